@@ -1,0 +1,73 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include <bit>
+#include <cstring>
+
+#include "geometry/integer.hpp"
+#include "search/watch.hpp"
+
+namespace nb = nanobind;
+
+namespace exactune {
+
+void bind_geometry(nb::module_& module);
+void bind_search(nb::module_& module);
+void bind_clustering(nb::module_& module);
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+// A watch that passes on Ctrl-C, and whatever the Python function `check` raises.
+inline Watch python_watch(nb::handle check) {
+  return Watch([check] {
+    nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    check();
+  });
+}
+
+}  // namespace exactune
+
+// Integer is Python's int.
+template <>
+struct nanobind::detail::type_caster<exactune::Integer> {
+  NB_TYPE_CASTER(exactune::Integer, const_name("int"))
+  static_assert(std::endian::native == std::endian::little, "limbs are copied as bytes");
+  static constexpr std::size_t kLimbBytes = sizeof(exactune::Limb);
+
+  bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
+    if (!PyLong_Check(source.ptr())) return false;
+    int overflow = 0;
+    value = PyLong_AsLongLongAndOverflow(source.ptr(), &overflow);
+    if (overflow == 0) return true;
+    try {
+      const object size = source.attr("__abs__")();
+      exactune::Limbs limbs(cast<std::size_t>(size.attr("bit_length")()) / (8 * kLimbBytes) + 1);
+      const bytes digits(size.attr("to_bytes")(limbs.size() * kLimbBytes, "little"));
+      std::memcpy(limbs.data(), digits.c_str(), digits.size());
+      value = {std::move(limbs), overflow < 0};
+      return true;
+    } catch (const std::exception&) {
+      return false;
+    }
+  }
+
+  static handle from_cpp(const exactune::Integer& number, rv_policy, cleanup_list*) noexcept {
+    try {
+      const exactune::Limbs& limbs = number.magnitude();
+      const bytes digits(limbs.data(), limbs.size() * kLimbBytes);
+      object size =
+          handle(reinterpret_cast<PyObject*>(&PyLong_Type)).attr("from_bytes")(digits, "little");
+      return (number.sign() < 0 ? -size : size).release();
+    } catch (python_error& error) {
+      error.restore();
+      return {};
+    }
+  }
+};

@@ -1,0 +1,7 @@
+#include "bindings/bindings.hpp"
+
+NB_MODULE(_native, module) {
+  exactune::bind_geometry(module);
+  exactune::bind_search(module);
+  exactune::bind_clustering(module);
+}

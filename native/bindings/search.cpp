@@ -1,0 +1,66 @@
+#include <nanobind/ndarray.h>
+
+#include "bindings/bindings.hpp"
+#include "search/optimum.hpp"
+
+namespace exactune {
+namespace {
+
+using Counts = nb::ndarray<const std::int64_t, nb::ndim<2>, nb::c_contig>;
+
+// For each row of `counts`, the leaf that holds the point (counts * steps[1:]) / steps[0], or -1
+// if the point lies on a cut.
+std::vector<int> locate_multiples(const CostMap& map, Counts counts, const Row& steps,
+                                  nb::handle check) {
+  Watch watch = python_watch(check);
+  std::vector<int> leaves;
+  Row point = steps;
+  for (std::size_t row = 0; row < counts.shape(0); ++row) {
+    watch.tick();
+    for (std::size_t i = 1; i < point.size(); ++i) point[i] = steps[i] * counts(row, i - 1);
+    const CostMap::Location location = map.locate(point);
+    leaves.push_back(location.on_a_cut ? -1 : location.leaf);
+  }
+  return leaves;
+}
+
+}  // namespace
+
+void bind_search(nb::module_& module) {
+  nb::exception<TooManyCells>(module, "TooManyCellsError");
+
+  nb::class_<CostMap>(module, "CostMap")
+      .def(nb::init<Polytope, bool, int>(), nb::arg("space"), nb::arg("collapse"),
+           nb::arg("max_cells"))
+      .def_prop_ro("least", [](const CostMap& self) { return self[CostMap::kRoot].least; })
+      .def("leaves", &CostMap::leaves)
+      .def("cost", [](const CostMap& self, int leaf) { return self[leaf].least; })
+      .def("cell", &CostMap::cell)
+      .def("locate", [](const CostMap& self, const Row& point) { return self.locate(point).leaf; })
+      .def("locate_multiples", &locate_multiples, WithoutGil());
+
+  nb::class_<MapSum>(module, "MapSum")
+      .def(nb::init<std::vector<std::shared_ptr<const CostMap>>, Row>())
+      .def(
+          "overlay",
+          [](const MapSum& self, int max_cells, nb::handle check) {
+            Watch watch = python_watch(check);
+            return self.overlay(max_cells, watch);
+          },
+          WithoutGil());
+
+  nb::class_<OptimumSearch>(module, "OptimumSearch")
+      .def(nb::init<MapSum, std::size_t>(), nb::arg("sum"), nb::arg("max_queued"))
+      .def(
+          "run",
+          [](OptimumSearch& self, nb::handle check) {
+            Watch watch = python_watch(check);
+            self.run(watch);
+          },
+          WithoutGil())
+      .def_prop_ro("best_cell", &OptimumSearch::best_cell, nb::rv_policy::copy)
+      .def_prop_ro("best_cost", &OptimumSearch::best_cost)
+      .def_prop_ro("bound", &OptimumSearch::bound);
+}
+
+}  // namespace exactune

@@ -1,0 +1,104 @@
+#include "clustering/cell_order.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace exactune::clustering {
+
+CellOrder::CellOrder(const LinkageTable& table, const std::vector<Row>& weights) : table_(table) {
+  int shift = 0;
+  for (const Row& form : weights) shift = std::max(shift, bit_length(form));
+  for (const Row& form : weights) weights_.emplace_back(form, shift);
+}
+
+void CellOrder::focus(const Polytope& cell) {
+  cell_ = &cell;
+  const std::size_t vertices = cell.vertices().size();
+  vertex_weights_.resize(vertices);
+  error_ = 0;
+  growth_ = 1;
+  for (int j = 0; j < table_.width(); ++j) {
+    double least = std::numeric_limits<double>::infinity();
+    double most = 0;
+    double sum = 0;
+    double weight_error = 0;
+    for (std::size_t v = 0; v < vertices; ++v) {
+      const Estimate estimate = weights_[j].estimate(cell.vertices()[v]->position());
+      const double weight = vertex_weights_[v][j] = std::max(estimate.value, 0.0);
+      least = std::min(least, weight);
+      most = std::max(most, weight);
+      sum += weight;
+      weight_error = std::max(weight_error, estimate.error);
+    }
+    least_weights_[j] = least;
+    centre_weights_[j] = sum / static_cast<double>(vertices);
+    if (centre_weights_[j] > 0) growth_ = std::max(growth_, most / centre_weights_[j]);
+    // Doubled to cover the roundings of the sums, which are far smaller than `value_error`.
+    error_ += 2 * (weight_error * table_.largest_value(j) + most * table_.value_error(j));
+  }
+}
+
+std::optional<Side> CellOrder::float_side(Pair p, Pair q) const {
+  Weights gap;
+  std::transform(table_.values(p), table_.values(p) + table_.width(), table_.values(q), gap.begin(),
+                 std::minus{});
+  double least = std::numeric_limits<double>::infinity();
+  double most = -least;
+  for (const Weights& weights : vertex_weights_) {
+    const double value = mix(weights, gap.data());
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  const double doubt = 2 * error_;
+  if (least > doubt) return Side::positive;
+  if (most < -doubt) return Side::negative;
+  if (least < -doubt && most > doubt) return Side::both;
+  return std::nullopt;
+}
+
+Side CellOrder::side(Pair p, Pair q) const {
+  if (const std::optional<Side> certain = float_side(p, q)) return *certain;
+  const LinkageTable::Differences differences = table_.differences(p, q);
+  const auto used = std::span(differences).first(table_.width());
+  if (std::ranges::all_of(used, [](Int128 gap) { return gap == 0; })) return Side::zero;
+  return cell_->side(mix_exactly(differences));
+}
+
+Order CellOrder::order(Pair p, Pair q) const {
+  const Side sign = side(p, q);
+  if (sign == Side::both) return Order::varies;
+  const bool before = sign == Side::zero ? table_.wins_tie(p, q) : sign == Side::negative;
+  return before ? Order::before : Order::after;
+}
+
+Hyperplane CellOrder::mix_exactly(const LinkageTable::Differences& differences) const {
+  Row form(cell_->dimension() + 1);
+  for (int j = 0; j < table_.width(); ++j) {
+    const Integer difference = differences[j];
+    for (std::size_t i = 0; i < form.size(); ++i) {
+      const Integer& coefficient = weights_[j].form()[i];
+      if (coefficient.sign() != 0) form[i] += difference * coefficient;
+    }
+  }
+  return Hyperplane(std::move(form));
+}
+
+double CellOrder::upper_bound(Pair pair) const {
+  double most = 0;
+  for (const Weights& weights : vertex_weights_) {
+    most = std::max(most, mix(weights, table_.values(pair)));
+  }
+  return most + error_;
+}
+
+double CellOrder::overtaking_distance(Pair rival, Pair leader) const {
+  const double lead = std::max(at_centre(rival) - at_centre(leader), error_);
+  double deficit = 0;
+  for (const Weights& weights : vertex_weights_) {
+    deficit =
+        std::max(deficit, mix(weights, table_.values(leader)) - mix(weights, table_.values(rival)));
+  }
+  return lead / (lead + deficit);
+}
+
+}  // namespace exactune::clustering

@@ -1,0 +1,105 @@
+#include "clustering/count_cut.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "clustering/loss.hpp"
+
+namespace exactune::clustering {
+namespace {
+
+// Heights need not rise toward the root. But of two disjoint subtrees, the one that holds the
+// highest merge, its peak, is always finished last.
+class CountCut {
+ public:
+  CountCut(const Tree& tree, const CellOrder& order)
+      : tree_(tree), order_(order), points_(static_cast<int>(tree.size()) + 1) {
+    heights_.reserve(tree.size());
+    peaks_.reserve(tree.size());
+    for (int merge = 0; merge < points_ - 1; ++merge) {
+      heights_.push_back(order.at_centre(tree[merge]));
+      int peak = merge;
+      for (const int child : child_merges(merge)) {
+        if (child >= 0 && is_lower(peak, peaks_[child])) peak = peaks_[child];
+      }
+      peaks_.push_back(peak);
+    }
+  }
+
+  std::variant<std::vector<int>, Dispute> cut(int count) {
+    const std::vector<bool> undone = last_merges_at_centre(count - 1);
+    if (dispute_) return *dispute_;
+    std::vector<int> clusters = clusters_of_nodes(tree_, undone);
+    for (int merge = 0; merge < points_ - 1; ++merge) {
+      const auto is_undone = [&](int child) { return child >= 0 && undone[child]; };
+      if (!undone[merge] || std::ranges::any_of(child_merges(merge), is_undone)) continue;
+      if (const auto dispute = check_comes_late(merge, clusters)) return *dispute;
+    }
+    return clusters;
+  }
+
+ private:
+  // Negative for a child that is a point.
+  std::array<int, 2> child_merges(int merge) const {
+    return {tree_[merge].a - points_, tree_[merge].b - points_};
+  }
+
+  // At the centre. If the centre is too near the boundary of the two, it records a dispute.
+  bool is_lower(int p, int q) {
+    if (std::abs(heights_[p] - heights_[q]) > 2 * order_.error()) return heights_[p] < heights_[q];
+    const Order relation = order_.order(tree_[p], tree_[q]);
+    if (relation == Order::varies) dispute_ = {tree_[p], tree_[q]};
+    return relation == Order::before;
+  }
+
+  std::vector<bool> last_merges_at_centre(int wanted) {
+    std::vector<bool> undone(tree_.size());
+    std::vector<int> roots{points_ - 2};
+    for (; wanted > 0; --wanted) {
+      const auto last = std::ranges::max_element(
+          roots, [&](int p, int q) { return is_lower(peaks_[p], peaks_[q]); });
+      const int merge = *last;
+      roots.erase(last);
+      undone[merge] = true;
+      for (const int child : child_merges(merge)) {
+        if (child >= 0) roots.push_back(child);
+      }
+    }
+    return undone;
+  }
+
+  // An undone merge of two final clusters must come after every merge inside the other clusters.
+  std::optional<Dispute> check_comes_late(int merge, const std::vector<int>& clusters) const {
+    const Pair peak = tree_[peaks_[merge]];
+    const Pair own_clusters{clusters[tree_[merge].a], clusters[tree_[merge].b]};
+    const double lowest = order_.lower_bound(peak);
+    std::optional<Dispute> nearest;
+    for (int other = 0; other < points_ - 1; ++other) {
+      if (order_.upper_bound_from_centre(heights_[other]) < lowest) continue;
+      const int cluster = clusters[points_ + other];
+      if (cluster < 0 || own_clusters.holds(cluster)) continue;
+      if (order_.order(tree_[other], peak) != Order::varies) continue;
+      if (!nearest || order_.overtaking_distance(peak, tree_[other]) <
+                          order_.overtaking_distance(peak, nearest->q)) {
+        nearest = {peak, tree_[other]};
+      }
+    }
+    return nearest;
+  }
+
+  const Tree& tree_;
+  const CellOrder& order_;
+  int points_;
+  std::vector<double> heights_;
+  std::vector<int> peaks_;
+  std::optional<Dispute> dispute_;
+};
+
+}  // namespace
+
+std::variant<std::vector<int>, Dispute> cut_by_count(const Tree& tree, int count,
+                                                     const CellOrder& order) {
+  return CountCut(tree, order).cut(count);
+}
+
+}  // namespace exactune::clustering

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "clustering/cell_order.hpp"
+
+namespace exactune::clustering {
+
+// Given the one tree of a cell, with its merges in any order, finds each node's cluster when the
+// algorithm stops at `count` clusters. If that may vary over the cell, says where to cut it.
+std::variant<std::vector<int>, Dispute> cut_by_count(const Tree& tree, int count,
+                                                     const CellOrder& order);
+
+}  // namespace exactune::clustering

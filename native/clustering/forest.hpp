@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "clustering/model.hpp"
+
+namespace exactune::clustering {
+
+// The clusters present on one branch of the search. A cluster's slot in the table is its node in
+// the tree, so a merge never overwrites what a waiting branch still needs.
+class Forest {
+ public:
+  explicit Forest(int points) : clusters_(points), present_(2 * points), next_slot_(points) {
+    std::iota(clusters_.begin(), clusters_.end(), 0);
+    std::fill_n(present_.begin(), points, true);
+  }
+
+  // In rising order.
+  const std::vector<int>& clusters() const { return clusters_; }
+  bool has(int cluster) const { return cluster >= 0 && present_[cluster]; }
+  int next_slot() const { return next_slot_; }
+
+  void list_others(Pair pair, std::vector<int>& others) const {
+    others = clusters_;
+    remove(pair, others);
+  }
+
+  void merge(Pair pair) {
+    remove(pair, clusters_);
+    present_[pair.a] = present_[pair.b] = false;
+    clusters_.push_back(next_slot_);
+    present_[next_slot_++] = true;
+  }
+
+ private:
+  static void remove(Pair pair, std::vector<int>& clusters) {
+    for (const int cluster : {pair.a, pair.b}) {
+      clusters.erase(std::ranges::lower_bound(clusters, cluster));
+    }
+  }
+
+  std::vector<int> clusters_;
+  std::vector<char> present_;
+  int next_slot_;
+};
+
+}  // namespace exactune::clustering

@@ -1,0 +1,197 @@
+#include "clustering/linkage_table.hpp"
+
+#include <cmath>
+
+namespace exactune::clustering {
+namespace {
+
+constexpr std::int64_t kGridSize = std::int64_t{1} << kGridBits;
+
+// Ward's expression is a difference. Floats may serve while it keeps this share of its first term.
+constexpr double kWorstCancellation = 0x1p-10;
+
+std::int64_t integer_sqrt(UInt128 value) {
+  auto root = static_cast<UInt128>(std::sqrt(static_cast<double>(value)));
+  while (root * root > value) --root;
+  while ((root + 1) * (root + 1) <= value) ++root;
+  return static_cast<std::int64_t>(root);
+}
+
+std::size_t condensed_index(std::size_t points, std::size_t a, std::size_t b) {
+  const auto [low, high] = std::minmax(a, b);
+  return low * (2 * points - low - 3) / 2 + high - 1;
+}
+
+}  // namespace
+
+LinkageTable::LinkageTable(const Example& example, int slots)
+    : example_(example), width_(static_cast<int>(example.components.size())), clusters_(slots) {
+  for (int component = 0; component < width_; ++component) {
+    const Linkage linkage = example.components[component].linkage;
+    has_average_ |= linkage == Linkage::average;
+    has_median_ |= linkage == Linkage::median_low;
+    sums_offset_[component] = sums_width_;
+    sums_width_ += linkage == Linkage::ward ? 2 : linkage == Linkage::average ? 1 : 0;
+    if (linkage == Linkage::ward) scatter_[component].resize(slots);
+  }
+  const std::size_t entries = index({slots, 0});
+  values_ = std::make_unique_for_overwrite<double[]>(entries * width_);
+  sums_ = std::make_unique_for_overwrite<std::int64_t[]>(entries * sums_width_);
+  for (int point = 0; point < points(); ++point) {
+    Cluster& cluster = clusters_[points() - 1 - point];
+    cluster.first_point = point;
+    if (has_median_) cluster.members = {point};
+  }
+  for (int component = 0; component < width_; ++component) fill(component);
+}
+
+void LinkageTable::fill(int component) {
+  const auto [linkage, distances] = example_.components[component];
+  std::size_t entry = distances.size();
+  for (const std::int64_t distance : distances) {
+    value(--entry, component) = static_cast<double>(distance);
+    if (linkage == Linkage::average) *sums(entry, component) = distance;
+    if (linkage == Linkage::ward) {
+      const Int128 square = Int128{distance} * distance;
+      sums(entry, component)[0] = static_cast<std::int64_t>(square >> kGridBits);
+      sums(entry, component)[1] = static_cast<std::int64_t>(square & (kGridSize - 1));
+    }
+  }
+}
+
+void LinkageTable::merge(Pair pair, int into, std::span<const int> others) {
+  updates_.resize(others.size());
+  std::ranges::transform(others, updates_.begin(), [&](int other) {
+    return Update{index({pair.a, other}), index({pair.b, other}), index({into, other}), other};
+  });
+  const Cluster& a = clusters_[pair.a];
+  const Cluster& b = clusters_[pair.b];
+  Cluster merged{a.size + b.size, std::min(a.first_point, b.first_point), a.members};
+  merged.members.insert(merged.members.end(), b.members.begin(), b.members.end());
+  clusters_[into] = std::move(merged);
+
+  for (int j = 0; j < width_; ++j) {
+    switch (example_.components[j].linkage) {
+      case Linkage::single:
+        for (const Update& at : updates_) {
+          value(at.to, j) = std::min(value(at.from_a, j), value(at.from_b, j));
+        }
+        break;
+      case Linkage::complete:
+        for (const Update& at : updates_) {
+          value(at.to, j) = std::max(value(at.from_a, j), value(at.from_b, j));
+        }
+        break;
+      case Linkage::average:
+        merge_average(j, into);
+        break;
+      case Linkage::median_low:
+        merge_median(j, into);
+        break;
+      case Linkage::ward:
+        merge_ward(j, pair, into);
+        break;
+    }
+  }
+}
+
+void LinkageTable::merge_average(int component, int into) {
+  for (const Update& at : updates_) {
+    const std::int64_t sum = *sums(at.from_a, component) + *sums(at.from_b, component);
+    *sums(at.to, component) = sum;
+    value(at.to, component) =
+        static_cast<double>(sum) / static_cast<double>(pair_count({into, at.other}));
+  }
+}
+
+// The union's median lies between those of its parts, so only distances in between need sorting.
+void LinkageTable::merge_median(int component, int into) {
+  const std::span<const std::int64_t> distances = example_.components[component].distances;
+  for (const Update& at : updates_) {
+    const auto [low, high] = std::minmax({static_cast<std::int64_t>(value(at.from_a, component)),
+                                          static_cast<std::int64_t>(value(at.from_b, component))});
+    std::int64_t rank = (pair_count({into, at.other}) - 1) / 2;
+    median_scratch_.clear();
+    for (const int a : clusters_[into].members) {
+      for (const int b : clusters_[at.other].members) {
+        const std::int64_t distance = distances[condensed_index(points(), a, b)];
+        rank -= distance < low;
+        if (low <= distance && distance <= high) median_scratch_.push_back(distance);
+      }
+    }
+    std::ranges::nth_element(median_scratch_, median_scratch_.begin() + rank);
+    value(at.to, component) = static_cast<double>(median_scratch_[rank]);
+  }
+}
+
+void LinkageTable::merge_ward(int component, Pair pair, int into) {
+  std::vector<Scatter>& scatter = scatter_[component];
+  const double size = clusters_[into].size;
+  const Int128 inside =
+      scatter[pair.a].sum + scatter[pair.b].sum + squares_between(component, pair);
+  const double own_scatter = static_cast<double>(inside) / (size * size);
+  scatter[into] = {inside, own_scatter};
+
+  for (const Update& at : updates_) {
+    std::int64_t* parts = sums(at.to, component);
+    for (const int i : {0, 1}) {
+      parts[i] = sums(at.from_a, component)[i] + sums(at.from_b, component)[i];
+    }
+    const double between =
+        static_cast<double>(parts[0]) * kGridSize + static_cast<double>(parts[1]);
+    const double other_size = clusters_[at.other].size;
+    const double excess =
+        between - size * other_size * (own_scatter + scatter[at.other].over_squared_size);
+    value(at.to, component) = excess >= kWorstCancellation * between
+                                  ? std::sqrt(2 * excess / (size + other_size))
+                                  : static_cast<double>(ward_height(component, {into, at.other}));
+  }
+}
+
+Int128 LinkageTable::squares_between(int component, Pair pair) const {
+  const std::int64_t* parts = sums(index(pair), component);
+  return Int128{parts[0]} * kGridSize + parts[1];
+}
+
+// The whole number nearest to sqrt(2ab / (a + b)) times the distance between the centroids.
+std::int64_t LinkageTable::ward_height(int component, Pair pair) const {
+  const std::int64_t a = clusters_[pair.a].size;
+  const std::int64_t b = clusters_[pair.b].size;
+  const Int128 excess = squares_between(component, pair) * (a * b) -
+                        scatter_[component][pair.a].sum * (b * b) -
+                        scatter_[component][pair.b].sum * (a * a);
+  if (excess <= 0) return 0;
+  return (integer_sqrt(8 * static_cast<UInt128>(excess) / (a * b * (a + b))) + 1) / 2;
+}
+
+double LinkageTable::largest_value(int component) const {
+  const bool is_ward = example_.components[component].linkage == Linkage::ward;
+  return kGridSize * (is_ward ? std::sqrt(points()) : 1.0);
+}
+
+// Ward's float skips the rounding to the grid, and cancellation costs it up to 2^-40 of its size.
+// The other linkages are closer.
+double LinkageTable::value_error(int component) const {
+  return 0.5 + 0x1p-39 * largest_value(component);
+}
+
+LinkageTable::Differences LinkageTable::differences(Pair p, Pair q) const {
+  const std::int64_t denominator = has_average_ ? pair_count(p) * pair_count(q) : 1;
+  Differences result;
+  for (int j = 0; j < width_; ++j) {
+    switch (example_.components[j].linkage) {
+      case Linkage::average:
+        result[j] =
+            Int128{*sums(index(p), j)} * pair_count(q) - Int128{*sums(index(q), j)} * pair_count(p);
+        break;
+      case Linkage::ward:
+        result[j] = Int128{ward_height(j, p) - ward_height(j, q)} * denominator;
+        break;
+      default:
+        result[j] = Int128{static_cast<std::int64_t>(values(p)[j] - values(q)[j])} * denominator;
+    }
+  }
+  return result;
+}
+
+}  // namespace exactune::clustering

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "clustering/model.hpp"
+#include "geometry/integer.hpp"
+
+namespace exactune::clustering {
+
+// Each component's value for each pair of clusters. A value depends on the two sets of points
+// alone, never on the order of the merges that made them.
+//
+// Clusters live in numbered slots, and a slot's row holds its pairs with the lower slots. The
+// points start in slots n - 1 down to 0, so that SciPy's rows are rows here too.
+class LinkageTable {
+ public:
+  using Differences = std::array<Int128, kMaxComponents>;
+
+  LinkageTable(const Example& example, int slots);
+
+  int points() const { return example_.points; }
+  int width() const { return width_; }
+  int first_point(int slot) const { return clusters_[slot].first_point; }
+
+  // Puts the pair's union into a slot, which may be one of its own, and links it to `others`.
+  void merge(Pair pair, int into, std::span<const int> others);
+
+  // One float per component. It is at most `largest_value`, and within `value_error` of the truth.
+  const double* values(Pair pair) const { return &values_[index(pair) * width_]; }
+  double largest_value(int component) const;
+  double value_error(int component) const;
+
+  // Exactly: the values of p less those of q, all times one positive factor.
+  Differences differences(Pair p, Pair q) const;
+
+  // The tie rule. Clusters are named by their first points, and the pair of least names wins.
+  bool wins_tie(Pair p, Pair q) const { return names(p) < names(q); }
+
+ private:
+  struct Cluster {
+    int size = 1;
+    int first_point = 0;
+    // Kept only for the median, which no summary can update.
+    std::vector<int> members;
+  };
+
+  // The squared distances inside a cluster, for one Ward component.
+  struct Scatter {
+    Int128 sum = 0;
+    double over_squared_size = 0;
+  };
+
+  // The entries that one merge reads and writes for one other cluster.
+  struct Update {
+    std::size_t from_a;
+    std::size_t from_b;
+    std::size_t to;
+    int other;
+  };
+
+  static std::size_t index(Pair pair) {
+    const std::size_t high = std::max(pair.a, pair.b);
+    return high * (high - 1) / 2 + std::min(pair.a, pair.b);
+  }
+
+  std::pair<int, int> names(Pair pair) const {
+    return std::minmax(clusters_[pair.a].first_point, clusters_[pair.b].first_point);
+  }
+
+  double& value(std::size_t entry, int component) { return values_[entry * width_ + component]; }
+  std::int64_t* sums(std::size_t entry, int component) const {
+    return &sums_[entry * sums_width_ + sums_offset_[component]];
+  }
+  std::int64_t pair_count(Pair pair) const {
+    return std::int64_t{clusters_[pair.a].size} * clusters_[pair.b].size;
+  }
+
+  void fill(int component);
+  void merge_average(int component, int into);
+  void merge_median(int component, int into);
+  void merge_ward(int component, Pair pair, int into);
+  Int128 squares_between(int component, Pair pair) const;
+  std::int64_t ward_height(int component, Pair pair) const;
+
+  const Example& example_;
+  int width_;
+  bool has_average_ = false;
+  bool has_median_ = false;
+  int sums_width_ = 0;
+  std::array<int, kMaxComponents> sums_offset_{};
+  std::unique_ptr<double[]> values_;
+  // For an average, the sum of the distances. For Ward, that of their squares, in two parts.
+  std::unique_ptr<std::int64_t[]> sums_;
+  std::vector<Cluster> clusters_;
+  std::array<std::vector<Scatter>, kMaxComponents> scatter_;
+  std::vector<Update> updates_;
+  std::vector<std::int64_t> median_scratch_;
+};
+
+}  // namespace exactune::clustering

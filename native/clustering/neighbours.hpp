@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "clustering/cell_order.hpp"
+#include "clustering/forest.hpp"
+
+namespace exactune::clustering {
+
+// Whether a union is never nearer to a third cluster than the nearer of its parts, for any weights.
+// Mutual nearest neighbours then merge with each other whatever happens elsewhere.
+bool is_reducible(const std::vector<Component>& components);
+
+// Each cluster's strictly nearest neighbour throughout a cell, for a reducible mix. Once found, it
+// stays the nearest as the cell shrinks and as other clusters merge.
+class Neighbours {
+ public:
+  static constexpr int kNone = -1;
+
+  explicit Neighbours(int slots) : known_(slots) {}
+
+  // kNone if the nearest is tied or varies over the cell.
+  int nearest(int cluster, const Forest& forest, const CellOrder& order) {
+    Known& known = known_[cluster];
+    if (!forest.has(known.leader) || (known.rival != kNone && !forest.has(known.rival))) {
+      known = search(cluster, forest, order);
+    }
+    return known.rival == kNone ? known.leader : kNone;
+  }
+
+  // After a cut, forgets the contests that the smaller cell may have settled.
+  void review(const Forest& forest, const CellOrder& order);
+
+ private:
+  struct Known {
+    int leader = kNone;
+    int rival = kNone;
+  };
+
+  static Known search(int cluster, const Forest& forest, const CellOrder& order);
+
+  std::vector<Known> known_;
+};
+
+}  // namespace exactune::clustering

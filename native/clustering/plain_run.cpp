@@ -1,0 +1,136 @@
+#include "clustering/plain_run.hpp"
+
+#include <limits>
+#include <numeric>
+
+#include "clustering/linkage_table.hpp"
+#include "geometry/hyperplane.hpp"
+
+namespace exactune::clustering {
+namespace {
+
+class PlainRun {
+ public:
+  PlainRun(const Example& example, const Row& weights)
+      : table_(example, example.points),
+        weights_(weights),
+        slots_(example.points),
+        nearest_(example.points) {
+    std::iota(slots_.begin(), slots_.end(), 0);
+    for (int j = 0; j < table_.width(); ++j) {
+      float_weights_[j] = weights[j].to_double(bit_length(weights));
+      doubt_ += 4 * (float_weights_[j] + kUnderflow) * table_.value_error(j);
+    }
+  }
+
+  Tree run(Watch& watch) {
+    const int points = table_.points();
+    std::vector<int> node_in_slot(points);
+    for (const int slot : slots_) node_in_slot[slot] = table_.first_point(slot);
+    for (const int slot : slots_) refresh(slot);
+    Tree tree;
+    for (int node = points; slots_.size() > 1; ++node) {
+      watch.tick();
+      const Pair pair = least_pair();
+      tree.push_back({node_in_slot[pair.a], node_in_slot[pair.b]});
+      node_in_slot[pair.a] = node;
+      merge(pair);
+    }
+    return tree;
+  }
+
+ private:
+  // A slot's best pair with a lower slot. Once stale, the value is only a lower bound.
+  struct Nearest {
+    int partner = -1;
+    double value = std::numeric_limits<double>::infinity();
+    bool stale = false;
+  };
+
+  double value(Pair pair) const {
+    const double* values = table_.values(pair);
+    return std::inner_product(values, values + table_.width(), float_weights_.begin(), 0.0);
+  }
+
+  bool exactly_before(Pair p, Pair q) const {
+    const LinkageTable::Differences differences = table_.differences(p, q);
+    Integer total;
+    for (int j = 0; j < table_.width(); ++j) {
+      if (differences[j] != 0) total += weights_[j] * differences[j];
+    }
+    return total.sign() != 0 ? total.sign() < 0 : table_.wins_tie(p, q);
+  }
+
+  bool before(Pair p, double p_value, Pair q, double q_value) const {
+    return p_value <= q_value + doubt_ && (p_value < q_value - doubt_ || exactly_before(p, q));
+  }
+
+  void refresh(int slot) {
+    Nearest best;
+    for (auto other = slots_.begin(); *other < slot; ++other) {
+      const double other_value = value({slot, *other});
+      if (before({slot, *other}, other_value, {slot, best.partner}, best.value)) {
+        best = {*other, other_value, false};
+      }
+    }
+    nearest_[slot] = best;
+  }
+
+  // The higher slot comes first in the pair.
+  Pair least_pair() {
+    const auto least_slot = [&] {
+      return std::ranges::min(slots_, {}, [&](int slot) { return nearest_[slot].value; });
+    };
+    int best = least_slot();
+    for (; nearest_[best].stale; best = least_slot()) refresh(best);
+    for (const int slot : slots_) {
+      const Nearest& row = nearest_[slot];
+      const Nearest& best_row = nearest_[best];
+      if (slot == best || row.value > best_row.value + doubt_) continue;
+      if (row.stale) refresh(slot);
+      if (before({slot, row.partner}, row.value, {best, best_row.partner}, best_row.value)) {
+        best = slot;
+      }
+    }
+    return {best, nearest_[best].partner};
+  }
+
+  void merge(Pair pair) {
+    std::erase_if(slots_, [&](int slot) { return pair.holds(slot); });
+    table_.merge(pair, pair.a, slots_);
+    for (const int slot : slots_) {
+      Nearest& row = nearest_[slot];
+      row.stale |= pair.holds(row.partner);
+      if (slot < pair.a) continue;
+      if (const double to_union = value({slot, pair.a}); to_union <= row.value + doubt_) {
+        row.value = std::min(row.value, to_union);
+        row.stale = true;
+      }
+    }
+    slots_.insert(std::ranges::lower_bound(slots_, pair.a), pair.a);
+    refresh(pair.a);
+  }
+
+  LinkageTable table_;
+  const Row& weights_;
+  std::array<double, kMaxComponents> float_weights_{};
+  // Floats decide between values further apart than this.
+  double doubt_ = 0;
+  std::vector<int> slots_;
+  std::vector<Nearest> nearest_;
+};
+
+}  // namespace
+
+Tree link(const Example& example, const Row& weights, Watch& watch) {
+  Example weighted{example.points, {}};
+  Row used_weights;
+  for (std::size_t j = 0; j < example.components.size(); ++j) {
+    if (weights.at(j).sign() == 0) continue;
+    weighted.components.push_back(example.components[j]);
+    used_weights.push_back(weights[j]);
+  }
+  return PlainRun(weighted, used_weights).run(watch);
+}
+
+}  // namespace exactune::clustering

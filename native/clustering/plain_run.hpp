@@ -1,0 +1,13 @@
+#pragma once
+
+#include "clustering/model.hpp"
+#include "geometry/linear_algebra.hpp"
+#include "search/watch.hpp"
+
+namespace exactune::clustering {
+
+// The ordinary algorithm: always merge the pair with the least weighted sum of component values.
+// There is one weight per component, none negative. The merges come in the order made.
+Tree link(const Example& example, const Row& weights, Watch& watch);
+
+}  // namespace exactune::clustering

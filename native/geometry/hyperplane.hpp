@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <memory>
+
+#include "geometry/linear_algebra.hpp"
+
+namespace exactune {
+
+inline constexpr int kMaxDimension = 6;
+
+// Covers the conversions to double and the roundings in one dot product, with room to spare.
+inline constexpr double kRoundoff = 0x1p-48;
+inline constexpr double kUnderflow = 0x1p-1000;
+
+struct FloatPoint {
+  std::array<double, kMaxDimension> x{};
+  // No coordinate is further than this from the truth. It includes kRoundoff times the largest.
+  double error = 0;
+
+  static FloatPoint from_exact(const Row& point);
+  double largest() const;
+};
+
+// A float and a bound on its error. After an overflow, the sign is never certain.
+struct Estimate {
+  double value;
+  double error;
+
+  bool has_certain_sign() const { return std::abs(value) > error; }
+  int sign() const { return value > 0 ? 1 : -1; }
+};
+
+// The zero set of an affine form, whose sign tells the two sides apart.
+class Hyperplane {
+ public:
+  // Estimates are of the form over 2^shift.
+  Hyperplane(Row form, int shift);
+  explicit Hyperplane(Row form);
+
+  const Row& form() const { return form_; }
+
+  Estimate estimate(const FloatPoint& point) const {
+    double value = offset_;
+    for (std::size_t i = 0; i + 1 < form_.size(); ++i) value += normal_[i] * point.x[i];
+    return {value, offset_error_ + slope_ * point.error};
+  }
+
+  // True only if the forms are equal or opposite: a cheap way to know that a sign is zero.
+  bool repeats(const Hyperplane& other) const;
+
+ private:
+  void approximate(int shift);
+
+  Row form_;
+  double offset_ = 0;
+  double offset_error_ = 0;
+  double slope_ = kUnderflow;
+  std::array<double, kMaxDimension> normal_{};
+};
+
+using SharedPlane = std::shared_ptr<const Hyperplane>;
+
+}  // namespace exactune

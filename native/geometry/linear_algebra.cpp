@@ -1,0 +1,64 @@
+#include "geometry/linear_algebra.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace exactune {
+namespace {
+
+// Fraction-free Gauss-Jordan elimination of the last `count` columns, from the right. Returns the
+// last pivot, which is their determinant up to sign, or zero if they are dependent. Row i is then
+// to be read as having that pivot in the i-th column from the right and zero in the other columns.
+Integer eliminate(std::vector<Row>& rows, std::size_t count) {
+  Integer previous = 1;
+  for (std::size_t step = 0; step < count; ++step) {
+    const std::size_t column = rows[0].size() - 1 - step;
+    const auto found = std::find_if(rows.begin() + step, rows.end(),
+                                    [&](const Row& row) { return row[column].sign() != 0; });
+    if (found == rows.end()) return 0;
+    std::swap(rows[step], *found);
+    const Row& pivot = rows[step];
+    for (Row& row : rows) {
+      if (&row == &pivot) continue;
+      for (std::size_t i = 0; i < column; ++i) {
+        row[i] = row[i] * pivot[column] - pivot[i] * row[column];
+        if (step > 0) row[i] = row[i] / previous;
+      }
+    }
+    previous = pivot[column];
+  }
+  return previous;
+}
+
+}  // namespace
+
+Integer dot(const Row& a, const Row& b) {
+  Integer sum;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+int bit_length(const Row& row) {
+  int bits = 0;
+  for (const Integer& entry : row) bits = std::max(bits, entry.bit_length());
+  return bits;
+}
+
+Row common_zero(std::vector<Row> forms) {
+  if (forms.empty()) return {1};
+  const std::size_t dimension = forms[0].size() - 1;
+  const Integer pivot = eliminate(forms, dimension);
+  if (pivot.sign() == 0) throw std::logic_error("a vertex's planes do not meet in one point");
+  Row point(dimension + 1);
+  point[0] = abs(pivot);
+  for (std::size_t i = 0; i < dimension; ++i) {
+    point[dimension - i] = pivot.sign() > 0 ? -forms[i][0] : forms[i][0];
+  }
+  return point;
+}
+
+Integer absolute_determinant(std::vector<Row> matrix) {
+  return abs(eliminate(matrix, matrix.size()));
+}
+
+}  // namespace exactune

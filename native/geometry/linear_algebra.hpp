@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "geometry/integer.hpp"
+
+namespace exactune {
+
+// An affine form [b, a1, ..., ad], meaning b + a.x, or a point [q, p1, ..., pd], meaning p / q with
+// q > 0. Their dot product has the sign of the form at the point.
+using Row = std::vector<Integer>;
+
+Integer dot(const Row& a, const Row& b);
+
+// The greatest bit length among the entries.
+int bit_length(const Row& row);
+
+// The one point at which all the forms are zero. Some may be redundant.
+Row common_zero(std::vector<Row> forms);
+
+Integer absolute_determinant(std::vector<Row> matrix);
+
+}  // namespace exactune

@@ -1,0 +1,101 @@
+#include "geometry/polytope.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <stdexcept>
+
+namespace exactune {
+namespace {
+
+Incidence axis_plane(int cut, int axis, const Row& point) {
+  Row form(point.size());
+  form[0] = -point[axis + 1];
+  form[axis + 1] = point[0];
+  return {cut, std::make_shared<Hyperplane>(std::move(form))};
+}
+
+// Has room for one more, since the new cut follows.
+std::vector<Incidence> common_planes(const Vertex& a, const Vertex& b) {
+  std::vector<Incidence> common;
+  common.reserve(a.planes().size());
+  std::ranges::set_intersection(a.planes(), b.planes(), std::back_inserter(common), {},
+                                &Incidence::cut, &Incidence::cut);
+  return common;
+}
+
+bool have_planes_in_common(const Vertex& a, const Vertex& b, int wanted) {
+  int misses_left = static_cast<int>(a.planes().size()) - wanted;
+  auto other = b.planes().begin();
+  for (const Incidence& incidence : a.planes()) {
+    while (other != b.planes().end() && other->cut < incidence.cut) ++other;
+    const bool missed = other == b.planes().end() || other->cut != incidence.cut;
+    if (missed && --misses_left < 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Polytope::Polytope(const Row& low, const Row& high)
+    : dimension_(static_cast<int>(low.size()) - 1), cuts_(2 * dimension_) {
+  if (dimension_ < 0 || dimension_ > kMaxDimension || high.size() != low.size()) {
+    throw std::invalid_argument("a box needs two corners of one supported dimension");
+  }
+  std::vector<Incidence> walls;
+  for (int axis = 0; axis < dimension_; ++axis) {
+    walls.push_back(axis_plane(2 * axis, axis, low));
+    walls.push_back(axis_plane(2 * axis + 1, axis, high));
+  }
+  for (int corner = 0; corner < 1 << dimension_; ++corner) {
+    std::vector<Incidence> planes;
+    for (int axis = 0; axis < dimension_; ++axis) {
+      planes.push_back(walls[2 * axis + (corner >> axis & 1)]);
+    }
+    vertices_.push_back(std::make_shared<Vertex>(std::move(planes)));
+  }
+}
+
+// Two vertices span an edge if no third lies on all their common planes. Where just `dimension`
+// planes meet, they are independent, and counting is enough.
+bool Polytope::share_an_edge(const Vertex& a, const Vertex& b) const {
+  if (!have_planes_in_common(a, b, dimension_ - 1)) return false;
+  if (std::ssize(a.planes()) == dimension_ || std::ssize(b.planes()) == dimension_) return true;
+  const std::vector<Incidence> common = common_planes(a, b);
+  return std::ranges::none_of(vertices_, [&](const SharedVertex& third) {
+    return third.get() != &a && third.get() != &b &&
+           std::ranges::includes(third->planes(), common, {}, &Incidence::cut, &Incidence::cut);
+  });
+}
+
+std::array<Polytope, 2> Polytope::cut(const SharedPlane& plane) const {
+  std::array parts{Polytope(dimension_, cuts_ + 1), Polytope(dimension_, cuts_ + 1)};
+  std::vector<SharedVertex>& negative = parts[0].vertices_;
+  std::vector<SharedVertex>& positive = parts[1].vertices_;
+  std::vector<SharedVertex> on_plane;
+  for (auto* list : {&negative, &positive, &on_plane}) list->reserve(vertices_.size() + dimension_);
+
+  for (const SharedVertex& vertex : vertices_) {
+    if (const int sign = vertex->sign(*plane); sign != 0) {
+      (sign < 0 ? negative : positive).push_back(vertex);
+    } else {
+      std::vector<Incidence> planes = vertex->planes();
+      planes.push_back({cuts_, plane});
+      on_plane.push_back(std::make_shared<Vertex>(std::move(planes), vertex->position()));
+    }
+  }
+  if (negative.empty() || positive.empty()) throw std::logic_error("a cut misses its polytope");
+
+  for (const SharedVertex& from : negative) {
+    for (const SharedVertex& to : positive) {
+      if (!share_an_edge(*from, *to)) continue;
+      std::vector<Incidence> planes = common_planes(*from, *to);
+      planes.push_back({cuts_, plane});
+      on_plane.push_back(edge_crossing(*from, *to, std::move(planes)));
+    }
+  }
+  negative.insert(negative.end(), on_plane.begin(), on_plane.end());
+  std::ranges::move(on_plane, std::back_inserter(positive));
+  return parts;
+}
+
+}  // namespace exactune

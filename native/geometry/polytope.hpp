@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "geometry/vertex.hpp"
+
+namespace exactune {
+
+// The sign of an affine form on the interior of a polytope.
+enum class Side { zero = 0, negative = 1, positive = 2, both = 3 };
+
+// A bounded convex polytope of full dimension, held by its vertices and the planes through them.
+class Polytope {
+ public:
+  // The box between two opposite corners.
+  Polytope(const Row& low, const Row& high);
+
+  int dimension() const { return dimension_; }
+  const std::vector<SharedVertex>& vertices() const { return vertices_; }
+
+  Side side(const Hyperplane& plane) const {
+    int seen = 0;
+    for (const SharedVertex& vertex : vertices_) {
+      const int sign = vertex->sign(plane);
+      if (sign != 0) seen |= static_cast<int>(sign < 0 ? Side::negative : Side::positive);
+      if (seen == static_cast<int>(Side::both)) break;
+    }
+    return static_cast<Side>(seen);
+  }
+
+  // The negative and the positive part. The plane must cross the interior.
+  std::array<Polytope, 2> cut(const SharedPlane& plane) const;
+
+ private:
+  Polytope(int dimension, int cuts) : dimension_(dimension), cuts_(cuts) {}
+
+  bool share_an_edge(const Vertex& a, const Vertex& b) const;
+
+  int dimension_;
+  int cuts_;
+  std::vector<SharedVertex> vertices_;
+};
+
+}  // namespace exactune

@@ -1,0 +1,61 @@
+#include "geometry/vertex.hpp"
+
+#include <algorithm>
+
+namespace exactune {
+namespace {
+
+// Interpolation compounds errors. Past this relative error, a position starts afresh from integers.
+constexpr double kWorstError = 0x1p-36;
+
+}  // namespace
+
+Vertex::Vertex(std::vector<Incidence> planes) : planes_(std::move(planes)) {
+  position_ = FloatPoint::from_exact(exact());
+}
+
+Vertex::Vertex(std::vector<Incidence> planes, const FloatPoint& position)
+    : planes_(std::move(planes)), position_(position) {}
+
+const Row& Vertex::exact() const {
+  std::call_once(exact_known_, [this] {
+    std::vector<Row> forms;
+    forms.reserve(planes_.size());
+    for (const Incidence& incidence : planes_) forms.push_back(incidence.plane->form());
+    exact_ = common_zero(std::move(forms));
+  });
+  return exact_;
+}
+
+int Vertex::exact_sign(const Hyperplane& plane) const {
+  for (const Incidence& incidence : planes_) {
+    if (plane.repeats(*incidence.plane)) return 0;
+  }
+  return dot(plane.form(), exact()).sign();
+}
+
+SharedVertex edge_crossing(const Vertex& from, const Vertex& to, std::vector<Incidence> planes) {
+  const FloatPoint& start = from.position();
+  const FloatPoint& end = to.position();
+  const Estimate at_start = planes.back().plane->estimate(start);
+  const Estimate at_end = planes.back().plane->estimate(end);
+  if (at_start.has_certain_sign() && at_end.has_certain_sign()) {
+    const double drop = at_start.value - at_end.value;
+    const double fraction = at_start.value / drop;
+    const double fraction_error = std::max(at_start.error, at_end.error) / std::abs(drop);
+    FloatPoint crossing;
+    double length = 0;
+    for (int i = 0; i < kMaxDimension; ++i) {
+      crossing.x[i] = start.x[i] + fraction * (end.x[i] - start.x[i]);
+      length = std::max(length, std::abs(end.x[i] - start.x[i]));
+    }
+    const double size = std::max(start.largest(), end.largest());
+    crossing.error = std::max(start.error, end.error) + fraction_error * length + kRoundoff * size;
+    if (std::isfinite(drop) && crossing.error < kWorstError * size) {
+      return std::make_shared<Vertex>(std::move(planes), crossing);
+    }
+  }
+  return std::make_shared<Vertex>(std::move(planes));
+}
+
+}  // namespace exactune

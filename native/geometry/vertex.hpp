@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "geometry/hyperplane.hpp"
+
+namespace exactune {
+
+// A plane through a vertex. `cut` numbers the cuts that led to a polytope, in their order.
+struct Incidence {
+  int cut;
+  SharedPlane plane;
+};
+
+// The point where some planes meet, held as floats. Integers are computed when a sign is in doubt.
+class Vertex {
+ public:
+  // `planes` are in the order of their cuts.
+  explicit Vertex(std::vector<Incidence> planes);
+  Vertex(std::vector<Incidence> planes, const FloatPoint& position);
+
+  const std::vector<Incidence>& planes() const { return planes_; }
+  const FloatPoint& position() const { return position_; }
+  const Row& exact() const;
+
+  int sign(const Hyperplane& plane) const {
+    const Estimate estimate = plane.estimate(position_);
+    return estimate.has_certain_sign() ? estimate.sign() : exact_sign(plane);
+  }
+
+ private:
+  int exact_sign(const Hyperplane& plane) const;
+
+  std::vector<Incidence> planes_;
+  FloatPoint position_;
+  // Threads share the vertices of the space.
+  mutable std::once_flag exact_known_;
+  mutable Row exact_;
+};
+
+using SharedVertex = std::shared_ptr<const Vertex>;
+
+// Where the last of `planes` crosses the edge between two vertices. The others hold the edge.
+SharedVertex edge_crossing(const Vertex& from, const Vertex& to, std::vector<Incidence> planes);
+
+}  // namespace exactune

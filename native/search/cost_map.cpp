@@ -1,0 +1,90 @@
+#include "search/cost_map.hpp"
+
+#include <algorithm>
+
+#include "search/watch.hpp"
+
+namespace exactune {
+
+CostMap::CostMap(Polytope space, bool collapse, int max_cells)
+    : space_(std::move(space)), collapse_(collapse), max_cells_(max_cells), nodes_(1) {}
+
+int CostMap::split(int node, SharedPlane plane) {
+  const int first_child = static_cast<int>(nodes_.size());
+  if ((first_child + 1) / 2 >= max_cells_) throw TooManyCells();
+  nodes_[node].first_child = first_child;
+  nodes_[node].plane = std::move(plane);
+  nodes_.insert(nodes_.end(), 2, Node{.parent = node});
+  return first_child;
+}
+
+void CostMap::finish(int node, Integer cost) {
+  nodes_[node].least = cost;
+  nodes_[node].most = std::move(cost);
+  nodes_[node].finished = true;
+  while (node != kRoot) {
+    node = nodes_[node].parent;
+    Node& parent = nodes_[node];
+    const Node& negative = nodes_[parent.first_child];
+    const Node& positive = nodes_[parent.first_child + 1];
+    if (!negative.finished || !positive.finished) return;
+    parent.least = std::min(negative.least, positive.least);
+    parent.most = std::max(negative.most, positive.most);
+    parent.finished = true;
+    if (collapse_ && parent.least == parent.most) {
+      // Depth first order makes these two the last nodes.
+      nodes_.resize(std::exchange(parent.first_child, -1));
+      parent.plane.reset();
+    }
+  }
+  nodes_.shrink_to_fit();
+}
+
+std::vector<int> CostMap::leaves() const {
+  std::vector<int> found;
+  for (std::vector<int> pending{kRoot}; !pending.empty();) {
+    const int node = pending.back();
+    pending.pop_back();
+    if (nodes_[node].is_leaf()) {
+      found.push_back(node);
+    } else {
+      pending.insert(pending.end(), {nodes_[node].first_child + 1, nodes_[node].first_child});
+    }
+  }
+  return found;
+}
+
+Polytope CostMap::cell(int leaf) const {
+  std::vector<int> path;
+  for (int node = leaf; node != kRoot; node = nodes_.at(node).parent) path.push_back(node);
+  Polytope region = space_;
+  for (auto node = path.rbegin(); node != path.rend(); ++node) {
+    const Node& parent = nodes_[nodes_[*node].parent];
+    region = std::move(region.cut(parent.plane)[*node - parent.first_child]);
+  }
+  return region;
+}
+
+int CostMap::descend(int node, const Polytope& region) const {
+  while (!nodes_[node].is_leaf()) {
+    const Side side = region.side(*nodes_[node].plane);
+    if (side == Side::both) break;
+    node = nodes_[node].first_child + (side == Side::positive);
+  }
+  return node;
+}
+
+CostMap::Location CostMap::locate(const Row& point) const {
+  const FloatPoint position = FloatPoint::from_exact(point);
+  Location location{kRoot, false};
+  while (!nodes_[location.leaf].is_leaf()) {
+    const Node& node = nodes_[location.leaf];
+    const Estimate estimate = node.plane->estimate(position);
+    const int sign =
+        estimate.has_certain_sign() ? estimate.sign() : dot(node.plane->form(), point).sign();
+    location = {node.first_child + (sign > 0), location.on_a_cut || sign == 0};
+  }
+  return location;
+}
+
+}  // namespace exactune

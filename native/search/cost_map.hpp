@@ -1,0 +1,58 @@
+#pragma once
+
+#include <vector>
+
+#include "geometry/polytope.hpp"
+
+namespace exactune {
+
+// A stepwise cost over a space, as a tree of cuts whose leaves are the cells. Lower is better.
+class CostMap {
+ public:
+  struct Node {
+    int parent = -1;
+    // The part on the negative side of `plane`; the positive part is the next node.
+    int first_child = -1;
+    SharedPlane plane{};
+    // The range of the costs below this node.
+    Integer least{};
+    Integer most{};
+    bool finished = false;
+
+    bool is_leaf() const { return first_child < 0; }
+  };
+
+  static constexpr int kRoot = 0;
+
+  // With `collapse`, a cut between two leaves of equal cost is forgotten. That saves much room, but
+  // a cell may then hide boundaries on which ties give another cost.
+  CostMap(Polytope space, bool collapse, int max_cells);
+
+  // Building goes depth first: finish all below one child before starting on its sibling.
+  // `split` returns the first child.
+  int split(int node, SharedPlane plane);
+  void finish(int node, Integer cost);
+
+  const Polytope& space() const { return space_; }
+  int size() const { return static_cast<int>(nodes_.size()); }
+  const Node& operator[](int node) const { return nodes_[node]; }
+  std::vector<int> leaves() const;
+  Polytope cell(int leaf) const;
+
+  // The deepest node, from `node` down, that holds all of the region.
+  int descend(int node, const Polytope& region) const;
+
+  struct Location {
+    int leaf;
+    bool on_a_cut;
+  };
+  Location locate(const Row& point) const;
+
+ private:
+  Polytope space_;
+  bool collapse_;
+  int max_cells_;
+  std::vector<Node> nodes_;
+};
+
+}  // namespace exactune

@@ -1,0 +1,82 @@
+#include "search/map_sum.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace exactune {
+
+MapSum::MapSum(std::vector<std::shared_ptr<const CostMap>> maps, std::vector<Integer> weights)
+    : maps_(std::move(maps)), weights_(std::move(weights)) {
+  if (maps_.empty() || maps_.size() != weights_.size()) {
+    throw std::invalid_argument("a sum needs maps, and one weight for each");
+  }
+  const auto spread = [&](std::size_t map, int node) {
+    return weights_[map] * ((*maps_[map])[node].most - (*maps_[map])[node].least);
+  };
+  int shift = 0;
+  for (std::size_t map = 0; map < maps_.size(); ++map) {
+    shift = std::max(shift, spread(map, CostMap::kRoot).bit_length());
+  }
+  spreads_.resize(maps_.size());
+  for (std::size_t map = 0; map < maps_.size(); ++map) {
+    for (int node = 0; node < maps_[map]->size(); ++node) {
+      spreads_[map].push_back(static_cast<float>(spread(map, node).to_double(shift)));
+    }
+  }
+}
+
+MapSum::Region MapSum::whole() const {
+  Region region{maps_.front()->space(), {}, 0};
+  for (int map = 0; map < std::ssize(maps_); ++map) {
+    const CostMap::Node& root = (*maps_[map])[CostMap::kRoot];
+    region.bound += weights_[map] * root.least;
+    if (!root.is_leaf()) region.crossings.push_back({map, CostMap::kRoot});
+  }
+  return region;
+}
+
+const SharedPlane& MapSum::next_cut(const Region& region) const {
+  const auto spread = [&](Crossing crossing) { return spreads_[crossing.map][crossing.node]; };
+  const Crossing widest = std::ranges::max(region.crossings, {}, spread);
+  return (*maps_[widest.map])[widest.node].plane;
+}
+
+std::array<MapSum::Region, 2> MapSum::split(const Region& region, const SharedPlane& plane) const {
+  auto [negative, positive] = region.polytope.cut(plane);
+  return {narrow(region, std::move(negative)), narrow(region, std::move(positive))};
+}
+
+MapSum::Region MapSum::narrow(const Region& region, Polytope part) const {
+  Region result{std::move(part), {}, region.bound};
+  result.crossings.reserve(region.crossings.size());
+  for (const auto [index, from] : region.crossings) {
+    const CostMap& map = *maps_[index];
+    const int to = map.descend(from, result.polytope);
+    if (to != from && map[to].least != map[from].least) {
+      result.bound += weights_[index] * (map[to].least - map[from].least);
+    }
+    if (!map[to].is_leaf()) result.crossings.push_back({index, to});
+  }
+  return result;
+}
+
+CostMap MapSum::overlay(int max_cells, Watch& watch) const {
+  CostMap sum(maps_.front()->space(), /*collapse=*/false, max_cells);
+  std::vector<std::pair<int, Region>> pending;
+  pending.emplace_back(CostMap::kRoot, whole());
+  while (!pending.empty()) {
+    watch.tick();
+    const auto [node, region] = std::move(pending.back());
+    pending.pop_back();
+    if (region.crossings.empty()) {
+      sum.finish(node, region.bound);
+      continue;
+    }
+    const SharedPlane& plane = next_cut(region);
+    int child = sum.split(node, plane);
+    for (Region& part : split(region, plane)) pending.emplace_back(child++, std::move(part));
+  }
+  return sum;
+}
+
+}  // namespace exactune

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "search/cost_map.hpp"
+#include "search/watch.hpp"
+
+namespace exactune {
+
+// A weighted sum of maps over one space, refined region by region.
+class MapSum {
+ public:
+  // A map whose cut at `node` crosses a region.
+  struct Crossing {
+    int map;
+    int node;
+  };
+
+  struct Region {
+    Polytope polytope;
+    std::vector<Crossing> crossings;
+    // No cell in the region costs less. With no crossings, this is the region's cost.
+    Integer bound;
+  };
+
+  // The weights must not be negative.
+  MapSum(std::vector<std::shared_ptr<const CostMap>> maps, std::vector<Integer> weights);
+
+  Region whole() const;
+
+  // The crossing cut under which the weighted cost is least certain.
+  const SharedPlane& next_cut(const Region& region) const;
+  std::array<Region, 2> split(const Region& region, const SharedPlane& plane) const;
+
+  // Every cell of the sum.
+  CostMap overlay(int max_cells, Watch& watch) const;
+
+ private:
+  Region narrow(const Region& region, Polytope part) const;
+
+  std::vector<std::shared_ptr<const CostMap>> maps_;
+  std::vector<Integer> weights_;
+  // For each map and node, the weighted range of the costs below it, on a common scale.
+  std::vector<std::vector<float>> spreads_;
+};
+
+}  // namespace exactune

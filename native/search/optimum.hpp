@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "search/map_sum.hpp"
+
+namespace exactune {
+
+// Branch-and-bound for the cheapest cell of a sum of maps, and for a roomy one among equals.
+class OptimumSearch {
+ public:
+  // Past `max_queued` waiting regions the search goes depth first, which needs no more memory.
+  OptimumSearch(MapSum sum, std::size_t max_queued);
+
+  // If the watch throws, the best cell and the bound are still valid.
+  void run(Watch& watch);
+
+  const Polytope& best_cell() const { return best_->region.polytope; }
+  const Integer& best_cost() const { return best_->region.bound; }
+  // No cell costs less.
+  Integer bound() const;
+
+ private:
+  struct Candidate {
+    MapSum::Region region;
+    double room;
+
+    explicit Candidate(MapSum::Region from);
+  };
+
+  static bool is_worse(const Candidate& a, const Candidate& b);
+  bool may_improve(const Candidate& candidate) const;
+  void postpone(Candidate candidate);
+  Candidate take_next();
+  void dive(Candidate candidate);
+
+  MapSum sum_;
+  std::size_t max_queued_;
+  std::optional<Candidate> best_;
+  std::vector<Candidate> heap_;
+  std::vector<Candidate> overflow_;
+};
+
+}  // namespace exactune

@@ -1,0 +1,33 @@
+"""The errors that users are meant to catch."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the remedy."""
+
+    __module__ = "exactune"
+
+
+class LimitError(InputError):
+    """Input past a stated limit."""
+
+    __module__ = "exactune"
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put the place in front of the message of any `InputError` raised inside."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{place}: {error}",)
+        raise
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Quote names for a message, cutting a long list short."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest

@@ -1,0 +1,57 @@
+"""Exact numbers from what users pass, and back into text."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Rational, Real
+from typing import TypeAlias
+
+from exactune._errors import InputError
+
+Number: TypeAlias = int | float | Fraction | Decimal
+Setting: TypeAlias = dict[str, Fraction]
+
+
+def exact(value: object, what: str) -> Fraction:
+    """The number as a fraction. A float means the decimal that it prints as."""
+    if isinstance(value, Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, Real | Decimal) and math.isfinite(value):
+        return Fraction(str(value))
+    raise InputError(f"{what} must be a finite number, not {value!r}")
+
+
+def positive(value: object, what: str) -> Fraction:
+    number = exact(value, what)
+    if number <= 0:
+        raise InputError(f"{what} must be above 0, not {value}")
+    return number
+
+
+def whole(value: object, what: str) -> int:
+    if not isinstance(value, Integral):
+        raise InputError(f"{what} must be a whole number, not {value!r}")
+    return int(value)
+
+
+def as_integers(numbers: Sequence[Fraction | int]) -> list[int]:
+    """The smallest whole numbers with the same ratios and signs."""
+    denominator = math.lcm(*(number.denominator for number in numbers))
+    scaled = [number.numerator * (denominator // number.denominator) for number in numbers]
+    divisor = math.gcd(*scaled) or 1
+    return [number // divisor for number in scaled]
+
+
+def as_floats(setting: Setting) -> dict[str, float]:
+    return {name: float(value) for name, value in setting.items()}
+
+
+def as_text(number: Fraction) -> str:
+    """A decimal if a float holds it exactly as printed, and otherwise a fraction."""
+    decimal = repr(float(number))
+    return decimal.removesuffix(".0") if Fraction(decimal) == number else str(number)
+
+
+def setting_as_text(setting: Setting) -> str:
+    return ", ".join(f"{name}={as_text(value)}" for name, value in setting.items())

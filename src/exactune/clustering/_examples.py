@@ -1,0 +1,136 @@
+"""Labelled points, given by coordinates or by distances."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist, squareform
+
+from exactune._errors import InputError, listing, located
+from exactune.clustering._matrices import (
+    Floats,
+    checked_distances,
+    checked_points,
+    condensed_size,
+)
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where an example was read, so that a message can point into the file."""
+
+    name: str
+    rows: Sequence[str]
+
+
+class Example(ABC):
+    def __init__(self, size: int, labels: Iterable[Hashable] | None) -> None:
+        self._size = size
+        self._codes = [UNLABELLED] * size if labels is None else _label_codes(labels)
+        if len(self._codes) != size:
+            raise InputError(f"there are {len(self._codes)} labels for {size} points")
+        self._label_count = max(self._codes) + 1
+        self._origin: Origin | None = None
+
+    @abstractmethod
+    def _distances(self, metric: str | None) -> Floats:
+        """Condensed distances, finite and not negative. None asks for the default metric."""
+
+    def _place(self, index: int) -> str:
+        return self._origin.name if self._origin else f"example {index}"
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self._size} points, {self._label_count} labels>"
+
+
+class Points(Example):
+    """One row of `X` per point. Metrics go by SciPy's names.
+
+    Labels may be numbers or text. A point whose label is None, NaN or "" is clustered but not
+    scored.
+    """
+
+    def __init__(self, X: ArrayLike, labels: Iterable[Hashable] | None = None) -> None:
+        self._coordinates = checked_points(X)
+        super().__init__(len(self._coordinates), labels)
+
+    def _distances(self, metric: str | None) -> Floats:
+        metric = metric or "euclidean"
+        try:
+            with np.errstate(all="ignore"):
+                distances: Floats = pdist(self._coordinates, metric)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"SciPy cannot compute the metric {metric!r}: {error}") from None
+        if not (np.isfinite(distances).all() and (distances >= 0).all()):
+            raise InputError(self._explain_undefined(metric, distances))
+        return distances
+
+    def _explain_undefined(self, metric: str, distances: Floats) -> str:
+        undefined = squareform(~np.isfinite(distances) | (distances < 0)).sum(axis=1)
+        is_zero = ~self._coordinates.any(axis=1)
+        row = int(np.argmax(2 * undefined + is_zero))
+        place = self._origin.rows[row] if self._origin else f"row {row} (counting from 0)"
+        if is_zero[row]:
+            place += ", a zero vector"
+        return (
+            f"the metric {metric!r} is undefined or overflows for {place}; "
+            "leave that point out or choose another metric"
+        )
+
+
+class Distances(Example):
+    """Ready distances by name, each matrix square or condensed. The names serve as the metrics.
+
+    A component that names no metric takes "euclidean", or the only matrix. Ward linkage treats
+    distances as Euclidean. Labels are as for `Points`.
+    """
+
+    def __init__(
+        self, matrices: Mapping[str, ArrayLike], labels: Iterable[Hashable] | None = None
+    ) -> None:
+        if not isinstance(matrices, Mapping) or not matrices:
+            raise InputError("Distances takes a dictionary, such as {'euclidean': matrix}")
+        self._matrices = {}
+        for name, matrix in matrices.items():
+            with located(f"the matrix {name!r}"):
+                self._matrices[name] = checked_distances(matrix)
+        sizes = {name: condensed_size(matrix) for name, matrix in self._matrices.items()}
+        if len(set(sizes.values())) > 1:
+            raise InputError(f"the matrices are for different numbers of points: {sizes}")
+        super().__init__(max(sizes.values()), labels)
+
+    def _distances(self, metric: str | None) -> Floats:
+        if metric is None and len(self._matrices) == 1:
+            (metric,) = self._matrices
+        metric = metric or "euclidean"
+        if metric not in self._matrices:
+            raise InputError(
+                f"there is no matrix {metric!r}, only {listing(self._matrices)}; name the one to "
+                f"use after the linkage, as in 'single:{next(iter(self._matrices))}'"
+            )
+        return self._matrices[metric]
+
+
+def _label_codes(labels: Iterable[Hashable]) -> list[int]:
+    """Number the labels in the order of their first points."""
+    codes: dict[Hashable, int] = {}
+    try:
+        if isinstance(labels, str) or getattr(labels, "ndim", 1) != 1:
+            raise TypeError
+        return [
+            UNLABELLED if _is_missing(label) else codes.setdefault(label, len(codes))
+            for label in labels
+        ]
+    except (TypeError, ValueError):
+        raise InputError("labels must be a flat list with one number or text per point") from None
+
+
+def _is_missing(label: object) -> bool:
+    try:
+        return label is None or label == "" or bool(label != label)
+    except TypeError:  # pandas' NA is neither true nor false.
+        return True

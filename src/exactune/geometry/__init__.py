@@ -1,0 +1,3 @@
+"""Spaces and polytopes. Nothing here knows of scores."""
+
+__all__: list[str] = []

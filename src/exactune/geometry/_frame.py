@@ -1,0 +1,113 @@
+"""A space in its free coordinates, where it is a polytope of full dimension."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import TypeAlias
+
+from exactune import _native
+from exactune._errors import InputError, LimitError
+from exactune._numbers import Setting, as_integers
+from exactune.geometry._space import Form, Space, value_at
+
+Point: TypeAlias = tuple[Fraction, ...]
+
+
+def homogeneous(point: Sequence[Fraction]) -> list[int]:
+    return as_integers([1, *point])
+
+
+def vertices_of(polytope: _native.Polytope) -> list[Point]:
+    return [tuple(Fraction(p, q) for p in rest) for q, *rest in polytope.vertices()]
+
+
+def centre_of(polytope: _native.Polytope) -> Point:
+    """The mean of the vertices, which lies strictly inside."""
+    vertices = vertices_of(polytope)
+    return tuple(sum(axis, Fraction(0)) / len(vertices) for axis in zip(*vertices, strict=True))
+
+
+class Frame:
+    """The parameters named in `free` are the coordinates; `forms` gives every parameter in them."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.free = list(space.names)
+        size = len(space.names)
+        self.forms: dict[str, Form] = {
+            name: tuple(Fraction(j == i + 1) for j in range(size + 1))
+            for i, name in enumerate(space.names)
+        }
+        self._ranges = dict(zip(space.names, space._ranges, strict=True))
+
+        for name, (low, high) in self._ranges.items():
+            if low == high:
+                self._solve(self._above(name, low))
+        if space._is_simplex:
+            self._solve(self._pulled_back((Fraction(-1), *[Fraction(1)] * size)))
+        for form in space._constraints:
+            if _negated(form) in space._constraints:
+                self._solve(self._pulled_back(form))
+        if len(self.free) > _native.MAX_DIMENSION:
+            raise LimitError(
+                f"{len(self.free)} free parameters are more than the limit of "
+                f"{_native.MAX_DIMENSION}; tune fewer, or fix some by limits with equal ends"
+            )
+        self.polytope = self._build_polytope()
+
+    def setting(self, point: Sequence[Fraction]) -> Setting:
+        return {name: value_at(form, point) for name, form in self.forms.items()}
+
+    def point(self, setting: Setting) -> Point:
+        return tuple(setting[name] for name in self.free)
+
+    def share(self, cell: _native.Polytope) -> Fraction:
+        return Fraction(*cell.volume()) / self._volume
+
+    @cached_property
+    def _volume(self) -> Fraction:
+        return Fraction(*self.polytope.volume())
+
+    def _above(self, name: str, bound: Fraction) -> Form:
+        offset, *normal = self.forms[name]
+        return (offset - bound, *normal)
+
+    def _pulled_back(self, form: Form) -> Form:
+        """A form over all the parameters, rewritten over the free ones."""
+        columns = zip(*self.forms.values(), strict=True)
+        offset, *normal = [value_at((Fraction(0), *form[1:]), column) for column in columns] or [0]
+        return (form[0] + offset, *normal)
+
+    def _solve(self, equation: Form) -> None:
+        """Require the form to be zero, which makes its last free parameter depend on the rest."""
+        pivot = max((i for i, entry in enumerate(equation) if entry), default=None)
+        if pivot is None:
+            return
+        if pivot == 0:
+            raise InputError(f"no setting lies in {self.space!r}; loosen the limits or constraints")
+        del self.free[pivot - 1]
+        for name, form in self.forms.items():
+            factor = form[pivot] / equation[pivot]
+            reduced = [entry - factor * other for entry, other in zip(form, equation, strict=True)]
+            self.forms[name] = (*reduced[:pivot], *reduced[pivot + 1 :])
+
+    def _build_polytope(self) -> _native.Polytope:
+        low, high = ([self._ranges[name][end] for name in self.free] for end in (0, 1))
+        polytope = _native.Polytope(homogeneous(low), homogeneous(high))
+        constraints = [self._pulled_back(form) for form in self.space._constraints]
+        for name, (least, most) in self._ranges.items():
+            constraints += [self._above(name, least), _negated(self._above(name, most))]
+        for constraint in constraints:
+            form = as_integers(constraint)
+            side = polytope.side(form)
+            if side is _native.Side.both:
+                _, polytope = polytope.cut(form)
+            elif side is _native.Side.negative:
+                # At most a face is left, so the space has fewer dimensions than it seemed.
+                self._solve(constraint)
+                return self._build_polytope()
+        return polytope
+
+
+def _negated(form: Form) -> Form:
+    return tuple(-entry for entry in form)

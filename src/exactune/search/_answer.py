@@ -1,0 +1,42 @@
+"""What a search hands to `tune`, and the plain run that confirms it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from exactune._numbers import Setting, setting_as_text
+from exactune.geometry._frame import Frame, vertices_of
+from exactune.search._problem import Problem
+
+_NUDGE = Fraction(1, 2**256)
+
+
+@dataclass(frozen=True)
+class Answer:
+    setting: Setting
+    # From a plain run.
+    cost: int
+    bound: int
+    on_boundary: bool = False
+
+
+def replay(problem: Problem, settings: Iterable[Setting], promised_cost: int) -> Setting:
+    """The first setting at which the plain algorithm costs what the search promised."""
+    for setting in settings:
+        if (cost := problem.cost(setting)) == promised_cost:
+            return setting
+    raise RuntimeError(
+        f"the search promised a score of {problem.score(promised_cost)} at "
+        f"{setting_as_text(setting)}, but the plain algorithm gives {problem.score(cost)}; "
+        "this is a bug in exactune"
+    )
+
+
+def rests_on_a_tie(problem: Problem, frame: Frame, setting: Setting, cost: int) -> bool:
+    """Whether the slightest move toward some corner of the space changes the cost."""
+    point = frame.point(setting)
+    nudged = (
+        [x + (target - x) * _NUDGE for x, target in zip(point, corner, strict=True)]
+        for corner in vertices_of(frame.polytope)
+    )
+    return any(problem.cost(frame.setting(moved)) != cost for moved in nudged)

@@ -1,0 +1,53 @@
+"""The best open cell, by branch-and-bound over the examples' maps."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from exactune import _native
+from exactune._numbers import Setting
+from exactune.geometry._decimals import short_decimals
+from exactune.geometry._frame import Frame
+from exactune.search._answer import Answer, replay, rests_on_a_tie
+from exactune.search._problem import Problem
+
+# About 1 kB each. Beyond this the search goes depth first.
+_MAX_QUEUED_REGIONS = 200_000
+
+# A collapsed map hides the cuts between cells of equal cost, and a short decimal can fall on one,
+# where a tie may cost something else. The next decimal is then tried.
+_DECIMALS_TRIED = 8
+
+
+def search_cells(
+    problem: Problem, frame: Frame, baselines: Iterable[tuple[Setting, int]]
+) -> Answer:
+    """The best of the open cells and of the baselines, given with their costs, in the space."""
+    answer = _best_cell(problem, frame)
+    is_proved = problem.runner.status == "optimal"
+    for setting, cost in baselines:
+        if cost < answer.cost and frame.space._contains(setting):
+            on_boundary = is_proved or rests_on_a_tie(problem, frame, setting, cost)
+            answer = Answer(setting, cost, min(cost, answer.bound), on_boundary)
+    return answer
+
+
+def _best_cell(problem: Problem, frame: Frame) -> Answer:
+    maps: dict[int, _native.CostMap] = {}
+    search = None
+    with problem.runner.searching():
+        total = problem.map_examples(frame, maps, collapse=True)
+        search = _native.OptimumSearch(total, max_queued=_MAX_QUEUED_REGIONS)
+        search.run(problem.runner.check)
+
+    if search is None:
+        middle = frame.setting(next(short_decimals(frame.polytope)))
+        cost = problem.cost(middle)
+        bound = problem.total(
+            maps[i].least if i in maps else instance.ideal_cost
+            for i, instance in enumerate(problem.instances)
+        )
+        return Answer(middle, cost, min(bound, cost), rests_on_a_tie(problem, frame, middle, cost))
+
+    decimals = islice(short_decimals(search.best_cell), _DECIMALS_TRIED)
+    setting = replay(problem, map(frame.setting, decimals), search.best_cost)
+    return Answer(setting, search.best_cost, search.bound)

@@ -1,0 +1,68 @@
+"""The best multiple of a step, with every point scored as the plain algorithm scores it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import LimitError
+from exactune.geometry._frame import Frame, homogeneous
+from exactune.geometry._lattice import Lattice
+from exactune.search._answer import Answer, replay, rests_on_a_tie
+from exactune.search._family import Check, Instance
+from exactune.search._problem import Problem, map_instance
+
+MAX_PLAIN_RUNS = 50_000
+
+
+class LatticeSearch:
+    """A map scores the points inside its cells. Ties may matter elsewhere, so those are run."""
+
+    def __init__(self, frame: Frame, lattice: Lattice) -> None:
+        self._frame = frame
+        self._lattice = lattice
+        inner_points = int(lattice.is_interior.sum())
+        # A map costs as much as about 100 plain runs in one dimension, and more in each further one.
+        self.uses_maps = inner_points > min(10 ** (len(frame.free) + 1), MAX_PLAIN_RUNS // 2)
+        plain_runs = len(lattice) - (inner_points if self.uses_maps else 0)
+        if plain_runs > MAX_PLAIN_RUNS:
+            raise LimitError(
+                f"the step needs {plain_runs:,} plain runs per example, and the limit is "
+                f"{MAX_PLAIN_RUNS:,}; take a larger step, narrow the limits, or leave the step out"
+            )
+
+    def run(self, problem: Problem) -> Answer:
+        ideals = [instance.ideal_cost for instance in problem.instances]
+        bounds = np.full(len(self._lattice), problem.total(ideals), dtype=object)
+
+        def collect(index: int, costs: NDArray[Any]) -> None:
+            nonlocal bounds
+            bounds = bounds + (costs - ideals[index]) * problem.weights[index]
+
+        with problem.runner.searching():
+            problem.runner.each(self._costs, problem.instances, collect, label="Scoring")
+
+        bound = bounds.min()
+        setting = self._lattice.setting(self._lattice.most_central(np.flatnonzero(bounds == bound)))
+        if problem.runner.status == "optimal":
+            setting, cost = replay(problem, [setting], bound), bound
+        else:
+            cost = problem.cost(setting)
+        return Answer(setting, cost, bound, rests_on_a_tie(problem, self._frame, setting, cost))
+
+    def _costs(self, instance: Instance, check: Check) -> NDArray[Any]:
+        lattice = self._lattice
+        costs = np.zeros(len(lattice), dtype=object)
+        in_a_cell = np.zeros(len(lattice), dtype=bool)
+        if self.uses_maps:
+            cost_map = map_instance(instance, self._frame, check, collapse=False)
+            steps = homogeneous(lattice.steps)
+            leaves = np.array(cost_map.locate_multiples(lattice.counts, steps, check))
+            in_a_cell = lattice.is_interior & (leaves >= 0)
+            distinct, which = np.unique(leaves[in_a_cell], return_inverse=True)
+            leaf_costs = [cost_map.cost(leaf) for leaf in distinct.tolist()]
+            costs[in_a_cell] = np.array(leaf_costs, dtype=object)[which]
+        for index in np.flatnonzero(~in_a_cell).tolist():
+            check()
+            costs[index] = instance.cost(lattice.setting(index), check)
+        return costs

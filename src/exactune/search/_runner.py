@@ -1,0 +1,130 @@
+"""Running work over the examples: threads, the progress bar, and stopping early."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import joblib
+from tqdm import tqdm
+
+from exactune import _native
+from exactune._errors import InputError
+from exactune._numbers import Number, positive, whole
+from exactune.search._family import Check
+
+_Item = TypeVar("_Item")
+_Value = TypeVar("_Value")
+
+
+class _StopError(Exception):
+    """Ends work whose time is up, or whose result is no longer wanted."""
+
+
+class Runner:
+    """The threads and the clock of one call. `status` says why its search ended."""
+
+    def __init__(
+        self, n_jobs: int | None, progress: bool | None, time_limit: Number | None = None
+    ) -> None:
+        jobs = -1 if n_jobs is None else whole(n_jobs, "the number of jobs")
+        if jobs == 0:
+            raise InputError("the number of jobs cannot be 0; leave it out to use every core")
+        self.threads = jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1)
+        self.status = "optimal"
+        self._progress = progress
+        seconds = float("inf" if time_limit is None else positive(time_limit, "the time limit"))
+        self._deadline = time.monotonic() + seconds
+        self._is_searching = False
+
+    def check(self) -> None:
+        if self._is_searching and time.monotonic() > self._deadline:
+            raise _StopError
+
+    @contextmanager
+    def searching(self) -> Iterator[None]:
+        """Work that may be cut short. If it is, `status` says why and the caller goes on."""
+        self._is_searching = True
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.status = "interrupted"
+        except _StopError:
+            self.status = "time_limit"
+        except _native.TooManyCellsError:
+            self.status = "limit"
+        finally:
+            self._is_searching = False
+
+    def map(self, work: Callable[[_Item, Check], _Value], items: Sequence[_Item]) -> list[_Value]:
+        """Short work, with no bar. The values come in the order of the items."""
+        values: dict[int, _Value] = {}
+        self.each(work, items, values.__setitem__)
+        return [values[index] for index in range(len(items))]
+
+    def each(
+        self,
+        work: Callable[[_Item, Check], _Value],
+        items: Sequence[_Item],
+        collect: Callable[[int, _Value], None],
+        label: str | None = None,
+    ) -> None:
+        """Pass each item's index and value to `collect`, as they finish. A label shows a bar."""
+        crew = _Crew(self.check)
+
+        def task(index: int) -> tuple[int, _Value]:
+            with crew.working():
+                return index, work(items[index], crew.check)
+
+        # For tqdm, None means a bar on a terminal only.
+        hidden = True if label is None else None if self._progress is None else not self._progress
+        try:
+            with tqdm(
+                total=len(items), desc=label, unit="example", leave=False, disable=hidden
+            ) as bar:
+                for index, value in self._run(task, len(items)):
+                    collect(index, value)
+                    bar.update()
+        finally:
+            crew.dismiss()
+
+    def _run(self, task: Callable[[int], _Value], count: int) -> Iterable[_Value]:
+        threads = min(self.threads, count)
+        if threads == 1:
+            return map(task, range(count))
+        parallel = joblib.Parallel(threads, require="sharedmem", return_as="generator_unordered")
+        values: Iterable[_Value] = parallel(map(joblib.delayed(task), range(count)))
+        return values
+
+
+class _Crew:
+    """Stops and awaits the running tasks, which joblib abandons after an error or Ctrl-C."""
+
+    def __init__(self, check: Check) -> None:
+        self._outer_check = check
+        self._dismissed = False
+        self._busy_threads: set[int] = set()
+        self._changed = threading.Condition()
+
+    def check(self) -> None:
+        if self._dismissed:
+            raise _StopError
+        self._outer_check()
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        with self._changed:
+            self.check()
+            self._busy_threads.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._busy_threads.discard(threading.get_ident())
+                self._changed.notify_all()
+
+    def dismiss(self) -> None:
+        with self._changed:
+            self._dismissed = True
+            self._changed.wait_for(lambda: self._busy_threads <= {threading.get_ident()})
