@@ -11,27 +11,38 @@ CellOrder::CellOrder(const LinkageTable& table, const std::vector<Row>& weights)
   for (const Row& form : weights) weights_.emplace_back(form, shift);
 }
 
+// The weights at each vertex are scaled to add up to 1. That changes no order, and it keeps a pair's
+// value nearly level over the cell, which makes the bounds on it tight.
 void CellOrder::focus(const Polytope& cell) {
   cell_ = &cell;
-  const std::size_t vertices = cell.vertices().size();
-  vertex_weights_.resize(vertices);
+  vertex_weights_.clear();
+  double weight_error = 0;
+  for (const SharedVertex& vertex : cell.vertices()) {
+    Weights& weights = vertex_weights_.emplace_back();
+    double sum = kUnderflow;
+    double sum_error = kUnderflow;
+    for (int j = 0; j < table_.width(); ++j) {
+      const Estimate estimate = weights_[j].estimate(vertex->position());
+      sum += weights[j] = std::max(estimate.value, 0.0);
+      sum_error += estimate.error;
+    }
+    for (int j = 0; j < table_.width(); ++j) weights[j] /= sum;
+    weight_error = std::max(weight_error, std::min(2 * sum_error / sum, 1.0));
+  }
+
   error_ = 0;
   growth_ = 1;
   for (int j = 0; j < table_.width(); ++j) {
-    double least = std::numeric_limits<double>::infinity();
+    double least = 1;
     double most = 0;
     double sum = 0;
-    double weight_error = 0;
-    for (std::size_t v = 0; v < vertices; ++v) {
-      const Estimate estimate = weights_[j].estimate(cell.vertices()[v]->position());
-      const double weight = vertex_weights_[v][j] = std::max(estimate.value, 0.0);
-      least = std::min(least, weight);
-      most = std::max(most, weight);
-      sum += weight;
-      weight_error = std::max(weight_error, estimate.error);
+    for (const Weights& weights : vertex_weights_) {
+      least = std::min(least, weights[j]);
+      most = std::max(most, weights[j]);
+      sum += weights[j];
     }
     least_weights_[j] = least;
-    centre_weights_[j] = sum / static_cast<double>(vertices);
+    centre_weights_[j] = sum / static_cast<double>(vertex_weights_.size());
     if (centre_weights_[j] > 0) growth_ = std::max(growth_, most / centre_weights_[j]);
     // Doubled to cover the roundings of the sums, which are far smaller than `value_error`.
     error_ += 2 * (weight_error * table_.largest_value(j) + most * table_.value_error(j));

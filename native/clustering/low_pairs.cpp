@@ -19,13 +19,21 @@ void LowPairs::read_row(int cluster, const Forest& forest, const CellOrder& orde
   rows_[cluster] = row;
 }
 
+// Brings the partner's bound up to date, and finds a new partner if the old one may have lost.
+void LowPairs::tighten(int cluster, const Forest& forest, const CellOrder& order) {
+  RowBounds& row = rows_[cluster];
+  const bool has_partner = forest.has(row.partner);
+  if (has_partner) row.with_partner = order.lower_bound({cluster, row.partner});
+  if (!has_partner || row.with_partner > row.with_the_rest) read_row(cluster, forest, order);
+}
+
 Pair LowPairs::lowest_bound(const Forest& forest, const CellOrder& order) {
   Pair lowest{};
   double least = kInfinity;
   for (const int cluster : forest.clusters()) {
     const RowBounds& row = rows_[cluster];
     if (row.with_partner >= least) continue;
-    if (!forest.has(row.partner)) read_row(cluster, forest, order);
+    tighten(cluster, forest, order);
     if (row.with_partner >= least) continue;
     least = row.with_partner;
     lowest = {cluster, row.partner};

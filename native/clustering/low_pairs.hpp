@@ -29,6 +29,7 @@ class LowPairs {
   };
 
   void read_row(int cluster, const Forest& forest, const CellOrder& order);
+  void tighten(int cluster, const Forest& forest, const CellOrder& order);
   Pair lowest_bound(const Forest& forest, const CellOrder& order);
   void gather(double reach, const Forest& forest, const CellOrder& order, std::vector<Pair>& pairs);
 
