@@ -11,8 +11,8 @@ CellOrder::CellOrder(const LinkageTable& table, const std::vector<Row>& weights)
   for (const Row& form : weights) weights_.emplace_back(form, shift);
 }
 
-// The weights at each vertex are scaled to add up to 1. That changes no order, and it keeps a pair's
-// value nearly level over the cell, which makes the bounds on it tight.
+// The weights at each vertex are scaled to add up to 1. That changes no order, and it keeps a
+// pair's value nearly level over the cell, which makes the bounds on it tight.
 void CellOrder::focus(const Polytope& cell) {
   cell_ = &cell;
   vertex_weights_.clear();

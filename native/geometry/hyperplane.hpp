@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <memory>
+#include <numeric>
 
 #include "geometry/linear_algebra.hpp"
 
@@ -42,8 +43,9 @@ class Hyperplane {
   const Row& form() const { return form_; }
 
   Estimate estimate(const FloatPoint& point) const {
-    double value = offset_;
-    for (std::size_t i = 0; i + 1 < form_.size(); ++i) value += normal_[i] * point.x[i];
+    // Unused coordinates are zero, and a loop of fixed length is faster.
+    const double value =
+        std::inner_product(normal_.begin(), normal_.end(), point.x.begin(), offset_);
     return {value, offset_error_ + slope_ * point.error};
   }
 

@@ -55,6 +55,27 @@ Polytope::Polytope(const Row& low, const Row& high)
   }
 }
 
+Side Polytope::side(const Hyperplane& plane) const {
+  bool negative = false;
+  bool positive = false;
+  bool certain = true;
+  // No branch in this loop: the signs are too random to predict.
+  for (const SharedVertex& vertex : vertices_) {
+    const auto [value, error] = plane.estimate(vertex->position());
+    negative |= value < -error;
+    positive |= value > error;
+    certain &= std::abs(value) > error;
+  }
+  for (auto vertex = vertices_.begin(); !certain && vertex != vertices_.end(); ++vertex) {
+    if (negative && positive) break;
+    const int sign = (*vertex)->sign(plane);
+    negative |= sign < 0;
+    positive |= sign > 0;
+  }
+  if (negative) return positive ? Side::both : Side::negative;
+  return positive ? Side::positive : Side::zero;
+}
+
 // Two vertices span an edge if no third lies on all their common planes. Where just `dimension`
 // planes meet, they are independent, and counting is enough.
 bool Polytope::share_an_edge(const Vertex& a, const Vertex& b) const {

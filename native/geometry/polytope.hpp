@@ -8,7 +8,7 @@
 namespace exactune {
 
 // The sign of an affine form on the interior of a polytope.
-enum class Side { zero = 0, negative = 1, positive = 2, both = 3 };
+enum class Side { zero, negative, positive, both };
 
 // A bounded convex polytope of full dimension, held by its vertices and the planes through them.
 class Polytope {
@@ -19,15 +19,7 @@ class Polytope {
   int dimension() const { return dimension_; }
   const std::vector<SharedVertex>& vertices() const { return vertices_; }
 
-  Side side(const Hyperplane& plane) const {
-    int seen = 0;
-    for (const SharedVertex& vertex : vertices_) {
-      const int sign = vertex->sign(plane);
-      if (sign != 0) seen |= static_cast<int>(sign < 0 ? Side::negative : Side::positive);
-      if (seen == static_cast<int>(Side::both)) break;
-    }
-    return static_cast<Side>(seen);
-  }
+  Side side(const Hyperplane& plane) const;
 
   // The negative and the positive part. The plane must cross the interior.
   std::array<Polytope, 2> cut(const SharedPlane& plane) const;

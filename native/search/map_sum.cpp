@@ -4,24 +4,33 @@
 #include <stdexcept>
 
 namespace exactune {
+namespace {
+
+// For each node, how far its least cost lies below the mean cost of a random descent from it.
+std::vector<float> optimism(const CostMap& map, const Integer& weight, int shift) {
+  std::vector<float> gaps(map.size());
+  for (int node = map.size() - 1; node > CostMap::kRoot; --node) {
+    const int parent = map[node].parent;
+    const double rise = (weight * (map[node].least - map[parent].least)).to_double(shift);
+    gaps[parent] += (gaps[node] + static_cast<float>(rise)) / 2;
+  }
+  return gaps;
+}
+
+}  // namespace
 
 MapSum::MapSum(std::vector<std::shared_ptr<const CostMap>> maps, std::vector<Integer> weights)
     : maps_(std::move(maps)), weights_(std::move(weights)) {
   if (maps_.empty() || maps_.size() != weights_.size()) {
     throw std::invalid_argument("a sum needs maps, and one weight for each");
   }
-  const auto spread = [&](std::size_t map, int node) {
-    return weights_[map] * ((*maps_[map])[node].most - (*maps_[map])[node].least);
-  };
   int shift = 0;
   for (std::size_t map = 0; map < maps_.size(); ++map) {
-    shift = std::max(shift, spread(map, CostMap::kRoot).bit_length());
+    const CostMap::Node& root = (*maps_[map])[CostMap::kRoot];
+    shift = std::max(shift, (weights_[map] * (root.most - root.least)).bit_length());
   }
-  spreads_.resize(maps_.size());
   for (std::size_t map = 0; map < maps_.size(); ++map) {
-    for (int node = 0; node < maps_[map]->size(); ++node) {
-      spreads_[map].push_back(static_cast<float>(spread(map, node).to_double(shift)));
-    }
+    optimism_.push_back(optimism(*maps_[map], weights_[map], shift));
   }
 }
 
@@ -36,8 +45,8 @@ MapSum::Region MapSum::whole() const {
 }
 
 const SharedPlane& MapSum::next_cut(const Region& region) const {
-  const auto spread = [&](Crossing crossing) { return spreads_[crossing.map][crossing.node]; };
-  const Crossing widest = std::ranges::max(region.crossings, {}, spread);
+  const auto gap = [&](Crossing crossing) { return optimism_[crossing.map][crossing.node]; };
+  const Crossing widest = std::ranges::max(region.crossings, {}, gap);
   return (*maps_[widest.map])[widest.node].plane;
 }
 

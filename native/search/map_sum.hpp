@@ -30,7 +30,7 @@ class MapSum {
 
   Region whole() const;
 
-  // The crossing cut under which the weighted cost is least certain.
+  // The crossing cut that is likely to raise the bound most.
   const SharedPlane& next_cut(const Region& region) const;
   std::array<Region, 2> split(const Region& region, const SharedPlane& plane) const;
 
@@ -42,8 +42,8 @@ class MapSum {
 
   std::vector<std::shared_ptr<const CostMap>> maps_;
   std::vector<Integer> weights_;
-  // For each map and node, the weighted range of the costs below it, on a common scale.
-  std::vector<std::vector<float>> spreads_;
+  // By map and node, on a common scale.
+  std::vector<std::vector<float>> optimism_;
 };
 
 }  // namespace exactune
