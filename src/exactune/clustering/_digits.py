@@ -1,5 +1,7 @@
 """Examples from scikit-learn's copy of the UCI handwritten digits."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.datasets import load_digits
 
@@ -9,26 +11,26 @@ from exactune.clustering._matrices import Floats
 _CLASSES = 5
 
 
-class Digits:
-    """A pool of images, from which each example takes 5 random classes in equal parts."""
+def images_by_digit() -> list[Floats]:
+    images, labels = load_digits(return_X_y=True)
+    return [images[labels == digit] for digit in range(10)]
 
-    def __init__(self, by_class: list[Floats]) -> None:
-        self._by_class = by_class
 
-    @classmethod
-    def load(cls) -> "Digits":
-        images, labels = load_digits(return_X_y=True)
-        return cls([images[labels == digit] for digit in range(10)])
+def draw_example(pool: Sequence[Floats], points: int, rng: np.random.Generator) -> Points:
+    """Equally many images of each of 5 random digits."""
+    digits = rng.choice(len(pool), _CLASSES, replace=False)
+    images = [rng.choice(pool[digit], points // _CLASSES, replace=False) for digit in digits]
+    return Points(np.vstack(images), np.repeat(digits, points // _CLASSES).tolist())
 
-    def halves(self, rng: np.random.Generator) -> tuple["Digits", "Digits"]:
-        """Two pools that share no image."""
-        shuffled = [rng.permutation(images) for images in self._by_class]
-        return Digits([each[::2] for each in shuffled]), Digits([each[1::2] for each in shuffled])
 
-    def examples(self, count: int, points: int, rng: np.random.Generator) -> list[Points]:
-        return [self._example(points // _CLASSES, rng) for _ in range(count)]
-
-    def _example(self, per_class: int, rng: np.random.Generator) -> Points:
-        classes = rng.choice(len(self._by_class), _CLASSES, replace=False)
-        images = [rng.choice(self._by_class[digit], per_class, replace=False) for digit in classes]
-        return Points(np.vstack(images), np.repeat(classes, per_class).tolist())
+def split_examples(
+    points: int, training: int, new: int, seed: int
+) -> tuple[list[Points], list[Points]]:
+    """Two lists of examples that share no image."""
+    rng = np.random.default_rng(seed)
+    shuffled = [rng.permutation(images) for images in images_by_digit()]
+    first, second = ([images[start::2] for images in shuffled] for start in (0, 1))
+    return (
+        [draw_example(first, points, rng) for _ in range(training)],
+        [draw_example(second, points, rng) for _ in range(new)],
+    )

@@ -71,7 +71,7 @@ class Points(Example):
 
     def _explain_undefined(self, metric: str, distances: Floats) -> str:
         undefined = squareform(~np.isfinite(distances) | (distances < 0)).sum(axis=1)
-        is_zero = ~self._coordinates.any(axis=1)
+        is_zero = np.count_nonzero(self._coordinates, axis=1) == 0
         row = int(np.argmax(2 * undefined + is_zero))
         place = self._origin.rows[row] if self._origin else f"row {row} (counting from 0)"
         if is_zero[row]:

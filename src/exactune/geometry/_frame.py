@@ -75,8 +75,8 @@ class Frame:
     def _pulled_back(self, form: Form) -> Form:
         """A form over all the parameters, rewritten over the free ones."""
         columns = zip(*self.forms.values(), strict=True)
-        offset, *normal = [value_at((Fraction(0), *form[1:]), column) for column in columns] or [0]
-        return (form[0] + offset, *normal)
+        sums = [value_at((Fraction(0), *form[1:]), column) for column in columns]
+        return (sum(sums[:1], form[0]), *sums[1:])
 
     def _solve(self, equation: Form) -> None:
         """Require the form to be zero, which makes its last free parameter depend on the rest."""

@@ -23,14 +23,14 @@ class Lattice:
 
     def __init__(self, frame: Frame, step: Step) -> None:
         self._frame = frame
-        step_of = _steps_by_name(frame, step)
-        self.steps = [step_of[name] for name in frame.free]
+        self._step_of = _steps_by_name(frame, step)
+        self.steps = [self._step_of[name] for name in frame.free]
         facets = [
             as_integers(self._per_count(tuple(map(Fraction, f)))) for f in frame.polytope.facets()
         ]
 
         counts = self._enumerate(facets)
-        for name, size in step_of.items():
+        for name, size in self._step_of.items():
             form = [entry / size for entry in self._per_count(frame.forms[name])]
             modulus, *multiples = as_integers([1, *form])
             if modulus > 1:
@@ -45,6 +45,10 @@ class Lattice:
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    def holds(self, setting: Setting) -> bool:
+        """For a setting in the space."""
+        return all(setting[name] % size == 0 for name, size in self._step_of.items())
 
     def setting(self, index: int) -> Setting:
         counts = self.counts[index].tolist()

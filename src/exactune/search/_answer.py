@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from exactune._numbers import Setting, setting_as_text
-from exactune.geometry._frame import Frame, vertices_of
+from exactune.geometry._frame import Frame, centre_of, vertices_of
 from exactune.search._problem import Problem
 
 _NUDGE = Fraction(1, 2**256)
@@ -33,10 +33,10 @@ def replay(problem: Problem, settings: Iterable[Setting], promised_cost: int) ->
 
 
 def rests_on_a_tie(problem: Problem, frame: Frame, setting: Setting, cost: int) -> bool:
-    """Whether the slightest move toward some corner of the space changes the cost."""
+    """Whether the slightest move toward the space's centre or a corner changes the cost."""
     point = frame.point(setting)
     nudged = (
         [x + (target - x) * _NUDGE for x, target in zip(point, corner, strict=True)]
-        for corner in vertices_of(frame.polytope)
+        for corner in (centre_of(frame.polytope), *vertices_of(frame.polytope))
     )
     return any(problem.cost(frame.setting(moved)) != cost for moved in nudged)

@@ -1,10 +1,8 @@
 """The best open cell, by branch-and-bound over the examples' maps."""
 
-from collections.abc import Iterable
 from itertools import islice
 
 from exactune import _native
-from exactune._numbers import Setting
 from exactune.geometry._decimals import short_decimals
 from exactune.geometry._frame import Frame
 from exactune.search._answer import Answer, replay, rests_on_a_tie
@@ -18,20 +16,7 @@ _MAX_QUEUED_REGIONS = 200_000
 _DECIMALS_TRIED = 8
 
 
-def search_cells(
-    problem: Problem, frame: Frame, baselines: Iterable[tuple[Setting, int]]
-) -> Answer:
-    """The best of the open cells and of the baselines, given with their costs, in the space."""
-    answer = _best_cell(problem, frame)
-    is_proved = problem.runner.status == "optimal"
-    for setting, cost in baselines:
-        if cost < answer.cost and frame.space._contains(setting):
-            on_boundary = is_proved or rests_on_a_tie(problem, frame, setting, cost)
-            answer = Answer(setting, cost, min(cost, answer.bound), on_boundary)
-    return answer
-
-
-def _best_cell(problem: Problem, frame: Frame) -> Answer:
+def search_cells(problem: Problem, frame: Frame) -> Answer:
     maps: dict[int, _native.CostMap] = {}
     search = None
     with problem.runner.searching():

@@ -15,7 +15,7 @@ Check: TypeAlias = Callable[[], None]
 
 
 class Instance(Protocol):
-    """One example, ready to run. Its score is a whole cost times a constant; less cost is better."""
+    """One example, ready to run. Its score is a constant times a whole cost, to be minimised."""
 
     @property
     def score_per_cost(self) -> Fraction:

@@ -22,7 +22,7 @@ class LatticeSearch:
         self._frame = frame
         self._lattice = lattice
         inner_points = int(lattice.is_interior.sum())
-        # A map costs as much as about 100 plain runs in one dimension, and more in each further one.
+        # A map costs about 100 plain runs in one dimension, and more in each further one.
         self.uses_maps = inner_points > min(10 ** (len(frame.free) + 1), MAX_PLAIN_RUNS // 2)
         plain_runs = len(lattice) - (inner_points if self.uses_maps else 0)
         if plain_runs > MAX_PLAIN_RUNS:

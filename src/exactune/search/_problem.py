@@ -63,12 +63,16 @@ class Problem:
     def total(self, costs: Iterable[int]) -> int:
         return sum(weight * cost for weight, cost in zip(self.weights, costs, strict=True))
 
-    def costs(self, setting: Setting) -> list[int]:
-        """Each example's cost in a plain run."""
-        return self.runner.map(lambda each, check: each.cost(setting, check), self.instances)
-
     def cost(self, setting: Setting) -> int:
-        return self.total(self.costs(setting))
+        """The total cost in plain runs."""
+        return self.total(
+            self.runner.map(lambda each, check: each.cost(setting, check), self.instances)
+        )
+
+    def example_scores(self, setting: Setting) -> list[Fraction]:
+        return self.runner.map(
+            lambda each, check: each.cost(setting, check) * each.score_per_cost, self.instances
+        )
 
     def baselines(
         self, settings: Mapping[str, Setting], costs: Mapping[str, int]

@@ -7,6 +7,7 @@ from exactune._numbers import Number, Setting
 from exactune.geometry._frame import Frame
 from exactune.geometry._lattice import Lattice, Step
 from exactune.geometry._space import Constraint, Limits
+from exactune.search._answer import Answer, rests_on_a_tie
 from exactune.search._cell_search import search_cells
 from exactune.search._family import Family
 from exactune.search._lattice_search import LatticeSearch
@@ -43,15 +44,21 @@ def tune(
     runner = Runner(n_jobs, progress, time_limit)
     frame = Frame(checked_family(family)._space._narrowed(limits, where))
     settings = baseline_settings(family, baseline)
-    on_lattice = None if step is None else LatticeSearch(frame, Lattice(frame, step))
+    lattice = None if step is None else Lattice(frame, step)
+    on_lattice = None if lattice is None else LatticeSearch(frame, lattice)
     mapped = on_lattice is None or on_lattice.uses_maps
     problem = Problem(family, examples, weights, runner, mapped=mapped)
 
     costs = {name: problem.cost(setting) for name, setting in settings.items()}
-    if on_lattice is None:
-        answer = search_cells(problem, frame, zip(settings.values(), costs.values(), strict=True))
-    else:
-        answer = on_lattice.run(problem)
+    answer = search_cells(problem, frame) if on_lattice is None else on_lattice.run(problem)
+    for name, setting in settings.items():
+        is_searched = frame.space._contains(setting) and (lattice is None or lattice.holds(setting))
+        if is_searched and costs[name] < answer.cost:
+            # Only a tie lets a setting beat every open cell.
+            tied = runner.status == "optimal" or rests_on_a_tie(
+                problem, frame, setting, costs[name]
+            )
+            answer = Answer(setting, costs[name], min(costs[name], answer.bound), tied)
     return Result(
         exact_params=answer.setting,
         score=problem.score(answer.cost),

@@ -1,0 +1,3 @@
+from exactune.cli._main import main
+
+main()

@@ -1,0 +1,43 @@
+"""Numbers as people write them, with either decimal mark."""
+
+import re
+
+MARKS = (".", ",")
+MARK_NAMES = {".": "point", ",": "comma"}
+
+# What programs and people put where a number is missing.
+MISSING = re.compile(r"|[-+]?(nan|inf|infinity|\u221e)|n/?a|null|none|missing|[-?.]+|#.+", re.I)
+
+_CURRENCY = r"(?:[$\u00a3\u00a5\u20ac\u20b9]|USD|EUR|GBP|CHF)"
+_DECORATED = re.compile(
+    rf"(?P<sign>[-+\u2212]?)\s*(?:{_CURRENCY}\s*(?P<late_sign>-?))?(?P<digits>[\d.,].*?)"
+    rf"\s*(?:{_CURRENCY}|(?P<percent>%))?"
+)
+
+
+def _digits_pattern(mark: str, grouping: str) -> re.Pattern[str]:
+    separator = rf"[{grouping} '\u00a0\u2009\u202f\u2019]"
+    # Groups of two before the last are the Indian style.
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?:{separator}\d{{3}})+|[1-9]\d?(?:{separator}\d\d)+{separator}\d{{3}}"
+    )
+    return re.compile(
+        rf"(?=[{mark}]?\d)(?P<whole>\d*|{grouped})(?:[{mark}](?P<fraction>\d*))?"
+        r"(?:[eE](?P<exponent>[-+]?\d{1,4}))?",
+        re.ASCII,
+    )
+
+
+_DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+
+
+def literal(cell: str, mark: str) -> str | None:
+    """The cell's number, spelled for `float` or `Fraction`, or None if it holds none."""
+    in_brackets = cell.startswith("(") and cell.endswith(")")
+    outer = _DECORATED.fullmatch(cell[1:-1] if in_brackets else cell)
+    if not outer or not (digits := _DIGITS[mark].fullmatch(outer["digits"])):
+        return None
+    is_negative = in_brackets or outer["sign"] not in ("", "+") or outer["late_sign"]
+    whole = "".join(filter(str.isdigit, digits["whole"]))
+    exponent = int(digits["exponent"] or 0) - 2 * bool(outer["percent"])
+    return f"{'-' if is_negative else ''}{whole}.{digits['fraction'] or ''}e{exponent}"

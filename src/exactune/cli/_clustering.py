@@ -1,0 +1,140 @@
+"""`exactune clustering`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from exactune._errors import InputError, listing
+from exactune._tables.numerals import MARK_NAMES, MISSING
+from exactune.cli._tuning import Tuning, comma_list, tuning_options
+
+if TYPE_CHECKING:
+    from exactune.clustering._dataset import Dataset
+
+_MARKS = {name: mark for mark, name in MARK_NAMES.items()}
+_COUNT = click.IntRange(min=1)
+_DEFAULT_SUBSAMPLES = 30
+
+
+@click.command(short_help="Tune a mix of linkages on labelled points.")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--label", metavar="COLUMN", help="The true clusters. An empty cell is no label.")
+@click.option(
+    "--labels",
+    "label_files",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Take the labels from this file; once for each input.",
+)
+@click.option("--group", metavar="COLUMN", help="Make one example of each of its values.")
+@click.option("--subsample", type=_COUNT, metavar="N", help="Make examples of N random rows each.")
+@click.option(
+    "--examples", type=_COUNT, metavar="N", help=f"How many.  [default: {_DEFAULT_SUBSAMPLES}]"
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For --subsample.")
+@click.option("--columns", metavar="A,B,...", help="The features.  [default: all numbers but ids]")
+@click.option("--standardize", is_flag=True, help="Give each column variance 1 in each example.")
+@click.option("--distances", is_flag=True, help="FILES are distance matrices, each [METRIC=]FILE.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--decimal", type=click.Choice(list(_MARKS)), help="The decimal mark.")
+@click.option("--mix", default="ward,single", show_default=True, metavar="LINKAGE[:METRIC],...")
+@click.option(
+    "--cut",
+    type=click.Choice(["count", "best"]),
+    default="count",
+    show_default=True,
+    help="Stop at the number of labels, or take the tree's best pruning.",
+)
+@click.option("--scale/--no-scale", default=True, help="Divide each metric by its mean.")
+@tuning_options
+def clustering(
+    tuning: Tuning,
+    files: Sequence[str],
+    label: str | None,
+    label_files: Sequence[Path],
+    group: str | None,
+    subsample: int | None,
+    examples: int | None,
+    seed: int,
+    columns: str | None,
+    standardize: bool,
+    distances: bool,
+    sheet: str | None,
+    decimal: str | None,
+    mix: str,
+    cut: str,
+    scale: bool,
+) -> int:
+    """Find the best mix of linkages and metrics for labelled points.
+
+    FILES are tables (CSV or xlsx) or .npy arrays, with one row per point. Each file is one example,
+    unless --group or --subsample splits it.
+    """
+    # SciPy and the table libraries are slow to load, and --help needs neither.
+    from exactune.clustering import Linkage
+    from exactune.clustering._dataset import Subsampling, load_dataset
+    from exactune.clustering._files import Layout
+
+    if subsample and group:
+        raise InputError("--group and --subsample both split the table; choose one")
+    if examples and not subsample:
+        raise InputError("--examples counts subsamples, so it needs --subsample N")
+    if standardize and distances:
+        raise InputError("--standardize works on coordinates, not on --distances")
+    family = Linkage(comma_list(mix), cut=cut, scale=scale)
+    dataset = load_dataset(
+        _sources(files, distances=distances),
+        label_files,
+        Layout(label, group, comma_list(columns or ""), sheet, _MARKS.get(decimal or "")),
+        distances=distances,
+        standardize=standardize,
+        subsampling=Subsampling(subsample, examples or _DEFAULT_SUBSAMPLES, seed)
+        if subsample
+        else None,
+    )
+    facts = {
+        "examples": len(dataset.examples),
+        "labels": sorted(dataset.labels),
+        "unlabelled_rows": dataset.unlabelled_rows,
+        "columns": dataset.used_columns,
+        "unused_columns": dataset.unused_columns,
+    }
+    return tuning.run(family, dataset.examples, _notes(dataset, standardize=standardize), facts)
+
+
+def _sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:
+    """The i-th file of each metric belongs to the i-th set of points."""
+    by_metric: dict[str, list[Path]] = {}
+    for file in files:
+        metric, equals, path = file.partition("=")
+        if not (distances and equals) or Path(file).exists():
+            metric, path = "euclidean", file
+        by_metric.setdefault(metric, []).append(Path(path))
+    counts = {metric: len(paths) for metric, paths in by_metric.items()}
+    if len(set(counts.values())) > 1:
+        raise InputError(f"each metric needs as many files as the others, but they have {counts}")
+    return [
+        dict(zip(by_metric, paths, strict=True)) for paths in zip(*by_metric.values(), strict=True)
+    ]
+
+
+def _notes(dataset: "Dataset", *, standardize: bool) -> list[str]:
+    sizes = sorted(example._size for example in dataset.examples)
+    points = f"{sizes[0]}" if sizes[0] == sizes[-1] else f"{sizes[0]} to {sizes[-1]}"
+    notes = [
+        f"Examples: {len(sizes)}, of {points} points",
+        f"Labels: {listing(sorted(dataset.labels))}",
+    ]
+    if suspects := sorted(filter(MISSING.fullmatch, dataset.labels)):
+        notes.append(f"Read as labels: {listing(suspects)}; for no label, leave the cell empty")
+    if dataset.unlabelled_rows:
+        notes.append(f"Rows with no label, clustered but not scored: {dataset.unlabelled_rows}")
+    if dataset.used_columns:
+        treatment = ", standardised" if standardize else ""
+        notes.append(f"Columns used{treatment}: {listing(dataset.used_columns, most=40)}")
+    if unused := dataset.unused_columns:
+        notes.append(f"Columns not used: {listing(unused, most=len(unused))}")
+    return notes

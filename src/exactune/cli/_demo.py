@@ -1,0 +1,57 @@
+"""`exactune demo`."""
+
+import statistics
+
+import click
+
+from exactune.cli._summary import Summary, aligned, percent
+from exactune.cli._tuning import INTERRUPTED
+from exactune.search._problem import Problem
+from exactune.search._runner import Runner
+from exactune.search._tune import tune
+
+_POINTS = 250
+_TRAINING_EXAMPLES = 30
+_NEW_EXAMPLES = 200
+
+
+@click.command(short_help="Tune Ward + single linkage on handwritten digits.")
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Splits the images."
+)
+def demo(seed: int) -> int:
+    """Tune Ward + single linkage on scikit-learn's digits, then try the answer on other images."""
+    # scikit-learn is slow to load, and --help does not need it.
+    from exactune.clustering import Linkage
+    from exactune.clustering._digits import split_examples
+
+    training, new = split_examples(_POINTS, _TRAINING_EXAMPLES, _NEW_EXAMPLES, seed)
+    click.echo(
+        f"Tuning Ward + single linkage on {len(training)} examples, "
+        f"each {_POINTS} images of 5 handwritten digits.\n"
+    )
+    family = Linkage(["ward", "single"], cut="count")
+    result = tune(family, training)
+    click.echo(Summary.of(result).verdict())
+    if result.status == "interrupted":
+        return INTERRUPTED
+
+    held_out = Problem(family, new, None, Runner(n_jobs=None, progress=None), mapped=False)
+    tuned = held_out.example_scores(result.exact_params)
+    rows = [
+        ["mean loss", f"these {len(training)}", f"{len(new)} new", "gain on new"],
+        ["best setting", percent(result.score), percent(statistics.mean(tuned)), ""],
+    ]
+    for name, setting in family._baselines().items():
+        pure = held_out.example_scores(setting)
+        gains = [100 * float(a - b) for a, b in zip(pure, tuned, strict=True)]
+        error = statistics.stdev(gains) / len(gains) ** 0.5
+        gain = f"{statistics.mean(gains):.2f} +/- {error:.2f}"
+        rows.append(
+            [name, percent(result.baselines[name].score), percent(statistics.mean(pure)), gain]
+        )
+    click.echo(
+        f"\n{aligned(rows)}\n\nThe new examples are made from other images. The gain is the best "
+        "setting's, in points,\nwith its standard error over those examples."
+    )
+    return 0

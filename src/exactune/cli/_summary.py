@@ -1,0 +1,97 @@
+"""An answer in words or as JSON."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from exactune._numbers import Setting, as_floats, as_text, setting_as_text
+from exactune.search._result import Baseline, Result
+
+_STOPPED_BY = {
+    "time_limit": "the time ran out",
+    "interrupted": "the search was interrupted",
+    "limit": "a map had too many cells; try fewer parameters or smaller examples",
+}
+
+
+def percent(score: Fraction | float) -> str:
+    return f"{float(score):.2%}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """A table with its first column to the left and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for name, *cells in rows
+    )
+
+
+@dataclass(frozen=True)
+class Summary:
+    """With no bound, it describes one setting that was only scored."""
+
+    score_name: str
+    setting: Setting
+    score: Fraction
+    baselines: Mapping[str, Baseline]
+    bound: Fraction | None = None
+    status: str = "evaluated"
+    on_boundary: bool = False
+    is_stepped: bool = False
+
+    @classmethod
+    def of(cls, result: Result, *, is_stepped: bool = False) -> "Summary":
+        return cls(
+            result._family._score_name,
+            result.exact_params,
+            result.score,
+            result.baselines,
+            result.bound,
+            result.status,
+            result.on_boundary,
+            is_stepped,
+        )
+
+    def verdict(self) -> str:
+        if self.bound is None:
+            return f"Setting: {setting_as_text(self.setting)}"
+        lines = [f"Best setting: {setting_as_text(self.setting)}"]
+        if self.status == "optimal":
+            among = " among the multiples of the step" if self.is_stepped else ""
+            lines.append(f"Proved optimal{among} on the given examples.")
+        else:
+            lines.append(
+                f"Not proved optimal: {_STOPPED_BY[self.status]}. "
+                f"No setting's {self.score_name} is better than {percent(self.bound)}."
+            )
+        if self.on_boundary:
+            lines.append(
+                "This score rests on a tie: the slightest change of the setting may lose it."
+            )
+        if any("/" in as_text(value) for value in self.setting.values()):
+            lines.append("No short decimal will do; decimals only approximate these fractions.")
+        return "\n".join(lines)
+
+    def as_text(self) -> str:
+        own_name = "this setting" if self.bound is None else "best setting"
+        rows = [["", f"mean {self.score_name}"], [own_name, percent(self.score)]]
+        rows += [[name, percent(baseline.score)] for name, baseline in self.baselines.items()]
+        return f"{self.verdict()}\n\n{aligned(rows)}"
+
+    def as_json(self, facts: Mapping[str, Any]) -> str:
+        answer = {
+            "params": as_floats(self.setting),
+            "exact_params": {name: str(value) for name, value in self.setting.items()},
+            "score": float(self.score),
+            "bound": None if self.bound is None else float(self.bound),
+            "status": self.status,
+            "on_boundary": self.on_boundary,
+            "baselines": {
+                name: {"params": baseline.params, "score": float(baseline.score)}
+                for name, baseline in self.baselines.items()
+            },
+        }
+        return json.dumps({**answer, **facts}, indent=2)

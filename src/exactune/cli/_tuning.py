@@ -1,0 +1,141 @@
+"""The options that every tuning command takes, and the run that they ask for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from fractions import Fraction
+from functools import wraps
+from typing import Any
+
+import click
+
+from exactune._errors import InputError
+from exactune._numbers import Setting
+from exactune.cli._summary import Summary
+from exactune.geometry._space import Space
+from exactune.search._family import Family
+from exactune.search._problem import Problem
+from exactune.search._runner import Runner
+from exactune.search._tune import baseline_settings, tune
+
+INTERRUPTED = 130
+
+_OPTIONS = [
+    click.option(
+        "--at", multiple=True, metavar="NAME=VALUE", help="Score one setting; do not tune."
+    ),
+    click.option("--baseline", multiple=True, metavar="NAME=VALUE", help="Your present setting."),
+    click.option(
+        "--range", "ranges", multiple=True, metavar="NAME=LOW:HIGH", help="Narrow a parameter."
+    ),
+    click.option("--step", multiple=True, metavar="[NAME=]STEP", help="Try only its multiples."),
+    click.option("--time-limit", type=float, metavar="SECONDS", help="Stop early, with a bound."),
+    click.option("--jobs", type=int, metavar="N", help="Threads.  [default: every core]"),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    at: Sequence[str]
+    baseline: Sequence[str]
+    ranges: Sequence[str]
+    step: Sequence[str]
+    time_limit: float | None
+    jobs: int | None
+    as_json: bool
+
+    def run(
+        self, family: Family, examples: Sequence[Any], notes: list[str], facts: Mapping[str, Any]
+    ) -> int:
+        """Print the answer with the `notes`, or as JSON with the `facts`. Return the exit code."""
+        summary = self._score(family, examples) if self.at else self._tune(family, examples)
+        click.echo(
+            summary.as_json(facts) if self.as_json else "\n".join([*notes, "", summary.as_text()])
+        )
+        return INTERRUPTED if summary.status == "interrupted" else 0
+
+    def _tune(self, family: Family, examples: Sequence[Any]) -> Summary:
+        limits = {}
+        for name, ends in _assignments(self.ranges, "--range").items():
+            low, colon, high = ends.partition(":")
+            if not colon:
+                raise InputError(f"--range takes NAME=LOW:HIGH, not {name}={ends}")
+            limits[name] = (_number(low, "--range"), _number(high, "--range"))
+        result = tune(
+            family,
+            examples,
+            baseline=_setting(self.baseline, "--baseline", family._space),
+            limits=limits,
+            step=self._steps(),
+            time_limit=self.time_limit,
+            n_jobs=self.jobs,
+        )
+        return Summary.of(result, is_stepped=bool(self.step))
+
+    def _score(self, family: Family, examples: Sequence[Any]) -> Summary:
+        if self.ranges or self.step:
+            raise InputError("--at scores one setting, so it takes no --range or --step")
+        setting = _setting(self.at, "--at", family._space) or {}
+        settings = baseline_settings(family, _setting(self.baseline, "--baseline", family._space))
+        problem = Problem(family, examples, None, Runner(self.jobs, progress=None), mapped=False)
+        costs = {name: problem.cost(each) for name, each in settings.items()}
+        score = problem.score(problem.cost(setting))
+        return Summary(family._score_name, setting, score, problem.baselines(settings, costs))
+
+    def _steps(self) -> Fraction | Setting | None:
+        if len(self.step) == 1 and "=" not in self.step[0]:
+            return _number(self.step[0], "--step")
+        return _numbers(self.step, "--step") or None
+
+
+def tuning_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Add the shared options, which reach the command as one `Tuning`, its first argument."""
+
+    @wraps(command)
+    def gather(**options: Any) -> int:
+        shared = {field.name: options.pop(field.name) for field in fields(Tuning)}
+        return command(Tuning(**shared), **options)
+
+    for option in reversed(_OPTIONS):
+        option(gather)
+    return gather
+
+
+def comma_list(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _assignments(texts: Sequence[str], flag: str) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for text in texts:
+        for item in comma_list(text):
+            name, equals, value = (part.strip() for part in item.rpartition("="))
+            if not equals:
+                raise InputError(f"{flag} takes NAME=VALUE, with a decimal point, not {text!r}")
+            if name in values:
+                raise InputError(f"{flag} names {name!r} twice")
+            values[name] = value
+    return values
+
+
+def _number(text: str, flag: str) -> Fraction:
+    try:
+        return Fraction(text)
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"{flag} needs a number such as 0.25 or 1/3, not {text!r}") from None
+
+
+def _numbers(texts: Sequence[str], flag: str) -> Setting:
+    return {name: _number(value, flag) for name, value in _assignments(texts, flag).items()}
+
+
+def _setting(texts: Sequence[str], flag: str, space: Space) -> Setting | None:
+    """Weights may be left out where the others determine them."""
+    if not texts:
+        return None
+    given = _numbers(texts, flag)
+    missing = [name for name in space.names if name not in given]
+    rest = 1 - sum(given.values(), Fraction(0))
+    if space._is_simplex and (rest == 0 or (len(missing) == 1 and rest > 0)):
+        given |= dict.fromkeys(missing, rest)
+    return space._setting(given, flag)

@@ -1,0 +1,113 @@
+"""Files turned into examples: by group, by file, or by subsample."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from exactune._errors import InputError, listing, located
+from exactune._tables.table import comparable
+from exactune.clustering._examples import Distances, Example, Origin, Points
+from exactune.clustering._files import Layout, Records, read_labels, read_records
+from exactune.clustering._matrices import Floats
+
+
+@dataclass(frozen=True)
+class Subsampling:
+    points: int
+    examples: int
+    seed: int
+
+
+@dataclass
+class Dataset:
+    examples: list[Example] = field(default_factory=list)
+    used_columns: list[str] = field(default_factory=list)
+    unused_columns: list[str] = field(default_factory=list)
+    labels: set[str] = field(default_factory=set)
+    unlabelled_rows: int = 0
+
+
+def load_dataset(
+    sources: Sequence[Mapping[str, Path]],
+    label_files: Sequence[Path],
+    layout: Layout,
+    *,
+    distances: bool,
+    standardize: bool,
+    subsampling: Subsampling | None,
+) -> Dataset:
+    """Each source is one set of points: a file of coordinates, or a matrix file for each metric."""
+    if len(label_files) not in (0, len(sources)):
+        raise InputError(f"there are {len(label_files)} --labels files for {len(sources)} inputs")
+    dataset = Dataset()
+    rng = np.random.default_rng(subsampling.seed if subsampling else 0)
+    for index, paths in enumerate(sources):
+        name = str(next(iter(paths.values())))
+        parts = {
+            metric: read_records(path, layout, distances=distances, has_labels=not label_files)
+            for metric, path in paths.items()
+        }
+        records = next(iter(parts.values()))
+        if label_files:
+            read_labels(label_files[index], layout, records)
+        labels = records.labels or []
+        with located(name):
+            if any(len(part.values) != len(labels) for part in parts.values()):
+                raise InputError("the other matrices for these points are of another size")
+            _record_columns(dataset, records, distances=distances)
+        dataset.labels.update(filter(None, labels))
+        dataset.unlabelled_rows += labels.count("")
+
+        for suffix, rows in _split(records, subsampling, rng).items():
+            own_labels = [labels[row] for row in rows]
+            with located(name + suffix):
+                if distances:
+                    matrices = {key: part.values[np.ix_(rows, rows)] for key, part in parts.items()}
+                    example: Example = Distances(matrices, own_labels)
+                else:
+                    points = records.values[rows]
+                    example = Points(_standardized(points) if standardize else points, own_labels)
+            example._origin = Origin(name + suffix, [records.rows[row] for row in rows])
+            dataset.examples.append(example)
+    return dataset
+
+
+def _record_columns(dataset: Dataset, records: Records, *, distances: bool) -> None:
+    dataset.unused_columns = list(dict.fromkeys(dataset.unused_columns + records.unused_columns))
+    if distances or not records.used_columns:
+        return
+    earlier = dataset.used_columns = dataset.used_columns or records.used_columns
+    if set(map(comparable, earlier)) != set(map(comparable, records.used_columns)):
+        raise InputError(
+            f"the features are {listing(records.used_columns)}, but in the first file "
+            f"{listing(earlier)}; name those to use with --columns"
+        )
+
+
+def _split(
+    records: Records, subsampling: Subsampling | None, rng: np.random.Generator
+) -> dict[str, list[int]]:
+    """The rows of each example, by the words that tell it from the others of its file."""
+    size = len(records.values)
+    if subsampling is not None:
+        if subsampling.points > size:
+            raise InputError(f"--subsample {subsampling.points} is more than the {size} rows")
+        return {
+            f", subsample {i + 1}": sorted(rng.choice(size, subsampling.points, replace=False))
+            for i in range(subsampling.examples)
+        }
+    if records.groups is None:
+        return {"": list(range(size))}
+    groups: dict[str, list[int]] = {}
+    for row, group in enumerate(records.groups):
+        groups.setdefault(f", group {group!r}", []).append(row)
+    return groups
+
+
+def _standardized(points: Floats) -> Floats:
+    # A constant column's spread is rounding noise, not always zero.
+    spread = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), np.inf)
+    scores: Floats = (points - points.mean(axis=0)) / spread
+    return scores

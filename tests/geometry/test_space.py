@@ -1,0 +1,106 @@
+from decimal import Decimal
+from fractions import Fraction as F  # noqa: N817
+from itertools import islice, product
+
+import numpy as np
+import pytest
+
+from exactune import InputError, LimitError, Space
+from exactune.geometry._decimals import short_decimals
+from exactune.geometry._frame import Frame, vertices_of
+from exactune.geometry._lattice import Lattice
+
+TRIANGLE = Space.simplex(["a", "b", "c"])
+
+
+def corners(space, limits=None, where=None):
+    frame = Frame(space._narrowed(limits, where))
+    return sorted(tuple(frame.setting(vertex).values()) for vertex in vertices_of(frame.polytope))
+
+
+def test_a_float_means_the_decimal_that_it_prints_as():
+    space = Space.box(x=(0.1, Decimal("0.3")), y=(np.float32(0.7), F(7, 10)))
+    assert corners(space) == [(F(1, 10), F(7, 10)), (F(3, 10), F(7, 10))]
+
+
+@pytest.mark.parametrize(
+    ("limits", "where", "expected"),
+    [
+        (None, None, [(0, 0, 1), (0, 1, 0), (1, 0, 0)]),
+        ({"c": (0.5, 0.5)}, None, [(0, 0.5, 0.5), (0.5, 0, 0.5)]),
+        ({"c": (0.5, 7)}, None, [(0, 0, 1), (0, 0.5, 0.5), (0.5, 0, 0.5)]),
+        ({"a": (0.5, 1), "b": (0.5, 1)}, None, [(0.5, 0.5, 0)]),
+        (None, [({"a": 1, "b": -1}, "==", 0)], [(0, 0, 1), (0.5, 0.5, 0)]),
+        (None, [({"a": 2}, "<=", 1), ({"a": 4}, ">=", 2)], [(0.5, 0, 0.5), (0.5, 0.5, 0)]),
+        (None, [({"a": 1, "b": 1}, "<=", 0)], [(0, 0, 1)]),
+        (None, [({}, "<=", 0)], [(0, 0, 1), (0, 1, 0), (1, 0, 0)]),
+    ],
+)
+def test_narrowing_finds_the_true_dimension(limits, where, expected):
+    assert corners(TRIANGLE, limits, where) == expected
+
+
+def test_a_space_may_have_no_parameters():
+    assert corners(Space.box()) == [()]
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Space.box(x=(2, 1)), "'x' runs from 2 down to 1"),
+        (lambda: Space.box(x=(0, float("inf"))), "finite"),
+        (lambda: Space.box(x=3), r"\(low, high\)"),
+        (lambda: Space.simplex([]), "one or more"),
+        (lambda: Space.simplex("ab"), "list"),
+        (lambda: Space.simplex(["a", "a"]), "twice"),
+        (lambda: corners(TRIANGLE, {"z": (0, 1)}), "'z'.*'a', 'b', 'c'"),
+        (lambda: corners(TRIANGLE, {"a": (2, 3)}), "outside its range"),
+        (lambda: corners(TRIANGLE, {"a": (0.6, 1), "b": (0.6, 1)}), "no setting"),
+        (lambda: corners(TRIANGLE, where=[({"a": 1}, "<", 1)]), "where takes"),
+        (lambda: corners(TRIANGLE, where=[({}, "<=", -1)]), "no setting"),
+    ],
+)
+def test_bad_spaces_are_refused(make, message):
+    with pytest.raises(InputError, match=message):
+        make()
+
+
+def test_fixed_parameters_do_not_count_toward_the_limit():
+    space = Space.simplex(list("abcdefgh"))
+    with pytest.raises(LimitError, match="7 free parameters"):
+        Frame(space)
+    assert len(corners(space, {"a": (0, 0)})) == 7
+
+
+@pytest.mark.parametrize(
+    ("ends", "expected"),
+    [
+        ((0, 1), F(1, 2)),
+        ((0.3, 0.4), F(35, 100)),
+        ((-700, 900), 0),
+        ((0.1231, 0.1249), F(124, 1000)),
+    ],
+)
+def test_the_first_decimal_is_the_shortest_in_the_middle_half(ends, expected):
+    first, *others = islice(short_decimals(Frame(Space.box(x=ends)).polytope), 5)
+    assert first == (expected,)
+    assert len({first, *others}) == 5
+
+
+@pytest.mark.parametrize(
+    ("space", "step"),
+    [
+        (TRIANGLE, dict.fromkeys("abc", F(1, 7))),
+        (TRIANGLE, {"a": F(1, 10), "b": F(1, 4), "c": F(1, 5)}),
+        (
+            TRIANGLE._narrowed({"c": (0.15, 0.6)}, [({"a": 3, "b": -7}, "<=", 1)]),
+            dict.fromkeys("abc", F(1, 10)),
+        ),
+        (Space.box(x=(-1.05, 1), y=(0, 2)), {"x": F(3, 10), "y": F(2, 3)}),
+    ],
+)
+def test_a_lattice_is_every_multiple_in_the_space(space, step):
+    lattice = Lattice(Frame(space), step)
+    multiples = product(*([n * size for n in range(-11, 12)] for size in step.values()))
+    expected = [p for p in multiples if space._contains(dict(zip(step, p, strict=True)))]
+    assert [tuple(lattice.setting(i).values()) for i in range(len(lattice))] == expected

@@ -1,0 +1,55 @@
+"""Seeded inputs and small helpers that several test modules use."""
+
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+
+from exactune.clustering import Points
+
+LINKAGES = ["single", "complete", "average", "median_low", "ward"]
+METRICS = ["euclidean", "cityblock", "chebyshev"]
+KINDS = ["smooth", "tied", "duplicated", "outlier"]
+
+
+def random_data(rng, size, kind="smooth", classes=3):
+    if kind == "tied":
+        X = rng.integers(0, 4, (size, 2)) * 1.0
+    elif kind == "duplicated":
+        X = rng.integers(0, 20, (size // 2 + 1, 2))[rng.integers(0, size // 2 + 1, size)] * 1.0
+    else:
+        X = rng.normal(size=(size, 2))
+    if kind == "outlier":
+        X[rng.integers(size)] *= 1e9
+    return X, rng.integers(0, classes, size).tolist()
+
+
+def random_examples(rng, count, size, kind="smooth"):
+    return [Points(*random_data(rng, size + i % 3, kind)) for i in range(count)]
+
+
+def random_components(rng, count):
+    names = [f"{linkage}:{metric}" for linkage in LINKAGES for metric in METRICS]
+    return rng.choice(names, count, replace=False).tolist()
+
+
+def point_inside(cell, rng):
+    """A random mix of the vertices, often very near one of them or a face."""
+    vertices = cell.vertices
+    amounts = [int(rng.integers(1, 9)) * 1000 ** int(rng.integers(3)) for _ in vertices]
+    return {
+        name: sum(a * v[name] for a, v in zip(amounts, vertices, strict=True))
+        / Fraction(sum(amounts))
+        for name in vertices[0]
+    }
+
+
+def shares_by_score(cells):
+    totals = Counter()
+    for cell in cells:
+        totals[cell.score] += cell.share
+    return totals
+
+
+def seeded(*seed):
+    return np.random.default_rng(seed)

@@ -1,0 +1,77 @@
+"""What every family promises. A new family adds its cases to `CASES`."""
+
+from fractions import Fraction
+
+import pytest
+from samples import point_inside, random_examples, seeded, shares_by_score
+
+import exactune as et
+from exactune.clustering import Linkage
+
+
+def clustering(components, cut, kind):
+    return lambda rng: (Linkage(components, cut=cut), random_examples(rng, 3, 9, kind))
+
+
+CASES = {
+    "linkage smooth": clustering(["ward", "single"], "count", "smooth"),
+    "linkage tied": clustering(["single", "complete", "average:cityblock"], "best", "tied"),
+    "linkage duplicated": clustering(
+        ["ward", "single:chebyshev", "median_low"], "count", "duplicated"
+    ),
+    "linkage fixed": clustering(["average"], "count", "tied"),
+}
+
+
+@pytest.fixture(params=[(name, seed) for name in CASES for seed in range(3)], ids=str)
+def case(request):
+    name, seed = request.param
+    return CASES[name](seeded(seed))
+
+
+def test_cells_tile_the_space_and_replay(case):
+    family, examples = case
+    cells = et.partition(family, examples)
+    assert len(cells) == len(set(cells))
+    assert sum(cell.share for cell in cells) == 1
+    for cell in cells:
+        assert cell.share > 0
+        assert et.evaluate(family, examples, cell.point) == cell.score
+        assert cells.at(cell.point) == cell
+        assert cell.outcome is None
+
+
+def test_halfspaces_and_vertices_describe_the_cell(case):
+    family, examples = case
+    cells = et.partition(family, examples[:1])
+    for cell in cells:
+        inside = et.partition(family, examples[:1], where=cell.halfspaces)
+        assert shares_by_score(inside) == {cell.score: 1}
+        corners = [vertex for part in inside for vertex in part.vertices]
+        assert all(vertex in corners for vertex in cell.vertices)
+        for vertex in cell.vertices:
+            touching = cells.at(vertex)
+            for coefficients, _, bound in touching.halfspaces:
+                assert sum(coefficients[name] * vertex[name] for name in vertex) <= bound
+
+
+def test_the_optimum_is_the_best_cell_or_baseline(case):
+    family, examples = case
+    weights = [Fraction(1, 3), 0.25, 2]
+    result = et.tune(family, examples, weights=weights)
+    cells = et.partition(family, examples, weights=weights)
+    best_cell = min(cell.score for cell in cells)
+    assert result.score == min(best_cell, *(each.score for each in result.baselines.values()))
+    assert (result.status, result.bound) == ("optimal", result.score)
+    assert result.on_boundary == (result.score != best_cell)
+    assert et.evaluate(family, examples, result.exact_params, weights=weights) == result.score
+    assert et.evaluate(family, examples, result.params, weights=weights) == result.score
+    rng = seeded(0)
+    for cell in cells:
+        sampled = et.evaluate(family, examples, point_inside(cell, rng), weights=weights)
+        assert sampled == cell.score >= result.score
+
+
+def test_the_thread_count_changes_nothing(case):
+    family, examples = case
+    assert et.tune(family, examples, n_jobs=1) == et.tune(family, examples, n_jobs=3)
