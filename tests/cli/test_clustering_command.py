@@ -101,6 +101,7 @@ def test_points_with_labels_in_another_file(answer):
     np.save("points.npy", X)
     np.save("labels.npy", LABELS)
     np.savetxt("points.txt", X)
+    pd.DataFrame(X).to_csv("numbered.csv")
     BATCHES[0].drop(columns="kind").to_csv("points.csv", index=False)
     BATCHES[0].to_csv("table.csv", index=False)
     for labels in (
@@ -109,7 +110,7 @@ def test_points_with_labels_in_another_file(answer):
         [lines("headed.txt", ["kind", *LABELS, ""])],
         ["table.csv", "--label", "kind"],
     ):
-        for points in ("points.npy", "points.txt", "points.csv"):
+        for points in ("points.npy", "points.txt", "points.csv", "numbered.csv"):
             assert_same(answer(points, "--labels", *labels), expected)
 
 
@@ -125,6 +126,13 @@ def test_an_empty_line_is_a_point_with_no_label(answer):
 @pytest.mark.parametrize("index", [False, True])
 def test_a_matrix_is_read_with_or_without_names(answer, index, header, names):
     pd.DataFrame(SQUARE, names, names).to_csv("matrix.csv", header=header, index=index)
+    printed = answer("--distances", "matrix.csv", "--labels", lines("labels.txt", LABELS))
+    assert_same(printed, et.tune(MIX, EXAMPLES[:1]))
+
+
+def test_a_matrix_goes_by_its_names_if_it_has_them(answer):
+    names = [f"p{i}" for i in range(len(X))]
+    pd.DataFrame(SQUARE, names, names)[names[::-1]].assign(note="x").to_csv("matrix.csv")
     printed = answer("--distances", "matrix.csv", "--labels", lines("labels.txt", LABELS))
     assert_same(printed, et.tune(MIX, EXAMPLES[:1]))
 

@@ -40,11 +40,12 @@ def written(text, encoding="utf-8"):
         "Survey, spring\n\n" + CLEAN,
         "Survey;;\n;;\n" + GERMAN,
         "sep=;\n" + GERMAN,
+        CLEAN.replace("rosé,", "rosé\u00a0,", 1).replace("12000", "12\u00a0000"),
         CLEAN.replace("espèce,width", " ESPÈCE , Width "),
         CLEAN.replace("1299.99", '"$1,299.99"').replace("12000", '"$12,000"'),
         GERMAN.replace("1299,99", "1.299,99").replace("2523", "2523,00"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_file_as_people_save_it_reads_like_the_clean_one(text, encoding):
     assert read(written(text, encoding)) == ROWS
@@ -59,7 +60,11 @@ def test_a_workbook_reads_like_the_clean_file(refusal):
     workbook.save("data.xlsx")
     assert read("data.xlsx") == ROWS
 
-    workbook["notes"].append(["by hand"])
+    workbook["notes"].append(["Read me"])
+    workbook.save("data.xlsx")
+    assert read("data.xlsx") == ROWS
+
+    workbook["notes"].append(HEADER)
     workbook.save("data.xlsx")
     assert "--sheet" in refusal("data.xlsx", "--label", "espèce")
     assert read("data.xlsx", sheet="Sheet") == ROWS
@@ -114,6 +119,7 @@ def test_a_bad_cell_is_refused_by_row_and_column(refusal, cell):
     [
         ("", "empty"),
         ("espèce,x\n", "no rows"),
+        (CLEAN.replace("<b>", "\0"), "NUL"),
         ("kind,x\na,1\n", "no column 'espèce'; the header has 'kind', 'x'"),
         ("espèce,x,espèce\na,1,b\n", "2 columns are named"),
         ("espèce,note\na,b\n", "--columns"),

@@ -16,7 +16,7 @@ _DECORATED = re.compile(
 
 
 def _digits_pattern(mark: str, grouping: str) -> re.Pattern[str]:
-    separator = rf"[{grouping} '\u00a0\u2009\u202f\u2019]"
+    separator = rf"[{grouping} '\u2019]"
     # Groups of two before the last are the Indian style.
     grouped = (
         rf"[1-9]\d{{0,2}}(?:{separator}\d{{3}})+|[1-9]\d?(?:{separator}\d\d)+{separator}\d{{3}}"

@@ -5,13 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from exactune._errors import InputError, listing
-from exactune._tables.grid import Grid, Row
+from exactune._tables.grid import Grid, Row, comparable, rows_naming
 from exactune._tables.numerals import MARK_NAMES, MARKS, MISSING, literal
-
-
-def comparable(name: str) -> str:
-    """A header without the differences that people overlook."""
-    return " ".join(name.replace("_", " ").casefold().split())
 
 
 def without_titles(grid: Grid, expected: str | None = None) -> list[Row]:
@@ -22,12 +17,9 @@ def without_titles(grid: Grid, expected: str | None = None) -> list[Row]:
     rows = [row for row in grid.rows if row.filled]
     tally = Counter(row.filled for row in rows)
     width = max(tally, key=lambda filled: (tally[filled], filled))
-    wide = [i for i, row in enumerate(rows) if row.filled >= min(width, max(width - 1, 2))]
-    if expected is not None:
-        wide = [
-            i for i in wide[:20] if comparable(expected) in map(comparable, rows[i].cells)
-        ] or wide
-    return rows[wide[0] :]
+    wide = [row for row in rows if row.filled >= min(width, max(width - 1, 2))]
+    header, *_ = rows_naming(expected, wide) or wide
+    return rows[rows.index(header) :]
 
 
 class Table:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from exactune._errors import InputError, listing, located
-from exactune._tables.table import comparable
+from exactune._tables.grid import comparable
 from exactune.clustering._examples import Distances, Example, Origin, Points
 from exactune.clustering._files import Layout, Records, read_labels, read_records
 from exactune.clustering._matrices import Floats
@@ -56,6 +56,8 @@ def load_dataset(
         with located(name):
             if any(len(part.values) != len(labels) for part in parts.values()):
                 raise InputError("the other matrices for these points are of another size")
+            if not label_files and any(part.labels != labels for part in parts.values()):
+                raise InputError("the other matrices label the rows differently; use one order")
             _record_columns(dataset, records, distances=distances)
         dataset.labels.update(filter(None, labels))
         dataset.unlabelled_rows += labels.count("")

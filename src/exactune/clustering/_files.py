@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import squareform
 
 from exactune._errors import InputError, listing, located
-from exactune._tables.grid import Grid, Row, read_grid
-from exactune._tables.numerals import MARKS, literal
-from exactune._tables.table import Table, comparable, without_titles
+from exactune._tables.grid import Grid, Row, comparable, read_grid
+from exactune._tables.numerals import MARKS, MISSING, literal
+from exactune._tables.table import Table, without_titles
 from exactune.clustering._matrices import Floats, checked_distances, checked_points
 
 _ID_NAME = re.compile(r"|(.*[ .-])?(id|uuid)|id .*|idx|index|row|row names|#|unnamed: \d+")
@@ -62,7 +62,7 @@ def read_labels(path: Path, layout: Layout, into: Records) -> None:
     count = len(into.values)
     with located(str(path)):
         if layout.label is not None and path.suffix.lower() != ".npy":
-            grid = read_grid(path, sheet=layout.sheet)
+            grid = read_grid(path, sheet=layout.sheet, expected=layout.label)
             table = Table.with_header(grid, expected=layout.label, decimal=None)
             into.labels, into.groups = _labels_and_groups(table, layout)
         elif layout.group is not None:
@@ -109,7 +109,7 @@ def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool
             raise InputError(
                 "name the label column with --label, or a file of labels with --labels"
             )
-        grid = read_grid(path, sheet=layout.sheet)
+        grid = read_grid(path, sheet=layout.sheet, expected=layout.label)
         table = Table.with_header(grid, expected=layout.label, decimal=layout.decimal)
         labels, groups = _labels_and_groups(table, layout)
         reserved = {table.find(name) for name in (layout.label, layout.group) if name is not None}
@@ -148,22 +148,25 @@ def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool
 def _unlabelled_table(grid: Grid, layout: Layout, *, distances: bool) -> Table:
     """A table that may have no header."""
     first, *rest = without_titles(grid)
-    if distances:
-        # Names along a side make that side one longer.
-        width = max(row.filled for row in (first, *rest))
-        has_header = len(rest) >= width or (len(rest) + 1 == width and not _is_number(first, 0))
-    else:
-        is_text = [not _is_number(first, column) for column in range(len(first.cells))]
-        has_header = bool(rest) and any(
-            text and _is_number(rest[0], column) for column, text in enumerate(is_text)
-        )
+    has_header = bool(rest) and _is_header(first, rest, distances=distances)
     names = first.cells if has_header else [f"{i + 1}" for i in range(first.filled)]
     rows = rest if has_header else [first, *rest]
     return Table(names, rows, decimal=layout.decimal, prefers_point=grid.prefers_point)
 
 
-def _is_number(row: Row, column: int) -> bool:
-    return column < len(row.cells) and any(literal(row.cells[column], mark) for mark in MARKS)
+def _is_header(first: Row, rest: list[Row], *, distances: bool) -> bool:
+    def is_number(cell: str) -> bool:
+        return any(literal(cell, mark) for mark in MARKS)
+
+    for cell, below in zip(first.cells, rest[-1].cells, strict=False):
+        if is_number(below) and not is_number(cell) and not MISSING.fullmatch(cell):
+            return True
+    # The names are numbers, as pandas writes them by default.
+    if distances:
+        width = rest[-1].filled
+        return len(rest) == width or (len(rest) + 1 == width and not is_number(first.cells[0]))
+    names = [cell for cell in first.cells if cell]
+    return len(names) > 1 and names == [str(i) for i in range(len(names))]
 
 
 def _labels_and_groups(table: Table, layout: Layout) -> tuple[list[str], list[str] | None]:
@@ -178,16 +181,20 @@ def _labels_and_groups(table: Table, layout: Layout) -> tuple[list[str], list[st
 
 
 def _matrix_columns(table: Table, columns: list[int]) -> list[int]:
-    """All but the names of the points."""
+    """The columns of distances, in the order of the rows."""
     size = len(table.row_numbers)
-    if len(columns) != size:
-        columns = [column for column in columns if table.holds_numbers(column)]
-    if len(columns) not in (size, size + 1):
+    by_name = {table.names[column]: column for column in columns}
+    for column in columns:
+        row_names = table.text(column)
+        if table.names[column] not in row_names and len(by_name.keys() & row_names) == size:
+            return [by_name[name] for name in row_names]
+    numeric = [column for column in columns if table.holds_numbers(column)]
+    if len(numeric) not in (size, size + 1):
         raise InputError(
-            f"a distance matrix is square, but there are {size} rows and {len(columns)} columns of "
+            f"a distance matrix is square, but there are {size} rows and {len(numeric)} columns of "
             "numbers; for coordinates, leave --distances out"
         )
-    return columns[-size:]
+    return numeric[-size:]
 
 
 def _feature_columns(table: Table, columns: list[int]) -> list[int]:

@@ -1,0 +1,27 @@
+"""Print the benchmark tables as Markdown: `python -m benchmarks [SECTION ...]`."""
+
+import click
+
+from benchmarks import clustering, clustering_new_data
+
+SECTIONS = {
+    "clustering-speed": clustering.speed,
+    "clustering-optuna": clustering.against_optuna,
+    "clustering-new-data": clustering_new_data.gains,
+}
+
+
+@click.command()
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+def main(sections: tuple[str, ...]) -> None:
+    """Measure the named sections, or all of them. Run nothing else meanwhile."""
+    for name in sections or SECTIONS:
+        click.echo(f"\n{name}\n")
+        for number, row in enumerate(SECTIONS[name]()):
+            click.echo(f"| {' | '.join(row)} |")
+            if number == 0:
+                click.echo("|---" * len(row) + "|")
+
+
+if __name__ == "__main__":
+    main()

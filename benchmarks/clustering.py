@@ -1,0 +1,121 @@
+"""Tuning linkages on the digits: against the speed targets, and against Optuna."""
+
+import time
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+import fastcluster
+import numpy as np
+import optuna
+
+import exactune as et
+from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
+from exactune.clustering import Linkage, Points
+from exactune.clustering._digits import draw_example, images_by_digit
+from exactune.search._problem import Problem
+from exactune.search._runner import Runner
+
+NEW_EXAMPLES = 200
+
+
+class Workload(NamedTuple):
+    components: list[str]
+    points: int
+    examples: int
+    # In multiples of B: one complete linkage by fastcluster per example, on ready distances.
+    must: int
+    aim: int
+
+    def draw(self, count: int, seed: int) -> list[Points]:
+        images, rng = images_by_digit(), np.random.default_rng(seed)
+        return [draw_example(images, self.points, rng) for _ in range(count)]
+
+    def cells(self) -> list[str]:
+        return [", ".join(self.components), f"{self.examples} of {self.points}"]
+
+
+WORKLOADS = [
+    Workload(["single", "complete"], 250, 100, 170, 60),
+    Workload(["single", "complete"], 500, 10, 400, 100),
+    Workload(["ward", "single"], 250, 100, 700, 150),
+    Workload(["single", "complete", "complete:cosine"], 100, 100, 1000, 300),
+    Workload(["average", "complete", "average:cosine", "complete:cosine"], 100, 30, 3000, 800),
+]
+
+
+def speed() -> Table:
+    yield [
+        *["Components", "Examples", "B", '`cut="best"`', "Must", "Aim", "Meets"],
+        *['`cut="count"`', "Two threads", "Peak memory"],
+    ]
+    for workload in WORKLOADS:
+        yield in_new_process(_speed_row, workload)
+
+
+def _speed_row(workload: Workload) -> list[str]:
+    examples = workload.draw(workload.examples, seed=0)
+    distances = [example._distances(None) for example in examples]
+    unit = median_seconds(lambda: [fastcluster.linkage(d, "complete") for d in distances], 15)
+
+    def seconds(cut: str, n_jobs: int) -> float:
+        family = Linkage(workload.components, cut=cut)
+        return median_seconds(partial(et.tune, family, examples, n_jobs=n_jobs, progress=False), 3)
+
+    best, count, threaded = seconds("best", 1), seconds("count", 1), seconds("best", 2)
+    return [
+        *workload.cells(),
+        f"{unit * 1000:.1f} ms",
+        f"{best:.1f} s, {best / unit:,.0f} B",
+        f"{workload.must:,} B",
+        f"{workload.aim:,} B",
+        verdict(best / unit, workload.must, workload.aim) if count <= 2 * best else "missed",
+        f"{count:.1f} s, {count / unit:,.0f} B",
+        f"{threaded:.1f} s",
+        f"{peak_megabytes():.0f} MB",
+    ]
+
+
+def against_optuna() -> Table:
+    yield ["Components", "Examples", "Tuner", "Time", "Training loss", "Loss on new examples"]
+    for workload in WORKLOADS:
+        family = Linkage(workload.components, cut="best")
+        examples = workload.draw(workload.examples, seed=0)
+        new = workload.draw(NEW_EXAMPLES, seed=1)
+        cells = workload.cells()
+        for tuner, seconds, params in _answers(family, examples):
+            losses = (f"{float(et.evaluate(family, each, params)):.2%}" for each in (examples, new))
+            yield [*cells, tuner, f"{seconds:.1f} s", *losses]
+            cells = ["", ""]
+
+
+def _answers(
+    family: Linkage, examples: list[Points]
+) -> Iterator[tuple[str, float, dict[str, Fraction]]]:
+    start = time.perf_counter()
+    result = et.tune(family, examples, n_jobs=1, progress=False)
+    yield "exactune", time.perf_counter() - start, result.exact_params
+
+    # Optuna drives the native plain run, on distances that are computed once.
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    start = time.perf_counter()
+    problem = Problem(family, examples, None, Runner(n_jobs=1, progress=False), mapped=False)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0))
+    names = result.space.names
+    for trials in (100, 1000):
+        study.optimize(
+            lambda trial: float(problem.score(problem.cost(_on_simplex(trial, names)))),
+            n_trials=trials - len(study.trials),
+        )
+        seconds = time.perf_counter() - start
+        yield f"Optuna, {trials:,} trials", seconds, _on_simplex(study.best_trial, names)
+
+
+def _on_simplex(trial: optuna.trial.BaseTrial, names: tuple[str, ...]) -> dict[str, Fraction]:
+    """Break a stick so that uniform suggestions give uniform weights."""
+    weights, rest = {}, Fraction(1)
+    for index, name in enumerate(names[:-1]):
+        kept = Fraction(trial.suggest_float(name, 0, 1) ** (1 / (len(names) - 1 - index)))
+        weights[name], rest = rest * (1 - kept), rest * kept
+    return {**weights, names[-1]: rest}
