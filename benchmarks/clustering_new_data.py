@@ -13,7 +13,7 @@ from benchmarks.measure import Table
 from exactune.clustering import Linkage, Points
 from exactune.clustering._digits import split_examples
 
-SPLITS = 10
+SPLITS = 40
 TRAINING_EXAMPLES = 30
 NEW_EXAMPLES = 200
 
@@ -37,7 +37,7 @@ def _subsamples(
 
 
 def gains() -> Table:
-    yield ["Data", "Points", "Ward", "Tuned mix", "Gain in points", "Splits won"]
+    yield ["Data", "Points", "Ward", "Tuned mix", "Gain in points", "By ten splits", "Splits won"]
     family = Linkage(["ward", "single"], cut="count")
     for name, points, split in [
         ("digits", 250, _digits),
@@ -57,5 +57,6 @@ def gains() -> Table:
             f"{statistics.mean(ward):.2f}%",
             f"{statistics.mean(mix):.2f}%",
             f"{statistics.mean(gain):.2f} ± {statistics.stdev(gain) / SPLITS**0.5:.2f}",
+            ", ".join(f"{statistics.mean(gain[i : i + 10]):.2f}" for i in range(0, SPLITS, 10)),
             f"{sum(each > 0 for each in gain)} of {SPLITS}",
         ]

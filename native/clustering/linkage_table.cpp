@@ -142,7 +142,9 @@ void LinkageTable::merge_ward(int component, Pair pair, int into) {
     const double other_size = clusters_[at.other].size;
     const double excess =
         between - size * other_size * (own_scatter + scatter[at.other].over_squared_size);
-    value(at.to, component) = excess >= kWorstCancellation * between
+    // Heights near zero are exact too, so that a float of zero means zero.
+    const bool floats_serve = excess >= kWorstCancellation * between + (size + other_size);
+    value(at.to, component) = floats_serve
                                   ? std::sqrt(2 * excess / (size + other_size))
                                   : static_cast<double>(ward_height(component, {into, at.other}));
   }

@@ -33,6 +33,10 @@ class LinkageTable {
   double largest_value(int component) const;
   double value_error(int component) const;
 
+  bool is_all_zero(Pair pair) const {
+    return std::all_of(values(pair), values(pair) + width_, [](double each) { return each == 0; });
+  }
+
   // Exactly: the values of p less those of q, all times one positive factor.
   Differences differences(Pair p, Pair q) const;
 

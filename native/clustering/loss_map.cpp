@@ -31,6 +31,7 @@ class Explorer {
     std::vector<Branch> pending;
     pending.push_back({CostMap::kRoot, map.space(), Forest(points), LowPairs(2 * points),
                        Neighbours(reducible_ ? 2 * points : 0)});
+    merge_duplicates(pending.back().forest);
     while (!pending.empty()) {
       watch_.tick();
       Branch& branch = pending.back();
@@ -75,6 +76,24 @@ class Explorer {
     const auto clusters = cut_by_count(tree_, loss_.label_count(), order_);
     if (const Dispute* dispute = std::get_if<Dispute>(&clusters)) return *dispute;
     return loss_.errors(std::get<std::vector<int>>(clusters));
+  }
+
+  // Pairs at distance zero go first for all weights, in the order of the tie rule. Left to the
+  // general step, they would all be compared again at each merge.
+  void merge_duplicates(Forest& forest) {
+    for (int start = table_.points() - 1; start >= 0; --start) {
+      for (int cluster = start; forest.has(cluster);) {
+        std::optional<Pair> first;
+        for (const int other : forest.clusters()) {
+          const Pair pair{cluster, other};
+          if (other == cluster || !table_.is_all_zero(pair)) continue;
+          if (!first || table_.wins_tie(pair, *first)) first = pair;
+        }
+        if (!first) break;
+        cluster = form_union(forest, *first);
+        commit(forest, *first);
+      }
+    }
   }
 
   void merge_mutual_neighbours(Branch& branch) {

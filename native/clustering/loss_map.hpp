@@ -9,7 +9,8 @@
 namespace exactune::clustering {
 
 // Fills an empty map with the number of errors on each cell of its space. `weights` has each
-// component's weight as an affine form, and `labels` is as for HammingLoss.
+// component's weight as an affine form that is positive inside the space, and `labels` is as for
+// HammingLoss.
 void map_errors(const Example& example, const std::vector<Row>& weights, std::vector<int> labels,
                 Cut cut, CostMap& map, Watch& watch);
 

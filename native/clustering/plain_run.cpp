@@ -123,14 +123,7 @@ class PlainRun {
 }  // namespace
 
 Tree link(const Example& example, const Row& weights, Watch& watch) {
-  Example weighted{example.points, {}};
-  Row used_weights;
-  for (std::size_t j = 0; j < example.components.size(); ++j) {
-    if (weights.at(j).sign() == 0) continue;
-    weighted.components.push_back(example.components[j]);
-    used_weights.push_back(weights[j]);
-  }
-  return PlainRun(weighted, used_weights).run(watch);
+  return PlainRun(example, weights).run(watch);
 }
 
 }  // namespace exactune::clustering

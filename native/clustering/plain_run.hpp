@@ -7,7 +7,7 @@
 namespace exactune::clustering {
 
 // The ordinary algorithm: always merge the pair with the least weighted sum of component values.
-// There is one weight per component, none negative. The merges come in the order made.
+// There is one positive weight per component. The merges come in the order made.
 Tree link(const Example& example, const Row& weights, Watch& watch);
 
 }  // namespace exactune::clustering

@@ -1,5 +1,13 @@
 import pytest
-from samples import KINDS, point_inside, random_components, random_data, seeded, shares_by_score
+from samples import (
+    KINDS,
+    METRICS,
+    point_inside,
+    random_components,
+    random_data,
+    seeded,
+    shares_by_score,
+)
 from scipy.spatial.distance import pdist
 from slow_clustering import SlowExample
 
@@ -71,6 +79,15 @@ def test_few_cells_share_a_tree(components):
     example = draw_example(images_by_digit(), 150, seeded(4))
     cells = assert_cells_hold(Linkage(components, cut="best"), example, seeded(4))
     assert 50 < len(cells) < 1.5 * len({cell.outcome for cell in cells})
+
+
+@pytest.mark.parametrize("cut", CUTS)
+@pytest.mark.parametrize("seed", range(30))
+def test_distances_that_are_no_metric_and_full_of_zeros(seed, cut):
+    rng = seeded(7, seed)
+    components = random_components(rng, 3)
+    example = Distances({name: rng.integers(0, 3, 91) for name in METRICS}, rng.integers(0, 7, 14))
+    assert_cells_hold(Linkage(components, cut=cut, scale=False), example, rng)
 
 
 def rescaled_shares(seed, kind, factor, scale):

@@ -56,7 +56,7 @@ class LinkageInstance:
         self._cut = cut
         metrics = dict.fromkeys(component.metric for component in components)
         grids = {metric: GridDistances(example._distances(metric)) for metric in metrics}
-        self._inputs = [(each.linkage, grids[each.metric].counts) for each in components]
+        self._inputs = {c.name: (c.linkage, grids[c.metric].counts) for c in components}
 
         self._factors: dict[str, Fraction] = {}
         for component in components:
@@ -90,13 +90,14 @@ class LinkageInstance:
         return [numbers.setdefault(cluster, len(numbers)) for cluster in found]
 
     def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
-        entries = as_integers(
-            [factor * a for name, factor in self._factors.items() for a in frame.forms[name]]
-        )
+        used = [name for name, form in frame.forms.items() if any(form)]
+        entries = as_integers([self._factors[name] * a for name in used for a in frame.forms[name]])
         width = len(frame.free) + 1
         forms = [entries[start : start + width] for start in range(0, len(entries), width)]
-        _native.map_errors(self._inputs, forms, self._labels, self._cut, into, check)
+        inputs = [self._inputs[name] for name in used]
+        _native.map_errors(inputs, forms, self._labels, self._cut, into, check)
 
     def _link(self, setting: Setting, check: Check) -> _native.Dendrogram:
-        weights = as_integers([setting[name] * factor for name, factor in self._factors.items()])
-        return _native.link(self._size, self._inputs, weights, check)
+        used = [name for name, weight in setting.items() if weight]
+        weights = as_integers([setting[name] * self._factors[name] for name in used])
+        return _native.link(self._size, [self._inputs[name] for name in used], weights, check)
