@@ -15,6 +15,8 @@ target_include_directories(_native PRIVATE native)
 
 # Fused multiply-add would make the floats, and so the choice among equal answers, vary by machine.
 target_compile_options(_native PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow)
+# Vector types pass only between inlined functions, so their calling convention does not matter.
+set_source_files_properties(native/alignment/sweep.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 if(EXACTUNE_WERROR)
   target_compile_options(_native PRIVATE -Werror)
 endif()

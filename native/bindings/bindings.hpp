@@ -20,6 +20,7 @@ namespace exactune {
 void bind_geometry(nb::module_& module);
 void bind_search(nb::module_& module);
 void bind_clustering(nb::module_& module);
+void bind_alignment(nb::module_& module);
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 

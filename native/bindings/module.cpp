@@ -4,4 +4,5 @@ NB_MODULE(_native, module) {
   exactune::bind_geometry(module);
   exactune::bind_search(module);
   exactune::bind_clustering(module);
+  exactune::bind_alignment(module);
 }

@@ -1,6 +1,7 @@
 #include <nanobind/ndarray.h>
 
 #include "bindings/bindings.hpp"
+#include "search/envelope_map.hpp"
 #include "search/optimum.hpp"
 
 namespace exactune {
@@ -38,6 +39,20 @@ void bind_search(nb::module_& module) {
       .def("cell", &CostMap::cell)
       .def("locate", [](const CostMap& self, const Row& point) { return self.locate(point).leaf; })
       .def("locate_multiples", &locate_multiples, WithoutGil());
+
+  nb::class_<SolutionCells>(module, "SolutionCells")
+      .def("leaves", [](const SolutionCells& self) { return self.envelope.pieces_with_volume(); })
+      .def("cost", [](const SolutionCells& self, int piece) { return self.costs.at(piece); })
+      .def("cell", [](const SolutionCells& self, int piece) { return self.envelope.cell(piece); })
+      .def("locate",
+           [](const SolutionCells& self, const Row& point) { return self.envelope.locate(point); })
+      .def(
+          "fill_map",
+          [](const SolutionCells& self, CostMap& map, nb::handle check) {
+            Watch watch = python_watch(check);
+            fill_map(self, map, watch);
+          },
+          WithoutGil());
 
   nb::class_<MapSum>(module, "MapSum")
       .def(nb::init<std::vector<std::shared_ptr<const CostMap>>, Row>())

@@ -49,6 +49,12 @@ class Hyperplane {
     return {value, offset_error_ + slope_ * point.error};
   }
 
+  // At a point that is known both ways.
+  int sign(const FloatPoint& position, const Row& point) const {
+    const Estimate value = estimate(position);
+    return value.has_certain_sign() ? value.sign() : dot(form_, point).sign();
+  }
+
   // True only if the forms are equal or opposite: a cheap way to know that a sign is zero.
   bool repeats(const Hyperplane& other) const;
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 
 namespace exactune {
@@ -151,6 +152,7 @@ Integer operator*(const Integer& a, const Integer& b) {
 }
 
 Integer operator/(const Integer& a, const Integer& b) {
+  if (a.is_small() && b.is_small() && b.sign() != 0) return a.to_int128() / b.to_int128();
   return {divide(a.magnitude_, b.magnitude_), a.negative_ != b.negative_};
 }
 
@@ -161,7 +163,16 @@ std::strong_ordering operator<=>(const Integer& a, const Integer& b) {
 
 Integer abs(const Integer& value) { return {value.magnitude(), false}; }
 
+Integer power_of_two(int exponent) {
+  Limbs magnitude(exponent / kLimbBits + 1);
+  magnitude[exponent / kLimbBits] = Limb{1} << exponent % kLimbBits;
+  return {std::move(magnitude), false};
+}
+
 Integer gcd(const Integer& a, const Integer& b) {
+  if (a.is_small() && b.is_small()) {
+    return std::gcd(a.magnitude().at_or_zero(0), b.magnitude().at_or_zero(0));
+  }
   Integer dividend = abs(a);
   Integer divisor = abs(b);
   while (divisor.sign() != 0) {

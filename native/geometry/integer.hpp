@@ -20,6 +20,16 @@ class Integer {
   int sign() const { return magnitude_.size() == 0 ? 0 : negative_ ? -1 : 1; }
   int bit_length() const;
 
+  // Whether hundreds of products of such numbers add up within an Int128.
+  bool is_small() const { return magnitude_.size() <= 1 && magnitude_.at_or_zero(0) >> 58 == 0; }
+
+  // The number must fit.
+  Int128 to_int128() const {
+    const auto size =
+        static_cast<Int128>(UInt128{magnitude_.at_or_zero(1)} << 64 | magnitude_.at_or_zero(0));
+    return negative_ ? -size : size;
+  }
+
   // This number over 2^shift, within a relative 2^-52 unless it under- or overflows.
   double to_double(int shift = 0) const;
 
@@ -40,6 +50,7 @@ class Integer {
 };
 
 Integer abs(const Integer& value);
+Integer power_of_two(int exponent);
 Integer gcd(const Integer& a, const Integer& b);
 
 // Within a relative 2^-50, however wide the two are.

@@ -34,14 +34,28 @@ Integer eliminate(std::vector<Row>& rows, std::size_t count) {
 
 Integer dot(const Row& a, const Row& b) {
   Integer sum;
-  for (std::size_t i = 0; i < a.size(); ++i) sum += a[i] * b[i];
-  return sum;
+  Int128 small_terms = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (a[i].is_small() && b[i].is_small()) {
+      small_terms += a[i].to_int128() * b[i].to_int128();
+    } else {
+      sum += a[i] * b[i];
+    }
+  }
+  return sum.sign() == 0 ? small_terms : sum + small_terms;
 }
 
 int bit_length(const Row& row) {
   int bits = 0;
   for (const Integer& entry : row) bits = std::max(bits, entry.bit_length());
   return bits;
+}
+
+Row in_lowest_terms(Row row) {
+  Integer divisor;
+  for (const Integer& entry : row) divisor = gcd(divisor, entry);
+  for (Integer& entry : row) entry = entry / divisor;
+  return row;
 }
 
 Row common_zero(std::vector<Row> forms) {

@@ -15,6 +15,9 @@ Integer dot(const Row& a, const Row& b);
 // The greatest bit length among the entries.
 int bit_length(const Row& row);
 
+// Divided by the greatest common divisor of the entries.
+Row in_lowest_terms(Row row);
+
 // The one point at which all the forms are zero. Some may be redundant.
 Row common_zero(std::vector<Row> forms);
 

@@ -60,13 +60,6 @@ void triangulate(const Face& face, const std::vector<Face>& walls, Face apexes,
   }
 }
 
-Row in_lowest_terms(Row point) {
-  Integer divisor;
-  for (const Integer& entry : point) divisor = gcd(divisor, entry);
-  for (Integer& entry : point) entry = entry / divisor;
-  return point;
-}
-
 using Vector = std::array<double, kMaxDimension>;
 
 double inner(const Vector& a, const Vector& b) {

@@ -79,9 +79,7 @@ CostMap::Location CostMap::locate(const Row& point) const {
   Location location{kRoot, false};
   while (!nodes_[location.leaf].is_leaf()) {
     const Node& node = nodes_[location.leaf];
-    const Estimate estimate = node.plane->estimate(position);
-    const int sign =
-        estimate.has_certain_sign() ? estimate.sign() : dot(node.plane->form(), point).sign();
+    const int sign = node.plane->sign(position, point);
     location = {node.first_child + (sign > 0), location.on_a_cut || sign == 0};
   }
   return location;

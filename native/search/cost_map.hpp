@@ -34,6 +34,7 @@ class CostMap {
   void finish(int node, Integer cost);
 
   const Polytope& space() const { return space_; }
+  bool collapses() const { return collapse_; }
   int size() const { return static_cast<int>(nodes_.size()); }
   const Node& operator[](int node) const { return nodes_[node]; }
   std::vector<int> leaves() const;

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "alignment/model.hpp"
+#include "search/watch.hpp"
+
+namespace exactune::alignment {
+
+struct Alignment {
+  int start_a = 0;
+  int start_b = 0;
+  // One letter per column: 'M' for a letter of each, 'A' or 'B' for a letter of that one alone.
+  std::string columns;
+  int recovered = 0;
+};
+
+// The ordinary dynamic program with traceback. `costs` is by kind of step.
+//
+// The tie rule: least cost, then the task's choice of recovered pairs. Then, from the last column
+// back, a substitution goes before a letter of a alone, that before one of b, and a gap goes on
+// rather than ending. A local alignment ends as early, and starts as late, as it can.
+Alignment align(const Task& task, const Row& costs, Watch& watch);
+
+}  // namespace exactune::alignment

@@ -1,0 +1,121 @@
+#include "alignment/solver.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "alignment/sweep.hpp"
+
+namespace exactune::alignment {
+namespace {
+
+// Leaves room for the sign, and for the difference of two words.
+constexpr int kWordBits = 62;
+
+std::int64_t word(const Integer& value) { return static_cast<std::int64_t>(value.to_int128()); }
+
+Integer floor_divide(const Integer& value, const Integer& positive) {
+  return (value.sign() < 0 ? value - positive + 1 : value) / positive;
+}
+
+}  // namespace
+
+Solver::Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int lanes)
+    : task_(task), forms_(std::move(forms)), lanes_(lanes), tie_keys_(forms_.size()) {
+  const int scored =
+      static_cast<int>(std::ranges::count_if(task.partners, [](int j) { return j >= 0; }));
+  digits_.push_back({task.ties_help ? -scored : 0, scored + 1});
+  split_place_ = objective_place_ = digits_.back().radix;
+  low_keys_ = tie_keys_;
+  for (std::size_t i = 1; with_slopes && i < forms_.front().size(); ++i) add_slope_digit(i);
+}
+
+void Solver::add_slope_digit(std::size_t coordinate) {
+  const auto slope = [&](std::size_t step) -> const Integer& { return forms_[step][coordinate]; };
+  // The range of a total over up to `count` steps of the given kinds.
+  Integer least;
+  Integer most;
+  const auto allow = [&](int count, auto steps) {
+    least += std::min(Integer(0), slope(std::ranges::min(steps, {}, slope))) * count;
+    most += std::max(Integer(0), slope(std::ranges::max(steps, {}, slope))) * count;
+  };
+  const int spaces = static_cast<int>(task_.a.size() + task_.b.size()) + 2;
+  allow(spaces, std::array{kOpen});
+  // Two end gaps and one that is tried, unless a falling slope makes a sweep reopen them.
+  const bool falls = std::ranges::min(forms_[kEndOpen] | std::views::drop(1)).sign() < 0;
+  allow(falls ? spaces : 3, std::array{kEndOpen});
+  allow(spaces, std::array{kExtend, kEndExtend});
+  allow(task_.most_pairs(), std::views::iota(std::size_t{kFirstSubstitution}, forms_.size()));
+  digits_.push_back({least, most - least + 1});
+
+  for (std::size_t step = 0; step < forms_.size(); ++step) {
+    tie_keys_[step] += slope(step) * objective_place_;
+  }
+  objective_place_ = objective_place_ * digits_.back().radix;
+  if (objective_place_.bit_length() < kWordBits) {
+    split_place_ = objective_place_;
+    low_keys_ = tie_keys_;
+  }
+}
+
+std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, Watch& watch) {
+  std::vector<Row> keys;
+  int bits = 0;
+  for (const Row& point : points) {
+    Row& own = keys.emplace_back();
+    own.reserve(forms_.size());
+    for (const Row& form : forms_) own.push_back(dot(form, point));
+    bits = std::max(bits, ((cost_bound(task_, own) + 1) * objective_place_).bit_length());
+    for (std::size_t step = 0; step < own.size(); ++step) {
+      own[step] = own[step] * objective_place_ + tie_keys_[step];
+    }
+  }
+  std::vector<Integer> sums = least_keys(keys, bits, watch);
+  std::vector<Solution> solutions;
+  for (std::size_t i = 0; i < points.size(); ++i) solutions.push_back(decode(sums[i], points[i]));
+  return solutions;
+}
+
+// Uses the narrowest arithmetic that holds sums of this many bits.
+std::vector<Integer> Solver::least_keys(const std::vector<Row>& keys, int bits,
+                                        Watch& watch) const {
+  std::vector<Integer> sums;
+  if (bits <= kWordBits + 1) {
+    std::vector<std::vector<std::int64_t>> sets(keys.size());
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      for (const Integer& key : keys[i]) sets[i].push_back(word(key));
+    }
+    for (const std::int64_t sum : least_sums(task_, sets, lanes_, watch)) sums.push_back(sum);
+  } else if (bits - split_place_.bit_length() < kWordBits) {
+    std::vector<std::vector<WideKey>> sets(keys.size());
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      for (std::size_t step = 0; step < forms_.size(); ++step) {
+        const Integer& low = low_keys_[step];
+        sets[i].push_back({word((keys[i][step] - low) / split_place_), word(low)});
+      }
+    }
+    for (const auto [high, low] : least_sums(task_, sets, lanes_, watch)) {
+      sums.push_back(split_place_ * high + low);
+    }
+  } else {
+    for (const Row& set : keys) sums.push_back(least_sum(task_, set, watch));
+  }
+  return sums;
+}
+
+LinearSolver::Solution Solver::decode(Integer key, const Row& point) const {
+  Row totals;
+  for (const Digit& digit : digits_) {
+    Integer rest = floor_divide(key - digit.least, digit.radix);
+    totals.push_back(key - rest * digit.radix);
+    key = std::move(rest);
+  }
+  Solution solution{{}, -abs(std::exchange(totals[0], 0))};
+  if (totals.size() == point.size()) {
+    // The slopes and the objective at one point determine the offset.
+    totals[0] = (key - dot(totals, point)) / point[0];
+    solution.form = std::move(totals);
+  }
+  return solution;
+}
+
+}  // namespace exactune::alignment

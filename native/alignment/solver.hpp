@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "alignment/model.hpp"
+#include "search/linear_solver.hpp"
+
+namespace exactune::alignment {
+
+// Alignment as a solver with a linear objective. Its cost is minus the pairs recovered.
+//
+// One sweep finds an optimum and all that is wanted of it, since its keys are numbers in a mixed
+// radix: the objective, then each of its slopes, then the pairs recovered.
+class Solver : public LinearSolver {
+ public:
+  // `forms` has the cost of each kind of step as an affine form. Without `with_slopes`, solutions
+  // have no form, and their cost is that of the given point itself, ties included.
+  Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int lanes);
+
+  int batch_size() const override { return lanes_; }
+  std::vector<Solution> solve(std::span<const Row> points, Watch& watch) override;
+
+ private:
+  // A total that lies from `least` to `least + radix - 1` on any path through the table.
+  struct Digit {
+    Integer least;
+    Integer radix;
+  };
+
+  void add_slope_digit(std::size_t coordinate);
+  std::vector<Integer> least_keys(const std::vector<Row>& keys, int bits, Watch& watch) const;
+  Solution decode(Integer key, const Row& point) const;
+
+  const Task& task_;
+  std::vector<Row> forms_;
+  int lanes_;
+  // Least significant first.
+  std::vector<Digit> digits_;
+  // The place value of the objective, and each step's key without it.
+  Integer objective_place_;
+  Row tie_keys_;
+  // A key that needs two words is split at this place value; `low_keys_` are the parts below it.
+  Integer split_place_;
+  Row low_keys_;
+};
+
+}  // namespace exactune::alignment

@@ -1,0 +1,170 @@
+#include "alignment/sweep.hpp"
+
+#include <stdexcept>
+
+#include "alignment/lanes.hpp"
+
+namespace exactune::alignment {
+namespace {
+
+// The dynamic program without traceback, a row at a time.
+template <class Keys, bool kLocal>
+class Sweep {
+ public:
+  Sweep(const Task& task, std::vector<Keys> keys)
+      : task_(task),
+        keys_(std::move(keys)),
+        inner_{keys_[kOpen] + keys_[kExtend], keys_[kExtend]},
+        end_{keys_[kEndOpen] + keys_[kEndExtend], keys_[kEndExtend]},
+        row_(task.b.size() + 1) {
+    for (std::size_t j = 0; j < row_.size(); ++j) {
+      if (!kLocal && j > 0) row_[j].best = row_[j - 1].best + (j == 1 ? end_.first : end_.next);
+      row_[j].down = row_[j].best + (j == 0 || j + 1 == row_.size() ? end_.first : inner_.first);
+    }
+  }
+
+  void advance(std::size_t i) {
+    if (task_.partners[i] >= 0) {
+      // This cell's only remaining use is as the start of that substitution.
+      Keys& before = row_[task_.partners[i]].best;
+      before = before + task_.recovery_sign();
+    }
+    const Gap across = i + 1 == task_.a.size() ? end_ : inner_;
+    const Gap inner = inner_;
+    const std::uint16_t* steps = task_.substitutions[task_.a[i]].data();
+    const Keys* keys = keys_.data();
+    Keys overall = overall_;
+
+    Cell* cell = row_.data();
+    Keys diagonal = cell->best;
+    cell->best = kLocal ? Keys{} : cell->down;
+    cell->down = cell->down + end_.next;
+    Keys right = cell->best + across.first;
+
+    const auto step = [&](std::uint8_t letter, const Gap& downward) {
+      ++cell;
+      const Keys down = cell->down;
+      Keys other = least(diagonal + keys[steps[letter]], down);
+      if (kLocal) other = least(other, Keys{});
+      const Keys best = least(other, right);
+      if (kLocal) overall = least(overall, best);
+      // Reopening a gap never pays, so `right` need not wait for `best`.
+      right = least(right + across.next, other + across.first);
+      diagonal = cell->best;
+      cell->best = best;
+      cell->down = least(down + downward.next, best + downward.first);
+    };
+    if (task_.b.empty()) return;
+    for (const std::uint8_t letter : std::span(task_.b).first(task_.b.size() - 1))
+      step(letter, inner);
+    step(task_.b.back(), end_);
+    overall_ = overall;
+  }
+
+  const Keys& result() const { return kLocal ? overall_ : row_.back().best; }
+
+ private:
+  struct Gap {
+    Keys first;
+    Keys next;
+  };
+
+  struct Cell {
+    Keys best;
+    // The best way to reach the cell below by a gap.
+    Keys down;
+  };
+
+  const Task& task_;
+  std::vector<Keys> keys_;
+  Gap inner_;
+  Gap end_;
+  Keys overall_{};
+  std::vector<Cell> row_;
+};
+
+// Each compiles a row of the sweep for one instruction set.
+template <int kLanes>
+struct Target {
+  [[gnu::flatten]] static void advance(auto& sweep, std::size_t i) { sweep.advance(i); }
+};
+
+#if defined(__x86_64__)
+template <>
+struct Target<4> {
+  [[gnu::flatten, gnu::target("avx2")]] static void advance(auto& sweep, std::size_t i) {
+    sweep.advance(i);
+  }
+};
+
+template <>
+struct Target<8> {
+  [[gnu::flatten, gnu::target("avx512f")]] static void advance(auto& sweep, std::size_t i) {
+    sweep.advance(i);
+  }
+};
+#endif
+
+template <int kLanes, class Keys>
+Keys run(const Task& task, std::vector<Keys> keys, Watch& watch) {
+  const auto finish = [&](auto sweep) {
+    for (std::size_t i = 0; i < task.a.size(); ++i) {
+      if (i % 16 == 0) watch.tick();
+      Target<kLanes>::advance(sweep, i);
+    }
+    return sweep.result();
+  };
+  return task.is_local ? finish(Sweep<Keys, true>(task, std::move(keys)))
+                       : finish(Sweep<Keys, false>(task, std::move(keys)));
+}
+
+template <int kLanes, class Key>
+std::vector<Key> run_in_lanes(const Task& task, std::span<const std::vector<Key>> sets,
+                              Watch& watch) {
+  std::vector<Lanes<Key, kLanes>> keys(sets.front().size());
+  for (int lane = 0; lane < std::ssize(sets); ++lane) {
+    for (std::size_t step = 0; step < keys.size(); ++step) keys[step].set(lane, sets[lane][step]);
+  }
+  const auto sums = run<kLanes>(task, std::move(keys), watch);
+  std::vector<Key> results;
+  for (int lane = 0; lane < std::ssize(sets); ++lane) results.push_back(sums.get(lane));
+  return results;
+}
+
+template <class Key>
+std::vector<Key> dispatch(const Task& task, std::span<const std::vector<Key>> sets, int lanes,
+                          Watch& watch) {
+  if (std::ssize(sets) > lanes) throw std::logic_error("more sets of keys than lanes");
+  if (lanes == 8) return run_in_lanes<8>(task, sets, watch);
+  if (lanes == 4) return run_in_lanes<4>(task, sets, watch);
+  return run_in_lanes<2>(task, sets, watch);
+}
+
+}  // namespace
+
+std::vector<int> lane_counts() {
+  std::vector<int> counts;
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512f")) counts.push_back(8);
+  if (__builtin_cpu_supports("avx2")) counts.push_back(4);
+#endif
+  counts.push_back(2);
+  return counts;
+}
+
+std::vector<std::int64_t> least_sums(const Task& task,
+                                     std::span<const std::vector<std::int64_t>> sets, int lanes,
+                                     Watch& watch) {
+  return dispatch(task, sets, lanes, watch);
+}
+
+std::vector<WideKey> least_sums(const Task& task, std::span<const std::vector<WideKey>> sets,
+                                int lanes, Watch& watch) {
+  return dispatch(task, sets, lanes, watch);
+}
+
+Integer least_sum(const Task& task, const Row& keys, Watch& watch) {
+  return run<1>(task, keys, watch);
+}
+
+}  // namespace exactune::alignment

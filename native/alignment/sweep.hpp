@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "alignment/model.hpp"
+#include "search/watch.hpp"
+
+namespace exactune::alignment {
+
+// A key in two words, compared by the first and then the second. Sums never carry.
+struct WideKey {
+  std::int64_t high;
+  std::int64_t low;
+};
+
+// The numbers of 64-bit lanes that this processor has code for, widest first.
+std::vector<int> lane_counts();
+
+// The least sum of keys over the alignments, for up to `lanes` sets of keys at once. A set has one
+// key per kind of step. Each recovered pair adds the task's recovery sign. Sums must not overflow.
+std::vector<std::int64_t> least_sums(const Task& task,
+                                     std::span<const std::vector<std::int64_t>> sets, int lanes,
+                                     Watch& watch);
+std::vector<WideKey> least_sums(const Task& task, std::span<const std::vector<WideKey>> sets,
+                                int lanes, Watch& watch);
+Integer least_sum(const Task& task, const Row& keys, Watch& watch);
+
+}  // namespace exactune::alignment

@@ -1,0 +1,60 @@
+#include <nanobind/stl/string.h>
+
+#include "alignment/plain_run.hpp"
+#include "alignment/solver.hpp"
+#include "alignment/sweep.hpp"
+#include "bindings/bindings.hpp"
+
+namespace exactune {
+namespace {
+
+using namespace alignment;
+
+Alignment run(const Task& task, const Row& costs, nb::handle check) {
+  Watch watch = python_watch(check);
+  return align(task, costs, watch);
+}
+
+Row costs_at(const Task& task, std::vector<Row> forms, const std::vector<Row>& points, int lanes,
+             nb::handle check) {
+  Watch watch = python_watch(check);
+  Solver solver(task, std::move(forms), /*with_slopes=*/false, lanes);
+  Row costs;
+  for (std::span<const Row> rest = points; !rest.empty();) {
+    const auto batch = rest.first(std::min<std::size_t>(lanes, rest.size()));
+    for (auto& solution : solver.solve(batch, watch)) costs.push_back(std::move(solution.cost));
+    rest = rest.subspan(batch.size());
+  }
+  return costs;
+}
+
+SolutionCells cells(const Task& task, std::vector<Row> forms, const Polytope& space, int max_cells,
+                    int lanes, nb::handle check) {
+  Watch watch = python_watch(check);
+  Solver solver(task, std::move(forms), /*with_slopes=*/true, lanes);
+  return find_cells(solver, space, max_cells, watch);
+}
+
+}  // namespace
+
+void bind_alignment(nb::module_& module) {
+  module.attr("FIRST_SUBSTITUTION") = static_cast<int>(kFirstSubstitution);
+  module.def("lane_counts", &lane_counts);
+
+  nb::class_<Alignment>(module, "Alignment")
+      .def_ro("start_a", &Alignment::start_a)
+      .def_ro("start_b", &Alignment::start_b)
+      .def_ro("columns", &Alignment::columns)
+      .def_ro("recovered", &Alignment::recovered);
+
+  nb::class_<Task>(module, "AlignmentTask")
+      .def(nb::init<std::vector<std::uint8_t>, std::vector<std::uint8_t>, std::vector<int>,
+                    std::vector<std::vector<std::uint16_t>>, bool, bool>(),
+           nb::arg("a"), nb::arg("b"), nb::arg("partners"), nb::arg("substitutions"),
+           nb::arg("is_local"), nb::arg("ties_help"))
+      .def("align", &run, WithoutGil())
+      .def("costs_at", &costs_at, WithoutGil())
+      .def("cells", &cells, WithoutGil());
+}
+
+}  // namespace exactune

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "geometry/lower_envelope.hpp"
+#include "search/watch.hpp"
+
+namespace exactune {
+
+// Any algorithm that minimises an objective which is affine in the parameters.
+class LinearSolver {
+ public:
+  struct Solution {
+    // The objective of this one solution, at any parameters.
+    Row form;
+    // The cost of the solver's answer wherever this form alone is the least.
+    Integer cost;
+  };
+
+  virtual ~LinearSolver() = default;
+
+  // How many points it solves as cheaply as one.
+  virtual int batch_size() const = 0;
+
+  // An optimal solution at each point.
+  virtual std::vector<Solution> solve(std::span<const Row> points, Watch& watch) = 0;
+};
+
+// One piece for each solution that is optimal on a part of the space with volume.
+struct SolutionCells {
+  LowerEnvelope envelope;
+  // By piece.
+  std::vector<Integer> costs;
+};
+
+// The envelope method. The optimum is concave, so it equals the envelope of the solutions found
+// once it does at each corner.
+SolutionCells find_cells(LinearSolver& solver, const Polytope& space, int max_cells, Watch& watch);
+
+}  // namespace exactune
