@@ -2,12 +2,14 @@
 
 import click
 
-from benchmarks import clustering, clustering_new_data
+from benchmarks import alignment, clustering, clustering_new_data
 
 SECTIONS = {
     "clustering-speed": clustering.speed,
     "clustering-optuna": clustering.against_optuna,
     "clustering-new-data": clustering_new_data.gains,
+    "alignment-speed": alignment.speed,
+    "alignment-optuna": alignment.against_optuna,
 }
 
 

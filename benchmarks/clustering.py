@@ -1,7 +1,5 @@
 """Tuning linkages on the digits: against the speed targets, and against Optuna."""
 
-import time
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -12,10 +10,9 @@ import optuna
 
 import exactune as et
 from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
+from benchmarks.versus_optuna import compare
 from exactune.clustering import Linkage, Points
 from exactune.clustering._digits import draw_example, images_by_digit
-from exactune.search._problem import Problem
-from exactune.search._runner import Runner
 
 NEW_EXAMPLES = 200
 
@@ -83,36 +80,12 @@ def against_optuna() -> Table:
         family = Linkage(workload.components, cut="best")
         examples = workload.draw(workload.examples, seed=0)
         new = workload.draw(NEW_EXAMPLES, seed=1)
-        cells = workload.cells()
-        for tuner, seconds, params in _answers(family, examples):
-            losses = (f"{float(et.evaluate(family, each, params)):.2%}" for each in (examples, new))
-            yield [*cells, tuner, f"{seconds:.1f} s", *losses]
-            cells = ["", ""]
+        rows = compare(family, examples, new, partial(_on_simplex, names=workload.components))
+        for number, row in enumerate(rows):
+            yield [*(["", ""] if number else workload.cells()), *row]
 
 
-def _answers(
-    family: Linkage, examples: list[Points]
-) -> Iterator[tuple[str, float, dict[str, Fraction]]]:
-    start = time.perf_counter()
-    result = et.tune(family, examples, n_jobs=1, progress=False)
-    yield "exactune", time.perf_counter() - start, result.exact_params
-
-    # Optuna drives the native plain run, on distances that are computed once.
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    start = time.perf_counter()
-    problem = Problem(family, examples, None, Runner(n_jobs=1, progress=False), mapped=False)
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0))
-    names = result.space.names
-    for trials in (100, 1000):
-        study.optimize(
-            lambda trial: float(problem.score(problem.cost(_on_simplex(trial, names)))),
-            n_trials=trials - len(study.trials),
-        )
-        seconds = time.perf_counter() - start
-        yield f"Optuna, {trials:,} trials", seconds, _on_simplex(study.best_trial, names)
-
-
-def _on_simplex(trial: optuna.trial.BaseTrial, names: tuple[str, ...]) -> dict[str, Fraction]:
+def _on_simplex(trial: optuna.trial.BaseTrial, names: list[str]) -> dict[str, Fraction]:
     """Break a stick so that uniform suggestions give uniform weights."""
     weights, rest = {}, Fraction(1)
     for index, name in enumerate(names[:-1]):

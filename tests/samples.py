@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from exactune.alignment import Pair
 from exactune.clustering import Points
 
 LINKAGES = ["single", "complete", "average", "median_low", "ward"]
@@ -31,6 +32,16 @@ def random_examples(rng, count, size, kind="smooth"):
 def random_components(rng, count):
     names = [f"{linkage}:{metric}" for linkage in LINKAGES for metric in METRICS]
     return rng.choice(names, count, replace=False).tolist()
+
+
+def random_pair(rng, columns, letters="ACGT"):
+    """A reference with at least one scored column."""
+    rows = rng.choice(list(letters), (2, columns))
+    rows[1] = np.where(rng.random(columns) < 0.6, rows[0], rows[1])
+    gaps = rng.choice(3, columns, p=[0.15, 0.15, 0.7])
+    gaps[rng.integers(columns)] = 2
+    rows[0, gaps == 0] = rows[1, gaps == 1] = "-"
+    return Pair(*map("".join, rows))
 
 
 def point_inside(cell, rng):

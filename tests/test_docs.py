@@ -14,7 +14,8 @@ BLOCKS = {
 
 
 @pytest.mark.parametrize("name", BLOCKS)
-def test_each_python_example_reaches_a_proved_answer(name):
+def test_each_python_example_reaches_a_proved_answer(monkeypatch, name):
+    monkeypatch.chdir(ROOT)
     variables = {}
     exec(BLOCKS[name], variables)
     assert variables["result"].status == "optimal"

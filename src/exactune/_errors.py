@@ -1,6 +1,6 @@
 """The errors that users are meant to catch."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -31,3 +31,8 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     quoted = [repr(name) for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def require_choice(what: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{value!r} is no {what}; choose from {listing(choices)}")

@@ -16,6 +16,7 @@ GRID_BITS: int
 MAX_POINTS: int
 MAX_COMPONENTS: int
 MAX_PRUNING_LABELS: int
+FIRST_SUBSTITUTION: int
 
 class Side(enum.Enum):
     zero = 0
@@ -46,6 +47,13 @@ class CostMap:
     def locate_multiples(
         self, counts: NDArray[np.int64], steps: _Row, check: _Check, /
     ) -> list[int]: ...
+
+class SolutionCells:
+    def leaves(self) -> list[int]: ...
+    def cost(self, leaf: int, /) -> int: ...
+    def cell(self, leaf: int, /) -> Polytope: ...
+    def locate(self, point: _Row, /) -> int: ...
+    def fill_map(self, into: CostMap, check: _Check, /) -> None: ...
 
 class MapSum:
     def __init__(self, maps: Sequence[CostMap], weights: _Row, /) -> None: ...
@@ -87,3 +95,28 @@ def map_errors(
     check: _Check,
     /,
 ) -> None: ...
+def lane_counts() -> list[int]: ...
+
+class Alignment:
+    start_a: int
+    start_b: int
+    columns: str
+    recovered: int
+
+class AlignmentTask:
+    def __init__(
+        self,
+        a: Sequence[int],
+        b: Sequence[int],
+        partners: Sequence[int],
+        substitutions: Sequence[Sequence[int]],
+        is_local: bool,
+        ties_help: bool,
+    ) -> None: ...
+    def align(self, costs: _Row, check: _Check, /) -> Alignment: ...
+    def costs_at(
+        self, forms: Sequence[_Row], points: Sequence[_Row], lanes: int, check: _Check, /
+    ) -> list[int]: ...
+    def cells(
+        self, forms: Sequence[_Row], space: Polytope, max_cells: int, lanes: int, check: _Check, /
+    ) -> SolutionCells: ...

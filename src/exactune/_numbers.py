@@ -43,6 +43,13 @@ def as_integers(numbers: Sequence[Fraction | int]) -> list[int]:
     return [number // divisor for number in scaled]
 
 
+def as_integer_rows(rows: Sequence[Sequence[Fraction]]) -> list[list[int]]:
+    """Rows of one length, all scaled by one factor as `as_integers` scales."""
+    entries = as_integers([entry for row in rows for entry in row])
+    width = len(rows[0])
+    return [entries[start : start + width] for start in range(0, len(entries), width)]
+
+
 def as_floats(setting: Setting) -> dict[str, float]:
     return {name: float(value) for name, value in setting.items()}
 

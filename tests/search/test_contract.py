@@ -3,9 +3,10 @@
 from fractions import Fraction
 
 import pytest
-from samples import point_inside, random_examples, seeded, shares_by_score
+from samples import point_inside, random_examples, random_pair, seeded, shares_by_score
 
 import exactune as et
+from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 
 
@@ -13,7 +14,16 @@ def clustering(components, cut, kind):
     return lambda rng: (Linkage(components, cut=cut), random_examples(rng, 3, 9, kind))
 
 
+def alignment(**options):
+    return lambda rng: (Aligner(**options), [random_pair(rng, 8 + i) for i in range(3)])
+
+
 CASES = {
+    "aligner matrix": alignment(matrix="BLOSUM62", open=(0, 8)),
+    "aligner local": alignment(
+        matrix=None, match=2, mismatch=(0, 3), open=0, mode="local", ties="best"
+    ),
+    "aligner ends": alignment(matrix=None, open=1, extend=(0, 2), end_open=0, end_extend=(0, 2)),
     "linkage smooth": clustering(["ward", "single"], "count", "smooth"),
     "linkage tied": clustering(["single", "complete", "average:cityblock"], "best", "tied"),
     "linkage duplicated": clustering(
@@ -60,8 +70,12 @@ def test_the_optimum_is_the_best_cell_or_baseline(case):
     weights = [Fraction(1, 3), 0.25, 2]
     result = et.tune(family, examples, weights=weights)
     cells = et.partition(family, examples, weights=weights)
-    best_cell = min(cell.score for cell in cells)
-    assert result.score == min(best_cell, *(each.score for each in result.baselines.values()))
+    best = min if family._score_name == "loss" else max
+    best_cell = best(cell.score for cell in cells)
+    inside = [
+        each.score for each in result.baselines.values() if result.space._contains(each.params)
+    ]
+    assert result.score == best([best_cell, *inside])
     assert (result.status, result.bound) == ("optimal", result.score)
     assert result.on_boundary == (result.score != best_cell)
     assert et.evaluate(family, examples, result.exact_params, weights=weights) == result.score
@@ -69,7 +83,7 @@ def test_the_optimum_is_the_best_cell_or_baseline(case):
     rng = seeded(0)
     for cell in cells:
         sampled = et.evaluate(family, examples, point_inside(cell, rng), weights=weights)
-        assert sampled == cell.score >= result.score
+        assert sampled == cell.score
 
 
 def test_the_thread_count_changes_nothing(case):

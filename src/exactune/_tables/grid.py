@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
 import clevercsv
 from python_calamine import CalamineError, CalamineWorkbook
 
 from exactune._errors import InputError, listing
+from exactune._text import read_text
 
 _WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _DIALECT_SAMPLE = 50_000
 _HEADER_DEPTH = 50
 
@@ -58,10 +57,7 @@ def read_grid(
 
 
 def _read_text(path: Path, delimiters: str) -> Grid:
-    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
-    if decoded is None:
-        raise InputError("this is not text in a known encoding; save it as UTF-8 CSV or as xlsx")
-    text = str(decoded)
+    text = read_text(path)
     dialect = clevercsv.Detector().detect(text[:_DIALECT_SAMPLE], delimiters=list(delimiters))
     delimiter = (dialect and dialect.delimiter) or delimiters[0]
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)

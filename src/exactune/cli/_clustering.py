@@ -102,7 +102,8 @@ def clustering(
         "columns": dataset.used_columns,
         "unused_columns": dataset.unused_columns,
     }
-    return tuning.run(family, dataset.examples, _notes(dataset, standardize=standardize), facts)
+    summary = tuning.run(family, dataset.examples)
+    return tuning.show(summary, _notes(dataset, standardize=standardize), facts)
 
 
 def _sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:

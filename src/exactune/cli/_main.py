@@ -6,6 +6,7 @@ from typing import NoReturn
 import click
 
 from exactune._errors import InputError
+from exactune.cli._alignment import alignment
 from exactune.cli._clustering import clustering
 from exactune.cli._demo import demo
 from exactune.cli._tuning import INTERRUPTED
@@ -13,7 +14,9 @@ from exactune.cli._tuning import INTERRUPTED
 _BAD_INPUT = 2
 
 
-@click.group(commands=[clustering, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[alignment, clustering, demo], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="exactune")
 def exactune() -> None:
     """Find the provably best parameters of an algorithm on your examples."""

@@ -41,11 +41,12 @@ class Summary:
     status: str = "evaluated"
     on_boundary: bool = False
     is_stepped: bool = False
+    result: Result | None = None
 
     @classmethod
     def of(cls, result: Result, *, is_stepped: bool = False) -> "Summary":
         return cls(
-            result._family._score_name,
+            result.family._score_name,
             result.exact_params,
             result.score,
             result.baselines,
@@ -53,6 +54,7 @@ class Summary:
             result.status,
             result.on_boundary,
             is_stepped,
+            result,
         )
 
     def verdict(self) -> str:

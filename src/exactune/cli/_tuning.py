@@ -11,7 +11,7 @@ import click
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune.cli._summary import Summary
-from exactune.geometry._space import Space
+from exactune.geometry._space import Range
 from exactune.search._family import Family
 from exactune.search._problem import Problem
 from exactune.search._runner import Runner
@@ -44,47 +44,48 @@ class Tuning:
     jobs: int | None
     as_json: bool
 
-    def run(
-        self, family: Family, examples: Sequence[Any], notes: list[str], facts: Mapping[str, Any]
-    ) -> int:
-        """Print the answer with the `notes`, or as JSON with the `facts`. Return the exit code."""
-        summary = self._score(family, examples) if self.at else self._tune(family, examples)
-        click.echo(
-            summary.as_json(facts) if self.as_json else "\n".join([*notes, "", summary.as_text()])
-        )
-        return INTERRUPTED if summary.status == "interrupted" else 0
-
-    def _tune(self, family: Family, examples: Sequence[Any]) -> Summary:
-        limits = {}
-        for name, ends in _assignments(self.ranges, "--range").items():
-            low, colon, high = ends.partition(":")
-            if not colon:
-                raise InputError(f"--range takes NAME=LOW:HIGH, not {name}={ends}")
-            limits[name] = (_number(low, "--range"), _number(high, "--range"))
+    def run(self, family: Family, examples: Sequence[Any]) -> Summary:
+        if self.at:
+            return self._score(family, examples)
         result = tune(
             family,
             examples,
-            baseline=_setting(self.baseline, "--baseline", family._space),
-            limits=limits,
+            baseline=_setting(self.baseline, "--baseline", family),
+            limits=self.limits(),
             step=self._steps(),
             time_limit=self.time_limit,
             n_jobs=self.jobs,
         )
         return Summary.of(result, is_stepped=bool(self.step))
 
-    def _score(self, family: Family, examples: Sequence[Any]) -> Summary:
-        if self.ranges or self.step:
+    def show(
+        self, summary: Summary, notes: list[str], facts: Mapping[str, Any], appendix: str = ""
+    ) -> int:
+        """Print the answer with the texts, or as JSON with the `facts`. Return the exit code."""
+        sections = ["\n".join(notes), summary.as_text(), appendix]
+        click.echo(summary.as_json(facts) if self.as_json else "\n\n".join(filter(None, sections)))
+        return INTERRUPTED if summary.status == "interrupted" else 0
+
+    def limits(self) -> dict[str, Range]:
+        given = _assignments(self.ranges, "--range")
+        return {name: parse_range(ends, "--range") for name, ends in given.items()}
+
+    def setting_at(self, family: Family) -> Setting | None:
+        if self.at and (self.ranges or self.step):
             raise InputError("--at scores one setting, so it takes no --range or --step")
-        setting = _setting(self.at, "--at", family._space) or {}
-        settings = baseline_settings(family, _setting(self.baseline, "--baseline", family._space))
+        return _setting(self.at, "--at", family)
+
+    def _score(self, family: Family, examples: Sequence[Any]) -> Summary:
+        setting = self.setting_at(family) or {}
         problem = Problem(family, examples, None, Runner(self.jobs, progress=None), mapped=False)
+        settings = baseline_settings(problem.family, _setting(self.baseline, "--baseline", family))
         costs = {name: problem.cost(each) for name, each in settings.items()}
         score = problem.score(problem.cost(setting))
         return Summary(family._score_name, setting, score, problem.baselines(settings, costs))
 
     def _steps(self) -> Fraction | Setting | None:
         if len(self.step) == 1 and "=" not in self.step[0]:
-            return _number(self.step[0], "--step")
+            return parse_number(self.step[0], "--step")
         return _numbers(self.step, "--step") or None
 
 
@@ -118,24 +119,31 @@ def _assignments(texts: Sequence[str], flag: str) -> dict[str, str]:
     return values
 
 
-def _number(text: str, flag: str) -> Fraction:
+def parse_number(text: str, flag: str) -> Fraction:
     try:
         return Fraction(text)
     except (ValueError, ZeroDivisionError):
         raise InputError(f"{flag} needs a number such as 0.25 or 1/3, not {text!r}") from None
 
 
+def parse_range(text: str, flag: str) -> Range:
+    low, colon, high = text.partition(":")
+    if not colon:
+        raise InputError(f"{flag} needs a range, LOW:HIGH, not {text!r}")
+    return parse_number(low, flag), parse_number(high, flag)
+
+
 def _numbers(texts: Sequence[str], flag: str) -> Setting:
-    return {name: _number(value, flag) for name, value in _assignments(texts, flag).items()}
+    return {name: parse_number(value, flag) for name, value in _assignments(texts, flag).items()}
 
 
-def _setting(texts: Sequence[str], flag: str, space: Space) -> Setting | None:
+def _setting(texts: Sequence[str], flag: str, family: Family) -> Setting | None:
     """Weights may be left out where the others determine them."""
     if not texts:
         return None
     given = _numbers(texts, flag)
-    missing = [name for name in space.names if name not in given]
+    missing = [name for name in family._space.names if name not in given]
     rest = 1 - sum(given.values(), Fraction(0))
-    if space._is_simplex and (rest == 0 or (len(missing) == 1 and rest > 0)):
+    if family._space._is_simplex and (rest == 0 or (len(missing) == 1 and rest > 0)):
         given |= dict.fromkeys(missing, rest)
-    return space._setting(given, flag)
+    return family._setting(given, flag)

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
-from exactune._numbers import Setting, as_integers
+from exactune._numbers import Setting, as_integer_rows, as_integers
 from exactune.clustering._examples import UNLABELLED, Example
 from exactune.clustering._matrices import Floats
 from exactune.geometry._frame import Frame
-from exactune.search._family import Check
+from exactune.search._family import Check, Instance
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class GridDistances:
         return total * self.unit / max(len(self.counts), 1)
 
 
-class LinkageInstance:
+class LinkageInstance(Instance):
     """`scale` is True to divide each metric by its mean, False, or a divisor for each metric."""
 
     ideal_cost = 0
@@ -54,6 +54,8 @@ class LinkageInstance:
         self._size = example._size
         self._labels = example._codes
         self._cut = cut
+        labelled = self._size - self._labels.count(UNLABELLED)
+        self.score_per_cost = Fraction(1, labelled) if labelled else Fraction(0)
         metrics = dict.fromkeys(component.metric for component in components)
         grids = {metric: GridDistances(example._distances(metric)) for metric in metrics}
         self._inputs = {c.name: (c.linkage, grids[c.metric].counts) for c in components}
@@ -67,10 +69,6 @@ class LinkageInstance:
                 if component.linkage is _native.Linkage.ward:
                     factor /= Fraction(math.sqrt(self._size))
             self._factors[component.name] = factor
-
-    @property
-    def score_per_cost(self) -> Fraction:
-        return Fraction(1, self._size - self._labels.count(UNLABELLED))
 
     def cost(self, setting: Setting, check: Check) -> int:
         return self._link(setting, check).errors(self._labels, self._cut)
@@ -91,9 +89,9 @@ class LinkageInstance:
 
     def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
         used = [name for name, form in frame.forms.items() if any(form)]
-        entries = as_integers([self._factors[name] * a for name in used for a in frame.forms[name]])
-        width = len(frame.free) + 1
-        forms = [entries[start : start + width] for start in range(0, len(entries), width)]
+        forms = as_integer_rows(
+            [[self._factors[name] * a for a in frame.forms[name]] for name in used]
+        )
         inputs = [self._inputs[name] for name in used]
         _native.map_errors(inputs, forms, self._labels, self._cut, into, check)
 

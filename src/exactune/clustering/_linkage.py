@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
-from exactune._errors import InputError, LimitError, listing, located
+from exactune._errors import InputError, LimitError, listing, located, require_choice
 from exactune._numbers import Number, Setting, positive, whole
 from exactune.clustering._examples import Example, Points
 from exactune.clustering._instance import Component, LinkageInstance
@@ -57,8 +57,8 @@ class Linkage(Family):
                 f"{_native.MAX_COMPONENTS}, and tune at most {_native.MAX_DIMENSION + 1} at once"
             )
         self._space = Space.simplex(component.name for component in self._components)
-        _require_choice("cut", cut, list(_native.Cut.__members__))
-        _require_choice("loss", loss, ["hamming"])
+        require_choice("cut", cut, list(_native.Cut.__members__))
+        require_choice("loss", loss, ["hamming"])
         self._cut = _native.Cut[cut]
         self._scale = _parse_scale(scale, self._components)
         self._repr = f"Linkage({list(self._space.names)}, cut={cut!r}, scale={scale!r})"
@@ -116,11 +116,6 @@ class Linkage(Family):
         return np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
 
 
-def _require_choice(what: str, value: object, choices: list[str]) -> None:
-    if value not in choices:
-        raise InputError(f"{value!r} is no {what}; choose from {listing(choices)}")
-
-
 def _parse_component(name: object) -> Component:
     if not isinstance(name, str):
         raise InputError(f"a component is text such as 'ward' or 'single:cosine', not {name!r}")
@@ -130,7 +125,7 @@ def _parse_component(name: object) -> Component:
             "'median' is ambiguous, since SciPy means a centroid method by it; "
             "use 'median_low' for the lower median of the pairwise distances"
         )
-    _require_choice("linkage", linkage, list(_native.Linkage.__members__))
+    require_choice("linkage", linkage, list(_native.Linkage.__members__))
     if colon and not metric:
         raise InputError(f"{name!r} lacks a metric after the colon")
     return Component(name, _native.Linkage[linkage], metric or None)

@@ -17,6 +17,11 @@ def homogeneous(point: Sequence[Fraction]) -> list[int]:
     return as_integers([1, *point])
 
 
+def unit_forms(names: Sequence[str]) -> dict[str, Form]:
+    """Each parameter as a form in the coordinates that they all make."""
+    return {name: (Fraction(0), *(Fraction(name == other) for other in names)) for name in names}
+
+
 def vertices_of(polytope: _native.Polytope) -> list[Point]:
     return [tuple(Fraction(p, q) for p in rest) for q, *rest in polytope.vertices()]
 
@@ -33,18 +38,14 @@ class Frame:
     def __init__(self, space: Space) -> None:
         self.space = space
         self.free = list(space.names)
-        size = len(space.names)
-        self.forms: dict[str, Form] = {
-            name: tuple(Fraction(j == i + 1) for j in range(size + 1))
-            for i, name in enumerate(space.names)
-        }
+        self.forms = unit_forms(space.names)
         self._ranges = dict(zip(space.names, space._ranges, strict=True))
 
         for name, (low, high) in self._ranges.items():
             if low == high:
                 self._solve(self._above(name, low))
         if space._is_simplex:
-            self._solve(self._pulled_back((Fraction(-1), *[Fraction(1)] * size)))
+            self._solve(self._pulled_back((Fraction(-1), *[Fraction(1)] * len(space.names))))
         for form in space._constraints:
             if _negated(form) in space._constraints:
                 self._solve(self._pulled_back(form))

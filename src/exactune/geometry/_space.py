@@ -37,7 +37,7 @@ class Space:
     @classmethod
     def box(cls, /, **ranges: tuple[Number, Number]) -> Space:
         """Each parameter between its two ends. Equal ends fix it."""
-        return cls(tuple(ranges), tuple(_range(name, ends) for name, ends in ranges.items()))
+        return cls(tuple(ranges), tuple(checked_range(name, ends) for name, ends in ranges.items()))
 
     @classmethod
     def simplex(cls, names: Iterable[str]) -> Space:
@@ -63,7 +63,7 @@ class Space:
     def _narrowed(self, limits: Limits | None, where: Sequence[Constraint] | None) -> Space:
         ranges = dict(zip(self.names, self._ranges, strict=True))
         for name, ends in self._by_name({} if limits is None else limits, "limits").items():
-            (low, high), (old_low, old_high) = _range(name, ends), ranges[name]
+            (low, high), (old_low, old_high) = checked_range(name, ends), ranges[name]
             if low > old_high or high < old_low:
                 raise InputError(
                     f"the limits of {name!r}, {as_text(low)} to {as_text(high)}, lie outside its "
@@ -121,7 +121,7 @@ class Space:
         )
 
 
-def _range(name: str, ends: object) -> Range:
+def checked_range(name: str, ends: object) -> Range:
     pair = list(ends) if isinstance(ends, Iterable) else []
     if len(pair) != 2:
         raise InputError(f"the range of {name!r} must be (low, high), not {ends!r}")

@@ -8,7 +8,7 @@ from exactune._numbers import Setting, setting_as_text
 from exactune.geometry._frame import Frame, centre_of, vertices_of
 from exactune.search._problem import Problem
 
-_NUDGE = Fraction(1, 2**256)
+_NUDGE = Fraction(1, 2**64)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The best multiple of a step, with every point scored as the plain algorithm scores it."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from exactune.geometry._frame import Frame, homogeneous
 from exactune.geometry._lattice import Lattice
 from exactune.search._answer import Answer, replay, rests_on_a_tie
 from exactune.search._family import Check, Instance
-from exactune.search._problem import Problem, map_instance
+from exactune.search._problem import Problem
 
 MAX_PLAIN_RUNS = 50_000
+_BATCH = 256
 
 
 class LatticeSearch:
@@ -21,6 +23,7 @@ class LatticeSearch:
     def __init__(self, frame: Frame, lattice: Lattice) -> None:
         self._frame = frame
         self._lattice = lattice
+        self._setting = lru_cache(MAX_PLAIN_RUNS)(lattice.setting)
         inner_points = int(lattice.is_interior.sum())
         # A map costs about 100 plain runs in one dimension, and more in each further one.
         self.uses_maps = inner_points > min(10 ** (len(frame.free) + 1), MAX_PLAIN_RUNS // 2)
@@ -55,14 +58,16 @@ class LatticeSearch:
         costs = np.zeros(len(lattice), dtype=object)
         in_a_cell = np.zeros(len(lattice), dtype=bool)
         if self.uses_maps:
-            cost_map = map_instance(instance, self._frame, check, collapse=False)
+            cost_map = instance.map(self._frame, check, collapse=False)
             steps = homogeneous(lattice.steps)
             leaves = np.array(cost_map.locate_multiples(lattice.counts, steps, check))
             in_a_cell = lattice.is_interior & (leaves >= 0)
             distinct, which = np.unique(leaves[in_a_cell], return_inverse=True)
             leaf_costs = [cost_map.cost(leaf) for leaf in distinct.tolist()]
             costs[in_a_cell] = np.array(leaf_costs, dtype=object)[which]
-        for index in np.flatnonzero(~in_a_cell).tolist():
+        rest = np.flatnonzero(~in_a_cell).tolist()
+        for start in range(0, len(rest), _BATCH):
             check()
-            costs[index] = instance.cost(lattice.setting(index), check)
+            batch = rest[start : start + _BATCH]
+            costs[batch] = instance.costs(list(map(self._setting, batch)), check)
         return costs

@@ -9,11 +9,12 @@ from typing import Any
 
 from exactune import _native
 from exactune._errors import LimitError
-from exactune._numbers import Number, as_integers
-from exactune.geometry._frame import Frame, centre_of, homogeneous, vertices_of
+from exactune._numbers import Number, as_integers, setting_as_text
+from exactune.geometry._decimals import short_decimals
+from exactune.geometry._frame import Frame, homogeneous, vertices_of
 from exactune.geometry._space import Constraint, Limits
-from exactune.search._family import Family, never_stop
-from exactune.search._problem import MAX_CELLS, Problem, checked_family
+from exactune.search._family import MAX_CELLS, Cells, Family, never_stop
+from exactune.search._problem import Problem, checked_family
 from exactune.search._runner import Runner
 
 
@@ -33,8 +34,10 @@ def partition(
     """
     runner = Runner(n_jobs, progress)
     frame = Frame(checked_family(family)._space._narrowed(limits, where))
-    problem = Problem(family, examples, weights, runner, mapped=True)
+    problem = Problem(family, examples, weights, runner, mapped=True, needs_score=False)
     try:
+        if len(problem.instances) == 1:
+            return Partition(problem, frame, problem.instances[0].cells(frame, never_stop))
         total = problem.map_examples(frame, {}, collapse=False)
         return Partition(problem, frame, total.overlay(MAX_CELLS, never_stop))
     except _native.TooManyCellsError:
@@ -47,11 +50,11 @@ def partition(
 class Partition:
     """Convex cells of full dimension that tile the space. `partition` makes it."""
 
-    def __init__(self, problem: Problem, frame: Frame, cost_map: _native.CostMap) -> None:
+    def __init__(self, problem: Problem, frame: Frame, cells: Cells) -> None:
         self._problem = problem
         self._frame = frame
-        self._map = cost_map
-        self._leaves = cost_map.leaves()
+        self._cells = cells
+        self._leaves = cells.leaves()
 
     def __len__(self) -> int:
         return len(self._leaves)
@@ -62,7 +65,7 @@ class Partition:
     def at(self, params: Mapping[str, Number]) -> Cell:
         """The cell that holds a setting or, on a boundary, one that touches it."""
         point = self._frame.point(self._frame.space._setting(params, "params"))
-        return Cell(self, self._map.locate(homogeneous(point)))
+        return Cell(self, self._cells.locate(homogeneous(point)))
 
     def __repr__(self) -> str:
         return f"<Partition of {len(self):,} cells over {', '.join(self._frame.space.names)}>"
@@ -78,11 +81,13 @@ class Cell:
 
     @cached_property
     def _polytope(self) -> _native.Polytope:
-        return self._owner._map.cell(self._leaf)
+        return self._owner._cells.cell(self._leaf)
 
     @property
-    def score(self) -> Fraction:
-        return self._owner._problem.score(self._owner._map.cost(self._leaf))
+    def score(self) -> Fraction | None:
+        """None if the examples have nothing to score."""
+        problem = self._owner._problem
+        return problem.score(self._owner._cells.cost(self._leaf)) if problem.has_score else None
 
     @cached_property
     def share(self) -> Fraction:
@@ -91,8 +96,8 @@ class Cell:
 
     @property
     def point(self) -> dict[str, Fraction]:
-        """A setting strictly inside."""
-        return self._frame.setting(centre_of(self._polytope))
+        """A short decimal setting well inside."""
+        return self._frame.setting(next(short_decimals(self._polytope)))
 
     @property
     def vertices(self) -> list[dict[str, Fraction]]:
@@ -123,5 +128,5 @@ class Cell:
         return hash((self._owner, self._leaf))
 
     def __repr__(self) -> str:
-        point = ", ".join(f"{name}={float(value):.6g}" for name, value in self.point.items())
-        return f"<Cell around {point}: score {float(self.score):.6g}>"
+        score = "" if self.score is None else f": score {float(self.score):.6g}"
+        return f"<Cell around {setting_as_text(self.point)}{score}>"

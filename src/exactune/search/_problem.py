@@ -1,5 +1,6 @@
 """A family on weighted examples: plain runs, maps, and the mean score."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -8,11 +9,9 @@ from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Number, Setting, as_floats, as_integers, exact
 from exactune.geometry._frame import Frame
-from exactune.search._family import Check, Family, Instance
+from exactune.search._family import Family
 from exactune.search._result import Baseline
 from exactune.search._runner import Runner
-
-MAX_CELLS = 1_000_000
 
 
 def evaluate(
@@ -23,7 +22,7 @@ def evaluate(
     weights: Iterable[Number] | None = None,
 ) -> Fraction:
     """The mean score at one setting, from the plain algorithm."""
-    setting = checked_family(family)._space._setting(params, "params")
+    setting = checked_family(family)._setting(params, "params")
     problem = Problem(family, examples, weights, Runner(n_jobs=1, progress=False), mapped=False)
     return problem.score(problem.cost(setting))
 
@@ -39,6 +38,7 @@ class Problem:
         runner: Runner,
         *,
         mapped: bool,
+        needs_score: bool = True,
     ) -> None:
         if not isinstance(examples, Iterable):
             raise InputError("examples must be a list; for one example, pass a list of one")
@@ -46,14 +46,27 @@ class Problem:
         if not listed:
             raise InputError("there are no examples")
         shares = _shares(weights, len(listed))
+        self.family = family = family._for_examples(listed)
         family._check(listed, threads=min(runner.threads, len(listed)), mapped=mapped)
         instances = runner.map(lambda i, _: family._prepare(listed[i], i), range(len(listed)))
 
         self.runner = runner
         self.is_one_example = len(listed) == 1
         counted = [(each, share) for each, share in zip(instances, shares, strict=True) if share]
-        self.instances = [instance for instance, _ in counted]
-        rates = [instance.score_per_cost * share for instance, share in counted]
+        scored = [(each, share) for each, share in counted if each.score_per_cost]
+        self.has_score = bool(scored)
+        if needs_score and not scored:
+            raise InputError(
+                "no example has anything to score; such examples only have a partition"
+            )
+        if 0 < len(scored) < len(counted):
+            left_out = len(counted) - len(scored)
+            warnings.warn(f"examples left out, with nothing to score: {left_out}", stacklevel=3)
+
+        self.instances = [instance for instance, _ in scored or counted]
+        total = sum(share for _, share in scored)
+        rates = [each.score_per_cost * share / total for each, share in scored]
+        rates = rates or [Fraction(1)] * len(counted)
         self.weights = as_integers([abs(rate) for rate in rates])
         self._score_per_cost = rates[0] / self.weights[0]
 
@@ -87,20 +100,12 @@ class Problem:
     ) -> _native.MapSum:
         """The sum of the examples' maps. If it is cut short, `finished` has those done so far."""
         self.runner.each(
-            lambda instance, check: map_instance(instance, frame, check, collapse=collapse),
+            lambda instance, check: instance.map(frame, check, collapse=collapse),
             self.instances,
             finished.__setitem__,
             label="Mapping",
         )
         return _native.MapSum([finished[i] for i in range(len(self.instances))], self.weights)
-
-
-def map_instance(
-    instance: Instance, frame: Frame, check: Check, *, collapse: bool
-) -> _native.CostMap:
-    cost_map = _native.CostMap(frame.polytope, collapse=collapse, max_cells=MAX_CELLS)
-    instance.fill_map(frame, cost_map, check)
-    return cost_map
 
 
 def checked_family(family: object) -> Family:

@@ -21,7 +21,8 @@ class Result:
 
     `score` comes from a plain run at `exact_params`. No searched setting beats `bound`, which
     equals `score` when `status` is "optimal". `on_boundary` says that the score rests on a tie, so
-    that the slightest change of the parameters can lose it.
+    that the slightest change of the parameters can lose it. `family` is the family with
+    whatever it left to the data, such as a matrix, decided.
     """
 
     exact_params: dict[str, Fraction]
@@ -31,7 +32,7 @@ class Result:
     on_boundary: bool
     space: Space
     baselines: dict[str, Baseline]
-    _family: Family = field(compare=False)
+    family: Family = field(compare=False)
 
     @property
     def params(self) -> dict[str, float]:
@@ -42,13 +43,12 @@ class Result:
         self, data: Any, *, params: Mapping[str, Number] | None = None, **options: Any
     ) -> Any:
         """Run the algorithm on new data, with the tuned parameters or with `params`."""
-        family = self._family
-        setting = self.exact_params if params is None else family._space._setting(params, "params")
-        return family._apply(data, setting, **options)
+        setting = self.exact_params if params is None else self.family._setting(params, "params")
+        return self.family._apply(data, setting, **options)
 
     def __repr__(self) -> str:
         bound = "" if self.bound == self.score else f", bound {float(self.bound):.6g}"
         return (
             f"<Result {setting_as_text(self.exact_params)}: "
-            f"{self._family._score_name} {float(self.score):.6g}, {self.status}{bound}>"
+            f"{self.family._score_name} {float(self.score):.6g}, {self.status}{bound}>"
         )

@@ -43,12 +43,12 @@ def tune(
     """
     runner = Runner(n_jobs, progress, time_limit)
     frame = Frame(checked_family(family)._space._narrowed(limits, where))
-    settings = baseline_settings(family, baseline)
     lattice = None if step is None else Lattice(frame, step)
     on_lattice = None if lattice is None else LatticeSearch(frame, lattice)
     mapped = on_lattice is None or on_lattice.uses_maps
     problem = Problem(family, examples, weights, runner, mapped=mapped)
 
+    settings = baseline_settings(problem.family, baseline)
     costs = {name: problem.cost(setting) for name, setting in settings.items()}
     answer = search_cells(problem, frame) if on_lattice is None else on_lattice.run(problem)
     for name, setting in settings.items():
@@ -67,12 +67,12 @@ def tune(
         on_boundary=answer.on_boundary,
         space=frame.space,
         baselines=problem.baselines(settings, costs),
-        _family=family,
+        family=problem.family,
     )
 
 
 def baseline_settings(family: Family, own: Mapping[str, Number] | None) -> dict[str, Setting]:
     settings = family._baselines()
     if own is not None:
-        settings["baseline"] = family._space._setting(own, "baseline")
+        settings["baseline"] = family._setting(own, "baseline")
     return settings

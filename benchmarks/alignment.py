@@ -1,0 +1,127 @@
+"""Tuning and mapping gap costs: against the speed targets, and against Optuna."""
+
+import os
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+from itertools import combinations, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import optuna
+import parasail
+from Bio import AlignIO
+
+import exactune as et
+from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
+from benchmarks.versus_optuna import compare
+from exactune.alignment import Aligner, Pair, read_pairs
+
+DATA = Path(os.environ.get("EXACTUNE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+ALIGNMENTS = DATA / "alignments"
+AMINO_ACIDS = list("ACDEFGHIKLMNPQRSTVWY")
+
+
+def protein_pairs(start: int = 0, stop: int = 6) -> list[Pair]:
+    return [
+        Pair(a, b, core="upper")
+        for path in sorted((ALIGNMENTS / "protein").iterdir())
+        for a, b in islice(combinations(AlignIO.read(path, "fasta"), 2), start, stop)
+    ]
+
+
+def pair_near_320() -> list[Pair]:
+    return [min(protein_pairs(), key=lambda pair: sum(abs(len(s) - 320) for s in pair._sequences))]
+
+
+def simulated_pair() -> list[Pair]:
+    """About 1,000 residues, 40% of them kept, with a gap of mean length 4 in every 25 columns."""
+    rng = np.random.default_rng(0)
+    rows = rng.choice(AMINO_ACIDS, (2, 1080))
+    rows[1] = np.where(rng.random(1080) < 0.4, rows[0], rows[1])
+    for start in range(10, 1080, 25):
+        rows[rng.integers(2), start : start + rng.geometric(1 / 4)] = "-"
+    return [Pair(*map("".join, rows))]
+
+
+class Workload(NamedTuple):
+    name: str
+    verb: Callable[..., object]
+    pairs: Callable[[], list[Pair]]
+    # In multiples of B: one nw_trace_scan_16 by parasail per pair.
+    must: int
+    aim: int
+    tunes_ends: bool = False
+
+
+WORKLOADS = [
+    Workload("`tune`, 180 protein pairs", et.tune, protein_pairs, 700, 200),
+    Workload("`partition`, about 320 residues", et.partition, pair_near_320, 800, 300),
+    Workload("`partition`, about 1,000 residues", et.partition, simulated_pair, 3500, 1000),
+    Workload(
+        "`partition`, 320 residues, end gaps too", et.partition, pair_near_320, 10000, 4000, True
+    ),
+]
+SKIPPED = [[f"Skipped: there are no reference alignments in {ALIGNMENTS}"]]
+
+
+def speed() -> Table:
+    if not ALIGNMENTS.is_dir():
+        yield from SKIPPED
+        return
+    yield ["Work", "Cells", "B", "Time", "Must", "Aim", "Meets", "Two threads", "Peak memory"]
+    for workload in WORKLOADS:
+        yield in_new_process(_speed_row, workload)
+    yield in_new_process(_ribosomal_row)
+
+
+def _speed_row(workload: Workload) -> list[str]:
+    pairs = workload.pairs()
+    sequences = [[each.upper() for each in pair._sequences] for pair in pairs]
+    unit = median_seconds(
+        lambda: [parasail.nw_trace_scan_16(a, b, 12, 1, parasail.blosum62) for a, b in sequences],
+        51,
+    )
+    ends = {"end_open": (0, 30), "end_extend": (0, 5)} if workload.tunes_ends else {}
+    work = partial(workload.verb, Aligner("BLOSUM62", **ends), pairs, progress=False)
+    seconds = median_seconds(partial(work, n_jobs=1), 5)
+    is_tuning = workload.verb is et.tune
+    return [
+        workload.name,
+        "" if is_tuning else f"{len(work()):,}",
+        f"{unit * 1000:.3g} ms",
+        f"{seconds:.3g} s, {seconds / unit:,.0f} B",
+        f"{workload.must:,} B",
+        f"{workload.aim:,} B",
+        verdict(seconds / unit, workload.must, workload.aim),
+        f"{median_seconds(partial(work, n_jobs=2), 5):.3g} s" if is_tuning else "",
+        f"{peak_megabytes():.0f} MB",
+    ]
+
+
+def _ribosomal_row() -> list[str]:
+    pairs = read_pairs(ALIGNMENTS / "rna" / "ssu.sto", per_family=None)
+    work = partial(et.tune, Aligner(), pairs, progress=False)
+    one, two = (f"{median_seconds(partial(work, n_jobs=jobs), 1):.3g} s" for jobs in (1, 2))
+    name = f"`tune`, {len(pairs)} pairs of 16S rRNA"
+    return [name, "", "", one, "", "", "", two, f"{peak_megabytes():.0f} MB"]
+
+
+def against_optuna() -> Table:
+    if not ALIGNMENTS.is_dir():
+        yield from SKIPPED
+        return
+    yield ["Tuner", "Time", "Training accuracy", "Accuracy on new pairs"]
+    family, pairs, new = Aligner("BLOSUM62"), protein_pairs(), protein_pairs(6, 12)
+    yield from compare(family, pairs, new, _costs)
+    blast = (et.evaluate(family, each, {"open": 11, "extend": 1}) for each in (pairs, new))
+    yield ["BLAST's 11 and 1", "", *(f"{float(score):.2%}" for score in blast)]
+
+
+def _costs(trial: optuna.trial.BaseTrial) -> dict[str, Fraction]:
+    # Rounded to millionths, so that the plain run stays in its fastest arithmetic.
+    return {
+        name: round(Fraction(trial.suggest_float(name, 0, high)), 6)
+        for name, high in (("open", 30), ("extend", 5))
+    }

@@ -1,0 +1,24 @@
+"""Users' files as text."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+import charset_normalizer
+
+from exactune._errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_GZIP_MARK = b"\x1f\x8b"
+
+
+def read_text(path: Path) -> str:
+    try:
+        content = path.read_bytes()
+        content = gzip.decompress(content) if content.startswith(_GZIP_MARK) else content
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot be read: {error}") from None
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
+    if decoded is None:
+        raise InputError("this is not text in a known encoding; save it as UTF-8")
+    return str(decoded)

@@ -1,0 +1,245 @@
+"""The family of alignment costs."""
+
+import copy
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from exactune._errors import InputError, LimitError, located, require_choice
+from exactune._numbers import Number, Setting, as_text, exact
+from exactune.alignment._instance import PairInstance
+from exactune.alignment._letters import look_like_nucleotides
+from exactune.alignment._matrices import load_matrix
+from exactune.alignment._model import Costs, Model
+from exactune.alignment._outcome import Rows
+from exactune.alignment._pair import Pair
+from exactune.geometry._space import Range, Space, checked_range
+from exactune.search._family import Family, never_stop
+
+Cost: TypeAlias = Number | tuple[Number, Number]
+
+# A map's time grows faster than the cube of the length. A plain run keeps a byte per two letters.
+MAX_MAPPED_LENGTH = 5_000
+MAX_LENGTH = 20_000
+MAX_COST = 10**9
+
+# A shorter peptide can look like DNA by chance.
+_TELLING_LENGTH = 50
+
+# needle's defaults, 10 and 0.5, charge the first space at the opening, and leave end gaps free.
+_BLAST: Mapping[str, Number] = {"open": 11, "extend": 1, "end_open": 11, "end_extend": 1}
+_NEEDLE: Mapping[str, Number] = {
+    "open": Fraction(19, 2),
+    "extend": Fraction(1, 2),
+    "end_open": 0,
+    "end_extend": 0,
+}
+
+
+class Aligner(Family):
+    """Pairwise alignment of least cost. The score is the share of the reference that it recovers.
+
+    Each cost is a number, which fixes it, or a range `(low, high)`, which makes it a parameter.
+
+    Args:
+        matrix: One of Biopython's by name, a file, or None for the costs below. "auto" is BLOSUM62
+            for proteins and NUC.4.4 for nucleotides.
+        open, extend: A gap of length k costs `open + k * extend`.
+        end_open, end_extend: The same at the ends. They follow the inner costs unless given.
+        match: With no matrix, what equal letters earn; 0 by default.
+        mismatch: With no matrix, what other letters cost; 1 by default.
+        transition, transversion: Instead of `mismatch`, for nucleotides; each 1 by default.
+        mode: "global" or "local".
+        ties: Whether the "worst" or the "best" of the cheapest alignments is scored.
+    """
+
+    _score_name = "accuracy"
+
+    def __init__(
+        self,
+        matrix: str | os.PathLike[str] | None = "auto",
+        *,
+        open: Cost = (0, 30),
+        extend: Cost = (0, 5),
+        end_open: Cost | None = None,
+        end_extend: Cost | None = None,
+        match: Cost | None = None,
+        mismatch: Cost | None = None,
+        transition: Cost | None = None,
+        transversion: Cost | None = None,
+        mode: str = "global",
+        ties: str = "worst",
+    ) -> None:
+        require_choice("mode", mode, ["global", "local"])
+        require_choice("rule for ties", ties, ["worst", "best"])
+        self._mode, self._ties = mode, ties
+        is_auto = isinstance(matrix, str) and matrix == "auto"
+        self._matrix = None if matrix is None or is_auto else load_matrix(matrix)
+        self._is_auto = is_auto
+
+        ends = _given(end_open=end_open, end_extend=end_extend)
+        letters = _given(
+            match=match, mismatch=mismatch, transition=transition, transversion=transversion
+        )
+        if ends and mode == "local":
+            raise InputError("a local alignment has no end gaps; leave out end_open and end_extend")
+        if letters and matrix is not None:
+            raise InputError(f"{next(iter(letters))} takes the place of a matrix; pass matrix=None")
+        given = {"open": open, "extend": extend, **ends}
+        if matrix is None:
+            given |= _with_defaults(letters)
+        self._costs: Costs = {name: _parse_cost(name, cost) for name, cost in given.items()}
+        if matrix is None:
+            self._require_a_reason_to_align()
+        ranges = {name: cost for name, cost in self._costs.items() if isinstance(cost, tuple)}
+        self._space = Space.box(**ranges)
+        self._model: Model
+
+    @property
+    def matrix(self) -> str | None:
+        """The matrix's name or path. In `Result.family`, "auto" has been decided."""
+        return "auto" if self._is_auto else self._matrix.name if self._matrix else None
+
+    def __repr__(self) -> str:
+        costs = ", ".join(f"{name}={_cost_as_text(cost)}" for name, cost in self._costs.items())
+        return f"Aligner({self.matrix!r}, {costs}, mode={self._mode!r}, ties={self._ties!r})"
+
+    def _description(self) -> list[str]:
+        """The model in words."""
+        letters = "none"
+        if self._matrix:
+            kind = "nucleotides" if self._matrix.is_for_nucleotides else "proteins"
+            letters = f"{self._matrix.name}, for {kind}"
+        letters += "".join(
+            f"; {alias} is read as {meant}" for alias, meant in self._model.aliases.items()
+        )
+        costs = (
+            f"{name} {' to '.join(map(as_text, cost if isinstance(cost, tuple) else [cost]))}"
+            for name, cost in self._costs.items()
+        )
+        return [
+            f"Matrix: {letters}",
+            f"Costs, for {self._mode} alignment: {', '.join(costs)}",
+            "A gap of length k costs open + k * extend",
+        ]
+
+    def _require_a_reason_to_align(self) -> None:
+        has_free_ends = all(
+            self._costs.get(f"end_{name}", self._costs[name]) == 0 for name in ("open", "extend")
+        ) and ("end_open" in self._costs or "end_extend" in self._costs)
+        if self._costs["match"] in (0, (0, 0)) and (self._mode == "local" or has_free_ends):
+            raise InputError(
+                "with free ends, aligning nothing is free too, so a match must earn something; "
+                "pass match > 0"
+            )
+
+    def _for_examples(self, examples: Sequence[Any]) -> "Aligner":
+        for index, example in enumerate(examples):
+            if not isinstance(example, Pair):
+                raise InputError(
+                    f"example {index} is a {type(example).__name__}; pass Pair(row_a, row_b)"
+                )
+        if hasattr(self, "_model"):
+            return self
+        decided = copy.copy(self)
+        if self._matrix:
+            nucleotides = self._matrix.is_for_nucleotides
+        else:
+            nucleotides = "transition" in self._costs or _are_nucleotides(examples)
+        if self._is_auto:
+            decided._matrix = load_matrix("NUC.4.4" if nucleotides else "BLOSUM62")
+            decided._is_auto = False
+        decided._model = Model(decided._matrix, self._costs, nucleotides=nucleotides)
+        return decided
+
+    def _setting(self, params: Mapping[str, Number], what: str) -> Setting:
+        """The ranges bound the search, not what can be scored."""
+        return Space.box(**dict.fromkeys(self._space.names, (0, MAX_COST)))._setting(params, what)
+
+    def _baselines(self) -> dict[str, Setting]:
+        if self._matrix is None:
+            return {}
+        known = {"needle": _NEEDLE}
+        if not self._matrix.is_for_nucleotides:
+            known = {"BLAST": _BLAST, **known}
+        names = self._space.names
+        return {
+            tool: {name: exact(costs[name], name) for name in names}
+            for tool, costs in known.items()
+            if all(name in names or self._costs[name] == costs[name] for name in ("open", "extend"))
+        }
+
+    def _check(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
+        limit = MAX_MAPPED_LENGTH if mapped else MAX_LENGTH
+        for index, pair in enumerate(examples):
+            for sequence, name in zip(pair._sequences, pair._names, strict=True):
+                if len(sequence) > limit:
+                    raise LimitError(
+                        f"{_place(pair, index)}: {name} has {len(sequence):,} residues, and the "
+                        f"limit for {'a map' if mapped else 'one run'} is {limit:,}; "
+                        "use a part of it, such as one domain or gene"
+                    )
+
+    def _prepare(self, example: Pair, index: int) -> PairInstance:
+        with located(_place(example, index)):
+            return PairInstance(
+                example,
+                self._model,
+                is_local=self._mode == "local",
+                ties_help=self._ties == "best",
+            )
+
+    def _apply(self, data: Any, setting: Setting, **options: Any) -> Rows:
+        is_two = isinstance(data, tuple | list) and len(data) == 2
+        if options or not (is_two or isinstance(data, Pair)):
+            raise InputError("apply takes two sequences, and no option: apply((a, b))")
+        pair = Pair.unaligned(*(data if is_two else data._sequences))
+        self._check([pair], threads=1, mapped=False)
+        return self._prepare(pair, 0).rows(setting, never_stop)
+
+
+def _place(pair: Pair, index: int) -> str:
+    return f"example {index}" if pair.group is None else str(pair.group)
+
+
+def _are_nucleotides(pairs: Sequence[Pair]) -> bool:
+    places = {
+        look_like_nucleotides(pair._sequences): _place(pair, index)
+        for index, pair in enumerate(pairs)
+        if sum(map(len, pair._sequences)) >= _TELLING_LENGTH
+    }
+    if len(places) > 1:
+        raise InputError(
+            f"{places[True]} looks like nucleotides, but {places[False]} like protein; "
+            "tune them apart, or name the matrix"
+        )
+    return look_like_nucleotides(sequence for pair in pairs for sequence in pair._sequences)
+
+
+def _given(**costs: Cost | None) -> dict[str, Cost]:
+    return {name: cost for name, cost in costs.items() if cost is not None}
+
+
+def _with_defaults(letters: dict[str, Cost]) -> dict[str, Cost]:
+    if "transition" not in letters and "transversion" not in letters:
+        return {"match": 0, "mismatch": 1, **letters}
+    if "mismatch" in letters:
+        raise InputError("give mismatch, or transition and transversion, but not both kinds")
+    return {"match": 0, "transition": 1, "transversion": 1, **letters}
+
+
+def _parse_cost(name: str, cost: object) -> Fraction | Range:
+    is_range = isinstance(cost, Iterable) and not isinstance(cost, str)
+    low, high = checked_range(name, cost) if is_range else [exact(cost, name)] * 2
+    if low < 0:
+        raise InputError(
+            f"{name} is {as_text(low)}, but costs are written without a minus sign here"
+        )
+    if high > MAX_COST:
+        raise LimitError(f"{name} is {as_text(high)}, and the limit is {MAX_COST:,}; scale it down")
+    return (low, high) if is_range else low
+
+
+def _cost_as_text(cost: Fraction | Range) -> str:
+    return f"({', '.join(map(as_text, cost))})" if isinstance(cost, tuple) else as_text(cost)

@@ -1,0 +1,119 @@
+"""Tuned costs in the form that other aligners take."""
+
+import copy
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+
+from exactune._errors import InputError
+from exactune._numbers import Number, as_floats
+from exactune.alignment import _snippets
+from exactune.alignment._aligner import Aligner
+from exactune.alignment._pair import Pair
+from exactune.alignment._snippets import InexpressibleError
+from exactune.geometry._space import Limits
+from exactune.search._problem import evaluate
+from exactune.search._result import Result
+from exactune.search._tune import tune
+
+# needle traces back by comparing sums in single precision. With costs such as 0.1 it reports the
+# right score, but often prints a costlier alignment.
+_NEEDLE_STEP = Fraction(1, 64)
+
+
+@dataclass(frozen=True)
+class Export:
+    """`code` is ready to paste, or None if the tool cannot express the model, as `note` then says.
+
+    `accuracy` is that of `params` on the pairs, whichever way the tool breaks ties. It is None
+    if nothing can be promised.
+    """
+
+    code: str | None
+    note: str = ""
+    params: dict[str, float] | None = None
+    accuracy: Fraction | None = None
+
+
+def export(
+    result: Result,
+    pairs: Iterable[Pair],
+    *,
+    time_limit: Number | None = None,
+    n_jobs: int | None = None,
+) -> dict[str, Export]:
+    """The result of tuning on these pairs, for "biopython", "parasail" and EMBOSS "needle".
+
+    The Python code defines `align(a, b)`. parasail takes only integers, and needle is exact only
+    on binary fractions, so for them the pairs are tuned again, under `time_limit` and `n_jobs`.
+    """
+    if not isinstance(result, Result) or not isinstance(result.family, Aligner):
+        raise InputError("export takes the result of tuning an Aligner, then its pairs")
+    exporter = _Exporter(result, result.family, list(pairs), time_limit, n_jobs)
+    exports = {}
+    for tool in (exporter.biopython, exporter.parasail, exporter.needle):
+        try:
+            exports[tool.__name__] = tool()
+        except InexpressibleError as reason:
+            exports[tool.__name__] = Export(None, str(reason))
+    return exports
+
+
+class _Exporter:
+    def __init__(
+        self,
+        result: Result,
+        family: Aligner,
+        pairs: list[Pair],
+        time_limit: Number | None,
+        n_jobs: int | None,
+    ) -> None:
+        self._family = copy.copy(family)
+        self._family._ties, self._family._space = "worst", result.space
+        self._model, self._mode = family._model, family._mode
+        self._pairs = pairs
+        self._tuned = result.exact_params
+        self._tune = partial(tune, self._family, pairs, time_limit=time_limit, n_jobs=n_jobs)
+
+    def biopython(self) -> Export:
+        code = _snippets.biopython(self._model, self._mode, self._tuned)
+        accuracy = evaluate(self._family, self._pairs, self._tuned)
+        return Export(code, "", as_floats(self._tuned), accuracy)
+
+    def parasail(self) -> Export:
+        function = _snippets.parasail_function(self._model, self._mode)
+        # Everything is multiplied by this, so that the matrix and the fixed costs are whole too.
+        scale = math.lcm(*(step.factor.denominator for step in self._model.steps))
+        try:
+            best = self._best_multiple(Fraction(1, scale))
+        except InputError as error:
+            raise InexpressibleError(f"it needs integer costs, but {error}") from None
+        note = "the best integer costs" if best.status == "optimal" else "integer costs, not proved"
+        note += f", with everything multiplied by {scale}" if scale > 1 else ""
+        code = _snippets.parasail(self._model, function, best.exact_params, scale)
+        return Export(code, note, best.params, best.score)
+
+    def needle(self) -> Export:
+        code = _snippets.needle(self._model, self._mode, self._tuned)
+        reach = 3 * _NEEDLE_STEP
+        nearby = {name: (value - reach, value + reach) for name, value in self._tuned.items()}
+        try:
+            best = self._best_multiple(_NEEDLE_STEP, nearby)
+            exact_code = _snippets.needle(self._model, self._mode, best.exact_params)
+        except (InputError, InexpressibleError):
+            note = (
+                f"it can miss the cheapest alignment unless costs are multiples of {_NEEDLE_STEP}"
+            )
+            return Export(code, note, as_floats(self._tuned))
+        note = f"nearby multiples of {_NEEDLE_STEP}, which it adds without rounding"
+        return Export(exact_code, note, best.params, best.score)
+
+    def _best_multiple(self, step: Fraction, limits: Limits | None = None) -> Result:
+        best = self._tune(step=step, limits=limits)
+        if best.status == "interrupted":
+            raise KeyboardInterrupt
+        if any(cost.at(best.exact_params) % step for cost in self._model.steps):
+            raise InputError(f"a fixed cost is no multiple of {step}")
+        return best

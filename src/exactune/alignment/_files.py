@@ -1,0 +1,176 @@
+"""Multiple alignments from the files that users have."""
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from Bio import Align, AlignIO, BiopythonWarning
+from Bio.SeqIO.FastaIO import SimpleFastaParser
+
+from exactune._errors import InputError, listing, located
+from exactune._text import read_text
+from exactune.alignment._letters import GAPS, look_like_nucleotides, without_gaps
+
+_PHYLIPS = ["phylip", "phylip-relaxed", "phylip-sequential"]
+FORMATS = ["fasta", "a2m", "stockholm", "clustal", "msf", "nexus", *_PHYLIPS]
+PAIR_ADVICE = "to see how two plain sequences align, run: exactune alignment --pair A B"
+
+_SIGNATURES = {
+    "fasta": r"\A>",
+    "stockholm": r"\A# STOCKHOLM",
+    "nexus": r"(?i)\A#NEXUS",
+    "msf": r"MSF: +\d+ +Type:",
+    "clustal": r"\A(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython)",
+    "phylip": r"\A\d+[ \t]+\d+\s",
+}
+
+
+@dataclass
+class Reference:
+    """One family's rows. Lower case marks A2M's inserts, which are not aligned with each other."""
+
+    name: str
+    ids: list[str]
+    rows: list[str]
+    reference_line: str | None = None
+    has_inserts: bool = False
+    # FASTA does not say whether it is aligned, and rows of one length need not be.
+    may_be_unaligned: bool = False
+
+
+def read_references(path: Path, format: str | None) -> list[Reference]:
+    with located(str(path)):
+        text = _read_trimmed(path)
+        references = _parse(text, format) if format else _parse_by_signature(text, path)
+    for number, reference in enumerate(references, start=1):
+        reference.name = str(path) if len(references) == 1 else f"{path}, family {number}"
+        known = (without_gaps(row).replace("?", "") for row in reference.rows)
+        if any("?" in row for row in reference.rows):
+            unknown = "N" if look_like_nucleotides(known) else "X"
+            reference.rows = [row.replace("?", unknown) for row in reference.rows]
+    return references
+
+
+def read_sequences(path: Path) -> list[tuple[str, str]]:
+    """The name and the letters of each record in a FASTA file."""
+    with located(str(path)):
+        return _fasta_records(_read_trimmed(path))
+
+
+def _read_trimmed(path: Path) -> str:
+    text = "\n".join(line.rstrip() for line in read_text(path).splitlines()).strip()
+    if not text:
+        raise InputError("the file is empty")
+    return text + "\n"
+
+
+def _parse_by_signature(text: str, path: Path) -> list[Reference]:
+    found = next((name for name, mark in _SIGNATURES.items() if re.search(mark, text[:5000])), None)
+    if found is None:
+        raise InputError(f"the format is not recognised; name it with --format: {listing(FORMATS)}")
+    if found == "fasta":
+        rows = [row for _, row in _fasta_records(text)]
+        is_ragged_a2m = len(set(map(len, rows))) > 1 and _fits_a2m(rows)
+        found = "a2m" if is_ragged_a2m or ".a2m" in path.suffixes else "fasta"
+    return _parse_any_phylip(text) if found == "phylip" else _parse(text, found)
+
+
+def _parse_any_phylip(text: str) -> list[Reference]:
+    readings, errors = {}, []
+    width = int(text.split(maxsplit=2)[1])
+    for dialect in _PHYLIPS:
+        try:
+            references = _parse(text, dialect)
+        except InputError as error:
+            errors.append(error)
+            continue
+        # The wrong dialect takes names for residues, and names mostly have digits or underscores.
+        if all(re.fullmatch(rf"[^\d_]{{{width}}}", row) for row in references[0].rows):
+            readings[dialect] = references
+    if not readings:
+        raise (
+            errors[0]
+            if errors
+            else InputError(f"the rows are not the stated {width} letters and gaps")
+        )
+    first, *others = readings.values()
+    if any(other[0].rows != first[0].rows for other in others):
+        raise InputError(f"it reads differently as {listing(readings)}; choose one with --format")
+    return first
+
+
+def _parse(text: str, format: str) -> list[Reference]:
+    if format in ("fasta", "a2m"):
+        return [_parse_fasta(text, is_a2m=format == "a2m")]
+    if format == "clustal":
+        # Biopython needs the conservation marks padded to full width, which editors undo.
+        text = re.sub(r"(?m)^[ \t][ \t*:.]*\n", "", text)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", BiopythonWarning)
+            references = _parse_with_biopython(io.StringIO(text), format)
+    # Biopython's parsers raise errors of many kinds on a damaged file.
+    except Exception as error:
+        raise InputError(f"cannot be read as {format}: {error or type(error).__name__}") from None
+    if not references or not references[0].rows:
+        raise InputError(f"there is no alignment in {format} format")
+    return references
+
+
+def _parse_with_biopython(stream: io.StringIO, format: str) -> list[Reference]:
+    if format == "msf":
+        # AlignIO refuses MSF files whose header understates the length, which occur in the wild.
+        alignment = Align.read(stream, format)
+        ids = [record.id for record in alignment.sequences]
+        return [Reference("", ids, [alignment[i] for i in range(len(ids))])]
+    return [
+        Reference(
+            "",
+            [record.id for record in alignment],
+            [str(record.seq) for record in alignment],
+            alignment.column_annotations.get("reference_annotation"),
+        )
+        for alignment in AlignIO.parse(stream, format)
+    ]
+
+
+def _fasta_records(text: str) -> list[tuple[str, str]]:
+    records = [
+        (next(iter(title.split()), ""), "".join(row.split()))
+        for title, row in SimpleFastaParser(io.StringIO(text))
+    ]
+    if not records:
+        raise InputError("there is no FASTA record, which would start with '>'")
+    return records
+
+
+def _parse_fasta(text: str, *, is_a2m: bool) -> Reference:
+    ids, rows = map(list, zip(*_fasta_records(text), strict=True))
+    if is_a2m and _fits_a2m(rows):
+        return Reference("", ids, _with_padded_inserts(rows), has_inserts=True)
+    first = next((i for i, row in enumerate(rows) if row), 0)
+    for name, row in zip(ids, rows, strict=True):
+        if row and len(row) != len(rows[first]):
+            raise InputError(
+                f"{ids[first]!r} has {len(rows[first])} columns and {name!r} has {len(row)}, so "
+                f"these sequences are unaligned and no reference; {PAIR_ADVICE}"
+            )
+    is_gapless = all(row == without_gaps(row) for row in rows)
+    padded = [row or GAPS[0] * len(rows[first]) for row in rows]
+    return Reference("", ids, padded, may_be_unaligned=is_gapless)
+
+
+def _fits_a2m(rows: Sequence[str]) -> bool:
+    """Whether all rows have the same number of match columns, and have some."""
+    counts = {len(re.sub(r"[a-z.]", "", row)) for row in rows}
+    return len(counts) == 1 and counts != {0}
+
+
+def _with_padded_inserts(rows: Sequence[str]) -> list[str]:
+    """A2M may leave out the dots that keep its rows in step."""
+    parts = [re.split(r"([^a-z])", row.replace(".", "")) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*parts, strict=True)]
+    return ["".join(map(lambda part, width: part.ljust(width, "."), row, widths)) for row in parts]

@@ -1,0 +1,72 @@
+"""Substitution matrices, by Biopython's name or from a file."""
+
+import os
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+
+from Bio.Align import substitution_matrices
+
+from exactune._errors import InputError, listing, located
+from exactune._numbers import exact
+from exactune._tables.numerals import literal
+from exactune._text import read_text
+from exactune.alignment._letters import NUCLEOTIDES
+
+
+@dataclass(frozen=True)
+class Matrix:
+    # Biopython's name, or the path of the file.
+    name: str
+    is_file: bool
+    letters: str
+    scores: tuple[tuple[Fraction, ...], ...]
+
+    @property
+    def is_for_nucleotides(self) -> bool:
+        return set(self.letters) <= set(NUCLEOTIDES + "UX*")
+
+
+def load_matrix(source: object) -> Matrix:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"matrix must be a name, a path or None, not a {type(source).__name__}")
+    name = os.fspath(source)
+    names = substitution_matrices.load()
+    if isinstance(source, str) and name.upper() in names:
+        return _built_in(name.upper())
+    if not Path(name).is_file():
+        raise InputError(f"the matrix {name!r} is neither a file nor one of {listing(names, 40)}")
+    with located(name):
+        return _from_file(name)
+
+
+@cache
+def _built_in(name: str) -> Matrix:
+    array = substitution_matrices.load(name)
+    if not isinstance(array.alphabet, str):
+        raise InputError(f"{name} is a matrix of codons, but sequences align letter by letter")
+    scores = tuple(tuple(exact(score, "each score") for score in row) for row in array.tolist())
+    return Matrix(name, False, array.alphabet, scores)
+
+
+def _from_file(name: str) -> Matrix:
+    """NCBI's form. Biopython's reader would take missing scores as zeros."""
+    lines = [line.partition("#")[0].upper().split() for line in read_text(Path(name)).splitlines()]
+    header, *rows = [words for words in lines if words] or [[]]
+    letters = "".join(header)
+    if not letters.isascii() or not 0 < len(set(letters)) == len(letters) == len(header):
+        raise InputError("a matrix starts with a line of distinct letters, separated by spaces")
+    by_letter = {letter: scores for letter, *scores in rows}
+    if sorted(row[0] for row in rows) != sorted(letters):
+        raise InputError(f"each of the letters {letters} needs one line that starts with it")
+    table = []
+    for letter in letters:
+        numbers = [literal(score, ".") for score in by_letter[letter]]
+        if len(numbers) != len(letters) or None in numbers:
+            raise InputError(
+                f"the line of {letter!r} needs {len(letters)} numbers such as -1 or 2.5, "
+                f"but has {' '.join(by_letter[letter])!r}"
+            )
+        table.append(tuple(Fraction(number) for number in numbers if number))
+    return Matrix(name, True, letters, tuple(table))

@@ -1,0 +1,80 @@
+"""An alignment as users see it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import groupby
+
+from exactune import _native
+from exactune.alignment._model import Model
+
+_PLURALS = {
+    "match": "matches",
+    "mismatch": "mismatches",
+    "transition": "transitions",
+    "transversion": "transversions",
+    "extend": "spaces",
+    "open": "gaps",
+    "end_extend": "end_spaces",
+    "end_open": "end_gaps",
+}
+
+
+class Rows(tuple[str, str]):
+    """Two aligned rows. `starts` says where they begin in the sequences, counting from 0."""
+
+    starts: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    alignment: Rows
+    features: dict[str, int | Fraction]
+
+    def __hash__(self) -> int:
+        return hash(self.alignment)
+
+
+def as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:
+    a, b = iter(sequences[0][found.start_a :]), iter(sequences[1][found.start_b :])
+    rows = Rows(
+        (
+            "".join("-" if column == "B" else next(a) for column in found.columns),
+            "".join("-" if column == "A" else next(b) for column in found.columns),
+        )
+    )
+    rows.starts = (found.start_a, found.start_b)
+    return rows
+
+
+def count_features(
+    found: _native.Alignment, a: list[int], b: list[int], model: Model
+) -> dict[str, int | Fraction]:
+    """How often the alignment pays each cost that is not fixed at zero."""
+    counts: Counter[str] = Counter()
+    substitution = Fraction(0)
+    i, j = found.start_a, found.start_b
+    for column, run in groupby(found.columns):
+        length = len(list(run))
+        if column == "M":
+            pairs = Counter(zip(a[i : i + length], b[j : j + length], strict=True))
+            for (x, y), count in pairs.items():
+                if model.matrix:
+                    substitution += count * model.matrix.scores[x][y]
+                else:
+                    counts[model.kind(model.letters[x], model.letters[y])] += count
+        else:
+            at_end = j in (0, len(b)) if column == "A" else i in (0, len(a))
+            for cost, count in (("open", 1), ("extend", length)):
+                counts[f"end_{cost}" if at_end and f"end_{cost}" in model.costs else cost] += count
+        i += length * (column != "B")
+        j += length * (column != "A")
+
+    features: dict[str, int | Fraction] = {}
+    if model.matrix:
+        features["substitution"] = (
+            int(substitution) if substitution.denominator == 1 else substitution
+        )
+    return features | {
+        name: counts[cost] for cost, name in _PLURALS.items() if model.costs.get(cost)
+    }

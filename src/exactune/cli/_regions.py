@@ -1,0 +1,79 @@
+"""`exactune alignment --pair`: every alignment that some choice of costs makes optimal."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import click
+
+from exactune._errors import InputError
+from exactune._numbers import as_floats, as_text, setting_as_text
+from exactune.alignment import Aligner, Pair
+from exactune.alignment._files import read_sequences
+from exactune.cli._tuning import Tuning
+from exactune.search._partition import Cell, partition
+
+_LINE_LENGTH = 80
+
+
+def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> int:
+    if tuning.baseline or tuning.step or tuning.time_limit:
+        raise InputError("--pair does not tune, so it takes no --baseline, --step or --time-limit")
+    pair = _read_pair(arguments)
+    family = family._for_examples([pair])
+    limits = tuning.limits()
+    if (setting := tuning.setting_at(family)) is not None:
+        limits = {name: (value, value) for name, value in setting.items()}
+    cells = sorted(partition(family, [pair], limits=limits), key=lambda cell: -cell.share)
+
+    if tuning.as_json:
+        regions = [_as_json(cell) for cell in cells]
+        click.echo(json.dumps({"matrix": family.matrix, "regions": regions}, indent=2))
+        return 0
+    click.echo("\n".join([*family._description(), f"Regions, the largest first: {len(cells)}"]))
+    for number, cell in enumerate(cells, start=1):
+        click.echo(f"\nRegion {number}: {_as_text(cell)}")
+    return 0
+
+
+def _read_pair(arguments: Sequence[str]) -> Pair:
+    records = []
+    for argument in arguments:
+        is_typed = re.fullmatch(r"[A-Za-z*]*", argument) and not os.path.exists(argument)
+        records += [("", argument)] if is_typed else read_sequences(Path(argument))
+    if len(records) != 2:
+        raise InputError(f"--pair needs exactly two sequences, but there are {len(records)}")
+    (name_a, a), (name_b, b) = records
+    pair = Pair.unaligned(a, b)
+    pair.group = "--pair"
+    if name_a and name_b:
+        pair._names = (f"record {name_a!r}", f"record {name_b!r}")
+    return pair
+
+
+def _as_text(cell: Cell) -> str:
+    rows = cell.outcome.alignment
+    features = (f"{name} {as_text(Fraction(n))}" for name, n in cell.outcome.features.items())
+    around = f", around {setting_as_text(cell.point)}" if cell.point else ""
+    lines = [f"{100 * float(cell.share):.3g}% of the space{around}", ", ".join(features)]
+    if any(rows.starts):
+        lines.append(f"from positions {rows.starts[0] + 1} and {rows.starts[1] + 1}")
+    for start in range(0, len(rows[0]), _LINE_LENGTH):
+        lines += ["", *(f"  {row[start : start + _LINE_LENGTH]}" for row in rows)]
+    return "\n".join(lines)
+
+
+def _as_json(cell: Cell) -> dict[str, Any]:
+    features = cell.outcome.features.items()
+    return {
+        "share": float(cell.share),
+        "params": as_floats(cell.point),
+        "vertices": [as_floats(vertex) for vertex in cell.vertices],
+        "features": {name: n if isinstance(n, int) else float(n) for name, n in features},
+        "alignment": cell.outcome.alignment,
+        "starts": cell.outcome.alignment.starts,
+    }

@@ -1,0 +1,116 @@
+import pickle
+from fractions import Fraction
+
+import pytest
+from Bio.Align import substitution_matrices
+from samples import random_pair, seeded
+
+import exactune as et
+from exactune import InputError, LimitError
+from exactune.alignment import Aligner, Pair
+
+PROTEINS = [random_pair(seeded(seed), 50, "ACDEFGHIKLMNPQRSTVWY") for seed in range(3)]
+RNAS = [random_pair(seeded(seed), 50, "ACGU") for seed in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "matrix", "baselines"),
+    [(PROTEINS, "BLOSUM62", ["BLAST", "needle"]), (RNAS, "NUC.4.4", ["needle"])],
+)
+def test_the_data_choose_the_matrix_and_the_result_records_it(pairs, matrix, baselines):
+    family = Aligner()
+    result = et.tune(family, pairs)
+    assert (family.matrix, result.family.matrix, list(result.baselines)) == (
+        "auto",
+        matrix,
+        baselines,
+    )
+    assert result == et.tune(Aligner(matrix.lower()), pairs)
+
+
+def test_the_recorded_matrix_serves_new_data():
+    result = et.tune(Aligner(), RNAS)
+    with pytest.raises(InputError, match=r"NUC\.4\.4"):
+        result.apply(("MKLLE", "MKLE"))
+
+
+def test_baselines_follow_the_tools_conventions_even_outside_the_ranges():
+    family = Aligner(open=(0, 5), end_open=(0, 1), end_extend=0.5)
+    result = et.tune(family, PROTEINS, baseline={"open": 40, "extend": 2, "end_open": 3})
+    assert result.baselines["BLAST"].params == {"open": 11, "extend": 1, "end_open": 11}
+    assert result.baselines["needle"].params == {"open": 9.5, "extend": 0.5, "end_open": 0}
+    assert result.params["open"] <= 5
+    for params, score in result.baselines.values():
+        assert et.evaluate(family, PROTEINS, params) == score
+    assert not et.tune(Aligner(open=0), PROTEINS).baselines
+
+
+def test_a_matrix_file_equals_the_named_matrix(tmp_path):
+    path = tmp_path / "pam.txt"
+    text = str(substitution_matrices.load("PAM250"))
+    path.write_bytes(f"\n{text}\n\n".replace("\n", "\r\n").encode("utf-8-sig"))
+    assert et.tune(Aligner(path), PROTEINS) == et.tune(Aligner("PAM250"), PROTEINS)
+    for broken in (
+        "",
+        "A,C\nA,1,2\n",
+        "  A C\nA 1\nC 1 2\n",
+        "  A C\nA 1 x\nC 1 2\n",
+        "  A C\nA 1 2\n",
+    ):
+        path.write_text(broken)
+        with pytest.raises(InputError, match=r"pam\.txt: "):
+            Aligner(path)
+
+
+@pytest.mark.parametrize("name", sorted(set(substitution_matrices.load()) - {"SCHNEIDER"}))
+def test_each_of_biopythons_matrices_scores_as_it_says(name):
+    (cell,) = et.partition(Aligner(name, open=10**4, extend=1), [Pair.unaligned("ACT", "GCA")])
+    matrix = substitution_matrices.load(name)
+    expected = sum(Fraction(str(matrix[x][y])) for x, y in ("AG", "CC", "TA"))
+    assert cell.outcome.features["substitution"] == expected
+
+
+def test_apply_keeps_the_users_letters_and_says_where_a_local_alignment_starts():
+    setting = {"open": 3, "extend": 1}
+    rows = et.tune(Aligner(), RNAS).apply(("gguuacgu", "GGUACGU"), params=setting)
+    assert rows == ("gguuacgu", "GG-UACGU")
+    rows = et.tune(Aligner(mode="local"), RNAS).apply(["CCACGU", "ACGUAA"], params=setting)
+    assert (rows, pickle.loads(pickle.dumps(rows)).starts) == (("ACGU", "ACGU"), (2, 0))
+
+
+def test_a_pair_with_nothing_to_score_is_left_out_with_a_count():
+    with pytest.warns(UserWarning, match="nothing to score: 2"):
+        result = et.tune(Aligner(), [*RNAS, Pair("", ""), Pair("acg", "acg", core="upper")])
+    assert result == et.tune(Aligner(), RNAS)
+
+
+@pytest.mark.parametrize(
+    ("make", "error", "message"),
+    [
+        (lambda: Pair("ACG", "AC"), InputError, "Pair.unaligned"),
+        (lambda: Pair(["A"], "A"), InputError, "text"),
+        (lambda: Pair("A", "A", core="rf"), InputError, "'all', 'upper'"),
+        (lambda: Aligner("BLOSUM63"), InputError, "BLOSUM62"),
+        (lambda: Aligner("SCHNEIDER"), InputError, "codons"),
+        (lambda: Aligner(open=-11), InputError, "minus sign"),
+        (lambda: Aligner(open=(5, 1)), InputError, "down to"),
+        (lambda: Aligner(open=1e10), LimitError, "scale it down"),
+        (lambda: Aligner(mismatch=2), InputError, "matrix=None"),
+        (lambda: Aligner(None, mismatch=2, transition=1), InputError, "not both"),
+        (lambda: Aligner(None, mode="local"), InputError, "match > 0"),
+        (lambda: Aligner(None, end_open=0, end_extend=0), InputError, "match > 0"),
+        (lambda: Aligner(mode="local", end_open=0), InputError, "no end gaps"),
+        (lambda: Aligner(mode="semi"), InputError, "'global', 'local'"),
+        (lambda: et.tune(Aligner(), [("AC", "AC")]), InputError, "example 0 is a tuple"),
+        (lambda: et.tune(Aligner(), [Pair.unaligned("AC", "A")]), InputError, "partition"),
+        (lambda: et.tune(Aligner(), PROTEINS + RNAS), InputError, "tune them apart"),
+        (lambda: et.tune(Aligner(), [Pair("MKUL", "MKCL")]), InputError, "'U' at position 3"),
+        (lambda: et.evaluate(Aligner(), RNAS, {"open": -1, "extend": 1}), InputError, "outside"),
+        (lambda: et.tune(Aligner(), RNAS).apply("ACGU"), InputError, "two sequences"),
+        (lambda: et.tune(Aligner(), [Pair("A" * 5001, "A" * 5001)]), LimitError, "5,000"),
+        (lambda: et.tune(Aligner(), RNAS).apply(("A" * 20001, "A")), LimitError, "20,000"),
+    ],
+)
+def test_bad_input_is_named(make, error, message):
+    with pytest.raises(error, match=message):
+        make()

@@ -1,0 +1,137 @@
+import shlex
+import shutil
+import subprocess
+from fractions import Fraction
+from pathlib import Path
+
+import parasail
+import pytest
+from Bio import AlignIO
+from Bio.Align import substitution_matrices
+from samples import random_pair, seeded
+from slow_alignment import reference_pairs
+
+import exactune as et
+from exactune.alignment import Aligner, export
+from exactune.alignment._snippets import PARASAIL_MATRICES
+
+PROTEIN, RNA = "ACDEFGHIKLMNPQRSTVWY", "ACGU"
+FREE_ENDS = {"end_open": 0, "end_extend": 0}
+MODELS = {
+    "protein": (PROTEIN, {}),
+    "best of ties": (PROTEIN, {"ties": "best"}),
+    "local": (PROTEIN, {"mode": "local"}),
+    "free ends": (PROTEIN, FREE_ENDS),
+    "no opening": (PROTEIN, {"open": 0}),
+    "decimal matrix": (PROTEIN, {"matrix": "GONNET1992", "open": (0, 6), "extend": (0, 2)}),
+    "large matrix": (RNA, {"matrix": "HOXD70", "open": (200, 260), "extend": (20, 40)}),
+    "matrix file": (RNA, {"matrix": Path(__file__).with_name("rna_matrix.txt")}),
+    "rna": (RNA, {}),
+    "rna, lower case": (RNA.lower(), {"mode": "local"}),
+    "mismatches": (RNA, {"matrix": None, "mismatch": (1, 6), "open": (0, 6), "extend": 0.5}),
+    "transitions": (RNA, {"matrix": None, "match": 3, "transition": (0, 4), "transversion": 5}),
+    "own ends": (RNA, {"end_open": (0, 5), "end_extend": 1}),
+}
+
+
+def tuned(name, seed):
+    letters, options = MODELS[name]
+    pairs = [random_pair(seeded(seed, i), 60, letters) for i in range(4)]
+    result = et.tune(Aligner(**options), pairs, n_jobs=1)
+    return pairs, result, export(result, pairs, n_jobs=1)
+
+
+def accuracy(pairs, recover):
+    references = [reference_pairs(*pair._rows) for pair in pairs]
+    return sum(
+        Fraction(len(reference & recover(*pair._sequences)), len(reference))
+        for pair, reference in zip(pairs, references, strict=True)
+    ) / len(pairs)
+
+
+def pasted(code):
+    variables = {}
+    exec(code, variables)
+    return variables["align"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("name", MODELS)
+def test_biopython_and_parasail_recover_the_promised_accuracy(name, seed):
+    pairs, result, exports = tuned(name, seed)
+    if name != "best of ties":
+        assert exports["biopython"].accuracy == result.score
+
+    def by_biopython(a, b):
+        return set(map(tuple, pasted(exports["biopython"].code)(a, b).indices.T.tolist()))
+
+    assert accuracy(pairs, by_biopython) >= exports["biopython"].accuracy > 0
+    if name == "own ends":
+        assert (exports["parasail"].code, "end gaps" in exports["parasail"].note) == (None, True)
+        return
+
+    def by_parasail(a, b):
+        found = pasted(exports["parasail"].code)(a, b)
+        assert not found.saturated
+        rows = found.traceback.query, found.traceback.ref
+        is_local = MODELS[name][1].get("mode") == "local"
+        ends = (found.end_query + 1, found.end_ref + 1) if is_local else (len(a), len(b))
+        starts = [end - len(row.replace("-", "")) for end, row in zip(ends, rows, strict=True)]
+        return reference_pairs(*rows, starts)
+
+    assert accuracy(pairs, by_parasail) >= exports["parasail"].accuracy > 0
+
+
+@pytest.mark.skipif(not shutil.which("needle"), reason="EMBOSS needle is not installed")
+@pytest.mark.parametrize("name", ["protein", "free ends", "rna", "own ends"])
+def test_needle_recovers_the_promised_accuracy(tmp_path, name):
+    pairs, _, exports = tuned(name, 0)
+
+    def by_needle(a, b):
+        (tmp_path / "a.fasta").write_text(f">a\n{a}\n")
+        (tmp_path / "b.fasta").write_text(f">b\n{b}\n")
+        words = shlex.split(exports["needle"].code)
+        subprocess.run(
+            words, cwd=tmp_path, check=True, capture_output=True, stdin=subprocess.DEVNULL
+        )
+        return reference_pairs(*AlignIO.read(tmp_path / "ab.needle", "emboss"))
+
+    assert accuracy(pairs, by_needle) >= exports["needle"].accuracy > 0
+
+
+@pytest.mark.parametrize("name", PARASAIL_MATRICES)
+def test_parasails_own_matrices_equal_biopythons(name):
+    ours, theirs = substitution_matrices.load(name), getattr(parasail, PARASAIL_MATRICES[name])
+    for (x, y), score in ours.items():
+        assert theirs.matrix[theirs.mapper[ord(x)], theirs.mapper[ord(y)]] == score
+
+
+@pytest.mark.parametrize(
+    ("options", "tool", "reason"),
+    [
+        ({"mode": "local"}, "needle", "globally"),
+        ({"matrix": None}, "needle", "matrices"),
+        ({"extend": (11, 12)}, "needle", "up to 10"),
+        ({"extend": (0.2, 0.8)}, "parasail", "integer"),
+    ],
+)
+def test_a_tool_that_cannot_express_the_answer_says_why(options, tool, reason):
+    pairs = [random_pair(seeded(0), 20)]
+    refused = export(et.tune(Aligner(**options), pairs), pairs)[tool]
+    assert (refused.code, refused.accuracy, reason in refused.note) == (None, None, True)
+
+
+def test_needle_gets_binary_fractions_or_no_promise():
+    pairs = [random_pair(seeded(0), 20)]
+    exact = export(et.tune(Aligner(open=(9.81, 9.99)), pairs), pairs)["needle"]
+    assert [value * 64 % 1 for value in exact.params.values()] == [0, 0]
+    assert exact.accuracy == et.evaluate(Aligner(), pairs, exact.params)
+    rounded = export(et.tune(Aligner(extend=0.1), pairs), pairs)["needle"]
+    assert ("-gapextend 0.1 " in rounded.code, rounded.accuracy) == (True, None)
+
+
+def test_parasail_gets_a_width_that_holds_the_longest_sequences():
+    pairs = [random_pair(seeded(0), 20)]
+    for size, width in ((10, "_32("), (10**6, "_64(")):
+        result = et.tune(Aligner(open=(size, size + 3)), pairs)
+        assert width in export(result, pairs)["parasail"].code

@@ -1,0 +1,83 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import exactune as et
+from exactune.alignment import Aligner, export, read_pairs
+
+PROTEINS = Path(__file__).parents[2] / "examples" / "simulated_proteins.sto"
+
+
+def test_it_prints_the_librarys_answer_ready_to_paste(command):
+    pairs = read_pairs(PROTEINS)
+    result = et.tune(Aligner(), pairs)
+    printed = command("alignment", PROTEINS).stdout
+    assert "Matrix: BLOSUM62, for proteins" in printed
+    for name, score in [
+        ("best setting", result.score),
+        *((n, b.score) for n, b in result.baselines.items()),
+    ]:
+        assert re.search(rf"\n{name} +{float(score):.2%}\n", printed)
+    for each in export(result, pairs).values():
+        assert f"accuracy {float(each.accuracy):.2%} or more:\n\n{each.code}\n" in printed
+
+
+def test_options_reach_the_search(command):
+    done = command(
+        *["alignment", PROTEINS, "--json", "--per-family", "2", "--seed", "3", "--ties", "best"],
+        *["--match", "2", "--mismatch", "0:4", "--open", "3", "--mode", "local", "--step", "1"],
+        *["--identity", "0:0.3", "--range", "extend=1:4"],
+    )
+    printed = json.loads(done.stdout)
+    result = et.tune(
+        Aligner(None, match=2, mismatch=(0, 4), open=3, mode="local", ties="best"),
+        read_pairs(PROTEINS, per_family=2, seed=3, identity=(0, 0.3)),
+        step=1,
+        limits={"extend": (1, 4)},
+    )
+    assert (printed["params"], printed["score"]) == (result.params, float(result.score))
+    assert (printed["matrix"], printed["exports"]["needle"]["code"]) == (None, None)
+
+
+def test_dna_gets_a_nucleotide_model_and_omissions_are_counted(command):
+    Path("dna.fa").write_text(">a\nACGTTGCA--\n>b\nACGT-GCAaa\n>c\n--------TT\n")
+    printed = command("alignment", "dna.fa", "--at", "open=5,extend=1").stdout
+    assert "Matrix: NUC.4.4, for nucleotides" in printed
+    assert "no scored column: 1" in printed
+    assert "--core upper" in printed
+    assert re.search(r"this setting +[\d.]+%", printed)
+
+
+def test_two_plain_sequences_get_their_regions(command):
+    Path("both.fa").write_text(">a\nHEAGAWGHEE\n>b\nPAWHEAE\n")
+    Path("b.fa").write_text(">b\nPAWHEAE\n")
+    typed = command("alignment", "--pair", "HEAGAWGHEE", "PAWHEAE").stdout
+    assert typed == command("alignment", "--pair", "both.fa").stdout
+    assert typed == command("alignment", "--pair", "HEAGAWGHEE", "b.fa").stdout
+    assert "Region 1: 81.7% of the space" in typed
+    assert "substitution 15, spaces 3, gaps 1\n\n  HEAGAWGHEE\n  ---PAWHEAE\n" in typed
+
+    regions = json.loads(command("alignment", "--pair", "both.fa", "--json").stdout)["regions"]
+    assert [region["features"]["substitution"] for region in regions] == [15, 31, 32, 33]
+    one = command("alignment", "--pair", "both.fa", "--at", "open=3,extend=2").stdout
+    assert re.findall(r"substitution \d+", one) == ["substitution 31"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.sto"], "absent.sto: cannot be read"),
+        ([PROTEINS, "--open", "-11"], "minus sign"),
+        ([PROTEINS, "--open", "1-5"], "--open needs a number"),
+        ([PROTEINS, "--matrix", "NUC.4.4"], "record 'sim1_"),
+        ([PROTEINS, "--format", "fastq"], "'stockholm'"),
+        (["--pair", "ACGT"], "exactly two"),
+        (["--pair", "ACGT", "ACG", "--step", "1"], "does not tune"),
+    ],
+)
+def test_bad_input_gets_one_line(command, arguments, message):
+    done = command("alignment", *arguments)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr

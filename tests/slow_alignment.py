@@ -1,0 +1,87 @@
+"""Alignment by listing every path, in fractions. It shares no code with exactune."""
+
+from fractions import Fraction
+from functools import cache
+from itertools import combinations_with_replacement, product
+
+from Bio import Align
+from Bio.Align import substitution_matrices
+
+load = cache(substitution_matrices.load)
+
+
+def letter_cost(x, y, matrix, costs):
+    if matrix:
+        return -Fraction(str(load(matrix)[x][y]))
+    if x == y:
+        return -costs.get("match", 0)
+    if "transition" not in costs:
+        return costs.get("mismatch", 1)
+    return costs["transition" if {x, y} in ({"A", "G"}, {"C", "T"}) else "transversion"]
+
+
+def reference_pairs(row_a, row_b, starts=(0, 0)):
+    i, j = starts
+    pairs = set()
+    for x, y in zip(row_a, row_b, strict=True):
+        if "-" not in (x, y):
+            pairs.add((i, j))
+        i, j = i + (x != "-"), j + (y != "-")
+    return pairs
+
+
+def cheapest(a, b, reference, matrix, costs, mode):
+    """The least cost, and the numbers of reference pairs that the cheapest alignments recover."""
+    letters = {(x, y): letter_cost(x, y, matrix, costs) for x, y in product(set(a), set(b))}
+
+    def gap(at_end, opens):
+        opening, extension = (
+            costs.get(f"end_{name}", costs[name]) if at_end else costs[name]
+            for name in ("open", "extend")
+        )
+        return extension + opening * opens
+
+    def paths(i, j, last, cost, recovered):
+        if mode == "local" or (i, j) == (len(a), len(b)):
+            yield cost, recovered
+        if i < len(a) and j < len(b):
+            step = letters[a[i], b[j]]
+            yield from paths(i + 1, j + 1, "M", cost + step, recovered + ((i, j) in reference))
+        if i < len(a):
+            yield from paths(i + 1, j, "A", cost + gap(j in (0, len(b)), last != "A"), recovered)
+        if j < len(b):
+            yield from paths(i, j + 1, "B", cost + gap(i in (0, len(a)), last != "B"), recovered)
+
+    starts = product(range(len(a) + 1), range(len(b) + 1)) if mode == "local" else [(0, 0)]
+    found = {each for start in starts for each in paths(*start, None, 0, 0)}
+    least = min(cost for cost, _ in found)
+    return least, {recovered for cost, recovered in found if cost == least}
+
+
+def biopython_cost(a, b, matrix, costs, mode):
+    aligner = Align.PairwiseAligner(mode=mode)
+    table = substitution_matrices.Array("".join(sorted(set(a + b))), dims=2)
+    for x, y in combinations_with_replacement(table.alphabet, 2):
+        table[x, y] = table[y, x] = -letter_cost(x, y, matrix, costs)
+    aligner.substitution_matrix = table
+    aligner.open_gap_score = -float(costs["open"] + costs["extend"])
+    aligner.extend_gap_score = -float(costs["extend"])
+    opening, extension = (costs.get(f"end_{name}", costs[name]) for name in ("open", "extend"))
+    aligner.open_end_gap_score = -float(opening + extension)
+    aligner.extend_end_gap_score = -float(extension)
+    return -aligner.score(a, b)
+
+
+def cost_of(features, costs):
+    prices = {
+        "substitution": -1,
+        "matches": -costs.get("match", 0),
+        "mismatches": costs.get("mismatch", 1),
+        "transitions": costs.get("transition"),
+        "transversions": costs.get("transversion"),
+        "gaps": costs["open"],
+        "spaces": costs["extend"],
+        "end_gaps": costs.get("end_open"),
+        "end_spaces": costs.get("end_extend"),
+    }
+    return sum(prices[name] * count for name, count in features.items())
