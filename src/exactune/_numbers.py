@@ -1,6 +1,7 @@
 """Exact numbers from what users pass, and back into text."""
 
 import math
+import sys
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -56,9 +57,12 @@ def as_floats(setting: Setting) -> dict[str, float]:
 
 def as_text(number: Fraction) -> str:
     """A decimal if a float holds it exactly as printed, and otherwise a fraction."""
+    if abs(number) > sys.float_info.max:
+        return f"{Decimal(int(number)):.3g}"
     decimal = repr(float(number))
     return decimal.removesuffix(".0") if Fraction(decimal) == number else str(number)
 
 
 def setting_as_text(setting: Setting) -> str:
-    return ", ".join(f"{name}={as_text(value)}" for name, value in setting.items())
+    values = (f"{name}={as_text(value)}" for name, value in setting.items())
+    return ", ".join(values) or "nothing to tune"

@@ -2,6 +2,7 @@ import shlex
 import shutil
 import subprocess
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import parasail
@@ -12,8 +13,8 @@ from samples import random_pair, seeded
 from slow_alignment import reference_pairs
 
 import exactune as et
-from exactune.alignment import Aligner, export
-from exactune.alignment._snippets import PARASAIL_MATRICES
+from exactune.alignment import Aligner, Pair, export
+from exactune.alignment._snippets import NEEDLE_MATRICES, PARASAIL_MATRICES
 
 PROTEIN, RNA = "ACDEFGHIKLMNPQRSTVWY", "ACGU"
 FREE_ENDS = {"end_open": 0, "end_extend": 0}
@@ -26,6 +27,7 @@ MODELS = {
     "decimal matrix": (PROTEIN, {"matrix": "GONNET1992", "open": (0, 6), "extend": (0, 2)}),
     "large matrix": (RNA, {"matrix": "HOXD70", "open": (200, 260), "extend": (20, 40)}),
     "matrix file": (RNA, {"matrix": Path(__file__).with_name("rna_matrix.txt")}),
+    "ambiguous peptides": ("ACGT", {"matrix": "BLOSUM62"}),
     "rna": (RNA, {}),
     "rna, lower case": (RNA.lower(), {"mode": "local"}),
     "mismatches": (RNA, {"matrix": None, "mismatch": (1, 6), "open": (0, 6), "extend": 0.5}),
@@ -82,21 +84,54 @@ def test_biopython_and_parasail_recover_the_promised_accuracy(name, seed):
     assert accuracy(pairs, by_parasail) >= exports["parasail"].accuracy > 0
 
 
-@pytest.mark.skipif(not shutil.which("needle"), reason="EMBOSS needle is not installed")
-@pytest.mark.parametrize("name", ["protein", "free ends", "rna", "own ends"])
-def test_needle_recovers_the_promised_accuracy(tmp_path, name):
-    pairs, _, exports = tuned(name, 0)
+@pytest.fixture
+def needle(tmp_path):
+    if not shutil.which("needle"):
+        pytest.skip("EMBOSS needle is not installed")
 
-    def by_needle(a, b):
+    def run(code, a, b):
         (tmp_path / "a.fasta").write_text(f">a\n{a}\n")
         (tmp_path / "b.fasta").write_text(f">b\n{b}\n")
-        words = shlex.split(exports["needle"].code)
+        words = shlex.split(code)
         subprocess.run(
             words, cwd=tmp_path, check=True, capture_output=True, stdin=subprocess.DEVNULL
         )
         return reference_pairs(*AlignIO.read(tmp_path / "ab.needle", "emboss"))
 
-    assert accuracy(pairs, by_needle) >= exports["needle"].accuracy > 0
+    return run
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("name", ["protein", "no opening", "rna", "ambiguous peptides"])
+def test_needle_recovers_the_promised_accuracy(needle, name, seed):
+    pairs, _, exports = tuned(name, seed)
+    exported = exports["needle"]
+    assert accuracy(pairs, partial(needle, exported.code)) >= exported.accuracy > 0
+
+
+def test_needle_promises_nothing_where_end_gaps_differ(needle):
+    pairs = [Pair("-CWLW--", "CC-L-KL")]
+    result = et.tune(Aligner(open=1, extend=0.5, **FREE_ENDS), pairs)
+    exported = export(result, pairs)["needle"]
+    assert (exported.accuracy, "end gap" in exported.note) == (None, True)
+    assert accuracy(pairs, partial(needle, exported.code)) < result.score
+
+
+@pytest.mark.parametrize("name", NEEDLE_MATRICES)
+def test_needles_own_matrices_equal_biopythons(name):
+    path = Path("/usr/share/EMBOSS/data", NEEDLE_MATRICES[name])
+    if not path.exists():
+        pytest.skip("Debian's emboss is not installed")
+    theirs = substitution_matrices.read(path)
+    assert all(theirs[x, y] == score for (x, y), score in substitution_matrices.load(name).items())
+
+
+def test_weights_and_whole_costs_carry_over():
+    pairs = [random_pair(seeded(i), 40, PROTEIN) for i in range(3)]
+    result = et.tune(Aligner(), pairs, weights=[9, 1, 0], step=1)
+    assert result.score != et.evaluate(Aligner(), pairs, result.params)
+    for exported in export(result, pairs, weights=[9, 1, 0]).values():
+        assert (exported.params, exported.accuracy) == (result.params, result.score)
 
 
 @pytest.mark.parametrize("name", PARASAIL_MATRICES)

@@ -99,7 +99,12 @@ def test_cores_and_several_families_in_one_file(saved, core, scored):
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [("x.txt", ">a\nACdeF-\n>b\nA-kFW\n"), ("x.a2m", ">a\nACdeF-\n>b\nA-k.FW\n")]
+    ("name", "text"),
+    [
+        ("x.txt", ">a\nACdeF-\n>b\nA-kFW\n"),
+        ("x.a2m", ">a\nACdeF-\n>b\nA-k.FW\n"),
+        ("X.A3M", "#x\n>ss_pred PSIPRED\nCHHC\n>ss_conf\n9876\n>a\nACdeF-\n>b\nA-k.FW\n"),
+    ],
 )
 def test_a2m_inserts_are_not_aligned(saved, name, text):
     (pair,) = read_pairs(saved(text, name))
@@ -115,6 +120,17 @@ def test_pairs_are_drawn_by_seed_and_identity(saved):
     assert rows_of(read_pairs(path, identity=(0.4, 0.5))) == [(ROWS["two"], ROWS["three"])]
 
 
+def test_a_gapless_file_among_references_is_counted_and_no_file_is_read_twice(saved):
+    paths = [saved(FASTA), saved(">a\nMKVL\n>b\nMKLL\n", "plain.fa")]
+    with pytest.warns(UserWarning, match="no gap.*: 1"):
+        assert len(read_pairs(paths * 2)) == 4
+
+
+def test_a_loaded_alignment_is_no_path(saved):
+    with pytest.raises(InputError, match="use Pair"):
+        read_pairs(AlignIO.read(saved(FASTA), "fasta"))
+
+
 def test_empty_sequences_and_repeated_names(saved):
     path = saved(FASTA.replace(">two", ">one") + ">empty\n>gaps\n" + "-" * 80)
     with pytest.warns(UserWarning, match="no scored column: 7"):
@@ -127,6 +143,8 @@ def test_empty_sequences_and_repeated_names(saved):
         (">a\nMKVL\n>b\nMKL\n", {}, "unaligned.*exactune alignment --pair"),
         (">a\nmkvl\n>b\nmkl\n", {}, "unaligned.*exactune alignment --pair"),
         (">a\nMKVL\n>b\nMKLL\n", {}, "unaligned.*--format.*--pair"),
+        (">a\nACGTacgt\n>b\nACGAac\n", {}, "unaligned.*--format.*--pair"),
+        (">a\nACGTACGTACGT\n>b\n...A..-.....\n", {}, "as in the first row"),
         (">a\nMK-L\n", {}, "no pair"),
         (FASTA.lower(), {"core": "upper"}, "no pair.*'upper'"),
         (FASTA, {"core": "rf"}, "RF"),

@@ -54,8 +54,10 @@ def test_two_plain_sequences_get_their_regions(command):
     Path("both.fa").write_text(">a\nHEAGAWGHEE\n>b\nPAWHEAE\n")
     Path("b.fa").write_text(">b\nPAWHEAE\n")
     typed = command("alignment", "--pair", "HEAGAWGHEE", "PAWHEAE").stdout
-    assert typed == command("alignment", "--pair", "both.fa").stdout
-    assert typed == command("alignment", "--pair", "HEAGAWGHEE", "b.fa").stdout
+    sources, _, listed = typed.partition("\n")
+    assert sources == "Sequences: the letters 'HEAGAWGHEE' and the letters 'PAWHEAE'"
+    for arguments in (["both.fa"], ["HEAGA-WGHEE", "b.fa"]):
+        assert command("alignment", "--pair", *arguments).stdout.endswith(f"record 'b'\n{listed}")
     assert "Region 1: 81.7% of the space" in typed
     assert "substitution 15, spaces 3, gaps 1\n\n  HEAGAWGHEE\n  ---PAWHEAE\n" in typed
 
@@ -63,6 +65,16 @@ def test_two_plain_sequences_get_their_regions(command):
     assert [region["features"]["substitution"] for region in regions] == [15, 31, 32, 33]
     one = command("alignment", "--pair", "both.fa", "--at", "open=3,extend=2").stdout
     assert re.findall(r"substitution \d+", one) == ["substitution 31"]
+    far = command("alignment", "--pair", "both.fa", "--at", "open=50,extend=9").stdout
+    assert re.findall(r"substitution \d+", far) == ["substitution 15"]
+
+
+def test_the_output_says_how_doubtful_input_was_taken(command):
+    Path("dna.txt").write_text(">a\nACGttT-\n>b\nAC-cTA\n")
+    arguments = ["--matrix", "BLOSUM62", "--end-open", "0:9", "--range", "end-open=2:2"]
+    printed = command("alignment", "dna.txt", *arguments).stdout
+    for words in ("read as A2M", "look like nucleotides", "end_open=2"):
+        assert words in printed
 
 
 @pytest.mark.parametrize(
@@ -70,7 +82,8 @@ def test_two_plain_sequences_get_their_regions(command):
     [
         (["absent.sto"], "absent.sto: cannot be read"),
         ([PROTEINS, "--open", "-11"], "minus sign"),
-        ([PROTEINS, "--open", "1-5"], "--open needs a number"),
+        ([PROTEINS, "--open", "1-5"], "--open needs a range, LOW:HIGH"),
+        ([PROTEINS, "--open", "0:1e400"], "1.00e+400"),
         ([PROTEINS, "--matrix", "NUC.4.4"], "record 'sim1_"),
         ([PROTEINS, "--format", "fastq"], "'stockholm'"),
         (["--pair", "ACGT"], "exactly two"),

@@ -26,6 +26,7 @@ MAX_COST = 10**9
 
 # A shorter peptide can look like DNA by chance.
 _TELLING_LENGTH = 50
+_ZERO = (0, (0, 0))
 
 # needle's defaults, 10 and 0.5, charge the first space at the opening, and leave end gaps free.
 _BLAST: Mapping[str, Number] = {"open": 11, "extend": 1, "end_open": 11, "end_extend": 1}
@@ -85,7 +86,9 @@ class Aligner(Family):
         if ends and mode == "local":
             raise InputError("a local alignment has no end gaps; leave out end_open and end_extend")
         if letters and matrix is not None:
-            raise InputError(f"{next(iter(letters))} takes the place of a matrix; pass matrix=None")
+            raise InputError(
+                f"{next(iter(letters))} takes the place of a matrix; set matrix to None"
+            )
         given = {"open": open, "extend": extend, **ends}
         if matrix is None:
             given |= _with_defaults(letters)
@@ -94,7 +97,7 @@ class Aligner(Family):
             self._require_a_reason_to_align()
         ranges = {name: cost for name, cost in self._costs.items() if isinstance(cost, tuple)}
         self._space = Space.box(**ranges)
-        self._model: Model
+        self._decided_model: Model | None = None
 
     @property
     def matrix(self) -> str | None:
@@ -105,12 +108,26 @@ class Aligner(Family):
         costs = ", ".join(f"{name}={_cost_as_text(cost)}" for name, cost in self._costs.items())
         return f"Aligner({self.matrix!r}, {costs}, mode={self._mode!r}, ties={self._ties!r})"
 
-    def _description(self) -> list[str]:
+    @property
+    def _model(self) -> Model:
+        assert self._decided_model, "the model is decided by `_for_examples`"
+        return self._decided_model
+
+    def _over(self, space: Space) -> "Aligner":
+        """The same model, with its tuned costs in another space."""
+        moved = copy.copy(self)
+        moved._space = space
+        return moved
+
+    def _description(self, pairs: Sequence[Pair]) -> list[str]:
         """The model in words."""
         letters = "none"
         if self._matrix:
             kind = "nucleotides" if self._matrix.is_for_nucleotides else "proteins"
             letters = f"{self._matrix.name}, for {kind}"
+            sequences = (sequence for pair in pairs for sequence in pair._sequences)
+            if kind == "proteins" and look_like_nucleotides(sequences):
+                letters += ", though the sequences look like nucleotides"
         letters += "".join(
             f"; {alias} is read as {meant}" for alias, meant in self._model.aliases.items()
         )
@@ -126,9 +143,10 @@ class Aligner(Family):
 
     def _require_a_reason_to_align(self) -> None:
         has_free_ends = all(
-            self._costs.get(f"end_{name}", self._costs[name]) == 0 for name in ("open", "extend")
+            self._costs.get(f"end_{name}", self._costs[name]) in _ZERO
+            for name in ("open", "extend")
         ) and ("end_open" in self._costs or "end_extend" in self._costs)
-        if self._costs["match"] in (0, (0, 0)) and (self._mode == "local" or has_free_ends):
+        if self._costs["match"] in _ZERO and (self._mode == "local" or has_free_ends):
             raise InputError(
                 "with free ends, aligning nothing is free too, so a match must earn something; "
                 "pass match > 0"
@@ -140,7 +158,7 @@ class Aligner(Family):
                 raise InputError(
                     f"example {index} is a {type(example).__name__}; pass Pair(row_a, row_b)"
                 )
-        if hasattr(self, "_model"):
+        if self._decided_model:
             return self
         decided = copy.copy(self)
         if self._matrix:
@@ -150,7 +168,7 @@ class Aligner(Family):
         if self._is_auto:
             decided._matrix = load_matrix("NUC.4.4" if nucleotides else "BLOSUM62")
             decided._is_auto = False
-        decided._model = Model(decided._matrix, self._costs, nucleotides=nucleotides)
+        decided._decided_model = Model(decided._matrix, self._costs, nucleotides=nucleotides)
         return decided
 
     def _setting(self, params: Mapping[str, Number], what: str) -> Setting:

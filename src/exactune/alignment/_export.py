@@ -1,14 +1,13 @@
 """Tuned costs in the form that other aligners take."""
 
-import copy
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
-from exactune._errors import InputError
-from exactune._numbers import Number, as_floats
+from exactune._errors import InputError, LimitError
+from exactune._numbers import Number, Setting, as_floats
 from exactune.alignment import _snippets
 from exactune.alignment._aligner import Aligner
 from exactune.alignment._pair import Pair
@@ -41,17 +40,18 @@ def export(
     result: Result,
     pairs: Iterable[Pair],
     *,
+    weights: Iterable[Number] | None = None,
     time_limit: Number | None = None,
     n_jobs: int | None = None,
 ) -> dict[str, Export]:
-    """The result of tuning on these pairs, for "biopython", "parasail" and EMBOSS "needle".
+    """The result of tuning on these pairs and weights, for "biopython", "parasail" and "needle".
 
     The Python code defines `align(a, b)`. parasail takes only integers, and needle is exact only
     on binary fractions, so for them the pairs are tuned again, under `time_limit` and `n_jobs`.
     """
     if not isinstance(result, Result) or not isinstance(result.family, Aligner):
         raise InputError("export takes the result of tuning an Aligner, then its pairs")
-    exporter = _Exporter(result, result.family, list(pairs), time_limit, n_jobs)
+    exporter = _Exporter(result, result.family, list(pairs), weights, time_limit, n_jobs)
     exports = {}
     for tool in (exporter.biopython, exporter.parasail, exporter.needle):
         try:
@@ -67,20 +67,23 @@ class _Exporter:
         result: Result,
         family: Aligner,
         pairs: list[Pair],
+        weights: Iterable[Number] | None,
         time_limit: Number | None,
         n_jobs: int | None,
     ) -> None:
-        self._family = copy.copy(family)
-        self._family._ties, self._family._space = "worst", result.space
+        family = family._over(result.space)
+        family._ties = "worst"
+        weights = None if weights is None else list(weights)
         self._model, self._mode = family._model, family._mode
-        self._pairs = pairs
         self._tuned = result.exact_params
-        self._tune = partial(tune, self._family, pairs, time_limit=time_limit, n_jobs=n_jobs)
+        self._tuned_accuracy = evaluate(family, pairs, self._tuned, weights=weights)
+        self._tune = partial(
+            tune, family, pairs, weights=weights, time_limit=time_limit, n_jobs=n_jobs
+        )
 
     def biopython(self) -> Export:
         code = _snippets.biopython(self._model, self._mode, self._tuned)
-        accuracy = evaluate(self._family, self._pairs, self._tuned)
-        return Export(code, "", as_floats(self._tuned), accuracy)
+        return Export(code, "", as_floats(self._tuned), self._tuned_accuracy)
 
     def parasail(self) -> Export:
         function = _snippets.parasail_function(self._model, self._mode)
@@ -89,14 +92,28 @@ class _Exporter:
         try:
             best = self._best_multiple(Fraction(1, scale))
         except InputError as error:
-            raise InexpressibleError(f"it needs integer costs, but {error}") from None
+            amount = "too many to search" if isinstance(error, LimitError) else "none"
+            raise InexpressibleError(
+                f"it needs integer costs, and the ranges hold {amount}"
+            ) from None
         note = "the best integer costs" if best.status == "optimal" else "integer costs, not proved"
         note += f", with everything multiplied by {scale}" if scale > 1 else ""
         code = _snippets.parasail(self._model, function, best.exact_params, scale)
         return Export(code, note, best.params, best.score)
 
     def needle(self) -> Export:
+        export = self._needle_in_binary()
+        if export.accuracy is None or self._model.steps[:2] == self._model.steps[2:4]:
+            return export
+        doubt = (
+            "it never puts an end gap next to an inner one, so it can miss the cheapest alignment"
+        )
+        return Export(export.code, doubt, export.params)
+
+    def _needle_in_binary(self) -> Export:
         code = _snippets.needle(self._model, self._mode, self._tuned)
+        if self._has_multiples(self._tuned, _NEEDLE_STEP):
+            return Export(code, "", as_floats(self._tuned), self._tuned_accuracy)
         reach = 3 * _NEEDLE_STEP
         nearby = {name: (value - reach, value + reach) for name, value in self._tuned.items()}
         try:
@@ -110,10 +127,13 @@ class _Exporter:
         note = f"nearby multiples of {_NEEDLE_STEP}, which it adds without rounding"
         return Export(exact_code, note, best.params, best.score)
 
+    def _has_multiples(self, setting: Setting, step: Fraction) -> bool:
+        return not any(cost.at(setting) % step for cost in self._model.steps)
+
     def _best_multiple(self, step: Fraction, limits: Limits | None = None) -> Result:
         best = self._tune(step=step, limits=limits)
         if best.status == "interrupted":
             raise KeyboardInterrupt
-        if any(cost.at(best.exact_params) % step for cost in self._model.steps):
+        if not self._has_multiples(best.exact_params, step):
             raise InputError(f"a fixed cost is no multiple of {step}")
         return best

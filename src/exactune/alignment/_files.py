@@ -19,13 +19,16 @@ FORMATS = ["fasta", "a2m", "stockholm", "clustal", "msf", "nexus", *_PHYLIPS]
 PAIR_ADVICE = "to see how two plain sequences align, run: exactune alignment --pair A B"
 
 _SIGNATURES = {
-    "fasta": r"\A>",
+    "fasta": r"\A(#.*\n)?>",
     "stockholm": r"\A# STOCKHOLM",
     "nexus": r"(?i)\A#NEXUS",
     "msf": r"MSF: +\d+ +Type:",
     "clustal": r"\A(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython)",
     "phylip": r"\A\d+[ \t]+\d+\s",
 }
+# HH-suite keeps secondary structure among the sequences.
+_ANNOTATION = re.compile(r"(ss|sa|aa)_(dssp|pred|conf)")
+_TELLING_DOTS = 10
 
 
 @dataclass
@@ -45,6 +48,11 @@ def read_references(path: Path, format: str | None) -> list[Reference]:
     with located(str(path)):
         text = _read_trimmed(path)
         references = _parse(text, format) if format else _parse_by_signature(text, path)
+        if any(_has_dots_for_repeats(reference.rows) for reference in references):
+            raise InputError(
+                "a dot seems to mean 'as in the first row' here, but it would be read as a gap; "
+                "save the alignment with every letter written out"
+            )
     for number, reference in enumerate(references, start=1):
         reference.name = str(path) if len(references) == 1 else f"{path}, family {number}"
         known = (without_gaps(row).replace("?", "") for row in reference.rows)
@@ -58,6 +66,17 @@ def read_sequences(path: Path) -> list[tuple[str, str]]:
     """The name and the letters of each record in a FASTA file."""
     with located(str(path)):
         return _fasta_records(_read_trimmed(path))
+
+
+def _has_dots_for_repeats(rows: Sequence[str]) -> bool:
+    """Whether the first row's letters are often over dots, and never over themselves."""
+    dots = 0
+    for row in rows[1:]:
+        for above, own in zip(rows[0], row, strict=False):
+            if above == "." or (above == own and own.isalpha()):
+                return False
+            dots += own == "."
+    return dots >= _TELLING_DOTS
 
 
 def _read_trimmed(path: Path) -> str:
@@ -74,7 +93,8 @@ def _parse_by_signature(text: str, path: Path) -> list[Reference]:
     if found == "fasta":
         rows = [row for _, row in _fasta_records(text)]
         is_ragged_a2m = len(set(map(len, rows))) > 1 and _fits_a2m(rows)
-        found = "a2m" if is_ragged_a2m or ".a2m" in path.suffixes else "fasta"
+        is_named_a2m = not {".a2m", ".a3m"}.isdisjoint(map(str.lower, path.suffixes))
+        found = "a2m" if is_ragged_a2m or is_named_a2m else "fasta"
     return _parse_any_phylip(text) if found == "phylip" else _parse(text, found)
 
 
@@ -139,8 +159,9 @@ def _parse_with_biopython(stream: io.StringIO, format: str) -> list[Reference]:
 
 def _fasta_records(text: str) -> list[tuple[str, str]]:
     records = [
-        (next(iter(title.split()), ""), "".join(row.split()))
+        (name, "".join(row.split()))
         for title, row in SimpleFastaParser(io.StringIO(text))
+        if not _ANNOTATION.fullmatch(name := next(iter(title.split()), ""))
     ]
     if not records:
         raise InputError("there is no FASTA record, which would start with '>'")
@@ -149,8 +170,10 @@ def _fasta_records(text: str) -> list[tuple[str, str]]:
 
 def _parse_fasta(text: str, *, is_a2m: bool) -> Reference:
     ids, rows = map(list, zip(*_fasta_records(text), strict=True))
+    is_gapless = all(row == without_gaps(row) for row in rows)
     if is_a2m and _fits_a2m(rows):
-        return Reference("", ids, _with_padded_inserts(rows), has_inserts=True)
+        padded = _with_padded_inserts(rows)
+        return Reference("", ids, padded, has_inserts=True, may_be_unaligned=is_gapless)
     first = next((i for i, row in enumerate(rows) if row), 0)
     for name, row in zip(ids, rows, strict=True):
         if row and len(row) != len(rows[first]):
@@ -158,7 +181,6 @@ def _parse_fasta(text: str, *, is_a2m: bool) -> Reference:
                 f"{ids[first]!r} has {len(rows[first])} columns and {name!r} has {len(row)}, so "
                 f"these sequences are unaligned and no reference; {PAIR_ADVICE}"
             )
-    is_gapless = all(row == without_gaps(row) for row in rows)
     padded = [row or GAPS[0] * len(rows[first]) for row in rows]
     return Reference("", ids, padded, may_be_unaligned=is_gapless)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -29,13 +29,15 @@ _MOST_DRAWS = 50_000
 class Sample:
     pairs: list[Pair] = field(default_factory=list)
     unscored_pairs: int = 0
-    families: int = 0
+    unused_families: int = 0
+    gapless_families: int = 0
+    a2m_families: int = 0
 
-    def omissions(self) -> list[str]:
-        unused = self.families - len({pair.group for pair in self.pairs})
+    def doubts(self) -> list[str]:
         counts = {
             "Pairs left out, with no scored column": self.unscored_pairs,
-            "Families that gave no pair": unused,
+            "Families that gave no pair": self.unused_families,
+            "Families with no gap, which are taken as aligned": self.gapless_families,
         }
         return [f"{what}: {count}" for what, count in counts.items() if count]
 
@@ -61,8 +63,8 @@ def read_pairs(
         format: Settles a doubt; by default the content decides.
     """
     sample = draw_sample(paths, per_family, identity, core, seed, format)
-    for omission in sample.omissions():
-        warnings.warn(omission, stacklevel=2)
+    for doubt in sample.doubts():
+        warnings.warn(doubt, stacklevel=2)
     return sample.pairs
 
 
@@ -85,17 +87,15 @@ def draw_sample(
     if wanted and (wanted[0] < 0 or wanted[1] > 1):
         raise InputError("identity is a share from 0 to 1, such as 0.2 to 0.4, not a percentage")
 
-    files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if not files:
-        raise InputError("there are no files to read")
-    references = [each for path in files for each in read_references(Path(path), format)]
-    if format is None and all(reference.may_be_unaligned for reference in references):
+    references = [each for path in _distinct(paths) for each in read_references(path, format)]
+    gapless = 0 if format else sum(reference.may_be_unaligned for reference in references)
+    if gapless == len(references):
         raise InputError(
             f"{references[0].name}: no row has a gap, so these sequences look unaligned; name the "
             f"--format if they are a reference, or {PAIR_ADVICE}"
         )
 
-    sample = Sample(families=len(references))
+    sample = Sample(gapless_families=gapless)
     for reference in references:
         taken = 0
         for pair in _shuffled_pairs(reference, core, seed, per_family):
@@ -105,12 +105,23 @@ def draw_sample(
                 sample.pairs.append(pair)
                 if (taken := taken + 1) == per_family:
                     break
+        sample.unused_families += not taken
+        sample.a2m_families += reference.has_inserts
     if not sample.pairs:
         raise InputError(
             f"{references[0].name}: there is no pair to score; a family needs two rows that share "
             f"a column under core={core!r}" + (", within the identity range" if wanted else "")
         )
     return sample
+
+
+def _distinct(paths: Any) -> list[Path]:
+    files = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    if not files:
+        raise InputError("there are no files to read")
+    if not all(isinstance(path, str | os.PathLike) for path in files):
+        raise InputError("read_pairs takes paths; for rows that are loaded, use Pair(row_a, row_b)")
+    return list(dict.fromkeys(map(Path, files)))
 
 
 def _shuffled_pairs(

@@ -102,11 +102,16 @@ def needle(model: Model, mode: str, setting: Setting) -> str:
         raise InexpressibleError("it aligns globally only")
     matrix = model.matrix
     if matrix is None or matrix.is_file or matrix.name not in NEEDLE_MATRICES:
-        raise InexpressibleError(f"it shares only these matrices: {', '.join(NEEDLE_MATRICES)}")
+        raise InexpressibleError(
+            f"the only matrices known to agree with its own are {', '.join(NEEDLE_MATRICES)}"
+        )
     opening, extension, end_opening, end_extension = _gap_costs(model, setting)
     if max(opening, end_opening) > 100 or max(extension, end_extension) > 10:
         raise InexpressibleError("it takes openings up to 100 and extensions up to 10")
-    words = ["needle", "a.fasta", "b.fasta", "-datafile", NEEDLE_MATRICES[matrix.name]]
+    # needle would guess the kind, and take a peptide such as GATTACA for DNA.
+    kind = "nucleotide" if matrix.is_for_nucleotides else "protein"
+    words = ["needle", "a.fasta", "b.fasta", f"-s{kind}1", f"-s{kind}2"]
+    words += ["-datafile", NEEDLE_MATRICES[matrix.name]]
     words += ["-gapopen", _number(opening), "-gapextend", _number(extension)]
     if end_opening:
         words += [

@@ -1,5 +1,6 @@
 """`exactune alignment`."""
 
+import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -117,18 +118,21 @@ def alignment(
 
 def _cost(text: str, name: str) -> Fraction | Range:
     flag = f"--{name.replace('_', '-')}"
-    return parse_range(text, flag) if ":" in text else parse_number(text, flag)
+    is_range = re.search(r":|\d *(-|,|\.\.) *\d", text)
+    return parse_range(text, flag) if is_range else parse_number(text, flag)
 
 
 def _notes(family: "Aligner", sample: "Sample", core: str) -> list[str]:
     families = len({pair.group for pair in sample.pairs})
-    notes = [f"Pairs: {len(sample.pairs)}; families: {families}", *sample.omissions()]
+    notes = [f"Pairs: {len(sample.pairs)}; families: {families}", *sample.doubts()]
+    if sample.a2m_families:
+        notes.append(f"Families read as A2M, whose lower case is not scored: {sample.a2m_families}")
     rows = "".join(row for pair in sample.pairs for row in pair._rows)
-    if core == "all" and rows.upper() != rows != rows.lower():
+    if core == "all" and not sample.a2m_families and rows.upper() != rows != rows.lower():
         notes.append(
             "Some letters are lower case; if that marks unreliable columns, pass --core upper"
         )
-    notes += family._description()
+    notes += family._description(sample.pairs)
     if baselines := family._baselines():
         settings = (f"{name} is {setting_as_text(each)}" for name, each in baselines.items())
         notes.append(f"Baselines, with the other costs as above: {'; '.join(settings)}")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import reprlib
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +16,7 @@ from exactune._numbers import as_floats, as_text, setting_as_text
 from exactune.alignment import Aligner, Pair
 from exactune.alignment._files import read_sequences
 from exactune.cli._tuning import Tuning
+from exactune.geometry._space import Space
 from exactune.search._partition import Cell, partition
 
 _LINE_LENGTH = 80
@@ -25,16 +27,18 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
         raise InputError("--pair does not tune, so it takes no --baseline, --step or --time-limit")
     pair = _read_pair(arguments)
     family = family._for_examples([pair])
-    limits = tuning.limits()
+    limits = tuning.limits(family)
     if (setting := tuning.setting_at(family)) is not None:
-        limits = {name: (value, value) for name, value in setting.items()}
+        family = family._over(Space.box(**{name: (x, x) for name, x in setting.items()}))
     cells = sorted(partition(family, [pair], limits=limits), key=lambda cell: -cell.share)
 
     if tuning.as_json:
         regions = [_as_json(cell) for cell in cells]
         click.echo(json.dumps({"matrix": family.matrix, "regions": regions}, indent=2))
         return 0
-    click.echo("\n".join([*family._description(), f"Regions, the largest first: {len(cells)}"]))
+    click.echo(f"Sequences: {' and '.join(pair._names)}")
+    click.echo("\n".join(family._description([pair])))
+    click.echo(f"Regions, the largest first: {len(cells)}")
     for number, cell in enumerate(cells, start=1):
         click.echo(f"\nRegion {number}: {_as_text(cell)}")
     return 0
@@ -43,15 +47,17 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
 def _read_pair(arguments: Sequence[str]) -> Pair:
     records = []
     for argument in arguments:
-        is_typed = re.fullmatch(r"[A-Za-z*]*", argument) and not os.path.exists(argument)
-        records += [("", argument)] if is_typed else read_sequences(Path(argument))
+        is_typed = re.fullmatch(r"[A-Za-z*-]*", argument) and not os.path.exists(argument)
+        if is_typed:
+            records.append((f"the letters {reprlib.repr(argument)}", argument))
+        else:
+            records += [(f"record {name!r}", row) for name, row in read_sequences(Path(argument))]
     if len(records) != 2:
         raise InputError(f"--pair needs exactly two sequences, but there are {len(records)}")
     (name_a, a), (name_b, b) = records
     pair = Pair.unaligned(a, b)
     pair.group = "--pair"
-    if name_a and name_b:
-        pair._names = (f"record {name_a!r}", f"record {name_b!r}")
+    pair._names = (name_a, name_b)
     return pair
 
 

@@ -51,8 +51,8 @@ class Tuning:
             family,
             examples,
             baseline=_setting(self.baseline, "--baseline", family),
-            limits=self.limits(),
-            step=self._steps(),
+            limits=self.limits(family),
+            step=self._steps(family),
             time_limit=self.time_limit,
             n_jobs=self.jobs,
         )
@@ -66,8 +66,8 @@ class Tuning:
         click.echo(summary.as_json(facts) if self.as_json else "\n\n".join(filter(None, sections)))
         return INTERRUPTED if summary.status == "interrupted" else 0
 
-    def limits(self) -> dict[str, Range]:
-        given = _assignments(self.ranges, "--range")
+    def limits(self, family: Family) -> dict[str, Range]:
+        given = _assignments(self.ranges, "--range", family)
         return {name: parse_range(ends, "--range") for name, ends in given.items()}
 
     def setting_at(self, family: Family) -> Setting | None:
@@ -83,10 +83,10 @@ class Tuning:
         score = problem.score(problem.cost(setting))
         return Summary(family._score_name, setting, score, problem.baselines(settings, costs))
 
-    def _steps(self) -> Fraction | Setting | None:
+    def _steps(self, family: Family) -> Fraction | Setting | None:
         if len(self.step) == 1 and "=" not in self.step[0]:
             return parse_number(self.step[0], "--step")
-        return _numbers(self.step, "--step") or None
+        return _numbers(self.step, "--step", family) or None
 
 
 def tuning_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -106,13 +106,17 @@ def comma_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-def _assignments(texts: Sequence[str], flag: str) -> dict[str, str]:
+def _assignments(texts: Sequence[str], flag: str, family: Family) -> dict[str, str]:
+    # Flags spell with a hyphen what a parameter spells with an underscore.
+    meant = {name.replace("_", "-"): name for name in family._space.names}
     values: dict[str, str] = {}
     for text in texts:
         for item in comma_list(text):
             name, equals, value = (part.strip() for part in item.rpartition("="))
             if not equals:
                 raise InputError(f"{flag} takes NAME=VALUE, with a decimal point, not {text!r}")
+            if name not in family._space.names:
+                name = meant.get(name, name)
             if name in values:
                 raise InputError(f"{flag} names {name!r} twice")
             values[name] = value
@@ -133,15 +137,17 @@ def parse_range(text: str, flag: str) -> Range:
     return parse_number(low, flag), parse_number(high, flag)
 
 
-def _numbers(texts: Sequence[str], flag: str) -> Setting:
-    return {name: parse_number(value, flag) for name, value in _assignments(texts, flag).items()}
+def _numbers(texts: Sequence[str], flag: str, family: Family) -> Setting:
+    return {
+        name: parse_number(value, flag) for name, value in _assignments(texts, flag, family).items()
+    }
 
 
 def _setting(texts: Sequence[str], flag: str, family: Family) -> Setting | None:
     """Weights may be left out where the others determine them."""
     if not texts:
         return None
-    given = _numbers(texts, flag)
+    given = _numbers(texts, flag, family)
     missing = [name for name in family._space.names if name not in given]
     rest = 1 - sum(given.values(), Fraction(0))
     if family._space._is_simplex and (rest == 0 or (len(missing) == 1 and rest > 0)):
