@@ -2,7 +2,7 @@
 
 import click
 
-from benchmarks import alignment, clustering, clustering_new_data
+from benchmarks import alignment, clustering, clustering_new_data, pricing
 
 SECTIONS = {
     "clustering-speed": clustering.speed,
@@ -10,6 +10,8 @@ SECTIONS = {
     "clustering-new-data": clustering_new_data.gains,
     "alignment-speed": alignment.speed,
     "alignment-optuna": alignment.against_optuna,
+    "pricing-speed": pricing.speed,
+    "pricing-rivals": pricing.against_rivals,
 }
 
 

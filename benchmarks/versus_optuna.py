@@ -8,13 +8,14 @@ from typing import Any
 import optuna
 
 import exactune as et
-from exactune.search._family import Family, never_stop
+from exactune.search._family import Request
 from exactune.search._problem import Problem
-from exactune.search._runner import Runner
+from exactune.search._runner import Runner, never_stop
+from exactune.search._stepwise import StepwiseFamily
 
 
 def compare(
-    family: Family,
+    family: StepwiseFamily,
     examples: Sequence[Any],
     new: Sequence[Any],
     suggest: Callable[[optuna.trial.BaseTrial], dict[str, Fraction]],
@@ -40,13 +41,15 @@ def compare(
 
 
 def _best_trial(
-    family: Family,
+    family: StepwiseFamily,
     examples: Sequence[Any],
     suggest: Callable[[optuna.trial.BaseTrial], dict[str, Fraction]],
     trials: int,
 ) -> optuna.trial.FrozenTrial:
     """Optuna drives the family's fastest plain run, on examples that are prepared once."""
-    problem = Problem(family, examples, None, Runner(n_jobs=1, progress=False), mapped=False)
+    problem = Problem(
+        family, Request(examples, None, Runner(n_jobs=1, progress=False)), mapped=False
+    )
 
     def regret(trial: optuna.Trial) -> float:
         settings = [suggest(trial)]

@@ -5,6 +5,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <bit>
@@ -21,6 +22,7 @@ void bind_geometry(nb::module_& module);
 void bind_search(nb::module_& module);
 void bind_clustering(nb::module_& module);
 void bind_alignment(nb::module_& module);
+void bind_pricing(nb::module_& module);
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 

@@ -5,4 +5,5 @@ NB_MODULE(_native, module) {
   exactune::bind_search(module);
   exactune::bind_clustering(module);
   exactune::bind_alignment(module);
+  exactune::bind_pricing(module);
 }

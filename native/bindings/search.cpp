@@ -34,6 +34,9 @@ void bind_search(nb::module_& module) {
       .def(nb::init<Polytope, bool, int>(), nb::arg("space"), nb::arg("collapse"),
            nb::arg("max_cells"))
       .def_prop_ro("least", [](const CostMap& self) { return self[CostMap::kRoot].least; })
+      .def("split", [](CostMap& self, int node,
+                       Row form) { return self.split(node, std::make_shared<Hyperplane>(form)); })
+      .def("finish", &CostMap::finish)
       .def("leaves", &CostMap::leaves)
       .def("cost", [](const CostMap& self, int leaf) { return self[leaf].least; })
       .def("cell", &CostMap::cell)
@@ -68,9 +71,9 @@ void bind_search(nb::module_& module) {
       .def(nb::init<MapSum, std::size_t>(), nb::arg("sum"), nb::arg("max_queued"))
       .def(
           "run",
-          [](OptimumSearch& self, nb::handle check) {
+          [](OptimumSearch& self, double gap, nb::handle check) {
             Watch watch = python_watch(check);
-            self.run(watch);
+            self.run(gap, watch);
           },
           WithoutGil())
       .def_prop_ro("best_cell", &OptimumSearch::best_cell, nb::rv_policy::copy)

@@ -14,8 +14,12 @@ OptimumSearch::OptimumSearch(MapSum sum, std::size_t max_queued)
   dive(Candidate(sum_.whole()));
 }
 
-void OptimumSearch::run(Watch& watch) {
-  while (!heap_.empty() || !overflow_.empty()) {
+void OptimumSearch::run(double gap, Watch& watch) {
+  const auto is_close_enough = [&] {
+    return gap > 0 && best_cost().sign() != 0 &&
+           approximate_ratio(best_cost() - bound(), abs(best_cost())) < gap * (1 - kRoundoff);
+  };
+  while ((!heap_.empty() || !overflow_.empty()) && !is_close_enough()) {
     watch.tick();
     dive(take_next());
   }

@@ -14,7 +14,8 @@ class OptimumSearch {
   OptimumSearch(MapSum sum, std::size_t max_queued);
 
   // If the watch throws, the best cell and the bound are still valid.
-  void run(Watch& watch);
+  // It stops once the best cost exceeds the bound by at most `gap` times that cost's size.
+  void run(double gap, Watch& watch);
 
   const Polytope& best_cell() const { return best_->region.polytope; }
   const Integer& best_cost() const { return best_->region.bound; }

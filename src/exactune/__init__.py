@@ -2,10 +2,9 @@
 
 from exactune._errors import InputError, LimitError
 from exactune.geometry._space import Space
-from exactune.search._partition import Cell, Partition, partition
-from exactune.search._problem import evaluate
+from exactune.search._partition import Cell, Partition
 from exactune.search._result import Result
-from exactune.search._tune import tune
+from exactune.search._verbs import evaluate, partition, tune
 
 __all__ = [
     "Cell",

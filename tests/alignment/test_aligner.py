@@ -96,7 +96,7 @@ def test_a_pair_with_nothing_to_score_is_left_out_with_a_count():
         (lambda: Aligner(open=(5, 1)), InputError, "down to"),
         (lambda: Aligner(open=1e10), LimitError, "scale it down"),
         (lambda: Aligner(mismatch=2), InputError, "set matrix to None"),
-            (lambda: Aligner(None, end_open=0, end_extend=(0, 0)), InputError, "match > 0"),
+        (lambda: Aligner(None, end_open=0, end_extend=(0, 0)), InputError, "match > 0"),
         (lambda: Aligner(None, mismatch=2, transition=1), InputError, "not both"),
         (lambda: Aligner(None, mode="local"), InputError, "match > 0"),
         (lambda: Aligner(None, end_open=0, end_extend=0), InputError, "match > 0"),

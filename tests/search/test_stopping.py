@@ -9,7 +9,7 @@ import exactune as et
 from exactune import _native
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
-from exactune.search import _family, _partition
+from exactune.search import _instance, _stepwise
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
 # Its maps take hours, so a test that ends has stopped them.
@@ -99,8 +99,8 @@ def test_the_bound_holds_when_the_search_is_cut_short(monkeypatch):
 
 
 def test_too_many_cells_end_the_run(monkeypatch):
-    monkeypatch.setattr(_family, "MAX_CELLS", 3)
-    monkeypatch.setattr(_partition, "MAX_CELLS", 3)
+    monkeypatch.setattr(_instance, "MAX_CELLS", 3)
+    monkeypatch.setattr(_stepwise, "MAX_CELLS", 3)
     assert_honest(et.tune(*SMALL), *SMALL, "limit")
     with pytest.raises(et.LimitError, match="more than 3 cells"):
         et.partition(*SMALL)

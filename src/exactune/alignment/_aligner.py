@@ -15,7 +15,8 @@ from exactune.alignment._model import Costs, Model
 from exactune.alignment._outcome import Rows
 from exactune.alignment._pair import Pair
 from exactune.geometry._space import Range, Space, checked_range
-from exactune.search._family import Family, never_stop
+from exactune.search._runner import never_stop
+from exactune.search._stepwise import StepwiseFamily
 
 Cost: TypeAlias = Number | tuple[Number, Number]
 
@@ -38,7 +39,7 @@ _NEEDLE: Mapping[str, Number] = {
 }
 
 
-class Aligner(Family):
+class Aligner(StepwiseFamily):
     """Pairwise alignment of least cost. The score is the share of the reference that it recovers.
 
     Each cost is a number, which fixes it, or a range `(low, high)`, which makes it a parameter.

@@ -13,9 +13,8 @@ from exactune.alignment._aligner import Aligner
 from exactune.alignment._pair import Pair
 from exactune.alignment._snippets import InexpressibleError
 from exactune.geometry._space import Limits
-from exactune.search._problem import evaluate
 from exactune.search._result import Result
-from exactune.search._tune import tune
+from exactune.search._verbs import evaluate, tune
 
 # needle traces back by comparing sums in single precision. With costs such as 0.1 it reports the
 # right score, but often prints a costlier alignment.

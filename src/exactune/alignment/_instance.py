@@ -9,7 +9,8 @@ from exactune.alignment._model import Model
 from exactune.alignment._outcome import Outcome, Rows, as_rows, count_features
 from exactune.alignment._pair import Pair
 from exactune.geometry._frame import Frame, homogeneous, unit_forms
-from exactune.search._family import MAX_CELLS, Check, Instance
+from exactune.search._instance import MAX_CELLS, Instance
+from exactune.search._runner import Check
 
 LANES = _native.lane_counts()[0]
 

@@ -6,9 +6,10 @@ import click
 
 from exactune.cli._summary import Summary, aligned, percent
 from exactune.cli._tuning import INTERRUPTED
+from exactune.search._family import Request
 from exactune.search._problem import Problem
 from exactune.search._runner import Runner
-from exactune.search._tune import tune
+from exactune.search._verbs import tune
 
 _POINTS = 250
 _TRAINING_EXAMPLES = 30
@@ -36,7 +37,7 @@ def demo(seed: int) -> int:
     if result.status == "interrupted":
         return INTERRUPTED
 
-    held_out = Problem(family, new, None, Runner(n_jobs=None, progress=None), mapped=False)
+    held_out = Problem(family, Request(new, None, Runner(n_jobs=None, progress=None)), mapped=False)
     tuned = held_out.example_scores(result.exact_params)
     rows = [
         ["mean loss", f"these {len(training)}", f"{len(new)} new", "gain on new"],

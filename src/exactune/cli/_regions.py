@@ -17,14 +17,17 @@ from exactune.alignment import Aligner, Pair
 from exactune.alignment._files import read_sequences
 from exactune.cli._tuning import Tuning
 from exactune.geometry._space import Space
-from exactune.search._partition import Cell, partition
+from exactune.search._partition import Cell
+from exactune.search._verbs import partition
 
 _LINE_LENGTH = 80
 
 
 def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> int:
-    if tuning.baseline or tuning.step or tuning.time_limit:
-        raise InputError("--pair does not tune, so it takes no --baseline, --step or --time-limit")
+    if tuning.baseline or tuning.step or tuning.time_limit or tuning.gap != "0":
+        raise InputError(
+            "--pair does not tune, so it takes no --baseline, --step, --gap or --time-limit"
+        )
     pair = _read_pair(arguments)
     family = family._for_examples([pair])
     limits = tuning.limits(family)

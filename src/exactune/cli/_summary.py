@@ -1,7 +1,7 @@
 """An answer in words or as JSON."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -10,9 +10,10 @@ from exactune._numbers import Setting, as_floats, as_text, setting_as_text
 from exactune.search._result import Baseline, Result
 
 _STOPPED_BY = {
+    "gap": "the search stopped within the gap",
     "time_limit": "the time ran out",
     "interrupted": "the search was interrupted",
-    "limit": "a map had too many cells; try fewer parameters or smaller examples",
+    "limit": "there were too many cells or ties; try fewer parameters or smaller examples",
 }
 
 
@@ -57,7 +58,7 @@ class Summary:
             result,
         )
 
-    def verdict(self) -> str:
+    def verdict(self, shown: Callable[[Fraction], str] = percent) -> str:
         if self.bound is None:
             return f"Setting: {setting_as_text(self.setting)}"
         lines = [f"Best setting: {setting_as_text(self.setting)}"]
@@ -67,7 +68,7 @@ class Summary:
         else:
             lines.append(
                 f"Not proved optimal: {_STOPPED_BY[self.status]}. "
-                f"No setting's {self.score_name} is better than {percent(self.bound)}."
+                f"No setting's {self.score_name} is better than {shown(self.bound)}."
             )
         if self.on_boundary:
             lines.append(

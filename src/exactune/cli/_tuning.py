@@ -1,6 +1,6 @@
 """The options that every tuning command takes, and the run that they ask for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import wraps
@@ -12,10 +12,9 @@ from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune.cli._summary import Summary
 from exactune.geometry._space import Range
-from exactune.search._family import Family
-from exactune.search._problem import Problem
+from exactune.search._family import Family, Request
 from exactune.search._runner import Runner
-from exactune.search._tune import baseline_settings, tune
+from exactune.search._verbs import tune
 
 INTERRUPTED = 130
 
@@ -28,6 +27,7 @@ _OPTIONS = [
         "--range", "ranges", multiple=True, metavar="NAME=LOW:HIGH", help="Narrow a parameter."
     ),
     click.option("--step", multiple=True, metavar="[NAME=]STEP", help="Try only its multiples."),
+    click.option("--gap", default="0", metavar="SHARE", help="Stop this near the bound, as 0.01."),
     click.option("--time-limit", type=float, metavar="SECONDS", help="Stop early, with a bound."),
     click.option("--jobs", type=int, metavar="N", help="Threads.  [default: every core]"),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
@@ -40,29 +40,40 @@ class Tuning:
     baseline: Sequence[str]
     ranges: Sequence[str]
     step: Sequence[str]
+    gap: str
     time_limit: float | None
     jobs: int | None
     as_json: bool
+    default_step: Fraction | None = None
 
-    def run(self, family: Family, examples: Sequence[Any]) -> Summary:
+    def run(
+        self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None = None
+    ) -> Summary:
         if self.at:
-            return self._score(family, examples)
+            return self._score(family, examples, weights)
         result = tune(
             family,
             examples,
+            weights=weights,
             baseline=_setting(self.baseline, "--baseline", family),
             limits=self.limits(family),
             step=self._steps(family),
+            gap=parse_number(self.gap, "--gap"),
             time_limit=self.time_limit,
             n_jobs=self.jobs,
         )
-        return Summary.of(result, is_stepped=bool(self.step))
+        return Summary.of(result, is_stepped=self._steps(family) is not None)
 
     def show(
-        self, summary: Summary, notes: list[str], facts: Mapping[str, Any], appendix: str = ""
+        self,
+        summary: Summary,
+        notes: list[str],
+        facts: Mapping[str, Any],
+        appendix: str = "",
+        answer: str = "",
     ) -> int:
         """Print the answer with the texts, or as JSON with the `facts`. Return the exit code."""
-        sections = ["\n".join(notes), summary.as_text(), appendix]
+        sections = ["\n".join(notes), answer or summary.as_text(), appendix]
         click.echo(summary.as_json(facts) if self.as_json else "\n\n".join(filter(None, sections)))
         return INTERRUPTED if summary.status == "interrupted" else 0
 
@@ -75,18 +86,23 @@ class Tuning:
             raise InputError("--at scores one setting, so it takes no --range or --step")
         return _setting(self.at, "--at", family)
 
-    def _score(self, family: Family, examples: Sequence[Any]) -> Summary:
+    def _score(
+        self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None
+    ) -> Summary:
         setting = self.setting_at(family) or {}
-        problem = Problem(family, examples, None, Runner(self.jobs, progress=None), mapped=False)
-        settings = baseline_settings(problem.family, _setting(self.baseline, "--baseline", family))
-        costs = {name: problem.cost(each) for name, each in settings.items()}
-        score = problem.score(problem.cost(setting))
-        return Summary(family._score_name, setting, score, problem.baselines(settings, costs))
+        own = _setting(self.baseline, "--baseline", family)
+        runner = Runner(self.jobs, progress=None)
+        request = Request(examples, weights, runner, step=self.default_step, baseline=own)
+        score = family._evaluate(request, setting)
+        return Summary(family._score_name, setting, score, family._score_baselines(request))
 
     def _steps(self, family: Family) -> Fraction | Setting | None:
         if len(self.step) == 1 and "=" not in self.step[0]:
             return parse_number(self.step[0], "--step")
-        return _numbers(self.step, "--step", family) or None
+        named = _numbers(self.step, "--step", family)
+        if self.default_step is None:
+            return named or None
+        return dict.fromkeys(family._space.names, self.default_step) | named
 
 
 def tuning_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -94,7 +110,9 @@ def tuning_options(command: Callable[..., int]) -> Callable[..., int]:
 
     @wraps(command)
     def gather(**options: Any) -> int:
-        shared = {field.name: options.pop(field.name) for field in fields(Tuning)}
+        shared = {
+            field.name: options.pop(field.name) for field in fields(Tuning) if field.name in options
+        }
         return command(Tuning(**shared), **options)
 
     for option in reversed(_OPTIONS):

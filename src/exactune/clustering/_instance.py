@@ -13,7 +13,8 @@ from exactune._numbers import Setting, as_integer_rows, as_integers
 from exactune.clustering._examples import UNLABELLED, Example
 from exactune.clustering._matrices import Floats
 from exactune.geometry._frame import Frame
-from exactune.search._family import Check, Instance
+from exactune.search._instance import Instance
+from exactune.search._runner import Check
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,11 @@ from exactune.clustering._examples import Example, Points
 from exactune.clustering._instance import Component, LinkageInstance
 from exactune.clustering._limits import check_memory, check_size
 from exactune.geometry._space import Space
-from exactune.search._family import Family, never_stop
+from exactune.search._runner import never_stop
+from exactune.search._stepwise import StepwiseFamily
 
 
-class Linkage(Family):
+class Linkage(StepwiseFamily):
     """Agglomerative clustering that merges the pair with the least weighted sum of linkages.
 
     The weights, one per component, are the parameters. The score is the share of labelled points

@@ -45,10 +45,10 @@ class Frame:
             if low == high:
                 self._solve(self._above(name, low))
         if space._is_simplex:
-            self._solve(self._pulled_back((Fraction(-1), *[Fraction(1)] * len(space.names))))
+            self._solve(self.pulled_back((Fraction(-1), *[Fraction(1)] * len(space.names))))
         for form in space._constraints:
             if _negated(form) in space._constraints:
-                self._solve(self._pulled_back(form))
+                self._solve(self.pulled_back(form))
         if len(self.free) > _native.MAX_DIMENSION:
             raise LimitError(
                 f"{len(self.free)} free parameters are more than the limit of "
@@ -73,7 +73,7 @@ class Frame:
         offset, *normal = self.forms[name]
         return (offset - bound, *normal)
 
-    def _pulled_back(self, form: Form) -> Form:
+    def pulled_back(self, form: Form) -> Form:
         """A form over all the parameters, rewritten over the free ones."""
         columns = zip(*self.forms.values(), strict=True)
         sums = [value_at((Fraction(0), *form[1:]), column) for column in columns]
@@ -95,7 +95,7 @@ class Frame:
     def _build_polytope(self) -> _native.Polytope:
         low, high = ([self._ranges[name][end] for name in self.free] for end in (0, 1))
         polytope = _native.Polytope(homogeneous(low), homogeneous(high))
-        constraints = [self._pulled_back(form) for form in self.space._constraints]
+        constraints = [self.pulled_back(form) for form in self.space._constraints]
         for name, (least, most) in self._ranges.items():
             constraints += [self._above(name, least), _negated(self._above(name, most))]
         for constraint in constraints:

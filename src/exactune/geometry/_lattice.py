@@ -1,7 +1,7 @@
 """The multiples of a step that lie in a space."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, as_integers, as_text, positive
 from exactune.geometry._frame import Frame, vertices_of
-from exactune.geometry._space import Form
+from exactune.geometry._space import Form, Space
 
 Step: TypeAlias = Number | Mapping[str, Number]
 
@@ -23,7 +23,8 @@ class Lattice:
 
     def __init__(self, frame: Frame, step: Step) -> None:
         self._frame = frame
-        self._step_of = _steps_by_name(frame, step)
+        varying = [name for name, form in frame.forms.items() if any(form[1:])]
+        self._step_of = steps_by_name(frame.space, varying, step)
         self.steps = [self._step_of[name] for name in frame.free]
         facets = [
             as_integers(self._per_count(tuple(map(Fraction, f)))) for f in frame.polytope.facets()
@@ -96,17 +97,14 @@ def _values(form: list[int], counts: NDArray[Any]) -> NDArray[Any]:
     return values
 
 
-def _steps_by_name(frame: Frame, step: Step) -> dict[str, Fraction]:
+def steps_by_name(space: Space, varying: Sequence[str], step: Step) -> dict[str, Fraction]:
     """The step of each parameter that is not fixed."""
-    varying = [name for name, form in frame.forms.items() if any(form[1:])]
-    given = step if isinstance(step, Mapping) else dict.fromkeys(frame.space.names, step)
-    steps = {
-        name: positive(size, "step") for name, size in frame.space._by_name(given, "step").items()
-    }
+    given = step if isinstance(step, Mapping) else dict.fromkeys(space.names, step)
+    steps = {name: positive(size, "step") for name, size in space._by_name(given, "step").items()}
     if missing := [name for name in varying if name not in steps]:
         raise InputError(f"step lacks a value for {listing(missing)}")
     for size in steps.values():
-        if frame.space._is_simplex and (1 / size).denominator != 1:
+        if space._is_simplex and (1 / size).denominator != 1:
             raise InputError(
                 f"weights add up to 1, so 1/step must be whole, but the step is {as_text(size)}; "
                 "try 0.1, 0.05 or 0.01"

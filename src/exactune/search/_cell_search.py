@@ -1,5 +1,6 @@
 """The best open cell, by branch-and-bound over the examples' maps."""
 
+from fractions import Fraction
 from itertools import islice
 
 from exactune import _native
@@ -16,13 +17,13 @@ _MAX_QUEUED_REGIONS = 200_000
 _DECIMALS_TRIED = 8
 
 
-def search_cells(problem: Problem, frame: Frame) -> Answer:
+def search_cells(problem: Problem, frame: Frame, gap: Fraction) -> Answer:
     maps: dict[int, _native.CostMap] = {}
     search = None
     with problem.runner.searching():
         total = problem.map_examples(frame, maps, collapse=True)
         search = _native.OptimumSearch(total, max_queued=_MAX_QUEUED_REGIONS)
-        search.run(problem.runner.check)
+        search.run(float(gap), problem.runner.check)
 
     if search is None:
         middle = frame.setting(next(short_decimals(frame.polytope)))

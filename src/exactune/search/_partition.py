@@ -2,56 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from exactune import _native
-from exactune._errors import LimitError
-from exactune._numbers import Number, as_integers, setting_as_text
+from exactune._numbers import Number, Setting, as_integers, setting_as_text
 from exactune.geometry._decimals import short_decimals
 from exactune.geometry._frame import Frame, homogeneous, vertices_of
-from exactune.geometry._space import Constraint, Limits
-from exactune.search._family import MAX_CELLS, Cells, Family, never_stop
-from exactune.search._problem import Problem, checked_family
-from exactune.search._runner import Runner
-
-
-def partition(
-    family: Family,
-    examples: Iterable[Any],
-    *,
-    weights: Iterable[Number] | None = None,
-    limits: Limits | None = None,
-    where: Sequence[Constraint] | None = None,
-    n_jobs: int | None = None,
-    progress: bool | None = None,
-) -> Partition:
-    """Split the space into cells on which the mean score is constant.
-
-    The options are those of `tune`. For one example, pass a list of one.
-    """
-    runner = Runner(n_jobs, progress)
-    frame = Frame(checked_family(family)._space._narrowed(limits, where))
-    problem = Problem(family, examples, weights, runner, mapped=True, needs_score=False)
-    try:
-        if len(problem.instances) == 1:
-            return Partition(problem, frame, problem.instances[0].cells(frame, never_stop))
-        total = problem.map_examples(frame, {}, collapse=False)
-        return Partition(problem, frame, total.overlay(MAX_CELLS, never_stop))
-    except _native.TooManyCellsError:
-        raise LimitError(
-            f"the partition has more than {MAX_CELLS:,} cells; pass fewer examples or narrow the "
-            "limits, or call tune, which finds the best cell without listing them all"
-        ) from None
+from exactune.search._affine import Affine
+from exactune.search._instance import Cells
 
 
 class Partition:
     """Convex cells of full dimension that tile the space. `partition` makes it."""
 
-    def __init__(self, problem: Problem, frame: Frame, cells: Cells) -> None:
-        self._problem = problem
+    def __init__(
+        self,
+        frame: Frame,
+        cells: Cells,
+        score: Callable[[Cell], Fraction | Affine | None],
+        outcome: Callable[[Setting], object] | None,
+    ) -> None:
+        self._score = score
+        self._outcome = outcome
         self._frame = frame
         self._cells = cells
         self._leaves = cells.leaves()
@@ -83,11 +58,10 @@ class Cell:
     def _polytope(self) -> _native.Polytope:
         return self._owner._cells.cell(self._leaf)
 
-    @property
-    def score(self) -> Fraction | None:
-        """None if the examples have nothing to score."""
-        problem = self._owner._problem
-        return problem.score(self._owner._cells.cost(self._leaf)) if problem.has_score else None
+    @cached_property
+    def score(self) -> Fraction | Affine | None:
+        """For prices, a function of them. None if the examples have nothing to score."""
+        return self._owner._score(self)
 
     @cached_property
     def share(self) -> Fraction:
@@ -116,10 +90,7 @@ class Cell:
     @cached_property
     def outcome(self) -> Any:
         """What the algorithm produces here, in the partition of one example; otherwise None."""
-        problem = self._owner._problem
-        if not problem.is_one_example:
-            return None
-        return problem.instances[0].outcome(self.point, never_stop)
+        return self._owner._outcome(self.point) if self._owner._outcome else None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Cell) and (self._owner, self._leaf) == (other._owner, other._leaf)
@@ -128,5 +99,6 @@ class Cell:
         return hash((self._owner, self._leaf))
 
     def __repr__(self) -> str:
-        score = "" if self.score is None else f": score {float(self.score):.6g}"
+        shown = f"{float(self.score):.6g}" if isinstance(self.score, Fraction) else self.score
+        score = "" if shown is None else f": score {shown}"
         return f"<Cell around {setting_as_text(self.point)}{score}>"

@@ -1,56 +1,43 @@
 """A family on weighted examples: plain runs, maps, and the mean score."""
 
+from __future__ import annotations
+
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 from exactune import _native
 from exactune._errors import InputError
-from exactune._numbers import Number, Setting, as_floats, as_integers, exact
+from exactune._numbers import Setting, as_floats, as_integers
 from exactune.geometry._frame import Frame
-from exactune.search._family import Family
+from exactune.search._family import Request
 from exactune.search._result import Baseline
-from exactune.search._runner import Runner
+from exactune.search._weights import whole_weights
 
-
-def evaluate(
-    family: Family,
-    examples: Iterable[Any],
-    params: Mapping[str, Number],
-    *,
-    weights: Iterable[Number] | None = None,
-) -> Fraction:
-    """The mean score at one setting, from the plain algorithm."""
-    setting = checked_family(family)._setting(params, "params")
-    problem = Problem(family, examples, weights, Runner(n_jobs=1, progress=False), mapped=False)
-    return problem.score(problem.cost(setting))
+if TYPE_CHECKING:
+    from exactune.search._stepwise import StepwiseFamily
 
 
 class Problem:
     """Searches minimise the total cost, a whole number; `score` turns it into the mean score."""
 
     def __init__(
-        self,
-        family: Family,
-        examples: Iterable[Any],
-        weights: Iterable[Number] | None,
-        runner: Runner,
-        *,
-        mapped: bool,
-        needs_score: bool = True,
+        self, family: StepwiseFamily, request: Request, *, mapped: bool, needs_score: bool = True
     ) -> None:
+        examples, runner = request.examples, request.runner
         if not isinstance(examples, Iterable):
             raise InputError("examples must be a list; for one example, pass a list of one")
         listed = list(examples)
         if not listed:
             raise InputError("there are no examples")
-        shares = _shares(weights, len(listed))
+        shares = whole_weights(request.weights, len(listed)).tolist()
         self.family = family = family._for_examples(listed)
         family._check(listed, threads=min(runner.threads, len(listed)), mapped=mapped)
         instances = runner.map(lambda i, _: family._prepare(listed[i], i), range(len(listed)))
 
         self.runner = runner
+        self._own_baseline = request.baseline
         self.is_one_example = len(listed) == 1
         counted = [(each, share) for each, share in zip(instances, shares, strict=True) if share]
         scored = [(each, share) for each, share in counted if each.score_per_cost]
@@ -61,14 +48,14 @@ class Problem:
             )
         if 0 < len(scored) < len(counted):
             left_out = len(counted) - len(scored)
-            warnings.warn(f"examples left out, with nothing to score: {left_out}", stacklevel=3)
+            warnings.warn(f"examples left out, with nothing to score: {left_out}", stacklevel=4)
 
         self.instances = [instance for instance, _ in scored or counted]
         total = sum(share for _, share in scored)
         rates = [each.score_per_cost * share / total for each, share in scored]
         rates = rates or [Fraction(1)] * len(counted)
         self.weights = as_integers([abs(rate) for rate in rates])
-        self._score_per_cost = rates[0] / self.weights[0]
+        self._score_per_cost: Fraction = rates[0] / self.weights[0]
 
     def score(self, cost: int) -> Fraction:
         return cost * self._score_per_cost
@@ -87,12 +74,17 @@ class Problem:
             lambda each, check: each.cost(setting, check) * each.score_per_cost, self.instances
         )
 
-    def baselines(
-        self, settings: Mapping[str, Setting], costs: Mapping[str, int]
-    ) -> dict[str, Baseline]:
+    def baselines(self) -> dict[str, tuple[Setting, int]]:
+        """The family's and the user's, with their costs."""
+        settings = self.family._baselines()
+        if self._own_baseline is not None:
+            settings["baseline"] = self._own_baseline
+        return {name: (setting, self.cost(setting)) for name, setting in settings.items()}
+
+    def scored(self, baselines: Mapping[str, tuple[Setting, int]]) -> dict[str, Baseline]:
         return {
-            name: Baseline(as_floats(settings[name]), self.score(cost))
-            for name, cost in costs.items()
+            name: Baseline(as_floats(setting), self.score(cost))
+            for name, (setting, cost) in baselines.items()
         }
 
     def map_examples(
@@ -106,23 +98,3 @@ class Problem:
             label="Mapping",
         )
         return _native.MapSum([finished[i] for i in range(len(self.instances))], self.weights)
-
-
-def checked_family(family: object) -> Family:
-    if not isinstance(family, Family):
-        raise InputError(f"the first argument must be a family of algorithms, not {family!r}")
-    return family
-
-
-def _shares(weights: Iterable[Number] | None, count: int) -> Sequence[Fraction]:
-    if weights is None:
-        return [Fraction(1, count)] * count
-    if not isinstance(weights, Iterable) or isinstance(weights, Mapping):
-        raise InputError(f"weights must be a list with one number per example, not {weights!r}")
-    numbers = [exact(weight, f"weights[{i}]") for i, weight in enumerate(weights)]
-    if len(numbers) != count:
-        raise InputError(f"there are {len(numbers)} weights for {count} examples")
-    if min(numbers) < 0 or max(numbers) == 0:
-        raise InputError("no weight may be negative, and at least one must be above 0")
-    total = sum(numbers)
-    return [number / total for number in numbers]

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import joblib
 from tqdm import tqdm
@@ -12,10 +12,16 @@ from tqdm import tqdm
 from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Number, positive, whole
-from exactune.search._family import Check
+
+# Long work calls this now and then. It raises when the work is to stop.
+Check: TypeAlias = Callable[[], None]
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
+
+
+def never_stop() -> None:
+    """The check for work that only Ctrl-C may stop."""
 
 
 class _StopError(Exception):
@@ -36,6 +42,7 @@ class Runner:
         self._progress = progress
         seconds = float("inf" if time_limit is None else positive(time_limit, "the time limit"))
         self._deadline = time.monotonic() + seconds
+        self.has_time_limit = time_limit is not None
         self._is_searching = False
 
     def check(self) -> None:
@@ -77,17 +84,18 @@ class Runner:
             with crew.working():
                 return index, work(items[index], crew.check)
 
-        # For tqdm, None means a bar on a terminal only.
-        hidden = True if label is None else None if self._progress is None else not self._progress
         try:
-            with tqdm(
-                total=len(items), desc=label, unit="example", leave=False, disable=hidden
-            ) as bar:
+            with self.bar(label, total=len(items), unit="example") as bar:
                 for index, value in self._run(task, len(items)):
                     collect(index, value)
                     bar.update()
         finally:
             crew.dismiss()
+
+    def bar(self, label: str | None, **style: object) -> tqdm:
+        # For tqdm, None means a bar on a terminal only.
+        hidden = True if label is None else None if self._progress is None else not self._progress
+        return tqdm(desc=label, leave=False, disable=hidden, **style)
 
     def _run(self, task: Callable[[int], _Value], count: int) -> Iterable[_Value]:
         threads = min(self.threads, count)

@@ -1,0 +1,187 @@
+"""Proving the best prices: against the speed targets, and against other optimisers."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import optuna
+from numpy.typing import NDArray
+from scipy import optimize, sparse
+
+import exactune as et
+from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
+from exactune.pricing import ItemPrices, Tariff
+
+MILP_SECONDS = 30
+MILP_BUYERS = 1000
+
+
+class Workload(NamedTuple):
+    name: str
+    # With no tariffs, the columns are items.
+    tariffs: int
+    columns: int
+    buyers: int
+    profit: int
+    # In multiples of B: one evaluation of the profit by NumPy.
+    must: int
+    aim: int
+    gap: float = 0
+
+    def values(self, seed: int = 0) -> NDArray[np.float64]:
+        rng = np.random.default_rng(seed)
+        scale = rng.lognormal(np.log(1000), 0.5, self.buyers)[:, None]
+        if not self.tariffs:
+            return np.floor(scale * rng.uniform(0.5, 1.5, (self.buyers, self.columns)))
+        decay = rng.uniform(0.5, 0.95, self.buyers)[:, None]
+        return np.floor(scale * decay ** np.arange(self.columns)).cumsum(1)
+
+    def tune(self, values: NDArray[np.float64]) -> et.Result:
+        items = list("abcd"[: self.columns])
+        family = Tariff(self.tariffs) if self.tariffs else ItemPrices(items, demand="unit")
+        return et.tune(family, values, step=1, gap=self.gap, n_jobs=1, progress=False)
+
+    def total(self, values: NDArray[np.float64], prices: NDArray[np.float64]) -> float:
+        """The dearest option comes first, so that ties go to the seller."""
+        if self.tariffs:
+            quantities = np.arange(1, self.columns + 1)
+            payments = (prices[::2, None] + prices[1::2, None] * quantities).min(axis=0)
+            order = slice(None, None, -1)
+        else:
+            payments, order = prices, np.argsort(-prices)
+        utilities = values[:, order] - payments[order]
+        choices = utilities.argmax(axis=1)
+        return payments[order][choices] @ (utilities[np.arange(len(values)), choices] >= 0)
+
+    def ceilings(self, values: NDArray[np.float64]) -> list[float]:
+        return [values.max(), values[:, 0].max()] * self.tariffs or [values.max()] * self.columns
+
+
+WORKLOADS = [
+    Workload("1 tariff, 100,000 buyers", 1, 10, 10**5, 190_946_010, 100, 20),
+    Workload("1 tariff, 1,000,000 buyers", 1, 10, 10**6, 1_908_607_020, 100, 15),
+    Workload("2 tariffs, 100 buyers", 2, 5, 100, 177_000, 100_000, 10_000),
+    Workload("2 tariffs, 1,000 buyers", 2, 5, 1000, 1_477_354, 2_500_000, 200_000),
+    Workload("3 tariffs, 50 buyers, `gap=0.01`", 3, 5, 50, 91_626, 1_500_000, 200_000, 0.01),
+    Workload("4 items, 1,000 buyers", 0, 4, 1000, 695_658, 150_000, 20_000),
+]
+
+
+def speed() -> Table:
+    yield ["Work", "Total profit", "B", "Time", "Must", "Aim", "Meets", "Peak memory"]
+    for workload in WORKLOADS:
+        yield in_new_process(_speed_row, workload)
+
+
+def _speed_row(workload: Workload) -> list[str]:
+    values, results = workload.values(), []
+    seconds = median_seconds(lambda: results.append(workload.tune(values)), 3)
+    prices = np.array(list(results[0].params.values()))
+    repeats = 11 if workload.buyers > 1000 else 1001
+    unit = median_seconds(partial(workload.total, values, prices), repeats)
+    profit, bound = (x * workload.buyers for x in (results[0].score, results[0].bound))
+    if not workload.total(values, prices) == profit <= workload.profit <= bound:
+        raise RuntimeError(f"{workload.name}: {profit} to {bound} misses {workload.profit}")
+    return [
+        workload.name,
+        f"{int(profit):,}" + (f", bound {int(bound):,}" if bound > profit else ""),
+        f"{unit * 1000:.3g} ms",
+        f"{seconds:.3g} s, {seconds / unit:,.0f} B",
+        f"{workload.must:,} B",
+        f"{workload.aim:,} B",
+        verdict(seconds / unit, workload.must, workload.aim),
+        f"{peak_megabytes():.0f} MB",
+    ]
+
+
+def against_rivals() -> Table:
+    yield ["Work", "Tuner", "Time", "Total profit", "Proof", "On new buyers"]
+    for workload in WORKLOADS:
+        values, new = workload.values(), workload.values(seed=1)
+        tuners: dict[str, Callable[..., tuple[list[float], str]]] = {
+            "exactune": _by_exactune,
+            "Differential evolution": _by_evolution,
+            "Optuna, 100 trials": partial(_by_optuna, trials=100),
+            "Optuna, 1,000 trials": partial(_by_optuna, trials=1000),
+        }
+        if workload.buyers <= MILP_BUYERS:
+            tuners["HiGHS"] = _by_integer_program
+        for number, (name, tuner) in enumerate(tuners.items()):
+            start = time.perf_counter()
+            prices, proof = tuner(workload, values)
+            seconds = time.perf_counter() - start
+            totals = [f"{workload.total(each, np.round(prices)):,.0f}" for each in (values, new)]
+            title = "" if number else workload.name
+            yield [title, name, f"{seconds:.2g} s", totals[0], proof, totals[1]]
+
+
+def _proof(profit: float, bound: float) -> str:
+    return "optimal" if bound < profit + 1 else f"at most {bound:,.0f}"
+
+
+def _by_exactune(workload: Workload, values: NDArray[np.float64]) -> tuple[list[float], str]:
+    result = workload.tune(values)
+    totals = (float(x * workload.buyers) for x in (result.score, result.bound))
+    return list(result.params.values()), _proof(*totals)
+
+
+def _by_evolution(workload: Workload, values: NDArray[np.float64]) -> tuple[list[float], str]:
+    bounds = [(0, ceiling) for ceiling in workload.ceilings(values)]
+    found = optimize.differential_evolution(
+        lambda prices: -workload.total(values, prices), bounds, integrality=True, seed=0
+    )
+    return list(found.x), ""
+
+
+def _by_optuna(
+    workload: Workload, values: NDArray[np.float64], trials: int
+) -> tuple[list[float], str]:
+    ceilings = workload.ceilings(values)
+
+    def profit(trial: optuna.Trial) -> float:
+        prices = [trial.suggest_int(f"p{i}", 0, int(top)) for i, top in enumerate(ceilings)]
+        return workload.total(values, np.array(prices, dtype=float))
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
+    study.optimize(profit, n_trials=trials)
+    return list(study.best_params.values()), ""
+
+
+def _by_integer_program(workload: Workload, values: NDArray[np.float64]) -> tuple[list[float], str]:
+    """The variables are the prices, each buyer's utility, and a binary per buyer and option."""
+    units, worth = np.eye(workload.columns), values
+    if workload.tariffs:
+        one = np.column_stack([np.ones(workload.columns), np.arange(1, workload.columns + 1)])
+        units, worth = np.kron(np.eye(workload.tariffs), one), np.tile(values, workload.tariffs)
+    (buyers, options), ceilings = worth.shape, np.array(workload.ceilings(values))
+    payment = sparse.kron(np.ones((buyers, 1)), units)
+    owner = sparse.kron(sparse.eye(buyers), np.ones((options, 1)))
+    top = worth.max(axis=1)
+    big_m = (top[:, None] + units @ ceilings - worth).ravel()
+    rows = sparse.bmat(
+        [
+            # No option is better than the utility, and the chosen one is as good.
+            [payment, owner, None],
+            [payment, owner, sparse.diags(big_m)],
+            # One option at most, and no utility without it.
+            [None, None, owner.T],
+            [None, sparse.eye(buyers), -owner.T.multiply(worth.ravel())],
+        ]
+    )
+    free = np.full(buyers * options, np.inf)
+    low = np.concatenate([worth.ravel(), -free, np.full(2 * buyers, -np.inf)])
+    high = np.concatenate([free, worth.ravel() + big_m, np.ones(buyers), np.zeros(buyers)])
+    sizes = [len(ceilings), buyers, buyers * options]
+    found = optimize.milp(
+        np.concatenate([0 * ceilings, np.ones(buyers), -worth.ravel()]),
+        constraints=optimize.LinearConstraint(rows, low, high),
+        integrality=np.repeat([1, 0, 1], sizes),
+        bounds=optimize.Bounds(0, np.concatenate([ceilings, top, np.ones(sizes[2])])),
+        options={"time_limit": MILP_SECONDS, "mip_rel_gap": workload.gap},
+    )
+    if found.x is None:
+        return list(ceilings + 1), "no answer"
+    return list(found.x[: len(ceilings)]), _proof(-found.fun, -found.mip_dual_bound)

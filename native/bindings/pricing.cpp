@@ -1,0 +1,76 @@
+#include <nanobind/ndarray.h>
+
+#include "bindings/bindings.hpp"
+#include "pricing/buyers.hpp"
+#include "pricing/markets.hpp"
+#include "pricing/search.hpp"
+
+namespace exactune {
+namespace {
+
+using namespace pricing;
+using Table = nb::ndarray<const std::int64_t, nb::ndim<2>, nb::c_contig>;
+
+// Each row of the table is a weight's high and low 62 bits.
+Weights weights_from(const Table& halves) {
+  Weights weights;
+  weights.exact.reserve(halves.shape(0));
+  weights.rounded.reserve(halves.shape(0));
+  for (std::size_t row = 0; row < halves.shape(0); ++row) {
+    const std::int64_t high = halves(row, 0), low = halves(row, 1);
+    weights.exact.push_back(Int128{high} << 62 | low);
+    weights.rounded.push_back(static_cast<double>(high) * 0x1p62 + static_cast<double>(low));
+  }
+  return weights;
+}
+
+// The starts of the markets, the supply of each item, and the most tied paths to follow.
+using Supply = std::optional<std::tuple<Vector, Vector, std::size_t>>;
+
+std::unique_ptr<Demand> demand_for(const Model& model, Values values, Weights weights,
+                                   const Supply& supply) {
+  if (!supply) return std::make_unique<Buyers>(model, std::move(values), std::move(weights));
+  const auto& [starts, stock, max_paths] = *supply;
+  return std::make_unique<Markets>(model, std::move(values), std::move(weights), starts, stock,
+                                   max_paths);
+}
+
+}  // namespace
+
+void bind_pricing(nb::module_& module) {
+  using Rows = std::vector<Vector>;
+  nb::class_<Model>(module, "PriceModel")
+      .def(nb::init<Rows, Vector, Rows, Vector, Vector, Rows, bool, bool>(), nb::arg("prices"),
+           nb::arg("costs"), nb::arg("options"), nb::arg("low"), nb::arg("high"),
+           nb::arg("constraints"), nb::arg("is_real"), nb::arg("ties_help"));
+
+  nb::class_<Search>(module, "PriceSearch")
+      .def(
+          "__init__",
+          [](Search* self, const Model& model, const Table& table, std::vector<int> columns,
+             const Table& weights, const Supply& supply, double gap, std::size_t max_bytes) {
+            Values values{table.data(), table.shape(1), std::move(columns)};
+            new (self) Search(model, demand_for(model, values, weights_from(weights), supply), gap,
+                              max_bytes);
+          },
+          nb::arg("model"), nb::arg("values").noconvert(), nb::arg("columns"), nb::arg("weights"),
+          nb::arg("supply").none(), nb::arg("gap"), nb::arg("max_bytes"), nb::keep_alive<1, 2>(),
+          nb::keep_alive<1, 3>())
+      .def("consider",
+           [](Search& self, Row point, Integer profit) { self.consider({point, profit}); })
+      .def(
+          "run",
+          [](Search& self, nb::handle check, std::size_t max_work) {
+            Watch watch = python_watch(check);
+            self.run(watch, max_work);
+          },
+          WithoutGil())
+      .def_prop_ro("best",
+                   [](const Search& self) -> std::optional<std::pair<Row, Integer>> {
+                     if (!self.best()) return std::nullopt;
+                     return std::pair(self.best()->point, self.best()->profit);
+                   })
+      .def_prop_ro("bound", &Search::bound);
+}
+
+}  // namespace exactune

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "geometry/linear_algebra.hpp"
+
+namespace exactune {
+
+// A vertex at which the affine `objective` is greatest, among the points of a box at which no
+// constraint is negative. There may be none, and they may fill fewer dimensions than the box.
+std::optional<Row> maximize(const Row& objective, const Row& low, const Row& high,
+                            const std::vector<Row>& constraints);
+
+}  // namespace exactune

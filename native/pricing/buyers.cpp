@@ -1,0 +1,110 @@
+#include "pricing/buyers.hpp"
+
+namespace exactune::pricing {
+namespace {
+
+// In place of a count, with no options after it.
+constexpr int kAllOptions = 0;
+
+}  // namespace
+
+Buyers::Buyers(const Model& model, Values values, Weights weights)
+    : model_(model),
+      values_(std::move(values)),
+      weights_(std::move(weights)),
+      directions_(model),
+      tally_(model, directions_),
+      choices_(model.options.size()) {}
+
+Outlook Buyers::everything() const {
+  Outlook all{.region = {model_.low, model_.high},
+              .sold = std::vector<Int128>(model_.costs.size())};
+  for (int buyer = 0; buyer < std::ssize(weights_.exact); ++buyer) {
+    all.undecided.insert(all.undecided.end(), {buyer, kAllOptions});
+  }
+  return all;
+}
+
+Outlook Buyers::narrow(const Outlook& whole, Region part, Watch& watch) {
+  tally_.start(whole, std::move(part));
+  for (const Switch& each : whole.switches) narrow_switch(each);
+  const int* end = whole.undecided.data() + whole.undecided.size();
+  for (const int* entry = whole.undecided.data(); entry != end; entry += 2 + entry[1]) {
+    if (entry[0] % 1024 == 1023) watch.tick();
+    narrow_buyer(entry[0], entry + 2, entry[1]);
+  }
+  return tally_.finish();
+}
+
+// A tie goes by the seller's profit, and then to the earlier option.
+inline Cut Buyers::contest(const Choice& earlier, const Choice& later) {
+  const Money extra_value = later.value - earlier.value;
+  const Money extra_cost =
+      directions_.payment(later.option).cost - directions_.payment(earlier.option).cost;
+  const bool later_wins_tie =
+      model_.ties_help ? extra_value > extra_cost : extra_value < extra_cost;
+  return {directions_.between(earlier.option, later.option), 2 * extra_value - !later_wins_tie};
+}
+
+inline void Buyers::narrow_switch(const Switch& each) {
+  const Span span = directions_.span(each.direction);
+  if (span.last <= each.last) {
+    tally_.sell(each.direction, weights_.exact[each.buyer]);
+  } else if (span.first <= each.last) {
+    tally_.add_switch(each, weights_.rounded[each.buyer]);
+  }
+}
+
+void Buyers::narrow_buyer(int buyer, const int* options, int count) {
+  const bool has_all = count == kAllOptions;
+  if (has_all) count = static_cast<int>(choices_.size());
+  Money sure_utility = std::numeric_limits<Money>::min();
+  for (int i = 0; i < count; ++i) {
+    const int option = has_all ? i : options[i];
+    choices_[i] = {option, values_.of(buyer, option)};
+    sure_utility = std::max(sure_utility, choices_[i].value - directions_.payment(option).most);
+  }
+  count = keep_unbeaten(count, sure_utility);
+
+  if (count <= 2) {
+    const int first = choices_[0].option;
+    if (first != 0) tally_.sell(directions_.between(0, first), weights_.exact[buyer]);
+    if (count == 1) return;
+    const Cut cut = contest(choices_[0], choices_[1]);
+    return tally_.add_switch({cut.last, cut.direction, buyer}, weights_.rounded[buyer]);
+  }
+
+  const double weight = weights_.rounded[buyer];
+  Money ceiling = std::numeric_limits<Money>::min();
+  std::vector<int>& listed = tally_.undecided();
+  listed.push_back(buyer);
+  listed.push_back(count);
+  for (int i = 0; i < count; ++i) {
+    const auto [option, value] = choices_[i];
+    const Directions::Payment& payment = directions_.payment(option);
+    ceiling = std::max(ceiling, std::min(payment.most, value - sure_utility) - payment.cost);
+    listed.push_back(option);
+    if (i > 0) tally_.add_doubt(contest(choices_[i - 1], choices_[i]), weight);
+  }
+  tally_.add_ceiling(weight * static_cast<double>(ceiling));
+}
+
+// Drops choices that another beats throughout, until each can beat its neighbours in the list.
+int Buyers::keep_unbeaten(int count, Money sure_utility) {
+  int kept = 0;
+  for (int i = 0; i < count; ++i) {
+    const Choice next = choices_[i];
+    bool can_win = next.value - directions_.payment(next.option).least >= sure_utility;
+    while (can_win && kept > 0) {
+      const Cut cut = contest(choices_[kept - 1], next);
+      const Span span = directions_.span(cut.direction);
+      can_win = span.first <= cut.last;
+      if (!can_win || span.last > cut.last) break;
+      --kept;
+    }
+    if (can_win) choices_[kept++] = next;
+  }
+  return kept;
+}
+
+}  // namespace exactune::pricing

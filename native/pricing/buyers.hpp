@@ -1,0 +1,37 @@
+#pragma once
+
+#include "pricing/tally.hpp"
+
+namespace exactune::pricing {
+
+// Buyers under unlimited supply. An undecided one is listed as its number, the count of its
+// options that are still possible, and those options in order.
+class Buyers : public Demand {
+ public:
+  Buyers(const Model& model, Values values, Weights weights);
+
+  Outlook everything() const override;
+  Outlook narrow(const Outlook& whole, Region part, Watch& watch) override;
+  const Directions& directions() const override { return directions_; }
+
+ private:
+  struct Choice {
+    int option;
+    Money value;
+  };
+
+  // Up to the cut, the later option is taken rather than the earlier.
+  Cut contest(const Choice& earlier, const Choice& later);
+  void narrow_switch(const Switch& each);
+  void narrow_buyer(int buyer, const int* options, int count);
+  int keep_unbeaten(int count, Money sure_utility);
+
+  const Model& model_;
+  Values values_;
+  Weights weights_;
+  Directions directions_;
+  Tally tally_;
+  std::vector<Choice> choices_;
+};
+
+}  // namespace exactune::pricing

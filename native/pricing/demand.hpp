@@ -1,0 +1,49 @@
+#pragma once
+
+#include <limits>
+
+#include "pricing/directions.hpp"
+#include "search/watch.hpp"
+
+namespace exactune::pricing {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// A buyer with two options left. The earlier one counts as sold, and the direction between them is
+// sold too where its position is at most `last`.
+struct Switch {
+  Money last;
+  int direction;
+  int buyer;
+};
+
+// What is known of the profit in a region.
+struct Outlook {
+  Region region;
+  // By price, the weighted sales that are certain. Their profit is affine.
+  std::vector<Int128> sold{};
+  std::vector<Switch> switches{};
+  // The other undecided examples, in a form that their `Demand` chooses.
+  std::vector<int> undecided{};
+
+  // No point of the region earns more, and the uncertain sales add at most `rest`.
+  double bound = kInfinity;
+  double rest = kInfinity;
+  // Counts the open choices. At 0, `sold` is the whole truth.
+  std::size_t doubts = 0;
+  // The axis to halve, if that can settle anything, and a cut that settles something.
+  int axis = -1;
+  Cut cut{};
+};
+
+class Demand {
+ public:
+  virtual ~Demand() = default;
+
+  // The model's box, with every example undecided and nothing yet bounded.
+  virtual Outlook everything() const = 0;
+  virtual Outlook narrow(const Outlook& whole, Region part, Watch& watch) = 0;
+  virtual const Directions& directions() const = 0;
+};
+
+}  // namespace exactune::pricing

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+
+#include "pricing/region.hpp"
+
+namespace exactune::pricing {
+
+// A sum of multiples of the prices, such as what one option pays more than another.
+struct Direction {
+  Vector units;
+  // The same as a form in the coordinates.
+  Vector form;
+  Money cost;
+};
+
+// Numbers the directions, and measures each at most once in the region under focus. Buyers differ
+// only in their values, so a few directions decide all their choices.
+class Directions {
+ public:
+  explicit Directions(const Model& model);
+
+  // The reference lasts until another direction is numbered.
+  const Direction& operator[](int direction) const { return directions_[direction]; }
+  int of(const Vector& units);
+
+  // What the later of two options pays more than the earlier.
+  int between(int earlier, int later) {
+    int& known = by_pair_[later * option_count_ + earlier];
+    return known >= 0 ? known : known = difference(model_.options[later], model_.options[earlier]);
+  }
+  int difference(Vector units, const Vector& less);
+
+  // The region must outlive the calls to `span` and `payment`.
+  void focus(const Region& region);
+
+  Span span(int direction) {
+    Measure& known = measures_[direction];
+    if (known.focus != focus_) known = {focus_, measure(direction)};
+    return known.span;
+  }
+
+  // In the region's box, whatever its cuts.
+  struct Payment {
+    Money least;
+    Money most;
+    Money cost;
+  };
+  const Payment& payment(int option) const { return payments_[option]; }
+
+ private:
+  struct Measure {
+    std::uint64_t focus = 0;
+    Span span{};
+  };
+
+  Span span_in_box(int direction) const;
+  Span measure(int direction) const;
+
+  const Model& model_;
+  int option_count_;
+  std::vector<Direction> directions_;
+  std::map<Vector, int> by_units_;
+  std::vector<int> by_pair_;
+
+  const Region* region_ = nullptr;
+  std::uint64_t focus_ = 0;
+  std::vector<Measure> measures_;
+  std::vector<Payment> payments_;
+};
+
+}  // namespace exactune::pricing

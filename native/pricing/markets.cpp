@@ -1,0 +1,187 @@
+#include "pricing/markets.hpp"
+
+#include <bit>
+#include <numeric>
+
+namespace exactune::pricing {
+namespace {
+
+// Where a region leaves choices open, more paths than this cost more than their bound is worth.
+constexpr std::size_t kMostUnpooled = 16;
+
+}  // namespace
+
+Markets::Markets(const Model& model, Values values, Weights weights, Vector starts, Vector supply,
+                 std::size_t max_paths)
+    : model_(model),
+      values_(std::move(values)),
+      weights_(std::move(weights)),
+      starts_(std::move(starts)),
+      supply_(std::move(supply)),
+      max_paths_(max_paths),
+      directions_(model),
+      tally_(model, directions_) {
+  for (const Vector& units : model.options) {
+    std::uint64_t& items = items_.emplace_back();
+    for (std::size_t item = 0; item < units.size(); ++item) {
+      items |= std::uint64_t{units[item] > 0} << item;
+    }
+  }
+}
+
+Outlook Markets::everything() const {
+  Outlook all{.region = {model_.low, model_.high}, .sold = std::vector<Int128>(supply_.size())};
+  all.undecided.resize(weights_.exact.size());
+  std::iota(all.undecided.begin(), all.undecided.end(), 0);
+  return all;
+}
+
+Outlook Markets::narrow(const Outlook& whole, Region part, Watch& watch) {
+  tally_.start(whole, std::move(part));
+  for (int market : whole.undecided) narrow_market(market, watch);
+  return tally_.finish();
+}
+
+void Markets::narrow_market(int market, Watch& watch) {
+  doubts_.clear();
+  const Vector nothing(supply_.size());
+  Paths paths{{{nothing, nothing}, 0}};
+  for (auto buyer = starts_[market]; buyer < starts_[market + 1]; ++buyer) {
+    paths = serve(buyer, paths, watch);
+    if (!doubts_.empty() && paths.size() > kMostUnpooled) paths = pooled(paths);
+  }
+  if (const std::optional<Vector> sold = settle(paths)) {
+    return tally_.sell(directions_.of(*sold), weights_.exact[market]);
+  }
+  tally_.undecided().push_back(market);
+  tally_.add_ceiling(weights_.rounded[market] * static_cast<double>(ceiling(paths)));
+  for (const Cut& cut : doubts_) tally_.add_doubt(cut, weights_.rounded[market]);
+}
+
+Markets::Paths Markets::serve(std::size_t buyer, const Paths& paths, Watch& watch) {
+  Paths next;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::vector<Choice>> by_stock;
+  for (const auto& [sales, earned] : paths) {
+    watch.tick();
+    std::uint64_t maybe_out = 0;
+    std::uint64_t surely_out = 0;
+    for (std::size_t item = 0; item < supply_.size(); ++item) {
+      surely_out |= std::uint64_t{sales.first[item] == supply_[item]} << item;
+      maybe_out |= std::uint64_t{sales.second[item] == supply_[item]} << item;
+    }
+    std::vector<Choice>& possible = by_stock[{maybe_out, surely_out}];
+    if (possible.empty()) possible = choices(buyer, maybe_out, surely_out);
+    for (const auto [option, most_profit] : possible) {
+      Sales after = sales;
+      for (std::size_t item = 0; item < supply_.size(); ++item) {
+        const auto units = model_.options[option][item];
+        after.first[item] += units;
+        after.second[item] = std::min(after.second[item] + units, supply_[item]);
+      }
+      Money& most = next.try_emplace(std::move(after), earned + most_profit).first->second;
+      most = std::max(most, earned + most_profit);
+    }
+    if (!doubts_.empty() && next.size() > max_paths_) next = pooled(next);
+    if (next.size() > max_paths_) throw TooManyCells();
+  }
+  return next;
+}
+
+// Those that no option that is surely in stock beats strictly throughout the region.
+std::vector<Markets::Choice> Markets::choices(std::size_t buyer, std::uint64_t maybe_out,
+                                              std::uint64_t surely_out) {
+  const auto is_sure = [&](int option) { return (items_[option] & maybe_out) == 0; };
+  Money sure_utility = 0;
+  for (int option = 1; option < std::ssize(items_); ++option) {
+    const Money utility = values_.of(buyer, option) - directions_.payment(option).most;
+    if (is_sure(option)) sure_utility = std::max(sure_utility, utility);
+  }
+
+  struct Kept {
+    Choice choice;
+    // Empty if it ties throughout with the one before.
+    std::optional<Cut> doubt;
+  };
+  std::vector<Kept> kept;
+  for (int option = 0; option < std::ssize(items_); ++option) {
+    const Directions::Payment& payment = directions_.payment(option);
+    const Money value = values_.of(buyer, option);
+    bool can_win = (items_[option] & surely_out) == 0 && value - payment.least >= sure_utility;
+    std::optional<Cut> doubt;
+    while (can_win && !kept.empty()) {
+      const int rival = kept.back().choice.option;
+      const int direction = directions_.between(rival, option);
+      const Span span = directions_.span(direction);
+      const Money tie = 2 * (value - values_.of(buyer, rival));
+      can_win = span.first <= tie || !is_sure(rival);
+      if (can_win && span.last < tie && is_sure(option)) {
+        kept.pop_back();
+        continue;
+      }
+      if (span.first <= tie && tie <= span.last && span.first < span.last) {
+        doubt = {direction, span.first < tie ? tie - 1 : tie};
+      }
+      break;
+    }
+    const Money most_profit = std::min(payment.most, value - sure_utility) - payment.cost;
+    if (can_win) kept.push_back({{option, most_profit}, doubt});
+  }
+
+  std::vector<Choice> possible;
+  for (const auto& [choice, doubt] : kept) {
+    possible.push_back(choice);
+    if (doubt) doubts_.push_back(*doubt);
+  }
+  return possible;
+}
+
+// The final sales, if they are the same throughout the region.
+std::optional<Vector> Markets::settle(const Paths& paths) {
+  const Sales* chosen = &paths.begin()->first;
+  if (paths.size() == 1 && chosen->first == chosen->second) return chosen->first;
+  if (!doubts_.empty()) return std::nullopt;
+  for (const auto& [sales, earned] : paths) {
+    const int direction = directions_.difference(sales.first, chosen->first);
+    const Span span = directions_.span(direction);
+    const Money even = 2 * directions_[direction].cost;
+    if (span.first < even && even < span.last) {
+      doubts_.push_back({direction, even});
+      return std::nullopt;
+    }
+    if ((span.first >= even) == model_.ties_help) chosen = &sales;
+  }
+  return chosen->first;
+}
+
+Money Markets::ceiling(const Paths& paths) {
+  Vector best_margins(supply_.size());
+  for (int option = 1; option < std::ssize(items_); ++option) {
+    if (!std::has_single_bit(items_[option])) continue;
+    const Directions::Payment& payment = directions_.payment(option);
+    best_margins[std::countr_zero(items_[option])] = payment.most - payment.cost;
+  }
+  Money most = std::numeric_limits<Money>::min();
+  for (const auto& [sales, earned] : paths) {
+    Money by_items = 0;
+    for (std::size_t item = 0; item < supply_.size(); ++item) {
+      by_items += best_margins[item] * (best_margins[item] > 0 ? sales.second : sales.first)[item];
+    }
+    most = std::max(most, std::min(earned, by_items));
+  }
+  return most;
+}
+
+Markets::Paths Markets::pooled(const Paths& paths) {
+  Sales pool = paths.begin()->first;
+  Money most = paths.begin()->second;
+  for (const auto& [sales, earned] : paths) {
+    for (std::size_t item = 0; item < pool.first.size(); ++item) {
+      pool.first[item] = std::min(pool.first[item], sales.first[item]);
+      pool.second[item] = std::max(pool.second[item], sales.second[item]);
+    }
+    most = std::max(most, earned);
+  }
+  return {{pool, most}};
+}
+
+}  // namespace exactune::pricing

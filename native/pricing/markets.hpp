@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+
+#include "pricing/tally.hpp"
+
+namespace exactune::pricing {
+
+// Markets whose buyers arrive in order and use up a supply. The undecided are listed by number.
+//
+// A tie here goes by the profit of the whole market, so every tied choice is followed. That profit
+// depends only on the final sales, so paths with equal sales merge.
+class Markets : public Demand {
+ public:
+  // Market i has the buyers from `starts[i]` up to `starts[i + 1]`. An option takes at most one of
+  // each item. Past `max_paths` tied paths, `narrow` throws TooManyCells.
+  Markets(const Model& model, Values values, Weights weights, Vector starts, Vector supply,
+          std::size_t max_paths);
+
+  Outlook everything() const override;
+  Outlook narrow(const Outlook& whole, Region part, Watch& watch) override;
+  const Directions& directions() const override { return directions_; }
+
+ private:
+  // By item, the least and the most that is sold so far. They differ where many paths are pooled.
+  using Sales = std::pair<Vector, Vector>;
+  // With the most that each can have earned.
+  using Paths = std::map<Sales, Money>;
+
+  struct Choice {
+    int option;
+    Money most_profit;
+  };
+
+  void narrow_market(int market, Watch& watch);
+  Paths serve(std::size_t buyer, const Paths& paths, Watch& watch);
+  std::vector<Choice> choices(std::size_t buyer, std::uint64_t maybe_out, std::uint64_t surely_out);
+  std::optional<Vector> settle(const Paths& paths);
+  Money ceiling(const Paths& paths);
+  static Paths pooled(const Paths& paths);
+
+  const Model& model_;
+  Values values_;
+  Weights weights_;
+  Vector starts_;
+  Vector supply_;
+  std::size_t max_paths_;
+  // By option, its items as bits.
+  std::vector<std::uint64_t> items_;
+  Directions directions_;
+  Tally tally_;
+  // The comparisons of the present market that the region leaves open.
+  std::vector<Cut> doubts_;
+};
+
+}  // namespace exactune::pricing

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "geometry/integer.hpp"
+
+namespace exactune::pricing {
+
+// A whole number of some small unit. The caller checks that no payment comes near overflow.
+using Money = std::int64_t;
+using Vector = std::vector<std::int64_t>;
+
+// What is sold, and the coordinates in which its prices are searched.
+struct Model {
+  // Each price as an affine form [b, a1, ...] in the coordinates, and the cost of each sale at it.
+  std::vector<Vector> prices;
+  Vector costs;
+  // How often each option pays each price. The first option is to buy nothing.
+  std::vector<Vector> options;
+  // The searched points: those of a box at which none of these forms is negative.
+  Vector low;
+  Vector high;
+  std::vector<Vector> constraints;
+  // Otherwise the coordinates are whole.
+  bool is_real;
+  // Otherwise ties go against the seller, which needs whole coordinates.
+  bool ties_help;
+
+  int dimension() const { return static_cast<int>(low.size()); }
+};
+
+// A table of buyers' values, which someone else owns.
+struct Values {
+  const Money* entries;
+  std::size_t width;
+  // By option; the first option's is unused.
+  std::vector<int> columns;
+
+  Money of(std::size_t buyer, int option) const {
+    return option == 0 ? 0 : entries[buyer * width + columns[option]];
+  }
+};
+
+// One for each example. Sums of them, times the units of an option, must fit.
+struct Weights {
+  std::vector<Int128> exact;
+  std::vector<double> rounded;
+};
+
+}  // namespace exactune::pricing

@@ -1,0 +1,53 @@
+#include "pricing/relaxation.hpp"
+
+#include <numeric>
+
+#include "geometry/linear_program.hpp"
+
+namespace exactune::pricing {
+namespace {
+
+Row as_row(const Vector& entries) { return Row(entries.begin(), entries.end()); }
+
+// Among whole points, a constraint moves inward until it meets one. Otherwise a long ridge between
+// the whole points would promise more than any of them earns.
+Row as_constraint(Vector form, const Model& model) {
+  const Money divisor = std::accumulate(form.begin() + 1, form.end(), Money{0},
+                                        [](Money a, Money b) { return std::gcd(a, b); });
+  if (!model.is_real && divisor > 1) form[0] -= (form[0] % divisor + divisor) % divisor;
+  return as_row(form);
+}
+
+}  // namespace
+
+Row certain_profit(const Model& model, const Outlook& outlook) {
+  Row form(model.dimension() + 1);
+  for (std::size_t price = 0; price < model.prices.size(); ++price) {
+    const Integer sold = outlook.sold[price];
+    form[0] += sold * -model.costs[price];
+    for (std::size_t i = 0; i < form.size(); ++i) form[i] += sold * model.prices[price][i];
+  }
+  return form;
+}
+
+std::optional<Offer> relax(const Model& model, const Directions& directions,
+                           const Outlook& outlook) {
+  const Region& region = outlook.region;
+  std::vector<Row> constraints;
+  for (const Vector& form : model.constraints) constraints.push_back(as_constraint(form, model));
+  for (const auto& [direction, span] : region.slabs) {
+    Vector above = directions[direction].form;
+    Vector below = above;
+    for (Money& entry : below) entry = -entry;
+    above[0] -= model.is_real ? span.least_amount() : (span.first + 1) >> 1;
+    below[0] += model.is_real ? span.most_amount() : span.last >> 1;
+    constraints.insert(constraints.end(),
+                       {as_constraint(above, model), as_constraint(below, model)});
+  }
+  const Row objective = certain_profit(model, outlook);
+  auto point = maximize(objective, as_row(region.low), as_row(region.high), constraints);
+  if (!point) return std::nullopt;
+  return Offer{*point, dot(objective, *point)};
+}
+
+}  // namespace exactune::pricing

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <array>
+
+#include "pricing/demand.hpp"
+
+namespace exactune::pricing {
+
+// Adds up what the examples can earn in one region.
+//
+// The switches of one direction earn a function of that direction alone. Bounding it by a line
+// parallel to its chord lets the sales lost at higher prices cancel the gain on the certain ones,
+// so the bound's excess is the function's unevenness and not its whole fall.
+class Tally {
+ public:
+  Tally(const Model& model, Directions& directions) : model_(model), directions_(directions) {}
+
+  void start(const Outlook& whole, Region part);
+  Outlook finish();
+
+  void sell(int direction, Int128 weight) { slot(direction).sold += weight; }
+
+  // The direction's span must reach both sides of `last`.
+  void add_switch(const Switch& each, double weight) {
+    Slot& group = add_doubt({each.direction, each.last}, weight);
+    const double place = static_cast<double>(((each.last + 1) >> 1) - group.least);
+    group.bins[std::min(static_cast<int>(place * group.bins_per_amount), kBins - 1)] += weight;
+    group.has_switches = true;
+    switches_.push_back(each);
+  }
+
+  // Another undecided example earns at most `profit`, weighted. A doubt is a choice open to it.
+  void add_ceiling(double profit) {
+    ceilings_ += profit;
+    magnitude_ += std::abs(profit);
+  }
+  std::vector<int>& undecided() { return undecided_; }
+
+ private:
+  static constexpr int kBins = 16;
+
+  struct Slot {
+    bool is_used = false;
+    bool has_switches = false;
+    Int128 sold = 0;
+    double doubt = 0;
+    Money least = 0;
+    double bins_per_amount = 0;
+    // The switches' weights, by the amount at which they turn.
+    std::array<double, kBins> bins{};
+  };
+
+ public:
+  Slot& add_doubt(Cut cut, double weight) {
+    Slot& group = slot(cut.direction);
+    group.doubt += weight;
+    ++outlook_.doubts;
+    if (weight > heaviest_doubt_) {
+      heaviest_doubt_ = weight;
+      outlook_.cut = cut;
+    }
+    return group;
+  }
+
+ private:
+  Slot& slot(int direction) {
+    const bool is_open = direction < std::ssize(slots_) && slots_[direction].is_used;
+    return is_open ? slots_[direction] : open(direction);
+  }
+  Slot& open(int direction);
+
+  // An affine function in floats, measured from the box's low corner.
+  struct Plane {
+    double height = 0;
+    std::vector<double> rises;
+
+    double highest() const;
+  };
+  void add_line(Plane& plane, const Vector& form, Money origin, double slope);
+  void add_switches(int direction);
+  void choose_axis();
+
+  const Model& model_;
+  Directions& directions_;
+
+  Outlook outlook_;
+  std::vector<Slot> slots_;
+  std::vector<int> used_;
+  std::vector<Switch> switches_;
+  std::vector<int> undecided_;
+  double heaviest_doubt_ = 0;
+  double ceilings_ = 0;
+  double peaks_ = 0;
+  Plane plane_;
+  std::vector<double> strains_;
+  // The sum of the sizes of all terms, which bounds their rounding errors.
+  double magnitude_ = 0;
+};
+
+}  // namespace exactune::pricing

@@ -1,0 +1,6 @@
+"""Tariffs, menus and item prices, tuned for profit on what buyers would pay."""
+
+from exactune.pricing._items import ItemPrices
+from exactune.pricing._tariff import Tariff
+
+__all__ = ["ItemPrices", "Tariff"]

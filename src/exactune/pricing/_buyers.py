@@ -1,0 +1,111 @@
+"""The examples of a pricing family: buyers, or markets of them."""
+
+from collections.abc import Iterable, Sized
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError, LimitError, listing
+from exactune._numbers import Number
+from exactune.pricing._money import Amounts, Integers, exact_amounts
+from exactune.search._weights import whole_weights
+
+_MAX_WEIGHT_DIGITS = 30
+
+
+@dataclass(frozen=True)
+class Buyers:
+    """Example i has the rows of `values` from `starts[i]` up to `starts[i + 1]`."""
+
+    values: Integers
+    unit: Fraction
+    starts: Integers
+    weights: NDArray[Any]
+
+    @classmethod
+    def of(
+        cls, amounts: Amounts, sizes: list[int] | None, weights: Iterable[Number] | None
+    ) -> "Buyers":
+        """With no sizes of markets, each buyer is an example."""
+        starts = np.arange(len(amounts.counts) + 1) if sizes is None else np.cumsum([0, *sizes])
+        buyers = cls(amounts.counts, amounts.unit, starts, whole_weights(weights, len(starts) - 1))
+        if buyers.total_weight >= 10**_MAX_WEIGHT_DIGITS:
+            raise LimitError(f"the weights need more than {_MAX_WEIGHT_DIGITS} digits; round them")
+        return buyers
+
+    @cached_property
+    def total_weight(self) -> int:
+        return int(self.weights.sum())
+
+    @cached_property
+    def largest_example(self) -> int:
+        return int(np.diff(self.starts).max())
+
+    def example(self, index: int) -> list[list[int]]:
+        rows: list[list[int]] = self.values[self.starts[index] : self.starts[index + 1]].tolist()
+        return rows
+
+    def one_per_column(self) -> "Buyers":
+        """Each example once for each column, wanting nothing else even if it is free."""
+        count, width = self.values.shape
+        values = np.where(np.eye(width, dtype=bool)[:, None, :], self.values, -1)
+        starts = (self.starts[:-1] + count * np.arange(width)[:, None]).ravel()
+        return replace(
+            self,
+            values=values.reshape(-1, width),
+            starts=np.append(starts, count * width),
+            weights=np.tile(self.weights.astype(object), width),
+        )
+
+
+def read_rows(rows: object, shape: str, columns: list[str] | None) -> Amounts:
+    """`shape` says in words what is expected. A data frame must have the `columns`, if any."""
+    table = _as_table(rows, shape, columns)
+    return exact_amounts(table, lambda row, column: f"buyer {row}'s value {column}")
+
+
+def read_markets(
+    markets: object, shape: str, columns: list[str] | None
+) -> tuple[Amounts, list[int]]:
+    shape = f"with a supply, each example is a market, so pass a list of tables, each with {shape}"
+    if not isinstance(markets, Iterable):
+        raise InputError(shape)
+    tables = [_as_table(market, shape, columns) for market in markets]
+    if not tables:
+        raise InputError("there are no markets")
+    if len({table.shape[1] for table in tables}) > 1:
+        raise InputError(f"the markets differ in their number of columns; {shape}")
+    if len({table.dtype for table in tables}) > 1:
+        tables = [np.fromiter(table.flat, object).reshape(table.shape) for table in tables]
+    sizes = [len(table) for table in tables]
+    starts = np.cumsum([0, *sizes])
+
+    def place(row: int, column: int) -> str:
+        market = np.searchsorted(starts, row, side="right") - 1
+        return f"in market {market}, buyer {row - starts[market]}'s value {column}"
+
+    return exact_amounts(np.concatenate(tables), place), sizes
+
+
+def _as_table(rows: Any, shape: str, columns: list[str] | None) -> NDArray[Any]:
+    if columns and any(name in columns for name in getattr(rows, "columns", [])):
+        if missing := [name for name in columns if name not in rows.columns]:
+            raise InputError(f"the data frame has no column {listing(missing)}")
+        rows = rows[columns]
+    if np.ma.is_masked(rows):
+        raise InputError("some values are masked; fill them in")
+    try:
+        table = np.asarray(
+            list(rows) if isinstance(rows, Iterable) and not isinstance(rows, Sized) else rows
+        )
+    except ValueError:
+        raise InputError(f"the rows differ in length; pass {shape}") from None
+    if table.ndim > 0 and table.size == 0:
+        raise InputError("there are no buyers, or they have no values")
+    if table.ndim != 2:
+        raise InputError(f"the values have the shape {table.shape}; expected: {shape}")
+    return table

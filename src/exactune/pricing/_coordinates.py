@@ -1,0 +1,135 @@
+"""A scope in the whole numbers that the native search works with."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+from exactune import _native
+from exactune._errors import LimitError
+from exactune._numbers import Setting, as_integers, as_text
+from exactune.geometry._space import Form, value_at
+from exactune.pricing._buyers import Buyers
+from exactune.pricing._catalogue import Catalogue
+from exactune.pricing._money import common_unit
+from exactune.pricing._scope import Scope
+
+# Real prices are halved on a grid at least this fine, before linear programs take over.
+_REAL_GRID = 10**6
+_LARGEST = 2**59
+
+
+class Coordinates:
+    """Each free price is a coordinate times its step, less what `Scope.sums` adds to it."""
+
+    def __init__(self, scope: Scope, catalogue: Catalogue, buyers: Buyers) -> None:
+        self._scope, self._catalogue, self._buyers = scope, catalogue, buyers
+        self._ranges = dict(zip(scope.space.names, scope.space._ranges, strict=True))
+        fixed = {name: low for name, (low, high) in self._ranges.items() if low == high}
+        fixed |= {name: to for name, to in scope.follows.items() if isinstance(to, Fraction)}
+        steps = scope.steps or {}
+        self.unit = common_unit([buyers.unit, *catalogue.costs, *fixed.values(), *steps.values()])
+        top = max(high for _, high in self._ranges.values())
+        while scope.steps is None and 0 < top < _REAL_GRID * self.unit:
+            self.unit /= 10
+
+        groups: dict[str, list[str]] = {}
+        for name in self._ranges:
+            leader = scope.follows.get(name)
+            groups.setdefault(leader if isinstance(leader, str) else name, []).append(name)
+        self._steps = {
+            leader: self.unit * math.lcm(*(steps.get(n, self.unit) // self.unit for n in names))
+            for leader, names in groups.items()
+            if fixed.keys().isdisjoint(names)
+        }
+        self._shears = {
+            name: (other, round(times * self._steps[other] / self._steps[name]))
+            for name, (other, times) in scope.sums.items()
+            if name in self._steps and other in self._steps
+        }
+        self._forms: dict[str, Form] = {}
+        for leader, names in groups.items():
+            constant = next((fixed[name] for name in names if name in fixed), Fraction(0))
+            self._forms |= dict.fromkeys(names, self._price_form(leader, constant))
+
+    def setting(self, point: Sequence[int]) -> Setting:
+        coordinates = [Fraction(entry, point[0]) for entry in point[1:]]
+        return {name: value_at(self._forms[name], coordinates) for name in self._ranges}
+
+    def point(self, setting: Setting) -> list[Fraction]:
+        counts = {name: setting[name] / step for name, step in self._steps.items()}
+        shifts = {name: times * counts[other] for name, (other, times) in self._shears.items()}
+        return [count + shifts.get(name, 0) for name, count in counts.items()]
+
+    def model(self) -> _native.PriceModel | None:
+        """None if the scope is plainly empty."""
+        low, high = self._box()
+        steps = self._scope.steps or {}
+        if any(a > b for a, b in zip(low, high, strict=True)) or any(
+            self._forms[name][0] % step for name, step in steps.items()
+        ):
+            return None
+        prices = [[entry // self.unit for entry in self._forms[name]] for name in self._ranges]
+        costs = [cost // self.unit for cost in self._catalogue.costs]
+        corner = [1, *(max(-a, b, 1) for a, b in zip(low, high, strict=True))]
+        self._require_room([_reach(form, corner) for form in prices], costs)
+        return _native.PriceModel(
+            prices=prices,
+            costs=costs,
+            options=self._catalogue.options,
+            low=low,
+            high=high,
+            constraints=self._constraints(low, high),
+            is_real=self._scope.steps is None,
+            ties_help=self._catalogue.ties_help,
+        )
+
+    def _price_form(self, leader: str, constant: Fraction) -> Form:
+        step = self._steps.get(leader, Fraction(0))
+        other, times = self._shears.get(leader, (None, 0))
+        return (constant, *(step * ((n == leader) - times * (n == other)) for n in self._steps))
+
+    def _box(self) -> tuple[list[int], list[int]]:
+        is_real = self._scope.steps is None
+        low, high = {}, {}
+        for name, step in self._steps.items():
+            least, most = (end / step for end in self._ranges[name])
+            low[name] = step * (math.floor(least) if is_real else math.ceil(least))
+            high[name] = step * (math.ceil(most) if is_real else math.floor(most))
+        return list(map(int, self.point(low))), list(map(int, self.point(high)))
+
+    def _constraints(self, low: Sequence[int], high: Sequence[int]) -> list[list[int]]:
+        """Those that cut the box."""
+        forms: list[Sequence[Fraction]] = []
+        for name, (least, most) in self._ranges.items():
+            offset, *slopes = self._forms[name]
+            forms += [(offset - least, *slopes), (most - offset, *(-slope for slope in slopes))]
+        columns = list(zip(*(self._forms[name] for name in self._ranges), strict=True))
+        for offset, *normal in (*self._scope.space._constraints, *self._scope.order):
+            constant, *slopes = (value_at((Fraction(0), *normal), column) for column in columns)
+            forms.append((offset + constant, *slopes))
+
+        rows = []
+        for row in dict.fromkeys(tuple(as_integers(form)) for form in forms):
+            ends = zip(row[1:], low, high, strict=True)
+            if row[0] + sum(min(a * first, a * last) for a, first, last in ends) < 0:
+                rows.append(list(row))
+        if any(abs(entry) >= _LARGEST for row in rows for entry in row):
+            raise LimitError("a limit or a constraint has too many digits; round its numbers")
+        return rows
+
+    def _require_room(self, reaches: Sequence[int], costs: Sequence[int]) -> None:
+        """No sum that the search forms may overflow."""
+        most_units = map(max, zip(*self._catalogue.options, strict=True))
+        amounts = [reach + abs(cost) for reach, cost in zip(reaches, costs, strict=True)]
+        payment = sum(n * amount for n, amount in zip(most_units, amounts, strict=True))
+        values = self._buyers.values
+        value = max(int(values.max()), -int(values.min()), 1) * self._buyers.unit / self.unit
+        if max((payment + value) * self._buyers.largest_example, *amounts) >= _LARGEST:
+            raise LimitError(
+                f"counted in {as_text(self.unit)}, these values, costs and prices need more than "
+                "17 digits; round them, or take a larger step"
+            )
+
+
+def _reach(form: Sequence[int], corner: Sequence[int]) -> int:
+    return sum(abs(a) * x for a, x in zip(form, corner, strict=True))

@@ -1,0 +1,213 @@
+"""What tariffs and item prices share."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from exactune import _native
+from exactune._errors import InputError, LimitError, require_choice
+from exactune._numbers import Number, Setting, as_floats, as_text, exact, setting_as_text
+from exactune.geometry._frame import Frame
+from exactune.geometry._space import Form, Space
+from exactune.pricing._buyers import Buyers
+from exactune.pricing._catalogue import Catalogue, Units
+from exactune.pricing._money import MAX_DIGITS
+from exactune.pricing._plain_run import PlainRun
+from exactune.pricing._scope import Scope, price_scope
+from exactune.pricing._search import Offer, best_of, optimise
+from exactune.search._affine import Affine
+from exactune.search._family import Family, Request
+from exactune.search._instance import MAX_CELLS
+from exactune.search._partition import Cell, Partition
+from exactune.search._result import Baseline, Result
+from exactune.search._runner import never_stop
+from exactune.search._separators import map_by_separators
+
+MAX_PARTITIONED = 2_000
+
+
+class PriceFamily(Family):
+    _score_name = "profit"
+
+    def __init__(self, names: Sequence[str], ties: str) -> None:
+        require_choice("rule for ties", ties, ["seller", "worst"])
+        self._ties = ties
+        self._space = Space.box(**dict.fromkeys(names, (0, 10 ** (MAX_DIGITS + 1))))
+
+    @abstractmethod
+    def _buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers: ...
+
+    @abstractmethod
+    def _catalogue(self, buyers: Buyers) -> Catalogue: ...
+
+    def _parts(self, buyers: Buyers) -> list[Catalogue]:
+        """A buyer chooses from each of these, with no regard to the others."""
+        return [self._catalogue(buyers)]
+
+    @abstractmethod
+    def _ceilings(self, buyers: Buyers) -> list[Fraction]:
+        """For each price, an amount above which nobody pays it."""
+
+    @abstractmethod
+    def _simple_offers(self, buyers: Buyers, scope: Scope) -> dict[str, Offer | None]:
+        """The best prices of each simpler kind."""
+
+    @abstractmethod
+    def _purchase(self, units: Units, payment: Fraction | Affine) -> object: ...
+
+    @abstractmethod
+    def _is_out_of_reach(self, buyers: Buyers, scope: Scope) -> bool:
+        """Whether a proof is likely to take more than some minutes."""
+
+    def _scopes(self, buyers: Buyers, scope: Scope) -> list[Scope]:
+        """What to search in turn. The last has all that matters."""
+        return [scope]
+
+    def _optimise(
+        self, buyers: Buyers, scope: Scope, start: Offer | None, request: Request
+    ) -> tuple[Offer, Fraction]:
+        scopes = self._scopes(buyers, scope)
+        return optimise(self._catalogue(buyers), buyers, scopes, start, request.gap, request.runner)
+
+    def _scope(self, buyers: Buyers, request: Request) -> Scope:
+        ceilings = self._ceilings(buyers)
+        return price_scope(self._space, ceilings, request.limits, request.where, request.step)
+
+    def _evaluate(self, request: Request, setting: Setting) -> Fraction:
+        buyers = self._buyers(request.examples, request.weights)
+        return self._profit(buyers, setting) / buyers.total_weight
+
+    def _score_baselines(self, request: Request) -> dict[str, Baseline]:
+        buyers = self._buyers(request.examples, request.weights)
+        return _scored(self._baselines(buyers, self._scope(buyers, request), request), buyers)
+
+    def _tune(self, request: Request) -> Result:
+        if self._ties == "worst" and request.step is None:
+            raise InputError(
+                "with ties against the seller, real prices can always come closer to a tie and "
+                "earn more; pass a step, such as step=0.01"
+            )
+        buyers = self._buyers(request.examples, request.weights)
+        scope = self._scope(buyers, request)
+        runner = request.runner
+        if not (runner.has_time_limit or request.gap) and self._is_out_of_reach(buyers, scope):
+            warnings.warn(
+                "there are probably too many prices for a proof; pass time_limit or gap, or press "
+                "Ctrl-C, to get the best prices found and a bound",
+                stacklevel=3,
+            )
+        baselines = self._baselines(buyers, scope, request)
+        start = best_of(*(offer for offer in baselines.values() if scope.holds(offer.setting)))
+        (setting, promised), bound = self._optimise(buyers, scope, start, request)
+
+        # Short of the optimum, a tie at real prices may add to what the search saw.
+        if not promised <= (profit := self._profit(buyers, setting)) <= bound:
+            raise RuntimeError(
+                f"the search promised a total profit of {promised} at {setting_as_text(setting)}, "
+                f"but the plain algorithm gives {profit}; this is a bug in exactune"
+            )
+        stopped_by = "gap" if runner.status == "optimal" else runner.status
+        return Result(
+            exact_params=setting,
+            score=profit / buyers.total_weight,
+            bound=bound / buyers.total_weight,
+            status="optimal" if profit == bound else stopped_by,
+            on_boundary=self._ties == "seller"
+            and self._profit(buyers, setting, worst=True) < profit,
+            space=scope.space,
+            baselines=_scored(baselines, buyers),
+            family=self,
+        )
+
+    def _partition(self, request: Request) -> Partition:
+        buyers = self._buyers(request.examples, request.weights)
+        frame = Frame(self._scope(buyers, request).space)
+        parts = self._parts(buyers)
+
+        def separators(example: int, setting: Setting) -> list[Form]:
+            runs = (PlainRun(part, buyers, setting) for part in parts)
+            return [form for run in runs for form in run.separators(example)]
+
+        def score(cell: Cell) -> Affine:
+            sold = self._sold(buyers, cell.point)
+            return parts[0].as_affine(sold, -parts[0].cost(sold), buyers.total_weight)
+
+        def outcome(setting: Setting) -> object:
+            payment = partial(parts[0].as_affine, constant=Fraction(0))
+            purchases = self._purchases(buyers, setting, payment)
+            return purchases[0] if parts[0].supply is None else tuple(purchases)
+
+        maps = request.runner.map(
+            lambda i, check: map_by_separators(frame, partial(separators, i), check),
+            _distinct_examples(buyers),
+        )
+        cells = _native.MapSum(maps, [1] * len(maps)).overlay(MAX_CELLS, never_stop)
+        return Partition(frame, cells, score, outcome if len(buyers.weights) == 1 else None)
+
+    def _apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
+        if options:
+            raise InputError(f"apply takes the buyers' values, and no {next(iter(options))}")
+        buyers = self._buyers(data, None)
+        payment = partial(self._catalogue(buyers).payment, setting=setting)
+        return self._purchases(buyers, setting, payment)
+
+    def _purchases(
+        self, buyers: Buyers, setting: Setting, payment: Callable[[Units], Fraction | Affine]
+    ) -> list[Any]:
+        parts = self._parts(buyers)
+        choices = [PlainRun(part, buyers, setting).choices().tolist() for part in parts]
+        baskets = list(zip(*choices, strict=True))
+        purchases = {}
+        for basket in set(baskets):
+            chosen = [part.options[option] for part, option in zip(parts, basket, strict=True)]
+            units = tuple(map(sum, zip(*chosen, strict=True)))
+            purchases[basket] = self._purchase(units, payment(units))
+        return [purchases[basket] for basket in baskets]
+
+    def _baselines(self, buyers: Buyers, scope: Scope, request: Request) -> dict[str, Offer]:
+        simple = self._simple_offers(buyers, scope)
+        offers = {name: offer for name, offer in simple.items() if offer}
+        if request.baseline is not None:
+            offers["baseline"] = Offer(request.baseline, self._profit(buyers, request.baseline))
+        return offers
+
+    def _sold(self, buyers: Buyers, setting: Setting, *, worst: bool = False) -> list[int]:
+        parts = [replace(part, ties_help=False) if worst else part for part in self._parts(buyers)]
+        by_part = [PlainRun(part, buyers, setting).sold() for part in parts]
+        return list(map(sum, zip(*by_part, strict=True)))
+
+    def _profit(self, buyers: Buyers, setting: Setting, *, worst: bool = False) -> Fraction:
+        """Summed over the examples, with their whole weights."""
+        return self._catalogue(buyers).profit(self._sold(buyers, setting, worst=worst), setting)
+
+
+def checked_cost(cost: object, what: str) -> Fraction:
+    if (number := exact(cost, what)) < 0:
+        raise InputError(f"{what} is {as_text(number)}, but a cost cannot be negative")
+    return number
+
+
+def _scored(offers: dict[str, Offer], buyers: Buyers) -> dict[str, Baseline]:
+    return {
+        name: Baseline(as_floats(setting), profit / buyers.total_weight)
+        for name, (setting, profit) in offers.items()
+    }
+
+
+def _distinct_examples(buyers: Buyers) -> list[int]:
+    first: dict[bytes, int] = {}
+    for index in np.flatnonzero(buyers.weights).tolist():
+        rows = buyers.values[buyers.starts[index] : buyers.starts[index + 1]]
+        first.setdefault(rows.tobytes(), index)
+        if len(first) > MAX_PARTITIONED:
+            raise LimitError(
+                f"a partition takes at most {MAX_PARTITIONED:,} different examples; pass fewer, "
+                "or call tune, which finds the best prices without listing the cells"
+            )
+    return list(first.values())

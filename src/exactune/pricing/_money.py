@@ -1,0 +1,87 @@
+"""Tables of money as whole numbers of one unit."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError, LimitError
+from exactune._numbers import as_text, exact
+
+Integers: TypeAlias = NDArray[np.int64]
+# Names an entry by its row and column.
+Place: TypeAlias = Callable[[int, int], str]
+
+# A float tells apart all decimals of this many digits.
+MAX_DIGITS = 15
+
+
+@dataclass(frozen=True)
+class Amounts:
+    counts: Integers
+    unit: Fraction
+
+
+def common_unit(amounts: Iterable[Fraction]) -> Fraction:
+    """The greatest 1/n of which all are multiples."""
+    return Fraction(1, math.lcm(*(amount.denominator for amount in amounts)))
+
+
+def exact_amounts(table: NDArray[Any], place: Place) -> Amounts:
+    if table.dtype.kind in "iu":
+        _require_few_digits(table, Fraction(1), place)
+        return Amounts(np.ascontiguousarray(table, dtype=np.int64), Fraction(1))
+    return _from_floats(table, place) if table.dtype == np.float64 else _from_objects(table, place)
+
+
+def _from_floats(table: NDArray[np.float64], place: Place) -> Amounts:
+    for row, column in np.argwhere(~np.isfinite(table))[:1]:
+        raise InputError(f"{place(row, column)} is {table[row, column]}; give a finite number")
+    _require_few_digits(table, Fraction(1), place)
+    largest = max(table.max(), -table.min())
+    unsettled, decimals = table.ravel(), 0
+    while len(unsettled := unsettled[np.round(unsettled, decimals) != unsettled]):
+        decimals += 1
+        # Beyond 10**22, powers of ten are not exact as floats.
+        if largest * 10**decimals >= 10**MAX_DIGITS or decimals > 22:
+            row, column = np.argwhere(table == unsettled[0])[0]
+            raise _too_fine(place(row, column), str(unsettled[0]), str(largest))
+    counts = np.rint(table * 10.0**decimals if decimals else table)
+    return Amounts(np.ascontiguousarray(counts, dtype=np.int64), Fraction(1, 10**decimals))
+
+
+def _from_objects(table: NDArray[Any], place: Place) -> Amounts:
+    numbers = np.empty(table.shape, dtype=object)
+    for (row, column), entry in np.ndenumerate(table):
+        numbers[row, column] = exact(entry, place(row, column))
+    unit = common_unit(numbers.flat)
+    _require_few_digits(numbers, unit, place)
+    counts = [x.numerator * (unit.denominator // x.denominator) for x in numbers.flat]
+    return Amounts(np.array(counts, dtype=np.int64).reshape(table.shape), unit)
+
+
+def _require_few_digits(table: NDArray[Any], unit: Fraction, place: Place) -> None:
+    def entry(index: Any) -> tuple[str, Fraction]:
+        where = place(*divmod(int(index), table.shape[1]))
+        return where, exact(table.flat[index], where)
+
+    where, largest = max(map(entry, (table.argmax(), table.argmin())), key=lambda e: abs(e[1]))
+    if abs(largest) >= 10**MAX_DIGITS:
+        raise LimitError(
+            f"{where} is {as_text(largest)}, and the limit is {MAX_DIGITS} digits; "
+            "count in a larger unit, such as thousands"
+        )
+    if abs(largest) / unit >= 10**MAX_DIGITS:
+        where, finest = entry(max(range(table.size), key=lambda i: table.flat[i].denominator))
+        raise _too_fine(where, as_text(finest), as_text(largest))
+
+
+def _too_fine(where: str, finest: str, largest: str) -> LimitError:
+    return LimitError(
+        f"{where} is {finest}, which beside {largest} needs more than {MAX_DIGITS} digits; "
+        "round the values, to cents for example"
+    )

@@ -1,0 +1,128 @@
+"""What buyers choose at one list of prices."""
+
+import operator
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+
+from exactune._errors import LimitError
+from exactune._numbers import Setting, as_integers
+from exactune.geometry._space import Form
+from exactune.pricing._buyers import Buyers
+from exactune.pricing._catalogue import Catalogue, Units
+from exactune.pricing._money import Integers
+
+MAX_TIED_PATHS = 100_000
+_ENTRIES_AT_ONCE = 2**16
+
+# The last buyer's option, after the path of the others.
+_Path: TypeAlias = tuple["_Path", int] | None
+
+
+class PlainRun:
+    def __init__(self, catalogue: Catalogue, buyers: Buyers, setting: Setting) -> None:
+        self._catalogue, self._buyers, self._setting = catalogue, buyers, setting
+        payments = [catalogue.payment(units, setting) for units in catalogue.options]
+        self._scale, *self._payments = as_integers([buyers.unit, *payments])
+
+    def choices(self) -> Integers:
+        """Each buyer's option."""
+        if self._catalogue.supply is None:
+            return self._independent_choices()
+        markets = map(self._buyers.example, range(len(self._buyers.weights)))
+        return np.array([option for market in markets for option in self._market_choices(market)])
+
+    def sold(self) -> list[int]:
+        """How often each price is paid, with the examples' weights."""
+        weights = np.repeat(self._buyers.weights, np.diff(self._buyers.starts))
+        is_small = self._buyers.total_weight * self._buyers.largest_example < 2**63
+        takers = np.zeros(len(self._payments), dtype=weights.dtype if is_small else object)
+        np.add.at(takers, self.choices(), weights.astype(takers.dtype, copy=False))
+        by_price = zip(*self._catalogue.options, strict=True)
+        return [sum(map(operator.mul, takers.tolist(), units)) for units in by_price]
+
+    def separators(self, example: int) -> Iterator[Form]:
+        """The comparisons that decide one example's choices, as forms in the prices."""
+        catalogue, options = self._catalogue, self._catalogue.options
+        paths: dict[Units, _Path] = {options[0]: None}
+        for row in self._buyers.example(example):
+            values = self._values(row)
+            for in_stock in dict.fromkeys(map(self._in_stock, paths)):
+                best = self._favourites(values, in_stock)[0]
+                for other in in_stock:
+                    lead = (values[best] - values[other]) * self._buyers.unit
+                    yield (lead, *map(Fraction, _less(options[other], options[best])))
+            paths = self._serve(paths, values)
+        chosen = min(paths, key=self._reluctance)
+        for sold in paths:
+            lead_in_units = _less(chosen, sold) if catalogue.ties_help else _less(sold, chosen)
+            yield (-catalogue.cost(lead_in_units), *map(Fraction, lead_in_units))
+
+    def _reluctance(self, units: Units) -> Fraction:
+        """Among tied choices, the first with the least of this is made."""
+        profit = self._catalogue.profit(units, self._setting)
+        return -profit if self._catalogue.ties_help else profit
+
+    def _independent_choices(self) -> Integers:
+        catalogue, values = self._catalogue, self._buyers.values
+        order = sorted(
+            range(len(self._payments)), key=lambda o: self._reluctance(catalogue.options[o])
+        )
+        size = int(max(values.max(), -values.min(), 1)) * self._scale + max(self._payments)
+        kind = np.int64 if size < 2**63 else object
+        payments = np.array([self._payments[option] for option in order], dtype=kind)
+        scales = np.array([self._scale if option else 0 for option in order], dtype=kind)
+        columns = [catalogue.columns[option] for option in order]
+        rows = max(_ENTRIES_AT_ONCE // len(order), 1)
+        ranks = [
+            (values[start : start + rows].take(columns, axis=1) * scales - payments).argmax(axis=1)
+            for start in range(0, len(values), rows)
+        ]
+        return np.take(order, np.concatenate(ranks))
+
+    def _market_choices(self, rows: list[list[int]]) -> list[int]:
+        paths: dict[Units, _Path] = {self._catalogue.options[0]: None}
+        for row in rows:
+            paths = self._serve(paths, self._values(row))
+        path, choices = paths[min(paths, key=self._reluctance)], []
+        while path:
+            path, option = path
+            choices.append(option)
+        return choices[::-1]
+
+    def _serve(self, paths: dict[Units, _Path], values: list[int]) -> dict[Units, _Path]:
+        """Follow each of a buyer's tied choices. Paths are known by what they have sold."""
+        after: dict[Units, _Path] = {}
+        favourites: dict[Units, list[int]] = {}
+        for sold, path in paths.items():
+            sold_out = tuple(map(operator.eq, sold, self._catalogue.supply or ()))
+            if sold_out not in favourites:
+                favourites[sold_out] = self._favourites(values, self._in_stock(sold))
+            for option in favourites[sold_out]:
+                units = self._catalogue.options[option]
+                after.setdefault(tuple(map(operator.add, sold, units)), (path, option))
+            if len(after) > MAX_TIED_PATHS:
+                raise LimitError(
+                    f"indifferent buyers can use up the supply in more than {MAX_TIED_PATHS:,} "
+                    "ways at these prices; use smaller markets or fewer items"
+                )
+        return after
+
+    def _values(self, row: list[int]) -> list[int]:
+        return [0, *(row[column] for column in self._catalogue.columns[1:])]
+
+    def _in_stock(self, sold: Units) -> tuple[int, ...]:
+        supply, options = self._catalogue.supply, self._catalogue.options
+        left = _less(supply, sold) if supply else ()
+        return tuple(o for o, units in enumerate(options) if all(map(operator.le, units, left)))
+
+    def _favourites(self, values: list[int], in_stock: tuple[int, ...]) -> list[int]:
+        utilities = {o: values[o] * self._scale - self._payments[o] for o in in_stock}
+        best = max(utilities.values())
+        return [option for option, utility in utilities.items() if utility == best]
+
+
+def _less(units: Units, other: Units) -> Units:
+    return tuple(map(operator.sub, units, other))

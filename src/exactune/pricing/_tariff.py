@@ -1,0 +1,141 @@
+"""The family of two-part tariffs."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+from exactune._errors import InputError, LimitError
+from exactune._numbers import Number, as_text, whole
+from exactune.geometry._space import Form
+from exactune.pricing._buyers import Buyers, read_rows
+from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
+from exactune.pricing._family import PriceFamily, checked_cost
+from exactune.pricing._scope import Scope
+from exactune.pricing._search import Offer, solve
+from exactune.search._affine import Affine
+
+
+class Purchase(NamedTuple):
+    quantity: int
+    # Counted from 1, as in the parameters' names; None for no purchase.
+    tariff: int | None
+    payment: Fraction | Affine
+
+
+class Tariff(PriceFamily):
+    """A fee plus a price per unit, or a menu of such tariffs. The score is the profit per buyer.
+
+    The examples are a table with a row per buyer: their total value for 1 unit, for 2, and so on.
+
+    Args:
+        menu: The number of tariffs. One has the parameters `fee` and `unit`; more have `fee1`,
+            `unit1`, `fee2`, and so on.
+        unit_cost: What each unit costs the seller.
+        ties: Indifferent buyers choose what earns the "seller" most, or what is "worst".
+    """
+
+    def __init__(self, menu: int = 1, *, unit_cost: Number = 0, ties: str = "seller") -> None:
+        if whole(menu, "menu") < 1:
+            raise InputError(f"a menu needs at least 1 tariff, not {menu}")
+        if 2 * menu > MAX_PRICES:
+            raise LimitError(f"a menu may have at most {MAX_PRICES // 2} tariffs, not {menu}")
+        numbers = [""] if menu == 1 else [str(number + 1) for number in range(menu)]
+        self._tariffs = [(f"fee{number}", f"unit{number}") for number in numbers]
+        self._unit_cost = checked_cost(unit_cost, "the unit cost")
+        super().__init__([name for tariff in self._tariffs for name in tariff], ties)
+
+    def __repr__(self) -> str:
+        cost = as_text(self._unit_cost)
+        return f"Tariff({len(self._tariffs)}, unit_cost={cost}, ties={self._ties!r})"
+
+    def _buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers:
+        amounts = read_rows(examples, "a row per buyer, with a total value per quantity", None)
+        if (units := amounts.counts.shape[1]) * len(self._tariffs) > MAX_OPTIONS:
+            raise LimitError(
+                f"{units:,} quantities times {len(self._tariffs)} tariffs are more than the limit "
+                f"of {MAX_OPTIONS:,} choices; count in larger units, and check that rows are buyers"
+            )
+        return Buyers.of(amounts, None, weights)
+
+    def _catalogue(self, buyers: Buyers) -> Catalogue:
+        # The search compares neighbours in this order, and these are the closest rivals.
+        choices = [
+            (tariff, quantity)
+            for quantity in range(1, buyers.values.shape[1] + 1)
+            for tariff in range(len(self._tariffs))
+        ]
+        return Catalogue(
+            self._space.names,
+            costs=(Fraction(0), self._unit_cost) * len(self._tariffs),
+            options=((0, 0) * len(self._tariffs), *(self._units(*choice) for choice in choices)),
+            columns=(0, *(quantity - 1 for _, quantity in choices)),
+            supply=None,
+            ties_help=self._ties == "seller",
+        )
+
+    def _units(self, tariff: int, quantity: int) -> Units:
+        return (0, 0) * tariff + (1, quantity) + (0, 0) * (len(self._tariffs) - tariff - 1)
+
+    def _purchase(self, units: Units, payment: Fraction | Affine) -> Purchase:
+        tariff = units[::2].index(1) + 1 if any(units) else None
+        return Purchase(sum(units[1::2]), tariff, payment)
+
+    def _ceilings(self, buyers: Buyers) -> list[Fraction]:
+        highest = buyers.values.max(axis=0, initial=0).tolist()
+        per_unit = max(-(-value // quantity) for quantity, value in enumerate(highest, start=1))
+        return [max(highest) * buyers.unit, per_unit * buyers.unit] * len(self._tariffs)
+
+    def _simple_offers(self, buyers: Buyers, scope: Scope) -> dict[str, Offer | None]:
+        fee, unit = self._tariffs[0]
+        return {
+            name: solve(
+                self._catalogue(buyers),
+                buyers,
+                replace(scope, follows=self._shortened(1) | {free_part: Fraction(0)}),
+            )
+            for name, free_part in (("flat fee", unit), ("unit price", fee))
+        }
+
+    def _scopes(self, buyers: Buyers, scope: Scope) -> list[Scope]:
+        """Each shorter menu is solved first, so that no longer one ever does worse."""
+        most = buyers.values.shape[1]
+        sums = {fee: (unit, most) for fee, unit in self._tariffs}
+        ordered = replace(scope, sums=sums, order=self._order(scope, most))
+        lengths = range(1, len(self._tariffs) + 1)
+        return [replace(ordered, follows=self._shortened(length)) for length in lengths]
+
+    def _shortened(self, length: int) -> dict[str, str | Fraction]:
+        """The tariffs beyond this length repeat the last."""
+        last = self._tariffs[length - 1]
+        return {
+            name: leader
+            for tariff in self._tariffs[length:]
+            for name, leader in zip(tariff, last, strict=True)
+        }
+
+    def _order(self, scope: Scope, most: int) -> list[Form]:
+        """Each tariff is no dearer than the next for one unit, and no cheaper for the most.
+
+        A tariff that is never the cheapest may as well repeat another. So if all have the same
+        ranges and steps, some best menu is in this order.
+        """
+        ranges = dict(zip(scope.space.names, scope.space._ranges, strict=True))
+        steps = scope.steps or {}
+        kinds = {tuple((ranges[n], steps.get(n)) for n in tariff) for tariff in self._tariffs}
+        if len(kinds) > 1 or scope.space._constraints:
+            return []
+
+        def excess(tariff: int, other: int, quantity: int) -> Form:
+            pairs = zip(self._units(tariff, quantity), self._units(other, quantity), strict=True)
+            return (Fraction(0), *(Fraction(a - b) for a, b in pairs))
+
+        return [
+            form
+            for first, second in pairwise(range(len(self._tariffs)))
+            for form in (excess(second, first, 1), excess(first, second, most))
+        ]
+
+    def _is_out_of_reach(self, buyers: Buyers, scope: Scope) -> bool:
+        return False

@@ -1,0 +1,30 @@
+"""A score that changes inside its cell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+from exactune._errors import InputError
+from exactune._numbers import Number, as_text, exact
+
+
+@dataclass(frozen=True, repr=False)
+class Affine:
+    """`constant` plus each parameter times its coefficient. Call it with a setting."""
+
+    constant: Fraction
+    coefficients: dict[str, Fraction]
+
+    def __call__(self, params: Mapping[str, Number]) -> Fraction:
+        if missing := [name for name in self.coefficients if name not in params]:
+            raise InputError(f"params lacks a value for {missing[0]!r}")
+        terms = (a * exact(params[name], repr(name)) for name, a in self.coefficients.items())
+        return sum(terms, self.constant)
+
+    def __hash__(self) -> int:
+        return hash((self.constant, frozenset(self.coefficients.items())))
+
+    def __repr__(self) -> str:
+        terms = [f"{as_text(a)} * {name}" for name, a in self.coefficients.items() if a]
+        terms += [as_text(self.constant)] if self.constant or not terms else []
+        return " + ".join(terms).replace("+ -", "- ")

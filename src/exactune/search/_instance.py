@@ -1,0 +1,53 @@
+"""One example of a family whose score is constant on each cell."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TypeAlias
+
+from exactune import _native
+from exactune._numbers import Setting
+from exactune.geometry._frame import Frame
+from exactune.search._runner import Check
+
+MAX_CELLS = 1_000_000
+
+Cells: TypeAlias = _native.CostMap | _native.SolutionCells
+
+
+class Instance(ABC):
+    """One example, ready to run. Its score is a constant times a whole cost, to be minimised."""
+
+    # Negative where a higher score is better, and zero if the example has nothing to score.
+    score_per_cost: Fraction
+    # A cost that no setting can beat.
+    ideal_cost: int
+
+    @abstractmethod
+    def cost(self, setting: Setting, check: Check) -> int:
+        """Run the plain algorithm."""
+
+    def costs(self, settings: Sequence[Setting], check: Check) -> list[int]:
+        """The same at many settings, which a family may do faster together."""
+        costs = []
+        for setting in settings:
+            check()
+            costs.append(self.cost(setting, check))
+        return costs
+
+    @abstractmethod
+    def outcome(self, setting: Setting, check: Check) -> object:
+        """What the plain algorithm produces. It must be constant on each of the `cells`."""
+
+    @abstractmethod
+    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
+        """Find the cost on every cell of the space."""
+
+    def map(self, frame: Frame, check: Check, *, collapse: bool) -> _native.CostMap:
+        cost_map = _native.CostMap(frame.polytope, collapse=collapse, max_cells=MAX_CELLS)
+        self.fill_map(frame, cost_map, check)
+        return cost_map
+
+    def cells(self, frame: Frame, check: Check) -> Cells:
+        """The partition of this example alone."""
+        return self.map(frame, check, collapse=False)

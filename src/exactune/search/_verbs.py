@@ -1,0 +1,95 @@
+"""`tune`, `partition` and `evaluate`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from exactune import _native
+from exactune._errors import InputError, LimitError
+from exactune._numbers import Number, exact
+from exactune.geometry._lattice import Step
+from exactune.geometry._space import Constraint, Limits
+from exactune.search._family import Family, Request
+from exactune.search._instance import MAX_CELLS
+from exactune.search._partition import Partition
+from exactune.search._result import Result
+from exactune.search._runner import Runner
+
+
+def tune(
+    family: Family,
+    examples: Iterable[Any],
+    *,
+    weights: Iterable[Number] | None = None,
+    baseline: Mapping[str, Number] | None = None,
+    limits: Limits | None = None,
+    where: Sequence[Constraint] | None = None,
+    step: Step | None = None,
+    gap: Number = 0,
+    time_limit: Number | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Result:
+    """Find the parameters with the best mean score on the examples, and prove that none is better.
+
+    Args:
+        weights: One per example.
+        baseline: Your present setting, scored under the name "baseline".
+        limits: `{name: (low, high)}` narrows a parameter. Equal ends fix it.
+        where: Linear constraints, each `({name: coefficient}, "<=", bound)`; also ">=" and "==".
+        step: Search only the multiples of this number, or of one number per name.
+        gap: Stop once the bound and the score differ by at most this share of the score.
+        time_limit: Stop after this many seconds, as Ctrl-C would, with an answer and a bound.
+        n_jobs: The number of threads; every core by default.
+        progress: Whether to show a bar; by default, on a terminal.
+    """
+    _require_family(family)
+    if not 0 <= (share := exact(gap, "the gap")) <= 1:
+        raise InputError(f"the gap is a share from 0 to 1, such as 0.01 for 1%, not {gap}")
+    own = None if baseline is None else family._setting(baseline, "baseline")
+    runner = Runner(n_jobs, progress, time_limit)
+    return family._tune(Request(examples, weights, runner, limits, where, step, own, share))
+
+
+def partition(
+    family: Family,
+    examples: Iterable[Any],
+    *,
+    weights: Iterable[Number] | None = None,
+    limits: Limits | None = None,
+    where: Sequence[Constraint] | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Partition:
+    """Split the space into cells on which the mean score is constant or, for prices, affine.
+
+    The options are those of `tune`. For one example, pass a list of one.
+    """
+    _require_family(family)
+    try:
+        return family._partition(
+            Request(examples, weights, Runner(n_jobs, progress), limits, where)
+        )
+    except _native.TooManyCellsError:
+        raise LimitError(
+            f"the partition has more than {MAX_CELLS:,} cells; pass fewer examples or narrow the "
+            "limits, or call tune, which finds the best cell without listing them all"
+        ) from None
+
+
+def evaluate(
+    family: Family,
+    examples: Iterable[Any],
+    params: Mapping[str, Number],
+    *,
+    weights: Iterable[Number] | None = None,
+) -> Fraction:
+    """The mean score at one setting, from the plain algorithm."""
+    _require_family(family)
+    request = Request(examples, weights, Runner(n_jobs=1, progress=False))
+    return family._evaluate(request, family._setting(params, "params"))
+
+
+def _require_family(family: object) -> None:
+    if not isinstance(family, Family):
+        raise InputError(f"the first argument must be a family of algorithms, not {family!r}")

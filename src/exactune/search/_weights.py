@@ -1,0 +1,24 @@
+"""The examples' weights."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError
+from exactune._numbers import Number, as_integers, exact
+
+
+def whole_weights(weights: Iterable[Number] | None, count: int) -> NDArray[Any]:
+    """Whole numbers in the same ratios, of a type in which their sum does not overflow."""
+    if weights is None:
+        return np.ones(count, dtype=np.int64)
+    if not isinstance(weights, Iterable) or isinstance(weights, Mapping):
+        raise InputError(f"weights must be a list with one number per example, not {weights!r}")
+    numbers = as_integers([exact(weight, f"weights[{i}]") for i, weight in enumerate(weights)])
+    if len(numbers) != count:
+        raise InputError(f"there are {len(numbers)} weights for {count} examples")
+    if min(numbers) < 0 or max(numbers) == 0:
+        raise InputError("no weight may be negative, and at least one must be above 0")
+    return np.array(numbers, dtype=np.int64 if sum(numbers) < 2**62 else object)
