@@ -4,12 +4,14 @@
 #include "pricing/buyers.hpp"
 #include "pricing/markets.hpp"
 #include "pricing/search.hpp"
+#include "pricing/tariff_sweep.hpp"
 
 namespace exactune {
 namespace {
 
 using namespace pricing;
 using Table = nb::ndarray<const std::int64_t, nb::ndim<2>, nb::c_contig>;
+using List = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig>;
 
 // Each row of the table is a weight's high and low 62 bits.
 Weights weights_from(const Table& halves) {
@@ -71,6 +73,30 @@ void bind_pricing(nb::module_& module) {
                      return std::pair(self.best()->point, self.best()->profit);
                    })
       .def_prop_ro("bound", &Search::bound);
+
+  nb::class_<TariffSweep>(module, "TariffSweep")
+      .def(
+          "__init__",
+          [](TariffSweep* self, const Table& values, const List& weights, Money top_value,
+             Money step, Money unit_cost, std::array<Money, 4> ends, bool ties_help) {
+            const auto [least_fee, most_fee, least_unit, most_unit] = ends;
+            new (self) TariffSweep({step, unit_cost, least_fee, most_fee, least_unit, most_unit, ties_help},
+                                   values.data(), values.shape(1), top_value, weights.data(), weights.size());
+          },
+          nb::arg("values").noconvert(), nb::arg("weights").noconvert(), nb::arg("top_value"),
+          nb::arg("step"), nb::arg("unit_cost"), nb::arg("ends"), nb::arg("ties_help"),
+          nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
+      .def(
+          "run",
+          [](TariffSweep& self, nb::handle check) {
+            Watch watch = python_watch(check);
+            self.run(watch);
+          },
+          WithoutGil())
+      .def_prop_ro("best", [](const TariffSweep& self) -> std::optional<Row> {
+        if (!self.best()) return std::nullopt;
+        return Row{self.best()->fee, self.best()->unit, self.best()->profit};
+      });
 }
 
 }  // namespace exactune

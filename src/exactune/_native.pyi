@@ -153,3 +153,18 @@ class PriceSearch:
     def best(self) -> tuple[list[int], int] | None: ...
     @property
     def bound(self) -> float: ...
+
+class TariffSweep:
+    def __init__(
+        self,
+        values: NDArray[np.int64],
+        weights: NDArray[np.int64],
+        top_value: int,
+        step: int,
+        unit_cost: int,
+        ends: _Row,
+        ties_help: bool,
+    ) -> None: ...
+    def run(self, check: _Check, /) -> None: ...
+    @property
+    def best(self) -> list[int] | None: ...

@@ -45,6 +45,17 @@ class Buyers:
     def largest_example(self) -> int:
         return int(np.diff(self.starts).max())
 
+    @cached_property
+    def highest(self) -> int:
+        return int(self.values.max())
+
+    @cached_property
+    def largest_size(self) -> int:
+        return max(self.highest, -int(self.values.min()), 1)
+
+    def values_in(self, unit: Fraction) -> Integers:
+        return self.values if unit == self.unit else self.values * (self.unit // unit)
+
     def example(self, index: int) -> list[list[int]]:
         rows: list[list[int]] = self.values[self.starts[index] : self.starts[index + 1]].tolist()
         return rows

@@ -122,8 +122,7 @@ class Coordinates:
         most_units = map(max, zip(*self._catalogue.options, strict=True))
         amounts = [reach + abs(cost) for reach, cost in zip(reaches, costs, strict=True)]
         payment = sum(n * amount for n, amount in zip(most_units, amounts, strict=True))
-        values = self._buyers.values
-        value = max(int(values.max()), -int(values.min()), 1) * self._buyers.unit / self.unit
+        value = self._buyers.largest_size * self._buyers.unit / self.unit
         if max((payment + value) * self._buyers.largest_example, *amounts) >= _LARGEST:
             raise LimitError(
                 f"counted in {as_text(self.unit)}, these values, costs and prices need more than "

@@ -20,7 +20,7 @@ from exactune.pricing._catalogue import Catalogue, Units
 from exactune.pricing._money import MAX_DIGITS
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._scope import Scope, price_scope
-from exactune.pricing._search import Offer, best_of, optimise
+from exactune.pricing._search import Offer, best_of
 from exactune.search._affine import Affine
 from exactune.search._family import Family, Request
 from exactune.search._instance import MAX_CELLS
@@ -65,15 +65,11 @@ class PriceFamily(Family):
     def _is_out_of_reach(self, buyers: Buyers, scope: Scope) -> bool:
         """Whether a proof is likely to take more than some minutes."""
 
-    def _scopes(self, buyers: Buyers, scope: Scope) -> list[Scope]:
-        """What to search in turn. The last has all that matters."""
-        return [scope]
-
+    @abstractmethod
     def _optimise(
         self, buyers: Buyers, scope: Scope, start: Offer | None, request: Request
     ) -> tuple[Offer, Fraction]:
-        scopes = self._scopes(buyers, scope)
-        return optimise(self._catalogue(buyers), buyers, scopes, start, request.gap, request.runner)
+        """The best offer, which is no worse than `start`, and a bound."""
 
     def _scope(self, buyers: Buyers, request: Request) -> Scope:
         ceilings = self._ceilings(buyers)

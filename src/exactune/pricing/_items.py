@@ -11,7 +11,7 @@ from exactune.pricing._buyers import Buyers, read_markets, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._family import PriceFamily, checked_cost
 from exactune.pricing._scope import Scope
-from exactune.pricing._search import Offer, optimise, solve
+from exactune.pricing._search import Offer, ScopeSearch, optimise, solve
 from exactune.search._affine import Affine
 from exactune.search._family import Request
 
@@ -135,12 +135,13 @@ class ItemPrices(PriceFamily):
         return super()._apply(data if self._supply is None else [data], setting, **options)
 
     def _ceilings(self, buyers: Buyers) -> list[Fraction]:
-        return [int(buyers.values.max(initial=0)) * buyers.unit] * len(self._items)
+        return [max(buyers.highest, 0) * buyers.unit] * len(self._items)
 
     def _simple_offers(self, buyers: Buyers, scope: Scope) -> dict[str, Offer | None]:
-        choosers = self._choosers(buyers)
+        if (choosers := self._choosers(buyers)) is None:
+            return {}
         equal = replace(scope, follows=dict.fromkeys(self._items[1:], self._items[0]))
-        return {"one price": solve(self._catalogue(buyers), choosers, equal) if choosers else None}
+        return {"one price": solve(ScopeSearch(self._catalogue(buyers), choosers, equal))}
 
     def _choosers(self, buyers: Buyers) -> Buyers | None:
         """Buyers who take one option each, unless there would be too many."""
@@ -160,7 +161,8 @@ class ItemPrices(PriceFamily):
                 f"under constraints, buyers times items squared may be at most {_MAX_STACKED:,}; "
                 "use limits instead, or fewer buyers"
             )
-        return super()._optimise(choosers, scope, start, request)
+        search = ScopeSearch(self._catalogue(buyers), choosers, scope, request.gap)
+        return optimise([search], start, request.runner)
 
     def _optimise_apart(
         self, buyers: Buyers, scope: Scope, request: Request
@@ -168,8 +170,8 @@ class ItemPrices(PriceFamily):
         setting, profit, bound = {}, Fraction(0), Fraction(0)
         for name, part in zip(self._items, self._parts(buyers), strict=True):
             others = {other: scope.lowest(other) for other in self._items if other != name}
-            alone = replace(scope, follows=others)
-            offer, most = optimise(part, buyers, [alone], None, Fraction(0), request.runner)
+            search = ScopeSearch(part, buyers, replace(scope, follows=others))
+            offer, most = optimise([search], None, request.runner)
             setting[name] = offer.setting[name]
             profit, bound = profit + offer.profit, bound + most
         return Offer(setting, profit), bound

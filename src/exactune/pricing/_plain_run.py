@@ -70,7 +70,7 @@ class PlainRun:
         order = sorted(
             range(len(self._payments)), key=lambda o: self._reluctance(catalogue.options[o])
         )
-        size = int(max(values.max(), -values.min(), 1)) * self._scale + max(self._payments)
+        size = self._buyers.largest_size * self._scale + max(self._payments)
         kind = np.int64 if size < 2**63 else object
         payments = np.array([self._payments[option] for option in order], dtype=kind)
         scales = np.array([self._scale if option else 0 for option in order], dtype=kind)

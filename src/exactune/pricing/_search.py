@@ -37,138 +37,133 @@ def best_of(*offers: Offer | None) -> Offer | None:
 
 
 class ScopeSearch:
-    """`best` and `bound` are valid whenever `run` has returned or raised."""
+    """`best` and `bound` are valid at any time. `best` starts as `to_beat`, if that is set."""
 
     def __init__(
         self, catalogue: Catalogue, buyers: Buyers, scope: Scope, gap: Fraction = Fraction(0)
     ) -> None:
-        self._scope = scope
+        self._catalogue, self._buyers, self._scope, self._gap = catalogue, buyers, scope, gap
         self._coordinates = Coordinates(scope, catalogue, buyers)
-        self._given: Offer | None = None
-        self._search = None
-        if (model := self._coordinates.model()) is None:
+        self._model = self._coordinates.model()
+        self._search: _native.PriceSearch | None = None
+        self.unit = self._coordinates.unit
+        self.to_beat: Offer | None = None
+
+    def run(self, check: Check) -> None:
+        self._halve_boxes(check, _ALL_WORK)
+
+    def find_a_bound(self) -> None:
+        """For a search that was stopped before it had one."""
+        with suppress(_native.TooManyCellsError):
+            self._halve_boxes(never_stop, _OVERTIME_WORK)
+
+    def _halve_boxes(self, check: Check, max_work: int) -> None:
+        if self._model is None:
             return
-        scale = buyers.unit // self._coordinates.unit
-        supply = None
-        if catalogue.supply is not None:
-            stock = [min(count, buyers.largest_example) for count in catalogue.supply]
+        buyers, supply = self._buyers, None
+        if self._catalogue.supply is not None:
+            stock = [min(count, buyers.largest_example) for count in self._catalogue.supply]
             supply = (buyers.starts.tolist(), stock, MAX_TIED_PATHS)
         halves = np.column_stack([buyers.weights >> 62, buyers.weights & (2**62 - 1)])
+        self.to_beat = self.best
         self._search = _native.PriceSearch(
-            model,
-            values=buyers.values if scale == 1 else buyers.values * scale,
-            columns=catalogue.columns,
+            self._model,
+            values=buyers.values_in(self.unit),
+            columns=self._catalogue.columns,
             weights=halves.astype(np.int64, copy=False),
             supply=supply,
-            gap=float(gap),
+            gap=float(self._gap),
             max_bytes=_MAX_QUEUED_BYTES,
         )
-
-    def run(self, to_beat: Offer | None, check: Check, max_work: int = _ALL_WORK) -> None:
-        self._given = to_beat
-        if self._search is None:
-            return
-        if to_beat:
-            coordinates = self._coordinates.point(to_beat.setting)
-            *point, profit = as_integers([1, *coordinates, to_beat.profit / self._coordinates.unit])
+        if self.to_beat:
+            coordinates = self._coordinates.point(self.to_beat.setting)
+            *point, profit = as_integers([1, *coordinates, self.to_beat.profit / self.unit])
             self._search.consider(point, profit)
         self._search.run(check, max_work)
 
     @property
     def best(self) -> Offer | None:
         if self._search is None or (found := self._search.best) is None:
-            return self._given
+            return self.to_beat
         point, profit = found
-        own = Offer(self._coordinates.setting(point), self._coordinates.unit * profit / point[0])
-        return best_of(self._given, own)
+        own = Offer(self._coordinates.setting(point), self.unit * profit / point[0])
+        return best_of(self.to_beat, own)
 
     @property
     def bound(self) -> Fraction | float:
         """No setting earns more than the greater of this and `best`. It may be infinite."""
-        bound = self._search.bound if self._search else -math.inf
+        if self._model is None:
+            return -math.inf
+        bound = self._search.bound if self._search else math.inf
         if math.isinf(bound):
             return bound
         whole = Fraction(bound) if self._scope.steps is None else math.floor(bound)
-        return whole * self._coordinates.unit
+        return whole * self.unit
 
 
-def solve(catalogue: Catalogue, buyers: Buyers, scope: Scope) -> Offer | None:
+def solve(search: ScopeSearch) -> Offer | None:
     """For a quick search, whatever the time limit. None if it is empty or has too many ties."""
-    search = ScopeSearch(catalogue, buyers, scope)
     try:
-        search.run(None, never_stop)
+        search.run(never_stop)
     except _native.TooManyCellsError:
         return None
     return search.best
 
 
 def optimise(
-    catalogue: Catalogue,
-    buyers: Buyers,
-    scopes: Sequence[Scope],
-    best: Offer | None,
-    gap: Fraction,
-    runner: Runner,
+    searches: Sequence[ScopeSearch], best: Offer | None, runner: Runner
 ) -> tuple[Offer, Fraction]:
-    """The best offer in the last scope, and a bound. The scopes before lie in it, and come first."""
-    *narrower, scope = scopes
-    search = final = ScopeSearch(catalogue, buyers, scope, gap)
+    """The best offer of the last search, and a bound. The scopes before lie in its scope."""
+    search, final = searches[0], searches[-1]
 
     def check() -> None:
         # There must be an answer, so the time limit waits for the first.
         if offer := search.best:
-            line = f"profit per example {float(offer.profit / buyers.total_weight):.6g}"
-            if search is final and 0 < offer.profit < (bound := search.bound) < math.inf:
-                line += f", at most {float(bound / offer.profit - 1):.2%} below the best"
+            line = f"profit per example {float(offer.profit / final._buyers.total_weight):.6g}"
+            if 0 < offer.profit < (bound := final.bound) < math.inf:
+                line += f", bound {float(bound / offer.profit - 1):.2%} higher"
             bar.set_postfix_str(line)
             runner.check()
 
-    with (
-        runner.bar("Searching", bar_format="{desc}: {elapsed}{postfix}") as bar,
-        runner.searching(),
-    ):
-        for each in narrower:
-            search = ScopeSearch(catalogue, buyers, each)
-            search.run(best, check)
+    bar = runner.bar("Searching", bar_format="{desc}: {elapsed}{postfix}")
+    with bar, runner.searching():
+        for search in searches:
+            search.to_beat = best
+            search.run(check)
             best = search.best
-        search = final
-        search.run(best, check)
-    best = best_of(best, search.best)
+    final.to_beat = best_of(best, search.best)
     if final.bound == math.inf:
-        with suppress(_native.TooManyCellsError):
-            final.run(best, never_stop, _OVERTIME_WORK)
-        best = final.best
+        final.find_a_bound()
 
-    if best is None or final.bound == math.inf:
+    if (best := final.best) is None or final.bound == math.inf:
         if runner.status == "interrupted":
             raise KeyboardInterrupt
         if runner.status == "limit":
             raise LimitError("too many buyers are indifferent; use smaller markets or fewer items")
         raise InputError(
-            f"no {'setting' if scope.steps is None else 'multiple of the step'} lies in "
-            f"{scope.space!r}; loosen the limits or constraints"
+            f"no {'setting' if final._scope.steps is None else 'multiple of the step'} lies in "
+            f"{final._scope.space!r}; loosen the limits or constraints"
         )
     if final.bound > best.profit:
         return best, Fraction(final.bound)
-    if scope.steps is None:
+    if final._scope.steps is None:
         with runner.searching():
-            best = _shortened(catalogue, buyers, scope, best, runner.check)
+            best = _shortened(final, best, runner.check)
     return best, best.profit
 
 
-def _shortened(
-    catalogue: Catalogue, buyers: Buyers, scope: Scope, best: Offer, check: Check
-) -> Offer:
+def _shortened(real: ScopeSearch, best: Offer, check: Check) -> Offer:
     """Equally good prices with no more decimals than the values have, or two more, if any are."""
+    buyers, scope = real._buyers, real._scope
     for step in (buyers.unit, buyers.unit / 100):
         on_steps = replace(scope, steps=dict.fromkeys(varying_prices(scope.space), step))
         if on_steps.holds(best.setting):
             break
         with suppress(LimitError):
-            search = ScopeSearch(catalogue, buyers, on_steps)
-            unit = search._coordinates.unit
-            if best.profit % unit == 0:
-                search.run(Offer(best.setting, best.profit - unit), check)
+            search = type(real)(real._catalogue, buyers, on_steps)
+            if best.profit % search.unit == 0:
+                search.to_beat = Offer(best.setting, best.profit - search.unit)
+                search.run(check)
                 if (found := search.best) and found.profit == best.profit:
                     return found
     return best

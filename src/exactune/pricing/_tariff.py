@@ -13,8 +13,10 @@ from exactune.pricing._buyers import Buyers, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._family import PriceFamily, checked_cost
 from exactune.pricing._scope import Scope
-from exactune.pricing._search import Offer, solve
+from exactune.pricing._search import Offer, optimise, solve
+from exactune.pricing._tariff_sweep import TariffSearch
 from exactune.search._affine import Affine
+from exactune.search._family import Request
 
 
 class Purchase(NamedTuple):
@@ -89,22 +91,33 @@ class Tariff(PriceFamily):
 
     def _simple_offers(self, buyers: Buyers, scope: Scope) -> dict[str, Offer | None]:
         fee, unit = self._tariffs[0]
+        catalogue, single = self._catalogue(buyers), self._shortened(1)
         return {
             name: solve(
-                self._catalogue(buyers),
-                buyers,
-                replace(scope, follows=self._shortened(1) | {free_part: Fraction(0)}),
+                TariffSearch(
+                    catalogue, buyers, replace(scope, follows=single | {free: Fraction(0)})
+                )
             )
-            for name, free_part in (("flat fee", unit), ("unit price", fee))
+            for name, free in (("flat fee", unit), ("unit price", fee))
         }
 
-    def _scopes(self, buyers: Buyers, scope: Scope) -> list[Scope]:
+    def _optimise(
+        self, buyers: Buyers, scope: Scope, start: Offer | None, request: Request
+    ) -> tuple[Offer, Fraction]:
         """Each shorter menu is solved first, so that no longer one ever does worse."""
-        most = buyers.values.shape[1]
+        most, menu = buyers.values.shape[1], len(self._tariffs)
         sums = {fee: (unit, most) for fee, unit in self._tariffs}
         ordered = replace(scope, sums=sums, order=self._order(scope, most))
-        lengths = range(1, len(self._tariffs) + 1)
-        return [replace(ordered, follows=self._shortened(length)) for length in lengths]
+        searches = [
+            TariffSearch(
+                self._catalogue(buyers),
+                buyers,
+                replace(ordered, follows=self._shortened(length)),
+                request.gap if length == menu else Fraction(0),
+            )
+            for length in range(1, menu + 1)
+        ]
+        return optimise(searches, start, request.runner)
 
     def _shortened(self, length: int) -> dict[str, str | Fraction]:
         """The tariffs beyond this length repeat the last."""

@@ -1,0 +1,138 @@
+#include "pricing/tariff_sweep.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace exactune::pricing {
+namespace {
+
+constexpr Money kFeesAtOnce = 256;
+
+}  // namespace
+
+TariffSweep::TariffSweep(Terms terms, const Money* values, std::size_t width, Money top_value,
+                         const std::int64_t* weights, std::size_t buyers)
+    : terms_(terms),
+      values_(values),
+      width_(static_cast<Money>(width)),
+      top_value_(top_value),
+      weights_(weights),
+      buyers_(buyers),
+      bin_bits_(std::bit_width(static_cast<std::uint64_t>(top_value / terms.step + 1))),
+      histograms_(width << bin_bits_),
+      paying_(width),
+      stages_(width) {
+  for (std::size_t column = 0; column < width; ++column) {
+    first_paying_.push_back(column << bin_bits_);
+  }
+}
+
+void TariffSweep::run(Watch& watch) {
+  std::vector<std::vector<Move>> moves(terms_.most_unit - terms_.least_unit + 1);
+  for (std::size_t buyer = 0; buyer < buyers_; ++buyer) {
+    if (buyer % 1024 == 0) watch.tick();
+    enter(values_ + buyer * width_, weights_[buyer], moves);
+  }
+  Money last_settled = -1;
+  for (Money unit = terms_.least_unit; unit <= terms_.most_unit; ++unit) {
+    if (unit > last_settled) {
+      watch.tick();
+      price_out(unit);
+      last_settled = score_fees(unit);
+      if (last_settled >= terms_.most_unit) return;
+    }
+    for (const Move& move : std::exchange(moves[unit - terms_.least_unit], {})) {
+      add(move.from, -move.weight);
+      add(move.to, move.weight);
+    }
+  }
+}
+
+// The most steps that a buyer pays for some more units of this value, or -1 if not even 0.
+inline Money TariffSweep::most_steps(Money value, Money quantity, Money step) const {
+  const Money cost = quantity * terms_.unit_cost;
+  const bool takes_a_tie = terms_.ties_help ? value > cost : value < cost;
+  const Money most = value - !takes_a_tie;
+  return most < 0 ? -1 : step == 1 ? most : most / step;
+}
+
+inline std::uint32_t TariffSweep::bin(const Stage& stage) const {
+  const Money steps = most_steps(stage.value, stage.quantity, terms_.step);
+  return static_cast<std::uint32_t>(((stage.quantity - 1) << bin_bits_) + steps + 1);
+}
+
+// Lists each move under the last unit price before it.
+void TariffSweep::enter(const Money* values, std::int64_t weight,
+                        std::vector<std::vector<Move>>& moves) {
+  std::size_t count = 0;
+  for (Money quantity = 1; quantity <= width_; ++quantity) {
+    Stage next{quantity, values[quantity - 1], terms_.most_unit};
+    for (; count > 0; --count) {
+      const Stage& smaller = stages_[count - 1];
+      const Money more = quantity - smaller.quantity;
+      const Money last_unit = most_steps(next.value - smaller.value, more, more * terms_.step);
+      if (last_unit >= smaller.last_unit) continue;
+      next.last_unit = last_unit;
+      break;
+    }
+    if (next.last_unit >= terms_.least_unit) stages_[count++] = next;
+  }
+  add(bin(stages_[count - 1]), weight);
+  for (std::size_t i = 1; i < count; ++i) {
+    auto& at_unit = moves[stages_[i].last_unit - terms_.least_unit];
+    at_unit.emplace_back() = {bin(stages_[i]), bin(stages_[i - 1]), weight};
+  }
+}
+
+inline void TariffSweep::add(std::uint32_t bin, std::int64_t weight) {
+  const std::size_t column = bin >> bin_bits_;
+  histograms_[bin] += weight;
+  paying_[column] += bin >= first_paying_[column] ? weight : 0;
+}
+
+void TariffSweep::price_out(Money unit) {
+  for (Money column = 0; column < width_; ++column) {
+    const Money least_payment = terms_.least_fee + (column + 1) * unit;
+    const Money first = (column << bin_bits_) + std::min(least_payment + 1, Money{1} << bin_bits_);
+    paying_[column] -= std::reduce(histograms_.begin() + first_paying_[column],
+                                   histograms_.begin() + first);
+    first_paying_[column] = static_cast<std::uint32_t>(first);
+  }
+}
+
+// Returns a unit price up to which nothing is better. A higher unit price wins no buyer and sells
+// no more units, so today's sales at its margin bound its profit, if that margin is not negative.
+Money TariffSweep::score_fees(Money unit) {
+  std::int64_t buyers = 0;
+  std::int64_t units = 0;
+  for (Money column = width_ - 1; column >= 0; --column) units += buyers += paying_[column];
+  const Money margin = unit * terms_.step - terms_.unit_cost;
+  Money safe_margin = terms_.most_unit * terms_.step;
+
+  for (Money first = terms_.least_fee; first <= terms_.most_fee; first += kFeesAtOnce) {
+    // Those who leave after each fee, and their units.
+    std::array<std::int64_t, kFeesAtOnce> lost_buyers{}, lost_units{};
+    for (Money column = width_ - 1; column >= 0; --column) {
+      const Money start = first_paying_[column] + first - terms_.least_fee;
+      const Money count = std::min(kFeesAtOnce, ((column + 1) << bin_bits_) - start);
+      for (Money i = 0; i < count; ++i) lost_buyers[i] += histograms_[start + i];
+      for (Money i = 0; i < kFeesAtOnce; ++i) lost_units[i] += lost_buyers[i];
+    }
+    for (Money fee = first; fee < first + kFeesAtOnce && fee <= terms_.most_fee; ++fee) {
+      const Int128 fees = Int128{buyers} * (fee * terms_.step);
+      const Int128 profit = fees + Int128{units} * margin;
+      if (!best_ || profit > best_->profit) best_ = {fee, unit, profit};
+      if (safe_margin >= 0 && fees + Int128{units} * safe_margin > best_->profit) {
+        const Int128 room = best_->profit - fees;
+        safe_margin = room < 0 ? -1 : static_cast<Money>(room / units);
+      }
+      buyers -= lost_buyers[fee - first];
+      units -= lost_units[fee - first];
+    }
+    if (Int128{buyers} * top_value_ <= best_->profit) break;
+  }
+  return safe_margin < 0 ? unit : (safe_margin + terms_.unit_cost) / terms_.step;
+}
+
+}  // namespace exactune::pricing
