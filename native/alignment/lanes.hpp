@@ -2,15 +2,19 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include "alignment/sweep.hpp"
 
 namespace exactune::alignment {
 
-template <int kCount>
+template <class Number, int kCount>
 struct VectorOf {
-  using Type [[gnu::vector_size(8 * kCount)]] = std::int64_t;
+  using Type [[gnu::vector_size(8 * kCount)]] = Number;
 };
+
+// Sums start from here, which keeps their bits those of positive, normal doubles.
+inline constexpr std::int64_t kOrigin = std::int64_t{1} << 62;
 
 // Keys side by side, in the compiler's vector types. The instructions are those of the function
 // that these operations are inlined into.
@@ -19,19 +23,29 @@ struct Lanes;
 
 template <int kCount>
 struct alignas(8 * kCount) Lanes<std::int64_t, kCount> {
-  using Vector = typename VectorOf<kCount>::Type;
+  using Vector = typename VectorOf<std::int64_t, kCount>::Type;
+  using Doubles = typename VectorOf<double, kCount>::Type;
 
-  Vector keys{};
+  Vector keys;
 
-  std::int64_t get(int lane) const { return keys[lane]; }
+  Lanes() : keys{} {}
+  Lanes(const Vector& all) : keys(all) {}
+  // GCC's own copies go through the stack in halves, which more than doubles a sweep's time.
+  Lanes(const Lanes& other) : keys(other.keys) {}
+  void operator=(const Lanes& other) { keys = other.keys; }
+
+  static Lanes origin() { return {Vector{} + kOrigin}; }
+  std::int64_t sum(int lane) const { return keys[lane] - kOrigin; }
   void set(int lane, std::int64_t key) { keys[lane] = key; }
 
   Lanes operator+(int unit) const { return {keys + std::int64_t{unit}}; }
   Lanes operator+(const Lanes& other) const { return {keys + other.keys}; }
   friend Lanes least(const Lanes& a, const Lanes& b) {
-    const Vector x = a.keys;
-    const Vector y = b.keys;
-    return {x < y ? x : y};
+    // Doubles have the order of their bits, and before AVX-512 only they have a minimum.
+    using Compared = std::conditional_t<kCount == 8, Vector, Doubles>;
+    const auto x = reinterpret_cast<Compared>(a.keys);
+    const auto y = reinterpret_cast<Compared>(b.keys);
+    return {reinterpret_cast<Vector>(x < y ? x : y)};
   }
 };
 
@@ -40,7 +54,8 @@ struct Lanes<WideKey, kCount> {
   Lanes<std::int64_t, kCount> high;
   Lanes<std::int64_t, kCount> low;
 
-  WideKey get(int lane) const { return {high.get(lane), low.get(lane)}; }
+  static Lanes origin() { return {decltype(high)::origin(), {}}; }
+  WideKey sum(int lane) const { return {high.sum(lane), low.keys[lane]}; }
   void set(int lane, WideKey key) {
     high.set(lane, key.high);
     low.set(lane, key.low);

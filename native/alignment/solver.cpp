@@ -8,9 +8,6 @@
 namespace exactune::alignment {
 namespace {
 
-// Leaves room for the sign, and for the difference of two words.
-constexpr int kWordBits = 62;
-
 std::int64_t word(const Integer& value) { return static_cast<std::int64_t>(value.to_int128()); }
 
 Integer floor_divide(const Integer& value, const Integer& positive) {
@@ -79,7 +76,7 @@ std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, W
 std::vector<Integer> Solver::least_keys(const std::vector<Row>& keys, int bits,
                                         Watch& watch) const {
   std::vector<Integer> sums;
-  if (bits <= kWordBits + 1) {
+  if (bits <= kWordBits) {
     std::vector<std::vector<std::int64_t>> sets(keys.size());
     for (std::size_t i = 0; i < keys.size(); ++i) {
       for (const Integer& key : keys[i]) sets[i].push_back(word(key));

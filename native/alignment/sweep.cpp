@@ -11,12 +11,14 @@ namespace {
 template <class Keys, bool kLocal>
 class Sweep {
  public:
-  Sweep(const Task& task, std::vector<Keys> keys)
+  Sweep(const Task& task, std::vector<Keys> keys, const Keys& origin)
       : task_(task),
         keys_(std::move(keys)),
         inner_{keys_[kOpen] + keys_[kExtend], keys_[kExtend]},
         end_{keys_[kEndOpen] + keys_[kEndExtend], keys_[kEndExtend]},
-        row_(task.b.size() + 1) {
+        origin_(origin),
+        overall_(origin),
+        row_(task.b.size() + 1, {origin, origin}) {
     for (std::size_t j = 0; j < row_.size(); ++j) {
       if (!kLocal && j > 0) row_[j].best = row_[j - 1].best + (j == 1 ? end_.first : end_.next);
       row_[j].down = row_[j].best + (j == 0 || j + 1 == row_.size() ? end_.first : inner_.first);
@@ -33,11 +35,12 @@ class Sweep {
     const Gap inner = inner_;
     const std::uint16_t* steps = task_.substitutions[task_.a[i]].data();
     const Keys* keys = keys_.data();
+    const Keys origin = origin_;
     Keys overall = overall_;
 
     Cell* cell = row_.data();
     Keys diagonal = cell->best;
-    cell->best = kLocal ? Keys{} : cell->down;
+    cell->best = kLocal ? origin : cell->down;
     cell->down = cell->down + end_.next;
     Keys right = cell->best + across.first;
 
@@ -45,7 +48,7 @@ class Sweep {
       ++cell;
       const Keys down = cell->down;
       Keys other = least(diagonal + keys[steps[letter]], down);
-      if (kLocal) other = least(other, Keys{});
+      if (kLocal) other = least(other, origin);
       const Keys best = least(other, right);
       if (kLocal) overall = least(overall, best);
       // Reopening a gap never pays, so `right` need not wait for `best`.
@@ -79,7 +82,8 @@ class Sweep {
   std::vector<Keys> keys_;
   Gap inner_;
   Gap end_;
-  Keys overall_{};
+  Keys origin_;
+  Keys overall_;
   std::vector<Cell> row_;
 };
 
@@ -106,7 +110,7 @@ struct Target<8> {
 #endif
 
 template <int kLanes, class Keys>
-Keys run(const Task& task, std::vector<Keys> keys, Watch& watch) {
+Keys run(const Task& task, std::vector<Keys> keys, const Keys& origin, Watch& watch) {
   const auto finish = [&](auto sweep) {
     for (std::size_t i = 0; i < task.a.size(); ++i) {
       if (i % 16 == 0) watch.tick();
@@ -114,8 +118,8 @@ Keys run(const Task& task, std::vector<Keys> keys, Watch& watch) {
     }
     return sweep.result();
   };
-  return task.is_local ? finish(Sweep<Keys, true>(task, std::move(keys)))
-                       : finish(Sweep<Keys, false>(task, std::move(keys)));
+  return task.is_local ? finish(Sweep<Keys, true>(task, std::move(keys), origin))
+                       : finish(Sweep<Keys, false>(task, std::move(keys), origin));
 }
 
 template <int kLanes, class Key>
@@ -125,9 +129,9 @@ std::vector<Key> run_in_lanes(const Task& task, std::span<const std::vector<Key>
   for (int lane = 0; lane < std::ssize(sets); ++lane) {
     for (std::size_t step = 0; step < keys.size(); ++step) keys[step].set(lane, sets[lane][step]);
   }
-  const auto sums = run<kLanes>(task, std::move(keys), watch);
+  const auto sums = run<kLanes>(task, std::move(keys), Lanes<Key, kLanes>::origin(), watch);
   std::vector<Key> results;
-  for (int lane = 0; lane < std::ssize(sets); ++lane) results.push_back(sums.get(lane));
+  for (int lane = 0; lane < std::ssize(sets); ++lane) results.push_back(sums.sum(lane));
   return results;
 }
 
@@ -164,7 +168,7 @@ std::vector<WideKey> least_sums(const Task& task, std::span<const std::vector<Wi
 }
 
 Integer least_sum(const Task& task, const Row& keys, Watch& watch) {
-  return run<1>(task, keys, watch);
+  return run<1>(task, keys, Integer(0), watch);
 }
 
 }  // namespace exactune::alignment

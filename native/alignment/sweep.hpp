@@ -8,6 +8,9 @@
 
 namespace exactune::alignment {
 
+// Leaves room for the sign, for the origin of the sums, and for the difference of two words.
+inline constexpr int kWordBits = 61;
+
 // A key in two words, compared by the first and then the second. Sums never carry.
 struct WideKey {
   std::int64_t high;
@@ -18,7 +21,8 @@ struct WideKey {
 std::vector<int> lane_counts();
 
 // The least sum of keys over the alignments, for up to `lanes` sets of keys at once. A set has one
-// key per kind of step. Each recovered pair adds the task's recovery sign. Sums must not overflow.
+// key per kind of step. Each recovered pair adds the task's recovery sign. Sums must fit in
+// kWordBits.
 std::vector<std::int64_t> least_sums(const Task& task,
                                      std::span<const std::vector<std::int64_t>> sets, int lanes,
                                      Watch& watch);
