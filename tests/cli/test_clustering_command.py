@@ -145,6 +145,64 @@ def test_matrices_by_metric_with_a_label_column(answer):
     assert_same(printed, et.tune(Linkage(["ward", "single:cosine"]), EXAMPLES[:1]))
 
 
+def test_rows_of_two_files_are_matched_by_name(answer, refusal):
+    family = Linkage(["ward", "single:cosine"])
+    names, shuffled = [f"p{i}" for i in range(len(X))], np.random.default_rng(0).permutation(len(X))
+    pd.DataFrame(SQUARE, names, names).to_csv("a.csv")
+    cosine = pd.DataFrame(squareform(pdist(X, "cosine")), names, names)
+    cosine.iloc[shuffled, shuffled].to_csv("b.csv", index=False)
+    labels = pd.DataFrame({"name": names, "kind": LABELS}).iloc[shuffled[::-1]]
+    labels.to_csv("labels.csv", index=False)
+    options = ["--labels", "labels.csv", "--label", "kind"]
+    printed = answer(
+        "--distances", "a.csv", "cosine=b.csv", *options, "--mix", "ward,single:cosine"
+    )
+    assert_same(printed, et.tune(family, EXAMPLES[:1]))
+
+    labels.replace("p3", "p33333").to_csv("labels.csv", index=False)
+    pd.DataFrame(X, columns=FEATURES).assign(name=names).to_csv("points.csv", index=False)
+    assert "'name' has 'p3' in one file" in refusal("points.csv", *options)
+
+
+def test_tables_as_programs_write_them(answer):
+    expected = et.tune(MIX, EXAMPLES[:1])
+    codes = pd.Series(pd.factorize(np.array(LABELS))[0])
+    np.savetxt("numpy.txt", np.column_stack([X, codes]), header="a b c kind")
+    rows = [f'"{i + 1}" {a} {b} {c} "{LABELS[i]}"' for i, (a, b, c) in enumerate(X)]
+    lines("r.txt", ['"a" "b" "c" "kind"', *rows])
+    pd.DataFrame(X).assign(kind=codes).to_csv("bare.csv", header=False, index=False)
+    pd.DataFrame(X).to_csv("german.txt", sep=" ", decimal=",", header=False, index=False)
+    BATCHES[0][FEATURES].assign(kind=codes.to_numpy()).to_csv("same.csv", index=False)
+    np.save("bytes.npy", np.array(LABELS, dtype=bytes))
+    codes.rename("kind").to_csv("series.csv")
+    codes.to_csv("unnamed.csv", index=False)
+    lines("mixed.txt", [float(code) if i % 2 else code for i, code in enumerate(codes)])
+    for arguments in (
+        "numpy.txt --label kind",
+        "r.txt --label kind",
+        "bare.csv --label 4",
+        "same.csv --labels same.csv --label kind",
+        "german.txt --labels series.csv --label kind",
+        "german.txt --labels unnamed.csv",
+        "german.txt --labels mixed.txt",
+    ):
+        assert_same(answer(*arguments.split()), expected)
+    assert answer("german.txt", "--labels", "bytes.npy")["labels"] == sorted(set(LABELS))
+
+
+@pytest.mark.parametrize("name", ["CustomerID", "PassengerId", "patient_no", "Unnamed: 0.1"])
+def test_an_id_is_no_feature(answer, name):
+    TABLE.drop(columns="id").assign(**{name: TABLE["id"] * 7}).to_csv("ids.csv", index=False)
+    printed = answer("ids.csv", *BY_GROUP[1:])
+    assert (printed["columns"], printed["unused_columns"]) == (FEATURES, [name])
+
+
+def test_a_header_does_not_stand_in_for_a_missing_label(refusal):
+    np.save("points.npy", X)
+    message = refusal("points.npy", "--labels", lines("labels.txt", ["label", *LABELS[1:]]))
+    assert f"{len(X) - 1} labels for {len(X)} points" in message
+
+
 def test_matrices_are_not_misread(refusal):
     labels = ["--labels", lines("labels.txt", LABELS)]
     np.savetxt("square.csv", SQUARE, delimiter=",")
@@ -153,6 +211,9 @@ def test_matrices_are_not_misread(refusal):
     assert "similarities" in refusal("similar.npy", "--distances", *labels)
     np.savetxt("lower.csv", np.tril(SQUARE), delimiter=",")
     assert "asymmetric: row 1, column '2'" in refusal("lower.csv", "--distances", *labels)
+    assert "one triangle" in refusal("lower.csv", *labels)
+    pd.DataFrame(SQUARE, columns=range(1, len(X) + 1)).to_csv("numbered.csv", index=False)
+    assert "--distances" in refusal("numbered.csv", *labels)
     assert "leave --distances out" in refusal(LEAVES, "--distances", "--label", "kind")
 
 
@@ -184,7 +245,8 @@ def test_a_large_table_is_offered_subsamples(refusal, answer):
         ([*BY_GROUP, "--at", "wart=0.5"], "'wart'"),
         ([*BY_GROUP, "--range", "ward=0.5"], "LOW:HIGH"),
         ([*BY_GROUP, "--step", "fine"], "'fine'"),
-        ([*BY_GROUP, "--columns", "kind"], "column 'kind' holds 'alder'"),
+        ([*BY_GROUP, "--columns", "kind"], "'kind' holds the labels"),
+        ([*BY_GROUP, "--at", "ward=1e999"], "--at"),
         ([LEAVES, "--labels", LEAVES], "--label"),
     ],
 )

@@ -5,7 +5,8 @@ import openpyxl
 import pytest
 
 from exactune._tables.numerals import literal
-from exactune.clustering._files import Layout, read_records
+from exactune.clustering._files import read_records
+from exactune.clustering._records import Layout
 
 HEADER = ["espèce", "width", "price"]
 ROWS = [["rosé", 1.5, 1299.99], ["rosé", -2.25, 2523], ["<b>", 0.125, 7.5], ["=A1", 40, 12000]]
@@ -56,6 +57,7 @@ def test_a_workbook_reads_like_the_clean_file(refusal):
     for row in [["Survey"], [], HEADER, *ROWS]:
         workbook.active.append(row)
     workbook.active["A7"].data_type = "s"
+    workbook.active.merge_cells("A4:A5")
     workbook.create_sheet("notes")
     workbook.save("data.xlsx")
     assert read("data.xlsx") == ROWS
@@ -124,6 +126,7 @@ def test_a_bad_cell_is_refused_by_row_and_column(refusal, cell):
         ("espèce,x,espèce\na,1,b\n", "2 columns are named"),
         ("espèce,note\na,b\n", "--columns"),
         (CLEAN.replace("7.5", "7,5"), "row 4 has 4 cells"),
+        ('x,y,espèce\n1,2,a\n3,4,"b\n5,6,a\n7,8,b\n', "row 3 opens a quote"),
     ],
 )
 def test_a_broken_table_is_named(refusal, text, message):

@@ -137,6 +137,19 @@ def test_apply_refuses_what_it_cannot_do(cut, options, message):
         result.apply(X, **options)
 
 
+def test_input_that_would_be_misread_is_refused():
+    with pytest.raises(InputError, match="masked"):
+        Points(np.ma.masked_greater(X, np.median(X)), LABELS)
+    with pytest.raises(InputError, match="flat list"):
+        Points(X, dict(enumerate(LABELS)))
+
+
+def test_a_weight_that_misses_zero_by_rounding_is_zero():
+    examples = [Points(X, LABELS)]
+    rounded = et.evaluate(MIX, examples, {"ward": 1, "single": 1 - 0.9 - 0.1})
+    assert rounded == et.evaluate(MIX, examples, {"ward": 1, "single": 0})
+
+
 @pytest.fixture
 def no_distances(monkeypatch):
     monkeypatch.setattr(Points, "_distances", lambda *_: pytest.fail("the refusal came late"))

@@ -29,10 +29,16 @@ def _digits_pattern(mark: str, grouping: str) -> re.Pattern[str]:
 
 
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+_PLAIN = {
+    ".": re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d{1,4})?", re.ASCII),
+    ",": re.compile(r"-?\d+([eE][-+]?\d{1,4})?", re.ASCII),
+}
 
 
 def literal(cell: str, mark: str) -> str | None:
     """The cell's number, spelled for `float` or `Fraction`, or None if it holds none."""
+    if _PLAIN[mark].fullmatch(cell):
+        return cell
     in_brackets = cell.startswith("(") and cell.endswith(")")
     outer = _DECORATED.fullmatch(cell[1:-1] if in_brackets else cell)
     if not outer or not (digits := _DIGITS[mark].fullmatch(outer["digits"])):
@@ -41,3 +47,7 @@ def literal(cell: str, mark: str) -> str | None:
     whole = "".join(filter(str.isdigit, digits["whole"]))
     exponent = int(digits["exponent"] or 0) - 2 * bool(outer["percent"])
     return f"{'-' if is_negative else ''}{whole}.{digits['fraction'] or ''}e{exponent}"
+
+
+def is_number(cell: str) -> bool:
+    return bool(literal(cell, ".") or literal(cell, ","))

@@ -1,25 +1,16 @@
 """A grid as named columns of text or numbers."""
 
-from collections import Counter
-from collections.abc import Sequence
-from functools import cache
+import re
+from collections.abc import Callable, Collection, Sequence
 
 from exactune._errors import InputError, listing
-from exactune._tables.grid import Grid, Row, comparable, rows_naming
-from exactune._tables.numerals import MARK_NAMES, MARKS, MISSING, literal
+from exactune._tables.grid import Grid, Row, comparable
+from exactune._tables.header import column_names, counts_from, without_titles
+from exactune._tables.numerals import MARK_NAMES, MARKS, MISSING, is_number, literal
 
-
-def without_titles(grid: Grid, expected: str | None = None) -> list[Row]:
-    """The rows that are not empty, from the first that could be a header.
-
-    A header is about as wide as the rows under it. One that has the `expected` name is preferred.
-    """
-    rows = [row for row in grid.rows if row.filled]
-    tally = Counter(row.filled for row in rows)
-    width = max(tally, key=lambda filled: (tally[filled], filled))
-    wide = [row for row in rows if row.filled >= min(width, max(width - 1, 2))]
-    header, *_ = rows_naming(expected, wide) or wide
-    return rows[rows.index(header) :]
+_ID_NAME = re.compile(r"|(.*[ .-])?(id|uuid)|id .*|idx|index|row|row names|#|unnamed: [\d.]+")
+_CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
+_SERIAL_NAME = re.compile(r"(.*[ .-])?(no|nr|num|number|code|key|#)\.?")
 
 
 class Table:
@@ -34,7 +25,8 @@ class Table:
             if any(row.cells[len(names) :]):
                 raise InputError(
                     f"row {row.number} has {len(row.cells)} cells, but the table has {len(names)} "
-                    "columns; put quotes around any cell that holds the separator"
+                    "columns; name every column, and put quotes around any cell that holds the "
+                    "separator"
                 )
         self.names = list(names)
         self.row_numbers = [row.number for row in rows]
@@ -44,22 +36,43 @@ class Table:
         ]
         self._marks = MARKS if decimal is None else (decimal,)
         self._prefers_point = prefers_point
-        self._literal = cache(literal)
 
     @classmethod
-    def with_header(cls, grid: Grid, *, expected: str | None, decimal: str | None) -> "Table":
-        header, *rows = without_titles(grid, expected)
-        return cls(header.cells, rows, decimal=decimal, prefers_point=grid.prefers_point)
+    def of(
+        cls,
+        grid: Grid,
+        *,
+        decimal: str | None,
+        expected: str | None = None,
+        has_header: Callable[[Row, list[Row]], bool] | None = None,
+    ) -> "Table":
+        """Without `has_header`, there must be one. Columns with no header go by their numbers."""
+        first, *rest = without_titles(grid, expected)
+        if has_header is None or (rest and has_header(first, rest)):
+            names, rows = column_names(first, rest, grid.delimiter), rest
+        else:
+            names, rows = [f"{i + 1}" for i in range(first.filled)], [first, *rest]
+        return cls(names, rows, decimal=decimal, prefers_point=grid.prefers_point)
 
-    def find(self, name: str) -> int:
-        found = [i for i, own in enumerate(self.names) if own == name.strip()] or [
+    def named(self, name: str) -> list[int]:
+        return [i for i, own in enumerate(self.names) if own == name.strip()] or [
             i for i, own in enumerate(self.names) if comparable(own) == comparable(name)
         ]
-        if not found:
+
+    def find(self, name: str) -> int:
+        if not (found := self.named(name)):
             raise InputError(f"there is no column {name!r}; the header has {listing(self.names)}")
         if len(found) > 1:
             raise InputError(f"{len(found)} columns are named {name!r}; rename all but one")
         return found[0]
+
+    def other_than(self, reserved: Collection[int | None]) -> list[int]:
+        """The remaining columns that have a name or any content."""
+        return [
+            column
+            for column, name in enumerate(self.names)
+            if column not in reserved and (name or any(self._columns[column]))
+        ]
 
     def title(self, column: int) -> str:
         return self.names[column] or f"column {column + 1}"
@@ -71,11 +84,36 @@ class Table:
     def text(self, column: int) -> list[str]:
         return self._columns[column]
 
+    def filled(self, column: int) -> list[str]:
+        """The text of a column that may have no gaps."""
+        if "" in (cells := self._columns[column]):
+            raise InputError(f"{self.place(cells.index(''), column)} is empty; fill it in")
+        return cells
+
     def holds_numbers(self, column: int) -> bool:
         """Whether at least half of the cells that are not missing are numbers."""
-        present = [cell for cell in self._columns[column] if not MISSING.fullmatch(cell)]
-        numbers = sum(any(self._literal(cell, mark) for mark in MARKS) for cell in present)
-        return 2 * numbers >= len(present) > 0
+        cells = self._columns[column]
+        if all(map(is_number, cells[: len(cells) // 2 + 1])):
+            return True
+        present = [cell for cell in cells if not MISSING.fullmatch(cell)]
+        return 2 * sum(map(is_number, present)) >= len(present) > 0
+
+    def holds_ids(self, column: int) -> bool:
+        name, cells = self.names[column], self._columns[column]
+        if _ID_NAME.fullmatch(comparable(name)) or _CAMEL_ID.fullmatch(name):
+            return True
+        if _SERIAL_NAME.fullmatch(comparable(name)):
+            return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
+        return column == 0 and len(cells) >= 10 and (counts_from(0, cells) or counts_from(1, cells))
+
+    def keys(self, columns: Sequence[int]) -> dict[str, list[str]]:
+        """By title, those columns of ids or text that tell all rows apart."""
+        return {
+            self.title(column): cells
+            for column in columns
+            if len(set(cells := self._columns[column])) == len(cells)
+            and (self.holds_ids(column) or not self.holds_numbers(column))
+        }
 
     def numbers(self, columns: Sequence[int]) -> list[list[str]]:
         """Each column's numbers, exactly, spelled for `float` or `Fraction`."""
@@ -92,7 +130,7 @@ class Table:
         readings: dict[str, list[str]] = {mark: [] for mark in self._marks}
         for mark, numbers in readings.items():
             for cell in cells:
-                if (number := self._literal(cell, mark)) is None:
+                if (number := literal(cell, mark)) is None:
                     break
                 numbers.append(number)
         row = max(map(len, readings.values()))
@@ -100,7 +138,7 @@ class Table:
             return {mark: numbers for mark, numbers in readings.items() if len(numbers) == row}
         if not cells[row]:
             fault = "is empty; fill it in"
-        elif any(literal(cells[row], mark) for mark in MARKS):
+        elif is_number(cells[row]):
             fault = f"holds {cells[row]!r}, with the other decimal mark; correct it"
         else:
             fault = f"holds {cells[row]!r}, which is not a finite number; correct it"

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import click
 
 from exactune._errors import InputError, listing
-from exactune._tables.numerals import MARK_NAMES, MISSING
+from exactune._tables.numerals import MISSING
+from exactune.cli._tables import column_notes, decimal_option, sheet_option
 from exactune.cli._tuning import Tuning, comma_list, tuning_options
 
 if TYPE_CHECKING:
     from exactune.clustering._dataset import Dataset
 
-_MARKS = {name: mark for mark, name in MARK_NAMES.items()}
 _COUNT = click.IntRange(min=1)
 _DEFAULT_SUBSAMPLES = 30
 
@@ -38,8 +38,8 @@ _DEFAULT_SUBSAMPLES = 30
 @click.option("--columns", metavar="A,B,...", help="The features.  [default: all numbers but ids]")
 @click.option("--standardize", is_flag=True, help="Give each column variance 1 in each example.")
 @click.option("--distances", is_flag=True, help="FILES are distance matrices, each [METRIC=]FILE.")
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
-@click.option("--decimal", type=click.Choice(list(_MARKS)), help="The decimal mark.")
+@sheet_option
+@decimal_option
 @click.option("--mix", default="ward,single", show_default=True, metavar="LINKAGE[:METRIC],...")
 @click.option(
     "--cut",
@@ -76,7 +76,7 @@ def clustering(
     # SciPy and the table libraries are slow to load, and --help needs neither.
     from exactune.clustering import Linkage
     from exactune.clustering._dataset import Subsampling, load_dataset
-    from exactune.clustering._files import Layout
+    from exactune.clustering._records import Layout
 
     if subsample and group:
         raise InputError("--group and --subsample both split the table; choose one")
@@ -88,7 +88,7 @@ def clustering(
     dataset = load_dataset(
         _sources(files, distances=distances),
         label_files,
-        Layout(label, group, comma_list(columns or ""), sheet, _MARKS.get(decimal or "")),
+        Layout(label, group, comma_list(columns or ""), sheet, decimal),
         distances=distances,
         standardize=standardize,
         subsampling=Subsampling(subsample, examples or _DEFAULT_SUBSAMPLES, seed)
@@ -133,9 +133,5 @@ def _notes(dataset: "Dataset", *, standardize: bool) -> list[str]:
         notes.append(f"Read as labels: {listing(suspects)}; for no label, leave the cell empty")
     if dataset.unlabelled_rows:
         notes.append(f"Rows with no label, clustered but not scored: {dataset.unlabelled_rows}")
-    if dataset.used_columns:
-        treatment = ", standardised" if standardize else ""
-        notes.append(f"Columns used{treatment}: {listing(dataset.used_columns, most=40)}")
-    if unused := dataset.unused_columns:
-        notes.append(f"Columns not used: {listing(unused, most=len(unused))}")
-    return notes
+    treatment = ", standardised" if standardize else ""
+    return notes + column_notes(dataset.used_columns, dataset.unused_columns, treatment)

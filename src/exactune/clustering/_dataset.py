@@ -9,8 +9,10 @@ import numpy as np
 from exactune._errors import InputError, listing, located
 from exactune._tables.grid import comparable
 from exactune.clustering._examples import Distances, Example, Origin, Points
-from exactune.clustering._files import Layout, Records, read_labels, read_records
+from exactune.clustering._files import read_records
+from exactune.clustering._label_files import read_labels
 from exactune.clustering._matrices import Floats
+from exactune.clustering._records import Layout, Records, matching_rows
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,11 @@ def load_dataset(
         with located(name):
             if any(len(part.values) != len(labels) for part in parts.values()):
                 raise InputError("the other matrices for these points are of another size")
-            if not label_files and any(part.labels != labels for part in parts.values()):
-                raise InputError("the other matrices label the rows differently; use one order")
+            for part in list(parts.values())[1:]:
+                order = matching_rows(records, part.keys)
+                part.values = part.values[np.ix_(order, order)]
+                if part.labels and [part.labels[row] for row in order] != labels:
+                    raise InputError("the other matrices label the rows differently; use one order")
             _record_columns(dataset, records, distances=distances)
         dataset.labels.update(filter(None, labels))
         dataset.unlabelled_rows += labels.count("")

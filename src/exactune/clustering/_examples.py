@@ -1,7 +1,7 @@
 """Labelled points, given by coordinates or by distances."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,6 +70,11 @@ class Points(Example):
         return distances
 
     def _explain_undefined(self, metric: str, distances: Floats) -> str:
+        if metric == "seuclidean" and not (spreads := np.ptp(self._coordinates, axis=0)).all():
+            return (
+                f"the metric 'seuclidean' divides by each column's spread, and feature "
+                f"{spreads.argmin()} (counting from 0) is constant; leave it out"
+            )
         undefined = squareform(~np.isfinite(distances) | (distances < 0)).sum(axis=1)
         is_zero = np.count_nonzero(self._coordinates, axis=1) == 0
         row = int(np.argmax(2 * undefined + is_zero))
@@ -119,7 +124,7 @@ def _label_codes(labels: Iterable[Hashable]) -> list[int]:
     """Number the labels in the order of their first points."""
     codes: dict[Hashable, int] = {}
     try:
-        if isinstance(labels, str) or getattr(labels, "ndim", 1) != 1:
+        if isinstance(labels, str | Mapping | Set) or getattr(labels, "ndim", 1) != 1:
             raise TypeError
         return [
             UNLABELLED if _is_missing(label) else codes.setdefault(label, len(codes))

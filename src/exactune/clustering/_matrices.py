@@ -29,10 +29,13 @@ def checked_points(X: ArrayLike, entry: EntryNamer = _array_entry) -> Floats:
     if points.ndim != 2 or points.size == 0:
         raise InputError(
             f"points need one row each and at least one column, but the shape is {points.shape}; "
-            "for a single feature, use reshape(-1, 1)"
+            "for a single feature, use reshape(-1, 1), and pass condensed distances as Distances "
+            "(--distances on the command line)"
         )
     _require_finite(points, entry)
-    if kind := _pairwise_kind(points):
+    # Names that are numbers pass for a first row.
+    under_names = _pairwise_kind(points[1:]) if len(points) > 8 else None
+    if kind := _pairwise_kind(points) or under_names:
         raise InputError(
             f"these points look like a square matrix of {kind}; pass distances as Distances "
             "(--distances on the command line), or add a constant column if they really are points"
@@ -86,6 +89,8 @@ def condensed_size(condensed: Floats) -> int:
 def _as_floats(values: ArrayLike) -> Floats:
     if issparse(values):
         raise InputError("a sparse matrix is not accepted; call its toarray() first")
+    if np.ma.is_masked(values):
+        raise InputError("some values are masked; fill them in or leave those points out")
     try:
         if np.iscomplexobj(values):
             raise TypeError("they are complex")
@@ -109,6 +114,9 @@ def _pairwise_kind(matrix: Floats) -> str | None:
     size = len(matrix)
     if matrix.shape != (size, size) or size < 3:
         return None
+    for triangle in (matrix, matrix.T):
+        if size > 3 and not np.triu(triangle).any() and np.mean(triangle > 0) > 1 / 3:
+            return "distances with one triangle left out, which must first be filled in"
     noise = _NOISE * np.abs(matrix).max()
     if noise == 0 or np.abs(matrix - matrix.T).max() > noise or np.ptp(matrix.diagonal()) > noise:
         return None

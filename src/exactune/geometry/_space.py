@@ -104,6 +104,8 @@ class Space:
             raise InputError(f"{what} lacks a value for {listing(missing)}")
         setting = {name: exact(named[name], f"{name!r} in {what}") for name in self.names}
         if self._is_simplex:
+            # A float such as 1 - 0.9 - 0.1 misses 0 by a hair.
+            setting |= {name: Fraction(0) for name in setting if -_SUM_SLACK < setting[name] < 0}
             total = sum(setting.values(), Fraction(0))
             if abs(total - 1) > _SUM_SLACK:
                 raise InputError(f"the weights in {what} add up to {as_text(total)}, not to 1")

@@ -1,0 +1,80 @@
+"""Labels and groups, from a table's columns or from a file of their own."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from exactune._errors import InputError, located
+from exactune._tables.grid import Grid, comparable, read_grid
+from exactune._tables.numerals import is_number
+from exactune._tables.table import Table
+from exactune.clustering._records import Keys, Layout, Records, load_array, matching_rows
+
+_ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0+(e\+00)?$")
+_HEADER_WORDS = {"label", "labels", "class", "cluster", "target", "species", "category", "kind"}
+
+
+def labels_and_groups(table: Table, layout: Layout) -> tuple[list[str], list[str] | None]:
+    labels = _alike(table.text(table.find(layout.label or "")))
+    if layout.group is None:
+        return labels, None
+    return labels, _alike(table.filled(table.find(layout.group)))
+
+
+def read_labels(path: Path, layout: Layout, into: Records) -> None:
+    """Take labels, and groups if asked, from a file with one row per point."""
+    count = len(into.values)
+    groups = None
+    keys: Keys = {}
+    with located(str(path)):
+        if layout.label is not None and path.suffix.lower() != ".npy":
+            grid = read_grid(path, sheet=layout.sheet, expected=layout.label)
+            table = Table.of(grid, expected=layout.label, decimal=None)
+            labels, groups = labels_and_groups(table, layout)
+            keys = table.keys(table.other_than([table.find(layout.label)]))
+        elif layout.group is not None:
+            raise InputError("--group needs a table of labels, with --label naming its column")
+        elif path.suffix.lower() == ".npy":
+            labels = _array_labels(load_array(path))
+        else:
+            labels = _alike(_listed_labels(read_grid(path, sheet=layout.sheet), count))
+        if len(labels) != count:
+            raise InputError(f"there are {len(labels)} labels for {count} points")
+        order = matching_rows(into, keys)
+    into.labels = [labels[row] for row in order]
+    into.groups = groups and [groups[row] for row in order]
+
+
+def _alike(labels: list[str]) -> list[str]:
+    """A program writes 1 as 1.0 once its column has a gap."""
+    return [_ZERO_DECIMALS.sub(r"\1", label) for label in labels]
+
+
+def _array_labels(array: NDArray[Any]) -> list[str]:
+    if array.ndim == 0 or array.size != len(array):
+        raise InputError(f"labels need one value per point, but the shape is {array.shape}")
+    labels = array.ravel().tolist()
+    if array.dtype.kind == "S":
+        return [label.decode(errors="backslashreplace") for label in labels]
+    return _alike(["" if label != label else str(label) for label in labels])
+
+
+def _listed_labels(grid: Grid, count: int) -> list[str]:
+    """One label per line. An empty line is a point with no label, if that makes the count right."""
+    if any(any(row.cells[1:]) for row in grid.rows):
+        raise InputError("there are several columns; name the one with the labels by --label")
+    lines = [row.cells[0] if row.cells else "" for row in grid.rows]
+    first, *rest = filled = [line for line in lines if line]
+    is_odd = first not in rest
+    is_word_above_numbers = not is_number(first) and len(rest) > 1 and all(map(is_number, rest))
+    if is_odd and (comparable(first) in _HEADER_WORDS or is_word_above_numbers):
+        lines, filled = lines[lines.index(first) + 1 :], rest
+        return lines if len(lines) == count else filled
+    for labels in (lines, filled):
+        # pandas calls an unnamed column 0.
+        has_header = len(labels) == count + 1 and labels[-1] and (is_odd or first == "0")
+        if has_header or len(labels) == count:
+            return labels[-count:]
+    return filled

@@ -1,0 +1,67 @@
+"""What is read from one file, and how the rows of two files are matched."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError
+from exactune._tables.grid import comparable
+from exactune.clustering._matrices import Floats
+
+# Each row's name, by the title of the column that holds it.
+Keys: TypeAlias = Mapping[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user said about the files."""
+
+    label: str | None = None
+    group: str | None = None
+    columns: Sequence[str] | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+
+
+@dataclass
+class Records:
+    """One file's points or square distances, and what is known of each row."""
+
+    values: Floats
+    rows: list[str]
+    labels: list[str] | None = None
+    groups: list[str] | None = None
+    keys: Keys = field(default_factory=dict)
+    used_columns: list[str] = field(default_factory=list)
+    unused_columns: list[str] = field(default_factory=list)
+
+
+def matching_rows(first: Records, other: Keys) -> list[int]:
+    """For each row of `first`, the other file's: by name if both use the same, else by position."""
+    by_position = list(range(len(first.values)))
+    orders = set()
+    for title, names in first.keys.items():
+        for other_title, other_names in other.items():
+            places = {name: place for place, name in enumerate(other_names)}
+            strays = [name for name in names if name not in places]
+            if not strays:
+                orders.add(tuple(places[name] for name in names))
+            elif len(strays) < len(names) and comparable(title) == comparable(other_title):
+                raise InputError(f"{title!r} has {strays[0]!r} in one file, but not in the other")
+    orders.discard(tuple(by_position))
+    if len(orders) > 1:
+        raise InputError("the files' columns of names match the rows in different ways; keep one")
+    return list(next(iter(orders), by_position))
+
+
+def load_array(path: Path) -> NDArray[Any]:
+    try:
+        with path.open("rb") as file:
+            array: NDArray[Any] = np.lib.format.read_array(file, allow_pickle=False)
+            return array
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot be read as an array of numbers or text: {error}") from None
