@@ -10,7 +10,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*/*.cpp)
-nanobind_add_module(_native NOMINSIZE NOSTRIP LTO NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_native NOMINSIZE LTO NB_SUPPRESS_WARNINGS ${sources})
 target_include_directories(_native PRIVATE native)
 
 # Fused multiply-add would make the floats, and so the choice among equal answers, vary by machine.

@@ -1,13 +1,16 @@
 """Seeded inputs and small helpers that several test modules use."""
 
+import os
 from collections import Counter
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 
 from exactune.alignment import Pair
 from exactune.clustering import Points
 
+DATA = Path(os.environ.get("EXACTUNE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 LINKAGES = ["single", "complete", "average", "median_low", "ward"]
 METRICS = ["euclidean", "cityblock", "chebyshev"]
 KINDS = ["smooth", "tied", "duplicated", "outlier"]

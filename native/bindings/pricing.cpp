@@ -80,8 +80,9 @@ void bind_pricing(nb::module_& module) {
           [](TariffSweep* self, const Table& values, const List& weights, Money top_value,
              Money step, Money unit_cost, std::array<Money, 4> ends, bool ties_help) {
             const auto [least_fee, most_fee, least_unit, most_unit] = ends;
-            new (self) TariffSweep({step, unit_cost, least_fee, most_fee, least_unit, most_unit, ties_help},
-                                   values.data(), values.shape(1), top_value, weights.data(), weights.size());
+            new (self) TariffSweep(
+                {step, unit_cost, least_fee, most_fee, least_unit, most_unit, ties_help},
+                values.data(), values.shape(1), top_value, weights.data(), weights.size());
           },
           nb::arg("values").noconvert(), nb::arg("weights").noconvert(), nb::arg("top_value"),
           nb::arg("step"), nb::arg("unit_cost"), nb::arg("ends"), nb::arg("ties_help"),

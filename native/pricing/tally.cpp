@@ -101,13 +101,18 @@ void Tally::add_switches(int direction) {
   magnitude_ += 2 * total * (std::abs(least_margin) + kBins * bin_width);
 }
 
-// The axis that moves the doubtful directions most.
+// The axis that moves the doubtful directions most, each counted by the profit at stake.
 void Tally::choose_axis() {
   strains_.assign(model_.dimension(), 0);
   for (int direction : used_) {
+    const Slot& group = slots_[direction];
+    if (group.doubt == 0) continue;
     const Vector& form = directions_[direction].form;
+    const double range = kBins / group.bins_per_amount;
+    const double jump = std::abs(group.least + range / 2 - directions_[direction].cost);
+    const double stake = group.doubt * (jump + range);
     for (int axis = 0; axis < model_.dimension(); ++axis) {
-      strains_[axis] += slots_[direction].doubt * static_cast<double>(std::abs(form[axis + 1]));
+      strains_[axis] += stake * static_cast<double>(std::abs(form[axis + 1]));
     }
   }
   double greatest = 0;

@@ -22,14 +22,25 @@ class Tally {
 
   // The direction's span must reach both sides of `last`.
   void add_switch(const Switch& each, double weight) {
-    Slot& group = add_doubt({each.direction, each.last}, weight);
+    add_doubt({each.direction, each.last}, weight);
+    Slot& group = slots_[each.direction];
     const double place = static_cast<double>(((each.last + 1) >> 1) - group.least);
     group.bins[std::min(static_cast<int>(place * group.bins_per_amount), kBins - 1)] += weight;
     group.has_switches = true;
     switches_.push_back(each);
   }
 
-  // Another undecided example earns at most `profit`, weighted. A doubt is a choice open to it.
+  // A choice that is still open to an example.
+  void add_doubt(Cut cut, double weight) {
+    slot(cut.direction).doubt += weight;
+    ++outlook_.doubts;
+    if (weight > heaviest_doubt_) {
+      heaviest_doubt_ = weight;
+      outlook_.cut = cut;
+    }
+  }
+
+  // Another undecided example earns at most `profit`, weighted.
   void add_ceiling(double profit) {
     ceilings_ += profit;
     magnitude_ += std::abs(profit);
@@ -50,19 +61,6 @@ class Tally {
     std::array<double, kBins> bins{};
   };
 
- public:
-  Slot& add_doubt(Cut cut, double weight) {
-    Slot& group = slot(cut.direction);
-    group.doubt += weight;
-    ++outlook_.doubts;
-    if (weight > heaviest_doubt_) {
-      heaviest_doubt_ = weight;
-      outlook_.cut = cut;
-    }
-    return group;
-  }
-
- private:
   Slot& slot(int direction) {
     const bool is_open = direction < std::ssize(slots_) && slots_[direction].is_used;
     return is_open ? slots_[direction] : open(direction);

@@ -95,8 +95,8 @@ void TariffSweep::price_out(Money unit) {
   for (Money column = 0; column < width_; ++column) {
     const Money least_payment = terms_.least_fee + (column + 1) * unit;
     const Money first = (column << bin_bits_) + std::min(least_payment + 1, Money{1} << bin_bits_);
-    paying_[column] -= std::reduce(histograms_.begin() + first_paying_[column],
-                                   histograms_.begin() + first);
+    paying_[column] -=
+        std::reduce(histograms_.begin() + first_paying_[column], histograms_.begin() + first);
     first_paying_[column] = static_cast<std::uint32_t>(first);
   }
 }

@@ -1,5 +1,4 @@
 import gzip
-import os
 from itertools import combinations, islice
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from Bio import AlignIO
 from Bio.Align import MultipleSeqAlignment
 from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
+from samples import DATA
 
 import exactune as et
 from exactune import InputError
@@ -27,7 +27,6 @@ MSF = (
 )
 TWO_BLOCKS = "# STOCKHOLM 1.0\n\na AC-G\nb ACUG\n#=GC RF x..x\n\na U.a\nb UCa\n#=GC RF xxx\n//\n"
 
-DATA = Path(os.environ.get("EXACTUNE_DATA", Path(__file__).parents[3] / "shared" / "data"))
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="EXACTUNE_DATA has no public alignments")
 
 

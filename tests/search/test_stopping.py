@@ -9,7 +9,7 @@ import exactune as et
 from exactune import _native
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
-from exactune.search import _instance, _stepwise
+from exactune.search import _instance, _stepwise, _verbs
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
 # Its maps take hours, so a test that ends has stopped them.
@@ -98,9 +98,16 @@ def test_the_bound_holds_when_the_search_is_cut_short(monkeypatch):
     assert 0 < result.bound <= optimum
 
 
+@pytest.mark.parametrize("gap", [0.05, 0.5, 1])
+def test_a_gap_stops_near_a_true_bound(gap):
+    result = et.tune(*SMALL, gap=gap)
+    assert_honest(result, *SMALL, "optimal" if result.bound == result.score else "gap")
+    assert result.score * (1 - gap) <= result.bound <= et.tune(*SMALL).score
+
+
 def test_too_many_cells_end_the_run(monkeypatch):
-    monkeypatch.setattr(_instance, "MAX_CELLS", 3)
-    monkeypatch.setattr(_stepwise, "MAX_CELLS", 3)
+    for module in (_instance, _stepwise, _verbs):
+        monkeypatch.setattr(module, "MAX_CELLS", 3)
     assert_honest(et.tune(*SMALL), *SMALL, "limit")
     with pytest.raises(et.LimitError, match="more than 3 cells"):
         et.partition(*SMALL)

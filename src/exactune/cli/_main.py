@@ -9,13 +9,16 @@ from exactune._errors import InputError
 from exactune.cli._alignment import alignment
 from exactune.cli._clustering import clustering
 from exactune.cli._demo import demo
+from exactune.cli._items import items
+from exactune.cli._tariff import tariff
 from exactune.cli._tuning import INTERRUPTED
 
 _BAD_INPUT = 2
 
 
 @click.group(
-    commands=[alignment, clustering, demo], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[alignment, clustering, demo, items, tariff],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="exactune")
 def exactune() -> None:

@@ -1,7 +1,7 @@
 """The options that every tuning command takes, and the run that they ask for."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import wraps
 from typing import Any
@@ -14,7 +14,7 @@ from exactune.cli._summary import Summary
 from exactune.geometry._space import Range
 from exactune.search._family import Family, Request
 from exactune.search._runner import Runner
-from exactune.search._verbs import tune
+from exactune.search._verbs import checked_gap
 
 INTERRUPTED = 130
 
@@ -47,22 +47,32 @@ class Tuning:
     default_step: Fraction | None = None
 
     def run(
-        self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None = None
+        self,
+        family: Family,
+        examples: Iterable[Any],
+        weights: Sequence[Fraction] | None = None,
+        start: Setting | None = None,
     ) -> Summary:
-        if self.at:
-            return self._score(family, examples, weights)
-        result = tune(
-            family,
+        """`start` takes the place of the user's baseline."""
+        request = self.request(family, examples, weights)
+        if setting := self.setting_at(family):
+            score = family._evaluate(request, setting)
+            return Summary(family._score_name, setting, score, family._score_baselines(request))
+        result = family._tune(replace(request, baseline=start or request.baseline))
+        return Summary.of(result, is_stepped=request.step is not None)
+
+    def request(
+        self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None
+    ) -> Request:
+        return Request(
             examples,
-            weights=weights,
-            baseline=_setting(self.baseline, "--baseline", family),
+            weights,
+            Runner(self.jobs, progress=None, time_limit=self.time_limit),
             limits=self.limits(family),
-            step=self._steps(family),
-            gap=parse_number(self.gap, "--gap"),
-            time_limit=self.time_limit,
-            n_jobs=self.jobs,
+            step=self.steps(family),
+            baseline=_setting(self.baseline, "--baseline", family),
+            gap=checked_gap(parse_number(self.gap, "--gap")),
         )
-        return Summary.of(result, is_stepped=self._steps(family) is not None)
 
     def show(
         self,
@@ -78,7 +88,7 @@ class Tuning:
         return INTERRUPTED if summary.status == "interrupted" else 0
 
     def limits(self, family: Family) -> dict[str, Range]:
-        given = _assignments(self.ranges, "--range", family)
+        given = _assignments(self.ranges, "--range", family._space.names)
         return {name: parse_range(ends, "--range") for name, ends in given.items()}
 
     def setting_at(self, family: Family) -> Setting | None:
@@ -86,20 +96,10 @@ class Tuning:
             raise InputError("--at scores one setting, so it takes no --range or --step")
         return _setting(self.at, "--at", family)
 
-    def _score(
-        self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None
-    ) -> Summary:
-        setting = self.setting_at(family) or {}
-        own = _setting(self.baseline, "--baseline", family)
-        runner = Runner(self.jobs, progress=None)
-        request = Request(examples, weights, runner, step=self.default_step, baseline=own)
-        score = family._evaluate(request, setting)
-        return Summary(family._score_name, setting, score, family._score_baselines(request))
-
-    def _steps(self, family: Family) -> Fraction | Setting | None:
-        if len(self.step) == 1 and "=" not in self.step[0]:
-            return parse_number(self.step[0], "--step")
-        named = _numbers(self.step, "--step", family)
+    def steps(self, family: Family) -> Fraction | Setting | None:
+        named = one_or_by_name(self.step, "--step", family._space.names)
+        if isinstance(named, Fraction):
+            return named
         if self.default_step is None:
             return named or None
         return dict.fromkeys(family._space.names, self.default_step) | named
@@ -124,16 +124,16 @@ def comma_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-def _assignments(texts: Sequence[str], flag: str, family: Family) -> dict[str, str]:
+def _assignments(texts: Sequence[str], flag: str, names: Sequence[str]) -> dict[str, str]:
     # Flags spell with a hyphen what a parameter spells with an underscore.
-    meant = {name.replace("_", "-"): name for name in family._space.names}
+    meant = {name.replace("_", "-"): name for name in names}
     values: dict[str, str] = {}
     for text in texts:
         for item in comma_list(text):
             name, equals, value = (part.strip() for part in item.rpartition("="))
             if not equals:
                 raise InputError(f"{flag} takes NAME=VALUE, with a decimal point, not {text!r}")
-            if name not in family._space.names:
+            if name not in names:
                 name = meant.get(name, name)
             if name in values:
                 raise InputError(f"{flag} names {name!r} twice")
@@ -155,17 +155,22 @@ def parse_range(text: str, flag: str) -> Range:
     return parse_number(low, flag), parse_number(high, flag)
 
 
-def _numbers(texts: Sequence[str], flag: str, family: Family) -> Setting:
-    return {
-        name: parse_number(value, flag) for name, value in _assignments(texts, flag, family).items()
-    }
+def _numbers(texts: Sequence[str], flag: str, names: Sequence[str]) -> Setting:
+    assigned = _assignments(texts, flag, names)
+    return {name: parse_number(value, flag) for name, value in assigned.items()}
+
+
+def one_or_by_name(texts: Sequence[str], flag: str, names: Sequence[str]) -> Fraction | Setting:
+    if len(texts) == 1 and "=" not in texts[0]:
+        return parse_number(texts[0], flag)
+    return _numbers(texts, flag, names)
 
 
 def _setting(texts: Sequence[str], flag: str, family: Family) -> Setting | None:
     """Weights may be left out where the others determine them."""
     if not texts:
         return None
-    given = _numbers(texts, flag, family)
+    given = _numbers(texts, flag, family._space.names)
     missing = [name for name in family._space.names if name not in given]
     rest = 1 - sum(given.values(), Fraction(0))
     if family._space._is_simplex and (rest == 0 or (len(missing) == 1 and rest > 0)):

@@ -62,8 +62,8 @@ class PriceFamily(Family):
     def _purchase(self, units: Units, payment: Fraction | Affine) -> object: ...
 
     @abstractmethod
-    def _is_out_of_reach(self, buyers: Buyers, scope: Scope) -> bool:
-        """Whether a proof is likely to take more than some minutes."""
+    def _provable_buyers(self, scope: Scope) -> float:
+        """Roughly the most among whom a proof takes no more than a minute or two."""
 
     @abstractmethod
     def _optimise(
@@ -74,6 +74,14 @@ class PriceFamily(Family):
     def _scope(self, buyers: Buyers, request: Request) -> Scope:
         ceilings = self._ceilings(buyers)
         return price_scope(self._space, ceilings, request.limits, request.where, request.step)
+
+    def _needs_a_limit(self, request: Request) -> bool:
+        buyers = self._buyers(request.examples, request.weights)
+        return self._is_open_ended(buyers, self._scope(buyers, request), request)
+
+    def _is_open_ended(self, buyers: Buyers, scope: Scope, request: Request) -> bool:
+        has_an_end = request.runner.has_time_limit or request.gap > 0
+        return not has_an_end and len(buyers.values) > self._provable_buyers(scope)
 
     def _evaluate(self, request: Request, setting: Setting) -> Fraction:
         buyers = self._buyers(request.examples, request.weights)
@@ -92,7 +100,7 @@ class PriceFamily(Family):
         buyers = self._buyers(request.examples, request.weights)
         scope = self._scope(buyers, request)
         runner = request.runner
-        if not (runner.has_time_limit or request.gap) and self._is_out_of_reach(buyers, scope):
+        if self._is_open_ended(buyers, scope, request):
             warnings.warn(
                 "there are probably too many prices for a proof; pass time_limit or gap, or press "
                 "Ctrl-C, to get the best prices found and a bound",

@@ -1,5 +1,6 @@
 """The family of item prices."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -10,7 +11,7 @@ from exactune._numbers import Number, Setting, whole
 from exactune.pricing._buyers import Buyers, read_markets, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._family import PriceFamily, checked_cost
-from exactune.pricing._scope import Scope
+from exactune.pricing._scope import Scope, varying_prices
 from exactune.pricing._search import Offer, ScopeSearch, optimise, solve
 from exactune.search._affine import Affine
 from exactune.search._family import Request
@@ -18,6 +19,15 @@ from exactune.search._family import Request
 MAX_BUNDLED_ITEMS = MAX_OPTIONS.bit_length()
 # Buyers times items squared, for additive values whose prices are searched together.
 _MAX_STACKED = 30_000_000
+# By the number of free prices: with unlimited supply, and with a supply.
+_PROVABLE_BUYERS = {
+    3: (1_000_000, 10_000),
+    4: (30_000, 600),
+    5: (3_000, 100),
+    6: (500, 40),
+    7: (120, 20),
+    8: (50, 15),
+}
 
 
 class Purchase(NamedTuple):
@@ -52,12 +62,7 @@ class ItemPrices(PriceFamily):
         require_choice("kind of demand", demand, ["unit", "additive", "bundles"])
         self._demand = demand
         self._items = _checked_names(items)
-        limit = MAX_BUNDLED_ITEMS if demand == "bundles" else MAX_PRICES
-        if len(self._items) > limit:
-            raise LimitError(
-                f"{len(self._items)} items are more than the limit of {limit} for "
-                f"demand={demand!r}; price unrelated groups of items apart"
-            )
+        require_few_items(len(self._items), demand)
         super().__init__(self._items, ties)
         self._costs = tuple(
             checked_cost(cost, f"the cost of {name!r}")
@@ -153,7 +158,7 @@ class ItemPrices(PriceFamily):
     def _optimise(
         self, buyers: Buyers, scope: Scope, start: Offer | None, request: Request
     ) -> tuple[Offer, Fraction]:
-        if self._demand == "additive" and not scope.space._constraints:
+        if self._are_priced_apart(scope):
             offer, bound = self._optimise_apart(buyers, scope, request)
             return start if start and start.profit > offer.profit else offer, bound
         if (choosers := self._choosers(buyers)) is None:
@@ -176,8 +181,23 @@ class ItemPrices(PriceFamily):
             profit, bound = profit + offer.profit, bound + most
         return Offer(setting, profit), bound
 
-    def _is_out_of_reach(self, buyers: Buyers, scope: Scope) -> bool:
-        return False
+    def _provable_buyers(self, scope: Scope) -> float:
+        prices = len(varying_prices(scope.space))
+        if prices < 3 or self._are_priced_apart(scope):
+            return math.inf
+        return _PROVABLE_BUYERS.get(prices, (10, 10))[self._supply is not None]
+
+    def _are_priced_apart(self, scope: Scope) -> bool:
+        return self._demand == "additive" and not scope.space._constraints
+
+
+def require_few_items(count: int, demand: str) -> None:
+    limit = MAX_BUNDLED_ITEMS if demand == "bundles" else MAX_PRICES
+    if count > limit:
+        raise LimitError(
+            f"{count} items are more than the limit of {limit} for demand={demand!r}; "
+            "price unrelated groups of items apart"
+        )
 
 
 def _checked_names(items: object) -> tuple[str, ...]:

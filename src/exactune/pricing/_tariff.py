@@ -1,5 +1,6 @@
 """The family of two-part tariffs."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
@@ -12,11 +13,14 @@ from exactune.geometry._space import Form
 from exactune.pricing._buyers import Buyers, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._family import PriceFamily, checked_cost
-from exactune.pricing._scope import Scope
+from exactune.pricing._scope import Scope, varying_prices
 from exactune.pricing._search import Offer, optimise, solve
 from exactune.pricing._tariff_sweep import TariffSearch
 from exactune.search._affine import Affine
 from exactune.search._family import Request
+
+# By the number of free prices.
+_PROVABLE_BUYERS = {3: 100_000, 4: 8_000, 5: 200}
 
 
 class Purchase(NamedTuple):
@@ -150,5 +154,6 @@ class Tariff(PriceFamily):
             for form in (excess(second, first, 1), excess(first, second, most))
         ]
 
-    def _is_out_of_reach(self, buyers: Buyers, scope: Scope) -> bool:
-        return False
+    def _provable_buyers(self, scope: Scope) -> float:
+        prices = len(varying_prices(scope.space))
+        return _PROVABLE_BUYERS.get(prices, math.inf if prices < 3 else 4)

@@ -44,8 +44,7 @@ def tune(
         progress: Whether to show a bar; by default, on a terminal.
     """
     _require_family(family)
-    if not 0 <= (share := exact(gap, "the gap")) <= 1:
-        raise InputError(f"the gap is a share from 0 to 1, such as 0.01 for 1%, not {gap}")
+    share = checked_gap(gap)
     own = None if baseline is None else family._setting(baseline, "baseline")
     runner = Runner(n_jobs, progress, time_limit)
     return family._tune(Request(examples, weights, runner, limits, where, step, own, share))
@@ -88,6 +87,12 @@ def evaluate(
     _require_family(family)
     request = Request(examples, weights, Runner(n_jobs=1, progress=False))
     return family._evaluate(request, family._setting(params, "params"))
+
+
+def checked_gap(gap: Number) -> Fraction:
+    if not 0 <= (share := exact(gap, "the gap")) <= 1:
+        raise InputError(f"the gap is a share from 0 to 1, such as 0.01 for 1%, not {gap}")
+    return share
 
 
 def _require_family(family: object) -> None:

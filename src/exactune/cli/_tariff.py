@@ -1,0 +1,73 @@
+"""`exactune tariff`."""
+
+from pathlib import Path
+
+import click
+
+from exactune.cli._pricing import Shop, real_option, sell, weight_option
+from exactune.cli._tables import decimal_option, sheet_option
+from exactune.cli._tuning import Tuning, comma_list, parse_number, tuning_options
+from exactune.pricing._tariff import Purchase, Tariff
+
+
+@click.command(short_help="Find the most profitable fee and unit price, or menu of them.")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--values",
+    type=click.Choice(["total", "marginal"]),
+    help="Whether a value is for all the units up to there, or for one more.",
+)
+@click.option(
+    "--menu", type=int, default=1, show_default=True, metavar="N", help="Tariffs to offer."
+)
+@click.option("--unit-cost", default="0", metavar="AMOUNT", help="What each unit costs you.")
+@click.option("--max-units", type=click.IntRange(min=1), metavar="N", help="Sell no buyer more.")
+@click.option(
+    "--form",
+    type=click.Choice(["wide", "long", "survey"]),
+    help="A row per buyer; (buyer, quantity, value); or (buyer, price, quantity).",
+)
+@click.option("--columns", metavar="A,B,...", help="The values for 1, 2, ... units, or the three.")
+@weight_option
+@sheet_option
+@decimal_option
+@real_option
+@tuning_options
+def tariff(
+    tuning: Tuning,
+    file: Path,
+    values: str | None,
+    menu: int,
+    unit_cost: str,
+    max_units: int | None,
+    form: str | None,
+    columns: str | None,
+    weight: str | None,
+    sheet: str | None,
+    decimal: str | None,
+    real: bool,
+) -> int:
+    """Find the two-part tariff, or the menu of them, that earns most from the buyers in FILE.
+
+    FILE is a table (CSV or xlsx) of what each buyer would pay for 1 unit, for 2, and so on, or a
+    demand survey. Prices are multiples of 0.01 unless --step or --real says otherwise.
+    """
+    # The table libraries are slow to load, and --help does not need them.
+    from exactune.pricing._sheet import Layout
+    from exactune.pricing._tariff_files import read_quantities
+
+    def describe(purchase: Purchase) -> str:
+        if purchase.tariff is None:
+            return "nothing"
+        units = f"{purchase.quantity} unit{'s' * (purchase.quantity > 1)}"
+        return units if menu == 1 else f"{units} on tariff {purchase.tariff}"
+
+    cost = parse_number(unit_cost, "--unit-cost")
+    layout = Layout(form, comma_list(columns or ""), weight, None, sheet, decimal)
+    read = read_quantities(file, layout, values, max_units)
+    shop = Shop(
+        lambda ties: Tariff(menu, unit_cost=cost, ties=ties), describe, read.values, read.weights
+    )
+    count, units = read.values.shape
+    notes = [f"Buyers: {count:,}, with values for up to {units} units", *read.notes]
+    return sell(tuning, shop, notes, (read.used_columns, read.unused_columns), real)

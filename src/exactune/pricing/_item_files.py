@@ -1,0 +1,74 @@
+"""Buyers' values for items or bundles, from a wide table or a long one."""
+
+import re
+from pathlib import Path
+
+from exactune._errors import InputError, listing, located
+from exactune._tables.grid import comparable
+from exactune.pricing._items import require_few_items
+from exactune.pricing._money import Amounts
+from exactune.pricing._sheet import VALUE, Layout, Sheet, Valuations
+
+_ITEM = re.compile(r"item|product|good|bundle")
+
+
+def read_items(path: Path, layout: Layout, demand: str) -> tuple[list[str], Valuations]:
+    """The items' names, and the values in the order that `ItemPrices` takes."""
+    with located(str(path)):
+        sheet = Sheet(path, layout)
+        is_long = sheet.like(_ITEM) and sheet.like(VALUE)
+        if layout.form == "long" or (layout.form is None and is_long):
+            names, valuations = _read_long(sheet)
+        else:
+            columns = sheet.value_columns()
+            names = list(map(sheet.table.title, columns))
+            valuations = sheet.valuations(sheet.amounts(columns), columns)
+        if demand == "bundles":
+            names, order = _bundles(names)
+            valuations.values = valuations.values[:, order]
+        elif bundled := [name for name in names if set(_members(name)) <= set(names) - {name}]:
+            raise InputError(
+                f"{bundled[0]!r} looks like a bundle; pass --demand bundles, or leave it out"
+            )
+    return names, valuations
+
+
+def _read_long(sheet: Sheet) -> tuple[list[str], Valuations]:
+    buyer, item, value = used = sheet.long_columns({"item": _ITEM, "value": VALUE})
+    buyers = sheet.rows_by_buyer(buyer, items := sheet.table.filled(item))
+    names = list(dict.fromkeys(items))
+    for rows in buyers:
+        if missing := [name for name in names if name not in rows]:
+            raise InputError(
+                f"{sheet.table.place(min(rows.values()), buyer)}: this buyer has no row for "
+                f"{missing[0]!r}; add one, with 0 if they would pay nothing"
+            )
+    amounts, by_name = sheet.amounts([value]), [[rows[name] for name in names] for rows in buyers]
+    return names, sheet.valuations(Amounts(amounts.counts[by_name, 0], amounts.unit), used, by_name)
+
+
+def _members(name: str) -> list[str]:
+    return [part.strip() for part in name.split("+")]
+
+
+def _bundles(names: list[str]) -> tuple[list[str], list[int]]:
+    """The items, and the column of each of their sets, by mask."""
+    items = [name for name in names if "+" not in name]
+    require_few_items(len(items), "bundles")
+    columns: dict[frozenset[str], int] = {}
+    for column, name in enumerate(names):
+        members = frozenset(map(comparable, _members(name)))
+        if not members <= set(map(comparable, items)):
+            raise InputError(f"the bundle {name!r} has a part that is none of {listing(items)}")
+        if columns.setdefault(members, column) != column:
+            raise InputError(f"{names[columns[members]]!r} and {name!r} are the same; keep one")
+    order = []
+    for mask in range(1, 2 ** len(items)):
+        bundle = [item for bit, item in enumerate(items) if mask >> bit & 1]
+        if (members := frozenset(map(comparable, bundle))) not in columns:
+            raise InputError(
+                f"there are no values for {'+'.join(bundle)!r}; --demand bundles needs every set "
+                "of items, named in this way"
+            )
+        order.append(columns[members])
+    return items, order

@@ -1,0 +1,199 @@
+"""A table of what buyers would pay: its columns, its amounts, and its rows by buyer."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Context, Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError, LimitError, listing
+from exactune._tables.grid import Row, comparable, read_grid
+from exactune._tables.header import counts_from, is_header
+from exactune._tables.table import Table
+from exactune.pricing._money import MAX_DIGITS, Amounts, exact_amounts
+
+VALUE = re.compile(r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?")
+_BUYER = re.compile(r"(buyer|customer|respondent|participant|subject|person|user|client)( name)?")
+_WEIGHT = re.compile(r"(.* )?(weights?|count|size|share|frequency)|n|freq|wt|buyers|customers")
+
+_Entry = TypeVar("_Entry")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user said about the file."""
+
+    form: str | None = None
+    columns: Sequence[str] = ()
+    weight: str | None = None
+    market: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+
+
+@dataclass
+class Valuations:
+    """A row of values per buyer. Each float prints as the exact amount."""
+
+    values: NDArray[np.float64]
+    weights: list[Fraction] | None
+    markets: list[str] | None
+    used_columns: list[str]
+    unused_columns: list[str]
+    # How the file was understood.
+    notes: list[str] = field(default_factory=list)
+
+
+class Sheet:
+    def __init__(self, path: Path, layout: Layout) -> None:
+        expected = next(filter(None, [layout.weight, layout.market, *layout.columns]), None)
+        grid = read_grid(
+            path, sheet=layout.sheet, expected=expected, spaces=True, decimal=layout.decimal
+        )
+        self.has_header = False
+
+        def has_header(first: Row, rest: list[Row]) -> bool:
+            names = [cell for cell in first.cells if cell]
+            self.has_header = is_header(first, rest) or (len(names) > 1 and counts_from(1, names))
+            return self.has_header
+
+        # A column that goes by a number may have no header above it.
+        expected = None if (expected or "").isdigit() else expected
+        self.table = Table.of(
+            grid, decimal=layout.decimal, expected=expected, has_header=has_header
+        )
+        self.layout = layout
+        self._weight, self._market = (
+            None if name is None else self.table.find(name)
+            for name in (layout.weight, layout.market)
+        )
+        self.columns = self.table.other_than([self._weight, self._market])
+        self.chosen = [self.table.find(name) for name in layout.columns]
+        if len(set(self.chosen).intersection(self.columns)) < len(self.chosen):
+            raise InputError("--columns names a column twice, or that of the weights or markets")
+
+    def like(self, pattern: re.Pattern[str]) -> list[int]:
+        """The chosen columns, or else all, whose names fit."""
+        names = self.table.names
+        return [c for c in self.chosen or self.columns if pattern.fullmatch(comparable(names[c]))]
+
+    def value_columns(self) -> list[int]:
+        """For a table with one row per buyer."""
+        table, excluded = self.table, self.like(_BUYER) + self.like(_WEIGHT)
+        found = self.chosen or [
+            column
+            for column in self.columns
+            if column not in excluded
+            and table.holds_numbers(column)
+            and not table.holds_ids(column)
+        ]
+        if not found:
+            titles = listing(map(table.title, self.columns)) or "none"
+            raise InputError(f"no column looks like values among {titles}; pass --columns")
+        if self.layout.form is None:
+            self._refuse_long_form()
+        return found
+
+    def _refuse_long_form(self) -> None:
+        """Long form pairs each buyer, in the first column, with each of another's entries."""
+        if not 3 <= len(self.columns) <= 4:
+            return
+        buyers, *others = map(self.table.text, self.columns)
+        for other in others:
+            counts = len(set(buyers)), len(set(other)), len(set(zip(buyers, other, strict=True)))
+            if min(counts) > 1 and counts[0] * counts[1] == counts[2] == len(buyers) > 4:
+                raise InputError(
+                    f"{self.table.place(0, self.columns[0])} holds {buyers[0]!r}, which has "
+                    "several rows; say how the table is laid out with --form and --columns"
+                )
+
+    def long_columns(self, roles: dict[str, re.Pattern[str]]) -> list[int]:
+        """The buyer's column and one for each of two roles, by name or else in order."""
+        candidates = self.chosen or self.columns
+        by_name = [self.like(pattern) for pattern in roles.values()]
+        if all(len(found) == 1 for found in by_name):
+            rest = [column for column in candidates if [column] not in by_name]
+            named = [c for c in rest if c in self.like(_BUYER) or self.table.holds_ids(c)]
+            # A column that numbers the rows is no buyer's name.
+            repeating = [c for c in named or rest if len(set(t := self.table.text(c))) < len(t)]
+            if len(buyer := repeating or named or rest) == 1:
+                return [*buyer, *(found[0] for found in by_name)]
+        elif len(candidates) == 3:
+            return candidates
+        raise InputError(
+            f"name the columns of the buyer, the {' and the '.join(roles)} with --columns, in this "
+            f"order; the header has {listing(self.table.names)}"
+        )
+
+    def rows_by_buyer(self, column: int, keys: Sequence[_Entry]) -> list[dict[_Entry, int]]:
+        """For each buyer, in order of appearance, the row that has each key."""
+        markets = [""] * len(keys) if self._market is None else self.table.filled(self._market)
+        buyers: dict[tuple[str, str], dict[_Entry, int]] = {}
+        for row, buyer in enumerate(zip(markets, self.table.filled(column), strict=True)):
+            if (earlier := buyers.setdefault(buyer, {}).setdefault(keys[row], row)) != row:
+                raise InputError(
+                    f"{self.table.place(row, column)}: {buyer[1]!r} has answered for the same "
+                    f"in row {self.table.row_numbers[earlier]}; keep one of the two"
+                )
+        return list(buyers.values())
+
+    def amounts(self, columns: Sequence[int]) -> Amounts:
+        def place(row: int, column: int) -> str:
+            return self.table.place(row, columns[column])
+
+        numbers = self.table.numbers(columns)
+        for column, texts in enumerate(numbers):
+            for row, text in enumerate(texts):
+                if len(text) > MAX_DIGITS and not _is_a_float(text):
+                    raise LimitError(
+                        f"{place(row, column)} holds {self.table.text(columns[column])[row]!r}, "
+                        f"which has more than {MAX_DIGITS} digits; round the values"
+                    )
+        return exact_amounts(np.array(numbers, dtype=np.float64).T, place)
+
+    def valuations(
+        self, amounts: Amounts, used: Sequence[int], rows: Sequence[Sequence[int]] | None = None
+    ) -> Valuations:
+        """`rows` has each buyer's, if they have several."""
+        if np.abs(amounts.counts).max() >= 10**MAX_DIGITS:
+            raise LimitError(f"a total has more than {MAX_DIGITS} digits; round the values")
+        table, weights, markets = self.table, None, None
+        if self._weight is not None:
+            weights = list(map(Fraction, table.numbers([self._weight])[0]))
+            if (least := min(weights)) < 0:
+                place = table.place(weights.index(least), self._weight)
+                raise InputError(f"{place} is {float(least):g}, but a weight cannot be negative")
+            weights = weights if rows is None else self._per_buyer(weights, self._weight, rows)
+        if self._market is not None:
+            markets = table.filled(self._market)
+            markets = markets if rows is None else self._per_buyer(markets, self._market, rows)
+        unused = [column for column in self.columns if column not in used]
+        hints = [
+            f"If {table.title(column)!r} holds the buyers' weights, pass --weight"
+            for column in self.like(_WEIGHT)
+            if column in unused and weights is None
+        ]
+        titles, unused_titles = (list(map(table.title, columns)) for columns in (used, unused))
+        values = amounts.counts / amounts.unit.denominator
+        return Valuations(values, weights, markets, titles, unused_titles, hints)
+
+    def _per_buyer(
+        self, entries: list[_Entry], column: int, rows: Sequence[Sequence[int]]
+    ) -> list[_Entry]:
+        for own in rows:
+            if odd := [row for row in own if entries[row] != entries[own[0]]]:
+                place = self.table.place(odd[0], column)
+                raise InputError(f"{place} differs from this buyer's other rows; make them equal")
+        return [entries[own[0]] for own in rows]
+
+
+def _is_a_float(text: str) -> bool:
+    """Whether it is a float as it prints, or as a program writes it out to many digits."""
+    number, rounded = Decimal(text), float(text)
+    written_out = Context(prec=len(number.as_tuple().digits)).create_decimal_from_float(rounded)
+    return number in (Decimal(repr(rounded)), written_out)

@@ -1,0 +1,176 @@
+import json
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import DATA
+
+import exactune as et
+from exactune.cli import _pricing
+from exactune.pricing import ItemPrices, Tariff
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+CLIMBERS = pd.read_csv(EXAMPLES / "simulated_climbers.csv", index_col="buyer").head(30)
+DRINKS = pd.read_csv(EXAMPLES / "simulated_drinks.csv", index_col="segment").head(12)
+NAMES = ["coffee", "cocoa", "tea"]
+LONG = CLIMBERS.set_axis(range(1, 7), axis=1).stack().rename_axis(["buyer", "quantity"])
+
+
+@pytest.fixture
+def answer(command):
+    def run(line):
+        done = command(*line.split(), "--json")
+        assert (done.returncode, done.stderr) == (0, "")
+        return json.loads(done.stdout)
+
+    return run
+
+
+def assert_same(printed, result):
+    assert (printed["params"], printed["score"]) == (result.params, float(result.score))
+    assert printed["status"] == "optimal"
+
+
+def test_every_form_of_table_gives_the_librarys_answer(answer):
+    expected = et.tune(Tariff(unit_cost=1.5), CLIMBERS, step=0.01)
+    marginal = CLIMBERS.diff(axis=1).fillna(CLIMBERS).round(2)
+    CLIMBERS.iloc[:, ::-1].assign(age=40, note="x").to_csv("wide.csv")
+    CLIMBERS.to_csv("german.csv", sep=";", decimal=",")
+    CLIMBERS.set_axis(range(1, 7), axis=1).to_csv("numbered.csv", index=False)
+    np.savetxt("bare.txt", CLIMBERS)
+    marginal.to_csv("marginal.csv", float_format="$%.2f")
+    marginal.cumsum(axis=1).to_excel("formulas.xlsx")
+    LONG.rename("value").sample(frac=1, random_state=0).reset_index().to_csv("long.csv")
+    LONG.rename_axis(["kunde", "menge"]).rename("wert").to_csv("lang.csv")
+    for line in (
+        "wide.csv --values total",
+        "german.csv --values total",
+        "numbered.csv --values total",
+        "bare.txt --values total",
+        "marginal.csv --values marginal",
+        "formulas.xlsx --values total",
+        "long.csv --values total",
+        "lang.csv --values total --form long",
+    ):
+        assert_same(answer(f"tariff {line} --unit-cost 1.50"), expected)
+    assert answer("tariff wide.csv --values total")["unused_columns"] == ["buyer", "age", "note"]
+
+
+def test_a_survey_is_read_by_its_rule(answer):
+    Path("survey.csv").write_text(
+        "id,price,quantity\n1,1,3\n1,4,2\n1,2,1.5\n1,6,0\n2,1,2\n2,2,2\n2,4,2\n2,6,1\n3,1,0\n"
+    )
+    totals = np.array([[4, 5, 6], [6, 10, 10], [0, 0, 0]])
+    assert_same(answer("tariff survey.csv"), et.tune(Tariff(), totals, step=0.01))
+    capped = answer("tariff survey.csv --max-units 1 --real")
+    assert_same(capped, et.tune(Tariff(), totals[:, :1]))
+
+
+@pytest.mark.skipif(not (DATA / "pricing").is_dir(), reason="the public survey is absent")
+@pytest.mark.parametrize(
+    ("file", "scale"),
+    [("apt_full_long.csv --max-units 10", 1), ("apt_total_values_cents.csv --values total", 100)],
+)
+def test_the_public_survey(answer, file, scale):
+    line = f"tariff {DATA / 'pricing' / file} --step {scale / 100}"
+    printed = answer(line)
+    assert printed["params"] == {"fee": 15 * scale, "unit": 2.5 * scale}
+    assert printed["total_profit"] == 15_605 * scale
+    assert printed["total_profit_under_worst_ties"] == 14_665 * scale
+
+
+def test_the_output_shows_gains_purchases_and_worst_ties(command, answer):
+    Path("few.csv").write_text("segment,size,1,2\na,3,10,12\nb,1,10,20\nc,2,1,1\n")
+    line = "tariff few.csv --values total --weight size --baseline fee=1,unit=5"
+    printed = " ".join(command(*line.split()).stdout.split())
+    for part in (
+        "Proved optimal",
+        "best prices 50.00",
+        "flat fee of 12 48.00 2.00 (+4.2%)",
+        "unit price of 10 50.00 0.00",
+        "present prices 29.00 21.00 (+72.4%)",
+        "nothing 2 0.00 1 unit 3 10.00 2 units 1 20.00",
+        "these prices earn 0.00.",
+        "fee=0, unit=9.99, which earn 49.95 (proved)",
+    ):
+        assert part in printed
+    scored = answer("tariff few.csv --values total --at fee=1,unit=5")
+    assert (scored["total_profit"], scored["worst_ties"]) == (17, None)
+    assert "pass --weight" in command("tariff", "few.csv", "--values", "total").stdout
+
+
+def test_items_with_weights_costs_and_a_cap(answer):
+    family = ItemPrices(NAMES, demand="unit", costs={"tea": 0.3})
+    weights, limits = DRINKS["segment_size"], {"cocoa": (0, 4)}
+    expected = et.tune(family, DRINKS, weights=weights, limits=limits, step=0.01)
+    DRINKS.to_excel("drinks.xlsx", sheet_name="answers")
+    long = DRINKS.reset_index().melt(["segment", "segment_size"], var_name="item")
+    long.to_csv("long.csv", index=False)
+    options = "--demand unit --weight segment_size --cost tea=0.3 --range cocoa=0:4"
+    for file in ("drinks.xlsx --sheet answers", "long.csv"):
+        printed = answer(f"items {file} {options}")
+        assert_same(printed, expected)
+        assert sum(each["buyers"] for each in printed["purchases"]) == weights.sum()
+
+
+def test_bundles_in_markets_with_a_supply(answer):
+    Path("bundles.csv").write_text("day,b + a,a,b\nmon,9,4,3\ntue,5,5,1\nmon,6,2,6\ntue,7,1,7\n")
+    markets = [[[4, 3, 9], [2, 6, 6]], [[5, 1, 5], [1, 7, 7]]]
+    expected = et.tune(ItemPrices(["a", "b"], demand="bundles", supply=1), markets, step=0.01)
+    printed = answer("items bundles.csv --demand bundles --supply 1 --market day")
+    assert_same(printed, expected)
+    paid = sum(each["payment"] * each["buyers"] for each in printed["purchases"])
+    assert paid == printed["total_profit"] == 2 * expected.score
+
+
+def test_too_many_prices_are_announced_and_bounded(command, monkeypatch):
+    monkeypatch.setattr(_pricing, "_DEFAULT_SECONDS", 0.1)
+    CLIMBERS.to_csv("wide.csv")
+    done = command("tariff", "wide.csv", "--values", "total", "--menu", "4")
+    assert "too many prices" in done.stderr
+    assert "Not proved optimal: the time ran out" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("amount", "text"),
+    [("1234.5", "1,234.50"), ("-0.125", "-0.125"), ("1000/3", "about 333.33"), ("0", "0.00")],
+)
+def test_money_is_shown_exactly(amount, text):
+    assert _pricing.money(Fraction(amount)) == text
+
+
+TOTAL = "tariff --values total"
+
+
+@pytest.mark.parametrize(
+    ("line", "text", "message"),
+    [
+        ("tariff", "v1,v2\n1,2", "--values total"),
+        (TOTAL, "v1,v2\n1,2\n3,", "row 3, column 'v2' is empty"),
+        (TOTAL, "v1,v2,v5\n1,2,3", "without a gap"),
+        (TOTAL, "v1\n1.0000000000000000001", "row 2, column 'v1'"),
+        (TOTAL, "v1;v2\n1,299;5", "two ways"),
+        (TOTAL, "k,m,w\n1,1,5\n1,2,6\n2,1,7\n2,2,8\n3,1,9\n3,2,9", "--form"),
+        (TOTAL, "buyer,quantity,value\na,1,5\na,3,6", "no row for the quantity 2"),
+        (TOTAL, "buyer,quantity,value\na,1,5\na,1,6", "in row 2"),
+        (TOTAL, "buyer,quantity,value\na,1.5,5", "whole numbers"),
+        (TOTAL, "buyer,quantity,price\na,1,5\na,2,6", "--form survey"),
+        (f"{TOTAL} --weight w", "buyer,quantity,value,w\na,1,5,1\na,2,6,2", "row 3, column 'w'"),
+        (f"{TOTAL} --weight w", "w,v1\n-1,5", "row 2, column 'w' is -1"),
+        (f"{TOTAL} --real --step 1", "v1\n5", "--step"),
+        ("tariff", "id,price,quantity\n1,2,5000", "--max-units"),
+        ("items --demand unit", "a,b,a+b\n1,2,3", "--demand bundles"),
+        ("items --demand bundles", "a,b\n1,2", "no values for 'a+b'"),
+        ("items --demand bundles", "a,b,c,d,e,f,g,h,i,j,k\n" + "1," * 10 + "1", "limit of 10"),
+        ("items --demand unit --cost c=1", "a,b\n1,2", "'c'"),
+        ("items --demand unit --supply 1.5", "a,b\n1,2", "whole"),
+        ("items --demand unit --supply 1 --weight w", "a,w\n1,2\n1,3", "whole market"),
+    ],
+)
+def test_bad_input_gets_one_line(command, line, text, message):
+    Path("data.csv").write_text(text)
+    done = command(*line.split(), "data.csv")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr
