@@ -39,6 +39,7 @@ def test_every_form_of_table_gives_the_librarys_answer(answer):
     CLIMBERS.iloc[:, ::-1].assign(age=40, note="x").to_csv("wide.csv")
     CLIMBERS.to_csv("german.csv", sep=";", decimal=",")
     CLIMBERS.set_axis(range(1, 7), axis=1).to_csv("numbered.csv", index=False)
+    CLIMBERS.set_axis(range(1, 7), axis=1).rename_axis("who").to_csv("named.csv")
     np.savetxt("bare.txt", CLIMBERS)
     marginal.to_csv("marginal.csv", float_format="$%.2f")
     marginal.cumsum(axis=1).to_excel("formulas.xlsx")
@@ -48,6 +49,7 @@ def test_every_form_of_table_gives_the_librarys_answer(answer):
         "wide.csv --values total",
         "german.csv --values total",
         "numbered.csv --values total",
+        "named.csv --values total",
         "bare.txt --values total",
         "marginal.csv --values marginal",
         "formulas.xlsx --values total",
@@ -115,6 +117,18 @@ def test_items_with_weights_costs_and_a_cap(answer):
         assert sum(each["buyers"] for each in printed["purchases"]) == weights.sum()
 
 
+def test_columns_that_are_no_items(answer):
+    Path("data.csv").write_text('household,size,tea,Total\n101,1.200,"3,50",4\n107,0,"9,25",9\n')
+    printed = answer("items data.csv --demand unit --weight size")
+    assert (printed["params"], printed["total_profit"]) == ({"tea": 3.5}, 4200)
+
+
+def test_one_present_tariff_is_compared_with_a_menu(answer):
+    Path("data.csv").write_text("v1,v2\n10,12\n10,20\n")
+    printed = answer("tariff data.csv --values total --menu 2 --baseline fee=1,unit=5")
+    assert printed["baselines"]["baseline"]["score"] == 8.5
+
+
 def test_bundles_in_markets_with_a_supply(answer):
     Path("bundles.csv").write_text("day,b + a,a,b\nmon,9,4,3\ntue,5,5,1\nmon,6,2,6\ntue,7,1,7\n")
     markets = [[[4, 3, 9], [2, 6, 6]], [[5, 1, 5], [1, 7, 7]]]
@@ -153,6 +167,9 @@ TOTAL = "tariff --values total"
         (TOTAL, "v1\n1.0000000000000000001", "row 2, column 'v1'"),
         (TOTAL, "v1;v2\n1,299;5", "two ways"),
         (TOTAL, "k,m,w\n1,1,5\n1,2,6\n2,1,7\n2,2,8\n3,1,9\n3,2,9", "--form"),
+        (TOTAL, "customer,seats,wtp\nA,1,5\nA,2,8\nB,1,4", "'A', which has several rows"),
+        (TOTAL, "name,v1\nA,5\nB,4\n\nTotal,9", "row 5 is named 'Total'"),
+        (TOTAL, "name,1,2,5\nAnn,3,4,6", "without a gap"),
         (TOTAL, "buyer,quantity,value\na,1,5\na,3,6", "no row for the quantity 2"),
         (TOTAL, "buyer,quantity,value\na,1,5\na,1,6", "in row 2"),
         (TOTAL, "buyer,quantity,value\na,1.5,5", "whole numbers"),

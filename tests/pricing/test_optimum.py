@@ -44,7 +44,7 @@ def test_known_optima(case, prefix, step):
 def test_whole_prices_agree_with_brute_force(kind, ties, seed):
     rng = seeded(seed)
     shop = random_shop(rng, kind, ties, top_for(kind))
-    weights = rng.integers(1, 4, len(shop.examples)).tolist()
+    weights = [2, *rng.integers(0, 4, len(shop.examples) - 1).tolist()]
     points = list(product(range(top_for(kind) + 2), repeat=len(shop.names)))
     profits = [shop.profit(point, weights) for point in points]
     result = et.tune(shop.family, shop.examples, step=1, weights=weights)

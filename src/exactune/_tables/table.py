@@ -1,6 +1,7 @@
 """A grid as named columns of text or numbers."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from exactune._errors import InputError, listing
@@ -9,6 +10,7 @@ from exactune._tables.header import column_names, counts_from, without_titles
 from exactune._tables.numerals import MARK_NAMES, MARKS, MISSING, is_number, literal
 
 _ID_NAME = re.compile(r"|(.*[ .-])?(id|uuid)|id .*|idx|index|row|row names|#|unnamed: [\d.]+")
+SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum|summe|gesamt|average|mean", re.I)
 _CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
 _SERIAL_NAME = re.compile(r"(.*[ .-])?(no|nr|num|number|code|key|#)\.?")
 
@@ -28,6 +30,7 @@ class Table:
                     "columns; name every column, and put quotes around any cell that holds the "
                     "separator"
                 )
+        _refuse_summaries(rows)
         self.names = list(names)
         self.row_numbers = [row.number for row in rows]
         self._columns = [
@@ -36,6 +39,8 @@ class Table:
         ]
         self._marks = MARKS if decimal is None else (decimal,)
         self._prefers_point = prefers_point
+        # The marks that the columns read so far have shown.
+        self._settled: set[str] = set()
 
     @classmethod
     def of(
@@ -118,11 +123,8 @@ class Table:
     def numbers(self, columns: Sequence[int]) -> list[list[str]]:
         """Each column's numbers, exactly, spelled for `float` or `Fraction`."""
         readings = [self._readings(column) for column in columns]
-        settled = {mark for reading in readings if len(reading) == 1 for mark in reading}
-        return [
-            self._choose(column, reading, settled)
-            for column, reading in zip(columns, readings, strict=True)
-        ]
+        self._settled |= {mark for reading in readings if len(reading) == 1 for mark in reading}
+        return list(map(self._choose, columns, readings))
 
     def _readings(self, column: int) -> dict[str, list[str]]:
         """The column under each decimal mark that fits all of it."""
@@ -146,15 +148,15 @@ class Table:
             f"{self.place(row, column)} {fault}, remove the row, or choose others with --columns"
         )
 
-    def _choose(self, column: int, readings: dict[str, list[str]], settled: set[str]) -> list[str]:
+    def _choose(self, column: int, readings: dict[str, list[str]]) -> list[str]:
         first, *others = readings.values()
         if not others or others == [first]:
             return first
         row = next(i for i, number in enumerate(first) if number != others[0][i])
         cell = self._columns[column][row]
-        evidence = settled | ({"."} if self._prefers_point and "." in cell else set())
+        evidence = self._settled or ({"."} if self._prefers_point and "." in cell else set())
         if len(evidence) == 1:
-            return readings[evidence.pop()]
+            return readings[min(evidence)]
         choices = " or ".join(
             f"--decimal {MARK_NAMES[mark]} for {float(numbers[row]):.12g}"
             for mark, numbers in readings.items()
@@ -162,3 +164,14 @@ class Table:
         raise InputError(
             f"{self.place(row, column)} holds {cell!r}, which can be read two ways; pass {choices}"
         )
+
+
+def _refuse_summaries(rows: Sequence[Row]) -> None:
+    firsts = [next(filter(None, row.cells)) for row in rows]
+    for first, count in Counter(firsts).items():
+        # A label or a grade may be "average" too, but then in several rows.
+        if SUMMARY.fullmatch(first) and ("total" in first.lower() or count == 1):
+            raise InputError(
+                f"row {rows[firsts.index(first)].number} is named {first!r}, like a summary of "
+                "other rows; remove it, or rename it if it is none"
+            )

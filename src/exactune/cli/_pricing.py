@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from exactune._errors import InputError
-from exactune._numbers import Setting, as_floats, as_text, setting_as_text
+from exactune._numbers import Setting, as_floats, setting_as_text
 from exactune.cli._summary import Summary, aligned
 from exactune.cli._tables import column_notes
 from exactune.cli._tuning import Tuning
@@ -152,7 +152,7 @@ def _comparison(shop: Shop, summary: Summary) -> str:
 
 def _who_buys_what(shop: Shop, purchases: dict[Any, Fraction]) -> str:
     rows = [
-        [shop.describe(each), as_text(count), money(each.payment)]
+        [shop.describe(each), f"{float(count):,.10g}", money(each.payment)]
         for each, count in purchases.items()
     ]
     return aligned([["who buys what", "buyers", "each pays"], *rows])

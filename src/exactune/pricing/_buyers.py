@@ -60,6 +60,14 @@ class Buyers:
         rows: list[list[int]] = self.values[self.starts[index] : self.starts[index + 1]].tolist()
         return rows
 
+    def that_count(self) -> "Buyers":
+        """Without the examples of weight 0, which the native search does not expect."""
+        if (kept := self.weights > 0).all():
+            return self
+        sizes = np.diff(self.starts)
+        starts = np.append(0, sizes[kept].cumsum())
+        return Buyers(self.values[kept.repeat(sizes)], self.unit, starts, self.weights[kept])
+
     def one_per_column(self) -> "Buyers":
         """Each example once for each column, wanting nothing else even if it is free."""
         count, width = self.values.shape

@@ -88,7 +88,7 @@ class PriceFamily(Family):
         return self._profit(buyers, setting) / buyers.total_weight
 
     def _score_baselines(self, request: Request) -> dict[str, Baseline]:
-        buyers = self._buyers(request.examples, request.weights)
+        buyers = self._buyers(request.examples, request.weights).that_count()
         return _scored(self._baselines(buyers, self._scope(buyers, request), request), buyers)
 
     def _tune(self, request: Request) -> Result:
@@ -97,7 +97,7 @@ class PriceFamily(Family):
                 "with ties against the seller, real prices can always come closer to a tie and "
                 "earn more; pass a step, such as step=0.01"
             )
-        buyers = self._buyers(request.examples, request.weights)
+        buyers = self._buyers(request.examples, request.weights).that_count()
         scope = self._scope(buyers, request)
         runner = request.runner
         if self._is_open_ended(buyers, scope, request):

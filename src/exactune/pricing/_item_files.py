@@ -23,10 +23,11 @@ def read_items(path: Path, layout: Layout, demand: str) -> tuple[list[str], Valu
             columns = sheet.value_columns()
             names = list(map(sheet.table.title, columns))
             valuations = sheet.valuations(sheet.amounts(columns), columns)
+        singles = set(map(comparable, names))
         if demand == "bundles":
             names, order = _bundles(names)
             valuations.values = valuations.values[:, order]
-        elif bundled := [name for name in names if set(_members(name)) <= set(names) - {name}]:
+        elif bundled := [name for name in names if "+" in name and _bundle(name) <= singles]:
             raise InputError(
                 f"{bundled[0]!r} looks like a bundle; pass --demand bundles, or leave it out"
             )
@@ -35,7 +36,9 @@ def read_items(path: Path, layout: Layout, demand: str) -> tuple[list[str], Valu
 
 def _read_long(sheet: Sheet) -> tuple[list[str], Valuations]:
     buyer, item, value = used = sheet.long_columns({"item": _ITEM, "value": VALUE})
-    buyers = sheet.rows_by_buyer(buyer, items := sheet.table.filled(item))
+    spellings: dict[frozenset[str], str] = {}
+    items = [spellings.setdefault(_bundle(name), name) for name in sheet.table.filled(item)]
+    buyers = sheet.rows_by_buyer(buyer, items)
     names = list(dict.fromkeys(items))
     for rows in buyers:
         if missing := [name for name in names if name not in rows]:
@@ -47,8 +50,8 @@ def _read_long(sheet: Sheet) -> tuple[list[str], Valuations]:
     return names, sheet.valuations(Amounts(amounts.counts[by_name, 0], amounts.unit), used, by_name)
 
 
-def _members(name: str) -> list[str]:
-    return [part.strip() for part in name.split("+")]
+def _bundle(name: str) -> frozenset[str]:
+    return frozenset(map(comparable, name.split("+")))
 
 
 def _bundles(names: list[str]) -> tuple[list[str], list[int]]:
@@ -57,7 +60,7 @@ def _bundles(names: list[str]) -> tuple[list[str], list[int]]:
     require_few_items(len(items), "bundles")
     columns: dict[frozenset[str], int] = {}
     for column, name in enumerate(names):
-        members = frozenset(map(comparable, _members(name)))
+        members = _bundle(name)
         if not members <= set(map(comparable, items)):
             raise InputError(f"the bundle {name!r} has a part that is none of {listing(items)}")
         if columns.setdefault(members, column) != column:

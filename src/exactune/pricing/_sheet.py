@@ -1,6 +1,7 @@
 """A table of what buyers would pay: its columns, its amounts, and its rows by buyer."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Context, Decimal
@@ -14,11 +15,16 @@ from numpy.typing import NDArray
 from exactune._errors import InputError, LimitError, listing
 from exactune._tables.grid import Row, comparable, read_grid
 from exactune._tables.header import counts_from, is_header
-from exactune._tables.table import Table
+from exactune._tables.numerals import is_number
+from exactune._tables.table import SUMMARY, Table
 from exactune.pricing._money import MAX_DIGITS, Amounts, exact_amounts
 
 VALUE = re.compile(r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?")
-_BUYER = re.compile(r"(buyer|customer|respondent|participant|subject|person|user|client)( name)?")
+_BUYER = re.compile(
+    r"(buyer|customer|respondent|participant|subject|person|user|client|household|account|member)"
+    r"( name| id)?|id"
+)
+_ROW_NAME = re.compile(rf"{_BUYER.pattern}|(.* )?(name|segment)")
 _WEIGHT = re.compile(r"(.* )?(weights?|count|size|share|frequency)|n|freq|wt|buyers|customers")
 
 _Entry = TypeVar("_Entry")
@@ -58,8 +64,12 @@ class Sheet:
         self.has_header = False
 
         def has_header(first: Row, rest: list[Row]) -> bool:
-            names = [cell for cell in first.cells if cell]
-            self.has_header = is_header(first, rest) or (len(names) > 1 and counts_from(1, names))
+            numbers = list(filter(is_number, first.cells))
+            self.has_header = (
+                is_header(first, rest)
+                or (len(numbers) > 1 and counts_from(1, numbers))
+                or any(_ROW_NAME.fullmatch(comparable(cell)) for cell in first.cells)
+            )
             return self.has_header
 
         # A column that goes by a number may have no header above it.
@@ -84,7 +94,7 @@ class Sheet:
 
     def value_columns(self) -> list[int]:
         """For a table with one row per buyer."""
-        table, excluded = self.table, self.like(_BUYER) + self.like(_WEIGHT)
+        table, excluded = self.table, self.like(_ROW_NAME) + self.like(_WEIGHT) + self.like(SUMMARY)
         found = self.chosen or [
             column
             for column in self.columns
@@ -100,17 +110,29 @@ class Sheet:
         return found
 
     def _refuse_long_form(self) -> None:
-        """Long form pairs each buyer, in the first column, with each of another's entries."""
-        if not 3 <= len(self.columns) <= 4:
-            return
-        buyers, *others = map(self.table.text, self.columns)
-        for other in others:
-            counts = len(set(buyers)), len(set(other)), len(set(zip(buyers, other, strict=True)))
-            if min(counts) > 1 and counts[0] * counts[1] == counts[2] == len(buyers) > 4:
-                raise InputError(
-                    f"{self.table.place(0, self.columns[0])} holds {buyers[0]!r}, which has "
-                    "several rows; say how the table is laid out with --form and --columns"
-                )
+        """There a buyer has several rows, as their name shows or else a nearly complete grid."""
+        table, first = self.table, self.columns[0]
+        markets = self._markets()
+        named = [c for c in self.columns if _BUYER.fullmatch(comparable(table.names[c]))]
+        suspects = [
+            c for c in named if len(set(zip(markets, table.text(c), strict=True))) < len(markets)
+        ]
+        for other in self.columns[1:4] if len(markets) > 4 and self._market is None else []:
+            pairs = set(zip(table.text(first), table.text(other), strict=True))
+            counts = [len(set(table.text(column))) for column in (first, other)]
+            if min(counts) > 1 and 0.8 * counts[0] * counts[1] <= len(pairs) == len(markets):
+                suspects.append(first)
+        for column in suspects:
+            name = Counter(table.text(column)).most_common(1)[0][0]
+            raise InputError(
+                f"{table.place(table.text(column).index(name), column)} holds {name!r}, which has "
+                "several rows; say how the table is laid out with --form and --columns"
+            )
+
+    def _markets(self) -> list[str]:
+        if self._market is None:
+            return [""] * len(self.table.row_numbers)
+        return self.table.filled(self._market)
 
     def long_columns(self, roles: dict[str, re.Pattern[str]]) -> list[int]:
         """The buyer's column and one for each of two roles, by name or else in order."""
@@ -132,9 +154,8 @@ class Sheet:
 
     def rows_by_buyer(self, column: int, keys: Sequence[_Entry]) -> list[dict[_Entry, int]]:
         """For each buyer, in order of appearance, the row that has each key."""
-        markets = [""] * len(keys) if self._market is None else self.table.filled(self._market)
         buyers: dict[tuple[str, str], dict[_Entry, int]] = {}
-        for row, buyer in enumerate(zip(markets, self.table.filled(column), strict=True)):
+        for row, buyer in enumerate(zip(self._markets(), self.table.filled(column), strict=True)):
             if (earlier := buyers.setdefault(buyer, {}).setdefault(keys[row], row)) != row:
                 raise InputError(
                     f"{self.table.place(row, column)}: {buyer[1]!r} has answered for the same "
@@ -178,6 +199,7 @@ class Sheet:
             for column in self.like(_WEIGHT)
             if column in unused and weights is None
         ]
+        hints += ["There is no header, so the columns go by their numbers"] * (not self.has_header)
         titles, unused_titles = (list(map(table.title, columns)) for columns in (used, unused))
         values = amounts.counts / amounts.unit.denominator
         return Valuations(values, weights, markets, titles, unused_titles, hints)

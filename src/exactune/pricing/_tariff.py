@@ -1,14 +1,14 @@
 """The family of two-part tariffs."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
 from exactune._errors import InputError, LimitError
-from exactune._numbers import Number, as_text, whole
+from exactune._numbers import Number, Setting, as_text, whole
 from exactune.geometry._space import Form
 from exactune.pricing._buyers import Buyers, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
@@ -55,6 +55,12 @@ class Tariff(PriceFamily):
     def __repr__(self) -> str:
         cost = as_text(self._unit_cost)
         return f"Tariff({len(self._tariffs)}, unit_cost={cost}, ties={self._ties!r})"
+
+    def _setting(self, params: Mapping[str, Number], what: str) -> Setting:
+        """One tariff stands for the menu that repeats it."""
+        if isinstance(params, Mapping) and params.keys() == {"fee", "unit"}:
+            params = {name: params[name.rstrip("0123456789")] for name in self._space.names}
+        return super()._setting(params, what)
 
     def _buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers:
         amounts = read_rows(examples, "a row per buyer, with a total value per quantity", None)
