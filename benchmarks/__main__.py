@@ -2,7 +2,14 @@
 
 import click
 
-from benchmarks import alignment, clustering, clustering_new_data, pricing
+from benchmarks import (
+    alignment,
+    cells,
+    clustering,
+    clustering_new_data,
+    output_sensitivity,
+    pricing,
+)
 
 SECTIONS = {
     "clustering-speed": clustering.speed,
@@ -12,6 +19,9 @@ SECTIONS = {
     "alignment-optuna": alignment.against_optuna,
     "pricing-speed": pricing.speed,
     "pricing-rivals": pricing.against_rivals,
+    "arrangements": cells.arrangements,
+    "paper-methods": cells.methods,
+    "paper-growth": output_sensitivity.growth,
 }
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import optuna
 
 import exactune as et
+from exactune.geometry._checks import never_stop
 from exactune.search._family import Request
 from exactune.search._problem import Problem
-from exactune.search._runner import Runner, never_stop
+from exactune.search._runner import Runner
 from exactune.search._stepwise import StepwiseFamily
 
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "alignment/model.hpp"
-#include "search/watch.hpp"
+#include "geometry/watch.hpp"
 
 namespace exactune::alignment {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "alignment/model.hpp"
-#include "search/watch.hpp"
+#include "geometry/watch.hpp"
 
 namespace exactune::alignment {
 

@@ -28,6 +28,14 @@ Row costs_at(const Task& task, std::vector<Row> forms, const std::vector<Row>& p
   return costs;
 }
 
+std::pair<Row, Integer> solve_at(const Task& task, std::vector<Row> forms, const Row& point,
+                                 nb::handle check) {
+  Watch watch = python_watch(check);
+  Solver solver(task, std::move(forms), /*with_slopes=*/true, lane_counts().front());
+  auto [form, cost] = solver.solve({&point, 1}, watch).front();
+  return {form, cost};
+}
+
 SolutionCells cells(const Task& task, std::vector<Row> forms, const Polytope& space, int max_cells,
                     int lanes, nb::handle check) {
   Watch watch = python_watch(check);
@@ -54,6 +62,7 @@ void bind_alignment(nb::module_& module) {
            nb::arg("is_local"), nb::arg("ties_help"))
       .def("align", &run, WithoutGil())
       .def("costs_at", &costs_at, WithoutGil())
+      .def("solve_at", &solve_at, WithoutGil())
       .def("cells", &cells, WithoutGil());
 }
 

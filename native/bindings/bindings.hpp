@@ -12,7 +12,7 @@
 #include <cstring>
 
 #include "geometry/integer.hpp"
-#include "search/watch.hpp"
+#include "geometry/watch.hpp"
 
 namespace nb = nanobind;
 
@@ -20,6 +20,7 @@ namespace exactune {
 
 void bind_geometry(nb::module_& module);
 void bind_search(nb::module_& module);
+void bind_cells(nb::module_& module);
 void bind_clustering(nb::module_& module);
 void bind_alignment(nb::module_& module);
 void bind_pricing(nb::module_& module);

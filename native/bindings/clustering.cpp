@@ -1,6 +1,7 @@
 #include <nanobind/ndarray.h>
 
 #include "bindings/bindings.hpp"
+#include "clustering/execution_tree.hpp"
 #include "clustering/loss_map.hpp"
 #include "clustering/plain_run.hpp"
 
@@ -38,15 +39,19 @@ Dendrogram run(std::size_t points, const Components& components, const Row& weig
 }
 
 int count_errors(const Dendrogram& dendrogram, std::vector<int> labels, Cut cut) {
-  HammingLoss loss(std::move(labels));
-  return cut == Cut::best ? loss.errors_of_best_pruning(dendrogram.tree)
-                          : loss.errors(stop_at(dendrogram.tree, loss.label_count()));
+  return HammingLoss(std::move(labels)).errors(dendrogram.tree, cut);
 }
 
 void fill_map(const Components& components, const std::vector<Row>& weights,
               const std::vector<int>& labels, Cut cut, CostMap& map, nb::handle check) {
   Watch watch = python_watch(check);
   map_errors(as_example(labels.size(), components), weights, labels, cut, map, watch);
+}
+
+void fill_list(const Components& components, const std::vector<Row>& weights,
+               const std::vector<int>& labels, Cut cut, CellList& cells, nb::handle check) {
+  Watch watch = python_watch(check);
+  run_execution_tree(as_example(labels.size(), components), weights, labels, cut, cells, watch);
 }
 
 }  // namespace
@@ -78,6 +83,7 @@ void bind_clustering(nb::module_& module) {
 
   module.def("link", &run, WithoutGil());
   module.def("map_errors", &fill_map, WithoutGil());
+  module.def("run_execution_tree", &fill_list, WithoutGil());
 }
 
 }  // namespace exactune

@@ -27,6 +27,10 @@ int HammingLoss::errors(std::span<const int> clusters) const {
   return labelled_points_ - heaviest_matching(overlap, label_count_);
 }
 
+int HammingLoss::errors(const Tree& tree, Cut cut) {
+  return cut == Cut::best ? errors_of_best_pruning(tree) : errors(stop_at(tree, label_count_));
+}
+
 int HammingLoss::errors_of_best_pruning(const Tree& tree) {
   if (label_count_ > kMaxPruningLabels) throw std::invalid_argument("too many labels to prune");
   const unsigned sets = 1u << label_count_;

@@ -23,6 +23,9 @@ class HammingLoss {
   // `clusters` gives each point's cluster, from 0 to label_count() - 1.
   int errors(std::span<const int> clusters) const;
 
+  // For a tree whose merges are in the order in which they were made.
+  int errors(const Tree& tree, Cut cut);
+
   // The least errors among the ways to prune the tree into label_count() subtrees.
   int errors_of_best_pruning(const Tree& tree);
 

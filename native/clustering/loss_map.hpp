@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "clustering/loss.hpp"
+#include "geometry/watch.hpp"
 #include "search/cost_map.hpp"
-#include "search/watch.hpp"
 
 namespace exactune::clustering {
 

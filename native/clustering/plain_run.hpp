@@ -2,7 +2,7 @@
 
 #include "clustering/model.hpp"
 #include "geometry/linear_algebra.hpp"
-#include "search/watch.hpp"
+#include "geometry/watch.hpp"
 
 namespace exactune::clustering {
 

@@ -33,6 +33,14 @@ void Hyperplane::approximate(int shift) {
   }
 }
 
+Planes as_planes(std::vector<Row> forms) {
+  Planes planes;
+  for (Row& form : forms) {
+    if (!is_zero(form)) planes.push_back(share(std::move(form)));
+  }
+  return planes;
+}
+
 bool Hyperplane::repeats(const Hyperplane& other) const {
   if (std::abs(offset_) != std::abs(other.offset_)) return false;
   const auto opposite = [](const Integer& a, const Integer& b) { return a == -b; };

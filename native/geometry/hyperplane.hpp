@@ -69,5 +69,12 @@ class Hyperplane {
 };
 
 using SharedPlane = std::shared_ptr<const Hyperplane>;
+// As a region: the points at which all the forms are positive.
+using Planes = std::vector<SharedPlane>;
+
+inline SharedPlane share(Row form) { return std::make_shared<const Hyperplane>(std::move(form)); }
+
+// Without those that are zero everywhere.
+Planes as_planes(std::vector<Row> forms);
 
 }  // namespace exactune

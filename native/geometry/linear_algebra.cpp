@@ -45,6 +45,21 @@ Integer dot(const Row& a, const Row& b) {
   return sum.sign() == 0 ? small_terms : sum + small_terms;
 }
 
+Row negated(Row row) {
+  for (Integer& entry : row) entry = -entry;
+  return row;
+}
+
+Row combination(const Integer& a, const Row& x, const Integer& b, const Row& y) {
+  Row sum(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) sum[i] = a * x[i] + b * y[i];
+  return sum;
+}
+
+bool is_zero(const Row& row) {
+  return std::ranges::all_of(row, [](const Integer& entry) { return entry.sign() == 0; });
+}
+
 int bit_length(const Row& row) {
   int bits = 0;
   for (const Integer& entry : row) bits = std::max(bits, entry.bit_length());

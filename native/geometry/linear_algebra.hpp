@@ -12,6 +12,13 @@ using Row = std::vector<Integer>;
 
 Integer dot(const Row& a, const Row& b);
 
+Row negated(Row row);
+
+// a * x + b * y.
+Row combination(const Integer& a, const Row& x, const Integer& b, const Row& y);
+
+bool is_zero(const Row& row);
+
 // The greatest bit length among the entries.
 int bit_length(const Row& row);
 

@@ -77,10 +77,8 @@ std::vector<Row> facets(const Polytope& polytope) {
   std::vector<Row> forms;
   for (std::size_t i = 0; i < contacts.planes.size(); ++i) {
     if (!is_maximal(contacts.faces, i)) continue;
-    Row& form = forms.emplace_back(contacts.planes[i]->form());
-    if (polytope.side(*contacts.planes[i]) == Side::negative) {
-      for (Integer& entry : form) entry = -entry;
-    }
+    const Row& form = contacts.planes[i]->form();
+    forms.push_back(polytope.side(*contacts.planes[i]) == Side::negative ? negated(form) : form);
   }
   return forms;
 }

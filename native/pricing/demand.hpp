@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "geometry/watch.hpp"
 #include "pricing/directions.hpp"
-#include "search/watch.hpp"
 
 namespace exactune::pricing {
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "geometry/watch.hpp"
 #include "pricing/model.hpp"
-#include "search/watch.hpp"
 
 namespace exactune::pricing {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "search/watch.hpp"
+#include "geometry/watch.hpp"
 
 namespace exactune {
 

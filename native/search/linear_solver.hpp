@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "geometry/lower_envelope.hpp"
-#include "search/watch.hpp"
+#include "geometry/watch.hpp"
 
 namespace exactune {
 

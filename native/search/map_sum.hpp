@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "geometry/watch.hpp"
 #include "search/cost_map.hpp"
-#include "search/watch.hpp"
 
 namespace exactune {
 

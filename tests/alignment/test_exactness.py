@@ -8,7 +8,7 @@ from slow_alignment import biopython_cost, cheapest, cost_of, reference_pairs
 import exactune as et
 from exactune import _native
 from exactune.alignment import Aligner, Pair, _instance
-from exactune.search._runner import never_stop
+from exactune.geometry._checks import never_stop
 
 R = (0, 4)
 MODELS = {

@@ -66,6 +66,7 @@ def test_a_survey_is_read_by_its_rule(answer):
     )
     totals = np.array([[4, 5, 6], [6, 10, 10], [0, 0, 0]])
     assert_same(answer("tariff survey.csv"), et.tune(Tariff(), totals, step=0.01))
+    assert answer("tariff survey.csv --method sweep")["total_profit"] == 12
     capped = answer("tariff survey.csv --max-units 1 --real")
     assert_same(capped, et.tune(Tariff(), totals[:, :1]))
 

@@ -3,6 +3,7 @@ from fractions import Fraction
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 import pytest
 from samples import shares_by_score
 
@@ -40,3 +41,41 @@ def test_trees_change_at_the_known_breakpoints(case):
         for _, run in groupby(ordered, key=lambda cell: cell.outcome)
     ]
     assert starts[1:] == [Fraction(t) for t in case["answer"]["tree_breakpoints"]]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_execution_tree_has_one_cell_per_sequence_of_merges(case):
+    examples, answer = [Points(case["points"], case["labels"])], case["answer"]
+    cells = et.partition(family_of(case), examples, method="execution_tree")
+    assert len(cells) == len({cell.outcome for cell in cells}) == answer["merge_sequences"]
+    if case["d"] == 1:
+        second = ":".join(case["components"][1])
+        starts = sorted(min(vertex[second] for vertex in cell.vertices) for cell in cells)
+        assert starts[1:] == [Fraction(t) for t in answer["sequence_breakpoints"]]
+
+
+def circle(q):
+    angles = [k * np.pi / 4 - 0.001 * (k % 2) for k in range(8)]
+    return [((0, 0), 1, 0), *(((np.cos(angle), np.sin(angle)), q, 1) for angle in angles)]
+
+
+def two_piles(q):
+    return [((0, 0), 1, 0), ((3.2, 0.5), 1, 0), ((1.1, 1.8), q, 1), ((1.8, 0.5), q, 0)]
+
+
+def two_columns(q):
+    left = [((0, 0), 2 * q), ((0, 1.6), 2 * q), ((0, 0.3), q), ((0, 1.3), q), ((0, 2.1), 1)]
+    return [*((*pile, 0) for pile in left), ((1.27, 0.3), 3 * q, 1), ((1.3, 1.57), 3 * q, 1)]
+
+
+@pytest.mark.parametrize("q", [4, 9])
+@pytest.mark.parametrize(
+    ("piles", "winner", "errors"),
+    [(circle, "single", 0), (two_piles, "complete", 1), (two_columns, "median_low", 0)],
+)
+def test_each_linkage_wins_on_its_instance_of_theorem_h1(piles, winner, errors, q):
+    points, counts, labels = zip(*piles(q), strict=True)
+    examples = [Points(np.repeat(points, counts, axis=0), np.repeat(labels, counts))]
+    for linkage in ("single", "complete", "median_low"):
+        loss = et.tune(Linkage([linkage], cut="best"), examples, method="execution_tree").score
+        assert loss * sum(counts) == errors if linkage == winner else loss > 0.2

@@ -14,8 +14,9 @@ from exactune.alignment._matrices import load_matrix
 from exactune.alignment._model import Costs, Model
 from exactune.alignment._outcome import Rows
 from exactune.alignment._pair import Pair
+from exactune.alignment._paper_methods import ExecutionDagInstance, RaySearchInstance
+from exactune.geometry._checks import never_stop
 from exactune.geometry._space import Range, Space, checked_range
-from exactune.search._runner import never_stop
 from exactune.search._stepwise import StepwiseFamily
 
 Cost: TypeAlias = Number | tuple[Number, Number]
@@ -37,6 +38,7 @@ _NEEDLE: Mapping[str, Number] = {
     "end_open": 0,
     "end_extend": 0,
 }
+_INSTANCES = {"execution_dag": ExecutionDagInstance, "ray_search": RaySearchInstance}
 
 
 class Aligner(StepwiseFamily):
@@ -57,6 +59,7 @@ class Aligner(StepwiseFamily):
     """
 
     _score_name = "accuracy"
+    _methods = ("walk", *_INSTANCES)
 
     def __init__(
         self,
@@ -200,9 +203,9 @@ class Aligner(StepwiseFamily):
                         "use a part of it, such as one domain or gene"
                     )
 
-    def _prepare(self, example: Pair, index: int) -> PairInstance:
+    def _prepare(self, example: Pair, index: int, method: str = "auto") -> PairInstance:
         with located(_place(example, index)):
-            return PairInstance(
+            return _INSTANCES.get(method, PairInstance)(
                 example,
                 self._model,
                 is_local=self._mode == "local",

@@ -8,9 +8,9 @@ from exactune._numbers import Setting, as_integers
 from exactune.alignment._model import Model
 from exactune.alignment._outcome import Outcome, Rows, as_rows, count_features
 from exactune.alignment._pair import Pair
+from exactune.geometry._checks import MAX_CELLS, Check
 from exactune.geometry._frame import Frame, homogeneous, unit_forms
-from exactune.search._instance import MAX_CELLS, Instance
-from exactune.search._runner import Check
+from exactune.search._instance import Cells, Instance
 
 LANES = _native.lane_counts()[0]
 
@@ -20,7 +20,9 @@ class PairInstance(Instance):
 
     def __init__(self, pair: Pair, model: Model, *, is_local: bool, ties_help: bool) -> None:
         self._sequences = pair._sequences
+        self._partners = pair._partners
         self._model = model
+        self._is_local, self._ties_help = is_local, ties_help
         self._a, self._b = map(model.encode, pair._sequences, pair._names)
         self._task = _native.AlignmentTask(
             self._a, self._b, pair._partners, model.substitutions, is_local, ties_help
@@ -45,12 +47,17 @@ class PairInstance(Instance):
         features = count_features(found, self._a, self._b, self._model)
         return Outcome(as_rows(found, self._sequences), features)
 
-    def cells(self, frame: Frame, check: Check) -> _native.SolutionCells:
-        forms = self._model.forms(frame.forms, len(frame.free))
-        return self._task.cells(forms, frame.polytope, MAX_CELLS, LANES, check)
+    def cells(self, frame: Frame, check: Check) -> Cells:
+        return self._envelope(frame, check)
 
     def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
-        self.cells(frame, check).fill_map(into, check)
+        self._envelope(frame, check).fill_map(into, check)
+
+    def _envelope(self, frame: Frame, check: Check) -> _native.SolutionCells:
+        return self._task.cells(self._forms(frame), frame.polytope, MAX_CELLS, LANES, check)
+
+    def _forms(self, frame: Frame) -> list[list[int]]:
+        return self._model.forms(frame.forms, len(frame.free))
 
     def _align(self, setting: Setting, check: Check) -> _native.Alignment:
         return self._task.align(

@@ -73,7 +73,7 @@ def sell(
     if real and tuning.step:
         raise InputError("--real searches all prices, so it takes no --step")
     family = shop.family("seller")
-    tuning = replace(tuning, default_step=None if real else _CENT)
+    tuning = replace(tuning, default_step=None if real or tuning.method != "auto" else _CENT)
     is_open_ended = not tuning.at and tuning.time_limit is None
     if is_open_ended and family._needs_a_limit(tuning.request(family, shop.examples, shop.weights)):
         click.echo(
@@ -89,7 +89,7 @@ def sell(
         left = tuning.time_limit - (time.monotonic() - start)
         tuning = replace(tuning, time_limit=max(left, _LEAST_SECONDS))
     at_worst = evaluate(shop.family("worst"), shop.examples, summary.setting, weights=shop.weights)
-    safest = _safest(replace(tuning, default_step=_CENT), shop, summary)
+    safest = _safest(replace(tuning, default_step=_CENT, method="auto"), shop, summary)
     purchases = shop.purchases(summary.setting)
 
     facts = {

@@ -33,7 +33,9 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
     limits = tuning.limits(family)
     if (setting := tuning.setting_at(family)) is not None:
         family = family._over(Space.box(**{name: (x, x) for name, x in setting.items()}))
-    cells = sorted(partition(family, [pair], limits=limits), key=lambda cell: -cell.share)
+    cells = sorted(
+        partition(family, [pair], limits=limits, method=tuning.method), key=lambda cell: -cell.share
+    )
 
     if tuning.as_json:
         regions = [_as_json(cell) for cell in cells]

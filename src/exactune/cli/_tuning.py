@@ -29,6 +29,9 @@ _OPTIONS = [
     click.option("--step", multiple=True, metavar="[NAME=]STEP", help="Try only its multiples."),
     click.option("--gap", default="0", metavar="SHARE", help="Stop this near the bound, as 0.01."),
     click.option("--time-limit", type=float, metavar="SECONDS", help="Stop early, with a bound."),
+    click.option(
+        "--method", default="auto", metavar="NAME", help="One of the paper's, to compare."
+    ),
     click.option("--jobs", type=int, metavar="N", help="Threads.  [default: every core]"),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 ]
@@ -42,6 +45,7 @@ class Tuning:
     step: Sequence[str]
     gap: str
     time_limit: float | None
+    method: str
     jobs: int | None
     as_json: bool
     default_step: Fraction | None = None
@@ -64,6 +68,7 @@ class Tuning:
     def request(
         self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None
     ) -> Request:
+        family._check_method(self.method, self.steps(family))
         return Request(
             examples,
             weights,
@@ -72,6 +77,7 @@ class Tuning:
             step=self.steps(family),
             baseline=_setting(self.baseline, "--baseline", family),
             gap=checked_gap(parse_number(self.gap, "--gap")),
+            method=self.method,
         )
 
     def show(

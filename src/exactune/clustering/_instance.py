@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,11 @@ from exactune import _native
 from exactune._numbers import Setting, as_integer_rows, as_integers
 from exactune.clustering._examples import UNLABELLED, Example
 from exactune.clustering._matrices import Floats
+from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.search._instance import Instance
-from exactune.search._runner import Check
+
+_Input: TypeAlias = tuple[_native.Linkage, NDArray[np.int64]]
 
 
 @dataclass(frozen=True)
@@ -89,12 +92,15 @@ class LinkageInstance(Instance):
         return [numbers.setdefault(cluster, len(numbers)) for cluster in found]
 
     def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
+        _native.map_errors(*self._mix(frame), self._labels, self._cut, into, check)
+
+    def _mix(self, frame: Frame) -> tuple[list[_Input], list[list[int]]]:
+        """The components that are in use, and their weights as forms."""
         used = [name for name, form in frame.forms.items() if any(form)]
         forms = as_integer_rows(
             [[self._factors[name] * a for a in frame.forms[name]] for name in used]
         )
-        inputs = [self._inputs[name] for name in used]
-        _native.map_errors(inputs, forms, self._labels, self._cut, into, check)
+        return [self._inputs[name] for name in used], forms
 
     def _link(self, setting: Setting, check: Check) -> _native.Dendrogram:
         used = [name for name, weight in setting.items() if weight]

@@ -11,10 +11,11 @@ from exactune import _native
 from exactune._errors import InputError, LimitError, listing, located, require_choice
 from exactune._numbers import Number, Setting, positive, whole
 from exactune.clustering._examples import Example, Points
+from exactune.clustering._execution_tree import ExecutionTreeInstance
 from exactune.clustering._instance import Component, LinkageInstance
 from exactune.clustering._limits import check_memory, check_size
+from exactune.geometry._checks import never_stop
 from exactune.geometry._space import Space
-from exactune.search._runner import never_stop
 from exactune.search._stepwise import StepwiseFamily
 
 
@@ -36,6 +37,7 @@ class Linkage(StepwiseFamily):
     """
 
     _score_name = "loss"
+    _methods = ("walk", "execution_tree")
 
     def __init__(
         self,
@@ -95,9 +97,10 @@ class Linkage(StepwiseFamily):
                 f"are {count}; use cut='count'"
             )
 
-    def _prepare(self, example: Example, index: int) -> LinkageInstance:
+    def _prepare(self, example: Example, index: int, method: str = "auto") -> LinkageInstance:
+        kind = ExecutionTreeInstance if method == "execution_tree" else LinkageInstance
         with located(example._place(index)):
-            return LinkageInstance(example, self._components, self._scale, self._cut)
+            return kind(example, self._components, self._scale, self._cut)
 
     def _apply(self, data: Any, setting: Setting, **options: Any) -> NDArray[np.intp]:
         if self._cut is _native.Cut.best:

@@ -1,3 +1,6 @@
-"""Spaces and polytopes. Nothing here knows of scores."""
+"""Spaces, polytopes and arrangements. Nothing here knows of scores."""
 
-__all__: list[str] = []
+from exactune.geometry._arrangement import arrangement
+from exactune.geometry._halfspaces import irredundant
+
+__all__ = ["arrangement", "irredundant"]

@@ -17,13 +17,17 @@ def homogeneous(point: Sequence[Fraction]) -> list[int]:
     return as_integers([1, *point])
 
 
+def as_point(row: Sequence[int]) -> Point:
+    return tuple(Fraction(entry, row[0]) for entry in row[1:])
+
+
 def unit_forms(names: Sequence[str]) -> dict[str, Form]:
     """Each parameter as a form in the coordinates that they all make."""
     return {name: (Fraction(0), *(Fraction(name == other) for other in names)) for name in names}
 
 
 def vertices_of(polytope: _native.Polytope) -> list[Point]:
-    return [tuple(Fraction(p, q) for p in rest) for q, *rest in polytope.vertices()]
+    return list(map(as_point, polytope.vertices()))
 
 
 def centre_of(polytope: _native.Polytope) -> Point:
@@ -47,7 +51,7 @@ class Frame:
         if space._is_simplex:
             self._solve(self.pulled_back((Fraction(-1), *[Fraction(1)] * len(space.names))))
         for form in space._constraints:
-            if _negated(form) in space._constraints:
+            if negated(form) in space._constraints:
                 self._solve(self.pulled_back(form))
         if len(self.free) > _native.MAX_DIMENSION:
             raise LimitError(
@@ -79,6 +83,11 @@ class Frame:
         sums = [value_at((Fraction(0), *form[1:]), column) for column in columns]
         return (sum(sums[:1], form[0]), *sums[1:])
 
+    def lifted(self, row: Sequence[int]) -> Form:
+        """A form over the free parameters, written over all of them."""
+        slopes = dict(zip(self.free, row[1:], strict=True))
+        return tuple(map(Fraction, (row[0], *(slopes.get(name, 0) for name in self.space.names))))
+
     def _solve(self, equation: Form) -> None:
         """Require the form to be zero, which makes its last free parameter depend on the rest."""
         pivot = max((i for i, entry in enumerate(equation) if entry), default=None)
@@ -97,7 +106,7 @@ class Frame:
         polytope = _native.Polytope(homogeneous(low), homogeneous(high))
         constraints = [self.pulled_back(form) for form in self.space._constraints]
         for name, (least, most) in self._ranges.items():
-            constraints += [self._above(name, least), _negated(self._above(name, most))]
+            constraints += [self._above(name, least), negated(self._above(name, most))]
         for constraint in constraints:
             form = as_integers(constraint)
             side = polytope.side(form)
@@ -110,5 +119,5 @@ class Frame:
         return polytope
 
 
-def _negated(form: Form) -> Form:
+def negated(form: Form) -> Form:
     return tuple(-entry for entry in form)

@@ -7,6 +7,7 @@ from fractions import Fraction
 from exactune import _native
 from exactune._errors import LimitError
 from exactune._numbers import Setting, as_integers, as_text
+from exactune.geometry._frame import as_point
 from exactune.geometry._space import Form, value_at
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
@@ -52,7 +53,7 @@ class Coordinates:
             self._forms |= dict.fromkeys(names, self._price_form(leader, constant))
 
     def setting(self, point: Sequence[int]) -> Setting:
-        coordinates = [Fraction(entry, point[0]) for entry in point[1:]]
+        coordinates = as_point(point)
         return {name: value_at(self._forms[name], coordinates) for name in self._ranges}
 
     def point(self, setting: Setting) -> list[Fraction]:

@@ -8,28 +8,21 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from exactune import _native
-from exactune._errors import InputError, LimitError, require_choice
+from exactune._errors import InputError, require_choice
 from exactune._numbers import Number, Setting, as_floats, as_text, exact, setting_as_text
 from exactune.geometry._frame import Frame
-from exactune.geometry._space import Form, Space
+from exactune.geometry._space import Space
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue, Units
+from exactune.pricing._cells import PriceCells
 from exactune.pricing._money import MAX_DIGITS
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._scope import Scope, price_scope
 from exactune.pricing._search import Offer, best_of
 from exactune.search._affine import Affine
 from exactune.search._family import Family, Request
-from exactune.search._instance import MAX_CELLS
 from exactune.search._partition import Cell, Partition
 from exactune.search._result import Baseline, Result
-from exactune.search._runner import never_stop
-from exactune.search._separators import map_by_separators
-
-MAX_PARTITIONED = 2_000
 
 
 class PriceFamily(Family):
@@ -108,7 +101,8 @@ class PriceFamily(Family):
             )
         baselines = self._baselines(buyers, scope, request)
         start = best_of(*(offer for offer in baselines.values() if scope.holds(offer.setting)))
-        (setting, promised), bound = self._optimise(buyers, scope, start, request)
+        optimise = self._optimise if request.method == "auto" else self._try_corners
+        (setting, promised), bound = optimise(buyers, scope, start, request)
 
         # Short of the optimum, a tie at real prices may add to what the search saw.
         if not promised <= (profit := self._profit(buyers, setting)) <= bound:
@@ -129,14 +123,27 @@ class PriceFamily(Family):
             family=self,
         )
 
+    def _try_corners(
+        self, buyers: Buyers, scope: Scope, start: Offer | None, request: Request
+    ) -> tuple[Offer, Fraction]:
+        """As `_optimise`, by the paper's methods."""
+        cells = PriceCells(self._parts(buyers), buyers, request.method, request.runner)
+        frame, tried = Frame(scope.space), set()
+        with request.runner.searching():
+            for setting in cells.corners(frame):
+                if (prices := tuple(setting.values())) not in tried:
+                    tried.add(prices)
+                    start = best_of(start, Offer(setting, self._profit(buyers, setting)))
+        if start and request.runner.status == "optimal":
+            return start, start.profit
+        # The cells give no bound until all are known. The other search has one at once.
+        request.runner.expire()
+        return self._optimise(buyers, scope, start, request)
+
     def _partition(self, request: Request) -> Partition:
         buyers = self._buyers(request.examples, request.weights)
         frame = Frame(self._scope(buyers, request).space)
         parts = self._parts(buyers)
-
-        def separators(example: int, setting: Setting) -> list[Form]:
-            runs = (PlainRun(part, buyers, setting) for part in parts)
-            return [form for run in runs for form in run.separators(example)]
 
         def score(cell: Cell) -> Affine:
             sold = self._sold(buyers, cell.point)
@@ -147,11 +154,7 @@ class PriceFamily(Family):
             purchases = self._purchases(buyers, setting, payment)
             return purchases[0] if parts[0].supply is None else tuple(purchases)
 
-        maps = request.runner.map(
-            lambda i, check: map_by_separators(frame, partial(separators, i), check),
-            _distinct_examples(buyers),
-        )
-        cells = _native.MapSum(maps, [1] * len(maps)).overlay(MAX_CELLS, never_stop)
+        cells = PriceCells(parts, buyers, request.method, request.runner).within(frame)
         return Partition(frame, cells, score, outcome if len(buyers.weights) == 1 else None)
 
     def _apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
@@ -202,16 +205,3 @@ def _scored(offers: dict[str, Offer], buyers: Buyers) -> dict[str, Baseline]:
         name: Baseline(as_floats(setting), profit / buyers.total_weight)
         for name, (setting, profit) in offers.items()
     }
-
-
-def _distinct_examples(buyers: Buyers) -> list[int]:
-    first: dict[bytes, int] = {}
-    for index in np.flatnonzero(buyers.weights).tolist():
-        rows = buyers.values[buyers.starts[index] : buyers.starts[index + 1]]
-        first.setdefault(rows.tobytes(), index)
-        if len(first) > MAX_PARTITIONED:
-            raise LimitError(
-                f"a partition takes at most {MAX_PARTITIONED:,} different examples; pass fewer, "
-                "or call tune, which finds the best prices without listing the cells"
-            )
-    return list(first.values())

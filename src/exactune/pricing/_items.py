@@ -50,6 +50,8 @@ class ItemPrices(PriceFamily):
         ties: Indifferent buyers choose what earns the "seller" most, or what is "worst".
     """
 
+    _methods = ("walk",)
+
     def __init__(
         self,
         items: Iterable[str],

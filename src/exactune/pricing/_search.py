@@ -12,12 +12,13 @@ import numpy as np
 from exactune import _native
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_integers
+from exactune.geometry._checks import Check, never_stop
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._coordinates import Coordinates
 from exactune.pricing._plain_run import MAX_TIED_PATHS
 from exactune.pricing._scope import Scope, varying_prices
-from exactune.search._runner import Check, Runner, never_stop
+from exactune.search._runner import Runner
 
 _MAX_QUEUED_BYTES = 2**27
 _ALL_WORK = 2**63

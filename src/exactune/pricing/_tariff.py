@@ -50,6 +50,7 @@ class Tariff(PriceFamily):
         numbers = [""] if menu == 1 else [str(number + 1) for number in range(menu)]
         self._tariffs = [(f"fee{number}", f"unit{number}") for number in numbers]
         self._unit_cost = checked_cost(unit_cost, "the unit cost")
+        self._methods = ["walk", "sweep"] if menu == 1 else ["walk"]
         super().__init__([name for tariff in self._tariffs for name in tariff], ties)
 
     def __repr__(self) -> str:

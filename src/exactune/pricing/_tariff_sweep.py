@@ -4,11 +4,11 @@ import math
 from fractions import Fraction
 
 from exactune import _native
+from exactune.geometry._checks import Check
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._scope import Scope
 from exactune.pricing._search import Offer, ScopeSearch, best_of
-from exactune.search._runner import Check
 
 _MAX_BINS = 2**24
 # At worst every bin is read at every unit price. Past this, halving boxes is faster.

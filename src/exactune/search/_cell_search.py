@@ -1,4 +1,4 @@
-"""The best open cell, by branch-and-bound over the examples' maps."""
+"""The best open cell: by branch-and-bound over the examples' maps, or among all cells."""
 
 from fractions import Fraction
 from itertools import islice
@@ -26,14 +26,35 @@ def search_cells(problem: Problem, frame: Frame, gap: Fraction) -> Answer:
         search.run(float(gap), problem.runner.check)
 
     if search is None:
-        middle = frame.setting(next(short_decimals(frame.polytope)))
-        cost = problem.cost(middle)
-        bound = problem.total(
-            maps[i].least if i in maps else instance.ideal_cost
-            for i, instance in enumerate(problem.instances)
-        )
-        return Answer(middle, cost, min(bound, cost), rests_on_a_tie(problem, frame, middle, cost))
+        return _middle(problem, frame, maps)
+    return _inside(problem, frame, search.best_cell, search.best_cost, search.bound)
 
-    decimals = islice(short_decimals(search.best_cell), _DECIMALS_TRIED)
-    setting = replay(problem, map(frame.setting, decimals), search.best_cost)
-    return Answer(setting, search.best_cost, search.bound)
+
+def walk_cells(problem: Problem, frame: Frame) -> Answer:
+    """The paper lists every cell of the sum, and takes the best."""
+    cells = None
+    with problem.runner.searching():
+        cells = problem.walk_examples(frame)
+    if cells is None:
+        return _middle(problem, frame, {})
+    least = min(map(cells.cost, cells.leaves()))
+    best = (cells.cell(leaf) for leaf in cells.leaves() if cells.cost(leaf) == least)
+    return _inside(problem, frame, max(best, key=frame.share), least, least)
+
+
+def _inside(
+    problem: Problem, frame: Frame, cell: _native.Polytope, cost: int, bound: int
+) -> Answer:
+    decimals = islice(short_decimals(cell), _DECIMALS_TRIED)
+    return Answer(replay(problem, map(frame.setting, decimals), cost), cost, bound)
+
+
+def _middle(problem: Problem, frame: Frame, maps: dict[int, _native.CostMap]) -> Answer:
+    """For a run that was stopped with only these maps finished."""
+    middle = frame.setting(next(short_decimals(frame.polytope)))
+    cost = problem.cost(middle)
+    bound = problem.total(
+        maps[i].least if i in maps else instance.ideal_cost
+        for i, instance in enumerate(problem.instances)
+    )
+    return Answer(middle, cost, min(bound, cost), rests_on_a_tie(problem, frame, middle, cost))

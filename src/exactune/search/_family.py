@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+from exactune._errors import InputError, require_choice
 from exactune._numbers import Number, Setting
 from exactune.geometry._lattice import Step
 from exactune.geometry._space import Constraint, Limits, Space
@@ -30,6 +31,7 @@ class Request:
     step: Step | None = None
     baseline: Setting | None = None
     gap: Fraction = Fraction(0)
+    method: str = "auto"
 
 
 class Family(ABC):
@@ -38,6 +40,15 @@ class Family(ABC):
     _space: Space
     # What the command line calls the score.
     _score_name: str
+    # Those of the paper that fit it.
+    _methods: Sequence[str]
+
+    def _check_method(self, method: str, step: Step | None) -> None:
+        require_choice(f"method for {self!r}", method, ["auto", *self._methods])
+        if method != "auto" and step is not None:
+            raise InputError(
+                f"method={method!r} searches real parameters; leave out the step or the method"
+            )
 
     def _setting(self, params: Mapping[str, Number], what: str) -> Setting:
         """The user's parameters, checked to be ones that the algorithm can run with."""

@@ -7,12 +7,10 @@ from typing import TypeAlias
 
 from exactune import _native
 from exactune._numbers import Setting
+from exactune.geometry._checks import MAX_CELLS, Check
 from exactune.geometry._frame import Frame
-from exactune.search._runner import Check
 
-MAX_CELLS = 1_000_000
-
-Cells: TypeAlias = _native.CostMap | _native.SolutionCells
+Cells: TypeAlias = _native.CostMap | _native.SolutionCells | _native.CellList
 
 
 class Instance(ABC):

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import LimitError
+from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame, homogeneous
 from exactune.geometry._lattice import Lattice
 from exactune.search._answer import Answer, replay, rests_on_a_tie
 from exactune.search._instance import Instance
 from exactune.search._problem import Problem
-from exactune.search._runner import Check
 
 MAX_PLAIN_RUNS = 50_000
 _BATCH = 256

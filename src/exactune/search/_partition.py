@@ -9,10 +9,12 @@ from typing import Any
 
 from exactune import _native
 from exactune._numbers import Number, Setting, as_integers, setting_as_text
+from exactune.geometry._checks import never_stop
 from exactune.geometry._decimals import short_decimals
-from exactune.geometry._frame import Frame, homogeneous, vertices_of
+from exactune.geometry._frame import Frame, homogeneous, negated, vertices_of
 from exactune.search._affine import Affine
 from exactune.search._instance import Cells
+from exactune.search._walk import as_list
 
 
 class Partition:
@@ -41,6 +43,12 @@ class Partition:
         """The cell that holds a setting or, on a boundary, one that touches it."""
         point = self._frame.point(self._frame.space._setting(params, "params"))
         return Cell(self, self._cells.locate(homogeneous(point)))
+
+    @cached_property
+    def _adjacency(self) -> dict[int, list[int]]:
+        graph = as_list(self._cells, self._frame, never_stop).adjacency(never_stop)
+        pairs = zip(self._leaves, graph, strict=True)
+        return {leaf: sorted(self._leaves[other] for other in others) for leaf, others in pairs}
 
     def __repr__(self) -> str:
         return f"<Partition of {len(self):,} cells over {', '.join(self._frame.space.names)}>"
@@ -80,12 +88,14 @@ class Cell:
     @property
     def halfspaces(self) -> list[tuple[dict[str, Fraction], str, Fraction]]:
         """One constraint per facet, in the form that `where` takes."""
-        constraints = []
-        for offset, *normal in map(as_integers, self._polytope.facets()):
-            coefficients = dict.fromkeys(self._frame.space.names, Fraction(0))
-            coefficients.update(zip(self._frame.free, (Fraction(-a) for a in normal), strict=True))
-            constraints.append((coefficients, "<=", Fraction(offset)))
-        return constraints
+        forms = (self._frame.lifted(as_integers(row)) for row in self._polytope.facets())
+        names = self._frame.space.names
+        return [(dict(zip(names, negated(f)[1:], strict=True)), "<=", f[0]) for f in forms]
+
+    @property
+    def neighbours(self) -> list[Cell]:
+        """The cells that share a facet with it, or part of one."""
+        return [Cell(self._owner, leaf) for leaf in self._owner._adjacency[self._leaf]]
 
     @cached_property
     def outcome(self) -> Any:

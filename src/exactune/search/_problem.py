@@ -12,7 +12,9 @@ from exactune._errors import InputError
 from exactune._numbers import Setting, as_floats, as_integers
 from exactune.geometry._frame import Frame
 from exactune.search._family import Request
+from exactune.search._instance import Cells
 from exactune.search._result import Baseline
+from exactune.search._walk import walk_sum
 from exactune.search._weights import whole_weights
 
 if TYPE_CHECKING:
@@ -34,7 +36,9 @@ class Problem:
         shares = whole_weights(request.weights, len(listed)).tolist()
         self.family = family = family._for_examples(listed)
         family._check(listed, threads=min(runner.threads, len(listed)), mapped=mapped)
-        instances = runner.map(lambda i, _: family._prepare(listed[i], i), range(len(listed)))
+        instances = runner.map(
+            lambda i, _: family._prepare(listed[i], i, request.method), range(len(listed))
+        )
 
         self.runner = runner
         self._own_baseline = request.baseline
@@ -98,3 +102,15 @@ class Problem:
             label="Mapping",
         )
         return _native.MapSum([finished[i] for i in range(len(self.instances))], self.weights)
+
+    def walk_examples(self, frame: Frame) -> _native.CellList:
+        """Every cell of the sum, as the paper finds them."""
+        parts: dict[int, Cells] = {}
+        self.runner.each(
+            lambda instance, check: instance.cells(frame, check),
+            self.instances,
+            parts.__setitem__,
+            label="Mapping",
+        )
+        ordered = [parts[index] for index in range(len(parts))]
+        return walk_sum(frame, ordered, self.weights, self.runner.check)

@@ -1,10 +1,11 @@
 """Running work over the examples: threads, the progress bar, and stopping early."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import joblib
 from tqdm import tqdm
@@ -12,16 +13,10 @@ from tqdm import tqdm
 from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Number, positive, whole
-
-# Long work calls this now and then. It raises when the work is to stop.
-Check: TypeAlias = Callable[[], None]
+from exactune.geometry._checks import Check
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
-
-
-def never_stop() -> None:
-    """The check for work that only Ctrl-C may stop."""
 
 
 class _StopError(Exception):
@@ -49,6 +44,10 @@ class Runner:
         if self._is_searching and time.monotonic() > self._deadline:
             raise _StopError
 
+    def expire(self) -> None:
+        """Any further search stops as soon as it can."""
+        self._deadline = -math.inf
+
     @contextmanager
     def searching(self) -> Iterator[None]:
         """Work that may be cut short. If it is, `status` says why and the caller goes on."""
@@ -58,7 +57,7 @@ class Runner:
         except KeyboardInterrupt:
             self.status = "interrupted"
         except _StopError:
-            self.status = "time_limit"
+            self.status = "time_limit" if self.status == "optimal" else self.status
         except _native.TooManyCellsError:
             self.status = "limit"
         finally:

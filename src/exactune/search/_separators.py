@@ -5,10 +5,9 @@ from typing import TypeAlias
 
 from exactune import _native
 from exactune._numbers import Setting, as_integers
+from exactune.geometry._checks import MAX_CELLS, Check
 from exactune.geometry._frame import Frame, centre_of
 from exactune.geometry._space import Form
-from exactune.search._instance import MAX_CELLS
-from exactune.search._runner import Check
 
 # Forms over all the parameters. None is negative at the setting, and the algorithm does the same
 # wherever each has the sign that it has there.

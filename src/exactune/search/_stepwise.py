@@ -9,17 +9,17 @@ from functools import partial
 from typing import Any
 
 from exactune._numbers import Setting
+from exactune.geometry._checks import MAX_CELLS, never_stop
 from exactune.geometry._frame import Frame
 from exactune.geometry._lattice import Lattice
 from exactune.search._answer import Answer, rests_on_a_tie
-from exactune.search._cell_search import search_cells
+from exactune.search._cell_search import search_cells, walk_cells
 from exactune.search._family import Family, Request
-from exactune.search._instance import MAX_CELLS, Instance
+from exactune.search._instance import Cells, Instance
 from exactune.search._lattice_search import LatticeSearch
 from exactune.search._partition import Partition
 from exactune.search._problem import Problem
 from exactune.search._result import Baseline, Result
-from exactune.search._runner import never_stop
 
 
 class StepwiseFamily(Family):
@@ -36,7 +36,7 @@ class StepwiseFamily(Family):
         """Quickly refuse examples of the wrong kind or size, to be run or mapped on `threads`."""
 
     @abstractmethod
-    def _prepare(self, example: Any, index: int) -> Instance:
+    def _prepare(self, example: Any, index: int, method: str = "auto") -> Instance:
         """Do the work on one example that no parameter affects."""
 
     def _evaluate(self, request: Request, setting: Setting) -> Fraction:
@@ -51,11 +51,13 @@ class StepwiseFamily(Family):
         frame = Frame(self._space._narrowed(request.limits, request.where))
         problem = Problem(self, request, mapped=True, needs_score=False)
         first = problem.instances[0]
-        cells = (
-            first.cells(frame, never_stop)
-            if len(problem.instances) == 1
-            else problem.map_examples(frame, {}, collapse=False).overlay(MAX_CELLS, never_stop)
-        )
+        cells: Cells
+        if len(problem.instances) == 1 and request.method != "walk":
+            cells = first.cells(frame, never_stop)
+        elif request.method == "auto":
+            cells = problem.map_examples(frame, {}, collapse=False).overlay(MAX_CELLS, never_stop)
+        else:
+            cells = problem.walk_examples(frame)
         return Partition(
             frame,
             cells,
@@ -71,9 +73,12 @@ class StepwiseFamily(Family):
         problem = Problem(self, request, mapped=on_lattice is None or on_lattice.uses_maps)
 
         baselines = problem.baselines()
-        answer = (
-            on_lattice.run(problem) if on_lattice else search_cells(problem, frame, request.gap)
-        )
+        if on_lattice:
+            answer = on_lattice.run(problem)
+        elif request.method == "auto":
+            answer = search_cells(problem, frame, request.gap)
+        else:
+            answer = walk_cells(problem, frame)
         is_proved = runner.status == "optimal" and answer.bound == answer.cost
         for setting, cost in baselines.values():
             is_searched = frame.space._contains(setting) and (not lattice or lattice.holds(setting))

@@ -7,10 +7,10 @@ from typing import Any
 from exactune import _native
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, exact
+from exactune.geometry._checks import MAX_CELLS
 from exactune.geometry._lattice import Step
 from exactune.geometry._space import Constraint, Limits
 from exactune.search._family import Family, Request
-from exactune.search._instance import MAX_CELLS
 from exactune.search._partition import Partition
 from exactune.search._result import Result
 from exactune.search._runner import Runner
@@ -29,6 +29,7 @@ def tune(
     time_limit: Number | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
+    method: str = "auto",
 ) -> Result:
     """Find the parameters with the best mean score on the examples, and prove that none is better.
 
@@ -42,12 +43,15 @@ def tune(
         time_limit: Stop after this many seconds, as Ctrl-C would, with an answer and a bound.
         n_jobs: The number of threads; every core by default.
         progress: Whether to show a bar; by default, on a terminal.
+        method: "auto", or one of the paper's slower methods: "walk", "execution_tree",
+            "execution_dag", "ray_search" or "sweep".
     """
     _require_family(family)
+    family._check_method(method, step)
     share = checked_gap(gap)
     own = None if baseline is None else family._setting(baseline, "baseline")
     runner = Runner(n_jobs, progress, time_limit)
-    return family._tune(Request(examples, weights, runner, limits, where, step, own, share))
+    return family._tune(Request(examples, weights, runner, limits, where, step, own, share, method))
 
 
 def partition(
@@ -59,16 +63,17 @@ def partition(
     where: Sequence[Constraint] | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
+    method: str = "auto",
 ) -> Partition:
     """Split the space into cells on which the mean score is constant or, for prices, affine.
 
     The options are those of `tune`. For one example, pass a list of one.
     """
     _require_family(family)
+    family._check_method(method, None)
+    request = Request(examples, weights, Runner(n_jobs, progress), limits, where, method=method)
     try:
-        return family._partition(
-            Request(examples, weights, Runner(n_jobs, progress), limits, where)
-        )
+        return family._partition(request)
     except _native.TooManyCellsError:
         raise LimitError(
             f"the partition has more than {MAX_CELLS:,} cells; pass fewer examples or narrow the "

@@ -1,0 +1,81 @@
+#include "geometry/symbolic_point.hpp"
+
+#include <algorithm>
+
+namespace exactune {
+namespace {
+
+bool is_inside(const Row& point, const Planes& region) {
+  return point[0].sign() > 0 && std::ranges::all_of(region, [&](const SharedPlane& plane) {
+           return dot(plane->form(), point).sign() > 0;
+         });
+}
+
+// Without this, the digits would grow from each point to the next.
+Row shortened(const Row& point, const Planes& region) {
+  const int length = bit_length(point);
+  for (int bits = 4; bits < length; bits += bits / 2) {
+    const Integer unit = power_of_two(length - bits);
+    Row rounded = point;
+    for (Integer& entry : rounded) entry = entry / unit;
+    if (is_inside(rounded, region)) return rounded;
+  }
+  return point;
+}
+
+}  // namespace
+
+SymbolicPoint SymbolicPoint::beside(Row point) {
+  SymbolicPoint moved{{std::move(point)}};
+  moved.move_off_every_hyperplane();
+  return moved;
+}
+
+void SymbolicPoint::move_off_every_hyperplane() {
+  const std::size_t width = terms.front().size();
+  for (std::size_t axis = 1; axis < width; ++axis) terms.emplace_back(width)[axis] = 1;
+}
+
+int SymbolicPoint::sign(const Row& form) const {
+  for (const Row& term : terms) {
+    if (const int sign = dot(form, term).sign(); sign != 0) return sign;
+  }
+  return 0;
+}
+
+bool SymbolicPoint::lies_in(const Planes& region) const {
+  return std::ranges::all_of(region,
+                             [&](const SharedPlane& plane) { return sign(plane->form()) > 0; });
+}
+
+// Each term is added with the greatest weight that leaves the positive forms positive.
+Row SymbolicPoint::within(const Planes& region) const {
+  Row point(terms.front().size());
+  for (const Row& term : terms) {
+    int shift = 0;
+    bool is_needed = false;
+    const auto allow = [&](const Integer& value, const Integer& change) {
+      is_needed |= value.sign() == 0 && change.sign() != 0;
+      if (value.sign() > 0 && change.sign() < 0) {
+        shift = std::max(shift, change.bit_length() - value.bit_length() + 2);
+      }
+    };
+    allow(point[0], term[0]);
+    for (const SharedPlane& plane : region)
+      allow(dot(plane->form(), point), dot(plane->form(), term));
+    if (is_needed) point = combination(power_of_two(shift), point, 1, term);
+  }
+  return shortened(point, region);
+}
+
+SymbolicPoint step_across(const Row& plane, const Row& origin, const SymbolicPoint& target) {
+  const Integer height = dot(plane, origin);
+  SymbolicPoint beyond;
+  for (const Row& term : target.terms) {
+    beyond.terms.push_back(combination(height, term, -dot(plane, term), origin));
+  }
+  beyond.terms.push_back(negated(origin));
+  return beyond;
+}
+
+}  // namespace exactune

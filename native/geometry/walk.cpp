@@ -1,0 +1,111 @@
+#include "geometry/walk.hpp"
+
+#include <algorithm>
+#include <queue>
+#include <unordered_map>
+
+#include "geometry/clarkson.hpp"
+#include "geometry/seidel.hpp"
+
+namespace exactune {
+namespace {
+
+class Walk {
+ public:
+  Walk(Separators& separators, const Planes& walls, int max_cells, Watch& watch)
+      : separators_(separators), walls_(walls), max_cells_(max_cells), watch_(watch) {}
+
+  std::vector<WalkedCell> run(const Row& start) {
+    visit(SymbolicPoint::beside(start), Separators::kNoCell);
+    for (int cell = 0; cell < std::ssize(cells_); ++cell) {
+      for (const Exit& exit : exits_.front()) {
+        if (separators_.meet_face_to_face()) {
+          cross(cell, exit.plane, exit.target);
+        } else {
+          cover(cell, exit.plane);
+        }
+      }
+      exits_.pop();
+    }
+    return std::move(cells_);
+  }
+
+ private:
+  // A facet that is no wall.
+  struct Exit {
+    SharedPlane plane;
+    SymbolicPoint target;
+  };
+
+  // The position of the point's cell, which joins the queue if it is new.
+  int visit(const SymbolicPoint& point, int from_label) {
+    watch_.tick();
+    const int label = separators_.locate(point, from_label);
+    const auto [found, is_new] = positions_.try_emplace(label, std::ssize(cells_));
+    if (!is_new) return found->second;
+    if (std::ssize(cells_) >= max_cells_) throw TooManyCells();
+
+    Planes region = walls_;
+    std::ranges::move(separators_.around(label), std::back_inserter(region));
+    WalkedCell& cell = cells_.emplace_back(WalkedCell{label, {}, point.within(region)});
+    std::vector<Exit>& exits = exits_.emplace();
+    for (auto& [index, target] : find_facets(region, cell.inside, watch_)) {
+      cell.facets.push_back(region[index]);
+      if (index >= std::ssize(walls_)) exits.push_back({region[index], std::move(target)});
+    }
+    return found->second;
+  }
+
+  int cross(int cell, const SharedPlane& plane, const SymbolicPoint& target) {
+    const int neighbour =
+        visit(step_across(plane->form(), cells_[cell].inside, target), cells_[cell].label);
+    cells_[cell].neighbours.push_back(neighbour);
+    return neighbour;
+  }
+
+  // Crosses a facet again wherever the neighbours found so far leave part of it bare.
+  void cover(int cell, const SharedPlane& plane) {
+    const int dimension = static_cast<int>(plane->form().size()) - 1;
+    std::vector<Planes> bare{cells_[cell].facets};
+    std::erase(bare.front(), plane);
+    while (!bare.empty()) {
+      Planes part = std::move(bare.back());
+      bare.pop_back();
+      std::optional<SymbolicPoint> target = find_inside(part, dimension, &plane->form());
+      if (!target) continue;
+      target->move_off_every_hyperplane();
+      const int neighbour = cross(cell, plane, *target);
+      for (const SharedPlane& side : cells_[neighbour].facets) {
+        if (is_same_plane(side->form(), plane->form(), cells_[cell].inside)) continue;
+        bare.emplace_back(part).push_back(share(negated(side->form())));
+        part.push_back(side);
+      }
+    }
+    std::vector<int>& neighbours = cells_[cell].neighbours;
+    std::ranges::sort(neighbours);
+    neighbours.erase(std::ranges::unique(neighbours).begin(), neighbours.end());
+  }
+
+  // The point must not lie on the second.
+  static bool is_same_plane(const Row& a, const Row& b, const Row& point) {
+    return is_zero(combination(dot(b, point), a, -dot(a, point), b));
+  }
+
+  Separators& separators_;
+  const Planes& walls_;
+  int max_cells_;
+  Watch& watch_;
+  std::vector<WalkedCell> cells_;
+  std::unordered_map<int, int> positions_;
+  // Those of the cells that are still to be explored, in their order.
+  std::queue<std::vector<Exit>> exits_;
+};
+
+}  // namespace
+
+std::vector<WalkedCell> walk(Separators& separators, const Planes& walls, const Row& start,
+                             int max_cells, Watch& watch) {
+  return Walk(separators, walls, max_cells, watch).run(start);
+}
+
+}  // namespace exactune

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "geometry/symbolic_point.hpp"
+#include "geometry/watch.hpp"
+
+namespace exactune {
+
+// A division into convex cells, known only locally: the paper's ComputeLocallyRelevantSeparators.
+class Separators {
+ public:
+  static constexpr int kNoCell = -1;
+
+  virtual ~Separators() = default;
+
+  // The label of the cell that holds a point, which is on no hyperplane and borders the cell
+  // `from`.
+  virtual int locate(const SymbolicPoint& point, int from) = 0;
+
+  // Planes that bound the cell with this label. Any may be redundant.
+  virtual Planes around(int label) = 0;
+
+  // Whether two cells that share part of a facet always share all of it.
+  virtual bool meet_face_to_face() const { return false; }
+};
+
+struct WalkedCell {
+  int label;
+  Planes facets;
+  Row inside;
+  // The cells, by position, that share a facet with it, or part of one.
+  std::vector<int> neighbours{};
+};
+
+// The paper's Algorithm 1: a breadth-first search over the cells within `walls`, from the point
+// `start` inside them.
+std::vector<WalkedCell> walk(Separators& separators, const Planes& walls, const Row& start,
+                             int max_cells, Watch& watch);
+
+}  // namespace exactune

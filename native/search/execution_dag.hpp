@@ -1,0 +1,25 @@
+#pragma once
+
+#include "search/cell_list.hpp"
+
+namespace exactune {
+
+// One way to solve a subproblem: an earlier one's solution, or none, plus a step.
+struct Term {
+  static constexpr int kBaseCase = -1;
+
+  int source;
+  Row form;
+  // Of solutions with one form, that with the least sum of these counts.
+  Integer tie;
+};
+
+// Each subproblem is the least of its terms, and the last is the whole problem.
+using Recurrence = std::vector<std::vector<Term>>;
+
+// The paper's Algorithm 5. It fills an empty list with one cell per optimal form, whose cost is its
+// sum of ties times `cost_per_tie`.
+void run_execution_dag(const Recurrence& recurrence, const Integer& cost_per_tie, CellList& cells,
+                       Watch& watch);
+
+}  // namespace exactune

@@ -1,0 +1,20 @@
+"""One example under the paper's method for clustering."""
+
+from exactune import _native
+from exactune._numbers import Setting
+from exactune.clustering._instance import LinkageInstance
+from exactune.geometry._checks import Check
+from exactune.geometry._frame import Frame
+from exactune.search._walk import empty_list
+
+
+class ExecutionTreeInstance(LinkageInstance):
+    """It has one cell per sequence of merges."""
+
+    def outcome(self, setting: Setting, check: Check) -> tuple[tuple[int, int], ...]:
+        return tuple((min(pair), max(pair)) for pair in self._link(setting, check).merges())
+
+    def cells(self, frame: Frame, check: Check) -> _native.CellList:
+        cells = empty_list(frame)
+        _native.run_execution_tree(*self._mix(frame), self._labels, self._cut, cells, check)
+        return cells
