@@ -7,6 +7,7 @@ from benchmarks import (
     cells,
     clustering,
     clustering_new_data,
+    custom,
     output_sensitivity,
     pricing,
 )
@@ -19,6 +20,8 @@ SECTIONS = {
     "alignment-optuna": alignment.against_optuna,
     "pricing-speed": pricing.speed,
     "pricing-rivals": pricing.against_rivals,
+    "traced-speed": custom.speed,
+    "traced-rivals": custom.against_rivals,
     "arrangements": cells.arrangements,
     "paper-methods": cells.methods,
     "paper-growth": output_sensitivity.growth,

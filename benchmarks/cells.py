@@ -88,7 +88,7 @@ def methods() -> Table:
     workloads: list[tuple[str, Any, Any, list[str]]] = [
         ("2 linkages, 40 points", two, _blobs(1, 40), ["execution_tree"]),
         ("3 linkages, 5 examples of 15 points", three, _blobs(5, 15), ["walk", "execution_tree"]),
-        ("2 gap costs, 40 residues", Aligner("BLOSUM62"), [random_pair(40)], ["execution_dag"]),
+        ("2 gap costs, 20 residues", Aligner("BLOSUM62"), [random_pair(20)], ["execution_dag"]),
         (
             "1 gap cost, 500 residues",
             Aligner("BLOSUM62", extend=1),

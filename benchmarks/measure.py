@@ -1,12 +1,11 @@
 """Time and memory."""
 
 import multiprocessing
-import resource
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 Value = TypeVar("Value")
@@ -30,8 +29,9 @@ def in_new_process(work: Callable[..., Value], *arguments: Any) -> Value:
 
 
 def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    """For Linux. What `getrusage` says would include the parent's peak."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def verdict(multiple: float, must: float, aim: float) -> str:

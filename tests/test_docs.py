@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,4 +20,14 @@ def test_each_python_example_reaches_a_proved_answer(monkeypatch, name):
     monkeypatch.chdir(ROOT)
     variables = {}
     exec(BLOCKS[name], variables)
-    assert variables["result"].status == "optimal"
+    assert "assert" in BLOCKS[name] or "result" in variables
+    assert "result" not in variables or variables["result"].status == "optimal"
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
+def test_each_example_script_reaches_a_proved_answer(script):
+    done = subprocess.run(
+        [sys.executable, "-W", "error::UserWarning", script], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert ", optimal>" in done.stdout

@@ -7,4 +7,5 @@ NB_MODULE(_native, module) {
   exactune::bind_clustering(module);
   exactune::bind_alignment(module);
   exactune::bind_pricing(module);
+  exactune::bind_custom(module);
 }

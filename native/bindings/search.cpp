@@ -1,4 +1,5 @@
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/variant.h>
 
 #include "bindings/bindings.hpp"
 #include "search/envelope_map.hpp"
@@ -25,6 +26,22 @@ std::vector<int> locate_multiples(const CostMap& map, Counts counts, const Row& 
   return leaves;
 }
 
+// Depth first: for a cut its form, and for a leaf its cost alone.
+std::vector<std::variant<Integer, Row>> outline(const CostMap& map) {
+  std::vector<std::variant<Integer, Row>> steps;
+  for (std::vector<int> pending{CostMap::kRoot}; !pending.empty();) {
+    const CostMap::Node& node = map[pending.back()];
+    pending.pop_back();
+    if (node.is_leaf()) {
+      steps.emplace_back(node.least);
+    } else {
+      steps.emplace_back(node.plane->form());
+      pending.insert(pending.end(), {node.first_child + 1, node.first_child});
+    }
+  }
+  return steps;
+}
+
 }  // namespace
 
 void bind_search(nb::module_& module) {
@@ -37,6 +54,7 @@ void bind_search(nb::module_& module) {
       .def("split", [](CostMap& self, int node,
                        Row form) { return self.split(node, std::make_shared<Hyperplane>(form)); })
       .def("finish", &CostMap::finish)
+      .def("outline", &outline)
       .def("leaves", &CostMap::leaves)
       .def("cost", [](const CostMap& self, int leaf) { return self[leaf].least; })
       .def("cell", &CostMap::cell)

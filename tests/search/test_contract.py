@@ -1,4 +1,4 @@
-"""What every family promises. A new family adds its cases to `CASES`."""
+"""What every family with a stepwise score promises. A new family adds its cases to `CASES`."""
 
 from fractions import Fraction
 
@@ -8,6 +8,7 @@ from samples import point_inside, random_examples, random_pair, seeded, shares_b
 import exactune as et
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
+from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
 
 
 def clustering(components, cut, kind):
@@ -18,7 +19,33 @@ def alignment(**options):
     return lambda rng: (Aligner(**options), [random_pair(rng, 8 + i) for i in range(3)])
 
 
+def cheapest(rows, params):
+    """The score and the features of the row that costs least, or of the first such row."""
+    *features, score = min(
+        rows, key=lambda row: row[0] + row[1] * params["x"] + row[2] * params["y"]
+    )
+    return score, dict(zip(["constant", "x", "y"], features, strict=True))
+
+
+def separated(rows, params):
+    score, best = cheapest(rows, params)
+    return score, [{name: row[i] - best[name] for i, name in enumerate(best)} for row in rows]
+
+
+def terms(rows):
+    return {"all": [(None, {"constant": c, "x": x, "y": y}, score) for c, x, y, score in rows]}
+
+
+def custom(kind, function):
+    family = kind(function, et.Space.box(x=(-2, 2), y=(0, 3)), direction="maximize")
+    return lambda rng: (family, rng.integers(-9, 10, (3, 5, 4)).tolist())
+
+
 CASES = {
+    "traced": custom(Traced, lambda *given: cheapest(*given)[0]),
+    "linear objective": custom(LinearObjective, cheapest),
+    "local separators": custom(LocalSeparators, separated),
+    "recurrence": custom(Recurrence, terms),
     "aligner matrix": alignment(matrix="BLOSUM62", open=(0, 8)),
     "aligner local": alignment(
         matrix=None, match=2, mismatch=(0, 3), open=0, mode="local", ties="best"

@@ -9,7 +9,7 @@ import exactune as et
 from exactune import _native
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
-from exactune.search import _instance, _stepwise, _verbs
+from exactune.search import _instance, _stepwise
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
 # Its maps take hours, so a test that ends has stopped them.
@@ -106,8 +106,8 @@ def test_a_gap_stops_near_a_true_bound(gap):
 
 
 def test_too_many_cells_end_the_run(monkeypatch):
-    for module in (_instance, _stepwise, _verbs):
+    for module in (_instance, _stepwise):
         monkeypatch.setattr(module, "MAX_CELLS", 3)
     assert_honest(et.tune(*SMALL), *SMALL, "limit")
-    with pytest.raises(et.LimitError, match="more than 3 cells"):
+    with pytest.raises(et.LimitError, match="cells; pass fewer"):
         et.partition(*SMALL)

@@ -10,7 +10,7 @@ from exactune.geometry._frame import Frame
 from exactune.search._ray_search import ray_search
 from exactune.search._walk import empty_list
 
-MAX_DAG_ENTRIES = 40_000
+MAX_DAG_ENTRIES = 10_000
 
 # An earlier subproblem's number, the step's cost as a form, and what it adds to settle ties.
 _Term: TypeAlias = tuple[int, list[int], int]

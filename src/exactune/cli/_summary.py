@@ -51,7 +51,7 @@ class Summary:
             result.exact_params,
             result.score,
             result.baselines,
-            result.bound,
+            Fraction(result.bound),
             result.status,
             result.on_boundary,
             is_stepped,

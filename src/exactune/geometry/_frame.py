@@ -30,10 +30,13 @@ def vertices_of(polytope: _native.Polytope) -> list[Point]:
     return list(map(as_point, polytope.vertices()))
 
 
+def mean_of(points: Sequence[Point]) -> Point:
+    return tuple(sum(axis, Fraction(0)) / len(points) for axis in zip(*points, strict=True))
+
+
 def centre_of(polytope: _native.Polytope) -> Point:
-    """The mean of the vertices, which lies strictly inside."""
-    vertices = vertices_of(polytope)
-    return tuple(sum(axis, Fraction(0)) / len(vertices) for axis in zip(*vertices, strict=True))
+    """It lies strictly inside."""
+    return mean_of(vertices_of(polytope))
 
 
 class Frame:

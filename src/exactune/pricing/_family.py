@@ -106,9 +106,9 @@ class PriceFamily(Family):
 
         # Short of the optimum, a tie at real prices may add to what the search saw.
         if not promised <= (profit := self._profit(buyers, setting)) <= bound:
-            raise RuntimeError(
+            raise self._mismatch(
                 f"the search promised a total profit of {promised} at {setting_as_text(setting)}, "
-                f"but the plain algorithm gives {profit}; this is a bug in exactune"
+                f"but the plain algorithm gives {profit}"
             )
         stopped_by = "gap" if runner.status == "optimal" else runner.status
         return Result(

@@ -26,7 +26,7 @@ def search_cells(problem: Problem, frame: Frame, gap: Fraction) -> Answer:
         search.run(float(gap), problem.runner.check)
 
     if search is None:
-        return _middle(problem, frame, maps)
+        return middle_answer(problem, frame, maps)
     return _inside(problem, frame, search.best_cell, search.best_cost, search.bound)
 
 
@@ -36,7 +36,7 @@ def walk_cells(problem: Problem, frame: Frame) -> Answer:
     with problem.runner.searching():
         cells = problem.walk_examples(frame)
     if cells is None:
-        return _middle(problem, frame, {})
+        return middle_answer(problem, frame, {})
     least = min(map(cells.cost, cells.leaves()))
     best = (cells.cell(leaf) for leaf in cells.leaves() if cells.cost(leaf) == least)
     return _inside(problem, frame, max(best, key=frame.share), least, least)
@@ -49,11 +49,11 @@ def _inside(
     return Answer(replay(problem, map(frame.setting, decimals), cost), cost, bound)
 
 
-def _middle(problem: Problem, frame: Frame, maps: dict[int, _native.CostMap]) -> Answer:
+def middle_answer(problem: Problem, frame: Frame, maps: dict[int, _native.CostMap]) -> Answer:
     """For a run that was stopped with only these maps finished."""
     middle = frame.setting(next(short_decimals(frame.polytope)))
     cost = problem.cost(middle)
-    bound = problem.total(
+    bound = problem.bound(
         maps[i].least if i in maps else instance.ideal_cost
         for i, instance in enumerate(problem.instances)
     )

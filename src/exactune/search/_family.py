@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from exactune._errors import InputError, require_choice
 from exactune._numbers import Number, Setting
+from exactune.geometry._checks import MAX_CELLS
 from exactune.geometry._lattice import Step
 from exactune.geometry._space import Constraint, Limits, Space
 from exactune.search._runner import Runner
@@ -33,6 +34,13 @@ class Request:
     gap: Fraction = Fraction(0)
     method: str = "auto"
 
+    def listed_examples(self) -> list[Any]:
+        if not isinstance(self.examples, Iterable):
+            raise InputError("examples must be a list; for one example, pass a list of one")
+        if not (listed := list(self.examples)):
+            raise InputError("there are no examples")
+        return listed
+
 
 class Family(ABC):
     """An algorithm with parameters, and the score of its result."""
@@ -42,6 +50,7 @@ class Family(ABC):
     _score_name: str
     # Those of the paper that fit it.
     _methods: Sequence[str]
+    _too_many_cells = f"more than {MAX_CELLS:,} cells"
 
     def _check_method(self, method: str, step: Step | None) -> None:
         require_choice(f"method for {self!r}", method, ["auto", *self._methods])
@@ -53,6 +62,10 @@ class Family(ABC):
     def _setting(self, params: Mapping[str, Number], what: str) -> Setting:
         """The user's parameters, checked to be ones that the algorithm can run with."""
         return self._space._setting(params, what)
+
+    def _mismatch(self, what: str) -> Exception:
+        """The error for a plain run that contradicts the search."""
+        return RuntimeError(f"{what}; this is a bug in exactune")
 
     @abstractmethod
     def _tune(self, request: Request) -> Result: ...

@@ -10,6 +10,8 @@ from exactune._numbers import Setting
 from exactune.geometry._checks import MAX_CELLS, Check
 from exactune.geometry._frame import Frame
 
+# A map holds whole numbers only. A plain run on a boundary may fall between them.
+Cost: TypeAlias = int | Fraction
 Cells: TypeAlias = _native.CostMap | _native.SolutionCells | _native.CellList
 
 
@@ -18,14 +20,16 @@ class Instance(ABC):
 
     # Negative where a higher score is better, and zero if the example has nothing to score.
     score_per_cost: Fraction
-    # A cost that no setting can beat.
-    ideal_cost: int
+    # A cost that no setting can beat, which may be minus infinity.
+    ideal_cost: int | float
+    # Whether the map's costs are those of the plain run.
+    is_stepwise = True
 
     @abstractmethod
-    def cost(self, setting: Setting, check: Check) -> int:
+    def cost(self, setting: Setting, check: Check) -> Cost:
         """Run the plain algorithm."""
 
-    def costs(self, settings: Sequence[Setting], check: Check) -> list[int]:
+    def costs(self, settings: Sequence[Setting], check: Check) -> Sequence[Cost]:
         """The same at many settings, which a family may do faster together."""
         costs = []
         for setting in settings:

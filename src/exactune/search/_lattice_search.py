@@ -36,20 +36,21 @@ class LatticeSearch:
             )
 
     def run(self, problem: Problem) -> Answer:
+        totals = np.zeros(len(self._lattice), dtype=object)
         ideals = [instance.ideal_cost for instance in problem.instances]
-        bounds = np.full(len(self._lattice), problem.total(ideals), dtype=object)
 
         def collect(index: int, costs: NDArray[Any]) -> None:
-            nonlocal bounds
-            bounds = bounds + (costs - ideals[index]) * problem.weights[index]
+            nonlocal totals
+            totals, ideals[index] = totals + costs * problem.weights[index], 0
 
         with problem.runner.searching():
             problem.runner.each(self._costs, problem.instances, collect, label="Scoring")
 
-        bound = bounds.min()
-        setting = self._lattice.setting(self._lattice.most_central(np.flatnonzero(bounds == bound)))
+        least = totals.min()
+        bound = problem.bound(ideals) + least
+        setting = self._lattice.setting(self._lattice.most_central(np.flatnonzero(totals == least)))
         if problem.runner.status == "optimal":
-            setting, cost = replay(problem, [setting], bound), bound
+            setting, cost = replay(problem, [setting], least), least
         else:
             cost = problem.cost(setting)
         return Answer(setting, cost, bound, rests_on_a_tie(problem, self._frame, setting, cost))
@@ -58,7 +59,7 @@ class LatticeSearch:
         lattice = self._lattice
         costs = np.zeros(len(lattice), dtype=object)
         in_a_cell = np.zeros(len(lattice), dtype=bool)
-        if self.uses_maps:
+        if self.uses_maps and instance.is_stepwise:
             cost_map = instance.map(self._frame, check, collapse=False)
             steps = homogeneous(lattice.steps)
             leaves = np.array(cost_map.locate_multiples(lattice.counts, steps, check))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -12,7 +13,7 @@ from exactune._errors import InputError
 from exactune._numbers import Setting, as_floats, as_integers
 from exactune.geometry._frame import Frame
 from exactune.search._family import Request
-from exactune.search._instance import Cells
+from exactune.search._instance import Cells, Cost
 from exactune.search._result import Baseline
 from exactune.search._walk import walk_sum
 from exactune.search._weights import whole_weights
@@ -27,12 +28,7 @@ class Problem:
     def __init__(
         self, family: StepwiseFamily, request: Request, *, mapped: bool, needs_score: bool = True
     ) -> None:
-        examples, runner = request.examples, request.runner
-        if not isinstance(examples, Iterable):
-            raise InputError("examples must be a list; for one example, pass a list of one")
-        listed = list(examples)
-        if not listed:
-            raise InputError("there are no examples")
+        listed, runner = request.listed_examples(), request.runner
         shares = whole_weights(request.weights, len(listed)).tolist()
         self.family = family = family._for_examples(listed)
         family._check(listed, threads=min(runner.threads, len(listed)), mapped=mapped)
@@ -61,13 +57,23 @@ class Problem:
         self.weights = as_integers([abs(rate) for rate in rates])
         self._score_per_cost: Fraction = rates[0] / self.weights[0]
 
-    def score(self, cost: int) -> Fraction:
+    def score(self, cost: Cost) -> Fraction:
         return cost * self._score_per_cost
 
-    def total(self, costs: Iterable[int]) -> int:
+    def total(self, costs: Iterable[Cost]) -> Cost:
         return sum(weight * cost for weight, cost in zip(self.weights, costs, strict=True))
 
-    def cost(self, setting: Setting) -> int:
+    def bound(self, costs: Iterable[int | float]) -> Cost | float:
+        """The total of bounds, which are whole or minus infinity."""
+        listed = list(costs)
+        return -math.inf if -math.inf in listed else self.total(map(int, listed))
+
+    def score_bound(self, bound: Cost | float) -> Fraction | float:
+        if isinstance(bound, float):
+            return bound if self._score_per_cost > 0 else -bound
+        return self.score(bound)
+
+    def cost(self, setting: Setting) -> Cost:
         """The total cost in plain runs."""
         return self.total(
             self.runner.map(lambda each, check: each.cost(setting, check), self.instances)
@@ -78,14 +84,14 @@ class Problem:
             lambda each, check: each.cost(setting, check) * each.score_per_cost, self.instances
         )
 
-    def baselines(self) -> dict[str, tuple[Setting, int]]:
+    def baselines(self) -> dict[str, tuple[Setting, Cost]]:
         """The family's and the user's, with their costs."""
         settings = self.family._baselines()
         if self._own_baseline is not None:
             settings["baseline"] = self._own_baseline
         return {name: (setting, self.cost(setting)) for name, setting in settings.items()}
 
-    def scored(self, baselines: Mapping[str, tuple[Setting, int]]) -> dict[str, Baseline]:
+    def scored(self, baselines: Mapping[str, tuple[Setting, Cost]]) -> dict[str, Baseline]:
         return {
             name: Baseline(as_floats(setting), self.score(cost))
             for name, (setting, cost) in baselines.items()

@@ -20,7 +20,7 @@ def ray_search(frame: Frame, solve: Solve) -> _native.CellList:
     if len(frame.free) != 1:
         raise InputError(
             f"method='ray_search' takes one free parameter, but there are {len(frame.free)}; "
-            "fix the others, or use 'auto', 'walk' or 'execution_dag'"
+            "fix the others, or use 'auto' or 'walk', or for a dynamic program 'execution_dag'"
         )
     first, last = (solve(homogeneous(end)) for end in sorted(vertices_of(frame.polytope)))
     confirmed, waiting = [first], [last]
@@ -30,6 +30,10 @@ def ray_search(frame: Frame, solve: Solve) -> _native.CellList:
             waiting.pop()
             continue
         crossing = [left[1] - right[1], right[0] - left[0]]
+        if crossing[0] <= 0:
+            raise InputError(
+                "the solver's answers are not all optimal; make it exact, or use 'auto'"
+            )
         form, _ = found = solve(crossing)
         if sum(map(int.__mul__, _less(form, left), crossing)) < 0:
             waiting.append(found)

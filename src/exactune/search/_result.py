@@ -27,7 +27,8 @@ class Result:
 
     exact_params: dict[str, Fraction]
     score: Fraction
-    bound: Fraction
+    # Infinite only for one of your own functions that was stopped before any bound was known.
+    bound: Fraction | float
     status: str
     on_boundary: bool
     space: Space

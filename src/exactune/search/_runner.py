@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 import joblib
@@ -91,6 +92,26 @@ class Runner:
         finally:
             crew.dismiss()
 
+    def each_in_a_process(
+        self,
+        work: Callable[[_Item, Check], _Value],
+        items: Sequence[_Item],
+        collect: Callable[[int, _Value], None],
+        label: str,
+    ) -> None:
+        """As `each`, for Python code, which threads would not speed up."""
+        if (processes := min(self.threads, len(items))) == 1:
+            return self.each(work, items, collect, label)
+        # Each process has a monotonic clock of its own, for all that Python promises.
+        check = partial(_stop_at, time.time() + self._deadline - time.monotonic())
+        tasks = (joblib.delayed(_numbered)(i, work, item, check) for i, item in enumerate(items))
+        parallel = joblib.Parallel(processes, return_as="generator_unordered")
+        with self.bar(label, total=len(items), unit="example") as bar:
+            for index, value in parallel(tasks):
+                collect(index, value)
+                bar.update()
+        return None
+
     def bar(self, label: str | None, **style: object) -> tqdm:
         # For tqdm, None means a bar on a terminal only.
         hidden = True if label is None else None if self._progress is None else not self._progress
@@ -103,6 +124,15 @@ class Runner:
         parallel = joblib.Parallel(threads, require="sharedmem", return_as="generator_unordered")
         values: Iterable[_Value] = parallel(map(joblib.delayed(task), range(count)))
         return values
+
+
+def _stop_at(deadline: float) -> None:
+    if time.time() > deadline:
+        raise _StopError
+
+
+def _numbered(index: int, work: Callable[..., _Value], *arguments: object) -> tuple[int, _Value]:
+    return index, work(*arguments)
 
 
 class _Crew:

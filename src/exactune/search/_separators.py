@@ -17,20 +17,36 @@ Separators: TypeAlias = Callable[[Setting], Iterable[Form]]
 def map_by_separators(frame: Frame, separators: Separators, check: Check) -> _native.CostMap:
     """The cells alone: every cost is 0."""
     cells = _native.CostMap(frame.polytope, collapse=False, max_cells=MAX_CELLS)
+    fill_by_separators(frame, lambda setting: (separators(setting), 0), cells, check)
+    return cells
+
+
+def fill_by_separators(
+    frame: Frame,
+    run: Callable[[Setting], tuple[Iterable[Form], int]],
+    into: _native.CostMap,
+    check: Check,
+) -> None:
+    """`run` gives the separators and the cost."""
     pending = [(0, frame.polytope)]
     while pending:
         check()
-        node, region = whole = pending.pop()
-        for separator in separators(frame.setting(centre_of(region))):
+        node, region = pending.pop()
+        separators, cost = run(frame.setting(centre_of(region)))
+        cell = region
+        for separator in separators:
             form = as_integers(frame.pulled_back(separator))
-            if region.side(form) is _native.Side.both:
-                child = cells.split(node, form)
-                beyond, region = region.cut(form)
+            if cell.side(form) is _native.Side.both:
+                _, cell = cell.cut(form)
+        if cell is region:
+            into.finish(node, cost)
+            continue
+        # Any other cut would only break up the cells beyond.
+        for facet in cell.facets():
+            if region.side(facet) is _native.Side.both:
+                child = into.split(node, facet)
+                beyond, region = region.cut(facet)
                 pending.append((child, beyond))
                 node = child + 1
-        if node == whole[0]:
-            cells.finish(node, 0)
-        else:
-            # The centre may have lain on a boundary, and then it speaks for neither side.
-            pending.append((node, region))
-    return cells
+        # The centre may have lain on a boundary, and then it speaks for neither side.
+        pending.append((node, region))

@@ -12,6 +12,7 @@ from exactune._numbers import Setting
 from exactune.geometry._checks import MAX_CELLS, never_stop
 from exactune.geometry._frame import Frame
 from exactune.geometry._lattice import Lattice
+from exactune.search._affine import Affine
 from exactune.search._answer import Answer, rests_on_a_tie
 from exactune.search._cell_search import search_cells, walk_cells
 from exactune.search._family import Family, Request
@@ -39,6 +40,14 @@ class StepwiseFamily(Family):
     def _prepare(self, example: Any, index: int, method: str = "auto") -> Instance:
         """Do the work on one example that no parameter affects."""
 
+    def _search(self, problem: Problem, frame: Frame, request: Request) -> Answer:
+        if request.method == "auto":
+            return search_cells(problem, frame, request.gap)
+        return walk_cells(problem, frame)
+
+    def _cell_score(self, problem: Problem, frame: Frame, cost: int) -> Fraction | Affine | None:
+        return problem.score(cost) if problem.has_score else None
+
     def _evaluate(self, request: Request, setting: Setting) -> Fraction:
         problem = Problem(self, request, mapped=False)
         return problem.score(problem.cost(setting))
@@ -61,7 +70,7 @@ class StepwiseFamily(Family):
         return Partition(
             frame,
             cells,
-            lambda cell: problem.score(cells.cost(cell._leaf)) if problem.has_score else None,
+            lambda cell: self._cell_score(problem, frame, cells.cost(cell._leaf)),
             partial(first.outcome, check=never_stop) if problem.is_one_example else None,
         )
 
@@ -73,12 +82,7 @@ class StepwiseFamily(Family):
         problem = Problem(self, request, mapped=on_lattice is None or on_lattice.uses_maps)
 
         baselines = problem.baselines()
-        if on_lattice:
-            answer = on_lattice.run(problem)
-        elif request.method == "auto":
-            answer = search_cells(problem, frame, request.gap)
-        else:
-            answer = walk_cells(problem, frame)
+        answer = on_lattice.run(problem) if on_lattice else self._search(problem, frame, request)
         is_proved = runner.status == "optimal" and answer.bound == answer.cost
         for setting, cost in baselines.values():
             is_searched = frame.space._contains(setting) and (not lattice or lattice.holds(setting))
@@ -90,7 +94,7 @@ class StepwiseFamily(Family):
         return Result(
             exact_params=answer.setting,
             score=problem.score(answer.cost),
-            bound=problem.score(answer.bound),
+            bound=problem.score_bound(answer.bound),
             status="gap" if is_within_gap else runner.status,
             on_boundary=answer.on_boundary,
             space=frame.space,

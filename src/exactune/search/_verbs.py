@@ -7,7 +7,6 @@ from typing import Any
 from exactune import _native
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, exact
-from exactune.geometry._checks import MAX_CELLS
 from exactune.geometry._lattice import Step
 from exactune.geometry._space import Constraint, Limits
 from exactune.search._family import Family, Request
@@ -76,8 +75,8 @@ def partition(
         return family._partition(request)
     except _native.TooManyCellsError:
         raise LimitError(
-            f"the partition has more than {MAX_CELLS:,} cells; pass fewer examples or narrow the "
-            "limits, or call tune, which finds the best cell without listing them all"
+            f"the partition has {family._too_many_cells}; pass fewer or smaller examples, narrow "
+            "the limits, or call tune, which does not list the cells of their sum"
         ) from None
 
 

@@ -1,0 +1,62 @@
+#include "custom/tracer.hpp"
+
+#include "geometry/watch.hpp"
+
+namespace exactune::custom {
+
+Tracer::Tracer(std::shared_ptr<CostMap> map, int max_paths)
+    : map_(std::move(map)),
+      paths_left_(max_paths - 1),
+      waiting_{{CostMap::kRoot, map_->space(), {}}} {}
+
+void Tracer::History::add(const Row& form) {
+  ++length;
+  for (const Integer& entry : form) {
+    digest = (digest ^ digest >> 29) * 0x9e3779b97f4a7c15 + entry.magnitude().at_or_zero(0);
+    digest += entry.sign();
+  }
+}
+
+bool Tracer::start() {
+  present_.reset();
+  if (waiting_.empty()) return false;
+  present_ = std::move(waiting_.back());
+  waiting_.pop_back();
+  history_ = present_->history;
+  rewind();
+  return true;
+}
+
+void Tracer::rewind() {
+  present_->history = std::exchange(history_, {});
+  has_met_history_ = present_->history.length == 0;
+}
+
+int Tracer::sign(const Row& form) {
+  if (!present_) throw StaleExpression();
+  history_.add(form);
+  if (history_.length == present_->history.length) {
+    has_met_history_ = true;
+    is_astray_ |= history_.digest != present_->history.digest;
+  }
+  Hyperplane plane(form);
+  const Side side = present_->cell.side(plane);
+  if (side != Side::both) return side == Side::negative ? -1 : 1;
+
+  is_astray_ |= history_.length <= present_->history.length;
+  if (--paths_left_ < 0) throw TooManyCells();
+  const SharedPlane cut = std::make_shared<const Hyperplane>(std::move(plane));
+  auto [negative, positive] = present_->cell.cut(cut);
+  present_->node = map_->split(present_->node, cut);
+  present_->cell = std::move(negative);
+  waiting_.push_back({present_->node + 1, std::move(positive), history_});
+  return -1;
+}
+
+void Tracer::finish(Integer cost) {
+  // The function may have caught the first one.
+  if (paths_left_ < 0) throw TooManyCells();
+  map_->finish(present_->node, std::move(cost));
+}
+
+}  // namespace exactune::custom

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+
+#include "search/cost_map.hpp"
+
+namespace exactune::custom {
+
+struct StaleExpression : std::runtime_error {
+  StaleExpression() : std::runtime_error("a number from an earlier run") {}
+};
+
+// Fills a map with the paths of a function, which is run once for each. When a comparison's outcome
+// varies over the present cell, the run keeps one side, and the other waits for a run of its own.
+class Tracer {
+ public:
+  Tracer(std::shared_ptr<CostMap> map, int max_paths);
+
+  // Moves on to the next cell, if there is one.
+  bool start();
+  const Polytope& cell() const { return present_.value().cell; }
+  int sign(const Row& form);
+  // Whether the run began with the comparisons of the one that led to its cell.
+  bool has_repeated_itself() const { return has_met_history_ && !is_astray_; }
+  // The next run is on the same cell, and must make the very same comparisons.
+  void rewind();
+  void finish(Integer cost);
+
+ private:
+  // The comparisons so far.
+  struct History {
+    std::uint64_t length = 0;
+    std::uint64_t digest = 0;
+
+    void add(const Row& form);
+  };
+
+  struct Branch {
+    int node;
+    Polytope cell;
+    History history;
+  };
+
+  std::shared_ptr<CostMap> map_;
+  int paths_left_;
+  std::vector<Branch> waiting_;
+  std::optional<Branch> present_;
+  History history_;
+  bool has_met_history_ = false;
+  bool is_astray_ = false;
+};
+
+}  // namespace exactune::custom

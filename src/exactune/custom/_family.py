@@ -1,0 +1,236 @@
+"""What the families around a user's own code share."""
+
+import math
+import reprlib
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
+
+from exactune import _native
+from exactune._errors import InputError, require_choice
+from exactune._numbers import Setting
+from exactune.custom._affine_search import search_affine
+from exactune.custom._chart import Chart, Packing, Scores
+from exactune.geometry._checks import MAX_CELLS, Check
+from exactune.geometry._frame import Frame
+from exactune.geometry._lattice import Lattice
+from exactune.geometry._space import Space
+from exactune.search._affine import Affine
+from exactune.search._answer import Answer
+from exactune.search._family import Request
+from exactune.search._instance import Cells, Instance
+from exactune.search._lattice_search import LatticeSearch
+from exactune.search._partition import Partition
+from exactune.search._problem import Problem
+from exactune.search._result import Result
+from exactune.search._stepwise import StepwiseFamily
+from exactune.search._weights import whole_weights
+
+
+class Run(NamedTuple):
+    score: Fraction
+    outcome: object
+
+
+class Job(NamedTuple):
+    """What a process needs to chart an example. With `as_map`, the cells must be a map."""
+
+    space: Space
+    method: str
+    as_map: bool
+    collapse: bool
+
+
+class CustomFamily(StepwiseFamily):
+    """The unit of the scores is not known in advance, so the examples are charted first."""
+
+    _score_name = "score"
+
+    def __init__(self, function: Callable[..., Any], space: Space, *, direction: str) -> None:
+        if not callable(function):
+            raise InputError(f"the first argument must be a function, not {function!r}")
+        if not isinstance(space, Space):
+            raise InputError(f"space must be a Space, such as Space.box(x=(0, 1)), not {space!r}")
+        require_choice("direction", direction, ["minimize", "maximize"])
+        self._function, self._space, self._direction = function, space, direction
+        self._sign = 1 if direction == "minimize" else -1
+
+    def __repr__(self) -> str:
+        name = getattr(self._function, "__name__", "function")
+        return f"{type(self).__name__}({name}, {self._space!r}, direction={self._direction!r})"
+
+    @abstractmethod
+    def _run(self, example: Any, setting: Setting) -> Run: ...
+
+    @abstractmethod
+    def _find_cells(
+        self, example: Any, frame: Frame, job: Job, scores: Scores, check: Check
+    ) -> Cells:
+        """Each holds the number of its score."""
+
+    def _tune(self, request: Request) -> Result:
+        frame = Frame(self._space._narrowed(request.limits, request.where))
+        needs_maps = (
+            request.step is None or LatticeSearch(frame, Lattice(frame, request.step)).uses_maps
+        )
+        job = Job(frame.space, request.method, request.method == "auto", request.step is None)
+        request, runner = _settled(request), request.runner
+        charts: dict[int, Chart] = {}
+        with runner.searching():
+            if needs_maps:
+                self._chart(request, job, charts)
+        if runner.status != "optimal":
+            runner.expire()
+        result = super()._tune(self._with_instances(request, charts))
+        if result.status == "limit":
+            warnings.warn(
+                f"the search stopped at {self._too_many_cells}, so nothing is proved; use smaller "
+                "examples, fewer parameters or narrower limits, or a sampler such as Optuna",
+                stacklevel=3,
+            )
+        elif result.status != "interrupted":
+            self._confirm(request, result)
+        return result
+
+    def _confirm(self, request: Request, result: Result) -> None:
+        """Any further check of the answer."""
+
+    def _partition(self, request: Request) -> Partition:
+        space = self._space._narrowed(request.limits, request.where)
+        request = _settled(request)
+        charts: dict[int, Chart] = {}
+        as_map = request.method == "auto" and len(request.listed_examples()) > 1
+        self._chart(request, Job(space, request.method, as_map, collapse=False), charts)
+        return super()._partition(self._with_instances(request, charts))
+
+    def _evaluate(self, request: Request, setting: Setting) -> Fraction:
+        return super()._evaluate(self._with_instances(_settled(request), {}), setting)
+
+    def _apply(self, data: Any, setting: Setting, **options: Any) -> object:
+        if options:
+            raise InputError(f"apply takes one example, and no {next(iter(options))}")
+        return self._run(data, setting).outcome
+
+    def _chart(self, request: Request, job: Job, into: dict[int, Chart]) -> None:
+        examples = request.listed_examples()
+        weights = whole_weights(request.weights, len(examples))
+        counted = [(index, each) for index, each in enumerate(examples) if weights[index]]
+        request.runner.each_in_a_process(
+            partial(self._chart_one, job),
+            counted,
+            lambda position, chart: into.__setitem__(counted[position][0], chart),
+            label="Mapping",
+        )
+
+    def _chart_one(self, job: Job, numbered: tuple[int, Any], check: Check) -> Chart:
+        scores = Scores()
+        with naming(*numbered):
+            cells = self._find_cells(numbered[1], Frame(job.space), job, scores, check)
+        return Chart.of(cells, scores)
+
+    def _with_instances(self, request: Request, charts: dict[int, Chart]) -> Request:
+        examples = request.listed_examples()
+        packing = Packing(charts.values(), int(whole_weights(request.weights, len(examples)).sum()))
+        instances = [
+            _CustomInstance(self, index, example, charts.get(index), packing)
+            for index, example in enumerate(examples)
+        ]
+        # Users' functions need not be safe in threads.
+        request.runner.threads = 1
+        return replace(request, examples=instances)
+
+    def _baselines(self) -> dict[str, Setting]:
+        return {}
+
+    def _check(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
+        """Only the function knows what it takes."""
+
+    def _prepare(self, example: Instance, index: int, method: str = "auto") -> Instance:
+        return example
+
+    def _search(self, problem: Problem, frame: Frame, request: Request) -> Answer:
+        if problem.instances[0].is_stepwise:
+            return super()._search(problem, frame, request)
+        return search_affine(problem, frame, request.method != "auto", _unpacker(problem, frame))
+
+    def _cell_score(self, problem: Problem, frame: Frame, cost: int) -> Fraction | Affine:
+        if problem.instances[0].is_stepwise:
+            return problem.score(cost)
+        constant, *slopes = (
+            problem.score(entry) for entry in frame.lifted(_unpacker(problem, frame)(cost))
+        )
+        return Affine(constant, dict(zip(frame.space.names, slopes, strict=True)))
+
+    def _mismatch(self, what: str) -> Exception:
+        return InputError(f"{what}; {NOT_REPEATABLE}")
+
+
+NOT_REPEATABLE = (
+    "the function must do the same on the same input, so seed any randomness inside it, keep no "
+    "state between calls, and do not change the example, as list.sort() would"
+)
+
+
+@contextmanager
+def naming(index: int, example: object) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"in example {index}: {reprlib.repr(example)}")
+        raise
+
+
+def empty_map(frame: Frame, job: Job) -> _native.CostMap:
+    return _native.CostMap(frame.polytope, collapse=job.collapse, max_cells=MAX_CELLS)
+
+
+def _settled(request: Request) -> Request:
+    """With examples and weights that can be read more than once."""
+    examples = request.listed_examples()
+    weights = whole_weights(request.weights, len(examples)).tolist()
+    return replace(request, examples=examples, weights=weights)
+
+
+def _unpacker(problem: Problem, frame: Frame) -> Callable[[int], list[int]]:
+    first = problem.instances[0]
+    assert isinstance(first, _CustomInstance)
+    return partial(first.packing.unpack, length=len(frame.free) + 1)
+
+
+class _CustomInstance(Instance):
+    """It has no chart if the search needs none, or was stopped before."""
+
+    def __init__(
+        self, family: CustomFamily, index: int, example: Any, chart: Chart | None, packing: Packing
+    ) -> None:
+        self._family, self._index, self._example, self._chart = family, index, example, chart
+        self.packing = packing
+        self._costs = [family._sign * packing.pack(each) for each in chart.scores] if chart else []
+        self.score_per_cost = Fraction(family._sign, packing.denominator)
+        self.is_stepwise = not packing.is_affine
+        self.ideal_cost = min(self._costs) if chart and self.is_stepwise else -math.inf
+
+    def cost(self, setting: Setting, check: Check) -> Fraction:
+        return self._run(setting).score / self.score_per_cost
+
+    def outcome(self, setting: Setting, check: Check) -> object:
+        return self._run(setting).outcome
+
+    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
+        check()
+        assert self._chart, "a search without charts has been stopped"
+        self._chart.fill_map(into, self._costs)
+
+    def cells(self, frame: Frame, check: Check) -> Cells:
+        if self._chart and self._chart.regions:
+            return self._chart.as_list(frame, self._costs)
+        return super().cells(frame, check)
+
+    def _run(self, setting: Setting) -> Run:
+        with naming(self._index, self._example):
+            return self._family._run(self._example, setting)

@@ -1,0 +1,110 @@
+"""A solver whose objective is linear in the parameters."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from exactune import _native
+from exactune._errors import InputError
+from exactune._numbers import Setting, as_text, setting_as_text
+from exactune.custom._chart import Scores
+from exactune.custom._family import CustomFamily, Job, Run, empty_map
+from exactune.custom._user_code import as_form, call, finite, unpacked
+from exactune.geometry._checks import MAX_CELLS, Check
+from exactune.geometry._frame import Frame, Point, as_point
+from exactune.geometry._space import Form, value_at
+from exactune.search._instance import Cells
+from exactune.search._ray_search import Solve, ray_search
+
+# A solver in floats may miss the optimum by this share of the objective's terms.
+_SOLVER_SLACK = Fraction(1, 10**6)
+# Each answer is held against this many of the first.
+_COMPARED = 4
+
+
+class LinearObjective(CustomFamily):
+    """`function(example, params)` returns (score, features), or (score, features, outcome).
+
+    `params` are Fractions. The function runs a solver, which may be compiled or external, and which
+    minimises `features["constant"]` plus each parameter times its feature. Solutions with equal
+    features must score the same.
+
+    Args:
+        direction: "minimize" or "maximize", for the score.
+    """
+
+    _methods = ("walk", "ray_search")
+
+    def _run(self, example: Any, setting: Setting) -> Run:
+        return self._call(example, setting)[0]
+
+    def _find_cells(
+        self, example: Any, frame: Frame, job: Job, scores: Scores, check: Check
+    ) -> Cells:
+        known: dict[Form, Fraction] = {}
+
+        @cache
+        def solve(point: Point) -> tuple[Form, int]:
+            check()
+            (score, _), features = self._call(example, setting := frame.setting(point))
+            form = frame.pulled_back(features)
+            if (earlier := known.setdefault(form, score)) != score:
+                raise InputError(
+                    f"at {setting_as_text(setting)} a solution scores {as_text(score)}, but one "
+                    f"with the same objective scored {as_text(earlier)}; break ties in one way"
+                )
+            _require_minimum(form, list(islice(known, _COMPARED)), point, setting)
+            return form, scores.number((score,))
+
+        return _in_whole_numbers(solve, lambda whole: solution_cells(whole, frame, job, check))
+
+    def _call(self, example: Any, setting: Setting) -> tuple[Run, Form]:
+        returned = call(self._function, example, dict(setting), at=lambda: setting)
+        score, features, outcome = unpacked(returned, "score, features")
+        return Run(finite(score, "the score"), outcome), as_form(features, self._space, "features")
+
+
+def solution_cells(solve: Solve, frame: Frame, job: Job, check: Check) -> Cells:
+    if job.method == "ray_search":
+        return ray_search(frame, solve)
+    cells = _native.find_cells(solve, frame.polytope, MAX_CELLS, check)
+    if not job.as_map:
+        return cells
+    cells.fill_map(cost_map := empty_map(frame, job), check)
+    return cost_map
+
+
+def _require_minimum(form: Form, others: list[Form], point: Point, setting: Setting) -> None:
+    size = value_at(tuple(map(abs, form)), map(abs, point))
+    if any(value_at(form, point) - value_at(each, point) > size * _SOLVER_SLACK for each in others):
+        raise InputError(
+            f"at {setting_as_text(setting)} the solver's answer has a higher objective than one it "
+            "gave before; it must minimise, so negate the features of one that maximises"
+        )
+
+
+class _FinerUnitError(Exception):
+    pass
+
+
+def _in_whole_numbers(
+    solve: Callable[[Point], tuple[Form, int]], search: Callable[[Solve], Cells]
+) -> Cells:
+    """All forms need one unit. If one needs a finer, the search starts again on cached answers."""
+    scale = 1
+
+    def whole(point: list[int]) -> tuple[list[int], int]:
+        nonlocal scale
+        form, cost = solve(as_point(point))
+        if scale % (needed := math.lcm(*(entry.denominator for entry in form))):
+            scale = math.lcm(scale, needed)
+            raise _FinerUnitError
+        return [int(entry * scale) for entry in form], cost
+
+    while True:
+        with suppress(_FinerUnitError):
+            return search(whole)

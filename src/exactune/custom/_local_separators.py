@@ -1,0 +1,63 @@
+"""An algorithm that names the boundaries near a setting."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from exactune._errors import InputError
+from exactune._numbers import Setting
+from exactune.custom._chart import Scores
+from exactune.custom._family import CustomFamily, Job, Run, empty_map
+from exactune.custom._user_code import as_form, call, finite, unpacked
+from exactune.geometry._checks import Check
+from exactune.geometry._frame import Frame, centre_of, negated
+from exactune.geometry._space import Form, value_at
+from exactune.search._instance import Cells
+from exactune.search._separators import fill_by_separators
+from exactune.search._walk import empty_list, walk_by_separators
+
+
+class LocalSeparators(CustomFamily):
+    """`function(example, params)` returns (score, separators), or (score, separators, outcome).
+
+    `params` are Fractions. A separator is a dictionary of factors, by parameter name and for
+    "constant". The score must be the same wherever each separator has the sign that it has here.
+
+    Args:
+        direction: "minimize" or "maximize".
+    """
+
+    _methods = ("walk",)
+
+    def _run(self, example: Any, setting: Setting) -> Run:
+        return self._call(example, setting)[0]
+
+    def _find_cells(
+        self, example: Any, frame: Frame, job: Job, scores: Scores, check: Check
+    ) -> Cells:
+        def run(setting: Setting) -> tuple[list[Form], int]:
+            (score, _), separators = self._call(example, setting)
+            return separators, scores.number((score,))
+
+        if job.method == "auto":
+            fill_by_separators(frame, run, cost_map := empty_map(frame, job), check)
+            return cost_map
+        walked = walk_by_separators(frame, lambda setting: run(setting)[0], check)
+        cells, polytopes = empty_list(frame), list(map(walked.cell, walked.leaves()))
+        if sum(map(frame.share, polytopes)) != 1:
+            raise InputError(
+                "the separators' cells overlap; the walk needs the same separators throughout a "
+                "cell, which method='auto' does not"
+            )
+        for polytope in polytopes:
+            cells.add_region(polytope.facets(), run(frame.setting(centre_of(polytope)))[1])
+        return cells
+
+    def _call(self, example: Any, setting: Setting) -> tuple[Run, list[Form]]:
+        returned = call(self._function, example, dict(setting), at=lambda: setting)
+        score, separators, outcome = unpacked(returned, "score, separators")
+        if not isinstance(separators, Iterable):
+            raise InputError(f"the separators must be a list of dictionaries, not {separators!r}")
+        point = [setting[name] for name in self._space.names]
+        forms = (as_form(each, self._space, "a separator") for each in separators)
+        oriented = [negated(form) if value_at(form, point) < 0 else form for form in forms]
+        return Run(finite(score, "the score"), outcome), oriented

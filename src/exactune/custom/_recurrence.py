@@ -1,0 +1,119 @@
+"""A dynamic program, given by its recurrence."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from exactune._errors import InputError, located
+from exactune._numbers import Setting, as_integer_rows
+from exactune.custom._chart import Scores
+from exactune.custom._family import CustomFamily, Job, Run
+from exactune.custom._linear_objective import solution_cells
+from exactune.custom._user_code import as_form, finite
+from exactune.geometry._checks import Check
+from exactune.geometry._frame import Frame
+from exactune.geometry._space import Form, value_at
+from exactune.search._instance import Cells
+from exactune.search._walk import empty_list
+
+_BASE_CASE = -1
+
+
+class _Term(NamedTuple):
+    source: int
+    form: list[int]
+    # The gain in whole numbers, with the sign that makes the worst score the least.
+    tie: int
+
+
+class _Solution(NamedTuple):
+    objective: int
+    form: list[int]
+    tie: int
+    source: int
+
+
+class Recurrence(CustomFamily):
+    """`function(example)` returns a dictionary from each subproblem to its list of terms.
+
+    A term is (earlier subproblem or None, features, gain). It adds `features["constant"]`, and each
+    parameter times its feature, to that subproblem's objective. A subproblem takes its least term,
+    and the last is the whole problem. The score is the sum of the gains along the solution, or the
+    worst such sum among equally good solutions. The outcome lists the solution's subproblems.
+
+    Args:
+        direction: "minimize" or "maximize", for the score.
+    """
+
+    _methods = ("walk", "execution_dag", "ray_search")
+
+    def _run(self, example: Any, setting: Setting) -> Run:
+        point = [setting[name] for name in self._space.names]
+        names, terms, unit = self._read(example, lambda form: (value_at(form, point),))
+        solutions = _solve(terms, [1])
+        path = [len(solutions) - 1]
+        while (source := solutions[path[-1]].source) != _BASE_CASE:
+            path.append(source)
+        return Run(solutions[-1].tie * unit, tuple(names[index] for index in reversed(path)))
+
+    def _find_cells(
+        self, example: Any, frame: Frame, job: Job, scores: Scores, check: Check
+    ) -> Cells:
+        _, terms, unit = self._read(example, frame.pulled_back)
+
+        def solve(point: list[int]) -> tuple[list[int], int]:
+            check()
+            best = _solve(terms, point)[-1]
+            return best.form, scores.number((best.tie * unit,))
+
+        if job.method != "execution_dag":
+            return solution_cells(solve, frame, job, check)
+        by_tie, cells = empty_list(frame), empty_list(frame)
+        by_tie.add_by_dag(terms, 1, check)
+        for leaf in by_tie.leaves():
+            cells.add_region(by_tie.cell(leaf).facets(), scores.number((by_tie.cost(leaf) * unit,)))
+        return cells
+
+    def _read(
+        self, example: Any, rewrite: Callable[[Form], Form]
+    ) -> tuple[list[Hashable], list[list[_Term]], Fraction]:
+        """The subproblems, their terms with rewritten forms, and the score of a tie of 1."""
+        table = self._function(example)
+        if not isinstance(table, Mapping) or not table:
+            raise InputError(f"the function must return a dictionary of subproblems, not {table!r}")
+        numbers: dict[Hashable, int] = {None: _BASE_CASE}
+        rows: list[tuple[int, int, Form, Fraction]] = []
+        for index, (name, terms) in enumerate(table.items()):
+            with located(f"the subproblem {name!r}"):
+                if not terms or any(not isinstance(t, tuple) or len(t) != 3 for t in terms):
+                    raise InputError("give a list of terms, each (earlier or None, features, gain)")
+                for source, features, gain in terms:
+                    if source not in numbers:
+                        raise InputError(f"{source!r} is no earlier subproblem; list that first")
+                    form = rewrite(as_form(features, self._space, "features"))
+                    rows.append((index, numbers[source], form, finite(gain, "a gain")))
+            numbers[name] = index
+
+        unit = Fraction(-self._sign, math.lcm(*(gain.denominator for *_, gain in rows)))
+        whole: list[list[_Term]] = [[] for _ in table]
+        forms = as_integer_rows([form for _, _, form, _ in rows])
+        for (index, source, _, gain), entries in zip(rows, forms, strict=True):
+            whole[index].append(_Term(source, entries, int(gain / unit)))
+        return list(table), whole, unit
+
+
+def _solve(subproblems: Sequence[Sequence[_Term]], point: list[int]) -> list[_Solution]:
+    """Comparing forms before ties makes the last tie the least among those with its form."""
+    solutions: list[_Solution] = []
+    empty = _Solution(0, [0] * len(point), 0, _BASE_CASE)
+
+    def extended(term: _Term) -> _Solution:
+        before = empty if term.source == _BASE_CASE else solutions[term.source]
+        objective = before.objective + sum(map(int.__mul__, term.form, point))
+        form = list(map(int.__add__, before.form, term.form))
+        return _Solution(objective, form, before.tie + term.tie, term.source)
+
+    for terms in subproblems:
+        solutions.append(min(map(extended, terms)))
+    return solutions

@@ -1,0 +1,59 @@
+"""Calling users' functions, and reading what they return."""
+
+import math
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational
+from typing import Any
+
+import numpy as np
+
+from exactune._errors import InputError
+from exactune._numbers import Setting, setting_as_text
+from exactune.geometry._space import Form, Space
+
+CONSTANT = "constant"
+
+
+def call(function: Callable[..., Any], *arguments: object, at: Callable[[], Setting]) -> Any:
+    """An exception keeps its type and traceback, and gains the parameters' values."""
+    try:
+        return function(*arguments)
+    except Exception as error:
+        error.add_note(f"with the parameters {setting_as_text(at())}")
+        raise
+
+
+def binary_value(number: object) -> Fraction | float | None:
+    """Exactly what the machine holds. A float if that is not finite, and None for no number."""
+    if isinstance(number, np.ndarray | np.bool_) and number.ndim == 0:
+        number = number.item()
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    if isinstance(number, float | np.floating | Decimal):
+        return Fraction(*number.as_integer_ratio()) if math.isfinite(number) else float(number)
+    return None
+
+
+def finite(number: object, what: str) -> Fraction:
+    if not isinstance(value := binary_value(number), Fraction):
+        raise InputError(f"{what} must be a finite number, not {number!r}")
+    return value
+
+
+def as_form(features: object, space: Space, what: str) -> Form:
+    """From a dictionary with a factor for any of the parameters, and for "constant"."""
+    if not isinstance(features, Mapping):
+        raise InputError(f"{what} must be a dictionary by parameter name, not {features!r}")
+    space._by_name({name: 0 for name in features if name != CONSTANT}, what)
+    return tuple(finite(features.get(n, 0), f"{n!r} in {what}") for n in (CONSTANT, *space.names))
+
+
+def unpacked(returned: object, shape: str) -> tuple[Any, Any, Any]:
+    """Two things that `shape` names, and the outcome, which is otherwise the first."""
+    if not isinstance(returned, tuple) or len(returned) not in (2, 3):
+        raise InputError(
+            f"the function must return ({shape}) or ({shape}, outcome), not {returned!r}"
+        )
+    return returned[0], returned[1], returned[2] if len(returned) == 3 else returned[0]

@@ -1,0 +1,231 @@
+import copy
+import heapq
+import itertools
+import math
+import os
+import random
+import re
+import traceback
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from samples import point_inside, seeded, shares_by_score
+
+import exactune as et
+from exactune.custom import Traced, _traced
+
+BOX = et.Space.box(a=(0, 2), b=(-1, 1))
+
+
+def traced(function, direction="maximize", space=BOX):
+    return Traced(function, space, direction=direction)
+
+
+def heap_order(a, b):
+    heap = [(a, "a"), (b * 2, "b"), (1 - a, "c"), (a, "d")]
+    heapq.heapify(heap)
+    return "".join(heapq.heappop(heap)[1] for _ in range(4))
+
+
+TABLE = np.array([[1, 0.5], [-1, 2], [0.25, 0], [0.25, 0]])
+OPERATIONS = {
+    "arithmetic": lambda a, b: (+a - b / 4 + 1) * 3 > 5 - (-b) ** 1,
+    "abs": lambda a, b: abs(a - 1) <= abs(b),
+    "min, max and sum": lambda a, b: max(a, 1, -b) + min([b, 0.5]) >= sum([a, b, a]),
+    "sorted": lambda a, b: tuple(sorted(range(4), key=lambda i: (i % 2, i * a - i * i * b))),
+    "heapq": heap_order,
+    "argmax": lambda a, b: int(np.argmax(TABLE @ np.array([a, b]))),
+    "argsort": lambda a, b: tuple(np.argsort(TABLE[:, 0] * a + b * TABLE[:, 1], kind="stable")),
+    "array sums": lambda a, b: bool(np.abs(np.array([a, b]) - 0.5).mean() < np.float32(0.5)),
+    "NumPy scalars": lambda a, b: bool(
+        np.float64(0.5) * a + np.int8(2) * b < np.array(1) + np.True_
+    ),
+    "infinity": lambda a, b: (
+        a < math.inf,
+        a + math.inf > b,
+        b * -np.inf > 0,
+        min(math.inf, a) > 1,
+    ),
+    "equality": lambda a, b: (
+        a > 0.5,
+        a == b,
+        a + b - a == b,
+        a != 1,
+        bool(a - a),
+        a in [None, "a", b],
+    ),
+    "copies": lambda a, b: copy.deepcopy([a])[0] > copy.copy(b),
+    "wide numbers": lambda a, b: sum(a / k for k in range(1, 200)) * 10**30 > (b + 2) / 2**-101,
+}
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_each_cell_has_the_outcome_of_plain_fractions(name):
+    outcomes = {}
+
+    def function(_, params):
+        outcome = OPERATIONS[name](**params)
+        return outcomes.setdefault(outcome, len(outcomes)), outcome
+
+    cells = et.partition(traced(function), [None])
+    assert sum(cell.share for cell in cells) == 1
+    assert len(outcomes) > 1
+    for cell in cells:
+        assert cell.score == outcomes[cell.outcome]
+        point = {key: float(x) for key, x in point_inside(cell, seeded(0)).items()}
+        assert OPERATIONS[name](**point) == cell.outcome
+
+
+@pytest.mark.parametrize("constant", [0.1, np.float32(0.1), Decimal("0.1"), Fraction(1, 3)])
+def test_a_constant_means_its_exact_value(constant):
+    cells = et.partition(traced(lambda _, p: constant < p["a"] and constant * p["a"] > 0), [0])
+    assert shares_by_score(cells)[0] == Fraction(*constant.as_integer_ratio()) / 2
+
+
+def swallowed(p):
+    try:
+        return float(p["a"])
+    except ValueError:
+        return 0
+
+
+@pytest.mark.parametrize(
+    ("operation", "message"),
+    [
+        (lambda p: p["a"] * p["b"], "multiplies two parameters.*logarithm"),
+        (lambda p: np.prod([p["a"], p["b"]]), "multiplies two parameters"),
+        (lambda p: 1 / (p["a"] + 1), "reciprocal"),
+        (lambda p: 2 ** p["a"], "power"),
+        (lambda p: float(p["a"]), "into a float"),
+        (lambda p: math.exp(p["a"]), "logarithm"),
+        (lambda p: np.exp(p["a"]), "logarithm"),
+        (lambda p: np.array([p["a"]], dtype=float), "dtype=object"),
+        (lambda p: {p["a"]: 1}, "dictionary key"),
+        (lambda p: round(p["a"]), "rounds"),
+        (lambda p: p["a"] // 1, "rounds"),
+        (lambda p: p["a"] < math.nan, "NaN"),
+        (swallowed, "into a float"),
+    ],
+)
+def test_what_cannot_be_traced_is_refused_by_its_line(operation, message):
+    line = operation.__code__.co_firstlineno + 2 * (operation is swallowed)
+    with pytest.raises(et.InputError, match=f"test_traced.py, line {line} .*{message}"):
+        et.tune(traced(lambda _, params: operation(params)), [0])
+
+
+def test_a_fixed_parameter_is_an_ordinary_number():
+    family = traced(lambda _, p: p["a"] * p["b"] > math.exp(p["b"]) - 1)
+    assert et.tune(family, [0], limits={"b": (0.5, 0.5)}).params["a"] > 1.3
+
+
+def test_a_function_that_does_not_repeat_itself_is_caught():
+    rng, calls, kept = random.Random(0), itertools.count(), []
+
+    def remembering(_, p):
+        kept.append(p["a"])
+        return kept[0] > p["b"]
+
+    for function in (
+        lambda _, p: p["a"] > rng.random(),
+        lambda _, p: rng.random(),
+        lambda _, p: p["a" if next(calls) < 2 else "b"] > 0.5,
+        remembering,
+    ):
+        with pytest.raises(et.InputError, match="the same on the same input"):
+            et.tune(traced(function), [0, 0], n_jobs=1)
+
+
+def test_rounding_that_changes_the_score_is_reported():
+    family = traced(lambda _, p: p["a"] + 1e17 > 1e17)
+    with pytest.warns(UserWarning, match="on plain floats the answer scores 0, not 1"):
+        et.tune(family, [0])
+
+
+@pytest.mark.parametrize("direction", ["minimize", "maximize"])
+def test_an_affine_score_that_is_reached_or_only_approached(direction):
+    sign = 1 if direction == "maximize" else -1
+    values, space = [3, 5, 6], et.Space.box(price=(0, 9))
+    reached = traced(lambda v, p: sign * p["price"] * (p["price"] <= v), direction, space)
+    result = et.tune(reached, values, n_jobs=1)
+    assert (result.params, result.score, result.status) == (
+        {"price": 5},
+        sign * Fraction(10, 3),
+        "optimal",
+    )
+    assert result.on_boundary
+    assert et.tune(reached, values, step=0.04, limits={"price": (0, 4.9)}).params == {"price": 4.88}
+
+    approached = traced(lambda v, p: sign * p["price"] * (p["price"] < v), direction, space)
+    result = et.tune(approached, values, n_jobs=1)
+    assert (result.bound, result.status) == (sign * Fraction(10, 3), "gap")
+    assert 0 < sign * (result.bound - result.score) < 1e-8
+    assert result.score == et.evaluate(approached, values, result.exact_params)
+
+
+@pytest.mark.parametrize("step", [0.5, 0.002])
+def test_a_step_sees_ties_that_no_cell_has(step):
+    family = traced(lambda x, p: Fraction(1, 7) * (p["a"] == x) + (p["b"] > 0))
+    result = et.tune(family, [0, 1.5, 1.5], step={"a": 0.5, "b": step / 2}, n_jobs=1)
+    assert result.params["a"] == 1.5
+
+
+def test_examples_run_in_other_processes():
+    own = os.getpid()
+    cells = et.partition(traced(lambda x, p: (os.getpid() != own) + (p["a"] > x)), [1, 1], n_jobs=2)
+    assert shares_by_score(cells) == {1: Fraction(1, 2), 2: Fraction(1, 2)}
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_an_exception_arrives_with_its_circumstances(n_jobs):
+    def fragile(example, params):
+        return params["a"] > 1.5 and example["missing"]
+
+    with pytest.raises(KeyError) as raised:
+        et.tune(traced(fragile), [{"missing": 1}, {"other": 2}], n_jobs=n_jobs)
+    report = "".join(traceback.format_exception(raised.value))
+    assert "in fragile" in report
+    assert "in example 1: {'other': 2}" in report
+    assert re.search(r"with the parameters a=1\.[6-9], b=0", report)
+
+
+def endless(_, params):
+    steps = 0
+    while steps * params["a"] < 1 and steps < 10**9:
+        steps += 1
+    return steps
+
+
+def test_too_many_cells_stop_with_advice(monkeypatch):
+    monkeypatch.setattr(_traced, "MAX_PATHS", 500)
+    with pytest.warns(UserWarning, match="stopped at more than .* fewer parameters"):
+        result = et.tune(traced(endless), [0])
+    assert (result.status, result.bound, result.score) == ("limit", math.inf, 1)
+    with pytest.raises(et.LimitError, match="smaller examples"):
+        et.partition(traced(endless), [0])
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize("step", [None, 0.02])
+def test_a_time_limit_ends_the_tracing(n_jobs, step):
+    family = traced(lambda rows, p: int(np.argsort(rows @ [p["a"], p["b"], 1])[0]), "minimize")
+    rows = list(seeded(0).normal(size=(2, 300, 3)))
+    result = et.tune(family, rows, time_limit=0.2, n_jobs=n_jobs, step=step)
+    assert (result.status, result.bound) == ("time_limit", -math.inf)
+    assert result.score == et.evaluate(family, rows, result.exact_params)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: et.tune(traced(lambda *_: None), [0]), "finite number, not None"),
+        (lambda: et.tune(traced(lambda *_: math.inf), [0]), "finite number"),
+        (lambda: traced(max, "best"), "'minimize', 'maximize'"),
+        (lambda: traced(max, space={"a": (0, 1)}), "Space.box"),
+        (lambda: traced(BOX), "must be a function"),
+    ],
+)
+def test_bad_input(call, message):
+    with pytest.raises(et.InputError, match=message):
+        call()
