@@ -51,7 +51,7 @@ OPERATIONS = {
     "equality": lambda a, b: (
         a > 0.5,
         a == b,
-        a + b - a == b,
+        a - a + b == b,
         a != 1,
         bool(a - a),
         a in [None, "a", b],
