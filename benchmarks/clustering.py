@@ -53,7 +53,7 @@ def speed() -> Table:
 
 def _speed_row(workload: Workload) -> list[str]:
     examples = workload.draw(workload.examples, seed=0)
-    distances = [example._distances(None) for example in examples]
+    distances = [example._distances(None, {}) for example in examples]
     unit = median_seconds(lambda: [fastcluster.linkage(d, "complete") for d in distances], 15)
 
     def seconds(cut: str, n_jobs: int) -> float:

@@ -34,11 +34,13 @@ class SlowExample:
     def singletons(self):
         return [frozenset([point]) for point in range(self.size)]
 
-    def history(self, weights):
+    def history(self, weights, threshold=math.inf):
         """The clusters before the first merge and after each."""
         states = [self.singletons()]
         while len(states[-1]) > 1:
             pair = min(combinations(states[-1], 2), key=lambda pair: self.value(pair, weights))
+            if self.value(pair, weights) > threshold:
+                break
             states.append(merged(states[-1], pair))
         return states
 
@@ -89,6 +91,10 @@ def link(name, grid, a, b):
         centroids = Fraction(sum(d * d for d in between), len(between)) - inside_a - inside_b
         square = max(2 * centroids * len(between) / (len(a) + len(b)), 0)
         return (math.isqrt(math.floor(4 * square)) + 1) // 2
+    return order_statistic(name, between)
+
+
+def order_statistic(name, between):
     return {
         "single": between[0],
         "complete": between[-1],
@@ -125,3 +131,22 @@ def where_least(line, lines, low, high):
         else:
             low = max(low, at_0 / (at_0 - at_1))
     return low, high
+
+
+class SlowMixedMetric(SlowExample):
+    def __init__(self, X, labels, linkage, metrics, scale=True):
+        super().__init__(X, labels, [f"{linkage}:{metric}" for metric in metrics], scale)
+
+    def value(self, pair, weights):
+        mixed = {
+            a: {
+                b: sum(
+                    w * factor * grid[a][b]
+                    for w, (_, grid, factor) in zip(weights, self.components, strict=True)
+                )
+                for b in pair[1]
+            }
+            for a in pair[0]
+        }
+        between = sorted(distance for row in mixed.values() for distance in row.values())
+        return order_statistic(self.components[0][0], between)

@@ -76,3 +76,24 @@ struct nanobind::detail::type_caster<exactune::Integer> {
     }
   }
 };
+
+// Ratio is Python's Fraction.
+template <>
+struct nanobind::detail::type_caster<exactune::Ratio> {
+  NB_TYPE_CASTER(exactune::Ratio, const_name("fractions.Fraction"))
+
+  bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
+    return try_cast(getattr(source, "numerator", none()), value.numerator) &&
+           try_cast(getattr(source, "denominator", none()), value.denominator);
+  }
+
+  static handle from_cpp(const exactune::Ratio& ratio, rv_policy, cleanup_list*) noexcept {
+    try {
+      const object fraction = module_::import_("fractions").attr("Fraction");
+      return fraction(ratio.numerator, ratio.denominator).release();
+    } catch (python_error& error) {
+      error.restore();
+      return {};
+    }
+  }
+};

@@ -4,6 +4,7 @@
 #include "bindings/bindings.hpp"
 #include "search/envelope_map.hpp"
 #include "search/optimum.hpp"
+#include "search/rounding.hpp"
 
 namespace exactune {
 namespace {
@@ -47,6 +48,8 @@ std::vector<std::variant<Integer, Row>> outline(const CostMap& map) {
 void bind_search(nb::module_& module) {
   nb::exception<TooManyCells>(module, "TooManyCellsError");
 
+  module.def("unrounded", &unrounded);
+
   nb::class_<CostMap>(module, "CostMap")
       .def(nb::init<Polytope, bool, int>(), nb::arg("space"), nb::arg("collapse"),
            nb::arg("max_cells"))
@@ -76,7 +79,8 @@ void bind_search(nb::module_& module) {
           WithoutGil());
 
   nb::class_<MapSum>(module, "MapSum")
-      .def(nb::init<std::vector<std::shared_ptr<const CostMap>>, Row>())
+      .def(nb::init<std::vector<std::shared_ptr<const CostMap>>, Row, std::vector<int>>(),
+           nb::arg("maps"), nb::arg("weights"), nb::arg("fraction_bits") = std::vector<int>())
       .def(
           "overlay",
           [](const MapSum& self, int max_cells, nb::handle check) {

@@ -5,10 +5,12 @@
 
 namespace exactune::clustering {
 
-CellOrder::CellOrder(const LinkageTable& table, const std::vector<Row>& weights) : table_(table) {
+CellOrder::CellOrder(const Example& example, const Mix& mix, int slots)
+    : table_(example, slots), mix_(mix) {
   int shift = 0;
-  for (const Row& form : weights) shift = std::max(shift, bit_length(form));
-  for (const Row& form : weights) weights_.emplace_back(form, shift);
+  for (const Row& form : mix.weights) shift = std::max(shift, bit_length(form));
+  for (const Row& form : mix.weights) weights_.emplace_back(form, shift);
+  if (!mix.threshold.empty()) threshold_.emplace(mix.threshold, shift);
 }
 
 // The weights at each vertex are scaled to add up to 1. That changes no order, and it keeps a
@@ -16,6 +18,7 @@ CellOrder::CellOrder(const LinkageTable& table, const std::vector<Row>& weights)
 void CellOrder::focus(const Polytope& cell) {
   cell_ = &cell;
   vertex_weights_.clear();
+  vertex_thresholds_.clear();
   double weight_error = 0;
   for (const SharedVertex& vertex : cell.vertices()) {
     Weights& weights = vertex_weights_.emplace_back();
@@ -28,6 +31,11 @@ void CellOrder::focus(const Polytope& cell) {
     }
     for (int j = 0; j < table_.width(); ++j) weights[j] /= sum;
     weight_error = std::max(weight_error, std::min(2 * sum_error / sum, 1.0));
+    if (threshold_) {
+      const auto [value, error] = threshold_->estimate(vertex->position());
+      const double doubt = error + std::abs(value) * (2 * sum_error / sum + kRoundoff);
+      vertex_thresholds_.push_back({value / sum, sum > 2 * sum_error ? 2 * doubt / sum : INFINITY});
+    }
   }
 
   error_ = 0;
@@ -72,26 +80,27 @@ Side CellOrder::side(Pair p, Pair q) const {
   const LinkageTable::Differences differences = table_.differences(p, q);
   const auto used = std::span(differences).first(table_.width());
   if (std::ranges::all_of(used, [](Int128 gap) { return gap == 0; })) return Side::zero;
-  return cell_->side(mix_exactly(differences));
+  return cell_->side(Hyperplane(mix_.weighted(differences, Row(cell_->dimension() + 1))));
 }
 
 Order CellOrder::order(Pair p, Pair q) const {
-  const Side sign = side(p, q);
-  if (sign == Side::both) return Order::varies;
-  const bool before = sign == Side::zero ? table_.wins_tie(p, q) : sign == Side::negative;
-  return before ? Order::before : Order::after;
+  return as_order(side(p, q), [&] { return wins_tie(p, q); });
 }
 
-Hyperplane CellOrder::mix_exactly(const LinkageTable::Differences& differences) const {
-  Row form(cell_->dimension() + 1);
-  for (int j = 0; j < table_.width(); ++j) {
-    const Integer difference = differences[j];
-    for (std::size_t i = 0; i < form.size(); ++i) {
-      const Integer& coefficient = weights_[j].form()[i];
-      if (coefficient.sign() != 0) form[i] += difference * coefficient;
-    }
+Side CellOrder::threshold_side(Pair pair) const {
+  bool is_below = false;
+  bool is_above = false;
+  bool is_certain = true;
+  for (std::size_t vertex = 0; vertex < vertex_weights_.size(); ++vertex) {
+    const auto [threshold, error] = vertex_thresholds_[vertex];
+    const Estimate excess{mix(vertex_weights_[vertex], table_.values(pair)) - threshold,
+                          error_ + error};
+    is_certain &= excess.has_certain_sign();
+    if (excess.has_certain_sign()) (excess.sign() < 0 ? is_below : is_above) = true;
   }
-  return Hyperplane(std::move(form));
+  if (is_below && is_above) return Side::both;
+  if (is_certain) return is_below ? Side::negative : Side::positive;
+  return cell_->side(boundary(pair, kThreshold));
 }
 
 double CellOrder::upper_bound(Pair pair) const {

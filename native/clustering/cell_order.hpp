@@ -4,13 +4,19 @@
 #include <optional>
 #include <vector>
 
-#include "clustering/linkage_table.hpp"
+#include "clustering/mix.hpp"
 #include "geometry/polytope.hpp"
 
 namespace exactune::clustering {
 
 // When a pair would merge, relative to another, throughout the interior of a cell.
 enum class Order { before, after, varies };
+
+// `wins_tie` decides if the values are equal throughout.
+Order as_order(Side side, auto wins_tie) {
+  if (side == Side::both) return Order::varies;
+  return (side == Side::zero ? wins_tie() : side == Side::negative) ? Order::before : Order::after;
+}
 
 // Two pairs whose order varies over a cell, which is to be cut between them.
 struct Dispute {
@@ -21,8 +27,11 @@ struct Dispute {
 // Compares pairs of clusters, whose mixed values are affine in the parameters, on one cell.
 class CellOrder {
  public:
-  // `weights` has each component's weight as an affine form. None is negative on the space.
-  CellOrder(const LinkageTable& table, const std::vector<Row>& weights);
+  CellOrder(const Example& example, const Mix& mix, int slots);
+
+  void merge(Pair pair, int into, std::span<const int> others) { table_.merge(pair, into, others); }
+  bool is_all_zero(Pair pair) const { return table_.is_all_zero(pair); }
+  bool wins_tie(Pair p, Pair q) const { return table_.wins_tie(p, q); }
 
   // The cell must outlive its use here.
   void focus(const Polytope& cell);
@@ -33,8 +42,10 @@ class CellOrder {
   Side side(Pair p, Pair q) const;
   // The same, with the tie rule for values that are equal throughout.
   Order order(Pair p, Pair q) const;
-  // Where the two values are equal.
-  Hyperplane boundary(Pair p, Pair q) const { return mix_exactly(table_.differences(p, q)); }
+  // The sign of the pair's value less the threshold.
+  Side threshold_side(Pair pair) const;
+  // Where the two values are equal. The second may be the threshold.
+  Hyperplane boundary(Pair p, Pair q) const { return Hyperplane(mix_.excess(table_, p, q)); }
 
   // True bounds on a pair's value over the cell. They hold on its parts too.
   double lower_bound(Pair pair) const { return mix(least_weights_, table_.values(pair)) - error_; }
@@ -57,12 +68,13 @@ class CellOrder {
     return std::inner_product(values, values + table_.width(), weights.begin(), 0.0);
   }
 
-  Hyperplane mix_exactly(const LinkageTable::Differences& differences) const;
-
-  const LinkageTable& table_;
+  LinkageTable table_;
+  const Mix& mix_;
   std::vector<Hyperplane> weights_;
+  std::optional<Hyperplane> threshold_;
   const Polytope* cell_ = nullptr;
   std::vector<Weights> vertex_weights_;
+  std::vector<Estimate> vertex_thresholds_;
   Weights centre_weights_{};
   Weights least_weights_{};
   // No weight exceeds this multiple of its value at the centre.

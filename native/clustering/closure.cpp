@@ -2,19 +2,24 @@
 
 #include <algorithm>
 
+#include "clustering/witness_order.hpp"
+
 namespace exactune::clustering {
 
-static_assert(2 * (Closure::kMaxTrials + 1) <= 64, "each trial adds up to two bits to the masks");
+static_assert(2 * (kMaxTrials + 1) <= 64, "each trial adds up to two bits to the masks");
 
-std::uint64_t Closure::parts_of(int cluster) {
+template <class Ordering>
+std::uint64_t Closure<Ordering>::parts_of(int cluster) {
   if (cluster >= first_trial_slot_) return trials_[cluster - first_trial_slot_];
   const auto bit = std::ranges::find(parts_, cluster) - parts_.begin();
   if (bit == std::ssize(parts_)) parts_.push_back(cluster);
   return std::uint64_t{1} << bit;
 }
 
-std::optional<Pair> Closure::find_obstacle(Pair leader, int merged, const std::vector<int>& others,
-                                           const std::vector<Pair>& challengers) {
+template <class Ordering>
+std::optional<Pair> Closure<Ordering>::find_obstacle(Pair leader, int merged,
+                                                     const std::vector<int>& others,
+                                                     const std::vector<Pair>& challengers) {
   const double reach = order_.upper_bound(leader);
   const auto may_precede = [&](Pair pair) {
     return order_.lower_bound(pair) <= reach && order_.order(pair, leader) != Order::after;
@@ -47,7 +52,7 @@ std::optional<Pair> Closure::find_obstacle(Pair leader, int merged, const std::v
     }
     const int trial = first_trial_slot_ + static_cast<int>(trials_.size());
     trials_.push_back(parts);
-    table_.merge(pair, trial, disjoint_);
+    order_.merge(pair, trial, disjoint_);
 
     for (const int other : disjoint_) {
       const Pair formed{trial, other};
@@ -63,5 +68,8 @@ std::optional<Pair> Closure::find_obstacle(Pair leader, int merged, const std::v
   }
   return std::nullopt;
 }
+
+template class Closure<CellOrder>;
+template class Closure<WitnessOrder>;
 
 }  // namespace exactune::clustering

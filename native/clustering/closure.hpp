@@ -8,16 +8,17 @@
 
 namespace exactune::clustering {
 
+inline constexpr int kMaxTrials = 24;
+
 // Decides, for any mix, whether a pair may merge ahead of its turn without changing the tree.
 //
 // Until the leading pair merges, only pairs that precede it can. So it forms on trial every cluster
 // that such merges could make. If none of them precedes the leader when paired with its two parts
 // or with their union, then the order does not matter.
+template <class Ordering>
 class Closure {
  public:
-  static constexpr int kMaxTrials = 24;
-
-  Closure(LinkageTable& table, const CellOrder& order) : table_(table), order_(order) {}
+  explicit Closure(Ordering& order) : order_(order) {}
 
   // The leader's union is in the table at slot `merged`, and the slots after it are free. `others`
   // are the remaining clusters. The `challengers`, at least one, are their pairs that precede the
@@ -34,8 +35,7 @@ class Closure {
 
   std::uint64_t parts_of(int cluster);
 
-  LinkageTable& table_;
-  const CellOrder& order_;
+  Ordering& order_;
   std::vector<Early> early_;
   // The present clusters that trials are made of. Each trial is a bit mask over them.
   std::vector<int> parts_;

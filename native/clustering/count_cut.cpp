@@ -4,15 +4,17 @@
 #include <optional>
 
 #include "clustering/loss.hpp"
+#include "clustering/witness_order.hpp"
 
 namespace exactune::clustering {
 namespace {
 
 // Heights need not rise toward the root. But of two disjoint subtrees, the one that holds the
 // highest merge, its peak, is always finished last.
+template <class Ordering>
 class CountCut {
  public:
-  CountCut(const Tree& tree, const CellOrder& order)
+  CountCut(const Tree& tree, const Ordering& order)
       : tree_(tree), order_(order), points_(static_cast<int>(tree.size()) + 1) {
     heights_.reserve(tree.size());
     peaks_.reserve(tree.size());
@@ -29,7 +31,7 @@ class CountCut {
   std::variant<std::vector<int>, Dispute> cut(int count) {
     const std::vector<bool> undone = last_merges_at_centre(count - 1);
     if (dispute_) return *dispute_;
-    std::vector<int> clusters = clusters_of_nodes(tree_, undone);
+    std::vector<int> clusters = clusters_of_nodes(points_, tree_, undone);
     for (int merge = 0; merge < points_ - 1; ++merge) {
       const auto is_undone = [&](int child) { return child >= 0 && undone[child]; };
       if (!undone[merge] || std::ranges::any_of(child_merges(merge), is_undone)) continue;
@@ -88,7 +90,7 @@ class CountCut {
   }
 
   const Tree& tree_;
-  const CellOrder& order_;
+  const Ordering& order_;
   int points_;
   std::vector<double> heights_;
   std::vector<int> peaks_;
@@ -97,9 +99,14 @@ class CountCut {
 
 }  // namespace
 
+template <class Ordering>
 std::variant<std::vector<int>, Dispute> cut_by_count(const Tree& tree, int count,
-                                                     const CellOrder& order) {
+                                                     const Ordering& order) {
   return CountCut(tree, order).cut(count);
 }
+
+template std::variant<std::vector<int>, Dispute> cut_by_count(const Tree&, int, const CellOrder&);
+template std::variant<std::vector<int>, Dispute> cut_by_count(const Tree&, int,
+                                                              const WitnessOrder&);
 
 }  // namespace exactune::clustering

@@ -21,10 +21,9 @@ std::vector<Pair> all_pairs(const Forest& forest, const LinkageTable& table) {
 
 }  // namespace
 
-void run_execution_tree(const Example& example, const std::vector<Row>& weights,
-                        std::vector<int> labels, Cut cut, CellList& cells, Watch& watch) {
-  std::ranges::reverse(labels);  // The order of the table's slots.
-  HammingLoss loss(std::move(labels));
+void run_execution_tree(const Example& example, const Mix& mix, const Scoring& scoring,
+                        CellList& cells, Watch& watch) {
+  Loss loss(scoring.reversed());
   LinkageTable table(example, 2 * example.points);
   Tree merges(example.points - 1);
 
@@ -38,26 +37,29 @@ void run_execution_tree(const Example& example, const std::vector<Row>& weights,
   std::vector<Node> pending{{{0, cells.walls(), cells.inside()}, Forest(example.points), {}}};
   std::vector<int> others;
   while (!pending.empty()) {
-    auto [cell, forest, merge] = std::move(pending.back());
+    Node node = std::move(pending.back());
     pending.pop_back();
-    if (merge) {
+    auto& [cell, forest, merge] = node;
+    const bool has_stopped = merge == kThreshold;
+    if (merge && !has_stopped) {
       forest.list_others(*merge, others);
       table.merge(*merge, forest.next_slot(), others);
       merges[forest.next_slot() - example.points] = *merge;
       forest.merge(*merge);
     }
-    const std::vector<Pair> pairs = all_pairs(forest, table);
-    if (pairs.empty()) {
-      cells.add({cells.size(), cell.facets, cell.inside}, loss.errors(merges, cut));
+    if (has_stopped || forest.clusters().size() == 1) {
+      const int undone = scoring.cut == Cut::count ? loss.label_count() - 1 : 0;
+      const auto made = std::span(merges).first(forest.next_slot() - example.points - undone);
+      cells.add({cells.size(), cell.facets, cell.inside}, loss.as_cost(loss.of_merges(made)));
       continue;
     }
+    std::vector<Pair> pairs = all_pairs(forest, table);
+    if (scoring.cut == Cut::threshold) pairs.push_back(kThreshold);
     LeastForm next_merge(static_cast<int>(pairs.size()), [&](int p, int q) {
       watch.tick();
-      const LinkageTable::Differences differences = table.differences(pairs[p], pairs[q]);
-      Row form(weights.front().size());
-      for (int j = 0; j < table.width(); ++j)
-        form = combination(1, form, differences[j], weights[j]);
-      return form;
+      if (p == q) return Row(cells.inside().size());
+      if (pairs[p] == kThreshold) return negated(mix.excess(table, pairs[q], pairs[p]));
+      return mix.excess(table, pairs[p], pairs[q]);
     });
     for (WalkedCell& child : walk(next_merge, cell.facets, cell.inside, cells.max_cells(), watch)) {
       const Pair pair = pairs[child.label];

@@ -177,6 +177,18 @@ double LinkageTable::value_error(int component) const {
   return 0.5 + 0x1p-39 * largest_value(component);
 }
 
+std::pair<LinkageTable::Differences, std::int64_t> LinkageTable::exact_values(Pair pair) const {
+  const std::int64_t denominator = has_average_ ? pair_count(pair) : 1;
+  Differences result;
+  for (int j = 0; j < width_; ++j) {
+    const Linkage linkage = example_.components[j].linkage;
+    const auto whole = linkage == Linkage::ward ? ward_height(j, pair)
+                                                : static_cast<std::int64_t>(values(pair)[j]);
+    result[j] = linkage == Linkage::average ? *sums(index(pair), j) : Int128{whole} * denominator;
+  }
+  return {result, denominator};
+}
+
 LinkageTable::Differences LinkageTable::differences(Pair p, Pair q) const {
   const std::int64_t denominator = has_average_ ? pair_count(p) * pair_count(q) : 1;
   Differences result;

@@ -40,6 +40,9 @@ class LinkageTable {
   // Exactly: the values of p less those of q, all times one positive factor.
   Differences differences(Pair p, Pair q) const;
 
+  // Exactly: each component's value, times the denominator.
+  std::pair<Differences, std::int64_t> exact_values(Pair pair) const;
+
   // The tie rule. Clusters are named by their first points, and the pair of least names wins.
   bool wins_tie(Pair p, Pair q) const { return names(p) < names(q); }
 

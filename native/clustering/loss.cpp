@@ -1,110 +1,89 @@
 #include "clustering/loss.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <stdexcept>
-
-#include "clustering/matching.hpp"
+#include <utility>
 
 namespace exactune::clustering {
 namespace {
 
-// Stays negative whatever is added to it, and twice it does not overflow.
-constexpr int kImpossible = -(1 << 24);
+std::int64_t pairs_among(std::int64_t count) { return count * (count - 1) / 2; }
 
 }  // namespace
 
-HammingLoss::HammingLoss(std::vector<int> labels)
-    : labels_(std::move(labels)),
-      label_count_(std::ranges::max(labels_) + 1),
-      labelled_points_(static_cast<int>(std::ssize(labels_) - std::ranges::count(labels_, -1))) {}
-
-int HammingLoss::errors(std::span<const int> clusters) const {
-  std::vector<int> overlap(label_count_ * label_count_);
-  for (std::size_t point = 0; point < labels_.size(); ++point) {
-    if (labels_[point] >= 0) ++overlap[clusters[point] * label_count_ + labels_[point]];
+Loss::Loss(Scoring scoring)
+    : scoring_(std::move(scoring)),
+      pruning_(scoring_.labels),
+      members_(std::ranges::max(scoring_.labels) + 1),
+      overlaps_(members_.size()) {
+  for (int point = 0; point < std::ssize(scoring_.labels); ++point) {
+    if (scoring_.labels[point] < 0) continue;
+    members_[scoring_.labels[point]].push_back(point);
+    ++labelled_points_;
   }
-  return labelled_points_ - heaviest_matching(overlap, label_count_);
 }
 
-int HammingLoss::errors(const Tree& tree, Cut cut) {
-  return cut == Cut::best ? errors_of_best_pruning(tree) : errors(stop_at(tree, label_count_));
-}
-
-int HammingLoss::errors_of_best_pruning(const Tree& tree) {
-  if (label_count_ > kMaxPruningLabels) throw std::invalid_argument("too many labels to prune");
-  const unsigned sets = 1u << label_count_;
-  if (pruning_tables_.empty()) {
-    pruning_tables_.resize(2 * label_count_ * sets);
-    for (unsigned set = 1; set < sets; ++set) {
-      if (!std::has_single_bit(set)) label_sets_.push_back(set);
+// Leaves `sizes_` all zero.
+void Loss::count_overlaps(std::span<const int> clusters) {
+  sizes_.assign(scoring_.labels.size(), 0);
+  for (int label = 0; label < label_count(); ++label) {
+    std::vector<Overlap>& row = overlaps_[label];
+    row.clear();
+    for (const int point : members_[label]) {
+      if (sizes_[clusters[point]]++ == 0) row.push_back({clusters[point], 0});
     }
-    std::ranges::sort(label_sets_, {}, [](unsigned set) { return std::popcount(set); });
+    for (Overlap& overlap : row) overlap.size = std::exchange(sizes_[overlap.column], 0);
   }
-  count_labels(tree);
-  prune(tree, 2 * static_cast<int>(tree.size()), label_count_, pruning_tables_.data());
-  return labelled_points_ - pruning_tables_[sets - 1];
 }
 
-void HammingLoss::count_labels(const Tree& tree) {
-  const int k = label_count_;
-  if (label_counts_.empty()) {
-    label_counts_.resize((labels_.size() + tree.size()) * k);
-    for (std::size_t point = 0; point < labels_.size(); ++point) {
-      if (labels_[point] >= 0) label_counts_[point * k + labels_[point]] = 1;
-    }
+Ratio Loss::of_clusters(std::span<const int> clusters) {
+  count_overlaps(clusters);
+  if (scoring_.kind == LossKind::hamming) {
+    const int count = 1 + std::ranges::max(clusters.first(scoring_.labels.size()));
+    return {labelled_points_ - heaviest_matching(overlaps_, count)};
   }
-  int* counts = label_counts_.data() + labels_.size() * k;
-  for (const auto [a, b] : tree) {
-    for (int label = 0; label < k; ++label) {
-      *counts++ = label_counts_[a * k + label] + label_counts_[b * k + label];
+  std::int64_t in_both = 0;
+  std::int64_t in_labels = 0;
+  std::int64_t in_clusters = 0;
+  for (int label = 0; label < label_count(); ++label) {
+    in_labels += pairs_among(std::ssize(members_[label]));
+    for (const auto [cluster, size] : overlaps_[label]) {
+      in_both += pairs_among(size);
+      in_clusters += pairs_among(size) + std::int64_t{size} * sizes_[cluster];
+      sizes_[cluster] += size;
     }
   }
+  const std::int64_t wrong = in_labels + in_clusters - 2 * in_both;
+  if (wrong == 0) return {0};
+  if (scoring_.kind == LossKind::pair_f1) return {wrong, in_labels + in_clusters};
+  const std::int64_t all = pairs_among(labelled_points_);
+  return {all * wrong, in_labels * (all - in_clusters) + in_clusters * (all - in_labels)};
 }
 
-// Sets correct[S], for each set S of up to `most_parts` labels, to the most points that a pruning
-// of the node into one subtree per label gets right. The tables after `correct` are scratch.
-void HammingLoss::prune(const Tree& tree, int node, int most_parts, int* correct) {
-  const int points = static_cast<int>(labels_.size());
-  const bool splits = node >= points && most_parts > 1;
-  int* left = correct + (1 << label_count_);
-  int* right = left + (1 << label_count_);
-  if (splits) {
-    prune(tree, tree[node - points].a, most_parts - 1, left);
-    prune(tree, tree[node - points].b, most_parts - 1, right);
-  }
-  for (int label = 0; label < label_count_; ++label) {
-    correct[1 << label] = label_counts_[node * label_count_ + label];
-  }
-  for (const unsigned set : label_sets_) {
-    if (std::popcount(set) > most_parts) break;
-    int best = kImpossible;
-    for (unsigned part = splits ? (set - 1) & set : 0; part != 0; part = (part - 1) & set) {
-      best = std::max(best, left[part] + right[set ^ part]);
-    }
-    correct[set] = best;
-  }
+Ratio Loss::of_merges(std::span<const Pair> merges) {
+  if (cut() == Cut::best) return {labelled_points_ - pruning_.most_correct(merges)};
+  return of_clusters(clusters_after(static_cast<int>(scoring_.labels.size()), merges));
 }
 
-std::vector<int> clusters_of_nodes(const Tree& tree, const std::vector<bool>& undone) {
-  const int points = static_cast<int>(tree.size()) + 1;
-  std::vector<int> clusters(2 * points - 1, -1);
+Integer Loss::as_cost(const Ratio& loss) const {
+  return loss.numerator * power_of_two(scoring_.fraction_bits) / loss.denominator;
+}
+
+std::vector<int> clusters_of_nodes(int points, std::span<const Pair> merges,
+                                   const std::vector<bool>& undone) {
+  std::vector<int> clusters(points + merges.size(), -1);
   int next_cluster = 0;
-  for (int node = 2 * points - 2; node >= 0; --node) {
+  for (int node = static_cast<int>(clusters.size()) - 1; node >= 0; --node) {
     if (node >= points && undone[node - points]) continue;
     if (clusters[node] < 0) clusters[node] = next_cluster++;
     if (node < points) continue;
-    clusters[tree[node - points].a] = clusters[tree[node - points].b] = clusters[node];
+    clusters[merges[node - points].a] = clusters[merges[node - points].b] = clusters[node];
   }
   return clusters;
 }
 
-std::vector<int> stop_at(const Tree& tree, int count) {
-  if (count < 1 || count > std::ssize(tree) + 1) throw std::invalid_argument("no such cut");
-  std::vector<bool> undone(tree.size());
-  std::fill_n(undone.rbegin(), count - 1, true);
-  std::vector<int> clusters = clusters_of_nodes(tree, undone);
-  clusters.resize(tree.size() + 1);
+std::vector<int> clusters_after(int points, std::span<const Pair> merges) {
+  std::vector<int> clusters = clusters_of_nodes(points, merges, std::vector<bool>(merges.size()));
+  clusters.resize(points);
   return clusters;
 }
 

@@ -3,50 +3,61 @@
 #include <span>
 #include <vector>
 
-#include "clustering/model.hpp"
+#include "clustering/matching.hpp"
+#include "clustering/pruning.hpp"
+#include "geometry/integer.hpp"
 
 namespace exactune::clustering {
 
-// The pruning costs 3^k steps for each node near the root.
-inline constexpr int kMaxPruningLabels = 12;
+enum class Cut { best, count, threshold };
+enum class LossKind { hamming, ari, pair_f1 };
 
-enum class Cut { best, count };
+struct Scoring {
+  // They run from 0 without gaps. A point with label -1 is not scored.
+  std::vector<int> labels;
+  Cut cut;
+  LossKind kind;
+  // A map's costs are the loss times 2 to this power, rounded down.
+  int fraction_bits;
 
-// Hamming loss: the labelled points that the best matching of clusters to labels leaves wrong.
-class HammingLoss {
+  // For the order of a table's slots.
+  Scoring reversed() const { return {{labels.rbegin(), labels.rend()}, cut, kind, fraction_bits}; }
+};
+
+// Hamming loss counts the labelled points that the best matching of clusters to labels leaves
+// wrong. The other two are one minus the adjusted Rand index, and one minus the F1 score of pairs.
+class Loss {
  public:
-  // Labels run from 0 without gaps. A point with label -1 is not scored.
-  explicit HammingLoss(std::vector<int> labels);
+  explicit Loss(Scoring scoring);
 
-  int label_count() const { return label_count_; }
+  Cut cut() const { return scoring_.cut; }
+  int label_count() const { return static_cast<int>(members_.size()); }
 
-  // `clusters` gives each point's cluster, from 0 to label_count() - 1.
-  int errors(std::span<const int> clusters) const;
+  // `clusters` starts with each point's cluster, a number below the number of points.
+  Ratio of_clusters(std::span<const int> clusters);
+  // Under `Cut::best` the merges make a whole tree. Otherwise they are those made before the stop.
+  Ratio of_merges(std::span<const Pair> merges);
 
-  // For a tree whose merges are in the order in which they were made.
-  int errors(const Tree& tree, Cut cut);
-
-  // The least errors among the ways to prune the tree into label_count() subtrees.
-  int errors_of_best_pruning(const Tree& tree);
+  Integer as_cost(const Ratio& loss) const;
 
  private:
-  void count_labels(const Tree& tree);
-  void prune(const Tree& tree, int node, int most_parts, int* correct);
+  void count_overlaps(std::span<const int> clusters);
 
-  std::vector<int> labels_;
-  int label_count_;
-  int labelled_points_;
-  std::vector<int> label_counts_;
-  // The sets of two or more labels, as bit masks, smallest sets first.
-  std::vector<unsigned> label_sets_;
-  std::vector<int> pruning_tables_;
+  Scoring scoring_;
+  BestPruning pruning_;
+  int labelled_points_ = 0;
+  // Both by label.
+  std::vector<std::vector<int>> members_;
+  std::vector<std::vector<Overlap>> overlaps_;
+  std::vector<int> sizes_;
 };
 
 // Each node's cluster if only the merges not marked as undone are made, numbered from 0 in no
 // particular order. The undone merges include their ancestors, and their own nodes get -1.
-std::vector<int> clusters_of_nodes(const Tree& tree, const std::vector<bool>& undone);
+std::vector<int> clusters_of_nodes(int points, std::span<const Pair> merges,
+                                   const std::vector<bool>& undone);
 
-// Each point's cluster if the merging stops at `count` clusters.
-std::vector<int> stop_at(const Tree& tree, int count);
+// Each point's cluster after these merges.
+std::vector<int> clusters_after(int points, std::span<const Pair> merges);
 
 }  // namespace exactune::clustering

@@ -7,37 +7,40 @@
 #include "clustering/count_cut.hpp"
 #include "clustering/low_pairs.hpp"
 #include "clustering/neighbours.hpp"
+#include "clustering/witness_order.hpp"
 
 namespace exactune::clustering {
 namespace {
 
 // Runs the algorithm for all parameters of a cell at once, depth first. It makes every merge that
 // leaves the final tree the same throughout the cell, and cuts the cell when it finds none.
+template <class Ordering>
 class Explorer {
  public:
-  Explorer(const Example& example, const std::vector<Row>& weights, HammingLoss loss, Cut cut,
-           Watch& watch)
-      : table_(example, 2 * example.points + Closure::kMaxTrials),
-        order_(table_, weights),
-        closure_(table_, order_),
-        reducible_(is_reducible(example.components)),
-        tree_(example.points - 1),
-        loss_(std::move(loss)),
-        cut_(cut),
+  Explorer(const Example& example, const Mix& mix, const Scoring& scoring, Watch& watch)
+      : points_(example.points),
+        order_(example, mix, 2 * points_ + kMaxTrials),
+        closure_(order_),
+        // Under a threshold, hardly any pair but the leader lies below it throughout a cell.
+        merges_neighbours_(scoring.cut != Cut::threshold &&
+                           (example.mixes_metrics || is_reducible(example.components))),
+        tree_(points_ - 1),
+        loss_(scoring.reversed()),
         watch_(watch) {}
 
   void fill(CostMap& map) {
-    const int points = table_.points();
     std::vector<Branch> pending;
-    pending.push_back({CostMap::kRoot, map.space(), Forest(points), LowPairs(2 * points),
-                       Neighbours(reducible_ ? 2 * points : 0)});
+    pending.push_back({CostMap::kRoot, map.space(), Forest(points_),
+                       LowPairs<Ordering>(2 * points_),
+                       Neighbours<Ordering>(merges_neighbours_ ? 2 * points_ : 0)});
+    order_.focus(pending.back().cell);
     merge_duplicates(pending.back().forest);
     while (!pending.empty()) {
       watch_.tick();
       Branch& branch = pending.back();
-      const std::variant<int, Dispute> outcome = advance(branch);
-      if (const int* errors = std::get_if<int>(&outcome)) {
-        map.finish(branch.node, *errors);
+      const std::variant<Ratio, Dispute> outcome = advance(branch);
+      if (const Ratio* loss = std::get_if<Ratio>(&outcome)) {
+        map.finish(branch.node, loss_.as_cost(*loss));
         pending.pop_back();
         continue;
       }
@@ -56,38 +59,56 @@ class Explorer {
     int node;
     Polytope cell;
     Forest forest;
-    LowPairs low_pairs;
-    Neighbours neighbours;
+    LowPairs<Ordering> low_pairs;
+    Neighbours<Ordering> neighbours;
   };
 
-  // The cell's number of errors, or where to cut it.
-  std::variant<int, Dispute> advance(Branch& branch) {
+  // The cell's loss, or where to cut it.
+  std::variant<Ratio, Dispute> advance(Branch& branch) {
     order_.focus(branch.cell);
-    if (reducible_) branch.neighbours.review(branch.forest, order_);
+    if (merges_neighbours_) branch.neighbours.review(branch.forest, order_);
     while (true) {
-      if (reducible_) merge_mutual_neighbours(branch);
-      if (branch.forest.clusters().size() == 1) return score();
-      if (const std::optional<Dispute> dispute = merge_leader(branch)) return *dispute;
+      if (merges_neighbours_) merge_mutual_neighbours(branch);
+      if (branch.forest.clusters().size() == 1) return score(branch.forest);
+      const Pair leader = branch.low_pairs.leader(branch.forest, order_, challengers_);
+      if (loss_.cut() == Cut::threshold) {
+        const Side side = order_.threshold_side(leader);
+        if (side == Side::both) return Dispute{leader, kThreshold};
+        if (side == Side::positive) return stop_unless_challenged(branch.forest, leader);
+      }
+      if (const std::optional<Dispute> dispute = merge_leader(branch, leader)) return *dispute;
     }
   }
 
-  std::variant<int, Dispute> score() {
-    if (cut_ == Cut::best) return loss_.errors_of_best_pruning(tree_);
+  // The leader is above the threshold, so only a pair that precedes it somewhere can be below.
+  std::variant<Ratio, Dispute> stop_unless_challenged(const Forest& forest, Pair leader) {
+    for (const Pair challenger : challengers_) {
+      const Side side = order_.threshold_side(challenger);
+      if (side != Side::positive)
+        return Dispute{challenger, side == Side::both ? kThreshold : leader};
+    }
+    return score(forest);
+  }
+
+  std::variant<Ratio, Dispute> score(const Forest& forest) {
+    if (loss_.cut() != Cut::count) {
+      return loss_.of_merges(std::span(tree_).first(forest.next_slot() - points_));
+    }
     const auto clusters = cut_by_count(tree_, loss_.label_count(), order_);
     if (const Dispute* dispute = std::get_if<Dispute>(&clusters)) return *dispute;
-    return loss_.errors(std::get<std::vector<int>>(clusters));
+    return loss_.of_clusters(std::get<std::vector<int>>(clusters));
   }
 
   // Pairs at distance zero go first for all weights, in the order of the tie rule. Left to the
   // general step, they would all be compared again at each merge.
   void merge_duplicates(Forest& forest) {
-    for (int start = table_.points() - 1; start >= 0; --start) {
+    for (int start = points_ - 1; start >= 0; --start) {
       for (int cluster = start; forest.has(cluster);) {
         std::optional<Pair> first;
         for (const int other : forest.clusters()) {
           const Pair pair{cluster, other};
-          if (other == cluster || !table_.is_all_zero(pair)) continue;
-          if (!first || table_.wins_tie(pair, *first)) first = pair;
+          if (other == cluster || !order_.is_all_zero(pair)) continue;
+          if (!first || order_.wins_tie(pair, *first)) first = pair;
         }
         if (!first) break;
         cluster = form_union(forest, *first);
@@ -113,7 +134,7 @@ class Explorer {
     bool merged = false;
     while (branch.forest.clusters().size() > 1) {
       const int next = nearest(cluster);
-      if (next == Neighbours::kNone) break;
+      if (next == Neighbours<Ordering>::kNone) break;
       if (nearest(next) == cluster) {
         const Pair pair{cluster, next};
         cluster = form_union(branch.forest, pair);
@@ -126,8 +147,7 @@ class Explorer {
     return merged;
   }
 
-  std::optional<Dispute> merge_leader(Branch& branch) {
-    const Pair leader = branch.low_pairs.leader(branch.forest, order_, challengers_);
+  std::optional<Dispute> merge_leader(Branch& branch, Pair leader) {
     const auto rivals =
         std::ranges::partition(challengers_, [&](Pair pair) { return !pair.touches(leader); });
     if (!rivals.empty()) {
@@ -146,22 +166,21 @@ class Explorer {
   int form_union(const Forest& forest, Pair pair) {
     watch_.tick();
     forest.list_others(pair, others_);
-    table_.merge(pair, forest.next_slot(), others_);
+    order_.merge(pair, forest.next_slot(), others_);
     return forest.next_slot();
   }
 
   void commit(Forest& forest, Pair pair) {
-    tree_[forest.next_slot() - table_.points()] = pair;
+    tree_[forest.next_slot() - points_] = pair;
     forest.merge(pair);
   }
 
-  LinkageTable table_;
-  CellOrder order_;
-  Closure closure_;
-  bool reducible_;
+  int points_;
+  Ordering order_;
+  Closure<Ordering> closure_;
+  bool merges_neighbours_;
   Tree tree_;
-  HammingLoss loss_;
-  Cut cut_;
+  Loss loss_;
   Watch& watch_;
   // Scratch, kept to spare allocations.
   std::vector<int> starts_;
@@ -171,10 +190,10 @@ class Explorer {
 
 }  // namespace
 
-void map_errors(const Example& example, const std::vector<Row>& weights, std::vector<int> labels,
-                Cut cut, CostMap& map, Watch& watch) {
-  std::ranges::reverse(labels);  // The order of the table's slots.
-  Explorer(example, weights, HammingLoss(std::move(labels)), cut, watch).fill(map);
+void map_loss(const Example& example, const Mix& mix, const Scoring& scoring, CostMap& map,
+              Watch& watch) {
+  if (example.mixes_metrics) return Explorer<WitnessOrder>(example, mix, scoring, watch).fill(map);
+  Explorer<CellOrder>(example, mix, scoring, watch).fill(map);
 }
 
 }  // namespace exactune::clustering

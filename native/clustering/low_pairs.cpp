@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "clustering/witness_order.hpp"
+
 namespace exactune::clustering {
 
-void LowPairs::read_row(int cluster, const Forest& forest, const CellOrder& order) {
+template <class Ordering>
+void LowPairs<Ordering>::read_row(int cluster, const Forest& forest, const Ordering& order) {
   RowBounds row{-1, kInfinity, kInfinity};
   for (auto other = forest.clusters().begin(); *other < cluster; ++other) {
     const double bound = order.lower_bound({cluster, *other});
@@ -20,14 +23,16 @@ void LowPairs::read_row(int cluster, const Forest& forest, const CellOrder& orde
 }
 
 // Brings the partner's bound up to date, and finds a new partner if the old one may have lost.
-void LowPairs::tighten(int cluster, const Forest& forest, const CellOrder& order) {
+template <class Ordering>
+void LowPairs<Ordering>::tighten(int cluster, const Forest& forest, const Ordering& order) {
   RowBounds& row = rows_[cluster];
   const bool has_partner = forest.has(row.partner);
   if (has_partner) row.with_partner = order.lower_bound({cluster, row.partner});
   if (!has_partner || row.with_partner > row.with_the_rest) read_row(cluster, forest, order);
 }
 
-Pair LowPairs::lowest_bound(const Forest& forest, const CellOrder& order) {
+template <class Ordering>
+Pair LowPairs<Ordering>::lowest_bound(const Forest& forest, const Ordering& order) {
   Pair lowest{};
   double least = kInfinity;
   for (const int cluster : forest.clusters()) {
@@ -42,8 +47,9 @@ Pair LowPairs::lowest_bound(const Forest& forest, const CellOrder& order) {
 }
 
 // Lists at least the pairs whose value is somewhere at most `reach`.
-void LowPairs::gather(double reach, const Forest& forest, const CellOrder& order,
-                      std::vector<Pair>& pairs) {
+template <class Ordering>
+void LowPairs<Ordering>::gather(double reach, const Forest& forest, const Ordering& order,
+                                std::vector<Pair>& pairs) {
   pairs.clear();
   for (const int cluster : forest.clusters()) {
     const RowBounds& row = rows_[cluster];
@@ -59,8 +65,9 @@ void LowPairs::gather(double reach, const Forest& forest, const CellOrder& order
   }
 }
 
-Pair LowPairs::leader(const Forest& forest, const CellOrder& order,
-                      std::vector<Pair>& challengers) {
+template <class Ordering>
+Pair LowPairs<Ordering>::leader(const Forest& forest, const Ordering& order,
+                                std::vector<Pair>& challengers) {
   Pair leader = lowest_bound(forest, order);
   const double reach = order.upper_bound(leader);
   gather(reach, forest, order, challengers);
@@ -82,5 +89,8 @@ Pair LowPairs::leader(const Forest& forest, const CellOrder& order,
   }
   return leader;
 }
+
+template class LowPairs<CellOrder>;
+template class LowPairs<WitnessOrder>;
 
 }  // namespace exactune::clustering

@@ -2,57 +2,73 @@
 
 #include <algorithm>
 #include <limits>
-#include <vector>
+#include <tuple>
+#include <utility>
 
 namespace exactune::clustering {
+namespace {
+
+constexpr int kUnreached = std::numeric_limits<int>::max();
+
+struct Column {
+  // Its holder, and their overlap.
+  int row = -1;
+  int size = 0;
+  int price = 0;
+  // The cheapest chain of displacements that ends here: the column before, and the new overlap.
+  int chain_cost = kUnreached;
+  int previous = -1;
+  int offered = 0;
+};
+
+}  // namespace
 
 // The Hungarian method as an auction: columns have prices, and each matched row holds a column
-// that pays it best. A new row finds the cheapest chain of displacements, by Dijkstra's method.
-int heaviest_matching(std::span<const int> matrix, int size) {
-  struct Column {
-    int row = -1;
-    int price = 0;
-    int chain_cost = 0;
-    int previous = -1;
-    bool settled = false;
-  };
-  std::vector<Column> columns(size);
-  const auto payoff = [&](int row, int column) {
-    return matrix[row * size + column] - columns[column].price;
-  };
-
-  for (int row = 0; row < size; ++row) {
-    for (Column& column : columns) {
-      column.chain_cost = std::numeric_limits<int>::max();
-      column.settled = false;
-    }
-    int last = -1;
-    do {
-      const int mover = last < 0 ? row : columns[last].row;
-      const int given_up = last < 0 ? 0 : columns[last].chain_cost + payoff(mover, last);
-      int cheapest = -1;
-      for (int j = 0; j < size; ++j) {
-        if (columns[j].settled) continue;
-        if (const int cost = given_up - payoff(mover, j); cost < columns[j].chain_cost) {
-          columns[j].chain_cost = cost;
-          columns[j].previous = last;
-        }
-        if (cheapest < 0 || columns[j].chain_cost < columns[cheapest].chain_cost) cheapest = j;
+// that pays it best. A new row finds the cheapest chain of displacements, by Dijkstra's method. It
+// ends at a free column, or with a row that drops out.
+int heaviest_matching(const std::vector<std::vector<Overlap>>& rows, int column_count) {
+  std::vector<Column> columns(column_count);
+  std::vector<int> reached;
+  for (int row = 0; row < std::ssize(rows); ++row) {
+    // Those before this are settled.
+    std::size_t open = 0;
+    int best_cost = 0;
+    int best_end = -1;
+    for (int last = -1, given_up = 0;;) {
+      for (const auto [index, size] : rows[last < 0 ? row : columns[last].row]) {
+        Column& column = columns[index];
+        const int cost = given_up - (size - column.price);
+        if (cost >= column.chain_cost) continue;
+        if (column.chain_cost == kUnreached) reached.push_back(index);
+        column.chain_cost = cost;
+        column.previous = last;
+        column.offered = size;
       }
-      last = cheapest;
-      columns[last].settled = true;
-    } while (columns[last].row >= 0);
+      const auto cheapest = std::min_element(
+          reached.begin() + open, reached.end(),
+          [&](int a, int b) { return columns[a].chain_cost < columns[b].chain_cost; });
+      if (cheapest == reached.end() || columns[*cheapest].chain_cost >= best_cost) break;
+      std::swap(*cheapest, reached[open]);
+      last = reached[open++];
+      given_up = columns[last].chain_cost + columns[last].size - columns[last].price;
+      if (given_up < best_cost) std::tie(best_cost, best_end) = std::pair(given_up, last);
+      if (columns[last].row < 0) break;
+    }
 
-    for (Column& column : columns) {
-      if (column.settled) column.price += columns[last].chain_cost - column.chain_cost;
+    for (int index = best_end; index >= 0; index = columns[index].previous) {
+      Column& column = columns[index];
+      column.row = column.previous < 0 ? row : columns[column.previous].row;
+      column.size = column.offered;
     }
-    for (int j = last; j >= 0; j = columns[j].previous) {
-      columns[j].row = columns[j].previous < 0 ? row : columns[columns[j].previous].row;
+    for (const int index : reached) {
+      Column& column = columns[index];
+      column.price += std::max(best_cost - std::exchange(column.chain_cost, kUnreached), 0);
     }
+    reached.clear();
   }
 
   int total = 0;
-  for (int j = 0; j < size; ++j) total += matrix[columns[j].row * size + j];
+  for (const Column& column : columns) total += column.size;
   return total;
 }
 

@@ -1,10 +1,15 @@
 #pragma once
 
-#include <span>
+#include <vector>
 
 namespace exactune::clustering {
 
-// The greatest sum of entries of a square matrix, one from each row and each column.
-int heaviest_matching(std::span<const int> matrix, int size);
+struct Overlap {
+  int column;
+  int size;
+};
+
+// The greatest sum of overlaps, at most one from each row and each column.
+int heaviest_matching(const std::vector<std::vector<Overlap>>& rows, int columns);
 
 }  // namespace exactune::clustering

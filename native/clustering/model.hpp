@@ -23,6 +23,8 @@ struct Component {
 struct Example {
   int points;
   std::vector<Component> components;
+  // Whether the weights mix the distances first, which one order-based linkage then links.
+  bool mixes_metrics = false;
 };
 
 struct Pair {

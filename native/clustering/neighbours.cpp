@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "clustering/witness_order.hpp"
+
 namespace exactune::clustering {
 
 // Complete linkage to a union is at least that to either part. Single and median linkage are at
@@ -17,7 +19,8 @@ bool is_reducible(const std::vector<Component>& components) {
   return count(Linkage::ward) == 0 && choices <= 1;
 }
 
-void Neighbours::review(const Forest& forest, const CellOrder& order) {
+template <class Ordering>
+void Neighbours<Ordering>::review(const Forest& forest, const Ordering& order) {
   for (const int cluster : forest.clusters()) {
     Known& known = known_[cluster];
     if (known.rival == kNone) continue;
@@ -25,7 +28,9 @@ void Neighbours::review(const Forest& forest, const CellOrder& order) {
   }
 }
 
-Neighbours::Known Neighbours::search(int cluster, const Forest& forest, const CellOrder& order) {
+template <class Ordering>
+auto Neighbours<Ordering>::search(int cluster, const Forest& forest, const Ordering& order)
+    -> Known {
   Known known;
   double least = std::numeric_limits<double>::infinity();
   for (const int other : forest.clusters()) {
@@ -43,5 +48,8 @@ Neighbours::Known Neighbours::search(int cluster, const Forest& forest, const Ce
   }
   return known;
 }
+
+template class Neighbours<CellOrder>;
+template class Neighbours<WitnessOrder>;
 
 }  // namespace exactune::clustering

@@ -13,6 +13,7 @@ bool is_reducible(const std::vector<Component>& components);
 
 // Each cluster's strictly nearest neighbour throughout a cell, for a reducible mix. Once found, it
 // stays the nearest as the cell shrinks and as other clusters merge.
+template <class Ordering>
 class Neighbours {
  public:
   static constexpr int kNone = -1;
@@ -20,7 +21,7 @@ class Neighbours {
   explicit Neighbours(int slots) : known_(slots) {}
 
   // kNone if the nearest is tied or varies over the cell.
-  int nearest(int cluster, const Forest& forest, const CellOrder& order) {
+  int nearest(int cluster, const Forest& forest, const Ordering& order) {
     Known& known = known_[cluster];
     if (!forest.has(known.leader) || (known.rival != kNone && !forest.has(known.rival))) {
       known = search(cluster, forest, order);
@@ -29,7 +30,7 @@ class Neighbours {
   }
 
   // After a cut, forgets the contests that the smaller cell may have settled.
-  void review(const Forest& forest, const CellOrder& order);
+  void review(const Forest& forest, const Ordering& order);
 
  private:
   struct Known {
@@ -37,7 +38,7 @@ class Neighbours {
     int rival = kNone;
   };
 
-  static Known search(int cluster, const Forest& forest, const CellOrder& order);
+  static Known search(int cluster, const Forest& forest, const Ordering& order);
 
   std::vector<Known> known_;
 };

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "clustering/linkage_table.hpp"
+#include "clustering/ranked_mix.hpp"
 #include "geometry/hyperplane.hpp"
 
 namespace exactune::clustering {
@@ -23,16 +24,17 @@ class PlainRun {
     }
   }
 
-  Tree run(Watch& watch) {
+  Dendrogram run(bool with_heights, Watch& watch) {
     const int points = table_.points();
     std::vector<int> node_in_slot(points);
     for (const int slot : slots_) node_in_slot[slot] = table_.first_point(slot);
     for (const int slot : slots_) refresh(slot);
-    Tree tree;
+    Dendrogram tree;
     for (int node = points; slots_.size() > 1; ++node) {
       watch.tick();
       const Pair pair = least_pair();
-      tree.push_back({node_in_slot[pair.a], node_in_slot[pair.b]});
+      tree.merges.push_back({node_in_slot[pair.a], node_in_slot[pair.b]});
+      if (with_heights) tree.heights.push_back(height(pair));
       node_in_slot[pair.a] = node;
       merge(pair);
     }
@@ -52,13 +54,22 @@ class PlainRun {
     return std::inner_product(values, values + table_.width(), float_weights_.begin(), 0.0);
   }
 
-  bool exactly_before(Pair p, Pair q) const {
-    const LinkageTable::Differences differences = table_.differences(p, q);
+  Integer weighted(const LinkageTable::Differences& values) const {
     Integer total;
     for (int j = 0; j < table_.width(); ++j) {
-      if (differences[j] != 0) total += weights_[j] * differences[j];
+      if (values[j] != 0) total += weights_[j] * values[j];
     }
-    return total.sign() != 0 ? total.sign() < 0 : table_.wins_tie(p, q);
+    return total;
+  }
+
+  Ratio height(Pair pair) const {
+    const auto [values, denominator] = table_.exact_values(pair);
+    return {weighted(values), denominator};
+  }
+
+  bool exactly_before(Pair p, Pair q) const {
+    const int sign = weighted(table_.differences(p, q)).sign();
+    return sign != 0 ? sign < 0 : table_.wins_tie(p, q);
   }
 
   bool before(Pair p, double p_value, Pair q, double q_value) const {
@@ -122,8 +133,21 @@ class PlainRun {
 
 }  // namespace
 
-Tree link(const Example& example, const Row& weights, Watch& watch) {
-  return PlainRun(example, weights).run(watch);
+int Dendrogram::merges_up_to(const Ratio& height) const {
+  const auto is_higher = [&](const Ratio& each) {
+    return each.numerator * height.denominator > height.numerator * each.denominator;
+  };
+  return static_cast<int>(std::ranges::find_if(heights, is_higher) - heights.begin());
+}
+
+Dendrogram link(const Example& example, const Row& weights, bool with_heights, Watch& watch) {
+  if (!example.mixes_metrics) return PlainRun(example, weights).run(with_heights, watch);
+  // These linkages depend only on the order of the distances.
+  const RankedMix ranked(example, weights, watch);
+  const Example by_rank{example.points, {{example.components.front().linkage, ranked.ranks()}}};
+  Dendrogram tree = link(by_rank, {1}, with_heights, watch);
+  for (Ratio& height : tree.heights) height = {ranked.distance(height.numerator.to_int128())};
+  return tree;
 }
 
 }  // namespace exactune::clustering

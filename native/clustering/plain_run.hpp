@@ -6,8 +6,18 @@
 
 namespace exactune::clustering {
 
+struct Dendrogram {
+  // In the order in which they were made.
+  Tree merges;
+  // Each merge's weighted sum, if that was asked for.
+  std::vector<Ratio> heights;
+
+  // The number of merges before the first that is higher.
+  int merges_up_to(const Ratio& height) const;
+};
+
 // The ordinary algorithm: always merge the pair with the least weighted sum of component values.
-// There is one positive weight per component. The merges come in the order made.
-Tree link(const Example& example, const Row& weights, Watch& watch);
+// There is one positive weight per component.
+Dendrogram link(const Example& example, const Row& weights, bool with_heights, Watch& watch);
 
 }  // namespace exactune::clustering

@@ -49,6 +49,12 @@ class Integer {
   bool negative_ = false;
 };
 
+// Not in lowest terms. The denominator is positive.
+struct Ratio {
+  Integer numerator;
+  Integer denominator = 1;
+};
+
 Integer abs(const Integer& value);
 Integer power_of_two(int exponent);
 Integer gcd(const Integer& a, const Integer& b);

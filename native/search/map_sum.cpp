@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "search/rounding.hpp"
+
 namespace exactune {
 namespace {
 
@@ -19,13 +21,18 @@ std::vector<float> optimism(const CostMap& map, const Integer& weight, int shift
 
 }  // namespace
 
-MapSum::MapSum(std::vector<std::shared_ptr<const CostMap>> maps, std::vector<Integer> weights)
-    : maps_(std::move(maps)), weights_(std::move(weights)) {
+MapSum::MapSum(std::vector<std::shared_ptr<const CostMap>> maps, std::vector<Integer> weights,
+               std::vector<int> fraction_bits)
+    : maps_(std::move(maps)),
+      weights_(std::move(weights)),
+      fraction_bits_(std::move(fraction_bits)) {
   if (maps_.empty() || maps_.size() != weights_.size()) {
     throw std::invalid_argument("a sum needs maps, and one weight for each");
   }
+  fraction_bits_.resize(maps_.size());
   int shift = 0;
   for (std::size_t map = 0; map < maps_.size(); ++map) {
+    if (fraction_bits_[map] > 0) slack_ += weights_[map];
     const CostMap::Node& root = (*maps_[map])[CostMap::kRoot];
     shift = std::max(shift, (weights_[map] * (root.most - root.least)).bit_length());
   }
@@ -42,6 +49,26 @@ MapSum::Region MapSum::whole() const {
     if (!root.is_leaf()) region.crossings.push_back({map, CostMap::kRoot});
   }
   return region;
+}
+
+Row MapSum::least_costs(const Polytope& region) const {
+  Row costs;
+  for (const auto& map : maps_) costs.push_back((*map)[map->descend(CostMap::kRoot, region)].least);
+  return costs;
+}
+
+Ratio MapSum::exact_excess(const Row& costs, const Row& others) const {
+  Ratio sum{0};
+  const auto add = [&](const Integer& weight, const Ratio& term) {
+    sum = {sum.numerator * term.denominator + weight * term.numerator * sum.denominator,
+           sum.denominator * term.denominator};
+  };
+  for (std::size_t map = 0; map < maps_.size(); ++map) {
+    if (!others.empty() && costs[map] == others[map]) continue;
+    add(weights_[map], unrounded(costs[map], fraction_bits_[map]));
+    if (!others.empty()) add(-weights_[map], unrounded(others[map], fraction_bits_[map]));
+  }
+  return sum;
 }
 
 const SharedPlane& MapSum::next_cut(const Region& region) const {

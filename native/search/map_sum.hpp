@@ -25,8 +25,17 @@ class MapSum {
     Integer bound;
   };
 
-  // The weights must not be negative.
-  MapSum(std::vector<std::shared_ptr<const CostMap>> maps, std::vector<Integer> weights);
+  // The weights must not be negative. Each map's `fraction_bits` are as for `unrounded`, and may
+  // be left out if all are 0.
+  MapSum(std::vector<std::shared_ptr<const CostMap>> maps, std::vector<Integer> weights,
+         std::vector<int> fraction_bits);
+
+  // Rounding has lowered a region's bound by less than this, if at all.
+  const Integer& slack() const { return slack_; }
+  // What each map adds to the region's bound, before its weight.
+  Row least_costs(const Polytope& region) const;
+  // The sum of the first costs less that of the second, if any, without rounding.
+  Ratio exact_excess(const Row& costs, const Row& others) const;
 
   Region whole() const;
 
@@ -42,6 +51,8 @@ class MapSum {
 
   std::vector<std::shared_ptr<const CostMap>> maps_;
   std::vector<Integer> weights_;
+  std::vector<int> fraction_bits_;
+  Integer slack_;
   // By map and node, on a common scale.
   std::vector<std::vector<float>> optimism_;
 };

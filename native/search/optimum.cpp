@@ -16,8 +16,10 @@ OptimumSearch::OptimumSearch(MapSum sum, std::size_t max_queued)
 
 void OptimumSearch::run(double gap, Watch& watch) {
   const auto is_close_enough = [&] {
-    return gap > 0 && best_cost().sign() != 0 &&
-           approximate_ratio(best_cost() - bound(), abs(best_cost())) < gap * (1 - kRoundoff);
+    const Integer& best = best_->region.bound;
+    return gap > 0 && best.sign() != 0 &&
+           approximate_ratio(best + sum_.slack() - least_waiting(), abs(best)) <
+               gap * (1 - kRoundoff);
   };
   while ((!heap_.empty() || !overflow_.empty()) && !is_close_enough()) {
     watch.tick();
@@ -25,8 +27,15 @@ void OptimumSearch::run(double gap, Watch& watch) {
   }
 }
 
-Integer OptimumSearch::bound() const {
-  Integer least = best_cost();
+Ratio OptimumSearch::bound() const {
+  const Ratio best = best_cost();
+  const Integer least = least_waiting();
+  return least * best.denominator < best.numerator ? Ratio{least} : best;
+}
+
+// Or no less than the best cost, if that is lower.
+Integer OptimumSearch::least_waiting() const {
+  Integer least = best_->region.bound + sum_.slack();
   if (!heap_.empty()) least = std::min(least, heap_.front().region.bound);
   for (const Candidate& candidate : overflow_) least = std::min(least, candidate.region.bound);
   return least;
@@ -38,7 +47,13 @@ bool OptimumSearch::is_worse(const Candidate& a, const Candidate& b) {
 }
 
 bool OptimumSearch::may_improve(const Candidate& candidate) const {
-  return !best_ || is_worse(*best_, candidate);
+  if (!best_) return true;
+  if (sum_.slack() == 0 || abs(best_->region.bound - candidate.region.bound) >= sum_.slack()) {
+    return is_worse(*best_, candidate);
+  }
+  const Row costs = sum_.least_costs(candidate.region.polytope);
+  const int excess = sum_.exact_excess(costs, sum_.least_costs(best_cell())).numerator.sign();
+  return excess != 0 ? excess < 0 : candidate.room > best_->room;
 }
 
 void OptimumSearch::postpone(Candidate candidate) {

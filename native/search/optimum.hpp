@@ -18,9 +18,9 @@ class OptimumSearch {
   void run(double gap, Watch& watch);
 
   const Polytope& best_cell() const { return best_->region.polytope; }
-  const Integer& best_cost() const { return best_->region.bound; }
+  Ratio best_cost() const { return sum_.exact_excess(sum_.least_costs(best_cell()), {}); }
   // No cell costs less.
-  Integer bound() const;
+  Ratio bound() const;
 
  private:
   struct Candidate {
@@ -31,6 +31,7 @@ class OptimumSearch {
   };
 
   static bool is_worse(const Candidate& a, const Candidate& b);
+  Integer least_waiting() const;
   bool may_improve(const Candidate& candidate) const;
   void postpone(Candidate candidate);
   Candidate take_next();

@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 _Row: TypeAlias = Sequence[int]
 _Check: TypeAlias = Callable[[], None]
-_Components: TypeAlias = Sequence[tuple[Linkage, NDArray[np.int64]]]
+_Input: TypeAlias = tuple[int, Sequence[tuple[Linkage, NDArray[np.int64]]], bool]
 
 MAX_DIMENSION: int
 GRID_BITS: int
@@ -55,6 +56,7 @@ class WalkedArrangement:
 def walk_arrangement(
     forms: Sequence[_Row], walls: Sequence[_Row], start: _Row, max_cells: int, check: _Check, /
 ) -> WalkedArrangement: ...
+def unrounded(cost: int, bits: int, /) -> Fraction: ...
 
 class CostMap:
     def __init__(self, space: Polytope, collapse: bool, max_cells: int) -> None: ...
@@ -99,7 +101,9 @@ class CellList:
     def adjacency(self, check: _Check, /) -> list[list[int]]: ...
 
 class MapSum:
-    def __init__(self, maps: Sequence[CostMap], weights: _Row, /) -> None: ...
+    def __init__(
+        self, maps: Sequence[CostMap], weights: _Row, fraction_bits: _Row = ()
+    ) -> None: ...
     def overlay(self, max_cells: int, check: _Check, /) -> CostMap: ...
 
 class OptimumSearch:
@@ -108,9 +112,9 @@ class OptimumSearch:
     @property
     def best_cell(self) -> Polytope: ...
     @property
-    def best_cost(self) -> int: ...
+    def best_cost(self) -> Fraction: ...
     @property
-    def bound(self) -> int: ...
+    def bound(self) -> Fraction: ...
 
 class Linkage(enum.Enum):
     single = 0
@@ -122,30 +126,33 @@ class Linkage(enum.Enum):
 class Cut(enum.Enum):
     best = 0
     count = 1
+    threshold = 2
+
+class Loss(enum.Enum):
+    hamming = 0
+    ari = 1
+    pair_f1 = 2
+
+class Scoring:
+    def __init__(self, labels: _Row, cut: Cut, loss: Loss, fraction_bits: int, /) -> None: ...
+
+class Mix:
+    def __init__(self, weights: Sequence[_Row], threshold: _Row, /) -> None: ...
 
 class Dendrogram:
+    @property
+    def heights(self) -> list[Fraction]: ...
     def merges(self) -> list[tuple[int, int]]: ...
-    def stop_at(self, count: int, /) -> list[int]: ...
-    def errors(self, labels: Sequence[int], cut: Cut, /) -> int: ...
+    def merges_up_to(self, height: Fraction, /) -> int: ...
+    def clusters_after(self, merges: int, /) -> list[int]: ...
+    def loss_after(self, merges: int, scoring: Scoring, /) -> Fraction: ...
 
-def link(points: int, components: _Components, weights: _Row, check: _Check, /) -> Dendrogram: ...
-def map_errors(
-    components: _Components,
-    weights: Sequence[_Row],
-    labels: Sequence[int],
-    cut: Cut,
-    into: CostMap,
-    check: _Check,
-    /,
+def link(example: _Input, weights: _Row, with_heights: bool, check: _Check, /) -> Dendrogram: ...
+def map_loss(
+    example: _Input, mix: Mix, scoring: Scoring, into: CostMap, check: _Check, /
 ) -> None: ...
 def run_execution_tree(
-    components: _Components,
-    weights: Sequence[_Row],
-    labels: Sequence[int],
-    cut: Cut,
-    into: CellList,
-    check: _Check,
-    /,
+    example: _Input, mix: Mix, scoring: Scoring, into: CellList, check: _Check, /
 ) -> None: ...
 def lane_counts() -> list[int]: ...
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import exactune as et
-from exactune.clustering import Linkage, Points
+from exactune.clustering import Linkage, MixedMetric, Points
 
 LEAVES = Path(__file__).parents[2] / "examples" / "simulated_leaves.csv"
 TABLE = pd.read_csv(LEAVES)
@@ -59,6 +59,23 @@ def test_options_reach_the_search(answer):
         baseline={"average": Fraction(1, 3), "single:cityblock": Fraction(2, 3)},
     )
     assert_same(printed, expected)
+
+
+def test_thresholds_losses_and_metrics_over_columns(answer):
+    options = [
+        "--metric",
+        "size=euclidean:length,WID*",
+        "--mix",
+        "size,cosine",
+        "--linkage",
+        "single",
+    ]
+    printed = answer(*BY_GROUP, *options, "--cut", "threshold", "--loss", "pair_f1")
+    metrics = {"size": ("euclidean", ["length", "width"]), "cosine": "cosine"}
+    family = MixedMetric("single", metrics, cut="threshold", loss="pair_f1")
+    assert_same(printed, et.tune(family, EXAMPLES))
+    scored = answer(*BY_GROUP, "--cut", "threshold", "--at", "ward=0.5,threshold=2")
+    assert scored["params"] == {"ward": 0.5, "single": 0.5, "threshold": 2}
 
 
 def test_at_scores_one_setting(answer):

@@ -98,7 +98,7 @@ def test_an_example_keeps_its_own_copy():
         (lambda: Linkage(["median"]), "SciPy.*median_low"),
         (lambda: Linkage(["centroid"]), "'centroid' is no linkage"),
         (lambda: Linkage("ward"), "list"),
-        (lambda: Linkage([]), "no components"),
+        (lambda: Linkage([]), "components must be a list"),
         (lambda: Linkage(["ward", "ward"]), "twice"),
         (lambda: Linkage(["ward"], cut="top"), "'top' is no cut"),
         (lambda: Linkage(["ward"], loss="l2"), "'l2' is no loss"),
@@ -126,7 +126,7 @@ def test_a_zero_vector_under_cosine_is_refused_by_example_metric_and_row():
     ("cut", "options", "message"),
     [
         ("count", {}, "needs n_clusters"),
-        ("count", {"n_clusters": 13}, "from 1 to 12"),
+        ("count", {"n_clusters": 13}, "from 1 to n_samples=12"),
         ("count", {"n_clusters": 2.5}, "whole"),
         ("best", {"n_clusters": 3}, "needs the labels"),
     ],

@@ -7,12 +7,20 @@ from samples import point_inside, random_examples, random_pair, seeded, shares_b
 
 import exactune as et
 from exactune.alignment import Aligner
-from exactune.clustering import Linkage
+from exactune.clustering import Linkage, MixedMetric
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
 
 
-def clustering(components, cut, kind):
-    return lambda rng: (Linkage(components, cut=cut), random_examples(rng, 3, 9, kind))
+def clustering(components, cut, kind, loss="hamming", size=9):
+    return lambda rng: (
+        Linkage(components, cut=cut, loss=loss),
+        random_examples(rng, 3, size, kind),
+    )
+
+
+def mixed_metric(linkage, **options):
+    family = MixedMetric(linkage, ["cityblock", "chebyshev"], **options)
+    return lambda rng: (family, random_examples(rng, 3, 7, "duplicated"))
 
 
 def alignment(**options):
@@ -56,6 +64,13 @@ CASES = {
     "linkage duplicated": clustering(
         ["ward", "single:chebyshev", "median_low"], "count", "duplicated"
     ),
+    "linkage threshold": clustering(["ward", "single"], "threshold", "tied", "ari", size=5),
+    "linkage threshold alone": clustering(["average"], "threshold", "smooth"),
+    "linkage pairs": clustering(["complete", "single"], "count", "smooth", "pair_f1"),
+    "mixed single": mixed_metric("single", cut="threshold", loss="pair_f1"),
+    "mixed complete": mixed_metric("complete", loss="ari"),
+    "mixed median": mixed_metric("median_low", cut="best"),
+    "mixed average": mixed_metric("average"),
     "linkage fixed": clustering(["average"], "count", "tied"),
 }
 

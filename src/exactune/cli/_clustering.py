@@ -1,5 +1,6 @@
 """`exactune clustering`."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,10 +44,21 @@ _DEFAULT_SUBSAMPLES = 30
 @click.option("--mix", default="ward,single", show_default=True, metavar="LINKAGE[:METRIC],...")
 @click.option(
     "--cut",
-    type=click.Choice(["count", "best"]),
+    type=click.Choice(["count", "threshold", "best"]),
     default="count",
     show_default=True,
-    help="Stop at the number of labels, or take the tree's best pruning.",
+    help="Stop at the number of labels or at a tuned height, or take the best pruning.",
+)
+@click.option(
+    "--loss", type=click.Choice(["hamming", "ari", "pair_f1"]), default="hamming", show_default=True
+)
+@click.option("--linkage", metavar="NAME", help="Link one mix of the metrics named by --mix.")
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="NAME=METRIC:A,B,...",
+    help="A metric over some columns, whose names may hold *.",
 )
 @click.option("--scale/--no-scale", default=True, help="Divide each metric by its mean.")
 @tuning_options
@@ -66,6 +78,9 @@ def clustering(
     decimal: str | None,
     mix: str,
     cut: str,
+    loss: str,
+    linkage: str | None,
+    metrics: Sequence[str],
     scale: bool,
 ) -> int:
     """Find the best mix of linkages and metrics for labelled points.
@@ -74,7 +89,7 @@ def clustering(
     unless --group or --subsample splits it.
     """
     # SciPy and the table libraries are slow to load, and --help needs neither.
-    from exactune.clustering import Linkage
+    from exactune.clustering import Linkage, MixedMetric
     from exactune.clustering._dataset import Subsampling, load_dataset
     from exactune.clustering._records import Layout
 
@@ -84,7 +99,6 @@ def clustering(
         raise InputError("--examples counts subsamples, so it needs --subsample N")
     if standardize and distances:
         raise InputError("--standardize works on coordinates, not on --distances")
-    family = Linkage(comma_list(mix), cut=cut, scale=scale)
     dataset = load_dataset(
         _sources(files, distances=distances),
         label_files,
@@ -95,6 +109,15 @@ def clustering(
         if subsample
         else None,
     )
+    names = comma_list(mix)
+    defined = dict(_metric(text, dataset.used_columns) for text in metrics)
+    family = (
+        Linkage(names, cut=cut, loss=loss, scale=scale, metrics=defined)
+        if linkage is None
+        else MixedMetric(
+            linkage, {n: defined.get(n, n) for n in names}, cut=cut, loss=loss, scale=scale
+        )
+    )
     facts = {
         "examples": len(dataset.examples),
         "labels": sorted(dataset.labels),
@@ -104,6 +127,22 @@ def clustering(
     }
     summary = tuning.run(family, dataset.examples)
     return tuning.show(summary, _notes(dataset, standardize=standardize), facts)
+
+
+def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str]]]:
+    from exactune._tables.grid import comparable
+
+    if not (parts := re.fullmatch(r"([^=]+)=([^:]+):(.+)", text)):
+        raise InputError(
+            f"--metric takes NAME=METRIC:COLUMN,..., as in text=cosine:e*, not {text!r}"
+        )
+    chosen = []
+    for pattern in comma_list(parts[3]):
+        wanted = re.escape(comparable(pattern)).replace(r"\*", ".*")
+        if not (found := [each for each in columns if re.fullmatch(wanted, comparable(each))]):
+            raise InputError(f"--metric names {pattern!r}, but the columns are {listing(columns)}")
+        chosen += found
+    return parts[1].strip(), (parts[2].strip(), list(dict.fromkeys(chosen)))
 
 
 def _sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:

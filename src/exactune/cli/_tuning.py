@@ -177,8 +177,9 @@ def _setting(texts: Sequence[str], flag: str, family: Family) -> Setting | None:
     if not texts:
         return None
     given = _numbers(texts, flag, family._space.names)
-    missing = [name for name in family._space.names if name not in given]
-    rest = 1 - sum(given.values(), Fraction(0))
-    if family._space._is_simplex and (rest == 0 or (len(missing) == 1 and rest > 0)):
+    weights = family._space._weights
+    missing = [name for name in weights if name not in given]
+    rest = 1 - sum((given[name] for name in weights if name in given), Fraction(0))
+    if rest == 0 or (len(missing) == 1 and rest > 0):
         given |= dict.fromkeys(missing, rest)
     return family._setting(given, flag)

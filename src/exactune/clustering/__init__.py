@@ -1,6 +1,28 @@
 """Hierarchical clustering by a weighted mix of linkages and metrics."""
 
-from exactune.clustering._examples import Distances, Points
-from exactune.clustering._linkage import Linkage
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["Distances", "Linkage", "Points"]
+from exactune.clustering._examples import Distances, Points
+from exactune.clustering._family import linkage_matrix
+from exactune.clustering._linkage import Linkage, MixedMetric
+
+if TYPE_CHECKING:
+    from exactune.clustering._estimators import LinkageClustering, TunedClustering
+
+__all__ = [
+    "Distances",
+    "Linkage",
+    "LinkageClustering",
+    "MixedMetric",
+    "Points",
+    "TunedClustering",
+    "linkage_matrix",
+]
+
+
+def __getattr__(name: str) -> object:
+    # scikit-learn is slow to load, and only the estimators need it.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("exactune.clustering._estimators"), name)

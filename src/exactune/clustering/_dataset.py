@@ -76,6 +76,7 @@ def load_dataset(
                 else:
                     points = records.values[rows]
                     example = Points(_standardized(points) if standardize else points, own_labels)
+                    example._column_names = _as_in_first_file(records.used_columns, dataset)
             example._origin = Origin(name + suffix, [records.rows[row] for row in rows])
             dataset.examples.append(example)
     return dataset
@@ -91,6 +92,11 @@ def _record_columns(dataset: Dataset, records: Records, *, distances: bool) -> N
             f"the features are {listing(records.used_columns)}, but in the first file "
             f"{listing(earlier)}; name those to use with --columns"
         )
+
+
+def _as_in_first_file(columns: list[str], dataset: Dataset) -> list[str]:
+    spellings = {comparable(name): name for name in dataset.used_columns}
+    return [spellings[comparable(name)] for name in columns]
 
 
 def _split(

@@ -15,6 +15,7 @@ from exactune.clustering._matrices import (
     checked_points,
     condensed_size,
 )
+from exactune.clustering._model import Metric
 
 UNLABELLED = -1
 
@@ -37,7 +38,7 @@ class Example(ABC):
         self._origin: Origin | None = None
 
     @abstractmethod
-    def _distances(self, metric: str | None) -> Floats:
+    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
         """Condensed distances, finite and not negative. None asks for the default metric."""
 
     def _place(self, index: int) -> str:
@@ -56,33 +57,53 @@ class Points(Example):
 
     def __init__(self, X: ArrayLike, labels: Iterable[Hashable] | None = None) -> None:
         self._coordinates = checked_points(X)
+        self._column_names = list(getattr(X, "columns", []))
         super().__init__(len(self._coordinates), labels)
 
-    def _distances(self, metric: str | None) -> Floats:
+    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
         metric = metric or "euclidean"
+        distance, columns = defined.get(metric, Metric(metric))
+        points = self._coordinates[:, self._positions(columns, metric)]
         try:
             with np.errstate(all="ignore"):
-                distances: Floats = pdist(self._coordinates, metric)
+                distances: Floats = pdist(points, distance)
         except (ValueError, TypeError) as error:
-            raise InputError(f"SciPy cannot compute the metric {metric!r}: {error}") from None
+            raise InputError(f"SciPy cannot compute the metric {metric!r}: {error}") from error
         if not (np.isfinite(distances).all() and (distances >= 0).all()):
-            raise InputError(self._explain_undefined(metric, distances))
+            raise InputError(self._explain_undefined(metric, points, distances))
         return distances
 
-    def _explain_undefined(self, metric: str, distances: Floats) -> str:
-        if metric == "seuclidean" and not (spreads := np.ptp(self._coordinates, axis=0)).all():
+    def _positions(self, columns: slice | tuple[int | str, ...], metric: str) -> slice | list[int]:
+        """Text is a data frame's name for a column, and a number its position."""
+        width = self._coordinates.shape[1]
+        if columns == slice(None):
+            return slice(None)
+        if isinstance(columns, slice):
+            columns = tuple(range(width)[columns])
+        known: dict[object, int] = {position: position % width for position in range(-width, width)}
+        known |= {name: i for i, name in enumerate(self._column_names) if isinstance(name, str)}
+        if (missing := [column for column in columns if column not in known]) or not columns:
+            having = listing(self._column_names) or f"{width} columns without names"
+            raise InputError(
+                f"the metric {metric!r} needs {listing(missing) or 'a column'}, "
+                f"but the points have {having}"
+            )
+        return [known[column] for column in columns]
+
+    def _explain_undefined(self, metric: str, points: Floats, distances: Floats) -> str:
+        if metric == "seuclidean" and not (spreads := np.ptp(points, axis=0)).all():
             return (
                 f"the metric 'seuclidean' divides by each column's spread, and feature "
                 f"{spreads.argmin()} (counting from 0) is constant; leave it out"
             )
         undefined = squareform(~np.isfinite(distances) | (distances < 0)).sum(axis=1)
-        is_zero = np.count_nonzero(self._coordinates, axis=1) == 0
+        is_zero = np.count_nonzero(points, axis=1) == 0
         row = int(np.argmax(2 * undefined + is_zero))
         place = self._origin.rows[row] if self._origin else f"row {row} (counting from 0)"
         if is_zero[row]:
             place += ", a zero vector"
         return (
-            f"the metric {metric!r} is undefined or overflows for {place}; "
+            f"the metric {metric!r} is negative, undefined or overflows for {place}; "
             "leave that point out or choose another metric"
         )
 
@@ -108,7 +129,7 @@ class Distances(Example):
             raise InputError(f"the matrices are for different numbers of points: {sizes}")
         super().__init__(max(sizes.values()), labels)
 
-    def _distances(self, metric: str | None) -> Floats:
+    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
         if metric is None and len(self._matrices) == 1:
             (metric,) = self._matrices
         metric = metric or "euclidean"

@@ -12,9 +12,10 @@ class ExecutionTreeInstance(LinkageInstance):
     """It has one cell per sequence of merges."""
 
     def outcome(self, setting: Setting, check: Check) -> tuple[tuple[int, int], ...]:
-        return tuple((min(pair), max(pair)) for pair in self._link(setting, check).merges())
+        tree, made = self._run(setting, 1, check)
+        return tuple((min(pair), max(pair)) for pair in tree.merges()[:made])
 
     def cells(self, frame: Frame, check: Check) -> _native.CellList:
         cells = empty_list(frame)
-        _native.run_execution_tree(*self._mix(frame), self._labels, self._cut, cells, check)
+        _native.run_execution_tree(*self._mix(frame), self._scoring, cells, check)
         return cells

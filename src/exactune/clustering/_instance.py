@@ -1,8 +1,6 @@
 """One example in whole numbers: its plain run and its map."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -10,22 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
-from exactune._numbers import Setting, as_integer_rows, as_integers
+from exactune._errors import InputError
+from exactune._numbers import Setting, as_integer_rows, as_integers, whole
 from exactune.clustering._examples import UNLABELLED, Example
 from exactune.clustering._matrices import Floats
+from exactune.clustering._model import THRESHOLD, Model
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.search._instance import Instance
 
-_Input: TypeAlias = tuple[_native.Linkage, NDArray[np.int64]]
-
-
-@dataclass(frozen=True)
-class Component:
-    name: str
-    linkage: _native.Linkage
-    # None stands for the example's default.
-    metric: str | None
+_Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], bool]
 
 
 class GridDistances:
@@ -44,65 +36,102 @@ class GridDistances:
 
 
 class LinkageInstance(Instance):
-    """`scale` is True to divide each metric by its mean, False, or a divisor for each metric."""
-
     ideal_cost = 0
 
-    def __init__(
-        self,
-        example: Example,
-        components: Sequence[Component],
-        scale: bool | Mapping[str | None, Fraction],
-        cut: _native.Cut,
-    ) -> None:
-        self._size = example._size
-        self._labels = example._codes
-        self._cut = cut
-        labelled = self._size - self._labels.count(UNLABELLED)
+    def __init__(self, example: Example, model: Model) -> None:
+        self._size, self._label_count, self._model = example._size, example._label_count, model
+        labelled = self._size - example._codes.count(UNLABELLED)
         self.score_per_cost = Fraction(1, labelled) if labelled else Fraction(0)
-        metrics = dict.fromkeys(component.metric for component in components)
-        grids = {metric: GridDistances(example._distances(metric)) for metric in metrics}
-        self._inputs = {c.name: (c.linkage, grids[c.metric].counts) for c in components}
+        if model.loss is not _native.Loss.hamming:
+            pairs = math.comb(labelled, 2)
+            denominator = pairs**2 if model.loss is _native.Loss.ari else 2 * pairs
+            self.fraction_bits = 2 * denominator.bit_length() + 2
+            self.score_per_cost = Fraction(1, 2**self.fraction_bits)
+        self._scoring = _native.Scoring(example._codes, model.cut, model.loss, self.fraction_bits)
 
+        metrics = dict.fromkeys(component.metric for component in model.components)
+        grids = {name: GridDistances(example._distances(name, model.metrics)) for name in metrics}
+        self._inputs = {c.name: (c.linkage, grids[c.metric].counts) for c in model.components}
         self._factors: dict[str, Fraction] = {}
-        for component in components:
-            grid = grids[component.metric]
+        for name, linkage, metric in model.components:
+            grid = grids[metric]
             factor = grid.unit
-            if scale:
-                factor /= (grid.mean() or 1) if scale is True else scale[component.metric]
-                if component.linkage is _native.Linkage.ward:
+            if model.scale:
+                factor /= (grid.mean() or 1) if model.scale is True else model.scale[metric]
+                if linkage is _native.Linkage.ward:
                     factor /= Fraction(math.sqrt(self._size))
-            self._factors[component.name] = factor
+            self._factors[name] = factor
 
-    def cost(self, setting: Setting, check: Check) -> int:
-        return self._link(setting, check).errors(self._labels, self._cut)
+    def highest_merge(self) -> Fraction:
+        """A bound, under any weights."""
+        ward_growth = Fraction(math.sqrt(self._size))
+        return max(
+            self._factors[name]
+            * int(counts.max(initial=0))
+            * (ward_growth if linkage is _native.Linkage.ward else 1)
+            for name, (linkage, counts) in self._inputs.items()
+        )
+
+    def cost(self, setting: Setting, check: Check) -> Fraction:
+        tree, made = self._run(setting, self._label_count, check)
+        return tree.loss_after(made, self._scoring) * (1 << self.fraction_bits)
 
     def outcome(self, setting: Setting, check: Check) -> object:
-        if self._cut is _native.Cut.count:
-            return tuple(self.clusters(setting, max(self._labels) + 1, check))
+        if self._model.cut is not _native.Cut.best:
+            return tuple(self.clusters(setting, self._label_count, check))
         nodes = [frozenset([point]) for point in range(self._size)]
-        for a, b in self._link(setting, check).merges():
+        for a, b in self._run(setting, 1, check)[0].merges():
             nodes.append(nodes[a] | nodes[b])
         return frozenset(nodes[self._size :])
 
-    def clusters(self, setting: Setting, count: int, check: Check) -> list[int]:
+    def checked_count(self, n_clusters: object) -> int:
+        if not 1 <= (count := whole(n_clusters, "n_clusters")) <= self._size:
+            raise InputError(f"n_clusters is {count}, but must be from 1 to n_samples={self._size}")
+        return count
+
+    def clusters(self, setting: Setting, count: int | None, check: Check) -> list[int]:
         """Each point's cluster, numbered in the order of their first points."""
         numbers: dict[int, int] = {}
-        found = self._link(setting, check).stop_at(count)
-        return [numbers.setdefault(cluster, len(numbers)) for cluster in found]
+        tree, made = self._run(setting, count, check)
+        return [numbers.setdefault(each, len(numbers)) for each in tree.clusters_after(made)]
+
+    def linkage_matrix(self, setting: Setting, check: Check) -> Floats:
+        tree, unit = self._link(setting, check, with_heights=True)
+        sizes, rows = [1] * self._size, []
+        for (a, b), height in zip(tree.merges(), tree.heights, strict=True):
+            sizes.append(sizes[a] + sizes[b])
+            rows.append((min(a, b), max(a, b), height * unit, sizes[-1]))
+        return np.array(rows, dtype=np.float64).reshape(-1, 4)
 
     def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
-        _native.map_errors(*self._mix(frame), self._labels, self._cut, into, check)
+        _native.map_loss(*self._mix(frame), self._scoring, into, check)
 
-    def _mix(self, frame: Frame) -> tuple[list[_Input], list[list[int]]]:
-        """The components that are in use, and their weights as forms."""
-        used = [name for name, form in frame.forms.items() if any(form)]
-        forms = as_integer_rows(
-            [[self._factors[name] * a for a in frame.forms[name]] for name in used]
-        )
-        return [self._inputs[name] for name in used], forms
+    def _mix(self, frame: Frame) -> tuple[_Input, _native.Mix]:
+        used = [name for name in self._inputs if any(frame.forms[name])]
+        forms = [[self._factors[name] * a for a in frame.forms[name]] for name in used]
+        if not self._model.has_threshold:
+            return self._input(used), _native.Mix(as_integer_rows(forms), [])
+        *weights, threshold = as_integer_rows([*forms, frame.forms[THRESHOLD]])
+        return self._input(used), _native.Mix(weights, threshold)
 
-    def _link(self, setting: Setting, check: Check) -> _native.Dendrogram:
-        used = [name for name, weight in setting.items() if weight]
-        weights = as_integers([setting[name] * self._factors[name] for name in used])
-        return _native.link(self._size, [self._inputs[name] for name in used], weights, check)
+    def _input(self, used: list[str]) -> _Input:
+        mixes_metrics = self._model.mixes_metrics and len(used) > 1
+        return self._size, [self._inputs[name] for name in used], mixes_metrics
+
+    def _run(
+        self, setting: Setting, count: int | None, check: Check
+    ) -> tuple[_native.Dendrogram, int]:
+        """The whole tree, and how many of its merges are made."""
+        tree, unit = self._link(setting, check, with_heights=self._model.has_threshold)
+        if self._model.has_threshold:
+            return tree, tree.merges_up_to(setting[THRESHOLD] / unit)
+        return tree, self._size - (count if count and self._model.cut is _native.Cut.count else 1)
+
+    def _link(
+        self, setting: Setting, check: Check, *, with_heights: bool
+    ) -> tuple[_native.Dendrogram, Fraction]:
+        """With the unit of its heights."""
+        used = [name for name in self._inputs if setting[name]]
+        exact = [setting[name] * self._factors[name] for name in used]
+        weights = as_integers(exact)
+        return _native.link(self._input(used), weights, with_heights, check), exact[0] / weights[0]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from exactune import _native
 from exactune._errors import LimitError
-from exactune.clustering._instance import Component
+from exactune.clustering._model import Model
 
 # The time for a map grows about as the cube of the number of points.
 MAX_MAPPED_POINTS = 4_000
@@ -16,20 +16,18 @@ _WORD = 8
 _WORDS_PER_PAIR = {_native.Linkage.average: 2, _native.Linkage.ward: 3}
 
 
-def check_size(points: int, components: Sequence[Component], *, mapped: bool) -> None:
+def check_size(points: int, model: Model, *, mapped: bool) -> None:
     limit = MAX_MAPPED_POINTS if mapped else _native.MAX_POINTS
     if points > limit:
-        memory = _gigabytes(_peak_bytes([points], components, threads=1, mapped=mapped))
+        memory = _gigabytes(_peak_bytes([points], model, threads=1, mapped=mapped))
         raise LimitError(
             f"{points:,} points would need {memory} of memory for their distance tables, and the "
             f"limit for {'tuning' if mapped else 'one run'} is {limit:,} points; {_SUBSAMPLE}"
         )
 
 
-def check_memory(
-    sizes: Sequence[int], components: Sequence[Component], *, threads: int, mapped: bool
-) -> None:
-    needed = _peak_bytes(sizes, components, threads=threads, mapped=mapped)
+def check_memory(sizes: Sequence[int], model: Model, *, threads: int, mapped: bool) -> None:
+    needed = _peak_bytes(sizes, model, threads=threads, mapped=mapped)
     allowed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
     if needed > allowed:
         raise LimitError(
@@ -38,14 +36,13 @@ def check_memory(
         )
 
 
-def _peak_bytes(
-    sizes: Sequence[int], components: Sequence[Component], *, threads: int, mapped: bool
-) -> int:
-    metrics = len({component.metric for component in components})
+def _peak_bytes(sizes: Sequence[int], model: Model, *, threads: int, mapped: bool) -> int:
+    metrics = len({component.metric for component in model.components})
     kept = metrics * sum(math.comb(size, 2) for size in sizes)
     # A map's table has a row for every merge too; rounding a metric takes two temporary copies.
-    words = sum(_WORDS_PER_PAIR.get(component.linkage, 1) for component in components)
+    words = sum(_WORDS_PER_PAIR.get(component.linkage, 1) for component in model.components)
     words = 4 * words if mapped else max(words, 3)
+    words += 3 * model.mixes_metrics
     working = words * sum(math.comb(size, 2) for size in sorted(sizes)[-threads:])
     return _WORD * (kept + working)
 

@@ -25,7 +25,7 @@ from exactune.search._answer import Answer
 from exactune.search._family import Request
 from exactune.search._instance import Cells, Instance
 from exactune.search._lattice_search import LatticeSearch
-from exactune.search._partition import Partition
+from exactune.search._partition import Cell, Partition
 from exactune.search._problem import Problem
 from exactune.search._result import Result
 from exactune.search._stepwise import StepwiseFamily
@@ -79,7 +79,7 @@ class CustomFamily(StepwiseFamily):
             request.step is None or LatticeSearch(frame, Lattice(frame, request.step)).uses_maps
         )
         job = Job(frame.space, request.method, request.method == "auto", request.step is None)
-        request, runner = _settled(request), request.runner
+        request, runner = request.settled(), request.runner
         charts: dict[int, Chart] = {}
         with runner.searching():
             if needs_maps:
@@ -102,14 +102,14 @@ class CustomFamily(StepwiseFamily):
 
     def _partition(self, request: Request) -> Partition:
         space = self._space._narrowed(request.limits, request.where)
-        request = _settled(request)
+        request = request.settled()
         charts: dict[int, Chart] = {}
         as_map = request.method == "auto" and len(request.listed_examples()) > 1
         self._chart(request, Job(space, request.method, as_map, collapse=False), charts)
         return super()._partition(self._with_instances(request, charts))
 
     def _evaluate(self, request: Request, setting: Setting) -> Fraction:
-        return super()._evaluate(self._with_instances(_settled(request), {}), setting)
+        return super()._evaluate(self._with_instances(request.settled(), {}), setting)
 
     def _apply(self, data: Any, setting: Setting, **options: Any) -> object:
         if options:
@@ -158,7 +158,8 @@ class CustomFamily(StepwiseFamily):
             return super()._search(problem, frame, request)
         return search_affine(problem, frame, request.method != "auto", _unpacker(problem, frame))
 
-    def _cell_score(self, problem: Problem, frame: Frame, cost: int) -> Fraction | Affine:
+    def _cell_score(self, problem: Problem, cell: Cell, cost: int) -> Fraction | Affine:
+        frame = cell._frame
         if problem.instances[0].is_stepwise:
             return problem.score(cost)
         constant, *slopes = (
@@ -187,13 +188,6 @@ def naming(index: int, example: object) -> Iterator[None]:
 
 def empty_map(frame: Frame, job: Job) -> _native.CostMap:
     return _native.CostMap(frame.polytope, collapse=job.collapse, max_cells=MAX_CELLS)
-
-
-def _settled(request: Request) -> Request:
-    """With examples and weights that can be read more than once."""
-    examples = request.listed_examples()
-    weights = whole_weights(request.weights, len(examples)).tolist()
-    return replace(request, examples=examples, weights=weights)
 
 
 def _unpacker(problem: Problem, frame: Frame) -> Callable[[int], list[int]]:

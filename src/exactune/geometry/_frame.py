@@ -51,8 +51,9 @@ class Frame:
         for name, (low, high) in self._ranges.items():
             if low == high:
                 self._solve(self._above(name, low))
-        if space._is_simplex:
-            self._solve(self.pulled_back((Fraction(-1), *[Fraction(1)] * len(space.names))))
+        if space._weights:
+            ones = (Fraction(name in space._weights) for name in space.names)
+            self._solve(self.pulled_back((Fraction(-1), *ones)))
         for form in space._constraints:
             if negated(form) in space._constraints:
                 self._solve(self.pulled_back(form))

@@ -103,8 +103,8 @@ def steps_by_name(space: Space, varying: Sequence[str], step: Step) -> dict[str,
     steps = {name: positive(size, "step") for name, size in space._by_name(given, "step").items()}
     if missing := [name for name in varying if name not in steps]:
         raise InputError(f"step lacks a value for {listing(missing)}")
-    for size in steps.values():
-        if space._is_simplex and (1 / size).denominator != 1:
+    for name, size in steps.items():
+        if name in space._weights and (1 / size).denominator != 1:
             raise InputError(
                 f"weights add up to 1, so 1/step must be whole, but the step is {as_text(size)}; "
                 "try 0.1, 0.05 or 0.01"

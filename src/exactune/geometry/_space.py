@@ -30,7 +30,8 @@ class Space:
 
     names: tuple[str, ...]
     _ranges: tuple[Range, ...]
-    _is_simplex: bool = False
+    # The names whose values add up to 1.
+    _weights: tuple[str, ...] = ()
     # Forms that must not be negative.
     _constraints: tuple[Form, ...] = ()
 
@@ -47,14 +48,14 @@ class Space:
             raise InputError(f"a simplex needs a list of one or more names, not {names!r}")
         if repeated := [name for i, name in enumerate(listed) if name in listed[:i]]:
             raise InputError(f"{repeated[0]!r} is named twice; name each weight once")
-        return cls(listed, ((Fraction(0), Fraction(1)),) * len(listed), _is_simplex=True)
+        return cls(listed, ((Fraction(0), Fraction(1)),) * len(listed), _weights=listed)
 
     def __repr__(self) -> str:
         parts = [
             f"{as_text(low)} <= {name} <= {as_text(high)}"
             for name, (low, high) in zip(self.names, self._ranges, strict=True)
         ]
-        parts += ["sum = 1"] * self._is_simplex
+        parts += [f"{' + '.join(self._weights)} = 1"] * bool(self._weights)
         for offset, *normal in self._constraints:
             terms = (f"{as_text(-a)} {name}" for a, name in zip(normal, self.names, strict=True))
             parts.append(f"{' + '.join(terms)} <= {as_text(offset)}")
@@ -103,13 +104,13 @@ class Space:
         if missing := [name for name in self.names if name not in named]:
             raise InputError(f"{what} lacks a value for {listing(missing)}")
         setting = {name: exact(named[name], f"{name!r} in {what}") for name in self.names}
-        if self._is_simplex:
+        if self._weights:
             # A float such as 1 - 0.9 - 0.1 misses 0 by a hair.
-            setting |= {name: Fraction(0) for name in setting if -_SUM_SLACK < setting[name] < 0}
-            total = sum(setting.values(), Fraction(0))
+            setting |= {n: Fraction(0) for n in self._weights if -_SUM_SLACK < setting[n] < 0}
+            total = sum((setting[name] for name in self._weights), Fraction(0))
             if abs(total - 1) > _SUM_SLACK:
                 raise InputError(f"the weights in {what} add up to {as_text(total)}, not to 1")
-            setting = {name: value / total for name, value in setting.items()}
+            setting |= {name: setting[name] / total for name in self._weights}
         if not self._contains(setting):
             raise InputError(f"{what} {dict(params)} lies outside {self!r}")
         return setting
@@ -119,7 +120,7 @@ class Space:
         return (
             all(low <= x <= high for x, (low, high) in zip(point, self._ranges, strict=True))
             and all(value_at(form, point) >= 0 for form in self._constraints)
-            and (not self._is_simplex or sum(point) == 1)
+            and (not self._weights or sum(setting[name] for name in self._weights) == 1)
         )
 
 

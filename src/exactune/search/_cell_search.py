@@ -5,8 +5,9 @@ from itertools import islice
 
 from exactune import _native
 from exactune.geometry._decimals import short_decimals
-from exactune.geometry._frame import Frame
+from exactune.geometry._frame import Frame, centre_of
 from exactune.search._answer import Answer, replay, rests_on_a_tie
+from exactune.search._instance import Cost
 from exactune.search._problem import Problem
 
 # About 1 kB each. Beyond this the search goes depth first.
@@ -38,12 +39,20 @@ def walk_cells(problem: Problem, frame: Frame) -> Answer:
     if cells is None:
         return middle_answer(problem, frame, {})
     least = min(map(cells.cost, cells.leaves()))
-    best = (cells.cell(leaf) for leaf in cells.leaves() if cells.cost(leaf) == least)
-    return _inside(problem, frame, max(best, key=frame.share), least, least)
+    best = [
+        cells.cell(leaf) for leaf in cells.leaves() if cells.cost(leaf) <= least + problem.slack
+    ]
+    costs: list[Cost] = [least] * len(best)
+    if problem.slack:
+        costs = [problem.cost(frame.setting(centre_of(cell))) for cell in best]
+    cost, cell = min(
+        zip(costs, best, strict=True), key=lambda pair: (pair[0], -frame.share(pair[1]))
+    )
+    return _inside(problem, frame, cell, cost, cost)
 
 
 def _inside(
-    problem: Problem, frame: Frame, cell: _native.Polytope, cost: int, bound: int
+    problem: Problem, frame: Frame, cell: _native.Polytope, cost: Cost, bound: Cost
 ) -> Answer:
     decimals = islice(short_decimals(cell), _DECIMALS_TRIED)
     return Answer(replay(problem, map(frame.setting, decimals), cost), cost, bound)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from exactune.geometry._checks import MAX_CELLS
 from exactune.geometry._lattice import Step
 from exactune.geometry._space import Constraint, Limits, Space
 from exactune.search._runner import Runner
+from exactune.search._weights import whole_weights
 
 if TYPE_CHECKING:
     from exactune.search._partition import Partition
@@ -33,6 +34,12 @@ class Request:
     baseline: Setting | None = None
     gap: Fraction = Fraction(0)
     method: str = "auto"
+
+    def settled(self) -> Request:
+        """With examples and weights that can be read more than once."""
+        examples = self.listed_examples()
+        weights = whole_weights(self.weights, len(examples)).tolist()
+        return replace(self, examples=examples, weights=weights)
 
     def listed_examples(self) -> list[Any]:
         if not isinstance(self.examples, Iterable):

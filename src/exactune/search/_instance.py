@@ -24,6 +24,8 @@ class Instance(ABC):
     ideal_cost: int | float
     # Whether the map's costs are those of the plain run.
     is_stepwise = True
+    # If not 0, costs are fractions times 2 to this power, and a map holds them rounded down.
+    fraction_bits = 0
 
     @abstractmethod
     def cost(self, setting: Setting, check: Check) -> Cost:
@@ -49,6 +51,9 @@ class Instance(ABC):
         cost_map = _native.CostMap(frame.polytope, collapse=collapse, max_cells=MAX_CELLS)
         self.fill_map(frame, cost_map, check)
         return cost_map
+
+    def unrounded(self, cost: int) -> Cost:
+        return _native.unrounded(cost, self.fraction_bits) if self.fraction_bits else cost
 
     def cells(self, frame: Frame, check: Check) -> Cells:
         """The partition of this example alone."""

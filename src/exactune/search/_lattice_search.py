@@ -65,7 +65,7 @@ class LatticeSearch:
             leaves = np.array(cost_map.locate_multiples(lattice.counts, steps, check))
             in_a_cell = lattice.is_interior & (leaves >= 0)
             distinct, which = np.unique(leaves[in_a_cell], return_inverse=True)
-            leaf_costs = [cost_map.cost(leaf) for leaf in distinct.tolist()]
+            leaf_costs = [instance.unrounded(cost_map.cost(leaf)) for leaf in distinct.tolist()]
             costs[in_a_cell] = np.array(leaf_costs, dtype=object)[which]
         rest = np.flatnonzero(~in_a_cell).tolist()
         for start in range(0, len(rest), _BATCH):

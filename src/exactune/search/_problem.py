@@ -37,7 +37,6 @@ class Problem:
         )
 
         self.runner = runner
-        self._own_baseline = request.baseline
         self.is_one_example = len(listed) == 1
         counted = [(each, share) for each, share in zip(instances, shares, strict=True) if share]
         scored = [(each, share) for each, share in counted if each.score_per_cost]
@@ -84,12 +83,11 @@ class Problem:
             lambda each, check: each.cost(setting, check) * each.score_per_cost, self.instances
         )
 
-    def baselines(self) -> dict[str, tuple[Setting, Cost]]:
-        """The family's and the user's, with their costs."""
-        settings = self.family._baselines()
-        if self._own_baseline is not None:
-            settings["baseline"] = self._own_baseline
-        return {name: (setting, self.cost(setting)) for name, setting in settings.items()}
+    @property
+    def slack(self) -> int:
+        """Rounding has lowered a cost in the sum of the maps by less than this, if at all."""
+        pairs = zip(self.weights, self.instances, strict=True)
+        return sum(weight for weight, instance in pairs if instance.fraction_bits)
 
     def scored(self, baselines: Mapping[str, tuple[Setting, Cost]]) -> dict[str, Baseline]:
         return {
@@ -107,7 +105,8 @@ class Problem:
             finished.__setitem__,
             label="Mapping",
         )
-        return _native.MapSum([finished[i] for i in range(len(self.instances))], self.weights)
+        maps = [finished[index] for index in range(len(self.instances))]
+        return _native.MapSum(maps, self.weights, [each.fraction_bits for each in self.instances])
 
     def walk_examples(self, frame: Frame) -> _native.CellList:
         """Every cell of the sum, as the paper finds them."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -12,13 +13,14 @@ from exactune._numbers import Setting
 from exactune.geometry._checks import MAX_CELLS, never_stop
 from exactune.geometry._frame import Frame
 from exactune.geometry._lattice import Lattice
+from exactune.geometry._space import Space
 from exactune.search._affine import Affine
 from exactune.search._answer import Answer, rests_on_a_tie
 from exactune.search._cell_search import search_cells, walk_cells
 from exactune.search._family import Family, Request
-from exactune.search._instance import Cells, Instance
+from exactune.search._instance import Cells, Cost, Instance
 from exactune.search._lattice_search import LatticeSearch
-from exactune.search._partition import Partition
+from exactune.search._partition import Cell, Partition
 from exactune.search._problem import Problem
 from exactune.search._result import Baseline, Result
 
@@ -30,7 +32,7 @@ class StepwiseFamily(Family):
 
     @abstractmethod
     def _baselines(self) -> dict[str, Setting]:
-        """The settings that people use without tuning."""
+        """The settings that people use without tuning. What they leave out is tuned."""
 
     @abstractmethod
     def _check(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
@@ -45,8 +47,28 @@ class StepwiseFamily(Family):
             return search_cells(problem, frame, request.gap)
         return walk_cells(problem, frame)
 
-    def _cell_score(self, problem: Problem, frame: Frame, cost: int) -> Fraction | Affine | None:
-        return problem.score(cost) if problem.has_score else None
+    def _cell_score(self, problem: Problem, cell: Cell, cost: int) -> Fraction | Affine | None:
+        """`cost` is what the cell holds."""
+        if not problem.has_score:
+            return None
+        if len(problem.instances) == 1:
+            return problem.score(problem.instances[0].unrounded(cost))
+        return problem.score(problem.cost(cell.point) if problem.slack else cost)
+
+    def _searched_space(self, request: Request) -> Space:
+        return self._space._narrowed(request.limits, request.where)
+
+    def _run_baselines(self, problem: Problem, request: Request) -> dict[str, tuple[Setting, Cost]]:
+        """The family's and the user's, with their costs."""
+        settings = problem.family._baselines()
+        for name, setting in settings.items():
+            if len(setting) < len(self._space.names):
+                limits = {**(request.limits or {}), **{n: (x, x) for n, x in setting.items()}}
+                space = self._searched_space(replace(request, limits=limits, where=None))
+                settings[name] = search_cells(problem, Frame(space), Fraction(0)).setting
+        if request.baseline is not None:
+            settings["baseline"] = request.baseline
+        return {name: (setting, problem.cost(setting)) for name, setting in settings.items()}
 
     def _evaluate(self, request: Request, setting: Setting) -> Fraction:
         problem = Problem(self, request, mapped=False)
@@ -54,10 +76,10 @@ class StepwiseFamily(Family):
 
     def _score_baselines(self, request: Request) -> dict[str, Baseline]:
         problem = Problem(self, request, mapped=False)
-        return problem.scored(problem.baselines())
+        return problem.scored(self._run_baselines(problem, request))
 
     def _partition(self, request: Request) -> Partition:
-        frame = Frame(self._space._narrowed(request.limits, request.where))
+        frame = Frame(self._searched_space(request := request.settled()))
         problem = Problem(self, request, mapped=True, needs_score=False)
         first = problem.instances[0]
         cells: Cells
@@ -70,18 +92,18 @@ class StepwiseFamily(Family):
         return Partition(
             frame,
             cells,
-            lambda cell: self._cell_score(problem, frame, cells.cost(cell._leaf)),
+            lambda cell: self._cell_score(problem, cell, cells.cost(cell._leaf)),
             partial(first.outcome, check=never_stop) if problem.is_one_example else None,
         )
 
     def _tune(self, request: Request) -> Result:
         runner = request.runner
-        frame = Frame(self._space._narrowed(request.limits, request.where))
+        frame = Frame(self._searched_space(request := request.settled()))
         lattice = None if request.step is None else Lattice(frame, request.step)
         on_lattice = None if lattice is None else LatticeSearch(frame, lattice)
         problem = Problem(self, request, mapped=on_lattice is None or on_lattice.uses_maps)
 
-        baselines = problem.baselines()
+        baselines = self._run_baselines(problem, request)
         answer = on_lattice.run(problem) if on_lattice else self._search(problem, frame, request)
         is_proved = runner.status == "optimal" and answer.bound == answer.cost
         for setting, cost in baselines.values():

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "clustering/model.hpp"
+#include "geometry/linear_algebra.hpp"
+#include "geometry/watch.hpp"
+
+namespace exactune::clustering {
+
+// The exact order of the weighted sums of an example's distances, which are too wide to store.
+class RankedMix {
+ public:
+  RankedMix(const Example& example, const Row& weights, Watch& watch);
+
+  // In SciPy's condensed order. Equal sums have equal ranks.
+  std::span<const std::int64_t> ranks() const { return ranks_; }
+  Integer distance(std::size_t rank) const { return sum(sorted_[rank].second); }
+
+ private:
+  Integer sum(std::size_t entry) const;
+  std::strong_ordering compare(std::size_t a, std::size_t b) const;
+
+  const Example& example_;
+  const Row& weights_;
+  // Each sum as a float, and its entry.
+  std::vector<std::pair<double, std::size_t>> sorted_;
+  std::vector<std::int64_t> ranks_;
+};
+
+}  // namespace exactune::clustering

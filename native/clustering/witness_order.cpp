@@ -1,0 +1,174 @@
+#include "clustering/witness_order.hpp"
+
+#include <algorithm>
+
+namespace exactune::clustering {
+
+WitnessOrder::WitnessOrder(const Example& example, const Mix& mix, int slots)
+    : points_(example, mix, example.points),
+      point_count_(example.points),
+      linkage_(example.components.front().linkage),
+      clusters_(slots) {
+  for (int slot = 0; slot < point_count_; ++slot) {
+    clusters_[slot].first_point = point_count_ - 1 - slot;
+    if (linkage_ == Linkage::median_low) clusters_[slot].members = {slot};
+  }
+}
+
+WitnessOrder::Candidates WitnessOrder::candidates(const Pair& pair) const {
+  const auto [low, high] = std::minmax(pair.a, pair.b);
+  if (high < point_count_) return {{&pair, 1}, 0};
+  const auto [start, count, rank] = clusters_[high].stretches[low];
+  return {std::span(clusters_[high].pool).subspan(start, count), rank};
+}
+
+void WitnessOrder::merge(Pair pair, int into, std::span<const int> others) {
+  const Cluster& a = clusters_[pair.a];
+  const Cluster& b = clusters_[pair.b];
+  Cluster& merged = clusters_[into];
+  merged.first_point = std::min(a.first_point, b.first_point);
+  merged.members = a.members;
+  merged.members.insert(merged.members.end(), b.members.begin(), b.members.end());
+  merged.stretches.resize(into);
+  merged.pool.clear();
+  for (const int other : others) {
+    const int start = static_cast<int>(merged.pool.size());
+    const int rank = linkage_ == Linkage::median_low
+                         ? keep_middle(merged, clusters_[other], merged.pool)
+                         : keep_extremes({pair.a, other}, {pair.b, other}, merged.pool);
+    merged.stretches[other] = {start, static_cast<int>(merged.pool.size()) - start, rank};
+  }
+}
+
+// Appends the parts' candidates that no other beats throughout, and returns the witness's rank.
+int WitnessOrder::keep_extremes(Pair from_a, Pair from_b, std::vector<Pair>& pool) const {
+  const Side winning = linkage_ == Linkage::single ? Side::negative : Side::positive;
+  const std::size_t start = pool.size();
+  for (const Pair& part : {from_a, from_b}) {
+    for (const Pair candidate : candidates(part).pairs) {
+      bool is_beaten = false;
+      for (std::size_t i = start; i < pool.size() && !is_beaten;) {
+        const Side side = points_.side(candidate, pool[i]);
+        is_beaten = side != winning && side != Side::both;
+        if (side == winning) {
+          pool[i] = pool.back();
+          pool.pop_back();
+        } else {
+          ++i;
+        }
+      }
+      if (!is_beaten) pool.push_back(candidate);
+    }
+  }
+  return linkage_ == Linkage::single ? 0 : static_cast<int>(pool.size() - start) - 1;
+}
+
+// The same for the median, which lies between the medians of the lower and the upper bounds.
+int WitnessOrder::keep_middle(const Cluster& a, const Cluster& b, std::vector<Pair>& pool) const {
+  int rank = static_cast<int>(a.members.size() * b.members.size() - 1) / 2;
+  const auto median = [&](auto measure) {
+    measured_.clear();
+    for (const int x : a.members) {
+      for (const int y : b.members) measured_.emplace_back(measure(Pair{x, y}), Pair{x, y});
+    }
+    std::ranges::nth_element(measured_, measured_.begin() + rank, {}, &Measured::first);
+    return measured_[rank].first;
+  };
+  const double most = median([&](Pair pair) { return points_.upper_bound(pair); });
+  const double least = median([&](Pair pair) { return points_.lower_bound(pair); });
+  for (const auto& [lower_bound, pair] : measured_) {
+    if (points_.upper_bound(pair) < least) {
+      --rank;
+    } else if (lower_bound <= most) {
+      pool.push_back(pair);
+    }
+  }
+  return rank;
+}
+
+bool WitnessOrder::is_all_zero(Pair pair) const {
+  const auto [pairs, rank] = candidates(pair);
+  return std::ranges::count_if(pairs, [&](Pair each) { return points_.is_all_zero(each); }) > rank;
+}
+
+// Without knowing the witnesses. For an extreme, one candidate that beats all the rival's will do.
+bool WitnessOrder::is_surely_below(Pair p, Pair q) const {
+  if (linkage_ == Linkage::median_low) return upper_bound(p) < lower_bound(q);
+  const bool is_single = linkage_ == Linkage::single;
+  return std::ranges::any_of(candidates(is_single ? p : q).pairs, [&](Pair one) {
+    return std::ranges::all_of(candidates(is_single ? q : p).pairs, [&](Pair each) {
+      return points_.side(one, each) == (is_single ? Side::negative : Side::positive);
+    });
+  });
+}
+
+// The witness throughout the cell, or two candidates that change places in it.
+std::variant<Pair, Dispute> WitnessOrder::witness(Pair pair) const {
+  const auto [pairs, rank] = candidates(pair);
+  if (pairs.size() == 1) return pairs.front();
+  // Floats may misplace a candidate at the centre, so all get their turn after the likely one.
+  Pair likely = central(pair).second;
+  for (auto next = pairs.begin();; likely = *next++) {
+    int below = 0;
+    int equal = 0;
+    std::optional<Pair> crossing;
+    for (const Pair other : pairs) {
+      const Side side = points_.side(other, likely);
+      below += side == Side::negative;
+      equal += side == Side::zero;
+      if (side != Side::both) continue;
+      const auto gap = [&](Pair each) {
+        return std::abs(points_.at_centre(each) - points_.at_centre(likely));
+      };
+      if (!crossing || gap(other) < gap(*crossing)) crossing = other;
+    }
+    if (crossing) return Dispute{likely, *crossing};
+    if (below <= rank && rank < below + equal) return likely;
+  }
+}
+
+Side WitnessOrder::side(Pair p, Pair q) const {
+  if (candidates(p).pairs.size() + candidates(q).pairs.size() > 2) {
+    if (is_surely_below(p, q)) return Side::negative;
+    if (is_surely_below(q, p)) return Side::positive;
+  }
+  const auto of_p = witness(p);
+  if (!std::holds_alternative<Pair>(of_p)) return Side::both;
+  const auto of_q = witness(q);
+  if (!std::holds_alternative<Pair>(of_q)) return Side::both;
+  return points_.side(std::get<Pair>(of_p), std::get<Pair>(of_q));
+}
+
+Side WitnessOrder::threshold_side(Pair pair) const {
+  const auto [pairs, rank] = candidates(pair);
+  int surely_within = 0;
+  int maybe_within = 0;
+  for (const Pair each : pairs) {
+    const Side side = points_.threshold_side(each);
+    surely_within += side == Side::negative || side == Side::zero;
+    maybe_within += side != Side::positive;
+  }
+  return surely_within > rank ? Side::negative : maybe_within > rank ? Side::both : Side::positive;
+}
+
+Hyperplane WitnessOrder::boundary(Pair p, Pair q) const {
+  const Pair likely = central(p).second;
+  if (q == kThreshold) {
+    const auto crosses = [&](Pair each) { return points_.threshold_side(each) == Side::both; };
+    return points_.boundary(
+        crosses(likely) ? likely : *std::ranges::find_if(candidates(p).pairs, crosses), q);
+  }
+  // The clusters' own order is what matters, so the witnesses at the centre are tried first.
+  const Pair rival = central(q).second;
+  if (points_.side(likely, rival) == Side::both) return points_.boundary(likely, rival);
+  const auto of_p = witness(p);
+  const auto of_q = witness(q);
+  for (const auto& found : {of_p, of_q}) {
+    if (const Dispute* dispute = std::get_if<Dispute>(&found)) {
+      return points_.boundary(dispute->p, dispute->q);
+    }
+  }
+  return points_.boundary(std::get<Pair>(of_p), std::get<Pair>(of_q));
+}
+
+}  // namespace exactune::clustering

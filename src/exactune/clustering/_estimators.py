@@ -1,0 +1,149 @@
+"""Mixed linkage as scikit-learn estimators."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from exactune._errors import InputError
+from exactune._numbers import Number
+from exactune.clustering._examples import Points
+from exactune.clustering._family import ClusteringFamily
+from exactune.clustering._linkage import Linkage, MixedMetric
+from exactune.clustering._model import THRESHOLD, MetricDefinitions, Scale
+from exactune.geometry._checks import never_stop
+from exactune.search._verbs import evaluate, tune
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    n_clusters: int | None
+    linkage: str | None
+    metrics: MetricDefinitions | None
+    scale: Scale
+
+    def _family(self, names: Sequence[str], loss: str = "hamming") -> ClusteringFamily:
+        cut = THRESHOLD if self.n_clusters is None else "count"
+        if self.linkage is None:
+            return Linkage(names, cut=cut, loss=loss, scale=self.scale, metrics=self.metrics)
+        metrics = {name: (self.metrics or {}).get(name, name) for name in names}
+        return MixedMetric(self.linkage, metrics, cut=cut, loss=loss, scale=self.scale)
+
+    def _points(self, X: NDArray[Any], labels: Any = None) -> Points:
+        points = Points(X, labels)
+        points._column_names = list(getattr(self, "feature_names_in_", []))
+        return points
+
+
+class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
+    """Agglomerative clustering with given weights. `fit` sets `labels_` and `linkage_matrix_`.
+
+    Args:
+        weights: By component, as in `Result.params`, so under a threshold they include that.
+            By default, Ward linkage alone.
+        n_clusters: None to stop at the threshold.
+        linkage: Makes it a `MixedMetric` with this linkage, whose weights go by metric.
+        metrics, scale: As for `Linkage`.
+    """
+
+    def __init__(
+        self,
+        weights: Mapping[str, Number] | None = None,
+        *,
+        n_clusters: int | None = 2,
+        linkage: str | None = None,
+        metrics: MetricDefinitions | None = None,
+        scale: Scale = True,
+    ) -> None:
+        self.weights = weights
+        self.n_clusters = n_clusters
+        self.linkage = linkage
+        self.metrics = metrics
+        self.scale = scale
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        weights = {"ward": Fraction(1)} if self.weights is None else self.weights
+        if (THRESHOLD in weights) != (self.n_clusters is None):
+            raise InputError("a 'threshold' among the weights and n_clusters=None go together")
+        family = self._family([name for name in weights if name != THRESHOLD])
+        setting = family._setting(weights, "weights")
+        instance = family._for_new_data(self._points(validate_data(self, X)))
+        count = None if self.n_clusters is None else instance.checked_count(self.n_clusters)
+        self.labels_ = np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
+        self.n_clusters_ = int(self.labels_.max()) + 1
+        self.linkage_matrix_ = instance.linkage_matrix(setting, never_stop)
+        return self
+
+
+class TunedClustering(_Estimator):
+    """Learns the best weights from labelled groups. `predict` then clusters new data as a whole.
+
+    `fit` sets `result_`, and `weights_` for a `LinkageClustering`.
+
+    Args:
+        components: As for `Linkage`, or with `linkage` the metrics of a `MixedMetric`.
+        n_clusters: How many clusters `predict` makes. With None, a threshold is learned instead.
+        loss, metrics, scale: As for `Linkage`.
+        time_limit, n_jobs: As for `tune`.
+    """
+
+    def __init__(
+        self,
+        components: Sequence[str] = ("ward", "single"),
+        *,
+        n_clusters: int | None = None,
+        loss: str = "hamming",
+        linkage: str | None = None,
+        metrics: MetricDefinitions | None = None,
+        scale: Scale = True,
+        time_limit: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.components = components
+        self.n_clusters = n_clusters
+        self.loss = loss
+        self.linkage = linkage
+        self.metrics = metrics
+        self.scale = scale
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Each group of rows is one example. Without groups, all rows are."""
+        X = validate_data(self, X)
+        labels = _per_row(y, len(X), "y")
+        rows: dict[object, list[int]] = {}
+        for row, group in enumerate(
+            [0] * len(X) if groups is None else _per_row(groups, len(X), "groups")
+        ):
+            rows.setdefault(group, []).append(row)
+        self.result_ = tune(
+            self._family(self.components, self.loss),
+            [self._points(X[own], labels[own]) for own in rows.values()],
+            time_limit=self.time_limit,
+            n_jobs=self.n_jobs,
+        )
+        self.weights_ = self.result_.params
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        check_is_fitted(self)
+        options: dict[str, Any] = {} if self.n_clusters is None else {"n_clusters": self.n_clusters}
+        points = self._points(validate_data(self, X, reset=False))
+        labels: NDArray[np.intp] = self.result_.apply(points, **options)
+        return labels
+
+    def score(self, X: Any, y: Any) -> float:
+        """One minus the loss on this one example, as it was counted in tuning."""
+        check_is_fitted(self)
+        points = self._points(validate_data(self, X, reset=False), y)
+        return float(1 - evaluate(self.result_.family, [points], self.result_.exact_params))
+
+
+def _per_row(values: Any, count: int, what: str) -> NDArray[Any]:
+    if (array := np.asarray(values, dtype=object)).shape != (count,):
+        raise InputError(f"{what} needs one value for each of the {count} rows, not {array.shape}")
+    return array

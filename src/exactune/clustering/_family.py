@@ -1,0 +1,129 @@
+"""What the families of agglomerative clustering share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._errors import InputError, LimitError, located
+from exactune._numbers import Number, Setting
+from exactune.clustering._examples import Example, Points
+from exactune.clustering._execution_tree import ExecutionTreeInstance
+from exactune.clustering._instance import LinkageInstance
+from exactune.clustering._limits import check_memory, check_size
+from exactune.clustering._matrices import Floats
+from exactune.clustering._model import THRESHOLD, Model
+from exactune.geometry._checks import never_stop
+from exactune.geometry._space import Space
+from exactune.search._family import Request
+from exactune.search._result import Result
+from exactune.search._stepwise import StepwiseFamily
+
+_ANY_HEIGHT = (Fraction(0), Fraction(10**300))
+
+
+class ClusteringFamily(StepwiseFamily):
+    _score_name = "loss"
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        names = [component.name for component in model.components]
+        space = Space.simplex(names)
+        if model.has_threshold:
+            if THRESHOLD in names:
+                raise InputError(f"{THRESHOLD!r} names the stopping height; rename that metric")
+            space = replace(space, names=(*names, THRESHOLD), _ranges=(*space._ranges, _ANY_HEIGHT))
+        self._space = space
+
+    def _options(self) -> str:
+        return f"cut={self._model.cut.name!r}, loss={self._model.loss.name!r}"
+
+    def _baselines(self) -> dict[str, Setting]:
+        names = self._space._weights
+        if self._model.has_threshold and len(names) == 1:
+            return {}
+        return {pure: {name: Fraction(name == pure) for name in names} for pure in names}
+
+    def _searched_space(self, request: Request) -> Space:
+        """Unless it has limits, a threshold ranges up to where everything has merged."""
+        space = super()._searched_space(request)
+        if not self._model.has_threshold or space._ranges[-1][1] < _ANY_HEIGHT[1]:
+            return space
+        examples = request.listed_examples()
+        self._check(examples, threads=1, mapped=True)
+        highest = max(self._prepare(each, i).highest_merge() for i, each in enumerate(examples))
+        low = space._ranges[-1][0]
+        return space._narrowed({THRESHOLD: (low, _round_up(max(highest, low)))}, None)
+
+    def _check(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
+        for index, example in enumerate(examples):
+            if not isinstance(example, Example):
+                raise InputError(
+                    f"example {index} is a {type(example).__name__}; "
+                    "pass Points(X, labels) or Distances({name: matrix}, labels)"
+                )
+            with located(example._place(index)):
+                check_size(example._size, self._model, mapped=mapped)
+                self._check_labels(example._label_count)
+        sizes = [example._size for example in examples]
+        check_memory(sizes, self._model, threads=threads, mapped=mapped)
+
+    def _check_labels(self, count: int) -> None:
+        if count == 0:
+            raise InputError(
+                "no point has a label, so nothing can be scored; leave this example out"
+            )
+        if self._model.cut is _native.Cut.best and count > _native.MAX_PRUNING_LABELS:
+            raise LimitError(
+                f"cut='best' takes at most {_native.MAX_PRUNING_LABELS} distinct labels, and there "
+                f"are {count}; use cut='count'"
+            )
+
+    def _prepare(self, example: Example, index: int, method: str = "auto") -> LinkageInstance:
+        kind = ExecutionTreeInstance if method == "execution_tree" else LinkageInstance
+        with located(example._place(index)):
+            return kind(example, self._model)
+
+    def _apply(self, data: Any, setting: Setting, **options: Any) -> NDArray[np.intp]:
+        if self._model.cut is _native.Cut.best:
+            raise InputError(
+                "cut='best' needs the labels, so it cannot be applied to new data; "
+                "tune with cut='count'"
+            )
+        if self._model.has_threshold and options:
+            raise InputError("the threshold decides the number of clusters; call apply(X)")
+        if not self._model.has_threshold and list(options) != ["n_clusters"]:
+            raise InputError("apply needs n_clusters, and no other option: apply(X, n_clusters=5)")
+        instance = self._for_new_data(data)
+        count = instance.checked_count(options["n_clusters"]) if options else None
+        return np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
+
+    def _for_new_data(self, data: Any) -> LinkageInstance:
+        example = data if isinstance(data, Example) else Points(data)
+        check_size(example._size, self._model, mapped=False)
+        check_memory([example._size], self._model, threads=1, mapped=False)
+        return LinkageInstance(example, self._model)
+
+
+def linkage_matrix(
+    result: Result, data: Any, *, params: Mapping[str, Number] | None = None
+) -> Floats:
+    """The tuned clustering's whole tree on `data`, for SciPy's `dendrogram` and `fcluster`."""
+    if not isinstance(result, Result) or not isinstance(family := result.family, ClusteringFamily):
+        raise InputError("the first argument must be the result of tuning a clustering")
+    setting = result.exact_params if params is None else family._setting(params, "params")
+    return family._for_new_data(data).linkage_matrix(setting, never_stop)
+
+
+def _round_up(height: Fraction) -> Fraction:
+    """To above it, in two digits."""
+    if not height:
+        return Fraction(1)
+    digits = math.floor(math.log10(height.numerator) - math.log10(height.denominator))
+    unit = Fraction(10) ** (digits - 1)
+    return (height // unit + 1) * unit

@@ -1,0 +1,120 @@
+"""What defines a clustering family, checked from what users pass."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from exactune import _native
+from exactune._errors import InputError, LimitError, listing, require_choice
+from exactune._numbers import Number, positive
+
+THRESHOLD = "threshold"
+
+Distance: TypeAlias = str | Callable[[Any, Any], float]
+Columns: TypeAlias = slice | Iterable[int] | Iterable[str]
+MetricDefinitions: TypeAlias = Mapping[str, Distance | tuple[Distance, Columns]]
+Scale: TypeAlias = bool | Mapping[str, Number]
+
+
+class Component(NamedTuple):
+    name: str
+    linkage: _native.Linkage
+    # None stands for the example's default.
+    metric: str | None
+
+
+class Metric(NamedTuple):
+    distance: Distance
+    columns: slice | tuple[int | str, ...] = slice(None)
+
+
+@dataclass(frozen=True)
+class Model:
+    """`scale` is True to divide each metric by its mean, False, or a divisor for each metric."""
+
+    components: Sequence[Component]
+    metrics: Mapping[str, Metric]
+    cut: _native.Cut
+    loss: _native.Loss
+    scale: bool | Mapping[str | None, Fraction]
+    # Whether the weights mix distances that one order-based linkage then links.
+    mixes_metrics: bool
+
+    @classmethod
+    def of(
+        cls,
+        components: Sequence[Component],
+        metrics: MetricDefinitions | None,
+        cut: str,
+        loss: str,
+        scale: Scale,
+        mixes_metrics: bool = False,
+    ) -> "Model":
+        if len(components) > _native.MAX_COMPONENTS:
+            raise LimitError(
+                f"{len(components)} components are too many; mix at most "
+                f"{_native.MAX_COMPONENTS}, and tune at most {_native.MAX_DIMENSION + 1} at once"
+            )
+        require_choice("cut", cut, list(_native.Cut.__members__))
+        require_choice("loss", loss, list(_native.Loss.__members__))
+        if cut == "best" and loss != "hamming":
+            raise InputError(f"loss={loss!r} needs cut='count' or cut='threshold'")
+        if not isinstance(metrics, Mapping | None):
+            raise InputError(f"metrics must be a dictionary by name, not {metrics!r}")
+        defined = {name: _parse_metric(name, each) for name, each in (metrics or {}).items()}
+        scales = _parse_scale(scale, components)
+        if cut == THRESHOLD and scales is True:
+            scales = {component.metric: Fraction(1) for component in components}
+        return cls(components, defined, _native.Cut[cut], _native.Loss[loss], scales, mixes_metrics)
+
+    @property
+    def has_threshold(self) -> bool:
+        return self.cut is _native.Cut.threshold
+
+
+def checked_names(names: object, what: str, example: str) -> list[str]:
+    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else []
+    if not listed or not all(isinstance(name, str) for name in listed):
+        raise InputError(f"{what} must be a list of text such as {example}, not {names!r}")
+    return listed
+
+
+def parse_linkage(name: str) -> _native.Linkage:
+    if name == "median":
+        raise InputError(
+            "'median' is ambiguous, since SciPy means a centroid method by it; "
+            "use 'median_low' for the lower median of the pairwise distances"
+        )
+    require_choice("linkage", name, list(_native.Linkage.__members__))
+    return _native.Linkage[name]
+
+
+def _parse_metric(name: str, definition: Any) -> Metric:
+    match definition:
+        case (distance, slice() as columns) if isinstance(distance, str) or callable(distance):
+            return Metric(distance, columns)
+        case (distance, columns) if isinstance(distance, str) or callable(distance):
+            if isinstance(columns, Iterable) and not isinstance(columns, str):
+                return Metric(distance, tuple(columns))
+        case distance if isinstance(distance, str) or callable(distance):
+            return Metric(distance)
+    raise InputError(
+        f"the metric {name!r} must be SciPy's name for one, a function of two rows, or a pair of "
+        f"either and a list of columns, not {definition!r}"
+    )
+
+
+def _parse_scale(
+    scale: object, components: Sequence[Component]
+) -> bool | dict[str | None, Fraction]:
+    if isinstance(scale, bool | np.bool_):
+        return bool(scale)
+    if not isinstance(scale, Mapping):
+        raise InputError(f"scale must be True, False or {{metric: constant}}, not {scale!r}")
+    keys = {component.metric: component.metric or "euclidean" for component in components}
+    if missing := sorted(set(keys.values()) - set(scale)):
+        raise InputError(f"scale lacks a constant for {listing(missing)}")
+    return {metric: positive(scale[key], f"the scale of {key!r}") for metric, key in keys.items()}

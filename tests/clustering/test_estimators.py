@@ -1,0 +1,69 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import seeded
+from sklearn.base import clone
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import exactune as et
+from exactune.clustering import Linkage, LinkageClustering, Points, TunedClustering
+
+LABELS, GROUPS = np.arange(90) % 3, np.arange(90) // 30
+FRAME = pd.DataFrame(seeded(0).normal(size=(90, 3)) + 5 * np.eye(3)[LABELS], columns=list("xyz"))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_it_passes_scikit_learns_checks():
+    outcomes = [
+        each["status"] for each in check_estimator(LinkageClustering({"ward": 0.5, "single": 0.5}))
+    ]
+    assert outcomes.count("passed") > 30
+
+
+def test_by_default_it_is_ward_linkage():
+    own, theirs = (
+        kind(n_clusters=7).fit(FRAME) for kind in (LinkageClustering, AgglomerativeClustering)
+    )
+    assert adjusted_rand_score(own.labels_, theirs.labels_) == 1
+    assert own.linkage_matrix_.shape == (89, 4)
+
+
+def test_the_learned_weights_are_those_of_tune():
+    examples = [Points(FRAME[group == GROUPS], LABELS[group == GROUPS]) for group in range(3)]
+    expected = et.tune(Linkage(["ward", "single"], cut="threshold", loss="ari"), examples)
+    assert TunedClustering(loss="ari").fit(FRAME, LABELS, groups=GROUPS).result_ == expected
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n_clusters": 3},
+        {"n_clusters": None},
+        {"n_clusters": 3, "linkage": "complete", "metrics": {"flat": ("cityblock", ["x", "y"])}},
+    ],
+)
+def test_both_work_in_a_cloned_and_pickled_pipeline(options):
+    def pipeline(last):
+        return clone(make_pipeline(StandardScaler().set_output(transform="pandas"), last))
+
+    components = ["euclidean", "flat"] if "linkage" in options else ["ward", "single"]
+    tuned = pipeline(TunedClustering(components, **options))
+    tuned = pickle.loads(pickle.dumps(tuned.fit(FRAME, LABELS, tunedclustering__groups=GROUPS)))
+    found = tuned.predict(FRAME)
+    assert adjusted_rand_score(found, LABELS) > 0.8
+    assert tuned.score(FRAME, LABELS) > 0.9
+    plain = pickle.loads(pickle.dumps(pipeline(LinkageClustering(tuned[-1].weights_, **options))))
+    assert (plain.fit_predict(FRAME) == found).all()
+
+
+def test_bad_input():
+    with pytest.raises(ValueError, match="go together"):
+        LinkageClustering({"ward": 1, "threshold": 2}).fit(FRAME)
+    with pytest.raises(ValueError, match="groups needs one value"):
+        TunedClustering().fit(FRAME, LABELS, groups=[1, 2])
