@@ -15,6 +15,8 @@ from benchmarks import (
 SECTIONS = {
     "clustering-speed": clustering.speed,
     "clustering-optuna": clustering.against_optuna,
+    "clustering-families": clustering.other_families,
+    "clustering-plain": clustering.plain_runs,
     "clustering-new-data": clustering_new_data.gains,
     "alignment-speed": alignment.speed,
     "alignment-optuna": alignment.against_optuna,

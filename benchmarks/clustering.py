@@ -7,11 +7,12 @@ from typing import NamedTuple
 import fastcluster
 import numpy as np
 import optuna
+from scipy.cluster.hierarchy import linkage
 
 import exactune as et
 from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
 from benchmarks.versus_optuna import compare
-from exactune.clustering import Linkage, Points
+from exactune.clustering import Linkage, MixedMetric, Points
 from exactune.clustering._digits import draw_example, images_by_digit
 
 NEW_EXAMPLES = 200
@@ -83,6 +84,50 @@ def against_optuna() -> Table:
         rows = compare(family, examples, new, partial(_on_simplex, names=workload.components))
         for number, row in enumerate(rows):
             yield [*(["", ""] if number else workload.cells()), *row]
+
+
+def other_families() -> Table:
+    yield ["Family", "Tuner", "Time", "Training loss", "Loss on new examples"]
+    workload, metrics = Workload([], 100, 30, 0, 0), ["euclidean", "cosine"]
+    examples, new = workload.draw(workload.examples, seed=0), workload.draw(NEW_EXAMPLES, seed=1)
+    threshold = Linkage(["ward", "single"], cut="threshold", loss="ari")
+    highest = float(et.tune(threshold, examples).space._ranges[-1][1])
+
+    def with_threshold(trial: optuna.trial.BaseTrial) -> dict[str, Fraction]:
+        height = Fraction(trial.suggest_float("threshold", 0, highest))
+        return {**_on_simplex(trial, ["ward", "single"]), "threshold": height}
+
+    for name, family, suggest in [
+        ("ward, single; threshold; ARI", threshold, with_threshold),
+        (
+            "complete over euclidean, cosine",
+            MixedMetric("complete", metrics),
+            partial(_on_simplex, names=metrics),
+        ),
+    ]:
+        for number, row in enumerate(compare(family, examples, new, suggest)):
+            yield ["" if number else name, *row]
+
+
+def plain_runs() -> Table:
+    yield ["Family", "Points", "Time", "SciPy's complete linkage", "Peak memory"]
+    families = {
+        "ward, single": Linkage(["ward", "single"]),
+        "average, complete:cosine": Linkage(["average", "complete:cosine"]),
+        "complete over euclidean, cosine": MixedMetric("complete", ["euclidean", "cosine"]),
+    }
+    for name, family in families.items():
+        for points in (2500, 5000):
+            yield [name, *in_new_process(_plain_run_row, family, points)]
+
+
+def _plain_run_row(family: Linkage | MixedMetric, points: int) -> list[str]:
+    X = np.random.default_rng(0).normal(size=(points, 10))
+    params = dict.fromkeys(family._space.names, 0.5)
+    run = partial(et.evaluate, family, [Points(X, np.arange(points) % 5)], params)
+    seconds, unit = (median_seconds(work, 3) for work in (run, partial(linkage, X, "complete")))
+    times = [f"{seconds:.2f} s, {seconds / unit:.1f} times SciPy's", f"{unit:.2f} s"]
+    return [f"{points:,}", *times, f"{peak_megabytes():.0f} MB"]
 
 
 def _on_simplex(trial: optuna.trial.BaseTrial, names: list[str]) -> dict[str, Fraction]:

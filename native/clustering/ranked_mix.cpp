@@ -5,37 +5,68 @@
 #include "geometry/hyperplane.hpp"
 
 namespace exactune::clustering {
+namespace {
+
+constexpr int kEntryBits = 28;
+constexpr int kDigitBits = 11;
+constexpr int kDigits = 3;
+static_assert(std::int64_t{kMaxPoints} * kMaxPoints / 2 < 1 << kEntryBits);
+
+std::size_t entry_of(std::uint64_t key) { return key & ((1 << kEntryBits) - 1); }
+
+// A radix sort, which is several times as fast as std::sort here.
+void sort_by_leading_bits(std::vector<std::uint64_t>& keys, Watch& watch) {
+  std::vector<std::uint64_t> sorted(keys.size());
+  for (int shift = kEntryBits; shift < kEntryBits + kDigits * kDigitBits; shift += kDigitBits) {
+    watch.tick();
+    const auto digit = [&](std::uint64_t key) { return key >> shift & ((1 << kDigitBits) - 1); };
+    std::vector<std::size_t> starts(1 << kDigitBits);
+    for (const std::uint64_t key : keys) ++starts[digit(key)];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::size_t{0});
+    for (const std::uint64_t key : keys) sorted[starts[digit(key)]++] = key;
+    keys.swap(sorted);
+  }
+}
+
+}  // namespace
 
 RankedMix::RankedMix(const Example& example, const Row& weights, Watch& watch)
-    : example_(example),
-      weights_(weights),
-      sorted_(example.components.front().distances.size()),
-      ranks_(sorted_.size()) {
-  for (std::size_t j = 0; j < weights.size(); ++j) {
-    const double weight = weights[j].to_double(bit_length(weights));
-    for (std::size_t entry = 0; entry < sorted_.size(); ++entry) {
-      sorted_[entry].first += weight * static_cast<double>(example.components[j].distances[entry]);
-      sorted_[entry].second = entry;
-    }
+    : example_(example), weights_(weights), keys_(example.components.front().distances.size()) {
+  double largest = 0;
+  for (const Integer& weight : weights) {
+    largest +=
+        std::ldexp(float_weights_.emplace_back(weight.to_double(bit_length(weights))), kGridBits);
   }
-  using Entry = std::pair<double, std::size_t>;
-  std::ranges::sort(sorted_, {}, &Entry::first);
+  const double scale = std::ldexp(0.99 / largest, kDigits * kDigitBits);
+  for (std::size_t entry = 0; entry < keys_.size(); ++entry) {
+    keys_[entry] = static_cast<std::uint64_t>(estimate(entry) * scale) << kEntryBits | entry;
+  }
+  sort_by_leading_bits(keys_, watch);
 
-  // Floats decide between runs of sums that lie apart, and integers within a run.
-  const auto lie_apart = [](const Entry& a, const Entry& b) {
-    return b.first - a.first > 2 * kRoundoff * b.first + 0x1p40 * kUnderflow;
-  };
-  for (auto start = sorted_.begin(); start != sorted_.end();) {
-    watch.tick();
-    auto end = std::adjacent_find(start, sorted_.end(), lie_apart);
-    end += end != sorted_.end();
-    std::sort(start, end,
-              [&](const Entry& a, const Entry& b) { return compare(a.second, b.second) < 0; });
+  // Leading bits that differ by more than 1 are beyond doubt. The runs between are sorted exactly.
+  const auto lie_apart = [](auto a, auto b) { return (b >> kEntryBits) - (a >> kEntryBits) > 1; };
+  const auto order = [&](auto a, auto b) { return compare(entry_of(a), entry_of(b)); };
+  ranks_.resize(keys_.size());
+  for (auto start = keys_.begin(); start != keys_.end();) {
+    auto end = std::adjacent_find(start, keys_.end(), lie_apart);
+    end += end != keys_.end();
+    if (end - start > 1) watch.tick();
+    std::sort(start, end, [&](auto a, auto b) { return order(a, b) < 0; });
     for (auto first_equal = start; start != end; ++start) {
-      if (compare(first_equal->second, start->second) != 0) first_equal = start;
-      ranks_[start->second] = first_equal - sorted_.begin();
+      if (start != first_equal && order(*first_equal, *start) != 0) first_equal = start;
+      ranks_[entry_of(*start)] = first_equal - keys_.begin();
     }
   }
+}
+
+Integer RankedMix::distance(std::size_t rank) const { return sum(entry_of(keys_[rank])); }
+
+double RankedMix::estimate(std::size_t entry) const {
+  double total = 0;
+  for (std::size_t j = 0; j < weights_.size(); ++j) {
+    total += float_weights_[j] * static_cast<double>(example_.components[j].distances[entry]);
+  }
+  return total;
 }
 
 Integer RankedMix::sum(std::size_t entry) const {
@@ -47,6 +78,11 @@ Integer RankedMix::sum(std::size_t entry) const {
 }
 
 std::strong_ordering RankedMix::compare(std::size_t a, std::size_t b) const {
+  const double x = estimate(a);
+  const double y = estimate(b);
+  if (std::abs(x - y) > kRoundoff * (x + y) + std::ldexp(kUnderflow, kGridBits)) {
+    return x < y ? std::strong_ordering::less : std::strong_ordering::greater;
+  }
   const auto is_equal = [&](const Component& each) {
     return each.distances[a] == each.distances[b];
   };

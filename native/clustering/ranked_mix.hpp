@@ -13,16 +13,18 @@ class RankedMix {
 
   // In SciPy's condensed order. Equal sums have equal ranks.
   std::span<const std::int64_t> ranks() const { return ranks_; }
-  Integer distance(std::size_t rank) const { return sum(sorted_[rank].second); }
+  Integer distance(std::size_t rank) const;
 
  private:
+  double estimate(std::size_t entry) const;
   Integer sum(std::size_t entry) const;
   std::strong_ordering compare(std::size_t a, std::size_t b) const;
 
   const Example& example_;
   const Row& weights_;
-  // Each sum as a float, and its entry.
-  std::vector<std::pair<double, std::size_t>> sorted_;
+  std::vector<double> float_weights_;
+  // Each has a sum's leading bits, and then its entry.
+  std::vector<std::uint64_t> keys_;
   std::vector<std::int64_t> ranks_;
 };
 

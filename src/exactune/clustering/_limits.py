@@ -42,7 +42,7 @@ def _peak_bytes(sizes: Sequence[int], model: Model, *, threads: int, mapped: boo
     # A map's table has a row for every merge too; rounding a metric takes two temporary copies.
     words = sum(_WORDS_PER_PAIR.get(component.linkage, 1) for component in model.components)
     words = 4 * words if mapped else max(words, 3)
-    words += 3 * model.mixes_metrics
+    words += 2 * model.mixes_metrics
     working = words * sum(math.comb(size, 2) for size in sorted(sizes)[-threads:])
     return _WORD * (kept + working)
 
