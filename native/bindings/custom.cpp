@@ -128,7 +128,7 @@ SolutionCells envelope(nb::handle routine, const Polytope& space, int max_cells,
 void bind_custom(nb::module_& module) {
   nb::exception<StaleExpression>(module, "StaleExpressionError");
   nb::class_<Tracer>(module, "Tracer")
-      .def(nb::init<std::shared_ptr<CostMap>, int>())
+      .def(nb::init<std::shared_ptr<CostMap>, int, int>())
       .def("start", &Tracer::start)
       .def("rewind", &Tracer::rewind)
       .def("finish", &Tracer::finish)

@@ -4,10 +4,11 @@
 
 namespace exactune::custom {
 
-Tracer::Tracer(std::shared_ptr<CostMap> map, int max_paths)
+Tracer::Tracer(std::shared_ptr<CostMap> map, int max_paths, int max_depth)
     : map_(std::move(map)),
       paths_left_(max_paths - 1),
-      waiting_{{CostMap::kRoot, map_->space(), {}}} {}
+      max_depth_(max_depth),
+      waiting_{{CostMap::kRoot, map_->space(), {}, 0}} {}
 
 void Tracer::History::add(const Row& form) {
   ++length;
@@ -44,12 +45,13 @@ int Tracer::sign(const Row& form) {
   if (side != Side::both) return side == Side::negative ? -1 : 1;
 
   is_astray_ |= history_.length <= present_->history.length;
+  if (++present_->depth > max_depth_) paths_left_ = 0;
   if (--paths_left_ < 0) throw TooManyCells();
   const SharedPlane cut = std::make_shared<const Hyperplane>(std::move(plane));
   auto [negative, positive] = present_->cell.cut(cut);
   present_->node = map_->split(present_->node, cut);
   present_->cell = std::move(negative);
-  waiting_.push_back({present_->node + 1, std::move(positive), history_});
+  waiting_.push_back({present_->node + 1, std::move(positive), history_, present_->depth});
   return -1;
 }
 

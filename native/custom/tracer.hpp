@@ -16,7 +16,7 @@ struct StaleExpression : std::runtime_error {
 // varies over the present cell, the run keeps one side, and the other waits for a run of its own.
 class Tracer {
  public:
-  Tracer(std::shared_ptr<CostMap> map, int max_paths);
+  Tracer(std::shared_ptr<CostMap> map, int max_paths, int max_depth);
 
   // Moves on to the next cell, if there is one.
   bool start();
@@ -41,10 +41,13 @@ class Tracer {
     int node;
     Polytope cell;
     History history;
+    int depth;
   };
 
   std::shared_ptr<CostMap> map_;
   int paths_left_;
+  // Ends a loop that cuts the cell for ever, before its ever longer numbers fill the memory.
+  int max_depth_;
   std::vector<Branch> waiting_;
   std::optional<Branch> present_;
   History history_;

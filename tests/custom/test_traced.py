@@ -138,9 +138,43 @@ def test_a_function_that_does_not_repeat_itself_is_caught():
 
 
 def test_rounding_that_changes_the_score_is_reported():
-    family = traced(lambda _, p: p["a"] + 1e17 > 1e17)
-    with pytest.warns(UserWarning, match="on plain floats the answer scores 0, not 1"):
-        et.tune(family, [0])
+    with pytest.warns(UserWarning, match="plain floats") as caught:
+        et.tune(traced(lambda _, p: p["a"] + 1e17 > 1e17), [0])
+    assert "on plain floats the answer scores 0, not 1" in str(caught[-1].message)
+
+
+def test_a_function_that_tells_floats_apart_is_reported():
+    with pytest.warns(UserWarning, match="a test of a parameter's type"):
+        et.partition(traced(lambda _, p: p["a"] > 1 and isinstance(p["a"], float)), [0])
+
+
+def test_decimal_data_on_a_step():
+    family = traced(lambda value, p: p["a"] if p["a"] <= value else 0)
+    options = {"step": 0.01, "limits": {"b": (0, 0)}}
+    with pytest.warns(UserWarning, match="a=1.99, b=0 scores 1.99.*Decimals"):
+        et.tune(family, [1.99], **options)
+    result = et.tune(family, [Decimal("1.99")], **options)
+    assert result.score == Fraction("1.99")
+
+
+def test_an_outcome_holds_fractions():
+    result = et.tune(traced(lambda _, p: (0, {"twice": [2 * p["a"]]})), [0])
+    (value,) = result.apply(0, params={"a": 0.1, "b": 0})["twice"]
+    assert (type(value), value) == (Fraction, Fraction(1, 5))
+
+
+def test_awkward_exceptions_arrive_too():
+    class PickyError(Exception):
+        def __init__(self, first, second):
+            super().__init__(first + second)
+
+    def picky(*_):
+        raise PickyError("a", "b")
+
+    with pytest.raises(RuntimeError, match="PickyError: ab"):
+        et.tune(traced(picky), [0, 0], n_jobs=2)
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        et.evaluate(traced(lambda *_: next(iter([]))), [0], {"a": 0, "b": 0})
 
 
 @pytest.mark.parametrize("direction", ["minimize", "maximize"])
@@ -197,8 +231,9 @@ def endless(_, params):
     return steps
 
 
-def test_too_many_cells_stop_with_advice(monkeypatch):
-    monkeypatch.setattr(_traced, "MAX_PATHS", 500)
+@pytest.mark.parametrize("paths", [500, 10**6])
+def test_too_many_cells_stop_with_advice(monkeypatch, paths):
+    monkeypatch.setattr(_traced, "MAX_PATHS", paths)
     with pytest.warns(UserWarning, match="stopped at more than .* fewer parameters"):
         result = et.tune(traced(endless), [0])
     assert (result.status, result.bound, result.score) == ("limit", math.inf, 1)

@@ -17,6 +17,8 @@ class Scores:
 
     def __init__(self) -> None:
         self.numbers: dict[Form, int] = {}
+        # A reason to distrust them.
+        self.doubt = ""
 
     def number(self, score: Form) -> int:
         return self.numbers.setdefault(score, len(self.numbers))
@@ -29,13 +31,14 @@ class Chart:
     scores: list[Form]
     outline: list[int | list[int]]
     regions: list[tuple[list[list[int]], int]]
+    doubt: str
 
     @classmethod
     def of(cls, cells: Cells, scores: Scores) -> "Chart":
         if isinstance(cells, _native.CostMap):
-            return cls(list(scores.numbers), cells.outline(), [])
+            return cls(list(scores.numbers), cells.outline(), [], scores.doubt)
         regions = [(cells.cell(leaf).facets(), cells.cost(leaf)) for leaf in cells.leaves()]
-        return cls(list(scores.numbers), [], regions)
+        return cls(list(scores.numbers), [], regions, scores.doubt)
 
     def fill_map(self, into: _native.CostMap, costs: Sequence[int]) -> None:
         pending = [0]

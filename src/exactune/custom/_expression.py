@@ -54,6 +54,17 @@ def form_of(number: Expression) -> Form:
     return tuple(Fraction(numerator, denominator) for numerator in numerators)
 
 
+def with_fractions(outcome: object) -> object:
+    """Constants become Fractions, also inside plain lists, tuples and dictionaries."""
+    if isinstance(outcome, Expression):
+        return form_of(outcome)[0]
+    if type(outcome) is list or type(outcome) is tuple:
+        return type(outcome)(map(with_fractions, outcome))
+    if type(outcome) is dict:
+        return {key: with_fractions(value) for key, value in outcome.items()}
+    return outcome
+
+
 def _convert(number: object) -> Expression | float | None:
     value = binary_value(number)
     return expression([value]) if isinstance(value, Fraction) else value

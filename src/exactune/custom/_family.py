@@ -126,6 +126,8 @@ class CustomFamily(StepwiseFamily):
             lambda position, chart: into.__setitem__(counted[position][0], chart),
             label="Mapping",
         )
+        for index in [index for index in sorted(into) if into[index].doubt][:1]:
+            warnings.warn(f"example {index}: {into[index].doubt}", stacklevel=4)
 
     def _chart_one(self, job: Job, numbered: tuple[int, Any], check: Check) -> Chart:
         scores = Scores()

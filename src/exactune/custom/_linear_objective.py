@@ -8,6 +8,8 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Setting, as_text, setting_as_text
@@ -24,6 +26,7 @@ from exactune.search._ray_search import Solve, ray_search
 _SOLVER_SLACK = Fraction(1, 10**6)
 # Each answer is held against this many of the first.
 _COMPARED = 4
+_FLOAT_DIGITS = 12
 
 
 class LinearObjective(CustomFamily):
@@ -65,7 +68,18 @@ class LinearObjective(CustomFamily):
     def _call(self, example: Any, setting: Setting) -> tuple[Run, Form]:
         returned = call(self._function, example, dict(setting), at=lambda: setting)
         score, features, outcome = unpacked(returned, "score, features")
-        return Run(finite(score, "the score"), outcome), as_form(features, self._space, "features")
+        form = as_form(features, self._space, "features")
+        if any(isinstance(each, float | np.floating) and each % 1 for each in features.values()):
+            # Sums of floats that should be equal differ in their last digits.
+            digits = _FLOAT_DIGITS - math.ceil(math.log10(max(map(abs, form))))
+            form = tuple(round(entry, digits) for entry in form)
+        return Run(finite(score, "the score"), outcome), form
+
+    def _mismatch(self, what: str) -> Exception:
+        return InputError(
+            f"{what}; the solver must find a true optimum, and solutions with equal features must "
+            "score the same"
+        )
 
 
 def solution_cells(solve: Solve, frame: Frame, job: Job, check: Check) -> Cells:

@@ -22,6 +22,8 @@ def call(function: Callable[..., Any], *arguments: object, at: Callable[[], Sett
         return function(*arguments)
     except Exception as error:
         error.add_note(f"with the parameters {setting_as_text(at())}")
+        if isinstance(error, StopIteration):
+            raise RuntimeError("the function raised StopIteration") from error
         raise
 
 
@@ -46,6 +48,8 @@ def as_form(features: object, space: Space, what: str) -> Form:
     """From a dictionary with a factor for any of the parameters, and for "constant"."""
     if not isinstance(features, Mapping):
         raise InputError(f"{what} must be a dictionary by parameter name, not {features!r}")
+    if CONSTANT in space.names:
+        raise InputError(f"{CONSTANT!r} names the term without a parameter; rename that parameter")
     space._by_name({name: 0 for name in features if name != CONSTANT}, what)
     return tuple(finite(features.get(n, 0), f"{n!r} in {what}") for n in (CONSTANT, *space.names))
 

@@ -55,6 +55,15 @@ class Lattice:
         counts = self.counts[index].tolist()
         return self._frame.setting([n * size for n, size in zip(counts, self.steps, strict=True)])
 
+    def nearest(self, setting: Setting, count: int) -> list[int]:
+        """The rows that lie fewest steps from a setting."""
+        origin = [
+            float(x / step) for x, step in zip(self._frame.point(setting), self.steps, strict=True)
+        ]
+        distances = np.abs(self.counts.astype(float) - origin).sum(axis=1)
+        rows: list[int] = np.argsort(distances, kind="stable")[:count].tolist()
+        return rows
+
     def most_central(self, indices: NDArray[np.intp]) -> int:
         offsets = self.counts[indices] - self.counts[indices].mean(axis=0)
         return int(indices[np.argmin((offsets**2).sum(axis=1))])

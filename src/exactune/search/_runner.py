@@ -1,8 +1,10 @@
 """Running work over the examples: threads, the progress bar, and stopping early."""
 
+import copy
 import math
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -120,7 +122,8 @@ class Runner:
     def _run(self, task: Callable[[int], _Value], count: int) -> Iterable[_Value]:
         threads = min(self.threads, count)
         if threads == 1:
-            return map(task, range(count))
+            # With `map`, a StopIteration in the work would pass for the end of the items.
+            return (task(index) for index in range(count))
         parallel = joblib.Parallel(threads, require="sharedmem", return_as="generator_unordered")
         values: Iterable[_Value] = parallel(map(joblib.delayed(task), range(count)))
         return values
@@ -132,7 +135,14 @@ def _stop_at(deadline: float) -> None:
 
 
 def _numbered(index: int, work: Callable[..., _Value], *arguments: object) -> tuple[int, _Value]:
-    return index, work(*arguments)
+    try:
+        return index, work(*arguments)
+    except Exception as error:
+        try:
+            copy.copy(error)
+        except TypeError:  # Then it cannot be unpickled either, which would break the pool.
+            raise RuntimeError("".join(traceback.format_exception(error))) from None
+        raise
 
 
 class _Crew:
