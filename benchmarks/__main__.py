@@ -10,6 +10,7 @@ from benchmarks import (
     custom,
     output_sensitivity,
     pricing,
+    stable,
 )
 
 SECTIONS = {
@@ -22,6 +23,8 @@ SECTIONS = {
     "alignment-optuna": alignment.against_optuna,
     "pricing-speed": pricing.speed,
     "pricing-rivals": pricing.against_rivals,
+    "stable": stable.on_new_data,
+    "stable-cost": stable.cost,
     "traced-speed": custom.speed,
     "traced-rivals": custom.against_rivals,
     "arrangements": cells.arrangements,

@@ -14,7 +14,14 @@ import parasail
 from Bio import AlignIO
 
 import exactune as et
-from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
+from benchmarks.measure import (
+    Table,
+    in_new_process,
+    median_multiple,
+    median_seconds,
+    peak_megabytes,
+    verdict,
+)
 from benchmarks.versus_optuna import compare
 from exactune.alignment import Aligner, Pair, read_pairs
 
@@ -25,10 +32,15 @@ AMINO_ACIDS = list("ACDEFGHIKLMNPQRSTVWY")
 
 def protein_pairs(start: int = 0, stop: int = 6) -> list[Pair]:
     return [
-        Pair(a, b, core="upper")
+        _in_family(Pair(a, b, core="upper"), path.name)
         for path in sorted((ALIGNMENTS / "protein").iterdir())
         for a, b in islice(combinations(AlignIO.read(path, "fasta"), 2), start, stop)
     ]
+
+
+def _in_family(pair: Pair, family: str) -> Pair:
+    pair.group = family
+    return pair
 
 
 def pair_near_320() -> list[Pair]:
@@ -79,13 +91,13 @@ def speed() -> Table:
 def _speed_row(workload: Workload) -> list[str]:
     pairs = workload.pairs()
     sequences = [[each.upper() for each in pair._sequences] for pair in pairs]
-    unit = median_seconds(
-        lambda: [parasail.nw_trace_scan_16(a, b, 12, 1, parasail.blosum62) for a, b in sequences],
-        51,
-    )
+
+    def baseline() -> object:
+        return [parasail.nw_trace_scan_16(a, b, 12, 1, parasail.blosum62) for a, b in sequences]
+
     ends = {"end_open": (0, 30), "end_extend": (0, 5)} if workload.tunes_ends else {}
     work = partial(workload.verb, Aligner("BLOSUM62", **ends), pairs, progress=False)
-    seconds = median_seconds(partial(work, n_jobs=1), 5)
+    seconds, unit = median_multiple(partial(work, n_jobs=1), baseline, 9, 51)
     is_tuning = workload.verb is et.tune
     return [
         workload.name,
@@ -114,12 +126,12 @@ def against_optuna() -> Table:
         return
     yield ["Tuner", "Time", "Training accuracy", "Accuracy on new pairs"]
     family, pairs, new = Aligner("BLOSUM62"), protein_pairs(), protein_pairs(6, 12)
-    yield from compare(family, pairs, new, _costs)
+    yield from compare(family, pairs, new, gap_costs)
     blast = (et.evaluate(family, each, {"open": 11, "extend": 1}) for each in (pairs, new))
     yield ["BLAST's 11 and 1", "", *(f"{float(score):.2%}" for score in blast)]
 
 
-def _costs(trial: optuna.trial.BaseTrial) -> dict[str, Fraction]:
+def gap_costs(trial: optuna.trial.BaseTrial) -> dict[str, Fraction]:
     # Rounded to millionths, so that the plain run stays in its fastest arithmetic.
     return {
         name: round(Fraction(trial.suggest_float(name, 0, high)), 6)

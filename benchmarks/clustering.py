@@ -81,7 +81,7 @@ def against_optuna() -> Table:
         family = Linkage(workload.components, cut="best")
         examples = workload.draw(workload.examples, seed=0)
         new = workload.draw(NEW_EXAMPLES, seed=1)
-        rows = compare(family, examples, new, partial(_on_simplex, names=workload.components))
+        rows = compare(family, examples, new, partial(on_simplex, names=workload.components))
         for number, row in enumerate(rows):
             yield [*(["", ""] if number else workload.cells()), *row]
 
@@ -95,14 +95,14 @@ def other_families() -> Table:
 
     def with_threshold(trial: optuna.trial.BaseTrial) -> dict[str, Fraction]:
         height = Fraction(trial.suggest_float("threshold", 0, highest))
-        return {**_on_simplex(trial, ["ward", "single"]), "threshold": height}
+        return {**on_simplex(trial, ["ward", "single"]), "threshold": height}
 
     for name, family, suggest in [
         ("ward, single; threshold; ARI", threshold, with_threshold),
         (
             "complete over euclidean, cosine",
             MixedMetric("complete", metrics),
-            partial(_on_simplex, names=metrics),
+            partial(on_simplex, names=metrics),
         ),
     ]:
         for number, row in enumerate(compare(family, examples, new, suggest)):
@@ -130,7 +130,7 @@ def _plain_run_row(family: Linkage | MixedMetric, points: int) -> list[str]:
     return [f"{points:,}", *times, f"{peak_megabytes():.0f} MB"]
 
 
-def _on_simplex(trial: optuna.trial.BaseTrial, names: list[str]) -> dict[str, Fraction]:
+def on_simplex(trial: optuna.trial.BaseTrial, names: list[str]) -> dict[str, Fraction]:
     """Break a stick so that uniform suggestions give uniform weights."""
     weights, rest = {}, Fraction(1)
     for index, name in enumerate(names[:-1]):

@@ -22,6 +22,17 @@ def median_seconds(work: Callable[[], object], repeats: int) -> float:
     return statistics.median(times)
 
 
+def median_multiple(
+    work: Callable[[], object], baseline: Callable[[], object], repeats: int, baseline_repeats: int
+) -> tuple[float, float]:
+    """The seconds of both, in the round with the median ratio. The machine's speed drifts."""
+    rounds = [
+        (median_seconds(work, 1), median_seconds(baseline, baseline_repeats))
+        for _ in range(repeats)
+    ]
+    return sorted(rounds, key=lambda pair: pair[0] / pair[1])[repeats // 2]
+
+
 def in_new_process(work: Callable[..., Value], *arguments: Any) -> Value:
     """So that `peak_megabytes` speaks of this work alone."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

@@ -7,7 +7,7 @@
 namespace exactune::alignment {
 namespace {
 
-// The dynamic program without traceback, a row at a time.
+// The dynamic program without traceback.
 template <class Keys, bool kLocal>
 class Sweep {
  public:
@@ -25,43 +25,12 @@ class Sweep {
     }
   }
 
+  // Two rows at once where there are two, since one alone waits on its gaps to the right.
   void advance(std::size_t i) {
-    if (task_.partners[i] >= 0) {
-      // This cell's only remaining use is as the start of that substitution.
-      Keys& before = row_[task_.partners[i]].best;
-      before = before + task_.recovery_sign();
-    }
-    const Gap across = i + 1 == task_.a.size() ? end_ : inner_;
-    const Gap inner = inner_;
-    const std::uint16_t* steps = task_.substitutions[task_.a[i]].data();
-    const Keys* keys = keys_.data();
-    const Keys origin = origin_;
-    Keys overall = overall_;
-
-    Cell* cell = row_.data();
-    Keys diagonal = cell->best;
-    cell->best = kLocal ? origin : cell->down;
-    cell->down = cell->down + end_.next;
-    Keys right = cell->best + across.first;
-
-    const auto step = [&](std::uint8_t letter, const Gap& downward) {
-      ++cell;
-      const Keys down = cell->down;
-      Keys other = least(diagonal + keys[steps[letter]], down);
-      if (kLocal) other = least(other, origin);
-      const Keys best = least(other, right);
-      if (kLocal) overall = least(overall, best);
-      // Reopening a gap never pays, so `right` need not wait for `best`.
-      right = least(right + across.next, other + across.first);
-      diagonal = cell->best;
-      cell->best = best;
-      cell->down = least(down + downward.next, best + downward.first);
-    };
-    if (task_.b.empty()) return;
-    for (const std::uint8_t letter : std::span(task_.b).first(task_.b.size() - 1))
-      step(letter, inner);
-    step(task_.b.back(), end_);
-    overall_ = overall;
+    Cursor upper = start_row(i);
+    if (i + 1 == task_.a.size()) return run_rows(upper);
+    Cursor lower = start_row(i + 1);
+    run_rows(upper, lower);
   }
 
   const Keys& result() const { return kLocal ? overall_ : row_.back().best; }
@@ -78,6 +47,59 @@ class Sweep {
     Keys down;
   };
 
+  // A row on its way through the columns.
+  struct Cursor {
+    const std::uint16_t* steps;
+    std::ptrdiff_t partner;
+    Gap across;
+    Keys diagonal;
+    Keys right;
+  };
+
+  Cursor start_row(std::size_t i) {
+    const Gap across = i + 1 == task_.a.size() ? end_ : inner_;
+    Cell& cell = row_.front();
+    const Keys diagonal = cell.best;
+    cell.best = kLocal ? origin_ : cell.down;
+    cell.down = cell.down + end_.next;
+    const std::uint16_t* steps = task_.substitutions[task_.a[i]].data();
+    return {steps, task_.partners[i], across, diagonal, cell.best + across.first};
+  }
+
+  void run_rows(std::same_as<Cursor> auto... cursors) {
+    const Keys* keys = keys_.data();
+    const std::uint8_t* letters = task_.b.data();
+    Cell* cells = row_.data() + 1;
+    const Keys origin = origin_;
+    Keys overall = overall_;
+
+    const auto step = [&](Cursor& at, Cell& cell, std::uint8_t letter, const Gap& downward) {
+      Keys other = least(at.diagonal + keys[at.steps[letter]], cell.down);
+      if (kLocal) other = least(other, origin);
+      const Keys best = least(other, at.right);
+      if (kLocal) overall = least(overall, best);
+      // Reopening a gap never pays, so `right` need not wait for `best`.
+      at.right = least(at.right + at.across.next, other + at.across.first);
+      at.diagonal = cell.best;
+      cell.best = best;
+      cell.down = least(cell.down + downward.next, best + downward.first);
+    };
+    // A stretch ends before a scored partner, and before the last column with its end gaps.
+    const std::ptrdiff_t last = std::ssize(task_.b) - 1;
+    for (std::ptrdiff_t j = 0; j <= last;) {
+      ((cursors.diagonal = cursors.diagonal + task_.recovery_sign() * (cursors.partner == j)), ...);
+      const Gap downward = j == last ? end_ : inner_;
+      const std::ptrdiff_t end =
+          j == last ? j + 1 : std::min({last, (cursors.partner > j ? cursors.partner : last)...});
+      for (; j < end; ++j) {
+        Cell cell = cells[j];
+        (step(cursors, cell, letters[j], downward), ...);
+        cells[j] = cell;
+      }
+    }
+    overall_ = overall;
+  }
+
   const Task& task_;
   std::vector<Keys> keys_;
   Gap inner_;
@@ -87,7 +109,7 @@ class Sweep {
   std::vector<Cell> row_;
 };
 
-// Each compiles a row of the sweep for one instruction set.
+// Each compiles a step of the sweep for one instruction set.
 template <int kLanes>
 struct Target {
   [[gnu::flatten]] static void advance(auto& sweep, std::size_t i) { sweep.advance(i); }
@@ -112,7 +134,7 @@ struct Target<8> {
 template <int kLanes, class Keys>
 Keys run(const Task& task, std::vector<Keys> keys, const Keys& origin, Watch& watch) {
   const auto finish = [&](auto sweep) {
-    for (std::size_t i = 0; i < task.a.size(); ++i) {
+    for (std::size_t i = 0; i < task.a.size(); i += 2) {
       if (i % 16 == 0) watch.tick();
       Target<kLanes>::advance(sweep, i);
     }

@@ -3,6 +3,7 @@
 
 #include "bindings/bindings.hpp"
 #include "search/envelope_map.hpp"
+#include "search/float_location.hpp"
 #include "search/optimum.hpp"
 #include "search/rounding.hpp"
 
@@ -27,6 +28,22 @@ std::vector<int> locate_multiples(const CostMap& map, Counts counts, const Row& 
   return leaves;
 }
 
+using FloatPoints = nb::ndarray<const double, nb::ndim<2>, nb::c_contig>;
+
+template <class Cells>
+nb::bytes locate_floats(const Cells& cells, FloatPoints table) {
+  std::vector<int> leaves;
+  {
+    nb::gil_scoped_release released;
+    std::vector<FloatPoint> points(table.shape(0));
+    for (std::size_t row = 0; row < points.size(); ++row) {
+      for (std::size_t i = 0; i < table.shape(1); ++i) points[row].x.at(i) = table(row, i);
+    }
+    leaves = locate_roughly(cells, points);
+  }
+  return nb::bytes(leaves.data(), leaves.size() * sizeof(int));
+}
+
 // Depth first: for a cut its form, and for a leaf its cost alone.
 std::vector<std::variant<Integer, Row>> outline(const CostMap& map) {
   std::vector<std::variant<Integer, Row>> steps;
@@ -48,6 +65,9 @@ std::vector<std::variant<Integer, Row>> outline(const CostMap& map) {
 void bind_search(nb::module_& module) {
   nb::exception<TooManyCells>(module, "TooManyCellsError");
 
+  module.def("locate_floats", &locate_floats<CostMap>)
+      .def("locate_floats", &locate_floats<SolutionCells>)
+      .def("locate_floats", &locate_floats<CellList>);
   module.def("unrounded", &unrounded);
 
   nb::class_<CostMap>(module, "CostMap")

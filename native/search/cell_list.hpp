@@ -25,6 +25,7 @@ class CellList {
 
   int size() const { return static_cast<int>(cells_.size()); }
   const Integer& cost(int cell) const { return costs_.at(cell); }
+  const Planes& planes(int cell) const { return cells_.at(cell).facets; }
   Polytope polytope(int cell) const;
   int locate(const Row& point) const;
 

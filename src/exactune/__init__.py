@@ -4,6 +4,7 @@ from exactune._errors import InputError, LimitError
 from exactune.geometry._space import Space
 from exactune.search._partition import Cell, Partition
 from exactune.search._result import Result
+from exactune.search._saved import load
 from exactune.search._verbs import evaluate, partition, tune
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Result",
     "Space",
     "evaluate",
+    "load",
     "partition",
     "tune",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NoReturn
 
 
 class InputError(ValueError):
@@ -36,3 +37,8 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 def require_choice(what: str, value: object, choices: Sequence[str]) -> None:
     if value not in choices:
         raise InputError(f"{value!r} is no {what}; choose from {listing(choices)}")
+
+
+def missing_function(*_: object) -> NoReturn:
+    """Stands in for a user's function in a loaded result."""
+    raise InputError("a saved result cannot hold your function; pass its family to load as family=")

@@ -100,6 +100,10 @@ class CellList:
     def locate(self, point: _Row, /) -> int: ...
     def adjacency(self, check: _Check, /) -> list[list[int]]: ...
 
+def locate_floats(
+    cells: CostMap | SolutionCells | CellList, points: NDArray[np.float64], /
+) -> bytes: ...
+
 class MapSum:
     def __init__(
         self, maps: Sequence[CostMap], weights: _Row, fraction_bits: _Row = ()

@@ -2,15 +2,19 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Rational, Real
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from exactune._errors import InputError
 
 Number: TypeAlias = int | float | Fraction | Decimal
+Floats: TypeAlias = NDArray[np.float64]
 Setting: TypeAlias = dict[str, Fraction]
 
 
@@ -66,3 +70,11 @@ def as_text(number: Fraction) -> str:
 def setting_as_text(setting: Setting) -> str:
     values = (f"{name}={as_text(value)}" for name, value in setting.items())
     return ", ".join(values) or "nothing to tune"
+
+
+def as_texts(numbers: Mapping[str, Fraction]) -> dict[str, str]:
+    return {name: str(number) for name, number in numbers.items()}
+
+
+def from_texts(texts: Mapping[str, str]) -> Setting:
+    return {name: Fraction(text) for name, text in texts.items()}

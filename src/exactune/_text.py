@@ -1,7 +1,9 @@
 """Users' files as text."""
 
 import gzip
+import os
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import charset_normalizer
@@ -22,3 +24,20 @@ def read_text(path: Path) -> str:
     if decoded is None:
         raise InputError("this is not text in a known encoding; save it as UTF-8")
     return str(decoded)
+
+
+def write_text(path: Path, text: str) -> None:
+    """All of it or nothing: an older file survives a failure."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 
 from exactune._errors import InputError, LimitError, located, require_choice
 from exactune._numbers import Number, Setting, as_text, exact
+from exactune.alignment import _snippets
 from exactune.alignment._instance import PairInstance
 from exactune.alignment._letters import look_like_nucleotides
-from exactune.alignment._matrices import load_matrix
-from exactune.alignment._model import Costs, Model
-from exactune.alignment._outcome import Rows
+from exactune.alignment._matrices import Matrix, load_matrix
+from exactune.alignment._model import MAX_LENGTH, Costs, Model
+from exactune.alignment._outcome import Outcome, Rows
 from exactune.alignment._pair import Pair
 from exactune.alignment._paper_methods import ExecutionDagInstance, RaySearchInstance
 from exactune.geometry._checks import never_stop
@@ -23,7 +24,6 @@ Cost: TypeAlias = Number | tuple[Number, Number]
 
 # A map's time grows faster than the cube of the length. A plain run keeps a byte per two letters.
 MAX_MAPPED_LENGTH = 5_000
-MAX_LENGTH = 20_000
 MAX_COST = 10**9
 
 # A shorter peptide can look like DNA by chance.
@@ -59,6 +59,7 @@ class Aligner(StepwiseFamily):
     """
 
     _score_name = "accuracy"
+    _is_maximised = _is_a_share = _describes_outcomes = True
     _methods = ("walk", *_INSTANCES)
 
     def __init__(
@@ -219,6 +220,50 @@ class Aligner(StepwiseFamily):
         pair = Pair.unaligned(*(data if is_two else data._sequences))
         self._check([pair], threads=1, mapped=False)
         return self._prepare(pair, 0).rows(setting, never_stop)
+
+    def _content(self, examples: Iterable[Any]) -> object:
+        return [isinstance(each, Pair) and (each._sequences, each._partners) for each in examples]
+
+    def _example_name(self, example: Pair, index: int) -> str:
+        has_names = example._names[0].startswith("record")
+        return _place(example, index) + (f": {' and '.join(example._names)}" if has_names else "")
+
+    def _shared_parts(self, example: Pair) -> Sequence[str]:
+        return [sequence.upper() for sequence in example._sequences]
+
+    def _describe(self, outcome: Outcome) -> str:
+        return outcome._as_text()
+
+    def _usage(self, setting: Setting) -> str:
+        return _snippets.biopython(self._model, self._mode, setting)
+
+    def _settings(self) -> dict[str, Any]:
+        """With the whole matrix, so that the result outlives its file."""
+        matrix = self._matrix and {
+            **vars(self._matrix),
+            "scores": [" ".join(map(str, row)) for row in self._matrix.scores],
+        }
+        costs = {
+            n: list(map(str, c)) if isinstance(c, tuple) else str(c) for n, c in self._costs.items()
+        }
+        nucleotides = self._decided_model and self._decided_model.nucleotides
+        rules = {"mode": self._mode, "ties": self._ties}
+        return {"matrix": matrix, "costs": costs, "nucleotides": nucleotides, **rules}
+
+    @classmethod
+    def _from_settings(cls, settings: dict[str, Any]) -> "Aligner":
+        costs: dict[str, Any] = {
+            name: tuple(map(Fraction, cost)) if isinstance(cost, list) else Fraction(cost)
+            for name, cost in settings["costs"].items()
+        }
+        plain = settings["matrix"]
+        family = cls(plain and "auto", mode=settings["mode"], ties=settings["ties"], **costs)
+        if plain:
+            scores = tuple(tuple(map(Fraction, row.split())) for row in plain["scores"])
+            family._matrix, family._is_auto = Matrix(**plain | {"scores": scores}), False
+        nucleotides = settings["nucleotides"]
+        family._decided_model = Model(family._matrix, family._costs, nucleotides=nucleotides)
+        return family
 
 
 def _place(pair: Pair, index: int) -> str:

@@ -11,6 +11,8 @@ from exactune.alignment._letters import ANY_RESIDUES, NUCLEOTIDES, TRANSITIONS
 from exactune.alignment._matrices import Matrix
 from exactune.geometry._space import Form, Range
 
+MAX_LENGTH = 20_000
+
 Costs: TypeAlias = Mapping[str, Fraction | Range]
 
 
@@ -33,6 +35,7 @@ class Model:
     def __init__(self, matrix: Matrix | None, costs: Costs, *, nucleotides: bool) -> None:
         self.matrix = matrix
         self.costs = costs
+        self.nucleotides = nucleotides
         self.steps = [self._step(name) for name in ("open", "extend", "end_open", "end_extend")]
         if matrix is not None:
             self.letters = matrix.letters

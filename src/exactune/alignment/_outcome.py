@@ -6,8 +6,10 @@ from fractions import Fraction
 from itertools import groupby
 
 from exactune import _native
+from exactune._numbers import as_text
 from exactune.alignment._model import Model
 
+_LINE_LENGTH = 80
 _PLURALS = {
     "match": "matches",
     "mismatch": "mismatches",
@@ -33,6 +35,15 @@ class Outcome:
 
     def __hash__(self) -> int:
         return hash(self.alignment)
+
+    def _as_text(self) -> str:
+        rows = self.alignment
+        lines = [", ".join(f"{name} {as_text(Fraction(n))}" for name, n in self.features.items())]
+        if any(rows.starts):
+            lines.append(f"from positions {rows.starts[0] + 1} and {rows.starts[1] + 1}")
+        for start in range(0, len(rows[0]), _LINE_LENGTH):
+            lines += ["", *(f"  {row[start : start + _LINE_LENGTH]}" for row in rows)]
+        return "\n".join(lines)
 
 
 def as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:

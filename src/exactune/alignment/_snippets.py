@@ -5,10 +5,9 @@ import shlex
 from fractions import Fraction
 
 from exactune._numbers import Setting
-from exactune.alignment._aligner import MAX_LENGTH
 from exactune.alignment._letters import TRANSITIONS
 from exactune.alignment._matrices import Matrix
-from exactune.alignment._model import Model
+from exactune.alignment._model import MAX_LENGTH, Model
 
 # The matrices whose copies in these tools equal Biopython's.
 _COMMON = ["BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90", "PAM30", "PAM70", "PAM250"]

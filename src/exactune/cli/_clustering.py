@@ -100,7 +100,7 @@ def clustering(
     if standardize and distances:
         raise InputError("--standardize works on coordinates, not on --distances")
     dataset = load_dataset(
-        _sources(files, distances=distances),
+        sources(files, distances=distances),
         label_files,
         Layout(label, group, comma_list(columns or ""), sheet, decimal),
         distances=distances,
@@ -125,8 +125,9 @@ def clustering(
         "columns": dataset.used_columns,
         "unused_columns": dataset.unused_columns,
     }
+    reading = {"columns": dataset.used_columns, "standardize": standardize, "distances": distances}
     summary = tuning.run(family, dataset.examples)
-    return tuning.show(summary, _notes(dataset, standardize=standardize), facts)
+    return tuning.show(summary, _notes(dataset, standardize=standardize), facts, reading=reading)
 
 
 def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str]]]:
@@ -145,7 +146,7 @@ def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str
     return parts[1].strip(), (parts[2].strip(), list(dict.fromkeys(chosen)))
 
 
-def _sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:
+def sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:
     """The i-th file of each metric belongs to the i-th set of points."""
     by_metric: dict[str, list[Path]] = {}
     for file in files:

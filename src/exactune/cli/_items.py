@@ -89,9 +89,7 @@ def _counts(given: Fraction | dict[str, Fraction]) -> Any:
 
 
 def _markets(read: "Valuations") -> tuple[list[Any], list[Fraction] | None]:
-    rows: dict[str, list[int]] = {}
-    for row, market in enumerate(read.markets or [""] * len(read.values)):
-        rows.setdefault(market, []).append(row)
+    rows = read.rows_by_market()
     tables = [read.values[own] for own in rows.values()]
     if (weights := read.weights) is None:
         return tables, None

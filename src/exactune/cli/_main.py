@@ -7,6 +7,7 @@ import click
 
 from exactune._errors import InputError
 from exactune.cli._alignment import alignment
+from exactune.cli._apply import apply
 from exactune.cli._clustering import clustering
 from exactune.cli._demo import demo
 from exactune.cli._items import items
@@ -17,7 +18,7 @@ _BAD_INPUT = 2
 
 
 @click.group(
-    commands=[alignment, clustering, demo, items, tariff],
+    commands=[alignment, apply, clustering, demo, items, tariff],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="exactune")

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -34,6 +34,7 @@ class Shop:
     examples: Any
     weights: Sequence[Fraction] | None
     has_markets: bool = False
+    reading: Mapping[str, Any] | None = None
 
     @property
     def size(self) -> Fraction:
@@ -115,7 +116,7 @@ def sell(
         _under_worst_ties(shop, at_worst, safest),
     ]
     notes = notes + column_notes(*columns)
-    return tuning.show(summary, notes, facts, answer="\n\n".join(sections))
+    return tuning.show(summary, notes, facts, answer="\n\n".join(sections), reading=shop.reading)
 
 
 def _safest(tuning: Tuning, shop: Shop, best: Summary) -> Summary | None:

@@ -5,14 +5,13 @@ import os
 import re
 import reprlib
 from collections.abc import Sequence
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import click
 
 from exactune._errors import InputError
-from exactune._numbers import as_floats, as_text, setting_as_text
+from exactune._numbers import as_floats, setting_as_text
 from exactune.alignment import Aligner, Pair
 from exactune.alignment._files import read_sequences
 from exactune.cli._tuning import Tuning
@@ -20,22 +19,21 @@ from exactune.geometry._space import Space
 from exactune.search._partition import Cell
 from exactune.search._verbs import partition
 
-_LINE_LENGTH = 80
-
 
 def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> int:
-    if tuning.baseline or tuning.step or tuning.time_limit or tuning.gap != "0":
+    if tuning.baseline or tuning.step or tuning.time_limit or tuning.gap != "0" or tuning.save:
         raise InputError(
-            "--pair does not tune, so it takes no --baseline, --step, --gap or --time-limit"
+            "--pair does not tune, so it takes no --baseline, --step, --gap, --time-limit or --save"
         )
     pair = _read_pair(arguments)
     family = family._for_examples([pair])
     limits = tuning.limits(family)
     if (setting := tuning.setting_at(family)) is not None:
         family = family._over(Space.box(**{name: (x, x) for name, x in setting.items()}))
-    cells = sorted(
-        partition(family, [pair], limits=limits, method=tuning.method), key=lambda cell: -cell.share
-    )
+    regions_found = partition(family, [pair], limits=limits, method=tuning.method)
+    if tuning.report:
+        regions_found.report(tuning.report)
+    cells = sorted(regions_found, key=lambda cell: -cell.share)
 
     if tuning.as_json:
         regions = [_as_json(cell) for cell in cells]
@@ -67,15 +65,8 @@ def _read_pair(arguments: Sequence[str]) -> Pair:
 
 
 def _as_text(cell: Cell) -> str:
-    rows = cell.outcome.alignment
-    features = (f"{name} {as_text(Fraction(n))}" for name, n in cell.outcome.features.items())
     around = f", around {setting_as_text(cell.point)}" if cell.point else ""
-    lines = [f"{100 * float(cell.share):.3g}% of the space{around}", ", ".join(features)]
-    if any(rows.starts):
-        lines.append(f"from positions {rows.starts[0] + 1} and {rows.starts[1] + 1}")
-    for start in range(0, len(rows[0]), _LINE_LENGTH):
-        lines += ["", *(f"  {row[start : start + _LINE_LENGTH]}" for row in rows)]
-    return "\n".join(lines)
+    return f"{100 * float(cell.share):.3g}% of the space{around}\n{cell.outcome._as_text()}"
 
 
 def _as_json(cell: Cell) -> dict[str, Any]:

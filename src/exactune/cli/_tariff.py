@@ -66,7 +66,11 @@ def tariff(
     layout = Layout(form, comma_list(columns or ""), weight, None, sheet, decimal)
     read = read_quantities(file, layout, values, max_units)
     shop = Shop(
-        lambda ties: Tariff(menu, unit_cost=cost, ties=ties), describe, read.values, read.weights
+        lambda ties: Tariff(menu, unit_cost=cost, ties=ties),
+        describe,
+        read.values,
+        read.weights,
+        reading={"values": values, "max_units": max_units},
     )
     count, units = read.values.shape
     notes = [f"Buyers: {count:,}, with values for up to {units} units", *read.notes]

@@ -1,15 +1,18 @@
 """The options that every tuning command takes, and the run that they ask for."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
 from exactune._errors import InputError
 from exactune._numbers import Setting
+from exactune.cli._assessment import Assessment
 from exactune.cli._summary import Summary
 from exactune.geometry._space import Range
 from exactune.search._family import Family, Request
@@ -17,6 +20,19 @@ from exactune.search._runner import Runner
 from exactune.search._verbs import checked_gap
 
 INTERRUPTED = 130
+
+
+def output_option(flag: str, purpose: str) -> Callable[..., Any]:
+    """The folder is checked at once, so that no long run is lost to a slip."""
+
+    def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+        if path and not os.access(path.resolve().parent, os.W_OK):
+            raise click.BadParameter(f"there is no folder {str(path.parent)!r} to write in")
+        return path
+
+    kind = click.Path(dir_okay=False, path_type=Path)
+    return click.option(flag, type=kind, callback=check, metavar="FILE", help=purpose)
+
 
 _OPTIONS = [
     click.option(
@@ -33,6 +49,13 @@ _OPTIONS = [
         "--method", default="auto", metavar="NAME", help="One of the paper's, to compare."
     ),
     click.option("--jobs", type=int, metavar="N", help="Threads.  [default: every core]"),
+    output_option("--save", "Write the result, for exactune apply."),
+    output_option("--report", "Write a page with the map, as HTML."),
+    click.option(
+        "--validate/--no-validate",
+        default=None,
+        help="Show held-out scores and advise a setting.  [default: yes, except for prices]",
+    ),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 ]
 
@@ -47,6 +70,9 @@ class Tuning:
     time_limit: float | None
     method: str
     jobs: int | None
+    save: Path | None
+    report: Path | None
+    validate: bool | None
     as_json: bool
     default_step: Fraction | None = None
 
@@ -87,10 +113,25 @@ class Tuning:
         facts: Mapping[str, Any],
         appendix: str = "",
         answer: str = "",
+        reading: Mapping[str, Any] | None = None,
     ) -> int:
-        """Print the answer with the texts, or as JSON with the `facts`. Return the exit code."""
-        sections = ["\n".join(notes), answer or summary.as_text(), appendix]
-        click.echo(summary.as_json(facts) if self.as_json else "\n\n".join(filter(None, sections)))
+        """Print the answer with the texts, or as JSON with the `facts`. Return the exit code.
+
+        `reading` is what `exactune apply` needs to know to read new data alike.
+        """
+        result, assessment = summary.result, Assessment()
+        if result and summary.status != "interrupted":
+            study = result._record.get_study(result.family, None)
+            if self.validate or (self.validate is None and study.is_quick):
+                assessment = Assessment.of(result)
+        sections = ["\n".join(notes), answer or summary.as_text(), assessment.text, appendix]
+        text = "\n\n".join(filter(None, sections))
+        click.echo(summary.as_json({**facts, **assessment.facts}) if self.as_json else text)
+        if result and self.save:
+            result._record.reading = dict(reading or {})
+            result.save(self.save)
+        if result and self.report:
+            result.report(self.report)
         return INTERRUPTED if summary.status == "interrupted" else 0
 
     def limits(self, family: Family) -> dict[str, Range]:
@@ -100,6 +141,8 @@ class Tuning:
     def setting_at(self, family: Family) -> Setting | None:
         if self.at and (self.ranges or self.step):
             raise InputError("--at scores one setting, so it takes no --range or --step")
+        if self.at and (self.save or self.report or self.validate):
+            raise InputError("--at does not tune, so it takes no --save, --report or --validate")
         return _setting(self.at, "--at", family)
 
     def steps(self, family: Family) -> Fraction | Setting | None:

@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
 from exactune._errors import InputError, listing, located
+from exactune._numbers import Floats
 from exactune._tables.grid import comparable
 from exactune.clustering._examples import Distances, Example, Origin, Points
 from exactune.clustering._files import read_records
 from exactune.clustering._label_files import read_labels
-from exactune.clustering._matrices import Floats
 from exactune.clustering._records import Layout, Records, matching_rows
+
+_PARTS = 5
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def load_dataset(
         dataset.labels.update(filter(None, labels))
         dataset.unlabelled_rows += labels.count("")
 
-        for suffix, rows in _split(records, subsampling, rng).items():
+        for number, (suffix, rows) in enumerate(_split(records, subsampling, rng).items()):
             own_labels = [labels[row] for row in rows]
             with located(name + suffix):
                 if distances:
@@ -75,9 +78,11 @@ def load_dataset(
                     example: Example = Distances(matrices, own_labels)
                 else:
                     points = records.values[rows]
-                    example = Points(_standardized(points) if standardize else points, own_labels)
+                    example = Points(standardized(points) if standardize else points, own_labels)
                     example._column_names = _as_in_first_file(records.used_columns, dataset)
             example._origin = Origin(name + suffix, [records.rows[row] for row in rows])
+            if subsampling:
+                example.group = (index, number % _part_count(len(labels), subsampling))
             dataset.examples.append(example)
     return dataset
 
@@ -107,9 +112,11 @@ def _split(
     if subsampling is not None:
         if subsampling.points > size:
             raise InputError(f"--subsample {subsampling.points} is more than the {size} rows")
+        # Held-out scores need examples that share no row, so each comes from one part of the table.
+        parts = np.array_split(rng.permutation(size), _part_count(size, subsampling))
         return {
-            f", subsample {i + 1}": sorted(rng.choice(size, subsampling.points, replace=False))
-            for i in range(subsampling.examples)
+            f", subsample {i + 1}": sorted(rng.choice(part, subsampling.points, replace=False))
+            for i, part in zip(range(subsampling.examples), cycle(parts))
         }
     if records.groups is None:
         return {"": list(range(size))}
@@ -119,7 +126,11 @@ def _split(
     return groups
 
 
-def _standardized(points: Floats) -> Floats:
+def _part_count(size: int, subsampling: Subsampling) -> int:
+    return min(size // subsampling.points, _PARTS)
+
+
+def standardized(points: Floats) -> Floats:
     # A constant column's spread is rounding noise, not always zero.
     spread = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), np.inf)
     scores: Floats = (points - points.mean(axis=0)) / spread

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.datasets import load_digits
 
+from exactune._numbers import Floats
 from exactune.clustering._examples import Points
-from exactune.clustering._matrices import Floats
 
 _CLASSES = 5
 

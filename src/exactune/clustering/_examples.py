@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist, squareform
 
 from exactune._errors import InputError, listing, located
+from exactune._numbers import Floats
 from exactune.clustering._matrices import (
-    Floats,
     checked_distances,
     checked_points,
     condensed_size,
@@ -36,10 +36,14 @@ class Example(ABC):
             raise InputError(f"there are {len(self._codes)} labels for {size} points")
         self._label_count = max(self._codes) + 1
         self._origin: Origin | None = None
+        self.group: Hashable = None
 
     @abstractmethod
     def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
         """Condensed distances, finite and not negative. None asks for the default metric."""
+
+    @abstractmethod
+    def _content(self) -> object: ...
 
     def _place(self, index: int) -> str:
         return self._origin.name if self._origin else f"example {index}"
@@ -72,6 +76,9 @@ class Points(Example):
         if not (np.isfinite(distances).all() and (distances >= 0).all()):
             raise InputError(self._explain_undefined(metric, points, distances))
         return distances
+
+    def _content(self) -> object:
+        return self._coordinates, self._codes
 
     def _positions(self, columns: slice | tuple[int | str, ...], metric: str) -> slice | list[int]:
         """Text is a data frame's name for a column, and a number its position."""
@@ -139,6 +146,9 @@ class Distances(Example):
                 f"use after the linkage, as in 'single:{next(iter(self._matrices))}'"
             )
         return self._matrices[metric]
+
+    def _content(self) -> object:
+        return self._matrices, self._codes
 
 
 def _label_codes(labels: Iterable[Hashable]) -> list[int]:

@@ -1,7 +1,7 @@
 """What the families of agglomerative clustering share."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._errors import InputError, LimitError, located
-from exactune._numbers import Number, Setting
+from exactune._numbers import Floats, Number, Setting, as_floats, from_texts
 from exactune.clustering._examples import Example, Points
 from exactune.clustering._execution_tree import ExecutionTreeInstance
 from exactune.clustering._instance import LinkageInstance
 from exactune.clustering._limits import check_memory, check_size
-from exactune.clustering._matrices import Floats
 from exactune.clustering._model import THRESHOLD, Model
 from exactune.geometry._checks import never_stop
 from exactune.geometry._space import Space
@@ -29,6 +28,8 @@ _ANY_HEIGHT = (Fraction(0), Fraction(10**300))
 
 class ClusteringFamily(StepwiseFamily):
     _score_name = "loss"
+    _is_maximised = False
+    _is_a_share = True
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -102,6 +103,33 @@ class ClusteringFamily(StepwiseFamily):
         instance = self._for_new_data(data)
         count = instance.checked_count(options["n_clusters"]) if options else None
         return np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
+
+    def _content(self, examples: Iterable[Any]) -> object:
+        return [each._content() if isinstance(each, Example) else None for each in examples]
+
+    def _example_name(self, example: Example, index: int) -> str:
+        return example._place(index)
+
+    def _usage(self, setting: Setting) -> str:
+        settings, metrics = self._settings(), self._model.metrics
+        options = {
+            "linkage": settings.get("linkage"),
+            "metrics": {n: tuple(m) for n, m in metrics.items()},
+        }
+        lines = [
+            f"{as_floats(setting)!r}",
+            f"n_clusters={None if self._model.has_threshold else 'k'}",
+        ]
+        lines += [f"{name}={value!r}" for name, value in options.items() if value]
+        if isinstance(scale := settings["scale"], dict):
+            lines.append(f"scale={as_floats(from_texts(scale))!r}")
+        elif not scale:
+            lines.append("scale=False")
+        arguments = "".join(f"    {line},\n" for line in lines)
+        return (
+            "from exactune.clustering import LinkageClustering\n\n"
+            f"labels = LinkageClustering(\n{arguments}).fit_predict(X)"
+        )
 
     def _for_new_data(self, data: Any) -> LinkageInstance:
         example = data if isinstance(data, Example) else Points(data)

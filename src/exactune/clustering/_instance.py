@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._errors import InputError
-from exactune._numbers import Setting, as_integer_rows, as_integers, whole
+from exactune._numbers import Floats, Setting, as_integer_rows, as_integers, whole
 from exactune.clustering._examples import UNLABELLED, Example
-from exactune.clustering._matrices import Floats
 from exactune.clustering._model import THRESHOLD, Model
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame

@@ -1,6 +1,7 @@
 """The families of mixed linkages and of mixed metrics."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from exactune import _native
 from exactune._errors import InputError
@@ -53,6 +54,13 @@ class Linkage(ClusteringFamily):
     def __repr__(self) -> str:
         return self._repr
 
+    def _settings(self) -> dict[str, Any]:
+        return {"components": list(self._space._weights), **self._model.as_plain()}
+
+    @classmethod
+    def _from_settings(cls, settings: dict[str, Any]) -> "Linkage":
+        return cls(settings["components"], **Model.options_from_plain(settings))
+
 
 class MixedMetric(ClusteringFamily):
     """One linkage over a weighted sum of metrics, which are mixed first and linked after.
@@ -89,6 +97,19 @@ class MixedMetric(ClusteringFamily):
 
     def __repr__(self) -> str:
         return self._repr
+
+    def _settings(self) -> dict[str, Any]:
+        linkage = self._model.components[0].linkage.name
+        return {"linkage": linkage, "names": list(self._space._weights), **self._model.as_plain()}
+
+    @classmethod
+    def _from_settings(cls, settings: dict[str, Any]) -> "MixedMetric":
+        options = Model.options_from_plain(settings)
+        defined = options.pop("metrics")
+        metrics = (
+            {name: defined[name] for name in settings["names"]} if defined else settings["names"]
+        )
+        return cls(settings["linkage"], metrics, **options)
 
 
 def _parse_component(name: str) -> Component:

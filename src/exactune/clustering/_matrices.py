@@ -10,8 +10,8 @@ from scipy.sparse import issparse
 from scipy.spatial.distance import squareform
 
 from exactune._errors import InputError
+from exactune._numbers import Floats
 
-Floats: TypeAlias = NDArray[np.float64]
 # Names an entry of a matrix, given its row and column, in the user's terms.
 EntryNamer: TypeAlias = Callable[[int, int], str]
 

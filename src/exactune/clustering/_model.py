@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from exactune import _native
-from exactune._errors import InputError, LimitError, listing, require_choice
-from exactune._numbers import Number, positive
+from exactune._errors import InputError, LimitError, listing, missing_function, require_choice
+from exactune._numbers import Number, from_texts, positive
 
 THRESHOLD = "threshold"
 
@@ -29,6 +29,22 @@ class Component(NamedTuple):
 class Metric(NamedTuple):
     distance: Distance
     columns: slice | tuple[int | str, ...] = slice(None)
+
+    def as_plain(self) -> dict[str, Any]:
+        plain: dict[str, Any] = {
+            "distance": self.distance if isinstance(self.distance, str) else None
+        }
+        if isinstance(columns := self.columns, slice):
+            ends = (columns.start, columns.stop, columns.step)
+            return plain | {"slice": [None if end is None else int(end) for end in ends]}
+        return plain | {
+            "columns": [each if isinstance(each, str) else int(each) for each in columns]
+        }
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> "Metric":
+        columns = slice(*plain["slice"]) if "slice" in plain else tuple(plain["columns"])
+        return cls(plain["distance"] or missing_function, columns)
 
 
 @dataclass(frozen=True)
@@ -69,6 +85,20 @@ class Model:
         if cut == THRESHOLD and scales is True:
             scales = {component.metric: Fraction(1) for component in components}
         return cls(components, defined, _native.Cut[cut], _native.Loss[loss], scales, mixes_metrics)
+
+    def as_plain(self) -> dict[str, Any]:
+        """The options that both families take, in JSON's values."""
+        scale: object = self.scale
+        if isinstance(self.scale, Mapping):
+            scale = {metric or "euclidean": str(each) for metric, each in self.scale.items()}
+        metrics = {name: metric.as_plain() for name, metric in self.metrics.items()}
+        return {"cut": self.cut.name, "loss": self.loss.name, "scale": scale, "metrics": metrics}
+
+    @staticmethod
+    def options_from_plain(plain: Mapping[str, Any]) -> dict[str, Any]:
+        scale = plain["scale"] if isinstance(plain["scale"], bool) else from_texts(plain["scale"])
+        metrics = {name: Metric.from_plain(each) for name, each in plain["metrics"].items()}
+        return {"cut": plain["cut"], "loss": plain["loss"], "scale": scale, "metrics": metrics}
 
     @property
     def has_threshold(self) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError
+from exactune._numbers import Floats
 from exactune._tables.grid import comparable
-from exactune.clustering._matrices import Floats
 
 # Each row's name, by the title of the column that holds it.
 Keys: TypeAlias = Mapping[str, list[str]]

@@ -11,9 +11,11 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from exactune import _native
-from exactune._errors import InputError, require_choice
-from exactune._numbers import Setting
+from exactune._errors import InputError, missing_function, require_choice
+from exactune._numbers import Floats, Setting
 from exactune.custom._affine_search import search_affine
 from exactune.custom._chart import Chart, Packing, Scores
 from exactune.geometry._checks import MAX_CELLS, Check
@@ -23,7 +25,7 @@ from exactune.geometry._space import Space
 from exactune.search._affine import Affine
 from exactune.search._answer import Answer
 from exactune.search._family import Request
-from exactune.search._instance import Cells, Instance
+from exactune.search._instance import Cells, Instance, locate_floats
 from exactune.search._lattice_search import LatticeSearch
 from exactune.search._partition import Cell, Partition
 from exactune.search._problem import Problem
@@ -59,6 +61,7 @@ class CustomFamily(StepwiseFamily):
         require_choice("direction", direction, ["minimize", "maximize"])
         self._function, self._space, self._direction = function, space, direction
         self._sign = 1 if direction == "minimize" else -1
+        self._is_maximised = direction == "maximize"
 
     def __repr__(self) -> str:
         name = getattr(self._function, "__name__", "function")
@@ -87,6 +90,8 @@ class CustomFamily(StepwiseFamily):
         if runner.status != "optimal":
             runner.expire()
         result = super()._tune(self._with_instances(request, charts))
+        # It has the instances in place of the examples.
+        result._record.get_study(self, None).request = request
         if result.status == "limit":
             warnings.warn(
                 f"the search stopped at {self._too_many_cells}, so nothing is proved; use smaller "
@@ -169,6 +174,14 @@ class CustomFamily(StepwiseFamily):
         )
         return Affine(constant, dict(zip(frame.space.names, slopes, strict=True)))
 
+    def _settings(self) -> dict[str, Any]:
+        return {"space": self._space._as_plain(), "direction": self._direction}
+
+    @classmethod
+    def _from_settings(cls, settings: dict[str, Any]) -> "CustomFamily":
+        space = Space._from_plain(settings["space"])
+        return cls(missing_function, space, direction=settings["direction"])
+
     def _mismatch(self, what: str) -> Exception:
         return InputError(f"{what}; {NOT_REPEATABLE}")
 
@@ -226,6 +239,15 @@ class _CustomInstance(Instance):
         if self._chart and self._chart.regions:
             return self._chart.as_list(frame, self._costs)
         return super().cells(frame, check)
+
+    def mapped_scores(self, cost_map: _native.CostMap, points: Floats) -> Floats:
+        if self.is_stepwise:
+            return super().mapped_scores(cost_map, points)
+        leaves, which = locate_floats(cost_map, points)
+        digits = (self.packing.unpack(cost_map.cost(leaf), points.shape[1] + 1) for leaf in leaves)
+        forms = np.array([[float(a * self.score_per_cost) for a in form] for form in digits])[which]
+        scores: Floats = forms[:, 0] + (forms[:, 1:] * points).sum(axis=1)
+        return scores
 
     def _run(self, setting: Setting) -> Run:
         with naming(self._index, self._example):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from exactune._errors import InputError, listing
 from exactune._numbers import Number, Setting, as_text, exact
@@ -60,6 +60,28 @@ class Space:
             terms = (f"{as_text(-a)} {name}" for a, name in zip(normal, self.names, strict=True))
             parts.append(f"{' + '.join(terms)} <= {as_text(offset)}")
         return f"<Space {', '.join(parts)}>"
+
+    def _as_plain(self) -> dict[str, Any]:
+        """In JSON's values."""
+        ranges = zip(self.names, self._ranges, strict=True)
+        return {
+            "ranges": [[name, str(low), str(high)] for name, (low, high) in ranges],
+            "weights": list(self._weights),
+            "constraints": [list(map(str, form)) for form in self._constraints],
+        }
+
+    @classmethod
+    def _from_plain(cls, plain: Mapping[str, Any]) -> Space:
+        return cls(
+            tuple(name for name, _, _ in plain["ranges"]),
+            tuple((Fraction(low), Fraction(high)) for _, low, high in plain["ranges"]),
+            tuple(plain["weights"]),
+            tuple(tuple(map(Fraction, form)) for form in plain["constraints"]),
+        )
+
+    def _as_constraint(self, form: Form) -> tuple[dict[str, Fraction], str, Fraction]:
+        """That the form is not negative, as `where` takes it."""
+        return {name: -a for name, a in zip(self.names, form[1:], strict=True)}, "<=", form[0]
 
     def _narrowed(self, limits: Limits | None, where: Sequence[Constraint] | None) -> Space:
         ranges = dict(zip(self.names, self._ranges, strict=True))

@@ -1,6 +1,6 @@
 """The examples of a pricing family: buyers, or markets of them."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -52,6 +52,9 @@ class Buyers:
     @cached_property
     def largest_size(self) -> int:
         return max(self.highest, -int(self.values.min()), 1)
+
+    def __iter__(self) -> Iterator[list[list[int]]]:
+        return map(self.example, range(len(self.weights)))
 
     def values_in(self, unit: Fraction) -> Integers:
         return self.values if unit == self.unit else self.values * (self.unit // unit)

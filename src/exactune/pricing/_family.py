@@ -19,14 +19,17 @@ from exactune.pricing._money import MAX_DIGITS
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._scope import Scope, price_scope
 from exactune.pricing._search import Offer, best_of
+from exactune.pricing._study import PriceStudy
 from exactune.search._affine import Affine
 from exactune.search._family import Family, Request
 from exactune.search._partition import Cell, Partition
 from exactune.search._result import Baseline, Result
+from exactune.search._weights import whole_weights
 
 
 class PriceFamily(Family):
     _score_name = "profit"
+    _is_maximised = True
 
     def __init__(self, names: Sequence[str], ties: str) -> None:
         require_choice("rule for ties", ties, ["seller", "worst"])
@@ -64,24 +67,29 @@ class PriceFamily(Family):
     ) -> tuple[Offer, Fraction]:
         """The best offer, which is no worse than `start`, and a bound."""
 
+    def _read(self, request: Request) -> Buyers:
+        if isinstance(read := request.examples, Buyers):
+            return replace(read, weights=whole_weights(request.weights, len(read.weights)))
+        return self._buyers(request.examples, request.weights)
+
     def _scope(self, buyers: Buyers, request: Request) -> Scope:
         ceilings = self._ceilings(buyers)
         return price_scope(self._space, ceilings, request.limits, request.where, request.step)
 
     def _needs_a_limit(self, request: Request) -> bool:
-        buyers = self._buyers(request.examples, request.weights)
+        buyers = self._read(request)
         return self._is_open_ended(buyers, self._scope(buyers, request), request)
 
     def _is_open_ended(self, buyers: Buyers, scope: Scope, request: Request) -> bool:
-        has_an_end = request.runner.has_time_limit or request.gap > 0
+        has_an_end = request.runner.time_limit is not None or request.gap > 0
         return not has_an_end and len(buyers.values) > self._provable_buyers(scope)
 
     def _evaluate(self, request: Request, setting: Setting) -> Fraction:
-        buyers = self._buyers(request.examples, request.weights)
+        buyers = self._read(request)
         return self._profit(buyers, setting) / buyers.total_weight
 
     def _score_baselines(self, request: Request) -> dict[str, Baseline]:
-        buyers = self._buyers(request.examples, request.weights).that_count()
+        buyers = self._read(request).that_count()
         return _scored(self._baselines(buyers, self._scope(buyers, request), request), buyers)
 
     def _tune(self, request: Request) -> Result:
@@ -90,7 +98,8 @@ class PriceFamily(Family):
                 "with ties against the seller, real prices can always come closer to a tie and "
                 "earn more; pass a step, such as step=0.01"
             )
-        buyers = self._buyers(request.examples, request.weights).that_count()
+        study = PriceStudy(self, everyone := self._read(request), request)
+        buyers = everyone.that_count()
         scope = self._scope(buyers, request)
         runner = request.runner
         if self._is_open_ended(buyers, scope, request):
@@ -111,7 +120,7 @@ class PriceFamily(Family):
                 f"but the plain algorithm gives {profit}"
             )
         stopped_by = "gap" if runner.status == "optimal" else runner.status
-        return Result(
+        result = Result(
             exact_params=setting,
             score=profit / buyers.total_weight,
             bound=bound / buyers.total_weight,
@@ -122,6 +131,15 @@ class PriceFamily(Family):
             baselines=_scored(baselines, buyers),
             family=self,
         )
+        result._record.attach(study)
+        return result
+
+    def _study(self, request: Request) -> PriceStudy:
+        return PriceStudy(self, self._read(request), request)
+
+    def _content(self, examples: Iterable[Any]) -> object:
+        buyers = examples if isinstance(examples, Buyers) else self._buyers(examples, None)
+        return buyers.values, buyers.unit, buyers.starts
 
     def _try_corners(
         self, buyers: Buyers, scope: Scope, start: Offer | None, request: Request
@@ -141,7 +159,7 @@ class PriceFamily(Family):
         return self._optimise(buyers, scope, start, request)
 
     def _partition(self, request: Request) -> Partition:
-        buyers = self._buyers(request.examples, request.weights)
+        buyers = self._read(request)
         frame = Frame(self._scope(buyers, request).space)
         parts = self._parts(buyers)
 
@@ -155,7 +173,7 @@ class PriceFamily(Family):
             return purchases[0] if parts[0].supply is None else tuple(purchases)
 
         cells = PriceCells(parts, buyers, request.method, request.runner).within(frame)
-        return Partition(frame, cells, score, outcome if len(buyers.weights) == 1 else None)
+        return Partition(frame, cells, score, outcome if len(buyers.weights) == 1 else None, self)
 
     def _apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
         if options:

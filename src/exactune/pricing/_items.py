@@ -83,6 +83,20 @@ class ItemPrices(PriceFamily):
             f"costs={[float(cost) for cost in self._costs]}, ties={self._ties!r})"
         )
 
+    def _settings(self) -> dict[str, Any]:
+        return {
+            "items": list(self._items),
+            "demand": self._demand,
+            "supply": self._supply and list(self._supply),
+            "costs": list(map(str, self._costs)),
+            "ties": self._ties,
+        }
+
+    @classmethod
+    def _from_settings(cls, settings: dict[str, Any]) -> "ItemPrices":
+        options: dict[str, Any] = {**settings, "costs": list(map(Fraction, settings["costs"]))}
+        return cls(**options)
+
     def _by_item(self, given: Any, what: str, default: int | None) -> list[tuple[str, object]]:
         if hasattr(given, "keys"):
             named = self._space._by_name(dict(given), what)

@@ -31,8 +31,7 @@ class PlainRun:
         """Each buyer's option."""
         if self._catalogue.supply is None:
             return self._independent_choices()
-        markets = map(self._buyers.example, range(len(self._buyers.weights)))
-        return np.array([option for market in markets for option in self._market_choices(market)])
+        return np.array([option for rows in self._buyers for option in self._market_choices(rows)])
 
     def sold(self) -> list[int]:
         """How often each price is paid, with the examples' weights."""

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -52,7 +52,15 @@ class Valuations:
     used_columns: list[str]
     unused_columns: list[str]
     # How the file was understood.
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    # Each buyer's, or else their row's number.
+    names: list[str]
+
+    def rows_by_market(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, market in enumerate(self.markets or [""] * len(self.values)):
+            rows.setdefault(market, []).append(row)
+        return rows
 
 
 class Sheet:
@@ -202,7 +210,14 @@ class Sheet:
         hints += ["There is no header, so the columns go by their numbers"] * (not self.has_header)
         titles, unused_titles = (list(map(table.title, columns)) for columns in (used, unused))
         values = amounts.counts / amounts.unit.denominator
-        return Valuations(values, weights, markets, titles, unused_titles, hints)
+        naming = (
+            [*used[:1]]
+            if rows
+            else [c for c in unused if table.holds_ids(c) or not table.holds_numbers(c)]
+        )
+        names = table.text(naming[0]) if naming else list(map(str, table.row_numbers))
+        names = [names[own[0]] for own in rows] if rows else names
+        return Valuations(values, weights, markets, titles, unused_titles, hints, names)
 
     def _per_buyer(
         self, entries: list[_Entry], column: int, rows: Sequence[Sequence[int]]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, Setting, as_text, whole
@@ -56,6 +56,14 @@ class Tariff(PriceFamily):
     def __repr__(self) -> str:
         cost = as_text(self._unit_cost)
         return f"Tariff({len(self._tariffs)}, unit_cost={cost}, ties={self._ties!r})"
+
+    def _settings(self) -> dict[str, Any]:
+        return {"menu": len(self._tariffs), "unit_cost": str(self._unit_cost), "ties": self._ties}
+
+    @classmethod
+    def _from_settings(cls, settings: dict[str, Any]) -> "Tariff":
+        cost = Fraction(settings["unit_cost"])
+        return cls(settings["menu"], unit_cost=cost, ties=settings["ties"])
 
     def _setting(self, params: Mapping[str, Number], what: str) -> Setting:
         """One tariff stands for the menu that repeats it."""

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from exactune._errors import InputError, require_choice
-from exactune._numbers import Number, Setting
+from exactune._numbers import Number, Setting, as_floats
 from exactune.geometry._checks import MAX_CELLS
 from exactune.geometry._lattice import Step
 from exactune.geometry._space import Constraint, Limits, Space
 from exactune.search._runner import Runner
-from exactune.search._weights import whole_weights
+from exactune.search._weights import group_numbers, whole_weights
 
 if TYPE_CHECKING:
     from exactune.search._partition import Partition
     from exactune.search._result import Baseline, Result
+    from exactune.search._study import Study
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,21 @@ class Request:
     baseline: Setting | None = None
     gap: Fraction = Fraction(0)
     method: str = "auto"
+    groups: Iterable[Hashable] | None = None
 
     def settled(self) -> Request:
-        """With examples and weights that can be read more than once."""
+        """With examples, weights and groups that can be read more than once."""
         examples = self.listed_examples()
-        weights = whole_weights(self.weights, len(examples)).tolist()
-        return replace(self, examples=examples, weights=weights)
+        own = (getattr(example, "group", None) for example in examples)
+        groups = [each if isinstance(each, Hashable) else None for each in own]
+        return replace(
+            self,
+            examples=examples,
+            weights=whole_weights(self.weights, len(examples)).tolist(),
+            groups=group_numbers(
+                groups if self.groups is None else self.groups, len(examples)
+            ).tolist(),
+        )
 
     def listed_examples(self) -> list[Any]:
         if not isinstance(self.examples, Iterable):
@@ -55,6 +65,9 @@ class Family(ABC):
     _space: Space
     # What the command line calls the score.
     _score_name: str
+    _is_maximised: bool
+    _is_a_share = False
+    _describes_outcomes = False
     # Those of the paper that fit it.
     _methods: Sequence[str]
     _too_many_cells = f"more than {MAX_CELLS:,} cells"
@@ -90,3 +103,37 @@ class Family(ABC):
     @abstractmethod
     def _apply(self, data: Any, setting: Setting, **options: Any) -> Any:
         """Run the algorithm on new data."""
+
+    @abstractmethod
+    def _study(self, request: Request) -> Study:
+        """What `_tune` would leave in its result."""
+
+    def _content(self, examples: Iterable[Any]) -> object:
+        """What defines the examples, for their fingerprint."""
+        return list(examples)
+
+    @abstractmethod
+    def _settings(self) -> dict[str, Any]:
+        """For a saved result, as plain JSON values."""
+
+    @classmethod
+    @abstractmethod
+    def _from_settings(cls, settings: dict[str, Any]) -> Family: ...
+
+    def _example_name(self, example: Any, index: int) -> str:
+        return f"example {index}"
+
+    def _shared_parts(self, example: Any) -> Sequence[Hashable]:
+        """What it may have in common with other examples of its group, such as sequences."""
+        return ()
+
+    def _describe(self, outcome: Any) -> str:
+        """For the page, if `_describes_outcomes`."""
+        return str(outcome)
+
+    def _usage(self, setting: Setting) -> str:
+        """Python code that uses the setting."""
+        return f"params = {as_floats(setting)!r}"
+
+    def _show(self, score: Fraction | float) -> str:
+        return f"{float(score):.2%}" if self._is_a_share else f"{float(score):,.6g}"

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from exactune import _native
-from exactune._numbers import Setting
+from exactune._numbers import Floats, Setting
 from exactune.geometry._checks import MAX_CELLS, Check
 from exactune.geometry._frame import Frame
 
@@ -55,6 +58,20 @@ class Instance(ABC):
     def unrounded(self, cost: int) -> Cost:
         return _native.unrounded(cost, self.fraction_bits) if self.fraction_bits else cost
 
+    def mapped_scores(self, cost_map: _native.CostMap, points: Floats) -> Floats:
+        """At many points, in floats."""
+        leaves, which = locate_floats(cost_map, points)
+        unit = self.score_per_cost
+        scores = [cost_map.cost(leaf) * unit.numerator / unit.denominator for leaf in leaves]
+        return np.array(scores)[which]
+
     def cells(self, frame: Frame, check: Check) -> Cells:
         """The partition of this example alone."""
         return self.map(frame, check, collapse=False)
+
+
+def locate_floats(cells: Cells, points: Floats) -> tuple[list[int], NDArray[np.intp]]:
+    """The leaves that hold any of the points, and for each point its place in that list."""
+    found = np.frombuffer(_native.locate_floats(cells, np.ascontiguousarray(points)), dtype=np.intc)
+    is_used = np.bincount(found) > 0
+    return np.flatnonzero(is_used).tolist(), (is_used.cumsum() - 1)[found]

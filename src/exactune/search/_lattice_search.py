@@ -16,6 +16,7 @@ from exactune.search._problem import Problem
 
 MAX_PLAIN_RUNS = 50_000
 _BATCH = 256
+_MAX_KEPT_COSTS = 5_000_000
 
 
 class LatticeSearch:
@@ -23,7 +24,7 @@ class LatticeSearch:
 
     def __init__(self, frame: Frame, lattice: Lattice) -> None:
         self._frame = frame
-        self._lattice = lattice
+        self.lattice = lattice
         self._setting = lru_cache(MAX_PLAIN_RUNS)(lattice.setting)
         inner_points = int(lattice.is_interior.sum())
         # A map costs about 100 plain runs in one dimension, and more in each further one.
@@ -36,7 +37,7 @@ class LatticeSearch:
             )
 
     def run(self, problem: Problem) -> Answer:
-        totals = np.zeros(len(self._lattice), dtype=object)
+        totals = np.zeros(len(self.lattice), dtype=object)
         ideals = [instance.ideal_cost for instance in problem.instances]
 
         def collect(index: int, costs: NDArray[Any]) -> None:
@@ -44,11 +45,12 @@ class LatticeSearch:
             totals, ideals[index] = totals + costs * problem.weights[index], 0
 
         with problem.runner.searching():
-            problem.runner.each(self._costs, problem.instances, collect, label="Scoring")
+            is_small = len(self.lattice) * len(problem.instances) <= _MAX_KEPT_COSTS
+            problem.each(self._costs, collect, "Scoring", keep_as=self if is_small else None)
 
         least = totals.min()
         bound = problem.bound(ideals) + least
-        setting = self._lattice.setting(self._lattice.most_central(np.flatnonzero(totals == least)))
+        setting = self.lattice.setting(self.lattice.most_central(np.flatnonzero(totals == least)))
         if problem.runner.status == "optimal":
             setting, cost = replay(problem, [setting], least), least
         else:
@@ -56,7 +58,7 @@ class LatticeSearch:
         return Answer(setting, cost, bound, rests_on_a_tie(problem, self._frame, setting, cost))
 
     def _costs(self, instance: Instance, check: Check) -> NDArray[Any]:
-        lattice = self._lattice
+        lattice = self.lattice
         costs = np.zeros(len(lattice), dtype=object)
         in_a_cell = np.zeros(len(lattice), dtype=bool)
         if self.uses_maps and instance.is_stepwise:

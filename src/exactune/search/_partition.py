@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from exactune import _native
 from exactune._numbers import Number, Setting, as_integers, setting_as_text
+from exactune._text import write_text
 from exactune.geometry._checks import never_stop
 from exactune.geometry._decimals import short_decimals
-from exactune.geometry._frame import Frame, homogeneous, negated, vertices_of
+from exactune.geometry._frame import Frame, homogeneous, vertices_of
 from exactune.search._affine import Affine
+from exactune.search._family import Family
 from exactune.search._instance import Cells
 from exactune.search._walk import as_list
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Partition:
@@ -26,7 +33,9 @@ class Partition:
         cells: Cells,
         score: Callable[[Cell], Fraction | Affine | None],
         outcome: Callable[[Setting], object] | None,
+        family: Family,
     ) -> None:
+        self._family = family
         self._score = score
         self._outcome = outcome
         self._frame = frame
@@ -43,6 +52,18 @@ class Partition:
         """The cell that holds a setting or, on a boundary, one that touches it."""
         point = self._frame.point(self._frame.space._setting(params, "params"))
         return Cell(self, self._cells.locate(homogeneous(point)))
+
+    def plot(self) -> Figure:
+        """The cells by their scores. Beyond two free parameters, slices through the middle."""
+        from exactune.report._plot import plot_partition
+
+        return plot_partition(self)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the picture as one HTML file. For one pair of sequences, it has the alignments."""
+        from exactune.report._page import partition_page
+
+        write_text(Path(path), partition_page(self))
 
     @cached_property
     def _adjacency(self) -> dict[int, list[int]]:
@@ -89,8 +110,7 @@ class Cell:
     def halfspaces(self) -> list[tuple[dict[str, Fraction], str, Fraction]]:
         """One constraint per facet, in the form that `where` takes."""
         forms = (self._frame.lifted(as_integers(row)) for row in self._polytope.facets())
-        names = self._frame.space.names
-        return [(dict(zip(names, negated(f)[1:], strict=True)), "<=", f[0]) for f in forms]
+        return list(map(self._frame.space._as_constraint, forms))
 
     @property
     def neighbours(self) -> list[Cell]:

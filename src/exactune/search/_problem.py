@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import warnings
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Setting, as_floats, as_integers
+from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.search._family import Request
-from exactune.search._instance import Cells, Cost
+from exactune.search._instance import Cells, Cost, Instance
 from exactune.search._result import Baseline
+from exactune.search._runner import Runner
 from exactune.search._walk import walk_sum
 from exactune.search._weights import whole_weights
 
 if TYPE_CHECKING:
     from exactune.search._stepwise import StepwiseFamily
+
+_Value = TypeVar("_Value")
+_MAX_KEPT = 100
 
 
 class Problem:
@@ -32,29 +39,70 @@ class Problem:
         shares = whole_weights(request.weights, len(listed)).tolist()
         self.family = family = family._for_examples(listed)
         family._check(listed, threads=min(runner.threads, len(listed)), mapped=mapped)
-        instances = runner.map(
+        self._all = runner.map(
             lambda i, _: family._prepare(listed[i], i, request.method), range(len(listed))
         )
-
         self.runner = runner
         self.is_one_example = len(listed) == 1
-        counted = [(each, share) for each, share in zip(instances, shares, strict=True) if share]
-        scored = [(each, share) for each, share in counted if each.score_per_cost]
-        self.has_score = bool(scored)
-        if needs_score and not scored:
+        # Results by instance, which reweighted copies share.
+        self._kept: dict[Hashable, dict[Instance, Any]] = defaultdict(dict)
+
+        scored = [
+            share if each.score_per_cost else 0
+            for each, share in zip(self._all, shares, strict=True)
+        ]
+        self.has_score = any(scored)
+        if needs_score and not self.has_score:
             raise InputError(
                 "no example has anything to score; such examples only have a partition"
             )
-        if 0 < len(scored) < len(counted):
-            left_out = len(counted) - len(scored)
+        if self.has_score and (left_out := scored.count(0) - shares.count(0)):
             warnings.warn(f"examples left out, with nothing to score: {left_out}", stacklevel=4)
+        self._weigh(scored if self.has_score else shares)
 
-        self.instances = [instance for instance, _ in scored or counted]
-        total = sum(share for _, share in scored)
-        rates = [each.score_per_cost * share / total for each, share in scored]
-        rates = rates or [Fraction(1)] * len(counted)
+    def _weigh(self, shares: list[int]) -> None:
+        """`shares` are by example, and `positions` are the examples that count."""
+        self.shares = shares
+        self.positions = [position for position, share in enumerate(shares) if share]
+        self.instances = [self._all[position] for position in self.positions]
+        total = sum(shares)
+        rates = [
+            (self._all[i].score_per_cost or Fraction(1)) * shares[i] / total for i in self.positions
+        ]
         self.weights = as_integers([abs(rate) for rate in rates])
         self._score_per_cost: Fraction = rates[0] / self.weights[0]
+
+    def reweighted(self, shares: list[int], runner: Runner) -> Problem:
+        other = copy.copy(self)
+        other.runner = runner
+        other._weigh(shares)
+        return other
+
+    def each(
+        self,
+        work: Callable[[Instance, Check], _Value],
+        collect: Callable[[int, _Value], None],
+        label: str | None = None,
+        keep_as: Hashable = None,
+    ) -> None:
+        """As `Runner.each`, over the instances. Work that is kept under a key is done only once."""
+        kept = {} if keep_as is None else self._kept[keep_as]
+        missing = [index for index, each in enumerate(self.instances) if each not in kept]
+        for index, each in enumerate(self.instances):
+            if each in kept:
+                collect(index, kept[each])
+
+        def keep(place: int, value: _Value) -> None:
+            if keep_as is not None:
+                kept[self.instances[missing[place]]] = value
+            collect(missing[place], value)
+
+        if missing:
+            self.runner.each(work, [self.instances[index] for index in missing], keep, label)
+
+    def kept_maps(self, frame: Frame) -> dict[int, _native.CostMap]:
+        kept = self._kept[frame.space]
+        return {index: kept[each] for index, each in enumerate(self.instances) if each in kept}
 
     def score(self, cost: Cost) -> Fraction:
         return cost * self._score_per_cost
@@ -74,14 +122,17 @@ class Problem:
 
     def cost(self, setting: Setting) -> Cost:
         """The total cost in plain runs."""
-        return self.total(
-            self.runner.map(lambda each, check: each.cost(setting, check), self.instances)
-        )
+        return self.total(self._costs(setting))
 
     def example_scores(self, setting: Setting) -> list[Fraction]:
-        return self.runner.map(
-            lambda each, check: each.cost(setting, check) * each.score_per_cost, self.instances
-        )
+        pairs = zip(self._costs(setting), self.instances, strict=True)
+        return [cost * each.score_per_cost for cost, each in pairs]
+
+    def _costs(self, setting: Setting) -> list[Cost]:
+        costs: list[Cost] = [0] * len(self.instances)
+        key = tuple(setting.items()) if len(self._kept) < _MAX_KEPT else None
+        self.each(lambda each, check: each.cost(setting, check), costs.__setitem__, keep_as=key)
+        return costs
 
     @property
     def slack(self) -> int:
@@ -99,11 +150,11 @@ class Problem:
         self, frame: Frame, finished: dict[int, _native.CostMap], *, collapse: bool
     ) -> _native.MapSum:
         """The sum of the examples' maps. If it is cut short, `finished` has those done so far."""
-        self.runner.each(
+        self.each(
             lambda instance, check: instance.map(frame, check, collapse=collapse),
-            self.instances,
             finished.__setitem__,
             label="Mapping",
+            keep_as=frame.space if collapse else None,
         )
         maps = [finished[index] for index in range(len(self.instances))]
         return _native.MapSum(maps, self.weights, [each.fraction_bits for each in self.instances])
@@ -111,11 +162,6 @@ class Problem:
     def walk_examples(self, frame: Frame) -> _native.CellList:
         """Every cell of the sum, as the paper finds them."""
         parts: dict[int, Cells] = {}
-        self.runner.each(
-            lambda instance, check: instance.cells(frame, check),
-            self.instances,
-            parts.__setitem__,
-            label="Mapping",
-        )
+        self.each(lambda each, check: each.cells(frame, check), parts.__setitem__, "Mapping")
         ordered = [parts[index] for index in range(len(parts))]
         return walk_sum(frame, ordered, self.weights, self.runner.check)

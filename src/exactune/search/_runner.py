@@ -40,7 +40,7 @@ class Runner:
         self._progress = progress
         seconds = float("inf" if time_limit is None else positive(time_limit, "the time limit"))
         self._deadline = time.monotonic() + seconds
-        self.has_time_limit = time_limit is not None
+        self.time_limit = time_limit
         self._is_searching = False
 
     def check(self) -> None:

@@ -20,9 +20,11 @@ from exactune.search._cell_search import search_cells, walk_cells
 from exactune.search._family import Family, Request
 from exactune.search._instance import Cells, Cost, Instance
 from exactune.search._lattice_search import LatticeSearch
+from exactune.search._map_study import MapStudy
 from exactune.search._partition import Cell, Partition
 from exactune.search._problem import Problem
 from exactune.search._result import Baseline, Result
+from exactune.search._study import Study
 
 
 class StepwiseFamily(Family):
@@ -58,16 +60,21 @@ class StepwiseFamily(Family):
     def _searched_space(self, request: Request) -> Space:
         return self._space._narrowed(request.limits, request.where)
 
-    def _run_baselines(self, problem: Problem, request: Request) -> dict[str, tuple[Setting, Cost]]:
+    def _run_baselines(
+        self, problem: Problem, space: Space, own: Setting | None
+    ) -> dict[str, tuple[Setting, Cost]]:
         """The family's and the user's, with their costs."""
         settings = problem.family._baselines()
         for name, setting in settings.items():
             if len(setting) < len(self._space.names):
-                limits = {**(request.limits or {}), **{n: (x, x) for n, x in setting.items()}}
-                space = self._searched_space(replace(request, limits=limits, where=None))
-                settings[name] = search_cells(problem, Frame(space), Fraction(0)).setting
-        if request.baseline is not None:
-            settings["baseline"] = request.baseline
+                ends = zip(space.names, space._ranges, strict=True)
+                ranges = tuple(
+                    (setting[n], setting[n]) if n in setting else each for n, each in ends
+                )
+                frame = Frame(replace(space, _ranges=ranges, _constraints=()))
+                settings[name] = search_cells(problem, frame, Fraction(0)).setting
+        if own is not None:
+            settings["baseline"] = own
         return {name: (setting, problem.cost(setting)) for name, setting in settings.items()}
 
     def _evaluate(self, request: Request, setting: Setting) -> Fraction:
@@ -75,8 +82,9 @@ class StepwiseFamily(Family):
         return problem.score(problem.cost(setting))
 
     def _score_baselines(self, request: Request) -> dict[str, Baseline]:
+        space = self._searched_space(request := request.settled())
         problem = Problem(self, request, mapped=False)
-        return problem.scored(self._run_baselines(problem, request))
+        return problem.scored(self._run_baselines(problem, space, request.baseline))
 
     def _partition(self, request: Request) -> Partition:
         frame = Frame(self._searched_space(request := request.settled()))
@@ -94,16 +102,27 @@ class StepwiseFamily(Family):
             cells,
             lambda cell: self._cell_score(problem, cell, cells.cost(cell._leaf)),
             partial(first.outcome, check=never_stop) if problem.is_one_example else None,
+            problem.family,
         )
 
     def _tune(self, request: Request) -> Result:
-        runner = request.runner
         frame = Frame(self._searched_space(request := request.settled()))
         lattice = None if request.step is None else Lattice(frame, request.step)
         on_lattice = None if lattice is None else LatticeSearch(frame, lattice)
         problem = Problem(self, request, mapped=on_lattice is None or on_lattice.uses_maps)
+        solve = partial(self._solve, frame=frame, request=request, on_lattice=on_lattice)
+        result = solve(problem)
+        result._record.attach(MapStudy(problem, frame, request, solve))
+        return result
 
-        baselines = self._run_baselines(problem, request)
+    def _study(self, request: Request) -> Study:
+        return self._tune(request)._record.get_study(self, None)
+
+    def _solve(
+        self, problem: Problem, frame: Frame, request: Request, on_lattice: LatticeSearch | None
+    ) -> Result:
+        runner, lattice = problem.runner, on_lattice.lattice if on_lattice else None
+        baselines = self._run_baselines(problem, frame.space, request.baseline)
         answer = on_lattice.run(problem) if on_lattice else self._search(problem, frame, request)
         is_proved = runner.status == "optimal" and answer.bound == answer.cost
         for setting, cost in baselines.values():

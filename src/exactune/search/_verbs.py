@@ -1,6 +1,6 @@
 """`tune`, `partition` and `evaluate`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -20,6 +20,7 @@ def tune(
     examples: Iterable[Any],
     *,
     weights: Iterable[Number] | None = None,
+    groups: Iterable[Hashable] | None = None,
     baseline: Mapping[str, Number] | None = None,
     limits: Limits | None = None,
     where: Sequence[Constraint] | None = None,
@@ -34,6 +35,8 @@ def tune(
 
     Args:
         weights: One per example.
+        groups: One per example. A group stays together in resampling. By default, each example's
+            own `group`, if it has one.
         baseline: Your present setting, scored under the name "baseline".
         limits: `{name: (low, high)}` narrows a parameter. Equal ends fix it.
         where: Linear constraints, each `({name: coefficient}, "<=", bound)`; also ">=" and "==".
@@ -50,7 +53,9 @@ def tune(
     share = checked_gap(gap)
     own = None if baseline is None else family._setting(baseline, "baseline")
     runner = Runner(n_jobs, progress, time_limit)
-    return family._tune(Request(examples, weights, runner, limits, where, step, own, share, method))
+    return family._tune(
+        Request(examples, weights, runner, limits, where, step, own, share, method, groups)
+    )
 
 
 def partition(

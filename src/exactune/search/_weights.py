@@ -1,6 +1,6 @@
-"""The examples' weights."""
+"""The examples' weights and groups."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,23 @@ def whole_weights(weights: Iterable[Number] | None, count: int) -> NDArray[Any]:
         return np.ones(count, dtype=np.int64)
     if not isinstance(weights, Iterable) or isinstance(weights, Mapping):
         raise InputError(f"weights must be a list with one number per example, not {weights!r}")
-    numbers = as_integers([exact(weight, f"weights[{i}]") for i, weight in enumerate(weights)])
+    numbers = as_integers(
+        [x if type(x) is int else exact(x, f"weights[{i}]") for i, x in enumerate(weights)]
+    )
     if len(numbers) != count:
         raise InputError(f"there are {len(numbers)} weights for {count} examples")
     if min(numbers) < 0 or max(numbers) == 0:
         raise InputError("no weight may be negative, and at least one must be above 0")
     return np.array(numbers, dtype=np.int64 if sum(numbers) < 2**62 else object)
+
+
+def group_numbers(groups: Iterable[Hashable], count: int) -> NDArray[np.intp]:
+    """An example whose group is None is a group of its own."""
+    numbers: dict[Hashable, int] = {}
+    try:
+        found = [numbers.setdefault(object() if g is None else g, len(numbers)) for g in groups]
+    except TypeError:
+        raise InputError("groups must be a list with one name or number per example") from None
+    if len(found) != count:
+        raise InputError(f"there are {len(found)} groups for {count} examples")
+    return np.array(found, dtype=np.intp)

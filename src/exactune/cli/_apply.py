@@ -1,0 +1,72 @@
+"""`exactune apply`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from exactune._errors import InputError, listing
+from exactune._numbers import Setting
+from exactune._text import write_text
+from exactune.cli._tables import decimal_option, sheet_option
+from exactune.cli._tuning import comma_list, output_option
+from exactune.search._result import Result
+from exactune.search._saved import load
+
+
+@click.command(short_help="Use a saved result on new data.")
+@click.argument("result_file", type=click.Path(path_type=Path))
+@click.argument("files", nargs=-1, required=True)
+@click.option(
+    "--use", default="optimum", show_default=True, metavar="NAME", help="Or stable, or a baseline."
+)
+@click.option("--clusters", type=int, metavar="K", help="How many, unless a threshold was tuned.")
+@click.option("--columns", metavar="A,B,...", help="[default: as in tuning]")
+@click.option("--values", type=click.Choice(["total", "marginal"]), help="[default: as in tuning]")
+@click.option("--form", type=click.Choice(["wide", "long", "survey"]), help="For buyers.")
+@click.option("--market", metavar="COLUMN", help="For buyers who share a supply.")
+@sheet_option
+@decimal_option
+@output_option("--out", "Write here, not to standard output.")
+def apply(
+    result_file: Path,
+    files: Sequence[str],
+    use: str,
+    clusters: int | None,
+    columns: str | None,
+    values: str | None,
+    form: str | None,
+    market: str | None,
+    sheet: str | None,
+    decimal: str | None,
+    out: Path | None,
+) -> int:
+    """Run the algorithm in RESULT_FILE on the new data in FILES.
+
+    Points get their clusters, and buyers their purchases, as CSV. In FASTA files, the first
+    sequence is aligned to each of the others.
+    """
+    # The families' readers are slow to load, and --help does not need them.
+    from exactune.cli._new_data import NewData, run_on
+
+    result = load(result_file)
+    if out and out.resolve() in map(Path.resolve, (result_file, *map(Path, files))):
+        raise InputError(f"--out would overwrite the input {out}; choose another name")
+    data = NewData(files, clusters, comma_list(columns or ""), values, form, market, sheet, decimal)
+    text = run_on(result, _chosen(result, use), data)
+    if out:
+        write_text(out, text)
+    else:
+        click.echo(text, nl=False)
+    return 0
+
+
+def _chosen(result: Result, name: str) -> Setting:
+    settings = {n: result.family._setting(each.params, n) for n, each in result.baselines.items()}
+    if stable := result._stable_if_quick():
+        settings["stable"] = stable
+    settings["optimum"] = result.exact_params
+    if name not in settings:
+        hint = "; tune with --validate to save a stable setting" if name == "stable" else ""
+        raise InputError(f"--use takes one of {listing(settings)}, not {name!r}{hint}")
+    return settings[name]

@@ -1,0 +1,104 @@
+"""Resampling and pictures for prices, which have no maps."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from exactune._numbers import Floats, Setting
+from exactune.pricing._buyers import Buyers
+from exactune.pricing._catalogue import Catalogue
+from exactune.pricing._plain_run import PlainRun
+from exactune.search._family import Request
+from exactune.search._result import Result
+from exactune.search._runner import Runner
+from exactune.search._study import Mask, Study
+from exactune.search._weights import group_numbers
+
+if TYPE_CHECKING:
+    from exactune.pricing._family import PriceFamily
+
+# Each is a search of its own.
+_REWEIGHTINGS = 20
+# Buyers times options that a picture weighs at each point. Beyond this it takes a sample.
+_MAX_DRAWN_CHOICES = 8_000
+
+
+class PriceStudy(Study):
+    def __init__(self, family: PriceFamily, buyers: Buyers, request: Request) -> None:
+        count, given = len(buyers.weights), request.groups
+        groups = np.arange(count) if given is None else group_numbers(given, count)
+        request = replace(
+            request,
+            examples=buyers,
+            weights=None if request.weights is None else buyers.weights.tolist(),
+            groups=None if given is None else groups.tolist(),
+        )
+        super().__init__(family, request, buyers.weights, groups)
+        self._buyers, self._parts = buyers, family._parts(buyers)
+
+    def fit(self, chosen: Mask) -> tuple[Setting, dict[str, Setting]]:
+        result = self._retune((self.weights * chosen).tolist())
+        baselines = {n: self.family._setting(b.params, n) for n, b in result.baselines.items()}
+        return result.exact_params, baselines
+
+    def stable(self, chosen: Mask, seed: int) -> Setting:
+        """Prices are not averaged, since tariffs can swap places and profit has cliffs."""
+        reweightings = self.reweightings(chosen, _REWEIGHTINGS, seed)
+        wholes = (np.ceil(shares / shares.max() * 10**6).astype(int) for shares in reweightings)
+        optima = [self._retune(weights.tolist()).exact_params for weights in wholes]
+        overall = reweightings.mean(axis=0)
+        return max(optima, key=lambda setting: overall @ self.scores(setting))
+
+    def scores(self, setting: Setting) -> Floats:
+        by_buyer = np.zeros(len(self._buyers.values))
+        for part in self._parts:
+            profits = np.array([part.profit(units, setting) for units in part.options], dtype=float)
+            by_buyer += profits[PlainRun(part, self._buyers, setting).choices()]
+        return np.add.reduceat(by_buyer, self._buyers.starts[:-1])
+
+    def surface(self, settings: Floats) -> Floats:
+        shares = self.shares(self.weights > 0)
+        choices = self._buyers.largest_example * sum(len(part.options) for part in self._parts)
+        if np.count_nonzero(shares) > (most := max(_MAX_DRAWN_CHOICES // choices, 1)):
+            shares = np.random.default_rng(0).multinomial(most, shares) / most
+            self.caveat = f"The picture is estimated from a sample of {most:,} examples."
+        return sum(
+            (self._earned(part, shares, settings) for part in self._parts), np.zeros(len(settings))
+        )
+
+    def name(self, index: int) -> str:
+        return f"{'buyer' if self._parts[0].supply is None else 'market'} {index + 1}"
+
+    def _earned(self, part: Catalogue, shares: Floats, settings: Floats) -> Floats:
+        units = np.array(part.options)
+        payments = settings @ units.T
+        profits = payments - units @ np.array(part.costs, dtype=float)
+        # A slight favour settles ties, buyer by buyer.
+        reluctance = payments - (1e-9 if part.ties_help else -1e-9) * profits
+        total, rows = np.zeros(len(settings)), np.arange(len(settings))
+        for example in np.flatnonzero(shares).tolist():
+            stock = None if part.supply is None else np.tile(part.supply, (len(settings), 1))
+            for row in self._buyers.example(example):
+                values = np.array([0, *(row[c] for c in part.columns[1:])]) * float(
+                    self._buyers.unit
+                )
+                utilities = values - reluctance
+                if stock is not None:
+                    utilities[(stock == 0) @ (units.T > 0)] = -np.inf
+                chosen = utilities.argmax(axis=1)
+                total += shares[example] * profits[rows, chosen]
+                if stock is not None:
+                    stock -= units[chosen]
+        return total
+
+    def _retune(self, weights: list[int]) -> Result:
+        runner = Runner(1, progress=False, time_limit=self.request.runner.time_limit)
+        result = self.family._tune(
+            replace(self.request, weights=weights, groups=None, runner=runner)
+        )
+        if result.status == "interrupted":
+            raise KeyboardInterrupt
+        return result

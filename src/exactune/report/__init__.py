@@ -1,0 +1,1 @@
+"""Pictures and pages, which `Result` and `Partition` offer as methods."""

@@ -1,0 +1,107 @@
+"""A space as one or more flat views of it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._numbers import Floats, Setting, setting_as_text
+from exactune.geometry._frame import Frame, vertices_of
+from exactune.geometry._space import Space
+
+MAX_PANELS = 6
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The place (u, v), each from 0 to 1, shows the setting `origin + u * across + v * up`.
+
+    A curve has one axis. A triangle has three, named for its left, right and top corners.
+    """
+
+    frame: Frame
+    axes: tuple[str, ...]
+    origin: Floats
+    across: Floats
+    up: Floats
+    caption: str
+
+    def settings(self, u: Floats, v: Floats) -> Floats:
+        return self.origin + u[:, None] * self.across + v[:, None] * self.up
+
+    def holds(self, settings: Floats) -> NDArray[np.bool_]:
+        points = settings[:, self._columns(self.frame.free)]
+        inside = np.ones(len(points), dtype=bool)
+        for facet in self.frame.polytope.facets():
+            offset, *normal = (entry / max(map(abs, facet)) for entry in facet)
+            inside &= offset + points @ normal >= 0
+        return inside
+
+    def place(self, params: Mapping[str, Fraction | float]) -> tuple[float, float] | None:
+        """By the parameters on its axes alone. None if that is out of view."""
+        values = np.array([params[name] for name in self.axes], dtype=float)
+        if len(self.axes) == 3:
+            return (
+                (values[1:] @ [1, 0.5] / total, values[2] / total)
+                if (total := values.sum())
+                else None
+            )
+        ends = np.array([self.ends(axis) for axis in range(len(self.axes))])
+        places = ((values - ends[:, 0]) / (ends[:, 1] - ends[:, 0])).tolist()
+        u, v = places[0], places[1] if len(places) > 1 else 0.0
+        return (u, v) if 0 <= min(u, v) <= max(u, v) <= 1 + 1e-12 else None
+
+    def ends(self, axis: int) -> tuple[float, float]:
+        (column,) = self._columns(self.axes[axis : axis + 1])
+        return self.origin[column], self.origin[column] + (self.across, self.up)[axis][column]
+
+    def _columns(self, names: Sequence[str]) -> list[int]:
+        return [self.frame.space.names.index(name) for name in names]
+
+
+def panels(space: Space, through: Setting) -> list[Panel]:
+    """The whole space if it has at most two dimensions, and otherwise slices through a setting."""
+    varying = [n for n, (low, high) in zip(space.names, space._ranges, strict=True) if low < high]
+    weights = sorted((n for n in varying if n in space._weights), key=lambda name: -through[name])
+    others = [name for name in varying if name not in weights]
+    is_flat = len(varying) <= 6 and len(Frame(space).free) <= 2
+    found = []
+    for shown in [varying] if is_flat else islice(_slices(weights, others), MAX_PANELS):
+        fixed = {name: through[name] for name in varying if name not in shown}
+        pairs = zip(space.names, space._ranges, strict=True)
+        ranges = tuple((fixed[n], fixed[n]) if n in fixed else ends for n, ends in pairs)
+        if (frame := Frame(replace(space, _ranges=ranges))).free:
+            found.append(_panel(frame, f"At {setting_as_text(fixed)}" if fixed else ""))
+    return found
+
+
+def _slices(weights: list[str], others: list[str]) -> Iterator[list[str]]:
+    """Weights trade with the heaviest, so that there is something to trade."""
+    for start in range(1, len(weights), 2) if len(weights) > 2 else []:
+        yield [weights[0], *weights[min(start, len(weights) - 2) :][:2]]
+    if len(others) == 1:
+        yield [*weights[:2], *others]
+    for start in range(0, len(others), 2) if len(others) > 1 else []:
+        yield others[min(start, len(others) - 2) :][:2]
+
+
+def _panel(frame: Frame, caption: str) -> Panel:
+    def setting(point: Sequence[Fraction]) -> Floats:
+        return np.array(list(frame.setting(point).values()), dtype=float)
+
+    moving = [name for name in frame.space._weights if any(frame.forms[name][1:])]
+    if len(moving) == 3 and len(frame.free) == 2 and set(frame.free) < set(moving):
+        total = sum(frame.forms[name][0] for name in moving)
+        left, right, top = (
+            setting([total * Fraction(n == name) for n in frame.free]) for name in moving
+        )
+        return Panel(frame, tuple(moving), left, right - left, top - (left + right) / 2, caption)
+    low, high = (
+        [end(axis) for axis in zip(*vertices_of(frame.polytope), strict=True)] for end in (min, max)
+    )
+    origin = setting(low)
+    across, up = (setting([*low[:i], *high[i : i + 1], *low[i + 1 :]]) - origin for i in (0, 1))
+    return Panel(frame, tuple(frame.free), origin, across, up, caption)

@@ -1,0 +1,53 @@
+"""Findings in sentences, for the page and the command line."""
+
+import math
+from collections.abc import Mapping
+
+from exactune._numbers import Setting, setting_as_text
+from exactune.search._family import Family
+from exactune.search._result import Result
+from exactune.search._validation import OPTIMUM, STABLE, HeldOut
+
+# A gain of fewer standard errors than this is within the noise.
+_NOISE = 2
+
+
+def verdict(result: Result) -> str:
+    family, request = result.family, result._record.request
+    found = f"{setting_as_text(result.exact_params)}, with a mean {family._score_name} of "
+    found += family._show(result.score)
+    if result.status == "optimal":
+        among = " among the multiples of the step" if request and request.step is not None else ""
+        return f"The best setting{among} on these examples is {found}, and that is proved."
+    if abs(result.bound) == math.inf:
+        return f"The best setting found is {found}; nothing is proved."
+    return f"The best setting found is {found}; none is better than {family._show(result.bound)}."
+
+
+def best_baseline(held_out: Mapping[str, HeldOut]) -> str | None:
+    names = [name for name in held_out if name not in (OPTIMUM, STABLE)]
+    return max(names, key=lambda name: held_out[name].gain or 0, default=None)
+
+
+def advised(held_out: Mapping[str, HeldOut]) -> str:
+    """The stable setting, or the best baseline if the gain over it is within the noise."""
+    _, _, gain, error = held_out[STABLE]
+    is_clear = gain is None or error is None or gain > _NOISE * error
+    return STABLE if is_clear else best_baseline(held_out) or STABLE
+
+
+def advice(family: Family, held_out: Mapping[str, HeldOut], stable: Setting) -> str:
+    _, _, gain, error = held_out[STABLE]
+    use = f"For new data, use the stable setting: {setting_as_text(stable)}."
+    if gain is None or error is None:
+        return use
+    rival = best_baseline(held_out)
+    rival = "your present setting" if rival == "baseline" else repr(rival)
+    found = f"Its held-out gain over {rival} is {family._show(gain)} +/- {family._show(error)}"
+    if advised(held_out) == STABLE:
+        return f"{use} {found}."
+    finding = "no gain" if gain < -_NOISE * error else "within the noise"
+    return (
+        f"The stable setting is {setting_as_text(stable)}. {found}, which is {finding}. "
+        f"For new data, use {rival}."
+    )

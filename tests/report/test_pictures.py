@@ -1,0 +1,75 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from samples import random_examples, seeded
+from saved_cases import CASES, VALUES
+
+import exactune as et
+from exactune.clustering import Linkage
+from exactune.pricing import ItemPrices, Tariff
+from exactune.report._picture import PIXELS, of_partition, of_result
+
+EXAMPLES = random_examples(seeded(0), 3, 12)
+LINKAGES = ["ward", "single", "complete", "average"]
+MORE = {
+    "triangle": (Linkage(LINKAGES[:3]), EXAMPLES, {"limits": {"ward": (0.1, 0.8)}}),
+    "slices": (Linkage(LINKAGES), EXAMPLES, {}),
+    "many items": (
+        ItemPrices(list("abcdefgh"), demand="additive"),
+        seeded(0).integers(0, 9, (4, 8)),
+        {},
+    ),
+    "one price": (Tariff(), VALUES, {"limits": {"fee": (1, 1)}}),
+}
+
+
+def assert_shows_the_plain_run(picture, family, examples, weights=None):
+    rng = seeded(1)
+    assert picture.views
+    for view in picture.views:
+        wrong = 0
+        for index in rng.choice(np.flatnonzero(~np.isnan(view.scores)), 12):
+            u, v = (np.array([[index % PIXELS], [index // PIXELS]]) + 0.5) / PIXELS
+            if view.edges is not None:
+                u, v = view.edges[None, index : index + 2].mean(axis=1), np.zeros(1)
+            params = dict(zip(family._space.names, view.panel.settings(u, v)[0], strict=True))
+            plain = et.evaluate(family, examples, params, weights=weights)
+            wrong += view.scores.flat[index] != pytest.approx(float(plain))
+        # A pixel's centre may fall on a tie.
+        assert wrong <= 1
+
+
+@pytest.mark.parametrize("name", [*CASES, *MORE])
+def test_a_plot_shows_the_mean_score(name):
+    family, examples, options, *_ = (CASES | MORE)[name]
+    result = et.tune(family, examples, **options)
+    picture = of_result(result, result._record.study)
+    assert_shows_the_plain_run(picture, family, examples, options.get("weights"))
+    figure = result.plot()
+    assert "optimum" in [text.get_text() for text in figure.legends[0].get_texts()]
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("method", ["auto", "walk"])
+@pytest.mark.parametrize("name", ["aligner", "tariff", "triangle", "slices", "traced"])
+def test_a_partition_is_drawn_too(name, method):
+    family, examples, *_ = (CASES | MORE)[name]
+    cells = et.partition(family, examples[:1], method=method)
+    assert_shows_the_plain_run(of_partition(cells), family, examples[:1])
+    assert cells.plot().axes
+
+
+def test_a_curve_has_every_step():
+    family = Linkage(LINKAGES[:2])
+    result, cells = et.tune(family, EXAMPLES), et.partition(family, EXAMPLES)
+    (view,) = of_result(result, result._record.study).views
+    area = sum((cell.score * cell.share for cell in cells), Fraction(0))
+    assert np.diff(view.edges) @ view.scores == pytest.approx(float(area), rel=1e-12)
+
+
+def test_a_notebook_shows_names_as_text():
+    family, examples, *_ = CASES["item_prices"]
+    html = et.tune(family, examples)._repr_html_()
+    assert "&lt;b&gt;=" in html
+    assert "<b>" not in html
