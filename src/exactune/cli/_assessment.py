@@ -23,10 +23,11 @@ class Assessment:
             return cls(f"Nothing is known about new data: {reason}.")
         show = result.family._show
         rows = [["held out, not proved", f"mean {result.family._score_name}", "standard error"]]
-        rows += [[name, show(each.score), show(each.error)] for name, each in held_out.items()]
+        rows += [[name, show(each.score), show(each.error, 2)] for name, each in held_out.items()]
         facts = {
             "stable": as_floats(stable),
             "held_out": {name: each._asdict() for name, each in held_out.items()},
             "advised": advised(held_out),
         }
-        return cls(f"{aligned(rows)}\n\n{advice(result.family, held_out, stable)}", facts)
+        advised_text = advice(result.family, held_out, stable, separator="\n")
+        return cls(f"{aligned(rows)}\n\n{advised_text}", facts)

@@ -36,18 +36,22 @@ def advised(held_out: Mapping[str, HeldOut]) -> str:
     return STABLE if is_clear else best_baseline(held_out) or STABLE
 
 
-def advice(family: Family, held_out: Mapping[str, HeldOut], stable: Setting) -> str:
+def advice(
+    family: Family, held_out: Mapping[str, HeldOut], stable: Setting, separator: str = " "
+) -> str:
     _, _, gain, error = held_out[STABLE]
     use = f"For new data, use the stable setting: {setting_as_text(stable)}."
     if gain is None or error is None:
         return use
     rival = best_baseline(held_out)
     rival = "your present setting" if rival == "baseline" else repr(rival)
-    found = f"Its held-out gain over {rival} is {family._show(gain)} +/- {family._show(error)}"
+    found = f"Its held-out gain over {rival} is "
+    found += f"{family._show(gain, 3)} +/- {family._show(error, 2)}"
     if advised(held_out) == STABLE:
-        return f"{use} {found}."
-    finding = "no gain" if gain < -_NOISE * error else "within the noise"
-    return (
-        f"The stable setting is {setting_as_text(stable)}. {found}, which is {finding}. "
-        f"For new data, use {rival}."
-    )
+        return f"{use}{separator}{found}."
+    finding = "a loss" if gain < -_NOISE * error else "within the noise"
+    sentences = [
+        f"The stable setting is {setting_as_text(stable)}.",
+        f"{found}, which is {finding}.",
+    ]
+    return separator.join([*sentences, f"For new data, use {rival}."])

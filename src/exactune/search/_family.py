@@ -133,7 +133,12 @@ class Family(ABC):
 
     def _usage(self, setting: Setting) -> str:
         """Python code that uses the setting."""
-        return f"params = {as_floats(setting)!r}"
+        return (
+            f"params = {as_floats(setting)!r}\n"
+            "result.apply(new_data, params=params)  # The result is that of tune or load."
+        )
 
-    def _show(self, score: Fraction | float) -> str:
-        return f"{float(score):.2%}" if self._is_a_share else f"{float(score):,.6g}"
+    def _show(self, score: Fraction | float, digits: int = 6) -> str:
+        if self._is_a_share:
+            return f"{float(score):.2%}"
+        return f"{float(f'{float(score):.{digits}g}'):,.15g}"
