@@ -77,6 +77,7 @@ void bind_search(nb::module_& module) {
       .def("split", [](CostMap& self, int node,
                        Row form) { return self.split(node, std::make_shared<Hyperplane>(form)); })
       .def("finish", &CostMap::finish)
+      .def_prop_ro("cells_found", &CostMap::cells_found)
       .def("outline", &outline)
       .def("leaves", &CostMap::leaves)
       .def("cost", [](const CostMap& self, int leaf) { return self[leaf].least; })

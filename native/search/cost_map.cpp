@@ -19,6 +19,7 @@ int CostMap::split(int node, SharedPlane plane) {
 }
 
 void CostMap::finish(int node, Integer cost) {
+  ++cells_found_;
   nodes_[node].least = cost;
   nodes_[node].most = std::move(cost);
   nodes_[node].finished = true;

@@ -35,6 +35,8 @@ class CostMap {
 
   const Polytope& space() const { return space_; }
   bool collapses() const { return collapse_; }
+  // So far, counting those that have collapsed.
+  std::int64_t cells_found() const { return cells_found_; }
   int size() const { return static_cast<int>(nodes_.size()); }
   const Node& operator[](int node) const { return nodes_[node]; }
   std::vector<int> leaves() const;
@@ -53,6 +55,7 @@ class CostMap {
   Polytope space_;
   bool collapse_;
   int max_cells_;
+  std::int64_t cells_found_ = 0;
   std::vector<Node> nodes_;
 };
 

@@ -43,6 +43,20 @@ def test_labels_for_new_points(run):
     assert list(written["id"]) == list("'" + new["id"])
 
 
+def test_groups_and_markets_are_treated_apart(run):
+    run(f"{CLUSTERING} --standardize --no-validate --save r.json")
+    written, result = (
+        pd.read_csv(io.StringIO(run(f"apply r.json {LEAVES} --clusters 3"))),
+        et.load("r.json"),
+    )
+    for _, batch in pd.read_csv(LEAVES).groupby("batch"):
+        expected = result.apply(scale(batch[["length", "width", "weight"]]), n_clusters=3)
+        assert list(written["cluster"][batch.index]) == list(expected)
+    Path("days.csv").write_text("day,tea\nmon,4\ntue,4\n")
+    run("items days.csv --demand unit --supply 1 --market day --save r.json")
+    assert run("apply r.json days.csv").count("tea,4") == 2
+
+
 def test_a_gain_within_the_noise_advises_the_baseline(run):
     labels = np.arange(120) % 2
     X = np.random.default_rng(0).normal(size=(120, 2)) + 20 * labels[:, None]

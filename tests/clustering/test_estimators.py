@@ -62,6 +62,16 @@ def test_both_work_in_a_cloned_and_pickled_pipeline(options):
     assert (plain.fit_predict(FRAME) == found).all()
 
 
+def test_apply_matches_a_data_frames_columns_by_name():
+    result = et.tune(
+        Linkage(["ward:flat"], metrics={"flat": ("euclidean", [0])}), [Points(FRAME, LABELS)]
+    )
+    shuffled = result.apply(FRAME[list("zxy")].reset_index(), n_clusters=3)
+    assert (shuffled == result.apply(FRAME.to_numpy(), n_clusters=3)).all()
+    with pytest.raises(et.InputError, match="'z', which are missing"):
+        result.apply(FRAME[["x", "y"]], n_clusters=3)
+
+
 def test_bad_input():
     with pytest.raises(ValueError, match="go together"):
         LinkageClustering({"ward": 1, "threshold": 2}).fit(FRAME)

@@ -234,7 +234,7 @@ def endless(_, params):
 @pytest.mark.parametrize("paths", [500, 10**6])
 def test_too_many_cells_stop_with_advice(monkeypatch, paths):
     monkeypatch.setattr(_traced, "MAX_PATHS", paths)
-    with pytest.warns(UserWarning, match="stopped at more than .* fewer parameters"):
+    with pytest.warns(UserWarning, match="stopped at .*more than .* fewer parameters"):
         result = et.tune(traced(endless), [0])
     assert (result.status, result.bound, result.score) == ("limit", math.inf, 1)
     with pytest.raises(et.LimitError, match="smaller examples"):

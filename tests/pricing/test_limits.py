@@ -9,7 +9,8 @@ from samples import seeded
 
 import exactune as et
 from exactune.pricing import ItemPrices, Tariff, _tariff_sweep
-from exactune.search._runner import Runner, _StopError
+from exactune.search._budget import StopError
+from exactune.search._runner import Runner
 
 VALUES = seeded(0).integers(0, 400, (25, 4)).cumsum(axis=1)
 UNIT = ItemPrices(["a", "b"], demand="unit")
@@ -39,7 +40,7 @@ def stop_after(monkeypatch, checks):
 
     def check(_):
         if next(calls) >= checks:
-            raise _StopError
+            raise StopError
 
     monkeypatch.setattr(Runner, "check", check)
 

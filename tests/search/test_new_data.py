@@ -83,6 +83,15 @@ def test_the_stable_setting_leaves_a_narrow_peak_but_avoids_a_valley():
     assert et.evaluate(family, apart, et.tune(family, apart, n_jobs=1).stable()) == Fraction(1, 2)
 
 
+def test_the_stable_setting_is_found_in_a_range_that_is_far_too_wide():
+    family = Traced(in_ranges, et.Space.box(x=(0, 10**6)), direction="maximize")
+    assert (
+        3
+        < et.tune(family, [[(1 + i / 4, 6 + i / 4)] for i in range(9)], n_jobs=1).stable()["x"]
+        < 6
+    )
+
+
 def test_the_maps_are_reused(monkeypatch):
     result = et.tune(MIX, EXAMPLES)
     monkeypatch.setattr(LinkageInstance, "fill_map", lambda *_: pytest.fail("mapped again"))

@@ -1,15 +1,20 @@
+import itertools
 import os
+import re
 import signal
 import threading
 
 import pytest
 from samples import random_examples, seeded
+from saved_cases import CASES
 
 import exactune as et
 from exactune import _native
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
+from exactune.custom import Traced
 from exactune.search import _instance, _stepwise
+from exactune.search._budget import Budget, StopError
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
 # Its maps take hours, so a test that ends has stopped them.
@@ -108,6 +113,53 @@ def test_a_gap_stops_near_a_true_bound(gap):
 def test_too_many_cells_end_the_run(monkeypatch):
     for module in (_instance, _stepwise):
         monkeypatch.setattr(module, "MAX_CELLS", 3)
-    assert_honest(et.tune(*SMALL), *SMALL, "limit")
-    with pytest.raises(et.LimitError, match="cells; pass fewer"):
+    with pytest.warns(UserWarning, match="fewer parameters, a smaller range or smaller examples"):
+        assert_honest(et.tune(*SMALL), *SMALL, "limit")
+    with pytest.raises(et.LimitError, match="cells; try fewer"):
         et.partition(*SMALL)
+
+
+def test_the_memory_limit_ends_the_run():
+    with pytest.warns(UserWarning, match="memory limit"):
+        assert_honest(et.tune(*ENDLESS, memory_limit=1), *ENDLESS, "limit")
+    with pytest.raises(et.LimitError, match="memory limit"):
+        et.partition(*ENDLESS, memory_limit=1)
+
+
+def stop_after(monkeypatch, checks):
+    """Only the first budget that is asked runs out, so that sampling has its time."""
+    calls, first = itertools.count(), []
+
+    def check(budget):
+        first.append(budget)
+        if budget is first[0] and next(calls) >= checks:
+            raise StopError
+
+    monkeypatch.setattr(Budget, "check", check)
+
+
+def test_with_no_map_the_answer_comes_from_sampling(monkeypatch):
+    family = Traced(lambda _, p: 0.7 < p["x"] < 0.8, et.Space.box(x=(0, 1)), direction="maximize")
+    stop_after(monkeypatch, 0)
+    result = et.tune(family, [0])
+    assert (result.score, result.status) == (1, "time_limit")
+
+
+@pytest.mark.parametrize("checks", [0, 1, 2, 4, 7])
+@pytest.mark.parametrize("step", [None, 0.5])
+@pytest.mark.parametrize("name", CASES)
+def test_the_optimum_never_beats_a_stopped_runs_bound(monkeypatch, name, step, checks):
+    family, examples, options, _ = CASES[name]
+    options = options | {"step": step, "n_jobs": 1}
+    best, sign = et.tune(family, examples, **options).score, 1 if family._is_maximised else -1
+    stop_after(monkeypatch, checks)
+    result = et.tune(family, examples, **options)
+    assert sign * result.bound >= sign * best
+    assert result.score == et.evaluate(
+        family, examples, result.exact_params, weights=options.get("weights")
+    )
+
+
+def test_the_bar_shows_cells_and_the_time_left(capsys):
+    et.tune(*ENDLESS, time_limit=0.5, progress=True, n_jobs=1)
+    assert re.search(r"[1-9][\d,]* cells, at most \d s left", capsys.readouterr().err)

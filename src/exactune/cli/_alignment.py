@@ -99,7 +99,7 @@ def alignment(
     family = family._for_examples(sample.pairs)
     summary = tuning.run(family, sample.pairs)
     exports = {}
-    if summary.result is not None and summary.status != "interrupted":
+    if summary.result is not None and summary.status in ("optimal", "gap"):
         exports = export(
             summary.result, sample.pairs, time_limit=tuning.time_limit, n_jobs=tuning.jobs
         )

@@ -24,7 +24,12 @@ from exactune.search._saved import load
 @click.option("--columns", metavar="A,B,...", help="[default: as in tuning]")
 @click.option("--values", type=click.Choice(["total", "marginal"]), help="[default: as in tuning]")
 @click.option("--form", type=click.Choice(["wide", "long", "survey"]), help="For buyers.")
-@click.option("--market", metavar="COLUMN", help="For buyers who share a supply.")
+@click.option(
+    "--group",
+    "--market",
+    metavar="COLUMN",
+    help="Treat each of its values apart.  [default: as in tuning]",
+)
 @sheet_option
 @decimal_option
 @output_option("--out", "Write here, not to standard output.")
@@ -36,7 +41,7 @@ def apply(
     columns: str | None,
     values: str | None,
     form: str | None,
-    market: str | None,
+    group: str | None,
     sheet: str | None,
     decimal: str | None,
     out: Path | None,
@@ -52,7 +57,17 @@ def apply(
     result = load(result_file)
     if out and out.resolve() in map(Path.resolve, (result_file, *map(Path, files))):
         raise InputError(f"--out would overwrite the input {out}; choose another name")
-    data = NewData(files, clusters, comma_list(columns or ""), values, form, market, sheet, decimal)
+    tuned = result._record.reading
+    data = NewData(
+        files,
+        clusters,
+        comma_list(columns or ""),
+        values or tuned.get("values"),
+        form,
+        (tuned.get("group") or tuned.get("market")) if group is None else group or None,
+        sheet,
+        decimal or tuned.get("decimal"),
+    )
     text = run_on(result, _chosen(result, use), data)
     if out:
         write_text(out, text)
@@ -62,10 +77,7 @@ def apply(
 
 
 def _chosen(result: Result, name: str) -> Setting:
-    settings = {n: result.family._setting(each.params, n) for n, each in result.baselines.items()}
-    if stable := result._stable_if_quick():
-        settings["stable"] = stable
-    settings["optimum"] = result.exact_params
+    settings = result._named_settings()
     if name not in settings:
         hint = "; tune with --validate to save a stable setting" if name == "stable" else ""
         raise InputError(f"--use takes one of {listing(settings)}, not {name!r}{hint}")

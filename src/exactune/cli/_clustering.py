@@ -125,7 +125,13 @@ def clustering(
         "columns": dataset.used_columns,
         "unused_columns": dataset.unused_columns,
     }
-    reading = {"columns": dataset.used_columns, "standardize": standardize, "distances": distances}
+    reading = {
+        "columns": dataset.used_columns,
+        "standardize": standardize,
+        "distances": distances,
+        "group": group,
+        "decimal": decimal,
+    }
     summary = tuning.run(family, dataset.examples)
     return tuning.show(summary, _notes(dataset, standardize=standardize), facts, reading=reading)
 

@@ -74,6 +74,7 @@ def items(
         examples,
         weights,
         has_markets=bool(supply),
+        reading={"market": market, "decimal": decimal},
     )
     markets = f"; markets: {len(examples):,}" if supply else ""
     notes = [f"Buyers: {len(read.values):,}{markets}; items: {listing(names)}", *read.notes]

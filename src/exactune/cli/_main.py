@@ -1,6 +1,7 @@
 """The entry point, which turns bad input into one line and exit status 2."""
 
 import sys
+import warnings
 from typing import NoReturn
 
 import click
@@ -27,6 +28,7 @@ def exactune() -> None:
 
 
 def main() -> NoReturn:
+    warnings.formatwarning = lambda message, *_, **__: f"exactune: {message}\n"
     try:
         sys.exit(exactune.main(sys.argv[1:] or ["--help"], "exactune", standalone_mode=False))
     except click.Abort:

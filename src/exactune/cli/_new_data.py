@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
+import numpy as np
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting, as_text
@@ -32,7 +33,7 @@ class NewData(NamedTuple):
     columns: Sequence[str]
     values: str | None
     form: str | None
-    market: str | None
+    group: str | None
     sheet: str | None
     decimal: str | None
 
@@ -42,7 +43,7 @@ class NewData(NamedTuple):
         return Path(self.files[0])
 
     def price_layout(self) -> _sheet.Layout:
-        return _sheet.Layout(self.form, self.columns, None, self.market, self.sheet, self.decimal)
+        return _sheet.Layout(self.form, self.columns, None, self.group, self.sheet, self.decimal)
 
 
 def run_on(result: Result, setting: Setting, data: NewData) -> str:
@@ -74,28 +75,44 @@ def _cluster(
     is_array = next(iter(paths.values())).suffix.lower() == ".npy"
     tuned_columns = reading.get("columns", [])
     columns = data.columns or ([] if is_array else tuned_columns)
-    layout = _records.Layout(columns=columns, sheet=data.sheet, decimal=data.decimal)
+    layout = _records.Layout(
+        group=data.group, columns=columns, sheet=data.sheet, decimal=data.decimal
+    )
     parts = {
         m: read_records(p, layout, distances=distances, has_labels=False) for m, p in paths.items()
     }
     records = next(iter(parts.values()))
 
-    example: Distances | Points
-    if distances:
-        orders = {m: _records.matching_rows(records, part.keys) for m, part in parts.items()}
-        example = Distances({m: parts[m].values[order][:, order] for m, order in orders.items()})
-    else:
-        if tuned_columns and len(tuned_columns) != records.values.shape[1]:
-            raise InputError(f"it was tuned on the columns {listing(tuned_columns)}; pass as many")
-        example = Points(
-            standardized(records.values) if reading.get("standardize") else records.values
-        )
-        example._column_names = tuned_columns or records.used_columns
-        _tell(column_notes(records.used_columns, records.unused_columns))
+    if not distances and tuned_columns and len(tuned_columns) != records.values.shape[1]:
+        raise InputError(f"it was tuned on the columns {listing(tuned_columns)}; pass as many")
+    _tell(column_notes([] if distances else records.used_columns, records.unused_columns))
+    orders = {m: np.array(_records.matching_rows(records, p.keys)) for m, p in parts.items()}
+
+    def example(rows: list[int]) -> Distances | Points:
+        if distances:
+            return Distances(
+                {m: parts[m].values[np.ix_(o[rows], o[rows])] for m, o in orders.items()}
+            )
+        values = records.values[rows]
+        points = Points(standardized(values) if reading.get("standardize") else values)
+        points._column_names = tuned_columns or records.used_columns
+        return points
+
     options = {} if data.clusters is None else {"n_clusters": data.clusters}
+    labels, groups = (
+        np.zeros(len(records.rows), dtype=int),
+        records.groups or [""] * len(records.rows),
+    )
+    for group in dict.fromkeys(groups):
+        rows = [row for row, own in enumerate(groups) if own == group]
+        labels[rows] = family._apply(example(rows), setting, **options)
     title, names = next(iter(records.keys.items()), ("point", range(1, len(records.rows) + 1)))
-    labels = family._apply(example, setting, **options)
-    return _as_csv([title, "cluster"], zip(names, labels, strict=True))
+    table: dict[str, Iterable[object]] = {
+        title: names,
+        **({data.group or "": groups} if records.groups else {}),
+        "cluster": labels,
+    }
+    return _as_csv(list(table), zip(*table.values(), strict=True))
 
 
 def _align(family: Aligner, setting: Setting, data: NewData) -> str:
@@ -113,8 +130,9 @@ def _align(family: Aligner, setting: Setting, data: NewData) -> str:
 
 
 def _sell_units(family: Tariff, setting: Setting, data: NewData, reading: dict[str, Any]) -> str:
-    values = data.values or reading.get("values")
-    read = read_quantities(data.only_file(), data.price_layout(), values, reading.get("max_units"))
+    read = read_quantities(
+        data.only_file(), data.price_layout(), data.values, reading.get("max_units")
+    )
     _tell(read.notes + column_notes(read.used_columns, read.unused_columns))
     purchases = zip(read.names, family._apply(read.values, setting), strict=True)
     rows = (

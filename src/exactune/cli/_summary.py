@@ -8,12 +8,13 @@ from typing import Any
 
 from exactune._numbers import Setting, as_floats, as_text, setting_as_text
 from exactune.search._result import Baseline, Result
+from exactune.search._verbs import LIMIT_ADVICE
 
 _STOPPED_BY = {
     "gap": "the search stopped within the gap",
     "time_limit": "the time ran out",
     "interrupted": "the search was interrupted",
-    "limit": "there were too many cells or ties; try fewer parameters or smaller examples",
+    "limit": f"there were too many cells or ties for the memory; {LIMIT_ADVICE}",
 }
 
 

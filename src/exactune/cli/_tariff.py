@@ -70,7 +70,7 @@ def tariff(
         describe,
         read.values,
         read.weights,
-        reading={"values": values, "max_units": max_units},
+        reading={"values": values, "max_units": max_units, "decimal": decimal},
     )
     count, units = read.values.shape
     notes = [f"Buyers: {count:,}, with values for up to {units} units", *read.notes]

@@ -1,7 +1,8 @@
 """The options that every tuning command takes, and the run that they ask for."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import wraps
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import joblib
 
 from exactune._errors import InputError
 from exactune._numbers import Setting
@@ -20,6 +22,7 @@ from exactune.search._runner import Runner
 from exactune.search._verbs import checked_gap
 
 INTERRUPTED = 130
+_CONNECTION_SECONDS = 5
 
 
 def output_option(flag: str, purpose: str) -> Callable[..., Any]:
@@ -48,6 +51,13 @@ _OPTIONS = [
     click.option(
         "--method", default="auto", metavar="NAME", help="One of the paper's, to compare."
     ),
+    click.option(
+        "--memory-limit", type=float, metavar="GB", help="[default: half of what is free]"
+    ),
+    click.option("--cache", type=Path, metavar="FOLDER", help="Keep maps there, to resume."),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Map on the workers of this Dask scheduler."
+    ),
     click.option("--jobs", type=int, metavar="N", help="Threads.  [default: every core]"),
     output_option("--save", "Write the result, for exactune apply."),
     output_option("--report", "Write a page with the map, as HTML."),
@@ -69,6 +79,9 @@ class Tuning:
     gap: str
     time_limit: float | None
     method: str
+    memory_limit: float | None
+    cache: Path | None
+    scheduler: str | None
     jobs: int | None
     save: Path | None
     report: Path | None
@@ -98,7 +111,13 @@ class Tuning:
         return Request(
             examples,
             weights,
-            Runner(self.jobs, progress=None, time_limit=self.time_limit),
+            Runner(
+                self.jobs,
+                None,
+                self.time_limit,
+                self.memory_limit and self.memory_limit * 1e9,
+                self.cache,
+            ),
             limits=self.limits(family),
             step=self.steps(family),
             baseline=_setting(self.baseline, "--baseline", family),
@@ -127,8 +146,9 @@ class Tuning:
         sections = ["\n".join(notes), answer or summary.as_text(), assessment.text, appendix]
         text = "\n\n".join(filter(None, sections))
         click.echo(summary.as_json({**facts, **assessment.facts}) if self.as_json else text)
-        if result and self.save:
+        if result:
             result._record.reading = dict(reading or {})
+        if result and self.save:
             result.save(self.save)
         if result and self.report:
             result.report(self.report)
@@ -162,11 +182,29 @@ def tuning_options(command: Callable[..., int]) -> Callable[..., int]:
         shared = {
             field.name: options.pop(field.name) for field in fields(Tuning) if field.name in options
         }
-        return command(Tuning(**shared), **options)
+        with _workers(shared["scheduler"]):
+            return command(Tuning(**shared), **options)
 
     for option in reversed(_OPTIONS):
         option(gather)
     return gather
+
+
+@contextmanager
+def _workers(scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        yield
+        return
+    try:
+        from distributed import Client
+
+        client = Client(scheduler, timeout=_CONNECTION_SECONDS)
+    except ImportError:
+        raise InputError("--scheduler needs Dask; pip install 'exactune[dask]'") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"there is no Dask scheduler at {scheduler}: {error}") from None
+    with client, joblib.parallel_config(backend="dask"):
+        yield
 
 
 def comma_list(text: str) -> list[str]:

@@ -119,6 +119,8 @@ class TunedClustering(_Estimator):
         for row, group in enumerate(
             [0] * len(X) if groups is None else _per_row(groups, len(X), "groups")
         ):
+            if group is None or group != group:
+                raise InputError(f"row {row} (counting from 0) has no group")
             rows.setdefault(group, []).append(row)
         self.result_ = tune(
             self._family(self.components, self.loss),
@@ -135,6 +137,9 @@ class TunedClustering(_Estimator):
         points = self._points(validate_data(self, X, reset=False))
         labels: NDArray[np.intp] = self.result_.apply(points, **options)
         return labels
+
+    def fit_predict(self, X: Any, y: Any, groups: Any = None) -> NDArray[np.intp]:
+        return self.fit(X, y, groups).predict(X)
 
     def score(self, X: Any, y: Any) -> float:
         """One minus the loss on this one example, as it was counted in tuning."""

@@ -1,5 +1,6 @@
 """What the families of agglomerative clustering share."""
 
+import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
-from exactune._errors import InputError, LimitError, located
+from exactune._errors import InputError, LimitError, listing, located
 from exactune._numbers import Floats, Number, Setting, as_floats, from_texts
 from exactune.clustering._examples import Example, Points
 from exactune.clustering._execution_tree import ExecutionTreeInstance
@@ -40,6 +41,25 @@ class ClusteringFamily(StepwiseFamily):
                 raise InputError(f"{THRESHOLD!r} names the stopping height; rename that metric")
             space = replace(space, names=(*names, THRESHOLD), _ranges=(*space._ranges, _ANY_HEIGHT))
         self._space = space
+        # Of the data frames that it was tuned on, if any, and whether those were all points.
+        self._columns: list[str] | None = None
+        self._takes_points = True
+
+    def _for_examples(self, examples: Sequence[Any]) -> "ClusteringFamily":
+        decided = copy.copy(self)
+        names = [getattr(example, "_column_names", []) for example in examples]
+        are_named = all(isinstance(name, str) for name in names[0]) and names.count(
+            names[0]
+        ) == len(names)
+        decided._columns = (are_named and names[0]) or None
+        decided._takes_points = all(isinstance(example, Points) for example in examples)
+        return decided
+
+    def _decided(self) -> dict[str, Any]:
+        return {"columns": self._columns, "takes_points": self._takes_points}
+
+    def _decide(self, decided: dict[str, Any]) -> None:
+        self._columns, self._takes_points = decided["columns"], decided["takes_points"]
 
     def _options(self) -> str:
         return f"cut={self._model.cut.name!r}, loss={self._model.loss.name!r}"
@@ -107,11 +127,23 @@ class ClusteringFamily(StepwiseFamily):
     def _content(self, examples: Iterable[Any]) -> object:
         return [each._content() if isinstance(each, Example) else None for each in examples]
 
+    def _cache_content(self, example: Example) -> object:
+        if any(callable(metric.distance) for metric in self._model.metrics.values()):
+            return None
+        return [super()._cache_content(example), getattr(example, "_column_names", None)]
+
     def _example_name(self, example: Example, index: int) -> str:
         return example._place(index)
 
     def _usage(self, setting: Setting) -> str:
         settings, metrics = self._settings(), self._model.metrics
+        if not self._takes_points or any(callable(each.distance) for each in metrics.values()):
+            call = super()._usage(setting)
+            return (
+                call
+                if self._model.has_threshold
+                else call.replace("data, ", "data, n_clusters=k, ")
+            )
         options = {
             "linkage": settings.get("linkage"),
             "metrics": {n: tuple(m) for n, m in metrics.items()},
@@ -132,6 +164,12 @@ class ClusteringFamily(StepwiseFamily):
         )
 
     def _for_new_data(self, data: Any) -> LinkageInstance:
+        if self._columns and any(isinstance(name, str) for name in getattr(data, "columns", [])):
+            if missing := [name for name in self._columns if name not in data.columns]:
+                raise InputError(
+                    f"it was tuned with the columns {listing(missing)}, which are missing"
+                )
+            data = data[self._columns]
         example = data if isinstance(data, Example) else Points(data)
         check_size(example._size, self._model, mapped=False)
         check_memory([example._size], self._model, threads=1, mapped=False)

@@ -42,6 +42,8 @@ def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool
         has_header=None if expected else partial(_is_header, distances=distances),
     )
     labels, groups = labels_and_groups(table, layout) if has_labels else (None, None)
+    if not has_labels and layout.group and table.named(layout.group):
+        groups = table.filled(table.find(layout.group))
     # In a file of their own, the labels' column may have the number of a feature here.
     names = [n for n in (layout.label, layout.group) if n and (has_labels or not n.isdigit())]
     reserved = [column for name in names for column in table.named(name)]

@@ -9,7 +9,7 @@ from exactune.geometry._checks import MAX_CELLS
 from exactune.geometry._decimals import short_decimals
 from exactune.geometry._frame import Frame, Point, as_point, homogeneous, mean_of
 from exactune.search._answer import Answer, replay, rests_on_a_tie
-from exactune.search._cell_search import middle_answer
+from exactune.search._cell_search import sampled_answer
 from exactune.search._instance import Cells
 from exactune.search._problem import Problem
 
@@ -36,7 +36,7 @@ def search_affine(
             lows[leaf] = min(_cost(form, vertex) for vertex in cells.cell(leaf).vertices())
         least = min(lows.values())
     if least is None:
-        return middle_answer(problem, frame, {})
+        return sampled_answer(problem, frame, {})
 
     best = [(cells.cell(leaf), form_of(cells.cost(leaf))) for leaf in lows if lows[leaf] == least]
     for cell, form in best:

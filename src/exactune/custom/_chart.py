@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 from exactune import _native
 from exactune.geometry._frame import Frame
 from exactune.geometry._space import Form
-from exactune.search._instance import Cells
+from exactune.search._instance import Cells, fill_from_outline
 from exactune.search._walk import empty_list
 
 
@@ -41,13 +42,16 @@ class Chart:
         return cls(list(scores.numbers), [], regions, scores.doubt)
 
     def fill_map(self, into: _native.CostMap, costs: Sequence[int]) -> None:
-        pending = [0]
-        for step in self.outline:
-            if isinstance(step, int):
-                into.finish(pending.pop(), costs[step])
-            else:
-                child = into.split(pending.pop(), step)
-                pending += [child + 1, child]
+        steps = (costs[step] if isinstance(step, int) else step for step in self.outline)
+        fill_from_outline(into, steps)
+
+    def as_plain(self) -> list[object]:
+        scores = [list(map(str, score)) for score in self.scores]
+        return [scores, self.outline, self.regions, self.doubt]
+
+    @classmethod
+    def from_plain(cls, plain: list[Any]) -> "Chart":
+        return cls([tuple(map(Fraction, score)) for score in plain[0]], *plain[1:])
 
     def as_list(self, frame: Frame, costs: Sequence[int]) -> _native.CellList:
         cells = empty_list(frame)

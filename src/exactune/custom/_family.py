@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 
 from exactune import _native
@@ -18,7 +19,7 @@ from exactune._errors import InputError, missing_function, require_choice
 from exactune._numbers import Floats, Setting
 from exactune.custom._affine_search import search_affine
 from exactune.custom._chart import Chart, Packing, Scores
-from exactune.geometry._checks import MAX_CELLS, Check
+from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.geometry._lattice import Lattice
 from exactune.geometry._space import Space
@@ -52,14 +53,23 @@ class CustomFamily(StepwiseFamily):
     """The unit of the scores is not known in advance, so the examples are charted first."""
 
     _score_name = "score"
+    _charts_first = True
 
-    def __init__(self, function: Callable[..., Any], space: Space, *, direction: str) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        space: Space,
+        *,
+        direction: str,
+        version: str | None = None,
+    ) -> None:
         if not callable(function):
             raise InputError(f"the first argument must be a function, not {function!r}")
         if not isinstance(space, Space):
             raise InputError(f"space must be a Space, such as Space.box(x=(0, 1)), not {space!r}")
         require_choice("direction", direction, ["minimize", "maximize"])
         self._function, self._space, self._direction = function, space, direction
+        self._version = version
         self._sign = 1 if direction == "minimize" else -1
         self._is_maximised = direction == "maximize"
 
@@ -87,18 +97,10 @@ class CustomFamily(StepwiseFamily):
         with runner.searching():
             if needs_maps:
                 self._chart(request, job, charts)
-        if runner.status != "optimal":
-            runner.expire()
         result = super()._tune(self._with_instances(request, charts))
         # It has the instances in place of the examples.
         result._record.get_study(self, None).request = request
-        if result.status == "limit":
-            warnings.warn(
-                f"the search stopped at {self._too_many_cells}, so nothing is proved; use smaller "
-                "examples, fewer parameters or narrower limits, or a sampler such as Optuna",
-                stacklevel=3,
-            )
-        elif result.status != "interrupted":
+        if result.status in ("optimal", "gap", "time_limit"):
             self._confirm(request, result)
         return result
 
@@ -124,13 +126,23 @@ class CustomFamily(StepwiseFamily):
     def _chart(self, request: Request, job: Job, into: dict[int, Chart]) -> None:
         examples = request.listed_examples()
         weights = whole_weights(request.weights, len(examples))
-        counted = [(index, each) for index, each in enumerate(examples) if weights[index]]
-        request.runner.each_in_a_process(
-            partial(self._chart_one, job),
-            counted,
-            lambda position, chart: into.__setitem__(counted[position][0], chart),
-            label="Mapping",
-        )
+        runner, keys, missing = request.runner, {}, []
+        for index in np.flatnonzero(weights).tolist():
+            if cache := runner.cache:
+                own = self._cache_content(examples[index])
+                keys[index] = cache.key(own and [own, job.space._as_plain(), job[1:]])
+            if cache and (plain := cache.get(keys[index])):
+                into[index] = Chart.from_plain(plain)
+            else:
+                missing.append((index, examples[index]))
+
+        def collect(place: int, chart: Chart) -> None:
+            into[index := missing[place][0]] = chart
+            runner.count_cells(index, len(chart.regions) + (len(chart.outline) + 1) // 2)
+            if runner.cache:
+                runner.cache.put(keys[index], chart.as_plain())
+
+        runner.each_in_a_process(partial(self._chart_one, job), missing, collect, label="Mapping")
         for index in [index for index in sorted(into) if into[index].doubt][:1]:
             warnings.warn(f"example {index}: {into[index].doubt}", stacklevel=4)
 
@@ -174,6 +186,13 @@ class CustomFamily(StepwiseFamily):
         )
         return Affine(constant, dict(zip(frame.space.names, slopes, strict=True)))
 
+    def _cache_content(self, example: Any) -> object:
+        """Nothing shows whether a function has changed, so its owner must say."""
+        if self._version is None:
+            return None
+        # A pickle misses no attribute, as the fingerprint might.
+        return [type(self).__name__, self._settings(), self._version, joblib.hash(example, "sha1")]
+
     def _settings(self) -> dict[str, Any]:
         return {"space": self._space._as_plain(), "direction": self._direction}
 
@@ -199,10 +218,6 @@ def naming(index: int, example: object) -> Iterator[None]:
     except Exception as error:
         error.add_note(f"in example {index}: {reprlib.repr(example)}")
         raise
-
-
-def empty_map(frame: Frame, job: Job) -> _native.CostMap:
-    return _native.CostMap(frame.polytope, collapse=job.collapse, max_cells=MAX_CELLS)
 
 
 def _unpacker(problem: Problem, frame: Frame) -> Callable[[int], list[int]]:

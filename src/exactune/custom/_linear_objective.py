@@ -14,12 +14,12 @@ from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Setting, as_text, setting_as_text
 from exactune.custom._chart import Scores
-from exactune.custom._family import CustomFamily, Job, Run, empty_map
+from exactune.custom._family import CustomFamily, Job, Run
 from exactune.custom._user_code import as_form, call, finite, unpacked
 from exactune.geometry._checks import MAX_CELLS, Check
 from exactune.geometry._frame import Frame, Point, as_point
 from exactune.geometry._space import Form, value_at
-from exactune.search._instance import Cells
+from exactune.search._instance import Cells, empty_map
 from exactune.search._ray_search import Solve, ray_search
 
 # A solver in floats may miss the optimum by this share of the objective's terms.
@@ -38,6 +38,7 @@ class LinearObjective(CustomFamily):
 
     Args:
         direction: "minimize" or "maximize", for the score.
+        version: A name that you change whenever the function changes. `cache` needs it.
     """
 
     _methods = ("walk", "ray_search")
@@ -88,7 +89,7 @@ def solution_cells(solve: Solve, frame: Frame, job: Job, check: Check) -> Cells:
     cells = _native.find_cells(solve, frame.polytope, MAX_CELLS, check)
     if not job.as_map:
         return cells
-    cells.fill_map(cost_map := empty_map(frame, job), check)
+    cells.fill_map(cost_map := empty_map(frame, job.collapse), check)
     return cost_map
 
 

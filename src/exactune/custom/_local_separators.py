@@ -6,12 +6,12 @@ from typing import Any
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune.custom._chart import Scores
-from exactune.custom._family import CustomFamily, Job, Run, empty_map
+from exactune.custom._family import CustomFamily, Job, Run
 from exactune.custom._user_code import as_form, call, finite, unpacked
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame, centre_of, negated
 from exactune.geometry._space import Form, value_at
-from exactune.search._instance import Cells
+from exactune.search._instance import Cells, empty_map
 from exactune.search._separators import fill_by_separators
 from exactune.search._walk import empty_list, walk_by_separators
 
@@ -24,6 +24,7 @@ class LocalSeparators(CustomFamily):
 
     Args:
         direction: "minimize" or "maximize".
+        version: A name that you change whenever the function changes. `cache` needs it.
     """
 
     _methods = ("walk",)
@@ -39,7 +40,7 @@ class LocalSeparators(CustomFamily):
             return separators, scores.number((score,))
 
         if job.method == "auto":
-            fill_by_separators(frame, run, cost_map := empty_map(frame, job), check)
+            fill_by_separators(frame, run, cost_map := empty_map(frame, job.collapse), check)
             return cost_map
         walked = walk_by_separators(frame, lambda setting: run(setting)[0], check)
         cells, polytopes = empty_list(frame), list(map(walked.cell, walked.leaves()))

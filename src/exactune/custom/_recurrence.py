@@ -44,6 +44,7 @@ class Recurrence(CustomFamily):
 
     Args:
         direction: "minimize" or "maximize", for the score.
+        version: A name that you change whenever the function changes. `cache` needs it.
     """
 
     _methods = ("walk", "execution_dag", "ray_search")

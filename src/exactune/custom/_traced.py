@@ -13,7 +13,7 @@ from exactune._errors import InputError
 from exactune._numbers import Setting, as_floats, exact, setting_as_text
 from exactune.custom._chart import Scores
 from exactune.custom._expression import expression, form_of, refusals, with_fractions
-from exactune.custom._family import NOT_REPEATABLE, CustomFamily, Job, Run, empty_map, naming
+from exactune.custom._family import NOT_REPEATABLE, CustomFamily, Job, Run, naming
 from exactune.custom._user_code import call, finite
 from exactune.geometry._checks import MAX_CELLS, Check
 from exactune.geometry._decimals import short_decimals
@@ -21,6 +21,7 @@ from exactune.geometry._frame import Frame, centre_of
 from exactune.geometry._lattice import Lattice
 from exactune.geometry._space import Form, value_at
 from exactune.search._family import Request
+from exactune.search._instance import empty_map
 from exactune.search._result import Result
 
 MAX_PATHS = 200_000
@@ -42,6 +43,7 @@ class Traced(CustomFamily):
 
     Args:
         direction: "minimize" or "maximize".
+        version: A name that you change whenever the function changes. `cache` needs it.
     """
 
     _methods = ("walk",)
@@ -58,7 +60,7 @@ class Traced(CustomFamily):
     def _find_cells(
         self, example: Any, frame: Frame, job: Job, scores: Scores, check: Check
     ) -> _native.CostMap:
-        cells = empty_map(frame, job)
+        cells = empty_map(frame, job.collapse)
         tracer = _native.Tracer(cells, MAX_PATHS, MAX_DEPTH)
         params = {name: expression(form, tracer) for name, form in frame.forms.items()}
 

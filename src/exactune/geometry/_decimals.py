@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import operator
+import random
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -38,3 +40,19 @@ def short_decimals(cell: _native.Polytope) -> Iterator[Point]:
         if (point := next(fitting, None)) is not None:
             seen.add(point)
             yield point
+
+
+def scattered(cell: _native.Polytope) -> Iterator[Point]:
+    """Decimals all over the inside of the cell, always the same and without end."""
+    vertices, facets, rng = vertices_of(cell), cell.facets(), random.Random(0)
+    axes = list(zip(*vertices, strict=True))
+    digits = [4 - math.floor(math.log10(max(axis) - min(axis))) for axis in axes]
+    while axes:
+        # Few vertices get most of the weight, or a box's points would crowd its middle.
+        shares = [
+            Fraction(rng.gammavariate(min(1, (len(axes) + 1) / len(vertices)), 1)) for _ in vertices
+        ]
+        point = tuple(Fraction(sum(map(operator.mul, shares, x)) / sum(shares)) for x in axes)
+        rounded = tuple(round(x, n) for x, n in zip(point, digits, strict=True))
+        is_inside = all(sum(map(operator.mul, facet, homogeneous(rounded))) > 0 for facet in facets)
+        yield rounded if is_inside else point

@@ -155,7 +155,6 @@ class PriceFamily(Family):
         if start and request.runner.status == "optimal":
             return start, start.profit
         # The cells give no bound until all are known. The other search has one at once.
-        request.runner.expire()
         return self._optimise(buyers, scope, start, request)
 
     def _partition(self, request: Request) -> Partition:

@@ -123,11 +123,13 @@ def optimise(
             line = f"profit per example {float(offer.profit / final._buyers.total_weight):.6g}"
             if 0 < offer.profit < (bound := final.bound) < math.inf:
                 line += f", bound {float(bound / offer.profit - 1):.2%} higher"
-            bar.set_postfix_str(line)
+            bar.set_postfix_str(line + runner.time_left)
             runner.check()
 
-    bar = runner.bar("Searching", bar_format="{desc}: {elapsed}{postfix}")
-    with bar, runner.searching():
+    with (
+        runner.bar("Searching", bar_format="{desc}: {elapsed}{postfix}") as bar,
+        runner.searching(),
+    ):
         for search in searches:
             search.to_beat = best
             search.run(check)

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from exactune._errors import InputError
 from exactune._numbers import Floats, setting_as_text
 from exactune.report._picture import Picture, View, of_partition, of_result
-from exactune.report._words import advice, verdict
+from exactune.report._words import advice, advised, verdict
 from exactune.search._partition import Partition
 from exactune.search._result import Result
 from exactune.search._runner import Runner
@@ -51,7 +51,7 @@ def result_page(result: Result, study: Study) -> str:
         advice=advice(family, held_out, stable) if held_out and stable else "",
         rows=_comparison(result, study, held_out),
         changes=_changes(result, study),
-        usage=family._usage(result.exact_params),
+        usage=_usage(result, held_out),
         **_drawing(picture),
     )
 
@@ -62,6 +62,15 @@ def partition_page(partition: Partition) -> str:
         verdict=f"The space falls into {len(partition):,} regions.",
         **_drawing(of_partition(partition)),
     )
+
+
+def _usage(result: Result, held_out: dict[str, HeldOut]) -> str:
+    """For the advised setting, or without advice for the best."""
+    name = advised(held_out) if held_out else OPTIMUM
+    lines = [f"# The setting is {name!r}."]
+    if result._record.reading.get("standardize"):
+        lines.append("# It was tuned on standardised columns, so standardise the new data first.")
+    return "\n".join([*lines, result.family._usage(result._named_settings()[name])])
 
 
 def _add_regions(picture: Picture, result: Result, study: Study) -> None:

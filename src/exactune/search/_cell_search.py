@@ -4,9 +4,9 @@ from fractions import Fraction
 from itertools import islice
 
 from exactune import _native
-from exactune.geometry._decimals import short_decimals
+from exactune.geometry._decimals import scattered, short_decimals
 from exactune.geometry._frame import Frame, centre_of
-from exactune.search._answer import Answer, replay, rests_on_a_tie
+from exactune.search._answer import Answer, best_sampled, replay
 from exactune.search._instance import Cost
 from exactune.search._problem import Problem
 
@@ -24,10 +24,16 @@ def search_cells(problem: Problem, frame: Frame, gap: Fraction) -> Answer:
     with problem.runner.searching():
         total = problem.map_examples(frame, maps, collapse=True)
         search = _native.OptimumSearch(total, max_queued=_MAX_QUEUED_REGIONS)
-        search.run(float(gap), problem.runner.check)
+        with problem.runner.bar("Searching", bar_format="{desc}: {elapsed}{postfix}") as bar:
+
+            def check() -> None:
+                bar.set_postfix_str(problem.runner.time_left.lstrip(", "))
+                problem.runner.check()
+
+            search.run(float(gap), check)
 
     if search is None:
-        return middle_answer(problem, frame, maps)
+        return sampled_answer(problem, frame, maps)
     return _inside(problem, frame, search.best_cell, search.best_cost, search.bound)
 
 
@@ -37,7 +43,7 @@ def walk_cells(problem: Problem, frame: Frame) -> Answer:
     with problem.runner.searching():
         cells = problem.walk_examples(frame)
     if cells is None:
-        return middle_answer(problem, frame, {})
+        return sampled_answer(problem, frame, {})
     least = min(map(cells.cost, cells.leaves()))
     best = [
         cells.cell(leaf) for leaf in cells.leaves() if cells.cost(leaf) <= least + problem.slack
@@ -58,12 +64,13 @@ def _inside(
     return Answer(replay(problem, map(frame.setting, decimals), cost), cost, bound)
 
 
-def middle_answer(problem: Problem, frame: Frame, maps: dict[int, _native.CostMap]) -> Answer:
+def sampled_answer(problem: Problem, frame: Frame, maps: dict[int, _native.CostMap]) -> Answer:
     """For a run that was stopped with only these maps finished."""
-    middle = frame.setting(next(short_decimals(frame.polytope)))
-    cost = problem.cost(middle)
     bound = problem.bound(
         maps[i].least if i in maps else instance.ideal_cost
         for i, instance in enumerate(problem.instances)
     )
-    return Answer(middle, cost, min(bound, cost), rests_on_a_tie(problem, frame, middle, cost))
+    middle = frame.setting(next(short_decimals(frame.polytope)))
+    return best_sampled(
+        problem, frame, middle, map(frame.setting, scattered(frame.polytope)), bound
+    )

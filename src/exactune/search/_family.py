@@ -120,6 +120,13 @@ class Family(ABC):
     @abstractmethod
     def _from_settings(cls, settings: dict[str, Any]) -> Family: ...
 
+    def _decided(self) -> dict[str, Any]:
+        """What it has learned about the examples that does not bear on their maps."""
+        return {}
+
+    def _decide(self, decided: dict[str, Any]) -> None:  # noqa: B027
+        """Take that back."""
+
     def _example_name(self, example: Any, index: int) -> str:
         return f"example {index}"
 

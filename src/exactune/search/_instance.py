@@ -1,7 +1,7 @@
 """One example of a family whose score is constant on each cell."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -51,8 +51,7 @@ class Instance(ABC):
         """Find the cost on every cell of the space."""
 
     def map(self, frame: Frame, check: Check, *, collapse: bool) -> _native.CostMap:
-        cost_map = _native.CostMap(frame.polytope, collapse=collapse, max_cells=MAX_CELLS)
-        self.fill_map(frame, cost_map, check)
+        self.fill_map(frame, cost_map := empty_map(frame, collapse), check)
         return cost_map
 
     def unrounded(self, cost: int) -> Cost:
@@ -75,3 +74,17 @@ def locate_floats(cells: Cells, points: Floats) -> tuple[list[int], NDArray[np.i
     found = np.frombuffer(_native.locate_floats(cells, np.ascontiguousarray(points)), dtype=np.intc)
     is_used = np.bincount(found) > 0
     return np.flatnonzero(is_used).tolist(), (is_used.cumsum() - 1)[found]
+
+
+def empty_map(frame: Frame, collapse: bool) -> _native.CostMap:
+    return _native.CostMap(frame.polytope, collapse=collapse, max_cells=MAX_CELLS)
+
+
+def fill_from_outline(into: _native.CostMap, outline: Iterable[int | list[int]]) -> None:
+    pending = [0]
+    for step in outline:
+        if isinstance(step, int):
+            into.finish(pending.pop(), step)
+        else:
+            child = into.split(pending.pop(), step)
+            pending += [child + 1, child]

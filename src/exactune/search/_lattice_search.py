@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactune import _native
 from exactune._errors import LimitError
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame, homogeneous
 from exactune.geometry._lattice import Lattice
-from exactune.search._answer import Answer, replay, rests_on_a_tie
+from exactune.search._answer import Answer, best_sampled, replay, rests_on_a_tie
 from exactune.search._instance import Instance
 from exactune.search._problem import Problem
 
@@ -45,24 +46,32 @@ class LatticeSearch:
             totals, ideals[index] = totals + costs * problem.weights[index], 0
 
         with problem.runner.searching():
-            is_small = len(self.lattice) * len(problem.instances) <= _MAX_KEPT_COSTS
-            problem.each(self._costs, collect, "Scoring", keep_as=self if is_small else None)
+            key = self if len(self.lattice) * len(problem.instances) <= _MAX_KEPT_COSTS else None
+            if self.uses_maps and problem.instances[0].is_stepwise:
+                problem.each_map(self._frame, self._costs, collect, collapse=False, keep_as=key)
+            else:
+                problem.each(
+                    lambda each, check: self._costs(each, None, check), collect, "Scoring", key
+                )
 
         least = totals.min()
-        bound = problem.bound(ideals) + least
         setting = self.lattice.setting(self.lattice.most_central(np.flatnonzero(totals == least)))
-        if problem.runner.status == "optimal":
-            setting, cost = replay(problem, [setting], least), least
-        else:
-            cost = problem.cost(setting)
-        return Answer(setting, cost, bound, rests_on_a_tie(problem, self._frame, setting, cost))
+        if problem.runner.status != "optimal":
+            rows = np.random.default_rng(0).permutation(len(self.lattice)).tolist()
+            others = map(self.lattice.setting, rows)
+            return best_sampled(
+                problem, self._frame, setting, others, problem.bound(ideals) + least
+            )
+        replay(problem, [setting], least)
+        return Answer(setting, least, least, rests_on_a_tie(problem, self._frame, setting, least))
 
-    def _costs(self, instance: Instance, check: Check) -> NDArray[Any]:
+    def _costs(
+        self, instance: Instance, cost_map: _native.CostMap | None, check: Check
+    ) -> NDArray[Any]:
         lattice = self.lattice
         costs = np.zeros(len(lattice), dtype=object)
         in_a_cell = np.zeros(len(lattice), dtype=bool)
-        if self.uses_maps and instance.is_stepwise:
-            cost_map = instance.map(self._frame, check, collapse=False)
+        if cost_map is not None:
             steps = homogeneous(lattice.steps)
             leaves = np.array(cost_map.locate_multiples(lattice.counts, steps, check))
             in_a_cell = lattice.is_interior & (leaves >= 0)

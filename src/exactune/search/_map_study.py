@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 _REWEIGHTINGS = 100
 _SAMPLED_POINTS = 8192
+_TELLING_SHARE = 0.003
+_MOST_ZOOMS = 15
 _MAX_SAMPLED_SCORES = 30_000_000
 # On the given examples, the average of the optima may score no worse than this quantile of them.
 _WORST_ACCEPTED = 0.9
@@ -44,8 +46,14 @@ class MapStudy(Study):
         self._problem, self._frame, self._solve = problem, frame, solve
         self.is_complete = problem.runner.status == "optimal" or self._has_maps()
         self.is_quick = self.is_complete
+        self._fits: dict[bytes, tuple[Setting, dict[str, Setting]]] = {}
 
     def fit(self, chosen: Mask) -> tuple[Setting, dict[str, Setting]]:
+        if (key := chosen.tobytes()) not in self._fits:
+            self._fits[key] = self._fit(chosen)
+        return self._fits[key]
+
+    def _fit(self, chosen: Mask) -> tuple[Setting, dict[str, Setting]]:
         self._require_complete()
         if self.request.method != "auto":
             return self._mapped.fit(chosen)
@@ -60,8 +68,8 @@ class MapStudy(Study):
     def stable(self, chosen: Mask, seed: int) -> Setting:
         """Each reweighting's optimum is taken on a fine sample of the space."""
         mapped = self._mapped
-        points, scores = mapped._sample
         sign = -1 if self.family._is_maximised else 1
+        points, scores = self._telling_sample(chosen, sign)
         losses = sign * self.reweightings(chosen, _REWEIGHTINGS, seed) @ scores
         tied = np.isclose(losses, losses.min(axis=1, keepdims=True), rtol=1e-12, atol=0)
         average = (tied @ points / tied.sum(axis=1, keepdims=True)).mean(axis=0)
@@ -73,11 +81,28 @@ class MapStudy(Study):
         good = np.flatnonzero(shares @ scores <= accepted)
         distances = np.abs((points[good] - average) / np.ptp(points, axis=0)).sum(axis=1)
         for point in (average, *points[good[np.argsort(distances)[:20]]]):
-            setting = self._typeable(point)
+            setting = self._typeable(point, np.ptp(points, axis=0).tolist())
             typed = np.array([self._frame.point(setting)], dtype=np.float64)
             if (shares @ mapped._scores_at(typed))[0] <= accepted:
                 return setting
         return self.fit(chosen)[0]
+
+    def _telling_sample(self, chosen: Mask, sign: int) -> tuple[Floats, Floats]:
+        """It closes in on the optimum if it misses all that is good, as in a range far too wide."""
+        optimum = np.array(self._frame.point(self.fit(chosen)[0]), dtype=np.float64)
+        shares, mapped = sign * self.shares(chosen), self._mapped
+        least = (shares @ mapped._scores_at(optimum[None]))[0]
+        points, scores = mapped._sample
+        for _ in range(_MOST_ZOOMS):
+            losses = shares @ scores
+            if (
+                np.mean(losses <= (least + np.median(losses)) / 2 + 1e-12 * abs(least))
+                >= _TELLING_SHARE
+            ):
+                return points, scores
+            points = optimum + (points - optimum) / 4
+            scores = mapped._scores_at(points)
+        return mapped._sample
 
     def scores(self, setting: Setting) -> Floats:
         scores = np.zeros(len(self.weights))
@@ -108,7 +133,9 @@ class MapStudy(Study):
         return list(map(self.family._shared_parts, self.request.examples))
 
     def _runner(self) -> Runner:
-        return Runner(self._problem.runner.threads, progress=False)
+        runner = Runner(self._problem.runner.threads, progress=False)
+        runner.cache = self._problem.runner.cache
+        return runner
 
     def _require_complete(self) -> None:
         if not self.is_complete:
@@ -157,12 +184,11 @@ class MapStudy(Study):
     def _row(self, row: int, points: Floats) -> Floats:
         return self._problem.instances[row].mapped_scores(self._maps[row], points)
 
-    def _typeable(self, point: Floats) -> Setting:
+    def _typeable(self, point: Floats, widths: list[float]) -> Setting:
         """A multiple of the step, or a decimal within about a thousandth of the ranges."""
         frame, exact = self._frame, list(map(Fraction, point.tolist()))
         if self._lattice:
             return self._lattice.setting(self._lattice.nearest(frame.setting(exact), 1)[0])
-        widths = np.ptp(self._mapped._sample[0], axis=0).tolist()
         for extra in range(3, 17):
             pairs = zip(exact, widths, strict=True)
             setting = frame.setting(

@@ -17,6 +17,7 @@ from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.search._family import Request
 from exactune.search._instance import Cells, Cost, Instance
+from exactune.search._mapper import Mapper, Subject
 from exactune.search._result import Baseline
 from exactune.search._runner import Runner
 from exactune.search._walk import walk_sum
@@ -42,7 +43,7 @@ class Problem:
         self._all = runner.map(
             lambda i, _: family._prepare(listed[i], i, request.method), range(len(listed))
         )
-        self.runner = runner
+        self.runner, self._examples = runner, listed
         self.is_one_example = len(listed) == 1
         # Results by instance, which reweighted copies share.
         self._kept: dict[Hashable, dict[Instance, Any]] = defaultdict(dict)
@@ -86,19 +87,51 @@ class Problem:
         keep_as: Hashable = None,
     ) -> None:
         """As `Runner.each`, over the instances. Work that is kept under a key is done only once."""
-        kept = {} if keep_as is None else self._kept[keep_as]
-        missing = [index for index, each in enumerate(self.instances) if each not in kept]
+
+        def run(missing: list[int], keep: Callable[[int, _Value], None]) -> None:
+            self.runner.each(work, [self.instances[index] for index in missing], keep, label)
+
+        self._unless_kept(run, collect, keep_as)
+
+    def each_map(
+        self,
+        frame: Frame,
+        use: Callable[[Instance, _native.CostMap, Check], _Value],
+        collect: Callable[[int, _Value], None],
+        *,
+        collapse: bool,
+        keep_as: Hashable = None,
+    ) -> None:
+        """The same, for work on each instance's map."""
+
+        def run(missing: list[int], keep: Callable[[int, _Value], None]) -> None:
+            positions = (self.positions[index] for index in missing)
+            subjects = [Subject(at, self._examples[at], self._all[at]) for at in positions]
+            Mapper(self.family, self.runner, frame, collapse).each(subjects, use, keep)
+
+        self._unless_kept(run, collect, keep_as)
+
+    def _unless_kept(
+        self,
+        run: Callable[[list[int], Callable[[int, _Value], None]], None],
+        collect: Callable[[int, _Value], None],
+        key: Hashable,
+    ) -> None:
+        kept = {} if key is None else self._kept[key]
+        missing = []
         for index, each in enumerate(self.instances):
             if each in kept:
                 collect(index, kept[each])
+            else:
+                missing.append(index)
 
         def keep(place: int, value: _Value) -> None:
-            if keep_as is not None:
+            if key is not None:
                 kept[self.instances[missing[place]]] = value
             collect(missing[place], value)
 
         if missing:
-            self.runner.each(work, [self.instances[index] for index in missing], keep, label)
+            run(missing, keep)
 
     def kept_maps(self, frame: Frame) -> dict[int, _native.CostMap]:
         kept = self._kept[frame.space]
@@ -150,10 +183,11 @@ class Problem:
         self, frame: Frame, finished: dict[int, _native.CostMap], *, collapse: bool
     ) -> _native.MapSum:
         """The sum of the examples' maps. If it is cut short, `finished` has those done so far."""
-        self.each(
-            lambda instance, check: instance.map(frame, check, collapse=collapse),
+        self.each_map(
+            frame,
+            lambda _instance, cost_map, _check: cost_map,
             finished.__setitem__,
-            label="Mapping",
+            collapse=collapse,
             keep_as=frame.space if collapse else None,
         )
         maps = [finished[index] for index in range(len(self.instances))]

@@ -15,7 +15,7 @@ from exactune._text import write_text
 from exactune.geometry._space import Space
 from exactune.search._family import Family
 from exactune.search._record import Record
-from exactune.search._validation import HeldOut, cross_validate
+from exactune.search._validation import OPTIMUM, STABLE, HeldOut, cross_validate, distinct
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -104,6 +104,14 @@ class Result:
     def _stable_if_quick(self) -> Setting | None:
         study = self._record.study
         return self._stable(0) if study and study.is_quick else self._record.stable.get(0)
+
+    def _named_settings(self) -> dict[str, Setting]:
+        """By their names in `cross_validate`."""
+        baselines = self.baselines.items()
+        settings = {distinct(name): self.family._setting(b.params, name) for name, b in baselines}
+        if stable := self._stable_if_quick():
+            settings[STABLE] = stable
+        return settings | {OPTIMUM: self.exact_params}
 
     def _repr_html_(self) -> str:
         from exactune.report._page import result_table

@@ -1,5 +1,6 @@
 """Results as JSON files."""
 
+import copy
 import hashlib
 import json
 import os
@@ -30,6 +31,7 @@ def as_json(result: Result) -> str:
         "version": _VERSION,
         "family": _kind(result.family),
         "settings": result.family._settings(),
+        "decided": result.family._decided(),
         "params": as_texts(result.exact_params),
         "stable": as_texts(record.stable[0]) if 0 in record.stable else None,
         "score": str(result.score),
@@ -93,7 +95,8 @@ def _from_plain(content: dict[str, Any], given: Family | None) -> Result:
     if given is not None:
         if not isinstance(given, kind) or given._settings() != family._settings():
             raise InputError(f"it holds {family!r}, which {given!r} is not")
-        family = given
+        family = copy.copy(given)
+    family._decide(content["decided"])
     space, bound = Space._from_plain(content["space"]), content["bound"]
     return Result(
         exact_params=from_texts(content["params"]),

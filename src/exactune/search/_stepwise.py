@@ -28,6 +28,13 @@ from exactune.search._study import Study
 
 
 class StepwiseFamily(Family):
+    # Whether it has the cells before the search begins, from a cache and workers of its own.
+    _charts_first = False
+
+    def _cache_content(self, example: Any) -> object:
+        """All that the example's map depends on but the space, or None if that cannot be told."""
+        return [type(self).__name__, self._settings(), self._content([example])]
+
     def _for_examples(self, examples: Sequence[Any]) -> StepwiseFamily:
         """This family, with whatever it leaves to the data decided."""
         return self
@@ -91,10 +98,11 @@ class StepwiseFamily(Family):
         problem = Problem(self, request, mapped=True, needs_score=False)
         first = problem.instances[0]
         cells: Cells
-        if len(problem.instances) == 1 and request.method != "walk":
-            cells = first.cells(frame, never_stop)
+        check, is_alone = request.runner.check, len(problem.instances) == 1
+        if is_alone and request.method != "walk":
+            cells = first.cells(frame, check)
         elif request.method == "auto":
-            cells = problem.map_examples(frame, {}, collapse=False).overlay(MAX_CELLS, never_stop)
+            cells = problem.map_examples(frame, {}, collapse=False).overlay(MAX_CELLS, check)
         else:
             cells = problem.walk_examples(frame)
         return Partition(

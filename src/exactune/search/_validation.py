@@ -31,7 +31,7 @@ def cross_validate(study: Study, folds: int, seed: int) -> dict[str, HeldOut]:
     for training, test in splits:
         optimum, baselines = study.fit(training)
         settings = {OPTIMUM: optimum, STABLE: study.stable(training, seed)}
-        for name, setting in (settings | {_distinct(n): s for n, s in baselines.items()}).items():
+        for name, setting in (settings | {distinct(n): s for n, s in baselines.items()}).items():
             scores.setdefault(name, np.zeros(len(test)))[test] = study.scores(setting)[test]
         tested |= test
 
@@ -54,7 +54,7 @@ def cross_validate(study: Study, folds: int, seed: int) -> dict[str, HeldOut]:
     }
 
 
-def _distinct(baseline: str) -> str:
+def distinct(baseline: str) -> str:
     return f"{baseline} alone" if baseline in (OPTIMUM, STABLE) else baseline
 
 
@@ -64,11 +64,11 @@ def _splits(
     """Each example's independent unit, and the training and test examples of each fold."""
     counted, parts = study.weights > 0, study.shared_parts()
     units = _joined(study.groups, parts)
-    distinct = rng.permutation(np.unique(units[counted]))
-    if len(distinct) > 1:
+    shuffled = rng.permutation(np.unique(units[counted]))
+    if len(shuffled) > 1:
         fold_of = np.zeros(units.max() + 1, dtype=int)
-        fold_of[distinct] = np.arange(len(distinct)) % folds
-        tests = (fold_of[units] == fold for fold in range(min(folds, len(distinct))))
+        fold_of[shuffled] = np.arange(len(shuffled)) % folds
+        tests = (fold_of[units] == fold for fold in range(min(folds, len(shuffled))))
         return units, [(counted & ~test, counted & test) for test in tests]
 
     splits = list(_by_parts(parts, counted, folds, rng))

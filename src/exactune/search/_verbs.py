@@ -1,5 +1,7 @@
 """`tune`, `partition` and `evaluate`."""
 
+import os
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -14,6 +16,8 @@ from exactune.search._partition import Partition
 from exactune.search._result import Result
 from exactune.search._runner import Runner
 
+LIMIT_ADVICE = "try fewer parameters, a smaller range or smaller examples"
+
 
 def tune(
     family: Family,
@@ -27,6 +31,8 @@ def tune(
     step: Step | None = None,
     gap: Number = 0,
     time_limit: Number | None = None,
+    memory_limit: Number | None = None,
+    cache: str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
     method: str = "auto",
@@ -43,6 +49,9 @@ def tune(
         step: Search only the multiples of this number, or of one number per name.
         gap: Stop once the bound and the score differ by at most this share of the score.
         time_limit: Stop after this many seconds, as Ctrl-C would, with an answer and a bound.
+        memory_limit: Stop in the same way once the search takes this many bytes; by default, half
+            of what is free.
+        cache: A folder for the examples' maps, from which a later run resumes.
         n_jobs: The number of threads; every core by default.
         progress: Whether to show a bar; by default, on a terminal.
         method: "auto", or one of the paper's slower methods: "walk", "execution_tree",
@@ -52,10 +61,15 @@ def tune(
     family._check_method(method, step)
     share = checked_gap(gap)
     own = None if baseline is None else family._setting(baseline, "baseline")
-    runner = Runner(n_jobs, progress, time_limit)
-    return family._tune(
-        Request(examples, weights, runner, limits, where, step, own, share, method, groups)
-    )
+    runner = Runner(n_jobs, progress, time_limit, memory_limit, cache)
+    request = Request(examples, weights, runner, limits, where, step, own, share, method, groups)
+    if (result := family._tune(request)).status == "limit":
+        warnings.warn(
+            f"the search stopped at the memory limit or at {family._too_many_cells}, so nothing is "
+            f"proved; {LIMIT_ADVICE}",
+            stacklevel=2,
+        )
+    return result
 
 
 def partition(
@@ -65,6 +79,8 @@ def partition(
     weights: Iterable[Number] | None = None,
     limits: Limits | None = None,
     where: Sequence[Constraint] | None = None,
+    memory_limit: Number | None = None,
+    cache: str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
     method: str = "auto",
@@ -75,13 +91,16 @@ def partition(
     """
     _require_family(family)
     family._check_method(method, None)
-    request = Request(examples, weights, Runner(n_jobs, progress), limits, where, method=method)
+    runner = Runner(n_jobs, progress, None, memory_limit, cache)
     try:
-        return family._partition(request)
-    except _native.TooManyCellsError:
+        with runner.limited():
+            return family._partition(
+                Request(examples, weights, runner, limits, where, method=method)
+            )
+    except (_native.TooManyCellsError, MemoryError):
         raise LimitError(
-            f"the partition has {family._too_many_cells}; pass fewer or smaller examples, narrow "
-            "the limits, or call tune, which does not list the cells of their sum"
+            f"the partition outgrew the memory limit or has {family._too_many_cells}; "
+            f"{LIMIT_ADVICE}, or call tune, which does not list the cells of their sum"
         ) from None
 
 
