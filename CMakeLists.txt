@@ -7,11 +7,13 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Threads REQUIRED)
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*/*.cpp)
 nanobind_add_module(_native NOMINSIZE LTO NB_SUPPRESS_WARNINGS ${sources})
 target_include_directories(_native PRIVATE native)
+target_link_libraries(_native PRIVATE Threads::Threads)
 
 # Fused multiply-add would make the floats, and so the choice among equal answers, vary by machine.
 target_compile_options(_native PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow)

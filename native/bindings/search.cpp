@@ -114,9 +114,9 @@ void bind_search(nb::module_& module) {
       .def(nb::init<MapSum, std::size_t>(), nb::arg("sum"), nb::arg("max_queued"))
       .def(
           "run",
-          [](OptimumSearch& self, double gap, nb::handle check) {
+          [](OptimumSearch& self, double gap, int threads, nb::handle check) {
             Watch watch = python_watch(check);
-            self.run(gap, watch);
+            self.run(gap, threads, watch);
           },
           WithoutGil())
       .def_prop_ro("best_cell", &OptimumSearch::best_cell, nb::rv_policy::copy)

@@ -1,20 +1,28 @@
 #include "search/optimum.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 #include "geometry/measure.hpp"
 
 namespace exactune {
+namespace {
+
+// The dives of a round do not see each other, so the answer is the same on any number of threads.
+constexpr std::size_t kDivesPerRound = 128;
+
+}  // namespace
 
 OptimumSearch::Candidate::Candidate(MapSum::Region from)
     : region(std::move(from)), room(roominess(region.polytope)) {}
 
 OptimumSearch::OptimumSearch(MapSum sum, std::size_t max_queued)
     : sum_(std::move(sum)), max_queued_(max_queued) {
-  dive(Candidate(sum_.whole()));
+  take_up(dive(Candidate(sum_.whole())));
 }
 
-void OptimumSearch::run(double gap, Watch& watch) {
+void OptimumSearch::run(double gap, int threads, Watch& watch) {
   const auto is_close_enough = [&] {
     const Integer& best = best_->region.bound;
     return gap > 0 && best.sign() != 0 &&
@@ -22,8 +30,23 @@ void OptimumSearch::run(double gap, Watch& watch) {
                gap * (1 - kRoundoff);
   };
   while ((!heap_.empty() || !overflow_.empty()) && !is_close_enough()) {
-    watch.tick();
-    dive(take_next());
+    std::vector<Candidate> starts;
+    while (starts.size() < kDivesPerRound && (!heap_.empty() || !overflow_.empty())) {
+      starts.push_back(take_next());
+    }
+    std::vector<std::vector<Candidate>> found(starts.size());
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      for (std::size_t i; (i = next++) < starts.size();) found[i] = dive(std::move(starts[i]));
+    };
+    std::vector<std::future<void>> helpers;
+    while (std::ssize(helpers) + 1 < std::min<std::ptrdiff_t>(threads, std::ssize(starts) / 8)) {
+      helpers.push_back(std::async(std::launch::async, work));
+    }
+    work();
+    for (std::future<void>& helper : helpers) helper.get();
+    for (std::vector<Candidate>& parts : found) take_up(std::move(parts));
+    for (std::size_t i = 0; i < starts.size(); ++i) watch.tick();
   }
 }
 
@@ -57,7 +80,6 @@ bool OptimumSearch::may_improve(const Candidate& candidate) const {
 }
 
 void OptimumSearch::postpone(Candidate candidate) {
-  if (!may_improve(candidate)) return;
   if (heap_.size() >= max_queued_) return overflow_.push_back(std::move(candidate));
   heap_.push_back(std::move(candidate));
   std::ranges::push_heap(heap_, is_worse);
@@ -72,17 +94,31 @@ OptimumSearch::Candidate OptimumSearch::take_next() {
 }
 
 // Follows the more promising part down to a cell, so that good answers come early.
-void OptimumSearch::dive(Candidate candidate) {
+// Returns that cell, if it gets there, and the parts that it passed.
+auto OptimumSearch::dive(Candidate candidate) const -> std::vector<Candidate> {
+  std::vector<Candidate> parts;
   while (may_improve(candidate)) {
     if (candidate.region.crossings.empty()) {
-      best_ = std::move(candidate);
-      return;
+      parts.insert(parts.begin(), std::move(candidate));
+      break;
     }
     auto [negative, positive] = sum_.split(candidate.region, sum_.next_cut(candidate.region));
     candidate = Candidate(std::move(negative));
     Candidate other(std::move(positive));
     if (is_worse(candidate, other)) std::swap(candidate, other);
-    postpone(std::move(other));
+    if (may_improve(other)) parts.push_back(std::move(other));
+  }
+  return parts;
+}
+
+void OptimumSearch::take_up(std::vector<Candidate> parts) {
+  for (Candidate& part : parts) {
+    if (!may_improve(part)) continue;
+    if (part.region.crossings.empty()) {
+      best_ = std::move(part);
+    } else {
+      postpone(std::move(part));
+    }
   }
 }
 

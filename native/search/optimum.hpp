@@ -15,7 +15,7 @@ class OptimumSearch {
 
   // If the watch throws, the best cell and the bound are still valid.
   // It stops once the best cost exceeds the bound by at most `gap` times that cost's size.
-  void run(double gap, Watch& watch);
+  void run(double gap, int threads, Watch& watch);
 
   const Polytope& best_cell() const { return best_->region.polytope; }
   Ratio best_cost() const { return sum_.exact_excess(sum_.least_costs(best_cell()), {}); }
@@ -35,7 +35,8 @@ class OptimumSearch {
   bool may_improve(const Candidate& candidate) const;
   void postpone(Candidate candidate);
   Candidate take_next();
-  void dive(Candidate candidate);
+  std::vector<Candidate> dive(Candidate candidate) const;
+  void take_up(std::vector<Candidate> parts);
 
   MapSum sum_;
   std::size_t max_queued_;

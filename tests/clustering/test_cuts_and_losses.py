@@ -142,7 +142,7 @@ def test_a_cell_that_rounding_ranks_second_can_win():
         for node, loss in enumerate((left, right), child):
             cost_map.finish(node, int(Fraction(loss) * 64))
     search = _native.OptimumSearch(_native.MapSum(maps, [1] * 3, [6] * 3), max_queued=9)
-    search.run(0, lambda: None)
+    search.run(0, 1, lambda: None)
     assert (search.best_cost, search.bound) == (64, 64)
     assert Fraction(*search.best_cell.volume()) == Fraction(3, 2)
 

@@ -30,7 +30,7 @@ def search_cells(problem: Problem, frame: Frame, gap: Fraction) -> Answer:
                 bar.set_postfix_str(problem.runner.time_left.lstrip(", "))
                 problem.runner.check()
 
-            search.run(float(gap), check)
+            search.run(float(gap), problem.runner.threads, check)
 
     if search is None:
         return sampled_answer(problem, frame, maps)

@@ -18,6 +18,7 @@ from exactune.geometry._decimals import short_decimals
 from exactune.geometry._frame import Frame
 from exactune.geometry._lattice import Lattice
 from exactune.geometry._samples import uniform_points
+from exactune.search._consensus import consensus
 from exactune.search._family import Request
 from exactune.search._problem import Problem
 from exactune.search._runner import Runner
@@ -31,8 +32,6 @@ _SAMPLED_POINTS = 8192
 _TELLING_SHARE = 0.003
 _MOST_ZOOMS = 15
 _MAX_SAMPLED_SCORES = 30_000_000
-# On the given examples, the average of the optima may score no worse than this quantile of them.
-_WORST_ACCEPTED = 0.9
 
 
 class MapStudy(Study):
@@ -71,12 +70,11 @@ class MapStudy(Study):
         sign = -1 if self.family._is_maximised else 1
         points, scores = self._telling_sample(chosen, sign)
         losses = sign * self.reweightings(chosen, _REWEIGHTINGS, seed) @ scores
-        tied = np.isclose(losses, losses.min(axis=1, keepdims=True), rtol=1e-12, atol=0)
-        average = (tied @ points / tied.sum(axis=1, keepdims=True)).mean(axis=0)
+        shares = sign * self.shares(chosen)
+        average = consensus(points, losses, shares @ scores)
 
         # Between two distant optima, or beyond a cliff, the average can be poor.
-        shares, optima = sign * self.shares(chosen), losses.argmin(axis=1)
-        accepted = np.quantile(shares @ scores[:, optima], _WORST_ACCEPTED, method="higher")
+        accepted = (shares @ scores[:, losses.argmin(axis=1)]).max()
         accepted += 1e-12 * abs(accepted)
         good = np.flatnonzero(shares @ scores <= accepted)
         distances = np.abs((points[good] - average) / np.ptp(points, axis=0)).sum(axis=1)
