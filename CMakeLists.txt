@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18...3.31)
 project(exactune LANGUAGES CXX)
 
 option(EXACTUNE_WERROR "Treat compiler warnings as errors" OFF)
+set(EXACTUNE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -21,6 +22,11 @@ target_compile_options(_native PRIVATE -ffp-contract=off -fno-math-errno -Wall -
 set_source_files_properties(native/alignment/sweep.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 if(EXACTUNE_WERROR)
   target_compile_options(_native PRIVATE -Werror)
+endif()
+if(EXACTUNE_SANITIZE)
+  target_compile_options(_native PRIVATE -O1 -g1 -fno-lto -fno-sanitize-recover=all
+                                         -fsanitize=${EXACTUNE_SANITIZE})
+  target_link_options(_native PRIVATE -fsanitize=${EXACTUNE_SANITIZE})
 endif()
 
 install(TARGETS _native LIBRARY DESTINATION exactune)

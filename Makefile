@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(wildcard native/*/*.cpp native/*/*.hpp)
+PROPERTY_TESTS := $(addprefix tests/,geometry clustering alignment pricing custom search/test_paper_methods.py)
 INSTALL := $(BIN)/pip install --quiet
 
-.PHONY: demo test lint format benchmark clean
+.PHONY: demo test lint format benchmark sanitize clean
 
 demo: .venv/built
 	$(BIN)/exactune demo
@@ -23,6 +24,14 @@ format: .venv/extra-dev
 
 benchmark: .venv/built .venv/extra-benchmark
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The property tests under the address and undefined-behaviour sanitizers, with GCC on Linux.
+sanitize: .venv/built .venv/extra-dev
+	$(INSTALL) --no-build-isolation --no-deps --upgrade --target build/sanitized \
+		-Cbuild-dir=build/sanitized-objects -Ccmake.define.EXACTUNE_SANITIZE=address,undefined .
+	LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0 PYTHONPATH="build/sanitized:$$(echo .venv/lib/*/site-packages)" \
+		$(BIN)/python -S -m pytest --capture=sys $(or $(ARGS),$(PROPERTY_TESTS))
 
 clean:
 	rm -rf .venv build

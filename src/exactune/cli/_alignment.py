@@ -9,7 +9,8 @@ import click
 
 from exactune._numbers import setting_as_text
 from exactune.cli._summary import percent
-from exactune.cli._tuning import Tuning, parse_number, parse_range, tuning_options
+from exactune.cli._tuning import Tuning, tuning_options
+from exactune.cli._values import parse_number, parse_range
 from exactune.geometry._space import Range
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def _cost_options(command: Callable[..., int]) -> Callable[..., int]:
     return command
 
 
-@click.command(short_help="Tune gap costs on reference alignments.")
+@click.command()
 @click.argument("files", nargs=-1, required=True)
 @click.option("--pair", is_flag=True, help="List every optimal alignment of two plain sequences.")
 @click.option("--matrix", metavar="NAME|FILE|none", help="[default: BLOSUM62, or NUC.4.4 for DNA]")

@@ -9,12 +9,13 @@ from exactune._errors import InputError, listing
 from exactune._numbers import Setting
 from exactune._text import write_text
 from exactune.cli._tables import decimal_option, sheet_option
-from exactune.cli._tuning import comma_list, output_option
+from exactune.cli._tuning import output_option
+from exactune.cli._values import comma_list
 from exactune.search._result import Result
 from exactune.search._saved import load
 
 
-@click.command(short_help="Use a saved result on new data.")
+@click.command()
 @click.argument("result_file", type=click.Path(path_type=Path))
 @click.argument("files", nargs=-1, required=True)
 @click.option(

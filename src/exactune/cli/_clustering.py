@@ -10,7 +10,8 @@ import click
 from exactune._errors import InputError, listing
 from exactune._tables.numerals import MISSING
 from exactune.cli._tables import column_notes, decimal_option, sheet_option
-from exactune.cli._tuning import Tuning, comma_list, tuning_options
+from exactune.cli._tuning import Tuning, tuning_options
+from exactune.cli._values import comma_list
 
 if TYPE_CHECKING:
     from exactune.clustering._dataset import Dataset
@@ -19,7 +20,7 @@ _COUNT = click.IntRange(min=1)
 _DEFAULT_SUBSAMPLES = 30
 
 
-@click.command(short_help="Tune a mix of linkages on labelled points.")
+@click.command()
 @click.argument("files", nargs=-1, required=True)
 @click.option("--label", metavar="COLUMN", help="The true clusters. An empty cell is no label.")
 @click.option(

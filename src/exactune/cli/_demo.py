@@ -4,8 +4,8 @@ import statistics
 
 import click
 
+from exactune.cli._main import INTERRUPTED
 from exactune.cli._summary import Summary, aligned, percent
-from exactune.cli._tuning import INTERRUPTED
 from exactune.search._family import Request
 from exactune.search._problem import Problem
 from exactune.search._runner import Runner
@@ -16,7 +16,7 @@ _TRAINING_EXAMPLES = 30
 _NEW_EXAMPLES = 200
 
 
-@click.command(short_help="Tune Ward + single linkage on handwritten digits.")
+@click.command()
 @click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Splits the images."
 )

@@ -10,14 +10,15 @@ import click
 from exactune._errors import InputError, listing
 from exactune.cli._pricing import Shop, real_option, sell, weight_option
 from exactune.cli._tables import decimal_option, sheet_option
-from exactune.cli._tuning import Tuning, comma_list, one_or_by_name, tuning_options
+from exactune.cli._tuning import Tuning, tuning_options
+from exactune.cli._values import comma_list, one_or_by_name
 from exactune.pricing._items import ItemPrices
 
 if TYPE_CHECKING:
     from exactune.pricing._sheet import Valuations
 
 
-@click.command(short_help="Find the most profitable price for each item.")
+@click.command()
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option(
     "--demand",

@@ -6,11 +6,12 @@ import click
 
 from exactune.cli._pricing import Shop, real_option, sell, weight_option
 from exactune.cli._tables import decimal_option, sheet_option
-from exactune.cli._tuning import Tuning, comma_list, parse_number, tuning_options
+from exactune.cli._tuning import Tuning, tuning_options
+from exactune.cli._values import comma_list, parse_number
 from exactune.pricing._tariff import Purchase, Tariff
 
 
-@click.command(short_help="Find the most profitable fee and unit price, or menu of them.")
+@click.command()
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option(
     "--values",

@@ -15,13 +15,20 @@ import joblib
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune.cli._assessment import Assessment
+from exactune.cli._main import INTERRUPTED
 from exactune.cli._summary import Summary
+from exactune.cli._values import (
+    assignments,
+    one_or_by_name,
+    parse_number,
+    parse_range,
+    parse_setting,
+)
 from exactune.geometry._space import Range
 from exactune.search._family import Family, Request
 from exactune.search._runner import Runner
 from exactune.search._verbs import checked_gap
 
-INTERRUPTED = 130
 _CONNECTION_SECONDS = 5
 
 
@@ -120,7 +127,7 @@ class Tuning:
             ),
             limits=self.limits(family),
             step=self.steps(family),
-            baseline=_setting(self.baseline, "--baseline", family),
+            baseline=parse_setting(self.baseline, "--baseline", family),
             gap=checked_gap(parse_number(self.gap, "--gap")),
             method=self.method,
         )
@@ -155,7 +162,7 @@ class Tuning:
         return INTERRUPTED if summary.status == "interrupted" else 0
 
     def limits(self, family: Family) -> dict[str, Range]:
-        given = _assignments(self.ranges, "--range", family._space.names)
+        given = assignments(self.ranges, "--range", family._space.names)
         return {name: parse_range(ends, "--range") for name, ends in given.items()}
 
     def setting_at(self, family: Family) -> Setting | None:
@@ -163,7 +170,7 @@ class Tuning:
             raise InputError("--at scores one setting, so it takes no --range or --step")
         if self.at and (self.save or self.report or self.validate):
             raise InputError("--at does not tune, so it takes no --save, --report or --validate")
-        return _setting(self.at, "--at", family)
+        return parse_setting(self.at, "--at", family)
 
     def steps(self, family: Family) -> Fraction | Setting | None:
         named = one_or_by_name(self.step, "--step", family._space.names)
@@ -205,62 +212,3 @@ def _workers(scheduler: str | None) -> Iterator[None]:
         raise InputError(f"there is no Dask scheduler at {scheduler}: {error}") from None
     with client, joblib.parallel_config(backend="dask"):
         yield
-
-
-def comma_list(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
-
-
-def _assignments(texts: Sequence[str], flag: str, names: Sequence[str]) -> dict[str, str]:
-    # Flags spell with a hyphen what a parameter spells with an underscore.
-    meant = {name.replace("_", "-"): name for name in names}
-    values: dict[str, str] = {}
-    for text in texts:
-        for item in comma_list(text):
-            name, equals, value = (part.strip() for part in item.rpartition("="))
-            if not equals:
-                raise InputError(f"{flag} takes NAME=VALUE, with a decimal point, not {text!r}")
-            if name not in names:
-                name = meant.get(name, name)
-            if name in values:
-                raise InputError(f"{flag} names {name!r} twice")
-            values[name] = value
-    return values
-
-
-def parse_number(text: str, flag: str) -> Fraction:
-    try:
-        return Fraction(text)
-    except (ValueError, ZeroDivisionError):
-        raise InputError(f"{flag} needs a number such as 0.25 or 1/3, not {text!r}") from None
-
-
-def parse_range(text: str, flag: str) -> Range:
-    low, colon, high = text.partition(":")
-    if not colon:
-        raise InputError(f"{flag} needs a range, LOW:HIGH, not {text!r}")
-    return parse_number(low, flag), parse_number(high, flag)
-
-
-def _numbers(texts: Sequence[str], flag: str, names: Sequence[str]) -> Setting:
-    assigned = _assignments(texts, flag, names)
-    return {name: parse_number(value, flag) for name, value in assigned.items()}
-
-
-def one_or_by_name(texts: Sequence[str], flag: str, names: Sequence[str]) -> Fraction | Setting:
-    if len(texts) == 1 and "=" not in texts[0]:
-        return parse_number(texts[0], flag)
-    return _numbers(texts, flag, names)
-
-
-def _setting(texts: Sequence[str], flag: str, family: Family) -> Setting | None:
-    """Weights may be left out where the others determine them."""
-    if not texts:
-        return None
-    given = _numbers(texts, flag, family._space.names)
-    weights = family._space._weights
-    missing = [name for name in weights if name not in given]
-    rest = 1 - sum((given[name] for name in weights if name in given), Fraction(0))
-    if rest == 0 or (len(missing) == 1 and rest > 0):
-        given |= dict.fromkeys(missing, rest)
-    return family._setting(given, flag)

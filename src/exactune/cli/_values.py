@@ -1,0 +1,68 @@
+"""Numbers, ranges and settings as they are typed on the command line."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from exactune._errors import InputError
+from exactune._numbers import Setting
+from exactune.geometry._space import Range
+from exactune.search._family import Family
+
+
+def comma_list(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def assignments(texts: Sequence[str], flag: str, names: Sequence[str]) -> dict[str, str]:
+    # Flags spell with a hyphen what a parameter spells with an underscore.
+    meant = {name.replace("_", "-"): name for name in names}
+    values: dict[str, str] = {}
+    for text in texts:
+        for item in comma_list(text):
+            name, equals, value = (part.strip() for part in item.rpartition("="))
+            if not equals:
+                raise InputError(f"{flag} takes NAME=VALUE, with a decimal point, not {text!r}")
+            if name not in names:
+                name = meant.get(name, name)
+            if name in values:
+                raise InputError(f"{flag} names {name!r} twice")
+            values[name] = value
+    return values
+
+
+def parse_number(text: str, flag: str) -> Fraction:
+    try:
+        return Fraction(text)
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"{flag} needs a number such as 0.25 or 1/3, not {text!r}") from None
+
+
+def parse_range(text: str, flag: str) -> Range:
+    low, colon, high = text.partition(":")
+    if not colon:
+        raise InputError(f"{flag} needs a range, LOW:HIGH, not {text!r}")
+    return parse_number(low, flag), parse_number(high, flag)
+
+
+def _numbers(texts: Sequence[str], flag: str, names: Sequence[str]) -> Setting:
+    assigned = assignments(texts, flag, names)
+    return {name: parse_number(value, flag) for name, value in assigned.items()}
+
+
+def one_or_by_name(texts: Sequence[str], flag: str, names: Sequence[str]) -> Fraction | Setting:
+    if len(texts) == 1 and "=" not in texts[0]:
+        return parse_number(texts[0], flag)
+    return _numbers(texts, flag, names)
+
+
+def parse_setting(texts: Sequence[str], flag: str, family: Family) -> Setting | None:
+    """Weights may be left out where the others determine them."""
+    if not texts:
+        return None
+    given = _numbers(texts, flag, family._space.names)
+    weights = family._space._weights
+    missing = [name for name in weights if name not in given]
+    rest = 1 - sum((given[name] for name in weights if name in given), Fraction(0))
+    if rest == 0 or (len(missing) == 1 and rest > 0):
+        given |= dict.fromkeys(missing, rest)
+    return family._setting(given, flag)
