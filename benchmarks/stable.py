@@ -22,6 +22,7 @@ from exactune.search._map_study import MapStudy
 TRAINING_SETS = 30
 SIZES = (10, 30)
 TRIALS = 100
+PICTURE = Path(__file__).parents[1] / "docs" / "map.png"
 
 
 class Pool(NamedTuple):
@@ -136,4 +137,6 @@ def cost() -> Table:
             result.report(page := Path(folder, "page.html"))
             times.append(time.perf_counter())
             size = page.stat().st_size
+        if isinstance(family, Aligner):
+            result.plot().savefig(PICTURE, dpi=90)
         yield [name, *(f"{seconds:.1f} s" for seconds in np.diff(times)), f"{size / 1e6:.2f} MB"]

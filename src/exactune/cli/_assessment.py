@@ -21,6 +21,10 @@ class Assessment:
             held_out, stable = result.cross_validate(), result._stable(0)
         except InputError as reason:
             return cls(f"Nothing is known about new data: {reason}.")
+        except KeyboardInterrupt:
+            # The answer itself is still to be printed and saved.
+            result._record.get_study(result.family, None).is_quick = False
+            return cls("The held-out scores were interrupted.")
         show = result.family._show
         rows = [["held out, not proved", f"mean {result.family._score_name}", "standard error"]]
         rows += [[name, show(each.score), show(each.error, 2)] for name, each in held_out.items()]

@@ -44,7 +44,9 @@ class MapStudy(Study):
         super().__init__(problem.family, request, np.array(problem.shares, dtype=object), groups)
         self._problem, self._frame, self._solve = problem, frame, solve
         self.is_complete = problem.runner.status == "optimal" or self._has_maps()
-        self.is_quick = self.is_complete
+        # A step can be the way around maps that would take for ever.
+        can_map = self._has_maps() or request.step is None or len(frame.free) <= 2
+        self.is_quick = problem.runner.status == "optimal" and can_map
         self._fits: dict[bytes, tuple[Setting, dict[str, Setting]]] = {}
 
     def fit(self, chosen: Mask) -> tuple[Setting, dict[str, Setting]]:
@@ -131,7 +133,7 @@ class MapStudy(Study):
         return list(map(self.family._shared_parts, self.request.examples))
 
     def _runner(self) -> Runner:
-        runner = Runner(self._problem.runner.threads, progress=False)
+        runner = Runner(self._problem.runner.threads, False, self.request.runner.time_limit)
         runner.cache = self._problem.runner.cache
         return runner
 
