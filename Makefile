@@ -10,7 +10,7 @@ demo: .venv/built
 	$(BIN)/exactune demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto
 
 lint: .venv/built .venv/extra-dev
 	$(BIN)/ruff check .

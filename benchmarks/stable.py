@@ -4,7 +4,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from exactune.clustering import Linkage
 from exactune.clustering._digits import split_examples
 from exactune.search._map_study import MapStudy
 
-TRAINING_SETS = 30
+TRAINING_SETS = 100
 SIZES = (10, 30)
 TRIALS = 100
 PICTURE = Path(__file__).parents[1] / "docs" / "map.png"
@@ -77,8 +77,10 @@ def _held_out_scores(pool: Pool, size: int, seed: int) -> list[float]:
     training, held_out = pool.draw(size, np.random.default_rng([size, seed]))
 
     def mean(setting: dict[str, Fraction], chosen: np.ndarray) -> float:
-        problem = study._problem.reweighted(chosen.astype(int).tolist(), study._runner())
-        return float(problem.score(problem.cost(setting)))
+        """Read from the maps, which is quicker than a plain run."""
+        point = np.array([study._frame.point(setting)], dtype=float)
+        rows = np.flatnonzero(chosen).tolist()
+        return float(np.mean([study._row(row, point)[0] for row in rows]))
 
     direction = "maximize" if study.family._is_maximised else "minimize"
     guesses = optuna.create_study(
@@ -86,13 +88,8 @@ def _held_out_scores(pool: Pool, size: int, seed: int) -> list[float]:
     )
     guesses.optimize(lambda trial: mean(pool.suggest(trial), training), TRIALS)
     settings = [study.stable(training, 0), study.fit(training)[0], pool.suggest(guesses.best_trial)]
-    best = _best_setting(study, held_out.tobytes())
+    best = study.fit(held_out)[0]
     return [mean(setting, held_out) for setting in (best, *settings)]
-
-
-@cache
-def _best_setting(study: MapStudy, chosen: bytes) -> dict[str, Fraction]:
-    return study.fit(np.frombuffer(chosen, dtype=bool))[0]
 
 
 def on_new_data() -> Table:

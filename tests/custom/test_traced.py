@@ -236,7 +236,8 @@ def test_too_many_cells_stop_with_advice(monkeypatch, paths):
     monkeypatch.setattr(_traced, "MAX_PATHS", paths)
     with pytest.warns(UserWarning, match="stopped at .*more than .* fewer parameters"):
         result = et.tune(traced(endless), [0])
-    assert (result.status, result.bound, result.score) == ("limit", math.inf, 1)
+    assert (result.status, result.bound) == ("limit", math.inf)
+    assert result.score == et.evaluate(traced(endless), [0], result.exact_params) > 1
     with pytest.raises(et.LimitError, match="smaller examples"):
         et.partition(traced(endless), [0])
 
