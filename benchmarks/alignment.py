@@ -82,7 +82,7 @@ def speed() -> Table:
     if not ALIGNMENTS.is_dir():
         yield from SKIPPED
         return
-    yield ["Work", "Cells", "B", "Time", "Must", "Aim", "Meets", "Two threads", "Peak memory"]
+    yield ["Work", "Cells", "B", "Time", "Must", "Aim", "Meets", "Peak memory"]
     for workload in WORKLOADS:
         yield in_new_process(_speed_row, workload)
     yield in_new_process(_ribosomal_row)
@@ -107,7 +107,6 @@ def _speed_row(workload: Workload) -> list[str]:
         f"{workload.must:,} B",
         f"{workload.aim:,} B",
         verdict(seconds / unit, workload.must, workload.aim),
-        f"{median_seconds(partial(work, n_jobs=2), 5):.3g} s" if is_tuning else "",
         f"{peak_megabytes():.0f} MB",
     ]
 
@@ -115,9 +114,9 @@ def _speed_row(workload: Workload) -> list[str]:
 def _ribosomal_row() -> list[str]:
     pairs = read_pairs(ALIGNMENTS / "rna" / "ssu.sto", per_family=None)
     work = partial(et.tune, Aligner(), pairs, progress=False)
-    one, two = (f"{median_seconds(partial(work, n_jobs=jobs), 1):.3g} s" for jobs in (1, 2))
+    seconds = f"{median_seconds(partial(work, n_jobs=1), 1):.3g} s"
     name = f"`tune`, {len(pairs)} pairs of 16S rRNA"
-    return [name, "", "", one, "", "", "", two, f"{peak_megabytes():.0f} MB"]
+    return [name, "", "", seconds, "", "", "", f"{peak_megabytes():.0f} MB"]
 
 
 def against_optuna() -> Table:

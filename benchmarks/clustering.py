@@ -46,7 +46,7 @@ WORKLOADS = [
 def speed() -> Table:
     yield [
         *["Components", "Examples", "B", '`cut="best"`', "Must", "Aim", "Meets"],
-        *['`cut="count"`', "Two threads", "Peak memory"],
+        *['`cut="count"`', "Peak memory"],
     ]
     for workload in WORKLOADS:
         yield in_new_process(_speed_row, workload)
@@ -57,11 +57,11 @@ def _speed_row(workload: Workload) -> list[str]:
     distances = [example._distances(None, {}) for example in examples]
     unit = median_seconds(lambda: [fastcluster.linkage(d, "complete") for d in distances], 15)
 
-    def seconds(cut: str, n_jobs: int) -> float:
+    def seconds(cut: str) -> float:
         family = Linkage(workload.components, cut=cut)
-        return median_seconds(partial(et.tune, family, examples, n_jobs=n_jobs, progress=False), 3)
+        return median_seconds(partial(et.tune, family, examples, n_jobs=1, progress=False), 3)
 
-    best, count, threaded = seconds("best", 1), seconds("count", 1), seconds("best", 2)
+    best, count = seconds("best"), seconds("count")
     return [
         *workload.cells(),
         f"{unit * 1000:.1f} ms",
@@ -70,7 +70,6 @@ def _speed_row(workload: Workload) -> list[str]:
         f"{workload.aim:,} B",
         verdict(best / unit, workload.must, workload.aim) if count <= 2 * best else "missed",
         f"{count:.1f} s, {count / unit:,.0f} B",
-        f"{threaded:.1f} s",
         f"{peak_megabytes():.0f} MB",
     ]
 
