@@ -114,7 +114,7 @@ def against_rivals() -> Table:
             seconds = time.perf_counter() - start
             totals = [f"{workload.total(each, np.round(prices)):,.0f}" for each in (values, new)]
             title = "" if number else workload.name
-            yield [title, name, f"{seconds:.2g} s", totals[0], proof, totals[1]]
+            yield [title, name, f"{float(f'{seconds:.2g}'):g} s", totals[0], proof, totals[1]]
 
 
 def _proof(profit: float, bound: float) -> str:
