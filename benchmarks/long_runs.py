@@ -57,16 +57,20 @@ def _first_row(name: str, tenths: int) -> tuple[Any, Any, dict[str, Any]]:
         first = clustering.WORKLOADS[0]
         return Linkage(first.components, cut="best"), first.draw(10 * tenths, seed=0), {}
     if name == "alignment":
-        return Aligner("BLOSUM62"), alignment.protein_pairs()[:: 10 // tenths], {}
+        return Aligner("BLOSUM62"), alignment.protein_pairs(), {}
     return Tariff(), pricing.WORKLOADS[tenths // 10].values(), {"step": 1}
 
 
 def _time_and_memory(name: str, tenths: int) -> tuple[int, float, float]:
     family, examples, options = _first_row(name, tenths)
-    seconds = median_seconds(
-        partial(et.tune, family, examples, n_jobs=1, progress=False, **options), 3
+    # Pairs differ much in length, so every tenth of them gets its turn.
+    parts = 10 // tenths if name == "alignment" else 1
+    runs = (
+        partial(et.tune, family, examples[start::parts], n_jobs=1, progress=False, **options)
+        for start in range(parts)
     )
-    return len(examples), seconds, peak_megabytes()
+    seconds = sum(median_seconds(run, 3) for run in runs) / parts
+    return len(examples) // parts, seconds, peak_megabytes()
 
 
 def examples_growth() -> Table:

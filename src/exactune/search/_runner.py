@@ -126,7 +126,7 @@ class Runner:
 
         try:
             with self.bar(label, total=len(items), unit="example") as bar:
-                for index, value in self._run(task, len(items)):
+                for index, value in self._run(task, len(items), is_short=label is None):
                     collect(index, value)
                     bar.update()
         finally:
@@ -175,12 +175,16 @@ class Runner:
             finally:
                 self._shown, self._cells = None, {}
 
-    def _run(self, task: Callable[[int], _Value], count: int) -> Iterable[_Value]:
+    def _run(self, task: Callable[[int], _Value], count: int, is_short: bool) -> Iterable[_Value]:
         threads = min(self.threads, count)
         if threads <= 1:
             # With `map`, a StopIteration in the work would pass for the end of the items.
             return (task(index) for index in range(count))
-        parallel = joblib.Parallel(threads, require="sharedmem", return_as="generator_unordered")
+        # Handing over a plain run takes a good part of the run's own time.
+        batch = max(count // (8 * threads), 1) if is_short else 1
+        parallel = joblib.Parallel(
+            threads, require="sharedmem", return_as="generator_unordered", batch_size=batch
+        )
         values: Iterable[_Value] = parallel(map(joblib.delayed(task), range(count)))
         return values
 
