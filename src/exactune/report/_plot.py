@@ -66,7 +66,10 @@ def _plot(picture: Picture) -> Figure:
     if planes and picture.has_score:
         colours, norm = picture.colours()
         scale = ScalarMappable(norm, colours)
-        figure.colorbar(scale, ax=planes, label=label, format=percent, ticks=MaxNLocator(6))
+        # The scale would fold a tick beyond its ends back inside.
+        low, high = scale.get_clim()
+        ticks = [tick for tick in MaxNLocator(6).tick_values(low, high) if low <= tick <= high]
+        figure.colorbar(scale, ax=planes, label=label, format=percent, ticks=ticks)
     marks = {line.get_label(): line for axes in figure.axes for line in axes.lines}
     if marks:
         names = list(map(str, marks))
