@@ -8,8 +8,6 @@
 namespace exactune::alignment {
 namespace {
 
-std::int64_t word(const Integer& value) { return static_cast<std::int64_t>(value.to_int128()); }
-
 Integer floor_divide(const Integer& value, const Integer& positive) {
   return (value.sign() < 0 ? value - positive + 1 : value) / positive;
 }
@@ -79,7 +77,7 @@ std::vector<Integer> Solver::least_keys(const std::vector<Row>& keys, int bits,
   if (bits <= kWordBits) {
     std::vector<std::vector<std::int64_t>> sets(keys.size());
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      for (const Integer& key : keys[i]) sets[i].push_back(word(key));
+      for (const Integer& key : keys[i]) sets[i].push_back(key.to_int64());
     }
     for (const std::int64_t sum : least_sums(task_, sets, lanes_, watch)) sums.push_back(sum);
   } else if (bits - split_place_.bit_length() < kWordBits) {
@@ -87,7 +85,7 @@ std::vector<Integer> Solver::least_keys(const std::vector<Row>& keys, int bits,
     for (std::size_t i = 0; i < keys.size(); ++i) {
       for (std::size_t step = 0; step < forms_.size(); ++step) {
         const Integer& low = low_keys_[step];
-        sets[i].push_back({word((keys[i][step] - low) / split_place_), word(low)});
+        sets[i].push_back({((keys[i][step] - low) / split_place_).to_int64(), low.to_int64()});
       }
     }
     for (const auto [high, low] : least_sums(task_, sets, lanes_, watch)) {

@@ -1,7 +1,6 @@
 #include "clustering/cell_order.hpp"
 
 #include <algorithm>
-#include <limits>
 
 namespace exactune::clustering {
 
@@ -18,6 +17,7 @@ CellOrder::CellOrder(const Example& example, const Mix& mix, int slots)
 void CellOrder::focus(const Polytope& cell) {
   cell_ = &cell;
   vertex_weights_.clear();
+  vertex_table_.clear(table_.width());
   vertex_thresholds_.clear();
   double weight_error = 0;
   for (const SharedVertex& vertex : cell.vertices()) {
@@ -30,6 +30,7 @@ void CellOrder::focus(const Polytope& cell) {
       sum_error += estimate.error;
     }
     for (int j = 0; j < table_.width(); ++j) weights[j] /= sum;
+    vertex_table_.add(weights.data());
     weight_error = std::max(weight_error, std::min(2 * sum_error / sum, 1.0));
     if (threshold_) {
       const auto [value, error] = threshold_->estimate(vertex->position());
@@ -57,34 +58,23 @@ void CellOrder::focus(const Polytope& cell) {
   }
 }
 
-std::optional<Side> CellOrder::float_side(Pair p, Pair q) const {
-  Weights gap;
-  std::transform(table_.values(p), table_.values(p) + table_.width(), table_.values(q), gap.begin(),
-                 std::minus{});
-  double least = std::numeric_limits<double>::infinity();
-  double most = -least;
-  for (const Weights& weights : vertex_weights_) {
-    const double value = mix(weights, gap.data());
-    least = std::min(least, value);
-    most = std::max(most, value);
-  }
-  const double doubt = 2 * error_;
-  if (least > doubt) return Side::positive;
-  if (most < -doubt) return Side::negative;
-  if (least < -doubt && most > doubt) return Side::both;
-  return std::nullopt;
+Range CellOrder::gap_range(Pair p, Pair q) const {
+  return with_width(table_.width(), [&](auto width) {
+    Weights gap;
+    const double* first = table_.values(p, width);
+    const double* second = table_.values(q, width);
+    int j = 0;
+    do gap[j] = first[j] - second[j];
+    while (++j < width);
+    return vertex_table_.range(gap.data(), width);
+  });
 }
 
-Side CellOrder::side(Pair p, Pair q) const {
-  if (const std::optional<Side> certain = float_side(p, q)) return *certain;
+Side CellOrder::exact_side(Pair p, Pair q) const {
   const LinkageTable::Differences differences = table_.differences(p, q);
   const auto used = std::span(differences).first(table_.width());
   if (std::ranges::all_of(used, [](Int128 gap) { return gap == 0; })) return Side::zero;
   return cell_->side(Hyperplane(mix_.weighted(differences, Row(cell_->dimension() + 1))));
-}
-
-Order CellOrder::order(Pair p, Pair q) const {
-  return as_order(side(p, q), [&] { return wins_tie(p, q); });
 }
 
 Side CellOrder::threshold_side(Pair pair) const {
@@ -93,7 +83,7 @@ Side CellOrder::threshold_side(Pair pair) const {
   bool is_certain = true;
   for (std::size_t vertex = 0; vertex < vertex_weights_.size(); ++vertex) {
     const auto [threshold, error] = vertex_thresholds_[vertex];
-    const Estimate excess{mix(vertex_weights_[vertex], table_.values(pair)) - threshold,
+    const Estimate excess{mix(vertex_weights_[vertex], pair) - threshold,
                           error_ + error};
     is_certain &= excess.has_certain_sign();
     if (excess.has_certain_sign()) (excess.sign() < 0 ? is_below : is_above) = true;
@@ -103,21 +93,9 @@ Side CellOrder::threshold_side(Pair pair) const {
   return cell_->side(boundary(pair, kThreshold));
 }
 
-double CellOrder::upper_bound(Pair pair) const {
-  double most = 0;
-  for (const Weights& weights : vertex_weights_) {
-    most = std::max(most, mix(weights, table_.values(pair)));
-  }
-  return most + error_;
-}
-
 double CellOrder::overtaking_distance(Pair rival, Pair leader) const {
   const double lead = std::max(at_centre(rival) - at_centre(leader), error_);
-  double deficit = 0;
-  for (const Weights& weights : vertex_weights_) {
-    deficit =
-        std::max(deficit, mix(weights, table_.values(leader)) - mix(weights, table_.values(rival)));
-  }
+  const double deficit = std::max(gap_range(leader, rival).most, 0.0);
   return lead / (lead + deficit);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -26,6 +25,8 @@ struct Dispute {
 
 // Compares pairs of clusters, whose mixed values are affine in the parameters, on one cell.
 class CellOrder {
+  using Weights = std::array<double, kMaxComponents>;
+
  public:
   CellOrder(const Example& example, const Mix& mix, int slots);
 
@@ -37,22 +38,40 @@ class CellOrder {
   void focus(const Polytope& cell);
 
   // The sign of p's value less q's, if floats can tell.
-  std::optional<Side> float_side(Pair p, Pair q) const;
+  std::optional<Side> float_side(Pair p, Pair q) const {
+    const auto [least, most] = gap_range(p, q);
+    const double doubt = 2 * error_;
+    if (least > doubt) return Side::positive;
+    if (most < -doubt) return Side::negative;
+    if (least < -doubt && most > doubt) return Side::both;
+    return std::nullopt;
+  }
   // The same, always.
-  Side side(Pair p, Pair q) const;
+  Side side(Pair p, Pair q) const {
+    const std::optional<Side> certain = float_side(p, q);
+    return certain ? *certain : exact_side(p, q);
+  }
   // The same, with the tie rule for values that are equal throughout.
-  Order order(Pair p, Pair q) const;
+  Order order(Pair p, Pair q) const {
+    return as_order(side(p, q), [&] { return wins_tie(p, q); });
+  }
   // The sign of the pair's value less the threshold.
   Side threshold_side(Pair pair) const;
   // Where the two values are equal. The second may be the threshold.
   Hyperplane boundary(Pair p, Pair q) const { return Hyperplane(mix_.excess(table_, p, q)); }
 
   // True bounds on a pair's value over the cell. They hold on its parts too.
-  double lower_bound(Pair pair) const { return mix(least_weights_, table_.values(pair)) - error_; }
-  double upper_bound(Pair pair) const;
+  double lower_bound(Pair pair) const { return floats(table_.width()).lower_bound(pair); }
+  double upper_bound(Pair pair) const { return vertex_table_.range(table_.values(pair)).most + error_; }
 
   // The value at the mean of the vertices, to within `error`.
-  double at_centre(Pair pair) const { return mix(centre_weights_, table_.values(pair)); }
+  double at_centre(Pair pair) const { return floats(table_.width()).at_centre(pair); }
+
+  // Gives `loop` an object with a faster `lower_bound` and `at_centre`.
+  auto with_floats(auto loop) const {
+    return with_width(table_.width(), [&](auto width) { return loop(floats(width)); });
+  }
+
   double error() const { return error_; }
   // Looser than `upper_bound`, but needs no look at the table.
   double upper_bound_from_centre(double value) const { return value * growth_ + error_; }
@@ -62,11 +81,34 @@ class CellOrder {
   double overtaking_distance(Pair rival, Pair leader) const;
 
  private:
-  using Weights = std::array<double, kMaxComponents>;
-
-  double mix(const Weights& weights, const double* values) const {
-    return std::inner_product(values, values + table_.width(), weights.begin(), 0.0);
+  static double mix(const double* weights, const double* values, auto width) {
+    double sum = weights[0] * values[0];
+    for (int j = 1; j < width; ++j) sum += weights[j] * values[j];
+    return sum;
   }
+  double mix(const Weights& weights, Pair pair) const {
+    return mix(weights.data(), table_.values(pair), table_.width());
+  }
+
+  template <class Width>
+  struct Floats {
+    const CellOrder& order;
+    Width width;
+
+    double lower_bound(Pair pair) const {
+      return mix(order.least_weights_.data(), order.table_.values(pair, width), width) - order.error_;
+    }
+    double at_centre(Pair pair) const {
+      return mix(order.centre_weights_.data(), order.table_.values(pair, width), width);
+    }
+  };
+
+  template <class Width>
+  Floats<Width> floats(Width width) const { return {*this, width}; }
+
+  // Of p's value less q's, over the vertices.
+  Range gap_range(Pair p, Pair q) const;
+  Side exact_side(Pair p, Pair q) const;
 
   LinkageTable table_;
   const Mix& mix_;
@@ -74,6 +116,7 @@ class CellOrder {
   std::optional<Hyperplane> threshold_;
   const Polytope* cell_ = nullptr;
   std::vector<Weights> vertex_weights_;
+  PointTable vertex_table_;
   std::vector<Estimate> vertex_thresholds_;
   Weights centre_weights_{};
   Weights least_weights_{};

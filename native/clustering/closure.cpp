@@ -21,14 +21,20 @@ std::optional<Pair> Closure<Ordering>::find_obstacle(Pair leader, int merged,
                                                      const std::vector<int>& others,
                                                      const std::vector<Pair>& challengers) {
   const double reach = order_.upper_bound(leader);
-  const auto may_precede = [&](Pair pair) {
-    return order_.lower_bound(pair) <= reach && order_.order(pair, leader) != Order::after;
+  // Those of the clusters that may precede the leader when paired with the given one.
+  const auto find_early = [&](int cluster, const std::vector<int>& clusters) -> std::vector<int>& {
+    partners_.clear();
+    order_.with_floats([&](const auto& floats) {
+      for (const int other : clusters) {
+        if (floats.lower_bound({cluster, other}) > reach) continue;
+        if (order_.order({cluster, other}, leader) != Order::after) partners_.push_back(other);
+      }
+    });
+    return partners_;
   };
   const auto distance = [&](Pair pair) { return order_.overtaking_distance(pair, leader); };
   const auto nearest_challenger = [&] { return std::ranges::min(challengers, {}, distance); };
-  for (const int other : others) {
-    if (may_precede({merged, other})) return nearest_challenger();
-  }
+  if (!find_early(merged, others).empty()) return nearest_challenger();
 
   first_trial_slot_ = merged + 1;
   parts_.clear();
@@ -54,9 +60,8 @@ std::optional<Pair> Closure<Ordering>::find_obstacle(Pair leader, int merged,
     trials_.push_back(parts);
     order_.merge(pair, trial, disjoint_);
 
-    for (const int other : disjoint_) {
+    for (const int other : find_early(trial, disjoint_)) {
       const Pair formed{trial, other};
-      if (!may_precede(formed)) continue;
       if (other == merged || leader.holds(other)) {
         // The tree changes where both precede the leader, so the further boundary is the real one.
         const bool is_further =

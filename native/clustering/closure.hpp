@@ -42,6 +42,7 @@ class Closure {
   std::vector<std::uint64_t> trials_;
   int first_trial_slot_ = 0;
   std::vector<int> disjoint_;
+  std::vector<int> partners_;
 };
 
 }  // namespace exactune::clustering

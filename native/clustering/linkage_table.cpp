@@ -25,11 +25,11 @@ std::size_t condensed_index(std::size_t points, std::size_t a, std::size_t b) {
 }  // namespace
 
 LinkageTable::LinkageTable(const Example& example, int slots)
-    : example_(example), width_(static_cast<int>(example.components.size())), clusters_(slots) {
+    : example_(example), width_(static_cast<int>(example.components.size())), clusters_(slots), update_room_(slots) {
   for (int component = 0; component < width_; ++component) {
     const Linkage linkage = example.components[component].linkage;
     has_average_ |= linkage == Linkage::average;
-    has_median_ |= linkage == Linkage::median_low;
+    if (linkage == Linkage::median_low) members_.resize(slots);
     sums_offset_[component] = sums_width_;
     sums_width_ += linkage == Linkage::ward ? 2 : linkage == Linkage::average ? 1 : 0;
     if (linkage == Linkage::ward) scatter_[component].resize(slots);
@@ -38,10 +38,10 @@ LinkageTable::LinkageTable(const Example& example, int slots)
   values_ = std::make_unique_for_overwrite<double[]>(entries * width_);
   sums_ = std::make_unique_for_overwrite<std::int64_t[]>(entries * sums_width_);
   for (int point = 0; point < points(); ++point) {
-    Cluster& cluster = clusters_[points() - 1 - point];
-    cluster.first_point = point;
-    if (has_median_) cluster.members = {point};
+    clusters_[points() - 1 - point].first_point = point;
+    if (!members_.empty()) members_[points() - 1 - point] = {point};
   }
+  for (int size = 0; size <= points(); ++size) two_over_.push_back(2.0 / std::max(size, 1));
   for (int component = 0; component < width_; ++component) fill(component);
 }
 
@@ -60,15 +60,18 @@ void LinkageTable::fill(int component) {
 }
 
 void LinkageTable::merge(Pair pair, int into, std::span<const int> others) {
-  updates_.resize(others.size());
+  updates_ = std::span(update_room_).first(others.size());
   std::ranges::transform(others, updates_.begin(), [&](int other) {
     return Update{index({pair.a, other}), index({pair.b, other}), index({into, other}), other};
   });
-  const Cluster& a = clusters_[pair.a];
-  const Cluster& b = clusters_[pair.b];
-  Cluster merged{a.size + b.size, std::min(a.first_point, b.first_point), a.members};
-  merged.members.insert(merged.members.end(), b.members.begin(), b.members.end());
-  clusters_[into] = std::move(merged);
+  const Cluster a = clusters_[pair.a];
+  const Cluster b = clusters_[pair.b];
+  clusters_[into] = {a.size + b.size, std::min(a.first_point, b.first_point)};
+  if (!members_.empty()) {
+    std::vector<int> members = members_[pair.a];
+    members.insert(members.end(), members_[pair.b].begin(), members_[pair.b].end());
+    members_[into] = std::move(members);
+  }
 
   for (int j = 0; j < width_; ++j) {
     switch (example_.components[j].linkage) {
@@ -112,8 +115,8 @@ void LinkageTable::merge_median(int component, int into) {
                                           static_cast<std::int64_t>(value(at.from_b, component))});
     std::int64_t rank = (pair_count({into, at.other}) - 1) / 2;
     median_scratch_.clear();
-    for (const int a : clusters_[into].members) {
-      for (const int b : clusters_[at.other].members) {
+    for (const int a : members_[into]) {
+      for (const int b : members_[at.other]) {
         const std::int64_t distance = distances[condensed_index(points(), a, b)];
         rank -= distance < low;
         if (low <= distance && distance <= high) median_scratch_.push_back(distance);
@@ -131,21 +134,23 @@ void LinkageTable::merge_ward(int component, Pair pair, int into) {
       scatter[pair.a].sum + scatter[pair.b].sum + squares_between(component, pair);
   const double own_scatter = static_cast<double>(inside) / (size * size);
   scatter[into] = {inside, own_scatter};
+  const double* two_over = &two_over_[clusters_[into].size];
 
   for (const Update& at : updates_) {
-    std::int64_t* parts = sums(at.to, component);
-    for (const int i : {0, 1}) {
-      parts[i] = sums(at.from_a, component)[i] + sums(at.from_b, component)[i];
-    }
-    const double between =
-        static_cast<double>(parts[0]) * kGridSize + static_cast<double>(parts[1]);
-    const double other_size = clusters_[at.other].size;
+    const std::int64_t* with_a = sums(at.from_a, component);
+    const std::int64_t* with_b = sums(at.from_b, component);
+    const std::int64_t high = with_a[0] + with_b[0];
+    const std::int64_t low = with_a[1] + with_b[1];
+    sums(at.to, component)[0] = high;
+    sums(at.to, component)[1] = low;
+    const double between = static_cast<double>(high) * kGridSize + static_cast<double>(low);
+    const int other_size = clusters_[at.other].size;
     const double excess =
         between - size * other_size * (own_scatter + scatter[at.other].over_squared_size);
     // Heights near zero are exact too, so that a float of zero means zero.
     const bool floats_serve = excess >= kWorstCancellation * between + (size + other_size);
     value(at.to, component) = floats_serve
-                                  ? std::sqrt(2 * excess / (size + other_size))
+                                  ? std::sqrt(excess * two_over[other_size])
                                   : static_cast<double>(ward_height(component, {into, at.other}));
   }
 }

@@ -29,7 +29,8 @@ class LinkageTable {
   void merge(Pair pair, int into, std::span<const int> others);
 
   // One float per component. It is at most `largest_value`, and within `value_error` of the truth.
-  const double* values(Pair pair) const { return &values_[index(pair) * width_]; }
+  const double* values(Pair pair) const { return values(pair, width_); }
+  const double* values(Pair pair, auto width) const { return &values_[std::size_t{index(pair)} * width]; }
   double largest_value(int component) const;
   double value_error(int component) const;
 
@@ -47,11 +48,12 @@ class LinkageTable {
   bool wins_tie(Pair p, Pair q) const { return names(p) < names(q); }
 
  private:
+  using Entry = std::uint32_t;
+  static_assert(2 * kMaxPoints < 60000, "a table's entries can be counted in 32 bits");
+
   struct Cluster {
     int size = 1;
     int first_point = 0;
-    // Kept only for the median, which no summary can update.
-    std::vector<int> members;
   };
 
   // The squared distances inside a cluster, for one Ward component.
@@ -62,14 +64,14 @@ class LinkageTable {
 
   // The entries that one merge reads and writes for one other cluster.
   struct Update {
-    std::size_t from_a;
-    std::size_t from_b;
-    std::size_t to;
+    Entry from_a;
+    Entry from_b;
+    Entry to;
     int other;
   };
 
-  static std::size_t index(Pair pair) {
-    const std::size_t high = std::max(pair.a, pair.b);
+  static Entry index(Pair pair) {
+    const Entry high = std::max(pair.a, pair.b);
     return high * (high - 1) / 2 + std::min(pair.a, pair.b);
   }
 
@@ -90,12 +92,11 @@ class LinkageTable {
   void merge_median(int component, int into);
   void merge_ward(int component, Pair pair, int into);
   Int128 squares_between(int component, Pair pair) const;
-  std::int64_t ward_height(int component, Pair pair) const;
+  [[gnu::noinline]] std::int64_t ward_height(int component, Pair pair) const;
 
   const Example& example_;
   int width_;
   bool has_average_ = false;
-  bool has_median_ = false;
   int sums_width_ = 0;
   std::array<int, kMaxComponents> sums_offset_{};
   std::unique_ptr<double[]> values_;
@@ -103,7 +104,12 @@ class LinkageTable {
   std::unique_ptr<std::int64_t[]> sums_;
   std::vector<Cluster> clusters_;
   std::array<std::vector<Scatter>, kMaxComponents> scatter_;
-  std::vector<Update> updates_;
+  // Kept only for the median, which no summary can update.
+  std::vector<std::vector<int>> members_;
+  // By the sum of two sizes, to spare Ward a division.
+  std::vector<double> two_over_;
+  std::vector<Update> update_room_;
+  std::span<Update> updates_;
   std::vector<std::int64_t> median_scratch_;
 };
 

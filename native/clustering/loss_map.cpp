@@ -31,7 +31,7 @@ class Explorer {
   void fill(CostMap& map) {
     std::vector<Branch> pending;
     pending.push_back({CostMap::kRoot, map.space(), Forest(points_),
-                       LowPairs<Ordering>(2 * points_),
+                       LowPairs<Ordering>(),
                        Neighbours<Ordering>(merges_neighbours_ ? 2 * points_ : 0)});
     order_.focus(pending.back().cell);
     merge_duplicates(pending.back().forest);

@@ -8,42 +8,58 @@
 namespace exactune::clustering {
 
 template <class Ordering>
-void LowPairs<Ordering>::read_row(int cluster, const Forest& forest, const Ordering& order) {
-  RowBounds row{-1, kInfinity, kInfinity};
-  for (auto other = forest.clusters().begin(); *other < cluster; ++other) {
-    const double bound = order.lower_bound({cluster, *other});
-    if (bound >= row.with_the_rest) continue;
-    if (bound < row.with_partner) {
-      row = {*other, bound, row.with_partner};
-    } else {
-      row.with_the_rest = bound;
+auto LowPairs<Ordering>::read_row(int cluster, const Forest& forest, const Ordering& order)
+    -> RowBounds {
+  return order.with_floats([&](const auto& floats) {
+    RowBounds row{cluster, kUnknown, kInfinity, kInfinity};
+    for (auto other = forest.clusters().begin(); *other < cluster; ++other) {
+      const double bound = floats.lower_bound({cluster, *other});
+      row.partner = choose(bound < row.with_any, *other, row.partner);
+      row.with_the_rest = std::min(std::max(bound, row.with_any), row.with_the_rest);
+      row.with_any = std::min(bound, row.with_any);
     }
-  }
-  rows_[cluster] = row;
+    return row;
+  });
 }
 
-// Brings the partner's bound up to date, and finds a new partner if the old one may have lost.
+// Raises the row's bound as far as is cheap, and says whether it was out of date.
 template <class Ordering>
-void LowPairs<Ordering>::tighten(int cluster, const Forest& forest, const Ordering& order) {
-  RowBounds& row = rows_[cluster];
-  const bool has_partner = forest.has(row.partner);
-  if (has_partner) row.with_partner = order.lower_bound({cluster, row.partner});
-  if (!has_partner || row.with_partner > row.with_the_rest) read_row(cluster, forest, order);
+bool LowPairs<Ordering>::tighten(RowBounds& row, const Forest& forest, const Ordering& order) {
+  if (!forest.has(row.cluster)) {
+    row.with_any = kInfinity;
+  } else if (row.partner == kUnknown) {
+    row = read_row(row.cluster, forest, order);
+  } else {
+    const bool has_partner = forest.has(row.partner);
+    const double bound = has_partner ? order.lower_bound({row.cluster, row.partner}) : kInfinity;
+    if (bound <= row.with_any) return false;
+    if (bound > row.with_the_rest) row.partner = kUnknown;
+    row.with_any = std::min(bound, row.with_the_rest);
+  }
+  return true;
+}
+
+// After the row's bound has risen.
+template <class Ordering>
+void LowPairs<Ordering>::move_into_place(std::size_t index) {
+  const RowBounds row = rows_[index];
+  if (row.with_any == kInfinity) {
+    rows_.erase(rows_.begin() + index);
+    return;
+  }
+  for (; index > 0 && rows_[index - 1].with_any < row.with_any; --index) {
+    rows_[index] = rows_[index - 1];
+  }
+  rows_[index] = row;
 }
 
 template <class Ordering>
 Pair LowPairs<Ordering>::lowest_bound(const Forest& forest, const Ordering& order) {
-  Pair lowest{};
-  double least = kInfinity;
-  for (const int cluster : forest.clusters()) {
-    const RowBounds& row = rows_[cluster];
-    if (row.with_partner >= least) continue;
-    tighten(cluster, forest, order);
-    if (row.with_partner >= least) continue;
-    least = row.with_partner;
-    lowest = {cluster, row.partner};
+  for (; next_slot_ < forest.next_slot(); ++next_slot_) {
+    if (forest.has(next_slot_)) rows_.push_back({next_slot_, kUnknown, -kInfinity, -kInfinity});
   }
-  return lowest;
+  while (tighten(rows_.back(), forest, order)) move_into_place(rows_.size() - 1);
+  return {rows_.back().cluster, rows_.back().partner};
 }
 
 // Lists at least the pairs whose value is somewhere at most `reach`.
@@ -51,17 +67,28 @@ template <class Ordering>
 void LowPairs<Ordering>::gather(double reach, const Forest& forest, const Ordering& order,
                                 std::vector<Pair>& pairs) {
   pairs.clear();
-  for (const int cluster : forest.clusters()) {
-    const RowBounds& row = rows_[cluster];
-    if (row.with_partner > reach) continue;
-    if (row.with_the_rest <= reach) read_row(cluster, forest, order);
-    if (row.with_the_rest > reach) {
-      if (forest.has(row.partner)) pairs.push_back({cluster, row.partner});
+  for (std::size_t done = 0; done < rows_.size();) {
+    const std::size_t index = rows_.size() - 1 - done;
+    RowBounds& row = rows_[index];
+    if (row.with_any > reach) return;
+    if (tighten(row, forest, order)) {
+      move_into_place(index);
       continue;
     }
-    for (auto other = forest.clusters().begin(); *other < cluster; ++other) {
-      if (order.lower_bound({cluster, *other}) <= reach) pairs.push_back({cluster, *other});
+    ++done;
+    if (row.with_the_rest > reach) {
+      pairs.push_back({row.cluster, row.partner});
+      continue;
     }
+    order.with_floats([&](const auto& floats) {
+      double with_the_rest = kInfinity;
+      for (auto other = forest.clusters().begin(); *other < row.cluster; ++other) {
+        const double bound = floats.lower_bound({row.cluster, *other});
+        if (bound <= reach || *other == row.partner) pairs.push_back({row.cluster, *other});
+        if (*other != row.partner) with_the_rest = std::min(bound, with_the_rest);
+      }
+      row.with_the_rest = std::max(with_the_rest, row.with_the_rest);
+    });
   }
 }
 
@@ -71,6 +98,10 @@ Pair LowPairs<Ordering>::leader(const Forest& forest, const Ordering& order,
   Pair leader = lowest_bound(forest, order);
   const double reach = order.upper_bound(leader);
   gather(reach, forest, order, challengers);
+  if (challengers.size() == 1) {
+    challengers.clear();
+    return leader;
+  }
   leader = std::ranges::min(challengers, {}, [&](Pair pair) { return order.at_centre(pair); });
   if (order.upper_bound(leader) > reach)
     gather(order.upper_bound(leader), forest, order, challengers);

@@ -14,27 +14,31 @@ namespace exactune::clustering {
 template <class Ordering>
 class LowPairs {
  public:
-  explicit LowPairs(int slots) : rows_(slots) {}
-
   // Returns a pair, least at the centre, that no other precedes throughout the cell. Fills
   // `challengers` with every pair that precedes it in part of the cell.
   Pair leader(const Forest& forest, const Ordering& order, std::vector<Pair>& challengers);
 
  private:
   static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  static constexpr int kUnknown = -1;
 
+  // Bounds on a cluster's pairs with the lower slots.
   struct RowBounds {
-    int partner = -1;
-    double with_partner = -kInfinity;
-    double with_the_rest = -kInfinity;
+    int cluster;
+    int partner;
+    double with_any;
+    double with_the_rest;
   };
 
-  void read_row(int cluster, const Forest& forest, const Ordering& order);
-  void tighten(int cluster, const Forest& forest, const Ordering& order);
+  static RowBounds read_row(int cluster, const Forest& forest, const Ordering& order);
+  static bool tighten(RowBounds& row, const Forest& forest, const Ordering& order);
+  void move_into_place(std::size_t index);
   Pair lowest_bound(const Forest& forest, const Ordering& order);
   void gather(double reach, const Forest& forest, const Ordering& order, std::vector<Pair>& pairs);
 
+  // By falling `with_any`. Those of clusters that have left are dropped when they come up.
   std::vector<RowBounds> rows_;
+  int next_slot_ = 0;
 };
 
 }  // namespace exactune::clustering

@@ -31,22 +31,40 @@ void Neighbours<Ordering>::review(const Forest& forest, const Ordering& order) {
 template <class Ordering>
 auto Neighbours<Ordering>::search(int cluster, const Forest& forest, const Ordering& order)
     -> Known {
-  Known known;
-  double least = std::numeric_limits<double>::infinity();
-  for (const int other : forest.clusters()) {
-    if (other == cluster) continue;
-    if (const double value = order.at_centre({cluster, other}); value < least) {
-      least = value;
-      known.leader = other;
+  return order.with_floats([&](const auto& floats) -> Known {
+    constexpr double kInfinity = std::numeric_limits<double>::infinity();
+    int leader = kNone;
+    double least = kInfinity;
+    double second_least = kInfinity;
+    for (const int other : forest.clusters()) {
+      if (other == cluster) continue;
+      const double bound = floats.lower_bound({cluster, other});
+      leader = choose(bound < least, other, leader);
+      second_least = std::min(std::max(bound, least), second_least);
+      least = std::min(bound, least);
     }
-  }
-  const Pair leading{cluster, known.leader};
-  const double reach = order.upper_bound(leading);
-  for (const int other : forest.clusters()) {
-    if (leading.holds(other) || order.lower_bound({cluster, other}) > reach) continue;
-    if (order.side({cluster, other}, leading) != Side::positive) return {known.leader, other};
-  }
-  return known;
+    const double reach = order.upper_bound({cluster, leader});
+    if (second_least > reach) return {leader, kNone};
+
+    // The least at the centre is among those within reach.
+    thread_local std::vector<int> scratch;
+    std::vector<int>& near = scratch;
+    near.resize(forest.clusters().size());
+    std::size_t count = 0;
+    for (const int other : forest.clusters()) {
+      if (other == cluster) continue;
+      near[count] = other;
+      count += floats.lower_bound({cluster, other}) <= reach;
+    }
+    near.resize(count);
+    leader = std::ranges::min(near, {}, [&](int other) { return floats.at_centre({cluster, other}); });
+    for (const int other : near) {
+      if (other != leader && order.side({cluster, other}, {cluster, leader}) != Side::positive) {
+        return {leader, other};
+      }
+    }
+    return {leader, kNone};
+  });
 }
 
 template class Neighbours<CellOrder>;

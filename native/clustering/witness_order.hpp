@@ -36,6 +36,7 @@ class WitnessOrder {
     return select(pair, [&](Pair each) { return points_.upper_bound(each); }).first;
   }
   double at_centre(Pair pair) const { return central(pair).first; }
+  auto with_floats(auto loop) const { return loop(*this); }
   double error() const { return points_.error(); }
   double upper_bound_from_centre(double value) const {
     return points_.upper_bound_from_centre(value);

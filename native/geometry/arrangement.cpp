@@ -22,14 +22,15 @@ CutCells::CutCells(const Polytope& space, std::vector<Row> forms, int max_cells,
     Polytope polytope;
     std::vector<int> candidates;
   };
+  SideFinder sides;
   std::vector<Part> pending;
   pending.push_back({0, space, std::move(all)});
   while (!pending.empty()) {
     watch.tick();
     auto [node, polytope, crossing] = std::move(pending.back());
     pending.pop_back();
-    const Polytope& part = polytope;
-    std::erase_if(crossing, [&](int form) { return part.side(*planes[form]) != Side::both; });
+    sides.focus(polytope);
+    std::erase_if(crossing, [&](int form) { return sides.side(*planes[form]) != Side::both; });
     if (crossing.empty()) {
       leaves_.push_back(node);
     } else {
@@ -40,7 +41,7 @@ CutCells::CutCells(const Polytope& space, std::vector<Row> forms, int max_cells,
       if (crossing.empty()) {
         leaves_.insert(leaves_.end(), {child, child + 1});
       } else {
-        auto [negative, positive] = part.cut(planes[form]);
+        auto [negative, positive] = polytope.cut(planes[form]);
         pending.push_back({child, std::move(negative), crossing});
         pending.push_back({child + 1, std::move(positive), std::move(crossing)});
       }

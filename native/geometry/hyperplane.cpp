@@ -42,7 +42,8 @@ Planes as_planes(std::vector<Row> forms) {
 }
 
 bool Hyperplane::repeats(const Hyperplane& other) const {
-  if (std::abs(offset_) != std::abs(other.offset_)) return false;
+  if (this == &other) return true;
+  if (std::abs(offset_) != std::abs(other.offset_) || slope_ != other.slope_) return false;
   const auto opposite = [](const Integer& a, const Integer& b) { return a == -b; };
   return form_ == other.form_ || std::ranges::equal(form_, other.form_, opposite);
 }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "geometry/linear_algebra.hpp"
+#include "geometry/point_table.hpp"
 
 namespace exactune {
 
@@ -47,6 +48,13 @@ class Hyperplane {
     const double value =
         std::inner_product(normal_.begin(), normal_.end(), point.x.begin(), offset_);
     return {value, offset_error_ + slope_ * point.error};
+  }
+
+  // Of the least and the greatest value at points that are each within `error` of the truth.
+  std::pair<Estimate, Estimate> estimate(const PointTable& points, double error) const {
+    const auto [least, most] = points.range(normal_.data());
+    const double doubt = offset_error_ + slope_ * error;
+    return {{offset_ + least, doubt}, {offset_ + most, doubt}};
   }
 
   // At a point that is known both ways.

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <stdexcept>
 
 namespace exactune {
@@ -45,13 +46,15 @@ Limbs subtract(const Limbs& larger, const Limbs& smaller) {
 Limbs multiply(const Limbs& a, const Limbs& b) {
   Limbs product(a.size() + b.size());
   Limb* digits = product.data();
+  const std::span<const Limb> factor(b.data(), b.size());
   for (std::size_t i = 0; i < a.size(); ++i) {
     UInt128 column = 0;
-    for (std::size_t j = 0; j < b.size(); ++j) {
-      column = UInt128{a[i]} * b[j] + digits[i + j] + high(column);
+    const Limb digit = a[i];
+    for (std::size_t j = 0; j < factor.size(); ++j) {
+      column = UInt128{digit} * factor[j] + digits[i + j] + high(column);
       digits[i + j] = low(column);
     }
-    digits[i + b.size()] = high(column);
+    digits[i + factor.size()] = high(column);
   }
   return product;
 }
@@ -106,20 +109,7 @@ Limbs divide(const Limbs& a, const Limbs& b) {
   return quotient;
 }
 
-Integer signed_sum(const Limbs& a, bool a_negative, const Limbs& b, bool b_negative) {
-  if (a_negative == b_negative) return {add(a, b), a_negative};
-  if (compare(a, b) >= 0) return {subtract(a, b), a_negative};
-  return {subtract(b, a), b_negative};
-}
-
 }  // namespace
-
-Integer::Integer(Int128 value) : magnitude_(2), negative_(value < 0) {
-  const UInt128 size = negative_ ? -static_cast<UInt128>(value) : static_cast<UInt128>(value);
-  magnitude_[0] = low(size);
-  magnitude_[1] = high(size);
-  magnitude_.drop_leading_zeros();
-}
 
 Integer::Integer(Limbs magnitude, bool negative) : magnitude_(std::move(magnitude)) {
   magnitude_.drop_leading_zeros();
@@ -139,24 +129,25 @@ double Integer::to_double(int shift) const {
   return sign() * std::ldexp(static_cast<double>(leading), bit_length() - kLimbBits - shift);
 }
 
-Integer operator+(const Integer& a, const Integer& b) {
-  return signed_sum(a.magnitude_, a.negative_, b.magnitude_, b.negative_);
+Integer Integer::long_sum(const Integer& a, const Limbs& b, bool b_negative) {
+  if (a.negative_ == b_negative) return {add(a.magnitude_, b), b_negative};
+  if (compare(a.magnitude_, b) >= 0) return {subtract(a.magnitude_, b), a.negative_};
+  return {subtract(b, a.magnitude_), b_negative};
 }
 
-Integer operator-(const Integer& a, const Integer& b) {
-  return signed_sum(a.magnitude_, a.negative_, b.magnitude_, !b.negative_);
-}
-
-Integer operator*(const Integer& a, const Integer& b) {
+Integer Integer::long_product(const Integer& a, const Integer& b) {
   return {multiply(a.magnitude_, b.magnitude_), a.negative_ != b.negative_};
 }
 
 Integer operator/(const Integer& a, const Integer& b) {
-  if (a.is_small() && b.is_small() && b.sign() != 0) return a.to_int128() / b.to_int128();
-  return {divide(a.magnitude_, b.magnitude_), a.negative_ != b.negative_};
+  const bool negative = a.negative_ != b.negative_;
+  if (a.magnitude_.size() > 2 || b.magnitude_.size() != 1) {
+    return {divide(a.magnitude_, b.magnitude_), negative};
+  }
+  return {join(a.magnitude_.high(), a.magnitude_.low()) / b.magnitude_.low(), negative};
 }
 
-std::strong_ordering operator<=>(const Integer& a, const Integer& b) {
+std::strong_ordering Integer::long_order(const Integer& a, const Integer& b) {
   if (a.negative_ != b.negative_) return b.negative_ <=> a.negative_;
   return a.negative_ ? compare(b.magnitude_, a.magnitude_) : compare(a.magnitude_, b.magnitude_);
 }
@@ -171,7 +162,7 @@ Integer power_of_two(int exponent) {
 
 Integer gcd(const Integer& a, const Integer& b) {
   if (a.is_small() && b.is_small()) {
-    return std::gcd(a.magnitude().at_or_zero(0), b.magnitude().at_or_zero(0));
+    return std::gcd(a.magnitude().low(), b.magnitude().low());
   }
   Integer dividend = abs(a);
   Integer divisor = abs(b);

@@ -13,7 +13,7 @@ using UInt128 = unsigned __int128;
 class Integer {
  public:
   Integer() = default;
-  Integer(Int128 value);
+  Integer(Int128 value) : Integer(value < 0 ? -UInt128(value) : UInt128(value), value < 0) {}
   Integer(Limbs magnitude, bool negative);
 
   const Limbs& magnitude() const { return magnitude_; }
@@ -21,12 +21,15 @@ class Integer {
   int bit_length() const;
 
   // Whether hundreds of products of such numbers add up within an Int128.
-  bool is_small() const { return magnitude_.size() <= 1 && magnitude_.at_or_zero(0) >> 58 == 0; }
+  bool is_small() const { return is_one_limb() && magnitude_.low() >> 58 == 0; }
 
   // The number must fit.
   Int128 to_int128() const {
-    const auto size =
-        static_cast<Int128>(UInt128{magnitude_.at_or_zero(1)} << 64 | magnitude_.at_or_zero(0));
+    const auto size = static_cast<Int128>(UInt128{magnitude_.high()} << 64 | magnitude_.low());
+    return negative_ ? -size : size;
+  }
+  std::int64_t to_int64() const {
+    const auto size = static_cast<std::int64_t>(magnitude_.low());
     return negative_ ? -size : size;
   }
 
@@ -36,15 +39,39 @@ class Integer {
   Integer operator-() const { return {magnitude_, !negative_}; }
   Integer& operator+=(const Integer& other) { return *this = *this + other; }
 
-  friend Integer operator+(const Integer& a, const Integer& b);
-  friend Integer operator-(const Integer& a, const Integer& b);
-  friend Integer operator*(const Integer& a, const Integer& b);
+  // Most numbers are short, and take the inlined paths.
+  friend Integer operator+(const Integer& a, const Integer& b) {
+    if (a.can_double() && b.can_double()) return a.to_int128() + b.to_int128();
+    return long_sum(a, b.magnitude_, b.negative_);
+  }
+  friend Integer operator-(const Integer& a, const Integer& b) {
+    if (a.can_double() && b.can_double()) return a.to_int128() - b.to_int128();
+    return long_sum(a, b.magnitude_, !b.negative_);
+  }
+  friend Integer operator*(const Integer& a, const Integer& b) {
+    if (!a.is_one_limb() || !b.is_one_limb()) return long_product(a, b);
+    return {UInt128{a.magnitude_.low()} * b.magnitude_.low(), a.negative_ != b.negative_};
+  }
   // Rounds toward zero.
   friend Integer operator/(const Integer& a, const Integer& b);
-  friend std::strong_ordering operator<=>(const Integer& a, const Integer& b);
+  friend std::strong_ordering operator<=>(const Integer& a, const Integer& b) {
+    return a.can_double() && b.can_double() ? a.to_int128() <=> b.to_int128() : long_order(a, b);
+  }
   friend bool operator==(const Integer& a, const Integer& b) { return (a <=> b) == 0; }
 
  private:
+  Integer(UInt128 size, bool negative)
+      : magnitude_(static_cast<Limb>(size), static_cast<Limb>(size >> 64)),
+        negative_(negative && size != 0) {}
+
+  bool is_one_limb() const { return magnitude_.size() <= 1; }
+  // Whether twice the number fits in an Int128.
+  bool can_double() const { return magnitude_.size() <= 2 && magnitude_.high() >> 62 == 0; }
+
+  static Integer long_sum(const Integer& a, const Limbs& b, bool b_negative);
+  static Integer long_product(const Integer& a, const Integer& b);
+  static std::strong_ordering long_order(const Integer& a, const Integer& b);
+
   Limbs magnitude_;
   bool negative_ = false;
 };

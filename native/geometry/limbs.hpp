@@ -21,14 +21,23 @@ class Limbs {
     if (size > kInline) heap_ = std::make_unique<Limb[]>(size);
   }
 
-  Limbs(const Limbs& other) : Limbs(other.size_) { std::copy_n(other.data(), size_, data()); }
+  // Without leading zeros.
+  Limbs(Limb low, Limb high) : inline_{low, high}, size_(high != 0 ? 2 : low != 0) {}
+
+  Limbs(const Limbs& other) : inline_(other.inline_), size_(other.size_) {
+    if (other.heap_) {
+      heap_ = std::make_unique_for_overwrite<Limb[]>(size_);
+      std::copy_n(other.data(), size_, data());
+    }
+  }
   Limbs(Limbs&& other) noexcept { *this = std::move(other); }
   Limbs& operator=(const Limbs& other) { return *this = Limbs(other); }
 
   Limbs& operator=(Limbs&& other) noexcept {
     inline_ = other.inline_;
+    // What is left behind must not claim the digits on the heap.
+    size_ = other.heap_ ? std::exchange(other.size_, 0) : other.size_;
     heap_ = std::move(other.heap_);
-    size_ = std::exchange(other.size_, 0);
     return *this;
   }
 
@@ -39,8 +48,17 @@ class Limbs {
   Limb operator[](std::size_t index) const { return data()[index]; }
   Limb at_or_zero(std::size_t index) const { return index < size_ ? data()[index] : 0; }
 
+  // The first two digits, if there are no more and leading zeros have been dropped.
+  Limb low() const { return inline_[0]; }
+  Limb high() const { return inline_[1]; }
+
   void drop_leading_zeros() {
-    while (size_ > 0 && data()[size_ - 1] == 0) --size_;
+    const Limb* digits = data();
+    while (size_ > 0 && digits[size_ - 1] == 0) --size_;
+    if (heap_ && size_ <= kInline) {
+      std::copy_n(digits, size_, inline_.begin());
+      heap_.reset();
+    }
   }
 
  private:

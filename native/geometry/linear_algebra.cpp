@@ -37,7 +37,7 @@ Integer dot(const Row& a, const Row& b) {
   Int128 small_terms = 0;
   for (std::size_t i = 0; i < a.size(); ++i) {
     if (a[i].is_small() && b[i].is_small()) {
-      small_terms += a[i].to_int128() * b[i].to_int128();
+      small_terms += Int128{a[i].to_int64()} * b[i].to_int64();
     } else {
       sum += a[i] * b[i];
     }
@@ -68,7 +68,10 @@ int bit_length(const Row& row) {
 
 Row in_lowest_terms(Row row) {
   Integer divisor;
-  for (const Integer& entry : row) divisor = gcd(divisor, entry);
+  for (const Integer& entry : row) {
+    divisor = gcd(divisor, entry);
+    if (divisor == 1) return row;
+  }
   for (Integer& entry : row) entry = entry / divisor;
   return row;
 }

@@ -119,4 +119,14 @@ std::array<Polytope, 2> Polytope::cut(const SharedPlane& plane) const {
   return parts;
 }
 
+void SideFinder::focus(const Polytope& polytope) {
+  polytope_ = &polytope;
+  positions_.clear(std::max(polytope.dimension(), 1));
+  error_ = 0;
+  for (const SharedVertex& vertex : polytope.vertices()) {
+    positions_.add(vertex->position().x.data());
+    error_ = std::max(error_, vertex->position().error);
+  }
+}
+
 }  // namespace exactune

@@ -34,4 +34,24 @@ class Polytope {
   std::vector<SharedVertex> vertices_;
 };
 
+// As Polytope::side, but faster where one polytope meets many planes.
+class SideFinder {
+ public:
+  // The polytope must outlive its use here.
+  void focus(const Polytope& polytope);
+
+  Side side(const Hyperplane& plane) const {
+    const auto [least, most] = plane.estimate(positions_, error_);
+    if (least.value < -least.error && most.value > most.error) return Side::both;
+    if (least.value > least.error) return Side::positive;
+    if (most.value < -most.error) return Side::negative;
+    return polytope_->side(plane);
+  }
+
+ private:
+  const Polytope* polytope_ = nullptr;
+  PointTable positions_;
+  double error_ = 0;
+};
+
 }  // namespace exactune

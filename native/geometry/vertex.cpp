@@ -18,13 +18,13 @@ Vertex::Vertex(std::vector<Incidence> planes, const FloatPoint& position)
     : planes_(std::move(planes)), position_(position) {}
 
 const Row& Vertex::exact() const {
-  std::call_once(exact_known_, [this] {
-    std::vector<Row> forms;
-    forms.reserve(planes_.size());
-    for (const Incidence& incidence : planes_) forms.push_back(incidence.plane->form());
-    exact_ = common_zero(std::move(forms));
-  });
-  return exact_;
+  const Row* known = exact_.load(std::memory_order_acquire);
+  if (known) return *known;
+  std::vector<Row> forms;
+  forms.reserve(planes_.size());
+  for (const Incidence& incidence : planes_) forms.push_back(incidence.plane->form());
+  auto solved = std::make_unique<const Row>(common_zero(std::move(forms)));
+  return exact_.compare_exchange_strong(known, solved.get()) ? *solved.release() : *known;
 }
 
 int Vertex::exact_sign(const Hyperplane& plane) const {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "geometry/hyperplane.hpp"
@@ -20,6 +20,7 @@ class Vertex {
   // `planes` are in the order of their cuts.
   explicit Vertex(std::vector<Incidence> planes);
   Vertex(std::vector<Incidence> planes, const FloatPoint& position);
+  ~Vertex() { delete exact_.load(std::memory_order_relaxed); }
 
   const std::vector<Incidence>& planes() const { return planes_; }
   const FloatPoint& position() const { return position_; }
@@ -35,9 +36,8 @@ class Vertex {
 
   std::vector<Incidence> planes_;
   FloatPoint position_;
-  // Threads share the vertices of the space.
-  mutable std::once_flag exact_known_;
-  mutable Row exact_;
+  // Owned. Threads share vertices, and the first to finish solving one sets this.
+  mutable std::atomic<const Row*> exact_ = nullptr;
 };
 
 using SharedVertex = std::shared_ptr<const Vertex>;

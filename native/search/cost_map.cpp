@@ -66,15 +66,6 @@ Polytope CostMap::cell(int leaf) const {
   return region;
 }
 
-int CostMap::descend(int node, const Polytope& region) const {
-  while (!nodes_[node].is_leaf()) {
-    const Side side = region.side(*nodes_[node].plane);
-    if (side == Side::both) break;
-    node = nodes_[node].first_child + (side == Side::positive);
-  }
-  return node;
-}
-
 CostMap::Location CostMap::locate(const Row& point) const {
   const FloatPoint position = FloatPoint::from_exact(point);
   Location location{kRoot, false};

@@ -43,7 +43,14 @@ class CostMap {
   Polytope cell(int leaf) const;
 
   // The deepest node, from `node` down, that holds all of the region.
-  int descend(int node, const Polytope& region) const;
+  int descend(int node, const SideFinder& region) const {
+    while (!nodes_[node].is_leaf()) {
+      const Side side = region.side(*nodes_[node].plane);
+      if (side == Side::both) break;
+      node = nodes_[node].first_child + (side == Side::positive);
+    }
+    return node;
+  }
 
   struct Location {
     int leaf;

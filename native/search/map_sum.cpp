@@ -52,8 +52,10 @@ MapSum::Region MapSum::whole() const {
 }
 
 Row MapSum::least_costs(const Polytope& region) const {
+  SideFinder sides;
+  sides.focus(region);
   Row costs;
-  for (const auto& map : maps_) costs.push_back((*map)[map->descend(CostMap::kRoot, region)].least);
+  for (const auto& map : maps_) costs.push_back((*map)[map->descend(CostMap::kRoot, sides)].least);
   return costs;
 }
 
@@ -85,9 +87,12 @@ std::array<MapSum::Region, 2> MapSum::split(const Region& region, const SharedPl
 MapSum::Region MapSum::narrow(const Region& region, Polytope part) const {
   Region result{std::move(part), {}, region.bound};
   result.crossings.reserve(region.crossings.size());
+  thread_local SideFinder scratch;
+  SideFinder& sides = scratch;
+  sides.focus(result.polytope);
   for (const auto [index, from] : region.crossings) {
     const CostMap& map = *maps_[index];
-    const int to = map.descend(from, result.polytope);
+    const int to = map.descend(from, sides);
     if (to != from && map[to].least != map[from].least) {
       result.bound += weights_[index] * (map[to].least - map[from].least);
     }
