@@ -2,16 +2,22 @@
 
 import re
 
+# Enough for any float written out in full; the patterns are slow on a long text.
+_LONGEST = 400
+
 MARKS = (".", ",")
 MARK_NAMES = {".": "point", ",": "comma"}
 
 # What programs and people put where a number is missing.
 MISSING = re.compile(r"|[-+]?(nan|inf|infinity|\u221e)|n/?a|null|none|missing|[-?.]+|#.+", re.I)
 
-_CURRENCY = r"(?:[$\u00a3\u00a5\u20ac\u20b9]|USD|EUR|GBP|CHF)"
+CURRENCY = r"(?:(?:US|CA|AU|NZ|HK|R)?\$|[£¥\u20a0-\u20bf]|zł|Kč|kr\.?|USD|EUR|GBP|CHF)"
+# A spreadsheet's accounting format shows 0 as a dash, and a debt in brackets after the currency.
+_NO_MONEY = re.compile(rf"{CURRENCY} ?-|- {CURRENCY}")
+_IN_BRACKETS = re.compile(rf"(?:{CURRENCY} ?)?\((.*)\)")
 _DECORATED = re.compile(
-    rf"(?P<sign>[-+\u2212]?)\s*(?:{_CURRENCY}\s*(?P<late_sign>-?))?(?P<digits>[\d.,].*?)"
-    rf"\s*(?:{_CURRENCY}|(?P<percent>%))?"
+    rf"(?P<sign>[-+\u2212]?)\s*(?:{CURRENCY}\s*(?P<late_sign>-?))?(?P<digits>[\d.,].*?)"
+    rf"\s*(?:{CURRENCY}|(?P<percent>%))?"
 )
 
 
@@ -23,24 +29,28 @@ def _digits_pattern(mark: str, grouping: str) -> re.Pattern[str]:
     )
     return re.compile(
         rf"(?=[{mark}]?\d)(?P<whole>\d*|{grouped})(?:[{mark}](?P<fraction>\d*))?"
-        r"(?:[eE](?P<exponent>[-+]?\d{1,4}))?",
+        r"(?:[eE](?P<exponent>[-+]?\d{1,3}))?",
         re.ASCII,
     )
 
 
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
 _PLAIN = {
-    ".": re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d{1,4})?", re.ASCII),
-    ",": re.compile(r"-?\d+([eE][-+]?\d{1,4})?", re.ASCII),
+    ".": re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d{1,3})?", re.ASCII),
+    ",": re.compile(r"-?\d+([eE][-+]?\d{1,3})?", re.ASCII),
 }
 
 
 def literal(cell: str, mark: str) -> str | None:
     """The cell's number, spelled for `float` or `Fraction`, or None if it holds none."""
+    if len(cell) > _LONGEST:
+        return None
     if _PLAIN[mark].fullmatch(cell):
         return cell
-    in_brackets = cell.startswith("(") and cell.endswith(")")
-    outer = _DECORATED.fullmatch(cell[1:-1] if in_brackets else cell)
+    if _NO_MONEY.fullmatch(cell):
+        return "0"
+    in_brackets = _IN_BRACKETS.fullmatch(cell)
+    outer = _DECORATED.fullmatch(in_brackets[1] if in_brackets else cell)
     if not outer or not (digits := _DIGITS[mark].fullmatch(outer["digits"])):
         return None
     is_negative = in_brackets or outer["sign"] not in ("", "+") or outer["late_sign"]

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from exactune._errors import InputError, listing
-from exactune._tables.grid import Grid, Row, comparable
-from exactune._tables.header import column_names, counts_from, without_titles
+from exactune._tables.grid import Row, comparable
+from exactune._tables.header import counts_from
 from exactune._tables.numerals import MARK_NAMES, MARKS, MISSING, is_number, literal
 
 _ID_NAME = re.compile(r"|(.*[ .-])?(id|uuid)|id .*|idx|index|row|row names|#|unnamed: [\d.]+")
@@ -19,7 +19,13 @@ class Table:
     """`decimal` is the decimal mark; without it, the numbers themselves must settle which it is."""
 
     def __init__(
-        self, names: Sequence[str], rows: Sequence[Row], *, decimal: str | None, prefers_point: bool
+        self,
+        names: Sequence[str],
+        rows: Sequence[Row],
+        header: Row | None,
+        *,
+        decimal: str | None,
+        prefers_point: bool,
     ) -> None:
         if not rows:
             raise InputError("there are no rows below the header")
@@ -32,6 +38,7 @@ class Table:
                 )
         _refuse_summaries(rows)
         self.names = list(names)
+        self.header = header
         self.row_numbers = [row.number for row in rows]
         self._columns = [
             [row.cells[column] if column < len(row.cells) else "" for row in rows]
@@ -41,23 +48,6 @@ class Table:
         self._prefers_point = prefers_point
         # The marks that the columns read so far have shown.
         self._settled: set[str] = set()
-
-    @classmethod
-    def of(
-        cls,
-        grid: Grid,
-        *,
-        decimal: str | None,
-        expected: str | None = None,
-        has_header: Callable[[Row, list[Row]], bool] | None = None,
-    ) -> "Table":
-        """Without `has_header`, there must be one. Columns with no header go by their numbers."""
-        first, *rest = without_titles(grid, expected)
-        if has_header is None or (rest and has_header(first, rest)):
-            names, rows = column_names(first, rest, grid.delimiter), rest
-        else:
-            names, rows = [f"{i + 1}" for i in range(first.filled)], [first, *rest]
-        return cls(names, rows, decimal=decimal, prefers_point=grid.prefers_point)
 
     def named(self, name: str) -> list[int]:
         return [i for i, own in enumerate(self.names) if own == name.strip()] or [
@@ -164,6 +154,13 @@ class Table:
         raise InputError(
             f"{self.place(row, column)} holds {cell!r}, which can be read two ways; pass {choices}"
         )
+
+
+def rows_by_name(names: Sequence[str]) -> dict[str, list[int]]:
+    rows: dict[str, list[int]] = {}
+    for row, name in enumerate(names):
+        rows.setdefault(name, []).append(row)
+    return rows
 
 
 def _refuse_summaries(rows: Sequence[Row]) -> None:

@@ -15,16 +15,17 @@ from exactune._text import read_text
 from exactune.alignment._letters import GAPS, look_like_nucleotides, without_gaps
 
 _PHYLIPS = ["phylip", "phylip-relaxed", "phylip-sequential"]
-FORMATS = ["fasta", "a2m", "stockholm", "clustal", "msf", "nexus", *_PHYLIPS]
+FORMATS = ["fasta", "a2m", "stockholm", "clustal", "msf", "nexus", "pir", *_PHYLIPS]
 PAIR_ADVICE = "to see how two plain sequences align, run: exactune alignment --pair A B"
 
 _SIGNATURES = {
-    "fasta": r"\A(#.*\n)?>",
+    "pir": r"\A(C;.*\n+)*>(P1|F1|DL|DC|RL|RC|N1|N3|XX);",
+    "fasta": r"\A([#;].*\n+)*>",
     "stockholm": r"\A# STOCKHOLM",
     "nexus": r"(?i)\A#NEXUS",
     "msf": r"MSF: +\d+ +Type:",
     "clustal": r"\A(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython)",
-    "phylip": r"\A\d+[ \t]+\d+\s",
+    "phylip": r"\A\d{1,9}[ \t]+\d{1,9}\s",
 }
 # HH-suite keeps secondary structure among the sequences.
 _ANNOTATION = re.compile(r"(ss|sa|aa)_(dssp|pred|conf)")

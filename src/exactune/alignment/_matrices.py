@@ -10,7 +10,10 @@ from Bio.Align import substitution_matrices
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import exact
+from exactune._tables.files import read_grid
+from exactune._tables.header import without_notes
 from exactune._tables.numerals import literal
+from exactune._tables.workbook import WORKBOOK_SUFFIXES
 from exactune._text import read_text
 from exactune.alignment._letters import NUCLEOTIDES
 
@@ -51,18 +54,20 @@ def _built_in(name: str) -> Matrix:
 
 
 def _from_file(name: str) -> Matrix:
-    """NCBI's form. Biopython's reader would take missing scores as zeros."""
-    lines = [line.partition("#")[0].upper().split() for line in read_text(Path(name)).splitlines()]
-    header, *rows = [words for words in lines if words] or [[]]
+    """Biopython's reader would take missing scores as zeros."""
+    header, *rows = [words for words in _lines(Path(name)) if words] or [[]]
     letters = "".join(header)
     if not letters.isascii() or not 0 < len(set(letters)) == len(letters) == len(header):
-        raise InputError("a matrix starts with a line of distinct letters, separated by spaces")
+        raise InputError(
+            "a matrix starts with a line of distinct letters, separated by spaces; "
+            "a table with other separators needs a name that ends in .csv"
+        )
     by_letter = {letter: scores for letter, *scores in rows}
     if sorted(row[0] for row in rows) != sorted(letters):
         raise InputError(f"each of the letters {letters} needs one line that starts with it")
     table = []
     for letter in letters:
-        numbers = [literal(score, ".") for score in by_letter[letter]]
+        numbers = [literal(score, "," if "," in score else ".") for score in by_letter[letter]]
         if len(numbers) != len(letters) or None in numbers:
             raise InputError(
                 f"the line of {letter!r} needs {len(letters)} numbers such as -1 or 2.5, "
@@ -70,3 +75,11 @@ def _from_file(name: str) -> Matrix:
             )
         table.append(tuple(Fraction(number) for number in numbers if number))
     return Matrix(name, True, letters, tuple(table))
+
+
+def _lines(path: Path) -> list[list[str]]:
+    """The words of NCBI's form, or the cells of a spreadsheet."""
+    if path.suffix.lower() not in {".csv", *WORKBOOK_SUFFIXES}:
+        return [line.partition("#")[0].upper().split() for line in read_text(path).splitlines()]
+    rows = without_notes(read_grid(path, spaces=True), None)
+    return [[cell.upper() for cell in row.cells if cell] for row in rows]

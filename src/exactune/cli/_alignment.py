@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exactune._numbers import setting_as_text
+from exactune.cli._options import tuning_options
 from exactune.cli._summary import percent
-from exactune.cli._tuning import Tuning, tuning_options
+from exactune.cli._tuning import Tuning
 from exactune.cli._values import parse_number, parse_range
 from exactune.geometry._space import Range
 
@@ -20,9 +21,9 @@ if TYPE_CHECKING:
 
 _COSTS = {
     "open": "A gap of length k costs open + k * extend.  [default: 0:30]",
-    "extend": "[default: 0:5]",
+    "extend": "For each space in a gap.  [default: 0:5]",
     "end-open": "For gaps at the ends.  [default: as --open]",
-    "end-extend": "[default: as --extend]",
+    "end-extend": "For their spaces.  [default: as --extend]",
     "match": "With --matrix none, what a match earns.  [default: 0]",
     "mismatch": "With --matrix none.  [default: 1]",
     "transition": "Instead of --mismatch.  [default: 1]",
@@ -57,10 +58,19 @@ def _cost_options(command: Callable[..., int]) -> Callable[..., int]:
     show_default=True,
     help="The scored columns: all, upper case, or Stockholm's RF line.",
 )
-@click.option("--per-family", type=int, default=10, show_default=True, metavar="N", help="Pairs.")
+@click.option(
+    "--per-family",
+    type=int,
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Pairs to draw from each alignment.",
+)
 @click.option("--identity", metavar="LOW:HIGH", help="Only pairs this alike, from 0 to 1.")
 @click.option("--seed", type=int, default=0, metavar="N", help="For drawing the pairs.")
-@click.option("--format", metavar="NAME", help="Settles a doubt about the files' format.")
+@click.option(
+    "--format", metavar="NAME", help="Such as fasta, a2m or phylip.  [default: by content]"
+)
 @tuning_options
 def alignment(
     tuning: Tuning,

@@ -8,8 +8,7 @@ import click
 from exactune._errors import InputError, listing
 from exactune._numbers import Setting
 from exactune._text import write_text
-from exactune.cli._tables import decimal_option, sheet_option
-from exactune.cli._tuning import output_option
+from exactune.cli._options import decimal_option, output_option, sheet_option
 from exactune.cli._values import comma_list
 from exactune.search._result import Result
 from exactune.search._saved import load
@@ -19,12 +18,24 @@ from exactune.search._saved import load
 @click.argument("result_file", type=click.Path(path_type=Path))
 @click.argument("files", nargs=-1, required=True)
 @click.option(
-    "--use", default="optimum", show_default=True, metavar="NAME", help="Or stable, or a baseline."
+    "--use",
+    default="optimum",
+    show_default=True,
+    metavar="NAME",
+    help="The setting: optimum, stable, or a baseline's name.",
 )
 @click.option("--clusters", type=int, metavar="K", help="How many, unless a threshold was tuned.")
-@click.option("--columns", metavar="A,B,...", help="[default: as in tuning]")
-@click.option("--values", type=click.Choice(["total", "marginal"]), help="[default: as in tuning]")
-@click.option("--form", type=click.Choice(["wide", "long", "survey"]), help="For buyers.")
+@click.option("--columns", metavar="A,B,...", help="Those to read.  [default: as in tuning]")
+@click.option(
+    "--values",
+    type=click.Choice(["total", "marginal"]),
+    help="For buyers.  [default: as in tuning]",
+)
+@click.option(
+    "--form",
+    type=click.Choice(["wide", "long", "survey"]),
+    help="For buyers.  [default: as in tuning]",
+)
 @click.option(
     "--group",
     "--market",

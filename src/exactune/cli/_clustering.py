@@ -1,6 +1,7 @@
 """`exactune clustering`."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,8 +10,9 @@ import click
 
 from exactune._errors import InputError, listing
 from exactune._tables.numerals import MISSING
-from exactune.cli._tables import column_notes, decimal_option, sheet_option
-from exactune.cli._tuning import Tuning, tuning_options
+from exactune.cli._options import decimal_option, sheet_option, tuning_options
+from exactune.cli._summary import column_notes
+from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list
 
 if TYPE_CHECKING:
@@ -42,7 +44,13 @@ _DEFAULT_SUBSAMPLES = 30
 @click.option("--distances", is_flag=True, help="FILES are distance matrices, each [METRIC=]FILE.")
 @sheet_option
 @decimal_option
-@click.option("--mix", default="ward,single", show_default=True, metavar="LINKAGE[:METRIC],...")
+@click.option(
+    "--mix",
+    default="ward,single",
+    show_default=True,
+    metavar="LINKAGE[:METRIC],...",
+    help="Of single, complete, average, ward and median_low.",
+)
 @click.option(
     "--cut",
     type=click.Choice(["count", "threshold", "best"]),
@@ -51,7 +59,11 @@ _DEFAULT_SUBSAMPLES = 30
     help="Stop at the number of labels or at a tuned height, or take the best pruning.",
 )
 @click.option(
-    "--loss", type=click.Choice(["hamming", "ari", "pair_f1"]), default="hamming", show_default=True
+    "--loss",
+    type=click.Choice(["hamming", "ari", "pair_f1"]),
+    default="hamming",
+    show_default=True,
+    help="The share of misplaced points, 1 - adjusted Rand index, or 1 - F1 of pairs.",
 )
 @click.option("--linkage", metavar="NAME", help="Link one mix of the metrics named by --mix.")
 @click.option(
@@ -178,6 +190,9 @@ def _notes(dataset: "Dataset", *, standardize: bool) -> list[str]:
     ]
     if suspects := sorted(filter(MISSING.fullmatch, dataset.labels)):
         notes.append(f"Read as labels: {listing(suspects)}; for no label, leave the cell empty")
+    spellings = Counter(map(str.casefold, dataset.labels))
+    if twins := sorted(label for label in dataset.labels if spellings[label.casefold()] > 1):
+        notes.append(f"Read as different labels, since case matters: {listing(twins)}")
     if dataset.unlabelled_rows:
         notes.append(f"Rows with no label, clustered but not scored: {dataset.unlabelled_rows}")
     treatment = ", standardised" if standardize else ""

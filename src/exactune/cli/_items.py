@@ -8,9 +8,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exactune._errors import InputError, listing
-from exactune.cli._pricing import Shop, real_option, sell, weight_option
-from exactune.cli._tables import decimal_option, sheet_option
-from exactune.cli._tuning import Tuning, tuning_options
+from exactune.cli._options import (
+    decimal_option,
+    real_option,
+    sheet_option,
+    tuning_options,
+    weight_option,
+)
+from exactune.cli._pricing import Shop, sell
+from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, one_or_by_name
 from exactune.pricing._items import ItemPrices
 
@@ -75,7 +81,7 @@ def items(
         examples,
         weights,
         has_markets=bool(supply),
-        reading={"market": market, "decimal": decimal},
+        reading=layout.as_reading(),
     )
     markets = f"; markets: {len(examples):,}" if supply else ""
     notes = [f"Buyers: {len(read.values):,}{markets}; items: {listing(names)}", *read.notes]

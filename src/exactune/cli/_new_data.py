@@ -13,14 +13,14 @@ from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting, as_text
 from exactune._tables.grid import comparable
 from exactune._tables.numerals import is_number
+from exactune._tables.table import rows_by_name
 from exactune.alignment import Aligner
 from exactune.alignment._files import read_sequences
 from exactune.cli._clustering import sources
-from exactune.cli._tables import column_notes
-from exactune.clustering import Distances, Points, _records
-from exactune.clustering._dataset import standardized
+from exactune.cli._summary import column_notes
+from exactune.clustering import Points, _records
+from exactune.clustering._dataset import as_example, read_source
 from exactune.clustering._family import ClusteringFamily
-from exactune.clustering._files import read_records
 from exactune.pricing import ItemPrices, Tariff, _sheet
 from exactune.pricing._item_files import read_items
 from exactune.pricing._tariff_files import read_quantities
@@ -42,8 +42,13 @@ class NewData(NamedTuple):
             raise InputError(f"this result takes one file at a time, not {len(self.files)}")
         return Path(self.files[0])
 
-    def price_layout(self) -> _sheet.Layout:
-        return _sheet.Layout(self.form, self.columns, None, self.group, self.sheet, self.decimal)
+    def price_layout(self, reading: dict[str, Any]) -> _sheet.Layout:
+        # The columns of tuning belong to its form.
+        columns = self.columns or ([] if self.form else reading.get("columns", []))
+        form, weight = self.form or reading.get("form"), reading.get("weight")
+        return _sheet.Layout(
+            form, columns, weight, self.group, self.sheet, self.decimal, is_weighed=False
+        )
 
 
 def run_on(result: Result, setting: Setting, data: NewData) -> str:
@@ -55,7 +60,7 @@ def run_on(result: Result, setting: Setting, data: NewData) -> str:
         case Tariff():
             return _sell_units(family, setting, data, result._record.reading)
         case ItemPrices():
-            return _sell_items(family, setting, data)
+            return _sell_items(family, setting, data, result._record.reading)
     raise InputError("this result belongs to a function of yours, which only Python can run")
 
 
@@ -72,40 +77,30 @@ def _cluster(
     paths, *others = sources(data.files, distances=distances)
     if others:
         data.only_file()
-    is_array = next(iter(paths.values())).suffix.lower() == ".npy"
+    first_path = next(iter(paths.values()))
+    is_array = first_path.suffix.lower() == ".npy"
     tuned_columns = reading.get("columns", [])
     columns = data.columns or ([] if is_array else tuned_columns)
     layout = _records.Layout(
         group=data.group, columns=columns, sheet=data.sheet, decimal=data.decimal
     )
-    parts = {
-        m: read_records(p, layout, distances=distances, has_labels=False) for m, p in paths.items()
-    }
+    parts = read_source(paths, layout, distances=distances, has_labels=False)
     records = next(iter(parts.values()))
 
     if not distances and tuned_columns and len(tuned_columns) != records.values.shape[1]:
         raise InputError(f"it was tuned on the columns {listing(tuned_columns)}; pass as many")
     _tell(column_notes([] if distances else records.used_columns, records.unused_columns))
-    orders = {m: np.array(_records.matching_rows(records, p.keys)) for m, p in parts.items()}
-
-    def example(rows: list[int]) -> Distances | Points:
-        if distances:
-            return Distances(
-                {m: parts[m].values[np.ix_(o[rows], o[rows])] for m, o in orders.items()}
-            )
-        values = records.values[rows]
-        points = Points(standardized(values) if reading.get("standardize") else values)
-        points._column_names = tuned_columns or records.used_columns
-        return points
 
     options = {} if data.clusters is None else {"n_clusters": data.clusters}
-    labels, groups = (
-        np.zeros(len(records.rows), dtype=int),
-        records.groups or [""] * len(records.rows),
-    )
-    for group in dict.fromkeys(groups):
-        rows = [row for row, own in enumerate(groups) if own == group]
-        labels[rows] = family._apply(example(rows), setting, **options)
+    standardize = reading.get("standardize", False)
+    groups = records.groups or [""] * len(records.rows)
+    labels = np.zeros(len(groups), dtype=int)
+    for group, rows in rows_by_name(groups).items():
+        with located(f"{first_path}, group {group!r}" if group else str(first_path)):
+            example = as_example(parts, rows, None, distances=distances, standardize=standardize)
+            if isinstance(example, Points):
+                example._column_names = tuned_columns or records.used_columns
+            labels[rows] = family._apply(example, setting, **options)
     title, names = next(iter(records.keys.items()), ("point", range(1, len(records.rows) + 1)))
     table: dict[str, Iterable[object]] = {
         title: names,
@@ -131,7 +126,7 @@ def _align(family: Aligner, setting: Setting, data: NewData) -> str:
 
 def _sell_units(family: Tariff, setting: Setting, data: NewData, reading: dict[str, Any]) -> str:
     read = read_quantities(
-        data.only_file(), data.price_layout(), data.values, reading.get("max_units")
+        data.only_file(), data.price_layout(reading), data.values, reading.get("max_units")
     )
     _tell(read.notes + column_notes(read.used_columns, read.unused_columns))
     purchases = zip(read.names, family._apply(read.values, setting), strict=True)
@@ -141,8 +136,10 @@ def _sell_units(family: Tariff, setting: Setting, data: NewData, reading: dict[s
     return _as_csv(["buyer", "quantity", "tariff", "payment"], rows)
 
 
-def _sell_items(family: ItemPrices, setting: Setting, data: NewData) -> str:
-    names, read = read_items(data.only_file(), data.price_layout(), family._demand)
+def _sell_items(
+    family: ItemPrices, setting: Setting, data: NewData, reading: dict[str, Any]
+) -> str:
+    names, read = read_items(data.only_file(), data.price_layout(reading), family._demand)
     places = {comparable(name): place for place, name in enumerate(names)}
     if missing := [name for name in family._items if comparable(name) not in places]:
         raise InputError(f"{data.files[0]} has no values for {listing(missing)}")

@@ -11,8 +11,7 @@ import click
 
 from exactune._errors import InputError
 from exactune._numbers import Setting, as_floats, setting_as_text
-from exactune.cli._summary import Summary, aligned
-from exactune.cli._tables import column_notes
+from exactune.cli._summary import Summary, aligned, column_notes
 from exactune.cli._tuning import Tuning
 from exactune.pricing._family import PriceFamily
 from exactune.search._verbs import evaluate
@@ -20,9 +19,6 @@ from exactune.search._verbs import evaluate
 _CENT = Fraction(1, 100)
 _DEFAULT_SECONDS = 60
 _LEAST_SECONDS = 0.01
-
-real_option = click.option("--real", is_flag=True, help="Search all prices, not whole cents.")
-weight_option = click.option("--weight", metavar="COLUMN", help="How many each row stands for.")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from exactune._errors import listing
 from exactune._numbers import Setting, as_floats, as_text, setting_as_text
 from exactune.search._result import Baseline, Result
 from exactune.search._verbs import LIMIT_ADVICE
@@ -29,6 +30,11 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
         "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
         for name, *cells in rows
     )
+
+
+def column_notes(used: Sequence[str], unused: Sequence[str], treatment: str = "") -> list[str]:
+    notes = [f"Columns used{treatment}: {listing(used, most=40)}"] if used else []
+    return notes + [f"Columns not used: {listing(unused, most=len(unused))}"] * bool(unused)
 
 
 @dataclass(frozen=True)

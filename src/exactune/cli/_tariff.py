@@ -4,9 +4,15 @@ from pathlib import Path
 
 import click
 
-from exactune.cli._pricing import Shop, real_option, sell, weight_option
-from exactune.cli._tables import decimal_option, sheet_option
-from exactune.cli._tuning import Tuning, tuning_options
+from exactune.cli._options import (
+    decimal_option,
+    real_option,
+    sheet_option,
+    tuning_options,
+    weight_option,
+)
+from exactune.cli._pricing import Shop, sell
+from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, parse_number
 from exactune.pricing._tariff import Purchase, Tariff
 
@@ -28,7 +34,9 @@ from exactune.pricing._tariff import Purchase, Tariff
     type=click.Choice(["wide", "long", "survey"]),
     help="A row per buyer; (buyer, quantity, value); or (buyer, price, quantity).",
 )
-@click.option("--columns", metavar="A,B,...", help="The values for 1, 2, ... units, or the three.")
+@click.option(
+    "--columns", metavar="A,B,...", help="The values for 1, 2, ... units, or the three of --form."
+)
 @weight_option
 @sheet_option
 @decimal_option
@@ -71,7 +79,7 @@ def tariff(
         describe,
         read.values,
         read.weights,
-        reading={"values": values, "max_units": max_units, "decimal": decimal},
+        reading={**layout.as_reading(), "values": values, "max_units": max_units},
     )
     count, units = read.values.shape
     notes = [f"Buyers: {count:,}, with values for up to {units} units", *read.notes]

@@ -1,16 +1,12 @@
-"""The options that every tuning command takes, and the run that they ask for."""
+"""The run that the tuning options ask for."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
-import joblib
 
 from exactune._errors import InputError
 from exactune._numbers import Setting
@@ -28,53 +24,6 @@ from exactune.geometry._space import Range
 from exactune.search._family import Family, Request
 from exactune.search._runner import Runner
 from exactune.search._verbs import checked_gap
-
-_CONNECTION_SECONDS = 5
-
-
-def output_option(flag: str, purpose: str) -> Callable[..., Any]:
-    """The folder is checked at once, so that no long run is lost to a slip."""
-
-    def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
-        if path and not os.access(path.resolve().parent, os.W_OK):
-            raise click.BadParameter(f"there is no folder {str(path.parent)!r} to write in")
-        return path
-
-    kind = click.Path(dir_okay=False, path_type=Path)
-    return click.option(flag, type=kind, callback=check, metavar="FILE", help=purpose)
-
-
-_OPTIONS = [
-    click.option(
-        "--at", multiple=True, metavar="NAME=VALUE", help="Score one setting; do not tune."
-    ),
-    click.option("--baseline", multiple=True, metavar="NAME=VALUE", help="Your present setting."),
-    click.option(
-        "--range", "ranges", multiple=True, metavar="NAME=LOW:HIGH", help="Narrow a parameter."
-    ),
-    click.option("--step", multiple=True, metavar="[NAME=]STEP", help="Try only its multiples."),
-    click.option("--gap", default="0", metavar="SHARE", help="Stop this near the bound, as 0.01."),
-    click.option("--time-limit", type=float, metavar="SECONDS", help="Stop early, with a bound."),
-    click.option(
-        "--method", default="auto", metavar="NAME", help="One of the paper's, to compare."
-    ),
-    click.option(
-        "--memory-limit", type=float, metavar="GB", help="[default: half of what is free]"
-    ),
-    click.option("--cache", type=Path, metavar="FOLDER", help="Keep maps there, to resume."),
-    click.option(
-        "--scheduler", metavar="ADDRESS", help="Map on the workers of this Dask scheduler."
-    ),
-    click.option("--jobs", type=int, metavar="N", help="Threads.  [default: every core]"),
-    output_option("--save", "Write the result, for exactune apply."),
-    output_option("--report", "Write a page with the map, as HTML."),
-    click.option(
-        "--validate/--no-validate",
-        default=None,
-        help="Show held-out scores and advise a setting.  [default: yes, except for prices]",
-    ),
-    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
-]
 
 
 @dataclass(frozen=True)
@@ -179,36 +128,3 @@ class Tuning:
         if self.default_step is None:
             return named or None
         return dict.fromkeys(family._space.names, self.default_step) | named
-
-
-def tuning_options(command: Callable[..., int]) -> Callable[..., int]:
-    """Add the shared options, which reach the command as one `Tuning`, its first argument."""
-
-    @wraps(command)
-    def gather(**options: Any) -> int:
-        shared = {
-            field.name: options.pop(field.name) for field in fields(Tuning) if field.name in options
-        }
-        with _workers(shared["scheduler"]):
-            return command(Tuning(**shared), **options)
-
-    for option in reversed(_OPTIONS):
-        option(gather)
-    return gather
-
-
-@contextmanager
-def _workers(scheduler: str | None) -> Iterator[None]:
-    if scheduler is None:
-        yield
-        return
-    try:
-        from distributed import Client
-
-        client = Client(scheduler, timeout=_CONNECTION_SECONDS)
-    except ImportError:
-        raise InputError("--scheduler needs Dask; pip install 'exactune[dask]'") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"there is no Dask scheduler at {scheduler}: {error}") from None
-    with client, joblib.parallel_config(backend="dask"):
-        yield

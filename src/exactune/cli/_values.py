@@ -1,12 +1,16 @@
 """Numbers, ranges and settings as they are typed on the command line."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune.geometry._space import Range
 from exactune.search._family import Family
+
+_LONG_EXPONENT = re.compile(r"[eE][-+]?[\d_]{4}")
 
 
 def comma_list(text: str) -> list[str]:
@@ -31,10 +35,11 @@ def assignments(texts: Sequence[str], flag: str, names: Sequence[str]) -> dict[s
 
 
 def parse_number(text: str, flag: str) -> Fraction:
-    try:
-        return Fraction(text)
-    except (ValueError, ZeroDivisionError):
-        raise InputError(f"{flag} needs a number such as 0.25 or 1/3, not {text!r}") from None
+    # Fraction would spend hours on the power of ten in 1e999999999.
+    if not _LONG_EXPONENT.search(text):
+        with suppress(ValueError, ZeroDivisionError):
+            return Fraction(text)
+    raise InputError(f"{flag} needs a number such as 0.25 or 1/3, not {text!r}")
 
 
 def parse_range(text: str, flag: str) -> Range:

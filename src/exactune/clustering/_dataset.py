@@ -10,6 +10,7 @@ import numpy as np
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Floats
 from exactune._tables.grid import comparable
+from exactune._tables.table import rows_by_name
 from exactune.clustering._examples import Distances, Example, Origin, Points
 from exactune.clustering._files import read_records
 from exactune.clustering._label_files import read_labels
@@ -50,22 +51,12 @@ def load_dataset(
     rng = np.random.default_rng(subsampling.seed if subsampling else 0)
     for index, paths in enumerate(sources):
         name = str(next(iter(paths.values())))
-        parts = {
-            metric: read_records(path, layout, distances=distances, has_labels=not label_files)
-            for metric, path in paths.items()
-        }
+        parts = read_source(paths, layout, distances=distances, has_labels=not label_files)
         records = next(iter(parts.values()))
         if label_files:
             read_labels(label_files[index], layout, records)
         labels = records.labels or []
         with located(name):
-            if any(len(part.values) != len(labels) for part in parts.values()):
-                raise InputError("the other matrices for these points are of another size")
-            for part in list(parts.values())[1:]:
-                order = matching_rows(records, part.keys)
-                part.values = part.values[np.ix_(order, order)]
-                if part.labels and [part.labels[row] for row in order] != labels:
-                    raise InputError("the other matrices label the rows differently; use one order")
             _record_columns(dataset, records, distances=distances)
         dataset.labels.update(filter(None, labels))
         dataset.unlabelled_rows += labels.count("")
@@ -73,18 +64,53 @@ def load_dataset(
         for number, (suffix, rows) in enumerate(_split(records, subsampling, rng).items()):
             own_labels = [labels[row] for row in rows]
             with located(name + suffix):
-                if distances:
-                    matrices = {key: part.values[np.ix_(rows, rows)] for key, part in parts.items()}
-                    example: Example = Distances(matrices, own_labels)
-                else:
-                    points = records.values[rows]
-                    example = Points(standardized(points) if standardize else points, own_labels)
-                    example._column_names = _as_in_first_file(records.used_columns, dataset)
+                example = as_example(
+                    parts, rows, own_labels, distances=distances, standardize=standardize
+                )
+            if isinstance(example, Points):
+                example._column_names = _as_in_first_file(records.used_columns, dataset)
             example._origin = Origin(name + suffix, [records.rows[row] for row in rows])
             if subsampling:
                 example.group = (index, number % _part_count(len(labels), subsampling))
             dataset.examples.append(example)
     return dataset
+
+
+def read_source(
+    paths: Mapping[str, Path], layout: Layout, *, distances: bool, has_labels: bool
+) -> dict[str, Records]:
+    """Each metric's file, with its rows in the order of the first."""
+    parts = {
+        metric: read_records(path, layout, distances=distances, has_labels=has_labels)
+        for metric, path in paths.items()
+    }
+    (first_metric, first), *others = parts.items()
+    for metric, part in others:
+        with located(str(paths[metric])):
+            if len(part.values) != len(first.values):
+                raise InputError(
+                    f"it has {len(part.values)} points, but {paths[first_metric]} has "
+                    f"{len(first.values)}; give every metric the same points"
+                )
+            order = matching_rows(first, part.keys)
+            part.values = part.values[np.ix_(order, order)]
+            if part.labels and [part.labels[row] for row in order] != first.labels:
+                raise InputError(f"{paths[first_metric]} labels the rows otherwise; use one order")
+    return parts
+
+
+def as_example(
+    parts: Mapping[str, Records],
+    rows: list[int],
+    labels: list[str] | None,
+    *,
+    distances: bool,
+    standardize: bool,
+) -> Distances | Points:
+    if distances:
+        return Distances({m: part.values[np.ix_(rows, rows)] for m, part in parts.items()}, labels)
+    points = next(iter(parts.values())).values[rows]
+    return Points(_standardized(points) if standardize else points, labels)
 
 
 def _record_columns(dataset: Dataset, records: Records, *, distances: bool) -> None:
@@ -120,17 +146,14 @@ def _split(
         }
     if records.groups is None:
         return {"": list(range(size))}
-    groups: dict[str, list[int]] = {}
-    for row, group in enumerate(records.groups):
-        groups.setdefault(f", group {group!r}", []).append(row)
-    return groups
+    return {f", group {name!r}": rows for name, rows in rows_by_name(records.groups).items()}
 
 
 def _part_count(size: int, subsampling: Subsampling) -> int:
     return min(size // subsampling.points, _PARTS)
 
 
-def standardized(points: Floats) -> Floats:
+def _standardized(points: Floats) -> Floats:
     # A constant column's spread is rounding noise, not always zero.
     spread = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), np.inf)
     scores: Floats = (points - points.mean(axis=0)) / spread

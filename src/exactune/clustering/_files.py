@@ -1,13 +1,15 @@
 """Points and distance matrices from the files that users have."""
 
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import squareform
 
 from exactune._errors import InputError, listing, located
-from exactune._tables.grid import Row, read_grid
+from exactune._tables.files import as_table, header_name, read_grid
+from exactune._tables.grid import Grid, Row
 from exactune._tables.header import is_header
 from exactune._tables.numerals import is_number
 from exactune._tables.table import Table
@@ -33,14 +35,14 @@ def read_records(path: Path, layout: Layout, *, distances: bool, has_labels: boo
 def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool) -> Records:
     if has_labels and layout.label is None:
         raise InputError("name the label column with --label, or a file of labels with --labels")
-    # A label column that goes by a number may have no header above it.
-    expected = layout.label if has_labels and not (layout.label or "").isdigit() else None
-    table = Table.of(
-        read_grid(path, sheet=layout.sheet, expected=expected, spaces=True, decimal=layout.decimal),
-        decimal=layout.decimal,
-        expected=expected,
-        has_header=None if expected else partial(_is_header, distances=distances),
+    expected = header_name(layout.label) if has_labels else None
+    grid = read_grid(
+        path, sheet=layout.sheet, expected=expected, spaces=True, decimal=layout.decimal
     )
+    if distances:
+        _refuse_a_triangle(grid)
+    has_header = None if expected else partial(_is_header, distances=distances)
+    table = as_table(grid, decimal=layout.decimal, expected=expected, has_header=has_header)
     labels, groups = labels_and_groups(table, layout) if has_labels else (None, None)
     if not has_labels and layout.group and table.named(layout.group):
         groups = table.filled(table.find(layout.group))
@@ -72,6 +74,13 @@ def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool
         keys["the header"] = titles
     rows = [f"row {number}" for number in table.row_numbers]
     return Records(values, rows, labels, groups, keys, titles, list(map(table.title, unused)))
+
+
+def _refuse_a_triangle(grid: Grid) -> None:
+    counts = [row.filled for row in grid.rows if row.filled][1:]
+    steps = {below - above for above, below in pairwise(counts)}
+    if len(counts) > 2 and steps in ({1}, {-1}):
+        raise InputError("the matrix has only one triangle; fill in the other and the diagonal")
 
 
 def _is_header(first: Row, rest: list[Row], *, distances: bool) -> bool:

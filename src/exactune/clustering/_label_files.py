@@ -7,13 +7,15 @@ from typing import Any
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, located
-from exactune._tables.grid import Grid, comparable, read_grid
-from exactune._tables.numerals import is_number
+from exactune._tables.files import as_table, read_grid
+from exactune._tables.grid import Grid, comparable
+from exactune._tables.numerals import MISSING, is_number
 from exactune._tables.table import Table
 from exactune.clustering._records import Keys, Layout, Records, load_array, matching_rows
 
 _ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0+(e\+00)?$")
 _HEADER_WORDS = {"label", "labels", "class", "cluster", "target", "species", "category", "kind"}
+_MOST_TITLES = 10
 
 
 def labels_and_groups(table: Table, layout: Layout) -> tuple[list[str], list[str] | None]:
@@ -31,7 +33,7 @@ def read_labels(path: Path, layout: Layout, into: Records) -> None:
     with located(str(path)):
         if layout.label is not None and path.suffix.lower() != ".npy":
             grid = read_grid(path, sheet=layout.sheet, expected=layout.label)
-            table = Table.of(grid, expected=layout.label, decimal=None)
+            table = as_table(grid, expected=layout.label, decimal=None)
             labels, groups = labels_and_groups(table, layout)
             keys = table.keys(table.other_than([table.find(layout.label)]))
         elif layout.group is not None:
@@ -41,7 +43,10 @@ def read_labels(path: Path, layout: Layout, into: Records) -> None:
         else:
             labels = _alike(_listed_labels(read_grid(path, sheet=layout.sheet), count))
         if len(labels) != count:
-            raise InputError(f"there are {len(labels)} labels for {count} points")
+            raise InputError(
+                f"there are {len(labels)} labels for {count} points; "
+                "give each point one, in a row of its own"
+            )
         order = matching_rows(into, keys)
     into.labels = [labels[row] for row in order]
     into.groups = groups and [groups[row] for row in order]
@@ -63,18 +68,30 @@ def _array_labels(array: NDArray[Any]) -> list[str]:
 
 def _listed_labels(grid: Grid, count: int) -> list[str]:
     """One label per line. An empty line is a point with no label, if that makes the count right."""
-    if any(any(row.cells[1:]) for row in grid.rows):
-        raise InputError("there are several columns; name the one with the labels by --label")
+    for row in (row for row in grid.rows if row.extent > 1):
+        raise InputError(
+            f"row {row.number} has several cells; name the labels' column with --label, or write "
+            "one label in each row"
+        )
     lines = [row.cells[0] if row.cells else "" for row in grid.rows]
     first, *rest = filled = [line for line in lines if line]
     is_odd = first not in rest
-    is_word_above_numbers = not is_number(first) and len(rest) > 1 and all(map(is_number, rest))
-    if is_odd and (comparable(first) in _HEADER_WORDS or is_word_above_numbers):
-        lines, filled = lines[lines.index(first) + 1 :], rest
-        return lines if len(lines) == count else filled
+    if (header := _header(filled, count)) is not None:
+        lines = lines[lines.index(header) + 1 :]
+        return lines if len(lines) == count else list(filter(None, lines))
     for labels in (lines, filled):
         # pandas calls an unnamed column 0.
         has_header = len(labels) == count + 1 and labels[-1] and (is_odd or first == "0")
         if has_header or len(labels) == count:
             return labels[-count:]
     return filled
+
+
+def _header(lines: list[str], count: int) -> str | None:
+    """The line that is plainly no label. Titles may stand above it, if there are lines to spare."""
+    for line in lines[: max(len(lines) - count, 1)][:_MOST_TITLES]:
+        if comparable(line) in _HEADER_WORDS and lines.count(line) == 1:
+            return line
+    first, *rest = lines
+    is_word = not is_number(first) and not MISSING.fullmatch(first)
+    return first if is_word and len(rest) > 1 and all(map(is_number, rest)) else None

@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError, listing
-from exactune._tables.grid import Row, comparable, read_grid
+from exactune._tables.files import as_table, header_name, read_grid
+from exactune._tables.grid import Row, comparable
 from exactune._tables.header import counts_from, is_header
-from exactune._tables.numerals import is_number
-from exactune._tables.table import SUMMARY, Table
+from exactune._tables.numerals import CURRENCY, is_number
+from exactune._tables.table import SUMMARY, rows_by_name
 from exactune.pricing._money import MAX_DIGITS, Amounts, exact_amounts
 
 VALUE = re.compile(r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?")
@@ -40,6 +41,13 @@ class Layout:
     market: str | None = None
     sheet: str | None = None
     decimal: str | None = None
+    # New buyers need no weights, so that column may be absent.
+    is_weighed: bool = True
+
+    def as_reading(self) -> dict[str, object]:
+        """What also holds for a file of new buyers."""
+        names = ("form", "columns", "weight", "market", "decimal")
+        return {name: getattr(self, name) for name in names}
 
 
 @dataclass
@@ -57,40 +65,25 @@ class Valuations:
     names: list[str]
 
     def rows_by_market(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, market in enumerate(self.markets or [""] * len(self.values)):
-            rows.setdefault(market, []).append(row)
-        return rows
+        return rows_by_name(self.markets or [""] * len(self.values))
 
 
 class Sheet:
     def __init__(self, path: Path, layout: Layout) -> None:
-        expected = next(filter(None, [layout.weight, layout.market, *layout.columns]), None)
+        weight = layout.weight if layout.is_weighed else None
+        expected = header_name(next(filter(None, [weight, layout.market, *layout.columns]), None))
         grid = read_grid(
             path, sheet=layout.sheet, expected=expected, spaces=True, decimal=layout.decimal
         )
-        self.has_header = False
-
-        def has_header(first: Row, rest: list[Row]) -> bool:
-            numbers = list(filter(is_number, first.cells))
-            self.has_header = (
-                is_header(first, rest)
-                or (len(numbers) > 1 and counts_from(1, numbers))
-                or any(_ROW_NAME.fullmatch(comparable(cell)) for cell in first.cells)
-            )
-            return self.has_header
-
-        # A column that goes by a number may have no header above it.
-        expected = None if (expected or "").isdigit() else expected
-        self.table = Table.of(
-            grid, decimal=layout.decimal, expected=expected, has_header=has_header
+        self.table = as_table(
+            grid, decimal=layout.decimal, expected=expected, has_header=_is_header
         )
         self.layout = layout
         self._weight, self._market = (
-            None if name is None else self.table.find(name)
-            for name in (layout.weight, layout.market)
+            None if name is None else self.table.find(name) for name in (weight, layout.market)
         )
-        self.columns = self.table.other_than([self._weight, self._market])
+        weights = self.table.named(layout.weight) if layout.weight else []
+        self.columns = self.table.other_than([*weights, self._market])
         self.chosen = [self.table.find(name) for name in layout.columns]
         if len(set(self.chosen).intersection(self.columns)) < len(self.chosen):
             raise InputError("--columns names a column twice, or that of the weights or markets")
@@ -122,16 +115,14 @@ class Sheet:
         table, first = self.table, self.columns[0]
         markets = self._markets()
         named = [c for c in self.columns if _BUYER.fullmatch(comparable(table.names[c]))]
-        suspects = [
-            c for c in named if len(set(zip(markets, table.text(c), strict=True))) < len(markets)
-        ]
+        suspects = [c for c in named if _has_repeats(markets, table.text(c))]
         for other in self.columns[1:4] if len(markets) > 4 and self._market is None else []:
             pairs = set(zip(table.text(first), table.text(other), strict=True))
             counts = [len(set(table.text(column))) for column in (first, other)]
             if min(counts) > 1 and 0.8 * counts[0] * counts[1] <= len(pairs) == len(markets):
                 suspects.append(first)
         for column in suspects:
-            name = Counter(table.text(column)).most_common(1)[0][0]
+            name = Counter(filter(None, table.text(column))).most_common(1)[0][0]
             raise InputError(
                 f"{table.place(table.text(column).index(name), column)} holds {name!r}, which has "
                 "several rows; say how the table is laid out with --form and --columns"
@@ -176,6 +167,9 @@ class Sheet:
             return self.table.place(row, columns[column])
 
         numbers = self.table.numbers(columns)
+        written = " ".join(" ".join(self.table.text(column)) for column in columns)
+        if len(currencies := sorted(set(re.findall(CURRENCY, written)))) > 1:
+            raise InputError(f"the amounts are in {listing(currencies)}; write all in one currency")
         for column, texts in enumerate(numbers):
             for row, text in enumerate(texts):
                 if len(text) > MAX_DIGITS and not _is_a_float(text):
@@ -205,9 +199,12 @@ class Sheet:
         hints = [
             f"If {table.title(column)!r} holds the buyers' weights, pass --weight"
             for column in self.like(_WEIGHT)
-            if column in unused and weights is None
+            if column in unused and weights is None and self.layout.is_weighed
         ]
-        hints += ["There is no header, so the columns go by their numbers"] * (not self.has_header)
+        if table.header is None:
+            hints.append("There is no header, so the columns go by their numbers")
+        elif all(map(is_number, table.names)):
+            hints.append(f"Row {table.header.number} is read as the header, and not as a buyer")
         titles, unused_titles = (list(map(table.title, columns)) for columns in (used, unused))
         values = amounts.counts / amounts.unit.denominator
         naming = (
@@ -215,7 +212,8 @@ class Sheet:
             if rows
             else [c for c in unused if table.holds_ids(c) or not table.holds_numbers(c)]
         )
-        names = table.text(naming[0]) if naming else list(map(str, table.row_numbers))
+        names = table.text(naming[0]) if naming else [""] * len(table.row_numbers)
+        names = [name or str(row) for name, row in zip(names, table.row_numbers, strict=True)]
         names = [names[own[0]] for own in rows] if rows else names
         return Valuations(values, weights, markets, titles, unused_titles, hints, names)
 
@@ -227,6 +225,20 @@ class Sheet:
                 place = self.table.place(odd[0], column)
                 raise InputError(f"{place} differs from this buyer's other rows; make them equal")
         return [entries[own[0]] for own in rows]
+
+
+def _is_header(first: Row, rest: list[Row]) -> bool:
+    numbers = list(filter(is_number, first.cells))
+    return (
+        is_header(first, rest)
+        or (len(numbers) > 1 and counts_from(1, numbers))
+        or any(_ROW_NAME.fullmatch(comparable(cell)) for cell in first.cells)
+    )
+
+
+def _has_repeats(markets: list[str], names: list[str]) -> bool:
+    buyers = [buyer for buyer in zip(markets, names, strict=True) if buyer[1]]
+    return len(set(buyers)) < len(buyers)
 
 
 def _is_a_float(text: str) -> bool:

@@ -12,7 +12,7 @@ from exactune.pricing._catalogue import MAX_OPTIONS
 from exactune.pricing._money import Amounts
 from exactune.pricing._sheet import VALUE, Layout, Sheet, Valuations
 
-_QUANTITY = re.compile(r"quantity|qty|units?|q|consumption")
+_QUANTITY = re.compile(r"(quantity|qty|consumption)( \(.*\))?|units?|q")
 _PRICE = re.compile(r"(unit )?price\b.*|p")
 
 
@@ -76,10 +76,10 @@ def _read_wide(sheet: Sheet, is_marginal: bool) -> Valuations:
     numbered = sorted(
         (int(digits[0]), column)
         for column, name in zip(columns, names, strict=True)
-        if len(digits := re.findall(r"\d+", name)) == 1
+        if len(digits := re.findall(r"\d{1,9}", name)) == 1
     )
     # pandas numbers the columns from 0.
-    if numbered and sheet.has_header and not sheet.chosen and not counts_from(0, names):
+    if numbered and sheet.table.header and not sheet.chosen and not counts_from(0, names):
         columns = [column for _, column in numbered]
         if [number for number, _ in numbered] != list(range(1, len(numbered) + 1)):
             raise InputError(

@@ -1,0 +1,59 @@
+"""The cells of a workbook's sheet."""
+
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
+from exactune._errors import InputError, listing
+from exactune._tables.grid import Grid, Row, rows_naming, tidy
+from exactune._tables.numerals import is_number
+
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+
+
+def read_sheet(path: Path, sheet: str | None, expected: str | None) -> Grid:
+    """If no sheet is named, it is the only one with the `expected` header, numbers, or anything."""
+    sheets = _read_sheets(path, sheet)
+    used = [name for name, rows in sheets.items() if any(row.filled for row in rows)]
+    used = (
+        [name for name in used if rows_naming(expected, sheets[name])]
+        or [name for name in used if any(is_number(c) for row in sheets[name] for c in row.cells)]
+        or used
+    )
+    if len(used) > 1:
+        raise InputError(f"the workbook has the sheets {listing(used)}; choose one with --sheet")
+    return Grid(sheets[used[0]] if used else [])
+
+
+def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[Row]]:
+    try:
+        with CalamineWorkbook.from_path(path) as workbook:
+            names = workbook.sheet_names
+            if sheet is not None and sheet not in names:
+                raise InputError(f"there is no sheet {sheet!r}, only {listing(names)}")
+            wanted = [sheet] if sheet else names
+            return {name: _rows(workbook.get_sheet_by_name(name)) for name in wanted}
+    except OSError as error:
+        raise InputError(f"cannot be read: {error}") from None
+    except CalamineError as error:
+        raise InputError(
+            f"cannot be read as a workbook ({error}); save it again or, if it is text, end its "
+            "name in .csv"
+        ) from None
+
+
+def _rows(sheet: CalamineSheet) -> list[Row]:
+    cells = [list(map(_as_text, values)) for values in sheet.to_python(skip_empty_area=False)]
+    # A cell that is merged downward speaks for all of its rows.
+    for (top, column), (bottom, last_column) in sheet.merged_cell_ranges or []:
+        for row in cells[top + 1 : bottom + 1]:
+            if column == last_column and column < len(row):
+                row[column] = cells[top][column]
+    return [Row(number, row) for number, row in enumerate(cells, start=1)]
+
+
+def _as_text(value: object) -> str:
+    # A spreadsheet shows 15 digits, and what a formula leaves beyond them is rounding noise.
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.15g}"
+    return tidy(str(value))
