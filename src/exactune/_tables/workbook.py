@@ -43,7 +43,11 @@ def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[Row]]:
 
 
 def _rows(sheet: CalamineSheet) -> list[Row]:
-    cells = [list(map(_as_text, values)) for values in sheet.to_python(skip_empty_area=False)]
+    # One stray cell can bring a million empty rows.
+    cells = [
+        [""] * len(values) if values.count("") == len(values) else list(map(_as_text, values))
+        for values in sheet.to_python(skip_empty_area=False)
+    ]
     # A cell that is merged downward speaks for all of its rows.
     for (top, column), (bottom, last_column) in sheet.merged_cell_ranges or []:
         for row in cells[top + 1 : bottom + 1]:

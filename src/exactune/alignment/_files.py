@@ -30,6 +30,7 @@ _SIGNATURES = {
 # HH-suite keeps secondary structure among the sequences.
 _ANNOTATION = re.compile(r"(ss|sa|aa)_(dssp|pred|conf)")
 _TELLING_DOTS = 10
+_MOST_READS_PAST_END = 100
 
 
 @dataclass
@@ -43,6 +44,19 @@ class Reference:
     has_inserts: bool = False
     # FASTA does not say whether it is aligned, and rows of one length need not be.
     may_be_unaligned: bool = False
+
+
+class _EndingStream(io.StringIO):
+    """Biopython reads on forever at the end of a Clustal file that stops after its header."""
+
+    _reads_past_end = 0
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = super().readline(size)
+        self._reads_past_end += not line
+        if self._reads_past_end > _MOST_READS_PAST_END:
+            raise EOFError("the file ends too early")
+        return line
 
 
 def read_references(path: Path, format: str | None) -> list[Reference]:
@@ -132,7 +146,7 @@ def _parse(text: str, format: str) -> list[Reference]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BiopythonWarning)
-            references = _parse_with_biopython(io.StringIO(text), format)
+            references = _parse_with_biopython(_EndingStream(text), format)
     # Biopython's parsers raise errors of many kinds on a damaged file.
     except Exception as error:
         raise InputError(f"cannot be read as {format}: {error or type(error).__name__}") from None

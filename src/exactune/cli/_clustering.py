@@ -1,5 +1,6 @@
 """`exactune clustering`."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -170,7 +171,7 @@ def sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:
     by_metric: dict[str, list[Path]] = {}
     for file in files:
         metric, equals, path = file.partition("=")
-        if not (distances and equals) or Path(file).exists():
+        if not (distances and equals) or os.path.exists(file):
             metric, path = "euclidean", file
         by_metric.setdefault(metric, []).append(Path(path))
     counts = {metric: len(paths) for metric, paths in by_metric.items()}

@@ -11,6 +11,7 @@ import numpy as np
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting, as_text
+from exactune._tables.arrays import is_array_file
 from exactune._tables.grid import comparable
 from exactune._tables.numerals import is_number
 from exactune._tables.table import rows_by_name
@@ -78,9 +79,8 @@ def _cluster(
     if others:
         data.only_file()
     first_path = next(iter(paths.values()))
-    is_array = first_path.suffix.lower() == ".npy"
     tuned_columns = reading.get("columns", [])
-    columns = data.columns or ([] if is_array else tuned_columns)
+    columns = data.columns or ([] if is_array_file(first_path) else tuned_columns)
     layout = _records.Layout(
         group=data.group, columns=columns, sheet=data.sheet, decimal=data.decimal
     )

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from exactune._errors import InputError, listing, located
+from exactune._tables.arrays import is_array_file, read_array
 from exactune._tables.files import as_table, header_name, read_grid
 from exactune._tables.grid import Grid, Row
 from exactune._tables.header import is_header
@@ -15,18 +16,18 @@ from exactune._tables.numerals import is_number
 from exactune._tables.table import Table
 from exactune.clustering._label_files import labels_and_groups
 from exactune.clustering._matrices import checked_distances, checked_points
-from exactune.clustering._records import Layout, Records, load_array
+from exactune.clustering._records import Layout, Records
 
 
 def read_records(path: Path, layout: Layout, *, distances: bool, has_labels: bool) -> Records:
     """`has_labels` says whether the label and group columns are in this file."""
     with located(str(path)):
-        if path.suffix.lower() == ".npy":
+        if is_array_file(path):
             if has_labels:
                 raise InputError("an .npy file has no label column; pass the labels with --labels")
             if layout.columns:
                 raise InputError("an .npy file has no column names for --columns to choose from")
-            array = load_array(path)
+            array = read_array(path)
             values = squareform(checked_distances(array)) if distances else checked_points(array)
             return Records(values, [f"row {i} (counting from 0)" for i in range(len(values))])
         return _read_table(path, layout, distances=distances, has_labels=has_labels)

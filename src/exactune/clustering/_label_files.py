@@ -7,11 +7,12 @@ from typing import Any
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, located
+from exactune._tables.arrays import is_array_file, read_array
 from exactune._tables.files import as_table, read_grid
 from exactune._tables.grid import Grid, comparable
 from exactune._tables.numerals import MISSING, is_number
 from exactune._tables.table import Table
-from exactune.clustering._records import Keys, Layout, Records, load_array, matching_rows
+from exactune.clustering._records import Keys, Layout, Records, matching_rows
 
 _ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0+(e\+00)?$")
 _HEADER_WORDS = {"label", "labels", "class", "cluster", "target", "species", "category", "kind"}
@@ -31,15 +32,15 @@ def read_labels(path: Path, layout: Layout, into: Records) -> None:
     groups = None
     keys: Keys = {}
     with located(str(path)):
-        if layout.label is not None and path.suffix.lower() != ".npy":
+        if layout.label is not None and not is_array_file(path):
             grid = read_grid(path, sheet=layout.sheet, expected=layout.label)
             table = as_table(grid, expected=layout.label, decimal=None)
             labels, groups = labels_and_groups(table, layout)
             keys = table.keys(table.other_than([table.find(layout.label)]))
         elif layout.group is not None:
             raise InputError("--group needs a table of labels, with --label naming its column")
-        elif path.suffix.lower() == ".npy":
-            labels = _array_labels(load_array(path))
+        elif is_array_file(path):
+            labels = _array_labels(read_array(path))
         else:
             labels = _alike(_listed_labels(read_grid(path, sheet=layout.sheet), count))
         if len(labels) != count:
