@@ -1,30 +1,88 @@
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
+from exactune.cli._main import exactune
+
 ROOT = Path(__file__).parents[1]
-BLOCKS = {
-    f"{page.name} {number}": block
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    for number, block in enumerate(
-        re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
-    )
-}
+PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# These install or start something, so a test cannot run them.
+SETTING_UP = {"pip", "make", "dask", "cibuildwheel"}
 
 
-@pytest.mark.parametrize("name", BLOCKS)
-def test_each_python_example_reaches_a_proved_answer(monkeypatch, name):
-    monkeypatch.chdir(ROOT)
-    variables = {}
-    exec(BLOCKS[name], variables)
-    assert "assert" in BLOCKS[name] or "result" in variables
-    assert "result" not in variables or variables["result"].status == "optimal"
+def name_of(path):
+    return str(path.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
+def blocks(page):
+    return re.findall(r"```(python|sh)\n(.*?)```", page.read_text("utf-8"), re.S)
+
+
+def shell_commands(block):
+    for line in block.replace("\\\n", "").splitlines():
+        words = shlex.split(line, comments=True)
+        yield [str(each) for word in words for each in expanded(word)]
+
+
+def expanded(word):
+    return sorted(Path().glob(word)) if word.startswith("examples/") else [word]
+
+
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=name_of)
+def test_a_pages_examples_run_in_order_and_prove_their_answers(
+    command, monkeypatch, tmp_path, page
+):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    for language, block in blocks(page):
+        if language == "python":
+            exec(block, variables := {})
+            assert "result" in variables or "assert" in block or "np.save" in block
+            assert "result" not in variables or variables["result"].status == "optimal"
+            continue
+        for program, *arguments in shell_commands(block):
+            assert program in {"exactune", *SETTING_UP}
+            if program == "make":
+                assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text()
+            elif "--scheduler" in arguments:
+                assert_options_exist(*arguments)
+            elif program == "exactune":
+                assert_succeeds(command(*arguments))
+
+
+def assert_options_exist(name, *arguments):
+    """For a command that needs other machines."""
+    found = exactune.get_command(click.Context(exactune), name)
+    assert found.make_context(name, list(arguments)).params["scheduler"]
+
+
+def assert_succeeds(done):
+    assert done.returncode == 0, done
+    if "--out" in done.args:
+        assert Path(done.args[done.args.index("--out") + 1]).read_text()
+    elif done.args[0] == "apply" or "--pair" in done.args:
+        assert done.stdout
+    else:
+        assert re.search('Proved optimal|"status": "optimal"', done.stdout), done
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_each_link_leads_to_a_file_and_a_heading(page):
+    links = re.findall(r"\]\((?!http)([^)#]*)(?:#([^)]*))?\)", page.read_text("utf-8"))
+    for file, anchor in links:
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in {re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=name_of)
 def test_each_example_script_reaches_a_proved_answer(script):
     done = subprocess.run(
         [sys.executable, "-W", "error::UserWarning", script], capture_output=True, text=True
