@@ -118,6 +118,30 @@ def test_purchases_for_new_buyers(run):
     assert run("apply r.json old.csv --use stable").count("\n") == 4
 
 
+def test_new_buyers_are_read_as_the_old_ones_were(run, command):
+    Path("old.csv").write_text("one,two,people\n10,12,30\n10,20,10\n")
+    assert "multiples of 0.01" in run("tariff old.csv --values total --weight people --save r.json")
+    Path("new.csv").write_text("one,two\n10,12\n10,20\n")
+    assert run("apply r.json old.csv") == run("apply r.json new.csv")
+    Path("long.csv").write_text("k,m,w,count\na,1,10,3\na,2,12,3\nb,1,10,1\nb,2,20,1\n")
+    run("tariff long.csv --values total --form long --columns k,m,w --save r.json")
+    done = command("apply", "r.json", "long.csv")
+    assert [line[0] for line in done.stdout.splitlines()[1:]] == ["a", "b"]
+    assert "--weight" not in done.stderr
+    assert "leave out --clusters" in command("apply", "r.json", "long.csv", "--clusters", 2).stderr
+
+
+def test_new_matrices_must_be_of_one_size(run, command):
+    for name, size in (("a", 3), ("b", 6)):
+        np.save(name, np.arange(1.0, size + 1))
+    Path("labels.txt").write_text("x\nx\ny\n")
+    mix = "--mix single:a,single:b --save r.json"
+    run(f"clustering --distances a=a.npy b=a.npy --labels labels.txt {mix}")
+    assert run("apply r.json a=a.npy b=a.npy --clusters 2") == "point,cluster\n1,0\n2,0\n3,1\n"
+    done = command("apply", "r.json", "a=a.npy", "b=b.npy", "--clusters", 2)
+    assert "b.npy: it has 4 points, but a.npy has 3" in done.stderr
+
+
 def test_items_go_by_name(run):
     Path("old.csv").write_text("a,b,a+b\n5,1,6\n1,3,4\n")
     run("items old.csv --demand bundles --supply 1 --save r.json")
@@ -132,6 +156,7 @@ def test_items_go_by_name(run):
         (f"apply r.json {LEAVES}", "--clusters"),
         (f"apply r.json {LEAVES} --clusters 2 --use best", "'ward', 'single', 'stable', 'optimum'"),
         (f"apply {LEAVES} {LEAVES}", "no saved result"),
+        (f"apply r.json {LEAVES} --clusters 2 --group bach", "no column 'bach'"),
         ("apply r.json few.csv --clusters 1", "no column 'width'"),
         ("apply r.json few.csv --out few.csv", "overwrite"),
         (f"{CLUSTERING} --save absent/r.json", "no folder"),

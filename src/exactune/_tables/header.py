@@ -16,12 +16,26 @@ def without_notes(grid: Grid, expected: str | None) -> list[Row]:
     A header is about as wide as the rows under it. One that has the `expected` name is preferred.
     """
     rows = [row for row in grid.rows if row.filled]
+    if grid.delimiter == " ":
+        rows = _without_comments(rows)
     width = _commonest(row.filled for row in rows)
     least = min(width, max(width - 1, 2))
     wide = [row for row in rows if _breadth(row) >= least]
     named = rows_naming(expected, wide)
     rows = rows[rows.index(named[0]) if named else _start(rows, rows.index(wide[0])) :]
     return rows[: _end(rows)] if width > 1 else rows
+
+
+def _without_comments(rows: list[Row]) -> list[Row]:
+    """Spaces split a comment into cells. The last on top may be a header, if it is as wide."""
+    plain = [row for row in rows if set(row.cells[0]) != {"#"}]
+    if not plain:
+        return rows
+    above = rows[: rows.index(plain[0])][-1:]
+    names = [cell for row in above for cell in row.cells if cell not in ("", "#")]
+    # The # may itself head a column that numbers the rows.
+    widths = {plain[0].filled, plain[0].filled - counts_from(1, [row.cells[0] for row in plain])}
+    return above + plain if len(names) in widths and not _are_words(plain[0]) else plain
 
 
 def _commonest(counts: Iterable[int]) -> int:

@@ -24,7 +24,12 @@ from exactune.search._saved import load
     metavar="NAME",
     help="The setting: optimum, stable, or a baseline's name.",
 )
-@click.option("--clusters", type=int, metavar="K", help="How many, unless a threshold was tuned.")
+@click.option(
+    "--clusters",
+    type=click.IntRange(min=1),
+    metavar="K",
+    help="How many, unless a threshold was tuned.",
+)
 @click.option("--columns", metavar="A,B,...", help="Those to read.  [default: as in tuning]")
 @click.option(
     "--values",
@@ -77,6 +82,7 @@ def apply(
         values or tuned.get("values"),
         form,
         (tuned.get("group") or tuned.get("market")) if group is None else group or None,
+        bool(group),
         sheet,
         decimal or tuned.get("decimal"),
     )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exactune._errors import InputError, listing
+from exactune._numbers import as_text
 from exactune.cli._options import (
     decimal_option,
     real_option,
@@ -92,7 +93,7 @@ def _counts(given: Fraction | dict[str, Fraction]) -> Any:
     if isinstance(given, dict):
         return {name: _counts(number) for name, number in given.items()}
     if given.denominator != 1:
-        raise InputError(f"--supply takes whole numbers, not {float(given):g}")
+        raise InputError(f"--supply takes whole numbers, not {as_text(given)}")
     return given.numerator
 
 

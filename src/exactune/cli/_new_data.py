@@ -35,6 +35,8 @@ class NewData(NamedTuple):
     values: str | None
     form: str | None
     group: str | None
+    # The group column of tuning may be absent from new points, but not one named for them.
+    needs_group: bool
     sheet: str | None
     decimal: str | None
 
@@ -53,6 +55,8 @@ class NewData(NamedTuple):
 
 
 def run_on(result: Result, setting: Setting, data: NewData) -> str:
+    if data.clusters and not isinstance(result.family, ClusteringFamily):
+        raise InputError("this result does not cluster; leave out --clusters")
     match family := result.family:
         case ClusteringFamily():
             return _cluster(family, setting, data, result._record.reading)
@@ -89,6 +93,10 @@ def _cluster(
 
     if not distances and tuned_columns and len(tuned_columns) != records.values.shape[1]:
         raise InputError(f"it was tuned on the columns {listing(tuned_columns)}; pass as many")
+    if data.group and records.groups is None:
+        if data.needs_group:
+            raise InputError(f"{first_path}: there is no column {data.group!r} for --group")
+        _tell([f"There is no column {data.group!r}, so all rows are clustered together"])
     _tell(column_notes([] if distances else records.used_columns, records.unused_columns))
 
     options = {} if data.clusters is None else {"n_clusters": data.clusters}
@@ -97,6 +105,8 @@ def _cluster(
     labels = np.zeros(len(groups), dtype=int)
     for group, rows in rows_by_name(groups).items():
         with located(f"{first_path}, group {group!r}" if group else str(first_path)):
+            if (data.clusters or 0) > len(rows):
+                raise InputError(f"--clusters {data.clusters} is more than its {len(rows)} points")
             example = as_example(parts, rows, None, distances=distances, standardize=standardize)
             if isinstance(example, Points):
                 example._column_names = tuned_columns or records.used_columns

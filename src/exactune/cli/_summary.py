@@ -37,6 +37,11 @@ def column_notes(used: Sequence[str], unused: Sequence[str], treatment: str = ""
     return notes + [f"Columns not used: {listing(unused, most=len(unused))}"] * bool(unused)
 
 
+def _steps(step: Fraction | Setting) -> str:
+    sizes = set(step.values()) if isinstance(step, dict) else {step}
+    return as_text(*sizes) if len(sizes) == 1 else "the steps"
+
+
 @dataclass(frozen=True)
 class Summary:
     """With no bound, it describes one setting that was only scored."""
@@ -48,11 +53,11 @@ class Summary:
     bound: Fraction | None = None
     status: str = "evaluated"
     on_boundary: bool = False
-    is_stepped: bool = False
+    step: Fraction | Setting | None = None
     result: Result | None = None
 
     @classmethod
-    def of(cls, result: Result, *, is_stepped: bool = False) -> "Summary":
+    def of(cls, result: Result, step: Fraction | Setting | None = None) -> "Summary":
         return cls(
             result.family._score_name,
             result.exact_params,
@@ -61,7 +66,7 @@ class Summary:
             Fraction(result.bound),
             result.status,
             result.on_boundary,
-            is_stepped,
+            step,
             result,
         )
 
@@ -70,7 +75,7 @@ class Summary:
             return f"Setting: {setting_as_text(self.setting)}"
         lines = [f"Best setting: {setting_as_text(self.setting)}"]
         if self.status == "optimal":
-            among = " among the multiples of the step" if self.is_stepped else ""
+            among = "" if self.step is None else f" among the multiples of {_steps(self.step)}"
             lines.append(f"Proved optimal{among} on the given examples.")
         else:
             lines.append(

@@ -58,7 +58,7 @@ class Tuning:
             score = family._evaluate(request, setting)
             return Summary(family._score_name, setting, score, family._score_baselines(request))
         result = family._tune(replace(request, baseline=start or request.baseline))
-        return Summary.of(result, is_stepped=request.step is not None)
+        return Summary.of(result, self.steps(family))
 
     def request(
         self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None

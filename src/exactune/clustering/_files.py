@@ -12,7 +12,7 @@ from exactune._tables.arrays import is_array_file, read_array
 from exactune._tables.files import as_table, header_name, read_grid
 from exactune._tables.grid import Grid, Row
 from exactune._tables.header import is_header
-from exactune._tables.numerals import is_number
+from exactune._tables.numerals import MISSING, is_number
 from exactune._tables.table import Table
 from exactune.clustering._label_files import labels_and_groups
 from exactune.clustering._matrices import checked_distances, checked_points
@@ -89,7 +89,10 @@ def _is_header(first: Row, rest: list[Row], *, distances: bool) -> bool:
         return is_header(first, rest)
     # A matrix's names may be any numbers, and then only its shape tells.
     width = rest[-1].filled
-    is_square = len(rest) == width or (len(rest) + 1 == width and not is_number(first.cells[0]))
+    corner = first.cells[0]
+    is_damaged_zero = "0" in corner or (len(corner) > 1 and MISSING.fullmatch(corner))
+    is_corner = not is_number(corner) and not is_damaged_zero
+    is_square = len(rest) == width or (len(rest) + 1 == width and is_corner)
     return is_square or (is_header(first, rest) and not all(map(is_number, first.cells)))
 
 

@@ -1,0 +1,109 @@
+"""Whatever a reader is given, it returns or raises InputError."""
+
+import io
+import random
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import exactune as et
+from exactune.alignment._files import read_references
+from exactune.alignment._matrices import load_matrix
+from exactune.cli._clustering import sources
+from exactune.cli._values import parse_range
+from exactune.clustering import _records
+from exactune.clustering._files import read_records
+from exactune.clustering._label_files import read_labels
+from exactune.pricing._item_files import read_items
+from exactune.pricing._sheet import Layout
+from exactune.pricing._tariff_files import read_quantities
+
+PIECES = b'|,|;|\t| |\n|\n\n|"|#|-|.|0|1e999|99999999999999999999|NaN|$|(|+|>|//|\xc2\xb2|\xff|\0'
+TRIALS = 150
+
+
+def as_npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+def points(path, distances=False):
+    return read_records(path, _records.Layout(), distances=distances, has_labels=False)
+
+
+def labels(path):
+    read_labels(path, _records.Layout(), _records.Records(np.zeros((3, 1)), ["row"] * 3))
+
+
+def tariff(path):
+    return read_quantities(path, Layout(), "total", None)
+
+
+def items(path, demand="unit"):
+    return read_items(path, Layout(), demand)
+
+
+def option(path):
+    return parse_range(path.read_text("utf-8", "replace"), "--range")
+
+
+alignment = partial(read_references, format=None)
+SAMPLES = {
+    "points.csv": (points, b"id,x,y\na,1.5,2\nb,3,4\nc,5,6\n"),
+    "points.npy": (points, as_npy(np.arange(6.0).reshape(3, 2))),
+    "distances.csv": (partial(points, distances=True), b",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n"),
+    "labels.txt": (labels, b"label\na\nb\na\n"),
+    "labels.npy": (labels, as_npy(np.array(["alder", "birch", "cedar"]))),
+    "wide.csv": (tariff, b"buyer;v1;v2\na;1,5;2\nb;3;4\n"),
+    "long.csv": (tariff, b"buyer,quantity,value\na,1,5\na,2,6\nb,1,4\n"),
+    "survey.csv": (tariff, b"buyer,price,quantity\na,1,2\na,2,2\nb,1,4\n"),
+    "items.csv": (items, b"buyer,item,value\na,x,5\na,y,6\n"),
+    "bundles.csv": (partial(items, demand="bundles"), b"x,y,x+y\n1,2,4\n"),
+    "matrix.txt": (load_matrix, b"A C\nA 1 -1\nC -1 1.5\n"),
+    "rows.a2m": (alignment, b">a\nACdeF-\n>b\nA-kFW\n"),
+    "rows.sto": (alignment, b"# STOCKHOLM 1.0\na AC-G\nb ACUG\n#=GC RF x..x\n//\n"),
+    "rows.aln": (alignment, b"CLUSTAL W\n\na AC-G\nb ACUG\n"),
+    "rows.phy": (alignment, b"2 4\na         AC-G\nb         ACTG\n"),
+    "option.txt": (option, b"1/3:2.5e1"),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_random_damage(name):
+    (read, sound), path, rng = SAMPLES[name], Path(name), random.Random(0)
+    path.write_bytes(sound)
+    read(path)
+    refusals = 0
+    for _ in range(TRIALS):
+        content = bytearray(sound)
+        for _ in range(rng.randint(1, 3)):
+            start = rng.randint(0, len(content))
+            content[start : start + rng.choice([0, 1, 1, 4, 40])] = rng.choice(PIECES.split(b"|"))
+        path.write_bytes(content)
+        try:
+            read(path)
+        except et.InputError:
+            refusals += 1
+    assert refusals
+
+
+@pytest.mark.parametrize(
+    ("read", "content", "message"),
+    [
+        (alignment, "CLUSTAL W (1.81)\n", "ends too early"),
+        (alignment, "CLUSTAL W\n\na AC\nb AC\n\nCLUSTAL W\n", "ends too early"),
+        (alignment, "2 4294967296\na         AC\nb         AC\n", "not recognised"),
+        (load_matrix, "A\nA 1e9999\n", "needs 1 numbers"),
+        (option, "0:1e999999999", "needs a number"),
+    ],
+)
+def test_what_would_never_end_is_refused(read, content, message):
+    Path("data.txt").write_text(content)
+    with pytest.raises(et.InputError, match=message):
+        read(Path("data.txt"))
+
+
+def test_a_name_too_long_for_a_file_may_name_a_metric():
+    assert sources(["m" * 300 + "=a.csv"], distances=True) == [{"m" * 300: Path("a.csv")}]

@@ -1,0 +1,162 @@
+"""Files with a reading that is tempting and wrong."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+
+import exactune as et
+from exactune._text import read_text, write_text
+from exactune.alignment import read_pairs
+from exactune.alignment._matrices import load_matrix
+from exactune.clustering import _records
+from exactune.clustering._files import read_records
+from exactune.clustering._label_files import read_labels
+from exactune.pricing._sheet import Layout
+from exactune.pricing._tariff_files import read_quantities
+
+BUYERS = "buyer,v1,v2\nAnn Lee,0,2.5\nBob,3,-4\n"
+VALUES = [[0, 2.5], [3, -4]]
+
+
+def written(text, name="data.csv"):
+    Path(name).write_text(text, "utf-8")
+    return Path(name)
+
+
+def totals(path, **layout):
+    return read_quantities(path, Layout(**layout), "total", None).values.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("1.5,2.25\n\u22123.5,4\n5,6\n", "utf-8"),
+        ("1.5,2.25\n\u22123.5,4\n5,6\n", "utf-8-sig"),
+        ("£5\n£5\nb\n", "cp1252"),
+        ("1.5,2.25\n€5,4\n5,6\n", "cp1252"),
+        ("a,b\n" + "1.25,2\n" * 40_000 + "é,3\n", "cp1252"),
+        (BUYERS, "utf-16-le"),
+    ],
+    ids=range(6),
+)
+def test_one_unusual_letter_does_not_change_the_encoding(text, encoding):
+    Path("data.csv").write_bytes(text.encode(encoding))
+    assert read_text(Path("data.csv")) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BUYERS + "\nSource: front desk\nall in euros\n",
+        BUYERS + "# exported today\n",
+        "Who,Total values,\n" + BUYERS,
+        BUYERS.replace(",0,", ", $ -   ,").replace("-4", " $ (4.00)"),
+        "buyer;v1;v2\nAnn;0,00 zł;2,50 zł\nBob;3,00 zł;-4,00 zł\n",
+        BUYERS.replace("Ann Lee", "").replace("Bob", ""),
+        BUYERS.replace("2.5", "\u200b2.5"),
+        ",0,2.5\n,3,-4\n",
+        "# v1 v2\n1 0 2.5\n2 3 -4\n",
+        "# values\n# by quantity, in euros\n0 2.5\n3 -4\n# from the front desk\n",
+        "# from the front desk\n# v2 v1\n2.5 0\n-4 3\n",
+    ],
+)
+def test_what_surrounds_the_values_does_not_change_them(text):
+    assert totals(written(text)) == VALUES
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("5,,\n2,3,4\n5,6,7\n", "row 1, column '2' is empty"),
+        ("5,6,4O\n2,3,4\n5,6,7\n", "row 1, column '3' holds '4O'"),
+        (BUYERS + "Cy Young,,\n", "row 4, column 'v1' is empty"),
+        ("value\n12,50\n9,90\n", "'12,50' under 'value' may be one number or two"),
+        ("v1,v2\n$1,$2\n€3,€4\n", "one currency"),
+        ("buyer,v1,v2\n", "no rows below the header"),
+    ],
+)
+def test_a_doubtful_row_is_refused_and_not_dropped(text, message):
+    with pytest.raises(et.InputError, match=message):
+        totals(written(text))
+
+
+def test_one_column_of_decimal_commas():
+    assert totals(written("value\n12,50\n8\n"), decimal=",") == [[12.5], [8]]
+
+
+def test_a_surveys_header_may_have_units_and_captions():
+    plain = totals(written("buyer,price,quantity\na,1,3\na,2,1\nb,1,2\nb,2,2\n"))
+    text = "Who,Answer,\nBuyer ID,Price ($),Quantity (cups)\na,1,3\na,2,1\nb,1,2\nb,2,2\n"
+    assert totals(written(text)) == plain == [[2, 3, 4], [2, 4, 4]]
+
+
+def test_a_header_of_numbers_is_announced():
+    notes = read_quantities(written("1,2\n3,4\n"), Layout(), "total", None).notes
+    assert notes == ["Row 1 is read as the header, and not as a buyer"]
+
+
+def test_a_sheet_of_prose_is_passed_over():
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["The answers are on the next sheet"])
+    sheet = workbook.create_sheet("answers")
+    for row in [["v1", "v2"], *VALUES]:
+        sheet.append(row)
+    workbook.save("data.xlsx")
+    assert totals(Path("data.xlsx")) == VALUES
+    with pytest.raises(et.InputError, match=r"end its name in \.csv"):
+        totals(written(BUYERS, "text.xls"))
+
+
+def test_a_damaged_first_distance_does_not_make_a_header():
+    path = written("NaN,1,2\n1,0,3\n2,3,0\n")
+    with pytest.raises(et.InputError, match="row 1, column '1' holds 'NaN'"):
+        read_records(path, _records.Layout(), distances=True, has_labels=False)
+
+
+@pytest.mark.parametrize("text", ["0\n1,0\n2,3,0\n2,3,1,0\n", ",a,b,c\na,0,1,2\nb,,0,3\nc,,,0\n"])
+def test_half_a_matrix_is_named_as_such(text):
+    with pytest.raises(et.InputError, match="only one triangle"):
+        read_records(written(text), _records.Layout(), distances=True, has_labels=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [("Spring survey\n\nlabel\na\nb\na\n", ["a", "b", "a"]), ("NA\n1\n2\n", ["NA", "1", "2"])],
+)
+def test_a_list_of_labels_starts_after_its_header(text, labels):
+    points = _records.Records(np.zeros((3, 1)), ["row"] * 3)
+    read_labels(written(text), _records.Layout(), points)
+    assert points.labels == labels
+
+
+def test_labels_that_differ_in_case_are_pointed_out(command):
+    done = command("clustering", written("kind,x\nOak,1\noak,2\nelm,9\n"), "--label", "kind")
+    assert "since case matters: 'Oak', 'oak'\n" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [">P1;a\nfirst\nAC-GT*\n>P1;b\nsecond one\nACCGT*\n", "; a note\n\n>a\nAC-GT\n>b\nACCGT\n"],
+)
+def test_descriptions_and_comments_are_no_residues(text):
+    (pair,) = read_pairs(written(text))
+    assert pair._rows == ("AC-GT", "ACCGT")
+
+
+@pytest.mark.parametrize(
+    "text", [",A,C\nA,2,-1.5\nC,-1,3\n", "Scores\n\n;A;C\r\nA;2;-1,5\r\nC;-1;3"]
+)
+def test_a_substitution_matrix_from_a_spreadsheet(text):
+    matrix = load_matrix(written(text))
+    assert (matrix.letters, matrix.scores) == ("AC", ((2, -1.5), (-1, 3)))
+
+
+def test_output_goes_through_a_pipe():
+    os.mkfifo(pipe := Path("pipe"))
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        write_text(pipe, "labels")
+        assert reader.read() == "labels"
+    assert pipe.is_fifo()
