@@ -7,7 +7,8 @@ from typing import TypeAlias
 from exactune._errors import InputError
 from exactune._tables.delimited import split_text
 from exactune._tables.grid import Grid, Row
-from exactune._tables.header import column_names, numbered_columns, without_notes
+from exactune._tables.header import column_names, numbered_columns
+from exactune._tables.notes import without_notes
 from exactune._tables.numerals import is_number
 from exactune._tables.table import Table
 from exactune._tables.workbook import WORKBOOK_SUFFIXES, read_sheet

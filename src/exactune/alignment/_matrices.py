@@ -11,7 +11,7 @@ from Bio.Align import substitution_matrices
 from exactune._errors import InputError, listing, located
 from exactune._numbers import exact
 from exactune._tables.files import read_grid
-from exactune._tables.header import without_notes
+from exactune._tables.notes import without_notes
 from exactune._tables.numerals import literal
 from exactune._tables.workbook import WORKBOOK_SUFFIXES
 from exactune._text import read_text
