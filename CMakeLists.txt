@@ -24,8 +24,12 @@ if(EXACTUNE_WERROR)
   target_compile_options(_native PRIVATE -Werror)
 endif()
 if(EXACTUNE_SANITIZE)
-  target_compile_options(_native PRIVATE -O1 -g1 -fno-lto -fno-sanitize-recover=all
+  target_compile_options(_native PRIVATE -O1 -g1 -fno-sanitize-recover=all
                                          -fsanitize=${EXACTUNE_SANITIZE})
+  # An index beyond a vector's size but within its capacity escapes the address sanitizer.
+  target_compile_definitions(_native PRIVATE _GLIBCXX_ASSERTIONS)
+  target_precompile_headers(_native PRIVATE <algorithm> <chrono> <cmath> <functional> <memory>
+                                            <numeric> <optional> <vector>)
   target_link_options(_native PRIVATE -fsanitize=${EXACTUNE_SANITIZE})
 endif()
 

@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(wildcard native/*/*.cpp native/*/*.hpp)
-PROPERTY_TESTS := $(addprefix tests/,geometry clustering alignment pricing custom search/test_paper_methods.py)
 INSTALL := $(BIN)/pip install --quiet
 
 .PHONY: demo test lint format benchmark sanitize clean
@@ -25,13 +24,34 @@ format: .venv/extra-dev
 benchmark: .venv/built .venv/extra-benchmark
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# The property tests under the address and undefined-behaviour sanitizers, with GCC on Linux.
-sanitize: .venv/built .venv/extra-dev
-	$(INSTALL) --no-build-isolation --no-deps --upgrade --target build/sanitized \
-		-Cbuild-dir=build/sanitized-objects -Ccmake.define.EXACTUNE_SANITIZE=address,undefined .
-	LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
-		ASAN_OPTIONS=detect_leaks=0 PYTHONPATH="build/sanitized:$$(echo .venv/lib/*/site-packages)" \
-		$(BIN)/python -S -m pytest --capture=sys $(or $(ARGS),$(PROPERTY_TESTS))
+# With GCC on Linux. SANITIZERS=thread looks for data races instead. ARGS chooses other tests.
+SANITIZERS := address,undefined
+ifeq ($(SANITIZERS),thread)
+RUNTIME := tsan
+SANITIZED_TESTS := $(addprefix tests/search/,test_contract.py test_stopping.py test_cache.py)
+else
+RUNTIME := asan
+SANITIZED_TESTS := $(addprefix tests/,geometry clustering alignment pricing custom \
+	search/test_paper_methods.py search/test_cache.py)
+endif
+# An environment of its own, so that subprocesses too import the sanitized module. It borrows the
+# packages of .venv.
+SANITIZED := build/$(RUNTIME)
+# The runtime must be loaded first, and must find libstdc++ at once to follow exceptions.
+SANITIZED_PYTHON = LD_PRELOAD="$(foreach library,lib$(RUNTIME) libstdc++,$(shell \
+	$(CXX) -print-file-name=$(library).so))" ASAN_OPTIONS=detect_leaks=0 \
+	UBSAN_OPTIONS=print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1 $(SANITIZED)/bin/python
+
+sanitize: .venv/extra-dev
+	$(BIN)/python -m venv --without-pip $(SANITIZED)
+	$(BIN)/python -c "import numpy; print(numpy.__path__[0] + '/..')" \
+		> "$$(echo $(SANITIZED)/lib/*/site-packages)/borrowed.pth"
+	$(SANITIZED)/bin/python -m pip install --quiet --no-build-isolation --no-deps --ignore-installed \
+		-Cbuild-dir=$(SANITIZED)/objects -Ccmake.build-type=Debug \
+		-Ccmake.define.EXACTUNE_SANITIZE=$(SANITIZERS) .
+	nm -D "$$($(SANITIZED_PYTHON) -c 'import exactune._native as n; print(n.__file__)')" \
+		| grep __$(RUNTIME)_init
+	$(SANITIZED_PYTHON) -m pytest --capture=sys $(or $(ARGS),$(SANITIZED_TESTS))
 
 clean:
 	rm -rf .venv build
