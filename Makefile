@@ -32,7 +32,7 @@ SANITIZED_TESTS := $(addprefix tests/search/,test_contract.py test_stopping.py t
 else
 RUNTIME := asan
 SANITIZED_TESTS := $(addprefix tests/,geometry clustering alignment pricing custom \
-	search/test_paper_methods.py search/test_cache.py)
+	search/test_paper_methods.py search/test_damaged_files.py)
 endif
 # An environment of its own, so that subprocesses too import the sanitized module. It borrows the
 # packages of .venv.

@@ -40,6 +40,12 @@ def whole(value: object, what: str) -> int:
     return int(value)
 
 
+def checked_seed(seed: object) -> int:
+    if (number := whole(seed, "the seed")) < 0:
+        raise InputError(f"the seed cannot be negative, but is {seed}")
+    return number
+
+
 def as_integers(numbers: Sequence[Fraction | int]) -> list[int]:
     """The smallest whole numbers with the same ratios and signs."""
     denominator = math.lcm(*(number.denominator for number in numbers))
@@ -76,5 +82,13 @@ def as_texts(numbers: Mapping[str, Fraction]) -> dict[str, str]:
     return {name: str(number) for name, number in numbers.items()}
 
 
+def from_text(text: str) -> Fraction:
+    """The reverse of `str`. An exponent is refused, since 1e999999999 would take minutes."""
+    number = Fraction(*map(int, text.split("/")))
+    if abs(number) > sys.float_info.max:
+        raise ValueError("a number is too large")
+    return number
+
+
 def from_texts(texts: Mapping[str, str]) -> Setting:
-    return {name: Fraction(text) for name, text in texts.items()}
+    return {name: from_text(text) for name, text in texts.items()}

@@ -131,3 +131,11 @@ def test_the_optimum_is_the_best_cell_or_baseline(case):
 def test_the_thread_count_changes_nothing(case):
     family, examples = case
     assert et.tune(family, examples, n_jobs=1) == et.tune(family, examples, n_jobs=3)
+
+
+@pytest.mark.parametrize("loss", ["hamming", "pair_f1"])
+def test_threads_share_a_long_search(loss):
+    """The cases above leave too few regions for a second thread."""
+    family = Linkage(["ward", "single", "complete", "average"], loss=loss)
+    examples = random_examples(seeded(0), 40, 12)
+    assert et.tune(family, examples, n_jobs=1) == et.tune(family, examples, n_jobs=4)

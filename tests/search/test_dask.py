@@ -1,12 +1,16 @@
 import json
 import os
 import signal
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
+import dask
 import joblib
 import pytest
 from distributed import Client, LocalCluster
 from saved_cases import CASES
+from test_stopping import ENDLESS
 
 import exactune as et
 from exactune.clustering import Linkage
@@ -15,19 +19,26 @@ from exactune.clustering._instance import LinkageInstance
 LEAVES = Path(__file__).parents[2] / "examples" / "simulated_leaves.csv"
 
 
-@pytest.fixture(scope="module")
-def client():
-    """A scheduler and two worker processes on loopback."""
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-    }
+@contextmanager
+def connected_to(workers):
+    """A scheduler and worker processes on loopback."""
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
-        with LocalCluster(**options) as cluster, Client(cluster) as connected:
+        with LocalCluster(n_workers=workers, **options) as cluster, Client(cluster) as connected:
             yield connected
+
+
+@contextmanager
+def own_cluster(workers):
+    with connected_to(workers) as connected, joblib.parallel_config("dask", client=connected):
+        yield connected
+
+
+@pytest.fixture(scope="module")
+def client():
+    with connected_to(2) as connected:
+        yield connected
 
 
 @pytest.mark.parametrize("step", [None, 0.05])
@@ -66,3 +77,47 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
         result = et.tune(family, examples)
     assert mark.exists()
     assert result == et.tune(family, examples)
+
+
+def test_a_single_worker_is_used(monkeypatch):
+    family, examples, options, _ = CASES["linkage"]
+    expected = et.tune(family, examples, **options)
+    monkeypatch.setattr(LinkageInstance, "fill_map", lambda *_: pytest.fail("mapped here"))
+    with own_cluster(1):
+        assert et.tune(family, examples, **options) == expected
+
+
+def test_workers_are_free_again_after_a_stop(client):
+    with joblib.parallel_config(backend="dask"):
+        assert et.tune(*ENDLESS, time_limit=1).status == "time_limit"
+        family, examples, options, _ = CASES["linkage"]
+        assert et.tune(family, examples, **options).status == "optimal"
+
+
+def test_an_example_that_ends_every_worker_ends_the_run():
+    own = os.getpid()
+
+    def fatal(u, v):
+        if os.getpid() != own:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return abs(u - v).sum()
+
+    family = Linkage(["ward", "single:own"], metrics={"own": fatal})
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        own_cluster(1),
+        pytest.warns(UserWarning, match="memory limit"),
+    ):
+        assert et.tune(family, CASES["linkage"][1]).status == "limit"
+
+
+def test_the_time_limit_holds_without_workers():
+    with own_cluster(0), pytest.warns(UserWarning, match="no workers"):
+        assert et.tune(*CASES["linkage"][:2], time_limit=1).status == "time_limit"
+
+
+def test_a_lost_scheduler_is_reported():
+    with own_cluster(1) as connected:
+        threading.Timer(1, connected.cluster.close).start()
+        with pytest.raises(et.InputError, match="scheduler was lost"):
+            et.tune(*ENDLESS)

@@ -11,6 +11,7 @@ import exactune as et
 from exactune.alignment import Aligner, Pair
 from exactune.clustering import Linkage
 from exactune.custom._family import CustomFamily
+from exactune.pricing import Tariff
 
 SAVED = Path(__file__).parents[1] / "saved"
 
@@ -110,3 +111,12 @@ def test_a_failed_save_loses_nothing(tmp_path, monkeypatch):
     with pytest.raises(et.InputError, match="No space"):
         et.load(SAVED / "1" / "tariff.json").save(path)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["older"]
+
+
+def test_a_baseline_that_no_float_holds_stays_exact(tmp_path):
+    buyers = [[0, 0, 5]] * 4
+    result = et.tune(Tariff(), buyers)
+    assert result.baselines["unit price"].params["unit"] == 5 / 3
+    assert result.cross_validate(2)["unit price"].score == 5
+    result.save(tmp_path / "result.json")
+    assert et.load(tmp_path / "result.json")._named_settings()["unit price"]["unit"] * 3 == 5

@@ -10,10 +10,11 @@ from saved_cases import CASES
 
 import exactune as et
 from exactune import _native
-from exactune.clustering import Linkage
+from exactune.clustering import Linkage, Points
 from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
-from exactune.search import _instance, _stepwise
+from exactune.pricing import ItemPrices, _items
+from exactune.search import _answer, _instance, _stepwise
 from exactune.search._budget import Budget, StopError
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
@@ -89,6 +90,56 @@ def test_the_bound_holds_when_some_maps_are_missing(monkeypatch, finished):
     result = et.tune(*SMALL, n_jobs=1)
     assert_honest(result, *SMALL, "interrupted")
     assert (result.bound > 0, result.bound <= optimum) == (finished > 0, True)
+
+
+def test_the_finished_maps_give_the_answer_of_a_stopped_run(monkeypatch):
+    family, examples = SMALL
+    # The last example scores the same everywhere, so the others decide.
+    examples = [*examples, Points([[0], [1], [9]], [0, 0, 1])]
+    optimum, fill_map = et.tune(family, examples).score, LinkageInstance.fill_map
+
+    def interrupted(instance, *arguments):
+        if instance._size == 3:
+            raise KeyboardInterrupt
+        fill_map(instance, *arguments)
+
+    monkeypatch.setattr(LinkageInstance, "fill_map", interrupted)
+    monkeypatch.setattr(Budget, "check", lambda _: None)
+    monkeypatch.setattr(_answer, "_MAX_SAMPLES", 0)
+    result = et.tune(family, examples, n_jobs=1)
+    assert_honest(result, family, examples, "interrupted")
+    assert result.bound == result.score == optimum < min(b.score for b in result.baselines.values())
+
+
+def test_a_stopped_run_needs_one_plain_run_beyond_the_baselines(monkeypatch):
+    runs, cost = [], LinkageInstance.cost
+    monkeypatch.setattr(LinkageInstance, "cost", lambda *given: runs.append(0) or cost(*given))
+    monkeypatch.setattr(_answer, "_MAX_SAMPLES", 0)
+    result = et.tune(*SMALL, time_limit=1e-9, n_jobs=1)
+    assert len(runs) == (len(result.baselines) + 1) * len(SMALL[1])
+
+
+@pytest.mark.parametrize("finished", range(4))
+@pytest.mark.parametrize("supply", [None, 2])
+def test_items_priced_apart_are_not_searched_after_a_stop(monkeypatch, supply, finished):
+    family = ItemPrices(
+        ["a", "b", "c", "d"], demand="additive", supply=supply, costs=[9, 0, 3, 200]
+    )
+    markets = seeded(0).integers(0, 99, (3, 5, 4))
+    examples = markets if supply else markets[0]
+    optimum, optimise, searches = et.tune(family, examples).score, _items.optimise, []
+
+    def stopping(search, start, runner):
+        if len(searches) == finished:
+            runner.status = "time_limit"
+        searches.append(search)
+        return optimise(search, start, runner)
+
+    monkeypatch.setattr(_items, "optimise", stopping)
+    result = et.tune(family, examples)
+    assert len(searches) == finished + 1
+    assert result.score == et.evaluate(family, examples, result.exact_params)
+    assert result.baselines["one price"].score <= result.score <= optimum <= result.bound
 
 
 def test_the_bound_holds_when_the_search_is_cut_short(monkeypatch):

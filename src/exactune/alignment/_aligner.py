@@ -3,41 +3,31 @@
 import copy
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 from exactune._errors import InputError, LimitError, located, require_choice
-from exactune._numbers import Number, Setting, as_text, exact
+from exactune._numbers import Number, Setting, from_text
 from exactune.alignment import _snippets
+from exactune.alignment._baselines import tool_defaults
+from exactune.alignment._costs import MAX_COST, Cost, checked_costs, cost_as_text
+from exactune.alignment._description import describe
 from exactune.alignment._instance import PairInstance
 from exactune.alignment._letters import look_like_nucleotides
 from exactune.alignment._matrices import Matrix, load_matrix
-from exactune.alignment._model import MAX_LENGTH, Costs, Model
+from exactune.alignment._model import MAX_LENGTH, Model
 from exactune.alignment._outcome import Outcome, Rows
 from exactune.alignment._pair import Pair
 from exactune.alignment._paper_methods import ExecutionDagInstance, RaySearchInstance
 from exactune.geometry._checks import never_stop
-from exactune.geometry._space import Range, Space, checked_range
+from exactune.geometry._space import Space
 from exactune.search._stepwise import StepwiseFamily
-
-Cost: TypeAlias = Number | tuple[Number, Number]
 
 # A map's time grows faster than the cube of the length. A plain run keeps a byte per two letters.
 MAX_MAPPED_LENGTH = 5_000
-MAX_COST = 10**9
 
 # A shorter peptide can look like DNA by chance.
 _TELLING_LENGTH = 50
-_ZERO = (0, (0, 0))
 
-# needle's defaults, 10 and 0.5, charge the first space at the opening, and leave end gaps free.
-_BLAST: Mapping[str, Number] = {"open": 11, "extend": 1, "end_open": 11, "end_extend": 1}
-_NEEDLE: Mapping[str, Number] = {
-    "open": Fraction(19, 2),
-    "extend": Fraction(1, 2),
-    "end_open": 0,
-    "end_extend": 0,
-}
 _INSTANCES = {"execution_dag": ExecutionDagInstance, "ray_search": RaySearchInstance}
 
 
@@ -84,22 +74,18 @@ class Aligner(StepwiseFamily):
         self._matrix = None if matrix is None or is_auto else load_matrix(matrix)
         self._is_auto = is_auto
 
-        ends = _given(end_open=end_open, end_extend=end_extend)
-        letters = _given(
-            match=match, mismatch=mismatch, transition=transition, transversion=transversion
+        self._costs = checked_costs(
+            {"open": open, "extend": extend},
+            {"end_open": end_open, "end_extend": end_extend},
+            {
+                "match": match,
+                "mismatch": mismatch,
+                "transition": transition,
+                "transversion": transversion,
+            },
+            has_matrix=matrix is not None,
+            is_local=mode == "local",
         )
-        if ends and mode == "local":
-            raise InputError("a local alignment has no end gaps; leave out end_open and end_extend")
-        if letters and matrix is not None:
-            raise InputError(
-                f"{next(iter(letters))} takes the place of a matrix; set matrix to None"
-            )
-        given = {"open": open, "extend": extend, **ends}
-        if matrix is None:
-            given |= _with_defaults(letters)
-        self._costs: Costs = {name: _parse_cost(name, cost) for name, cost in given.items()}
-        if matrix is None:
-            self._require_a_reason_to_align()
         ranges = {name: cost for name, cost in self._costs.items() if isinstance(cost, tuple)}
         self._space = Space.box(**ranges)
         self._decided_model: Model | None = None
@@ -110,7 +96,7 @@ class Aligner(StepwiseFamily):
         return "auto" if self._is_auto else self._matrix.name if self._matrix else None
 
     def __repr__(self) -> str:
-        costs = ", ".join(f"{name}={_cost_as_text(cost)}" for name, cost in self._costs.items())
+        costs = ", ".join(f"{name}={cost_as_text(cost)}" for name, cost in self._costs.items())
         return f"Aligner({self.matrix!r}, {costs}, mode={self._mode!r}, ties={self._ties!r})"
 
     @property
@@ -125,37 +111,7 @@ class Aligner(StepwiseFamily):
         return moved
 
     def _description(self, pairs: Sequence[Pair]) -> list[str]:
-        """The model in words."""
-        letters = "none"
-        if self._matrix:
-            kind = "nucleotides" if self._matrix.is_for_nucleotides else "proteins"
-            letters = f"{self._matrix.name}, for {kind}"
-            sequences = (sequence for pair in pairs for sequence in pair._sequences)
-            if kind == "proteins" and look_like_nucleotides(sequences):
-                letters += ", though the sequences look like nucleotides"
-        letters += "".join(
-            f"; {alias} is read as {meant}" for alias, meant in self._model.aliases.items()
-        )
-        costs = (
-            f"{name} {' to '.join(map(as_text, cost if isinstance(cost, tuple) else [cost]))}"
-            for name, cost in self._costs.items()
-        )
-        return [
-            f"Matrix: {letters}",
-            f"Costs, for {self._mode} alignment: {', '.join(costs)}",
-            "A gap of length k costs open + k * extend",
-        ]
-
-    def _require_a_reason_to_align(self) -> None:
-        has_free_ends = all(
-            self._costs.get(f"end_{name}", self._costs[name]) in _ZERO
-            for name in ("open", "extend")
-        ) and ("end_open" in self._costs or "end_extend" in self._costs)
-        if self._costs["match"] in _ZERO and (self._mode == "local" or has_free_ends):
-            raise InputError(
-                "with free ends, aligning nothing is free too, so a match must earn something; "
-                "pass match > 0"
-            )
+        return describe(self._model, self._mode, pairs)
 
     def _for_examples(self, examples: Sequence[Any]) -> "Aligner":
         for index, example in enumerate(examples):
@@ -181,17 +137,7 @@ class Aligner(StepwiseFamily):
         return Space.box(**dict.fromkeys(self._space.names, (0, MAX_COST)))._setting(params, what)
 
     def _baselines(self) -> dict[str, Setting]:
-        if self._matrix is None:
-            return {}
-        known = {"needle": _NEEDLE}
-        if not self._matrix.is_for_nucleotides:
-            known = {"BLAST": _BLAST, **known}
-        names = self._space.names
-        return {
-            tool: {name: exact(costs[name], name) for name in names}
-            for tool, costs in known.items()
-            if all(name in names or self._costs[name] == costs[name] for name in ("open", "extend"))
-        }
+        return tool_defaults(self._matrix, self._costs) if self._matrix else {}
 
     def _check(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
         limit = MAX_MAPPED_LENGTH if mapped else MAX_LENGTH
@@ -253,17 +199,26 @@ class Aligner(StepwiseFamily):
     @classmethod
     def _from_settings(cls, settings: dict[str, Any]) -> "Aligner":
         costs: dict[str, Any] = {
-            name: tuple(map(Fraction, cost)) if isinstance(cost, list) else Fraction(cost)
+            name: tuple(map(from_text, cost)) if isinstance(cost, list) else from_text(cost)
             for name, cost in settings["costs"].items()
         }
         plain = settings["matrix"]
-        family = cls(plain and "auto", mode=settings["mode"], ties=settings["ties"], **costs)
-        if plain:
-            scores = tuple(tuple(map(Fraction, row.split())) for row in plain["scores"])
-            family._matrix, family._is_auto = Matrix(**plain | {"scores": scores}), False
-        nucleotides = settings["nucleotides"]
+        family = cls(
+            None if plain is None else "auto", mode=settings["mode"], ties=settings["ties"], **costs
+        )
+        if plain is not None:
+            family._matrix, family._is_auto = _matrix_from_plain(plain), False
+        nucleotides = bool(settings["nucleotides"])
         family._decided_model = Model(family._matrix, family._costs, nucleotides=nucleotides)
         return family
+
+
+def _matrix_from_plain(plain: dict[str, Any]) -> Matrix:
+    letters = str(plain["letters"])
+    scores = tuple(tuple(map(from_text, row.split())) for row in plain["scores"])
+    if not letters or {len(letters), len(scores), *map(len, scores)} != {len(set(letters))}:
+        raise ValueError("the matrix lacks a score for some of its letters")
+    return Matrix(str(plain["name"]), bool(plain["is_file"]), letters, scores)
 
 
 def _place(pair: Pair, index: int) -> str:
@@ -282,31 +237,3 @@ def _are_nucleotides(pairs: Sequence[Pair]) -> bool:
             "tune them apart, or name the matrix"
         )
     return look_like_nucleotides(sequence for pair in pairs for sequence in pair._sequences)
-
-
-def _given(**costs: Cost | None) -> dict[str, Cost]:
-    return {name: cost for name, cost in costs.items() if cost is not None}
-
-
-def _with_defaults(letters: dict[str, Cost]) -> dict[str, Cost]:
-    if "transition" not in letters and "transversion" not in letters:
-        return {"match": 0, "mismatch": 1, **letters}
-    if "mismatch" in letters:
-        raise InputError("give mismatch, or transition and transversion, but not both kinds")
-    return {"match": 0, "transition": 1, "transversion": 1, **letters}
-
-
-def _parse_cost(name: str, cost: object) -> Fraction | Range:
-    is_range = isinstance(cost, Iterable) and not isinstance(cost, str)
-    low, high = checked_range(name, cost) if is_range else [exact(cost, name)] * 2
-    if low < 0:
-        raise InputError(
-            f"{name} is {as_text(low)}, but costs are written without a minus sign here"
-        )
-    if high > MAX_COST:
-        raise LimitError(f"{name} is {as_text(high)}, and the limit is {MAX_COST:,}; scale it down")
-    return (low, high) if is_range else low
-
-
-def _cost_as_text(cost: Fraction | Range) -> str:
-    return f"({', '.join(map(as_text, cost))})" if isinstance(cost, tuple) else as_text(cost)

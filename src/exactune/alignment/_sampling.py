@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactune._errors import InputError, require_choice
-from exactune._numbers import Number, whole
+from exactune._numbers import Number, checked_seed, whole
 from exactune.alignment._files import FORMATS, PAIR_ADVICE, Reference, read_references
 from exactune.alignment._letters import GAPS
 from exactune.alignment._pair import Pair
@@ -81,8 +81,7 @@ def draw_sample(
         require_choice("format", format, FORMATS)
     if per_family is not None and whole(per_family, "per_family") < 1:
         raise InputError(f"per_family must be at least 1, not {per_family}")
-    if whole(seed, "seed") < 0:
-        raise InputError(f"the seed cannot be negative, but is {seed}")
+    checked_seed(seed)
     wanted = None if identity is None else checked_range("identity", identity)
     if wanted and (wanted[0] < 0 or wanted[1] > 1):
         raise InputError("identity is a share from 0 to 1, such as 0.2 to 0.4, not a percentage")

@@ -26,3 +26,7 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module("exactune.clustering._estimators"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

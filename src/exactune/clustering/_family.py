@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._errors import InputError, LimitError, listing, located
-from exactune._numbers import Floats, Number, Setting, as_floats, from_texts
+from exactune._numbers import Floats, Number, Setting
 from exactune.clustering._examples import Example, Points
 from exactune.clustering._execution_tree import ExecutionTreeInstance
 from exactune.clustering._instance import LinkageInstance
 from exactune.clustering._limits import check_memory, check_size
 from exactune.clustering._model import THRESHOLD, Model
+from exactune.clustering._snippets import estimator_code
 from exactune.geometry._checks import never_stop
 from exactune.geometry._space import Space
 from exactune.search._family import Request
@@ -48,10 +49,9 @@ class ClusteringFamily(StepwiseFamily):
     def _for_examples(self, examples: Sequence[Any]) -> "ClusteringFamily":
         decided = copy.copy(self)
         names = [getattr(example, "_column_names", []) for example in examples]
-        are_named = all(isinstance(name, str) for name in names[0]) and names.count(
-            names[0]
-        ) == len(names)
-        decided._columns = (are_named and names[0]) or None
+        are_text = all(isinstance(name, str) for name in names[0])
+        are_shared = names.count(names[0]) == len(names)
+        decided._columns = names[0] if names[0] and are_text and are_shared else None
         decided._takes_points = all(isinstance(example, Points) for example in examples)
         return decided
 
@@ -59,7 +59,8 @@ class ClusteringFamily(StepwiseFamily):
         return {"columns": self._columns, "takes_points": self._takes_points}
 
     def _decide(self, decided: dict[str, Any]) -> None:
-        self._columns, self._takes_points = decided["columns"], decided["takes_points"]
+        self._columns = list(map(str, decided["columns"] or [])) or None
+        self._takes_points = bool(decided["takes_points"])
 
     def _options(self) -> str:
         return f"cut={self._model.cut.name!r}, loss={self._model.loss.name!r}"
@@ -128,7 +129,7 @@ class ClusteringFamily(StepwiseFamily):
         return [each._content() if isinstance(each, Example) else None for each in examples]
 
     def _cache_content(self, example: Example) -> object:
-        if any(callable(metric.distance) for metric in self._model.metrics.values()):
+        if self._has_a_function():
             return None
         return [super()._cache_content(example), getattr(example, "_column_names", None)]
 
@@ -136,32 +137,13 @@ class ClusteringFamily(StepwiseFamily):
         return example._place(index)
 
     def _usage(self, setting: Setting) -> str:
-        settings, metrics = self._settings(), self._model.metrics
-        if not self._takes_points or any(callable(each.distance) for each in metrics.values()):
-            call = super()._usage(setting)
-            return (
-                call
-                if self._model.has_threshold
-                else call.replace("data, ", "data, n_clusters=k, ")
-            )
-        options = {
-            "linkage": settings.get("linkage"),
-            "metrics": {n: tuple(m) for n, m in metrics.items()},
-        }
-        lines = [
-            f"{as_floats(setting)!r}",
-            f"n_clusters={None if self._model.has_threshold else 'k'}",
-        ]
-        lines += [f"{name}={value!r}" for name, value in options.items() if value]
-        if isinstance(scale := settings["scale"], dict):
-            lines.append(f"scale={as_floats(from_texts(scale))!r}")
-        elif not scale:
-            lines.append("scale=False")
-        arguments = "".join(f"    {line},\n" for line in lines)
-        return (
-            "from exactune.clustering import LinkageClustering\n\n"
-            f"labels = LinkageClustering(\n{arguments}).fit_predict(X)"
-        )
+        if self._takes_points and not self._has_a_function():
+            return estimator_code(self._model, self._settings(), setting)
+        call = super()._usage(setting)
+        return call if self._model.has_threshold else call.replace("data, ", "data, n_clusters=k, ")
+
+    def _has_a_function(self) -> bool:
+        return any(callable(metric.distance) for metric in self._model.metrics.values())
 
     def _for_new_data(self, data: Any) -> LinkageInstance:
         if self._columns and any(isinstance(name, str) for name in getattr(data, "columns", [])):

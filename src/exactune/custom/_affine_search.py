@@ -8,8 +8,8 @@ from exactune import _native
 from exactune.geometry._checks import MAX_CELLS
 from exactune.geometry._decimals import short_decimals
 from exactune.geometry._frame import Frame, Point, as_point, homogeneous, mean_of
-from exactune.search._answer import Answer, replay, rests_on_a_tie
-from exactune.search._cell_search import sampled_answer
+from exactune.search._answer import Answer, Unfinished
+from exactune.search._cell_search import answer_inside, unmapped
 from exactune.search._instance import Cells
 from exactune.search._problem import Problem
 
@@ -19,7 +19,7 @@ _POINTS_TRIED = 8
 
 def search_affine(
     problem: Problem, frame: Frame, by_walk: bool, form_of: Callable[[int], list[int]]
-) -> Answer:
+) -> Answer | Unfinished:
     """`form_of` turns what a cell of the sum holds into its cost."""
     least: Fraction | None = None
     with problem.runner.searching():
@@ -36,13 +36,12 @@ def search_affine(
             lows[leaf] = min(_cost(form, vertex) for vertex in cells.cell(leaf).vertices())
         least = min(lows.values())
     if least is None:
-        return sampled_answer(problem, frame, {})
+        return unmapped(problem, frame)
 
     best = [(cells.cell(leaf), form_of(cells.cost(leaf))) for leaf in lows if lows[leaf] == least]
     for cell, form in best:
         if not any(form[1:]):
-            decimals = map(frame.setting, islice(short_decimals(cell), _POINTS_TRIED))
-            return Answer(replay(problem, decimals, least), least, least)
+            return answer_inside(problem, frame, cell, least, least)
 
     # Whether the limit is reached on the boundary is up to the function's own ties.
     faces = [
@@ -51,7 +50,7 @@ def search_affine(
     ]
     for point in dict.fromkeys(point for face in faces for point in (*face, mean_of(face))):
         if (cost := problem.cost(setting := frame.setting(point))) <= least:
-            return Answer(setting, cost, cost, rests_on_a_tie(problem, frame, setting, cost))
+            return Answer(setting, cost, cost, on_boundary=None)
 
     (cell, form), face = best[0], faces[0]
     for point in islice(_just_inside(cell, mean_of(face)), _POINTS_TRIED):

@@ -1,16 +1,24 @@
 """One example's cells and their scores, as plain data that can pass between processes."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactune import _native
-from exactune.geometry._frame import Frame
-from exactune.geometry._space import Form
-from exactune.search._instance import Cells, fill_from_outline
+from exactune.geometry._frame import Frame, as_point, homogeneous
+from exactune.geometry._space import Form, Space
+from exactune.search._instance import Cells
+from exactune.search._outline import Outline, are_integers, fill_from_outline, is_outline, is_plane
 from exactune.search._walk import empty_list
+
+
+class Job(NamedTuple):
+    """What a process needs to chart an example. With `as_map`, the cells must be a map."""
+
+    space: Space
+    method: str
+    as_map: bool
+    collapse: bool
 
 
 class Scores:
@@ -30,28 +38,21 @@ class Chart:
     """A score is a constant alone, or a form. The cells are a map's outline, or a list."""
 
     scores: list[Form]
-    outline: list[int | list[int]]
+    outline: Outline
     regions: list[tuple[list[list[int]], int]]
     doubt: str
 
     @classmethod
-    def of(cls, cells: Cells, scores: Scores) -> "Chart":
-        if isinstance(cells, _native.CostMap):
-            return cls(list(scores.numbers), cells.outline(), [], scores.doubt)
-        regions = [(cells.cell(leaf).facets(), cells.cost(leaf)) for leaf in cells.leaves()]
-        return cls(list(scores.numbers), [], regions, scores.doubt)
+    def from_plain(cls, plain: list[Any]) -> "Chart":
+        return cls(list(map(as_point, plain[0])), *plain[1:])
+
+    @property
+    def cell_count(self) -> int:
+        return len(self.regions) + (len(self.outline) + 1) // 2
 
     def fill_map(self, into: _native.CostMap, costs: Sequence[int]) -> None:
         steps = (costs[step] if isinstance(step, int) else step for step in self.outline)
         fill_from_outline(into, steps)
-
-    def as_plain(self) -> list[object]:
-        scores = [list(map(str, score)) for score in self.scores]
-        return [scores, self.outline, self.regions, self.doubt]
-
-    @classmethod
-    def from_plain(cls, plain: list[Any]) -> "Chart":
-        return cls([tuple(map(Fraction, score)) for score in plain[0]], *plain[1:])
 
     def as_list(self, frame: Frame, costs: Sequence[int]) -> _native.CellList:
         cells = empty_list(frame)
@@ -60,27 +61,29 @@ class Chart:
         return cells
 
 
-class Packing:
-    """Writes a form as the digits of one whole number, so that maps can add up forms too.
+def plain_chart(cells: Cells, scores: Scores) -> list[Any]:
+    """In JSON's values. Each score is led by its denominator."""
+    rows = list(map(homogeneous, scores.numbers))
+    if isinstance(cells, _native.CostMap):
+        return [rows, cells.outline(), [], scores.doubt]
+    regions = [(cells.cell(leaf).facets(), cells.cost(leaf)) for leaf in cells.leaves()]
+    return [rows, [], regions, scores.doubt]
 
-    A constant is just its multiple by `denominator`.
-    """
 
-    def __init__(self, charts: Iterable[Chart], total_weight: int) -> None:
-        scores = [score for chart in charts for score in chart.scores]
-        entries = {entry for score in scores for entry in score}
-        self.is_affine = any(len(score) > 1 for score in scores)
-        self.denominator = math.lcm(*(entry.denominator for entry in entries))
-        largest = max(map(abs, entries), default=Fraction(0)) * self.denominator
-        self._radix = 2 * int(largest) * total_weight + 1
+def is_plain_chart(plain: object, dimension: int) -> bool:
+    def is_score(row: object) -> bool:
+        return are_integers(row) and len(row) in (2, dimension + 2) and row[0] > 0
 
-    def pack(self, form: Form) -> int:
-        return sum(int(a * self.denominator) * self._radix**place for place, a in enumerate(form))
+    def is_region(region: object, count: int) -> bool:
+        match region:
+            case [list(facets), int(score)]:
+                return 0 <= score < count and all(is_plane(each, dimension) for each in facets)
+        return False
 
-    def unpack(self, number: int, length: int) -> list[int]:
-        """The form times `denominator`."""
-        digits, half = [], self._radix // 2
-        for _ in range(length):
-            number, digit = divmod(number + half, self._radix)
-            digits.append(digit - half)
-        return digits
+    match plain:
+        case [list(scores), list(outline), [], str()] if is_outline(outline, dimension):
+            numbers = (step for step in outline if isinstance(step, int))
+            return all(map(is_score, scores)) and all(0 <= n < len(scores) for n in numbers)
+        case [list(scores), [], [_, *_] as regions, str()]:
+            return all(map(is_score, scores)) and all(is_region(r, len(scores)) for r in regions)
+    return False

@@ -6,6 +6,7 @@ constant can do.
 
 import math
 import operator
+import sys
 import sysconfig
 import traceback
 from collections.abc import Callable, Sequence
@@ -38,7 +39,8 @@ _ADVICE = {
     "hash": "uses a parameter as a dictionary key or in a set; use an index as the key instead",
 }
 _LIBRARIES = (
-    *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+    sysconfig.get_path("stdlib"),
+    *(folder for folder in sys.path if folder.endswith("-packages")),
     str(Path(__file__).parents[1]),
 )
 

@@ -1,52 +1,38 @@
 """What the families around a user's own code share."""
 
-import math
-import reprlib
 import warnings
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import joblib
 import numpy as np
 
-from exactune import _native
 from exactune._errors import InputError, missing_function, require_choice
-from exactune._numbers import Floats, Setting
+from exactune._numbers import Setting
 from exactune.custom._affine_search import search_affine
-from exactune.custom._chart import Chart, Packing, Scores
+from exactune.custom._chart import Chart, Job, Scores, is_plain_chart, plain_chart
+from exactune.custom._instance import CustomInstance
+from exactune.custom._packing import Packing
+from exactune.custom._user_code import NOT_REPEATABLE, Run, naming
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.geometry._lattice import Lattice
 from exactune.geometry._space import Space
 from exactune.search._affine import Affine
-from exactune.search._answer import Answer
+from exactune.search._answer import Answer, Unfinished
 from exactune.search._family import Request
-from exactune.search._instance import Cells, Instance, locate_floats
+from exactune.search._instance import Cells, Instance
 from exactune.search._lattice_search import LatticeSearch
+from exactune.search._mapper import each_cached_or_sent
 from exactune.search._partition import Cell, Partition
 from exactune.search._problem import Problem
 from exactune.search._result import Result
 from exactune.search._stepwise import StepwiseFamily
 from exactune.search._weights import whole_weights
-
-
-class Run(NamedTuple):
-    score: Fraction
-    outcome: object
-
-
-class Job(NamedTuple):
-    """What a process needs to chart an example. With `as_map`, the cells must be a map."""
-
-    space: Space
-    method: str
-    as_map: bool
-    collapse: bool
 
 
 class CustomFamily(StepwiseFamily):
@@ -70,7 +56,6 @@ class CustomFamily(StepwiseFamily):
         require_choice("direction", direction, ["minimize", "maximize"])
         self._function, self._space, self._direction = function, space, direction
         self._version = version
-        self._sign = 1 if direction == "minimize" else -1
         self._is_maximised = direction == "maximize"
 
     def __repr__(self) -> str:
@@ -126,37 +111,44 @@ class CustomFamily(StepwiseFamily):
     def _chart(self, request: Request, job: Job, into: dict[int, Chart]) -> None:
         examples = request.listed_examples()
         weights = whole_weights(request.weights, len(examples))
-        runner, keys, missing = request.runner, {}, []
-        for index in np.flatnonzero(weights).tolist():
-            if cache := runner.cache:
-                own = self._cache_content(examples[index])
-                keys[index] = cache.key(own and [own, job.space._as_plain(), job[1:]])
-            if cache and (plain := cache.get(keys[index])):
-                into[index] = Chart.from_plain(plain)
-            else:
-                missing.append((index, examples[index]))
+        counted = [(index, examples[index]) for index in np.flatnonzero(weights).tolist()]
 
-        def collect(place: int, chart: Chart) -> None:
-            into[index := missing[place][0]] = chart
-            runner.count_cells(index, len(chart.regions) + (len(chart.outline) + 1) // 2)
-            if runner.cache:
-                runner.cache.put(keys[index], chart.as_plain())
+        def collect(place: int, plain: list[Any]) -> None:
+            into[index := counted[place][0]] = chart = Chart.from_plain(plain)
+            request.runner.count_cells(index, chart.cell_count)
 
-        runner.each_in_a_process(partial(self._chart_one, job), missing, collect, label="Mapping")
+        def content(numbered: tuple[int, Any]) -> object:
+            own = self._cache_content(numbered[1])
+            return own and [own, job.space._as_plain(), job[1:]]
+
+        each_cached_or_sent(
+            request.runner,
+            partial(self._chart_one, job),
+            counted,
+            collect,
+            content=content,
+            is_well_formed=partial(is_plain_chart, dimension=len(Frame(job.space).free)),
+        )
         for index in [index for index in sorted(into) if into[index].doubt][:1]:
             warnings.warn(f"example {index}: {into[index].doubt}", stacklevel=4)
 
-    def _chart_one(self, job: Job, numbered: tuple[int, Any], check: Check) -> Chart:
+    def _chart_one(self, job: Job, numbered: tuple[int, Any], check: Check) -> list[Any]:
         scores = Scores()
         with naming(*numbered):
             cells = self._find_cells(numbered[1], Frame(job.space), job, scores, check)
-        return Chart.of(cells, scores)
+        return plain_chart(cells, scores)
+
+    def _named_run(self, index: int, example: Any, setting: Setting) -> Run:
+        with naming(index, example):
+            return self._run(example, setting)
 
     def _with_instances(self, request: Request, charts: dict[int, Chart]) -> Request:
         examples = request.listed_examples()
         packing = Packing(charts.values(), int(whole_weights(request.weights, len(examples)).sum()))
         instances = [
-            _CustomInstance(self, index, example, charts.get(index), packing)
+            CustomInstance(
+                partial(self._named_run, index, example), charts.get(index), packing, self._sign
+            )
             for index, example in enumerate(examples)
         ]
         # Users' functions need not be safe in threads.
@@ -172,7 +164,7 @@ class CustomFamily(StepwiseFamily):
     def _prepare(self, example: Instance, index: int, method: str = "auto") -> Instance:
         return example
 
-    def _search(self, problem: Problem, frame: Frame, request: Request) -> Answer:
+    def _search(self, problem: Problem, frame: Frame, request: Request) -> Answer | Unfinished:
         if problem.instances[0].is_stepwise:
             return super()._search(problem, frame, request)
         return search_affine(problem, frame, request.method != "auto", _unpacker(problem, frame))
@@ -205,65 +197,7 @@ class CustomFamily(StepwiseFamily):
         return InputError(f"{what}; {NOT_REPEATABLE}")
 
 
-NOT_REPEATABLE = (
-    "the function must do the same on the same input, so seed any randomness inside it, keep no "
-    "state between calls, and do not change the example, as list.sort() would"
-)
-
-
-@contextmanager
-def naming(index: int, example: object) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        error.add_note(f"in example {index}: {reprlib.repr(example)}")
-        raise
-
-
 def _unpacker(problem: Problem, frame: Frame) -> Callable[[int], list[int]]:
     first = problem.instances[0]
-    assert isinstance(first, _CustomInstance)
+    assert isinstance(first, CustomInstance)
     return partial(first.packing.unpack, length=len(frame.free) + 1)
-
-
-class _CustomInstance(Instance):
-    """It has no chart if the search needs none, or was stopped before."""
-
-    def __init__(
-        self, family: CustomFamily, index: int, example: Any, chart: Chart | None, packing: Packing
-    ) -> None:
-        self._family, self._index, self._example, self._chart = family, index, example, chart
-        self.packing = packing
-        self._costs = [family._sign * packing.pack(each) for each in chart.scores] if chart else []
-        self.score_per_cost = Fraction(family._sign, packing.denominator)
-        self.is_stepwise = not packing.is_affine
-        self.ideal_cost = min(self._costs) if chart and self.is_stepwise else -math.inf
-
-    def cost(self, setting: Setting, check: Check) -> Fraction:
-        return self._run(setting).score / self.score_per_cost
-
-    def outcome(self, setting: Setting, check: Check) -> object:
-        return self._run(setting).outcome
-
-    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
-        check()
-        assert self._chart, "a search without charts has been stopped"
-        self._chart.fill_map(into, self._costs)
-
-    def cells(self, frame: Frame, check: Check) -> Cells:
-        if self._chart and self._chart.regions:
-            return self._chart.as_list(frame, self._costs)
-        return super().cells(frame, check)
-
-    def mapped_scores(self, cost_map: _native.CostMap, points: Floats) -> Floats:
-        if self.is_stepwise:
-            return super().mapped_scores(cost_map, points)
-        leaves, which = locate_floats(cost_map, points)
-        digits = (self.packing.unpack(cost_map.cost(leaf), points.shape[1] + 1) for leaf in leaves)
-        forms = np.array([[float(a * self.score_per_cost) for a in form] for form in digits])[which]
-        scores: Floats = forms[:, 0] + (forms[:, 1:] * points).sum(axis=1)
-        return scores
-
-    def _run(self, setting: Setting) -> Run:
-        with naming(self._index, self._example):
-            return self._family._run(self._example, setting)

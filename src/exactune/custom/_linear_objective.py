@@ -13,9 +13,9 @@ import numpy as np
 from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Setting, as_text, setting_as_text
-from exactune.custom._chart import Scores
-from exactune.custom._family import CustomFamily, Job, Run
-from exactune.custom._user_code import as_form, call, finite, unpacked
+from exactune.custom._chart import Job, Scores
+from exactune.custom._family import CustomFamily
+from exactune.custom._user_code import Run, as_form, call, finite, unpacked
 from exactune.geometry._checks import MAX_CELLS, Check
 from exactune.geometry._frame import Frame, Point, as_point
 from exactune.geometry._space import Form, value_at

@@ -5,9 +5,9 @@ from typing import Any
 
 from exactune._errors import InputError
 from exactune._numbers import Setting
-from exactune.custom._chart import Scores
-from exactune.custom._family import CustomFamily, Job, Run
-from exactune.custom._user_code import as_form, call, finite, unpacked
+from exactune.custom._chart import Job, Scores
+from exactune.custom._family import CustomFamily
+from exactune.custom._user_code import Run, as_form, call, finite, unpacked
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame, centre_of, negated
 from exactune.geometry._space import Form, value_at

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from exactune._errors import InputError, located
 from exactune._numbers import Setting, as_integer_rows
-from exactune.custom._chart import Scores
-from exactune.custom._family import CustomFamily, Job, Run
+from exactune.custom._chart import Job, Scores
+from exactune.custom._family import CustomFamily
 from exactune.custom._linear_objective import solution_cells
-from exactune.custom._user_code import as_form, finite
+from exactune.custom._user_code import Run, as_form, finite
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.geometry._space import Form, value_at

@@ -11,10 +11,10 @@ from typing import Any
 from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Setting, as_floats, exact, setting_as_text
-from exactune.custom._chart import Scores
+from exactune.custom._chart import Job, Scores
 from exactune.custom._expression import expression, form_of, refusals, with_fractions
-from exactune.custom._family import NOT_REPEATABLE, CustomFamily, Job, Run, naming
-from exactune.custom._user_code import call, finite
+from exactune.custom._family import CustomFamily
+from exactune.custom._user_code import NOT_REPEATABLE, Run, call, finite, naming
 from exactune.geometry._checks import MAX_CELLS, Check
 from exactune.geometry._decimals import short_decimals
 from exactune.geometry._frame import Frame, centre_of

@@ -1,11 +1,13 @@
 """Calling users' functions, and reading what they return."""
 
 import math
-from collections.abc import Callable, Mapping
+import reprlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +16,24 @@ from exactune._numbers import Setting, setting_as_text
 from exactune.geometry._space import Form, Space
 
 CONSTANT = "constant"
+NOT_REPEATABLE = (
+    "the function must do the same on the same input, so seed any randomness inside it, keep no "
+    "state between calls, and do not change the example, as list.sort() would"
+)
+
+
+class Run(NamedTuple):
+    score: Fraction
+    outcome: object
+
+
+@contextmanager
+def naming(index: int, example: object) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"in example {index}: {reprlib.repr(example)}")
+        raise
 
 
 def call(function: Callable[..., Any], *arguments: object, at: Callable[[], Setting]) -> Any:

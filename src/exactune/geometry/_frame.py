@@ -46,7 +46,7 @@ class Frame:
         self.space = space
         self.free = list(space.names)
         self.forms = unit_forms(space.names)
-        self._ranges = dict(zip(space.names, space._ranges, strict=True))
+        self._ranges = space._range_of
 
         for name, (low, high) in self._ranges.items():
             if low == high:

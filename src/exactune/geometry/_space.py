@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 from exactune._errors import InputError, listing
-from exactune._numbers import Number, Setting, as_text, exact
+from exactune._numbers import Number, Setting, as_text, exact, from_text
 
 Range: TypeAlias = tuple[Fraction, Fraction]
 # (b, a1, ..., ad) stands for b + a.x.
@@ -43,17 +44,13 @@ class Space:
     @classmethod
     def simplex(cls, names: Iterable[str]) -> Space:
         """Weights that are not negative and add up to 1."""
-        listed = () if isinstance(names, str) else tuple(names)
-        if not listed or not all(isinstance(name, str) for name in listed):
-            raise InputError(f"a simplex needs a list of one or more names, not {names!r}")
-        if repeated := [name for i, name in enumerate(listed) if name in listed[:i]]:
-            raise InputError(f"{repeated[0]!r} is named twice; name each weight once")
+        listed = distinct_names(names, "a simplex's weights")
         return cls(listed, ((Fraction(0), Fraction(1)),) * len(listed), _weights=listed)
 
     def __repr__(self) -> str:
         parts = [
             f"{as_text(low)} <= {name} <= {as_text(high)}"
-            for name, (low, high) in zip(self.names, self._ranges, strict=True)
+            for name, (low, high) in self._range_of.items()
         ]
         parts += [f"{' + '.join(self._weights)} = 1"] * bool(self._weights)
         for offset, *normal in self._constraints:
@@ -61,9 +58,18 @@ class Space:
             parts.append(f"{' + '.join(terms)} <= {as_text(offset)}")
         return f"<Space {', '.join(parts)}>"
 
+    @property
+    def _range_of(self) -> dict[str, Range]:
+        return dict(zip(self.names, self._ranges, strict=True))
+
+    def _fixing(self, values: Setting) -> Space:
+        """With these parameters held, inside their ranges or not."""
+        ranges = self._range_of | {name: (value, value) for name, value in values.items()}
+        return replace(self, _ranges=tuple(ranges.values()))
+
     def _as_plain(self) -> dict[str, Any]:
         """In JSON's values."""
-        ranges = zip(self.names, self._ranges, strict=True)
+        ranges = self._range_of.items()
         return {
             "ranges": [[name, str(low), str(high)] for name, (low, high) in ranges],
             "weights": list(self._weights),
@@ -72,19 +78,19 @@ class Space:
 
     @classmethod
     def _from_plain(cls, plain: Mapping[str, Any]) -> Space:
-        return cls(
-            tuple(name for name, _, _ in plain["ranges"]),
-            tuple((Fraction(low), Fraction(high)) for _, low, high in plain["ranges"]),
-            tuple(plain["weights"]),
-            tuple(tuple(map(Fraction, form)) for form in plain["constraints"]),
-        )
+        ranges = {name: (from_text(low), from_text(high)) for name, low, high in plain["ranges"]}
+        box, weights = cls.box(**ranges), tuple(plain["weights"])
+        constraints = tuple(tuple(map(from_text, form)) for form in plain["constraints"])
+        if set(weights) - set(ranges) or any(len(form) != len(ranges) + 1 for form in constraints):
+            raise ValueError("the space's parts do not fit its parameters")
+        return replace(box, _weights=weights, _constraints=constraints)
 
     def _as_constraint(self, form: Form) -> tuple[dict[str, Fraction], str, Fraction]:
         """That the form is not negative, as `where` takes it."""
         return {name: -a for name, a in zip(self.names, form[1:], strict=True)}, "<=", form[0]
 
     def _narrowed(self, limits: Limits | None, where: Sequence[Constraint] | None) -> Space:
-        ranges = dict(zip(self.names, self._ranges, strict=True))
+        ranges = self._range_of
         for name, ends in self._by_name({} if limits is None else limits, "limits").items():
             (low, high), (old_low, old_high) = checked_range(name, ends), ranges[name]
             if low > old_high or high < old_low:
@@ -154,3 +160,12 @@ def checked_range(name: str, ends: object) -> Range:
     if low > high:
         raise InputError(f"the range of {name!r} runs from {as_text(low)} down to {as_text(high)}")
     return low, high
+
+
+def distinct_names(names: object, what: str) -> tuple[str, ...]:
+    listed = tuple(names) if isinstance(names, Iterable) and not isinstance(names, str) else ()
+    if not listed or not all(isinstance(name, str) for name in listed):
+        raise InputError(f"{what} must be a list of one or more names, not {names!r}")
+    if repeated := [name for name, count in Counter(listed).items() if count > 1]:
+        raise InputError(f"{repeated[0]!r} is named twice; give each name once")
+    return tuple(map(str, listed))

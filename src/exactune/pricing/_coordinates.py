@@ -24,7 +24,7 @@ class Coordinates:
 
     def __init__(self, scope: Scope, catalogue: Catalogue, buyers: Buyers) -> None:
         self._scope, self._catalogue, self._buyers = scope, catalogue, buyers
-        self._ranges = dict(zip(scope.space.names, scope.space._ranges, strict=True))
+        self._ranges = scope.space._range_of
         fixed = {name: low for name, (low, high) in self._ranges.items() if low == high}
         fixed |= {name: to for name, to in scope.follows.items() if isinstance(to, Fraction)}
         steps = scope.steps or {}

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from exactune._errors import InputError, require_choice
-from exactune._numbers import Number, Setting, as_floats, as_text, exact, setting_as_text
+from exactune._numbers import Number, Setting, as_text, exact, setting_as_text
 from exactune.geometry._frame import Frame
 from exactune.geometry._space import Space
 from exactune.pricing._buyers import Buyers
@@ -23,7 +23,7 @@ from exactune.pricing._study import PriceStudy
 from exactune.search._affine import Affine
 from exactune.search._family import Family, Request
 from exactune.search._partition import Cell, Partition
-from exactune.search._result import Baseline, Result
+from exactune.search._result import Baseline, Result, Scored, as_baselines
 from exactune.search._weights import whole_weights
 
 
@@ -90,7 +90,8 @@ class PriceFamily(Family):
 
     def _score_baselines(self, request: Request) -> dict[str, Baseline]:
         buyers = self._read(request).that_count()
-        return _scored(self._baselines(buyers, self._scope(buyers, request), request), buyers)
+        offers = self._baselines(buyers, self._scope(buyers, request), request)
+        return as_baselines(_scored(offers, buyers))
 
     def _tune(self, request: Request) -> Result:
         if self._ties == "worst" and request.step is None:
@@ -128,7 +129,7 @@ class PriceFamily(Family):
             on_boundary=self._ties == "seller"
             and self._profit(buyers, setting, worst=True) < profit,
             space=scope.space,
-            baselines=_scored(baselines, buyers),
+            _baselines=_scored(baselines, buyers),
             family=self,
         )
         result._record.attach(study)
@@ -217,8 +218,8 @@ def checked_cost(cost: object, what: str) -> Fraction:
     return number
 
 
-def _scored(offers: dict[str, Offer], buyers: Buyers) -> dict[str, Baseline]:
+def _scored(offers: dict[str, Offer], buyers: Buyers) -> dict[str, Scored]:
     return {
-        name: Baseline(as_floats(setting), profit / buyers.total_weight)
+        name: Scored(setting, profit / buyers.total_weight)
         for name, (setting, profit) in offers.items()
     }

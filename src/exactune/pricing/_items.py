@@ -7,7 +7,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from exactune._errors import InputError, LimitError, listing, require_choice
-from exactune._numbers import Number, Setting, whole
+from exactune._numbers import Number, Setting, from_text, whole
+from exactune.geometry._space import distinct_names
 from exactune.pricing._buyers import Buyers, read_markets, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._family import PriceFamily, checked_cost
@@ -63,7 +64,7 @@ class ItemPrices(PriceFamily):
     ) -> None:
         require_choice("kind of demand", demand, ["unit", "additive", "bundles"])
         self._demand = demand
-        self._items = _checked_names(items)
+        self._items = distinct_names(items, "items")
         require_few_items(len(self._items), demand)
         super().__init__(self._items, ties)
         self._costs = tuple(
@@ -94,7 +95,7 @@ class ItemPrices(PriceFamily):
 
     @classmethod
     def _from_settings(cls, settings: dict[str, Any]) -> "ItemPrices":
-        options: dict[str, Any] = {**settings, "costs": list(map(Fraction, settings["costs"]))}
+        options: dict[str, Any] = {**settings, "costs": list(map(from_text, settings["costs"]))}
         return cls(**options)
 
     def _by_item(self, given: Any, what: str, default: int | None) -> list[tuple[str, object]]:
@@ -175,7 +176,7 @@ class ItemPrices(PriceFamily):
         self, buyers: Buyers, scope: Scope, start: Offer | None, request: Request
     ) -> tuple[Offer, Fraction]:
         if self._are_priced_apart(scope):
-            offer, bound = self._optimise_apart(buyers, scope, request)
+            offer, bound = self._optimise_apart(buyers, scope, start, request)
             return start if start and start.profit > offer.profit else offer, bound
         if (choosers := self._choosers(buyers)) is None:
             raise LimitError(
@@ -186,16 +187,29 @@ class ItemPrices(PriceFamily):
         return optimise([search], start, request.runner)
 
     def _optimise_apart(
-        self, buyers: Buyers, scope: Scope, request: Request
+        self, buyers: Buyers, scope: Scope, start: Offer | None, request: Request
     ) -> tuple[Offer, Fraction]:
-        setting, profit, bound = {}, Fraction(0), Fraction(0)
+        setting: Setting = {}
+        profit = bound = Fraction(0)
         for name, part in zip(self._items, self._parts(buyers), strict=True):
             others = {other: scope.lowest(other) for other in self._items if other != name}
             search = ScopeSearch(part, buyers, replace(scope, follows=others))
             offer, most = optimise([search], None, request.runner)
+            if start and request.runner.status != "optimal":
+                # Even a first answer for each further item takes a moment, and there may be many.
+                # The items before earn their most, so the whole earns no less than `start`.
+                rest = range(len(setting) + 1, len(self._items))
+                most += sum(self._profit_ceiling(buyers, item) for item in rest)
+                return Offer(start.setting | setting, start.profit), bound + most
             setting[name] = offer.setting[name]
             profit, bound = profit + offer.profit, bound + most
         return Offer(setting, profit), bound
+
+    def _profit_ceiling(self, buyers: Buyers, item: int) -> Fraction:
+        """As if all of it were sold at the highest value."""
+        count = min(buyers.largest_example, self._supply[item]) if self._supply else 1
+        margin = buyers.highest * buyers.unit - self._costs[item]
+        return buyers.total_weight * count * max(margin, Fraction(0))
 
     def _provable_buyers(self, scope: Scope) -> float:
         prices = len(varying_prices(scope.space))
@@ -214,12 +228,3 @@ def require_few_items(count: int, demand: str) -> None:
             f"{count} items are more than the limit of {limit} for demand={demand!r}; "
             "price unrelated groups of items apart"
         )
-
-
-def _checked_names(items: object) -> tuple[str, ...]:
-    names = tuple(items) if isinstance(items, Iterable) and not isinstance(items, str) else ()
-    if not names or not all(isinstance(name, str) for name in names):
-        raise InputError(f"items must be a list of one or more names, not {items!r}")
-    if repeated := [name for i, name in enumerate(names) if name in names[:i]]:
-        raise InputError(f"{repeated[0]!r} is named twice; name each item once")
-    return tuple(map(str, names))

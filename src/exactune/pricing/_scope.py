@@ -22,7 +22,7 @@ class Scope:
     sums: Mapping[str, tuple[str, int]] = field(default_factory=dict)
 
     def lowest(self, name: str) -> Fraction:
-        low, _ = self.space._ranges[self.space.names.index(name)]
+        low, _ = self.space._range_of[name]
         step = (self.steps or {}).get(name)
         return -(-low // step) * step if step else low
 
@@ -60,6 +60,4 @@ def price_scope(
 
 
 def varying_prices(space: Space) -> list[str]:
-    return [
-        name for name, (low, high) in zip(space.names, space._ranges, strict=True) if low < high
-    ]
+    return [name for name, (low, high) in space._range_of.items() if low < high]

@@ -12,9 +12,7 @@ from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._plain_run import PlainRun
 from exactune.search._family import Request
-from exactune.search._result import Result
-from exactune.search._runner import Runner
-from exactune.search._study import Mask, Study
+from exactune.search._study import Fit, Mask, Study
 from exactune.search._weights import group_numbers
 
 if TYPE_CHECKING:
@@ -39,16 +37,14 @@ class PriceStudy(Study):
         super().__init__(family, request, buyers.weights, groups)
         self._buyers, self._parts = buyers, family._parts(buyers)
 
-    def fit(self, chosen: Mask) -> tuple[Setting, dict[str, Setting]]:
-        result = self._retune((self.weights * chosen).tolist())
-        baselines = {n: self.family._setting(b.params, n) for n, b in result.baselines.items()}
-        return result.exact_params, baselines
+    def fit(self, chosen: Mask) -> Fit:
+        return self._retune((self.weights * chosen).tolist())
 
     def stable(self, chosen: Mask, seed: int) -> Setting:
         """Prices are not averaged, since tariffs can swap places and profit has cliffs."""
         reweightings = self.reweightings(chosen, _REWEIGHTINGS, seed)
         wholes = (np.ceil(shares / shares.max() * 10**6).astype(int) for shares in reweightings)
-        optima = [self._retune(weights.tolist()).exact_params for weights in wholes]
+        optima = [self._retune(weights.tolist())[0] for weights in wholes]
         overall = reweightings.mean(axis=0)
         return max(optima, key=lambda setting: overall @ self.scores(setting))
 
@@ -94,11 +90,7 @@ class PriceStudy(Study):
                     stock -= units[chosen]
         return total
 
-    def _retune(self, weights: list[int]) -> Result:
-        runner = Runner(1, progress=False, time_limit=self.request.runner.time_limit)
-        result = self.family._tune(
-            replace(self.request, weights=weights, groups=None, runner=runner)
-        )
-        if result.status == "interrupted":
-            raise KeyboardInterrupt
-        return result
+    def _retune(self, weights: list[int]) -> Fit:
+        runner = self.request.runner.renewed()
+        request = replace(self.request, weights=weights, groups=None, runner=runner)
+        return self.family._tune(request)._fitted()

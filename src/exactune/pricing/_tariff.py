@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from exactune._errors import InputError, LimitError
-from exactune._numbers import Number, Setting, as_text, whole
+from exactune._numbers import Number, Setting, as_text, from_text, whole
 from exactune.geometry._space import Form
 from exactune.pricing._buyers import Buyers, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
@@ -62,7 +62,7 @@ class Tariff(PriceFamily):
 
     @classmethod
     def _from_settings(cls, settings: dict[str, Any]) -> "Tariff":
-        cost = Fraction(settings["unit_cost"])
+        cost = from_text(settings["unit_cost"])
         return cls(settings["menu"], unit_cost=cost, ties=settings["ties"])
 
     def _setting(self, params: Mapping[str, Number], what: str) -> Setting:
@@ -153,7 +153,7 @@ class Tariff(PriceFamily):
         A tariff that is never the cheapest may as well repeat another. So if all have the same
         ranges and steps, some best menu is in this order.
         """
-        ranges = dict(zip(scope.space.names, scope.space._ranges, strict=True))
+        ranges = scope.space._range_of
         steps = scope.steps or {}
         kinds = {tuple((ranges[n], steps.get(n)) for n in tariff) for tariff in self._tariffs}
         if len(kinds) > 1 or scope.space._constraints:

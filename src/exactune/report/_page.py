@@ -15,12 +15,12 @@ from matplotlib.ticker import MaxNLocator
 from exactune._errors import InputError
 from exactune._numbers import Floats, setting_as_text
 from exactune.report._picture import Picture, View, of_partition, of_result
-from exactune.report._words import advice, advised, verdict
+from exactune.report._words import advice, advised, title, verdict
 from exactune.search._partition import Partition
 from exactune.search._result import Result
 from exactune.search._runner import Runner
 from exactune.search._study import Study
-from exactune.search._validation import OPTIMUM, STABLE, HeldOut
+from exactune.search._validation import OPTIMUM, STABLE, HeldOut, distinct
 
 _LISTED_EXAMPLES = 5
 _TEMPLATES = Environment(
@@ -90,16 +90,11 @@ def _comparison(
     if study and (stable := result._record.stable.get(0)):
         rows.append((STABLE, stable, float(study.shares(study.weights > 0) @ study.scores(stable))))
     rows += [
-        (n, result.family._setting(b.params, n), float(b.score))
-        for n, b in result.baselines.items()
+        (distinct(n), each.setting, float(each.score)) for n, each in result._baselines.items()
     ]
-    titles = {
-        "baseline": "your present setting",
-        OPTIMUM: OPTIMUM if result.status == "optimal" else "best found",
-    }
     return [
         {
-            "name": titles.get(name, name),
+            "name": title(name, result),
             "setting": setting_as_text(setting),
             "score": score,
             "held_out": held_out.get(name),
@@ -112,9 +107,9 @@ def _changes(result: Result, study: Study) -> dict[str, Any] | None:
     """The examples that gain and lose most against the best baseline."""
     if not result.baselines:
         return None
-    sign = 1 if result.family._is_maximised else -1
+    sign = -result.family._sign
     name = max(result.baselines, key=lambda name: sign * result.baselines[name].score)
-    before = study.scores(result.family._setting(result.baselines[name].params, name))
+    before = study.scores(result._baselines[name].setting)
     after = study.scores(result.exact_params)
     gains = sign * (after - before) * (study.weights > 0)
 
@@ -176,8 +171,7 @@ def _view(view: View, picture: Picture) -> dict[str, Any]:
             if view.edges is not None:
                 v = heights[view.step_at(u)]
             symbol = {"optimum": "\u2605", "stable": ""}.get(kind, str(number))
-            label = "your present setting" if name == "baseline" else name
-            shown["marks"].append({"kind": kind, "label": label, "symbol": symbol, "u": u, "v": v})
+            shown["marks"].append({"kind": kind, "label": name, "symbol": symbol, "u": u, "v": v})
     shown["data"] = {
         "names": panel.frame.space.names,
         **{name: getattr(panel, name).tolist() for name in ("origin", "across", "up")},

@@ -1,7 +1,7 @@
 """A space as one or more flat views of it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
@@ -64,16 +64,14 @@ class Panel:
 
 def panels(space: Space, through: Setting) -> list[Panel]:
     """The whole space if it has at most two dimensions, and otherwise slices through a setting."""
-    varying = [n for n, (low, high) in zip(space.names, space._ranges, strict=True) if low < high]
+    varying = [n for n, (low, high) in space._range_of.items() if low < high]
     weights = sorted((n for n in varying if n in space._weights), key=lambda name: -through[name])
     others = [name for name in varying if name not in weights]
     is_flat = len(varying) <= 6 and len(Frame(space).free) <= 2
     found = []
     for shown in [varying] if is_flat else islice(_slices(weights, others), MAX_PANELS):
         fixed = {name: through[name] for name in varying if name not in shown}
-        pairs = zip(space.names, space._ranges, strict=True)
-        ranges = tuple((fixed[n], fixed[n]) if n in fixed else ends for n, ends in pairs)
-        if (frame := Frame(replace(space, _ranges=ranges))).free:
+        if (frame := Frame(space._fixing(fixed))).free:
             found.append(_panel(frame, f"At {setting_as_text(fixed)}" if fixed else ""))
     return found
 

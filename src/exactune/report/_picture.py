@@ -13,12 +13,14 @@ from exactune._numbers import Floats, Setting
 from exactune.geometry._decimals import short_decimals
 from exactune.geometry._frame import vertices_of
 from exactune.report._panels import Panel, panels
+from exactune.report._words import title
 from exactune.search._affine import Affine
 from exactune.search._family import Family
 from exactune.search._instance import locate_floats
 from exactune.search._partition import Cell, Partition
 from exactune.search._result import Result
 from exactune.search._study import Study
+from exactune.search._validation import OPTIMUM, STABLE, distinct
 
 PIXELS = 300
 _CURVE_POINTS = 2000
@@ -71,16 +73,13 @@ def of_result(result: Result, study: Study) -> Picture:
     shown = panels(result.space, result.exact_params)
     is_curve = len(shown) == 1 and len(shown[0].axes) == 1 and not shown[0].caption
     views = [_view(panel, study.surface, study.steps() if is_curve else None) for panel in shown]
-    marks = [Mark("baseline", name, each.params) for name, each in result.baselines.items()]
+    marks = [
+        Mark("baseline", title(distinct(name), result), each.setting)
+        for name, each in result._baselines.items()
+    ]
     if stable := result._stable_if_quick():
-        marks.append(Mark("stable", "stable", stable))
-    marks.append(
-        Mark(
-            "optimum",
-            "optimum" if result.status == "optimal" else "best found",
-            result.exact_params,
-        )
-    )
+        marks.append(Mark("stable", STABLE, stable))
+    marks.append(Mark("optimum", title(OPTIMUM, result), result.exact_params))
     return Picture(result.family, views, marks, study.caveat)
 
 

@@ -10,6 +10,7 @@ from exactune.search._validation import OPTIMUM, STABLE, HeldOut
 
 # A gain of fewer standard errors than this is within the noise.
 _NOISE = 2
+_YOURS = "your present setting"
 
 
 def verdict(result: Result) -> str:
@@ -22,6 +23,13 @@ def verdict(result: Result) -> str:
     if abs(result.bound) == math.inf:
         return f"The best setting found is {found}; nothing is proved."
     return f"The best setting found is {found}; none is better than {family._show(result.bound)}."
+
+
+def title(name: str, result: Result) -> str:
+    """For a setting, by its name in `cross_validate`."""
+    if name == OPTIMUM and result.status != "optimal":
+        return "best found"
+    return _YOURS if name == "baseline" else name
 
 
 def best_baseline(held_out: Mapping[str, HeldOut]) -> str | None:
@@ -44,7 +52,7 @@ def advice(
     if gain is None or error is None:
         return use
     rival = best_baseline(held_out)
-    rival = "your present setting" if rival == "baseline" else repr(rival)
+    rival = _YOURS if rival == "baseline" else repr(rival)
     found = f"Its held-out gain over {rival} is "
     found += f"{family._show(gain, 3)} +/- {family._show(error, 2)}"
     if advised(held_out) == STABLE:

@@ -1,9 +1,10 @@
 """What a search hands to `tune`, and the plain run that confirms it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
+from operator import itemgetter
 
 from exactune._numbers import Setting, setting_as_text
 from exactune.geometry._frame import Frame, centre_of, vertices_of
@@ -22,7 +23,19 @@ class Answer:
     # From a plain run.
     cost: Cost
     bound: Cost | float
-    on_boundary: bool = False
+    # None until plain runs have shown it.
+    on_boundary: bool | None = False
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """What a search knows that was stopped before it had an answer."""
+
+    bound: Cost | float
+    # At least one, and perhaps without end.
+    guesses: Iterator[Setting]
+    # The best on the examples that were finished.
+    favourite: Setting | None = None
 
 
 def replay(problem: Problem, settings: Iterable[Setting], promised_cost: Cost) -> Setting:
@@ -36,27 +49,35 @@ def replay(problem: Problem, settings: Iterable[Setting], promised_cost: Cost) -
     )
 
 
-def best_sampled(
-    problem: Problem, frame: Frame, first: Setting, others: Iterable[Setting], bound: Cost | float
+def completed(
+    problem: Problem, found: Answer | Unfinished, known: Sequence[Setting] = ()
 ) -> Answer:
-    """For a search that was stopped early: the best of as many plain runs as a moment allows."""
-    best, least = first, problem.cost(first)
+    """If it is unfinished, the best of as many plain runs as a moment allows.
+
+    The `known` settings have been run before, which spares a long run for lack of any answer.
+    """
+    if isinstance(found, Answer):
+        return found
+    firsts = [found.favourite, *known] if found.favourite else known or [next(found.guesses)]
+    least, best = min(((problem.cost(each), each) for each in firsts), key=itemgetter(0))
     runner = Runner(problem.runner.threads, progress=False, time_limit=_SAMPLING_SECONDS)
     hurried = problem.reweighted(problem.shares, runner)
     with runner.searching():
-        for setting in islice(others, _MAX_SAMPLES):
+        for setting in islice(found.guesses, _MAX_SAMPLES):
+            runner.check()
             if (cost := hurried.cost(setting)) < least:
                 best, least = setting, cost
-    return Answer(best, least, min(bound, least), rests_on_a_tie(problem, frame, best, least))
+    return Answer(best, least, min(found.bound, least), on_boundary=None)
 
 
 def rests_on_a_tie(problem: Problem, frame: Frame, setting: Setting, cost: Cost) -> bool:
     """Whether the slightest move toward the space's centre or a corner changes the cost."""
     point = frame.point(setting)
-    # A stopped search has no time for every corner.
-    corners = vertices_of(frame.polytope)[: None if problem.runner.status == "optimal" else 1]
+    targets = [centre_of(frame.polytope), *vertices_of(frame.polytope)]
+    if problem.runner.status != "optimal":
+        # There is time for one run only.
+        targets = [target for target in targets if target != point][:1]
     nudged = (
-        [x + (target - x) * _NUDGE for x, target in zip(point, corner, strict=True)]
-        for corner in (centre_of(frame.polytope), *corners)
+        [x + (to - x) * _NUDGE for x, to in zip(point, target, strict=True)] for target in targets
     )
     return any(problem.cost(frame.setting(moved)) != cost for moved in nudged)

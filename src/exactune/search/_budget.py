@@ -24,7 +24,7 @@ class Budget:
 
     def __init__(self, seconds: float, memory: float | None, sharers: int = 1) -> None:
         self._deadline = time.monotonic() + seconds
-        self._memory, self._sharers = memory, sharers
+        self.memory, self._sharers = memory, sharers
         self._most_resident: float | None = None
         self._next_look = -math.inf
 
@@ -42,14 +42,14 @@ class Budget:
             self._next_look = now + _SECONDS_BETWEEN_LOOKS
             resident = psutil.Process().memory_info().rss
             if self._most_resident is None:
-                allowed = self._memory or _SHARE_OF_FREE_MEMORY * free_memory()
+                allowed = self.memory or _SHARE_OF_FREE_MEMORY * free_memory()
                 self._most_resident = resident + allowed / self._sharers
             if resident > self._most_resident:
                 raise _native.TooManyCellsError
 
     def for_workers(self, sharers: int) -> tuple[float, float | None, int]:
         """What `in_a_worker` takes. Only the wall clock is common to all processes."""
-        return time.time() + self.seconds_left, self._memory, sharers
+        return time.time() + self.seconds_left, self.memory, sharers
 
     @classmethod
     def in_a_worker(cls, deadline: float, memory: float | None, sharers: int) -> "Budget":

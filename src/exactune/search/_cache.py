@@ -1,10 +1,12 @@
 """A folder of finished maps."""
 
 import gzip
+import hashlib
 import json
 import os
 import warnings
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ _VERSION = 1
 
 
 class Cache:
-    """Nothing that goes wrong here ends a run. An entry is gzipped JSON, with gzip's checksum."""
+    """Nothing that goes wrong here ends a run. An entry is a checksum and JSON, gzipped."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         if not isinstance(folder, str | os.PathLike):
@@ -31,20 +33,27 @@ class Cache:
             return None
         return fingerprint([_VERSION, content])
 
-    def get(self, key: str | None) -> Any:
-        """None if the entry is missing or damaged."""
-        try:
-            stored_key, value = json.loads(gzip.decompress(self._path(key).read_bytes()))
-        except (OSError, EOFError, zlib.error, ValueError, TypeError, RecursionError):
+    def get(self, key: str | None, is_well_formed: Callable[[Any], bool]) -> Any:
+        """None if the entry is missing or damaged.
+
+        Anyone can forge a checksum, and native code trusts the shape of what it is given.
+        """
+        if key is None:
             return None
-        return value if stored_key == key else None
+        try:
+            checksum, _, body = gzip.decompress(self._path(key).read_bytes()).partition(b"\n")
+            value = json.loads(body) if checksum == _checksum(key, body) else None
+        except (OSError, EOFError, zlib.error, ValueError, RecursionError):
+            return None
+        return value if is_well_formed(value) else None
 
     def put(self, key: str | None, value: object) -> None:
         if key is None:
             return
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            write_bytes(self._path(key), gzip.compress(json.dumps([key, value]).encode(), 1))
+            body = json.dumps(value).encode()
+            write_bytes(self._path(key), gzip.compress(_checksum(key, body) + b"\n" + body, 1))
         except (OSError, ValueError) as error:
             self._trouble = str(error)
 
@@ -54,5 +63,9 @@ class Cache:
             self._trouble = ""
             warnings.warn(f"some maps were not cached: {trouble}", stacklevel=2)
 
-    def _path(self, key: str | None) -> Path:
-        return self._folder / f"{key}.json.gz"
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}.gz"
+
+
+def _checksum(key: str, body: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + body).hexdigest().encode()

@@ -72,6 +72,11 @@ class Family(ABC):
     _methods: Sequence[str]
     _too_many_cells = f"more than {MAX_CELLS:,} cells"
 
+    @property
+    def _sign(self) -> int:
+        """Times this, a lower score is better."""
+        return -1 if self._is_maximised else 1
+
     def _check_method(self, method: str, step: Step | None) -> None:
         require_choice(f"method for {self!r}", method, ["auto", *self._methods])
         if method != "auto" and step is not None:

@@ -1,7 +1,7 @@
 """One example of a family whose score is constant on each cell."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -78,13 +78,3 @@ def locate_floats(cells: Cells, points: Floats) -> tuple[list[int], NDArray[np.i
 
 def empty_map(frame: Frame, collapse: bool) -> _native.CostMap:
     return _native.CostMap(frame.polytope, collapse=collapse, max_cells=MAX_CELLS)
-
-
-def fill_from_outline(into: _native.CostMap, outline: Iterable[int | list[int]]) -> None:
-    pending = [0]
-    for step in outline:
-        if isinstance(step, int):
-            into.finish(pending.pop(), step)
-        else:
-            child = into.split(pending.pop(), step)
-            pending += [child + 1, child]

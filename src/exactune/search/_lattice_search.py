@@ -11,7 +11,7 @@ from exactune._errors import LimitError
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame, homogeneous
 from exactune.geometry._lattice import Lattice
-from exactune.search._answer import Answer, best_sampled, replay, rests_on_a_tie
+from exactune.search._answer import Answer, Unfinished, replay
 from exactune.search._instance import Instance
 from exactune.search._problem import Problem
 
@@ -37,7 +37,7 @@ class LatticeSearch:
                 f"{MAX_PLAIN_RUNS:,}; take a larger step, narrow the limits, or leave the step out"
             )
 
-    def run(self, problem: Problem) -> Answer:
+    def run(self, problem: Problem) -> Answer | Unfinished:
         totals = np.zeros(len(self.lattice), dtype=object)
         ideals = [instance.ideal_cost for instance in problem.instances]
 
@@ -58,12 +58,10 @@ class LatticeSearch:
         setting = self.lattice.setting(self.lattice.most_central(np.flatnonzero(totals == least)))
         if problem.runner.status != "optimal":
             rows = np.random.default_rng(0).permutation(len(self.lattice)).tolist()
-            others = map(self.lattice.setting, rows)
-            return best_sampled(
-                problem, self._frame, setting, others, problem.bound(ideals) + least
-            )
+            guesses = map(self.lattice.setting, rows)
+            return Unfinished(problem.bound(ideals) + least, guesses, setting)
         replay(problem, [setting], least)
-        return Answer(setting, least, least, rests_on_a_tie(problem, self._frame, setting, least))
+        return Answer(setting, least, least, on_boundary=None)
 
     def _costs(
         self, instance: Instance, cost_map: _native.CostMap | None, check: Check

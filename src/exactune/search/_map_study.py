@@ -21,8 +21,7 @@ from exactune.geometry._samples import uniform_points
 from exactune.search._consensus import consensus
 from exactune.search._family import Request
 from exactune.search._problem import Problem
-from exactune.search._runner import Runner
-from exactune.search._study import Mask, Study
+from exactune.search._study import Fit, Mask, Study
 
 if TYPE_CHECKING:
     from exactune.search._result import Result
@@ -47,29 +46,26 @@ class MapStudy(Study):
         # A step can be the way around maps that would take for ever.
         can_map = self._has_maps() or request.step is None or len(frame.free) <= 2
         self.is_quick = problem.runner.status == "optimal" and can_map
-        self._fits: dict[bytes, tuple[Setting, dict[str, Setting]]] = {}
+        self._fits: dict[bytes, Fit] = {}
 
-    def fit(self, chosen: Mask) -> tuple[Setting, dict[str, Setting]]:
+    def fit(self, chosen: Mask) -> Fit:
         if (key := chosen.tobytes()) not in self._fits:
             self._fits[key] = self._fit(chosen)
         return self._fits[key]
 
-    def _fit(self, chosen: Mask) -> tuple[Setting, dict[str, Setting]]:
+    def _fit(self, chosen: Mask) -> Fit:
         self._require_complete()
         if self.request.method != "auto":
             return self._mapped.fit(chosen)
-        result = self._solve(
-            self._problem.reweighted((self.weights * chosen).tolist(), self._runner())
-        )
-        if result.status == "interrupted":
-            raise KeyboardInterrupt
-        baselines = {n: self.family._setting(b.params, n) for n, b in result.baselines.items()}
-        return result.exact_params, baselines
+        shares = (self.weights * chosen).tolist()
+        return self._solve(
+            self._problem.reweighted(shares, self.request.runner.renewed())
+        )._fitted()
 
     def stable(self, chosen: Mask, seed: int) -> Setting:
         """Each reweighting's optimum is taken on a fine sample of the space."""
         mapped = self._mapped
-        sign = -1 if self.family._is_maximised else 1
+        sign = self.family._sign
         points, scores = self._telling_sample(chosen, sign)
         losses = sign * self.reweightings(chosen, _REWEIGHTINGS, seed) @ scores
         shares = sign * self.shares(chosen)
@@ -132,11 +128,6 @@ class MapStudy(Study):
     def shared_parts(self) -> Sequence[Sequence[Hashable]]:
         return list(map(self.family._shared_parts, self.request.examples))
 
-    def _runner(self) -> Runner:
-        runner = Runner(self._problem.runner.threads, False, self.request.runner.time_limit)
-        runner.cache = self._problem.runner.cache
-        return runner
-
     def _require_complete(self) -> None:
         if not self.is_complete:
             raise InputError(
@@ -154,7 +145,11 @@ class MapStudy(Study):
         if self._has_maps():
             return self
         request = replace(
-            self.request, step=None, method="auto", gap=Fraction(1), runner=self._runner()
+            self.request,
+            step=None,
+            method="auto",
+            gap=Fraction(1),
+            runner=self.request.runner.renewed(),
         )
         study = self.family._study(request)
         if request.runner.status == "interrupted":

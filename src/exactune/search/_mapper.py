@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from exactune import _native
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.geometry._space import Space
-from exactune.search._instance import Instance, empty_map, fill_from_outline
+from exactune.search._instance import Instance, empty_map
+from exactune.search._outline import Outline, fill_from_outline, is_outline
 from exactune.search._runner import Runner
 
 if TYPE_CHECKING:
     from exactune.search._stepwise import StepwiseFamily
 
+_Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
-_Outline: TypeAlias = list[int | list[int]]
 
 
 class Subject(NamedTuple):
@@ -32,6 +33,7 @@ class Mapper:
     ) -> None:
         self._family, self._runner, self._frame, self._collapse = family, runner, frame, collapse
         self._cache = None if family._charts_first else runner.cache
+        self._is_outline = partial(is_outline, dimension=len(frame.free))
 
     def each(
         self,
@@ -49,29 +51,23 @@ class Mapper:
                 label="Mapping",
             )
 
-        def take(index: int, outline: _Outline) -> None:
+        def take(index: int, outline: Outline) -> None:
             cost_map = self._restored(outline)
             runner.count_cells(index, cost_map.cells_found)
             collect(index, use(subjects[index].instance, cost_map, runner.check))
 
-        def receive(place: int, outline: _Outline) -> None:
-            if self._cache:
-                self._cache.put(keys[missing[place]], outline)
-            take(missing[place], outline)
-
-        keys, missing = list(map(self._key, subjects)), []
-        for index, key in enumerate(keys):
-            if outline := self._cache and self._cache.get(key):
-                take(index, outline)
-            else:
-                missing.append(index)
-        work = partial(_outline, self._family, self._frame.space, self._collapse)
-        items = [(subjects[index].position, subjects[index].example) for index in missing]
-        return runner.each_in_a_process(work, items, receive, label="Mapping")
+        return each_cached_or_sent(
+            runner,
+            partial(_outline, self._family, self._frame.space, self._collapse),
+            [(each.position, each.example) for each in subjects],
+            take,
+            content=lambda item: self._content(item[1]),
+            is_well_formed=self._is_outline,
+        )
 
     def _map_here(self, subject: Subject, check: Check) -> _native.CostMap:
-        key = self._key(subject)
-        if outline := self._cache and self._cache.get(key):
+        key = self._cache.key(self._content(subject.example)) if self._cache else None
+        if self._cache and (outline := self._cache.get(key, self._is_outline)):
             return self._restored(outline)
         cost_map = empty_map(self._frame, self._collapse)
 
@@ -85,19 +81,46 @@ class Mapper:
             self._cache.put(key, cost_map.outline())
         return cost_map
 
-    def _key(self, subject: Subject) -> str | None:
-        if self._cache is None:
-            return None
-        own = self._family._cache_content(subject.example)
-        return self._cache.key(own and [own, self._frame.space._as_plain(), self._collapse])
+    def _content(self, example: Any) -> object:
+        own = self._family._cache_content(example)
+        return own and [own, self._frame.space._as_plain(), self._collapse]
 
-    def _restored(self, outline: _Outline) -> _native.CostMap:
+    def _restored(self, outline: Outline) -> _native.CostMap:
         fill_from_outline(cost_map := empty_map(self._frame, self._collapse), outline)
         return cost_map
 
 
+def each_cached_or_sent(
+    runner: Runner,
+    work: Callable[[_Item, Check], _Value],
+    items: Sequence[_Item],
+    collect: Callable[[int, _Value], None],
+    *,
+    content: Callable[[_Item], object],
+    is_well_formed: Callable[[Any], bool],
+) -> None:
+    """As `Runner.each_in_a_process`, through the cache. `content` is what an item's key holds."""
+    cache = runner.cache
+    missing: list[tuple[int, str | None]] = []
+    for index, item in enumerate(items):
+        runner.check()
+        key = cache.key(content(item)) if cache else None
+        if cache and (value := cache.get(key, is_well_formed)):
+            collect(index, value)
+        else:
+            missing.append((index, key))
+
+    def receive(place: int, value: _Value) -> None:
+        index, key = missing[place]
+        if cache:
+            cache.put(key, value)
+        collect(index, value)
+
+    runner.each_in_a_process(work, [items[index] for index, _ in missing], receive, "Mapping")
+
+
 def _outline(
     family: StepwiseFamily, space: Space, collapse: bool, item: tuple[int, Any], check: Check
-) -> _Outline:
+) -> Outline:
     position, example = item
     return family._prepare(example, position).map(Frame(space), check, collapse=collapse).outline()

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from exactune import _native
 from exactune._errors import InputError
-from exactune._numbers import Setting, as_floats, as_integers
+from exactune._numbers import Setting, as_integers
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.search._family import Request
 from exactune.search._instance import Cells, Cost, Instance
 from exactune.search._mapper import Mapper, Subject
-from exactune.search._result import Baseline
+from exactune.search._result import Scored
 from exactune.search._runner import Runner
 from exactune.search._walk import walk_sum
 from exactune.search._weights import whole_weights
@@ -173,11 +173,8 @@ class Problem:
         pairs = zip(self.weights, self.instances, strict=True)
         return sum(weight for weight, instance in pairs if instance.fraction_bits)
 
-    def scored(self, baselines: Mapping[str, tuple[Setting, Cost]]) -> dict[str, Baseline]:
-        return {
-            name: Baseline(as_floats(setting), self.score(cost))
-            for name, (setting, cost) in baselines.items()
-        }
+    def scored(self, costs: Mapping[str, tuple[Setting, Cost]]) -> dict[str, Scored]:
+        return {name: Scored(setting, self.score(cost)) for name, (setting, cost) in costs.items()}
 
     def map_examples(
         self, frame: Frame, finished: dict[int, _native.CostMap], *, collapse: bool
@@ -190,8 +187,16 @@ class Problem:
             collapse=collapse,
             keep_as=frame.space if collapse else None,
         )
-        maps = [finished[index] for index in range(len(self.instances))]
-        return _native.MapSum(maps, self.weights, [each.fraction_bits for each in self.instances])
+        return self.sum_of(finished)
+
+    def sum_of(self, maps: Mapping[int, _native.CostMap]) -> _native.MapSum:
+        """`maps` are by instance."""
+        indices = sorted(maps)
+        return _native.MapSum(
+            [maps[index] for index in indices],
+            [self.weights[index] for index in indices],
+            [self.instances[index].fraction_bits for index in indices],
+        )
 
     def walk_examples(self, frame: Frame) -> _native.CellList:
         """Every cell of the sum, as the paper finds them."""

@@ -9,12 +9,12 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from exactune._errors import InputError
-from exactune._numbers import Number, Setting, as_floats, setting_as_text, whole
+from exactune._numbers import Number, Setting, as_floats, checked_seed, setting_as_text
 from exactune._text import write_text
 from exactune.geometry._space import Space
 from exactune.search._family import Family
 from exactune.search._record import Record
+from exactune.search._study import Fit
 from exactune.search._validation import OPTIMUM, STABLE, HeldOut, cross_validate, distinct
 
 if TYPE_CHECKING:
@@ -26,6 +26,15 @@ class Baseline(NamedTuple):
     score: Fraction
 
 
+class Scored(NamedTuple):
+    setting: Setting
+    score: Fraction
+
+
+def as_baselines(exact: Mapping[str, Scored]) -> dict[str, Baseline]:
+    return {name: Baseline(as_floats(setting), score) for name, (setting, score) in exact.items()}
+
+
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Result:
     """The best setting found, and what is proved about it on the given examples.
@@ -35,7 +44,7 @@ class Result:
     that the slightest change of the parameters can lose it. `family` is the family with
     whatever it left to the data, such as a matrix, decided.
 
-    A loaded result needs the same `examples` again for resampling and pictures.
+    `tune` and `load` make it. A loaded one needs the same `examples` for resampling and pictures.
     """
 
     exact_params: dict[str, Fraction]
@@ -45,14 +54,19 @@ class Result:
     status: str
     on_boundary: bool
     space: Space
-    baselines: dict[str, Baseline]
     family: Family = field(compare=False)
+    _baselines: dict[str, Scored]
     _record: Record = field(compare=False, default_factory=Record)
 
     @property
     def params(self) -> dict[str, float]:
         """`exact_params` as floats, which only approximate a value such as 1/3."""
         return as_floats(self.exact_params)
+
+    @property
+    def baselines(self) -> dict[str, Baseline]:
+        """The settings that people use without tuning, and yours, each with its score."""
+        return as_baselines(self._baselines)
 
     def apply(
         self, data: Any, *, params: Mapping[str, Number] | None = None, **options: Any
@@ -70,7 +84,7 @@ class Result:
     ) -> dict[str, HeldOut]:
         """Held-out scores with standard errors, for "optimum", "stable" and each baseline."""
         study = self._record.get_study(self.family, examples)
-        self._record.held_out = cross_validate(study, folds, _checked(seed))
+        self._record.held_out = cross_validate(study, folds, checked_seed(seed))
         return dict(self._record.held_out)
 
     def plot(self, *, examples: Iterable[Any] | None = None) -> Figure:
@@ -96,7 +110,7 @@ class Result:
 
     def _stable(self, seed: int, examples: Iterable[Any] | None = None) -> Setting:
         record = self._record
-        if _checked(seed) not in record.stable or examples is not None:
+        if checked_seed(seed) not in record.stable or examples is not None:
             study = record.get_study(self.family, examples)
             record.stable[seed] = study.stable(study.weights > 0, seed)
         return record.stable[seed]
@@ -107,11 +121,16 @@ class Result:
 
     def _named_settings(self) -> dict[str, Setting]:
         """By their names in `cross_validate`."""
-        baselines = self.baselines.items()
-        settings = {distinct(name): self.family._setting(b.params, name) for name, b in baselines}
+        settings = {distinct(name): each.setting for name, each in self._baselines.items()}
         if stable := self._stable_if_quick():
             settings[STABLE] = stable
         return settings | {OPTIMUM: self.exact_params}
+
+    def _fitted(self) -> Fit:
+        """For resampling, which Ctrl-C must end as a whole."""
+        if self.status == "interrupted":
+            raise KeyboardInterrupt
+        return self.exact_params, {name: each.setting for name, each in self._baselines.items()}
 
     def _repr_html_(self) -> str:
         from exactune.report._page import result_table
@@ -124,9 +143,3 @@ class Result:
             f"<Result {setting_as_text(self.exact_params)}: "
             f"{self.family._score_name} {float(self.score):.6g}, {self.status}{bound}>"
         )
-
-
-def _checked(seed: int) -> int:
-    if whole(seed, "the seed") < 0:
-        raise InputError(f"the seed cannot be negative, but is {seed}")
-    return seed

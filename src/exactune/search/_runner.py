@@ -1,14 +1,10 @@
-"""Running work over the examples: threads or processes, the progress bar, and stopping early."""
+"""One call's work over the examples: where it runs, how far it is, and why it stopped."""
 
-import copy
 import math
-import multiprocessing
 import os
-import threading
-import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import joblib
 from tqdm import tqdm
@@ -19,12 +15,12 @@ from exactune._numbers import Number, positive, whole
 from exactune.geometry._checks import Check
 from exactune.search._budget import Budget, StopError
 from exactune.search._cache import Cache
+from exactune.search._dask import active_client, on_dask_workers
+from exactune.search._processes import in_processes
+from exactune.search._threads import in_threads
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
-
-# Workers stop by themselves at the time limit. This is how long their word of it is awaited.
-_GRACE_SECONDS = 0.5
 
 
 class Runner:
@@ -42,12 +38,12 @@ class Runner:
         if jobs == 0:
             raise InputError("the number of jobs cannot be 0; leave it out to use every core")
         self.threads = jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1)
-        backend, _ = joblib.parallel.get_active_backend()
-        self.is_distributed = type(backend).__name__ == "DaskDistributedBackend"
+        self._dask_client = active_client()
+        self.is_distributed = self._dask_client is not None
         self.status = "optimal"
         self.time_limit = time_limit
         self.cache = None if cache is None else Cache(cache)
-        self._progress = progress
+        self._progress, self._memory_limit = progress, memory_limit
         self._budget = Budget(
             math.inf if time_limit is None else float(positive(time_limit, "the time limit")),
             None if memory_limit is None else float(positive(memory_limit, "the memory limit")),
@@ -55,6 +51,12 @@ class Runner:
         self._is_searching = False
         self._shown: tqdm | None = None
         self._cells: dict[object, int] = {}
+
+    def renewed(self) -> "Runner":
+        """For a further search on the same terms, with no bar."""
+        runner = Runner(self.threads, False, self.time_limit, self._memory_limit)
+        runner.cache = self.cache
+        return runner
 
     def check(self) -> None:
         if self._is_searching:
@@ -118,19 +120,8 @@ class Runner:
         label: str | None = None,
     ) -> None:
         """Pass each item's index and value to `collect`, as they finish. A label shows a bar."""
-        crew = _Crew(self.check)
-
-        def task(index: int) -> tuple[int, _Value]:
-            with crew.working():
-                return index, work(items[index], crew.check)
-
-        try:
-            with self.bar(label, total=len(items), unit="example") as bar:
-                for index, value in self._run(task, len(items), is_short=label is None):
-                    collect(index, value)
-                    bar.update()
-        finally:
-            crew.dismiss()
+        with self._counting(collect, label, len(items)) as counted:
+            in_threads(work, items, counted, self.check, self.threads, is_short=label is None)
 
     def each_in_a_process(
         self,
@@ -144,25 +135,12 @@ class Runner:
         if not items or (processes == 1 and not self.is_distributed):
             return self.each(work, items, collect, label)
         self.check()
-        budget = self._budget.for_workers(1 if self.is_distributed else processes)
-        # As one tuple. Dask would scatter a large argument to one worker, and lose it with that.
-        tasks = (joblib.delayed(_numbered)((i, work, item, budget)) for i, item in enumerate(items))
-        patience = max(self._budget.seconds_left, 0) + _GRACE_SECONDS
-        parallel = joblib.Parallel(
-            -1 if self.is_distributed else processes,
-            return_as="generator_unordered",
-            batch_size=1 if self.cache or self.is_distributed else "auto",
-            timeout=patience if patience < math.inf else None,
-        )
-        with self.bar(label, total=len(items), unit="example") as bar:
-            try:
-                for index, value in parallel(tasks):
-                    collect(index, value)
-                    bar.update()
-            except (TimeoutError, multiprocessing.TimeoutError):
-                self.check()
-                raise
-        return None
+        with self._counting(collect, label, len(items)) as counted:
+            if self._dask_client is not None:
+                return on_dask_workers(self._dask_client, work, items, counted, self._budget)
+            return in_processes(
+                work, items, counted, self._budget, processes, in_batches=self.cache is None
+            )
 
     @contextmanager
     def bar(self, label: str | None, **style: object) -> Iterator[tqdm]:
@@ -175,59 +153,14 @@ class Runner:
             finally:
                 self._shown, self._cells = None, {}
 
-    def _run(self, task: Callable[[int], _Value], count: int, is_short: bool) -> Iterable[_Value]:
-        threads = min(self.threads, count)
-        if threads <= 1:
-            # With `map`, a StopIteration in the work would pass for the end of the items.
-            return (task(index) for index in range(count))
-        # Handing over a plain run takes a good part of the run's own time.
-        batch = max(count // (8 * threads), 1) if is_short else 1
-        parallel = joblib.Parallel(
-            threads, require="sharedmem", return_as="generator_unordered", batch_size=batch
-        )
-        values: Iterable[_Value] = parallel(map(joblib.delayed(task), range(count)))
-        return values
-
-
-def _numbered(task: tuple[int, Callable[..., _Value], object, Any]) -> tuple[int, _Value]:
-    index, work, item, budget = task
-    try:
-        return index, work(item, Budget.in_a_worker(*budget).check)
-    except Exception as error:
-        try:
-            copy.copy(error)
-        except TypeError:  # Then it cannot be unpickled either, which would break the pool.
-            raise RuntimeError("".join(traceback.format_exception(error))) from None
-        raise
-
-
-class _Crew:
-    """Stops and awaits the running tasks, which joblib abandons after an error or Ctrl-C."""
-
-    def __init__(self, check: Check) -> None:
-        self._outer_check = check
-        self._dismissed = False
-        self._busy_threads: set[int] = set()
-        self._changed = threading.Condition()
-
-    def check(self) -> None:
-        if self._dismissed:
-            raise StopError
-        self._outer_check()
-
     @contextmanager
-    def working(self) -> Iterator[None]:
-        with self._changed:
-            self.check()
-            self._busy_threads.add(threading.get_ident())
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._busy_threads.discard(threading.get_ident())
-                self._changed.notify_all()
+    def _counting(
+        self, collect: Callable[[int, _Value], None], label: str | None, total: int
+    ) -> Iterator[Callable[[int, _Value], None]]:
+        with self.bar(label, total=total, unit="example") as bar:
 
-    def dismiss(self) -> None:
-        with self._changed:
-            self._dismissed = True
-            self._changed.wait_for(lambda: self._busy_threads <= {threading.get_ident()})
+            def counted(index: int, value: _Value) -> None:
+                collect(index, value)
+                bar.update()
+
+            yield counted

@@ -4,23 +4,36 @@ import copy
 import hashlib
 import json
 import os
-from collections.abc import Mapping
-from fractions import Fraction
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from exactune._errors import InputError, located
-from exactune._numbers import as_texts, exact, from_texts
+from exactune._errors import InputError, located, require_choice
+from exactune._numbers import Setting, as_texts, exact, from_text, from_texts
 from exactune._text import read_text
 from exactune.geometry._space import Space
 from exactune.search._family import Family, Request
 from exactune.search._record import Record
-from exactune.search._result import Baseline, Result
+from exactune.search._result import Result, Scored
 from exactune.search._runner import Runner
+from exactune.search._verbs import checked_gap
 
 _FORMAT = "exactune result"
 _VERSION = 1
+_STATUSES = ("optimal", "gap", "time_limit", "limit", "interrupted")
+# What reading a value of the wrong kind raises.
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    ImportError,
+    LookupError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
+
+_Value = TypeVar("_Value")
 
 
 def as_json(result: Result) -> str:
@@ -39,8 +52,8 @@ def as_json(result: Result) -> str:
         "status": result.status,
         "on_boundary": result.on_boundary,
         "baselines": {
-            name: {"params": params, "score": str(score)}
-            for name, (params, score) in result.baselines.items()
+            name: {"params": as_texts(setting), "score": str(score)}
+            for name, (setting, score) in result._baselines.items()
         },
         "space": space._as_plain(),
         "search": _search_as_plain(record.request),
@@ -58,23 +71,21 @@ def load(path: str | os.PathLike[str], *, family: Family | None = None) -> Resul
     """
     with located(str(path)):
         try:
-            content = json.loads(read_text(Path(path)))
-        except (ValueError, RecursionError) as error:
-            if isinstance(error, InputError):
-                raise
-            raise InputError(f"this is no saved result, or a damaged one: {error}") from None
-        if not isinstance(content, dict) or content.get("format") != _FORMAT:
-            raise InputError("this is no saved result; --save and Result.save write one")
-        if isinstance(version := content.get("version"), int) and version > _VERSION:
-            raise InputError(f"it is of the newer version {version}; upgrade exactune to open it")
-        if content.pop("checksum", None) != _checksum(content):
-            raise InputError("the file is damaged or was edited; save the result again")
-        try:
-            return _from_plain(content, family)
+            return _from_plain(_verified(json.loads(read_text(Path(path)))), family)
         except InputError:
             raise
-        except (LookupError, TypeError, ValueError, AttributeError, ImportError) as error:
-            raise InputError(f"the file is damaged: {error!r}") from None
+        except _DAMAGE as error:
+            raise InputError(f"this is no saved result, or a damaged one: {error}") from None
+
+
+def _verified(content: Any) -> dict[str, Any]:
+    if not isinstance(content, dict) or content.get("format") != _FORMAT:
+        raise InputError("this is no saved result; --save and Result.save write one")
+    if (version := _typed(content["version"], int)) > _VERSION:
+        raise InputError(f"it is of the newer version {version}; upgrade exactune to open it")
+    if content.pop("checksum", None) != _checksum(content):
+        raise InputError("the file is damaged or was edited; save the result again")
+    return content
 
 
 def _checksum(content: dict[str, Any]) -> str:
@@ -86,35 +97,50 @@ def _kind(family: Family) -> str:
     return f"{public.__module__.split('.')[1]}.{public.__name__}"
 
 
-def _from_plain(content: dict[str, Any], given: Family | None) -> Result:
+def _family_from_plain(content: dict[str, Any], given: Family | None) -> Family:
     package, name = content["family"].split(".")
     kind = None if package.startswith("_") else getattr(import_module(f"exactune.{package}"), name)
     if not (isinstance(kind, type) and issubclass(kind, Family)):
         raise InputError(f"{content['family']!r} is no family")
     family = kind._from_settings(content["settings"])
+    if family._settings() != content["settings"]:
+        raise ValueError("no family has these settings")
     if given is not None:
         if not isinstance(given, kind) or given._settings() != family._settings():
             raise InputError(f"it holds {family!r}, which {given!r} is not")
         family = copy.copy(given)
     family._decide(content["decided"])
-    space, bound = Space._from_plain(content["space"]), content["bound"]
+    return family
+
+
+def _from_plain(content: dict[str, Any], given: Family | None) -> Result:
+    """A program that edits a file can renew its checksum, so nothing is taken on trust."""
+    family = _family_from_plain(content, given)
+    space, bound, stable = Space._from_plain(content["space"]), content["bound"], content["stable"]
+    if space.names != family._space.names:
+        raise ValueError("the space has other parameters than the family")
+    require_choice("status", content["status"], _STATUSES)
+
+    def setting(texts: Mapping[str, str]) -> Setting:
+        return family._setting(from_texts(texts), "a saved setting")
+
     return Result(
-        exact_params=from_texts(content["params"]),
-        score=Fraction(content["score"]),
-        bound=float(bound) if bound.endswith("inf") else Fraction(bound),
+        exact_params=setting(content["params"]),
+        score=from_text(content["score"]),
+        bound=float(bound) if bound in ("inf", "-inf") else from_text(bound),
         status=content["status"],
-        on_boundary=content["on_boundary"],
+        on_boundary=_typed(content["on_boundary"], bool),
         space=space,
-        baselines={
-            name: Baseline(each["params"], Fraction(each["score"]))
+        family=family,
+        _baselines={
+            name: Scored(setting(each["params"]), from_text(each["score"]))
             for name, each in content["baselines"].items()
         },
-        family=family,
         _record=Record(
-            _search_from_plain(content["search"], space),
-            known_fingerprint=content["fingerprint"],
-            stable={} if content["stable"] is None else {0: from_texts(content["stable"])},
-            reading=content["reading"],
+            _search_from_plain(content["search"], family, space),
+            known_fingerprint=_typed(content["fingerprint"], str),
+            stable={} if stable is None else {0: setting(stable)},
+            reading=_typed(content["reading"], dict),
         ),
     )
 
@@ -137,17 +163,34 @@ def _search_as_plain(request: Request) -> dict[str, Any]:
     }
 
 
-def _search_from_plain(search: dict[str, Any], space: Space) -> Request:
-    step, time_limit = search["step"], search["time_limit"]
+def _search_from_plain(search: dict[str, Any], family: Family, space: Space) -> Request:
+    def optional(key: str, read: Callable[[Any], _Value]) -> _Value | None:
+        return None if search[key] is None else read(search[key])
+
+    def integers(values: object) -> list[int]:
+        return [_typed(each, int) for each in _typed(values, list)]
+
+    step = (
+        from_texts(given)
+        if isinstance(given := search["step"], dict)
+        else optional("step", from_text)
+    )
+    family._check_method(search["method"], step)
     return Request(
         (),
-        search["weights"],
-        Runner(None, None, time_limit and Fraction(time_limit)),
-        limits=dict(zip(space.names, space._ranges, strict=True)),
+        optional("weights", integers),
+        Runner(None, None, optional("time_limit", from_text)),
+        limits=space._range_of,
         where=[space._as_constraint(form) for form in space._constraints],
-        step=from_texts(step) if isinstance(step, dict) else step and Fraction(step),
-        baseline=search["baseline"] and from_texts(search["baseline"]),
-        gap=Fraction(search["gap"]),
+        step=step,
+        baseline=optional("baseline", lambda texts: family._setting(from_texts(texts), "baseline")),
+        gap=checked_gap(from_text(search["gap"])),
         method=search["method"],
-        groups=search["groups"],
+        groups=optional("groups", integers),
     )
+
+
+def _typed(value: object, kind: type[_Value]) -> _Value:
+    if type(value) is not kind:
+        raise TypeError(f"a {type(value).__name__} stands where a {kind.__name__} belongs")
+    return value

@@ -15,7 +15,7 @@ from exactune.geometry._frame import Frame
 from exactune.geometry._lattice import Lattice
 from exactune.geometry._space import Space
 from exactune.search._affine import Affine
-from exactune.search._answer import Answer, rests_on_a_tie
+from exactune.search._answer import Answer, Unfinished, completed, rests_on_a_tie
 from exactune.search._cell_search import search_cells, walk_cells
 from exactune.search._family import Family, Request
 from exactune.search._instance import Cells, Cost, Instance
@@ -23,7 +23,7 @@ from exactune.search._lattice_search import LatticeSearch
 from exactune.search._map_study import MapStudy
 from exactune.search._partition import Cell, Partition
 from exactune.search._problem import Problem
-from exactune.search._result import Baseline, Result
+from exactune.search._result import Baseline, Result, as_baselines
 from exactune.search._study import Study
 
 
@@ -51,7 +51,7 @@ class StepwiseFamily(Family):
     def _prepare(self, example: Any, index: int, method: str = "auto") -> Instance:
         """Do the work on one example that no parameter affects."""
 
-    def _search(self, problem: Problem, frame: Frame, request: Request) -> Answer:
+    def _search(self, problem: Problem, frame: Frame, request: Request) -> Answer | Unfinished:
         if request.method == "auto":
             return search_cells(problem, frame, request.gap)
         return walk_cells(problem, frame)
@@ -74,12 +74,10 @@ class StepwiseFamily(Family):
         settings = problem.family._baselines()
         for name, setting in settings.items():
             if len(setting) < len(self._space.names):
-                ends = zip(space.names, space._ranges, strict=True)
-                ranges = tuple(
-                    (setting[n], setting[n]) if n in setting else each for n, each in ends
-                )
-                frame = Frame(replace(space, _ranges=ranges, _constraints=()))
-                settings[name] = search_cells(problem, frame, Fraction(0)).setting
+                frame = Frame(replace(space._fixing(setting), _constraints=()))
+                settings[name] = completed(
+                    problem, search_cells(problem, frame, Fraction(0))
+                ).setting
         if own is not None:
             settings["baseline"] = own
         return {name: (setting, problem.cost(setting)) for name, setting in settings.items()}
@@ -91,7 +89,7 @@ class StepwiseFamily(Family):
     def _score_baselines(self, request: Request) -> dict[str, Baseline]:
         space = self._searched_space(request := request.settled())
         problem = Problem(self, request, mapped=False)
-        return problem.scored(self._run_baselines(problem, space, request.baseline))
+        return as_baselines(problem.scored(self._run_baselines(problem, space, request.baseline)))
 
     def _partition(self, request: Request) -> Partition:
         frame = Frame(self._searched_space(request := request.settled()))
@@ -131,22 +129,28 @@ class StepwiseFamily(Family):
     ) -> Result:
         runner, lattice = problem.runner, on_lattice.lattice if on_lattice else None
         baselines = self._run_baselines(problem, frame.space, request.baseline)
-        answer = on_lattice.run(problem) if on_lattice else self._search(problem, frame, request)
+        searched = [
+            (setting, cost)
+            for setting, cost in baselines.values()
+            if frame.space._contains(setting) and (not lattice or lattice.holds(setting))
+        ]
+        found = on_lattice.run(problem) if on_lattice else self._search(problem, frame, request)
+        answer = completed(problem, found, [setting for setting, _ in searched])
         is_proved = runner.status == "optimal" and answer.bound == answer.cost
-        for setting, cost in baselines.values():
-            is_searched = frame.space._contains(setting) and (not lattice or lattice.holds(setting))
-            if is_searched and cost < answer.cost:
+        for setting, cost in searched:
+            if cost < answer.cost:
                 # Only a tie lets a setting beat every open cell.
-                tied = is_proved or rests_on_a_tie(problem, frame, setting, cost)
-                answer = Answer(setting, cost, min(cost, answer.bound), tied)
+                answer = Answer(setting, cost, min(cost, answer.bound), is_proved or None)
+        if (on_boundary := answer.on_boundary) is None:
+            on_boundary = rests_on_a_tie(problem, frame, answer.setting, answer.cost)
         is_within_gap = runner.status == "optimal" and answer.bound != answer.cost
         return Result(
             exact_params=answer.setting,
             score=problem.score(answer.cost),
             bound=problem.score_bound(answer.bound),
             status="gap" if is_within_gap else runner.status,
-            on_boundary=answer.on_boundary,
+            on_boundary=on_boundary,
             space=frame.space,
-            baselines=problem.scored(baselines),
+            _baselines=problem.scored(baselines),
             family=problem.family,
         )

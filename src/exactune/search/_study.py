@@ -13,6 +13,8 @@ from exactune._numbers import Floats, Setting
 from exactune.search._family import Family, Request
 
 Mask: TypeAlias = NDArray[np.bool_]
+# The optimum and the baselines.
+Fit: TypeAlias = tuple[Setting, dict[str, Setting]]
 
 
 class Study(ABC):
@@ -31,8 +33,7 @@ class Study(ABC):
         self.family, self.request, self.weights, self.groups = family, request, weights, groups
 
     @abstractmethod
-    def fit(self, chosen: Mask) -> tuple[Setting, dict[str, Setting]]:
-        """The optimum and the baselines."""
+    def fit(self, chosen: Mask) -> Fit: ...
 
     @abstractmethod
     def stable(self, chosen: Mask, seed: int) -> Setting: ...

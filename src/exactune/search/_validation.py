@@ -35,7 +35,7 @@ def cross_validate(study: Study, folds: int, seed: int) -> dict[str, HeldOut]:
             scores.setdefault(name, np.zeros(len(test)))[test] = study.scores(setting)[test]
         tested |= test
 
-    shares, sign = study.shares(tested), 1 if study.family._is_maximised else -1
+    shares, sign = study.shares(tested), -study.family._sign
     count = len(set(units[tested]))
 
     def estimate(values: Floats) -> tuple[float, float]:

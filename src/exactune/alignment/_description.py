@@ -1,0 +1,28 @@
+"""The model in words, for the command line."""
+
+from collections.abc import Sequence
+
+from exactune._numbers import as_text
+from exactune.alignment._letters import look_like_nucleotides
+from exactune.alignment._model import Model
+from exactune.alignment._pair import Pair
+
+
+def describe(model: Model, mode: str, pairs: Sequence[Pair]) -> list[str]:
+    letters = "none"
+    if model.matrix:
+        kind = "nucleotides" if model.matrix.is_for_nucleotides else "proteins"
+        letters = f"{model.matrix.name}, for {kind}"
+        sequences = (sequence for pair in pairs for sequence in pair._sequences)
+        if kind == "proteins" and look_like_nucleotides(sequences):
+            letters += ", though the sequences look like nucleotides"
+    letters += "".join(f"; {alias} is read as {meant}" for alias, meant in model.aliases.items())
+    costs = (
+        f"{name} {' to '.join(map(as_text, cost if isinstance(cost, tuple) else [cost]))}"
+        for name, cost in model.costs.items()
+    )
+    return [
+        f"Matrix: {letters}",
+        f"Costs, for {mode} alignment: {', '.join(costs)}",
+        "A gap of length k costs open + k * extend",
+    ]
