@@ -83,8 +83,7 @@ Side CellOrder::threshold_side(Pair pair) const {
   bool is_certain = true;
   for (std::size_t vertex = 0; vertex < vertex_weights_.size(); ++vertex) {
     const auto [threshold, error] = vertex_thresholds_[vertex];
-    const Estimate excess{mix(vertex_weights_[vertex], pair) - threshold,
-                          error_ + error};
+    const Estimate excess{mix(vertex_weights_[vertex], pair) - threshold, error_ + error};
     is_certain &= excess.has_certain_sign();
     if (excess.has_certain_sign()) (excess.sign() < 0 ? is_below : is_above) = true;
   }

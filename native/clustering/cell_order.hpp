@@ -25,8 +25,6 @@ struct Dispute {
 
 // Compares pairs of clusters, whose mixed values are affine in the parameters, on one cell.
 class CellOrder {
-  using Weights = std::array<double, kMaxComponents>;
-
  public:
   CellOrder(const Example& example, const Mix& mix, int slots);
 
@@ -61,15 +59,23 @@ class CellOrder {
   Hyperplane boundary(Pair p, Pair q) const { return Hyperplane(mix_.excess(table_, p, q)); }
 
   // True bounds on a pair's value over the cell. They hold on its parts too.
-  double lower_bound(Pair pair) const { return floats(table_.width()).lower_bound(pair); }
-  double upper_bound(Pair pair) const { return vertex_table_.range(table_.values(pair)).most + error_; }
+  double lower_bound(Pair pair) const { return mix(least_weights_, pair) - error_; }
+  double upper_bound(Pair pair) const {
+    return vertex_table_.range(table_.values(pair)).most + error_;
+  }
 
   // The value at the mean of the vertices, to within `error`.
-  double at_centre(Pair pair) const { return floats(table_.width()).at_centre(pair); }
+  double at_centre(Pair pair) const { return mix(centre_weights_, pair); }
 
-  // Gives `loop` an object with a faster `lower_bound` and `at_centre`.
-  auto with_floats(auto loop) const {
-    return with_width(table_.width(), [&](auto width) { return loop(floats(width)); });
+  // Gives `loop` a faster `lower_bound`, which keeps what it needs in registers.
+  [[gnu::always_inline]] void with_lower_bound(auto loop) const {
+    with_width(table_.width(), [&](auto width) __attribute__((always_inline)) {
+      loop([width, weights = least_weights_, error = error_,
+            values = table_.all_values()](Pair pair) {
+        return mix(weights.data(), values + LinkageTable::index(pair) * std::size_t(width), width) -
+               error;
+      });
+    });
   }
 
   double error() const { return error_; }
@@ -81,6 +87,8 @@ class CellOrder {
   double overtaking_distance(Pair rival, Pair leader) const;
 
  private:
+  using Weights = std::array<double, kMaxComponents>;
+
   static double mix(const double* weights, const double* values, auto width) {
     double sum = weights[0] * values[0];
     for (int j = 1; j < width; ++j) sum += weights[j] * values[j];
@@ -89,22 +97,6 @@ class CellOrder {
   double mix(const Weights& weights, Pair pair) const {
     return mix(weights.data(), table_.values(pair), table_.width());
   }
-
-  template <class Width>
-  struct Floats {
-    const CellOrder& order;
-    Width width;
-
-    double lower_bound(Pair pair) const {
-      return mix(order.least_weights_.data(), order.table_.values(pair, width), width) - order.error_;
-    }
-    double at_centre(Pair pair) const {
-      return mix(order.centre_weights_.data(), order.table_.values(pair, width), width);
-    }
-  };
-
-  template <class Width>
-  Floats<Width> floats(Width width) const { return {*this, width}; }
 
   // Of p's value less q's, over the vertices.
   Range gap_range(Pair p, Pair q) const;

@@ -24,9 +24,9 @@ std::optional<Pair> Closure<Ordering>::find_obstacle(Pair leader, int merged,
   // Those of the clusters that may precede the leader when paired with the given one.
   const auto find_early = [&](int cluster, const std::vector<int>& clusters) -> std::vector<int>& {
     partners_.clear();
-    order_.with_floats([&](const auto& floats) {
+    order_.with_lower_bound([&](auto lower_bound) {
       for (const int other : clusters) {
-        if (floats.lower_bound({cluster, other}) > reach) continue;
+        if (lower_bound({cluster, other}) > reach) continue;
         if (order_.order({cluster, other}, leader) != Order::after) partners_.push_back(other);
       }
     });

@@ -45,7 +45,7 @@ void run_execution_tree(const Example& example, const Mix& mix, const Scoring& s
       forest.list_others(*merge, others);
       table.merge(*merge, forest.next_slot(), others);
       merges[forest.next_slot() - example.points] = *merge;
-      forest.merge(*merge);
+      forest.merge(*merge, others);
     }
     if (has_stopped || forest.clusters().size() == 1) {
       const int undone = scoring.cut == Cut::count ? loss.label_count() - 1 : 0;

@@ -23,24 +23,24 @@ class Forest {
   int next_slot() const { return next_slot_; }
 
   void list_others(Pair pair, std::vector<int>& others) const {
-    others = clusters_;
-    remove(pair, others);
+    others.resize(clusters_.size());
+    std::size_t count = 0;
+    for (const int cluster : clusters_) {
+      others[count] = cluster;
+      count += (cluster != pair.a) & (cluster != pair.b);
+    }
+    others.resize(count);
   }
 
-  void merge(Pair pair) {
-    remove(pair, clusters_);
+  // `others` must be as listed for this pair, and are used up.
+  void merge(Pair pair, std::vector<int>& others) {
+    clusters_.swap(others);
     present_[pair.a] = present_[pair.b] = false;
     clusters_.push_back(next_slot_);
     present_[next_slot_++] = true;
   }
 
  private:
-  static void remove(Pair pair, std::vector<int>& clusters) {
-    for (const int cluster : {pair.a, pair.b}) {
-      clusters.erase(std::ranges::lower_bound(clusters, cluster));
-    }
-  }
-
   std::vector<int> clusters_;
   std::vector<char> present_;
   int next_slot_;

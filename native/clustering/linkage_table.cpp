@@ -25,7 +25,12 @@ std::size_t condensed_index(std::size_t points, std::size_t a, std::size_t b) {
 }  // namespace
 
 LinkageTable::LinkageTable(const Example& example, int slots)
-    : example_(example), width_(static_cast<int>(example.components.size())), clusters_(slots), update_room_(slots) {
+    : example_(example),
+      width_(static_cast<int>(example.components.size())),
+      clusters_(slots),
+      heights_(slots),
+      sizes_(slots),
+      update_room_(slots) {
   for (int component = 0; component < width_; ++component) {
     const Linkage linkage = example.components[component].linkage;
     has_average_ |= linkage == Linkage::average;
@@ -41,7 +46,6 @@ LinkageTable::LinkageTable(const Example& example, int slots)
     clusters_[points() - 1 - point].first_point = point;
     if (!members_.empty()) members_[points() - 1 - point] = {point};
   }
-  for (int size = 0; size <= points(); ++size) two_over_.push_back(2.0 / std::max(size, 1));
   for (int component = 0; component < width_; ++component) fill(component);
 }
 
@@ -134,9 +138,13 @@ void LinkageTable::merge_ward(int component, Pair pair, int into) {
       scatter[pair.a].sum + scatter[pair.b].sum + squares_between(component, pair);
   const double own_scatter = static_cast<double>(inside) / (size * size);
   scatter[into] = {inside, own_scatter};
-  const double* two_over = &two_over_[clusters_[into].size];
 
-  for (const Update& at : updates_) {
+  // The roots get a loop of their own, which the compiler turns into vector code.
+  double* const heights = heights_.data();
+  double* const sizes = sizes_.data();
+  const std::size_t count = updates_.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    const Update at = updates_[i];
     const std::int64_t* with_a = sums(at.from_a, component);
     const std::int64_t* with_b = sums(at.from_b, component);
     const std::int64_t high = with_a[0] + with_b[0];
@@ -144,14 +152,19 @@ void LinkageTable::merge_ward(int component, Pair pair, int into) {
     sums(at.to, component)[0] = high;
     sums(at.to, component)[1] = low;
     const double between = static_cast<double>(high) * kGridSize + static_cast<double>(low);
-    const int other_size = clusters_[at.other].size;
+    const double other_size = clusters_[at.other].size;
     const double excess =
         between - size * other_size * (own_scatter + scatter[at.other].over_squared_size);
     // Heights near zero are exact too, so that a float of zero means zero.
     const bool floats_serve = excess >= kWorstCancellation * between + (size + other_size);
-    value(at.to, component) = floats_serve
-                                  ? std::sqrt(excess * two_over[other_size])
-                                  : static_cast<double>(ward_height(component, {into, at.other}));
+    heights[i] = floats_serve ? excess : 0;
+    sizes[i] = size + other_size;
+  }
+  for (std::size_t i = 0; i < count; ++i) heights[i] = std::sqrt(2 * heights[i] / sizes[i]);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Update& at = updates_[i];
+    value(at.to, component) =
+        heights[i] > 0 ? heights[i] : static_cast<double>(ward_height(component, {into, at.other}));
   }
 }
 

@@ -19,6 +19,15 @@ class LinkageTable {
  public:
   using Differences = std::array<Int128, kMaxComponents>;
 
+  using Entry = std::uint32_t;
+  static_assert(2 * kMaxPoints < 60000, "a table's entries can be counted in 32 bits");
+
+  static Entry index(Pair pair) {
+    const Entry a = pair.a;
+    const Entry b = pair.b;
+    return pair.b < pair.a ? a * (a - 1) / 2 + b : b * (b - 1) / 2 + a;
+  }
+
   LinkageTable(const Example& example, int slots);
 
   int points() const { return example_.points; }
@@ -30,7 +39,10 @@ class LinkageTable {
 
   // One float per component. It is at most `largest_value`, and within `value_error` of the truth.
   const double* values(Pair pair) const { return values(pair, width_); }
-  const double* values(Pair pair, auto width) const { return &values_[std::size_t{index(pair)} * width]; }
+  const double* values(Pair pair, auto width) const {
+    return &values_[std::size_t{index(pair)} * width];
+  }
+  const double* all_values() const { return values_.get(); }
   double largest_value(int component) const;
   double value_error(int component) const;
 
@@ -48,9 +60,6 @@ class LinkageTable {
   bool wins_tie(Pair p, Pair q) const { return names(p) < names(q); }
 
  private:
-  using Entry = std::uint32_t;
-  static_assert(2 * kMaxPoints < 60000, "a table's entries can be counted in 32 bits");
-
   struct Cluster {
     int size = 1;
     int first_point = 0;
@@ -69,11 +78,6 @@ class LinkageTable {
     Entry to;
     int other;
   };
-
-  static Entry index(Pair pair) {
-    const Entry high = std::max(pair.a, pair.b);
-    return high * (high - 1) / 2 + std::min(pair.a, pair.b);
-  }
 
   std::pair<int, int> names(Pair pair) const {
     return std::minmax(clusters_[pair.a].first_point, clusters_[pair.b].first_point);
@@ -106,8 +110,9 @@ class LinkageTable {
   std::array<std::vector<Scatter>, kMaxComponents> scatter_;
   // Kept only for the median, which no summary can update.
   std::vector<std::vector<int>> members_;
-  // By the sum of two sizes, to spare Ward a division.
-  std::vector<double> two_over_;
+  // Scratch, by update.
+  std::vector<double> heights_;
+  std::vector<double> sizes_;
   std::vector<Update> update_room_;
   std::span<Update> updates_;
   std::vector<std::int64_t> median_scratch_;

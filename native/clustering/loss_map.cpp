@@ -30,8 +30,7 @@ class Explorer {
 
   void fill(CostMap& map) {
     std::vector<Branch> pending;
-    pending.push_back({CostMap::kRoot, map.space(), Forest(points_),
-                       LowPairs<Ordering>(),
+    pending.push_back({CostMap::kRoot, map.space(), Forest(points_), LowPairs<Ordering>(),
                        Neighbours<Ordering>(merges_neighbours_ ? 2 * points_ : 0)});
     order_.focus(pending.back().cell);
     merge_duplicates(pending.back().forest);
@@ -170,9 +169,10 @@ class Explorer {
     return forest.next_slot();
   }
 
+  // The pair is that of the last `form_union`.
   void commit(Forest& forest, Pair pair) {
     tree_[forest.next_slot() - points_] = pair;
-    forest.merge(pair);
+    forest.merge(pair, others_);
   }
 
   int points_;

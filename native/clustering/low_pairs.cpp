@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "clustering/two_lowest.hpp"
 #include "clustering/witness_order.hpp"
 
 namespace exactune::clustering {
@@ -10,16 +11,13 @@ namespace exactune::clustering {
 template <class Ordering>
 auto LowPairs<Ordering>::read_row(int cluster, const Forest& forest, const Ordering& order)
     -> RowBounds {
-  return order.with_floats([&](const auto& floats) {
-    RowBounds row{cluster, kUnknown, kInfinity, kInfinity};
+  TwoLowest lowest;
+  order.with_lower_bound([&](auto lower_bound) {
     for (auto other = forest.clusters().begin(); *other < cluster; ++other) {
-      const double bound = floats.lower_bound({cluster, *other});
-      row.partner = choose(bound < row.with_any, *other, row.partner);
-      row.with_the_rest = std::min(std::max(bound, row.with_any), row.with_the_rest);
-      row.with_any = std::min(bound, row.with_any);
+      lowest.add(*other, lower_bound({cluster, *other}));
     }
-    return row;
   });
+  return {cluster, lowest.holder, lowest.first, lowest.second};
 }
 
 // Raises the row's bound as far as is cheap, and says whether it was out of date.
@@ -80,10 +78,10 @@ void LowPairs<Ordering>::gather(double reach, const Forest& forest, const Orderi
       pairs.push_back({row.cluster, row.partner});
       continue;
     }
-    order.with_floats([&](const auto& floats) {
+    order.with_lower_bound([&](auto lower_bound) {
       double with_the_rest = kInfinity;
       for (auto other = forest.clusters().begin(); *other < row.cluster; ++other) {
-        const double bound = floats.lower_bound({row.cluster, *other});
+        const double bound = lower_bound({row.cluster, *other});
         if (bound <= reach || *other == row.partner) pairs.push_back({row.cluster, *other});
         if (*other != row.partner) with_the_rest = std::min(bound, with_the_rest);
       }

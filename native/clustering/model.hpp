@@ -27,11 +27,6 @@ struct Example {
   bool mixes_metrics = false;
 };
 
-// Without a branch, for conditions too random to predict.
-inline int choose(bool condition, int then, int otherwise) {
-  return otherwise ^ ((then ^ otherwise) & -int{condition});
-}
-
 struct Pair {
   int a;
   int b;

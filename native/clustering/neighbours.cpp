@@ -1,8 +1,8 @@
 #include "clustering/neighbours.hpp"
 
 #include <algorithm>
-#include <limits>
 
+#include "clustering/two_lowest.hpp"
 #include "clustering/witness_order.hpp"
 
 namespace exactune::clustering {
@@ -31,40 +31,53 @@ void Neighbours<Ordering>::review(const Forest& forest, const Ordering& order) {
 template <class Ordering>
 auto Neighbours<Ordering>::search(int cluster, const Forest& forest, const Ordering& order)
     -> Known {
-  return order.with_floats([&](const auto& floats) -> Known {
-    constexpr double kInfinity = std::numeric_limits<double>::infinity();
-    int leader = kNone;
-    double least = kInfinity;
-    double second_least = kInfinity;
-    for (const int other : forest.clusters()) {
-      if (other == cluster) continue;
-      const double bound = floats.lower_bound({cluster, other});
-      leader = choose(bound < least, other, leader);
-      second_least = std::min(std::max(bound, least), second_least);
-      least = std::min(bound, least);
-    }
-    const double reach = order.upper_bound({cluster, leader});
-    if (second_least > reach) return {leader, kNone};
-
-    // The least at the centre is among those within reach.
-    thread_local std::vector<int> scratch;
-    std::vector<int>& near = scratch;
-    near.resize(forest.clusters().size());
-    std::size_t count = 0;
-    for (const int other : forest.clusters()) {
-      if (other == cluster) continue;
-      near[count] = other;
-      count += floats.lower_bound({cluster, other}) <= reach;
-    }
-    near.resize(count);
-    leader = std::ranges::min(near, {}, [&](int other) { return floats.at_centre({cluster, other}); });
-    for (const int other : near) {
-      if (other != leader && order.side({cluster, other}, {cluster, leader}) != Side::positive) {
-        return {leader, other};
-      }
-    }
-    return {leader, kNone};
+  const std::vector<int>& clusters = forest.clusters();
+  thread_local std::vector<double> scratch;
+  if (scratch.size() < clusters.size()) scratch.resize(clusters.size());
+  double* const bounds = scratch.data();
+  TwoLowest lowest;
+  order.with_lower_bound([&](auto lower_bound) {
+    // Two loops, so that each knows whose row it reads.
+    std::size_t i = 0;
+    for (; clusters[i] < cluster; ++i)
+      lowest.add(clusters[i], bounds[i] = lower_bound({cluster, clusters[i]}));
+    bounds[i] = TwoLowest::kInfinity;
+    while (++i < clusters.size())
+      lowest.add(clusters[i], bounds[i] = lower_bound({clusters[i], cluster}));
   });
+  int leader = lowest.holder;
+  const double reach = order.upper_bound({cluster, leader});
+  if (lowest.second > reach) return {leader, kNone};
+
+  // Whoever precedes the leader throughout takes over, and so precedes all that it has beaten.
+  for (std::size_t i = 0; i < clusters.size(); ++i) {
+    if (bounds[i] > reach || clusters[i] == lowest.holder) continue;
+    const Side side = order.side({cluster, clusters[i]}, {cluster, leader});
+    if (side == Side::negative) {
+      leader = clusters[i];
+    } else if (side != Side::positive) {
+      return contest(cluster, {bounds, clusters.size()}, reach, forest, order);
+    }
+  }
+  return {leader, kNone};
+}
+
+// Two that share the lead may both be beaten by a third, so it starts from the least at the centre.
+template <class Ordering>
+auto Neighbours<Ordering>::contest(int cluster, std::span<const double> bounds, double reach,
+                                   const Forest& forest, const Ordering& order) -> Known {
+  TwoLowest at_centre;
+  const std::vector<int>& clusters = forest.clusters();
+  for (std::size_t i = 0; i < clusters.size(); ++i) {
+    if (bounds[i] <= reach) at_centre.add(clusters[i], order.at_centre({cluster, clusters[i]}));
+  }
+  const int leader = at_centre.holder;
+  for (std::size_t i = 0; i < clusters.size(); ++i) {
+    if (bounds[i] > reach || clusters[i] == leader) continue;
+    if (order.side({cluster, clusters[i]}, {cluster, leader}) != Side::positive)
+      return {leader, clusters[i]};
+  }
+  return {leader, kNone};
 }
 
 template class Neighbours<CellOrder>;

@@ -39,6 +39,8 @@ class Neighbours {
   };
 
   static Known search(int cluster, const Forest& forest, const Ordering& order);
+  static Known contest(int cluster, std::span<const double> bounds, double reach,
+                       const Forest& forest, const Ordering& order);
 
   std::vector<Known> known_;
 };

@@ -18,14 +18,28 @@ class BestPruning {
   int most_correct(std::span<const Pair> tree);
 
  private:
+  struct Split {
+    std::uint16_t set;
+    std::uint16_t rest;
+  };
+
+  // In rising size of the rest, with where each size ends.
+  struct SplitList {
+    std::vector<Split> splits;
+    std::vector<std::size_t> ends;
+  };
+
   void count_labels(std::span<const Pair> tree);
-  void prune(std::span<const Pair> tree, int node, int most_parts, int* correct);
+  int prune(std::span<const Pair> tree, int node, int most_parts, int* correct);
+  std::span<const Split> splits(int size, int most);
 
   std::vector<int> labels_;
   int label_count_;
   std::vector<int> label_counts_;
-  // The sets of two or more labels, as bit masks, smallest sets first.
-  std::vector<unsigned> label_sets_;
+  Tree counted_;
+  // Sets of labels are bit masks.
+  std::vector<std::vector<unsigned>> sets_by_size_;
+  std::vector<SplitList> splits_;
   std::vector<int> pruning_tables_;
 };
 

@@ -36,7 +36,9 @@ class WitnessOrder {
     return select(pair, [&](Pair each) { return points_.upper_bound(each); }).first;
   }
   double at_centre(Pair pair) const { return central(pair).first; }
-  auto with_floats(auto loop) const { return loop(*this); }
+  void with_lower_bound(auto loop) const {
+    loop([this](Pair pair) { return lower_bound(pair); });
+  }
   double error() const { return points_.error(); }
   double upper_bound_from_centre(double value) const {
     return points_.upper_bound_from_centre(value);

@@ -69,6 +69,11 @@ bool OptimumSearch::is_worse(const Candidate& a, const Candidate& b) {
   return order != 0 ? order > 0 : a.room < b.room;
 }
 
+// Spares measuring the room of most regions.
+bool OptimumSearch::is_hopeless(const MapSum::Region& region) const {
+  return best_ && region.bound > best_->region.bound + sum_.slack();
+}
+
 bool OptimumSearch::may_improve(const Candidate& candidate) const {
   if (!best_) return true;
   if (sum_.slack() == 0 || abs(best_->region.bound - candidate.region.bound) >= sum_.slack()) {
@@ -103,7 +108,10 @@ auto OptimumSearch::dive(Candidate candidate) const -> std::vector<Candidate> {
       break;
     }
     auto [negative, positive] = sum_.split(candidate.region, sum_.next_cut(candidate.region));
+    if (positive.bound < negative.bound) std::swap(negative, positive);
+    if (is_hopeless(negative)) break;
     candidate = Candidate(std::move(negative));
+    if (is_hopeless(positive)) continue;
     Candidate other(std::move(positive));
     if (is_worse(candidate, other)) std::swap(candidate, other);
     if (may_improve(other)) parts.push_back(std::move(other));

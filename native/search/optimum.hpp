@@ -32,6 +32,7 @@ class OptimumSearch {
 
   static bool is_worse(const Candidate& a, const Candidate& b);
   Integer least_waiting() const;
+  bool is_hopeless(const MapSum::Region& region) const;
   bool may_improve(const Candidate& candidate) const;
   void postpone(Candidate candidate);
   Candidate take_next();
