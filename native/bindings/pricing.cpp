@@ -62,9 +62,9 @@ void bind_pricing(nb::module_& module) {
            [](Search& self, Row point, Integer profit) { self.consider({point, profit}); })
       .def(
           "run",
-          [](Search& self, nb::handle check, std::size_t max_work) {
+          [](Search& self, nb::handle check, std::size_t work) {
             Watch watch = python_watch(check);
-            self.run(watch, max_work);
+            return self.run(watch, work);
           },
           WithoutGil())
       .def_prop_ro("best",

@@ -15,6 +15,10 @@ constexpr int kScales = 8;
 Vector Climber::propose(const Vector& best, double best_profit) {
   if (steps_left_-- == 0) {
     point_ = best;
+    // The best offer may come from outside the box.
+    for (int axis = 0; axis < model_.dimension(); ++axis) {
+      point_[axis] = std::clamp(point_[axis], model_.low[axis], model_.high[axis]);
+    }
     profit_ = best_profit;
     steps_left_ = walk_length();
   }

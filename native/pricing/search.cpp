@@ -52,14 +52,14 @@ double Search::bound() const {
   return most > settled_ ? most : -kInfinity;
 }
 
-void Search::run(Watch& watch, std::size_t max_work) {
+bool Search::run(Watch& watch, std::size_t work) {
   if (!has_started_) {
     Region whole = everything_.region;
     if (whole.tighten(model_)) postpone({narrow(everything_, std::move(whole), watch)});
     has_started_ = true;
     in_hand_ = -kInfinity;
   }
-  max_work_ = max_work;
+  max_work_ = work_ + work;
   while (!heap_.empty() && work_ < max_work_) {
     std::pop_heap(heap_.begin(), heap_.end());
     Node node = std::move(heap_.back());
@@ -75,6 +75,7 @@ void Search::run(Watch& watch, std::size_t max_work) {
     }
     in_hand_ = -kInfinity;
   }
+  return !heap_.empty();
 }
 
 bool Search::is_worth_searching(double bound) {
@@ -146,7 +147,8 @@ void Search::climb(Watch& watch) {
 }
 
 Outlook Search::narrow(const Outlook& whole, Region part, Watch& watch) {
-  work_ += 50 + whole.switches.size() + whole.doubts * 2 +
+  const std::size_t forms = model_.constraints.size() + model_.options.size();
+  work_ += 30 + forms * model_.dimension() / 2 + whole.switches.size() + whole.doubts * 2 +
            (whole.doubts == 0 ? whole.undecided.size() * model_.options.size() / 2 : 0);
   return demand_->narrow(whole, std::move(part), watch);
 }

@@ -19,9 +19,9 @@ class Search {
   // Makes an offer the best so far, if it is. The true profit there must be no lower.
   void consider(Offer offer);
 
-  // Goes on until it is done, or has weighed about `max_work` options in all. If the watch
-  // throws, the best offer and the bound are still valid.
-  void run(Watch& watch, std::size_t max_work);
+  // Weighs about `work` more options, and says whether any regions are left. If the watch throws,
+  // the best offer and the bound are still valid, but the search cannot go on.
+  bool run(Watch& watch, std::size_t work);
 
   const std::optional<Offer>& best() const { return best_; }
   // No point earns more than the greater of this and the best offer.

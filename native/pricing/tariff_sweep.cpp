@@ -7,7 +7,7 @@
 namespace exactune::pricing {
 namespace {
 
-constexpr Money kFeesAtOnce = 256;
+constexpr Money kFeesAtOnce = 128;
 
 }  // namespace
 
@@ -29,7 +29,7 @@ TariffSweep::TariffSweep(Terms terms, const Money* values, std::size_t width, Mo
 }
 
 void TariffSweep::run(Watch& watch) {
-  std::vector<std::vector<Move>> moves(terms_.most_unit - terms_.least_unit + 1);
+  Moves moves(terms_.most_unit - terms_.least_unit + 1);
   for (std::size_t buyer = 0; buyer < buyers_; ++buyer) {
     if (buyer % 1024 == 0) watch.tick();
     enter(values_ + buyer * width_, weights_[buyer], moves);
@@ -63,8 +63,7 @@ inline std::uint32_t TariffSweep::bin(const Stage& stage) const {
 }
 
 // Lists each move under the last unit price before it.
-void TariffSweep::enter(const Money* values, std::int64_t weight,
-                        std::vector<std::vector<Move>>& moves) {
+void TariffSweep::enter(const Money* values, std::int64_t weight, Moves& moves) {
   std::size_t count = 0;
   for (Money quantity = 1; quantity <= width_; ++quantity) {
     Stage next{quantity, values[quantity - 1], terms_.most_unit};
@@ -101,6 +100,13 @@ void TariffSweep::price_out(Money unit) {
   }
 }
 
+// Of the buyers of one quantity, those who leave after each fee of a block.
+std::span<const std::int64_t> TariffSweep::bins_from(Money column, Money fee) const {
+  const Money end = (column + 1) << bin_bits_;
+  const Money start = std::min(first_paying_[column] + fee - terms_.least_fee, end);
+  return std::span(histograms_).subspan(start, std::min(kFeesAtOnce, end - start));
+}
+
 // Returns a unit price up to which nothing is better. A higher unit price wins no buyer and sells
 // no more units, so today's sales at its margin bound its profit, if that margin is not negative.
 Money TariffSweep::score_fees(Money unit) {
@@ -110,13 +116,26 @@ Money TariffSweep::score_fees(Money unit) {
   const Money margin = unit * terms_.step - terms_.unit_cost;
   Money safe_margin = terms_.most_unit * terms_.step;
 
-  for (Money first = terms_.least_fee; first <= terms_.most_fee; first += kFeesAtOnce) {
+  for (Money first = terms_.least_fee;
+       first <= terms_.most_fee && (!best_ || Int128{buyers} * top_value_ > best_->profit);
+       first += kFeesAtOnce) {
+    const Int128 ceiling =
+        Int128{buyers} * (std::min(first + kFeesAtOnce, terms_.most_fee) * terms_.step) +
+        Int128{units} * std::max({margin, safe_margin, Money{0}});
+    if (best_ && ceiling <= best_->profit) {
+      std::int64_t lost = 0;
+      for (Money column = width_ - 1; column >= 0; --column) {
+        const auto leaving = bins_from(column, first);
+        units -= lost += std::reduce(leaving.begin(), leaving.end());
+      }
+      buyers -= lost;
+      continue;
+    }
     // Those who leave after each fee, and their units.
     std::array<std::int64_t, kFeesAtOnce> lost_buyers{}, lost_units{};
     for (Money column = width_ - 1; column >= 0; --column) {
-      const Money start = first_paying_[column] + first - terms_.least_fee;
-      const Money count = std::min(kFeesAtOnce, ((column + 1) << bin_bits_) - start);
-      for (Money i = 0; i < count; ++i) lost_buyers[i] += histograms_[start + i];
+      const auto leaving = bins_from(column, first);
+      for (std::size_t i = 0; i < leaving.size(); ++i) lost_buyers[i] += leaving[i];
       for (Money i = 0; i < kFeesAtOnce; ++i) lost_units[i] += lost_buyers[i];
     }
     for (Money fee = first; fee < first + kFeesAtOnce && fee <= terms_.most_fee; ++fee) {
@@ -130,7 +149,6 @@ Money TariffSweep::score_fees(Money unit) {
       buyers -= lost_buyers[fee - first];
       units -= lost_units[fee - first];
     }
-    if (Int128{buyers} * top_value_ <= best_->profit) break;
   }
   return safe_margin < 0 ? unit : (safe_margin + terms_.unit_cost) / terms_.step;
 }

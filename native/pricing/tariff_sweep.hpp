@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "geometry/watch.hpp"
 #include "pricing/model.hpp"
@@ -47,6 +48,9 @@ class TariffSweep {
     std::int64_t weight;
   };
 
+  // By unit price.
+  using Moves = std::vector<std::vector<Move>>;
+
   // A quantity, and the highest unit price at which a buyer prefers it to the smaller ones.
   struct Stage {
     Money quantity;
@@ -54,11 +58,12 @@ class TariffSweep {
     Money last_unit;
   };
 
-  void enter(const Money* values, std::int64_t weight, std::vector<std::vector<Move>>& moves);
+  void enter(const Money* values, std::int64_t weight, Moves& moves);
   Money most_steps(Money value, Money quantity, Money step) const;
   std::uint32_t bin(const Stage& stage) const;
   void add(std::uint32_t bin, std::int64_t weight);
   void price_out(Money unit);
+  std::span<const std::int64_t> bins_from(Money column, Money fee) const;
   Money score_fees(Money unit);
 
   Terms terms_;

@@ -9,10 +9,11 @@ from samples import seeded
 
 import exactune as et
 from exactune.pricing import ItemPrices, Tariff, _tariff_sweep
+from exactune.pricing._menu_search import MenuSearch
 from exactune.search._budget import StopError
 from exactune.search._runner import Runner
 
-VALUES = seeded(0).integers(0, 400, (25, 4)).cumsum(axis=1)
+VALUES = seeded(0).integers(0, 400, (25, 12)).cumsum(axis=1)
 UNIT = ItemPrices(["a", "b"], demand="unit")
 
 
@@ -59,15 +60,22 @@ def test_a_stopped_search_has_a_true_bound(monkeypatch, step):
 @pytest.mark.parametrize("menu", [3, 5])
 def test_a_longer_menu_never_earns_less_under_a_time_limit(monkeypatch, menu):
     shorter = et.tune(Tariff(2), VALUES, step=1)
-    stop_after(monkeypatch, 15)
-    longer = et.tune(Tariff(menu), VALUES, step=1, time_limit=1)
+    run = MenuSearch.run
+
+    def run_until_the_third(search, check):
+        if "fee3" not in search._scope.follows:
+            stop_after(monkeypatch, 0)
+        run(search, check)
+
+    monkeypatch.setattr(MenuSearch, "run", run_until_the_third)
+    longer = et.tune(Tariff(menu), VALUES, step=1, time_limit=1000)
     assert longer.status == "time_limit"
     assert shorter.score <= longer.score < longer.bound
 
 
 def test_too_many_prices_are_announced():
     with pytest.raises(UserWarning, match="too many prices"):
-        et.tune(Tariff(4), VALUES, step=1)
+        et.tune(Tariff(5), VALUES, step=1)
 
 
 def test_many_additive_items_are_priced_apart():

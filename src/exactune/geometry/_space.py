@@ -22,7 +22,7 @@ _SUM_SLACK = Fraction(1, 10**6)
 
 
 def value_at(form: Form, point: Iterable[Fraction]) -> Fraction:
-    return sum((a * x for a, x in zip(form[1:], point, strict=True)), form[0])
+    return sum((a * x for a, x in zip(form[1:], point, strict=True) if a and x), form[0])
 
 
 @dataclass(frozen=True, repr=False)

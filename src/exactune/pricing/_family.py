@@ -58,7 +58,7 @@ class PriceFamily(Family):
     def _purchase(self, units: Units, payment: Fraction | Affine) -> object: ...
 
     @abstractmethod
-    def _provable_buyers(self, scope: Scope) -> float:
+    def _provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
         """Roughly the most among whom a proof takes no more than a minute or two."""
 
     @abstractmethod
@@ -82,7 +82,7 @@ class PriceFamily(Family):
 
     def _is_open_ended(self, buyers: Buyers, scope: Scope, request: Request) -> bool:
         has_an_end = request.runner.time_limit is not None or request.gap > 0
-        return not has_an_end and len(buyers.values) > self._provable_buyers(scope)
+        return not has_an_end and len(buyers.values) > self._provable_buyers(buyers, scope)
 
     def _evaluate(self, request: Request, setting: Setting) -> Fraction:
         buyers = self._read(request)

@@ -211,7 +211,7 @@ class ItemPrices(PriceFamily):
         margin = buyers.highest * buyers.unit - self._costs[item]
         return buyers.total_weight * count * max(margin, Fraction(0))
 
-    def _provable_buyers(self, scope: Scope) -> float:
+    def _provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
         prices = len(varying_prices(scope.space))
         if prices < 3 or self._are_priced_apart(scope):
             return math.inf

@@ -26,6 +26,11 @@ class Scope:
         step = (self.steps or {}).get(name)
         return -(-low // step) * step if step else low
 
+    def highest(self, name: str) -> Fraction:
+        _, high = self.space._range_of[name]
+        step = (self.steps or {}).get(name)
+        return high // step * step if step else high
+
     def holds(self, setting: Setting) -> bool:
         steps = self.steps or {}
         return self.space._contains(setting) and not any(setting[n] % s for n, s in steps.items())

@@ -21,7 +21,7 @@ from exactune.pricing._scope import Scope, varying_prices
 from exactune.search._runner import Runner
 
 _MAX_QUEUED_BYTES = 2**27
-_ALL_WORK = 2**63
+_ALL_WORK = 2**62
 # About a fifth of a second.
 _OVERTIME_WORK = 30_000_000
 
@@ -41,9 +41,16 @@ class ScopeSearch:
     """`best` and `bound` are valid at any time. `best` starts as `to_beat`, if that is set."""
 
     def __init__(
-        self, catalogue: Catalogue, buyers: Buyers, scope: Scope, gap: Fraction = Fraction(0)
+        self,
+        catalogue: Catalogue,
+        buyers: Buyers,
+        scope: Scope,
+        gap: Fraction = Fraction(0),
+        sharing: int = 1,
     ) -> None:
+        """`sharing` counts the searches that share the memory, and the time to find a bound."""
         self._catalogue, self._buyers, self._scope, self._gap = catalogue, buyers, scope, gap
+        self._sharing = sharing
         self._coordinates = Coordinates(scope, catalogue, buyers)
         self._model = self._coordinates.model()
         self._search: _native.PriceSearch | None = None
@@ -51,36 +58,41 @@ class ScopeSearch:
         self.to_beat: Offer | None = None
 
     def run(self, check: Check) -> None:
-        self._halve_boxes(check, _ALL_WORK)
+        self.advance(check, _ALL_WORK)
 
     def find_a_bound(self) -> None:
-        """For a search that was stopped before it had one."""
-        with suppress(_native.TooManyCellsError):
-            self._halve_boxes(never_stop, _OVERTIME_WORK)
+        """For a search that may have been stopped before it had one."""
+        if self.bound == math.inf:
+            self.to_beat, self._search = self.best, None
+            with suppress(_native.TooManyCellsError):
+                self.advance(never_stop, _OVERTIME_WORK // self._sharing)
 
-    def _halve_boxes(self, check: Check, max_work: int) -> None:
+    def advance(self, check: Check, work: int) -> bool:
+        """Halves boxes for a while, and says whether any are left. If `check` raises, that ends."""
         if self._model is None:
-            return
+            return False
+        self._search = self._search or self._start(self._model)
+        if self.to_beat:
+            coordinates = self._coordinates.point(self.to_beat.setting)
+            *point, profit = as_integers([1, *coordinates, self.to_beat.profit / self.unit])
+            self._search.consider(point, profit)
+        return self._search.run(check, work)
+
+    def _start(self, model: _native.PriceModel) -> _native.PriceSearch:
         buyers, supply = self._buyers, None
         if self._catalogue.supply is not None:
             stock = [min(count, buyers.largest_example) for count in self._catalogue.supply]
             supply = (buyers.starts.tolist(), stock, MAX_TIED_PATHS)
         halves = np.column_stack([buyers.weights >> 62, buyers.weights & (2**62 - 1)])
-        self.to_beat = self.best
-        self._search = _native.PriceSearch(
-            self._model,
+        return _native.PriceSearch(
+            model,
             values=buyers.values_in(self.unit),
             columns=self._catalogue.columns,
             weights=halves.astype(np.int64, copy=False),
             supply=supply,
             gap=float(self._gap),
-            max_bytes=_MAX_QUEUED_BYTES,
+            max_bytes=_MAX_QUEUED_BYTES // self._sharing,
         )
-        if self.to_beat:
-            coordinates = self._coordinates.point(self.to_beat.setting)
-            *point, profit = as_integers([1, *coordinates, self.to_beat.profit / self.unit])
-            self._search.consider(point, profit)
-        self._search.run(check, max_work)
 
     @property
     def best(self) -> Offer | None:
@@ -135,8 +147,7 @@ def optimise(
             search.run(check)
             best = search.best
     final.to_beat = best_of(best, search.best)
-    if final.bound == math.inf:
-        final.find_a_bound()
+    final.find_a_bound()
 
     if (best := final.best) is None or final.bound == math.inf:
         if runner.status == "interrupted":

@@ -13,14 +13,17 @@ from exactune.geometry._space import Form
 from exactune.pricing._buyers import Buyers, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._family import PriceFamily, checked_cost
+from exactune.pricing._menu_search import MenuSearch, count_parts
+from exactune.pricing._schedules import are_interchangeable, tariffs_needed
 from exactune.pricing._scope import Scope, varying_prices
 from exactune.pricing._search import Offer, optimise, solve
 from exactune.pricing._tariff_sweep import TariffSearch
 from exactune.search._affine import Affine
 from exactune.search._family import Request
 
-# By the number of free prices.
+# By the number of free prices, in general and where `MenuSearch` can divide the quantities.
 _PROVABLE_BUYERS = {3: 100_000, 4: 8_000, 5: 200}
+_PROVABLE_BY_RUNS = {3: 1_000_000, 4: 50_000, 5: 20_000, 6: 5_000, 7: 500, 8: 200}
 
 
 class Purchase(NamedTuple):
@@ -125,16 +128,17 @@ class Tariff(PriceFamily):
     ) -> tuple[Offer, Fraction]:
         """Each shorter menu is solved first, so that no longer one ever does worse."""
         most, menu = buyers.values.shape[1], len(self._tariffs)
+        longest = min(menu, tariffs_needed(most)) if are_interchangeable(scope) else menu
         sums = {fee: (unit, most) for fee, unit in self._tariffs}
         ordered = replace(scope, sums=sums, order=self._order(scope, most))
         searches = [
-            TariffSearch(
+            MenuSearch(
                 self._catalogue(buyers),
                 buyers,
                 replace(ordered, follows=self._shortened(length)),
                 request.gap if length == menu else Fraction(0),
             )
-            for length in range(1, menu + 1)
+            for length in range(1, longest + 1)
         ]
         return optimise(searches, start, request.runner)
 
@@ -169,6 +173,11 @@ class Tariff(PriceFamily):
             for form in (excess(second, first, 1), excess(first, second, most))
         ]
 
-    def _provable_buyers(self, scope: Scope) -> float:
-        prices = len(varying_prices(scope.space))
+    def _provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
+        prices, quantities = len(varying_prices(scope.space)), buyers.values.shape[1]
+        if prices > 2 and are_interchangeable(scope):
+            if (prices := min(prices, quantities)) < 3:
+                return math.inf
+            if ways := count_parts(buyers, len(self._tariffs)):
+                return max(_PROVABLE_BY_RUNS.get(prices, 0) // ways, 4)
         return _PROVABLE_BUYERS.get(prices, math.inf if prices < 3 else 4)

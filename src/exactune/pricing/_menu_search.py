@@ -1,0 +1,85 @@
+"""The fast search for a menu of tariffs."""
+
+from fractions import Fraction
+
+from exactune.geometry._checks import Check
+from exactune.pricing._buyers import Buyers
+from exactune.pricing._catalogue import Catalogue
+from exactune.pricing._schedules import Schedules, are_interchangeable, count_divisions, divisions
+from exactune.pricing._scope import Scope
+from exactune.pricing._search import Offer, ScopeSearch, best_of
+from exactune.pricing._tariff_sweep import TariffSearch
+
+_MAX_DIVISIONS = 128
+# Each division's search holds its own copy of what the buyers would pay.
+_MAX_COPIED_VALUES = 10_000_000
+# About a hundredth of a second.
+_TURN_WORK = 2_000_000
+
+
+def count_parts(buyers: Buyers, tariffs: int) -> int:
+    """The divisions of the quantities, or 0 if they are too many to search one by one."""
+    ways = count_divisions(buyers.values.shape[1], tariffs)
+    return ways if ways <= min(_MAX_DIVISIONS, _MAX_COPIED_VALUES // buyers.values.size + 1) else 0
+
+
+class MenuSearch(TariffSearch):
+    """Where it can, searches each division of the quantities among the tariffs by itself."""
+
+    def __init__(
+        self, catalogue: Catalogue, buyers: Buyers, scope: Scope, gap: Fraction = Fraction(0)
+    ) -> None:
+        super().__init__(catalogue, buyers, scope, gap)
+        self._parts: dict[ScopeSearch, Schedules] = {}
+        self._in_turn: ScopeSearch | None = None
+
+    def run(self, check: Check) -> None:
+        if not self._divide():
+            super().run(check)
+        # Taking turns by the bounds finds good menus early, and lowers the overall bound.
+        waiting = {part: part.bound for part in self._parts}
+        while waiting:
+            check()
+            part = max(waiting, key=waiting.__getitem__)
+            self._give_turn(part)
+            if part.advance(check, _TURN_WORK):
+                waiting[part] = part.bound
+            else:
+                del waiting[part]
+
+    def find_a_bound(self) -> None:
+        if not self._divide():
+            super().find_a_bound()
+        for part in self._parts:
+            self._give_turn(part)
+            part.find_a_bound()
+
+    @property
+    def best(self) -> Offer | None:
+        part = self._in_turn
+        if part is None or (found := part.best) is None or found is part.to_beat:
+            return super().best
+        return best_of(self.to_beat, Offer(self._parts[part].as_menu(found.setting), found.profit))
+
+    @property
+    def bound(self) -> Fraction | float:
+        return max(part.bound for part in self._parts) if self._parts else super().bound
+
+    def _give_turn(self, part: ScopeSearch) -> None:
+        self.to_beat = best = self.best
+        part.to_beat = best and Offer(self._parts[part].near(best.setting), best.profit)
+        self._in_turn = part
+
+    def _divide(self) -> bool:
+        """Makes the parts once, and says whether there are any."""
+        scope, catalogue = self._scope, self._catalogue
+        tariffs = (len(catalogue.names) - len(scope.follows)) // 2
+        if self._parts or self._model is None or tariffs == 1 or not are_interchangeable(scope):
+            return bool(self._parts)
+        if not (ways := count_parts(self._buyers, tariffs)):
+            return False
+        for runs in divisions(self._buyers.values.shape[1], tariffs):
+            each = Schedules(scope, catalogue.costs[1], catalogue.ties_help, runs)
+            part = ScopeSearch(each.catalogue, self._buyers, each.scope, self._gap, sharing=ways)
+            self._parts[part] = each
+        return True

@@ -1,0 +1,69 @@
+from fractions import Fraction
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+import pytest
+from samples import seeded
+
+import exactune as et
+from exactune.pricing import Tariff, _menu_search, _tariff
+from exactune.pricing._schedules import count_divisions, divisions
+
+
+def best_by_grid(values, menu, fees, units, cost, ties):
+    quantities = np.arange(values.shape[1] + 1)
+    lines = [(fee + unit * quantities) * (quantities > 0) for fee, unit in product(fees, units)]
+    menus = np.array(list(combinations_with_replacement(range(len(lines)), menu)))
+    payments = np.unique(np.array(lines)[menus].min(axis=1), axis=0)
+    sign = 1 if ties == "seller" else -1
+    total = 0
+    for row in values:
+        utility = np.append(0, row) - payments
+        tied = utility == utility.max(axis=1, keepdims=True)
+        total += sign * np.where(tied, sign * (payments - cost * quantities), -(10**9)).max(axis=1)
+    return Fraction(int(total.max()), len(values))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("ties", ["seller", "worst"])
+@pytest.mark.parametrize(("menu", "quantities"), [*product([2, 3], range(1, 9)), (4, 7), (4, 9)])
+def test_menus_within_limits_agree_with_a_grid(monkeypatch, menu, quantities, ties, seed):
+    monkeypatch.setattr(_menu_search, "_TURN_WORK", 500)
+    rng = seeded(seed, menu, quantities)
+    extra = rng.integers(-1, 7, (12, quantities))
+    values = (np.sort(extra)[:, ::-1] if seed % 2 else extra).cumsum(axis=1)
+    least_fee, least_unit, cost = rng.integers(0, 2, 3).tolist()
+    fees, units = range(least_fee, 17 - 2 * menu), range(least_unit, 5)
+    family = Tariff(menu, unit_cost=cost, ties=ties)
+    ends = [(fees[0], fees[-1] + 0.5), (units[0], units[-1])] * menu
+    limits = dict(zip(family._space.names, ends, strict=True))
+    result = et.tune(family, values, step=1, limits=limits, time_limit=1000)
+    assert result.score == result.bound == best_by_grid(values, menu, fees, units, cost, ties)
+    assert result.space._contains(result.exact_params)
+    assert all(price.denominator == 1 for price in result.exact_params.values())
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("menu", "shape", "step"), [*product([2], [(25, 3), (20, 7)], [None, 1, 7]), (3, (4, 5), 1)]
+)
+def test_searching_by_runs_agrees_with_searching_whole_menus(monkeypatch, menu, shape, step, seed):
+    values = np.sort(seeded(seed, 7).integers(0, 60 // menu, shape))[:, ::-1].cumsum(axis=1)
+    family = Tariff(menu, unit_cost=seed)
+    by_runs = et.tune(family, values, step=step)
+    near = et.tune(family, values, step=step, gap=0.05)
+    for module in (_menu_search, _tariff):
+        monkeypatch.setattr(module, "are_interchangeable", lambda _: False)
+    whole = et.tune(family, values, step=step)
+    assert by_runs.score == by_runs.bound == whole.score == whole.bound
+    assert near.score <= whole.score <= near.bound <= near.score * Fraction(105, 100)
+
+
+@pytest.mark.parametrize(("quantities", "tariffs"), [(3, 2), (4, 2), (9, 2), (9, 3), (9, 5)])
+def test_each_division_covers_the_quantities(quantities, tariffs):
+    found = list(divisions(quantities, tariffs))
+    assert len(set(map(tuple, found))) == len(found) == count_divisions(quantities, tariffs)
+    for runs in found:
+        assert len(runs) == tariffs
+        assert min(map(len, runs)) >= 2
+        assert set().union(*runs) == set(range(1, quantities + 1))
