@@ -36,6 +36,10 @@ struct alignas(8 * kCount) Lanes<std::int64_t, kCount> {
 
   static Lanes origin() { return {Vector{} + kOrigin}; }
   std::int64_t sum(int lane) const { return keys[lane] - kOrigin; }
+  std::int64_t* store_sums(std::int64_t* into) const {
+    for (int lane = 0; lane < kCount; ++lane) *into++ = sum(lane);
+    return into;
+  }
   void set(int lane, std::int64_t key) { keys[lane] = key; }
 
   Lanes operator+(int unit) const { return {keys + std::int64_t{unit}}; }

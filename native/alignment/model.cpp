@@ -13,4 +13,11 @@ Integer cost_bound(const Task& task, const Row& costs) {
   return std::max(open * 4 + extend * spaces + abs(*most), abs(*least) * (task.most_pairs() + 1));
 }
 
+Row values_at(const std::vector<Row>& forms, const Row& point) {
+  Row values;
+  values.reserve(forms.size());
+  for (const Row& form : forms) values.push_back(dot(form, point));
+  return values;
+}
+
 }  // namespace exactune::alignment

@@ -31,4 +31,11 @@ struct Task {
 // `costs` is by kind of step. Those of gaps are not negative.
 Integer cost_bound(const Task& task, const Row& costs);
 
+// The same within a band that holds an optimum, from which one more gap reaches any cell.
+inline Integer band_cost_bound(const Task& task, const Row& costs) {
+  return cost_bound(task, costs) * 2;
+}
+
+Row values_at(const std::vector<Row>& forms, const Row& point);
+
 }  // namespace exactune::alignment

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 namespace exactune::alignment {
 namespace {
@@ -32,9 +33,10 @@ class Table {
         only_a_(columns_ + 1) {}
 
   Alignment solve(Watch& watch) {
-    for (int i = 0; i <= rows_; ++i) {
+    fill_first_row();
+    for (int i = 1; i <= rows_; ++i) {
       watch.tick();
-      fill_row(i);
+      task_.is_local ? fill_row<true>(i) : fill_row<false>(i);
     }
     return task_.is_local ? trace_back(local_end_a_, local_end_b_) : trace_back(rows_, columns_);
   }
@@ -42,48 +44,83 @@ class Table {
  private:
   std::size_t index(int i, int j) const { return std::size_t(i) * (columns_ + 1) + j; }
 
-  // Moves `gap` on by one space, from a cell whose best key is `before`. Says if the gap goes on.
-  bool advance(Key& gap, bool exists, const Key& before, bool at_end) const {
-    const Key opened = before + costs_[at_end ? kEndOpen : kOpen];
-    const bool goes_on = exists && gap <= opened;
-    gap = (goes_on ? gap : opened) + costs_[at_end ? kEndExtend : kExtend];
-    return goes_on;
+  struct Gap {
+    Key open;
+    Key extend;
+
+    // A key for a gap that does not exist, and so does not go on after this cell.
+    Key none_after(const Key& best) const { return best + open + 1; }
+
+    // Moves the key on by one space, from a cell whose best key is `before`. Says if the gap goes
+    // on.
+    bool advance(Key& key, const Key& before) const {
+      const Key opened = before + open;
+      const bool goes_on = key <= opened;
+      key = std::min(key, opened) + extend;
+      return goes_on;
+    }
+  };
+
+  Gap gap(bool at_end) const {
+    return {costs_[at_end ? kEndOpen : kOpen], costs_[at_end ? kEndExtend : kExtend]};
   }
 
-  void fill_row(int i) {
-    std::uint8_t* traces = &traces_[index(i, 0)];
-    Key diagonal{};
-    Key only_b{};
-    for (int j = 0; j <= columns_; ++j) {
-      Key best{};
-      int last = kStart;
-      int flags = 0;
-      const auto consider = [&](const Key& key, Trace column) {
-        const bool wins = key < best || (last == kStart && !task_.is_local);
-        best = wins ? key : best;
-        last = wins ? int{column} : last;
-      };
-      if (i > 0 && j > 0) {
-        const int recovered = task_.partners[i - 1] == j - 1 ? task_.recovery_sign() : 0;
-        const int step = task_.substitutions[task_.a[i - 1]][task_.b[j - 1]];
-        consider(diagonal + costs_[step] + recovered, kBoth);
-      }
-      if (i > 0) {
-        flags |= advance(only_a_[j], i > 1, best_[j], j == 0 || j == columns_) * kAGoesOn;
-        consider(only_a_[j], kOnlyA);
-      }
-      if (j > 0) {
-        flags |= advance(only_b, j > 1, best_[j - 1], i == 0 || i == rows_) * kBGoesOn;
-        consider(only_b, kOnlyB);
-      }
-      if (task_.is_local && best < local_best_) {
-        local_best_ = best;
-        local_end_a_ = i;
-        local_end_b_ = j;
-      }
-      traces[j] = static_cast<std::uint8_t>(last | flags);
-      diagonal = std::exchange(best_[j], best);
+  // A local alignment starts anywhere on the edges, since a gap would only add to its cost.
+  void fill_first_row() {
+    traces_[0] = kStart;
+    only_a_[0] = gap(true).none_after(best_[0]);
+    Key only_b = only_a_[0];
+    for (int j = 1; j <= columns_; ++j) {
+      const bool goes_on = gap(true).advance(only_b, best_[j - 1]);
+      if (!task_.is_local) best_[j] = only_b;
+      traces_[j] = task_.is_local ? kStart : kOnlyB | goes_on * kBGoesOn;
+      only_a_[j] = gap(j == columns_).none_after(best_[j]);
     }
+  }
+
+  // What it reads is in locals, since the compiler must assume that a trace overwrites any member.
+  template <bool kLocal>
+  void fill_row(int i) {
+    std::uint8_t* const traces = &traces_[index(i, 0)];
+    Key* const above = best_.data();
+    Key* const only_a = only_a_.data();
+    const Key* const costs = costs_.data();
+    const std::uint16_t* const steps = task_.substitutions[task_.a[i - 1]].data();
+    const std::uint8_t* const letters = task_.b.data();
+    const int partner = task_.partners[i - 1];
+    const int recovery = task_.recovery_sign();
+    const Gap across = gap(i == rows_);
+
+    Key diagonal = above[0];
+    const bool goes_on = gap(true).advance(only_a[0], above[0]);
+    Key best = above[0] = kLocal ? Key{} : only_a[0];
+    traces[0] = kLocal ? kStart : kOnlyA | goes_on * kAGoesOn;
+    Key only_b = across.none_after(best);
+
+    const auto fill_cell = [&](int j, const Gap downward) {
+      const bool a_goes_on = downward.advance(only_a[j], above[j]);
+      const bool b_goes_on = across.advance(only_b, best);
+      best = diagonal + costs[steps[letters[j - 1]]] + (partner == j - 1) * recovery;
+      // Of equal ways the earlier wins. Arithmetic chooses, since branches would be mispredicted.
+      int last = kBoth + (only_a[j] < best);
+      best = std::min(best, only_a[j]);
+      last |= (only_b < best) * kOnlyB;
+      best = std::min(best, only_b);
+      if (kLocal) {
+        last *= best < Key{};
+        best = std::min(best, Key{});
+        if (best < local_best_) {
+          local_best_ = best;
+          local_end_a_ = i;
+          local_end_b_ = j;
+        }
+      }
+      traces[j] = static_cast<std::uint8_t>(last | a_goes_on * kAGoesOn | b_goes_on * kBGoesOn);
+      diagonal = std::exchange(above[j], best);
+    };
+    const Gap inner = gap(false);
+    for (int j = 1, last = columns_; j < last; ++j) fill_cell(j, inner);
+    if (columns_ > 0) fill_cell(columns_, gap(true));
   }
 
   Alignment trace_back(int i, int j) const {

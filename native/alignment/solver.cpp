@@ -3,10 +3,15 @@
 #include <algorithm>
 #include <ranges>
 
+#include "alignment/narrowing.hpp"
 #include "alignment/sweep.hpp"
 
 namespace exactune::alignment {
 namespace {
+
+// More pieces have more corners to sweep, and narrow the band little further.
+constexpr int kPiecesToLearnFrom = 10;
+constexpr int kLeastCellsToNarrow = 10'000;
 
 Integer floor_divide(const Integer& value, const Integer& positive) {
   return (value.sign() < 0 ? value - positive + 1 : value) / positive;
@@ -15,7 +20,11 @@ Integer floor_divide(const Integer& value, const Integer& positive) {
 }  // namespace
 
 Solver::Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int lanes)
-    : task_(task), forms_(std::move(forms)), lanes_(lanes), tie_keys_(forms_.size()) {
+    : task_(task),
+      forms_(std::move(forms)),
+      lanes_(lanes),
+      band_(whole_table(task)),
+      tie_keys_(forms_.size()) {
   const int scored =
       static_cast<int>(std::ranges::count_if(task.partners, [](int j) { return j >= 0; }));
   digits_.push_back({task.ties_help ? -scored : 0, scored + 1});
@@ -56,10 +65,8 @@ std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, W
   std::vector<Row> keys;
   int bits = 0;
   for (const Row& point : points) {
-    Row& own = keys.emplace_back();
-    own.reserve(forms_.size());
-    for (const Row& form : forms_) own.push_back(dot(form, point));
-    bits = std::max(bits, ((cost_bound(task_, own) + 1) * objective_place_).bit_length());
+    Row& own = keys.emplace_back(values_at(forms_, point));
+    bits = std::max(bits, ((band_cost_bound(task_, own) + 1) * objective_place_).bit_length());
     for (std::size_t step = 0; step < own.size(); ++step) {
       own[step] = own[step] * objective_place_ + tie_keys_[step];
     }
@@ -68,6 +75,13 @@ std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, W
   std::vector<Solution> solutions;
   for (std::size_t i = 0; i < points.size(); ++i) solutions.push_back(decode(sums[i], points[i]));
   return solutions;
+}
+
+void Solver::learn_from(const LowerEnvelope& envelope, Watch& watch) {
+  if (has_learnt_ || std::ssize(envelope.pieces()) < kPiecesToLearnFrom) return;
+  has_learnt_ = true;
+  if (task_.is_local || std::ssize(task_.a) * std::ssize(task_.b) < kLeastCellsToNarrow) return;
+  band_ = narrowed(band_, task_, forms_, envelope, lanes_, watch);
 }
 
 // Uses the narrowest arithmetic that holds sums of this many bits.
@@ -79,7 +93,8 @@ std::vector<Integer> Solver::least_keys(const std::vector<Row>& keys, int bits,
     for (std::size_t i = 0; i < keys.size(); ++i) {
       for (const Integer& key : keys[i]) sets[i].push_back(key.to_int64());
     }
-    for (const std::int64_t sum : least_sums(task_, sets, lanes_, watch)) sums.push_back(sum);
+    for (const std::int64_t sum : least_sums(task_, band_, sets, lanes_, watch))
+      sums.push_back(sum);
   } else if (bits - split_place_.bit_length() < kWordBits) {
     std::vector<std::vector<WideKey>> sets(keys.size());
     for (std::size_t i = 0; i < keys.size(); ++i) {
@@ -88,11 +103,11 @@ std::vector<Integer> Solver::least_keys(const std::vector<Row>& keys, int bits,
         sets[i].push_back({((keys[i][step] - low) / split_place_).to_int64(), low.to_int64()});
       }
     }
-    for (const auto [high, low] : least_sums(task_, sets, lanes_, watch)) {
+    for (const auto [high, low] : least_sums(task_, band_, sets, lanes_, watch)) {
       sums.push_back(split_place_ * high + low);
     }
   } else {
-    for (const Row& set : keys) sums.push_back(least_sum(task_, set, watch));
+    for (const Row& set : keys) sums.push_back(least_sum(task_, band_, set, watch));
   }
   return sums;
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "alignment/model.hpp"
+#include "alignment/band.hpp"
 #include "search/linear_solver.hpp"
 
 namespace exactune::alignment {
@@ -19,6 +19,7 @@ class Solver : public LinearSolver {
 
   int batch_size() const override { return lanes_; }
   std::vector<Solution> solve(std::span<const Row> points, Watch& watch) override;
+  void learn_from(const LowerEnvelope& envelope, Watch& watch) override;
 
  private:
   // A total that lies from `least` to `least + radix - 1` on any path through the table.
@@ -34,6 +35,8 @@ class Solver : public LinearSolver {
   const Task& task_;
   std::vector<Row> forms_;
   int lanes_;
+  Band band_;
+  bool has_learnt_ = false;
   // Least significant first.
   std::vector<Digit> digits_;
   // The place value of the objective, and each step's key without it.

@@ -18,21 +18,21 @@ class Sweep {
         end_{keys_[kEndOpen] + keys_[kEndExtend], keys_[kEndExtend]},
         origin_(origin),
         overall_(origin),
-        row_(task.b.size() + 1, {origin, origin}) {
-    for (std::size_t j = 0; j < row_.size(); ++j) {
-      if (!kLocal && j > 0) row_[j].best = row_[j - 1].best + (j == 1 ? end_.first : end_.next);
-      row_[j].down = row_[j].best + (j == 0 || j + 1 == row_.size() ? end_.first : inner_.first);
+        row_(task.b.size() + 1, {origin, origin + end_.first}) {}
+
+  void advance(const Block& block) {
+    widen(block.last_column);
+    first_column_ = block.first_column;
+    // Two rows at once where there are two, since one alone waits on its gaps to the right.
+    for (int pair = 0; pair < block.rows / 2; ++pair) {
+      Cursor upper = start_row();
+      Cursor lower = start_row();
+      run_rows(upper, lower);
     }
+    if (block.rows % 2 == 1) run_rows(start_row());
   }
 
-  // Two rows at once where there are two, since one alone waits on its gaps to the right.
-  void advance(std::size_t i) {
-    Cursor upper = start_row(i);
-    if (i + 1 == task_.a.size()) return run_rows(upper);
-    Cursor lower = start_row(i + 1);
-    run_rows(upper, lower);
-  }
-
+  const Keys& best(int column) const { return row_[column].best; }
   const Keys& result() const { return kLocal ? overall_ : row_.back().best; }
 
  private:
@@ -56,12 +56,28 @@ class Sweep {
     Keys right;
   };
 
-  Cursor start_row(std::size_t i) {
-    const Gap across = i + 1 == task_.a.size() ? end_ : inner_;
-    Cell& cell = row_.front();
+  const Gap& downward_in(int column) const {
+    return column == 0 || column == std::ssize(task_.b) ? end_ : inner_;
+  }
+
+  // Reaches the new columns of the present row by a gap.
+  void widen(int last_column) {
+    const Gap& across = rows_done_ == 0 ? end_ : inner_;
+    for (int j = last_column_ + 1; j <= last_column; ++j) {
+      if (!kLocal)
+        row_[j].best = row_[j - 1].best + (j == last_column_ + 1 ? across.first : across.next);
+      row_[j].down = row_[j].best + downward_in(j).first;
+    }
+    last_column_ = last_column;
+  }
+
+  Cursor start_row() {
+    const std::size_t i = rows_done_++;
+    const Gap across = rows_done_ == task_.a.size() ? end_ : inner_;
+    Cell& cell = row_[first_column_];
     const Keys diagonal = cell.best;
     cell.best = kLocal ? origin_ : cell.down;
-    cell.down = cell.down + end_.next;
+    cell.down = cell.down + downward_in(first_column_).next;
     const std::uint16_t* steps = task_.substitutions[task_.a[i]].data();
     return {steps, task_.partners[i], across, diagonal, cell.best + across.first};
   }
@@ -86,11 +102,13 @@ class Sweep {
     };
     // A stretch ends before a scored partner, and before the last column with its end gaps.
     const std::ptrdiff_t last = std::ssize(task_.b) - 1;
-    for (std::ptrdiff_t j = 0; j <= last;) {
+    const std::ptrdiff_t stop = last_column_;
+    for (std::ptrdiff_t j = first_column_; j < stop;) {
       ((cursors.diagonal = cursors.diagonal + task_.recovery_sign() * (cursors.partner == j)), ...);
       const Gap downward = j == last ? end_ : inner_;
       const std::ptrdiff_t end =
-          j == last ? j + 1 : std::min({last, (cursors.partner > j ? cursors.partner : last)...});
+          j == last ? j + 1
+                    : std::min({last, stop, (cursors.partner > j ? cursors.partner : last)...});
       for (; j < end; ++j) {
         Cell cell = cells[j];
         (step(cursors, cell, letters[j], downward), ...);
@@ -107,36 +125,42 @@ class Sweep {
   Keys origin_;
   Keys overall_;
   std::vector<Cell> row_;
+  std::size_t rows_done_ = 0;
+  int first_column_ = 0;
+  int last_column_ = 0;
 };
 
 // Each compiles a step of the sweep for one instruction set.
 template <int kLanes>
 struct Target {
-  [[gnu::flatten]] static void advance(auto& sweep, std::size_t i) { sweep.advance(i); }
+  [[gnu::flatten]] static void advance(auto& sweep, const Block& block) { sweep.advance(block); }
 };
 
 #if defined(__x86_64__)
 template <>
 struct Target<4> {
-  [[gnu::flatten, gnu::target("avx2")]] static void advance(auto& sweep, std::size_t i) {
-    sweep.advance(i);
+  [[gnu::flatten, gnu::target("avx2")]] static void advance(auto& sweep, const Block& block) {
+    sweep.advance(block);
   }
 };
 
 template <>
 struct Target<8> {
-  [[gnu::flatten, gnu::target("avx512f")]] static void advance(auto& sweep, std::size_t i) {
-    sweep.advance(i);
+  [[gnu::flatten, gnu::target("avx512f")]] static void advance(auto& sweep, const Block& block) {
+    sweep.advance(block);
   }
 };
 #endif
 
+// Shows the sweep to `after_block` on its way.
 template <int kLanes, class Keys>
-Keys run(const Task& task, std::vector<Keys> keys, const Keys& origin, Watch& watch) {
+Keys run(const Task& task, const Band& band, std::vector<Keys> keys, const Keys& origin,
+         Watch& watch, auto after_block) {
   const auto finish = [&](auto sweep) {
-    for (std::size_t i = 0; i < task.a.size(); i += 2) {
-      if (i % 16 == 0) watch.tick();
-      Target<kLanes>::advance(sweep, i);
+    for (std::size_t i = 0; i < band.size(); ++i) {
+      if (kLanes == 1 || i % 4 == 0) watch.tick();
+      Target<kLanes>::advance(sweep, band[i]);
+      after_block(sweep, band[i]);
     }
     return sweep.result();
   };
@@ -144,26 +168,31 @@ Keys run(const Task& task, std::vector<Keys> keys, const Keys& origin, Watch& wa
                        : finish(Sweep<Keys, false>(task, std::move(keys), origin));
 }
 
+constexpr auto kDoNothing = [](const auto&, const Block&) {};
+
 template <int kLanes, class Key>
-std::vector<Key> run_in_lanes(const Task& task, std::span<const std::vector<Key>> sets,
-                              Watch& watch) {
+std::vector<Key> run_in_lanes(const Task& task, const Band& band,
+                              std::span<const std::vector<Key>> sets, Watch& watch,
+                              auto after_block) {
   std::vector<Lanes<Key, kLanes>> keys(sets.front().size());
   for (int lane = 0; lane < std::ssize(sets); ++lane) {
     for (std::size_t step = 0; step < keys.size(); ++step) keys[step].set(lane, sets[lane][step]);
   }
-  const auto sums = run<kLanes>(task, std::move(keys), Lanes<Key, kLanes>::origin(), watch);
+  const auto sums =
+      run<kLanes>(task, band, std::move(keys), Lanes<Key, kLanes>::origin(), watch, after_block);
   std::vector<Key> results;
   for (int lane = 0; lane < std::ssize(sets); ++lane) results.push_back(sums.sum(lane));
   return results;
 }
 
 template <class Key>
-std::vector<Key> dispatch(const Task& task, std::span<const std::vector<Key>> sets, int lanes,
-                          Watch& watch) {
+std::vector<Key> dispatch(const Task& task, const Band& band,
+                          std::span<const std::vector<Key>> sets, int lanes, Watch& watch,
+                          auto after_block) {
   if (std::ssize(sets) > lanes) throw std::logic_error("more sets of keys than lanes");
-  if (lanes == 8) return run_in_lanes<8>(task, sets, watch);
-  if (lanes == 4) return run_in_lanes<4>(task, sets, watch);
-  return run_in_lanes<2>(task, sets, watch);
+  if (lanes == 8) return run_in_lanes<8>(task, band, sets, watch, after_block);
+  if (lanes == 4) return run_in_lanes<4>(task, band, sets, watch, after_block);
+  return run_in_lanes<2>(task, band, sets, watch, after_block);
 }
 
 }  // namespace
@@ -178,19 +207,34 @@ std::vector<int> lane_counts() {
   return counts;
 }
 
-std::vector<std::int64_t> least_sums(const Task& task,
+std::vector<std::int64_t> least_sums(const Task& task, const Band& band,
                                      std::span<const std::vector<std::int64_t>> sets, int lanes,
                                      Watch& watch) {
-  return dispatch(task, sets, lanes, watch);
+  return dispatch(task, band, sets, lanes, watch, kDoNothing);
 }
 
-std::vector<WideKey> least_sums(const Task& task, std::span<const std::vector<WideKey>> sets,
-                                int lanes, Watch& watch) {
-  return dispatch(task, sets, lanes, watch);
+std::vector<WideKey> least_sums(const Task& task, const Band& band,
+                                std::span<const std::vector<WideKey>> sets, int lanes,
+                                Watch& watch) {
+  return dispatch(task, band, sets, lanes, watch, kDoNothing);
 }
 
-Integer least_sum(const Task& task, const Row& keys, Watch& watch) {
-  return run<1>(task, keys, Integer(0), watch);
+Integer least_sum(const Task& task, const Band& band, const Row& keys, Watch& watch) {
+  return run<1>(task, band, keys, Integer(0), watch, kDoNothing);
+}
+
+std::vector<std::vector<std::int64_t>> sums_after_blocks(
+    const Task& task, const Band& band, std::span<const std::vector<std::int64_t>> sets, int lanes,
+    Watch& watch) {
+  std::vector<std::vector<std::int64_t>> rows;
+  dispatch(task, band, sets, lanes, watch, [&](const auto& sweep, const Block& block) {
+    std::int64_t* sums =
+        rows.emplace_back((block.last_column - block.first_column + 1) * lanes).data();
+    for (int column = block.first_column; column <= block.last_column; ++column) {
+      sums = sweep.best(column).store_sums(sums);
+    }
+  });
+  return rows;
 }
 
 }  // namespace exactune::alignment

@@ -38,6 +38,7 @@ SolutionCells find_cells(LinearSolver& solver, const Polytope& space, int max_ce
       }
     }
     if (std::ssize(cells.costs) > max_cells) throw TooManyCells();
+    solver.learn_from(cells.envelope, watch);
   }
 }
 

@@ -25,6 +25,9 @@ class LinearSolver {
 
   // An optimal solution at each point.
   virtual std::vector<Solution> solve(std::span<const Row> points, Watch& watch) = 0;
+
+  // Shows it the solutions so far. All later points lie in the envelope's space.
+  virtual void learn_from(const LowerEnvelope&, Watch&) {}
 };
 
 // One piece for each solution that is optimal on a part of the space with volume.

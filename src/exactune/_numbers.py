@@ -54,7 +54,7 @@ def as_integers(numbers: Sequence[Fraction | int]) -> list[int]:
     return [number // divisor for number in scaled]
 
 
-def as_integer_rows(rows: Sequence[Sequence[Fraction]]) -> list[list[int]]:
+def as_integer_rows(rows: Sequence[Sequence[Fraction | int]]) -> list[list[int]]:
     """Rows of one length, all scaled by one factor as `as_integers` scales."""
     entries = as_integers([entry for row in rows for entry in row])
     width = len(rows[0])

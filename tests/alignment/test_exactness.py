@@ -144,6 +144,27 @@ def test_every_vector_width_gives_the_scalar_result(monkeypatch, lanes, mode, ha
             assert cost_of(cell.outcome.features, vertex) == cost_of(scalar, vertex)
 
 
+@pytest.mark.parametrize("name", ["gaps", "free ends", "own end opening", "decimal matrix"])
+@pytest.mark.parametrize("seed", range(6))
+def test_narrowing_the_table_of_long_sequences_loses_no_alignment(monkeypatch, name, seed):
+    lanes = _native.lane_counts()
+    monkeypatch.setattr(_instance, "LANES", lanes[seed % len(lanes)])
+    matrix, _, costs = MODELS[name]
+    family = Aligner(matrix, ties=["worst", "best"][seed % 2], **costs)
+    a, b = random_pair(seeded(seed, 4), 131, ["AC", "ACGT"][seed % 2])._rows
+    # A long gap crosses many blocks of rows, or runs along one.
+    at, extra = [0, 60, 131][seed % 3], "ACCA" * 9
+    rows = [a[:at] + extra + a[at:], b[:at] + "-" * len(extra) + b[at:]]
+    pair = Pair(*(rows if seed < 3 else rows[::-1]))
+    instance = prepared(family, pair)
+    cells = et.partition(family, [pair])
+    for cell in list(cells)[:: len(cells) // 60 + 1]:
+        assert instance.cost(cell.point, never_stop) * instance.score_per_cost == cell.score
+        for vertex in cell.vertices:
+            expected = biopython_cost(*pair._sequences, matrix, costs | vertex, "global")
+            assert cost_of(cell.outcome.features, costs | vertex) == pytest.approx(expected)
+
+
 def test_countless_equally_cheap_alignments_are_never_listed():
     pair = Pair("A" * 100 + "-" * 100, "A" * 200)
     scores = [et.tune(Aligner(None, open=0, ties=ties), [pair]).score for ties in ("worst", "best")]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from exactune import _native
-from exactune._numbers import Setting, as_integers
+from exactune._numbers import Setting
 from exactune.alignment._model import Model
 from exactune.alignment._outcome import Outcome, Rows, as_rows, count_features
 from exactune.alignment._pair import Pair
@@ -60,6 +60,4 @@ class PairInstance(Instance):
         return self._model.forms(frame.forms, len(frame.free))
 
     def _align(self, setting: Setting, check: Check) -> _native.Alignment:
-        return self._task.align(
-            as_integers([step.at(setting) for step in self._model.steps]), check
-        )
+        return self._task.align(self._model.whole_costs(setting), check)

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from exactune import _native
 from exactune._errors import InputError
-from exactune._numbers import Setting, as_integer_rows
+from exactune._numbers import Setting, as_integer_rows, as_integers
 from exactune.alignment._letters import ANY_RESIDUES, NUCLEOTIDES, TRANSITIONS
 from exactune.alignment._matrices import Matrix
 from exactune.geometry._space import Form, Range
@@ -49,6 +49,9 @@ class Model:
             for row in table
         ]
         self.steps += numbers
+        # Every pair needs them, and integers multiply much faster than fractions.
+        factors, names = zip(*self.steps, strict=True)
+        self._whole_steps = list(zip(as_integers(factors), names, strict=True))
 
         self.aliases = {}
         if nucleotides and (matrix is None or "U" not in self.letters):
@@ -81,12 +84,16 @@ class Model:
     def forms(self, parameters: Mapping[str, Form], dimension: int) -> list[list[int]]:
         """Each step's cost as an affine form, given those of the parameters."""
         one = (Fraction(1), *[Fraction(0)] * dimension)
+        rows = as_integer_rows([one, *parameters.values()])
+        row_of = dict(zip([None, *parameters], rows, strict=True))
         return as_integer_rows(
-            [
-                [factor * entry for entry in (one if name is None else parameters[name])]
-                for factor, name in self.steps
-            ]
+            [[factor * entry for entry in row_of[name]] for factor, name in self._whole_steps]
         )
+
+    def whole_costs(self, setting: Setting) -> list[int]:
+        """Each step's cost, all scaled by one factor."""
+        value_of = dict(zip([None, *setting], as_integers([1, *setting.values()]), strict=True))
+        return as_integers([factor * value_of[name] for factor, name in self._whole_steps])
 
     def _step(self, name: str) -> StepCost:
         name = name if name in self.costs else name.removeprefix("end_")
