@@ -4,11 +4,13 @@ from fractions import Fraction
 
 import pytest
 from samples import point_inside, random_examples, random_pair, seeded, shares_by_score
+from stops import stop_after
 
 import exactune as et
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage, MixedMetric
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
+from exactune.search import _answer
 
 
 def clustering(components, cut, kind, loss="hamming", size=9):
@@ -126,6 +128,17 @@ def test_the_optimum_is_the_best_cell_or_baseline(case):
     for cell in cells:
         sampled = et.evaluate(family, examples, point_inside(cell, rng), weights=weights)
         assert sampled == cell.score
+
+
+def test_wherever_a_run_stops_the_optimum_lies_between_its_score_and_bound(case, monkeypatch):
+    family, examples = case
+    sign, optimum = family._sign, et.tune(family, examples, n_jobs=1).score
+    monkeypatch.setattr(_answer, "_MAX_SAMPLES", 3)
+    for checks in (0, 1, 2, 3, 5, 8, 13, 21):
+        stop_after(monkeypatch, checks)
+        result = et.tune(family, examples, n_jobs=1)
+        assert sign * result.bound <= sign * optimum <= sign * result.score
+        assert result.score == et.evaluate(family, examples, result.exact_params)
 
 
 def test_the_thread_count_changes_nothing(case):

@@ -1,7 +1,7 @@
 import json
 import os
 import signal
-import threading
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,11 +10,12 @@ import joblib
 import pytest
 from distributed import Client, LocalCluster
 from saved_cases import CASES
-from test_stopping import ENDLESS
+from stops import ENDLESS, expire_when
 
 import exactune as et
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
+from exactune.search._budget import Budget
 
 LEAVES = Path(__file__).parents[2] / "examples" / "simulated_leaves.csv"
 
@@ -87,9 +88,13 @@ def test_a_single_worker_is_used(monkeypatch):
         assert et.tune(family, examples, **options) == expected
 
 
-def test_workers_are_free_again_after_a_stop(client):
+def test_workers_are_free_again_after_a_stop(client, monkeypatch):
+    expire_when(monkeypatch, client.call_stack)
     with joblib.parallel_config(backend="dask"):
-        assert et.tune(*ENDLESS, time_limit=1).status == "time_limit"
+        assert et.tune(*ENDLESS).status == "time_limit"
+        monkeypatch.undo()
+        while client.call_stack():
+            time.sleep(0.05)
         family, examples, options, _ = CASES["linkage"]
         assert et.tune(family, examples, **options).status == "optimal"
 
@@ -111,13 +116,22 @@ def test_an_example_that_ends_every_worker_ends_the_run():
         assert et.tune(family, CASES["linkage"][1]).status == "limit"
 
 
-def test_the_time_limit_holds_without_workers():
-    with own_cluster(0), pytest.warns(UserWarning, match="no workers"):
-        assert et.tune(*CASES["linkage"][:2], time_limit=1).status == "time_limit"
+def test_the_time_limit_holds_without_workers(monkeypatch):
+    with own_cluster(0) as connected:
+        expire_when(monkeypatch, lambda: connected.futures)
+        with pytest.warns(UserWarning, match="no workers"):
+            assert et.tune(*CASES["linkage"][:2]).status == "time_limit"
 
 
-def test_a_lost_scheduler_is_reported():
-    with own_cluster(1) as connected:
-        threading.Timer(1, connected.cluster.close).start()
+@pytest.mark.filterwarnings("ignore:.*no workers")
+@pytest.mark.parametrize("submitted", [0, 1, 3])
+def test_a_lost_scheduler_is_reported(monkeypatch, submitted):
+    with own_cluster(0) as connected:
+
+        def close_once_submitted(_):
+            if len(connected.futures) >= submitted:
+                connected.cluster.close()
+
+        monkeypatch.setattr(Budget, "check", close_once_submitted)
         with pytest.raises(et.InputError, match="scheduler was lost"):
             et.tune(*ENDLESS)

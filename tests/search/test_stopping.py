@@ -1,12 +1,14 @@
-import itertools
+import multiprocessing
 import os
 import re
 import signal
 import threading
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from samples import random_examples, seeded
 from saved_cases import CASES
+from stops import ENDLESS, expire_when, stop_after
 
 import exactune as et
 from exactune import _native
@@ -15,14 +17,9 @@ from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
 from exactune.pricing import ItemPrices, _items
 from exactune.search import _answer, _instance, _stepwise
-from exactune.search._budget import Budget, StopError
+from exactune.search._budget import Budget
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
-# Its maps take hours, so a test that ends has stopped them.
-ENDLESS = (
-    Linkage(["ward", "single", "complete", "average", "single:cosine", "ward:cityblock"]),
-    random_examples(seeded(0), 3, 300),
-)
 
 
 @pytest.fixture
@@ -170,23 +167,21 @@ def test_too_many_cells_end_the_run(monkeypatch):
         et.partition(*SMALL)
 
 
-def test_the_memory_limit_ends_the_run():
+def tune_in_one_byte():
     with pytest.warns(UserWarning, match="memory limit"):
         assert_honest(et.tune(*ENDLESS, memory_limit=1), *ENDLESS, "limit")
+
+
+def partition_in_one_byte():
     with pytest.raises(et.LimitError, match="memory limit"):
         et.partition(*ENDLESS, memory_limit=1)
 
 
-def stop_after(monkeypatch, checks):
-    """Only the first budget that is asked runs out, so that sampling has its time."""
-    calls, first = itertools.count(), []
-
-    def check(budget):
-        first.append(budget)
-        if budget is first[0] and next(calls) >= checks:
-            raise StopError
-
-    monkeypatch.setattr(Budget, "check", check)
+@pytest.mark.parametrize("run", [tune_in_one_byte, partition_in_one_byte])
+def test_the_memory_limit_ends_the_run(run):
+    # This process would not grow until it had used up what earlier tests freed.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        assert fresh.submit(run).exception() is None
 
 
 def test_with_no_map_the_answer_comes_from_sampling(monkeypatch):
@@ -211,6 +206,13 @@ def test_the_optimum_never_beats_a_stopped_runs_bound(monkeypatch, name, step, c
     )
 
 
-def test_the_bar_shows_cells_and_the_time_left(capsys):
-    et.tune(*ENDLESS, time_limit=0.5, progress=True, n_jobs=1)
-    assert re.search(r"[1-9][\d,]* cells, at most \d s left", capsys.readouterr().err)
+def test_the_bar_shows_cells_and_the_time_left(capsys, monkeypatch):
+    shown = []
+
+    def has_shown_cells():
+        shown.extend(re.findall(r"[1-9][\d,]* cells, at most \d+ s left", capsys.readouterr().err))
+        return shown
+
+    expire_when(monkeypatch, has_shown_cells)
+    et.tune(*ENDLESS, time_limit=100, progress=True, n_jobs=1)
+    assert shown

@@ -28,6 +28,7 @@ _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
 _SECONDS_BETWEEN_CHECKS = 0.05
+_LOST = "the Dask scheduler was lost, or the work was cancelled there"
 
 
 def active_client() -> Client | None:
@@ -45,23 +46,29 @@ def on_dask_workers(
     """`collect` gets each item's index and value. However this ends, the workers stop too."""
     from distributed import KilledWorker
 
+    def check() -> None:
+        budget.check()
+        if client.status != "running":
+            raise InputError(_LOST)
+
+    check()
     if not client.nthreads():
         warnings.warn("the Dask scheduler has no workers yet; waiting for one", stacklevel=2)
     waiting: dict[Future[_Value], int] = {}
     done: queue.SimpleQueue[Future[_Value]] = queue.SimpleQueue()
     try:
         for index, item in enumerate(items):
-            budget.check()
+            check()
             # As one object, so that Dask does not look inside the example for tasks.
             future = client.submit(partial(_in_a_worker, work, item, budget.memory), pure=False)
             waiting[future] = index
             future.add_done_callback(done.put)
         while waiting:
-            budget.check()
+            check()
             with suppress(queue.Empty):
                 future = done.get(timeout=_SECONDS_BETWEEN_CHECKS)
                 if future.cancelled():
-                    raise InputError("the Dask scheduler was lost, or the work was cancelled there")
+                    raise InputError(_LOST)
                 collect(waiting.pop(future), future.result())
     except KilledWorker as error:
         # Dask ends a worker that outgrows its memory, and gives up a task that has ended several.
