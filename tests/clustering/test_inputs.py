@@ -1,8 +1,9 @@
-import os
+import resource
 from fractions import Fraction
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from samples import LINKAGES, random_data, seeded
 from scipy.spatial.distance import pdist, squareform
@@ -171,7 +172,8 @@ def test_limits_are_checked_before_any_work(components, cut, size, classes, mess
 
 
 @pytest.mark.usefixtures("no_distances")
-def test_memory_is_estimated_over_all_examples(monkeypatch):
-    monkeypatch.setattr(os, "sysconf", {"SC_PHYS_PAGES": 2**18, "SC_PAGE_SIZE": 2**12}.get)
+def test_memory_is_estimated_over_all_examples_and_held_against_a_cap(monkeypatch):
+    cap = psutil.Process().memory_info().vms + 5 * 10**8
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (cap, cap))
     with pytest.raises(LimitError, match=r"GB.*fewer examples"):
         et.tune(MIX, [Points(np.ones((1000, 1)), [0] * 1000)] * 200)

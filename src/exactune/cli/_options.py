@@ -1,5 +1,6 @@
 """The options that several commands take."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -102,6 +103,8 @@ def _workers(scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
         yield
         return
+    # Dask logs a traceback for a lost scheduler, which the run reports in one line.
+    logging.disable(logging.ERROR)
     try:
         from distributed import Client
 

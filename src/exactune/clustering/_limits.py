@@ -1,17 +1,19 @@
 """Refusing examples that are too large, before any distance is computed."""
 
 import math
-import os
 from collections.abc import Sequence
 
 from exactune import _native
 from exactune._errors import LimitError
 from exactune.clustering._model import Model
+from exactune.search._budget import free_memory
 
 # The time for a map grows about as the cube of the number of points.
 MAX_MAPPED_POINTS = 4_000
 
 _SUBSAMPLE = "use subsamples of a few hundred points (--subsample on the command line)"
+# The rest is for the maps, and for what the estimate misses.
+_SHARE_OF_FREE_MEMORY = 0.75
 _WORD = 8
 _WORDS_PER_PAIR = {_native.Linkage.average: 2, _native.Linkage.ward: 3}
 
@@ -28,11 +30,10 @@ def check_size(points: int, model: Model, *, mapped: bool) -> None:
 
 def check_memory(sizes: Sequence[int], model: Model, *, threads: int, mapped: bool) -> None:
     needed = _peak_bytes(sizes, model, threads=threads, mapped=mapped)
-    allowed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
-    if needed > allowed:
+    if needed > (allowed := _SHARE_OF_FREE_MEMORY * free_memory()):
         raise LimitError(
-            f"the distance tables would need {_gigabytes(needed)}, more than half of this "
-            f"machine's memory; pass fewer examples, run fewer jobs, or {_SUBSAMPLE}"
+            f"the distance tables would need {_gigabytes(needed)}, and there is room for "
+            f"{_gigabytes(allowed)}; pass fewer examples, run fewer jobs, or {_SUBSAMPLE}"
         )
 
 
@@ -47,5 +48,5 @@ def _peak_bytes(sizes: Sequence[int], model: Model, *, threads: int, mapped: boo
     return _WORD * (kept + working)
 
 
-def _gigabytes(size: int) -> str:
+def _gigabytes(size: float) -> str:
     return f"{size / 1e9:,.1f} GB"
