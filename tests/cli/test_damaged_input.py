@@ -11,8 +11,7 @@ import pytest
 import exactune as et
 from exactune.alignment._files import read_references
 from exactune.alignment._matrices import load_matrix
-from exactune.cli._clustering import sources
-from exactune.cli._values import parse_range
+from exactune.cli._values import parse_range, sources
 from exactune.clustering import _records
 from exactune.clustering._files import read_records
 from exactune.clustering._label_files import read_labels

@@ -185,10 +185,7 @@ class Aligner(StepwiseFamily):
 
     def _settings(self) -> dict[str, Any]:
         """With the whole matrix, so that the result outlives its file."""
-        matrix = self._matrix and {
-            **vars(self._matrix),
-            "scores": [" ".join(map(str, row)) for row in self._matrix.scores],
-        }
+        matrix = self._matrix and self._matrix.as_plain()
         costs = {
             n: list(map(str, c)) if isinstance(c, tuple) else str(c) for n, c in self._costs.items()
         }
@@ -207,18 +204,10 @@ class Aligner(StepwiseFamily):
             None if plain is None else "auto", mode=settings["mode"], ties=settings["ties"], **costs
         )
         if plain is not None:
-            family._matrix, family._is_auto = _matrix_from_plain(plain), False
+            family._matrix, family._is_auto = Matrix.from_plain(plain), False
         nucleotides = bool(settings["nucleotides"])
         family._decided_model = Model(family._matrix, family._costs, nucleotides=nucleotides)
         return family
-
-
-def _matrix_from_plain(plain: dict[str, Any]) -> Matrix:
-    letters = str(plain["letters"])
-    scores = tuple(tuple(map(from_text, row.split())) for row in plain["scores"])
-    if not letters or {len(letters), len(scores), *map(len, scores)} != {len(set(letters))}:
-        raise ValueError("the matrix lacks a score for some of its letters")
-    return Matrix(str(plain["name"]), bool(plain["is_file"]), letters, scores)
 
 
 def _place(pair: Pair, index: int) -> str:

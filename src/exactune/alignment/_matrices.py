@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from Bio.Align import substitution_matrices
 
 from exactune._errors import InputError, listing, located
-from exactune._numbers import exact
+from exactune._numbers import exact, from_text
 from exactune._tables.files import read_grid
 from exactune._tables.notes import without_notes
 from exactune._tables.numerals import literal
@@ -29,6 +30,17 @@ class Matrix:
     @property
     def is_for_nucleotides(self) -> bool:
         return set(self.letters) <= set(NUCLEOTIDES + "UX*")
+
+    def as_plain(self) -> dict[str, Any]:
+        return {**vars(self), "scores": [" ".join(map(str, row)) for row in self.scores]}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Matrix":
+        letters = str(plain["letters"])
+        scores = tuple(tuple(map(from_text, row.split())) for row in plain["scores"])
+        if not letters or {len(letters), len(scores), *map(len, scores)} != {len(set(letters))}:
+            raise ValueError("the matrix lacks a score for some of its letters")
+        return cls(str(plain["name"]), bool(plain["is_file"]), letters, scores)
 
 
 def load_matrix(source: object) -> Matrix:

@@ -8,8 +8,10 @@ import click
 from exactune._errors import InputError, listing
 from exactune._numbers import Setting
 from exactune._text import write_text
+from exactune.cli._new_data import NewData
 from exactune.cli._options import decimal_option, output_option, sheet_option
 from exactune.cli._values import comma_list
+from exactune.search._family import Family
 from exactune.search._result import Result
 from exactune.search._saved import load
 
@@ -68,9 +70,6 @@ def apply(
     Points get their clusters, and buyers their purchases, as CSV. In FASTA files, the first
     sequence is aligned to each of the others.
     """
-    # The families' readers are slow to load, and --help does not need them.
-    from exactune.cli._new_data import NewData, run_on
-
     result = load(result_file)
     if out and out.resolve() in map(Path.resolve, (result_file, *map(Path, files))):
         raise InputError(f"--out would overwrite the input {out}; choose another name")
@@ -85,8 +84,9 @@ def apply(
         bool(group),
         sheet,
         decimal or tuned.get("decimal"),
+        tuned,
     )
-    text = run_on(result, _chosen(result, use), data)
+    text = _run(result.family, _chosen(result, use), data)
     if out:
         write_text(out, text)
     else:
@@ -100,3 +100,26 @@ def _chosen(result: Result, name: str) -> Setting:
         hint = "; tune with --validate to save a stable setting" if name == "stable" else ""
         raise InputError(f"--use takes one of {listing(settings)}, not {name!r}{hint}")
     return settings[name]
+
+
+def _run(family: Family, setting: Setting, data: NewData) -> str:
+    # The families' readers are slow to load, and --help does not need them.
+    from exactune.alignment import Aligner
+    from exactune.cli._new_buyers import sell_items, sell_units
+    from exactune.cli._new_points import cluster
+    from exactune.cli._new_sequences import align
+    from exactune.clustering._family import ClusteringFamily
+    from exactune.pricing import ItemPrices, Tariff
+
+    if data.clusters and not isinstance(family, ClusteringFamily):
+        raise InputError("this result does not cluster; leave out --clusters")
+    match family:
+        case ClusteringFamily():
+            return cluster(family, setting, data)
+        case Aligner():
+            return align(family, setting, data)
+        case Tariff():
+            return sell_units(family, setting, data)
+        case ItemPrices():
+            return sell_items(family, setting, data)
+    raise InputError("this result belongs to a function of yours, which only Python can run")

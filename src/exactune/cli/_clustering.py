@@ -1,6 +1,5 @@
 """`exactune clustering`."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from exactune._tables.numerals import MISSING
 from exactune.cli._options import decimal_option, sheet_option, tuning_options
 from exactune.cli._summary import column_notes
 from exactune.cli._tuning import Tuning
-from exactune.cli._values import comma_list
+from exactune.cli._values import comma_list, sources
 
 if TYPE_CHECKING:
     from exactune.clustering._dataset import Dataset
@@ -164,22 +163,6 @@ def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str
             raise InputError(f"--metric names {pattern!r}, but the columns are {listing(columns)}")
         chosen += found
     return parts[1].strip(), (parts[2].strip(), list(dict.fromkeys(chosen)))
-
-
-def sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:
-    """The i-th file of each metric belongs to the i-th set of points."""
-    by_metric: dict[str, list[Path]] = {}
-    for file in files:
-        metric, equals, path = file.partition("=")
-        if not (distances and equals) or os.path.exists(file):
-            metric, path = "euclidean", file
-        by_metric.setdefault(metric, []).append(Path(path))
-    counts = {metric: len(paths) for metric, paths in by_metric.items()}
-    if len(set(counts.values())) > 1:
-        raise InputError(f"each metric needs as many files as the others, but they have {counts}")
-    return [
-        dict(zip(by_metric, paths, strict=True)) for paths in zip(*by_metric.values(), strict=True)
-    ]
 
 
 def _notes(dataset: "Dataset", *, standardize: bool) -> list[str]:

@@ -1,9 +1,11 @@
-"""Numbers, ranges and settings as they are typed on the command line."""
+"""Numbers, ranges, settings and files as they are typed on the command line."""
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
+from pathlib import Path
 
 from exactune._errors import InputError
 from exactune._numbers import Setting
@@ -71,3 +73,19 @@ def parse_setting(texts: Sequence[str], flag: str, family: Family) -> Setting | 
     if rest == 0 or (len(missing) == 1 and rest > 0):
         given |= dict.fromkeys(missing, rest)
     return family._setting(given, flag)
+
+
+def sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:
+    """The i-th file of each metric belongs to the i-th set of points."""
+    by_metric: dict[str, list[Path]] = {}
+    for file in files:
+        metric, equals, path = file.partition("=")
+        if not (distances and equals) or os.path.exists(file):
+            metric, path = "euclidean", file
+        by_metric.setdefault(metric, []).append(Path(path))
+    counts = {metric: len(paths) for metric, paths in by_metric.items()}
+    if len(set(counts.values())) > 1:
+        raise InputError(f"each metric needs as many files as the others, but they have {counts}")
+    return [
+        dict(zip(by_metric, paths, strict=True)) for paths in zip(*by_metric.values(), strict=True)
+    ]

@@ -1,1 +1,3 @@
 """Pictures and pages, which `Result` and `Partition` offer as methods."""
+
+__all__: list[str] = []

@@ -1,0 +1,64 @@
+"""A saved clustering on files of new points."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from exactune._errors import InputError, listing, located
+from exactune._numbers import Setting
+from exactune._tables.arrays import is_array_file
+from exactune._tables.table import rows_by_name
+from exactune.cli._new_data import NewData, as_csv, tell
+from exactune.cli._summary import column_notes
+from exactune.cli._values import sources
+from exactune.clustering import Points
+from exactune.clustering._dataset import as_example, read_source
+from exactune.clustering._family import ClusteringFamily
+from exactune.clustering._records import Layout
+
+
+def cluster(family: ClusteringFamily, setting: Setting, data: NewData) -> str:
+    if family._model.has_threshold != (data.clusters is None):
+        raise InputError(
+            "the tuned threshold decides the number of clusters; leave out --clusters"
+            if data.clusters is not None
+            else "say how many clusters to make, with --clusters"
+        )
+    distances = data.reading.get("distances", False)
+    paths, *others = sources(data.files, distances=distances)
+    if others:
+        data.only_file()
+    first_path = next(iter(paths.values()))
+    tuned_columns = data.reading.get("columns", [])
+    columns = data.columns or ([] if is_array_file(first_path) else tuned_columns)
+    layout = Layout(group=data.group, columns=columns, sheet=data.sheet, decimal=data.decimal)
+    parts = read_source(paths, layout, distances=distances, has_labels=False)
+    records = next(iter(parts.values()))
+
+    if not distances and tuned_columns and len(tuned_columns) != records.values.shape[1]:
+        raise InputError(f"it was tuned on the columns {listing(tuned_columns)}; pass as many")
+    if data.group and records.groups is None:
+        if data.needs_group:
+            raise InputError(f"{first_path}: there is no column {data.group!r} for --group")
+        tell([f"There is no column {data.group!r}, so all rows are clustered together"])
+    tell(column_notes([] if distances else records.used_columns, records.unused_columns))
+
+    options = {} if data.clusters is None else {"n_clusters": data.clusters}
+    standardize = data.reading.get("standardize", False)
+    groups = records.groups or [""] * len(records.rows)
+    labels = np.zeros(len(groups), dtype=int)
+    for group, rows in rows_by_name(groups).items():
+        with located(f"{first_path}, group {group!r}" if group else str(first_path)):
+            if (data.clusters or 0) > len(rows):
+                raise InputError(f"--clusters {data.clusters} is more than its {len(rows)} points")
+            example = as_example(parts, rows, None, distances=distances, standardize=standardize)
+            if isinstance(example, Points):
+                example._column_names = tuned_columns or records.used_columns
+            labels[rows] = family._apply(example, setting, **options)
+    title, names = next(iter(records.keys.items()), ("point", range(1, len(records.rows) + 1)))
+    table: dict[str, Iterable[object]] = {
+        title: names,
+        **({data.group or "": groups} if records.groups else {}),
+        "cluster": labels,
+    }
+    return as_csv(list(table), zip(*table.values(), strict=True))
