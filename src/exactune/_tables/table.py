@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
+from typing import TypeVar
 
 from exactune._errors import InputError, listing
 from exactune._tables.grid import Row, comparable
@@ -13,6 +14,8 @@ _ID_NAME = re.compile(r"|(.*[ .-])?(id|uuid)|id .*|idx|index|row|row names|#|unn
 SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum|summe|gesamt|average|mean", re.I)
 _CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
 _SERIAL_NAME = re.compile(r"(.*[ .-])?(no|nr|num|number|code|key|#)\.?")
+
+_Name = TypeVar("_Name", bound=Hashable)
 
 
 class Table:
@@ -156,8 +159,8 @@ class Table:
         )
 
 
-def rows_by_name(names: Sequence[str]) -> dict[str, list[int]]:
-    rows: dict[str, list[int]] = {}
+def rows_by_name(names: Sequence[_Name]) -> dict[_Name, list[int]]:
+    rows: dict[_Name, list[int]] = {}
     for row, name in enumerate(names):
         rows.setdefault(name, []).append(row)
     return rows

@@ -8,13 +8,12 @@ from exactune.alignment._instance import PairInstance
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.search._ray_search import ray_search
-from exactune.search._walk import empty_list
+from exactune.search._walk import BASE_CASE, empty_list
 
 MAX_DAG_ENTRIES = 10_000
 
 # An earlier subproblem's number, the step's cost as a form, and what it adds to settle ties.
 _Term: TypeAlias = tuple[int, list[int], int]
-_BASE_CASE = -1
 
 
 class RaySearchInstance(PairInstance):
@@ -71,7 +70,7 @@ class ExecutionDagInstance(PairInstance):
 
         for i in range(len(self._a) + 1):
             for j in range(len(self._b) + 1):
-                terms: list[_Term] = [(_BASE_CASE, zero, 0)] * (self._is_local or i == j == 0)
+                terms: list[_Term] = [(BASE_CASE, zero, 0)] * (self._is_local or i == j == 0)
                 if i and j:
                     step = self._model.substitutions[self._a[i - 1]][self._b[j - 1]]
                     is_recovered = self._partners[i - 1] == j - 1

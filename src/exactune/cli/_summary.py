@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactune._errors import listing
-from exactune._numbers import Setting, as_floats, as_text, setting_as_text
+from exactune._numbers import Setting, as_floats, as_text, as_texts, setting_as_text
 from exactune.search._result import Baseline, Result
 from exactune.search._verbs import LIMIT_ADVICE
 
@@ -99,7 +99,7 @@ class Summary:
     def as_json(self, facts: Mapping[str, Any]) -> str:
         answer = {
             "params": as_floats(self.setting),
-            "exact_params": {name: str(value) for name, value in self.setting.items()},
+            "exact_params": as_texts(self.setting),
             "score": float(self.score),
             "bound": None if self.bound is None else float(self.bound),
             "status": self.status,

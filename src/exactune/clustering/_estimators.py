@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from exactune._errors import InputError
 from exactune._numbers import Number
+from exactune._tables.table import rows_by_name
 from exactune.clustering._examples import Points
 from exactune.clustering._family import ClusteringFamily
 from exactune.clustering._linkage import Linkage, MixedMetric
@@ -115,16 +116,13 @@ class TunedClustering(_Estimator):
         """Each group of rows is one example. Without groups, all rows are."""
         X = validate_data(self, X)
         labels = _per_row(y, len(X), "y")
-        rows: dict[object, list[int]] = {}
-        for row, group in enumerate(
-            [0] * len(X) if groups is None else _per_row(groups, len(X), "groups")
-        ):
+        names = [0] * len(X) if groups is None else list(_per_row(groups, len(X), "groups"))
+        for row, group in enumerate(names):
             if group is None or group != group:
                 raise InputError(f"row {row} (counting from 0) has no group")
-            rows.setdefault(group, []).append(row)
         self.result_ = tune(
             self._family(self.components, self.loss),
-            [self._points(X[own], labels[own]) for own in rows.values()],
+            [self._points(X[own], labels[own]) for own in rows_by_name(names).values()],
             time_limit=self.time_limit,
             n_jobs=self.n_jobs,
         )

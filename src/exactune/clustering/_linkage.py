@@ -11,9 +11,9 @@ from exactune.clustering._model import (
     MetricDefinitions,
     Model,
     Scale,
-    checked_names,
     parse_linkage,
 )
+from exactune.geometry._space import distinct_names
 
 
 class Linkage(ClusteringFamily):
@@ -47,7 +47,7 @@ class Linkage(ClusteringFamily):
         scale: Scale = True,
         metrics: MetricDefinitions | None = None,
     ) -> None:
-        names = checked_names(components, "components", "['ward', 'single:cosine']")
+        names = list(distinct_names(components, "components"))
         super().__init__(Model.of(list(map(_parse_component, names)), metrics, cut, loss, scale))
         self._repr = f"Linkage({names}, {self._options()}, scale={scale!r})"
 
@@ -87,7 +87,7 @@ class MixedMetric(ClusteringFamily):
                 "Ward's height is not linear in a mix of metrics; mix the heights instead, as in "
                 "Linkage(['ward:euclidean', 'ward:cosine'])"
             )
-        names = checked_names(metrics, "metrics", "['euclidean', 'cosine']")
+        names = list(distinct_names(metrics, "metrics"))
         components = [Component(name, kind, name) for name in names]
         defined = metrics if isinstance(metrics, Mapping) else None
         # The average of a mix is the mix of the averages.

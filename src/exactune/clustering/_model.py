@@ -105,13 +105,6 @@ class Model:
         return self.cut is _native.Cut.threshold
 
 
-def checked_names(names: object, what: str, example: str) -> list[str]:
-    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else []
-    if not listed or not all(isinstance(name, str) for name in listed):
-        raise InputError(f"{what} must be a list of text such as {example}, not {names!r}")
-    return listed
-
-
 def parse_linkage(name: str) -> _native.Linkage:
     if name == "median":
         raise InputError(

@@ -2,11 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TypeAlias
 
 from exactune._errors import InputError
 from exactune._numbers import Floats
@@ -56,12 +52,3 @@ def matching_rows(first: Records, other: Keys) -> list[int]:
     if len(orders) > 1:
         raise InputError("the files' columns of names match the rows in different ways; keep one")
     return list(next(iter(orders), by_position))
-
-
-def load_array(path: Path) -> NDArray[Any]:
-    try:
-        with path.open("rb") as file:
-            array: NDArray[Any] = np.lib.format.read_array(file, allow_pickle=False)
-            return array
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot be read as an array of numbers or text: {error}") from None

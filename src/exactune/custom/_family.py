@@ -21,7 +21,7 @@ from exactune.custom._user_code import NOT_REPEATABLE, Run, naming
 from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.geometry._lattice import Lattice
-from exactune.geometry._space import Space
+from exactune.geometry._space import Space, require_space
 from exactune.search._affine import Affine
 from exactune.search._answer import Answer, Unfinished
 from exactune.search._family import Request
@@ -51,8 +51,7 @@ class CustomFamily(StepwiseFamily):
     ) -> None:
         if not callable(function):
             raise InputError(f"the first argument must be a function, not {function!r}")
-        if not isinstance(space, Space):
-            raise InputError(f"space must be a Space, such as Space.box(x=(0, 1)), not {space!r}")
+        require_space(space)
         require_choice("direction", direction, ["minimize", "maximize"])
         self._function, self._space, self._direction = function, space, direction
         self._version = version
@@ -72,7 +71,7 @@ class CustomFamily(StepwiseFamily):
         """Each holds the number of its score."""
 
     def _tune(self, request: Request) -> Result:
-        frame = Frame(self._space._narrowed(request.limits, request.where))
+        frame = Frame(self._searched_space(request))
         needs_maps = (
             request.step is None or LatticeSearch(frame, Lattice(frame, request.step)).uses_maps
         )
@@ -93,7 +92,7 @@ class CustomFamily(StepwiseFamily):
         """Any further check of the answer."""
 
     def _partition(self, request: Request) -> Partition:
-        space = self._space._narrowed(request.limits, request.where)
+        space = self._searched_space(request)
         request = request.settled()
         charts: dict[int, Chart] = {}
         as_map = request.method == "auto" and len(request.listed_examples()) > 1

@@ -15,9 +15,7 @@ from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame
 from exactune.geometry._space import Form, value_at
 from exactune.search._instance import Cells
-from exactune.search._walk import empty_list
-
-_BASE_CASE = -1
+from exactune.search._walk import BASE_CASE, empty_list
 
 
 class _Term(NamedTuple):
@@ -54,7 +52,7 @@ class Recurrence(CustomFamily):
         names, terms, unit = self._read(example, lambda form: (value_at(form, point),))
         solutions = _solve(terms, [1])
         path = [len(solutions) - 1]
-        while (source := solutions[path[-1]].source) != _BASE_CASE:
+        while (source := solutions[path[-1]].source) != BASE_CASE:
             path.append(source)
         return Run(solutions[-1].tie * unit, tuple(names[index] for index in reversed(path)))
 
@@ -83,7 +81,7 @@ class Recurrence(CustomFamily):
         table = self._function(example)
         if not isinstance(table, Mapping) or not table:
             raise InputError(f"the function must return a dictionary of subproblems, not {table!r}")
-        numbers: dict[Hashable, int] = {None: _BASE_CASE}
+        numbers: dict[Hashable, int] = {None: BASE_CASE}
         rows: list[tuple[int, int, Form, Fraction]] = []
         for index, (name, terms) in enumerate(table.items()):
             with located(f"the subproblem {name!r}"):
@@ -107,10 +105,10 @@ class Recurrence(CustomFamily):
 def _solve(subproblems: Sequence[Sequence[_Term]], point: list[int]) -> list[_Solution]:
     """Comparing forms before ties makes the last tie the least among those with its form."""
     solutions: list[_Solution] = []
-    empty = _Solution(0, [0] * len(point), 0, _BASE_CASE)
+    empty = _Solution(0, [0] * len(point), 0, BASE_CASE)
 
     def extended(term: _Term) -> _Solution:
-        before = empty if term.source == _BASE_CASE else solutions[term.source]
+        before = empty if term.source == BASE_CASE else solutions[term.source]
         objective = before.objective + sum(map(int.__mul__, term.form, point))
         form = list(map(int.__add__, before.form, term.form))
         return _Solution(objective, form, before.tie + term.tie, term.source)

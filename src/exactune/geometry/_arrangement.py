@@ -13,7 +13,7 @@ from exactune.geometry._checks import MAX_CELLS, never_stop
 from exactune.geometry._cutting import CutCells
 from exactune.geometry._frame import Frame, Point, as_point, centre_of, homogeneous
 from exactune.geometry._halfspaces import checked_forms, facets_among, require_few_dimensions
-from exactune.geometry._space import Form, Space
+from exactune.geometry._space import Form, Space, require_space
 
 
 def arrangement(
@@ -27,8 +27,8 @@ def arrangement(
         method: "auto" cuts cells that are held by their vertices. "walk" is the paper's search.
     """
     require_choice("method for arrangements", method, ["auto", "walk"])
-    if not isinstance(space, Space | None):
-        raise InputError(f"space must be a Space, such as Space.box(x=(0, 1)), not {space!r}")
+    if space is not None:
+        require_space(space)
     try:
         return Arrangement(checked_forms(rows), Frame(space) if space else None, method == "walk")
     except _native.TooManyCellsError:

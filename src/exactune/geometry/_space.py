@@ -152,6 +152,11 @@ class Space:
         )
 
 
+def require_space(space: object) -> None:
+    if not isinstance(space, Space):
+        raise InputError(f"space must be a Space, such as Space.box(x=(0, 1)), not {space!r}")
+
+
 def checked_range(name: str, ends: object) -> Range:
     pair = list(ends) if isinstance(ends, Iterable) else []
     if len(pair) != 2:

@@ -5,9 +5,10 @@ from typing import TypeAlias
 
 from exactune import _native
 from exactune._numbers import Setting, as_integers
-from exactune.geometry._checks import MAX_CELLS, Check
+from exactune.geometry._checks import Check
 from exactune.geometry._frame import Frame, centre_of
 from exactune.geometry._space import Form
+from exactune.search._instance import empty_map
 
 # Forms over all the parameters. None is negative at the setting, and the algorithm does the same
 # wherever each has the sign that it has there.
@@ -16,7 +17,7 @@ Separators: TypeAlias = Callable[[Setting], Iterable[Form]]
 
 def map_by_separators(frame: Frame, separators: Separators, check: Check) -> _native.CostMap:
     """The cells alone: every cost is 0."""
-    cells = _native.CostMap(frame.polytope, collapse=False, max_cells=MAX_CELLS)
+    cells = empty_map(frame, collapse=False)
     fill_by_separators(frame, lambda setting: (separators(setting), 0), cells, check)
     return cells
 

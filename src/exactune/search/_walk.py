@@ -9,6 +9,9 @@ from exactune.geometry._frame import Frame, as_point
 from exactune.search._instance import Cells
 from exactune.search._separators import Separators
 
+# For `CellList.add_by_dag`, the source of a term that extends no earlier subproblem.
+BASE_CASE = -1
+
 
 def empty_list(frame: Frame) -> _native.CellList:
     return _native.CellList(frame.polytope, MAX_CELLS)
