@@ -69,6 +69,7 @@ SAMPLES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*are read as different")
 @pytest.mark.parametrize("name", SAMPLES)
 def test_random_damage(name):
     (read, sound), path, rng = SAMPLES[name], Path(name), random.Random(0)

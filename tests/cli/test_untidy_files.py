@@ -132,9 +132,20 @@ def test_a_list_of_labels_starts_after_its_header(text, labels):
     assert points.labels == labels
 
 
-def test_labels_that_differ_in_case_are_pointed_out(command):
-    done = command("clustering", written("kind,x\nOak,1\noak,2\nelm,9\n"), "--label", "kind")
-    assert "since case matters: 'Oak', 'oak'\n" in done.stdout
+@pytest.mark.parametrize("twin", ["oak", "Oak.", "\uff2fak"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "clustering --label name",
+        "clustering --label quantity --group name",
+        "tariff --values total --form long --columns name,quantity,value",
+        "items --demand unit --supply 1 --market name",
+    ],
+)
+def test_names_that_are_nearly_the_same_are_pointed_out(command, line, twin):
+    file = written(f"name,quantity,value\nOak,1,1\n{twin},1,2\nelm,1,9\n")
+    with pytest.warns(UserWarning, match=f"^'Oak', '{twin}' are read as different"):
+        assert command(*line.split(), file).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
 """A grid as named columns of text or numbers."""
 
 import re
+import unicodedata
+import warnings
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from exactune._errors import InputError, listing
@@ -88,6 +90,11 @@ class Table:
             raise InputError(f"{self.place(cells.index(''), column)} is empty; fill it in")
         return cells
 
+    def categories(self, column: int) -> list[str]:
+        """The same, for a column whose equal cells tie their rows together."""
+        warn_of_twins(cells := self.filled(column), f"names in the column {self.title(column)!r}")
+        return cells
+
     def holds_numbers(self, column: int) -> bool:
         """Whether at least half of the cells that are not missing are numbers."""
         cells = self._columns[column]
@@ -164,6 +171,19 @@ def rows_by_name(names: Sequence[_Name]) -> dict[_Name, list[int]]:
     for row, name in enumerate(names):
         rows.setdefault(name, []).append(row)
     return rows
+
+
+def warn_of_twins(names: Iterable[str], what: str) -> None:
+    """They are kept apart, since "a" and "A" may well be two classes."""
+    spellings: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        key = comparable(unicodedata.normalize("NFKC", name)).rstrip(".,;:")
+        spellings.setdefault(key, []).append(name)
+    if twins := [name for alike in spellings.values() if len(alike) > 1 for name in alike]:
+        warnings.warn(
+            f"{listing(twins)} are read as different {what}; spell alike those that are the same",
+            stacklevel=1,
+        )
 
 
 def _refuse_summaries(rows: Sequence[Row]) -> None:

@@ -1,7 +1,6 @@
 """`exactune clustering`."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -174,9 +173,6 @@ def _notes(dataset: "Dataset", *, standardize: bool) -> list[str]:
     ]
     if suspects := sorted(filter(MISSING.fullmatch, dataset.labels)):
         notes.append(f"Read as labels: {listing(suspects)}; for no label, leave the cell empty")
-    spellings = Counter(map(str.casefold, dataset.labels))
-    if twins := sorted(label for label in dataset.labels if spellings[label.casefold()] > 1):
-        notes.append(f"Read as different labels, since case matters: {listing(twins)}")
     if dataset.unlabelled_rows:
         notes.append(f"Rows with no label, clustered but not scored: {dataset.unlabelled_rows}")
     treatment = ", standardised" if standardize else ""

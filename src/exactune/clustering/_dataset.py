@@ -10,7 +10,7 @@ import numpy as np
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Floats
 from exactune._tables.grid import comparable
-from exactune._tables.table import rows_by_name
+from exactune._tables.table import rows_by_name, warn_of_twins
 from exactune.clustering._examples import Distances, Example, Origin, Points
 from exactune.clustering._files import read_records
 from exactune.clustering._label_files import read_labels
@@ -73,6 +73,7 @@ def load_dataset(
             if subsampling:
                 example.group = (index, number % _part_count(len(labels), subsampling))
             dataset.examples.append(example)
+    warn_of_twins(sorted(dataset.labels), "labels")
     return dataset
 
 

@@ -46,7 +46,7 @@ def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool
     table = as_table(grid, decimal=layout.decimal, expected=expected, has_header=has_header)
     labels, groups = labels_and_groups(table, layout) if has_labels else (None, None)
     if not has_labels and layout.group and table.named(layout.group):
-        groups = table.filled(table.find(layout.group))
+        groups = table.categories(table.find(layout.group))
     # In a file of their own, the labels' column may have the number of a feature here.
     names = [n for n in (layout.label, layout.group) if n and (has_labels or not n.isdigit())]
     reserved = [column for name in names for column in table.named(name)]

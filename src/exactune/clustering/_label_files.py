@@ -23,7 +23,7 @@ def labels_and_groups(table: Table, layout: Layout) -> tuple[list[str], list[str
     labels = _alike(table.text(table.find(layout.label or "")))
     if layout.group is None:
         return labels, None
-    return labels, _alike(table.filled(table.find(layout.group)))
+    return labels, _alike(table.categories(table.find(layout.group)))
 
 
 def read_labels(path: Path, layout: Layout, into: Records) -> None:

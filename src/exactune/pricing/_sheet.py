@@ -154,7 +154,9 @@ class Sheet:
     def rows_by_buyer(self, column: int, keys: Sequence[_Entry]) -> list[dict[_Entry, int]]:
         """For each buyer, in order of appearance, the row that has each key."""
         buyers: dict[tuple[str, str], dict[_Entry, int]] = {}
-        for row, buyer in enumerate(zip(self._markets(), self.table.filled(column), strict=True)):
+        for row, buyer in enumerate(
+            zip(self._markets(), self.table.categories(column), strict=True)
+        ):
             if (earlier := buyers.setdefault(buyer, {}).setdefault(keys[row], row)) != row:
                 raise InputError(
                     f"{self.table.place(row, column)}: {buyer[1]!r} has answered for the same "
@@ -193,7 +195,7 @@ class Sheet:
                 raise InputError(f"{place} is {float(least):g}, but a weight cannot be negative")
             weights = weights if rows is None else self._per_buyer(weights, self._weight, rows)
         if self._market is not None:
-            markets = table.filled(self._market)
+            markets = table.categories(self._market)
             markets = markets if rows is None else self._per_buyer(markets, self._market, rows)
         unused = [column for column in self.columns if column not in used]
         hints = [

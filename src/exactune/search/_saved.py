@@ -192,5 +192,5 @@ def _search_from_plain(search: dict[str, Any], family: Family, space: Space) -> 
 
 def _typed(value: object, kind: type[_Value]) -> _Value:
     if type(value) is not kind:
-        raise TypeError(f"a {type(value).__name__} stands where a {kind.__name__} belongs")
+        raise TypeError(f"{kind.__name__} was expected, not {type(value).__name__}")
     return value
