@@ -6,6 +6,7 @@ import pytest
 
 import exactune as et
 from exactune.alignment import Aligner, export, read_pairs
+from exactune.search._budget import Budget
 
 PROTEINS = Path(__file__).parents[2] / "examples" / "simulated_proteins.sto"
 
@@ -94,3 +95,24 @@ def test_bad_input_gets_one_line(command, arguments, message):
     done = command("alignment", *arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
+
+
+def test_a_pair_is_mapped_under_the_memory_limit(command, monkeypatch):
+    def check(budget):
+        if budget.memory == 2e9:
+            raise MemoryError
+
+    monkeypatch.setattr(Budget, "check", check)
+    done = command(
+        "alignment",
+        "--pair",
+        "HEAGAWGHEE",
+        "PAWHEAE",
+        "--method",
+        "ray_search",
+        "--extend",
+        "1",
+        "--memory-limit",
+        "2",
+    )
+    assert (done.returncode, "outgrew the memory limit" in done.stderr) == (2, True)

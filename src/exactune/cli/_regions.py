@@ -30,7 +30,9 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
     limits = tuning.limits(family)
     if (setting := tuning.setting_at(family)) is not None:
         family = family._over(Space.box(**{name: (x, x) for name, x in setting.items()}))
-    regions_found = partition(family, [pair], limits=limits, method=tuning.method)
+    regions_found = partition(
+        family, [pair], limits=limits, memory_limit=tuning.memory_bytes, method=tuning.method
+    )
     if tuning.report:
         regions_found.report(tuning.report)
     cells = sorted(regions_found, key=lambda cell: -cell.share)

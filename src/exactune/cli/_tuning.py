@@ -45,6 +45,10 @@ class Tuning:
     as_json: bool
     default_step: Fraction | None = None
 
+    @property
+    def memory_bytes(self) -> float | None:
+        return self.memory_limit and self.memory_limit * 1e9
+
     def run(
         self,
         family: Family,
@@ -67,13 +71,7 @@ class Tuning:
         return Request(
             examples,
             weights,
-            Runner(
-                self.jobs,
-                None,
-                self.time_limit,
-                self.memory_limit and self.memory_limit * 1e9,
-                self.cache,
-            ),
+            Runner(self.jobs, None, self.time_limit, self.memory_bytes, self.cache),
             limits=self.limits(family),
             step=self.steps(family),
             baseline=parse_setting(self.baseline, "--baseline", family),
