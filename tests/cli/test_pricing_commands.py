@@ -142,8 +142,11 @@ def test_bundles_in_markets_with_a_supply(answer):
 
 def test_too_many_prices_are_announced_and_bounded(command, monkeypatch):
     monkeypatch.setattr(_pricing, "_DEFAULT_SECONDS", 0.1)
-    CLIMBERS.to_csv("wide.csv")
-    done = command("tariff", "wide.csv", "--values", "total", "--menu", "4")
+    further_units = np.sort(np.random.default_rng(0).integers(1, 999, (60, 12)))[:, ::-1]
+    pd.DataFrame(further_units.cumsum(axis=1)).rename(columns=lambda k: f"v{k + 1}").to_csv(
+        "wide.csv", index=False
+    )
+    done = command("tariff", "wide.csv", "--values", "total", "--menu", "5")
     assert "too many prices" in done.stderr
     assert "Not proved optimal: the time ran out" in done.stdout
 
