@@ -66,6 +66,18 @@ Polytope CostMap::cell(int leaf) const {
   return region;
 }
 
+int CostMap::cheapest(int holder, const SideFinder& region, int lookahead) const {
+  if (lookahead == 0 || nodes_[holder].is_leaf()) return holder;
+  const auto below = [&](int child) {
+    return cheapest(descend(child, region), region, lookahead - 1);
+  };
+  const auto is_cheaper = [&](int a, int b) { return nodes_[a].least < nodes_[b].least; };
+  const int negative = nodes_[holder].first_child;
+  const auto [cheaper, dearer] = std::minmax({negative, negative + 1}, is_cheaper);
+  const int found = below(cheaper);
+  return is_cheaper(dearer, found) ? std::min(found, below(dearer), is_cheaper) : found;
+}
+
 CostMap::Location CostMap::locate(const Row& point) const {
   const FloatPoint position = FloatPoint::from_exact(point);
   Location location{kRoot, false};

@@ -52,6 +52,10 @@ class CostMap {
     return node;
   }
 
+  // A node whose least cost is a bound for the region, which `holder` holds. It looks to both sides
+  // of up to `lookahead` nested cuts, and passes over the subtrees that the region misses.
+  int cheapest(int holder, const SideFinder& region, int lookahead) const;
+
   struct Location {
     int leaf;
     bool on_a_cut;

@@ -46,7 +46,7 @@ MapSum::Region MapSum::whole() const {
   for (int map = 0; map < std::ssize(maps_); ++map) {
     const CostMap::Node& root = (*maps_[map])[CostMap::kRoot];
     region.bound += weights_[map] * root.least;
-    if (!root.is_leaf()) region.crossings.push_back({map, CostMap::kRoot});
+    if (!root.is_leaf()) region.crossings.push_back({map, CostMap::kRoot, CostMap::kRoot});
   }
   return region;
 }
@@ -55,7 +55,10 @@ Row MapSum::least_costs(const Polytope& region) const {
   SideFinder sides;
   sides.focus(region);
   Row costs;
-  for (const auto& map : maps_) costs.push_back((*map)[map->descend(CostMap::kRoot, sides)].least);
+  for (const auto& map : maps_) {
+    const int holder = map->descend(CostMap::kRoot, sides);
+    costs.push_back((*map)[map->cheapest(holder, sides, kLookahead)].least);
+  }
   return costs;
 }
 
@@ -79,24 +82,27 @@ const SharedPlane& MapSum::next_cut(const Region& region) const {
   return (*maps_[widest.map])[widest.node].plane;
 }
 
-std::array<MapSum::Region, 2> MapSum::split(const Region& region, const SharedPlane& plane) const {
+std::array<MapSum::Region, 2> MapSum::split(const Region& region, const SharedPlane& plane,
+                                            int lookahead) const {
   auto [negative, positive] = region.polytope.cut(plane);
-  return {narrow(region, std::move(negative)), narrow(region, std::move(positive))};
+  return {narrow(region, std::move(negative), lookahead),
+          narrow(region, std::move(positive), lookahead)};
 }
 
-MapSum::Region MapSum::narrow(const Region& region, Polytope part) const {
+MapSum::Region MapSum::narrow(const Region& region, Polytope part, int lookahead) const {
   Region result{std::move(part), {}, region.bound};
   result.crossings.reserve(region.crossings.size());
   thread_local SideFinder scratch;
   SideFinder& sides = scratch;
   sides.focus(result.polytope);
-  for (const auto [index, from] : region.crossings) {
-    const CostMap& map = *maps_[index];
-    const int to = map.descend(from, sides);
-    if (to != from && map[to].least != map[from].least) {
-      result.bound += weights_[index] * (map[to].least - map[from].least);
+  for (const Crossing& before : region.crossings) {
+    const CostMap& map = *maps_[before.map];
+    const int holder = map.descend(before.node, sides);
+    const int cheapest = map.cheapest(holder, sides, lookahead);
+    if (cheapest != before.cheapest) {
+      result.bound += weights_[before.map] * (map[cheapest].least - map[before.cheapest].least);
     }
-    if (!map[to].is_leaf()) result.crossings.push_back({index, to});
+    if (!map[holder].is_leaf()) result.crossings.push_back({before.map, holder, cheapest});
   }
   return result;
 }
@@ -115,7 +121,9 @@ CostMap MapSum::overlay(int max_cells, Watch& watch) const {
     }
     const SharedPlane& plane = next_cut(region);
     int child = sum.split(node, plane);
-    for (Region& part : split(region, plane)) pending.emplace_back(child++, std::move(part));
+    for (Region& part : split(region, plane, /*lookahead=*/0)) {
+      pending.emplace_back(child++, std::move(part));
+    }
   }
   return sum;
 }
