@@ -32,6 +32,10 @@ void TariffSweep::run(Watch& watch) {
   Moves moves(terms_.most_unit - terms_.least_unit + 1);
   for (std::size_t buyer = 0; buyer < buyers_; ++buyer) {
     if (buyer % 1024 == 0) watch.tick();
+    // Lists that grow by doubling touch twice the memory, so the first buyers foretell the rest.
+    if (buyer == buyers_ / 16) {
+      for (std::vector<Move>& at_unit : moves) at_unit.reserve(at_unit.size() * 20);
+    }
     enter(values_ + buyer * width_, weights_[buyer], moves);
   }
   Money last_settled = -1;
