@@ -10,7 +10,14 @@ import optuna
 from scipy.cluster.hierarchy import linkage
 
 import exactune as et
-from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
+from benchmarks.measure import (
+    Table,
+    in_new_process,
+    median_multiple,
+    median_seconds,
+    peak_megabytes,
+    verdict,
+)
 from benchmarks.versus_optuna import compare
 from exactune.clustering import Linkage, MixedMetric, Points
 from exactune.clustering._digits import draw_example, images_by_digit
@@ -55,13 +62,16 @@ def speed() -> Table:
 def _speed_row(workload: Workload) -> list[str]:
     examples = workload.draw(workload.examples, seed=0)
     distances = [example._distances(None, {}) for example in examples]
-    unit = median_seconds(lambda: [fastcluster.linkage(d, "complete") for d in distances], 15)
 
-    def seconds(cut: str) -> float:
+    def baseline() -> object:
+        return [fastcluster.linkage(each, "complete") for each in distances]
+
+    def measure(cut: str) -> tuple[float, float]:
         family = Linkage(workload.components, cut=cut)
-        return median_seconds(partial(et.tune, family, examples, n_jobs=1, progress=False), 3)
+        work = partial(et.tune, family, examples, n_jobs=1, progress=False)
+        return median_multiple(work, baseline, 5, 15)
 
-    best, count = seconds("best"), seconds("count")
+    (best, unit), (count, count_unit) = measure("best"), measure("count")
     return [
         *workload.cells(),
         f"{unit * 1000:.1f} ms",
@@ -69,7 +79,7 @@ def _speed_row(workload: Workload) -> list[str]:
         f"{workload.must:,} B",
         f"{workload.aim:,} B",
         verdict(best / unit, workload.must, workload.aim) if count <= 2 * best else "missed",
-        f"{count:.1f} s, {count / unit:,.0f} B",
+        f"{count:.1f} s, {count / count_unit:,.0f} B",
         f"{peak_megabytes():.0f} MB",
     ]
 
