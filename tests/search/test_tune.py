@@ -41,6 +41,15 @@ def test_the_answer_lies_in_the_widest_best_cell():
         }
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_the_bounds_on_deep_maps_lose_no_cell(seed):
+    examples, weights = random_examples(seeded(seed), 4, 45), [1, 2, 3, 5]
+    result = et.tune(TRIPLE, examples, weights=weights)
+    cells = et.partition(TRIPLE, examples, weights=weights)
+    assert len(cells) > 100
+    assert result.score == min(each.score for each in [*cells, *result.baselines.values()])
+
+
 def test_pure_components_and_the_users_setting_are_baselines():
     own = {"single": 1 / 3, "complete": 2 / 3}
     result = et.tune(PAIR, EXAMPLES, baseline=own)
