@@ -30,7 +30,8 @@ def _six_components() -> Callable[..., et.Result]:
 
 
 def _five_tariffs() -> Callable[..., et.Result]:
-    return partial(et.tune, Tariff(5), pricing.WORKLOADS[3].values(), step=1)
+    values = pricing.WORKLOADS[3]._replace(columns=10).values()
+    return partial(et.tune, Tariff(5), values, step=1)
 
 
 def stopping() -> Table:
@@ -39,7 +40,7 @@ def stopping() -> Table:
         "6 components, 10 examples of 500 points",
         *in_new_process(_stopped_row, _six_components),
     ]
-    yield ["5 tariffs, 1,000 buyers", *in_new_process(_stopped_row, _five_tariffs)]
+    yield ["5 tariffs, 10 units, 1,000 buyers", *in_new_process(_stopped_row, _five_tariffs)]
 
 
 def _stopped_row(prepare: Callable[[], Callable[..., et.Result]]) -> list[str]:

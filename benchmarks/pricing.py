@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import optimize, sparse
 
 import exactune as et
-from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
+from benchmarks.measure import Table, in_new_process, median_multiple, peak_megabytes, verdict
 from exactune.pricing import ItemPrices, Tariff
 
 MILP_SECONDS = 30
@@ -76,12 +76,12 @@ def speed() -> Table:
 
 
 def _speed_row(workload: Workload) -> list[str]:
-    values, results = workload.values(), []
-    seconds = median_seconds(lambda: results.append(workload.tune(values)), 3)
-    prices = np.array(list(results[0].params.values()))
-    repeats = 11 if workload.buyers > 1000 else 1001
-    unit = median_seconds(partial(workload.total, values, prices), repeats)
-    profit, bound = (x * workload.buyers for x in (results[0].score, results[0].bound))
+    values = workload.values()
+    result = workload.tune(values)
+    prices = np.array(list(result.params.values()))
+    work, baseline = partial(workload.tune, values), partial(workload.total, values, prices)
+    seconds, unit = median_multiple(work, baseline, 9, 11 if workload.buyers > 1000 else 1001)
+    profit, bound = (x * workload.buyers for x in (result.score, result.bound))
     if not workload.total(values, prices) == profit <= workload.profit <= bound:
         raise RuntimeError(f"{workload.name}: {profit} to {bound} misses {workload.profit}")
     return [
