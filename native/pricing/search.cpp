@@ -133,6 +133,8 @@ void Search::climb(Watch& watch) {
       best.push_back(floor_of(best_->point[axis + 1], best_->point[0]));
     }
     const Vector point = climber_.propose(best, best_->rounded_profit());
+    // Among many constraints, most of the time goes into points that break one.
+    shorten_run(model_.constraints.size() * model_.dimension() / 2);
     if (Region region{point, point}; region.tighten(model_)) {
       const Outlook outlook = narrow(everything_, std::move(region), watch);
       climber_.report(point, outlook.bound);
@@ -190,6 +192,11 @@ bool Search::needs_exactness(const Node& node) const {
 
 // Lowers the bound by a linear program, and parts the region if that leaves it worth searching.
 std::vector<Region> Search::exact_parts(const Outlook& outlook, double& bound) {
+  // The program takes about a pivot per price.
+  const std::size_t prices = model_.dimension();
+  const std::size_t rows = model_.constraints.size() + 2 * (prices + outlook.region.slabs.size());
+  shorten_run(8 * rows * prices * prices);
+
   const std::optional<Offer> offer = relax(model_, demand_->directions(), outlook);
   if (!offer) return {};
   const Row& point = offer->point;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "pricing/climber.hpp"
@@ -44,6 +45,8 @@ class Search {
   void dive(Node node, Watch& watch);
   void probe(Node node, Watch& watch);
   void climb(Watch& watch);
+  // For work that takes time, but must not shift the balance between climbing and branching.
+  void shorten_run(std::size_t work) { max_work_ -= std::min(max_work_, work); }
 
   // Appends the parts that are worth searching, the most promising last.
   void branch(const Node& node, Nodes& parts, Watch& watch);
