@@ -59,6 +59,17 @@ def test_searching_by_runs_agrees_with_searching_whole_menus(monkeypatch, menu, 
     assert near.score <= whole.score <= near.bound <= near.score * Fraction(105, 100)
 
 
+@pytest.mark.parametrize("quantities", [4, 7])
+def test_a_gap_spares_only_the_shorter_menus_that_are_out_of_reach(monkeypatch, quantities):
+    values = np.sort(seeded(8).integers(0, 1000, (60, quantities)))[:, ::-1].cumsum(axis=1)
+    proved = et.tune(Tariff(2), values, step=1).score
+    assert et.tune(Tariff(3), values, step=1, gap=0.5).score >= proved
+    monkeypatch.setattr(_tariff, "_PROVABLE_BY_RUNS", {})
+    hasty = et.tune(Tariff(3), values, step=1, gap=0.5)
+    assert hasty.status == "gap"
+    assert et.tune(Tariff(), values, step=1).score <= hasty.score < proved <= hasty.bound
+
+
 @pytest.mark.parametrize(("quantities", "tariffs"), [(3, 2), (4, 2), (9, 2), (9, 3), (9, 5)])
 def test_each_division_covers_the_quantities(quantities, tariffs):
     found = list(divisions(quantities, tariffs))

@@ -131,12 +131,17 @@ class Tariff(PriceFamily):
         longest = min(menu, tariffs_needed(most)) if are_interchangeable(scope) else menu
         sums = {fee: (unit, most) for fee, unit in self._tariffs}
         ordered = replace(scope, sums=sums, order=self._order(scope, most))
+
+        def gap(length: int) -> Fraction:
+            is_in_reach = len(buyers.values) <= _provable_with(length, buyers, scope)
+            return Fraction(0) if length < menu and is_in_reach else request.gap
+
         searches = [
             MenuSearch(
                 self._catalogue(buyers),
                 buyers,
                 replace(ordered, follows=self._shortened(length)),
-                request.gap if length == menu else Fraction(0),
+                gap(length),
             )
             for length in range(1, longest + 1)
         ]
@@ -174,10 +179,14 @@ class Tariff(PriceFamily):
         ]
 
     def _provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
-        prices, quantities = len(varying_prices(scope.space)), buyers.values.shape[1]
-        if prices > 2 and are_interchangeable(scope):
-            if (prices := min(prices, quantities)) < 3:
-                return math.inf
-            if ways := count_parts(buyers, len(self._tariffs)):
-                return max(_PROVABLE_BY_RUNS.get(prices, 0) // ways, 4)
-        return _PROVABLE_BUYERS.get(prices, math.inf if prices < 3 else 4)
+        return _provable_with(len(self._tariffs), buyers, scope)
+
+
+def _provable_with(tariffs: int, buyers: Buyers, scope: Scope) -> float:
+    prices = min(len(varying_prices(scope.space)), 2 * tariffs)
+    if prices > 2 and are_interchangeable(scope):
+        if (prices := min(prices, buyers.values.shape[1])) < 3:
+            return math.inf
+        if ways := count_parts(buyers, tariffs):
+            return max(_PROVABLE_BY_RUNS.get(prices, 0) // ways, 4)
+    return _PROVABLE_BUYERS.get(prices, math.inf if prices < 3 else 4)
