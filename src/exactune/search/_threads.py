@@ -1,11 +1,9 @@
 """Work in threads, none of which outlives the call."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import TypeVar
-
-import joblib
 
 from exactune.geometry._checks import Check
 from exactune.search._budget import StopError
@@ -14,6 +12,7 @@ _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
 
+# joblib would poll for results, which adds about 10 ms to each of a search's many short calls.
 def in_threads(
     work: Callable[[_Item, Check], _Value],
     items: Sequence[_Item],
@@ -24,61 +23,31 @@ def in_threads(
     is_short: bool,
 ) -> None:
     """`collect` gets each item's index and value, in the caller's thread."""
-    crew = _Crew(check)
+    is_over, indices = threading.Event(), range(len(items))
 
-    def task(index: int) -> tuple[int, _Value]:
-        with crew.working():
-            return index, work(items[index], crew.check)
-
-    try:
-        for index, value in _run(task, len(items), min(threads, len(items)), is_short):
-            collect(index, value)
-    finally:
-        crew.dismiss()
-
-
-def _run(
-    task: Callable[[int], _Value], count: int, threads: int, is_short: bool
-) -> Iterable[_Value]:
-    if threads <= 1:
-        # With `map`, a StopIteration in the work would pass for the end of the items.
-        return (task(index) for index in range(count))
-    # Handing over a plain run takes a good part of the run's own time.
-    batch = max(count // (8 * threads), 1) if is_short else 1
-    parallel = joblib.Parallel(
-        threads, require="sharedmem", return_as="generator_unordered", batch_size=batch
-    )
-    values: Iterable[_Value] = parallel(map(joblib.delayed(task), range(count)))
-    return values
-
-
-class _Crew:
-    """Stops and awaits the running tasks, which joblib abandons after an error or Ctrl-C."""
-
-    def __init__(self, check: Check) -> None:
-        self._outer_check = check
-        self._dismissed = False
-        self._busy_threads: set[int] = set()
-        self._changed = threading.Condition()
-
-    def check(self) -> None:
-        if self._dismissed:
+    def check_in() -> None:
+        if is_over.is_set():
             raise StopError
-        self._outer_check()
+        check()
 
-    @contextmanager
-    def working(self) -> Iterator[None]:
-        with self._changed:
-            self.check()
-            self._busy_threads.add(threading.get_ident())
+    def task(index: int) -> _Value:
+        check_in()
+        return work(items[index], check_in)
+
+    def run(batch: range) -> dict[int, _Value]:
+        return {index: task(index) for index in batch}
+
+    if min(threads, len(items)) <= 1:
+        for index in indices:
+            collect(index, task(index))
+        return
+
+    # Handing over a plain run takes a good part of the run's own time.
+    size = max(len(items) // (8 * threads), 1) if is_short else 1
+    with ThreadPoolExecutor(threads) as pool:
         try:
-            yield
+            for done in as_completed(pool.submit(run, indices[i:][:size]) for i in indices[::size]):
+                for index, value in done.result().items():
+                    collect(index, value)
         finally:
-            with self._changed:
-                self._busy_threads.discard(threading.get_ident())
-                self._changed.notify_all()
-
-    def dismiss(self) -> None:
-        with self._changed:
-            self._dismissed = True
-            self._changed.wait_for(lambda: self._busy_threads <= {threading.get_ident()})
+            is_over.set()
