@@ -153,7 +153,7 @@ def test_empty_sequences_and_repeated_names(saved):
         (TWO_BLOCKS.replace("UCa", "UC"), {}, "cannot be read as stockholm"),
         ("name,value\n", {}, "not recognised.*--format"),
         (" \n", {}, "empty"),
-        (gzip.compress(FASTA.encode())[:30], {}, "cannot be read"),
+        (gzip.compress(FASTA.encode(), mtime=0)[:30], {}, "cannot be read"),
     ],
 )
 def test_a_bad_file_is_named(saved, text, options, message):
