@@ -1,7 +1,6 @@
 #include "alignment/band.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 namespace exactune::alignment {
 namespace {
@@ -21,15 +20,6 @@ Band whole_table(const Task& task) {
     band.push_back({std::min(height, rows - done), 0, static_cast<int>(task.b.size())});
   } while ((done += height) < rows);
   return band;
-}
-
-Band reversed(const Band& band) {
-  const int columns = band.back().last_column;
-  Band mirrored;
-  for (const auto [rows, first, last] : band | std::views::reverse) {
-    mirrored.push_back({rows, columns - last, columns - first});
-  }
-  return mirrored;
 }
 
 }  // namespace exactune::alignment

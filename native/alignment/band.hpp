@@ -20,7 +20,4 @@ using Band = std::vector<Block>;
 
 Band whole_table(const Task& task);
 
-// As the band lies in the table of the reversed sequences.
-Band reversed(const Band& band);
-
 }  // namespace exactune::alignment

@@ -10,13 +10,17 @@ namespace {
 // Keeps the cells between two blocks if the halves of an alignment can meet in them.
 class Narrower {
  public:
-  Narrower(const Band& band, const Task& task, int lanes)
-      : band_(band), mirrored_(reversed(band)), kept_(band), forward_(task), lanes_(lanes) {
+  Narrower(const Task& task, int lanes)
+      : whole_(whole_table(task)),
+        mirrored_(whole_.rbegin(), whole_.rend()),
+        kept_(whole_),
+        forward_(task),
+        lanes_(lanes) {
     std::ranges::fill(forward_.partners, -1);
     backward_ = forward_;
     std::ranges::reverse(backward_.a);
     std::ranges::reverse(backward_.b);
-    for (std::size_t below = 1; below < band.size(); ++below) {
+    for (std::size_t below = 1; below < kept_.size(); ++below) {
       std::swap(kept_[below - 1].last_column, kept_[below].first_column);
     }
   }
@@ -24,24 +28,22 @@ class Narrower {
   // For each set of costs, admits the halves that together cost at most its ceiling.
   void admit(std::span<const std::vector<std::int64_t>> sets,
              std::span<const std::int64_t> ceilings, Watch& watch) {
-    const auto before = sums_after_blocks(forward_, band_, sets, lanes_, watch);
+    const auto before = sums_after_blocks(forward_, whole_, sets, lanes_, watch);
     const auto after = sums_after_blocks(backward_, mirrored_, sets, lanes_, watch);
-    for (std::size_t below = 1; below < band_.size(); ++below) {
-      const Block& upper = band_[below - 1];
-      const Block& lower = band_[below];
+    const int columns = whole_.back().last_column;
+    for (std::size_t below = 1; below < kept_.size(); ++below) {
       const auto is_admitted = [&](int column) {
-        const std::int64_t* first = &before[below - 1][(column - upper.first_column) * lanes_];
-        const std::int64_t* second =
-            &after[band_.size() - 1 - below][(lower.last_column - column) * lanes_];
+        const std::int64_t* first = &before[below - 1][column * lanes_];
+        const std::int64_t* second = &after[kept_.size() - 1 - below][(columns - column) * lanes_];
         bool any = false;
         for (std::size_t set = 0; set < sets.size(); ++set)
           any |= first[set] + second[set] <= ceilings[set];
         return any;
       };
-      int left = lower.first_column;
+      int left = 0;
       while (left < kept_[below].first_column && !is_admitted(left)) ++left;
       kept_[below].first_column = left;
-      int right = upper.last_column;
+      int right = columns;
       while (right > kept_[below - 1].last_column && !is_admitted(right)) --right;
       kept_[below - 1].last_column = right;
     }
@@ -59,7 +61,7 @@ class Narrower {
   }
 
  private:
-  const Band& band_;
+  Band whole_;
   Band mirrored_;
   Band kept_;
   Task forward_;
@@ -69,8 +71,8 @@ class Narrower {
 
 }  // namespace
 
-Band narrowed(const Band& band, const Task& task, const std::vector<Row>& forms,
-              const LowerEnvelope& envelope, int lanes, Watch& watch) {
+Band narrowed_table(const Task& task, const std::vector<Row>& forms, const LowerEnvelope& envelope,
+                    int lanes, Watch& watch) {
   std::vector<std::vector<std::int64_t>> sets;
   std::vector<std::int64_t> ceilings;
   for (const LowerEnvelope::Corner& corner : envelope.corners()) {
@@ -78,11 +80,13 @@ Band narrowed(const Band& band, const Task& task, const std::vector<Row>& forms,
     const Row costs = values_at(forms, corner.point);
     // A gap that runs through the cell is opened in both halves.
     const Integer ceiling = corner.height + std::max(costs[kOpen], costs[kEndOpen]);
-    if ((band_cost_bound(task, costs) + abs(ceiling)).bit_length() > kWordBits) return band;
+    if ((band_cost_bound(task, costs) + abs(ceiling)).bit_length() > kWordBits) {
+      return whole_table(task);
+    }
     ceilings.push_back(ceiling.to_int64());
     std::ranges::transform(costs, std::back_inserter(sets.emplace_back()), &Integer::to_int64);
   }
-  Narrower narrower(band, task, lanes);
+  Narrower narrower(task, lanes);
   for (std::size_t start = 0; start < sets.size(); start += lanes) {
     const std::size_t count = std::min<std::size_t>(lanes, sets.size() - start);
     narrower.admit(std::span(sets).subspan(start, count), std::span(ceilings).subspan(start, count),

@@ -81,7 +81,7 @@ void Solver::learn_from(const LowerEnvelope& envelope, Watch& watch) {
   if (has_learnt_ || std::ssize(envelope.pieces()) < kPiecesToLearnFrom) return;
   has_learnt_ = true;
   if (task_.is_local || std::ssize(task_.a) * std::ssize(task_.b) < kLeastCellsToNarrow) return;
-  band_ = narrowed(band_, task_, forms_, envelope, lanes_, watch);
+  band_ = narrowed_table(task_, forms_, envelope, lanes_, watch);
 }
 
 // Uses the narrowest arithmetic that holds sums of this many bits.
