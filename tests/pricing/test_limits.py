@@ -1,4 +1,3 @@
-import itertools
 from decimal import Decimal
 from fractions import Fraction
 
@@ -6,12 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import seeded
+from stops import stop_after
 
 import exactune as et
 from exactune.pricing import ItemPrices, Tariff, _tariff_sweep
 from exactune.pricing._menu_search import MenuSearch
-from exactune.search._budget import StopError
-from exactune.search._runner import Runner
 
 VALUES = seeded(0).integers(0, 400, (25, 12)).cumsum(axis=1)
 UNIT = ItemPrices(["a", "b"], demand="unit")
@@ -34,16 +32,6 @@ def test_the_sweep_agrees_with_halving_boxes(monkeypatch, ties, seed):
         result = et.tune(family, values, **options)
         scores.append([result.score, *(each.score for each in result.baselines.values())])
     assert scores[0] == scores[1]
-
-
-def stop_after(monkeypatch, checks):
-    calls = itertools.count()
-
-    def check(_):
-        if next(calls) >= checks:
-            raise StopError
-
-    monkeypatch.setattr(Runner, "check", check)
 
 
 @pytest.mark.parametrize("step", [None, 1])
