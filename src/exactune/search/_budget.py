@@ -3,16 +3,14 @@
 import math
 import resource
 import time
-from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
 from exactune import _native
+from exactune.search._control_groups import room_in_control_groups
 
 _SHARE_OF_FREE_MEMORY = 0.5
 _SECONDS_BETWEEN_LOOKS = 0.02
-_CONTROL_GROUP = Path("/sys/fs/cgroup")
 
 
 class StopError(Exception):
@@ -47,21 +45,10 @@ class Budget:
             if resident > self._most_resident:
                 raise _native.TooManyCellsError
 
-    def for_workers(self, sharers: int) -> tuple[float, float | None, int]:
-        """What `in_a_worker` takes. Only the wall clock is common to all processes."""
-        return time.time() + self.seconds_left, self.memory, sharers
-
-    @classmethod
-    def in_a_worker(cls, deadline: float, memory: float | None, sharers: int) -> "Budget":
-        return cls(deadline - time.time(), memory, sharers)
-
 
 def free_memory() -> float:
-    """The least of what the machine, a container and `ulimit -v` leave."""
-    amounts = [psutil.virtual_memory().available]
+    """The least of what the machine, the control groups of a container and `ulimit -v` leave."""
+    amounts = [psutil.virtual_memory().available, room_in_control_groups()]
     if (most := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
         amounts.append(most - psutil.Process().memory_info().vms)
-    with suppress(OSError, ValueError):  # There may be no such file, or it may say "max".
-        most = int((_CONTROL_GROUP / "memory.max").read_text())
-        amounts.append(most - psutil.Process().memory_info().rss)
     return float(min(amounts))

@@ -1,69 +1,63 @@
 """Work in other processes on this machine."""
 
-import copy
-import math
-import multiprocessing
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import os
+import pickle
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
-import joblib
+import cloudpickle
 
 from exactune.geometry._checks import Check
-from exactune.search._budget import Budget
+from exactune.search._pool import Worker, borrowed_pool
+from exactune.search._threads import Deliver, claim, supervise
+from exactune.search._worker import Assignment
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
-# Workers stop by themselves at the time limit. This is how long their word of it is awaited.
-_GRACE_SECONDS = 0.5
+# Batches grow until they take about this long, so that small items do not wait for the pipes.
+_SECONDS_PER_BATCH = 0.1
 
 
 def in_processes(
     work: Callable[[_Item, Check], _Value],
     items: Sequence[_Item],
     collect: Callable[[int, _Value], None],
-    budget: Budget,
+    check: Check,
     processes: int,
-    *,
-    in_batches: bool,
+    memory: float | None,
 ) -> None:
-    """`collect` gets each item's index and value. A stop loses those of an unfinished batch."""
-    patience = max(budget.seconds_left, 0) + _GRACE_SECONDS
-    parallel = joblib.Parallel(
-        processes,
-        return_as="generator_unordered",
-        batch_size="auto" if in_batches else 1,
-        timeout=patience if patience < math.inf else None,
-    )
-    terms = budget.for_workers(processes)
-    tasks = (joblib.delayed(_numbered)(i, work, item, terms) for i, item in enumerate(items))
+    """As `in_threads`, in processes that share `memory` bytes. Any exception kills them."""
+    assignment = Assignment(_pickled(work), memory, processes, sys.path, sys.argv, os.getcwd())
+    unclaimed = deque(range(len(items)))
+
+    def feed(worker: Worker, deliver: Deliver[_Value]) -> None:
+        worker.send(assignment)
+        worker.receive()
+        size = 1
+        while batch := [i for _ in range(size) if (i := claim(unclaimed)) is not None]:
+            began = time.monotonic()
+            worker.send(_pickled([items[index] for index in batch]))
+            for index in batch:
+                deliver(index, worker.receive())
+            size = size * 2 if time.monotonic() - began < _SECONDS_PER_BATCH else size // 2
+            # Toward the end the batches shrink, so that the workers finish together.
+            size = max(min(size, len(unclaimed) // (4 * processes)), 1)
+
+    with borrowed_pool(processes) as pool:
+        feeders = [partial(feed, worker) for worker in pool.workers[:processes]]
+        supervise(feeders, collect, check, stop=pool.kill)
+
+
+def _pickled(value: object) -> bytes:
     try:
-        for index, value in parallel(tasks):
-            collect(index, value)
-    except (TimeoutError, multiprocessing.TimeoutError):
-        budget.check()
-        raise
-
-
-def _numbered(
-    index: int,
-    work: Callable[[_Item, Check], _Value],
-    item: _Item,
-    terms: tuple[float, float | None, int],
-) -> tuple[int, _Value]:
-    with sendable_errors():
-        return index, work(item, Budget.in_a_worker(*terms).check)
-
-
-@contextmanager
-def sendable_errors() -> Iterator[None]:
-    try:
-        yield
+        return bytes(cloudpickle.dumps(value))
     except Exception as error:
-        try:
-            copy.copy(error)
-        except TypeError:  # Then it cannot be unpickled either, which would break the pool.
-            raise RuntimeError("".join(traceback.format_exception(error))) from None
-        raise
+        raise pickle.PicklingError(
+            f"the function or an example cannot be sent to a worker process ({error}); "
+            "pass n_jobs=1 to keep the work in your own process"
+        ) from error

@@ -59,6 +59,10 @@ class Runner:
         return runner
 
     def check(self) -> None:
+        """Raise if the work is to stop. The thread that waits for workers calls this often."""
+        self._check_budget()
+
+    def _check_budget(self) -> None:
         if self._is_searching:
             self._budget.check()
 
@@ -121,7 +125,9 @@ class Runner:
     ) -> None:
         """Pass each item's index and value to `collect`, as they finish. A label shows a bar."""
         with self._counting(collect, label, len(items)) as counted:
-            in_threads(work, items, counted, self.check, self.threads, is_short=label is None)
+            in_threads(
+                work, items, counted, self.check, self.threads, check_in_a_thread=self._check_budget
+            )
 
     def each_in_a_process(
         self,
@@ -135,23 +141,25 @@ class Runner:
         if not items or (processes == 1 and not self.is_distributed):
             return self.each(work, items, collect, label)
         self.check()
+        memory = self._budget.memory
         with self._counting(collect, label, len(items)) as counted:
             if self._dask_client is not None:
-                return on_dask_workers(self._dask_client, work, items, counted, self._budget)
-            return in_processes(
-                work, items, counted, self._budget, processes, in_batches=self.cache is None
-            )
+                return on_dask_workers(self._dask_client, work, items, counted, self.check, memory)
+            return in_processes(work, items, counted, self.check, processes, memory)
 
     @contextmanager
     def bar(self, label: str | None, **style: object) -> Iterator[tqdm]:
         # For tqdm, None means a bar on a terminal only.
         hidden = True if label is None else None if self._progress is None else not self._progress
         with tqdm(desc=label, leave=False, disable=hidden, miniters=0, **style) as bar:
-            self._shown = bar
+            # A check may run work of its own while an outer bar is shown.
+            outer = self._shown, self._cells
+            if label is not None:
+                self._shown, self._cells = bar, {}
             try:
                 yield bar
             finally:
-                self._shown, self._cells = None, {}
+                self._shown, self._cells = outer
 
     @contextmanager
     def _counting(
