@@ -131,7 +131,16 @@ class ClusteringFamily(StepwiseFamily):
     def _cache_content(self, example: Example) -> object:
         if self._has_a_function():
             return None
-        return [super()._cache_content(example), getattr(example, "_column_names", None)]
+        names = getattr(example, "_column_names", None)
+        content = [super()._cache_content(example), names]
+        # The key does not tell 0 from "0", but a metric takes one as a place and one as a name.
+        chosen = [metric.columns for metric in self._model.metrics.values()]
+        if any(each != slice(None) for each in chosen) and any(
+            str(name) != str(place) and (not isinstance(name, str) or name.lstrip("-").isdigit())
+            for place, name in enumerate(names or [])
+        ):
+            content.append(repr([dict(zip(self._model.metrics, chosen, strict=True)), names]))
+        return content
 
     def _example_name(self, example: Example, index: int) -> str:
         return example._place(index)

@@ -9,7 +9,8 @@ import operator
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
 from pathlib import Path
@@ -24,6 +25,10 @@ from exactune.geometry._space import Form
 
 # The refusals of the present run, in case the function catches them.
 refusals: ContextVar[list[InputError]] = ContextVar("refusals")
+# The line at which the present trace first turned a parameter into text, in a list of at most one.
+_text_lines: ContextVar[list[str]] = ContextVar("text_lines")
+# Those of all running traces, by id, for threads that a function starts: they lack its context.
+_all_text_lines: dict[int, list[str]] = {}
 
 _BY_LOGARITHMS = "compare logarithms instead, and tune the logarithm of the parameter"
 _ADVICE = {
@@ -36,6 +41,7 @@ _ADVICE = {
         f"it is, in arrays of dtype=object, or {_BY_LOGARITHMS}"
     ),
     "rounding": "rounds a parameter; compare it with each threshold instead",
+    "pickle": "pickles a parameter, which takes it out of the trace; keep it in this process",
     "hash": "uses a parameter as a dictionary key or in a set; use an index as the key instead",
 }
 _LIBRARIES = (
@@ -72,7 +78,27 @@ def _convert(number: object) -> Expression | float | None:
     return expression([value]) if isinstance(value, Fraction) else value
 
 
-def _refuse(operation: str) -> NoReturn:
+@contextmanager
+def watching_for_text() -> Iterator[list[str]]:
+    """Yield a list that gains the user's line when a parameter first becomes text."""
+    lines: list[str] = []
+    token = _text_lines.set(lines)
+    _all_text_lines[id(lines)] = lines
+    try:
+        yield lines
+    finally:
+        del _all_text_lines[id(lines)]
+        _text_lines.reset(token)
+
+
+def _note_text() -> None:
+    own = _text_lines.get(None)
+    for lines in list(_all_text_lines.values()) if own is None else [own]:
+        if not lines:
+            lines.append(_users_line())
+
+
+def _users_line() -> str:
     frames = traceback.extract_stack()
     # Only the frames inside the traced function count, even if it is part of a library.
     start = 1 + max(
@@ -82,7 +108,11 @@ def _refuse(operation: str) -> NoReturn:
     own = [frame for frame in frames[start:] if not frame.filename.startswith(_LIBRARIES)]
     frame = own[-1] if own else frames[start]
     code = f" ({frame.line})" if frame.line else ""
-    error = InputError(f"{frame.filename}, line {frame.lineno}{code} {_ADVICE[operation]}")
+    return f"{frame.filename}, line {frame.lineno}{code}"
+
+
+def _refuse(operation: str) -> NoReturn:
+    error = InputError(f"{_users_line()} {_ADVICE[operation]}")
     refusals.get([]).append(error)
     raise error
 
@@ -105,6 +135,7 @@ def _describe(number: Expression) -> str:
     constant, *slopes = form_of(number)
     if not slopes:
         return as_text(constant)
+    _note_text()
     return f"<{float(constant):.6g} plus the free parameters times {[float(a) for a in slopes]}>"
 
 
@@ -123,6 +154,7 @@ _METHODS: dict[str, object] = {
     "__rpow__": _swapped(_power),
     "__float__": _for_constants(float, "float"),
     "__hash__": _for_constants(hash, "hash"),
+    "__reduce__": _for_constants(Fraction.__reduce__, "pickle"),
     "__repr__": _describe,
     "__format__": _format,
     "__deepcopy__": lambda self, _memo: self,

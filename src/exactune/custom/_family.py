@@ -2,13 +2,12 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
-import joblib
 import numpy as np
 
 from exactune._errors import InputError, missing_function, require_choice
@@ -24,7 +23,9 @@ from exactune.geometry._lattice import Lattice
 from exactune.geometry._space import Space, require_space
 from exactune.search._affine import Affine
 from exactune.search._answer import Answer, Unfinished
+from exactune.search._cache import Uncacheable
 from exactune.search._family import Request
+from exactune.search._fingerprint import UNREADABLE, object_fingerprint
 from exactune.search._instance import Cells, Instance
 from exactune.search._lattice_search import LatticeSearch
 from exactune.search._mapper import each_cached_or_sent
@@ -181,8 +182,14 @@ class CustomFamily(StepwiseFamily):
         """Nothing shows whether a function has changed, so its owner must say."""
         if self._version is None:
             return None
-        # A pickle misses no attribute, as the fingerprint might.
-        return [type(self).__name__, self._settings(), self._version, joblib.hash(example, "sha1")]
+        digest = object_fingerprint([self._version, example], incidental=True)
+        if digest.startswith(UNREADABLE):
+            obstacle = digest.removeprefix(UNREADABLE)
+            return Uncacheable(f"an example holds {obstacle}, whose state cannot be read")
+        return [type(self).__name__, self._settings(), digest]
+
+    def _fingerprint(self, examples: Iterable[Any]) -> str:
+        return object_fingerprint(list(examples))
 
     def _settings(self) -> dict[str, Any]:
         return {"space": self._space._as_plain(), "direction": self._direction}

@@ -15,7 +15,7 @@ from exactune._errors import InputError
 from exactune._numbers import Setting, as_text, setting_as_text
 from exactune.custom._chart import Job, Scores
 from exactune.custom._family import CustomFamily
-from exactune.custom._user_code import Run, as_form, call, finite, unpacked
+from exactune.custom._user_code import CONSTANT, Run, as_form, call, finite, unpacked
 from exactune.geometry._checks import MAX_CELLS, Check
 from exactune.geometry._frame import Frame, Point, as_point
 from exactune.geometry._space import Form, value_at
@@ -24,9 +24,13 @@ from exactune.search._ray_search import Solve, ray_search
 
 # A solver in floats may miss the optimum by this share of the objective's terms.
 _SOLVER_SLACK = Fraction(1, 10**6)
+# A miss below this share is put down to the last digits of floats, and gets no warning.
+_FLOAT_MISS = Fraction(1, 10**13)
 # Each answer is held against this many of the first.
 _COMPARED = 4
+# A float is taken for a decimal of this many digits if it is within this share of it.
 _FLOAT_DIGITS = 12
+_FLOAT_NOISE = Fraction(1, 10**14)
 
 
 class LinearObjective(CustomFamily):
@@ -61,7 +65,8 @@ class LinearObjective(CustomFamily):
                     f"at {setting_as_text(setting)} a solution scores {as_text(score)}, but one "
                     f"with the same objective scored {as_text(earlier)}; break ties in one way"
                 )
-            _require_minimum(form, list(islice(known, _COMPARED)), point, setting)
+            doubt = _check_minimum(form, list(islice(known, _COMPARED)), point, setting)
+            scores.doubt = scores.doubt or doubt
             return form, scores.number((score,))
 
         return _in_whole_numbers(solve, lambda whole: solution_cells(whole, frame, job, check))
@@ -70,10 +75,10 @@ class LinearObjective(CustomFamily):
         returned = call(self._function, example, dict(setting), at=lambda: setting)
         score, features, outcome = unpacked(returned, "score, features")
         form = as_form(features, self._space, "features")
-        if any(isinstance(each, float | np.floating) and each % 1 for each in features.values()):
-            # Sums of floats that should be equal differ in their last digits.
-            digits = _FLOAT_DIGITS - math.ceil(math.log10(max(map(abs, form))))
-            form = tuple(round(entry, digits) for entry in form)
+        form = tuple(
+            _without_noise(entry) if isinstance(features.get(name), float | np.floating) else entry
+            for name, entry in zip((CONSTANT, *self._space.names), form, strict=True)
+        )
         return Run(finite(score, "the score"), outcome), form
 
     def _mismatch(self, what: str) -> Exception:
@@ -93,13 +98,36 @@ def solution_cells(solve: Solve, frame: Frame, job: Job, check: Check) -> Cells:
     return cost_map
 
 
-def _require_minimum(form: Form, others: list[Form], point: Point, setting: Setting) -> None:
+def _without_noise(feature: Fraction) -> Fraction:
+    """The short decimal that a sum of floats such as 0.1 + 0.2 stands for, or else the feature.
+
+    Each feature is judged by its own size, since a small one may be multiplied by a large
+    parameter.
+    """
+    if feature.denominator == 1:
+        return feature
+    decimal = Fraction(f"{float(feature):.{_FLOAT_DIGITS}g}")
+    return decimal if abs(decimal - feature) <= abs(feature) * _FLOAT_NOISE else feature
+
+
+def _check_minimum(form: Form, others: list[Form], point: Point, setting: Setting) -> str:
+    """Refuse an answer that is clearly worse than another. Return a warning if slightly, or ""."""
+    miss = value_at(form, point) - min(value_at(each, point) for each in others)
+    if miss <= 0:
+        return ""
     size = value_at(tuple(map(abs, form)), map(abs, point))
-    if any(value_at(form, point) - value_at(each, point) > size * _SOLVER_SLACK for each in others):
-        raise InputError(
-            f"at {setting_as_text(setting)} the solver's answer has a higher objective than one it "
-            "gave before; it must minimise, so negate the features of one that maximises"
-        )
+    if miss <= size * _FLOAT_MISS:
+        return ""
+    what = (
+        f"at {setting_as_text(setting)} the solver's answer has a higher objective than one it "
+        "gave before"
+    )
+    if miss > size * _SOLVER_SLACK:
+        raise InputError(f"{what}; it must minimise, so negate the features of one that maximises")
+    return (
+        f"{what}, by {float(miss):.3g}; a solution that wins by so little may have been missed, "
+        "so tighten the solver's tolerance, and check that it minimises"
+    )
 
 
 class _FinerUnitError(Exception):

@@ -12,7 +12,13 @@ from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Setting, as_floats, exact, setting_as_text
 from exactune.custom._chart import Job, Scores
-from exactune.custom._expression import expression, form_of, refusals, with_fractions
+from exactune.custom._expression import (
+    expression,
+    form_of,
+    refusals,
+    watching_for_text,
+    with_fractions,
+)
 from exactune.custom._family import CustomFamily
 from exactune.custom._user_code import NOT_REPEATABLE, Run, call, finite, naming
 from exactune.geometry._checks import MAX_CELLS, Check
@@ -33,6 +39,10 @@ _CHECK_EVERY = 64
 _ROOMY = Fraction(1, 10**6)
 _MAX_FLOAT_RUNS = 20_000
 _ABOUT_NUMBERS = re.compile(r"Expression|ufunc|dtype")
+_BECAME_TEXT = (
+    "turns a parameter into text, which the trace cannot follow; the result is proved only if the "
+    "score does not depend on that text, as when it is just printed"
+)
 
 
 class Traced(CustomFamily):
@@ -68,7 +78,10 @@ class Traced(CustomFamily):
             return frame.setting(next(short_decimals(tracer.cell)))
 
         def run() -> Form:
-            score, _ = self._call(example, params, somewhere_here)
+            with watching_for_text() as lines:
+                score, _ = self._call(example, params, somewhere_here)
+            if lines:
+                scores.doubt = scores.doubt or f"{lines[0]} {_BECAME_TEXT}"
             if not tracer.has_repeated_itself:
                 raise InputError(f"two runs took different paths; {NOT_REPEATABLE}")
             return score

@@ -7,14 +7,25 @@ import os
 import warnings
 import zlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from exactune._errors import InputError
 from exactune._text import write_bytes
-from exactune.search._fingerprint import fingerprint
+from exactune.search._fingerprint import plain_fingerprint
 
 _VERSION = 1
+
+
+@dataclass(frozen=True)
+class Uncacheable:
+    """Stands in for the content of a key when what a map depends on cannot be told."""
+
+    reason: str
+
+    def __bool__(self) -> bool:
+        return False
 
 
 class Cache:
@@ -31,7 +42,10 @@ class Cache:
         if content is None:
             self._trouble = "a function of yours is involved, and no version was given for it"
             return None
-        return fingerprint([_VERSION, content])
+        if isinstance(content, Uncacheable):
+            self._trouble = content.reason
+            return None
+        return plain_fingerprint([_VERSION, content])
 
     def get(self, key: str | None, is_well_formed: Callable[[Any], bool]) -> Any:
         """None if the entry is missing or damaged.

@@ -13,6 +13,7 @@ from exactune._numbers import Number, Setting, as_floats
 from exactune.geometry._checks import MAX_CELLS
 from exactune.geometry._lattice import Step
 from exactune.geometry._space import Constraint, Limits, Space
+from exactune.search._fingerprint import plain_fingerprint
 from exactune.search._runner import Runner
 from exactune.search._weights import group_numbers, whole_weights
 
@@ -116,6 +117,10 @@ class Family(ABC):
     def _content(self, examples: Iterable[Any]) -> object:
         """What defines the examples, for their fingerprint."""
         return list(examples)
+
+    def _fingerprint(self, examples: Iterable[Any]) -> str:
+        """The digest by which a saved result knows its examples."""
+        return plain_fingerprint(self._content(examples))
 
     @abstractmethod
     def _settings(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Sized
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune.search._family import Family, Request
-from exactune.search._fingerprint import fingerprint
+from exactune.search._fingerprint import OF_OBJECTS, UNREADABLE, plain_fingerprint
 from exactune.search._runner import Runner
 from exactune.search._study import Study
 from exactune.search._validation import HeldOut
@@ -35,17 +36,13 @@ class Record:
     @property
     def fingerprint(self) -> str:
         if self.study and not self.known_fingerprint:
-            content = self.study.family._content(self.study.request.examples)
-            self.known_fingerprint = fingerprint(content)
+            self.known_fingerprint = self.study.family._fingerprint(self.study.request.examples)
         return self.known_fingerprint
 
     def get_study(self, family: Family, examples: Iterable[Any] | None) -> Study:
         if examples is not None:
             examples = examples if isinstance(examples, Sized) else list(examples)
-            if fingerprint(family._content(examples)) != self.fingerprint:
-                raise InputError(
-                    "these are not the examples that were tuned on; pass those, in the same order"
-                )
+            self._verify(family, examples)
         if self.study is None:
             if examples is None or self.request is None:
                 raise InputError(
@@ -54,6 +51,24 @@ class Record:
             runner = Runner(None, None, self.request.runner.time_limit)
             self.study = family._study(replace(self.request, examples=examples, runner=runner))
         return self.study
+
+    def _verify(self, family: Family, examples: Iterable[Any]) -> None:
+        """Refuse other examples than those tuned on, by the kind of fingerprint that was saved."""
+        known = self.fingerprint
+        if known.startswith((OF_OBJECTS, UNREADABLE)):
+            given = family._fingerprint(examples)
+        else:
+            given = plain_fingerprint(family._content(examples))
+        if known.startswith(UNREADABLE) and given.startswith(UNREADABLE):
+            warnings.warn(
+                "cannot verify that these are the examples that were tuned on, because they hold "
+                f"{known.removeprefix(UNREADABLE)}",
+                stacklevel=4,
+            )
+        elif given != known:
+            raise InputError(
+                "these are not the examples that were tuned on; pass those, in the same order"
+            )
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(replace(self, study=None, known_fingerprint=self.fingerprint))

@@ -32,7 +32,7 @@ class StepwiseFamily(Family):
     _charts_first = False
 
     def _cache_content(self, example: Any) -> object:
-        """All that the example's map depends on but the space, or None if that cannot be told."""
+        """All that the example's map depends on but the space, or None or `Uncacheable`."""
         return [type(self).__name__, self._settings(), self._content([example])]
 
     def _for_examples(self, examples: Sequence[Any]) -> StepwiseFamily:
