@@ -60,12 +60,18 @@ def _refuse_lone_commas(lines: list[str]) -> None:
 def _rows(text: str, delimiter: str) -> list[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     rows: list[Row] = []
-    for cells in reader:
-        start = rows[-1].number + 1 if rows else 1
-        # A cell may hold a line break, but one that holds whole rows comes from a stray quote.
-        if reader.line_num > start and any(_holds_rows(cell, delimiter) for cell in cells):
-            raise InputError(f"row {start} opens a quote that does not close there; remove it")
-        rows.append(Row(reader.line_num, list(map(tidy, cells))))
+    try:
+        for cells in reader:
+            start = rows[-1].number + 1 if rows else 1
+            # A cell may hold a line break, but one that holds whole rows comes from a stray quote.
+            if reader.line_num > start and any(_holds_rows(cell, delimiter) for cell in cells):
+                raise InputError(f"row {start} opens a quote that does not close there; remove it")
+            rows.append(Row(reader.line_num, list(map(tidy, cells))))
+    except csv.Error as error:
+        raise InputError(
+            f"row {rows[-1].number + 1 if rows else 1} cannot be read as part of a table "
+            f"({error}); shorten its longest cell, or close its quote"
+        ) from None
     return rows
 
 

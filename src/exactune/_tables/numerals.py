@@ -1,9 +1,13 @@
 """Numbers as people write them, with either decimal mark."""
 
 import re
+import reprlib
+
+from exactune._errors import LimitError
 
 # Enough for any float written out in full; the patterns are slow on a long text.
 _LONGEST = 400
+_NUMERAL = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?(?P<exponent>\d+))?", re.ASCII)
 
 MARKS = (".", ",")
 MARK_NAMES = {".": "point", ",": "comma"}
@@ -61,3 +65,13 @@ def literal(cell: str, mark: str) -> str | None:
 
 def is_number(cell: str) -> bool:
     return bool(literal(cell, ".") or literal(cell, ","))
+
+
+def check_digits(cell: str, place: str) -> None:
+    """Refuse a cell that would be a number, were it not for its length or its exponent's."""
+    numeral = _NUMERAL.fullmatch(cell)
+    if numeral and (len(cell) > _LONGEST or len(numeral["exponent"] or "") > 3):
+        raise LimitError(
+            f"{place} holds {reprlib.repr(cell)}, and the limit for a number is {_LONGEST} "
+            "characters, with 3 digits in its exponent; round or rescale it"
+        )

@@ -10,7 +10,7 @@ from typing import TypeVar
 from exactune._errors import InputError, listing
 from exactune._tables.grid import Row, comparable
 from exactune._tables.header import counts_from
-from exactune._tables.numerals import MARK_NAMES, MARKS, MISSING, is_number, literal
+from exactune._tables.numerals import MARK_NAMES, MARKS, MISSING, check_digits, is_number, literal
 
 _ID_NAME = re.compile(r"|(.*[ .-])?(id|uuid)|id .*|idx|index|row|row names|#|unnamed: [\d.]+")
 SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum|summe|gesamt|average|mean", re.I)
@@ -138,6 +138,7 @@ class Table:
         row = max(map(len, readings.values()))
         if row == len(cells):
             return {mark: numbers for mark, numbers in readings.items() if len(numbers) == row}
+        check_digits(cells[row], self.place(row, column))
         if not cells[row]:
             fault = "is empty; fill it in"
         elif is_number(cells[row]):

@@ -1,5 +1,7 @@
 """The cells of a workbook's sheet."""
 
+import zipfile
+import zlib
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
@@ -7,8 +9,11 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from exactune._errors import InputError, listing
 from exactune._tables.grid import Grid, Row, rows_naming, tidy
 from exactune._tables.numerals import is_number
+from exactune._text import check_size
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+# zipfile raises RuntimeError for a part that is encrypted, or packed in a way that it lacks.
+_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 
 
 def read_sheet(path: Path, sheet: str | None, expected: str | None) -> Grid:
@@ -27,6 +32,7 @@ def read_sheet(path: Path, sheet: str | None, expected: str | None) -> Grid:
 
 def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[Row]]:
     try:
+        _check_unpacked_size(path)
         with CalamineWorkbook.from_path(path) as workbook:
             names = workbook.sheet_names
             if sheet is not None and sheet not in names:
@@ -35,11 +41,23 @@ def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[Row]]:
             return {name: _rows(workbook.get_sheet_by_name(name)) for name in wanted}
     except OSError as error:
         raise InputError(f"cannot be read: {error}") from None
-    except CalamineError as error:
+    except (CalamineError, *_ZIP_DAMAGE) as error:
         raise InputError(
             f"cannot be read as a workbook ({error}); save it again or, if it is text, end its "
             "name in .csv"
         ) from None
+
+
+def _check_unpacked_size(path: Path) -> None:
+    check_size(path.stat().st_size)
+    if not path.is_file():
+        raise InputError("cannot be read: a workbook must be a file, not a folder, pipe or device")
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            check_size(sum(part.file_size for part in archive.infolist()))
+            # A part that is longer than the archive says fails its checksum.
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(f"{damaged} is damaged")
 
 
 def _rows(sheet: CalamineSheet) -> list[Row]:

@@ -13,7 +13,7 @@ from exactune._errors import InputError, listing, located
 from exactune._numbers import exact, from_text
 from exactune._tables.files import read_grid
 from exactune._tables.notes import without_notes
-from exactune._tables.numerals import literal
+from exactune._tables.numerals import check_digits, literal
 from exactune._tables.workbook import WORKBOOK_SUFFIXES
 from exactune._text import read_text
 from exactune.alignment._letters import NUCLEOTIDES
@@ -79,6 +79,8 @@ def _from_file(name: str) -> Matrix:
         raise InputError(f"each of the letters {letters} needs one line that starts with it")
     table = []
     for letter in letters:
+        for score in by_letter[letter]:
+            check_digits(score, f"the line of {letter!r}")
         numbers = [literal(score, "," if "," in score else ".") for score in by_letter[letter]]
         if len(numbers) != len(letters) or None in numbers:
             raise InputError(

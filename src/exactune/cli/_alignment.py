@@ -111,9 +111,10 @@ def alignment(
     summary = tuning.run(family, sample.pairs)
     exports = {}
     if summary.result is not None and summary.status in ("optimal", "gap"):
-        exports = export(
-            summary.result, sample.pairs, time_limit=tuning.time_limit, n_jobs=tuning.jobs
-        )
+        with tuning.delivery.extra("the code for other aligners"):
+            exports = export(
+                summary.result, sample.pairs, time_limit=tuning.time_limit, n_jobs=tuning.jobs
+            )
     facts = {
         "matrix": family.matrix,
         "pairs": len(sample.pairs),

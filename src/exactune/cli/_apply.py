@@ -5,11 +5,13 @@ from pathlib import Path
 
 import click
 
-from exactune._errors import InputError, listing
+from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting
 from exactune._text import write_text
 from exactune.cli._new_data import NewData
 from exactune.cli._options import decimal_option, output_option, sheet_option
+from exactune.cli._outputs import CSV, FASTA, check_ending
+from exactune.cli._printing import print_answer
 from exactune.cli._values import comma_list
 from exactune.search._family import Family
 from exactune.search._result import Result
@@ -51,7 +53,7 @@ from exactune.search._saved import load
 )
 @sheet_option
 @decimal_option
-@output_option("--out", "Write here, not to standard output.")
+@output_option("--out", CSV + FASTA, "Write here, not to standard output.")
 def apply(
     result_file: Path,
     files: Sequence[str],
@@ -71,8 +73,9 @@ def apply(
     sequence is aligned to each of the others.
     """
     result = load(result_file)
-    if out and out.resolve() in map(Path.resolve, (result_file, *map(Path, files))):
-        raise InputError(f"--out would overwrite the input {out}; choose another name")
+    if out:
+        with located(f"--out {out}"):
+            check_ending(out, _endings(result.family))
     tuned = result._record.reading
     data = NewData(
         files,
@@ -90,8 +93,14 @@ def apply(
     if out:
         write_text(out, text)
     else:
-        click.echo(text, nl=False)
+        print_answer(text, end="")
     return 0
+
+
+def _endings(family: Family) -> Sequence[str]:
+    from exactune.alignment import Aligner
+
+    return FASTA if isinstance(family, Aligner) else CSV
 
 
 def _chosen(result: Result, name: str) -> Setting:

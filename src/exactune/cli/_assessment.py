@@ -16,13 +16,20 @@ class Assessment:
     facts: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
+    def lacking(cls, reason: str) -> "Assessment":
+        return cls(f"Nothing is known about new data: {reason}.")
+
+    @classmethod
     def of(cls, result: Result) -> "Assessment":
         try:
             held_out, stable = result.cross_validate(), result._stable(0)
         except InputError as reason:
-            return cls(f"Nothing is known about new data: {reason}.")
+            return cls.lacking(str(reason))
+        except MemoryError:
+            result._record.get_study(result.family, None).is_quick = False
+            return cls.lacking("the memory ran out")
         except KeyboardInterrupt:
-            # The answer itself is still to be printed and saved.
+            # The answer itself is still to be printed, and nothing may resample again.
             result._record.get_study(result.family, None).is_quick = False
             return cls("The held-out scores were interrupted.")
         show = result.family._show

@@ -144,8 +144,8 @@ def clustering(
         "group": group,
         "decimal": decimal,
     }
-    summary = tuning.run(family, dataset.examples)
-    return tuning.show(summary, _notes(dataset, standardize=standardize), facts, reading=reading)
+    summary = tuning.run(family, dataset.examples, reading=reading)
+    return tuning.show(summary, _notes(dataset, standardize=standardize), facts)
 
 
 def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str]]]:

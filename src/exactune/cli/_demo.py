@@ -5,6 +5,7 @@ import statistics
 import click
 
 from exactune.cli._main import INTERRUPTED
+from exactune.cli._printing import print_answer
 from exactune.cli._summary import Summary, aligned, percent
 from exactune.search._family import Request
 from exactune.search._problem import Problem
@@ -27,13 +28,13 @@ def demo(seed: int) -> int:
     from exactune.clustering._digits import split_examples
 
     training, new = split_examples(_POINTS, _TRAINING_EXAMPLES, _NEW_EXAMPLES, seed)
-    click.echo(
+    print_answer(
         f"Tuning Ward + single linkage on {len(training)} examples, "
         f"each {_POINTS} images of 5 handwritten digits.\n"
     )
     family = Linkage(["ward", "single"], cut="count")
     result = tune(family, training)
-    click.echo(Summary.of(result).verdict())
+    print_answer(Summary.of(result).verdict())
     if result.status == "interrupted":
         return INTERRUPTED
 
@@ -51,7 +52,7 @@ def demo(seed: int) -> int:
         rows.append(
             [name, percent(result.baselines[name].score), percent(statistics.mean(pure)), gain]
         )
-    click.echo(
+    print_answer(
         f"\n{aligned(rows)}\n\nThe new examples are made from other images. The gain is the best "
         "setting's, in points,\nwith its standard error over those examples."
     )

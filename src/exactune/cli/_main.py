@@ -1,13 +1,16 @@
 """The entry point, which turns bad input into one line and exit status 2."""
 
+import copy
 import sys
 import warnings
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from exactune._errors import InputError
+from exactune.cli._outputs import check_outputs
+from exactune.cli._printing import print_note
 
 INTERRUPTED = 130
 _BAD_INPUT = 2
@@ -28,7 +31,7 @@ class _LazyGroup(click.Group):
         if cmd_name not in _COMMANDS:
             return None
         command: click.Command = getattr(import_module(f"exactune.cli._{cmd_name}"), cmd_name)
-        return command
+        return _with_checked_outputs(command)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -36,6 +39,18 @@ class _LazyGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(_COMMANDS.items()))
+
+
+def _with_checked_outputs(command: click.Command) -> click.Command:
+    def check_and_run(**options: Any) -> Any:
+        context = click.get_current_context()
+        check_outputs(context)
+        assert command.callback
+        return command.callback(**options)
+
+    checked = copy.copy(command)
+    checked.callback = check_and_run
+    return checked
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -54,8 +69,10 @@ def main() -> NoReturn:
         _fail(error.format_message(), _BAD_INPUT)
     except InputError as error:
         _fail(str(error), _BAD_INPUT)
+    except MemoryError:
+        _fail("the memory ran out; try fewer or smaller examples", _BAD_INPUT)
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"exactune: {' '.join(message.splitlines())}", err=True)
+    print_note(message)
     sys.exit(status)

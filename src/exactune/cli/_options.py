@@ -1,12 +1,10 @@
 """The options that several commands take."""
 
 import logging
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
@@ -14,6 +12,7 @@ import joblib
 
 from exactune._errors import InputError
 from exactune._tables.numerals import MARK_NAMES
+from exactune.cli._outputs import HTML, JSON, OutputFile, OutputFolder
 from exactune.cli._tuning import Tuning
 
 _CONNECTION_SECONDS = 5
@@ -30,16 +29,9 @@ real_option = click.option("--real", is_flag=True, help="Search all prices, not 
 weight_option = click.option("--weight", metavar="COLUMN", help="How many each row stands for.")
 
 
-def output_option(flag: str, purpose: str) -> Callable[..., Any]:
-    """The folder is checked at once, so that no long run is lost to a slip."""
-
-    def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
-        if path and not os.access(path.resolve().parent, os.W_OK):
-            raise click.BadParameter(f"there is no folder {str(path.parent)!r} to write in")
-        return path
-
-    kind = click.Path(dir_okay=False, path_type=Path)
-    return click.option(flag, type=kind, callback=check, metavar="FILE", help=purpose)
+def output_option(flag: str, endings: Collection[str], purpose: str) -> Callable[..., Any]:
+    """An option that names a file to write. `check_outputs` finds it by its type."""
+    return click.option(flag, type=OutputFile(endings), metavar="FILE", help=purpose)
 
 
 _TUNING_OPTIONS = [
@@ -66,13 +58,15 @@ _TUNING_OPTIONS = [
         metavar="GB",
         help="Stop there.  [default: half of what is free]",
     ),
-    click.option("--cache", type=Path, metavar="FOLDER", help="Keep maps there, to resume."),
+    click.option(
+        "--cache", type=OutputFolder(), metavar="FOLDER", help="Keep maps there, to resume."
+    ),
     click.option(
         "--scheduler", metavar="ADDRESS", help="Map on the workers of this Dask scheduler."
     ),
     click.option("--jobs", type=int, metavar="N", help="Threads.  [default: every core]"),
-    output_option("--save", "Write the result, for exactune apply."),
-    output_option("--report", "Write a page with the map, as HTML."),
+    output_option("--save", JSON, "Write the result, for exactune apply."),
+    output_option("--report", HTML, "Write a page with the map, as HTML."),
     click.option(
         "--validate/--no-validate",
         default=None,

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-import click
-
-from exactune._errors import InputError
+from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_floats, setting_as_text
+from exactune.cli._printing import print_note
 from exactune.cli._summary import Summary, aligned, column_notes
 from exactune.cli._tuning import Tuning
 from exactune.pricing._family import PriceFamily
@@ -73,25 +72,30 @@ def sell(
     tuning = replace(tuning, default_step=None if real or tuning.method != "auto" else _CENT)
     is_open_ended = not tuning.at and tuning.time_limit is None
     if is_open_ended and family._needs_a_limit(tuning.request(family, shop.examples, shop.weights)):
-        click.echo(
-            "exactune: there are probably too many prices for a proof, so this stops after "
-            f"{_DEFAULT_SECONDS} s with the best found and a bound; --time-limit changes that",
-            err=True,
+        print_note(
+            "there are probably too many prices for a proof, so this stops after "
+            f"{_DEFAULT_SECONDS} s with the best found and a bound; --time-limit changes that"
         )
         tuning = replace(tuning, time_limit=_DEFAULT_SECONDS)
 
     start = time.monotonic()
-    summary = tuning.run(family, shop.examples, shop.weights)
+    summary = tuning.run(family, shop.examples, shop.weights, shop.reading)
     if tuning.time_limit is not None:
         left = tuning.time_limit - (time.monotonic() - start)
         tuning = replace(tuning, time_limit=max(left, _LEAST_SECONDS))
-    at_worst = evaluate(shop.family("worst"), shop.examples, summary.setting, weights=shop.weights)
-    safest = _safest(replace(tuning, default_step=_CENT, method="auto"), shop, summary)
-    purchases = shop.purchases(summary.setting)
+    at_worst, safest, purchases = None, None, {}
+    with tuning.delivery.extra("who buys what"):
+        purchases = shop.purchases(summary.setting)
+    with tuning.delivery.extra("the profit under worst ties"):
+        worst = shop.family("worst")
+        at_worst = evaluate(worst, shop.examples, summary.setting, weights=shop.weights)
+    if at_worst is not None and not tuning.delivery.was_interrupted:
+        with tuning.delivery.extra("the best prices under worst ties"):
+            safest = _safest(replace(tuning, default_step=_CENT, method="auto"), shop, summary)
 
     facts = {
         "total_profit": float(summary.score * shop.size),
-        "total_profit_under_worst_ties": float(at_worst * shop.size),
+        "total_profit_under_worst_ties": None if at_worst is None else float(at_worst * shop.size),
         "purchases": [
             {**each._asdict(), "payment": float(each.payment), "buyers": float(count)}
             for each, count in purchases.items()
@@ -108,11 +112,11 @@ def sell(
     sections = [
         summary.verdict(shop.total),
         _comparison(shop, summary),
-        _who_buys_what(shop, purchases),
-        _under_worst_ties(shop, at_worst, safest),
+        _who_buys_what(shop, purchases) if purchases else "",
+        "" if at_worst is None else _under_worst_ties(shop, at_worst, safest),
     ]
     notes = notes + column_notes(*columns)
-    return tuning.show(summary, notes, facts, answer="\n\n".join(sections), reading=shop.reading)
+    return tuning.show(summary, notes, facts, answer="\n\n".join(filter(None, sections)))
 
 
 def _safest(tuning: Tuning, shop: Shop, best: Summary) -> Summary | None:
@@ -128,7 +132,10 @@ def _safest(tuning: Tuning, shop: Shop, best: Summary) -> Summary | None:
         step = steps[name] if isinstance(steps, dict) else steps or _CENT
         undercut[name] = max((price // step - 1) * step, low)
     try:
-        return tuning.run(family, shop.examples, shop.weights, start=undercut)
+        request = tuning.request(family, shop.examples, shop.weights)
+        return Summary.of(family._tune(replace(request, baseline=undercut)), steps)
+    except LimitError:
+        raise
     except InputError:  # The real prices' ranges may hold no whole cent.
         return None
 

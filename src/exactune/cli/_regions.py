@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import click
-
 from exactune._errors import InputError
 from exactune._numbers import as_floats, setting_as_text
 from exactune.alignment import Aligner, Pair
 from exactune.alignment._files import read_sequences
+from exactune.cli._printing import print_answer
 from exactune.cli._tuning import Tuning
 from exactune.geometry._space import Space
 from exactune.search._partition import Cell
@@ -33,20 +32,23 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
     regions_found = partition(
         family, [pair], limits=limits, memory_limit=tuning.memory_bytes, method=tuning.method
     )
-    if tuning.report:
-        regions_found.report(tuning.report)
     cells = sorted(regions_found, key=lambda cell: -cell.share)
-
     if tuning.as_json:
         regions = [_as_json(cell) for cell in cells]
-        click.echo(json.dumps({"matrix": family.matrix, "regions": regions}, indent=2))
-        return 0
-    click.echo(f"Sequences: {' and '.join(pair._names)}")
-    click.echo("\n".join(family._description([pair])))
-    click.echo(f"Regions, the largest first: {len(cells)}")
-    for number, cell in enumerate(cells, start=1):
-        click.echo(f"\nRegion {number}: {_as_text(cell)}")
-    return 0
+        lines = [json.dumps({"matrix": family.matrix, "regions": regions}, indent=2)]
+    else:
+        lines = [
+            f"Sequences: {' and '.join(pair._names)}",
+            *family._description([pair]),
+            f"Regions, the largest first: {len(cells)}",
+            *(f"\nRegion {n}: {_as_text(cell)}" for n, cell in enumerate(cells, start=1)),
+        ]
+    with tuning.delivery.output():
+        print_answer("\n".join(lines))
+    if tuning.report:
+        with tuning.delivery.output("there is no report"):
+            regions_found.report(tuning.report)
+    return tuning.finish()
 
 
 def _read_pair(arguments: Sequence[str]) -> Pair:

@@ -55,6 +55,8 @@ class Summary:
     on_boundary: bool = False
     step: Fraction | Setting | None = None
     result: Result | None = None
+    # Why the examples cannot be mapped, if the search did without maps.
+    obstacle_to_maps: str = ""
 
     @classmethod
     def of(cls, result: Result, step: Fraction | Setting | None = None) -> "Summary":

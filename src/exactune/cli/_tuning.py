@@ -1,17 +1,17 @@
 """The run that the tuning options ask for."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-import click
-
-from exactune._errors import InputError
+from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting
 from exactune.cli._assessment import Assessment
+from exactune.cli._delivery import Delivery
 from exactune.cli._main import INTERRUPTED
+from exactune.cli._printing import print_answer
 from exactune.cli._summary import Summary
 from exactune.cli._values import (
     assignments,
@@ -22,7 +22,9 @@ from exactune.cli._values import (
 )
 from exactune.geometry._space import Range
 from exactune.search._family import Family, Request
+from exactune.search._result import Result
 from exactune.search._runner import Runner
+from exactune.search._stepwise import StepwiseFamily
 from exactune.search._verbs import checked_gap
 
 
@@ -44,6 +46,7 @@ class Tuning:
     validate: bool | None
     as_json: bool
     default_step: Fraction | None = None
+    delivery: Delivery = field(default_factory=Delivery)
 
     @property
     def memory_bytes(self) -> float | None:
@@ -54,15 +57,25 @@ class Tuning:
         family: Family,
         examples: Iterable[Any],
         weights: Sequence[Fraction] | None = None,
-        start: Setting | None = None,
+        reading: Mapping[str, Any] | None = None,
     ) -> Summary:
-        """`start` takes the place of the user's baseline."""
+        """Search and save the result at once, or score the setting of --at. `show` must follow.
+
+        `reading` is what `exactune apply` needs to know to read new data alike.
+        """
         request = self.request(family, examples, weights)
         if setting := self.setting_at(family):
             score = family._evaluate(request, setting)
             return Summary(family._score_name, setting, score, family._score_baselines(request))
-        result = family._tune(replace(request, baseline=start or request.baseline))
-        return Summary.of(result, self.steps(family))
+        obstacle = _obstacle_to_maps(family, request)
+        if obstacle and (self.report or self.validate):
+            flag = "--report" if self.report else "--validate"
+            raise LimitError(f"{flag} needs the examples' maps: {obstacle}, or leave out {flag}")
+        result = family._tune(request)
+        result._record.reading = dict(reading or {})
+        if self.save:
+            self.delivery.save_early(result, self.save)
+        return replace(Summary.of(result, self.steps(family)), obstacle_to_maps=obstacle)
 
     def request(
         self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None
@@ -86,27 +99,47 @@ class Tuning:
         facts: Mapping[str, Any],
         appendix: str = "",
         answer: str = "",
-        reading: Mapping[str, Any] | None = None,
     ) -> int:
         """Print the answer with the texts, or as JSON with the `facts`. Return the exit code.
 
-        `reading` is what `exactune apply` needs to know to read new data alike.
+        It also adds the stable setting to the saved result, and writes the report.
         """
-        result, assessment = summary.result, Assessment()
-        if result and summary.status != "interrupted":
-            study = result._record.get_study(result.family, None)
-            if self.validate or (self.validate is None and study.is_quick):
-                assessment = Assessment.of(result)
+        assessment = self._assess(summary)
         sections = ["\n".join(notes), answer or summary.as_text(), assessment.text, appendix]
         text = "\n\n".join(filter(None, sections))
-        click.echo(summary.as_json({**facts, **assessment.facts}) if self.as_json else text)
-        if result:
-            result._record.reading = dict(reading or {})
-        if result and self.save:
-            result.save(self.save)
-        if result and self.report:
-            result.report(self.report)
-        return INTERRUPTED if summary.status == "interrupted" else 0
+        with self.delivery.output():
+            print_answer(summary.as_json({**facts, **assessment.facts}) if self.as_json else text)
+        if summary.result:
+            self._write_files(summary.result)
+        return self.finish() or (INTERRUPTED if summary.status == "interrupted" else 0)
+
+    def finish(self) -> int:
+        """Raise if an output was not written, and otherwise return the exit code."""
+        self.delivery.finish()
+        return INTERRUPTED if self.delivery.was_interrupted else 0
+
+    def _assess(self, summary: Summary) -> Assessment:
+        if (result := summary.result) is None or summary.status == "interrupted":
+            return Assessment()
+        study = result._record.get_study(result.family, None)
+        is_wanted = self.validate or (self.validate is None and study.is_quick)
+        if self.delivery.was_interrupted:
+            study.is_quick = False
+            return Assessment()
+        if summary.obstacle_to_maps:
+            study.is_quick = False
+            return Assessment.lacking(summary.obstacle_to_maps) if is_wanted else Assessment()
+        return Assessment.of(result) if is_wanted else Assessment()
+
+    def _write_files(self, result: Result) -> None:
+        if self.save:
+            with self.delivery.extra("the stable setting"):
+                result._stable_if_quick()
+            with self.delivery.output("saving failed"):
+                self.delivery.save(result, self.save)
+        if self.report:
+            with self.delivery.output("there is no report"):
+                result.report(self.report)
 
     def limits(self, family: Family) -> dict[str, Range]:
         given = assignments(self.ranges, "--range", family._space.names)
@@ -126,3 +159,20 @@ class Tuning:
         if self.default_step is None:
             return named or None
         return dict.fromkeys(family._space.names, self.default_step) | named
+
+
+def _obstacle_to_maps(family: Family, request: Request) -> str:
+    """Why the examples cannot be mapped, if a search over multiples can do without the maps.
+
+    Held-out scores, the stable setting and the report need them all the same.
+    """
+    if request.step is None or not isinstance(family, StepwiseFamily):
+        return ""
+    examples = request.listed_examples()
+    family, threads = family._for_examples(examples), min(request.runner.threads, len(examples))
+    family._check(examples, threads=threads, mapped=False)
+    try:
+        family._check(examples, threads=threads, mapped=True)
+    except LimitError as error:
+        return str(error)
+    return ""

@@ -2,16 +2,19 @@
 
 import os
 import re
+import reprlib
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
-from exactune._errors import InputError
+from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting
 from exactune.geometry._space import Range
 from exactune.search._family import Family
 
+# As many digits as Python turns into an integer.
+_MOST_CHARACTERS = 4300
 _LONG_EXPONENT = re.compile(r"[eE][-+]?[\d_]{4}")
 
 
@@ -38,9 +41,13 @@ def assignments(texts: Sequence[str], flag: str, names: Sequence[str]) -> dict[s
 
 def parse_number(text: str, flag: str) -> Fraction:
     # Fraction would spend hours on the power of ten in 1e999999999.
-    if not _LONG_EXPONENT.search(text):
-        with suppress(ValueError, ZeroDivisionError):
-            return Fraction(text)
+    if len(text) > _MOST_CHARACTERS or _LONG_EXPONENT.search(text):
+        raise LimitError(
+            f"{flag} needs a number of at most {_MOST_CHARACTERS:,} characters, with at most 3 "
+            f"digits in its exponent, not {reprlib.repr(text)}"
+        )
+    with suppress(ValueError, ZeroDivisionError):
+        return Fraction(text)
     raise InputError(f"{flag} needs a number such as 0.25 or 1/3, not {text!r}")
 
 
