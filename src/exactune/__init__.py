@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from exactune import _released_pickles
 from exactune._errors import InputError, LimitError
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ __all__ = [
     "partition",
     "tune",
 ]
+
+_released_pickles.install()
 
 # These load on first use, so that `exactune --help` need not wait for NumPy.
 _MODULES = {

@@ -1,48 +1,80 @@
 """Exact numbers from what users pass, and back into text."""
 
 import math
+import re
 import sys
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from numbers import Integral, Rational, Real
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError
+from exactune._errors import InputError, LimitError
 
 Number: TypeAlias = int | float | Fraction | Decimal
 Floats: TypeAlias = NDArray[np.float64]
 Setting: TypeAlias = dict[str, Fraction]
 
+# Reducing a fraction takes time in the square of its length.
+MAX_NUMBER_DIGITS = 100_000
+_MAX_BITS = math.ceil(MAX_NUMBER_DIGITS * math.log2(10))
+# So does converting to decimal digits, which is why Python stops at this many.
+_DECIMAL_DIGITS = 4300
+_LEAST_LONG: int = 10**_DECIMAL_DIGITS
+_DECIMAL = re.compile(rf"-?[0-9]{{1,{_DECIMAL_DIGITS}}}")
+LONG_INTEGER = re.compile(r"-?0x[0-9a-f]+")
+
+
+@Rational.register
+class _LowestTerms(NamedTuple):
+    """`Fraction` takes the terms of a `Rational` as they are, without reducing them again."""
+
+    numerator: int
+    denominator: int
+
 
 def exact(value: object, what: str) -> Fraction:
     """The number as a fraction. A float means the decimal that it prints as."""
     if isinstance(value, Rational):
-        return Fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, Real | Decimal) and math.isfinite(value):
-        return Fraction(str(value))
+        numerator, denominator = int(value.numerator), int(value.denominator)
+        if max(numerator.bit_length(), denominator.bit_length()) > _MAX_BITS:
+            raise _too_long(what)
+        return Fraction(numerator, denominator)
+    if isinstance(value, Real | Decimal) and (decimal := Decimal(str(value))).is_finite():
+        _, digits, exponent = decimal.as_tuple()
+        if max(len(digits), len(digits) + int(exponent), -int(exponent)) > MAX_NUMBER_DIGITS:
+            raise _too_long(what)
+        if math.isfinite(value):
+            return Fraction(decimal)
     raise InputError(f"{what} must be a finite number, not {value!r}")
+
+
+def _too_long(what: str) -> LimitError:
+    return LimitError(
+        f"{what} has more than the limit of {MAX_NUMBER_DIGITS:,} digits when it is written out; "
+        "round it, or use another unit"
+    )
 
 
 def positive(value: object, what: str) -> Fraction:
     number = exact(value, what)
     if number <= 0:
-        raise InputError(f"{what} must be above 0, not {value}")
+        raise InputError(f"{what} must be above 0, not {as_text(number)}")
     return number
 
 
 def whole(value: object, what: str) -> int:
     if not isinstance(value, Integral):
-        raise InputError(f"{what} must be a whole number, not {value!r}")
+        raise InputError(f"{what} must be a whole number, not {quoted(value)}")
     return int(value)
 
 
 def checked_seed(seed: object) -> int:
     if (number := whole(seed, "the seed")) < 0:
-        raise InputError(f"the seed cannot be negative, but is {seed}")
+        raise InputError(f"the seed cannot be negative, but is {as_text(Fraction(number))}")
     return number
 
 
@@ -66,11 +98,40 @@ def as_floats(setting: Setting) -> dict[str, float]:
 
 
 def as_text(number: Fraction) -> str:
-    """A decimal if a float holds it exactly as printed, and otherwise a fraction."""
-    if abs(number) > sys.float_info.max:
-        return f"{Decimal(int(number)):.3g}"
+    """A decimal if a float holds it exactly as printed, and otherwise a fraction.
+
+    A number that is too large for a float, or has thousands of digits, is rounded.
+    """
+    if abs(number.numerator) > int(sys.float_info.max) * number.denominator:
+        return rounded_text(number, 3)
+    if is_long(number):
+        return f"about {rounded_text(number, 17)}"
     decimal = repr(float(number))
-    return decimal.removesuffix(".0") if Fraction(decimal) == number else str(number)
+    return decimal.removesuffix(".0") if Fraction(decimal) == number else to_text(number)
+
+
+def rounded_text(number: Fraction | float, digits: int = 6) -> str:
+    """The number to so many significant digits, also where it is beyond the range of floats."""
+    if isinstance(number, float):
+        return f"{number:.{digits}g}"
+    exponent = number.numerator.bit_length() - number.denominator.bit_length()
+    if abs(exponent) < sys.float_info.max_exp - 1:
+        return f"{float(number):.{digits}g}"
+    mantissa = (number.numerator << max(-exponent, 0)) / (number.denominator << max(exponent, 0))
+    wide = Context(Emax=MAX_EMAX, Emin=MIN_EMIN)
+    return f"{wide.multiply(Decimal(mantissa), wide.power(2, exponent)):.{min(digits, 15)}g}"
+
+
+def quoted(value: object) -> str:
+    """The `repr` of a value for a message, which Python refuses for a very long number."""
+    if isinstance(value, Fraction | int) and is_long(value):
+        return as_text(Fraction(value))
+    return repr(value)
+
+
+def is_long(number: Fraction | int) -> bool:
+    """Tell whether a part of the number has more digits than Python converts to decimal."""
+    return max(abs(number.numerator), number.denominator) >= _LEAST_LONG
 
 
 def setting_as_text(setting: Setting) -> str:
@@ -79,15 +140,33 @@ def setting_as_text(setting: Setting) -> str:
 
 
 def as_texts(numbers: Mapping[str, Fraction]) -> dict[str, str]:
-    return {name: str(number) for name, number in numbers.items()}
+    return {name: to_text(number) for name, number in numbers.items()}
+
+
+def to_text(number: Fraction | int) -> str:
+    """The number exactly, for storing: "n" or "n/d".
+
+    A part of more than 4,300 digits is hexadecimal, which converts in linear time.
+    """
+    parts = [number.numerator] + [number.denominator] * (number.denominator != 1)
+    # Decimal is not subject to the limit on digits that a program may have set for int.
+    return "/".join(hex(part) if is_long(part) else str(Decimal(part)) for part in map(int, parts))
 
 
 def from_text(text: str) -> Fraction:
-    """The reverse of `str`. An exponent is refused, since 1e999999999 would take minutes."""
-    number = Fraction(*map(int, text.split("/")))
-    if abs(number) > sys.float_info.max:
-        raise ValueError("a number is too large")
-    return number
+    """The reverse of `to_text`. An exponent is refused, since 1e999999999 would take minutes."""
+    parts = list(map(_integer_from_text, text.split("/")))
+    if len(parts) == 2 and parts[1] > 0 and any(map(is_long, parts)):
+        return Fraction(_LowestTerms(*parts))  # type: ignore[call-overload,no-any-return]
+    return Fraction(*parts)
+
+
+def _integer_from_text(text: str) -> int:
+    if LONG_INTEGER.fullmatch(text):
+        return int(text, 16)
+    if _DECIMAL.fullmatch(text):
+        return int(Decimal(text))
+    raise ValueError(f"{text[:20]!r} is no whole number")
 
 
 def from_texts(texts: Mapping[str, str]) -> Setting:

@@ -128,7 +128,7 @@ def test_a_damaged_result_is_refused_or_works(tmp_path, name):
     assert 0 < opened < 100
 
 
-@pytest.mark.parametrize("number", ["1e999999999", "1/0", "9" * 400, "nan", 1, None], ids=range(6))
+@pytest.mark.parametrize("number", ["1e999999999", "1/0", "9" * 5000, "nan", 1, None], ids=range(6))
 def test_a_bad_number_is_refused(tmp_path, number):
     content = json.loads((SAVED / "tariff.json").read_text())
     write_with_checksum(path := tmp_path / "result.json", content | {"score": number})

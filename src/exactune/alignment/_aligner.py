@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from exactune._errors import InputError, LimitError, located, require_choice
-from exactune._numbers import Number, Setting, from_text
+from exactune._numbers import Number, Setting, from_text, to_text
 from exactune.alignment import _snippets
 from exactune.alignment._baselines import tool_defaults
 from exactune.alignment._costs import MAX_COST, Cost, checked_costs, cost_as_text
@@ -129,8 +129,7 @@ class Aligner(StepwiseFamily):
         if self._is_auto:
             decided._matrix = load_matrix("NUC.4.4" if nucleotides else "BLOSUM62")
             decided._is_auto = False
-        decided._decided_model = Model(decided._matrix, self._costs, nucleotides=nucleotides)
-        return decided
+        return decided._with_model(nucleotides)
 
     def _setting(self, params: Mapping[str, Number], what: str) -> Setting:
         """The ranges bound the search, not what can be scored."""
@@ -187,7 +186,8 @@ class Aligner(StepwiseFamily):
         """With the whole matrix, so that the result outlives its file."""
         matrix = self._matrix and self._matrix.as_plain()
         costs = {
-            n: list(map(str, c)) if isinstance(c, tuple) else str(c) for n, c in self._costs.items()
+            n: list(map(to_text, c)) if isinstance(c, tuple) else to_text(c)
+            for n, c in self._costs.items()
         }
         nucleotides = self._decided_model and self._decided_model.nucleotides
         rules = {"mode": self._mode, "ties": self._ties}
@@ -195,19 +195,36 @@ class Aligner(StepwiseFamily):
 
     @classmethod
     def _from_settings(cls, settings: dict[str, Any]) -> "Aligner":
+        return cls._undecided(settings, is_auto=False)._with_model(bool(settings["nucleotides"]))
+
+    def _to_pickle(self) -> dict[str, Any]:
+        space = self._space._as_plain()
+        return {"settings": self._settings(), "is_auto": self._is_auto, "space": space}
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> "Aligner":
+        family = cls._undecided(plain["settings"], is_auto=plain["is_auto"])
+        family._space = Space._from_plain(plain["space"])
+        nucleotides = plain["settings"]["nucleotides"]
+        return family if nucleotides is None else family._with_model(nucleotides)
+
+    @classmethod
+    def _undecided(cls, settings: dict[str, Any], *, is_auto: bool) -> "Aligner":
+        """Build the family as it was before it saw any example."""
         costs: dict[str, Any] = {
             name: tuple(map(from_text, cost)) if isinstance(cost, list) else from_text(cost)
             for name, cost in settings["costs"].items()
         }
         plain = settings["matrix"]
-        family = cls(
-            None if plain is None else "auto", mode=settings["mode"], ties=settings["ties"], **costs
-        )
+        matrix = None if plain is None and not is_auto else "auto"
+        family = cls(matrix, mode=settings["mode"], ties=settings["ties"], **costs)
         if plain is not None:
             family._matrix, family._is_auto = Matrix.from_plain(plain), False
-        nucleotides = bool(settings["nucleotides"])
-        family._decided_model = Model(family._matrix, family._costs, nucleotides=nucleotides)
         return family
+
+    def _with_model(self, nucleotides: bool) -> "Aligner":
+        self._decided_model = Model(self._matrix, self._costs, nucleotides=nucleotides)
+        return self
 
 
 def _place(pair: Pair, index: int) -> str:

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, Setting, as_floats
+from exactune._pickles import reduced
 from exactune.alignment import _snippets
 from exactune.alignment._aligner import Aligner
 from exactune.alignment._pair import Pair
@@ -33,6 +35,9 @@ class Export:
     note: str = ""
     params: dict[str, float] | None = None
     accuracy: Fraction | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("alignment.Export", vars(self))
 
 
 def export(

@@ -10,7 +10,7 @@ from typing import Any
 from Bio.Align import substitution_matrices
 
 from exactune._errors import InputError, listing, located
-from exactune._numbers import exact, from_text
+from exactune._numbers import exact, from_text, to_text
 from exactune._tables.files import read_grid
 from exactune._tables.notes import without_notes
 from exactune._tables.numerals import check_digits, literal
@@ -32,7 +32,7 @@ class Matrix:
         return set(self.letters) <= set(NUCLEOTIDES + "UX*")
 
     def as_plain(self) -> dict[str, Any]:
-        return {**vars(self), "scores": [" ".join(map(str, row)) for row in self.scores]}
+        return {**vars(self), "scores": [" ".join(map(to_text, row)) for row in self.scores]}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Matrix":

@@ -4,9 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby
+from typing import Any
 
 from exactune import _native
 from exactune._numbers import as_text
+from exactune._pickles import reduced
 from exactune.alignment._model import Model
 
 _LINE_LENGTH = 80
@@ -27,6 +29,15 @@ class Rows(tuple[str, str]):
 
     starts: tuple[int, int]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("alignment.Rows", {"rows": tuple(self), "starts": self.starts})
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> "Rows":
+        rows = cls(plain["rows"])
+        rows.starts = plain["starts"]
+        return rows
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -35,6 +46,9 @@ class Outcome:
 
     def __hash__(self) -> int:
         return hash(self.alignment)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("alignment.Outcome", vars(self))
 
     def _as_text(self) -> str:
         rows = self.alignment

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 from Bio.Seq import MutableSeq, Seq
 from Bio.SeqRecord import SeqRecord
 
 from exactune._errors import InputError, require_choice
+from exactune._pickles import Pickled
 from exactune.alignment._letters import GAPS, without_gaps
 
 NO_PARTNER = -1
 
 
-class Pair:
+class Pair(Pickled):
     """Two rows of a reference alignment, as text or as Biopython's sequences or records.
 
     Gaps are "-", "." or "~". With `core="upper"`, only columns that are upper case in both rows are
@@ -49,6 +51,23 @@ class Pair:
                 self._partners.append(position if scored and y not in GAPS else NO_PARTNER)
             position += y not in GAPS
         self._scored = len(self._partners) - self._partners.count(NO_PARTNER)
+
+    def _to_pickle(self) -> dict[str, Any]:
+        return {
+            "rows": self._rows,
+            "names": self._names,
+            "partners": self._partners,
+            "group": self.group,
+        }
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Pair:
+        pair = object.__new__(cls)
+        pair._rows, pair._names, pair.group = plain["rows"], plain["names"], plain["group"]
+        pair._sequences = (without_gaps(pair._rows[0]), without_gaps(pair._rows[1]))
+        pair._partners = plain["partners"]
+        pair._scored = len(pair._partners) - pair._partners.count(NO_PARTNER)
+        return pair
 
     def __repr__(self) -> str:
         a, b = map(len, self._sequences)

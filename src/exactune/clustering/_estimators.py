@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from exactune._errors import InputError
 from exactune._numbers import Number
+from exactune._pickles import Pickled
 from exactune._tables.table import rows_by_name
 from exactune.clustering._examples import Points
 from exactune.clustering._family import ClusteringFamily
@@ -20,11 +21,19 @@ from exactune.geometry._checks import never_stop
 from exactune.search._verbs import evaluate, tune
 
 
-class _Estimator(BaseEstimator):  # type: ignore[misc]
+class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]
     n_clusters: int | None
     linkage: str | None
     metrics: MetricDefinitions | None
     scale: Scale
+
+    def _to_pickle(self) -> dict[str, Any]:
+        """All its attributes are public, and scikit-learn stores and restores them."""
+        return {}
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Self:
+        return object.__new__(cls)
 
     def _family(self, names: Sequence[str], loss: str = "hamming") -> ClusteringFamily:
         cut = THRESHOLD if self.n_clusters is None else "count"

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Floats
+from exactune._pickles import Pickled
 from exactune.clustering._matrices import (
     checked_distances,
     checked_points,
@@ -28,7 +30,7 @@ class Origin:
     rows: Sequence[str]
 
 
-class Example(ABC):
+class Example(Pickled, ABC):
     def __init__(self, size: int, labels: Iterable[Hashable] | None) -> None:
         self._size = size
         self._codes = [UNLABELLED] * size if labels is None else _label_codes(labels)
@@ -44,6 +46,20 @@ class Example(ABC):
 
     @abstractmethod
     def _content(self) -> object: ...
+
+    def _to_pickle(self) -> dict[str, Any]:
+        origin = self._origin and {"name": self._origin.name, "rows": list(self._origin.rows)}
+        return {"labels": self._codes, "origin": origin, "group": self.group}
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Any:
+        """The data was checked when the example was made, and is not copied again."""
+        example = object.__new__(cls)
+        labels = [None if code == UNLABELLED else code for code in plain["labels"]]
+        Example.__init__(example, len(labels), labels)
+        example._origin = plain["origin"] and Origin(**plain["origin"])
+        example.group = plain["group"]
+        return example
 
     def _place(self, index: int) -> str:
         return self._origin.name if self._origin else f"example {index}"
@@ -79,6 +95,16 @@ class Points(Example):
 
     def _content(self) -> object:
         return self._coordinates, self._codes
+
+    def _to_pickle(self) -> dict[str, Any]:
+        own = {"coordinates": self._coordinates, "columns": self._column_names}
+        return super()._to_pickle() | own
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Any:
+        points = super()._from_pickle(plain)
+        points._coordinates, points._column_names = plain["coordinates"], plain["columns"]
+        return points
 
     def _positions(self, columns: slice | tuple[int | str, ...], metric: str) -> slice | list[int]:
         """Text is a data frame's name for a column, and a number its position."""
@@ -149,6 +175,15 @@ class Distances(Example):
 
     def _content(self) -> object:
         return self._matrices, self._codes
+
+    def _to_pickle(self) -> dict[str, Any]:
+        return super()._to_pickle() | {"matrices": self._matrices}
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Any:
+        distances = super()._from_pickle(plain)
+        distances._matrices = plain["matrices"]
+        return distances
 
 
 def _label_codes(labels: Iterable[Hashable]) -> list[int]:

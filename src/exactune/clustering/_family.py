@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
-from exactune._errors import InputError, LimitError, listing, located
+from exactune._errors import InputError, LimitError, listing, located, missing_function
 from exactune._numbers import Floats, Number, Setting
 from exactune.clustering._examples import Example, Points
 from exactune.clustering._execution_tree import ExecutionTreeInstance
@@ -32,6 +32,7 @@ class ClusteringFamily(StepwiseFamily):
     _score_name = "loss"
     _is_maximised = False
     _is_a_share = True
+    _repr: str
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -61,6 +62,30 @@ class ClusteringFamily(StepwiseFamily):
     def _decide(self, decided: dict[str, Any]) -> None:
         self._columns = list(map(str, decided["columns"] or [])) or None
         self._takes_points = bool(decided["takes_points"])
+
+    def _to_pickle(self) -> dict[str, Any]:
+        # The settings do not say whether a scale was given or is the default.
+        return super()._to_pickle() | {"shown": self._repr}
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Any:
+        family = super()._from_pickle(plain)
+        family._repr = plain["shown"]
+        return family
+
+    def _functions(self) -> dict[str, Any]:
+        return {
+            name: distance
+            for name, (distance, _) in self._model.metrics.items()
+            if callable(distance) and distance is not missing_function
+        }
+
+    def _take_functions(self, functions: dict[str, Any]) -> None:
+        metrics = {
+            name: metric._replace(distance=functions.get(name, metric.distance))
+            for name, metric in self._model.metrics.items()
+        }
+        self._model = replace(self._model, metrics=metrics)
 
     def _options(self) -> str:
         return f"cut={self._model.cut.name!r}, loss={self._model.loss.name!r}"

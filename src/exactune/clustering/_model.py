@@ -9,7 +9,7 @@ import numpy as np
 
 from exactune import _native
 from exactune._errors import InputError, LimitError, listing, missing_function, require_choice
-from exactune._numbers import Number, from_texts, positive
+from exactune._numbers import Number, from_texts, positive, to_text
 
 THRESHOLD = "threshold"
 
@@ -90,7 +90,7 @@ class Model:
         """The options that both families take, in JSON's values."""
         scale: object = self.scale
         if isinstance(self.scale, Mapping):
-            scale = {metric or "euclidean": str(each) for metric, each in self.scale.items()}
+            scale = {metric or "euclidean": to_text(each) for metric, each in self.scale.items()}
         metrics = {name: metric.as_plain() for name, metric in self.metrics.items()}
         return {"cut": self.cut.name, "loss": self.loss.name, "scale": scale, "metrics": metrics}
 

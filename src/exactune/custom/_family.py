@@ -199,6 +199,21 @@ class CustomFamily(StepwiseFamily):
         space = Space._from_plain(settings["space"])
         return cls(missing_function, space, direction=settings["direction"])
 
+    def _to_pickle(self) -> dict[str, Any]:
+        return super()._to_pickle() | {"version": self._version}
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Any:
+        family = super()._from_pickle(plain)
+        family._version = plain["version"]
+        return family
+
+    def _functions(self) -> dict[str, Any]:
+        return {} if self._function is missing_function else {"function": self._function}
+
+    def _take_functions(self, functions: dict[str, Any]) -> None:
+        self._function = functions.get("function", missing_function)
+
     def _mismatch(self, what: str) -> Exception:
         return InputError(f"{what}; {NOT_REPEATABLE}")
 

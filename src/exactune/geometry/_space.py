@@ -9,7 +9,8 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from exactune._errors import InputError, listing
-from exactune._numbers import Number, Setting, as_text, exact, from_text
+from exactune._numbers import Number, Setting, as_text, exact, from_text, quoted, to_text
+from exactune._pickles import Pickled
 
 Range: TypeAlias = tuple[Fraction, Fraction]
 # (b, a1, ..., ad) stands for b + a.x.
@@ -26,7 +27,7 @@ def value_at(form: Form, point: Iterable[Fraction]) -> Fraction:
 
 
 @dataclass(frozen=True, repr=False)
-class Space:
+class Space(Pickled):
     """A bounded polytope of named parameters. Make one with `Space.box` or `Space.simplex`."""
 
     names: tuple[str, ...]
@@ -71,9 +72,9 @@ class Space:
         """In JSON's values."""
         ranges = self._range_of.items()
         return {
-            "ranges": [[name, str(low), str(high)] for name, (low, high) in ranges],
+            "ranges": [[name, to_text(low), to_text(high)] for name, (low, high) in ranges],
             "weights": list(self._weights),
-            "constraints": [list(map(str, form)) for form in self._constraints],
+            "constraints": [list(map(to_text, form)) for form in self._constraints],
         }
 
     @classmethod
@@ -84,6 +85,13 @@ class Space:
         if set(weights) - set(ranges) or any(len(form) != len(ranges) + 1 for form in constraints):
             raise ValueError("the space's parts do not fit its parameters")
         return replace(box, _weights=weights, _constraints=constraints)
+
+    def _to_pickle(self) -> dict[str, Any]:
+        return self._as_plain()
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Space:
+        return cls._from_plain(plain)
 
     def _as_constraint(self, form: Form) -> tuple[dict[str, Fraction], str, Fraction]:
         """That the form is not negative, as `where` takes it."""
@@ -140,7 +148,8 @@ class Space:
                 raise InputError(f"the weights in {what} add up to {as_text(total)}, not to 1")
             setting |= {name: setting[name] / total for name in self._weights}
         if not self._contains(setting):
-            raise InputError(f"{what} {dict(params)} lies outside {self!r}")
+            given = ", ".join(f"{name!r}: {quoted(value)}" for name, value in params.items())
+            raise InputError(f"{what} {{{given}}} lies outside {self!r}")
         return setting
 
     def _contains(self, setting: Setting) -> bool:

@@ -7,7 +7,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from exactune._errors import InputError, LimitError, listing, require_choice
-from exactune._numbers import Number, Setting, from_text, whole
+from exactune._numbers import Number, Setting, from_text, to_text, whole
+from exactune._pickles import reduced
 from exactune.geometry._space import distinct_names
 from exactune.pricing._buyers import Buyers, read_markets, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
@@ -34,6 +35,9 @@ _PROVABLE_BUYERS = {
 class Purchase(NamedTuple):
     items: tuple[str, ...]
     payment: Fraction | Affine
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("pricing.items.Purchase", self._asdict())
 
 
 class ItemPrices(PriceFamily):
@@ -89,7 +93,7 @@ class ItemPrices(PriceFamily):
             "items": list(self._items),
             "demand": self._demand,
             "supply": self._supply and list(self._supply),
-            "costs": list(map(str, self._costs)),
+            "costs": list(map(to_text, self._costs)),
             "ties": self._ties,
         }
 

@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from exactune._errors import InputError, LimitError
-from exactune._numbers import Number, Setting, as_text, from_text, whole
+from exactune._numbers import Number, Setting, as_text, from_text, to_text, whole
+from exactune._pickles import reduced
 from exactune.geometry._space import Form
 from exactune.pricing._buyers import Buyers, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
@@ -31,6 +32,9 @@ class Purchase(NamedTuple):
     # Counted from 1, as in the parameters' names; None for no purchase.
     tariff: int | None
     payment: Fraction | Affine
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("pricing.tariff.Purchase", self._asdict())
 
 
 class Tariff(PriceFamily):
@@ -61,7 +65,8 @@ class Tariff(PriceFamily):
         return f"Tariff({len(self._tariffs)}, unit_cost={cost}, ties={self._ties!r})"
 
     def _settings(self) -> dict[str, Any]:
-        return {"menu": len(self._tariffs), "unit_cost": str(self._unit_cost), "ties": self._ties}
+        cost = to_text(self._unit_cost)
+        return {"menu": len(self._tariffs), "unit_cost": cost, "ties": self._ties}
 
     @classmethod
     def _from_settings(cls, settings: dict[str, Any]) -> "Tariff":

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 from exactune._errors import InputError
 from exactune._numbers import Number, as_text, exact
+from exactune._pickles import reduced
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,6 +25,9 @@ class Affine:
 
     def __hash__(self) -> int:
         return hash((self.constant, frozenset(self.coefficients.items())))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("Affine", vars(self))
 
     def __repr__(self) -> str:
         terms = [f"{as_text(a)} * {name}" for name, a in self.coefficients.items() if a]

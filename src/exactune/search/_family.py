@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from exactune._errors import InputError, require_choice
 from exactune._numbers import Number, Setting, as_floats
+from exactune._pickles import Pickled
 from exactune.geometry._checks import MAX_CELLS
 from exactune.geometry._lattice import Step
 from exactune.geometry._space import Constraint, Limits, Space
@@ -60,7 +61,7 @@ class Request:
         return listed
 
 
-class Family(ABC):
+class Family(Pickled, ABC):
     """An algorithm with parameters, and the score of its result."""
 
     _space: Space
@@ -134,8 +135,17 @@ class Family(ABC):
         """What it has learned about the examples that does not bear on their maps."""
         return {}
 
-    def _decide(self, decided: dict[str, Any]) -> None:  # noqa: B027
+    def _decide(self, decided: dict[str, Any]) -> None:
         """Take that back."""
+
+    def _to_pickle(self) -> dict[str, Any]:
+        return {"settings": self._settings(), "decided": self._decided()}
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Any:
+        family = cls._from_settings(plain["settings"])
+        family._decide(plain["decided"])
+        return family
 
     def _example_name(self, example: Any, index: int) -> str:
         return f"example {index}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
@@ -10,7 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from exactune import _native
-from exactune._numbers import Number, Setting, as_integers, setting_as_text
+from exactune._numbers import Number, Setting, as_integers, rounded_text, setting_as_text
+from exactune._pickles import Pickled, reduced
 from exactune._text import write_text
 from exactune.geometry._checks import never_stop
 from exactune.geometry._decimals import short_decimals
@@ -18,13 +20,13 @@ from exactune.geometry._frame import Frame, homogeneous, vertices_of
 from exactune.search._affine import Affine
 from exactune.search._family import Family
 from exactune.search._instance import Cells
-from exactune.search._walk import as_list
+from exactune.search._walk import as_list, empty_list
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Partition:
+class Partition(Pickled):
     """Convex cells of full dimension that tile the space. `partition` makes it."""
 
     def __init__(
@@ -70,6 +72,40 @@ class Partition:
         graph = as_list(self._cells, self._frame, never_stop).adjacency(never_stop)
         pairs = zip(self._leaves, graph, strict=True)
         return {leaf: sorted(self._leaves[other] for other in others) for leaf, others in pairs}
+
+    def _to_pickle(self) -> dict[str, Any]:
+        """Every score and outcome is worked out now, so that the pickle needs no example."""
+        cells = list(self)
+        return {
+            "family": self._family,
+            "space": self._frame.space,
+            "facets": [cell._polytope.facets() for cell in cells],
+            "scores": [cell.score for cell in cells],
+            "outcomes": [cell.outcome for cell in cells] if self._outcome else None,
+        }
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Partition:
+        frame, scores, outcomes = Frame(plain["space"]), plain["scores"], plain["outcomes"]
+        cells = empty_list(frame)
+        for place, facets in enumerate(plain["facets"]):
+            cells.add_region(facets, place)
+
+        def score(cell: Cell) -> Any:
+            return scores[cells.cost(cell._leaf)]
+
+        def outcome(setting: Setting) -> object:
+            return outcomes[cells.cost(cells.locate(homogeneous(frame.point(setting))))]
+
+        return cls(frame, cells, score, outcome if outcomes else None, plain["family"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the neighbours, which go by leaves that a restored partition numbers anew."""
+        return {name: each for name, each in vars(self).items() if name != "_adjacency"}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Partition:
+        """Nothing in a partition changes, so a copy can share its parts."""
+        return copy.copy(self)
 
     def __repr__(self) -> str:
         return f"<Partition of {len(self):,} cells over {', '.join(self._frame.space.names)}>"
@@ -122,6 +158,14 @@ class Cell:
         """What the algorithm produces here, in the partition of one example; otherwise None."""
         return self._owner._outcome(self.point) if self._owner._outcome else None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        place = self._owner._leaves.index(self._leaf)
+        return reduced("Cell", {"partition": self._owner, "place": place})
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Cell:
+        return cls(plain["partition"], plain["partition"]._leaves[plain["place"]])
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Cell) and (self._owner, self._leaf) == (other._owner, other._leaf)
 
@@ -129,6 +173,6 @@ class Cell:
         return hash((self._owner, self._leaf))
 
     def __repr__(self) -> str:
-        shown = f"{float(self.score):.6g}" if isinstance(self.score, Fraction) else self.score
+        shown = rounded_text(self.score) if isinstance(self.score, Fraction) else self.score
         score = "" if shown is None else f": score {shown}"
         return f"<Cell around {setting_as_text(self.point)}{score}>"

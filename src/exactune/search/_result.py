@@ -9,7 +9,15 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from exactune._numbers import Number, Setting, as_floats, checked_seed, setting_as_text
+from exactune._numbers import (
+    Number,
+    Setting,
+    as_floats,
+    checked_seed,
+    rounded_text,
+    setting_as_text,
+)
+from exactune._pickles import Pickled, reduced
 from exactune._text import write_text
 from exactune.geometry._space import Space
 from exactune.search._family import Family
@@ -25,6 +33,9 @@ class Baseline(NamedTuple):
     params: dict[str, float]
     score: Fraction
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("Baseline", self._asdict())
+
 
 class Scored(NamedTuple):
     setting: Setting
@@ -36,7 +47,7 @@ def as_baselines(exact: Mapping[str, Scored]) -> dict[str, Baseline]:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Result:
+class Result(Pickled):
     """The best setting found, and what is proved about it on the given examples.
 
     `score` comes from a plain run at `exact_params`. No searched setting beats `bound`, which
@@ -132,14 +143,25 @@ class Result:
             raise KeyboardInterrupt
         return self.exact_params, {name: each.setting for name, each in self._baselines.items()}
 
+    def _to_pickle(self) -> dict[str, Any]:
+        from exactune.search._saved import as_pickled
+
+        return as_pickled(self)
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Result:
+        from exactune.search._saved import from_pickled
+
+        return from_pickled(plain)
+
     def _repr_html_(self) -> str:
         from exactune.report._page import result_table
 
         return result_table(self)
 
     def __repr__(self) -> str:
-        bound = "" if self.bound == self.score else f", bound {float(self.bound):.6g}"
+        bound = "" if self.bound == self.score else f", bound {rounded_text(self.bound)}"
         return (
             f"<Result {setting_as_text(self.exact_params)}: "
-            f"{self.family._score_name} {float(self.score):.6g}, {self.status}{bound}>"
+            f"{self.family._score_name} {rounded_text(self.score)}, {self.status}{bound}>"
         )

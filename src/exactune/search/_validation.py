@@ -1,13 +1,14 @@
 """Scores on held-out examples."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError
 from exactune._numbers import Floats, whole
+from exactune._pickles import reduced
 from exactune.search._study import Mask, Study
 
 OPTIMUM, STABLE = "optimum", "stable"
@@ -20,6 +21,9 @@ class HeldOut(NamedTuple):
     error: float
     gain: float | None
     gain_error: float | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("HeldOut", self._asdict())
 
 
 def cross_validate(study: Study, folds: int, seed: int) -> dict[str, HeldOut]:

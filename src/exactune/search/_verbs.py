@@ -8,7 +8,7 @@ from typing import Any
 
 from exactune import _native
 from exactune._errors import InputError, LimitError
-from exactune._numbers import Number, exact
+from exactune._numbers import Number, as_text, exact
 from exactune.geometry._lattice import Step
 from exactune.geometry._space import Constraint, Limits
 from exactune.search._family import Family, Request
@@ -119,7 +119,9 @@ def evaluate(
 
 def checked_gap(gap: Number) -> Fraction:
     if not 0 <= (share := exact(gap, "the gap")) <= 1:
-        raise InputError(f"the gap is a share from 0 to 1, such as 0.01 for 1%, not {gap}")
+        raise InputError(
+            f"the gap is a share from 0 to 1, such as 0.01 for 1%, not {as_text(share)}"
+        )
     return share
 
 
