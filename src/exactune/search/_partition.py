@@ -71,7 +71,7 @@ class Partition(Pickled):
     def _adjacency(self) -> dict[int, list[int]]:
         graph = as_list(self._cells, self._frame, never_stop).adjacency(never_stop)
         pairs = zip(self._leaves, graph, strict=True)
-        return {leaf: sorted(self._leaves[other] for other in others) for leaf, others in pairs}
+        return {leaf: [self._leaves[other] for other in sorted(others)] for leaf, others in pairs}
 
     def _to_pickle(self) -> dict[str, Any]:
         """Every score and outcome is worked out now, so that the pickle needs no example."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -116,7 +117,9 @@ class Result(Pickled):
         """Write the result as JSON, for `load`. It holds no example."""
         from exactune.search._saved import as_json
 
-        self._stable_if_quick()
+        # Resampling works in floats. A score beyond their range must not cost the whole result.
+        with suppress(OverflowError):
+            self._stable_if_quick()
         write_text(Path(path), as_json(self))
 
     def _stable(self, seed: int, examples: Iterable[Any] | None = None) -> Setting:
