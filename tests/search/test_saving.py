@@ -86,7 +86,7 @@ TEXT = (SAVED / "1" / "tariff.json").read_text()
         ("", "damaged"),
         ("[" * 10**5, "damaged"),
         (TEXT.replace('"optimal"', '"gap"'), "damaged or was edited"),
-        (TEXT.replace('"version": 1', '"version": 2'), "newer version 2; upgrade"),
+        (TEXT.replace('"version": 1', '"version": 3'), "newer version 3; upgrade"),
         ('{"params": {}}', "no saved result"),
     ],
     ids=range(6),
