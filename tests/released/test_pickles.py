@@ -138,6 +138,14 @@ def test_a_lambda_reaches_workers():
     assert et.evaluate(pickle.loads(dumps_for_workers(family)), [5], {"x": 4}) == 4
 
 
+@pytest.mark.parametrize("name", ["pair", "frame", "distances"])
+def test_a_custom_result_knows_unpickled_examples(made, name):
+    examples = [made[name][0]]
+    family = Traced(lambda _, params: payment(5, params), LINE, direction="maximize")
+    result = et.tune(family, examples, n_jobs=1)
+    assert result.stable(examples=again(examples)) == result.stable()
+
+
 class Locked(Tariff):
     def __init__(self):
         super().__init__(2)

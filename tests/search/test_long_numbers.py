@@ -15,12 +15,11 @@ from exactune.custom import LocalSeparators
 from exactune.search._saved import _checksum
 
 LONG = Fraction(3**12_000 + 1, 3**12_001)
-REWARDS = {"long": LONG, "huge": 10**5000}
 LINE = et.Space.box(x=(0, 1))
 
 
 def step(example, params):
-    edge, reward = example[0], REWARDS.get(example[1], example[1])
+    edge, reward = example
     return (reward if params["x"] > edge else 0), [{"x": 1, "constant": -edge}]
 
 
@@ -42,8 +41,8 @@ def test_text_gives_the_number_back(digits):
 @pytest.mark.parametrize(
     ("examples", "options"),
     [
-        ([(0.5, "long")], {}),
-        ([(0.5, "huge")], {}),
+        ([(0.5, LONG)], {}),
+        ([(0.5, 10**5000)], {}),
         ([(0.5, 1)], {"limits": {"x": (LONG, 1)}, "baseline": {"x": 1 - LONG}, "gap": LONG / 99}),
         ([(0.5, 1)], {"limits": {"x": (LONG, LONG)}}),
         ([(0.5, 1), (0.25, 2)], {"weights": [1, LONG]}),

@@ -63,8 +63,10 @@ class Pair(Pickled):
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Pair:
         pair = object.__new__(cls)
-        pair._rows, pair._names, pair.group = plain["rows"], plain["names"], plain["group"]
+        # In the constructor's order, which the fingerprint of a custom family's examples sees.
+        pair._rows = plain["rows"]
         pair._sequences = (without_gaps(pair._rows[0]), without_gaps(pair._rows[1]))
+        pair._names, pair.group = plain["names"], plain["group"]
         pair._partners = plain["partners"]
         pair._scored = len(pair._partners) - pair._partners.count(NO_PARTNER)
         return pair

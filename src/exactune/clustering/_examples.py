@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,15 +51,13 @@ class Example(Pickled, ABC):
         origin = self._origin and {"name": self._origin.name, "rows": list(self._origin.rows)}
         return {"labels": self._codes, "origin": origin, "group": self.group}
 
-    @classmethod
-    def _from_pickle(cls, plain: dict[str, Any]) -> Any:
-        """The data was checked when the example was made, and is not copied again."""
-        example = object.__new__(cls)
+    def _take_labels(self, plain: dict[str, Any]) -> Self:
+        """Finish an unpickled example, whose data was checked when it was first made."""
         labels = [None if code == UNLABELLED else code for code in plain["labels"]]
-        Example.__init__(example, len(labels), labels)
-        example._origin = plain["origin"] and Origin(**plain["origin"])
-        example.group = plain["group"]
-        return example
+        Example.__init__(self, len(labels), labels)
+        self._origin = plain["origin"] and Origin(**plain["origin"])
+        self.group = plain["group"]
+        return self
 
     def _place(self, index: int) -> str:
         return self._origin.name if self._origin else f"example {index}"
@@ -102,9 +100,9 @@ class Points(Example):
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Any:
-        points = super()._from_pickle(plain)
+        points = object.__new__(cls)
         points._coordinates, points._column_names = plain["coordinates"], plain["columns"]
-        return points
+        return points._take_labels(plain)
 
     def _positions(self, columns: slice | tuple[int | str, ...], metric: str) -> slice | list[int]:
         """Text is a data frame's name for a column, and a number its position."""
@@ -181,9 +179,9 @@ class Distances(Example):
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Any:
-        distances = super()._from_pickle(plain)
+        distances = object.__new__(cls)
         distances._matrices = plain["matrices"]
-        return distances
+        return distances._take_labels(plain)
 
 
 def _label_codes(labels: Iterable[Hashable]) -> list[int]:
