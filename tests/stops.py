@@ -26,6 +26,16 @@ def stop_after(monkeypatch, checks):
     monkeypatch.setattr(Budget, "check", check)
 
 
+def stopping_points(monkeypatch, run, most=8):
+    """For `stop_after`: numbers of checks from the first to the last that `run` makes."""
+    asked = []
+    with monkeypatch.context() as patch:
+        patch.setattr(Budget, "check", lambda budget: asked.append(budget))
+        run()
+    last = asked.count(asked[0]) - 1
+    return sorted({last * place // (most - 1) for place in range(most)})
+
+
 def expire_when(monkeypatch, condition):
     original = Budget.check
 

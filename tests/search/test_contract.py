@@ -1,15 +1,20 @@
-"""What every family with a stepwise score promises. A new family adds its cases to `CASES`."""
+"""What every family promises. A new family adds its cases to `CASES`.
+
+CI also runs this file under the sanitizers, so the cases should reach all of its native code.
+"""
 
 from fractions import Fraction
+from functools import partial
 
 import pytest
 from samples import point_inside, random_examples, random_pair, seeded, shares_by_score
-from stops import stop_after
+from stops import stop_after, stopping_points
 
 import exactune as et
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage, MixedMetric
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
+from exactune.pricing import ItemPrices, Tariff
 from exactune.search import _answer
 
 
@@ -51,7 +56,31 @@ def custom(kind, function):
     return lambda rng: (family, rng.integers(-9, 10, (3, 5, 4)).tolist())
 
 
-CASES = {
+def tariff(quantities, **options):
+    return lambda rng: (
+        Tariff(**options),
+        rng.integers(0, 9, (3, quantities)).cumsum(axis=1).tolist(),
+    )
+
+
+def items(names, demand, *shape, **options):
+    """`shape` is an example's: a buyer's values, or a market's buyers and their values."""
+    family = ItemPrices(list(names), demand=demand, **options)
+    return lambda rng: (family, rng.integers(1, 12, (3, *shape)).tolist())
+
+
+# A cell's score is a function of the prices, and the best prices lie on a corner.
+PRICING = {
+    "tariff": tariff(3, unit_cost=1),
+    "tariff menu": tariff(2, menu=2),
+    "items unit": items("abc", "unit", 3, costs=[0, 1, 2.5]),
+    "items additive": items("ab", "additive", 2, costs=1),
+    "items bundles": items("ab", "bundles", 3),
+    "market unit": items("ab", "unit", 3, 2, supply=1),
+    "market additive": items("ab", "additive", 3, 2, supply=[1, 2]),
+    "market bundles": items("ab", "bundles", 2, 3, supply=1, costs=0.5),
+}
+STEPWISE = {
     "traced": custom(Traced, lambda *given: cheapest(*given)[0]),
     "linear objective": custom(LinearObjective, cheapest),
     "local separators": custom(LocalSeparators, separated),
@@ -75,14 +104,26 @@ CASES = {
     "mixed average": mixed_metric("average"),
     "linkage fixed": clustering(["average"], "count", "tied"),
 }
+CASES = STEPWISE | PRICING
+WEIGHTS = [Fraction(1, 3), 0.25, 2]
 
 
-@pytest.fixture(params=[(name, seed) for name in CASES for seed in range(3)], ids=str)
+def each_of(cases):
+    drawn = [(name, seed) for name in cases for seed in range(3)]
+    return pytest.mark.parametrize("case", drawn, ids=str, indirect=True)
+
+
+@pytest.fixture
 def case(request):
     name, seed = request.param
     return CASES[name](seeded(seed))
 
 
+def score_at(cell, setting):
+    return cell.score(setting) if callable(cell.score) else cell.score
+
+
+@each_of(CASES)
 def test_cells_tile_the_space_and_replay(case):
     family, examples = case
     cells = et.partition(family, examples)
@@ -90,11 +131,12 @@ def test_cells_tile_the_space_and_replay(case):
     assert sum(cell.share for cell in cells) == 1
     for cell in cells:
         assert cell.share > 0
-        assert et.evaluate(family, examples, cell.point) == cell.score
+        assert et.evaluate(family, examples, cell.point) == score_at(cell, cell.point)
         assert cells.at(cell.point) == cell
         assert cell.outcome is None
 
 
+@each_of(CASES)
 def test_halfspaces_and_vertices_describe_the_cell(case):
     family, examples = case
     cells = et.partition(family, examples[:1])
@@ -109,11 +151,11 @@ def test_halfspaces_and_vertices_describe_the_cell(case):
                 assert sum(coefficients[name] * vertex[name] for name in vertex) <= bound
 
 
+@each_of(STEPWISE)
 def test_the_optimum_is_the_best_cell_or_baseline(case):
     family, examples = case
-    weights = [Fraction(1, 3), 0.25, 2]
-    result = et.tune(family, examples, weights=weights)
-    cells = et.partition(family, examples, weights=weights)
+    result = et.tune(family, examples, weights=WEIGHTS)
+    cells = et.partition(family, examples, weights=WEIGHTS)
     best = min if family._score_name == "loss" else max
     best_cell = best(cell.score for cell in cells)
     inside = [
@@ -122,25 +164,63 @@ def test_the_optimum_is_the_best_cell_or_baseline(case):
     assert result.score == best([best_cell, *inside])
     assert (result.status, result.bound) == ("optimal", result.score)
     assert result.on_boundary == (result.score != best_cell)
-    assert et.evaluate(family, examples, result.exact_params, weights=weights) == result.score
-    assert et.evaluate(family, examples, result.params, weights=weights) == result.score
+    assert et.evaluate(family, examples, result.exact_params, weights=WEIGHTS) == result.score
+    assert et.evaluate(family, examples, result.params, weights=WEIGHTS) == result.score
+
+
+@each_of(PRICING)
+def test_the_optimum_is_the_best_corner(case):
+    family, examples = case
+    result = et.tune(family, examples, weights=WEIGHTS)
+    cells = et.partition(family, examples, weights=WEIGHTS)
+    corners = {tuple(vertex.items()) for cell in cells for vertex in cell.vertices}
+    scores = [et.evaluate(family, examples, dict(each), weights=WEIGHTS) for each in corners]
+    assert result.score == max(scores)
+    assert result.score >= max(cell.score(vertex) for cell in cells for vertex in cell.vertices)
+    assert (result.status, result.bound) == ("optimal", result.score)
+    assert et.evaluate(family, examples, result.exact_params, weights=WEIGHTS) == result.score
+    assert all(each.score <= result.score for each in result.baselines.values())
+
+
+@each_of(CASES)
+def test_a_cells_score_holds_throughout_it(case):
+    family, examples = case
     rng = seeded(0)
-    for cell in cells:
-        sampled = et.evaluate(family, examples, point_inside(cell, rng), weights=weights)
-        assert sampled == cell.score
+    for cell in et.partition(family, examples, weights=WEIGHTS):
+        point = point_inside(cell, rng)
+        assert et.evaluate(family, examples, point, weights=WEIGHTS) == score_at(cell, point)
 
 
+# A search for so few prices ends before it first looks at the clock, so only a gap stops it.
+@each_of(STEPWISE)
 def test_wherever_a_run_stops_the_optimum_lies_between_its_score_and_bound(case, monkeypatch):
     family, examples = case
-    sign, optimum = family._sign, et.tune(family, examples, n_jobs=1).score
-    monkeypatch.setattr(_answer, "_MAX_SAMPLES", 3)
-    for checks in (0, 1, 2, 3, 5, 8, 13, 21):
+    tune = partial(et.tune, family, examples, n_jobs=1)
+    sign, optimum = family._sign, tune().score
+    # With no lucky guesses, a stopped run often misses the optimum, and a false bound shows.
+    monkeypatch.setattr(_answer, "_MAX_SAMPLES", 0)
+    for checks in stopping_points(monkeypatch, tune):
         stop_after(monkeypatch, checks)
-        result = et.tune(family, examples, n_jobs=1)
+        result = tune()
         assert sign * result.bound <= sign * optimum <= sign * result.score
         assert result.score == et.evaluate(family, examples, result.exact_params)
+        assert result.status == "time_limit" or (result.status, result.bound) == (
+            "optimal",
+            result.score,
+        )
 
 
+@each_of(CASES)
+def test_a_gap_leaves_the_optimum_between_the_score_and_the_bound(case):
+    family, examples = case
+    sign, optimum = family._sign, et.tune(family, examples, n_jobs=1).score
+    for gap in (0.1, 1):
+        result = et.tune(family, examples, gap=gap, n_jobs=1)
+        assert sign * result.bound <= sign * optimum <= sign * result.score
+        assert result.status == ("optimal" if result.bound == result.score else "gap")
+
+
+@each_of(CASES)
 def test_the_thread_count_changes_nothing(case):
     family, examples = case
     assert et.tune(family, examples, n_jobs=1) == et.tune(family, examples, n_jobs=3)

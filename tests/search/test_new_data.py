@@ -64,8 +64,38 @@ def test_the_stable_setting_is_a_seeded_setting_of_the_space(name):
     family, examples, options = CASES[name]
     first, second = (et.tune(family, examples, **options) for _ in range(2))
     assert first.stable(seed=3) == second.stable(seed=3)
-    assert first.space._contains(setting := family._setting(first.stable(), "stable"))
-    assert all(value % options.get("step", value or 1) == 0 for value in setting.values())
+    stable = {name: Fraction(str(value)) for name, value in first.stable().items()}
+    assert first.space._contains(stable)
+    # A multiple of the step, or else a decimal that can be typed.
+    step = options.get("step", Fraction(1, 10**4))
+    assert [value % step for value in stable.values()] == [0] * len(stable)
+
+
+@pytest.mark.parametrize(
+    ("family", "examples"),
+    [
+        (MIX, random_examples(seeded(0), 12, 14)),
+        (Tariff(unit_cost=1), seeded(0).integers(0, 30, (12, 3)).cumsum(axis=1)),
+    ],
+    ids=["linkage", "tariff"],
+)
+def test_the_seed_alone_decides_the_stable_setting(family, examples):
+    first, second = (
+        [result.stable(seed=seed) for seed in range(6)]
+        for result in (et.tune(family, examples) for _ in range(2))
+    )
+    assert first == second != first[:1] * 6
+
+
+@pytest.mark.parametrize("name", ["linkage", "tariff"])
+def test_the_stable_setting_keeps_to_the_step_and_the_constraints(name):
+    family, examples, _ = CASES[name]
+    key, step, least = ("single", 0.125, 0.75) if name == "linkage" else ("unit", 7, 7)
+    result = et.tune(family, examples, step=step, where=[({key: 1}, ">=", least)])
+    for seed in range(3):
+        stable = result.stable(seed=seed)
+        assert stable[key] >= least
+        assert [value % step for value in stable.values()] == [0, 0]
 
 
 def in_ranges(ranges, params):

@@ -4,22 +4,26 @@ import re
 import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import pytest
 from samples import random_examples, seeded
 from saved_cases import CASES
-from stops import ENDLESS, expire_when, stop_after
+from stops import ENDLESS, expire_when, stop_after, stopping_points
 
 import exactune as et
 from exactune import _native
 from exactune.clustering import Linkage, Points
 from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
+from exactune.geometry._checks import never_stop
 from exactune.pricing import ItemPrices, _items
 from exactune.search import _answer, _instance, _stepwise
 from exactune.search._budget import Budget
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
+# The first cell that its search finds is not the best.
+WINDING = Linkage(["ward", "single", "complete", "average"]), random_examples(seeded(0), 40, 12)
 
 
 @pytest.fixture
@@ -140,22 +144,24 @@ def test_items_priced_apart_are_not_searched_after_a_stop(monkeypatch, supply, f
 
 
 def test_the_bound_holds_when_the_search_is_cut_short(monkeypatch):
-    optimum = et.tune(*SMALL).score
+    optimum = et.tune(*WINDING).score
 
     def interrupt(*_):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(_native.OptimumSearch, "run", interrupt)
-    result = et.tune(*SMALL)
-    assert_honest(result, *SMALL, "interrupted")
-    assert 0 < result.bound <= optimum
+    result = et.tune(*WINDING)
+    assert_honest(result, *WINDING, "interrupted")
+    assert 0 < result.bound <= optimum < result.score
 
 
-@pytest.mark.parametrize("gap", [0.05, 0.5, 1])
-def test_a_gap_stops_near_a_true_bound(gap):
-    result = et.tune(*SMALL, gap=gap)
-    assert_honest(result, *SMALL, "optimal" if result.bound == result.score else "gap")
-    assert result.score * (1 - gap) <= result.bound <= et.tune(*SMALL).score
+def test_a_gap_stops_near_a_true_bound():
+    optimum = et.tune(*WINDING).score
+    for gap in (0.005, 0.02, 0.05, 0.1, 0.2, 0.5, 1):
+        result = et.tune(*WINDING, gap=gap)
+        assert_honest(result, *WINDING, "optimal" if result.bound == result.score else "gap")
+        assert result.score * (1 - gap) <= result.bound <= optimum
+    assert result.bound < optimum < result.score
 
 
 def test_too_many_cells_end_the_run(monkeypatch):
@@ -191,19 +197,43 @@ def test_with_no_map_the_answer_comes_from_sampling(monkeypatch):
     assert (result.score, result.status) == (1, "time_limit")
 
 
-@pytest.mark.parametrize("checks", [0, 1, 2, 4, 7])
 @pytest.mark.parametrize("step", [None, 0.5])
-@pytest.mark.parametrize("name", CASES)
-def test_the_optimum_never_beats_a_stopped_runs_bound(monkeypatch, name, step, checks):
+@pytest.mark.parametrize("name", sorted(CASES.keys() - {"tariff", "item_prices"}))
+def test_the_optimum_never_beats_a_stopped_runs_bound(monkeypatch, name, step):
     family, examples, options, _ = CASES[name]
-    options = options | {"step": step, "n_jobs": 1}
-    best, sign = et.tune(family, examples, **options).score, 1 if family._is_maximised else -1
-    stop_after(monkeypatch, checks)
-    result = et.tune(family, examples, **options)
-    assert sign * result.bound >= sign * best
-    assert result.score == et.evaluate(
-        family, examples, result.exact_params, weights=options.get("weights")
-    )
+    tune = partial(et.tune, family, examples, **options | {"step": step, "n_jobs": 1})
+    best, sign, statuses = tune().score, 1 if family._is_maximised else -1, []
+    # With no lucky guesses, a stopped run often misses the optimum, and a false bound shows.
+    monkeypatch.setattr(_answer, "_MAX_SAMPLES", 0)
+    for checks in stopping_points(monkeypatch, tune):
+        stop_after(monkeypatch, checks)
+        result = tune()
+        assert sign * result.bound >= sign * best >= sign * result.score
+        assert result.status != "optimal" or result.bound == result.score
+        assert result.score == et.evaluate(
+            family, examples, result.exact_params, weights=options.get("weights")
+        )
+        statuses.append(result.status)
+    assert statuses[0] == "time_limit"
+
+
+@pytest.mark.parametrize("step", [None, 1])
+def test_the_best_prices_never_beat_a_stopped_runs_bound(monkeypatch, step):
+    """A small search ends before it looks at the clock, so this one is made to look early."""
+    family, values = ItemPrices(list("abcd"), demand="unit"), seeded(0).integers(0, 400, (40, 4))
+    best, run = et.tune(family, values, step=step).score, _native.PriceSearch.run
+
+    def run_briefly(search, check, work):
+        is_unfinished = run(search, never_stop, min(work, 1000))
+        check()
+        return run(search, check, work) if is_unfinished else False
+
+    monkeypatch.setattr(_native.PriceSearch, "run", run_briefly)
+    stop_after(monkeypatch, 0)
+    result = et.tune(family, values, step=step)
+    assert result.status == "time_limit"
+    assert result.score == et.evaluate(family, values, result.exact_params)
+    assert result.score < best <= result.bound
 
 
 def test_the_bar_shows_cells_and_the_time_left(capsys, monkeypatch):
