@@ -16,6 +16,7 @@ lint: .venv/built .venv/extra-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror $(NATIVE)
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 format: .venv/extra-dev
 	$(BIN)/ruff format .
@@ -28,11 +29,11 @@ benchmark: .venv/built .venv/extra-benchmark
 SANITIZERS := address,undefined
 ifeq ($(SANITIZERS),thread)
 RUNTIME := tsan
-SANITIZED_TESTS := $(addprefix tests/search/,test_contract.py test_stopping.py test_cache.py)
+SANITIZED_TESTS := $(addprefix tests/,search/test_contract.py search/test_stopping.py runtime/test_cache.py)
 else
 RUNTIME := asan
 SANITIZED_TESTS := $(addprefix tests/,geometry clustering alignment pricing custom \
-	search/test_paper_methods.py search/test_damaged_files.py)
+	search/test_paper_methods.py results/test_damaged_files.py)
 endif
 # An environment of its own, so that subprocesses too import the sanitized module. It borrows the
 # packages of .venv.

@@ -4,6 +4,7 @@ import click
 
 from benchmarks import (
     alignment,
+    any_time,
     cells,
     clustering,
     clustering_new_data,
@@ -28,6 +29,7 @@ SECTIONS = {
     "stable-cost": stable.cost,
     "traced-speed": custom.speed,
     "traced-rivals": custom.against_rivals,
+    "any-time": any_time.against_rivals,
     "stopping": long_runs.stopping,
     "growth-examples": long_runs.examples_growth,
     "growth-threads": long_runs.threads_growth,

@@ -21,6 +21,7 @@ from benchmarks.measure import (
 from benchmarks.versus_optuna import compare
 from exactune.clustering import Linkage, MixedMetric, Points
 from exactune.clustering._digits import draw_example, images_by_digit
+from exactune.results import definition_of
 
 NEW_EXAMPLES = 200
 
@@ -132,7 +133,7 @@ def plain_runs() -> Table:
 
 def _plain_run_row(family: Linkage | MixedMetric, points: int) -> list[str]:
     X = np.random.default_rng(0).normal(size=(points, 10))
-    params = dict.fromkeys(family._space.names, 0.5)
+    params = dict.fromkeys(definition_of(family).space.names, 0.5)
     run = partial(et.evaluate, family, [Points(X, np.arange(points) % 5)], params)
     seconds, unit = (median_seconds(work, 3) for work in (run, partial(linkage, X, "complete")))
     times = [f"{seconds:.2f} s, {seconds / unit:.1f} times SciPy's", f"{unit:.2f} s"]

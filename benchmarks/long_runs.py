@@ -20,6 +20,7 @@ from benchmarks.measure import (
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 from exactune.pricing import Tariff
+from exactune.results import definition_of
 
 SECONDS, CAP = 10, 2 * 10**9
 
@@ -47,10 +48,18 @@ def _stopped_row(prepare: Callable[[], Callable[..., et.Result]]) -> list[str]:
     resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
     tune, start = prepare(), time.perf_counter()
     result = tune(time_limit=SECONDS, progress=False)
-    seconds, best = time.perf_counter() - start, max if result.family._is_maximised else min
+    seconds, best = (
+        time.perf_counter() - start,
+        max if definition_of(result.family).is_maximised else min,
+    )
     scores = (result.score, result.bound, best(each.score for each in result.baselines.values()))
     memory = f"{peak_megabytes():.0f} MB"
-    return [f"{seconds:.1f} s", result.status, *map(result.family._show, scores), memory]
+    return [
+        f"{seconds:.1f} s",
+        result.status,
+        *map(definition_of(result.family).score_style.show, scores),
+        memory,
+    ]
 
 
 def _first_row(name: str, tenths: int) -> tuple[Any, Any, dict[str, Any]]:

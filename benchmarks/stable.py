@@ -17,7 +17,7 @@ from benchmarks.measure import Table
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 from exactune.clustering._digits import split_examples
-from exactune.search._map_study import MapStudy
+from exactune.results._map_study import MapStudy
 
 TRAINING_SETS = 100
 SIZES = (10, 30)
@@ -78,17 +78,19 @@ def _held_out_scores(pool: Pool, size: int, seed: int) -> list[float]:
 
     def mean(setting: dict[str, Fraction], chosen: np.ndarray) -> float:
         """Read from the maps, which is quicker than a plain run."""
-        point = np.array([study._frame.point(setting)], dtype=float)
+        point = np.array([study.problem.frame.point(setting)], dtype=float)
+        maps, instances = study.problem.kept_maps, study.problem.examples.instances
         rows = np.flatnonzero(chosen).tolist()
-        return float(np.mean([study._row(row, point)[0] for row in rows]))
+        return float(np.mean([maps[i].scores_at(point, instances[i].score_per_cost) for i in rows]))
 
-    direction = "maximize" if study.family._is_maximised else "minimize"
+    direction = "maximize" if study.problem.algorithm.is_maximised else "minimize"
     guesses = optuna.create_study(
         direction=direction, sampler=optuna.samplers.TPESampler(seed=seed)
     )
     guesses.optimize(lambda trial: mean(pool.suggest(trial), training), TRIALS)
-    settings = [study.stable(training, 0), study.fit(training)[0], pool.suggest(guesses.best_trial)]
-    best = study.fit(held_out)[0]
+    optimum = study.fit(training).setting
+    settings = [study.stable(training, 0) or optimum, optimum, pool.suggest(guesses.best_trial)]
+    best = study.fit(held_out).setting
     return [mean(setting, held_out) for setting in (best, *settings)]
 
 

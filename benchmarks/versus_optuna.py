@@ -1,25 +1,27 @@
 """The proved optimum beside Optuna's guesses."""
 
+import operator
 import time
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import optuna
 
 import exactune as et
-from exactune.geometry._checks import never_stop
-from exactune.search._family import Request
-from exactune.search._problem import Problem
-from exactune.search._runner import Runner
-from exactune.search._stepwise import StepwiseFamily
+from exactune._checks import never_stop
+from exactune.results import Family, definition_of
+from exactune.runtime import Runner
+from exactune.search import Goal, Request
+
+Suggest: TypeAlias = Callable[[optuna.trial.BaseTrial], dict[str, Any]]
 
 
 def compare(
-    family: StepwiseFamily,
+    family: Family,
     examples: Sequence[Any],
     new: Sequence[Any],
-    suggest: Callable[[optuna.trial.BaseTrial], dict[str, Fraction]],
+    suggest: Suggest,
 ) -> Iterator[list[str]]:
     """For each tuner: its name, its time on one thread, and its scores on both sets."""
 
@@ -42,21 +44,25 @@ def compare(
 
 
 def _best_trial(
-    family: StepwiseFamily,
+    family: Family,
     examples: Sequence[Any],
-    suggest: Callable[[optuna.trial.BaseTrial], dict[str, Fraction]],
+    suggest: Suggest,
     trials: int,
 ) -> optuna.trial.FrozenTrial:
-    """Optuna drives the family's fastest plain run, on examples that are prepared once."""
-    problem = Problem(
-        family, Request(examples, None, Runner(n_jobs=1, progress=False)), mapped=False
-    )
-
-    def regret(trial: optuna.Trial) -> float:
-        settings = [suggest(trial)]
-        costs = (each.costs(settings, never_stop)[0] for each in problem.instances)
-        return problem.total(costs) / sum(problem.weights)
-
+    """Optuna drives the family's fastest plain run."""
+    score, sign = fastest_plain_run(family, examples), definition_of(family).sign
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0))
-    study.optimize(regret, n_trials=trials)
+    study.optimize(lambda trial: sign * score(suggest(trial)), n_trials=trials)
     return study.best_trial
+
+
+def fastest_plain_run(family: Family, examples: Sequence[Any]) -> Callable[[Any], float]:
+    """Return the score as a function of the setting, on examples that are prepared once."""
+    request = Request(examples, None, Runner(n_jobs=1, progress=False))
+    prepared = definition_of(family).prepare(request, Goal.SCORE).examples
+
+    def score(setting: dict[str, Fraction]) -> float:
+        costs = (each.costs([setting], never_stop)[0] for each in prepared.instances)
+        return float(prepared.score(sum(map(operator.mul, prepared.weights, costs))))
+
+    return score

@@ -5,7 +5,10 @@ import itertools
 from samples import random_examples, seeded
 
 from exactune.clustering import Linkage
-from exactune.search._budget import Budget, StopError
+from exactune.runtime import Runner
+from exactune.runtime._budget import StopError
+from exactune.search import _course
+from exactune.search.anytime._turns import Turns
 
 # Its maps take hours, so a test that ends has stopped them.
 ENDLESS = (
@@ -14,34 +17,40 @@ ENDLESS = (
 )
 
 
-def stop_after(monkeypatch, checks):
-    """Only the first budget that is asked runs out, so that sampling has its time."""
-    calls, first = itertools.count(), []
+def on_each_check(monkeypatch, react):
+    """`react` takes the place of the budget in the checks of a proof."""
+    original = Runner._check_budget
 
-    def check(budget):
-        first.append(budget)
-        if budget is first[0] and next(calls) >= checks:
+    def check(runner):
+        is_proving = runner._between_checks and not runner._is_paused
+        return react() if is_proving else original(runner)
+
+    monkeypatch.setattr(Runner, "_check_budget", check)
+
+
+def stop_when(monkeypatch, condition):
+    def check():
+        if condition():
             raise StopError
 
-    monkeypatch.setattr(Budget, "check", check)
+    on_each_check(monkeypatch, check)
+
+
+def stop_after(monkeypatch, checks):
+    calls = itertools.count()
+    stop_when(monkeypatch, lambda: next(calls) >= checks)
 
 
 def stopping_points(monkeypatch, run, most=8):
     """For `stop_after`: numbers of checks from the first to the last that `run` makes."""
     asked = []
     with monkeypatch.context() as patch:
-        patch.setattr(Budget, "check", lambda budget: asked.append(budget))
+        on_each_check(patch, lambda: asked.append(None))
         run()
-    last = asked.count(asked[0]) - 1
-    return sorted({last * place // (most - 1) for place in range(most)})
+    return sorted({(len(asked) - 1) * place // (most - 1) for place in range(most)})
 
 
-def expire_when(monkeypatch, condition):
-    original = Budget.check
-
-    def check(budget):
-        if condition():
-            budget.expire()
-        original(budget)
-
-    monkeypatch.setattr(Budget, "check", check)
+def without_guesses(monkeypatch):
+    """A stopped run then often misses the optimum, so that a false bound shows."""
+    monkeypatch.setattr(Turns, "take", lambda _: None)
+    monkeypatch.setattr(_course, "_LEAST_IMPROVING", 0)

@@ -1,6 +1,7 @@
-"""The public names, and the direction of the imports."""
+"""The public names, and what packages may use of each other. import-linter holds the layers."""
 
 import ast
+import inspect
 import subprocess
 import sys
 from importlib import import_module
@@ -9,8 +10,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[1] / "src" / "exactune"
-FAMILIES = ["alignment", "clustering", "custom", "pricing"]
-LAYERS = {"geometry": 1, "search": 2, "report": 3, **dict.fromkeys(FAMILIES, 3), "cli": 4}
+PACKAGES = sorted(path.parent.name for path in SOURCE.glob("*/__init__.py"))
 # Programs rely on these, so a name can be added but never taken back.
 PUBLIC = {
     "": "Cell InputError LimitError Partition Result Space evaluate load partition tune",
@@ -21,8 +21,14 @@ PUBLIC = {
     ".custom": "LinearObjective LocalSeparators Recurrence Traced",
     ".geometry": "arrangement irredundant",
     ".pricing": "ItemPrices Tariff",
-    **dict.fromkeys([".cli", ".report", ".search"], ""),
 }
+# Named tuples and enumerations have these.
+STANDARD = {"_asdict", "_replace", "_fields", "_make", "_name_", "_value_"}
+
+
+def nodes_of(package):
+    for path in (SOURCE / package).rglob("*.py"):
+        yield from ast.walk(ast.parse(path.read_text("utf-8")))
 
 
 @pytest.mark.parametrize("package", PUBLIC)
@@ -31,16 +37,41 @@ def test_the_public_names(package):
     assert [getattr(module, name).__name__ for name in module.__all__] == PUBLIC[package].split()
 
 
-@pytest.mark.parametrize("package", [*LAYERS, "_tables"])
-def test_imports_run_one_way(package):
-    imported = {
-        node.module.split(".")[1]
-        for path in (SOURCE / package).glob("*.py")
-        for node in ast.parse(path.read_text("utf-8")).body
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("exactune.")
-    }
-    others = imported.intersection(LAYERS) - {package}
-    assert [other for other in others if LAYERS[other] >= LAYERS.get(package, 0)] == []
+def test_families_show_users_none_of_their_workings():
+    from exactune.results import Family
+
+    members = [getattr(import_module(f"exactune{p}"), n) for p in PUBLIC for n in PUBLIC[p].split()]
+    families = [each for each in members if inspect.isclass(each) and issubclass(each, Family)]
+    assert {name for each in families for name in dir(each) if name[0] != "_"} == {"matrix"}
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_no_package_imports_a_private_module_of_another(package):
+    imported = [
+        f"{node.module}.{alias.name}".split(".")[1:]
+        for node in nodes_of(package)
+        if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "exactune"
+        for alias in node.names
+    ]
+    others = [parts for parts in imported if parts[0] != package]
+    assert [p for p in others if any(name.startswith("_") for name in p[1:])] == []
+    # The top package's names would be a way around the layers.
+    assert {parts[0] for parts in others if len(parts) == 1} <= {"_native"}
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_no_package_uses_a_private_member_of_another(package):
+    own, used = set(STANDARD), set()
+    for node in nodes_of(package):
+        match node:
+            case ast.FunctionDef(name=name) | ast.AnnAssign(target=ast.Name(id=name)):
+                own.add(name)
+            case ast.Attribute(ast.Name("self"), name, ast.Store()):
+                own.add(name)
+            case ast.Attribute(attr=name) if name.startswith("_") and not name.endswith("__"):
+                used.add(name)
+    # The native half of custom's numbers defines this one.
+    assert used - own <= {"_as_fraction"}
 
 
 def test_help_loads_no_numerical_library():

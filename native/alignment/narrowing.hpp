@@ -2,7 +2,7 @@
 
 #include "alignment/band.hpp"
 #include "geometry/lower_envelope.hpp"
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 
 namespace exactune::alignment {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "alignment/model.hpp"
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 
 namespace exactune::alignment {
 

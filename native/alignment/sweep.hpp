@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "alignment/band.hpp"
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 
 namespace exactune::alignment {
 

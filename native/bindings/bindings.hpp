@@ -12,7 +12,7 @@
 #include <cstring>
 
 #include "geometry/integer.hpp"
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 
 namespace nb = nanobind;
 

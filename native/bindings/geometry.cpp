@@ -1,4 +1,5 @@
 #include "bindings/bindings.hpp"
+#include "geometry/linear_program.hpp"
 #include "geometry/measure.hpp"
 
 namespace exactune {
@@ -36,6 +37,8 @@ void bind_geometry(nb::module_& module) {
            })
       .def("facets", &facets)
       .def("volume", &volume, WithoutGil());
+
+  module.def("maximize", &maximize);
 
   // Lets the tests hold Integer against Python's int.
   module.def("integer_arithmetic", [](const Integer& a, const Integer& b) {

@@ -1,9 +1,9 @@
 #include <nanobind/ndarray.h>
 
-#include "bindings/bindings.hpp"
+#include "bindings/branch_and_bound.hpp"
 #include "pricing/buyers.hpp"
 #include "pricing/markets.hpp"
-#include "pricing/search.hpp"
+#include "pricing/objective.hpp"
 #include "pricing/tariff_sweep.hpp"
 
 namespace exactune {
@@ -29,12 +29,27 @@ Weights weights_from(const Table& halves) {
 // The starts of the markets, the supply of each item, and the most tied paths to follow.
 using Supply = std::optional<std::tuple<Vector, Vector, std::size_t>>;
 
-std::unique_ptr<Demand> demand_for(const Model& model, Values values, Weights weights,
-                                   const Supply& supply) {
-  if (!supply) return std::make_unique<Buyers>(model, std::move(values), std::move(weights));
-  const auto& [starts, stock, max_paths] = *supply;
-  return std::make_unique<Markets>(model, std::move(values), std::move(weights), starts, stock,
-                                   max_paths);
+Objective::DemandMaker demand_for(const Model& model, Values values, Weights weights,
+                                  Supply supply) {
+  // The demands refer to what is captured here, which the objective keeps.
+  return [&model, directions = Directions(model), values = std::move(values),
+          weights = std::move(weights), supply = std::move(supply)]() -> std::unique_ptr<Demand> {
+    if (!supply) return std::make_unique<Buyers>(model, directions, values, weights);
+    const auto& [starts, stock, max_paths] = *supply;
+    return std::make_unique<Markets>(model, directions, values, weights, starts, stock, max_paths);
+  };
+}
+
+using Search = BranchAndBound<Objective>;
+
+// No prices earn more than the greater of this and the best offer.
+double bound(const Search& search) {
+  if (!search.has_started()) return kInfinity;
+  const Objective::Region* region = search.most_promising();
+  if (!region || (search.best() && !search.objective().may_beat(*region, *search.best()))) {
+    return -kInfinity;
+  }
+  return region->outlook.bound;
 }
 
 }  // namespace
@@ -46,33 +61,26 @@ void bind_pricing(nb::module_& module) {
            nb::arg("costs"), nb::arg("options"), nb::arg("low"), nb::arg("high"),
            nb::arg("constraints"), nb::arg("is_real"), nb::arg("ties_help"));
 
-  nb::class_<Search>(module, "PriceSearch")
+  bind_branch_and_bound<Objective>(module, "PriceSearch")
       .def(
           "__init__",
           [](Search* self, const Model& model, const Table& table, std::vector<int> columns,
              const Table& weights, const Supply& supply, double gap, std::size_t max_bytes) {
             Values values{table.data(), table.shape(1), std::move(columns)};
-            new (self) Search(model, demand_for(model, values, weights_from(weights), supply), gap,
-                              max_bytes);
+            new (self) Search({model, demand_for(model, values, weights_from(weights), supply)},
+                              gap, max_bytes);
           },
           nb::arg("model"), nb::arg("values").noconvert(), nb::arg("columns"), nb::arg("weights"),
           nb::arg("supply").none(), nb::arg("gap"), nb::arg("max_bytes"), nb::keep_alive<1, 2>(),
           nb::keep_alive<1, 3>())
-      .def("consider",
-           [](Search& self, Row point, Integer profit) { self.consider({point, profit}); })
-      .def(
-          "run",
-          [](Search& self, nb::handle check, std::size_t work) {
-            Watch watch = python_watch(check);
-            return self.run(watch, work);
-          },
-          WithoutGil())
+      .def("offer", [](Search& self, Row point,
+                       Integer profit) { self.offer(self.objective().answer({point, profit})); })
       .def_prop_ro("best",
                    [](const Search& self) -> std::optional<std::pair<Row, Integer>> {
                      if (!self.best()) return std::nullopt;
-                     return std::pair(self.best()->point, self.best()->profit);
+                     return std::pair(self.best()->offer.point, self.best()->offer.profit);
                    })
-      .def_prop_ro("bound", &Search::bound);
+      .def_prop_ro("bound", &bound);
 
   nb::class_<TariffSweep>(module, "TariffSweep")
       .def(

@@ -1,10 +1,11 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/variant.h>
 
-#include "bindings/bindings.hpp"
+#include "bindings/branch_and_bound.hpp"
 #include "search/envelope_map.hpp"
 #include "search/float_location.hpp"
-#include "search/optimum.hpp"
+#include "search/float_sum.hpp"
+#include "search/map_objective.hpp"
 #include "search/rounding.hpp"
 
 namespace exactune {
@@ -30,16 +31,20 @@ std::vector<int> locate_multiples(const CostMap& map, Counts counts, const Row& 
 
 using FloatPoints = nb::ndarray<const double, nb::ndim<2>, nb::c_contig>;
 
+std::vector<FloatPoint> as_points(const FloatPoints& table) {
+  std::vector<FloatPoint> points(table.shape(0));
+  for (std::size_t row = 0; row < points.size(); ++row) {
+    for (std::size_t i = 0; i < table.shape(1); ++i) points[row].x.at(i) = table(row, i);
+  }
+  return points;
+}
+
 template <class Cells>
 nb::bytes locate_floats(const Cells& cells, FloatPoints table) {
   std::vector<int> leaves;
   {
     nb::gil_scoped_release released;
-    std::vector<FloatPoint> points(table.shape(0));
-    for (std::size_t row = 0; row < points.size(); ++row) {
-      for (std::size_t i = 0; i < table.shape(1); ++i) points[row].x.at(i) = table(row, i);
-    }
-    leaves = locate_roughly(cells, points);
+    leaves = locate_roughly(cells, as_points(table));
   }
   return nb::bytes(leaves.data(), leaves.size() * sizeof(int));
 }
@@ -58,6 +63,63 @@ std::vector<std::variant<Integer, Row>> outline(const CostMap& map) {
     }
   }
   return steps;
+}
+
+using Terms = std::vector<std::tuple<std::shared_ptr<const CostMap>, Ratio, int>>;
+
+void bind_sums(nb::module_& module) {
+  nb::class_<MapSum>(module, "MapSum")
+      .def("__init__",
+           [](MapSum* self, const Terms& given) {
+             std::vector<MapSum::Term> terms;
+             for (const auto& [map, weight, bits] : given) terms.push_back({map, weight, bits});
+             new (self) MapSum(std::move(terms));
+           })
+      .def(
+          "overlay",
+          [](const MapSum& self, int max_cells, nb::handle check) {
+            Watch watch = python_watch(check);
+            return self.overlay(max_cells, watch);
+          },
+          WithoutGil());
+
+  nb::class_<FloatSum>(module, "FloatSum")
+      .def("__init__",
+           [](FloatSum* self, const MapSum& sum, const Ratio& unit, nb::handle check) {
+             Watch watch = python_watch(check);
+             new (self) FloatSum(sum, unit, watch);
+           })
+      .def(
+          "at",
+          [](const FloatSum& self, FloatPoints table, nb::handle check) {
+            Watch watch = python_watch(check);
+            return self.at(as_points(table), watch);
+          },
+          WithoutGil())
+      .def("along", [](const FloatSum& self, FloatPoints table) {
+        const std::vector<FloatPoint> ends = as_points(table);
+        auto [starts, values] = self.along(ends.at(0), ends.at(1));
+        return std::pair(std::move(starts), std::move(values));
+      });
+
+  using Search = BranchAndBound<MapObjective>;
+  bind_branch_and_bound<MapObjective>(module, "MapSearch")
+      .def(
+          "__init__",
+          [](Search* self, MapSum sum, double gap, std::size_t max_bytes) {
+            new (self) Search(MapObjective(std::move(sum)), gap, max_bytes);
+          },
+          nb::arg("sum"), nb::arg("gap"), nb::arg("max_bytes"))
+      .def_prop_ro("best",
+                   [](const Search& self) -> std::optional<std::pair<Polytope, Integer>> {
+                     if (!self.best()) return std::nullopt;
+                     return std::pair(self.best()->cell, self.best()->cost);
+                   })
+      .def_prop_ro("bound", [](const Search& self) -> std::optional<Integer> {
+        if (!self.has_started()) return self.objective().sum().whole().bound;
+        const MapObjective::Region* region = self.most_promising();
+        return region ? std::optional(region->bound) : std::nullopt;
+      });
 }
 
 }  // namespace
@@ -99,29 +161,7 @@ void bind_search(nb::module_& module) {
           },
           WithoutGil());
 
-  nb::class_<MapSum>(module, "MapSum")
-      .def(nb::init<std::vector<std::shared_ptr<const CostMap>>, Row, std::vector<int>>(),
-           nb::arg("maps"), nb::arg("weights"), nb::arg("fraction_bits") = std::vector<int>())
-      .def(
-          "overlay",
-          [](const MapSum& self, int max_cells, nb::handle check) {
-            Watch watch = python_watch(check);
-            return self.overlay(max_cells, watch);
-          },
-          WithoutGil());
-
-  nb::class_<OptimumSearch>(module, "OptimumSearch")
-      .def(nb::init<MapSum, std::size_t>(), nb::arg("sum"), nb::arg("max_queued"))
-      .def(
-          "run",
-          [](OptimumSearch& self, double gap, int threads, nb::handle check) {
-            Watch watch = python_watch(check);
-            self.run(gap, threads, watch);
-          },
-          WithoutGil())
-      .def_prop_ro("best_cell", &OptimumSearch::best_cell, nb::rv_policy::copy)
-      .def_prop_ro("best_cost", &OptimumSearch::best_cost)
-      .def_prop_ro("bound", &OptimumSearch::bound);
+  bind_sums(module);
 }
 
 }  // namespace exactune

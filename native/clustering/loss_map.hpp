@@ -4,7 +4,7 @@
 
 #include "clustering/loss.hpp"
 #include "clustering/mix.hpp"
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 #include "search/cost_map.hpp"
 
 namespace exactune::clustering {

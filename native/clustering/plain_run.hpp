@@ -2,7 +2,7 @@
 
 #include "clustering/model.hpp"
 #include "geometry/linear_algebra.hpp"
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 
 namespace exactune::clustering {
 

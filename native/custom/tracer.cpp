@@ -1,6 +1,6 @@
 #include "custom/tracer.hpp"
 
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 
 namespace exactune::custom {
 

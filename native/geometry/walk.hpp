@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geometry/symbolic_point.hpp"
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 
 namespace exactune {
 

@@ -8,11 +8,11 @@ constexpr int kAllOptions = 0;
 
 }  // namespace
 
-Buyers::Buyers(const Model& model, Values values, Weights weights)
+Buyers::Buyers(const Model& model, Directions directions, Values values, const Weights& weights)
     : model_(model),
       values_(std::move(values)),
-      weights_(std::move(weights)),
-      directions_(model),
+      weights_(weights),
+      directions_(std::move(directions)),
       tally_(model, directions_),
       choices_(model.options.size()) {}
 
@@ -25,7 +25,7 @@ Outlook Buyers::everything() const {
   return all;
 }
 
-Outlook Buyers::narrow(const Outlook& whole, Region part, Watch& watch) {
+Outlook Buyers::narrow(const Outlook& whole, Box part, Watch& watch) {
   tally_.start(whole, std::move(part));
   for (const Switch& each : whole.switches) narrow_switch(each);
   const int* end = whole.undecided.data() + whole.undecided.size();

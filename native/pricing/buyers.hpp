@@ -8,11 +8,11 @@ namespace exactune::pricing {
 // options that are still possible, and those options in order.
 class Buyers : public Demand {
  public:
-  Buyers(const Model& model, Values values, Weights weights);
+  Buyers(const Model& model, Directions directions, Values values, const Weights& weights);
 
   Outlook everything() const override;
-  Outlook narrow(const Outlook& whole, Region part, Watch& watch) override;
-  const Directions& directions() const override { return directions_; }
+  Outlook narrow(const Outlook& whole, Box part, Watch& watch) override;
+  Directions& directions() override { return directions_; }
 
  private:
   struct Choice {
@@ -28,7 +28,7 @@ class Buyers : public Demand {
 
   const Model& model_;
   Values values_;
-  Weights weights_;
+  const Weights& weights_;
   Directions directions_;
   Tally tally_;
   std::vector<Choice> choices_;

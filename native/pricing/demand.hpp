@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "geometry/watch.hpp"
 #include "pricing/directions.hpp"
+#include "runtime/watch.hpp"
 
 namespace exactune::pricing {
 
@@ -19,7 +19,7 @@ struct Switch {
 
 // What is known of the profit in a region.
 struct Outlook {
-  Region region;
+  Box region;
   // By price, the weighted sales that are certain. Their profit is affine.
   std::vector<Int128> sold{};
   std::vector<Switch> switches{};
@@ -36,14 +36,15 @@ struct Outlook {
   Cut cut{};
 };
 
+// How the examples choose. It holds scratch space, so each thread has its own.
 class Demand {
  public:
   virtual ~Demand() = default;
 
   // The model's box, with every example undecided and nothing yet bounded.
   virtual Outlook everything() const = 0;
-  virtual Outlook narrow(const Outlook& whole, Region part, Watch& watch) = 0;
-  virtual const Directions& directions() const = 0;
+  virtual Outlook narrow(const Outlook& whole, Box part, Watch& watch) = 0;
+  virtual Directions& directions() = 0;
 };
 
 }  // namespace exactune::pricing

@@ -11,8 +11,22 @@ Directions::Directions(const Model& model)
       payments_(option_count_) {}
 
 int Directions::of(const Vector& units) {
-  const auto [entry, is_new] = by_units_.try_emplace(units, static_cast<int>(directions_.size()));
-  if (is_new) {
+  if (const auto known = by_units_.find(units); known != by_units_.end()) return known->second;
+  {
+    const std::lock_guard lock(shared_->mutex);
+    if (shared_->known.insert(units).second) {
+      shared_->units.push_back(units);
+      ++shared_->count;
+    }
+  }
+  copy_new();
+  return by_units_.at(units);
+}
+
+void Directions::copy_new() {
+  const std::lock_guard lock(shared_->mutex);
+  while (directions_.size() < shared_->units.size()) {
+    const Vector& units = shared_->units[directions_.size()];
     Direction direction{units, Vector(model_.dimension() + 1), 0};
     for (std::size_t price = 0; price < units.size(); ++price) {
       direction.cost += units[price] * model_.costs[price];
@@ -20,10 +34,10 @@ int Directions::of(const Vector& units) {
         direction.form[i] += units[price] * model_.prices[price][i];
       }
     }
+    by_units_.emplace(units, std::ssize(directions_));
     directions_.push_back(std::move(direction));
     measures_.emplace_back();
   }
-  return entry->second;
 }
 
 int Directions::difference(Vector units, const Vector& less) {
@@ -31,7 +45,8 @@ int Directions::difference(Vector units, const Vector& less) {
   return of(units);
 }
 
-void Directions::focus(const Region& region) {
+void Directions::focus(const Box& region) {
+  catch_up();
   region_ = &region;
   ++focus_;
   for (int option = 1; option < option_count_; ++option) {
@@ -56,7 +71,7 @@ Span Directions::span_in_box(int direction) const {
 
 Span Directions::measure(int direction) const {
   Span span = span_in_box(direction);
-  for (const Region::Slab& slab : region_->slabs) {
+  for (const Box::Slab& slab : region_->slabs) {
     if (slab.direction != direction) continue;
     span = {std::max(span.first, slab.span.first), std::min(span.last, slab.span.last)};
   }

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <map>
+#include <memory>
+#include <mutex>
+#include <set>
 
-#include "pricing/region.hpp"
+#include "pricing/box.hpp"
 
 namespace exactune::pricing {
 
@@ -16,6 +20,8 @@ struct Direction {
 
 // Numbers the directions, and measures each at most once in the region under focus. Buyers differ
 // only in their values, so a few directions decide all their choices.
+//
+// Each thread has its own copy, and the copies agree on the numbers.
 class Directions {
  public:
   explicit Directions(const Model& model);
@@ -23,6 +29,10 @@ class Directions {
   // The reference lasts until another direction is numbered.
   const Direction& operator[](int direction) const { return directions_[direction]; }
   int of(const Vector& units);
+  // Learns the directions that other copies have numbered.
+  void catch_up() {
+    if (directions_.size() != shared_->count) copy_new();
+  }
 
   // What the later of two options pays more than the earlier.
   int between(int earlier, int later) {
@@ -32,7 +42,7 @@ class Directions {
   int difference(Vector units, const Vector& less);
 
   // The region must outlive the calls to `span` and `payment`.
-  void focus(const Region& region);
+  void focus(const Box& region);
 
   Span span(int direction) {
     Measure& known = measures_[direction];
@@ -54,16 +64,25 @@ class Directions {
     Span span{};
   };
 
+  struct Numbering {
+    std::mutex mutex;
+    std::vector<Vector> units;
+    std::set<Vector> known;
+    std::atomic<std::size_t> count = 0;
+  };
+
+  void copy_new();
   Span span_in_box(int direction) const;
   Span measure(int direction) const;
 
   const Model& model_;
   int option_count_;
+  std::shared_ptr<Numbering> shared_ = std::make_shared<Numbering>();
   std::vector<Direction> directions_;
   std::map<Vector, int> by_units_;
   std::vector<int> by_pair_;
 
-  const Region* region_ = nullptr;
+  const Box* region_ = nullptr;
   std::uint64_t focus_ = 0;
   std::vector<Measure> measures_;
   std::vector<Payment> payments_;

@@ -11,15 +11,15 @@ constexpr std::size_t kMostUnpooled = 16;
 
 }  // namespace
 
-Markets::Markets(const Model& model, Values values, Weights weights, Vector starts, Vector supply,
-                 std::size_t max_paths)
+Markets::Markets(const Model& model, Directions directions, Values values, const Weights& weights,
+                 const Vector& starts, Vector supply, std::size_t max_paths)
     : model_(model),
       values_(std::move(values)),
-      weights_(std::move(weights)),
-      starts_(std::move(starts)),
+      weights_(weights),
+      starts_(starts),
       supply_(std::move(supply)),
       max_paths_(max_paths),
-      directions_(model),
+      directions_(std::move(directions)),
       tally_(model, directions_) {
   for (const Vector& units : model.options) {
     std::uint64_t& items = items_.emplace_back();
@@ -36,7 +36,7 @@ Outlook Markets::everything() const {
   return all;
 }
 
-Outlook Markets::narrow(const Outlook& whole, Region part, Watch& watch) {
+Outlook Markets::narrow(const Outlook& whole, Box part, Watch& watch) {
   tally_.start(whole, std::move(part));
   for (int market : whole.undecided) narrow_market(market, watch);
   return tally_.finish();

@@ -14,12 +14,12 @@ class Markets : public Demand {
  public:
   // Market i has the buyers from `starts[i]` up to `starts[i + 1]`. An option takes at most one of
   // each item. Past `max_paths` tied paths, `narrow` throws TooManyCells.
-  Markets(const Model& model, Values values, Weights weights, Vector starts, Vector supply,
-          std::size_t max_paths);
+  Markets(const Model& model, Directions directions, Values values, const Weights& weights,
+          const Vector& starts, Vector supply, std::size_t max_paths);
 
   Outlook everything() const override;
-  Outlook narrow(const Outlook& whole, Region part, Watch& watch) override;
-  const Directions& directions() const override { return directions_; }
+  Outlook narrow(const Outlook& whole, Box part, Watch& watch) override;
+  Directions& directions() override { return directions_; }
 
  private:
   // By item, the least and the most that is sold so far. They differ where many paths are pooled.
@@ -41,8 +41,8 @@ class Markets : public Demand {
 
   const Model& model_;
   Values values_;
-  Weights weights_;
-  Vector starts_;
+  const Weights& weights_;
+  const Vector& starts_;
   Vector supply_;
   std::size_t max_paths_;
   // By option, its items as bits.

@@ -32,7 +32,7 @@ Row certain_profit(const Model& model, const Outlook& outlook) {
 
 std::optional<Offer> relax(const Model& model, const Directions& directions,
                            const Outlook& outlook) {
-  const Region& region = outlook.region;
+  const Box& region = outlook.region;
   std::vector<Row> constraints;
   for (const Vector& form : model.constraints) constraints.push_back(as_constraint(form, model));
   for (const auto& [direction, span] : region.slabs) {

@@ -4,7 +4,7 @@
 
 namespace exactune::pricing {
 
-void Tally::start(const Outlook& whole, Region part) {
+void Tally::start(const Outlook& whole, Box part) {
   outlook_ = {.region = std::move(part), .sold = whole.sold, .bound = whole.bound};
   directions_.focus(outlook_.region);
   for (int direction : used_) slots_[direction] = {};
@@ -64,7 +64,7 @@ double Tally::Plane::highest() const {
 
 // Adds slope * (form - origin).
 void Tally::add_line(Plane& plane, const Vector& form, Money origin, double slope) {
-  const Region& region = outlook_.region;
+  const Box& region = outlook_.region;
   Money at_corner = form[0] - origin;
   for (int axis = 0; axis < model_.dimension(); ++axis) {
     at_corner += form[axis + 1] * region.low[axis];

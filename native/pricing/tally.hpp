@@ -15,7 +15,7 @@ class Tally {
  public:
   Tally(const Model& model, Directions& directions) : model_(model), directions_(directions) {}
 
-  void start(const Outlook& whole, Region part);
+  void start(const Outlook& whole, Box part);
   Outlook finish();
 
   void sell(int direction, Int128 weight) { slot(direction).sold += weight; }

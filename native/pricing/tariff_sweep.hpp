@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
-#include "geometry/watch.hpp"
 #include "pricing/model.hpp"
+#include "runtime/watch.hpp"
 
 namespace exactune::pricing {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 
 namespace exactune {
 

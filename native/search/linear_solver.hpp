@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "geometry/lower_envelope.hpp"
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 
 namespace exactune {
 

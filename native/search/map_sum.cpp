@@ -8,6 +8,9 @@
 namespace exactune {
 namespace {
 
+// Narrowing a region with more than these can take milliseconds.
+constexpr std::size_t kManyCrossings = 1000;
+
 // For each node, how far its least cost lies below the mean cost of a random descent from it.
 std::vector<float> optimism(const CostMap& map, const Integer& weight, int shift) {
   std::vector<float> gaps(map.size());
@@ -21,31 +24,31 @@ std::vector<float> optimism(const CostMap& map, const Integer& weight, int shift
 
 }  // namespace
 
-MapSum::MapSum(std::vector<std::shared_ptr<const CostMap>> maps, std::vector<Integer> weights,
-               std::vector<int> fraction_bits)
-    : maps_(std::move(maps)),
-      weights_(std::move(weights)),
-      fraction_bits_(std::move(fraction_bits)) {
-  if (maps_.empty() || maps_.size() != weights_.size()) {
-    throw std::invalid_argument("a sum needs maps, and one weight for each");
+MapSum::MapSum(std::vector<Term> terms) : terms_(std::move(terms)) {
+  if (terms_.empty()) throw std::invalid_argument("a sum needs a map");
+  int widest_range = 0;
+  for (const auto& [map, weight, fraction_bits] : terms_) {
+    const CostMap::Node& root = (*map)[CostMap::kRoot];
+    const Integer& whole = whole_weights_.emplace_back(weight.numerator / weight.denominator);
+    const bool is_rounded = whole * weight.denominator != weight.numerator;
+    if (fraction_bits > 0) slack_ += whole + is_rounded;
+    if (is_rounded) {
+      overcount_ += abs(root.least);
+      slack_ += abs(root.least) + abs(root.most) + 1;
+    }
+    widest_range = std::max(widest_range, (whole * (root.most - root.least)).bit_length());
+    shift_ = std::max(shift_, (whole * (abs(root.least) + abs(root.most))).bit_length());
   }
-  fraction_bits_.resize(maps_.size());
-  int shift = 0;
-  for (std::size_t map = 0; map < maps_.size(); ++map) {
-    if (fraction_bits_[map] > 0) slack_ += weights_[map];
-    const CostMap::Node& root = (*maps_[map])[CostMap::kRoot];
-    shift = std::max(shift, (weights_[map] * (root.most - root.least)).bit_length());
-  }
-  for (std::size_t map = 0; map < maps_.size(); ++map) {
-    optimism_.push_back(optimism(*maps_[map], weights_[map], shift));
+  for (std::size_t map = 0; map < terms_.size(); ++map) {
+    optimism_.push_back(optimism(*terms_[map].map, whole_weights_[map], widest_range));
   }
 }
 
 MapSum::Region MapSum::whole() const {
-  Region region{maps_.front()->space(), {}, 0};
-  for (int map = 0; map < std::ssize(maps_); ++map) {
-    const CostMap::Node& root = (*maps_[map])[CostMap::kRoot];
-    region.bound += weights_[map] * root.least;
+  Region region{space(), {}, -overcount_};
+  for (int map = 0; map < std::ssize(terms_); ++map) {
+    const CostMap::Node& root = (*terms_[map].map)[CostMap::kRoot];
+    region.bound += whole_weights_[map] * root.least;
     if (!root.is_leaf()) region.crossings.push_back({map, CostMap::kRoot, CostMap::kRoot});
   }
   return region;
@@ -55,52 +58,57 @@ Row MapSum::least_costs(const Polytope& region) const {
   SideFinder sides;
   sides.focus(region);
   Row costs;
-  for (const auto& map : maps_) {
-    const int holder = map->descend(CostMap::kRoot, sides);
-    costs.push_back((*map)[map->cheapest(holder, sides, kLookahead)].least);
+  for (const Term& term : terms_) {
+    const CostMap& map = *term.map;
+    const int holder = map.descend(CostMap::kRoot, sides);
+    costs.push_back(map[map.cheapest(holder, sides, kLookahead)].least);
   }
   return costs;
 }
 
-Ratio MapSum::exact_excess(const Row& costs, const Row& others) const {
+int MapSum::exact_excess(const Polytope& region, const Polytope& other) const {
+  const Row costs = least_costs(region), others = least_costs(other);
   Ratio sum{0};
-  const auto add = [&](const Integer& weight, const Ratio& term) {
-    sum = {sum.numerator * term.denominator + weight * term.numerator * sum.denominator,
+  for (std::size_t map = 0; map < terms_.size(); ++map) {
+    if (costs[map] == others[map]) continue;
+    const auto& [_, weight, fraction_bits] = terms_[map];
+    const Ratio a = unrounded(costs[map], fraction_bits), b = unrounded(others[map], fraction_bits);
+    const Ratio term{weight.numerator * (a.numerator * b.denominator - b.numerator * a.denominator),
+                     weight.denominator * a.denominator * b.denominator};
+    sum = {sum.numerator * term.denominator + term.numerator * sum.denominator,
            sum.denominator * term.denominator};
-  };
-  for (std::size_t map = 0; map < maps_.size(); ++map) {
-    if (!others.empty() && costs[map] == others[map]) continue;
-    add(weights_[map], unrounded(costs[map], fraction_bits_[map]));
-    if (!others.empty()) add(-weights_[map], unrounded(others[map], fraction_bits_[map]));
   }
-  return sum;
+  return sum.numerator.sign();
 }
 
 const SharedPlane& MapSum::next_cut(const Region& region) const {
   const auto gap = [&](Crossing crossing) { return optimism_[crossing.map][crossing.node]; };
   const Crossing widest = std::ranges::max(region.crossings, {}, gap);
-  return (*maps_[widest.map])[widest.node].plane;
+  return (*terms_[widest.map].map)[widest.node].plane;
 }
 
 std::array<MapSum::Region, 2> MapSum::split(const Region& region, const SharedPlane& plane,
-                                            int lookahead) const {
+                                            Watch& watch, int lookahead) const {
   auto [negative, positive] = region.polytope.cut(plane);
-  return {narrow(region, std::move(negative), lookahead),
-          narrow(region, std::move(positive), lookahead)};
+  return {narrow(region, std::move(negative), lookahead, watch),
+          narrow(region, std::move(positive), lookahead, watch)};
 }
 
-MapSum::Region MapSum::narrow(const Region& region, Polytope part, int lookahead) const {
+MapSum::Region MapSum::narrow(const Region& region, Polytope part, int lookahead,
+                              Watch& watch) const {
+  if (region.crossings.size() > kManyCrossings) watch.look();
   Region result{std::move(part), {}, region.bound};
   result.crossings.reserve(region.crossings.size());
   thread_local SideFinder scratch;
   SideFinder& sides = scratch;
   sides.focus(result.polytope);
   for (const Crossing& before : region.crossings) {
-    const CostMap& map = *maps_[before.map];
+    const CostMap& map = *terms_[before.map].map;
     const int holder = map.descend(before.node, sides);
     const int cheapest = map.cheapest(holder, sides, lookahead);
     if (cheapest != before.cheapest) {
-      result.bound += weights_[before.map] * (map[cheapest].least - map[before.cheapest].least);
+      result.bound +=
+          whole_weights_[before.map] * (map[cheapest].least - map[before.cheapest].least);
     }
     if (!map[holder].is_leaf()) result.crossings.push_back({before.map, holder, cheapest});
   }
@@ -108,7 +116,7 @@ MapSum::Region MapSum::narrow(const Region& region, Polytope part, int lookahead
 }
 
 CostMap MapSum::overlay(int max_cells, Watch& watch) const {
-  CostMap sum(maps_.front()->space(), /*collapse=*/false, max_cells);
+  CostMap sum(space(), /*collapse=*/false, max_cells);
   std::vector<std::pair<int, Region>> pending;
   pending.emplace_back(CostMap::kRoot, whole());
   while (!pending.empty()) {
@@ -121,7 +129,7 @@ CostMap MapSum::overlay(int max_cells, Watch& watch) const {
     }
     const SharedPlane& plane = next_cut(region);
     int child = sum.split(node, plane);
-    for (Region& part : split(region, plane, /*lookahead=*/0)) {
+    for (Region& part : split(region, plane, watch, /*lookahead=*/0)) {
       pending.emplace_back(child++, std::move(part));
     }
   }

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "geometry/watch.hpp"
+#include "runtime/watch.hpp"
 #include "search/cost_map.hpp"
 
 namespace exactune {
@@ -27,23 +27,34 @@ class MapSum {
     Integer bound;
   };
 
-  // The weights must not be negative. Each map's `fraction_bits` are as for `unrounded`, and may
-  // be left out if all are 0.
-  MapSum(std::vector<std::shared_ptr<const CostMap>> maps, std::vector<Integer> weights,
-         std::vector<int> fraction_bits);
+  // One map of the sum.
+  struct Term {
+    std::shared_ptr<const CostMap> map;
+    // Not negative. Bounds use its whole part, so a fraction should be large.
+    Ratio weight;
+    // As for `unrounded`.
+    int fraction_bits;
+  };
+
+  explicit MapSum(std::vector<Term> terms);
+
+  const std::vector<Term>& terms() const { return terms_; }
+  const Polytope& space() const { return terms_.front().map->space(); }
+  // A cost over a power of two that keeps every cost of the sum in the range of floats.
+  double in_floats(const Integer& cost) const { return cost.to_double(shift_); }
 
   // Rounding has lowered a region's bound by less than this, if at all.
   const Integer& slack() const { return slack_; }
   // What each map adds to the region's bound, before its weight.
   Row least_costs(const Polytope& region) const;
-  // The sum of the first costs less that of the second, if any, without rounding.
-  Ratio exact_excess(const Row& costs, const Row& others) const;
+  // The sign of one region's bound less another's, without rounding.
+  int exact_excess(const Polytope& region, const Polytope& other) const;
 
   Region whole() const;
 
   // The crossing cut that is likely to raise the bound most.
   const SharedPlane& next_cut(const Region& region) const;
-  std::array<Region, 2> split(const Region& region, const SharedPlane& plane,
+  std::array<Region, 2> split(const Region& region, const SharedPlane& plane, Watch& watch,
                               int lookahead = kLookahead) const;
 
   // Every cell of the sum.
@@ -54,12 +65,14 @@ class MapSum {
   // nothing.
   static constexpr int kLookahead = 6;
 
-  Region narrow(const Region& region, Polytope part, int lookahead) const;
+  Region narrow(const Region& region, Polytope part, int lookahead, Watch& watch) const;
 
-  std::vector<std::shared_ptr<const CostMap>> maps_;
-  std::vector<Integer> weights_;
-  std::vector<int> fraction_bits_;
+  std::vector<Term> terms_;
+  Row whole_weights_;
+  // What rounding the weights down can have added to negative costs.
+  Integer overcount_;
   Integer slack_;
+  int shift_ = 0;
   // By map and node, on a common scale.
   std::vector<std::vector<float>> optimism_;
 };

@@ -3,15 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from exactune import _released_pickles
+from exactune import _pickles, _released_pickles
 from exactune._errors import InputError, LimitError
 
 if TYPE_CHECKING:
-    from exactune.geometry._space import Space
-    from exactune.search._partition import Cell, Partition
-    from exactune.search._result import Result
-    from exactune.search._saved import load
-    from exactune.search._verbs import evaluate, partition, tune
+    from exactune._verbs import evaluate, load, partition, tune
+    from exactune.geometry.internal import Space
+    from exactune.results import Cell, Partition, Result
 
 __all__ = [
     "Cell",
@@ -26,15 +24,14 @@ __all__ = [
     "tune",
 ]
 
-_released_pickles.install()
+_released_pickles.install(_pickles.find)
 
 # These load on first use, so that `exactune --help` need not wait for NumPy.
 _MODULES = {
-    "Space": "geometry._space",
-    **dict.fromkeys(["Cell", "Partition"], "search._partition"),
-    "Result": "search._result",
-    "load": "search._saved",
-    **dict.fromkeys(["evaluate", "partition", "tune"], "search._verbs"),
+    "Space": "geometry.internal",
+    **dict.fromkeys(["Cell", "Partition"], "results"),
+    "Result": "results",
+    **dict.fromkeys(["evaluate", "load", "partition", "tune"], "_verbs"),
 }
 
 

@@ -1,9 +1,11 @@
 """Exact numbers from what users pass, and back into text."""
 
 import math
+import operator
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from numbers import Integral, Rational, Real
@@ -91,6 +93,26 @@ def as_integer_rows(rows: Sequence[Sequence[Fraction | int]]) -> list[list[int]]
     entries = as_integers([entry for row in rows for entry in row])
     width = len(rows[0])
     return [entries[start : start + width] for start in range(0, len(entries), width)]
+
+
+def weighted_sum(weights: Iterable[int], numbers: Iterable[Fraction | int]) -> Fraction | int:
+    """Add up exactly. With many denominators, that is far quicker in pairs than one by one."""
+    by_denominator: dict[int, int] = defaultdict(int)
+    for weight, number in zip(weights, numbers, strict=True):
+        by_denominator[number.denominator] += weight * number.numerator
+    whole_part = by_denominator.pop(1, 0)
+    terms = [Fraction(numerator, denominator) for denominator, numerator in by_denominator.items()]
+    while len(terms) > 1:
+        terms = [*map(operator.add, terms[::2], terms[1::2]), *terms[len(terms) // 2 * 2 :]]
+    return sum(terms, whole_part)
+
+
+def as_float(number: Fraction | float) -> float:
+    """Return the nearest float, which is infinite beyond their range."""
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
 
 
 def as_floats(setting: Setting) -> dict[str, float]:

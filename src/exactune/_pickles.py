@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any, Self, TypeVar
 
 from exactune._errors import InputError
+from exactune._released_pickles import converted
 
 VERSION = 1
 
@@ -17,23 +18,14 @@ _Instance = TypeVar("_Instance", bound="Pickled")
 # The kinds that no package exports, and where each is today. Their names are in stored pickles.
 _HOMES = {
     "Affine": "search._affine",
-    "Baseline": "search._result",
-    "HeldOut": "search._validation",
+    "Baseline": "results._result",
+    "HeldOut": "results._validation",
     "alignment.Export": "alignment._export",
     "alignment.Outcome": "alignment._outcome",
     "alignment.Rows": "alignment._outcome",
     "pricing.items.Purchase": "pricing._items",
     "pricing.tariff.Purchase": "pricing._tariff",
 }
-_EXPORTED = (
-    *("Partition", "Result", "Space"),
-    *("alignment.Aligner", "alignment.Pair"),
-    *("clustering.Distances", "clustering.Linkage", "clustering.MixedMetric", "clustering.Points"),
-    *("clustering.LinkageClustering", "clustering.TunedClustering"),
-    *("custom.LinearObjective", "custom.LocalSeparators", "custom.Recurrence", "custom.Traced"),
-    *("pricing.ItemPrices", "pricing.Tariff"),
-)
-_BY_CLASS_NAME = {name.rpartition(".")[2]: name for name in _EXPORTED}
 
 # By kind, the attributes that its plain data stands for. Any other attribute is the user's.
 _own_attributes: dict[str, frozenset[str]] = {}
@@ -73,8 +65,6 @@ class Pickled:
         if name is None or vars(self):
             return _set_attributes(self, state)
         # Only an unversioned pickle makes an empty object and then hands it its attributes.
-        from exactune._released_pickles import converted
-
         plain, functions, users_own = converted(name, state)
         vars(self).update(vars(restore(1, name, plain)))
         self._take_functions(functions)
@@ -115,11 +105,6 @@ def reduced(name: str, plain: dict[str, Any]) -> tuple[Any, ...]:
     return restore, (VERSION, name, plain)
 
 
-def plain_form(value: Pickled) -> dict[str, Any]:
-    """Return the data that a pickle of the value holds."""
-    return value._to_pickle()
-
-
 def find(name: str) -> Any:
     """Return today's class or function for a name such as "clustering.Linkage"."""
     package, _, member = f"exactune.{name}".rpartition(".")
@@ -128,8 +113,14 @@ def find(name: str) -> Any:
 
 def _name_of(kind: type) -> str | None:
     """Return the name of the public class that this is or extends, if there is one."""
-    ours = (each.__name__ for each in kind.__mro__ if each.__module__.split(".")[0] == "exactune")
-    return next((_BY_CLASS_NAME[name] for name in ours if name in _BY_CLASS_NAME), None)
+    for each in kind.__mro__:
+        top, *parts = each.__module__.split(".")
+        for package in ["", *parts[:1]] if top == "exactune" else []:
+            if each.__name__ in getattr(
+                import_module(f"exactune.{package}".rstrip(".")), "__all__", []
+            ):
+                return f"{package}.{each.__name__}".lstrip(".")
+    return None
 
 
 def _without(state: Any, names: frozenset[str]) -> Any:

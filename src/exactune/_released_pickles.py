@@ -4,12 +4,12 @@ They hold that release's private attributes, under the names of its private modu
 private name here is one of that release, and none may follow a renaming. Two things open them:
 
 - `install` supplies a stand-in for each of those modules that no longer exists. One that remains
-  but loses a name listed here needs `__getattr__ = partial(released_member, __name__)`.
+  but loses a name listed here needs `__getattr__ = partial(released_member, find, __name__)`.
 - `converted` turns the attributes into version 1 of the plain data that `_pickles` restores.
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
 from functools import partial
 from importlib.machinery import ModuleSpec
@@ -17,6 +17,8 @@ from types import ModuleType
 from typing import Any, Self
 
 _Plain = dict[str, Any]
+# Returns today's class or function for a name such as "clustering.Linkage".
+_Find = Callable[[str], Any]
 
 
 class _Attributes:
@@ -87,6 +89,9 @@ _MEMBERS: dict[str, dict[str, Any]] = {
 class _StandIns:
     """Finds and loads the released modules. It comes last, so one that exists is not shadowed."""
 
+    def __init__(self, find: _Find) -> None:
+        self._find = find
+
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         is_package = any(f"exactune.{module}".startswith(f"{name}.") for module in _MEMBERS)
         if name.startswith("exactune.") and (is_package or name.partition(".")[2] in _MEMBERS):
@@ -97,18 +102,16 @@ class _StandIns:
         """Ask for an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module)["__getattr__"] = partial(released_member, module.__name__)
+        vars(module)["__getattr__"] = partial(released_member, self._find, module.__name__)
 
 
-def install() -> None:
+def install(find: _Find) -> None:
     """Let `pickle` import the released modules that are gone."""
-    sys.meta_path.append(_StandIns())
+    sys.meta_path.append(_StandIns(find))
 
 
-def released_member(module: str, name: str) -> Any:
+def released_member(find: _Find, module: str, name: str) -> Any:
     """Return what stands in for a name in a released module."""
-    from exactune._pickles import find
-
     if (member := _MEMBERS.get(module.partition(".")[2], {}).get(name)) is None:
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
     return find(member) if isinstance(member, str) else member
@@ -156,9 +159,8 @@ def _texts(numbers: Mapping[str, Any]) -> _Plain:
 
 def _plain_space(space: Any) -> _Plain:
     """The space has been restored already, since pickle builds the parts before the whole."""
-    from exactune._pickles import plain_form
-
-    return plain_form(space)
+    plain: _Plain = space._to_pickle()
+    return plain
 
 
 def _space(old: _Plain) -> _Plain:

@@ -7,8 +7,9 @@ from slow_alignment import biopython_cost, cheapest, cost_of, reference_pairs
 
 import exactune as et
 from exactune import _native
+from exactune._checks import never_stop
 from exactune.alignment import Aligner, Pair, _instance
-from exactune.geometry._checks import never_stop
+from exactune.results import definition_of
 
 R = (0, 4)
 MODELS = {
@@ -38,7 +39,7 @@ each_model = pytest.mark.parametrize(("matrix", "mode", "costs"), MODELS.values(
 
 
 def prepared(family, pair):
-    return family._for_examples([pair])._prepare(pair, 0)
+    return definition_of(family).for_examples([pair]).instance(pair, 0)
 
 
 @each_model
@@ -52,7 +53,10 @@ def test_the_plain_runs_equal_brute_force(seed, ties, matrix, mode, costs):
     instance = prepared(family, pair)
     # Small whole costs make ties, and the hairs need ever wider arithmetic.
     for hair in (0, 0, 0, Fraction(1, 2**70), Fraction(1, 2**200)):
-        setting = {name: Fraction(int(rng.integers(3))) + hair for name in family._space.names}
+        setting = {
+            name: Fraction(int(rng.integers(3))) + hair
+            for name in definition_of(family).space.names
+        }
         least, counts = cheapest(*pair._sequences, reference, matrix, costs | setting, mode)
         recovered = min(counts) if ties == "worst" else max(counts)
         assert et.evaluate(family, [pair], setting) == Fraction(recovered, len(reference))
@@ -68,7 +72,7 @@ def test_the_plain_runs_equal_brute_force(seed, ties, matrix, mode, costs):
 def test_each_cell_is_optimal_up_to_its_vertices_as_biopython_sees_it(seed, matrix, mode, costs):
     rng = seeded(seed, 1)
     family = Aligner(matrix, mode=mode, ties=["worst", "best"][seed % 2], **costs)
-    pair = random_pair(rng, 150 // (len(family._space.names) + 1) ** 2 + 8)
+    pair = random_pair(rng, 150 // (len(definition_of(family).space.names) + 1) ** 2 + 8)
     instance = prepared(family, pair)
     cells = et.partition(family, [pair])
     assert sum(cell.share for cell in cells) == 1
@@ -87,7 +91,7 @@ def test_each_cell_is_optimal_up_to_its_vertices_as_biopython_sees_it(seed, matr
 def test_the_tree_of_cuts_has_the_cells_scores(name):
     matrix, mode, costs = MODELS[name]
     family = Aligner(matrix, mode=mode, **costs)
-    pair = random_pair(seeded(2), 200 // len(family._space.names) ** 2 + 5)
+    pair = random_pair(seeded(2), 200 // len(definition_of(family).space.names) ** 2 + 5)
     alone = shares_by_score(et.partition(family, [pair]))
     assert shares_by_score(et.partition(family, [pair, Pair("A", "A")], weights=[1, 0])) == alone
     assert shares_by_score(et.partition(family, [pair, pair])) == alone

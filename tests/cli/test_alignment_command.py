@@ -6,7 +6,7 @@ import pytest
 
 import exactune as et
 from exactune.alignment import Aligner, export, read_pairs
-from exactune.search._budget import Budget
+from exactune.runtime._budget import Budget
 
 PROTEINS = Path(__file__).parents[2] / "examples" / "simulated_proteins.sto"
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import scale
 import exactune as et
 from exactune.clustering._dataset import Subsampling, load_dataset
 from exactune.clustering._records import Layout
-from exactune.search._map_study import MapStudy
+from exactune.results._map_study import MapStudy
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LEAVES = EXAMPLES / "simulated_leaves.csv"

@@ -11,12 +11,10 @@ import click
 import pytest
 
 import exactune as et
-from exactune import alignment
+from exactune import _verbs, alignment
 from exactune.cli import _delivery, _main, _pricing
 from exactune.cli._outputs import OutputFile, OutputFolder
-from exactune.pricing._family import PriceFamily
-from exactune.search._map_study import MapStudy
-from exactune.search._stepwise import StepwiseFamily
+from exactune.results._map_study import MapStudy
 
 BUYERS = "buyer,v1,v2\nann,10,16\nbob,6,12\ncy,7,12\n"
 TARIFF = "tariff buyers.csv --values total"
@@ -39,8 +37,7 @@ def refused_early(run, monkeypatch):
         return {path: os.path.isfile(path) and path.read_bytes() for path in Path().rglob("*")}
 
     def refused(line):
-        for family in (PriceFamily, StepwiseFamily):
-            monkeypatch.setattr(family, "_tune", lambda *_: pytest.fail("it searched"))
+        monkeypatch.setattr(_verbs, "run", lambda *_: pytest.fail("it searched"))
         before, done = files(), run(line)
         assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
         assert files() == before
@@ -134,7 +131,7 @@ def test_other_names_are_written_and_written_again(run, name):
     assert sorted(os.listdir()) == ["buyers.csv", name]
 
 
-@pytest.mark.parametrize("name", _main._COMMANDS)
+@pytest.mark.parametrize("name", _main.COMMANDS)
 def test_every_option_that_writes_has_a_checked_type(name):
     for option in _main.exactune.get_command(click.Context(_main.exactune), name).params:
         writes = (getattr(option, "help", None) or "").startswith(("Write", "Keep"))
@@ -227,10 +224,10 @@ def long_reads():
 def test_reads_too_long_for_a_map_are_tuned_and_saved(run, long_reads):
     done = run(f"{long_reads} --save r.json")
     assert (done.returncode, done.stderr) == (0, "")
-    assert "the limit for a map is 5,000" in done.stdout
     assert et.load("r.json").status == "optimal"
 
 
-@pytest.mark.parametrize("option", ["--report r.html", "--validate"])
-def test_what_needs_their_maps_is_refused_before_the_search(refused_early, long_reads, option):
-    assert f"leave out {option.split()[0]}" in refused_early(f"{long_reads} {option}")
+def test_they_get_a_page_and_held_out_scores_without_maps(run, long_reads):
+    done = run(f"{long_reads} --report r.html --validate")
+    assert done.returncode == 0
+    assert "sampled settings" in Path("r.html").read_text()

@@ -25,6 +25,8 @@ from test_maps import assert_cells_hold
 import exactune as et
 from exactune import _native
 from exactune.clustering import Distances, Linkage, MixedMetric, Points, linkage_matrix
+from exactune.geometry.internal import weights_of
+from exactune.results import definition_of
 
 LOSSES = ["hamming", "ari", "pair_f1"]
 MIXABLE = ["single", "complete", "median_low", "average"]
@@ -62,7 +64,8 @@ def test_cells_and_their_corners_agree_with_brute_force(seed, kind, cut):
     for cell in cells[:: len(cells) // 4 + 1]:
         for point in (cell.point, cell.vertices[-1]):
             history = slow.history(
-                [point[name] for name in family._space._weights], point.get("threshold", np.inf)
+                [point[name] for name in weights_of(definition_of(family).space)],
+                point.get("threshold", np.inf),
             )
             expected = history[-options.get("n_clusters", 1)]
             assert as_sets(result.apply(X, params=point, **options)) == expected
@@ -141,20 +144,24 @@ def test_a_cell_that_rounding_ranks_second_can_win():
         child = cost_map.split(0, [-1, 2])
         for node, loss in enumerate((left, right), child):
             cost_map.finish(node, int(Fraction(loss) * 64))
-    search = _native.OptimumSearch(_native.MapSum(maps, [1] * 3, [6] * 3), max_queued=9)
-    search.run(0, 1, lambda: None)
-    assert (search.best_cost, search.bound) == (64, 64)
-    assert Fraction(*search.best_cell.volume()) == Fraction(3, 2)
+    search = _native.MapSearch(_native.MapSum([(each, 1, 6) for each in maps]), 0, 10**6)
+    search.run(1, lambda: None)
+    cell, cost = search.best
+    assert (cost, search.bound, Fraction(*cell.volume())) == (64, None, Fraction(3, 2))
 
 
 def test_a_step_and_the_baselines_under_a_threshold():
     examples = random_examples(seeded(0), 3, 9, "tied")
     family = Linkage(["single:cityblock", "complete:cityblock"], cut="threshold", loss="ari")
     result = et.tune(
-        family, examples, step={"threshold": 0.02} | dict.fromkeys(family._space._weights, 0.125)
+        family,
+        examples,
+        step={"threshold": 0.02} | dict.fromkeys(weights_of(definition_of(family).space), 0.125),
     )
     grid = [(Fraction(w, 8), Fraction(t, 50)) for w in range(9) for t in range(0, 306, 1)]
-    settings = [dict(zip(family._space.names, (w, 1 - w, t), strict=True)) for w, t in grid]
+    settings = [
+        dict(zip(definition_of(family).space.names, (w, 1 - w, t), strict=True)) for w, t in grid
+    ]
     assert result.score == min(et.evaluate(family, examples, each) for each in settings)
     for name, baseline in result.baselines.items():
         assert (

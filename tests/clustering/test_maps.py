@@ -14,6 +14,7 @@ from slow_clustering import SlowExample
 import exactune as et
 from exactune.clustering import Distances, Linkage, Points
 from exactune.clustering._digits import draw_example, images_by_digit
+from exactune.results import definition_of
 
 CUTS = ["best", "count"]
 REDUCIBLE = [
@@ -35,7 +36,7 @@ OTHERS = [
 def assert_cells_hold(family, example, rng, most=150):
     """Checks the score and the outcome against plain runs at random points of the cells."""
     cells = list(et.partition(family, [example]))
-    instance = family._prepare(example, 0)
+    instance = definition_of(family).instance(example, 0)
     for cell in cells[:: len(cells) // most + 1]:
         for point in (cell.point, point_inside(cell, rng), point_inside(cell, rng)):
             assert instance.cost(point, lambda: None) * instance.score_per_cost == cell.score

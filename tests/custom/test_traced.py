@@ -14,7 +14,7 @@ import pytest
 from samples import point_inside, seeded, shares_by_score
 
 import exactune as et
-from exactune.custom import Traced, _traced
+from exactune.custom import Traced, _tracing
 
 BOX = et.Space.box(a=(0, 2), b=(-1, 1))
 
@@ -233,7 +233,7 @@ def endless(_, params):
 
 @pytest.mark.parametrize("paths", [500, 10**6])
 def test_too_many_cells_stop_with_advice(monkeypatch, paths):
-    monkeypatch.setattr(_traced, "MAX_PATHS", paths)
+    monkeypatch.setattr(_tracing, "MAX_PATHS", paths)
     with pytest.warns(UserWarning, match="stopped at .*more than .* fewer parameters"):
         result = et.tune(traced(endless), [0])
     assert (result.status, result.bound) == ("limit", math.inf)

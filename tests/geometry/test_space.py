@@ -9,12 +9,13 @@ from exactune import InputError, LimitError, Space
 from exactune.geometry._decimals import short_decimals
 from exactune.geometry._frame import Frame, vertices_of
 from exactune.geometry._lattice import Lattice
+from exactune.geometry.internal import contains, narrowed
 
 TRIANGLE = Space.simplex(["a", "b", "c"])
 
 
 def corners(space, limits=None, where=None):
-    frame = Frame(space._narrowed(limits, where))
+    frame = Frame(narrowed(space, limits, where))
     return sorted(tuple(frame.setting(vertex).values()) for vertex in vertices_of(frame.polytope))
 
 
@@ -93,7 +94,7 @@ def test_the_first_decimal_is_the_shortest_in_the_middle_half(ends, expected):
         (TRIANGLE, dict.fromkeys("abc", F(1, 7))),
         (TRIANGLE, {"a": F(1, 10), "b": F(1, 4), "c": F(1, 5)}),
         (
-            TRIANGLE._narrowed({"c": (0.15, 0.6)}, [({"a": 3, "b": -7}, "<=", 1)]),
+            narrowed(TRIANGLE, {"c": (0.15, 0.6)}, [({"a": 3, "b": -7}, "<=", 1)]),
             dict.fromkeys("abc", F(1, 10)),
         ),
         (Space.box(x=(-1.05, 1), y=(0, 2)), {"x": F(3, 10), "y": F(2, 3)}),
@@ -102,5 +103,5 @@ def test_the_first_decimal_is_the_shortest_in_the_middle_half(ends, expected):
 def test_a_lattice_is_every_multiple_in_the_space(space, step):
     lattice = Lattice(Frame(space), step)
     multiples = product(*([n * size for n in range(-11, 12)] for size in step.values()))
-    expected = [p for p in multiples if space._contains(dict(zip(step, p, strict=True)))]
+    expected = [p for p in multiples if contains(space, dict(zip(step, p, strict=True)))]
     assert [tuple(lattice.setting(i).values()) for i in range(len(lattice))] == expected

@@ -6,8 +6,10 @@ import pytest
 from samples import seeded
 
 import exactune as et
+from exactune.geometry.internal import contains
 from exactune.pricing import Tariff, _menu_search, _tariff
 from exactune.pricing._schedules import count_divisions, divisions
+from exactune.results import definition_of
 
 
 def best_by_grid(values, menu, fees, units, cost, ties):
@@ -36,10 +38,10 @@ def test_menus_within_limits_agree_with_a_grid(monkeypatch, menu, quantities, ti
     fees, units = range(least_fee, 17 - 2 * menu), range(least_unit, 5)
     family = Tariff(menu, unit_cost=cost, ties=ties)
     ends = [(fees[0], fees[-1] + 0.5), (units[0], units[-1])] * menu
-    limits = dict(zip(family._space.names, ends, strict=True))
+    limits = dict(zip(definition_of(family).space.names, ends, strict=True))
     result = et.tune(family, values, step=1, limits=limits, time_limit=1000)
     assert result.score == result.bound == best_by_grid(values, menu, fees, units, cost, ties)
-    assert result.space._contains(result.exact_params)
+    assert contains(result.space, result.exact_params)
     assert all(price.denominator == 1 for price in result.exact_params.values())
 
 

@@ -10,6 +10,7 @@ from samples import seeded
 from slow_pricing import KINDS, dot, item_shop, random_shop, tariff_shop
 
 import exactune as et
+from exactune.geometry.internal import contains
 from exactune.pricing import ItemPrices, Tariff, _search
 
 KNOWN = json.loads((Path(__file__).parents[1] / "known" / "pricing.json").read_text())["cases"]
@@ -111,7 +112,7 @@ def test_limits_constraints_and_steps_by_name(kind, rule, seed):
         step=None if rule == "real" else dict(zip(shop.names, steps, strict=True)),
     )
     check_answer(shop, result, best)
-    assert result.space._contains(result.exact_params)
+    assert contains(result.space, result.exact_params)
 
 
 def grid_optimum(values, options, columns, costs, ties, top):

@@ -8,7 +8,9 @@ from saved_cases import CASES, VALUES
 import exactune as et
 from exactune.clustering import Linkage
 from exactune.pricing import ItemPrices, Tariff
-from exactune.report._picture import PIXELS, of_partition, of_result
+from exactune.report._picture import PIXELS
+from exactune.results import definition_of
+from exactune.results._pictures import picture_of_result, picture_of_tiling
 
 EXAMPLES = random_examples(seeded(0), 3, 12)
 LINKAGES = ["ward", "single", "complete", "average"]
@@ -33,7 +35,9 @@ def assert_shows_the_plain_run(picture, family, examples, weights=None):
             u, v = (np.array([[index % PIXELS], [index // PIXELS]]) + 0.5) / PIXELS
             if view.edges is not None:
                 u, v = view.edges[None, index : index + 2].mean(axis=1), np.zeros(1)
-            params = dict(zip(family._space.names, view.panel.settings(u, v)[0], strict=True))
+            params = dict(
+                zip(definition_of(family).space.names, view.panel.settings(u, v)[0], strict=True)
+            )
             plain = et.evaluate(family, examples, params, weights=weights)
             wrong += view.scores.flat[index] != pytest.approx(float(plain))
         # A pixel's centre may fall on a tie.
@@ -44,7 +48,7 @@ def assert_shows_the_plain_run(picture, family, examples, weights=None):
 def test_a_plot_shows_the_mean_score(name):
     family, examples, options, *_ = (CASES | MORE)[name]
     result = et.tune(family, examples, **options)
-    picture = of_result(result, result._record.study)
+    picture = picture_of_result(result._record, result._record.study)
     assert_shows_the_plain_run(picture, family, examples, options.get("weights"))
     figure = result.plot()
     assert "optimum" in [text.get_text() for text in figure.legends[0].get_texts()]
@@ -56,14 +60,16 @@ def test_a_plot_shows_the_mean_score(name):
 def test_a_partition_is_drawn_too(name, method):
     family, examples, *_ = (CASES | MORE)[name]
     cells = et.partition(family, examples[:1], method=method)
-    assert_shows_the_plain_run(of_partition(cells), family, examples[:1])
+    assert_shows_the_plain_run(
+        picture_of_tiling(definition_of(family), cells._tiling), family, examples[:1]
+    )
     assert cells.plot().axes
 
 
 def test_a_curve_has_every_step():
     family = Linkage(LINKAGES[:2])
     result, cells = et.tune(family, EXAMPLES), et.partition(family, EXAMPLES)
-    (view,) = of_result(result, result._record.study).views
+    (view,) = picture_of_result(result._record, result._record.study).views
     area = sum((cell.score * cell.share for cell in cells), Fraction(0))
     assert np.diff(view.edges) @ view.scores == pytest.approx(float(area), rel=1e-12)
 

@@ -8,14 +8,15 @@ from functools import partial
 
 import pytest
 from samples import point_inside, random_examples, random_pair, seeded, shares_by_score
-from stops import stop_after, stopping_points
+from stops import stop_after, stopping_points, without_guesses
 
 import exactune as et
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage, MixedMetric
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
+from exactune.geometry.internal import contains
 from exactune.pricing import ItemPrices, Tariff
-from exactune.search import _answer
+from exactune.results import definition_of
 
 
 def clustering(components, cut, kind, loss="hamming", size=9):
@@ -156,10 +157,10 @@ def test_the_optimum_is_the_best_cell_or_baseline(case):
     family, examples = case
     result = et.tune(family, examples, weights=WEIGHTS)
     cells = et.partition(family, examples, weights=WEIGHTS)
-    best = min if family._score_name == "loss" else max
+    best = max if definition_of(family).is_maximised else min
     best_cell = best(cell.score for cell in cells)
     inside = [
-        each.score for each in result.baselines.values() if result.space._contains(each.params)
+        each.score for each in result.baselines.values() if contains(result.space, each.params)
     ]
     assert result.score == best([best_cell, *inside])
     assert (result.status, result.bound) == ("optimal", result.score)
@@ -191,14 +192,12 @@ def test_a_cells_score_holds_throughout_it(case):
         assert et.evaluate(family, examples, point, weights=WEIGHTS) == score_at(cell, point)
 
 
-# A search for so few prices ends before it first looks at the clock, so only a gap stops it.
-@each_of(STEPWISE)
+@each_of(CASES)
 def test_wherever_a_run_stops_the_optimum_lies_between_its_score_and_bound(case, monkeypatch):
     family, examples = case
     tune = partial(et.tune, family, examples, n_jobs=1)
-    sign, optimum = family._sign, tune().score
-    # With no lucky guesses, a stopped run often misses the optimum, and a false bound shows.
-    monkeypatch.setattr(_answer, "_MAX_SAMPLES", 0)
+    sign, optimum = definition_of(family).sign, tune().score
+    without_guesses(monkeypatch)
     for checks in stopping_points(monkeypatch, tune):
         stop_after(monkeypatch, checks)
         result = tune()
@@ -213,7 +212,7 @@ def test_wherever_a_run_stops_the_optimum_lies_between_its_score_and_bound(case,
 @each_of(CASES)
 def test_a_gap_leaves_the_optimum_between_the_score_and_the_bound(case):
     family, examples = case
-    sign, optimum = family._sign, et.tune(family, examples, n_jobs=1).score
+    sign, optimum = definition_of(family).sign, et.tune(family, examples, n_jobs=1).score
     for gap in (0.1, 1):
         result = et.tune(family, examples, gap=gap, n_jobs=1)
         assert sign * result.bound <= sign * optimum <= sign * result.score

@@ -15,7 +15,8 @@ import exactune as et
 from exactune.alignment import Aligner, Pair
 from exactune.clustering import Linkage
 from exactune.pricing import ItemPrices, Tariff
-from exactune.search._runner import Runner
+from exactune.results import definition_of
+from exactune.runtime._runner import Runner
 
 PRICING = json.loads((Path(__file__).parents[1] / "known" / "pricing.json").read_text())["cases"]
 
@@ -56,7 +57,9 @@ def test_aligner(model, seed):
     rng = seeded(seed)
     family = Aligner(**ALIGNERS[model], ties=["worst", "best"][seed % 2])
     pairs = [random_pair(rng, 9) for _ in range(1 + seed // 2)]
-    methods = ["walk", "execution_dag"] + ["ray_search"] * (len(family._space.names) == 1)
+    methods = ["walk", "execution_dag"] + ["ray_search"] * (
+        len(definition_of(family).space.names) == 1
+    )
     for method in methods:
         cells = assert_agrees(family, pairs, method)
         if len(pairs) == 1:
@@ -118,7 +121,7 @@ def test_a_stopped_method_gives_a_true_bound(monkeypatch):
     best = et.tune(Tariff(), values).score, et.tune(Linkage(["ward", "single"]), examples).score
 
     def interrupt(runner):
-        if runner._is_searching and runner.status == "optimal":
+        if runner._between_checks:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(Runner, "check", interrupt)

@@ -9,17 +9,20 @@ from functools import partial
 import pytest
 from samples import random_examples, seeded
 from saved_cases import CASES
-from stops import ENDLESS, expire_when, stop_after, stopping_points
+from stops import ENDLESS, stop_after, stop_when, stopping_points, without_guesses
 
 import exactune as et
 from exactune import _native
+from exactune._checks import never_stop
 from exactune.clustering import Linkage, Points
 from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
-from exactune.geometry._checks import never_stop
-from exactune.pricing import ItemPrices, _items
-from exactune.search import _answer, _instance, _stepwise
-from exactune.search._budget import Budget
+from exactune.geometry import _cells
+from exactune.pricing import ItemPrices
+from exactune.pricing._optimisers import Widening
+from exactune.results import definition_of
+from exactune.runtime._budget import Budget, StopError
+from exactune.search.maps import _problem
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
 # The first cell that its search finds is not the best.
@@ -106,7 +109,7 @@ def test_the_finished_maps_give_the_answer_of_a_stopped_run(monkeypatch):
 
     monkeypatch.setattr(LinkageInstance, "fill_map", interrupted)
     monkeypatch.setattr(Budget, "check", lambda _: None)
-    monkeypatch.setattr(_answer, "_MAX_SAMPLES", 0)
+    without_guesses(monkeypatch)
     result = et.tune(family, examples, n_jobs=1)
     assert_honest(result, family, examples, "interrupted")
     assert result.bound == result.score == optimum < min(b.score for b in result.baselines.values())
@@ -115,7 +118,7 @@ def test_the_finished_maps_give_the_answer_of_a_stopped_run(monkeypatch):
 def test_a_stopped_run_needs_one_plain_run_beyond_the_baselines(monkeypatch):
     runs, cost = [], LinkageInstance.cost
     monkeypatch.setattr(LinkageInstance, "cost", lambda *given: runs.append(0) or cost(*given))
-    monkeypatch.setattr(_answer, "_MAX_SAMPLES", 0)
+    without_guesses(monkeypatch)
     result = et.tune(*SMALL, time_limit=1e-9, n_jobs=1)
     assert len(runs) == (len(result.baselines) + 1) * len(SMALL[1])
 
@@ -128,15 +131,16 @@ def test_items_priced_apart_are_not_searched_after_a_stop(monkeypatch, supply, f
     )
     markets = seeded(0).integers(0, 99, (3, 5, 4))
     examples = markets if supply else markets[0]
-    optimum, optimise, searches = et.tune(family, examples).score, _items.optimise, []
+    optimum, run, searches = et.tune(family, examples).score, Widening.run, []
 
-    def stopping(search, start, runner):
-        if len(searches) == finished:
-            runner.status = "time_limit"
+    def stopping(search, runner):
         searches.append(search)
-        return optimise(search, start, runner)
+        if len(searches) > finished:
+            raise StopError
+        run(search, runner)
 
-    monkeypatch.setattr(_items, "optimise", stopping)
+    monkeypatch.setattr(Widening, "run", stopping)
+    without_guesses(monkeypatch)
     result = et.tune(family, examples)
     assert len(searches) == finished + 1
     assert result.score == et.evaluate(family, examples, result.exact_params)
@@ -149,7 +153,9 @@ def test_the_bound_holds_when_the_search_is_cut_short(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_native.OptimumSearch, "run", interrupt)
+    run = _native.MapSearch.run
+    monkeypatch.setattr(_native.MapSearch, "run", lambda *given: interrupt(run(*given, 5000)))
+    without_guesses(monkeypatch)
     result = et.tune(*WINDING)
     assert_honest(result, *WINDING, "interrupted")
     assert 0 < result.bound <= optimum < result.score
@@ -165,7 +171,7 @@ def test_a_gap_stops_near_a_true_bound():
 
 
 def test_too_many_cells_end_the_run(monkeypatch):
-    for module in (_instance, _stepwise):
+    for module in (_cells, _problem):
         monkeypatch.setattr(module, "MAX_CELLS", 3)
     with pytest.warns(UserWarning, match="fewer parameters, a smaller range or smaller examples"):
         assert_honest(et.tune(*SMALL), *SMALL, "limit")
@@ -202,9 +208,8 @@ def test_with_no_map_the_answer_comes_from_sampling(monkeypatch):
 def test_the_optimum_never_beats_a_stopped_runs_bound(monkeypatch, name, step):
     family, examples, options, _ = CASES[name]
     tune = partial(et.tune, family, examples, **options | {"step": step, "n_jobs": 1})
-    best, sign, statuses = tune().score, 1 if family._is_maximised else -1, []
-    # With no lucky guesses, a stopped run often misses the optimum, and a false bound shows.
-    monkeypatch.setattr(_answer, "_MAX_SAMPLES", 0)
+    best, sign, statuses = tune().score, 1 if definition_of(family).is_maximised else -1, []
+    without_guesses(monkeypatch)
     for checks in stopping_points(monkeypatch, tune):
         stop_after(monkeypatch, checks)
         result = tune()
@@ -223,12 +228,13 @@ def test_the_best_prices_never_beat_a_stopped_runs_bound(monkeypatch, step):
     family, values = ItemPrices(list("abcd"), demand="unit"), seeded(0).integers(0, 400, (40, 4))
     best, run = et.tune(family, values, step=step).score, _native.PriceSearch.run
 
-    def run_briefly(search, check, work):
-        is_unfinished = run(search, never_stop, min(work, 1000))
+    def run_briefly(search, threads, check, work):
+        is_unfinished = run(search, threads, never_stop, min(work, 1000))
         check()
-        return run(search, check, work) if is_unfinished else False
+        return run(search, threads, check, work) if is_unfinished else False
 
     monkeypatch.setattr(_native.PriceSearch, "run", run_briefly)
+    without_guesses(monkeypatch)
     stop_after(monkeypatch, 0)
     result = et.tune(family, values, step=step)
     assert result.status == "time_limit"
@@ -243,6 +249,6 @@ def test_the_bar_shows_cells_and_the_time_left(capsys, monkeypatch):
         shown.extend(re.findall(r"[1-9][\d,]* cells, at most \d+ s left", capsys.readouterr().err))
         return shown
 
-    expire_when(monkeypatch, has_shown_cells)
+    stop_when(monkeypatch, has_shown_cells)
     et.tune(*ENDLESS, time_limit=100, progress=True, n_jobs=1)
     assert shown

@@ -8,7 +8,8 @@ import exactune as et
 from exactune import InputError, LimitError
 from exactune.clustering import Linkage, Points
 from exactune.clustering._instance import LinkageInstance
-from exactune.search import _cell_search
+from exactune.results import definition_of
+from exactune.search.maps import _proofs
 
 PAIR = Linkage(["single", "complete"], scale=False)
 TRIPLE = Linkage(["single:cityblock", "complete:cityblock", "average:chebyshev"], scale=False)
@@ -82,7 +83,7 @@ def test_weights_count_like_repeats():
 
 
 def test_limits_and_constraints_narrow_the_search():
-    single, complete, average = TRIPLE._space.names
+    single, complete, average = definition_of(TRIPLE).space.names
     options = {"limits": {average: (0.25, 0.25)}, "where": [({single: 2, complete: -1}, "<=", 0)]}
     result = et.tune(TRIPLE, EXAMPLES, **options)
     assert result.params[average] == 0.25
@@ -101,7 +102,7 @@ def test_fixing_every_parameter_scores_that_setting():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_step_finds_the_best_multiple(seed, family, parts):
     examples = random_examples(seeded(seed), 2, 12, "tied")
-    names = family._space.names
+    names = definition_of(family).space.names
     settings = [
         dict(zip(names, (Fraction(n, parts) for n in (*counts, parts - sum(counts))), strict=True))
         for counts in product(range(parts + 1), repeat=len(names) - 1)
@@ -114,7 +115,7 @@ def test_a_step_finds_the_best_multiple(seed, family, parts):
 
 def test_a_full_queue_changes_no_score(monkeypatch):
     expected = et.tune(TRIPLE, EXAMPLES).score
-    monkeypatch.setattr(_cell_search, "_MAX_QUEUED_REGIONS", 1)
+    monkeypatch.setattr(_proofs, "_MAX_QUEUED_BYTES", 1)
     assert et.tune(TRIPLE, EXAMPLES).score == expected
 
 

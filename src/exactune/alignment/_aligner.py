@@ -3,14 +3,15 @@
 import copy
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
+from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, located, require_choice
 from exactune._numbers import Number, Setting, from_text, to_text
 from exactune.alignment import _snippets
 from exactune.alignment._baselines import tool_defaults
 from exactune.alignment._costs import MAX_COST, Cost, checked_costs, cost_as_text
-from exactune.alignment._description import describe
+from exactune.alignment._description import describe_model
 from exactune.alignment._instance import PairInstance
 from exactune.alignment._letters import look_like_nucleotides
 from exactune.alignment._matrices import Matrix, load_matrix
@@ -18,9 +19,9 @@ from exactune.alignment._model import MAX_LENGTH, Model
 from exactune.alignment._outcome import Outcome, Rows
 from exactune.alignment._pair import Pair
 from exactune.alignment._paper_methods import ExecutionDagInstance, RaySearchInstance
-from exactune.geometry._checks import never_stop
-from exactune.geometry._space import Space
-from exactune.search._stepwise import StepwiseFamily
+from exactune.geometry.internal import Space, setting_in, space_as_plain, space_from_plain
+from exactune.report import ScoreStyle
+from exactune.results import Family, StepwiseDefinition, definition_of
 
 # A map's time grows faster than the cube of the length. A plain run keeps a byte per two letters.
 MAX_MAPPED_LENGTH = 5_000
@@ -31,26 +32,10 @@ _TELLING_LENGTH = 50
 _INSTANCES = {"execution_dag": ExecutionDagInstance, "ray_search": RaySearchInstance}
 
 
-class Aligner(StepwiseFamily):
-    """Pairwise alignment of least cost. The score is the share of the reference that it recovers.
-
-    Each cost is a number, which fixes it, or a range `(low, high)`, which makes it a parameter.
-
-    Args:
-        matrix: One of Biopython's by name, a file, or None for the costs below. "auto" is BLOSUM62
-            for proteins and NUC.4.4 for nucleotides.
-        open, extend: A gap of length k costs `open + k * extend`.
-        end_open, end_extend: The same at the ends. They follow the inner costs unless given.
-        match: With no matrix, what equal letters earn; 0 by default.
-        mismatch: With no matrix, what other letters cost; 1 by default.
-        transition, transversion: Instead of `mismatch`, for nucleotides; each 1 by default.
-        mode: "global" or "local".
-        ties: Whether the "worst" or the "best" of the cheapest alignments is scored.
-    """
-
-    _score_name = "accuracy"
-    _is_maximised = _is_a_share = _describes_outcomes = True
-    _methods = ("walk", *_INSTANCES)
+class AlignerDefinition(StepwiseDefinition):
+    score_style = ScoreStyle("accuracy", is_a_share=True)
+    is_maximised = describes_outcomes = True
+    methods = ("walk", *_INSTANCES)
 
     def __init__(
         self,
@@ -69,7 +54,7 @@ class Aligner(StepwiseFamily):
     ) -> None:
         require_choice("mode", mode, ["global", "local"])
         require_choice("rule for ties", ties, ["worst", "best"])
-        self._mode, self._ties = mode, ties
+        self.mode, self._ties = mode, ties
         is_auto = isinstance(matrix, str) and matrix == "auto"
         self._matrix = None if matrix is None or is_auto else load_matrix(matrix)
         self._is_auto = is_auto
@@ -87,33 +72,32 @@ class Aligner(StepwiseFamily):
             is_local=mode == "local",
         )
         ranges = {name: cost for name, cost in self._costs.items() if isinstance(cost, tuple)}
-        self._space = Space.box(**ranges)
+        self.space = Space.box(**ranges)
         self._decided_model: Model | None = None
 
     @property
-    def matrix(self) -> str | None:
-        """The matrix's name or path. In `Result.family`, "auto" has been decided."""
+    def matrix_name(self) -> str | None:
         return "auto" if self._is_auto else self._matrix.name if self._matrix else None
 
     def __repr__(self) -> str:
         costs = ", ".join(f"{name}={cost_as_text(cost)}" for name, cost in self._costs.items())
-        return f"Aligner({self.matrix!r}, {costs}, mode={self._mode!r}, ties={self._ties!r})"
+        return f"Aligner({self.matrix_name!r}, {costs}, mode={self.mode!r}, ties={self._ties!r})"
 
     @property
-    def _model(self) -> Model:
-        assert self._decided_model, "the model is decided by `_for_examples`"
+    def model(self) -> Model:
+        assert self._decided_model, "the model is decided by `for_examples`"
         return self._decided_model
 
-    def _over(self, space: Space) -> "Aligner":
-        """The same model, with its tuned costs in another space."""
+    def over(self, space: Space, ties: str | None = None) -> Self:
+        """Return the same model with its tuned costs in another space, and perhaps other ties."""
         moved = copy.copy(self)
-        moved._space = space
+        moved.space, moved._ties = space, ties or self._ties
         return moved
 
-    def _description(self, pairs: Sequence[Pair]) -> list[str]:
-        return describe(self._model, self._mode, pairs)
+    def description(self, pairs: Sequence[Pair]) -> list[str]:
+        return describe_model(self.model, self.mode, pairs)
 
-    def _for_examples(self, examples: Sequence[Any]) -> "Aligner":
+    def for_examples(self, examples: Sequence[Any]) -> Self:
         for index, example in enumerate(examples):
             if not isinstance(example, Pair):
                 raise InputError(
@@ -131,14 +115,14 @@ class Aligner(StepwiseFamily):
             decided._is_auto = False
         return decided._with_model(nucleotides)
 
-    def _setting(self, params: Mapping[str, Number], what: str) -> Setting:
+    def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
         """The ranges bound the search, not what can be scored."""
-        return Space.box(**dict.fromkeys(self._space.names, (0, MAX_COST)))._setting(params, what)
+        return setting_in(Space.box(**dict.fromkeys(self.space.names, (0, MAX_COST))), params, what)
 
-    def _baselines(self) -> dict[str, Setting]:
+    def baselines(self) -> dict[str, Setting]:
         return tool_defaults(self._matrix, self._costs) if self._matrix else {}
 
-    def _check(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
+    def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
         limit = MAX_MAPPED_LENGTH if mapped else MAX_LENGTH
         for index, pair in enumerate(examples):
             for sequence, name in zip(pair._sequences, pair._names, strict=True):
@@ -149,40 +133,41 @@ class Aligner(StepwiseFamily):
                         "use a part of it, such as one domain or gene"
                     )
 
-    def _prepare(self, example: Pair, index: int, method: str = "auto") -> PairInstance:
+    def instance(self, example: Pair, index: int, method: str = "auto") -> PairInstance:
         with located(_place(example, index)):
             return _INSTANCES.get(method, PairInstance)(
                 example,
-                self._model,
-                is_local=self._mode == "local",
+                self.model,
+                is_local=self.mode == "local",
                 ties_help=self._ties == "best",
             )
 
-    def _apply(self, data: Any, setting: Setting, **options: Any) -> Rows:
+    def apply(self, data: Any, setting: Setting, **options: Any) -> Rows:
         is_two = isinstance(data, tuple | list) and len(data) == 2
         if options or not (is_two or isinstance(data, Pair)):
             raise InputError("apply takes two sequences, and no option: apply((a, b))")
         pair = Pair.unaligned(*(data if is_two else data._sequences))
-        self._check([pair], threads=1, mapped=False)
-        return self._prepare(pair, 0).rows(setting, never_stop)
+        self.check_examples([pair], threads=1, mapped=False)
+        return self.instance(pair, 0).rows(setting, never_stop)
 
-    def _content(self, examples: Iterable[Any]) -> object:
+    def content(self, examples: Iterable[Any]) -> object:
         return [isinstance(each, Pair) and (each._sequences, each._partners) for each in examples]
 
-    def _example_name(self, example: Pair, index: int) -> str:
+    def example_name(self, examples: Sequence[Pair], index: int) -> str:
+        example = examples[index]
         has_names = example._names[0].startswith("record")
         return _place(example, index) + (f": {' and '.join(example._names)}" if has_names else "")
 
-    def _shared_parts(self, example: Pair) -> Sequence[str]:
-        return [sequence.upper() for sequence in example._sequences]
+    def shared_parts(self, examples: Sequence[Pair]) -> Sequence[Sequence[str]]:
+        return [[sequence.upper() for sequence in pair._sequences] for pair in examples]
 
-    def _describe(self, outcome: Outcome) -> str:
+    def describe(self, outcome: Outcome) -> str:
         return outcome._as_text()
 
-    def _usage(self, setting: Setting) -> str:
-        return _snippets.biopython(self._model, self._mode, setting)
+    def usage(self, setting: Setting) -> str:
+        return _snippets.biopython(self.model, self.mode, setting)
 
-    def _settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         """With the whole matrix, so that the result outlives its file."""
         matrix = self._matrix and self._matrix.as_plain()
         costs = {
@@ -190,26 +175,26 @@ class Aligner(StepwiseFamily):
             for n, c in self._costs.items()
         }
         nucleotides = self._decided_model and self._decided_model.nucleotides
-        rules = {"mode": self._mode, "ties": self._ties}
+        rules = {"mode": self.mode, "ties": self._ties}
         return {"matrix": matrix, "costs": costs, "nucleotides": nucleotides, **rules}
 
     @classmethod
-    def _from_settings(cls, settings: dict[str, Any]) -> "Aligner":
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
         return cls._undecided(settings, is_auto=False)._with_model(bool(settings["nucleotides"]))
 
-    def _to_pickle(self) -> dict[str, Any]:
-        space = self._space._as_plain()
-        return {"settings": self._settings(), "is_auto": self._is_auto, "space": space}
+    def to_pickle(self) -> dict[str, Any]:
+        space = space_as_plain(self.space)
+        return {"settings": self.settings(), "is_auto": self._is_auto, "space": space}
 
     @classmethod
-    def _from_pickle(cls, plain: dict[str, Any]) -> "Aligner":
+    def from_pickle(cls, plain: dict[str, Any]) -> Self:
         family = cls._undecided(plain["settings"], is_auto=plain["is_auto"])
-        family._space = Space._from_plain(plain["space"])
+        family.space = space_from_plain(plain["space"])
         nucleotides = plain["settings"]["nucleotides"]
         return family if nucleotides is None else family._with_model(nucleotides)
 
     @classmethod
-    def _undecided(cls, settings: dict[str, Any], *, is_auto: bool) -> "Aligner":
+    def _undecided(cls, settings: dict[str, Any], *, is_auto: bool) -> Self:
         """Build the family as it was before it saw any example."""
         costs: dict[str, Any] = {
             name: tuple(map(from_text, cost)) if isinstance(cost, list) else from_text(cost)
@@ -222,9 +207,67 @@ class Aligner(StepwiseFamily):
             family._matrix, family._is_auto = Matrix.from_plain(plain), False
         return family
 
-    def _with_model(self, nucleotides: bool) -> "Aligner":
+    def _with_model(self, nucleotides: bool) -> Self:
         self._decided_model = Model(self._matrix, self._costs, nucleotides=nucleotides)
         return self
+
+
+class Aligner(Family, definition=AlignerDefinition):
+    """Pairwise alignment of least cost. The score is the share of the reference that it recovers.
+
+    Each cost is a number, which fixes it, or a range `(low, high)`, which makes it a parameter.
+
+    Args:
+        matrix: One of Biopython's by name, a file, or None for the costs below. "auto" is BLOSUM62
+            for proteins and NUC.4.4 for nucleotides.
+        open, extend: A gap of length k costs `open + k * extend`.
+        end_open, end_extend: The same at the ends. They follow the inner costs unless given.
+        match: With no matrix, what equal letters earn; 0 by default.
+        mismatch: With no matrix, what other letters cost; 1 by default.
+        transition, transversion: Instead of `mismatch`, for nucleotides; each 1 by default.
+        mode: "global" or "local".
+        ties: Whether the "worst" or the "best" of the cheapest alignments is scored.
+    """
+
+    def __init__(
+        self,
+        matrix: str | os.PathLike[str] | None = "auto",
+        *,
+        open: Cost = (0, 30),
+        extend: Cost = (0, 5),
+        end_open: Cost | None = None,
+        end_extend: Cost | None = None,
+        match: Cost | None = None,
+        mismatch: Cost | None = None,
+        transition: Cost | None = None,
+        transversion: Cost | None = None,
+        mode: str = "global",
+        ties: str = "worst",
+    ) -> None:
+        super().__init__(
+            matrix,
+            open=open,
+            extend=extend,
+            end_open=end_open,
+            end_extend=end_extend,
+            match=match,
+            mismatch=mismatch,
+            transition=transition,
+            transversion=transversion,
+            mode=mode,
+            ties=ties,
+        )
+
+    @property
+    def matrix(self) -> str | None:
+        """The matrix's name or path. In `Result.family`, "auto" has been decided."""
+        return aligner_definition(self).matrix_name
+
+
+def aligner_definition(family: Aligner) -> AlignerDefinition:
+    definition = definition_of(family)
+    assert isinstance(definition, AlignerDefinition)
+    return definition
 
 
 def _place(pair: Pair, index: int) -> str:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, as_text, exact
 from exactune.alignment._model import Costs
-from exactune.geometry._space import Range, checked_range
+from exactune.geometry.internal import Range, checked_range
 
 Cost: TypeAlias = Number | tuple[Number, Number]
 

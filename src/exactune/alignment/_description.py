@@ -8,7 +8,7 @@ from exactune.alignment._model import Model
 from exactune.alignment._pair import Pair
 
 
-def describe(model: Model, mode: str, pairs: Sequence[Pair]) -> list[str]:
+def describe_model(model: Model, mode: str, pairs: Sequence[Pair]) -> list[str]:
     letters = "none"
     if model.matrix:
         kind = "nucleotides" if model.matrix.is_for_nucleotides else "proteins"

@@ -10,13 +10,13 @@ from typing import Any
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, Setting, as_floats
 from exactune._pickles import reduced
+from exactune._verbs import evaluate, tune
 from exactune.alignment import _snippets
-from exactune.alignment._aligner import Aligner
+from exactune.alignment._aligner import Aligner, aligner_definition
 from exactune.alignment._pair import Pair
 from exactune.alignment._snippets import InexpressibleError
-from exactune.geometry._space import Limits
-from exactune.search._result import Result
-from exactune.search._verbs import evaluate, tune
+from exactune.geometry.internal import Limits
+from exactune.results import Result, holding
 
 # needle traces back by comparing sums in single precision. With costs such as 0.1 it reports the
 # right score, but often prints a costlier alignment.
@@ -75,10 +75,10 @@ class _Exporter:
         time_limit: Number | None,
         n_jobs: int | None,
     ) -> None:
-        family = family._over(result.space)
-        family._ties = "worst"
+        definition = aligner_definition(family).over(result.space, ties="worst")
+        family = holding(family, definition)
         weights = None if weights is None else list(weights)
-        self._model, self._mode = family._model, family._mode
+        self._model, self._mode = definition.model, definition.mode
         self._tuned = result.exact_params
         self._tuned_accuracy = evaluate(family, pairs, self._tuned, weights=weights)
         self._tune = partial(

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from exactune import _native
+from exactune._checks import Check
 from exactune._numbers import Setting
 from exactune.alignment._model import Model
 from exactune.alignment._outcome import Outcome, Rows, as_rows, count_features
 from exactune.alignment._pair import Pair
-from exactune.geometry._checks import MAX_CELLS, Check
-from exactune.geometry._frame import Frame, homogeneous, unit_forms
-from exactune.search._instance import Cells, Instance
+from exactune.geometry.internal import MAX_CELLS, Cells, Frame, homogeneous, unit_forms
+from exactune.search import WholeCostInstance
 
 LANES = _native.lane_counts()[0]
 
 
-class PairInstance(Instance):
+class PairInstance(WholeCostInstance):
     """The cost is minus the number of the reference's pairs that are recovered."""
 
     def __init__(self, pair: Pair, model: Model, *, is_local: bool, ties_help: bool) -> None:

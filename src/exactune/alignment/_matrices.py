@@ -11,12 +11,9 @@ from Bio.Align import substitution_matrices
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import exact, from_text, to_text
-from exactune._tables.files import read_grid
-from exactune._tables.notes import without_notes
-from exactune._tables.numerals import check_digits, literal
-from exactune._tables.workbook import WORKBOOK_SUFFIXES
 from exactune._text import read_text
 from exactune.alignment._letters import NUCLEOTIDES
+from exactune.tables import WORKBOOK_SUFFIXES, check_digits, literal, read_grid, without_notes
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from exactune._errors import InputError
 from exactune._numbers import Setting, as_integer_rows, as_integers
 from exactune.alignment._letters import ANY_RESIDUES, NUCLEOTIDES, TRANSITIONS
 from exactune.alignment._matrices import Matrix
-from exactune.geometry._space import Form, Range
+from exactune.geometry.internal import Form, Range
 
 MAX_LENGTH = 20_000
 

@@ -76,6 +76,14 @@ class Pair(Pickled):
         return f"<Pair of {a} and {b} residues, {self._scored} scored columns>"
 
 
+def named_pair(records: Sequence[tuple[str, str]], group: str) -> Pair:
+    """Return two plain sequences as a pair. A record is a name for messages, and the letters."""
+    (name_a, a), (name_b, b) = records
+    pair = Pair.unaligned(a, b)
+    pair.group, pair._names = group, (name_a, name_b)
+    return pair
+
+
 def _as_text(row: object) -> str:
     if isinstance(row, SeqRecord):
         row = row.seq

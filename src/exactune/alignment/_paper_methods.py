@@ -3,12 +3,11 @@
 from typing import TypeAlias
 
 from exactune import _native
+from exactune._checks import Check
 from exactune._errors import LimitError
 from exactune.alignment._instance import PairInstance
-from exactune.geometry._checks import Check
-from exactune.geometry._frame import Frame
-from exactune.search._ray_search import ray_search
-from exactune.search._walk import BASE_CASE, empty_list
+from exactune.geometry.internal import Frame, empty_list
+from exactune.paper import BASE_CASE, ray_search
 
 MAX_DAG_ENTRIES = 10_000
 

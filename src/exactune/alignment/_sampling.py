@@ -16,7 +16,7 @@ from exactune._numbers import Number, checked_seed, whole
 from exactune.alignment._files import FORMATS, PAIR_ADVICE, Reference, read_references
 from exactune.alignment._letters import GAPS
 from exactune.alignment._pair import Pair
-from exactune.geometry._space import Range, checked_range
+from exactune.geometry.internal import Range, checked_range
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -32,6 +32,12 @@ class Sample:
     unused_families: int = 0
     gapless_families: int = 0
     a2m_families: int = 0
+
+    @property
+    def has_both_cases(self) -> bool:
+        """Whether some letters are upper case and some lower."""
+        rows = "".join(row for pair in self.pairs for row in pair._rows)
+        return rows.upper() != rows != rows.lower()
 
     def doubts(self) -> list[str]:
         counts = {

@@ -1,3 +1,5 @@
 """The `exactune` command, with one module for each subcommand."""
 
-__all__: list[str] = []
+from exactune.cli._main import main
+
+__all__ = ["main"]

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exactune._numbers import setting_as_text
+from exactune.cli._new_data import Applier
 from exactune.cli._options import tuning_options
+from exactune.cli._outputs import FASTA
 from exactune.cli._summary import percent
 from exactune.cli._tuning import Tuning
 from exactune.cli._values import parse_number, parse_range
-from exactune.geometry._space import Range
+from exactune.geometry.internal import Range
+from exactune.results import holding
 
 if TYPE_CHECKING:
-    from exactune.alignment import Aligner
-    from exactune.alignment._export import Export
-    from exactune.alignment._sampling import Sample
+    from exactune.alignment.internal import AlignerDefinition, Export, Sample
 
 _COSTS = {
     "open": "A gap of length k costs open + k * extend.  [default: 0:30]",
@@ -93,7 +94,7 @@ def alignment(
     """
     # Biopython is slow to load, and --help does not need it.
     from exactune.alignment import Aligner, export
-    from exactune.alignment._sampling import draw_sample
+    from exactune.alignment.internal import aligner_definition, draw_sample
     from exactune.cli._regions import show_regions
 
     given: dict[str, Any] = {name: _cost(text, name) for name, text in costs.items() if text}
@@ -107,7 +108,8 @@ def alignment(
 
     wanted = None if identity is None else parse_range(identity, "--identity")
     sample = draw_sample(files, per_family, wanted, core, seed, format)
-    family = family._for_examples(sample.pairs)
+    definition = aligner_definition(family).for_examples(sample.pairs)
+    family = holding(family, definition)
     summary = tuning.run(family, sample.pairs)
     exports = {}
     if summary.result is not None and summary.status in ("optimal", "gap"):
@@ -125,7 +127,7 @@ def alignment(
         },
     }
     appendix = "\n\n".join(_paste(_TOOLS[tool], each) for tool, each in exports.items())
-    return tuning.show(summary, _notes(family, sample, core), facts, appendix)
+    return tuning.show(summary, _notes(definition, sample, core), facts, appendix)
 
 
 def _cost(text: str, name: str) -> Fraction | Range:
@@ -134,18 +136,17 @@ def _cost(text: str, name: str) -> Fraction | Range:
     return parse_range(text, flag) if is_range else parse_number(text, flag)
 
 
-def _notes(family: "Aligner", sample: "Sample", core: str) -> list[str]:
+def _notes(definition: "AlignerDefinition", sample: "Sample", core: str) -> list[str]:
     families = len({pair.group for pair in sample.pairs})
     notes = [f"Pairs: {len(sample.pairs)}; families: {families}", *sample.doubts()]
     if sample.a2m_families:
         notes.append(f"Families read as A2M, whose lower case is not scored: {sample.a2m_families}")
-    rows = "".join(row for pair in sample.pairs for row in pair._rows)
-    if core == "all" and not sample.a2m_families and rows.upper() != rows != rows.lower():
+    if core == "all" and not sample.a2m_families and sample.has_both_cases:
         notes.append(
             "Some letters are lower case; if that marks unreliable columns, pass --core upper"
         )
-    notes += family._description(sample.pairs)
-    if baselines := family._baselines():
+    notes += definition.description(sample.pairs)
+    if baselines := definition.baselines():
         settings = (f"{name} is {setting_as_text(each)}" for name, each in baselines.items())
         notes.append(f"Baselines, with the other costs as above: {'; '.join(settings)}")
     return notes
@@ -157,3 +158,9 @@ def _paste(tool: str, export: "Export") -> str:
     note = f" ({export.note})" if export.note else ""
     promise = "" if export.accuracy is None else f", accuracy {percent(export.accuracy)} or more"
     return f"For {tool}{note}{promise}:\n\n{export.code}"
+
+
+def applier() -> Applier:
+    from exactune.cli._new_sequences import align
+
+    return Applier(FASTA, align)

@@ -8,14 +8,14 @@ import click
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting
 from exactune._text import write_text
-from exactune.cli._new_data import NewData
+from exactune._verbs import load
+from exactune.cli._commands import COMMANDS, module_of
+from exactune.cli._new_data import Applier, NewData
 from exactune.cli._options import decimal_option, output_option, sheet_option
 from exactune.cli._outputs import CSV, FASTA, check_ending
 from exactune.cli._printing import print_answer
 from exactune.cli._values import comma_list
-from exactune.search._family import Family
-from exactune.search._result import Result
-from exactune.search._saved import load
+from exactune.results import Record, record_of
 
 
 @click.command()
@@ -72,11 +72,14 @@ def apply(
     Points get their clusters, and buyers their purchases, as CSV. In FASTA files, the first
     sequence is aligned to each of the others.
     """
-    result = load(result_file)
+    record = record_of(load(result_file))
+    applier = _applier(record.definition.name)
+    if clusters and not applier.takes_clusters:
+        raise InputError("this result does not cluster; leave out --clusters")
     if out:
         with located(f"--out {out}"):
-            check_ending(out, _endings(result.family))
-    tuned = result._record.reading
+            check_ending(out, applier.endings)
+    tuned = record.reading
     data = NewData(
         files,
         clusters,
@@ -89,7 +92,7 @@ def apply(
         decimal or tuned.get("decimal"),
         tuned,
     )
-    text = _run(result.family, _chosen(result, use), data)
+    text = applier.run(record.definition, _chosen(record, use), data)
     if out:
         write_text(out, text)
     else:
@@ -97,38 +100,17 @@ def apply(
     return 0
 
 
-def _endings(family: Family) -> Sequence[str]:
-    from exactune.alignment import Aligner
-
-    return FASTA if isinstance(family, Aligner) else CSV
-
-
-def _chosen(result: Result, name: str) -> Setting:
-    settings = result._named_settings()
+def _chosen(record: Record, name: str) -> Setting:
+    settings = record.named_settings()
     if name not in settings:
         hint = "; tune with --validate to save a stable setting" if name == "stable" else ""
         raise InputError(f"--use takes one of {listing(settings)}, not {name!r}{hint}")
     return settings[name]
 
 
-def _run(family: Family, setting: Setting, data: NewData) -> str:
-    # The families' readers are slow to load, and --help does not need them.
-    from exactune.alignment import Aligner
-    from exactune.cli._new_buyers import sell_items, sell_units
-    from exactune.cli._new_points import cluster
-    from exactune.cli._new_sequences import align
-    from exactune.clustering._family import ClusteringFamily
-    from exactune.pricing import ItemPrices, Tariff
-
-    if data.clusters and not isinstance(family, ClusteringFamily):
-        raise InputError("this result does not cluster; leave out --clusters")
-    match family:
-        case ClusteringFamily():
-            return cluster(family, setting, data)
-        case Aligner():
-            return align(family, setting, data)
-        case Tariff():
-            return sell_units(family, setting, data)
-        case ItemPrices():
-            return sell_items(family, setting, data)
+def _applier(family_name: str) -> Applier:
+    for command, entry in COMMANDS.items():
+        if family_name in entry.families:
+            applier: Applier = module_of(command).applier()
+            return applier
     raise InputError("this result belongs to a function of yours, which only Python can run")

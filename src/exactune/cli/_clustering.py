@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 import click
 
 from exactune._errors import InputError, listing
-from exactune._tables.numerals import MISSING
+from exactune.cli._new_data import Applier
 from exactune.cli._options import decimal_option, sheet_option, tuning_options
+from exactune.cli._outputs import CSV
 from exactune.cli._summary import column_notes
 from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, sources
+from exactune.tables import MISSING
 
 if TYPE_CHECKING:
-    from exactune.clustering._dataset import Dataset
+    from exactune.clustering.internal import Dataset
 
 _COUNT = click.IntRange(min=1)
 _DEFAULT_SUBSAMPLES = 30
@@ -102,8 +104,7 @@ def clustering(
     """
     # SciPy and the table libraries are slow to load, and --help needs neither.
     from exactune.clustering import Linkage, MixedMetric
-    from exactune.clustering._dataset import Subsampling, load_dataset
-    from exactune.clustering._records import Layout
+    from exactune.clustering.internal import Layout, Subsampling, load_dataset
 
     if subsample and group:
         raise InputError("--group and --subsample both split the table; choose one")
@@ -149,7 +150,7 @@ def clustering(
 
 
 def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str]]]:
-    from exactune._tables.grid import comparable
+    from exactune.tables import comparable
 
     if not (parts := re.fullmatch(r"([^=]+)=([^:]+):(.+)", text)):
         raise InputError(
@@ -165,7 +166,7 @@ def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str
 
 
 def _notes(dataset: "Dataset", *, standardize: bool) -> list[str]:
-    sizes = sorted(example._size for example in dataset.examples)
+    sizes = sorted(dataset.sizes)
     points = f"{sizes[0]}" if sizes[0] == sizes[-1] else f"{sizes[0]} to {sizes[-1]}"
     notes = [
         f"Examples: {len(sizes)}, of {points} points",
@@ -177,3 +178,9 @@ def _notes(dataset: "Dataset", *, standardize: bool) -> list[str]:
         notes.append(f"Rows with no label, clustered but not scored: {dataset.unlabelled_rows}")
     treatment = ", standardised" if standardize else ""
     return notes + column_notes(dataset.used_columns, dataset.unused_columns, treatment)
+
+
+def applier() -> Applier:
+    from exactune.cli._new_points import cluster
+
+    return Applier(CSV, cluster, takes_clusters=True)

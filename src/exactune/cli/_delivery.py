@@ -8,8 +8,7 @@ from exactune._errors import InputError
 from exactune._text import write_text
 from exactune.cli._outputs import is_stream
 from exactune.cli._printing import is_standard_output, print_note
-from exactune.search._result import Result
-from exactune.search._saved import as_json
+from exactune.results import Result, as_json, record_of
 
 
 class Delivery:
@@ -29,7 +28,7 @@ class Delivery:
 
     def save(self, result: Result, path: Path) -> None:
         """Save the result, unless the file holds all of it already."""
-        if (text := as_json(result)) != self._saved_text:
+        if (text := as_json(record_of(result))) != self._saved_text:
             write_text(path, text)
             self._saved_text = text
 

@@ -4,13 +4,13 @@ import statistics
 
 import click
 
-from exactune.cli._main import INTERRUPTED
+from exactune._verbs import tune
+from exactune.cli._commands import INTERRUPTED
 from exactune.cli._printing import print_answer
 from exactune.cli._summary import Summary, aligned, percent
-from exactune.search._family import Request
-from exactune.search._problem import Problem
-from exactune.search._runner import Runner
-from exactune.search._verbs import tune
+from exactune.results import definition_of
+from exactune.runtime import Runner
+from exactune.search import Goal, Request
 
 _POINTS = 250
 _TRAINING_EXAMPLES = 30
@@ -25,7 +25,7 @@ def demo(seed: int) -> int:
     """Tune Ward + single linkage on scikit-learn's digits, then try the answer on other images."""
     # scikit-learn is slow to load, and --help does not need it.
     from exactune.clustering import Linkage
-    from exactune.clustering._digits import split_examples
+    from exactune.clustering.internal import split_examples
 
     training, new = split_examples(_POINTS, _TRAINING_EXAMPLES, _NEW_EXAMPLES, seed)
     print_answer(
@@ -38,20 +38,20 @@ def demo(seed: int) -> int:
     if result.status == "interrupted":
         return INTERRUPTED
 
-    held_out = Problem(family, Request(new, None, Runner(n_jobs=None, progress=None)), mapped=False)
-    tuned = held_out.example_scores(result.exact_params)
+    request = Request(new, None, Runner(n_jobs=None, progress=None))
+    definition = definition_of(family)
+    held_out = definition.study(definition.prepare(request, Goal.SCORE), None)
+    tuned = held_out.scores(result.exact_params)
     rows = [
         ["mean loss", f"these {len(training)}", f"{len(new)} new", "gain on new"],
         ["best setting", percent(result.score), percent(statistics.mean(tuned)), ""],
     ]
-    for name, setting in family._baselines().items():
-        pure = held_out.example_scores(setting)
+    for name, baseline in result.baselines.items():
+        pure = held_out.scores(definition.checked_setting(baseline.params, name))
         gains = [100 * float(a - b) for a, b in zip(pure, tuned, strict=True)]
         error = statistics.stdev(gains) / len(gains) ** 0.5
         gain = f"{statistics.mean(gains):.2f} +/- {error:.2f}"
-        rows.append(
-            [name, percent(result.baselines[name].score), percent(statistics.mean(pure)), gain]
-        )
+        rows.append([name, percent(baseline.score), percent(statistics.mean(pure)), gain])
     print_answer(
         f"\n{aligned(rows)}\n\nThe new examples are made from other images. The gain is the best "
         "setting's, in points,\nwith its standard error over those examples."

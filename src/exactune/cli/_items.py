@@ -9,6 +9,7 @@ import click
 
 from exactune._errors import InputError, listing
 from exactune._numbers import as_text
+from exactune.cli._new_data import Applier
 from exactune.cli._options import (
     decimal_option,
     real_option,
@@ -16,13 +17,14 @@ from exactune.cli._options import (
     tuning_options,
     weight_option,
 )
+from exactune.cli._outputs import CSV
 from exactune.cli._pricing import Shop, sell
 from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, one_or_by_name
-from exactune.pricing._items import ItemPrices
+from exactune.pricing import ItemPrices
 
 if TYPE_CHECKING:
-    from exactune.pricing._sheet import Valuations
+    from exactune.pricing.internal import Valuations
 
 
 @click.command()
@@ -66,8 +68,7 @@ def items(
     otherwise.
     """
     # The table libraries are slow to load, and --help does not need them.
-    from exactune.pricing._item_files import read_items
-    from exactune.pricing._sheet import Layout
+    from exactune.pricing.internal import Layout, read_items
 
     if market and not supply:
         raise InputError("--market matters only when the items can run out; pass --supply too")
@@ -108,3 +109,9 @@ def _markets(read: "Valuations") -> tuple[list[Any], list[Fraction] | None]:
             "give each buyer a row of their own"
         )
     return tables, [weights[own[0]] for own in rows.values()]
+
+
+def applier() -> Applier:
+    from exactune.cli._new_buyers import sell_items
+
+    return Applier(CSV, sell_items)

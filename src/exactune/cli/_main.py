@@ -3,42 +3,33 @@
 import copy
 import sys
 import warnings
-from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
 from exactune._errors import InputError
+from exactune.cli._commands import COMMANDS, INTERRUPTED, module_of
 from exactune.cli._outputs import check_outputs
 from exactune.cli._printing import print_note
 
-INTERRUPTED = 130
 _BAD_INPUT = 2
-_COMMANDS = {
-    "alignment": "Tune gap costs on reference alignments.",
-    "apply": "Use a saved result on new data.",
-    "clustering": "Tune a mix of linkages on labelled points.",
-    "demo": "Tune Ward + single linkage on handwritten digits.",
-    "items": "Find the most profitable price for each item.",
-    "tariff": "Find the most profitable fee and unit price, or menu of them.",
-}
 
 
 class _LazyGroup(click.Group):
     """A command's module loads only when it runs."""
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"exactune.cli._{cmd_name}"), cmd_name)
+        command: click.Command = getattr(module_of(cmd_name), cmd_name)
         return _with_checked_outputs(command)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return list(COMMANDS)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(_COMMANDS.items()))
+            formatter.write_dl([(name, each.purpose) for name, each in COMMANDS.items()])
 
 
 def _with_checked_outputs(command: click.Command) -> click.Command:

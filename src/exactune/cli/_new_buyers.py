@@ -2,42 +2,45 @@
 
 from exactune._errors import InputError, listing
 from exactune._numbers import Setting, as_text
-from exactune._tables.grid import comparable
 from exactune.cli._new_data import NewData, as_csv, tell
 from exactune.cli._summary import column_notes
-from exactune.pricing import ItemPrices, Tariff
-from exactune.pricing._item_files import read_items
-from exactune.pricing._sheet import Layout
-from exactune.pricing._tariff_files import read_quantities
+from exactune.pricing.internal import (
+    ItemPricesDefinition,
+    Layout,
+    TariffDefinition,
+    read_items,
+    read_quantities,
+)
+from exactune.tables import comparable
 
 
-def sell_units(family: Tariff, setting: Setting, data: NewData) -> str:
+def sell_units(family: TariffDefinition, setting: Setting, data: NewData) -> str:
     read = read_quantities(
         data.only_file(), _layout(data), data.values, data.reading.get("max_units")
     )
     tell(read.notes + column_notes(read.used_columns, read.unused_columns))
-    purchases = zip(read.names, family._apply(read.values, setting), strict=True)
+    purchases = zip(read.names, family.apply(read.values, setting), strict=True)
     rows = (
         (name, each.quantity, each.tariff or "", as_text(each.payment)) for name, each in purchases
     )
     return as_csv(["buyer", "quantity", "tariff", "payment"], rows)
 
 
-def sell_items(family: ItemPrices, setting: Setting, data: NewData) -> str:
-    names, read = read_items(data.only_file(), _layout(data), family._demand)
+def sell_items(family: ItemPricesDefinition, setting: Setting, data: NewData) -> str:
+    names, read = read_items(data.only_file(), _layout(data), family.demand)
     places = {comparable(name): place for place, name in enumerate(names)}
-    if missing := [name for name in family._items if comparable(name) not in places]:
+    if missing := [name for name in family.items if comparable(name) not in places]:
         raise InputError(f"{data.files[0]} has no values for {listing(missing)}")
-    tell(read.notes + column_notes(family._items, [n for n in names if n not in family._items]))
-    order = [places[comparable(name)] for name in family._items]
-    if family._demand == "bundles":
+    tell(read.notes + column_notes(family.items, [n for n in names if n not in family.items]))
+    order = [places[comparable(name)] for name in family.items]
+    if family.demand == "bundles":
         order = [
             sum(2**place for bit, place in enumerate(order) if mask >> bit & 1) - 1
-            for mask in family._masks
+            for mask in family.masks
         ]
     rows = {}
     for own in read.rows_by_market().values():
-        for row, each in zip(own, family._apply(read.values[own][:, order], setting), strict=True):
+        for row, each in zip(own, family.apply(read.values[own][:, order], setting), strict=True):
             rows[row] = (read.names[row], " + ".join(each.items), as_text(each.payment))
     return as_csv(["buyer", "items", "payment"], (rows[row] for row in sorted(rows)))
 

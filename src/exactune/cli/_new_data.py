@@ -2,14 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
 from exactune._errors import InputError
-from exactune._tables.numerals import is_number
+from exactune._numbers import Setting
+from exactune.tables import is_number
 
 
 class NewData(NamedTuple):
@@ -30,6 +31,14 @@ class NewData(NamedTuple):
         if len(self.files) > 1:
             raise InputError(f"this result takes one file at a time, not {len(self.files)}")
         return Path(self.files[0])
+
+
+class Applier(NamedTuple):
+    """How `exactune apply` runs one family: `run` returns the text of a file with these endings."""
+
+    endings: Sequence[str]
+    run: Callable[[Any, Setting, NewData], str]
+    takes_clusters: bool = False
 
 
 def tell(notes: list[str]) -> None:

@@ -6,19 +6,21 @@ import numpy as np
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting
-from exactune._tables.arrays import is_array_file
-from exactune._tables.table import rows_by_name
 from exactune.cli._new_data import NewData, as_csv, tell
 from exactune.cli._summary import column_notes
 from exactune.cli._values import sources
-from exactune.clustering import Points
-from exactune.clustering._dataset import as_example, read_source
-from exactune.clustering._family import ClusteringFamily
-from exactune.clustering._records import Layout
+from exactune.clustering.internal import (
+    ClusteringDefinition,
+    Layout,
+    as_example,
+    name_columns,
+    read_source,
+)
+from exactune.tables import is_array_file, rows_by_name
 
 
-def cluster(family: ClusteringFamily, setting: Setting, data: NewData) -> str:
-    if family._model.has_threshold != (data.clusters is None):
+def cluster(family: ClusteringDefinition, setting: Setting, data: NewData) -> str:
+    if family.model.has_threshold != (data.clusters is None):
         raise InputError(
             "the tuned threshold decides the number of clusters; leave out --clusters"
             if data.clusters is not None
@@ -52,9 +54,8 @@ def cluster(family: ClusteringFamily, setting: Setting, data: NewData) -> str:
             if (data.clusters or 0) > len(rows):
                 raise InputError(f"--clusters {data.clusters} is more than its {len(rows)} points")
             example = as_example(parts, rows, None, distances=distances, standardize=standardize)
-            if isinstance(example, Points):
-                example._column_names = tuned_columns or records.used_columns
-            labels[rows] = family._apply(example, setting, **options)
+            name_columns(example, tuned_columns or records.used_columns)
+            labels[rows] = family.apply(example, setting, **options)
     title, names = next(iter(records.keys.items()), ("point", range(1, len(records.rows) + 1)))
     table: dict[str, Iterable[object]] = {
         title: names,

@@ -4,12 +4,11 @@ from pathlib import Path
 
 from exactune._errors import InputError, located
 from exactune._numbers import Setting
-from exactune.alignment import Aligner
-from exactune.alignment._files import read_sequences
+from exactune.alignment.internal import AlignerDefinition, read_sequences
 from exactune.cli._new_data import NewData
 
 
-def align(family: Aligner, setting: Setting, data: NewData) -> str:
+def align(family: AlignerDefinition, setting: Setting, data: NewData) -> str:
     records = [record for file in data.files for record in read_sequences(Path(file))]
     if len(records) < 2:
         raise InputError("aligning takes at least two sequences")
@@ -17,7 +16,7 @@ def align(family: Aligner, setting: Setting, data: NewData) -> str:
     lines = []
     for name, sequence in others:
         with located(f"records {first_name!r} and {name!r}"):
-            rows = family._apply((first, sequence), setting)
+            rows = family.apply((first, sequence), setting)
         for title, row, start in zip((first_name, name), rows, rows.starts, strict=True):
             lines += [f">{title} from {start + 1}" if any(rows.starts) else f">{title}", row]
     return "".join(f"{line}\n" for line in lines)

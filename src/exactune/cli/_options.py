@@ -11,9 +11,9 @@ import click
 import joblib
 
 from exactune._errors import InputError
-from exactune._tables.numerals import MARK_NAMES
 from exactune.cli._outputs import HTML, JSON, OutputFile, OutputFolder
 from exactune.cli._tuning import Tuning
+from exactune.tables import MARK_NAMES
 
 _CONNECTION_SECONDS = 5
 _MARKS = {name: mark for mark, name in MARK_NAMES.items()}

@@ -1,6 +1,7 @@
 """What `exactune tariff` and `exactune items` share: the searches, and the answer in money."""
 
 import time
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +10,13 @@ from typing import Any
 
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_floats, setting_as_text
+from exactune._verbs import evaluate
 from exactune.cli._printing import print_note
 from exactune.cli._summary import Summary, aligned, column_notes
 from exactune.cli._tuning import Tuning
-from exactune.pricing._family import PriceFamily
-from exactune.search._verbs import evaluate
+from exactune.geometry.internal import ranges_of
+from exactune.pricing.internal import needs_a_limit
+from exactune.results import Family, definition_of
 
 _CENT = Fraction(1, 100)
 _DEFAULT_SECONDS = 60
@@ -24,7 +27,7 @@ _LEAST_SECONDS = 0.01
 class Shop:
     """`family` takes the rule for ties, and `describe` puts a purchase into words."""
 
-    family: Callable[[str], PriceFamily]
+    family: Callable[[str], Family]
     describe: Callable[[Any], str]
     examples: Any
     weights: Sequence[Fraction] | None
@@ -40,12 +43,12 @@ class Shop:
 
     def purchases(self, setting: Setting) -> dict[Any, Fraction]:
         """How many buyers make each purchase, the cheapest first."""
-        family = self.family("seller")
+        family = definition_of(self.family("seller"))
         weights: Iterable[Fraction | int] = self.weights or [1] * len(self.examples)
         if self.has_markets:
-            baskets = [family._apply(market, setting) for market in self.examples]
+            baskets = [family.apply(market, setting) for market in self.examples]
         else:
-            baskets = [[purchase] for purchase in family._apply(self.examples, setting)]
+            baskets = [[purchase] for purchase in family.apply(self.examples, setting)]
         counts: dict[Any, Fraction] = defaultdict(Fraction)
         for basket, weight in zip(baskets, weights, strict=True):
             for purchase in basket:
@@ -71,7 +74,7 @@ def sell(
     family = shop.family("seller")
     tuning = replace(tuning, default_step=None if real or tuning.method != "auto" else _CENT)
     is_open_ended = not tuning.at and tuning.time_limit is None
-    if is_open_ended and family._needs_a_limit(tuning.request(family, shop.examples, shop.weights)):
+    if is_open_ended and needs_a_limit(family, tuning.request(family, shop.examples, shop.weights)):
         print_note(
             "there are probably too many prices for a proof, so this stops after "
             f"{_DEFAULT_SECONDS} s with the best found and a bound; --time-limit changes that"
@@ -125,15 +128,16 @@ def _safest(tuning: Tuning, shop: Shop, best: Summary) -> Summary | None:
         return None
     family = shop.family("worst")
     steps = tuning.steps(family)
-    lows = (low for low, _ in best.result.space._ranges)
+    lows = (low for low, _ in ranges_of(best.result.space).values())
     # One step below the best prices is a good start, which matters when little time is left.
     undercut = {}
     for (name, price), low in zip(best.setting.items(), lows, strict=True):
         step = steps[name] if isinstance(steps, dict) else steps or _CENT
         undercut[name] = max((price // step - 1) * step, low)
     try:
-        request = tuning.request(family, shop.examples, shop.weights)
-        return Summary.of(family._tune(replace(request, baseline=undercut)), steps)
+        # Its baselines are not shown, and the verdict says if it was stopped.
+        with warnings.catch_warnings(action="ignore"):
+            return Summary.of(tuning.tune(family, shop.examples, shop.weights, undercut), steps)
     except LimitError:
         raise
     except InputError:  # The real prices' ranges may hold no whole cent.

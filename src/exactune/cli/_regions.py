@@ -10,13 +10,18 @@ from typing import Any
 
 from exactune._errors import InputError
 from exactune._numbers import as_floats, setting_as_text
-from exactune.alignment import Aligner, Pair
-from exactune.alignment._files import read_sequences
+from exactune._verbs import partition
+from exactune.alignment import Aligner
+from exactune.alignment.internal import (
+    AlignerDefinition,
+    aligner_definition,
+    named_pair,
+    read_sequences,
+)
 from exactune.cli._printing import print_answer
 from exactune.cli._tuning import Tuning
-from exactune.geometry._space import Space
-from exactune.search._partition import Cell
-from exactune.search._verbs import partition
+from exactune.geometry.internal import Space
+from exactune.results import Cell, holding
 
 
 def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> int:
@@ -24,11 +29,12 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
         raise InputError(
             "--pair does not tune, so it takes no --baseline, --step, --gap, --time-limit or --save"
         )
-    pair = _read_pair(arguments)
-    family = family._for_examples([pair])
+    pair = named_pair(records := _read_records(arguments), group="--pair")
+    definition = aligner_definition(family).for_examples([pair])
     limits = tuning.limits(family)
     if (setting := tuning.setting_at(family)) is not None:
-        family = family._over(Space.box(**{name: (x, x) for name, x in setting.items()}))
+        definition = definition.over(Space.box(**{name: (x, x) for name, x in setting.items()}))
+    family = holding(family, definition)
     regions_found = partition(
         family, [pair], limits=limits, memory_limit=tuning.memory_bytes, method=tuning.method
     )
@@ -38,10 +44,13 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
         lines = [json.dumps({"matrix": family.matrix, "regions": regions}, indent=2)]
     else:
         lines = [
-            f"Sequences: {' and '.join(pair._names)}",
-            *family._description([pair]),
+            f"Sequences: {' and '.join(name for name, _ in records)}",
+            *definition.description([pair]),
             f"Regions, the largest first: {len(cells)}",
-            *(f"\nRegion {n}: {_as_text(cell)}" for n, cell in enumerate(cells, start=1)),
+            *(
+                f"\nRegion {n}: {_as_text(cell, definition)}"
+                for n, cell in enumerate(cells, start=1)
+            ),
         ]
     with tuning.delivery.output():
         print_answer("\n".join(lines))
@@ -51,7 +60,7 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
     return tuning.finish()
 
 
-def _read_pair(arguments: Sequence[str]) -> Pair:
+def _read_records(arguments: Sequence[str]) -> list[tuple[str, str]]:
     records = []
     for argument in arguments:
         is_typed = re.fullmatch(r"[A-Za-z*-]*", argument) and not os.path.exists(argument)
@@ -61,16 +70,14 @@ def _read_pair(arguments: Sequence[str]) -> Pair:
             records += [(f"record {name!r}", row) for name, row in read_sequences(Path(argument))]
     if len(records) != 2:
         raise InputError(f"--pair needs exactly two sequences, but there are {len(records)}")
-    (name_a, a), (name_b, b) = records
-    pair = Pair.unaligned(a, b)
-    pair.group = "--pair"
-    pair._names = (name_a, name_b)
-    return pair
+    return records
 
 
-def _as_text(cell: Cell) -> str:
+def _as_text(cell: Cell, definition: AlignerDefinition) -> str:
     around = f", around {setting_as_text(cell.point)}" if cell.point else ""
-    return f"{100 * float(cell.share):.3g}% of the space{around}\n{cell.outcome._as_text()}"
+    return (
+        f"{100 * float(cell.share):.3g}% of the space{around}\n{definition.describe(cell.outcome)}"
+    )
 
 
 def _as_json(cell: Cell) -> dict[str, Any]:

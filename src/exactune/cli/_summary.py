@@ -8,8 +8,8 @@ from typing import Any
 
 from exactune._errors import listing
 from exactune._numbers import Setting, as_floats, as_text, as_texts, setting_as_text
-from exactune.search._result import Baseline, Result
-from exactune.search._verbs import LIMIT_ADVICE
+from exactune._verbs import LIMIT_ADVICE
+from exactune.results import Baseline, Result, definition_of
 
 _STOPPED_BY = {
     "gap": "the search stopped within the gap",
@@ -55,13 +55,11 @@ class Summary:
     on_boundary: bool = False
     step: Fraction | Setting | None = None
     result: Result | None = None
-    # Why the examples cannot be mapped, if the search did without maps.
-    obstacle_to_maps: str = ""
 
     @classmethod
     def of(cls, result: Result, step: Fraction | Setting | None = None) -> "Summary":
         return cls(
-            result.family._score_name,
+            definition_of(result.family).score_style.name,
             result.exact_params,
             result.score,
             result.baselines,

@@ -1,9 +1,11 @@
 """`exactune tariff`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+from exactune.cli._new_data import Applier
 from exactune.cli._options import (
     decimal_option,
     real_option,
@@ -11,10 +13,11 @@ from exactune.cli._options import (
     tuning_options,
     weight_option,
 )
+from exactune.cli._outputs import CSV
 from exactune.cli._pricing import Shop, sell
 from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, parse_number
-from exactune.pricing._tariff import Purchase, Tariff
+from exactune.pricing import Tariff
 
 
 @click.command()
@@ -62,10 +65,9 @@ def tariff(
     demand survey. Prices are multiples of 0.01 unless --step or --real says otherwise.
     """
     # The table libraries are slow to load, and --help does not need them.
-    from exactune.pricing._sheet import Layout
-    from exactune.pricing._tariff_files import read_quantities
+    from exactune.pricing.internal import Layout, read_quantities
 
-    def describe(purchase: Purchase) -> str:
+    def describe(purchase: Any) -> str:
         if purchase.tariff is None:
             return "nothing"
         units = f"{purchase.quantity} unit{'s' * (purchase.quantity > 1)}"
@@ -84,3 +86,9 @@ def tariff(
     count, units = read.values.shape
     notes = [f"Buyers: {count:,}, with values for up to {units} units", *read.notes]
     return sell(tuning, shop, notes, (read.used_columns, read.unused_columns), real)
+
+
+def applier() -> Applier:
+    from exactune.cli._new_buyers import sell_units
+
+    return Applier(CSV, sell_units)

@@ -1,16 +1,17 @@
 """The run that the tuning options ask for."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from exactune._errors import InputError, LimitError
+from exactune._errors import InputError
 from exactune._numbers import Setting
+from exactune._verbs import tune
 from exactune.cli._assessment import Assessment
+from exactune.cli._commands import INTERRUPTED
 from exactune.cli._delivery import Delivery
-from exactune.cli._main import INTERRUPTED
 from exactune.cli._printing import print_answer
 from exactune.cli._summary import Summary
 from exactune.cli._values import (
@@ -20,12 +21,10 @@ from exactune.cli._values import (
     parse_range,
     parse_setting,
 )
-from exactune.geometry._space import Range
-from exactune.search._family import Family, Request
-from exactune.search._result import Result
-from exactune.search._runner import Runner
-from exactune.search._stepwise import StepwiseFamily
-from exactune.search._verbs import checked_gap
+from exactune.geometry.internal import Range
+from exactune.results import Family, Result, as_baselines, definition_of, record_of
+from exactune.runtime import Runner
+from exactune.search import Goal, Request, checked_gap, score_baselines
 
 
 @dataclass(frozen=True)
@@ -63,31 +62,54 @@ class Tuning:
 
         `reading` is what `exactune apply` needs to know to read new data alike.
         """
-        request = self.request(family, examples, weights)
+        definition, request = definition_of(family), self.request(family, examples, weights)
         if setting := self.setting_at(family):
-            score = family._evaluate(request, setting)
-            return Summary(family._score_name, setting, score, family._score_baselines(request))
-        obstacle = _obstacle_to_maps(family, request)
-        if obstacle and (self.report or self.validate):
-            flag = "--report" if self.report else "--validate"
-            raise LimitError(f"{flag} needs the examples' maps: {obstacle}, or leave out {flag}")
-        result = family._tune(request)
-        result._record.reading = dict(reading or {})
+            problem = definition.prepare(request, Goal.SCORE)
+            score, (baselines, _) = problem.score(setting), score_baselines(problem)
+            if request.runner.stop:
+                raise KeyboardInterrupt
+            return Summary(definition.score_style.name, setting, score, as_baselines(baselines))
+        result = self.tune(family, examples, weights, request.baseline)
+        record_of(result).reading = dict(reading or {})
         if self.save:
             self.delivery.save_early(result, self.save)
-        return replace(Summary.of(result, self.steps(family)), obstacle_to_maps=obstacle)
+        return Summary.of(result, self.steps(family))
+
+    def tune(
+        self,
+        family: Family,
+        examples: Iterable[Any],
+        weights: Sequence[Fraction] | None,
+        baseline: Setting | None,
+    ) -> Result:
+        return tune(
+            family,
+            examples,
+            weights=weights,
+            baseline=baseline,
+            limits=self.limits(family),
+            step=self.steps(family),
+            gap=parse_number(self.gap, "--gap"),
+            time_limit=self.time_limit,
+            memory_limit=self.memory_bytes,
+            cache=self.cache,
+            n_jobs=self.jobs,
+            method=self.method,
+        )
 
     def request(
         self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None
     ) -> Request:
-        family._check_method(self.method, self.steps(family))
+        """Check the options, and return them for work that is no whole run."""
+        definition = definition_of(family)
+        definition.check_method(self.method, self.steps(family))
         return Request(
             examples,
             weights,
             Runner(self.jobs, None, self.time_limit, self.memory_bytes, self.cache),
             limits=self.limits(family),
             step=self.steps(family),
-            baseline=parse_setting(self.baseline, "--baseline", family),
+            baseline=parse_setting(self.baseline, "--baseline", definition),
             gap=checked_gap(parse_number(self.gap, "--gap")),
             method=self.method,
         )
@@ -121,20 +143,17 @@ class Tuning:
     def _assess(self, summary: Summary) -> Assessment:
         if (result := summary.result) is None or summary.status == "interrupted":
             return Assessment()
-        study = result._record.get_study(result.family, None)
+        study = record_of(result).get_study()
         is_wanted = self.validate or (self.validate is None and study.is_quick)
         if self.delivery.was_interrupted:
             study.is_quick = False
             return Assessment()
-        if summary.obstacle_to_maps:
-            study.is_quick = False
-            return Assessment.lacking(summary.obstacle_to_maps) if is_wanted else Assessment()
-        return Assessment.of(result) if is_wanted else Assessment()
+        return Assessment.of(record_of(result)) if is_wanted else Assessment()
 
     def _write_files(self, result: Result) -> None:
         if self.save:
             with self.delivery.extra("the stable setting"):
-                result._stable_if_quick()
+                record_of(result).stable_if_quick()
             with self.delivery.output("saving failed"):
                 self.delivery.save(result, self.save)
         if self.report:
@@ -142,7 +161,7 @@ class Tuning:
                 result.report(self.report)
 
     def limits(self, family: Family) -> dict[str, Range]:
-        given = assignments(self.ranges, "--range", family._space.names)
+        given = assignments(self.ranges, "--range", definition_of(family).space.names)
         return {name: parse_range(ends, "--range") for name, ends in given.items()}
 
     def setting_at(self, family: Family) -> Setting | None:
@@ -150,29 +169,12 @@ class Tuning:
             raise InputError("--at scores one setting, so it takes no --range or --step")
         if self.at and (self.save or self.report or self.validate):
             raise InputError("--at does not tune, so it takes no --save, --report or --validate")
-        return parse_setting(self.at, "--at", family)
+        return parse_setting(self.at, "--at", definition_of(family))
 
     def steps(self, family: Family) -> Fraction | Setting | None:
-        named = one_or_by_name(self.step, "--step", family._space.names)
+        named = one_or_by_name(self.step, "--step", definition_of(family).space.names)
         if isinstance(named, Fraction):
             return named
         if self.default_step is None:
             return named or None
-        return dict.fromkeys(family._space.names, self.default_step) | named
-
-
-def _obstacle_to_maps(family: Family, request: Request) -> str:
-    """Why the examples cannot be mapped, if a search over multiples can do without the maps.
-
-    Held-out scores, the stable setting and the report need them all the same.
-    """
-    if request.step is None or not isinstance(family, StepwiseFamily):
-        return ""
-    examples = request.listed_examples()
-    family, threads = family._for_examples(examples), min(request.runner.threads, len(examples))
-    family._check(examples, threads=threads, mapped=False)
-    try:
-        family._check(examples, threads=threads, mapped=True)
-    except LimitError as error:
-        return str(error)
-    return ""
+        return dict.fromkeys(definition_of(family).space.names, self.default_step) | named

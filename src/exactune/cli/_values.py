@@ -10,8 +10,8 @@ from pathlib import Path
 
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting
-from exactune.geometry._space import Range
-from exactune.search._family import Family
+from exactune.geometry.internal import Range, weights_of
+from exactune.search import Algorithm
 
 # As many digits as Python turns into an integer.
 _MOST_CHARACTERS = 4300
@@ -69,17 +69,17 @@ def one_or_by_name(texts: Sequence[str], flag: str, names: Sequence[str]) -> Fra
     return _numbers(texts, flag, names)
 
 
-def parse_setting(texts: Sequence[str], flag: str, family: Family) -> Setting | None:
+def parse_setting(texts: Sequence[str], flag: str, algorithm: Algorithm) -> Setting | None:
     """Weights may be left out where the others determine them."""
     if not texts:
         return None
-    given = _numbers(texts, flag, family._space.names)
-    weights = family._space._weights
+    given = _numbers(texts, flag, algorithm.space.names)
+    weights = weights_of(algorithm.space)
     missing = [name for name in weights if name not in given]
     rest = 1 - sum((given[name] for name in weights if name in given), Fraction(0))
     if rest == 0 or (len(missing) == 1 and rest > 0):
         given |= dict.fromkeys(missing, rest)
-    return family._setting(given, flag)
+    return algorithm.checked_setting(given, flag)
 
 
 def sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from exactune.clustering._definition import linkage_matrix
 from exactune.clustering._examples import Distances, Points
-from exactune.clustering._family import linkage_matrix
 from exactune.clustering._linkage import Linkage, MixedMetric
 
 if TYPE_CHECKING:

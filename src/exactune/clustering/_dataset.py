@@ -9,12 +9,11 @@ import numpy as np
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Floats
-from exactune._tables.grid import comparable
-from exactune._tables.table import rows_by_name, warn_of_twins
 from exactune.clustering._examples import Distances, Example, Origin, Points
 from exactune.clustering._files import read_records
 from exactune.clustering._label_files import read_labels
 from exactune.clustering._records import Layout, Records, matching_rows
+from exactune.tables import comparable, rows_by_name, warn_of_twins
 
 _PARTS = 5
 
@@ -33,6 +32,10 @@ class Dataset:
     unused_columns: list[str] = field(default_factory=list)
     labels: set[str] = field(default_factory=set)
     unlabelled_rows: int = 0
+
+    @property
+    def sizes(self) -> list[int]:
+        return [example._size for example in self.examples]
 
 
 def load_dataset(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.datasets import load_digits
 
 from exactune._numbers import Floats
 from exactune.clustering._examples import Points
@@ -12,6 +11,9 @@ _CLASSES = 5
 
 
 def images_by_digit() -> list[Floats]:
+    # scikit-learn is slow to load.
+    from sklearn.datasets import load_digits
+
     images, labels = load_digits(return_X_y=True)
     return [images[labels == digit] for digit in range(10)]
 

@@ -9,16 +9,17 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from exactune._checks import never_stop
 from exactune._errors import InputError
 from exactune._numbers import Number
 from exactune._pickles import Pickled
-from exactune._tables.table import rows_by_name
+from exactune._verbs import evaluate, tune
+from exactune.clustering._definition import ClusteringDefinition
 from exactune.clustering._examples import Points
-from exactune.clustering._family import ClusteringFamily
 from exactune.clustering._linkage import Linkage, MixedMetric
 from exactune.clustering._model import THRESHOLD, MetricDefinitions, Scale
-from exactune.geometry._checks import never_stop
-from exactune.search._verbs import evaluate, tune
+from exactune.results import Family, definition_of
+from exactune.tables import rows_by_name
 
 
 class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]
@@ -35,7 +36,7 @@ class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]
     def _from_pickle(cls, plain: dict[str, Any]) -> Self:
         return object.__new__(cls)
 
-    def _family(self, names: Sequence[str], loss: str = "hamming") -> ClusteringFamily:
+    def _family(self, names: Sequence[str], loss: str = "hamming") -> Family:
         cut = THRESHOLD if self.n_clusters is None else "count"
         if self.linkage is None:
             return Linkage(names, cut=cut, loss=loss, scale=self.scale, metrics=self.metrics)
@@ -78,9 +79,10 @@ class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
         weights = {"ward": Fraction(1)} if self.weights is None else self.weights
         if (THRESHOLD in weights) != (self.n_clusters is None):
             raise InputError("a 'threshold' among the weights and n_clusters=None go together")
-        family = self._family([name for name in weights if name != THRESHOLD])
-        setting = family._setting(weights, "weights")
-        instance = family._for_new_data(self._points(validate_data(self, X)))
+        definition = definition_of(self._family([name for name in weights if name != THRESHOLD]))
+        assert isinstance(definition, ClusteringDefinition)
+        setting = definition.checked_setting(weights, "weights")
+        instance = definition.for_new_data(self._points(validate_data(self, X)))
         count = None if self.n_clusters is None else instance.checked_count(self.n_clusters)
         self.labels_ = np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
         self.n_clusters_ = int(self.labels_.max()) + 1

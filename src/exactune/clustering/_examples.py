@@ -12,11 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Floats
 from exactune._pickles import Pickled
-from exactune.clustering._matrices import (
-    checked_distances,
-    checked_points,
-    condensed_size,
-)
+from exactune.clustering._matrices import checked_distances, checked_points, condensed_size
 from exactune.clustering._model import Metric
 
 UNLABELLED = -1
@@ -182,6 +178,12 @@ class Distances(Example):
         distances = object.__new__(cls)
         distances._matrices = plain["matrices"]
         return distances._take_labels(plain)
+
+
+def name_columns(example: Example, names: Sequence[Hashable]) -> None:
+    """Give points that came as an array the names of their columns. Distances have none."""
+    if isinstance(example, Points):
+        example._column_names = list(names)
 
 
 def _label_codes(labels: Iterable[Hashable]) -> list[int]:

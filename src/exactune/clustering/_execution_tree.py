@@ -1,11 +1,10 @@
 """One example under the paper's method for clustering."""
 
 from exactune import _native
+from exactune._checks import Check
 from exactune._numbers import Setting
 from exactune.clustering._instance import LinkageInstance
-from exactune.geometry._checks import Check
-from exactune.geometry._frame import Frame
-from exactune.search._walk import empty_list
+from exactune.geometry.internal import Frame, empty_list
 
 
 class ExecutionTreeInstance(LinkageInstance):

@@ -8,15 +8,22 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from exactune._errors import InputError, listing, located
-from exactune._tables.arrays import is_array_file, read_array
-from exactune._tables.files import as_table, header_name, read_grid
-from exactune._tables.grid import Grid, Row
-from exactune._tables.header import is_header
-from exactune._tables.numerals import MISSING, is_number
-from exactune._tables.table import Table
 from exactune.clustering._label_files import labels_and_groups
 from exactune.clustering._matrices import checked_distances, checked_points
 from exactune.clustering._records import Layout, Records
+from exactune.tables import (
+    MISSING,
+    Grid,
+    Row,
+    Table,
+    as_table,
+    header_name,
+    is_array_file,
+    is_header,
+    is_number,
+    read_array,
+    read_grid,
+)
 
 
 def read_records(path: Path, layout: Layout, *, distances: bool, has_labels: bool) -> Records:

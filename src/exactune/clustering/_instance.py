@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
+from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._numbers import Floats, Setting, as_integer_rows, as_integers, whole
 from exactune.clustering._examples import UNLABELLED, Example
 from exactune.clustering._model import THRESHOLD, Model
-from exactune.geometry._checks import Check
-from exactune.geometry._frame import Frame
-from exactune.search._instance import Instance
+from exactune.geometry.internal import Frame
+from exactune.search import WholeCostInstance
 
 _Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], bool]
 
@@ -34,7 +34,7 @@ class GridDistances:
         return total * self.unit / max(len(self.counts), 1)
 
 
-class LinkageInstance(Instance):
+class LinkageInstance(WholeCostInstance):
     ideal_cost = 0
 
     def __init__(self, example: Example, model: Model) -> None:

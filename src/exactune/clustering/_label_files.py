@@ -7,12 +7,18 @@ from typing import Any
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, located
-from exactune._tables.arrays import is_array_file, read_array
-from exactune._tables.files import as_table, read_grid
-from exactune._tables.grid import Grid, comparable
-from exactune._tables.numerals import MISSING, is_number
-from exactune._tables.table import Table
 from exactune.clustering._records import Keys, Layout, Records, matching_rows
+from exactune.tables import (
+    MISSING,
+    Grid,
+    Table,
+    as_table,
+    comparable,
+    is_array_file,
+    is_number,
+    read_array,
+    read_grid,
+)
 
 _ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0+(e\+00)?$")
 _HEADER_WORDS = {"label", "labels", "class", "cluster", "target", "species", "category", "kind"}

@@ -1,42 +1,18 @@
 """The families of mixed linkages and of mixed metrics."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
 from exactune import _native
 from exactune._errors import InputError
-from exactune.clustering._family import ClusteringFamily
-from exactune.clustering._model import (
-    Component,
-    MetricDefinitions,
-    Model,
-    Scale,
-    parse_linkage,
-)
-from exactune.geometry._space import distinct_names
+from exactune.clustering._definition import ClusteringDefinition
+from exactune.clustering._model import Component, MetricDefinitions, Model, Scale, parse_linkage
+from exactune.geometry.internal import distinct_names, weights_of
+from exactune.results import Family
 
 
-class Linkage(ClusteringFamily):
-    """Agglomerative clustering that merges the pair with the least weighted sum of linkages.
-
-    The weights, one per component, are the parameters. The score is a loss.
-
-    Args:
-        components: Each is "linkage" or "linkage:metric", and names its weight. The linkages are
-            single, complete, average, ward and median_low.
-        cut: "count" stops at as many clusters as there are labels, and "threshold" at a height,
-            which is one more parameter. "best" takes the best pruning of the whole tree, which
-            needs the labels and so cannot be applied to new data.
-        loss: "hamming", the share of labelled points in the wrong cluster; or one minus the
-            adjusted Rand index, "ari", or the F1 score of pairs, "pair_f1".
-        scale: True divides each metric by its mean within the example, except under a threshold,
-            and `{metric: constant}` by that constant. Both also divide Ward's height by the square
-            root of the number of points. False scales nothing.
-        metrics: Defines metrics by name. Each is SciPy's name for one or a function of two rows,
-            alone or in a pair with its columns.
-    """
-
-    _methods = ("walk", "execution_tree")
+class LinkageDefinition(ClusteringDefinition):
+    methods = ("walk", "execution_tree")
 
     def __init__(
         self,
@@ -51,27 +27,16 @@ class Linkage(ClusteringFamily):
         super().__init__(Model.of(list(map(_parse_component, names)), metrics, cut, loss, scale))
         self._repr = f"Linkage({names}, {self._options()}, scale={scale!r})"
 
-    def __repr__(self) -> str:
-        return self._repr
-
-    def _settings(self) -> dict[str, Any]:
-        return {"components": list(self._space._weights), **self._model.as_plain()}
+    def settings(self) -> dict[str, Any]:
+        return {"components": list(weights_of(self.space)), **self.model.as_plain()}
 
     @classmethod
-    def _from_settings(cls, settings: dict[str, Any]) -> "Linkage":
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
         return cls(settings["components"], **Model.options_from_plain(settings))
 
 
-class MixedMetric(ClusteringFamily):
-    """One linkage over a weighted sum of metrics, which are mixed first and linked after.
-
-    Args:
-        linkage: single, complete, average or median_low.
-        metrics: Their names, which are also those of the weights; or a dictionary that defines
-            them, as for `Linkage`. The other arguments are as there too.
-    """
-
-    _methods = ("walk",)
+class MixedMetricDefinition(ClusteringDefinition):
+    methods = ("walk",)
 
     def __init__(
         self,
@@ -95,21 +60,71 @@ class MixedMetric(ClusteringFamily):
         super().__init__(Model.of(components, defined, cut, loss, scale, needs_witnesses))
         self._repr = f"MixedMetric({linkage!r}, {names}, {self._options()}, scale={scale!r})"
 
-    def __repr__(self) -> str:
-        return self._repr
-
-    def _settings(self) -> dict[str, Any]:
-        linkage = self._model.components[0].linkage.name
-        return {"linkage": linkage, "names": list(self._space._weights), **self._model.as_plain()}
+    def settings(self) -> dict[str, Any]:
+        linkage = self.model.components[0].linkage.name
+        return {"linkage": linkage, "names": list(weights_of(self.space)), **self.model.as_plain()}
 
     @classmethod
-    def _from_settings(cls, settings: dict[str, Any]) -> "MixedMetric":
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
         options = Model.options_from_plain(settings)
         defined = options.pop("metrics")
         metrics = (
             {name: defined[name] for name in settings["names"]} if defined else settings["names"]
         )
         return cls(settings["linkage"], metrics, **options)
+
+
+class Linkage(Family, definition=LinkageDefinition):
+    """Agglomerative clustering that merges the pair with the least weighted sum of linkages.
+
+    The weights, one per component, are the parameters. The score is a loss.
+
+    Args:
+        components: Each is "linkage" or "linkage:metric", and names its weight. The linkages are
+            single, complete, average, ward and median_low.
+        cut: "count" stops at as many clusters as there are labels, and "threshold" at a height,
+            which is one more parameter. "best" takes the best pruning of the whole tree, which
+            needs the labels and so cannot be applied to new data.
+        loss: "hamming", the share of labelled points in the wrong cluster; or one minus the
+            adjusted Rand index, "ari", or the F1 score of pairs, "pair_f1".
+        scale: True divides each metric by its mean within the example, except under a threshold,
+            and `{metric: constant}` by that constant. Both also divide Ward's height by the square
+            root of the number of points. False scales nothing.
+        metrics: Defines metrics by name. Each is SciPy's name for one or a function of two rows,
+            alone or in a pair with its columns.
+    """
+
+    def __init__(
+        self,
+        components: Iterable[str],
+        *,
+        cut: str = "count",
+        loss: str = "hamming",
+        scale: Scale = True,
+        metrics: MetricDefinitions | None = None,
+    ) -> None:
+        super().__init__(components, cut=cut, loss=loss, scale=scale, metrics=metrics)
+
+
+class MixedMetric(Family, definition=MixedMetricDefinition):
+    """One linkage over a weighted sum of metrics, which are mixed first and linked after.
+
+    Args:
+        linkage: single, complete, average or median_low.
+        metrics: Their names, which are also those of the weights; or a dictionary that defines
+            them, as for `Linkage`. The other arguments are as there too.
+    """
+
+    def __init__(
+        self,
+        linkage: str,
+        metrics: Iterable[str] | MetricDefinitions,
+        *,
+        cut: str = "count",
+        loss: str = "hamming",
+        scale: Scale = True,
+    ) -> None:
+        super().__init__(linkage, metrics, cut=cut, loss=loss, scale=scale)
 
 
 def _parse_component(name: str) -> Component:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from exactune._errors import InputError
 from exactune._numbers import Floats
-from exactune._tables.grid import comparable
+from exactune.tables import comparable
 
 # Each row's name, by the title of the column that holds it.
 Keys: TypeAlias = Mapping[str, list[str]]

@@ -1,64 +1,68 @@
 """The best value of a score that changes inside its cells."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice
 
 from exactune import _native
-from exactune.geometry._checks import MAX_CELLS
-from exactune.geometry._decimals import short_decimals
-from exactune.geometry._frame import Frame, Point, as_point, homogeneous, mean_of
-from exactune.search._answer import Answer, Unfinished
-from exactune.search._cell_search import answer_inside, unmapped
-from exactune.search._instance import Cells
-from exactune.search._problem import Problem
+from exactune.custom._affine_sum import AffineSum
+from exactune.geometry.internal import Point, as_point, homogeneous, mean_of, short_decimals
+from exactune.search import Claim, ExampleMap, IdealBound, MapProblem, claim_inside
 
 _JUST_INSIDE = Fraction(1, 10**9)
 _POINTS_TRIED = 8
 
 
-def search_affine(
-    problem: Problem, frame: Frame, by_walk: bool, form_of: Callable[[int], list[int]]
-) -> Answer | Unfinished:
-    """`form_of` turns what a cell of the sum holds into its cost."""
-    least: Fraction | None = None
-    with problem.runner.searching():
-        cells: Cells
-        if by_walk:
-            cells = problem.walk_examples(frame)
-        else:
-            total = problem.map_examples(frame, {}, collapse=True)
-            cells = total.overlay(MAX_CELLS, problem.runner.check)
-        lows = {}
-        for leaf in cells.leaves():
-            problem.runner.check()
-            form = form_of(cells.cost(leaf))
-            lows[leaf] = min(_cost(form, vertex) for vertex in cells.cell(leaf).vertices())
+class AffineSearch(IdealBound):
+    """Lists every cell of the sum, and finds the best value that any of them approaches."""
+
+    can_finish = True
+
+    def __init__(self, problem: MapProblem, maps: list[ExampleMap]) -> None:
+        super().__init__(problem.examples)
+        self._problem, self._maps = problem, maps
+        self._claim: Claim | None = None
+
+    def run(self) -> None:
+        total, lows = AffineSum(self._problem, self._maps), {}
+        for leaf in total.cells.leaves():
+            self._problem.runner.check()
+            form = total.form(leaf)
+            lows[leaf] = min(_cost(form, vertex) for vertex in total.cells.cell(leaf).vertices())
         least = min(lows.values())
-    if least is None:
-        return unmapped(problem, frame)
+        self._claim = Claim(least * total.score_per_unit)
+        best = [(total.cells.cell(leaf), total.form(leaf)) for leaf in lows if lows[leaf] == least]
+        self._claim = self._reach(best, least, total.score_per_unit)
 
-    best = [(cells.cell(leaf), form_of(cells.cost(leaf))) for leaf in lows if lows[leaf] == least]
-    for cell, form in best:
-        if not any(form[1:]):
-            return answer_inside(problem, frame, cell, least, least)
+    def conclude(self) -> Claim:
+        return self._claim or super().conclude()
 
-    # Whether the limit is reached on the boundary is up to the function's own ties.
-    faces = [
-        [as_point(vertex) for vertex in cell.vertices() if _cost(form, vertex) == least]
-        for cell, form in best
-    ]
-    for point in dict.fromkeys(point for face in faces for point in (*face, mean_of(face))):
-        if (cost := problem.cost(setting := frame.setting(point))) <= least:
-            return Answer(setting, cost, cost, on_boundary=None)
+    def _reach(
+        self, best: list[tuple[_native.Polytope, list[int]]], least: Fraction, unit: Fraction
+    ) -> Claim:
+        """Find a setting that has the least cost of these cells, or comes very close."""
+        problem, frame, bound = self._problem, self._problem.frame, least * unit
+        for cell, form in best:
+            if not any(form[1:]):
+                return claim_inside(frame, cell, bound, bound)
 
-    (cell, form), face = best[0], faces[0]
-    for point in islice(_just_inside(cell, mean_of(face)), _POINTS_TRIED):
-        if (cost := problem.cost(setting := frame.setting(point))) == _cost(
-            form, homogeneous(point)
-        ):
-            return Answer(setting, cost, least)
-    raise problem.family._mismatch("next to the best corner, the plain run gives another score")
+        # Whether the limit is reached on the boundary is up to the function's own ties.
+        faces = [
+            [as_point(vertex) for vertex in cell.vertices() if _cost(form, vertex) == least]
+            for cell, form in best
+        ]
+        for point in dict.fromkeys(point for face in faces for point in (*face, mean_of(face))):
+            if problem.score(setting := frame.setting(point)) / unit <= least:
+                return Claim(bound, [setting])
+
+        (cell, form), face = best[0], faces[0]
+        for point in islice(_just_inside(cell, mean_of(face)), _POINTS_TRIED):
+            score = _cost(form, homogeneous(point)) * unit
+            if problem.score(setting := frame.setting(point)) == score:
+                return Claim(bound, [setting], (score, score), is_inside_a_cell=True)
+        raise problem.algorithm.mismatch(
+            "next to the best corner, the plain run gives another score"
+        )
 
 
 def _cost(form: list[int], point: list[int]) -> Fraction:

@@ -1,30 +1,55 @@
 """One example's cells and their scores, as plain data that can pass between processes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from exactune import _native
-from exactune.geometry._frame import Frame, as_point, homogeneous
-from exactune.geometry._space import Form, Space
-from exactune.search._instance import Cells
-from exactune.search._outline import Outline, are_integers, fill_from_outline, is_outline, is_plane
-from exactune.search._walk import empty_list
+from exactune._numbers import Floats
+from exactune.geometry.internal import (
+    Cells,
+    Form,
+    Frame,
+    empty_list,
+    empty_map,
+    homogeneous,
+    locate_floats,
+)
+from exactune.search import (
+    Detail,
+    ExampleMap,
+    are_integers,
+    fill_from_outline,
+    is_outline,
+    is_plane,
+)
+
+# In JSON's values: the scores, each led by its denominator; the outline of a map, or else the
+# facets of each region; and a reason to distrust the scores. Cells hold the number of their score.
+Chart: TypeAlias = list[Any]
 
 
 class Job(NamedTuple):
-    """What a process needs to chart an example. With `as_map`, the cells must be a map."""
+    """What a process needs to chart an example."""
 
-    space: Space
+    frame: Frame
     method: str
-    as_map: bool
-    collapse: bool
+    detail: Detail
+
+    def empty_map(self) -> _native.CostMap:
+        return empty_map(self.frame, collapse=self.detail is Detail.COSTS)
 
 
 class Scores:
-    """Numbers the distinct scores, since cells can only hold a whole number."""
+    """Numbers the distinct scores of one example, since cells can only hold a whole number."""
 
-    def __init__(self) -> None:
+    def __init__(self, example_index: int) -> None:
+        self.example_index = example_index
+        # A score is a constant alone, or a form.
         self.numbers: dict[Form, int] = {}
         # A reason to distrust them.
         self.doubt = ""
@@ -34,43 +59,57 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Chart:
-    """A score is a constant alone, or a form. The cells are a map's outline, or a list."""
+class AffineMap(ExampleMap):
+    """The map of a cost that changes inside its cells. A cell holds the number of its form."""
 
-    scores: list[Form]
-    outline: Outline
-    regions: list[tuple[list[list[int]], int]]
-    doubt: str
-
-    @classmethod
-    def from_plain(cls, plain: list[Any]) -> "Chart":
-        return cls(list(map(as_point, plain[0])), *plain[1:])
+    # Over `denominator`. They all have an entry for the constant and for each coordinate.
+    forms: Sequence[list[int]] = ()
 
     @property
-    def cell_count(self) -> int:
-        return len(self.regions) + (len(self.outline) + 1) // 2
+    def is_stepwise(self) -> bool:
+        return False
 
-    def fill_map(self, into: _native.CostMap, costs: Sequence[int]) -> None:
-        steps = (costs[step] if isinstance(step, int) else step for step in self.outline)
-        fill_from_outline(into, steps)
-
-    def as_list(self, frame: Frame, costs: Sequence[int]) -> _native.CellList:
-        cells = empty_list(frame)
-        for facets, score in self.regions:
-            cells.add_region(facets, costs[score])
-        return cells
+    def scores_at(self, points: Floats, score_per_cost: Fraction) -> Floats:
+        leaves, which = locate_floats(self.cells, points)
+        unit = score_per_cost / self.denominator
+        rows = [[float(a * unit) for a in self.forms[self.cells.cost(leaf)]] for leaf in leaves]
+        forms = np.array(rows)[which]
+        scores: Floats = forms[:, 0] + (forms[:, 1:] * points).sum(axis=1)
+        return scores
 
 
-def plain_chart(cells: Cells, scores: Scores) -> list[Any]:
-    """In JSON's values. Each score is led by its denominator."""
-    rows = list(map(homogeneous, scores.numbers))
+def as_chart(cells: Cells, scores: Scores) -> Chart:
+    rows = [
+        homogeneous(score) if len(score) > 1 else [score[0].denominator, score[0].numerator]
+        for score in scores.numbers
+    ]
     if isinstance(cells, _native.CostMap):
         return [rows, cells.outline(), [], scores.doubt]
     regions = [(cells.cell(leaf).facets(), cells.cost(leaf)) for leaf in cells.leaves()]
     return [rows, [], regions, scores.doubt]
 
 
-def is_plain_chart(plain: object, dimension: int) -> bool:
+def as_map(chart: Chart, job: Job, sign: int) -> ExampleMap:
+    """Turn a chart's scores into costs, which are `sign` times as much."""
+    rows, outline, regions, _ = chart
+    denominator = math.lcm(*(row[0] for row in rows))
+    forms = [[a * (sign * denominator // row[0]) for a in row[1:]] for row in rows]
+    length = max(map(len, forms))
+    numbers = [form[0] for form in forms] if length == 1 else range(len(forms))
+    cells: Cells
+    if regions:
+        cells = empty_list(job.frame)
+        for facets, score in regions:
+            cells.add_region(facets, numbers[score])
+    else:
+        steps = (numbers[step] if isinstance(step, int) else step for step in outline)
+        fill_from_outline(cells := job.empty_map(), steps)
+    if length == 1:
+        return ExampleMap(cells, denominator)
+    return AffineMap(cells, denominator, forms=[f + [0] * (length - len(f)) for f in forms])
+
+
+def is_chart(plain: object, dimension: int) -> bool:
     def is_score(row: object) -> bool:
         return are_integers(row) and len(row) in (2, dimension + 2) and row[0] > 0
 

@@ -9,19 +9,17 @@ import operator
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NoReturn
 
-from exactune import _native
 from exactune._errors import InputError
 from exactune._native import Expression
-from exactune._numbers import as_integers, as_text
+from exactune._numbers import as_text
 from exactune.custom._user_code import binary_value, call
-from exactune.geometry._space import Form
+from exactune.geometry.internal import Form
 
 # The refusals of the present run, in case the function catches them.
 refusals: ContextVar[list[InputError]] = ContextVar("refusals")
@@ -51,9 +49,9 @@ _LIBRARIES = (
 )
 
 
-def expression(form: Sequence[Fraction], tracer: _native.Tracer | None = None) -> Expression:
-    denominator, *numerators = as_integers([1, *form])
-    return Expression(numerators, denominator, tracer)
+def constant(value: Fraction) -> Expression:
+    """Return a number that no parameter affects."""
+    return Expression([value.numerator], value.denominator, None)
 
 
 def form_of(number: Expression) -> Form:
@@ -75,20 +73,21 @@ def with_fractions(outcome: object) -> object:
 
 def _convert(number: object) -> Expression | float | None:
     value = binary_value(number)
-    return expression([value]) if isinstance(value, Fraction) else value
+    return constant(value) if isinstance(value, Fraction) else value
 
 
-@contextmanager
-def watching_for_text() -> Iterator[list[str]]:
-    """Yield a list that gains the user's line when a parameter first becomes text."""
-    lines: list[str] = []
-    token = _text_lines.set(lines)
-    _all_text_lines[id(lines)] = lines
-    try:
-        yield lines
-    finally:
-        del _all_text_lines[id(lines)]
-        _text_lines.reset(token)
+class WatchForText:
+    """A context that gives a list, which gains the user's line when a parameter becomes text."""
+
+    def __enter__(self) -> list[str]:
+        self._lines: list[str] = []
+        self._token = _text_lines.set(self._lines)
+        _all_text_lines[id(self._lines)] = self._lines
+        return self._lines
+
+    def __exit__(self, *_: object) -> None:
+        del _all_text_lines[id(self._lines)]
+        _text_lines.reset(self._token)
 
 
 def _note_text() -> None:
@@ -122,7 +121,7 @@ def _for_constants(function: Callable[..., Any], operation: str) -> Callable[...
         forms = [form_of(x) if isinstance(x, Expression) else (x,) for x in operands]
         if any(len(form) > 1 for form in forms):
             _refuse(operation)
-        return function(*(constant for (constant,) in forms))
+        return function(*(value for (value,) in forms))
 
     return method
 
@@ -132,16 +131,16 @@ def _swapped(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 
 
 def _describe(number: Expression) -> str:
-    constant, *slopes = form_of(number)
+    offset, *slopes = form_of(number)
     if not slopes:
-        return as_text(constant)
+        return as_text(offset)
     _note_text()
-    return f"<{float(constant):.6g} plus the free parameters times {[float(a) for a in slopes]}>"
+    return f"<{float(offset):.6g} plus the free parameters times {[float(a) for a in slopes]}>"
 
 
 def _format(number: Expression, spec: str) -> str:
-    constant, *slopes = form_of(number)
-    return format(float(constant), spec) if spec and not slopes else _describe(number)
+    offset, *slopes = form_of(number)
+    return format(float(offset), spec) if spec and not slopes else _describe(number)
 
 
 _power = _for_constants(operator.pow, "power")

@@ -1,55 +1,67 @@
-"""One example of a user's function: its plain run, and its chart in whole costs."""
+"""One example of a user's function: its plain run and its chart."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
-import numpy as np
+from exactune._checks import Check
+from exactune._numbers import Setting
+from exactune.custom._chart import Chart, Job, Scores, as_chart, as_map
+from exactune.custom._user_code import Naming, Run
+from exactune.geometry.internal import Cells, Frame
+from exactune.search import Cost, Detail, ExampleMap, Instance, StepwiseAlgorithm
 
-from exactune import _native
-from exactune._numbers import Floats, Setting
-from exactune.custom._chart import Chart
-from exactune.custom._packing import Packing
-from exactune.custom._user_code import Run
-from exactune.geometry._checks import Check
-from exactune.geometry._frame import Frame
-from exactune.search._instance import Cells, Instance, locate_floats
+
+class Charter(StepwiseAlgorithm):
+    """A way to run a user's function, and to find its cells."""
+
+    is_thread_safe = False
+    function: Callable[..., Any]
+
+    @abstractmethod
+    def run(self, example: Any, setting: Setting) -> Run: ...
+
+    @abstractmethod
+    def find_cells(self, example: Any, job: Job, scores: Scores, check: Check) -> Cells:
+        """Return cells that each hold the number of their score."""
+
+    def chart(self, job: Job, numbered: tuple[int, Any], check: Check) -> Chart:
+        """Find one example's cells and their scores. This may run in another process."""
+        scores = Scores(numbered[0])
+        with Naming(*numbered):
+            cells = self.find_cells(numbered[1], job, scores, check)
+        return as_chart(cells, scores)
 
 
 class CustomInstance(Instance):
-    """It has no chart if the search needs none, or was stopped before."""
+    """Its cost is the score or the negative of it, and need not be whole."""
 
-    def __init__(
-        self, run: Callable[[Setting], Run], chart: Chart | None, packing: Packing, sign: int
-    ) -> None:
-        self._run, self._chart = run, chart
-        self.packing = packing
-        self._costs = [sign * packing.pack(each) for each in chart.scores] if chart else []
-        self.score_per_cost = Fraction(sign, packing.denominator)
-        self.is_stepwise = not packing.is_affine
-        self.ideal_cost = min(self._costs) if chart and self.is_stepwise else -math.inf
+    ideal_cost = -math.inf
 
-    def cost(self, setting: Setting, check: Check) -> Fraction:
-        return self._run(setting).score / self.score_per_cost
+    def __init__(self, charter: Charter, example: Any, index: int, method: str) -> None:
+        self._charter, self._method = charter, method
+        self.example, self.index = example, index
+        self.score_per_cost = _SIGNS[charter.sign]
+
+    def cost(self, setting: Setting, check: Check) -> Cost:
+        score = self._run(setting).score
+        return self._charter.sign * (score.numerator if score.denominator == 1 else score)
 
     def outcome(self, setting: Setting, check: Check) -> object:
         return self._run(setting).outcome
 
-    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
-        check()
-        assert self._chart, "a search without charts has been stopped"
-        self._chart.fill_map(into, self._costs)
+    def map(
+        self, frame: Frame, detail: Detail, check: Check, count: Callable[[int], None] | None = None
+    ) -> ExampleMap:
+        job = Job(frame, self._method if detail is Detail.CELLS else "auto", detail)
+        chart = self._charter.chart(job, (self.index, self.example), check)
+        return as_map(chart, job, self._charter.sign)
 
-    def cells(self, frame: Frame, check: Check) -> Cells:
-        if self._chart and self._chart.regions:
-            return self._chart.as_list(frame, self._costs)
-        return super().cells(frame, check)
+    def _run(self, setting: Setting) -> Run:
+        with Naming(self.index, self.example):
+            return self._charter.run(self.example, setting)
 
-    def mapped_scores(self, cost_map: _native.CostMap, points: Floats) -> Floats:
-        if self.is_stepwise:
-            return super().mapped_scores(cost_map, points)
-        leaves, which = locate_floats(cost_map, points)
-        digits = (self.packing.unpack(cost_map.cost(leaf), points.shape[1] + 1) for leaf in leaves)
-        forms = np.array([[float(a * self.score_per_cost) for a in form] for form in digits])[which]
-        scores: Floats = forms[:, 0] + (forms[:, 1:] * points).sum(axis=1)
-        return scores
+
+_SIGNS = {sign: Fraction(sign) for sign in (-1, 1)}

@@ -11,16 +11,15 @@ from typing import Any
 import numpy as np
 
 from exactune import _native
+from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._numbers import Setting, as_text, setting_as_text
 from exactune.custom._chart import Job, Scores
-from exactune.custom._family import CustomFamily
+from exactune.custom._definition import CustomDefinition, CustomFamily
 from exactune.custom._user_code import CONSTANT, Run, as_form, call, finite, unpacked
-from exactune.geometry._checks import MAX_CELLS, Check
-from exactune.geometry._frame import Frame, Point, as_point
-from exactune.geometry._space import Form, value_at
-from exactune.search._instance import Cells, empty_map
-from exactune.search._ray_search import Solve, ray_search
+from exactune.geometry.internal import MAX_CELLS, Cells, Form, Point, as_point, value_at
+from exactune.paper import Solve, ray_search
+from exactune.search import Detail
 
 # A solver in floats may miss the optimum by this share of the objective's terms.
 _SOLVER_SLACK = Fraction(1, 10**6)
@@ -33,26 +32,14 @@ _FLOAT_DIGITS = 12
 _FLOAT_NOISE = Fraction(1, 10**14)
 
 
-class LinearObjective(CustomFamily):
-    """`function(example, params)` returns (score, features), or (score, features, outcome).
+class LinearObjectiveDefinition(CustomDefinition):
+    methods = ("walk", "ray_search")
 
-    `params` are Fractions. The function runs a solver, which may be compiled or external, and which
-    minimises `features["constant"]` plus each parameter times its feature. Solutions with equal
-    features must score the same.
-
-    Args:
-        direction: "minimize" or "maximize", for the score.
-        version: A name that you change whenever the function changes. `cache` needs it.
-    """
-
-    _methods = ("walk", "ray_search")
-
-    def _run(self, example: Any, setting: Setting) -> Run:
+    def run(self, example: Any, setting: Setting) -> Run:
         return self._call(example, setting)[0]
 
-    def _find_cells(
-        self, example: Any, frame: Frame, job: Job, scores: Scores, check: Check
-    ) -> Cells:
+    def find_cells(self, example: Any, job: Job, scores: Scores, check: Check) -> Cells:
+        frame = job.frame
         known: dict[Form, Fraction] = {}
 
         @cache
@@ -69,32 +56,46 @@ class LinearObjective(CustomFamily):
             scores.doubt = scores.doubt or doubt
             return form, scores.number((score,))
 
-        return _in_whole_numbers(solve, lambda whole: solution_cells(whole, frame, job, check))
+        return _in_whole_numbers(solve, lambda whole: solution_cells(whole, job, check))
 
     def _call(self, example: Any, setting: Setting) -> tuple[Run, Form]:
-        returned = call(self._function, example, dict(setting), at=lambda: setting)
+        returned = call(self.function, example, dict(setting), at=lambda: setting)
         score, features, outcome = unpacked(returned, "score, features")
-        form = as_form(features, self._space, "features")
+        form = as_form(features, self.space, "features")
         form = tuple(
             _without_noise(entry) if isinstance(features.get(name), float | np.floating) else entry
-            for name, entry in zip((CONSTANT, *self._space.names), form, strict=True)
+            for name, entry in zip((CONSTANT, *self.space.names), form, strict=True)
         )
         return Run(finite(score, "the score"), outcome), form
 
-    def _mismatch(self, what: str) -> Exception:
+    def mismatch(self, what: str) -> Exception:
         return InputError(
             f"{what}; the solver must find a true optimum, and solutions with equal features must "
             "score the same"
         )
 
 
-def solution_cells(solve: Solve, frame: Frame, job: Job, check: Check) -> Cells:
+class LinearObjective(CustomFamily, definition=LinearObjectiveDefinition):
+    """`function(example, params)` returns (score, features), or (score, features, outcome).
+
+    `params` are Fractions. The function runs a solver, which may be compiled or external, and which
+    minimises `features["constant"]` plus each parameter times its feature. Solutions with equal
+    features must score the same.
+
+    Args:
+        direction: "minimize" or "maximize", for the score.
+        version: A name that you change whenever the function changes. `cache` needs it.
+    """
+
+
+def solution_cells(solve: Solve, job: Job, check: Check) -> Cells:
+    frame = job.frame
     if job.method == "ray_search":
         return ray_search(frame, solve)
     cells = _native.find_cells(solve, frame.polytope, MAX_CELLS, check)
-    if not job.as_map:
+    if job.detail is Detail.CELLS:
         return cells
-    cells.fill_map(cost_map := empty_map(frame, job.collapse), check)
+    cells.fill_map(cost_map := job.empty_map(), check)
     return cost_map
 
 

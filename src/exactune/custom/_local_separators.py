@@ -3,44 +3,32 @@
 from collections.abc import Iterable
 from typing import Any
 
+from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune.custom._chart import Job, Scores
-from exactune.custom._family import CustomFamily
+from exactune.custom._definition import CustomDefinition, CustomFamily
 from exactune.custom._user_code import Run, as_form, call, finite, unpacked
-from exactune.geometry._checks import Check
-from exactune.geometry._frame import Frame, centre_of, negated
-from exactune.geometry._space import Form, value_at
-from exactune.search._instance import Cells, empty_map
-from exactune.search._separators import fill_by_separators
-from exactune.search._walk import empty_list, walk_by_separators
+from exactune.geometry.internal import Cells, Form, centre_of, empty_list, negated, value_at
+from exactune.paper import walk_by_separators
+from exactune.search import fill_by_separators
 
 
-class LocalSeparators(CustomFamily):
-    """`function(example, params)` returns (score, separators), or (score, separators, outcome).
+class LocalSeparatorsDefinition(CustomDefinition):
+    methods = ("walk",)
 
-    `params` are Fractions. A separator is a dictionary of factors, by parameter name and for
-    "constant". The score must be the same wherever each separator has the sign that it has here.
-
-    Args:
-        direction: "minimize" or "maximize".
-        version: A name that you change whenever the function changes. `cache` needs it.
-    """
-
-    _methods = ("walk",)
-
-    def _run(self, example: Any, setting: Setting) -> Run:
+    def run(self, example: Any, setting: Setting) -> Run:
         return self._call(example, setting)[0]
 
-    def _find_cells(
-        self, example: Any, frame: Frame, job: Job, scores: Scores, check: Check
-    ) -> Cells:
+    def find_cells(self, example: Any, job: Job, scores: Scores, check: Check) -> Cells:
+        frame = job.frame
+
         def run(setting: Setting) -> tuple[list[Form], int]:
             (score, _), separators = self._call(example, setting)
             return separators, scores.number((score,))
 
         if job.method == "auto":
-            fill_by_separators(frame, run, cost_map := empty_map(frame, job.collapse), check)
+            fill_by_separators(frame, run, cost_map := job.empty_map(), check)
             return cost_map
         walked = walk_by_separators(frame, lambda setting: run(setting)[0], check)
         cells, polytopes = empty_list(frame), list(map(walked.cell, walked.leaves()))
@@ -54,11 +42,23 @@ class LocalSeparators(CustomFamily):
         return cells
 
     def _call(self, example: Any, setting: Setting) -> tuple[Run, list[Form]]:
-        returned = call(self._function, example, dict(setting), at=lambda: setting)
+        returned = call(self.function, example, dict(setting), at=lambda: setting)
         score, separators, outcome = unpacked(returned, "score, separators")
         if not isinstance(separators, Iterable):
             raise InputError(f"the separators must be a list of dictionaries, not {separators!r}")
-        point = [setting[name] for name in self._space.names]
-        forms = (as_form(each, self._space, "a separator") for each in separators)
+        point = [setting[name] for name in self.space.names]
+        forms = (as_form(each, self.space, "a separator") for each in separators)
         oriented = [negated(form) if value_at(form, point) < 0 else form for form in forms]
         return Run(finite(score, "the score"), outcome), oriented
+
+
+class LocalSeparators(CustomFamily, definition=LocalSeparatorsDefinition):
+    """`function(example, params)` returns (score, separators), or (score, separators, outcome).
+
+    `params` are Fractions. A separator is a dictionary of factors, by parameter name and for
+    "constant". The score must be the same wherever each separator has the sign that it has here.
+
+    Args:
+        direction: "minimize" or "maximize".
+        version: A name that you change whenever the function changes. `cache` needs it.
+    """

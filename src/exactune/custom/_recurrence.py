@@ -5,17 +5,15 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from exactune._checks import Check
 from exactune._errors import InputError, located
 from exactune._numbers import Setting, as_integer_rows
 from exactune.custom._chart import Job, Scores
-from exactune.custom._family import CustomFamily
+from exactune.custom._definition import CustomDefinition, CustomFamily
 from exactune.custom._linear_objective import solution_cells
 from exactune.custom._user_code import Run, as_form, finite
-from exactune.geometry._checks import Check
-from exactune.geometry._frame import Frame
-from exactune.geometry._space import Form, value_at
-from exactune.search._instance import Cells
-from exactune.search._walk import BASE_CASE, empty_list
+from exactune.geometry.internal import Cells, Form, empty_list, value_at
+from exactune.paper import BASE_CASE
 
 
 class _Term(NamedTuple):
@@ -32,23 +30,11 @@ class _Solution(NamedTuple):
     source: int
 
 
-class Recurrence(CustomFamily):
-    """`function(example)` returns a dictionary from each subproblem to its list of terms.
+class RecurrenceDefinition(CustomDefinition):
+    methods = ("walk", "execution_dag", "ray_search")
 
-    A term is (earlier subproblem or None, features, gain). It adds `features["constant"]`, and each
-    parameter times its feature, to that subproblem's objective. A subproblem takes its least term,
-    and the last is the whole problem. The score is the sum of the gains along the solution, or the
-    worst such sum among equally good solutions. The outcome lists the solution's subproblems.
-
-    Args:
-        direction: "minimize" or "maximize", for the score.
-        version: A name that you change whenever the function changes. `cache` needs it.
-    """
-
-    _methods = ("walk", "execution_dag", "ray_search")
-
-    def _run(self, example: Any, setting: Setting) -> Run:
-        point = [setting[name] for name in self._space.names]
+    def run(self, example: Any, setting: Setting) -> Run:
+        point = [setting[name] for name in self.space.names]
         names, terms, unit = self._read(example, lambda form: (value_at(form, point),))
         solutions = _solve(terms, [1])
         path = [len(solutions) - 1]
@@ -56,9 +42,8 @@ class Recurrence(CustomFamily):
             path.append(source)
         return Run(solutions[-1].tie * unit, tuple(names[index] for index in reversed(path)))
 
-    def _find_cells(
-        self, example: Any, frame: Frame, job: Job, scores: Scores, check: Check
-    ) -> Cells:
+    def find_cells(self, example: Any, job: Job, scores: Scores, check: Check) -> Cells:
+        frame = job.frame
         _, terms, unit = self._read(example, frame.pulled_back)
 
         def solve(point: list[int]) -> tuple[list[int], int]:
@@ -67,7 +52,7 @@ class Recurrence(CustomFamily):
             return best.form, scores.number((best.tie * unit,))
 
         if job.method != "execution_dag":
-            return solution_cells(solve, frame, job, check)
+            return solution_cells(solve, job, check)
         by_tie, cells = empty_list(frame), empty_list(frame)
         by_tie.add_by_dag(terms, 1, check)
         for leaf in by_tie.leaves():
@@ -78,7 +63,7 @@ class Recurrence(CustomFamily):
         self, example: Any, rewrite: Callable[[Form], Form]
     ) -> tuple[list[Hashable], list[list[_Term]], Fraction]:
         """The subproblems, their terms with rewritten forms, and the score of a tie of 1."""
-        table = self._function(example)
+        table = self.function(example)
         if not isinstance(table, Mapping) or not table:
             raise InputError(f"the function must return a dictionary of subproblems, not {table!r}")
         numbers: dict[Hashable, int] = {None: BASE_CASE}
@@ -90,16 +75,30 @@ class Recurrence(CustomFamily):
                 for source, features, gain in terms:
                     if source not in numbers:
                         raise InputError(f"{source!r} is no earlier subproblem; list that first")
-                    form = rewrite(as_form(features, self._space, "features"))
+                    form = rewrite(as_form(features, self.space, "features"))
                     rows.append((index, numbers[source], form, finite(gain, "a gain")))
             numbers[name] = index
 
-        unit = Fraction(-self._sign, math.lcm(*(gain.denominator for *_, gain in rows)))
+        unit = Fraction(-self.sign, math.lcm(*(gain.denominator for *_, gain in rows)))
         whole: list[list[_Term]] = [[] for _ in table]
         forms = as_integer_rows([form for _, _, form, _ in rows])
         for (index, source, _, gain), entries in zip(rows, forms, strict=True):
             whole[index].append(_Term(source, entries, int(gain / unit)))
         return list(table), whole, unit
+
+
+class Recurrence(CustomFamily, definition=RecurrenceDefinition):
+    """`function(example)` returns a dictionary from each subproblem to its list of terms.
+
+    A term is (earlier subproblem or None, features, gain). It adds `features["constant"]`, and each
+    parameter times its feature, to that subproblem's objective. A subproblem takes its least term,
+    and the last is the whole problem. The score is the sum of the gains along the solution, or the
+    worst such sum among equally good solutions. The outcome lists the solution's subproblems.
+
+    Args:
+        direction: "minimize" or "maximize", for the score.
+        version: A name that you change whenever the function changes. `cache` needs it.
+    """
 
 
 def _solve(subproblems: Sequence[Sequence[_Term]], point: list[int]) -> list[_Solution]:

@@ -2,8 +2,8 @@
 
 import math
 import reprlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
@@ -13,7 +13,7 @@ import numpy as np
 
 from exactune._errors import InputError
 from exactune._numbers import Setting, setting_as_text
-from exactune.geometry._space import Form, Space
+from exactune.geometry.internal import Form, Space, by_name
 
 CONSTANT = "constant"
 NOT_REPEATABLE = (
@@ -27,13 +27,22 @@ class Run(NamedTuple):
     outcome: object
 
 
-@contextmanager
-def naming(index: int, example: object) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        error.add_note(f"in example {index}: {reprlib.repr(example)}")
-        raise
+class Naming:
+    """A context in which an exception gains the example's number and its first few values."""
+
+    # This wraps every run, for which a generator with `contextmanager` is too slow.
+    def __init__(self, index: int, example: object) -> None:
+        self._index, self._example = index, example
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, Exception):
+            shown = ""
+            with suppress(ValueError):  # Python does not print an integer of thousands of digits.
+                shown = f": {reprlib.repr(self._example)}"
+            error.add_note(f"in example {self._index}{shown}")
 
 
 def call(function: Callable[..., Any], *arguments: object, at: Callable[[], Setting]) -> Any:
@@ -59,6 +68,8 @@ def binary_value(number: object) -> Fraction | float | None:
 
 
 def finite(number: object, what: str) -> Fraction:
+    if isinstance(number, int):
+        return Fraction(number)
     if not isinstance(value := binary_value(number), Fraction):
         raise InputError(f"{what} must be a finite number, not {number!r}")
     return value
@@ -70,7 +81,7 @@ def as_form(features: object, space: Space, what: str) -> Form:
         raise InputError(f"{what} must be a dictionary by parameter name, not {features!r}")
     if CONSTANT in space.names:
         raise InputError(f"{CONSTANT!r} names the term without a parameter; rename that parameter")
-    space._by_name({name: 0 for name in features if name != CONSTANT}, what)
+    by_name(space, {name: 0 for name in features if name != CONSTANT}, what)
     return tuple(finite(features.get(n, 0), f"{n!r} in {what}") for n in (CONSTANT, *space.names))
 
 

@@ -7,9 +7,10 @@ from fractions import Fraction
 from functools import cached_property
 
 from exactune import _native
+from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, require_choice
 from exactune._numbers import Number, as_integers
-from exactune.geometry._checks import MAX_CELLS, never_stop
+from exactune.geometry._cells import MAX_CELLS
 from exactune.geometry._cutting import CutCells
 from exactune.geometry._frame import Frame, Point, as_point, centre_of, homogeneous
 from exactune.geometry._halfspaces import checked_forms, facets_among, require_few_dimensions

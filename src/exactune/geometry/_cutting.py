@@ -7,8 +7,9 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from exactune import _native
+from exactune._checks import never_stop
 from exactune._numbers import as_integers
-from exactune.geometry._checks import MAX_CELLS, never_stop
+from exactune.geometry._cells import MAX_CELLS
 from exactune.geometry._frame import Frame
 from exactune.geometry._space import Space
 

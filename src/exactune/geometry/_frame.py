@@ -1,14 +1,16 @@
 """A space in its free coordinates, where it is a polytope of full dimension."""
 
+import math
+import random
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from exactune import _native
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_integers
-from exactune.geometry._space import Form, Space, value_at
+from exactune.geometry._space import Form, Space, ranges_of, value_at
 
 Point: TypeAlias = tuple[Fraction, ...]
 
@@ -46,7 +48,7 @@ class Frame:
         self.space = space
         self.free = list(space.names)
         self.forms = unit_forms(space.names)
-        self._ranges = space._range_of
+        self._ranges = ranges_of(space)
 
         for name, (low, high) in self._ranges.items():
             if low == high:
@@ -57,12 +59,74 @@ class Frame:
         for form in space._constraints:
             if negated(form) in space._constraints:
                 self._solve(self.pulled_back(form))
-        if len(self.free) > _native.MAX_DIMENSION:
+        while (wall := self._wall_without_room()) is not None:
+            # At most a face is left, so the space has fewer dimensions than it seemed.
+            self._solve(wall)
+
+    @property
+    def varying(self) -> list[str]:
+        """The parameters that are not fixed."""
+        return [name for name, form in self.forms.items() if any(form[1:])]
+
+    @property
+    def has_a_polytope(self) -> bool:
+        return len(self.free) <= _native.MAX_DIMENSION
+
+    @cached_property
+    def polytope(self) -> _native.Polytope:
+        if not self.has_a_polytope:
             raise LimitError(
                 f"{len(self.free)} free parameters are more than the limit of "
                 f"{_native.MAX_DIMENSION}; tune fewer, or fix some by limits with equal ends"
             )
-        self.polytope = self._build_polytope()
+        polytope = _native.Polytope(*map(homogeneous, self._box()))
+        for form in self.inequalities:
+            if polytope.side(form) is _native.Side.both:
+                _, polytope = polytope.cut(form)
+        return polytope
+
+    @cached_property
+    def inequalities(self) -> list[list[int]]:
+        """The forms that are not negative in the space, and not constant."""
+        return [as_integers(form) for form in self._walls() if any(form[1:])]
+
+    @cached_property
+    def corners(self) -> list[Point]:
+        """A few vertices in opposite directions, whose mean is strictly inside."""
+        rng, rows = random.Random(0), self.inequalities
+        widths = [high - low for low, high in zip(*self._box(), strict=True)]
+        found = []
+        for _ in range(len(self.free) + 1):
+            slopes = as_integers(
+                [0, *(rng.choice([-1, 1]) * rng.randint(1, 99) / w for w in widths)]
+            )
+            found += [self._furthest(form, rows) for form in (slopes, [-a for a in slopes])]
+        for row in rows:
+            if not any(
+                value_at(tuple(map(Fraction, row)), corner)
+                for corner in found
+                if corner is not None
+            ):
+                found.append(self._furthest(row, rows))
+        return [corner for corner in dict.fromkeys(found) if corner is not None]
+
+    @cached_property
+    def whole_forms(self) -> dict[str, list[int]]:
+        """Each parameter's form in whole numbers, led by its denominator."""
+        return {name: homogeneous(form) for name, form in self.forms.items()}
+
+    def segment(self, start: Setting, end: Setting) -> "Frame":
+        """Return a frame whose one coordinate runs from 0 at `start` to 1 at `end`."""
+        line = Frame(Space.box(share=(0, 1)))
+        # Its own walls must be known before it takes on this frame's parameters.
+        _ = line.polytope
+        line.space = self.space
+        line.forms = {name: (start[name], end[name] - start[name]) for name in self.forms}
+        return line
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the native polytope, which another process builds again."""
+        return {name: each for name, each in vars(self).items() if name != "polytope"}
 
     def setting(self, point: Sequence[Fraction]) -> Setting:
         return {name: value_at(form, point) for name, form in self.forms.items()}
@@ -105,22 +169,42 @@ class Frame:
             reduced = [entry - factor * other for entry, other in zip(form, equation, strict=True)]
             self.forms[name] = (*reduced[:pivot], *reduced[pivot + 1 :])
 
-    def _build_polytope(self) -> _native.Polytope:
+    def _box(self) -> tuple[list[Fraction], list[Fraction]]:
         low, high = ([self._ranges[name][end] for name in self.free] for end in (0, 1))
-        polytope = _native.Polytope(homogeneous(low), homogeneous(high))
-        constraints = [self.pulled_back(form) for form in self.space._constraints]
+        return low, high
+
+    def _walls(self) -> list[Form]:
+        walls = [self.pulled_back(form) for form in self.space._constraints]
         for name, (least, most) in self._ranges.items():
-            constraints += [self._above(name, least), negated(self._above(name, most))]
-        for constraint in constraints:
-            form = as_integers(constraint)
-            side = polytope.side(form)
-            if side is _native.Side.both:
-                _, polytope = polytope.cut(form)
-            elif side is _native.Side.negative:
-                # At most a face is left, so the space has fewer dimensions than it seemed.
-                self._solve(constraint)
-                return self._build_polytope()
-        return polytope
+            walls += [self._above(name, least), negated(self._above(name, most))]
+        return walls
+
+    def _wall_without_room(self) -> Form | None:
+        """Return a form that must not be negative and is nowhere positive, if there is one."""
+        if len(self.free) == len(self.forms) and not self.space._constraints:
+            return None
+        rows: list[list[int]] = []
+        low, high = self._box()
+        # Each is held against those before it, which are known to leave room.
+        for wall in filter(any, self._walls()):
+            ends = zip(wall[1:], low, high, strict=True)
+            if wall[0] + sum(min(a * first, a * last) for a, first, last in ends) >= 0:
+                continue
+            point = self._furthest(row := as_integers(wall), rows)
+            if point is None or value_at(wall, point) <= 0:
+                return wall
+            rows.append(row)
+        return None
+
+    def _furthest(self, objective: list[int], rows: list[list[int]]) -> Point | None:
+        """Return a point of the box where no row is negative and the objective is greatest."""
+        low, high = self._box()
+        scale = math.lcm(*(end.denominator for end in (*low, *high)))
+        scaled = [[row[0] * scale, *row[1:]] for row in rows]
+        found = _native.maximize(
+            objective, [int(x * scale) for x in low], [int(x * scale) for x in high], scaled
+        )
+        return None if found is None else as_point([found[0] * scale, *found[1:]])
 
 
 def negated(form: Form) -> Form:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from exactune import _native
+from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, as_integers, exact
-from exactune.geometry._checks import never_stop
 from exactune.geometry._space import Form
 
 

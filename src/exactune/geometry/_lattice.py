@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, as_integers, as_text, positive
 from exactune.geometry._frame import Frame, vertices_of
-from exactune.geometry._space import Form, Space
+from exactune.geometry._space import Form, Space, by_name
 
 Step: TypeAlias = Number | Mapping[str, Number]
 
@@ -23,8 +23,7 @@ class Lattice:
 
     def __init__(self, frame: Frame, step: Step) -> None:
         self._frame = frame
-        varying = [name for name, form in frame.forms.items() if any(form[1:])]
-        self._step_of = steps_by_name(frame.space, varying, step)
+        self._step_of = steps_by_name(frame.space, frame.varying, step)
         self.steps = [self._step_of[name] for name in frame.free]
         facets = [
             as_integers(self._per_count(tuple(map(Fraction, f)))) for f in frame.polytope.facets()
@@ -46,10 +45,6 @@ class Lattice:
 
     def __len__(self) -> int:
         return len(self.counts)
-
-    def holds(self, setting: Setting) -> bool:
-        """For a setting in the space."""
-        return all(setting[name] % size == 0 for name, size in self._step_of.items())
 
     def setting(self, index: int) -> Setting:
         counts = self.counts[index].tolist()
@@ -109,7 +104,7 @@ def _values(form: list[int], counts: NDArray[Any]) -> NDArray[Any]:
 def steps_by_name(space: Space, varying: Sequence[str], step: Step) -> dict[str, Fraction]:
     """The step of each parameter that is not fixed."""
     given = step if isinstance(step, Mapping) else dict.fromkeys(space.names, step)
-    steps = {name: positive(size, "step") for name, size in space._by_name(given, "step").items()}
+    steps = {name: positive(size, "step") for name, size in by_name(space, given, "step").items()}
     if missing := [name for name in varying if name not in steps]:
         raise InputError(f"step lacks a value for {listing(missing)}")
     for name, size in steps.items():

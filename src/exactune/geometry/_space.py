@@ -51,7 +51,7 @@ class Space(Pickled):
     def __repr__(self) -> str:
         parts = [
             f"{as_text(low)} <= {name} <= {as_text(high)}"
-            for name, (low, high) in self._range_of.items()
+            for name, (low, high) in ranges_of(self).items()
         ]
         parts += [f"{' + '.join(self._weights)} = 1"] * bool(self._weights)
         for offset, *normal in self._constraints:
@@ -59,106 +59,134 @@ class Space(Pickled):
             parts.append(f"{' + '.join(terms)} <= {as_text(offset)}")
         return f"<Space {', '.join(parts)}>"
 
-    @property
-    def _range_of(self) -> dict[str, Range]:
-        return dict(zip(self.names, self._ranges, strict=True))
-
-    def _fixing(self, values: Setting) -> Space:
-        """With these parameters held, inside their ranges or not."""
-        ranges = self._range_of | {name: (value, value) for name, value in values.items()}
-        return replace(self, _ranges=tuple(ranges.values()))
-
-    def _as_plain(self) -> dict[str, Any]:
-        """In JSON's values."""
-        ranges = self._range_of.items()
-        return {
-            "ranges": [[name, to_text(low), to_text(high)] for name, (low, high) in ranges],
-            "weights": list(self._weights),
-            "constraints": [list(map(to_text, form)) for form in self._constraints],
-        }
-
-    @classmethod
-    def _from_plain(cls, plain: Mapping[str, Any]) -> Space:
-        ranges = {name: (from_text(low), from_text(high)) for name, low, high in plain["ranges"]}
-        box, weights = cls.box(**ranges), tuple(plain["weights"])
-        constraints = tuple(tuple(map(from_text, form)) for form in plain["constraints"])
-        if set(weights) - set(ranges) or any(len(form) != len(ranges) + 1 for form in constraints):
-            raise ValueError("the space's parts do not fit its parameters")
-        return replace(box, _weights=weights, _constraints=constraints)
-
     def _to_pickle(self) -> dict[str, Any]:
-        return self._as_plain()
+        return space_as_plain(self)
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Space:
-        return cls._from_plain(plain)
+        return space_from_plain(plain)
 
-    def _as_constraint(self, form: Form) -> tuple[dict[str, Fraction], str, Fraction]:
-        """That the form is not negative, as `where` takes it."""
-        return {name: -a for name, a in zip(self.names, form[1:], strict=True)}, "<=", form[0]
 
-    def _narrowed(self, limits: Limits | None, where: Sequence[Constraint] | None) -> Space:
-        ranges = self._range_of
-        for name, ends in self._by_name({} if limits is None else limits, "limits").items():
-            (low, high), (old_low, old_high) = checked_range(name, ends), ranges[name]
-            if low > old_high or high < old_low:
-                raise InputError(
-                    f"the limits of {name!r}, {as_text(low)} to {as_text(high)}, lie outside its "
-                    f"range, {as_text(old_low)} to {as_text(old_high)}"
-                )
-            ranges[name] = (max(low, old_low), min(high, old_high))
-        added = [form for constraint in where or () for form in self._forms(constraint)]
-        return replace(
-            self, _ranges=tuple(ranges.values()), _constraints=(*self._constraints, *added)
-        )
+# Users see every method of a `Space`, so what the other packages need of one are functions.
+def ranges_of(space: Space) -> dict[str, Range]:
+    return dict(zip(space.names, space._ranges, strict=True))
 
-    def _forms(self, constraint: Constraint) -> list[Form]:
-        signs = {"<=": [1], ">=": [-1], "==": [1, -1]}
-        match constraint:
-            case [coefficients, str(relation), bound] if relation in signs:
-                named = self._by_name(coefficients, "where")
-                normal = [exact(named.get(name, 0), "a coefficient") for name in self.names]
-                form = (exact(bound, "a constraint's bound"), *(-a for a in normal))
-                return [tuple(sign * entry for entry in form) for sign in signs[relation]]
-        raise InputError(
-            "where takes a list of ({name: coefficient}, '<=' or '>=' or '==', bound), "
-            f"but holds {constraint!r}"
-        )
 
-    def _by_name(self, values: object, what: str) -> Mapping[str, object]:
-        if not isinstance(values, Mapping):
-            raise InputError(f"{what} must be a dictionary by parameter name, not {values!r}")
-        if unknown := [name for name in values if name not in self.names]:
+def weights_of(space: Space) -> tuple[str, ...]:
+    """Return the names whose values add up to 1."""
+    return space._weights
+
+
+def constraints_of(space: Space) -> tuple[Form, ...]:
+    """Return the forms that must not be negative."""
+    return space._constraints
+
+
+def with_ranges(space: Space, ranges: Mapping[str, Range]) -> Space:
+    """Return the space with these ranges in place of its own. A new name adds a parameter."""
+    merged = ranges_of(space) | dict(ranges)
+    return replace(space, names=tuple(merged), _ranges=tuple(merged.values()))
+
+
+def with_constraints(space: Space, forms: Iterable[Form]) -> Space:
+    return replace(space, _constraints=tuple(forms))
+
+
+def fixing(space: Space, values: Setting) -> Space:
+    """Return the space with these parameters held, inside their ranges or not."""
+    return with_ranges(space, {name: (value, value) for name, value in values.items()})
+
+
+def space_as_plain(space: Space) -> dict[str, Any]:
+    """Return the space in JSON's values."""
+    ranges = ranges_of(space).items()
+    return {
+        "ranges": [[name, to_text(low), to_text(high)] for name, (low, high) in ranges],
+        "weights": list(space._weights),
+        "constraints": [list(map(to_text, form)) for form in space._constraints],
+    }
+
+
+def space_from_plain(plain: Mapping[str, Any]) -> Space:
+    ranges = {name: (from_text(low), from_text(high)) for name, low, high in plain["ranges"]}
+    box, weights = Space.box(**ranges), tuple(plain["weights"])
+    constraints = tuple(tuple(map(from_text, form)) for form in plain["constraints"])
+    if set(weights) - set(ranges) or any(len(form) != len(ranges) + 1 for form in constraints):
+        raise ValueError("the space's parts do not fit its parameters")
+    return replace(box, _weights=weights, _constraints=constraints)
+
+
+def as_constraint(space: Space, form: Form) -> tuple[dict[str, Fraction], str, Fraction]:
+    """Say that the form is not negative, as `where` takes it."""
+    return {name: -a for name, a in zip(space.names, form[1:], strict=True)}, "<=", form[0]
+
+
+def narrowed(space: Space, limits: Limits | None, where: Sequence[Constraint] | None) -> Space:
+    ranges = ranges_of(space)
+    for name, ends in by_name(space, {} if limits is None else limits, "limits").items():
+        (low, high), (old_low, old_high) = checked_range(name, ends), ranges[name]
+        if low > old_high or high < old_low:
             raise InputError(
-                f"{what} names {listing(unknown)}, but the parameters are {listing(self.names)}"
+                f"the limits of {name!r}, {as_text(low)} to {as_text(high)}, lie outside its "
+                f"range, {as_text(old_low)} to {as_text(old_high)}"
             )
-        return values
+        ranges[name] = (max(low, old_low), min(high, old_high))
+    added = [form for constraint in where or () for form in _forms(space, constraint)]
+    return replace(
+        space, _ranges=tuple(ranges.values()), _constraints=(*space._constraints, *added)
+    )
 
-    def _setting(self, params: Mapping[str, Number], what: str) -> Setting:
-        """The user's parameters as exact numbers, checked to lie in this space."""
-        named = self._by_name(params, what)
-        if missing := [name for name in self.names if name not in named]:
-            raise InputError(f"{what} lacks a value for {listing(missing)}")
-        setting = {name: exact(named[name], f"{name!r} in {what}") for name in self.names}
-        if self._weights:
-            # A float such as 1 - 0.9 - 0.1 misses 0 by a hair.
-            setting |= {n: Fraction(0) for n in self._weights if -_SUM_SLACK < setting[n] < 0}
-            total = sum((setting[name] for name in self._weights), Fraction(0))
-            if abs(total - 1) > _SUM_SLACK:
-                raise InputError(f"the weights in {what} add up to {as_text(total)}, not to 1")
-            setting |= {name: setting[name] / total for name in self._weights}
-        if not self._contains(setting):
-            given = ", ".join(f"{name!r}: {quoted(value)}" for name, value in params.items())
-            raise InputError(f"{what} {{{given}}} lies outside {self!r}")
-        return setting
 
-    def _contains(self, setting: Setting) -> bool:
-        point = [setting[name] for name in self.names]
-        return (
-            all(low <= x <= high for x, (low, high) in zip(point, self._ranges, strict=True))
-            and all(value_at(form, point) >= 0 for form in self._constraints)
-            and (not self._weights or sum(setting[name] for name in self._weights) == 1)
+def _forms(space: Space, constraint: Constraint) -> list[Form]:
+    signs = {"<=": [1], ">=": [-1], "==": [1, -1]}
+    match constraint:
+        case [coefficients, str(relation), bound] if relation in signs:
+            named = by_name(space, coefficients, "where")
+            normal = [exact(named.get(name, 0), "a coefficient") for name in space.names]
+            form = (exact(bound, "a constraint's bound"), *(-a for a in normal))
+            return [tuple(sign * entry for entry in form) for sign in signs[relation]]
+    raise InputError(
+        "where takes a list of ({name: coefficient}, '<=' or '>=' or '==', bound), "
+        f"but holds {constraint!r}"
+    )
+
+
+def by_name(space: Space, values: object, what: str) -> Mapping[str, object]:
+    if not isinstance(values, Mapping):
+        raise InputError(f"{what} must be a dictionary by parameter name, not {values!r}")
+    if unknown := [name for name in values if name not in space.names]:
+        raise InputError(
+            f"{what} names {listing(unknown)}, but the parameters are {listing(space.names)}"
         )
+    return values
+
+
+def setting_in(space: Space, params: Mapping[str, Number], what: str) -> Setting:
+    """Return the user's parameters as exact numbers, checked to lie in the space."""
+    named = by_name(space, params, what)
+    if missing := [name for name in space.names if name not in named]:
+        raise InputError(f"{what} lacks a value for {listing(missing)}")
+    setting = {name: exact(named[name], f"{name!r} in {what}") for name in space.names}
+    if space._weights:
+        # A float such as 1 - 0.9 - 0.1 misses 0 by a hair.
+        setting |= {n: Fraction(0) for n in space._weights if -_SUM_SLACK < setting[n] < 0}
+        total = sum((setting[name] for name in space._weights), Fraction(0))
+        if abs(total - 1) > _SUM_SLACK:
+            raise InputError(f"the weights in {what} add up to {as_text(total)}, not to 1")
+        setting |= {name: setting[name] / total for name in space._weights}
+    if not contains(space, setting):
+        given = ", ".join(f"{name!r}: {quoted(value)}" for name, value in params.items())
+        raise InputError(f"{what} {{{given}}} lies outside {space!r}")
+    return setting
+
+
+def contains(space: Space, setting: Setting) -> bool:
+    point = [setting[name] for name in space.names]
+    return (
+        all(low <= x <= high for x, (low, high) in zip(point, space._ranges, strict=True))
+        and all(value_at(form, point) >= 0 for form in space._constraints)
+        and (not space._weights or sum(setting[name] for name in space._weights) == 1)
+    )
 
 
 def require_space(space: object) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number
 from exactune.pricing._money import Amounts, Integers, exact_amounts
-from exactune.search._weights import whole_weights
+from exactune.search import whole_weights
 
 _MAX_WEIGHT_DIGITS = 30
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from exactune._numbers import Setting
-from exactune.search._affine import Affine
+from exactune.search import Affine
 
 # How often each price is paid.
 Units: TypeAlias = tuple[int, ...]

@@ -1,26 +1,33 @@
 """Every cell of the profit, and the best prices among their corners."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from exactune import _native
+from exactune._checks import Check
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_integers
-from exactune.geometry._checks import MAX_CELLS, Check
-from exactune.geometry._frame import Frame, negated, vertices_of
-from exactune.geometry._space import Form
+from exactune.geometry.internal import (
+    MAX_CELLS,
+    Cells,
+    Form,
+    Frame,
+    constraints_of,
+    empty_list,
+    negated,
+    vertices_of,
+    with_constraints,
+)
+from exactune.paper import walk_by_separators, walk_sum
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._plane_sweep import sweep_cells
-from exactune.search._instance import Cells
-from exactune.search._runner import Runner
-from exactune.search._separators import Separators, map_by_separators
-from exactune.search._walk import empty_list, walk_by_separators, walk_sum
+from exactune.runtime import Runner
+from exactune.search import Separators, map_by_separators
 
 MAX_PARTITIONED = 2_000
 
@@ -42,7 +49,9 @@ class PriceCells:
         ones, check = [1] * len(self._examples), self._runner.check
         if self._method == "walk":
             return walk_sum(frame, self._each(frame, walk_by_separators), ones, check)
-        return _native.MapSum(self._each(frame, map_by_separators), ones).overlay(MAX_CELLS, check)
+        return _native.MapSum(
+            [(each, 1, 0) for each in self._each(frame, map_by_separators)]
+        ).overlay(MAX_CELLS, check)
 
     def corners(self, frame: Frame) -> Iterator[Setting]:
         """Settings among which the profit is greatest, under ties that favour the seller.
@@ -61,8 +70,8 @@ class PriceCells:
                 if self._parts[0].supply is None or len(frame.free) < 2:
                     continue
                 for facet in map(frame.lifted, polytope.facets()):
-                    constraints = (*frame.space._constraints, facet, negated(facet))
-                    flat = Frame(replace(frame.space, _constraints=constraints))
+                    constraints = (*constraints_of(frame.space), facet, negated(facet))
+                    flat = Frame(with_constraints(frame.space, constraints))
                     if (key := tuple(flat.forms.values())) not in seen:
                         seen.add(key)
                         pending.append(flat)

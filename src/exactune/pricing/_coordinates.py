@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import chain
 
 from exactune import _native
 from exactune._errors import LimitError
 from exactune._numbers import Setting, as_integers, as_text
-from exactune.geometry._frame import as_point
-from exactune.geometry._space import Form, value_at
+from exactune.geometry.internal import Form, as_point, constraints_of, ranges_of, value_at
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._money import common_unit
@@ -24,7 +24,7 @@ class Coordinates:
 
     def __init__(self, scope: Scope, catalogue: Catalogue, buyers: Buyers) -> None:
         self._scope, self._catalogue, self._buyers = scope, catalogue, buyers
-        self._ranges = scope.space._range_of
+        self._ranges = ranges_of(scope.space)
         fixed = {name: low for name, (low, high) in self._ranges.items() if low == high}
         fixed |= {name: to for name, to in scope.follows.items() if isinstance(to, Fraction)}
         steps = scope.steps or {}
@@ -69,19 +69,14 @@ class Coordinates:
             self._forms[name][0] % step for name, step in steps.items()
         ):
             return None
-        prices = [[entry // self.unit for entry in self._forms[name]] for name in self._ranges]
-        costs = [cost // self.unit for cost in self._catalogue.costs]
-        corner = [1, *(max(-a, b, 1) for a, b in zip(low, high, strict=True))]
-        self._require_room([_reach(form, corner) for form in prices], costs)
-        return _native.PriceModel(
-            prices=prices,
-            costs=costs,
-            options=self._catalogue.options,
-            low=low,
-            high=high,
-            constraints=self._constraints(low, high),
+        return _model(
+            [self._forms[name] for name in self._ranges],
+            self.unit,
+            (low, high),
+            self._constraints(low, high),
+            self._catalogue,
+            self._buyers,
             is_real=self._scope.steps is None,
-            ties_help=self._catalogue.ties_help,
         )
 
     def _price_form(self, leader: str, constant: Fraction) -> Form:
@@ -105,7 +100,7 @@ class Coordinates:
             offset, *slopes = self._forms[name]
             forms += [(offset - least, *slopes), (most - offset, *(-slope for slope in slopes))]
         columns = list(zip(*(self._forms[name] for name in self._ranges), strict=True))
-        for offset, *normal in (*self._scope.space._constraints, *self._scope.order):
+        for offset, *normal in (*constraints_of(self._scope.space), *self._scope.order):
             constant, *slopes = (value_at((Fraction(0), *normal), column) for column in columns)
             forms.append((offset + constant, *slopes))
 
@@ -118,17 +113,48 @@ class Coordinates:
             raise LimitError("a limit or a constraint has too many digits; round its numbers")
         return rows
 
-    def _require_room(self, reaches: Sequence[int], costs: Sequence[int]) -> None:
-        """No sum that the search forms may overflow."""
-        most_units = map(max, zip(*self._catalogue.options, strict=True))
-        amounts = [reach + abs(cost) for reach, cost in zip(reaches, costs, strict=True)]
-        payment = sum(n * amount for n, amount in zip(most_units, amounts, strict=True))
-        value = self._buyers.largest_size * self._buyers.unit / self.unit
-        if max((payment + value) * self._buyers.largest_example, *amounts) >= _LARGEST:
-            raise LimitError(
-                f"counted in {as_text(self.unit)}, these values, costs and prices need more than "
-                "17 digits; round them, or take a larger step"
-            )
+
+class Line:
+    """A segment between two lists of prices as one coordinate, in `length` equal steps."""
+
+    def __init__(
+        self, start: Setting, end: Setting, length: int, catalogue: Catalogue, buyers: Buyers
+    ) -> None:
+        self._length, self._catalogue, self._buyers = length, catalogue, buyers
+        self._forms = [(start[n], (end[n] - start[n]) / length) for n in catalogue.names]
+        self.unit = common_unit([buyers.unit, *catalogue.costs, *chain(*self._forms)])
+
+    def model(self) -> _native.PriceModel:
+        box = [0], [self._length]
+        return _model(self._forms, self.unit, box, [], self._catalogue, self._buyers, is_real=False)
+
+
+def _model(
+    forms: Sequence[Form],
+    unit: Fraction,
+    box: tuple[list[int], list[int]],
+    constraints: list[list[int]],
+    catalogue: Catalogue,
+    buyers: Buyers,
+    *,
+    is_real: bool,
+) -> _native.PriceModel:
+    """Count the prices' forms in the unit, and make sure that no sum of the search overflows."""
+    prices = [[entry // unit for entry in form] for form in forms]
+    costs = [cost // unit for cost in catalogue.costs]
+    corner = [1, *(max(-a, b, 1) for a, b in zip(*box, strict=True))]
+    most_units = map(max, zip(*catalogue.options, strict=True))
+    amounts = [_reach(form, corner) + abs(cost) for form, cost in zip(prices, costs, strict=True)]
+    payment = sum(n * amount for n, amount in zip(most_units, amounts, strict=True))
+    value = buyers.largest_size * buyers.unit / unit
+    if max((payment + value) * buyers.largest_example, *amounts) >= _LARGEST:
+        raise LimitError(
+            f"counted in {as_text(unit)}, these values, costs and prices need more than "
+            "17 digits; round them, or take a larger step"
+        )
+    return _native.PriceModel(
+        prices, costs, catalogue.options, *box, constraints, is_real, catalogue.ties_help
+    )
 
 
 def _reach(form: Sequence[int], corner: Sequence[int]) -> int:

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from exactune._errors import InputError, listing, located
-from exactune._tables.grid import comparable
 from exactune.pricing._items import require_few_items
 from exactune.pricing._money import Amounts
 from exactune.pricing._sheet import VALUE, Layout, Sheet, Valuations
+from exactune.tables import comparable
 
 _ITEM = re.compile(r"item|product|good|bundle")
 

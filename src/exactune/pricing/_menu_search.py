@@ -2,13 +2,13 @@
 
 from fractions import Fraction
 
-from exactune.geometry._checks import Check
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._schedules import Schedules, are_interchangeable, count_divisions, divisions
 from exactune.pricing._scope import Scope
 from exactune.pricing._search import Offer, ScopeSearch, best_of
 from exactune.pricing._tariff_sweep import TariffSearch
+from exactune.runtime import Runner
 
 _MAX_DIVISIONS = 128
 # Each division's search holds its own copy of what the buyers would pay.
@@ -33,16 +33,16 @@ class MenuSearch(TariffSearch):
         self._parts: dict[ScopeSearch, Schedules] = {}
         self._in_turn: ScopeSearch | None = None
 
-    def run(self, check: Check) -> None:
+    def run(self, runner: Runner) -> None:
         if not self._divide():
-            super().run(check)
+            super().run(runner)
         # Taking turns by the bounds finds good menus early, and lowers the overall bound.
         waiting = {part: part.bound for part in self._parts}
         while waiting:
-            check()
+            runner.check()
             part = max(waiting, key=waiting.__getitem__)
             self._give_turn(part)
-            if part.advance(check, _TURN_WORK):
+            if part.advance(runner.check, _TURN_WORK, runner.threads):
                 waiting[part] = part.bound
             else:
                 del waiting[part]
@@ -72,14 +72,14 @@ class MenuSearch(TariffSearch):
 
     def _divide(self) -> bool:
         """Makes the parts once, and says whether there are any."""
-        scope, catalogue = self._scope, self._catalogue
+        scope, catalogue = self.scope, self.catalogue
         tariffs = (len(catalogue.names) - len(scope.follows)) // 2
         if self._parts or self._model is None or tariffs == 1 or not are_interchangeable(scope):
             return bool(self._parts)
-        if not (ways := count_parts(self._buyers, tariffs)):
+        if not (ways := count_parts(self.buyers, tariffs)):
             return False
-        for runs in divisions(self._buyers.values.shape[1], tariffs):
+        for runs in divisions(self.buyers.values.shape[1], tariffs):
             each = Schedules(scope, catalogue.costs[1], catalogue.ties_help, runs)
-            part = ScopeSearch(each.catalogue, self._buyers, each.scope, self._gap, sharing=ways)
+            part = ScopeSearch(each.catalogue, self.buyers, each.scope, self._gap, sharing=ways)
             self._parts[part] = each
         return True

@@ -9,7 +9,7 @@ import numpy as np
 
 from exactune._errors import LimitError
 from exactune._numbers import Setting, as_integers
-from exactune.geometry._space import Form
+from exactune.geometry.internal import Form
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue, Units
 from exactune.pricing._money import Integers

@@ -12,9 +12,8 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from exactune.geometry._checks import Check
-from exactune.geometry._frame import negated
-from exactune.geometry._space import Form
+from exactune._checks import Check
+from exactune.geometry.internal import Form, negated
 
 
 class _Line(NamedTuple):

@@ -14,18 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._numbers import Setting
-from exactune.geometry._space import Form, Range, Space
+from exactune.geometry.internal import Form, Range, Space, constraints_of, ranges_of
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._scope import Scope, varying_prices
 
 
 def are_interchangeable(scope: Scope) -> bool:
     """Whether all tariffs have the same free ranges, and all prices the same step."""
-    space = scope.space
+    space, ranges = scope.space, list(ranges_of(scope.space).values())
     return (
-        not space._constraints
+        not constraints_of(space)
         and len(varying_prices(space)) == len(space.names)
-        and len(set(space._ranges[::2])) == len(set(space._ranges[1::2])) == 1
+        and len(set(ranges[::2])) == len(set(ranges[1::2])) == 1
         and len(set((scope.steps or {}).values())) <= 1
     )
 
@@ -101,7 +101,9 @@ class Schedules:
                 sums[first] = (unit, (len(run) + 1) // 3)
         names = self.catalogue.names
         steps = menus.steps and dict.fromkeys(names, max(menus.steps.values()))
-        return Scope(Space(names, tuple(ranges)), steps, order=order, sums=sums)
+        return Scope(
+            Space.box(**dict(zip(names, ranges, strict=True))), steps, order=order, sums=sums
+        )
 
     def as_menu(self, schedule: Setting) -> Setting:
         """The tariffs that have no run repeat the last."""

@@ -1,12 +1,23 @@
 """The prices that a search may try."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from exactune._numbers import Setting
-from exactune.geometry._lattice import Step, steps_by_name
-from exactune.geometry._space import Constraint, Form, Limits, Space
+from exactune.geometry.internal import (
+    Constraint,
+    Form,
+    Limits,
+    Space,
+    Step,
+    constraints_of,
+    contains,
+    narrowed,
+    ranges_of,
+    steps_by_name,
+    with_ranges,
+)
 
 
 @dataclass(frozen=True)
@@ -22,18 +33,18 @@ class Scope:
     sums: Mapping[str, tuple[str, int]] = field(default_factory=dict)
 
     def lowest(self, name: str) -> Fraction:
-        low, _ = self.space._range_of[name]
+        low, _ = ranges_of(self.space)[name]
         step = (self.steps or {}).get(name)
         return -(-low // step) * step if step else low
 
     def highest(self, name: str) -> Fraction:
-        _, high = self.space._range_of[name]
+        _, high = ranges_of(self.space)[name]
         step = (self.steps or {}).get(name)
         return high // step * step if step else high
 
     def holds(self, setting: Setting) -> bool:
         steps = self.steps or {}
-        return self.space._contains(setting) and not any(setting[n] % s for n, s in steps.items())
+        return contains(self.space, setting) and not any(setting[n] % s for n, s in steps.items())
 
 
 def price_scope(
@@ -44,8 +55,8 @@ def price_scope(
     step: Step | None,
 ) -> Scope:
     """Nobody pays more than a price's ceiling, so its range ends there if it can."""
-    asked = bounds._narrowed(limits, where)
-    lows, caps = zip(*asked._ranges, strict=True)
+    asked = narrowed(bounds, limits, where)
+    lows, caps = zip(*ranges_of(asked).values(), strict=True)
     steps = None if step is None else steps_by_name(asked, varying_prices(asked), step)
 
     def reaching(index: int, price: Fraction) -> Fraction:
@@ -54,15 +65,18 @@ def price_scope(
         return min(caps[index], (price // size + 1) * size if size else price)
 
     wanted = [max(pair) for pair in zip(lows, ceilings, strict=True)]
-    for _ in range(min(len(asked._constraints), len(wanted))):
-        for offset, *normal in asked._constraints:
+    for _ in range(min(len(constraints_of(asked)), len(wanted))):
+        for offset, *normal in constraints_of(asked):
             # A constraint must not hold some prices down just because another's range is short.
             highs = [reaching(index, price) for index, price in enumerate(wanted)]
             need = -offset - sum(a * high for a, high in zip(normal, highs, strict=True) if a < 0)
             wanted = [max(w, need / a) if a > 0 else w for a, w in zip(normal, wanted, strict=True)]
     highs = [reaching(index, price) for index, price in enumerate(wanted)]
-    return Scope(replace(asked, _ranges=tuple(zip(lows, highs, strict=True))), steps)
+    return Scope(
+        with_ranges(asked, dict(zip(asked.names, zip(lows, highs, strict=True), strict=True))),
+        steps,
+    )
 
 
 def varying_prices(space: Space) -> list[str]:
-    return [name for name, (low, high) in space._range_of.items() if low < high]
+    return [name for name, (low, high) in ranges_of(space).items() if low < high]

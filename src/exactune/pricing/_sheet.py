@@ -13,12 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError, listing
-from exactune._tables.files import as_table, header_name, read_grid
-from exactune._tables.grid import Row, comparable
-from exactune._tables.header import counts_from, is_header
-from exactune._tables.numerals import CURRENCY, is_number
-from exactune._tables.table import SUMMARY, rows_by_name
 from exactune.pricing._money import MAX_DIGITS, Amounts, exact_amounts
+from exactune.tables import (
+    CURRENCY,
+    SUMMARY,
+    Row,
+    as_table,
+    comparable,
+    counts_from,
+    header_name,
+    is_header,
+    is_number,
+    read_grid,
+    rows_by_name,
+)
 
 VALUE = re.compile(r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?")
 _BUYER = re.compile(

@@ -1,22 +1,12 @@
 """Resampling and pictures for prices, which have no maps."""
 
-from __future__ import annotations
-
-from dataclasses import replace
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from exactune._numbers import Floats, Setting
-from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._plain_run import PlainRun
-from exactune.search._family import Request
-from exactune.search._study import Fit, Mask, Study
-from exactune.search._weights import group_numbers
-
-if TYPE_CHECKING:
-    from exactune.pricing._family import PriceFamily
+from exactune.pricing._problem import PriceProblem
+from exactune.results import Mask, Study
 
 # Each is a search of its own.
 _REWEIGHTINGS = 20
@@ -25,26 +15,17 @@ _MAX_DRAWN_CHOICES = 8_000
 
 
 class PriceStudy(Study):
-    def __init__(self, family: PriceFamily, buyers: Buyers, request: Request) -> None:
-        count, given = len(buyers.weights), request.groups
-        groups = np.arange(count) if given is None else group_numbers(given, count)
-        request = replace(
-            request,
-            examples=buyers,
-            weights=None if request.weights is None else buyers.weights.tolist(),
-            groups=None if given is None else groups.tolist(),
-        )
-        super().__init__(family, request, buyers.weights, groups)
-        self._buyers, self._parts = buyers, family._parts(buyers)
+    def __init__(self, problem: PriceProblem, patience: float | None) -> None:
+        super().__init__(problem, patience)
+        self._buyers, self._parts = problem.everyone, problem.algorithm.parts(problem.everyone)
 
-    def fit(self, chosen: Mask) -> Fit:
-        return self._retune((self.weights * chosen).tolist())
-
-    def stable(self, chosen: Mask, seed: int) -> Setting:
+    def stable(self, chosen: Mask, seed: int) -> Setting | None:
         """Prices are not averaged, since tariffs can swap places and profit has cliffs."""
+        if self.patience is not None:
+            return None
         reweightings = self.reweightings(chosen, _REWEIGHTINGS, seed)
         wholes = (np.ceil(shares / shares.max() * 10**6).astype(int) for shares in reweightings)
-        optima = [self._retune(weights.tolist())[0] for weights in wholes]
+        optima = [self.retune(weights).setting for weights in wholes]
         overall = reweightings.mean(axis=0)
         return max(optima, key=lambda setting: overall @ self.scores(setting))
 
@@ -64,9 +45,6 @@ class PriceStudy(Study):
         return sum(
             (self._earned(part, shares, settings) for part in self._parts), np.zeros(len(settings))
         )
-
-    def name(self, index: int) -> str:
-        return f"{'buyer' if self._parts[0].supply is None else 'market'} {index + 1}"
 
     def _earned(self, part: Catalogue, shares: Floats, settings: Floats) -> Floats:
         units = np.array(part.options)
@@ -89,8 +67,3 @@ class PriceStudy(Study):
                 if stock is not None:
                     stock -= units[chosen]
         return total
-
-    def _retune(self, weights: list[int]) -> Fit:
-        runner = self.request.runner.renewed()
-        request = replace(self.request, weights=weights, groups=None, runner=runner)
-        return self.family._tune(request)._fitted()

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from exactune._errors import InputError, LimitError, listing, located
-from exactune._tables.header import counts_from
 from exactune.pricing._catalogue import MAX_OPTIONS
 from exactune.pricing._money import Amounts
 from exactune.pricing._sheet import VALUE, Layout, Sheet, Valuations
+from exactune.tables import counts_from
 
 _QUANTITY = re.compile(r"(quantity|qty|consumption)( \(.*\))?|units?|q")
 _PRICE = re.compile(r"(unit )?price\b.*|p")

@@ -4,11 +4,12 @@ import math
 from fractions import Fraction
 
 from exactune import _native
-from exactune.geometry._checks import Check
+from exactune.geometry.internal import constraints_of, ranges_of
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._scope import Scope
 from exactune.pricing._search import Offer, ScopeSearch, best_of
+from exactune.runtime import Runner
 
 _MAX_BINS = 2**24
 # At worst every bin is read at every unit price. Past this, halving boxes is faster.
@@ -26,11 +27,11 @@ class TariffSearch(ScopeSearch):
         self._sweep = self._prepare_sweep()
         self._is_swept = False
 
-    def run(self, check: Check) -> None:
+    def run(self, runner: Runner) -> None:
         if self._sweep is None:
-            super().run(check)
+            super().run(runner)
         else:
-            self._sweep.run(check)
+            self._sweep.run(runner.check)
             self._is_swept = True
 
     @property
@@ -38,7 +39,7 @@ class TariffSearch(ScopeSearch):
         if self._sweep is None or (found := self._sweep.best) is None:
             return super().best
         *counts, profit = found
-        names = self._catalogue.names
+        names = self.catalogue.names
         setting = {name: counts[i % 2] * self._step for i, name in enumerate(names)}
         return best_of(super().best, Offer(setting, profit * self.unit))
 
@@ -49,30 +50,30 @@ class TariffSearch(ScopeSearch):
     def _prepare_sweep(self) -> _native.TariffSweep | None:
         if (ends := self._ends_in_steps()) is None:
             return None
-        count, width = self._buyers.values.shape
-        top_value = max(self._buyers.highest, 0) * self._buyers.unit
+        count, width = self.buyers.values.shape
+        top_value = max(self.buyers.highest, 0) * self.buyers.unit
         bins = width * (top_value // self._step + 2)
         unit_prices = ends[3] - ends[2] + 1
         if (
             max(bins, unit_prices * 16) > _MAX_BINS
             or bins * unit_prices > _MAX_READS_PER_BUYER * count
-            or self._buyers.total_weight * width >= 2**62
+            or self.buyers.total_weight * width >= 2**62
         ):
             return None
         return _native.TariffSweep(
-            self._buyers.values_in(self.unit),
-            self._buyers.weights,
+            self.buyers.values_in(self.unit),
+            self.buyers.weights,
             top_value=top_value // self.unit,
             step=self._step // self.unit,
-            unit_cost=self._catalogue.costs[1] // self.unit,
+            unit_cost=self.catalogue.costs[1] // self.unit,
             ends=ends,
-            ties_help=self._catalogue.ties_help,
+            ties_help=self.catalogue.ties_help,
         )
 
     def _ends_in_steps(self) -> list[int] | None:
         """Those of the fee and the unit price, if the scope is one tariff in a box on one step."""
-        scope, names = self._scope, self._catalogue.names
-        if self._model is None or scope.space._constraints:
+        scope, names = self.scope, self.catalogue.names
+        if self._model is None or constraints_of(scope.space):
             return None
         if set((scope.steps or {}).values()) != {self._step}:
             return None
@@ -80,7 +81,7 @@ class TariffSearch(ScopeSearch):
             return None
         ends = []
         for part in (0, 1):
-            ranges = list(scope.space._ranges[part::2])
+            ranges = list(ranges_of(scope.space).values())[part::2]
             if isinstance(fixed := scope.follows.get(names[part]), Fraction):
                 ranges.append((fixed, fixed))
             lows, highs = zip(*ranges, strict=True)

@@ -1,3 +1,27 @@
-"""Pictures and pages, which `Result` and `Partition` offer as methods."""
+"""Draws the plain data that it is handed, as a figure or a page."""
 
-__all__: list[str] = []
+from exactune.report._page import figure_of, page_html, table_html
+from exactune.report._panels import panels
+from exactune.report._picture import (
+    Changes,
+    Mark,
+    PageText,
+    Picture,
+    ScoreStyle,
+    SettingRow,
+    view_of,
+)
+
+__all__ = [
+    "Changes",
+    "Mark",
+    "PageText",
+    "Picture",
+    "ScoreStyle",
+    "SettingRow",
+    "figure_of",
+    "page_html",
+    "panels",
+    "table_html",
+    "view_of",
+]

@@ -9,28 +9,22 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imsave
 from matplotlib.ticker import MaxNLocator
 
-from exactune._numbers import Floats, setting_as_text
+from exactune._numbers import Floats
+from exactune.report._colours import colours_of
 from exactune.report._picture import Picture, View
 
 
 def drawing(picture: Picture) -> dict[str, Any]:
-    family = picture.family
-    regions = [
-        f"{100 * float(cell.share):.3g}% of the space, around {setting_as_text(cell.point)}\n"
-        + family._describe(cell.outcome)
-        for cell in (picture.cells if family._describes_outcomes else [])
-        if cell.outcome is not None
-    ]
     views = [_view(view, picture) for view in picture.views]
     data = {
         "panels": [view.pop("data") for view in views],
-        "regions": regions,
-        "scoreName": family._score_name if picture.has_score else None,
-        "isShare": family._is_a_share,
+        "regions": picture.regions,
+        "scoreName": picture.style.name if picture.has_score else None,
+        "isShare": picture.style.is_a_share,
     }
     scale = None
     if picture.has_score and any(view.edges is None for view in picture.views):
-        colours, norm = picture.colours()
+        colours, norm = colours_of(picture)
         stops = np.linspace(0, 1, 9)
         scale = {"colours": list(map(to_hex, colours(stops))), "labels": norm.inverse(stops[::4])}
     marks = {mark["label"]: mark for view in views for mark in view["marks"]}
@@ -44,7 +38,7 @@ def _view(view: View, picture: Picture) -> dict[str, Any]:
     if len(panel.axes) < 3:
         shown["x_ticks"] = _ticks(*panel.ends(0))
     if view.edges is None:
-        colours, norm = picture.colours()
+        colours, norm = colours_of(picture)
         pixels = colours(norm(np.ma.masked_invalid(view.scores)))
         imsave(png := io.BytesIO(), pixels, origin="lower", metadata={"Software": "exactune"})
         shown["image"] = base64.b64encode(png.getvalue()).decode()
@@ -55,7 +49,7 @@ def _view(view: View, picture: Picture) -> dict[str, Any]:
         heights = (view.scores - low) / (high - low)
         steps = (f"V{1 - y:.4f}H{x:.5f}" for y, x in zip(heights, view.edges[1:], strict=True))
         shown["path"] = f"M0 {1 - heights[0]:.4f}{''.join(steps)}"
-        scale = 100 if picture.family._is_a_share else 1
+        scale = 100 if picture.style.is_a_share else 1
         ticks = _ticks(low * scale, high * scale) if picture.has_score else []
         shown["y_ticks"] = [(place, text + "%" * (scale > 1)) for place, text in ticks]
     for number, (kind, name, params) in enumerate(picture.marks, start=1):

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._numbers import Floats, Setting, setting_as_text
-from exactune.geometry._frame import Frame, vertices_of
-from exactune.geometry._space import Space
+from exactune.geometry.internal import Frame, Space, fixing, ranges_of, vertices_of, weights_of
 
 MAX_PANELS = 6
 
@@ -64,14 +63,16 @@ class Panel:
 
 def panels(space: Space, through: Setting) -> list[Panel]:
     """The whole space if it has at most two dimensions, and otherwise slices through a setting."""
-    varying = [n for n, (low, high) in space._range_of.items() if low < high]
-    weights = sorted((n for n in varying if n in space._weights), key=lambda name: -through[name])
+    varying = [n for n, (low, high) in ranges_of(space).items() if low < high]
+    weights = sorted(
+        (n for n in varying if n in weights_of(space)), key=lambda name: -through[name]
+    )
     others = [name for name in varying if name not in weights]
     is_flat = len(varying) <= 6 and len(Frame(space).free) <= 2
     found = []
     for shown in [varying] if is_flat else islice(_slices(weights, others), MAX_PANELS):
         fixed = {name: through[name] for name in varying if name not in shown}
-        if (frame := Frame(space._fixing(fixed))).free:
+        if (frame := Frame(fixing(space, fixed))).free:
             found.append(_panel(frame, f"At {setting_as_text(fixed)}" if fixed else ""))
     return found
 
@@ -90,7 +91,7 @@ def _panel(frame: Frame, caption: str) -> Panel:
     def setting(point: Sequence[Fraction]) -> Floats:
         return np.array(list(frame.setting(point).values()), dtype=float)
 
-    moving = [name for name in frame.space._weights if any(frame.forms[name][1:])]
+    moving = [name for name in weights_of(frame.space) if any(frame.forms[name][1:])]
     if len(moving) == 3 and len(frame.free) == 2 and set(frame.free) < set(moving):
         total = sum(frame.forms[name][0] for name in moving)
         left, right, top = (

@@ -11,10 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from exactune._errors import InputError
-from exactune.report._picture import Picture, View, of_partition, of_result
-from exactune.search._partition import Partition
-from exactune.search._result import Result
-from exactune.search._study import Study
+from exactune.report._colours import colours_of
+from exactune.report._picture import Picture, View
 
 _STYLES = {
     "optimum": {"marker": "*", "markersize": 15, "color": "#d7191c"},
@@ -32,24 +30,16 @@ class _Figure(Figure):
         return png.getvalue()
 
 
-def plot_result(result: Result, study: Study) -> Figure:
-    return _plot(of_result(result, study))
-
-
-def plot_partition(partition: Partition) -> Figure:
-    return _plot(of_partition(partition))
-
-
 # Users' names are text, even with dollar signs in them.
 @matplotlib.rc_context({"text.parse_math": False})
-def _plot(picture: Picture) -> Figure:
+def plot(picture: Picture) -> Figure:
     if not picture.views:
         raise InputError("no parameter is free, so there is nothing to draw")
     columns = min(len(picture.views), 2)
     rows = math.ceil(len(picture.views) / columns)
     figure = _Figure(figsize=(1.6 + 5 * columns, 0.6 + 4.4 * rows), layout="constrained")
-    planes, label = [], f"mean {picture.family._score_name}"
-    percent = PercentFormatter(1) if picture.family._is_a_share else None
+    planes, label = [], f"mean {picture.style.name}"
+    percent = PercentFormatter(1) if picture.style.is_a_share else None
     for number, view in enumerate(picture.views, start=1):
         axes = figure.add_subplot(rows, columns, number)
         axes.set_title(view.panel.caption, fontsize="small", wrap=True, pad=18)
@@ -64,7 +54,7 @@ def _plot(picture: Picture) -> Figure:
                 axes.yaxis.set_major_formatter(PercentFormatter(1))
         _draw_marks(axes, view, picture)
     if planes and picture.has_score:
-        colours, norm = picture.colours()
+        colours, norm = colours_of(picture)
         scale = ScalarMappable(norm, colours)
         # The scale would fold a tick beyond its ends back inside.
         low, high = scale.get_clim()
@@ -80,7 +70,7 @@ def _plot(picture: Picture) -> Figure:
 
 
 def _draw_plane(axes: Axes, view: View, picture: Picture) -> None:
-    panel, (colours, norm) = view.panel, picture.colours()
+    panel, (colours, norm) = view.panel, colours_of(picture)
     is_triangle = len(panel.axes) == 3
     extent = (0, 1, 0, 1) if is_triangle else (*panel.ends(0), *panel.ends(1))
     aspect: float | Literal["auto"] = math.sqrt(3) / 2 if is_triangle else "auto"

@@ -1,0 +1,26 @@
+#include "pricing/box.hpp"
+
+namespace exactune::pricing {
+
+bool Box::tighten(const Model& model) {
+  for (const Vector& form : model.constraints) {
+    Int128 most = form[0];
+    for (int axis = 0; axis < model.dimension(); ++axis) {
+      most += Int128{form[axis + 1]} * (form[axis + 1] > 0 ? high : low)[axis];
+    }
+    if (most < 0) return false;
+    for (int axis = 0; axis < model.dimension(); ++axis) {
+      const Int128 slope = std::abs(form[axis + 1]);
+      if (slope * width(axis) <= most) continue;
+      const auto room = static_cast<Money>((model.is_real ? most + slope - 1 : most) / slope);
+      if (form[axis + 1] > 0) {
+        low[axis] = high[axis] - room;
+      } else {
+        high[axis] = low[axis] + room;
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace exactune::pricing

@@ -1,0 +1,11 @@
+"""What ends long work from outside."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+# Long work calls this now and then. It raises when the work is to stop.
+Check: TypeAlias = Callable[[], None]
+
+
+def never_stop() -> None:
+    """The check for work that only Ctrl-C may stop."""

@@ -1,0 +1,137 @@
+"""`tune`, `partition`, `evaluate` and `load`."""
+
+import os
+import warnings
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from exactune import _native
+from exactune._errors import LimitError, listing
+from exactune._numbers import Number
+from exactune.geometry.internal import Constraint, Limits, Step
+from exactune.results import (
+    Family,
+    Partition,
+    Record,
+    Result,
+    definition_of,
+    holding,
+    load_record,
+    result_of,
+)
+from exactune.runtime import Runner
+from exactune.search import Goal, Request, checked_gap, run
+
+LIMIT_ADVICE = "try fewer parameters, a smaller range or smaller examples"
+
+
+def tune(
+    family: Family,
+    examples: Iterable[Any],
+    *,
+    weights: Iterable[Number] | None = None,
+    groups: Iterable[Hashable] | None = None,
+    baseline: Mapping[str, Number] | None = None,
+    limits: Limits | None = None,
+    where: Sequence[Constraint] | None = None,
+    step: Step | None = None,
+    gap: Number = 0,
+    time_limit: Number | None = None,
+    memory_limit: Number | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    method: str = "auto",
+) -> Result:
+    """Find the parameters with the best mean score on the examples, and prove that none is better.
+
+    Args:
+        weights: One per example.
+        groups: One per example. A group stays together in resampling. By default, each example's
+            own `group`, if it has one.
+        baseline: Your present setting, scored under the name "baseline".
+        limits: `{name: (low, high)}` narrows a parameter. Equal ends fix it.
+        where: Linear constraints, each `({name: coefficient}, "<=", bound)`; also ">=" and "==".
+        step: Search only the multiples of this number, or of one number per name.
+        gap: Stop once the bound and the score differ by at most this share of the score.
+        time_limit: Stop after this many seconds, as Ctrl-C would, with an answer and a bound.
+        memory_limit: Stop in the same way once the search takes this many bytes; by default, half
+            of what is free.
+        cache: A folder for the examples' maps, from which a later run resumes.
+        n_jobs: The number of threads; every core by default.
+        progress: Whether to show a bar; by default, on a terminal.
+        method: "auto", or one of the paper's slower methods: "walk", "execution_tree",
+            "execution_dag", "ray_search" or "sweep".
+    """
+    algorithm = definition_of(family)
+    own = None if baseline is None else algorithm.checked_setting(baseline, "baseline")
+    runner = Runner(n_jobs, progress, time_limit, memory_limit, cache)
+    request = Request(
+        examples, weights, runner, limits, where, step, own, checked_gap(gap), method, groups
+    )
+    problem, finding, left_out = run(algorithm, request)
+    if left_out:
+        warnings.warn(f"the run was stopped before it had scored {listing(left_out)}", stacklevel=2)
+    if finding.status == "limit":
+        warnings.warn(
+            f"the search stopped at the memory limit or at {algorithm.too_many_cells}, so nothing "
+            f"is proved; {LIMIT_ADVICE}",
+            stacklevel=2,
+        )
+    return result_of(Record.of(family, problem, finding))
+
+
+def partition(
+    family: Family,
+    examples: Iterable[Any],
+    *,
+    weights: Iterable[Number] | None = None,
+    limits: Limits | None = None,
+    where: Sequence[Constraint] | None = None,
+    memory_limit: Number | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    method: str = "auto",
+) -> Partition:
+    """Split the space into cells on which the mean score is constant or, for prices, affine.
+
+    The options are those of `tune`. For one example, pass a list of one.
+    """
+    algorithm = definition_of(family)
+    algorithm.check_method(method, None)
+    runner = Runner(n_jobs, progress, None, memory_limit, cache)
+    request = Request(examples, weights, runner, limits, where, method=method)
+    try:
+        with runner.limited():
+            problem = algorithm.prepare(request, Goal.PARTITION)
+            return Partition(problem.tiling(), holding(family, problem.algorithm))
+    except (_native.TooManyCellsError, MemoryError):
+        raise LimitError(
+            f"the partition outgrew the memory limit or has {algorithm.too_many_cells}; "
+            f"{LIMIT_ADVICE}, or call tune, which does not list the cells of their sum"
+        ) from None
+
+
+def evaluate(
+    family: Family,
+    examples: Iterable[Any],
+    params: Mapping[str, Number],
+    *,
+    weights: Iterable[Number] | None = None,
+) -> Fraction:
+    """The mean score at one setting, from the plain algorithm."""
+    algorithm = definition_of(family)
+    setting = algorithm.checked_setting(params, "params")
+    request = Request(examples, weights, Runner(n_jobs=1, progress=False))
+    return algorithm.prepare(request, Goal.SCORE).score(setting)
+
+
+def load(path: str | os.PathLike[str], *, family: Family | None = None) -> Result:
+    """Open what `Result.save` wrote. Nothing in the file is run.
+
+    Args:
+        family: The tuned family again, if it holds a function of yours, which no file can.
+    """
+    return result_of(load_record(path, family))

@@ -1,0 +1,30 @@
+"""The list of commands. A new family adds its line here."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
+
+# The exit status after Ctrl-C.
+INTERRUPTED = 130
+
+
+class Entry(NamedTuple):
+    """A command, whose module is `cli/_NAME.py` and holds a click command of that name."""
+
+    purpose: str
+    # The families that it tunes. For them, `exactune apply` calls the module's `applier()`.
+    families: tuple[str, ...] = ()
+
+
+COMMANDS = {
+    "alignment": Entry("Tune gap costs on reference alignments.", ("Aligner",)),
+    "apply": Entry("Use a saved result on new data."),
+    "clustering": Entry("Tune a mix of linkages on labelled points.", ("Linkage", "MixedMetric")),
+    "demo": Entry("Tune Ward + single linkage on handwritten digits."),
+    "items": Entry("Find the most profitable price for each item.", ("ItemPrices",)),
+    "tariff": Entry("Find the most profitable fee and unit price, or menu of them.", ("Tariff",)),
+}
+
+
+def module_of(command: str) -> ModuleType:
+    return import_module(f"exactune.cli._{command}")

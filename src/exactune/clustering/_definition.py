@@ -1,0 +1,215 @@
+"""What the families of agglomerative clustering share."""
+
+import copy
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._checks import never_stop
+from exactune._errors import InputError, LimitError, listing, located, missing_function
+from exactune._numbers import Floats, Number, Setting
+from exactune.clustering._examples import Example, Points
+from exactune.clustering._execution_tree import ExecutionTreeInstance
+from exactune.clustering._instance import LinkageInstance
+from exactune.clustering._limits import check_memory, check_size
+from exactune.clustering._model import THRESHOLD, Model
+from exactune.clustering._snippets import estimator_code
+from exactune.geometry.internal import Space, narrowed, ranges_of, weights_of, with_ranges
+from exactune.report import ScoreStyle
+from exactune.results import Result, StepwiseDefinition, definition_of
+from exactune.search import Request
+
+_ANY_HEIGHT = (Fraction(0), Fraction(10**300))
+
+
+class ClusteringDefinition(StepwiseDefinition):
+    score_style = ScoreStyle("loss", is_a_share=True)
+    is_maximised = False
+    _repr: str
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        names = [component.name for component in model.components]
+        space = Space.simplex(names)
+        if model.has_threshold:
+            if THRESHOLD in names:
+                raise InputError(f"{THRESHOLD!r} names the stopping height; rename that metric")
+            space = with_ranges(space, {THRESHOLD: _ANY_HEIGHT})
+        self.space = space
+        # Of the data frames that it was tuned on, if any, and whether those were all points.
+        self._columns: list[str] | None = None
+        self._takes_points = True
+
+    def for_examples(self, examples: Sequence[Any]) -> Self:
+        decided = copy.copy(self)
+        names = [getattr(example, "_column_names", []) for example in examples]
+        are_text = all(isinstance(name, str) for name in names[0])
+        are_shared = names.count(names[0]) == len(names)
+        decided._columns = names[0] if names[0] and are_text and are_shared else None
+        decided._takes_points = all(isinstance(example, Points) for example in examples)
+        return decided
+
+    def decided(self) -> dict[str, Any]:
+        return {"columns": self._columns, "takes_points": self._takes_points}
+
+    def restore_decided(self, decided: dict[str, Any]) -> None:
+        self._columns = list(map(str, decided["columns"] or [])) or None
+        self._takes_points = bool(decided["takes_points"])
+
+    def to_pickle(self) -> dict[str, Any]:
+        # The settings do not say whether a scale was given or is the default.
+        return super().to_pickle() | {"shown": self._repr}
+
+    @classmethod
+    def from_pickle(cls, plain: dict[str, Any]) -> Self:
+        family = super().from_pickle(plain)
+        family._repr = plain["shown"]
+        return family
+
+    def functions(self) -> dict[str, Any]:
+        return {
+            name: distance
+            for name, (distance, _) in self.model.metrics.items()
+            if callable(distance) and distance is not missing_function
+        }
+
+    def take_functions(self, functions: dict[str, Any]) -> None:
+        metrics = {
+            name: metric._replace(distance=functions.get(name, metric.distance))
+            for name, metric in self.model.metrics.items()
+        }
+        self.model = replace(self.model, metrics=metrics)
+
+    def __repr__(self) -> str:
+        return self._repr
+
+    def _options(self) -> str:
+        return f"cut={self.model.cut.name!r}, loss={self.model.loss.name!r}"
+
+    def baselines(self) -> dict[str, Setting]:
+        names = weights_of(self.space)
+        if self.model.has_threshold and len(names) == 1:
+            return {}
+        return {pure: {name: Fraction(name == pure) for name in names} for pure in names}
+
+    def searched_space(self, request: Request) -> Space:
+        """Unless it has limits, a threshold ranges up to where everything has merged."""
+        space = super().searched_space(request)
+        if not self.model.has_threshold or ranges_of(space)[THRESHOLD][1] < _ANY_HEIGHT[1]:
+            return space
+        examples = request.listed_examples()
+        self.check_examples(examples, threads=1, mapped=True)
+        highest = max(self.instance(each, i).highest_merge() for i, each in enumerate(examples))
+        low = ranges_of(space)[THRESHOLD][0]
+        return narrowed(space, {THRESHOLD: (low, _round_up(max(highest, low)))}, None)
+
+    def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
+        for index, example in enumerate(examples):
+            if not isinstance(example, Example):
+                raise InputError(
+                    f"example {index} is a {type(example).__name__}; "
+                    "pass Points(X, labels) or Distances({name: matrix}, labels)"
+                )
+            with located(example._place(index)):
+                check_size(example._size, self.model, mapped=mapped)
+                self._check_labels(example._label_count)
+        sizes = [example._size for example in examples]
+        check_memory(sizes, self.model, threads=threads, mapped=mapped)
+
+    def _check_labels(self, count: int) -> None:
+        if count == 0:
+            raise InputError(
+                "no point has a label, so nothing can be scored; leave this example out"
+            )
+        if self.model.cut is _native.Cut.best and count > _native.MAX_PRUNING_LABELS:
+            raise LimitError(
+                f"cut='best' takes at most {_native.MAX_PRUNING_LABELS} distinct labels, and there "
+                f"are {count}; use cut='count'"
+            )
+
+    def instance(self, example: Example, index: int, method: str = "auto") -> LinkageInstance:
+        kind = ExecutionTreeInstance if method == "execution_tree" else LinkageInstance
+        with located(example._place(index)):
+            return kind(example, self.model)
+
+    def apply(self, data: Any, setting: Setting, **options: Any) -> NDArray[np.intp]:
+        if self.model.cut is _native.Cut.best:
+            raise InputError(
+                "cut='best' needs the labels, so it cannot be applied to new data; "
+                "tune with cut='count'"
+            )
+        if self.model.has_threshold and options:
+            raise InputError("the threshold decides the number of clusters; call apply(X)")
+        if not self.model.has_threshold and list(options) != ["n_clusters"]:
+            raise InputError("apply needs n_clusters, and no other option: apply(X, n_clusters=5)")
+        instance = self.for_new_data(data)
+        count = instance.checked_count(options["n_clusters"]) if options else None
+        return np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
+
+    def content(self, examples: Iterable[Any]) -> object:
+        return [each._content() if isinstance(each, Example) else None for each in examples]
+
+    def cache_content(self, example: Example) -> object:
+        if self._has_a_function():
+            return None
+        names = getattr(example, "_column_names", None)
+        content = [super().cache_content(example), names]
+        # The key does not tell 0 from "0", but a metric takes one as a place and one as a name.
+        chosen = [metric.columns for metric in self.model.metrics.values()]
+        if any(each != slice(None) for each in chosen) and any(
+            str(name) != str(place) and (not isinstance(name, str) or name.lstrip("-").isdigit())
+            for place, name in enumerate(names or [])
+        ):
+            content.append(repr([dict(zip(self.model.metrics, chosen, strict=True)), names]))
+        return content
+
+    def example_name(self, examples: Sequence[Example], index: int) -> str:
+        return examples[index]._place(index)
+
+    def usage(self, setting: Setting) -> str:
+        if self._takes_points and not self._has_a_function():
+            return estimator_code(self.model, self.settings(), setting)
+        call = super().usage(setting)
+        return call if self.model.has_threshold else call.replace("data, ", "data, n_clusters=k, ")
+
+    def _has_a_function(self) -> bool:
+        return any(callable(metric.distance) for metric in self.model.metrics.values())
+
+    def for_new_data(self, data: Any) -> LinkageInstance:
+        if self._columns and any(isinstance(name, str) for name in getattr(data, "columns", [])):
+            if missing := [name for name in self._columns if name not in data.columns]:
+                raise InputError(
+                    f"it was tuned with the columns {listing(missing)}, which are missing"
+                )
+            data = data[self._columns]
+        example = data if isinstance(data, Example) else Points(data)
+        check_size(example._size, self.model, mapped=False)
+        check_memory([example._size], self.model, threads=1, mapped=False)
+        return LinkageInstance(example, self.model)
+
+
+def linkage_matrix(
+    result: Result, data: Any, *, params: Mapping[str, Number] | None = None
+) -> Floats:
+    """The tuned clustering's whole tree on `data`, for SciPy's `dendrogram` and `fcluster`."""
+    if not isinstance(result, Result) or not isinstance(
+        family := definition_of(result.family), ClusteringDefinition
+    ):
+        raise InputError("the first argument must be the result of tuning a clustering")
+    setting = result.exact_params if params is None else family.checked_setting(params, "params")
+    return family.for_new_data(data).linkage_matrix(setting, never_stop)
+
+
+def _round_up(height: Fraction) -> Fraction:
+    """To above it, in two digits."""
+    if not height:
+        return Fraction(1)
+    digits = math.floor(math.log10(height.numerator) - math.log10(height.denominator))
+    unit = Fraction(10) ** (digits - 1)
+    return (height // unit + 1) * unit

@@ -1,0 +1,103 @@
+"""What the families around a user's own code share."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+from exactune._errors import InputError, missing_function, require_choice
+from exactune._numbers import Setting
+from exactune.custom._instance import Charter, CustomInstance
+from exactune.custom._problem import ChartedProblem
+from exactune.custom._user_code import NOT_REPEATABLE
+from exactune.geometry.internal import Space, require_space, space_as_plain, space_from_plain
+from exactune.paper import walk_sum
+from exactune.report import ScoreStyle
+from exactune.results import Family, StepwiseDefinition
+from exactune.runtime import UNREADABLE, Uncacheable, object_fingerprint
+from exactune.search import Goal, Instance, MapProblem, Request
+
+
+class CustomDefinition(StepwiseDefinition, Charter):
+    score_style = ScoreStyle("score")
+
+    def __init__(
+        self, function: Callable[..., Any], space: Space, *, direction: str, version: str | None
+    ) -> None:
+        if not callable(function):
+            raise InputError(f"the first argument must be a function, not {function!r}")
+        require_space(space)
+        require_choice("direction", direction, ["minimize", "maximize"])
+        self.function, self.space, self._direction = function, space, direction
+        self._version = version
+        self.is_maximised = direction == "maximize"
+
+    def __repr__(self) -> str:
+        name = getattr(self.function, "__name__", "function")
+        return f"{self.name}({name}, {self.space!r}, direction={self._direction!r})"
+
+    def prepare(self, request: Request, goal: Goal) -> MapProblem:
+        return self.problem_kind(
+            self, request, goal, None if request.method == "auto" else walk_sum
+        )
+
+    @property
+    def problem_kind(self) -> type[ChartedProblem]:
+        return ChartedProblem
+
+    def instance(self, example: Any, index: int, method: str = "auto") -> Instance:
+        return CustomInstance(self, example, index, method)
+
+    def apply(self, data: Any, setting: Setting, **options: Any) -> object:
+        if options:
+            raise InputError(f"apply takes one example, and no {next(iter(options))}")
+        return self.run(data, setting).outcome
+
+    def mismatch(self, what: str) -> Exception:
+        return InputError(f"{what}; {NOT_REPEATABLE}")
+
+    def cache_content(self, example: Any) -> object:
+        """Nothing shows whether a function has changed, so its owner must say."""
+        if self._version is None:
+            return None
+        digest = object_fingerprint([self._version, example], incidental=True)
+        if digest.startswith(UNREADABLE):
+            obstacle = digest.removeprefix(UNREADABLE)
+            return Uncacheable(f"an example holds {obstacle}, whose state cannot be read")
+        return [self.name, self.settings(), digest]
+
+    def fingerprint(self, examples: Iterable[Any]) -> str:
+        return object_fingerprint(list(examples))
+
+    def settings(self) -> dict[str, Any]:
+        return {"space": space_as_plain(self.space), "direction": self._direction}
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
+        space = space_from_plain(settings["space"])
+        return cls(missing_function, space, direction=settings["direction"], version=None)
+
+    def to_pickle(self) -> dict[str, Any]:
+        return super().to_pickle() | {"version": self._version}
+
+    @classmethod
+    def from_pickle(cls, plain: dict[str, Any]) -> Self:
+        restored = super().from_pickle(plain)
+        restored._version = plain["version"]
+        return restored
+
+    def functions(self) -> dict[str, Any]:
+        return {} if self.function is missing_function else {"function": self.function}
+
+    def take_functions(self, functions: dict[str, Any]) -> None:
+        self.function = functions.get("function", missing_function)
+
+
+class CustomFamily(Family):
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        space: Space,
+        *,
+        direction: str,
+        version: str | None = None,
+    ) -> None:
+        super().__init__(function, space, direction=direction, version=version)

@@ -1,0 +1,88 @@
+"""The problem of a user's function, whose examples are charted in other processes."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from exactune.custom._affine_search import AffineSearch
+from exactune.custom._affine_sum import AffineSum
+from exactune.custom._chart import Chart, Job, as_map, is_chart
+from exactune.custom._instance import Charter
+from exactune.geometry.internal import space_as_plain
+from exactune.search import (
+    Affine,
+    Detail,
+    ExampleMap,
+    Mapper,
+    MapProblem,
+    Proof,
+    Subject,
+    Tiling,
+    Use,
+    each_cached_or_sent,
+)
+
+_Value = TypeVar("_Value")
+
+
+class ChartMapper(Mapper):
+    """Gets each example's chart from the cache or a process, and warns of the first doubt."""
+
+    algorithm: Charter
+
+    def each(
+        self, subjects: Sequence[Subject], use: Use[_Value], collect: Callable[[int, _Value], None]
+    ) -> None:
+        job = Job(self.frame, self.request.method, self.detail)
+        doubts: dict[int, str] = {}
+
+        def take(index: int, chart: Chart) -> None:
+            position, _, instance = subjects[index]
+            _, outline, regions, doubt = chart
+            if doubt:
+                doubts[position] = doubt
+            self.runner.bar.count_cells(position, len(regions) + (len(outline) + 1) // 2)
+            found = as_map(chart, job, self.algorithm.sign)
+            collect(index, use(instance, found, self.runner.check))
+
+        def content(numbered: tuple[int, Any]) -> object:
+            own = self.algorithm.cache_content(numbered[1])
+            return own and [own, space_as_plain(self.frame.space), job.method, job.detail.name]
+
+        try:
+            each_cached_or_sent(
+                self.runner,
+                partial(self.algorithm.chart, job),
+                [(each.position, each.example) for each in subjects],
+                take,
+                content=content,
+                is_well_formed=partial(is_chart, dimension=len(self.frame.free)),
+            )
+        finally:
+            if doubts:
+                warnings.warn(f"example {min(doubts)}: {doubts[min(doubts)]}", stacklevel=2)
+
+
+class ChartedProblem(MapProblem):
+    """Its score may also be affine on each cell, which only the charts show."""
+
+    def mapper(self, detail: Detail) -> Mapper:
+        return ChartMapper(self.algorithm, self.request, self.frame, detail)
+
+    def search_over(self, maps: list[ExampleMap]) -> Proof:
+        if all(each.is_stepwise for each in maps):
+            return super().search_over(maps)
+        return AffineSearch(self, maps)
+
+    def tiling_of(self, maps: list[ExampleMap]) -> Tiling:
+        if all(each.is_stepwise for each in maps):
+            return super().tiling_of(maps)
+        total = AffineSum(self, maps)
+
+        def score(leaf: int) -> Affine:
+            form = self.frame.lifted(total.form(leaf))
+            constant, *slopes = (total.score_per_unit * entry for entry in form)
+            return Affine(constant, dict(zip(self.space.names, slopes, strict=True)))
+
+        return Tiling(self.frame, total.cells, score)

@@ -1,0 +1,54 @@
+"""Looking around among prices: by plain runs, and by the exact search along a line."""
+
+import math
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+
+from exactune import _native
+from exactune._errors import LimitError
+from exactune._numbers import Setting
+from exactune.pricing._buyers import Buyers
+from exactune.pricing._coordinates import Line
+from exactune.pricing._scope import Scope, varying_prices
+from exactune.pricing._search import native_search
+from exactune.pricing._seller import Seller
+from exactune.runtime import Runner
+from exactune.search import Landscape
+
+
+class PriceLandscape(Landscape):
+    """Real prices are tried in the unit of the buyers' values, where the best ones mostly lie."""
+
+    steps: Mapping[str, Fraction]
+
+    def __init__(
+        self,
+        seller: Seller,
+        buyers: Buyers,
+        scope: Scope,
+        score: Callable[[Setting], Fraction],
+        runner: Runner,
+    ) -> None:
+        self._catalogue, self._choosers = seller.catalogue(buyers), seller.choosers(buyers)
+        self._score, self._runner, self._total_weight = score, runner, buyers.total_weight
+        self.steps = scope.steps or dict.fromkeys(varying_prices(scope.space), buyers.unit)
+
+    def loss(self, setting: Setting) -> float:
+        return -float(self._score(setting))
+
+    def best_between(self, start: Setting, end: Setting) -> tuple[Fraction, float] | None:
+        counts = [(end[name] - start[name]) / step for name, step in self.steps.items()]
+        if self._choosers is None or any(count.denominator > 1 for count in counts):
+            return None
+        length = math.gcd(*(count.numerator for count in counts))
+        try:
+            line = Line(start, end, length, self._catalogue, self._choosers)
+            search = native_search(line.model(), line.unit, self._catalogue, self._choosers)
+            search.run(1, self._runner.check)
+        except (LimitError, _native.TooManyCellsError):
+            return None
+        assert search.best, "every point of the line can be offered"
+        (scale, place), profit = search.best
+        return Fraction(place, scale * length), -float(
+            profit * line.unit / scale / self._total_weight
+        )

@@ -1,0 +1,157 @@
+"""The ways in which searches are put together to find the most profitable prices."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+from exactune import _native
+from exactune._checks import never_stop
+from exactune._errors import InputError, LimitError
+from exactune._numbers import Setting
+from exactune.pricing._scope import varying_prices
+from exactune.pricing._search import Offer, ScopeSearch, best_of
+from exactune.runtime import Runner
+
+# About a hundredth of a second.
+_WORK_FOR_AN_ANSWER = 2_000_000
+
+
+class Optimiser(ABC):
+    """A search for the best offer that can be stopped. `best` may be set to an offer to beat."""
+
+    best: Offer | None = None
+
+    @abstractmethod
+    def run(self, runner: Runner) -> None: ...
+
+    @abstractmethod
+    def standing(self) -> tuple[Offer | None, Fraction | float]:
+        """Return the best offer so far, and a profit that no better one exceeds."""
+
+    @abstractmethod
+    def conclude(self, runner: Runner) -> tuple[Offer, Fraction]:
+        """Return an offer and a finite bound, searching for a moment more if there is none yet."""
+
+
+class Widening(Optimiser):
+    """Runs searches in turn, each over a scope that holds the scopes before it."""
+
+    def __init__(self, searches: Sequence[ScopeSearch]) -> None:
+        self._searches = searches
+        self._present, self._final = searches[0], searches[-1]
+
+    def run(self, runner: Runner) -> None:
+        for search in self._searches:
+            self._present, search.to_beat = search, self.best
+            search.run(runner)
+            self.best = search.best
+        if self.best and self._final.scope.steps is None and self._final.bound <= self.best.profit:
+            self.best = _shortened(self._final, self.best, runner)
+
+    def standing(self) -> tuple[Offer | None, Fraction | float]:
+        return best_of(self.best, self._present.best), self._final.bound
+
+    def conclude(self, runner: Runner) -> tuple[Offer, Fraction]:
+        final = self._final
+        final.to_beat = self.standing()[0]
+        with suppress(_native.TooManyCellsError):
+            final.find_a_bound()
+            # There must be an answer, so a time limit waits for the first.
+            while runner.stop == "time_limit" and final.best is None and final.bound > -math.inf:
+                final.advance(never_stop, _WORK_FOR_AN_ANSWER)
+        if (best := final.best) is not None and final.bound < math.inf:
+            return best, Fraction(max(final.bound, best.profit))
+        if runner.stop == "interrupted":
+            raise KeyboardInterrupt
+        if final.bound > -math.inf:
+            raise LimitError("too many buyers are indifferent; use smaller markets or fewer items")
+        raise InputError(
+            f"no {'setting' if final.scope.steps is None else 'multiple of the step'} lies in "
+            f"{final.scope.space!r}; loosen the limits or constraints"
+        )
+
+
+class Apart(Optimiser):
+    """Finds each price by itself, where the profits of the prices simply add up."""
+
+    def __init__(
+        self, searches: Mapping[str, Callable[[], ScopeSearch]], ceilings: Mapping[str, Fraction]
+    ) -> None:
+        """By price: its search, and a profit that it cannot exceed."""
+        self._searches, self._ceilings = searches, ceilings
+        self._done: dict[str, tuple[Offer, Fraction]] = {}
+
+    def run(self, runner: Runner) -> None:
+        for name, make_search in self._searches.items():
+            runner.check()
+            (one := Widening([make_search()])).run(runner)
+            self._done[name] = one.conclude(runner)
+
+    def standing(self) -> tuple[Offer | None, Fraction]:
+        bounds = dict(self._ceilings) | {name: bound for name, (_, bound) in self._done.items()}
+        return self.best, sum(bounds.values(), Fraction(0))
+
+    def conclude(self, runner: Runner) -> tuple[Offer, Fraction]:
+        start = self.best
+        # Even a first answer for each further price takes a moment, and there may be many.
+        for name in [] if start else [name for name in self._searches if name not in self._done]:
+            self._done[name] = Widening([self._searches[name]()]).conclude(runner)
+        setting = {name: offer.setting[name] for name, (offer, _) in self._done.items()}
+        if start and len(setting) < len(self._searches):
+            # The prices that are done earn their most, so the whole earns no less than the start.
+            return Offer(start.setting | setting, start.profit), self.standing()[1]
+        own = Offer(setting, sum((offer.profit for offer, _ in self._done.values()), Fraction(0)))
+        return start if start and start.profit > own.profit else own, self.standing()[1]
+
+
+class AmongCorners(Optimiser):
+    """The paper's way: tries the corners of all cells.
+
+    That gives no bound until all are known. If it is stopped, `fallback` has one at once.
+    """
+
+    def __init__(
+        self,
+        corners: Callable[[], Iterable[Setting]],
+        profit: Callable[[Setting], Fraction],
+        fallback: Optimiser,
+    ) -> None:
+        self._corners, self._profit, self._fallback = corners, profit, fallback
+        self._is_done = False
+
+    def run(self, runner: Runner) -> None:
+        tried = set()
+        for setting in self._corners():
+            if (prices := tuple(setting.values())) not in tried:
+                tried.add(prices)
+                self.best = best_of(self.best, Offer(setting, self._profit(setting)))
+        self._is_done = True
+
+    def standing(self) -> tuple[Offer | None, float]:
+        return self.best, math.inf
+
+    def conclude(self, runner: Runner) -> tuple[Offer, Fraction]:
+        if self.best and self._is_done:
+            return self.best, self.best.profit
+        self._fallback.best = self.best
+        return self._fallback.conclude(runner)
+
+
+def _shortened(real: ScopeSearch, best: Offer, runner: Runner) -> Offer:
+    """Look for equally good prices with no more decimals than the values have, or two more."""
+    buyers, scope = real.buyers, real.scope
+    for step in (buyers.unit, buyers.unit / 100):
+        on_steps = replace(scope, steps=dict.fromkeys(varying_prices(scope.space), step))
+        if on_steps.holds(best.setting):
+            break
+        with suppress(LimitError):
+            search = type(real)(real.catalogue, buyers, on_steps)
+            if best.profit % search.unit == 0:
+                search.to_beat = Offer(best.setting, best.profit - search.unit)
+                search.run(runner)
+                if (found := search.best) and found.profit == best.profit:
+                    return found
+    return best

@@ -1,0 +1,179 @@
+"""The problem of prices: a seller and weighted buyers."""
+
+import math
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._errors import InputError
+from exactune._numbers import Setting
+from exactune.geometry.internal import Frame, centre_of
+from exactune.pricing._buyers import Buyers
+from exactune.pricing._cells import PriceCells
+from exactune.pricing._landscape import PriceLandscape
+from exactune.pricing._optimisers import AmongCorners, Optimiser
+from exactune.pricing._scope import price_scope
+from exactune.pricing._search import Offer, ScopeSearch
+from exactune.pricing._seller import Seller
+from exactune.runtime import Runner
+from exactune.search import (
+    Affine,
+    Claim,
+    Goal,
+    Landscape,
+    Outlook,
+    Problem,
+    Proof,
+    Request,
+    Scored,
+    Tiling,
+    group_numbers,
+    whole_weights,
+)
+
+
+class PriceProblem(Problem):
+    """The score is the profit per example."""
+
+    algorithm: Seller
+
+    def __init__(self, seller: Seller, request: Request, goal: Goal) -> None:
+        if goal is Goal.TUNE and seller.ties == "worst" and request.step is None:
+            raise InputError(
+                "with ties against the seller, real prices can always come closer to a tie and "
+                "earn more; pass a step, such as step=0.01"
+            )
+        if isinstance(given := request.examples, Buyers):
+            everyone = replace(given, weights=whole_weights(request.weights, len(given.weights)))
+        else:
+            everyone = seller.buyers(given, request.weights)
+        count, groups = len(everyone.weights), request.groups
+        self.algorithm, self.everyone, self.weights = seller, everyone, everyone.weights
+        self.groups = np.arange(count) if groups is None else group_numbers(groups, count)
+        self.request = replace(
+            request,
+            examples=everyone,
+            weights=None if request.weights is None else everyone.weights.tolist(),
+            groups=None if groups is None else self.groups.tolist(),
+        )
+        self._buyers = buyers = everyone if goal is Goal.PARTITION else everyone.that_count()
+        self._scope = price_scope(
+            seller.space, seller.ceilings(buyers), request.limits, request.where, request.step
+        )
+        self.space, self.steps = self._scope.space, self._scope.steps
+        self._run_seconds = 0.0
+        if goal is Goal.TUNE and self.is_open_ended:
+            warnings.warn(
+                "there are probably too many prices for a proof; pass time_limit or gap, or press "
+                "Ctrl-C, to get the best prices found and a bound",
+                stacklevel=6,
+            )
+
+    @property
+    def is_open_ended(self) -> bool:
+        return self.runner.time_limit is None and self._is_hopeless
+
+    @property
+    def _is_hopeless(self) -> bool:
+        provable = self.algorithm.provable_buyers(self._buyers, self._scope)
+        return not self.request.gap and len(self._buyers.values) > provable
+
+    @property
+    def run_seconds(self) -> float:
+        return self._run_seconds
+
+    def score(self, setting: Setting) -> Fraction:
+        began = time.monotonic()
+        profit = self.algorithm.profit(self._buyers, setting)
+        self._run_seconds = time.monotonic() - began
+        return profit / self._buyers.total_weight
+
+    def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
+        kinds = self.algorithm.simpler_kinds(self._buyers, self._scope)
+        return {name: partial(self._best_of_a_kind, make) for name, make in kinds.items()}
+
+    def _best_of_a_kind(self, make_search: Callable[[], ScopeSearch]) -> Scored | None:
+        """None stands for a kind that has no prices in the space, or too many ties."""
+        search = make_search()
+        try:
+            search.run(self.runner)
+        except _native.TooManyCellsError:
+            return None
+        offer = search.best
+        return offer and Scored(offer.setting, offer.profit / self._buyers.total_weight)
+
+    def landscape(self) -> Landscape:
+        return PriceLandscape(self.algorithm, self._buyers, self._scope, self.score, self.runner)
+
+    def proof(self, start: Scored | None) -> Proof:
+        seller, buyers = self.algorithm, self._buyers
+        optimiser = seller.optimiser(buyers, self._scope, self.request.gap)
+        if self.request.method != "auto":
+            cells = PriceCells(seller.parts(buyers), buyers, self.request.method, self.runner)
+            corners = partial(cells.corners, Frame(self.space))
+            optimiser = AmongCorners(corners, partial(seller.profit, buyers), optimiser)
+        optimiser.best = start and Offer(start.setting, start.score * buyers.total_weight)
+        return _PriceProof(optimiser, self.runner, buyers.total_weight, self._is_hopeless)
+
+    def rests_on_a_tie(self, answer: Scored, *, is_hurried: bool) -> bool:
+        """Say whether the profit falls when ties go against the seller."""
+        seller, buyers = self.algorithm, self._buyers
+        return (
+            seller.ties == "seller"
+            and seller.profit(buyers, answer.setting, worst=True)
+            < answer.score * buyers.total_weight
+        )
+
+    def reweighted(self, weights: NDArray[Any], runner: Runner) -> Self:
+        request = replace(self.request, weights=weights.tolist(), groups=None, runner=runner)
+        return type(self)(self.algorithm, request, Goal.SCORE)
+
+    def tiling(self) -> Tiling:
+        seller, buyers, frame = self.algorithm, self._buyers, Frame(self.space)
+        parts = seller.parts(buyers)
+        cells = PriceCells(parts, buyers, self.request.method, self.runner).within(frame)
+
+        def score(leaf: int) -> Affine:
+            sold = seller.sold(buyers, frame.setting(centre_of(cells.cell(leaf))))
+            return parts[0].as_affine(sold, -parts[0].cost(sold), buyers.total_weight)
+
+        def outcome(setting: Setting) -> object:
+            payment = partial(parts[0].as_affine, constant=Fraction(0))
+            purchases = seller.purchases(buyers, setting, payment)
+            return purchases[0] if parts[0].supply is None else tuple(purchases)
+
+        return Tiling(frame, cells, score, outcome if len(buyers.weights) == 1 else None)
+
+
+@dataclass
+class _PriceProof(Proof):
+    """An optimiser, in profit per example."""
+
+    optimiser: Optimiser
+    runner: Runner
+    total_weight: int
+    is_hopeless: bool
+
+    def run(self) -> None:
+        with self.runner.bar.shown("Searching"):
+            self.optimiser.run(self.runner)
+
+    def outlook(self) -> Outlook:
+        best, bound = self.optimiser.standing()
+        profit = None if best is None else float(best.profit)
+        most = max(float(bound), -math.inf if profit is None else profit) / self.total_weight
+        return Outlook(most, profit and profit / self.total_weight, is_hopeless=self.is_hopeless)
+
+    def conclude(self) -> Claim:
+        (setting, profit), bound = self.optimiser.conclude(self.runner)
+        least, most = profit / self.total_weight, bound / self.total_weight
+        # Short of the optimum, a tie at real prices may add to what the search saw.
+        return Claim(most, [setting], (least, most))

@@ -1,0 +1,109 @@
+"""What saving and presenting each need of a family. `search.Algorithm` has what searching needs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Self
+
+from exactune._numbers import Setting, as_floats
+from exactune.paper import walk_sum
+from exactune.report import ScoreStyle
+from exactune.results._map_study import MapStudy
+from exactune.results._study import Study
+from exactune.runtime import plain_fingerprint
+from exactune.search import Algorithm, Goal, MapProblem, Problem, Request, StepwiseAlgorithm
+
+
+class Savable(ABC):
+    """How a family is written to a saved result or a pickle, and how it knows its examples."""
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """Return the family's arguments as plain JSON values."""
+
+    @classmethod
+    @abstractmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Self: ...
+
+    def decided(self) -> dict[str, Any]:
+        """Return what the family has learned from the examples that does not bear on its maps."""
+        return {}
+
+    def restore_decided(self, decided: dict[str, Any]) -> None:  # noqa: B027
+        """Restore the state that `decided` returned, after loading a saved result."""
+
+    def to_pickle(self) -> dict[str, Any]:
+        """Return all but the user's functions as plain data."""
+        return {"settings": self.settings(), "decided": self.decided()}
+
+    @classmethod
+    def from_pickle(cls, plain: dict[str, Any]) -> Self:
+        restored = cls.from_settings(plain["settings"])
+        restored.restore_decided(plain["decided"])
+        return restored
+
+    def functions(self) -> dict[str, Any]:
+        """Return the user's functions, which a pickle can hold and a saved result cannot."""
+        return {}
+
+    def take_functions(self, functions: dict[str, Any]) -> None:  # noqa: B027
+        """Put back what `functions` returned."""
+
+    def content(self, examples: Iterable[Any]) -> object:
+        """Return what defines the examples, as numbers, text and arrays in containers."""
+        return list(examples)
+
+    def fingerprint(self, examples: Iterable[Any]) -> str:
+        """Return the digest by which a saved result knows its examples."""
+        return plain_fingerprint(self.content(examples))
+
+
+class Presentable(ABC):
+    """How a family's results are resampled, drawn and put into words."""
+
+    # That of the public class.
+    name = ""
+    score_style: ScoreStyle
+    # Whether a page shows `describe` for each region of one example.
+    describes_outcomes = False
+
+    @abstractmethod
+    def study(self, problem: Problem, patience: float | None) -> Study:
+        """Return the means to resample and draw a problem that this family has prepared."""
+
+    def example_name(self, examples: Any, index: int) -> str:
+        return f"example {index}"
+
+    def shared_parts(self, examples: Any) -> Sequence[Sequence[Hashable]]:
+        """Return keys for the parts of each example, such as its two sequences, if it has any.
+
+        Examples that share a key stay in one fold.
+        """
+        return []
+
+    def describe(self, outcome: Any) -> str:
+        return str(outcome)
+
+    def usage(self, setting: Setting) -> str:
+        """Return Python code that uses the setting."""
+        return (
+            f"params = {as_floats(setting)!r}\n"
+            "result.apply(new_data, params=params)  # The result is that of tune or load."
+        )
+
+
+class Definition(Algorithm, Savable, Presentable):
+    """All that exactune knows of one family. Users hold it in a `Family`."""
+
+
+class StepwiseDefinition(Definition, StepwiseAlgorithm):
+    """A family with a stepwise score. It gets the searches, cache and pictures that use maps."""
+
+    def prepare(self, request: Request, goal: Goal) -> MapProblem:
+        return MapProblem(self, request, goal, None if request.method == "auto" else walk_sum)
+
+    def study(self, problem: Problem, patience: float | None) -> Study:
+        assert isinstance(problem, MapProblem)
+        return MapStudy(problem, patience)
+
+    def cache_content(self, example: Any) -> object:
+        return [self.name, self.settings(), self.content([example])]

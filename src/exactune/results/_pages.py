@@ -1,0 +1,103 @@
+"""What the page of a result or of a partition says."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from exactune._errors import InputError
+from exactune._numbers import Floats, setting_as_text
+from exactune.report import Changes, PageText, SettingRow, page_html, table_html
+from exactune.results._definition import Definition
+from exactune.results._pictures import picture_of_result, picture_of_tiling
+from exactune.results._record import Record
+from exactune.results._study import Study
+from exactune.results._validation import OPTIMUM, STABLE, distinct
+from exactune.results._words import advice, advised, title, verdict
+from exactune.runtime import Runner
+from exactune.search import Goal, Tiling
+
+_LISTED_EXAMPLES = 5
+
+
+def result_table(record: Record) -> str:
+    return table_html(record.definition.score_style, verdict(record), _comparison(record, None))
+
+
+def result_page(record: Record, study: Study) -> str:
+    definition = record.definition
+    if study.is_quick and not record.held_out:
+        with suppress(InputError):  # There may be nothing to hold out.
+            record.cross_validate()
+    held_out, stable = record.held_out, record.stable_if_quick()
+    picture = picture_of_result(record, study)
+    if len(study.weights) == 1 and definition.describes_outcomes and not picture.caveat:
+        request = replace(study.problem.request, step=None, runner=Runner(1, progress=False))
+        tiling = definition.prepare(request, Goal.PARTITION).tiling()
+        own = picture_of_tiling(definition, tiling, through=record.finding.setting)
+        picture.views, picture.regions = own.views, own.regions
+    text = PageText(
+        definition.name,
+        repr(definition),
+        verdict(record),
+        on_boundary=record.finding.on_boundary,
+        advice=advice(definition.score_style, held_out, stable) if held_out and stable else "",
+        rows=_comparison(record, study),
+        changes=_changes(record, study),
+        usage=_usage(record),
+    )
+    return page_html(picture, text)
+
+
+def partition_page(definition: Definition, tiling: Tiling) -> str:
+    found = f"The space falls into {len(tiling.cells.leaves()):,} regions."
+    text = PageText(definition.name, repr(definition), found)
+    return page_html(picture_of_tiling(definition, tiling), text)
+
+
+def _usage(record: Record) -> str:
+    """Return code for the advised setting, or without advice for the best."""
+    settings = record.named_settings()
+    name = advised(record.held_out) if record.held_out else OPTIMUM
+    name = name if name in settings else OPTIMUM
+    lines = [f"# The setting is {name!r}."]
+    if record.reading.get("standardize"):
+        lines.append("# It was tuned on standardised columns, so standardise the new data first.")
+    return "\n".join([*lines, record.definition.usage(settings[name])])
+
+
+def _comparison(record: Record, study: Study | None) -> list[SettingRow]:
+    finding, held_out = record.finding, record.held_out if study else {}
+    rows = [(OPTIMUM, finding.setting, float(finding.score))]
+    if study and (stable := record.stable.get(0)):
+        rows.append((STABLE, stable, float(study.problem.score(stable))))
+    rows += [
+        (distinct(n), each.setting, float(each.score)) for n, each in finding.baselines.items()
+    ]
+    return [
+        SettingRow(
+            title(name, finding),
+            setting_as_text(setting),
+            score,
+            held_out[name][:2] if name in held_out else None,
+        )
+        for name, setting, score in rows
+    ]
+
+
+def _changes(record: Record, study: Study) -> Changes | None:
+    """List the examples that gain and lose most against the best baseline."""
+    if not (baselines := record.finding.baselines):
+        return None
+    sign, examples = -record.definition.sign, study.problem.request.examples
+    name = max(baselines, key=lambda name: sign * baselines[name].score)
+    before, after = study.scores(baselines[name].setting), study.scores(record.finding.setting)
+    gains = sign * (after - before) * (study.weights > 0)
+
+    def largest(amounts: Floats) -> list[tuple[str, float, float]]:
+        order = np.argsort(-amounts, kind="stable")[:_LISTED_EXAMPLES].tolist()
+        named = partial(record.definition.example_name, examples)
+        return [(named(i), before[i], after[i]) for i in order if amounts[i] > 0]
+
+    return Changes(name, largest(gains), largest(-gains))

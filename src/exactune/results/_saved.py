@@ -1,0 +1,267 @@
+"""Results as JSON files."""
+
+import copy
+import hashlib
+import json
+import os
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+from exactune._errors import InputError, LimitError, located, require_choice
+from exactune._numbers import (
+    LONG_INTEGER,
+    Setting,
+    as_texts,
+    exact,
+    from_text,
+    from_texts,
+    is_long,
+    to_text,
+)
+from exactune._text import read_text
+from exactune.geometry.internal import (
+    Space,
+    as_constraint,
+    constraints_of,
+    ranges_of,
+    space_as_plain,
+    space_from_plain,
+)
+from exactune.results._family import Family, definition_of, family_from_settings, holding
+from exactune.results._record import Record
+from exactune.results._validation import HeldOut
+from exactune.runtime import Runner
+from exactune.search import Algorithm, Finding, Request, Scored, checked_gap
+
+_FORMAT = "exactune result"
+# Version 2 differs only in that it has numbers in hexadecimal, so a file without them stays at 1.
+_VERSION = 2
+# Checking a file's settings takes about the square of their long numbers' length, in characters,
+# once per parameter and constraint. This much takes some seconds.
+_MAX_WORK = 10**12
+_STATUSES = ("optimal", "gap", "time_limit", "limit", "interrupted")
+# What reading a value of the wrong kind raises.
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    ImportError,
+    LookupError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
+
+_Value = TypeVar("_Value")
+
+
+def as_json(record: Record) -> str:
+    content: dict[str, Any] = {
+        "format": _FORMAT,
+        "version": 1,
+        "family": _kind(record.family),
+        "settings": record.definition.settings(),
+        "decided": record.definition.decided(),
+        **_as_plain(record),
+    }
+    if _long_length([content["score"], content["bound"], content["baselines"], _inputs(content)]):
+        content["version"] = 2
+    return json.dumps({**content, "checksum": _checksum(content)}, indent=1) + "\n"
+
+
+def as_pickled(record: Record) -> dict[str, Any]:
+    """Return what a file would hold, with the family itself and all that resampling has found."""
+    return _as_plain(record) | {
+        "family": record.family,
+        "stable_by_seed": {seed: as_texts(setting) for seed, setting in record.stable.items()},
+        "held_out": {name: list(each) for name, each in record.held_out.items()},
+    }
+
+
+def from_pickled(plain: dict[str, Any]) -> Record:
+    """Build the record that `as_pickled` described."""
+    record = _from_plain(plain, plain["family"])
+    record.stable = {seed: from_texts(texts) for seed, texts in plain["stable_by_seed"].items()}
+    record.held_out = {name: HeldOut(*each) for name, each in plain["held_out"].items()}
+    return record
+
+
+def _as_plain(record: Record) -> dict[str, Any]:
+    """Return all but the family, in JSON's values."""
+    finding = record.finding
+    space, bound = finding.space, finding.bound
+    return {
+        "params": as_texts(finding.setting),
+        "stable": as_texts(record.stable[0]) if 0 in record.stable else None,
+        "score": to_text(finding.score),
+        "bound": str(bound) if isinstance(bound, float) else to_text(bound),
+        "status": finding.status,
+        "on_boundary": finding.on_boundary,
+        "baselines": {
+            name: {"params": as_texts(setting), "score": to_text(score)}
+            for name, (setting, score) in finding.baselines.items()
+        },
+        "space": space_as_plain(space),
+        "search": _search_as_plain(record.request),
+        "reading": record.reading,
+        "fingerprint": record.fingerprint,
+    }
+
+
+def load_record(path: str | os.PathLike[str], family: Family | None) -> Record:
+    """Open what `as_json` wrote. `family` brings the user's functions."""
+    with located(str(path)):
+        try:
+            content = _verified(json.loads(read_text(Path(path))))
+            _require_quick_to_check(content)
+            return _from_plain(content, _family_from_plain(content, family))
+        except InputError:
+            raise
+        except _DAMAGE as error:
+            raise InputError(f"this is no saved result, or a damaged one: {error}") from None
+
+
+def _verified(content: Any) -> dict[str, Any]:
+    if not isinstance(content, dict) or content.get("format") != _FORMAT:
+        raise InputError("this is no saved result; --save and Result.save write one")
+    if (version := _typed(content["version"], int)) > _VERSION:
+        raise InputError(f"it is of the newer version {version}; upgrade exactune to open it")
+    if content.pop("checksum", None) != _checksum(content):
+        raise InputError("the file is damaged or was edited; save the result again")
+    return content
+
+
+def _inputs(content: dict[str, Any]) -> list[Any]:
+    """Return the parts with numbers that loading computes with. Scores are only read."""
+    baselines = [each["params"] for each in content["baselines"].values()]
+    return [baselines, *(content[k] for k in ("settings", "params", "stable", "space", "search"))]
+
+
+def _long_length(value: object) -> int:
+    """Count the characters of the numbers that are written in hexadecimal."""
+    return sum(len(found) for found in LONG_INTEGER.findall(json.dumps(value)) if len(found) > 999)
+
+
+def _require_quick_to_check(content: dict[str, Any]) -> None:
+    passes = len(content["space"]["ranges"]) + len(content["space"]["constraints"])
+    if passes * (length := _long_length(_inputs(content))) ** 2 > _MAX_WORK:
+        raise LimitError(
+            f"its settings hold {length:,} digits, too many to check in good time; "
+            "tune with rounder ranges and constraints"
+        )
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _kind(family: Family) -> str:
+    public = next(kind for kind in type(family).__mro__ if kind.__module__.startswith("exactune."))
+    return f"{public.__module__.split('.')[1]}.{public.__name__}"
+
+
+def _family_from_plain(content: dict[str, Any], given: Family | None) -> Family:
+    package, name = content["family"].split(".")
+    kind = None if package.startswith("_") else getattr(import_module(f"exactune.{package}"), name)
+    if not (isinstance(kind, type) and issubclass(kind, Family)):
+        raise InputError(f"{content['family']!r} is no family")
+    family = family_from_settings(kind, content["settings"])
+    if definition_of(family).settings() != content["settings"]:
+        raise ValueError("no family has these settings")
+    if given is not None:
+        if not isinstance(given, kind) or definition_of(given).settings() != content["settings"]:
+            raise InputError(f"it holds {family!r}, which {given!r} is not")
+        family = holding(given, copy.copy(definition_of(given)))
+    definition_of(family).restore_decided(content["decided"])
+    return family
+
+
+def _from_plain(content: dict[str, Any], family: Family) -> Record:
+    """A program that edits a file can renew its checksum, so nothing is taken on trust."""
+    space, bound, stable = space_from_plain(content["space"]), content["bound"], content["stable"]
+    if space.names != (algorithm := definition_of(family)).space.names:
+        raise ValueError("the space has other parameters than the family")
+    require_choice("status", content["status"], _STATUSES)
+
+    def setting(texts: Mapping[str, str]) -> Setting:
+        return algorithm.checked_setting(from_texts(texts), "a saved setting")
+
+    finding = Finding(
+        setting(content["params"]),
+        from_text(content["score"]),
+        float(bound) if bound in ("inf", "-inf") else from_text(bound),
+        content["status"],
+        _typed(content["on_boundary"], bool),
+        space,
+        {
+            name: Scored(setting(each["params"]), from_text(each["score"]))
+            for name, each in content["baselines"].items()
+        },
+    )
+    return Record(
+        family,
+        finding,
+        _search_from_plain(content["search"], algorithm, space),
+        known_fingerprint=_typed(content["fingerprint"], str),
+        stable={} if stable is None else {0: setting(stable)},
+        reading=_typed(content["reading"], dict),
+    )
+
+
+def _search_as_plain(request: Request) -> dict[str, Any]:
+    def text(number: object) -> str | None:
+        return None if number is None else to_text(exact(number, "a saved number"))
+
+    step, weights, groups = request.step, list(request.weights or []), list(request.groups or [])
+    # Python's JSON cannot write or read very long integers.
+    stored = [to_text(each) if is_long(each) else each for each in map(int, weights)]
+    return {
+        "weights": stored if len(set(weights)) > 1 else None,
+        "groups": groups or None,
+        "step": {n: text(each) for n, each in step.items()}
+        if isinstance(step, Mapping)
+        else text(step),
+        "baseline": request.baseline and as_texts(request.baseline),
+        "gap": to_text(request.gap),
+        "time_limit": text(request.runner.time_limit),
+        "method": request.method,
+    }
+
+
+def _search_from_plain(search: dict[str, Any], algorithm: Algorithm, space: Space) -> Request:
+    def optional(key: str, read: Callable[[Any], _Value]) -> _Value | None:
+        return None if search[key] is None else read(search[key])
+
+    def integers(values: object) -> list[int]:
+        return [
+            int(each, 16) if isinstance(each, str) and "x" in each else _typed(each, int)
+            for each in _typed(values, list)
+        ]
+
+    step = (
+        from_texts(given)
+        if isinstance(given := search["step"], dict)
+        else optional("step", from_text)
+    )
+    algorithm.check_method(search["method"], step)
+    return Request(
+        (),
+        optional("weights", integers),
+        Runner(None, None, optional("time_limit", from_text)),
+        limits=ranges_of(space),
+        where=[as_constraint(space, form) for form in constraints_of(space)],
+        step=step,
+        baseline=optional(
+            "baseline", lambda texts: algorithm.checked_setting(from_texts(texts), "baseline")
+        ),
+        gap=checked_gap(from_text(search["gap"])),
+        method=search["method"],
+        groups=optional("groups", integers),
+    )
+
+
+def _typed(value: object, kind: type[_Value]) -> _Value:
+    if type(value) is not kind:
+        raise TypeError(f"{kind.__name__} was expected, not {type(value).__name__}")
+    return value

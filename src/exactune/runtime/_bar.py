@@ -1,0 +1,73 @@
+"""The progress bar."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+
+class Bar:
+    """Shows the present stage of a run, its cells, its standing and the time left."""
+
+    def __init__(self, is_wanted: bool | None, seconds_left: Callable[[], float]) -> None:
+        # For tqdm, None means a bar on a terminal only.
+        self._is_hidden = None if is_wanted is None else not is_wanted
+        self._seconds_left = seconds_left
+        self._shown: tqdm | None = None
+        self._cells: dict[object, int] = {}
+        self._total_cells = 0
+        self._standing = ""
+
+    @property
+    def is_visible(self) -> bool:
+        return self._shown is not None
+
+    @contextmanager
+    def shown(self, label: str, examples: int | None = None) -> Iterator[None]:
+        """Show a stage, which counts the examples if it goes through them."""
+        if self._is_hidden:
+            yield
+            return
+        layout = None if examples else "{desc}: {elapsed}{postfix}"
+        with tqdm(
+            desc=label,
+            total=examples,
+            unit="example",
+            bar_format=layout,
+            leave=False,
+            disable=self._is_hidden,
+            miniters=0,
+        ) as stage:
+            self._shown, self._cells, self._total_cells = None if stage.disable else stage, {}, 0
+            try:
+                yield
+            finally:
+                self._shown = None
+
+    def advance(self) -> None:
+        if self._shown is not None:
+            self._shown.update()
+
+    def count_cells(self, example: object, cells: int) -> None:
+        """Note how many cells one example has so far."""
+        if self.is_visible:
+            self._total_cells += cells - self._cells.get(example, 0)
+            self._cells[example] = cells
+            self._refresh()
+
+    def show_standing(self, text: str) -> None:
+        self._standing = text
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if (stage := self._shown) is None:
+            return
+        left = max(self._seconds_left(), 0)
+        parts = [
+            self._standing,
+            f"{self._total_cells:,} cells" if self._cells else "",
+            f"at most {left:.0f} s left" if left < math.inf else "",
+        ]
+        stage.set_postfix_str(", ".join(filter(None, parts)), refresh=False)
+        stage.update(0)

@@ -1,0 +1,85 @@
+"""A folder of finished maps."""
+
+import gzip
+import hashlib
+import json
+import os
+import warnings
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from exactune._errors import InputError
+from exactune._text import write_bytes
+from exactune.runtime._fingerprint import plain_fingerprint
+
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Uncacheable:
+    """Stands in for the content of a key when what a map depends on cannot be told."""
+
+    reason: str
+
+    def __bool__(self) -> bool:
+        return False
+
+
+class Cache:
+    """Nothing that goes wrong here ends a run. An entry is a checksum and JSON, gzipped."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        if not isinstance(folder, str | os.PathLike):
+            raise InputError(f"cache must be the path of a folder, not {folder!r}")
+        self._folder = Path(folder)
+        self._trouble = ""
+
+    def key(self, content: object) -> str | None:
+        """None stands for an example that cannot be cached."""
+        if content is None:
+            self._trouble = "a function of yours is involved, and no version was given for it"
+            return None
+        if isinstance(content, Uncacheable):
+            self._trouble = content.reason
+            return None
+        return plain_fingerprint([_VERSION, content])
+
+    def get(self, key: str | None, is_well_formed: Callable[[Any], bool]) -> Any:
+        """None if the entry is missing or damaged.
+
+        Anyone can forge a checksum, and native code trusts the shape of what it is given.
+        """
+        if key is None:
+            return None
+        try:
+            checksum, _, body = gzip.decompress(self._path(key).read_bytes()).partition(b"\n")
+            value = json.loads(body) if checksum == _checksum(key, body) else None
+        except (OSError, EOFError, zlib.error, ValueError, RecursionError):
+            return None
+        return value if is_well_formed(value) else None
+
+    def put(self, key: str | None, value: object) -> None:
+        if key is None:
+            return
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            body = json.dumps(value).encode()
+            write_bytes(self._path(key), gzip.compress(_checksum(key, body) + b"\n" + body, 1))
+        except (OSError, ValueError) as error:
+            self._trouble = str(error)
+
+    def report(self) -> None:
+        """From the caller's thread, where a warning can be caught."""
+        if trouble := self._trouble:
+            self._trouble = ""
+            warnings.warn(f"some maps were not cached: {trouble}", stacklevel=2)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}.gz"
+
+
+def _checksum(key: str, body: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + body).hexdigest().encode()

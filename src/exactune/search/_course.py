@@ -1,0 +1,153 @@
+"""The course of a run, which is the same for every family."""
+
+import time
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from exactune._numbers import Setting, as_float
+from exactune.geometry.internal import Space
+from exactune.search._problem import Algorithm, Problem
+from exactune.search._proof import Proof, Scored
+from exactune.search._replay import replay
+from exactune.search._request import Goal, Request
+from exactune.search.anytime._improver import Improver
+from exactune.search.anytime._turns import Turns
+
+# Baselines are scored until this long after the time limit.
+_BASELINES_OVERTIME = 0.4
+# However early a run is stopped, good settings are looked for this long in all.
+_LEAST_IMPROVING = 0.25
+_SHORTENING_SECONDS = 0.15
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a run has found and proved. `Result` shows it to users."""
+
+    setting: Setting
+    score: Fraction
+    bound: Fraction | float
+    status: str
+    on_boundary: bool
+    space: Space
+    baselines: dict[str, Scored]
+
+
+class Run(NamedTuple):
+    problem: Problem
+    finding: Finding
+    # The baselines for which there was no time.
+    left_out: list[str]
+
+
+def run(algorithm: Algorithm, request: Request) -> Run:
+    """Take a request through the whole course."""
+    # 1 and 2: check and prepare.
+    algorithm.check_method(request.method, request.step)
+    problem = algorithm.prepare(request, Goal.TUNE)
+    # 3: score the baselines.
+    baselines, left_out = score_baselines(problem)
+    return Run(problem, solve(problem, baselines), left_out)
+
+
+def score_baselines(problem: Problem) -> tuple[dict[str, Scored], list[str]]:
+    """Score the family's baselines and the user's. Return them, and those that time left out."""
+    runner, wanted = problem.runner, problem.baselines()
+    if problem.request.baseline is not None:
+        wanted["baseline"] = problem.request.baseline
+    found: dict[str, Scored | None] = {}
+
+    def score(names: list[str]) -> None:
+        for name in (name for name in names if name not in found):
+            given = wanted[name]
+            found[name] = given() if callable(given) else Scored(given, problem.score(given))
+
+    # Any answer takes one plain run, so the limit spares one. The user's setting has it first.
+    plain = [name for name, given in wanted.items() if not callable(given)]
+    score(sorted(plain, key=lambda name: name != "baseline")[:1])
+    with runner.overtime(max(runner.seconds_left, 0) + _BASELINES_OVERTIME):
+        score(list(wanted))
+    scored = {name: each for name in wanted if (each := found.get(name))}
+    return scored, [name for name in wanted if name not in found]
+
+
+def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
+    """Take the steps that follow the baselines. Resampling repeats them under other weights."""
+    runner, sign = problem.runner, problem.algorithm.sign
+
+    def loss(candidate: Scored) -> Fraction:
+        return sign * candidate.score
+
+    searched = [each for each in baselines.values() if problem.is_searched(each.setting)]
+    start = min(searched, key=loss, default=None)
+    proof, improver = problem.proof(start), Improver(problem, start)
+
+    # 4 and 5: find good settings and prove, in turns.
+    if runner.stop is None:
+        with runner.searching(between_checks=Turns(problem, proof, improver).take):
+            proof.run()
+    if runner.stop or not proof.can_finish:
+        _keep_improving(problem, proof, improver)
+    claim = proof.conclude()
+
+    # 6 and 7: choose an answer that people can type, and replay it. A run that has finished takes
+    # nothing from the improver, whose progress depends on the clock.
+    replayed = replay(problem, claim)
+    known = min(filter(None, [replayed, start]), key=loss, default=None)
+    improved = _improved(problem, improver, known) if runner.stop else None
+    answer = min(filter(None, [known, improved]), key=loss)
+    bound = answer.score if loss(answer) < sign * claim.bound else claim.bound
+
+    if (answer is replayed and claim.is_inside_a_cell) or (
+        answer is improved and improver.avoids_ties
+    ):
+        on_boundary = False
+    elif claim.is_inside_a_cell and loss(answer) < sign * claim.bound:
+        # Only a tie lets a setting beat every open cell.
+        on_boundary = True
+    else:
+        on_boundary = problem.rests_on_a_tie(answer, is_hurried=runner.stop is not None)
+    status = _status(answer.score, bound, runner.stop)
+    if runner.stop in (None, "time_limit"):
+        problem.confirm(answer, is_optimal=runner.stop is None and status == "optimal")
+    return Finding(*answer, bound, status, on_boundary, problem.space, baselines)
+
+
+def _status(score: Fraction, bound: Fraction | float, stop: str | None) -> str:
+    # Programs rely on seeing Ctrl-C, whatever was proved by then.
+    if score == bound and stop != "interrupted":
+        return "optimal"
+    return stop or "gap"
+
+
+def _keep_improving(problem: Problem, proof: Proof, improver: Improver) -> None:
+    """Give the improver what is left of a time limit, if the proof cannot use it."""
+    runner = problem.runner
+    seconds = _LEAST_IMPROVING - improver.seconds
+    if runner.time_limit is not None and runner.stop in (None, "limit"):
+        seconds = max(seconds, runner.seconds_left)
+    outlook = proof.outlook()
+    best_possible = problem.algorithm.sign * outlook.bound
+    turns = Turns(problem, proof, improver)
+    with runner.bar.shown("Improving"), runner.overtime(seconds):
+        while outlook.best != outlook.bound and not improver.has_reached(best_possible):
+            runner.check()
+            improver.step()
+            turns.show()
+    runner.stop = runner.stop or "time_limit"
+
+
+def _improved(problem: Problem, improver: Improver, rival: Scored | None) -> Scored | None:
+    """Replay the improver's best setting unless the rival is as good, and drop spare digits."""
+    sign = problem.algorithm.sign
+    if (setting := improver.best_unless(rival and as_float(sign * rival.score))) is None:
+        return None
+    began = time.monotonic()
+    found = Scored(setting, problem.score(setting))
+    if time.monotonic() - began < _SHORTENING_SECONDS:
+        with problem.runner.overtime(_SHORTENING_SECONDS):
+            for shorter in improver.roundings(setting):
+                if problem.score(shorter) == found.score:
+                    return Scored(shorter, found.score)
+    return found

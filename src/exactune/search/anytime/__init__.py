@@ -1,0 +1,1 @@
+"""Good settings at any time, found beside the proof."""

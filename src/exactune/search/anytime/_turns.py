@@ -1,0 +1,107 @@
+"""How the proof and the improver share the time."""
+
+import bisect
+import math
+import time
+
+from exactune.search._problem import Problem
+from exactune.search._proof import Outlook, Proof
+from exactune.search.anytime._improver import Improver
+
+_SECONDS_BETWEEN_LOOKS = 0.02
+# While a proof is in reach, the improver gets this share of the time that the proof will take.
+_SHARE_IN_REACH = 0.03
+# Without a time limit, a proof counts as in reach, and as taking no longer than this.
+_LONGEST_FORECAST = 600
+# Out of reach, the improver gets these seconds for each of the proof's. Unfinished maps are of
+# little use, but a branch-and-bound finds settings too, and tightens its bound.
+_RATIO_TO_MAPPING = 10
+_RATIO_TO_BOUNDING = 1
+# Giving up on a proof too early costs more than too late, so a rough forecast is divided by this.
+_OPTIMISM = 3
+# Plain runs after the search may take this long past the time limit.
+_ALLOWED_OVERRUN = 0.4
+
+
+class Turns:
+    """Lends the improver time from within the proof's checks, and shows the standing on the bar.
+
+    Neither search hears of the other. So the clock decides only how far each one gets, and more
+    time takes each of them further along the same path.
+    """
+
+    def __init__(self, problem: Problem, proof: Proof, improver: Improver) -> None:
+        self._problem, self._proof, self._improver = problem, proof, improver
+        self._runner = problem.runner
+        self._began = self._next_look = time.monotonic()
+        # The first step may take about as long as all that came before the proof.
+        self._step_seconds = self._runner.seconds_used
+        self._proof_seconds = self._credit = 0.0
+        # By the proof's own time, what it had left to do.
+        self._history: list[tuple[float, float]] = []
+
+    def take(self) -> None:
+        """Let the improver work for as long as it is owed."""
+        if (now := time.monotonic()) < self._next_look:
+            return
+        before, self._proof_seconds = (
+            self._proof_seconds,
+            now - self._began - self._improver.seconds,
+        )
+        outlook = self._proof.outlook()
+        needed = self._forecast(outlook)
+        allowance = _SHARE_IN_REACH * (self._proof_seconds + min(needed, _LONGEST_FORECAST))
+        allowance = min(allowance, self._proof_seconds)
+        if needed > self._runner.seconds_left:
+            is_mapping = outlook.share_of_examples is not None
+            ratio = _RATIO_TO_MAPPING if is_mapping else _RATIO_TO_BOUNDING
+            self._credit += ratio * (self._proof_seconds - before)
+        with self._runner.paused():
+            while self._credit > 0 or self._improver.seconds + self._step_seconds < allowance:
+                self._runner.check()
+                self._step_seconds = self._improver.step()
+                if self._credit > 0:
+                    self._credit -= self._step_seconds
+        self.show()
+        # The answer takes a plain run, and so does the test for a tie.
+        self._runner.set_aside(max(2 * self._problem.run_seconds - _ALLOWED_OVERRUN, 0))
+        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+
+    def show(self) -> None:
+        if not self._runner.bar.is_visible:
+            return
+        outlook, sign = self._proof.outlook(), self._problem.algorithm.sign
+        own = math.inf if outlook.best is None else sign * outlook.best
+        loss = min(own, self._improver.least_loss)
+        best = f"best {sign * loss:.6g}" if loss < math.inf else "no setting yet"
+        bound = sign * min(sign * outlook.bound, loss)
+        self._runner.bar.show_standing(
+            f"{best}, {f'bound {bound:.6g}' if math.isfinite(bound) else 'no bound'}"
+        )
+
+    def _forecast(self, outlook: Outlook) -> float:
+        """Return the seconds that the proof still needs, erring on the low side."""
+        if outlook.is_hopeless:
+            return math.inf
+        seconds, share = self._proof_seconds, outlook.share_of_examples
+        if share is not None:
+            self._note(1 - share)
+            stalled = seconds - self._history[-1][0]
+            return max(seconds * (1 - share) / share, stalled / _OPTIMISM)
+        if outlook.best is None or not math.isfinite(outlook.bound):
+            return 0
+        allowed = float(self._problem.request.gap) * abs(outlook.best)
+        self._note(left := max(abs(outlook.best - outlook.bound) - allowed, 0))
+        # The gap is taken to go on closing as it did in the second half of this search.
+        halfway = (self._history[0][0] + seconds) / 2
+        then, earlier = self._history[bisect.bisect(self._history, (halfway, math.inf)) - 1]
+        if earlier == left:
+            return (seconds - then) / _OPTIMISM
+        return left * (seconds - then) / (earlier - left) / _OPTIMISM
+
+    def _note(self, left: float) -> None:
+        # More left to do than before means that another stage has begun.
+        if self._history and left > self._history[-1][1]:
+            self._history.clear()
+        if not self._history or left < self._history[-1][1]:
+            self._history.append((self._proof_seconds, left))

@@ -1,0 +1,40 @@
+"""What a family with a stepwise score provides, beyond any other."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+from exactune._numbers import Setting
+from exactune.geometry.internal import Space, narrowed
+from exactune.search._problem import Algorithm
+from exactune.search._request import Request
+from exactune.search.maps._instance import Instance
+
+
+class StepwiseAlgorithm(Algorithm):
+    """An algorithm whose score on each example is constant on each cell of a map."""
+
+    # Whether several threads may run it at once.
+    is_thread_safe = True
+
+    def for_examples(self, examples: Sequence[Any]) -> Self:
+        """Return this algorithm with whatever it leaves to the data decided."""
+        return self
+
+    def searched_space(self, request: Request) -> Space:
+        return narrowed(self.space, request.limits, request.where)
+
+    def baselines(self) -> dict[str, Setting]:
+        """Return the settings that people use without tuning. What they leave out is tuned."""
+        return {}
+
+    def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
+        """Quickly refuse examples of the wrong kind or size, to be run or mapped on `threads`."""
+
+    @abstractmethod
+    def instance(self, example: Any, index: int, method: str = "auto") -> Instance:
+        """Do the work on one example that no parameter affects."""
+
+    @abstractmethod
+    def cache_content(self, example: Any) -> object:
+        """Return all that the example's map depends on but the space, or None or `Uncacheable`."""

@@ -1,0 +1,132 @@
+"""One example of a family whose score is constant on each cell, and its map."""
+
+import enum
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+
+from exactune import _native
+from exactune._checks import Check
+from exactune._numbers import Floats, Setting
+from exactune.geometry.internal import Cells, Frame, empty_map, locate_floats
+
+# A map holds whole numbers only. A plain run on a boundary may fall between them.
+Cost: TypeAlias = int | Fraction
+
+
+class Detail(enum.Enum):
+    """How much of an example's cells a map keeps."""
+
+    # Neighbouring cells of one cost may be one leaf. That is enough to find the optimum.
+    COSTS = enum.auto()
+    # Every cut is kept.
+    CUTS = enum.auto()
+    # The partition of this example alone, which need not be a tree of cuts.
+    CELLS = enum.auto()
+
+
+@dataclass(frozen=True)
+class ExampleMap:
+    """An example's cost on every cell: the number that the cell holds, over `denominator`."""
+
+    cells: Cells
+    denominator: int = 1
+    # As for `Instance`.
+    fraction_bits: int = 0
+
+    @property
+    def is_stepwise(self) -> bool:
+        return True
+
+    @property
+    def is_a_tree(self) -> bool:
+        """Whether it can be part of a native sum of maps."""
+        return self.is_stepwise and isinstance(self.cells, _native.CostMap)
+
+    @property
+    def tree(self) -> _native.CostMap:
+        assert isinstance(self.cells, _native.CostMap), "only `Detail.CELLS` gives anything else"
+        return self.cells
+
+    @property
+    def least(self) -> Cost | float:
+        """A cost that no cell beats."""
+        return self.as_cost(self.tree.least) if self.is_a_tree else -math.inf
+
+    def as_cost(self, number: int) -> Cost:
+        if self.fraction_bits:
+            return _native.unrounded(number, self.fraction_bits)
+        return number if self.denominator == 1 else Fraction(number, self.denominator)
+
+    def scores_at(self, points: Floats, score_per_cost: Fraction) -> Floats:
+        """Return the score at many points, in floats."""
+        leaves, which = locate_floats(self.cells, points)
+        unit = score_per_cost / self.denominator
+        scores = [self.cells.cost(leaf) * unit.numerator / unit.denominator for leaf in leaves]
+        return np.array(scores)[which]
+
+
+class Instance(ABC):
+    """One example, ready to run. Its score is a constant times a cost, to be minimised."""
+
+    # Negative where a higher score is better, and zero if the example has nothing to score.
+    score_per_cost: Fraction
+    # A cost that no setting can beat, which may be minus infinity.
+    ideal_cost: int | float
+    # If not 0, costs are fractions times 2 to this power, and a map holds them rounded down.
+    fraction_bits = 0
+
+    @abstractmethod
+    def cost(self, setting: Setting, check: Check) -> Cost:
+        """Run the plain algorithm."""
+
+    def costs(self, settings: Sequence[Setting], check: Check) -> Sequence[Cost]:
+        """Do the same at many settings, which a family may do faster together."""
+        costs = []
+        for setting in settings:
+            check()
+            costs.append(self.cost(setting, check))
+        return costs
+
+    @abstractmethod
+    def outcome(self, setting: Setting, check: Check) -> object:
+        """Return what the plain algorithm produces, which must be constant on each of its cells."""
+
+    @abstractmethod
+    def map(
+        self, frame: Frame, detail: Detail, check: Check, count: Callable[[int], None] | None = None
+    ) -> ExampleMap:
+        """Find the cost on every cell. `count` may be told how many cells there are so far."""
+
+
+class WholeCostInstance(Instance):
+    """An instance whose cost on a cell is a whole number, so that it can fill a map directly."""
+
+    @abstractmethod
+    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None: ...
+
+    def cells(self, frame: Frame, check: Check) -> Cells:
+        """Return the partition of this example alone."""
+        return self.map(frame, Detail.CUTS, check).cells
+
+    def map(
+        self, frame: Frame, detail: Detail, check: Check, count: Callable[[int], None] | None = None
+    ) -> ExampleMap:
+        if detail is Detail.CELLS:
+            return ExampleMap(self.cells(frame, check), fraction_bits=self.fraction_bits)
+        tree = empty_map(frame, collapse=detail is Detail.COSTS)
+
+        def count_and_check() -> None:
+            if count:
+                count(tree.cells_found)
+            check()
+
+        self.fill_map(frame, tree, count_and_check)
+        if count:
+            count(tree.cells_found)
+        return ExampleMap(tree, fraction_bits=self.fraction_bits)

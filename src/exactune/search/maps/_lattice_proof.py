@@ -1,0 +1,90 @@
+"""The best multiple of a step, with every point scored as the plain algorithm scores it."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._checks import Check
+from exactune._errors import LimitError
+from exactune.geometry.internal import Frame, Lattice, Step, homogeneous
+from exactune.search._proof import Claim
+from exactune.search.maps._examples import Examples
+from exactune.search.maps._instance import ExampleMap, Instance
+from exactune.search.maps._mapper import Mapper
+from exactune.search.maps._proofs import ExampleByExample
+
+MAX_PLAIN_RUNS = 50_000
+_BATCH = 256
+_MAX_KEPT_COSTS = 5_000_000
+
+
+class LatticeCosts:
+    """Scores one example at all the multiples.
+
+    A map scores those inside its cells. Ties may matter elsewhere, so the others are run.
+    """
+
+    def __init__(self, frame: Frame, step: Step) -> None:
+        self.lattice = lattice = Lattice(frame, step)
+        self._setting = lru_cache(MAX_PLAIN_RUNS)(lattice.setting)
+        inner_points = int(lattice.is_interior.sum())
+        # A map costs about 100 plain runs in one dimension, and more in each further one.
+        self.uses_maps = inner_points > min(10 ** (len(frame.free) + 1), MAX_PLAIN_RUNS // 2)
+        plain_runs = len(lattice) - (inner_points if self.uses_maps else 0)
+        if plain_runs > MAX_PLAIN_RUNS:
+            raise LimitError(
+                f"the step needs {plain_runs:,} plain runs per example, and the limit is "
+                f"{MAX_PLAIN_RUNS:,}; take a larger step, narrow the limits, or leave the step out"
+            )
+
+    def of(self, instance: Instance, found: ExampleMap | None, check: Check) -> NDArray[Any]:
+        lattice = self.lattice
+        costs = np.zeros(len(lattice), dtype=object)
+        in_a_cell = np.zeros(len(lattice), dtype=bool)
+        if found and found.is_stepwise:
+            steps = homogeneous(lattice.steps)
+            leaves = np.array(found.tree.locate_multiples(lattice.counts, steps, check))
+            in_a_cell = lattice.is_interior & (leaves >= 0)
+            distinct, which = np.unique(leaves[in_a_cell], return_inverse=True)
+            leaf_costs = [found.as_cost(found.tree.cost(leaf)) for leaf in distinct.tolist()]
+            costs[in_a_cell] = np.array(leaf_costs, dtype=object)[which]
+        rest = np.flatnonzero(~in_a_cell).tolist()
+        for start in range(0, len(rest), _BATCH):
+            check()
+            batch = rest[start : start + _BATCH]
+            costs[batch] = instance.costs(list(map(self._setting, batch)), check)
+        return costs
+
+
+class LatticeProof(ExampleByExample):
+    """Adds up the examples' costs at every multiple."""
+
+    def __init__(self, examples: Examples, costs: LatticeCosts, mapper: Mapper) -> None:
+        super().__init__(examples)
+        self._costs, self._mapper = costs, mapper
+        self._totals = np.zeros(len(costs.lattice), dtype=object)
+        self._missing = set(range(len(examples.instances)))
+
+    def run(self) -> None:
+        examples, costs = self.examples, self._costs
+
+        def collect(index: int, own: NDArray[Any]) -> None:
+            self._totals = self._totals + own * examples.weights[index]
+            self._missing.remove(index)
+            self.note_done(index, own.min())
+
+        key = costs if len(costs.lattice) * len(examples.instances) <= _MAX_KEPT_COSTS else None
+        if costs.uses_maps:
+            examples.each_map(self._mapper, costs.of, collect, key)
+        else:
+            examples.each(lambda each, check: costs.of(each, None, check), collect, "Scoring", key)
+
+    def conclude(self) -> Claim:
+        lattice, least = self._costs.lattice, self._totals.min()
+        setting = lattice.setting(lattice.most_central(np.flatnonzero(self._totals == least)))
+        numbered = enumerate(self.examples.instances)
+        ideals = (each.ideal_cost if index in self._missing else 0 for index, each in numbered)
+        bound = self.examples.score_bound(ideals, rest=least)
+        return Claim(bound, [setting]) if self._missing else Claim(bound, [setting], (bound, bound))

@@ -1,0 +1,202 @@
+"""The problem of a family whose score is stepwise."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._checks import Check, never_stop
+from exactune._errors import LimitError
+from exactune._numbers import Setting, weighted_sum
+from exactune.geometry.internal import (
+    MAX_CELLS,
+    Cells,
+    Frame,
+    Space,
+    fixing,
+    mean_of,
+    steps_by_name,
+    vertices_of,
+    with_constraints,
+)
+from exactune.runtime import Runner
+from exactune.search._landscape import Landscape
+from exactune.search._problem import Problem, Tiling
+from exactune.search._proof import Proof, Scored
+from exactune.search._replay import replay
+from exactune.search._request import Goal, Request
+from exactune.search.maps._algorithm import StepwiseAlgorithm
+from exactune.search.maps._examples import Examples
+from exactune.search.maps._instance import Detail, ExampleMap
+from exactune.search.maps._landscape import MapLandscape
+from exactune.search.maps._lattice_proof import LatticeCosts, LatticeProof
+from exactune.search.maps._mapper import Mapper
+from exactune.search.maps._proofs import CellSearch, IdealBound, ListingSearch, MapProof
+from exactune.search.maps._total import MapTotal
+
+# With more free parameters than a map can have, good settings are still searched up to this many.
+MAX_UNPROVED_PARAMETERS = 16
+_NUDGE = Fraction(1, 2**64)
+
+# Finds every cell of a weighted sum in another way than by overlaying trees of cuts.
+AddUp: TypeAlias = Callable[[Frame, Sequence[Cells], Sequence[int], Check], Cells]
+
+
+class MapProblem(Problem):
+    """It is proved by mapping each example and searching the sum of the maps."""
+
+    algorithm: StepwiseAlgorithm
+
+    def __init__(
+        self, algorithm: StepwiseAlgorithm, request: Request, goal: Goal, add_up: AddUp | None
+    ) -> None:
+        self.request = request = request.settled()
+        listed = request.listed_examples()
+        self.algorithm, self._add_up = algorithm.for_examples(listed), add_up
+        self.groups = np.array(request.groups, dtype=np.intp)
+        self.steps = None
+        self._on_lattice: LatticeCosts | None = None
+        is_mapped = goal is not Goal.SCORE and self._check_space(goal)
+        threads = min(request.runner.threads, len(listed))
+        self.algorithm.check_examples(listed, threads=threads, mapped=is_mapped)
+        self.examples = Examples(self.algorithm, request, needs_score=goal is not Goal.PARTITION)
+        self.weights = self.examples.shares
+
+    def _check_space(self, goal: Goal) -> bool:
+        """Refuse a space that cannot be searched. Return whether the search needs maps."""
+        frame, step = self.frame, self.request.step
+        if not frame.has_a_polytope:
+            has_an_end = goal is Goal.TUNE and self.runner.time_limit is not None
+            if not has_an_end or len(frame.free) > MAX_UNPROVED_PARAMETERS:
+                raise LimitError(
+                    f"{len(frame.free)} free parameters are more than the limit of "
+                    f"{_native.MAX_DIMENSION} for a proof, or {MAX_UNPROVED_PARAMETERS} for tuning "
+                    "under a time limit; tune fewer, or fix some by limits with equal ends"
+                )
+        if step is None:
+            return True
+        self.steps = steps_by_name(self.space, frame.varying, step)
+        self._on_lattice = LatticeCosts(frame, step) if frame.has_a_polytope else None
+        return self._on_lattice is not None and self._on_lattice.uses_maps
+
+    @cached_property
+    def space(self) -> Space:  # type: ignore[override]
+        return self.algorithm.searched_space(self.request)
+
+    @cached_property
+    def frame(self) -> Frame:
+        return Frame(self.space)
+
+    @property
+    def run_seconds(self) -> float:
+        return self.examples.run_seconds
+
+    def score(self, setting: Setting) -> Fraction:
+        examples = self.examples
+        return examples.score(weighted_sum(examples.weights, examples.costs(setting)))
+
+    def example_scores(self, setting: Setting) -> list[Fraction]:
+        """Return the plain run's score of each example that counts."""
+        pairs = zip(self.examples.costs(setting), self.examples.instances, strict=True)
+        return [cost * each.score_per_cost for cost, each in pairs]
+
+    def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
+        count = len(self.algorithm.space.names)
+        return {
+            name: setting if len(setting) == count else partial(self._best_with, setting)
+            for name, setting in self.algorithm.baselines().items()
+        }
+
+    def _best_with(self, fixed: Setting) -> Scored | None:
+        """Tune the parameters that a baseline leaves out."""
+        other = copy.copy(self)
+        other.space = with_constraints(fixing(self.space, fixed), ())
+        other.frame, other._on_lattice, other._add_up = Frame(other.space), None, None
+        other.request = replace(self.request, gap=Fraction(0))
+        (proof := other.proof(None)).run()
+        return replay(self, proof.conclude())
+
+    def landscape(self) -> Landscape:
+        return MapLandscape(self.examples, self.frame, self.steps)
+
+    def proof(self, start: Scored | None) -> Proof:
+        if not self.frame.has_a_polytope:
+            return IdealBound(self.examples)
+        if self._on_lattice:
+            return LatticeProof(self.examples, self._on_lattice, self.mapper(Detail.CUTS))
+        find_maps = partial(self.find_maps, Detail.CELLS if self._add_up else Detail.COSTS)
+        return MapProof(self.examples, self.frame, find_maps, self.search_over)
+
+    def mapper(self, detail: Detail) -> Mapper:
+        return Mapper(self.algorithm, self.request, self.frame, detail)
+
+    def find_maps(self, detail: Detail, collect: Callable[[int, ExampleMap], None]) -> None:
+        """Pass each instance's index and map to `collect`. Maps of costs are kept for reuse."""
+        key = self.space if detail is Detail.COSTS else None
+        self.examples.each_map(self.mapper(detail), lambda _, found, __: found, collect, key)
+
+    @property
+    def kept_maps(self) -> list[ExampleMap] | None:
+        return self.examples.kept(self.space)
+
+    def search_over(self, maps: list[ExampleMap]) -> Proof:
+        """Return the search for the best cell, given each instance's map."""
+        if self._add_up:
+            return ListingSearch(self.examples, partial(self.tiling_of, maps))
+        total = MapTotal(maps, self.examples.weights)
+        return CellSearch(self.examples, self.frame, total, self.request.gap)
+
+    def rests_on_a_tie(self, answer: Scored, *, is_hurried: bool) -> bool:
+        """Nudge the setting toward the centre and each corner, or in a hurry just one of them."""
+        frame, point = self.frame, self.frame.point(answer.setting)
+        corners = vertices_of(frame.polytope) if frame.has_a_polytope else frame.corners
+        targets = [target for target in (mean_of(corners), *corners) if target != point]
+        nudged = (
+            [x + (to - x) * _NUDGE for x, to in zip(point, target, strict=True)]
+            for target in (targets[:1] if is_hurried else targets)
+        )
+        return any(self.score(frame.setting(moved)) != answer.score for moved in nudged)
+
+    def reweighted(self, weights: NDArray[Any], runner: Runner) -> Self:
+        other = copy.copy(self)
+        other.request = replace(self.request, weights=weights.tolist(), runner=runner)
+        other.examples = self.examples.reweighted(weights.tolist(), other.request)
+        other.weights = other.examples.shares
+        return other
+
+    def tiling(self) -> Tiling:
+        instances, maps = self.examples.instances, dict[int, ExampleMap]()
+        is_overlaid = self._add_up is None and len(instances) > 1
+        self.find_maps(Detail.CUTS if is_overlaid else Detail.CELLS, maps.__setitem__)
+        tiling = self.tiling_of([maps[index] for index in range(len(maps))])
+        if len(self.weights) > 1:
+            return tiling
+        return replace(tiling, outcome=partial(instances[0].outcome, check=never_stop))
+
+    def tiling_of(self, maps: list[ExampleMap]) -> Tiling:
+        total = MapTotal(maps, self.examples.weights)
+        cells = self.cells_of(total)
+
+        def score(leaf: int) -> Fraction | None:
+            if not self.examples.has_score:
+                return None
+            if len(maps) == 1:
+                return self.examples.score(maps[0].as_cost(cells.cost(leaf)))
+            return self.examples.score(total.cost_on(partial(cells.cell, leaf), cells.cost(leaf)))
+
+        return Tiling(self.frame, cells, score)
+
+    def cells_of(self, total: MapTotal) -> Cells:
+        """Find every cell of a sum."""
+        parts, check = [each.cells for each in total.maps], self.runner.check
+        if len(parts) == 1 and self.request.method != "walk":
+            return parts[0]
+        if self._add_up:
+            return self._add_up(self.frame, parts, list(map(int, total.factors)), check)
+        return total.native.overlay(MAX_CELLS, check)
