@@ -83,12 +83,15 @@ std::vector<Row> facets(const Polytope& polytope) {
   return forms;
 }
 
-std::pair<Integer, Integer> volume(const Polytope& polytope) {
+std::vector<Face> triangulation(const Polytope& polytope) {
   Face whole(polytope.vertices().size());
   std::iota(whole.begin(), whole.end(), 0);
   std::vector<Face> simplices;
   triangulate(whole, find_contacts(polytope).faces, {}, simplices);
+  return simplices;
+}
 
+std::pair<Integer, Integer> volume(const Polytope& polytope) {
   std::vector<Row> points;
   Integer denominator = 1;
   for (const SharedVertex& vertex : polytope.vertices()) {
@@ -96,7 +99,7 @@ std::pair<Integer, Integer> volume(const Polytope& polytope) {
     denominator = denominator * points.back()[0];
   }
   Integer numerator;
-  for (const Face& simplex : simplices) {
+  for (const Face& simplex : triangulation(polytope)) {
     std::vector<Row> corners;
     Integer own_denominator = 1;
     for (int vertex : simplex) {
@@ -109,16 +112,20 @@ std::pair<Integer, Integer> volume(const Polytope& polytope) {
   return {numerator, denominator};
 }
 
-// The volume of a simplex grown greedily, each time by the vertex furthest from its span.
 double roominess(const Polytope& polytope) {
-  std::vector<Vector> offsets;
-  offsets.reserve(polytope.vertices().size());
-  for (const SharedVertex& vertex : polytope.vertices()) {
-    offsets.push_back(vertex->position().x);
-    subtract(offsets.back(), 1, polytope.vertices().front()->position().x);
-  }
+  std::vector<Vector> points;
+  points.reserve(polytope.vertices().size());
+  for (const SharedVertex& vertex : polytope.vertices()) points.push_back(vertex->position().x);
+  return roominess(std::move(points), polytope.dimension());
+}
+
+// The volume of a simplex grown greedily, each time by the point furthest from its span.
+double roominess(std::vector<Vector> points, int dimension) {
+  const Vector origin = points.front();
+  std::vector<Vector>& offsets = points;
+  for (Vector& offset : offsets) subtract(offset, 1, origin);
   double product = 1;
-  for (int step = 0; step < polytope.dimension(); ++step) {
+  for (int step = 0; step < dimension; ++step) {
     const auto squared_length = [](const Vector& offset) { return inner(offset, offset); };
     const Vector furthest = std::ranges::max(offsets, {}, squared_length);
     const double square = squared_length(furthest);

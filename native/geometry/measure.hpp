@@ -10,10 +10,15 @@ namespace exactune {
 // One form for each facet, positive inside the polytope.
 std::vector<Row> facets(const Polytope& polytope);
 
+// Simplices that tile the polytope, each as the indices of its vertices.
+std::vector<std::vector<int>> triangulation(const Polytope& polytope);
+
 // The exact volume, as numerator and denominator. A point has volume 1.
 std::pair<Integer, Integer> volume(const Polytope& polytope);
 
 // Grows with the volume, and is cheap. It only ever chooses among equally good cells.
 double roominess(const Polytope& polytope);
+// The same for the hull of some points.
+double roominess(std::vector<std::array<double, kMaxDimension>> points, int dimension);
 
 }  // namespace exactune

@@ -55,6 +55,26 @@ Polytope::Polytope(const Row& low, const Row& high)
   }
 }
 
+Polytope Polytope::simplex(const std::vector<Row>& corners) {
+  const int count = static_cast<int>(corners.size());
+  std::vector<Incidence> walls;
+  for (int opposite = 0; opposite < count; ++opposite) {
+    // The wall's coefficients are the unknowns: it is 1 at one corner and 0 at the others.
+    std::vector<Row> equations = corners;
+    for (int i = 0; i < count; ++i) equations[i].insert(equations[i].begin(), -(i == opposite));
+    const Row solution = common_zero(std::move(equations));
+    walls.push_back({opposite, share(in_lowest_terms(Row(solution.begin() + 1, solution.end())))});
+  }
+  Polytope result(count - 1, count);
+  for (int corner = 0; corner < count; ++corner) {
+    std::vector<Incidence> planes = walls;
+    planes.erase(planes.begin() + corner);
+    result.vertices_.push_back(
+        std::make_shared<Vertex>(std::move(planes), FloatPoint::from_exact(corners[corner])));
+  }
+  return result;
+}
+
 Side Polytope::side(const Hyperplane& plane) const {
   bool negative = false;
   bool positive = false;

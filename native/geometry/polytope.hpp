@@ -15,6 +15,8 @@ class Polytope {
  public:
   // The box between two opposite corners.
   Polytope(const Row& low, const Row& high);
+  // The simplex with these corners, of which there is one more than it has dimensions.
+  static Polytope simplex(const std::vector<Row>& corners);
 
   int dimension() const { return dimension_; }
   const std::vector<SharedVertex>& vertices() const { return vertices_; }

@@ -128,6 +128,23 @@ class MapSearch(_BranchAndBound):
     @property
     def bound(self) -> int | None: ...
 
+class _UndecidedSearch(_BranchAndBound):
+    @property
+    def has_started(self) -> bool: ...
+    @property
+    def score(self) -> Fraction | None: ...
+    @property
+    def bound(self) -> Fraction | None: ...
+    def cell(self) -> Polytope | None: ...
+
+class _Undecided:
+    def search(
+        self, space: Polytope, variables: Sequence[_Row], gap: float, max_bytes: int, /
+    ) -> _UndecidedSearch: ...
+    def fill_map(
+        self, into: CostMap, variables: Sequence[_Row], check: _Check, /
+    ) -> list[Fraction]: ...
+
 class Linkage(enum.Enum):
     single = 0
     complete = 1

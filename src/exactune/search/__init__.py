@@ -17,6 +17,7 @@ from exactune.search.maps._problem import MapProblem
 from exactune.search.maps._proofs import IdealBound, claim_inside
 from exactune.search.maps._separators import Separators, fill_by_separators, map_by_separators
 from exactune.search.maps._total import MapTotal
+from exactune.search.undecided._problem import UndecidedProblem
 
 __all__ = [
     "Affine",
@@ -44,6 +45,7 @@ __all__ = [
     "StepwiseAlgorithm",
     "Subject",
     "Tiling",
+    "UndecidedProblem",
     "Use",
     "WholeCostInstance",
     "are_integers",

@@ -10,9 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune import _native
 from exactune._checks import Check, never_stop
-from exactune._errors import LimitError
 from exactune._numbers import Setting, weighted_sum
 from exactune.geometry.internal import (
     MAX_CELLS,
@@ -20,9 +18,7 @@ from exactune.geometry.internal import (
     Frame,
     Space,
     fixing,
-    mean_of,
     steps_by_name,
-    vertices_of,
     with_constraints,
 )
 from exactune.runtime import Runner
@@ -31,6 +27,7 @@ from exactune.search._problem import Problem, Tiling
 from exactune.search._proof import Proof, Scored
 from exactune.search._replay import replay
 from exactune.search._request import Goal, Request
+from exactune.search._stepwise import changes_when_nudged, require_few_parameters
 from exactune.search.maps._algorithm import StepwiseAlgorithm
 from exactune.search.maps._examples import Examples
 from exactune.search.maps._instance import Detail, ExampleMap
@@ -39,10 +36,6 @@ from exactune.search.maps._lattice_proof import LatticeCosts, LatticeProof
 from exactune.search.maps._mapper import Mapper
 from exactune.search.maps._proofs import CellSearch, IdealBound, ListingSearch, MapProof
 from exactune.search.maps._total import MapTotal
-
-# With more free parameters than a map can have, good settings are still searched up to this many.
-MAX_UNPROVED_PARAMETERS = 16
-_NUDGE = Fraction(1, 2**64)
 
 # Finds every cell of a weighted sum in another way than by overlaying trees of cuts.
 AddUp: TypeAlias = Callable[[Frame, Sequence[Cells], Sequence[int], Check], Cells]
@@ -71,14 +64,7 @@ class MapProblem(Problem):
     def _check_space(self, goal: Goal) -> bool:
         """Refuse a space that cannot be searched. Return whether the search needs maps."""
         frame, step = self.frame, self.request.step
-        if not frame.has_a_polytope:
-            has_an_end = goal is Goal.TUNE and self.runner.time_limit is not None
-            if not has_an_end or len(frame.free) > MAX_UNPROVED_PARAMETERS:
-                raise LimitError(
-                    f"{len(frame.free)} free parameters are more than the limit of "
-                    f"{_native.MAX_DIMENSION} for a proof, or {MAX_UNPROVED_PARAMETERS} for tuning "
-                    "under a time limit; tune fewer, or fix some by limits with equal ends"
-                )
+        require_few_parameters(frame, self.request, goal)
         if step is None:
             return True
         self.steps = steps_by_name(self.space, frame.varying, step)
@@ -153,15 +139,7 @@ class MapProblem(Problem):
         return CellSearch(self.examples, self.frame, total, self.request.gap)
 
     def rests_on_a_tie(self, answer: Scored, *, is_hurried: bool) -> bool:
-        """Nudge the setting toward the centre and each corner, or in a hurry just one of them."""
-        frame, point = self.frame, self.frame.point(answer.setting)
-        corners = vertices_of(frame.polytope) if frame.has_a_polytope else frame.corners
-        targets = [target for target in (mean_of(corners), *corners) if target != point]
-        nudged = (
-            [x + (to - x) * _NUDGE for x, to in zip(point, target, strict=True)]
-            for target in (targets[:1] if is_hurried else targets)
-        )
-        return any(self.score(frame.setting(moved)) != answer.score for moved in nudged)
+        return changes_when_nudged(self, self.frame, answer, is_hurried=is_hurried)
 
     def reweighted(self, weights: NDArray[Any], runner: Runner) -> Self:
         other = copy.copy(self)

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <string>
+
+#include "bindings/branch_and_bound.hpp"
+#include "search/undecided_objective.hpp"
+
+namespace exactune {
+
+// The Python class of a family for `UndecidedObjective`, as `_native._Undecided` describes it, and
+// that of its search. The caller adds the constructor. The family also has `variables()`, their
+// number.
+template <class Family>
+nb::class_<Family> bind_undecided(nb::module_& module, const std::string& name) {
+  using Objective = UndecidedObjective<Family>;
+  using Search = BranchAndBound<Objective>;
+  using Shared = std::shared_ptr<const Family>;
+  const auto objective = [](Shared family, const Polytope& space, Variables variables) {
+    const auto fits = [&](const Row& form) { return std::ssize(form) == space.dimension() + 1; };
+    if (std::ssize(variables) != family->variables() || !std::ranges::all_of(variables, fits)) {
+      throw std::invalid_argument("the variables do not fit the family and the space");
+    }
+    return Objective(std::move(family), space, std::move(variables));
+  };
+
+  bind_branch_and_bound<Objective>(module, (name + "Search").c_str())
+      .def_prop_ro("score",
+                   [](const Search& self) -> std::optional<Ratio> {
+                     if (!self.best()) return std::nullopt;
+                     return self.objective().family().exact(self.best()->score);
+                   })
+      .def_prop_ro("bound",
+                   [](const Search& self) -> std::optional<Ratio> {
+                     const auto* region = self.most_promising();
+                     if (!region) return std::nullopt;
+                     return self.objective().family().exact(region->bound);
+                   })
+      .def_prop_ro("has_started", &Search::has_started)
+      .def(
+          "cell",
+          [](const Search& self) -> std::optional<Polytope> {
+            if (!self.best()) return std::nullopt;
+            return self.objective().cell_of(*self.best());
+          },
+          WithoutGil());
+
+  nb::class_<Family> type(module, name.c_str());
+  type.def("search", [objective](Shared self, const Polytope& space, Variables variables,
+                                 double gap, std::size_t max_bytes) {
+    return new Search(objective(std::move(self), space, std::move(variables)), gap, max_bytes);
+  });
+  type.def("fill_map",
+           [objective](Shared self, CostMap& map, Variables variables, nb::handle check) {
+             const Objective whole = objective(self, map.space(), std::move(variables));
+             Watch watch = python_watch(check);
+             nb::gil_scoped_release released;
+             std::vector<Ratio> scores;
+             for (const auto& score : whole.fill(map, watch)) {
+               watch.tick();
+               scores.push_back(self->exact(score));
+             }
+             return scores;
+           });
+  return type;
+}
+
+}  // namespace exactune

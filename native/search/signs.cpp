@@ -1,0 +1,78 @@
+#include "search/signs.hpp"
+
+namespace exactune {
+
+Signs::Signs(const Variables& variables)
+    : variables_(&variables), count_(static_cast<int>(variables.size())), coefficients_(count_) {
+  const int shift = shift_of(variables);
+  for (const Row& variable : variables) estimates_.emplace_back(variable, shift);
+}
+
+void Signs::focus(const Patch& patch) {
+  patch_ = &patch;
+  const std::optional<Polytope>& polytope = patch.polytope();
+  const int corners = polytope ? polytope->vertices().size() : patch.corners().size();
+  pairs_ = (corners + 1) / 2;
+  corners_.resize(pairs_ * count_);
+  double largest = 0, worst_error = 0;
+  for (int lane = 0; lane < 2 * pairs_; ++lane) {
+    const int corner = std::min(lane, corners - 1);
+    for (int i = 0; i < count_; ++i) {
+      const auto [value, error] =
+          polytope ? estimates_[i].estimate(polytope->vertices()[corner]->position())
+                   : Estimate{patch.corners()[corner]->values[i], kUnderflow};
+      corners_[lane / 2 * count_ + i][lane % 2] = value;
+      largest = std::max(largest, std::abs(value));
+      worst_error = std::max(worst_error, error);
+    }
+  }
+  error_ = 2 * worst_error + (count_ + 16) * 0x1p-52 * largest;
+  clear();
+}
+
+Row Signs::boundary(int a, int b) const {
+  Row form(variables_->front().size());
+  for (int i = 0; i < count_; ++i) {
+    const Integer factor = items_[a].form[i] - items_[b].form[i];
+    if (factor.sign() == 0) continue;
+    for (std::size_t j = 0; j < form.size(); ++j) form[j] += factor * (*variables_)[i][j];
+  }
+  return form;
+}
+
+Side Signs::compare_exactly(int a, int b) {
+  const Form first = items_[a].form, second = items_[b].form;
+  if (std::equal(first, first + count_, second)) return Side::zero;
+  if (patch_->polytope()) {
+    work += 150;
+    return patch_->polytope()->side(Hyperplane(boundary(a, b)));
+  }
+  work += 4;
+  const double error = items_[a].error + items_[b].error;
+  bool negative = false, positive = false;
+  for (std::size_t i = 0; i < patch_->corners().size(); ++i) {
+    const double value = values_[a * pairs_ + i / 2][i % 2] - values_[b * pairs_ + i / 2][i % 2];
+    const Estimate estimate{value, error};
+    const int sign = estimate.has_certain_sign() ? estimate.sign()
+                                                 : sign_at(*patch_->corners()[i], first, second);
+    negative |= sign < 0;
+    positive |= sign > 0;
+  }
+  if (negative) return positive ? Side::both : Side::negative;
+  if (positive) return Side::positive;
+  return patch_->is_a_point() && !is_zero(boundary(a, b)) ? Side::both : Side::zero;
+}
+
+int Signs::sign_at(const Corner& corner, Form a, Form b) const {
+  // So many short products add up within an Int128.
+  if (corner.small.empty() || count_ > 256) {
+    Integer sum;
+    for (int i = 0; i < count_; ++i) sum += Integer(a[i] - b[i]) * corner.exact[i];
+    return sum.sign();
+  }
+  Int128 sum = 0;
+  for (int i = 0; i < count_; ++i) sum += Int128{a[i] - b[i]} * corner.small[i];
+  return (sum > 0) - (sum < 0);
+}
+
+}  // namespace exactune

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "search/patch.hpp"
+
+namespace exactune {
+
+// Tells the exact signs of a family's forms on a patch, from their values at its corners. Floats
+// decide what their error bound allows, and integers decide the rest.
+//
+// A form has one coefficient per variable, each below 2^57 in size. An answer is `Side::zero` only
+// for what is zero all over the space, and `Side::both` for what is undecided. At a patch that is a
+// point, a tie counts as undecided.
+class Signs {
+ public:
+  using Form = const std::int64_t*;
+
+  explicit Signs(const Variables& variables);
+
+  // The patch must outlive its use here.
+  void focus(const Patch& patch);
+  // Forgets the forms that were added.
+  void clear() { items_.clear(); }
+
+  // Evaluates a form at the corners, and returns its number: 0, 1 and so on since `clear`. The
+  // coefficients must stay where they are.
+  int add(Form form) {
+    const std::size_t first = items_.size() * pairs_;
+    if (values_.size() < first + pairs_) values_.resize(2 * (first + pairs_));
+    double size = 0;
+    for (int i = 0; i < count_; ++i) {
+      coefficients_[i] = static_cast<double>(form[i]);
+      size += std::abs(coefficients_[i]);
+    }
+    Pair total{};
+    for (int pair = 0; pair < pairs_; ++pair) {
+      const Pair* at = &corners_[pair * count_];
+      Pair sum{};
+      for (int i = 0; i < count_; ++i) sum += coefficients_[i] * at[i];
+      total += values_[first + pair] = sum;
+    }
+    items_.push_back({form, size * error_ + kUnderflow, total[0] + total[1]});
+    work += 3;
+    return static_cast<int>(items_.size()) - 1;
+  }
+
+  // Roughly in the order of the forms' values in the middle of the patch.
+  double middle(int form) const { return items_[form].middle; }
+
+  // The sign of form a minus form b.
+  Side compare(int a, int b) {
+    const Pair *first = &values_[a * pairs_], *second = &values_[b * pairs_];
+    Pair low = first[0] - second[0], high = low;
+    for (int pair = 1; pair < pairs_; ++pair) {
+      const Pair difference = first[pair] - second[pair];
+      low = difference < low ? difference : low;
+      high = difference > high ? difference : high;
+    }
+    const double least = std::min(low[0], low[1]), most = std::max(high[0], high[1]);
+    const double error = items_[a].error + items_[b].error;
+    ++work;
+    if (least > error) return Side::positive;
+    if (most < -error) return Side::negative;
+    return least < -error && most > error ? Side::both : compare_exactly(a, b);
+  }
+
+  // Form a minus form b, in the space's coordinates.
+  Row boundary(int a, int b) const;
+
+  // In the units of `Findings::work`.
+  std::size_t work = 0;
+
+ private:
+  // The values at two corners.
+  using Pair = double __attribute__((vector_size(16)));
+
+  struct Item {
+    Form form;
+    double error;
+    double middle;
+  };
+
+  Side compare_exactly(int a, int b);
+  int sign_at(const Corner& corner, Form a, Form b) const;
+
+  const Variables* variables_;
+  int count_;
+  // The variables in floats, for a polytope's vertices.
+  std::vector<Hyperplane> estimates_;
+
+  const Patch* patch_ = nullptr;
+  int pairs_ = 0;
+  // By pair of corners, then by variable. An odd corner fills its pair.
+  std::vector<Pair> corners_;
+  // Of a form's value, per unit of its coefficients' sizes.
+  double error_ = 0;
+
+  std::vector<Item> items_;
+  std::vector<Pair> values_;
+  std::vector<double> coefficients_;
+};
+
+}  // namespace exactune

@@ -1,0 +1,238 @@
+#pragma once
+
+#include "runtime/watch.hpp"
+#include "search/cost_map.hpp"
+#include "search/findings.hpp"
+#include "search/signs.hpp"
+
+namespace exactune {
+
+// A stepwise score with no maps, as an objective for `BranchAndBound`: its best open cell, and a
+// roomy one among equals.
+//
+// The family says what is undecided on a patch of the space. What is decided it folds into a sum or
+// into counts, of which nothing here knows. It has these members:
+//
+//   Score                    higher is better
+//   compare(a, b)            the sign of score a minus score b, exactly
+//   in_floats(score)         within a relative 2^-48
+//   exact(score)             as a Ratio
+//   State                    what is folded and what is undecided on a patch, with these fields:
+//     bound                  no cell of the patch scores more
+//     boundaries             about how many may still matter. With none, the bound is the score.
+//   everything()             the state in which nothing is decided yet. It is only ever narrowed.
+//   bytes(state)             the memory that a state takes beyond its own size
+//   Narrower, narrower()     one thread's scratch space, with these methods:
+//     narrow(state, signs)   the state on a part of its patch, on which `signs` is focused
+//     boundary(state, signs, choice)
+//                            `signs.boundary` of two forms that are undecided on the state's patch.
+//                            Any will do. `choice` is a random number to pick one with.
+template <class Family>
+class UndecidedObjective {
+ public:
+  using Score = Family::Score;
+  using State = Family::State;
+  using Found = Findings<UndecidedObjective>;
+
+  struct Region {
+    Patch patch;
+    State state;
+    // Never above the state's own.
+    Score bound;
+    double room;
+    int depth;
+    // The depth at which the boundaries last became clearly fewer, and their number there.
+    int progress_depth;
+    std::size_t progress_boundaries;
+  };
+
+  // The score holds all around the patch's centre.
+  struct Answer {
+    Patch patch;
+    Score score;
+    double room;
+  };
+
+  class Refiner {
+   public:
+    explicit Refiner(const UndecidedObjective& objective)
+        : objective_(objective),
+          narrower_(objective.family().narrower()),
+          signs_(objective.variables_) {}
+
+    void start(Found& found, Watch& watch);
+    void refine(const Region& region, Found& found, Watch& watch);
+
+    State narrow(const State& state, const Patch& patch) {
+      signs_.focus(patch);
+      return narrower_.narrow(state, signs_);
+    }
+
+    SharedPlane boundary(const State& state, const Patch& patch, int depth) {
+      signs_.focus(patch);
+      const std::uint64_t choice = (depth + state.boundaries * 1'000) * 0x9e3779b97f4a7c15 >> 32;
+      return share(narrower_.boundary(state, signs_, choice));
+    }
+
+   private:
+    void take_up(Patch patch, const Region& parent, Found& found);
+
+    const UndecidedObjective& objective_;
+    Family::Narrower narrower_;
+    Signs signs_;
+  };
+
+  UndecidedObjective(std::shared_ptr<const Family> family, Polytope space, Variables variables)
+      : family_(std::move(family)), space_(std::move(space)), variables_(std::move(variables)) {}
+
+  const Family& family() const { return *family_; }
+  int dimension() const { return space_.dimension(); }
+  Refiner refiner() const { return Refiner(*this); }
+  // Each halving tries a point, which finds good cells early enough.
+  void explore(Refiner&, std::size_t, Found&, Watch&) const {}
+
+  bool precedes(const Region& a, const Region& b) const {
+    return is_better(a.bound, a.room, b.bound, b.room);
+  }
+  bool beats(const Answer& a, const Answer& b) const {
+    return is_better(a.score, a.room, b.score, b.room);
+  }
+  bool may_beat(const Region& region, const Answer& answer) const {
+    return is_better(region.bound, region.room, answer.score, answer.room);
+  }
+  double promise(const Region& region) const { return family_->in_floats(region.bound); }
+  double merit(const Answer& answer) const { return family_->in_floats(answer.score); }
+  void cap(Region& region, const Region& part) const { region.bound = part.bound; }
+  std::size_t bytes(const Region& region) const {
+    return sizeof(Region) + region.patch.bytes() + family_->bytes(region.state);
+  }
+
+  // A cell with an answer's score. The search's own cuts bound it only if that leaves more room.
+  Polytope cell_of(const Answer& answer) const;
+
+  // Cuts an empty map of the space into cells. A leaf's cost is the index of its score.
+  std::vector<Score> fill(CostMap& map, Watch& watch) const;
+
+ private:
+  // Halving never separates the cells around a point where boundaries meet. So a patch is cut along
+  // them once they are this few, or once this many halvings per dimension have hardly thinned them.
+  static constexpr std::size_t kFewBoundaries = 6;
+  static constexpr int kPatience = 3;
+  static constexpr int kHalvingsPerProbe = 3;
+  static constexpr std::size_t kWorkPerHalving = 400;
+  static constexpr std::size_t kWorkPerCut = 2'000;
+
+  bool is_better(const Score& a, double room_a, const Score& b, double room_b) const {
+    const int order = family_->compare(a, b);
+    return order != 0 ? order > 0 : room_a > room_b;
+  }
+
+  bool should_halve(const Region& region) const {
+    return !region.patch.polytope() && region.state.boundaries > kFewBoundaries &&
+           region.depth - region.progress_depth < kPatience * dimension();
+  }
+
+  std::shared_ptr<const Family> family_;
+  Polytope space_;
+  Variables variables_;
+};
+
+template <class Family>
+void UndecidedObjective<Family>::Refiner::start(Found& found, Watch& watch) {
+  Patch space(objective_.space_);
+  const State state = narrow(objective_.family().everything(), space);
+  if (state.boundaries == 0) return found.offer({std::move(space), state.bound, 0});
+  const Region whole{std::move(space), state, state.bound, 0, 0, 0, state.boundaries};
+  for (Patch& simplex : Patch::simplices_of(objective_.space_, objective_.variables_)) {
+    watch.look();
+    take_up(std::move(simplex), whole, found);
+  }
+  found.work += std::exchange(signs_.work, 0);
+}
+
+template <class Family>
+void UndecidedObjective<Family>::Refiner::refine(const Region& region, Found& found, Watch& watch) {
+  // With many examples, one step is long.
+  watch.look();
+  const bool is_halved = objective_.should_halve(region);
+  if (is_halved && region.depth % kHalvingsPerProbe == 1) {
+    Patch point = region.patch.inner_point(objective_.variables_);
+    if (State there = narrow(region.state, point); there.boundaries == 0) {
+      found.offer({std::move(point), std::move(there.bound), 0});
+    }
+  }
+  for (Patch& part : is_halved
+                         ? region.patch.halves(objective_.variables_)
+                         : region.patch.cut(boundary(region.state, region.patch, region.depth))) {
+    take_up(std::move(part), region, found);
+  }
+  found.work += std::exchange(signs_.work, 0) + (is_halved ? kWorkPerHalving : kWorkPerCut);
+}
+
+template <class Family>
+void UndecidedObjective<Family>::Refiner::take_up(Patch patch, const Region& parent, Found& found) {
+  const Family& family = objective_.family();
+  State state = narrow(parent.state, patch);
+  // This spares measuring the room of most patches.
+  if (found.best() && family.compare(state.bound, found.best()->score) < 0) return;
+  const double room = patch.room();
+  if (state.boundaries == 0) return found.offer({std::move(patch), std::move(state.bound), room});
+  Score bound = family.compare(state.bound, parent.bound) < 0 ? state.bound : parent.bound;
+  const bool has_thinned = 4 * state.boundaries <= 3 * parent.progress_boundaries;
+  const int depth = parent.depth + 1;
+  const std::size_t boundaries = has_thinned ? state.boundaries : parent.progress_boundaries;
+  found.add({std::move(patch), std::move(state), std::move(bound), room, depth,
+             has_thinned ? depth : parent.progress_depth, boundaries});
+}
+
+template <class Family>
+Polytope UndecidedObjective<Family>::cell_of(const Answer& answer) const {
+  Refiner refiner(*this);
+  const Row inside = answer.patch.centre();
+  Patch patch(space_);
+  State state = refiner.narrow(family_->everything(), patch);
+  for (int depth = 0; state.boundaries > 0; ++depth) {
+    const SharedPlane plane = refiner.boundary(state, patch, depth);
+    // A boundary through the point has the answer's score on both sides.
+    patch = std::move(patch.cut(plane)[dot(plane->form(), inside).sign() > 0]);
+    state = refiner.narrow(state, patch);
+  }
+  const bool is_own_roomier = answer.patch.polytope() && answer.room > patch.room();
+  return *(is_own_roomier ? answer.patch : patch).polytope();
+}
+
+template <class Family>
+auto UndecidedObjective<Family>::fill(CostMap& map, Watch& watch) const -> std::vector<Score> {
+  struct Part {
+    int node;
+    Patch patch;
+    State state;
+  };
+  Refiner refiner(*this);
+  std::vector<Score> scores;
+  std::vector<Part> pending;
+  const auto postpone = [&](int node, Patch patch, const State& outer) {
+    State state = refiner.narrow(outer, patch);
+    pending.push_back({node, std::move(patch), std::move(state)});
+  };
+  for (postpone(CostMap::kRoot, Patch(space_), family_->everything()); !pending.empty();) {
+    watch.tick();
+    const Part part = std::move(pending.back());
+    pending.pop_back();
+    if (part.state.boundaries == 0) {
+      if (scores.empty() || family_->compare(scores.back(), part.state.bound) != 0) {
+        scores.push_back(part.state.bound);
+      }
+      map.finish(part.node, std::ssize(scores) - 1);
+      continue;
+    }
+    const SharedPlane plane = refiner.boundary(part.state, part.patch, pending.size());
+    const int child = map.split(part.node, plane);
+    auto [negative, positive] = part.patch.cut(plane);
+    postpone(child + 1, std::move(positive), part.state);
+    postpone(child, std::move(negative), part.state);
+  }
+  return scores;
+}
+
+}  // namespace exactune

@@ -1,0 +1,1 @@
+"""The proofs for stepwise scores that are refined without maps."""

@@ -1,0 +1,125 @@
+"""The best open cell of a score that keeps only what is undecided, or its best multiple."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from exactune import _native
+from exactune._checks import Check
+from exactune._numbers import Setting, as_float
+from exactune.geometry.internal import Frame, Lattice
+from exactune.runtime import Runner
+from exactune.search._proof import Claim, Outlook, Proof
+from exactune.search.maps._proofs import claim_inside
+
+MAX_QUEUED_BYTES = 2**28
+_BATCH = 128
+
+
+class NoProof(Proof):
+    """No search at all. Its bound is the best score that there can be."""
+
+    can_finish = False
+
+    def __init__(self, ideal: Fraction) -> None:
+        self._ideal = ideal
+
+    def run(self) -> None:
+        """There is nothing to do."""
+
+    def outlook(self) -> Outlook:
+        return Outlook(as_float(self._ideal))
+
+    def conclude(self) -> Claim:
+        return Claim(self._ideal)
+
+
+class UndecidedProof(Proof):
+    """The native branch-and-bound. It maximises minus `sign` times the score."""
+
+    def __init__(
+        self,
+        search: "_native._UndecidedSearch",
+        frame: Frame,
+        runner: Runner,
+        sign: int,
+        ideal: Fraction,
+    ) -> None:
+        self._search, self._frame, self._runner = search, frame, runner
+        self._sign, self._ideal = sign, ideal
+
+    def run(self) -> None:
+        with self._runner.bar.shown("Searching"):
+            self._search.run(self._runner.threads, self._runner.check)
+
+    def outlook(self) -> Outlook:
+        score, bound = self._standing()
+        return Outlook(as_float(bound), None if score is None else as_float(score))
+
+    def conclude(self) -> Claim:
+        (score, bound), cell = self._standing(), self._search.cell()
+        if score is None or cell is None:
+            return Claim(bound)
+        return claim_inside(self._frame, cell, score, bound)
+
+    def _standing(self) -> tuple[Fraction | None, Fraction]:
+        """Return the best score so far, and one that no cell beats."""
+        if not self._search.has_started:
+            return None, self._ideal
+        best, waiting, factor = self._search.score, self._search.bound, -self._sign
+        most = min(max(each for each in (best, waiting) if each is not None), factor * self._ideal)
+        return None if best is None else factor * best, factor * most
+
+
+class EveryMultiple(NoProof):
+    """Runs the plain algorithm at each multiple of the step, since a tie may decide its score."""
+
+    can_finish = True
+
+    def __init__(
+        self,
+        lattice: Lattice,
+        scores: Callable[[Sequence[Setting], Check], list[Fraction]],
+        runner: Runner,
+        sign: int,
+        ideal: Fraction,
+    ) -> None:
+        super().__init__(ideal)
+        self._lattice, self._scores, self._runner, self._sign = lattice, scores, runner, sign
+        self._done = 0
+        # The least loss so far, and the multiples that have it.
+        self._least: Fraction | None = None
+        self._best: list[int] = []
+
+    def run(self) -> None:
+        rows = range(len(self._lattice))
+        batches = [rows[start : start + _BATCH] for start in rows[::_BATCH]]
+
+        def score(batch: range, check: Check) -> list[Fraction]:
+            check()
+            return self._scores(list(map(self._lattice.setting, batch)), check)
+
+        def collect(index: int, scores: list[Fraction]) -> None:
+            best = min(scores) if self._sign > 0 else max(scores)
+            if self._least is None or self._sign * best < self._least:
+                self._least, self._best = self._sign * best, []
+            if self._sign * best == self._least:
+                pairs = zip(batches[index], scores, strict=True)
+                self._best += [row for row, each in pairs if each == best]
+            self._done += len(scores)
+
+        self._runner.each(score, batches, collect, "Scoring")
+
+    def outlook(self) -> Outlook:
+        share = min((self._done + _BATCH) / len(self._lattice), 1)
+        return Outlook(as_float(self._ideal), share_of_examples=share)
+
+    def conclude(self) -> Claim:
+        if self._least is None:
+            return super().conclude()
+        score, lattice = self._sign * self._least, self._lattice
+        setting = lattice.setting(lattice.most_central(np.sort(self._best)))
+        return Claim(
+            score if self._done == len(lattice) else self._ideal, [setting], (score, score)
+        )
