@@ -3,12 +3,11 @@
 import gzip
 import io
 import os
+import re
 import uuid
 import zlib
 from contextlib import suppress
 from pathlib import Path
-
-import chardet
 
 from exactune._errors import InputError, LimitError
 
@@ -17,22 +16,64 @@ MAX_FILE_BYTES = 10**9
 _PIECE_BYTES = 2**20
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _GZIP_MARK = b"\x1f\x8b"
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
+_STANDARD_NAMES = {"/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
+_BINARY_FORMATS = {
+    **dict.fromkeys([".pkl", ".pickle", ".joblib"], "a Python pickle"),
+    **dict.fromkeys([".h5", ".hdf5", ".h5ad"], "an HDF5 file"),
+    **dict.fromkeys([".rds", ".rdata", ".rda"], "a file of R objects"),
+    **dict.fromkeys([".feather", ".arrow"], "an Arrow (Feather) file"),
+    ".npy": "a NumPy array",
+    ".npz": "a zip archive of NumPy arrays",
+    ".sav": "an SPSS file",
+    ".dta": "a Stata file",
+    ".sas7bdat": "a SAS file",
+    ".mat": "a MATLAB file",
+    ".bam": "a BAM file",
+}
 
 
 def read_text(path: Path) -> str:
+    return decoded(read_bytes(path), path)
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unpacked if it is gzipped."""
     try:
         check_size(path.stat().st_size)
         with path.open("rb") as file:
-            content = _read_within_limit(file)
-        if content.startswith(_GZIP_MARK):
-            content = _read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
+            if not file.peek(2).startswith(_GZIP_MARK):
+                return _read_within_limit(file)
+            return _read_within_limit(gzip.GzipFile(fileobj=file))
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot be read: {error}") from None
+
+
+def decoded(content: bytes, path: Path) -> str:
+    # It is slow to load, and --help reads nothing.
+    import chardet
+
+    # HH-suite and MMseqs2 close a file with a NUL.
+    if content.endswith(b"\0") and b"\0" not in (unclosed := content.rstrip(b"\0")):
+        content = unclosed or content
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
+    kind = _BINARY_FORMATS.get(path.suffix.lower())
+    if not found["encoding"] or (kind and b"\0" in content):
+        media = str(found["mime_type"]).replace(
+            "application/octet-stream", "it has NUL or control bytes"
+        )
+        raise InputError(
+            f"this is {kind or f'a binary file ({media})'}, not text; unpack it, or export its "
+            "content as text, such as CSV"
+        )
     try:
-        return content.decode(found["encoding"] or "")
-    except (LookupError, UnicodeError):
+        text = content.decode(found["encoding"])
+    except UnicodeError:
         raise InputError("this is not text in a known encoding; save it as UTF-8") from None
+    if (at := text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
+        raise InputError(f"line {line} holds a NUL byte, so the file is damaged or is no text")
+    return text
 
 
 def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:
@@ -62,6 +103,11 @@ def write_bytes(path: Path, content: bytes) -> None:
     """All of it or nothing: an older file survives a failure, and another writer."""
     draft = path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
     try:
+        # Through its name, a file that the shell has opened for appending would be replaced.
+        if descriptor := _DESCRIPTOR.fullmatch(_STANDARD_NAMES.get(str(path), str(path))):
+            with open(int(descriptor[1]), "wb", closefd=False) as stream:
+                stream.write(content)
+            return
         # A pipe or a device must not be replaced by a file.
         if path.exists() and not path.is_file():
             path.write_bytes(content)

@@ -7,15 +7,16 @@ import click
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting
-from exactune._text import write_text
+from exactune._text import write_bytes, write_text
 from exactune._verbs import load
 from exactune.cli._commands import COMMANDS, module_of
 from exactune.cli._new_data import Applier, NewData
 from exactune.cli._options import decimal_option, output_option, sheet_option
-from exactune.cli._outputs import CSV, FASTA, check_ending
+from exactune.cli._outputs import FASTA, check_ending
 from exactune.cli._printing import print_answer
 from exactune.cli._values import comma_list
 from exactune.results import Record, record_of
+from exactune.tables import TABLE_ENDINGS
 
 
 @click.command()
@@ -53,7 +54,9 @@ from exactune.results import Record, record_of
 )
 @sheet_option
 @decimal_option
-@output_option("--out", CSV + FASTA, "Write here, not to standard output.")
+@output_option(
+    "--out", TABLE_ENDINGS + FASTA, "Write here: .csv, .tsv, .xlsx or .parquet, or FASTA."
+)
 def apply(
     result_file: Path,
     files: Sequence[str],
@@ -69,7 +72,7 @@ def apply(
 ) -> int:
     """Run the algorithm in RESULT_FILE on the new data in FILES.
 
-    Points get their clusters, and buyers their purchases, as CSV. In FASTA files, the first
+    Points get their clusters, and buyers their purchases, as a table. In FASTA files, the first
     sequence is aligned to each of the others.
     """
     record = record_of(load(result_file))
@@ -92,11 +95,13 @@ def apply(
         decimal or tuned.get("decimal"),
         tuned,
     )
-    text = applier.run(record.definition, _chosen(record, use), data)
-    if out:
-        write_text(out, text)
+    answer = applier.run(record.definition, _chosen(record, use), data)
+    if out is None:
+        print_answer(answer if isinstance(answer, str) else answer.as_text(), end="")
+    elif isinstance(answer, str):
+        write_text(out, answer)
     else:
-        print_answer(text, end="")
+        write_bytes(out, answer.as_file(out.suffix.lower()))
     return 0
 
 

@@ -10,11 +10,10 @@ import click
 from exactune._errors import InputError, listing
 from exactune.cli._new_data import Applier
 from exactune.cli._options import decimal_option, sheet_option, tuning_options
-from exactune.cli._outputs import CSV
 from exactune.cli._summary import column_notes
 from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, sources
-from exactune.tables import MISSING
+from exactune.tables import MISSING, TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.clustering.internal import Dataset
@@ -99,8 +98,8 @@ def clustering(
 ) -> int:
     """Find the best mix of linkages and metrics for labelled points.
 
-    FILES are tables (CSV or xlsx) or .npy arrays, with one row per point. Each file is one example,
-    unless --group or --subsample splits it.
+    FILES are tables (CSV, xlsx or Parquet) or .npy arrays, with one row per point. Each file is one
+    example, unless --group or --subsample splits it.
     """
     # SciPy and the table libraries are slow to load, and --help needs neither.
     from exactune.clustering import Linkage, MixedMetric
@@ -183,4 +182,4 @@ def _notes(dataset: "Dataset", *, standardize: bool) -> list[str]:
 def applier() -> Applier:
     from exactune.cli._new_points import cluster
 
-    return Applier(CSV, cluster, takes_clusters=True)
+    return Applier(TABLE_ENDINGS, cluster, takes_clusters=True)

@@ -17,11 +17,11 @@ from exactune.cli._options import (
     tuning_options,
     weight_option,
 )
-from exactune.cli._outputs import CSV
 from exactune.cli._pricing import Shop, sell
 from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, one_or_by_name
 from exactune.pricing import ItemPrices
+from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.pricing.internal import Valuations
@@ -63,9 +63,9 @@ def items(
 ) -> int:
     """Find the item prices that earn most from the buyers in FILE.
 
-    FILE is a table (CSV or xlsx) of what each buyer would pay for each item. With --supply, buyers
-    arrive in the order of the rows. Prices are multiples of 0.01 unless --step or --real says
-    otherwise.
+    FILE is a table (CSV, xlsx or Parquet) of what each buyer would pay for each item. With
+    --supply, buyers arrive in the order of the rows. Prices are multiples of 0.01 unless --step or
+    --real says otherwise.
     """
     # The table libraries are slow to load, and --help does not need them.
     from exactune.pricing.internal import Layout, read_items
@@ -114,4 +114,4 @@ def _markets(read: "Valuations") -> tuple[list[Any], list[Fraction] | None]:
 def applier() -> Applier:
     from exactune.cli._new_buyers import sell_items
 
-    return Applier(CSV, sell_items)
+    return Applier(TABLE_ENDINGS, sell_items)

@@ -1,8 +1,8 @@
 """Saved prices on a file of new buyers."""
 
 from exactune._errors import InputError, listing
-from exactune._numbers import Setting, as_text
-from exactune.cli._new_data import NewData, as_csv, tell
+from exactune._numbers import Setting
+from exactune.cli._new_data import NewData, tell
 from exactune.cli._summary import column_notes
 from exactune.pricing.internal import (
     ItemPricesDefinition,
@@ -11,22 +11,20 @@ from exactune.pricing.internal import (
     read_items,
     read_quantities,
 )
-from exactune.tables import comparable
+from exactune.tables import OutputTable, comparable
 
 
-def sell_units(family: TariffDefinition, setting: Setting, data: NewData) -> str:
+def sell_units(family: TariffDefinition, setting: Setting, data: NewData) -> OutputTable:
     read = read_quantities(
         data.only_file(), _layout(data), data.values, data.reading.get("max_units")
     )
     tell(read.notes + column_notes(read.used_columns, read.unused_columns))
     purchases = zip(read.names, family.apply(read.values, setting), strict=True)
-    rows = (
-        (name, each.quantity, each.tariff or "", as_text(each.payment)) for name, each in purchases
-    )
-    return as_csv(["buyer", "quantity", "tariff", "payment"], rows)
+    rows = [(name, each.quantity, each.tariff, each.payment) for name, each in purchases]
+    return OutputTable(["buyer", "quantity", "tariff", "payment"], rows)
 
 
-def sell_items(family: ItemPricesDefinition, setting: Setting, data: NewData) -> str:
+def sell_items(family: ItemPricesDefinition, setting: Setting, data: NewData) -> OutputTable:
     names, read = read_items(data.only_file(), _layout(data), family.demand)
     places = {comparable(name): place for place, name in enumerate(names)}
     if missing := [name for name in family.items if comparable(name) not in places]:
@@ -41,8 +39,8 @@ def sell_items(family: ItemPricesDefinition, setting: Setting, data: NewData) ->
     rows = {}
     for own in read.rows_by_market().values():
         for row, each in zip(own, family.apply(read.values[own][:, order], setting), strict=True):
-            rows[row] = (read.names[row], " + ".join(each.items), as_text(each.payment))
-    return as_csv(["buyer", "items", "payment"], (rows[row] for row in sorted(rows)))
+            rows[row] = (read.names[row], " + ".join(each.items), each.payment)
+    return OutputTable(["buyer", "items", "payment"], [rows[row] for row in sorted(rows)])
 
 
 def _layout(data: NewData) -> Layout:

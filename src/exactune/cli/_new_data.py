@@ -1,7 +1,5 @@
 """What `exactune apply` was given, and how it writes its answer."""
 
-import csv
-import io
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +8,7 @@ import click
 
 from exactune._errors import InputError
 from exactune._numbers import Setting
-from exactune.tables import is_number
+from exactune.tables import OutputTable
 
 
 class NewData(NamedTuple):
@@ -34,10 +32,11 @@ class NewData(NamedTuple):
 
 
 class Applier(NamedTuple):
-    """How `exactune apply` runs one family: `run` returns the text of a file with these endings."""
+    """How `exactune apply` runs one family: `run` returns a table, or the text of a file."""
 
+    # For a table, `TABLE_ENDINGS`.
     endings: Sequence[str]
-    run: Callable[[Any, Setting, NewData], str]
+    run: Callable[[Any, Setting, NewData], OutputTable | str]
     takes_clusters: bool = False
 
 
@@ -47,11 +46,4 @@ def tell(notes: list[str]) -> None:
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def as_plain_text(cell: object) -> str:
-        """A spreadsheet would run a name such as =A1 as a formula."""
-        text = str(cell)
-        return f"'{text}" if text.startswith(tuple("=+-@")) and not is_number(text) else text
-
-    writer = csv.writer(table := io.StringIO(), lineterminator="\n")
-    writer.writerows(map(as_plain_text, row) for row in (header, *rows))
-    return table.getvalue()
+    return OutputTable(header, [list(map(str, row)) for row in rows]).as_text()

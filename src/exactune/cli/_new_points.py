@@ -6,7 +6,7 @@ import numpy as np
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting
-from exactune.cli._new_data import NewData, as_csv, tell
+from exactune.cli._new_data import NewData, tell
 from exactune.cli._summary import column_notes
 from exactune.cli._values import sources
 from exactune.clustering.internal import (
@@ -16,10 +16,10 @@ from exactune.clustering.internal import (
     name_columns,
     read_source,
 )
-from exactune.tables import is_array_file, rows_by_name
+from exactune.tables import Entry, OutputTable, is_array_file, rows_by_name
 
 
-def cluster(family: ClusteringDefinition, setting: Setting, data: NewData) -> str:
+def cluster(family: ClusteringDefinition, setting: Setting, data: NewData) -> OutputTable:
     if family.model.has_threshold != (data.clusters is None):
         raise InputError(
             "the tuned threshold decides the number of clusters; leave out --clusters"
@@ -57,9 +57,9 @@ def cluster(family: ClusteringDefinition, setting: Setting, data: NewData) -> st
             name_columns(example, tuned_columns or records.used_columns)
             labels[rows] = family.apply(example, setting, **options)
     title, names = next(iter(records.keys.items()), ("point", range(1, len(records.rows) + 1)))
-    table: dict[str, Iterable[object]] = {
+    table: dict[str, Iterable[Entry]] = {
         title: names,
         **({data.group or "": groups} if records.groups else {}),
-        "cluster": labels,
+        "cluster": labels.tolist(),
     }
-    return as_csv(list(table), zip(*table.values(), strict=True))
+    return OutputTable(list(table), list(zip(*table.values(), strict=True)))

@@ -21,7 +21,7 @@ _OWN_FORMATS = (CSV, FASTA, HTML, JSON)
 # Any other ending, such as .txt or .out, promises no format.
 _PROMISING_ENDINGS = {
     *chain(*_OWN_FORMATS),
-    *(".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".feather", ".arrow"),
+    *(".tsv", ".tab", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".feather", ".arrow"),
     *(".pkl", ".pickle", ".joblib", ".npy", ".npz", ".h5", ".hdf5", ".mat", ".rds", ".sqlite"),
     *(".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".7z"),
     *(".pdf", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".eps", ".tif", ".tiff", ".webp"),

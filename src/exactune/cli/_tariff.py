@@ -13,11 +13,11 @@ from exactune.cli._options import (
     tuning_options,
     weight_option,
 )
-from exactune.cli._outputs import CSV
 from exactune.cli._pricing import Shop, sell
 from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, parse_number
 from exactune.pricing import Tariff
+from exactune.tables import TABLE_ENDINGS
 
 
 @click.command()
@@ -61,8 +61,8 @@ def tariff(
 ) -> int:
     """Find the two-part tariff, or the menu of them, that earns most from the buyers in FILE.
 
-    FILE is a table (CSV or xlsx) of what each buyer would pay for 1 unit, for 2, and so on, or a
-    demand survey. Prices are multiples of 0.01 unless --step or --real says otherwise.
+    FILE is a table (CSV, xlsx or Parquet) of what each buyer would pay for 1 unit, for 2, and so
+    on, or a demand survey. Prices are multiples of 0.01 unless --step or --real says otherwise.
     """
     # The table libraries are slow to load, and --help does not need them.
     from exactune.pricing.internal import Layout, read_quantities
@@ -91,4 +91,4 @@ def tariff(
 def applier() -> Applier:
     from exactune.cli._new_buyers import sell_units
 
-    return Applier(CSV, sell_units)
+    return Applier(TABLE_ENDINGS, sell_units)

@@ -12,14 +12,19 @@ from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting
 from exactune.geometry.internal import Range, weights_of
 from exactune.search import Algorithm
+from exactune.tables import literal
 
 # As many digits as Python turns into an integer.
 _MOST_CHARACTERS = 4300
 _LONG_EXPONENT = re.compile(r"[eE][-+]?[\d_]{4}")
+# Quotes count only around a whole name or value, so that 5" stays a name.
+_QUOTED = r'(?<![^,=\s])"((?:[^"]|"")*)"(?=\s*(?:[,=]|$))'
 
 
 def comma_list(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
+    """As in a file, a name or value with a comma stands in double quotes."""
+    items = (found[0].strip() for found in re.finditer(rf"(?:{_QUOTED}|[^,])+", text))
+    return [re.sub(_QUOTED, lambda own: own[1].replace('""', '"'), item) for item in items if item]
 
 
 def assignments(texts: Sequence[str], flag: str, names: Sequence[str]) -> dict[str, str]:
@@ -48,6 +53,15 @@ def parse_number(text: str, flag: str) -> Fraction:
         )
     with suppress(ValueError, ZeroDivisionError):
         return Fraction(text)
+    amount = " ".join(text.split())
+    # As between commas in a file, a point is a decimal point where it can be one.
+    readings = [Fraction(number) for mark in ".," if (number := literal(amount, mark))]
+    if len(set(readings)) > 1 and "." not in amount:
+        raise InputError(
+            f"{flag} has {text!r}, which can be read two ways; leave out the comma or use a point"
+        )
+    if readings:
+        return readings[0]
     raise InputError(f"{flag} needs a number such as 0.25 or 1/3, not {text!r}")
 
 

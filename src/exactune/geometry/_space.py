@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from exactune._errors import InputError, listing
-from exactune._numbers import Number, Setting, as_text, exact, from_text, quoted, to_text
+from exactune._numbers import Number, Setting, as_text, exact, from_text, to_text
 from exactune._pickles import Pickled
 
 Range: TypeAlias = tuple[Fraction, Fraction]
@@ -175,7 +175,7 @@ def setting_in(space: Space, params: Mapping[str, Number], what: str) -> Setting
             raise InputError(f"the weights in {what} add up to {as_text(total)}, not to 1")
         setting |= {name: setting[name] / total for name in space._weights}
     if not contains(space, setting):
-        given = ", ".join(f"{name!r}: {quoted(value)}" for name, value in params.items())
+        given = ", ".join(f"{name!r}: {as_text(setting[name])}" for name in params)
         raise InputError(f"{what} {{{given}}} lies outside {space!r}")
     return setting
 

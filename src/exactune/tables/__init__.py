@@ -1,7 +1,8 @@
 """Tables as people and spreadsheets save them, for every family's readers."""
 
 from exactune.tables._arrays import is_array_file, read_array
-from exactune.tables._files import as_table, header_name, read_grid
+from exactune.tables._files import as_table, frame_table, header_name, read_grid, read_table
+from exactune.tables._frames import in_row_order, is_frame, row_index
 from exactune.tables._grid import Grid, Row, comparable
 from exactune.tables._header import counts_from, is_header
 from exactune.tables._notes import without_notes
@@ -13,29 +14,41 @@ from exactune.tables._numerals import (
     is_number,
     literal,
 )
-from exactune.tables._table import SUMMARY, Table, rows_by_name, warn_of_twins
+from exactune.tables._surveys import is_about_the_response
+from exactune.tables._table import SUMMARY, Table, refuse_broken, rows_by_name, warn_of_twins
 from exactune.tables._workbook import WORKBOOK_SUFFIXES
+from exactune.tables._writing import TABLE_ENDINGS, Entry, OutputTable
 
 __all__ = [
     "CURRENCY",
     "MARK_NAMES",
     "MISSING",
     "SUMMARY",
+    "TABLE_ENDINGS",
     "WORKBOOK_SUFFIXES",
+    "Entry",
     "Grid",
+    "OutputTable",
     "Row",
     "Table",
     "as_table",
     "check_digits",
     "comparable",
     "counts_from",
+    "frame_table",
     "header_name",
+    "in_row_order",
+    "is_about_the_response",
     "is_array_file",
+    "is_frame",
     "is_header",
     "is_number",
     "literal",
     "read_array",
     "read_grid",
+    "read_table",
+    "refuse_broken",
+    "row_index",
     "rows_by_name",
     "warn_of_twins",
     "without_notes",

@@ -2,24 +2,57 @@
 
 import csv
 import io
-
-import clevercsv
+import re
 
 from exactune._errors import InputError
 from exactune.tables._grid import Grid, Row, tidy
-from exactune.tables._numerals import is_number, literal
+from exactune.tables._header import commonest
+from exactune.tables._numerals import CURRENCY, is_number, literal
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_CHARACTERS = 50_000
+# Below this, loading Arrow takes longer than it saves.
+_BULK_CHARACTERS = 500_000
+# Titles, headers and notes are looked for in so many lines at each end of a large file.
+_END_LINES = 60
+_DECLARATION = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*(?=[\r\n])', re.I)
+_QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]|"")*+"')
+_OTHER_SEPARATOR = re.compile(r"[,;|]")
+_TORN = re.compile(r'\t|""|(?:\d|' + CURRENCY + r")(?:[;|]|,\S)|[;|] ?-?\d|,-?\d")
 
 
-def split_text(text: str, *, spaces: bool, decimal: str | None) -> Grid:
+def split_text(text: str, *, spaces: bool, decimal: str | None, in_bulk: bool) -> Grid:
     """`spaces` says whether they may separate the cells."""
-    try:
+    if declared := _DECLARATION.match(text):
+        text, delimiter = text[declared.end() :], declared[1]
+    else:
         delimiter = _delimiter(text[:_SAMPLE_CHARACTERS], spaces, decimal)
-        return Grid(_rows(text, delimiter), delimiter)
-    except (csv.Error, clevercsv.Error) as error:
-        raise InputError(f"cannot be read as a table: {error}") from None
+    grid = _split_in_bulk(text, delimiter) if in_bulk and len(text) > _BULK_CHARACTERS else None
+    return grid or Grid(_rows(text, delimiter), delimiter)
+
+
+def _split_in_bulk(text: str, delimiter: str) -> Grid | None:
+    """Both ends and any odd lines go the way of a small file, and Arrow splits the rest."""
+    from exactune.tables._arrow import split_lines
+
+    content = text.encode()
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    start, end = 0, len(content.rstrip())
+    for _ in range(_END_LINES):
+        start, end = content.find(b"\n", start) + 1 or end, max(content.rfind(b"\n", 0, end), 0)
+    top, content, bottom = content[:start], content[start : end + 1], content[end + 1 :]
+    has_comments = delimiter == " " and b"#" in content
+    if start >= end or top.count(b'"') % 2 or bottom.count(b'"') % 2 or has_comments:
+        return None
+    above = _rows(top.decode(), delimiter)
+    below = _rows(bottom.decode(), delimiter, _END_LINES + content.count(b"\n"))
+    width = commonest([len(row.cells) for row in above + below if row.filled] or [1])
+    if not (split := split_lines(content, _END_LINES + 1, delimiter, width)):
+        return None
+    bulk, others = split
+    odd = [row for number, line in others for row in _rows(line, delimiter, number - 1)]
+    return Grid(above + odd + below, delimiter, bulk if len(bulk.numbers) else None)
 
 
 def _delimiter(sample: str, spaces: bool, decimal: str | None) -> str:
@@ -32,8 +65,35 @@ def _delimiter(sample: str, spaces: bool, decimal: str | None) -> str:
         return " "
     if spaces and decimal is None:
         _refuse_lone_commas(lines)
-    dialect = clevercsv.Detector().detect(sample, delimiters=choices)
-    return (dialect and dialect.delimiter) or choices[0]
+    lines = [line for line in _QUOTED.sub('""', sample).splitlines() if line.strip()]
+    if not (present := [choice for choice in choices if any(choice in line for line in lines)]):
+        return choices[0]
+    fits = {choice: _fit(lines, choice) for choice in present} if present != [","] else {",": 1}
+    best, *rivals = (choice for choice, fit in fits.items() if fit == max(fits.values()))
+    if fits[best] and rivals:
+        line = next((line for line in lines if best in line and rivals[0] in line), lines[0])
+        raise InputError(
+            f"the cells may be separated by {best!r} or by {rivals[0]!r}, as in {line[:60]!r}; "
+            f"say which in a first line such as sep={rivals[0]}"
+        )
+    return best if fits[best] else choices[0]
+
+
+def _fit(lines: list[str], delimiter: str) -> int:
+    """How far the delimiter gives rows of one width, in which no cell looks like several."""
+    rows = [
+        [cell.strip(" ") for cell in line.split(delimiter)] for line in lines if delimiter in line
+    ]
+    # In a list of names, a few may hold the character.
+    if 2 * len(rows) < len(lines) and not any(is_number(cell) for row in rows for cell in row):
+        return 0
+    width, fit = commonest(map(len, rows)), 0
+    for row in rows:
+        words = [cell for cell in row if cell != '""' and not is_number(cell)]
+        is_torn = any(map(_TORN.search, words))
+        wholeness = 1 if is_torn else 3 if any(map(_OTHER_SEPARATOR.search, words)) else 4
+        fit += wholeness * (2 if len(row) == width else 1)
+    return fit
 
 
 def _parts(line: str) -> list[str]:
@@ -43,6 +103,8 @@ def _parts(line: str) -> list[str]:
 def _is_spaced(line: str, delimiters: list[str]) -> bool:
     words = list(filter(None, line.split(" ")))
     are_numbers = all(is_number(word) and not word.endswith(",") for word in words)
+    if re.search(CURRENCY, line) and is_number(line.strip()):
+        return False
     return len(words) > 1 and (are_numbers or set(delimiters).isdisjoint(line))
 
 
@@ -57,19 +119,21 @@ def _refuse_lone_commas(lines: list[str]) -> None:
             )
 
 
-def _rows(text: str, delimiter: str) -> list[Row]:
+def _rows(text: str, delimiter: str, lines_above: int = 0) -> list[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     rows: list[Row] = []
+    start = lines_above + 1
     try:
         for cells in reader:
-            start = rows[-1].number + 1 if rows else 1
+            end = lines_above + reader.line_num
             # A cell may hold a line break, but one that holds whole rows comes from a stray quote.
-            if reader.line_num > start and any(_holds_rows(cell, delimiter) for cell in cells):
+            if end > start and any(_holds_rows(cell, delimiter) for cell in cells):
                 raise InputError(f"row {start} opens a quote that does not close there; remove it")
-            rows.append(Row(reader.line_num, list(map(tidy, cells))))
+            rows.append(Row(end, list(map(tidy, cells))))
+            start = end + 1
     except csv.Error as error:
         raise InputError(
-            f"row {rows[-1].number + 1 if rows else 1} cannot be read as part of a table "
+            f"row {start} cannot be read as part of a table "
             f"({error}); shorten its longest cell, or close its quote"
         ) from None
     return rows

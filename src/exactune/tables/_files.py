@@ -1,21 +1,50 @@
-"""A file as a grid, or as a table."""
+"""A file or a data frame as a table."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from exactune._errors import InputError
-from exactune._text import read_text
+from exactune._text import decoded, read_bytes
+from exactune.tables._columns import Column
 from exactune.tables._delimited import split_text
-from exactune.tables._grid import Grid, Row
+from exactune.tables._frames import frame_columns, row_index
+from exactune.tables._grid import Bulk, Grid, Row
 from exactune.tables._header import column_names, numbered_columns
 from exactune.tables._notes import without_notes
 from exactune.tables._numerals import is_number
-from exactune.tables._table import Table
+from exactune.tables._surveys import with_one_header
+from exactune.tables._table import Table, refuse_broken, refuse_summaries
 from exactune.tables._workbook import WORKBOOK_SUFFIXES, read_sheet
 
 # Says whether the first row is a header for the others.
 HeaderTest: TypeAlias = Callable[[Row, list[Row]], bool]
+
+
+def read_table(
+    path: Path,
+    *,
+    sheet: str | None = None,
+    expected: str | None = None,
+    spaces: bool = False,
+    decimal: str | None = None,
+    has_header: HeaderTest | None = None,
+) -> Table:
+    """The table in a text file, a workbook or Parquet. See `read_grid` and `as_table`."""
+    grid = read_grid(
+        path, sheet=sheet, expected=expected, spaces=spaces, decimal=decimal, in_bulk=True
+    )
+    return as_table(grid, decimal=decimal, expected=expected, has_header=has_header)
+
+
+def frame_table(frame: Any) -> Table:
+    """The table in something that `is_frame`."""
+    names, columns = frame_columns(frame)
+    if (index := row_index(frame)) is not None and index.dtype.kind == "O":
+        refuse_summaries([Column(list(map(str, index)))], range(len(index)))
+    return Table(names, columns, range(len(frame)), Row(0, names), is_frame=True)
 
 
 def read_grid(
@@ -25,12 +54,23 @@ def read_grid(
     expected: str | None = None,
     spaces: bool = False,
     decimal: str | None = None,
+    in_bulk: bool = False,
 ) -> Grid:
-    """`expected` is a column's name, and `spaces` says whether they may separate cells."""
+    """The file's cells, before anything is made of them.
+
+    `expected` is a column's name, and `spaces` says whether they may separate cells. With
+    `in_bulk`, a large file is far quicker to read, but most of its rows are in the grid's `bulk`.
+    """
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         grid = read_sheet(path, sheet, expected)
+    elif (content := read_bytes(path)).startswith(b"PAR1") and b"\0" in content:
+        from exactune.tables._arrow import read_parquet
+
+        grid = read_parquet(content) if in_bulk else read_parquet(content).unabridged()
     else:
-        grid = split_text(read_text(path), spaces=spaces, decimal=decimal)
+        text = decoded(content, path)
+        del content
+        grid = split_text(text, spaces=spaces, decimal=decimal, in_bulk=in_bulk)
     if not any(row.filled for row in grid.rows):
         raise InputError("the file is empty")
     return grid
@@ -40,12 +80,54 @@ def as_table(
     grid: Grid, *, decimal: str | None, expected: str | None, has_header: HeaderTest | None = None
 ) -> Table:
     """Without `has_header`, there must be one. Columns with no header go by their numbers."""
-    first, *rest = rows = without_notes(grid, expected)
-    if has_header is None or (has_header(first, rest) if rest else _is_text(first)):
-        names = column_names(first, rest, grid.delimiter)
-        return Table(names, rest, first, decimal=decimal, prefers_point=grid.prefers_point)
-    names = numbered_columns(rows)
-    return Table(names, rows, None, decimal=decimal, prefers_point=grid.prefers_point)
+    if (bulk := grid.bulk) and bulk.is_typed:
+        table = Table(
+            grid.rows[0].cells, bulk.columns, bulk.numbers.tolist(), grid.rows[0], decimal=decimal
+        )
+        table.index_width = bulk.index_width
+        return table
+    export = with_one_header([row for row in grid.rows if row.filled])
+    first, *rest = rows = export or without_notes(grid, expected)
+    # A test may count the rows, so those in bulk have stand-ins.
+    counted = rest[:1] * len(bulk.numbers) + rest if bulk else rest
+    if export or has_header is None or (has_header(first, counted) if rest else _is_text(first)):
+        refuse_broken(first.cells, lambda column: f"row {first.number}, column {column + 1}")
+        names, header, rows = column_names(first, rest, grid.delimiter), first, rest
+    else:
+        names, header = numbered_columns(rows), None
+    columns, numbers = _columns(rows, len(names)), [row.number for row in rows]
+    if bulk:
+        if not _continues(bulk, numbers, len(names)):
+            whole = grid.unabridged()
+            return as_table(whole, decimal=decimal, expected=expected, has_header=has_header)
+        places = np.searchsorted(bulk.numbers, numbers)
+        pairs = zip(bulk.columns, columns, strict=False)
+        columns = [many.with_cells(few.cells, places) for many, few in pairs]  # type: ignore[attr-defined]
+        numbers = np.insert(bulk.numbers, places, numbers).tolist()
+    table = Table(
+        names, columns, numbers, header, decimal=decimal, prefers_point=grid.prefers_point
+    )
+    table.is_survey_export = export is not None
+    return table
+
+
+def _columns(rows: list[Row], width: int) -> list[Column]:
+    for row in (row for row in rows if any(row.cells[width:])):
+        raise InputError(
+            f"row {row.number} has {len(row.cells)} cells, but the table has {width} columns; "
+            "name every column, and put quotes around any cell that holds the separator"
+        )
+    return [
+        Column([row.cells[column] if column < len(row.cells) else "" for row in rows])
+        for column in range(width)
+    ]
+
+
+def _continues(bulk: Bulk, numbers: list[int], width: int) -> bool:
+    """Whether the rows in bulk lie within the table that the other rows show."""
+    is_inside = bool(numbers) and numbers[0] < bulk.numbers[0] and bulk.numbers[-1] < numbers[-1]
+    is_wider = any(any(column.cells) for column in bulk.columns[width:])
+    return is_inside and width <= len(bulk.columns) and not is_wider
 
 
 def header_name(column: str | None) -> str | None:

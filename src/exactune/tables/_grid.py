@@ -4,6 +4,11 @@ import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune.tables._columns import Column
+
 _HEADER_DEPTH = 50
 
 
@@ -22,6 +27,17 @@ class Row(NamedTuple):
         return next((end for end in range(len(self.cells), 0, -1) if self.cells[end - 1]), 0)
 
 
+class Bulk(NamedTuple):
+    """Rows that a library has read as columns, with their numbers."""
+
+    numbers: NDArray[np.intp]
+    columns: list[Column]
+    # Whether they are all the rows of a format that knows its header, as Parquet does.
+    is_typed: bool = False
+    # How many columns in front are a pandas index.
+    index_width: int = 0
+
+
 @dataclass(frozen=True)
 class Grid:
     """Every row, empty ones too, without differences of spacing that do not show."""
@@ -29,6 +45,15 @@ class Grid:
     rows: list[Row]
     # A worksheet has none.
     delimiter: str | None = None
+    # The regular rows in the middle of a large file, which `rows` then leaves out.
+    bulk: Bulk | None = None
+
+    def unabridged(self) -> "Grid":
+        if self.bulk is None:
+            return self
+        cells = map(list, zip(*(column.cells for column in self.bulk.columns), strict=True))
+        rows = [*self.rows, *map(Row, self.bulk.numbers.tolist(), cells)]
+        return Grid(sorted(rows, key=lambda row: row.number), self.delimiter)
 
     @property
     def prefers_point(self) -> bool:

@@ -6,7 +6,7 @@ import reprlib
 from exactune._errors import LimitError
 
 # Enough for any float written out in full; the patterns are slow on a long text.
-_LONGEST = 400
+LONGEST_NUMBER = 400
 _NUMERAL = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?(?P<exponent>\d+))?", re.ASCII)
 
 MARKS = (".", ",")
@@ -47,7 +47,7 @@ _PLAIN = {
 
 def literal(cell: str, mark: str) -> str | None:
     """The cell's number, spelled for `float` or `Fraction`, or None if it holds none."""
-    if len(cell) > _LONGEST:
+    if len(cell) > LONGEST_NUMBER:
         return None
     if _PLAIN[mark].fullmatch(cell):
         return cell
@@ -70,8 +70,8 @@ def is_number(cell: str) -> bool:
 def check_digits(cell: str, place: str) -> None:
     """Refuse a cell that would be a number, were it not for its length or its exponent's."""
     numeral = _NUMERAL.fullmatch(cell)
-    if numeral and (len(cell) > _LONGEST or len(numeral["exponent"] or "") > 3):
+    if numeral and (len(cell) > LONGEST_NUMBER or len(numeral["exponent"] or "") > 3):
         raise LimitError(
-            f"{place} holds {reprlib.repr(cell)}, and the limit for a number is {_LONGEST} "
+            f"{place} holds {reprlib.repr(cell)}, and the limit for a number is {LONGEST_NUMBER} "
             "characters, with 3 digits in its exponent; round or rescale it"
         )

@@ -1,21 +1,41 @@
-"""A grid as named columns of text or numbers."""
+"""Named columns of text or numbers, and the rules that hold for all, from files or frames."""
 
 import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from fractions import Fraction
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from exactune._errors import InputError, listing
+from exactune._numbers import Floats
+from exactune.tables._columns import BrokenCell, Column
 from exactune.tables._grid import Row, comparable
 from exactune.tables._header import counts_from
-from exactune.tables._numerals import MARK_NAMES, MARKS, MISSING, check_digits, is_number, literal
+from exactune.tables._numerals import (
+    CURRENCY,
+    MARK_NAMES,
+    MARKS,
+    MISSING,
+    check_digits,
+    is_number,
+    literal,
+)
+from exactune.tables._surveys import is_about_the_response
 
 _ID_NAME = re.compile(r"|(.*[ .-])?(id|uuid)|id .*|idx|index|row|row names|#|unnamed: [\d.]+")
 SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum|summe|gesamt|average|mean", re.I)
 _CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
 _SERIAL_NAME = re.compile(r"(.*[ .-])?(no|nr|num|number|code|key|#)\.?")
+_PLAINLY_ID = re.compile(r"(.*[ .-])?(id|uuid)|id .*|index|unnamed: [\d.]+")
+_LEAST_COUNTED = 10
+# What surveys and statistics packages put for "no answer": 99, 998, -999, 8888 and the like.
+_NO_ANSWER = re.compile(r"-9|-?(9+[6-9]|9{3,}\.9+)|-(88+|77+|66+)|888+|777+")
+_FAR = 3
 
 _Name = TypeVar("_Name", bound=Hashable)
 
@@ -23,32 +43,29 @@ _Name = TypeVar("_Name", bound=Hashable)
 class Table:
     """`decimal` is the decimal mark; without it, the numbers themselves must settle which it is."""
 
+    # How many columns in front were a pandas index.
+    index_width = 0
+    is_survey_export = False
+
     def __init__(
         self,
         names: Sequence[str],
-        rows: Sequence[Row],
+        columns: Sequence[Column],
+        row_numbers: Sequence[int],
         header: Row | None,
         *,
-        decimal: str | None,
-        prefers_point: bool,
+        decimal: str | None = None,
+        prefers_point: bool = True,
+        is_frame: bool = False,
     ) -> None:
-        if not rows:
+        if not row_numbers:
             raise InputError("there are no rows below the header")
-        for row in rows:
-            if any(row.cells[len(names) :]):
-                raise InputError(
-                    f"row {row.number} has {len(row.cells)} cells, but the table has {len(names)} "
-                    "columns; name every column, and put quotes around any cell that holds the "
-                    "separator"
-                )
-        _refuse_summaries(rows)
+        refuse_summaries(columns, row_numbers)
         self.names = list(names)
         self.header = header
-        self.row_numbers = [row.number for row in rows]
-        self._columns = [
-            [row.cells[column] if column < len(row.cells) else "" for row in rows]
-            for column in range(len(names))
-        ]
+        self.row_numbers = row_numbers
+        self.is_frame = is_frame
+        self._columns = columns
         self._marks = MARKS if decimal is None else (decimal,)
         self._prefers_point = prefers_point
         # The marks that the columns read so far have shown.
@@ -71,7 +88,8 @@ class Table:
         return [
             column
             for column, name in enumerate(self.names)
-            if column not in reserved and (name or any(self._columns[column]))
+            if column not in reserved
+            and (name or self._columns[column].is_plain or any(self.cells(column)))
         ]
 
     def title(self, column: int) -> str:
@@ -79,14 +97,27 @@ class Table:
 
     def place(self, row: int, column: int) -> str:
         name = repr(self.names[column]) if self.names[column] else column + 1
-        return f"row {self.row_numbers[row]}, column {name}"
+        origin = " (counting from 0)" if self.is_frame else ""
+        return f"row {self.row_numbers[row]}{origin}, column {name}"
+
+    def cell(self, row: int, column: int) -> str:
+        return self._columns[column].cell(row)
+
+    def cells(self, column: int) -> list[str]:
+        """The text of a column that is only looked at. `text` is for one that is used."""
+        return self._columns[column].cells
+
+    def codes(self, column: int) -> NDArray[np.intp]:
+        """A number from 0 for each cell, the same for equal cells."""
+        return self._columns[column].codes()
 
     def text(self, column: int) -> list[str]:
-        return self._columns[column]
+        refuse_broken(cells := self.cells(column), lambda row: self.place(row, column))
+        return cells
 
     def filled(self, column: int) -> list[str]:
         """The text of a column that may have no gaps."""
-        if "" in (cells := self._columns[column]):
+        if "" in (cells := self.text(column)):
             raise InputError(f"{self.place(cells.index(''), column)} is empty; fill it in")
         return cells
 
@@ -97,73 +128,187 @@ class Table:
 
     def holds_numbers(self, column: int) -> bool:
         """Whether at least half of the cells that are not missing are numbers."""
-        cells = self._columns[column]
-        if all(map(is_number, cells[: len(cells) // 2 + 1])):
+        if self._columns[column].is_plain:
             return True
-        present = [cell for cell in cells if not MISSING.fullmatch(cell)]
-        return 2 * sum(map(is_number, present)) >= len(present) > 0
+        counts = Counter(self.cells(column))
+        present = [cell for cell in counts if not MISSING.fullmatch(cell)]
+        if not present:
+            # A column of broken formulas must be refused, and not be passed over.
+            return any(isinstance(cell, BrokenCell) for cell in counts)
+        # Half of them settle it either way.
+        lead, left = 0, sum(counts[cell] for cell in present)
+        for cell in present:
+            lead, left = (
+                lead + (counts[cell] if is_number(cell) else -counts[cell]),
+                left - counts[cell],
+            )
+            if abs(lead) > left:
+                break
+        return lead >= 0
 
     def holds_ids(self, column: int) -> bool:
-        name, cells = self.names[column], self._columns[column]
-        if _ID_NAME.fullmatch(comparable(name)) or _CAMEL_ID.fullmatch(name):
+        name, size = self.names[column], len(self.row_numbers)
+        if (
+            column < self.index_width
+            or _ID_NAME.fullmatch(comparable(name))
+            or _CAMEL_ID.fullmatch(name)
+        ):
             return True
         if _SERIAL_NAME.fullmatch(comparable(name)):
-            return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
-        return column == 0 and len(cells) >= 10 and (counts_from(0, cells) or counts_from(1, cells))
+            return all(map(str.isdigit, cells := self.cells(column))) and len(set(cells)) == size
+        # A program's columns x, v1 or 0 are values, even if they happen to count.
+        if column > 0 or size < _LEAST_COUNTED or (self.is_frame and re.fullmatch(r".|.*\d", name)):
+            return False
+        top = [self.cell(row, column) for row in range(_LEAST_COUNTED)]
+        return any(counts_from(n, top) and counts_from(n, self.cells(column)) for n in (0, 1))
+
+    def measured(self, columns: Iterable[int]) -> list[int]:
+        """Those columns that hold numbers, other than ids and a survey tool's own records."""
+        return [
+            column
+            for column in columns
+            if not (self.is_survey_export and is_about_the_response(self.names[column]))
+            and self.holds_numbers(column)
+            and not self.holds_ids(column)
+        ]
+
+    def warn_of_unused(self, columns: Iterable[int]) -> None:
+        """Point out the numbers among these, since a program prints no list of unused columns."""
+        names = [self.names[c] for c in columns if self._columns[c].is_stored]
+        if doubtful := [
+            n for n in names if not (_PLAINLY_ID.fullmatch(comparable(n)) or _CAMEL_ID.fullmatch(n))
+        ]:
+            warnings.warn(
+                f"the data frame's columns {listing(doubtful)} do not look like values, and are "
+                "not used; drop them, or pass an array to use every column",
+                stacklevel=2,
+            )
 
     def keys(self, columns: Sequence[int]) -> dict[str, list[str]]:
         """By title, those columns of ids or text that tell all rows apart."""
         return {
             self.title(column): cells
             for column in columns
-            if len(set(cells := self._columns[column])) == len(cells)
-            and (self.holds_ids(column) or not self.holds_numbers(column))
+            if (self.holds_ids(column) or not self.holds_numbers(column))
+            and len(set(cells := self.cells(column))) == len(cells)
         }
 
     def numbers(self, columns: Sequence[int]) -> list[list[str]]:
         """Each column's numbers, exactly, spelled for `float` or `Fraction`."""
-        readings = [self._readings(column) for column in columns]
-        self._settled |= {mark for reading in readings if len(reading) == 1 for mark in reading}
-        return list(map(self._choose, columns, readings))
+        return list(map(self._literals, columns, self._decimal_marks(columns)))
 
-    def _readings(self, column: int) -> dict[str, list[str]]:
-        """The column under each decimal mark that fits all of it."""
-        cells = self._columns[column]
-        readings: dict[str, list[str]] = {mark: [] for mark in self._marks}
-        for mark, numbers in readings.items():
-            for cell in cells:
-                if (number := literal(cell, mark)) is None:
-                    break
-                numbers.append(number)
-        row = max(map(len, readings.values()))
-        if row == len(cells):
-            return {mark: numbers for mark, numbers in readings.items() if len(numbers) == row}
-        check_digits(cells[row], self.place(row, column))
-        if not cells[row]:
-            fault = "is empty; fill it in"
-        elif is_number(cells[row]):
-            fault = f"holds {cells[row]!r}, with the other decimal mark; correct it"
+    def floats(self, columns: Sequence[int], *, as_printed: bool = False) -> Floats:
+        """The numbers, row by row. `as_printed` reads a float32 as the decimal that it shows."""
+        values = np.empty((len(columns), len(self.row_numbers)))
+        for own, column, mark in zip(values, columns, self._decimal_marks(columns), strict=True):
+            ready = self._columns[column].floats(mark, as_printed=as_printed)
+            own[:] = list(map(float, self._literals(column, mark))) if ready is None else ready
+        self._warn_of_codes(values, columns)
+        return values.T
+
+    def fractions(self, column: int) -> Sequence[Fraction] | None:
+        """A data frame's own entries, if some are fractions."""
+        return self._columns[column].fractions
+
+    def currencies(self, columns: Sequence[int]) -> list[str]:
+        written = " ".join(" ".join(self._columns[column].witnesses()) for column in columns)
+        return sorted(set(re.findall(CURRENCY, written)))
+
+    def long_numbers(self, column: int, length: int) -> dict[str, str]:
+        """The cells of more than that length, each with its number as `numbers` spells it."""
+        if not (cells := self._columns[column].longer_than(length)):
+            return {}
+        (mark,) = self._decimal_marks([column])
+        return {cell: literal(cell, mark) or "" for cell in cells}
+
+    def _literals(self, column: int, mark: str) -> list[str]:
+        cells = self.cells(column)
+        spellings = {cell: literal(cell, mark) or "" for cell in set(cells)}
+        return [spellings[cell] for cell in cells]
+
+    def _decimal_marks(self, columns: Sequence[int]) -> list[str]:
+        fitting = [self._fitting_marks(column) for column in columns]
+        self._settled |= {marks[0] for marks in fitting if len(marks) == 1}
+        return list(map(self._choose, columns, fitting))
+
+    def _fitting_marks(self, column: int) -> list[str]:
+        """The decimal marks under which every cell of the column is a number."""
+        own = self._columns[column]
+        cells = list(own.witnesses())
+        reach = {
+            mark: next((i for i, cell in enumerate(cells) if not literal(cell, mark)), len(cells))
+            for mark in (MARKS if own.is_stored else self._marks)
+        }
+        if (furthest := max(reach.values())) == len(cells):
+            return [mark for mark in reach if reach[mark] == furthest]
+        cell = cells[furthest]
+        place = self.place(own.cells.index(cell), column)
+        refuse_broken([cell], lambda _: place)
+        check_digits(cell, place)
+        if not cell:
+            fault = (
+                "is missing (NaN or null); fill it in" if self.is_frame else "is empty; fill it in"
+            )
+        elif is_number(cell):
+            fault = f"holds {cell!r}, with the other decimal mark; correct it"
         else:
-            fault = f"holds {cells[row]!r}, which is not a finite number; correct it"
-        raise InputError(
-            f"{self.place(row, column)} {fault}, remove the row, or choose others with --columns"
-        )
+            fault = f"holds {cell!r}, which is not a finite number; correct it"
+        other = "drop the column" if self.is_frame else "choose others with --columns"
+        raise InputError(f"{place} {fault}, remove the row, or {other}")
 
-    def _choose(self, column: int, readings: dict[str, list[str]]) -> list[str]:
-        first, *others = readings.values()
-        if not others or others == [first]:
-            return first
-        row = next(i for i, number in enumerate(first) if number != others[0][i])
-        cell = self._columns[column][row]
+    def _choose(self, column: int, marks: list[str]) -> str:
+        own = self._columns[column]
+        if len(marks) == 1 or own.is_stored:
+            return marks[0]
+        cell = next((c for c in own.witnesses() if literal(c, ".") != literal(c, ",")), None)
+        if cell is None:
+            return marks[0]
         evidence = self._settled or ({"."} if self._prefers_point and "." in cell else set())
         if len(evidence) == 1:
-            return readings[min(evidence)]
+            return min(evidence)
         choices = " or ".join(
-            f"--decimal {MARK_NAMES[mark]} for {float(numbers[row]):.12g}"
-            for mark, numbers in readings.items()
+            f"--decimal {MARK_NAMES[mark]} for {float(literal(cell, mark) or 0):.12g}"
+            for mark in marks
         )
         raise InputError(
-            f"{self.place(row, column)} holds {cell!r}, which can be read two ways; pass {choices}"
+            f"{self.place(own.cells.index(cell), column)} holds {cell!r}, which can be read two "
+            f"ways; {'convert the column to numbers' if self.is_frame else f'pass {choices}'}"
+        )
+
+    def _warn_of_codes(self, values: Floats, columns: Sequence[int]) -> None:
+        places: dict[str, str] = {}
+        for own, column in zip(values, columns, strict=True):
+            for code in _codes_for_no_answer(own):
+                places.setdefault(f"{code:.15g}", self.place(int((own == code).argmax()), column))
+        if places:
+            found = ", ".join(f"{code} (first in {place})" for code, place in places.items())
+            warnings.warn(
+                f"far from all other values, and used as a number: {found}; if that is a code for "
+                "no answer, remove those rows",
+                stacklevel=2,
+            )
+
+
+def _codes_for_no_answer(values: Floats) -> list[float]:
+    """Those of the highest and lowest values that look like such codes, and lie far out."""
+    codes: list[float] = []
+    while len(values) and (
+        ends := {end for end in (values.min(), values.max()) if _NO_ANSWER.fullmatch(f"{end:.15g}")}
+    ):
+        codes += ends
+        values = values[~np.isin(values, list(ends))]
+    if not codes or not values.any():
+        return []
+    reach, is_signed = _FAR * np.abs(values).max(), values.min() < 0
+    return sorted(code for code in codes if abs(code) > reach or (code < -9 and not is_signed))
+
+
+def refuse_broken(cells: Sequence[str], place: Callable[[int], str]) -> None:
+    if BrokenCell in set(map(type, cells)):
+        at = next(i for i, cell in enumerate(cells) if isinstance(cell, BrokenCell))
+        raise InputError(
+            f"{place(at)} holds {cells[at].removeprefix('#(').removesuffix(')')}; correct or "
+            "recalculate the cell in a spreadsheet, and save the workbook again"
         )
 
 
@@ -187,12 +332,17 @@ def warn_of_twins(names: Iterable[str], what: str) -> None:
         )
 
 
-def _refuse_summaries(rows: Sequence[Row]) -> None:
-    firsts = [next(filter(None, row.cells)) for row in rows]
+def refuse_summaries(columns: Sequence[Column], row_numbers: Sequence[int]) -> None:
+    """A row goes by its first filled cell."""
+    firsts: list[str] = []
+    for column in columns:
+        if column.is_plain or (firsts and all(firsts)):
+            break
+        firsts = [a or b for a, b in zip(firsts or column.cells, column.cells, strict=True)]
     for first, count in Counter(firsts).items():
         # A label or a grade may be "average" too, but then in several rows.
         if SUMMARY.fullmatch(first) and ("total" in first.lower() or count == 1):
             raise InputError(
-                f"row {rows[firsts.index(first)].number} is named {first!r}, like a summary of "
+                f"row {row_numbers[firsts.index(first)]} is named {first!r}, like a summary of "
                 "other rows; remove it, or rename it if it is none"
             )

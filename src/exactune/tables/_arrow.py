@@ -1,0 +1,188 @@
+"""Large text files and Parquet, through Arrow. It is slow to load, so import this module late."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pyarrow import csv, parquet
+
+from exactune._errors import InputError
+from exactune._numbers import Floats
+from exactune._text import check_size
+from exactune.tables._columns import Column
+from exactune.tables._frames import frame_columns
+from exactune.tables._grid import Bulk, Grid, Row, tidy
+from exactune.tables._numerals import LONGEST_NUMBER, MARKS
+
+_BLOCK_BYTES = 2**24
+# Most questions about a column are settled by its first cells.
+_FIRST_CELLS = 100
+_BYTES_PER_NUMBER = 8
+
+
+class ArrowColumn(Column):
+    """Text as it stands in a file."""
+
+    is_stored = False
+
+    def __init__(self, texts: Any) -> None:
+        self._texts = texts
+
+    @cached_property
+    def cells(self) -> list[str]:  # type: ignore[override]
+        encoded = self._texts.combine_chunks().dictionary_encode()
+        distinct = np.array(list(map(tidy, encoded.dictionary.to_pylist())), dtype=object)
+        cells: list[str] = distinct[encoded.indices.to_numpy()].tolist()
+        return cells
+
+    def cell(self, row: int) -> str:
+        return tidy(self._texts[row].as_py())
+
+    @property
+    def is_plain(self) -> bool:
+        return self._mark is not None
+
+    @cached_property
+    def _mark(self) -> str | None:
+        """The decimal mark under which all cells are bare finite numbers."""
+        if pc.max(pc.binary_length(self._texts)).as_py() > LONGEST_NUMBER:
+            return None
+        return next((mark for mark in MARKS if self._parsed(mark) is not None), None)
+
+    def _parsed(self, mark: str) -> Floats | None:
+        for texts in (self._texts[:_FIRST_CELLS], self._texts):
+            if mark == ",":
+                if pc.any(pc.match_substring(texts, ".")).as_py():
+                    return None
+                texts = pc.replace_substring(texts, ",", ".")
+            try:
+                values: Floats = texts.cast(pa.float64()).to_numpy()
+            except pa.ArrowInvalid:
+                return None
+        return values if np.isfinite(values).all() else None
+
+    def witnesses(self) -> Collection[str]:
+        if self._mark is None:
+            return super().witnesses()
+        grouped = rf"^[-+]?[1-9]\d{{0,2}}[{self._mark}]\d{{3}}([eE].*)?$"
+        for texts in (self._texts[:_FIRST_CELLS], self._texts):
+            marked = texts.filter(pc.match_substring(texts, self._mark))
+            if len(clear := marked.filter(pc.invert(pc.match_substring_regex(marked, grouped)))):
+                break
+        return [*marked[:1].to_pylist(), *clear[:1].to_pylist()]
+
+    def longer_than(self, length: int) -> list[str]:
+        long = self._texts.filter(pc.greater(pc.binary_length(self._texts), length))
+        return list(map(tidy, long.unique().to_pylist()))
+
+    def floats(self, mark: str, *, as_printed: bool) -> Floats | None:
+        return self._parsed(mark) if self.is_plain else None
+
+    def codes(self) -> NDArray[np.intp]:
+        if not self.is_plain:
+            return super().codes()
+        return np.array(self._texts.combine_chunks().dictionary_encode().indices, dtype=np.intp)
+
+    def with_cells(self, cells: list[str], places: NDArray[np.intp]) -> "ArrowColumn":
+        """This column with each of the cells put in before the row at its place."""
+        own, chunks, done = pa.array(cells, pa.string()), [], 0
+        starts, firsts, counts = np.unique(places, return_index=True, return_counts=True)
+        for start, first, count in zip(starts, firsts, counts, strict=True):
+            chunks += [*self._texts[done:start].chunks, own[first : first + count]]
+            done = start
+        return ArrowColumn(pa.chunked_array([*chunks, *self._texts[done:].chunks], pa.string()))
+
+
+def split_lines(
+    content: bytes, first_number: int, delimiter: str, width: int
+) -> tuple[Bulk, list[tuple[int, str]]] | None:
+    """The lines with `width` cells in bulk, and the other lines with their numbers.
+
+    None means that Arrow might split them otherwise than a small file is split.
+    """
+    has_quotes = b'"' in content
+    if has_quotes and re.search(rb'(?m)(^|[,;\t| ]) +"', content):
+        return None
+    if delimiter == " " and (b"  " in content or b"\n " in content or content[:1] == b" "):
+        if has_quotes:
+            return None
+        while b"  " in content:
+            content = content.replace(b"  ", b" ")
+        content = content.replace(b"\n ", b"\n").lstrip(b" ")
+    others: list[tuple[int, str]] = []
+
+    def set_aside(line: Any) -> str:
+        others.append((first_number + line.number - 1, line.text))
+        return "skip"
+
+    names = list(map(str, range(width)))
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(content),
+            # Only a single thread knows the lines' numbers.
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+            csv.ParseOptions(delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    count = len(table) + len(others)
+    # Otherwise a cell holds a line break.
+    if count != content.count(b"\n"):
+        return None
+    numbers = np.delete(np.arange(count), [n - first_number for n, _ in others]) + first_number
+    columns = table.columns
+    if any(space in content for space in {b" ", b"\t"} - {delimiter.encode()}):
+        columns = list(map(pc.ascii_trim_whitespace, columns))
+    if not (is_filled := _filled_rows(columns)).all():
+        columns, numbers = [column.filter(is_filled) for column in columns], numbers[is_filled]
+    return Bulk(numbers, list(map(ArrowColumn, columns))), others
+
+
+def _filled_rows(columns: Sequence[Any]) -> NDArray[np.bool_]:
+    is_filled = np.zeros(len(columns[0]), dtype=bool)
+    for column in columns:
+        if not is_filled.all():
+            is_filled |= pc.match_substring_regex(column, r"[^\pZ\s\x{200b}\x{feff}]").to_numpy()
+    return is_filled
+
+
+def read_parquet(content: bytes) -> Grid:
+    try:
+        table = _unpacked(content)
+        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        ids = [name for name in index if name in table.column_names]
+        if ids:
+            table = table.select(ids + [name for name in table.column_names if name not in ids])
+        names, columns = frame_columns(table)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
+        raise InputError(f"cannot be read as Parquet ({error}); write it again") from None
+    names = ["" if name.startswith("__index_level_") else name for name in names]
+    # The rows are numbered as in the same table saved as text.
+    bulk = Bulk(np.arange(len(table)) + 2, columns, is_typed=True, index_width=len(ids))
+    return Grid([Row(1, names)], None, bulk)
+
+
+def _unpacked(content: bytes) -> Any:
+    """A few bytes may stand for a long run of one value, so the size is checked first."""
+    about = parquet.read_metadata(pa.BufferReader(content))
+    check_size(about.num_rows * about.num_columns * _BYTES_PER_NUMBER)
+    check_size(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
+    file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=about.schema.names)
+    table = file.read(use_threads=False)
+    check_size(
+        sum(
+            pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0
+            for column in table.columns
+            if pa.types.is_dictionary(column.type)
+            for part in column.chunks
+        )
+    )
+    return table

@@ -1,0 +1,99 @@
+"""One column of a table, which is turned into text only if someone asks for its text."""
+
+from collections.abc import Collection, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._numbers import Floats
+
+
+class StoredNumber(str):
+    """The text of a cell that its source holds as a number, so its point is a decimal point."""
+
+
+class BrokenCell(str):
+    """A workbook's error, or a formula with no stored value. It is refused where it is used."""
+
+
+class Column:
+    """Cells of text. The subclasses give the same answers faster, from what a library has read."""
+
+    # A data frame's own fractions, which no decimal spells exactly.
+    fractions: Sequence[Fraction] | None = None
+
+    def __init__(self, cells: list[str]) -> None:
+        self.cells = cells
+
+    def cell(self, row: int) -> str:
+        return self.cells[row]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether all cells are known to be bare finite numbers, without a look at each."""
+        return False
+
+    @cached_property
+    def is_stored(self) -> bool:
+        """Whether the source holds all filled cells as numbers."""
+        return all(isinstance(cell, StoredNumber) for cell in self.cells if cell)
+
+    def witnesses(self) -> Collection[str]:
+        """Cells, in order, that show every way in which this column writes its numbers."""
+        return dict.fromkeys(self.cells)
+
+    def longer_than(self, length: int) -> list[str]:
+        """The distinct cells that may have more digits than a float keeps."""
+        return [cell for cell in dict.fromkeys(self.cells) if len(cell) > length]
+
+    def floats(self, mark: str, *, as_printed: bool) -> Floats | None:
+        """The numbers under that decimal mark, or None if they must be read cell by cell."""
+        return None
+
+    def codes(self) -> NDArray[np.intp]:
+        """A number from 0 for each cell, the same for equal cells."""
+        seen: dict[str, int] = {}
+        return np.array([seen.setdefault(cell, len(seen)) for cell in self.cells], dtype=np.intp)
+
+
+class NumberColumn(Column):
+    """An array of numbers, in which NaN is an empty cell."""
+
+    is_stored = True
+
+    def __init__(self, values: NDArray[Any]) -> None:
+        self._values = values
+
+    @cached_property
+    def cells(self) -> list[str]:  # type: ignore[override]
+        return list(map(spelled, self._values))
+
+    def cell(self, row: int) -> str:
+        return spelled(self._values[row])
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return bool(np.isfinite(self._values).all())
+
+    def witnesses(self) -> Collection[str]:
+        return [] if self.is_plain else [self.cell(int(np.isfinite(self._values).argmin()))]
+
+    def longer_than(self, length: int) -> list[str]:
+        return []
+
+    def floats(self, mark: str, *, as_printed: bool) -> Floats | None:
+        if as_printed and self._values.dtype in (np.float16, np.float32):
+            distinct, places = np.unique(self._values, return_inverse=True)
+            return distinct.astype(str).astype(np.float64)[places]
+        return self._values.astype(np.float64)
+
+    def codes(self) -> NDArray[np.intp]:
+        return np.unique(self._values, return_inverse=True)[1]
+
+
+def spelled(number: Any) -> str:
+    """A stored number as a cell."""
+    return StoredNumber(str(number).removesuffix(".0")) if number == number else ""

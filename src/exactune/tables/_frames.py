@@ -1,0 +1,95 @@
+"""Data frames of pandas, polars and Arrow as columns, and the order of their rows."""
+
+import sys
+import warnings
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from exactune._errors import InputError
+from exactune._numbers import as_float
+from exactune.tables._columns import Column, NumberColumn, spelled
+from exactune.tables._grid import tidy
+
+
+def is_frame(value: object) -> bool:
+    if not hasattr(type(value), "columns"):
+        return False
+    import narwhals
+
+    return isinstance(narwhals.from_native(value, pass_through=True), narwhals.DataFrame)
+
+
+def frame_columns(native: Any) -> tuple[list[str], list[Column]]:
+    import narwhals
+
+    names = list(getattr(native, "column_names" if _is_arrow(native) else "columns"))
+    # narwhals takes only distinct names.
+    numbers = list(map(str, range(len(names))))
+    if row_index(native) is not None:
+        native = native.set_axis(numbers, axis=1)
+    elif _is_arrow(native):
+        native = native.rename_columns(numbers)
+    frame = narwhals.from_native(native, eager_only=True)
+    return [tidy(str(name)) for name in names], list(map(_column, frame.iter_columns()))
+
+
+def _is_arrow(native: object) -> bool:
+    return hasattr(type(native), "column_names")
+
+
+def _column(series: Any) -> Column:
+    if series.dtype.is_float() or series.dtype.is_integer():
+        values = series.to_numpy()
+        # With a gap, whole numbers come as floats, which would round long ids.
+        if values.dtype.kind in "iu" or (values.dtype.kind == "f" and series.dtype.is_float()):
+            return NumberColumn(values)
+    entries = series.to_list()
+    gaps = series.is_null().to_list()
+    column = Column(["" if gap else _cell(entry) for entry, gap in zip(entries, gaps, strict=True)])
+    if Fraction in set(map(type, entries)):
+        column.fractions = entries
+    return column
+
+
+def _cell(entry: object) -> str:
+    if isinstance(entry, str):
+        return tidy(entry)
+    if isinstance(entry, bool | np.bool_):
+        return spelled(int(entry))
+    if isinstance(entry, Real | Decimal):
+        return spelled(as_float(entry) if isinstance(entry, Fraction) else entry)
+    return tidy(entry.decode(errors="backslashreplace") if type(entry) is bytes else str(entry))
+
+
+def row_index(value: object) -> Any:
+    """The index of a pandas frame or series, or None. Other libraries' rows have only an order."""
+    pandas, index = sys.modules.get("pandas"), getattr(value, "index", None)
+    return index if pandas and isinstance(index, pandas.Index) else None
+
+
+def in_row_order(values: Any, rows: Any, what: str) -> Any:
+    """Put a series in the order of `rows`, a `row_index`. Other values stay as they are."""
+    own = row_index(values)
+    if own is None or rows is None or len(own) != len(rows) or own.equals(rows):
+        return values
+    remedy = f"give both one index, or pass {what}.to_numpy() to go by position"
+    # An index that only counts may be the rows' names, or be left over from a conversion.
+    is_counting = any(index.tolist() == list(range(len(index))) for index in (own, rows))
+    known = set(own)
+    strays = [name for name in rows if name not in known]
+    if is_counting and strays:
+        warnings.warn(
+            f"the index of {what} is not that of the rows, so they are matched by position; "
+            + remedy,
+            stacklevel=2,
+        )
+        return values
+    if strays:
+        raise InputError(f"the index of {what} lacks the row {strays[0]!r}; {remedy}")
+    if is_counting or not (own.is_unique and rows.is_unique):
+        raise InputError(f"the index of {what} is in another order than the rows'; {remedy}")
+    return values.iloc[own.get_indexer(rows)]

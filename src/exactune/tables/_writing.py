@@ -1,0 +1,79 @@
+"""A table as the content of a file, in which users' text stays text."""
+
+import csv
+import io
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from exactune._errors import LimitError
+from exactune._numbers import as_text
+from exactune.tables._numerals import is_number
+
+Entry: TypeAlias = str | int | float | Fraction | None
+
+# The usual one comes first.
+TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".parquet")
+_SHEET_ROWS = 2**20
+_CELL_CHARACTERS = 2**15 - 1
+
+
+class OutputTable(NamedTuple):
+    """Rows to write. Text stays text even if it looks like a number, and None is an empty cell."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Entry]]
+
+    def as_text(self, delimiter: str = ",") -> str:
+        writer = csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator="\n")
+        writer.writerows(map(_as_inert_text, row) for row in (self.header, *self.rows))
+        return text.getvalue()
+
+    def as_file(self, ending: str) -> bytes:
+        """The format goes by the ending, and is CSV for any that names none."""
+        if ending == ".xlsx":
+            return self._as_workbook()
+        if ending == ".parquet":
+            return self._as_parquet()
+        text = self.as_text("\t" if ending in (".tsv", ".tab") else ",")
+        return text.encode(errors="backslashreplace")
+
+    def _as_workbook(self) -> bytes:
+        import xlsxwriter
+
+        rows = (self.header, *self.rows)
+        longest = max(len(entry) for row in rows for entry in row if isinstance(entry, str))
+        if len(rows) > _SHEET_ROWS or longest > _CELL_CHARACTERS:
+            raise LimitError(
+                f"a worksheet holds {_SHEET_ROWS:,} rows, and {_CELL_CHARACTERS:,} characters in "
+                "a cell; end the name in .csv or .parquet"
+            )
+        with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as workbook:
+            sheet = workbook.add_worksheet()
+            for row, entries in enumerate(rows):
+                for column, entry in enumerate(entries):
+                    if isinstance(entry, str):
+                        sheet.write_string(row, column, entry)
+                    elif entry is not None:
+                        sheet.write_number(row, column, float(entry))
+        return content.getvalue()
+
+    def _as_parquet(self) -> bytes:
+        import pyarrow
+        from pyarrow import parquet
+
+        columns = [
+            [float(row[i]) if isinstance(row[i], Fraction) else row[i] for row in self.rows]  # type: ignore[arg-type]
+            for i in range(len(self.header))
+        ]
+        parquet.write_table(pyarrow.table(columns, list(self.header)), content := io.BytesIO())
+        return content.getvalue()
+
+
+def _as_inert_text(entry: Entry) -> str:
+    """A spreadsheet would run a name such as =A1 as a formula."""
+    if not isinstance(entry, str):
+        return (
+            "" if entry is None else as_text(entry) if isinstance(entry, Fraction) else str(entry)
+        )
+    return f"'{entry}" if entry.startswith(tuple("=+-@\t\r")) and not is_number(entry) else entry
