@@ -118,7 +118,7 @@ def test_applied_results_go_by_the_format_of_their_family(run):
     run(f"{PROTEINS} --no-validate --save gaps.json")
     sequences = f"gaps.json {EXAMPLES / 'two_peptides.fa'}"
     for inputs, right, wrong in [("prices.json buyers.csv", "csv", "fa"), (sequences, "fa", "csv")]:
-        for ending, status in [(right, 0), ("txt", 0), (wrong, 2), ("xlsx", 2)]:
+        for ending, status in [(right, 0), ("txt", 0), (wrong, 2), ("ods", 2)]:
             Path(f"out.{ending}").unlink(missing_ok=True)
             assert run(f"apply {inputs} --out out.{ending}").returncode == status
             assert Path(f"out.{ending}").exists() == (status == 0)
