@@ -1,6 +1,7 @@
 """Ways to stop a run that do not depend on the machine's speed."""
 
 import itertools
+import math
 
 from samples import random_examples, seeded
 
@@ -8,6 +9,7 @@ from exactune.clustering import Linkage
 from exactune.runtime import Runner
 from exactune.runtime._budget import StopError
 from exactune.search import _course
+from exactune.search.anytime._improver import Improver
 from exactune.search.anytime._turns import Turns
 
 # Its maps take hours, so a test that ends has stopped them.
@@ -48,6 +50,20 @@ def stopping_points(monkeypatch, run, most=8):
         on_each_check(patch, lambda: asked.append(None))
         run()
     return sorted({(len(asked) - 1) * place // (most - 1) for place in range(most)})
+
+
+def improving_for(monkeypatch, steps):
+    """Stop the proof at once, and give the improver so many steps, however long they take."""
+    step, taken = Improver.step, itertools.count()
+
+    def counted(improver):
+        if next(taken) >= steps:
+            raise StopError
+        return step(improver)
+
+    stop_after(monkeypatch, 0)
+    monkeypatch.setattr(Improver, "step", counted)
+    monkeypatch.setattr(_course, "_LEAST_IMPROVING", math.inf)
 
 
 def without_guesses(monkeypatch):

@@ -55,7 +55,8 @@ def tune(
         where: Linear constraints, each `({name: coefficient}, "<=", bound)`; also ">=" and "==".
         step: Search only the multiples of this number, or of one number per name.
         gap: Stop once the bound and the score differ by at most this share of the score.
-        time_limit: Stop after this many seconds, as Ctrl-C would, with an answer and a bound.
+        time_limit: Stop after this many seconds, as Ctrl-C would, with a good answer and a
+            bound. It also allows up to 16 free parameters, where a proof allows 6.
         memory_limit: Stop in the same way once the search takes this many bytes; by default, half
             of what is free.
         cache: A folder for the examples' maps, from which a later run resumes.
@@ -63,6 +64,12 @@ def tune(
         progress: Whether to show a bar; by default, on a terminal.
         method: "auto", or one of the paper's slower methods: "walk", "execution_tree",
             "execution_dag", "ray_search" or "sweep".
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> et.tune(Tariff(), [[10, 16], [6, 12], [7, 12]], step=1)
+        <Result fee=12, unit=0: profit 12, optimal>
     """
     algorithm = definition_of(family)
     own = None if baseline is None else algorithm.checked_setting(baseline, "baseline")

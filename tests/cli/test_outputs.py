@@ -143,7 +143,7 @@ def test_a_pipe_gets_the_result_once_and_after_the_answer():
     answer, brace, rest = done.stdout.partition("{")
     assert "Proved optimal" in answer
     Path("r.json").write_text(brace + rest)
-    assert "stable" in et.load("r.json")._named_settings()
+    assert "stable" in et.load("r.json")._record.named_settings()
 
 
 @pytest.mark.parametrize("fault", ["no reader", "closed"])

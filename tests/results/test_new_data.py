@@ -11,6 +11,7 @@ from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
 from exactune.geometry.internal import contains
 from exactune.pricing import ItemPrices, Tariff
+from exactune.results import definition_of
 from exactune.results._validation import _splits
 
 MIX, EXAMPLES = Linkage(["ward", "single"]), random_examples(seeded(0), 6, 14)
@@ -140,7 +141,9 @@ def test_folds_share_no_family_or_sequence(families):
                 pairs.append(Pair(rows[i], rows[j]))
                 pairs[-1].group = family
     study = et.tune(Aligner(extend=1), pairs)._record.study
-    _, splits = _splits(study, 5, rng)
+    _, splits = _splits(
+        study, definition_of(Aligner()).shared_parts(study.problem.request.examples), 5, rng
+    )
     assert len(splits) == (3 if families == 3 else 4)
     for masks in splits:
         training, test = ([pairs[i] for i in np.flatnonzero(mask)] for mask in masks)
@@ -158,10 +161,6 @@ def test_folds_share_no_family_or_sequence(families):
         (lambda: et.tune(MIX, EXAMPLES, groups=[0] * 6).cross_validate(), "at least two"),
         (lambda: et.tune(MIX, EXAMPLES).cross_validate(1), "at least 2 folds"),
         (lambda: et.tune(MIX, EXAMPLES, groups=[0]), "1 groups for 6"),
-        (
-            lambda: et.tune(MIX, random_examples(seeded(0), 4, 400), time_limit=1e-9).stable(),
-            "more time",
-        ),
     ],
 )
 def test_bad_input(call, message):

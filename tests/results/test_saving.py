@@ -119,4 +119,4 @@ def test_a_baseline_that_no_float_holds_stays_exact(tmp_path):
     assert result.baselines["unit price"].params["unit"] == 5 / 3
     assert result.cross_validate(2)["unit price"].score == 5
     result.save(tmp_path / "result.json")
-    assert et.load(tmp_path / "result.json")._named_settings()["unit price"]["unit"] * 3 == 5
+    assert et.load(tmp_path / "result.json")._record.named_settings()["unit price"]["unit"] * 3 == 5

@@ -10,7 +10,7 @@ import joblib
 import pytest
 from distributed import Client, LocalCluster
 from saved_cases import CASES
-from stops import ENDLESS, stop_when
+from stops import ENDLESS, stop_when, without_guesses
 
 import exactune as et
 from exactune.clustering import Linkage
@@ -84,6 +84,7 @@ def test_a_single_worker_is_used(monkeypatch):
     family, examples, options, _ = CASES["linkage"]
     expected = et.tune(family, examples, **options)
     monkeypatch.setattr(LinkageInstance, "fill_map", lambda *_: pytest.fail("mapped here"))
+    without_guesses(monkeypatch)
     with own_cluster(1):
         assert et.tune(family, examples, **options) == expected
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 from samples import point_inside, random_examples, random_pair, seeded, shares_by_score
-from stops import stop_after, stopping_points, without_guesses
+from stops import improving_for, stop_after, stopping_points, without_guesses
 
 import exactune as et
 from exactune.alignment import Aligner
@@ -207,6 +207,19 @@ def test_wherever_a_run_stops_the_optimum_lies_between_its_score_and_bound(case,
             "optimal",
             result.score,
         )
+
+
+@each_of(CASES)
+def test_more_time_never_gives_a_stopped_run_a_worse_score(case):
+    family, examples = case
+    sign, losses = definition_of(family).sign, []
+    for steps in (0, 4, 40):
+        with pytest.MonkeyPatch.context() as patch:
+            improving_for(patch, steps)
+            result = et.tune(family, examples, n_jobs=1)
+        assert result.score == et.evaluate(family, examples, result.exact_params)
+        losses.append(sign * result.score)
+    assert losses[0] >= losses[1] >= losses[2] >= sign * et.tune(family, examples, n_jobs=1).score
 
 
 @each_of(CASES)

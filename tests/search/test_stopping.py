@@ -14,14 +14,14 @@ from stops import ENDLESS, stop_after, stop_when, stopping_points, without_guess
 import exactune as et
 from exactune import _native
 from exactune._checks import never_stop
-from exactune.clustering import Linkage, Points
+from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
 from exactune.geometry import _cells
 from exactune.pricing import ItemPrices
 from exactune.pricing._optimisers import Widening
 from exactune.results import definition_of
-from exactune.runtime._budget import Budget, StopError
+from exactune.runtime._budget import StopError
 from exactune.search.maps import _problem
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
@@ -94,25 +94,6 @@ def test_the_bound_holds_when_some_maps_are_missing(monkeypatch, finished):
     result = et.tune(*SMALL, n_jobs=1)
     assert_honest(result, *SMALL, "interrupted")
     assert (result.bound > 0, result.bound <= optimum) == (finished > 0, True)
-
-
-def test_the_finished_maps_give_the_answer_of_a_stopped_run(monkeypatch):
-    family, examples = SMALL
-    # The last example scores the same everywhere, so the others decide.
-    examples = [*examples, Points([[0], [1], [9]], [0, 0, 1])]
-    optimum, fill_map = et.tune(family, examples).score, LinkageInstance.fill_map
-
-    def interrupted(instance, *arguments):
-        if instance._size == 3:
-            raise KeyboardInterrupt
-        fill_map(instance, *arguments)
-
-    monkeypatch.setattr(LinkageInstance, "fill_map", interrupted)
-    monkeypatch.setattr(Budget, "check", lambda _: None)
-    without_guesses(monkeypatch)
-    result = et.tune(family, examples, n_jobs=1)
-    assert_honest(result, family, examples, "interrupted")
-    assert result.bound == result.score == optimum < min(b.score for b in result.baselines.values())
 
 
 def test_a_stopped_run_needs_one_plain_run_beyond_the_baselines(monkeypatch):

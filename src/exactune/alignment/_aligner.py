@@ -36,6 +36,8 @@ class AlignerDefinition(StepwiseDefinition):
     score_style = ScoreStyle("accuracy", is_a_share=True)
     is_maximised = describes_outcomes = True
     methods = ("walk", *_INSTANCES)
+    # The most lanes of any machine, so that all machines try the same settings.
+    batch_size = 8
 
     def __init__(
         self,

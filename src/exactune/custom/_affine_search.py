@@ -52,8 +52,8 @@ class AffineSearch(IdealBound):
             for cell, form in best
         ]
         for point in dict.fromkeys(point for face in faces for point in (*face, mean_of(face))):
-            if problem.score(setting := frame.setting(point)) / unit <= least:
-                return Claim(bound, [setting])
+            if (score := problem.score(setting := frame.setting(point))) / unit <= least:
+                return Claim(bound, [setting], (score, score))
 
         (cell, form), face = best[0], faces[0]
         for point in islice(_just_inside(cell, mean_of(face)), _POINTS_TRIED):

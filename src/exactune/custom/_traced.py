@@ -1,10 +1,13 @@
 """Any Python function, run on numbers that record its comparisons."""
 
 import math
+import operator
 import warnings
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from exactune._checks import Check
 from exactune._numbers import Setting, as_float, as_floats, setting_as_text
@@ -18,7 +21,7 @@ from exactune.geometry.internal import MAX_CELLS, Cells, Lattice
 from exactune.search import Examples, Landscape, MapLandscape, Scored
 
 _MAX_FLOAT_RUNS = 20_000
-_RUNS_BETWEEN_CHECKS = 64
+_CHECKS_PER_RUN = 200
 
 
 class TracedLandscape(MapLandscape):
@@ -26,12 +29,12 @@ class TracedLandscape(MapLandscape):
 
     points_per_line = 100
 
-    def rough_costs(self, setting: Setting) -> list[float]:
+    def rough_costs(self, indices: Sequence[int], settings: Sequence[Setting]) -> ArrayLike:
         # On a multiple of a step, rounding may decide a tie.
         if self.steps:
-            return super().rough_costs(setting)
-        sign = self.examples.algorithm.sign
-        return [sign * score for score in _float_scores(self.examples, setting)]
+            return super().rough_costs(indices, settings)
+        scores = [_float_scores(self.examples, indices, setting) for setting in settings]
+        return np.multiply(self.examples.algorithm.sign, scores).T
 
 
 class TracedProblem(ChartedProblem):
@@ -43,7 +46,15 @@ class TracedProblem(ChartedProblem):
         rates, sign = self.examples.loss_rates, self.algorithm.sign
 
         def mean(setting: Setting) -> float:
-            return float(np.dot(rates, _float_scores(self.examples, setting)))
+            return float(
+                sum(
+                    map(
+                        operator.mul,
+                        rates,
+                        _float_scores(self.examples, range(len(rates)), setting),
+                    )
+                )
+            )
 
         def differs(plain: float) -> bool:
             return not math.isclose(plain, score, rel_tol=1e-9, abs_tol=1e-14 * max(largest, 1))
@@ -69,20 +80,23 @@ class TracedProblem(ChartedProblem):
                 )
 
 
-def _float_scores(examples: Examples, setting: Setting) -> list[float]:
+def _float_scores(examples: Examples, indices: Sequence[int], setting: Setting) -> list[float]:
     assert isinstance(examples.algorithm, Charter)
     function, params, scores = examples.algorithm.function, as_floats(setting), list[float]()
-    for each in cast(list[CustomInstance], examples.instances):
-        if not len(scores) % _RUNS_BETWEEN_CHECKS:
-            examples.request.runner.check()
+    instances = cast(list[CustomInstance], [examples.instances[index] for index in indices])
+    # Checking at every example would add much to the time of a small function.
+    size = len(instances) // _CHECKS_PER_RUN + 1
+    for start in range(0, len(instances), size):
+        examples.request.runner.check()
+        batch = instances[start : start + size]
         try:
-            returned = function(each.example, params.copy())
-            score = float(returned[0] if isinstance(returned, tuple) else returned)
+            returned = [function(each.example, params.copy()) for each in batch]
+            scores += [float(one[0] if isinstance(one, tuple) else one) for one in returned]
         except Exception:
             # The careful way names the example and the cause, or finds a way around it.
-            with Naming(each.index, each.example):
-                score = as_float(run_on_floats(function, each.example, setting))
-        scores.append(score)
+            for each in batch:
+                with Naming(each.index, each.example):
+                    scores.append(as_float(run_on_floats(function, each.example, setting)))
     return scores
 
 

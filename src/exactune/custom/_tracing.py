@@ -15,7 +15,7 @@ from exactune._numbers import Setting, as_float, as_floats, rounded_text
 from exactune.custom._chart import Job, Scores
 from exactune.custom._expression import WatchForText, constant, form_of, refusals, with_fractions
 from exactune.custom._user_code import NOT_REPEATABLE, Run, call, finite
-from exactune.geometry.internal import Form, Frame, centre_of, short_decimals, value_at
+from exactune.geometry.internal import Form, Frame, short_decimals, value_at
 
 MAX_PATHS = 200_000
 MAX_DEPTH = 2_000
@@ -23,8 +23,8 @@ MAX_DEPTH = 2_000
 _FIRST_PATHS = 3
 _CHECK_EVERY_PATH = 64
 # Past the first examples, only one in this many has its first paths checked.
-_FIRST_EXAMPLES = 256
-_CHECK_EVERY_EXAMPLE = 16
+_FIRST_EXAMPLES = 100
+_CHECK_EVERY_EXAMPLE = 64
 # In a smaller share of the space, floats may rightly differ.
 _ROOMY = Fraction(1, 10**6)
 _ABOUT_NUMBERS = re.compile(r"Expression|ufunc|dtype")
@@ -94,7 +94,10 @@ def _doubt(
     function: Function, example: Any, frame: Frame, cell: _native.Polytope, score: Form
 ) -> str:
     """Say why the traced score is suspect, if floats give another in the middle of the cell."""
-    setting = frame.setting(centre := centre_of(cell))
+    # The exact centre has far more digits, and would take longer than tracing a small function.
+    corners = [[x / row[0] for x in row[1:]] for row in cell.vertices()]
+    centre = [Fraction(math.fsum(axis) / len(corners)) for axis in zip(*corners, strict=True)]
+    setting = frame.setting(centre)
     traced = value_at(score, centre) if len(score) > 1 else score[0]
     if (
         is_close(plain := run_on_floats(function, example, setting), traced)

@@ -8,6 +8,9 @@ from exactune._numbers import Floats
 from exactune.geometry._frame import Frame
 from exactune.geometry._space import weights_of
 
+# A point that has passed a wall is moved back by this many times its depth.
+_BOUNCE = 1.05
+
 
 class Shape:
     """The polytope of a frame with any number of free parameters. Nothing here is exact."""
@@ -47,17 +50,18 @@ class Shape:
             point = point + rng.uniform(*self.chord(point, edge)) * edge
         return point
 
-    def moved(self, origin: Floats, offset: Floats) -> Floats:
-        """Return the point at this offset or, if that is outside, one that has bounced back in."""
-        point = origin + offset
+    def moved(self, origins: Floats, offsets: Floats) -> Floats:
+        """Add an offset to each row. A point that leaves the space bounces back, or stays put."""
+        points = origins + offsets
         for _ in range(2 * self.dimension):
-            if (room := self._room(point)).min() >= 0:
-                return point
-            normal = self._normals[room.argmin()]
-            inward = normal * self.widths**2
-            point = point - 1.3 * room.min() * inward / (normal @ inward)
-        return origin
+            if (room := self._room(points)).min() >= 0:
+                return points
+            normals = self._normals[room.argmin(axis=1)]
+            inward = normals * self.widths**2
+            depths = np.minimum(room.min(axis=1), 0) / (normals * inward).sum(axis=1)
+            points = points - _BOUNCE * depths[:, None] * inward
+        return np.where(self._room(points).min(axis=1, keepdims=True) >= 0, points, origins)
 
-    def _room(self, point: Floats) -> Floats:
-        room: Floats = self._offsets + self._normals @ point
+    def _room(self, points: Floats) -> Floats:
+        room: Floats = self._offsets + np.einsum("...d,wd->...w", points, self._normals)
         return room

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from exactune._numbers import Setting, as_float
+from exactune._numbers import Setting
 from exactune.geometry.internal import Space
 from exactune.search._problem import Algorithm, Problem
-from exactune.search._proof import Proof, Scored
+from exactune.search._proof import Claim, Proof, Scored
 from exactune.search._replay import replay
 from exactune.search._request import Goal, Request
 from exactune.search.anytime._improver import Improver
@@ -93,10 +93,10 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
 
     # 6 and 7: choose an answer that people can type, and replay it. A run that has finished takes
     # nothing from the improver, whose progress depends on the clock.
-    replayed = replay(problem, claim)
-    known = min(filter(None, [replayed, start]), key=loss, default=None)
-    improved = _improved(problem, improver, known) if runner.stop else None
-    answer = min(filter(None, [known, improved]), key=loss)
+    improved = _improved(problem, improver, claim) if runner.stop else None
+    is_outdone = improved and loss(improved) < _promised_loss(problem, claim)
+    replayed = None if is_outdone else replay(problem, claim)
+    answer = min(filter(None, [replayed, start, improved]), key=loss)
     bound = answer.score if loss(answer) < sign * claim.bound else claim.bound
 
     if (answer is replayed and claim.is_inside_a_cell) or (
@@ -138,10 +138,14 @@ def _keep_improving(problem: Problem, proof: Proof, improver: Improver) -> None:
     runner.stop = runner.stop or "time_limit"
 
 
-def _improved(problem: Problem, improver: Improver, rival: Scored | None) -> Scored | None:
-    """Replay the improver's best setting unless the rival is as good, and drop spare digits."""
-    sign = problem.algorithm.sign
-    if (setting := improver.best_unless(rival and as_float(sign * rival.score))) is None:
+def _promised_loss(problem: Problem, claim: Claim) -> Fraction | float:
+    least, most = claim.promised
+    return -least if problem.algorithm.is_maximised else most
+
+
+def _improved(problem: Problem, improver: Improver, claim: Claim) -> Scored | None:
+    """Replay the improver's best setting unless another is as good, and drop its spare digits."""
+    if (setting := improver.best_unless(_promised_loss(problem, claim))) is None:
         return None
     began = time.monotonic()
     found = Scored(setting, problem.score(setting))

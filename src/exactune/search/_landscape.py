@@ -1,7 +1,7 @@
 """The score as the search for good settings sees it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from exactune._numbers import Setting
@@ -12,11 +12,16 @@ class Landscape(ABC):
 
     # Only multiples of these are tried. It has each parameter that varies.
     steps: Mapping[str, Fraction] | None = None
-    # About how many single settings can be tried in the time of one line search.
+    # Where single settings are far cheaper than lines, this many are tried before each climb.
     points_per_line = 0
+    # So many settings take hardly longer than one, if `losses` gets them together.
+    batch_size = 1
 
     @abstractmethod
     def loss(self, setting: Setting) -> float: ...
+
+    def losses(self, settings: Sequence[Setting]) -> Sequence[float]:
+        return list(map(self.loss, settings))
 
     def best_between(self, start: Setting, end: Setting) -> tuple[Fraction, float] | None:
         """Search a segment exactly, and return the best share of the way and the loss there.

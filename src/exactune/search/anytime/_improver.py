@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
-from typing import Never
+from typing import Never, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from exactune.geometry.internal import Frame, Point, Shape, contains, homogeneou
 from exactune.search._landscape import Landscape
 from exactune.search._problem import Problem
 from exactune.search._proof import Scored
-from exactune.search.anytime._climber import Climber, Move, Moves, Spot
+from exactune.search.anytime._climber import Climber, Line, Move, Moves, Spot
 
 # A coordinate is rounded to this many digits of its range. With fewer, it would often hit a tie.
 _DIGITS = 6
@@ -47,8 +47,8 @@ class Improver:
         """Make one move, and return its seconds. If a check stops it, it is made again later."""
         began = time.monotonic()
         try:
-            move = self._move = self._move or next(self._moves)
-            self._move = self._moves.send(self._make(move))
+            self._move = self._move or next(self._moves)
+            self._move = self._moves.send(self._make(self._move))
         finally:
             self.seconds += (seconds := time.monotonic() - began)
         return seconds
@@ -61,10 +61,10 @@ class Improver:
     def has_reached(self, loss: float) -> bool:
         return self.least_loss <= _rounded(loss)
 
-    def best_unless(self, loss: float | None) -> Setting | None:
-        """Return the best setting if it beats this loss. With no loss, there is always one."""
-        if loss is None:
-            return self._best or self._any_setting()
+    def best_unless(self, loss: Fraction | float) -> Setting | None:
+        """Return the best setting if it beats the start and this loss, or if there is no other."""
+        if self._best is None and self._start is None and loss == math.inf:
+            return self._any_setting()
         return self._best if self.least_loss < _rounded(loss) else None
 
     def roundings(self, setting: Setting) -> Iterator[Setting]:
@@ -76,30 +76,29 @@ class Improver:
             if shorter != point and self._may_try(shorter):
                 yield self._frame.setting(shorter)
 
-    def _make(self, move: Move) -> Spot:
-        if move.direction is None:
-            return self._try(move.origin)
-        if (ends := self._ends(move.origin, move.direction, move.reach)) is None:
-            return Spot(math.inf, move.origin)
+    def _make(self, move: Move) -> list[Spot]:
+        if not isinstance(move, Line):
+            return self._try(move)
+        if (ends := self._ends(*move)) is None:
+            return []
         first, last = ends
         if found := self._landscape.best_between(*map(self._frame.setting, ends)):
             share, loss = found
             point = tuple(a + share * (b - a) for a, b in zip(first, last, strict=True))
-            return self._keep(point, _rounded(loss))
-        places = np.linspace(
-            np.array(first, float), np.array(last, float), 2 * _POINTS_ON_A_SEGMENT + 1
-        )[1::2]
-        return min(map(self._try, places), key=lambda spot: spot.loss)
+            return [self._keep(point, _rounded(loss))]
+        count = max(self._landscape.batch_size, _POINTS_ON_A_SEGMENT)
+        places = np.linspace(np.array(first, float), np.array(last, float), 2 * count + 1)
+        return self._try(list(places[1::2]))
 
-    def _try(self, place: Floats) -> Spot:
-        point = self._on_the_grid(place)
-        if point not in self._losses:
-            setting = self._frame.setting(point)
-            loss = _rounded(self._landscape.loss(setting)) if self._may_try(point) else math.inf
-            if len(self._losses) >= _MAX_REMEMBERED:
-                self._losses.clear()
-            self._losses[point] = loss
-        return self._keep(point, self._losses[point])
+    def _try(self, places: list[Floats]) -> list[Spot]:
+        if len(self._losses) >= _MAX_REMEMBERED:
+            self._losses.clear()
+        points = list(map(self._on_the_grid, places))
+        new = [p for p in dict.fromkeys(points) if p not in self._losses and self._may_try(p)]
+        if new:
+            losses = self._landscape.losses(list(map(self._frame.setting, new)))
+            self._losses.update(zip(new, map(_rounded, losses), strict=True))
+        return [self._keep(point, self._losses.get(point, math.inf)) for point in points]
 
     def _may_try(self, point: Point) -> bool:
         """Without steps, the boundary is left out, as it is from the cells of a proof."""
@@ -136,13 +135,13 @@ class Improver:
         return tuple(round(Fraction(x) / unit) * unit for x, unit in pairs)
 
     def _any_setting(self) -> Setting:
-        """For a run that was stopped before the first move had ended."""
-        places = (self._shape.sample(np.random.default_rng(seed)) for seed in range(1000))
-        settings = (self._frame.setting(self._on_the_grid(place)) for place in places)
-        centre = self._frame.setting(mean_of(self._frame.corners))
-        for setting in chain(settings, [centre]):
-            if self._problem.is_searched(setting):
-                return setting
+        """Return the first setting of the path, for a run that was stopped before it was tried."""
+        first = next(Climber(self._shape, self._landscape).moves([]))
+        others = (self._shape.sample(np.random.default_rng(seed)) for seed in range(1000))
+        points = map(self._on_the_grid, chain(cast(list[Floats], first)[:1], others))
+        for point in chain(points, [mean_of(self._frame.corners)]):
+            if self._may_try(point):
+                return self._frame.setting(point)
         raise InputError(f"no multiple of the step was found in {self._problem.space!r}; refine it")
 
     def _decimal_units(self, digits: int) -> list[Fraction]:
@@ -173,8 +172,9 @@ class Improver:
         if self._start:
             place = np.array(self._frame.point(self._start.setting), dtype=float)
             known = [Spot(self.least_loss, place)]
-        return Climber(self._shape, self._landscape.points_per_line).moves(known)
+        return Climber(self._shape, self._landscape).moves(known)
 
 
 def _rounded(loss: Fraction | float) -> float:
-    return float(f"{as_float(loss):.{_SIGNIFICANT}g}")
+    rounded = float(f"{as_float(loss):.{_SIGNIFICANT}g}")
+    return math.inf if math.isnan(rounded) else rounded

@@ -17,8 +17,12 @@ _LONGEST_FORECAST = 600
 # little use, but a branch-and-bound finds settings too, and tightens its bound.
 _RATIO_TO_MAPPING = 10
 _RATIO_TO_BOUNDING = 1
+# A proof's first moments say little of its pace, so it has this share of the limit to itself.
+_TRIAL_SHARE = 0.05
 # Giving up on a proof too early costs more than too late, so a rough forecast is divided by this.
 _OPTIMISM = 3
+# The last map is not the end of a proof.
+_MARGIN_AFTER_MAPS = 1.15
 # Plain runs after the search may take this long past the time limit.
 _ALLOWED_OVERRUN = 0.4
 
@@ -52,7 +56,8 @@ class Turns:
         needed = self._forecast(outlook)
         allowance = _SHARE_IN_REACH * (self._proof_seconds + min(needed, _LONGEST_FORECAST))
         allowance = min(allowance, self._proof_seconds)
-        if needed > self._runner.seconds_left:
+        left = self._runner.seconds_left
+        if needed > left and self._proof_seconds > _TRIAL_SHARE * left:
             is_mapping = outlook.share_of_examples is not None
             ratio = _RATIO_TO_MAPPING if is_mapping else _RATIO_TO_BOUNDING
             self._credit += ratio * (self._proof_seconds - before)
@@ -80,24 +85,28 @@ class Turns:
         )
 
     def _forecast(self, outlook: Outlook) -> float:
-        """Return the seconds that the proof still needs, erring on the low side."""
+        """Return about how many seconds the proof still needs."""
         if outlook.is_hopeless:
             return math.inf
         seconds, share = self._proof_seconds, outlook.share_of_examples
         if share is not None:
             self._note(1 - share)
-            stalled = seconds - self._history[-1][0]
-            return max(seconds * (1 - share) / share, stalled / _OPTIMISM)
+            stalled = (seconds - self._history[-1][0]) / _OPTIMISM
+            pace = min(self._at_the_recent_pace(), seconds * (1 - share) / share)
+            return max(_MARGIN_AFTER_MAPS * pace, stalled)
         if outlook.best is None or not math.isfinite(outlook.bound):
             return 0
         allowed = float(self._problem.request.gap) * abs(outlook.best)
-        self._note(left := max(abs(outlook.best - outlook.bound) - allowed, 0))
-        # The gap is taken to go on closing as it did in the second half of this search.
-        halfway = (self._history[0][0] + seconds) / 2
-        then, earlier = self._history[bisect.bisect(self._history, (halfway, math.inf)) - 1]
-        if earlier == left:
-            return (seconds - then) / _OPTIMISM
-        return left * (seconds - then) / (earlier - left) / _OPTIMISM
+        self._note(max(abs(outlook.best - outlook.bound) - allowed, 0))
+        pace = self._at_the_recent_pace()
+        return (pace if pace < math.inf else seconds - self._history[-1][0]) / _OPTIMISM
+
+    def _at_the_recent_pace(self) -> float:
+        """Return the seconds needed if this stage goes on as it did in its second half."""
+        seconds, (began, _), (_, left) = self._proof_seconds, self._history[0], self._history[-1]
+        halfway = bisect.bisect(self._history, ((began + seconds) / 2, math.inf)) - 1
+        then, earlier = self._history[halfway]
+        return left * (seconds - then) / (earlier - left) if earlier > left else math.inf
 
     def _note(self, left: float) -> None:
         # More left to do than before means that another stage has begun.

@@ -16,6 +16,8 @@ class StepwiseAlgorithm(Algorithm):
 
     # Whether several threads may run it at once.
     is_thread_safe = True
+    # So many settings take hardly longer than one in `Instance.costs`.
+    batch_size = 1
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
         """Return this algorithm with whatever it leaves to the data decided."""

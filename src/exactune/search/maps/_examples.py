@@ -5,8 +5,9 @@ import math
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -106,13 +107,7 @@ class Examples:
         keep_as: Hashable = None,
     ) -> None:
         """As `Runner.each`, over the instances. Work that is kept under a key is done only once."""
-
-        def run(missing: list[int], keep: Callable[[int, _Value], None]) -> None:
-            instances = [self.instances[index] for index in missing]
-            is_alone = not self.algorithm.is_thread_safe
-            self.request.runner.each(work, instances, keep, label, in_this_thread=is_alone)
-
-        self._unless_kept(run, collect, keep_as)
+        self._unless_kept(partial(self._run, work, label=label), collect, keep_as)
 
     def each_map(
         self,
@@ -129,12 +124,35 @@ class Examples:
 
         self._unless_kept(run, collect, keep_as)
 
-    def kept(self, key: Hashable) -> list[Any] | None:
-        """Return each instance's result under a key, if all have one."""
+    def kept(self, key: Hashable) -> dict[int, Any]:
+        """Return by index the results that are kept under a key so far."""
         kept = self._kept.get(key, {})
-        if len(kept) < len(self.instances) or not all(each in kept for each in self.instances):
-            return None
-        return [kept[each] for each in self.instances]
+        return {index: kept[each] for index, each in enumerate(self.instances) if each in kept}
+
+    def count_kept(self, key: Hashable) -> int:
+        """Count those results at once, together with any that only reweighted copies use."""
+        return len(self._kept.get(key, {}))
+
+    def each_of(
+        self, indices: Sequence[int], work: Callable[[Instance, Check], _Value]
+    ) -> list[_Value]:
+        """Return the results of short work on some of the instances, in their order."""
+        values: list[Any] = [None] * len(indices)
+        self._run(work, indices, values.__setitem__)
+        return values
+
+    def _run(
+        self,
+        work: Callable[[Instance, Check], _Value],
+        indices: Sequence[int],
+        collect: Callable[[int, _Value], None],
+        label: str | None = None,
+    ) -> None:
+        instances, is_alone = (
+            [self.instances[i] for i in indices],
+            not self.algorithm.is_thread_safe,
+        )
+        self.request.runner.each(work, instances, collect, label, in_this_thread=is_alone)
 
     def _unless_kept(
         self,

@@ -1,11 +1,11 @@
 """Looking around in a stepwise score: by plain runs and maps of lines, or in the finished maps."""
 
 import math
-import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from exactune import _native
 from exactune._numbers import Floats, Setting, as_float
@@ -17,66 +17,92 @@ from exactune.search.maps._total import MapTotal
 
 # A shorter stretch of a segment may be no more than a rounding error between two crossings.
 _LEAST_STRETCH = 1e-7
+_BATCHES_PER_CLIMB = 40
 _UNIT_SEGMENT = np.array([[0.0], [1.0]])
 
 
 class MapLandscape(Landscape):
-    """The answers are the same with the examples' maps as without, only quicker."""
+    """It reads the maps that the proof has finished, and runs only the other examples.
+
+    So its answers stay the same as the proof goes on, and come ever more quickly.
+    """
 
     def __init__(
         self, examples: Examples, frame: Frame, steps: Mapping[str, Fraction] | None
     ) -> None:
         self.examples, self.frame, self.steps = examples, frame, steps
-        self._sum: _native.FloatSum | None = None
+        if (size := examples.algorithm.batch_size) > 1:
+            self.batch_size, self.points_per_line = size, size * _BATCHES_PER_CLIMB
+        self._mapped: _native.FloatSum | None = None
+        self._unmapped = list(range(len(examples.instances)))
+        self._rates = np.array(examples.loss_rates)[:, None]
+        self._maps_seen = 0
 
     def loss(self, setting: Setting) -> float:
-        if whole := self._sum_of_maps():
-            return whole.at(self._as_points([setting]), self.examples.request.runner.check)[0]
-        return math.fsum(map(operator.mul, self.examples.loss_rates, self.rough_costs(setting)))
+        return self.losses([setting])[0]
 
-    def rough_costs(self, setting: Setting) -> list[float]:
-        """Return each instance's cost from its quickest plain run."""
-        costs = [0.0] * len(self.examples.instances)
-        self.examples.each(
-            lambda each, check: as_float(each.costs([setting], check)[0]), costs.__setitem__
+    def losses(self, settings: Sequence[Setting]) -> Sequence[float]:
+        self._take_up_new_maps()
+        costs = np.reshape(self.rough_costs(self._unmapped, settings), (-1, len(settings)))
+        # A matrix product would set BLAS's threads spinning on every core.
+        with np.errstate(all="ignore"):
+            losses = (self._rates[self._unmapped] * costs).sum(axis=0)
+            if self._mapped:
+                losses += self._mapped.at(self._as_points(settings), self._check)
+        return list(map(float, losses))
+
+    def rough_costs(self, indices: Sequence[int], settings: Sequence[Setting]) -> ArrayLike:
+        """Return a row for each of some instances, with its costs in its quickest plain runs."""
+        return self.examples.each_of(
+            indices, lambda each, check: list(map(as_float, each.costs(settings, check)))
         )
-        return costs
 
     def best_between(self, start: Setting, end: Setting) -> tuple[Fraction, float] | None:
-        # On a multiple of a step, a tie may decide the score, and a map does not know of ties.
         if self.steps:
             return None
-        if whole := self._sum_of_maps():
-            places, losses = whole.along(self._as_points([start, end]))
-        elif line := self._sum_along(start, end):
-            places, losses = line.along(_UNIT_SEGMENT)
-        else:
-            return None
-        return _middle_of_the_best(np.array([*places, 1]), np.nan_to_num(losses, nan=np.inf))
-
-    def _sum_along(self, start: Setting, end: Setting) -> _native.FloatSum | None:
-        line, maps = self.frame.segment(start, end), dict[int, ExampleMap]()
-        try:
-            self.examples.each(
-                lambda each, check: each.map(line, Detail.COSTS, check), maps.__setitem__
+        self._take_up_new_maps()
+        parts = [self._mapped.along(self._as_points([start, end]))] if self._mapped else []
+        if self._unmapped:
+            line = self.frame.segment(start, end)
+            try:
+                maps = self.examples.each_of(
+                    self._unmapped, lambda each, check: each.map(line, Detail.COSTS, check)
+                )
+            except _native.TooManyCellsError:
+                return None
+            if not all(each.is_a_tree for each in maps):
+                return None
+            parts.append(
+                self._sum(dict(zip(self._unmapped, maps, strict=True))).along(_UNIT_SEGMENT)
             )
-        except _native.TooManyCellsError:
-            return None
-        return self._in_floats([maps[index] for index in range(len(maps))])
+        starts = np.unique(np.concatenate([own for own, _ in parts]))
+        losses = sum(
+            np.array(values)[np.searchsorted(own, starts, "right") - 1] for own, values in parts
+        )
+        return _middle_of_the_best(np.append(starts, 1), np.nan_to_num(losses, nan=np.inf))
 
-    def _sum_of_maps(self) -> _native.FloatSum | None:
-        if self._sum is None and not self.steps and (maps := self.examples.kept(self.frame.space)):
-            self._sum = self._in_floats(maps)
-        return self._sum
+    def _take_up_new_maps(self) -> None:
+        """Add the maps up anew whenever that spares a good part of the remaining runs."""
+        count = self.examples.count_kept(self.frame.space)
+        # On a multiple of a step, a tie may decide the score, and a map does not know of ties.
+        if self.steps or count - self._maps_seen <= len(self._unmapped) // 3:
+            return
+        maps = {
+            i: each for i, each in self.examples.kept(self.frame.space).items() if each.is_a_tree
+        }
+        self._mapped = self._sum(maps) if maps else None
+        self._unmapped = [i for i in range(len(self.examples.instances)) if i not in maps]
+        self._maps_seen = count
 
-    def _in_floats(self, maps: list[ExampleMap]) -> _native.FloatSum | None:
-        if not all(each.is_a_tree for each in maps):
-            return None
-        total = MapTotal(maps, self.examples.weights)
+    def _sum(self, maps: dict[int, ExampleMap]) -> _native.FloatSum:
+        total = MapTotal(list(maps.values()), [self.examples.weights[index] for index in maps])
         unit = abs(self.examples.score_per_cost) / total.scale
-        return _native.FloatSum(total.native, unit, self.examples.request.runner.check)
+        return _native.FloatSum(total.native, unit, self._check)
 
-    def _as_points(self, settings: list[Setting]) -> Floats:
+    def _check(self) -> None:
+        self.examples.request.runner.check()
+
+    def _as_points(self, settings: Sequence[Setting]) -> Floats:
         return np.array(list(map(self.frame.point, settings)), dtype=np.float64)
 
 

@@ -129,7 +129,8 @@ class MapProblem(Problem):
 
     @property
     def kept_maps(self) -> list[ExampleMap] | None:
-        return self.examples.kept(self.space)
+        kept = self.examples.kept(self.space)
+        return list(kept.values()) if len(kept) == len(self.examples.instances) else None
 
     def search_over(self, maps: list[ExampleMap]) -> Proof:
         """Return the search for the best cell, given each instance's map."""

@@ -17,7 +17,7 @@ from exactune.search.maps._instance import Cost, ExampleMap
 from exactune.search.maps._total import MapTotal
 
 _MAX_QUEUED_BYTES = 2**28
-_OVERTIME_SECONDS = 0.15
+_OVERTIME_SECONDS = 0.1
 
 # A map that keeps only costs hides the cuts between equal cells, and a short decimal can fall on
 # one, where a tie may cost something else. The next decimal is then tried.
@@ -104,7 +104,7 @@ class MapProof(ExampleByExample):
         return self._search.outlook() if self._search else super().outlook()
 
     def conclude(self) -> Claim:
-        """A brief search of the finished maps gives a good guess, and their part of the bound."""
+        """A brief search of the finished maps gives their part of the bound."""
         if self._search:
             return self._search.conclude()
         examples = self.examples
@@ -117,9 +117,7 @@ class MapProof(ExampleByExample):
             search.run()
         for index in done:
             ideals[index] = 0
-        best, least = search.standing()
-        guesses = [self._frame.setting(next(short_decimals(best[0])))] if best else []
-        return Claim(examples.score_bound(ideals, rest=least), guesses)
+        return Claim(examples.score_bound(ideals, rest=search.standing()[1]))
 
 
 class CellSearch(Proof):
