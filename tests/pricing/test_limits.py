@@ -51,7 +51,7 @@ def test_a_longer_menu_never_earns_less_under_a_time_limit(monkeypatch, menu):
     run = MenuSearch.run
 
     def run_until_the_third(search, check):
-        if "fee3" not in search._scope.follows:
+        if "fee3" not in search.scope.follows:
             stop_after(monkeypatch, 0)
         run(search, check)
 

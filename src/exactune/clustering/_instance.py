@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -28,6 +29,7 @@ class GridDistances:
         self.counts: NDArray[np.int64] = np.rint(np.ldexp(distances, shift)).astype(np.int64)
         self.unit = Fraction(2) ** -shift
 
+    @cached_property
     def mean(self) -> Fraction:
         # The largest example's sum needs all 64 bits.
         total = int(self.counts.view(np.uint64).sum())
@@ -56,7 +58,7 @@ class LinkageInstance(WholeCostInstance):
             grid = grids[metric]
             factor = grid.unit
             if model.scale:
-                factor /= (grid.mean() or 1) if model.scale is True else model.scale[metric]
+                factor /= (grid.mean or 1) if model.scale is True else model.scale[metric]
                 if linkage is _native.Linkage.ward:
                     factor /= Fraction(math.sqrt(self._size))
             self._factors[name] = factor

@@ -34,13 +34,19 @@ class PriceLandscape(Landscape):
         self.steps = scope.steps or dict.fromkeys(varying_prices(scope.space), buyers.unit)
 
     def loss(self, setting: Setting) -> float:
-        return -float(self._score(setting))
+        # The plain run is quick, except in markets.
+        found = self._search(setting, setting, 1) if self._catalogue.supply else None
+        return found[1] if found else -float(self._score(setting))
 
     def best_between(self, start: Setting, end: Setting) -> tuple[Fraction, float] | None:
         counts = [(end[name] - start[name]) / step for name, step in self.steps.items()]
-        if self._choosers is None or any(count.denominator > 1 for count in counts):
+        if any(count.denominator > 1 for count in counts):
             return None
-        length = math.gcd(*(count.numerator for count in counts))
+        return self._search(start, end, math.gcd(*(count.numerator for count in counts)))
+
+    def _search(self, start: Setting, end: Setting, length: int) -> tuple[Fraction, float] | None:
+        if self._choosers is None:
+            return None
         try:
             line = Line(start, end, length, self._catalogue, self._choosers)
             search = native_search(line.model(), line.unit, self._catalogue, self._choosers)

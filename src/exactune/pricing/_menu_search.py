@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from exactune._checks import Check
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._schedules import Schedules, are_interchangeable, count_divisions, divisions
@@ -47,12 +48,12 @@ class MenuSearch(TariffSearch):
             else:
                 del waiting[part]
 
-    def find_a_bound(self) -> None:
+    def find_a_bound(self, check: Check, work: int) -> None:
         if not self._divide():
-            super().find_a_bound()
+            super().find_a_bound(check, work)
         for part in self._parts:
             self._give_turn(part)
-            part.find_a_bound()
+            part.find_a_bound(check, work)
 
     @property
     def best(self) -> Offer | None:

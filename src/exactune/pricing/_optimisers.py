@@ -15,6 +15,9 @@ from exactune.pricing._scope import varying_prices
 from exactune.pricing._search import Offer, ScopeSearch, best_of
 from exactune.runtime import Runner
 
+# For a search that was stopped before it had a bound. The work is shared among its parts.
+_OVERTIME_SECONDS = 0.2
+_OVERTIME_WORK = 30_000_000
 # About a hundredth of a second.
 _WORK_FOR_AN_ANSWER = 2_000_000
 
@@ -58,7 +61,10 @@ class Widening(Optimiser):
         final = self._final
         final.to_beat = self.standing()[0]
         with suppress(_native.TooManyCellsError):
-            final.find_a_bound()
+            if final.bound == math.inf:
+                final.find_a_bound(never_stop, 0)
+                with runner.overtime(_OVERTIME_SECONDS):
+                    final.find_a_bound(runner.check, _OVERTIME_WORK)
             # There must be an answer, so a time limit waits for the first.
             while runner.stop == "time_limit" and final.best is None and final.bound > -math.inf:
                 final.advance(never_stop, _WORK_FOR_AN_ANSWER)

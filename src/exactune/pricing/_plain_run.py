@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from exactune._checks import Check, never_stop
 from exactune._errors import LimitError
 from exactune._numbers import Setting, as_integers
 from exactune.geometry.internal import Form
@@ -22,7 +23,10 @@ _Path: TypeAlias = tuple["_Path", int] | None
 
 
 class PlainRun:
-    def __init__(self, catalogue: Catalogue, buyers: Buyers, setting: Setting) -> None:
+    def __init__(
+        self, catalogue: Catalogue, buyers: Buyers, setting: Setting, check: Check = never_stop
+    ) -> None:
+        self._check = check
         self._catalogue, self._buyers, self._setting = catalogue, buyers, setting
         payments = [catalogue.payment(units, setting) for units in catalogue.options]
         self._scale, *self._payments = as_integers([buyers.unit, *payments])
@@ -82,6 +86,7 @@ class PlainRun:
         return np.take(order, np.concatenate(ranks))
 
     def _market_choices(self, rows: list[list[int]]) -> list[int]:
+        self._check()
         paths: dict[Units, _Path] = {self._catalogue.options[0]: None}
         for row in rows:
             paths = self._serve(paths, self._values(row))

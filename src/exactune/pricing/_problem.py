@@ -4,6 +4,7 @@ import math
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -13,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
-from exactune._errors import InputError
+from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting
-from exactune.geometry.internal import Frame, centre_of
+from exactune.geometry.internal import Frame, centre_of, ranges_of
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._cells import PriceCells
 from exactune.pricing._landscape import PriceLandscape
@@ -69,7 +70,6 @@ class PriceProblem(Problem):
             seller.space, seller.ceilings(buyers), request.limits, request.where, request.step
         )
         self.space, self.steps = self._scope.space, self._scope.steps
-        self._run_seconds = 0.0
         if goal is Goal.TUNE and self.is_open_ended:
             warnings.warn(
                 "there are probably too many prices for a proof; pass time_limit or gap, or press "
@@ -88,12 +88,19 @@ class PriceProblem(Problem):
 
     @property
     def run_seconds(self) -> float:
-        return self._run_seconds
+        """Only markets take long. The first hundredth of them are timed."""
+        buyers, count = self._buyers, len(self._buyers.weights) // 100
+        if buyers.largest_example == 1 or not count:
+            return 0
+        sample = replace(buyers, weights=buyers.weights * (np.arange(len(buyers.weights)) < count))
+        middle = {name: (3 * low + high) / 4 for name, (low, high) in ranges_of(self.space).items()}
+        sample, began = sample.that_count(), time.monotonic()
+        with suppress(LimitError):
+            self.algorithm.profit(sample, middle)
+        return 100 * (time.monotonic() - began)
 
     def score(self, setting: Setting) -> Fraction:
-        began = time.monotonic()
-        profit = self.algorithm.profit(self._buyers, setting)
-        self._run_seconds = time.monotonic() - began
+        profit = self.algorithm.profit(self._buyers, setting, self.runner.check)
         return profit / self._buyers.total_weight
 
     def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
@@ -119,7 +126,9 @@ class PriceProblem(Problem):
         if self.request.method != "auto":
             cells = PriceCells(seller.parts(buyers), buyers, self.request.method, self.runner)
             corners = partial(cells.corners, Frame(self.space))
-            optimiser = AmongCorners(corners, partial(seller.profit, buyers), optimiser)
+            optimiser = AmongCorners(
+                corners, partial(seller.profit, buyers, check=self.runner.check), optimiser
+            )
         optimiser.best = start and Offer(start.setting, start.score * buyers.total_weight)
         return _PriceProof(optimiser, self.runner, buyers.total_weight, self._is_hopeless)
 
@@ -128,7 +137,7 @@ class PriceProblem(Problem):
         seller, buyers = self.algorithm, self._buyers
         return (
             seller.ties == "seller"
-            and seller.profit(buyers, answer.setting, worst=True)
+            and seller.profit(buyers, answer.setting, self.runner.check, worst=True)
             < answer.score * buyers.total_weight
         )
 

@@ -1,14 +1,13 @@
 """The most profitable prices in a scope, through the native branch-and-bound."""
 
 import math
-from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from exactune import _native
-from exactune._checks import Check, never_stop
+from exactune._checks import Check
 from exactune._numbers import Setting, as_integers
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
@@ -19,8 +18,6 @@ from exactune.runtime import Runner
 
 _MAX_QUEUED_BYTES = 2**27
 _ALL_WORK = 2**62
-# About a fifth of a second.
-_OVERTIME_WORK = 30_000_000
 
 
 class Offer(NamedTuple):
@@ -82,11 +79,9 @@ class ScopeSearch:
     def run(self, runner: Runner) -> None:
         self.advance(runner.check, _ALL_WORK, runner.threads)
 
-    def find_a_bound(self) -> None:
-        """Search for a moment if the search was stopped before it had a bound."""
-        if self.bound == math.inf:
-            with suppress(_native.TooManyCellsError):
-                self.advance(never_stop, _OVERTIME_WORK // self._sharing)
+    def find_a_bound(self, check: Check, work: int) -> None:
+        """Search just enough for a first bound, and then do about `work` more."""
+        self.advance(check, work // self._sharing)
 
     def advance(self, check: Check, work: int, threads: int = 1) -> bool:
         """Halve boxes for a while, and say whether any are left."""

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+from exactune._checks import Check, never_stop
 from exactune._errors import InputError, require_choice
 from exactune._numbers import Number, Setting, as_text, exact
 from exactune.geometry.internal import Space
@@ -82,13 +83,19 @@ class Seller(Algorithm):
             purchases[basket] = self.purchase(units, payment(units))
         return [purchases[basket] for basket in baskets]
 
-    def sold(self, buyers: Buyers, setting: Setting, *, worst: bool = False) -> list[int]:
+    def sold(
+        self, buyers: Buyers, setting: Setting, check: Check = never_stop, *, worst: bool = False
+    ) -> list[int]:
         parts = [replace(part, ties_help=False) if worst else part for part in self.parts(buyers)]
-        by_part = [PlainRun(part, buyers, setting).sold() for part in parts]
+        by_part = [PlainRun(part, buyers, setting, check).sold() for part in parts]
         return list(map(sum, zip(*by_part, strict=True)))
 
-    def profit(self, buyers: Buyers, setting: Setting, *, worst: bool = False) -> Fraction:
-        return self.catalogue(buyers).profit(self.sold(buyers, setting, worst=worst), setting)
+    def profit(
+        self, buyers: Buyers, setting: Setting, check: Check = never_stop, *, worst: bool = False
+    ) -> Fraction:
+        return self.catalogue(buyers).profit(
+            self.sold(buyers, setting, check, worst=worst), setting
+        )
 
 
 def checked_cost(cost: object, what: str) -> Fraction:

@@ -18,7 +18,10 @@ from exactune.search.anytime._turns import Turns
 _BASELINES_OVERTIME = 0.4
 # However early a run is stopped, good settings are looked for this long in all.
 _LEAST_IMPROVING = 0.25
+# The answer's plain run may go this far past the time limit. The search makes room for the rest.
+_REPLAY_OVERTIME = 0.25
 _SHORTENING_SECONDS = 0.15
+_TIE_TEST_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,9 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
     start = min(searched, key=loss, default=None)
     proof, improver = problem.proof(start), Improver(problem, start)
 
+    if runner.time_limit is not None:
+        runner.set_aside(max(problem.run_seconds - _REPLAY_OVERTIME, 0))
+
     # 4 and 5: find good settings and prove, in turns.
     if runner.stop is None:
         with runner.searching(between_checks=Turns(problem, proof, improver).take):
@@ -107,11 +113,20 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
         # Only a tie lets a setting beat every open cell.
         on_boundary = True
     else:
-        on_boundary = problem.rests_on_a_tie(answer, is_hurried=runner.stop is not None)
+        on_boundary = _rests_on_a_tie(problem, answer)
     status = _status(answer.score, bound, runner.stop)
     if runner.stop in (None, "time_limit"):
         problem.confirm(answer, is_optimal=runner.stop is None and status == "optimal")
     return Finding(*answer, bound, status, on_boundary, problem.space, baselines)
+
+
+def _rests_on_a_tie(problem: Problem, answer: Scored) -> bool:
+    """Test the answer for a tie. After a stop, a test that would take long is given up."""
+    if problem.runner.stop is None:
+        return problem.rests_on_a_tie(answer, is_hurried=False)
+    with problem.runner.overtime(_TIE_TEST_SECONDS):
+        return problem.rests_on_a_tie(answer, is_hurried=True)
+    return False
 
 
 def _status(score: Fraction, bound: Fraction | float, stop: str | None) -> str:

@@ -105,7 +105,7 @@ class Climber:
 
     def _search_a_line(self, spot: Spot, turn: int, others: list[Spot]) -> Moves[Spot]:
         """Edges take turns with lines toward other good spots and with random lines."""
-        shape, rng = self._shape, self._rng
+        rng = self._rng
         if turn % 2:
             is_guided = others and rng.random() < 0.3
             start = spot.place if is_guided else self._sample()

@@ -23,8 +23,6 @@ _TRIAL_SHARE = 0.05
 _OPTIMISM = 3
 # The last map is not the end of a proof.
 _MARGIN_AFTER_MAPS = 1.15
-# Plain runs after the search may take this long past the time limit.
-_ALLOWED_OVERRUN = 0.4
 
 
 class Turns:
@@ -68,8 +66,6 @@ class Turns:
                 if self._credit > 0:
                     self._credit -= self._step_seconds
         self.show()
-        # The answer takes a plain run, and so does the test for a tie.
-        self._runner.set_aside(max(2 * self._problem.run_seconds - _ALLOWED_OVERRUN, 0))
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
 
     def show(self) -> None:

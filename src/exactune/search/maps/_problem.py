@@ -1,6 +1,7 @@
 """The problem of a family whose score is stepwise."""
 
 import copy
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -18,6 +19,7 @@ from exactune.geometry.internal import (
     Frame,
     Space,
     fixing,
+    mean_of,
     steps_by_name,
     with_constraints,
 )
@@ -36,6 +38,8 @@ from exactune.search.maps._lattice_proof import LatticeCosts, LatticeProof
 from exactune.search.maps._mapper import Mapper
 from exactune.search.maps._proofs import CellSearch, IdealBound, ListingSearch, MapProof
 from exactune.search.maps._total import MapTotal
+
+_MANY_EXAMPLES = 2000
 
 # Finds every cell of a weighted sum in another way than by overlaying trees of cuts.
 AddUp: TypeAlias = Callable[[Frame, Sequence[Cells], Sequence[int], Check], Cells]
@@ -81,7 +85,15 @@ class MapProblem(Problem):
 
     @property
     def run_seconds(self) -> float:
-        return self.examples.run_seconds
+        """With no baseline to go by, every hundredth of many examples is timed."""
+        examples = self.examples
+        if examples.run_seconds or len(examples.instances) < _MANY_EXAMPLES:
+            return examples.run_seconds
+        # The centre itself is often a tie.
+        setting = self.frame.setting(mean_of([*self.frame.corners * 99, self.frame.corners[0]]))
+        sample, began = range(0, len(examples.instances), 100), time.monotonic()
+        examples.each_of(sample, lambda each, check: each.cost(setting, check))
+        return 100 * (time.monotonic() - began)
 
     def score(self, setting: Setting) -> Fraction:
         examples = self.examples
