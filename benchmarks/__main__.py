@@ -12,6 +12,7 @@ from benchmarks import (
     long_runs,
     output_sensitivity,
     pricing,
+    reading,
     stable,
 )
 
@@ -25,6 +26,7 @@ SECTIONS = {
     "alignment-optuna": alignment.against_optuna,
     "pricing-speed": pricing.speed,
     "pricing-rivals": pricing.against_rivals,
+    "reading": reading.speed,
     "stable": stable.on_new_data,
     "stable-cost": stable.cost,
     "traced-speed": custom.speed,

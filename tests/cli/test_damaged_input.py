@@ -11,7 +11,7 @@ import pytest
 import exactune as et
 from exactune.alignment._files import read_references
 from exactune.alignment._matrices import load_matrix
-from exactune.cli._values import parse_range, sources
+from exactune.cli._values import one_or_by_name, parse_range, sources
 from exactune.clustering import _records
 from exactune.clustering._files import read_records
 from exactune.clustering._label_files import read_labels
@@ -48,6 +48,23 @@ def option(path):
     return parse_range(path.read_text("utf-8", "replace"), "--range")
 
 
+def survey(path):
+    return read_quantities(path, Layout(), None, None)
+
+
+def names(path):
+    return one_or_by_name([path.read_text("utf-8", "replace")], "--cost", [])
+
+
+NEXUS = (
+    b"#NEXUS\nbegin data;\ndimensions ntax=2 nchar=4;\nformat datatype=dna gap=*;\n"
+    b"matrix\na AC*G\nb ACTG\n;\nend;\n"
+)
+MSF = (
+    b"MSF: 4 Type: N Check: 0 ..\nName: a Len: 4 Check: 0 Weight: 1\n"
+    b"Name: b Len: 4 Check: 0 Weight: 1\n//\na AC.G\nb ACTG\n"
+)
+distances = partial(points, distances=True)
 alignment = partial(read_references, format=None)
 SAMPLES = {
     "points.csv": (points, b"id,x,y\na,1.5,2\nb,3,4\nc,5,6\n"),
@@ -65,11 +82,24 @@ SAMPLES = {
     "rows.sto": (alignment, b"# STOCKHOLM 1.0\na AC-G\nb ACUG\n#=GC RF x..x\n//\n"),
     "rows.aln": (alignment, b"CLUSTAL W\n\na AC-G\nb ACUG\n"),
     "rows.phy": (alignment, b"2 4\na         AC-G\nb         ACTG\n"),
+    "lower.phy": (distances, b"4\na\nb 1\nc 2 3\nd 4 5\n 6\n"),
+    "upper.csv": (distances, b",a,b,c\na,0,1,2\nb,,0,3\nc,,,0\n"),
+    "bare.txt": (distances, b"0.5\n2 3\n4 5 6\n"),
+    "pairs.tsv": (distances, b"a\tb\t1\t0\t1/9\na\tc\t2\t0\t2/9\nb\tc\t3\t0\t3/9\n"),
+    "prices.csv": (survey, b"id,free,$1,$2.50\na,3,2,0\nb,1,1,1\n"),
+    "export.csv": (items, b"Respondent ID,Start Date,Pay,\n,,x,y\n7,1/2/24,3,4\n8,1/2/24,5,6\n"),
+    "declared.csv": (tariff, b'sep=;\nbuyer;v1;v2\n"a;b";1,5;2\nc;3;4\n'),
+    "rows.pir": (alignment, b">P1;a\nx\nAC-G*\nC; note\n>P1;b\ny\nACTG*\n"),
+    "rows.nex": (alignment, NEXUS),
+    "rows.msf": (alignment, MSF),
+    "paml.phy": (alignment, b"2 4 S\nfirst_sequence\nAC\n-G\nsecond_sequence\nACTG\n"),
+    "level.fa": (alignment, b">x_consensus\nACFW\n>a\nAdCFW\n>b\nACFkW\n"),
+    "names.txt": (names, b'"a, b"=2,c="$1,299.00"'),
     "option.txt": (option, b"1/3:2.5e1"),
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*are read as different")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", SAMPLES)
 def test_random_damage(name):
     (read, sound), path, rng = SAMPLES[name], Path(name), random.Random(0)

@@ -116,12 +116,6 @@ def test_a_damaged_first_distance_does_not_make_a_header():
         read_records(path, _records.Layout(), distances=True, has_labels=False)
 
 
-@pytest.mark.parametrize("text", ["0\n1,0\n2,3,0\n2,3,1,0\n", ",a,b,c\na,0,1,2\nb,,0,3\nc,,,0\n"])
-def test_half_a_matrix_is_named_as_such(text):
-    with pytest.raises(et.InputError, match="only one triangle"):
-        read_records(written(text), _records.Layout(), distances=True, has_labels=False)
-
-
 @pytest.mark.parametrize(
     ("text", "labels"),
     [("Spring survey\n\nlabel\na\nb\na\n", ["a", "b", "a"]), ("NA\n1\n2\n", ["NA", "1", "2"])],

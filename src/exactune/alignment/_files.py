@@ -12,6 +12,7 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 from exactune._errors import InputError, listing, located
 from exactune._text import read_text
+from exactune.alignment._dialects import in_standard_form, nexus_symbols, phylip_by_words
 from exactune.alignment._letters import GAPS, look_like_nucleotides, without_gaps
 
 _PHYLIPS = ["phylip", "phylip-relaxed", "phylip-sequential"]
@@ -19,16 +20,18 @@ FORMATS = ["fasta", "a2m", "stockholm", "clustal", "msf", "nexus", "pir", *_PHYL
 PAIR_ADVICE = "to see how two plain sequences align, run: exactune alignment --pair A B"
 
 _SIGNATURES = {
-    "pir": r"\A(C;.*\n+)*>(P1|F1|DL|DC|RL|RC|N1|N3|XX);",
-    "fasta": r"\A([#;].*\n+)*>",
+    "pir": r"\A([A-Z];.*\n+)*>(P1|F1|DL|DC|RL|RC|N1|N3|XX);",
+    "fasta": r"\A>",
     "stockholm": r"\A# STOCKHOLM",
     "nexus": r"(?i)\A#NEXUS",
-    "msf": r"MSF: +\d+ +Type:",
+    "msf": r"MSF: *\d+ +Type:",
     "clustal": r"\A(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython)",
-    "phylip": r"\A\d{1,9}[ \t]+\d{1,9}\s",
+    "phylip": r"\A\d{1,9} +\d{1,9}\b",
 }
 # HH-suite keeps secondary structure among the sequences.
 _ANNOTATION = re.compile(r"(ss|sa|aa)_(dssp|pred|conf)")
+_CONSENSUS = re.compile(r"consensus([/_]\d+%?)?", re.I)
+_LEADING_COMMENTS = re.compile(r"\A(?:(?!# STOCKHOLM|#NEXUS)[#;].*\n+)+", re.I)
 _TELLING_DOTS = 10
 _MOST_READS_PAST_END = 100
 
@@ -94,28 +97,63 @@ def _has_dots_for_repeats(rows: Sequence[str]) -> bool:
     return dots >= _TELLING_DOTS
 
 
+def _without_consensus(ids: list[str], rows: list[str]) -> tuple[list[str], list[str]]:
+    """A consensus is made from the other rows, and is no sequence of its own."""
+    # HH-suite names its one first row so. Several such rows are samples' assembled genomes.
+    suffixed = [i for i, name in enumerate(ids) if name.endswith("_consensus")]
+    kept = [
+        i
+        for i, name in enumerate(ids)
+        if not _CONSENSUS.fullmatch(name) and not suffixed == [i] == [0]
+    ]
+    return ([ids[i] for i in kept], [rows[i] for i in kept]) if len(kept) > 1 else (ids, rows)
+
+
 def _read_trimmed(path: Path) -> str:
-    text = "\n".join(line.rstrip() for line in read_text(path).splitlines()).strip()
+    lines = read_text(path).replace("\t", " ").replace("\xa0", " ").splitlines()
+    text = _LEADING_COMMENTS.sub("", "\n".join(map(str.rstrip, lines)).lstrip()).strip()
     if not text:
         raise InputError("the file is empty")
     return text + "\n"
 
 
 def _parse_by_signature(text: str, path: Path) -> list[Reference]:
-    found = next((name for name, mark in _SIGNATURES.items() if re.search(mark, text[:5000])), None)
+    found = next(
+        (name for name, mark in _SIGNATURES.items() if re.search(mark, text[:50_000])), None
+    )
     if found is None:
         raise InputError(f"the format is not recognised; name it with --format: {listing(FORMATS)}")
     if found == "fasta":
-        rows = [row for _, row in _fasta_records(text)]
-        is_ragged_a2m = len(set(map(len, rows))) > 1 and _fits_a2m(rows)
         is_named_a2m = not {".a2m", ".a3m"}.isdisjoint(map(str.lower, path.suffixes))
-        found = "a2m" if is_ragged_a2m or is_named_a2m else "fasta"
+        found = "a2m" if is_named_a2m or _shows_inserts(_fasta_rows(text)[1]) else "fasta"
     return _parse_any_phylip(text) if found == "phylip" else _parse(text, found)
+
+
+def _shows_inserts(rows: list[str]) -> bool:
+    """Whether the rows are in step only once their lower-case letters are taken out."""
+    if not _fits_a2m(rows) or len(set(map(len, rows))) > 1:
+        return _fits_a2m(rows)
+    columns = map("".join, zip(*rows, strict=True))
+    if "." in "".join(rows) or all(c in (c.lower(), c.upper()) for c in columns):
+        return False
+    # Rows of one length may be either, and the right reading sets more letters under their like.
+    as_fasta = _identities(rows)
+    as_a2m = _identities([re.sub("[a-z]", "", row) for row in rows])
+    if as_fasta == as_a2m:
+        raise InputError("lower case may mark inserts here, or not; pass --format a2m or fasta")
+    return as_a2m > as_fasta
+
+
+def _identities(rows: list[str]) -> int:
+    return sum(
+        a == b and a.isupper() for row in rows[1:] for a, b in zip(rows[0], row, strict=True)
+    )
 
 
 def _parse_any_phylip(text: str) -> list[Reference]:
     readings, errors = {}, []
-    width = int(text.split(maxsplit=2)[1])
+    first_line = text.partition("\n")[0].upper()
+    width = int(re.findall(r"\d+", first_line)[1])
     for dialect in _PHYLIPS:
         try:
             references = _parse(text, dialect)
@@ -125,6 +163,12 @@ def _parse_any_phylip(text: str) -> list[Reference]:
         # The wrong dialect takes names for residues, and names mostly have digits or underscores.
         if all(re.fullmatch(rf"[^\d_]{{{width}}}", row) for row in references[0].rows):
             readings[dialect] = references
+    if not readings and (records := phylip_by_words(text)):
+        return [Reference("", *records)]
+    # The first line's option I or S says whether the rows are interleaved or sequential.
+    if ("I" in first_line) != ("S" in first_line):
+        meant = _PHYLIPS[:2] if "I" in first_line else _PHYLIPS[2:]
+        readings = {name: readings[name] for name in meant if name in readings} or readings
     if not readings:
         raise (
             errors[0]
@@ -140,9 +184,7 @@ def _parse_any_phylip(text: str) -> list[Reference]:
 def _parse(text: str, format: str) -> list[Reference]:
     if format in ("fasta", "a2m"):
         return [_parse_fasta(text, is_a2m=format == "a2m")]
-    if format == "clustal":
-        # Biopython needs the conservation marks padded to full width, which editors undo.
-        text = re.sub(r"(?m)^[ \t][ \t*:.]*\n", "", text)
+    text = in_standard_form(text, format)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BiopythonWarning)
@@ -152,6 +194,12 @@ def _parse(text: str, format: str) -> list[Reference]:
         raise InputError(f"cannot be read as {format}: {error or type(error).__name__}") from None
     if not references or not references[0].rows:
         raise InputError(f"there is no alignment in {format} format")
+    symbols = (
+        nexus_symbols(text) if format == "nexus" else {"_": "-"} if format == "stockholm" else {}
+    )
+    for reference in references:
+        reference.ids, rows = _without_consensus(reference.ids, reference.rows)
+        reference.rows = [row.translate(str.maketrans(symbols | {" ": ""})) for row in rows]
     return references
 
 
@@ -175,7 +223,7 @@ def _parse_with_biopython(stream: io.StringIO, format: str) -> list[Reference]:
 def _fasta_records(text: str) -> list[tuple[str, str]]:
     records = [
         (name, "".join(row.split()))
-        for title, row in SimpleFastaParser(io.StringIO(text))
+        for title, row in SimpleFastaParser(io.StringIO(in_standard_form(text, "fasta")))
         if not _ANNOTATION.fullmatch(name := next(iter(title.split()), ""))
     ]
     if not records:
@@ -183,8 +231,13 @@ def _fasta_records(text: str) -> list[tuple[str, str]]:
     return records
 
 
+def _fasta_rows(text: str) -> tuple[list[str], list[str]]:
+    ids, rows = zip(*_fasta_records(text), strict=True)
+    return _without_consensus(list(ids), list(rows))
+
+
 def _parse_fasta(text: str, *, is_a2m: bool) -> Reference:
-    ids, rows = map(list, zip(*_fasta_records(text), strict=True))
+    ids, rows = _fasta_rows(text)
     is_gapless = all(row == without_gaps(row) for row in rows)
     if is_a2m and _fits_a2m(rows):
         padded = _with_padded_inserts(rows)

@@ -19,7 +19,7 @@ from exactune.clustering._examples import Points
 from exactune.clustering._linkage import Linkage, MixedMetric
 from exactune.clustering._model import THRESHOLD, MetricDefinitions, Scale
 from exactune.results import Family, definition_of
-from exactune.tables import rows_by_name
+from exactune.tables import in_row_order, row_index, rows_by_name
 
 
 class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]
@@ -125,6 +125,7 @@ class TunedClustering(_Estimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Each group of rows is one example. Without groups, all rows are."""
+        y, groups = in_row_order(y, row_index(X), "y"), in_row_order(groups, row_index(X), "groups")
         X = validate_data(self, X)
         labels = _per_row(y, len(X), "y")
         names = [0] * len(X) if groups is None else list(_per_row(groups, len(X), "groups"))
@@ -153,6 +154,7 @@ class TunedClustering(_Estimator):
     def score(self, X: Any, y: Any) -> float:
         """One minus the loss on this one example, as it was counted in tuning."""
         check_is_fitted(self)
+        y = in_row_order(y, row_index(X), "y")
         points = self._points(validate_data(self, X, reset=False), y)
         return float(1 - evaluate(self.result_.family, [points], self.result_.exact_params))
 

@@ -12,8 +12,10 @@ from scipy.spatial.distance import pdist, squareform
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Floats
 from exactune._pickles import Pickled
+from exactune.clustering._files import frame_distances, frame_points
 from exactune.clustering._matrices import checked_distances, checked_points, condensed_size
 from exactune.clustering._model import Metric
+from exactune.tables import frame_names, in_row_order, is_frame, row_index
 
 UNLABELLED = -1
 
@@ -66,12 +68,22 @@ class Points(Example):
     """One row of `X` per point. Metrics go by SciPy's names.
 
     Labels may be numbers or text. A point whose label is None, NaN or "" is clustered but not
-    scored.
+    scored. A data frame's ids and text are set aside, as a file's are, and a series of labels is
+    matched to it by index.
     """
 
+    # A metric's positions count all of a data frame's columns; those set aside are None here.
+    _frame_columns: list[int | None] | None = None
+
     def __init__(self, X: ArrayLike, labels: Iterable[Hashable] | None = None) -> None:
-        self._coordinates = checked_points(X)
-        self._column_names = list(getattr(X, "columns", []))
+        labels = in_row_order(labels, row_index(X), "labels")
+        names = frame_names(X) if is_frame(X) else []
+        self._coordinates, used = (
+            frame_points(X, labels) if is_frame(X) else (checked_points(X), [])
+        )
+        self._column_names = [names[column] for column in used]
+        if len(used) < len(names):
+            self._frame_columns = [used.index(i) if i in used else None for i in range(len(names))]
         super().__init__(len(self._coordinates), labels)
 
     def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
@@ -92,22 +104,29 @@ class Points(Example):
 
     def _to_pickle(self) -> dict[str, Any]:
         own = {"coordinates": self._coordinates, "columns": self._column_names}
+        if self._frame_columns:
+            own["frame_columns"] = self._frame_columns
         return super()._to_pickle() | own
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Any:
         points = object.__new__(cls)
         points._coordinates, points._column_names = plain["coordinates"], plain["columns"]
+        if "frame_columns" in plain:
+            points._frame_columns = plain["frame_columns"]
         return points._take_labels(plain)
 
     def _positions(self, columns: slice | tuple[int | str, ...], metric: str) -> slice | list[int]:
         """Text is a data frame's name for a column, and a number its position."""
-        width = self._coordinates.shape[1]
+        places = self._frame_columns or range(self._coordinates.shape[1])
+        width = len(places)
         if columns == slice(None):
             return slice(None)
+        known: dict[object, int] = {
+            at: place for at in range(-width, width) if (place := places[at]) is not None
+        }
         if isinstance(columns, slice):
-            columns = tuple(range(width)[columns])
-        known: dict[object, int] = {position: position % width for position in range(-width, width)}
+            columns = tuple(at for at in range(width)[columns] if at in known)
         known |= {name: i for i, name in enumerate(self._column_names) if isinstance(name, str)}
         if (missing := [column for column in columns if column not in known]) or not columns:
             having = listing(self._column_names) or f"{width} columns without names"
@@ -148,8 +167,13 @@ class Distances(Example):
         if not isinstance(matrices, Mapping) or not matrices:
             raise InputError("Distances takes a dictionary, such as {'euclidean': matrix}")
         self._matrices = {}
+        indexes = (row_index(matrix) for matrix in matrices.values() if is_frame(matrix))
+        rows = next((index for index in indexes if index is not None), None)
+        labels = in_row_order(labels, rows, "labels")
         for name, matrix in matrices.items():
             with located(f"the matrix {name!r}"):
+                if is_frame(matrix):
+                    matrix = frame_distances(in_row_order(matrix, rows, "matrix"))
                 self._matrices[name] = checked_distances(matrix)
         sizes = {name: condensed_size(matrix) for name, matrix in self._matrices.items()}
         if len(set(sizes.values())) > 1:
@@ -194,7 +218,7 @@ def _label_codes(labels: Iterable[Hashable]) -> list[int]:
             raise TypeError
         return [
             UNLABELLED if _is_missing(label) else codes.setdefault(label, len(codes))
-            for label in labels
+            for label in (labels.to_pylist() if hasattr(labels, "to_pylist") else labels)
         ]
     except (TypeError, ValueError):
         raise InputError("labels must be a flat list with one number or text per point") from None

@@ -1,28 +1,33 @@
 """Points and distance matrices from the files that users have."""
 
+from collections import Counter
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import squareform
 
 from exactune._errors import InputError, listing, located
+from exactune._numbers import Floats
 from exactune.clustering._label_files import labels_and_groups
-from exactune.clustering._matrices import checked_distances, checked_points
+from exactune.clustering._matrices import checked_points, checked_square
+from exactune.clustering._pair_lists import read_pair_list
 from exactune.clustering._records import Layout, Records
+from exactune.clustering._triangles import as_square
 from exactune.tables import (
     MISSING,
-    Grid,
     Row,
     Table,
     as_table,
+    frame_names,
+    frame_table,
     header_name,
     is_array_file,
     is_header,
     is_number,
     read_array,
     read_grid,
+    row_index,
 )
 
 
@@ -35,7 +40,7 @@ def read_records(path: Path, layout: Layout, *, distances: bool, has_labels: boo
             if layout.columns:
                 raise InputError("an .npy file has no column names for --columns to choose from")
             array = read_array(path)
-            values = squareform(checked_distances(array)) if distances else checked_points(array)
+            values = checked_square(array) if distances else checked_points(array)
             return Records(values, [f"row {i} (counting from 0)" for i in range(len(values))])
         return _read_table(path, layout, distances=distances, has_labels=has_labels)
 
@@ -45,10 +50,18 @@ def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool
         raise InputError("name the label column with --label, or a file of labels with --labels")
     expected = header_name(layout.label) if has_labels else None
     grid = read_grid(
-        path, sheet=layout.sheet, expected=expected, spaces=True, decimal=layout.decimal
+        path,
+        sheet=layout.sheet,
+        expected=expected,
+        spaces=True,
+        decimal=layout.decimal,
+        in_bulk=True,
     )
-    if distances:
-        _refuse_a_triangle(grid)
+    if distances and not has_labels:
+        if square := as_square(grid):
+            grid = square
+        elif records := read_pair_list(grid, layout):
+            return records
     has_header = None if expected else partial(_is_header, distances=distances)
     table = as_table(grid, decimal=layout.decimal, expected=expected, has_header=has_header)
     labels, groups = labels_and_groups(table, layout) if has_labels else (None, None)
@@ -67,14 +80,12 @@ def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool
             )
     else:
         used = _matrix_columns(table, others) if distances else _feature_columns(table, others)
-    values = np.array(table.numbers(used), dtype=np.float64).T
+    values = table.floats(used)
 
     def entry(row: int, column: int) -> str:
         return table.place(row, used[column])
 
-    values = (
-        squareform(checked_distances(values, entry)) if distances else checked_points(values, entry)
-    )
+    values = checked_square(values, entry) if distances else checked_points(values, entry)
     unused = [column for column in others if column not in used]
     titles = [table.title(column) for column in used]
     keys = table.keys(unused)
@@ -84,11 +95,26 @@ def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool
     return Records(values, rows, labels, groups, keys, titles, list(map(table.title, unused)))
 
 
-def _refuse_a_triangle(grid: Grid) -> None:
-    counts = [row.filled for row in grid.rows if row.filled][1:]
-    steps = {below - above for above, below in pairwise(counts)}
-    if len(counts) > 2 and steps in ({1}, {-1}):
-        raise InputError("the matrix has only one triangle; fill in the other and the diagonal")
+def frame_points(frame: Any, labels: Any) -> tuple[Floats, list[int]]:
+    """A data frame's features, and the positions of their columns."""
+    table = frame_table(frame)
+    name = getattr(labels, "name", None)
+    own = table.named(name) if isinstance(name, str) else []
+    # The labels may have been taken from the frame, and left in it.
+    reserved = [c for c in own if np.array_equal(frame[frame_names(frame)[c]], labels)]
+    others = table.other_than(reserved)
+    used = _feature_columns(table, others)
+    table.warn_of_unused(column for column in others if column not in used)
+    return checked_points(table.floats(used), lambda i, j: table.place(i, used[j])), used
+
+
+def frame_distances(frame: Any) -> Floats:
+    """A data frame's square of distances, with its columns in the order of its rows."""
+    index = row_index(frame)
+    if index is not None and index.is_unique and Counter(index) == Counter(frame.columns):
+        frame = frame[index]
+    table = frame_table(frame)
+    return table.floats(_matrix_columns(table, table.other_than([])))
 
 
 def _is_header(first: Row, rest: list[Row], *, distances: bool) -> bool:
@@ -108,26 +134,28 @@ def _matrix_columns(table: Table, columns: list[int]) -> list[int]:
     size = len(table.row_numbers)
     by_name = {table.names[column]: column for column in columns}
     for column in columns:
-        row_names = table.text(column)
+        if table.cell(0, column) not in by_name or table.cell(size - 1, column) not in by_name:
+            continue
+        row_names = table.cells(column)
         if table.names[column] not in row_names and len(by_name.keys() & row_names) == size:
             return [by_name[name] for name in row_names]
     numeric = [column for column in columns if table.holds_numbers(column)]
     if len(numeric) not in (size, size + 1):
         raise InputError(
-            f"a distance matrix is square, with both triangles, but there are {size} rows and "
+            f"distances are a square, a triangle or a list of pairs, but there are {size} rows and "
             f"{len(numeric)} columns of numbers; for coordinates, leave --distances out"
         )
     has_zero_diagonal = all(
-        set(table.text(column)[row]) <= set("0.,e+") for row, column in enumerate(numeric[:size])
+        set(table.cell(row, column)) <= set("0.,e+") for row, column in enumerate(numeric[:size])
     )
     return numeric[:size] if has_zero_diagonal else numeric[-size:]
 
 
 def _feature_columns(table: Table, columns: list[int]) -> list[int]:
-    used = [each for each in columns if table.holds_numbers(each) and not table.holds_ids(each)]
+    used = table.measured(columns)
     if not used:
         raise InputError(
             f"no column looks like a feature among {listing(map(table.title, columns)) or 'none'}; "
-            "name the features with --columns"
+            + ("pass them as an array" if table.is_frame else "name the features with --columns")
         )
     return used

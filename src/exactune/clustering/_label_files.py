@@ -12,12 +12,13 @@ from exactune.tables import (
     MISSING,
     Grid,
     Table,
-    as_table,
     comparable,
     is_array_file,
     is_number,
     read_array,
     read_grid,
+    read_table,
+    refuse_broken,
 )
 
 _ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0+(e\+00)?$")
@@ -39,8 +40,7 @@ def read_labels(path: Path, layout: Layout, into: Records) -> None:
     keys: Keys = {}
     with located(str(path)):
         if layout.label is not None and not is_array_file(path):
-            grid = read_grid(path, sheet=layout.sheet, expected=layout.label)
-            table = as_table(grid, expected=layout.label, decimal=None)
+            table = read_table(path, sheet=layout.sheet, expected=layout.label)
             labels, groups = labels_and_groups(table, layout)
             keys = table.keys(table.other_than([table.find(layout.label)]))
         elif layout.group is not None:
@@ -81,6 +81,7 @@ def _listed_labels(grid: Grid, count: int) -> list[str]:
             "one label in each row"
         )
     lines = [row.cells[0] if row.cells else "" for row in grid.rows]
+    refuse_broken(lines, lambda line: f"row {grid.rows[line].number}")
     first, *rest = filled = [line for line in lines if line]
     is_odd = first not in rest
     if (header := _header(filled, count)) is not None:

@@ -45,6 +45,11 @@ def checked_points(X: ArrayLike, entry: EntryNamer = _array_entry) -> Floats:
 
 def checked_distances(matrix: ArrayLike, entry: EntryNamer = _array_entry) -> Floats:
     """The matrix in condensed form."""
+    if issparse(matrix):
+        raise InputError(
+            "a sparse matrix does not say how far apart the absent pairs are, and they are not at "
+            "0; pass a full matrix, with a large distance for each absent pair"
+        )
     given = _as_floats(matrix)
     if given.ndim == 1 and math.comb(condensed_size(given), 2) == len(given):
         square = squareform(given, checks=False)
@@ -81,6 +86,11 @@ def checked_distances(matrix: ArrayLike, entry: EntryNamer = _array_entry) -> Fl
     return condensed
 
 
+def checked_square(matrix: ArrayLike, entry: EntryNamer = _array_entry) -> Floats:
+    square: Floats = squareform(checked_distances(matrix, entry))
+    return square
+
+
 def condensed_size(condensed: Floats) -> int:
     """The number of points behind condensed distances."""
     return (1 + math.isqrt(1 + 8 * len(condensed))) // 2
@@ -88,7 +98,9 @@ def condensed_size(condensed: Floats) -> int:
 
 def _as_floats(values: ArrayLike) -> Floats:
     if issparse(values):
-        raise InputError("a sparse matrix is not accepted; call its toarray() first")
+        raise InputError(
+            "a sparse matrix is not accepted; if these are coordinates, call its toarray() first"
+        )
     if np.ma.is_masked(values):
         raise InputError("some values are masked; fill them in or leave those points out")
     try:

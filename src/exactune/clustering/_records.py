@@ -1,5 +1,6 @@
 """What is read from one file, and how the rows of two files are matched."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -34,6 +35,8 @@ class Records:
     keys: Keys = field(default_factory=dict)
     used_columns: list[str] = field(default_factory=list)
     unused_columns: list[str] = field(default_factory=list)
+    # A list of pairs gives its points no order of their own.
+    has_order: bool = True
 
 
 def matching_rows(first: Records, other: Keys) -> list[int]:
@@ -48,6 +51,13 @@ def matching_rows(first: Records, other: Keys) -> list[int]:
                 orders.add(tuple(places[name] for name in names))
             elif len(strays) < len(names) and comparable(title) == comparable(other_title):
                 raise InputError(f"{title!r} has {strays[0]!r} in one file, but not in the other")
+    is_named_twice = not set(map(comparable, first.keys)).isdisjoint(map(comparable, other))
+    if not orders and (is_named_twice or not first.has_order):
+        warnings.warn(
+            "the files have no names in common for their rows, so these are matched by position; "
+            "give both a column of the same names",
+            stacklevel=1,
+        )
     orders.discard(tuple(by_position))
     if len(orders) > 1:
         raise InputError("the files' columns of names match the rows in different ways; keep one")

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number
 from exactune.pricing._money import Amounts, Integers, exact_amounts
+from exactune.pricing._sheet import Layout, Sheet
 from exactune.search import whole_weights
+from exactune.tables import frame_table, is_frame
 
 _MAX_WEIGHT_DIGITS = 30
 
@@ -86,6 +88,8 @@ class Buyers:
 
 def read_rows(rows: object, shape: str, columns: list[str] | None) -> Amounts:
     """`shape` says in words what is expected. A data frame must have the `columns`, if any."""
+    if is_frame(rows):
+        return _frame_amounts(rows, columns)
     table = _as_table(rows, shape, columns)
     return exact_amounts(table, lambda row, column: f"buyer {row}'s value {column}")
 
@@ -113,11 +117,27 @@ def read_markets(
     return exact_amounts(np.concatenate(tables), place), sizes
 
 
+def _frame_amounts(frame: object, columns: list[str] | None) -> Amounts:
+    """Without `columns` they are a tariff's. If the frame has none of them, its own go in order."""
+    sheet = Sheet(table := frame_table(frame), Layout())
+    if columns is None:
+        return sheet.frame_amounts(sheet.quantity_columns())
+    found = [table.named(name) or sheet.bundles_like(name) for name in columns]
+    if not any(found):
+        return sheet.frame_amounts(sheet.value_columns())
+    missing = [name for name, own in zip(columns, found, strict=True) if not own]
+    # Bundles may have names of the user's own, in the documented order.
+    if missing and all("+" in name for name in missing) and not any("+" in n for n in table.names):
+        return sheet.frame_amounts(sheet.value_columns())
+    if missing:
+        raise InputError(f"the data frame has no column {listing(missing)}")
+    return sheet.amounts([table.find(table.names[own[0]]) for own in found])
+
+
 def _as_table(rows: Any, shape: str, columns: list[str] | None) -> NDArray[Any]:
-    if columns and any(name in columns for name in getattr(rows, "columns", [])):
-        if missing := [name for name in columns if name not in rows.columns]:
-            raise InputError(f"the data frame has no column {listing(missing)}")
-        rows = rows[columns]
+    if is_frame(rows):
+        amounts = _frame_amounts(rows, columns)
+        return np.array(amounts.counts.astype(object) * amounts.unit)
     if np.ma.is_masked(rows):
         raise InputError("some values are masked; fill them in")
     try:

@@ -6,7 +6,7 @@ from pathlib import Path
 from exactune._errors import InputError, listing, located
 from exactune.pricing._items import require_few_items
 from exactune.pricing._money import Amounts
-from exactune.pricing._sheet import VALUE, Layout, Sheet, Valuations
+from exactune.pricing._sheet import VALUE, Layout, Sheet, Valuations, bundle_of
 from exactune.tables import comparable
 
 _ITEM = re.compile(r"item|product|good|bundle")
@@ -15,7 +15,7 @@ _ITEM = re.compile(r"item|product|good|bundle")
 def read_items(path: Path, layout: Layout, demand: str) -> tuple[list[str], Valuations]:
     """The items' names, and the values in the order that `ItemPrices` takes."""
     with located(str(path)):
-        sheet = Sheet(path, layout)
+        sheet = Sheet.read(path, layout)
         is_long = sheet.like(_ITEM) and sheet.like(VALUE)
         if layout.form == "long" or (layout.form is None and is_long):
             names, valuations = _read_long(sheet)
@@ -27,7 +27,7 @@ def read_items(path: Path, layout: Layout, demand: str) -> tuple[list[str], Valu
         if demand == "bundles":
             names, order = _bundles(names)
             valuations.values = valuations.values[:, order]
-        elif bundled := [name for name in names if "+" in name and _bundle(name) <= singles]:
+        elif bundled := [name for name in names if "+" in name and bundle_of(name) <= singles]:
             raise InputError(
                 f"{bundled[0]!r} looks like a bundle; pass --demand bundles, or leave it out"
             )
@@ -37,7 +37,7 @@ def read_items(path: Path, layout: Layout, demand: str) -> tuple[list[str], Valu
 def _read_long(sheet: Sheet) -> tuple[list[str], Valuations]:
     buyer, item, value = used = sheet.long_columns({"item": _ITEM, "value": VALUE})
     spellings: dict[frozenset[str], str] = {}
-    items = [spellings.setdefault(_bundle(name), name) for name in sheet.table.filled(item)]
+    items = [spellings.setdefault(bundle_of(name), name) for name in sheet.table.filled(item)]
     buyers = sheet.rows_by_buyer(buyer, items)
     names = list(dict.fromkeys(items))
     for rows in buyers:
@@ -50,17 +50,13 @@ def _read_long(sheet: Sheet) -> tuple[list[str], Valuations]:
     return names, sheet.valuations(Amounts(amounts.counts[by_name, 0], amounts.unit), used, by_name)
 
 
-def _bundle(name: str) -> frozenset[str]:
-    return frozenset(map(comparable, name.split("+")))
-
-
 def _bundles(names: list[str]) -> tuple[list[str], list[int]]:
     """The items, and the column of each of their sets, by mask."""
     items = [name for name in names if "+" not in name]
     require_few_items(len(items), "bundles")
     columns: dict[frozenset[str], int] = {}
     for column, name in enumerate(names):
-        members = _bundle(name)
+        members = bundle_of(name)
         if not members <= set(map(comparable, items)):
             raise InputError(f"the bundle {name!r} has a part that is none of {listing(items)}")
         if columns.setdefault(members, column) != column:

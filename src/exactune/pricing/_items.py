@@ -112,7 +112,10 @@ class ItemPricesDefinition(PriceDefinition):
     def buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers:
         is_bundled = self.demand == "bundles"
         shape = f"a row per buyer, with a value per {'bundle' if is_bundled else 'item'}"
-        columns = None if is_bundled else list(self.items)
+        columns = [
+            "+".join(item for bit, item in enumerate(self.items) if mask >> bit & 1)
+            for mask in self.masks
+        ]
         if self._supply is None:
             amounts, sizes = read_rows(examples, shape, columns), None
         else:

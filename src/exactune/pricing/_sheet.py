@@ -18,17 +18,22 @@ from exactune.tables import (
     CURRENCY,
     SUMMARY,
     Row,
-    as_table,
+    Table,
     comparable,
     counts_from,
     header_name,
+    is_about_the_response,
     is_header,
     is_number,
-    read_grid,
+    read_table,
     rows_by_name,
 )
 
 VALUE = re.compile(r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?")
+AMOUNT = r"\d(?:[\d.,]*\d)?"
+MONEY_IN_NAME = re.compile(rf"{CURRENCY} ?({AMOUNT})|({AMOUNT}) ?{CURRENCY}")
+QUANTITY = re.compile(r"(quantity|qty|consumption)( \(.*\))?|units?|q")
+PRICE = re.compile(r"(unit )?price\b.*|p")
 _BUYER = re.compile(
     r"(buyer|customer|respondent|participant|subject|person|user|client|household|account|member)"
     r"( name| id)?|id"
@@ -77,15 +82,9 @@ class Valuations:
 
 
 class Sheet:
-    def __init__(self, path: Path, layout: Layout) -> None:
+    def __init__(self, table: Table, layout: Layout) -> None:
         weight = layout.weight if layout.is_weighed else None
-        expected = header_name(next(filter(None, [weight, layout.market, *layout.columns]), None))
-        grid = read_grid(
-            path, sheet=layout.sheet, expected=expected, spaces=True, decimal=layout.decimal
-        )
-        self.table = as_table(
-            grid, decimal=layout.decimal, expected=expected, has_header=_is_header
-        )
+        self.table = table
         self.layout = layout
         self._weight, self._market = (
             None if name is None else self.table.find(name) for name in (weight, layout.market)
@@ -96,43 +95,110 @@ class Sheet:
         if len(set(self.chosen).intersection(self.columns)) < len(self.chosen):
             raise InputError("--columns names a column twice, or that of the weights or markets")
 
+    @classmethod
+    def read(cls, path: Path, layout: Layout, *, may_be_survey: bool = False) -> "Sheet":
+        """In a survey, the header may be a row of prices."""
+        weight = layout.weight if layout.is_weighed else None
+        expected = header_name(next(filter(None, [weight, layout.market, *layout.columns]), None))
+
+        def has_header(first: Row, rest: list[Row]) -> bool:
+            return _is_header(first, rest) or (may_be_survey and _are_prices(first, rest, layout))
+
+        table = read_table(
+            path,
+            sheet=layout.sheet,
+            expected=expected,
+            spaces=True,
+            decimal=layout.decimal,
+            has_header=has_header,
+        )
+        return cls(table, layout)
+
     def like(self, pattern: re.Pattern[str]) -> list[int]:
         """The chosen columns, or else all, whose names fit."""
         names = self.table.names
         return [c for c in self.chosen or self.columns if pattern.fullmatch(comparable(names[c]))]
 
+    def bundles_like(self, name: str) -> list[int]:
+        """The columns that name the same items, in any order."""
+        return [c for c in self.columns if bundle_of(self.table.names[c]) == bundle_of(name)]
+
     def value_columns(self) -> list[int]:
         """For a table with one row per buyer."""
         table, excluded = self.table, self.like(_ROW_NAME) + self.like(_WEIGHT) + self.like(SUMMARY)
-        found = self.chosen or [
-            column
-            for column in self.columns
-            if column not in excluded
-            and table.holds_numbers(column)
-            and not table.holds_ids(column)
-        ]
+        found = self.chosen or table.measured(
+            c
+            for c in self.columns
+            if c not in excluded and not is_about_the_response(table.names[c])
+        )
         if not found:
             titles = listing(map(table.title, self.columns)) or "none"
-            raise InputError(f"no column looks like values among {titles}; pass --columns")
-        if self.layout.form is None:
+            raise InputError(
+                f"no column looks like values among {titles}; "
+                + ("pass them as an array" if table.is_frame else "pass --columns")
+            )
+        if table.is_frame:
+            self._refuse_long_frame()
+        elif self.layout.form is None and not table.is_survey_export:
             self._refuse_long_form()
         return found
+
+    def quantity_columns(self) -> list[int]:
+        """The value columns of a tariff, for 1 unit, for 2 and so on."""
+        columns = self.value_columns()
+        names = [self.table.names[column] for column in columns]
+        numbered = sorted(
+            (int(digits[0]), column)
+            for column, name in zip(columns, names, strict=True)
+            if len(digits := re.findall(r"\d{1,9}", name)) == 1
+        )
+        # pandas numbers the columns from 0.
+        if not numbered or not self.table.header or self.chosen or counts_from(0, names):
+            return columns
+        ordered = [column for _, column in numbered]
+        if [number for number, _ in numbered] == list(range(1, len(numbered) + 1)):
+            return ordered
+        # A program has chosen its columns, as --columns would.
+        if self.table.is_frame:
+            return columns
+        raise InputError(
+            f"the columns {listing(map(self.table.title, ordered))} do not count the units "
+            "from 1 without a gap; name those for 1 unit, 2 units and so on with --columns"
+        )
+
+    def frame_amounts(self, columns: Sequence[int]) -> Amounts:
+        """The amounts in these columns of a data frame, with a word on any others of numbers."""
+        plain = [*columns, *self.like(_BUYER)]
+        self.table.warn_of_unused(column for column in self.columns if column not in plain)
+        return self.amounts(columns)
+
+    def _refuse_long_frame(self) -> None:
+        if sum(bool(MONEY_IN_NAME.search(name)) for name in self.table.names) > 1:
+            raise InputError(
+                "the data frame has a column for each price, like a demand survey; pass what "
+                "each buyer would pay, or save it as a file for exactune tariff"
+            )
+        if self.like(QUANTITY) and (self.like(VALUE) or self.like(PRICE)):
+            raise InputError(
+                "the data frame has a row for each buyer and quantity; pivot it, so that each "
+                "buyer has one row, with a column of values for each quantity"
+            )
 
     def _refuse_long_form(self) -> None:
         """There a buyer has several rows, as their name shows or else a nearly complete grid."""
         table, first = self.table, self.columns[0]
         markets = self._markets()
         named = [c for c in self.columns if _BUYER.fullmatch(comparable(table.names[c]))]
-        suspects = [c for c in named if _has_repeats(markets, table.text(c))]
-        for other in self.columns[1:4] if len(markets) > 4 and self._market is None else []:
-            pairs = set(zip(table.text(first), table.text(other), strict=True))
-            counts = [len(set(table.text(column))) for column in (first, other)]
-            if min(counts) > 1 and 0.8 * counts[0] * counts[1] <= len(pairs) == len(markets):
-                suspects.append(first)
+        suspects = [c for c in named if _has_repeats(markets, table.cells(c))]
+        if len(markets) > 4 and self._market is None:
+            own = table.codes(first)
+            # Each of its values would have several rows.
+            others = self.columns[1:4] if 0 < own.max() < 0.7 * len(own) else []
+            suspects += [first for other in others if _is_a_grid(own, table.codes(other))]
         for column in suspects:
-            name = Counter(filter(None, table.text(column))).most_common(1)[0][0]
+            name = Counter(filter(None, table.cells(column))).most_common(1)[0][0]
             raise InputError(
-                f"{table.place(table.text(column).index(name), column)} holds {name!r}, which has "
+                f"{table.place(table.cells(column).index(name), column)} holds {name!r}, which has "
                 "several rows; say how the table is laid out with --form and --columns"
             )
 
@@ -149,7 +215,7 @@ class Sheet:
             rest = [column for column in candidates if [column] not in by_name]
             named = [c for c in rest if c in self.like(_BUYER) or self.table.holds_ids(c)]
             # A column that numbers the rows is no buyer's name.
-            repeating = [c for c in named or rest if len(set(t := self.table.text(c))) < len(t)]
+            repeating = [c for c in named or rest if len(set(t := self.table.cells(c))) < len(t)]
             if len(buyer := repeating or named or rest) == 1:
                 return [*buyer, *(found[0] for found in by_name)]
         elif len(candidates) == 3:
@@ -176,24 +242,28 @@ class Sheet:
         def place(row: int, column: int) -> str:
             return self.table.place(row, columns[column])
 
-        numbers = self.table.numbers(columns)
-        written = " ".join(" ".join(self.table.text(column)) for column in columns)
-        if len(currencies := sorted(set(re.findall(CURRENCY, written)))) > 1:
+        table = self.table
+        values = table.floats(columns, as_printed=True)
+        if len(currencies := table.currencies(columns)) > 1:
             raise InputError(f"the amounts are in {listing(currencies)}; write all in one currency")
-        for column, texts in enumerate(numbers):
-            for row, text in enumerate(texts):
-                if len(text) > MAX_DIGITS and not _is_a_float(text):
+        if any(map(table.fractions, columns)):
+            entries = [table.fractions(c) or values[:, i].tolist() for i, c in enumerate(columns)]
+            return exact_amounts(np.array(entries, dtype=object).T, place)
+        amounts = exact_amounts(values, place)
+        for column in columns:
+            for cell, number in table.long_numbers(column, MAX_DIGITS).items():
+                if not _is_a_float(number):
                     raise LimitError(
-                        f"{place(row, column)} holds {self.table.text(columns[column])[row]!r}, "
+                        f"{table.place(table.cells(column).index(cell), column)} holds {cell!r}, "
                         f"which has more than {MAX_DIGITS} digits; round the values"
                     )
-        return exact_amounts(np.array(numbers, dtype=np.float64).T, place)
+        return amounts
 
     def valuations(
         self, amounts: Amounts, used: Sequence[int], rows: Sequence[Sequence[int]] | None = None
     ) -> Valuations:
         """`rows` has each buyer's, if they have several."""
-        if np.abs(amounts.counts).max() >= 10**MAX_DIGITS:
+        if max(amounts.counts.max(), -amounts.counts.min()) >= 10**MAX_DIGITS:
             raise LimitError(f"a total has more than {MAX_DIGITS} digits; round the values")
         table, weights, markets = self.table, None, None
         if self._weight is not None:
@@ -222,7 +292,7 @@ class Sheet:
             if rows
             else [c for c in unused if table.holds_ids(c) or not table.holds_numbers(c)]
         )
-        names = table.text(naming[0]) if naming else [""] * len(table.row_numbers)
+        names = table.cells(naming[0]) if naming else [""] * len(table.row_numbers)
         names = [name or str(row) for name, row in zip(names, table.row_numbers, strict=True)]
         names = [names[own[0]] for own in rows] if rows else names
         return Valuations(values, weights, markets, titles, unused_titles, hints, names)
@@ -237,6 +307,10 @@ class Sheet:
         return [entries[own[0]] for own in rows]
 
 
+def bundle_of(name: str) -> frozenset[str]:
+    return frozenset(map(comparable, name.split("+")))
+
+
 def _is_header(first: Row, rest: list[Row]) -> bool:
     numbers = list(filter(is_number, first.cells))
     return (
@@ -244,6 +318,22 @@ def _is_header(first: Row, rest: list[Row]) -> bool:
         or (len(numbers) > 1 and counts_from(1, numbers))
         or any(_ROW_NAME.fullmatch(comparable(cell)) for cell in first.cells)
     )
+
+
+def _are_prices(first: Row, rest: list[Row], layout: Layout) -> bool:
+    """Whether the first row has money above bare quantities, or is too wide for a long survey."""
+    if layout.form == "survey" and first.filled > 3 and not layout.columns:
+        return True
+    rows = (first, rest[0], rest[-1])
+    counts = [sum(bool(re.search(CURRENCY, cell)) for cell in row.cells) for row in rows]
+    return counts[0] > 1 and not any(counts[1:])
+
+
+def _is_a_grid(first: NDArray[np.intp], other: NDArray[np.intp]) -> bool:
+    """Whether nearly every pair of the two columns' values has a row, and none has two."""
+    width = int(other.max()) + 1
+    is_full = width > 1 and 0.8 * (int(first.max()) + 1) * width <= len(first)
+    return is_full and len(np.unique(first * width + other)) == len(first)
 
 
 def _has_repeats(markets: list[str], names: list[str]) -> bool:

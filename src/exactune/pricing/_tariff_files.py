@@ -1,19 +1,31 @@
 """Buyers' total values by quantity, from a wide table, a long one or a demand survey."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
 from exactune._errors import InputError, LimitError, listing, located
 from exactune.pricing._catalogue import MAX_OPTIONS
-from exactune.pricing._money import Amounts
-from exactune.pricing._sheet import VALUE, Layout, Sheet, Valuations
-from exactune.tables import counts_from
+from exactune.pricing._money import Amounts, Integers, exact_amounts
+from exactune.pricing._sheet import (
+    AMOUNT,
+    MONEY_IN_NAME,
+    PRICE,
+    QUANTITY,
+    VALUE,
+    Layout,
+    Sheet,
+    Valuations,
+)
+from exactune.tables import comparable, literal
 
-_QUANTITY = re.compile(r"(quantity|qty|consumption)( \(.*\))?|units?|q")
-_PRICE = re.compile(r"(unit )?price\b.*|p")
+# Besides money, a survey's columns may have names such as "price_1.5", "cups at 2" or "free".
+_PRICE_NAME = re.compile(rf"(?:(?:.* )?(?:price|at|@)|p)[ =:]*({AMOUNT})")
+_FREE = re.compile(r"(.* )?free")
 
 
 def read_quantities(
@@ -21,7 +33,11 @@ def read_quantities(
 ) -> Valuations:
     """`values` is "total" or "marginal", which a survey does not need."""
     with located(str(path)):
-        sheet = Sheet(path, layout)
+        sheet = Sheet.read(
+            path, layout, may_be_survey=layout.form == "survey" or not (layout.form or values)
+        )
+        if layout.form in (None, "survey") and (prices := _prices_in_header(sheet, values)):
+            return _read_wide_survey(sheet, prices, max_units)
         form = layout.form or _form(sheet, values)
         if form == "survey":
             return _read_survey(sheet, max_units)
@@ -40,14 +56,14 @@ def read_quantities(
 
 
 def _form(sheet: Sheet, values: str | None) -> str:
-    if not (quantities := sheet.like(_QUANTITY)):
+    if not (quantities := sheet.like(QUANTITY)):
         return "wide"
     if sheet.like(VALUE):
         return "long"
-    if not sheet.like(_PRICE):
+    if not sheet.like(PRICE):
         return "wide"
     # The price may be what the buyer would pay for that quantity, which they then list once.
-    buyer, *_ = sheet.long_columns({"price": _PRICE, "quantity": _QUANTITY})
+    buyer, *_ = sheet.long_columns({"price": PRICE, "quantity": QUANTITY})
     answers = list(zip(sheet.table.text(buyer), sheet.table.text(quantities[0]), strict=True))
     if values is not None and len(set(answers)) == len(answers):
         raise InputError(
@@ -71,26 +87,12 @@ def _require_few_units(units: int) -> None:
 
 
 def _read_wide(sheet: Sheet, is_marginal: bool) -> Valuations:
-    columns = sheet.value_columns()
-    names = [sheet.table.names[column] for column in columns]
-    numbered = sorted(
-        (int(digits[0]), column)
-        for column, name in zip(columns, names, strict=True)
-        if len(digits := re.findall(r"\d{1,9}", name)) == 1
-    )
-    # pandas numbers the columns from 0.
-    if numbered and sheet.table.header and not sheet.chosen and not counts_from(0, names):
-        columns = [column for _, column in numbered]
-        if [number for number, _ in numbered] != list(range(1, len(numbered) + 1)):
-            raise InputError(
-                f"the columns {listing(map(sheet.table.title, columns))} do not count the units "
-                "from 1 without a gap; name those for 1 unit, 2 units and so on with --columns"
-            )
+    columns = sheet.quantity_columns()
     return sheet.valuations(_as_totals(sheet.amounts(columns), is_marginal), columns)
 
 
 def _read_long(sheet: Sheet, is_marginal: bool) -> Valuations:
-    roles = {"quantity": _QUANTITY, "value": VALUE if sheet.like(VALUE) else _PRICE}
+    roles = {"quantity": QUANTITY, "value": VALUE if sheet.like(VALUE) else PRICE}
     buyer, quantity, value = used = sheet.long_columns(roles)
     counted, amounts = sheet.amounts([quantity]), sheet.amounts([value])
     units, remainders = np.divmod(counted.counts[:, 0], counted.unit.denominator)
@@ -121,37 +123,105 @@ def _read_long(sheet: Sheet, is_marginal: bool) -> Valuations:
     return valuations
 
 
+def _prices_in_header(sheet: Sheet, values: str | None) -> dict[int, Fraction]:
+    """The price of each column, if the table is a survey with a column per price."""
+    table, is_survey = sheet.table, sheet.layout.form == "survey"
+    written = {}
+    for column in (sheet.chosen or sheet.columns) if table.header else []:
+        name = comparable(table.names[column])
+        amounts = [a or b for a, b in MONEY_IN_NAME.findall(table.names[column])]
+        # With --values, "price 2" is what they would pay for two units.
+        if not amounts and (is_survey or not values) and (found := _PRICE_NAME.fullmatch(name)):
+            amounts = [found[1]]
+        elif not amounts and is_survey and re.fullmatch(AMOUNT, name):
+            amounts = [name]
+        if len(amounts) == 1 or _FREE.fullmatch(name):
+            written[column] = amounts[0] if amounts else "0"
+    if len(written) < 2 or (values and not is_survey and len(set(written.values())) < 2):
+        return {}
+    for column in (column for column in sheet.chosen if column not in written):
+        if sheet.table.holds_numbers(column):
+            raise InputError(f"{table.title(column)!r} names no price; leave it out of --columns")
+    marks = [
+        m for m in sheet.layout.decimal or ".," if all(literal(p, m) for p in written.values())
+    ]
+    readings = {tuple(Fraction(literal(p, mark) or 0) for p in written.values()) for mark in marks}
+    titles = listing(map(table.title, written))
+    if len(readings) != 1:
+        raise InputError(
+            f"the decimal mark in {titles} is in doubt; use one, and name it with --decimal"
+        )
+    if len(set(prices := readings.pop())) < len(prices):
+        raise InputError(f"{titles} name a price twice; choose the columns with --columns")
+    return dict(zip(written, prices, strict=True))
+
+
+def _read_wide_survey(
+    sheet: Sheet, prices: dict[int, Fraction], max_units: int | None
+) -> Valuations:
+    columns = sorted(prices, key=prices.__getitem__)
+    asked = exact_amounts(
+        np.array([[prices[column] for column in columns]], dtype=object),
+        lambda _, column: f"the price in {sheet.table.title(columns[column])!r}",
+    )
+    answers = _whole_units(sheet, columns)
+    totals, notes = _from_demand(
+        [asked.counts[0]] * len(answers), list(answers), asked.unit, max_units
+    )
+    valuations = sheet.valuations(totals, columns)
+    valuations.notes += notes
+    return valuations
+
+
 def _read_survey(sheet: Sheet, max_units: int | None) -> Valuations:
-    """A unit is worth the highest price up to which the buyer always takes that many."""
-    buyer, price, quantity = used = sheet.long_columns({"price": _PRICE, "quantity": _QUANTITY})
-    prices, counted = sheet.amounts([price]), sheet.amounts([quantity])
-    for column, amounts in ((price, prices), (quantity, counted)):
-        if amounts.counts.min() < 0:
-            place = sheet.table.place(int(amounts.counts.argmin()), column)
-            raise InputError(f"{place} is negative; correct it, or remove the row")
-    units = counted.counts[:, 0] // counted.unit.denominator
+    buyer, price, quantity = used = sheet.long_columns({"price": PRICE, "quantity": QUANTITY})
+    prices, units = _not_negative(sheet, [price]), _whole_units(sheet, [quantity])[:, 0]
     buyers = sheet.rows_by_buyer(buyer, prices.counts[:, 0].tolist())
     by_price = [[rows[price] for price in sorted(rows)] for rows in buyers]
-    demands = [np.minimum.accumulate(units[rows]) for rows in by_price]
+    asked, answers = ([each[rows] for rows in by_price] for each in (prices.counts[:, 0], units))
+    totals, notes = _from_demand(asked, answers, prices.unit, max_units)
+    valuations = sheet.valuations(totals, used, by_price)
+    valuations.notes += notes
+    return valuations
 
+
+def _not_negative(sheet: Sheet, columns: Sequence[int]) -> Amounts:
+    amounts = sheet.amounts(columns)
+    for row, column in np.argwhere(amounts.counts < 0)[:1]:
+        place = sheet.table.place(row, columns[column])
+        raise InputError(f"{place} is negative; correct it, or remove the row")
+    return amounts
+
+
+def _whole_units(sheet: Sheet, columns: Sequence[int]) -> Integers:
+    counted = _not_negative(sheet, columns)
+    return counted.counts // counted.unit.denominator
+
+
+def _from_demand(
+    prices: list[Integers], answers: list[Integers], unit: Fraction, max_units: int | None
+) -> tuple[Amounts, list[str]]:
+    """Total values and notes, from each buyer's rising prices and the quantities taken at them.
+
+    A unit is worth the highest price up to which the buyer always takes that many.
+    """
+    demands = [np.minimum.accumulate(own) for own in answers]
     wanted = max(int(demand[0]) for demand in demands)
     _require_few_units(most := max(min(wanted, max_units or wanted), 1))
-    table = np.zeros((len(buyers), most), dtype=np.int64)
-    for values, rows, demand in zip(table, by_price, demands, strict=True):
-        for row, count in zip(rows, demand, strict=True):
-            values[:count] = prices.counts[row, 0]
+    table = np.zeros((len(demands), most), dtype=np.int64)
+    for values, asked, demand in zip(table, prices, demands, strict=True):
+        for price, count in zip(asked, demand, strict=True):
+            values[:count] = price
 
-    valuations = sheet.valuations(_as_totals(Amounts(table, prices.unit), True), used, by_price)
-    pairs = zip(by_price, demands, strict=True)
+    pairs = zip(answers, demands, strict=True)
     counts = {
         "took more at a higher price, and are held to the lesser quantity": sum(
-            (units[rows] != demand).any() for rows, demand in pairs
+            (own != demand).any() for own, demand in pairs
         ),
         "still buy at the highest price asked, and might pay more": sum(d[-1] > 0 for d in demands),
         f"take more than {most} units, which are not counted": sum(d[0] > most for d in demands),
     }
-    valuations.notes += [
+    return _as_totals(Amounts(table, unit), True), [
         "Read as a demand survey: a unit is worth the highest price at which it is bought",
         *(f"Buyers who {what}: {count:,}" for what, count in counts.items() if count),
     ]
-    return valuations

@@ -10,7 +10,7 @@ from exactune._errors import InputError
 from exactune._numbers import Number, Setting, exact
 from exactune.geometry.internal import Constraint, Limits, Step
 from exactune.runtime import Runner
-from exactune.search._weights import group_numbers, whole_weights
+from exactune.search._weights import by_example, group_numbers, whole_weights
 
 
 class Goal(enum.Enum):
@@ -35,6 +35,10 @@ class Request:
     gap: Fraction = Fraction(0)
     method: str = "auto"
     groups: Iterable[Hashable] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("weights", "groups"):
+            object.__setattr__(self, name, by_example(getattr(self, name), self.examples, name))
 
     def settled(self) -> Self:
         """Return a copy whose examples, weights and groups are checked lists."""

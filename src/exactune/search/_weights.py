@@ -8,6 +8,13 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError
 from exactune._numbers import Number, as_integers, exact
+from exactune.tables import in_row_order, row_index
+
+
+def by_example(values: Any, examples: object, what: str) -> Any:
+    """Weights or groups in the examples' order, if both have an index. Arrow's become a list."""
+    values = in_row_order(values, row_index(examples), what)
+    return values.to_pylist() if hasattr(values, "to_pylist") else values
 
 
 def whole_weights(weights: Iterable[Number] | None, count: int) -> NDArray[Any]:

@@ -126,7 +126,9 @@ def split_lines(
             pa.BufferReader(content),
             # Only a single thread knows the lines' numbers.
             csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
-            csv.ParseOptions(delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside),
+            csv.ParseOptions(
+                delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside
+            ),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:

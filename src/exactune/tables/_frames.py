@@ -23,10 +23,15 @@ def is_frame(value: object) -> bool:
     return isinstance(narwhals.from_native(value, pass_through=True), narwhals.DataFrame)
 
 
+def frame_names(native: Any) -> list[Any]:
+    """The columns' names as the frame has them, which for pandas need not be text."""
+    return list(native.column_names if _is_arrow(native) else native.columns)
+
+
 def frame_columns(native: Any) -> tuple[list[str], list[Column]]:
     import narwhals
 
-    names = list(getattr(native, "column_names" if _is_arrow(native) else "columns"))
+    names = frame_names(native)
     # narwhals takes only distinct names.
     numbers = list(map(str, range(len(names))))
     if row_index(native) is not None:

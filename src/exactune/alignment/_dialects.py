@@ -1,0 +1,65 @@
+"""What the formats' makers allow and Biopython's parsers do not, rewritten so that they do."""
+
+import re
+
+from exactune.alignment._letters import GAPS
+
+_PHYLIP_HEADER = (r"\A(\d+ +\d+).*\n(?:[WCAMF]\S* +[\d ]+\n)*", r"\1\n")
+_COMMENTS = (r"(?m)^[;#].*\n", "")
+# By format, each pattern and what replaces it.
+_REWRITES = {
+    "fasta": [_COMMENTS],
+    # Of all the annotation, only the reference line is used.
+    "stockholm": [(r"(?m)^# STOCKHOLM.*", "# STOCKHOLM 1.0"), (r"(?m)^#=G(?!C +RF ).*\n", "")],
+    # Biopython needs the conservation marks padded to full width, which editors undo.
+    "clustal": [(r"(?m)^ [ *:.]*\n", ""), (r"\ACLUSTAL\S*", "CLUSTAL"), _COMMENTS],
+    # Any text may stand above the line with "MSF:", and none need.
+    "msf": [
+        (r"(?s)\A.*?MSF: *(\d+) +Type:[^\n]*", r"PileUp\nMSF: \1 Type: P Check: 0 .."),
+        (r"(?m)^ *!.*\n", ""),
+        (r"(?m)^ *//\n", "//\n\n"),
+    ],
+    # The line below a name describes it, whatever it holds. Notes may follow that, and the "*".
+    "pir": [
+        (r"(?m)^(>.*\n.*\n)|^(?:[A-Z]?;|#).*\n", r"\1"),
+        (r"\A\n+", ""),
+    ],
+    # Options follow the two counts, and some bring a line of digits.
+    "phylip": [_PHYLIP_HEADER],
+    "phylip-relaxed": [_PHYLIP_HEADER],
+    "phylip-sequential": [_PHYLIP_HEADER],
+}
+
+
+def in_standard_form(text: str, format: str) -> str:
+    for pattern, replacement in _REWRITES.get(format, []):
+        text = re.sub(pattern, replacement, text)
+    # Biopython needs Clustal's rows to start in one column, which tabs do not give.
+    if format == "clustal":
+        width = max(map(len, re.findall(r"(?m)^\S*", text))) + 1
+        text = re.sub(r"(?m)^(\S+) +", lambda start: start[1].ljust(width), text)
+    return text
+
+
+def nexus_symbols(text: str) -> dict[str, str]:
+    """The file's own symbols for a gap and for an unknown residue, each with ours."""
+    commands = " ".join(re.findall(r"(?i)\bformat\b[^;]*", re.sub(r"\[[^][]*\]", "", text)))
+    declared = dict(re.findall(r"(GAP|MISSING)\s*=\s*['\"]?(\S)", commands.upper()))
+    gap, missing = declared.get("GAP", "-"), declared.get("MISSING", "?")
+    unknown = {} if missing.isalpha() or missing in GAPS else {missing: "?"}
+    return unknown | ({} if gap in GAPS else {gap: "-", gap.lower(): "-"})
+
+
+def phylip_by_words(text: str) -> tuple[list[str], list[str]] | None:
+    """Names of any length, each followed by its whole row on any number of lines, as in PAML."""
+    first, _, body = in_standard_form(text, "phylip").partition("\n")
+    count, width = map(int, first.split())
+    ids: list[str] = []
+    rows: list[str] = []
+    for words in filter(None, map(str.split, body.splitlines())):
+        if not rows or len(rows[-1]) >= width:
+            ids.append(words.pop(0))
+            rows.append("")
+        rows[-1] += "".join(words)
+    fits = all(len(row) == width and not re.search(r"[\d_]", row) for row in rows)
+    return (ids, rows) if fits and len(rows) == count > 0 else None

@@ -1,0 +1,104 @@
+"""Distances as a list with a row for each pair of names, as Mash and mothur write them."""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError, listing
+from exactune.clustering._matrices import checked_square
+from exactune.clustering._records import Layout, Records
+from exactune.tables import Grid, Table, as_table, comparable, is_number, without_notes
+
+_DISTANCE = re.compile(r".*(dist|dissimilarity).*|d")
+_SIMILARITY = re.compile(r"(?!.*(dist|dissim)).*(similarity|identity|correlation).*|ani")
+
+
+def read_pair_list(grid: Grid, layout: Layout) -> Records | None:
+    """None if the grid is no such list."""
+    if (first := _first_name_column(grid)) is None:
+        return None
+    table = as_table(
+        grid,
+        decimal=layout.decimal,
+        expected=None,
+        has_header=lambda top, _: not any(map(is_number, top.cells[first + 2 :])),
+    )
+    column = _distance_column(table, layout, first + 2)
+    left, right = table.filled(first), table.filled(first + 1)
+    names = _in_matrix_order(left, right)
+    places = {name: place for place, name in enumerate(names)}
+    i, j = (np.array([places[name] for name in side]) for side in (left, right))
+    if (count := len(names) * (len(names) - 1) // 2) > len(i):
+        raise _absent(names, i, j, count)
+    listed = table.floats([column])[:, 0]
+    rows = np.full((len(names),) * 2, -1)
+    rows[j, i] = np.arange(len(i))
+    rows[i, j] = np.arange(len(i))
+    for row in np.flatnonzero(listed[rows[i, j]] != listed)[:1]:
+        raise InputError(
+            f"{table.place(row, column)} and {table.place(rows[i[row], j[row]], column)} give "
+            f"{left[row]!r} and {right[row]!r} different distances; keep one"
+        )
+    if np.triu(rows < 0, 1).any():
+        raise _absent(names, i, j, count)
+    square = np.where(rows < 0, 0, listed[rows])
+    values = checked_square(square, lambda a, b: table.place(rows[a, b], column))
+    has_order = all(map(str.isdigit, names))
+    return Records(values, list(map(repr, names)), keys={"name": names}, has_order=has_order)
+
+
+def _first_name_column(grid: Grid) -> int | None:
+    """Of two neighbouring columns that draw on the same names. An index may stand in front."""
+    if grid.bulk and grid.bulk.is_typed:
+        grid = grid.unabridged()
+    rows = without_notes(grid, None)
+    width = rows[-1].extent
+    for first in (0, 1) if not rows[0].cells[0] else (0,):
+        body = [row.cells for row in rows if any(map(is_number, row.cells[first + 2 :]))]
+        pairs = [cells[first : first + 2] for cells in body]
+        if len(pairs) < 3 or not all(map(all, pairs[:1])):
+            continue
+        left, right = zip(*pairs, strict=True)
+        shared = set(left) & set(right)
+        # Numbers may be a matrix's own entries, unless the table is far from square.
+        are_numbers = any(map(is_number, shared))
+        is_tall = width <= first + 5 and len(rows) > width + 1 and len(set(left)) < len(left)
+        if shared - {""} and (not are_numbers or (is_tall and all(map(str.isdigit, shared)))):
+            return first
+    return None
+
+
+def _distance_column(table: Table, layout: Layout, third: int) -> int:
+    others = [column for column in table.other_than([]) if column >= third]
+    named = [c for c in others if _DISTANCE.fullmatch(comparable(table.names[c]))]
+    chosen = [table.find(name) for name in layout.columns or []]
+    found = chosen or named or (others if table.header else [third])
+    if len(found) != 1:
+        titles = listing(map(table.title, others))
+        raise InputError(f"name the one column of distances among {titles} with --columns")
+    if _SIMILARITY.fullmatch(comparable(table.names[found[0]])):
+        raise InputError(
+            f"{table.title(found[0])!r} holds similarities; turn them into distances first, such "
+            "as by 1 - similarity"
+        )
+    return found[0]
+
+
+def _in_matrix_order(left: list[str], right: list[str]) -> list[str]:
+    """The order of the matrix that was listed, whichever triangle and direction that took."""
+    sides = (right, left) if right[0] == right[1] else (left, right)
+    names = list(dict.fromkeys(name for pair in zip(*sides, strict=True) for name in pair))
+    are_numbers = all(map(str.isdigit, names))
+    return sorted(names, key=lambda name: (len(name), name)) if are_numbers else names
+
+
+def _absent(names: list[str], i: NDArray[Any], j: NDArray[Any], count: int) -> InputError:
+    partners = ({a, *j[i == a].tolist(), *i[j == a].tolist()} for a in range(len(names)))
+    a, known = next((a, own) for a, own in enumerate(partners) if len(own) < len(names))
+    other = next(name for b, name in enumerate(names) if b not in known)
+    return InputError(
+        f"there is no distance between {names[a]!r} and {other!r}; list all {count:,} pairs, with "
+        "a large distance for those that are far apart"
+    )

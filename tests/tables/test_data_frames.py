@@ -1,0 +1,100 @@
+"""A data frame gets the care that a file gets."""
+
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
+
+import exactune as et
+from exactune.clustering import Distances, Linkage, Points, TunedClustering
+from exactune.pricing import ItemPrices, Tariff
+
+any_frame = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+NAMES, LABELS = list("abcdef"), [0, 0, 1, 1, 2, 2]
+X = np.random.default_rng(0).normal(size=(6, 2)) + np.array(LABELS)[:, None] * 9
+SHUFFLED = pd.Series(LABELS, NAMES).iloc[[4, 0, 2, 5, 1, 3]]
+
+
+@any_frame
+def test_prices_go_by_the_columns_names(frame):
+    data = {"buyer": [101, 102, 103], "v2": [16, 12, 12], "v1": [10, 6, 7], "town": list("xyz")}
+    values = [[10, 16], [6, 12], [7, 12]]
+    for family in (Tariff(), ItemPrices(["v1", "v2"], demand="unit")):
+        assert et.tune(family, frame(data)).params == et.tune(family, values).params
+    stocked = ItemPrices(["v1", "v2"], demand="unit", supply=1)
+    assert et.tune(stocked, [frame(data)]).params == et.tune(stocked, [values]).params
+    bundles = ItemPrices(["a", "b"], demand="bundles")
+    named = frame({"b+a": [9], "b": [1], "a": [5]})
+    assert et.tune(bundles, named).params == et.tune(bundles, [[5, 1, 9]]).params
+
+
+@any_frame
+def test_a_missing_value_is_named_by_row_and_column(frame):
+    gap = frame({"v1": [1, None, 3], "v2": [4.5, 5.0, 6.0]})
+    for read in (Points, lambda rows: et.tune(Tariff(), rows)):
+        with pytest.raises(et.InputError, match=r"row 1 \(counting from 0\), column 'v1' is miss"):
+            read(gap)
+
+
+@pytest.mark.parametrize("kind", ["float32", "Float32", "Float64", "float32[pyarrow]", object])
+def test_money_is_the_decimal_that_a_column_shows(kind):
+    assert et.tune(Tariff(), pd.DataFrame({"v1": [3.1]}).astype(kind)).score == Fraction("3.1")
+
+
+def test_fractions_stay_exact():
+    assert et.tune(Tariff(), pd.DataFrame({"v1": [Fraction(1, 3)]})).score == Fraction(1, 3)
+
+
+def test_numbers_that_are_set_aside_are_pointed_out():
+    with pytest.warns(UserWarning, match="'weight' do not look like values"):
+        assert et.tune(Tariff(), pd.DataFrame({"a": [3], "weight": [70]})).score == 3
+
+
+@pytest.mark.parametrize("names", [["buyer", "quantity", "value"], ["$0", "$1", "$2"]])
+def test_other_forms_are_not_taken_for_values(names):
+    with pytest.raises(et.InputError, match="the data frame has a"):
+        et.tune(Tariff(), pd.DataFrame([[1, 1, 5], [1, 2, 6]], columns=names))
+
+
+@any_frame
+def test_points_leave_out_ids_text_and_their_own_labels(frame):
+    data = frame({"id": range(6), "name": NAMES, "x": X[:, 0], "y": X[:, 1], "kind": LABELS})
+    points = pickle.loads(pickle.dumps(Points(data, pd.Series(LABELS, name="kind"))))
+    assert points._coordinates.tolist() == X.tolist()
+    assert points._positions((3, "x"), "m") == [1, 0]
+
+
+def test_labels_weights_and_groups_go_by_index():
+    assert Points(pd.DataFrame(X, NAMES), SHUFFLED)._codes == LABELS
+    assert TunedClustering(n_clusters=3).fit(pd.DataFrame(X, NAMES), SHUFFLED).result_.score == 0
+    values, weights = pd.DataFrame({"v1": [1, 9]}, ["a", "b"]), pd.Series([0, 1], ["b", "a"])
+    assert et.tune(Tariff(), values, weights=weights).score == 1
+    with pytest.raises(et.InputError, match="index of groups lacks the row 'b'"):
+        et.tune(Tariff(), values, groups=pd.Series([0, 1], ["c", "a"]))
+
+
+def test_an_index_that_only_counts_settles_nothing():
+    with pytest.raises(et.InputError, match="another order"):
+        Points(pd.DataFrame(X), pd.Series(LABELS)[::-1])
+    with pytest.warns(UserWarning, match="matched by position"):
+        assert Points(pd.DataFrame(X, NAMES), pd.Series(LABELS))._codes == LABELS
+
+
+def test_frames_of_distances_go_by_name():
+    square = pd.DataFrame(squareform(pdist(X)), NAMES, NAMES)
+    mixed = square.loc[SHUFFLED.index, NAMES[::-1]]
+    named = pl.DataFrame({"name": NAMES, **square.to_dict("list")})
+    example = Distances({"a": square, "b": mixed, "c": named}, SHUFFLED)
+    assert [each.tolist() for each in example._matrices.values()] == [pdist(X).tolist()] * 3
+    assert et.tune(Linkage(["single:a", "average:b"]), [example]).score == 0
+
+
+def test_absent_sparse_distances_are_not_zeros():
+    with pytest.raises(et.InputError, match="a large distance for each absent pair"):
+        Distances({"d": sparse.csr_array(squareform(pdist(X)))})

@@ -1,0 +1,245 @@
+"""Tables as spreadsheets, survey tools and programs write them."""
+
+import io
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+import xlsxwriter
+import xlwt
+from pyarrow import parquet
+
+import exactune as et
+from exactune import _text
+from exactune.cli._values import comma_list, one_or_by_name, parse_number
+from exactune.pricing.internal import Layout, read_items, read_quantities
+from exactune.tables import read_table
+
+
+def written(content, name="data.csv"):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(name)
+
+
+def totals(path, values="total", **layout):
+    return read_quantities(Path(path), Layout(**layout), values, None).values.tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "v1;v2\n10,82 €;16,40 €\n6,15 €;12,99 €\n",
+        "10,82 €;16,40 €\n6,15 €;12,99 €\n",
+        "€10,82|€16,40\n€6,15|€12,99\n",
+        "name, town\tv1\tv2\nLee, Rome\t10,82 kr\t16,40 kr\nWu, Oslo\t6,15 kr\t12,99 kr\n",
+        "tags,v1,v2\na;b;c;d,10.82,16.4\ne;f;g;h,6.15,12.99\n",
+        "BMI group,v1,v2\nlow,10.82,16.4\nhigh,6.15,12.99\n",
+    ],
+)
+def test_the_separator_is_the_one_that_leaves_whole_cells(text):
+    assert totals(written(text)) == [[10.82, 16.4], [6.15, 12.99]]
+
+
+def test_a_true_doubt_about_the_separator_is_refused():
+    text = "1;2,3.5\n4;5,6.5\n"
+    with pytest.raises(et.InputError, match="',' or by ';'"):
+        totals(written(text))
+    assert totals(written("sep=,\n" + text)) == [[3.5], [6.5]]
+
+
+def workbook(rows, **hidden):
+    book = openpyxl.Workbook()
+    for name, own in {"Sheet": rows, **hidden}.items():
+        sheet = book.create_sheet(name) if name in hidden else book.active
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+        for row in own:
+            sheet.append(row)
+    book.save("book.xlsx")
+    return Path("book.xlsx")
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#DIV/0!", "=A2"])
+def test_a_broken_cell_is_refused_where_it_is_used(cell):
+    path = workbook([["v1", "v2", "note"], [1, cell, "a"], [2, cell, cell]])
+    with pytest.raises(et.InputError, match=r"row 2, column 'v2' holds .* recalculate"):
+        totals(path)
+    with pytest.raises(et.InputError, match="row 3, column 'note'"):
+        read_table(path).text(2)
+    assert totals(path, columns=["v1"]) == [[1], [2]]
+
+
+def test_broken_cells_of_other_writers():
+    with xlsxwriter.Workbook("zeros.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["v1", 3, "=A2*2"])
+    old = xlwt.Workbook()
+    sheet = old.add_sheet("old")
+    sheet.write(0, 0, "v1")
+    sheet.write(1, 0, 3)
+    sheet.row(2).set_cell_error(0, "#REF!")
+    old.save("old.xls")
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    cells = [
+        'office:value-type="string" office:string-value="v1"',
+        'office:value-type="float" office:value="3"',
+        'table:formula="of:=[.A2]"',
+    ]
+    rows = "".join(f"<table:table-row><table:table-cell {c}/></table:table-row>" for c in cells)
+    with zipfile.ZipFile("open.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f'<office:document {spaces}><table:table table:name="a">{rows}</table:table>'
+            "</office:document>",
+        )
+    for name in ("zeros.xlsx", "old.xls", "open.ods"):
+        with pytest.raises(et.InputError, match=r"row 3, column 'v1' holds .* recalculate"):
+            totals(name)
+
+
+def test_a_hidden_sheet_is_used_only_when_named():
+    path = workbook([["v1"], [5]], old=[["v1"], [7]])
+    assert (totals(path), totals(path, sheet="old")) == ([[5]], [[7]])
+
+
+def test_a_workbooks_own_numbers_have_no_decimal_mark():
+    assert totals(workbook([["v1", "v2"], [1.299, "12,50"]])) == [[1.299, 12.5]]
+
+
+QUALTRICS = [
+    "StartDate,Status,Progress,Duration (in seconds),Finished,LocationLatitude,tea,cake",
+    "Start Date,Response Type,Progress,Duration (in seconds),Finished,Latitude,Tea?,Cake?",
+    ",".join(['"{""ImportId"":""x"",""timeZone"":""Z""}"'] * 8),
+    "2024-03-01 10:00:00,0,100,61,1,52.5,3,4.5",
+    "2024-03-01 11:00:00,0,100,75,1,48.1,2,6",
+]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        QUALTRICS,
+        QUALTRICS[:2] + QUALTRICS[3:],
+        QUALTRICS[:1] + QUALTRICS[3:],
+        [
+            "V1,V2,V3,tea,cake",
+            "ResponseID,Status,Finished,Tea?,Cake?",
+            "R1,0,1,3,4.5",
+            "R2,0,1,2,6",
+        ],
+        [
+            "Respondent ID,Collector ID,Start Date,Custom Data 1,What would you pay?,",
+            ",,,,tea,cake",
+            "118,40,03/01/2024,,3,4.5",
+            "119,40,03/01/2024,,2,6",
+        ],
+    ],
+    ids=range(5),
+)
+def test_a_survey_tools_own_columns_are_not_priced(lines):
+    names, read = read_items(written("\n".join(lines)), Layout(), "unit")
+    assert (names, read.values.tolist()) == (["tea", "cake"], [[3, 4.5], [2, 6]])
+
+
+@pytest.mark.parametrize(
+    ("text", "form"),
+    [
+        ("id,$0,$0.50,$2,age\na,3,2,0,30\nb,1,1,1,40\n", None),
+        ("$0,$0.50,$2\n3,2,0\n1,1,1\n", None),
+        ("cups at 2 €;cups at 0,50 €;free\n0;2;3\n1;1;1\n", None),
+        ("price_0,price_0.5,price_2\n3,2,0\n1,1,1\n", None),
+        ("buyer,0,0.5,2\na,3,2,0\nb,1,1,1\n", "survey"),
+    ],
+)
+def test_a_survey_with_a_column_per_price(text, form):
+    assert totals(written(text), None, form=form) == [[0.5, 1, 1], [2, 2, 2]]
+
+
+@pytest.mark.parametrize("code", [99, 999, 9999, -99, -999, 998])
+def test_a_code_for_no_answer_is_used_and_named(code):
+    with pytest.warns(UserWarning, match=rf"{code} \(first in row 4, column 'v1'\)"):
+        assert totals(written(f"v1\n7\n12\n{code}\n")) == [[7], [12], [code]]
+    assert totals(written(f"v1\n{code - 5}\n{code}\n")) == [[code - 5], [code]]
+
+
+def test_a_pandas_index_in_parquet_is_no_value():
+    frame = pd.DataFrame({"a": np.float32([1.1, 2.2])}, pd.Index([70, 80], name="shop"))
+    frame.to_parquet("data.pq")
+    read = read_quantities(Path("data.pq"), Layout(), "total", None)
+    assert (read.values.tolist(), read.names) == ([[1.1], [2.2]], ["70", "80"])
+
+
+@pytest.mark.parametrize("column", [[0] * 20_000, ["a" * 1000] * 200])
+def test_parquet_goes_by_its_unpacked_size(monkeypatch, column):
+    monkeypatch.setattr(_text.check_size, "__defaults__", (100_000,))
+    parquet.write_table(pa.table({"v1": column}), "data.parquet")
+    with pytest.raises(et.LimitError):
+        totals("data.parquet")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "what"),
+    [
+        ("data.pkl", pickle.dumps([1.5]), "pickle"),
+        ("data.csv", b"%PDF-1.7\n\0\1", "pdf"),
+        ("data.csv", b"SQLite format 3\0\x10\0\1", "sqlite"),
+        ("data.h5", b"\x89HDF\r\n\x1a\n\0\0", "HDF5"),
+        ("data.parquet", b"PAR1\0\0\0", "Parquet"),
+    ],
+    ids=range(5),
+)
+def test_a_binary_file_is_named_for_what_it_is(name, content, what):
+    with pytest.raises(et.InputError, match=what):
+        totals(written(content, name))
+
+
+def test_options_take_money_and_quoted_names():
+    assert {parse_number(t, "--x") for t in ("$2.50", "2,50 €", "5/2", "250%")} == {Fraction(5, 2)}
+    with pytest.raises(et.InputError, match="two ways"):
+        parse_number("$1,299", "--x")
+    assert comma_list('"length, mm", 5" pipe,"a ""b"""') == ["length, mm", '5" pipe', 'a "b"']
+    costs = one_or_by_name(['"tea, hot"=$2,cake="1,50 €"'], "--cost", [])
+    assert costs == {"tea, hot": 2, "cake": 1.5}
+
+
+def test_every_output_format_keeps_text_as_text(command):
+    names = ["=A1", "007", "1e5", "http://a.example", "Lee, Ann"]
+    pd.DataFrame({"buyer": names, "v1": [2.5] * 4 + [0]}).to_csv("buyers.csv", index=False)
+    command("tariff", "buyers.csv", "--values", "total", "--save", "r.json")
+    for ending in ("csv", "tsv", "xlsx", "parquet"):
+        assert command("apply", "r.json", "buyers.csv", "--out", f"out.{ending}").returncode == 0
+    for name, separator in (("out.csv", ","), ("out.tsv", "\t")):
+        assert pd.read_csv(name, sep=separator).buyer.tolist() == ["'=A1", *names[1:]]
+    cells = openpyxl.load_workbook("out.xlsx").active
+    assert [(cell.value, cell.data_type) for cell in cells["A"][1:]] == [(n, "s") for n in names]
+    typed = parquet.read_table("out.parquet").to_pydict()
+    assert typed["buyer"] == names
+    assert typed["payment"] == [cell.value for cell in cells["D"][1:]] == [2.5] * 4 + [0]
+
+
+def test_saving_to_standard_output_adds_to_a_log():
+    written("v1\n3\n")
+    line = "-m exactune tariff data.csv --values total --save /dev/stdout"
+    with written("earlier\n", "log").open("a") as log:
+        subprocess.run([sys.executable, *line.split()], stdout=log, check=True)
+    above, brace, rest = Path("log").read_text().partition("{")
+    assert above.startswith("earlier\n")
+    assert "Proved optimal" in above
+    assert json.load(io.StringIO(brace + rest))
+
+
+def test_a_huge_baseline_is_refused_in_a_short_line(command):
+    done = command("tariff", written("v1\n3\n"), "--values=total", "--baseline=fee=1e999,unit=1")
+    assert "'fee': 1.00e+999, 'unit': 1}" in done.stderr

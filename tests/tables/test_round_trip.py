@@ -1,0 +1,128 @@
+"""Random tables, written in random ways, read back as they were or are refused."""
+
+import csv
+import io
+import random
+import subprocess
+import sys
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import exactune as et
+from exactune.tables import _delimited, frame_table, read_grid, read_table
+
+pytestmark = pytest.mark.filterwarnings("ignore:far from all other values")
+
+LABELS = ["oak", "rosé", "Lee, Ann", "a;b", "x|y", '5" pipe', "007", "NA", "=A1", "two words"]
+STYLES = ["{}", "{}", "{}", "${}", "{} €"]
+
+
+def random_table(rng, size):
+    def column():
+        digits, top = rng.choice([0, 2, 2, 3]), rng.choice([10, 1000, 10**6])
+        low = rng.choice([0, 10**digits, -top])
+        return [Decimal(rng.randint(low, top * 10**digits)).scaleb(-digits) for _ in range(size)]
+
+    return rng.choices(rng.sample(LABELS, 3), k=size), [column() for _ in range(rng.randint(1, 3))]
+
+
+def as_text(rng, labels, columns):
+    delimiter, mark, style = rng.choice(",;\t|"), rng.choice(".,"), rng.choice(STYLES)
+    marks = str.maketrans(".,", ",." if mark == "," else ".,")
+    form = rng.choice(["f", "f", ",f"])
+    cells = [[style.format(format(x, form).translate(marks)) for x in own] for own in columns]
+    at = rng.randint(0, len(columns))
+    cells.insert(at, labels)
+    names = [f"v{i}" for i in range(len(columns))]
+    names.insert(at, "kind")
+    writer = csv.writer(
+        text := io.StringIO(),
+        delimiter=delimiter,
+        lineterminator=rng.choice(["\n", "\r\n", "\r"]),
+        quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    )
+    writer.writerows(rng.choice([[], [["Spring survey"], []]]))
+    writer.writerows([names, *zip(*cells, strict=True)])
+    return text.getvalue()
+
+
+def content(table):
+    kind = table.find("kind")
+    used = table.measured(table.other_than([kind]))
+    exact = [list(map(Fraction, column)) for column in table.numbers(used)]
+    assert table.floats(used).T.tolist() == [list(map(float, column)) for column in exact]
+    return table.text(kind), exact
+
+
+def outcome(path):
+    try:
+        table = read_table(path, expected="kind", spaces=True)
+        return content(table), list(table.row_numbers)
+    except et.InputError as error:
+        return str(error)
+
+
+def test_text_in_any_dialect():
+    rng, path, read = random.Random(0), Path("data.csv"), 0
+    for _ in range(400):
+        labels, columns = random_table(rng, rng.randint(1, 8))
+        text = as_text(rng, labels, columns)
+        path.write_bytes(text.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])))
+        if isinstance(found := outcome(path), str):
+            continue
+        # Between commas, 1.299 has a decimal point unless something says otherwise.
+        if found[0] != (labels, columns):
+            assert "," in text.partition("kind")[0][-2:] + text.partition("kind")[2][:2], text
+            assert not any(x.as_tuple().exponent for own in columns for x in own), text
+        read += 1
+    assert read > 340
+
+
+def test_frames_and_parquet():
+    rng = random.Random(1)
+    for _ in range(15):
+        labels, columns = random_table(rng, rng.randint(1, 8))
+        kind = rng.choice([float, Decimal])
+        data = {f"v{i}": list(map(kind, own)) for i, own in enumerate(columns)} | {"kind": labels}
+        pd.DataFrame(data).to_parquet("data.parquet")
+        nullable = pd.DataFrame(data).convert_dtypes()
+        for frame in (pd.DataFrame(data), nullable, pl.DataFrame(data), pa.table(data)):
+            assert content(frame_table(frame)) == (labels, columns)
+        assert content(read_table(Path("data.parquet"))) == (labels, columns)
+
+
+def test_a_large_file_reads_as_a_small_one_does(monkeypatch):
+    rng, path, in_bulk = random.Random(2), Path("data.csv"), 0
+    slips = ["", "  ", ",,", ";;", "Total", "oak", "1,2,3,4,5,6", '"', "nan", " 1 ", "\u00a0"]
+    for _ in range(120):
+        lines = as_text(rng, *random_table(rng, 140)).splitlines()
+        for _ in range(rng.choice([0, 1, 2])):
+            at, slip = rng.randrange(55, 85), rng.choice(slips)
+            lines[at] = rng.choice([slip, slip + lines[at], lines[at] + slip, lines[at][:-1]])
+        path.write_text(rng.choice(["\n", "\r\n"]).join(lines), "utf-8", newline="")
+        slow = outcome(path)
+        with monkeypatch.context() as patch:
+            patch.setattr(_delimited, "_BULK_CHARACTERS", 0)
+            assert outcome(path) == slow
+            in_bulk += not isinstance(slow, str) and bool(read_grid(path, in_bulk=True).bulk)
+    assert in_bulk > 40
+
+
+def test_help_and_small_files_do_not_load_the_columnar_library():
+    Path("buyers.csv").write_text("v1,v2\n3,5\n4,6\n")
+    program = """
+import sys
+from exactune.cli._commands import COMMANDS
+from exactune.cli._main import exactune
+for line in [*(f"{name} --help" for name in COMMANDS), "tariff buyers.csv --values total"]:
+    exactune.main(line.split(), standalone_mode=False)
+sys.exit("pyarrow" in sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
