@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,9 @@ def _peak(read: Callable[[Path], object], path: Path) -> float:
 def _seconds(read: Callable[[Path], object], path: Path) -> tuple[float, float]:
     import pandas
 
+    # An older pandas has only one thread, and no such option.
+    with suppress(KeyError):
+        pandas.set_option("mode.max_threads", 1)
     return median_multiple(lambda: read(path), lambda: pandas.read_csv(path), 3, 1)
 
 

@@ -40,10 +40,10 @@ def read_text(path: Path) -> str:
 def read_bytes(path: Path) -> bytes:
     """The file's content, unpacked if it is gzipped."""
     try:
-        check_size(path.stat().st_size)
+        check_size(size := path.stat().st_size)
         with path.open("rb") as file:
             if not file.peek(2).startswith(_GZIP_MARK):
-                return _read_within_limit(file)
+                return file.read() if size and path.is_file() else _read_within_limit(file)
             return _read_within_limit(gzip.GzipFile(fileobj=file))
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot be read: {error}") from None

@@ -125,6 +125,7 @@ def test_random_damage(name):
         (alignment, "CLUSTAL W (1.81)\n", "ends too early"),
         (alignment, "CLUSTAL W\n\na AC\nb AC\n\nCLUSTAL W\n", "ends too early"),
         (alignment, "2 4294967296\na         AC\nb         AC\n", "not recognised"),
+        (alignment, "0 4\n\na    >    AC-G\nb         ACTG", "no alignment"),
         (load_matrix, "A\nA 1e9999\n", "limit for a number"),
         (option, "0:1e999999999", "needs a number"),
     ],

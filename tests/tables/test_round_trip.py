@@ -108,7 +108,7 @@ def test_a_large_file_reads_as_a_small_one_does(monkeypatch):
         path.write_text(rng.choice(["\n", "\r\n"]).join(lines), "utf-8", newline="")
         slow = outcome(path)
         with monkeypatch.context() as patch:
-            patch.setattr(_delimited, "_BULK_CHARACTERS", 0)
+            patch.setattr(_delimited, "_BULK_BYTES", 0)
             assert outcome(path) == slow
             in_bulk += not isinstance(slow, str) and bool(read_grid(path, in_bulk=True).bulk)
     assert in_bulk > 40

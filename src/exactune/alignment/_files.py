@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from Bio import Align, AlignIO, BiopythonWarning
@@ -216,7 +217,8 @@ def _parse_with_biopython(stream: io.StringIO, format: str) -> list[Reference]:
             [str(record.seq) for record in alignment],
             alignment.column_annotations.get("reference_annotation"),
         )
-        for alignment in AlignIO.parse(stream, format)
+        # A PHYLIP file that announces no rows would give empty alignments forever.
+        for alignment in takewhile(len, AlignIO.parse(stream, format))
     ]
 
 

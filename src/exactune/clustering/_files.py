@@ -91,7 +91,7 @@ def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool
     keys = table.keys(unused)
     if distances and len(set(titles)) == len(titles) and not any(map(is_number, titles)):
         keys["the header"] = titles
-    rows = [f"row {number}" for number in table.row_numbers]
+    rows = table.row_names("row {}")
     return Records(values, rows, labels, groups, keys, titles, list(map(table.title, unused)))
 
 

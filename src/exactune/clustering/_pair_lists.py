@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from exactune._errors import InputError, listing
 from exactune.clustering._matrices import checked_square
 from exactune.clustering._records import Layout, Records
-from exactune.tables import Grid, Table, as_table, comparable, is_number, without_notes
+from exactune.tables import MISSING, Grid, Table, as_table, comparable, is_number, without_notes
 
 _DISTANCE = re.compile(r".*(dist|dissimilarity).*|d")
 _SIMILARITY = re.compile(r"(?!.*(dist|dissim)).*(similarity|identity|correlation).*|ani")
@@ -23,9 +23,9 @@ def read_pair_list(grid: Grid, layout: Layout) -> Records | None:
         grid,
         decimal=layout.decimal,
         expected=None,
-        has_header=lambda top, _: not any(map(is_number, top.cells[first + 2 :])),
+        has_header=lambda top, _: not any(map(is_number, top.cells)),
     )
-    column = _distance_column(table, layout, first + 2)
+    column = _distance_column(table, layout, first)
     left, right = table.filled(first), table.filled(first + 1)
     names = _in_matrix_order(left, right)
     places = {name: place for place, name in enumerate(names)}
@@ -50,31 +50,40 @@ def read_pair_list(grid: Grid, layout: Layout) -> Records | None:
 
 
 def _first_name_column(grid: Grid) -> int | None:
-    """Of two neighbouring columns that draw on the same names. An index may stand in front."""
+    """Of two neighbouring columns that draw on the same names. Others may stand in front."""
     if grid.bulk and grid.bulk.is_typed:
         grid = grid.unabridged()
     rows = without_notes(grid, None)
     width = rows[-1].extent
-    for first in (0, 1) if not rows[0].cells[0] else (0,):
-        body = [row.cells for row in rows if any(map(is_number, row.cells[first + 2 :]))]
+    body = [row.cells for row in rows if any(map(is_number, row.cells)) and len(row.cells) >= width]
+    for first in range(min(width - 1, 3)) if width > 2 and len(body) > 2 else []:
         pairs = [cells[first : first + 2] for cells in body]
-        if len(pairs) < 3 or not all(map(all, pairs[:1])):
+        if not all(pairs[0]):
             continue
         left, right = zip(*pairs, strict=True)
-        shared = set(left) & set(right)
+        shared = {name for name in set(left) & set(right) if not MISSING.fullmatch(name)}
         # Numbers may be a matrix's own entries, unless the table is far from square.
         are_numbers = any(map(is_number, shared))
-        is_tall = width <= first + 5 and len(rows) > width + 1 and len(set(left)) < len(left)
-        if shared - {""} and (not are_numbers or (is_tall and all(map(str.isdigit, shared)))):
+        is_tall = (
+            first == (not rows[0].cells[0])
+            and first + 2 < width <= first + 5
+            and len(rows) > width + 1
+            and len(set(left)) < len(left)
+        )
+        if shared and (not are_numbers or (is_tall and all(map(str.isdigit, shared)))):
             return first
     return None
 
 
-def _distance_column(table: Table, layout: Layout, third: int) -> int:
-    others = [column for column in table.other_than([]) if column >= third]
+def _distance_column(table: Table, layout: Layout, first: int) -> int:
+    others = table.measured(table.other_than([first, first + 1]))
     named = [c for c in others if _DISTANCE.fullmatch(comparable(table.names[c]))]
     chosen = [table.find(name) for name in layout.columns or []]
-    found = chosen or named or (others if table.header else [third])
+    found = (
+        chosen
+        or named
+        or (others if table.header else [c for c in others if c > first][:1] or others)
+    )
     if len(found) != 1:
         titles = listing(map(table.title, others))
         raise InputError(f"name the one column of distances among {titles} with --columns")

@@ -29,7 +29,7 @@ class Records:
     """One file's points or square distances, and what is known of each row."""
 
     values: Floats
-    rows: list[str]
+    rows: Sequence[str]
     labels: list[str] | None = None
     groups: list[str] | None = None
     keys: Keys = field(default_factory=dict)

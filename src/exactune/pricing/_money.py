@@ -18,6 +18,7 @@ Place: TypeAlias = Callable[[int, int], str]
 
 # A float tells apart all decimals of this many digits.
 MAX_DIGITS = 15
+_BLOCK_ENTRIES = 2**15
 
 
 @dataclass(frozen=True)
@@ -39,19 +40,25 @@ def exact_amounts(table: NDArray[Any], place: Place) -> Amounts:
 
 
 def _from_floats(table: NDArray[np.float64], place: Place) -> Amounts:
-    for row, column in np.argwhere(~np.isfinite(table))[:1]:
-        raise InputError(f"{place(row, column)} is {table[row, column]}; give a finite number")
-    _require_few_digits(table, Fraction(1), place)
-    largest = max(table.max(), -table.min())
-    unsettled, decimals = table.ravel(), 0
-    while len(unsettled := unsettled[np.round(unsettled, decimals) != unsettled]):
-        decimals += 1
-        # Beyond 10**22, powers of ten are not exact as floats.
-        if largest * 10**decimals >= 10**MAX_DIGITS or decimals > 22:
-            row, column = np.argwhere(table == unsettled[0])[0]
-            raise _too_fine(place(row, column), str(unsettled[0]), str(largest))
-    counts = np.rint(table * 10.0**decimals if decimals else table)
-    return Amounts(np.ascontiguousarray(counts, dtype=np.int64), Fraction(1, 10**decimals))
+    # NaN is carried through both.
+    if not (largest := np.maximum(table.max(), -table.min())) < 10**MAX_DIGITS:
+        for row, column in np.argwhere(~np.isfinite(table))[:1]:
+            raise InputError(f"{place(row, column)} is {table[row, column]}; give a finite number")
+        _require_few_digits(table, Fraction(1), place)
+    # Blocks of rows stay in the processor's cache.
+    step = max(_BLOCK_ENTRIES // table.shape[1], 1)
+    blocks, decimals = [slice(start, start + step) for start in range(0, len(table), step)], 0
+    for block in (table[rows] for rows in blocks):
+        while (unsettled := np.round(block, decimals) != block).any():
+            decimals += 1
+            # Beyond 10**22, powers of ten are not exact as floats.
+            if largest * 10**decimals >= 10**MAX_DIGITS or decimals > 22:
+                row, column = np.argwhere(table == block[unsettled][0])[0]
+                raise _too_fine(place(row, column), str(table[row, column]), str(largest))
+    counts = np.empty(table.shape, dtype=np.int64)
+    for rows in blocks:
+        counts[rows] = np.rint(table[rows] * 10.0**decimals)
+    return Amounts(counts, Fraction(1, 10**decimals))
 
 
 def _from_objects(table: NDArray[Any], place: Place) -> Amounts:

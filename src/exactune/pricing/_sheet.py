@@ -75,7 +75,7 @@ class Valuations:
     # How the file was understood.
     notes: list[str]
     # Each buyer's, or else their row's number.
-    names: list[str]
+    names: Sequence[str]
 
     def rows_by_market(self) -> dict[str, list[int]]:
         return rows_by_name(self.markets or [""] * len(self.values))
@@ -187,10 +187,9 @@ class Sheet:
     def _refuse_long_form(self) -> None:
         """There a buyer has several rows, as their name shows or else a nearly complete grid."""
         table, first = self.table, self.columns[0]
-        markets = self._markets()
         named = [c for c in self.columns if _BUYER.fullmatch(comparable(table.names[c]))]
-        suspects = [c for c in named if _has_repeats(markets, table.cells(c))]
-        if len(markets) > 4 and self._market is None:
+        suspects = [c for c in named if _has_repeats(self._markets(), table.cells(c))]
+        if len(table.row_numbers) > 4 and self._market is None:
             own = table.codes(first)
             # Each of its values would have several rows.
             others = self.columns[1:4] if 0 < own.max() < 0.7 * len(own) else []
@@ -292,8 +291,9 @@ class Sheet:
             if rows
             else [c for c in unused if table.holds_ids(c) or not table.holds_numbers(c)]
         )
-        names = table.cells(naming[0]) if naming else [""] * len(table.row_numbers)
-        names = [name or str(row) for name, row in zip(names, table.row_numbers, strict=True)]
+        names = table.row_names("{}")
+        if naming:
+            names = [name or names[row] for row, name in enumerate(table.cells(naming[0]))]
         names = [names[own[0]] for own in rows] if rows else names
         return Valuations(values, weights, markets, titles, unused_titles, hints, names)
 
@@ -333,7 +333,7 @@ def _is_a_grid(first: NDArray[np.intp], other: NDArray[np.intp]) -> bool:
     """Whether nearly every pair of the two columns' values has a row, and none has two."""
     width = int(other.max()) + 1
     is_full = width > 1 and 0.8 * (int(first.max()) + 1) * width <= len(first)
-    return is_full and len(np.unique(first * width + other)) == len(first)
+    return is_full and np.bincount(first * width + other).max() == 1
 
 
 def _has_repeats(markets: list[str], names: list[str]) -> bool:

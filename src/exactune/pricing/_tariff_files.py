@@ -49,8 +49,8 @@ def read_quantities(
         read = _read_long if form == "long" else _read_wide
         valuations = read(sheet, values == "marginal")
     valuations.values = valuations.values[:, :max_units]
-    falls = np.diff(valuations.values) < 0
-    if values == "total" and 2 * falls.sum() > falls.size:
+    falls = valuations.values[:, 1:] < valuations.values[:, :-1]
+    if values == "total" and 2 * np.count_nonzero(falls) > falls.size:
         valuations.notes.append("Most totals fall as the quantity grows; are the values marginal?")
     return valuations
 

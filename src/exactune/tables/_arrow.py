@@ -1,6 +1,5 @@
 """Large text files and Parquet, through Arrow. It is slow to load, so import this module late."""
 
-import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
@@ -19,7 +18,7 @@ from exactune.tables._frames import frame_columns
 from exactune.tables._grid import Bulk, Grid, Row, tidy
 from exactune.tables._numerals import LONGEST_NUMBER, MARKS
 
-_BLOCK_BYTES = 2**24
+_BLOCK_BYTES = 2**21
 # Most questions about a column are settled by its first cells.
 _FIRST_CELLS = 100
 _BYTES_PER_NUMBER = 8
@@ -32,6 +31,8 @@ class ArrowColumn(Column):
 
     def __init__(self, texts: Any) -> None:
         self._texts = texts
+        # What the test for plain numbers has parsed, until `floats` hands it over.
+        self._kept: Floats | None = None
 
     @cached_property
     def cells(self) -> list[str]:  # type: ignore[override]
@@ -48,11 +49,20 @@ class ArrowColumn(Column):
         return self._mark is not None
 
     @cached_property
+    def _longest(self) -> int:
+        return int(pc.max(pc.binary_length(self._texts)).as_py())
+
+    @cached_property
     def _mark(self) -> str | None:
         """The decimal mark under which all cells are bare finite numbers."""
-        if pc.max(pc.binary_length(self._texts)).as_py() > LONGEST_NUMBER:
+        if self._longest > LONGEST_NUMBER:
             return None
-        return next((mark for mark in MARKS if self._parsed(mark) is not None), None)
+        for mark in MARKS:
+            if (values := self._parsed(mark)) is not None:
+                # One-digit numbers take more room as floats than as text.
+                self._kept = values if values.nbytes <= self._texts.nbytes else None
+                return mark
+        return None
 
     def _parsed(self, mark: str) -> Floats | None:
         for texts in (self._texts[:_FIRST_CELLS], self._texts):
@@ -67,21 +77,38 @@ class ArrowColumn(Column):
         return values if np.isfinite(values).all() else None
 
     def witnesses(self) -> Collection[str]:
-        if self._mark is None:
-            return super().witnesses()
+        return self._plain_witnesses if self.is_plain else super().witnesses()
+
+    @cached_property
+    def _plain_witnesses(self) -> list[str]:
+        """The first cell with the mark, and the first in which it cannot separate thousands."""
+        assert self._mark
         grouped = rf"^[-+]?[1-9]\d{{0,2}}[{self._mark}]\d{{3}}([eE].*)?$"
         for texts in (self._texts[:_FIRST_CELLS], self._texts):
+            # One search of all the bytes is far quicker than one in each cell.
+            if not any(
+                self._mark.encode() in bytes(part.buffers()[2])
+                for part in texts.chunks
+                if len(part)
+            ):
+                continue
             marked = texts.filter(pc.match_substring(texts, self._mark))
-            if len(clear := marked.filter(pc.invert(pc.match_substring_regex(marked, grouped)))):
-                break
-        return [*marked[:1].to_pylist(), *clear[:1].to_pylist()]
+            clear = marked.filter(pc.invert(pc.match_substring_regex(marked, grouped)))
+            if len(clear) or texts is self._texts:
+                return [*marked[:1].to_pylist(), *clear[:1].to_pylist()]
+        return []
 
     def longer_than(self, length: int) -> list[str]:
+        if self._longest <= length:
+            return []
         long = self._texts.filter(pc.greater(pc.binary_length(self._texts), length))
         return list(map(tidy, long.unique().to_pylist()))
 
     def floats(self, mark: str, *, as_printed: bool) -> Floats | None:
-        return self._parsed(mark) if self.is_plain else None
+        if mark != self._mark:
+            return self._parsed(mark) if self.is_plain else None
+        kept, self._kept = self._kept, None
+        return self._parsed(mark) if kept is None else kept
 
     def codes(self) -> NDArray[np.intp]:
         if not self.is_plain:
@@ -99,21 +126,26 @@ class ArrowColumn(Column):
 
 
 def split_lines(
-    content: bytes, first_number: int, delimiter: str, width: int
-) -> tuple[Bulk, list[tuple[int, str]]] | None:
-    """The lines with `width` cells in bulk, and the other lines with their numbers.
+    content: bytes, span: range, first_number: int, delimiter: str, width: int
+) -> tuple[Bulk, list[tuple[int, str]], int] | None:
+    """Of the lines in that span: those with `width` cells, the others by number, and their count.
 
     None means that Arrow might split them otherwise than a small file is split.
     """
-    has_quotes = b'"' in content
-    if has_quotes and re.search(rb'(?m)(^|[,;\t| ]) +"', content):
+
+    def has(part: bytes) -> bool:
+        return content.find(part, span.start - 1, span.stop) >= 0
+
+    lines = pa.py_buffer(content)[span.start : span.stop]
+    if has(b'"') and any(has(before + b' "') for before in (delimiter.encode(), b" ", b"\n")):
         return None
-    if delimiter == " " and (b"  " in content or b"\n " in content or content[:1] == b" "):
-        if has_quotes:
+    if delimiter == " " and (has(b"  ") or has(b"\n ")):
+        if has(b'"'):
             return None
-        while b"  " in content:
-            content = content.replace(b"  ", b" ")
-        content = content.replace(b"\n ", b"\n").lstrip(b" ")
+        lines = lines.to_pybytes()
+        while b"  " in lines:
+            lines = lines.replace(b"  ", b" ")
+        lines = lines.replace(b"\n ", b"\n").lstrip(b" ")
     others: list[tuple[int, str]] = []
 
     def set_aside(line: Any) -> str:
@@ -123,7 +155,7 @@ def split_lines(
     names = list(map(str, range(width)))
     try:
         table = csv.read_csv(
-            pa.BufferReader(content),
+            pa.BufferReader(lines),
             # Only a single thread knows the lines' numbers.
             csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
             csv.ParseOptions(
@@ -135,20 +167,23 @@ def split_lines(
         return None
     count = len(table) + len(others)
     # Otherwise a cell holds a line break.
-    if count != content.count(b"\n"):
+    if has(b'"') and count != content.count(b"\n", span.start, span.stop):
         return None
     numbers = np.delete(np.arange(count), [n - first_number for n, _ in others]) + first_number
     columns = table.columns
-    if any(space in content for space in {b" ", b"\t"} - {delimiter.encode()}):
+    if any(map(has, {b" ", b"\t"} - {delimiter.encode()})):
         columns = list(map(pc.ascii_trim_whitespace, columns))
     if not (is_filled := _filled_rows(columns)).all():
         columns, numbers = [column.filter(is_filled) for column in columns], numbers[is_filled]
-    return Bulk(numbers, list(map(ArrowColumn, columns))), others
+    return Bulk(numbers, list(map(ArrowColumn, columns))), others, count
 
 
 def _filled_rows(columns: Sequence[Any]) -> NDArray[np.bool_]:
     is_filled = np.zeros(len(columns[0]), dtype=bool)
     for column in columns:
+        # The first test is far quicker, and settles a column of numbers.
+        if not is_filled.all():
+            is_filled |= pc.and_(pc.greater(column, "!"), pc.less(column, "~")).to_numpy()
         if not is_filled.all():
             is_filled |= pc.match_substring_regex(column, r"[^\pZ\s\x{200b}\x{feff}]").to_numpy()
     return is_filled

@@ -10,9 +10,9 @@ from exactune.tables._header import commonest
 from exactune.tables._numerals import CURRENCY, is_number, literal
 
 _DELIMITERS = [",", ";", "\t", "|"]
-_SAMPLE_CHARACTERS = 50_000
+_SAMPLE_BYTES = 50_000
 # Below this, loading Arrow takes longer than it saves.
-_BULK_CHARACTERS = 500_000
+_BULK_BYTES = 500_000
 # Titles, headers and notes are looked for in so many lines at each end of a large file.
 _END_LINES = 60
 _DECLARATION = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*(?=[\r\n])', re.I)
@@ -21,37 +21,39 @@ _OTHER_SEPARATOR = re.compile(r"[,;|]")
 _TORN = re.compile(r'\t|""|(?:\d|' + CURRENCY + r")(?:[;|]|,\S)|[;|] ?-?\d|,-?\d")
 
 
-def split_text(text: str, *, spaces: bool, decimal: str | None, in_bulk: bool) -> Grid:
-    """`spaces` says whether they may separate the cells."""
-    if declared := _DECLARATION.match(text):
-        text, delimiter = text[declared.end() :], declared[1]
+def split_text(content: bytes, *, spaces: bool, decimal: str | None, in_bulk: bool) -> Grid:
+    """`content` is UTF-8, and `spaces` says whether they may separate the cells."""
+    sample = content[:_SAMPLE_BYTES].decode(errors="ignore")
+    if declared := _DECLARATION.match(sample):
+        content, delimiter = content[declared.end() :], declared[1]
     else:
-        delimiter = _delimiter(text[:_SAMPLE_CHARACTERS], spaces, decimal)
-    grid = _split_in_bulk(text, delimiter) if in_bulk and len(text) > _BULK_CHARACTERS else None
-    return grid or Grid(_rows(text, delimiter), delimiter)
+        delimiter = _delimiter(sample, spaces, decimal)
+    grid = _split_in_bulk(content, delimiter) if in_bulk and len(content) > _BULK_BYTES else None
+    return grid or Grid(_rows(content.decode(), delimiter), delimiter)
 
 
-def _split_in_bulk(text: str, delimiter: str) -> Grid | None:
+def _split_in_bulk(content: bytes, delimiter: str) -> Grid | None:
     """Both ends and any odd lines go the way of a small file, and Arrow splits the rest."""
     from exactune.tables._arrow import split_lines
 
-    content = text.encode()
-    if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    start, end = 0, len(content.rstrip())
+    if b"\n" not in content:
+        content = content.replace(b"\r", b"\n")
+    last = content[-_SAMPLE_BYTES:]
+    start, end = 0, len(content) - len(last) + len(last.rstrip(b"\r\n\t ,;|"))
     for _ in range(_END_LINES):
         start, end = content.find(b"\n", start) + 1 or end, max(content.rfind(b"\n", 0, end), 0)
-    top, content, bottom = content[:start], content[start : end + 1], content[end + 1 :]
-    has_comments = delimiter == " " and b"#" in content
+    top, bottom = content[:start], content[end + 1 :]
+    has_comments = delimiter == " " and content.find(b"#", start, end) >= 0
     if start >= end or top.count(b'"') % 2 or bottom.count(b'"') % 2 or has_comments:
         return None
     above = _rows(top.decode(), delimiter)
-    below = _rows(bottom.decode(), delimiter, _END_LINES + content.count(b"\n"))
-    width = commonest([len(row.cells) for row in above + below if row.filled] or [1])
-    if not (split := split_lines(content, _END_LINES + 1, delimiter, width)):
+    width = commonest([len(row.cells) for row in above if row.filled] or [1])
+    first = above[-1].number + 1
+    if not (split := split_lines(content, range(start, end + 1), first, delimiter, width)):
         return None
-    bulk, others = split
+    bulk, others, count = split
     odd = [row for number, line in others for row in _rows(line, delimiter, number - 1)]
+    below = _rows(bottom.decode(), delimiter, first - 1 + count)
     return Grid(above + odd + below, delimiter, bulk if len(bulk.numbers) else None)
 
 

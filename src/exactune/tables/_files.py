@@ -1,10 +1,11 @@
 """A file or a data frame as a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactune._errors import InputError
 from exactune._text import decoded, read_bytes
@@ -69,8 +70,12 @@ def read_grid(
         grid = read_parquet(content) if in_bulk else read_parquet(content).unabridged()
     else:
         text = decoded(content, path)
-        del content
-        grid = split_text(text, spaces=spaces, decimal=decimal, in_bulk=in_bulk)
+        # Such a file is its own UTF-8, which spares a copy.
+        is_ascii = text.isascii() and len(text) == len(content)
+        if not is_ascii:
+            content = text.encode()
+        del text
+        grid = split_text(content, spaces=spaces, decimal=decimal, in_bulk=in_bulk)
     if not any(row.filled for row in grid.rows):
         raise InputError("the file is empty")
     return grid
@@ -82,7 +87,7 @@ def as_table(
     """Without `has_header`, there must be one. Columns with no header go by their numbers."""
     if (bulk := grid.bulk) and bulk.is_typed:
         table = Table(
-            grid.rows[0].cells, bulk.columns, bulk.numbers.tolist(), grid.rows[0], decimal=decimal
+            grid.rows[0].cells, bulk.columns, _listed(bulk.numbers), grid.rows[0], decimal=decimal
         )
         table.index_width = bulk.index_width
         return table
@@ -95,7 +100,8 @@ def as_table(
         names, header, rows = column_names(first, rest, grid.delimiter), first, rest
     else:
         names, header = numbered_columns(rows), None
-    columns, numbers = _columns(rows, len(names)), [row.number for row in rows]
+    columns = _columns(rows, len(names))
+    numbers: Sequence[int] = [row.number for row in rows]
     if bulk:
         if not _continues(bulk, numbers, len(names)):
             whole = grid.unabridged()
@@ -103,7 +109,7 @@ def as_table(
         places = np.searchsorted(bulk.numbers, numbers)
         pairs = zip(bulk.columns, columns, strict=False)
         columns = [many.with_cells(few.cells, places) for many, few in pairs]  # type: ignore[attr-defined]
-        numbers = np.insert(bulk.numbers, places, numbers).tolist()
+        numbers = _listed(np.insert(bulk.numbers, places, numbers))
     table = Table(
         names, columns, numbers, header, decimal=decimal, prefers_point=grid.prefers_point
     )
@@ -123,7 +129,13 @@ def _columns(rows: list[Row], width: int) -> list[Column]:
     ]
 
 
-def _continues(bulk: Bulk, numbers: list[int], width: int) -> bool:
+def _listed(numbers: NDArray[np.intp]) -> Sequence[int]:
+    """Rising row numbers, which as a range take no memory."""
+    has_gaps = not len(numbers) or numbers[-1] - numbers[0] >= len(numbers)
+    return numbers.tolist() if has_gaps else range(numbers[0], numbers[-1] + 1)
+
+
+def _continues(bulk: Bulk, numbers: Sequence[int], width: int) -> bool:
     """Whether the rows in bulk lie within the table that the other rows show."""
     is_inside = bool(numbers) and numbers[0] < bulk.numbers[0] and bulk.numbers[-1] < numbers[-1]
     is_wider = any(any(column.cells) for column in bulk.columns[width:])

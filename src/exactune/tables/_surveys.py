@@ -1,6 +1,7 @@
 """What survey tools add to the answers: further header rows, and columns about each response."""
 
 import re
+import unicodedata
 from itertools import takewhile, zip_longest
 
 from exactune.tables._grid import Row, comparable
@@ -52,7 +53,7 @@ def with_one_header(rows: list[Row]) -> list[Row] | None:
 
 
 def _squeezed(name: str) -> str:
-    return comparable(name).replace(" ", "")
+    return comparable(unicodedata.normalize("NFKC", name)).replace(" ", "")
 
 
 def _is_telling(row: Row) -> bool:

@@ -1,12 +1,13 @@
 """Named columns of text or numbers, and the rules that hold for all, from files or frames."""
 
+import operator
 import re
 import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from fractions import Fraction
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,17 @@ _NO_ANSWER = re.compile(r"-9|-?(9+[6-9]|9{3,}\.9+)|-(88+|77+|66+)|888+|777+")
 _FAR = 3
 
 _Name = TypeVar("_Name", bound=Hashable)
+
+
+class _RowNames(Sequence[str]):
+    def __init__(self, numbers: Sequence[int], form: str) -> None:
+        self._numbers, self._form = numbers, form
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._form.format(self._numbers[operator.index(row)])
 
 
 class Table:
@@ -99,6 +111,10 @@ class Table:
         name = repr(self.names[column]) if self.names[column] else column + 1
         origin = " (counting from 0)" if self.is_frame else ""
         return f"row {self.row_numbers[row]}{origin}, column {name}"
+
+    def row_names(self, form: str) -> Sequence[str]:
+        """Each row's number, put into a form such as "row {}" once it is asked for."""
+        return _RowNames(self.row_numbers, form)
 
     def cell(self, row: int, column: int) -> str:
         return self._columns[column].cell(row)
