@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 from Bio import Align, AlignIO, BiopythonWarning
@@ -186,6 +185,9 @@ def _parse(text: str, format: str) -> list[Reference]:
     if format in ("fasta", "a2m"):
         return [_parse_fasta(text, is_a2m=format == "a2m")]
     text = in_standard_form(text, format)
+    # Biopython would never end on it.
+    if format in _PHYLIPS and re.search(r"(?m)^ *(?:-\d+|\+?0+) +[-+]?\d+$", text):
+        raise InputError("it announces no rows, so there is no alignment")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BiopythonWarning)
@@ -217,8 +219,7 @@ def _parse_with_biopython(stream: io.StringIO, format: str) -> list[Reference]:
             [str(record.seq) for record in alignment],
             alignment.column_annotations.get("reference_annotation"),
         )
-        # A PHYLIP file that announces no rows would give empty alignments forever.
-        for alignment in takewhile(len, AlignIO.parse(stream, format))
+        for alignment in AlignIO.parse(stream, format)
     ]
 
 
