@@ -1,5 +1,7 @@
 """`exactune alignment`."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -11,14 +13,12 @@ from exactune._numbers import setting_as_text
 from exactune.cli._new_data import Applier
 from exactune.cli._options import tuning_options
 from exactune.cli._outputs import FASTA
-from exactune.cli._summary import percent
-from exactune.cli._tuning import Tuning
 from exactune.cli._values import parse_number, parse_range
-from exactune.geometry.internal import Range
-from exactune.results import holding
 
 if TYPE_CHECKING:
     from exactune.alignment.internal import AlignerDefinition, Export, Sample
+    from exactune.cli._tuning import Tuning
+    from exactune.geometry.internal import Range
 
 _COSTS = {
     "open": "A gap of length k costs open + k * extend.  [default: 0:30]",
@@ -96,6 +96,7 @@ def alignment(
     from exactune.alignment import Aligner, export
     from exactune.alignment.internal import aligner_definition, draw_sample
     from exactune.cli._regions import show_regions
+    from exactune.results import holding
 
     given: dict[str, Any] = {name: _cost(text, name) for name, text in costs.items() if text}
     if matrix is None:
@@ -136,7 +137,7 @@ def _cost(text: str, name: str) -> Fraction | Range:
     return parse_range(text, flag) if is_range else parse_number(text, flag)
 
 
-def _notes(definition: "AlignerDefinition", sample: "Sample", core: str) -> list[str]:
+def _notes(definition: AlignerDefinition, sample: Sample, core: str) -> list[str]:
     families = len({pair.group for pair in sample.pairs})
     notes = [f"Pairs: {len(sample.pairs)}; families: {families}", *sample.doubts()]
     if sample.a2m_families:
@@ -152,7 +153,9 @@ def _notes(definition: "AlignerDefinition", sample: "Sample", core: str) -> list
     return notes
 
 
-def _paste(tool: str, export: "Export") -> str:
+def _paste(tool: str, export: Export) -> str:
+    from exactune.cli._summary import percent
+
     if export.code is None:
         return f"{tool} cannot express this: {export.note}."
     note = f" ({export.note})" if export.note else ""

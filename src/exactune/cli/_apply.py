@@ -1,22 +1,26 @@
 """`exactune apply`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting
 from exactune._text import write_bytes, write_text
-from exactune._verbs import load
 from exactune.cli._commands import COMMANDS, module_of
 from exactune.cli._new_data import Applier, NewData
 from exactune.cli._options import decimal_option, output_option, sheet_option
 from exactune.cli._outputs import FASTA, check_ending
 from exactune.cli._printing import print_answer
 from exactune.cli._values import comma_list
-from exactune.results import Record, record_of
 from exactune.tables import TABLE_ENDINGS
+
+if TYPE_CHECKING:
+    from exactune.results import Record
 
 
 @click.command()
@@ -75,6 +79,10 @@ def apply(
     Points get their clusters, and buyers their purchases, as a table. In FASTA files, the first
     sequence is aligned to each of the others.
     """
+    # These are slow to load, and --help does not need them.
+    from exactune._verbs import load
+    from exactune.results import record_of
+
     record = record_of(load(result_file))
     applier = _applier(record.definition.name)
     if clusters and not applier.takes_clusters:

@@ -1,5 +1,7 @@
 """`exactune clustering`."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,12 +12,11 @@ import click
 from exactune._errors import InputError, listing
 from exactune.cli._new_data import Applier
 from exactune.cli._options import decimal_option, sheet_option, tuning_options
-from exactune.cli._summary import column_notes
-from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, sources
 from exactune.tables import MISSING, TABLE_ENDINGS
 
 if TYPE_CHECKING:
+    from exactune.cli._tuning import Tuning
     from exactune.clustering.internal import Dataset
 
 _COUNT = click.IntRange(min=1)
@@ -101,7 +102,7 @@ def clustering(
     FILES are tables (CSV, xlsx or Parquet) or .npy arrays, with one row per point. Each file is one
     example, unless --group or --subsample splits it.
     """
-    # SciPy and the table libraries are slow to load, and --help needs neither.
+    # These are slow to load, and --help does not need them.
     from exactune.clustering import Linkage, MixedMetric
     from exactune.clustering.internal import Layout, Subsampling, load_dataset
 
@@ -164,7 +165,10 @@ def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str
     return parts[1].strip(), (parts[2].strip(), list(dict.fromkeys(chosen)))
 
 
-def _notes(dataset: "Dataset", *, standardize: bool) -> list[str]:
+def _notes(dataset: Dataset, *, standardize: bool) -> list[str]:
+    # These are slow to load, and --help does not need them.
+    from exactune.cli._summary import column_notes
+
     sizes = sorted(dataset.sizes)
     points = f"{sizes[0]}" if sizes[0] == sizes[-1] else f"{sizes[0]} to {sizes[-1]}"
     notes = [

@@ -4,13 +4,8 @@ import statistics
 
 import click
 
-from exactune._verbs import tune
 from exactune.cli._commands import INTERRUPTED
 from exactune.cli._printing import print_answer
-from exactune.cli._summary import Summary, aligned, percent
-from exactune.results import definition_of
-from exactune.runtime import Runner
-from exactune.search import Goal, Request
 
 _POINTS = 250
 _TRAINING_EXAMPLES = 30
@@ -24,8 +19,13 @@ _NEW_EXAMPLES = 200
 def demo(seed: int) -> int:
     """Tune Ward + single linkage on scikit-learn's digits, then try the answer on other images."""
     # scikit-learn is slow to load, and --help does not need it.
+    from exactune._verbs import tune
+    from exactune.cli._summary import Summary, aligned, percent
     from exactune.clustering import Linkage
     from exactune.clustering.internal import split_examples
+    from exactune.results import definition_of
+    from exactune.runtime import Runner
+    from exactune.search import Goal, Request
 
     training, new = split_examples(_POINTS, _TRAINING_EXAMPLES, _NEW_EXAMPLES, seed)
     print_answer(

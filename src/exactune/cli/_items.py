@@ -1,5 +1,7 @@
 """`exactune items`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -17,13 +19,11 @@ from exactune.cli._options import (
     tuning_options,
     weight_option,
 )
-from exactune.cli._pricing import Shop, sell
-from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, one_or_by_name
-from exactune.pricing import ItemPrices
 from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
+    from exactune.cli._tuning import Tuning
     from exactune.pricing.internal import Valuations
 
 
@@ -67,7 +67,9 @@ def items(
     --supply, buyers arrive in the order of the rows. Prices are multiples of 0.01 unless --step or
     --real says otherwise.
     """
-    # The table libraries are slow to load, and --help does not need them.
+    # These are slow to load, and --help does not need them.
+    from exactune.cli._pricing import Shop, sell
+    from exactune.pricing import ItemPrices
     from exactune.pricing.internal import Layout, read_items
 
     if market and not supply:
@@ -98,7 +100,7 @@ def _counts(given: Fraction | dict[str, Fraction]) -> Any:
     return given.numerator
 
 
-def _markets(read: "Valuations") -> tuple[list[Any], list[Fraction] | None]:
+def _markets(read: Valuations) -> tuple[list[Any], list[Fraction] | None]:
     rows = read.rows_by_market()
     tables = [read.values[own] for own in rows.values()]
     if (weights := read.weights) is None:

@@ -8,11 +8,9 @@ from functools import wraps
 from typing import Any
 
 import click
-import joblib
 
 from exactune._errors import InputError
 from exactune.cli._outputs import HTML, JSON, OutputFile, OutputFolder
-from exactune.cli._tuning import Tuning
 from exactune.tables import MARK_NAMES
 
 _CONNECTION_SECONDS = 5
@@ -81,6 +79,9 @@ def tuning_options(command: Callable[..., int]) -> Callable[..., int]:
 
     @wraps(command)
     def gather(**options: Any) -> int:
+        # It brings the whole search, which --help does not need.
+        from exactune.cli._tuning import Tuning
+
         shared = {
             field.name: options.pop(field.name) for field in fields(Tuning) if field.name in options
         }
@@ -97,6 +98,8 @@ def _workers(scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
         yield
         return
+    import joblib
+
     # Dask logs a traceback for a lost scheduler, which the run reports in one line.
     logging.disable(logging.ERROR)
     try:

@@ -1,7 +1,9 @@
 """`exactune tariff`."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,11 +15,11 @@ from exactune.cli._options import (
     tuning_options,
     weight_option,
 )
-from exactune.cli._pricing import Shop, sell
-from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, parse_number
-from exactune.pricing import Tariff
 from exactune.tables import TABLE_ENDINGS
+
+if TYPE_CHECKING:
+    from exactune.cli._tuning import Tuning
 
 
 @click.command()
@@ -64,7 +66,9 @@ def tariff(
     FILE is a table (CSV, xlsx or Parquet) of what each buyer would pay for 1 unit, for 2, and so
     on, or a demand survey. Prices are multiples of 0.01 unless --step or --real says otherwise.
     """
-    # The table libraries are slow to load, and --help does not need them.
+    # These are slow to load, and --help does not need them.
+    from exactune.cli._pricing import Shop, sell
+    from exactune.pricing import Tariff
     from exactune.pricing.internal import Layout, read_quantities
 
     def describe(purchase: Any) -> str:

@@ -1,5 +1,7 @@
 """Numbers, ranges, settings and files as they are typed on the command line."""
 
+from __future__ import annotations
+
 import os
 import re
 import reprlib
@@ -7,12 +9,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting
-from exactune.geometry.internal import Range, weights_of
-from exactune.search import Algorithm
 from exactune.tables import literal
+
+if TYPE_CHECKING:
+    from exactune.geometry.internal import Range
+    from exactune.search import Algorithm
 
 # As many digits as Python turns into an integer.
 _MOST_CHARACTERS = 4300
@@ -85,6 +90,9 @@ def one_or_by_name(texts: Sequence[str], flag: str, names: Sequence[str]) -> Fra
 
 def parse_setting(texts: Sequence[str], flag: str, algorithm: Algorithm) -> Setting | None:
     """Weights may be left out where the others determine them."""
+    # These are slow to load, and --help does not need them.
+    from exactune.geometry.internal import weights_of
+
     if not texts:
         return None
     given = _numbers(texts, flag, algorithm.space.names)
