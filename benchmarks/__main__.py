@@ -12,6 +12,7 @@ from benchmarks import (
     long_runs,
     output_sensitivity,
     pricing,
+    ranking,
     reading,
     stable,
 )
@@ -27,6 +28,9 @@ SECTIONS = {
     "pricing-speed": pricing.speed,
     "pricing-rivals": pricing.against_rivals,
     "reading": reading.speed,
+    "ranking-speed": ranking.speed,
+    "ranking-growth": ranking.growth,
+    "ranking-new-data": ranking.on_new_queries,
     "stable": stable.on_new_data,
     "stable-cost": stable.cost,
     "traced-speed": custom.speed,

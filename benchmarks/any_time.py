@@ -11,13 +11,14 @@ import optuna
 from scipy import optimize
 
 import exactune as et
-from benchmarks import clustering, pricing
+from benchmarks import clustering, pricing, ranking
 from benchmarks.measure import Table
 from benchmarks.versus_optuna import Suggest, fastest_plain_run
 from exactune.alignment import Aligner, Pair
 from exactune.clustering import Linkage
 from exactune.custom import Traced
 from exactune.pricing import Tariff
+from exactune.ranking import Fusion
 from exactune.results import Family, definition_of
 
 SEEDS = range(5)
@@ -94,12 +95,20 @@ def five_tariffs(seed: int) -> Work:
     )
 
 
+def six_runs(_: int) -> Work:
+    names, queries = ranking.RUNS, ranking.queries_of(6)
+    score = ranking.plain_run(names, queries)
+    return Work(Fusion(names), queries, lambda trial: clustering.on_simplex(trial, names), score)
+
+
 WORKS = {
     "Six linkages, 10 examples of 200 digits (loss)": six_linkages,
     "`Traced`, 20,000 rows, 4 parameters": traced_rows,
     "Six alignment costs, 100 nucleotide pairs": six_costs,
     "Five tariffs, 10 units, 1,000 buyers": five_tariffs,
 }
+if ranking.DATA.is_dir():
+    WORKS["Six runs fused, 97 queries (nDCG@10)"] = six_runs
 
 
 def against_rivals() -> Table:

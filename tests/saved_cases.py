@@ -7,11 +7,14 @@ from exactune.alignment import Aligner, Pair
 from exactune.clustering import Linkage, MixedMetric, Points
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
 from exactune.pricing import ItemPrices, Tariff
+from exactune.ranking import Fusion, Query
 
 X = [[0, 1], [1, 3], [2, 2], [7, 1], [9, 4], [5, 9], [4, 4], [8, 8]]
 POINTS = [Points(X, list("aaabbcac")), Points(X[1:], list("abbbcac"))]
 PAIRS = [Pair("HEAGAWGHEE", "--P-AW-HEA"), Pair("MKV-LAAGIW", "MRVQLS--VW")]
 VALUES = [[10, 16, 19.5], [6, 12, 18], [7, 12, 16]]
+RUNS = {"bm25": {"a": 9, "b": 7, "c": 1}, "dense": {"c": 0.9, "b": 0.8, "d": 0.1}}
+QUERIES = [Query(RUNS, {"b": 2, "c": 1}), Query(RUNS, {"a": 2, "b": 3}), Query({}, {"a": 1})]
 LINE = et.Space.box(x=(0, 9))
 
 
@@ -50,6 +53,12 @@ CASES = {
         [VALUES, VALUES[::-1]],
         {},
         (VALUES, {}),
+    ),
+    "fusion": (
+        Fusion(["bm25", "dense"], metric="map@2", normalize="rank", relevant=2, rank_constant=0.5),
+        QUERIES,
+        {"weights": [1, 2, 1]},
+        (RUNS, {}),
     ),
     "traced": own(Traced, cheaper),
     "linear_objective": own(LinearObjective, cheaper),

@@ -21,6 +21,7 @@ PUBLIC = {
     ".custom": "LinearObjective LocalSeparators Recurrence Traced",
     ".geometry": "arrangement irredundant",
     ".pricing": "ItemPrices Tariff",
+    ".ranking": "Fusion Query export read_runs",
 }
 # Named tuples and enumerations have these.
 STANDARD = {"_asdict", "_replace", "_fields", "_make", "_name_", "_value_"}

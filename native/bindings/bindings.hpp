@@ -24,6 +24,7 @@ void bind_cells(nb::module_& module);
 void bind_clustering(nb::module_& module);
 void bind_alignment(nb::module_& module);
 void bind_pricing(nb::module_& module);
+void bind_ranking(nb::module_& module);
 void bind_custom(nb::module_& module);
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;

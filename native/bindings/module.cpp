@@ -7,5 +7,6 @@ NB_MODULE(_native, module) {
   exactune::bind_clustering(module);
   exactune::bind_alignment(module);
   exactune::bind_pricing(module);
+  exactune::bind_ranking(module);
   exactune::bind_custom(module);
 }

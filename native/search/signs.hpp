@@ -62,9 +62,11 @@ class Signs {
     const double least = std::min(low[0], low[1]), most = std::max(high[0], high[1]);
     const double error = items_[a].error + items_[b].error;
     ++work;
-    if (least > error) return Side::positive;
-    if (most < -error) return Side::negative;
-    return least < -error && most > error ? Side::both : compare_exactly(a, b);
+    // The answers are too random to predict, so the only branch is on the rare doubt.
+    const bool negative = least < -error, positive = most > error;
+    const bool is_certain = (least > error) | (most < -error) | (negative & positive);
+    static_assert(int(Side::negative) == 1 && int(Side::positive) == 2 && int(Side::both) == 3);
+    return is_certain ? Side(negative + 2 * positive) : compare_exactly(a, b);
   }
 
   // Form a minus form b, in the space's coordinates.

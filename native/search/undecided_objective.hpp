@@ -1,5 +1,8 @@
 #pragma once
 
+#include <limits>
+#include <map>
+
 #include "runtime/watch.hpp"
 #include "search/cost_map.hpp"
 #include "search/findings.hpp"
@@ -62,6 +65,8 @@ class UndecidedObjective {
 
     void start(Found& found, Watch& watch);
     void refine(const Region& region, Found& found, Watch& watch);
+    // Offers a point of a simplex and returns its score, unless it lies on a boundary.
+    std::optional<double> try_a_point(const Region& region, Found& found);
 
     State narrow(const State& state, const Patch& patch) {
       signs_.focus(patch);
@@ -88,8 +93,9 @@ class UndecidedObjective {
   const Family& family() const { return *family_; }
   int dimension() const { return space_.dimension(); }
   Refiner refiner() const { return Refiner(*this); }
-  // Each halving tries a point, which finds good cells early enough.
-  void explore(Refiner&, std::size_t, Found&, Watch&) const {}
+  // The search goes where the bounds are highest, which is where the patches are large. So a share
+  // of the work goes to a scout, which refines the patches whose points score best.
+  void explore(Refiner& refiner, std::size_t work, Found& found, Watch& watch) const;
 
   bool precedes(const Region& a, const Region& b) const {
     return is_better(a.bound, a.room, b.bound, b.room);
@@ -116,11 +122,16 @@ class UndecidedObjective {
  private:
   // Halving never separates the cells around a point where boundaries meet. So a patch is cut along
   // them once they are this few, or once this many halvings per dimension have hardly thinned them.
-  static constexpr std::size_t kFewBoundaries = 6;
+  static constexpr std::size_t kFewBoundaries = 10;
   static constexpr int kPatience = 3;
-  static constexpr int kHalvingsPerProbe = 3;
   static constexpr std::size_t kWorkPerHalving = 400;
   static constexpr std::size_t kWorkPerCut = 2'000;
+
+  static constexpr std::size_t kWorkBeforeScouting = 1'000'000;
+  static constexpr std::size_t kWorkPerScouting = 8;
+  static constexpr std::size_t kMostLeads = 1'000;
+  // A patch is hoped to hold a cell this share of the way from its point's score to its bound.
+  static constexpr double kOptimism = 0.2;
 
   bool is_better(const Score& a, double room_a, const Score& b, double room_b) const {
     const int order = family_->compare(a, b);
@@ -135,6 +146,10 @@ class UndecidedObjective {
   std::shared_ptr<const Family> family_;
   Polytope space_;
   Variables variables_;
+
+  // The scout's patches by their hope, and its work. Only one task of a round explores.
+  mutable std::multimap<double, Region, std::greater<>> leads_;
+  mutable std::size_t scouted_ = 0;
 };
 
 template <class Family>
@@ -155,18 +170,53 @@ void UndecidedObjective<Family>::Refiner::refine(const Region& region, Found& fo
   // With many examples, one step is long.
   watch.look();
   const bool is_halved = objective_.should_halve(region);
-  if (is_halved && region.depth % kHalvingsPerProbe == 1) {
-    Patch point = region.patch.inner_point(objective_.variables_);
-    if (State there = narrow(region.state, point); there.boundaries == 0) {
-      found.offer({std::move(point), std::move(there.bound), 0});
-    }
-  }
   for (Patch& part : is_halved
                          ? region.patch.halves(objective_.variables_)
                          : region.patch.cut(boundary(region.state, region.patch, region.depth))) {
     take_up(std::move(part), region, found);
   }
   found.work += std::exchange(signs_.work, 0) + (is_halved ? kWorkPerHalving : kWorkPerCut);
+}
+
+template <class Family>
+std::optional<double> UndecidedObjective<Family>::Refiner::try_a_point(const Region& region,
+                                                                       Found& found) {
+  if (region.patch.polytope()) return std::nullopt;
+  Patch point = region.patch.inner_point(objective_.variables_);
+  const State there = narrow(region.state, point);
+  found.work += std::exchange(signs_.work, 0) + kWorkPerHalving;
+  if (there.boundaries > 0) return std::nullopt;
+  found.offer({std::move(point), there.bound, 0});
+  return objective_.family().in_floats(there.bound);
+}
+
+template <class Family>
+void UndecidedObjective<Family>::explore(Refiner& refiner, std::size_t work, Found& found,
+                                         Watch& watch) const {
+  if (work < kWorkBeforeScouting) return;
+  // With no gap, since the scout looks for answers and proves nothing.
+  Found own(*this, 0);
+  if (found.best()) own.offer(*found.best());
+  const auto follow = [&](double outer_hope) {
+    for (Region& region : std::exchange(own.regions, {})) {
+      const double bound = promise(region);
+      const std::optional<double> score = refiner.try_a_point(region, own);
+      const double hope = score ? *score + kOptimism * (bound - *score) : outer_hope;
+      leads_.emplace(std::min(hope, bound), std::move(region));
+      if (leads_.size() > kMostLeads) leads_.erase(std::prev(leads_.end()));
+    }
+    if (own.best()) found.offer(*own.best());
+    scouted_ += std::exchange(own.work, 0);
+  };
+  if (scouted_ == 0) {
+    refiner.start(own, watch);
+    follow(std::numeric_limits<double>::infinity());
+  }
+  while (!leads_.empty() && scouted_ < work / kWorkPerScouting) {
+    const auto lead = leads_.extract(leads_.begin());
+    if (own.is_worth_searching(lead.mapped())) refiner.refine(lead.mapped(), own, watch);
+    follow(lead.key());
+  }
 }
 
 template <class Family>

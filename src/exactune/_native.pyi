@@ -257,6 +257,27 @@ class TariffSweep:
     @property
     def best(self) -> list[int] | None: ...
 
+class Counting(enum.Enum):
+    every_hit = 0
+    first_hit = 1
+    hits_so_far = 2
+
+class Pool:
+    def __init__(
+        self,
+        scores: NDArray[np.int64],
+        gains: NDArray[np.int64],
+        starts: NDArray[np.int64],
+        counting: Counting,
+        discounts: _Row,
+        /,
+    ) -> None: ...
+    def totals(self, weights: _Row, check: _Check, /) -> list[int]: ...
+    def rough_totals(self, weights: NDArray[np.float64], check: _Check, /) -> bytes: ...
+
+class OpenRanks(_Undecided):
+    def __init__(self, pool: Pool, weights: _Row, divisors: _Row, /) -> None: ...
+
 class StaleExpressionError(Exception): ...
 
 class Tracer:

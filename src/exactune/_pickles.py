@@ -25,6 +25,7 @@ _HOMES = {
     "alignment.Rows": "alignment._outcome",
     "pricing.items.Purchase": "pricing._items",
     "pricing.tariff.Purchase": "pricing._tariff",
+    "ranking.Export": "ranking._export",
 }
 
 # By kind, the attributes that its plain data stands for. Any other attribute is the user's.

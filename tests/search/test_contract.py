@@ -8,6 +8,7 @@ from functools import partial
 
 import pytest
 from samples import point_inside, random_examples, random_pair, seeded, shares_by_score
+from slow_ranking import random_queries
 from stops import improving_for, stop_after, stopping_points, without_guesses
 
 import exactune as et
@@ -16,6 +17,7 @@ from exactune.clustering import Linkage, MixedMetric
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
 from exactune.geometry.internal import contains
 from exactune.pricing import ItemPrices, Tariff
+from exactune.ranking import Fusion
 from exactune.results import definition_of
 
 
@@ -33,6 +35,11 @@ def mixed_metric(linkage, **options):
 
 def alignment(**options):
     return lambda rng: (Aligner(**options), [random_pair(rng, 8 + i) for i in range(3)])
+
+
+def fusion(names, documents, levels, **options):
+    family = Fusion(list(names), **options)
+    return lambda rng: (family, random_queries(rng, names, 3, documents, levels))
 
 
 def cheapest(rows, params):
@@ -86,6 +93,10 @@ STEPWISE = {
     "linear objective": custom(LinearObjective, cheapest),
     "local separators": custom(LocalSeparators, separated),
     "recurrence": custom(Recurrence, terms),
+    "fusion ndcg": fusion("abc", 6, 1000, metric="ndcg@3"),
+    "fusion map": fusion("ab", 9, 4, metric="map@60", normalize="z-score"),
+    "fusion mrr": fusion("abcd", 4, 3, metric="mrr@2", normalize="rank"),
+    "fusion alone": fusion("a", 4, 3, metric="recall@2"),
     "aligner matrix": alignment(matrix="BLOSUM62", open=(0, 8)),
     "aligner local": alignment(
         matrix=None, match=2, mismatch=(0, 3), open=0, mode="local", ties="best"

@@ -14,7 +14,7 @@ from exactune._text import write_bytes, write_text
 from exactune.cli._commands import COMMANDS, module_of
 from exactune.cli._new_data import Applier, NewData
 from exactune.cli._options import decimal_option, output_option, sheet_option
-from exactune.cli._outputs import FASTA, check_ending
+from exactune.cli._outputs import FASTA, TREC_RUN, check_ending
 from exactune.cli._printing import print_answer
 from exactune.cli._values import comma_list
 from exactune.tables import TABLE_ENDINGS
@@ -59,7 +59,9 @@ if TYPE_CHECKING:
 @sheet_option
 @decimal_option
 @output_option(
-    "--out", TABLE_ENDINGS + FASTA, "Write here: .csv, .tsv, .xlsx or .parquet, or FASTA."
+    "--out",
+    TABLE_ENDINGS + FASTA + TREC_RUN,
+    "Write here: .csv, .tsv, .xlsx or .parquet; FASTA; or a run.",
 )
 def apply(
     result_file: Path,
@@ -77,7 +79,7 @@ def apply(
     """Run the algorithm in RESULT_FILE on the new data in FILES.
 
     Points get their clusters, and buyers their purchases, as a table. In FASTA files, the first
-    sequence is aligned to each of the others.
+    sequence is aligned to each of the others. Search runs, each NAME=FILE, become one TREC run.
     """
     # These are slow to load, and --help does not need them.
     from exactune._verbs import load

@@ -22,6 +22,7 @@ COMMANDS = {
     "clustering": Entry("Tune a mix of linkages on labelled points.", ("Linkage", "MixedMetric")),
     "demo": Entry("Tune Ward + single linkage on handwritten digits."),
     "items": Entry("Find the most profitable price for each item.", ("ItemPrices",)),
+    "ranking": Entry("Tune the weights that fuse search rankings.", ("Fusion",)),
     "tariff": Entry("Find the most profitable fee and unit price, or menu of them.", ("Tariff",)),
 }
 

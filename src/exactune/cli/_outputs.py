@@ -17,7 +17,8 @@ CSV = (".csv",)
 FASTA = (".fasta", ".fa", ".faa", ".fna", ".fas", ".afa")
 HTML = (".html", ".htm")
 JSON = (".json",)
-_OWN_FORMATS = (CSV, FASTA, HTML, JSON)
+TREC_RUN = (".run", ".trec")
+_OWN_FORMATS = (CSV, FASTA, HTML, JSON, TREC_RUN)
 # Any other ending, such as .txt or .out, promises no format.
 _PROMISING_ENDINGS = {
     *chain(*_OWN_FORMATS),

@@ -3,6 +3,7 @@
 from exactune.report._page import figure_of, page_html, table_html
 from exactune.report._panels import panels
 from exactune.report._picture import (
+    Change,
     Changes,
     Mark,
     PageText,
@@ -13,6 +14,7 @@ from exactune.report._picture import (
 )
 
 __all__ = [
+    "Change",
     "Changes",
     "Mark",
     "PageText",

@@ -72,12 +72,22 @@ class SettingRow(NamedTuple):
     held_out: tuple[float, float] | None
 
 
+class Change(NamedTuple):
+    """An example's score under a baseline and under the answer, and any words on its outcomes."""
+
+    name: str
+    before: float
+    after: float
+    outcome_before: str
+    outcome_after: str
+
+
 class Changes(NamedTuple):
-    """Examples by name, each with its score under a baseline and under the answer."""
+    """The examples that gain and lose most against a baseline."""
 
     baseline: str
-    gain: list[tuple[str, float, float]]
-    lose: list[tuple[str, float, float]]
+    gain: list[Change]
+    lose: list[Change]
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,10 @@ class Presentable(ABC):
     def example_name(self, examples: Any, index: int) -> str:
         return f"example {index}"
 
+    def example_outcome(self, examples: Any, index: int, setting: Setting) -> str:
+        """Return a few lines on what a setting does to an example, for a page to compare."""
+        return ""
+
     def shared_parts(self, examples: Any) -> Sequence[Sequence[Hashable]]:
         """Return keys for the parts of each example, such as its two sequences, if it has any.
 

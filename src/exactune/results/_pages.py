@@ -8,7 +8,7 @@ import numpy as np
 
 from exactune._errors import InputError
 from exactune._numbers import Floats, setting_as_text
-from exactune.report import Changes, PageText, SettingRow, page_html, table_html
+from exactune.report import Change, Changes, PageText, SettingRow, page_html, table_html
 from exactune.results._definition import Definition
 from exactune.results._pictures import picture_of_result, picture_of_tiling
 from exactune.results._record import Record
@@ -95,9 +95,18 @@ def _changes(record: Record, study: Study) -> Changes | None:
     before, after = study.scores(baselines[name].setting), study.scores(record.finding.setting)
     gains = sign * (after - before) * (study.weights > 0)
 
-    def largest(amounts: Floats) -> list[tuple[str, float, float]]:
+    def change(index: int) -> Change:
+        outcome = partial(record.definition.example_outcome, examples, index)
+        return Change(
+            record.definition.example_name(examples, index),
+            before[index],
+            after[index],
+            outcome(baselines[name].setting),
+            outcome(record.finding.setting),
+        )
+
+    def largest(amounts: Floats) -> list[Change]:
         order = np.argsort(-amounts, kind="stable")[:_LISTED_EXAMPLES].tolist()
-        named = partial(record.definition.example_name, examples)
-        return [(named(i), before[i], after[i]) for i in order if amounts[i] > 0]
+        return [change(index) for index in order if amounts[index] > 0]
 
     return Changes(name, largest(gains), largest(-gains))

@@ -1,5 +1,6 @@
 """Named columns of text or numbers, and the rules that hold for all, from files or frames."""
 
+import copy
 import operator
 import re
 import unicodedata
@@ -7,7 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,6 +83,13 @@ class Table:
         self._prefers_point = prefers_point
         # The marks that the columns read so far have shown.
         self._settled: set[str] = set()
+
+    def with_rows(self, rows: Sequence[int]) -> Self:
+        """The table of only these rows, such as those in which a column has no gap."""
+        part = copy.copy(self)
+        part._columns = [Column([each.cell(row) for row in rows]) for each in self._columns]
+        part.row_numbers = [self.row_numbers[row] for row in rows]
+        return part
 
     def named(self, name: str) -> list[int]:
         return [i for i, own in enumerate(self.names) if own == name.strip()] or [

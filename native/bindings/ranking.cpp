@@ -1,0 +1,68 @@
+#include <nanobind/ndarray.h>
+
+#include "bindings/undecided.hpp"
+#include "ranking/open_ranks.hpp"
+
+namespace exactune {
+namespace {
+
+using Numbers = nb::ndarray<const std::int64_t, nb::c_contig>;
+
+std::vector<std::int64_t> copied(const Numbers& numbers) {
+  return {numbers.data(), numbers.data() + numbers.size()};
+}
+
+void require(bool holds) {
+  if (!holds) throw std::invalid_argument("the sizes do not fit the pool");
+}
+
+}  // namespace
+
+void bind_ranking(nb::module_& module) {
+  nb::enum_<Counting>(module, "Counting")
+      .value("every_hit", Counting::every_hit)
+      .value("first_hit", Counting::first_hit)
+      .value("hits_so_far", Counting::hits_so_far);
+
+  nb::class_<Pool>(module, "Pool")
+      .def("__init__",
+           [](Pool* self, Numbers scores, Numbers gains, Numbers starts, Counting counting,
+              Row discounts) {
+             require(scores.ndim() == 2 && scores.shape(0) == gains.size() && !discounts.empty());
+             new (self) Pool{static_cast<int>(scores.shape(1)),
+                             copied(scores),
+                             copied(gains),
+                             copied(starts),
+                             counting,
+                             std::move(discounts)};
+           })
+      .def(
+          "totals",
+          [](const Pool& self, const Row& weights, nb::handle check) {
+            require(std::ssize(weights) == self.runs);
+            Watch watch = python_watch(check);
+            return totals(self, weights, watch);
+          },
+          WithoutGil())
+      .def("rough_totals",
+           [](const Pool& self, nb::ndarray<const double, nb::ndim<2>, nb::c_contig> weights,
+              nb::handle check) {
+             require(static_cast<int>(weights.shape(1)) == self.runs);
+             Watch watch = python_watch(check);
+             std::vector<double> found;
+             {
+               nb::gil_scoped_release released;
+               found = rough_totals(self, {weights.data(), weights.size()}, watch);
+             }
+             return nb::bytes(found.data(), found.size() * sizeof(double));
+           });
+
+  bind_undecided<OpenRanks>(module, "OpenRanks")
+      .def("__init__",
+           [](OpenRanks* self, std::shared_ptr<const Pool> pool, Row weights, Row divisors) {
+             require(std::ssize(weights) == pool->queries() && weights.size() == divisors.size());
+             new (self) OpenRanks(std::move(pool), std::move(weights), std::move(divisors));
+           });
+}
+
+}  // namespace exactune

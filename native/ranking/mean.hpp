@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+
+#include "ranking/pool.hpp"
+
+namespace exactune {
+
+// The weighted mean of the queries' metrics. Its common denominator can have thousands of digits,
+// so it is added up in short numbers that are rounded up, and exactly only where that could matter.
+class Mean {
+ public:
+  // So many times the discount of a rank, in one query's total.
+  struct Term {
+    int query;
+    int rank;
+    std::int64_t count;
+  };
+
+  // Terms, on top of those that a larger patch had decided.
+  struct Ledger {
+    std::shared_ptr<const Ledger> earlier;
+    std::vector<Term> terms;
+  };
+
+  // Its value is that of the ledger or, without one, `rounded` over the scale.
+  struct Score {
+    Int128 rounded = 0;
+    std::shared_ptr<const Ledger> ledger{};
+  };
+
+  // Each query's total is multiplied by its weight and divided by its divisor.
+  Mean(const Pool& pool, Row weights, Row divisors);
+
+  bool is_rounded() const { return slack_ != 0; }
+  Int128 rounded(const Term& term) const {
+    return Int128{term.count} * discounts_[term.rank] * shares_[term.query];
+  }
+
+  int compare(const Score& a, const Score& b) const;
+  double in_floats(const Score& score) const { return static_cast<double>(score.rounded) * unit_; }
+  Ratio exact(const Score& score) const;
+
+ private:
+  bool try_without_rounding(const Pool& pool);
+  void round(const Pool& pool);
+  void add(const Ledger* ledger, int sign, Row& totals) const;
+  Ratio of(const Row& totals) const;
+
+  Row exact_discounts_, weights_, divisors_;
+  Integer total_weight_;
+
+  // A discount times a share is in units of 1 / scale.
+  std::vector<std::int64_t> discounts_, shares_;
+  Integer scale_;
+  double unit_;
+  // No sum of terms is rounded up by this much.
+  Int128 slack_ = 0;
+};
+
+}  // namespace exactune

@@ -1,0 +1,173 @@
+#include "ranking/open_ranks.hpp"
+
+#include <algorithm>
+
+namespace exactune {
+
+OpenRanks::OpenRanks(std::shared_ptr<const Pool> pool, Row weights, Row divisors)
+    : pool_(std::move(pool)), mean_(*pool_, weights, std::move(divisors)) {
+  for (int query = 0; query < pool_->queries(); ++query) {
+    const int first = pool_->starts[query], end = pool_->starts[query + 1];
+    if (weights[query].sign() == 0) continue;
+    everything_.blocks.push_back({query, 0, 0, end - first});
+    for (int document = first; document < end; ++document)
+      everything_.documents.push_back(document);
+  }
+}
+
+std::size_t OpenRanks::bytes(const State& state) const {
+  // Its own ledger stands in for its share of the earlier ones.
+  const std::size_t terms = state.folded.ledger ? state.folded.ledger->terms.size() + 8 : 0;
+  return state.blocks.size() * sizeof(Block) + state.documents.size() * sizeof(int) +
+         2 * terms * sizeof(Mean::Term);
+}
+
+OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs) {
+  next_.boundaries = 0;
+  next_.blocks.clear();
+  next_.documents.clear();
+  terms_.clear();
+  open_ = 0;
+  const int* documents = state.documents.data();
+  for (const Block& block : state.blocks) {
+    keep_contenders(block, documents, signs);
+    documents += block.size;
+    // A block ends where all that follow are below all that precede.
+    ends_.clear();
+    for (int end = std::ssize(kept_), reach = end; end > 0; --end) {
+      if (reach >= end) ends_.push_back(end);
+      reach = std::min(reach, kept_[end - 1].below_first);
+    }
+    int first = 0, hits = block.earlier_hits;
+    for (auto end = ends_.rbegin(); end != ends_.rend(); ++end) {
+      if (block.rank + first >= pool_.depth()) break;
+      take_up({block.query, block.rank + first, hits, *end - first}, first);
+      for (; first < *end; ++first) hits += kept_[first].gain > 0;
+    }
+  }
+
+  State result = next_;
+  result.folded = state.folded;
+  for (const Mean::Term& term : terms_) result.folded.rounded += mean_.rounded(term);
+  if (mean_.is_rounded() && !terms_.empty()) {
+    result.folded.ledger =
+        std::make_shared<Mean::Ledger>(Mean::Ledger{state.folded.ledger, terms_});
+  }
+  // One more unit spares the exact comparison of a rounded bound with a score that reaches it.
+  const Score best_case{result.folded.rounded + open_ + mean_.is_rounded()};
+  result.bound = result.boundaries == 0 ? result.folded : best_case;
+  return result;
+}
+
+// Leaves in `kept_` the documents that can still count, roughly in the order of their ranks.
+void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documents, Signs& signs) {
+  signs.clear();
+  order_.clear();
+  for (int i = 0; i < block.size; ++i) {
+    const int form = signs.add(pool_.scores_of(documents[i]));
+    order_.emplace_back(-signs.middle(form), form);
+  }
+  std::ranges::sort(order_);
+  kept_.clear();
+  const int places = pool_.depth() - block.rank;
+  const bool ends_at_a_hit = pool_.counting == Counting::first_hit;
+  bool is_misordered = false;
+  for (const auto& [middle, form] : order_) {
+    const int document = documents[form], own = std::ssize(kept_);
+    const std::size_t needed = std::size_t(own) * (own + 1) / 2 + 1;
+    if (standings_.size() < needed) standings_.resize(2 * needed);
+    Standing* row = &standing(own, 0);
+    int above = 0, below_first = 0;
+    for (int i = 0; i < own && above < places; ++i) {
+      Side side = signs.compare(kept_[i].form, form);
+      if (side == Side::zero) side = kept_[i].document < document ? Side::positive : Side::negative;
+      const bool is_below = side == Side::positive;
+      row[i] = Standing(side);
+      is_misordered |= side == Side::negative;
+      above += is_below;
+      below_first += is_below & (below_first == i);
+      if (ends_at_a_hit) above += places * (is_below & (kept_[i].gain > 0));
+    }
+    if (above < places) kept_.push_back({form, document, pool_.gains[document], below_first});
+  }
+  is_misordered_ = is_misordered;
+}
+
+// Folds the block that starts at `first` in `kept_`, or keeps it open.
+void OpenRanks::Narrower::take_up(Block block, int first) {
+  if (pool_.count(1, block.earlier_hits) == 0) return;
+  if (block.size == 1) {
+    const std::int64_t count = pool_.count(kept_[first].gain, block.earlier_hits);
+    if (count > 0) terms_.push_back({block.query, block.rank, count});
+    return;
+  }
+  const int end = first + block.size, last_rank = block.rank + block.size - 1;
+  std::size_t undecided = 0;
+  for (int later = first + 1; later < end; ++later) {
+    for (int i = first; i < later; ++i) {
+      undecided += (standing(later, i) == kUndecided) & (kept_[i].gain != kept_[later].gain);
+    }
+  }
+  const std::size_t decided_terms = terms_.size();
+  add_best_case(block, first);
+  if (undecided == 0 || terms_.size() == decided_terms) return;
+  if (last_rank < pool_.depth() && pool_.discounts[block.rank] == pool_.discounts[last_rank])
+    return;
+  for (; terms_.size() > decided_terms; terms_.pop_back()) open_ += mean_.rounded(terms_.back());
+  next_.boundaries += undecided;
+  next_.blocks.push_back(block);
+  for (int i = first; i < end; ++i) next_.documents.push_back(kept_[i].document);
+}
+
+// A gain is a stack of levels. The n-th document that reaches a level has n - 1 such documents
+// above it, and at least the n-th smallest number of lesser ones that are surely above one of them.
+void OpenRanks::Narrower::add_best_case(const Block& block, int first) {
+  const int end = first + block.size;
+  for (std::int64_t floor = 0;;) {
+    std::int64_t level = 0;
+    lessers_.clear();
+    lesser_above_.clear();
+    for (int own = first; own < end; ++own) {
+      if (kept_[own].gain <= floor) {
+        lessers_.push_back(own);
+        continue;
+      }
+      if (level == 0 || kept_[own].gain < level) level = kept_[own].gain;
+      const Standing* row = &standing(own, 0);
+      int count = 0;
+      for (const int lesser : lessers_) count += row[lesser] == kBelow;
+      for (int i = own + 1; is_misordered_ && i < end; ++i) {
+        count += (kept_[i].gain <= floor) & (standing(i, own) == kAbove);
+      }
+      lesser_above_.push_back(count);
+    }
+    if (level == 0) return;
+    std::ranges::sort(lesser_above_);
+    for (int n = 0; n < std::ssize(lesser_above_); ++n) {
+      const int rank = block.rank + n + lesser_above_[n];
+      if (rank >= pool_.depth()) break;
+      terms_.push_back({block.query, rank, pool_.count(level - floor, block.earlier_hits + n)});
+    }
+    floor = level;
+  }
+}
+
+Row OpenRanks::Narrower::boundary(const State& state, Signs& signs, std::size_t choice) {
+  const int* documents = state.documents.data();
+  const std::size_t chosen = choice % state.blocks.size();
+  for (std::size_t i = 0; i < chosen; ++i) documents += state.blocks[i].size;
+  std::vector<std::pair<int, int>> pairs;
+  signs.clear();
+  for (int later = 0; later < state.blocks[chosen].size; ++later) {
+    signs.add(pool_.scores_of(documents[later]));
+    for (int i = 0; i < later; ++i) {
+      const bool matters = pool_.gains[documents[i]] != pool_.gains[documents[later]];
+      if (matters && signs.compare(i, later) == Side::both) pairs.emplace_back(i, later);
+    }
+  }
+  const auto [a, b] =
+      pairs.at(choice / state.blocks.size() % std::max<std::size_t>(pairs.size(), 1));
+  return signs.boundary(a, b);
+}
+
+}  // namespace exactune

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "ranking/mean.hpp"
+#include "search/signs.hpp"
+
+namespace exactune {
+
+// What is undecided in the queries' rankings on a patch of weights, for `UndecidedObjective`.
+//
+// A ranking falls into blocks, whose order among each other is decided. A block is folded into the
+// score once the order of its documents with different gains is decided too.
+class OpenRanks {
+ public:
+  using Score = Mean::Score;
+
+  // Documents that share the ranks from `rank` on, below so many hits.
+  struct Block {
+    int query;
+    int rank;
+    int earlier_hits;
+    int size;
+  };
+
+  struct State {
+    Score bound;
+    // The pairs of documents with different gains whose order is undecided.
+    std::size_t boundaries = 0;
+    Score folded;
+    std::vector<Block> blocks;
+    // Block after block.
+    std::vector<int> documents;
+  };
+
+  class Narrower {
+   public:
+    explicit Narrower(const OpenRanks& family) : pool_(*family.pool_), mean_(family.mean_) {}
+
+    State narrow(const State& state, Signs& signs);
+    Row boundary(const State& state, Signs& signs, std::size_t choice);
+
+   private:
+    // How a document stands to one that comes earlier in `kept_`.
+    // The values are those of the earlier one's lead as a `Side`.
+    enum Standing : char { kAbove = 1, kBelow = 2, kUndecided = 3 };
+
+    struct Kept {
+      int form;
+      int document;
+      std::int64_t gain;
+      // It is below all of the first so many.
+      int below_first;
+    };
+
+    void keep_contenders(const Block& block, const int* documents, Signs& signs);
+    void take_up(Block block, int first);
+    void add_best_case(const Block& block, int first);
+    Standing& standing(int later, int earlier) {
+      return standings_[std::size_t(later) * (later - 1) / 2 + earlier];
+    }
+
+    const Pool& pool_;
+    const Mean& mean_;
+
+    std::vector<std::pair<double, int>> order_;
+    std::vector<Kept> kept_;
+    std::vector<Standing> standings_;
+    // Only rounding in the order of `kept_` lets a document be above an earlier one.
+    bool is_misordered_ = false;
+    std::vector<int> ends_, lessers_, lesser_above_;
+
+    // The state that is being made, the terms that it folds, and the best case of its blocks.
+    State next_;
+    std::vector<Mean::Term> terms_;
+    Int128 open_ = 0;
+  };
+
+  OpenRanks(std::shared_ptr<const Pool> pool, Row weights, Row divisors);
+
+  int variables() const { return pool_->runs; }
+  const State& everything() const { return everything_; }
+  Narrower narrower() const { return Narrower(*this); }
+  int compare(const Score& a, const Score& b) const { return mean_.compare(a, b); }
+  double in_floats(const Score& score) const { return mean_.in_floats(score); }
+  Ratio exact(const Score& score) const { return mean_.exact(score); }
+  std::size_t bytes(const State& state) const;
+
+ private:
+  std::shared_ptr<const Pool> pool_;
+  Mean mean_;
+  State everything_;
+};
+
+}  // namespace exactune

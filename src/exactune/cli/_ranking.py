@@ -1,0 +1,78 @@
+"""`exactune ranking`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from exactune.cli._new_data import Applier
+from exactune.cli._options import decimal_option, sheet_option, tuning_options
+from exactune.cli._outputs import TREC_RUN
+from exactune.cli._values import parse_number
+
+if TYPE_CHECKING:
+    from exactune.cli._tuning import Tuning
+
+
+@click.command()
+@click.argument("runs", nargs=-1, required=True)
+@click.option("--qrels", required=True, metavar="FILE", help="The relevance judgments.")
+@click.option(
+    "--metric",
+    default="ndcg@10",
+    show_default=True,
+    metavar="NAME@K",
+    help="ndcg, mrr, map, recall, precision or success.",
+)
+@click.option(
+    "--normalize",
+    type=click.Choice(["min-max", "z-score", "l2", "none", "rank"]),
+    default="min-max",
+    show_default=True,
+    help="Per query and run.",
+)
+@click.option(
+    "--relevant",
+    type=int,
+    default=1,
+    show_default=True,
+    metavar="GRADE",
+    help="The least that counts, except in nDCG.",
+)
+@click.option(
+    "--rank-constant", default="60", show_default=True, metavar="C", help="In 1 / (C + rank)."
+)
+@sheet_option
+@decimal_option
+@tuning_options
+def ranking(
+    tuning: Tuning,
+    runs: Sequence[str],
+    qrels: str,
+    metric: str,
+    normalize: str,
+    relevant: int,
+    rank_constant: str,
+    sheet: str | None,
+    decimal: str | None,
+) -> int:
+    """Find the weights under which the fused RUNS rank the relevant documents best.
+
+    Each run is NAME=FILE, or a file, which gives it its name. A table with the columns query and
+    document may hold a column per run.
+    """
+    # These are slow to load, and --help does not need them.
+    from exactune.cli._fusing import tune_fusion
+    from exactune.ranking.internal import Format
+
+    constant = parse_number(rank_constant, "--rank-constant")
+    options = {"metric": metric, "relevant": relevant, "rank_constant": constant}
+    return tune_fusion(tuning, runs, qrels, Format(sheet, decimal), normalize, **options)
+
+
+def applier() -> Applier:
+    from exactune.cli._fusing import fused_run
+
+    return Applier(TREC_RUN, fused_run)

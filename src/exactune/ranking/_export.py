@@ -1,0 +1,101 @@
+"""Tuned weights in the form that search engines and libraries take."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations, islice
+from typing import Any
+
+import numpy as np
+
+from exactune._errors import InputError
+from exactune._numbers import Floats, Number, Setting, as_floats
+from exactune._pickles import reduced
+from exactune.geometry.internal import contains
+from exactune.ranking._fusion import FusionDefinition
+from exactune.ranking._normalizing import normalized
+from exactune.ranking._problem import FusionProblem
+from exactune.ranking._query import Query
+from exactune.ranking._tools import TOOLS, InexpressibleError, Recipe, Wanted
+from exactune.results import Result, definition_of
+from exactune.runtime import Runner
+from exactune.search import Goal, Request
+
+_MOST_DECIMALS = 3
+_ROUNDINGS_TRIED = 10
+
+
+@dataclass(frozen=True)
+class Export:
+    """`code` is ready to paste, or None if the tool cannot express the fusion, as `note` then says.
+
+    `score` is that of `params` on the queries under the tool's own formula and precision, if its
+    ties all go the wrong way.
+    """
+
+    code: str | None
+    note: str = ""
+    params: dict[str, float] | None = None
+    score: Fraction | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("ranking.Export", vars(self))
+
+
+def export(
+    result: Result, queries: Iterable[Query], *, weights: Iterable[Number] | None = None
+) -> dict[str, Export]:
+    """Write a tuned fusion for "opensearch", "elasticsearch", "weaviate", "langchain" and "ranx".
+
+    A best cell can be thinner than an engine's precision. So the runs' weights are rounded to at
+    most three decimals, and scored afresh on the queries, whose own `weights` are as in `tune`.
+    """
+    definition = definition_of(result.family) if isinstance(result, Result) else None
+    if not isinstance(definition, FusionDefinition):
+        raise InputError("export takes the result of tuning a Fusion, then its queries")
+    problem = definition.prepare(Request(queries, weights, Runner(1, False)), Goal.SCORE)
+    allowed = [each for each in _roundings(result.exact_params) if contains(result.space, each)]
+    params = as_floats(max(allowed or [result.exact_params], key=problem.score))
+    stack, constant = problem.stack, definition.rank_constant
+    depth = int(stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(initial=1))
+    scores = normalized(stack, definition.normalize, float(constant))
+    exports = {}
+    for name, tool in TOOLS.items():
+        try:
+            recipe = tool(Wanted(params, definition.normalize, constant, depth))
+        except InexpressibleError as reason:
+            exports[name] = Export(None, str(reason))
+        else:
+            score = _score_in(recipe, problem, scores, params)
+            exports[name] = Export(recipe.code, recipe.note, dict(params), score)
+    return exports
+
+
+def _roundings(setting: Setting) -> Iterator[Setting]:
+    """Yield the nearest weights that add up to 1, those with the fewest decimals first.
+
+    Weights that are short already, such as the multiples of a step, stay as they are.
+    """
+    if all((weight * 10**_MOST_DECIMALS).denominator == 1 for weight in setting.values()):
+        yield setting
+        return
+    for scale in (10**decimals for decimals in range(1, _MOST_DECIMALS + 1)):
+        floors = {name: math.floor(weight * scale) for name, weight in setting.items()}
+        rests = {name: weight * scale % 1 for name, weight in setting.items()}
+        nearest = sorted(rests, key=rests.__getitem__, reverse=True)
+        for raised in islice(combinations(nearest, scale - sum(floors.values())), _ROUNDINGS_TRIED):
+            yield {name: Fraction(floors[name] + (name in raised), scale) for name in setting}
+
+
+def _score_in(
+    recipe: Recipe, problem: FusionProblem, scores: Floats, params: dict[str, float]
+) -> Fraction:
+    with np.errstate(all="ignore"):
+        own = np.nan_to_num(recipe.adjust(scores, problem.stack)).astype(recipe.precision)
+        fused = np.zeros(len(own), dtype=recipe.precision)
+        for column, weight in zip(own.T, params.values(), strict=True):
+            fused += column * recipe.precision(weight)
+    merits = np.empty(len(fused), dtype=np.int64)
+    merits[np.lexsort((-problem.gains, fused))] = np.arange(len(fused))
+    return problem.score_of_order(merits)

@@ -1,0 +1,183 @@
+"""The family of weighted sums of retrievers' scores."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+
+from exactune._errors import InputError, LimitError, listing, require_choice
+from exactune._numbers import (
+    Number,
+    Setting,
+    as_float,
+    as_integers,
+    as_text,
+    exact,
+    from_text,
+    to_text,
+    whole,
+)
+from exactune.geometry.internal import Space, distinct_names
+from exactune.ranking._metric import Metric
+from exactune.ranking._normalizing import NORMALIZATIONS, Stack, on_the_grid
+from exactune.ranking._problem import FusionProblem, FusionStudy, checked_queries
+from exactune.ranking._query import Query, Retrieved, retrieved
+from exactune.report import ScoreStyle
+from exactune.results import Definition, Family, Study
+from exactune.search import Goal, Problem, Request
+
+_MAX_RANK_CONSTANT = 10_000
+_SHOWN_DOCUMENTS = 10
+
+
+class FusionDefinition(Definition):
+    is_maximised = True
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        metric: str,
+        normalize: str,
+        relevant: int,
+        rank_constant: Number,
+    ) -> None:
+        self.space = Space.simplex(distinct_names(names, "the runs"))
+        require_choice("normalisation", normalize, NORMALIZATIONS)
+        if whole(relevant, "relevant") < 1:
+            raise InputError(
+                f"relevant is the least grade that counts, so 1 or more, not {relevant}"
+            )
+        self.metric, self.normalize = Metric(metric, int(relevant)), normalize
+        self.rank_constant = exact(rank_constant, "the rank constant")
+        if not 0 <= self.rank_constant <= _MAX_RANK_CONSTANT:
+            raise (InputError if self.rank_constant < 0 else LimitError)(
+                f"the rank constant must lie from 0 to {_MAX_RANK_CONSTANT:,}, not at "
+                f"{as_text(self.rank_constant)}"
+            )
+        self.score_style = ScoreStyle(self.metric.title)
+
+    def __repr__(self) -> str:
+        options = [f"metric={self.metric.name!r}", f"normalize={self.normalize!r}"]
+        options += [f"relevant={self.metric.relevant}"] * (self.metric.relevant != 1)
+        options += [f"rank_constant={as_text(self.rank_constant)}"] * (self.rank_constant != 60)
+        return f"{self.name}({list(self.space.names)!r}, {', '.join(options)})"
+
+    def prepare(self, request: Request, goal: Goal) -> FusionProblem:
+        constant = float(self.rank_constant)
+        return FusionProblem(self, request, goal, self.metric, self.normalize, constant)
+
+    def apply(self, data: Any, setting: Setting, **options: Any) -> list[tuple[Any, float]]:
+        if options:
+            raise InputError(f"fusing takes no options, but was given {listing(options)}")
+        found = retrieved(data)
+        if unknown := [name for name in found.runs if name not in self.space.names]:
+            raise InputError(
+                f"{listing(unknown)} has no weight; the runs are {listing(self.space.names)}"
+            )
+        return self._fused(found, setting)
+
+    def _fused(
+        self, found: Retrieved, setting: Setting, most: int | None = None
+    ) -> list[tuple[Any, float]]:
+        stack = Stack.of([found], self.space.names)
+        scores, decimals = on_the_grid(stack, self.normalize, float(self.rank_constant))
+        if not len(scores):
+            return []
+        weights = as_integers([setting[name] for name in self.space.names])
+        sums = (scores.astype(object) @ np.array(weights, dtype=object)).tolist()
+        unit = Fraction(10) ** -int(decimals[0]) / sum(weights)
+        documents = [found.documents[row] for row in np.flatnonzero(stack.is_kept).tolist()]
+        # The sort is stable, and the larger id is first already.
+        order = sorted(range(len(sums)), key=sums.__getitem__, reverse=True)
+        return [(documents[row], as_float(sums[row] * unit)) for row in order[:most]]
+
+    def judged_share(self, queries: Sequence[Query], setting: Setting) -> float:
+        """Return how many of the fused documents down to the cutoff have a grade, as a share."""
+        are_judged = [
+            str(document) in query._relevance
+            for query in queries
+            for document, _ in self._fused(query._retrieved, setting, self.metric.cutoff)
+        ]
+        return sum(are_judged) / max(len(are_judged), 1)
+
+    def gaps(self, queries: Sequence[Query]) -> tuple[int, int, int]:
+        """Count the documents that some run lacks, all documents, and the queries with no hit."""
+        table = Stack.of([query._retrieved for query in queries], self.space.names).table
+        hopeless = sum(max(each._ideal, default=0) < self.metric.least_grade for each in queries)
+        return int(np.isnan(table).any(axis=1).sum()), len(table), hopeless
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "names": list(self.space.names),
+            "metric": self.metric.name,
+            "normalize": self.normalize,
+            "relevant": self.metric.relevant,
+            "rank_constant": to_text(self.rank_constant),
+        }
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
+        constant: dict[str, Any] = {"rank_constant": from_text(settings["rank_constant"])}
+        return cls(**settings | constant)
+
+    def content(self, examples: Iterable[Any]) -> object:
+        content = []
+        for query in checked_queries(list(examples), ()):
+            table = query._retrieved.columns(self.space.names)
+            is_kept = ~np.isnan(table).all(axis=1)
+            scores = np.nan_to_num(table[is_kept], nan=np.inf)
+            content.append([scores, query._grades[is_kept], np.array(query._ideal)])
+        return content
+
+    def study(self, problem: Problem, patience: float | None) -> Study:
+        assert isinstance(problem, FusionProblem)
+        return FusionStudy(problem, patience)
+
+    def example_name(self, examples: Any, index: int) -> str:
+        name = examples[index].id
+        return f"example {index}" if name is None else f"query {name}"
+
+    def example_outcome(self, examples: Any, index: int, setting: Setting) -> str:
+        query, shown = examples[index], min(self.metric.cutoff, _SHOWN_DOCUMENTS)
+        grades = query.relevance
+        lines = []
+        for rank, (document, _) in enumerate(self._fused(query._retrieved, setting, shown), 1):
+            grade = grades.get(str(document))
+            lines.append(
+                f"{rank}. {document} ({'unjudged' if grade is None else f'grade {grade}'})"
+            )
+        return "\n".join(lines)
+
+
+class Fusion(Family, definition=FusionDefinition):
+    """Ranks documents by a weighted sum of several runs' normalised scores. Higher is better.
+
+    The weights add up to 1 and are named after the runs. A run that lacks a document adds 0, and
+    among equal sums the larger id goes first. The examples are `Query` objects.
+
+    Args:
+        names: The runs.
+        metric: "ndcg", "mrr", "map", "recall", "precision" or "success", with "@" and a cutoff.
+        normalize: Per query and run: "min-max", "z-score", "l2", "none", or "rank", which is
+            1 / (`rank_constant` + rank) and gives weighted reciprocal rank fusion.
+        relevant: The least grade that counts, except in nDCG.
+
+    >>> import exactune as et
+    >>> from exactune.ranking import Query
+    >>> scores = {"bm25": {"a": 9, "b": 7, "c": 1}, "dense": {"c": 0.9, "b": 0.8, "a": 0.1}}
+    >>> result = et.tune(Fusion(["bm25", "dense"], metric="mrr@10"), [Query(scores, {"b": 1})])
+    >>> result.apply(scores)[0][0]
+    'b'
+    """
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        *,
+        metric: str = "ndcg@10",
+        normalize: str = "min-max",
+        relevant: int = 1,
+        rank_constant: Number = 60,
+    ) -> None:
+        super().__init__(names, metric, normalize, relevant, rank_constant)

@@ -1,0 +1,133 @@
+"""Fusion on prepared queries: its plain run, its native search and its study."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._checks import Check, never_stop
+from exactune._errors import InputError, listing
+from exactune._numbers import Floats, Setting, as_integers
+from exactune.ranking._metric import Metric
+from exactune.ranking._normalizing import Stack, on_the_grid
+from exactune.ranking._query import Query
+from exactune.results import Scorer, UndecidedStudy
+from exactune.search import Algorithm, Goal, Request, Scored, UndecidedProblem, whole_weights
+
+EQUAL = "equal"
+
+
+class FusionProblem(UndecidedProblem):
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        request: Request,
+        goal: Goal,
+        metric: Metric,
+        normalize: str,
+        rank_constant: float,
+    ) -> None:
+        super().__init__(algorithm, request := request.settled(), goal)
+        self.queries = queries = checked_queries(request.listed_examples(), algorithm.space.names)
+        self.weights = whole_weights(request.weights, len(queries))
+        self.groups = np.array(request.groups, dtype=np.intp)
+        self.metric = metric
+        self.stack = Stack.of([each._retrieved for each in queries], algorithm.space.names)
+        grades = np.concatenate([each._grades for each in queries])[self.stack.is_kept]
+        self.gains = metric.gains(grades)
+        self.pool = self._pool(on_the_grid(self.stack, normalize, rank_constant)[0])
+        self.divisors = [metric.divisor(each._ideal) for each in queries]
+
+    def score(self, setting: Setting) -> Fraction:
+        return self._mean(self.totals(setting))
+
+    def scores(self, settings: Sequence[Setting], check: Check) -> list[Fraction]:
+        return [self._mean(self.totals(setting, check)) for setting in settings]
+
+    def totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
+        """Return each query's metric times its divisor."""
+        weights = as_integers([setting[name] for name in self.space.names])
+        return self.pool.totals(weights, check)
+
+    def score_of_order(self, merits: NDArray[np.int64]) -> Fraction:
+        """Return the score if the rows of the stack are ranked by these numbers."""
+        return self._mean(self._pool(merits[:, None]).totals([1], never_stop))
+
+    def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
+        names = self.space.names
+        found: dict[str, Setting | Callable[[], Scored | None]] = {
+            f"{name} alone" if name in (EQUAL, "baseline") else name: {
+                other: Fraction(other == name) for other in names
+            }
+            for name in names
+        }
+        return found | {EQUAL: dict.fromkeys(names, Fraction(1, len(names)))}
+
+    def undecided(self) -> _native.OpenRanks:
+        return _native.OpenRanks(self.pool, self.weights.tolist(), self.divisors)
+
+    def ideal(self) -> Fraction:
+        return self._mean(self._ideal_totals)
+
+    def _pool(self, scores: NDArray[np.int64]) -> _native.Pool:
+        starts, metric = self.stack.starts, self.metric
+        discounts = metric.discounts[: max(np.diff(starts).max(), 1)]
+        scores = np.ascontiguousarray(scores)
+        return _native.Pool(scores, self.gains, starts, metric.counting, discounts)
+
+    def _mean(self, totals: list[int]) -> Fraction:
+        multiple, factors = self._common_divisor
+        sums = dict.fromkeys(factors, 0)
+        weights = self.weights.tolist()
+        for weight, total, divisor in zip(weights, totals, self.divisors, strict=True):
+            sums[divisor] += weight * total
+        numerator = sum(sums[divisor] * factor for divisor, factor in factors.items())
+        return Fraction(numerator, multiple * sum(weights))
+
+    @cached_property
+    def _common_divisor(self) -> tuple[int, dict[int, int]]:
+        """A multiple of all divisors, and how often each goes into it."""
+        multiple = math.lcm(*(distinct := set(self.divisors)))
+        return multiple, {divisor: multiple // divisor for divisor in distinct}
+
+    @cached_property
+    def _ideal_totals(self) -> list[int]:
+        """With the retrieved documents in the order of their grades."""
+        return self._pool(self.gains[:, None]).totals([1], never_stop)
+
+
+class FusionStudy(UndecidedStudy):
+    problem: FusionProblem
+
+    def scores(self, setting: Setting) -> Floats:
+        pairs = zip(self.problem.totals(setting), self.problem.divisors, strict=True)
+        return np.array([total / divisor for total, divisor in pairs])
+
+    def scorer(self, points: Floats) -> Scorer:
+        problem, first = self.problem, self.problem.metric.discounts[0]
+        weights = np.ascontiguousarray(self.settings_at(points))
+        totals = np.frombuffer(problem.pool.rough_totals(weights, never_stop))
+        table = totals.reshape(len(self.weights), len(points))
+        rates = np.array([first / divisor for divisor in problem.divisors])
+        return lambda shares: (shares * rates) @ table
+
+
+def checked_queries(examples: Sequence[object], names: Sequence[str]) -> list[Query]:
+    queries = []
+    for index, example in enumerate(examples):
+        if not isinstance(example, Query):
+            raise InputError(
+                f"example {index} is of type {type(example).__name__}, not a Query; "
+                "read_runs makes them from runs and judgments"
+            )
+        queries.append(example)
+    known = dict.fromkeys(name for query in queries for name in query._retrieved.runs)
+    if missing := [name for name in names if name not in known]:
+        raise InputError(
+            f"no query has the run {listing(missing)}; they have {listing(known) or 'none'}"
+        )
+    return queries

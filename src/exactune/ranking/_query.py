@@ -1,0 +1,171 @@
+"""One query: what each run retrieved for it, and which documents are relevant."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError, LimitError, located
+from exactune._numbers import Floats, Number, quoted
+from exactune._pickles import Pickled
+
+MAX_GRADE = 1_000_000
+
+
+class Retrieved(NamedTuple):
+    """A row per document, the larger id first, and a column per run. NaN stands for no score."""
+
+    runs: tuple[str, ...]
+    documents: list[Any]
+    table: Floats
+
+    def columns(self, names: Sequence[str]) -> Floats:
+        if self.runs == names:
+            return self.table
+        chosen = np.full((len(self.documents), len(names)), np.nan)
+        for column, name in enumerate(names):
+            if name in self.runs:
+                chosen[:, column] = self.table[:, self.runs.index(name)]
+        return chosen
+
+
+class Query(Pickled):
+    """The documents that each run retrieved for one query, and their grades.
+
+    Args:
+        scores: Run name to {document: score}, higher being better. A run may be left out.
+        relevance: {document: grade}, in whole numbers. Other documents have the grade 0.
+        id: The query's name on pages.
+        group: Queries of one group stay together in resampling.
+
+    Documents' ids are text, or whole numbers that stand for their digits.
+
+    >>> Query({"bm25": {"d1": 12.3, "d2": 9.1}, "dense": {"d2": 0.83}}, {"d2": 1}, id="q1")
+    <Query 'q1': 2 documents from 2 runs, 1 judged>
+    """
+
+    def __init__(
+        self,
+        scores: Mapping[str, Mapping[Any, Number]],
+        relevance: Mapping[Any, Number],
+        *,
+        id: Hashable = None,
+        group: Hashable = None,
+    ) -> None:
+        self.id, self.group = id, group
+        self._retrieved = retrieved(scores)
+        self._relevance = checked_grades(relevance)
+        grades = [self._relevance.get(str(each), 0) for each in self._retrieved.documents]
+        self._grades: NDArray[np.int64] = np.array(grades, dtype=np.int64)
+        # Those above 0 of all judged documents, the highest first.
+        self._ideal = sorted((g for g in self._relevance.values() if g > 0), reverse=True)
+
+    @property
+    def scores(self) -> dict[str, dict[Any, float]]:
+        runs, documents, table = self._retrieved
+        return {
+            name: {d: x for d, x in zip(documents, column, strict=True) if not math.isnan(x)}
+            for name, column in zip(runs, table.T.tolist(), strict=True)
+        }
+
+    @property
+    def relevance(self) -> dict[str, int]:
+        return dict(self._relevance)
+
+    def __repr__(self) -> str:
+        name = "" if self.id is None else f" {self.id!r}"
+        runs, documents, _ = self._retrieved
+        found = f"{len(documents):,} documents from {len(runs)} runs"
+        return f"<Query{name}: {found}, {len(self._relevance):,} judged>"
+
+    def _to_pickle(self) -> dict[str, Any]:
+        return {
+            "scores": self.scores,
+            "relevance": self._relevance,
+            "id": self.id,
+            "group": self.group,
+        }
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> "Query":
+        return cls(**plain)
+
+
+def retrieved(scores: object) -> Retrieved:
+    """Check one query's scores, and put them in a table."""
+    if not isinstance(scores, Mapping) or not all(
+        isinstance(name, str) and isinstance(run, Mapping) for name, run in scores.items()
+    ):
+        raise InputError("scores must map each run's name to {document: score}")
+    documents = set().union(*scores.values())
+    ordered = sorted(documents, key=None if _are_text(documents) else id_text, reverse=True)
+    if not _are_text(documents):
+        _refuse_twins(ordered)
+    rows = dict(zip(ordered, range(len(ordered)), strict=True))
+    table = np.full((len(ordered), len(scores)), np.nan)
+    for column, (name, run) in enumerate(scores.items()):
+        with located(f"run {name!r}"):
+            table[list(map(rows.__getitem__, run)), column] = _finite_scores(run)
+    return Retrieved(tuple(scores), ordered, table)
+
+
+def checked_grades(relevance: object) -> dict[str, int]:
+    if not isinstance(relevance, Mapping):
+        raise InputError("relevance must map each judged document to its grade")
+    if not _are_text(relevance):
+        _refuse_twins(list(relevance))
+    grades = {}
+    for document, grade in relevance.items():
+        if type(grade) is not int and not (_is_finite(grade) and grade == int(grade)):
+            raise InputError(
+                f"the grade of document {document!r} is {quoted(grade)}; grades are whole numbers"
+            )
+        if abs(grade) > MAX_GRADE:
+            raise LimitError(
+                f"the grade of document {document!r} is beyond the limit of {MAX_GRADE:,}; "
+                "scale the grades down"
+            )
+        grades[str(document)] = int(grade)
+    return grades
+
+
+def id_text(name: object) -> str:
+    if not isinstance(name, str | Integral):
+        raise InputError(f"an id must be text or a whole number, not {name!r}")
+    return str(name)
+
+
+def _are_text(names: Any) -> bool:
+    return set(map(type, names)) <= {str}
+
+
+def _refuse_twins(names: list[Any]) -> None:
+    seen: dict[str, object] = {}
+    for name in names:
+        if (first := seen.setdefault(id_text(name), name)) is not name:
+            raise InputError(f"{first!r} and {name!r} name one document; make all ids text")
+
+
+def _finite_scores(run: Mapping[Any, Any]) -> Floats:
+    if set(map(type, run.values())) <= {float}:
+        values = np.fromiter(run.values(), np.float64, len(run))
+        if np.isfinite(values).all():
+            return values
+    for document, score in run.items():
+        if not _is_finite(score):
+            raise InputError(
+                f"the score of document {document!r} is {quoted(score)}; give a finite number, or "
+                "leave the document out"
+            )
+    return np.array(list(map(float, run.values())))
+
+
+def _is_finite(value: object) -> bool:
+    with suppress(OverflowError):
+        return isinstance(value, Real | Decimal | np.bool_) and math.isfinite(value)
+    return False

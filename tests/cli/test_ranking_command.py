@@ -1,0 +1,61 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import exactune as et
+from exactune.ranking import Fusion, read_runs
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+RUNS = {name: EXAMPLES / f"simulated_{name}.run" for name in ("bm25", "dense")}
+NAMED = [f"{name}={path}" for name, path in RUNS.items()]
+QRELS = EXAMPLES / "simulated_qrels.txt"
+
+
+def test_the_answer_and_the_fused_run(command):
+    done = command("ranking", *NAMED, "--qrels", QRELS, "--json", "--save", "fusion.json")
+    answer, queries = json.loads(done.stdout), read_runs(RUNS, QRELS)
+    assert answer["score"] == float(et.tune(Fusion(list(RUNS)), queries).score)
+    assert list(answer["held_out"]) == ["optimum", "stable", "bm25", "dense", "equal"]
+    rrf = et.evaluate(Fusion(list(RUNS), normalize="rank"), queries, dict.fromkeys(RUNS, 0.5))
+    assert answer["reciprocal_rank_fusion"] == float(rrf)
+    assert answer["exports"]["langchain"]["code"] is None
+
+    assert command("apply", "fusion.json", *NAMED[::-1], "--out", "fused.run").returncode == 0
+    fused = read_runs({"fused": "fused.run"}, QRELS)
+    assert float(et.evaluate(Fusion(["fused"]), fused, {"fused": 1})) == answer["score"]
+    assert "also needs the run 'dense'" in command("apply", "fusion.json", NAMED[0]).stderr
+
+
+def test_what_is_missing_is_counted(command):
+    Path("a.run").write_text("1 Q0 x 1 2 a\n1 Q0 y 2 1 a\n2 Q0 x 1 2 a\n9 Q0 x 1 2 a\n")
+    Path("b.run").write_text("1 Q0 y 1 2 b\n")
+    Path("qrels").write_text("1 0 y 2\n1 0 z -1\n2 0 x 1\n3 0 x 0\n")
+    at = ["--at", "a=0.2", "--at", "b=0.8", "--metric", "mrr@5", "--relevant", "2"]
+    notes, _, table = command("ranking", "a.run", "b.run", "--qrels", "qrels", *at).stdout.split(
+        "\n\n"
+    )
+    assert notes.splitlines()[1:] == [
+        "Queries left out, as they have no relevant document: 1",
+        "Queries left out, as they have no judgments: 1",
+        "Negative grades, which count as 0: 1",
+        "Queries that b lacks, to which it adds 0: 1",
+        "Documents that some run lacks, which adds 0 for them: 2 of 3",
+        "Queries with no grade of 2 or more, which score 0: 1",
+        "Judged, of the top 5 fused documents: 66.7%; the others count as not relevant",
+    ]
+    assert table.splitlines()[1].split() == ["this", "setting", "0.5000"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([NAMED[0], NAMED[0]], "two runs are named"),
+        ([*NAMED, "--metric", "ndcg"], "is no metric"),
+        (["a=absent.run"], "cannot be read"),
+    ],
+)
+def test_refusals(command, arguments, message):
+    done = command("ranking", *arguments, "--qrels", QRELS)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr

@@ -1,0 +1,95 @@
+from fractions import Fraction
+from itertools import product
+
+import pytest
+from samples import seeded
+from slow_ranking import METRICS, NORMALIZATIONS, best_open_cell, random_queries, scorer
+
+import exactune as et
+from exactune.ranking import Fusion, Query
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("runs", "count", "size"), [(2, 6, 7), (3, 2, 5), (4, 2, 3)])
+def test_the_optimum_equals_brute_force(metric, runs, count, size):
+    names = list("abcd"[:runs])
+    # Brute force is slow beyond two runs, so there the metrics take turns with the normalisations.
+    methods = NORMALIZATIONS if runs == 2 else (3 * NORMALIZATIONS)[METRICS.index(metric) :][:2]
+    for seed, method in enumerate(methods):
+        queries = random_queries(seeded(seed + 10 * METRICS.index(metric)), names, count, size)
+        cut = f"{metric}@{1 + (seed + runs) % (size - 1)}"
+        result = et.tune(Fusion(names, metric=cut, normalize=method), queries, n_jobs=1)
+        best, slow = (
+            best_open_cell(queries, names, cut, method),
+            scorer(queries, names, cut, method),
+        )
+        for baseline in result.baselines.values():
+            assert baseline.score == slow(
+                [Fraction(x).limit_denominator(9) for x in baseline.params.values()]
+            )
+        assert result.status == "optimal"
+        assert result.score == max(best, *(each.score for each in result.baselines.values()))
+        assert result.score == slow(list(result.exact_params.values()))
+        assert result.on_boundary == (result.score > best)
+
+
+@pytest.mark.parametrize("metric", ["ndcg@5", "map@50", "mrr@3", "recall@4"])
+@pytest.mark.parametrize("levels", [4, 1000])
+def test_halving_finds_the_best_cell_of_the_partition(metric, levels):
+    """These are large enough for halving, and for sums whose common denominator is too long."""
+    queries = random_queries(seeded(levels), "abc", 8, 8, levels)
+    options = {"limits": {"a": (0.1, 0.8)}, "where": [({"b": 1, "c": -2}, "<=", -0.1)]}
+    options["weights"] = [1, 2, 0, 3, 1e-9, 1, 1, 0.5]
+    family = Fusion(list("abc"), metric=metric)
+    result = et.tune(family, queries, **options)
+    best = max(cell.score for cell in et.partition(family, queries, **options))
+    assert result.score == max(best, result.baselines["equal"].score)
+
+
+def test_scores_that_differ_by_less_than_their_rounding_are_told_apart():
+    scores = {"a": {"x": 1, "y": 0}, "b": {"x": 0, "y": 1}}
+    queries = [Query(scores, {"x": 1}), Query(scores, {"y": 1})]
+    family, limits = Fusion(["a", "b"]), {"a": (0.1, 0.8)}
+    for extra in (1, -1):
+        result = et.tune(
+            family,
+            queries,
+            weights=[10**50 + extra, 10**50],
+            limits=limits,
+            where=[({"a": 1}, ">=", 0.2)],
+        )
+        assert (result.params["a"] >= 0.5) == (extra > 0)
+        assert not result.on_boundary
+
+
+def test_a_step_gives_the_best_multiple_ties_included():
+    queries = random_queries(seeded(0), "abc", 6, 6)
+    slow = scorer(queries, "abc", "ndcg@3", "min-max")
+    result = et.tune(Fusion(list("abc"), metric="ndcg@3"), queries, step=0.05)
+    grid = [(a, b, 20 - a - b) for a, b in product(range(21), repeat=2) if a + b <= 20]
+    assert (result.score, result.status) == (max(map(slow, grid)), "optimal")
+    with pytest.raises(et.LimitError, match="larger step"):
+        et.tune(Fusion(list("abc")), queries, step=0.001)
+
+
+def test_many_runs_need_a_time_limit_and_then_beat_the_baselines():
+    names = list("abcdefghi")
+    queries = random_queries(seeded(0), names, 10, 10, 1000)
+    with pytest.raises(et.LimitError, match="8 free parameters"):
+        et.tune(Fusion(names), queries)
+    result = et.tune(Fusion(names), queries, time_limit=0.3)
+    assert max(each.score for each in result.baselines.values()) < result.score < result.bound <= 1
+
+
+def test_threads_share_a_long_search():
+    queries = random_queries(seeded(0), "abcd", 25, 14, 1000)
+    family = Fusion(list("abcd"), metric="ndcg@5")
+    assert et.tune(family, queries, n_jobs=1) == et.tune(family, queries, n_jobs=3)
+
+
+@pytest.mark.parametrize(
+    ("runs", "optimum"), [(2, 0.7370531501), (3, 0.7621178163), (4, 0.7658463127)]
+)
+def test_the_known_optima_of_public_runs(trec_queries, runs, optimum):
+    result = et.tune(Fusion(list(trec_queries[0].scores)[:runs]), trec_queries)
+    assert (round(float(result.score), 10), result.status) == (optimum, "optimal")
