@@ -70,6 +70,16 @@ def test_points_leave_out_ids_text_and_their_own_labels(frame):
     assert points._positions((3, "x"), "m") == [1, 0]
 
 
+@any_frame
+def test_a_metrics_positions_count_the_columns_set_aside(frame):
+    data = {"id": range(6), "x": np.array(LABELS) * 9.0, "y": [0, 90, 0, 90, 0, 99]}
+    family = Linkage(["single:m", "average:m"], metrics={"m": ("euclidean", [1])})
+    et.tune(family, [Points(frame(data), LABELS)]).save("r.json")
+    whole = pd.DataFrame(data).to_numpy()
+    for new in (frame(data), frame({"y": data["y"], "x": data["x"]}), whole, whole[:, 1:]):
+        assert et.load("r.json").apply(new, n_clusters=3).tolist() == LABELS
+
+
 def test_labels_weights_and_groups_go_by_index():
     assert Points(pd.DataFrame(X, NAMES), SHUFFLED)._codes == LABELS
     assert TunedClustering(n_clusters=3).fit(pd.DataFrame(X, NAMES), SHUFFLED).result_.score == 0

@@ -133,6 +133,7 @@ QUALTRICS = [
         QUALTRICS,
         QUALTRICS[:2] + QUALTRICS[3:],
         QUALTRICS[:1] + QUALTRICS[3:],
+        ["Duration,tea,cake", "In seconds,Tea?,Cake?", "61,3,4.5", "75,2,6"],
         [
             "V1,V2,V3,tea,cake",
             "ResponseID,Status,Finished,Tea?,Cake?",
@@ -146,7 +147,7 @@ QUALTRICS = [
             "119,40,03/01/2024,,2,6",
         ],
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_survey_tools_own_columns_are_not_priced(lines):
     names, read = read_items(written("\n".join(lines)), Layout(), "unit")
@@ -165,6 +166,11 @@ def test_a_survey_tools_own_columns_are_not_priced(lines):
 )
 def test_a_survey_with_a_column_per_price(text, form):
     assert totals(written(text), None, form=form) == [[0.5, 1, 1], [2, 2, 2]]
+
+
+@pytest.mark.parametrize("header", ["v1 €,v2 €", "price 1 €,price 2 €", "price_1,price_2"])
+def test_a_currency_after_a_count_of_units_is_no_price(header):
+    assert totals(written(f"{header}\n3,5\n")) == [[3, 5]]
 
 
 @pytest.mark.parametrize("code", [99, 999, 9999, -99, -999, 998])

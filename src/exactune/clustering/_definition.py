@@ -1,6 +1,7 @@
 """What the families of agglomerative clustering share."""
 
 import copy
+import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -24,6 +25,7 @@ from exactune.geometry.internal import Space, narrowed, ranges_of, weights_of, w
 from exactune.report import ScoreStyle
 from exactune.results import Result, StepwiseDefinition, definition_of
 from exactune.search import Request
+from exactune.tables import frame_names, frame_table, is_frame
 
 _ANY_HEIGHT = (Fraction(0), Fraction(10**300))
 
@@ -44,6 +46,8 @@ class ClusteringDefinition(StepwiseDefinition):
         self.space = space
         # Of the data frames that it was tuned on, if any, and whether those were all points.
         self._columns: list[str] | None = None
+        # As in `Points`, if some of a data frame's columns were set aside in tuning.
+        self._frame_columns: list[int | None] | None = None
         self._takes_points = True
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
@@ -52,14 +56,19 @@ class ClusteringDefinition(StepwiseDefinition):
         are_text = all(isinstance(name, str) for name in names[0])
         are_shared = names.count(names[0]) == len(names)
         decided._columns = names[0] if names[0] and are_text and are_shared else None
+        decided._frame_columns = getattr(examples[0], "_frame_columns", None)
         decided._takes_points = all(isinstance(example, Points) for example in examples)
         return decided
 
     def decided(self) -> dict[str, Any]:
-        return {"columns": self._columns, "takes_points": self._takes_points}
+        aside = {"frame_columns": self._frame_columns} if self._frame_columns else {}
+        return {"columns": self._columns, "takes_points": self._takes_points, **aside}
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
         self._columns = list(map(str, decided["columns"] or [])) or None
+        if places := decided.get("frame_columns"):
+            kept = itertools.count()
+            self._frame_columns = [None if place is None else next(kept) for place in places]
         self._takes_points = bool(decided["takes_points"])
 
     def to_pickle(self) -> dict[str, Any]:
@@ -167,6 +176,8 @@ class ClusteringDefinition(StepwiseDefinition):
             for place, name in enumerate(names or [])
         ):
             content.append(repr([dict(zip(self.model.metrics, chosen, strict=True)), names]))
+        if places := getattr(example, "_frame_columns", None):
+            content.append(places)
         return content
 
     def example_name(self, examples: Sequence[Example], index: int) -> str:
@@ -181,14 +192,29 @@ class ClusteringDefinition(StepwiseDefinition):
     def _has_a_function(self) -> bool:
         return any(callable(metric.distance) for metric in self.model.metrics.values())
 
-    def for_new_data(self, data: Any) -> LinkageInstance:
-        if self._columns and any(isinstance(name, str) for name in getattr(data, "columns", [])):
-            if missing := [name for name in self._columns if name not in data.columns]:
+    def _new_points(self, data: Any) -> Points:
+        """The data's columns, as they were chosen in tuning."""
+        places = self._frame_columns
+        if self._columns and is_frame(data) and any(isinstance(n, str) for n in frame_names(data)):
+            table = frame_table(data)
+            if missing := [name for name in self._columns if not table.named(name)]:
                 raise InputError(
                     f"it was tuned with the columns {listing(missing)}, which are missing"
                 )
-            data = data[self._columns]
-        example = data if isinstance(data, Example) else Points(data)
+            points = Points(table.floats(list(map(table.find, self._columns))))
+            points._column_names = list(self._columns)
+        else:
+            points = Points(data)
+            if not places or points._frame_columns:
+                return points
+            if points._coordinates.shape[1] == len(places):
+                points = Points(points._coordinates[:, [place is not None for place in places]])
+        if places and points._coordinates.shape[1] == len(places) - places.count(None):
+            points._frame_columns = places
+        return points
+
+    def for_new_data(self, data: Any) -> LinkageInstance:
+        example = data if isinstance(data, Example) else self._new_points(data)
         check_size(example._size, self.model, mapped=False)
         check_memory([example._size], self.model, threads=1, mapped=False)
         return LinkageInstance(example, self.model)

@@ -32,6 +32,8 @@ from exactune.tables import (
 VALUE = re.compile(r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?")
 AMOUNT = r"\d(?:[\d.,]*\d)?"
 MONEY_IN_NAME = re.compile(rf"{CURRENCY} ?({AMOUNT})|({AMOUNT}) ?{CURRENCY}")
+# Unlike "$2" or "cups at 2 €", the name "v2 €" is for two units.
+ASKED_PRICE = re.compile(rf"(?:.*(?:\b[Aa]t|@)\W*)?(?:{MONEY_IN_NAME.pattern})(?:\W.*)?")
 QUANTITY = re.compile(r"(quantity|qty|consumption)( \(.*\))?|units?|q")
 PRICE = re.compile(r"(unit )?price\b.*|p")
 _BUYER = re.compile(
@@ -173,7 +175,7 @@ class Sheet:
         return self.amounts(columns)
 
     def _refuse_long_frame(self) -> None:
-        if sum(bool(MONEY_IN_NAME.search(name)) for name in self.table.names) > 1:
+        if sum(bool(ASKED_PRICE.fullmatch(name)) for name in self.table.names) > 1:
             raise InputError(
                 "the data frame has a column for each price, like a demand survey; pass what "
                 "each buyer would pay, or save it as a file for exactune tariff"

@@ -13,6 +13,7 @@ from exactune.pricing._catalogue import MAX_OPTIONS
 from exactune.pricing._money import Amounts, Integers, exact_amounts
 from exactune.pricing._sheet import (
     AMOUNT,
+    ASKED_PRICE,
     MONEY_IN_NAME,
     PRICE,
     QUANTITY,
@@ -21,7 +22,7 @@ from exactune.pricing._sheet import (
     Sheet,
     Valuations,
 )
-from exactune.tables import comparable, literal
+from exactune.tables import CURRENCY, comparable, literal
 
 # Besides money, a survey's columns may have names such as "price_1.5", "cups at 2" or "free".
 _PRICE_NAME = re.compile(rf"(?:(?:.* )?(?:price|at|@)|p)[ =:]*({AMOUNT})")
@@ -128,8 +129,13 @@ def _prices_in_header(sheet: Sheet, values: str | None) -> dict[int, Fraction]:
     table, is_survey = sheet.table, sheet.layout.form == "survey"
     written = {}
     for column in (sheet.chosen or sheet.columns) if table.header else []:
-        name = comparable(table.names[column])
-        amounts = [a or b for a, b in MONEY_IN_NAME.findall(table.names[column])]
+        title, name = table.names[column].replace("_", " "), comparable(table.names[column])
+        amounts = [a or b for a, b in MONEY_IN_NAME.findall(title)]
+        is_asked = ASKED_PRICE.fullmatch(title) or (
+            not values and re.search(rf"{CURRENCY}\d", title)
+        )
+        if not (is_survey or is_asked or (not values and "price" in name)):
+            amounts = []
         # With --values, "price 2" is what they would pay for two units.
         if not amounts and (is_survey or not values) and (found := _PRICE_NAME.fullmatch(name)):
             amounts = [found[1]]
@@ -137,7 +143,8 @@ def _prices_in_header(sheet: Sheet, values: str | None) -> dict[int, Fraction]:
             amounts = [name]
         if len(amounts) == 1 or _FREE.fullmatch(name):
             written[column] = amounts[0] if amounts else "0"
-    if len(written) < 2 or (values and not is_survey and len(set(written.values())) < 2):
+    # A survey's cells are quantities, and no money.
+    if len(written) < 2 or table.currencies(list(written)):
         return {}
     for column in (column for column in sheet.chosen if column not in written):
         if sheet.table.holds_numbers(column):

@@ -5,15 +5,13 @@ import unicodedata
 from itertools import takewhile, zip_longest
 
 from exactune.tables._grid import Row, comparable
-from exactune.tables._numerals import is_number
+from exactune.tables._numerals import MISSING, is_number
 
-# Names are compared without their spaces. These show that a table is such an export.
-_TELLING = re.compile(
+# Names are compared without their spaces.
+_RECORDS = re.compile(
     r"(start|end|recorded|submit)date|(response|respondent|collector)id|ipaddress|responseset"
     r"|duration\(inseconds\)|datesubmitted|lastpage"
-)
-_OTHERS = re.compile(
-    r"progress(\(.*\)|%)?|(total|survey|response)?duration(\(.*\)|(in)?(s|secs?|seconds|minutes))?"
+    r"|progress(\(.*\)|%)?|(total|survey|response)?duration(\(.*\)|(in)?(s|secs?|seconds|minutes))?"
     r"|finished|completed?|status|responsetype|timestamp|(start|end|completion)time|seed"
     r"|time(taken|spent|started|tocomplete)(\(.*\))?|(interview|group|total)time.*|datestamp"
     r"|location(latitude|longitude|accuracy)|external(data)?reference|recipient.*|customdata\d*"
@@ -22,12 +20,14 @@ _OTHERS = re.compile(
 )
 _NO_NAME = re.compile(r"(open-ended )?response|", re.I)
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
+_IMPORT_IDS = ('{"ImportId"', "{'ImportId'")
 _TITLE_ROWS = 5
 
 
 def is_about_the_response(name: str) -> bool:
     """Whether a column of this name holds a survey tool's own records, and no answer."""
-    return any(pattern.fullmatch(_squeezed(name)) for pattern in (_TELLING, _OTHERS))
+    squeezed = comparable(unicodedata.normalize("NFKC", name)).replace(" ", "")
+    return bool(_RECORDS.fullmatch(squeezed))
 
 
 def with_one_header(rows: list[Row]) -> list[Row] | None:
@@ -36,12 +36,19 @@ def with_one_header(rows: list[Row]) -> list[Row] | None:
     if start is None:
         return None
     # Qualtrics may have its codes, or the questions' names, above the telling row.
-    if start and rows[start - 1].filled >= rows[start].filled and _is_heading(rows[start - 1]):
+    while start and rows[start - 1].filled >= rows[start].filled and _is_heading(rows[start - 1]):
         start -= 1
     first, *lower = list(takewhile(_is_heading, rows[start : start + 3])) or [rows[start]]
     body = rows[start + 1 + len(lower) :]
     if not lower or not body or _is_heading(body[0]):
         return None
+    # A response with no answers has no words above the others' numbers.
+    for row in lower:
+        above = (
+            cell for cell, own in zip(row.cells, body[0].cells, strict=False) if is_number(own)
+        )
+        if all(map(MISSING.fullmatch, above)):
+            return None
     names = []
     for name, following, below in zip_longest(first.cells, first.cells[1:], lower[0].cells):
         # SurveyMonkey writes a question once, and each of its parts below it.
@@ -52,21 +59,11 @@ def with_one_header(rows: list[Row]) -> list[Row] | None:
     return [Row(first.number, names), *body]
 
 
-def _squeezed(name: str) -> str:
-    return comparable(unicodedata.normalize("NFKC", name)).replace(" ", "")
-
-
 def _is_telling(row: Row) -> bool:
-    names = list(map(_squeezed, row.cells))
-    return (
-        any(map(_TELLING.fullmatch, names))
-        or any(map(_is_import_id, row.cells))
-        or ({"progress", "finished"} <= set(names))
+    """Whether it is an export's header. A title such as "Start date, Monday" is narrower."""
+    return row.filled > 2 and any(
+        is_about_the_response(cell) or cell.startswith(_IMPORT_IDS) for cell in row.cells
     )
-
-
-def _is_import_id(cell: str) -> bool:
-    return cell.startswith(('{"ImportId"', "{'ImportId'"))
 
 
 def _is_heading(row: Row) -> bool:
