@@ -9,7 +9,6 @@ import click
 
 from exactune._errors import InputError
 from exactune.cli._commands import COMMANDS, INTERRUPTED, module_of
-from exactune.cli._outputs import check_outputs
 from exactune.cli._printing import print_note
 
 _BAD_INPUT = 2
@@ -34,6 +33,8 @@ class _LazyGroup(click.Group):
 
 def _with_checked_outputs(command: click.Command) -> click.Command:
     def check_and_run(**options: Any) -> Any:
+        from exactune.cli._outputs import check_outputs
+
         context = click.get_current_context()
         check_outputs(context)
         assert command.callback

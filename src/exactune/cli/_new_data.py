@@ -1,6 +1,6 @@
 """What `exactune apply` was given, and how it writes its answer."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,7 +43,3 @@ class Applier(NamedTuple):
 def tell(notes: list[str]) -> None:
     for note in notes:
         click.echo(note, err=True)
-
-
-def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return OutputTable(header, [list(map(str, row)) for row in rows]).as_text()

@@ -3,7 +3,6 @@
 import os
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import TextIO
 
 import click
@@ -37,9 +36,9 @@ def print_note(message: str) -> None:
         _discard(sys.stderr)
 
 
-def is_standard_output(path: Path) -> bool:
+def is_standard_output(path: os.PathLike[str]) -> bool:
     with suppress(OSError, AttributeError):
-        return os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+        return os.path.samestat(os.stat(path), os.fstat(sys.stdout.fileno()))
     return False
 
 

@@ -87,7 +87,7 @@ def _fit(lines: list[str], delimiter: str) -> int:
         [cell.strip(" ") for cell in line.split(delimiter)] for line in lines if delimiter in line
     ]
     # In a list of names, a few may hold the character.
-    if 2 * len(rows) < len(lines) and not any(is_number(cell) for row in rows for cell in row):
+    if 2 * len(rows) <= len(lines) and not any(is_number(cell) for row in rows for cell in row):
         return 0
     width, fit = commonest(map(len, rows)), 0
     for row in rows:
