@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace exactune {
+namespace {
+
+constexpr std::size_t kFetchedAhead = 24;
+
+}  // namespace
 
 OpenRanks::OpenRanks(std::shared_ptr<const Pool> pool, Row weights, Row divisors)
     : pool_(std::move(pool)), mean_(*pool_, weights, std::move(divisors)) {
@@ -29,7 +34,14 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs) {
   terms_.clear();
   open_ = 0;
   const int* documents = state.documents.data();
+  std::size_t fetched = 0;
   for (const Block& block : state.blocks) {
+    // Thousands of queries outgrow the cache, and the undecided documents lie far apart.
+    const std::size_t wanted = documents - state.documents.data() + block.size + kFetchedAhead;
+    for (; fetched < std::min(wanted, state.documents.size()); ++fetched) {
+      __builtin_prefetch(pool_.scores_of(state.documents[fetched]));
+      __builtin_prefetch(&pool_.gains[state.documents[fetched]]);
+    }
     keep_contenders(block, documents, signs);
     documents += block.size;
     // A block ends where all that follow are below all that precede.
