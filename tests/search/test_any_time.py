@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import warnings
 from fractions import Fraction
 
 import numpy as np
@@ -22,6 +23,7 @@ from exactune.runtime import Runner
 from exactune.search import Detail, Goal, Request, _course
 from exactune.search._proof import Outlook
 from exactune.search.anytime import _turns
+from exactune.search.anytime._climber import Climber
 from exactune.search.anytime._improver import Improver
 
 
@@ -260,3 +262,78 @@ def test_a_picture_from_samples_is_near_the_truth(monkeypatch):
     image = et.tune(family, [0]).plot().axes[0].images[0].get_array()
     assert image[:, :80].max() == 0
     assert image[:, 100:].min() == 1
+
+
+def test_ctrl_c_within_the_climber_loses_nothing(monkeypatch):
+    race, calls = Climber._race, itertools.count()
+
+    def interrupted(climber):
+        if not next(calls):
+            raise KeyboardInterrupt
+        return race(climber)
+
+    monkeypatch.setattr(Climber, "_race", interrupted)
+    improver = Improver(prepared(*STOPPED["linkages"]), None)
+    with pytest.raises(KeyboardInterrupt):
+        [improver.step() for _ in range(40)]
+    before = improver.least_loss
+    for _ in range(40):
+        improver.step()
+    assert improver.least_loss <= before < math.inf
+    assert next(calls) > 1
+
+
+@pytest.mark.parametrize(
+    ("low", "width", "step"),
+    [(10**18, 50, None), (1, Fraction(1, 10**20), None), (-(10**308), 2 * 10**308, 10**307)],
+    ids=["far", "narrow", "wide"],
+)
+def test_ranges_that_floats_cannot_hold_give_an_honest_answer(monkeypatch, low, width, step):
+    def past_the_middle(_, params):
+        return params["x"] > low + Fraction(width) * 3 / 4
+
+    family = Traced(past_the_middle, et.Space.box(x=(low, low + width)), direction="maximize")
+    improving_for(monkeypatch, 130)
+    with warnings.catch_warnings(action="ignore"):  # Plain floats rightly disagree.
+        result = et.tune(family, [0], step=step)
+    assert result.score == et.evaluate(family, [0], result.exact_params) <= result.bound
+
+
+def test_a_shortened_answer_does_not_rest_on_a_tie(monkeypatch):
+    def in_the_band(_, params):
+        return Fraction(1, 2) <= params["p0"] <= Fraction(504, 1000)
+
+    monkeypatch.setattr(_course, "_SHORTENING_SECONDS", 10**6)
+    improving_for(monkeypatch, 300)
+    space = definition_of(many_parameters(7)[0]).space
+    result = et.tune(Traced(in_the_band, space, direction="maximize"), [0], time_limit=10**6)
+    assert (result.score, result.on_boundary) == (1, False)
+    assert result.params["p0"] in (0.501, 0.502, 0.503)
+
+
+def test_a_stopped_run_finds_one_of_few_multiples(monkeypatch):
+    family = Traced(
+        lambda *_: 0, et.Space.box(**dict.fromkeys("abc", (0, 100))), direction="minimize"
+    )
+    improving_for(monkeypatch, 1)
+    where = [({"a": 1, "b": 100, "c": -9973}, "==", 37)]
+    result = et.tune(family, [0], step=1, where=where)
+    assert (result.params, result.status) in [
+        ({"a": a, "b": b, "c": c}, "time_limit") for a, b, c in [(37, 0, 0), (10, 100, 1)]
+    ]
+
+
+def test_the_time_limit_ends_the_search_for_a_multiple_that_does_not_exist():
+    family, values = STOPPED["prices"]
+    where = [(dict.fromkeys("abcde", 1), "==", 1999.99)]
+    with pytest.raises(et.InputError, match="multiple of the step"):
+        et.tune(family, values, time_limit=0.1, step=0.1, where=where)
+
+
+def test_a_function_that_cannot_be_traced_is_refused_before_the_search(monkeypatch):
+    monkeypatch.setattr("exactune.custom._problem._TRIAL_SECONDS", 10**6)
+    space = definition_of(many_parameters(7)[0]).space
+    family = Traced(lambda _, p: p["p0"] * p["p1"] > 0.5, space, direction="maximize")
+    improving_for(monkeypatch, 0)
+    with pytest.raises(et.InputError, match="multiplies two parameters"):
+        et.tune(family, [0], time_limit=10**6)

@@ -10,13 +10,13 @@ import pytest
 from samples import KINDS, random_components, random_examples, random_pair, seeded, shares_by_score
 from slow_pricing import KINDS as SHOPS
 from slow_pricing import random_shop, random_values
+from stops import on_each_check
 
 import exactune as et
 from exactune.alignment import Aligner, Pair
 from exactune.clustering import Linkage
 from exactune.pricing import ItemPrices, Tariff
 from exactune.results import definition_of
-from exactune.runtime._runner import Runner
 
 PRICING = json.loads((Path(__file__).parents[1] / "known" / "pricing.json").read_text())["cases"]
 
@@ -120,11 +120,10 @@ def test_a_stopped_method_gives_a_true_bound(monkeypatch):
     examples = random_examples(seeded(0), 2, 9)
     best = et.tune(Tariff(), values).score, et.tune(Linkage(["ward", "single"]), examples).score
 
-    def interrupt(runner):
-        if runner._between_checks:
-            raise KeyboardInterrupt
+    def interrupt():
+        raise KeyboardInterrupt
 
-    monkeypatch.setattr(Runner, "check", interrupt)
+    on_each_check(monkeypatch, interrupt)
     priced = et.tune(Tariff(), values, method="sweep")
     assert priced.score <= best[0] <= priced.bound
     linked = et.tune(Linkage(["ward", "single"]), examples, method="execution_tree")

@@ -9,7 +9,7 @@ from exactune.custom._affine_search import AffineSearch
 from exactune.custom._affine_sum import AffineSum
 from exactune.custom._chart import Chart, Job, as_map, is_chart
 from exactune.custom._instance import Charter
-from exactune.geometry.internal import space_as_plain
+from exactune.geometry.internal import mean_of, space_as_plain
 from exactune.search import (
     Affine,
     Detail,
@@ -17,6 +17,7 @@ from exactune.search import (
     Mapper,
     MapProblem,
     Proof,
+    Scored,
     Subject,
     Tiling,
     Use,
@@ -24,6 +25,7 @@ from exactune.search import (
 )
 
 _Value = TypeVar("_Value")
+_TRIAL_SECONDS = 0.1
 
 
 class ChartMapper(Mapper):
@@ -69,6 +71,16 @@ class ChartedProblem(MapProblem):
 
     def mapper(self, detail: Detail) -> Mapper:
         return ChartMapper(self.algorithm, self.request, self.frame, detail)
+
+    def proof(self, start: Scored | None) -> Proof:
+        if not self.frame.has_a_polytope:
+            # A function that cannot be charted is refused now, not at the first line search.
+            centre = mean_of(self.frame.corners)
+            ends = centre, mean_of([*[centre] * 999, self.frame.corners[0]])
+            line = self.frame.segment(*map(self.frame.setting, ends))
+            with self.runner.overtime(_TRIAL_SECONDS):
+                self.examples.instances[0].map(line, Detail.COSTS, self.runner.check)
+        return super().proof(start)
 
     def search_over(self, maps: list[ExampleMap]) -> Proof:
         if all(each.is_stepwise for each in maps):

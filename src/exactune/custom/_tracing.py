@@ -96,7 +96,9 @@ def _doubt(
     """Say why the traced score is suspect, if floats give another in the middle of the cell."""
     # The exact centre has far more digits, and would take longer than tracing a small function.
     corners = [[x / row[0] for x in row[1:]] for row in cell.vertices()]
-    centre = [Fraction(math.fsum(axis) / len(corners)) for axis in zip(*corners, strict=True)]
+    centre = [
+        Fraction(math.fsum(x / len(corners) for x in axis)) for axis in zip(*corners, strict=True)
+    ]
     setting = frame.setting(centre)
     traced = value_at(score, centre) if len(score) > 1 else score[0]
     if (

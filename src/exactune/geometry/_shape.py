@@ -1,41 +1,66 @@
 """A space in floats, for moving about in it."""
 
+import operator
+from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
 
-from exactune._numbers import Floats
-from exactune.geometry._frame import Frame
+from exactune._numbers import Floats, as_float
+from exactune.geometry._frame import Frame, Point
 from exactune.geometry._space import weights_of
 
 # A point that has passed a wall is moved back by this many times its depth.
 _BOUNCE = 1.05
+# A wall this far away is never met.
+_FAR = 1e6
 
 
 class Shape:
-    """The polytope of a frame with any number of free parameters. Nothing here is exact."""
+    """The polytope of a frame with any number of free parameters, in floats.
+
+    A *place* is a point with each coordinate scaled to run from 0 to 1, so that floats can hold a
+    range however narrow or far from 0 it is.
+    """
 
     def __init__(self, frame: Frame) -> None:
         self.dimension = len(frame.free)
-        self.corners: Floats = np.array(frame.corners, dtype=float)
+        axes = list(zip(*frame.corners, strict=True))
+        self._origin = [min(axis) for axis in axes]
+        self.widths = [max(axis) - min(axis) or Fraction(1) for axis in axes]
+        self.corners: Floats = np.array(list(map(self.place, frame.corners)))
         self.centre: Floats = self.corners.mean(axis=0)
-        self.widths: Floats = np.ptp(self.corners, axis=0)
-        rows = [[a / max(map(abs, row[1:])) for a in row] for row in frame.inequalities]
-        walls = np.array(rows, dtype=float).reshape(len(rows), self.dimension + 1)
+        walls = np.reshape(list(map(self._wall, frame.inequalities)), (-1, self.dimension + 1))
         self._offsets, self._normals = walls[:, 0], walls[:, 1:]
         # Along an edge one parameter changes, or one weight trades with another.
-        axes = np.eye(self.dimension)
+        edges = list(np.eye(self.dimension))
         weights = [i for i, name in enumerate(frame.free) if name in weights_of(frame.space)]
-        self.edges: Floats = np.array(
-            [*axes, *(axes[i] - axes[j] for i, j in combinations(weights, 2))]
-        )
+        for i, j in combinations(weights, 2):
+            share = float(self.widths[j] / (self.widths[i] + self.widths[j]))
+            edges.append(share * edges[i] - (1 - share) * edges[j])
+        self.edges: Floats = np.array(edges)
+
+    def place(self, point: Point) -> Floats:
+        scales = zip(point, self._origin, self.widths, strict=True)
+        return np.array([(x - low) / width for x, low, width in scales], dtype=float)
+
+    def point(self, place: Floats) -> Point:
+        scales = zip(place.tolist(), self._origin, self.widths, strict=True)
+        return tuple(low + Fraction(x) * width for x, low, width in scales)
+
+    def _wall(self, row: list[int]) -> list[float]:
+        """Rewrite an inequality for places, with slopes of at most 1."""
+        slopes = list(map(operator.mul, row[1:], self.widths))
+        offset = row[0] + sum(map(operator.mul, row[1:], self._origin))
+        steepest = max(map(abs, slopes))
+        return [min(as_float(entry / steepest), _FAR) for entry in (offset, *slopes)]
 
     def chord(self, origin: Floats, direction: Floats, reach: float = 1) -> tuple[float, float]:
         """Return the least and the most multiple of a direction that stay inside.
 
-        No coordinate moves by more than `reach` times its range.
+        No coordinate moves by more than `reach`.
         """
-        most = reach / np.abs(direction / self.widths).max()
+        most = reach / np.abs(direction).max()
         room, rates = np.maximum(self._room(origin), 0), self._normals @ direction
         backward, forward = (
             (room[leaves] / np.abs(rates[leaves])).min(initial=most)
@@ -44,7 +69,7 @@ class Shape:
         return -float(backward), float(forward)
 
     def sample(self, rng: np.random.Generator) -> Floats:
-        """Return a random point, by a short random walk along edges. In a box it is uniform."""
+        """Return a random place, by a short random walk along edges. In a box it is uniform."""
         point = self.centre
         for edge in rng.permutation(self.edges)[: 3 * self.dimension]:
             point = point + rng.uniform(*self.chord(point, edge)) * edge
@@ -57,9 +82,8 @@ class Shape:
             if (room := self._room(points)).min() >= 0:
                 return points
             normals = self._normals[room.argmin(axis=1)]
-            inward = normals * self.widths**2
-            depths = np.minimum(room.min(axis=1), 0) / (normals * inward).sum(axis=1)
-            points = points - _BOUNCE * depths[:, None] * inward
+            depths = np.minimum(room.min(axis=1), 0) / (normals**2).sum(axis=1)
+            points = points - _BOUNCE * depths[:, None] * normals
         return np.where(self._room(points).min(axis=1, keepdims=True) >= 0, points, origins)
 
     def _room(self, points: Floats) -> Floats:

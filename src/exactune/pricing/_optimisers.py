@@ -18,8 +18,6 @@ from exactune.runtime import Runner
 # For a search that was stopped before it had a bound. The work is shared among its parts.
 _OVERTIME_SECONDS = 0.2
 _OVERTIME_WORK = 30_000_000
-# About a hundredth of a second.
-_WORK_FOR_AN_ANSWER = 2_000_000
 
 
 class Optimiser(ABC):
@@ -35,8 +33,8 @@ class Optimiser(ABC):
         """Return the best offer so far, and a profit that no better one exceeds."""
 
     @abstractmethod
-    def conclude(self, runner: Runner) -> tuple[Offer, Fraction]:
-        """Return an offer and a finite bound, searching for a moment more if there is none yet."""
+    def conclude(self, runner: Runner) -> tuple[Offer | None, Fraction]:
+        """Return the best offer and a finite bound, searching for a moment if there is no bound."""
 
 
 class Widening(Optimiser):
@@ -57,7 +55,7 @@ class Widening(Optimiser):
     def standing(self) -> tuple[Offer | None, Fraction | float]:
         return best_of(self.best, self._present.best), self._final.bound
 
-    def conclude(self, runner: Runner) -> tuple[Offer, Fraction]:
+    def conclude(self, runner: Runner) -> tuple[Offer | None, Fraction]:
         final = self._final
         final.to_beat = self.standing()[0]
         with suppress(_native.TooManyCellsError):
@@ -65,15 +63,11 @@ class Widening(Optimiser):
                 final.find_a_bound(never_stop, 0)
                 with runner.overtime(_OVERTIME_SECONDS):
                     final.find_a_bound(runner.check, _OVERTIME_WORK)
-            # There must be an answer, so a time limit waits for the first.
-            while runner.stop == "time_limit" and final.best is None and final.bound > -math.inf:
-                final.advance(never_stop, _WORK_FOR_AN_ANSWER)
-        if (best := final.best) is not None and final.bound < math.inf:
-            return best, Fraction(max(final.bound, best.profit))
-        if runner.stop == "interrupted":
-            raise KeyboardInterrupt
-        if final.bound > -math.inf:
+        best, bound = final.best, final.bound
+        if bound == math.inf or (best is None and runner.stop == "limit"):
             raise LimitError("too many buyers are indifferent; use smaller markets or fewer items")
+        if best or bound > -math.inf:
+            return best, Fraction(max(bound, best.profit) if best else bound)
         raise InputError(
             f"no {'setting' if final.scope.steps is None else 'multiple of the step'} lies in "
             f"{final.scope.space!r}; loosen the limits or constraints"
@@ -94,21 +88,20 @@ class Apart(Optimiser):
         for name, make_search in self._searches.items():
             runner.check()
             (one := Widening([make_search()])).run(runner)
-            self._done[name] = one.conclude(runner)
+            offer, bound = one.conclude(runner)
+            assert offer, "a finished search has an offer, or it raises"
+            self._done[name] = offer, bound
 
     def standing(self) -> tuple[Offer | None, Fraction]:
         bounds = dict(self._ceilings) | {name: bound for name, (_, bound) in self._done.items()}
         return self.best, sum(bounds.values(), Fraction(0))
 
-    def conclude(self, runner: Runner) -> tuple[Offer, Fraction]:
+    def conclude(self, runner: Runner) -> tuple[Offer | None, Fraction]:
         start = self.best
-        # Even a first answer for each further price takes a moment, and there may be many.
-        for name in [] if start else [name for name in self._searches if name not in self._done]:
-            self._done[name] = Widening([self._searches[name]()]).conclude(runner)
         setting = {name: offer.setting[name] for name, (offer, _) in self._done.items()}
-        if start and len(setting) < len(self._searches):
+        if len(setting) < len(self._searches):
             # The prices that are done earn their most, so the whole earns no less than the start.
-            return Offer(start.setting | setting, start.profit), self.standing()[1]
+            return start and Offer(start.setting | setting, start.profit), self.standing()[1]
         own = Offer(setting, sum((offer.profit for offer, _ in self._done.values()), Fraction(0)))
         return start if start and start.profit > own.profit else own, self.standing()[1]
 
@@ -139,7 +132,7 @@ class AmongCorners(Optimiser):
     def standing(self) -> tuple[Offer | None, float]:
         return self.best, math.inf
 
-    def conclude(self, runner: Runner) -> tuple[Offer, Fraction]:
+    def conclude(self, runner: Runner) -> tuple[Offer | None, Fraction]:
         if self.best and self._is_done:
             return self.best, self.best.profit
         self._fallback.best = self.best

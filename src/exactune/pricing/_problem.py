@@ -182,7 +182,9 @@ class _PriceProof(Proof):
         return Outlook(most, profit and profit / self.total_weight, is_hopeless=self.is_hopeless)
 
     def conclude(self) -> Claim:
-        (setting, profit), bound = self.optimiser.conclude(self.runner)
-        least, most = profit / self.total_weight, bound / self.total_weight
+        offer, bound = self.optimiser.conclude(self.runner)
+        most = bound / self.total_weight
+        if offer is None:
+            return Claim(most)
         # Short of the optimum, a tie at real prices may add to what the search saw.
-        return Claim(most, [setting], (least, most))
+        return Claim(most, [offer.setting], (offer.profit / self.total_weight, most))

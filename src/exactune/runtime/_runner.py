@@ -63,6 +63,10 @@ class Runner:
         runner.cache = self.cache
         return runner
 
+    def __deepcopy__(self, memo: dict[int, object]) -> "Runner":
+        """Copies of a result share its runner, whose lock cannot be copied."""
+        return self
+
     @property
     def seconds_left(self) -> float:
         return self._budget.seconds_left

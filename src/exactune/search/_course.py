@@ -3,14 +3,17 @@
 import time
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
+from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune.geometry.internal import Space
 from exactune.search._problem import Algorithm, Problem
 from exactune.search._proof import Claim, Proof, Scored
 from exactune.search._replay import replay
 from exactune.search._request import Goal, Request
+from exactune.search._stepwise import NUDGE
 from exactune.search.anytime._improver import Improver
 from exactune.search.anytime._turns import Turns
 
@@ -77,15 +80,10 @@ def score_baselines(problem: Problem) -> tuple[dict[str, Scored], list[str]]:
 
 def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
     """Take the steps that follow the baselines. Resampling repeats them under other weights."""
-    runner, sign = problem.runner, problem.algorithm.sign
-
-    def loss(candidate: Scored) -> Fraction:
-        return sign * candidate.score
-
+    runner, loss = problem.runner, partial(_loss, problem)
     searched = [each for each in baselines.values() if problem.is_searched(each.setting)]
     start = min(searched, key=loss, default=None)
     proof, improver = problem.proof(start), Improver(problem, start)
-
     if runner.time_limit is not None:
         runner.set_aside(max(problem.run_seconds - _REPLAY_OVERTIME, 0))
 
@@ -100,24 +98,30 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
     # 6 and 7: choose an answer that people can type, and replay it. A run that has finished takes
     # nothing from the improver, whose progress depends on the clock.
     improved = _improved(problem, improver, claim) if runner.stop else None
-    is_outdone = improved and loss(improved) < _promised_loss(problem, claim)
+    known = min(filter(None, [start, improved]), key=loss, default=None)
+    is_outdone = runner.stop and known and loss(known) < _promised_loss(problem, claim)
     replayed = None if is_outdone else replay(problem, claim)
-    answer = min(filter(None, [replayed, start, improved]), key=loss)
-    bound = answer.score if loss(answer) < sign * claim.bound else claim.bound
+    if (answer := min(filter(None, [replayed, known]), key=loss, default=None)) is None:
+        raise InputError(
+            f"the search was stopped before it had found any multiple of the step in "
+            f"{problem.space!r}; allow more time, refine the step or loosen the constraints"
+        )
 
-    if (answer is replayed and claim.is_inside_a_cell) or (
+    # Only a tie lets a setting beat every open cell.
+    beats_the_cells = loss(answer) < problem.algorithm.sign * claim.bound
+    bound = answer.score if beats_the_cells else claim.bound
+    is_inside = (answer is replayed and claim.is_inside_a_cell) or (
         answer is improved and improver.avoids_ties
-    ):
-        on_boundary = False
-    elif claim.is_inside_a_cell and loss(answer) < sign * claim.bound:
-        # Only a tie lets a setting beat every open cell.
-        on_boundary = True
-    else:
-        on_boundary = _rests_on_a_tie(problem, answer)
+    )
+    on_boundary = beats_the_cells or (not is_inside and _rests_on_a_tie(problem, answer))
     status = _status(answer.score, bound, runner.stop)
     if runner.stop in (None, "time_limit"):
         problem.confirm(answer, is_optimal=runner.stop is None and status == "optimal")
     return Finding(*answer, bound, status, on_boundary, problem.space, baselines)
+
+
+def _loss(problem: Problem, scored: Scored) -> Fraction:
+    return problem.algorithm.sign * scored.score
 
 
 def _rests_on_a_tie(problem: Problem, answer: Scored) -> bool:
@@ -166,7 +170,9 @@ def _improved(problem: Problem, improver: Improver, claim: Claim) -> Scored | No
     found = Scored(setting, problem.score(setting))
     if time.monotonic() - began < _SHORTENING_SECONDS:
         with problem.runner.overtime(_SHORTENING_SECONDS):
-            for shorter in improver.roundings(setting):
-                if problem.score(shorter) == found.score:
+            for shorter in improver.grid.shorter(setting):
+                # A short decimal is often a tie, so the score must hold just beyond it too.
+                beyond = {name: x + (x - setting[name]) * NUDGE for name, x in shorter.items()}
+                if all(problem.score(each) == found.score for each in (shorter, beyond)):
                     return Scored(shorter, found.score)
     return found

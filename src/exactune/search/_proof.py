@@ -34,7 +34,8 @@ class Claim:
     bound: Fraction | float
     # Ways to type the best setting, the shortest first. There are none if nothing was found.
     settings: Iterable[Setting] = ()
-    # The least and the greatest score that a plain run may give there.
+    # The least and the greatest score that a plain run may give there. Settings that promise
+    # nothing are a last resort.
     promised: tuple[Fraction | float, Fraction | float] = (-math.inf, math.inf)
     # Whether the score is known to hold all around the setting.
     is_inside_a_cell: bool = False

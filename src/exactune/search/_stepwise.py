@@ -11,7 +11,7 @@ from exactune.search._request import Goal, Request
 
 # With more free parameters than a proof can have, good settings are still searched up to this many.
 MAX_UNPROVED_PARAMETERS = 16
-_NUDGE = Fraction(1, 2**64)
+NUDGE = Fraction(1, 2**64)
 
 
 def require_few_parameters(frame: Frame, request: Request, goal: Goal) -> None:
@@ -34,7 +34,7 @@ def changes_when_nudged(
     corners = vertices_of(frame.polytope) if frame.has_a_polytope else frame.corners
     targets = [target for target in (mean_of(corners), *corners) if target != point]
     nudged = (
-        [x + (to - x) * _NUDGE for x, to in zip(point, target, strict=True)]
+        [x + (to - x) * NUDGE for x, to in zip(point, target, strict=True)]
         for target in (targets[:1] if is_hurried else targets)
     )
     return any(problem.score(frame.setting(moved)) != answer.score for moved in nudged)

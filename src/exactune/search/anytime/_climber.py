@@ -128,7 +128,7 @@ class Climber:
 
     def _promising(self) -> list[Floats]:
         """Return a batch of points, chosen among many by what the tried ones suggest."""
-        shape, rng = self._shape, self._rng
+        rng = self._rng
         tried = [spot for spot in self._tried.values() if math.isfinite(spot.loss)]
         if len(tried) < 2:
             return [self._sample()]
@@ -142,13 +142,13 @@ class Climber:
         candidates = self._near(origins, 0.5, 6)
         # The members of a batch explore by differing, so they need less hope than a single point.
         hope = 2 if self._landscape.batch_size == 1 else 1
-        order = most_promising(places / shape.widths, losses, candidates / shape.widths, hope)
+        order = most_promising(places, losses, candidates, hope)
         return list(candidates[order[: self._landscape.batch_size]])
 
     def _near(self, origins: Floats, fewest_halvings: float, most_halvings: float) -> Floats:
         """Move each row at random, by about the parameters' ranges halved so many times."""
         halvings = self._rng.uniform(fewest_halvings, most_halvings, (len(origins), 1))
-        return self._shape.moved(origins, self._rng.normal(scale=self._shape.widths / 2**halvings))
+        return self._shape.moved(origins, self._rng.normal(size=origins.shape) / 2**halvings)
 
 
 def _best_first(spots: list[Spot]) -> list[Spot]:

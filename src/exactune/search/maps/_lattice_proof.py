@@ -87,4 +87,4 @@ class LatticeProof(ExampleByExample):
         numbered = enumerate(self.examples.instances)
         ideals = (each.ideal_cost if index in self._missing else 0 for index, each in numbered)
         bound = self.examples.score_bound(ideals, rest=least)
-        return Claim(bound) if self._missing else Claim(bound, [setting], (bound, bound))
+        return Claim(bound, [setting]) if self._missing else Claim(bound, [setting], (bound, bound))
