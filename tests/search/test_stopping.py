@@ -200,7 +200,8 @@ def test_the_optimum_never_beats_a_stopped_runs_bound(monkeypatch, name, step):
             family, examples, result.exact_params, weights=options.get("weights")
         )
         statuses.append(result.status)
-    assert statuses[0] == "time_limit"
+    # A perfect baseline is proved without a search.
+    assert statuses[0] == "time_limit" or best == 1 == result.baselines["equal"].score
 
 
 @pytest.mark.parametrize("step", [None, 1])
