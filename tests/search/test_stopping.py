@@ -200,8 +200,7 @@ def test_the_optimum_never_beats_a_stopped_runs_bound(monkeypatch, name, step):
             family, examples, result.exact_params, weights=options.get("weights")
         )
         statuses.append(result.status)
-    # A perfect baseline is proved without a search.
-    assert statuses[0] == "time_limit" or best == 1 == result.baselines["equal"].score
+    assert statuses[0] == "time_limit"
 
 
 @pytest.mark.parametrize("step", [None, 1])

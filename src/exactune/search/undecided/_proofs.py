@@ -50,6 +50,7 @@ class UndecidedProof(Proof):
         self._sign, self._ideal = sign, ideal
 
     def run(self) -> None:
+        self._runner.check()
         with self._runner.bar.shown("Searching"):
             self._search.run(self._runner.threads, self._runner.check)
 
