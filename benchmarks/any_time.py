@@ -11,7 +11,7 @@ import optuna
 from scipy import optimize
 
 import exactune as et
-from benchmarks import clustering, pricing, ranking
+from benchmarks import classification, clustering, pricing, ranking
 from benchmarks.measure import Table
 from benchmarks.versus_optuna import Suggest, fastest_plain_run
 from exactune.alignment import Aligner, Pair
@@ -101,6 +101,17 @@ def six_runs(_: int) -> Work:
     return Work(Fusion(names), queries, lambda trial: clustering.on_simplex(trial, names), score)
 
 
+def five_models(seed: int) -> Work:
+    """The seed changes only Optuna's draws."""
+    work = classification.diamonds("f1_macro", 5)
+    return Work(
+        work.family,
+        work.predictions,
+        lambda trial: clustering.on_simplex(trial, work.models),
+        lambda params: work.score([float(params[name]) for name in work.models]),
+    )
+
+
 WORKS = {
     "Six linkages, 10 examples of 200 digits (loss)": six_linkages,
     "`Traced`, 20,000 rows, 4 parameters": traced_rows,
@@ -109,6 +120,8 @@ WORKS = {
 }
 if ranking.DATA.is_dir():
     WORKS["Six runs fused, 97 queries (nDCG@10)"] = six_runs
+if classification.has_data():
+    WORKS["Five models blended, 20,000 diamonds, `f1_macro`"] = five_models
 
 
 def against_rivals() -> Table:

@@ -12,9 +12,9 @@ import numpy as np
 import optuna
 
 import exactune as et
+from benchmarks import ensemble
 from benchmarks.measure import Table, median_seconds, peak_megabytes, verdict
 from exactune.custom import Traced
-from examples import ensemble
 
 MUST, AIM = 50, 15
 SPLITS = 10

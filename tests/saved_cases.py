@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import exactune as et
 from exactune.alignment import Aligner, Pair
+from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
 from exactune.clustering import Linkage, MixedMetric, Points
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
 from exactune.pricing import ItemPrices, Tariff
@@ -15,6 +16,9 @@ PAIRS = [Pair("HEAGAWGHEE", "--P-AW-HEA"), Pair("MKV-LAAGIW", "MRVQLS--VW")]
 VALUES = [[10, 16, 19.5], [6, 12, 18], [7, 12, 16]]
 RUNS = {"bm25": {"a": 9, "b": 7, "c": 1}, "dense": {"c": 0.9, "b": 0.8, "d": 0.1}}
 QUERIES = [Query(RUNS, {"b": 2, "c": 1}), Query(RUNS, {"a": 2, "b": 3}), Query({}, {"a": 1})]
+GRADED = {"a": [1.2, 2.6, 2.1, 3.3, 2.9, 1.8], "b": [1.9, 1.1, 3.0, 2.2, 3.5, 2.4]}
+CHANCES = {"a": [0.2, 0.4, 0.6, 0.7, 0.5, 0.1], "b": [0.9, 0.9, 0.1, 0.4, 0.3, 0.6]}
+ANSWERS = ["no", "yes", "no", "yes", "yes", "no"]
 LINE = et.Space.box(x=(0, 9))
 
 
@@ -59,6 +63,19 @@ CASES = {
         QUERIES,
         {"weights": [1, 2, 1]},
         (RUNS, {}),
+    ),
+    "cut_points": (
+        CutPoints(["a", "b"], metric="qwk"),
+        Predictions(GRADED, [2, 1, 2, 5, 1, 5]),
+        {"weights": [1, 2, 1, 1, 3, 1], "groups": list("uuvvww")},
+        (GRADED, {}),
+    ),
+    "blend": (Blend(["a", "b"], metric="f1"), Predictions(CHANCES, ANSWERS), {}, (CHANCES, {})),
+    "class_weights": (
+        ClassWeights(metric=[[0, 1], [2.5, 0]]),
+        Predictions(CHANCES["a"], ANSWERS),
+        {"step": 0.1, "baseline": {"no": 0.2, "yes": 0.8}},
+        (CHANCES["b"], {}),
     ),
     "traced": own(Traced, cheaper),
     "linear_objective": own(LinearObjective, cheaper),

@@ -15,6 +15,7 @@ PACKAGES = sorted(path.parent.name for path in SOURCE.glob("*/__init__.py"))
 PUBLIC = {
     "": "Cell InputError LimitError Partition Result Space evaluate load partition tune",
     ".alignment": "Aligner Pair export read_pairs",
+    ".classification": "Blend ClassWeights CutPoints Predictions TunedClassifier",
     ".clustering": (
         "Distances Linkage LinkageClustering MixedMetric Points TunedClustering linkage_matrix"
     ),

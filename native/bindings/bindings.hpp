@@ -21,6 +21,7 @@ namespace exactune {
 void bind_geometry(nb::module_& module);
 void bind_search(nb::module_& module);
 void bind_cells(nb::module_& module);
+void bind_classification(nb::module_& module);
 void bind_clustering(nb::module_& module);
 void bind_alignment(nb::module_& module);
 void bind_pricing(nb::module_& module);

@@ -67,10 +67,10 @@ std::vector<Patch> Patch::simplices_of(const Polytope& space, const Variables& v
   return simplices;
 }
 
-std::array<Patch, 2> Patch::halves(const Variables& variables) const {
-  std::size_t from = 0, to = 1;
+std::array<Patch, 2> Patch::halves(const Variables& variables, std::optional<Edge> edge) const {
+  auto [from, to, tilt] = edge.value_or(Edge{});
   double longest = 0;
-  for (std::size_t a = 0; a < corners_.size(); ++a) {
+  for (std::size_t a = 0; a < corners_.size() && !edge; ++a) {
     for (std::size_t b = a + 1; b < corners_.size(); ++b) {
       if (const double length = squared_distance(*corners_[a], *corners_[b]); length > longest) {
         longest = length, from = a, to = b;
@@ -78,8 +78,10 @@ std::array<Patch, 2> Patch::halves(const Variables& variables) const {
     }
   }
   std::array parts{*this, *this};
-  parts[0].corners_[to] = parts[1].corners_[from] = std::make_shared<const Corner>(
-      mixed(corners_[from]->point, 1, corners_[to]->point, 1), variables);
+  parts[0].corners_[to] = parts[1].corners_[from] =
+      std::make_shared<const Corner>(mixed(corners_[from]->point, power_of_two(std::max(tilt, 0)),
+                                           corners_[to]->point, power_of_two(std::max(-tilt, 0))),
+                                     variables);
   return parts;
 }
 

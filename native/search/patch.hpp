@@ -34,6 +34,10 @@ int shift_of(const Variables& variables);
 // a boundary. It can also be a single point.
 class Patch {
  public:
+  // Two of a simplex's corners, and the point between them that is 2^tilt times nearer the first.
+  struct Edge {
+    int from = 0, to = 1, tilt = 0;
+  };
   using SharedCorner = std::shared_ptr<const Corner>;
 
   explicit Patch(std::vector<SharedCorner> corners) : corners_(std::move(corners)) {}
@@ -45,8 +49,8 @@ class Patch {
   const std::optional<Polytope>& polytope() const { return polytope_; }
   bool is_a_point() const { return corners_.size() == 1; }
 
-  // Of a simplex, through the middle of its longest edge.
-  std::array<Patch, 2> halves(const Variables& variables) const;
+  // Of a simplex, through a point of an edge: by default, the middle of the longest.
+  std::array<Patch, 2> halves(const Variables& variables, std::optional<Edge> edge = {}) const;
   // A point inside a simplex, away from where boundaries like to lie.
   Patch inner_point(const Variables& variables) const;
   // The negative and the positive part. The plane must cross the interior.

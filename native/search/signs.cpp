@@ -30,6 +30,21 @@ void Signs::focus(const Patch& patch) {
   clear();
 }
 
+std::pair<double, double> Signs::range(int form) const {
+  double least = values_[form * pairs_][0], most = least;
+  for (int pair = 0; pair < pairs_; ++pair) {
+    const Pair values = values_[form * pairs_ + pair];
+    least = std::min({least, values[0], values[1]});
+    most = std::max({most, values[0], values[1]});
+  }
+  return {least - 2 * items_[form].error, most + 2 * items_[form].error};
+}
+
+std::pair<Row, Integer> Signs::at_the_centre() const {
+  Corner centre(patch_->centre(), *variables_);
+  return {std::move(centre.exact), centre.point[0] * power_of_two(shift_of(*variables_))};
+}
+
 Row Signs::boundary(int a, int b) const {
   Row form(variables_->front().size());
   for (int i = 0; i < count_; ++i) {

@@ -50,6 +50,18 @@ class Signs {
   // Roughly in the order of the forms' values in the middle of the patch.
   double middle(int form) const { return items_[form].middle; }
 
+  // A form's values on the patch lie strictly between these. They are scaled by a positive factor,
+  // which is the same on every patch.
+  std::pair<double, double> range(int form) const;
+  // The variables at the patch's centre, exactly and in that scale: numerators and a denominator.
+  std::pair<Row, Integer> at_the_centre() const;
+
+  // The number of a simplex's corners, and roughly a form's value at one of them.
+  int corners() const { return static_cast<int>(patch_->corners().size()); }
+  double value(int form, int corner) const {
+    return values_[form * pairs_ + corner / 2][corner % 2];
+  }
+
   // The sign of form a minus form b.
   Side compare(int a, int b) {
     const Pair *first = &values_[a * pairs_], *second = &values_[b * pairs_];
@@ -67,6 +79,37 @@ class Signs {
     const bool is_certain = (least > error) | (most < -error) | (negative & positive);
     static_assert(int(Side::negative) == 1 && int(Side::positive) == 2 && int(Side::both) == 3);
     return is_certain ? Side(negative + 2 * positive) : compare_exactly(a, b);
+  }
+
+  // The sign of one form minus another, neither of which is added, where floats alone tell it.
+  // Otherwise it is `Side::zero`. `Count` is the number of variables, or 0 for any number.
+  template <int Count>
+  Side glance(Form a, Form b) {
+    const int count = Count > 0 ? Count : count_;
+    double fixed[std::max(Count, 1)], size = 0;
+    double* coefficients = Count > 0 ? fixed : coefficients_.data();
+#pragma GCC unroll 8
+    for (int i = 0; i < count; ++i) {
+      coefficients[i] = static_cast<double>(a[i] - b[i]);
+      size += std::abs(coefficients[i]);
+    }
+    const auto at_pair = [&](int pair) {
+      Pair sum{};
+#pragma GCC unroll 8
+      for (int i = 0; i < count; ++i) sum += coefficients[i] * corners_[pair * count + i];
+      return sum;
+    };
+    Pair low = at_pair(0), high = low;
+    for (int pair = 1; pair < pairs_; ++pair) {
+      const Pair values = at_pair(pair);
+      low = values < low ? values : low;
+      high = values > high ? values : high;
+    }
+    const double least = std::min(low[0], low[1]), most = std::max(high[0], high[1]);
+    const double error = size * error_ + kUnderflow;
+    work += 2;
+    if (least < -error && most > error) return Side::both;
+    return least > error ? Side::positive : most < -error ? Side::negative : Side::zero;
   }
 
   // Form a minus form b, in the space's coordinates.

@@ -25,11 +25,13 @@ namespace exactune {
 //     boundaries             about how many may still matter. With none, the bound is the score.
 //   everything()             the state in which nothing is decided yet. It is only ever narrowed.
 //   bytes(state)             the memory that a state takes beyond its own size
+//   suits_halving()          optional: false to cut along boundaries from the start
 //   Narrower, narrower()     one thread's scratch space, with these methods:
 //     narrow(state, signs)   the state on a part of its patch, on which `signs` is focused
 //     boundary(state, signs, choice)
 //                            `signs.boundary` of two forms that are undecided on the state's patch.
 //                            Any will do. `choice` is a random number to pick one with.
+//     edge(state, signs)     optional: the edge of a simplex to halve, or nothing for the longest
 template <class Family>
 class UndecidedObjective {
  public:
@@ -80,6 +82,14 @@ class UndecidedObjective {
     }
 
    private:
+    std::array<Patch, 2> halves(const Region& region) {
+      if constexpr (requires { narrower_.edge(region.state, signs_); }) {
+        signs_.focus(region.patch);
+        return region.patch.halves(objective_.variables_, narrower_.edge(region.state, signs_));
+      }
+      return region.patch.halves(objective_.variables_);
+    }
+
     void take_up(Patch patch, const Region& parent, Found& found);
 
     const UndecidedObjective& objective_;
@@ -139,6 +149,9 @@ class UndecidedObjective {
   }
 
   bool should_halve(const Region& region) const {
+    if constexpr (requires { family_->suits_halving(); }) {
+      if (!family_->suits_halving()) return false;
+    }
     return !region.patch.polytope() && region.state.boundaries > kFewBoundaries &&
            region.depth - region.progress_depth < kPatience * dimension();
   }
@@ -171,7 +184,7 @@ void UndecidedObjective<Family>::Refiner::refine(const Region& region, Found& fo
   watch.look();
   const bool is_halved = objective_.should_halve(region);
   for (Patch& part : is_halved
-                         ? region.patch.halves(objective_.variables_)
+                         ? halves(region)
                          : region.patch.cut(boundary(region.state, region.patch, region.depth))) {
     take_up(std::move(part), region, found);
   }

@@ -145,6 +145,29 @@ class _Undecided:
         self, into: CostMap, variables: Sequence[_Row], check: _Check, /
     ) -> list[Fraction]: ...
 
+class Metric:
+    def __init__(self, totals: _Row, gains: Sequence[_Row], sizes: Sequence[_Row], /) -> None: ...
+    def ideal_merit(self) -> Fraction: ...
+
+def best_cuts(
+    metric: Metric,
+    rows: NDArray[np.uint64],
+    places: NDArray[np.int64],
+    spans: Sequence[Sequence[int]],
+    check: _Check,
+    /,
+) -> tuple[list[int], Fraction]: ...
+
+class Vote(_Undecided):
+    def __init__(
+        self, metric: Metric, rows: NDArray[np.uint64], scores: NDArray[np.int64], /
+    ) -> None: ...
+
+class MixedCuts(_Undecided):
+    def __init__(
+        self, metric: Metric, rows: NDArray[np.uint64], scores: NDArray[np.int64], /
+    ) -> None: ...
+
 class Linkage(enum.Enum):
     single = 0
     complete = 1

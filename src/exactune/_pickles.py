@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any, Self, TypeVar
 
 from exactune._errors import InputError
-from exactune._released_pickles import converted
+from exactune._released_pickles import converted, was_released
 
 VERSION = 1
 
@@ -63,7 +63,7 @@ class Pickled:
 
     def __setstate__(self, state: Any) -> None:
         name = _name_of(type(self))
-        if name is None or vars(self):
+        if name is None or vars(self) or not was_released(name):
             return _set_attributes(self, state)
         # Only an unversioned pickle makes an empty object and then hands it its attributes.
         plain, functions, users_own = converted(name, state)

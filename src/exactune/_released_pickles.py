@@ -117,6 +117,11 @@ def released_member(find: _Find, module: str, name: str) -> Any:
     return find(member) if isinstance(member, str) else member
 
 
+def was_released(name: str) -> bool:
+    """Tell whether the first release had this kind, so that unversioned pickles of it can exist."""
+    return name.startswith("custom.") or name in _CONVERTERS
+
+
 def converted(name: str, state: Any) -> tuple[_Plain, _Plain, Any]:
     """Return an object's plain data, the user's functions, and the state that the user added."""
     attributes, slots = state if isinstance(state, tuple) else (state, {})

@@ -58,7 +58,8 @@ def test_the_pointer_reads_the_score(opened, name):
     result = et.tune(family, examples, **options)
     page = opened(result)
     assert "that is proved" in page.locator(".verdict").inner_text()
-    params, shown = point_at(page, 0.33, 0.21)
+    # Cuts rise, so their map lies above the diagonal.
+    params, shown = point_at(page, 0.33, 0.61 if name == "cut_points" else 0.21)
     score = et.evaluate(family, examples, params, weights=options.get("weights"))
     assert float(shown.strip("%")) == pytest.approx(score * (100 if "%" in shown else 1), rel=0.02)
     page.set_viewport_size({"width": 360, "height": 700})

@@ -49,7 +49,7 @@ def test_a_plot_shows_the_mean_score(name):
     family, examples, options, *_ = (CASES | MORE)[name]
     result = et.tune(family, examples, **options)
     picture = picture_of_result(result._record, result._record.study)
-    assert_shows_the_plain_run(picture, family, examples, options.get("weights"))
+    assert_shows_the_plain_run(picture, result.family, examples, options.get("weights"))
     figure = result.plot()
     assert "optimum" in [text.get_text() for text in figure.legends[0].get_texts()]
     assert figure._repr_png_().startswith(b"\x89PNG")

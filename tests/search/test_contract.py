@@ -13,6 +13,7 @@ from stops import improving_for, stop_after, stopping_points, without_guesses
 
 import exactune as et
 from exactune.alignment import Aligner
+from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
 from exactune.clustering import Linkage, MixedMetric
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
 from exactune.geometry.internal import contains
@@ -77,6 +78,15 @@ def items(names, demand, *shape, **options):
     return lambda rng: (family, rng.integers(1, 12, (3, *shape)).tolist())
 
 
+def classifier(family, *shape):
+    """`shape` is that of a row's scores. The rows' classes are 0, 1 and 2, or 0, 1 and 1."""
+    models, labels = definition_of(family).names or [""], [0, 1, 1 if "'f1'" in repr(family) else 2]
+    return lambda rng: (
+        family,
+        Predictions({name: rng.integers(1, 10, (3, *shape)) / 10 for name in models}, labels),
+    )
+
+
 # A cell's score is a function of the prices, and the best prices lie on a corner.
 PRICING = {
     "tariff": tariff(3, unit_cost=1),
@@ -114,6 +124,13 @@ STEPWISE = {
     "mixed complete": mixed_metric("complete", loss="ari"),
     "mixed median": mixed_metric("median_low", cut="best"),
     "mixed average": mixed_metric("average"),
+    "cuts": classifier(CutPoints(metric="qwk")),
+    "cuts macro": classifier(CutPoints(metric="f1_macro")),
+    "cuts weighted": classifier(CutPoints(["a", "b"], metric="f1")),
+    "cuts weighted macro": classifier(CutPoints(["a", "b"], metric="f1_macro")),
+    "blend": classifier(Blend(["a", "b", "c"], metric="qwk"), 3),
+    "blend costs": classifier(Blend(["a", "b"], metric=[[0, 1, 5], [2, 0, 1], [3, 3, 0]]), 3),
+    "class weights": classifier(ClassWeights(metric="f1_macro"), 3),
     "linkage fixed": clustering(["average"], "count", "tied"),
 }
 CASES = STEPWISE | PRICING
@@ -151,9 +168,12 @@ def test_cells_tile_the_space_and_replay(case):
 @each_of(CASES)
 def test_halfspaces_and_vertices_describe_the_cell(case):
     family, examples = case
-    cells = et.partition(family, examples[:1])
+    first = partial(et.partition, family, examples[:1] if isinstance(examples, list) else examples)
+    if not isinstance(examples, list):
+        first = partial(first, weights=[1, 0, 0])
+    cells = first()
     for cell in cells:
-        inside = et.partition(family, examples[:1], where=cell.halfspaces)
+        inside = first(where=cell.halfspaces)
         assert shares_by_score(inside) == {cell.score: 1}
         corners = [vertex for part in inside for vertex in part.vertices]
         assert all(vertex in corners for vertex in cell.vertices)

@@ -78,8 +78,9 @@ def apply(
 ) -> int:
     """Run the algorithm in RESULT_FILE on the new data in FILES.
 
-    Points get their clusters, and buyers their purchases, as a table. In FASTA files, the first
-    sequence is aligned to each of the others. Search runs, each NAME=FILE, become one TREC run.
+    Points get their clusters, buyers their purchases, and predictions their classes, as a table. In
+    FASTA files, the first sequence is aligned to each of the others.
+    Search runs, each NAME=FILE, become one TREC run.
     """
     # These are slow to load, and --help does not need them.
     from exactune._verbs import load

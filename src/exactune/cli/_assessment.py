@@ -32,7 +32,7 @@ class Assessment:
             record.get_study().is_quick = False
             return cls("The held-out scores were interrupted.")
         style = record.definition.score_style
-        rows = [["held out, not proved", f"mean {style.name}", "standard error"]]
+        rows = [["held out, not proved", style.overall_name, "standard error"]]
         rows += [
             [name, style.show(each.score), style.show(each.error, 2)]
             for name, each in held_out.items()

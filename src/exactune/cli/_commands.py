@@ -19,7 +19,11 @@ class Entry(NamedTuple):
 COMMANDS = {
     "alignment": Entry("Tune gap costs on reference alignments.", ("Aligner",)),
     "apply": Entry("Use a saved result on new data."),
+    "blend": Entry(
+        "Tune a blend of classifiers, or one's class weights.", ("Blend", "ClassWeights")
+    ),
     "clustering": Entry("Tune a mix of linkages on labelled points.", ("Linkage", "MixedMetric")),
+    "cuts": Entry("Find the best cut points for ordered classes.", ("CutPoints",)),
     "demo": Entry("Tune Ward + single linkage on handwritten digits."),
     "items": Entry("Find the most profitable price for each item.", ("ItemPrices",)),
     "ranking": Entry("Tune the weights that fuse search rankings.", ("Fusion",)),

@@ -45,6 +45,8 @@ class Tuning:
     validate: bool | None
     as_json: bool
     default_step: Fraction | None = None
+    # By example, if the examples do not carry their own.
+    groups: Sequence[str] | None = None
     delivery: Delivery = field(default_factory=Delivery)
 
     @property
@@ -86,6 +88,7 @@ class Tuning:
             family,
             examples,
             weights=weights,
+            groups=self.groups,
             baseline=baseline,
             limits=self.limits(family),
             step=self.steps(family),

@@ -9,6 +9,7 @@ from exactune.report._picture import (
     PageText,
     Picture,
     ScoreStyle,
+    Section,
     SettingRow,
     view_of,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "PageText",
     "Picture",
     "ScoreStyle",
+    "Section",
     "SettingRow",
     "figure_of",
     "page_html",

@@ -19,6 +19,13 @@ class ScoreStyle(NamedTuple):
 
     name: str
     is_a_share: bool = False
+    # Whether it is a function of all examples together, and so no mean.
+    is_pooled: bool = False
+
+    @property
+    def overall_name(self) -> str:
+        """What the score of many examples is called."""
+        return self.name if self.is_pooled else f"mean {self.name}"
 
     def show(self, score: Fraction | float, digits: int = 6) -> str:
         if self.is_a_share:
@@ -90,6 +97,15 @@ class Changes(NamedTuple):
     lose: list[Change]
 
 
+class Section(NamedTuple):
+    """A table of a family's own. The first cell of each row names it."""
+
+    title: str
+    note: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
 @dataclass(frozen=True)
 class PageText:
     """All of a page but its picture."""
@@ -101,6 +117,7 @@ class PageText:
     advice: str = ""
     rows: Sequence[SettingRow] = ()
     changes: Changes | None = None
+    sections: Sequence[Section] = ()
     usage: str = ""
 
 

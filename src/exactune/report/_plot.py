@@ -38,7 +38,7 @@ def plot(picture: Picture) -> Figure:
     columns = min(len(picture.views), 2)
     rows = math.ceil(len(picture.views) / columns)
     figure = _Figure(figsize=(1.6 + 5 * columns, 0.6 + 4.4 * rows), layout="constrained")
-    planes, label = [], f"mean {picture.style.name}"
+    planes, label = [], picture.style.overall_name
     percent = PercentFormatter(1) if picture.style.is_a_share else None
     for number, view in enumerate(picture.views, start=1):
         axes = figure.add_subplot(rows, columns, number)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from exactune._errors import InputError
-from exactune._numbers import Floats, setting_as_text
+from exactune._numbers import Floats, Setting, setting_as_text
 from exactune.report import Change, Changes, PageText, SettingRow, page_html, table_html
 from exactune.results._definition import Definition
 from exactune.results._pictures import picture_of_result, picture_of_tiling
@@ -45,6 +45,7 @@ def result_page(record: Record, study: Study) -> str:
         advice=advice(definition.score_style, held_out, stable) if held_out and stable else "",
         rows=_comparison(record, study),
         changes=_changes(record, study),
+        sections=study.sections(_before_and_after(record)),
         usage=_usage(record),
     )
     return page_html(picture, text)
@@ -86,12 +87,24 @@ def _comparison(record: Record, study: Study | None) -> list[SettingRow]:
     ]
 
 
+def _best_baseline(record: Record) -> str | None:
+    baselines, sign = record.finding.baselines, record.definition.sign
+    return min(baselines, key=lambda name: sign * baselines[name].score, default=None)
+
+
+def _before_and_after(record: Record) -> dict[str, Setting]:
+    """Return the best baseline, if there is one, and the answer, by their titles."""
+    finding, name = record.finding, _best_baseline(record)
+    before = {} if name is None else {distinct(name): finding.baselines[name].setting}
+    return {title(n, finding): each for n, each in (before | {OPTIMUM: finding.setting}).items()}
+
+
 def _changes(record: Record, study: Study) -> Changes | None:
     """List the examples that gain and lose most against the best baseline."""
-    if not (baselines := record.finding.baselines):
+    if (name := _best_baseline(record)) is None or record.definition.score_style.is_pooled:
         return None
     sign, examples = -record.definition.sign, study.problem.request.examples
-    name = max(baselines, key=lambda name: sign * baselines[name].score)
+    baselines = record.finding.baselines
     before, after = study.scores(baselines[name].setting), study.scores(record.finding.setting)
     gains = sign * (after - before) * (study.weights > 0)
 

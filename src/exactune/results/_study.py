@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
 from typing import Any, TypeAlias
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from exactune._numbers import Floats, Setting
 from exactune.geometry.internal import Frame, contains
+from exactune.report import Section
 from exactune.search import Finding, Problem, score_baselines, solve
 
 Mask: TypeAlias = NDArray[np.bool_]
@@ -63,6 +64,17 @@ class Study(ABC):
     def scores(self, setting: Setting) -> Floats:
         """Return each example's score in a plain run. Those of weight 0 may be anything finite."""
 
+    def held_out_scores(self, settings: Sequence[Setting], tests: Sequence[Mask]) -> Floats:
+        """Score each fold's test examples with its setting, and return a number per example.
+
+        Their weighted mean is the held-out score, and their spread gives its error. A pooled score
+        is no mean of the examples' own, so its study must put other numbers in their place.
+        """
+        scores = np.zeros(len(self.weights))
+        for setting, test in zip(settings, tests, strict=True):
+            scores[test] = self.scores(setting)[test]
+        return scores
+
     def surface(self, settings: Floats) -> Floats:
         """Return the score at each row, in floats.
 
@@ -93,6 +105,10 @@ class Study(ABC):
     def steps(self) -> Floats | None:
         """With one free parameter and a stepwise score, return the settings where it may change."""
         return None
+
+    def sections(self, compared: Mapping[str, Setting]) -> list[Section]:
+        """Return the family's own tables for the page, given the best baseline and the answer."""
+        return []
 
     def shares(self, chosen: Mask) -> Floats:
         """Return the weights of the chosen, adding up to 1, and 0 for the others."""

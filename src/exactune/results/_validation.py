@@ -32,7 +32,6 @@ def cross_validate(
     """Tune on all folds but one and score that one. Examples that share a part stay together."""
     if whole(folds, "folds") < 2:
         raise InputError(f"there must be at least 2 folds, not {folds}")
-    tested = np.zeros(len(study.weights), dtype=bool)
     units, splits = _splits(study, parts, folds, np.random.default_rng(seed))
     by_fold = []
     for training, _ in splits:
@@ -40,11 +39,13 @@ def cross_validate(
         settings = {OPTIMUM: found.setting, STABLE: study.stable(training, seed) or found.setting}
         by_fold.append(settings | {distinct(n): s.setting for n, s in found.baselines.items()})
     # A time limit may have left a baseline out of some folds.
-    scores = {n: np.zeros(len(tested)) for n in by_fold[0] if all(n in each for each in by_fold)}
-    for settings, (_, test) in zip(by_fold, splits, strict=True):
-        for name, values in scores.items():
-            values[test] = study.scores(settings[name])[test]
-        tested |= test
+    tests = [test for _, test in splits]
+    scores = {
+        name: study.held_out_scores([each[name] for each in by_fold], tests)
+        for name in by_fold[0]
+        if all(name in each for each in by_fold)
+    }
+    tested = np.any(tests, axis=0)
 
     shares, sign = study.shares(tested), -study.problem.algorithm.sign
     count = len(set(units[tested]))

@@ -16,7 +16,8 @@ _YOURS = "your present setting"
 
 def verdict(record: Record) -> str:
     finding, style = record.finding, record.definition.score_style
-    found = f"{setting_as_text(finding.setting)}, with a mean {style.name} of "
+    article = "an" if style.overall_name[0] in "aeiouF" else "a"
+    found = f"{setting_as_text(finding.setting)}, with {article} {style.overall_name} of "
     found += style.show(finding.score)
     if finding.status == "optimal":
         among = " among the multiples of the step" if record.request.step is not None else ""

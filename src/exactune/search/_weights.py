@@ -23,8 +23,11 @@ def whole_weights(weights: Iterable[Number] | None, count: int) -> NDArray[Any]:
         return np.ones(count, dtype=np.int64)
     if not isinstance(weights, Iterable) or isinstance(weights, Mapping):
         raise InputError(f"weights must be a list with one number per example, not {weights!r}")
+    listed: Iterable[object] = weights
+    if isinstance(weights, np.ndarray) and weights.dtype.kind in "iu":
+        listed = weights.tolist()
     numbers = as_integers(
-        [x if type(x) is int else exact(x, f"weights[{i}]") for i, x in enumerate(weights)]
+        [x if type(x) is int else exact(x, f"weights[{i}]") for i, x in enumerate(listed)]
     )
     if len(numbers) != count:
         raise InputError(f"there are {len(numbers)} weights for {count} examples")

@@ -52,6 +52,7 @@ class UndecidedProof(Proof):
     def run(self) -> None:
         self._runner.check()
         with self._runner.bar.shown("Searching"):
+            self._runner.check()
             self._search.run(self._runner.threads, self._runner.check)
 
     def outlook(self) -> Outlook:

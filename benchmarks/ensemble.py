@@ -1,4 +1,4 @@
-"""The weights of three classifiers, on the UCI handwritten digits that scikit-learn ships."""
+"""A traced workload: the weights of three classifiers, on the digits that scikit-learn ships."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -34,8 +34,3 @@ def predictions(seed: int) -> tuple[list[Example], list[Example]]:
 
 
 FAMILY = Traced(is_correct, et.Space.simplex(NAMES), direction="maximize")
-
-if __name__ == "__main__":
-    tuning, held_out = predictions(seed=0)
-    result = et.tune(FAMILY, tuning)
-    print(result, "and on held-out images", float(et.evaluate(FAMILY, held_out, result.params)))

@@ -1,0 +1,61 @@
+#include <nanobind/ndarray.h>
+
+#include "bindings/undecided.hpp"
+#include "classification/mixed_cuts.hpp"
+#include "classification/vote.hpp"
+
+namespace exactune {
+namespace {
+
+using namespace classification;
+// By row: the label, and the low and the high word of the weight.
+using Truth = nb::ndarray<const std::uint64_t, nb::shape<-1, 3>, nb::c_contig>;
+using Numbers = nb::ndarray<const std::int64_t, nb::c_contig>;
+
+std::vector<Labelled> rows_from(const Truth& truth) {
+  std::vector<Labelled> rows(truth.shape(0));
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    rows[row] = {static_cast<int>(truth(row, 0)), Count{truth(row, 2)} << 64 | truth(row, 1)};
+  }
+  return rows;
+}
+
+template <class Number>
+std::vector<Number> flat(const Numbers& numbers) {
+  return {numbers.data(), numbers.data() + numbers.size()};
+}
+
+}  // namespace
+
+void bind_classification(nb::module_& module) {
+  nb::class_<Metric>(module, "Metric")
+      .def(nb::init<const Row&, std::vector<Row>, std::vector<Row>>())
+      .def("ideal_merit", &Metric::ideal_merit);
+
+  module.def("best_cuts",
+             [](const Metric& metric, const Truth& truth, const Numbers& places,
+                const std::vector<std::pair<std::size_t, std::size_t>>& spans, nb::handle check) {
+               Watch watch = python_watch(check);
+               nb::gil_scoped_release released;
+               Lineup lineup{rows_from(truth), flat<std::size_t>(places), {}, metric.empty_tally()};
+               for (const auto& [first, last] : spans) lineup.spans.push_back({first, last});
+               const Ratio usual_merit{3, 4};
+               Cuts cuts = best_cuts(metric, lineup, usual_merit, watch);
+               return std::pair(std::move(cuts.places), std::move(cuts.merit));
+             });
+
+  bind_undecided<Vote>(module, "Vote")
+      .def("__init__", [](Vote* self, Metric metric, const Truth& truth, const Numbers& scores) {
+        const int models = scores.ndim() == 3 ? scores.shape(2) : 0;
+        new (self) Vote(std::move(metric), rows_from(truth), flat<std::int64_t>(scores), models);
+      });
+
+  bind_undecided<MixedCuts>(module, "MixedCuts")
+      .def("__init__",
+           [](MixedCuts* self, Metric metric, const Truth& truth, const Numbers& scores) {
+             new (self) MixedCuts(std::move(metric), rows_from(truth), flat<std::int64_t>(scores),
+                                  scores.shape(1));
+           });
+}
+
+}  // namespace exactune

@@ -1,0 +1,193 @@
+#include "classification/cut_bounds.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "classification/macro_chain.hpp"
+
+namespace exactune::classification {
+namespace {
+
+constexpr double kNever = -std::numeric_limits<double>::infinity();
+// Finer blocks would tighten the bound of macro-F1 less than a smaller patch does.
+constexpr std::size_t kMostBlocks = 24;
+constexpr int kMostRisesOfTheFloor = 4;
+
+}  // namespace
+
+CutBounds::CutBounds(const Metric& metric) : metric_(metric) {
+  if (!metric.is_a_ratio()) return;
+  const int classes = metric.classes();
+  for (int cell = 0; cell < classes * classes; ++cell) {
+    unit_ = std::max(unit_, metric.size(cell / classes, cell % classes));
+  }
+  gains_ = sizes_ = std::vector(classes, std::vector<double>(classes));
+  for (int label = 0; label < classes; ++label) {
+    total_weight_ += static_cast<double>(metric.total(label));
+    for (int predicted = 0; predicted < classes; ++predicted) {
+      gains_[label][predicted] = approximate_ratio(metric.gain(label, predicted), unit_);
+      sizes_[label][predicted] = approximate_ratio(metric.size(label, predicted), unit_);
+      largest_gain_ = std::max(largest_gain_, std::abs(gains_[label][predicted]));
+    }
+  }
+  own_.resize(classes - 1);
+  before_.resize(classes - 1);
+}
+
+CutOutlook CutBounds::outlook(const std::vector<RangeEnd>& ends, const std::vector<Span>& spans,
+                              const Tally& settled, double floor) {
+  ends_ = &ends, spans_ = &spans, settled_ = &settled;
+  return metric_.is_a_ratio() ? for_ratio(floor) : for_macro(floor);
+}
+
+CutOutlook CutBounds::for_macro(double floor) const {
+  Below surely(metric_.classes(), ends_->size() + 1), possibly = surely;
+  surely.begin_place();
+  possibly.begin_place();
+  for (const RangeEnd& end : *ends_) {
+    surely.begin_place();
+    possibly.begin_place();
+    for (const Labelled& row : end.rows) (end.is_upper ? surely : possibly).add(row);
+  }
+  MacroChain chain(metric_, *settled_, surely, possibly, *spans_);
+  Watch unwatched([] {});
+  double ceiling = 0;
+  do {
+    floor = std::max(floor, chain.merit_of_a_guess() - 0x1p-48);
+    ceiling = chain.prune(floor, unwatched);
+  } while (chain.most_blocks() <= kMostBlocks && chain.halve());
+  return {floor, ceiling, chain.blocks()};
+}
+
+CutOutlook CutBounds::for_ratio(double floor) {
+  events_.clear();
+  events_before_.assign(1, 0);
+  for (const RangeEnd& end : *ends_) {
+    for (const auto& [label, weight] : end.rows) {
+      events_.push_back({static_cast<double>(weight), label, end.is_upper});
+    }
+    events_before_.push_back(events_.size());
+  }
+
+  // A sum of excess e over a level is a ratio of that level plus e over the sum of the sizes.
+  const auto [least_size, most_size] = size_range(*spans_);
+  for (int rise = 0; rise < kMostRisesOfTheFloor; ++rise) {
+    const double level = floor == kNever ? 0 : floor;
+    const double excess = greatest_excess(level, false) - rounding_at(level);
+    floor = std::max(floor, level + excess / (excess > 0 ? most_size : least_size));
+    if (most_size < 1.1 * least_size || floor == level) break;
+  }
+  const double excess = greatest_excess(floor, true), rounding = rounding_at(floor);
+  CutOutlook found{floor, 0, places_reaching(-2 * rounding)};
+  std::vector<Span> hulls;
+  for (const auto& own : found.places) hulls.push_back({own.front().first, own.back().last});
+  // Rounding may have left them out of order.
+  for (std::size_t cut = 1; cut < hulls.size(); ++cut) {
+    hulls[cut].first = std::max(hulls[cut].first, hulls[cut - 1].first);
+    hulls[cut].last = std::max(hulls[cut].last, hulls[cut - 1].last);
+  }
+  const auto [least, most] = size_range(hulls);
+  found.ceiling = floor + (std::max(excess, 0.0) + rounding) / least;
+  // The range of the sizes matters less for a level near the bound.
+  if (most > 1.1 * least) {
+    const double level = floor + excess / ((least + most) / 2);
+    spans_ = &hulls;
+    const double rest = greatest_excess(level, true) + rounding_at(level);
+    found.ceiling = std::min(found.ceiling, level + rest / (rest > 0 ? least : most));
+  }
+  return found;
+}
+
+double CutBounds::rounding_at(double level) const {
+  const double largest_sum =
+      2 * metric_.classes() * total_weight_ * (largest_gain_ + std::abs(level));
+  return (events_.size() + 4 * metric_.classes() + 64) * 0x1p-51 * largest_sum;
+}
+
+// A row's excess is that of the last class, plus a step for each cut that it is below.
+double CutBounds::greatest_excess(double level, bool is_lucky) {
+  const auto excess = [&](int label, int predicted) {
+    return gains_[label][predicted] - level * sizes_[label][predicted];
+  };
+  const int cuts = metric_.classes() - 1;
+  double in_last_class =
+      approximate_ratio(settled_->gain, unit_) - level * approximate_ratio(settled_->size, unit_);
+  for (const Event& event : events_) {
+    in_last_class += event.is_upper * event.weight * excess(event.label, cuts);
+  }
+
+  std::vector<std::array<double, 2>> steps(metric_.classes());
+  for (int cut = 0; cut < cuts; ++cut) {
+    for (int label = 0; label <= cuts; ++label) {
+      const double step = excess(label, cut) - excess(label, cut + 1);
+      steps[label] = {};
+      steps[label][(step > 0) != is_lucky] = step;
+    }
+    const auto [first, last] = (*spans_)[cut];
+    own_[cut].clear();
+    before_[cut].clear();
+    double sum = 0, earlier = cut == 0 ? in_last_class : kNever;
+    for (std::size_t place = first, event = 0, seen = 0; place <= last; ++place) {
+      for (; event < events_before_[place]; ++event) {
+        sum += events_[event].weight * steps[events_[event].label][events_[event].is_upper];
+      }
+      while (cut > 0 && seen < before_[cut - 1].size() &&
+             (*spans_)[cut - 1].first + seen <= place) {
+        earlier = std::max(earlier, before_[cut - 1][seen++]);
+      }
+      own_[cut].push_back(sum);
+      before_[cut].push_back(earlier + sum);
+    }
+  }
+  return std::ranges::max(before_.back());
+}
+
+// Turns `own_` into the sums from each cut on.
+std::vector<std::vector<Span>> CutBounds::places_reaching(double least_excess) {
+  const std::size_t cuts = own_.size();
+  std::vector<std::vector<Span>> places(cuts);
+  for (std::size_t cut = cuts; cut-- > 0;) {
+    const bool is_last = cut + 1 == cuts;
+    std::vector<Span>& runs = places[cut];
+    double later = is_last ? 0 : kNever;
+    std::size_t unseen = is_last ? 0 : own_[cut + 1].size();
+    for (std::size_t offset = own_[cut].size(); offset-- > 0;) {
+      const std::size_t place = (*spans_)[cut].first + offset;
+      while (unseen > 0 && (*spans_)[cut + 1].first + unseen > place) {
+        later = std::max(later, own_[cut + 1][--unseen]);
+      }
+      own_[cut][offset] += later;
+      if (before_[cut][offset] + later < least_excess) continue;
+      if (runs.empty() || runs.back().first != place + 1) runs.push_back({place, place});
+      runs.back().first = place;
+    }
+    std::ranges::reverse(runs);
+  }
+  return places;
+}
+
+std::pair<double, double> CutBounds::size_range(const std::vector<Span>& spans) const {
+  double least = approximate_ratio(settled_->size, unit_), most = least;
+  // By form, the cuts that are below its whole range.
+  std::vector<int> lowest(ends_->size() / 2);
+  std::size_t ended = 0, begun = 0;
+  for (std::size_t place = 0; place < ends_->size(); ++place) {
+    while (ended < spans.size() && spans[ended].last <= place) ++ended;
+    while (begun < spans.size() && spans[begun].first <= place) ++begun;
+    const RangeEnd& end = (*ends_)[place];
+    if (!end.is_upper) {
+      lowest[end.form] = ended;
+      continue;
+    }
+    for (const auto& [label, weight] : end.rows) {
+      const double* sizes = sizes_[label].data();
+      const auto [low, high] = std::minmax_element(sizes + lowest[end.form], sizes + begun + 1);
+      least += static_cast<double>(weight) * *low;
+      most += static_cast<double>(weight) * *high;
+    }
+  }
+  const double rounding = (events_.size() + 16) * 0x1p-51;
+  return {least * (1 - rounding), most * (1 + rounding)};
+}
+
+}  // namespace exactune::classification

@@ -1,0 +1,69 @@
+#include "classification/metric.hpp"
+
+#include <algorithm>
+
+namespace exactune::classification {
+
+Metric::Metric(const Row& totals, std::vector<Row> gains, std::vector<Row> sizes)
+    : gains_(std::move(gains)), sizes_(std::move(sizes)), is_a_mean_(is_a_ratio()) {
+  for (const Integer& total : totals) {
+    totals_.push_back(total.to_int128());
+    present_ += total.sign();
+  }
+  for (const Row& row : sizes_) {
+    is_a_mean_ &= std::ranges::count(row, row.front()) == classes();
+  }
+}
+
+std::vector<Row> Metric::excess_over(const Ratio& level) const {
+  std::vector<Row> excess = gains_;
+  for (int label = 0; label < classes() && !is_a_mean_; ++label) {
+    for (int predicted = 0; predicted < classes(); ++predicted) {
+      excess[label][predicted] =
+          gain(label, predicted) * level.denominator - size(label, predicted) * level.numerator;
+    }
+  }
+  return excess;
+}
+
+Tally Metric::empty_tally() const {
+  const std::vector<Count> zeros(is_a_ratio() ? 0 : classes());
+  return {0, 0, zeros, zeros};
+}
+
+void Metric::fold(Confusion& confusion, Tally& tally) const {
+  confusion.drain([&](int label, int predicted, Count weight) {
+    if (is_a_ratio()) {
+      tally.gain += gain(label, predicted) * weight;
+      tally.size += size(label, predicted) * weight;
+    } else {
+      tally.calls[predicted] += weight;
+      if (label == predicted) tally.hits[label] += weight;
+    }
+  });
+}
+
+Ratio Metric::merit(const Tally& tally) const {
+  if (is_a_ratio()) return {tally.gain, tally.size};
+  Ratio sum;
+  int counted = 0;
+  for (int label = 0; label < classes(); ++label) {
+    if (const Count size = totals_[label] + tally.calls[label]; size > 0) {
+      sum = sum_of(sum, {2 * tally.hits[label], size});
+      ++counted;
+    }
+  }
+  return {sum.numerator, sum.denominator * counted};
+}
+
+Ratio Metric::ideal_merit() const {
+  if (!is_a_mean_) return {1};
+  Ratio merit{0, 0};
+  for (int label = 0; label < classes(); ++label) {
+    merit.numerator += std::ranges::max(gains_[label]) * totals_[label];
+    merit.denominator += size(label, 0) * totals_[label];
+  }
+  return merit;
+}
+
+}  // namespace exactune::classification

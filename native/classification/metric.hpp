@@ -1,0 +1,115 @@
+#pragma once
+
+#include <vector>
+
+#include "geometry/linear_algebra.hpp"
+
+namespace exactune::classification {
+
+// A weight of rows. Weights that were floats make whole numbers too long for 64 bits.
+using Count = Int128;
+
+// A row as a metric sees it: its true class and its weight.
+struct Labelled {
+  int label;
+  Count weight;
+};
+
+// What a metric needs to know of some classified rows.
+struct Tally {
+  // For a ratio, its two sums.
+  Integer gain, size;
+  // For macro-F1, by class: the rows rightly given it, and all that were given it.
+  std::vector<Count> hits, calls;
+};
+
+// A weighted confusion matrix that is quick to fill and to empty, however many classes there are.
+class Confusion {
+ public:
+  explicit Confusion(int classes) : classes_(classes), cells_(classes * classes) {}
+
+  // The weight must be positive.
+  void add(const Labelled& row, int predicted) {
+    const int cell = row.label * classes_ + predicted;
+    if (cells_[cell] == 0) filled_.push_back(cell);
+    cells_[cell] += row.weight;
+  }
+
+  // Passes each filled cell's true class, predicted class and weight to `take`, and empties it.
+  void drain(auto take) {
+    for (const int cell : filled_) {
+      take(cell / classes_, cell % classes_, cells_[cell]);
+      cells_[cell] = 0;
+    }
+    filled_.clear();
+  }
+
+ private:
+  int classes_;
+  std::vector<Count> cells_;
+  std::vector<int> filled_;
+};
+
+// A score of all rows together, called the merit since higher is always better.
+//
+// It is either macro-F1 or a ratio of two sums, to which each row adds a gain and a size that
+// depend on its true and its predicted class. The sum of the sizes is positive.
+class Metric {
+ public:
+  // The weight of each true class, and two tables by true and predicted class. Macro-F1 has none.
+  Metric(const Row& totals, std::vector<Row> gains, std::vector<Row> sizes);
+
+  int classes() const { return static_cast<int>(totals_.size()); }
+  Count total(int label) const { return totals_[label]; }
+  // The classes that have any rows.
+  int present() const { return present_; }
+  bool is_a_ratio() const { return !gains_.empty(); }
+  // Whether the sizes add up to the same, whatever is predicted.
+  bool is_a_mean() const { return is_a_mean_; }
+  const Integer& gain(int label, int predicted) const { return gains_[label][predicted]; }
+  const Integer& size(int label, int predicted) const { return sizes_[label][predicted]; }
+
+  // By true and predicted class, what a row adds to a sum that is positive just when the ratio
+  // exceeds `level`. Maximising that sum, again and again, is Dinkelbach's iteration.
+  std::vector<Row> excess_over(const Ratio& level) const;
+
+  Tally empty_tally() const;
+  // Moves the rows of a confusion matrix into a tally.
+  void fold(Confusion& confusion, Tally& tally) const;
+  Ratio merit(const Tally& tally) const;
+  // That of the best class for every row.
+  Ratio ideal_merit() const;
+
+ private:
+  std::vector<Count> totals_;
+  std::vector<Row> gains_, sizes_;
+  int present_ = 0;
+  bool is_a_mean_;
+};
+
+inline std::strong_ordering order_of(const Ratio& a, const Ratio& b) {
+  if (a.denominator == b.denominator) return a.numerator <=> b.numerator;
+  return a.numerator * b.denominator <=> b.numerator * a.denominator;
+}
+
+inline Ratio sum_of(const Ratio& a, const Ratio& b) {
+  if (b.numerator.sign() == 0) return a;
+  return {a.numerator * b.denominator + b.numerator * a.denominator, a.denominator * b.denominator};
+}
+
+inline double as_double(const Ratio& ratio) {
+  return approximate_ratio(ratio.numerator, ratio.denominator);
+}
+
+// The members that `UndecidedObjective` asks of a family about its scores.
+struct ScoredByMerit {
+  using Score = Ratio;
+  static int compare(const Ratio& a, const Ratio& b) {
+    const std::strong_ordering order = order_of(a, b);
+    return (order > 0) - (order < 0);
+  }
+  static double in_floats(const Ratio& score) { return as_double(score); }
+  static Ratio exact(const Ratio& score) { return score; }
+};
+
+}  // namespace exactune::classification

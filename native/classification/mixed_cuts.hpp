@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+
+#include "classification/cut_bounds.hpp"
+#include "search/signs.hpp"
+
+namespace exactune::classification {
+
+// The best cuts on a weighted mean of models, as a function of the weights alone. This is a family
+// for `UndecidedObjective`.
+//
+// On a patch each row's value has a range. From those come bounds on the best merit, and the
+// positions where a best cut may lie. Rows that are clear of all those are folded into a tally. The
+// merit is constant once no row that such a cut may pass through changes places with another.
+class MixedCuts : public ScoredByMerit {
+ public:
+  // In the units of `Signs::range`.
+  struct Interval {
+    double low, high;
+  };
+
+  struct State {
+    Tally settled;
+    // Rows with the same scores are one group.
+    std::vector<std::uint32_t> groups;
+    // By cut.
+    std::vector<Interval> intervals;
+    // A merit that is reached all over the patch.
+    double floor;
+    // Some pairs of groups that change places.
+    std::vector<std::array<std::uint32_t, 2>> swaps;
+    Ratio bound;
+    std::size_t boundaries = 0;
+  };
+
+  class Narrower {
+   public:
+    explicit Narrower(const MixedCuts& family);
+    State narrow(const State& outer, Signs& signs);
+    Row boundary(const State& state, Signs& signs, std::uint64_t choice) const;
+
+   private:
+    std::vector<Span> line_up_ends(const State& outer, Signs& signs);
+    void fold_clear_groups(const State& outer, State& state);
+    void find_swaps(const State& outer, const CutOutlook& outlook, Signs& signs, State& state);
+    Ratio merit_at_the_centre(const State& state, const Signs& signs) const;
+
+    const MixedCuts& family_;
+    CutBounds bounds_;
+    Confusion confusion_;
+    std::vector<RangeEnd> ends_, spare_ends_;
+    // By form, the places of its two ends among them.
+    std::vector<std::array<std::size_t, 2>> places_;
+  };
+
+  // `scores` go by row and model.
+  MixedCuts(Metric metric, const std::vector<Labelled>& rows,
+            const std::vector<std::int64_t>& scores, int models);
+
+  int variables() const { return models_; }
+  State everything() const;
+  std::size_t bytes(const State& state) const;
+  Narrower narrower() const { return Narrower(*this); }
+
+ private:
+  Signs::Form form_of(std::size_t group) const { return &forms_[group * models_]; }
+  std::span<const Labelled> rows_of(std::size_t group) const {
+    return {rows_.data() + starts_[group], rows_.data() + starts_[group + 1]};
+  }
+  // An exact bound from one in floats.
+  Ratio bound_from(double ceiling) const;
+
+  Metric metric_;
+  Ratio ideal_;
+  int models_;
+  std::vector<Labelled> rows_;
+  std::vector<std::size_t> starts_;
+  std::vector<std::int64_t> forms_;
+};
+
+}  // namespace exactune::classification

@@ -1,0 +1,24 @@
+"""How classifiers' scores become decisions: cut points, class weights and blends of models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from exactune.classification._cut_points import CutPoints
+from exactune.classification._predictions import Predictions
+from exactune.classification._votes import Blend, ClassWeights
+
+if TYPE_CHECKING:
+    from exactune.classification._estimator import TunedClassifier
+
+__all__ = ["Blend", "ClassWeights", "CutPoints", "Predictions", "TunedClassifier"]
+
+
+def __getattr__(name: str) -> object:
+    # scikit-learn is slow to load, and only the estimator needs it.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("exactune.classification._estimator"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

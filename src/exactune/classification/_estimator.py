@@ -1,0 +1,155 @@
+"""Tuned decisions as a scikit-learn classifier."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
+from sklearn.model_selection import check_cv, cross_val_predict
+from sklearn.utils import Bunch, get_tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from exactune._errors import InputError
+from exactune._numbers import Number
+from exactune._pickles import Pickled
+from exactune._verbs import tune
+from exactune.classification._cut_points import CutPoints
+from exactune.classification._metrics import MetricLike
+from exactune.classification._predictions import Predictions
+from exactune.classification._votes import Blend, ClassWeights
+from exactune.geometry.internal import distinct_names
+from exactune.results import Family
+
+_LONE = "model"
+
+
+class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[misc]
+    """A classifier that tunes how its estimators' scores become classes.
+
+    `fit` tunes on out-of-fold predictions, and then fits each estimator to all rows. It sets
+    `result_`, `classes_`, and `estimators_` by name.
+
+    Args:
+        estimators: One estimator, or several as a list of (name, estimator) or a dictionary.
+            Several classifiers get a `Blend`, one gets `ClassWeights`, and regressors get
+            `CutPoints`. A regressor is fitted to the labels or, for text, to their sorted places.
+        metric: As for `Blend`.
+        cv: The folds, as scikit-learn takes them. Each row must be tested once.
+        gap, time_limit, n_jobs: As for `tune`.
+    """
+
+    def __init__(
+        self,
+        estimators: Any,
+        *,
+        metric: MetricLike,
+        cv: Any = 5,
+        gap: Number = 0,
+        time_limit: Number | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimators = estimators
+        self.metric = metric
+        self.cv = cv
+        self.gap = gap
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """`groups` go to the folds, and stay together in the result's held-out scores."""
+        y = validate_data(self, y=y)
+        check_classification_targets(y)
+        # The estimators check X, since a pipeline among them may take text or a data frame.
+        validate_data(self, X, skip_check_array=True)
+        self.classes_, places = np.unique(y, return_inverse=True)
+        named = self._named()
+        family = self._family(named)
+        is_cut = isinstance(family, CutPoints)
+        target = places if is_cut and y.dtype.kind not in "iuf" else y
+        folds = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))
+        method = "predict" if is_cut else "predict_proba"
+        scores = {
+            name: cross_val_predict(each, X, target, cv=folds, method=method)
+            for name, each in named.items()
+        }
+        predictions = Predictions(scores, y, classes=self.classes_)
+        with warnings.catch_warnings():
+            # These predictions are known to be out of fold.
+            warnings.filterwarnings("ignore", ".* is right on every row")
+            self.result_ = tune(
+                family,
+                predictions,
+                groups=groups,
+                gap=self.gap,
+                time_limit=self.time_limit,
+                n_jobs=self.n_jobs,
+            )
+        self.estimators_ = Bunch(**{n: clone(each).fit(X, target) for n, each in named.items()})
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        method = "predict" if isinstance(self.result_.family, CutPoints) else "predict_proba"
+        scores = {name: getattr(each, method)(X) for name, each in self.estimators_.items()}
+        labels: NDArray[Any] = self.result_.apply(scores).astype(self.classes_.dtype)
+        return labels
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With `deep`, it also has each named estimator and, as `name__option`, its options."""
+        params: dict[str, Any] = super().get_params(deep=deep)
+        for name, each in self._pairs() if deep else []:
+            params |= {name: each} | {f"{name}__{k}": v for k, v in each.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        self.estimators = params.pop("estimators", self.estimators)
+        if any(name in params for name, _ in self._pairs()):
+            self.estimators = [(name, params.pop(name, each)) for name, each in self._pairs()]
+        super().set_params(**params)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inner = [get_tags(each).input_tags for each in self._named().values()]
+        tags.input_tags.sparse = all(each.sparse for each in inner)
+        tags.input_tags.allow_nan = all(each.allow_nan for each in inner)
+        return tags
+
+    def _pairs(self) -> list[tuple[str, Any]]:
+        """Return the estimators that were given names."""
+        given = self.estimators.items() if isinstance(self.estimators, Mapping) else self.estimators
+        listed = list(given) if isinstance(self.estimators, Mapping | list | tuple) else []
+        return listed if all(isinstance(p, tuple | list) and len(p) == 2 for p in listed) else []
+
+    def _named(self) -> dict[str, Any]:
+        pairs = self._pairs() or [(_LONE, self.estimators)]
+        if not all(hasattr(each, "fit") for _, each in pairs):
+            raise InputError(
+                "estimators must be one estimator, or a list of (name, estimator), not "
+                f"{self.estimators!r}"
+            )
+        distinct_names([name for name, _ in pairs], "the estimators' names")
+        return dict(pairs)
+
+    def _family(self, named: dict[str, Any]) -> Family:
+        names = list(named) if len(named) > 1 else None
+        if all(map(is_regressor, named.values())):
+            return CutPoints(names, metric=self.metric)
+        for name, each in named.items():
+            if not hasattr(each, "predict_proba"):
+                raise InputError(
+                    f"{name!r} gives no probabilities; use only regressors, or only classifiers "
+                    "that have predict_proba, such as CalibratedClassifierCV"
+                )
+        return Blend(names, metric=self.metric) if names else ClassWeights(metric=self.metric)
+
+    def _to_pickle(self) -> dict[str, Any]:
+        """All its attributes are public, and scikit-learn stores and restores them."""
+        return {}
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Self:
+        return object.__new__(cls)

@@ -1,0 +1,153 @@
+"""Scores of a classifier, as functions of a weighted confusion matrix."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from exactune import _native
+from exactune._errors import InputError, require_choice
+from exactune._numbers import Floats, as_integer_rows, as_text, exact, from_text, to_text
+from exactune.report import ScoreStyle
+
+MetricLike: TypeAlias = str | ArrayLike
+Indices: TypeAlias = NDArray[np.intp]
+
+STYLES = {
+    "accuracy": ScoreStyle("accuracy", is_a_share=True, is_pooled=True),
+    "balanced_accuracy": ScoreStyle("balanced accuracy", is_a_share=True, is_pooled=True),
+    "f1": ScoreStyle("F1", is_pooled=True),
+    "f1_macro": ScoreStyle("macro-F1", is_pooled=True),
+    "qwk": ScoreStyle("kappa", is_pooled=True),
+}
+_COSTS = "costs"
+
+
+def confusion_of(
+    labels: Indices, predicted: Indices, weights: NDArray[Any], classes: int
+) -> NDArray[Any]:
+    """Add up the rows' weights by true and predicted class, in the type of the weights."""
+    cells = np.zeros(classes * classes, dtype=weights.dtype)
+    np.add.at(cells, labels * classes + predicted, weights)
+    return cells.reshape(classes, classes)
+
+
+class Metric:
+    """One of the named metrics, or the mean of a matrix of costs."""
+
+    def __init__(self, metric: MetricLike) -> None:
+        self._costs: list[list[Fraction]] = []
+        if isinstance(metric, str):
+            require_choice("metric", metric, list(STYLES))
+            self.name = metric
+        else:
+            self.name, self._costs = _COSTS, _checked_costs(metric)
+        self.style = STYLES.get(self.name, ScoreStyle("cost"))
+        self.is_maximised = not self._costs
+
+    def __repr__(self) -> str:
+        rows = (f"[{', '.join(map(as_text, row))}]" for row in self._costs)
+        return f"[{', '.join(rows)}]" if self._costs else repr(self.name)
+
+    def as_plain(self) -> str | list[list[str]]:
+        return [list(map(to_text, row)) for row in self._costs] or self.name
+
+    @staticmethod
+    def argument_from(plain: str | list[list[str]]) -> Any:
+        """Return the `metric` argument that `as_plain` described."""
+        return plain if isinstance(plain, str) else [list(map(from_text, row)) for row in plain]
+
+    def check_classes(self, count: int) -> None:
+        if self.name == "f1" and count != 2:
+            raise InputError(f"'f1' is for two classes, but there are {count}; use 'f1_macro'")
+        if self._costs and len(self._costs) != count:
+            raise InputError(
+                f"the matrix of costs has {len(self._costs)} rows, but there are {count} classes; "
+                "give it a row and a column for each"
+            )
+
+    def exact(self, confusion: NDArray[Any]) -> Fraction:
+        """Return the score of a confusion matrix of whole numbers."""
+        terms = zip(*self._terms(confusion.astype(object)), strict=True)
+        counted = [Fraction(top, bottom) for top, bottom in terms if bottom]
+        return sum(counted, Fraction(0)) / max(len(counted), 1)
+
+    def floats(self, confusions: Floats) -> Floats:
+        """Return the score of each matrix in a stack."""
+        tops, bottoms = self._terms(confusions)
+        shares = np.divide(tops, bottoms, out=np.zeros(tops.shape), where=bottoms > 0)
+        return np.asarray(shares.sum(axis=-1) / np.maximum((bottoms > 0).sum(axis=-1), 1))
+
+    def _terms(self, confusion: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The score is the mean of those of these fractions that are defined, or else 0."""
+        hits = np.diagonal(confusion, axis1=-2, axis2=-1)
+        totals, calls = confusion.sum(axis=-1), confusion.sum(axis=-2)
+        count = totals.sum(axis=-1, keepdims=True)
+
+        def weighed(table: ArrayLike) -> NDArray[Any]:
+            products = confusion * np.array(table, dtype=confusion.dtype)
+            return np.asarray(products.sum(axis=-1).sum(axis=-1, keepdims=True))
+
+        match self.name:
+            case "accuracy":
+                return hits.sum(axis=-1, keepdims=True), count
+            case "balanced_accuracy":
+                return hits, totals
+            case "f1":
+                return 2 * hits[..., 1:], (totals + calls)[..., 1:]
+            case "f1_macro":
+                return 2 * hits, totals + calls
+            case "qwk":
+                squares = _squared_distances(hits.shape[-1])
+                by_call = totals @ np.array(squares, dtype=confusion.dtype)
+                by_chance = (by_call * calls).sum(axis=-1, keepdims=True)
+                return by_chance - count * weighed(squares), by_chance
+        return weighed(np.array(self._costs, dtype=object)), count
+
+    def native(self, totals: Sequence[int]) -> _native.Metric:
+        """Return the score, or minus the cost, for rows with this weight in each true class."""
+        if self.name == "f1_macro":
+            return _native.Metric(totals, [], [])
+        gains, sizes = self._as_a_ratio(totals)
+        rows = as_integer_rows([*gains, *sizes])
+        return _native.Metric(totals, rows[: len(totals)], rows[len(totals) :])
+
+    def _as_a_ratio(self, totals: Sequence[int]) -> tuple[list[list[Any]], list[list[Any]]]:
+        """Return what a row adds above and below the line, by its true and predicted class."""
+        classes, count, present = range(len(totals)), sum(totals), sum(map(bool, totals))
+        ones = [[1 for _ in classes] for _ in classes]
+        match self.name:
+            case "accuracy":
+                return [[int(t == p) for p in classes] for t in classes], ones
+            case "balanced_accuracy":
+                shares = [Fraction(count, present * total) if total else 0 for total in totals]
+                return [[shares[t] * (t == p) for p in classes] for t in classes], ones
+            case "f1" if totals[1]:
+                return [[0, 0], [0, 2]], [[0, 1], [1, 2]]
+            case "qwk" if present > 1:
+                squares = _squared_distances(len(totals))
+                by_chance = [sum(totals[t] * squares[t][p] for t in classes) for p in classes]
+                gains = [[by_chance[p] - count * squares[t][p] for p in classes] for t in classes]
+                return gains, [by_chance] * len(totals)
+            case "f1" | "qwk":
+                return [[0 for _ in classes] for _ in classes], ones
+        return [[-cost for cost in row] for row in self._costs], ones
+
+
+def _squared_distances(count: int) -> list[list[int]]:
+    return [[(a - b) ** 2 for b in range(count)] for a in range(count)]
+
+
+def _checked_costs(metric: ArrayLike) -> list[list[Fraction]]:
+    table = np.array(metric, dtype=object)
+    if table.ndim != 2 or not 2 <= len(table) == table.shape[1]:
+        raise InputError(
+            f"metric must be one of {', '.join(map(repr, STYLES))}, or a square matrix of costs by "
+            f"true and predicted class, not {metric!r}"
+        )
+    costs = [[exact(cost, "each cost") for cost in row] for row in table.tolist()]
+    if max(abs(cost) for row in costs for cost in row) > 10**100:
+        raise InputError("a cost is beyond 1e100; use a larger unit")
+    return costs

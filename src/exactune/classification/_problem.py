@@ -1,0 +1,58 @@
+"""A classifier on weighted rows."""
+
+import copy
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._numbers import Setting
+from exactune.classification._definition import ClassifierDefinition
+from exactune.classification._predictions import as_predictions
+from exactune.classification._truth import Truth
+from exactune.runtime import Runner
+from exactune.search import Problem, Request, group_numbers, whole_weights
+from exactune.tables import in_row_order
+
+
+class ClassifierProblem(Problem):
+    """Its score is a function of the confusion matrix of all rows, and no mean over them."""
+
+    algorithm: ClassifierDefinition
+
+    def __init__(self, definition: ClassifierDefinition, request: Request) -> None:
+        predictions = as_predictions(request.examples)
+        self.algorithm = decided = definition.for_predictions(predictions)
+        self.by_model, labels = decided.table(predictions)
+        self.rule = decided.rule(self.by_model)
+        weights = in_row_order(request.weights, predictions._index, "weights")
+        self.weights = whole_weights(weights, len(labels))
+        self.truth = Truth(decided.metric, len(decided.classes), labels, self.weights)
+        given, baseline = (
+            in_row_order(request.groups, predictions._index, "groups"),
+            request.baseline,
+        )
+        self.groups = np.arange(len(labels)) if given is None else group_numbers(given, len(labels))
+        self.request = replace(
+            request,
+            weights=None if request.weights is None else self.weights.tolist(),
+            groups=None if given is None else self.groups.tolist(),
+            baseline=None if baseline is None else decided.checked_setting(baseline, "baseline"),
+        )
+
+    def score(self, setting: Setting) -> Fraction:
+        # `evaluate` could not check the setting before the classes were known.
+        checked = self.algorithm.checked_setting(setting, "params")
+        return self.truth.score(self.rule.predict(checked))
+
+    def reweighted(self, weights: NDArray[Any], runner: Runner) -> Self:
+        other = copy.copy(self)
+        other.weights, other.request = weights, replace(self.request, runner=runner)
+        other.truth = replace(self.truth, weights=weights)
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(other, name)
+        return other

@@ -1,0 +1,94 @@
+"""Searching, resampling and drawing the weights of a blend or of the classes."""
+
+import warnings
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from exactune import _native
+from exactune._errors import listing
+from exactune._numbers import Floats, Setting
+from exactune.classification._ballots import Ballots, by_class
+from exactune.classification._definition import (
+    ClassifierDefinition,
+    model_in_words,
+    warn_if_flawless,
+)
+from exactune.classification._problem import ClassifierProblem
+from exactune.classification._study import PooledStudy
+from exactune.results import Scorer, UndecidedStudy
+from exactune.search import Goal, Request, Scored, UndecidedProblem
+
+# The entries of one block of confusion matrices, or of the predictions behind them.
+_BLOCK = 2_000_000
+# Rounded probabilities may stray this far outside 0 to 1.
+_SLACK = 0.001
+
+
+class VoteProblem(ClassifierProblem, UndecidedProblem):
+    rule: Ballots
+
+    def __init__(self, definition: ClassifierDefinition, request: Request, goal: Goal) -> None:
+        ClassifierProblem.__init__(self, definition, request)
+        UndecidedProblem.__init__(self, self.algorithm, self.request, goal)
+        if goal is Goal.TUNE:
+            self._warn_of_odd_scores()
+
+    def _warn_of_odd_scores(self) -> None:
+        tables = {n: by_class(n, each, self.truth.classes) for n, each in self.by_model.items()}
+        for name, table in tables.items():
+            warn_if_flawless(name, table.argmax(axis=1) == self.truth.labels)
+        odd = [n for n, each in tables.items() if each.min() < -_SLACK or each.max() > 1 + _SLACK]
+        if 0 < len(odd) < len(tables):
+            fault = f"the scores of {listing(odd)} are no probabilities, unlike the other models'"
+        elif not self.algorithm.names and tables[name].min() < -_SLACK:
+            fault = f"{model_in_words(name)} has negative scores, which a greater weight lowers"
+        else:
+            return
+        warnings.warn(f"{fault}; if they are logits, apply a softmax first", stacklevel=1)
+
+    def undecided(self) -> _native.Vote:
+        truth, rows = self.truth, self.truth.counted
+        return _native.Vote(truth.native, truth.native_rows(rows), self.rule.whole[rows])
+
+    def ideal(self) -> Fraction:
+        return self.truth.ideal_score
+
+    def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
+        return dict(self.algorithm.plain_weights(self.space.names))
+
+
+class VoteStudy(PooledStudy, UndecidedStudy):
+    problem: VoteProblem
+
+    def scorer(self, points: Floats) -> Scorer:
+        # SciPy is slow to load.
+        from scipy.sparse import csr_array
+
+        truth, classes = self.problem.truth, self.problem.truth.classes
+        predicted = np.empty((len(points), len(self.weights)), dtype=np.uint8)
+        for row, weights in zip(predicted, self.settings_at(points), strict=True):
+            row[:] = self.problem.rule.predict_in_floats(weights)
+        # Most rows have one class at all points, and are counted once.
+        varies = (predicted != predicted[0]).any(axis=0)
+        steady_cells = (truth.labels * classes + predicted[0])[~varies]
+        predicted, first_cells = predicted[:, varies], truth.labels[varies] * classes
+
+        def confusions(cells: np.ndarray, shares: Floats) -> Floats:
+            """`cells` go by row and point. The result goes by row of shares, and point."""
+            rows, count = cells.shape
+            columns = (cells + np.arange(count) * classes**2).ravel()
+            entries = (np.ones(len(columns)), columns, np.arange(rows + 1) * count)
+            sums: Floats = shares @ csr_array(entries, shape=(rows, count * classes**2))
+            return sums.reshape(len(shares), count, classes, classes)
+
+        def scores(shares: Floats) -> Floats:
+            steady = confusions(steady_cells[:, None], shares[:, ~varies])
+            size = max(_BLOCK // max(len(first_cells), len(shares) * classes**2), 1)
+            blocks = (predicted[at : at + size] + first_cells for at in range(0, len(points), size))
+            return np.hstack(
+                [truth.metric.floats(steady + confusions(b.T, shares[:, varies])) for b in blocks]
+            )
+
+        return scores

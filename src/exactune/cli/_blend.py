@@ -1,0 +1,38 @@
+"""`exactune blend`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from exactune.cli._classifier_options import classifier_options
+from exactune.cli._new_data import Applier
+from exactune.tables import TABLE_ENDINGS
+
+if TYPE_CHECKING:
+    from exactune.cli._tuning import Tuning
+
+
+@click.command()
+@classifier_options
+def blend(tuning: Tuning, **options: Any) -> int:
+    """Find the best weights for a blend of classifiers or, for one, the best weight of each class.
+
+    FILES are NAME=FILE for each model: a table with a column per class, or a .npy array. With two
+    classes, one table with the second class's probability in a column per model also does.
+    """
+    # These are slow to load, and --help does not need them.
+    from exactune.classification import Blend, ClassWeights
+    from exactune.cli._classifiers import tune_classifier
+
+    def family(models: list[str], metric: Any) -> Blend | ClassWeights:
+        return Blend(models, metric=metric) if len(models) > 1 else ClassWeights(metric=metric)
+
+    return tune_classifier(tuning, family, is_by_class=True, **options)
+
+
+def applier() -> Applier:
+    from exactune.cli._classifiers import classify
+
+    return Applier(TABLE_ENDINGS, classify)

@@ -1,0 +1,38 @@
+"""`exactune cuts`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from exactune.cli._classifier_options import classifier_options
+from exactune.cli._new_data import Applier
+from exactune.tables import TABLE_ENDINGS
+
+if TYPE_CHECKING:
+    from exactune.cli._tuning import Tuning
+
+
+@click.command()
+@classifier_options
+def cuts(tuning: Tuning, **options: Any) -> int:
+    """Find the cut points that best turn a predicted number into ordered classes.
+
+    FILES is one table with a column per model, or NAME=FILE for each model. With several models,
+    their weights are tuned too. With two classes, the one cut is a threshold.
+    """
+    # These are slow to load, and --help does not need them.
+    from exactune.classification import CutPoints
+    from exactune.cli._classifiers import tune_classifier
+
+    def family(models: list[str], metric: Any) -> CutPoints:
+        return CutPoints(models if len(models) > 1 else None, metric=metric)
+
+    return tune_classifier(tuning, family, is_by_class=False, **options)
+
+
+def applier() -> Applier:
+    from exactune.cli._classifiers import classify
+
+    return Applier(TABLE_ENDINGS, classify)

@@ -1,0 +1,217 @@
+"""Inputs, held-out scores, pages and the estimator."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import seeded
+from sklearn.datasets import load_iris, make_classification
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import cohen_kappa_score, get_scorer
+from sklearn.model_selection import TunedThresholdClassifierCV, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils.estimator_checks import check_estimator
+
+import exactune as et
+from exactune.classification import Blend, ClassWeights, CutPoints, Predictions, TunedClassifier
+from exactune.results import definition_of, record_of
+
+KINDS = ["<b>", "cat", "dog"]
+
+
+def grades(rows=300, seed=0):
+    rng = seeded(seed)
+    labels = rng.choice([1, 2, 3, 4], rows, p=[0.1, 0.4, 0.4, 0.1])
+    return {name: 1 + 0.6 * labels + rng.normal(0, 0.4, rows) for name in "ab"}, labels
+
+
+def animals(rows=200):
+    rng = seeded(0)
+    places = rng.choice(3, rows, p=[0.6, 0.3, 0.1])
+    tables = {name: rng.random((rows, 3)) + 0.5 * np.eye(3)[places] for name in "ab"}
+    return {n: t / t.sum(axis=1, keepdims=True) for n, t in tables.items()}, np.array(KINDS)[places]
+
+
+def cases():
+    (values, graded), (tables, kinds) = grades(), animals()
+    return {
+        "cuts": (CutPoints(metric="qwk"), values["a"], graded),
+        "threshold": (CutPoints(metric="f1"), values["a"], graded > 3),
+        "mixed": (CutPoints(["a", "b"], metric="accuracy"), values, graded),
+        "blend": (Blend(["a", "b"], metric="f1_macro"), tables, kinds),
+        "weights": (ClassWeights(metric=[[0, 1], [3, 0]]), tables["a"][:, 2], kinds == "dog"),
+    }
+
+
+@pytest.mark.parametrize("name", cases())
+def test_a_loaded_result_resamples_draws_and_prints_code_that_agrees(name, tmp_path):
+    family, scores, labels = cases()[name]
+    predictions = Predictions(scores, labels)
+    result = et.tune(family, predictions, groups=np.arange(len(labels)) // 2)
+    result.save(tmp_path / "result.json")
+    loaded, again = et.load(tmp_path / "result.json"), pickle.loads(pickle.dumps(predictions))
+    held_out = loaded.cross_validate(2, examples=again)
+    assert held_out == result.cross_validate(2)
+    assert all(0 < each.error < 0.2 for each in held_out.values())
+    assert abs(et.evaluate(family, predictions, result.stable()) - result.score) < 0.1
+
+    exec(definition_of(result.family).usage(result.exact_params), code := {})
+    assert code["predict"](scores).tolist() == loaded.apply(scores).tolist()
+
+    result.report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert page.count("<h2>Confusion matrix") == 2
+    assert "<b>" not in page.partition("<script>")[0]
+    hits = np.sum((labels == (top := max(labels))) & (result.apply(scores) == top))
+    assert f"<td>{hits}</td></tr>\n</table>" in page.partition("Confusion matrix: optimum")[2]
+
+
+def test_pictures_show_the_plain_runs_scores():
+    for family, scores, labels in (cases()[name] for name in ["cuts", "blend"]):
+        result = et.tune(family, Predictions(scores, labels))
+        settings = [result.params, *(each.params for each in result.baselines.values())]
+        rows = np.array([list(each.values()) for each in settings])
+        expected = [result.score, *(each.score for each in result.baselines.values())]
+        assert record_of(result).get_study().surface(rows) == pytest.approx(expected)
+    assert result.plot().axes[0].get_ylabel() == "macro-F1"
+
+
+def test_a_held_out_score_pools_the_rows_and_its_error_matches_the_bootstrap():
+    scores, labels = grades(600)
+    result = et.tune(CutPoints(metric="qwk"), Predictions(scores["a"], labels))
+    rounding = result.cross_validate()["rounding"]
+    rounded = np.clip(np.floor(scores["a"] + 0.5), 1, 4).astype(int)
+    assert rounding.score == pytest.approx(cohen_kappa_score(labels, rounded, weights="quadratic"))
+
+    def kappa(rows):
+        true, given = labels[rows], rounded[rows]
+        chance = true.var() + given.var() + (true.mean() - given.mean()) ** 2
+        return 1 - np.mean((true - given) ** 2) / chance
+
+    resampled = list(map(kappa, seeded(0).integers(0, 600, (1000, 600))))
+    assert rounding.error == pytest.approx(np.std(resampled), rel=0.1)
+
+
+def test_a_tuned_family_scores_rows_that_lack_a_class():
+    scores, labels = grades()
+    result = et.tune(CutPoints(metric="accuracy"), Predictions(scores["a"], labels))
+    values, labels = scores["a"][labels != 2], labels[labels != 2]
+    found = et.evaluate(result.family, Predictions(values, labels), result.params)
+    assert float(found) == pytest.approx(np.mean(result.apply(values) == labels))
+
+
+def test_frames_are_matched_by_name_and_index():
+    tables, labels = animals()
+    ids = [f"r{row}" for row in range(len(labels))]
+    frames = {name: pd.DataFrame(each, ids, KINDS) for name, each in tables.items()}
+    frames["b"] = frames["b"].iloc[::-1, ::-1]
+    shuffled = pd.Series(labels, ids).sample(frac=1, random_state=0)
+    family = Blend(["a", "b"])
+    assert et.tune(family, Predictions(frames, shuffled)) == et.tune(
+        family, Predictions(tables, labels)
+    )
+
+
+def test_labels_that_skip_and_ordered_text():
+    values = [1.2, 1.9, 3.4, 4.8]
+    result = et.tune(CutPoints(metric="qwk"), Predictions(values, [1, 2, 2, 5]))
+    assert result.baselines["rounding"] == ({"cut1": 1.5, "cut2": 3.5}, 1)
+    order = ["low", "mid", "high"]
+    named = Predictions(values, ["low", "mid", "mid", "high"], classes=order)
+    assert et.tune(CutPoints(metric="qwk"), named).apply([0, 2, 9]).tolist() == order
+
+
+@pytest.mark.parametrize(
+    ("family", "scores", "labels", "options", "message"),
+    [
+        (CutPoints(metric="qwk"), [1, 2, 3], list("abc"), {}, "needs the order"),
+        (CutPoints(metric="qwk"), [1, np.nan], [0, 1], {}, r"row 1 \(counting"),
+        (CutPoints(metric="qwk"), [1, 2, 3], ["a", np.nan, "b"], {}, "row 1 .* has the label nan"),
+        (CutPoints(metric="qwk"), [1, 2], [0, 1, 1], {}, "3 labels for 2 rows"),
+        (CutPoints(metric="qwk"), [1, 2], [1, 1], {}, "only one class"),
+        (CutPoints(metric="qwk"), range(300), range(300), {}, "limit is 200"),
+        (CutPoints(metric="f1"), [1, 2, 3], [0, 1, 2], {}, "use 'f1_macro'"),
+        (CutPoints(metric="qwk"), np.eye(3), [0, 1, 2], {}, "one number per row"),
+        (CutPoints(metric="f1"), [1, 2], [0, 1], {"where": [({"cut1": 1}, "<=", 2)]}, "limits"),
+        (
+            CutPoints(metric="qwk"),
+            [1, 2, 3],
+            [0, 1, 2],
+            {"baseline": {"cut1": 2, "cut2": 1}},
+            "rising",
+        ),
+        (
+            CutPoints(["a", "b"], metric="f1"),
+            {"a": [1, 2], "b": [2, 1]},
+            [0, 1],
+            {"limits": {"cut1": (1.2, 3)}},
+            "fixed",
+        ),
+        (Blend(["a", "b"]), {"a": [0.1, 0.2]}, [0, 1], {}, "no scores of 'b'"),
+        (Blend(["a"]), [3, 0.2], [0, 1], {}, "second class's probability"),
+        (ClassWeights(metric="f1"), np.eye(3), [0, 1, 1], {}, "shape is"),
+        (ClassWeights(metric=np.eye(3)), np.eye(2), [0, 1], {}, "3 rows, but there are 2"),
+        (ClassWeights(metric="accuracy"), np.eye(9), range(9), {}, "8 free parameters"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(family, scores, labels, options, message):
+    with pytest.raises(et.InputError, match=message):
+        et.tune(family, Predictions(scores, labels), **options)
+
+
+def test_logits_and_flawless_models_get_a_warning():
+    tables, labels = animals()
+    with pytest.warns(UserWarning, match="'b' are no probabilities"):
+        et.tune(Blend(["a", "b"]), Predictions(tables | {"b": np.log(tables["b"])}, labels))
+    with pytest.warns(UserWarning, match="right on every row"):
+        et.tune(Blend(["a", "b"]), Predictions(tables | {"b": labels[:, None] == KINDS}, labels))
+
+
+@pytest.mark.parametrize("metric", ["f1", "balanced_accuracy", "accuracy"])
+def test_a_threshold_is_never_below_scikit_learns(metric):
+    for seed in range(1 + (metric == "f1")):
+        X, y = make_classification(300, weights=[0.8], flip_y=0.2, random_state=seed)
+        model = LogisticRegression().fit(X[:100], y[:100])
+        X, y = X[100:], y[100:]
+        theirs = TunedThresholdClassifierCV(
+            model, scoring=metric, thresholds=40, cv="prefit", refit=False
+        )
+        reached = get_scorer(metric)(theirs.fit(X, y), X, y)
+        for family in (CutPoints(metric=metric), ClassWeights(metric=metric)):
+            ours = et.tune(family, Predictions(model.predict_proba(X)[:, 1], y))
+            assert ours.score >= reached - 1e-12
+
+
+ESTIMATORS = {
+    ClassWeights: LogisticRegression(),
+    Blend: [("linear", LogisticRegression()), ("bayes", GaussianNB())],
+    CutPoints: {"ridge": Ridge(), "tree": DecisionTreeRegressor(random_state=0)},
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", ESTIMATORS)
+def test_scikit_learns_estimator_checks(kind):
+    check_estimator(TunedClassifier(ESTIMATORS[kind], metric="accuracy", cv=2, n_jobs=1))
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+def test_the_classifier_in_a_pipeline_under_cross_validation_and_pickled(kind):
+    X, y = load_iris(return_X_y=True)
+    pipeline = make_pipeline(
+        StandardScaler(), TunedClassifier(ESTIMATORS[kind], metric="qwk", cv=3)
+    )
+    assert cross_val_score(pipeline, X, y + 5, cv=2).min() > 0.85
+    restored = pickle.loads(pickle.dumps(pipeline.fit(X, y + 5)))
+    assert type(restored[-1].result_.family) is kind
+    assert restored.predict(X).tolist() == pipeline.predict(X).tolist()
+
+
+def test_a_named_estimators_options_can_be_searched():
+    model = TunedClassifier([("a", Ridge()), ("b", Ridge())], metric="qwk")
+    model.set_params(a__alpha=3, b=DecisionTreeRegressor(), b__max_depth=2)
+    assert (model.get_params()["a__alpha"], model.estimators[1][1].max_depth) == (3, 2)

@@ -1,0 +1,93 @@
+"""Classifiers by brute force in fractions, sharing nothing with the package."""
+
+from fractions import Fraction
+from itertools import combinations, combinations_with_replacement, pairwise
+
+METRICS = ["accuracy", "balanced_accuracy", "f1", "f1_macro", "qwk", "costs"]
+
+
+def draw_metric(rng, name, classes):
+    return rng.integers(-2, 6, (classes, classes)).tolist() if name == "costs" else name
+
+
+def draw_weights(rng, rows):
+    """None, small ones with zeros, or floats that make very long whole numbers."""
+    small = [1, *rng.integers(0, 4, rows - 1).tolist()]
+    return [None, small, rng.uniform(0.01, 99, rows).tolist()][rng.integers(3)]
+
+
+def score(metric, labels, predicted, weights, classes):
+    weights = [Fraction(str(each)) for each in weights or [1] * len(labels)]
+    rows, total = list(zip(labels, predicted, weights, strict=True)), sum(weights)
+    true = [sum(w for t, _, w in rows if t == c) for c in range(classes)]
+    given = [sum(w for _, p, w in rows if p == c) for c in range(classes)]
+    hits = [sum(w for t, p, w in rows if t == p == c) for c in range(classes)]
+    if metric == "qwk":
+        chance = sum(a * b * (i - j) ** 2 for i, a in enumerate(true) for j, b in enumerate(given))
+        return 1 - total * sum(w * (t - p) ** 2 for t, p, w in rows) / chance if chance else 0
+    if metric == "accuracy":
+        return sum(hits) / total
+    if not isinstance(metric, str):
+        return sum(w * metric[t][p] for t, p, w in rows) / total
+    if metric == "balanced_accuracy":
+        shares = [h / t for h, t in zip(hits, true, strict=True) if t]
+    else:
+        counts = list(zip(hits, true, given, strict=True))[metric == "f1" :]
+        shares = [2 * h / (t + g) for h, t, g in counts if t + g]
+    return sum(shares) / len(shares) if shares else 0
+
+
+def best(metric, labels, candidates, weights, classes):
+    scores = [score(metric, labels, each, weights, classes) for each in set(map(tuple, candidates))]
+    return max(scores) if isinstance(metric, str) else min(scores)
+
+
+def cut_predictions(values, classes, places=None):
+    places = places or [*sorted(set(values)), max(values) + 1]
+    for cuts in combinations_with_replacement(places, classes - 1):
+        yield [sum(value >= cut for cut in cuts) for value in values]
+
+
+def _between(places):
+    ends = sorted({Fraction(0), Fraction(1), *(x for x in places if 0 < x < 1)})
+    return [(a + b) / 2 for a, b in pairwise(ends)]
+
+
+def inner_weights(forms):
+    """A point in every open cell that the differences of forms cut from a segment or a triangle."""
+    lines = {tuple(x - y for x, y in zip(a, b, strict=True)) for a, b in forms}
+    if len(forms[0][0]) == 2:
+        return [(x, 1 - x) for x in _between(Fraction(b, b - a) for a, b in lines if a != b)]
+    # As a x + b y + c = 0, with the triangle's own sides.
+    lines = {(p - r, q - r, r) for p, q, r in lines} | {(0, 1, 0), (-1, -1, 1)}
+    crossings = [
+        Fraction(b * f - c * e, a * e - b * d)
+        for (a, b, c), (d, e, f) in combinations(lines, 2)
+        if a * e != b * d
+    ]
+    return [
+        (x, y, 1 - x - y)
+        for x in _between(crossings)
+        for y in _between(-(a * x + c) / b for a, b, c in lines if b)
+        if x + y < 1
+    ]
+
+
+def mix(form, weights):
+    return sum(a * w for a, w in zip(form, weights, strict=True))
+
+
+def vote_predictions(rows):
+    """Each row has a form per class."""
+    for weights in inner_weights([pair for row in rows for pair in combinations(row, 2)]):
+        sums = [[mix(form, weights) for form in row] for row in rows]
+        yield [row.index(max(row)) for row in sums]
+
+
+def mixed_cut_predictions(rows, classes):
+    orders = set()
+    for weights in inner_weights(list(combinations(rows, 2))):
+        values = [mix(row, weights) for row in rows]
+        orders.add(tuple(map(sorted(values).index, values)))
+    for order in orders:
+        yield from cut_predictions(order, classes)
