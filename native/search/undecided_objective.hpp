@@ -134,6 +134,8 @@ class UndecidedObjective {
   // them once they are this few, or once this many halvings per dimension have hardly thinned them.
   static constexpr std::size_t kFewBoundaries = 10;
   static constexpr int kPatience = 3;
+  static constexpr int kCutsPerProbe = 12;
+  static constexpr std::size_t kFewToProbe = 200;
   static constexpr std::size_t kWorkPerHalving = 400;
   static constexpr std::size_t kWorkPerCut = 2'000;
 
@@ -183,6 +185,16 @@ void UndecidedObjective<Family>::Refiner::refine(const Region& region, Found& fo
   // With many examples, one step is long.
   watch.look();
   const bool is_halved = objective_.should_halve(region);
+  if constexpr (requires { objective_.family().suits_halving(); }) {
+    // Under a gap few dives reach a cell, so good answers must come from points on the way.
+    const bool is_due = region.depth % kCutsPerProbe == 1 && region.state.boundaries > kFewToProbe;
+    if (!objective_.family().suits_halving() && is_due) {
+      Patch point({std::make_shared<const Corner>(region.patch.centre(), objective_.variables_)});
+      if (State there = narrow(region.state, point); there.boundaries == 0) {
+        found.offer({std::move(point), std::move(there.bound), 0});
+      }
+    }
+  }
   for (Patch& part : is_halved
                          ? halves(region)
                          : region.patch.cut(boundary(region.state, region.patch, region.depth))) {
