@@ -49,7 +49,7 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"cannot be read: {error}") from None
 
 
-def decoded(content: bytes, path: Path) -> str:
+def decoded(content: bytes, path: Path, *, allows_nul: bool = False) -> str:
     # It is slow to load, and --help reads nothing.
     import chardet
 
@@ -70,7 +70,7 @@ def decoded(content: bytes, path: Path) -> str:
         text = content.decode(found["encoding"])
     except UnicodeError:
         raise InputError("this is not text in a known encoding; save it as UTF-8") from None
-    if (at := text.find("\0")) >= 0:
+    if not allows_nul and (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
         raise InputError(f"line {line} holds a NUL byte, so the file is damaged or is no text")
     return text

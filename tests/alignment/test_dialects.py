@@ -29,6 +29,10 @@ FILES = {
     "tilde.nex": NEXUS.format("[gap=x] GAP = ~", lines(gap="~")),
     "interleaved.phy": " 3 14 I\n" + lines("{:10}{}\n"),
     "weights.phy": " 3 14 W\nWEIGHTS   11111111111111\n" + lines("{:10}{}\n"),
+    "options.phy": " 3 14 O T W\nO 2\nT 2.0\nWeights   1111111\n          1111111\n" + lines(),
+    "quoted.nex": NEXUS.format("gap='_' match=. transpose=no", lines(gap="_")),
+    "noted.sto": f"# STOCKHOLM 1.0\n#=GF CC a\0b\n{lines()}//\n",
+    "joined.sto": f"# STOCKHOLM 1.0\n{lines()}//\n\0" * 2 + "\n",
     "paml.phy": " 3 14 S\n" + lines("{}_of_many_letters\n{}\n"),
     "comments.pir": "C; made today\n" + lines(">P1;{}\nC; its name\n{}*\nC; by structure\nR; a\n"),
     "bare.msf": f" MSF: 14 Type: P Check: 0 ..\n\n{MSF_NAMES}\n//\n{lines(gap='.')}",
@@ -59,3 +63,13 @@ def test_rows_of_one_length_may_have_inserts_or_masked_letters(rows):
     assert rows(">a\nMkVLAGW\n>b\nMKVLAgW\n") == ["MkVLAGW", "MKVLAgW"]
     with pytest.raises(et.InputError, match="--format a2m or fasta"):
         rows(">a\nMkVW\n>b\nMLyW\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(NEXUS.format("transpose", lines()), "transposed"), (f"{FASTA}\0{FASTA}", "line 7 .* NUL")],
+    ids=range(2),
+)
+def test_rows_that_are_not_one_familys_sequences_are_refused(rows, text, cause):
+    with pytest.raises(et.InputError, match=cause):
+        rows(text)

@@ -54,6 +54,11 @@ def test_a_table_with_one_triangle_filled(read, has, blank, names):
     assert read([["", *names], *rows], ",").values.tolist() == SQUARE.tolist()
 
 
+@any_part
+def test_missing_entries_in_the_first_column_are_no_names(read, has):
+    assert read(cells(has, "NA"), " ").values.tolist() == SQUARE.tolist()
+
+
 def test_r_leaves_out_the_first_row_and_the_last_column(read):
     rows = [[name, *row] for name, row in zip(NAMES, cells(PARTS["lower"]), strict=True)]
     found = read([["", *NAMES[:-1]], *rows[1:]], " ")

@@ -15,7 +15,9 @@ import exactune as et
 from exactune.clustering import Distances, Linkage, Points, TunedClustering
 from exactune.pricing import ItemPrices, Tariff
 
-any_frame = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+any_frame = pytest.mark.parametrize(
+    "frame", [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch]
+)
 NAMES, LABELS = list("abcdef"), [0, 0, 1, 1, 2, 2]
 X = np.random.default_rng(0).normal(size=(6, 2)) + np.array(LABELS)[:, None] * 9
 SHUFFLED = pd.Series(LABELS, NAMES).iloc[[4, 0, 2, 5, 1, 3]]
@@ -108,3 +110,11 @@ def test_frames_of_distances_go_by_name():
 def test_absent_sparse_distances_are_not_zeros():
     with pytest.raises(et.InputError, match="a large distance for each absent pair"):
         Distances({"d": sparse.csr_array(squareform(pdist(X)))})
+
+
+def test_a_sparse_frame_must_have_every_pair():
+    square = squareform(pdist(X))
+    Distances({"d": pd.DataFrame(square).astype(pd.SparseDtype(float, 0))})
+    square[square > 9] = 0
+    with pytest.raises(et.InputError, match="a large distance for each absent pair"):
+        Distances({"d": pd.DataFrame(square).astype(pd.SparseDtype(float, 0))})

@@ -39,6 +39,9 @@ def totals(path, values="total", **layout):
     [
         "v1;v2\n10,82 €;16,40 €\n6,15 €;12,99 €\n",
         "10,82 €;16,40 €\n6,15 €;12,99 €\n",
+        "v1;v2\n10,82 SEK;16,40 SEK\n6,15 SEK;12,99 SEK\n",
+        "v1;v2\nC$10,82;C$16,40\nC$6,15;C$12,99\n",
+        "code,norm,v1,v2\nCAD7,Euro 5,Rs. 10.82,Rs. 16.4\nCAD9,Euro 6,Rs. 6.15,Rs. 12.99\n",
         "€10,82|€16,40\n€6,15|€12,99\n",
         "name, town\tv1\tv2\nLee, Rome\t10,82 kr\t16,40 kr\nWu, Oslo\t6,15 kr\t12,99 kr\n",
         "tags,v1,v2\na;b;c;d,10.82,16.4\ne;f;g;h,6.15,12.99\n",
@@ -146,8 +149,15 @@ QUALTRICS = [
             "118,40,03/01/2024,,3,4.5",
             "119,40,03/01/2024,,2,6",
         ],
+        [
+            "respondent_id,collector_id,date_created,custom_1,What would you pay?,",
+            ",,,,tea,cake",
+            "118,40,03/01/2024,55,3,4.5",
+            "119,40,03/01/2024,56,2,6",
+        ],
+        ["Timestamp,Total score,tea,cake", "3/1/2024 10:00,3,3,4.5", "3/1/2024 11:00,5,2,6"],
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_survey_tools_own_columns_are_not_priced(lines):
     names, read = read_items(written("\n".join(lines)), Layout(), "unit")
@@ -160,6 +170,9 @@ def test_a_survey_tools_own_columns_are_not_priced(lines):
         ("id,$0,$0.50,$2,age\na,3,2,0,30\nb,1,1,1,40\n", None),
         ("$0,$0.50,$2\n3,2,0\n1,1,1\n", None),
         ("cups at 2 €;cups at 0,50 €;free\n0;2;3\n1;1;1\n", None),
+        ("Free,50¢,$2\n3,2,0\n1,1,1\n", None),
+        ("Cups? [£0],Cups? [50p],Cups? [£2]\n3,2,0\n1,1,1\n", None),
+        ("0 SEK;0,50 SEK;2 SEK\n3;2;0\n1;1;1\n", None),
         ("price_0,price_0.5,price_2\n3,2,0\n1,1,1\n", None),
         ("buyer,0,0.5,2\na,3,2,0\nb,1,1,1\n", "survey"),
     ],

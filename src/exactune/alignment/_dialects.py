@@ -2,9 +2,14 @@
 
 import re
 
+from exactune._errors import InputError
 from exactune.alignment._letters import GAPS
 
-_PHYLIP_HEADER = (r"\A(\d+ +\d+).*\n(?:[WCAMF]\S* +[\d ]+\n)*", r"\1\n")
+# Options follow the two counts. Some bring a line of numbers, which may wrap.
+_PHYLIP_HEADER = [
+    (r"\A(\d+ +\d+) *[A-Za-z].*\n(?:(?:[A-Z]\S*)? +\d[\d. ]*\n)+", r"\1\n"),
+    (r"\A(\d+ +\d+).*\n", r"\1\n"),
+]
 _COMMENTS = (r"(?m)^[;#].*\n", "")
 # By format, each pattern and what replaces it.
 _REWRITES = {
@@ -24,14 +29,21 @@ _REWRITES = {
         (r"(?m)^(>.*\n.*\n)|^(?:[A-Z]?;|#).*\n", r"\1"),
         (r"\A\n+", ""),
     ],
-    # Options follow the two counts, and some bring a line of digits.
-    "phylip": [_PHYLIP_HEADER],
-    "phylip-relaxed": [_PHYLIP_HEADER],
-    "phylip-sequential": [_PHYLIP_HEADER],
+    # MATCHCHAR may be cut short, and a symbol may stand in quotes.
+    "nexus": [
+        (r"(?i)\bmatch(?=\s*=)", "matchchar"),
+        (r"(?i)\b((?:gap|missing|matchchar)\s*=\s*)(['\"])(\S)\2", r"\1\3"),
+    ],
+    "phylip": _PHYLIP_HEADER,
+    "phylip-relaxed": _PHYLIP_HEADER,
+    "phylip-sequential": _PHYLIP_HEADER,
 }
 
 
 def in_standard_form(text: str, format: str) -> str:
+    # Biopython would pass over the word, and take the sites for sequences.
+    if format == "nexus" and re.search(r"\bTRANSPOSE\b(?!\s*=\s*NO)", _nexus_format(text)):
+        raise InputError("the matrix is transposed; save it with a row for each sequence")
     for pattern, replacement in _REWRITES.get(format, []):
         text = re.sub(pattern, replacement, text)
     # Biopython needs Clustal's rows to start in one column, which tabs do not give.
@@ -41,10 +53,14 @@ def in_standard_form(text: str, format: str) -> str:
     return text
 
 
+def _nexus_format(text: str) -> str:
+    """The file's FORMAT commands, in upper case."""
+    return " ".join(re.findall(r"\bFORMAT\b[^;]*", re.sub(r"\[[^][]*\]", "", text).upper()))
+
+
 def nexus_symbols(text: str) -> dict[str, str]:
     """The file's own symbols for a gap and for an unknown residue, each with ours."""
-    commands = " ".join(re.findall(r"(?i)\bformat\b[^;]*", re.sub(r"\[[^][]*\]", "", text)))
-    declared = dict(re.findall(r"(GAP|MISSING)\s*=\s*['\"]?(\S)", commands.upper()))
+    declared = dict(re.findall(r"(GAP|MISSING)\s*=\s*(\S)", _nexus_format(text)))
     gap, missing = declared.get("GAP", "-"), declared.get("MISSING", "?")
     unknown = {} if missing.isalpha() or missing in GAPS else {missing: "?"}
     return unknown | ({} if gap in GAPS else {gap: "-", gap.lower(): "-"})

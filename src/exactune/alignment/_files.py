@@ -11,7 +11,7 @@ from Bio import Align, AlignIO, BiopythonWarning
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 from exactune._errors import InputError, listing, located
-from exactune._text import read_text
+from exactune._text import decoded, read_bytes
 from exactune.alignment._dialects import in_standard_form, nexus_symbols, phylip_by_words
 from exactune.alignment._letters import GAPS, look_like_nucleotides, without_gaps
 
@@ -32,6 +32,7 @@ _SIGNATURES = {
 _ANNOTATION = re.compile(r"(ss|sa|aa)_(dssp|pred|conf)")
 _CONSENSUS = re.compile(r"consensus([/_]\d+%?)?", re.I)
 _LEADING_COMMENTS = re.compile(r"\A(?:(?!# STOCKHOLM|#NEXUS)[#;].*\n+)+", re.I)
+_CLOSING_NUL = re.compile(r"\0(?<!\0\0)\0*+(?=\s*(?:# STOCKHOLM|\Z))")
 _TELLING_DOTS = 10
 _MOST_READS_PAST_END = 100
 
@@ -110,7 +111,14 @@ def _without_consensus(ids: list[str], rows: list[str]) -> tuple[list[str], list
 
 
 def _read_trimmed(path: Path) -> str:
-    lines = read_text(path).replace("\t", " ").replace("\xa0", " ").splitlines()
+    # A database's entries each close with a NUL. In a name or a comment, one does no harm.
+    text = _CLOSING_NUL.sub("", decoded(read_bytes(path), path, allows_nul=True))
+    lines = text.replace("\t", " ").replace("\xa0", " ").splitlines()
+    for number in (n for n, line in enumerate(lines, 1) if line.startswith("\0")):
+        raise InputError(
+            f"line {number} starts with a NUL byte, so the file is damaged or joins several; "
+            "give each alignment a file of its own"
+        )
     text = _LEADING_COMMENTS.sub("", "\n".join(map(str.rstrip, lines)).lstrip()).strip()
     if not text:
         raise InputError("the file is empty")

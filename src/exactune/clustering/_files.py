@@ -10,7 +10,7 @@ import numpy as np
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Floats
 from exactune.clustering._label_files import labels_and_groups
-from exactune.clustering._matrices import checked_points, checked_square
+from exactune.clustering._matrices import ABSENT_PAIRS, checked_points, checked_square
 from exactune.clustering._pair_lists import read_pair_list
 from exactune.clustering._records import Layout, Records
 from exactune.clustering._triangles import as_square
@@ -114,7 +114,11 @@ def frame_distances(frame: Any) -> Floats:
     if index is not None and index.is_unique and Counter(index) == Counter(frame.columns):
         frame = frame[index]
     table = frame_table(frame)
-    return table.floats(_matrix_columns(table, table.other_than([])))
+    square = table.floats(_matrix_columns(table, table.other_than([])))
+    # pandas gives 0 for what its sparse columns leave out.
+    if hasattr(frame, "sparse") and np.count_nonzero(square == 0) > len(square):
+        raise InputError(ABSENT_PAIRS)
+    return square
 
 
 def _is_header(first: Row, rest: list[Row], *, distances: bool) -> bool:

@@ -19,6 +19,11 @@ EntryNamer: TypeAlias = Callable[[int, int], str]
 # share of its largest entry.
 _NOISE = 1e-6
 
+ABSENT_PAIRS = (
+    "a sparse matrix does not say how far apart the absent pairs are, and they are not at 0; "
+    "pass a full matrix, with a large distance for each absent pair"
+)
+
 
 def _array_entry(row: int, column: int) -> str:
     return f"row {row}, column {column} (counting from 0)"
@@ -46,10 +51,7 @@ def checked_points(X: ArrayLike, entry: EntryNamer = _array_entry) -> Floats:
 def checked_distances(matrix: ArrayLike, entry: EntryNamer = _array_entry) -> Floats:
     """The matrix in condensed form."""
     if issparse(matrix):
-        raise InputError(
-            "a sparse matrix does not say how far apart the absent pairs are, and they are not at "
-            "0; pass a full matrix, with a large distance for each absent pair"
-        )
+        raise InputError(ABSENT_PAIRS)
     given = _as_floats(matrix)
     if given.ndim == 1 and math.comb(condensed_size(given), 2) == len(given):
         square = squareform(given, checks=False)

@@ -106,7 +106,7 @@ def _from_triangle(rows: list[Row]) -> list[Row] | None:
 def _from_body(rows: list[Row], header: list[str], needs_header: bool) -> list[Row] | None:
     firsts = [row.cells[0] for row in rows]
     is_named = all(firsts) and (
-        not any(map(is_number, firsts))
+        not (any(map(is_number, firsts)) or all(map(MISSING.fullmatch, firsts)))
         or (len(header) >= len(rows) and set(firsts[1:-1]) <= set(header))
         or (len(rows) > 3 and counts_from(1, firsts))
     )

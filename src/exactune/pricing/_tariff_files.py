@@ -26,6 +26,7 @@ from exactune.tables import CURRENCY, comparable, literal
 
 # Besides money, a survey's columns may have names such as "price_1.5", "cups at 2" or "free".
 _PRICE_NAME = re.compile(rf"(?:(?:.* )?(?:price|at|@)|p)[ =:]*({AMOUNT})")
+_CENTS = re.compile(r"(?:.*[ (\[@])?(\d{1,2}) ?(?:¢|c|ct|cents?|p|pence)(?:\W.*)?")
 _FREE = re.compile(r"(.* )?free")
 
 
@@ -127,7 +128,7 @@ def _read_long(sheet: Sheet, is_marginal: bool) -> Valuations:
 def _prices_in_header(sheet: Sheet, values: str | None) -> dict[int, Fraction]:
     """The price of each column, if the table is a survey with a column per price."""
     table, is_survey = sheet.table, sheet.layout.form == "survey"
-    written = {}
+    written, cents = {}, {}
     for column in (sheet.chosen or sheet.columns) if table.header else []:
         title, name = table.names[column].replace("_", " "), comparable(table.names[column])
         amounts = [a or b for a, b in MONEY_IN_NAME.findall(title)]
@@ -136,6 +137,10 @@ def _prices_in_header(sheet: Sheet, values: str | None) -> dict[int, Fraction]:
         )
         if not (is_survey or is_asked or (not values and "price" in name)):
             amounts = []
+        # Beside "$2", a price may be "50¢".
+        if not MONEY_IN_NAME.search(title) and (found := _CENTS.fullmatch(name)):
+            cents[column] = Fraction(int(found[1]), 100)
+            continue
         # With --values, "price 2" is what they would pay for two units.
         if not amounts and (is_survey or not values) and (found := _PRICE_NAME.fullmatch(name)):
             amounts = [found[1]]
@@ -144,23 +149,24 @@ def _prices_in_header(sheet: Sheet, values: str | None) -> dict[int, Fraction]:
         if len(amounts) == 1 or _FREE.fullmatch(name):
             written[column] = amounts[0] if amounts else "0"
     # A survey's cells are quantities, and no money.
-    if len(written) < 2 or table.currencies(list(written)):
+    priced = [*written, *cents]
+    if not written or len(priced) < 2 or table.currencies(priced):
         return {}
-    for column in (column for column in sheet.chosen if column not in written):
+    for column in (column for column in sheet.chosen if column not in priced):
         if sheet.table.holds_numbers(column):
             raise InputError(f"{table.title(column)!r} names no price; leave it out of --columns")
     marks = [
         m for m in sheet.layout.decimal or ".," if all(literal(p, m) for p in written.values())
     ]
     readings = {tuple(Fraction(literal(p, mark) or 0) for p in written.values()) for mark in marks}
-    titles = listing(map(table.title, written))
+    titles = listing(map(table.title, priced))
     if len(readings) != 1:
         raise InputError(
             f"the decimal mark in {titles} is in doubt; use one, and name it with --decimal"
         )
-    if len(set(prices := readings.pop())) < len(prices):
+    if len(set(prices := (*readings.pop(), *cents.values()))) < len(prices):
         raise InputError(f"{titles} name a price twice; choose the columns with --columns")
-    return dict(zip(written, prices, strict=True))
+    return dict(zip(priced, prices, strict=True))
 
 
 def _read_wide_survey(

@@ -20,7 +20,9 @@ def is_frame(value: object) -> bool:
         return False
     import narwhals
 
-    return isinstance(narwhals.from_native(value, pass_through=True), narwhals.DataFrame)
+    return _is_arrow(value) or isinstance(
+        narwhals.from_native(value, pass_through=True), narwhals.DataFrame
+    )
 
 
 def frame_names(native: Any) -> list[Any]:
@@ -37,13 +39,15 @@ def frame_columns(native: Any) -> tuple[list[str], list[Column]]:
     if row_index(native) is not None:
         native = native.set_axis(numbers, axis=1)
     elif _is_arrow(native):
-        native = native.rename_columns(numbers)
+        # This also makes a table of a record batch.
+        native = sys.modules["pyarrow"].table(native.columns, names=numbers)
     frame = narwhals.from_native(native, eager_only=True)
     return [tidy(str(name)) for name in names], list(map(_column, frame.iter_columns()))
 
 
 def _is_arrow(native: object) -> bool:
-    return hasattr(type(native), "column_names")
+    pyarrow = sys.modules.get("pyarrow")
+    return pyarrow is not None and isinstance(native, pyarrow.Table | pyarrow.RecordBatch)
 
 
 def _column(series: Any) -> Column:

@@ -15,7 +15,15 @@ MARK_NAMES = {".": "point", ",": "comma"}
 # What programs and people put where a number is missing.
 MISSING = re.compile(r"|[-+]?(nan|inf|infinity|\u221e)|n/?a|null|none|missing|[-?.]+|#.+", re.I)
 
-CURRENCY = r"(?:(?:US|CA|AU|NZ|HK|R)?\$|[£¥\u20a0-\u20bf]|zł|Kč|kr\.?|USD|EUR|GBP|CHF)"
+# These count only as words of their own, since CAD1, Rs429358 and Euro 5 are names.
+_CURRENCY_WORDS = (
+    "AUD|BRL|CAD|CNY|CZK|DKK|HKD|HUF|INR|JPY|KRW|MXN|NOK|NZD|PLN|RUB|SEK|SGD|ZAR"
+    r"|Euro(?! \d)|Ft|Fr\.|Rs\.?|lei"
+)
+CURRENCY = (
+    r"(?:(?:US|CA?|AU?|NZ|HK|MX|NT|R|S)?\$|[£¥￥฿元円\u20a0-\u20bf]|zł|Kč|kr\.?|USD|EUR|GBP|CHF"
+    rf"|(?<![A-Za-z])(?:{_CURRENCY_WORDS})(?!\w))"
+)
 # A spreadsheet's accounting format shows 0 as a dash, and a debt in brackets after the currency.
 _NO_MONEY = re.compile(rf"{CURRENCY} ?-|- {CURRENCY}")
 _IN_BRACKETS = re.compile(rf"(?:{CURRENCY} ?)?\((.*)\)")

@@ -14,9 +14,10 @@ _RECORDS = re.compile(
     r"|progress(\(.*\)|%)?|(total|survey|response)?duration(\(.*\)|(in)?(s|secs?|seconds|minutes))?"
     r"|finished|completed?|status|responsetype|timestamp|(start|end|completion)time|seed"
     r"|time(taken|spent|started|tocomplete)(\(.*\))?|(interview|group|total)time.*|datestamp"
-    r"|location(latitude|longitude|accuracy)|external(data)?reference|recipient.*|customdata\d*"
+    r"|location(latitude|longitude|accuracy)|external(data)?reference|recipient.*|custom(data\d*|\d+)"
     r"|distributionchannel|(user|start)language|.*(firstclick|lastclick|pagesubmit|clickcount)"
     r"|q(recaptchascore|relevantid.*|totalduration|ballotboxstuffing)|sc\d+|totalpoints"
+    r"|totalscore|date(created|modified)"
 )
 _NO_NAME = re.compile(r"(open-ended )?response|", re.I)
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
