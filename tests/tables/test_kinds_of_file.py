@@ -42,6 +42,9 @@ def totals(path, values="total", **layout):
         "v1;v2\n10,82 SEK;16,40 SEK\n6,15 SEK;12,99 SEK\n",
         "v1;v2\nC$10,82;C$16,40\nC$6,15;C$12,99\n",
         "code,norm,v1,v2\nCAD7,Euro 5,Rs. 10.82,Rs. 16.4\nCAD9,Euro 6,Rs. 6.15,Rs. 12.99\n",
+        "name v1 v2\nLee 10,82 16,40\nWu 6,15 12,99\n",
+        '"name" "v1" "v2"\n"Lee, A" 10.82 16.4\n"Wu; B" 6.15 12.99\n',
+        "v2\tv1\n16,40 €\t10,82 €\n12,99 €\t6,15 €\n",
         "€10,82|€16,40\n€6,15|€12,99\n",
         "name, town\tv1\tv2\nLee, Rome\t10,82 kr\t16,40 kr\nWu, Oslo\t6,15 kr\t12,99 kr\n",
         "tags,v1,v2\na;b;c;d,10.82,16.4\ne;f;g;h,6.15,12.99\n",
@@ -50,6 +53,16 @@ def totals(path, values="total", **layout):
 )
 def test_the_separator_is_the_one_that_leaves_whole_cells(text):
     assert totals(written(text)) == [[10.82, 16.4], [6.15, 12.99]]
+
+
+def test_a_comma_may_end_a_name_that_ends_in_a_number():
+    assert totals(written("name,v1\nStore 12,5\nStore 13,7\n")) == [[5], [7]]
+    assert totals(written("day,date,v1\nDay 1,10 Jan 2024,5\nDay 2,11 Jan 2024,7\n")) == [[5], [7]]
+
+
+def test_buyers_keep_names_that_are_numbers():
+    read = read_quantities(written("buyer,v1\n007,3\n101,4\n"), Layout(), "total", None)
+    assert read.names == ["007", "101"]
 
 
 def test_a_true_doubt_about_the_separator_is_refused():

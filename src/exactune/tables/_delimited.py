@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from itertools import pairwise
 
 from exactune._errors import InputError
 from exactune.tables._grid import Grid, Row, tidy
@@ -103,11 +104,15 @@ def _parts(line: str) -> list[str]:
 
 
 def _is_spaced(line: str, delimiters: list[str]) -> bool:
-    words = list(filter(None, line.split(" ")))
-    are_numbers = all(is_number(word) and not word.endswith(",") for word in words)
     if re.search(CURRENCY, line) and is_number(line.strip()):
         return False
-    return len(words) > 1 and (are_numbers or set(delimiters).isdisjoint(line))
+    words = list(filter(None, _QUOTED.sub('""', line).split(" ")))
+    marked = [word for word in words if not set(delimiters).isdisjoint(word)]
+    if len(words) < 2 or not all(is_number(word) and not word.endswith(",") for word in marked):
+        return False
+    # Beside a name, a comma may end a cell, as in "Store 12,5", unless the next number has one too.
+    in_a_row = any("," in word and "," in following for word, following in pairwise(words))
+    return not marked or (in_a_row and "\t" not in line) or all(map(is_number, words))
 
 
 def _refuse_lone_commas(lines: list[str]) -> None:
