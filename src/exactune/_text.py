@@ -56,7 +56,9 @@ def decoded(content: bytes, path: Path, *, allows_nul: bool = False) -> str:
     # HH-suite and MMseqs2 close a file with a NUL.
     if content.endswith(b"\0") and b"\0" not in (unclosed := content.rstrip(b"\0")):
         content = unclosed or content
-    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
+    # Only a byte past ASCII can tell more than the start of the file does.
+    reach = _PIECE_BYTES if content.isascii() else len(content) + 1
+    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=reach)
     kind = _BINARY_FORMATS.get(path.suffix.lower())
     if not found["encoding"] or (kind and b"\0" in content):
         media = str(found["mime_type"]).replace(

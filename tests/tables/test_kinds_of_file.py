@@ -275,3 +275,10 @@ def test_saving_to_standard_output_adds_to_a_log():
 def test_a_huge_baseline_is_refused_in_a_short_line(command):
     done = command("tariff", written("v1\n3\n"), "--values=total", "--baseline=fee=1e999,unit=1")
     assert "'fee': 1.00e+999, 'unit': 1}" in done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+@pytest.mark.parametrize("last", ["tea", "café"])
+def test_the_end_of_a_long_file_is_decoded_like_its_start(encoding, last):
+    text = "item,1.5\n" * 150_000 + f"{last},2\n"
+    assert _text.read_text(written(text.encode(encoding))).endswith(f"\n{last},2\n")
