@@ -215,3 +215,32 @@ def test_a_named_estimators_options_can_be_searched():
     model = TunedClassifier([("a", Ridge()), ("b", Ridge())], metric="qwk")
     model.set_params(a__alpha=3, b=DecisionTreeRegressor(), b__max_depth=2)
     assert (model.get_params()["a__alpha"], model.estimators[1][1].max_depth) == (3, 2)
+
+
+@pytest.mark.parametrize("low", [0.0, 0.1, 0.3, 0.7, 1.0, -0.7, 123.456])
+def test_a_cut_parts_neighbouring_floats_as_a_float_too(low):
+    scores = [low, float(np.nextafter(low, np.inf))]
+    result = et.tune(CutPoints(metric="accuracy"), Predictions(scores, [0, 1]))
+    assert result.score == 1
+    assert scores[0] < result.params["cut1"] <= scores[1]
+
+
+def test_costs_in_a_data_frame_are_not_read_by_position():
+    costs = pd.DataFrame([[0, 1], [9, 0]], ["yes", "no"], ["yes", "no"])
+    with pytest.raises(et.InputError, match=r"costs\.loc"):
+        CutPoints(metric=costs)
+
+
+@pytest.mark.filterwarnings("error")
+def test_scores_that_fall_along_the_classes_get_a_warning():
+    scores, labels = np.linspace(0, 1, 40), ["low"] * 20 + ["high"] * 20
+    family = CutPoints(metric="accuracy")
+    with pytest.warns(UserWarning, match="fall along the classes 'high', 'low'"):
+        et.tune(family, Predictions(scores, labels))
+    assert et.tune(family, Predictions(scores, labels, classes=["low", "high"])).score == 1
+
+
+def test_scores_that_rounding_would_merge_get_a_warning():
+    scores = {"tiny": [1e-11, 2e-11], "plain": [0.5, 0.4]}
+    with pytest.warns(UserWarning, match="'tiny' differ by only 1e-11"):
+        et.tune(CutPoints(list(scores), metric="accuracy"), Predictions(scores, [0, 1]))

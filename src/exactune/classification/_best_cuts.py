@@ -57,7 +57,13 @@ class Room:
         high = high if above is None else min(high, above)
         if self.step:
             return (low + high // self.step * self.step) / 2 // self.step * self.step
-        return _short_decimal(low, high)
+        place = _short_decimal(low, high)
+        if below is not None and float(place) == float(below):
+            # Between neighbouring floats, the cut must round to the upper one to part them.
+            upper = Fraction(math.nextafter(float(below), math.inf))
+            if (halfway := (Fraction(float(below)) + upper) / 2) < high:
+                return _short_decimal(halfway, high)
+        return place
 
 
 def best_cuts(

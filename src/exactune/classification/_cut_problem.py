@@ -2,6 +2,7 @@
 
 import copy
 import math
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -12,10 +13,15 @@ import numpy as np
 
 from exactune import _native
 from exactune._checks import Check, never_stop
-from exactune._errors import InputError
-from exactune._numbers import Setting, as_float
+from exactune._errors import InputError, listing
+from exactune._numbers import Floats, Setting, as_float
 from exactune.classification._best_cuts import Room, best_cuts
-from exactune.classification._definition import EQUAL, ClassifierDefinition, warn_if_flawless
+from exactune.classification._definition import (
+    EQUAL,
+    ClassifierDefinition,
+    model_in_words,
+    warn_if_flawless,
+)
 from exactune.classification._problem import ClassifierProblem
 from exactune.classification._values import DECIMALS, Scale
 from exactune.geometry.internal import (
@@ -48,6 +54,8 @@ from exactune.search import (
 )
 
 ROUNDING = "rounding"
+# A correlation this many standard errors below 0 is no accident.
+_CLEARLY = 4
 
 
 class CutProblem(ClassifierProblem):
@@ -72,6 +80,26 @@ class CutProblem(ClassifierProblem):
             for name, column in zip(self.by_model, self.rule.table.T, strict=True):
                 rounded = np.searchsorted(np.array(self._halfway, dtype=float), column, "right")
                 warn_if_flawless(name, rounded == self.truth.labels)
+                self._warn_of_odd_scores(name, column)
+
+    def _warn_of_odd_scores(self, name: str, column: Floats) -> None:
+        scores, labels = column[self.truth.counted], self.truth.labels[self.truth.counted]
+        if not (spread := np.ptp(scores)):
+            return
+        if self.rule.names and spread < 10 ** (3 - DECIMALS):
+            warnings.warn(
+                f"the scores of {model_in_words(name)} differ by only {spread:.2g}, and are "
+                f"rounded to {DECIMALS} decimals; multiply them by a power of ten",
+                stacklevel=1,
+            )
+        correlation = np.corrcoef(scores / spread, labels)[0, 1] if np.ptp(labels) else 0
+        if correlation * math.sqrt(len(labels)) < -_CLEARLY:
+            warnings.warn(
+                f"the scores of {model_in_words(name)} fall along the classes "
+                f"{listing(self.algorithm.classes)}, but cuts need them to rise; list the classes "
+                "from lowest score to highest, as classes= or --classes",
+                stacklevel=1,
+            )
 
     def _searched_space(self) -> Space:
         """A cut ranges a little beyond all scores, or as far as the user's limits say."""

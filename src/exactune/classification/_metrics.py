@@ -11,6 +11,7 @@ from exactune import _native
 from exactune._errors import InputError, require_choice
 from exactune._numbers import Floats, as_integer_rows, as_text, exact, from_text, to_text
 from exactune.report import ScoreStyle
+from exactune.tables import is_frame
 
 MetricLike: TypeAlias = str | ArrayLike
 Indices: TypeAlias = NDArray[np.intp]
@@ -141,6 +142,11 @@ def _squared_distances(count: int) -> list[list[int]]:
 
 
 def _checked_costs(metric: ArrayLike) -> list[list[Fraction]]:
+    if is_frame(metric):
+        raise InputError(
+            "costs go by position, and a data frame's labels may be in another order than the "
+            "classes; pass costs.loc[classes, classes].to_numpy()"
+        )
     table = np.array(metric, dtype=object)
     if table.ndim != 2 or not 2 <= len(table) == table.shape[1]:
         raise InputError(
