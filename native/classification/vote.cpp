@@ -11,6 +11,8 @@ namespace {
 constexpr std::size_t kRowsToChooseAnEdge = 32;
 constexpr std::size_t kRowsToChooseACut = 128;
 constexpr int kMostTilt = 16;
+// The table of stakes grows with the cube of the classes.
+constexpr int kMostClassesWithStakes = 64;
 
 // Passes each undecided row and its classes to `take`.
 void each_row(const Vote::State& state, auto take) {
@@ -36,6 +38,12 @@ Vote::Vote(Metric metric, std::vector<Labelled> rows, std::vector<std::int64_t> 
         ++first;
       }
       kinds_.push_back(first);
+      if (models_ == 0 || !metric_.is_a_mean() || metric_.classes() > kMostClassesWithStakes)
+        continue;
+      for (int other = 0; other < metric_.classes(); ++other) {
+        stakes_.push_back(
+            (metric_.gain(label, predicted) - metric_.gain(label, other)).to_double());
+      }
     }
   }
 }
@@ -121,6 +129,14 @@ void Vote::Narrower::keep_unbeaten(std::size_t row, Options options, int count, 
   std::ranges::sort(unbeaten_);
 }
 
+// A row loses its best class where the rival that leads in the middle of the patch beats it.
+void Vote::Narrower::put_at_stake(const Labelled& truth, Options options, Signs& signs) {
+  const int best = unbeaten_[0], second = unbeaten_[1];
+  const auto middle = [&](int option) { return signs.middle(option); };
+  const int rival = *std::ranges::max_element(unbeaten_.begin() + 1, unbeaten_.end(), {}, middle);
+  loss_.add(vote_.stake(truth, options[best], options[second]), signs.lead(best, rival));
+}
+
 // Leaves the undecided rows in `rows_` and `options_`, and the others in `confusion_`.
 template <int Variables>
 void Vote::Narrower::sift(const State& outer, Signs& signs) {
@@ -136,6 +152,9 @@ void Vote::Narrower::sift(const State& outer, Signs& signs) {
     if (options.size() == 2 && are_unlike && vote_.models_ > 0) {
       const Side side = signs.glance<Variables>(form_of(row, options[0]), form_of(row, options[1]));
       if (side == Side::both) {
+        if (vote_.has_stakes()) {
+          loss_.add(vote_.stake(truth, options[0], options[1]), signs.lead_of_the_last_glance());
+        }
         *next_row++ = row;
         next_option = std::copy_n(options.data() - 1, 3, next_option);
         return;
@@ -148,6 +167,7 @@ void Vote::Narrower::sift(const State& outer, Signs& signs) {
       return vote_.count_alike(truth.label, first, options[own]);
     };
     if (std::ranges::all_of(unbeaten_, is_alike)) return confusion_.add(truth, first);
+    if (vote_.has_stakes()) put_at_stake(truth, options.data(), signs);
     *next_row++ = row;
     *next_option++ = unbeaten_.size();
     for (const int own : unbeaten_) *next_option++ = options[own];
@@ -158,6 +178,7 @@ void Vote::Narrower::sift(const State& outer, Signs& signs) {
 
 Vote::State Vote::Narrower::narrow(const State& outer, Signs& signs) {
   memos_.assign(diagonal_.size(), {});
+  loss_.clear(signs);
   // Loops of a known length are much quicker.
   constexpr std::array kSifts{&Narrower::sift<0>, &Narrower::sift<1>, &Narrower::sift<2>,
                               &Narrower::sift<3>, &Narrower::sift<4>, &Narrower::sift<5>,
@@ -173,6 +194,7 @@ Ratio Vote::Narrower::bound_of(const State& state, Ratio level) {
   const Metric& metric = vote_.metric_;
   const auto merit_with_the_rest = [&] {
     Tally tally = state.settled;
+    tally.gain = tally.gain - loss_.least();
     metric.fold(confusion_, tally);
     return metric.merit(tally);
   };

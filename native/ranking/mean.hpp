@@ -37,6 +37,13 @@ class Mean {
     return Int128{term.count} * discounts_[term.rank] * shares_[term.query];
   }
 
+  // Roughly, by how much `rounded` falls when the term moves one rank down.
+  double fall(const Term& term) const {
+    const bool is_last = term.rank + 1 == std::ssize(discounts_);
+    const double step = discounts_[term.rank] - (is_last ? 0 : discounts_[term.rank + 1]);
+    return step * term.count * shares_[term.query];
+  }
+
   int compare(const Score& a, const Score& b) const;
   double in_floats(const Score& score) const { return static_cast<double>(score.rounded) * unit_; }
   Ratio exact(const Score& score) const;

@@ -33,6 +33,7 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs) {
   next_.documents.clear();
   terms_.clear();
   open_ = 0;
+  loss_.clear(signs);
   const int* documents = state.documents.data();
   std::size_t fetched = 0;
   for (const Block& block : state.blocks) {
@@ -53,7 +54,7 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs) {
     int first = 0, hits = block.earlier_hits;
     for (auto end = ends_.rbegin(); end != ends_.rend(); ++end) {
       if (block.rank + first >= pool_.depth()) break;
-      take_up({block.query, block.rank + first, hits, *end - first}, first);
+      take_up({block.query, block.rank + first, hits, *end - first}, first, signs);
       for (; first < *end; ++first) hits += kept_[first].gain > 0;
     }
   }
@@ -65,6 +66,7 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs) {
     result.folded.ledger =
         std::make_shared<Mean::Ledger>(Mean::Ledger{state.folded.ledger, terms_});
   }
+  open_ -= loss_.least().to_int128();
   // One more unit spares the exact comparison of a rounded bound with a score that reaches it.
   const Score best_case{result.folded.rounded + open_ + mean_.is_rounded()};
   result.bound = result.boundaries == 0 ? result.folded : best_case;
@@ -106,7 +108,7 @@ void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documen
 }
 
 // Folds the block that starts at `first` in `kept_`, or keeps it open.
-void OpenRanks::Narrower::take_up(Block block, int first) {
+void OpenRanks::Narrower::take_up(Block block, int first, Signs& signs) {
   if (pool_.count(1, block.earlier_hits) == 0) return;
   if (block.size == 1) {
     const std::int64_t count = pool_.count(kept_[first].gain, block.earlier_hits);
@@ -121,7 +123,7 @@ void OpenRanks::Narrower::take_up(Block block, int first) {
     }
   }
   const std::size_t decided_terms = terms_.size();
-  add_best_case(block, first);
+  add_best_case(block, first, signs);
   if (undecided == 0 || terms_.size() == decided_terms) return;
   if (last_rank < pool_.depth() && pool_.discounts[block.rank] == pool_.discounts[last_rank])
     return;
@@ -133,12 +135,12 @@ void OpenRanks::Narrower::take_up(Block block, int first) {
 
 // A gain is a stack of levels. The n-th document that reaches a level has n - 1 such documents
 // above it, and at least the n-th smallest number of lesser ones that are surely above one of them.
-void OpenRanks::Narrower::add_best_case(const Block& block, int first) {
+void OpenRanks::Narrower::add_best_case(const Block& block, int first, Signs& signs) {
   const int end = first + block.size;
   for (std::int64_t floor = 0;;) {
     std::int64_t level = 0;
     lessers_.clear();
-    lesser_above_.clear();
+    hits_.clear();
     for (int own = first; own < end; ++own) {
       if (kept_[own].gain <= floor) {
         lessers_.push_back(own);
@@ -146,21 +148,42 @@ void OpenRanks::Narrower::add_best_case(const Block& block, int first) {
       }
       if (level == 0 || kept_[own].gain < level) level = kept_[own].gain;
       const Standing* row = &standing(own, 0);
-      int count = 0;
-      for (const int lesser : lessers_) count += row[lesser] == kBelow;
+      int count = 0, threat = -1;
+      for (const int lesser : lessers_) {
+        count += row[lesser] == kBelow;
+        threat = (threat < 0) & (row[lesser] == kUndecided) ? kept_[lesser].form : threat;
+      }
       for (int i = own + 1; is_misordered_ && i < end; ++i) {
         count += (kept_[i].gain <= floor) & (standing(i, own) == kAbove);
       }
-      lesser_above_.push_back(count);
+      hits_.push_back({count, kept_[own].form, threat});
     }
     if (level == 0) return;
-    std::ranges::sort(lesser_above_);
-    for (int n = 0; n < std::ssize(lesser_above_); ++n) {
-      const int rank = block.rank + n + lesser_above_[n];
+    std::ranges::sort(hits_, {}, &Hit::lessers_above);
+    const std::size_t first_term = terms_.size();
+    for (int n = 0; n < std::ssize(hits_); ++n) {
+      const int rank = block.rank + n + hits_[n].lessers_above;
       if (rank >= pool_.depth()) break;
       terms_.push_back({block.query, rank, pool_.count(level - floor, block.earlier_hits + n)});
     }
+    put_at_stake(first_term, signs);
     floor = level;
+  }
+}
+
+// A hit that falls below its threat moves one term a rank down: that of any hit with as many lesser
+// ones above it. The terms of `hits_` start at `first_term`, and those past the depth have none.
+void OpenRanks::Narrower::put_at_stake(std::size_t first_term, Signs& signs) {
+  const std::span terms = std::span(terms_).subspan(first_term);
+  for (std::size_t first = 0, end = 0; first < terms.size(); first = end) {
+    double stake = mean_.fall(terms[first]);
+    for (end = first + 1;
+         end < hits_.size() && hits_[end].lessers_above == hits_[first].lessers_above; ++end) {
+      stake = end < terms.size() ? std::min(stake, mean_.fall(terms[end])) : 0;
+    }
+    for (std::size_t n = first; n < end && stake > 0; ++n) {
+      if (hits_[n].threat >= 0) loss_.add(stake, signs.lead(hits_[n].form, hits_[n].threat));
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ranking/mean.hpp"
-#include "search/signs.hpp"
+#include "search/sure_loss.hpp"
 
 namespace exactune {
 
@@ -51,9 +51,19 @@ class OpenRanks {
       int below_first;
     };
 
+    // A document that reaches a level of gain.
+    struct Hit {
+      // The lesser documents that are surely above it.
+      int lessers_above;
+      int form;
+      // The form of a lesser one that is above it on most of the patch, or -1.
+      int threat;
+    };
+
     void keep_contenders(const Block& block, const int* documents, Signs& signs);
-    void take_up(Block block, int first);
-    void add_best_case(const Block& block, int first);
+    void take_up(Block block, int first, Signs& signs);
+    void add_best_case(const Block& block, int first, Signs& signs);
+    void put_at_stake(std::size_t first_term, Signs& signs);
     Standing& standing(int later, int earlier) {
       return standings_[std::size_t(later) * (later - 1) / 2 + earlier];
     }
@@ -66,12 +76,14 @@ class OpenRanks {
     std::vector<Standing> standings_;
     // Only rounding in the order of `kept_` lets a document be above an earlier one.
     bool is_misordered_ = false;
-    std::vector<int> ends_, lessers_, lesser_above_;
+    std::vector<int> ends_, lessers_;
+    std::vector<Hit> hits_;
 
     // The state that is being made, the terms that it folds, and the best case of its blocks.
     State next_;
     std::vector<Mean::Term> terms_;
     Int128 open_ = 0;
+    SureLoss loss_;
   };
 
   OpenRanks(std::shared_ptr<const Pool> pool, Row weights, Row divisors);

@@ -14,6 +14,7 @@ void Signs::focus(const Patch& patch) {
   const int corners = polytope ? polytope->vertices().size() : patch.corners().size();
   pairs_ = (corners + 1) / 2;
   corners_.resize(pairs_ * count_);
+  lead_.values.resize(pairs_);
   double largest = 0, worst_error = 0;
   for (int lane = 0; lane < 2 * pairs_; ++lane) {
     const int corner = std::min(lane, corners - 1);

@@ -17,6 +17,14 @@ namespace exactune {
 class Signs {
  public:
   using Form = const std::int64_t*;
+  // The values at two corners.
+  using Pair = double __attribute__((vector_size(16)));
+
+  // One form minus another at each pair of corners, within `error`.
+  struct Lead {
+    std::vector<Pair> values;
+    double error = 0;
+  };
 
   explicit Signs(const Variables& variables);
 
@@ -62,6 +70,17 @@ class Signs {
     return values_[form * pairs_ + corner / 2][corner % 2];
   }
 
+  int pairs() const { return pairs_; }
+  // That of form a over form b, valid until the next lead or glance.
+  const Lead& lead(int a, int b) {
+    for (int pair = 0; pair < pairs_; ++pair) {
+      lead_.values[pair] = values_[a * pairs_ + pair] - values_[b * pairs_ + pair];
+    }
+    lead_.error = items_[a].error + items_[b].error;
+    return lead_;
+  }
+  const Lead& lead_of_the_last_glance() const { return lead_; }
+
   // The sign of form a minus form b.
   Side compare(int a, int b) {
     const Pair *first = &values_[a * pairs_], *second = &values_[b * pairs_];
@@ -75,7 +94,7 @@ class Signs {
     const double error = items_[a].error + items_[b].error;
     ++work;
     // The answers are too random to predict, so the only branch is on the rare doubt.
-    const bool negative = least < -error, positive = most > error;
+    const bool negative = least<-error, positive = most> error;
     const bool is_certain = (least > error) | (most < -error) | (negative & positive);
     static_assert(int(Side::negative) == 1 && int(Side::positive) == 2 && int(Side::both) == 3);
     return is_certain ? Side(negative + 2 * positive) : compare_exactly(a, b);
@@ -97,7 +116,7 @@ class Signs {
       Pair sum{};
 #pragma GCC unroll 8
       for (int i = 0; i < count; ++i) sum += coefficients[i] * corners_[pair * count + i];
-      return sum;
+      return lead_.values[pair] = sum;
     };
     Pair low = at_pair(0), high = low;
     for (int pair = 1; pair < pairs_; ++pair) {
@@ -106,7 +125,7 @@ class Signs {
       high = values > high ? values : high;
     }
     const double least = std::min(low[0], low[1]), most = std::max(high[0], high[1]);
-    const double error = size * error_ + kUnderflow;
+    const double error = lead_.error = size * error_ + kUnderflow;
     work += 2;
     if (least < -error && most > error) return Side::both;
     return least > error ? Side::positive : most < -error ? Side::negative : Side::zero;
@@ -119,9 +138,6 @@ class Signs {
   std::size_t work = 0;
 
  private:
-  // The values at two corners.
-  using Pair = double __attribute__((vector_size(16)));
-
   struct Item {
     Form form;
     double error;
@@ -146,6 +162,7 @@ class Signs {
   std::vector<Item> items_;
   std::vector<Pair> values_;
   std::vector<double> coefficients_;
+  Lead lead_;
 };
 
 }  // namespace exactune
