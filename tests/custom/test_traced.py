@@ -12,6 +12,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from samples import point_inside, seeded, shares_by_score
+from stops import without_guesses
 
 import exactune as et
 from exactune.custom import Traced, _tracing
@@ -120,7 +121,9 @@ def test_a_fixed_parameter_is_an_ordinary_number():
     assert et.tune(family, [0], limits={"b": (0.5, 0.5)}).params["a"] > 1.3
 
 
-def test_a_function_that_does_not_repeat_itself_is_caught():
+def test_a_function_that_does_not_repeat_itself_is_caught(monkeypatch):
+    # Their plain runs would use up the calls that differ.
+    without_guesses(monkeypatch)
     rng, calls, kept = random.Random(0), itertools.count(), []
 
     def remembering(_, p):

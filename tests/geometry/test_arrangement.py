@@ -12,6 +12,7 @@ import exactune as et
 from exactune._checks import never_stop
 from exactune.geometry import _arrangement, _cutting, arrangement, irredundant
 from exactune.geometry._frame import Frame
+from exactune.geometry._space import narrowed
 from exactune.paper._walk import walk_by_separators
 
 KNOWN = json.loads((Path(__file__).parents[1] / "known" / "arrangements.json").read_text())
@@ -92,7 +93,7 @@ def test_empty_and_flat_input(method):
     (low, (a, b)), (high, _) = cells([[-1, 1, 1], [-0.5, 1, 0]], et.Space.simplex(["a", "b"]))
     assert (low, high, a + b, a < Fraction(1, 2)) == ((0, -1), (0, 1), 1, True)
     with pytest.raises(et.InputError, match="no setting"):
-        cells([[0, 1]], et.Space.box(x=(0, 1))._narrowed(None, [({"x": 1}, ">=", 2)]))
+        cells([[0, 1]], narrowed(et.Space.box(x=(0, 1)), None, [({"x": 1}, ">=", 2)]))
 
 
 def test_the_walk_finds_all_of_the_pinwheel():

@@ -69,7 +69,7 @@ def test_bad_spaces_are_refused(make, message):
 def test_fixed_parameters_do_not_count_toward_the_limit():
     space = Space.simplex(list("abcdefgh"))
     with pytest.raises(LimitError, match="7 free parameters"):
-        Frame(space)
+        corners(space)
     assert len(corners(space, {"a": (0, 0)})) == 7
 
 

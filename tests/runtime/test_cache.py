@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from samples import random_examples, seeded
 from saved_cases import CASES, POINTS
+from stops import without_guesses
 
 import exactune as et
 from exactune.clustering import Linkage
@@ -20,6 +21,7 @@ MIX, EXAMPLES = Linkage(["ward", "single"]), random_examples(seeded(0), 5, 15)
 @pytest.fixture
 def mapped(monkeypatch):
     """Grows by one for each example that is mapped."""
+    without_guesses(monkeypatch)
     calls, fill_map = [], LinkageInstance.fill_map
     monkeypatch.setattr(LinkageInstance, "fill_map", lambda *given: calls.append(fill_map(*given)))
     return calls
@@ -94,8 +96,10 @@ KILLED_RUN = """
 import sys, time
 import exactune as et
 from exactune.clustering._instance import LinkageInstance
+from exactune.search.anytime._turns import Turns
 from test_cache import EXAMPLES, MIX
 
+Turns.take = lambda _: None
 fill_map, allowed = LinkageInstance.fill_map, iter([0, 0, 0, 600])
 LinkageInstance.fill_map = lambda *given: (time.sleep(next(allowed)), fill_map(*given))
 et.tune(MIX, EXAMPLES, cache=sys.argv[1], n_jobs=1)

@@ -47,6 +47,7 @@ def client():
 def test_workers_give_the_local_result(client, monkeypatch, name, step):
     family, examples, options, _ = CASES[name]
     expected = et.tune(family, examples, **options | {"step": step})
+    without_guesses(monkeypatch)
     monkeypatch.setattr(LinkageInstance, "fill_map", lambda *_: pytest.fail("mapped here"))
     with joblib.parallel_config(backend="dask"):
         assert et.tune(family, examples, **options | {"step": step}) == expected
@@ -55,6 +56,7 @@ def test_workers_give_the_local_result(client, monkeypatch, name, step):
 def test_the_command_takes_a_scheduler(client, command, monkeypatch, tmp_path):
     line = ["clustering", LEAVES, "--label", "kind", "--group", "batch", "--json"]
     expected = json.loads(command(*line).stdout)
+    without_guesses(monkeypatch)
     monkeypatch.setattr(LinkageInstance, "fill_map", lambda *_: pytest.fail("mapped here"))
     done = command(*line, "--scheduler", client.scheduler.address, "--cache", tmp_path)
     assert json.loads(done.stdout) == expected
@@ -83,6 +85,7 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
 def test_a_single_worker_is_used(monkeypatch):
     family, examples, options, _ = CASES["linkage"]
     expected = et.tune(family, examples, **options)
+    without_guesses(monkeypatch)
     monkeypatch.setattr(LinkageInstance, "fill_map", lambda *_: pytest.fail("mapped here"))
     without_guesses(monkeypatch)
     with own_cluster(1):

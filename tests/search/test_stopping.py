@@ -22,6 +22,7 @@ from exactune.pricing import ItemPrices
 from exactune.pricing._optimisers import Widening
 from exactune.results import definition_of
 from exactune.runtime._budget import StopError
+from exactune.search.anytime._turns import Turns
 from exactune.search.maps import _problem
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
@@ -84,6 +85,7 @@ def test_the_bound_holds_when_some_maps_are_missing(monkeypatch, finished):
     optimum = et.tune(*SMALL).score
     fill_map = LinkageInstance.fill_map
     allowed = iter(range(finished))
+    monkeypatch.setattr(Turns, "take", lambda _: None)
 
     def interrupted(*arguments):
         if next(allowed, None) is None:
