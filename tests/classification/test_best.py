@@ -148,6 +148,21 @@ def test_blends_equal_brute_force(name):
         assert_best(result, slow.best(metric, labels, candidates, weights, classes))
 
 
+@pytest.mark.parametrize("name", ["accuracy", "balanced_accuracy", "costs"])
+@pytest.mark.parametrize(("models", "rows"), [("ab", 60), ("abc", 24), ("abcd", 10)])
+def test_the_bounds_on_blends_lose_no_cell(name, models, rows):
+    """The partition uses no bounds. Few levels put many boundaries through the corners."""
+    for seed in range(16):
+        rng, classes, labels, metric, weights = draw(seed, name, rows, 3)
+        scores = {m: rng.integers(0, 1000 if seed % 2 else 4, (rows, classes)) for m in models}
+        given = (
+            Blend(list(models), metric=metric),
+            Predictions(scores, labels, classes=range(classes)),
+        )
+        cells = [cell.score for cell in et.partition(*given, weights=weights)]
+        assert_best(et.tune(*given, weights=weights), (min if name == "costs" else max)(cells))
+
+
 @each_metric
 def test_class_weights_equal_brute_force(name):
     for seed in range(6):
