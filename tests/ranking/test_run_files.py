@@ -96,8 +96,9 @@ def test_one_table_holds_several_runs(file, tmp_path):
         ("query,document,score\n007,1.23457E+11,2\n", "spreadsheet has rounded"),
         ("query,text,score\n007,NA,2\n", "no column is named 'document'"),
         ("", "empty"),
+        ("query,document,score\n007,NA,2\n007,b,high\n", "correct it, or remove the row$"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_run_that_is_refused(file, content, message):
     with pytest.raises(et.InputError, match=message):

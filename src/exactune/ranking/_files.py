@@ -202,6 +202,7 @@ def _runs_in(table: Table, name: str | None) -> dict[str, Any]:
 
 
 def _lines(table: Table, roles: dict[str, int], column: int, *, has_gaps: bool = False) -> _Lines:
+    table.needs_every_column = True
     if has_gaps:
         cells = enumerate(table.text(column))
         table = table.with_rows([row for row, cell in cells if not MISSING.fullmatch(cell)])

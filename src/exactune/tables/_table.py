@@ -59,6 +59,8 @@ class Table:
     # How many columns in front were a pandas index.
     index_width = 0
     is_survey_export = False
+    # Set by a reader whose users cannot choose other columns.
+    needs_every_column = False
 
     def __init__(
         self,
@@ -277,6 +279,8 @@ class Table:
             fault = f"holds {cell!r}, with the other decimal mark; correct it"
         else:
             fault = f"holds {cell!r}, which is not a finite number; correct it"
+        if self.needs_every_column:
+            raise InputError(f"{place} {fault}, or remove the row")
         other = "drop the column" if self.is_frame else "choose others with --columns"
         raise InputError(f"{place} {fault}, remove the row, or {other}")
 
