@@ -38,6 +38,7 @@ class AlignerDefinition(StepwiseDefinition):
     methods = ("walk", *_INSTANCES)
     # The most lanes of any machine, so that all machines try the same settings.
     batch_size = 8
+    points_per_line = 40 * batch_size
 
     def __init__(
         self,

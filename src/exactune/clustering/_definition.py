@@ -33,6 +33,7 @@ _ANY_HEIGHT = (Fraction(0), Fraction(10**300))
 class ClusteringDefinition(StepwiseDefinition):
     score_style = ScoreStyle("loss", is_a_share=True)
     is_maximised = False
+    points_per_line = 100
     _repr: str
 
     def __init__(self, model: Model) -> None:

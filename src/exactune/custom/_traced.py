@@ -27,8 +27,6 @@ _CHECKS_PER_RUN = 200
 class TracedLandscape(MapLandscape):
     """The function runs many times faster on floats than on exact numbers or traced ones."""
 
-    points_per_line = 100
-
     def rough_costs(self, indices: Sequence[int], settings: Sequence[Setting]) -> ArrayLike:
         # On a multiple of a step, rounding may decide a tie.
         if self.steps:
@@ -101,6 +99,7 @@ def _float_scores(examples: Examples, indices: Sequence[int], setting: Setting) 
 
 
 class TracedDefinition(CustomDefinition):
+    points_per_line = 100
     methods = ("walk",)
     too_many_cells = (
         f"more than {MAX_PATHS:,} cells for one example, {MAX_DEPTH:,} cuts on one path "

@@ -18,6 +18,8 @@ class StepwiseAlgorithm(Algorithm):
     is_thread_safe = True
     # So many settings take hardly longer than one in `Instance.costs`.
     batch_size = 1
+    # Where plain runs are far cheaper than maps of lines, so many are tried before each climb.
+    points_per_line = 0
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
         """Return this algorithm with whatever it leaves to the data decided."""

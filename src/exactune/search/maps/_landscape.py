@@ -17,7 +17,6 @@ from exactune.search.maps._total import MapTotal
 
 # A shorter stretch of a segment may be no more than a rounding error between two crossings.
 _LEAST_STRETCH = 1e-7
-_BATCHES_PER_CLIMB = 40
 _UNIT_SEGMENT = np.array([[0.0], [1.0]])
 
 
@@ -31,8 +30,8 @@ class MapLandscape(Landscape):
         self, examples: Examples, frame: Frame, steps: Mapping[str, Fraction] | None
     ) -> None:
         self.examples, self.frame, self.steps = examples, frame, steps
-        if (size := examples.algorithm.batch_size) > 1:
-            self.batch_size, self.points_per_line = size, size * _BATCHES_PER_CLIMB
+        self.batch_size = examples.algorithm.batch_size
+        self.points_per_line = examples.algorithm.points_per_line
         self._mapped: _native.FloatSum | None = None
         self._unmapped = list(range(len(examples.instances)))
         self._rates = np.array(examples.loss_rates)[:, None]
