@@ -1,4 +1,4 @@
-"""What ends long work from outside."""
+"""The callback through which long work learns that it must stop."""
 
 from collections.abc import Callable
 from typing import TypeAlias
@@ -8,4 +8,4 @@ Check: TypeAlias = Callable[[], None]
 
 
 def never_stop() -> None:
-    """The check for work that only Ctrl-C may stop."""
+    """Do nothing. This is the check for work that only Ctrl-C may stop."""

@@ -1,4 +1,4 @@
-"""The errors that users are meant to catch."""
+"""The errors that users are meant to catch, and helpers that word their messages."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -6,13 +6,34 @@ from typing import NoReturn
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the remedy."""
+    """Raised for bad input, with a message that names the cause and the remedy.
+
+    It is a `ValueError`.
+
+    Example:
+        >>> import exactune as et
+        >>> try:
+        ...     et.Space.box(x=(2, 1))
+        ... except et.InputError as error:
+        ...     print(error)
+        the range of 'x' runs from 2 down to 1
+    """
 
     __module__ = "exactune"
 
 
 class LimitError(InputError):
-    """Input past a stated limit."""
+    """Raised for input that is valid, but past a stated limit. It is an `InputError`.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.ranking import Fusion
+        >>> try:
+        ...     Fusion(["bm25", "dense"], metric="ndcg@50000")
+        ... except et.LimitError as error:
+        ...     print(error)
+        the cutoff of 'ndcg@50000' is above the limit of 10,000
+    """
 
     __module__ = "exactune"
 
@@ -40,5 +61,5 @@ def require_choice(what: str, value: object, choices: Sequence[str]) -> None:
 
 
 def missing_function(*_: object) -> NoReturn:
-    """Stands in for a user's function in a loaded result."""
+    """Raise `InputError`. A loaded result has this in place of the user's function."""
     raise InputError("a saved result cannot hold your function; pass its family to load as family=")

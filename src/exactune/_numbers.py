@@ -32,14 +32,20 @@ LONG_INTEGER = re.compile(r"-?0x[0-9a-f]+")
 
 @Rational.register
 class _LowestTerms(NamedTuple):
-    """`Fraction` takes the terms of a `Rational` as they are, without reducing them again."""
+    """A ratio that is already reduced.
+
+    `Fraction` takes a `Rational`'s terms without reducing them.
+    """
 
     numerator: int
     denominator: int
 
 
 def exact(value: object, what: str) -> Fraction:
-    """The number as a fraction. A float means the decimal that it prints as."""
+    """Check a user's number, and return it as a fraction.
+
+    A float means the decimal that it prints as. `what` names the number in an error message.
+    """
     if isinstance(value, Rational):
         numerator, denominator = int(value.numerator), int(value.denominator)
         if max(numerator.bit_length(), denominator.bit_length()) > _MAX_BITS:
@@ -81,7 +87,7 @@ def checked_seed(seed: object) -> int:
 
 
 def as_integers(numbers: Sequence[Fraction | int]) -> list[int]:
-    """The smallest whole numbers with the same ratios and signs."""
+    """Return the smallest whole numbers with the same ratios and signs."""
     denominator = math.lcm(*(number.denominator for number in numbers))
     scaled = [number.numerator * (denominator // number.denominator) for number in numbers]
     divisor = math.gcd(*scaled) or 1
@@ -89,14 +95,17 @@ def as_integers(numbers: Sequence[Fraction | int]) -> list[int]:
 
 
 def as_integer_rows(rows: Sequence[Sequence[Fraction | int]]) -> list[list[int]]:
-    """Rows of one length, all scaled by one factor as `as_integers` scales."""
+    """Scale rows of one length to the smallest whole numbers, all by the same factor."""
     entries = as_integers([entry for row in rows for entry in row])
     width = len(rows[0])
     return [entries[start : start + width] for start in range(0, len(entries), width)]
 
 
 def weighted_sum(weights: Iterable[int], numbers: Iterable[Fraction | int]) -> Fraction | int:
-    """Add up exactly. With many denominators, that is far quicker in pairs than one by one."""
+    """Return the exact sum of each weight times its number.
+
+    With many denominators, adding in pairs is far quicker than adding one by one.
+    """
     by_denominator: dict[int, int] = defaultdict(int)
     for weight, number in zip(weights, numbers, strict=True):
         by_denominator[number.denominator] += weight * number.numerator
@@ -120,7 +129,7 @@ def as_floats(setting: Setting) -> dict[str, float]:
 
 
 def as_text(number: Fraction) -> str:
-    """A decimal if a float holds it exactly as printed, and otherwise a fraction.
+    """Write a number for people: as a decimal if a float prints it exactly, or else as a fraction.
 
     A number that is too large for a float, or has thousands of digits, is rounded.
     """
@@ -133,7 +142,7 @@ def as_text(number: Fraction) -> str:
 
 
 def rounded_text(number: Fraction | float, digits: int = 6) -> str:
-    """The number to so many significant digits, also where it is beyond the range of floats."""
+    """Write a number to so many significant digits, even if it is beyond the range of floats."""
     if isinstance(number, float):
         return f"{number:.{digits}g}"
     exponent = number.numerator.bit_length() - number.denominator.bit_length()
@@ -145,7 +154,7 @@ def rounded_text(number: Fraction | float, digits: int = 6) -> str:
 
 
 def quoted(value: object) -> str:
-    """The `repr` of a value for a message, which Python refuses for a very long number."""
+    """Return a value's `repr` for a message, or a rounded form of a number too long for `repr`."""
     if isinstance(value, Fraction | int) and is_long(value):
         return as_text(Fraction(value))
     return repr(value)
@@ -166,7 +175,7 @@ def as_texts(numbers: Mapping[str, Fraction]) -> dict[str, str]:
 
 
 def to_text(number: Fraction | int) -> str:
-    """The number exactly, for storing: "n" or "n/d".
+    """Write a number exactly, for storing, as "n" or "n/d".
 
     A part of more than 4,300 digits is hexadecimal, which converts in linear time.
     """
@@ -176,7 +185,7 @@ def to_text(number: Fraction | int) -> str:
 
 
 def from_text(text: str) -> Fraction:
-    """The reverse of `to_text`. An exponent is refused, since 1e999999999 would take minutes."""
+    """Read what `to_text` wrote. An exponent is refused, since 1e999999999 would take minutes."""
     parts = list(map(_integer_from_text, text.split("/")))
     if len(parts) == 2 and parts[1] > 0 and any(map(is_long, parts)):
         return Fraction(_LowestTerms(*parts))  # type: ignore[call-overload,no-any-return]

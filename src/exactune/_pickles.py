@@ -33,10 +33,13 @@ _own_attributes: dict[str, frozenset[str]] = {}
 
 
 class Pickled:
-    """A base for the classes that users can construct, subclass or give further attributes."""
+    """A base class that pickles a public object as plain data.
+
+    Users may subclass such an object or give it further attributes, and both survive.
+    """
 
     def _to_pickle(self) -> dict[str, Any]:
-        """Return all but the user's functions as built-in values, arrays and public objects."""
+        """Return the state as built-in values, arrays and public objects, with no functions."""
         raise NotImplementedError
 
     @classmethod
@@ -45,7 +48,10 @@ class Pickled:
         raise NotImplementedError
 
     def _functions(self) -> dict[str, Any]:
-        """Return the user's functions. They come last, since one may be a method of this object."""
+        """Return the user's functions.
+
+        They are pickled last, since one may be a method of this object.
+        """
         return {}
 
     def _take_functions(self, functions: dict[str, Any]) -> None:
@@ -102,7 +108,7 @@ def complete(restored: Pickled, rest: tuple[dict[str, Any], Any]) -> None:
 
 
 def reduced(name: str, plain: dict[str, Any]) -> tuple[Any, ...]:
-    """Return what `__reduce__` must, for a small value whose constructor takes `plain`."""
+    """Return the value of `__reduce__` for a small object whose constructor takes `plain`."""
     return restore, (VERSION, name, plain)
 
 

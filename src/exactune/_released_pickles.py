@@ -87,7 +87,7 @@ _MEMBERS: dict[str, dict[str, Any]] = {
 
 
 class _StandIns:
-    """Finds and loads the released modules. It comes last, so one that exists is not shadowed."""
+    """An import hook for the released modules. It comes last, so it shadows none that exists."""
 
     def __init__(self, find: _Find) -> None:
         self._find = find
@@ -163,7 +163,7 @@ def _texts(numbers: Mapping[str, Any]) -> _Plain:
 
 
 def _plain_space(space: Any) -> _Plain:
-    """The space has been restored already, since pickle builds the parts before the whole."""
+    """Return a space as plain data. It is restored already, as pickle builds the parts first."""
     plain: _Plain = space._to_pickle()
     return plain
 
@@ -307,7 +307,7 @@ def _pair(old: _Plain) -> _Plain:
 
 
 def _estimator(old: _Plain) -> _Plain:
-    """All its attributes are public, so they stay as they are."""
+    """Convert nothing: all of an estimator's attributes are public, so they stay as they are."""
     return {}
 
 

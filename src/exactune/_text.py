@@ -1,4 +1,4 @@
-"""Users' files as text."""
+"""Reading and writing users' files: gzip, encodings, the size limit and safe replacement."""
 
 import gzip
 import io
@@ -38,7 +38,7 @@ def read_text(path: Path) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    """The file's content, unpacked if it is gzipped."""
+    """Return the file's content, unpacked if it is gzipped."""
     try:
         check_size(size := path.stat().st_size)
         with path.open("rb") as file:
@@ -50,6 +50,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decoded(content: bytes, path: Path, *, allows_nul: bool = False) -> str:
+    """Detect the encoding of a file's content and return its text. A binary file is refused."""
     # It is slow to load, and --help reads nothing.
     import chardet
 
@@ -88,7 +89,10 @@ def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:
 
 
 def _read_within_limit(stream: io.BufferedIOBase) -> bytes:
-    """Read piece by piece, since neither a pipe nor gzip tells its size beforehand."""
+    """Read a stream, and refuse it once it is too large.
+
+    Neither a pipe nor gzip tells its size beforehand.
+    """
     content = io.BytesIO()
     while piece := stream.read(_PIECE_BYTES):
         check_size(content.tell() + len(piece))
@@ -102,7 +106,10 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """All of it or nothing: an older file survives a failure, and another writer."""
+    """Write a file whole or not at all.
+
+    An older file survives a failure, and two writers never mix their content.
+    """
     draft = path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         # Through its name, a file that the shell has opened for appending would be replaced.

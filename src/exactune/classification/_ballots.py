@@ -19,9 +19,9 @@ _DOUBT = 10**DIGITS * 2.0**-49
 
 
 class Ballots:
-    """The rows' scores as whole numbers, by row, class and, in a blend, model.
+    """The plain algorithm of a blend or of class weights, on scores rounded to whole numbers.
 
-    `names` are those of the weights.
+    The scores go by row, class and, in a blend, model. `names` are those of the weights.
     """
 
     def __init__(
@@ -59,7 +59,10 @@ class Ballots:
 
 
 def by_class(name: str, scores: Floats, classes: int) -> Floats:
-    """Return a column per class. With two, the second one's probability is enough."""
+    """Return a model's scores with a column per class.
+
+    With two classes, the second one's probability is enough.
+    """
     if scores.ndim == 2:
         return scores
     if classes > 2:

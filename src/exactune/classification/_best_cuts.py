@@ -20,7 +20,10 @@ MAX_MULTIPLES = 100_000
 
 @dataclass(frozen=True)
 class Room:
-    """Where each cut may lie. No range's end comes before the same end of the range before it."""
+    """The range in which each cut may lie, and the step of the cuts if they have one.
+
+    The ranges' lower ends never fall from one cut to the next, and nor do their upper ends.
+    """
 
     ranges: Sequence[Range]
     step: Fraction | None
@@ -49,7 +52,10 @@ class Room:
         return [count * self.step for count in range(first, last + 1)]
 
     def typable(self, cut: int, below: Fraction | None, above: Fraction | None) -> Fraction:
-        """Return a place for a cut that one value has not reached, and the next one has."""
+        """Return a short decimal for a cut, above the value `below` and at most the value `above`.
+
+        None stands for no value on that side.
+        """
         low, high = self.ranges[cut]
         if self.step and below is not None:
             below = (below // self.step + 1) * self.step

@@ -79,10 +79,10 @@ class CutPointsDefinition(ClassifierDefinition):
 
 
 class CutPoints(Family, definition=CutPointsDefinition):
-    """Tells k ordered classes apart by `cut1` <= ... <= `cut{k-1}` on one number per row.
+    """Tunes the cuts that turn one number per row into ordered classes, such as grades.
 
-    A value at a cut goes up. With two classes, the one cut is a threshold. Tune it on one
-    `Predictions`.
+    k classes have the parameters `cut1` <= ... <= `cut{k-1}`, and a value at a cut goes up. With
+    two classes, the one cut is a threshold. Tune it on one `Predictions`.
 
     Args:
         names: Several models. The number is then their weighted mean, and the weights, which add up
@@ -90,11 +90,18 @@ class CutPoints(Family, definition=CutPointsDefinition):
         metric: "accuracy", "balanced_accuracy", "f1", "f1_macro" or "qwk", which are maximised; or
             a matrix of costs, true class by predicted, whose mean is minimised.
 
+    Raises:
+        InputError: If the metric is unknown, or a name is repeated or is a cut's or a baseline's.
+
     Example:
         >>> import exactune as et
         >>> from exactune.classification import CutPoints, Predictions
-        >>> et.tune(CutPoints(metric="qwk"), Predictions([1.2, 1.6, 2.1, 2.3], [1, 1, 2, 3])).params
+        >>> rows = Predictions([1.2, 1.6, 2.1, 2.3], [1, 1, 2, 3])
+        >>> result = et.tune(CutPoints(metric="qwk"), rows)
+        >>> result.params
         {'cut1': 1.8, 'cut2': 2.2}
+        >>> result.apply([1.7, 2.2]).tolist()
+        [1, 3]
     """
 
     def __init__(self, names: Iterable[str] | None = None, *, metric: MetricLike) -> None:

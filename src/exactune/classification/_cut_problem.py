@@ -59,7 +59,10 @@ _CLEARLY = 4
 
 
 class CutProblem(ClassifierProblem):
-    """The best cuts for given weights come from a dynamic program, so only weights are searched."""
+    """The problem of cut points, with or without weights on the models.
+
+    The best cuts for given weights come from a dynamic program, so only the weights are searched.
+    """
 
     rule: Scale
 
@@ -102,7 +105,10 @@ class CutProblem(ClassifierProblem):
             )
 
     def _searched_space(self) -> Space:
-        """A cut ranges a little beyond all scores, or as far as the user's limits say."""
+        """Return the space to search.
+
+        A cut ranges a little beyond all scores, or as far as the user's limits say.
+        """
         space, cuts, step = self.algorithm.space, self.rule.cuts, self.request.step
         given = by_name(space, self.request.limits or {}, "limits")
         ends = [end for name in cuts if name in given for end in checked_range(name, given[name])]
@@ -150,7 +156,7 @@ class CutProblem(ClassifierProblem):
 
     @property
     def _halfway(self) -> list[Fraction]:
-        """The cuts that round to the nearest class. Text counts from 0."""
+        """The cuts that round to the nearest class. Classes that are text count from 0."""
         classes, table = self.algorithm.classes, self.rule.table
         is_a_probability = len(classes) == 2 and table.min() >= 0 and table.max() <= 1
         if is_a_probability or isinstance(classes[0], str) or classes != sorted(classes):
@@ -184,7 +190,10 @@ class CutProblem(ClassifierProblem):
         return Scored(own | dict(zip(self.rule.cuts, cuts, strict=True)), score)
 
     def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
-        """Each model alone and equal weights get their best cuts. Rounding has equal weights."""
+        """Return each model alone and equal weights, with their best cuts, and plain rounding.
+
+        Rounding uses equal weights.
+        """
         names = self.rule.names
         plain = self.algorithm.plain_weights(names) if names else {EQUAL: {}}
         rounding = plain[EQUAL] | dict(zip(self.rule.cuts, self._halfway, strict=True))
@@ -204,7 +213,7 @@ class CutProblem(ClassifierProblem):
         return _CutsAlone(self, self.profile.frame.setting(()) if self.profile else {})
 
     def rests_on_a_tie(self, answer: Scored, *, is_hurried: bool) -> bool:
-        """A row that lies on a cut goes down as soon as the cut rises."""
+        """Tell whether the score changes when the cuts rise by a hair, as a row lies on one."""
         values = self.rule.values(answer.setting)
         cuts = [answer.setting[name] for name in self.rule.cuts]
         least = values.least_keys([cut + Fraction(1, 10**400) for cut in cuts])
@@ -224,7 +233,7 @@ class CutProblem(ClassifierProblem):
         return Tiling(frame, cells, lambda leaf: listed[cells.cost(leaf)])
 
     def _separators(self, setting: Setting, *, only_nearest: bool) -> Iterator[Form]:
-        """Yield how far each row is above the cut below it, and below the cut above it."""
+        """Yield forms for each row's distance to the cut below it and to the cut above it."""
         rule, rows = self.rule, self.truth.counted
         values, predicted = rule.values(setting), rule.predict(setting)[rows]
         for cut in range(len(rule.cuts)):
@@ -239,7 +248,7 @@ class CutProblem(ClassifierProblem):
 
 
 class _Profile(UndecidedProblem):
-    """The score of the best cuts, as a function of the models' weights."""
+    """The problem of the models' weights alone, where each setting gets its best cuts."""
 
     def __init__(
         self, whole: CutProblem, weighing: ClassifierDefinition, request: Request, goal: Goal
@@ -272,7 +281,7 @@ class _PlainRuns(Landscape):
 
 
 class _CutsAlone(Proof):
-    """One dynamic program."""
+    """The proof where only the cuts are free, which is one dynamic program."""
 
     def __init__(self, problem: CutProblem, weights: Setting) -> None:
         self._problem, self._weights = problem, weights
@@ -295,7 +304,7 @@ class _CutsAlone(Proof):
 
 
 class _WithWeights(Proof):
-    """A search of the weights, whose answer is given its best cuts."""
+    """The proof where weights are free too: it searches them, and adds the answer's best cuts."""
 
     def __init__(self, problem: CutProblem, search: Proof) -> None:
         self._problem, self._search, self.can_finish = problem, search, search.can_finish

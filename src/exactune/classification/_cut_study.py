@@ -44,7 +44,10 @@ class CutStudy(PooledStudy):
         return optima[losses[1:].index(min(losses[1:]))]
 
     def _mean_cuts(self, settings: list[Setting]) -> Setting:
-        """All are rounded alike, to the step or well within their spread, which keeps the order."""
+        """Return the mean of each cut over the settings.
+
+        All are rounded alike, to the step or well within their spread, which keeps them in order.
+        """
         axes = {name: [each[name] for each in settings] for name in self.problem.rule.cuts}
         spreads = [max(axis) - min(axis) for axis in axes.values()]
         if not any(spreads):

@@ -38,7 +38,10 @@ class Rule(Protocol):
 
 
 class ClassifierDefinition(Definition):
-    """The classes, and with them the parameters, are decided by the first predictions it meets."""
+    """The base of the classifiers' definitions: the models' names, the metric and the classes.
+
+    The first predictions that it meets decide the classes, and with them the parameters.
+    """
 
     # The baselines' names, which no model may have.
     reserved: Sequence[str] = (EQUAL, "baseline")
@@ -99,6 +102,7 @@ class ClassifierDefinition(Definition):
         return ordered, places[predictions._labels]
 
     def in_use(self, scores: dict[str, Floats]) -> dict[str, Floats]:
+        """Return the scores of the models that this family weighs, or of its only model."""
         if not self.names and len(scores) > 1:
             raise InputError(
                 f"{self!r} is for one model, but there are scores of {listing(scores)}; pass one, "
@@ -124,7 +128,11 @@ class ClassifierDefinition(Definition):
         return np.array(self.classes)[self.rule(scores).predict(setting)]
 
     def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
-        """Until the classes are decided, this checks only the numbers, and a problem the rest."""
+        """Check a user's setting, and return it as exact numbers.
+
+        Until the classes are decided, only the numbers can be checked, and the problem checks the
+        rest later.
+        """
         if self.classes:
             return self.setting_for_classes(params, what)
         if not isinstance(params, Mapping):
@@ -158,7 +166,7 @@ class ClassifierDefinition(Definition):
 
     @classmethod
     def from_pickle(cls, plain: dict[str, Any]) -> Self:
-        """Unlike a result's family, a pickled one may not have met any classes."""
+        """Restore a pickled definition, which unlike a result's may not know its classes yet."""
         is_decided = bool(plain["decided"])
         return super().from_pickle(plain) if is_decided else cls.from_settings(plain["settings"])
 

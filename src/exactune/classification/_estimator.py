@@ -27,10 +27,7 @@ _LONE = "model"
 
 
 class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[misc]
-    """A classifier that tunes how its estimators' scores become classes.
-
-    `fit` tunes on out-of-fold predictions, and then fits each estimator to all rows. It sets
-    `result_`, `classes_`, and `estimators_` by name.
+    """A scikit-learn classifier that tunes how its estimators' scores become classes.
 
     Args:
         estimators: One estimator, or several as a list of (name, estimator) or a dictionary.
@@ -39,6 +36,21 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         metric: As for `Blend`.
         cv: The folds, as scikit-learn takes them. Each row must be tested once.
         gap, time_limit, n_jobs: As for `tune`.
+
+    Attributes:
+        result_: The `Result` of tuning on out-of-fold predictions.
+        classes_: The sorted labels.
+        estimators_: The estimators by name, each fitted to all rows.
+
+    Example:
+        >>> from sklearn.linear_model import LinearRegression
+        >>> from exactune.classification import TunedClassifier
+        >>> X, y = [[x] for x in range(12)], [0] * 4 + [1] * 4 + [2] * 4
+        >>> model = TunedClassifier(LinearRegression(), metric="qwk", cv=4).fit(X, y)
+        >>> list(model.result_.params)
+        ['cut1', 'cut2']
+        >>> model.predict([[1], [5.5], [10]]).tolist()
+        [0, 1, 2]
     """
 
     def __init__(
@@ -59,7 +71,21 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """`groups` go to the folds, and stay together in the result's held-out scores."""
+        """Tune on out-of-fold predictions, and then fit each estimator to all rows.
+
+        Args:
+            X: The rows, in any form that the estimators take.
+            y: Each row's true class.
+            groups: Each row's group. They go to `cv`, and stay together in the result's held-out
+                scores.
+
+        Returns:
+            This classifier.
+
+        Raises:
+            InputError: If the metric is unknown, or the estimators are neither all regressors nor
+                all classifiers with `predict_proba`.
+        """
         y = validate_data(self, y=y)
         check_classification_targets(y)
         # The estimators check X, since a pipeline among them may take text or a data frame.
@@ -91,6 +117,17 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Classify rows with the fitted estimators and the tuned setting.
+
+        Args:
+            X: The rows, in the form that `fit` was given.
+
+        Returns:
+            An array with each row's class.
+
+        Raises:
+            NotFittedError: If `fit` has not been called.
+        """
         check_is_fitted(self)
         method = "predict" if isinstance(self.result_.family, CutPoints) else "predict_proba"
         scores = {name: getattr(each, method)(X) for name, each in self.estimators_.items()}
@@ -98,13 +135,25 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         return labels
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """With `deep`, it also has each named estimator and, as `name__option`, its options."""
+        """Return the constructor's arguments by name, as scikit-learn's searches need them.
+
+        Args:
+            deep: Also return each named estimator and, as `name__option`, its options.
+        """
         params: dict[str, Any] = super().get_params(deep=deep)
         for name, each in self._pairs() if deep else []:
             params |= {name: each} | {f"{name}__{k}": v for k, v in each.get_params().items()}
         return params
 
     def set_params(self, **params: Any) -> Self:
+        """Change arguments of the constructor, and return this classifier.
+
+        Args:
+            **params: New values, under any of the names that `get_params` returns.
+
+        Raises:
+            ValueError: If a name is unknown.
+        """
         self.estimators = params.pop("estimators", self.estimators)
         if any(name in params for name, _ in self._pairs()):
             self.estimators = [(name, params.pop(name, each)) for name, each in self._pairs()]
@@ -147,7 +196,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         return Blend(names, metric=self.metric) if names else ClassWeights(metric=self.metric)
 
     def _to_pickle(self) -> dict[str, Any]:
-        """All its attributes are public, and scikit-learn stores and restores them."""
+        """Return nothing: all attributes are public, and scikit-learn stores and restores them."""
         return {}
 
     @classmethod

@@ -51,7 +51,7 @@ class Read(NamedTuple):
 
 @dataclass
 class _File:
-    """A table or an array, with the columns that are spoken for."""
+    """A file's table or array, and the columns that have been given a use so far."""
 
     path: Path
     content: Table | NDArray[Any]
@@ -90,8 +90,11 @@ class _File:
 def read_predictions(
     sources: Mapping[str, Path], labels_path: Path | None, classes: Sequence[str], layout: Layout
 ) -> Read:
-    """`sources` go by model, or hold one table under no name. Without a file of their own, the
-    labels are in the first."""
+    """Read the models' scores and the true labels, with any weights and groups.
+
+    `sources` has a file per model, or one table under no name. Without `labels_path`, the labels
+    are in the first file.
+    """
     expected = next(iter(layout.columns), None if labels_path else layout.label)
     files = {name: _File.read(path, layout, expected) for name, path in sources.items()}
     first = next(iter(files.values()))
@@ -151,7 +154,10 @@ def _label_texts(file: _File, layout: Layout, classes: Sequence[str], is_alone: 
 
 
 def _as_labels(texts: Sequence[str]) -> dict[str, Any]:
-    """If all labels are numbers they count as such, so that 1.0 is 1 and 10 comes after 9."""
+    """Map each label's text to its value.
+
+    If all are numbers they count as such, so that 1.0 is 1 and 10 comes after 9.
+    """
     if not all(map(_PLAIN_NUMBER.fullmatch, texts)):
         return {text: text for text in texts}
     are_whole = all(float(text).is_integer() for text in texts)
@@ -174,7 +180,10 @@ def _weights_and_groups(
 
 
 def _more_classes(file: _File, labelled: list[Any], layout: Layout) -> list[Any]:
-    """A model's columns may name a class that no row has. Then all of them add up to 1."""
+    """Return the labelled classes, and any that only a model's columns name.
+
+    Further columns count as classes if all columns then add up to 1.
+    """
     table = file.content
     if not layout.is_by_class or layout.columns or not isinstance(table, Table):
         return labelled

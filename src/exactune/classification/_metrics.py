@@ -82,7 +82,10 @@ class Metric:
         return np.asarray(shares.sum(axis=-1) / np.maximum((bottoms > 0).sum(axis=-1), 1))
 
     def _terms(self, confusion: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The score is the mean of those of these fractions that are defined, or else 0."""
+        """Return the numerators and the denominators of the fractions that make up the score.
+
+        The score is the mean of those whose denominator is not 0, or else 0.
+        """
         hits = np.diagonal(confusion, axis1=-2, axis2=-1)
         totals, calls = confusion.sum(axis=-1), confusion.sum(axis=-2)
         count = totals.sum(axis=-1, keepdims=True)
@@ -108,7 +111,10 @@ class Metric:
         return weighed(np.array(self._costs, dtype=object)), count
 
     def native(self, totals: Sequence[int]) -> _native.Metric:
-        """Return the score, or minus the cost, for rows with this weight in each true class."""
+        """Return the metric for native code, given each true class's total weight.
+
+        More is better there, so costs are negated.
+        """
         if self.name == "f1_macro":
             return _native.Metric(totals, [], [])
         gains, sizes = self._as_a_ratio(totals)
@@ -116,7 +122,10 @@ class Metric:
         return _native.Metric(totals, rows[: len(totals)], rows[len(totals) :])
 
     def _as_a_ratio(self, totals: Sequence[int]) -> tuple[list[list[Any]], list[list[Any]]]:
-        """Return what a row adds above and below the line, by its true and predicted class."""
+        """Return what a row adds to the score's numerator and to its denominator.
+
+        Both tables go by true and predicted class.
+        """
         classes, count, present = range(len(totals)), sum(totals), sum(map(bool, totals))
         ones = [[1 for _ in classes] for _ in classes]
         match self.name:

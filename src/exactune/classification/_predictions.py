@@ -32,6 +32,16 @@ class Predictions(Pickled):
         labels: Each row's true class, as text or a number.
         classes: The labels of the columns, or for cut points the classes from lowest to highest.
             By default, the sorted labels.
+
+    Raises:
+        InputError: If a score or a label is missing, their shapes do not fit each other or the
+            classes, or there is only one class.
+        LimitError: If there are more than 200 classes.
+
+    Example:
+        >>> from exactune.classification import Predictions
+        >>> Predictions({"trees": [0.9, 0.2], "net": [0.7, 0.4]}, ["spam", "ham"])
+        <Predictions for 2 rows by 'trees', 'net', classes 'ham', 'spam'>
     """
 
     def __init__(
@@ -156,7 +166,10 @@ def _as_floats(given: Any, classes: Sequence[Label]) -> Floats:
 
 
 def _frame_scores(table: Table, classes: Sequence[Label]) -> Floats:
-    """Columns that are named after the classes go by name, and others by position."""
+    """Return a data frame's scores.
+
+    Columns that are named after the classes go by name, and others by position.
+    """
     named = columns_by_class(table, classes)
     is_text = isinstance(classes[0], str)
     if len(named) == len(classes):

@@ -1,4 +1,4 @@
-"""A classifier on weighted rows."""
+"""The base of the classifiers' problems."""
 
 import copy
 from dataclasses import replace
@@ -19,7 +19,10 @@ from exactune.tables import in_row_order
 
 
 class ClassifierProblem(Problem):
-    """Its score is a function of the confusion matrix of all rows, and no mean over them."""
+    """A classifier's rule, prepared on weighted rows with their true classes.
+
+    The score is a function of the confusion matrix of all rows, not a mean over them.
+    """
 
     algorithm: ClassifierDefinition
 

@@ -22,9 +22,10 @@ class PooledStudy(Study):
         return self.held_out_scores([setting], [self.weights > 0])
 
     def held_out_scores(self, settings: Sequence[Setting], tests: Sequence[Mask]) -> Floats:
-        """Pool the folds' predictions, and give each row their score plus its influence on it.
+        """Return a score per row, whose mean is the score of all folds' pooled predictions.
 
-        So the rows' mean is the pooled score, and their spread gives its error by the delta method.
+        Each row gets the pooled score plus its own influence on it. So the rows' spread gives the
+        error by the delta method.
         """
         truth, predicted = self.problem.truth, np.zeros(len(self.weights), dtype=np.intp)
         for setting, test in zip(settings, tests, strict=True):

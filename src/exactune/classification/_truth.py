@@ -19,7 +19,10 @@ _MAX_TOTAL_WEIGHT = 2**120
 
 @dataclass(frozen=True)
 class Truth:
-    """`labels` are places among the classes, and `weights` whole numbers, which may be 0."""
+    """The rows' true classes and weights, and the metric that scores predictions against them.
+
+    `labels` are places among the classes, and `weights` are whole numbers, which may be 0.
+    """
 
     metric: Metric
     classes: int

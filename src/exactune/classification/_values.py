@@ -22,7 +22,11 @@ _LARGEST_ALONE = 1e300
 
 @dataclass(frozen=True)
 class Values:
-    """Each row's number, exactly: a float's own decimal, or else its key times the unit."""
+    """The one number per row that the cuts apply to, held exactly.
+
+    A row's number is its key times `unit`. Without a unit, the key is a float and means the decimal
+    that it prints as.
+    """
 
     keys: NDArray[Any]
     unit: Fraction | None = None
@@ -32,7 +36,7 @@ class Values:
         return exact(key, "a score") if self.unit is None else int(key) * self.unit
 
     def least_keys(self, cuts: Sequence[Fraction]) -> NDArray[Any]:
-        """Return for each cut the least key that has reached it."""
+        """Return for each cut the least key whose number is at or above it."""
         if self.unit is None:
             return np.array(list(map(_least_float, cuts)))
         keys = [math.ceil(cut / self.unit) for cut in cuts]
@@ -42,7 +46,10 @@ class Values:
 
 
 class Scale:
-    """The rows' scores, one per model. `names` are those of their weights, if they have any."""
+    """The plain algorithm of cut points, on a table with one score per row and model.
+
+    `names` are those of the models' weights, if they have any, and `cuts` those of the cuts.
+    """
 
     def __init__(
         self, scores: dict[str, Floats], names: Sequence[str], cuts: Sequence[str]

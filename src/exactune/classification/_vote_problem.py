@@ -76,7 +76,10 @@ class VoteStudy(PooledStudy, UndecidedStudy):
         predicted, first_cells = predicted[:, varies], truth.labels[varies] * classes
 
         def confusions(cells: np.ndarray, shares: Floats) -> Floats:
-            """`cells` go by row and point. The result goes by row of shares, and point."""
+            """Return a confusion matrix for each row of `shares` and each point.
+
+            `cells` has each row's cell of the matrix at each point.
+            """
             rows, count = cells.shape
             columns = (cells + np.arange(count) * classes**2).ravel()
             entries = (np.ones(len(columns)), columns, np.arange(rows + 1) * count)

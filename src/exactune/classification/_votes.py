@@ -13,7 +13,7 @@ from exactune.search import Goal, Problem, Request
 
 
 class VoteDefinition(ClassifierDefinition):
-    """With the models' names it is a blend, and without them class weights."""
+    """The definition of a blend if it has the models' names, and otherwise of class weights."""
 
     def space_for_classes(self) -> Space:
         return Space.simplex(self.names or map(str, self.classes))
@@ -51,9 +51,10 @@ class VoteDefinition(ClassifierDefinition):
 
 
 class Blend(Family, definition=VoteDefinition):
-    """The class with the greatest weighted sum of several models' scores, the first among equals.
+    """Tunes the weights with which several models' scores are added up to choose a class.
 
-    The weights add up to 1, and are named after the models. Tune it on one `Predictions`.
+    The class with the greatest weighted sum wins, the first among equals. The weights add up to 1,
+    and are named after the models. Tune it on one `Predictions`.
 
     Args:
         names: The models. Each has a score per row and class, or for two classes just the second
@@ -61,12 +62,18 @@ class Blend(Family, definition=VoteDefinition):
         metric: "accuracy", "balanced_accuracy", "f1", "f1_macro" or "qwk", which are maximised; or
             a matrix of costs, true class by predicted, whose mean is minimised.
 
+    Raises:
+        InputError: If the metric is unknown, or a name is repeated or is a baseline's.
+
     Example:
+        Each model alone gets a row wrong, and their blend gets none wrong.
+
         >>> import exactune as et
         >>> from exactune.classification import Blend, Predictions
         >>> scores = {"trees": [0.9, 0.6, 0.3], "net": [0.4, 0.1, 0.9]}
-        >>> et.tune(Blend(["trees", "net"]), Predictions(scores, [1, 0, 1])).score
-        Fraction(1, 1)
+        >>> result = et.tune(Blend(["trees", "net"]), Predictions(scores, [1, 0, 1]))
+        >>> result.score, result.apply(scores).tolist()
+        (Fraction(1, 1), [1, 0, 1])
     """
 
     def __init__(self, names: Iterable[str], *, metric: MetricLike = "accuracy") -> None:
@@ -74,12 +81,25 @@ class Blend(Family, definition=VoteDefinition):
 
 
 class ClassWeights(Family, definition=VoteDefinition):
-    """The class with the greatest weight times one model's score, the first among equals.
+    """Tunes a weight per class on one model's scores, for example to favour a rare class.
 
-    The weights add up to 1, and are named after the classes. Tune it on one `Predictions`.
+    The class with the greatest weight times score wins, the first among equals. The weights add up
+    to 1, and are named after the classes. Tune it on one `Predictions`.
 
     Args:
         metric: As for `Blend`.
+
+    Raises:
+        InputError: If the metric is unknown.
+
+    Example:
+        The model never gives "fraud" more than half, so that class needs more weight.
+
+        >>> import exactune as et
+        >>> from exactune.classification import ClassWeights, Predictions
+        >>> rows = Predictions([[0.9, 0.1], [0.8, 0.2], [0.6, 0.4]], ["fine", "fine", "fraud"])
+        >>> et.tune(ClassWeights(metric="balanced_accuracy"), rows).params
+        {'fine': 0.3, 'fraud': 0.7}
     """
 
     def __init__(self, *, metric: MetricLike) -> None:

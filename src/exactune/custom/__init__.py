@@ -1,4 +1,4 @@
-"""Your own algorithm, tuned exactly."""
+"""Families that tune an algorithm which you write yourself."""
 
 from exactune.custom._linear_objective import LinearObjective
 from exactune.custom._local_separators import LocalSeparators

@@ -1,4 +1,4 @@
-"""The best value of a score that changes inside its cells."""
+"""The search for the best value of a score that is affine, not constant, on each cell."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -14,7 +14,7 @@ _POINTS_TRIED = 8
 
 
 class AffineSearch(IdealBound):
-    """Lists every cell of the sum, and finds the best value that any of them approaches."""
+    """A proof that lists every cell of the sum, and finds the best value that any approaches."""
 
     can_finish = True
 

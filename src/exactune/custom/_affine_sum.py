@@ -10,7 +10,7 @@ from exactune.search import ExampleMap, MapProblem, MapTotal, fill_from_outline
 
 
 class AffineSum:
-    """Every cell of the sum, with its form.
+    """The cells of the examples' summed costs, each with its cost as an affine form.
 
     Each example's forms are written as the digits of whole numbers, which maps can add up.
     """
@@ -29,7 +29,10 @@ class AffineSum:
         self.cells = problem.cells_of(MapTotal(packed, weights))
 
     def form(self, leaf: int) -> list[int]:
-        """Return the cost on a cell as a form. One of it adds `score_per_unit` to the score."""
+        """Return the cost on a cell as a form.
+
+        Each unit of cost adds `score_per_unit` to the score.
+        """
         digits, number, half = [], self.cells.cost(leaf), self._radix // 2
         for _ in range(self._length):
             number, digit = divmod(number + half, self._radix)

@@ -1,4 +1,4 @@
-"""One example's cells and their scores, as plain data that can pass between processes."""
+"""Charts: one example's cells and scores, as plain data that can pass between processes."""
 
 import math
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ class Job(NamedTuple):
 
 
 class Scores:
-    """Numbers the distinct scores of one example, since cells can only hold a whole number."""
+    """The distinct scores of one example, numbered, since a cell can only hold a whole number."""
 
     def __init__(self, example_index: int) -> None:
         self.example_index = example_index
@@ -90,7 +90,7 @@ def as_chart(cells: Cells, scores: Scores) -> Chart:
 
 
 def as_map(chart: Chart, job: Job, sign: int) -> ExampleMap:
-    """Turn a chart's scores into costs, which are `sign` times as much."""
+    """Build an example's map from its chart. Each cost is `sign` times the score."""
     rows, outline, regions, _ = chart
     denominator = math.lcm(*(row[0] for row in rows))
     forms = [[a * (sign * denominator // row[0]) for a in row[1:]] for row in rows]
@@ -110,6 +110,8 @@ def as_map(chart: Chart, job: Job, sign: int) -> ExampleMap:
 
 
 def is_chart(plain: object, dimension: int) -> bool:
+    """Tell whether data from the cache has the shape of a chart."""
+
     def is_score(row: object) -> bool:
         return are_integers(row) and len(row) in (2, dimension + 2) and row[0] > 0
 

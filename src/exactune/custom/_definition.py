@@ -1,4 +1,4 @@
-"""What the families around a user's own code share."""
+"""The base classes of the families that wrap a user's function."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Self
@@ -55,7 +55,10 @@ class CustomDefinition(StepwiseDefinition, Charter):
         return InputError(f"{what}; {NOT_REPEATABLE}")
 
     def cache_content(self, example: Any) -> object:
-        """Nothing shows whether a function has changed, so its owner must say."""
+        """Return what identifies an example's map in the cache, or None without a `version`.
+
+        Nothing shows whether a function has changed, so its owner must say.
+        """
         if self._version is None:
             return None
         digest = object_fingerprint([self._version, example], incidental=True)

@@ -1,4 +1,4 @@
-"""The numbers that a traced function computes with.
+"""`Expression`, the type of the numbers that a traced function computes with.
 
 Their sums, multiples and comparisons are native. Here is everything else, most of which only a
 constant can do.
@@ -55,13 +55,13 @@ def constant(value: Fraction) -> Expression:
 
 
 def form_of(number: Expression) -> Form:
-    """A constant's has one entry."""
+    """Return the number as an affine form in the free parameters. A constant's has one entry."""
     denominator, *numerators = number._as_fraction()
     return tuple(Fraction(numerator, denominator) for numerator in numerators)
 
 
 def with_fractions(outcome: object) -> object:
-    """Constants become Fractions, also inside plain lists, tuples and dictionaries."""
+    """Turn the constants in an outcome into Fractions, also in lists, tuples and dictionaries."""
     if isinstance(outcome, Expression):
         return form_of(outcome)[0]
     if type(outcome) is list or type(outcome) is tuple:
@@ -77,7 +77,10 @@ def _convert(number: object) -> Expression | float | None:
 
 
 class WatchForText:
-    """A context that gives a list, which gains the user's line when a parameter becomes text."""
+    """A context that notices when a parameter is turned into text.
+
+    It gives a list, which then gains the user's line of code.
+    """
 
     def __enter__(self) -> list[str]:
         self._lines: list[str] = []
@@ -117,6 +120,8 @@ def _refuse(operation: str) -> NoReturn:
 
 
 def _for_constants(function: Callable[..., Any], operation: str) -> Callable[..., Any]:
+    """Return a method that applies `function` to constants, and refuses any parameter."""
+
     def method(*operands: Any) -> Any:
         forms = [form_of(x) if isinstance(x, Expression) else (x,) for x in operands]
         if any(len(form) > 1 for form in forms):

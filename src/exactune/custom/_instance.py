@@ -15,7 +15,7 @@ from exactune.search import Cost, Detail, ExampleMap, Instance, StepwiseAlgorith
 
 
 class Charter(StepwiseAlgorithm):
-    """A way to run a user's function, and to find its cells."""
+    """An algorithm that runs a user's function, and charts its cells for one example."""
 
     is_thread_safe = False
     function: Callable[..., Any]
@@ -36,7 +36,10 @@ class Charter(StepwiseAlgorithm):
 
 
 class CustomInstance(Instance):
-    """Its cost is the score or the negative of it, and need not be whole."""
+    """One example of a user's function.
+
+    Its cost is the score or the negative of it, and need not be whole.
+    """
 
     ideal_cost = -math.inf
 

@@ -1,4 +1,4 @@
-"""A solver whose objective is linear in the parameters."""
+"""The family around a user's solver whose objective is linear in the parameters."""
 
 import math
 from collections.abc import Callable
@@ -76,19 +76,40 @@ class LinearObjectiveDefinition(CustomDefinition):
 
 
 class LinearObjective(CustomFamily, definition=LinearObjectiveDefinition):
-    """`function(example, params)` returns (score, features), or (score, features, outcome).
+    """Tunes a solver of yours that minimises an objective which is linear in the parameters.
 
-    `params` are Fractions. The function runs a solver, which may be compiled or external, and which
-    minimises `features["constant"]` plus each parameter times its feature. Solutions with equal
-    features must score the same.
+    The solver may be compiled or external. It must minimise `features["constant"]` plus each
+    parameter times its feature. Solutions with equal features must score the same.
 
     Args:
+        function: `function(example, params)` runs the solver, and returns (score, features) or
+            (score, features, outcome). `params` maps names to Fractions. `features` maps names
+            to numbers, and a missing one is 0.
+        space: The parameters and their ranges.
         direction: "minimize" or "maximize", for the score.
         version: A name that you change whenever the function changes. `cache` needs it.
+
+    Raises:
+        InputError: If an argument is not of this kind. `tune` raises it if one of the solver's
+            answers is clearly not a minimum, or if equal features get different scores.
+
+    Example:
+        Choose a route by its minutes plus a weight on its toll. People like the second best.
+
+        >>> import exactune as et
+        >>> from exactune.custom import LinearObjective
+        >>> def choose(routes, params):
+        ...     minutes, toll, stars = min(routes, key=lambda r: r[0] + params["weight"] * r[1])
+        ...     return stars, {"constant": minutes, "weight": toll}
+        >>> family = LinearObjective(choose, et.Space.box(weight=(0, 10)), direction="maximize")
+        >>> result = et.tune(family, [[(10, 4, 2), (14, 2, 5), (26, 0, 1)]])
+        >>> result.params, result.score
+        ({'weight': 4.0}, Fraction(5, 1))
     """
 
 
 def solution_cells(solve: Solve, job: Job, check: Check) -> Cells:
+    """Return the cells on each of which one of a solver's solutions is optimal."""
     frame = job.frame
     if job.method == "ray_search":
         return ray_search(frame, solve)
@@ -100,7 +121,7 @@ def solution_cells(solve: Solve, job: Job, check: Check) -> Cells:
 
 
 def _without_noise(feature: Fraction) -> Fraction:
-    """The short decimal that a sum of floats such as 0.1 + 0.2 stands for, or else the feature.
+    """Return the short decimal that a float such as 0.1 + 0.2 stands for, or else the feature.
 
     Each feature is judged by its own size, since a small one may be multiplied by a large
     parameter.
@@ -112,7 +133,10 @@ def _without_noise(feature: Fraction) -> Fraction:
 
 
 def _check_minimum(form: Form, others: list[Form], point: Point, setting: Setting) -> str:
-    """Refuse an answer that is clearly worse than another. Return a warning if slightly, or ""."""
+    """Refuse a solver's answer whose objective is clearly higher than an earlier answer's.
+
+    Return a warning if it is slightly higher, and otherwise "".
+    """
     miss = value_at(form, point) - min(value_at(each, point) for each in others)
     if miss <= 0:
         return ""
@@ -138,7 +162,11 @@ class _FinerUnitError(Exception):
 def _in_whole_numbers(
     solve: Callable[[Point], tuple[Form, int]], search: Callable[[Solve], Cells]
 ) -> Cells:
-    """All forms need one unit. If one needs a finer, the search starts again on cached answers."""
+    """Run the search with the solver's forms scaled to whole numbers.
+
+    All forms need the same unit. If one needs a finer unit, the search starts again on cached
+    answers.
+    """
     scale = 1
 
     def whole(point: list[int]) -> tuple[list[int], int]:

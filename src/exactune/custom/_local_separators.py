@@ -1,4 +1,4 @@
-"""An algorithm that names the boundaries near a setting."""
+"""The family around a user's algorithm that names the boundaries near a setting."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -53,12 +53,33 @@ class LocalSeparatorsDefinition(CustomDefinition):
 
 
 class LocalSeparators(CustomFamily, definition=LocalSeparatorsDefinition):
-    """`function(example, params)` returns (score, separators), or (score, separators, outcome).
+    """Tunes any code of yours that can name the boundaries near the setting that it is given.
 
-    `params` are Fractions. A separator is a dictionary of factors, by parameter name and for
-    "constant". The score must be the same wherever each separator has the sign that it has here.
+    A separator is an affine function of the parameters, written as a dictionary with a factor for
+    any of them and for "constant". The score must be the same wherever each separator has the sign
+    that it has at `params`. This is taken on trust.
 
     Args:
-        direction: "minimize" or "maximize".
+        function: `function(example, params)` returns (score, separators) or
+            (score, separators, outcome). `params` maps names to Fractions.
+        space: The parameters and their ranges.
+        direction: "minimize" or "maximize", for the score.
         version: A name that you change whenever the function changes. `cache` needs it.
+
+    Raises:
+        InputError: If an argument is not of this kind. `tune` raises it if the function returns
+            something else.
+
+    Example:
+        Count the readings on which an alarm is wrong. That changes only at a reading.
+
+        >>> import exactune as et
+        >>> from exactune.custom import LocalSeparators
+        >>> def mistakes(readings, params):
+        ...     wrong = sum((value > params["alarm"]) != is_fault for value, is_fault in readings)
+        ...     return wrong, [{"alarm": 1, "constant": -value} for value, _ in readings]
+        >>> family = LocalSeparators(mistakes, et.Space.box(alarm=(0, 10)), direction="minimize")
+        >>> result = et.tune(family, [[(2, False), (5, False), (7, True)]])
+        >>> result.params, result.score
+        ({'alarm': 6.0}, Fraction(0, 1))
     """

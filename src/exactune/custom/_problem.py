@@ -29,7 +29,7 @@ _TRIAL_SECONDS = 0.1
 
 
 class ChartMapper(Mapper):
-    """Gets each example's chart from the cache or a process, and warns of the first doubt."""
+    """A mapper that gets each chart from the cache or a process, and warns of the first doubt."""
 
     algorithm: Charter
 
@@ -67,7 +67,10 @@ class ChartMapper(Mapper):
 
 
 class ChartedProblem(MapProblem):
-    """Its score may also be affine on each cell, which only the charts show."""
+    """The problem of a user's function, whose score may be constant or affine on each cell.
+
+    Only the charts show which.
+    """
 
     def mapper(self, detail: Detail) -> Mapper:
         return ChartMapper(self.algorithm, self.request, self.frame, detail)

@@ -1,4 +1,4 @@
-"""A dynamic program, given by its recurrence."""
+"""The family around a user's dynamic program, which is given by its recurrence."""
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -62,7 +62,11 @@ class RecurrenceDefinition(CustomDefinition):
     def _read(
         self, example: Any, rewrite: Callable[[Form], Form]
     ) -> tuple[list[Hashable], list[list[_Term]], Fraction]:
-        """The subproblems, their terms with rewritten forms, and the score of a tie of 1."""
+        """Call the user's function, and check the recurrence that it returns.
+
+        Return the subproblems, their terms with each form passed through `rewrite`, and the score
+        that one unit of a term's `tie` stands for.
+        """
         table = self.function(example)
         if not isinstance(table, Mapping) or not table:
             raise InputError(f"the function must return a dictionary of subproblems, not {table!r}")
@@ -88,21 +92,49 @@ class RecurrenceDefinition(CustomDefinition):
 
 
 class Recurrence(CustomFamily, definition=RecurrenceDefinition):
-    """`function(example)` returns a dictionary from each subproblem to its list of terms.
+    """Tunes a dynamic program of yours whose objective is linear in the parameters.
 
-    A term is (earlier subproblem or None, features, gain). It adds `features["constant"]`, and each
-    parameter times its feature, to that subproblem's objective. A subproblem takes its least term,
-    and the last is the whole problem. The score is the sum of the gains along the solution, or the
-    worst such sum among equally good solutions. The outcome lists the solution's subproblems.
+    You give each subproblem's terms, each (earlier subproblem or None, features, gain). A term's
+    objective is that of the earlier subproblem, plus `features["constant"]`, plus each parameter
+    times its feature. A subproblem takes its least term.
+
+    The score is the sum of the gains along the solution, or the worst such sum among equally good
+    solutions. The outcome lists the solution's subproblems.
 
     Args:
+        function: `function(example)` returns a dictionary from each subproblem to its list of
+            terms, in an order in which they can be solved. The last is the whole problem.
+        space: The parameters and their ranges.
         direction: "minimize" or "maximize", for the score.
         version: A name that you change whenever the function changes. `cache` needs it.
+
+    Raises:
+        InputError: If an argument is not of this kind. `tune` raises it if a term is malformed, or
+            names a subproblem that does not come earlier.
+
+    Example:
+        A trip goes direct or with a change, which has a penalty. This traveller would change.
+
+        >>> import exactune as et
+        >>> from exactune.custom import Recurrence
+        >>> def trip(minutes):
+        ...     direct, first, second = ({"constant": each} for each in minutes)
+        ...     return {
+        ...         "hub": [(None, first, 0)],
+        ...         "home": [(None, direct, 0), ("hub", second | {"penalty": 1}, 1)],
+        ...     }
+        >>> family = Recurrence(trip, et.Space.box(penalty=(0, 30)), direction="maximize")
+        >>> result = et.tune(family, [(50, 20, 20)])
+        >>> result.params, result.apply((60, 25, 20))
+        ({'penalty': 5.0}, ('hub', 'home'))
     """
 
 
 def _solve(subproblems: Sequence[Sequence[_Term]], point: list[int]) -> list[_Solution]:
-    """Comparing forms before ties makes the last tie the least among those with its form."""
+    """Solve every subproblem at one point.
+
+    Forms are compared before ties, so a solution has the least tie among those with its form.
+    """
     solutions: list[_Solution] = []
     empty = _Solution(0, [0] * len(point), 0, BASE_CASE)
 

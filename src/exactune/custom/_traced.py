@@ -1,4 +1,4 @@
-"""Any Python function, run on numbers that record its comparisons."""
+"""The family around any Python function, which runs on numbers that record its comparisons."""
 
 import math
 import operator
@@ -25,7 +25,10 @@ _CHECKS_PER_RUN = 200
 
 
 class TracedLandscape(MapLandscape):
-    """The function runs many times faster on floats than on exact numbers or traced ones."""
+    """A landscape that scores settings by running the user's function on floats.
+
+    That is many times faster than on exact numbers or traced ones.
+    """
 
     def rough_costs(self, indices: Sequence[int], settings: Sequence[Setting]) -> ArrayLike:
         # On a multiple of a step, rounding may decide a tie.
@@ -40,7 +43,7 @@ class TracedProblem(ChartedProblem):
         return TracedLandscape(self.examples, self.frame, self.steps)
 
     def confirm(self, answer: Scored, *, is_optimal: bool) -> None:
-        """Users will run their function on floats."""
+        """Warn if plain floats, on which users will run their function, contradict the answer."""
         rates, sign = self.examples.loss_rates, self.algorithm.sign
 
         def mean(setting: Setting) -> float:
@@ -118,12 +121,36 @@ class TracedDefinition(CustomDefinition):
 
 
 class Traced(CustomFamily, definition=TracedDefinition):
-    """`function(example, params)` is ordinary Python that returns a score, or (score, outcome).
+    """Tunes an ordinary Python function of yours, by following the comparisons that it makes.
 
-    `params` maps the space's names to numbers that can be added, scaled by constants and compared.
-    The score may be such a number too.
+    The parameters are exact numbers that can be added, scaled by constants and compared. The
+    function runs once for each path through its comparisons, and must do the same on the same
+    input.
 
     Args:
-        direction: "minimize" or "maximize".
+        function: `function(example, params)` returns a score, or (score, outcome). `params` maps
+            the space's names to those numbers. The score may be such a number too.
+        space: The parameters and their ranges.
+        direction: "minimize" or "maximize", for the score.
         version: A name that you change whenever the function changes. `cache` needs it.
+
+    Raises:
+        InputError: If an argument is not of this kind. `tune` raises it, with your line, if the
+            function multiplies two parameters, rounds one, turns one into a float, or the like.
+
+    Example:
+        Fill a knapsack greedily, by each item's value less a penalty on its size.
+
+        >>> import exactune as et
+        >>> from exactune.custom import Traced
+        >>> def packed_value(items, params):
+        ...     total, room = 0, 10
+        ...     for value, size in sorted(items, key=lambda it: params["penalty"] * it[1] - it[0]):
+        ...         if size <= room:
+        ...             total, room = total + value, room - size
+        ...     return total
+        >>> family = Traced(packed_value, et.Space.box(penalty=(0, 3)), direction="maximize")
+        >>> result = et.tune(family, [[(9, 10), (6, 5), (5, 5)]])
+        >>> result.score, result.status
+        (Fraction(11, 1), 'optimal')
     """

@@ -43,7 +43,7 @@ def run_exactly(function: Function, example: Any, setting: Setting) -> Run:
 
 
 def run_on_floats(function: Function, example: Any, setting: Setting) -> Fraction:
-    """Return the score as the user will get it."""
+    """Return the score when the parameters are plain floats, as in the user's own program."""
     try:
         (score,), _ = _call(function, example, as_floats(setting), lambda: setting)
     except TypeError:  # Decimals do not mix with floats.
@@ -54,7 +54,7 @@ def run_on_floats(function: Function, example: Any, setting: Setting) -> Fractio
 def trace(
     function: Function, example: Any, job: Job, scores: Scores, check: Check
 ) -> _native.CostMap:
-    """Return the map of the function's paths."""
+    """Run the function once for each of its paths, and return the map of their scores."""
     frame, cells = job.frame, job.empty_map()
     tracer = _native.Tracer(cells, MAX_PATHS, MAX_DEPTH)
     params = {name: Expression(row[1:], row[0], tracer) for name, row in frame.whole_forms.items()}
@@ -93,7 +93,7 @@ def is_close(a: Fraction, b: Fraction) -> bool:
 def _doubt(
     function: Function, example: Any, frame: Frame, cell: _native.Polytope, score: Form
 ) -> str:
-    """Say why the traced score is suspect, if floats give another in the middle of the cell."""
+    """Return a warning if floats give another score in the middle of the cell, or else ""."""
     # The exact centre has far more digits, and would take longer than tracing a small function.
     corners = [[x / row[0] for x in row[1:]] for row in cell.vertices()]
     centre = [
@@ -116,7 +116,10 @@ def _doubt(
 def _call(
     function: Function, example: Any, params: Mapping[str, object], at: Callable[[], Setting]
 ) -> tuple[Form, object]:
-    """Return the score and the outcome, which is the score if the function gives no other."""
+    """Call the function, and return its score as a form and its outcome.
+
+    The outcome is the score if the function gives no other.
+    """
     caught: list[InputError] = []
     token = refusals.set(caught)
     try:

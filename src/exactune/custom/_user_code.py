@@ -46,7 +46,10 @@ class Naming:
 
 
 def call(function: Callable[..., Any], *arguments: object, at: Callable[[], Setting]) -> Any:
-    """An exception keeps its type and traceback, and gains the parameters' values."""
+    """Call a user's function.
+
+    An exception keeps its type and traceback, and gains the parameters' values.
+    """
     try:
         return function(*arguments)
     except Exception as error:
@@ -57,7 +60,10 @@ def call(function: Callable[..., Any], *arguments: object, at: Callable[[], Sett
 
 
 def binary_value(number: object) -> Fraction | float | None:
-    """Exactly what the machine holds. A float if that is not finite, and None for no number."""
+    """Return a number as the exact fraction that the machine holds.
+
+    An infinity or NaN stays a float, and what is no number gives None.
+    """
     if isinstance(number, np.ndarray | np.bool_) and number.ndim == 0:
         number = number.item()
     if isinstance(number, Rational):
@@ -76,7 +82,7 @@ def finite(number: object, what: str) -> Fraction:
 
 
 def as_form(features: object, space: Space, what: str) -> Form:
-    """From a dictionary with a factor for any of the parameters, and for "constant"."""
+    """Turn a dictionary of factors, by parameter name and for "constant", into an affine form."""
     if not isinstance(features, Mapping):
         raise InputError(f"{what} must be a dictionary by parameter name, not {features!r}")
     if CONSTANT in space.names:
@@ -86,7 +92,10 @@ def as_form(features: object, space: Space, what: str) -> Form:
 
 
 def unpacked(returned: object, shape: str) -> tuple[Any, Any, Any]:
-    """Two things that `shape` names, and the outcome, which is otherwise the first."""
+    """Split a function's result into the two things that `shape` names, and its outcome.
+
+    Without an outcome, the first thing stands in.
+    """
     if not isinstance(returned, tuple) or len(returned) not in (2, 3):
         raise InputError(
             f"the function must return ({shape}) or ({shape}, outcome), not {returned!r}"

@@ -1,4 +1,4 @@
-"""Spaces, polytopes and arrangements. Nothing here knows of scores."""
+"""Exact geometry of hyperplanes: the cells that they cut, and the facets of a region."""
 
 from exactune.geometry._arrangement import arrangement
 from exactune.geometry._halfspaces import irredundant

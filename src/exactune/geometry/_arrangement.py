@@ -20,12 +20,31 @@ from exactune.geometry._space import Form, Space, require_space
 def arrangement(
     rows: Iterable[Iterable[Number]], space: Space | None = None, *, method: str = "auto"
 ) -> Arrangement:
-    """The open cells of the hyperplanes `b + a . x = 0`, each given as `[b, a1, ..., ad]`.
+    """Find the open cells into which some hyperplanes cut a space.
 
     Args:
-        space: Its parameters are the coordinates, in order. Without one, the cells fill all of
-            space, and some are unbounded.
+        rows: The hyperplanes `b + a . x = 0`, each given as `[b, a1, ..., ad]`. A float means the
+            decimal that it prints as.
+        space: The space to cut. Its parameters are the coordinates, in order. Without one, the
+            cells fill all of space, and some are unbounded.
         method: "auto" cuts cells that are held by their vertices. "walk" is the paper's search.
+
+    Returns:
+        An `Arrangement`, which has a length and iterates over its cells. Each has `signs`, a
+        `point`, `halfspaces` and `neighbours`.
+
+    Raises:
+        InputError: If the rows differ in length, do not fit the space, or hold no finite numbers.
+        LimitError: If there are more than 6 dimensions or 1,000,000 cells.
+
+    Example:
+        >>> from exactune.geometry import arrangement
+        >>> cells = arrangement([[0, 1, 0], [0, 0, 1], [-1, 1, 1]])  # x = 0, y = 0, x + y = 1
+        >>> len(cells)
+        7
+        >>> triangle = next(cell for cell in cells if cell.signs == (1, 1, -1))
+        >>> len(triangle.neighbours)
+        3
     """
     require_choice("method for arrangements", method, ["auto", "walk"])
     if space is not None:
@@ -39,7 +58,7 @@ def arrangement(
 
 
 class Arrangement:
-    """Has a length, and iterates over its cells. `arrangement` makes it."""
+    """The cells that `arrangement` found. It has a length, and iterates over `Region`s."""
 
     def __init__(self, rows: list[Form], frame: Frame | None, by_walk: bool) -> None:
         self._frame = frame
@@ -100,13 +119,13 @@ class Region:
 
     @cached_property
     def signs(self) -> tuple[int, ...]:
-        """For each row, 1 or -1; or 0 if it is zero on the whole space."""
+        """The side of each row on which the cell lies: 1 or -1, or 0 if the row is 0 everywhere."""
         values = (sum(map(int.__mul__, form, self._inside)) for form in self._owner._forms)
         return tuple((value > 0) - (value < 0) for value in values)
 
     @property
     def point(self) -> Point:
-        """Strictly inside."""
+        """A point strictly inside the cell."""
         point, frame = as_point(self._inside), self._owner._frame
         return tuple(frame.setting(point).values()) if frame else point
 

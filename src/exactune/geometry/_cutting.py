@@ -17,7 +17,7 @@ _Row: TypeAlias = list[int]
 
 
 class CutCells:
-    """With no polytope to start from, the cells fill all of space."""
+    """The cells into which forms cut the polytope `within`, or all of space if that is None."""
 
     def __init__(self, forms: list[_Row], within: _native.Polytope | None) -> None:
         self._forms = forms
@@ -34,7 +34,7 @@ class CutCells:
         return self._starts[-1]
 
     def bounds(self, cell: int) -> list[_Row]:
-        """Forms that are positive on the cell and include its facets."""
+        """Return forms that are positive on the cell, with all its facets among them."""
         part = bisect_right(self._starts, cell) - 1
         walls, cells = self._parts[part]
         cuts = cells.bounds(cell - self._starts[part])
@@ -46,9 +46,10 @@ class CutCells:
         self._starts.append(len(self) + len(cells))
 
     def _cut_orthants(self) -> None:
-        """Some independent forms divide space into orthants, each a cone over a simplex.
+        """Cut all of space, one orthant of some independent forms at a time.
 
-        So no cell is unbounded there, and none is cut by anything but the arrangement's own planes.
+        Each orthant is a cone over a simplex. So no cell is unbounded there, and none is cut by
+        anything but the arrangement's own planes.
         """
         one = [1] + [0] * (len(self._forms[0]) - 1)
         basis, coordinates = _span(self._forms)
@@ -69,7 +70,7 @@ class CutCells:
 
 
 def _span(forms: Sequence[_Row]) -> tuple[list[_Row], list[_Row]]:
-    """The first independent forms, and each form's coefficients in them, suitably scaled."""
+    """Return the first independent forms, and each form's coefficients in them, up to a factor."""
     table = [list(map(Fraction, column)) for column in zip(*forms, strict=True)]
     basis: list[_Row] = []
     for index, form in enumerate(forms):

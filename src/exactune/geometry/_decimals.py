@@ -12,7 +12,7 @@ from exactune.geometry._frame import Point, centre_of, homogeneous, vertices_of
 
 
 def short_decimals(cell: _native.Polytope) -> Iterator[Point]:
-    """Points well inside the cell, each with more digits than the last, and without end.
+    """Yield decimal points well inside the cell, the shortest first and without end.
 
     Well inside means at most half of the way from the centre to the boundary.
     """
@@ -43,7 +43,10 @@ def short_decimals(cell: _native.Polytope) -> Iterator[Point]:
 
 
 def scattered(cell: _native.Polytope) -> Iterator[Point]:
-    """Decimals all over the inside of the cell, always the same and without end."""
+    """Yield points from all over the cell's inside, without end and the same in every call.
+
+    They are rounded to a few decimals unless that would take them outside.
+    """
     vertices, facets, rng = vertices_of(cell), cell.facets(), random.Random(0)
     axes = list(zip(*vertices, strict=True))
     digits = [4 - math.floor(math.log10(max(axis) - min(axis))) for axis in axes]

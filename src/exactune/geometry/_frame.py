@@ -16,15 +16,17 @@ Point: TypeAlias = tuple[Fraction, ...]
 
 
 def homogeneous(point: Sequence[Fraction]) -> list[int]:
+    """Write a point as whole numbers: a common denominator, and then the numerators."""
     return as_integers([1, *point])
 
 
 def as_point(row: Sequence[int]) -> Point:
+    """Read a point that `homogeneous` wrote."""
     return tuple(Fraction(entry, row[0]) for entry in row[1:])
 
 
 def unit_forms(names: Sequence[str]) -> dict[str, Form]:
-    """Each parameter as a form in the coordinates that they all make."""
+    """Return each parameter as a form, in the coordinates that all the parameters make."""
     return {name: (Fraction(0), *(Fraction(name == other) for other in names)) for name in names}
 
 
@@ -37,12 +39,16 @@ def mean_of(points: Sequence[Point]) -> Point:
 
 
 def centre_of(polytope: _native.Polytope) -> Point:
-    """It lies strictly inside."""
+    """Return the mean of the polytope's vertices, which lies strictly inside it."""
     return mean_of(vertices_of(polytope))
 
 
 class Frame:
-    """The parameters named in `free` are the coordinates; `forms` gives every parameter in them."""
+    """A space without its equalities, which leaves a polytope of full dimension.
+
+    The parameters named in `free` are its coordinates, and `forms` gives every parameter in terms
+    of them. For example, of three weights that add up to 1, two are free.
+    """
 
     def __init__(self, space: Space) -> None:
         self.space = space
@@ -135,6 +141,7 @@ class Frame:
         return tuple(setting[name] for name in self.free)
 
     def share(self, cell: _native.Polytope) -> Fraction:
+        """Return the cell's share of the space's volume."""
         return Fraction(*cell.volume()) / self._volume
 
     @cached_property
@@ -146,13 +153,13 @@ class Frame:
         return (offset - bound, *normal)
 
     def pulled_back(self, form: Form) -> Form:
-        """A form over all the parameters, rewritten over the free ones."""
+        """Rewrite a form over all the parameters as one over the free ones."""
         columns = zip(*self.forms.values(), strict=True)
         sums = [value_at((Fraction(0), *form[1:]), column) for column in columns]
         return (sum(sums[:1], form[0]), *sums[1:])
 
     def lifted(self, row: Sequence[int]) -> Form:
-        """A form over the free parameters, written over all of them."""
+        """Rewrite a form over the free parameters as one over all of them."""
         slopes = dict(zip(self.free, row[1:], strict=True))
         return tuple(map(Fraction, (row[0], *(slopes.get(name, 0) for name in self.space.names))))
 

@@ -10,10 +10,24 @@ from exactune.geometry._space import Form
 
 
 def irredundant(rows: Iterable[Iterable[Number]]) -> list[int]:
-    """The indices of the facets among the constraints `b + a . x >= 0`, each `[b, a1, ..., ad]`.
+    """Find which of some linear constraints bound their region, so that the rest can be dropped.
 
-    Of several rows that give one facet, the first counts. The region may be unbounded, but must
-    have an interior.
+    Args:
+        rows: The constraints `b + a . x >= 0`, each given as `[b, a1, ..., ad]`. Their region may
+            be unbounded, but must have an interior.
+
+    Returns:
+        The indices of the rows that are facets, in rising order. Of several rows that give one
+        facet, the first counts.
+
+    Raises:
+        InputError: If the rows differ in length, or no point satisfies all of them strictly.
+        LimitError: If there are more than 6 dimensions.
+
+    Example:
+        >>> from exactune.geometry import irredundant
+        >>> irredundant([[0, 1], [5, -1], [3, -1]])  # x >= 0, x <= 5, x <= 3
+        [0, 2]
     """
     forms = checked_forms(rows)
     if not forms:

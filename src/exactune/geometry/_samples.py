@@ -8,7 +8,10 @@ from exactune.geometry._frame import vertices_of
 
 
 def uniform_points(polytope: _native.Polytope, count: int) -> Floats:
-    """Always the same ones, in order along the first axis."""
+    """Return points spread evenly over the polytope, sorted along the first axis.
+
+    They are the same in every call.
+    """
     # SciPy is slow to load.
     from scipy.spatial import Delaunay
 

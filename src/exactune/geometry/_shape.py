@@ -1,4 +1,4 @@
-"""A space in floats, for moving about in it."""
+"""A space in floats, in which the search for good settings moves about."""
 
 import operator
 from fractions import Fraction
@@ -56,7 +56,7 @@ class Shape:
         return [min(as_float(entry / steepest), _FAR) for entry in (offset, *slopes)]
 
     def chord(self, origin: Floats, direction: Floats, reach: float = 1) -> tuple[float, float]:
-        """Return the least and the most multiple of a direction that stay inside.
+        """Return the least and greatest t for which `origin + t * direction` stays inside.
 
         No coordinate moves by more than `reach`.
         """

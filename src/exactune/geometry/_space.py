@@ -28,7 +28,19 @@ def value_at(form: Form, point: Iterable[Fraction]) -> Fraction:
 
 @dataclass(frozen=True, repr=False)
 class Space(Pickled):
-    """A bounded polytope of named parameters. Make one with `Space.box` or `Space.simplex`."""
+    """The settings to search: named parameters, each with a range, and any constraints on them.
+
+    Make one with `Space.box` or `Space.simplex`. The built-in families have their own, and those
+    of `exactune.custom` take yours. `tune` narrows it by `limits` and `where`.
+
+    Attributes:
+        names: The parameters, in order.
+
+    Example:
+        >>> import exactune as et
+        >>> et.Space.box(gap=(0, 5), bonus=(-1, 1)).names
+        ('gap', 'bonus')
+    """
 
     names: tuple[str, ...]
     _ranges: tuple[Range, ...]
@@ -39,12 +51,40 @@ class Space(Pickled):
 
     @classmethod
     def box(cls, /, **ranges: tuple[Number, Number]) -> Space:
-        """Each parameter between its two ends. Equal ends fix it."""
+        """Make a space in which each parameter has a range of its own.
+
+        Args:
+            **ranges: Each parameter's name, with (low, high). Equal ends fix it.
+
+        Returns:
+            The space, with its parameters in the order given.
+
+        Raises:
+            InputError: If a range is not two finite numbers, the lower one first.
+
+        Example:
+            >>> Space.box(gap=(0, 2.5), bonus=(-1, 1))
+            <Space 0 <= gap <= 2.5, -1 <= bonus <= 1>
+        """
         return cls(tuple(ranges), tuple(checked_range(name, ends) for name, ends in ranges.items()))
 
     @classmethod
     def simplex(cls, names: Iterable[str]) -> Space:
-        """Weights that are not negative and add up to 1."""
+        """Make a space of weights, which are not negative and add up to 1.
+
+        Args:
+            names: The weights' names.
+
+        Returns:
+            The space, with its parameters in the order given.
+
+        Raises:
+            InputError: If there are no names, or one is repeated or is not text.
+
+        Example:
+            >>> Space.simplex(["title", "body"])
+            <Space 0 <= title <= 1, 0 <= body <= 1, title + body = 1>
+        """
         listed = distinct_names(names, "a simplex's weights")
         return cls(listed, ((Fraction(0), Fraction(1)),) * len(listed), _weights=listed)
 
@@ -93,12 +133,12 @@ def with_constraints(space: Space, forms: Iterable[Form]) -> Space:
 
 
 def fixing(space: Space, values: Setting) -> Space:
-    """Return the space with these parameters held, inside their ranges or not."""
+    """Return the space with these parameters fixed, even at values outside their ranges."""
     return with_ranges(space, {name: (value, value) for name, value in values.items()})
 
 
 def space_as_plain(space: Space) -> dict[str, Any]:
-    """Return the space in JSON's values."""
+    """Return the space as lists and text, which JSON can hold."""
     ranges = ranges_of(space).items()
     return {
         "ranges": [[name, to_text(low), to_text(high)] for name, (low, high) in ranges],
@@ -117,11 +157,12 @@ def space_from_plain(plain: Mapping[str, Any]) -> Space:
 
 
 def as_constraint(space: Space, form: Form) -> tuple[dict[str, Fraction], str, Fraction]:
-    """Say that the form is not negative, as `where` takes it."""
+    """Return the constraint, as `where` takes it, that the form is not negative."""
     return {name: -a for name, a in zip(space.names, form[1:], strict=True)}, "<=", form[0]
 
 
 def narrowed(space: Space, limits: Limits | None, where: Sequence[Constraint] | None) -> Space:
+    """Return the part of the space that the user's `limits` and `where` leave."""
     ranges = ranges_of(space)
     for name, ends in by_name(space, {} if limits is None else limits, "limits").items():
         (low, high), (old_low, old_high) = checked_range(name, ends), ranges[name]
@@ -152,6 +193,7 @@ def _forms(space: Space, constraint: Constraint) -> list[Form]:
 
 
 def by_name(space: Space, values: object, what: str) -> Mapping[str, object]:
+    """Check that the user's `values` are a mapping that names only the space's parameters."""
     if not isinstance(values, Mapping):
         raise InputError(f"{what} must be a dictionary by parameter name, not {values!r}")
     if unknown := [name for name in values if name not in space.names]:

@@ -12,9 +12,10 @@ Solve: TypeAlias = Callable[[list[int]], tuple[list[int], int]]
 
 
 def ray_search(frame: Frame, solve: Solve) -> _native.CellList:
-    """Where two solutions' lines cross, either both are optimal or a new one lies below them.
+    """Return the intervals of one parameter on each of which one solution is optimal.
 
-    So R pieces take about 2R - 1 runs.
+    Where two solutions' lines cross, either both are optimal or a new one lies below them. So R
+    pieces take about 2R - 1 runs.
     """
     if len(frame.free) != 1:
         raise InputError(

@@ -13,7 +13,10 @@ BASE_CASE = -1
 
 
 def walk_by_separators(frame: Frame, separators: Separators, check: Check) -> _native.CellList:
-    """The cells alone: every cost is 0."""
+    """Find an example's cells by walking from each to its neighbours.
+
+    Every cell gets the cost 0.
+    """
 
     def around(point: list[int]) -> list[list[int]]:
         check()
@@ -28,7 +31,10 @@ def walk_by_separators(frame: Frame, separators: Separators, check: Check) -> _n
 def walk_sum(
     frame: Frame, parts: Sequence[Cells], weights: Sequence[int], check: Check
 ) -> _native.CellList:
-    """Theorem 2.3: near a point, only the facets of its cell in each example matter."""
+    """Find the cells of a weighted sum of examples' costs, by the paper's Theorem 2.3.
+
+    Near a point, only the facets of its cell in each example matter.
+    """
     cells = empty_list(frame)
     cells.add_sum([as_list(part, frame, check) for part in parts], weights, check)
     return cells

@@ -28,10 +28,14 @@ _ROUNDINGS_TRIED = 10
 
 @dataclass(frozen=True)
 class Export:
-    """`code` is ready to paste, or None if the tool cannot express the fusion, as `note` then says.
+    """A tuned fusion, written for one search engine or library.
 
-    `score` is that of `params` on the queries under the tool's own formula and precision, if its
-    ties all go the wrong way.
+    Attributes:
+        code: Ready to paste, or None if the tool cannot express the fusion.
+        note: How to use the code, or why there is none.
+        params: The rounded weights that the code holds.
+        score: That of `params` on the queries under the tool's own formula and precision, if its
+            ties all go the wrong way.
     """
 
     code: str | None
@@ -91,6 +95,7 @@ def _roundings(setting: Setting) -> Iterator[Setting]:
 def _score_in(
     recipe: Recipe, problem: FusionProblem, scores: Floats, params: dict[str, float]
 ) -> Fraction:
+    """Return the score under a tool's own formula and precision, with its ties going wrong."""
     with np.errstate(all="ignore"):
         own = np.nan_to_num(recipe.adjust(scores, problem.stack)).astype(recipe.precision)
         fused = np.zeros(len(own), dtype=recipe.precision)

@@ -53,7 +53,7 @@ _TELLING_RISES = 20
 
 @dataclass(frozen=True)
 class Format:
-    """What a table may leave in doubt."""
+    """The user's choice of a workbook's sheet and of the decimal mark, where a table needs one."""
 
     sheet: str | None = None
     decimal: str | None = None
@@ -107,7 +107,10 @@ def _read(path: Path, layouts: dict[int, Any], form: Format) -> Values | _Lines 
 
 
 def _plain_lines(text: str, layouts: dict[int, Any]) -> _Lines | None:
-    """Read TREC's own format, in which spaces and tabs mix. Anything else is a table's business."""
+    """Read TREC's own format, in which spaces and tabs mix.
+
+    Return None for any other text, which is then read as a table.
+    """
     numbered = enumerate(text.splitlines(), 1)
     rows = {n: line for n, line in numbered if line.strip() and not line.lstrip().startswith("#")}
     widths = {len(line.split()) for line in rows.values()}
@@ -148,7 +151,7 @@ def _from_json(text: str) -> Values:
 
 
 def _is_header(first: Row, _: list[Row]) -> bool:
-    """Ids may be words, but every row of data has a number."""
+    """Tell whether the first row is a header. Ids may be words, but a row of data has a number."""
     return not any(map(is_number, first.cells))
 
 
@@ -178,7 +181,7 @@ def _roles(table: Table, layouts: dict[int, Any]) -> dict[str, int]:
 
 
 def _runs_in(table: Table, name: str | None) -> dict[str, Any]:
-    """A table's only run has no name of its own."""
+    """Return the runs in a table by name. A score column, or the one asked for, is named ""."""
     roles = _roles(table, _RUN_LAYOUTS)
     if "score" in roles and not (name and table.header and table.named(name)):
         return {"": _lines(table, roles, roles["score"])}

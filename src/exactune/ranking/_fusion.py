@@ -151,24 +151,34 @@ class FusionDefinition(Definition):
 
 
 class Fusion(Family, definition=FusionDefinition):
-    """Ranks documents by a weighted sum of several runs' normalised scores. Higher is better.
+    """Tunes the weights with which several retrievers' scores are added up into one ranking.
 
-    The weights add up to 1 and are named after the runs. A run that lacks a document adds 0, and
-    among equal sums the larger id goes first. The examples are `Query` objects.
+    A run is one retriever's results. Its scores are normalised per query, and it adds 0 for a
+    document that it lacks. Among equal sums the larger id goes first. The weights add up to 1 and
+    are named after the runs. The examples are `Query` objects, and the metric's mean is maximised.
 
     Args:
         names: The runs.
         metric: "ndcg", "mrr", "map", "recall", "precision" or "success", with "@" and a cutoff.
-        normalize: Per query and run: "min-max", "z-score", "l2", "none", or "rank", which is
-            1 / (`rank_constant` + rank) and gives weighted reciprocal rank fusion.
+        normalize: "min-max", "z-score", "l2", "none", or "rank", which gives weighted reciprocal
+            rank fusion.
         relevant: The least grade that counts, except in nDCG.
+        rank_constant: Under "rank", a document's score is 1 / (`rank_constant` + its rank).
 
-    >>> import exactune as et
-    >>> from exactune.ranking import Query
-    >>> scores = {"bm25": {"a": 9, "b": 7, "c": 1}, "dense": {"c": 0.9, "b": 0.8, "a": 0.1}}
-    >>> result = et.tune(Fusion(["bm25", "dense"], metric="mrr@10"), [Query(scores, {"b": 1})])
-    >>> result.apply(scores)[0][0]
-    'b'
+    Raises:
+        InputError: If a name is repeated, the metric or the normalisation is unknown, `relevant`
+            is below 1, or `rank_constant` is negative.
+        LimitError: If the cutoff or `rank_constant` is above 10,000.
+
+    Example:
+        Neither run puts the relevant document first, but their fusion does.
+
+        >>> import exactune as et
+        >>> from exactune.ranking import Fusion, Query
+        >>> scores = {"bm25": {"a": 9, "b": 7, "c": 1}, "dense": {"c": 0.9, "b": 0.8, "a": 0.1}}
+        >>> result = et.tune(Fusion(["bm25", "dense"], metric="mrr@10"), [Query(scores, {"b": 1})])
+        >>> result.apply(scores)[0][0]
+        'b'
     """
 
     def __init__(

@@ -30,7 +30,10 @@ _COUNTINGS = {
 
 
 class Metric:
-    """A query's value is a total over its hits, in whole numbers, over a divisor of its own."""
+    """A measure of a ranking with its cutoff, such as nDCG@10.
+
+    A query's value is a whole-number total over its hits, divided by a divisor of its own.
+    """
 
     def __init__(self, text: object, relevant: int) -> None:
         parts = re.fullmatch(r"([a-z]+)@0*([1-9][0-9]{0,9})", str(text).lower())
@@ -56,7 +59,7 @@ class Metric:
 
     @property
     def least_grade(self) -> int:
-        """That of a hit."""
+        """The least grade with which a document counts as a hit."""
         return 1 if self.kind == "ndcg" else self.relevant
 
     def gains(self, grades: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -65,7 +68,11 @@ class Metric:
         return (grades >= self.relevant).astype(np.int64)
 
     def divisor(self, ideal: Sequence[int]) -> int:
-        """`ideal` has the query's grades above 0, the highest first. With no hit, any will do."""
+        """Return what a query's total is divided by.
+
+        `ideal` has its grades above 0, the highest first. With no hit the total is 0, so any
+        divisor will do.
+        """
         if self.kind == "ndcg":
             return sum(map(operator.mul, ideal, self.discounts)) or self.discounts[0]
         if self.kind in ("map", "recall"):

@@ -15,7 +15,10 @@ DECIMALS = 12
 
 
 class Stack(NamedTuple):
-    """Several queries' tables, one below the other. It has no document that all runs lack."""
+    """Several queries' tables of scores, one below the other.
+
+    It has no document that all runs lack.
+    """
 
     table: Floats
     # Each query's first row, and the end of the last query.
@@ -89,7 +92,10 @@ def on_the_grid(
 
 
 def _ranks(stack: Stack) -> Floats:
-    """Of two equal scores the earlier row, which has the larger id, ranks higher."""
+    """Return each document's rank in each run, from 1.
+
+    Of two equal scores the earlier row, which has the larger id, ranks higher.
+    """
     ranks = np.empty_like(stack.table)
     for first, end in zip(stack.starts[:-1].tolist(), stack.starts[1:].tolist(), strict=True):
         order = np.argsort(-stack.table[first:end], axis=0, kind="stable")

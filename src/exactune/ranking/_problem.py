@@ -96,7 +96,7 @@ class FusionProblem(UndecidedProblem):
 
     @cached_property
     def _ideal_totals(self) -> list[int]:
-        """With the retrieved documents in the order of their grades."""
+        """Each query's total if its retrieved documents were in the order of their grades."""
         return self._pool(self.gains[:, None]).totals([1], never_stop)
 
 

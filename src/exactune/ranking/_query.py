@@ -18,7 +18,10 @@ MAX_GRADE = 1_000_000
 
 
 class Retrieved(NamedTuple):
-    """A row per document, the larger id first, and a column per run. NaN stands for no score."""
+    """One query's scores as a table, with a row per document and a column per run.
+
+    The larger id comes first, and NaN stands for no score.
+    """
 
     runs: tuple[str, ...]
     documents: list[Any]
@@ -35,7 +38,9 @@ class Retrieved(NamedTuple):
 
 
 class Query(Pickled):
-    """The documents that each run retrieved for one query, and their grades.
+    """One query for `Fusion`: the documents that each run retrieved, and their grades.
+
+    Documents' ids are text, or whole numbers that stand for their digits.
 
     Args:
         scores: Run name to {document: score}, higher being better. A run may be left out.
@@ -43,10 +48,15 @@ class Query(Pickled):
         id: The query's name on pages.
         group: Queries of one group stay together in resampling.
 
-    Documents' ids are text, or whole numbers that stand for their digits.
+    Raises:
+        InputError: If a score is not finite, a grade is not whole, or a document's id is given both
+            as text and as a number.
+        LimitError: If a grade is beyond 1,000,000.
 
-    >>> Query({"bm25": {"d1": 12.3, "d2": 9.1}, "dense": {"d2": 0.83}}, {"d2": 1}, id="q1")
-    <Query 'q1': 2 documents from 2 runs, 1 judged>
+    Example:
+        >>> from exactune.ranking import Query
+        >>> Query({"bm25": {"d1": 12.3, "d2": 9.1}, "dense": {"d2": 0.83}}, {"d2": 1}, id="q1")
+        <Query 'q1': 2 documents from 2 runs, 1 judged>
     """
 
     def __init__(
@@ -67,6 +77,7 @@ class Query(Pickled):
 
     @property
     def scores(self) -> dict[str, dict[Any, float]]:
+        """A copy of the scores, as run name to {document: score}."""
         runs, documents, table = self._retrieved
         return {
             name: {d: x for d, x in zip(documents, column, strict=True) if not math.isnan(x)}
@@ -75,6 +86,7 @@ class Query(Pickled):
 
     @property
     def relevance(self) -> dict[str, int]:
+        """A copy of the grades, as {document: grade} with the ids as text."""
         return dict(self._relevance)
 
     def __repr__(self) -> str:

@@ -21,17 +21,27 @@ class Judged(NamedTuple):
 
 
 def read_runs(runs: Mapping[str, Source] | str | os.PathLike[str], qrels: Source) -> list[Query]:
-    """Join runs and judgments. Each query with a relevant document is an example.
+    """Read retrievers' runs and relevance judgments, and join them into examples for `Fusion`.
+
+    Files may be in TREC's, BEIR's or ranx's format, or be tables, and may be gzipped.
 
     Args:
         runs: Each run's name to its file or to {query: {document: score}}. Or one table, with the
             columns query and document and a column per run.
         qrels: A file of judgments, or {query: {document: grade}}.
 
-    Files may be in TREC's, BEIR's or ranx's format, or be tables, and may be gzipped.
+    Returns:
+        A `Query` for each judged query that has a grade above 0, even if no run has it.
 
-    >>> read_runs({"bm25": {"q1": {"d1": 12.3}}, "dense": {"q1": {"d1": 0.8}}}, {"q1": {"d1": 1}})
-    [<Query 'q1': 1 documents from 2 runs, 1 judged>]
+    Raises:
+        InputError: If a file cannot be read, lists a document twice for one query or holds
+            distances in place of scores, or if the sources have no ids in common.
+
+    Example:
+        >>> from exactune.ranking import read_runs
+        >>> runs = {"bm25": {"q1": {"d1": 12.3, "d2": 9.1}}, "dense": {"q1": {"d1": 0.8}}}
+        >>> read_runs(runs, {"q1": {"d1": 1}})
+        [<Query 'q1': 2 documents from 2 runs, 1 judged>]
     """
     if isinstance(runs, str | os.PathLike):
         return judged_queries(read_scores(Path(runs), None, Format()), qrels, Format()).queries
@@ -118,7 +128,10 @@ def _require_overlap(kind: str, name: str, own: set[str], other_name: str, other
 
 
 def _warn_of_lookalikes(kind: str, name: str, own: Iterable[str], judged: Iterable[str]) -> None:
-    """A spreadsheet turns 007 into 7, and then only some ids match."""
+    """Warn of ids that differ from a judged one only in case, spaces or zeros.
+
+    A spreadsheet turns 007 into 7, and then only some ids match.
+    """
 
     def plain(text: str) -> str:
         return text.strip().casefold().removesuffix(".0").lstrip("0")

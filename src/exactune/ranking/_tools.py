@@ -17,7 +17,7 @@ _KEYWORD_RUN = re.compile(r"bm25|keyword|lexical|sparse|text$", re.I)
 
 
 class InexpressibleError(Exception):
-    """The tool has no way to fuse like this. The message says why."""
+    """Raised when a tool has no way to fuse like this. The message says why."""
 
 
 class Wanted(NamedTuple):
@@ -47,6 +47,8 @@ class Wanted(NamedTuple):
 
 
 class Recipe(NamedTuple):
+    """The code for one tool, and how to imitate that tool's arithmetic."""
+
     code: str
     note: str
     precision: type[np.floating[Any]]

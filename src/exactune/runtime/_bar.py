@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 
 class Bar:
-    """Shows the present stage of a run, its cells, its standing and the time left."""
+    """A progress bar with a run's stage, its cells, its best score and bound, and the time left."""
 
     def __init__(self, is_wanted: bool | None, seconds_left: Callable[[], float]) -> None:
         # For tqdm, None means a bar on a terminal only.
@@ -25,7 +25,7 @@ class Bar:
 
     @contextmanager
     def shown(self, label: str, examples: int | None = None) -> Iterator[None]:
-        """Show a stage, which counts the examples if it goes through them."""
+        """Show the bar for one stage of a run. Given a number of examples, it counts up to that."""
         if self._is_hidden:
             yield
             return

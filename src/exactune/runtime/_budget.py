@@ -14,11 +14,15 @@ _SECONDS_BETWEEN_LOOKS = 0.02
 
 
 class StopError(Exception):
-    """Ends work whose time is up, or whose result is no longer wanted."""
+    """Raised by a check, to end work whose time is up or whose result is no longer wanted."""
 
 
 class Budget:
-    """`memory` is in bytes, from the first check on. By default it is a share of what is free."""
+    """A deadline and a memory limit, which `check` enforces.
+
+    `memory` is the bytes that may be taken from the first check on, split evenly among `sharers`
+    processes. By default it is half of what is free.
+    """
 
     def __init__(self, seconds: float, memory: float | None, sharers: int = 1) -> None:
         self._deadline = time.monotonic() + seconds
@@ -46,7 +50,7 @@ class Budget:
 
 
 def free_memory() -> float:
-    """The least of what the machine, the control groups of a container and `ulimit -v` leave."""
+    """Return the free bytes: the least that the machine, a container and `ulimit -v` leave."""
     amounts = [psutil.virtual_memory().available, room_in_control_groups()]
     if (most := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
         amounts.append(most - psutil.Process().memory_info().vms)

@@ -1,4 +1,4 @@
-"""A folder of finished maps."""
+"""The cache: a folder of finished maps, from which a later run resumes."""
 
 import gzip
 import hashlib
@@ -20,7 +20,7 @@ _VERSION = 1
 
 @dataclass(frozen=True)
 class Uncacheable:
-    """Stands in for the content of a key when what a map depends on cannot be told."""
+    """The reason why an example has no cache key. It is given in place of the key's content."""
 
     reason: str
 
@@ -29,7 +29,10 @@ class Uncacheable:
 
 
 class Cache:
-    """Nothing that goes wrong here ends a run. An entry is a checksum and JSON, gzipped."""
+    """A folder with a file per finished map, each a checksum and JSON, gzipped.
+
+    A failure to read or write one never ends a run.
+    """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         if not isinstance(folder, str | os.PathLike):
@@ -38,7 +41,7 @@ class Cache:
         self._trouble = ""
 
     def key(self, content: object) -> str | None:
-        """None stands for an example that cannot be cached."""
+        """Return the name of the entry for this content, or None if it cannot be cached."""
         if content is None:
             self._trouble = "a function of yours is involved, and no version was given for it"
             return None
@@ -48,9 +51,10 @@ class Cache:
         return plain_fingerprint([_VERSION, content])
 
     def get(self, key: str | None, is_well_formed: Callable[[Any], bool]) -> Any:
-        """None if the entry is missing or damaged.
+        """Return an entry's value, or None if it is missing or damaged.
 
-        Anyone can forge a checksum, and native code trusts the shape of what it is given.
+        `is_well_formed` checks its shape, since anyone can forge a checksum and native code trusts
+        what it is given.
         """
         if key is None:
             return None
@@ -72,7 +76,10 @@ class Cache:
             self._trouble = str(error)
 
     def report(self) -> None:
-        """From the caller's thread, where a warning can be caught."""
+        """Warn if some maps were not cached.
+
+        Call this from the user's thread, where a warning can be caught.
+        """
         if trouble := self._trouble:
             self._trouble = ""
             warnings.warn(f"some maps were not cached: {trouble}", stacklevel=2)

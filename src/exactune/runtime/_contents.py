@@ -25,7 +25,7 @@ import numpy as np
 
 
 class OpaqueError(Exception):
-    """Part of an object cannot be read. The message names it, as in "a generator"."""
+    """Raised when part of an object cannot be read. The message names it, as in "a generator"."""
 
 
 ATOMS: dict[type, Callable[[Any], bytes]] = {
@@ -51,7 +51,7 @@ _COMPILED_FLAGS = 1 << 7 | 1 << 8
 
 
 def is_a_value(value: object) -> bool:
-    """Whether it is immutable, so that it does not matter which of two equal ones is used."""
+    """Tell whether an object is immutable, so that an equal one could take its place."""
     package = _package(value)
     return (
         type(value) in _VALUE_TYPES
@@ -61,7 +61,7 @@ def is_a_value(value: object) -> bool:
 
 
 def contents(value: Any, *, incidental: bool) -> list[object]:
-    """The objects that make up `value`, apart from the members of a set.
+    """Return the objects that make up `value`, apart from the members of a set.
 
     With `incidental`, that includes what can differ between two loads of the same data: an array's
     layout in memory, and the values that cached properties hold so far.
@@ -106,7 +106,7 @@ def _is_compiled(kind: type) -> bool:
 
 
 def _attributes(value: object, incidental: bool) -> Iterator[object]:
-    """Names and values in turn, of the instance's dictionary and its slots."""
+    """Yield the name and then the value of each entry in an object's dictionary and slots."""
     kind, own = type(value), {}
     with suppress(AttributeError):
         own = object.__getattribute__(value, "__dict__")
@@ -121,7 +121,7 @@ def _attributes(value: object, incidental: bool) -> Iterator[object]:
 
 
 def _library_object(value: Any) -> list[object] | None:
-    """The state of a library's object whose attributes change as it is used, or else None."""
+    """Return the state of a library's object whose attributes change with use, or else None."""
     package = _package(value)
     if isinstance(value, enum.Enum):
         return [value._name_, value._value_]
@@ -186,7 +186,10 @@ def _is_importable(value: Any) -> bool:
 
 
 def _class(kind: type) -> list[object]:
-    """A name stands for a class, unless it was made at run time, when several can share one."""
+    """Return what identifies a class: its name or, if it was made at run time, its members too.
+
+    Several classes made at run time can share a name.
+    """
     if _is_compiled(kind) or _is_importable(kind):
         return [kind.__module__, kind.__qualname__]
     members = (
@@ -200,7 +203,10 @@ def _class(kind: type) -> list[object]:
 
 
 def _function(function: types.FunctionType) -> list[object]:
-    """A name stands for a library's function. A user's includes the globals that it reads."""
+    """Return what identifies a function.
+
+    For a library's that is its name. For a user's it is the code, with the globals that it reads.
+    """
     is_installed = "-packages" in function.__code__.co_filename
     is_standard = str(function.__module__).partition(".")[0] in sys.stdlib_module_names
     if (is_installed or is_standard) and _is_importable(function):
@@ -219,7 +225,7 @@ def _names(code: types.CodeType) -> Iterator[str]:
 
 
 def _code(code: types.CodeType) -> list[object]:
-    """Without the file and the lines, so that it may move."""
+    """Return what identifies compiled code, without its file and lines, so that it may move."""
     arguments = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
     names = code.co_names, code.co_varnames, code.co_freevars
     return [code.co_code, code.co_exceptiontable, code.co_consts, arguments, names]

@@ -28,12 +28,12 @@ _BY_FILE_SYSTEM = {
 
 
 def room_in_control_groups(root: Path = Path("/")) -> float:
-    """The bytes that this process can take before its group, or one above it, is full."""
+    """Return the bytes that this process can take before its group, or one above it, is full."""
     return min((_room(folder, version) for folder, version in _groups(root)), default=math.inf)
 
 
 def _groups(root: Path) -> Iterator[tuple[Path, _Version]]:
-    """The folders of this process's groups and of all their ancestors that it can see."""
+    """Yield the folders of this process's groups, and of all their ancestors that it can see."""
     own = {
         controller: PurePosixPath(path)
         for _, controllers, path in (
@@ -58,7 +58,10 @@ def _groups(root: Path) -> Iterator[tuple[Path, _Version]]:
 
 
 def _room(folder: Path, version: _Version) -> float:
-    """Cached files count as room, since Linux drops them before it ends a process."""
+    """Return the bytes left in one group.
+
+    Cached files count as room, since Linux drops them before it ends a process.
+    """
     with suppress(OSError, ValueError):  # There may be no such file, or the limit may be "max".
         limit = int((folder / version.limit).read_text())
         usage = int((folder / version.usage).read_text())

@@ -49,7 +49,10 @@ def on_dask_workers(
     check: Check,
     memory: float | None,
 ) -> None:
-    """As `in_threads`, with `memory` bytes for each item. However this ends, the workers stop."""
+    """Run `work` on each item on Dask's workers, and pass its index and value to `collect`.
+
+    Each item may take `memory` bytes. However this ends, the workers stop.
+    """
     from distributed import KilledWorker
 
     def require_scheduler() -> None:

@@ -24,9 +24,10 @@ _SHORT = 64
 
 
 def plain_fingerprint(content: object) -> str:
-    """A digest of numbers, text and arrays in containers, blind to types and to a mapping's order.
+    """Return a digest of numbers, text and arrays in containers.
 
-    Saved results and cache entries depend on it, so it must stay the same in every release.
+    It ignores types and a mapping's order. Saved results and cache entries depend on it, so it must
+    stay the same in every release.
     """
     digest = hashlib.sha256()
     for part in _parts(content, frozenset()):
@@ -35,7 +36,10 @@ def plain_fingerprint(content: object) -> str:
 
 
 def _parts(value: object, outer: frozenset[int]) -> Iterator[bytes]:
-    """Of an object that is no number, text or container, only its attributes count."""
+    """Yield the bytes to digest.
+
+    Of an object that is no number, text or container, only its attributes count.
+    """
     if id(value) in outer:
         return
     inner = outer | {id(value)}
@@ -60,10 +64,11 @@ def _parts(value: object, outer: frozenset[int]) -> Iterator[bytes]:
 
 
 def object_fingerprint(content: object, *, incidental: bool = False) -> str:
-    """A digest of all that a function can read from `content`, or `UNREADABLE` and the obstacle.
+    """Return a digest of all that a function can read from `content`.
 
-    It is the same in every process. With `incidental` it need not be, as it then also covers what
-    varies between loads of the same data, such as the order of a set of strings.
+    If part of it cannot be read, the result is `UNREADABLE` followed by the obstacle. It is the
+    same in every process. With `incidental` it need not be, as it then also covers what varies
+    between loads of the same data, such as the order of a set of strings.
     """
     try:
         return OF_OBJECTS + _Walk(incidental).digest(content)
@@ -116,7 +121,7 @@ class _Walk:
         return self._tokens[id(value)][0]
 
     def _token_without_parts(self, value: object) -> bytes | None:
-        """None for an immutable object whose parts have yet to be read."""
+        """Return an object's token, or None if it is immutable and its parts must be read first."""
         if known := self._tokens.get(id(value)):
             return known[0]
         if encode := ATOMS.get(type(value)):
@@ -145,7 +150,10 @@ class _Walk:
         return parts + [by_sketch[sketch] for sketch in sorted(by_sketch)]
 
     def _sketch(self, value: object, depth: int) -> bytes:
-        """A digest of the first levels of an object that does not depend on the walk so far."""
+        """Return a digest of an object's first levels, by which a set's members are put in order.
+
+        It does not depend on the walk so far.
+        """
         if type(value) in ATOMS:
             return self._token(value)
         if depth and (id(value), depth) not in self._sketches:

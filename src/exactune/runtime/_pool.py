@@ -36,7 +36,7 @@ _GUARD = "import os, signal; os.read(0, 1); os.killpg(0, signal.SIGKILL)"
 
 
 class Worker:
-    """One process, which joins the process group `group` and may use `cores` cores."""
+    """One worker process, which joins the process group `group` and may use `cores` cores."""
 
     def __init__(self, group: int, cores: int) -> None:
         (its_requests, requests), (replies, its_replies) = os.pipe(), os.pipe()
@@ -135,7 +135,7 @@ _idle: dict[Pool, threading.Timer] = {}
 
 @contextmanager
 def borrowed_pool(size: int) -> Iterator[Pool]:
-    """A pool of at least `size` workers for one caller. An exception ends them."""
+    """Lend one caller a pool of at least `size` workers. An exception ends them."""
     pool = _idle_pool() or Pool()
     try:
         pool.grow(size)
@@ -170,7 +170,10 @@ def _close_idle_pools() -> None:
 
 
 def _leave_pools_to_the_parent() -> None:
-    """A forked child must neither use its parent's workers nor keep their guard's input open."""
+    """Forget all pools in a forked child.
+
+    It must neither use its parent's workers nor keep their guard's input open.
+    """
     _idle.clear()
     for pool in list(_open):
         pool.disconnect()

@@ -31,7 +31,10 @@ def in_processes(
     processes: int,
     memory: float | None,
 ) -> None:
-    """As `in_threads`, in processes that share `memory` bytes. Any exception kills them."""
+    """Run `work` on each item in worker processes, and pass its index and value to `collect`.
+
+    The processes share `memory` bytes. Any exception kills them.
+    """
     assignment = Assignment(_pickled(work), memory, processes, sys.path, sys.argv, os.getcwd())
     unclaimed = deque(range(len(items)))
 

@@ -64,7 +64,7 @@ class Runner:
         return runner
 
     def __deepcopy__(self, memo: dict[int, object]) -> "Runner":
-        """Copies of a result share its runner, whose lock cannot be copied."""
+        """Return the runner itself. Copies of a result share it, as its lock cannot be copied."""
         return self
 
     @property
@@ -105,7 +105,7 @@ class Runner:
 
     @contextmanager
     def limited(self) -> Iterator[None]:
-        """Mark work that raises once the budget is spent."""
+        """Enforce the budget inside this context: `check` raises once it is spent."""
         self._is_limited = True
         try:
             yield
@@ -116,7 +116,10 @@ class Runner:
 
     @contextmanager
     def searching(self, between_checks: Check | None = None) -> Iterator[None]:
-        """Mark work that may be cut short. If it is, `stop` says why and the caller goes on."""
+        """Enforce the budget inside this context, and end it quietly on a limit or Ctrl-C.
+
+        `stop` then says why, and the caller goes on. `between_checks` is called at each check.
+        """
         self._between_checks = between_checks
         try:
             with self.limited():
@@ -132,7 +135,7 @@ class Runner:
 
     @contextmanager
     def overtime(self, seconds: float) -> Iterator[None]:
-        """Mark work with a budget of its own, whose end is no reason for the run to stop."""
+        """Give the work in this context a time limit of its own, which does not stop the run."""
         budget, stop = self._budget, self.stop
         self._budget = Budget(seconds, None)
         try:
@@ -143,7 +146,7 @@ class Runner:
             self.stop = self.stop if self.stop == "interrupted" else stop
 
     def map(self, work: Callable[[_Item, Check], _Value], items: Sequence[_Item]) -> list[_Value]:
-        """Short work, with no bar. The values come in the order of the items."""
+        """Run `work` on each item with no bar, and return the values in the order of the items."""
         values: dict[int, _Value] = {}
         self.each(work, items, values.__setitem__)
         return [values[index] for index in range(len(items))]
@@ -157,7 +160,10 @@ class Runner:
         *,
         in_this_thread: bool = False,
     ) -> None:
-        """Pass each item's index and value to `collect`, as they finish. A label shows a bar."""
+        """Run `work` on each item in threads, and pass its index and value to `collect`.
+
+        Items are collected as they finish. A label shows a bar.
+        """
         threads = 1 if in_this_thread else self.threads
         check = self._check_budget if self._is_paused else self._check_when_resumed
         with self._counting(collect, label, len(items)) as counted:
@@ -170,7 +176,7 @@ class Runner:
         collect: Callable[[int, _Value], None],
         label: str,
     ) -> None:
-        """As `each`, on Dask's workers if that is joblib's backend, or else in local processes."""
+        """Do as `each`, on Dask's workers if that is joblib's backend, or else in processes."""
         processes = min(self.threads, len(items))
         if not items or (processes == 1 and not self.is_distributed):
             return self.each(work, items, collect, label)

@@ -17,7 +17,7 @@ from exactune.runtime._budget import Budget
 
 
 class Assignment(NamedTuple):
-    """What all items of one call share. `work` is a pickle, which needs `path` to be opened."""
+    """What a worker is told once per call. `work` is a pickle, which needs `path` to be opened."""
 
     work: bytes
     memory: float | None
@@ -71,7 +71,7 @@ def _reply(replies: BufferedWriter, value: object) -> None:
 
 
 def sendable(error: BaseException) -> BaseException:
-    """The error itself or, if it does not survive pickling, one that has its text."""
+    """Return the error itself or, if it does not survive pickling, one that has its text."""
     try:
         pickle.loads(cloudpickle.dumps(error))
     except Exception:

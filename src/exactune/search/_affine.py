@@ -12,7 +12,10 @@ from exactune._pickles import reduced
 
 @dataclass(frozen=True, repr=False)
 class Affine:
-    """`constant` plus each parameter times its coefficient. Call it with a setting."""
+    """A score that is `constant` plus each parameter times its coefficient.
+
+    Call it with a setting to get its value there.
+    """
 
     constant: Fraction
     coefficients: dict[str, Fraction]

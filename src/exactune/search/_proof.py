@@ -16,7 +16,10 @@ class Scored(NamedTuple):
 
 
 class Outlook(NamedTuple):
-    """How far a running proof has come. Scores are floats here, since they only steer."""
+    """A running proof's progress.
+
+    Scores are floats here, as they only steer the sharing of time.
+    """
 
     bound: float
     best: float | None = None
@@ -53,8 +56,8 @@ class Proof(ABC):
 
     @abstractmethod
     def outlook(self) -> Outlook:
-        """Say quickly how far it is. This is called from within the checks of `run`."""
+        """Report the progress quickly. This is called from within the checks of `run`."""
 
     @abstractmethod
     def conclude(self) -> Claim:
-        """Say within a moment what is known, whether `run` ended, was stopped or never began."""
+        """Return at once what is known, whether `run` ended, was stopped or never began."""

@@ -29,7 +29,10 @@ def require_few_parameters(frame: Frame, request: Request, goal: Goal) -> None:
 def changes_when_nudged(
     problem: Problem, frame: Frame, answer: Scored, *, is_hurried: bool
 ) -> bool:
-    """Nudge the setting toward the centre and each corner, or in a hurry just one of them."""
+    """Tell whether the score changes when the answer moves by a hair.
+
+    It is moved toward the centre and each corner, or in a hurry toward just one of them.
+    """
     point = frame.point(answer.setting)
     corners = vertices_of(frame.polytope) if frame.has_a_polytope else frame.corners
     targets = [target for target in (mean_of(corners), *corners) if target != point]

@@ -12,13 +12,19 @@ from exactune.tables import in_row_order, row_index
 
 
 def by_example(values: Any, examples: object, what: str) -> Any:
-    """Weights or groups in the examples' order, if both have an index. Arrow's become a list."""
+    """Put weights or groups in the examples' order, if both have a pandas index.
+
+    An Arrow array becomes a list.
+    """
     values = in_row_order(values, row_index(examples), what)
     return values.to_pylist() if hasattr(values, "to_pylist") else values
 
 
 def whole_weights(weights: Iterable[Number] | None, count: int) -> NDArray[Any]:
-    """Whole numbers in the same ratios, of a type in which their sum does not overflow."""
+    """Check the examples' weights, and return whole numbers in the same ratios.
+
+    Their type is wide enough for their sum.
+    """
     if weights is None:
         return np.ones(count, dtype=np.int64)
     if not isinstance(weights, Iterable) or isinstance(weights, Mapping):
@@ -37,7 +43,7 @@ def whole_weights(weights: Iterable[Number] | None, count: int) -> NDArray[Any]:
 
 
 def group_numbers(groups: Iterable[Hashable], count: int) -> NDArray[np.intp]:
-    """An example whose group is None is a group of its own."""
+    """Return each example's group as a number from 0. None is a group of its own each time."""
     numbers: dict[Hashable, int] = {}
     try:
         found = [numbers.setdefault(object() if g is None else g, len(numbers)) for g in groups]

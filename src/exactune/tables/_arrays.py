@@ -34,7 +34,7 @@ def read_array(path: Path) -> NDArray[Any]:
 
 
 def _claimed_bytes(file: BinaryIO) -> int:
-    """The array's size by its header, which NumPy would allocate before it reads any entry."""
+    """Return the array's size by its header, which NumPy allocates before it reads any entry."""
     if np.lib.format.read_magic(file) == (1, 0):
         shape, _, dtype = np.lib.format.read_array_header_1_0(file)
     else:

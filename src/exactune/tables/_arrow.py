@@ -25,7 +25,7 @@ _BYTES_PER_NUMBER = 8
 
 
 class ArrowColumn(Column):
-    """Text as it stands in a file."""
+    """A column of a large text file, held as Arrow's strings."""
 
     is_stored = False
 
@@ -54,7 +54,7 @@ class ArrowColumn(Column):
 
     @cached_property
     def _mark(self) -> str | None:
-        """The decimal mark under which all cells are bare finite numbers."""
+        """The decimal mark under which all cells are bare finite numbers, if there is one."""
         if self._longest > LONGEST_NUMBER:
             return None
         for mark in MARKS:
@@ -116,7 +116,7 @@ class ArrowColumn(Column):
         return np.array(self._texts.combine_chunks().dictionary_encode().indices, dtype=np.intp)
 
     def with_cells(self, cells: list[str], places: NDArray[np.intp]) -> "ArrowColumn":
-        """This column with each of the cells put in before the row at its place."""
+        """Return this column with each of the cells inserted before the row at its place."""
         own, chunks, done = pa.array(cells, pa.string()), [], 0
         starts, firsts, counts = np.unique(places, return_index=True, return_counts=True)
         for start, first, count in zip(starts, firsts, counts, strict=True):
@@ -128,9 +128,10 @@ class ArrowColumn(Column):
 def split_lines(
     content: bytes, span: range, first_number: int, delimiter: str, width: int
 ) -> tuple[Bulk, list[tuple[int, str]], int] | None:
-    """Of the lines in that span: those with `width` cells, the others by number, and their count.
+    """Split the lines in a span of the content into cells, with Arrow.
 
-    None means that Arrow might split them otherwise than a small file is split.
+    Return the lines of `width` cells as columns, the other lines with their numbers, and the count
+    of all. Return None if Arrow might split them otherwise than a small file is split.
     """
 
     def has(part: bytes) -> bool:
@@ -208,7 +209,10 @@ def read_parquet(content: bytes) -> Grid:
 
 
 def _unpacked(content: bytes) -> Any:
-    """A few bytes may stand for a long run of one value, so the size is checked first."""
+    """Read Parquet into an Arrow table.
+
+    A few bytes may stand for a long run of one value, so the size is checked first.
+    """
     about = parquet.read_metadata(pa.BufferReader(content))
     check_size(about.num_rows * about.num_columns * _BYTES_PER_NUMBER)
     check_size(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))

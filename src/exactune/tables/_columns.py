@@ -20,7 +20,7 @@ class BrokenCell(str):
 
 
 class Column:
-    """Cells of text. The subclasses give the same answers faster, from what a library has read."""
+    """A column of cells as text. Subclasses give the same answers faster, from a library's data."""
 
     # A data frame's own fractions, which no decimal spells exactly.
     fractions: Sequence[Fraction] | None = None
@@ -42,25 +42,25 @@ class Column:
         return all(isinstance(cell, StoredNumber) for cell in self.cells if cell)
 
     def witnesses(self) -> Collection[str]:
-        """Cells, in order, that show every way in which this column writes its numbers."""
+        """Return cells, in order, that show every way in which this column writes its numbers."""
         return dict.fromkeys(self.cells)
 
     def longer_than(self, length: int) -> list[str]:
-        """The distinct cells that may have more digits than a float keeps."""
+        """Return the distinct cells above this length, which may have more digits than a float."""
         return [cell for cell in dict.fromkeys(self.cells) if len(cell) > length]
 
     def floats(self, mark: str, *, as_printed: bool) -> Floats | None:
-        """The numbers under that decimal mark, or None if they must be read cell by cell."""
+        """Return the numbers under that decimal mark, or None if they must be read cell by cell."""
         return None
 
     def codes(self) -> NDArray[np.intp]:
-        """A number from 0 for each cell, the same for equal cells."""
+        """Return a number from 0 for each cell, the same for equal cells."""
         seen: dict[str, int] = {}
         return np.array([seen.setdefault(cell, len(seen)) for cell in self.cells], dtype=np.intp)
 
 
 class NumberColumn(Column):
-    """An array of numbers, in which NaN is an empty cell."""
+    """A column held as an array of numbers, in which NaN is an empty cell."""
 
     is_stored = True
 
@@ -95,5 +95,5 @@ class NumberColumn(Column):
 
 
 def spelled(number: Any) -> str:
-    """A stored number as a cell."""
+    """Return the text of a cell that holds this number. NaN gives an empty cell."""
     return StoredNumber(str(number).removesuffix(".0")) if number == number else ""

@@ -1,4 +1,4 @@
-"""Text split into cells."""
+"""Splitting the text of a CSV or similar file into cells, and finding its separator."""
 
 import csv
 import io
@@ -23,7 +23,7 @@ _TORN = re.compile(r'\t|""|(?:\d|' + CURRENCY + r")(?:[;|]|,\S)|[;|] ?-?\d|,-?\d
 
 
 def split_text(content: bytes, *, spaces: bool, decimal: str | None, in_bulk: bool) -> Grid:
-    """`content` is UTF-8, and `spaces` says whether they may separate the cells."""
+    """Split UTF-8 text into rows of cells. `spaces` says whether spaces may separate them."""
     sample = content[:_SAMPLE_BYTES].decode(errors="ignore")
     if declared := _DECLARATION.match(sample):
         content, delimiter = content[declared.end() :], declared[1]
@@ -34,7 +34,10 @@ def split_text(content: bytes, *, spaces: bool, decimal: str | None, in_bulk: bo
 
 
 def _split_in_bulk(content: bytes, delimiter: str) -> Grid | None:
-    """Both ends and any odd lines go the way of a small file, and Arrow splits the rest."""
+    """Split a large file quickly, or return None if that is not safe.
+
+    Both ends and any odd lines go the way of a small file, and Arrow splits the rest.
+    """
     from exactune.tables._arrow import split_lines
 
     if b"\n" not in content:
@@ -83,7 +86,7 @@ def _delimiter(sample: str, spaces: bool, decimal: str | None) -> str:
 
 
 def _fit(lines: list[str], delimiter: str) -> int:
-    """How far the delimiter gives rows of one width, in which no cell looks like several."""
+    """Rate how well a delimiter gives rows of one width, in which no cell looks like several."""
     rows = [
         [cell.strip(" ") for cell in line.split(delimiter)] for line in lines if delimiter in line
     ]
@@ -116,7 +119,7 @@ def _is_spaced(line: str, delimiters: list[str]) -> bool:
 
 
 def _refuse_lone_commas(lines: list[str]) -> None:
-    """A file of one column has no separator to show that its commas are decimal."""
+    """Refuse a file of one column whose commas may be decimal marks or separators."""
     name, *numbers = lines or [""]
     if set(_DELIMITERS).isdisjoint(name) and all(literal(line.strip(), ",") for line in numbers):
         for line in (line for line in numbers if "," in line):
@@ -147,7 +150,7 @@ def _rows(text: str, delimiter: str, lines_above: int = 0) -> list[Row]:
 
 
 def _holds_rows(cell: str, delimiter: str) -> bool:
-    """Whether a later line of the cell has a number between separators."""
+    """Tell whether a later line of the cell has a number between separators, as a row would."""
     later = cell.splitlines()[1:]
     parts = (line.split(delimiter) for line in later if delimiter in line)
     return any(is_number(part) for line in parts for part in line)

@@ -33,7 +33,7 @@ def read_table(
     decimal: str | None = None,
     has_header: HeaderTest | None = None,
 ) -> Table:
-    """The table in a text file, a workbook or Parquet. See `read_grid` and `as_table`."""
+    """Read the table in a text file, a workbook or Parquet. See `read_grid` and `as_table`."""
     grid = read_grid(
         path, sheet=sheet, expected=expected, spaces=spaces, decimal=decimal, in_bulk=True
     )
@@ -41,7 +41,7 @@ def read_table(
 
 
 def frame_table(frame: Any) -> Table:
-    """The table in something that `is_frame`."""
+    """Return a data frame of pandas, polars or Arrow as a table."""
     names, columns = frame_columns(frame)
     if (index := row_index(frame)) is not None and index.dtype.kind == "O":
         refuse_summaries([Column(list(map(str, index)))], range(len(index)))
@@ -57,7 +57,7 @@ def read_grid(
     decimal: str | None = None,
     in_bulk: bool = False,
 ) -> Grid:
-    """The file's cells, before anything is made of them.
+    """Read a file's cells as they stand, with any titles, header and notes among them.
 
     `expected` is a column's name, and `spaces` says whether they may separate cells. With
     `in_bulk`, a large file is far quicker to read, but most of its rows are in the grid's `bulk`.
@@ -84,7 +84,11 @@ def read_grid(
 def as_table(
     grid: Grid, *, decimal: str | None, expected: str | None, has_header: HeaderTest | None = None
 ) -> Table:
-    """Without `has_header`, there must be one. Columns with no header go by their numbers."""
+    """Find the table in a grid: drop titles and notes, and name the columns.
+
+    `has_header` tells whether the first row is a header, and by default it is. Columns with no
+    header go by their numbers.
+    """
     if (bulk := grid.bulk) and bulk.is_typed:
         table = Table(
             grid.rows[0].cells, bulk.columns, _listed(bulk.numbers), grid.rows[0], decimal=decimal
@@ -130,20 +134,23 @@ def _columns(rows: list[Row], width: int) -> list[Column]:
 
 
 def _listed(numbers: NDArray[np.intp]) -> Sequence[int]:
-    """Rising row numbers, which as a range take no memory."""
+    """Return rising row numbers as a list or, if they have no gaps, as a range to save memory."""
     has_gaps = not len(numbers) or numbers[-1] - numbers[0] >= len(numbers)
     return numbers.tolist() if has_gaps else range(numbers[0], numbers[-1] + 1)
 
 
 def _continues(bulk: Bulk, numbers: Sequence[int], width: int) -> bool:
-    """Whether the rows in bulk lie within the table that the other rows show."""
+    """Tell whether the rows in bulk lie within the table that the other rows show."""
     is_inside = bool(numbers) and numbers[0] < bulk.numbers[0] and bulk.numbers[-1] < numbers[-1]
     is_wider = any(any(column.cells) for column in bulk.columns[width:])
     return is_inside and width <= len(bulk.columns) and not is_wider
 
 
 def header_name(column: str | None) -> str | None:
-    """A column that goes by a number may have no header above it."""
+    """Return the header that the user's choice of a column implies, or None for a number.
+
+    A column that goes by its number may have no header above it.
+    """
     return None if column is None or column.isdigit() else column
 
 

@@ -26,7 +26,7 @@ def is_frame(value: object) -> bool:
 
 
 def frame_names(native: Any) -> list[Any]:
-    """The columns' names as the frame has them, which for pandas need not be text."""
+    """Return the columns' names as the frame has them, which for pandas need not be text."""
     return list(native.column_names if _is_arrow(native) else native.columns)
 
 
@@ -75,7 +75,7 @@ def _cell(entry: object) -> str:
 
 
 def row_index(value: object) -> Any:
-    """The index of a pandas frame or series, or None. Other libraries' rows have only an order."""
+    """Return the index of a pandas frame or series, or None. Other libraries have no index."""
     pandas, index = sys.modules.get("pandas"), getattr(value, "index", None)
     return index if pandas and isinstance(index, pandas.Index) else None
 

@@ -40,7 +40,7 @@ class Bulk(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """Every row, empty ones too, without differences of spacing that do not show."""
+    """All the rows of a file, empty ones too, with the spaces in their cells tidied."""
 
     rows: list[Row]
     # A worksheet has none.
@@ -49,6 +49,7 @@ class Grid:
     bulk: Bulk | None = None
 
     def unabridged(self) -> "Grid":
+        """Return the grid with the rows of its `bulk` listed among the others."""
         if self.bulk is None:
             return self
         cells = map(list, zip(*(column.cells for column in self.bulk.columns), strict=True))
@@ -69,12 +70,12 @@ def tidy(cell: str) -> str:
 
 
 def comparable(name: str) -> str:
-    """A header without the differences that people overlook."""
+    """Return a header in a form that ignores case, spacing and underscores."""
     return tidy(name.replace("_", " ")).casefold()
 
 
 def rows_naming(header: str | None, rows: list[Row]) -> list[Row]:
-    """The rows near the top in which a cell is that header."""
+    """Return the rows near the top in which a cell is that header."""
     if header is None:
         return []
     return [row for row in rows[:_HEADER_DEPTH] if comparable(header) in map(comparable, row.cells)]

@@ -39,7 +39,7 @@ def _have_names(rows: list[Row]) -> bool:
 
 
 def is_header(first: Row, rest: list[Row]) -> bool:
-    """Whether it has words above numbers, or counts the columns from 0 as pandas does."""
+    """Tell whether a row is a header: it has words above numbers, or counts from 0 like pandas."""
     body = max(rest[-_LOWEST_ROWS:], key=lambda row: sum(map(is_number, row.cells)))
     above = [cell for cell, own in zip(first.cells, body.cells, strict=False) if is_number(own)]
     words = [cell for cell in above if not is_number(cell) and not MISSING.fullmatch(cell)]

@@ -6,7 +6,7 @@ from exactune.tables._numerals import MISSING, is_number
 
 
 def without_notes(grid: Grid, expected: str | None) -> list[Row]:
-    """The rows that are not empty, without the titles above them and the notes below.
+    """Return the rows that are not empty, without the titles above them and the notes below.
 
     A header is about as wide as the rows under it. One that has the `expected` name is preferred.
     """
@@ -22,7 +22,10 @@ def without_notes(grid: Grid, expected: str | None) -> list[Row]:
 
 
 def _without_comments(rows: list[Row]) -> list[Row]:
-    """Spaces split a comment into cells. The last on top may be a header, if it is as wide."""
+    """Drop the # comments of a file whose cells are separated by spaces.
+
+    The last comment above the data stays as its header, if it is as wide.
+    """
     plain = [row for row in rows if set(row.cells[0]) != {"#"}]
     if not plain:
         return rows
@@ -34,11 +37,12 @@ def _without_comments(rows: list[Row]) -> list[Row]:
 
 
 def _breadth(row: Row) -> int:
-    """The corner above the rows' names is often empty."""
+    """Count a row's filled cells and an empty first one, as a header's corner often is."""
     return row.filled + (not row.cells[0])
 
 
 def _start(rows: list[Row], first_wide: int) -> int:
+    """Return the index of the table's first row, given that of the first wide one."""
     first, *rest = rows[first_wide:]
     # Captions over groups of columns stand above the header proper.
     if rest[1:] and _breadth(first) < rest[0].filled and _are_words(first) and _are_words(rest[0]):
@@ -53,7 +57,10 @@ def _start(rows: list[Row], first_wide: int) -> int:
 
 
 def _end(rows: list[Row]) -> int:
-    """A note is a phrase alone in its row, after an empty row or a #."""
+    """Return the index at which the notes below a table begin.
+
+    A note is a phrase alone in its row, after an empty row or a #.
+    """
     end = last = len(rows)
     while last > 2 and rows[last - 1].filled == 1 and _are_words(rows[last - 1]):
         last -= 1

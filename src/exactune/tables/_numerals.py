@@ -54,7 +54,7 @@ _PLAIN = {
 
 
 def literal(cell: str, mark: str) -> str | None:
-    """The cell's number, spelled for `float` or `Fraction`, or None if it holds none."""
+    """Return the cell's number, spelled for `float` or `Fraction`, or None if it holds none."""
     if len(cell) > LONGEST_NUMBER:
         return None
     if _PLAIN[mark].fullmatch(cell):

@@ -26,13 +26,16 @@ _TITLE_ROWS = 5
 
 
 def is_about_the_response(name: str) -> bool:
-    """Whether a column of this name holds a survey tool's own records, and no answer."""
+    """Tell whether a column of this name holds a survey tool's own records, and no answer."""
     squeezed = comparable(unicodedata.normalize("NFKC", name)).replace(" ", "")
     return bool(_RECORDS.fullmatch(squeezed))
 
 
 def with_one_header(rows: list[Row]) -> list[Row] | None:
-    """An export's rows under one header, or None unless it has a header of several rows."""
+    """Merge the header rows of a survey tool's export into one, and return it with the data.
+
+    Return None unless there is such a header of several rows.
+    """
     start = next((i for i, row in enumerate(rows[:_TITLE_ROWS]) if _is_telling(row)), None)
     if start is None:
         return None
@@ -61,7 +64,10 @@ def with_one_header(rows: list[Row]) -> list[Row] | None:
 
 
 def _is_telling(row: Row) -> bool:
-    """Whether it is an export's header. A title such as "Start date, Monday" is narrower."""
+    """Tell whether a row is the header of a survey tool's export.
+
+    A title such as "Start date, Monday" is narrower.
+    """
     return row.filled > 2 and any(
         is_about_the_response(cell) or cell.startswith(_IMPORT_IDS) for cell in row.cells
     )

@@ -54,7 +54,10 @@ class _RowNames(Sequence[str]):
 
 
 class Table:
-    """`decimal` is the decimal mark; without it, the numbers themselves must settle which it is."""
+    """Named columns from a file or a data frame, to be read as text, ids or numbers.
+
+    `decimal` is the decimal mark. Without it, the numbers themselves must settle which it is.
+    """
 
     # How many columns in front were a pandas index.
     index_width = 0
@@ -87,7 +90,7 @@ class Table:
         self._settled: set[str] = set()
 
     def with_rows(self, rows: Sequence[int]) -> Self:
-        """The table of only these rows, such as those in which a column has no gap."""
+        """Return the table of only these rows, such as those in which a column has no gap."""
         part = copy.copy(self)
         part._columns = [Column([each.cell(row) for row in rows]) for each in self._columns]
         part.row_numbers = [self.row_numbers[row] for row in rows]
@@ -106,7 +109,7 @@ class Table:
         return found[0]
 
     def other_than(self, reserved: Collection[int | None]) -> list[int]:
-        """The remaining columns that have a name or any content."""
+        """Return the columns that are not reserved, and have a name or any content."""
         return [
             column
             for column, name in enumerate(self.names)
@@ -123,18 +126,18 @@ class Table:
         return f"row {self.row_numbers[row]}{origin}, column {name}"
 
     def row_names(self, form: str) -> Sequence[str]:
-        """Each row's number, put into a form such as "row {}" once it is asked for."""
+        """Return the rows' names in a form such as "row {}". Each is made only when it is read."""
         return _RowNames(self.row_numbers, form)
 
     def cell(self, row: int, column: int) -> str:
         return self._columns[column].cell(row)
 
     def cells(self, column: int) -> list[str]:
-        """The text of a column that is only looked at. `text` is for one that is used."""
+        """Return a column's text unchecked, to look at it. `text` is for a column that is used."""
         return self._columns[column].cells
 
     def codes(self, column: int) -> NDArray[np.intp]:
-        """A number from 0 for each cell, the same for equal cells."""
+        """Return a number from 0 for each cell, the same for equal cells."""
         return self._columns[column].codes()
 
     def text(self, column: int) -> list[str]:
@@ -142,18 +145,18 @@ class Table:
         return cells
 
     def filled(self, column: int) -> list[str]:
-        """The text of a column that may have no gaps."""
+        """Return a column's text, and refuse an empty cell."""
         if "" in (cells := self.text(column)):
             raise InputError(f"{self.place(cells.index(''), column)} is empty; fill it in")
         return cells
 
     def categories(self, column: int) -> list[str]:
-        """The same, for a column whose equal cells tie their rows together."""
+        """Return a column of labels or groups as `filled` does, and warn of near-equal names."""
         warn_of_twins(cells := self.filled(column), f"names in the column {self.title(column)!r}")
         return cells
 
     def holds_numbers(self, column: int) -> bool:
-        """Whether at least half of the cells that are not missing are numbers."""
+        """Tell whether at least half of the cells that are not missing are numbers."""
         if self._columns[column].is_plain:
             return True
         counts = Counter(self.cells(column))
@@ -189,7 +192,7 @@ class Table:
         return any(counts_from(n, top) and counts_from(n, self.cells(column)) for n in (0, 1))
 
     def measured(self, columns: Iterable[int]) -> list[int]:
-        """Those columns that hold numbers, other than ids and a survey tool's own records."""
+        """Return those columns that hold numbers, other than ids and a survey tool's records."""
         return [
             column
             for column in columns
@@ -199,7 +202,10 @@ class Table:
         ]
 
     def warn_of_unused(self, columns: Iterable[int]) -> None:
-        """Point out the numbers among these, since a program prints no list of unused columns."""
+        """Warn of a data frame's numeric columns that are left out and are not plainly ids.
+
+        Only the command line prints a list of unused columns.
+        """
         names = [self.names[c] for c in columns if self._columns[c].is_stored]
         if doubtful := [
             n for n in names if not (_PLAINLY_ID.fullmatch(comparable(n)) or _CAMEL_ID.fullmatch(n))
@@ -211,7 +217,7 @@ class Table:
             )
 
     def keys(self, columns: Sequence[int]) -> dict[str, list[str]]:
-        """By title, those columns of ids or text that tell all rows apart."""
+        """Return by title those columns of ids or text that tell all rows apart."""
         return {
             self.title(column): cells
             for column in columns
@@ -220,11 +226,11 @@ class Table:
         }
 
     def numbers(self, columns: Sequence[int]) -> list[list[str]]:
-        """Each column's numbers, exactly, spelled for `float` or `Fraction`."""
+        """Return each column's numbers exactly, spelled for `float` or `Fraction`."""
         return list(map(self._literals, columns, self._decimal_marks(columns)))
 
     def floats(self, columns: Sequence[int], *, as_printed: bool = False) -> Floats:
-        """The numbers, row by row. `as_printed` reads a float32 as the decimal that it shows."""
+        """Return the numbers, row by row. `as_printed` reads a float32 as the decimal it shows."""
         values = np.empty((len(columns), len(self.row_numbers)))
         for own, column, mark in zip(values, columns, self._decimal_marks(columns), strict=True):
             ready = self._columns[column].floats(mark, as_printed=as_printed)
@@ -233,7 +239,7 @@ class Table:
         return values.T
 
     def fractions(self, column: int) -> Sequence[Fraction] | None:
-        """A data frame's own entries, if some are fractions."""
+        """Return a data frame's own entries if some are `Fraction`s, or else None."""
         return self._columns[column].fractions
 
     def currencies(self, columns: Sequence[int]) -> list[str]:
@@ -241,7 +247,7 @@ class Table:
         return sorted(set(re.findall(CURRENCY, written)))
 
     def long_numbers(self, column: int, length: int) -> dict[str, str]:
-        """The cells of more than that length, each with its number as `numbers` spells it."""
+        """Return the cells of more than that length, each with its number as `numbers` gives it."""
         if not (cells := self._columns[column].longer_than(length)):
             return {}
         (mark,) = self._decimal_marks([column])
@@ -258,7 +264,7 @@ class Table:
         return list(map(self._choose, columns, fitting))
 
     def _fitting_marks(self, column: int) -> list[str]:
-        """The decimal marks under which every cell of the column is a number."""
+        """Return the decimal marks under which every cell is a number, or refuse the column."""
         own = self._columns[column]
         cells = list(own.witnesses())
         reach = {
@@ -318,7 +324,7 @@ class Table:
 
 
 def _codes_for_no_answer(values: Floats) -> list[float]:
-    """Those of the highest and lowest values that look like such codes, and lie far out."""
+    """Return the extreme values that look like a survey's codes for no answer, such as 999."""
     codes: list[float] = []
     while len(values) and (
         ends := {end for end in (values.min(), values.max()) if _NO_ANSWER.fullmatch(f"{end:.15g}")}
@@ -348,7 +354,10 @@ def rows_by_name(names: Sequence[_Name]) -> dict[_Name, list[int]]:
 
 
 def warn_of_twins(names: Iterable[str], what: str) -> None:
-    """They are kept apart, since "a" and "A" may well be two classes."""
+    """Warn of names that differ only in case, spacing or closing punctuation.
+
+    They are kept apart, since "a" and "A" may well be two classes.
+    """
     spellings: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
         key = comparable(unicodedata.normalize("NFKC", name)).rstrip(".,;:")
@@ -361,7 +370,7 @@ def warn_of_twins(names: Iterable[str], what: str) -> None:
 
 
 def refuse_summaries(columns: Sequence[Column], row_numbers: Sequence[int]) -> None:
-    """A row goes by its first filled cell."""
+    """Refuse a row whose first filled cell is a word such as "Total" or "Average"."""
     firsts: list[str] = []
     for column in columns:
         if column.is_plain or (firsts and all(firsts)):

@@ -29,7 +29,11 @@ _ZIP_DAMAGE = (
 
 
 def read_sheet(path: Path, sheet: str | None, expected: str | None) -> Grid:
-    """Unless named, the only visible sheet with the `expected` header, numbers or anything."""
+    """Read the sheet of this name, or else the only visible one that can be meant.
+
+    A sheet with the `expected` header is preferred, then one with numbers, then one with any
+    content.
+    """
     sheets = _read_sheets(path, sheet)
     used = [name for name, rows in sheets.items() if any(row.filled for row in rows)]
     used = (

@@ -30,7 +30,7 @@ class OutputTable(NamedTuple):
         return text.getvalue()
 
     def as_file(self, ending: str) -> bytes:
-        """The format goes by the ending, and is CSV for any that names none."""
+        """Return a file's content in the format that its ending names, or else as CSV."""
         if ending == ".xlsx":
             return self._as_workbook()
         if ending == ".parquet":
@@ -71,7 +71,7 @@ class OutputTable(NamedTuple):
 
 
 def _as_inert_text(entry: Entry) -> str:
-    """A spreadsheet would run a name such as =A1 as a formula."""
+    """Write an entry for CSV, with ' before text such as =A1 that a spreadsheet would run."""
     if not isinstance(entry, str):
         return (
             "" if entry is None else as_text(entry) if isinstance(entry, Fraction) else str(entry)

@@ -1,1 +1,1 @@
-"""Good settings at any time, found beside the proof."""
+"""The search for good settings, which runs beside the proof so that a stopped run has an answer."""

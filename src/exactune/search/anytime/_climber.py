@@ -35,6 +35,8 @@ class Line(NamedTuple):
 
 
 class Spot(NamedTuple):
+    """A place that has been tried, with its loss."""
+
     loss: float
     place: Floats
 
@@ -47,7 +49,10 @@ Moves: TypeAlias = Generator[Move, list[Spot], _Outcome]
 
 
 class Climber:
-    """Tries the corners and a sample, climbs from the best by line searches, and starts again."""
+    """A local search that yields its moves for the `Improver` to carry out.
+
+    It tries the corners and a sample, climbs from the best by line searches, and starts again.
+    """
 
     def __init__(self, shape: Shape, landscape: Landscape) -> None:
         self._shape, self._landscape = shape, landscape
@@ -104,7 +109,10 @@ class Climber:
         return spot
 
     def _search_a_line(self, spot: Spot, turn: int, others: list[Spot]) -> Moves[Spot]:
-        """Edges take turns with lines toward other good spots and with random lines."""
+        """Search one line through a spot, and return the better of it and what was found.
+
+        Lines along an edge take turns with random lines and lines toward other good spots.
+        """
         rng = self._rng
         if turn % 2:
             is_guided = others and rng.random() < 0.3
@@ -152,5 +160,5 @@ class Climber:
 
 
 def _best_first(spots: list[Spot]) -> list[Spot]:
-    """Only the best few dozen are ever used."""
+    """Sort spots by their loss, and keep the best 64, since no others are ever used."""
     return sorted(spots, key=lambda spot: spot.loss)[:64]

@@ -12,7 +12,7 @@ from exactune._numbers import Floats
 def most_promising(
     places: Floats, losses: Floats, candidates: Floats, hope: float
 ) -> NDArray[np.intp]:
-    """Return the candidates' numbers, the most promising first. Coordinates must share one scale.
+    """Return the candidates' indices, the most promising first. All axes must share one scale.
 
     A mean of many stepwise scores wanders like a random walk: its variance between two points
     grows with their distance. This is kriging under that model. A candidate is credited with

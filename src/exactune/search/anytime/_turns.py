@@ -1,4 +1,4 @@
-"""How the proof and the improver share the time."""
+"""How the proof and the improver, which looks for good settings, share the time."""
 
 import bisect
 import math
@@ -26,7 +26,7 @@ _MARGIN_AFTER_MAPS = 1.15
 
 
 class Turns:
-    """Lends the improver time from within the proof's checks, and shows the standing on the bar.
+    """A schedule that lends the improver time within the proof's checks, and updates the bar.
 
     Neither search hears of the other. So the clock decides only how far each one gets, and more
     time takes each of them further along the same path.
@@ -43,7 +43,7 @@ class Turns:
         self._history: list[tuple[float, float]] = []
 
     def take(self) -> None:
-        """Let the improver work for as long as it is owed."""
+        """Run the improver for the time that it is owed, while the proof's threads wait."""
         if (now := time.monotonic()) < self._next_look:
             return
         before, self._proof_seconds = (

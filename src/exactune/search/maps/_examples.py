@@ -26,9 +26,10 @@ _MAX_KEPT_RUNS = 100
 
 
 class Examples:
-    """The instances that count, with weights. The score is a constant times their total cost.
+    """The examples that count toward the score, as instances with weights.
 
-    Indices here go by these instances, and positions by all the examples.
+    The score is a constant times their total cost. Indices here go by these instances, and
+    positions by all the examples.
     """
 
     def __init__(
@@ -106,7 +107,10 @@ class Examples:
         label: str | None = None,
         keep_as: Hashable = None,
     ) -> None:
-        """As `Runner.each`, over the instances. Work that is kept under a key is done only once."""
+        """Run `work` on each instance, and pass its index and value to `collect`.
+
+        Results that are kept under the key `keep_as` are computed only once.
+        """
         self._unless_kept(partial(self._run, work, label=label), collect, keep_as)
 
     def each_map(
@@ -116,7 +120,7 @@ class Examples:
         collect: Callable[[int, _Value], None],
         keep_as: Hashable = None,
     ) -> None:
-        """Do the same for work on each instance's map."""
+        """Do as `each`, with `use` applied to each instance and its map."""
 
         def run(missing: list[int], keep: Callable[[int, _Value], None]) -> None:
             positions = (self.positions[index] for index in missing)
@@ -130,7 +134,7 @@ class Examples:
         return {index: kept[each] for index, each in enumerate(self.instances) if each in kept}
 
     def count_kept(self, key: Hashable) -> int:
-        """Count those results at once, together with any that only reweighted copies use."""
+        """Count the results under a key quickly, with any that only reweighted copies use."""
         return len(self._kept.get(key, {}))
 
     def each_of(

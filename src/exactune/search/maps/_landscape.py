@@ -1,4 +1,4 @@
-"""Looking around in a stepwise score: by plain runs and maps of lines, or in the finished maps."""
+"""The loss of a stepwise score in floats, from plain runs, maps of lines and finished maps."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ _UNIT_SEGMENT = np.array([[0.0], [1.0]])
 
 
 class MapLandscape(Landscape):
-    """It reads the maps that the proof has finished, and runs only the other examples.
+    """A landscape that reads the maps which the proof has finished, and runs the other examples.
 
     So its answers stay the same as the proof goes on, and come ever more quickly.
     """
@@ -51,7 +51,7 @@ class MapLandscape(Landscape):
         return list(map(float, losses))
 
     def rough_costs(self, indices: Sequence[int], settings: Sequence[Setting]) -> ArrayLike:
-        """Return a row for each of some instances, with its costs in its quickest plain runs."""
+        """Return a row of costs at the settings for each instance, by its quickest plain run."""
         return self.examples.each_of(
             indices, lambda each, check: list(map(as_float, each.costs(settings, check)))
         )
@@ -81,7 +81,7 @@ class MapLandscape(Landscape):
         return _middle_of_the_best(np.append(starts, 1), np.nan_to_num(losses, nan=np.inf))
 
     def _take_up_new_maps(self) -> None:
-        """Add the maps up anew whenever that spares a good part of the remaining runs."""
+        """Rebuild the sum of the finished maps, once that spares a third of the remaining runs."""
         count = self.examples.count_kept(self.frame.space)
         # On a multiple of a step, a tie may decide the score, and a map does not know of ties.
         if self.steps or count - self._maps_seen <= len(self._unmapped) // 3:

@@ -93,7 +93,10 @@ def each_cached_or_sent(
     content: Callable[[_Item], object],
     is_well_formed: Callable[[Any], bool],
 ) -> None:
-    """As `Runner.each_in_a_process`, through the cache. `content` is what an item's key holds."""
+    """Take each item's value from the cache, or compute it in a process and store it.
+
+    `collect` gets the item's index and value. `content` gives what the item's key holds.
+    """
     if (cache := runner.cache) is None:
         return runner.each_in_a_process(work, items, collect, "Mapping")
     missing: list[tuple[int, str | None]] = []

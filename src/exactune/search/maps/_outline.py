@@ -20,7 +20,7 @@ def fill_from_outline(into: _native.CostMap, outline: Iterable[int | list[int]])
 
 
 def is_outline(steps: object, dimension: int) -> bool:
-    """Whether it is one whole tree, with cuts of this dimension."""
+    """Tell whether data from the cache is one whole tree, with cuts of this dimension."""
     if not isinstance(steps, list):
         return False
     unfinished = 1

@@ -14,7 +14,7 @@ Separators: TypeAlias = Callable[[Setting], Iterable[Form]]
 
 
 def map_by_separators(frame: Frame, separators: Separators, check: Check) -> _native.CostMap:
-    """The cells alone: every cost is 0."""
+    """Return the cells that the separators bound, as a map in which every cost is 0."""
     cells = empty_map(frame, collapse=False)
     fill_by_separators(frame, lambda setting: (separators(setting), 0), cells, check)
     return cells
@@ -26,7 +26,7 @@ def fill_by_separators(
     into: _native.CostMap,
     check: Check,
 ) -> None:
-    """`run` gives the separators and the cost."""
+    """Fill a map with an example's cells. `run` gives the separators and the cost at a setting."""
     pending = [(0, frame.polytope)]
     while pending:
         check()

@@ -39,7 +39,7 @@ MAX_MULTIPLES = 200_000
 
 
 class UndecidedProblem(Problem):
-    """It is proved by a native family that keeps, for each region, what is undecided there.
+    """A problem whose proof keeps, for each region, only what is undecided there.
 
     A subclass sets `weights` and `groups`, and supplies `score`, `baselines`, `ideal` and
     `undecided`. Whatever it derives from the weights must be derived again by `reweighted`.
@@ -123,7 +123,7 @@ class UndecidedProblem(Problem):
 
 
 class _Lines(Landscape):
-    """Plain runs, and the proof's own search along a segment."""
+    """A landscape that scores points by plain runs, and segments by the proof's own search."""
 
     def __init__(self, problem: UndecidedProblem) -> None:
         self._problem, self.steps = problem, problem.steps

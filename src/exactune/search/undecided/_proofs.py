@@ -1,4 +1,4 @@
-"""The best open cell of a score that keeps only what is undecided, or its best multiple."""
+"""The proofs without maps: a search for the best open cell, or for the best multiple of a step."""
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -18,7 +18,7 @@ _BATCH = 128
 
 
 class NoProof(Proof):
-    """No search at all. Its bound is the best score that there can be."""
+    """A stand-in for a proof where none can run. Its bound is the best score that there can be."""
 
     can_finish = False
 
@@ -36,7 +36,7 @@ class NoProof(Proof):
 
 
 class UndecidedProof(Proof):
-    """The native branch-and-bound. It maximises minus `sign` times the score."""
+    """A proof by the native branch-and-bound, which maximises minus `sign` times the score."""
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class UndecidedProof(Proof):
 
 
 class EveryMultiple(NoProof):
-    """Runs the plain algorithm at each multiple of the step, since a tie may decide its score."""
+    """A proof that runs each multiple of the step, since a tie may decide its score."""
 
     can_finish = True
 
