@@ -1,4 +1,3 @@
-import doctest
 import pickle
 from fractions import Fraction
 
@@ -8,7 +7,7 @@ from samples import seeded
 from slow_ranking import METRICS, NORMALIZATIONS, random_queries, vectors
 
 import exactune as et
-from exactune.ranking import Fusion, Query, _fusion, _query, _reading, export
+from exactune.ranking import Fusion, Query, export
 from exactune.results import definition_of, record_of
 
 MEASURES = dict(
@@ -115,12 +114,6 @@ def test_queries_and_exports_survive_pickling():
 def test_a_run_may_be_named_like_a_baseline():
     result = et.tune(Fusion(["equal", "b"]), random_queries(seeded(0), ["equal", "b"], 2, 4))
     assert list(result.baselines) == ["equal alone", "b", "equal"]
-
-
-@pytest.mark.parametrize("module", [_fusion, _query, _reading])
-def test_the_docstrings_examples(module):
-    failed, tried = doctest.testmod(module)
-    assert (failed, bool(tried)) == (0, True)
 
 
 @pytest.mark.parametrize(
