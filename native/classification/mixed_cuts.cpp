@@ -101,7 +101,7 @@ Ratio MixedCuts::bound_from(double ceiling) const {
 MixedCuts::Narrower::Narrower(const MixedCuts& family)
     : family_(family), bounds_(family.metric_), confusion_(family.metric_.classes()) {}
 
-MixedCuts::State MixedCuts::Narrower::narrow(const State& outer, Signs& signs) {
+MixedCuts::State MixedCuts::Narrower::narrow(const State& outer, Signs& signs, double) {
   const std::vector<Span> spans = line_up_ends(outer, signs);
   const CutOutlook outlook = bounds_.outlook(ends_, spans, outer.settled, outer.floor);
   signs.work += 30 * ends_.size();

@@ -37,7 +37,7 @@ class MixedCuts : public ScoredByMerit {
   class Narrower {
    public:
     explicit Narrower(const MixedCuts& family);
-    State narrow(const State& outer, Signs& signs);
+    State narrow(const State& outer, Signs& signs, double goal);
     Row boundary(const State& state, Signs& signs, std::uint64_t choice) const;
 
    private:

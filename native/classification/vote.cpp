@@ -11,8 +11,6 @@ namespace {
 constexpr std::size_t kRowsToChooseAnEdge = 32;
 constexpr std::size_t kRowsToChooseACut = 128;
 constexpr int kMostTilt = 16;
-// The table of stakes grows with the cube of the classes.
-constexpr int kMostClassesWithStakes = 64;
 
 // Passes each undecided row and its classes to `take`.
 void each_row(const Vote::State& state, auto take) {
@@ -38,12 +36,6 @@ Vote::Vote(Metric metric, std::vector<Labelled> rows, std::vector<std::int64_t> 
         ++first;
       }
       kinds_.push_back(first);
-      if (models_ == 0 || !metric_.is_a_mean() || metric_.classes() > kMostClassesWithStakes)
-        continue;
-      for (int other = 0; other < metric_.classes(); ++other) {
-        stakes_.push_back(
-            (metric_.gain(label, predicted) - metric_.gain(label, other)).to_double());
-      }
     }
   }
 }
@@ -69,12 +61,14 @@ Vote::State Vote::everything() const {
 
 std::size_t Vote::bytes(const State& state) const {
   return state.rows.size() * sizeof(std::uint32_t) + state.options.size() +
-         2 * state.settled.hits.size() * sizeof(Count);
+         state.open_calls.size() * (2 * sizeof(Count) + sizeof(double));
 }
 
 Vote::Narrower::Narrower(const Vote& vote)
     : vote_(vote),
       confusion_(vote.metric_.classes()),
+      stakes_(vote.metric_),
+      pair_loss_(vote.models_ > 0 ? 0 : vote.variables()),
       diagonal_(vote.models_ > 0 ? 0 : vote.variables() * vote.variables()) {}
 
 Signs::Form Vote::Narrower::form_of(std::size_t row, int predicted) {
@@ -129,12 +123,17 @@ void Vote::Narrower::keep_unbeaten(std::size_t row, Options options, int count, 
   std::ranges::sort(unbeaten_);
 }
 
-// A row loses its best class where the rival that leads in the middle of the patch beats it.
-void Vote::Narrower::put_at_stake(const Labelled& truth, Options options, Signs& signs) {
-  const int best = unbeaten_[0], second = unbeaten_[1];
-  const auto middle = [&](int option) { return signs.middle(option); };
-  const int rival = *std::ranges::max_element(unbeaten_.begin() + 1, unbeaten_.end(), {}, middle);
-  loss_.add(vote_.stake(truth, options[best], options[second]), signs.lead(best, rival));
+// A row loses its best class where any rival beats it. The contest is with the strongest.
+void Vote::Narrower::put_at_stake(std::size_t row, Stakes::Options unbeaten, Signs& signs) {
+  const double stake = stakes_.of(vote_.rows_[row], unbeaten);
+  if (vote_.models_ > 0) {
+    const auto middle = [&](int option) { return signs.middle(option); };
+    const int rival = *std::ranges::max_element(unbeaten_.begin() + 1, unbeaten_.end(), {}, middle);
+    return loss_.add(stake, signs.lead(unbeaten_[0], rival));
+  }
+  const std::int64_t* scores = &vote_.scores_[row * vote_.metric_.classes()];
+  const int rival = std::ranges::max(unbeaten.subspan(1), {}, [&](int own) { return scores[own]; });
+  pair_loss_.add(stake, unbeaten[0], scores[unbeaten[0]], rival, scores[rival]);
 }
 
 // Leaves the undecided rows in `rows_` and `options_`, and the others in `confusion_`.
@@ -152,9 +151,7 @@ void Vote::Narrower::sift(const State& outer, Signs& signs) {
     if (options.size() == 2 && are_unlike && vote_.models_ > 0) {
       const Side side = signs.glance<Variables>(form_of(row, options[0]), form_of(row, options[1]));
       if (side == Side::both) {
-        if (vote_.has_stakes()) {
-          loss_.add(vote_.stake(truth, options[0], options[1]), signs.lead_of_the_last_glance());
-        }
+        if (stakes_.exist()) loss_.add(stakes_.of(truth, options), signs.lead_of_the_last_glance());
         *next_row++ = row;
         next_option = std::copy_n(options.data() - 1, 3, next_option);
         return;
@@ -167,18 +164,20 @@ void Vote::Narrower::sift(const State& outer, Signs& signs) {
       return vote_.count_alike(truth.label, first, options[own]);
     };
     if (std::ranges::all_of(unbeaten_, is_alike)) return confusion_.add(truth, first);
-    if (vote_.has_stakes()) put_at_stake(truth, options.data(), signs);
     *next_row++ = row;
     *next_option++ = unbeaten_.size();
     for (const int own : unbeaten_) *next_option++ = options[own];
+    if (stakes_.exist()) put_at_stake(row, {next_option - unbeaten_.size(), next_option}, signs);
   });
   rows_.resize(next_row - rows_.data());
   options_.resize(next_option - options_.data());
 }
 
-Vote::State Vote::Narrower::narrow(const State& outer, Signs& signs) {
+Vote::State Vote::Narrower::narrow(const State& outer, Signs& signs, double goal) {
   memos_.assign(diagonal_.size(), {});
+  stakes_.focus(outer.settled, outer.open_calls);
   loss_.clear(signs);
+  pair_loss_.clear();
   // Loops of a known length are much quicker.
   constexpr std::array kSifts{&Narrower::sift<0>, &Narrower::sift<1>, &Narrower::sift<2>,
                               &Narrower::sift<3>, &Narrower::sift<4>, &Narrower::sift<5>,
@@ -186,37 +185,48 @@ Vote::State Vote::Narrower::narrow(const State& outer, Signs& signs) {
   (this->*kSifts[vote_.variables() < std::ssize(kSifts) ? vote_.variables() : 0])(outer, signs);
   State state{outer.settled, rows_, options_, {}, rows_.size()};
   vote_.metric_.fold(confusion_, state.settled);
-  state.bound = bound_of(state, outer.bound);
+  const bool has_a_sum = vote_.metric_.is_a_mean() || !vote_.metric_.is_a_ratio();
+  state.bound = has_a_sum ? best_sum(state, signs, goal) : best_ratio(state, outer.bound);
   return state;
 }
 
-Ratio Vote::Narrower::bound_of(const State& state, Ratio level) {
+// For a mean or macro-F1. It also notes the state's open calls.
+Ratio Vote::Narrower::best_sum(State& state, Signs& signs, double goal) {
   const Metric& metric = vote_.metric_;
-  const auto merit_with_the_rest = [&] {
-    Tally tally = state.settled;
-    tally.gain = tally.gain - loss_.least();
-    metric.fold(confusion_, tally);
-    return metric.merit(tally);
-  };
-  if (metric.is_a_mean() || !metric.is_a_ratio() || state.rows.empty()) {
-    each_row(state, [&](std::uint32_t row, std::span<const std::uint8_t> options) {
-      const Labelled& truth = vote_.rows_[row];
-      // Macro-F1 rises with each hit and falls with each false call, so those are left out.
-      if (metric.is_a_mean() || options[0] == truth.label) confusion_.add(truth, options[0]);
-    });
-    return merit_with_the_rest();
-  }
-  while (true) {
+  state.open_calls.resize(state.settled.calls.size());
+  double loss = pair_loss_.least();
+  each_row(state, [&](std::uint32_t row, std::span<const std::uint8_t> options) {
+    const Labelled& truth = vote_.rows_[row];
+    if (metric.is_a_mean()) return confusion_.add(truth, options[0]);
+    for (const int option : options) state.open_calls[option] += static_cast<double>(truth.weight);
+    // Macro-F1 rises with each hit and falls with each false call, so those are left out.
+    if (options[0] == truth.label) return confusion_.add(truth, options[0]);
+    loss += stakes_.of_a_wrong(truth, options);
+  });
+  Tally best = state.settled;
+  metric.fold(confusion_, best);
+  const double excess = as_double(metric.merit(best)) - goal;
+  loss += loss_.least(excess * stakes_.per_merit(best) - loss, signs);
+  return stakes_.merit_after(std::move(best), loss);
+}
+
+// Dinkelbach's iteration, from any level.
+Ratio Vote::Narrower::best_ratio(const State& state, Ratio level) {
+  const Metric& metric = vote_.metric_;
+  while (!state.rows.empty()) {
     const std::vector<Row> excess = metric.excess_over(level);
     each_row(state, [&](std::uint32_t row, std::span<const std::uint8_t> options) {
       const Labelled& truth = vote_.rows_[row];
       const auto worth = [&](int option) -> const Integer& { return excess[truth.label][option]; };
       confusion_.add(truth, *std::ranges::max_element(options, {}, worth));
     });
-    Ratio merit = merit_with_the_rest();
+    Tally tally = state.settled;
+    metric.fold(confusion_, tally);
+    Ratio merit = metric.merit(tally);
     if (order_of(merit, level) == 0) return merit;
     level = std::move(merit);
   }
+  return metric.merit(state.settled);
 }
 
 std::optional<Patch::Edge> Vote::Narrower::edge(const State& state, Signs& signs) {

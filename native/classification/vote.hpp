@@ -3,7 +3,9 @@
 #include <cstdint>
 
 #include "classification/metric.hpp"
+#include "classification/pair_loss.hpp"
 #include "classification/ratio_memo.hpp"
+#include "classification/stakes.hpp"
 #include "search/sure_loss.hpp"
 
 namespace exactune::classification {
@@ -12,8 +14,8 @@ namespace exactune::classification {
 // family of blends and of class weights for `UndecidedObjective`.
 //
 // A patch keeps for each row the classes that may still win. Once they all count alike, the row is
-// folded into a tally. The bound gives each other row the best of its classes, less what
-// a blend is sure to lose of that under a metric that is a mean.
+// folded into a tally. The bound gives each other row the best of its classes, less what is
+// sure to be lost of that.
 class Vote : public ScoredByMerit {
  public:
   struct State {
@@ -24,12 +26,14 @@ class Vote : public ScoredByMerit {
     std::vector<std::uint8_t> options;
     Ratio bound;
     std::size_t boundaries = 0;
+    // Under macro-F1, by class: the weight of those rows that may get it.
+    std::vector<double> open_calls{};
   };
 
   class Narrower {
    public:
     explicit Narrower(const Vote& vote);
-    State narrow(const State& outer, Signs& signs);
+    State narrow(const State& outer, Signs& signs, double goal);
     Row boundary(const State& state, Signs& signs, std::uint64_t choice);
     // The edge along which most rows change, and where they do. Length is a poor guide, since
     // models differ in their sharpness.
@@ -43,13 +47,16 @@ class Vote : public ScoredByMerit {
     void sift(const State& outer, Signs& signs);
     void keep_unbeaten(std::size_t row, Options options, int count, Signs& signs);
     Side weighted_side(std::size_t row, int a, int b, Signs& signs);
-    void put_at_stake(const Labelled& truth, Options options, Signs& signs);
+    void put_at_stake(std::size_t row, Stakes::Options unbeaten, Signs& signs);
     Row median_boundary(const State& state, Signs& signs);
-    Ratio bound_of(const State& state, Ratio level);
+    Ratio best_ratio(const State& state, Ratio level);
+    Ratio best_sum(State& state, Signs& signs, double goal);
 
     const Vote& vote_;
     Confusion confusion_;
+    Stakes stakes_;
     SureLoss loss_;
+    PairLoss pair_loss_;
     // Under class weights, each class's form: its score on the diagonal, and zeros.
     std::vector<std::int64_t> diagonal_;
     // For those, by pair of classes.
@@ -74,13 +81,6 @@ class Vote : public ScoredByMerit {
  private:
   int kind(int label, int predicted) const { return kinds_[label * metric_.classes() + predicted]; }
   bool count_alike(int label, int a, int b) const { return kind(label, a) == kind(label, b); }
-  bool has_stakes() const { return !stakes_.empty(); }
-  // What a row loses by getting one class and not a better one.
-  double stake(const Labelled& row, int better, int worse) const {
-    const std::size_t classes = metric_.classes();
-    return static_cast<double>(row.weight) *
-           stakes_[(row.label * classes + better) * classes + worse];
-  }
 
   Metric metric_;
   std::vector<Labelled> rows_;
@@ -88,8 +88,6 @@ class Vote : public ScoredByMerit {
   int models_;
   // By true and predicted class, the first prediction that the metric cannot tell from this one.
   std::vector<int> kinds_;
-  // By true class and two predicted ones, the difference of their gains.
-  std::vector<double> stakes_;
 };
 
 }  // namespace exactune::classification

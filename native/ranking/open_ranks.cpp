@@ -27,7 +27,7 @@ std::size_t OpenRanks::bytes(const State& state) const {
          2 * terms * sizeof(Mean::Term);
 }
 
-OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs) {
+OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, double goal) {
   next_.boundaries = 0;
   next_.blocks.clear();
   next_.documents.clear();
@@ -66,7 +66,8 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs) {
     result.folded.ledger =
         std::make_shared<Mean::Ledger>(Mean::Ledger{state.folded.ledger, terms_});
   }
-  open_ -= loss_.least().to_int128();
+  const double excess = mean_.in_floats({result.folded.rounded + open_}) - goal;
+  open_ -= rounded_up(loss_.least(excess / mean_.in_floats({1}), signs)).to_int128();
   // One more unit spares the exact comparison of a rounded bound with a score that reaches it.
   const Score best_case{result.folded.rounded + open_ + mean_.is_rounded()};
   result.bound = result.boundaries == 0 ? result.folded : best_case;
@@ -155,6 +156,9 @@ void OpenRanks::Narrower::add_best_case(const Block& block, int first, Signs& si
       }
       for (int i = own + 1; is_misordered_ && i < end; ++i) {
         count += (kept_[i].gain <= floor) & (standing(i, own) == kAbove);
+      }
+      for (int i = own + 1; threat < 0 && i < end; ++i) {
+        if (kept_[i].gain <= floor && standing(i, own) == kUndecided) threat = kept_[i].form;
       }
       hits_.push_back({count, kept_[own].form, threat});
     }

@@ -35,7 +35,7 @@ class OpenRanks {
    public:
     explicit Narrower(const OpenRanks& family) : pool_(*family.pool_), mean_(family.mean_) {}
 
-    State narrow(const State& state, Signs& signs);
+    State narrow(const State& state, Signs& signs, double goal);
     Row boundary(const State& state, Signs& signs, std::size_t choice);
 
    private:
@@ -56,7 +56,7 @@ class OpenRanks {
       // The lesser documents that are surely above it.
       int lessers_above;
       int form;
-      // The form of a lesser one that is above it on most of the patch, or -1.
+      // The form of the highest lesser one that may be above it, or -1.
       int threat;
     };
 

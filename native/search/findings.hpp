@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -32,6 +33,13 @@ class Findings {
     if (!is_within_gap(region)) return true;
     let_go(region);
     return false;
+  }
+
+  // Roughly the promise below which a region is not worth searching.
+  double goal() const {
+    if (!best_) return -std::numeric_limits<double>::infinity();
+    const double merit = objective_->merit(*best_);
+    return merit + (gap_ - 0x1p-40) * std::abs(merit);
   }
 
   // The most promising region that the gap let go. It still counts toward the bound.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cmath>
+#include <array>
 #include <vector>
 
 #include "search/signs.hpp"
@@ -12,47 +12,60 @@ namespace exactune {
 // A contest's stake is lost where its lead is negative. That step is never below the linear
 // function which is 0 where the lead is 0 and the whole stake where the lead is least. A sum of
 // linear functions is least at a corner, so the sums at the corners bound the loss.
+//
+// Where that nearly rules a simplex out, it is halved here, again and again. That takes only the
+// leads, in single precision and four at a time, so it is far quicker than the family's narrowing.
 class SureLoss {
  public:
-  void clear(const Signs& signs) {
-    losses_.assign(signs.pairs(), Signs::Pair{});
-    stakes_ = 0;
-  }
+  void clear(const Signs& signs);
+  void add(double stake, const Signs::Lead& lead);
 
-  void add(double stake, const Signs::Lead& lead) {
-    Signs::Pair low = lead.values[0], total = low;
-    for (std::size_t pair = 1; pair < losses_.size(); ++pair) {
-      low = lead.values[pair] < low ? lead.values[pair] : low;
-      total += lead.values[pair];
-    }
-    // The linear function of a contest that is mostly won would lower the sums.
-    if (!(total[0] + total[1] < 0 && std::isfinite(lead.error))) return;
-    const double depth = lead.error - std::min(low[0], low[1]);
-    for (std::size_t pair = 0; pair < losses_.size(); ++pair) {
-      losses_[pair] -= stake * ((lead.values[pair] + lead.error) * (1 / depth));
-    }
-    stakes_ += stake;
-  }
-
-  // For stakes that are whole numbers: every point of the patch loses at least this.
-  Integer least() const {
-    double loss = stakes_;
-    for (const Signs::Pair& pair : losses_) loss = std::min({loss, pair[0], pair[1]});
-    loss = std::ceil(loss - kRounding * losses_.size() * stakes_);
-    if (!(stakes_ < kMostStakes) || loss <= 0) return 0;
-    const int shift = std::max(std::ilogb(loss) - 52, 0);
-    return Integer(static_cast<std::int64_t>(std::ldexp(loss, -shift))) * power_of_two(shift);
-  }
+  // Every point of the patch loses at least this. It is above `wanted` if that is quick to show.
+  double least(double wanted, Signs& signs);
 
  private:
-  // A term is at most its stake times the number of corners, and there are under 2^32 terms.
-  static constexpr double kRounding = 0x1p-19;
-  // Past this, a sum may have overflowed.
-  static constexpr double kMostStakes = 0x1p900;
+  using Quad = float __attribute__((vector_size(16)));
+  static constexpr int kMostCorners = 32;
 
-  // By pair of corners.
-  std::vector<Signs::Pair> losses_;
+  // The contests on a simplex. Each four of them have a `Quad` of stakes, and one per corner.
+  struct Contests {
+    std::size_t first, count;
+    // The stakes of the contests that were left out, because they are lost all over the simplex.
+    double lost;
+  };
+
+  // A part of a simplex, in which corner `order[0]` has moved some of the way to `order[1]`.
+  struct Part {
+    std::array<int, kMostCorners> order;
+    float way = 0;
+  };
+
+  // What a part loses: in contests that are decided on it, everywhere, and at its centre.
+  struct Losses {
+    double decided, least, central;
+  };
+
+  template <int Corners>
+  double halve(const Contests& contests, int depth);
+  template <int Corners>
+  std::array<Part, 2> halves(const Contests& contests) const;
+  template <int Corners>
+  Losses weigh(const Contests& contests, const Part& part) const;
+  template <int Corners>
+  Contests open_on(const Contests& contests, const Part& part, double lost);
+
+  int corners_ = 0;
+  bool is_a_simplex_ = false;
+  std::size_t count_ = 0;
   double stakes_ = 0;
+  // A stack: the patch's contests, then those of each part that is being halved.
+  std::vector<Quad> quads_;
+
+  double wanted_ = 0;
+  std::size_t work_ = 0;
 };
+
+// The least whole number that is not below a loss.
+Integer rounded_up(double loss);
 
 }  // namespace exactune

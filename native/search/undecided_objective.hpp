@@ -27,7 +27,9 @@ namespace exactune {
 //   bytes(state)             the memory that a state takes beyond its own size
 //   suits_halving()          optional: false to cut along boundaries from the start
 //   Narrower, narrower()     one thread's scratch space, with these methods:
-//     narrow(state, signs)   the state on a part of its patch, on which `signs` is focused
+//     narrow(state, signs, goal)
+//                            the state on a part of its patch, on which `signs` is focused. A bound
+//                            below `goal`, in floats, is worth some effort and need be no tighter.
 //     boundary(state, signs, choice)
 //                            `signs.boundary` of two forms that are undecided on the state's patch.
 //                            Any will do. `choice` is a random number to pick one with.
@@ -70,9 +72,10 @@ class UndecidedObjective {
     // Offers a point of a simplex and returns its score, unless it lies on a boundary.
     std::optional<double> try_a_point(const Region& region, Found& found);
 
-    State narrow(const State& state, const Patch& patch) {
+    State narrow(const State& state, const Patch& patch,
+                 double goal = std::numeric_limits<double>::infinity()) {
       signs_.focus(patch);
-      return narrower_.narrow(state, signs_);
+      return narrower_.narrow(state, signs_, goal);
     }
 
     SharedPlane boundary(const State& state, const Patch& patch, int depth) {
@@ -247,7 +250,7 @@ void UndecidedObjective<Family>::explore(Refiner& refiner, std::size_t work, Fou
 template <class Family>
 void UndecidedObjective<Family>::Refiner::take_up(Patch patch, const Region& parent, Found& found) {
   const Family& family = objective_.family();
-  State state = narrow(parent.state, patch);
+  State state = narrow(parent.state, patch, found.goal());
   // This spares measuring the room of most patches.
   if (found.best() && family.compare(state.bound, found.best()->score) < 0) return;
   const double room = patch.room();

@@ -148,19 +148,35 @@ def test_blends_equal_brute_force(name):
         assert_best(result, slow.best(metric, labels, candidates, weights, classes))
 
 
-@pytest.mark.parametrize("name", ["accuracy", "balanced_accuracy", "costs"])
-@pytest.mark.parametrize(("models", "rows"), [("ab", 60), ("abc", 24), ("abcd", 10)])
+def assert_best_of_the_partition(family, predictions, weights):
+    cells = [cell.score for cell in et.partition(family, predictions, weights=weights)]
+    best = min if "[[" in repr(family) else max
+    assert_best(et.tune(family, predictions, weights=weights), best(cells))
+
+
+BOUNDED = ["accuracy", "balanced_accuracy", "f1_macro", "costs"]
+
+
+@pytest.mark.parametrize("name", BOUNDED)
+@pytest.mark.parametrize(("models", "rows"), [("ab", 200), ("abc", 24), ("abcd", 10)])
 def test_the_bounds_on_blends_lose_no_cell(name, models, rows):
     """The partition uses no bounds. Few levels put many boundaries through the corners."""
     for seed in range(16):
         rng, classes, labels, metric, weights = draw(seed, name, rows, 3)
         scores = {m: rng.integers(0, 1000 if seed % 2 else 4, (rows, classes)) for m in models}
-        given = (
-            Blend(list(models), metric=metric),
-            Predictions(scores, labels, classes=range(classes)),
-        )
-        cells = [cell.score for cell in et.partition(*given, weights=weights)]
-        assert_best(et.tune(*given, weights=weights), (min if name == "costs" else max)(cells))
+        predictions = Predictions(scores, labels, classes=range(classes))
+        assert_best_of_the_partition(Blend(list(models), metric=metric), predictions, weights)
+
+
+@pytest.mark.parametrize("name", BOUNDED)
+@pytest.mark.parametrize(("most_classes", "rows"), [(3, 40), (4, 10)])
+def test_the_bounds_on_class_weights_lose_no_cell(name, most_classes, rows):
+    for seed in range(16):
+        rng, classes, labels, metric, weights = draw(seed, name, rows, most_classes)
+        scores = rng.integers(-100 * (seed % 4 == 3), 1000 if seed % 2 else 4, (rows, classes))
+        predictions = Predictions(scores, labels, classes=range(classes))
+        with warnings.catch_warnings(action="ignore"):  # Negative scores look like logits.
+            assert_best_of_the_partition(ClassWeights(metric=metric), predictions, weights)
 
 
 @each_metric

@@ -223,7 +223,7 @@ def test_ctrl_c_among_the_baselines_keeps_those_that_are_scored(monkeypatch):
 STOPPED = {
     "linkages": (Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 6, 14)),
     "many parameters": (many_parameters(8)[0], many_parameters(8)[1] * 4),
-    "prices": (ItemPrices(list("abcde"), demand="unit"), seeded(0).integers(0, 900, (300, 5))),
+    "prices": (ItemPrices(list("abcdef"), demand="unit"), seeded(0).integers(0, 900, (600, 6))),
 }
 
 
@@ -275,9 +275,9 @@ def test_ctrl_c_within_the_climber_loses_nothing(monkeypatch):
     monkeypatch.setattr(Climber, "_race", interrupted)
     improver = Improver(prepared(*STOPPED["linkages"]), None)
     with pytest.raises(KeyboardInterrupt):
-        [improver.step() for _ in range(40)]
+        [improver.step() for _ in range(150)]
     before = improver.least_loss
-    for _ in range(40):
+    for _ in range(150):
         improver.step()
     assert improver.least_loss <= before < math.inf
     assert next(calls) > 1
