@@ -7,7 +7,7 @@ from exactune import _pickles, _released_pickles
 from exactune._errors import InputError, LimitError
 
 if TYPE_CHECKING:
-    from exactune._verbs import evaluate, load, partition, tune
+    from exactune._verbs import compare, evaluate, load, partition, tune
     from exactune.geometry.internal import Space
     from exactune.results import Cell, Partition, Result
 
@@ -18,6 +18,7 @@ __all__ = [
     "Partition",
     "Result",
     "Space",
+    "compare",
     "evaluate",
     "load",
     "partition",
@@ -31,7 +32,7 @@ _MODULES = {
     "Space": "geometry.internal",
     **dict.fromkeys(["Cell", "Partition"], "results"),
     "Result": "results",
-    **dict.fromkeys(["evaluate", "load", "partition", "tune"], "_verbs"),
+    **dict.fromkeys(["compare", "evaluate", "load", "partition", "tune"], "_verbs"),
 }
 
 

@@ -17,8 +17,10 @@ _Instance = TypeVar("_Instance", bound="Pickled")
 
 # The kinds that no package exports, and where each is today. Their names are in stored pickles.
 _HOMES = {
+    "Advice": "results._advice",
     "Affine": "search._affine",
     "Baseline": "results._result",
+    "Comparison": "results._comparison",
     "HeldOut": "results._validation",
     "alignment.Export": "alignment._export",
     "alignment.Outcome": "alignment._outcome",

@@ -1,4 +1,4 @@
-"""`tune`, `partition`, `evaluate` and `load`."""
+"""`tune`, `partition`, `evaluate`, `compare` and `load`."""
 
 import os
 import warnings
@@ -7,18 +7,23 @@ from fractions import Fraction
 from typing import Any
 
 from exactune import _native
-from exactune._errors import LimitError, listing
-from exactune._numbers import Number
+from exactune._errors import InputError, LimitError, listing, located
+from exactune._numbers import Number, checked_seed, whole
 from exactune.geometry.internal import Constraint, Limits, Step
 from exactune.results import (
+    FOLDS,
+    Comparison,
     Family,
     Partition,
     Record,
     Result,
+    compared,
     definition_of,
     holding,
     load_record,
+    options_by_choice,
     result_of,
+    reusable,
 )
 from exactune.runtime import Runner
 from exactune.search import Goal, Request, checked_gap, run
@@ -75,7 +80,16 @@ def tune(
     own = None if baseline is None else algorithm.checked_setting(baseline, "baseline")
     runner = Runner(n_jobs, progress, time_limit, memory_limit, cache)
     request = Request(
-        examples, weights, runner, limits, where, step, own, checked_gap(gap), method, groups
+        examples,
+        reusable(weights),
+        runner,
+        limits,
+        where,
+        step,
+        own,
+        checked_gap(gap),
+        method,
+        groups,
     )
     problem, finding, left_out = run(algorithm, request)
     if left_out:
@@ -86,7 +100,49 @@ def tune(
             f"is proved; {LIMIT_ADVICE}",
             stacklevel=2,
         )
-    return result_of(Record.of(family, problem, finding))
+    return result_of(Record.of(family, request, problem, finding))
+
+
+def compare(
+    families: Mapping[str, Family],
+    examples: Iterable[Any],
+    *,
+    folds: int = FOLDS,
+    seed: int = 0,
+    **options: Any,
+) -> Comparison:
+    """Tune several families on the same examples, and choose among them by held-out scores.
+
+    Args:
+        families: By name, the simplest or most familiar first. They must share one score.
+        folds, seed: For the cross-validation, whose folds are the same for all.
+        options: Those of `tune`, such as `groups` or `step`. A time limit holds for each family.
+            Limits, constraints, steps and a baseline go to the families that have their parameters.
+
+    Returns:
+        `results`, each name's `Result`; `best`, the first name whose held-out score is within the
+        noise of the best one; a `reason`; `to_frame()`; and `report(path)`. After Ctrl-C it has
+        the families tuned so far.
+
+    Raises:
+        InputError: If the families' scores differ in kind, and wherever `tune` raises it.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> buyers = [[10, 10, 10, 10], [6, 12, 18, 24]] * 10
+        >>> et.compare({"one": Tariff(1), "two": Tariff(2)}, buyers, step=1).best
+        'two'
+    """
+    if whole(folds, "folds") < 2:
+        raise InputError(f"there must be at least 2 folds, not {folds}")
+    seed, examples, results = checked_seed(seed), reusable(examples), {}
+    for name, own in options_by_choice(families, options).items():
+        with located(str(name)):
+            results[name] = tune(families[name], examples, **own)
+        if results[name].status == "interrupted":
+            break
+    return compared(results, folds, seed)
 
 
 def partition(

@@ -65,10 +65,10 @@ def test_a_gain_within_the_noise_advises_the_baseline(run):
     X = np.random.default_rng(0).normal(size=(120, 2)) + 20 * labels[:, None]
     pd.DataFrame(X, columns=["x", "y"]).assign(kind=labels).to_csv("easy.csv", index=False)
     line = "clustering easy.csv --label kind --subsample 20 --examples 10"
-    assert "within the noise.\nFor new data, use 'ward'." in run(line)
+    assert "For new data, use 'ward': ward=1, single=0." in run(line)
     assert json.loads(run(f"{line} --json"))["advised"] == "ward"
     assert "held out" not in run(f"{line} --no-validate")
-    assert "Nothing is known about new data" in run("clustering easy.csv --label kind")
+    assert "too few to tell" in run("clustering easy.csv --label kind")
 
 
 def test_ctrl_c_during_the_held_out_scores_loses_no_answer(run, monkeypatch):

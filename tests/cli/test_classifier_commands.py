@@ -121,3 +121,12 @@ def test_files_that_do_not_match_are_refused(command, old, new, message):
 
 def test_the_predictions_column_is_not_guessed_among_several(command):
     assert "--columns" in command("cuts", "all.csv", "--label", "grade").stderr
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_one_file_for_a_blend_of_two_is_refused(command, tuned, classes):
+    for name in ("a", "b", "labels"):
+        frame = pd.read_csv(f"{name}.csv").drop(columns=KINDS[classes:], errors="ignore")
+        frame.replace("eel", KINDS[classes - 1]).to_csv(f"{name}.csv", index=False)
+    tuned("blend a.csv b.csv --labels labels.csv --label kind")
+    assert "pass a file for each: a=FILE b=FILE" in command("apply", "result.json", "a.csv").stderr

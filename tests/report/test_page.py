@@ -8,8 +8,6 @@ from saved_cases import CASES, PAIRS, X
 import exactune as et
 from exactune.alignment import Aligner
 from exactune.pricing import ItemPrices
-from exactune.results import record_of
-from exactune.results._words import advised
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium to open the page")
@@ -91,8 +89,4 @@ def test_the_code_on_the_page_uses_the_answer(opened, name):
     page = opened(result)
     assert re.search(r"held out.*stable", page.locator("table").first.inner_text(), re.S)
     exec(page.locator("pre").last.inner_text(), variables := {"X": X, "k": 3})
-    assert list(variables["labels"]) == list(
-        result.apply(
-            X, params=record_of(result).named_settings()[advised(result.cross_validate())], **how
-        )
-    )
+    assert list(variables["labels"]) == list(result.apply(X, params=result.advice().params, **how))

@@ -8,7 +8,7 @@ from typing import Any, Self
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, located, require_choice
 from exactune._numbers import Number, Setting, from_text, to_text
-from exactune.alignment import _snippets
+from exactune.alignment import _in_biopython, _snippets
 from exactune.alignment._baselines import tool_defaults
 from exactune.alignment._costs import MAX_COST, Cost, checked_costs, cost_as_text
 from exactune.alignment._description import describe_model
@@ -34,7 +34,7 @@ _INSTANCES = {"execution_dag": ExecutionDagInstance, "ray_search": RaySearchInst
 
 class AlignerDefinition(StepwiseDefinition):
     score_style = ScoreStyle("accuracy", is_a_share=True)
-    is_maximised = describes_outcomes = True
+    is_maximised = describes_outcomes = has_chosen_ranges = True
     methods = ("walk", *_INSTANCES)
     # The most lanes of any machine, so that all machines try the same settings.
     batch_size = 8
@@ -159,7 +159,14 @@ class AlignerDefinition(StepwiseDefinition):
     def example_name(self, examples: Sequence[Pair], index: int) -> str:
         example = examples[index]
         has_names = example._names[0].startswith("record")
-        return _place(example, index) + (f": {' and '.join(example._names)}" if has_names else "")
+        ids = " and ".join(name.removeprefix("record ").strip("'") for name in example._names)
+        return _place(example, index) + f": {ids}" * has_names
+
+    def tool_for(self, examples: Sequence[Pair]) -> str:
+        return "Biopython" if _in_biopython.can_run(self.model, self.mode, examples) else ""
+
+    def scores_in_tool(self, examples: Sequence[Pair], setting: Setting) -> Sequence[float]:
+        return _in_biopython.accuracies(self.model, self.mode, examples, setting)
 
     def shared_parts(self, examples: Sequence[Pair]) -> Sequence[Sequence[str]]:
         return [[sequence.upper() for sequence in pair._sequences] for pair in examples]

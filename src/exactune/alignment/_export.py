@@ -1,7 +1,7 @@
 """Tuned costs in the form that other aligners take."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -21,6 +21,8 @@ from exactune.results import Result, holding
 # needle traces back by comparing sums in single precision. With costs such as 0.1 it reports the
 # right score, but often prints a costlier alignment.
 _NEEDLE_STEP = Fraction(1, 64)
+# parasail's matrices hold 32-bit integers.
+_MAX_PARASAIL_SCALE = 10**6
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ def export(
     result: Result,
     pairs: Iterable[Pair],
     *,
+    params: Mapping[str, Number] | None = None,
     weights: Iterable[Number] | None = None,
     time_limit: Number | None = None,
     n_jobs: int | None = None,
@@ -52,10 +55,13 @@ def export(
 
     The Python code defines `align(a, b)`. parasail takes only integers, and needle is exact only
     on binary fractions, so for them the pairs are tuned again, under `time_limit` and `n_jobs`.
+
+    `params` is another setting to write, such as `result.advice().params`. parasail then gets it
+    exactly, with all costs multiplied until they are whole.
     """
     if not isinstance(result, Result) or not isinstance(result.family, Aligner):
         raise InputError("export takes the result of tuning an Aligner, then its pairs")
-    exporter = _Exporter(result, result.family, list(pairs), weights, time_limit, n_jobs)
+    exporter = _Exporter(result, result.family, list(pairs), params, weights, time_limit, n_jobs)
     exports = {}
     for tool in (exporter.biopython, exporter.parasail, exporter.needle):
         try:
@@ -71,6 +77,7 @@ class _Exporter:
         result: Result,
         family: Aligner,
         pairs: list[Pair],
+        params: Mapping[str, Number] | None,
         weights: Iterable[Number] | None,
         time_limit: Number | None,
         n_jobs: int | None,
@@ -79,7 +86,8 @@ class _Exporter:
         family = holding(family, definition)
         weights = None if weights is None else list(weights)
         self._model, self._mode = definition.model, definition.mode
-        self._tuned = result.exact_params
+        self._is_given = params is not None
+        self._tuned = definition.checked_setting(params or result.exact_params, "params")
         self._tuned_accuracy = evaluate(family, pairs, self._tuned, weights=weights)
         self._tune = partial(
             tune, family, pairs, weights=weights, time_limit=time_limit, n_jobs=n_jobs
@@ -91,6 +99,8 @@ class _Exporter:
 
     def parasail(self) -> Export:
         function = _snippets.parasail_function(self._model, self._mode)
+        if self._is_given:
+            return self._parasail_scaled(function)
         # Everything is multiplied by this, so that the matrix and the fixed costs are whole too.
         scale = math.lcm(*(step.factor.denominator for step in self._model.steps))
         try:
@@ -104,6 +114,13 @@ class _Exporter:
         note += f", with everything multiplied by {scale}" if scale > 1 else ""
         code = _snippets.parasail(self._model, function, best.exact_params, scale)
         return Export(code, note, best.params, best.score)
+
+    def _parasail_scaled(self, function: str) -> Export:
+        if (scale := _snippets.common_denominator(self._model, self._tuned)) > _MAX_PARASAIL_SCALE:
+            raise InexpressibleError("it needs integer costs, and these have too many digits")
+        code = _snippets.parasail(self._model, function, self._tuned, scale)
+        note = f"with everything multiplied by {scale}" if scale > 1 else ""
+        return Export(code, note, as_floats(self._tuned), self._tuned_accuracy)
 
     def needle(self) -> Export:
         export = self._needle_in_binary()

@@ -23,7 +23,7 @@ class InexpressibleError(Exception):
 
 
 def biopython(model: Model, mode: str, setting: Setting) -> str:
-    opening, extension, end_opening, end_extension = _gap_costs(model, setting)
+    opening, extension, end_opening, end_extension = gap_costs(model, setting)
     lines = ["from Bio import Align", "", f'aligner = Align.PairwiseAligner(mode="{mode}")']
     if model.matrix:
         lines += [f"aligner.substitution_matrix = {_biopython_matrix(model.matrix)}"]
@@ -46,10 +46,19 @@ def biopython(model: Model, mode: str, setting: Setting) -> str:
     if (end_opening, end_extension) != (opening, extension):
         lines += [f"aligner.open_end_gap_score = {_number(-end_opening)}"]
         lines += [f"aligner.extend_end_gap_score = {_number(-end_extension)}"]
-    least_difference = 1 / math.lcm(*(step.at(setting).denominator for step in model.steps))
-    if least_difference < 2 * _BIOPYTHON_EPSILON:
-        lines += [f"aligner.epsilon = {least_difference / 2:.1g}"]
+    if epsilon := biopython_epsilon(model, setting):
+        lines += [f"aligner.epsilon = {epsilon:.1g}"]
     return _with_function(lines, f"next(aligner.align({_arguments(model)}), None)")
+
+
+def biopython_epsilon(model: Model, setting: Setting) -> float | None:
+    """Return a tolerance that keeps unequal scores apart, unless Biopython's own does."""
+    least_difference = 1 / common_denominator(model, setting)
+    return least_difference / 2 if least_difference < 2 * _BIOPYTHON_EPSILON else None
+
+
+def common_denominator(model: Model, setting: Setting) -> int:
+    return math.lcm(*(step.at(setting).denominator for step in model.steps))
 
 
 def parasail_function(model: Model, mode: str) -> str:
@@ -88,7 +97,7 @@ def parasail(model: Model, function: str, setting: Setting, scale: int) -> str:
             "    for j, score in enumerate(row):",
             f"        matrix[i, j] = round({scale} * score)",
         ]
-    opening, extension, *_ = (cost * scale for cost in _gap_costs(model, setting))
+    opening, extension, *_ = (cost * scale for cost in gap_costs(model, setting))
     largest_step = max(opening, *(abs(step.at(setting)) * scale for step in model.steps))
     # 16 bits saturate silently. parasail keeps half of the range for its "minus infinity".
     width = 32 if 2 * MAX_LENGTH * largest_step < 2**30 else 64
@@ -104,7 +113,7 @@ def needle(model: Model, mode: str, setting: Setting) -> str:
         raise InexpressibleError(
             f"the only matrices known to agree with its own are {', '.join(NEEDLE_MATRICES)}"
         )
-    opening, extension, end_opening, end_extension = _gap_costs(model, setting)
+    opening, extension, end_opening, end_extension = gap_costs(model, setting)
     if max(opening, end_opening) > 100 or max(extension, end_extension) > 10:
         raise InexpressibleError("it takes openings up to 100 and extensions up to 10")
     # needle would guess the kind, and take a peptide such as GATTACA for DNA.
@@ -123,7 +132,7 @@ def needle(model: Model, mode: str, setting: Setting) -> str:
     return shlex.join([*words, "-outfile", "ab.needle"])
 
 
-def _gap_costs(model: Model, setting: Setting) -> tuple[Fraction, Fraction, Fraction, Fraction]:
+def gap_costs(model: Model, setting: Setting) -> tuple[Fraction, Fraction, Fraction, Fraction]:
     opening, extension, end_opening, end_extension = (step.at(setting) for step in model.steps[:4])
     return opening + extension, extension, end_opening + end_extension, end_extension
 

@@ -21,6 +21,7 @@ _ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
 
 class CutPointsDefinition(ClassifierDefinition):
     reserved = (*ClassifierDefinition.reserved, ROUNDING)
+    usual_baselines = (ROUNDING,)
 
     def __init__(self, names: Iterable[str] | None, metric: MetricLike) -> None:
         super().__init__(names, metric)

@@ -45,6 +45,7 @@ class ClassifierDefinition(Definition):
 
     # The baselines' names, which no model may have.
     reserved: Sequence[str] = (EQUAL, "baseline")
+    usual_baselines: Sequence[str] = (EQUAL,)
 
     def __init__(self, names: Iterable[str] | None, metric: MetricLike) -> None:
         self.names = () if names is None else distinct_names(names, "the models' names")

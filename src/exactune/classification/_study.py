@@ -1,6 +1,6 @@
 """Held-out scores and confusion matrices, for scores that pool all rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from exactune._numbers import Floats, Setting
 from exactune.classification._metrics import Metric, confusion_of
 from exactune.classification._problem import ClassifierProblem
 from exactune.report import Section
-from exactune.results import Mask, Study
+from exactune.results import Mask, Study, Subject
 
 _NUDGE = 1e-5
 
@@ -36,7 +36,7 @@ class PooledStudy(Study):
         influences = _slopes(truth.metric, confusion).ravel()[cells]
         return np.asarray(truth.metric.floats(confusion) + influences - shares @ influences)
 
-    def sections(self, compared: Mapping[str, Setting]) -> list[Section]:
+    def sections(self, subject: Subject) -> list[Section]:
         """Return a confusion matrix for each setting."""
         truth, names = self.problem.truth, list(map(str, self.problem.algorithm.classes))
         counted = self.weights[truth.counted]
@@ -46,7 +46,7 @@ class PooledStudy(Study):
             return f"{weight // counted[0]:,}" if is_even else f"{weight / total:.2%}"
 
         total, sections = int(counted.sum()), []
-        for title, setting in compared.items():
+        for title, setting in subject.compared.items():
             cells = truth.confusion(self.problem.rule.predict(setting)).tolist()
             sections.append(
                 Section(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exactune._numbers import setting_as_text
+from exactune.cli._choices import choice_option, choices
 from exactune.cli._new_data import Applier
 from exactune.cli._options import tuning_options
 from exactune.cli._outputs import FASTA
@@ -42,7 +43,9 @@ def _cost_options(command: Callable[..., int]) -> Callable[..., int]:
 @click.command()
 @click.argument("files", nargs=-1, required=True)
 @click.option("--pair", is_flag=True, help="List every optimal alignment of two plain sequences.")
-@click.option("--matrix", metavar="NAME|FILE|none", help="[default: BLOSUM62, or NUC.4.4 for DNA]")
+@choice_option(
+    "--matrix", metavar="NAME|FILE|none", help="By default BLOSUM62, or NUC.4.4 for DNA."
+)
 @_cost_options
 @click.option("--mode", type=click.Choice(["global", "local"]), default="global", show_default=True)
 @click.option(
@@ -77,7 +80,7 @@ def alignment(
     tuning: Tuning,
     files: Sequence[str],
     pair: bool,
-    matrix: str | None,
+    matrix: Sequence[str | None],
     mode: str,
     ties: str,
     core: str,
@@ -99,24 +102,34 @@ def alignment(
     from exactune.results import holding
 
     given: dict[str, Any] = {name: _cost(text, name) for name, text in costs.items() if text}
-    if matrix is None:
-        matrix = (
-            "none" if given.keys() & {"match", "mismatch", "transition", "transversion"} else "auto"
-        )
-    family = Aligner(None if matrix.lower() == "none" else matrix, mode=mode, ties=ties, **given)
+    has_letter_costs = given.keys() & {"match", "mismatch", "transition", "transversion"}
+
+    def aligner(matrix: str | None) -> Aligner:
+        if matrix is None:
+            matrix = "none" if has_letter_costs else "auto"
+        return Aligner(None if matrix.lower() == "none" else matrix, mode=mode, ties=ties, **given)
+
+    families = choices(aligner, matrix=matrix)
     if pair:
-        return show_regions(family, files, tuning)
+        return show_regions(tuning.last_of(families, "--pair"), files, tuning)
 
     wanted = None if identity is None else parse_range(identity, "--identity")
     sample = draw_sample(files, per_family, wanted, core, seed, format)
-    definition = aligner_definition(family).for_examples(sample.pairs)
-    family = holding(family, definition)
-    summary = tuning.run(family, sample.pairs)
+    families = {
+        name: holding(each, aligner_definition(each).for_examples(sample.pairs))
+        for name, each in families.items()
+    }
+    summary = tuning.run(families, sample.pairs)
+    definition = aligner_definition(family := families[summary.choice])
     exports = {}
     if summary.result is not None and summary.status in ("optimal", "gap"):
         with tuning.delivery.extra("the code for other aligners"):
             exports = export(
-                summary.result, sample.pairs, time_limit=tuning.time_limit, n_jobs=tuning.jobs
+                summary.result,
+                sample.pairs,
+                params=summary.advised,
+                time_limit=tuning.time_limit,
+                n_jobs=tuning.jobs,
             )
     facts = {
         "matrix": family.matrix,

@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING
 import click
 
 from exactune._errors import InputError, listing, located
-from exactune._numbers import Setting
+from exactune._numbers import Setting, setting_as_text
 from exactune._text import write_bytes, write_text
 from exactune.cli._commands import COMMANDS, module_of
 from exactune.cli._new_data import Applier, NewData
 from exactune.cli._options import decimal_option, output_option, sheet_option
 from exactune.cli._outputs import FASTA, TREC_RUN, check_ending
-from exactune.cli._printing import print_answer
+from exactune.cli._printing import print_answer, print_note
 from exactune.cli._values import comma_list
 from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.results import Record
+
+_ADVISED = "advised"
 
 
 @click.command()
@@ -28,10 +30,8 @@ if TYPE_CHECKING:
 @click.argument("files", nargs=-1, required=True)
 @click.option(
     "--use",
-    default="optimum",
-    show_default=True,
     metavar="NAME",
-    help="The setting: optimum, stable, or a baseline's name.",
+    help="The setting: advised, optimum, stable, or a baseline's name.  [default: optimum]",
 )
 @click.option(
     "--clusters",
@@ -66,7 +66,7 @@ if TYPE_CHECKING:
 def apply(
     result_file: Path,
     files: Sequence[str],
-    use: str,
+    use: str | None,
     clusters: int | None,
     columns: str | None,
     values: str | None,
@@ -113,15 +113,30 @@ def apply(
         write_text(out, answer)
     else:
         write_bytes(out, answer.as_file(out.suffix.lower()))
+    _tell_of_the_advice(record, use)
     return 0
 
 
-def _chosen(record: Record, name: str) -> Setting:
-    settings = record.named_settings()
-    if name not in settings:
+def _chosen(record: Record, use: str | None) -> Setting:
+    # A baseline that is itself called "advised" keeps its name.
+    settings = {_ADVISED: record.setting_to_use()[1], **record.named_settings()}
+    if (name := "optimum" if use is None else use) not in settings:
         hint = "; tune with --validate to save a stable setting" if name == "stable" else ""
         raise InputError(f"--use takes one of {listing(settings)}, not {name!r}{hint}")
     return settings[name]
+
+
+def _tell_of_the_advice(record: Record, use: str | None) -> None:
+    from exactune.results import in_a_sentence
+
+    name, setting = record.setting_to_use()
+    if use is None and setting != record.finding.setting:
+        print_note(
+            f"this used the optimum, but the advice is {in_a_sentence(name)}, "
+            f"{setting_as_text(setting)}; pass --use advised for that"
+        )
+    elif use == _ADVISED and not record.advised:
+        print_note("this used the optimum, since no advice was saved; tune with --validate for one")
 
 
 def _applier(family_name: str) -> Applier:

@@ -1,12 +1,16 @@
-"""How an answer is likely to do on new data."""
+"""How an answer is likely to do on new data, and which setting to use there."""
 
+import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from exactune._errors import InputError
-from exactune._numbers import as_floats
-from exactune.cli._summary import aligned
-from exactune.results import Record, advice, advised
+from exactune._numbers import as_floats, setting_as_text
+from exactune.report import aligned
+from exactune.results import Record, advice_lines, cautions
+
+_WIDTH = 100
 
 
 @dataclass(frozen=True)
@@ -19,11 +23,18 @@ class Assessment:
         return cls(f"Nothing is known about new data: {reason}.")
 
     @classmethod
+    def without_advice(cls, record: Record) -> "Assessment":
+        """Return only the warnings about the ranges. The verdict has any on ties."""
+        problem = record.get_study().problem
+        found = cautions(record.definition, problem, record.finding, on_ties=False)
+        return cls(wrapped(found), {"warnings": found} if found else {})
+
+    @classmethod
     def of(cls, record: Record) -> "Assessment":
         try:
-            held_out, stable = record.cross_validate(), record.stable_setting()
-        except InputError as reason:
-            return cls.lacking(str(reason))
+            advice = record.advice()
+        except InputError as error:
+            return cls.lacking(str(error))
         except MemoryError:
             record.get_study().is_quick = False
             return cls.lacking("the memory ran out")
@@ -31,16 +42,31 @@ class Assessment:
             # The answer itself is still to be printed, and nothing may resample again.
             record.get_study().is_quick = False
             return cls("The held-out scores were interrupted.")
-        style = record.definition.score_style
-        rows = [["held out, not proved", style.overall_name, "standard error"]]
-        rows += [
-            [name, style.show(each.score), style.show(each.error, 2)]
-            for name, each in held_out.items()
-        ]
         facts = {
-            "stable": as_floats(stable),
-            "held_out": {name: each._asdict() for name, each in held_out.items()},
-            "advised": advised(held_out),
+            "stable": as_floats(record.stable_setting()),
+            "advised": advice.name,
+            "advice": vars(advice),
         }
-        advised_text = advice(style, held_out, stable, separator="\n")
-        return cls(f"{aligned(rows)}\n\n{advised_text}", facts)
+        use, reason = advice_lines(advice, setting_as_text(record.setting_to_use()[1]))
+        text = f"{use}\n{wrapped([reason, *advice.warnings])}"
+        if advice.score is None:
+            return cls(text, facts)
+        facts["held_out"] = {name: each._asdict() for name, each in record.held_out.items()}
+        return cls(f"{_held_out_table(record)}\n\n{text}", facts)
+
+
+def wrapped(sentences: Iterable[str]) -> str:
+    """Start each sentence on a line of its own, and break it only at spaces."""
+    lines = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(lines.fill, sentences))
+
+
+def _held_out_table(record: Record) -> str:
+    style, validation = record.definition.score_style, record.validation()
+    rows = [["held out, not proved", style.overall_name, "standard error"]]
+    rows[0] += [f"in {validation.tool}"] * bool(validation.tool)
+    for name, each in record.held_out.items():
+        rows.append([name, style.show(each.score), style.show(each.error, 2)])
+        if validation.tool:
+            rows[-1].append(style.show(validation.estimate(validation.scores_in_use(name)).mean))
+    return aligned(rows)

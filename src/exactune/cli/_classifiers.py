@@ -18,9 +18,10 @@ from exactune.classification.internal import (
     read_predictions,
 )
 from exactune.cli._new_data import NewData
-from exactune.cli._summary import aligned, column_notes
+from exactune.cli._summary import column_notes
 from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list
+from exactune.report import aligned
 from exactune.results import Family, definition_of, holding
 from exactune.tables import OutputTable
 
@@ -62,7 +63,7 @@ def tune_classifier(
     tuning = replace(tuning, groups=read.groups)
     summary = tuning.run(holding(family, definition), read.predictions, read.weights, reading)
 
-    style, code = definition.score_style, definition.usage(summary.setting)
+    style, code = definition.score_style, definition.usage(summary.advised or summary.setting)
     own_name = "this setting" if summary.bound is None else "best setting"
     rows = [["", style.overall_name], [own_name, style.show(summary.score)]]
     rows += [[name, style.show(each.score)] for name, each in summary.baselines.items()]
@@ -74,7 +75,7 @@ def tune_classifier(
         summary,
         notes,
         {"classes": listed, "code": code},
-        appendix=f"The {own_name.removeprefix('this ')} in NumPy:\n\n{code}",
+        appendix=code,
         answer=f"{summary.verdict(style.show)}\n\n{aligned(rows)}",
     )
 
@@ -91,7 +92,14 @@ def classify(family: ClassifierDefinition, setting: Setting, data: NewData) -> O
         sheet=data.sheet,
         decimal=data.decimal,
     )
-    scores, (title, ids) = read_new_scores(sources, family.classes, layout)
+    if is_one_table and layout.is_by_class and len(family.classes) > 2:
+        raise InputError(_one_file_each(family))
+    try:
+        scores, (title, ids) = read_new_scores(sources, family.classes, layout)
+    except InputError as error:
+        if is_one_table and not data.columns:
+            raise InputError(f"{error}; {_one_file_each(family)}") from None
+        raise
     if data.columns and is_one_table and len(scores) == len(family.names):
         # Columns of other names stand for the models in their order.
         scores = (
@@ -102,6 +110,11 @@ def classify(family: ClassifierDefinition, setting: Setting, data: NewData) -> O
     predicted = family.apply(scores, setting).tolist()
     cells = (each if type(each) is int else str(each) for each in predicted)
     return OutputTable([title, "class"], list(zip(ids, cells, strict=True)))
+
+
+def _one_file_each(family: ClassifierDefinition) -> str:
+    files = " ".join(f"{name}=FILE" for name in family.names)
+    return f"this result combines {len(family.names)} models, so pass a file for each: {files}"
 
 
 def _sources(files: Sequence[str]) -> dict[str, Path]:

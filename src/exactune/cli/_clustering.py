@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from exactune._errors import InputError, listing
+from exactune.cli._choices import choice_option, choices
 from exactune.cli._new_data import Applier
 from exactune.cli._options import decimal_option, sheet_option, tuning_options
 from exactune.cli._values import comma_list, sources
@@ -45,10 +46,9 @@ _DEFAULT_SUBSAMPLES = 30
 @click.option("--distances", is_flag=True, help="FILES are distance matrices, each [METRIC=]FILE.")
 @sheet_option
 @decimal_option
-@click.option(
+@choice_option(
     "--mix",
     default="ward,single",
-    show_default=True,
     metavar="LINKAGE[:METRIC],...",
     help="Of single, complete, average, ward and median_low.",
 )
@@ -90,7 +90,7 @@ def clustering(
     distances: bool,
     sheet: str | None,
     decimal: str | None,
-    mix: str,
+    mix: Sequence[str],
     cut: str,
     loss: str,
     linkage: str | None,
@@ -122,15 +122,15 @@ def clustering(
         if subsample
         else None,
     )
-    names = comma_list(mix)
     defined = dict(_metric(text, dataset.used_columns) for text in metrics)
-    family = (
-        Linkage(names, cut=cut, loss=loss, scale=scale, metrics=defined)
-        if linkage is None
-        else MixedMetric(
-            linkage, {n: defined.get(n, n) for n in names}, cut=cut, loss=loss, scale=scale
-        )
-    )
+
+    def family(mix: str) -> Linkage | MixedMetric:
+        names = comma_list(mix)
+        if linkage is None:
+            return Linkage(names, cut=cut, loss=loss, scale=scale, metrics=defined)
+        mixed = {name: defined.get(name, name) for name in names}
+        return MixedMetric(linkage, mixed, cut=cut, loss=loss, scale=scale)
+
     facts = {
         "examples": len(dataset.examples),
         "labels": sorted(dataset.labels),
@@ -145,7 +145,7 @@ def clustering(
         "group": group,
         "decimal": decimal,
     }
-    summary = tuning.run(family, dataset.examples, reading=reading)
+    summary = tuning.run(choices(family, mix=mix), dataset.examples, reading=reading)
     return tuning.show(summary, _notes(dataset, standardize=standardize), facts)
 
 

@@ -20,9 +20,10 @@ def demo(seed: int) -> int:
     """Tune Ward + single linkage on scikit-learn's digits, then try the answer on other images."""
     # scikit-learn is slow to load, and --help does not need it.
     from exactune._verbs import tune
-    from exactune.cli._summary import Summary, aligned, percent
+    from exactune.cli._summary import Summary, percent
     from exactune.clustering import Linkage
     from exactune.clustering.internal import split_examples
+    from exactune.report import aligned
     from exactune.results import definition_of
     from exactune.runtime import Runner
     from exactune.search import Goal, Request

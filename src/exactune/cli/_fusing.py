@@ -3,14 +3,16 @@
 import os
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting
 from exactune._verbs import evaluate
+from exactune.cli._choices import choices
 from exactune.cli._new_data import NewData, tell
-from exactune.cli._summary import Summary, aligned
+from exactune.cli._summary import Summary
 from exactune.cli._tuning import Tuning
 from exactune.ranking import Fusion, Query, export
 from exactune.ranking.internal import (
@@ -22,6 +24,7 @@ from exactune.ranking.internal import (
     read_scores,
     require_shared_ids,
 )
+from exactune.report import aligned
 from exactune.results import definition_of
 
 _TOOLS = {
@@ -35,27 +38,32 @@ _RRF = "reciprocal rank fusion"
 
 
 def tune_fusion(
-    tuning: Tuning, runs: Sequence[str], qrels: str, form: Format, normalize: str, **options: Any
+    tuning: Tuning,
+    runs: Sequence[str],
+    qrels: str,
+    form: Format,
+    normalize: Sequence[str],
+    **options: Any,
 ) -> int:
     """`options` are the other arguments of `Fusion`."""
     # Bad options are refused before large files are read.
-    Fusion(["any"], normalize=normalize, **options)
+    Fusion(["any"], **options)
     scores = _read_runs(runs, form)
     queries, notes = judged_queries(scores, qrels, form)
     names = list(scores)
     del scores
-    family = Fusion(names, normalize=normalize, **options)
-    definition = definition_of(family)
+    families = choices(partial(Fusion, names, **options), normalize=normalize)
+    summary = tuning.run(families, queries, reading={"decimal": form.decimal})
+    definition = definition_of(summary.family)
     assert isinstance(definition, FusionDefinition)
 
-    summary = tuning.run(family, queries, reading={"decimal": form.decimal})
     equal = dict.fromkeys(names, Fraction(1, len(names)))
     plain_rrf = evaluate(Fusion(names, normalize="rank", **options), queries, equal)
     judged = definition.judged_share(queries, summary.setting)
     exports: dict[str, Export] = {}
     if summary.result is not None and summary.status != "interrupted":
         with tuning.delivery.extra("the engines' settings"):
-            exports = export(summary.result, queries)
+            exports = export(summary.result, queries, params=summary.advised)
     facts = {
         "queries": len(queries),
         "notes": notes,
@@ -67,7 +75,8 @@ def tune_fusion(
         },
     }
     notes = [
-        f"Queries: {len(queries):,}; runs: {', '.join(names)}; normalisation: {normalize}",
+        f"Queries: {len(queries):,}; runs: {', '.join(names)}; "
+        f"normalisation: {definition.normalize}",
         *notes,
         *_gaps(definition, queries),
         f"Judged, of the top {definition.metric.cutoff} fused documents: {judged:.1%}; "
@@ -90,11 +99,11 @@ def _read_runs(arguments: Sequence[str], form: Format) -> dict[str, Values]:
 
 
 def _gaps(definition: FusionDefinition, queries: list[Query]) -> list[str]:
-    partial, total, hopeless = definition.gaps(queries)
-    notes = [f"Documents that some run lacks, which adds 0 for them: {partial:,} of {total:,}"]
+    lacking, total, hopeless = definition.gaps(queries)
+    notes = [f"Documents that some run lacks, which adds 0 for them: {lacking:,} of {total:,}"]
     least = definition.metric.least_grade
     unscored = [f"Queries with no grade of {least} or more, which score 0: {hopeless:,}"]
-    return notes * bool(partial) + unscored * bool(hopeless)
+    return notes * bool(lacking) + unscored * bool(hopeless)
 
 
 def _shown(score: Fraction) -> str:

@@ -80,10 +80,10 @@ def items(
     stock = _counts(one_or_by_name(supply, "--supply", names)) if supply else None
     examples, weights = _markets(read) if supply else (read.values, read.weights)
     shop = Shop(
-        lambda ties: ItemPrices(names, demand=demand, supply=stock, costs=costs, ties=ties),
-        lambda purchase: " + ".join(purchase.items) or "nothing",
+        lambda ties: {"": ItemPrices(names, demand=demand, supply=stock, costs=costs, ties=ties)},
         examples,
         weights,
+        ids=(list(read.rows_by_market()) if market else None) if supply else read.names,
         has_markets=bool(supply),
         reading=layout.as_reading(),
     )

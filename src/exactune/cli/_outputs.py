@@ -98,6 +98,7 @@ def check_ending(path: Path, endings: Collection[str]) -> None:
     ending = path.suffix.lower()
     if ending in _PROMISING_ENDINGS and ending not in endings and not is_stream(path):
         usual = [own[0] for own in _OWN_FORMATS if own[0] in endings]
+        usual += [".xlsx"] * (".xlsx" in endings)
         remedy = f"end the name in {' or '.join(usual)}" if usual else "leave the ending out"
         raise InputError(f"what is written there is no {ending} file; {remedy}")
 

@@ -1,6 +1,5 @@
 """What `exactune tariff` and `exactune items` share: the searches, and the answer in money."""
 
-import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,13 +8,14 @@ from fractions import Fraction
 from typing import Any
 
 from exactune._errors import InputError, LimitError
-from exactune._numbers import Setting, as_floats, setting_as_text
+from exactune._numbers import as_floats, setting_as_text
 from exactune._verbs import evaluate
 from exactune.cli._printing import print_note
-from exactune.cli._summary import Summary, aligned, column_notes
+from exactune.cli._summary import Summary, column_notes
 from exactune.cli._tuning import Tuning
 from exactune.geometry.internal import ranges_of
 from exactune.pricing.internal import needs_a_limit
+from exactune.report import aligned
 from exactune.results import Family, definition_of
 
 _CENT = Fraction(1, 100)
@@ -25,12 +25,12 @@ _LEAST_SECONDS = 0.01
 
 @dataclass(frozen=True)
 class Shop:
-    """`family` takes the rule for ties, and `describe` puts a purchase into words."""
+    """`families` takes the rule for ties, and names what it returns as `choices` does."""
 
-    family: Callable[[str], Family]
-    describe: Callable[[Any], str]
+    families: Callable[[str], Mapping[str, Family]]
     examples: Any
     weights: Sequence[Fraction] | None
+    ids: Sequence[str] | None = None
     has_markets: bool = False
     reading: Mapping[str, Any] | None = None
 
@@ -41,9 +41,9 @@ class Shop:
     def total(self, score: Fraction) -> str:
         return money(score * self.size)
 
-    def purchases(self, setting: Setting) -> dict[Any, Fraction]:
+    def purchases(self, summary: Summary) -> dict[Any, Fraction]:
         """How many buyers make each purchase, the cheapest first."""
-        family = definition_of(self.family("seller"))
+        family, setting = definition_of(summary.family), summary.setting
         weights: Iterable[Fraction | int] = self.weights or [1] * len(self.examples)
         if self.has_markets:
             baskets = [family.apply(market, setting) for market in self.examples]
@@ -71,26 +71,30 @@ def sell(
     """Tune, print the answer, and return the exit code."""
     if real and tuning.step:
         raise InputError("--real searches all prices, so it takes no --step")
-    family = shop.family("seller")
-    tuning = replace(tuning, default_step=None if real or tuning.method != "auto" else _CENT)
-    is_open_ended = not tuning.at and tuning.time_limit is None
-    if is_open_ended and needs_a_limit(family, tuning.request(family, shop.examples, shop.weights)):
+    families, step = shop.families("seller"), None if real or tuning.method != "auto" else _CENT
+    tuning = replace(tuning, default_step=step, ids=shop.ids)
+
+    def is_hopeless(family: Family) -> bool:
+        own = tuning.narrowed_to(family, families.values())
+        return needs_a_limit(family, own.request(family, shop.examples, shop.weights))
+
+    if not tuning.at and tuning.time_limit is None and any(map(is_hopeless, families.values())):
         print_note(
             "there are probably too many prices for a proof, so this stops after "
             f"{_DEFAULT_SECONDS} s with the best found and a bound; --time-limit changes that"
         )
         tuning = replace(tuning, time_limit=_DEFAULT_SECONDS)
 
-    start = time.monotonic()
-    summary = tuning.run(family, shop.examples, shop.weights, shop.reading)
+    summary = tuning.run(families, shop.examples, shop.weights, shop.reading)
+    tuning = tuning.narrowed_to(summary.family, families.values())
     if tuning.time_limit is not None:
-        left = tuning.time_limit - (time.monotonic() - start)
+        left = tuning.time_limit - summary.seconds
         tuning = replace(tuning, time_limit=max(left, _LEAST_SECONDS))
     at_worst, safest, purchases = None, None, {}
     with tuning.delivery.extra("who buys what"):
-        purchases = shop.purchases(summary.setting)
+        purchases = shop.purchases(summary)
     with tuning.delivery.extra("the profit under worst ties"):
-        worst = shop.family("worst")
+        worst = shop.families("worst")[summary.choice]
         at_worst = evaluate(worst, shop.examples, summary.setting, weights=shop.weights)
     if at_worst is not None and not tuning.delivery.was_interrupted:
         with tuning.delivery.extra("the best prices under worst ties"):
@@ -115,7 +119,7 @@ def sell(
     sections = [
         summary.verdict(shop.total),
         _comparison(shop, summary),
-        _who_buys_what(shop, purchases) if purchases else "",
+        _who_buys_what(summary.family, purchases) if purchases else "",
         "" if at_worst is None else _under_worst_ties(shop, at_worst, safest),
     ]
     notes = notes + column_notes(*columns)
@@ -126,7 +130,7 @@ def _safest(tuning: Tuning, shop: Shop, best: Summary) -> Summary | None:
     """The best prices if every tie goes against the seller."""
     if best.result is None or best.status == "interrupted":
         return None
-    family = shop.family("worst")
+    family = shop.families("worst")[best.choice]
     steps = tuning.steps(family)
     lows = (low for low, _ in ranges_of(best.result.space).values())
     # One step below the best prices is a good start, which matters when little time is left.
@@ -158,9 +162,9 @@ def _comparison(shop: Shop, summary: Summary) -> str:
     return aligned(rows)
 
 
-def _who_buys_what(shop: Shop, purchases: dict[Any, Fraction]) -> str:
+def _who_buys_what(family: Family, purchases: dict[Any, Fraction]) -> str:
     rows = [
-        [shop.describe(each), f"{float(count):,.10g}", money(each.payment)]
+        [definition_of(family).describe(each), f"{float(count):,.10g}", money(each.payment)]
         for each, count in purchases.items()
     ]
     return aligned([["who buys what", "buyers", "each pays"], *rows])

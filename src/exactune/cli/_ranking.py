@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from exactune.cli._choices import choice_option
 from exactune.cli._new_data import Applier
 from exactune.cli._options import decimal_option, sheet_option, tuning_options
 from exactune.cli._outputs import TREC_RUN
@@ -26,11 +27,10 @@ if TYPE_CHECKING:
     metavar="NAME@K",
     help="ndcg, mrr, map, recall, precision or success.",
 )
-@click.option(
+@choice_option(
     "--normalize",
     type=click.Choice(["min-max", "z-score", "l2", "none", "rank"]),
     default="min-max",
-    show_default=True,
     help="Per query and run.",
 )
 @click.option(
@@ -52,7 +52,7 @@ def ranking(
     runs: Sequence[str],
     qrels: str,
     metric: str,
-    normalize: str,
+    normalize: Sequence[str],
     relevant: int,
     rank_constant: str,
     sheet: str | None,

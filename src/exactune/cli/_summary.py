@@ -2,14 +2,25 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 from exactune._errors import listing
 from exactune._numbers import Setting, as_floats, as_text, as_texts, setting_as_text
 from exactune._verbs import LIMIT_ADVICE
-from exactune.results import Baseline, Result, definition_of
+from exactune.cli._assessment import Assessment
+from exactune.report import aligned
+from exactune.results import (
+    OPTIMUM,
+    Baseline,
+    Comparison,
+    Family,
+    Result,
+    definition_of,
+    in_a_sentence,
+    record_of,
+)
 
 _STOPPED_BY = {
     "gap": "the search stopped within the gap",
@@ -21,15 +32,6 @@ _STOPPED_BY = {
 
 def percent(score: Fraction | float) -> str:
     return f"{float(score):.2%}"
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    """A table with its first column to the left and the others to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-        for name, *cells in rows
-    )
 
 
 def column_notes(used: Sequence[str], unused: Sequence[str], treatment: str = "") -> list[str]:
@@ -46,7 +48,8 @@ def _steps(step: Fraction | Setting) -> str:
 class Summary:
     """With no bound, it describes one setting that was only scored."""
 
-    score_name: str
+    # Of several that were compared, the chosen one.
+    family: Family
     setting: Setting
     score: Fraction
     baselines: Mapping[str, Baseline]
@@ -55,11 +58,17 @@ class Summary:
     on_boundary: bool = False
     step: Fraction | Setting | None = None
     result: Result | None = None
+    # The chosen family's name, among those that `Tuning.run` was given.
+    choice: str = ""
+    comparison: Comparison | None = None
+    assessment: Assessment = field(default_factory=Assessment)
+    # What the search took or, in a comparison, each search on average.
+    seconds: float = 0
 
     @classmethod
     def of(cls, result: Result, step: Fraction | Setting | None = None) -> "Summary":
         return cls(
-            definition_of(result.family).score_style.name,
+            result.family,
             result.exact_params,
             result.score,
             result.baselines,
@@ -69,6 +78,23 @@ class Summary:
             step,
             result,
         )
+
+    @property
+    def score_name(self) -> str:
+        return definition_of(self.family).score_style.name
+
+    @property
+    def advised(self) -> Setting | None:
+        """The advised setting, if there is one and it is not just the optimum."""
+        name, setting = record_of(self.result).setting_to_use() if self.result else (OPTIMUM, {})
+        return None if name == OPTIMUM else setting
+
+    @property
+    def code_heading(self) -> str:
+        """A line that says which setting the printed code is for."""
+        if self.result is None:
+            return "The code below is for this setting."
+        return f"The code below is for {in_a_sentence(record_of(self.result).setting_to_use()[0])}."
 
     def verdict(self, shown: Callable[[Fraction], str] = percent) -> str:
         if self.bound is None:

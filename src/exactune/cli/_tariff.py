@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from exactune.cli._choices import choice_option, choices
 from exactune.cli._new_data import Applier
 from exactune.cli._options import (
     decimal_option,
@@ -29,9 +32,7 @@ if TYPE_CHECKING:
     type=click.Choice(["total", "marginal"]),
     help="Whether a value is for all the units up to there, or for one more.",
 )
-@click.option(
-    "--menu", type=int, default=1, show_default=True, metavar="N", help="Tariffs to offer."
-)
+@choice_option("--menu", type=int, default=1, metavar="N", help="Tariffs to offer.")
 @click.option("--unit-cost", default="0", metavar="AMOUNT", help="What each unit costs you.")
 @click.option("--max-units", type=click.IntRange(min=1), metavar="N", help="Sell no buyer more.")
 @click.option(
@@ -51,7 +52,7 @@ def tariff(
     tuning: Tuning,
     file: Path,
     values: str | None,
-    menu: int,
+    menu: Sequence[int],
     unit_cost: str,
     max_units: int | None,
     form: str | None,
@@ -71,20 +72,14 @@ def tariff(
     from exactune.pricing import Tariff
     from exactune.pricing.internal import Layout, read_quantities
 
-    def describe(purchase: Any) -> str:
-        if purchase.tariff is None:
-            return "nothing"
-        units = f"{purchase.quantity} unit{'s' * (purchase.quantity > 1)}"
-        return units if menu == 1 else f"{units} on tariff {purchase.tariff}"
-
     cost = parse_number(unit_cost, "--unit-cost")
     layout = Layout(form, comma_list(columns or ""), weight, None, sheet, decimal)
     read = read_quantities(file, layout, values, max_units)
     shop = Shop(
-        lambda ties: Tariff(menu, unit_cost=cost, ties=ties),
-        describe,
+        lambda ties: choices(partial(Tariff, unit_cost=cost, ties=ties), menu=menu),
         read.values,
         read.weights,
+        ids=read.names,
         reading={**layout.as_reading(), "values": values, "max_units": max_units},
     )
     count, units = read.values.shape

@@ -1,18 +1,20 @@
 """The run that the tuning options ask for."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 from exactune._errors import InputError
 from exactune._numbers import Setting
-from exactune._verbs import tune
-from exactune.cli._assessment import Assessment
+from exactune._verbs import compare, tune
+from exactune.cli._assessment import Assessment, wrapped
 from exactune.cli._commands import INTERRUPTED
 from exactune.cli._delivery import Delivery
-from exactune.cli._printing import print_answer
+from exactune.cli._printing import print_answer, print_note
 from exactune.cli._summary import Summary
 from exactune.cli._values import (
     assignments,
@@ -20,11 +22,23 @@ from exactune.cli._values import (
     parse_number,
     parse_range,
     parse_setting,
+    without_names,
 )
 from exactune.geometry.internal import Range
-from exactune.results import Family, Result, as_baselines, definition_of, record_of
+from exactune.results import (
+    Comparison,
+    Family,
+    Result,
+    as_baselines,
+    comparison_rows,
+    comparison_table,
+    definition_of,
+    record_of,
+)
 from exactune.runtime import Runner
 from exactune.search import Goal, Request, checked_gap, score_baselines
+
+_Choice = TypeVar("_Choice")
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,7 @@ class Tuning:
     default_step: Fraction | None = None
     # By example, if the examples do not carry their own.
     groups: Sequence[str] | None = None
+    ids: Sequence[str] | None = None
     delivery: Delivery = field(default_factory=Delivery)
 
     @property
@@ -55,27 +70,75 @@ class Tuning:
 
     def run(
         self,
-        family: Family,
+        families: Family | Mapping[str, Family],
         examples: Iterable[Any],
         weights: Sequence[Fraction] | None = None,
         reading: Mapping[str, Any] | None = None,
     ) -> Summary:
-        """Search and save the result at once, or score the setting of --at. `show` must follow.
+        """Search, save the result at once and find the advice. `show` must follow.
 
-        `reading` is what `exactune apply` needs to know to read new data alike.
+        Several `families`, as `choices` names them, are compared, and the summary is of the chosen
+        one. Under --at, that setting is only scored. `reading` is what `exactune apply` needs to
+        know to read new data alike.
         """
-        definition, request = definition_of(family), self.request(family, examples, weights)
-        if setting := self.setting_at(family):
-            problem = definition.prepare(request, Goal.SCORE)
-            score, (baselines, _) = problem.score(setting), score_baselines(problem)
-            if request.runner.stop:
-                raise KeyboardInterrupt
-            return Summary(definition.score_style.name, setting, score, as_baselines(baselines))
-        result = self.tune(family, examples, weights, request.baseline)
-        record_of(result).reading = dict(reading or {})
+        named = dict(families) if isinstance(families, Mapping) else {"": families}
+        if self.at:
+            return replace(
+                self._scored(self.last_of(named, "--at"), examples, weights), choice=[*named][-1]
+            )
+        began, comparison = time.monotonic(), None
+        if len(named) > 1:
+            options = self._options(list(named.values()), weights)
+            comparison = compare(named, examples, baseline=self._baseline(named), **options)
+            choice, result = comparison.best, comparison.results[comparison.best]
+        else:
+            ((choice, family),) = named.items()
+            baseline = self.request(family, examples, weights).baseline
+            result = self.tune(family, examples, weights, baseline)
+        seconds, record = (time.monotonic() - began) / len(named), record_of(result)
+        record.reading = dict(reading or {})
+        if self.ids is not None:
+            record.find_ids = lambda: self.ids
         if self.save:
             self.delivery.save_early(result, self.save)
-        return Summary.of(result, self.steps(family))
+        if comparison and any(r.status == "interrupted" for r in comparison.results.values()):
+            self.delivery.was_interrupted = True
+        summary = Summary.of(result, self.steps(*named.values()))
+        return replace(
+            summary,
+            choice=choice,
+            comparison=comparison,
+            assessment=self._assess(result),
+            seconds=seconds,
+        )
+
+    def last_of(self, named: Mapping[str, _Choice], option: str) -> _Choice:
+        """Return the choice for an option that does not tune, and so cannot compare."""
+        *others, last = named
+        if others:
+            print_note(f"{option} compares nothing, so only {last} is used")
+        return named[last]
+
+    def narrowed_to(self, family: Family, compared: Iterable[Family]) -> Self:
+        """Return the options for further work on one of the compared families.
+
+        They are without what names only the others' parameters, and without their baseline.
+        """
+        if not (foreign := set(_parameters(list(compared))) - set(_parameters([family]))):
+            return self
+        ranges, step = (without_names(texts, foreign) for texts in (self.ranges, self.step))
+        return replace(self, ranges=ranges, step=step, baseline=())
+
+    def _scored(
+        self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None
+    ) -> Summary:
+        request, setting = self.request(family, examples, weights), self.setting_at(family)
+        assert setting is not None
+        problem = definition_of(family).prepare(request, Goal.SCORE)
+        score, (baselines, _) = problem.score(setting), score_baselines(problem)
+        if request.runner.stop:
+            raise KeyboardInterrupt
+        return Summary(family, setting, score, as_baselines(baselines))
 
     def tune(
         self,
@@ -84,21 +147,32 @@ class Tuning:
         weights: Sequence[Fraction] | None,
         baseline: Setting | None,
     ) -> Result:
-        return tune(
-            family,
-            examples,
-            weights=weights,
-            groups=self.groups,
-            baseline=baseline,
-            limits=self.limits(family),
-            step=self.steps(family),
-            gap=parse_number(self.gap, "--gap"),
-            time_limit=self.time_limit,
-            memory_limit=self.memory_bytes,
-            cache=self.cache,
-            n_jobs=self.jobs,
-            method=self.method,
-        )
+        return tune(family, examples, baseline=baseline, **self._options([family], weights))
+
+    def _options(
+        self, families: Sequence[Family], weights: Sequence[Fraction] | None
+    ) -> dict[str, Any]:
+        """Return the arguments of `tune` and `compare`, but for the baseline."""
+        return {
+            "weights": weights,
+            "groups": self.groups,
+            "limits": self.limits(*families),
+            "step": self.steps(*families),
+            "gap": parse_number(self.gap, "--gap"),
+            "time_limit": self.time_limit,
+            "memory_limit": self.memory_bytes,
+            "cache": self.cache,
+            "n_jobs": self.jobs,
+            "method": self.method,
+        }
+
+    def _baseline(self, named: Mapping[str, Family]) -> Setting | None:
+        """Read --baseline as a setting of the first family that it fits."""
+        *earlier, last = map(definition_of, named.values())
+        for definition in earlier:
+            with suppress(InputError):
+                return parse_setting(self.baseline, "--baseline", definition)
+        return parse_setting(self.baseline, "--baseline", last)
 
     def request(
         self, family: Family, examples: Iterable[Any], weights: Sequence[Fraction] | None
@@ -127,15 +201,32 @@ class Tuning:
     ) -> int:
         """Print the answer with the texts, or as JSON with the `facts`. Return the exit code.
 
-        It also adds the stable setting to the saved result, and writes the report.
+        It also adds the advice to the saved result, and writes the report.
         """
-        assessment = self._assess(summary)
-        sections = ["\n".join(notes), answer or summary.as_text(), assessment.text, appendix]
+        comparison, assessment = summary.comparison, summary.assessment
+        sections = [
+            "\n".join(notes),
+            comparison_table(comparison).as_text() if comparison else "",
+            wrapped([comparison.reason, f"The rest is about {summary.choice}."])
+            if comparison
+            else "",
+            answer or summary.as_text(),
+            assessment.text,
+            f"{summary.code_heading}\n\n{appendix}" if appendix else "",
+        ]
+        facts = {**facts, **assessment.facts}
+        if comparison:
+            rows = comparison_rows(comparison)
+            facts["comparison"] = {
+                "best": summary.choice,
+                "reason": comparison.reason,
+                "choices": rows,
+            }
         text = "\n\n".join(filter(None, sections))
         with self.delivery.output():
-            print_answer(summary.as_json({**facts, **assessment.facts}) if self.as_json else text)
+            print_answer(summary.as_json(facts) if self.as_json else text)
         if summary.result:
-            self._write_files(summary.result)
+            self._write_files(summary.result, comparison)
         return self.finish() or (INTERRUPTED if summary.status == "interrupted" else 0)
 
     def finish(self) -> int:
@@ -143,28 +234,33 @@ class Tuning:
         self.delivery.finish()
         return INTERRUPTED if self.delivery.was_interrupted else 0
 
-    def _assess(self, summary: Summary) -> Assessment:
-        if (result := summary.result) is None or summary.status == "interrupted":
-            return Assessment()
-        study = record_of(result).get_study()
-        is_wanted = self.validate or (self.validate is None and study.is_quick)
-        if self.delivery.was_interrupted:
+    def _assess(self, result: Result) -> Assessment:
+        record = record_of(result)
+        study = record.get_study()
+        if result.status == "interrupted" or self.delivery.was_interrupted:
             study.is_quick = False
             return Assessment()
-        return Assessment.of(record_of(result)) if is_wanted else Assessment()
+        if self.validate or (self.validate is None and study.is_quick):
+            return Assessment.of(record)
+        with self.delivery.extra("the check of the ranges"):
+            return Assessment.without_advice(record)
+        return Assessment()
 
-    def _write_files(self, result: Result) -> None:
+    def _write_files(self, result: Result, comparison: Comparison | None) -> None:
+        record = record_of(result)
+        # The files must not advise a setting that the printed answer and its code do not.
+        record.is_advice_settled = True
         if self.save:
             with self.delivery.extra("the stable setting"):
-                record_of(result).stable_if_quick()
+                record.stable_if_quick()
             with self.delivery.output("saving failed"):
                 self.delivery.save(result, self.save)
         if self.report:
             with self.delivery.output("there is no report"):
-                result.report(self.report)
+                (comparison or result).report(self.report)
 
-    def limits(self, family: Family) -> dict[str, Range]:
-        given = assignments(self.ranges, "--range", definition_of(family).space.names)
+    def limits(self, *families: Family) -> dict[str, Range]:
+        given = assignments(self.ranges, "--range", _parameters(families))
         return {name: parse_range(ends, "--range") for name, ends in given.items()}
 
     def setting_at(self, family: Family) -> Setting | None:
@@ -174,10 +270,14 @@ class Tuning:
             raise InputError("--at does not tune, so it takes no --save, --report or --validate")
         return parse_setting(self.at, "--at", definition_of(family))
 
-    def steps(self, family: Family) -> Fraction | Setting | None:
-        named = one_or_by_name(self.step, "--step", definition_of(family).space.names)
+    def steps(self, *families: Family) -> Fraction | Setting | None:
+        named = one_or_by_name(self.step, "--step", _parameters(families))
         if isinstance(named, Fraction):
             return named
         if self.default_step is None:
             return named or None
-        return dict.fromkeys(definition_of(family).space.names, self.default_step) | named
+        return dict.fromkeys(_parameters(families), self.default_step) | named
+
+
+def _parameters(families: Sequence[Family]) -> list[str]:
+    return list(dict.fromkeys(n for each in families for n in definition_of(each).space.names))

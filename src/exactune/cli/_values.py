@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
@@ -47,6 +47,12 @@ def assignments(texts: Sequence[str], flag: str, names: Sequence[str]) -> dict[s
                 raise InputError(f"{flag} names {name!r} twice")
             values[name] = value
     return values
+
+
+def without_names(texts: Sequence[str], names: Collection[str]) -> list[str]:
+    """Leave out the assignments to these names."""
+    items = (item for text in texts for item in (comma_list(text) if "=" in text else [text]))
+    return [item for item in items if item.rpartition("=")[0].strip() not in names]
 
 
 def parse_number(text: str, flag: str) -> Fraction:

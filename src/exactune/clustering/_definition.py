@@ -96,6 +96,10 @@ class ClusteringDefinition(StepwiseDefinition):
         }
         self.model = replace(self.model, metrics=metrics)
 
+    @property
+    def score_kind(self) -> str:
+        return self.model.loss.name
+
     def __repr__(self) -> str:
         return self._repr
 
@@ -182,7 +186,9 @@ class ClusteringDefinition(StepwiseDefinition):
         return content
 
     def example_name(self, examples: Sequence[Example], index: int) -> str:
-        return examples[index]._place(index)
+        example = examples[index]
+        has_only_a_group = example._origin is None and example.group is not None
+        return example._place(index) + f", group {example.group}" * has_only_a_group
 
     def usage(self, setting: Setting) -> str:
         if self._takes_points and not self._has_a_function():

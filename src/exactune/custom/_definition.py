@@ -18,6 +18,7 @@ from exactune.search import Goal, Instance, MapProblem, Request
 
 class CustomDefinition(StepwiseDefinition, Charter):
     score_style = ScoreStyle("score")
+    has_chosen_ranges = True
 
     def __init__(
         self, function: Callable[..., Any], space: Space, *, direction: str, version: str | None

@@ -1,6 +1,6 @@
 """The examples of a pricing family: buyers, or markets of them."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -14,7 +14,7 @@ from exactune._numbers import Number
 from exactune.pricing._money import Amounts, Integers, exact_amounts
 from exactune.pricing._sheet import Layout, Sheet
 from exactune.search import whole_weights
-from exactune.tables import frame_table, is_frame
+from exactune.tables import frame_table, is_frame, row_index
 
 _MAX_WEIGHT_DIGITS = 30
 
@@ -115,6 +115,13 @@ def read_markets(
         return f"in market {market}, buyer {row - starts[market]}'s value {column}"
 
     return exact_amounts(np.concatenate(tables), place), sizes
+
+
+def buyer_ids(frame: object) -> Sequence[object] | None:
+    """Return a data frame's column of names, or else its index, which pandas alone has."""
+    sheet = Sheet(table := frame_table(frame), Layout())
+    named = list(filter(sheet.names_buyers, sheet.columns))
+    return table.cells(named[0]) if named else row_index(frame)
 
 
 def _frame_amounts(frame: object, columns: list[str] | None) -> Amounts:

@@ -144,6 +144,9 @@ class ItemPricesDefinition(PriceDefinition):
             return [catalogue]
         return [catalogue.only(option) for option in range(1, len(catalogue.options))]
 
+    def describe(self, outcome: Purchase) -> str:
+        return " + ".join(outcome.items) or "nothing"
+
     def purchase(self, units: Units, payment: Fraction | Affine) -> Purchase:
         return Purchase(
             tuple(name for name, n in zip(self.items, units, strict=True) if n), payment

@@ -288,14 +288,14 @@ class Sheet:
             hints.append(f"Row {table.header.number} is read as the header, and not as a buyer")
         titles, unused_titles = (list(map(table.title, columns)) for columns in (used, unused))
         values = amounts.counts / amounts.unit.denominator
-        naming = [*used[:1]] if rows else list(filter(self._names_buyers, unused))
+        naming = [*used[:1]] if rows else list(filter(self.names_buyers, unused))
         names = table.row_names("{}")
         if naming:
             names = [name or names[row] for row, name in enumerate(table.cells(naming[0]))]
         names = [names[own[0]] for own in rows] if rows else names
         return Valuations(values, weights, markets, titles, unused_titles, hints, names)
 
-    def _names_buyers(self, column: int) -> bool:
+    def names_buyers(self, column: int) -> bool:
         table = self.table
         is_so_titled = bool(_BUYER.fullmatch(comparable(table.names[column])))
         return is_so_titled or table.holds_ids(column) or not table.holds_numbers(column)

@@ -1,12 +1,17 @@
 """Resampling and pictures for prices, which have no maps."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from exactune._numbers import Floats, Setting
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._problem import PriceProblem
-from exactune.results import Mask, Study
+from exactune.pricing._sections import Sales
+from exactune.report import Section
+from exactune.results import Mask, Study, Subject
 
 # Each is a search of its own.
 _REWEIGHTINGS = 20
@@ -15,8 +20,14 @@ _MAX_DRAWN_CHOICES = 8_000
 
 
 class PriceStudy(Study):
-    def __init__(self, problem: PriceProblem, patience: float | None) -> None:
+    problem: PriceProblem
+
+    def __init__(
+        self, problem: PriceProblem, patience: float | None, describe: Callable[[Any], str]
+    ) -> None:
+        """`describe` puts a purchase into words."""
         super().__init__(problem, patience)
+        self._describe = describe
         self._buyers, self._parts = problem.everyone, problem.algorithm.parts(problem.everyone)
 
     def stable(self, chosen: Mask, seed: int) -> Setting | None:
@@ -35,6 +46,9 @@ class PriceStudy(Study):
             profits = np.array([part.profit(units, setting) for units in part.options], dtype=float)
             by_buyer += profits[PlainRun(part, self._buyers, setting).choices()]
         return np.add.reduceat(by_buyer, self._buyers.starts[:-1])
+
+    def sections(self, subject: Subject) -> list[Section]:
+        return Sales(self.problem.algorithm, self._buyers, self._describe, subject).sections()
 
     def surface(self, settings: Floats) -> Floats:
         shares = self.shares(self.weights > 0)

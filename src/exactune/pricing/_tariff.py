@@ -103,6 +103,12 @@ class TariffDefinition(PriceDefinition):
         tariff = units[::2].index(1) + 1 if any(units) else None
         return Purchase(sum(units[1::2]), tariff, payment)
 
+    def describe(self, outcome: Purchase) -> str:
+        if outcome.tariff is None:
+            return "nothing"
+        units = f"{outcome.quantity} unit{'s' * (outcome.quantity > 1)}"
+        return units if len(self._tariffs) == 1 else f"{units} on tariff {outcome.tariff}"
+
     def ceilings(self, buyers: Buyers) -> list[Fraction]:
         highest = buyers.values.max(axis=0, initial=0).tolist()
         per_unit = max(-(-value // quantity) for quantity, value in enumerate(highest, start=1))

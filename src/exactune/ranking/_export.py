@@ -1,7 +1,7 @@
 """Tuned weights in the form that search engines and libraries take."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations, islice
@@ -48,31 +48,39 @@ class Export:
 
 
 def export(
-    result: Result, queries: Iterable[Query], *, weights: Iterable[Number] | None = None
+    result: Result,
+    queries: Iterable[Query],
+    *,
+    params: Mapping[str, Number] | None = None,
+    weights: Iterable[Number] | None = None,
 ) -> dict[str, Export]:
     """Write a tuned fusion for "opensearch", "elasticsearch", "weaviate", "langchain" and "ranx".
 
     A best cell can be thinner than an engine's precision. So the runs' weights are rounded to at
     most three decimals, and scored afresh on the queries, whose own `weights` are as in `tune`.
+    `params` is another setting to write as it is, such as `result.advice().params`.
     """
     definition = definition_of(result.family) if isinstance(result, Result) else None
     if not isinstance(definition, FusionDefinition):
         raise InputError("export takes the result of tuning a Fusion, then its queries")
     problem = definition.prepare(Request(queries, weights, Runner(1, False)), Goal.SCORE)
-    allowed = [each for each in _roundings(result.exact_params) if contains(result.space, each)]
-    params = as_floats(max(allowed or [result.exact_params], key=problem.score))
+    setting = definition.checked_setting(params or result.exact_params, "params")
+    allowed = [each for each in _roundings(setting) if contains(result.space, each)]
+    # A given setting was chosen for new data, so it is not moved to suit these queries.
+    kept = max(allowed, key=problem.score) if allowed and params is None else setting
+    rounded = as_floats(kept)
     stack, constant = problem.stack, definition.rank_constant
     depth = int(stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(initial=1))
     scores = normalized(stack, definition.normalize, float(constant))
     exports = {}
     for name, tool in TOOLS.items():
         try:
-            recipe = tool(Wanted(params, definition.normalize, constant, depth))
+            recipe = tool(Wanted(rounded, definition.normalize, constant, depth))
         except InexpressibleError as reason:
             exports[name] = Export(None, str(reason))
         else:
-            score = _score_in(recipe, problem, scores, params)
-            exports[name] = Export(recipe.code, recipe.note, dict(params), score)
+            score = _score_in(recipe, problem, scores, rounded)
+            exports[name] = Export(recipe.code, recipe.note, dict(rounded), score)
     return exports
 
 

@@ -21,7 +21,7 @@ from exactune._numbers import (
 from exactune.geometry.internal import Space, distinct_names
 from exactune.ranking._metric import Metric
 from exactune.ranking._normalizing import NORMALIZATIONS, Stack, on_the_grid
-from exactune.ranking._problem import FusionProblem, FusionStudy, checked_queries
+from exactune.ranking._problem import EQUAL, FusionProblem, FusionStudy, checked_queries
 from exactune.ranking._query import Query, Retrieved, retrieved
 from exactune.report import ScoreStyle
 from exactune.results import Definition, Family, Study
@@ -33,6 +33,7 @@ _SHOWN_DOCUMENTS = 10
 
 class FusionDefinition(Definition):
     is_maximised = True
+    usual_baselines = (EQUAL,)
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """Draws the plain data that it is handed, as a figure or a page."""
 
-from exactune.report._page import figure_of, page_html, table_html
+from exactune.report._page import figure_of, notebook_html, page_html, table_html
 from exactune.report._panels import panels
 from exactune.report._picture import (
     Change,
@@ -11,6 +11,7 @@ from exactune.report._picture import (
     ScoreStyle,
     Section,
     SettingRow,
+    aligned,
     view_of,
 )
 
@@ -23,7 +24,9 @@ __all__ = [
     "ScoreStyle",
     "Section",
     "SettingRow",
+    "aligned",
     "figure_of",
+    "notebook_html",
     "page_html",
     "panels",
     "table_html",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from exactune.report._picture import PageText, Picture, ScoreStyle, SettingRow
+from exactune.report._picture import PageText, Picture, ScoreStyle, Section, SettingRow
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -29,6 +29,11 @@ def page_html(picture: Picture, text: PageText) -> str:
 def table_html(style: ScoreStyle, verdict: str, rows: Sequence[SettingRow]) -> str:
     """Return the verdict and the table of settings, for a notebook."""
     return _template("table.html").render(style=style, verdict=verdict, rows=rows)
+
+
+def notebook_html(lines: Sequence[str], section: Section | None = None) -> str:
+    """Return some sentences and a table, for a notebook."""
+    return _template("notebook.html").render(lines=lines, section=section)
 
 
 @cache

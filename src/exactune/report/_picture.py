@@ -21,6 +21,8 @@ class ScoreStyle(NamedTuple):
     is_a_share: bool = False
     # Whether it is a function of all examples together, and so no mean.
     is_pooled: bool = False
+    # Whether it is an amount per example, whose total and whose curve along each price matter.
+    is_money: bool = False
 
     @property
     def overall_name(self) -> str:
@@ -93,17 +95,33 @@ class Changes(NamedTuple):
     """The examples that gain and lose most against a baseline."""
 
     baseline: str
+    answer: str
     gain: list[Change]
     lose: list[Change]
 
 
 class Section(NamedTuple):
-    """A table of a family's own. The first cell of each row names it."""
+    """A table of text with a title. The first cell of each row names it."""
 
     title: str
     note: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    # Whether the last column holds words, and not numbers.
+    ends_in_text: bool = False
+
+    def as_text(self) -> str:
+        return aligned([self.header, *self.rows], ends_in_text=self.ends_in_text)
+
+
+def aligned(rows: Sequence[Sequence[str]], *, ends_in_text: bool = False) -> str:
+    """Lay out a table as plain text, with its names to the left and its numbers to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths[-1] *= not ends_in_text
+    return "\n".join(
+        "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for name, *cells in rows
+    )
 
 
 @dataclass(frozen=True)
@@ -113,8 +131,11 @@ class PageText:
     title: str
     family: str
     verdict: str
-    on_boundary: bool = False
-    advice: str = ""
+    # The setting to use, the reason, and any warnings.
+    advice: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    # The table of a comparison, whose best choice the rest of the page is about.
+    choices: Section | None = None
     rows: Sequence[SettingRow] = ()
     changes: Changes | None = None
     sections: Sequence[Section] = ()

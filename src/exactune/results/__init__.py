@@ -1,5 +1,9 @@
 """Results and partitions: how they are resampled, saved and shown."""
 
+from exactune.results._advice import Advice, advice_lines
+from exactune.results._cautions import cautions
+from exactune.results._choices import options_by_choice, reusable
+from exactune.results._comparison import Comparison, compared, comparison_rows, comparison_table
 from exactune.results._definition import Definition, StepwiseDefinition
 from exactune.results._family import Family, definition_of, holding
 from exactune.results._partition import Cell, Partition
@@ -7,12 +11,17 @@ from exactune.results._record import Record
 from exactune.results._result import Baseline, Result, as_baselines, record_of, result_of
 from exactune.results._sampled_study import Scorer, UndecidedStudy
 from exactune.results._saved import as_json, load_record
-from exactune.results._study import Mask, Study
-from exactune.results._words import advice, advised
+from exactune.results._study import Mask, Study, Subject
+from exactune.results._validation import FOLDS, OPTIMUM
+from exactune.results._words import in_a_sentence
 
 __all__ = [
+    "FOLDS",
+    "OPTIMUM",
+    "Advice",
     "Baseline",
     "Cell",
+    "Comparison",
     "Definition",
     "Family",
     "Mask",
@@ -22,14 +31,21 @@ __all__ = [
     "Scorer",
     "StepwiseDefinition",
     "Study",
+    "Subject",
     "UndecidedStudy",
-    "advice",
-    "advised",
+    "advice_lines",
     "as_baselines",
     "as_json",
+    "cautions",
+    "compared",
+    "comparison_rows",
+    "comparison_table",
     "definition_of",
     "holding",
+    "in_a_sentence",
     "load_record",
+    "options_by_choice",
     "record_of",
     "result_of",
+    "reusable",
 ]

@@ -65,6 +65,15 @@ class Presentable(ABC):
     score_style: ScoreStyle
     # Whether a page shows `describe` for each region of one example.
     describes_outcomes = False
+    # Whether the ranges of its space are somebody's choice, so that they could be wider.
+    has_chosen_ranges = False
+    # What people use by default is the first of these that it has, or else its first baseline.
+    usual_baselines: Sequence[str] = ()
+
+    @property
+    def score_kind(self) -> str:
+        """Families can be compared only if this is the same."""
+        return self.score_style.name
 
     @abstractmethod
     def study(self, problem: Problem, patience: float | None) -> Study:
@@ -72,6 +81,18 @@ class Presentable(ABC):
 
     def example_name(self, examples: Any, index: int) -> str:
         return f"example {index}"
+
+    def example_ids(self, given: Any) -> Sequence[object] | None:
+        """Return the user's own ids, if the examples as they were passed to `tune` have any."""
+        return None
+
+    def tool_for(self, examples: Any) -> str:
+        """Name the tool that users would run these examples in, if it may score them otherwise."""
+        return ""
+
+    def scores_in_tool(self, examples: Sequence[Any], setting: Setting) -> Sequence[float]:
+        """Return each example's score in the tool that `tool_for` names."""
+        raise NotImplementedError
 
     def example_outcome(self, examples: Any, index: int, setting: Setting) -> str:
         """Return a few lines on what a setting does to an example, for a page to compare."""

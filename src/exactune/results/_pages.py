@@ -1,20 +1,20 @@
 """What the page of a result or of a partition says."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from exactune._errors import InputError
 from exactune._numbers import Floats, Setting, setting_as_text
-from exactune.report import Change, Changes, PageText, SettingRow, page_html, table_html
+from exactune.report import Change, Changes, PageText, Section, SettingRow, page_html, table_html
+from exactune.results._advice import advice_lines
+from exactune.results._cautions import cautions
 from exactune.results._definition import Definition
 from exactune.results._pictures import picture_of_result, picture_of_tiling
 from exactune.results._record import Record
-from exactune.results._study import Study
-from exactune.results._validation import OPTIMUM, STABLE, distinct
-from exactune.results._words import advice, advised, title, verdict
+from exactune.results._study import Study, Subject
+from exactune.results._validation import OPTIMUM, STABLE, YOURS, distinct
+from exactune.results._words import title, verdict
 from exactune.runtime import Runner
 from exactune.search import Goal, Tiling
 
@@ -22,30 +22,29 @@ _LISTED_EXAMPLES = 5
 
 
 def result_table(record: Record) -> str:
-    return table_html(record.definition.score_style, verdict(record), _comparison(record, None))
+    found = verdict(record.definition, record.finding, record.request)
+    return table_html(record.definition.score_style, found, _comparison(record, None))
 
 
-def result_page(record: Record, study: Study) -> str:
-    definition = record.definition
-    if study.is_quick and not record.held_out:
-        with suppress(InputError):  # There may be nothing to hold out.
-            record.cross_validate()
-    held_out, stable = record.held_out, record.stable_if_quick()
+def result_page(record: Record, study: Study, choices: Section | None = None) -> str:
+    """`choices` is the table of the comparison that this result has won, if any."""
+    definition, finding, advice = record.definition, record.finding, record.advice_if_quick()
     picture = picture_of_result(record, study)
     if len(study.weights) == 1 and definition.describes_outcomes and not picture.caveat:
         request = replace(study.problem.request, step=None, runner=Runner(1, progress=False))
         tiling = definition.prepare(request, Goal.PARTITION).tiling()
-        own = picture_of_tiling(definition, tiling, through=record.finding.setting)
+        own = picture_of_tiling(definition, tiling, through=finding.setting)
         picture.views, picture.regions = own.views, own.regions
     text = PageText(
         definition.name,
         repr(definition),
-        verdict(record),
-        on_boundary=record.finding.on_boundary,
-        advice=advice(definition.score_style, held_out, stable) if held_out and stable else "",
+        verdict(definition, finding, record.request),
+        advice=advice_lines(advice, setting_as_text(record.setting_to_use()[1])) if advice else (),
+        warnings=advice.warnings if advice else cautions(definition, study.problem, finding),
+        choices=choices,
         rows=_comparison(record, study),
         changes=_changes(record, study),
-        sections=study.sections(_before_and_after(record)),
+        sections=study.sections(_subject(record)),
         usage=_usage(record),
     )
     return page_html(picture, text)
@@ -59,13 +58,11 @@ def partition_page(definition: Definition, tiling: Tiling) -> str:
 
 def _usage(record: Record) -> str:
     """Return code for the advised setting, or without advice for the best."""
-    settings = record.named_settings()
-    name = advised(record.held_out) if record.held_out else OPTIMUM
-    name = name if name in settings else OPTIMUM
+    name, setting = record.setting_to_use()
     lines = [f"# The setting is {name!r}."]
     if record.reading.get("standardize"):
         lines.append("# It was tuned on standardised columns, so standardise the new data first.")
-    return "\n".join([*lines, record.definition.usage(settings[name])])
+    return "\n".join([*lines, record.definition.usage(setting)])
 
 
 def _comparison(record: Record, study: Study | None) -> list[SettingRow]:
@@ -87,39 +84,45 @@ def _comparison(record: Record, study: Study | None) -> list[SettingRow]:
     ]
 
 
-def _best_baseline(record: Record) -> str | None:
-    baselines, sign = record.finding.baselines, record.definition.sign
-    return min(baselines, key=lambda name: sign * baselines[name].score, default=None)
-
-
 def _before_and_after(record: Record) -> dict[str, Setting]:
-    """Return the best baseline, if there is one, and the answer, by their titles."""
-    finding, name = record.finding, _best_baseline(record)
-    before = {} if name is None else {distinct(name): finding.baselines[name].setting}
-    return {title(n, finding): each for n, each in (before | {OPTIMUM: finding.setting}).items()}
+    """Return what is used today, if anything, and then the setting to use, by their names.
+
+    Where that is itself a baseline, the optimum stands before it.
+    """
+    baselines, sign = record.finding.baselines, record.definition.sign
+    name, setting = record.setting_to_use()
+    best = min(
+        baselines, key=lambda each: (each != YOURS, sign * baselines[each].score), default=""
+    )
+    before = OPTIMUM if not best or distinct(best) == name else distinct(best)
+    return {before: record.named_settings()[before], name: setting}
+
+
+def _subject(record: Record) -> Subject:
+    def titled(settings: dict[str, Setting]) -> dict[str, Setting]:
+        return {title(name, record.finding): each for name, each in settings.items()}
+
+    compared, named = titled(_before_and_after(record)), titled(record.named_settings())
+    return Subject(compared, named, record.weight_unit, record.example_name)
 
 
 def _changes(record: Record, study: Study) -> Changes | None:
-    """List the examples that gain and lose most against the best baseline."""
-    if (name := _best_baseline(record)) is None or record.definition.score_style.is_pooled:
+    """List the examples that gain and lose most by the setting to use."""
+    compared = _subject(record).compared
+    if len(compared) < 2 or record.definition.score_style.is_pooled:
         return None
     sign, examples = -record.definition.sign, study.problem.request.examples
-    baselines = record.finding.baselines
-    before, after = study.scores(baselines[name].setting), study.scores(record.finding.setting)
+    before, after = map(study.scores, compared.values())
     gains = sign * (after - before) * (study.weights > 0)
 
     def change(index: int) -> Change:
         outcome = partial(record.definition.example_outcome, examples, index)
-        return Change(
-            record.definition.example_name(examples, index),
-            before[index],
-            after[index],
-            outcome(baselines[name].setting),
-            outcome(record.finding.setting),
-        )
+        name = record.example_name(index)
+        return Change(name, before[index], after[index], *map(outcome, compared.values()))
 
     def largest(amounts: Floats) -> list[Change]:
         order = np.argsort(-amounts, kind="stable")[:_LISTED_EXAMPLES].tolist()
         return [change(index) for index in order if amounts[index] > 0]
 
-    return Changes(name, largest(gains), largest(-gains))
+    baseline, answer = compared
+    return Changes(baseline, answer, largest(gains), largest(-gains))

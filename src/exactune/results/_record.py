@@ -2,16 +2,29 @@
 
 import copy
 import warnings
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cache, partial
+from itertools import islice
 from typing import Any, Self
 
 from exactune._errors import InputError
-from exactune._numbers import Setting, checked_seed
+from exactune._numbers import Setting, checked_seed, exact, whole
+from exactune.results._advice import Advice, advise, untested_advice
+from exactune.results._cautions import cautions
 from exactune.results._definition import Definition
 from exactune.results._family import Family, definition_of, holding
 from exactune.results._study import Study
-from exactune.results._validation import OPTIMUM, STABLE, HeldOut, cross_validate, distinct
+from exactune.results._validation import (
+    FOLDS,
+    OPTIMUM,
+    STABLE,
+    HeldOut,
+    NothingToHoldOutError,
+    Validation,
+    distinct,
+)
 from exactune.runtime import OF_OBJECTS, UNREADABLE, Runner, plain_fingerprint
 from exactune.search import Finding, Goal, Problem, Request
 
@@ -36,15 +49,31 @@ class Record:
     held_out: dict[str, HeldOut] = field(default_factory=dict)
     # How the command line read the examples, so that it can read new data alike.
     reading: dict[str, Any] = field(default_factory=dict)
+    # By seed.
+    advised: dict[int, Advice] = field(default_factory=dict)
+    # Whether a page is to do without any advice that has not been found by now.
+    is_advice_settled: bool = False
+    # What a whole weight of 1 was in the user's own weights.
+    weight_unit: Fraction = Fraction(1)
+    # Finds the user's own ids of the examples, if the prepared ones do not carry them.
+    find_ids: Callable[[], Sequence[object] | None] | None = None
+    # By folds and seed.
+    _validations: dict[tuple[int, int], Validation] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, family: Family, problem: Problem, finding: Finding) -> Self:
-        """Record a run that has just ended."""
+    def of(cls, family: Family, given: Request, problem: Problem, finding: Finding) -> Self:
+        """Record a run that has just ended. `given` is the request as the user made it."""
         family, runner = holding(family, problem.algorithm), problem.runner
         seconds = float(runner.time_limit or runner.seconds_used)
         patience = max(seconds, _LEAST_PATIENCE) if runner.stop else None
         study = definition_of(family).study(problem, patience)
-        return cls(family, finding, replace(problem.request, examples=()), study)
+        record = cls(family, finding, replace(problem.request, examples=()), study)
+        record._take_ids(given.examples)
+        if given.weights is not None:
+            heaviest = int(problem.weights.argmax())
+            own = exact(next(islice(given.weights, heaviest, None)), "a weight")
+            record.weight_unit = own / int(problem.weights[heaviest])
+        return record
 
     @property
     def definition(self) -> Definition:
@@ -73,6 +102,7 @@ class Record:
             self.study = self.definition.study(
                 self.definition.prepare(request, Goal.TUNE), patience
             )
+            self._take_ids(examples)
         return self.study
 
     def stable_setting(self, seed: int = 0, examples: Iterable[Any] | None = None) -> Setting:
@@ -85,13 +115,47 @@ class Record:
     def stable_if_quick(self) -> Setting | None:
         return self.stable_setting() if self.study and self.study.is_quick else self.stable.get(0)
 
+    def validation(self, folds: int = FOLDS, seed: int = 0) -> Validation:
+        key = whole(folds, "folds"), checked_seed(seed)
+        if key not in self._validations:
+            self._validations[key] = Validation(self.definition, self.get_study(), *key)
+        return self._validations[key]
+
     def cross_validate(
-        self, folds: int = 5, seed: int = 0, examples: Iterable[Any] | None = None
+        self, folds: int = FOLDS, seed: int = 0, examples: Iterable[Any] | None = None
     ) -> dict[str, HeldOut]:
-        study = self.get_study(examples)
-        parts = self.definition.shared_parts(study.problem.request.examples)
-        self.held_out = cross_validate(study, parts, folds, checked_seed(seed))
+        self.get_study(examples)
+        self.held_out = self.validation(folds, seed).held_out()
         return dict(self.held_out)
+
+    def advice(self, seed: int = 0, examples: Iterable[Any] | None = None) -> Advice:
+        if checked_seed(seed) not in self.advised or examples is not None:
+            problem = self.get_study(examples).problem
+            settings = self.named_settings() | {STABLE: self.stable_setting(seed)}
+            warned = cautions(self.definition, problem, self.finding)
+            try:
+                self.cross_validate(FOLDS, seed)
+                self.advised[seed] = advise(self.validation(FOLDS, seed), settings, warned)
+            except NothingToHoldOutError:
+                self.advised[seed] = untested_advice(settings[STABLE], warned)
+        return self.advised[seed]
+
+    def advice_if_quick(self) -> Advice | None:
+        """Return the advice if it is known, or takes little more than has been done."""
+        done = self._validations.get((FOLDS, 0))
+        is_quick = self.study and (self.study.is_quick or (done and done.is_complete))
+        return self.advice() if is_quick and not self.is_advice_settled else self.advised.get(0)
+
+    def setting_to_use(self) -> tuple[str, Setting]:
+        """Return the name and setting of the advice if it is known, and otherwise the optimum."""
+        if (advice := self.advised.get(0)) is None:
+            return OPTIMUM, self.finding.setting
+        return advice.name, self.named_settings()[advice.name]
+
+    def example_name(self, index: int) -> str:
+        if self.find_ids and (ids := self.find_ids()) is not None:
+            return str(ids[index])
+        return self.definition.example_name(self.get_study().problem.request.examples, index)
 
     def named_settings(self) -> dict[str, Setting]:
         """Return the baselines, the stable setting and the optimum, by their held-out names."""
@@ -102,9 +166,13 @@ class Record:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A copy does without the study, as a pickle does."""
-        parts = ("family", "finding", "stable", "held_out", "reading")
+        parts = ("family", "finding", "stable", "held_out", "reading", "advised")
         copied = {name: copy.deepcopy(getattr(self, name), memo) for name in parts}
-        return replace(self, study=None, known_fingerprint=self.fingerprint, **copied)
+        copied |= {"study": None, "find_ids": None, "_validations": {}}
+        return replace(self, known_fingerprint=self.fingerprint, **copied)
+
+    def _take_ids(self, given: Iterable[Any]) -> None:
+        self.find_ids = cache(partial(self.definition.example_ids, given))
 
     def _verify(self, examples: Iterable[Any]) -> None:
         """Refuse other examples than those tuned on, by the kind of fingerprint that was saved."""

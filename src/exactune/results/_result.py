@@ -15,6 +15,7 @@ from exactune._pickles import Pickled, reduced
 from exactune._text import write_text
 from exactune.geometry.internal import Space
 from exactune.report import figure_of
+from exactune.results._advice import Advice
 from exactune.results._family import Family
 from exactune.results._pages import result_page, result_table
 from exactune.results._pictures import picture_of_result
@@ -82,8 +83,30 @@ class Result(Pickled):
         )
         return definition.apply(data, setting, **options)
 
+    def advice(self, *, seed: int = 0, examples: Iterable[Any] | None = None) -> Advice:
+        """Choose the one setting to use on new data, by cross-validation.
+
+        Args:
+            seed: For the folds and the stable setting. The advice for 0 is saved with the result.
+            examples: Those that were tuned on, for a loaded result that has no advice yet.
+
+        Returns:
+            Its `name`, `params`, `reason`, held-out `score` and `error`, and any `warnings`.
+
+        Raises:
+            InputError: If the examples are needed and missing, or are not those tuned on.
+
+        Example:
+            >>> import exactune as et
+            >>> from exactune.pricing import Tariff
+            >>> buyers = [[10, 16, 18], [6, 12, 18]] * 10
+            >>> et.tune(Tariff(), buyers, step=1).advice().params
+            {'fee': 18.0, 'unit': 0.0}
+        """
+        return self._record.advice(seed, examples)
+
     def stable(self, *, seed: int = 0, examples: Iterable[Any] | None = None) -> dict[str, float]:
-        """The setting that we advise for new data: a consensus of reweighted examples' optima."""
+        """A consensus of the optima under random weights, which often beats the optimum later."""
         return as_floats(self._record.stable_setting(seed, examples))
 
     def cross_validate(
@@ -106,7 +129,8 @@ class Result(Pickled):
         """Write the result as JSON, for `load`. It holds no example."""
         # Resampling works in floats. A score beyond their range must not cost the whole result.
         with suppress(OverflowError):
-            self._record.stable_if_quick()
+            if self._record.study and self._record.study.is_quick:
+                self._record.advice()
         write_text(Path(path), as_json(self._record))
 
     def _to_pickle(self) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from exactune._errors import InputError, LimitError, located, require_choice
 from exactune._numbers import (
     LONG_INTEGER,
     Setting,
+    as_floats,
     as_texts,
     exact,
     from_text,
@@ -29,6 +30,7 @@ from exactune.geometry.internal import (
     space_as_plain,
     space_from_plain,
 )
+from exactune.results._advice import Advice
 from exactune.results._family import Family, definition_of, family_from_settings, holding
 from exactune.results._record import Record
 from exactune.results._validation import HeldOut
@@ -76,6 +78,7 @@ def as_pickled(record: Record) -> dict[str, Any]:
         "family": record.family,
         "stable_by_seed": {seed: as_texts(setting) for seed, setting in record.stable.items()},
         "held_out": {name: list(each) for name, each in record.held_out.items()},
+        "advice_by_seed": record.advised,
     }
 
 
@@ -84,6 +87,7 @@ def from_pickled(plain: dict[str, Any]) -> Record:
     record = _from_plain(plain, plain["family"])
     record.stable = {seed: from_texts(texts) for seed, texts in plain["stable_by_seed"].items()}
     record.held_out = {name: HeldOut(*each) for name, each in plain["held_out"].items()}
+    record.advised = dict(plain.get("advice_by_seed", {}))
     return record
 
 
@@ -106,7 +110,24 @@ def _as_plain(record: Record) -> dict[str, Any]:
         "search": _search_as_plain(record.request),
         "reading": record.reading,
         "fingerprint": record.fingerprint,
+        **({"advice": _advice_as_plain(record.advised[0])} if 0 in record.advised else {}),
+        **({"weight_unit": to_text(record.weight_unit)} if record.weight_unit != 1 else {}),
     }
+
+
+def _advice_as_plain(advice: Advice) -> dict[str, Any]:
+    """Its setting is in the file already, under its name."""
+    plain = vars(advice) | {"warnings": list(advice.warnings)}
+    return {key: value for key, value in plain.items() if key != "params"}
+
+
+def _advice_from_plain(plain: dict[str, Any], settings: Mapping[str, Setting]) -> Advice:
+    score, error = (
+        None if plain[k] is None else _typed(plain[k], float) for k in ("score", "error")
+    )
+    warnings = tuple(_typed(each, str) for each in _typed(plain["warnings"], list))
+    params = as_floats(settings[plain["name"]])
+    return Advice(plain["name"], params, _typed(plain["reason"], str), score, error, warnings)
 
 
 def load_record(path: str | os.PathLike[str], family: Family | None) -> Record:
@@ -199,14 +220,18 @@ def _from_plain(content: dict[str, Any], family: Family) -> Record:
             for name, each in content["baselines"].items()
         },
     )
-    return Record(
+    record = Record(
         family,
         finding,
         _search_from_plain(content["search"], algorithm, space),
         known_fingerprint=_typed(content["fingerprint"], str),
         stable={} if stable is None else {0: setting(stable)},
         reading=_typed(content["reading"], dict),
+        weight_unit=from_text(content.get("weight_unit", "1")),
     )
+    if "advice" in content:
+        record.advised[0] = _advice_from_plain(content["advice"], record.named_settings())
+    return record
 
 
 def _search_as_plain(request: Request) -> dict[str, Any]:

@@ -2,10 +2,10 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,18 @@ Mask: TypeAlias = NDArray[np.bool_]
 _SAMPLING_SECONDS = 1
 _FEWEST_SAMPLES = 4
 _MOST_SAMPLES = 1024
+
+
+class Subject(NamedTuple):
+    """What a page is about, for a family's own tables."""
+
+    # By their titles: the best baseline, if there is one, and last the setting to use.
+    compared: Mapping[str, Setting]
+    # The same for all named settings.
+    settings: Mapping[str, Setting]
+    # What a whole weight of 1 was in the user's own weights.
+    weight_unit: Fraction
+    example_name: Callable[[int], str]
 
 
 class Study(ABC):
@@ -106,8 +118,8 @@ class Study(ABC):
         """With one free parameter and a stepwise score, return the settings where it may change."""
         return None
 
-    def sections(self, compared: Mapping[str, Setting]) -> list[Section]:
-        """Return the family's own tables for the page, given the best baseline and the answer."""
+    def sections(self, subject: Subject) -> list[Section]:
+        """Return the family's own tables for the page."""
         return []
 
     def shares(self, chosen: Mask) -> Floats:

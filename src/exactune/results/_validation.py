@@ -1,17 +1,26 @@
 """Scores on held-out examples."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError
-from exactune._numbers import Floats, whole
+from exactune._numbers import Floats, Setting, whole
 from exactune._pickles import reduced
+from exactune.results._definition import Definition
 from exactune.results._study import Mask, Study
 
-OPTIMUM, STABLE = "optimum", "stable"
+OPTIMUM, STABLE, YOURS = "optimum", "stable", "baseline"
+FOLDS = 5
+# How often noise alone may pass for a clear gain.
+_FALSE_ALARMS = 0.05
+
+
+class NothingToHoldOutError(InputError):
+    """The examples all belong together."""
 
 
 class HeldOut(NamedTuple):
@@ -26,44 +35,118 @@ class HeldOut(NamedTuple):
         return reduced("HeldOut", self._asdict())
 
 
-def cross_validate(
-    study: Study, parts: Sequence[Sequence[Hashable]], folds: int, seed: int
-) -> dict[str, HeldOut]:
-    """Tune on all folds but one and score that one. Examples that share a part stay together."""
-    if whole(folds, "folds") < 2:
-        raise InputError(f"there must be at least 2 folds, not {folds}")
-    units, splits = _splits(study, parts, folds, np.random.default_rng(seed))
-    by_fold = []
-    for training, _ in splits:
-        found = study.fit(training, len(splits))
-        settings = {OPTIMUM: found.setting, STABLE: study.stable(training, seed) or found.setting}
-        by_fold.append(settings | {distinct(n): s.setting for n, s in found.baselines.items()})
-    # A time limit may have left a baseline out of some folds.
-    tests = [test for _, test in splits]
-    scores = {
-        name: study.held_out_scores([each[name] for each in by_fold], tests)
-        for name in by_fold[0]
-        if all(name in each for each in by_fold)
-    }
-    tested = np.any(tests, axis=0)
+class Estimate(NamedTuple):
+    """A mean over held-out examples, and its standard error."""
 
-    shares, sign = study.shares(tested), -study.problem.algorithm.sign
-    count = len(set(units[tested]))
+    mean: float
+    error: float
 
-    def estimate(values: Floats) -> tuple[float, float]:
+    def __neg__(self) -> "Estimate":
+        return Estimate(-self.mean, self.error)
+
+    def exceeds(self, standard_errors: float) -> bool:
+        return self.mean > standard_errors * self.error
+
+
+class Validation:
+    """Tunes on all folds but one and scores that one, for each named setting when it is asked for.
+
+    Examples that share a group or a part are one *unit*, and stay together.
+    """
+
+    def __init__(self, definition: Definition, study: Study, folds: int, seed: int) -> None:
+        if whole(folds, "folds") < 2:
+            raise InputError(f"there must be at least 2 folds, not {folds}")
+        self.definition, self.study, self._seed = definition, study, seed
+        self._examples: Any = study.problem.request.examples
+        parts = definition.shared_parts(self._examples)
+        self._units, splits = _splits(study, parts, folds, np.random.default_rng(seed))
+        self._trainings, self.tests = ([each[side] for each in splits] for side in (0, 1))
+        tested = np.any(self.tests, axis=0)
+        self._shares = study.shares(tested)
+        self.unit_count = len(set(self._units[tested]))
+        self.has_groups = self.unit_count < np.count_nonzero(tested)
+        # The name of the tool that users run a setting in, if that may score it otherwise.
+        self.tool = definition.tool_for(self._examples)
+        self._scores: dict[str, Floats] = {}
+        self._scores_in_tool: dict[str, Floats] = {}
+
+    @property
+    def baselines(self) -> list[str]:
+        """A time limit may have left a baseline out of some folds, and then it is not listed."""
+        first, *others = self._fitted
+        return [name for name in first if name != OPTIMUM and all(name in each for each in others)]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether all searches have been made."""
+        return STABLE in self._scores
+
+    def scores(self, name: str) -> Floats:
+        """Return each example's score under the setting that was found without it."""
+        if name not in self._scores:
+            self._scores[name] = self.study.held_out_scores(self._settings(name), self.tests)
+        return self._scores[name]
+
+    def scores_in_use(self, name: str) -> Floats:
+        """Return the same as the user's own tool would give them."""
+        if not self.tool:
+            return self.scores(name)
+        if name not in self._scores_in_tool:
+            scores = np.zeros(len(self._shares))
+            for setting, test in zip(self._settings(name), self.tests, strict=True):
+                examples = [self._examples[index] for index in np.flatnonzero(test)]
+                scores[test] = self.definition.scores_in_tool(examples, setting)
+            self._scores_in_tool[name] = scores
+        return self._scores_in_tool[name]
+
+    def estimate(self, values: Floats) -> Estimate:
         """The examples of a unit are not independent, so the error goes by units."""
-        mean = float(shares @ values)
-        by_unit = np.bincount(units, shares * (values - mean))
-        return mean, float(np.sqrt(count / (count - 1) * by_unit @ by_unit))
+        mean, count = float(self._shares @ values), self.unit_count
+        by_unit = np.bincount(self._units, self._shares * (values - mean))
+        return Estimate(mean, float(np.sqrt(count / (count - 1) * by_unit @ by_unit)))
 
-    rivals = [values for name, values in scores.items() if name not in (OPTIMUM, STABLE)]
-    best = max(rivals, key=lambda values: sign * shares @ values, default=None)
-    return {
-        name: HeldOut(
-            *estimate(values), *((None, None) if best is None else estimate(sign * (values - best)))
-        )
-        for name, values in scores.items()
-    }
+    def difference(self, scores: Floats, others: Floats) -> Estimate:
+        """Return by how much the first scores are better, example by example."""
+        return self.estimate(self.definition.sign * (others - scores))
+
+    def gain(self, name: str, over: str) -> Estimate:
+        return self.difference(self.scores_in_use(name), self.scores_in_use(over))
+
+    def margin(self, candidates: int = 1, units: int | None = None) -> float:
+        """Return the standard errors by which the best of so many must lead, to be beyond noise."""
+        # SciPy is slow to load.
+        from scipy.special import stdtrit
+
+        freedom = (units or self.unit_count) - 1
+        return float(stdtrit(freedom, 1 - _FALSE_ALARMS / max(candidates, 1)))
+
+    def held_out(self) -> dict[str, HeldOut]:
+        rivals = list(map(self.scores, self.baselines))
+        best = min(rivals, key=lambda s: self.definition.sign * self._shares @ s, default=None)
+        return {
+            name: HeldOut(
+                *self.estimate(self.scores(name)),
+                *((None, None) if best is None else self.difference(self.scores(name), best)),
+            )
+            for name in (OPTIMUM, STABLE, *self.baselines)
+        }
+
+    def _settings(self, name: str) -> list[Setting]:
+        return self._stable if name == STABLE else [each[name] for each in self._fitted]
+
+    @cached_property
+    def _fitted(self) -> list[dict[str, Setting]]:
+        """By fold, the optimum and the baselines."""
+        return [
+            {OPTIMUM: found.setting} | {distinct(n): s.setting for n, s in found.baselines.items()}
+            for found in (self.study.fit(each, len(self.tests)) for each in self._trainings)
+        ]
+
+    @cached_property
+    def _stable(self) -> list[Setting]:
+        pairs = zip(self._trainings, self._fitted, strict=True)
+        return [self.study.stable(each, self._seed) or found[OPTIMUM] for each, found in pairs]
 
 
 def distinct(baseline: str) -> str:
@@ -85,7 +168,7 @@ def _splits(
 
     splits = list(_by_parts(parts, counted, folds, rng))
     if len(splits) < 2:
-        raise InputError(
+        raise NothingToHoldOutError(
             "held-out scores need at least two independent examples or groups, and there is one"
         )
     return sum((fold * test for fold, (_, test) in enumerate(splits)), 0 * units), splits

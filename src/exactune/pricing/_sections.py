@@ -1,0 +1,109 @@
+"""The tables of a page on prices: totals, ties, who buys what, and what moving a price costs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from exactune._numbers import Setting, rounded_text, setting_as_text
+from exactune.pricing._buyers import Buyers
+from exactune.pricing._seller import Seller
+from exactune.report import Section
+from exactune.results import Subject
+
+_MOVES = [Fraction(percent, 100) for percent in (-20, -10, -5, -1, 1, 5, 10, 20)]
+_NAMED_BUYERS = 3
+_MOST_PURCHASES = 40
+
+
+@dataclass(frozen=True)
+class Sales:
+    """What prices earn from some buyers. `describe` puts a purchase into words."""
+
+    seller: Seller
+    buyers: Buyers
+    describe: Callable[[Any], str]
+    subject: Subject
+
+    def sections(self) -> list[Section]:
+        *_, (title, setting) = self.subject.compared.items()
+        return [self._totals(), self._purchases(title, setting), self._moves(title, setting)]
+
+    def _total(self, setting: Setting, *, worst: bool = False) -> Fraction:
+        return self.seller.profit(self.buyers, setting, worst=worst) * self.subject.weight_unit
+
+    def _totals(self) -> Section:
+        rows = []
+        for title, setting in reversed(list(self.subject.settings.items())):
+            total, at_worst = self._total(setting), self._total(setting, worst=True)
+            rows.append([title, _cents(total), _cents(at_worst), _change(at_worst, total)])
+        count = rounded_text(self.buyers.total_weight * self.subject.weight_unit)
+        kind = "buyers" if self.buyers.largest_example == 1 else "markets"
+        return Section(
+            "Total profit, and the risk from ties",
+            f"Over all {count} {kind}. The best prices often leave some buyers indifferent. If "
+            "they then choose what earns you least, prices a little lower are safer.",
+            ["", "total profit", "if ties go against you", "change"],
+            rows,
+        )
+
+    def _purchases(self, title: str, setting: Setting) -> Section:
+        buyers, payment = self.buyers, self.seller.catalogue(self.buyers).payment
+        purchases = self.seller.purchases(buyers, setting, partial(payment, setting=setting))
+        owners = np.repeat(np.arange(len(buyers.weights)), np.diff(buyers.starts)).tolist()
+        by_purchase: dict[Any, list[int]] = defaultdict(list)
+        for purchase, example in zip(purchases, owners, strict=True):
+            if buyers.weights[example]:
+                by_purchase[purchase].append(example)
+        counts = {p: int(buyers.weights[own].sum()) for p, own in by_purchase.items()}
+        commonest = sorted(counts, key=lambda purchase: -counts[purchase])[:_MOST_PURCHASES]
+        rows = [
+            [
+                self.describe(each),
+                f"{float(counts[each] * self.subject.weight_unit):,.10g}",
+                f"{counts[each] / sum(counts.values()):.0%}",
+                _cents(each.payment),
+                self._some_names(by_purchase[each]),
+            ]
+            for each in sorted(commonest, key=lambda purchase: purchase.payment)
+        ]
+        note = f"At {setting_as_text(setting)} ({title})."
+        note += f" These are the {len(rows)} commonest purchases." * (len(rows) < len(counts))
+        header = ["", "buyers", "share", "each pays", "who"]
+        return Section("Who buys what", note, header, rows, ends_in_text=True)
+
+    def _some_names(self, examples: Sequence[int]) -> str:
+        distinct = list(dict.fromkeys(examples))
+        rest = len(distinct) - _NAMED_BUYERS
+        names = ", ".join(map(self.subject.example_name, distinct[:_NAMED_BUYERS]))
+        return f"{names} and {rest:,} more" if rest > 0 else names
+
+    def _moves(self, title: str, setting: Setting) -> Section:
+        total, rows = self._total(setting), []
+        for name, price in setting.items():
+            if price:
+                totals = (self._total(setting | {name: price * (1 + move)}) for move in _MOVES)
+                rows.append([name, *(_change(each, total) for each in totals)])
+        return Section(
+            "If one price moves",
+            f"The change in total profit as each of these prices ({title}) moves and the others "
+            "stay. Prices of 0 are left out.",
+            ["", *(f"{float(move):+.0%}" for move in _MOVES)],
+            rows,
+        )
+
+
+def _cents(amount: Fraction) -> str:
+    """Amounts below one keep four digits, since their unit may be far smaller than a cent."""
+    is_fine = abs(amount) < 1 and (100 * amount).denominator > 1
+    return rounded_text(amount, 4) if is_fine else f"{float(amount):,.2f}"
+
+
+def _change(amount: Fraction, reference: Fraction) -> str:
+    if amount == reference:
+        return "none"
+    return f"{float(amount / reference - 1):+.1%}" if reference > 0 else _cents(amount - reference)
