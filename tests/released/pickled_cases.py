@@ -6,6 +6,7 @@ never run it with another.
 
 import json
 import pickle
+import re
 import tempfile
 from contextlib import chdir
 from fractions import Fraction
@@ -189,7 +190,12 @@ def facts(name, value, examples):
         seen += [value.predict(FRAME).tolist(), value.weights_, value.result_]
     elif isinstance(value, LinkageClustering):
         seen += [value.labels_.tolist(), value.fit_predict(X[:9]).tolist()]
-    return list(map(repr, seen))
+    return [without_last_digits(repr(each)) for each in seen]
+
+
+def without_last_digits(text):
+    """Those of a standard error depend on the processor's way of adding."""
+    return re.sub(r"(?<=error=)[\d.]+", lambda found: f"{float(found[0]):.12g}", text)
 
 
 def store():
