@@ -20,6 +20,11 @@ bool Box::tighten(const Model& model) {
       }
     }
   }
+  for (int axis = 0; axis < std::ssize(model.ladders); ++axis) {
+    low[axis] = model.ladders[axis].at_least(low[axis]);
+    high[axis] = model.ladders[axis].at_most(high[axis]);
+    if (low[axis] > high[axis]) return false;
+  }
   return true;
 }
 

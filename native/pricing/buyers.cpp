@@ -33,7 +33,24 @@ Outlook Buyers::narrow(const Outlook& whole, Box part, Watch& watch) {
     if (entry[0] % 1024 == 1023) watch.tick();
     narrow_buyer(entry[0], entry + 2, entry[1]);
   }
-  return tally_.finish();
+  Outlook outlook = tally_.finish();
+  if (model_.least_served > 0 && most_served(outlook) < model_.least_served) {
+    outlook.bound = -kInfinity;
+  }
+  return outlook;
+}
+
+// The weight of the buyers who buy something, if all who are in doubt do.
+Int128 Buyers::most_served(const Outlook& outlook) const {
+  Int128 served = outlook.sold.back();
+  for (const Switch& each : outlook.switches) {
+    if (directions_[each.direction].units.back() > 0) served += weights_.exact[each.buyer];
+  }
+  const std::vector<int>& listed = outlook.undecided;
+  for (std::size_t entry = 0; entry < listed.size(); entry += 2 + listed[entry + 1]) {
+    served += weights_.exact[listed[entry]];
+  }
+  return served;
 }
 
 // A tie goes by the seller's profit, and then to the earlier option.
@@ -65,6 +82,7 @@ void Buyers::narrow_buyer(int buyer, const int* options, int count) {
     sure_utility = std::max(sure_utility, choices_[i].value - directions_.payment(option).most);
   }
   count = keep_unbeaten(count, sure_utility);
+  if (count > 2 && model_.compares_all_pairs) count = keep_unbeaten_by_any(count);
 
   if (count <= 2) {
     const int first = choices_[0].option;
@@ -102,6 +120,28 @@ int Buyers::keep_unbeaten(int count, Money sure_utility) {
       if (!can_win || span.last > cut.last) break;
       --kept;
     }
+    if (can_win) choices_[kept++] = next;
+  }
+  return kept;
+}
+
+// Drops every choice that any other beats throughout.
+int Buyers::keep_unbeaten_by_any(int count) {
+  int kept = 1;
+  for (int i = 1; i < count; ++i) {
+    const Choice next = choices_[i];
+    bool can_win = true;
+    int staying = 0;
+    for (int j = 0; j < kept; ++j) {
+      if (can_win) {
+        const Cut cut = contest(choices_[j], next);
+        const Span span = directions_.span(cut.direction);
+        if (span.last <= cut.last) continue;
+        can_win = span.first <= cut.last;
+      }
+      choices_[staying++] = choices_[j];
+    }
+    kept = staying;
     if (can_win) choices_[kept++] = next;
   }
   return kept;

@@ -25,6 +25,8 @@ class Buyers : public Demand {
   void narrow_switch(const Switch& each);
   void narrow_buyer(int buyer, const int* options, int count);
   int keep_unbeaten(int count, Money sure_utility);
+  int keep_unbeaten_by_any(int count);
+  Int128 most_served(const Outlook& outlook) const;
 
   const Model& model_;
   Values values_;

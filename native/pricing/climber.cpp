@@ -17,7 +17,7 @@ Vector Climber::propose(const Vector& best, double best_profit) {
     point_ = best;
     // The best offer may come from outside the box.
     for (int axis = 0; axis < model_.dimension(); ++axis) {
-      point_[axis] = std::clamp(point_[axis], model_.low[axis], model_.high[axis]);
+      point_[axis] = allowed_near(axis, point_[axis]);
     }
     profit_ = best_profit;
     steps_left_ = walk_length();
@@ -32,9 +32,14 @@ Vector Climber::propose(const Vector& best, double best_profit) {
     const Money width = model_.high[axis] - model_.low[axis];
     const auto size = static_cast<double>(std::abs(point_[axis]) + width / 16 + 2);
     next[axis] += std::llround((moves_together ? common : draw()) * scale * size);
-    next[axis] = std::clamp(next[axis], model_.low[axis], model_.high[axis]);
+    next[axis] = allowed_near(axis, next[axis]);
   }
   return next;
+}
+
+Money Climber::allowed_near(int axis, Money x) const {
+  const Money half_a_step = model_.ladders.empty() ? 0 : model_.ladders[axis].period / 2;
+  return model_.rounded_down(axis, std::clamp(x + half_a_step, model_.low[axis], model_.high[axis]));
 }
 
 void Climber::report(Vector point, double profit) {

@@ -19,6 +19,7 @@ class Climber {
  private:
   // From -1 to 1.
   double draw() { return static_cast<double>(random_()) * 0x1p-63 - 1; }
+  Money allowed_near(int axis, Money x) const;
   int walk_length() const { return 200 * model_.dimension(); }
 
   const Model& model_;

@@ -34,6 +34,9 @@ struct Outlook {
   // The axis to halve, if that can settle anything, and a cut that settles something.
   int axis = -1;
   Cut cut{};
+
+  // Whether too few buyers buy, everywhere in the region.
+  bool is_ruled_out() const { return bound == -kInfinity; }
 };
 
 // How the examples choose. It holds scratch space, so each thread has its own.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -10,6 +11,16 @@ namespace exactune::pricing {
 // A whole number of some small unit. The caller checks that no payment comes near overflow.
 using Money = std::int64_t;
 using Vector = std::vector<std::int64_t>;
+
+// The values that a coordinate may take: 0, and those that leave `phase` when divided by `period`.
+struct Ladder {
+  Money period;
+  Money phase;
+
+  // The nearest allowed values, from one that is not negative.
+  Money at_least(Money x) const { return x == 0 ? 0 : x + (phase - x % period + period) % period; }
+  Money at_most(Money x) const { return std::max(x - (x - phase + period) % period, Money{0}); }
+};
 
 // What is sold, and the coordinates in which its prices are searched.
 struct Model {
@@ -26,8 +37,19 @@ struct Model {
   bool is_real;
   // Otherwise ties go against the seller, which needs whole coordinates.
   bool ties_help;
+  // One for each coordinate, or none if all whole points are searched.
+  std::vector<Ladder> ladders;
+  // Only points are searched at which buyers of this weight buy something. If it is above 0, the
+  // last price counts them: it is 0, and every purchase pays it once.
+  Int128 least_served;
+  // Whether an option's close competitors may stand anywhere in the list, and not just beside it.
+  bool compares_all_pairs;
 
   int dimension() const { return static_cast<int>(low.size()); }
+  // The greatest value up to `x` that a whole coordinate may take.
+  Money rounded_down(int axis, Money x) const {
+    return ladders.empty() ? x : ladders[axis].at_most(x);
+  }
 };
 
 // A table of buyers' values, which someone else owns.

@@ -20,6 +20,15 @@ Money floor_of(const Integer& numerator, const Integer& denominator) {
   return static_cast<Money>(quotient.to_int128()) - (quotient * denominator > numerator);
 }
 
+// An axis on which the point lies between the values that are searched, or -1 if there is none.
+int axis_between_steps(const Model& model, const Row& point) {
+  for (int axis = 0; axis < model.dimension() && !model.is_real; ++axis) {
+    const Money below = model.rounded_down(axis, floor_of(point[axis + 1], point[0]));
+    if (point[0] * below != point[axis + 1]) return axis;
+  }
+  return -1;
+}
+
 }  // namespace
 
 Objective::Objective(const Model& model, DemandMaker make_demand)
@@ -71,7 +80,8 @@ void Objective::explore(Refiner& refiner, std::size_t work, Found& found, Watch&
 void Objective::Refiner::start(Found& found, Watch& watch) {
   const Outlook& everything = objective_.everything_;
   if (Box whole = everything.region; whole.tighten(model_)) {
-    found.add({narrow(everything, std::move(whole), found, watch)});
+    Outlook outlook = narrow(everything, std::move(whole), found, watch);
+    if (!outlook.is_ruled_out()) found.add({std::move(outlook)});
   }
 }
 
@@ -96,6 +106,7 @@ void Objective::Refiner::refine(const Region& region, Found& found, Watch& watch
   for (Box& box : boxes) {
     if (!box.tighten(model_)) continue;
     Outlook part = narrow(whole, std::move(box), found, watch);
+    if (part.is_ruled_out()) continue;
     part.bound = std::min(part.bound, bound);
     const int stalls = part.doubts < whole.doubts ? 0 : region.stalls + 1;
     found.add({std::move(part), stalls, is_exact});
@@ -123,7 +134,8 @@ std::vector<Box> Objective::Refiner::exact_parts(const Outlook& outlook, double&
   const std::optional<Offer> offer = relax(model_, demand_->directions(), outlook);
   if (!offer) return {};
   const Row& point = offer->point;
-  if (outlook.doubts == 0 && (model_.is_real || point[0] == 1)) {
+  const int axis = axis_between_steps(model_, point);
+  if (outlook.doubts == 0 && axis < 0) {
     // On the closure of a real region, a tie can only add to this.
     found.offer(objective_.answer(*offer));
     return {};
@@ -144,10 +156,8 @@ std::vector<Box> Objective::Refiner::exact_parts(const Outlook& outlook, double&
     const Offer& best = found.best()->offer;
     if ((offer->profit - point[0]) * best.point[0] < best.profit * point[0]) return {};
   }
-  for (int axis = 0;; ++axis) {
-    const Money below = floor_of(point[axis + 1], point[0]);
-    if (point[0] * below != point[axis + 1]) return parted(outlook.region, axis, below, below + 1);
-  }
+  const Money below = floor_of(point[axis + 1], point[0]);
+  return parted(outlook.region, axis, below, below + 1);
 }
 
 }  // namespace exactune::pricing

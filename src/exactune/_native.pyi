@@ -246,6 +246,9 @@ class PriceModel:
         constraints: Sequence[_Row],
         is_real: bool,
         ties_help: bool,
+        ladders: Sequence[tuple[int, int]],
+        least_served: int,
+        compares_all_pairs: bool,
     ) -> None: ...
 
 class PriceSearch(_BranchAndBound):

@@ -41,6 +41,7 @@ def tune(
     limits: Limits | None = None,
     where: Sequence[Constraint] | None = None,
     step: Step | None = None,
+    offset: Step = 0,
     gap: Number = 0,
     time_limit: Number | None = None,
     memory_limit: Number | None = None,
@@ -59,6 +60,8 @@ def tune(
         limits: `{name: (low, high)}` narrows a parameter. Equal ends fix it.
         where: Linear constraints, each `({name: coefficient}, "<=", bound)`; also ">=" and "==".
         step: Search only the multiples of this number, or of one number per name.
+        offset: For prices, shifts those multiples: `step=1, offset=0.99` searches 0.99, 1.99 and
+            so on. A price of 0 stays allowed. It is one number, or a number by name.
         gap: Stop once the bound and the score differ by at most this share of the score.
         time_limit: Stop after this many seconds, as Ctrl-C would, with a good answer and a
             bound. It also allows up to 16 free parameters, where a proof allows 6.
@@ -90,6 +93,7 @@ def tune(
         checked_gap(gap),
         method,
         groups,
+        offset or 0,
     )
     problem, finding, left_out = run(algorithm, request)
     if left_out:

@@ -27,6 +27,8 @@ class Buyers:
     unit: Fraction
     starts: Integers
     weights: NDArray[Any]
+    # With rivals, the number of the one that each buyer would otherwise go to, or -1 for none.
+    fallbacks: Integers | None = None
 
     @classmethod
     def of(

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from exactune._numbers import Setting
 from exactune.search import Affine
 
-# How often each price is paid.
+# How often each price is paid, and then how many of each free good are handed over.
 Units: TypeAlias = tuple[int, ...]
 
 MAX_PRICES = 64
@@ -19,7 +19,8 @@ MAX_OPTIONS = 1023
 class Catalogue:
     """A buyer takes one of `options`, whose value is in their column. The first is to buy nothing.
 
-    `costs` and `supply` are by price.
+    `costs` and `supply` are by price. Costs beyond the prices are those of free goods, such as the
+    units that a fee covers.
     """
 
     names: tuple[str, ...]
@@ -28,14 +29,31 @@ class Catalogue:
     columns: tuple[int, ...]
     supply: Units | None
     ties_help: bool
+    # Only prices are searched at which this share of the buyers, by weight, buy something.
+    min_share: Fraction = Fraction(0)
+    # Whether an option's close competitors may stand anywhere in the list, and not just beside it.
+    compares_all_pairs: bool = False
 
-    def only(self, option: int) -> "Catalogue":
+    @property
+    def has_free_goods(self) -> bool:
+        return len(self.costs) > len(self.names)
+
+    def only(self, *options: int) -> "Catalogue":
+        """Return the catalogue of these options, and of buying nothing."""
         return replace(
-            self, options=(self.options[0], self.options[option]), columns=(0, self.columns[option])
+            self,
+            options=tuple(self.options[option] for option in (0, *options)),
+            columns=tuple(self.columns[option] for option in (0, *options)),
         )
 
+    def paid(self, units: Sequence[int]) -> Sequence[int]:
+        """Return the units without those of the free goods."""
+        return units[: len(self.names)]
+
     def payment(self, units: Sequence[int], setting: Setting) -> Fraction:
-        prices = (n * setting[name] for n, name in zip(units, self.names, strict=True) if n)
+        prices = (
+            n * setting[name] for n, name in zip(self.paid(units), self.names, strict=True) if n
+        )
         return sum(prices, Fraction(0))
 
     def cost(self, units: Sequence[int]) -> Fraction:
@@ -45,5 +63,7 @@ class Catalogue:
         return self.payment(units, setting) - self.cost(units)
 
     def as_affine(self, units: Sequence[int], constant: Fraction, divisor: int = 1) -> Affine:
-        shares = {name: Fraction(n, divisor) for name, n in zip(self.names, units, strict=True)}
+        shares = {
+            name: Fraction(n, divisor) for name, n in zip(self.names, self.paid(units), strict=True)
+        }
         return Affine(constant / divisor, shares)

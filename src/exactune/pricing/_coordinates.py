@@ -20,15 +20,20 @@ _LARGEST = 2**59
 
 
 class Coordinates:
-    """Each free price is a coordinate times its step, less what `Scope.sums` adds to it."""
+    """Each free price is a coordinate times its step, less what `Scope.sums` adds to it.
+
+    With offsets there are no such sums. A coordinate then counts in a unit that divides both the
+    step and the offset, and the search visits only the values on its ladder.
+    """
 
     def __init__(self, scope: Scope, catalogue: Catalogue, buyers: Buyers) -> None:
         self._scope, self._catalogue, self._buyers = scope, catalogue, buyers
         self._ranges = ranges_of(scope.space)
         fixed = {name: low for name, (low, high) in self._ranges.items() if low == high}
         fixed |= {name: to for name, to in scope.follows.items() if isinstance(to, Fraction)}
-        steps = scope.steps or {}
-        self.unit = common_unit([buyers.unit, *catalogue.costs, *fixed.values(), *steps.values()])
+        steps, offsets = scope.steps or {}, scope.offsets
+        amounts = chain(catalogue.costs, fixed.values(), steps.values(), offsets.values())
+        self.unit = common_unit([buyers.unit, *amounts])
         top = max(high for _, high in self._ranges.values())
         while scope.steps is None and 0 < top < _REAL_GRID * self.unit:
             self.unit /= 10
@@ -42,10 +47,16 @@ class Coordinates:
             for leader, names in groups.items()
             if fixed.keys().isdisjoint(names)
         }
+        self._ladders: list[tuple[int, int]] = []
+        for leader, step in self._steps.items() if offsets else ():
+            period, phase = step // self.unit, offsets.get(leader, 0) // self.unit
+            divisor = math.gcd(period, phase)
+            self._steps[leader] = divisor * self.unit
+            self._ladders.append((period // divisor, phase // divisor))
         self._shears = {
             name: (other, round(times * self._steps[other] / self._steps[name]))
             for name, (other, times) in scope.sums.items()
-            if name in self._steps and other in self._steps
+            if name in self._steps and other in self._steps and not offsets
         }
         self._forms: dict[str, Form] = {}
         for leader, names in groups.items():
@@ -64,10 +75,7 @@ class Coordinates:
     def model(self) -> _native.PriceModel | None:
         """None if the scope is plainly empty."""
         low, high = self._box()
-        steps = self._scope.steps or {}
-        if any(a > b for a, b in zip(low, high, strict=True)) or any(
-            self._forms[name][0] % step for name, step in steps.items()
-        ):
+        if any(a > b for a, b in zip(low, high, strict=True)) or not self._keeps_to_the_steps():
             return None
         return _model(
             [self._forms[name] for name in self._ranges],
@@ -77,6 +85,16 @@ class Coordinates:
             self._catalogue,
             self._buyers,
             is_real=self._scope.steps is None,
+            ladders=self._ladders,
+        )
+
+    def _keeps_to_the_steps(self) -> bool:
+        """Say whether the prices that are fixed, or that follow others, stay on their own steps."""
+        scope, steps = self._scope, self._scope.steps or {}
+        kinds = {name: (step, scope.offsets.get(name)) for name, step in steps.items()}
+        followers = [(name, to) for name, to in scope.follows.items() if to in self._steps]
+        return all(scope.allows(name, form[0]) for name, form in self._forms.items()) and (
+            not scope.offsets or all(kinds.get(n, kinds[to]) == kinds[to] for n, to in followers)
         )
 
     def _price_form(self, leader: str, constant: Fraction) -> Form:
@@ -88,7 +106,8 @@ class Coordinates:
         is_real = self._scope.steps is None
         low, high = {}, {}
         for name, step in self._steps.items():
-            least, most = (end / step for end in self._ranges[name])
+            ends = (self._scope.lowest(name), self._scope.highest(name))
+            least, most = (end / step for end in ends)
             low[name] = step * (math.floor(least) if is_real else math.ceil(least))
             high[name] = step * (math.ceil(most) if is_real else math.floor(most))
         return list(map(int, self.point(low))), list(map(int, self.point(high)))
@@ -138,22 +157,37 @@ def _model(
     buyers: Buyers,
     *,
     is_real: bool,
+    ladders: Sequence[tuple[int, int]] = (),
 ) -> _native.PriceModel:
     """Count the prices' forms in the unit, and make sure that no sum of the search overflows."""
     prices = [[entry // unit for entry in form] for form in forms]
     costs = [cost // unit for cost in catalogue.costs]
+    options = catalogue.options
+    if catalogue.min_share:
+        # One more free good, which comes with every purchase, counts the buyers who are served.
+        options, costs = tuple((*units, int(any(units))) for units in options), [*costs, 0]
+    prices += [[0] * len(prices[0])] * (len(costs) - len(prices))
     corner = [1, *(max(-a, b, 1) for a, b in zip(*box, strict=True))]
-    most_units = map(max, zip(*catalogue.options, strict=True))
+    most_units = map(max, zip(*options, strict=True))
     amounts = [_reach(form, corner) + abs(cost) for form, cost in zip(prices, costs, strict=True)]
     payment = sum(n * amount for n, amount in zip(most_units, amounts, strict=True))
     value = buyers.largest_size * buyers.unit / unit
-    if max((payment + value) * buyers.largest_example, *amounts) >= _LARGEST:
+    if max((payment + value) * buyers.largest_example, *amounts, *chain(*ladders)) >= _LARGEST:
         raise LimitError(
             f"counted in {as_text(unit)}, these values, costs and prices need more than "
             "17 digits; round them, or take a larger step"
         )
     return _native.PriceModel(
-        prices, costs, catalogue.options, *box, constraints, is_real, catalogue.ties_help
+        prices,
+        costs,
+        options,
+        *box,
+        constraints,
+        is_real,
+        catalogue.ties_help,
+        ladders,
+        least_served=math.ceil(catalogue.min_share * buyers.total_weight),
+        compares_all_pairs=catalogue.compares_all_pairs,
     )
 
 

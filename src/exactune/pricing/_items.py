@@ -5,16 +5,20 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import combinations, permutations
 from typing import Any, NamedTuple, Self
 
 from exactune._errors import InputError, LimitError, listing, require_choice
 from exactune._numbers import Number, Setting, from_text, to_text, whole
 from exactune._pickles import reduced
-from exactune.geometry.internal import by_name, constraints_of, distinct_names
+from exactune.geometry.internal import Form, Space, by_name, constraints_of, distinct_names
 from exactune.pricing._buyers import Buyers, read_markets, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._definition import PriceDefinition
+from exactune.pricing._money import Integers
 from exactune.pricing._optimisers import Apart, Optimiser, Widening
+from exactune.pricing._products import Products, bits_of, bundle_masks, mask_of, name_of
+from exactune.pricing._rivals import Deals, Rivals, facing
 from exactune.pricing._scope import Scope, varying_prices
 from exactune.pricing._search import ScopeSearch
 from exactune.pricing._seller import checked_cost
@@ -24,6 +28,8 @@ from exactune.search import Affine
 MAX_BUNDLED_ITEMS = MAX_OPTIONS.bit_length()
 # Buyers times items squared, for additive values whose prices are searched together.
 _MAX_STACKED = 30_000_000
+# With more, the best prices without bundles can take long to prove.
+_MAX_ITEMS_OF_A_BASELINE = 4
 # By the number of free prices: with unlimited supply, and with a supply.
 _PROVABLE_BUYERS = {
     3: (1_000_000, 10_000),
@@ -54,46 +60,81 @@ class ItemPricesDefinition(PriceDefinition):
         supply: int | Sequence[int] | Mapping[str, int] | None = None,
         costs: Number | Sequence[Number] | Mapping[str, Number] | None = None,
         ties: str = "seller",
+        bundles: Iterable[Iterable[str]] = (),
+        alone: bool = True,
+        rivals: Rivals = (),
+        min_share: Number = 0,
     ) -> None:
         require_choice("kind of demand", demand, ["unit", "additive", "bundles"])
         self.demand = demand
         self.items = distinct_names(items, "items")
         require_few_items(len(self.items), demand)
-        super().__init__(self.items, ties)
+        self._bundles, self._alone = bundle_masks(bundles, self.items), bool(alone)
+        if not (alone or self._bundles):
+            raise InputError("with alone=False, items are sold in bundles; pass bundles too")
+        singles = [2**bit for bit in range(len(self.items))]
+        singles = [one for one in singles if alone or not any(one & b for b in self._bundles)]
+        self._products = Products((*singles, *self._bundles), demand)
+        names = distinct_names(
+            [name_of(mask, self.items) for mask in self._products.masks], "items"
+        )
+        if len(names) > MAX_PRICES:
+            raise LimitError(f"{len(names)} prices are more than the limit of {MAX_PRICES}")
+        super().__init__(names, ties, rivals, min_share)
+        # Otherwise a buyer takes one option of the whole catalogue.
+        self._are_bought_apart = demand == "additive" and not (
+            self._bundles or self.rivals or self.min_share
+        )
         self._costs = tuple(
             checked_cost(cost, f"the cost of {name!r}")
             for name, cost in self._by_item(0 if costs is None else costs, "costs", default=0)
         )
         self._supply = None
         if supply is not None:
+            if self._bundles or self.min_share:
+                raise InputError(
+                    f"a supply cannot be combined with {'bundles' if self._bundles else 'min_share'}; "
+                    "leave one of them out"
+                )
             by_item = self._by_item(supply, "supply", default=None)
             self._supply = tuple(whole(count, f"the supply of {name!r}") for name, count in by_item)
             if min(self._supply) < 0:
                 raise InputError(f"a supply cannot be negative, but one is {min(self._supply)}")
 
     def __repr__(self) -> str:
+        bundles = [name_of(mask, self.items) for mask in self._bundles]
+        more = f", bundles={bundles}" * bool(bundles) + ", alone=False" * (not self._alone)
         return (
             f"ItemPrices({list(self.items)}, demand={self.demand!r}, supply={self._supply}, "
-            f"costs={[float(cost) for cost in self._costs]}, ties={self.ties!r})"
+            f"costs={[float(cost) for cost in self._costs]}, ties={self.ties!r}"
+            f"{more}{self.market_text()})"
         )
 
     def settings(self) -> dict[str, Any]:
+        bundles = [[self.items[bit] for bit in bits_of(mask)] for mask in self._bundles]
         return {
             "items": list(self.items),
             "demand": self.demand,
             "supply": self._supply and list(self._supply),
             "costs": list(map(to_text, self._costs)),
             "ties": self.ties,
+            **({"bundles": bundles, "alone": self._alone} if bundles else {}),
+            **self.market_settings(),
         }
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self:
         options: dict[str, Any] = {**settings, "costs": list(map(from_text, settings["costs"]))}
-        return cls(**options)
+        return cls(**options | cls.market_options(settings))
+
+    def checked_rival(self, prices: Setting) -> Setting:
+        """A rival need not sell every item, and may have other bundles than ours."""
+        names = [name_of(mask_of(name, self.items), self.items) for name in prices]
+        return dict(zip(distinct_names(names, "its prices"), prices.values(), strict=True))
 
     def _by_item(self, given: Any, what: str, default: int | None) -> list[tuple[str, object]]:
         if hasattr(given, "keys"):
-            named = by_name(self.space, dict(given), what)
+            named = by_name(Space.simplex(self.items), dict(given), what)
             if default is None and (missing := [n for n in self.items if n not in named]):
                 raise InputError(f"{what} lacks a number for {listing(missing)}")
             return [(name, named.get(name, default)) for name in self.items]
@@ -112,10 +153,7 @@ class ItemPricesDefinition(PriceDefinition):
     def buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers:
         is_bundled = self.demand == "bundles"
         shape = f"a row per buyer, with a value per {'bundle' if is_bundled else 'item'}"
-        columns = [
-            "+".join(item for bit, item in enumerate(self.items) if mask >> bit & 1)
-            for mask in self.masks
-        ]
+        columns = [name_of(mask, self.items) for mask in self.masks]
         if self._supply is None:
             amounts, sizes = read_rows(examples, shape, columns), None
         else:
@@ -125,22 +163,34 @@ class ItemPricesDefinition(PriceDefinition):
                 f"a buyer has {width} values, but {len(self.items)} items need "
                 f"{len(self.masks)} under demand={self.demand!r}"
             )
-        return Buyers.of(amounts, sizes, weights)
+        buyers = Buyers.of(amounts, sizes, weights)
+        if self._bundles or (self.demand == "additive" and not self._are_bought_apart):
+            buyers = replace(buyers, values=self._products.values(amounts.counts))
+        return facing(buyers, [self._deals(each, amounts.counts) for each in self.rivals.values()])
+
+    def _deals(self, rival: Setting, table: Integers) -> Deals:
+        products = Products(tuple(mask_of(name, self.items) for name in rival), self.demand)
+        prices = list(rival.values())
+        payments = [sum((prices[i] for i in each), Fraction(0)) for each in products.baskets[1:]]
+        return Deals(products.values(table), payments)
 
     def catalogue(self, buyers: Buyers) -> Catalogue:
-        bits = range(len(self.items))
+        masks = self._products.masks
+        options = (Products(masks, "unit") if self._are_bought_apart else self._products).options
         return Catalogue(
-            self.items,
-            self._costs,
-            options=tuple(tuple(mask >> bit & 1 for bit in bits) for mask in (0, *self.masks)),
-            columns=(0, *range(len(self.masks))),
+            self.space.names,
+            tuple(sum((self._costs[bit] for bit in bits_of(mask)), Fraction(0)) for mask in masks),
+            options,
+            columns=(0, *range(len(options) - 1)),
             supply=self._supply,
             ties_help=self.ties == "seller",
+            min_share=self.min_share,
+            compares_all_pairs=bool(self._bundles or self.rivals or self.min_share),
         )
 
     def parts(self, buyers: Buyers) -> list[Catalogue]:
         catalogue = self.catalogue(buyers)
-        if self.demand != "additive":
+        if not self._are_bought_apart:
             return [catalogue]
         return [catalogue.only(option) for option in range(1, len(catalogue.options))]
 
@@ -149,23 +199,39 @@ class ItemPricesDefinition(PriceDefinition):
 
     def purchase(self, units: Units, payment: Fraction | Affine) -> Purchase:
         return Purchase(
-            tuple(name for name, n in zip(self.items, units, strict=True) if n), payment
+            tuple(name for name, n in zip(self.space.names, units, strict=True) if n), payment
         )
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
         return super().apply(data if self._supply is None else [data], setting, **options)
 
     def ceilings(self, buyers: Buyers) -> list[Fraction]:
+        if self._bundles or (self.demand == "additive" and not self._are_bought_apart):
+            # One unit more leaves room for a price that nobody pays, even among real prices.
+            return [(most + 1) * buyers.unit for most in self._products.most_added(buyers.values)]
         return [max(buyers.highest, 0) * buyers.unit] * len(self.items)
 
     def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, Callable[[], ScopeSearch]]:
         if (choosers := self.choosers(buyers)) is None:
             return {}
-        equal = replace(scope, follows=dict.fromkeys(self.items[1:], self.items[0]))
-        return {"one price": partial(ScopeSearch, self.catalogue(buyers), choosers, equal)}
+        names = self.space.names
+        singles = [name for name in names if name in self.items] if self._alone else names
+        # The baselines have the bundles at their highest prices, which nobody pays unless capped.
+        dearest = {name: scope.highest(name) for name in names if name not in singles}
+        kinds = {"one price": {**dict.fromkeys(singles[1:], singles[0]), **dearest}}
+        if dearest and len(singles) <= _MAX_ITEMS_OF_A_BASELINE:
+            ceilings = dict(zip(names, self.ceilings(buyers), strict=True))
+            if all(price >= ceilings[name] for name, price in dearest.items()):
+                kinds["no bundles"] = {**dearest}
+        return {
+            name: partial(
+                ScopeSearch, self.catalogue(buyers), choosers, replace(scope, follows=own)
+            )
+            for name, own in kinds.items()
+        }
 
     def choosers(self, buyers: Buyers) -> Buyers | None:
-        if self.demand != "additive":
+        if not self._are_bought_apart:
             return buyers
         fits = buyers.values.size * len(self.items) <= _MAX_STACKED
         return buyers.one_per_column() if fits else None
@@ -178,7 +244,41 @@ class ItemPricesDefinition(PriceDefinition):
                 f"under constraints, buyers times items squared may be at most {_MAX_STACKED:,}; "
                 "use limits instead, or fewer buyers"
             )
-        return Widening([ScopeSearch(self.catalogue(buyers), choosers, scope, gap)])
+        catalogue = self.catalogue(buyers)
+        if self._needs_one_product_each(scope):
+            singly = (option for option, units in enumerate(catalogue.options) if sum(units) == 1)
+            catalogue, scope = catalogue.only(*singly), replace(scope, order=self._consistency())
+        return Widening([ScopeSearch(catalogue, choosers, scope, gap)])
+
+    def _needs_one_product_each(self, scope: Scope) -> bool:
+        """Say whether some best prices give no buyer a reason to combine products.
+
+        If every set of items is on sale, its price can fall to that of the cheapest way to get it.
+        Buyers then pay what they paid before, and the seller hands over no more. That needs prices
+        that are free to fall so, and ties that cannot bring back the costlier way.
+        """
+        names = self.space.names
+        return (
+            bool(self._bundles)
+           
+            and self.demand != "unit"
+            and len(names) == 2 ** len(self.items) - 1
+            and (self.ties == "seller" or not any(self._costs))
+            and not (constraints_of(scope.space) or scope.offsets)
+            and not any(map(scope.lowest, names))
+            and len({(scope.steps or {}).get(name) for name in names}) == 1
+        )
+
+    def _consistency(self) -> list[Form]:
+        """Return forms that say: a set costs no more than its two parts, or than a larger set."""
+        masks = self._products.masks
+
+        def excess(dearer: Sequence[int], cheaper: int) -> Form:
+            return (Fraction(0), *(Fraction((m in dearer) - (m == cheaper)) for m in masks))
+
+        splits = [excess([a, b], a | b) for a, b in combinations(masks, 2) if not a & b]
+        pairs = [(a, b) for a, b in permutations(masks, 2) if a & b == b]
+        return splits + [excess([a], b) for a, b in pairs if (a ^ b).bit_count() == 1]
 
     def _apart(self, buyers: Buyers, scope: Scope) -> Apart:
         lowest = {name: scope.lowest(name) for name in self.items}
@@ -202,7 +302,7 @@ class ItemPricesDefinition(PriceDefinition):
         return _PROVABLE_BUYERS.get(prices, (10, 10))[self._supply is not None]
 
     def _are_priced_apart(self, scope: Scope) -> bool:
-        return self.demand == "additive" and not constraints_of(scope.space)
+        return self._are_bought_apart and not constraints_of(scope.space)
 
 
 class ItemPrices(Family, definition=ItemPricesDefinition):
@@ -218,6 +318,23 @@ class ItemPrices(Family, definition=ItemPricesDefinition):
             items, at index `mask - 1`: for a and b, those of a, b, and both.
         supply, costs: One number for all items, or one for each, in a list or by name.
         ties: Indifferent buyers choose what earns the "seller" most, or what is "worst".
+        bundles: Sets of items that are also sold together, each as a list of items or a name such
+            as "a+b". Each has a price of that name. Buyers pay the cheapest way to get what they
+            take.
+        alone: If False, the items of a bundle are not sold by themselves (pure bundling).
+        rivals: Other sellers' fixed prices, each a dictionary like `params`, in a list or by name.
+            A rival does not sell what its dictionary lacks. A buyer deals with one seller.
+        min_share: Search only prices at which this share of the buyers, by weight, buy from us.
+
+    Raises:
+        InputError: If an argument names an unknown item or is out of range, or if a supply is
+            combined with bundles or with `min_share`.
+
+    Example:
+        >>> import exactune as et
+        >>> shop = ItemPrices(["tv", "net"], demand="additive", bundles=["tv+net"], alone=False)
+        >>> et.tune(shop, [[30, 10], [10, 30]], step=1)
+        <Result tv+net=40: profit 40, optimal>
     """
 
     def __init__(
@@ -228,8 +345,22 @@ class ItemPrices(Family, definition=ItemPricesDefinition):
         supply: int | Sequence[int] | Mapping[str, int] | None = None,
         costs: Number | Sequence[Number] | Mapping[str, Number] | None = None,
         ties: str = "seller",
+        bundles: Iterable[Iterable[str]] = (),
+        alone: bool = True,
+        rivals: Rivals = (),
+        min_share: Number = 0,
     ) -> None:
-        super().__init__(items, demand=demand, supply=supply, costs=costs, ties=ties)
+        super().__init__(
+            items,
+            demand=demand,
+            supply=supply,
+            costs=costs,
+            ties=ties,
+            bundles=bundles,
+            alone=alone,
+            rivals=rivals,
+            min_share=min_share,
+        )
 
 
 def require_few_items(count: int, demand: str) -> None:

@@ -32,6 +32,7 @@ class PriceLandscape(Landscape):
         self._catalogue, self._choosers = seller.catalogue(buyers), seller.choosers(buyers)
         self._score, self._runner, self._total_weight = score, runner, buyers.total_weight
         self.steps = scope.steps or dict.fromkeys(varying_prices(scope.space), buyers.unit)
+        self.offsets = scope.offsets
 
     def loss(self, setting: Setting) -> float:
         # The plain run is quick, except in markets.
@@ -53,7 +54,8 @@ class PriceLandscape(Landscape):
             search.run(1, self._runner.check)
         except (LimitError, _native.TooManyCellsError):
             return None
-        assert search.best, "every point of the line can be offered"
+        if search.best is None:  # No point of the line serves enough buyers.
+            return None
         (scale, place), profit = search.best
         return Fraction(place, scale * length), -float(
             profit * line.unit / scale / self._total_weight

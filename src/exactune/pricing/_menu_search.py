@@ -1,8 +1,11 @@
 """The fast search for a menu of tariffs."""
 
+from collections.abc import Sequence
 from fractions import Fraction
+from itertools import islice
 
 from exactune._checks import Check
+from exactune.pricing._assignments import Assignment, assignments
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._schedules import Schedules, are_interchangeable, count_divisions, divisions
@@ -21,7 +24,18 @@ _TURN_WORK = 2_000_000
 def count_parts(buyers: Buyers, tariffs: int) -> int:
     """The divisions of the quantities, or 0 if they are too many to search one by one."""
     ways = count_divisions(buyers.values.shape[1], tariffs)
-    return ways if ways <= min(_MAX_DIVISIONS, _MAX_COPIED_VALUES // buyers.values.size + 1) else 0
+    return ways if ways <= _most_parts(buyers) else 0
+
+
+def few_assignments(buyers: Buyers, allowances: Sequence[int], *, are_alike: bool) -> list[tuple[int, ...]]:
+    """Return all the assignments, or none if they are too many to search one by one."""
+    every = assignments(buyers.values.shape[1], allowances, are_alike=are_alike)
+    ways = list(islice(every, (most := _most_parts(buyers)) + 1))
+    return ways if len(ways) <= most else []
+
+
+def _most_parts(buyers: Buyers) -> int:
+    return min(_MAX_DIVISIONS, _MAX_COPIED_VALUES // buyers.values.size + 1)
 
 
 class MenuSearch(TariffSearch):
@@ -31,7 +45,7 @@ class MenuSearch(TariffSearch):
         self, catalogue: Catalogue, buyers: Buyers, scope: Scope, gap: Fraction = Fraction(0)
     ) -> None:
         super().__init__(catalogue, buyers, scope, gap)
-        self._parts: dict[ScopeSearch, Schedules] = {}
+        self._parts: dict[ScopeSearch, Schedules | Assignment] = {}
         self._in_turn: ScopeSearch | None = None
 
     def run(self, runner: Runner) -> None:
@@ -75,12 +89,19 @@ class MenuSearch(TariffSearch):
         """Makes the parts once, and says whether there are any."""
         scope, catalogue = self.scope, self.catalogue
         tariffs = (len(catalogue.names) - len(scope.follows)) // 2
-        if self._parts or self._model is None or tariffs == 1 or not are_interchangeable(scope):
+        if self._parts or self._model is None or tariffs == 1:
             return bool(self._parts)
-        if not (ways := count_parts(self.buyers, tariffs)):
-            return False
-        for runs in divisions(self.buyers.values.shape[1], tariffs):
-            each = Schedules(scope, catalogue.costs[1], catalogue.ties_help, runs)
-            part = ScopeSearch(each.catalogue, self.buyers, each.scope, self._gap, sharing=ways)
+        quantities, parts = self.buyers.values.shape[1], list[Schedules | Assignment]()
+        if are_interchangeable(scope) and not catalogue.has_free_goods:
+            if count_parts(self.buyers, tariffs):
+                parts = [Schedules(scope, catalogue, runs) for runs in divisions(quantities, tariffs)]
+        else:
+            # The last options are for the most units, of which those not paid for are included.
+            largest = catalogue.options[-len(catalogue.names) // 2 :][:tariffs]
+            allowances = [quantities - units[2 * i + 1] for i, units in enumerate(largest)]
+            ways = few_assignments(self.buyers, allowances, are_alike=bool(scope.order))
+            parts = [Assignment(scope, catalogue, cheapest) for cheapest in ways]
+        for each in parts:
+            part = ScopeSearch(each.catalogue, self.buyers, each.scope, self._gap, len(parts))
             self._parts[part] = each
-        return True
+        return bool(self._parts)

@@ -32,6 +32,11 @@ def common_unit(amounts: Iterable[Fraction]) -> Fraction:
     return Fraction(1, math.lcm(*(amount.denominator for amount in amounts)))
 
 
+def percentage(share: Fraction) -> str:
+    """Round down, so that prices which reach a share also reach the one that is printed."""
+    return f"{math.floor(share * 10_000) / 100:g}%"
+
+
 def exact_amounts(table: NDArray[Any], place: Place) -> Amounts:
     if table.dtype.kind in "iu":
         _require_few_digits(table, Fraction(1), place)

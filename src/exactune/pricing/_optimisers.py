@@ -68,9 +68,11 @@ class Widening(Optimiser):
             raise LimitError("too many buyers are indifferent; use smaller markets or fewer items")
         if best or bound > -math.inf:
             return best, Fraction(max(bound, best.profit) if best else bound)
+        kind = "setting" if final.scope.steps is None else "multiple of the step"
+        kind += " plus the offset" * bool(final.scope.offsets)
+        kind += " that reaches min_share" * bool(final.catalogue.min_share)
         raise InputError(
-            f"no {'setting' if final.scope.steps is None else 'multiple of the step'} lies in "
-            f"{final.scope.space!r}; loosen the limits or constraints"
+            f"no {kind} lies in {final.scope.space!r}; loosen the limits or constraints"
         )
 
 

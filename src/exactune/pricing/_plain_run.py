@@ -56,12 +56,15 @@ class PlainRun:
                 best = self._favourites(values, in_stock)[0]
                 for other in in_stock:
                     lead = (values[best] - values[other]) * self._buyers.unit
-                    yield (lead, *map(Fraction, _less(options[other], options[best])))
+                    yield (
+                        lead,
+                        *map(Fraction, catalogue.paid(_less(options[other], options[best]))),
+                    )
             paths = self._serve(paths, values)
         chosen = min(paths, key=self._reluctance)
         for sold in paths:
             lead_in_units = _less(chosen, sold) if catalogue.ties_help else _less(sold, chosen)
-            yield (-catalogue.cost(lead_in_units), *map(Fraction, lead_in_units))
+            yield (-catalogue.cost(lead_in_units), *map(Fraction, catalogue.paid(lead_in_units)))
 
     def _reluctance(self, units: Units) -> Fraction:
         """Among tied choices, the first with the least of this is made."""

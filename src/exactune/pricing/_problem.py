@@ -20,6 +20,7 @@ from exactune.geometry.internal import Frame, centre_of, ranges_of
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._cells import PriceCells
 from exactune.pricing._landscape import PriceLandscape
+from exactune.pricing._money import percentage
 from exactune.pricing._optimisers import AmongCorners, Optimiser
 from exactune.pricing._scope import price_scope
 from exactune.pricing._search import Offer, ScopeSearch
@@ -67,15 +68,55 @@ class PriceProblem(Problem):
         )
         self._buyers = buyers = everyone if goal is Goal.PARTITION else everyone.that_count()
         self._scope = price_scope(
-            seller.space, seller.ceilings(buyers), request.limits, request.where, request.step
+            seller.space,
+            seller.ceilings(buyers),
+            request.limits,
+            request.where,
+            request.step,
+            request.offset,
         )
         self.space, self.steps = self._scope.space, self._scope.steps
+        if goal is Goal.TUNE and seller.min_share:
+            self._check_the_share()
         if goal is Goal.TUNE and self.is_open_ended:
             warnings.warn(
                 "there are probably too many prices for a proof; pass time_limit or gap, or press "
                 "Ctrl-C, to get the best prices found and a bound",
                 stacklevel=6,
             )
+
+    def _check_the_share(self) -> None:
+        seller = self.algorithm
+        if self.steps is None and any(seller.catalogue(self._buyers).costs):
+            raise InputError(
+                "min_share with costs needs a step, such as step=0.01: a buyer who is served at a "
+                "loss must not be indifferent, and real prices can always come closer to that"
+            )
+        # Without prices on the step, the search has the better message.
+        is_in_range = all(
+            self._scope.lowest(n) <= high for n, (_, high) in ranges_of(self.space).items()
+        )
+        if is_in_range and (most := self.greatest_share) < seller.min_share:
+            raise InputError(
+                f"no prices reach a min_share of {percentage(seller.min_share)}: even at the lowest "
+                f"that are allowed, only {percentage(most)} of the buyers buy from us; "
+                "ask for a smaller share"
+            )
+
+    @property
+    def _lowest_prices(self) -> Setting:
+        return {name: self._scope.lowest(name) for name in self.space.names}
+
+    @property
+    def greatest_share(self) -> Fraction:
+        """No searched prices serve more buyers, since a higher price never wins one."""
+        return self.algorithm.share_served(self._buyers, self._lowest_prices)
+
+    def is_searched(self, setting: Setting) -> bool:
+        least = self.algorithm.min_share
+        return self._scope.holds(setting) and (
+            not least or self.algorithm.share_served(self._buyers, setting) >= least
+        )
 
     @property
     def is_open_ended(self) -> bool:
@@ -125,10 +166,13 @@ class PriceProblem(Problem):
         optimiser = seller.optimiser(buyers, self._scope, self.request.gap)
         if self.request.method != "auto":
             cells = PriceCells(seller.parts(buyers), buyers, self.request.method, self.runner)
-            corners = partial(cells.corners, Frame(self.space))
             optimiser = AmongCorners(
-                corners, partial(seller.profit, buyers, check=self.runner.check), optimiser
+                lambda: filter(self.is_searched, cells.corners(Frame(self.space))),
+                partial(seller.profit, buyers, check=self.runner.check),
+                optimiser,
             )
+        if start is None and seller.min_share and self.is_searched(lowest := self._lowest_prices):
+            start = Scored(lowest, self.score(lowest))
         optimiser.best = start and Offer(start.setting, start.score * buyers.total_weight)
         return _PriceProof(optimiser, self.runner, buyers.total_weight, self._is_hopeless)
 
@@ -143,7 +187,12 @@ class PriceProblem(Problem):
 
     def reweighted(self, weights: NDArray[Any], runner: Runner) -> Self:
         request = replace(self.request, weights=weights.tolist(), groups=None, runner=runner)
-        return type(self)(self.algorithm, request, Goal.SCORE)
+        problem = type(self)(self.algorithm, request, Goal.SCORE)
+        if self.algorithm.min_share:
+            # A part of the buyers may not reach the share that all of them do.
+            share = min(self.algorithm.min_share, problem.greatest_share)
+            problem.algorithm = self.algorithm.serving(share)
+        return problem
 
     def tiling(self) -> Tiling:
         seller, buyers, frame = self.algorithm, self._buyers, Frame(self.space)

@@ -7,6 +7,7 @@ interchangeable, some best menu gives each its own run of two or more quantities
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, pairwise
 
@@ -24,6 +25,7 @@ def are_interchangeable(scope: Scope) -> bool:
     space, ranges = scope.space, list(ranges_of(scope.space).values())
     return (
         not constraints_of(space)
+        and not scope.offsets
         and len(varying_prices(space)) == len(space.names)
         and len(set(ranges[::2])) == len(set(ranges[1::2])) == 1
         and len(set((scope.steps or {}).values())) <= 1
@@ -57,9 +59,7 @@ class Schedules:
     two, and that of the first quantity and the unit price of a longer run.
     """
 
-    def __init__(
-        self, menus: Scope, unit_cost: Fraction, ties_help: bool, runs: list[range]
-    ) -> None:
+    def __init__(self, menus: Scope, catalogue: Catalogue, runs: list[range]) -> None:
         self._names, self._runs = menus.space.names, runs
         # A price stands for a number of fees and of units.
         self._meanings = {
@@ -74,13 +74,12 @@ class Schedules:
             unit = second if len(run) > 2 else second - first
             self._tariffs += [first - run.start * unit, unit]
             paid |= {quantity: first + (quantity - run.start) * unit for quantity in run}
-        self.catalogue = Catalogue(
-            names,
-            costs=tuple(units * unit_cost for _, units in self._meanings.values()),
+        self.catalogue = replace(
+            catalogue,
+            names=names,
+            costs=tuple(units * catalogue.costs[1] for _, units in self._meanings.values()),
             options=((0,) * len(names), *(tuple(units.tolist()) for units in paid.values())),
             columns=(0, *range(len(paid))),
-            supply=None,
-            ties_help=ties_help,
         )
         self.scope = self._scope(menus, bends=-np.diff(list(paid.values()), n=2, axis=0))
 

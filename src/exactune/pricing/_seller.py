@@ -1,21 +1,36 @@
 """What tariffs and item prices share: what buyers choose at given prices, and what that earns."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from exactune._checks import Check, never_stop
 from exactune._errors import InputError, require_choice
-from exactune._numbers import Number, Setting, as_text, exact
-from exactune.geometry.internal import Space
+from exactune._numbers import (
+    Number,
+    Setting,
+    as_floats,
+    as_text,
+    as_texts,
+    exact,
+    from_text,
+    from_texts,
+    to_text,
+)
+from exactune.geometry.internal import Space, Step
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue, Units
 from exactune.pricing._money import MAX_DIGITS
 from exactune.pricing._optimisers import Optimiser
 from exactune.pricing._plain_run import PlainRun
+from exactune.pricing._rivals import Rivals, checked_rivals
 from exactune.pricing._scope import Scope
 from exactune.pricing._search import ScopeSearch
 from exactune.search import Affine, Algorithm
@@ -26,13 +41,51 @@ class Seller(Algorithm):
 
     is_maximised = True
 
-    def __init__(self, names: Sequence[str], ties: str) -> None:
+    def __init__(self, names: Sequence[str], ties: str, rivals: Rivals, min_share: Number) -> None:
         require_choice("rule for ties", ties, ["seller", "worst"])
         self.ties = ties
         self.space = Space.box(**dict.fromkeys(names, (0, 10 ** (MAX_DIGITS + 1))))
+        self.rivals = checked_rivals(rivals, self.checked_rival)
+        self.min_share = exact(min_share, "min_share")
+        if not 0 <= self.min_share <= 1:
+            raise InputError(
+                f"min_share is a share from 0 to 1, such as 0.6 for 60%, not {min_share}"
+            )
+
+    def serving(self, share: Fraction) -> Self:
+        """Return the seller with another `min_share`, for the same prepared buyers."""
+        other = copy.copy(self)
+        other.min_share = share
+        return other
+
+    def market_settings(self) -> dict[str, Any]:
+        """Return the rivals and the share as plain JSON values, unless they are the defaults."""
+        rivals = {name: as_texts(prices) for name, prices in self.rivals.items()}
+        given = {"rivals": rivals, "min_share": self.min_share and to_text(self.min_share)}
+        return {name: value for name, value in given.items() if value}
+
+    @staticmethod
+    def market_options(settings: dict[str, Any]) -> dict[str, Any]:
+        """Return the arguments that `market_settings` described."""
+        rivals = {name: from_texts(texts) for name, texts in settings.get("rivals", {}).items()}
+        return {"rivals": rivals, "min_share": from_text(settings.get("min_share", "0"))}
+
+    def market_text(self) -> str:
+        """Return the rivals and the share as further arguments in a `repr`."""
+        rivals = {name: as_floats(prices) for name, prices in self.rivals.items()}
+        share = f", min_share={as_text(self.min_share)}"
+        return f", rivals={rivals}" * bool(rivals) + share * bool(self.min_share)
+
+    def check_offset(self, offset: Step) -> None:
+        """Any offset will do for prices. The scope checks it against the step."""
 
     @abstractmethod
-    def buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers: ...
+    def checked_rival(self, prices: Setting) -> Setting:
+        """Return a rival's price list, with the names that this family gives such prices."""
+
+    @abstractmethod
+    def buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers:
+        """Read the examples into values for the catalogue's options, less any rival's best deal."""
 
     @abstractmethod
     def catalogue(self, buyers: Buyers) -> Catalogue: ...
@@ -82,6 +135,15 @@ class Seller(Algorithm):
             units = tuple(map(sum, zip(*chosen, strict=True)))
             purchases[basket] = self.purchase(units, payment(units))
         return [purchases[basket] for basket in baskets]
+
+    def are_served(self, buyers: Buyers, setting: Setting) -> NDArray[np.bool_]:
+        """Say for each buyer whether they buy something from us."""
+        choices = [PlainRun(part, buyers, setting).choices() for part in self.parts(buyers)]
+        return np.array(choices).any(axis=0)
+
+    def share_served(self, buyers: Buyers, setting: Setting) -> Fraction:
+        weights = buyers.weights.repeat(np.diff(buyers.starts)).astype(object)
+        return Fraction(weights[self.are_served(buyers, setting)].sum(), weights.sum())
 
     def sold(
         self, buyers: Buyers, setting: Setting, check: Check = never_stop, *, worst: bool = False

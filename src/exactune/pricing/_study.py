@@ -38,7 +38,11 @@ class PriceStudy(Study):
         wholes = (np.ceil(shares / shares.max() * 10**6).astype(int) for shares in reweightings)
         optima = [self.retune(weights).setting for weights in wholes]
         overall = reweightings.mean(axis=0)
-        return max(optima, key=lambda setting: overall @ self.scores(setting))
+        # What serves enough buyers under other weights may not do so under their own.
+        allowed = filter(
+            self.problem.reweighted(self.weights * chosen, self.problem.runner).is_searched, optima
+        )
+        return max(allowed, key=lambda setting: overall @ self.scores(setting), default=None)
 
     def scores(self, setting: Setting) -> Floats:
         by_buyer = np.zeros(len(self._buyers.values))
@@ -62,7 +66,7 @@ class PriceStudy(Study):
 
     def _earned(self, part: Catalogue, shares: Floats, settings: Floats) -> Floats:
         units = np.array(part.options)
-        payments = settings @ units.T
+        payments = settings @ units[:, : len(part.names)].T
         profits = payments - units @ np.array(part.costs, dtype=float)
         # A slight favour settles ties, buyer by buyer.
         reluctance = payments - (1e-9 if part.ties_help else -1e-9) * profits

@@ -1,14 +1,15 @@
 """The family of two-part tariffs."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from itertools import islice, pairwise
+from typing import Any, NamedTuple, Self, cast
 
-from exactune._errors import InputError, LimitError
+from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, as_text, from_text, to_text, whole
 from exactune._pickles import reduced
 from exactune.geometry.internal import Form, constraints_of, ranges_of
@@ -17,6 +18,7 @@ from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Unit
 from exactune.pricing._definition import PriceDefinition
 from exactune.pricing._menu_search import MenuSearch, count_parts
 from exactune.pricing._optimisers import Optimiser, Widening
+from exactune.pricing._rivals import Deals, Rivals, facing
 from exactune.pricing._schedules import are_interchangeable, tariffs_needed
 from exactune.pricing._scope import Scope, varying_prices
 from exactune.pricing._search import ScopeSearch
@@ -41,7 +43,16 @@ class Purchase(NamedTuple):
 
 
 class TariffDefinition(PriceDefinition):
-    def __init__(self, menu: int = 1, *, unit_cost: Number = 0, ties: str = "seller") -> None:
+    def __init__(
+        self,
+        menu: int = 1,
+        *,
+        unit_cost: Number = 0,
+        ties: str = "seller",
+        included: int | Sequence[int] = 0,
+        rivals: Rivals = (),
+        min_share: Number = 0,
+    ) -> None:
         if whole(menu, "menu") < 1:
             raise InputError(f"a menu needs at least 1 tariff, not {menu}")
         if 2 * menu > MAX_PRICES:
@@ -49,21 +60,42 @@ class TariffDefinition(PriceDefinition):
         numbers = [""] if menu == 1 else [str(number + 1) for number in range(menu)]
         self._tariffs = [(f"fee{number}", f"unit{number}") for number in numbers]
         self._unit_cost = checked_cost(unit_cost, "the unit cost")
-        self.methods = ["walk", "sweep"] if menu == 1 else ["walk"]
-        super().__init__([name for tariff in self._tariffs for name in tariff], ties)
+        self.included = _checked_allowances(included, menu)
+        self.methods = ["walk", "sweep"] if self.included == (0,) else ["walk"]
+        super().__init__(
+            [name for tariff in self._tariffs for name in tariff], ties, rivals, min_share
+        )
 
     def __repr__(self) -> str:
         cost = as_text(self._unit_cost)
-        return f"Tariff({len(self._tariffs)}, unit_cost={cost}, ties={self.ties!r})"
+        more = f", included={list(self.included)}" * any(self.included) + self.market_text()
+        return f"Tariff({len(self._tariffs)}, unit_cost={cost}, ties={self.ties!r}{more})"
 
     def settings(self) -> dict[str, Any]:
         cost = to_text(self._unit_cost)
-        return {"menu": len(self._tariffs), "unit_cost": cost, "ties": self.ties}
+        more = {"included": list(self.included)} if any(self.included) else {}
+        more |= self.market_settings()
+        return {"menu": len(self._tariffs), "unit_cost": cost, "ties": self.ties, **more}
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self:
-        cost = from_text(settings["unit_cost"])
-        return cls(settings["menu"], unit_cost=cost, ties=settings["ties"])
+        return cls(
+            settings["menu"],
+            unit_cost=from_text(settings["unit_cost"]),
+            ties=settings["ties"],
+            included=settings.get("included", 0),
+            **cls.market_options(settings),
+        )
+
+    def checked_rival(self, prices: Setting) -> Setting:
+        """A rival may have any number of tariffs, whatever our own number."""
+        numbers = _tariff_numbers(prices)
+        if prices.keys() != {part + number for number in numbers for part in ("fee", "unit")}:
+            raise InputError(
+                "a price list has 'fee' and 'unit', or 'fee1', 'unit1', 'fee2' and so on, "
+                f"but this one has {listing(prices)}"
+            )
+        return prices
 
     def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
         """One tariff stands for the menu that repeats it."""
@@ -78,7 +110,8 @@ class TariffDefinition(PriceDefinition):
                 f"{units:,} quantities times {len(self._tariffs)} tariffs are more than the limit "
                 f"of {MAX_OPTIONS:,} choices; count in larger units, and check that rows are buyers"
             )
-        return Buyers.of(amounts, None, weights)
+        deals = [Deals(amounts.counts, _payments(prices, units)) for prices in self.rivals.values()]
+        return facing(Buyers.of(amounts, None, weights), deals)
 
     def catalogue(self, buyers: Buyers) -> Catalogue:
         # The search compares neighbours in this order, and these are the closest rivals.
@@ -87,21 +120,29 @@ class TariffDefinition(PriceDefinition):
             for quantity in range(1, buyers.values.shape[1] + 1)
             for tariff in range(len(self._tariffs))
         ]
+        costs = (Fraction(0), self._unit_cost) * len(self._tariffs)
+        costs += (self._unit_cost,) * any(self.included)
         return Catalogue(
             self.space.names,
-            costs=(Fraction(0), self._unit_cost) * len(self._tariffs),
-            options=((0, 0) * len(self._tariffs), *(self._units(*choice) for choice in choices)),
+            costs,
+            options=((0,) * len(costs), *(self._units(*choice) for choice in choices)),
             columns=(0, *(quantity - 1 for _, quantity in choices)),
             supply=None,
             ties_help=self.ties == "seller",
+            min_share=self.min_share,
+            compares_all_pairs=any(self.included),
         )
 
     def _units(self, tariff: int, quantity: int) -> Units:
-        return (0, 0) * tariff + (1, quantity) + (0, 0) * (len(self._tariffs) - tariff - 1)
+        """The units that the fee covers are a free good, which comes after the prices."""
+        covered, later = min(quantity, self.included[tariff]), len(self._tariffs) - tariff - 1
+        paid = (0, 0) * tariff + (1, quantity - covered) + (0, 0) * later
+        return (*paid, covered) if any(self.included) else paid
 
     def purchase(self, units: Units, payment: Fraction | Affine) -> Purchase:
         tariff = units[::2].index(1) + 1 if any(units) else None
-        return Purchase(sum(units[1::2]), tariff, payment)
+        covered = units[2 * len(self._tariffs) :]
+        return Purchase(sum(units[1::2]) + sum(covered), tariff, payment)
 
     def describe(self, outcome: Purchase) -> str:
         if outcome.tariff is None:
@@ -111,8 +152,11 @@ class TariffDefinition(PriceDefinition):
 
     def ceilings(self, buyers: Buyers) -> list[Fraction]:
         highest = buyers.values.max(axis=0, initial=0).tolist()
-        per_unit = max(-(-value // quantity) for quantity, value in enumerate(highest, start=1))
-        return [max(highest) * buyers.unit, per_unit * buyers.unit] * len(self._tariffs)
+        ceilings = []
+        for included in self.included:
+            per_unit = (-(-value // extra) for extra, value in enumerate(highest[included:], 1))
+            ceilings += [max(highest) * buyers.unit, max(per_unit, default=0) * buyers.unit]
+        return ceilings
 
     def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, Callable[[], ScopeSearch]]:
         fee, unit = self._tariffs[0]
@@ -130,12 +174,15 @@ class TariffDefinition(PriceDefinition):
     def optimiser(self, buyers: Buyers, scope: Scope, gap: Fraction) -> Optimiser:
         """Each shorter menu is solved first, so that no longer one ever does worse."""
         most, menu = buyers.values.shape[1], len(self._tariffs)
-        longest = min(menu, tariffs_needed(most)) if are_interchangeable(scope) else menu
-        sums = {fee: (unit, most) for fee, unit in self._tariffs}
+        longest = min(menu, tariffs_needed(most)) if self._are_schedules(scope) else menu
+        sums = {
+            fee: (unit, max(most - included, 0))
+            for (fee, unit), included in zip(self._tariffs, self.included, strict=True)
+        }
         ordered = replace(scope, sums=sums, order=self._order(scope, most))
 
         def gap_for(length: int) -> Fraction:
-            is_in_reach = len(buyers.values) <= _provable_with(length, buyers, scope)
+            is_in_reach = len(buyers.values) <= self._provable_with(length, buyers, scope)
             return Fraction(0) if length < menu and is_in_reach else gap
 
         searches = [
@@ -146,6 +193,8 @@ class TariffDefinition(PriceDefinition):
                 gap_for(length),
             )
             for length in range(1, longest + 1)
+            # With unequal allowances, a repeated tariff is another tariff and shortens nothing.
+            if length in (1, longest) or len(set(self.included)) == 1
         ]
         return Widening(searches)
 
@@ -162,17 +211,20 @@ class TariffDefinition(PriceDefinition):
         """Each tariff is no dearer than the next for one unit, and no cheaper for the most.
 
         A tariff that is never the cheapest may as well repeat another. So if all have the same
-        ranges and steps, some best menu is in this order.
+        ranges, steps and allowances, some best menu is in this order.
         """
         ranges = ranges_of(scope.space)
         steps = scope.steps or {}
-        kinds = {tuple((ranges[n], steps.get(n)) for n in tariff) for tariff in self._tariffs}
-        if len(kinds) > 1 or constraints_of(scope.space):
+        kinds = {
+            tuple((ranges[n], steps.get(n), scope.offsets.get(n)) for n in tariff)
+            for tariff in self._tariffs
+        }
+        if len(kinds) > 1 or len(set(self.included)) > 1 or constraints_of(scope.space):
             return []
 
         def excess(tariff: int, other: int, quantity: int) -> Form:
             pairs = zip(self._units(tariff, quantity), self._units(other, quantity), strict=True)
-            return (Fraction(0), *(Fraction(a - b) for a, b in pairs))
+            return (Fraction(0), *(Fraction(a - b) for a, b in islice(pairs, len(ranges))))
 
         return [
             form
@@ -181,7 +233,20 @@ class TariffDefinition(PriceDefinition):
         ]
 
     def provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
-        return _provable_with(len(self._tariffs), buyers, scope)
+        return self._provable_with(len(self._tariffs), buyers, scope)
+
+    def _are_schedules(self, scope: Scope) -> bool:
+        """Say whether the menus can be searched as concave schedules."""
+        return are_interchangeable(scope) and not any(self.included)
+
+    def _provable_with(self, tariffs: int, buyers: Buyers, scope: Scope) -> float:
+        prices = min(len(varying_prices(scope.space)), 2 * tariffs)
+        if prices > 2 and self._are_schedules(scope):
+            if (prices := min(prices, buyers.values.shape[1])) < 3:
+                return math.inf
+            if ways := count_parts(buyers, tariffs):
+                return max(_PROVABLE_BY_RUNS.get(prices, 0) // ways, 4)
+        return _PROVABLE_BUYERS.get(prices, math.inf if prices < 3 else 4)
 
 
 class Tariff(Family, definition=TariffDefinition):
@@ -194,17 +259,61 @@ class Tariff(Family, definition=TariffDefinition):
             `unit1`, `fee2`, and so on.
         unit_cost: What each unit costs the seller.
         ties: Indifferent buyers choose what earns the "seller" most, or what is "worst".
+        included: The units that the fee covers: one number, or one per tariff.
+        rivals: Other sellers' fixed prices, each a dictionary like `params`, in a list or by name.
+            A buyer deals with one seller, and a rival's tariff includes no units.
+        min_share: Search only prices at which this share of the buyers, by weight, buy from us.
+
+    Raises:
+        InputError: If an argument is out of range, or a rival's prices are no tariffs.
+
+    Example:
+        >>> import exactune as et
+        >>> plan = Tariff(included=2, rivals=[{"fee": 0, "unit": 8}])
+        >>> et.tune(plan, [[10, 16, 20], [6, 12, 13], [7, 12, 12]], step=1).score
+        Fraction(37, 3)
     """
 
-    def __init__(self, menu: int = 1, *, unit_cost: Number = 0, ties: str = "seller") -> None:
-        super().__init__(menu, unit_cost=unit_cost, ties=ties)
+    def __init__(
+        self,
+        menu: int = 1,
+        *,
+        unit_cost: Number = 0,
+        ties: str = "seller",
+        included: int | Sequence[int] = 0,
+        rivals: Rivals = (),
+        min_share: Number = 0,
+    ) -> None:
+        super().__init__(
+            menu,
+            unit_cost=unit_cost,
+            ties=ties,
+            included=included,
+            rivals=rivals,
+            min_share=min_share,
+        )
 
 
-def _provable_with(tariffs: int, buyers: Buyers, scope: Scope) -> float:
-    prices = min(len(varying_prices(scope.space)), 2 * tariffs)
-    if prices > 2 and are_interchangeable(scope):
-        if (prices := min(prices, buyers.values.shape[1])) < 3:
-            return math.inf
-        if ways := count_parts(buyers, tariffs):
-            return max(_PROVABLE_BY_RUNS.get(prices, 0) // ways, 4)
-    return _PROVABLE_BUYERS.get(prices, math.inf if prices < 3 else 4)
+def _checked_allowances(included: object, menu: int) -> tuple[int, ...]:
+    is_list = isinstance(included, Iterable) and not isinstance(included, str)
+    given = list(cast(Iterable[object], included)) if is_list else [included] * menu
+    if len(given) != menu:
+        raise InputError(
+            f"included has {len(given)} numbers, but the menu is {menu}; "
+            "give one number, or one per tariff"
+        )
+    allowances = tuple(whole(each, "the number of included units") for each in given)
+    if min(allowances) < 0:
+        raise InputError(f"included cannot be negative, but is {min(allowances)}")
+    return allowances
+
+
+def _tariff_numbers(prices: Setting) -> set[str]:
+    """Return the endings that tell a price list's tariffs apart."""
+    return {name[len(name.rstrip("0123456789")) :] for name in prices}
+
+
+def _payments(prices: Setting, most: int) -> list[Fraction]:
+    """Return the least that a rival charges for 1 unit, for 2 and so on."""
+    tariffs = [(prices[f"fee{each}"], prices[f"unit{each}"]) for each in _tariff_numbers(prices)]
+    return [min(fee + count * unit for fee, unit in tariffs) for count in range(1, most + 1)]

@@ -73,7 +73,9 @@ class TariffSearch(ScopeSearch):
     def _ends_in_steps(self) -> list[int] | None:
         """Those of the fee and the unit price, if the scope is one tariff in a box on one step."""
         scope, names = self.scope, self.catalogue.names
-        if self._model is None or constraints_of(scope.space):
+        if self._model is None or constraints_of(scope.space) or scope.offsets:
+            return None
+        if self.catalogue.min_share or self.catalogue.has_free_goods:
             return None
         if set((scope.steps or {}).values()) != {self._step}:
             return None

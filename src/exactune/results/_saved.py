@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Mapping
+from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -238,15 +239,17 @@ def _search_as_plain(request: Request) -> dict[str, Any]:
     def text(number: object) -> str | None:
         return None if number is None else to_text(exact(number, "a saved number"))
 
-    step, weights, groups = request.step, list(request.weights or []), list(request.groups or [])
+    def texts(given: object) -> dict[str, str | None] | str | None:
+        return {n: text(x) for n, x in given.items()} if isinstance(given, Mapping) else text(given)
+
+    weights, groups = list(request.weights or []), list(request.groups or [])
     # Python's JSON cannot write or read very long integers.
     stored = [to_text(each) if is_long(each) else each for each in map(int, weights)]
     return {
         "weights": stored if len(set(weights)) > 1 else None,
         "groups": groups or None,
-        "step": {n: text(each) for n, each in step.items()}
-        if isinstance(step, Mapping)
-        else text(step),
+        "step": texts(request.step),
+        **({"offset": texts(request.offset)} if request.offset else {}),
         "baseline": request.baseline and as_texts(request.baseline),
         "gap": to_text(request.gap),
         "time_limit": text(request.runner.time_limit),
@@ -264,12 +267,12 @@ def _search_from_plain(search: dict[str, Any], algorithm: Algorithm, space: Spac
             for each in _typed(values, list)
         ]
 
-    step = (
-        from_texts(given)
-        if isinstance(given := search["step"], dict)
-        else optional("step", from_text)
-    )
+    def numbers(given: Any) -> Setting | Fraction:
+        return from_texts(given) if isinstance(given, dict) else from_text(given)
+
+    step, offset = optional("step", numbers), numbers(search.get("offset", "0"))
     algorithm.check_method(search["method"], step)
+    algorithm.check_offset(offset)
     return Request(
         (),
         optional("weights", integers),
@@ -277,6 +280,7 @@ def _search_from_plain(search: dict[str, Any], algorithm: Algorithm, space: Spac
         limits=ranges_of(space),
         where=[as_constraint(space, form) for form in constraints_of(space)],
         step=step,
+        offset=offset,
         baseline=optional(
             "baseline", lambda texts: algorithm.checked_setting(from_texts(texts), "baseline")
         ),

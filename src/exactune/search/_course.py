@@ -51,6 +51,7 @@ def run(algorithm: Algorithm, request: Request) -> Run:
     """Take a request through the whole course."""
     # 1 and 2: check and prepare.
     algorithm.check_method(request.method, request.step)
+    algorithm.check_offset(request.offset)
     problem = algorithm.prepare(request, Goal.TUNE)
     # 3: score the baselines.
     baselines, left_out = score_baselines(problem)

@@ -12,6 +12,8 @@ class Landscape(ABC):
 
     # Only multiples of these are tried. It has each parameter that varies.
     steps: Mapping[str, Fraction] | None = None
+    # What is added to those multiples, for the parameters where that is not 0.
+    offsets: Mapping[str, Fraction] = {}
     # Where single settings are far cheaper than lines, this many are tried before each climb.
     points_per_line = 0
     # So many settings take hardly longer than one, if `losses` gets them together.

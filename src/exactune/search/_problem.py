@@ -50,6 +50,11 @@ class Algorithm(ABC):
                 f"method={method!r} searches real parameters; leave out the step or the method"
             )
 
+    def check_offset(self, offset: Step) -> None:
+        """Refuse to shift the multiples of the step. A family that can do so overrides this."""
+        if offset:
+            raise InputError(f"an offset is for prices, and {self!r} has none; leave it out")
+
     def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
         """Return the user's parameters as exact numbers that the algorithm can run with."""
         return setting_in(self.space, params, what)

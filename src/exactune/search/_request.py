@@ -35,6 +35,7 @@ class Request:
     gap: Fraction = Fraction(0)
     method: str = "auto"
     groups: Iterable[Hashable] | None = None
+    offset: Step = 0
 
     def __post_init__(self) -> None:
         for name in ("weights", "groups"):

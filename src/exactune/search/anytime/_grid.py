@@ -20,16 +20,23 @@ _SLACK = Fraction(1, 10**6)
 class Grid:
     """The multiples of the steps or, without steps, decimals with some digits of each range."""
 
-    def __init__(self, problem: Problem, steps: Mapping[str, Fraction] | None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        steps: Mapping[str, Fraction] | None,
+        offsets: Mapping[str, Fraction],
+    ) -> None:
         self._problem, self._has_steps = problem, bool(steps)
         self.frame = Frame(problem.space)
         self.shape = Shape(self.frame)
         self._units = (
             [steps[name] for name in self.frame.free] if steps else self._decimal_units(_DIGITS)
         )
+        self._offsets = [offsets.get(name, 0) for name in self.frame.free]
 
     def nearest(self, place: Floats) -> Point:
-        return _rounded(self.shape.point(place), self._units)
+        shifted = tuple(map(operator.sub, self.shape.point(place), self._offsets))
+        return tuple(map(operator.add, _rounded(shifted, self._units), self._offsets))
 
     def allows(self, point: Point) -> bool:
         """Without steps, the boundary is left out, as it is from the cells of a proof."""

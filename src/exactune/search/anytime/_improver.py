@@ -119,7 +119,7 @@ class Improver:
 
     @cached_property
     def grid(self) -> Grid:
-        return Grid(self._problem, self._landscape.steps)
+        return Grid(self._problem, self._landscape.steps, self._landscape.offsets)
 
     @cached_property
     def _landscape(self) -> Landscape:
