@@ -21,7 +21,7 @@ PUBLIC = {
     ),
     ".custom": "LinearObjective LocalSeparators Recurrence Traced",
     ".geometry": "arrangement irredundant",
-    ".pricing": "ItemPrices Tariff",
+    ".pricing": "ItemPrices Tariff profit_by_share write_workbook",
     ".ranking": "Fusion Query export read_runs",
 }
 # Named tuples and enumerations have these.

@@ -25,6 +25,8 @@ _HOMES = {
     "alignment.Export": "alignment._export",
     "alignment.Outcome": "alignment._outcome",
     "alignment.Rows": "alignment._outcome",
+    "pricing.ShareCurve": "pricing._shares",
+    "pricing.SharePoint": "pricing._shares",
     "pricing.items.Purchase": "pricing._items",
     "pricing.tariff.Purchase": "pricing._tariff",
     "ranking.Export": "ranking._export",

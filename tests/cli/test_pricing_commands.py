@@ -8,7 +8,7 @@ import pytest
 from samples import DATA
 
 import exactune as et
-from exactune.cli import _pricing
+from exactune.cli import _price_texts, _pricing
 from exactune.pricing import ItemPrices, Tariff
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -156,7 +156,7 @@ def test_too_many_prices_are_announced_and_bounded(command, monkeypatch):
     [("1234.5", "1,234.50"), ("-0.125", "-0.125"), ("1000/3", "about 333.33"), ("0", "0.00")],
 )
 def test_money_is_shown_exactly(amount, text):
-    assert _pricing.money(Fraction(amount)) == text
+    assert _price_texts.money(Fraction(amount)) == text
 
 
 TOTAL = "tariff --values total"

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,19 +14,17 @@ import click
 from exactune._errors import InputError, listing
 from exactune._numbers import as_text
 from exactune.cli._new_data import Applier
-from exactune.cli._options import (
-    decimal_option,
-    real_option,
-    sheet_option,
-    tuning_options,
-    weight_option,
-)
-from exactune.cli._values import comma_list, one_or_by_name
+from exactune.cli._options import decimal_option, sheet_option, tuning_options, weight_option
+from exactune.cli._price_options import Terms, price_options
+from exactune.cli._values import assignments, comma_list, one_or_by_name, parse_setting
 from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.cli._tuning import Tuning
     from exactune.pricing.internal import Valuations
+
+# With one more, a buyer has too many ways to fill a basket.
+_MOST_ITEMS_IN_ALL_BUNDLES = 5
 
 
 @click.command()
@@ -35,6 +35,15 @@ if TYPE_CHECKING:
     required=True,
     help="Buyers take one item; any that are worth it; or the best of columns such as A+B.",
 )
+@click.option(
+    "--bundle",
+    "--bundles",
+    "bundles",
+    multiple=True,
+    metavar="A+B",
+    help="Also sell these items together. Repeat it for more, or say all.",
+)
+@click.option("--pure", is_flag=True, help="Do not sell the items of a bundle alone.")
 @click.option("--cost", multiple=True, metavar="[ITEM=]AMOUNT", help="What an item costs you.")
 @click.option("--supply", multiple=True, metavar="[ITEM=]N", help="Stock.  [default: unlimited]")
 @click.option("--market", metavar="COLUMN", help="Each of its values has the whole supply.")
@@ -45,12 +54,14 @@ if TYPE_CHECKING:
 @weight_option
 @sheet_option
 @decimal_option
-@real_option
+@price_options
 @tuning_options
 def items(
     tuning: Tuning,
     file: Path,
     demand: str,
+    bundles: Sequence[str],
+    pure: bool,
     cost: Sequence[str],
     supply: Sequence[str],
     market: str | None,
@@ -59,37 +70,74 @@ def items(
     weight: str | None,
     sheet: str | None,
     decimal: str | None,
-    real: bool,
+    terms: Terms,
 ) -> int:
     """Find the item prices that earn most from the buyers in FILE.
 
     FILE is a table (CSV, xlsx or Parquet) of what each buyer would pay for each item. With
-    --supply, buyers arrive in the order of the rows. Prices are multiples of 0.01 unless --step or
-    --real says otherwise.
+    --supply, buyers arrive in the order of the rows. Prices are multiples of 0.01 unless --step,
+    --ending or --real says otherwise.
     """
     # These are slow to load, and --help does not need them.
     from exactune.cli._pricing import Shop, sell
     from exactune.pricing import ItemPrices
-    from exactune.pricing.internal import Layout, read_items
+    from exactune.pricing.internal import Layout, read_items, read_rival_items
+    from exactune.results import definition_of
 
     if market and not supply:
         raise InputError("--market matters only when the items can run out; pass --supply too")
+    if pure and not bundles:
+        raise InputError("--pure sells items only in their bundles; pass --bundle too")
     layout = Layout(form, comma_list(columns or ""), weight, market, sheet, decimal)
     names, read = read_items(file, layout, demand)
     costs = one_or_by_name(cost, "--cost", names)
     stock = _counts(one_or_by_name(supply, "--supply", names)) if supply else None
     examples, weights = _markets(read) if supply else (read.values, read.weights)
+    sold_together = _bundles(bundles, names)
+    rivals = read_rival_items(terms.rivals, names, decimal) if terms.rivals else {}
+
+    def price_list(ties: str, *, alone: bool = not pure) -> ItemPrices:
+        return ItemPrices(
+            names,
+            demand=demand,
+            supply=stock,
+            costs=costs,
+            ties=ties,
+            bundles=sold_together,
+            alone=alone,
+            rivals=rivals,
+            min_share=terms.min_share,
+        )
+
+    present = None
+    if pure and set(names) <= set(assignments(tuning.baseline, "--baseline", names)):
+        # Today the items are sold alone, which the tuned family cannot express.
+        family = price_list(terms.ties, alone=True)
+        present = family, parse_setting(tuning.baseline, "--baseline", definition_of(family)) or {}
+        tuning = replace(tuning, baseline=())
     shop = Shop(
-        lambda ties: {"": ItemPrices(names, demand=demand, supply=stock, costs=costs, ties=ties)},
+        lambda ties: {"": price_list(ties)},
         examples,
         weights,
         ids=(list(read.rows_by_market()) if market else None) if supply else read.names,
-        has_markets=bool(supply),
         reading=layout.as_reading(),
+        present=present,
     )
     markets = f"; markets: {len(examples):,}" if supply else ""
     notes = [f"Buyers: {len(read.values):,}{markets}; items: {listing(names)}", *read.notes]
-    return sell(tuning, shop, notes, (read.used_columns, read.unused_columns), real)
+    return sell(tuning, terms, shop, notes, (read.used_columns, read.unused_columns))
+
+
+def _bundles(texts: Sequence[str], items: Sequence[str]) -> Sequence[Sequence[str]]:
+    given = [bundle for text in texts for bundle in comma_list(text)]
+    if given != ["all"]:
+        return given
+    if not 2 <= len(items) <= _MOST_ITEMS_IN_ALL_BUNDLES:
+        raise InputError(
+            f"--bundle all is for 2 to {_MOST_ITEMS_IN_ALL_BUNDLES} items, and there are "
+            f"{len(items)}; name the bundles, as in --bundle a+b"
+        )
+    return [each for size in range(2, len(items) + 1) for each in combinations(items, size)]
 
 
 def _counts(given: Fraction | dict[str, Fraction]) -> Any:

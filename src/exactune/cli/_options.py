@@ -23,7 +23,6 @@ decimal_option = click.option(
     callback=lambda _context, _option, name: _MARKS.get(name),
     help="The decimal mark.",
 )
-real_option = click.option("--real", is_flag=True, help="Search all prices, not whole cents.")
 weight_option = click.option("--weight", metavar="COLUMN", help="How many each row stands for.")
 
 

@@ -16,9 +16,11 @@ from exactune._errors import InputError, located
 CSV = (".csv",)
 FASTA = (".fasta", ".fa", ".faa", ".fna", ".fas", ".afa")
 HTML = (".html", ".htm")
+IMAGE = (".png", ".svg", ".pdf")
 JSON = (".json",)
 TREC_RUN = (".run", ".trec")
-_OWN_FORMATS = (CSV, FASTA, HTML, JSON, TREC_RUN)
+WORKBOOK = (".xlsx",)
+_OWN_FORMATS = (CSV, FASTA, HTML, IMAGE, JSON, TREC_RUN, WORKBOOK)
 # Any other ending, such as .txt or .out, promises no format.
 _PROMISING_ENDINGS = {
     *chain(*_OWN_FORMATS),
@@ -98,7 +100,6 @@ def check_ending(path: Path, endings: Collection[str]) -> None:
     ending = path.suffix.lower()
     if ending in _PROMISING_ENDINGS and ending not in endings and not is_stream(path):
         usual = [own[0] for own in _OWN_FORMATS if own[0] in endings]
-        usual += [".xlsx"] * (".xlsx" in endings)
         remedy = f"end the name in {' or '.join(usual)}" if usual else "leave the ending out"
         raise InputError(f"what is written there is no {ending} file; {remedy}")
 

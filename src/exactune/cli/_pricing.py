@@ -1,22 +1,36 @@
-"""What `exactune tariff` and `exactune items` share: the searches, and the answer in money."""
+"""What `exactune tariff` and `exactune items` share: the searches, and delivering the answer."""
 
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 from exactune._errors import InputError, LimitError
-from exactune._numbers import as_floats, setting_as_text
-from exactune._verbs import evaluate
+from exactune._numbers import Setting, as_floats, as_text
+from exactune._text import write_bytes
+from exactune.cli._price_options import Terms
+from exactune.cli._price_texts import comparison, money, under_worst_ties, who_buys_what
 from exactune.cli._printing import print_note
 from exactune.cli._summary import Summary, column_notes
 from exactune.cli._tuning import Tuning
-from exactune.geometry.internal import ranges_of
-from exactune.pricing.internal import needs_a_limit
-from exactune.report import aligned
-from exactune.results import Family, definition_of
+from exactune.cli._values import one_or_by_name
+from exactune.geometry.internal import by_name, ranges_of
+from exactune.pricing import profit_by_share
+from exactune.pricing.internal import (
+    BEST,
+    PRESENT,
+    Trade,
+    drawn,
+    needs_a_limit,
+    percentage,
+    price_workbook,
+    sellers_section,
+    share_section,
+    trade_of,
+)
+from exactune.report import curve_image
+from exactune.results import Baseline, Family, definition_of
 
 _CENT = Fraction(1, 100)
 _DEFAULT_SECONDS = 60
@@ -31,8 +45,9 @@ class Shop:
     examples: Any
     weights: Sequence[Fraction] | None
     ids: Sequence[str] | None = None
-    has_markets: bool = False
     reading: Mapping[str, Any] | None = None
+    # Today's prices, if they belong to another family than the tuned ones.
+    present: tuple[Family, Setting] | None = None
 
     @property
     def size(self) -> Fraction:
@@ -41,44 +56,19 @@ class Shop:
     def total(self, score: Fraction) -> str:
         return money(score * self.size)
 
-    def purchases(self, summary: Summary) -> dict[Any, Fraction]:
-        """How many buyers make each purchase, the cheapest first."""
-        family, setting = definition_of(summary.family), summary.setting
-        weights: Iterable[Fraction | int] = self.weights or [1] * len(self.examples)
-        if self.has_markets:
-            baskets = [family.apply(market, setting) for market in self.examples]
-        else:
-            baskets = [[purchase] for purchase in family.apply(self.examples, setting)]
-        counts: dict[Any, Fraction] = defaultdict(Fraction)
-        for basket, weight in zip(baskets, weights, strict=True):
-            for purchase in basket:
-                counts[purchase] += weight
-        return dict(sorted(counts.items(), key=lambda pair: (pair[0].payment, pair[0][0])))
-
-
-def money(amount: Fraction) -> str:
-    """To the cent, and further if the decimal ends."""
-    sign, (whole, rest) = "-" * (amount < 0), divmod(abs(amount), 1)
-    for digits in range(2, 16):
-        if (scaled := rest * 10**digits).denominator == 1:
-            return f"{sign}{whole:,}.{scaled.numerator:0{digits}}"
-    return f"about {money(round(amount, 2))}"
+    def example_name(self, index: int) -> str:
+        return str(index + 1) if self.ids is None else self.ids[index]
 
 
 def sell(
-    tuning: Tuning, shop: Shop, notes: list[str], columns: tuple[list[str], list[str]], real: bool
+    tuning: Tuning, terms: Terms, shop: Shop, notes: list[str], columns: tuple[list[str], list[str]]
 ) -> int:
-    """Tune, print the answer, and return the exit code."""
-    if real and tuning.step:
-        raise InputError("--real searches all prices, so it takes no --step")
-    families, step = shop.families("seller"), None if real or tuning.method != "auto" else _CENT
-    tuning = replace(tuning, default_step=step, ids=shop.ids)
-
-    def is_hopeless(family: Family) -> bool:
-        own = tuning.narrowed_to(family, families.values())
-        return needs_a_limit(family, own.request(family, shop.examples, shop.weights))
-
-    if not tuning.at and tuning.time_limit is None and any(map(is_hopeless, families.values())):
+    """Tune, print the answer, write the files, and return the exit code."""
+    families = shop.families(terms.ties)
+    tuning = _with_steps(replace(tuning, ids=shop.ids), terms, families.values())
+    if tuning.at and terms.share_plot:
+        raise InputError("--at does not tune, so it takes no --share-plot")
+    if not tuning.at and tuning.time_limit is None and _is_hopeless(tuning, shop, families):
         print_note(
             "there are probably too many prices for a proof, so this stops after "
             f"{_DEFAULT_SECONDS} s with the best found and a bound; --time-limit changes that"
@@ -87,95 +77,178 @@ def sell(
 
     summary = tuning.run(families, shop.examples, shop.weights, shop.reading)
     tuning = tuning.narrowed_to(summary.family, families.values())
-    if tuning.time_limit is not None:
-        left = tuning.time_limit - summary.seconds
-        tuning = replace(tuning, time_limit=max(left, _LEAST_SECONDS))
-    at_worst, safest, purchases = None, None, {}
+    answer = _Answer(tuning, terms, shop, summary)
+    answer.add_comparison()
     with tuning.delivery.extra("who buys what"):
-        purchases = shop.purchases(summary)
-    with tuning.delivery.extra("the profit under worst ties"):
-        worst = shop.families("worst")[summary.choice]
-        at_worst = evaluate(worst, shop.examples, summary.setting, weights=shop.weights)
-    if at_worst is not None and not tuning.delivery.was_interrupted:
-        with tuning.delivery.extra("the best prices under worst ties"):
-            safest = _safest(replace(tuning, default_step=_CENT, method="auto"), shop, summary)
+        answer.add_purchases()
+    if terms.ties == "seller":
+        answer.add_worst_ties()
+    if terms.workbook:
+        with tuning.delivery.output("there is no workbook"):
+            lines = [*answer.sections[0].splitlines(), repr(summary.family), *notes]
+            write_bytes(terms.workbook, price_workbook(answer.trades, shop.example_name, lines))
+    if terms.share_plot and summary.result:
+        with tuning.delivery.output("there is no plot"):
+            if summary.status == "interrupted" or tuning.delivery.was_interrupted:
+                raise KeyboardInterrupt
+            answer.add_share_curve()
 
-    facts = {
-        "total_profit": float(summary.score * shop.size),
-        "total_profit_under_worst_ties": None if at_worst is None else float(at_worst * shop.size),
-        "purchases": [
+    facts = {**answer.facts, "columns": columns[0], "unused_columns": columns[1]}
+    text = "\n\n".join(answer.sections)
+    return tuning.show(answer.summary, notes + column_notes(*columns), facts, answer=text)
+
+
+def _with_steps(tuning: Tuning, terms: Terms, families: Iterable[Family]) -> Tuning:
+    """Prices are whole cents by default, or with an ending the next power of ten apart."""
+    if terms.real and (tuning.step or terms.ending):
+        raise InputError("--real searches all prices, so it takes no --step or --ending")
+    if terms.real and terms.ties == "worst" and not tuning.at:
+        raise InputError("under --ties worst no real prices are best, so leave out --real")
+    if tuning.at and terms.ending:
+        raise InputError("--at scores one setting, so it takes no --ending")
+    widest = max((definition_of(each).space for each in families), key=lambda s: len(s.names))
+    names = widest.names
+    if (terms.real or tuning.method != "auto") and not terms.ending:
+        return tuning
+    given = one_or_by_name(terms.ending, "--ending", names)
+    endings = by_name(widest, given, "--ending") if isinstance(given, dict) else dict.fromkeys(names, given)
+    powers = {name: Fraction(10 ** len(str(int(x))) if x >= 1 else 1) for name, x in endings.items()}
+    tuning = replace(tuning, default_steps=dict.fromkeys(names, _CENT) | powers, offsets=endings)
+    steps = one_or_by_name(tuning.step, "--step", names)
+    for name, ending in endings.items():
+        step = steps.get(name, powers[name]) if isinstance(steps, dict) else steps
+        if not 0 <= ending < step:
+            raise InputError(
+                f"--ending must be at least 0 and below the step of {as_text(step)}, but is "
+                f"{as_text(ending)}"
+            )
+    return tuning
+
+
+def _is_hopeless(tuning: Tuning, shop: Shop, families: Mapping[str, Family]) -> bool:
+    narrowed = ((tuning.narrowed_to(each, families.values()), each) for each in families.values())
+    return any(
+        needs_a_limit(family, own.request(family, shop.examples, shop.weights))
+        for own, family in narrowed
+    )
+
+
+class _Answer:
+    """Gathers what is printed about the prices: `sections` as text, and `facts` as JSON."""
+
+    def __init__(self, tuning: Tuning, terms: Terms, shop: Shop, summary: Summary) -> None:
+        self._tuning, self._terms, self._shop, self.summary = tuning, terms, shop, summary
+        self._own = trade_of(summary.family, shop.examples, shop.weights, summary.setting)
+        own_title = "these prices" if summary.bound is None else BEST
+        self.trades: dict[str, Trade] = {own_title: self._own}
+        self._totals = {own_title: summary.score * shop.size}
+        for name, setting in summary.baseline_settings.items():
+            self.trades[title := _title(name, setting)] = replace(self._own, setting=setting)
+            self._totals[title] = summary.baselines[name].score * shop.size
+        if shop.present:
+            family, setting = shop.present
+            self.trades[PRESENT] = trade_of(family, shop.examples, shop.weights, setting)
+            self._totals[PRESENT] = self.trades[PRESENT].profit()
+            present = Baseline(as_floats(setting), self._totals[PRESENT] / shop.size)
+            self.summary = replace(summary, baselines={**summary.baselines, "baseline": present})
+
+        lines = [summary.verdict(shop.total)]
+        if terms.min_share and summary.result:
+            lines.append(f"At least {percentage(terms.min_share)} of the buyers must buy from us.")
+        if terms.ties == "worst":
+            lines.append("Every tie is counted against the seller.")
+        self.sections = ["\n".join(lines)]
+        total = float(self._totals[own_title])
+        self.facts: dict[str, Any] = {
+            "total_profit": total,
+            "total_profit_under_worst_ties": total if terms.ties == "worst" else None,
+            "purchases": [],
+            "worst_ties": None,
+        }
+
+    def add_comparison(self) -> None:
+        shown = self.trades if self._terms.min_share or self._terms.rivals else {}
+        shares = {title: trade.share_served for title, trade in shown.items()}
+        self.sections.append(comparison(self._totals, shares))
+
+    def add_purchases(self) -> None:
+        own, purchases = self._own, self._own.by_purchase()
+        self.sections.append(who_buys_what(own, purchases))
+        self.facts["purchases"] = [
             {**each._asdict(), "payment": float(each.payment), "buyers": float(count)}
             for each, count in purchases.items()
-        ],
-        "worst_ties": safest
-        and {
+        ]
+        self.facts["share_served"] = float(own.share_served)
+        if self._terms.rivals:
+            shown = {n: each for n, each in self.trades.items() if each is own or n == PRESENT}
+            self.sections.append(sellers_section(shown).as_text())
+            self.facts["sellers"] = {name: float(count) for name, count in own.by_seller().items()}
+
+    def add_worst_ties(self) -> None:
+        delivery, size, at_worst, safest = self._tuning.delivery, self._shop.size, None, None
+        with delivery.extra("the profit under worst ties"):
+            at_worst = self._own.profit(worst=True)
+        if at_worst is None:
+            return
+        if not delivery.was_interrupted:
+            with delivery.extra("the best prices under worst ties"):
+                safest = _safest(self._tuning, self._shop, self.summary)
+        self.sections.append(under_worst_ties(at_worst, safest, size))
+        self.facts["total_profit_under_worst_ties"] = float(at_worst)
+        self.facts["worst_ties"] = safest and {
             "params": as_floats(safest.setting),
-            "total_profit": float(safest.score * shop.size),
+            "total_profit": float(safest.score * size),
             "status": safest.status,
-        },
-        "columns": columns[0],
-        "unused_columns": columns[1],
-    }
-    sections = [
-        summary.verdict(shop.total),
-        _comparison(shop, summary),
-        _who_buys_what(summary.family, purchases) if purchases else "",
-        "" if at_worst is None else _under_worst_ties(shop, at_worst, safest),
-    ]
-    notes = notes + column_notes(*columns)
-    return tuning.show(summary, notes, facts, answer="\n\n".join(filter(None, sections)))
+        }
+
+    def add_share_curve(self) -> None:
+        result, path = self.summary.result, self._terms.share_plot
+        assert result is not None
+        assert path is not None
+        curve = profit_by_share(result)
+        self.sections.append(share_section(curve).as_text())
+        self.facts["profit_by_share"] = [
+            {
+                "min_share": float(point.min_share),
+                "share": float(point.share),
+                "total_profit": float(point.score * curve.buyers),
+                "params": point.params,
+                "status": point.status,
+            }
+            for point in curve.points
+        ]
+        kind = {".svg": "svg", ".pdf": "pdf"}.get(path.suffix.lower(), "png")
+        write_bytes(path, curve_image(drawn(curve), kind))
+
+
+def _title(baseline: str, setting: Setting) -> str:
+    """Name a baseline, with its one price if it has only one."""
+    if baseline in ("baseline", "no bundles"):
+        return PRESENT if baseline == "baseline" else baseline
+    price = next(iter(setting.values())) if baseline == "one price" else max(setting.values())
+    return f"{baseline} of {float(price):,.15g}"
 
 
 def _safest(tuning: Tuning, shop: Shop, best: Summary) -> Summary | None:
-    """The best prices if every tie goes against the seller."""
+    """Return the best prices if every tie goes against the seller, in the time that is left."""
     if best.result is None or best.status == "interrupted":
         return None
-    family = shop.families("worst")[best.choice]
+    family, cents = shop.families("worst")[best.choice], dict.fromkeys(best.setting, _CENT)
+    tuning = replace(tuning, default_steps=tuning.default_steps or cents, method="auto")
+    if tuning.time_limit is not None:
+        tuning = replace(tuning, time_limit=max(tuning.time_limit - best.seconds, _LEAST_SECONDS))
     steps = tuning.steps(family)
     lows = (low for low, _ in ranges_of(best.result.space).values())
     # One step below the best prices is a good start, which matters when little time is left.
     undercut = {}
     for (name, price), low in zip(best.setting.items(), lows, strict=True):
         step = steps[name] if isinstance(steps, dict) else steps or _CENT
-        undercut[name] = max((price // step - 1) * step, low)
+        undercut[name] = max((price // step - 1) * step + tuning.offsets.get(name, 0), low)
     try:
         # Its baselines are not shown, and the verdict says if it was stopped.
         with warnings.catch_warnings(action="ignore"):
             return Summary.of(tuning.tune(family, shop.examples, shop.weights, undercut), steps)
     except LimitError:
         raise
-    except InputError:  # The real prices' ranges may hold no whole cent.
+    except InputError:  # The ranges may hold no whole cent, or none that serves enough buyers.
         return None
-
-
-def _comparison(shop: Shop, summary: Summary) -> str:
-    rows = [["", "total profit", "gain over it"]]
-    own_name = "these prices" if summary.bound is None else "best prices"
-    rows.append([own_name, shop.total(summary.score), ""])
-    for name, (params, score) in summary.baselines.items():
-        gain = shop.total(summary.score - score)
-        gain += f" ({float(summary.score / score - 1):+.1%})" if score > 0 else ""
-        title = (
-            "present prices" if name == "baseline" else f"{name} of {max(params.values()):,.15g}"
-        )
-        rows.append([title, shop.total(score), gain])
-    return aligned(rows)
-
-
-def _who_buys_what(family: Family, purchases: dict[Any, Fraction]) -> str:
-    rows = [
-        [definition_of(family).describe(each), f"{float(count):,.10g}", money(each.payment)]
-        for each, count in purchases.items()
-    ]
-    return aligned([["who buys what", "buyers", "each pays"], *rows])
-
-
-def _under_worst_ties(shop: Shop, at_worst: Fraction, safest: Summary | None) -> str:
-    text = f"If every tie goes against the seller, these prices earn {shop.total(at_worst)}."
-    if safest is None or safest.bound is None:
-        return text
-    proof = "proved" if safest.status == "optimal" else f"none beat {shop.total(safest.bound)}"
-    return (
-        f"{text}\nThe best prices are then {setting_as_text(safest.setting)}, "
-        f"which earn {shop.total(safest.score)} ({proof})."
-    )

@@ -39,9 +39,9 @@ def column_notes(used: Sequence[str], unused: Sequence[str], treatment: str = ""
     return notes + [f"Columns not used: {listing(unused, most=len(unused))}"] * bool(unused)
 
 
-def _steps(step: Fraction | Setting) -> str:
+def _steps(step: Any, several: str = "the steps") -> str:
     sizes = set(step.values()) if isinstance(step, dict) else {step}
-    return as_text(*sizes) if len(sizes) == 1 else "the steps"
+    return as_text(*sizes) if len(sizes) == 1 else several
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,8 @@ class Summary:
     assessment: Assessment = field(default_factory=Assessment)
     # What the search took or, in a comparison, each search on average.
     seconds: float = 0
+    # The exact form of each baseline's `params`.
+    baseline_settings: Mapping[str, Setting] = field(default_factory=dict)
 
     @classmethod
     def of(cls, result: Result, step: Fraction | Setting | None = None) -> "Summary":
@@ -77,6 +79,9 @@ class Summary:
             result.on_boundary,
             step,
             result,
+            baseline_settings={
+                name: each.setting for name, each in record_of(result).finding.baselines.items()
+            },
         )
 
     @property
@@ -102,6 +107,8 @@ class Summary:
         lines = [f"Best setting: {setting_as_text(self.setting)}"]
         if self.status == "optimal":
             among = "" if self.step is None else f" among the multiples of {_steps(self.step)}"
+            if self.result and (offset := record_of(self.result).request.offset):
+                among += f" plus {_steps(offset, 'the endings')}"
             lines.append(f"Proved optimal{among} on the given examples.")
         else:
             lines.append(

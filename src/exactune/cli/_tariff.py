@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from exactune._errors import InputError
 from exactune.cli._choices import choice_option, choices
 from exactune.cli._new_data import Applier
-from exactune.cli._options import (
-    decimal_option,
-    real_option,
-    sheet_option,
-    tuning_options,
-    weight_option,
-)
-from exactune.cli._values import comma_list, parse_number
+from exactune.cli._options import decimal_option, sheet_option, tuning_options, weight_option
+from exactune.cli._price_options import Terms, price_options
+from exactune.cli._values import assignments, comma_list, parse_number, parse_setting
 from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
+    from exactune._numbers import Setting
     from exactune.cli._tuning import Tuning
+    from exactune.results import Family
+
+_MOST_DIGITS = 18
 
 
 @click.command()
@@ -33,6 +34,12 @@ if TYPE_CHECKING:
     help="Whether a value is for all the units up to there, or for one more.",
 )
 @choice_option("--menu", type=int, default=1, metavar="N", help="Tariffs to offer.")
+@choice_option(
+    "--included",
+    default="0",
+    metavar="N[,N...]",
+    help="The units that the fee covers: one number, or one per tariff.",
+)
 @click.option("--unit-cost", default="0", metavar="AMOUNT", help="What each unit costs you.")
 @click.option("--max-units", type=click.IntRange(min=1), metavar="N", help="Sell no buyer more.")
 @click.option(
@@ -46,13 +53,14 @@ if TYPE_CHECKING:
 @weight_option
 @sheet_option
 @decimal_option
-@real_option
+@price_options
 @tuning_options
 def tariff(
     tuning: Tuning,
     file: Path,
     values: str | None,
     menu: Sequence[int],
+    included: Sequence[str],
     unit_cost: str,
     max_units: int | None,
     form: str | None,
@@ -60,31 +68,86 @@ def tariff(
     weight: str | None,
     sheet: str | None,
     decimal: str | None,
-    real: bool,
+    terms: Terms,
 ) -> int:
     """Find the two-part tariff, or the menu of them, that earns most from the buyers in FILE.
 
     FILE is a table (CSV, xlsx or Parquet) of what each buyer would pay for 1 unit, for 2, and so
-    on, or a demand survey. Prices are multiples of 0.01 unless --step or --real says otherwise.
+    on, or a demand survey. Prices are multiples of 0.01 unless --step, --ending or --real says
+    otherwise.
     """
     # These are slow to load, and --help does not need them.
     from exactune.cli._pricing import Shop, sell
     from exactune.pricing import Tariff
-    from exactune.pricing.internal import Layout, read_quantities
+    from exactune.pricing.internal import Layout, read_quantities, read_rival_tariffs
 
     cost = parse_number(unit_cost, "--unit-cost")
     layout = Layout(form, comma_list(columns or ""), weight, None, sheet, decimal)
     read = read_quantities(file, layout, values, max_units)
+    rivals = read_rival_tariffs(terms.rivals, decimal) if terms.rivals else {}
+
+    def plan(ties: str, menu: int, included: str) -> Family:
+        return Tariff(
+            menu,
+            unit_cost=cost,
+            ties=ties,
+            included=_allowances(included, menu),
+            rivals=rivals,
+            min_share=terms.min_share,
+        )
+
+    present = _present_plan(tuning.baseline, included, partial(plan, terms.ties))
     shop = Shop(
-        lambda ties: choices(partial(Tariff, unit_cost=cost, ties=ties), menu=menu),
+        lambda ties: choices(partial(plan, ties), menu=menu, included=included),
         read.values,
         read.weights,
         ids=read.names,
         reading={**layout.as_reading(), "values": values, "max_units": max_units},
+        present=present,
     )
     count, units = read.values.shape
     notes = [f"Buyers: {count:,}, with values for up to {units} units", *read.notes]
-    return sell(tuning, shop, notes, (read.used_columns, read.unused_columns), real)
+    tuning = replace(tuning, baseline=()) if present else tuning
+    return sell(tuning, terms, shop, notes, (read.used_columns, read.unused_columns))
+
+
+def _allowances(text: str, menu: int) -> int | list[int]:
+    counts = comma_list(text)
+    if not counts or not all(count.isdecimal() and len(count) < _MOST_DIGITS for count in counts):
+        raise InputError(f"included units are whole numbers, such as 2 or 0,5, not {text!r}")
+    if len(counts) not in (1, menu):
+        raise InputError(
+            f"--included {text} has {len(counts)} numbers for a menu of {menu}; pass --menu "
+            f"{len(counts)}, or repeat --included to compare allowances"
+        )
+    return int(counts[0]) if len(counts) == 1 else list(map(int, counts))
+
+
+def _present_plan(
+    baseline: Sequence[str], included: Sequence[str], plan: Callable[[int, str], Family]
+) -> tuple[Family, Setting] | None:
+    """Return today's plan if --baseline names its allowances, which need not be the tuned ones."""
+    from exactune.results import definition_of
+
+    given = assignments(baseline, "--baseline", [])
+    allowances = {name: given.pop(name) for name in list(given) if name.startswith("included")}
+    if not allowances:
+        if given and len(set(included)) > 1:
+            raise InputError(
+                "to compare allowances with today's prices, say what these include, as in "
+                "--baseline fee=10,unit=3,included=0"
+            )
+        return None
+    menu = max(len(given) // 2, 1)
+    names = ["included"] if len(allowances) == 1 else [f"included{n + 1}" for n in range(menu)]
+    if set(allowances) != set(names) or not given:
+        raise InputError(
+            "--baseline takes the prices with included=N, or with included1=N and so on for "
+            "every tariff"
+        )
+    family = plan(menu, ",".join(allowances[name] for name in names))
+    prices = [f"{name}={price}" for name, price in given.items()]
+    return family, parse_setting(prices, "--baseline", definition_of(family)) or {}
 
 
 def applier() -> Applier:

@@ -58,7 +58,9 @@ class Tuning:
     report: Path | None
     validate: bool | None
     as_json: bool
-    default_step: Fraction | None = None
+    # By parameter: its step unless --step names it, and what is added to the step's multiples.
+    default_steps: Mapping[str, Fraction] = field(default_factory=dict)
+    offsets: Mapping[str, Fraction] = field(default_factory=dict)
     # By example, if the examples do not carry their own.
     groups: Sequence[str] | None = None
     ids: Sequence[str] | None = None
@@ -138,7 +140,8 @@ class Tuning:
         score, (baselines, _) = problem.score(setting), score_baselines(problem)
         if request.runner.stop:
             raise KeyboardInterrupt
-        return Summary(family, setting, score, as_baselines(baselines))
+        settings = {name: each.setting for name, each in baselines.items()}
+        return Summary(family, setting, score, as_baselines(baselines), baseline_settings=settings)
 
     def tune(
         self,
@@ -158,6 +161,7 @@ class Tuning:
             "groups": self.groups,
             "limits": self.limits(*families),
             "step": self.steps(*families),
+            "offset": _own(self.offsets, families) or 0,
             "gap": parse_number(self.gap, "--gap"),
             "time_limit": self.time_limit,
             "memory_limit": self.memory_bytes,
@@ -189,6 +193,7 @@ class Tuning:
             baseline=parse_setting(self.baseline, "--baseline", definition),
             gap=checked_gap(parse_number(self.gap, "--gap")),
             method=self.method,
+            offset=_own(self.offsets, [family]) or 0,
         )
 
     def show(
@@ -274,9 +279,12 @@ class Tuning:
         named = one_or_by_name(self.step, "--step", _parameters(families))
         if isinstance(named, Fraction):
             return named
-        if self.default_step is None:
-            return named or None
-        return dict.fromkeys(_parameters(families), self.default_step) | named
+        return _own(self.default_steps, families) | named or None
+
+
+def _own(numbers: Mapping[str, Fraction], families: Sequence[Family]) -> Setting:
+    """Return the numbers of these families' parameters."""
+    return {name: numbers[name] for name in _parameters(families) if name in numbers}
 
 
 def _parameters(families: Sequence[Family]) -> list[str]:

@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import combinations, permutations
 from typing import Any, NamedTuple, Self
 
 from exactune._errors import InputError, LimitError, listing, require_choice
-from exactune._numbers import Number, Setting, from_text, to_text, whole
+from exactune._numbers import Number, Setting, exact, from_text, to_text, whole
 from exactune._pickles import reduced
-from exactune.geometry.internal import Form, Space, by_name, constraints_of, distinct_names
+from exactune.geometry.internal import Space, by_name, constraints_of, distinct_names
 from exactune.pricing._buyers import Buyers, read_markets, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._definition import PriceDefinition
+from exactune.pricing._item_search import one_at_a_time, with_one_product_each
 from exactune.pricing._money import Integers
-from exactune.pricing._optimisers import Apart, Optimiser, Widening
+from exactune.pricing._optimisers import Optimiser, Widening
 from exactune.pricing._products import Products, bits_of, bundle_masks, mask_of, name_of
 from exactune.pricing._rivals import Deals, Rivals, facing
 from exactune.pricing._scope import Scope, varying_prices
@@ -85,6 +85,10 @@ class ItemPricesDefinition(PriceDefinition):
         self._are_bought_apart = demand == "additive" and not (
             self._bundles or self.rivals or self.min_share
         )
+        # Whether the buyers' own columns are worked into a value for each basket of products.
+        self._has_baskets = bool(self._bundles) or (
+            demand == "additive" and not self._are_bought_apart
+        )
         self._costs = tuple(
             checked_cost(cost, f"the cost of {name!r}")
             for name, cost in self._by_item(0 if costs is None else costs, "costs", default=0)
@@ -92,10 +96,8 @@ class ItemPricesDefinition(PriceDefinition):
         self._supply = None
         if supply is not None:
             if self._bundles or self.min_share:
-                raise InputError(
-                    f"a supply cannot be combined with {'bundles' if self._bundles else 'min_share'}; "
-                    "leave one of them out"
-                )
+                other = "bundles" if self._bundles else "min_share"
+                raise InputError(f"a supply cannot be combined with {other}; leave one of them out")
             by_item = self._by_item(supply, "supply", default=None)
             self._supply = tuple(whole(count, f"the supply of {name!r}") for name, count in by_item)
             if min(self._supply) < 0:
@@ -132,6 +134,25 @@ class ItemPricesDefinition(PriceDefinition):
         names = [name_of(mask_of(name, self.items), self.items) for name in prices]
         return dict(zip(distinct_names(names, "its prices"), prices.values(), strict=True))
 
+    def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
+        """A bundle that is left out costs the sum of its items' prices, if they have any."""
+        if self._bundles and isinstance(params, Mapping) and set(self.items) <= set(params):
+            prices = [exact(params[item], f"{item!r} in {what}") for item in self.items]
+            sums = {
+                name_of(mask, self.items): sum(prices[bit] for bit in bits_of(mask))
+                for mask in self._bundles
+            }
+            params = {**sums, **params}
+        return super().checked_setting(params, what)
+
+    def serving(self, share: Fraction, buyers: Buyers) -> tuple[Self, Buyers]:
+        if not (self._are_bought_apart or self._supply):
+            return super().serving(share, buyers)
+        other = self.from_settings(self.settings() | {"min_share": to_text(share)})
+        if other._has_baskets and not self._has_baskets:
+            buyers = replace(buyers, values=other._products.values(buyers.values))
+        return other, buyers
+
     def _by_item(self, given: Any, what: str, default: int | None) -> list[tuple[str, object]]:
         if hasattr(given, "keys"):
             named = by_name(Space.simplex(self.items), dict(given), what)
@@ -164,7 +185,7 @@ class ItemPricesDefinition(PriceDefinition):
                 f"{len(self.masks)} under demand={self.demand!r}"
             )
         buyers = Buyers.of(amounts, sizes, weights)
-        if self._bundles or (self.demand == "additive" and not self._are_bought_apart):
+        if self._has_baskets:
             buyers = replace(buyers, values=self._products.values(amounts.counts))
         return facing(buyers, [self._deals(each, amounts.counts) for each in self.rivals.values()])
 
@@ -195,7 +216,7 @@ class ItemPricesDefinition(PriceDefinition):
         return [catalogue.only(option) for option in range(1, len(catalogue.options))]
 
     def describe(self, outcome: Purchase) -> str:
-        return " + ".join(outcome.items) or "nothing"
+        return " + ".join(outcome.items) or self.no_purchase
 
     def purchase(self, units: Units, payment: Fraction | Affine) -> Purchase:
         return Purchase(
@@ -206,7 +227,7 @@ class ItemPricesDefinition(PriceDefinition):
         return super().apply(data if self._supply is None else [data], setting, **options)
 
     def ceilings(self, buyers: Buyers) -> list[Fraction]:
-        if self._bundles or (self.demand == "additive" and not self._are_bought_apart):
+        if self._has_baskets:
             # One unit more leaves room for a price that nobody pays, even among real prices.
             return [(most + 1) * buyers.unit for most in self._products.most_added(buyers.values)]
         return [max(buyers.highest, 0) * buyers.unit] * len(self.items)
@@ -238,62 +259,16 @@ class ItemPricesDefinition(PriceDefinition):
 
     def optimiser(self, buyers: Buyers, scope: Scope, gap: Fraction) -> Optimiser:
         if self._are_priced_apart(scope):
-            return self._apart(buyers, scope)
+            return one_at_a_time(self.parts(buyers), buyers, scope)
         if (choosers := self.choosers(buyers)) is None:
             raise LimitError(
                 f"under constraints, buyers times items squared may be at most {_MAX_STACKED:,}; "
                 "use limits instead, or fewer buyers"
             )
-        catalogue = self.catalogue(buyers)
-        if self._needs_one_product_each(scope):
-            singly = (option for option, units in enumerate(catalogue.options) if sum(units) == 1)
-            catalogue, scope = catalogue.only(*singly), replace(scope, order=self._consistency())
+        catalogue, masks = self.catalogue(buyers), self._products.masks
+        if self._bundles and self.demand != "unit" and len(masks) == 2 ** len(self.items) - 1:
+            catalogue, scope = with_one_product_each(catalogue, scope, masks)
         return Widening([ScopeSearch(catalogue, choosers, scope, gap)])
-
-    def _needs_one_product_each(self, scope: Scope) -> bool:
-        """Say whether some best prices give no buyer a reason to combine products.
-
-        If every set of items is on sale, its price can fall to that of the cheapest way to get it.
-        Buyers then pay what they paid before, and the seller hands over no more. That needs prices
-        that are free to fall so, and ties that cannot bring back the costlier way.
-        """
-        names = self.space.names
-        return (
-            bool(self._bundles)
-           
-            and self.demand != "unit"
-            and len(names) == 2 ** len(self.items) - 1
-            and (self.ties == "seller" or not any(self._costs))
-            and not (constraints_of(scope.space) or scope.offsets)
-            and not any(map(scope.lowest, names))
-            and len({(scope.steps or {}).get(name) for name in names}) == 1
-        )
-
-    def _consistency(self) -> list[Form]:
-        """Return forms that say: a set costs no more than its two parts, or than a larger set."""
-        masks = self._products.masks
-
-        def excess(dearer: Sequence[int], cheaper: int) -> Form:
-            return (Fraction(0), *(Fraction((m in dearer) - (m == cheaper)) for m in masks))
-
-        splits = [excess([a, b], a | b) for a, b in combinations(masks, 2) if not a & b]
-        pairs = [(a, b) for a, b in permutations(masks, 2) if a & b == b]
-        return splits + [excess([a], b) for a, b in pairs if (a ^ b).bit_count() == 1]
-
-    def _apart(self, buyers: Buyers, scope: Scope) -> Apart:
-        lowest = {name: scope.lowest(name) for name in self.items}
-        searches = {}
-        for name, part in zip(self.items, self.parts(buyers), strict=True):
-            others = {other: price for other, price in lowest.items() if other != name}
-            searches[name] = partial(ScopeSearch, part, buyers, replace(scope, follows=others))
-        ceilings = {name: self._profit_ceiling(buyers, i) for i, name in enumerate(self.items)}
-        return Apart(searches, ceilings)
-
-    def _profit_ceiling(self, buyers: Buyers, item: int) -> Fraction:
-        """Return the item's profit if all of it were sold at the highest value."""
-        count = min(buyers.largest_example, self._supply[item]) if self._supply else 1
-        margin = buyers.highest * buyers.unit - self._costs[item]
-        return buyers.total_weight * count * max(margin, Fraction(0))
 
     def provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
         prices = len(varying_prices(scope.space))

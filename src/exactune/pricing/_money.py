@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError
-from exactune._numbers import as_text, exact
+from exactune._numbers import as_text, exact, rounded_text
 
 Integers: TypeAlias = NDArray[np.int64]
 # Names an entry by its row and column.
@@ -35,6 +35,12 @@ def common_unit(amounts: Iterable[Fraction]) -> Fraction:
 def percentage(share: Fraction) -> str:
     """Round down, so that prices which reach a share also reach the one that is printed."""
     return f"{math.floor(share * 10_000) / 100:g}%"
+
+
+def cents(amount: Fraction) -> str:
+    """Round to cents. An amount below one keeps four digits, since its unit may be far smaller."""
+    is_fine = abs(amount) < 1 and (100 * amount).denominator > 1
+    return rounded_text(amount, 4) if is_fine else f"{float(amount):,.2f}"
 
 
 def exact_amounts(table: NDArray[Any], place: Place) -> Amounts:

@@ -87,10 +87,10 @@ class PriceProblem(Problem):
 
     def _check_the_share(self) -> None:
         seller = self.algorithm
-        if self.steps is None and any(seller.catalogue(self._buyers).costs):
+        if self.request.method != "auto" and any(seller.catalogue(self._buyers).costs):
             raise InputError(
-                "min_share with costs needs a step, such as step=0.01: a buyer who is served at a "
-                "loss must not be indifferent, and real prices can always come closer to that"
+                f"method={self.request.method!r} cannot be combined with both min_share and costs; "
+                "leave out the method"
             )
         # Without prices on the step, the search has the better message.
         is_in_range = all(
@@ -113,10 +113,11 @@ class PriceProblem(Problem):
         return self.algorithm.share_served(self._buyers, self._lowest_prices)
 
     def is_searched(self, setting: Setting) -> bool:
+        return self._scope.holds(setting) and self.may_be_advised(setting)
+
+    def may_be_advised(self, setting: Setting) -> bool:
         least = self.algorithm.min_share
-        return self._scope.holds(setting) and (
-            not least or self.algorithm.share_served(self._buyers, setting) >= least
-        )
+        return not least or self.algorithm.share_served(self._buyers, setting) >= least
 
     @property
     def is_open_ended(self) -> bool:
@@ -155,8 +156,9 @@ class PriceProblem(Problem):
             search.run(self.runner)
         except _native.TooManyCellsError:
             return None
-        offer = search.best
-        return offer and Scored(offer.setting, offer.profit / self._buyers.total_weight)
+        if (offer := search.best) is None or not self.may_be_advised(offer.setting):
+            return None
+        return Scored(offer.setting, offer.profit / self._buyers.total_weight)
 
     def landscape(self) -> Landscape:
         return PriceLandscape(self.algorithm, self._buyers, self._scope, self.score, self.runner)
@@ -174,7 +176,9 @@ class PriceProblem(Problem):
         if start is None and seller.min_share and self.is_searched(lowest := self._lowest_prices):
             start = Scored(lowest, self.score(lowest))
         optimiser.best = start and Offer(start.setting, start.score * buyers.total_weight)
-        return _PriceProof(optimiser, self.runner, buyers.total_weight, self._is_hopeless)
+        return _PriceProof(
+            optimiser, self.runner, buyers.total_weight, self._is_hopeless, self.may_be_advised
+        )
 
     def rests_on_a_tie(self, answer: Scored, *, is_hurried: bool) -> bool:
         """Say whether the profit falls when ties go against the seller."""
@@ -191,8 +195,14 @@ class PriceProblem(Problem):
         if self.algorithm.min_share:
             # A part of the buyers may not reach the share that all of them do.
             share = min(self.algorithm.min_share, problem.greatest_share)
-            problem.algorithm = self.algorithm.serving(share)
+            problem.algorithm, _ = self.algorithm.serving(share, self.everyone)
         return problem
+
+    def serving(self, share: Fraction, runner: Runner) -> Self:
+        """Return the same problem with another `min_share`."""
+        seller, buyers = self.algorithm.serving(share, self.everyone)
+        request = replace(self.request, examples=buyers, runner=runner, method="auto")
+        return type(self)(seller, request, Goal.SCORE)
 
     def tiling(self) -> Tiling:
         seller, buyers, frame = self.algorithm, self._buyers, Frame(self.space)
@@ -219,6 +229,7 @@ class _PriceProof(Proof):
     runner: Runner
     total_weight: int
     is_hopeless: bool
+    serves_enough: Callable[[Setting], bool]
 
     def run(self) -> None:
         with self.runner.bar.shown("Searching"):
@@ -235,5 +246,14 @@ class _PriceProof(Proof):
         most = bound / self.total_weight
         if offer is None:
             return Claim(most)
+        if not self.serves_enough(offer.setting):
+            # The search of real prices includes the edge of each region, where a tie lost a buyer.
+            if self.runner.stop:
+                return Claim(most)
+            raise InputError(
+                "this min_share with these costs needs a step, such as step=0.01: a buyer who is "
+                "served at a loss must not be indifferent, and real prices can always come closer "
+                "to that"
+            )
         # Short of the optimum, a tie at real prices may add to what the search saw.
         return Claim(most, [offer.setting], (offer.profit / self.total_weight, most))

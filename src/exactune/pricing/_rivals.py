@@ -16,6 +16,9 @@ from exactune._numbers import Number, Setting, as_text, exact
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._money import MAX_DIGITS, Integers, common_unit
 
+# Whom else a buyer may be said to buy from.
+US, NOBODY = "us", "nobody"
+
 PriceList: TypeAlias = Mapping[str, Number]
 Rivals: TypeAlias = Iterable[PriceList] | Mapping[str, PriceList]
 
@@ -42,6 +45,8 @@ def checked_rivals(rivals: object, check: Callable[[Setting], Setting]) -> dict[
                 f"rivals must be a list of price lists, each a dictionary like params: {rivals!r}"
             )
         with located(rival):
+            if rival.casefold() in (US, NOBODY):
+                raise InputError("that is no name for a rival; rename it, or leave it out")
             if not prices:
                 raise InputError("the price list is empty")
             checked[rival] = check({str(name): _price(name, prices[name]) for name in prices})

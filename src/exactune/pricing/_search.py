@@ -45,7 +45,7 @@ def native_search(
         stock = [min(count, buyers.largest_example) for count in catalogue.supply]
         supply = (buyers.starts.tolist(), stock, MAX_TIED_PATHS)
     values = buyers.values_in(unit)
-    if catalogue.min_share and catalogue.ties_help and not any(catalogue.costs):
+    if catalogue.min_share and catalogue.ties_help:
         # Nobody takes what is worth nothing. On the edge of a real region it might seem so.
         values = np.where(values > 0, values, -1)
     halves = np.column_stack([buyers.weights >> 62, buyers.weights & (2**62 - 1)])

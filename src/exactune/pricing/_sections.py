@@ -1,17 +1,16 @@
 """The tables of a page on prices: totals, ties, who buys what, and what moving a price costs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from typing import Any
-
-import numpy as np
 
 from exactune._numbers import Setting, rounded_text, setting_as_text
 from exactune.pricing._buyers import Buyers
+from exactune.pricing._money import cents
 from exactune.pricing._seller import Seller
+from exactune.pricing._trade import Trade
 from exactune.report import Section
 from exactune.results import Subject
 
@@ -22,25 +21,31 @@ _MOST_PURCHASES = 40
 
 @dataclass(frozen=True)
 class Sales:
-    """What prices earn from some buyers. `describe` puts a purchase into words."""
+    """What prices earn from some buyers."""
 
     seller: Seller
     buyers: Buyers
-    describe: Callable[[Any], str]
     subject: Subject
 
     def sections(self) -> list[Section]:
         *_, (title, setting) = self.subject.compared.items()
-        return [self._totals(), self._purchases(title, setting), self._moves(title, setting)]
+        sections = [self._totals(), self._purchases(title, setting), self._moves(title, setting)]
+        if self.seller.rivals:
+            trades = {name: self._trade(each) for name, each in self.subject.compared.items()}
+            sections.insert(2, sellers_section(trades))
+        return sections
+
+    def _trade(self, setting: Setting) -> Trade:
+        return Trade(self.seller, self.buyers, setting, self.subject.weight_unit)
 
     def _total(self, setting: Setting, *, worst: bool = False) -> Fraction:
-        return self.seller.profit(self.buyers, setting, worst=worst) * self.subject.weight_unit
+        return self._trade(setting).profit(worst=worst)
 
     def _totals(self) -> Section:
         rows = []
         for title, setting in reversed(list(self.subject.settings.items())):
             total, at_worst = self._total(setting), self._total(setting, worst=True)
-            rows.append([title, _cents(total), _cents(at_worst), _change(at_worst, total)])
+            rows.append([title, cents(total), cents(at_worst), _change(at_worst, total)])
         count = rounded_text(self.buyers.total_weight * self.subject.weight_unit)
         kind = "buyers" if self.buyers.largest_example == 1 else "markets"
         return Section(
@@ -52,21 +57,19 @@ class Sales:
         )
 
     def _purchases(self, title: str, setting: Setting) -> Section:
-        buyers, payment = self.buyers, self.seller.catalogue(self.buyers).payment
-        purchases = self.seller.purchases(buyers, setting, partial(payment, setting=setting))
-        owners = np.repeat(np.arange(len(buyers.weights)), np.diff(buyers.starts)).tolist()
+        buyers, trade = self.buyers, self._trade(setting)
         by_purchase: dict[Any, list[int]] = defaultdict(list)
-        for purchase, example in zip(purchases, owners, strict=True):
+        for purchase, example in zip(trade.purchases, trade.examples, strict=True):
             if buyers.weights[example]:
                 by_purchase[purchase].append(example)
         counts = {p: int(buyers.weights[own].sum()) for p, own in by_purchase.items()}
         commonest = sorted(counts, key=lambda purchase: -counts[purchase])[:_MOST_PURCHASES]
         rows = [
             [
-                self.describe(each),
+                self.seller.describe(each),
                 f"{float(counts[each] * self.subject.weight_unit):,.10g}",
                 f"{counts[each] / sum(counts.values()):.0%}",
-                _cents(each.payment),
+                cents(each.payment),
                 self._some_names(by_purchase[each]),
             ]
             for each in sorted(commonest, key=lambda purchase: purchase.payment)
@@ -97,13 +100,24 @@ class Sales:
         )
 
 
-def _cents(amount: Fraction) -> str:
-    """Amounts below one keep four digits, since their unit may be far smaller than a cent."""
-    is_fine = abs(amount) < 1 and (100 * amount).denominator > 1
-    return rounded_text(amount, 4) if is_fine else f"{float(amount):,.2f}"
+def sellers_section(trades: Mapping[str, Trade]) -> Section:
+    """Return how many buyers go to each seller, under each of these titled price lists."""
+    columns = [
+        {
+            name: f"{float(count):,.10g} ({float(count / trade.size):.0%})"
+            for name, count in trade.by_seller().items()
+        }
+        for trade in trades.values()
+    ]
+    return Section(
+        "Who buys from whom",
+        "Each buyer deals with one seller. The rivals' prices are taken to stay as they are.",
+        ["buyers who go to", *trades],
+        [[name, *(column[name] for column in columns)] for name in columns[0]],
+    )
 
 
 def _change(amount: Fraction, reference: Fraction) -> str:
     if amount == reference:
         return "none"
-    return f"{float(amount / reference - 1):+.1%}" if reference > 0 else _cents(amount - reference)
+    return f"{float(amount / reference - 1):+.1%}" if reference > 0 else cents(amount - reference)

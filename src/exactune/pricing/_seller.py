@@ -52,11 +52,19 @@ class Seller(Algorithm):
                 f"min_share is a share from 0 to 1, such as 0.6 for 60%, not {min_share}"
             )
 
-    def serving(self, share: Fraction) -> Self:
-        """Return the seller with another `min_share`, for the same prepared buyers."""
+    def serving(self, share: Fraction, buyers: Buyers) -> tuple[Self, Buyers]:
+        """Return the seller with another `min_share`, and the buyers as that one prepares them."""
         other = copy.copy(self)
         other.min_share = share
-        return other
+        return other, buyers
+
+    def price_list(self, setting: Setting) -> Setting:
+        """Return the prices with any other numbers that a printed list of them needs."""
+        return setting
+
+    @property
+    def no_purchase(self) -> str:
+        return "nothing from us" if self.rivals else "nothing"
 
     def market_settings(self) -> dict[str, Any]:
         """Return the rivals and the share as plain JSON values, unless they are the defaults."""
@@ -110,6 +118,10 @@ class Seller(Algorithm):
     def purchase(self, units: Units, payment: Fraction | Affine) -> object: ...
 
     @abstractmethod
+    def describe(self, outcome: Any) -> str:
+        """Put a purchase into words."""
+
+    @abstractmethod
     def provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
         """Return roughly the most among whom a proof takes no more than a minute or two."""
 
@@ -142,8 +154,11 @@ class Seller(Algorithm):
         return np.array(choices).any(axis=0)
 
     def share_served(self, buyers: Buyers, setting: Setting) -> Fraction:
-        weights = buyers.weights.repeat(np.diff(buyers.starts)).astype(object)
-        return Fraction(weights[self.are_served(buyers, setting)].sum(), weights.sum())
+        """Return the share of the buyers, by weight, who buy something from us."""
+        weights = buyers.weights
+        if buyers.largest_example > 1:
+            weights = weights.astype(object).repeat(np.diff(buyers.starts))
+        return Fraction(int(weights[self.are_served(buyers, setting)].sum()), int(weights.sum()))
 
     def sold(
         self, buyers: Buyers, setting: Setting, check: Check = never_stop, *, worst: bool = False

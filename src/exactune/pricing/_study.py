@@ -1,15 +1,15 @@
 """Resampling and pictures for prices, which have no maps."""
 
-from collections.abc import Callable
-from typing import Any
+from fractions import Fraction
 
 import numpy as np
 
-from exactune._numbers import Floats, Setting
+from exactune._numbers import Floats, Number, Setting
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._problem import PriceProblem
 from exactune.pricing._sections import Sales
+from exactune.pricing._shares import ShareCurve, share_points, share_section
 from exactune.report import Section
 from exactune.results import Mask, Study, Subject
 
@@ -17,18 +17,17 @@ from exactune.results import Mask, Study, Subject
 _REWEIGHTINGS = 20
 # Buyers times options that a picture weighs at each point. Beyond this it takes a sample.
 _MAX_DRAWN_CHOICES = 8_000
+# For each search of a curve that a page shows without being asked.
+_SECONDS_PER_SHARE = 2
 
 
 class PriceStudy(Study):
     problem: PriceProblem
 
-    def __init__(
-        self, problem: PriceProblem, patience: float | None, describe: Callable[[Any], str]
-    ) -> None:
-        """`describe` puts a purchase into words."""
+    def __init__(self, problem: PriceProblem, patience: float | None) -> None:
         super().__init__(problem, patience)
-        self._describe = describe
         self._buyers, self._parts = problem.everyone, problem.algorithm.parts(problem.everyone)
+        self._latest_curve: ShareCurve | None = None
 
     def stable(self, chosen: Mask, seed: int) -> Setting | None:
         """Prices are not averaged, since tariffs can swap places and profit has cliffs."""
@@ -51,15 +50,29 @@ class PriceStudy(Study):
             by_buyer += profits[PlainRun(part, self._buyers, setting).choices()]
         return np.add.reduceat(by_buyer, self._buyers.starts[:-1])
 
+    def share_curve(self, weight_unit: Fraction, time_limit: Number | None) -> ShareCurve:
+        points = share_points(self.problem, self.patience if time_limit is None else time_limit)
+        size = self._buyers.total_weight * weight_unit
+        self._latest_curve = ShareCurve(points, size, self.problem.algorithm.min_share)
+        return self._latest_curve
+
     def sections(self, subject: Subject) -> list[Section]:
-        return Sales(self.problem.algorithm, self._buyers, self._describe, subject).sections()
+        seller, curve = self.problem.algorithm, self._latest_curve
+        if seller.min_share and curve is None:
+            curve = self.share_curve(subject.weight_unit, _SECONDS_PER_SHARE)
+        sales = Sales(seller, self._buyers, subject).sections()
+        return [*sales, share_section(curve)] if curve and curve.points else sales
 
     def surface(self, settings: Floats) -> Floats:
+        self.caveat = "The picture also shows prices that serve too few buyers." * bool(
+            self.problem.algorithm.min_share
+        )
         shares = self.shares(self.weights > 0)
         choices = self._buyers.largest_example * sum(len(part.options) for part in self._parts)
         if np.count_nonzero(shares) > (most := max(_MAX_DRAWN_CHOICES // choices, 1)):
             shares = np.random.default_rng(0).multinomial(most, shares) / most
-            self.caveat = f"The picture is estimated from a sample of {most:,} examples."
+            sampled = f"The picture is estimated from a sample of {most:,} examples."
+            self.caveat = f"{sampled} {self.caveat}".strip()
         return sum(
             (self._earned(part, shares, settings) for part in self._parts), np.zeros(len(settings))
         )

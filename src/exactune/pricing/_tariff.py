@@ -1,7 +1,6 @@
 """The family of two-part tariffs."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -114,7 +113,7 @@ class TariffDefinition(PriceDefinition):
         return facing(Buyers.of(amounts, None, weights), deals)
 
     def catalogue(self, buyers: Buyers) -> Catalogue:
-        # The search compares neighbours in this order, and these are the closest rivals.
+        # The search compares neighbours in this order, and these are the closest choices.
         choices = [
             (tariff, quantity)
             for quantity in range(1, buyers.values.shape[1] + 1)
@@ -146,9 +145,17 @@ class TariffDefinition(PriceDefinition):
 
     def describe(self, outcome: Purchase) -> str:
         if outcome.tariff is None:
-            return "nothing"
+            return self.no_purchase
         units = f"{outcome.quantity} unit{'s' * (outcome.quantity > 1)}"
         return units if len(self._tariffs) == 1 else f"{units} on tariff {outcome.tariff}"
+
+    def price_list(self, setting: Setting) -> Setting:
+        listed = {}
+        for (fee, unit), included in zip(self._tariffs, self.included, strict=True):
+            allowance = {fee.replace("fee", "included"): Fraction(included)}
+            listed |= {fee: setting[fee], **(allowance if any(self.included) else {})}
+            listed[unit] = setting[unit]
+        return listed
 
     def ceilings(self, buyers: Buyers) -> list[Fraction]:
         highest = buyers.values.max(axis=0, initial=0).tolist()

@@ -1,10 +1,11 @@
 """Draws the plain data that it is handed, as a figure or a page."""
 
-from exactune.report._page import figure_of, notebook_html, page_html, table_html
+from exactune.report._page import curve_figure, curve_image, figure_of, notebook_html, page_html, table_html
 from exactune.report._panels import panels
 from exactune.report._picture import (
     Change,
     Changes,
+    Curve,
     Mark,
     PageText,
     Picture,
@@ -18,6 +19,7 @@ from exactune.report._picture import (
 __all__ = [
     "Change",
     "Changes",
+    "Curve",
     "Mark",
     "PageText",
     "Picture",
@@ -25,6 +27,8 @@ __all__ = [
     "Section",
     "SettingRow",
     "aligned",
+    "curve_figure",
+    "curve_image",
     "figure_of",
     "notebook_html",
     "page_html",

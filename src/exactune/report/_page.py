@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from exactune.report._picture import PageText, Picture, ScoreStyle, Section, SettingRow
+from exactune.report._picture import Curve, PageText, Picture, ScoreStyle, Section, SettingRow
 
 if TYPE_CHECKING:
     from jinja2 import Template
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -17,6 +19,19 @@ def figure_of(picture: Picture) -> Figure:
     from exactune.report._plot import plot
 
     return plot(picture)
+
+
+def curve_figure(curve: Curve, axes: Axes | None) -> Figure:
+    from exactune.report._curve import draw
+
+    return draw(curve, axes)
+
+
+def curve_image(curve: Curve, kind: str) -> bytes:
+    """Return the content of a file of the kind "png", "svg" or "pdf"."""
+    from exactune.report._curve import as_image
+
+    return as_image(curve, kind)
 
 
 def page_html(picture: Picture, text: PageText) -> str:
@@ -42,4 +57,5 @@ def _template(name: str) -> Template:
 
     loader = PackageLoader("exactune.report")
     templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    templates.filters["png"] = lambda curve: base64.b64encode(curve_image(curve, "png")).decode()
     return templates.get_template(name)

@@ -100,6 +100,17 @@ class Changes(NamedTuple):
     lose: list[Change]
 
 
+class Curve(NamedTuple):
+    """A line through some points, with the names of its axes."""
+
+    x_name: str
+    y_name: str
+    xs: Sequence[float]
+    ys: Sequence[float]
+    # The name and the place of an upright line.
+    mark: tuple[str, float] | None = None
+
+
 class Section(NamedTuple):
     """A table of text with a title. The first cell of each row names it."""
 
@@ -109,6 +120,8 @@ class Section(NamedTuple):
     rows: Sequence[Sequence[str]]
     # Whether the last column holds words, and not numbers.
     ends_in_text: bool = False
+    # A page draws it above the table.
+    curve: Curve | None = None
 
     def as_text(self) -> str:
         return aligned([self.header, *self.rows], ends_in_text=self.ends_in_text)

@@ -13,7 +13,7 @@ from exactune.results._sampled_study import Scorer, UndecidedStudy
 from exactune.results._saved import as_json, load_record
 from exactune.results._study import Mask, Study, Subject
 from exactune.results._validation import FOLDS, OPTIMUM
-from exactune.results._words import in_a_sentence
+from exactune.results._words import in_a_sentence, verdict
 
 __all__ = [
     "FOLDS",
@@ -48,4 +48,5 @@ __all__ = [
     "record_of",
     "result_of",
     "reusable",
+    "verdict",
 ]

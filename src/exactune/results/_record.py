@@ -131,7 +131,9 @@ class Record:
     def advice(self, seed: int = 0, examples: Iterable[Any] | None = None) -> Advice:
         if checked_seed(seed) not in self.advised or examples is not None:
             problem = self.get_study(examples).problem
-            settings = self.named_settings() | {STABLE: self.stable_setting(seed)}
+            named = self.named_settings().items()
+            settings = {name: each for name, each in named if problem.may_be_advised(each)}
+            settings[STABLE] = self.stable_setting(seed)
             warned = cautions(self.definition, problem, self.finding)
             try:
                 self.cross_validate(FOLDS, seed)

@@ -20,6 +20,7 @@ def verdict(definition: Definition, finding: Finding, request: Request) -> str:
     found += style.show(finding.score)
     if finding.status == "optimal":
         among = " among the multiples of the step" if request.step is not None else ""
+        among += " plus the offset" * bool(request.offset)
         return f"The best setting{among} on these examples is {found}, and that is proved."
     if abs(finding.bound) == math.inf:
         return f"The best setting found is {found}; nothing is proved."

@@ -87,6 +87,10 @@ class Problem(ABC):
     def runner(self) -> Runner:
         return self.request.runner
 
+    def may_be_advised(self, setting: Setting) -> bool:
+        """Say whether a baseline meets what the family itself demands of an answer."""
+        return True
+
     def is_searched(self, setting: Setting) -> bool:
         steps = self.steps or {}
         return contains(self.space, setting) and not any(setting[n] % s for n, s in steps.items())

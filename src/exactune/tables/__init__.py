@@ -17,7 +17,7 @@ from exactune.tables._numerals import (
 from exactune.tables._surveys import is_about_the_response
 from exactune.tables._table import SUMMARY, Table, refuse_broken, rows_by_name, warn_of_twins
 from exactune.tables._workbook import WORKBOOK_SUFFIXES
-from exactune.tables._writing import TABLE_ENDINGS, Entry, OutputTable
+from exactune.tables._writing import TABLE_ENDINGS, Entry, OutputTable, workbook_of
 
 __all__ = [
     "CURRENCY",
@@ -53,4 +53,5 @@ __all__ = [
     "rows_by_name",
     "warn_of_twins",
     "without_notes",
+    "workbook_of",
 ]

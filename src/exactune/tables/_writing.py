@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
@@ -16,6 +16,9 @@ Entry: TypeAlias = str | int | float | Fraction | None
 TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".parquet")
 _SHEET_ROWS = 2**20
 _CELL_CHARACTERS = 2**15 - 1
+# A column is as wide as its first cells need, within bounds.
+_MEASURED_ROWS = 200
+_WIDTHS = 10, 100
 
 
 class OutputTable(NamedTuple):
@@ -32,31 +35,11 @@ class OutputTable(NamedTuple):
     def as_file(self, ending: str) -> bytes:
         """Return a file's content in the format that its ending names, or else as CSV."""
         if ending == ".xlsx":
-            return self._as_workbook()
+            return workbook_of({"Sheet1": self}, "end the name in .csv or .parquet")
         if ending == ".parquet":
             return self._as_parquet()
         text = self.as_text("\t" if ending in (".tsv", ".tab") else ",")
         return text.encode(errors="backslashreplace")
-
-    def _as_workbook(self) -> bytes:
-        import xlsxwriter
-
-        rows = (self.header, *self.rows)
-        longest = max(len(entry) for row in rows for entry in row if isinstance(entry, str))
-        if len(rows) > _SHEET_ROWS or longest > _CELL_CHARACTERS:
-            raise LimitError(
-                f"a worksheet holds {_SHEET_ROWS:,} rows, and {_CELL_CHARACTERS:,} characters in "
-                "a cell; end the name in .csv or .parquet"
-            )
-        with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as workbook:
-            sheet = workbook.add_worksheet()
-            for row, entries in enumerate(rows):
-                for column, entry in enumerate(entries):
-                    if isinstance(entry, str):
-                        sheet.write_string(row, column, entry)
-                    elif entry is not None:
-                        sheet.write_number(row, column, float(entry))
-        return content.getvalue()
 
     def _as_parquet(self) -> bytes:
         import pyarrow
@@ -68,6 +51,37 @@ class OutputTable(NamedTuple):
         ]
         parquet.write_table(pyarrow.table(columns, list(self.header)), content := io.BytesIO())
         return content.getvalue()
+
+
+def workbook_of(
+    sheets: Mapping[str, OutputTable], remedy: str = "exactune apply writes CSV of any size"
+) -> bytes:
+    """Return an xlsx file with these sheets. `remedy` ends the refusal of one that is too large."""
+    import xlsxwriter
+
+    for table in sheets.values():
+        rows = (table.header, *table.rows)
+        longest = max(len(entry) for row in rows for entry in row if isinstance(entry, str))
+        if len(rows) > _SHEET_ROWS or longest > _CELL_CHARACTERS:
+            raise LimitError(
+                f"a worksheet holds {_SHEET_ROWS:,} rows, and {_CELL_CHARACTERS:,} characters in "
+                f"a cell; {remedy}"
+            )
+    with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as workbook:
+        for name, table in sheets.items():
+            sheet, rows = workbook.add_worksheet(name), (table.header, *table.rows)
+            sheet.set_row(0, None, workbook.add_format({"bold": True}))
+            sheet.freeze_panes(1, 0)
+            for column, cells in enumerate(zip(*rows[:_MEASURED_ROWS], strict=True)):
+                needed = max(len(cell) for cell in cells if isinstance(cell, str)) + 2
+                sheet.set_column(column, column, min(max(needed, _WIDTHS[0]), _WIDTHS[1]))
+            for row, entries in enumerate(rows):
+                for column, entry in enumerate(entries):
+                    if isinstance(entry, str):
+                        sheet.write_string(row, column, entry)
+                    elif entry is not None:
+                        sheet.write_number(row, column, float(entry))
+    return content.getvalue()
 
 
 def _as_inert_text(entry: Entry) -> str:

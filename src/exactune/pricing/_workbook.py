@@ -1,0 +1,74 @@
+"""A workbook with a price list, its comparison with others, and each buyer's purchase."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+
+from exactune.pricing._trade import Trade
+from exactune.tables import Entry, OutputTable, workbook_of
+
+BEST, PRESENT = "best prices", "present prices"
+
+
+def price_workbook(
+    trades: Mapping[str, Trade], example_name: Callable[[int], str], notes: Sequence[str]
+) -> bytes:
+    """Return an xlsx file about the first of the trades, which go by their titles."""
+    first = next(iter(trades))
+    shown = {title: trades[title] for title in (first, PRESENT) if title in trades}
+    return workbook_of(
+        {
+            "Price list": _price_list(shown),
+            "Comparison": _comparison(trades),
+            "Buyers": _buyers(shown, example_name),
+            "Notes": OutputTable(["notes"], [[note] for note in notes]),
+        }
+    )
+
+
+def _price_list(trades: Mapping[str, Trade]) -> OutputTable:
+    own, *others = trades.values()
+    lists = [each.seller.price_list(each.setting) for each in trades.values()]
+    times_paid = own.times_paid()
+    rows: list[list[Entry]] = []
+    for name in dict.fromkeys(name for prices in lists for name in prices):
+        amounts = [prices.get(name) for prices in lists]
+        new, old = amounts[0], amounts[-1]
+        change = [None if new is None or old is None else new - old] * len(others)
+        rows.append([name, *amounts, *change, times_paid.get(name)])
+    return OutputTable(["price", *trades, *["change"] * len(others), "times paid"], rows)
+
+
+def _comparison(trades: Mapping[str, Trade]) -> OutputTable:
+    best = next(iter(trades.values())).profit()
+    columns = [_figures(each, best) for each in trades.values()]
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    return OutputTable(["", *trades], rows)
+
+
+def _figures(trade: Trade, best: Fraction) -> dict[str, Entry]:
+    revenue, profit = trade.revenue(), trade.profit()
+    return {
+        "revenue": revenue,
+        "costs": revenue - profit,
+        "total profit": profit,
+        "gain over it": best - profit,
+        "gain over it, %": round(100 * (best / profit - 1), 2) if profit > 0 else None,
+        "total profit if ties go against you": trade.profit(worst=True),
+        "share served, %": round(100 * trade.share_served, 2),
+        **{f"buy from {name}": count for name, count in trade.by_seller().items()},
+    }
+
+
+def _buyers(trades: Mapping[str, Trade], example_name: Callable[[int], str]) -> OutputTable:
+    own = next(iter(trades.values()))
+    weights = {whole: whole * own.weight_unit for whole in set(own.weights)}
+    columns: dict[str, Sequence[Entry]] = {
+        "buyer" if own.buyers.largest_example == 1 else "market": [*map(example_name, own.examples)],
+        "weight": [weights[whole] for whole in own.weights],
+    }
+    for trade, when in zip(trades.values(), ["", " at present"], strict=False):
+        words = {purchase: trade.seller.describe(purchase) for purchase in set(trade.purchases)}
+        columns[f"buys from{when}"] = trade.sellers
+        columns[f"purchase{when}"] = [words[purchase] for purchase in trade.purchases]
+        columns[f"pays us{when}"] = [purchase.payment for purchase in trade.purchases]
+    return OutputTable(list(columns), list(zip(*columns.values(), strict=True)))
