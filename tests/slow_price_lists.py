@@ -5,9 +5,9 @@ from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
+from slow_pricing import random_values
 
 from exactune.pricing import ItemPrices, Tariff
-from tests.slow_pricing import random_values
 
 # All amounts here are whole numbers of quarters.
 QUARTERS = 4
@@ -62,17 +62,19 @@ class Case:
     def best(self):
         """The greatest mean profit, or None if no prices reach the share."""
         ladders = [[int(price * QUARTERS) for price in self.ladder(name)] for name in self.names]
-        profit, served = self.outcomes(np.stack(np.meshgrid(*ladders), -1).reshape(-1, len(ladders)))
+        profit, served = self.outcomes(
+            np.stack(np.meshgrid(*ladders), -1).reshape(-1, len(ladders))
+        )
         total = sum(self.options["weights"])
         allowed = profit[served * self.min_share.denominator >= self.min_share.numerator * total]
         return Fraction(int(allowed.max()), total * QUARTERS) if len(allowed) else None
 
 
 def random_case(rng, kind, features, *, is_real=False):
-    """`kind` is a number of tariffs or a kind of demand. Real prices get no costs."""
+    """`kind` is a number of tariffs or a kind of demand."""
     ties = "seller" if is_real or rng.random() < 0.6 else "worst"
     share = Fraction(int(rng.integers(3, 11)), 10) if "min_share" in features else Fraction(0)
-    costs = rng.integers(0, 3, 3) * (rng.random() < 0.6 and not is_real)
+    costs = rng.integers(0, 3, 3) * (rng.random() < 0.6)
     make = _items if isinstance(kind, str) else _tariffs
     family, values, names, deals, elsewhere = make(
         rng, kind, features, costs.tolist(), {"ties": ties, "min_share": share}
@@ -113,7 +115,9 @@ def _tariffs(rng, menu, features, costs, options):
 def _items(rng, demand, features, costs, options):
     items = "abc"[: rng.integers(2, 4)]
     width = 2 ** len(items) - 1 if demand == "bundles" else len(items)
-    table = np.array(random_values(rng, rng.integers(2, 7), width, 3 if demand == "additive" else 6))
+    table = np.array(
+        random_values(rng, rng.integers(2, 7), width, 3 if demand == "additive" else 6)
+    )
     table -= rng.random(table.shape) < 0.15
     sets = ["".join(each) for each in _subsets(items)]
     bundles = []
@@ -154,7 +158,9 @@ def _items(rng, demand, features, costs, options):
         )
         for way, value in ways(products)
     ]
-    gains = [value - sum(map(rival.get, way)) for rival in rivals for way, value in ways(list(rival))]
+    gains = [
+        value - sum(map(rival.get, way)) for rival in rivals for way, value in ways(list(rival))
+    ]
     names = ["+".join(each) for each in products]
     return family, table.tolist(), names, deals, np.max([0 * table[:, 0], *gains], axis=0)
 

@@ -57,12 +57,28 @@ double bound(const Search& search) {
 void bind_pricing(nb::module_& module) {
   using Rows = std::vector<Vector>;
   nb::class_<Model>(module, "PriceModel")
-      .def("__init__", [](Model* self, Rows prices, Vector costs, Rows options, Vector low, Vector high, Rows constraints, bool is_real, bool ties_help, const std::vector<std::pair<Money, Money>>& ladders, const Integer& least_served, bool compares_all_pairs) {
-             new (self) Model{prices, costs, options, low, high, constraints, is_real, ties_help, {}, least_served.to_int128(), compares_all_pairs};
-             for (const auto& [period, phase] : ladders) self->ladders.push_back({period, phase});
-           }, nb::arg("prices"),
-           nb::arg("costs"), nb::arg("options"), nb::arg("low"), nb::arg("high"),
-           nb::arg("constraints"), nb::arg("is_real"), nb::arg("ties_help"), nb::arg("ladders"), nb::arg("least_served"), nb::arg("compares_all_pairs"));
+      .def(
+          "__init__",
+          [](Model* self, Rows prices, Vector costs, Rows options, Vector low, Vector high,
+             Rows constraints, bool is_real, bool ties_help,
+             const std::vector<std::pair<Money, Money>>& ladders, const Integer& least_served,
+             bool compares_all_pairs) {
+            new (self) Model{prices,
+                             costs,
+                             options,
+                             low,
+                             high,
+                             constraints,
+                             is_real,
+                             ties_help,
+                             {},
+                             least_served.to_int128(),
+                             compares_all_pairs};
+            for (const auto& [period, phase] : ladders) self->ladders.push_back({period, phase});
+          },
+          nb::arg("prices"), nb::arg("costs"), nb::arg("options"), nb::arg("low"), nb::arg("high"),
+          nb::arg("constraints"), nb::arg("is_real"), nb::arg("ties_help"), nb::arg("ladders"),
+          nb::arg("least_served"), nb::arg("compares_all_pairs"));
 
   bind_branch_and_bound<Objective>(module, "PriceSearch")
       .def(

@@ -38,7 +38,8 @@ struct Box {
 
   Money width(int axis) const { return high[axis] - low[axis]; }
 
-  // Shrinks the box toward the model's constraints and ladders. False if it is then known to miss them.
+  // Shrinks the box toward the model's constraints and ladders. False if it is then known to miss
+  // them.
   bool tighten(const Model& model);
 };
 

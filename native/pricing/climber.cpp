@@ -39,7 +39,8 @@ Vector Climber::propose(const Vector& best, double best_profit) {
 
 Money Climber::allowed_near(int axis, Money x) const {
   const Money half_a_step = model_.ladders.empty() ? 0 : model_.ladders[axis].period / 2;
-  return model_.rounded_down(axis, std::clamp(x + half_a_step, model_.low[axis], model_.high[axis]));
+  return model_.rounded_down(axis,
+                             std::clamp(x + half_a_step, model_.low[axis], model_.high[axis]));
 }
 
 void Climber::report(Vector point, double profit) {

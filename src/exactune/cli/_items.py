@@ -86,6 +86,8 @@ def items(
 
     if market and not supply:
         raise InputError("--market matters only when the items can run out; pass --supply too")
+    if supply and terms.share_plot:
+        raise InputError("--share-plot cannot be combined with --supply; leave one of them out")
     if pure and not bundles:
         raise InputError("--pure sells items only in their bundles; pass --bundle too")
     layout = Layout(form, comma_list(columns or ""), weight, market, sheet, decimal)

@@ -29,7 +29,10 @@ _OPTIONS = [
         help="Serve at least so many of the buyers, as 0.6 or 60%.",
     ),
     click.option(
-        "--ending", multiple=True, metavar="[NAME=]ENDING", help="Prices end in it, as .99, or are 0."
+        "--ending",
+        multiple=True,
+        metavar="[NAME=]ENDING",
+        help="Prices end in it, as .99, or are 0.",
     ),
     click.option("--real", is_flag=True, help="Search all prices, not whole cents."),
     click.option(

@@ -111,8 +111,11 @@ def _with_steps(tuning: Tuning, terms: Terms, families: Iterable[Family]) -> Tun
     if (terms.real or tuning.method != "auto") and not terms.ending:
         return tuning
     given = one_or_by_name(terms.ending, "--ending", names)
-    endings = by_name(widest, given, "--ending") if isinstance(given, dict) else dict.fromkeys(names, given)
-    powers = {name: Fraction(10 ** len(str(int(x))) if x >= 1 else 1) for name, x in endings.items()}
+    endings = given if isinstance(given, dict) else dict.fromkeys(names, given)
+    by_name(widest, endings, "--ending")
+    powers = {
+        name: Fraction(10 ** len(str(int(x))) if x >= 1 else 1) for name, x in endings.items()
+    }
     tuning = replace(tuning, default_steps=dict.fromkeys(names, _CENT) | powers, offsets=endings)
     steps = one_or_by_name(tuning.step, "--step", names)
     for name, ending in endings.items():

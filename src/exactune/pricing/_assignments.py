@@ -44,7 +44,7 @@ def assignments(
 
 
 class Assignment:
-    """The menus in which given tariffs are the cheapest, as a scope and a catalogue of their own."""
+    """The menus in which given tariffs are the cheapest, with a scope and catalogue of their own."""
 
     def __init__(self, menus: Scope, catalogue: Catalogue, cheapest: Sequence[int]) -> None:
         names, count = catalogue.names, len(catalogue.names) // 2
@@ -61,7 +61,9 @@ class Assignment:
             ]
         sums = {}
         for tariff in set(cheapest):
-            charged = [units[2 * tariff + 1] for units in self.catalogue.options if units[2 * tariff]]
+            charged = [
+                units[2 * tariff + 1] for units in self.catalogue.options if units[2 * tariff]
+            ]
             # As in a schedule, the price a third of the way along is a good coordinate.
             along = (charged[-1] - charged[0] + 2) // 3
             sums[names[2 * tariff]] = (names[2 * tariff + 1], charged[0] + along)

@@ -92,7 +92,7 @@ class Coordinates:
         """Say whether the prices that are fixed, or that follow others, stay on their own steps."""
         scope, steps = self._scope, self._scope.steps or {}
         kinds = {name: (step, scope.offsets.get(name)) for name, step in steps.items()}
-        followers = [(name, to) for name, to in scope.follows.items() if to in self._steps]
+        followers = [(name, str(to)) for name, to in scope.follows.items() if to in self._steps]
         return all(scope.allows(name, form[0]) for name, form in self._forms.items()) and (
             not scope.offsets or all(kinds.get(n, kinds[to]) == kinds[to] for n, to in followers)
         )

@@ -239,11 +239,13 @@ class ItemPricesDefinition(PriceDefinition):
         singles = [name for name in names if name in self.items] if self._alone else names
         # The baselines have the bundles at their highest prices, which nobody pays unless capped.
         dearest = {name: scope.highest(name) for name in names if name not in singles}
-        kinds = {"one price": {**dict.fromkeys(singles[1:], singles[0]), **dearest}}
+        kinds: dict[str, Mapping[str, str | Fraction]] = {
+            "one price": {**dict.fromkeys(singles[1:], singles[0]), **dearest}
+        }
         if dearest and len(singles) <= _MAX_ITEMS_OF_A_BASELINE:
             ceilings = dict(zip(names, self.ceilings(buyers), strict=True))
             if all(price >= ceilings[name] for name, price in dearest.items()):
-                kinds["no bundles"] = {**dearest}
+                kinds["no bundles"] = dearest
         return {
             name: partial(
                 ScopeSearch, self.catalogue(buyers), choosers, replace(scope, follows=own)

@@ -27,7 +27,9 @@ def count_parts(buyers: Buyers, tariffs: int) -> int:
     return ways if ways <= _most_parts(buyers) else 0
 
 
-def few_assignments(buyers: Buyers, allowances: Sequence[int], *, are_alike: bool) -> list[tuple[int, ...]]:
+def few_assignments(
+    buyers: Buyers, allowances: Sequence[int], *, are_alike: bool
+) -> list[tuple[int, ...]]:
     """Return all the assignments, or none if they are too many to search one by one."""
     every = assignments(buyers.values.shape[1], allowances, are_alike=are_alike)
     ways = list(islice(every, (most := _most_parts(buyers)) + 1))
@@ -94,7 +96,9 @@ class MenuSearch(TariffSearch):
         quantities, parts = self.buyers.values.shape[1], list[Schedules | Assignment]()
         if are_interchangeable(scope) and not catalogue.has_free_goods:
             if count_parts(self.buyers, tariffs):
-                parts = [Schedules(scope, catalogue, runs) for runs in divisions(quantities, tariffs)]
+                parts = [
+                    Schedules(scope, catalogue, runs) for runs in divisions(quantities, tariffs)
+                ]
         else:
             # The last options are for the most units, of which those not paid for are included.
             largest = catalogue.options[-len(catalogue.names) // 2 :][:tariffs]

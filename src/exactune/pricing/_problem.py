@@ -98,8 +98,8 @@ class PriceProblem(Problem):
         )
         if is_in_range and (most := self.greatest_share) < seller.min_share:
             raise InputError(
-                f"no prices reach a min_share of {percentage(seller.min_share)}: even at the lowest "
-                f"that are allowed, only {percentage(most)} of the buyers buy from us; "
+                f"no prices reach a min_share of {percentage(seller.min_share)}: even at the "
+                f"lowest that are allowed, only {percentage(most)} of the buyers buy from us; "
                 "ask for a smaller share"
             )
 

@@ -81,16 +81,13 @@ class Products:
 
     def _value(self, basket: _Basket, table: Integers) -> Integers:
         items, owned = self._items(basket), self._own_items(basket)
-        value: Integers
         if self.demand == "unit":
-            value = table[:, bits_of(items)].max(axis=1)
-        elif self.demand == "bundles":
+            return np.asarray(table[:, bits_of(items)].max(axis=1))
+        if self.demand == "bundles":
             usable = [used - 1 for used in _subsets(items) if all(used & own for own in owned)]
-            value = table[:, usable].max(axis=1)
-        else:
-            unwanted = (table[:, bits_of(own)].max(axis=1).clip(max=0) for own in owned)
-            value = sum(unwanted, table[:, bits_of(items)].clip(min=0).sum(axis=1))
-        return value
+            return np.asarray(table[:, usable].max(axis=1))
+        unwanted = (table[:, bits_of(own)].max(axis=1).clip(max=0) for own in owned)
+        return np.asarray(sum(unwanted, table[:, bits_of(items)].clip(min=0).sum(axis=1)))
 
 
 def bits_of(mask: int) -> list[int]:

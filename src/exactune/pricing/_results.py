@@ -87,7 +87,9 @@ def write_workbook(
 
 
 def _study_of(result: Result, examples: Iterable[Any] | None) -> PriceStudy:
-    if not (isinstance(result, Result) and isinstance(record_of(result).definition, PriceDefinition)):
+    if not (
+        isinstance(result, Result) and isinstance(record_of(result).definition, PriceDefinition)
+    ):
         raise InputError("pass the result of tuning a Tariff or ItemPrices")
     study = record_of(result).get_study(examples)
     assert isinstance(study, PriceStudy)

@@ -45,7 +45,10 @@ def read_rival_items(path: Path, items: Sequence[str], decimal: str | None) -> d
     with located(str(path)):
         table = _read(path, decimal)
         if (products := _like(table, _PRODUCT)) and (prices := _like(table, _PRICE)):
-            names, amounts = _names(table, [*products, *prices], "rival"), _amounts(table, prices[0])
+            names, amounts = (
+                _names(table, [*products, *prices], "rival"),
+                _amounts(table, prices[0]),
+            )
             titles = table.filled(products[0])
             rows = [
                 {product(title): amounts[row]} if row in amounts else {}

@@ -151,7 +151,7 @@ class Seller(Algorithm):
     def are_served(self, buyers: Buyers, setting: Setting) -> NDArray[np.bool_]:
         """Say for each buyer whether they buy something from us."""
         choices = [PlainRun(part, buyers, setting).choices() for part in self.parts(buyers)]
-        return np.array(choices).any(axis=0)
+        return np.asarray(np.any(choices, axis=0))
 
     def share_served(self, buyers: Buyers, setting: Setting) -> Fraction:
         """Return the share of the buyers, by weight, who buy something from us."""

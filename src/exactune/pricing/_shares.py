@@ -68,7 +68,10 @@ class ShareCurve:
 def share_points(problem: PriceProblem, time_limit: Number | None) -> list[SharePoint]:
     """Tune once for each share that the best prices for a smaller one do not reach."""
     most = problem.greatest_share
-    shares = {Fraction(part, _PARTS) for part in range(_PARTS)} | {problem.algorithm.min_share, most}
+    shares = {Fraction(part, _PARTS) for part in range(_PARTS)} | {
+        problem.algorithm.min_share,
+        most,
+    }
     # Making these first refuses a family that takes no min_share before any search.
     problem.serving(most, problem.runner)
     points: list[SharePoint] = []

@@ -150,7 +150,7 @@ class TariffDefinition(PriceDefinition):
         return units if len(self._tariffs) == 1 else f"{units} on tariff {outcome.tariff}"
 
     def price_list(self, setting: Setting) -> Setting:
-        listed = {}
+        listed: Setting = {}
         for (fee, unit), included in zip(self._tariffs, self.included, strict=True):
             allowance = {fee.replace("fee", "included"): Fraction(included)}
             listed |= {fee: setting[fee], **(allowance if any(self.included) else {})}

@@ -17,7 +17,7 @@ from exactune.pricing._seller import Seller
 
 @dataclass(frozen=True)
 class Trade:
-    """Counts and totals are in the user's weights, of which a whole weight of 1 is `weight_unit`."""
+    """Counts and totals are in the user's weights, where a whole weight of 1 is `weight_unit`."""
 
     seller: Seller
     buyers: Buyers

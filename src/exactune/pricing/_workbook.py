@@ -63,7 +63,9 @@ def _buyers(trades: Mapping[str, Trade], example_name: Callable[[int], str]) -> 
     own = next(iter(trades.values()))
     weights = {whole: whole * own.weight_unit for whole in set(own.weights)}
     columns: dict[str, Sequence[Entry]] = {
-        "buyer" if own.buyers.largest_example == 1 else "market": [*map(example_name, own.examples)],
+        "buyer" if own.buyers.largest_example == 1 else "market": [
+            *map(example_name, own.examples)
+        ],
         "weight": [weights[whole] for whole in own.weights],
     }
     for trade, when in zip(trades.values(), ["", " at present"], strict=False):

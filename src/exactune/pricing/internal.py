@@ -14,7 +14,8 @@ from exactune.pricing._trade import Trade
 from exactune.pricing._workbook import BEST, PRESENT, price_workbook
 
 __all__ = [
-    "BEST", "PRESENT",
+    "BEST",
+    "PRESENT",
     "ItemPricesDefinition",
     "Layout",
     "TariffDefinition",

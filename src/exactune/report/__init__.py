@@ -1,6 +1,13 @@
 """Draws the plain data that it is handed, as a figure or a page."""
 
-from exactune.report._page import curve_figure, curve_image, figure_of, notebook_html, page_html, table_html
+from exactune.report._page import (
+    curve_figure,
+    curve_image,
+    figure_of,
+    notebook_html,
+    page_html,
+    table_html,
+)
 from exactune.report._panels import panels
 from exactune.report._picture import (
     Change,
