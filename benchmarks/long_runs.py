@@ -117,7 +117,10 @@ def threads_growth() -> Table:
     if alignment.ALIGNMENTS.is_dir():
         pairs = alignment.protein_pairs()
         work["180 protein pairs"] = partial(et.tune, Aligner("BLOSUM62"), pairs, progress=False)
+    for prices in (pricing.WORKLOADS[3], pricing.WORKLOADS[5]):
+        work[prices.name] = partial(prices.tune, prices.values())
     work["For comparison: hashing"] = _hash
     for name, run in work.items():
-        one, two = median_multiple(partial(run, n_jobs=1), partial(run, n_jobs=2), 3, 1)
-        yield [name, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"]
+        pairs_of_runs = 15 if "buyers" in name else 3
+        one, two = median_multiple(partial(run, n_jobs=1), partial(run, n_jobs=2), pairs_of_runs, 1)
+        yield [name, f"{one:.2g} s", f"{two:.2g} s", f"{one / two:.2f}"]

@@ -38,10 +38,10 @@ class Workload(NamedTuple):
         decay = rng.uniform(0.5, 0.95, self.buyers)[:, None]
         return np.floor(scale * decay ** np.arange(self.columns)).cumsum(1)
 
-    def tune(self, values: NDArray[np.float64]) -> et.Result:
+    def tune(self, values: NDArray[np.float64], n_jobs: int = 1) -> et.Result:
         items = list("abcd"[: self.columns])
         family = Tariff(self.tariffs) if self.tariffs else ItemPrices(items, demand="unit")
-        return et.tune(family, values, step=1, gap=self.gap, n_jobs=1, progress=False)
+        return et.tune(family, values, step=1, gap=self.gap, n_jobs=n_jobs, progress=False)
 
     def total(self, values: NDArray[np.float64], prices: NDArray[np.float64]) -> float:
         """The dearest option comes first, so that ties go to the seller."""
@@ -94,6 +94,16 @@ def _speed_row(workload: Workload) -> list[str]:
         verdict(seconds / unit, workload.must, workload.aim),
         f"{peak_megabytes():.0f} MB",
     ]
+
+
+def against_evolution() -> Table:
+    yield ["Work", "exactune, with a proof", "Differential evolution", "Ratio"]
+    for workload in WORKLOADS[2:]:
+        values = workload.values()
+        own, other = median_multiple(
+            partial(workload.tune, values), partial(_by_evolution, workload, values), 9, 1
+        )
+        yield [workload.name, f"{own:.2g} s", f"{other:.2g} s", f"{own / other:.1f}"]
 
 
 def against_rivals() -> Table:
@@ -151,12 +161,28 @@ def _by_optuna(
 
 
 def _by_integer_program(workload: Workload, values: NDArray[np.float64]) -> tuple[list[float], str]:
-    """The variables are the prices, each buyer's utility, and a binary per buyer and option."""
     units, worth = np.eye(workload.columns), values
     if workload.tariffs:
         one = np.column_stack([np.ones(workload.columns), np.arange(1, workload.columns + 1)])
         units, worth = np.kron(np.eye(workload.tariffs), one), np.tile(values, workload.tariffs)
-    (buyers, options), ceilings = worth.shape, np.array(workload.ceilings(values))
+    return integer_program(units, worth, np.array(workload.ceilings(values)), workload.gap)
+
+
+def integer_program(
+    units: NDArray[np.float64],
+    worth: NDArray[np.float64],
+    ceilings: NDArray[np.float64],
+    gap: float = 0,
+    order: NDArray[np.float64] | None = None,
+) -> tuple[list[float], str]:
+    """Return the prices that HiGHS finds with the usual big-M model, and what it proves.
+
+    `units` says how often each option pays each price, and `worth` what it is worth to each buyer.
+    No row of `order`, times the prices, may be negative. The variables are the prices, each buyer's
+    utility, and a binary per buyer and option.
+    """
+    buyers, options = worth.shape
+    order = np.zeros((0, len(ceilings))) if order is None else order
     payment = sparse.kron(np.ones((buyers, 1)), units)
     owner = sparse.kron(sparse.eye(buyers), np.ones((options, 1)))
     top = worth.max(axis=1)
@@ -169,18 +195,20 @@ def _by_integer_program(workload: Workload, values: NDArray[np.float64]) -> tupl
             # One option at most, and no utility without it.
             [None, None, owner.T],
             [None, sparse.eye(buyers), -owner.T.multiply(worth.ravel())],
+            [sparse.csr_array(order), None, None],
         ]
     )
     free = np.full(buyers * options, np.inf)
     low = np.concatenate([worth.ravel(), -free, np.full(2 * buyers, -np.inf)])
     high = np.concatenate([free, worth.ravel() + big_m, np.ones(buyers), np.zeros(buyers)])
+    low, high = np.append(low, np.zeros(len(order))), np.append(high, np.full(len(order), np.inf))
     sizes = [len(ceilings), buyers, buyers * options]
     found = optimize.milp(
         np.concatenate([0 * ceilings, np.ones(buyers), -worth.ravel()]),
         constraints=optimize.LinearConstraint(rows, low, high),
         integrality=np.repeat([1, 0, 1], sizes),
         bounds=optimize.Bounds(0, np.concatenate([ceilings, top, np.ones(sizes[2])])),
-        options={"time_limit": MILP_SECONDS, "mip_rel_gap": workload.gap},
+        options={"time_limit": MILP_SECONDS, "mip_rel_gap": gap},
     )
     if found.x is None:
         return list(ceilings + 1), "no answer"

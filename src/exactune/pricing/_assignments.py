@@ -44,7 +44,7 @@ def assignments(
 
 
 class Assignment:
-    """The menus in which given tariffs are the cheapest, with a scope and catalogue of their own."""
+    """The menus in which given tariffs are the cheapest, as a scope and a catalogue."""
 
     def __init__(self, menus: Scope, catalogue: Catalogue, cheapest: Sequence[int]) -> None:
         names, count = catalogue.names, len(catalogue.names) // 2
@@ -70,7 +70,9 @@ class Assignment:
         self.scope = replace(menus, order=order, sums=sums)
 
     def as_menu(self, setting: Setting) -> Setting:
+        """Return the menu that a setting of this scope stands for, which is the same setting."""
         return setting
 
     def near(self, menu: Setting) -> Setting:
+        """Return a menu as a setting of this scope, where it may break the order."""
         return menu

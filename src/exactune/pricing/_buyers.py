@@ -21,7 +21,11 @@ _MAX_WEIGHT_DIGITS = 30
 
 @dataclass(frozen=True)
 class Buyers:
-    """Example i has the rows of `values` from `starts[i]` up to `starts[i + 1]`."""
+    """The buyers' values as whole numbers of `unit`, with a whole weight per example.
+
+    An example is one buyer or one market. Example i has the rows of `values` from `starts[i]` up to
+    `starts[i + 1]`.
+    """
 
     values: Integers
     unit: Fraction
@@ -34,7 +38,7 @@ class Buyers:
     def of(
         cls, amounts: Amounts, sizes: list[int] | None, weights: Iterable[Number] | None
     ) -> "Buyers":
-        """With no sizes of markets, each buyer is an example."""
+        """Group the rows into markets of these sizes. With no sizes, each buyer is an example."""
         starts = np.arange(len(amounts.counts) + 1) if sizes is None else np.cumsum([0, *sizes])
         buyers = cls(amounts.counts, amounts.unit, starts, whole_weights(weights, len(starts) - 1))
         if buyers.total_weight >= 10**_MAX_WEIGHT_DIGITS:
@@ -68,7 +72,7 @@ class Buyers:
         return rows
 
     def that_count(self) -> "Buyers":
-        """Without the examples of weight 0, which the native search does not expect."""
+        """Drop the examples of weight 0, which the native search does not expect."""
         if (kept := self.weights > 0).all():
             return self
         sizes = np.diff(self.starts)
@@ -76,7 +80,7 @@ class Buyers:
         return Buyers(self.values[kept.repeat(sizes)], self.unit, starts, self.weights[kept])
 
     def one_per_column(self) -> "Buyers":
-        """Each example once for each column, wanting nothing else even if it is free."""
+        """Split each buyer into one per column, who wants only that column's item."""
         count, width = self.values.shape
         values = np.where(np.eye(width, dtype=bool)[:, None, :], self.values, -1)
         starts = (self.starts[:-1] + count * np.arange(width)[:, None]).ravel()
@@ -89,7 +93,10 @@ class Buyers:
 
 
 def read_rows(rows: object, shape: str, columns: list[str] | None) -> Amounts:
-    """`shape` says in words what is expected. A data frame must have the `columns`, if any."""
+    """Read a table of values. A data frame must have the `columns`, if any are given.
+
+    `shape` describes the expected table in error messages.
+    """
     if is_frame(rows):
         return _frame_amounts(rows, columns)
     table = _as_table(rows, shape, columns)
@@ -99,6 +106,7 @@ def read_rows(rows: object, shape: str, columns: list[str] | None) -> Amounts:
 def read_markets(
     markets: object, shape: str, columns: list[str] | None
 ) -> tuple[Amounts, list[int]]:
+    """Read a table per market, and return all their rows and the size of each market."""
     shape = f"with a supply, each example is a market, so pass a list of tables, each with {shape}"
     if not isinstance(markets, Iterable):
         raise InputError(shape)
@@ -127,7 +135,10 @@ def buyer_ids(frame: object) -> Sequence[object] | None:
 
 
 def _frame_amounts(frame: object, columns: list[str] | None) -> Amounts:
-    """Without `columns` they are a tariff's. If the frame has none of them, its own go in order."""
+    """Read these columns of a data frame or, without `columns`, a tariff's quantities.
+
+    If the frame has none of the names, its own columns are taken in order.
+    """
     sheet = Sheet(table := frame_table(frame), Layout())
     if columns is None:
         return sheet.frame_amounts(sheet.quantity_columns())

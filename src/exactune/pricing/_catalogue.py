@@ -17,10 +17,10 @@ MAX_OPTIONS = 1023
 
 @dataclass(frozen=True)
 class Catalogue:
-    """A buyer takes one of `options`, whose value is in their column. The first is to buy nothing.
+    """The options that a buyer chooses one of. The first is to buy nothing.
 
-    `costs` and `supply` are by price. Costs beyond the prices are those of free goods, such as the
-    units that a fee covers.
+    `columns` says which column of the values belongs to each option. `costs` and `supply` are by
+    price. Costs beyond the prices are those of free goods, such as the units that a fee covers.
     """
 
     names: tuple[str, ...]
@@ -63,6 +63,7 @@ class Catalogue:
         return self.payment(units, setting) - self.cost(units)
 
     def as_affine(self, units: Sequence[int], constant: Fraction, divisor: int = 1) -> Affine:
+        """Return (the payment for the units + `constant`) / `divisor` as a function of prices."""
         shares = {
             name: Fraction(n, divisor) for name, n in zip(self.names, self.paid(units), strict=True)
         }

@@ -1,4 +1,4 @@
-"""Every cell of the profit, and the best prices among their corners."""
+"""The cells of prices within which no buyer's choice changes, and their corners."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -35,7 +35,7 @@ _Cells = TypeVar("_Cells", _native.CostMap, _native.CellList)
 
 
 class PriceCells:
-    """`parts` are the catalogues that each buyer chooses from."""
+    """Lists the cells for some buyers, who each choose once from every catalogue in `parts`."""
 
     def __init__(
         self, parts: Sequence[Catalogue], buyers: Buyers, method: str, runner: Runner
@@ -54,7 +54,7 @@ class PriceCells:
         ).overlay(MAX_CELLS, check)
 
     def corners(self, frame: Frame) -> Iterator[Setting]:
-        """Settings among which the profit is greatest, under ties that favour the seller.
+        """Yield the corners of the cells. If ties favour the seller, one of them earns most.
 
         With unlimited supply, the profit on a face is a sum of maxima of affine functions, so the
         vertices will do. With a supply, a tie leaves later buyers another stock, and so draws

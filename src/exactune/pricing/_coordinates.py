@@ -1,4 +1,4 @@
-"""A scope in the whole numbers that the native search works with."""
+"""The translation of prices into the whole numbers that the native search works with."""
 
 import math
 from collections.abc import Sequence
@@ -20,10 +20,11 @@ _LARGEST = 2**59
 
 
 class Coordinates:
-    """Each free price is a coordinate times its step, less what `Scope.sums` adds to it.
+    """Converts between the prices of a scope and the points of the native search.
 
-    With offsets there are no such sums. A coordinate then counts in a unit that divides both the
-    step and the offset, and the search visits only the values on its ladder.
+    A free price is a coordinate times its step, less what `Scope.sums` adds to it. With an offset,
+    a coordinate counts in a unit that divides both the step and the offset, and the search visits
+    only the allowed values, which are its ladder.
     """
 
     def __init__(self, scope: Scope, catalogue: Catalogue, buyers: Buyers) -> None:
@@ -73,7 +74,7 @@ class Coordinates:
         return [count + shifts.get(name, 0) for name, count in counts.items()]
 
     def model(self) -> _native.PriceModel | None:
-        """None if the scope is plainly empty."""
+        """Return the native model of the scope, or None if the scope is plainly empty."""
         low, high = self._box()
         if any(a > b for a, b in zip(low, high, strict=True)) or not self._keeps_to_the_steps():
             return None
@@ -113,7 +114,7 @@ class Coordinates:
         return list(map(int, self.point(low))), list(map(int, self.point(high)))
 
     def _constraints(self, low: Sequence[int], high: Sequence[int]) -> list[list[int]]:
-        """Those that cut the box."""
+        """Return the limits and constraints that cut the box, as forms in the coordinates."""
         forms: list[Sequence[Fraction]] = []
         for name, (least, most) in self._ranges.items():
             offset, *slopes = self._forms[name]

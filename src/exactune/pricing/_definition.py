@@ -1,4 +1,4 @@
-"""Prices as a family."""
+"""What `Tariff` and `ItemPrices` share as families that `tune` can take."""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -17,6 +17,8 @@ from exactune.tables import is_frame
 
 
 class PriceDefinition(Definition, Seller):
+    """A seller, connected to the search, the results and the reports."""
+
     score_style = ScoreStyle("profit", is_money=True)
 
     def prepare(self, request: Request, goal: Goal) -> PriceProblem:

@@ -13,7 +13,7 @@ _ITEM = re.compile(r"item|product|good|bundle")
 
 
 def read_items(path: Path, layout: Layout, demand: str) -> tuple[list[str], Valuations]:
-    """The items' names, and the values in the order that `ItemPrices` takes."""
+    """Return the items' names, and the values in the order that `ItemPrices` takes."""
     with located(str(path)):
         sheet = Sheet.read(path, layout)
         is_long = sheet.like(_ITEM) and sheet.like(VALUE)
@@ -51,7 +51,7 @@ def _read_long(sheet: Sheet) -> tuple[list[str], Valuations]:
 
 
 def _bundles(names: list[str]) -> tuple[list[str], list[int]]:
-    """The items, and the column of each of their sets, by mask."""
+    """Return the single items, and the column of each set of them, in the order of the masks."""
     items = [name for name in names if "+" not in name]
     require_few_items(len(items), "bundles")
     columns: dict[frozenset[str], int] = {}

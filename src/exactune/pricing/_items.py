@@ -42,6 +42,8 @@ _PROVABLE_BUYERS = {
 
 
 class Purchase(NamedTuple):
+    """The items and bundles that a buyer takes, and what the buyer pays."""
+
     items: tuple[str, ...]
     payment: Fraction | Affine
 
@@ -50,6 +52,8 @@ class Purchase(NamedTuple):
 
 
 class ItemPricesDefinition(PriceDefinition):
+    """The workings of `ItemPrices`: its products, its buyers and its choice of search."""
+
     methods = ("walk",)
 
     def __init__(
@@ -130,12 +134,12 @@ class ItemPricesDefinition(PriceDefinition):
         return cls(**options | cls.market_options(settings))
 
     def checked_rival(self, prices: Setting) -> Setting:
-        """A rival need not sell every item, and may have other bundles than ours."""
+        """Return a rival's prices under our names. It may sell fewer items, or other bundles."""
         names = [name_of(mask_of(name, self.items), self.items) for name in prices]
         return dict(zip(distinct_names(names, "its prices"), prices.values(), strict=True))
 
     def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
-        """A bundle that is left out costs the sum of its items' prices, if they have any."""
+        """Check a price list. A bundle that is left out costs the sum of its items' prices."""
         if self._bundles and isinstance(params, Mapping) and set(self.items) <= set(params):
             prices = [exact(params[item], f"{item!r} in {what}") for item in self.items]
             sums = {

@@ -1,4 +1,4 @@
-"""Looking around among prices: by plain runs, and by the exact search along a line."""
+"""Scoring single price lists, and lines of them, for the search under a time limit."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -17,7 +17,10 @@ from exactune.search import Landscape
 
 
 class PriceLandscape(Landscape):
-    """Real prices are tried in the unit of the buyers' values, where the best ones mostly lie."""
+    """The profit at a point or along a line, negated as a loss.
+
+    Real prices are tried in the unit of the buyers' values, where the best ones mostly lie.
+    """
 
     steps: Mapping[str, Fraction]
 

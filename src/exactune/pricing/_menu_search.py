@@ -22,7 +22,7 @@ _TURN_WORK = 2_000_000
 
 
 def count_parts(buyers: Buyers, tariffs: int) -> int:
-    """The divisions of the quantities, or 0 if they are too many to search one by one."""
+    """Count the divisions of the quantities among the tariffs, or return 0 if they are too many."""
     ways = count_divisions(buyers.values.shape[1], tariffs)
     return ways if ways <= _most_parts(buyers) else 0
 
@@ -41,7 +41,10 @@ def _most_parts(buyers: Buyers) -> int:
 
 
 class MenuSearch(TariffSearch):
-    """Where it can, searches each division of the quantities among the tariffs by itself."""
+    """The search for a menu, split by which tariff serves which quantities.
+
+    If there are too many such parts, it searches the menus as a whole.
+    """
 
     def __init__(
         self, catalogue: Catalogue, buyers: Buyers, scope: Scope, gap: Fraction = Fraction(0)
@@ -88,7 +91,7 @@ class MenuSearch(TariffSearch):
         self._in_turn = part
 
     def _divide(self) -> bool:
-        """Makes the parts once, and says whether there are any."""
+        """Make the parts on the first call, and say whether there are any."""
         scope, catalogue = self.scope, self.catalogue
         tariffs = (len(catalogue.names) - len(scope.follows)) // 2
         if self._parts or self._model is None or tariffs == 1:

@@ -23,27 +23,30 @@ _BLOCK_ENTRIES = 2**15
 
 @dataclass(frozen=True)
 class Amounts:
+    """A table of money, as whole numbers of `unit`."""
+
     counts: Integers
     unit: Fraction
 
 
 def common_unit(amounts: Iterable[Fraction]) -> Fraction:
-    """The greatest 1/n of which all are multiples."""
+    """Return the greatest 1/n of which all the amounts are multiples."""
     return Fraction(1, math.lcm(*(amount.denominator for amount in amounts)))
 
 
 def percentage(share: Fraction) -> str:
-    """Round down, so that prices which reach a share also reach the one that is printed."""
+    """Write a share in percent, rounded down so that prices which reach it reach the text too."""
     return f"{math.floor(share * 10_000) / 100:g}%"
 
 
 def cents(amount: Fraction) -> str:
-    """Round to cents. An amount below one keeps four digits, since its unit may be far smaller."""
+    """Write an amount to the cent. Below 1 it keeps four digits, as its unit may be tiny."""
     is_fine = abs(amount) < 1 and (100 * amount).denominator > 1
     return rounded_text(amount, 4) if is_fine else f"{float(amount):,.2f}"
 
 
 def exact_amounts(table: NDArray[Any], place: Place) -> Amounts:
+    """Convert a table of numbers without rounding. `place` names an entry in errors."""
     if table.dtype.kind in "iu":
         _require_few_digits(table, Fraction(1), place)
         return Amounts(np.ascontiguousarray(table, dtype=np.int64), Fraction(1))

@@ -82,7 +82,7 @@ class Apart(Optimiser):
     def __init__(
         self, searches: Mapping[str, Callable[[], ScopeSearch]], ceilings: Mapping[str, Fraction]
     ) -> None:
-        """By price: its search, and a profit that it cannot exceed."""
+        """Take each price's search, and a ceiling on the profit that it can bring."""
         self._searches, self._ceilings = searches, ceilings
         self._done: dict[str, tuple[Offer, Fraction]] = {}
 
@@ -109,9 +109,9 @@ class Apart(Optimiser):
 
 
 class AmongCorners(Optimiser):
-    """The paper's way: tries the corners of all cells.
+    """Tries the corners of all cells, as the paper does.
 
-    That gives no bound until all are known. If it is stopped, `fallback` has one at once.
+    That gives no bound until all corners are known, so a stopped search takes one from `fallback`.
     """
 
     def __init__(

@@ -23,6 +23,8 @@ _Path: TypeAlias = tuple["_Path", int] | None
 
 
 class PlainRun:
+    """The buyers' choices at fixed prices, worked out directly and with no search."""
+
     def __init__(
         self, catalogue: Catalogue, buyers: Buyers, setting: Setting, check: Check = never_stop
     ) -> None:
@@ -32,13 +34,13 @@ class PlainRun:
         self._scale, *self._payments = as_integers([buyers.unit, *payments])
 
     def choices(self) -> Integers:
-        """Each buyer's option."""
+        """Return the number of each buyer's option."""
         if self._catalogue.supply is None:
             return self._independent_choices()
         return np.array([option for rows in self._buyers for option in self._market_choices(rows)])
 
     def sold(self) -> list[int]:
-        """How often each price is paid, with the examples' weights."""
+        """Count how often each price is paid, with the examples' weights."""
         weights = np.repeat(self._buyers.weights, np.diff(self._buyers.starts))
         is_small = self._buyers.total_weight * self._buyers.largest_example < 2**63
         takers = np.zeros(len(self._payments), dtype=weights.dtype if is_small else object)
@@ -47,7 +49,7 @@ class PlainRun:
         return [sum(map(operator.mul, takers.tolist(), units)) for units in by_price]
 
     def separators(self, example: int) -> Iterator[Form]:
-        """The comparisons that decide one example's choices, as forms in the prices."""
+        """Yield the comparisons that decide one example's choices, as forms in the prices."""
         catalogue, options = self._catalogue, self._catalogue.options
         paths: dict[Units, _Path] = {options[0]: None}
         for row in self._buyers.example(example):
@@ -67,7 +69,7 @@ class PlainRun:
             yield (-catalogue.cost(lead_in_units), *map(Fraction, catalogue.paid(lead_in_units)))
 
     def _reluctance(self, units: Units) -> Fraction:
-        """Among tied choices, the first with the least of this is made."""
+        """Return the key that settles ties: the first choice with the least key is made."""
         profit = self._catalogue.profit(units, self._setting)
         return -profit if self._catalogue.ties_help else profit
 

@@ -1,4 +1,4 @@
-"""The paper's G.2: every cell of one tariff, by a sweep along the unit price.
+"""Every cell of one tariff, by a sweep along the unit price, as in the paper's section G.2.
 
 A buyer buys below a falling, convex curve of fees, and changes quantity under each of its corners.
 The sweep holds the curves' present lines in order of height, with an open cell above each.
@@ -37,7 +37,7 @@ _NOTHING = _Line(0, Fraction(0))
 
 
 def sweep_cells(buyers: Iterable[list[Fraction]], check: Check) -> Iterator[list[Form]]:
-    """Each cell as forms in the fee and the unit price that are positive on it."""
+    """Yield each cell, as forms in the fee and the unit price that are positive on it."""
     sweep = _Sweep(map(_curve, buyers))
     while sweep.events:
         check()
@@ -46,7 +46,7 @@ def sweep_cells(buyers: Iterable[list[Fraction]], check: Check) -> Iterator[list
 
 
 def _curve(values: list[Fraction]) -> list[_Line]:
-    """Lemma G.4: the quantities that are ever bought, from the largest down to none."""
+    """Return the lines of the quantities that a buyer ever takes, the largest first (Lemma G.4)."""
     hull = [_NOTHING]
     for line in map(_Line._make, enumerate(values, start=1)):
         if line.value > hull[-1].value:
@@ -57,6 +57,8 @@ def _curve(values: list[Fraction]) -> list[_Line]:
 
 
 class _Sweep:
+    """The lines and the open cells at one unit price, and the events that are still ahead."""
+
     def __init__(self, curves: Iterable[list[_Line]]) -> None:
         self._buyers_on = Counter([_NOTHING])
         # By unit price, the lines that buyers leave there and those that they take.
@@ -107,7 +109,7 @@ class _Sweep:
             self._bound(index)
 
     def _change_quantity(self, unit: Fraction, up_to: Fraction) -> Iterator[list[Form]]:
-        """Every cell under a corner ends here, and a new one begins."""
+        """Yield the cells that end because a buyer changes quantity, and open those that follow."""
         beyond = (-unit, Fraction(0), Fraction(1))
         for index, (lower, upper) in enumerate(pairwise(self._lines)):
             if lower.height(unit) >= up_to:

@@ -1,4 +1,4 @@
-"""The problem of prices: a seller and weighted buyers."""
+"""Tuning prices, as a problem for the search that all families share."""
 
 import math
 import time
@@ -43,7 +43,7 @@ from exactune.search import (
 
 
 class PriceProblem(Problem):
-    """The score is the profit per example."""
+    """A seller, weighted buyers and the allowed prices. The score is the profit per example."""
 
     algorithm: Seller
 
@@ -109,7 +109,7 @@ class PriceProblem(Problem):
 
     @property
     def greatest_share(self) -> Fraction:
-        """No searched prices serve more buyers, since a higher price never wins one."""
+        """The largest share that allowed prices serve. A higher price never wins a buyer."""
         return self.algorithm.share_served(self._buyers, self._lowest_prices)
 
     def is_searched(self, setting: Setting) -> bool:
@@ -130,7 +130,7 @@ class PriceProblem(Problem):
 
     @property
     def run_seconds(self) -> float:
-        """Only markets take long. The first hundredth of them are timed."""
+        """The estimated time of a plain run, from a hundredth of the markets. Others count as 0."""
         buyers, count = self._buyers, len(self._buyers.weights) // 100
         if buyers.largest_example == 1 or not count:
             return 0
@@ -150,7 +150,7 @@ class PriceProblem(Problem):
         return {name: partial(self._best_of_a_kind, make) for name, make in kinds.items()}
 
     def _best_of_a_kind(self, make_search: Callable[[], ScopeSearch]) -> Scored | None:
-        """None stands for a kind that has no prices in the space, or too many ties."""
+        """Return the best prices of a simpler kind, or None if it has none or too many ties."""
         search = make_search()
         try:
             search.run(self.runner)
@@ -223,7 +223,7 @@ class PriceProblem(Problem):
 
 @dataclass
 class _PriceProof(Proof):
-    """An optimiser, in profit per example."""
+    """Runs an optimiser, and turns its total profits into profits per example."""
 
     optimiser: Optimiser
     runner: Runner

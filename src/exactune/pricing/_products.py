@@ -32,7 +32,7 @@ class Products:
 
     @cached_property
     def baskets(self) -> list[_Basket]:
-        """The first is empty."""
+        """Every set of products that a buyer may take. The first is empty."""
         baskets: list[_Basket] = [()]
         for product in range(len(self.masks)):
             grown = [(*each, product) for each in ([()] if self.demand == "unit" else baskets)]

@@ -31,7 +31,7 @@ class Deals(NamedTuple):
 
 
 def checked_rivals(rivals: object, check: Callable[[Setting], Setting]) -> dict[str, Setting]:
-    """Return the price lists by name. `check` looks at the names of one list's prices."""
+    """Return the rivals' price lists by name. `check` looks at the names in one list."""
     if isinstance(rivals, Mapping):
         named = {str(name): prices for name, prices in rivals.items()}
     elif isinstance(rivals, Iterable):

@@ -21,7 +21,7 @@ from exactune.pricing._scope import Scope, varying_prices
 
 
 def are_interchangeable(scope: Scope) -> bool:
-    """Whether all tariffs have the same free ranges, and all prices the same step."""
+    """Say whether all tariffs have the same free ranges, and all prices the same step."""
     space, ranges = scope.space, list(ranges_of(scope.space).values())
     return (
         not constraints_of(space)
@@ -33,7 +33,7 @@ def are_interchangeable(scope: Scope) -> bool:
 
 
 def tariffs_needed(quantities: int) -> int:
-    """To give every concave schedule."""
+    """Return the number of tariffs that can make any concave schedule."""
     return (quantities + 1) // 2
 
 
@@ -42,7 +42,10 @@ def count_divisions(quantities: int, tariffs: int) -> int:
 
 
 def divisions(quantities: int, tariffs: int) -> Iterator[list[range]]:
-    """The ways to give each tariff its run. If quantities are one short, the last two overlap."""
+    """Yield the ways to give each tariff its run of quantities.
+
+    If there is one quantity too few for runs of two, the last two runs overlap.
+    """
     if 2 * tariffs > quantities:
         starts = [*range(1, quantities - 1, 2), quantities - 1]
         yield [range(start, start + 2) for start in starts]
@@ -105,13 +108,13 @@ class Schedules:
         )
 
     def as_menu(self, schedule: Setting) -> Setting:
-        """The tariffs that have no run repeat the last."""
+        """Return the menu that charges this schedule. Tariffs without a run repeat the last."""
         prices = [self.catalogue.payment(units.tolist(), schedule) for units in self._tariffs]
         spare = (len(self._names) - len(prices)) // 2
         return dict(zip(self._names, prices + prices[-2:] * spare, strict=True))
 
     def near(self, menu: Setting) -> Setting:
-        """What the menu charges where the runs begin. It may bend the wrong way."""
+        """Return the schedule that matches a menu where each run begins. It may not be concave."""
         prices = [menu[name] for name in self._names]
 
         def paid(quantity: int) -> Fraction:

@@ -24,6 +24,8 @@ from exactune.geometry.internal import (
 
 @dataclass(frozen=True)
 class Scope:
+    """The ranges, constraints and steps of the prices, with hints that speed up their search."""
+
     space: Space
     # For each price that is not fixed; None for real prices.
     steps: Mapping[str, Fraction] | None
@@ -67,7 +69,10 @@ def price_scope(
     step: Step | None,
     offset: Step,
 ) -> Scope:
-    """Nobody pays more than a price's ceiling, so its range ends there if it can."""
+    """Return the scope that the user's options describe.
+
+    Nobody pays more than a price's ceiling, so its range ends there if the constraints allow.
+    """
     asked = narrowed(bounds, limits, where)
     lows, caps = zip(*ranges_of(asked).values(), strict=True)
     steps = None if step is None else steps_by_name(asked, varying_prices(asked), step)

@@ -21,13 +21,15 @@ _ALL_WORK = 2**62
 
 
 class Offer(NamedTuple):
+    """A list of prices, and the total profit that it earns."""
+
     setting: Setting
     # Summed over the examples, with their whole weights.
     profit: Fraction
 
 
 def best_of(*offers: Offer | None) -> Offer | None:
-    """The first of the most profitable."""
+    """Return the most profitable offer, or the first of several such."""
     return max(filter(None, offers), key=lambda offer: offer.profit, default=None)
 
 
@@ -61,7 +63,10 @@ def native_search(
 
 
 class ScopeSearch:
-    """`best` and `bound` are valid at any time. `best` starts as `to_beat`, if that is set."""
+    """A search for the best prices in a scope, which can be paused and continued.
+
+    `best` and `bound` are valid at any time. Set `to_beat` to start from a known offer.
+    """
 
     def __init__(
         self,
@@ -71,7 +76,7 @@ class ScopeSearch:
         gap: Fraction = Fraction(0),
         sharing: int = 1,
     ) -> None:
-        """`sharing` counts the searches that share the memory, and the time to find a bound."""
+        """Prepare the search. It is one of `sharing`, which split the memory and any overtime."""
         self.catalogue, self.buyers, self.scope, self._gap = catalogue, buyers, scope, gap
         self._sharing = sharing
         self._coordinates = Coordinates(scope, catalogue, buyers)
@@ -110,7 +115,7 @@ class ScopeSearch:
 
     @property
     def bound(self) -> Fraction | float:
-        """No setting earns more than the greater of this and `best`. It may be infinite."""
+        """A profit, perhaps infinite, that no setting better than `best` exceeds."""
         if self._model is None:
             return -math.inf
         bound = self._search.bound if self._search else math.inf

@@ -21,7 +21,7 @@ _MOST_PURCHASES = 40
 
 @dataclass(frozen=True)
 class Sales:
-    """What prices earn from some buyers."""
+    """Builds the tables of a page from a seller, the buyers and the settings that are shown."""
 
     seller: Seller
     buyers: Buyers

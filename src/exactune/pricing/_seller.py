@@ -37,7 +37,10 @@ from exactune.search import Affine, Algorithm
 
 
 class Seller(Algorithm):
-    """A way to price. Profits here are summed over the examples, with their whole weights."""
+    """The base of both families: it turns buyers and prices into purchases and profits.
+
+    Profits here are summed over the examples, with their whole weights.
+    """
 
     is_maximised = True
 
@@ -85,7 +88,7 @@ class Seller(Algorithm):
         return f", rivals={rivals}" * bool(rivals) + share * bool(self.min_share)
 
     def check_offset(self, offset: Step) -> None:
-        """Any offset will do for prices. The scope checks it against the step."""
+        """Accept any offset. The scope checks it against the step."""
 
     @abstractmethod
     def checked_rival(self, prices: Setting) -> Setting:
@@ -96,7 +99,8 @@ class Seller(Algorithm):
         """Read the examples into values for the catalogue's options, less any rival's best deal."""
 
     @abstractmethod
-    def catalogue(self, buyers: Buyers) -> Catalogue: ...
+    def catalogue(self, buyers: Buyers) -> Catalogue:
+        """Return the options that these buyers choose from."""
 
     def parts(self, buyers: Buyers) -> list[Catalogue]:
         """Return the catalogues that a buyer chooses from, each with no regard to the others."""
@@ -115,7 +119,8 @@ class Seller(Algorithm):
         """Return the searches for the best prices of each simpler kind, which are the baselines."""
 
     @abstractmethod
-    def purchase(self, units: Units, payment: Fraction | Affine) -> object: ...
+    def purchase(self, units: Units, payment: Fraction | Affine) -> object:
+        """Return the record of a purchase that `apply` gives the user."""
 
     @abstractmethod
     def describe(self, outcome: Any) -> str:
@@ -123,10 +128,11 @@ class Seller(Algorithm):
 
     @abstractmethod
     def provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
-        """Return roughly the most among whom a proof takes no more than a minute or two."""
+        """Estimate the most buyers for whom a proof takes no more than a minute or two."""
 
     @abstractmethod
-    def optimiser(self, buyers: Buyers, scope: Scope, gap: Fraction) -> Optimiser: ...
+    def optimiser(self, buyers: Buyers, scope: Scope, gap: Fraction) -> Optimiser:
+        """Return the search that suits these buyers and this scope."""
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
         if options:
@@ -163,6 +169,7 @@ class Seller(Algorithm):
     def sold(
         self, buyers: Buyers, setting: Setting, check: Check = never_stop, *, worst: bool = False
     ) -> list[int]:
+        """Count how often each price is paid. With `worst`, ties go against the seller."""
         parts = [replace(part, ties_help=False) if worst else part for part in self.parts(buyers)]
         by_part = [PlainRun(part, buyers, setting, check).sold() for part in parts]
         return list(map(sum, zip(*by_part, strict=True)))

@@ -60,14 +60,14 @@ class Layout:
     is_weighed: bool = True
 
     def as_reading(self) -> dict[str, object]:
-        """What also holds for a file of new buyers."""
+        """Return the options that are saved with a result, to read new buyers in the same way."""
         names = ("form", "columns", "weight", "market", "decimal")
         return {name: getattr(self, name) for name in names}
 
 
 @dataclass
 class Valuations:
-    """A row of values per buyer. Each float prints as the exact amount."""
+    """What was read from a file: a row of values per buyer, each printing as the exact amount."""
 
     values: NDArray[np.float64]
     weights: list[Fraction] | None
@@ -84,6 +84,8 @@ class Valuations:
 
 
 class Sheet:
+    """A table of buyers, with the rules that find its columns and read its amounts."""
+
     def __init__(self, table: Table, layout: Layout) -> None:
         weight = layout.weight if layout.is_weighed else None
         self.table = table
@@ -99,7 +101,7 @@ class Sheet:
 
     @classmethod
     def read(cls, path: Path, layout: Layout, *, may_be_survey: bool = False) -> "Sheet":
-        """In a survey, the header may be a row of prices."""
+        """Read a file. If it may be a survey, a row of prices can be its header."""
         weight = layout.weight if layout.is_weighed else None
         expected = header_name(next(filter(None, [weight, layout.market, *layout.columns]), None))
 
@@ -117,16 +119,16 @@ class Sheet:
         return cls(table, layout)
 
     def like(self, pattern: re.Pattern[str]) -> list[int]:
-        """The chosen columns, or else all, whose names fit."""
+        """Return the columns whose names fit, among the chosen ones or else among all."""
         names = self.table.names
         return [c for c in self.chosen or self.columns if pattern.fullmatch(comparable(names[c]))]
 
     def bundles_like(self, name: str) -> list[int]:
-        """The columns that name the same items, in any order."""
+        """Return the columns that name the same items, in any order."""
         return [c for c in self.columns if bundle_of(self.table.names[c]) == bundle_of(name)]
 
     def value_columns(self) -> list[int]:
-        """For a table with one row per buyer."""
+        """Return the columns of values in a table with one row per buyer."""
         table, excluded = self.table, self.like(_ROW_NAME) + self.like(_WEIGHT) + self.like(SUMMARY)
         found = self.chosen or table.measured(
             c
@@ -146,7 +148,7 @@ class Sheet:
         return found
 
     def quantity_columns(self) -> list[int]:
-        """The value columns of a tariff, for 1 unit, for 2 and so on."""
+        """Return a tariff's columns of values, for 1 unit, for 2 and so on."""
         columns = self.value_columns()
         names = [self.table.names[column] for column in columns]
         numbered = sorted(
@@ -169,7 +171,7 @@ class Sheet:
         )
 
     def frame_amounts(self, columns: Sequence[int]) -> Amounts:
-        """The amounts in these columns of a data frame, with a word on any others of numbers."""
+        """Read these columns of a data frame, and warn of other columns that hold numbers."""
         plain = [*columns, *self.like(_BUYER)]
         self.table.warn_of_unused(column for column in self.columns if column not in plain)
         return self.amounts(columns)
@@ -187,7 +189,7 @@ class Sheet:
             )
 
     def _refuse_long_form(self) -> None:
-        """There a buyer has several rows, as their name shows or else a nearly complete grid."""
+        """Raise if buyers have several rows, as repeated names or a nearly full grid show."""
         table, first = self.table, self.columns[0]
         named = [c for c in self.columns if _BUYER.fullmatch(comparable(table.names[c]))]
         suspects = [c for c in named if _has_repeats(self._markets(), table.cells(c))]
@@ -209,7 +211,7 @@ class Sheet:
         return self.table.filled(self._market)
 
     def long_columns(self, roles: dict[str, re.Pattern[str]]) -> list[int]:
-        """The buyer's column and one for each of two roles, by name or else in order."""
+        """Return the buyer's column and one for each of two roles, by name or else in order."""
         candidates = self.chosen or self.columns
         by_name = [self.like(pattern) for pattern in roles.values()]
         if all(len(found) == 1 for found in by_name):
@@ -227,7 +229,7 @@ class Sheet:
         )
 
     def rows_by_buyer(self, column: int, keys: Sequence[_Entry]) -> list[dict[_Entry, int]]:
-        """For each buyer, in order of appearance, the row that has each key."""
+        """Return for each buyer, in order of appearance, the row that has each key."""
         buyers: dict[tuple[str, str], dict[_Entry, int]] = {}
         for row, buyer in enumerate(
             zip(self._markets(), self.table.categories(column), strict=True)
@@ -263,7 +265,10 @@ class Sheet:
     def valuations(
         self, amounts: Amounts, used: Sequence[int], rows: Sequence[Sequence[int]] | None = None
     ) -> Valuations:
-        """`rows` has each buyer's, if they have several."""
+        """Add the weights, markets and names to the amounts.
+
+        If a buyer has several rows in the table, `rows` lists them.
+        """
         if max(amounts.counts.max(), -amounts.counts.min()) >= 10**MAX_DIGITS:
             raise LimitError(f"a total has more than {MAX_DIGITS} digits; round the values")
         table, weights, markets = self.table, None, None
@@ -324,7 +329,7 @@ def _is_header(first: Row, rest: list[Row]) -> bool:
 
 
 def _are_prices(first: Row, rest: list[Row], layout: Layout) -> bool:
-    """Whether the first row has money above bare quantities, or is too wide for a long survey."""
+    """Say whether the first row has money above bare quantities, or too many survey columns."""
     if layout.form == "survey" and first.filled > 3 and not layout.columns:
         return True
     rows = (first, rest[0], rest[-1])
@@ -333,7 +338,7 @@ def _are_prices(first: Row, rest: list[Row], layout: Layout) -> bool:
 
 
 def _is_a_grid(first: NDArray[np.intp], other: NDArray[np.intp]) -> bool:
-    """Whether nearly every pair of the two columns' values has a row, and none has two."""
+    """Say whether nearly every pair of the two columns' values has a row, and none has two."""
     width = int(other.max()) + 1
     is_full = width > 1 and 0.8 * (int(first.max()) + 1) * width <= len(first)
     return is_full and np.bincount(first * width + other).max() == 1
@@ -345,7 +350,7 @@ def _has_repeats(markets: list[str], names: list[str]) -> bool:
 
 
 def _is_a_float(text: str) -> bool:
-    """Whether it is a float as it prints, or as a program writes it out to many digits."""
+    """Say whether a text is a float as it prints, or as a program writes it to many digits."""
     number, rounded = Decimal(text), float(text)
     written_out = Context(prec=len(number.as_tuple().digits)).create_decimal_from_float(rounded)
     return number in (Decimal(repr(rounded)), written_out)

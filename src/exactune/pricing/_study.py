@@ -1,4 +1,4 @@
-"""Resampling and pictures for prices, which have no maps."""
+"""What a result needs for prices: held-out scores, the stable setting, pictures and tables."""
 
 from fractions import Fraction
 
@@ -22,6 +22,8 @@ _SECONDS_PER_SHARE = 2
 
 
 class PriceStudy(Study):
+    """Studies tuned prices by plain runs and further searches, since prices have no maps."""
+
     problem: PriceProblem
 
     def __init__(self, problem: PriceProblem, patience: float | None) -> None:
@@ -30,7 +32,10 @@ class PriceStudy(Study):
         self._latest_curve: ShareCurve | None = None
 
     def stable(self, chosen: Mask, seed: int) -> Setting | None:
-        """Prices are not averaged, since tariffs can swap places and profit has cliffs."""
+        """Return the optimum, among those of reweighted buyers, that does best on average.
+
+        Prices are not averaged, since tariffs can swap places and profit has cliffs.
+        """
         if self.patience is not None:
             return None
         reweightings = self.reweightings(chosen, _REWEIGHTINGS, seed)

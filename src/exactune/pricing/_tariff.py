@@ -1,4 +1,4 @@
-"""The family of two-part tariffs."""
+"""The family of two-part tariffs: a fee plus a price per unit."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -32,6 +32,8 @@ _PROVABLE_BY_RUNS = {3: 1_000_000, 4: 50_000, 5: 20_000, 6: 5_000, 7: 500, 8: 20
 
 
 class Purchase(NamedTuple):
+    """The units that a buyer takes, the tariff that they choose, and what they pay."""
+
     quantity: int
     # Counted from 1, as in the parameters' names; None for no purchase.
     tariff: int | None
@@ -42,6 +44,8 @@ class Purchase(NamedTuple):
 
 
 class TariffDefinition(PriceDefinition):
+    """The workings of `Tariff`: its options, its buyers and its choice of search."""
+
     def __init__(
         self,
         menu: int = 1,
@@ -87,7 +91,7 @@ class TariffDefinition(PriceDefinition):
         )
 
     def checked_rival(self, prices: Setting) -> Setting:
-        """A rival may have any number of tariffs, whatever our own number."""
+        """Check the names in a rival's price list, which may have any number of tariffs."""
         numbers = _tariff_numbers(prices)
         if prices.keys() != {part + number for number in numbers for part in ("fee", "unit")}:
             raise InputError(
@@ -97,7 +101,7 @@ class TariffDefinition(PriceDefinition):
         return prices
 
     def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
-        """One tariff stands for the menu that repeats it."""
+        """Check a price list. A single `fee` and `unit` stand for the menu that repeats them."""
         if isinstance(params, Mapping) and params.keys() == {"fee", "unit"}:
             params = {name: params[name.rstrip("0123456789")] for name in self.space.names}
         return super().checked_setting(params, what)
@@ -133,7 +137,7 @@ class TariffDefinition(PriceDefinition):
         )
 
     def _units(self, tariff: int, quantity: int) -> Units:
-        """The units that the fee covers are a free good, which comes after the prices."""
+        """Return how often a purchase pays each price, and then the units that the fee covers."""
         covered, later = min(quantity, self.included[tariff]), len(self._tariffs) - tariff - 1
         paid = (0, 0) * tariff + (1, quantity - covered) + (0, 0) * later
         return (*paid, covered) if any(self.included) else paid
@@ -179,7 +183,7 @@ class TariffDefinition(PriceDefinition):
         }
 
     def optimiser(self, buyers: Buyers, scope: Scope, gap: Fraction) -> Optimiser:
-        """Each shorter menu is solved first, so that no longer one ever does worse."""
+        """Return a search that solves shorter menus first, so a longer one never does worse."""
         most, menu = buyers.values.shape[1], len(self._tariffs)
         longest = min(menu, tariffs_needed(most)) if self._are_schedules(scope) else menu
         sums = {
@@ -206,7 +210,7 @@ class TariffDefinition(PriceDefinition):
         return Widening(searches)
 
     def _shortened(self, length: int) -> dict[str, str | Fraction]:
-        """The tariffs beyond this length repeat the last."""
+        """Return the `follows` of a scope in which the tariffs beyond `length` repeat the last."""
         last = self._tariffs[length - 1]
         return {
             name: leader
@@ -215,10 +219,11 @@ class TariffDefinition(PriceDefinition):
         }
 
     def _order(self, scope: Scope, most: int) -> list[Form]:
-        """Each tariff is no dearer than the next for one unit, and no cheaper for the most.
+        """Return constraints that sort the tariffs, so that no menu is searched in two orders.
 
-        A tariff that is never the cheapest may as well repeat another. So if all have the same
-        ranges, steps and allowances, some best menu is in this order.
+        Each tariff is no dearer than the next for one unit, and no cheaper for the most. A tariff
+        that is never the cheapest may as well repeat another. So if all have the same ranges, steps
+        and allowances, some best menu is in this order.
         """
         ranges = ranges_of(scope.space)
         steps = scope.steps or {}

@@ -33,7 +33,7 @@ _FREE = re.compile(r"(.* )?free")
 def read_quantities(
     path: Path, layout: Layout, values: str | None, max_units: int | None
 ) -> Valuations:
-    """`values` is "total" or "marginal", which a survey does not need."""
+    """Read each buyer's total values. `values` is "total" or "marginal", except for a survey."""
     with located(str(path)):
         sheet = Sheet.read(
             path, layout, may_be_survey=layout.form == "survey" or not (layout.form or values)
@@ -126,7 +126,7 @@ def _read_long(sheet: Sheet, is_marginal: bool) -> Valuations:
 
 
 def _prices_in_header(sheet: Sheet, values: str | None) -> dict[int, Fraction]:
-    """The price of each column, if the table is a survey with a column per price."""
+    """Return the price of each column, if the table is a survey with a column per price."""
     table, is_survey = sheet.table, sheet.layout.form == "survey"
     written, cents = {}, {}
     for column in (sheet.chosen or sheet.columns) if table.header else []:
@@ -214,7 +214,7 @@ def _whole_units(sheet: Sheet, columns: Sequence[int]) -> Integers:
 def _from_demand(
     prices: list[Integers], answers: list[Integers], unit: Fraction, max_units: int | None
 ) -> tuple[Amounts, list[str]]:
-    """Total values and notes, from each buyer's rising prices and the quantities taken at them.
+    """Return total values and notes, from each buyer's rising prices and the quantities taken.
 
     A unit is worth the highest price up to which the buyer always takes that many.
     """

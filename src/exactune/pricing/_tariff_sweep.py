@@ -17,7 +17,7 @@ _MAX_READS_PER_BUYER = 1_000_000
 
 
 class TariffSearch(ScopeSearch):
-    """Sweeps where that fits, and otherwise halves boxes."""
+    """The search for one tariff: a sweep along the unit price if possible, else the usual one."""
 
     def __init__(
         self, catalogue: Catalogue, buyers: Buyers, scope: Scope, gap: Fraction = Fraction(0)
@@ -71,7 +71,7 @@ class TariffSearch(ScopeSearch):
         )
 
     def _ends_in_steps(self) -> list[int] | None:
-        """Those of the fee and the unit price, if the scope is one tariff in a box on one step."""
+        """Return the ranges of the fee and the unit price in steps, or None if no sweep applies."""
         scope, names = self.scope, self.catalogue.names
         if self._model is None or constraints_of(scope.space) or scope.offsets:
             return None

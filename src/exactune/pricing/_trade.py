@@ -17,7 +17,10 @@ from exactune.pricing._seller import Seller
 
 @dataclass(frozen=True)
 class Trade:
-    """Counts and totals are in the user's weights, where a whole weight of 1 is `weight_unit`."""
+    """The sales at one price list, counted by purchase, by seller and by price.
+
+    Counts and totals are in the user's weights, where a whole weight of 1 is `weight_unit`.
+    """
 
     seller: Seller
     buyers: Buyers
