@@ -16,6 +16,7 @@ from benchmarks import (
     pricing,
     ranking,
     reading,
+    reads,
     stable,
 )
 
@@ -27,6 +28,7 @@ SECTIONS = {
     "clustering-new-data": clustering_new_data.gains,
     "alignment-speed": alignment.speed,
     "alignment-optuna": alignment.against_optuna,
+    "alignment-reads": reads.for_minimap2,
     "pricing-speed": pricing.speed,
     "pricing-rivals": pricing.against_rivals,
     "pricing-evolution": pricing.against_evolution,

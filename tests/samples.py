@@ -47,6 +47,20 @@ def random_pair(rng, columns, letters="ACGT"):
     return Pair(*map("".join, rows))
 
 
+def simulated_read(rng, reference, error_rate):
+    """The two rows of a read and its reference. The first and last letters are free of errors."""
+    columns = []
+    for position, letter in enumerate(reference):
+        is_inner = 0 < position < len(reference) - 1
+        error = rng.integers(3) if is_inner and rng.random() < error_rate else None
+        if error == 0:
+            columns += [(each, "-") for each in rng.choice(list("ACGT"), rng.geometric(0.6))]
+        columns.append(
+            ("-" if error == 1 else rng.choice(list("ACGT")) if error else letter, letter)
+        )
+    return tuple(map("".join, zip(*columns, strict=True)))
+
+
 def point_inside(cell, rng):
     """A random mix of the vertices, often very near one of them or a face."""
     vertices = cell.vertices

@@ -1,4 +1,4 @@
-"""Alignment by listing every path, in fractions. It shares no code with exactune."""
+"""Slow alignment in fractions, mostly by listing every path. It shares no code with exactune."""
 
 from fractions import Fraction
 from functools import cache
@@ -30,6 +30,45 @@ def reference_pairs(row_a, row_b, starts=(0, 0)):
     return pairs
 
 
+def gap_cost(length, at_end, costs):
+    if at_end and costs.keys() & {"end_open", "end_extend"}:
+        opening, extension = (costs.get(f"end_{name}", costs[name]) for name in ("open", "extend"))
+        return opening + length * extension
+    pieces = [piece for piece in ("", "2") if f"open{piece}" in costs]
+    return min(costs[f"open{piece}"] + length * costs[f"extend{piece}"] for piece in pieces)
+
+
+def cheapest_by_cubic_program(a, b, reference, matrix, costs, mode):
+    """As `cheapest`, by Waterman, Smith and Beyer's program, which prices each gap whole."""
+
+    @cache
+    def finish(i, j, last):
+        ways = []
+        if mode == "local" or (i, j) == (len(a), len(b)):
+            ways.append((0, {0}))
+
+        def add(cost, gain, *rest):
+            least, counts = finish(*rest)
+            ways.append((cost + least, {gain + count for count in counts}))
+
+        if i < len(a) and j < len(b):
+            add(letter_cost(a[i], b[j], matrix, costs), (i, j) in reference, i + 1, j + 1, "M")
+        for k in range(1, (len(a) - i + 1) * (last != "A")):
+            add(gap_cost(k, j in (0, len(b)), costs), 0, i + k, j, "A")
+        for k in range(1, (len(b) - j + 1) * (last != "B")):
+            is_free = mode == "glocal" and i in (0, len(a))
+            add(0 if is_free else gap_cost(k, i in (0, len(a)), costs), 0, i, j + k, "B")
+        return _least_of(ways)
+
+    starts = product(range(len(a) + 1), range(len(b) + 1)) if mode == "local" else [(0, 0)]
+    return _least_of([finish(*start, "M") for start in starts])
+
+
+def _least_of(ways):
+    least = min((cost for cost, _ in ways), default=float("inf"))
+    return least, {count for cost, counts in ways if cost == least for count in counts}
+
+
 def cheapest(a, b, reference, matrix, costs, mode):
     """The least cost, and the numbers of reference pairs that the cheapest alignments recover."""
     letters = {(x, y): letter_cost(x, y, matrix, costs) for x, y in product(set(a), set(b))}
@@ -59,7 +98,7 @@ def cheapest(a, b, reference, matrix, costs, mode):
 
 
 def biopython_cost(a, b, matrix, costs, mode):
-    aligner = Align.PairwiseAligner(mode=mode)
+    aligner = Align.PairwiseAligner(mode=mode.replace("glocal", "global"))
     table = substitution_matrices.Array("".join(sorted(set(a + b))), dims=2)
     for x, y in combinations_with_replacement(table.alphabet, 2):
         table[x, y] = table[y, x] = -letter_cost(x, y, matrix, costs)
@@ -69,6 +108,8 @@ def biopython_cost(a, b, matrix, costs, mode):
     opening, extension = (costs.get(f"end_{name}", costs[name]) for name in ("open", "extend"))
     aligner.open_end_gap_score = -float(opening + extension)
     aligner.extend_end_gap_score = -float(extension)
+    if mode == "glocal":
+        aligner.end_insertion_score = 0
     return -aligner.score(a, b)
 
 
@@ -81,6 +122,8 @@ def cost_of(features, costs):
         "transversions": costs.get("transversion"),
         "gaps": costs["open"],
         "spaces": costs["extend"],
+        "gaps2": costs.get("open2"),
+        "spaces2": costs.get("extend2"),
         "end_gaps": costs.get("end_open"),
         "end_spaces": costs.get("end_extend"),
     }

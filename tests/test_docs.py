@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These install or start something, so a test cannot run them.
 SETTING_UP = {"pip", "make", "dask", "cibuildwheel"}
+OTHER_TOOLS = {"pbsim", "minimap2"}
 
 
 def name_of(path):
@@ -46,9 +48,13 @@ def test_a_pages_examples_run_in_order_and_prove_their_answers(
             assert "result" not in variables or variables["result"].status == "optimal"
             continue
         for program, *arguments in shell_commands(block):
-            assert program in {"exactune", *SETTING_UP}
+            assert program in {"exactune", *SETTING_UP, *OTHER_TOOLS}
             if program == "make":
                 assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text()
+            elif program in OTHER_TOOLS:
+                if not shutil.which(program):
+                    pytest.skip(f"{program} is not installed")
+                subprocess.run([program, *arguments], check=True, capture_output=True)
             elif "--scheduler" in arguments:
                 assert_options_exist(*arguments)
             elif program == "exactune":

@@ -8,6 +8,8 @@ namespace {
 constexpr int kLeastRows = 8;
 // Narrowing a band stores a row for each.
 constexpr int kMostBlocks = 64;
+// Taller blocks hold more cells beside the diagonals, and each block takes time to start.
+constexpr int kDiagonalRows = 4;
 
 }  // namespace
 
@@ -19,6 +21,20 @@ Band whole_table(const Task& task) {
   do {
     band.push_back({std::min(height, rows - done), 0, static_cast<int>(task.b.size())});
   } while ((done += height) < rows);
+  return band;
+}
+
+Band diagonal_band(const Task& task, int reach) {
+  const int rows = static_cast<int>(task.a.size());
+  const int columns = static_cast<int>(task.b.size());
+  const int left = std::min(columns - rows, 0) - reach;
+  const int right = std::max(columns - rows, 0) + reach;
+  Band band;
+  int done = 0;
+  do {
+    const int height = std::min(kDiagonalRows, rows - done);
+    band.push_back({height, std::max(done + left, 0), std::min(done + height + right, columns)});
+  } while ((done += kDiagonalRows) < rows);
   return band;
 }
 

@@ -15,9 +15,14 @@ struct Block {
   int last_column;
 };
 
-// The blocks from the top down. Neither of their edges ever moves to the left.
+// The part of the dynamic program's table that a sweep computes, as blocks from the top down.
+// Neither edge of the blocks ever moves to the left.
 using Band = std::vector<Block>;
 
+// The band that leaves out no cell.
 Band whole_table(const Task& task);
+
+// The diagonals between the table's first and last corner, and `reach` more on either side.
+Band diagonal_band(const Task& task, int reach);
 
 }  // namespace exactune::alignment

@@ -8,16 +8,18 @@
 
 namespace exactune::alignment {
 
+// The compiler's vector type that fills `kCount` 64-bit words with numbers.
 template <class Number, int kCount>
 struct VectorOf {
   using Type [[gnu::vector_size(8 * kCount)]] = Number;
 };
 
-// Sums start from here, which keeps their bits those of positive, normal doubles.
+// The value that sums of 64-bit keys start from. It keeps their bits those of positive, normal
+// doubles.
 inline constexpr std::int64_t kOrigin = std::int64_t{1} << 62;
 
-// Keys side by side, in the compiler's vector types. The instructions are those of the function
-// that these operations are inlined into.
+// Keys side by side, in the compiler's vector types of `kCount` words. The instructions are those
+// of the function that these operations are inlined into.
 template <class Key, int kCount>
 struct Lanes;
 
@@ -53,6 +55,28 @@ struct alignas(8 * kCount) Lanes<std::int64_t, kCount> {
   }
 };
 
+// Keys of 32 bits, two to a word.
+template <int kCount>
+struct alignas(8 * kCount) Lanes<std::int32_t, kCount> {
+  using Vector = typename VectorOf<std::int32_t, kCount>::Type;
+
+  Vector keys;
+
+  Lanes() : keys{} {}
+  Lanes(const Vector& all) : keys(all) {}
+  Lanes(const Lanes& other) : keys(other.keys) {}
+  void operator=(const Lanes& other) { keys = other.keys; }
+
+  static Lanes origin() { return {}; }
+  std::int32_t sum(int lane) const { return keys[lane]; }
+  void set(int lane, std::int32_t key) { keys[lane] = key; }
+
+  Lanes operator+(int unit) const { return {keys + unit}; }
+  Lanes operator+(const Lanes& other) const { return {keys + other.keys}; }
+  friend Lanes least(const Lanes& a, const Lanes& b) { return {a.keys < b.keys ? a.keys : b.keys}; }
+};
+
+// Keys of two words each.
 template <int kCount>
 struct Lanes<WideKey, kCount> {
   Lanes<std::int64_t, kCount> high;

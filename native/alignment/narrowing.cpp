@@ -79,7 +79,7 @@ Band narrowed_table(const Task& task, const std::vector<Row>& forms, const Lower
     if (corner.is_gone) continue;
     const Row costs = values_at(forms, corner.point);
     // A gap that runs through the cell is opened in both halves.
-    const Integer ceiling = corner.height + std::max(costs[kOpen], costs[kEndOpen]);
+    const Integer ceiling = corner.height + dearest_opening(costs);
     if ((band_cost_bound(task, costs) + abs(ceiling)).bit_length() > kWordBits) {
       return whole_table(task);
     }

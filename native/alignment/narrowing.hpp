@@ -6,8 +6,8 @@
 
 namespace exactune::alignment {
 
-// A band that holds every global alignment which is optimal anywhere in the envelope's space.
-// `forms` has the cost of each kind of step.
+// A band that holds every global or glocal alignment which is optimal anywhere in the envelope's
+// space. `forms` has the cost of each kind of step.
 //
 // Where an alignment is optimal, it is no dearer than the envelope. Both are affine on that piece,
 // so the same is true at one of its corners. That rules out the cells through which every alignment

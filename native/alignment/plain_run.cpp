@@ -1,6 +1,7 @@
 #include "alignment/plain_run.hpp"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <utility>
 
@@ -8,19 +9,22 @@ namespace exactune::alignment {
 namespace {
 
 // What a cell of the table remembers: its best last column, and whether its gaps go on further
-// back.
+// back. For a gap's second piece, the last column also has kSecondPiece, and the bit that says that
+// it goes on is the next higher one.
 enum Trace : std::uint8_t {
   kStart,
   kBoth,
   kOnlyA,
   kOnlyB,
-  kLastMask = 3,
-  kAGoesOn = 4,
-  kBGoesOn = 8
+  kColumnMask = 3,
+  kSecondPiece = 4,
+  kLastMask = 7,
+  kAGoesOn = 8,
+  kBGoesOn = 32
 };
 
 // A key is the cost times `scale`, plus or minus the pairs recovered.
-template <class Key>
+template <class Key, int kPieces>
 class Table {
  public:
   Table(const Task& task, std::vector<Key> costs)
@@ -36,44 +40,69 @@ class Table {
     fill_first_row();
     for (int i = 1; i <= rows_; ++i) {
       watch.tick();
-      task_.is_local ? fill_row<true>(i) : fill_row<false>(i);
+      task_.is_local() ? fill_row<true>(i) : fill_row<false>(i);
     }
-    return task_.is_local ? trace_back(local_end_a_, local_end_b_) : trace_back(rows_, columns_);
+    return task_.is_local() ? trace_back(local_end_a_, local_end_b_) : trace_back(rows_, columns_);
   }
 
  private:
+  using ByPiece = std::array<Key, kPieces>;
+
   std::size_t index(int i, int j) const { return std::size_t(i) * (columns_ + 1) + j; }
 
   struct Gap {
-    Key open;
-    Key extend;
+    ByPiece open;
+    ByPiece extend;
 
-    // A key for a gap that does not exist, and so does not go on after this cell.
-    Key none_after(const Key& best) const { return best + open + 1; }
+    // Keys for a gap that does not exist, and so does not go on after this cell.
+    ByPiece none_after(const Key& best) const {
+      ByPiece keys;
+      for (int piece = 0; piece < kPieces; ++piece) keys[piece] = best + open[piece] + 1;
+      return keys;
+    }
 
-    // Moves the key on by one space, from a cell whose best key is `before`. Says if the gap goes
-    // on.
-    bool advance(Key& key, const Key& before) const {
-      const Key opened = before + open;
-      const bool goes_on = key <= opened;
-      key = std::min(key, opened) + extend;
-      return goes_on;
+    // Moves the keys on by one space, from a cell whose best key is `before`. Returns a bit for
+    // each piece in which the gap goes on.
+    int advance(ByPiece& keys, const Key& before) const {
+      const auto goes_on = [&](int piece) {
+        const Key opened = before + open[piece];
+        const bool is_cheaper = keys[piece] <= opened;
+        keys[piece] = std::min(keys[piece], opened) + extend[piece];
+        return int{is_cheaper};
+      };
+      if constexpr (kPieces == 1) return goes_on(0);
+      return goes_on(0) | goes_on(kPieces - 1) << 1;
     }
   };
 
+  static const Key& best_of(const ByPiece& keys) { return std::min(keys.front(), keys.back()); }
+  static int piece_of(const ByPiece& keys) { return (keys.back() < keys.front()) * kSecondPiece; }
+
   Gap gap(bool at_end) const {
-    return {costs_[at_end ? kEndOpen : kOpen], costs_[at_end ? kEndExtend : kExtend]};
+    Gap made;
+    for (int piece = 0; piece < kPieces; ++piece) {
+      made.open[piece] = costs_[opening(piece, at_end)];
+      made.extend[piece] = costs_[opening(piece, at_end) + 1];
+    }
+    return made;
+  }
+
+  // For the letters of b that follow so many of a.
+  Gap across_in(int i) const {
+    const bool at_end = i == 0 || i == rows_;
+    return at_end && task_.mode == Mode::kGlocal ? Gap{} : gap(at_end);
   }
 
   // A local alignment starts anywhere on the edges, since a gap would only add to its cost.
   void fill_first_row() {
+    const Gap across = across_in(0);
     traces_[0] = kStart;
     only_a_[0] = gap(true).none_after(best_[0]);
-    Key only_b = only_a_[0];
+    ByPiece only_b = across.none_after(best_[0]);
     for (int j = 1; j <= columns_; ++j) {
-      const bool goes_on = gap(true).advance(only_b, best_[j - 1]);
-      if (!task_.is_local) best_[j] = only_b;
-      traces_[j] = task_.is_local ? kStart : kOnlyB | goes_on * kBGoesOn;
+      const int goes_on = across.advance(only_b, best_[j - 1]);
+      if (!task_.is_local()) best_[j] = best_of(only_b);
+      traces_[j] = task_.is_local() ? kStart : kOnlyB | piece_of(only_b) | goes_on * kBGoesOn;
       only_a_[j] = gap(j == columns_).none_after(best_[j]);
     }
   }
@@ -83,29 +112,32 @@ class Table {
   void fill_row(int i) {
     std::uint8_t* const traces = &traces_[index(i, 0)];
     Key* const above = best_.data();
-    Key* const only_a = only_a_.data();
+    ByPiece* const only_a = only_a_.data();
     const Key* const costs = costs_.data();
     const std::uint16_t* const steps = task_.substitutions[task_.a[i - 1]].data();
     const std::uint8_t* const letters = task_.b.data();
     const int partner = task_.partners[i - 1];
     const int recovery = task_.recovery_sign();
-    const Gap across = gap(i == rows_);
+    const Gap across = across_in(i);
 
     Key diagonal = above[0];
-    const bool goes_on = gap(true).advance(only_a[0], above[0]);
-    Key best = above[0] = kLocal ? Key{} : only_a[0];
-    traces[0] = kLocal ? kStart : kOnlyA | goes_on * kAGoesOn;
-    Key only_b = across.none_after(best);
+    const int goes_on = gap(true).advance(only_a[0], above[0]);
+    Key best = above[0] = kLocal ? Key{} : best_of(only_a[0]);
+    traces[0] = kLocal ? kStart : kOnlyA | piece_of(only_a[0]) | goes_on * kAGoesOn;
+    ByPiece only_b = across.none_after(best);
 
     const auto fill_cell = [&](int j, const Gap downward) {
-      const bool a_goes_on = downward.advance(only_a[j], above[j]);
-      const bool b_goes_on = across.advance(only_b, best);
+      const int a_goes_on = downward.advance(only_a[j], above[j]);
+      const int b_goes_on = across.advance(only_b, best);
       best = diagonal + costs[steps[letters[j - 1]]] + (partner == j - 1) * recovery;
       // Of equal ways the earlier wins. Arithmetic chooses, since branches would be mispredicted.
-      int last = kBoth + (only_a[j] < best);
-      best = std::min(best, only_a[j]);
-      last |= (only_b < best) * kOnlyB;
-      best = std::min(best, only_b);
+      int last = kBoth + (best_of(only_a[j]) < best);
+      best = std::min(best, best_of(only_a[j]));
+      last |= (best_of(only_b) < best) * kOnlyB;
+      best = std::min(best, best_of(only_b));
+      if constexpr (kPieces == 2) {
+        last |= (last == kOnlyA) * piece_of(only_a[j]) | (last == kOnlyB) * piece_of(only_b);
+      }
       if (kLocal) {
         last *= best < Key{};
         best = std::min(best, Key{});
@@ -127,12 +159,13 @@ class Table {
     Alignment alignment;
     for (int last = traces_[index(i, j)] & kLastMask; last != kStart;) {
       const int trace = traces_[index(i, j)];
-      alignment.columns += " MAB"[last];
-      i -= last != kOnlyB;
-      j -= last != kOnlyA;
-      alignment.recovered += last == kBoth && task_.partners[i] == j;
-      const bool goes_on = last != kBoth && trace & (last == kOnlyA ? kAGoesOn : kBGoesOn);
-      if (!goes_on) last = traces_[index(i, j)] & kLastMask;
+      const int column = last & kColumnMask;
+      alignment.columns += " MAB"[column];
+      i -= column != kOnlyB;
+      j -= column != kOnlyA;
+      alignment.recovered += column == kBoth && task_.partners[i] == j;
+      const int goes_on = (column == kOnlyA ? kAGoesOn : kBGoesOn) << last / kSecondPiece;
+      if (column == kBoth || !(trace & goes_on)) last = traces_[index(i, j)] & kLastMask;
     }
     std::ranges::reverse(alignment.columns);
     alignment.start_a = i;
@@ -146,17 +179,23 @@ class Table {
   int columns_;
   std::unique_ptr<std::uint8_t[]> traces_;
   std::vector<Key> best_;
-  std::vector<Key> only_a_;
+  std::vector<ByPiece> only_a_;
   Key local_best_{};
   int local_end_a_ = 0;
   int local_end_b_ = 0;
 };
 
 template <class Key>
+Alignment fill_and_trace(const Task& task, std::vector<Key> keys, Watch& watch) {
+  return task.has_two_pieces ? Table<Key, 2>(task, std::move(keys)).solve(watch)
+                             : Table<Key, 1>(task, std::move(keys)).solve(watch);
+}
+
+template <class Key>
 Alignment align_narrow(const Task& task, const Row& keys, Watch& watch) {
   std::vector<Key> narrow;
   for (const Integer& key : keys) narrow.push_back(static_cast<Key>(key.to_int128()));
-  return Table<Key>(task, std::move(narrow)).solve(watch);
+  return fill_and_trace(task, std::move(narrow), watch);
 }
 
 }  // namespace
@@ -168,7 +207,7 @@ Alignment align(const Task& task, const Row& costs, Watch& watch) {
   const int bits = (cost_bound(task, keys) + scale).bit_length();
   if (bits < 63) return align_narrow<std::int64_t>(task, keys, watch);
   if (bits < 127) return align_narrow<Int128>(task, keys, watch);
-  return Table<Integer>(task, std::move(keys)).solve(watch);
+  return fill_and_trace(task, std::move(keys), watch);
 }
 
 }  // namespace exactune::alignment

@@ -7,6 +7,7 @@
 
 namespace exactune::alignment {
 
+// An alignment: where it starts in each sequence, its columns, and the true pairs that it recovers.
 struct Alignment {
   int start_a = 0;
   int start_b = 0;
@@ -15,11 +16,13 @@ struct Alignment {
   int recovered = 0;
 };
 
-// The ordinary dynamic program with traceback. `costs` is by kind of step.
+// The cheapest alignment, by the ordinary dynamic program with traceback. `costs` is by kind of
+// step.
 //
 // The tie rule: least cost, then the task's choice of recovered pairs. Then, from the last column
-// back, a substitution goes before a letter of a alone, that before one of b, and a gap goes on
-// rather than ending. A local alignment ends as early, and starts as late, as it can.
+// back, a substitution goes before a letter of a alone, that before one of b, the first piece
+// of a gap's cost before the second, and a gap goes on rather than ending. A local alignment ends
+// as early, and starts as late, as it can.
 Alignment align(const Task& task, const Row& costs, Watch& watch);
 
 }  // namespace exactune::alignment

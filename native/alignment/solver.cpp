@@ -25,8 +25,7 @@ Solver::Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int l
       lanes_(lanes),
       band_(whole_table(task)),
       tie_keys_(forms_.size()) {
-  const int scored =
-      static_cast<int>(std::ranges::count_if(task.partners, [](int j) { return j >= 0; }));
+  const int scored = task.scored_pairs();
   digits_.push_back({task.ties_help ? -scored : 0, scored + 1});
   split_place_ = objective_place_ = digits_.back().radix;
   low_keys_ = tie_keys_;
@@ -43,11 +42,11 @@ void Solver::add_slope_digit(std::size_t coordinate) {
     most += std::max(Integer(0), slope(std::ranges::max(steps, {}, slope))) * count;
   };
   const int spaces = static_cast<int>(task_.a.size() + task_.b.size()) + 2;
-  allow(spaces, std::array{kOpen});
-  // Two end gaps and one that is tried, unless a falling slope makes a sweep reopen them.
+  allow(spaces, std::array{kOpen, kOpen2});
+  // Two end gaps and one that is tried, unless a falling slope or another piece reopens them.
   const bool falls = std::ranges::min(forms_[kEndOpen] | std::views::drop(1)).sign() < 0;
-  allow(falls ? spaces : 3, std::array{kEndOpen});
-  allow(spaces, std::array{kExtend, kEndExtend});
+  allow(falls || task_.has_two_pieces ? spaces : 3, std::array{kEndOpen, kEndOpen2});
+  allow(spaces, std::array{kExtend, kEndExtend, kExtend2, kEndExtend2});
   allow(task_.most_pairs(), std::views::iota(std::size_t{kFirstSubstitution}, forms_.size()));
   digits_.push_back({least, most - least + 1});
 
@@ -80,7 +79,7 @@ std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, W
 void Solver::learn_from(const LowerEnvelope& envelope, Watch& watch) {
   if (has_learnt_ || std::ssize(envelope.pieces()) < kPiecesToLearnFrom) return;
   has_learnt_ = true;
-  if (task_.is_local || std::ssize(task_.a) * std::ssize(task_.b) < kLeastCellsToNarrow) return;
+  if (task_.is_local() || std::ssize(task_.a) * std::ssize(task_.b) < kLeastCellsToNarrow) return;
   band_ = narrowed_table(task_, forms_, envelope, lanes_, watch);
 }
 

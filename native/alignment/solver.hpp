@@ -7,7 +7,8 @@
 
 namespace exactune::alignment {
 
-// Alignment as a solver with a linear objective. Its cost is minus the pairs recovered.
+// Finds a task's cheapest alignments at given parameters, for `find_cells`. A solution's form is
+// what the alignment pays, and its cost is minus the true pairs that it recovers.
 //
 // One sweep finds an optimum and all that is wanted of it, since its keys are numbers in a mixed
 // radix: the objective, then each of its slopes, then the pairs recovered.
@@ -22,7 +23,7 @@ class Solver : public LinearSolver {
   void learn_from(const LowerEnvelope& envelope, Watch& watch) override;
 
  private:
-  // A total that lies from `least` to `least + radix - 1` on any path through the table.
+  // One digit of the keys. Its total lies from `least` to `least + radix - 1` on any path.
   struct Digit {
     Integer least;
     Integer radix;

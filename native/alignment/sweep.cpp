@@ -1,5 +1,6 @@
 #include "alignment/sweep.hpp"
 
+#include <array>
 #include <stdexcept>
 
 #include "alignment/lanes.hpp"
@@ -7,18 +8,19 @@
 namespace exactune::alignment {
 namespace {
 
-// The dynamic program without traceback.
-template <class Keys, bool kLocal>
+// The dynamic program without traceback. A gap costs the least of `kPieces` affine pieces.
+template <class Keys, bool kLocal, int kPieces>
 class Sweep {
  public:
   Sweep(const Task& task, std::vector<Keys> keys, const Keys& origin)
       : task_(task),
         keys_(std::move(keys)),
-        inner_{keys_[kOpen] + keys_[kExtend], keys_[kExtend]},
-        end_{keys_[kEndOpen] + keys_[kEndExtend], keys_[kEndExtend]},
+        inner_(gap(false)),
+        end_(gap(true)),
+        overhang_(task.mode == Mode::kGlocal ? Gap{} : end_),
         origin_(origin),
         overall_(origin),
-        row_(task.b.size() + 1, {origin, origin + end_.first}) {}
+        row_(task.b.size() + 1, {origin, opened(origin, end_)}) {}
 
   void advance(const Block& block) {
     widen(block.last_column);
@@ -36,15 +38,18 @@ class Sweep {
   const Keys& result() const { return kLocal ? overall_ : row_.back().best; }
 
  private:
+  using ByPiece = std::array<Keys, kPieces>;
+
+  // The keys of a gap's first space and of each further one.
   struct Gap {
-    Keys first;
-    Keys next;
+    ByPiece first;
+    ByPiece next;
   };
 
   struct Cell {
     Keys best;
-    // The best way to reach the cell below by a gap.
-    Keys down;
+    // The best ways to reach the cell below by a gap.
+    ByPiece down;
   };
 
   // A row on its way through the columns.
@@ -53,8 +58,39 @@ class Sweep {
     std::ptrdiff_t partner;
     Gap across;
     Keys diagonal;
-    Keys right;
+    ByPiece right;
   };
+
+  // No loop, so that the pieces stay in registers at any level of optimisation.
+  static ByPiece by_piece(auto key_of) {
+    if constexpr (kPieces == 1) {
+      return {key_of(0)};
+    } else {
+      return {key_of(0), key_of(1)};
+    }
+  }
+
+  static Keys best_of(const ByPiece& keys) {
+    return kPieces == 1 ? keys.front() : least(keys.front(), keys.back());
+  }
+
+  static ByPiece opened(const Keys& before, const Gap& gap) {
+    return by_piece([&](int piece) { return before + gap.first[piece]; });
+  }
+
+  static ByPiece extended(const ByPiece& keys, const Gap& gap) {
+    return by_piece([&](int piece) { return keys[piece] + gap.next[piece]; });
+  }
+
+  static ByPiece extended_or_opened(const ByPiece& keys, const Keys& before, const Gap& gap) {
+    return by_piece(
+        [&](int piece) { return least(keys[piece] + gap.next[piece], before + gap.first[piece]); });
+  }
+
+  Gap gap(bool at_end) const {
+    const auto next = by_piece([&](int piece) { return keys_[opening(piece, at_end) + 1]; });
+    return {by_piece([&](int piece) { return keys_[opening(piece, at_end)] + next[piece]; }), next};
+  }
 
   const Gap& downward_in(int column) const {
     return column == 0 || column == std::ssize(task_.b) ? end_ : inner_;
@@ -62,24 +98,25 @@ class Sweep {
 
   // Reaches the new columns of the present row by a gap.
   void widen(int last_column) {
-    const Gap& across = rows_done_ == 0 ? end_ : inner_;
+    const Gap& across = rows_done_ == 0 ? overhang_ : inner_;
+    ByPiece right = opened(row_[last_column_].best, across);
     for (int j = last_column_ + 1; j <= last_column; ++j) {
-      if (!kLocal)
-        row_[j].best = row_[j - 1].best + (j == last_column_ + 1 ? across.first : across.next);
-      row_[j].down = row_[j].best + downward_in(j).first;
+      if (!kLocal) row_[j].best = best_of(right);
+      row_[j].down = opened(row_[j].best, downward_in(j));
+      right = extended(right, across);
     }
     last_column_ = last_column;
   }
 
   Cursor start_row() {
     const std::size_t i = rows_done_++;
-    const Gap across = rows_done_ == task_.a.size() ? end_ : inner_;
+    const Gap& across = rows_done_ == task_.a.size() ? overhang_ : inner_;
     Cell& cell = row_[first_column_];
     const Keys diagonal = cell.best;
-    cell.best = kLocal ? origin_ : cell.down;
-    cell.down = cell.down + downward_in(first_column_).next;
+    cell.best = kLocal ? origin_ : best_of(cell.down);
+    cell.down = extended(cell.down, downward_in(first_column_));
     const std::uint16_t* steps = task_.substitutions[task_.a[i]].data();
-    return {steps, task_.partners[i], across, diagonal, cell.best + across.first};
+    return {steps, task_.partners[i], across, diagonal, opened(cell.best, across)};
   }
 
   void run_rows(std::same_as<Cursor> auto... cursors) {
@@ -90,15 +127,15 @@ class Sweep {
     Keys overall = overall_;
 
     const auto step = [&](Cursor& at, Cell& cell, std::uint8_t letter, const Gap& downward) {
-      Keys other = least(at.diagonal + keys[at.steps[letter]], cell.down);
+      Keys other = least(at.diagonal + keys[at.steps[letter]], best_of(cell.down));
       if (kLocal) other = least(other, origin);
-      const Keys best = least(other, at.right);
+      const Keys best = least(other, best_of(at.right));
       if (kLocal) overall = least(overall, best);
       // Reopening a gap never pays, so `right` need not wait for `best`.
-      at.right = least(at.right + at.across.next, other + at.across.first);
+      at.right = extended_or_opened(at.right, other, at.across);
       at.diagonal = cell.best;
       cell.best = best;
-      cell.down = least(cell.down + downward.next, best + downward.first);
+      cell.down = extended_or_opened(cell.down, best, downward);
     };
     // A stretch ends before a scored partner, and before the last column with its end gaps.
     const std::ptrdiff_t last = std::ssize(task_.b) - 1;
@@ -122,6 +159,8 @@ class Sweep {
   std::vector<Keys> keys_;
   Gap inner_;
   Gap end_;
+  // For the letters of b before the first and after the last letter of a.
+  Gap overhang_;
   Keys origin_;
   Keys overall_;
   std::vector<Cell> row_;
@@ -164,8 +203,12 @@ Keys run(const Task& task, const Band& band, std::vector<Keys> keys, const Keys&
     }
     return sweep.result();
   };
-  return task.is_local ? finish(Sweep<Keys, true>(task, std::move(keys), origin))
-                       : finish(Sweep<Keys, false>(task, std::move(keys), origin));
+  if (task.has_two_pieces) {
+    return task.is_local() ? finish(Sweep<Keys, true, 2>(task, std::move(keys), origin))
+                           : finish(Sweep<Keys, false, 2>(task, std::move(keys), origin));
+  }
+  return task.is_local() ? finish(Sweep<Keys, true, 1>(task, std::move(keys), origin))
+                         : finish(Sweep<Keys, false, 1>(task, std::move(keys), origin));
 }
 
 constexpr auto kDoNothing = [](const auto&, const Block&) {};
@@ -181,6 +224,7 @@ std::vector<Key> run_in_lanes(const Task& task, const Band& band,
   const auto sums =
       run<kLanes>(task, band, std::move(keys), Lanes<Key, kLanes>::origin(), watch, after_block);
   std::vector<Key> results;
+  results.reserve(sets.size());
   for (int lane = 0; lane < std::ssize(sets); ++lane) results.push_back(sums.sum(lane));
   return results;
 }
@@ -189,7 +233,8 @@ template <class Key>
 std::vector<Key> dispatch(const Task& task, const Band& band,
                           std::span<const std::vector<Key>> sets, int lanes, Watch& watch,
                           auto after_block) {
-  if (std::ssize(sets) > lanes) throw std::logic_error("more sets of keys than lanes");
+  if (std::ssize(sets) > keys_in<Key>(lanes))
+    throw std::logic_error("more sets of keys than lanes");
   if (lanes == 8) return run_in_lanes<8>(task, band, sets, watch, after_block);
   if (lanes == 4) return run_in_lanes<4>(task, band, sets, watch, after_block);
   return run_in_lanes<2>(task, band, sets, watch, after_block);
@@ -205,6 +250,12 @@ std::vector<int> lane_counts() {
 #endif
   counts.push_back(2);
   return counts;
+}
+
+std::vector<std::int32_t> least_sums(const Task& task, const Band& band,
+                                     std::span<const std::vector<std::int32_t>> sets, int lanes,
+                                     Watch& watch) {
+  return dispatch(task, band, sets, lanes, watch, kDoNothing);
 }
 
 std::vector<std::int64_t> least_sums(const Task& task, const Band& band,

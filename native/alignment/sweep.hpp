@@ -8,8 +8,21 @@
 
 namespace exactune::alignment {
 
-// Leaves room for the sign, for the origin of the sums, and for the difference of two words.
+// A sweep is the dynamic program without traceback. It finds the least sum of keys, which are whole
+// numbers that hold a step's cost in their high digits and what breaks ties in their low ones.
+
+// The most bits that a sum may have in one 64-bit word. The rest is room for the sign, for the
+// origin of the sums, and for the difference of two words.
 inline constexpr int kWordBits = 61;
+
+// The most bits that a sum may have in half a word.
+inline constexpr int kHalfWordBits = 30;
+
+// How many keys of a type fit in so many lanes of 64 bits.
+template <class Key>
+constexpr int keys_in(int lanes) {
+  return sizeof(Key) < sizeof(std::int64_t) ? 2 * lanes : lanes;
+}
 
 // A key in two words, compared by the first and then the second. Sums never carry.
 struct WideKey {
@@ -20,9 +33,12 @@ struct WideKey {
 // The numbers of 64-bit lanes that this processor has code for, widest first.
 std::vector<int> lane_counts();
 
-// The least sum of keys over the alignments in the band, for up to `lanes` sets of keys at once. A
-// set has one key per kind of step. Each recovered pair adds the task's recovery sign. Sums must
-// fit in kWordBits.
+// The least sum of keys over the alignments in the band, for up to `keys_in(lanes)` sets of keys at
+// once. A set has one key per kind of step. Each recovered pair adds the task's recovery sign. Sums
+// must fit in kWordBits, or for the narrowest keys in kHalfWordBits.
+std::vector<std::int32_t> least_sums(const Task& task, const Band& band,
+                                     std::span<const std::vector<std::int32_t>> sets, int lanes,
+                                     Watch& watch);
 std::vector<std::int64_t> least_sums(const Task& task, const Band& band,
                                      std::span<const std::vector<std::int64_t>> sets, int lanes,
                                      Watch& watch);
@@ -31,7 +47,7 @@ std::vector<WideKey> least_sums(const Task& task, const Band& band,
                                 Watch& watch);
 Integer least_sum(const Task& task, const Band& band, const Row& keys, Watch& watch);
 
-// The least sums in the last row of each block, by its columns and then by lane.
+// For each block, the least sums in its last row, by column and then by lane.
 std::vector<std::vector<std::int64_t>> sums_after_blocks(
     const Task& task, const Band& band, std::span<const std::vector<std::int64_t>> sets, int lanes,
     Watch& watch);

@@ -1,5 +1,7 @@
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 
+#include "alignment/cost_lines.hpp"
 #include "alignment/plain_run.hpp"
 #include "alignment/solver.hpp"
 #include "alignment/sweep.hpp"
@@ -43,6 +45,28 @@ SolutionCells cells(const Task& task, std::vector<Row> forms, const Polytope& sp
   return find_cells(solver, space, max_cells, watch);
 }
 
+using Counts = nb::ndarray<const std::int64_t, nb::ndim<2>, nb::c_contig>;
+using Lengths = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig>;
+
+void make_lines(CostLines* lines, Counts firsts, std::vector<std::int64_t> stride,
+                Lengths lengths) {
+  new (lines) CostLines({firsts.data(), firsts.data() + firsts.size()}, std::move(stride),
+                        {lengths.data(), lengths.data() + lengths.size()});
+}
+
+auto as_array(std::vector<std::int64_t>& numbers) {
+  return nb::ndarray<nb::numpy, std::int64_t, nb::ndim<1>>(numbers.data(), {numbers.size()}).cast();
+}
+
+auto runs(const Task& task, const CostLines& lines, int lanes, nb::handle check) {
+  Runs found = [&] {
+    nb::gil_scoped_release without_gil;
+    Watch watch = python_watch(check);
+    return runs_on_lines(task, lines, lanes, watch);
+  }();
+  return std::pair(as_array(found.starts), as_array(found.costs));
+}
+
 }  // namespace
 
 void bind_alignment(nb::module_& module) {
@@ -55,13 +79,21 @@ void bind_alignment(nb::module_& module) {
       .def_ro("columns", &Alignment::columns)
       .def_ro("recovered", &Alignment::recovered);
 
+  nb::enum_<Mode>(module, "AlignmentMode")
+      .value("GLOBAL", Mode::kGlobal)
+      .value("LOCAL", Mode::kLocal)
+      .value("GLOCAL", Mode::kGlocal);
+
+  nb::class_<CostLines>(module, "CostLines").def("__init__", &make_lines);
+
   nb::class_<Task>(module, "AlignmentTask")
       .def(nb::init<std::vector<std::uint8_t>, std::vector<std::uint8_t>, std::vector<int>,
-                    std::vector<std::vector<std::uint16_t>>, bool, bool>(),
+                    std::vector<std::vector<std::uint16_t>>, Mode, bool, bool>(),
            nb::arg("a"), nb::arg("b"), nb::arg("partners"), nb::arg("substitutions"),
-           nb::arg("is_local"), nb::arg("ties_help"))
+           nb::arg("mode"), nb::arg("has_two_pieces"), nb::arg("ties_help"))
       .def("align", &run, WithoutGil())
       .def("costs_at", &costs_at, WithoutGil())
+      .def("runs_on_lines", &runs)
       .def("solve_at", &solve_at, WithoutGil())
       .def("cells", &cells, WithoutGil());
 }

@@ -214,6 +214,16 @@ class Alignment:
     columns: str
     recovered: int
 
+class AlignmentMode(enum.Enum):
+    GLOBAL = 0
+    LOCAL = 1
+    GLOCAL = 2
+
+class CostLines:
+    def __init__(
+        self, firsts: NDArray[np.int64], stride: _Row, lengths: NDArray[np.int64], /
+    ) -> None: ...
+
 class AlignmentTask:
     def __init__(
         self,
@@ -221,13 +231,17 @@ class AlignmentTask:
         b: Sequence[int],
         partners: Sequence[int],
         substitutions: Sequence[Sequence[int]],
-        is_local: bool,
+        mode: AlignmentMode,
+        has_two_pieces: bool,
         ties_help: bool,
     ) -> None: ...
     def align(self, costs: _Row, check: _Check, /) -> Alignment: ...
     def costs_at(
         self, forms: Sequence[_Row], points: Sequence[_Row], lanes: int, check: _Check, /
     ) -> list[int]: ...
+    def runs_on_lines(
+        self, lines: CostLines, lanes: int, check: _Check, /
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
     def solve_at(
         self, forms: Sequence[_Row], point: _Row, check: _Check, /
     ) -> tuple[list[int], int]: ...

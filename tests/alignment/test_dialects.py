@@ -3,7 +3,7 @@
 import pytest
 
 import exactune as et
-from exactune.alignment._files import read_references
+from exactune.alignment._files import read_alignments
 
 ROWS = {"one": "MKV-LAAGIWHEAG", "two": "MRVQLS--VWHEPG", "three": "MKVQLAAG-WHD-G"}
 FASTA = "".join(f">{name}\n{row}\n" for name, row in ROWS.items())
@@ -44,7 +44,7 @@ FILES = {
 def rows(tmp_path):
     def read(text, name="rows.fa"):
         (tmp_path / name).write_text(text)
-        return read_references(tmp_path / name, None)[0].rows
+        return read_alignments(tmp_path / name, None, None)[0].rows
 
     return read
 

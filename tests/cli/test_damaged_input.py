@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import exactune as et
-from exactune.alignment._files import read_references
+from exactune.alignment._files import read_alignments
 from exactune.alignment._matrices import load_matrix
 from exactune.cli._values import one_or_by_name, parse_range, sources
 from exactune.clustering import _records
@@ -64,8 +64,9 @@ MSF = (
     b"MSF: 4 Type: N Check: 0 ..\nName: a Len: 4 Check: 0 Weight: 1\n"
     b"Name: b Len: 4 Check: 0 Weight: 1\n//\na AC.G\nb ACTG\n"
 )
+SAM_RECORD = b"r\t16\tc\t2\t60\t1S2M1I1M1D2M\t*\t0\t0\tGACGTAC\t*\tMD:Z:3^T1G0\n"
 distances = partial(points, distances=True)
-alignment = partial(read_references, format=None)
+alignment = partial(read_alignments, format=None, genome=None)
 SAMPLES = {
     "points.csv": (points, b"id,x,y\na,1.5,2\nb,3,4\nc,5,6\n"),
     "points.npy": (points, as_npy(np.arange(6.0).reshape(3, 2))),
@@ -94,6 +95,9 @@ SAMPLES = {
     "rows.msf": (alignment, MSF),
     "paml.phy": (alignment, b"2 4 S\nfirst_sequence\nAC\n-G\nsecond_sequence\nACTG\n"),
     "level.fa": (alignment, b">x_consensus\nACFW\n>a\nAdCFW\n>b\nACFkW\n"),
+    "reads.sam": (alignment, b"@SQ\tSN:c\tLN:9\n" + SAM_RECORD),
+    "placed.sam": (partial(alignment, genome={"c": "TACTTAGGA"}), SAM_RECORD),
+    "reads.maf": (alignment, b"a\ns c 1 4 + 9 AC-GT\ns r 0 4 - 4 ACTG-\n"),
     "names.txt": (names, b'"a, b"=2,c="$1,299.00"'),
     "option.txt": (option, b"1/3:2.5e1"),
 }

@@ -1,27 +1,38 @@
-"""The family of alignment costs."""
+"""`Aligner`, the family whose parameters are the costs of aligning two sequences."""
 
 import copy
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
-from exactune._checks import never_stop
+from exactune._checks import Check, never_stop
 from exactune._errors import InputError, LimitError, located, require_choice
 from exactune._numbers import Number, Setting, from_text, to_text
 from exactune.alignment import _in_biopython, _snippets
 from exactune.alignment._baselines import tool_defaults
 from exactune.alignment._costs import MAX_COST, Cost, checked_costs, cost_as_text
 from exactune.alignment._description import describe_model
-from exactune.alignment._instance import PairInstance
+from exactune.alignment._instance import PairInstance, cost_lines
 from exactune.alignment._letters import look_like_nucleotides
+from exactune.alignment._mappers import MAPPERS, ReadMapper
 from exactune.alignment._matrices import Matrix, load_matrix
-from exactune.alignment._model import MAX_LENGTH, Model
+from exactune.alignment._model import MAX_LENGTH, MODES, Model
 from exactune.alignment._outcome import Outcome, Rows
 from exactune.alignment._pair import Pair
 from exactune.alignment._paper_methods import ExecutionDagInstance, RaySearchInstance
-from exactune.geometry.internal import Space, setting_in, space_as_plain, space_from_plain
+from exactune.geometry.internal import (
+    Frame,
+    LatticeLines,
+    Space,
+    narrowed,
+    setting_in,
+    space_as_plain,
+    space_from_plain,
+)
 from exactune.report import ScoreStyle
-from exactune.results import Family, StepwiseDefinition, definition_of
+from exactune.results import Family, StepwiseDefinition, definition_of, holding
+from exactune.search import Runs
 
 # A map's time grows faster than the cube of the length. A plain run keeps a byte per two letters.
 MAX_MAPPED_LENGTH = 5_000
@@ -33,8 +44,10 @@ _INSTANCES = {"execution_dag": ExecutionDagInstance, "ray_search": RaySearchInst
 
 
 class AlignerDefinition(StepwiseDefinition):
+    """The workings behind an `Aligner`: its costs, their ranges, and how a pair is scored."""
+
     score_style = ScoreStyle("accuracy", is_a_share=True)
-    is_maximised = describes_outcomes = has_chosen_ranges = True
+    is_maximised = describes_outcomes = has_chosen_ranges = scores_lines = True
     methods = ("walk", *_INSTANCES)
     # The most lanes of any machine, so that all machines try the same settings.
     batch_size = 8
@@ -46,6 +59,8 @@ class AlignerDefinition(StepwiseDefinition):
         *,
         open: Cost = (0, 30),
         extend: Cost = (0, 5),
+        open2: Cost | None = None,
+        extend2: Cost | None = None,
         end_open: Cost | None = None,
         end_extend: Cost | None = None,
         match: Cost | None = None,
@@ -55,7 +70,7 @@ class AlignerDefinition(StepwiseDefinition):
         mode: str = "global",
         ties: str = "worst",
     ) -> None:
-        require_choice("mode", mode, ["global", "local"])
+        require_choice("mode", mode, MODES)
         require_choice("rule for ties", ties, ["worst", "best"])
         self.mode, self._ties = mode, ties
         is_auto = isinstance(matrix, str) and matrix == "auto"
@@ -64,6 +79,7 @@ class AlignerDefinition(StepwiseDefinition):
 
         self._costs = checked_costs(
             {"open": open, "extend": extend},
+            {"open2": open2, "extend2": extend2},
             {"end_open": end_open, "end_extend": end_extend},
             {
                 "match": match,
@@ -72,11 +88,13 @@ class AlignerDefinition(StepwiseDefinition):
                 "transversion": transversion,
             },
             has_matrix=matrix is not None,
-            is_local=mode == "local",
+            mode=mode,
         )
         ranges = {name: cost for name, cost in self._costs.items() if isinstance(cost, tuple)}
         self.space = Space.box(**ranges)
         self._decided_model: Model | None = None
+        # The tool whose limits and presets apply, if the costs are meant for one.
+        self.mapper: ReadMapper | None = None
 
     @property
     def matrix_name(self) -> str | None:
@@ -92,15 +110,33 @@ class AlignerDefinition(StepwiseDefinition):
         return self._decided_model
 
     def over(self, space: Space, ties: str | None = None) -> Self:
-        """Return the same model with its tuned costs in another space, and perhaps other ties."""
+        """Return a copy that tunes its costs in `space`, and breaks ties by `ties` if given."""
         moved = copy.copy(self)
         moved.space, moved._ties = space, ties or self._ties
         return moved
 
+    def meant_for(self, mapper: ReadMapper) -> Self:
+        """Return a copy that keeps to a mapper's limits, and has its presets as baselines."""
+        try:
+            mapper.require_model(Model(self._matrix, self._costs, nucleotides=True), self.mode)
+            limited = self.over(narrowed(self.space, None, mapper.constraints(self._costs)))
+        except _snippets.InexpressibleError as reason:
+            raise InputError(f"{mapper.name} cannot use these costs: {reason}") from None
+        limited.mapper = mapper
+        return limited
+
+    def usual_tools(self) -> list[str]:
+        """Return the entries of `export` that the command prints."""
+        if self.mapper:
+            return [self.mapper.name]
+        return ["biopython", "parasail", "needle"] + ["blast"] * (not self.model.nucleotides)
+
     def description(self, pairs: Sequence[Pair]) -> list[str]:
+        """Return the lines in which the command describes the model."""
         return describe_model(self.model, self.mode, pairs)
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
+        """Return a copy with its model built, once the pairs show if they are DNA or protein."""
         for index, example in enumerate(examples):
             if not isinstance(example, Pair):
                 raise InputError(
@@ -113,17 +149,27 @@ class AlignerDefinition(StepwiseDefinition):
             nucleotides = self._matrix.is_for_nucleotides
         else:
             nucleotides = "transition" in self._costs or _are_nucleotides(examples)
+        if self.mapper and not self.mapper.is_exact and not nucleotides:
+            raise InputError(f"{self.mapper.name} aligns nucleotides, but these look like proteins")
         if self._is_auto:
             decided._matrix = load_matrix("NUC.4.4" if nucleotides else "BLOSUM62")
             decided._is_auto = False
         return decided._with_model(nucleotides)
 
     def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
-        """The ranges bound the search, not what can be scored."""
+        """Return `params` as exact costs. They may lie outside the ranges that are searched."""
         return setting_in(Space.box(**dict.fromkeys(self.space.names, (0, MAX_COST))), params, what)
 
     def baselines(self) -> dict[str, Setting]:
+        if self.mapper:
+            return self.mapper.baselines(self._costs)
         return tool_defaults(self._matrix, self._costs) if self._matrix else {}
+
+    def line_scorer(
+        self, frame: Frame, lines: LatticeLines
+    ) -> Callable[[PairInstance, Check], Runs] | None:
+        costs = cost_lines(self.model, frame, lines)
+        return None if costs is None else lambda instance, check: instance.runs(costs, check)
 
     def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
         limit = MAX_MAPPED_LENGTH if mapped else MAX_LENGTH
@@ -133,7 +179,7 @@ class AlignerDefinition(StepwiseDefinition):
                     raise LimitError(
                         f"{_place(pair, index)}: {name} has {len(sequence):,} residues, and the "
                         f"limit for {'a map' if mapped else 'one run'} is {limit:,}; "
-                        "use a part of it, such as one domain or gene"
+                        "use a part of it, such as one domain or gene, or cut it with a window"
                     )
 
     def instance(self, example: Pair, index: int, method: str = "auto") -> PairInstance:
@@ -141,7 +187,7 @@ class AlignerDefinition(StepwiseDefinition):
             return _INSTANCES.get(method, PairInstance)(
                 example,
                 self.model,
-                is_local=self.mode == "local",
+                mode=self.mode,
                 ties_help=self._ties == "best",
             )
 
@@ -163,7 +209,8 @@ class AlignerDefinition(StepwiseDefinition):
         return _place(example, index) + f": {ids}" * has_names
 
     def tool_for(self, examples: Sequence[Pair]) -> str:
-        return "Biopython" if _in_biopython.can_run(self.model, self.mode, examples) else ""
+        can_run = not self.mapper and _in_biopython.can_run(self.model, self.mode, examples)
+        return "Biopython" if can_run else ""
 
     def scores_in_tool(self, examples: Sequence[Pair], setting: Setting) -> Sequence[float]:
         return _in_biopython.accuracies(self.model, self.mode, examples, setting)
@@ -175,10 +222,14 @@ class AlignerDefinition(StepwiseDefinition):
         return outcome._as_text()
 
     def usage(self, setting: Setting) -> str:
-        return _snippets.biopython(self.model, self.mode, setting)
+        with suppress(_snippets.InexpressibleError):
+            if self.mapper:
+                return self.mapper.options(self.model, setting)
+            return _snippets.biopython(self.model, self.mode, setting)
+        return super().usage(setting)
 
     def settings(self) -> dict[str, Any]:
-        """With the whole matrix, so that the result outlives its file."""
+        """Return the family as plain data. It holds the whole matrix, whose file may vanish."""
         matrix = self._matrix and self._matrix.as_plain()
         costs = {
             n: list(map(to_text, c)) if isinstance(c, tuple) else to_text(c)
@@ -186,6 +237,7 @@ class AlignerDefinition(StepwiseDefinition):
         }
         nucleotides = self._decided_model and self._decided_model.nucleotides
         rules = {"mode": self.mode, "ties": self._ties}
+        rules |= {"mapper": self.mapper.name} if self.mapper else {}
         return {"matrix": matrix, "costs": costs, "nucleotides": nucleotides, **rules}
 
     @classmethod
@@ -215,7 +267,7 @@ class AlignerDefinition(StepwiseDefinition):
         family = cls(matrix, mode=settings["mode"], ties=settings["ties"], **costs)
         if plain is not None:
             family._matrix, family._is_auto = Matrix.from_plain(plain), False
-        return family
+        return family.meant_for(MAPPERS[settings["mapper"]]) if "mapper" in settings else family
 
     def _with_model(self, nucleotides: bool) -> Self:
         self._decided_model = Model(self._matrix, self._costs, nucleotides=nucleotides)
@@ -223,7 +275,10 @@ class AlignerDefinition(StepwiseDefinition):
 
 
 class Aligner(Family, definition=AlignerDefinition):
-    """Pairwise alignment of least cost. The score is the share of the reference that it recovers.
+    """An aligner of two sequences, whose costs `tune` fits to alignments that you trust.
+
+    It finds the cheapest alignment. The score is the share of the true pairs of residues that this
+    alignment holds, averaged over the examples, each of which is a `Pair`.
 
     Each cost is a number, which fixes it, or a range `(low, high)`, which makes it a parameter.
 
@@ -231,12 +286,23 @@ class Aligner(Family, definition=AlignerDefinition):
         matrix: One of Biopython's by name, a file, or None for the costs below. "auto" is BLOSUM62
             for proteins and NUC.4.4 for nucleotides.
         open, extend: A gap of length k costs `open + k * extend`.
-        end_open, end_extend: The same at the ends. They follow the inner costs unless given.
+        open2, extend2: With these, it costs the lesser of that and `open2 + k * extend2`.
+        end_open, end_extend: One piece for gaps at the ends, in place of the inner costs.
         match: With no matrix, what equal letters earn; 0 by default.
         mismatch: With no matrix, what other letters cost; 1 by default.
         transition, transversion: Instead of `mismatch`, for nucleotides; each 1 by default.
-        mode: "global" or "local".
+        mode: "global", "local", or "glocal", in which all of the first sequence is aligned and the
+            second's overhanging ends are free.
         ties: Whether the "worst" or the "best" of the cheapest alignments is scored.
+
+    Raises:
+        InputError: If a cost is negative, the matrix cannot be read, or arguments contradict.
+
+    Example:
+        >>> import exactune as et
+        >>> result = et.tune(Aligner(), [Pair("HEAGAWGHE-E", "--P-AW-HEAE")])
+        >>> result.status, result.family.matrix
+        ('optimal', 'BLOSUM62')
     """
 
     def __init__(
@@ -245,6 +311,8 @@ class Aligner(Family, definition=AlignerDefinition):
         *,
         open: Cost = (0, 30),
         extend: Cost = (0, 5),
+        open2: Cost | None = None,
+        extend2: Cost | None = None,
         end_open: Cost | None = None,
         end_extend: Cost | None = None,
         match: Cost | None = None,
@@ -258,6 +326,8 @@ class Aligner(Family, definition=AlignerDefinition):
             matrix,
             open=open,
             extend=extend,
+            open2=open2,
+            extend2=extend2,
             end_open=end_open,
             end_extend=end_extend,
             match=match,
@@ -274,17 +344,26 @@ class Aligner(Family, definition=AlignerDefinition):
         return aligner_definition(self).matrix_name
 
 
+def aligner_for(tool: str, **options: Any) -> Aligner:
+    """Return the family with a read mapper's model. `options` are `Aligner`'s, and override it."""
+    family = Aligner(None, **{**MAPPERS[tool].costs, **options})
+    return holding(family, aligner_definition(family).meant_for(MAPPERS[tool]))
+
+
 def aligner_definition(family: Aligner) -> AlignerDefinition:
+    """Return the workings behind an `Aligner`."""
     definition = definition_of(family)
     assert isinstance(definition, AlignerDefinition)
     return definition
 
 
 def _place(pair: Pair, index: int) -> str:
+    """Return how messages name a pair: by its family or read, or else by its index."""
     return f"example {index}" if pair.group is None else str(pair.group)
 
 
 def _are_nucleotides(pairs: Sequence[Pair]) -> bool:
+    """Return whether the pairs look like DNA or RNA. A mix with proteins is refused."""
     places = {
         look_like_nucleotides(pair._sequences): _place(pair, index)
         for index, pair in enumerate(pairs)

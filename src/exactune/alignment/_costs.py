@@ -1,4 +1,4 @@
-"""The costs that users pass, checked. Each is fixed, or a range to tune in."""
+"""Checking the costs that users pass. Each is a fixed number, or a range to tune in."""
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -17,24 +17,30 @@ _ZERO = (0, (0, 0))
 
 def checked_costs(
     inner_gaps: Mapping[str, Cost],
+    second_piece: Mapping[str, Cost | None],
     end_gaps: Mapping[str, Cost | None],
     substitutions: Mapping[str, Cost | None],
     *,
     has_matrix: bool,
-    is_local: bool,
+    mode: str,
 ) -> Costs:
-    """None stands for a cost that was not given."""
-    ends, letters = _given(end_gaps), _given(substitutions)
-    if ends and is_local:
+    """Return the model's costs as exact numbers or ranges, with the defaults filled in.
+
+    In the arguments, None stands for a cost that was not given.
+    """
+    second, ends, letters = _given(second_piece), _given(end_gaps), _given(substitutions)
+    if len(second) == 1:
+        raise InputError("a gap's second piece needs both open2 and extend2")
+    if ends and mode == "local":
         raise InputError("a local alignment has no end gaps; leave out end_open and end_extend")
     if letters and has_matrix:
         raise InputError(f"{next(iter(letters))} takes the place of a matrix; set matrix to None")
-    given = {**inner_gaps, **ends, **({} if has_matrix else _with_defaults(letters))}
+    given = {**inner_gaps, **second, **ends, **({} if has_matrix else _with_defaults(letters))}
     costs = {name: _parse_cost(name, cost) for name, cost in given.items()}
     has_free_ends = bool(ends) and all(
         costs.get(f"end_{name}", costs[name]) in _ZERO for name in inner_gaps
     )
-    if costs.get("match") in _ZERO and (is_local or has_free_ends):
+    if costs.get("match") in _ZERO and (mode == "local" or has_free_ends):
         raise InputError(
             "with free ends, aligning nothing is free too, so a match must earn something; "
             "pass match > 0"
@@ -47,6 +53,7 @@ def _given(costs: Mapping[str, Cost | None]) -> dict[str, Cost]:
 
 
 def _with_defaults(letters: dict[str, Cost]) -> dict[str, Cost]:
+    """Return the costs of two letters, completed for a model that has no matrix."""
     if "transition" not in letters and "transversion" not in letters:
         return {"match": 0, "mismatch": 1, **letters}
     if "mismatch" in letters:

@@ -1,4 +1,4 @@
-"""The model in words, for the command line."""
+"""The lines in which the command describes an alignment model."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from exactune.alignment._pair import Pair
 
 
 def describe_model(model: Model, mode: str, pairs: Sequence[Pair]) -> list[str]:
+    """Return one line each on the matrix, the costs and the formula for a gap."""
     letters = "none"
     if model.matrix:
         kind = "nucleotides" if model.matrix.is_for_nucleotides else "proteins"
@@ -21,8 +22,11 @@ def describe_model(model: Model, mode: str, pairs: Sequence[Pair]) -> list[str]:
         f"{name} {' to '.join(map(as_text, cost if isinstance(cost, tuple) else [cost]))}"
         for name, cost in model.costs.items()
     )
+    formula = "open + k * extend"
+    if model.has_two_pieces:
+        formula = f"the lesser of {formula} and open2 + k * extend2"
     return [
         f"Matrix: {letters}",
         f"Costs, for {mode} alignment: {', '.join(costs)}",
-        "A gap of length k costs open + k * extend",
+        f"A gap of length k costs {formula}",
     ]

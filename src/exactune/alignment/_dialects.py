@@ -1,4 +1,4 @@
-"""What the formats' makers allow and Biopython's parsers do not, rewritten so that they do."""
+"""Rewriting valid alignment files that Biopython's parsers refuse into a form that they read."""
 
 import re
 
@@ -41,6 +41,7 @@ _REWRITES = {
 
 
 def in_standard_form(text: str, format: str) -> str:
+    """Return a file's text without the comments and options that Biopython cannot parse."""
     # Biopython would pass over the word, and take the sites for sequences.
     if format == "nexus" and re.search(r"\bTRANSPOSE\b(?!\s*=\s*NO)", _nexus_format(text)):
         raise InputError("the matrix is transposed; save it with a row for each sequence")
@@ -54,12 +55,12 @@ def in_standard_form(text: str, format: str) -> str:
 
 
 def _nexus_format(text: str) -> str:
-    """The file's FORMAT commands, in upper case."""
+    """Return a NEXUS file's FORMAT commands, in upper case."""
     return " ".join(re.findall(r"\bFORMAT\b[^;]*", re.sub(r"\[[^][]*\]", "", text).upper()))
 
 
 def nexus_symbols(text: str) -> dict[str, str]:
-    """The file's own symbols for a gap and for an unknown residue, each with ours."""
+    """Return a mapping from a NEXUS file's own gap and missing symbols to "-" and "?"."""
     declared = dict(re.findall(r"(GAP|MISSING)\s*=\s*(\S)", _nexus_format(text)))
     gap, missing = declared.get("GAP", "-"), declared.get("MISSING", "?")
     unknown = {} if missing.isalpha() or missing in GAPS else {missing: "?"}
@@ -67,7 +68,10 @@ def nexus_symbols(text: str) -> dict[str, str]:
 
 
 def phylip_by_words(text: str) -> tuple[list[str], list[str]] | None:
-    """Names of any length, each followed by its whole row on any number of lines, as in PAML."""
+    """Return the names and rows of a PHYLIP file as PAML writes it, or None if it is not one.
+
+    There a name has any length, and its whole row follows on any number of lines.
+    """
     first, _, body = in_standard_form(text, "phylip").partition("\n")
     count, width = map(int, first.split())
     ids: list[str] = []

@@ -1,10 +1,11 @@
-"""Tuned costs in the form that other aligners take."""
+"""`export`, which writes tuned costs as code or options for other aligners."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from exactune._errors import InputError, LimitError
@@ -13,10 +14,14 @@ from exactune._pickles import reduced
 from exactune._verbs import evaluate, tune
 from exactune.alignment import _snippets
 from exactune.alignment._aligner import Aligner, aligner_definition
+from exactune.alignment._blast import blast_options, require_blast_costs
+from exactune.alignment._mappers import MAPPERS, ReadMapper
 from exactune.alignment._pair import Pair
 from exactune.alignment._snippets import InexpressibleError
-from exactune.geometry.internal import Limits
+from exactune.geometry.internal import Constraint, Limits, contains, narrowed
 from exactune.results import Result, holding
+
+_TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS]
 
 # needle traces back by comparing sums in single precision. With costs such as 0.1 it reports the
 # right score, but often prints a costlier alignment.
@@ -27,10 +32,14 @@ _MAX_PARASAIL_SCALE = 10**6
 
 @dataclass(frozen=True)
 class Export:
-    """`code` is ready to paste, or None if the tool cannot express the model, as `note` then says.
+    """Tuned costs, written for one other aligner.
 
-    `accuracy` is that of `params` on the pairs, whichever way the tool breaks ties. It is None
-    if nothing can be promised.
+    Attributes:
+        code: Code or options to paste, or None if the tool cannot express the costs.
+        note: Why it cannot, or else how the costs were adapted to it.
+        params: The costs that `code` stands for.
+        accuracy: The least accuracy that the tool reaches on the pairs, however it breaks ties.
+            It is None if the tool may miss the cheapest alignment.
     """
 
     code: str | None
@@ -51,27 +60,74 @@ def export(
     time_limit: Number | None = None,
     n_jobs: int | None = None,
 ) -> dict[str, Export]:
-    """The result of tuning on these pairs and weights, for "biopython", "parasail" and "needle".
+    """Write tuned costs as code or options for other aligners.
 
-    The Python code defines `align(a, b)`. parasail takes only integers, and needle is exact only
-    on binary fractions, so for them the pairs are tuned again, under `time_limit` and `n_jobs`.
+    Most tools take only whole numbers, and needle is exact only on binary fractions. Where the
+    costs do not suit a tool, the pairs are tuned again among those that do.
 
-    `params` is another setting to write, such as `result.advice().params`. parasail then gets it
-    exactly, with all costs multiplied until they are whole.
+    Args:
+        result: What `tune` returned for an `Aligner`.
+        pairs: The pairs that it was tuned on.
+        params: Another setting to write, such as `result.advice().params`. parasail then gets it
+            exactly, with all costs multiplied until they are whole.
+        weights: The weights that it was tuned with, if any.
+        time_limit, n_jobs: As in `tune`, for each further search.
+
+    Returns:
+        An entry for each of "biopython", "parasail", "needle", "blast", "minimap2", "bwa" and
+        "wfa2", with its `code`, `params` and `accuracy`. Where a tool cannot express the costs,
+        `code` is None and `note` says why.
+
+    Raises:
+        InputError: If the result is not an `Aligner`'s.
+
+    Example:
+        >>> import exactune as et
+        >>> pairs = [Pair("ACGTTAGC--ATGCA", "ACGTCAGCTTATGCA")]
+        >>> family = Aligner(None, match=1, mismatch=4, open=(5, 7), extend=1)
+        >>> export(et.tune(family, pairs, step=1), pairs)["bwa"].code
+        '-A1 -B4 -O6 -E1'
     """
+    options: dict[str, Any] = {"weights": weights, "time_limit": time_limit, "n_jobs": n_jobs}
+    return export_to(_TOOLS, result, pairs, params, **options)
+
+
+def export_to(
+    tools: Sequence[str],
+    result: Result,
+    pairs: Iterable[Pair],
+    params: Mapping[str, Number] | None = None,
+    *,
+    weights: Iterable[Number] | None = None,
+    time_limit: Number | None = None,
+    n_jobs: int | None = None,
+) -> dict[str, Export]:
+    """Return `export`'s entries for the named tools only, which spares the others' searches."""
     if not isinstance(result, Result) or not isinstance(result.family, Aligner):
         raise InputError("export takes the result of tuning an Aligner, then its pairs")
     exporter = _Exporter(result, result.family, list(pairs), params, weights, time_limit, n_jobs)
+    writers: dict[str, Callable[[], Export]] = {
+        "biopython": exporter.biopython,
+        "parasail": exporter.parasail,
+        "needle": exporter.needle,
+        "blast": exporter.blast,
+        **{name: partial(exporter.mapper, mapper) for name, mapper in MAPPERS.items()},
+    }
     exports = {}
-    for tool in (exporter.biopython, exporter.parasail, exporter.needle):
+    for tool in tools:
         try:
-            exports[tool.__name__] = tool()
+            exports[tool] = writers[tool]()
         except InexpressibleError as reason:
-            exports[tool.__name__] = Export(None, str(reason))
+            exports[tool] = Export(None, str(reason))
     return exports
 
 
 class _Exporter:
+    """Writes one setting for each tool, and tunes again where a tool cannot take it as it is.
+
+    A tool's method raises InexpressibleError if the tool cannot express the model.
+    """
+
     def __init__(
         self,
         result: Result,
@@ -85,13 +141,21 @@ class _Exporter:
         definition = aligner_definition(family).over(result.space, ties="worst")
         family = holding(family, definition)
         weights = None if weights is None else list(weights)
-        self._model, self._mode = definition.model, definition.mode
+        self._model, self._mode, self._space = definition.model, definition.mode, result.space
         self._is_given = params is not None
         self._tuned = definition.checked_setting(params or result.exact_params, "params")
-        self._tuned_accuracy = evaluate(family, pairs, self._tuned, weights=weights)
+        self._evaluate = partial(evaluate, family, pairs, weights=weights)
         self._tune = partial(
             tune, family, pairs, weights=weights, time_limit=time_limit, n_jobs=n_jobs
         )
+        # Everything is multiplied by this, so that the matrix and the fixed costs are whole too.
+        self._scale = math.lcm(*(step.factor.denominator for step in self._model.steps))
+        # The best integer costs within no tool's limits, once they have been searched for.
+        self._unlimited: Result | None = None
+
+    @cached_property
+    def _tuned_accuracy(self) -> Fraction:
+        return self._evaluate(self._tuned)
 
     def biopython(self) -> Export:
         code = _snippets.biopython(self._model, self._mode, self._tuned)
@@ -101,26 +165,39 @@ class _Exporter:
         function = _snippets.parasail_function(self._model, self._mode)
         if self._is_given:
             return self._parasail_scaled(function)
-        # Everything is multiplied by this, so that the matrix and the fixed costs are whole too.
-        scale = math.lcm(*(step.factor.denominator for step in self._model.steps))
-        try:
-            best = self._best_multiple(Fraction(1, scale))
-        except InputError as error:
-            amount = "too many to search" if isinstance(error, LimitError) else "none"
-            raise InexpressibleError(
-                f"it needs integer costs, and the ranges hold {amount}"
-            ) from None
-        note = "the best integer costs" if best.status == "optimal" else "integer costs, not proved"
-        note += f", with everything multiplied by {scale}" if scale > 1 else ""
-        code = _snippets.parasail(self._model, function, best.exact_params, scale)
+        best = self._best_integers()
+        note = _integer_note(best)
+        note += f", with everything multiplied by {self._scale}" if self._scale > 1 else ""
+        code = _snippets.parasail(self._model, function, best.exact_params, self._scale)
         return Export(code, note, best.params, best.score)
 
     def _parasail_scaled(self, function: str) -> Export:
+        """Write the given costs exactly, by multiplying them all until they are whole."""
         if (scale := _snippets.common_denominator(self._model, self._tuned)) > _MAX_PARASAIL_SCALE:
             raise InexpressibleError("it needs integer costs, and these have too many digits")
         code = _snippets.parasail(self._model, function, self._tuned, scale)
         note = f"with everything multiplied by {scale}" if scale > 1 else ""
         return Export(code, note, as_floats(self._tuned), self._tuned_accuracy)
+
+    def blast(self) -> Export:
+        require_blast_costs(self._model)
+        notes = ["it aligns locally"] * (self._mode != "local")
+        setting = self._tuned
+        if not self._is_given and not self._has_multiples(setting, Fraction(1)):
+            best = self._best_integers()
+            setting, notes = best.exact_params, [_integer_note(best), *notes]
+        return Export(blast_options(self._model, setting), "; ".join(notes), as_floats(setting))
+
+    def mapper(self, mapper: ReadMapper) -> Export:
+        mapper.require_model(self._model, self._mode)
+        with suppress(InexpressibleError):
+            code = mapper.options(self._model, self._tuned)
+            accuracy = self._tuned_accuracy if mapper.is_exact else None
+            return Export(code, "", as_floats(self._tuned), accuracy)
+        best = self._best_integers(mapper.constraints(self._model.costs))
+        code, note = mapper.options(self._model, best.exact_params), _integer_note(best)
+        accuracy = best.score if mapper.is_exact else None
+        return Export(code, f"{note}, within its limits", best.params, accuracy)
 
     def needle(self) -> Export:
         export = self._needle_in_binary()
@@ -132,6 +209,7 @@ class _Exporter:
         return Export(export.code, doubt, export.params)
 
     def _needle_in_binary(self) -> Export:
+        """Write the costs for needle, moved to the best multiples of 1/64 nearby if need be."""
         code = _snippets.needle(self._model, self._mode, self._tuned)
         if self._has_multiples(self._tuned, _NEEDLE_STEP):
             return Export(code, "", as_floats(self._tuned), self._tuned_accuracy)
@@ -148,13 +226,34 @@ class _Exporter:
         note = f"nearby multiples of {_NEEDLE_STEP}, which it adds without rounding"
         return Export(exact_code, note, best.params, best.score)
 
+    def _best_integers(self, where: Sequence[Constraint] = ()) -> Result:
+        """Return the result of tuning again among whole costs that satisfy `where`."""
+        known = self._unlimited
+        if known and contains(narrowed(self._space, None, where), known.exact_params):
+            return known
+        try:
+            best = self._best_multiple(Fraction(1, self._scale), where=where)
+        except InputError as error:
+            amount = "too many to search" if isinstance(error, LimitError) else "none"
+            kind = "integer costs within its limits" if where else "integer costs"
+            raise InexpressibleError(f"it needs {kind}, and the ranges hold {amount}") from None
+        if not where:
+            self._unlimited = best
+        return best
+
     def _has_multiples(self, setting: Setting, step: Fraction) -> bool:
         return not any(cost.at(setting) % step for cost in self._model.steps)
 
-    def _best_multiple(self, step: Fraction, limits: Limits | None = None) -> Result:
-        best = self._tune(step=step, limits=limits)
+    def _best_multiple(
+        self, step: Fraction, limits: Limits | None = None, where: Sequence[Constraint] = ()
+    ) -> Result:
+        best = self._tune(step=step, limits=limits, where=where)
         if best.status == "interrupted":
             raise KeyboardInterrupt
         if not self._has_multiples(best.exact_params, step):
             raise InputError(f"a fixed cost is no multiple of {step}")
         return best
+
+
+def _integer_note(best: Result) -> str:
+    return "the best integer costs" if best.status == "optimal" else "integer costs, not proved"

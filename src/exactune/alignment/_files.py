@@ -1,9 +1,9 @@
-"""Multiple alignments from the files that users have."""
+"""Reading alignment files: telling their format, and parsing multiple alignments and FASTA."""
 
 import io
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +14,13 @@ from exactune._errors import InputError, listing, located
 from exactune._text import decoded, read_bytes
 from exactune.alignment._dialects import in_standard_form, nexus_symbols, phylip_by_words
 from exactune.alignment._letters import GAPS, look_like_nucleotides, without_gaps
+from exactune.alignment._maf import read_maf
+from exactune.alignment._reads import Reads
+from exactune.alignment._sam import read_bam, read_sam
 
 _PHYLIPS = ["phylip", "phylip-relaxed", "phylip-sequential"]
 FORMATS = ["fasta", "a2m", "stockholm", "clustal", "msf", "nexus", "pir", *_PHYLIPS]
+FORMATS += ["sam", "bam", "maf"]
 PAIR_ADVICE = "to see how two plain sequences align, run: exactune alignment --pair A B"
 
 _SIGNATURES = {
@@ -28,6 +32,13 @@ _SIGNATURES = {
     "clustal": r"\A(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython)",
     "phylip": r"\A\d{1,9} +\d{1,9}\b",
 }
+_COMMENT_LINES = r"(?:\s*+#[^\r\n]*+)*+\s*+"
+# A line of the header, or else a record's first six fields.
+_SAM_START = re.compile(
+    _COMMENT_LINES + r"(?:@(?:HD|SQ|RG|PG|CO)\s|[^>\s]\S*(?:[ \t]+\d+[ \t]+\S+)"
+    r"(?:[ \t]+\d+){2}[ \t]+(?:\*|(?:\d+[MIDNSHP=X])+)[ \t])"
+)
+_MAF_START = re.compile(r"\s*(?:##maf|track )|" + _COMMENT_LINES + r"a(?:[ \t][^\r\n]*)?\s+s\s")
 # HH-suite keeps secondary structure among the sequences.
 _ANNOTATION = re.compile(r"(ss|sa|aa)_(dssp|pred|conf)")
 _CONSENSUS = re.compile(r"consensus([/_]\d+%?)?", re.I)
@@ -39,7 +50,10 @@ _MOST_READS_PAST_END = 100
 
 @dataclass
 class Reference:
-    """One family's rows. Lower case marks A2M's inserts, which are not aligned with each other."""
+    """A multiple alignment that is trusted: the aligned rows of one family of sequences.
+
+    With `has_inserts`, lower case marks A2M's inserts, which are not aligned with each other.
+    """
 
     name: str
     ids: list[str]
@@ -51,7 +65,10 @@ class Reference:
 
 
 class _EndingStream(io.StringIO):
-    """Biopython reads on forever at the end of a Clustal file that stops after its header."""
+    """A text stream that raises once it has been read past its end many times.
+
+    Biopython would otherwise read forever from a Clustal file that stops after its header.
+    """
 
     _reads_past_end = 0
 
@@ -63,9 +80,39 @@ class _EndingStream(io.StringIO):
         return line
 
 
-def read_references(path: Path, format: str | None) -> list[Reference]:
+def read_alignments(
+    path: Path, format: str | None, genome: Mapping[str, str] | None
+) -> list[Reference] | Reads:
+    """Return the multiple alignments in a file, or its reads if it is SAM, BAM or MAF.
+
+    `genome` holds, by name, the sequences that SAM and BAM records refer to.
+    """
     with located(str(path)):
-        text = _read_trimmed(path)
+        content = read_bytes(path)
+        if content.startswith(b"CRAM"):
+            raise InputError("this is a CRAM file; convert it with samtools view -b")
+        if content.startswith(b"BAM\1"):
+            return read_bam(content, genome)
+        text = decoded(content, path, allows_nul=True)
+        if format in ("sam", "bam") or (not format and _SAM_START.match(text)):
+            return read_sam(text, genome)
+        if format == "maf" or (not format and _MAF_START.match(text)):
+            return read_maf(text)
+    return _references(text, path, format)
+
+
+def read_genome(path: Path) -> dict[str, str]:
+    """Return the sequences of a FASTA file by their names."""
+    genome: dict[str, str] = {}
+    for name, letters in read_sequences(path):
+        if genome.setdefault(name, letters) != letters:
+            raise InputError(f"{path}: two different sequences are named {name!r}")
+    return genome
+
+
+def _references(text: str, path: Path, format: str | None) -> list[Reference]:
+    with located(str(path)):
+        text = _trimmed(text)
         references = _parse(text, format) if format else _parse_by_signature(text, path)
         if any(_has_dots_for_repeats(reference.rows) for reference in references):
             raise InputError(
@@ -82,13 +129,13 @@ def read_references(path: Path, format: str | None) -> list[Reference]:
 
 
 def read_sequences(path: Path) -> list[tuple[str, str]]:
-    """The name and the letters of each record in a FASTA file."""
+    """Return the name and the letters of each record in a FASTA file."""
     with located(str(path)):
-        return _fasta_records(_read_trimmed(path))
+        return _fasta_records(_trimmed(decoded(read_bytes(path), path, allows_nul=True)))
 
 
 def _has_dots_for_repeats(rows: Sequence[str]) -> bool:
-    """Whether the first row's letters are often over dots, and never over themselves."""
+    """Return whether a dot seems to mean "the same letter as in the first row"."""
     dots = 0
     for row in rows[1:]:
         for above, own in zip(rows[0], row, strict=False):
@@ -99,7 +146,7 @@ def _has_dots_for_repeats(rows: Sequence[str]) -> bool:
 
 
 def _without_consensus(ids: list[str], rows: list[str]) -> tuple[list[str], list[str]]:
-    """A consensus is made from the other rows, and is no sequence of its own."""
+    """Return the names and rows without consensus rows, which only sum up the others."""
     # HH-suite names its one first row so. Several such rows are samples' assembled genomes.
     suffixed = [i for i, name in enumerate(ids) if name.endswith("_consensus")]
     kept = [
@@ -110,9 +157,10 @@ def _without_consensus(ids: list[str], rows: list[str]) -> tuple[list[str], list
     return ([ids[i] for i in kept], [rows[i] for i in kept]) if len(kept) > 1 else (ids, rows)
 
 
-def _read_trimmed(path: Path) -> str:
+def _trimmed(text: str) -> str:
+    """Return the text without leading comments, tabs, trailing spaces and closing NUL bytes."""
     # A database's entries each close with a NUL. In a name or a comment, one does no harm.
-    text = _CLOSING_NUL.sub("", decoded(read_bytes(path), path, allows_nul=True))
+    text = _CLOSING_NUL.sub("", text)
     lines = text.replace("\t", " ").replace("\xa0", " ").splitlines()
     for number in (n for n, line in enumerate(lines, 1) if line.startswith("\0")):
         raise InputError(
@@ -126,6 +174,7 @@ def _read_trimmed(path: Path) -> str:
 
 
 def _parse_by_signature(text: str, path: Path) -> list[Reference]:
+    """Parse the text in the format that its first lines show."""
     found = next(
         (name for name, mark in _SIGNATURES.items() if re.search(mark, text[:50_000])), None
     )
@@ -138,7 +187,7 @@ def _parse_by_signature(text: str, path: Path) -> list[Reference]:
 
 
 def _shows_inserts(rows: list[str]) -> bool:
-    """Whether the rows are in step only once their lower-case letters are taken out."""
+    """Return whether FASTA rows are A2M: they line up only without their lower-case letters."""
     if not _fits_a2m(rows) or len(set(map(len, rows))) > 1:
         return _fits_a2m(rows)
     columns = map("".join, zip(*rows, strict=True))
@@ -153,12 +202,14 @@ def _shows_inserts(rows: list[str]) -> bool:
 
 
 def _identities(rows: list[str]) -> int:
+    """Count the upper-case letters that equal the first row's letter in their column."""
     return sum(
         a == b and a.isupper() for row in rows[1:] for a, b in zip(rows[0], row, strict=True)
     )
 
 
 def _parse_any_phylip(text: str) -> list[Reference]:
+    """Parse the text in each PHYLIP dialect, and refuse it if those that fit disagree."""
     readings, errors = {}, []
     first_line = text.partition("\n")[0].upper()
     width = int(re.findall(r"\d+", first_line)[1])
@@ -265,13 +316,13 @@ def _parse_fasta(text: str, *, is_a2m: bool) -> Reference:
 
 
 def _fits_a2m(rows: Sequence[str]) -> bool:
-    """Whether all rows have the same number of match columns, and have some."""
+    """Return whether the rows have equally many match columns, as in A2M, and at least one."""
     counts = {len(re.sub(r"[a-z.]", "", row)) for row in rows}
     return len(counts) == 1 and counts != {0}
 
 
 def _with_padded_inserts(rows: Sequence[str]) -> list[str]:
-    """A2M may leave out the dots that keep its rows in step."""
+    """Return A2M rows at one length, by adding the dots that the format may leave out."""
     parts = [re.split(r"([^a-z])", row.replace(".", "")) for row in rows]
     widths = [max(map(len, column)) for column in zip(*parts, strict=True)]
     return ["".join(map(lambda part, width: part.ljust(width, "."), row, widths)) for row in parts]

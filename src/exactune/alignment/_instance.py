@@ -1,7 +1,9 @@
-"""One pair in numbers: its plain run and its cells."""
+"""One pair prepared for the native code, which aligns it and maps its accuracy over the costs."""
 
 from collections.abc import Sequence
 from fractions import Fraction
+
+import numpy as np
 
 from exactune import _native
 from exactune._checks import Check
@@ -9,23 +11,54 @@ from exactune._numbers import Setting
 from exactune.alignment._model import Model
 from exactune.alignment._outcome import Outcome, Rows, as_rows, count_features
 from exactune.alignment._pair import Pair
-from exactune.geometry.internal import MAX_CELLS, Cells, Frame, homogeneous, unit_forms
-from exactune.search import WholeCostInstance
+from exactune.geometry.internal import (
+    MAX_CELLS,
+    Cells,
+    Frame,
+    LatticeLines,
+    homogeneous,
+    unit_forms,
+)
+from exactune.search import Runs, WholeCostInstance
 
 LANES = _native.lane_counts()[0]
+# With whole costs below this, the keys of the longest sequences still fit in one word.
+_MAX_COST_ON_LINES = 2**28
+
+
+def cost_lines(model: Model, frame: Frame, lines: LatticeLines) -> _native.CostLines | None:
+    """Return what each kind of step costs along lines of settings, as whole numbers.
+
+    Returns None if those numbers are too large for the native search by lines.
+    """
+    per_count = {name: lines.per_count(form) for name, form in frame.forms.items()}
+    forms = model.forms(per_count, len(frame.free))
+    most = [1, *(np.abs(lines.firsts).max(axis=0) + lines.lengths.max()).tolist()]
+    sizes = (sum(abs(a) * n for a, n in zip(form, most, strict=True)) for form in forms)
+    if max(sizes) >= _MAX_COST_ON_LINES:
+        return None
+    table = np.array(forms, dtype=np.int64)
+    firsts = table[:, 0] + lines.firsts @ table[:, 1:].T
+    return _native.CostLines(firsts, table[:, 1 + lines.axis].tolist(), lines.lengths)
 
 
 class PairInstance(WholeCostInstance):
-    """The cost is minus the number of the reference's pairs that are recovered."""
+    """One pair, encoded for a model. Its cost is minus the number of true pairs recovered."""
 
-    def __init__(self, pair: Pair, model: Model, *, is_local: bool, ties_help: bool) -> None:
+    def __init__(self, pair: Pair, model: Model, *, mode: str, ties_help: bool) -> None:
         self._sequences = pair._sequences
         self._partners = pair._partners
         self._model = model
-        self._is_local, self._ties_help = is_local, ties_help
+        self._mode, self._ties_help = mode, ties_help
         self._a, self._b = map(model.encode, pair._sequences, pair._names)
         self._task = _native.AlignmentTask(
-            self._a, self._b, pair._partners, model.substitutions, is_local, ties_help
+            self._a,
+            self._b,
+            pair._partners,
+            model.substitutions,
+            _native.AlignmentMode[mode.upper()],
+            model.has_two_pieces,
+            ties_help,
         )
         self.ideal_cost = -pair._scored
         self.score_per_cost = Fraction(-1, pair._scored) if pair._scored else Fraction(0)
@@ -39,12 +72,17 @@ class PairInstance(WholeCostInstance):
         points = [homogeneous([setting[name] for name in names]) for setting in settings]
         return self._task.costs_at(forms, points, LANES, check)
 
+    def runs(self, lines: _native.CostLines, check: Check) -> Runs:
+        """Return the pair's cost at every point of the lines, as stretches of equal values."""
+        return self._task.runs_on_lines(lines, LANES, check)
+
     def rows(self, setting: Setting, check: Check) -> Rows:
+        """Return the cheapest alignment at a setting, as two rows."""
         return as_rows(self._align(setting, check), self._sequences)
 
     def outcome(self, setting: Setting, check: Check) -> Outcome:
         found = self._align(setting, check)
-        features = count_features(found, self._a, self._b, self._model)
+        features = count_features(found, self._a, self._b, self._model, self._mode, setting)
         return Outcome(as_rows(found, self._sequences), features)
 
     def cells(self, frame: Frame, check: Check) -> Cells:
@@ -54,6 +92,7 @@ class PairInstance(WholeCostInstance):
         self._envelope(frame, check).fill_map(into, check)
 
     def _envelope(self, frame: Frame, check: Check) -> _native.SolutionCells:
+        """Return the regions of the costs, each of which has one cheapest alignment."""
         return self._task.cells(self._forms(frame), frame.polytope, MAX_CELLS, LANES, check)
 
     def _forms(self, frame: Frame) -> list[list[int]]:

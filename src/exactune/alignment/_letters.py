@@ -1,4 +1,4 @@
-"""Gaps, residues, and telling nucleotides from amino acids."""
+"""The letters of sequences and gaps, and a test for whether sequences are nucleotides."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -16,6 +16,6 @@ def without_gaps(row: str) -> str:
 
 
 def look_like_nucleotides(sequences: Iterable[str]) -> bool:
-    """Whether at least 90% of the letters are A, C, G, T, U or N."""
+    """Return whether at least 90% of the letters are A, C, G, T, U or N."""
     counts = Counter("".join(sequences).upper())
     return 10 * sum(counts[letter] for letter in "ACGTUN") >= 9 * counts.total() > 0

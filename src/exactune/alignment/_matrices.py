@@ -1,4 +1,4 @@
-"""Substitution matrices, by Biopython's name or from a file."""
+"""Loading substitution matrices, by Biopython's name or from a file."""
 
 import os
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ from exactune.tables import WORKBOOK_SUFFIXES, check_digits, literal, read_grid,
 
 @dataclass(frozen=True)
 class Matrix:
+    """A substitution matrix: the score that each two letters earn when they are aligned."""
+
     # Biopython's name, or the path of the file.
     name: str
     is_file: bool
@@ -41,6 +43,7 @@ class Matrix:
 
 
 def load_matrix(source: object) -> Matrix:
+    """Return Biopython's matrix of this name, or else the one in the file at this path."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"matrix must be a name, a path or None, not a {type(source).__name__}")
     name = os.fspath(source)
@@ -63,7 +66,7 @@ def _built_in(name: str) -> Matrix:
 
 
 def _from_file(name: str) -> Matrix:
-    """Biopython's reader would take missing scores as zeros."""
+    """Read a matrix file. Biopython's reader is not used, as it takes missing scores for 0."""
     header, *rows = [words for words in _lines(Path(name)) if words] or [[]]
     letters = "".join(header)
     if not letters.isascii() or not 0 < len(set(letters)) == len(letters) == len(header):
@@ -89,7 +92,7 @@ def _from_file(name: str) -> Matrix:
 
 
 def _lines(path: Path) -> list[list[str]]:
-    """The words of NCBI's form, or the cells of a spreadsheet."""
+    """Return the entries on each line of a matrix file, in NCBI's form or as a spreadsheet."""
     if path.suffix.lower() not in {".csv", *WORKBOOK_SUFFIXES}:
         return [line.partition("#")[0].upper().split() for line in read_text(path).splitlines()]
     rows = without_notes(read_grid(path, spaces=True), None)

@@ -1,4 +1,4 @@
-"""An alignment as users see it."""
+"""An alignment as users see it: its two rows, and counts of what it pays for."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from exactune import _native
-from exactune._numbers import as_text
+from exactune._numbers import Setting, as_text
 from exactune._pickles import reduced
 from exactune.alignment._model import Model
 
@@ -19,6 +19,8 @@ _PLURALS = {
     "transversion": "transversions",
     "extend": "spaces",
     "open": "gaps",
+    "extend2": "spaces2",
+    "open2": "gaps2",
     "end_extend": "end_spaces",
     "end_open": "end_gaps",
 }
@@ -41,6 +43,8 @@ class Rows(tuple[str, str]):
 
 @dataclass(frozen=True)
 class Outcome:
+    """The cheapest alignment in a cell, and its `features`: how often it pays each cost."""
+
     alignment: Rows
     features: dict[str, int | Fraction]
 
@@ -61,6 +65,7 @@ class Outcome:
 
 
 def as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:
+    """Return a native alignment as rows, in the letters that the user gave."""
     a, b = iter(sequences[0][found.start_a :]), iter(sequences[1][found.start_b :])
     rows = Rows(
         (
@@ -73,9 +78,9 @@ def as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:
 
 
 def count_features(
-    found: _native.Alignment, a: list[int], b: list[int], model: Model
+    found: _native.Alignment, a: list[int], b: list[int], model: Model, mode: str, setting: Setting
 ) -> dict[str, int | Fraction]:
-    """How often the alignment pays each cost that is not fixed at zero."""
+    """Count how often the alignment pays each cost that is not fixed at zero."""
     counts: Counter[str] = Counter()
     substitution = Fraction(0)
     i, j = found.start_a, found.start_b
@@ -90,8 +95,9 @@ def count_features(
                     counts[model.kind(model.letters[x], model.letters[y])] += count
         else:
             at_end = j in (0, len(b)) if column == "A" else i in (0, len(a))
-            for cost, count in (("open", 1), ("extend", length)):
-                counts[f"end_{cost}" if at_end and f"end_{cost}" in model.costs else cost] += count
+            if not (mode == "glocal" and at_end and column == "B"):
+                opening, extension = model.gap_names(length, at_end, setting)
+                counts.update({opening: 1, extension: length})
         i += length * (column != "B")
         j += length * (column != "A")
 

@@ -1,4 +1,4 @@
-"""Two sequences and their reference alignment."""
+"""`Pair`, one example for an aligner: two sequences and their true alignment."""
 
 from __future__ import annotations
 
@@ -18,8 +18,20 @@ NO_PARTNER = -1
 class Pair(Pickled):
     """Two rows of a reference alignment, as text or as Biopython's sequences or records.
 
-    Gaps are "-", "." or "~". With `core="upper"`, only columns that are upper case in both rows are
-    scored. `group` is the pair's family, if `read_pairs` drew it.
+    Args:
+        row_a, row_b: The rows, of one length. Gaps are "-", "." or "~".
+        core: The columns to score: "all", or "upper" for those that are upper case in both rows.
+
+    Attributes:
+        group: The family or the read that `read_pairs` took it from, and otherwise None. Held-out
+            scores keep the pairs of a group together.
+
+    Raises:
+        InputError: If the rows are not text, or differ in length.
+
+    Example:
+        >>> Pair("HEAGAWGHE-E", "--P-AW-HEAE")
+        <Pair of 10 and 7 residues, 6 scored columns>
     """
 
     def __init__(self, row_a: object, row_b: object, core: str = "all") -> None:
@@ -38,19 +50,36 @@ class Pair(Pickled):
 
     @classmethod
     def unaligned(cls, a: object, b: object) -> Pair:
-        """Two sequences with no reference. They have a partition, but no score."""
+        """Make a pair of two sequences whose true alignment is unknown.
+
+        Args:
+            a, b: The sequences.
+
+        Returns:
+            A pair that `partition` takes. It has no score, so `tune` cannot use it.
+
+        Raises:
+            InputError: If a sequence is not text.
+
+        Example:
+            >>> Pair.unaligned("HEAGAWGHEE", "PAWHEAE")
+            <Pair of 10 and 7 residues, 0 scored columns>
+        """
         a, b = _as_text(a), _as_text(b)
         return cls(a + "-" * len(b), "-" * len(a) + b)
 
     def _score_columns(self, is_scored: Sequence[bool]) -> None:
         """Set, for each residue of the first row, the one of the second that it should meet."""
-        self._partners: list[int] = []
-        position = 0
+        partners, position = [], 0
         for x, y, scored in zip(*self._rows, is_scored, strict=True):
             if x not in GAPS:
-                self._partners.append(position if scored and y not in GAPS else NO_PARTNER)
+                partners.append(position if scored and y not in GAPS else NO_PARTNER)
             position += y not in GAPS
-        self._scored = len(self._partners) - self._partners.count(NO_PARTNER)
+        self._set_partners(partners)
+
+    def _set_partners(self, partners: list[int]) -> None:
+        self._partners = partners
+        self._scored = len(partners) - partners.count(NO_PARTNER)
 
     def _to_pickle(self) -> dict[str, Any]:
         return {
@@ -67,8 +96,7 @@ class Pair(Pickled):
         pair._rows = plain["rows"]
         pair._sequences = (without_gaps(pair._rows[0]), without_gaps(pair._rows[1]))
         pair._names, pair.group = plain["names"], plain["group"]
-        pair._partners = plain["partners"]
-        pair._scored = len(pair._partners) - pair._partners.count(NO_PARTNER)
+        pair._set_partners(plain["partners"])
         return pair
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""One pair under the paper's methods for alignment."""
+"""The paper's two methods for alignment, ray search and the execution DAG, on one pair."""
 
 from typing import TypeAlias
 
@@ -16,6 +16,8 @@ _Term: TypeAlias = tuple[int, list[int], int]
 
 
 class RaySearchInstance(PairInstance):
+    """A pair whose cells are found by searching along rays for their boundaries."""
+
     def cells(self, frame: Frame, check: Check) -> _native.CellList:
         forms = self._forms(frame)
 
@@ -27,6 +29,8 @@ class RaySearchInstance(PairInstance):
 
 
 class ExecutionDagInstance(PairInstance):
+    """A pair whose cells are found by dividing the costs at each entry of the dynamic program."""
+
     def cells(self, frame: Frame, check: Check) -> _native.CellList:
         if (entries := len(self._a) * len(self._b)) > MAX_DAG_ENTRIES:
             raise LimitError(
@@ -39,14 +43,21 @@ class ExecutionDagInstance(PairInstance):
         return cells
 
     def _recurrence(self, forms: list[list[int]], tie: int) -> list[list[_Term]]:
-        """That of J.1.2, or of J.1.1 if opening a gap is free. Each recovered pair adds `tie`."""
+        """Return the dynamic program as subproblems, each the least of its terms.
+
+        It is that of the paper's section J.1.2, or of J.1.1 if opening a gap is free. Each
+        recovered pair adds `tie`.
+        """
         zero = [0] * len(forms[0])
-        has_gaps = any(forms[0]) or any(forms[2])
+        is_local, is_glocal = self._mode == "local", self._mode == "glocal"
+        # By piece of a gap's cost, the forms of open, extend, end open and end extend.
+        pieces = [forms[:4], forms[4:8]][: 1 + self._model.has_two_pieces]
+        has_gaps = any(any(piece[0]) or any(piece[2]) for piece in pieces)
         subproblems: list[list[_Term]] = []
         # The best alignments of two prefixes: any, and those that end in a gap in either row.
         best: dict[tuple[int, int], int] = {}
-        down: dict[tuple[int, int], int] = {}
-        across: dict[tuple[int, int], int] = {}
+        down: list[dict[tuple[int, int], int]] = [{} for _ in pieces]
+        across: list[dict[tuple[int, int], int]] = [{} for _ in pieces]
 
         def solve(terms: list[_Term]) -> int:
             subproblems.append(terms)
@@ -56,9 +67,9 @@ class ExecutionDagInstance(PairInstance):
             ending: dict[tuple[int, int], int],
             here: tuple[int, int],
             before: tuple[int, int],
-            at_end: bool,
+            costs: list[list[int]],
         ) -> _Term:
-            opening, extending = forms[2:4] if at_end else forms[:2]
+            opening, extending = costs
             if not has_gaps:
                 return best[before], extending, 0
             terms = [(best[before], list(map(int.__add__, opening, extending)), 0)]
@@ -69,18 +80,23 @@ class ExecutionDagInstance(PairInstance):
 
         for i in range(len(self._a) + 1):
             for j in range(len(self._b) + 1):
-                terms: list[_Term] = [(BASE_CASE, zero, 0)] * (self._is_local or i == j == 0)
+                terms: list[_Term] = [(BASE_CASE, zero, 0)] * (is_local or i == j == 0)
                 if i and j:
                     step = self._model.substitutions[self._a[i - 1]][self._b[j - 1]]
                     is_recovered = self._partners[i - 1] == j - 1
                     terms.append((best[i - 1, j - 1], forms[step], tie * is_recovered))
-                if i:
-                    terms.append(space(down, (i, j), (i - 1, j), j in (0, len(self._b))))
-                if j:
-                    terms.append(space(across, (i, j), (i, j - 1), i in (0, len(self._a))))
+                for piece, own_down, own_across in zip(pieces, down, across, strict=True):
+                    inner, end = piece[:2], piece[2:]
+                    overhang = [zero, zero] if is_glocal else end
+                    if i:
+                        costs = end if j in (0, len(self._b)) else inner
+                        terms.append(space(own_down, (i, j), (i - 1, j), costs))
+                    if j:
+                        costs = overhang if i in (0, len(self._a)) else inner
+                        terms.append(space(own_across, (i, j), (i, j - 1), costs))
                 best[i, j] = solve(terms)
-        if self._is_local:
+        if is_local:
             # Two at a time, since an overlay grows exponentially with its terms.
-            for end in best.values():
-                solve([(len(subproblems) - 1, zero, 0), (end, zero, 0)])
+            for last in best.values():
+                solve([(len(subproblems) - 1, zero, 0), (last, zero, 0)])
         return subproblems

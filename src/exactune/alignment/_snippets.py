@@ -1,4 +1,7 @@
-"""Code for other aligners. All of them charge a gap's first space as part of its opening."""
+"""Writing costs as code for Biopython, parasail and needle.
+
+All three charge a gap's first space as part of its opening.
+"""
 
 import math
 import shlex
@@ -19,12 +22,14 @@ _BIOPYTHON_EPSILON = 1e-6
 
 
 class InexpressibleError(Exception):
-    """The tool cannot express the model or the costs."""
+    """A tool cannot express the model or the costs. The message says why."""
 
 
 def biopython(model: Model, mode: str, setting: Setting) -> str:
+    """Return Python code that defines `align(a, b)` with Biopython's aligner."""
     opening, extension, end_opening, end_extension = gap_costs(model, setting)
-    lines = ["from Bio import Align", "", f'aligner = Align.PairwiseAligner(mode="{mode}")']
+    own_mode = "local" if mode == "local" else "global"
+    lines = ["from Bio import Align", "", f'aligner = Align.PairwiseAligner(mode="{own_mode}")']
     if model.matrix:
         lines += [f"aligner.substitution_matrix = {_biopython_matrix(model.matrix)}"]
     else:
@@ -46,6 +51,8 @@ def biopython(model: Model, mode: str, setting: Setting) -> str:
     if (end_opening, end_extension) != (opening, extension):
         lines += [f"aligner.open_end_gap_score = {_number(-end_opening)}"]
         lines += [f"aligner.extend_end_gap_score = {_number(-end_extension)}"]
+    if mode == "glocal":
+        lines += ["aligner.end_insertion_score = 0"]
     if epsilon := biopython_epsilon(model, setting):
         lines += [f"aligner.epsilon = {epsilon:.1g}"]
     return _with_function(lines, f"next(aligner.align({_arguments(model)}), None)")
@@ -58,22 +65,25 @@ def biopython_epsilon(model: Model, setting: Setting) -> float | None:
 
 
 def common_denominator(model: Model, setting: Setting) -> int:
+    """Return the least number that makes every cost whole when it multiplies them."""
     return math.lcm(*(step.at(setting).denominator for step in model.steps))
 
 
 def parasail_function(model: Model, mode: str) -> str:
+    """Return the start of the name of parasail's function for this model, such as "nw"."""
     if model.matrix and model.matrix.scores != tuple(zip(*model.matrix.scores, strict=True)):
         raise InexpressibleError("it is only known to agree on symmetric matrices")
+    _require_one_piece(model)
     inner, end = model.steps[:2], model.steps[2:4]
     if mode == "local" or end == inner:
-        return "sw" if mode == "local" else "nw"
+        return {"local": "sw", "global": "nw", "glocal": "sg_dx"}[mode]
     if any(step.factor for step in end):
         raise InexpressibleError("it charges end gaps like inner ones, or not at all")
     return "sg"
 
 
 def parasail(model: Model, function: str, setting: Setting, scale: int) -> str:
-    """Every cost times `scale` must be whole."""
+    """Return Python code that defines `align(a, b)`. Every cost times `scale` must be whole."""
     lines = ["import parasail", ""]
     if model.matrix is None:
         match, transition, other = (score * scale for score in _letter_scores(model, setting))
@@ -106,7 +116,8 @@ def parasail(model: Model, function: str, setting: Setting, scale: int) -> str:
 
 
 def needle(model: Model, mode: str, setting: Setting) -> str:
-    if mode == "local":
+    """Return the shell command that runs EMBOSS needle with these costs."""
+    if mode != "global":
         raise InexpressibleError("it aligns globally only")
     matrix = model.matrix
     if matrix is None or matrix.is_file or matrix.name not in NEEDLE_MATRICES:
@@ -132,13 +143,19 @@ def needle(model: Model, mode: str, setting: Setting) -> str:
     return shlex.join([*words, "-outfile", "ab.needle"])
 
 
+def _require_one_piece(model: Model) -> None:
+    if model.has_two_pieces:
+        raise InexpressibleError("its gap costs have one piece")
+
+
 def gap_costs(model: Model, setting: Setting) -> tuple[Fraction, Fraction, Fraction, Fraction]:
+    _require_one_piece(model)
     opening, extension, end_opening, end_extension = (step.at(setting) for step in model.steps[:4])
     return opening + extension, extension, end_opening + end_extension, end_extension
 
 
 def _letter_scores(model: Model, setting: Setting) -> list[Fraction]:
-    """Those of a match, a transition and any other two letters."""
+    """Return the scores of a match, of a transition and of any other two letters."""
     with_a = model.substitutions[model.letters.index("A")]
     return [-model.steps[with_a[model.letters.index(other)]].at(setting) for other in "AGC"]
 

@@ -1,14 +1,17 @@
-"""`exactune alignment`."""
+"""The command `exactune alignment`, which tunes an aligner's costs."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from exactune._errors import InputError
 from exactune._numbers import setting_as_text
 from exactune.cli._choices import choice_option, choices
 from exactune.cli._new_data import Applier
@@ -17,6 +20,7 @@ from exactune.cli._outputs import FASTA
 from exactune.cli._values import parse_number, parse_range
 
 if TYPE_CHECKING:
+    from exactune.alignment import Aligner
     from exactune.alignment.internal import AlignerDefinition, Export, Sample
     from exactune.cli._tuning import Tuning
     from exactune.geometry.internal import Range
@@ -24,6 +28,8 @@ if TYPE_CHECKING:
 _COSTS = {
     "open": "A gap of length k costs open + k * extend.  [default: 0:30]",
     "extend": "For each space in a gap.  [default: 0:5]",
+    "open2": "With --extend2, a gap costs open2 + k * extend2 where that is less.",
+    "extend2": "For each space of such a gap.",
     "end-open": "For gaps at the ends.  [default: as --open]",
     "end-extend": "For their spaces.  [default: as --extend]",
     "match": "With --matrix none, what a match earns.  [default: 0]",
@@ -31,7 +37,7 @@ _COSTS = {
     "transition": "Instead of --mismatch.  [default: 1]",
     "transversion": "Instead of --mismatch.  [default: 1]",
 }
-_TOOLS = {"biopython": "Biopython", "parasail": "parasail", "needle": "EMBOSS needle"}
+_TITLES = {"biopython": "Biopython", "needle": "EMBOSS needle", "blast": "BLAST", "wfa2": "WFA2"}
 
 
 def _cost_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -43,11 +49,21 @@ def _cost_options(command: Callable[..., int]) -> Callable[..., int]:
 @click.command()
 @click.argument("files", nargs=-1, required=True)
 @click.option("--pair", is_flag=True, help="List every optimal alignment of two plain sequences.")
-@choice_option(
-    "--matrix", metavar="NAME|FILE|none", help="By default BLOSUM62, or NUC.4.4 for DNA."
+@click.option(
+    "--for",
+    "mapper",
+    type=click.Choice(["minimap2", "bwa", "wfa2"], case_sensitive=False),
+    help="Tune this tool's whole costs against its presets, and print its options.",
 )
+@choice_option("--matrix", metavar="NAME|FILE|none", help="By default BLOSUM62, or NUC.4.4 for DNA.")
 @_cost_options
-@click.option("--mode", type=click.Choice(["global", "local"]), default="global", show_default=True)
+@click.option(
+    "--mode",
+    type=click.Choice(["global", "local", "glocal"]),
+    default="global",
+    show_default=True,
+    help="glocal aligns all of the first sequence to a part of the second.",
+)
 @click.option(
     "--ties",
     type=click.Choice(["worst", "best"]),
@@ -75,11 +91,19 @@ def _cost_options(command: Callable[..., int]) -> Callable[..., int]:
 @click.option(
     "--format", metavar="NAME", help="Such as fasta, a2m or phylip.  [default: by content]"
 )
+@click.option("--reference", metavar="FILE", help="The FASTA file that SAM or BAM reads refer to.")
+@click.option(
+    "--window",
+    type=int,
+    metavar="N",
+    help="Cut long pairs into pieces of about N columns.  [default: 50 with --for]",
+)
 @tuning_options
 def alignment(
     tuning: Tuning,
     files: Sequence[str],
     pair: bool,
+    mapper: str | None,
     matrix: Sequence[str | None],
     mode: str,
     ties: str,
@@ -88,33 +112,33 @@ def alignment(
     identity: str | None,
     seed: int,
     format: str | None,
+    reference: str | None,
+    window: int | None,
     **costs: str | None,
 ) -> int:
     """Find the costs under which an aligner best reproduces the reference alignments in FILES.
 
+    FILES hold multiple alignments, or reads with their true alignments as SAM, BAM or MAF.
     Each COST is a number, which fixes it, or LOW:HIGH, which tunes it. With --pair, FILES are two
     sequences, typed out or in FASTA files.
     """
     # Biopython is slow to load, and --help does not need it.
-    from exactune.alignment import Aligner, export
-    from exactune.alignment.internal import aligner_definition, draw_sample
+    from exactune.alignment.internal import READ_WINDOW, aligner_definition, draw_sample, export_to
     from exactune.cli._regions import show_regions
     from exactune.results import holding
 
-    given: dict[str, Any] = {name: _cost(text, name) for name, text in costs.items() if text}
-    has_letter_costs = given.keys() & {"match", "mismatch", "transition", "transversion"}
-
-    def aligner(matrix: str | None) -> Aligner:
-        if matrix is None:
-            matrix = "none" if has_letter_costs else "auto"
-        return Aligner(None if matrix.lower() == "none" else matrix, mode=mode, ties=ties, **given)
-
-    families = choices(aligner, matrix=matrix)
+    given = {name: _cost(text, name) for name, text in costs.items() if text}
+    families = choices(partial(_aligner, mapper=mapper, mode=mode, ties=ties, **given), matrix=matrix)
     if pair:
+        if mapper or reference or window is not None:
+            raise InputError("--pair does not tune, so it takes no --for, --reference or --window")
         return show_regions(tuning.last_of(families, "--pair"), files, tuning)
+    if mapper:
+        tuning = replace(tuning, default_step=Fraction(1))
+        window = READ_WINDOW if window is None else window
 
     wanted = None if identity is None else parse_range(identity, "--identity")
-    sample = draw_sample(files, per_family, wanted, core, seed, format)
+    sample = draw_sample(files, per_family, wanted, core, seed, format, reference, window)
     families = {
         name: holding(each, aligner_definition(each).for_examples(sample.pairs))
         for name, each in families.items()
@@ -124,10 +148,11 @@ def alignment(
     exports = {}
     if summary.result is not None and summary.status in ("optimal", "gap"):
         with tuning.delivery.extra("the code for other aligners"):
-            exports = export(
+            exports = export_to(
+                definition.usual_tools(),
                 summary.result,
                 sample.pairs,
-                params=summary.advised,
+                summary.advised,
                 time_limit=tuning.time_limit,
                 n_jobs=tuning.jobs,
             )
@@ -140,22 +165,45 @@ def alignment(
             for tool, each in exports.items()
         },
     }
-    appendix = "\n\n".join(_paste(_TOOLS[tool], each) for tool, each in exports.items())
+    appendix = "\n\n".join(_paste(_TITLES.get(tool, tool), each) for tool, each in exports.items())
     return tuning.show(summary, _notes(definition, sample, core), facts, appendix)
 
 
-def _cost(text: str, name: str) -> Fraction | Range:
+def _aligner(matrix: str | None, mapper: str | None, **options: Any) -> Aligner:
+    """Return the family for the options. Costs for letters, or a mapper, replace the matrix."""
+    from exactune.alignment import Aligner
+    from exactune.alignment.internal import aligner_for
+
+    if matrix is None:
+        has_letter_costs = options.keys() & {"match", "mismatch", "transition", "transversion"}
+        matrix = "none" if mapper or has_letter_costs else "auto"
+    is_none = matrix.lower() == "none"
+    if not mapper:
+        return Aligner(None if is_none else matrix, **options)
+    if not is_none or options.keys() & {"transition", "transversion"}:
+        raise InputError(
+            f"{mapper} has one cost for all mismatches, so --for takes no --matrix, --transition "
+            "or --transversion"
+        )
+    return aligner_for(mapper, **options)
+
+
+def _cost(text: str, name: str) -> Fraction | Range | None:
+    """Parse a number or a range. "none" takes away the second piece that --for would give a gap."""
+    if name in ("open2", "extend2") and text.lower() == "none":
+        return None
     flag = f"--{name.replace('_', '-')}"
     is_range = re.search(r":|\d *(-|,|\.\.) *\d", text)
     return parse_range(text, flag) if is_range else parse_number(text, flag)
 
 
 def _notes(definition: AlignerDefinition, sample: Sample, core: str) -> list[str]:
-    families = len({pair.group for pair in sample.pairs})
-    notes = [f"Pairs: {len(sample.pairs)}; families: {families}", *sample.doubts()]
+    """Return the lines above the answer: what was read, the model and the baselines."""
+    counts = {"Pairs": len(sample.pairs), "families": sample.families, "reads": sample.reads}
+    notes = ["; ".join(f"{what}: {n}" for what, n in counts.items() if n), *sample.doubts()]
     if sample.a2m_families:
         notes.append(f"Families read as A2M, whose lower case is not scored: {sample.a2m_families}")
-    if core == "all" and not sample.a2m_families and sample.has_both_cases:
+    if core == "all" and not (sample.a2m_families or sample.reads) and sample.has_both_cases:
         notes.append(
             "Some letters are lower case; if that marks unreliable columns, pass --core upper"
         )
@@ -167,6 +215,7 @@ def _notes(definition: AlignerDefinition, sample: Sample, core: str) -> list[str
 
 
 def _paste(tool: str, export: Export) -> str:
+    """Return a tool's code under a heading, or the reason why it has none."""
     from exactune.cli._summary import percent
 
     if export.code is None:

@@ -1,4 +1,4 @@
-"""Saved alignment costs on files of new sequences."""
+"""`exactune apply` for alignment: aligning new sequences under saved costs."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from exactune.cli._new_data import NewData
 
 
 def align(family: AlignerDefinition, setting: Setting, data: NewData) -> str:
+    """Return, as FASTA, the first sequence of the files aligned with each of the others."""
     records = [record for file in data.files for record in read_sequences(Path(file))]
     if len(records) < 2:
         raise InputError("aligning takes at least two sequences")

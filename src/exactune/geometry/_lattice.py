@@ -16,39 +16,100 @@ from exactune.geometry._space import Form, Space, by_name
 Step: TypeAlias = Number | Mapping[str, Number]
 
 MAX_LATTICE_POINTS = 1_000_000
+MAX_LINES = 1_000_000
+MAX_POINTS_ON_LINES = 100_000_000
 
 
-class Lattice:
-    """Row i of `counts` times `steps` is a point in the frame's coordinates."""
+class _Multiples:
+    """The multiples of a step in a frame. A row of counts times `steps` is a point there."""
 
     def __init__(self, frame: Frame, step: Step) -> None:
-        self._frame = frame
-        self._step_of = steps_by_name(frame.space, frame.varying, step)
-        self.steps = [self._step_of[name] for name in frame.free]
-        facets = [
-            as_integers(self._per_count(tuple(map(Fraction, f)))) for f in frame.polytope.facets()
+        self._frame, self._step = frame, step
+        step_of = steps_by_name(frame.space, frame.varying, step)
+        self.steps = [step_of[name] for name in frame.free]
+        self._facets = [
+            as_integers(self.per_count(tuple(map(Fraction, f)))) for f in frame.polytope.facets()
         ]
+        axes = zip(*vertices_of(frame.polytope), strict=True)
+        self._extents = [
+            (math.ceil(min(axis) / size), math.floor(max(axis) / size))
+            for axis, size in zip(axes, self.steps, strict=True)
+        ]
+        # A parameter that depends on others is a multiple where a modulus divides a form.
+        forms = (
+            as_integers([1, *(entry / size for entry in self.per_count(frame.forms[name]))])
+            for name, size in step_of.items()
+        )
+        self._divisions = [(modulus, form) for modulus, *form in forms if modulus > 1]
 
-        counts = self._enumerate(facets)
-        for name, size in self._step_of.items():
-            form = [entry / size for entry in self._per_count(frame.forms[name])]
-            modulus, *multiples = as_integers([1, *form])
-            if modulus > 1:
-                counts = counts[_values(multiples, counts) % modulus == 0]
-        if not len(counts):
-            raise InputError(f"no multiple of step={step} lies in {frame.space!r}; refine the step")
+    def per_count(self, form: Form) -> Form:
+        """Return a form in the frame's coordinates as one in the counts."""
+        return (form[0], *(a * size for a, size in zip(form[1:], self.steps, strict=True)))
+
+    def _setting_at(self, counts: Sequence[int]) -> Setting:
+        return self._frame.setting([n * size for n, size in zip(counts, self.steps, strict=True)])
+
+    def _require_some(self, count: int) -> None:
+        if not count:
+            raise InputError(
+                f"no multiple of step={self._step} lies in {self._frame.space!r}; refine the step"
+            )
+
+    def _listed(self, axes: Sequence[int], most: int, what: str) -> NDArray[Any]:
+        """Extend the points along these axes in turn, by every count that the facets allow.
+
+        The counts of the other axes stay 0.
+        """
+        counts = np.zeros((1, len(self.steps)), dtype=object)
+        for done, axis in enumerate(axes):
+            low, lengths = self._room(counts, axes[:done], axis)
+            if lengths.sum() > most or max(map(abs, self._extents[axis])) >= 2**62:
+                raise _too_many(most, what)
+            parent = np.repeat(np.arange(len(counts)), lengths.astype(np.int64))
+            rank = np.arange(len(parent)) - np.searchsorted(parent, parent)
+            counts = counts[parent]
+            counts[:, axis] = low[parent] + rank
+        return counts
+
+    def _room(
+        self, counts: NDArray[Any], known: Sequence[int], axis: int
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return each row's least count along an axis, and how many counts may follow from it."""
+        low, high = (np.full(len(counts), end, dtype=object) for end in self._extents[axis])
+        later = [other for other in range(len(self.steps)) if other not in (*known, axis)]
+        for offset, *slopes in self._facets:
+            if not (slope := slopes[axis]):
+                continue
+            best_of_later = sum(max(slopes[i] * end for end in self._extents[i]) for i in later)
+            form = [offset + best_of_later, *(slopes[i] for i in known)]
+            room = _values(form, counts[:, list(known)])
+            if slope > 0:
+                low = np.maximum(low, -(room // slope))
+            else:
+                high = np.minimum(high, room // -slope)
+        return low, np.maximum(high - low + 1, 0)
+
+
+class Lattice(_Multiples):
+    """Every multiple, listed as a row of `counts`."""
+
+    def __init__(self, frame: Frame, step: Step) -> None:
+        super().__init__(frame, step)
+        counts = self._listed(range(len(self.steps)), MAX_LATTICE_POINTS, "settings")
+        for modulus, form in self._divisions:
+            counts = counts[_values(form, counts) % modulus == 0]
+        self._require_some(len(counts))
 
         self.counts: NDArray[np.int64] = np.ascontiguousarray(counts, dtype=np.int64)
         self.is_interior = np.ones(len(counts), dtype=bool)
-        for facet in facets:
+        for facet in self._facets:
             self.is_interior &= _values(facet, counts) > 0
 
     def __len__(self) -> int:
         return len(self.counts)
 
     def setting(self, index: int) -> Setting:
-        counts = self.counts[index].tolist()
-        return self._frame.setting([n * size for n, size in zip(counts, self.steps, strict=True)])
+        return self._setting_at(self.counts[index].tolist())
 
     def nearest(self, setting: Setting, count: int) -> list[int]:
         """The rows that lie fewest steps from a setting."""
@@ -63,37 +124,51 @@ class Lattice:
         offsets = self.counts[indices] - self.counts[indices].mean(axis=0)
         return int(indices[np.argmin((offsets**2).sum(axis=1))])
 
-    def _per_count(self, form: Form) -> Form:
-        return (form[0], *(a * size for a, size in zip(form[1:], self.steps, strict=True)))
 
-    def _enumerate(self, facets: list[list[int]]) -> NDArray[Any]:
-        """Extend the points one axis at a time, by every count that the facets still allow."""
-        axes = zip(*vertices_of(self._frame.polytope), strict=True)
-        extents = [
-            (math.ceil(min(axis) / size), math.floor(max(axis) / size))
-            for axis, size in zip(axes, self.steps, strict=True)
-        ]
-        counts = np.zeros((1, 0), dtype=object)
-        for axis, extent in enumerate(extents):
-            low, high = (np.full(len(counts), end, dtype=object) for end in extent)
-            for facet in facets:
-                later = zip(facet[axis + 2 :], extents[axis + 1 :], strict=True)
-                best_of_later = sum(max(a * first, a * last) for a, (first, last) in later)
-                room = _values(facet[: axis + 1], counts) + best_of_later
-                if (slope := facet[axis + 1]) > 0:
-                    low = np.maximum(low, -(room // slope))
-                elif slope < 0:
-                    high = np.minimum(high, room // -slope)
-            lengths = np.maximum(high - low + 1, 0)
-            if lengths.sum() > MAX_LATTICE_POINTS or max(map(abs, extent)) >= 2**62:
-                raise LimitError(
-                    f"the step gives more than {MAX_LATTICE_POINTS:,} settings; take a larger "
-                    "step, narrow the limits, or leave the step out"
-                )
-            parent = np.repeat(np.arange(len(counts)), lengths.astype(np.int64))
-            rank = np.arange(len(parent)) - np.searchsorted(parent, parent)
-            counts = np.column_stack([counts[parent], low[parent] + rank])
-        return counts
+class LatticeLines(_Multiples):
+    """The multiples as parallel lines along the `axis` that has most of them, and not one by one.
+
+    Line i has `lengths[i]` points, from the counts `firsts[i]` on. The points are numbered line
+    after line, and `starts[i]` is the number of the line's first.
+    """
+
+    def __init__(self, frame: Frame, step: Step) -> None:
+        super().__init__(frame, step)
+        # Otherwise a dependent parameter is no multiple of its step at some of the points.
+        self.are_all_multiples = not self._divisions
+        self.axis = int(np.argmax([high - low for low, high in self._extents]))
+        others = [axis for axis in range(len(self.steps)) if axis != self.axis]
+        firsts = self._listed(others, MAX_LINES, "lines of settings")
+        firsts[:, self.axis], lengths = self._room(firsts, others, self.axis)
+        self._require_some(count := lengths.sum())
+        if count > MAX_POINTS_ON_LINES or max(map(abs, self._extents[self.axis])) >= 2**62:
+            raise _too_many(MAX_POINTS_ON_LINES, "settings")
+        self.firsts: NDArray[np.int64] = firsts[lengths > 0].astype(np.int64)
+        self.lengths: NDArray[np.int64] = lengths[lengths > 0].astype(np.int64)
+        self.starts = np.cumsum(self.lengths) - self.lengths
+
+    def __len__(self) -> int:
+        return int(self.lengths.sum())
+
+    def most_central(self, starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> Setting:
+        """Return the point nearest to the mean of some stretches, each of them within one line."""
+        lines = np.searchsorted(self.starts, starts, "right") - 1
+        counts = self.firsts[lines]
+        counts[:, self.axis] += starts - self.starts[lines]
+        middles = counts.astype(float)
+        middles[:, self.axis] += (lengths - 1) / 2
+        mean = np.average(middles, axis=0, weights=lengths)
+        nearest = np.ceil(mean[self.axis] - 0.5 - counts[:, self.axis]).astype(np.int64)
+        counts[:, self.axis] += np.clip(nearest, 0, lengths - 1)
+        counts = counts[np.lexsort(counts.T[::-1])]
+        return self._setting_at(counts[np.argmin(((counts - mean) ** 2).sum(axis=1))].tolist())
+
+
+def _too_many(most: int, what: str) -> LimitError:
+    return LimitError(
+        f"the step gives more than {most:,} {what}; take a larger step, narrow the limits, or "
+        "leave the step out"
+    )
 
 
 def _values(form: list[int], counts: NDArray[Any]) -> NDArray[Any]:

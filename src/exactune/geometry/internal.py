@@ -13,7 +13,13 @@ from exactune.geometry._frame import (
     unit_forms,
     vertices_of,
 )
-from exactune.geometry._lattice import Lattice, Step, steps_by_name
+from exactune.geometry._lattice import (
+    MAX_LATTICE_POINTS,
+    Lattice,
+    LatticeLines,
+    Step,
+    steps_by_name,
+)
 from exactune.geometry._samples import uniform_points
 from exactune.geometry._shape import Shape
 from exactune.geometry._space import (
@@ -43,11 +49,13 @@ from exactune.geometry._space import (
 
 __all__ = [
     "MAX_CELLS",
+    "MAX_LATTICE_POINTS",
     "Cells",
     "Constraint",
     "Form",
     "Frame",
     "Lattice",
+    "LatticeLines",
     "Limits",
     "Point",
     "Range",

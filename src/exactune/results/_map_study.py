@@ -68,7 +68,7 @@ class MapStudy(SampledStudy):
         """The problem with all its maps, unless they are out of reach."""
         if self.problem.kept_maps:
             return self.problem
-        if self.patience is not None or not self.frame.has_a_polytope:
+        if self.patience is not None or not self.problem.can_be_mapped:
             return None
         runner = self.problem.runner.renewed()
         request = replace(self.problem.request, step=None, method="auto", runner=runner)

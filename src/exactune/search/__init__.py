@@ -9,7 +9,14 @@ from exactune.search._request import Goal, Request, checked_gap
 from exactune.search._weights import group_numbers, whole_weights
 from exactune.search.maps._algorithm import StepwiseAlgorithm
 from exactune.search.maps._examples import Examples
-from exactune.search.maps._instance import Cost, Detail, ExampleMap, Instance, WholeCostInstance
+from exactune.search.maps._instance import (
+    Cost,
+    Detail,
+    ExampleMap,
+    Instance,
+    Runs,
+    WholeCostInstance,
+)
 from exactune.search.maps._landscape import MapLandscape
 from exactune.search.maps._mapper import Mapper, Subject, Use, each_cached_or_sent
 from exactune.search.maps._outline import are_integers, fill_from_outline, is_outline, is_plane
@@ -40,6 +47,7 @@ __all__ = [
     "Problem",
     "Proof",
     "Request",
+    "Runs",
     "Scored",
     "Separators",
     "StepwiseAlgorithm",

@@ -1,14 +1,15 @@
 """What a family with a stepwise score provides, beyond any other."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
+from exactune._checks import Check
 from exactune._numbers import Setting
-from exactune.geometry.internal import Space, narrowed
+from exactune.geometry.internal import Frame, LatticeLines, Space, narrowed
 from exactune.search._problem import Algorithm
 from exactune.search._request import Request
-from exactune.search.maps._instance import Instance
+from exactune.search.maps._instance import Instance, Runs
 
 
 class StepwiseAlgorithm(Algorithm):
@@ -20,6 +21,8 @@ class StepwiseAlgorithm(Algorithm):
     batch_size = 1
     # Where plain runs are far cheaper than maps of lines, so many are tried before each climb.
     points_per_line = 0
+    # Whether it has a `line_scorer`.
+    scores_lines = False
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
         """Return this algorithm with whatever it leaves to the data decided."""
@@ -31,6 +34,10 @@ class StepwiseAlgorithm(Algorithm):
     def baselines(self) -> dict[str, Setting]:
         """Return the settings that people use without tuning. What they leave out is tuned."""
         return {}
+
+    def line_scorer(self, frame: Frame, lines: LatticeLines) -> Callable[[Any, Check], Runs] | None:
+        """Return what finds an instance's costs on all the lines, if that beats running each."""
+        return None
 
     def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
         """Quickly refuse examples of the wrong kind or size, to be run or mapped on `threads`."""

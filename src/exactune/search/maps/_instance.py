@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._checks import Check
@@ -17,6 +18,9 @@ from exactune.geometry.internal import Cells, Frame, empty_map, locate_floats
 
 # A map holds whole numbers only. A plain run on a boundary may fall between them.
 Cost: TypeAlias = int | Fraction
+
+# Stretches of numbered points with one whole cost: each one's first point, and its cost.
+Runs: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
 
 
 class Detail(enum.Enum):

@@ -65,14 +65,12 @@ class LatticeProof(ExampleByExample):
         super().__init__(examples)
         self._costs, self._mapper = costs, mapper
         self._totals = np.zeros(len(costs.lattice), dtype=object)
-        self._missing = set(range(len(examples.instances)))
 
     def run(self) -> None:
         examples, costs = self.examples, self._costs
 
         def collect(index: int, own: NDArray[Any]) -> None:
             self._totals = self._totals + own * examples.weights[index]
-            self._missing.remove(index)
             self.note_done(index, own.min())
 
         key = costs if len(costs.lattice) * len(examples.instances) <= _MAX_KEPT_COSTS else None
@@ -84,7 +82,4 @@ class LatticeProof(ExampleByExample):
     def conclude(self) -> Claim:
         lattice, least = self._costs.lattice, self._totals.min()
         setting = lattice.setting(lattice.most_central(np.flatnonzero(self._totals == least)))
-        numbered = enumerate(self.examples.instances)
-        ideals = (each.ideal_cost if index in self._missing else 0 for index, each in numbered)
-        bound = self.examples.score_bound(ideals, rest=least)
-        return Claim(bound, [setting]) if self._missing else Claim(bound, [setting], (bound, bound))
+        return self.claim_of_sum(setting, least)

@@ -35,6 +35,7 @@ from exactune.search.maps._examples import Examples
 from exactune.search.maps._instance import Detail, ExampleMap
 from exactune.search.maps._landscape import MapLandscape
 from exactune.search.maps._lattice_proof import LatticeCosts, LatticeProof
+from exactune.search.maps._line_proof import LineCosts, LineProof, costs_on_multiples
 from exactune.search.maps._mapper import Mapper
 from exactune.search.maps._proofs import CellSearch, IdealBound, ListingSearch, MapProof
 from exactune.search.maps._total import MapTotal
@@ -58,7 +59,7 @@ class MapProblem(Problem):
         self.algorithm, self._add_up = algorithm.for_examples(listed), add_up
         self.groups = np.array(request.groups, dtype=np.intp)
         self.steps = None
-        self._on_lattice: LatticeCosts | None = None
+        self._on_lattice: LatticeCosts | LineCosts | None = None
         is_mapped = goal is not Goal.SCORE and self._check_space(goal)
         threads = min(request.runner.threads, len(listed))
         self.algorithm.check_examples(listed, threads=threads, mapped=is_mapped)
@@ -72,7 +73,8 @@ class MapProblem(Problem):
         if step is None:
             return True
         self.steps = steps_by_name(self.space, frame.varying, step)
-        self._on_lattice = LatticeCosts(frame, step) if frame.has_a_polytope else None
+        if frame.has_a_polytope:
+            self._on_lattice = costs_on_multiples(self.algorithm, frame, step)
         return self._on_lattice is not None and self._on_lattice.uses_maps
 
     @cached_property
@@ -126,10 +128,19 @@ class MapProblem(Problem):
     def proof(self, start: Scored | None) -> Proof:
         if not self.frame.has_a_polytope:
             return IdealBound(self.examples)
+        if isinstance(self._on_lattice, LineCosts):
+            return LineProof(self.examples, self._on_lattice)
         if self._on_lattice:
             return LatticeProof(self.examples, self._on_lattice, self.mapper(Detail.CUTS))
         find_maps = partial(self.find_maps, Detail.CELLS if self._add_up else Detail.COSTS)
         return MapProof(self.examples, self.frame, find_maps, self.search_over)
+
+    @property
+    def can_be_mapped(self) -> bool:
+        """Whether resampling may try to map the examples, where the search did not."""
+        if isinstance(self._on_lattice, LineCosts):
+            return self._on_lattice.is_small
+        return self.frame.has_a_polytope
 
     def mapper(self, detail: Detail) -> Mapper:
         return Mapper(self.algorithm, self.request, self.frame, detail)

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from exactune import _native
-from exactune._numbers import as_float
+from exactune._numbers import Setting, as_float
 from exactune.geometry.internal import Frame, short_decimals
 from exactune.search._problem import Tiling
 from exactune.search._proof import Claim, Outlook, Proof
@@ -61,15 +61,23 @@ class ExampleByExample(Proof):
         self.examples = examples
         self._losses = np.array([each.ideal_cost for each in examples.instances], dtype=float)
         self._losses *= examples.loss_rates
-        self._done = 0
+        self._done: set[int] = set()
 
     def note_done(self, index: int, least_cost: Cost | float) -> None:
         self._losses[index] = as_float(least_cost) * self.examples.loss_rates[index]
-        self._done += 1
+        self._done.add(index)
+
+    def claim_of_sum(self, setting: Setting, least: Cost) -> Claim:
+        """Return the claim for the setting at which the examples done have their least total."""
+        numbered = enumerate(self.examples.instances)
+        ideals = (0 if index in self._done else each.ideal_cost for index, each in numbered)
+        bound = self.examples.score_bound(ideals, rest=least)
+        is_whole = len(self._done) == len(self.examples.instances)
+        return Claim(bound, [setting], (bound, bound)) if is_whole else Claim(bound, [setting])
 
     def outlook(self) -> Outlook:
         examples = self.examples
-        share = min((self._done + examples.request.runner.threads) / len(self._losses), 1)
+        share = min((len(self._done) + examples.request.runner.threads) / len(self._losses), 1)
         with np.errstate(all="ignore"):
             bound = examples.algorithm.sign * float(self._losses.sum())
         return Outlook(bound, share_of_examples=share)

@@ -1,0 +1,181 @@
+#include "alignment/cost_lines.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "alignment/banded_sweeps.hpp"
+
+namespace exactune::alignment {
+namespace {
+
+// So many lines are sampled together, which fills the lanes and keeps their samples in the cache.
+constexpr std::size_t kLinesAtOnce = 512;
+
+// What a sweep has found at one point of a line.
+struct Sample {
+  std::int64_t place;
+  Optimum optimum;
+};
+
+bool are_collinear(const Sample& a, const Sample& b, const Sample& c) {
+  return Int128{b.optimum.price - a.optimum.price} * (c.place - b.place) ==
+         Int128{c.optimum.price - b.optimum.price} * (b.place - a.place);
+}
+
+// The samples of one line, in their order along it.
+class Samples {
+ public:
+  void clear() { samples_.clear(); }
+
+  void add(const Sample& sample) {
+    samples_.insert(std::ranges::upper_bound(samples_, sample.place, {}, &Sample::place), sample);
+  }
+
+  // Names the places to sweep next. There are none once every point's cost is known.
+  void request(std::int64_t length, bool never_falls, auto sweep_at) const {
+    if (samples_.empty()) {
+      for (std::int64_t place = 0; place < std::min<std::int64_t>(length, 2); ++place) {
+        sweep_at(place);
+      }
+      return;
+    }
+    for (std::size_t i = 0; i + 1 < samples_.size(); ++i) {
+      if (is_apart(i) && !spokesman_after(i)) {
+        sweep_at((samples_[i].place + samples_[i + 1].place) / 2);
+      }
+    }
+    // Most of what changes does so near the start, where costs are low. So the leaps grow.
+    const std::int64_t last = samples_.back().place;
+    if (last + 1 < length && !(never_falls && has_levelled_off())) {
+      sweep_at(std::min(last + 1 + last / 3, length - 1));
+    }
+  }
+
+  // The last sample speaks for the rest of the line.
+  void append_to(Runs& runs, std::int64_t first_number) const {
+    const auto start_run = [&](std::int64_t place, const Sample& sample) {
+      if (!runs.costs.empty() && runs.costs.back() == -sample.optimum.recovered) return;
+      runs.starts.push_back(first_number + place);
+      runs.costs.push_back(-sample.optimum.recovered);
+    };
+    for (std::size_t i = 0; i < samples_.size(); ++i) {
+      start_run(samples_[i].place, samples_[i]);
+      if (i + 1 < samples_.size() && is_apart(i)) {
+        start_run(samples_[i].place + 1, *spokesman_after(i));
+      }
+    }
+  }
+
+ private:
+  bool is_apart(std::size_t i) const { return samples_[i + 1].place - samples_[i].place > 1; }
+
+  bool has_levelled_off() const {
+    return samples_.back().optimum.price == samples_[samples_.size() - 2].optimum.price;
+  }
+
+  // A sample with the same cheapest alignments as the points between sample i and the next, if any.
+  const Sample* spokesman_after(std::size_t i) const {
+    for (const std::size_t middle : {i, i + 1}) {
+      if (middle == 0 || middle + 1 == samples_.size()) continue;
+      if (are_collinear(samples_[middle - 1], samples_[middle], samples_[middle + 1])) {
+        return &samples_[middle];
+      }
+    }
+    return nullptr;
+  }
+
+  std::vector<Sample> samples_;
+};
+
+template <class Key>
+class LineSampler {
+ public:
+  LineSampler(const Task& task, const CostLines& lines, int lanes, Watch& watch)
+      : lines_(lines),
+        sweeps_(task, lines.stride.size(), lanes, watch),
+        never_falls_(std::ranges::min(lines.stride) >= 0),
+        samples_(std::min(kLinesAtOnce, lines.lengths.size())) {}
+
+  Runs run() {
+    Runs runs;
+    std::int64_t number = 0;
+    for (first_line_ = 0; first_line_ < lines_.lengths.size(); first_line_ += kLinesAtOnce) {
+      const std::size_t count = std::min(kLinesAtOnce, lines_.lengths.size() - first_line_);
+      sample(count);
+      for (std::size_t line = 0; line < count; ++line) {
+        samples_[line].append_to(runs, number);
+        samples_[line].clear();
+        number += lines_.lengths[first_line_ + line];
+      }
+    }
+    return runs;
+  }
+
+ private:
+  struct Request {
+    std::size_t line;
+    std::int64_t place;
+  };
+
+  // In rounds, each of which asks only the lines that the last one sampled.
+  void sample(std::size_t count) {
+    std::vector<Request> requests;
+    const auto ask = [&](std::size_t line) {
+      samples_[line].request(lines_.lengths[first_line_ + line], never_falls_,
+                             [&](std::int64_t place) { requests.push_back({line, place}); });
+    };
+    for (std::size_t line = 0; line < count; ++line) ask(line);
+    while (!requests.empty()) {
+      const std::vector<Request> round = std::exchange(requests, {});
+      for (std::size_t done = 0; done < round.size(); done += sweeps_.batch_size()) {
+        sweep(std::span(round).subspan(done, std::min(sweeps_.batch_size(), round.size() - done)));
+      }
+      for (std::size_t i = 0; i < round.size(); ++i) {
+        if (i == 0 || round[i].line != round[i - 1].line) ask(round[i].line);
+      }
+    }
+  }
+
+  void sweep(std::span<const Request> batch) {
+    const auto optima = sweeps_.solve(batch.size(), [&](std::size_t i, std::size_t step) {
+      return lines_.first(first_line_ + batch[i].line)[step] + batch[i].place * lines_.stride[step];
+    });
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      samples_[batch[i].line].add({batch[i].place, optima[i]});
+    }
+  }
+
+  const CostLines& lines_;
+  BandedSweeps<Key> sweeps_;
+  bool never_falls_;
+  std::size_t first_line_ = 0;
+  std::vector<Samples> samples_;
+};
+
+}  // namespace
+
+CostLines::CostLines(std::vector<std::int64_t> all_firsts, std::vector<std::int64_t> each_stride,
+                     std::vector<std::int64_t> each_length)
+    : firsts(std::move(all_firsts)),
+      stride(std::move(each_stride)),
+      lengths(std::move(each_length)) {
+  for (std::size_t step = 0; step < stride.size(); ++step) {
+    std::int64_t size = 0;
+    for (std::size_t line = 0; line < lengths.size(); ++line) {
+      const std::int64_t cost = first(line)[step];
+      size = std::max({size, std::abs(cost), std::abs(cost + (lengths[line] - 1) * stride[step])});
+    }
+    largest.push_back(size);
+  }
+}
+
+Runs runs_on_lines(const Task& task, const CostLines& lines, int lanes, Watch& watch) {
+  const int bits =
+      ((band_cost_bound(task, lines.largest) + 1) * (task.scored_pairs() + 1)).bit_length();
+  if (bits <= kHalfWordBits) return LineSampler<std::int32_t>(task, lines, lanes, watch).run();
+  if (bits <= kWordBits) return LineSampler<std::int64_t>(task, lines, lanes, watch).run();
+  throw std::logic_error("the costs on the lines are too large");
+}
+
+}  // namespace exactune::alignment

@@ -1,0 +1,232 @@
+"""What minimap2, bwa and WFA2 accept: each tool's costs, limits, presets and options.
+
+Like exactune, they charge `open + k * extend` for a gap of length k. They take only whole numbers.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from exactune._numbers import Setting
+from exactune.alignment._costs import Cost
+from exactune.alignment._model import Costs, Model
+from exactune.alignment._snippets import InexpressibleError
+from exactune.geometry.internal import Constraint
+
+# Pieces of this many columns are quick to tune on, and long enough to hold what is ambiguous.
+READ_WINDOW = 50
+# Larger costs overflow minimap2's and bwa's bytes, and slow WFA2 down.
+_MAX_WHOLE_COST = 127
+# A scale changes no alignment. But the mappers' thresholds are scores too, and they would not fit.
+_SCALES = (Fraction(1), Fraction(2), Fraction(1, 2))
+
+
+class WholeCosts(NamedTuple):
+    """A mapper's costs. Where a gap's cost has one piece, `open2` and `extend2` repeat it."""
+
+    match: int
+    mismatch: int
+    open: int
+    extend: int
+    open2: int
+    extend2: int
+
+    @property
+    def has_two_pieces(self) -> bool:
+        return (self.open, self.extend) != (self.open2, self.extend2)
+
+
+class Rule(NamedTuple):
+    """A tool's limit: the costs times their `factors` must add up to `least` or more."""
+
+    text: str
+    factors: Mapping[str, int]
+    least: int
+
+
+def _at_least(**least: int) -> list[Rule]:
+    return [Rule(f"{name} >= {n}", {name: 1}, n) for name, n in least.items()]
+
+
+# Beyond it, minimap2 silently aligns nothing, and bwa misses the two gaps that replace a mismatch.
+_MISMATCHES_PAY = Rule(
+    "mismatch <= 2 * (open + extend)", {"open": 2, "extend": 2, "mismatch": -1}, 0
+)
+# Each piece is the cheaper one for some length. minimap2 insists, and it spares a search repeats.
+_TWO_PIECES = [
+    Rule("extend > extend2", {"extend": 1, "extend2": -1}, 1),
+    Rule(
+        "open + extend < open2 + extend2", {"open2": 1, "extend2": 1, "open": -1, "extend": -1}, 1
+    ),
+]
+
+
+@dataclass(frozen=True)
+class ReadMapper:
+    """One tool that aligns reads. `write` turns its costs into options or code."""
+
+    name: str
+    # What `--for` tunes. The rules, and not the ranges, hold the tool's lower limits.
+    costs: Mapping[str, Cost]
+    rules: list[Rule]
+    presets: Mapping[str, WholeCosts]
+    write: Callable[[WholeCosts], str]
+    # Whether it always finds a cheapest global alignment. The others start from seeds, in DNA.
+    is_exact: bool = False
+
+    def require_model(self, model: Model, mode: str) -> None:
+        """Raise InexpressibleError unless the tool has this kind of model, at some costs."""
+        if "mismatch" not in model.costs:
+            raise InexpressibleError("it has one cost for all mismatches, and no matrix")
+        if model.has_end_costs:
+            raise InexpressibleError("it has no costs of its own for end gaps")
+        if self.is_exact and mode != "global":
+            raise InexpressibleError("its costs are only known to agree in global mode")
+        if not self.is_exact and not model.nucleotides:
+            raise InexpressibleError("it aligns nucleotides only")
+
+    def constraints(self, costs: Costs) -> list[Constraint]:
+        """Return the tool's limits on the tuned costs, given the fixed ones."""
+        has_two_pieces = "open2" in costs
+        if has_two_pieces and "open2" not in self.costs:
+            raise InexpressibleError("its gap costs have one piece")
+        constraints: list[Constraint] = []
+        for rule in [*self.rules, *_TWO_PIECES * has_two_pieces]:
+            tuned, least = dict[str, int](), Fraction(rule.least)
+            for name, factor in rule.factors.items():
+                own = name if name in costs else name.removesuffix("2")
+                if isinstance(cost := costs[own], tuple):
+                    tuned[own] = tuned.get(own, 0) + factor
+                else:
+                    least -= factor * cost
+            if tuned:
+                constraints.append((tuned, ">=", least))
+            elif least > 0:
+                raise InexpressibleError(f"it needs {rule.text}")
+        return constraints
+
+    def baselines(self, costs: Costs) -> dict[str, Setting]:
+        """Return the presets that agree with the fixed costs, scaled to the fixed match."""
+        fixed = {name: cost for name, cost in costs.items() if not isinstance(cost, tuple)}
+        found = {}
+        for title, preset in self.presets.items():
+            scale = fixed["match"] / preset.match if preset.match and "match" in fixed else 1
+            own = {name: Fraction(n) * scale for name, n in preset._asdict().items()}
+            if all(own[name] == cost for name, cost in fixed.items()):
+                found[title] = {name: own[name] for name in costs if name not in fixed}
+        return found
+
+    def options(self, model: Model, setting: Setting) -> str:
+        """Write the costs as they are, or else doubled or halved, if the tool then takes them."""
+        values = _in_order({**model.costs, **setting})
+        broken = "whole costs"
+        for scale in _SCALES:
+            if all((scale * cost).denominator == 1 for cost in values):
+                whole = WholeCosts(*(int(scale * cost) for cost in values))
+                if not (broken := self._broken_rule(whole)):
+                    return self.write(whole)
+        raise InexpressibleError(f"it needs {broken}")
+
+    def _broken_rule(self, costs: WholeCosts) -> str:
+        """Return the first limit that the costs break, in words, or "" if they break none."""
+        if max(costs) > _MAX_WHOLE_COST:
+            return f"whole costs up to {_MAX_WHOLE_COST}"
+        if costs.has_two_pieces and "open2" not in self.costs:
+            return "gap costs of one piece"
+        for rule in self.rules:
+            if sum(n * getattr(costs, name) for name, n in rule.factors.items()) < rule.least:
+                return rule.text
+        return ""
+
+
+def _in_order(costs: Costs) -> list[Fraction]:
+    """Return the costs as in `WholeCosts`. A piece that is never the cheaper one is dropped."""
+    fixed = {name: cost for name, cost in costs.items() if not isinstance(cost, tuple)}
+    pieces = [(fixed[f"open{n}"], fixed[f"extend{n}"]) for n in ("", "2") if f"open{n}" in fixed]
+    for_short_gaps = min(pieces, key=lambda piece: (sum(piece), piece[1]))
+    for_long_gaps = min(pieces, key=lambda piece: piece[::-1])
+    return [fixed["match"], fixed["mismatch"], *for_short_gaps, *for_long_gaps]
+
+
+def _minimap2(c: WholeCosts) -> str:
+    return f"-A{c.match} -B{c.mismatch} -O{c.open},{c.open2} -E{c.extend},{c.extend2}"
+
+
+def _bwa(c: WholeCosts) -> str:
+    return f"-A{c.match} -B{c.mismatch} -O{c.open} -E{c.extend}"
+
+
+def _wfa2(c: WholeCosts) -> str:
+    metric, kind, gaps = "gap_affine", "affine", {"gap_opening": c.open, "gap_extension": c.extend}
+    if c.has_two_pieces:
+        metric, kind = "gap_affine_2p", "affine2p"
+        gaps = {"gap_opening1": c.open, "gap_extension1": c.extend}
+        gaps |= {"gap_opening2": c.open2, "gap_extension2": c.extend2}
+    penalties = {"match": -c.match, "mismatch": c.mismatch, **gaps}
+    return "\n".join(
+        [
+            "wavefront_aligner_attr_t attributes = wavefront_aligner_attr_default;",
+            "attributes.heuristic.strategy = wf_heuristic_none;",
+            f"attributes.distance_metric = {metric};",
+            *(f"attributes.{kind}_penalties.{name} = {n};" for name, n in penalties.items()),
+        ]
+    )
+
+
+_MINIMAP2 = ReadMapper(
+    "minimap2",
+    {
+        "match": 2,
+        "mismatch": (0, 10),
+        "open": (0, 12),
+        "extend": (0, 4),
+        "open2": (0, 60),
+        "extend2": (0, 3),
+    },
+    [
+        # Newer versions want a mismatch to cost more than an N does, which is 1.
+        *_at_least(match=1, mismatch=2, open=1, extend=1, extend2=1),
+        _MISMATCHES_PAY,
+        Rule(
+            "open + extend + open2 + extend2 <= 127",
+            dict.fromkeys(["open", "extend", "open2", "extend2"], -1),
+            -127,
+        ),
+    ],
+    {
+        "map-ont": WholeCosts(2, 4, 4, 2, 24, 1),
+        "map-hifi": WholeCosts(1, 4, 6, 2, 26, 1),
+        # Its manual gives 32 for open2, but the program uses 24.
+        "sr": WholeCosts(2, 8, 12, 2, 24, 1),
+    },
+    _minimap2,
+)
+_BWA = ReadMapper(
+    "bwa",
+    {"match": 1, "mismatch": (0, 12), "open": (0, 20), "extend": (0, 6)},
+    [*_at_least(match=1, mismatch=1, extend=1), _MISMATCHES_PAY],
+    {
+        "bwa mem": WholeCosts(1, 4, 6, 1, 6, 1),
+        "pacbio": WholeCosts(1, 1, 1, 1, 1, 1),
+        "intractg": WholeCosts(1, 9, 16, 1, 16, 1),
+    },
+    _bwa,
+)
+_WFA2 = ReadMapper(
+    "wfa2",
+    {
+        "match": 0,
+        "mismatch": (0, 10),
+        "open": (0, 10),
+        "extend": (0, 4),
+        "open2": (0, 60),
+        "extend2": (0, 3),
+    },
+    # Some versions refuse an opening of 0 beside a second piece.
+    _at_least(mismatch=1, open=1, extend=1, extend2=1),
+    {"affine": WholeCosts(0, 4, 6, 2, 6, 2), "affine2p": WholeCosts(0, 4, 6, 2, 24, 1)},
+    _wfa2,
+    is_exact=True,
+)
+MAPPERS = {mapper.name: mapper for mapper in (_MINIMAP2, _BWA, _WFA2)}
