@@ -83,13 +83,14 @@ class SlowExample:
 
 def link(name, grid, a, b):
     between = sorted(grid[i][j] for i, j in product(a, b))
-    if name == "ward":
+    if name in ("ward", "centroid"):
         inside_a, inside_b = (
             Fraction(sum(grid[i][j] ** 2 for i, j in combinations(c, 2)), len(c) ** 2)
             for c in (a, b)
         )
         centroids = Fraction(sum(d * d for d in between), len(between)) - inside_a - inside_b
-        square = max(2 * centroids * len(between) / (len(a) + len(b)), 0)
+        factor = Fraction(2 * len(between), len(a) + len(b)) if name == "ward" else 1
+        square = max(factor * centroids, 0)
         return (math.isqrt(math.floor(4 * square)) + 1) // 2
     return order_statistic(name, between)
 

@@ -10,7 +10,7 @@ from test_layout import PUBLIC
 
 import exactune
 
-DOCUMENTED = [".alignment", ".classification", ".custom", ".geometry"]
+DOCUMENTED = [".alignment", ".classification", ".clustering", ".custom", ".geometry"]
 NAMED = {
     f"exactune{package}.{name}": getattr(import_module(f"exactune{package}"), name)
     for package, names in PUBLIC.items()

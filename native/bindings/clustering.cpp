@@ -1,9 +1,12 @@
 #include <nanobind/ndarray.h>
 
-#include "bindings/bindings.hpp"
+#include "bindings/branch_and_bound.hpp"
 #include "clustering/execution_tree.hpp"
 #include "clustering/loss_map.hpp"
+#include "clustering/neighbours.hpp"
+#include "clustering/part_objective.hpp"
 #include "clustering/plain_run.hpp"
+#include "clustering/rough_losses.hpp"
 
 namespace exactune {
 namespace {
@@ -40,9 +43,9 @@ std::span<const Pair> first_merges(const Dendrogram& tree, std::size_t count) {
 }
 
 void fill_map(const Input& input, const Mix& mix, const Scoring& scoring, CostMap& map,
-              nb::handle check) {
+              const std::optional<Ratio>& cap, nb::handle check) {
   Watch watch = python_watch(check);
-  map_loss(as_example(input), mix, scoring, map, watch);
+  map_loss(as_example(input), mix, scoring, map, watch, {.cap = cap});
 }
 
 void fill_list(const Input& input, const Mix& mix, const Scoring& scoring, CellList& cells,
@@ -51,10 +54,97 @@ void fill_list(const Input& input, const Mix& mix, const Scoring& scoring, CellL
   run_execution_tree(as_example(input), mix, scoring, cells, watch);
 }
 
+void fill_losses(const Input& input, const Scoring& scoring,
+                 const nb::ndarray<const double, nb::ndim<2>, nb::c_contig>& settings,
+                 const nb::ndarray<double, nb::ndim<1>, nb::c_contig>& losses, nb::handle check) {
+  const Example example = as_example(input);
+  if (settings.shape(0) != losses.size() || settings.shape(1) != example.components.size() + 1) {
+    throw std::invalid_argument("the settings do not fit the example and the losses");
+  }
+  Watch watch = python_watch(check);
+  rough_losses(example, scoring, {settings.data(), settings.size()}, {losses.data(), losses.size()},
+               watch);
+}
+
+// The least loss of all the places at which the merging could stop.
+Ratio least_loss(const Dendrogram& tree, const Scoring& scoring, nb::handle check) {
+  Watch watch = python_watch(check);
+  Loss loss(scoring);
+  Ratio least = loss.of_merges({});
+  for (std::size_t count = 1; count <= tree.merges.size(); ++count) {
+    watch.tick();
+    const Ratio next = loss.of_merges(first_merges(tree, count));
+    if (next.numerator * least.denominator < least.numerator * next.denominator) least = next;
+  }
+  return least;
+}
+
+// An example with its mix, its labels, the unit of each component's distances, and its pool.
+using BlockInput = std::tuple<Input, Mix, std::vector<int>, std::vector<double>, int>;
+// A weight, and the labelled points and true pairs that bear it.
+using PoolInput = std::tuple<Integer, std::int64_t, std::int64_t>;
+using MapInput = std::pair<std::shared_ptr<const CostMap>, int>;
+
+void bind_parts(nb::module_& module) {
+  // The graph reads the arrays of distances in place.
+  nb::class_<PairGraph>(module, "PairGraph")
+      .def(
+          "__init__",
+          [](PairGraph* self, const std::vector<BlockInput>& given, const Mix& mix) {
+            std::vector<PairGraph::Block> blocks;
+            for (const auto& [input, own_mix, labels, units, pool] : given) {
+              blocks.push_back({as_example(input), own_mix, labels, units, pool});
+            }
+            nb::gil_scoped_release released;
+            new (self) PairGraph(std::move(blocks), mix);
+          },
+          nb::keep_alive<1, 2>());
+
+  nb::class_<Pools>(module, "Pools")
+      .def("__init__", [](Pools* self, LossKind kind, const std::vector<PoolInput>& given) {
+        std::vector<Pools::Pool> pools;
+        for (const auto& [weight, points, pairs] : given) pools.push_back({weight, points, pairs});
+        new (self) Pools(kind, std::move(pools));
+      });
+
+  using Search = BranchAndBound<PartObjective>;
+  const auto bound_of = [](const Search& self) -> const Pools::Score* {
+    const PartObjective::Region* region = self.most_promising();
+    return region ? region->bound.get() : nullptr;
+  };
+  bind_branch_and_bound<PartObjective>(module, "PartSearch")
+      .def(
+          "__init__",
+          [](Search* self, const Polytope& space, const Pools& pools,
+             std::shared_ptr<const PairGraph> graph, const std::vector<MapInput>& maps, double gap,
+             std::size_t max_bytes) {
+            new (self) Search(PartObjective(space, pools, std::move(graph), maps), gap, max_bytes);
+          },
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
+      .def_prop_ro("best",
+                   [](const Search& self) -> std::optional<std::pair<Polytope, Ratio>> {
+                     if (!self.best()) return std::nullopt;
+                     return std::pair(self.best()->cell,
+                                      self.objective().pools().exact(*self.best()->score));
+                   })
+      .def_prop_ro("bound",
+                   [=](const Search& self) -> std::optional<Ratio> {
+                     if (!self.has_started()) return Ratio{0};
+                     if (!bound_of(self)) return std::nullopt;
+                     return self.objective().pools().exact(*bound_of(self));
+                   })
+      .def_prop_ro("in_floats", [=](const Search& self) {
+        const double best = self.best() ? self.best()->score->loss : INFINITY;
+        const double bound = bound_of(self) ? bound_of(self)->loss : best;
+        return std::pair(best, self.has_started() ? std::min(best, bound) : 0);
+      });
+}
+
 }  // namespace
 
 void bind_clustering(nb::module_& module) {
   module.attr("GRID_BITS") = kGridBits;
+  module.attr("MISSED_BITS") = Errors::kMissedBits;
   module.attr("MAX_POINTS") = kMaxPoints;
   module.attr("MAX_COMPONENTS") = kMaxComponents;
   module.attr("MAX_PRUNING_LABELS") = kMaxPruningLabels;
@@ -64,7 +154,8 @@ void bind_clustering(nb::module_& module) {
       .value("complete", Linkage::complete)
       .value("average", Linkage::average)
       .value("median_low", Linkage::median_low)
-      .value("ward", Linkage::ward);
+      .value("ward", Linkage::ward)
+      .value("centroid", Linkage::centroid);
 
   nb::enum_<Cut>(module, "Cut")
       .value("best", Cut::best)
@@ -74,7 +165,8 @@ void bind_clustering(nb::module_& module) {
   nb::enum_<LossKind>(module, "Loss")
       .value("hamming", LossKind::hamming)
       .value("ari", LossKind::ari)
-      .value("pair_f1", LossKind::pair_f1);
+      .value("pair_f1", LossKind::pair_f1)
+      .value("pooled_pair_f1", LossKind::pooled_pair_f1);
 
   nb::class_<Scoring>(module, "Scoring").def(nb::init<std::vector<int>, Cut, LossKind, int>());
   nb::class_<Mix>(module, "Mix").def(nb::init<std::vector<Row>, Row>());
@@ -88,6 +180,7 @@ void bind_clustering(nb::module_& module) {
            })
       .def_ro("heights", &Dendrogram::heights)
       .def("merges_up_to", &Dendrogram::merges_up_to)
+      .def("least_loss", &least_loss, WithoutGil())
       .def("clusters_after",
            [](const Dendrogram& self, std::size_t count) {
              return clusters_after(static_cast<int>(self.merges.size()) + 1,
@@ -101,8 +194,16 @@ void bind_clustering(nb::module_& module) {
           WithoutGil());
 
   module.def("link", &run, WithoutGil());
-  module.def("map_loss", &fill_map, WithoutGil());
+  module.def("map_loss", &fill_map, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg(), WithoutGil());
+  module.def("rough_losses", &fill_losses, WithoutGil());
   module.def("run_execution_tree", &fill_list, WithoutGil());
+  module.def("is_reducible", [](const std::vector<Linkage>& linkages) {
+    std::vector<Component> components;
+    for (const Linkage linkage : linkages) components.push_back({linkage, {}});
+    return is_reducible(components);
+  });
+  bind_parts(module);
 }
 
 }  // namespace exactune

@@ -11,7 +11,7 @@ namespace exactune::clustering {
 // When a pair would merge, relative to another, throughout the interior of a cell.
 enum class Order { before, after, varies };
 
-// `wins_tie` decides if the values are equal throughout.
+// Turns the sign of one value less another into an order. `wins_tie` decides between equal values.
 Order as_order(Side side, auto wins_tie) {
   if (side == Side::both) return Order::varies;
   return (side == Side::zero ? wins_tie() : side == Side::negative) ? Order::before : Order::after;
@@ -32,7 +32,7 @@ class CellOrder {
   bool is_all_zero(Pair pair) const { return table_.is_all_zero(pair); }
   bool wins_tie(Pair p, Pair q) const { return table_.wins_tie(p, q); }
 
-  // The cell must outlive its use here.
+  // Makes this the cell that all answers refer to. It must outlive its use here.
   void focus(const Polytope& cell);
 
   // The sign of p's value less q's, if floats can tell.
@@ -44,18 +44,18 @@ class CellOrder {
     if (least < -doubt && most > doubt) return Side::both;
     return std::nullopt;
   }
-  // The same, always.
+  // The sign of p's value less q's, exactly.
   Side side(Pair p, Pair q) const {
     const std::optional<Side> certain = float_side(p, q);
     return certain ? *certain : exact_side(p, q);
   }
-  // The same, with the tie rule for values that are equal throughout.
+  // Whether p merges before q, with the tie rule for values that are equal throughout.
   Order order(Pair p, Pair q) const {
     return as_order(side(p, q), [&] { return wins_tie(p, q); });
   }
   // The sign of the pair's value less the threshold.
   Side threshold_side(Pair pair) const;
-  // Where the two values are equal. The second may be the threshold.
+  // The plane on which the two values are equal. The second may be the threshold.
   Hyperplane boundary(Pair p, Pair q) const { return Hyperplane(mix_.excess(table_, p, q)); }
 
   // True bounds on a pair's value over the cell. They hold on its parts too.
@@ -79,7 +79,7 @@ class CellOrder {
   }
 
   double error() const { return error_; }
-  // Looser than `upper_bound`, but needs no look at the table.
+  // An upper bound from a value at the centre. It is looser, but needs no look at the table.
   double upper_bound_from_centre(double value) const { return value * growth_ + error_; }
 
   // Roughly how far from the centre the rival overtakes the leader, in units of the way to a
@@ -98,7 +98,7 @@ class CellOrder {
     return mix(weights.data(), table_.values(pair), table_.width());
   }
 
-  // Of p's value less q's, over the vertices.
+  // The range of p's value less q's, over the vertices.
   Range gap_range(Pair p, Pair q) const;
   Side exact_side(Pair p, Pair q) const;
 

@@ -8,6 +8,7 @@
 
 namespace exactune::clustering {
 
+// The most clusters that are formed on trial for one merge.
 inline constexpr int kMaxTrials = 24;
 
 // Decides, for any mix, whether a pair may merge ahead of its turn without changing the tree.
@@ -20,9 +21,9 @@ class Closure {
  public:
   explicit Closure(Ordering& order) : order_(order) {}
 
-  // The leader's union is in the table at slot `merged`, and the slots after it are free. `others`
-  // are the remaining clusters. The `challengers`, at least one, are their pairs that precede the
-  // leader in part of the cell. Returns the pair that stands in the way, if one does.
+  // Returns the pair that keeps the leader from merging now, if one does. The leader's union is in
+  // the table at slot `merged`, and the slots after it are free. `others` are the remaining
+  // clusters. The `challengers`, at least one, are their pairs that precede the leader somewhere.
   std::optional<Pair> find_obstacle(Pair leader, int merged, const std::vector<int>& others,
                                     const std::vector<Pair>& challengers);
 

@@ -7,8 +7,8 @@
 
 namespace exactune::clustering {
 
-// Given the one tree of a cell, with its merges in any order, finds each node's cluster when the
-// algorithm stops at `count` clusters. If that may vary over the cell, says where to cut it.
+// Finds each node's cluster when the algorithm stops at `count` clusters, given the one tree of a
+// cell with its merges in any order. If that may vary over the cell, it says where to cut it.
 template <class Ordering>
 std::variant<std::vector<int>, Dispute> cut_by_count(const Tree& tree, int count,
                                                      const Ordering& order);

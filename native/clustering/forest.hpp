@@ -17,7 +17,7 @@ class Forest {
     std::fill_n(present_.begin(), points, true);
   }
 
-  // In rising order.
+  // The present clusters' slots, in rising order.
   const std::vector<int>& clusters() const { return clusters_; }
   bool has(int cluster) const { return cluster >= 0 && present_[cluster]; }
   int next_slot() const { return next_slot_; }
@@ -32,7 +32,7 @@ class Forest {
     others.resize(count);
   }
 
-  // `others` must be as listed for this pair, and are used up.
+  // Replaces the pair with its union. `others` must be as listed for this pair, and are used up.
   void merge(Pair pair, std::vector<int>& others) {
     clusters_.swap(others);
     present_[pair.a] = present_[pair.b] = false;

@@ -17,11 +17,6 @@ std::int64_t integer_sqrt(UInt128 value) {
   return static_cast<std::int64_t>(root);
 }
 
-std::size_t condensed_index(std::size_t points, std::size_t a, std::size_t b) {
-  const auto [low, high] = std::minmax(a, b);
-  return low * (2 * points - low - 3) / 2 + high - 1;
-}
-
 }  // namespace
 
 LinkageTable::LinkageTable(const Example& example, int slots)
@@ -29,15 +24,15 @@ LinkageTable::LinkageTable(const Example& example, int slots)
       width_(static_cast<int>(example.components.size())),
       clusters_(slots),
       heights_(slots),
-      sizes_(slots),
+      divisors_(slots),
       update_room_(slots) {
   for (int component = 0; component < width_; ++component) {
     const Linkage linkage = example.components[component].linkage;
     has_average_ |= linkage == Linkage::average;
     if (linkage == Linkage::median_low) members_.resize(slots);
     sums_offset_[component] = sums_width_;
-    sums_width_ += linkage == Linkage::ward ? 2 : linkage == Linkage::average ? 1 : 0;
-    if (linkage == Linkage::ward) scatter_[component].resize(slots);
+    sums_width_ += uses_centroids(linkage) ? 2 : linkage == Linkage::average ? 1 : 0;
+    if (uses_centroids(linkage)) scatter_[component].resize(slots);
   }
   const std::size_t entries = index({slots, 0});
   values_ = std::make_unique_for_overwrite<double[]>(entries * width_);
@@ -55,7 +50,7 @@ void LinkageTable::fill(int component) {
   for (const std::int64_t distance : distances) {
     value(--entry, component) = static_cast<double>(distance);
     if (linkage == Linkage::average) *sums(entry, component) = distance;
-    if (linkage == Linkage::ward) {
+    if (uses_centroids(linkage)) {
       const Int128 square = Int128{distance} * distance;
       sums(entry, component)[0] = static_cast<std::int64_t>(square >> kGridBits);
       sums(entry, component)[1] = static_cast<std::int64_t>(square & (kGridSize - 1));
@@ -96,7 +91,8 @@ void LinkageTable::merge(Pair pair, int into, std::span<const int> others) {
         merge_median(j, into);
         break;
       case Linkage::ward:
-        merge_ward(j, pair, into);
+      case Linkage::centroid:
+        merge_centroids(j, pair, into);
         break;
     }
   }
@@ -131,7 +127,7 @@ void LinkageTable::merge_median(int component, int into) {
   }
 }
 
-void LinkageTable::merge_ward(int component, Pair pair, int into) {
+void LinkageTable::merge_centroids(int component, Pair pair, int into) {
   std::vector<Scatter>& scatter = scatter_[component];
   const double size = clusters_[into].size;
   const Int128 inside =
@@ -141,7 +137,8 @@ void LinkageTable::merge_ward(int component, Pair pair, int into) {
 
   // The roots get a loop of their own, which the compiler turns into vector code.
   double* const heights = heights_.data();
-  double* const sizes = sizes_.data();
+  double* const divisors = divisors_.data();
+  const bool is_ward = example_.components[component].linkage == Linkage::ward;
   const std::size_t count = updates_.size();
   for (std::size_t i = 0; i < count; ++i) {
     const Update at = updates_[i];
@@ -155,16 +152,17 @@ void LinkageTable::merge_ward(int component, Pair pair, int into) {
     const double other_size = clusters_[at.other].size;
     const double excess =
         between - size * other_size * (own_scatter + scatter[at.other].over_squared_size);
+    divisors[i] = is_ward ? (size + other_size) / 2 : size * other_size;
     // Heights near zero are exact too, so that a float of zero means zero.
-    const bool floats_serve = excess >= kWorstCancellation * between + (size + other_size);
+    const bool floats_serve = excess >= kWorstCancellation * between + 2 * divisors[i];
     heights[i] = floats_serve ? excess : 0;
-    sizes[i] = size + other_size;
   }
-  for (std::size_t i = 0; i < count; ++i) heights[i] = std::sqrt(2 * heights[i] / sizes[i]);
+  for (std::size_t i = 0; i < count; ++i) heights[i] = std::sqrt(heights[i] / divisors[i]);
   for (std::size_t i = 0; i < count; ++i) {
     const Update& at = updates_[i];
-    value(at.to, component) =
-        heights[i] > 0 ? heights[i] : static_cast<double>(ward_height(component, {into, at.other}));
+    value(at.to, component) = heights[i] > 0
+                                  ? heights[i]
+                                  : static_cast<double>(exact_height(component, {into, at.other}));
   }
 }
 
@@ -173,15 +171,18 @@ Int128 LinkageTable::squares_between(int component, Pair pair) const {
   return Int128{parts[0]} * kGridSize + parts[1];
 }
 
-// The whole number nearest to sqrt(2ab / (a + b)) times the distance between the centroids.
-std::int64_t LinkageTable::ward_height(int component, Pair pair) const {
+// Returns the distance between the centroids, rounded to a whole number. For Ward it is first
+// multiplied by sqrt(2ab / (a + b)).
+std::int64_t LinkageTable::exact_height(int component, Pair pair) const {
   const std::int64_t a = clusters_[pair.a].size;
   const std::int64_t b = clusters_[pair.b].size;
   const Int128 excess = squares_between(component, pair) * (a * b) -
                         scatter_[component][pair.a].sum * (b * b) -
                         scatter_[component][pair.b].sum * (a * a);
   if (excess <= 0) return 0;
-  return (integer_sqrt(8 * static_cast<UInt128>(excess) / (a * b * (a + b))) + 1) / 2;
+  const bool is_ward = example_.components[component].linkage == Linkage::ward;
+  const std::int64_t divisor = a * b * (is_ward ? a + b : 2 * a * b);
+  return (integer_sqrt(8 * static_cast<UInt128>(excess) / divisor) + 1) / 2;
 }
 
 double LinkageTable::largest_value(int component) const {
@@ -189,8 +190,8 @@ double LinkageTable::largest_value(int component) const {
   return kGridSize * (is_ward ? std::sqrt(points()) : 1.0);
 }
 
-// Ward's float skips the rounding to the grid, and cancellation costs it up to 2^-40 of its size.
-// The other linkages are closer.
+// A height from centroids skips the rounding to the grid, and cancellation costs it up to 2^-40 of
+// its size. The other linkages are closer.
 double LinkageTable::value_error(int component) const {
   return 0.5 + 0x1p-39 * largest_value(component);
 }
@@ -200,8 +201,8 @@ std::pair<LinkageTable::Differences, std::int64_t> LinkageTable::exact_values(Pa
   Differences result;
   for (int j = 0; j < width_; ++j) {
     const Linkage linkage = example_.components[j].linkage;
-    const auto whole = linkage == Linkage::ward ? ward_height(j, pair)
-                                                : static_cast<std::int64_t>(values(pair)[j]);
+    const auto whole = uses_centroids(linkage) ? exact_height(j, pair)
+                                               : static_cast<std::int64_t>(values(pair)[j]);
     result[j] = linkage == Linkage::average ? *sums(index(pair), j) : Int128{whole} * denominator;
   }
   return {result, denominator};
@@ -217,7 +218,8 @@ LinkageTable::Differences LinkageTable::differences(Pair p, Pair q) const {
             Int128{*sums(index(p), j)} * pair_count(q) - Int128{*sums(index(q), j)} * pair_count(p);
         break;
       case Linkage::ward:
-        result[j] = Int128{ward_height(j, p) - ward_height(j, q)} * denominator;
+      case Linkage::centroid:
+        result[j] = Int128{exact_height(j, p) - exact_height(j, q)} * denominator;
         break;
       default:
         result[j] = Int128{static_cast<std::int64_t>(values(p)[j] - values(q)[j])} * denominator;

@@ -37,7 +37,8 @@ class LinkageTable {
   // Puts the pair's union into a slot, which may be one of its own, and links it to `others`.
   void merge(Pair pair, int into, std::span<const int> others);
 
-  // One float per component. It is at most `largest_value`, and within `value_error` of the truth.
+  // A pair's values, as one float per component. Each is at most `largest_value`, and within
+  // `value_error` of the truth.
   const double* values(Pair pair) const { return values(pair, width_); }
   const double* values(Pair pair, auto width) const {
     return &values_[std::size_t{index(pair)} * width];
@@ -50,10 +51,10 @@ class LinkageTable {
     return std::all_of(values(pair), values(pair) + width_, [](double each) { return each == 0; });
   }
 
-  // Exactly: the values of p less those of q, all times one positive factor.
+  // The exact values of p less those of q, all times one positive factor.
   Differences differences(Pair p, Pair q) const;
 
-  // Exactly: each component's value, times the denominator.
+  // Each component's exact value as a numerator, and their common denominator.
   std::pair<Differences, std::int64_t> exact_values(Pair pair) const;
 
   // The tie rule. Clusters are named by their first points, and the pair of least names wins.
@@ -65,7 +66,7 @@ class LinkageTable {
     int first_point = 0;
   };
 
-  // The squared distances inside a cluster, for one Ward component.
+  // The squared distances inside a cluster, for one Ward or centroid component.
   struct Scatter {
     Int128 sum = 0;
     double over_squared_size = 0;
@@ -94,9 +95,9 @@ class LinkageTable {
   void fill(int component);
   void merge_average(int component, int into);
   void merge_median(int component, int into);
-  void merge_ward(int component, Pair pair, int into);
+  void merge_centroids(int component, Pair pair, int into);
   Int128 squares_between(int component, Pair pair) const;
-  [[gnu::noinline]] std::int64_t ward_height(int component, Pair pair) const;
+  [[gnu::noinline]] std::int64_t exact_height(int component, Pair pair) const;
 
   const Example& example_;
   int width_;
@@ -104,15 +105,15 @@ class LinkageTable {
   int sums_width_ = 0;
   std::array<int, kMaxComponents> sums_offset_{};
   std::unique_ptr<double[]> values_;
-  // For an average, the sum of the distances. For Ward, that of their squares, in two parts.
+  // For an average, the sum of the distances. For centroids, that of their squares, in two parts.
   std::unique_ptr<std::int64_t[]> sums_;
   std::vector<Cluster> clusters_;
   std::array<std::vector<Scatter>, kMaxComponents> scatter_;
-  // Kept only for the median, which no summary can update.
+  // Each cluster's points. They are kept only for the median, which no summary can update.
   std::vector<std::vector<int>> members_;
-  // Scratch, by update.
+  // Scratch space, with an entry for each update.
   std::vector<double> heights_;
-  std::vector<double> sizes_;
+  std::vector<double> divisors_;
   std::vector<Update> update_room_;
   std::span<Update> updates_;
   std::vector<std::int64_t> median_scratch_;

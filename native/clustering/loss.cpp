@@ -1,14 +1,18 @@
 #include "clustering/loss.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace exactune::clustering {
-namespace {
 
-std::int64_t pairs_among(std::int64_t count) { return count * (count - 1) / 2; }
-
-}  // namespace
+Share pair_loss(LossKind kind, std::int64_t all_pairs, std::int64_t true_pairs, Errors errors) {
+  if (errors.wrong == 0) return {};
+  const std::int64_t joined = true_pairs + errors.wrong - 2 * errors.missed;
+  if (kind != LossKind::ari) return {errors.wrong, true_pairs + joined};
+  return {all_pairs * errors.wrong,
+          true_pairs * (all_pairs - joined) + joined * (all_pairs - true_pairs)};
+}
 
 Loss::Loss(Scoring scoring)
     : scoring_(std::move(scoring)),
@@ -17,6 +21,7 @@ Loss::Loss(Scoring scoring)
       overlaps_(members_.size()) {
   for (int point = 0; point < std::ssize(scoring_.labels); ++point) {
     if (scoring_.labels[point] < 0) continue;
+    true_pairs_ += std::ssize(members_[scoring_.labels[point]]);
     members_[scoring_.labels[point]].push_back(point);
     ++labelled_points_;
   }
@@ -35,28 +40,50 @@ void Loss::count_overlaps(std::span<const int> clusters) {
   }
 }
 
-Ratio Loss::of_clusters(std::span<const int> clusters) {
+Errors Loss::pair_errors(std::span<const int> clusters) {
   count_overlaps(clusters);
-  if (scoring_.kind == LossKind::hamming) {
-    const int count = 1 + std::ranges::max(clusters.first(scoring_.labels.size()));
-    return {labelled_points_ - heaviest_matching(overlaps_, count)};
-  }
-  std::int64_t in_both = 0;
-  std::int64_t in_labels = 0;
-  std::int64_t in_clusters = 0;
-  for (int label = 0; label < label_count(); ++label) {
-    in_labels += pairs_among(std::ssize(members_[label]));
-    for (const auto [cluster, size] : overlaps_[label]) {
-      in_both += pairs_among(size);
-      in_clusters += pairs_among(size) + std::int64_t{size} * sizes_[cluster];
+  std::int64_t missed = true_pairs_;
+  std::int64_t false_pairs = 0;
+  for (const std::vector<Overlap>& row : overlaps_) {
+    for (const auto [cluster, size] : row) {
+      missed -= pairs_among(size);
+      false_pairs += std::int64_t{size} * sizes_[cluster];
       sizes_[cluster] += size;
     }
   }
-  const std::int64_t wrong = in_labels + in_clusters - 2 * in_both;
-  if (wrong == 0) return {0};
-  if (scoring_.kind == LossKind::pair_f1) return {wrong, in_labels + in_clusters};
-  const std::int64_t all = pairs_among(labelled_points_);
-  return {all * wrong, in_labels * (all - in_clusters) + in_clusters * (all - in_labels)};
+  return {missed + false_pairs, missed};
+}
+
+Ratio Loss::of_errors(Errors errors) const {
+  if (scoring_.kind == LossKind::pooled_pair_f1) return {errors.packed()};
+  const Share loss = pair_loss(scoring_.kind, pairs_among(labelled_points_), true_pairs_, errors);
+  return {loss.part, loss.whole};
+}
+
+Ratio Loss::of_clusters(std::span<const int> clusters) {
+  if (scoring_.kind != LossKind::hamming) return of_errors(pair_errors(clusters));
+  count_overlaps(clusters);
+  const int count = 1 + std::ranges::max(clusters.first(scoring_.labels.size()));
+  return {labelled_points_ - heaviest_matching(overlaps_, count)};
+}
+
+Ratio Loss::at_least(std::span<const int> finest, std::span<const int> coarsest) {
+  if (scoring_.kind != LossKind::hamming) {
+    const auto [wrong, missed] = pair_errors(finest);
+    const std::int64_t surely_missed = coarsest.empty() ? 0 : pair_errors(coarsest).missed;
+    return of_errors({wrong - missed + surely_missed, surely_missed});
+  }
+  // In each cluster at most one label is right, and of each label at most one cluster.
+  count_overlaps(finest);
+  for (const std::vector<Overlap>& row : overlaps_) {
+    for (const auto [cluster, size] : row) sizes_[cluster] = std::max(sizes_[cluster], size);
+  }
+  const int by_cluster = std::accumulate(sizes_.begin(), sizes_.end(), 0);
+  if (coarsest.empty()) return {labelled_points_ - by_cluster};
+  count_overlaps(coarsest);
+  int by_label = 0;
+  for (const auto& row : overlaps_) by_label += std::ranges::max(row, {}, &Overlap::size).size;
+  return {labelled_points_ - std::min(by_cluster, by_label)};
 }
 
 Ratio Loss::of_merges(std::span<const Pair> merges) {

@@ -9,11 +9,43 @@
 
 namespace exactune::clustering {
 
+// Where the merging stops: at the best pruning, at a number of clusters or at a height.
 enum class Cut { best, count, threshold };
-enum class LossKind { hamming, ari, pair_f1 };
+enum class LossKind { hamming, ari, pair_f1, pooled_pair_f1 };
 
+// The pairs that a clustering gets wrong, and those among them that it should have joined. Under
+// Hamming loss, `wrong` counts points and `missed` is 0.
+struct Errors {
+  // A pooled loss is no sum of the examples' own, so its maps hold both counts in one number.
+  static constexpr int kMissedBits = 32;
+
+  std::int64_t wrong = 0;
+  std::int64_t missed = 0;
+
+  std::int64_t packed() const { return wrong << kMissedBits | missed; }
+  static Errors unpacked(std::int64_t cost) {
+    return {cost >> kMissedBits, cost & ((std::int64_t{1} << kMissedBits) - 1)};
+  }
+  void operator+=(Errors other) {
+    wrong += other.wrong;
+    missed += other.missed;
+  }
+};
+
+// A loss as a fraction of two counts.
+struct Share {
+  std::int64_t part = 0;
+  std::int64_t whole = 1;
+
+  bool operator==(const Share&) const = default;
+};
+
+// One minus the adjusted Rand index or the F1 score, where `true_pairs` of all share a label.
+Share pair_loss(LossKind kind, std::int64_t all_pairs, std::int64_t true_pairs, Errors errors);
+
+// How one example's clusters are scored.
 struct Scoring {
-  // They run from 0 without gaps. A point with label -1 is not scored.
+  // Each point's label, from 0 without gaps. A point with label -1 is not scored.
   std::vector<int> labels;
   Cut cut;
   LossKind kind;
@@ -24,8 +56,11 @@ struct Scoring {
   Scoring reversed() const { return {{labels.rbegin(), labels.rend()}, cut, kind, fraction_bits}; }
 };
 
+// Scores clusterings of one example against its labels.
+//
 // Hamming loss counts the labelled points that the best matching of clusters to labels leaves
-// wrong. The other two are one minus the adjusted Rand index, and one minus the F1 score of pairs.
+// wrong. The next two are one minus the adjusted Rand index, and one minus the F1 score of pairs.
+// For the pooled loss, an example has only its packed `Errors`.
 class Loss {
  public:
   explicit Loss(Scoring scoring);
@@ -35,18 +70,25 @@ class Loss {
 
   // `clusters` starts with each point's cluster, a number below the number of points.
   Ratio of_clusters(std::span<const int> clusters);
-  // Under `Cut::best` the merges make a whole tree. Otherwise they are those made before the stop.
+  // The loss after some merges. Under `Cut::best` they make a whole tree.
   Ratio of_merges(std::span<const Pair> merges);
+
+  // A bound for the clusterings that keep the clusters of `finest` whole and lie within those of
+  // `coarsest`. None has a loss below both this and 1. An empty `coarsest` is one cluster of all.
+  Ratio at_least(std::span<const int> finest, std::span<const int> coarsest);
 
   Integer as_cost(const Ratio& loss) const;
 
  private:
   void count_overlaps(std::span<const int> clusters);
+  Errors pair_errors(std::span<const int> clusters);
+  Ratio of_errors(Errors errors) const;
 
   Scoring scoring_;
   BestPruning pruning_;
   int labelled_points_ = 0;
-  // Both by label.
+  std::int64_t true_pairs_ = 0;
+  // Each label's points, and its overlaps with the clusters.
   std::vector<std::vector<int>> members_;
   std::vector<std::vector<Overlap>> overlaps_;
   std::vector<int> sizes_;

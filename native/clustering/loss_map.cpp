@@ -7,6 +7,7 @@
 #include "clustering/count_cut.hpp"
 #include "clustering/low_pairs.hpp"
 #include "clustering/neighbours.hpp"
+#include "clustering/threshold_cut.hpp"
 #include "clustering/witness_order.hpp"
 
 namespace exactune::clustering {
@@ -14,21 +15,28 @@ namespace {
 
 // Runs the algorithm for all parameters of a cell at once, depth first. It makes every merge that
 // leaves the final tree the same throughout the cell, and cuts the cell when it finds none.
+//
+// Without a cap, a cell is cut where the next merge crosses the threshold. With one, the merges go
+// on past the threshold, and `ThresholdCut` takes them back from the top.
 template <class Ordering>
 class Explorer {
  public:
-  Explorer(const Example& example, const Mix& mix, const Scoring& scoring, Watch& watch)
+  Explorer(const Example& example, const Mix& mix, const Scoring& scoring, const MapLimits& limits,
+           Watch& watch)
       : points_(example.points),
         order_(example, mix, 2 * points_ + kMaxTrials),
         closure_(order_),
         // Under a threshold, hardly any pair but the leader lies below it throughout a cell.
-        merges_neighbours_(scoring.cut != Cut::threshold &&
+        merges_neighbours_((scoring.cut != Cut::threshold || limits.cap) &&
                            (example.mixes_metrics || is_reducible(example.components))),
         tree_(points_ - 1),
         loss_(scoring.reversed()),
-        watch_(watch) {}
+        max_cells_(limits.cells),
+        watch_(watch) {
+    if (limits.cap) capped_.emplace(points_, order_, loss_, *limits.cap);
+  }
 
-  void fill(CostMap& map) {
+  bool fill(CostMap& map) {
     std::vector<Branch> pending;
     pending.push_back({CostMap::kRoot, map.space(), Forest(points_), LowPairs<Ordering>(),
                        Neighbours<Ordering>(merges_neighbours_ ? 2 * points_ : 0)});
@@ -36,14 +44,15 @@ class Explorer {
     merge_duplicates(pending.back().forest);
     while (!pending.empty()) {
       watch_.tick();
+      if (map.cells_found() + std::ssize(pending) > max_cells_) return false;
       Branch& branch = pending.back();
-      const std::variant<Ratio, Dispute> outcome = advance(branch);
-      if (const Ratio* loss = std::get_if<Ratio>(&outcome)) {
-        map.finish(branch.node, loss_.as_cost(*loss));
+      std::optional<Dispute> dispute = advance(branch);
+      dispute = dispute ? reconsider(branch, *dispute, map) : score(branch, map);
+      if (!dispute) {
         pending.pop_back();
         continue;
       }
-      const auto [p, q] = std::get<Dispute>(outcome);
+      const auto [p, q] = *dispute;
       const auto plane = std::make_shared<const Hyperplane>(order_.boundary(p, q));
       auto [negative, positive] = branch.cell.cut(plane);
       branch.node = map.split(branch.node, plane);
@@ -51,6 +60,7 @@ class Explorer {
       pending.push_back({branch.node + 1, std::move(positive), branch.forest, branch.low_pairs,
                          branch.neighbours});
     }
+    return true;
   }
 
  private:
@@ -62,40 +72,59 @@ class Explorer {
     Neighbours<Ordering> neighbours;
   };
 
-  // The cell's loss, or where to cut it.
-  std::variant<Ratio, Dispute> advance(Branch& branch) {
+  // Merges until no more merges matter, or else says where to cut the cell.
+  std::optional<Dispute> advance(Branch& branch) {
     order_.focus(branch.cell);
     if (merges_neighbours_) branch.neighbours.review(branch.forest, order_);
     while (true) {
       if (merges_neighbours_) merge_mutual_neighbours(branch);
-      if (branch.forest.clusters().size() == 1) return score(branch.forest);
+      if (branch.forest.clusters().size() == 1) return std::nullopt;
       const Pair leader = branch.low_pairs.leader(branch.forest, order_, challengers_);
       if (loss_.cut() == Cut::threshold) {
         const Side side = order_.threshold_side(leader);
-        if (side == Side::both) return Dispute{leader, kThreshold};
-        if (side == Side::positive) return stop_unless_challenged(branch.forest, leader);
+        if (side == Side::both && !capped_) return Dispute{leader, kThreshold};
+        if (side == Side::positive) return challenge(leader);
       }
       if (const std::optional<Dispute> dispute = merge_leader(branch, leader)) return *dispute;
     }
   }
 
   // The leader is above the threshold, so only a pair that precedes it somewhere can be below.
-  std::variant<Ratio, Dispute> stop_unless_challenged(const Forest& forest, Pair leader) {
+  std::optional<Dispute> challenge(Pair leader) {
     for (const Pair challenger : challengers_) {
       const Side side = order_.threshold_side(challenger);
       if (side != Side::positive)
         return Dispute{challenger, side == Side::both ? kThreshold : leader};
     }
-    return score(forest);
+    return std::nullopt;
   }
 
-  std::variant<Ratio, Dispute> score(const Forest& forest) {
-    if (loss_.cut() != Cut::count) {
-      return loss_.of_merges(std::span(tree_).first(forest.next_slot() - points_));
+  // Finishes the branch's node, unless the cell has to be cut for that.
+  std::optional<Dispute> score(const Branch& branch, CostMap& map) {
+    if (capped_) {
+      capped_->fill(merges_in(branch), map, branch.node, branch.cell, watch_);
+    } else if (loss_.cut() != Cut::count) {
+      map.finish(branch.node, loss_.as_cost(loss_.of_merges(merges_in(branch))));
+    } else {
+      const auto clusters = cut_by_count(tree_, loss_.label_count(), order_);
+      if (const Dispute* dispute = std::get_if<Dispute>(&clusters)) return *dispute;
+      const Ratio loss = loss_.of_clusters(std::get<std::vector<int>>(clusters));
+      map.finish(branch.node, loss_.as_cost(loss));
     }
-    const auto clusters = cut_by_count(tree_, loss_.label_count(), order_);
-    if (const Dispute* dispute = std::get_if<Dispute>(&clusters)) return *dispute;
-    return loss_.of_clusters(std::get<std::vector<int>>(clusters));
+    return std::nullopt;
+  }
+
+  // Where too much has merged already, the order of further merges is not worth a cut.
+  std::optional<Dispute> reconsider(const Branch& branch, Dispute dispute, CostMap& map) {
+    if (!capped_) return dispute;
+    const auto [is_hopeless, ceiling] = capped_->overshoot(merges_in(branch));
+    if (!is_hopeless) return ceiling ? Dispute{*ceiling, kThreshold} : dispute;
+    map.finish(branch.node, capped_->cap_cost());
+    return std::nullopt;
+  }
+
+  std::span<const Pair> merges_in(const Branch& branch) const {
+    return std::span(tree_).first(branch.forest.next_slot() - points_);
   }
 
   // Pairs at distance zero go first for all weights, in the order of the tie rule. Left to the
@@ -181,6 +210,8 @@ class Explorer {
   bool merges_neighbours_;
   Tree tree_;
   Loss loss_;
+  std::optional<ThresholdCut<Ordering>> capped_;
+  std::int64_t max_cells_;
   Watch& watch_;
   // Scratch, kept to spare allocations.
   std::vector<int> starts_;
@@ -190,10 +221,11 @@ class Explorer {
 
 }  // namespace
 
-void map_loss(const Example& example, const Mix& mix, const Scoring& scoring, CostMap& map,
-              Watch& watch) {
-  if (example.mixes_metrics) return Explorer<WitnessOrder>(example, mix, scoring, watch).fill(map);
-  Explorer<CellOrder>(example, mix, scoring, watch).fill(map);
+bool map_loss(const Example& example, const Mix& mix, const Scoring& scoring, CostMap& map,
+              Watch& watch, const MapLimits& limits) {
+  return example.mixes_metrics
+             ? Explorer<WitnessOrder>(example, mix, scoring, limits, watch).fill(map)
+             : Explorer<CellOrder>(example, mix, scoring, limits, watch).fill(map);
 }
 
 }  // namespace exactune::clustering

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <vector>
+#include <limits>
+#include <optional>
 
 #include "clustering/loss.hpp"
 #include "clustering/mix.hpp"
@@ -9,8 +10,17 @@
 
 namespace exactune::clustering {
 
-// Fills an empty map with the loss on each cell of its space.
-void map_loss(const Example& example, const Mix& mix, const Scoring& scoring, CostMap& map,
-              Watch& watch);
+// What a map may leave out, and when it is given up.
+struct MapLimits {
+  // The greatest loss that the map tells apart, which spares it the cells of hopeless thresholds.
+  // It needs a threshold, and is at most 1 where the loss is a fraction.
+  std::optional<Ratio> cap;
+  std::int64_t cells = std::numeric_limits<std::int64_t>::max();
+};
+
+// Fills an empty map with the loss on each cell of its space. Returns false, and leaves the map
+// unfinished, if it has more cells than the limit.
+bool map_loss(const Example& example, const Mix& mix, const Scoring& scoring, CostMap& map,
+              Watch& watch, const MapLimits& limits);
 
 }  // namespace exactune::clustering

@@ -36,7 +36,7 @@ class LowPairs {
   Pair lowest_bound(const Forest& forest, const Ordering& order);
   void gather(double reach, const Forest& forest, const Ordering& order, std::vector<Pair>& pairs);
 
-  // By falling `with_any`. Those of clusters that have left are dropped when they come up.
+  // The rows' bounds, by falling `with_any`. A merged cluster's are dropped when they come up.
   std::vector<RowBounds> rows_;
   int next_slot_ = 0;
 };

@@ -4,6 +4,7 @@
 
 namespace exactune::clustering {
 
+// The number of points that a label, which is a row, shares with a cluster, which is a column.
 struct Overlap {
   int column;
   int size;

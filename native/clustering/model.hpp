@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -12,14 +13,30 @@ inline constexpr int kGridBits = 36;
 inline constexpr int kMaxPoints = 16000;
 inline constexpr int kMaxComponents = 16;
 
-enum class Linkage { single, complete, average, median_low, ward };
+// The ways to turn the distances between two clusters' points into one value.
+enum class Linkage { single, complete, average, median_low, ward, centroid };
 
+// Whether the value follows from the clusters' centroids, and so from sums of squared distances.
+inline bool uses_centroids(Linkage linkage) {
+  return linkage == Linkage::ward || linkage == Linkage::centroid;
+}
+
+inline std::int64_t pairs_among(std::int64_t count) { return count * (count - 1) / 2; }
+
+// The place of two different points in SciPy's condensed order.
+inline std::size_t condensed_index(std::size_t points, std::size_t a, std::size_t b) {
+  const auto [low, high] = std::minmax(a, b);
+  return low * (2 * points - low - 3) / 2 + high - 1;
+}
+
+// One linkage on one metric. A mix has a weight for each.
 struct Component {
   Linkage linkage;
-  // In SciPy's condensed order, as whole numbers from 0 to 2^kGridBits.
+  // The points' distances in SciPy's condensed order, as whole numbers from 0 to 2^kGridBits.
   std::span<const std::int64_t> distances;
 };
 
+// One set of points to be clustered, given by its distances.
 struct Example {
   int points;
   std::vector<Component> components;
@@ -27,6 +44,7 @@ struct Example {
   bool mixes_metrics = false;
 };
 
+// Two points or two clusters.
 struct Pair {
   int a;
   int b;

@@ -16,7 +16,7 @@ bool is_reducible(const std::vector<Component>& components) {
   };
   const auto choices =
       count(Linkage::single) + count(Linkage::median_low) + (count(Linkage::average) > 0);
-  return count(Linkage::ward) == 0 && choices <= 1;
+  return count(Linkage::ward) + count(Linkage::centroid) == 0 && choices <= 1;
 }
 
 template <class Ordering>

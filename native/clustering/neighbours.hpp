@@ -20,7 +20,7 @@ class Neighbours {
 
   explicit Neighbours(int slots) : known_(slots) {}
 
-  // kNone if the nearest is tied or varies over the cell.
+  // Returns the nearest cluster, or kNone if that is tied or varies over the cell.
   int nearest(int cluster, const Forest& forest, const Ordering& order) {
     Known& known = known_[cluster];
     if (!forest.has(known.leader) || (known.rival != kNone && !forest.has(known.rival))) {

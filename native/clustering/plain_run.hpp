@@ -6,8 +6,9 @@
 
 namespace exactune::clustering {
 
+// The whole tree that one plain run builds.
 struct Dendrogram {
-  // In the order in which they were made.
+  // The merges, in the order in which they were made.
   Tree merges;
   // Each merge's weighted sum, if that was asked for.
   std::vector<Ratio> heights;

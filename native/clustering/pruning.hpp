@@ -9,7 +9,7 @@ namespace exactune::clustering {
 // The pruning costs 3^k steps for each node near the root.
 inline constexpr int kMaxPruningLabels = 12;
 
-// Among the ways to prune a tree into one subtree per label, the one that gets most points right.
+// Finds the best way to prune a tree into one subtree per label: that with the most points right.
 class BestPruning {
  public:
   // Labels run from 0 without gaps. A point with label -1 is not scored.
@@ -23,7 +23,7 @@ class BestPruning {
     std::uint16_t rest;
   };
 
-  // In rising size of the rest, with where each size ends.
+  // The ways to split a set of labels in two, by rising size of the rest, and where each size ends.
   struct SplitList {
     std::vector<Split> splits;
     std::vector<std::size_t> ends;
@@ -37,7 +37,7 @@ class BestPruning {
   int label_count_;
   std::vector<int> label_counts_;
   Tree counted_;
-  // Sets of labels are bit masks.
+  // The sets of labels of each size, as bit masks.
   std::vector<std::vector<unsigned>> sets_by_size_;
   std::vector<SplitList> splits_;
   std::vector<int> pruning_tables_;

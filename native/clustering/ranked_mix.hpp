@@ -11,7 +11,7 @@ class RankedMix {
  public:
   RankedMix(const Example& example, const Row& weights, Watch& watch);
 
-  // In SciPy's condensed order. Equal sums have equal ranks.
+  // Each sum's rank, in SciPy's condensed order. Equal sums have equal ranks.
   std::span<const std::int64_t> ranks() const { return ranks_; }
   Integer distance(std::size_t rank) const;
 
@@ -23,7 +23,7 @@ class RankedMix {
   const Example& example_;
   const Row& weights_;
   std::vector<double> float_weights_;
-  // Each has a sum's leading bits, and then its entry.
+  // The keys to sort by. Each has a sum's leading bits, and then its entry.
   std::vector<std::uint64_t> keys_;
   std::vector<std::int64_t> ranks_;
 };

@@ -13,7 +13,7 @@ struct TwoLowest {
   double first = kInfinity;
   double second = kInfinity;
 
-  // It has no branch, since the order of the values is too random to predict.
+  // Takes in one value. It has no branch, since the order of the values is too random to predict.
   void add(int cluster, double value) {
     holder ^= (holder ^ cluster) & -int{value < first};
     second = std::min(std::max(value, first), second);

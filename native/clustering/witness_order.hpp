@@ -6,9 +6,10 @@
 
 namespace exactune::clustering {
 
-// As CellOrder, for one linkage over a mix of metrics. The value of two clusters is then that of
-// one pair of their points, the witness, which may change within a cell. So an order that "varies"
-// may only be undecided, and its `boundary` may be one between two witnesses.
+// Compares pairs of clusters on one cell, as CellOrder does, for one linkage over a mix of metrics.
+// The value of two clusters is then that of one pair of their points, the witness, which may change
+// within a cell. So an order that "varies" may only be undecided, and its `boundary` may be one
+// between two witnesses.
 class WitnessOrder {
  public:
   // The example's components all have the same linkage: single, complete or median.
@@ -16,7 +17,7 @@ class WitnessOrder {
 
   void focus(const Polytope& cell) { points_.focus(cell); }
 
-  // What it keeps holds on the present cell and its parts.
+  // Puts the pair's union into a slot. What it keeps holds on the present cell and its parts.
   void merge(Pair pair, int into, std::span<const int> others);
   bool is_all_zero(Pair pair) const;
   bool wins_tie(Pair p, Pair q) const { return names(p) < names(q); }
@@ -48,7 +49,7 @@ class WitnessOrder {
   }
 
  private:
-  // The witness is the one of these that has `rank` others below it.
+  // The pairs of points that may be the witness. It is the one with `rank` others below it.
   struct Candidates {
     std::span<const Pair> pairs;
     int rank;
@@ -56,7 +57,7 @@ class WitnessOrder {
 
   struct Cluster {
     int first_point;
-    // Kept only for the median.
+    // Its points, which are kept only for the median.
     std::vector<int> members;
     // Its candidates with each lower slot, as stretches of the pool.
     struct Stretch {
@@ -66,7 +67,7 @@ class WitnessOrder {
     std::vector<Pair> pool{};
   };
 
-  // Two points are their own witness, so the result may refer to the argument.
+  // Returns two clusters' candidates. Two points are their own, so it may refer to the argument.
   Candidates candidates(const Pair& pair) const;
   std::pair<int, int> names(Pair pair) const {
     return std::minmax(clusters_[pair.a].first_point, clusters_[pair.b].first_point);

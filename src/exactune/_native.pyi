@@ -14,6 +14,7 @@ _Input: TypeAlias = tuple[int, Sequence[tuple[Linkage, NDArray[np.int64]]], bool
 
 MAX_DIMENSION: int
 GRID_BITS: int
+MISSED_BITS: int
 MAX_POINTS: int
 MAX_COMPONENTS: int
 MAX_PRUNING_LABELS: int
@@ -174,6 +175,7 @@ class Linkage(enum.Enum):
     average = 2
     median_low = 3
     ward = 4
+    centroid = 5
 
 class Cut(enum.Enum):
     best = 0
@@ -184,6 +186,7 @@ class Loss(enum.Enum):
     hamming = 0
     ari = 1
     pair_f1 = 2
+    pooled_pair_f1 = 3
 
 class Scoring:
     def __init__(self, labels: _Row, cut: Cut, loss: Loss, fraction_bits: int, /) -> None: ...
@@ -197,11 +200,53 @@ class Dendrogram:
     def merges(self) -> list[tuple[int, int]]: ...
     def merges_up_to(self, height: Fraction, /) -> int: ...
     def clusters_after(self, merges: int, /) -> list[int]: ...
+    def least_loss(self, scoring: Scoring, check: _Check, /) -> Fraction: ...
     def loss_after(self, merges: int, scoring: Scoring, /) -> Fraction: ...
 
+class PairGraph:
+    def __init__(
+        self, blocks: Sequence[tuple[_Input, Mix, _Row, Sequence[float], int]], mix: Mix, /
+    ) -> None: ...
+
+class Pools:
+    def __init__(self, loss: Loss, pools: Sequence[tuple[int, int, int]], /) -> None: ...
+
+class PartSearch(_BranchAndBound):
+    def __init__(
+        self,
+        space: Polytope,
+        pools: Pools,
+        graph: PairGraph | None,
+        maps: Sequence[tuple[CostMap, int]],
+        gap: float,
+        max_bytes: int,
+        /,
+    ) -> None: ...
+    @property
+    def best(self) -> tuple[Polytope, Fraction] | None: ...
+    @property
+    def bound(self) -> Fraction | None: ...
+    @property
+    def in_floats(self) -> tuple[float, float]: ...
+
+def is_reducible(linkages: Sequence[Linkage], /) -> bool: ...
+def rough_losses(
+    example: _Input,
+    scoring: Scoring,
+    settings: NDArray[np.float64],
+    into: NDArray[np.float64],
+    check: _Check,
+    /,
+) -> None: ...
 def link(example: _Input, weights: _Row, with_heights: bool, check: _Check, /) -> Dendrogram: ...
 def map_loss(
-    example: _Input, mix: Mix, scoring: Scoring, into: CostMap, check: _Check, /
+    example: _Input,
+    mix: Mix,
+    scoring: Scoring,
+    into: CostMap,
+    cap: Fraction | None,
+    check: _Check,
+    /,
 ) -> None: ...
 def run_execution_tree(
     example: _Input, mix: Mix, scoring: Scoring, into: CellList, check: _Check, /

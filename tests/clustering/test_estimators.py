@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import seeded
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import pair_confusion_matrix
+from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -77,3 +80,28 @@ def test_bad_input():
         LinkageClustering({"ward": 1, "threshold": 2}).fit(FRAME)
     with pytest.raises(ValueError, match="groups needs one value"):
         TunedClustering().fit(FRAME, LABELS, groups=[1, 2])
+
+
+@pytest.mark.parametrize("n_clusters", [2, 3, 7, None])
+@pytest.mark.parametrize("loss", ["ari", "pooled_pair_f1"])
+def test_the_score_is_that_of_each_groups_predicted_clusters(loss, n_clusters):
+    tuned = TunedClustering(n_clusters=n_clusters, loss=loss, scale=False)
+    tuned.fit(FRAME[:12], LABELS[:12])
+    for groups in (None, np.arange(90) // 35):
+        parts = [slice(None)] if groups is None else [groups == each for each in range(3)]
+        both = [(LABELS[own], tuned.predict(FRAME[own])) for own in parts]
+        (_, false), (missed, right) = sum(pair_confusion_matrix(*each) for each in both)
+        expected = {
+            "ari": np.mean([adjusted_rand_score(*each) for each in both]),
+            "pooled_pair_f1": 2 * right / (2 * right + false + missed),
+        }
+        assert tuned.score(FRAME, LABELS, groups) == pytest.approx(expected[loss])
+
+
+def test_cross_validation_hands_the_groups_to_fit_and_score():
+    # Clustered together, the groups would be told apart in place of the labels.
+    groups = np.arange(90) // 15
+    X, tuned = FRAME + 100 * groups[:, None], TunedClustering(n_clusters=3, loss="ari")
+    with config_context(enable_metadata_routing=True):
+        scores = cross_val_score(tuned, X, LABELS, cv=GroupKFold(2), params={"groups": groups})
+    assert scores.min() > 0.9

@@ -26,6 +26,7 @@ REDUCIBLE = [
 OTHERS = [
     ["ward", "single"],
     ["ward", "complete:cityblock"],
+    ["centroid", "average:cityblock"],
     ["single", "average"],
     ["single", "single:chebyshev"],
     ["median_low", "average:cityblock"],

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,6 +18,7 @@ from exactune.tables import MISSING, TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.cli._tuning import Tuning
+    from exactune.cli._pairs import Inputs
     from exactune.clustering.internal import Dataset
 
 _COUNT = click.IntRange(min=1)
@@ -44,27 +45,35 @@ _DEFAULT_SUBSAMPLES = 30
 @click.option("--columns", metavar="A,B,...", help="The features.  [default: all numbers but ids]")
 @click.option("--standardize", is_flag=True, help="Give each column variance 1 in each example.")
 @click.option("--distances", is_flag=True, help="FILES are distance matrices, each [METRIC=]FILE.")
+@click.option(
+    "--pairs",
+    metavar="LEFT,RIGHT",
+    help="FILES list candidate pairs: these columns of ids, and a column per distance.",
+)
+@click.option(
+    "--missing",
+    metavar="[COLUMN=]DISTANCE,...",
+    help="With --pairs, the distance for empty cells and for the pairs that are not listed.",
+)
 @sheet_option
 @decimal_option
 @choice_option(
     "--mix",
-    default="ward,single",
     metavar="LINKAGE[:METRIC],...",
-    help="Of single, complete, average, ward and median_low.",
+    help="Of single, complete, average, median_low, ward and centroid. By default ward,single, "
+    "or with --pairs average on each column.",
 )
 @click.option(
     "--cut",
     type=click.Choice(["count", "threshold", "best"]),
-    default="count",
-    show_default=True,
-    help="Stop at the number of labels or at a tuned height, or take the best pruning.",
+    help="Stop at the number of labels or at a tuned height, or take the best pruning.  "
+    "[default: count; with --pairs, threshold]",
 )
 @click.option(
     "--loss",
-    type=click.Choice(["hamming", "ari", "pair_f1"]),
-    default="hamming",
-    show_default=True,
-    help="The share of misplaced points, 1 - adjusted Rand index, or 1 - F1 of pairs.",
+    type=click.Choice(["hamming", "ari", "pair_f1", "pooled_pair_f1"]),
+    help="The share of misplaced points, 1 - adjusted Rand index, or 1 - F1 of the pairs of each "
+    "example or of all together.  [default: hamming; with --pairs, pooled_pair_f1]",
 )
 @click.option("--linkage", metavar="NAME", help="Link one mix of the metrics named by --mix.")
 @click.option(
@@ -88,11 +97,13 @@ def clustering(
     columns: str | None,
     standardize: bool,
     distances: bool,
+    pairs: str | None,
+    missing: str | None,
     sheet: str | None,
     decimal: str | None,
-    mix: Sequence[str],
-    cut: str,
-    loss: str,
+    mix: Sequence[str | None],
+    cut: str | None,
+    loss: str | None,
     linkage: str | None,
     metrics: Sequence[str],
     scale: bool,
@@ -100,53 +111,72 @@ def clustering(
     """Find the best mix of linkages and metrics for labelled points.
 
     FILES are tables (CSV, xlsx or Parquet) or .npy arrays, with one row per point. Each file is one
-    example, unless --group or --subsample splits it.
+    example, unless --group or --subsample splits it. With --pairs, each block of records that the
+    pairs connect is one example.
     """
     # These are slow to load, and --help does not need them.
+    from exactune.cli._pairs import pair_scores, read_blocks
     from exactune.clustering import Linkage, MixedMetric
     from exactune.clustering.internal import Layout, Subsampling, load_dataset
 
-    if subsample and group:
-        raise InputError("--group and --subsample both split the table; choose one")
+    layout = Layout(label, group, comma_list(columns or ""), sheet, decimal)
     if examples and not subsample:
         raise InputError("--examples counts subsamples, so it needs --subsample N")
-    if standardize and distances:
-        raise InputError("--standardize works on coordinates, not on --distances")
-    dataset = load_dataset(
-        sources(files, distances=distances),
-        label_files,
-        Layout(label, group, comma_list(columns or ""), sheet, decimal),
-        distances=distances,
-        standardize=standardize,
-        subsampling=Subsampling(subsample, examples or _DEFAULT_SUBSAMPLES, seed)
-        if subsample
-        else None,
-    )
-    defined = dict(_metric(text, dataset.used_columns) for text in metrics)
+    if pairs is not None:
+        for_points = {"--group": group, "--subsample": subsample, "--standardize": standardize}
+        for flag in (flag for flag, given in (for_points | {"--metric": metrics}).items() if given):
+            raise InputError(f"{flag} is for points or matrices, not for --pairs")
+        if cut not in (None, "threshold"):
+            raise InputError("the number of entities in a block is unknown; leave out --cut")
+        inputs = read_blocks(files, label_files, layout, pairs, missing)
+        cut, loss = "threshold", loss or "pooled_pair_f1"
+    else:
+        if missing is not None:
+            raise InputError("--missing is for a table of candidate pairs, so it needs --pairs")
+        if subsample and group:
+            raise InputError("--group and --subsample both split the table; choose one")
+        if standardize and distances:
+            raise InputError("--standardize works on coordinates, not on --distances")
+        count = examples or _DEFAULT_SUBSAMPLES
+        dataset = load_dataset(
+            sources(files, distances=distances),
+            label_files,
+            layout,
+            distances=distances,
+            standardize=standardize,
+            subsampling=Subsampling(subsample, count, seed) if subsample else None,
+        )
+        reading = {"standardize": standardize, "distances": distances, "group": group}
+        inputs = _points(dataset, reading)
+    defined = dict(_metric(text, inputs.columns) for text in metrics)
 
-    def family(mix: str) -> Linkage | MixedMetric:
-        names = comma_list(mix)
-        if linkage is None:
-            return Linkage(names, cut=cut, loss=loss, scale=scale, metrics=defined)
+    def family(mix: str | None) -> Linkage | MixedMetric:
+        names = comma_list(mix or "ward,single") if mix or pairs is None else inputs.columns
+        options: dict[str, Any] = {"cut": cut or "count", "loss": loss or "hamming", "scale": scale}
+        are_columns = pairs is not None and set(names) <= set(inputs.columns)
+        if linkage is None and not are_columns:
+            return Linkage(names, metrics=defined, **options)
         mixed = {name: defined.get(name, name) for name in names}
-        return MixedMetric(linkage, mixed, cut=cut, loss=loss, scale=scale)
+        return MixedMetric(linkage or "average", mixed, **options)
+
+    reading = {"columns": inputs.columns, "decimal": decimal, **inputs.reading}
+    families = choices(family, mix=mix)
+    summary = tuning.run(families, inputs.examples, reading=reading)
+    table, scores = pair_scores(families[summary.choice], inputs.examples, summary)
+    facts = {"examples": len(inputs.examples), "columns": inputs.columns, **inputs.facts, **scores}
+    return tuning.show(summary, inputs.notes, facts, answer=summary.as_text() + table)
+
+
+def _points(dataset: Dataset, reading: dict[str, Any]) -> Inputs:
+    from exactune.cli._pairs import Inputs
 
     facts = {
-        "examples": len(dataset.examples),
         "labels": sorted(dataset.labels),
         "unlabelled_rows": dataset.unlabelled_rows,
-        "columns": dataset.used_columns,
         "unused_columns": dataset.unused_columns,
     }
-    reading = {
-        "columns": dataset.used_columns,
-        "standardize": standardize,
-        "distances": distances,
-        "group": group,
-        "decimal": decimal,
-    }
-    summary = tuning.run(choices(family, mix=mix), dataset.examples, reading=reading)
-    return tuning.show(summary, _notes(dataset, standardize=standardize), facts)
+    notes = _notes(dataset, standardize=reading["standardize"])
+    return Inputs(dataset.examples, dataset.used_columns, notes, facts, reading)
 
 
 def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str]]]:

@@ -7,6 +7,7 @@ import numpy as np
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting
 from exactune.cli._new_data import NewData, tell
+from exactune.cli._pairs import cluster_records
 from exactune.cli._summary import column_notes
 from exactune.cli._values import sources
 from exactune.clustering.internal import (
@@ -26,6 +27,8 @@ def cluster(family: ClusteringDefinition, setting: Setting, data: NewData) -> Ou
             if data.clusters is not None
             else "say how many clusters to make, with --clusters"
         )
+    if "pairs" in data.reading:
+        return cluster_records(family, setting, data)
     distances = data.reading.get("distances", False)
     paths, *others = sources(data.files, distances=distances)
     if others:

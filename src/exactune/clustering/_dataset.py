@@ -20,6 +20,8 @@ _PARTS = 5
 
 @dataclass(frozen=True)
 class Subsampling:
+    """How many random examples to draw from each file, and of how many points."""
+
     points: int
     examples: int
     seed: int
@@ -27,6 +29,8 @@ class Subsampling:
 
 @dataclass
 class Dataset:
+    """The examples from some files, with what the command reports about those."""
+
     examples: list[Example] = field(default_factory=list)
     used_columns: list[str] = field(default_factory=list)
     unused_columns: list[str] = field(default_factory=list)
@@ -47,7 +51,7 @@ def load_dataset(
     standardize: bool,
     subsampling: Subsampling | None,
 ) -> Dataset:
-    """Each source is one set of points: a file of coordinates, or a matrix file for each metric."""
+    """Read examples. Each source is a file of coordinates, or a matrix file for each metric."""
     if len(label_files) not in (0, len(sources)):
         raise InputError(f"there are {len(label_files)} --labels files for {len(sources)} inputs")
     dataset = Dataset()
@@ -83,7 +87,7 @@ def load_dataset(
 def read_source(
     paths: Mapping[str, Path], layout: Layout, *, distances: bool, has_labels: bool
 ) -> dict[str, Records]:
-    """Each metric's file, with its rows in the order of the first."""
+    """Read each metric's file, with its rows in the order of the first."""
     parts = {
         metric: read_records(path, layout, distances=distances, has_labels=has_labels)
         for metric, path in paths.items()
@@ -137,7 +141,7 @@ def _as_in_first_file(columns: list[str], dataset: Dataset) -> list[str]:
 def _split(
     records: Records, subsampling: Subsampling | None, rng: np.random.Generator
 ) -> dict[str, list[int]]:
-    """The rows of each example, by the words that tell it from the others of its file."""
+    """Return the rows of each example, by the words that tell it from the others of its file."""
     size = len(records.values)
     if subsampling is not None:
         if subsampling.points > size:

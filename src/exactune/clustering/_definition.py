@@ -3,6 +3,7 @@
 import copy
 import itertools
 import math
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -15,29 +16,40 @@ from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, listing, located, missing_function
 from exactune._numbers import Floats, Number, Setting
-from exactune.clustering._examples import Example, Points
+from exactune.clustering._blockwise import cluster_blocks
+from exactune.clustering._examples import Distances, Example, Points
 from exactune.clustering._execution_tree import ExecutionTreeInstance
 from exactune.clustering._instance import LinkageInstance
 from exactune.clustering._limits import check_memory, check_size
 from exactune.clustering._model import THRESHOLD, Model
+from exactune.clustering._pair_counts import PairCounts
+from exactune.clustering._problems import ClusteringProblem, PooledProblem
 from exactune.clustering._snippets import estimator_code
+from exactune.clustering._study import ClusteringStudy, PooledStudy
 from exactune.geometry.internal import Space, narrowed, ranges_of, weights_of, with_ranges
 from exactune.report import ScoreStyle
-from exactune.results import Result, StepwiseDefinition, definition_of
-from exactune.search import Request
+from exactune.results import Result, StepwiseDefinition, Study, definition_of
+from exactune.search import Goal, MapProblem, Problem, Request
 from exactune.tables import frame_names, frame_table, is_frame
 
 _ANY_HEIGHT = (Fraction(0), Fraction(10**300))
+# Ward's scaled height suits data with up to this many times more or fewer points than in tuning.
+_SIMILAR_SIZE = 2
+_USE_BLOCKS = "cluster the blocks of these sparse distances under a threshold, and tune on blocks()"
 
 
 class ClusteringDefinition(StepwiseDefinition):
-    score_style = ScoreStyle("loss", is_a_share=True)
+    """How a clustering family is checked, searched, saved and applied, given its `Model`."""
+
     is_maximised = False
     points_per_line = 100
+    # Set on a copy that finds capped maps, as in `LinkageInstance`.
+    cap_level: int | None = None
     _repr: str
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        self.score_style = ScoreStyle("loss", is_a_share=True, is_pooled=model.is_pooled)
         names = [component.name for component in model.components]
         space = Space.simplex(names)
         if model.has_threshold:
@@ -50,6 +62,20 @@ class ClusteringDefinition(StepwiseDefinition):
         # As in `Points`, if some of a data frame's columns were set aside in tuning.
         self._frame_columns: list[int | None] | None = None
         self._takes_points = True
+        # The least and greatest number of points in tuning, if the threshold depends on them.
+        self._sizes: list[int] | None = None
+
+    def prepare(self, request: Request, goal: Goal) -> MapProblem:
+        kind = PooledProblem if self.model.is_pooled else ClusteringProblem
+        return kind(self, self.model, request, goal)
+
+    def study(self, problem: Problem, patience: float | None) -> Study:
+        assert isinstance(problem, ClusteringProblem)
+        if self.model.is_pooled:
+            return PooledStudy(problem, patience)
+        if problem.avoids_whole_maps:
+            return ClusteringStudy(problem, patience)
+        return super().study(problem, patience)
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
         decided = copy.copy(self)
@@ -59,11 +85,15 @@ class ClusteringDefinition(StepwiseDefinition):
         decided._columns = names[0] if names[0] and are_text and are_shared else None
         decided._frame_columns = getattr(examples[0], "_frame_columns", None)
         decided._takes_points = all(isinstance(example, Points) for example in examples)
+        sizes = [example._size for example in examples if isinstance(example, Example)]
+        if sizes and self.model.has_threshold and self._scaled_by_size():
+            decided._sizes = [min(sizes), max(sizes)]
         return decided
 
     def decided(self) -> dict[str, Any]:
         aside = {"frame_columns": self._frame_columns} if self._frame_columns else {}
-        return {"columns": self._columns, "takes_points": self._takes_points, **aside}
+        sizes = {"sizes": self._sizes} if self._sizes else {}
+        return {"columns": self._columns, "takes_points": self._takes_points, **aside, **sizes}
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
         self._columns = list(map(str, decided["columns"] or [])) or None
@@ -71,6 +101,9 @@ class ClusteringDefinition(StepwiseDefinition):
             kept = itertools.count()
             self._frame_columns = [None if place is None else next(kept) for place in places]
         self._takes_points = bool(decided["takes_points"])
+        if sizes := decided.get("sizes"):
+            least, most = map(int, sizes)
+            self._sizes = [least, most]
 
     def to_pickle(self) -> dict[str, Any]:
         # The settings do not say whether a scale was given or is the default.
@@ -113,7 +146,7 @@ class ClusteringDefinition(StepwiseDefinition):
         return {pure: {name: Fraction(name == pure) for name in names} for pure in names}
 
     def searched_space(self, request: Request) -> Space:
-        """Unless it has limits, a threshold ranges up to where everything has merged."""
+        """Return the space to search. A threshold with no limits ranges until all has merged."""
         space = super().searched_space(request)
         if not self.model.has_threshold or ranges_of(space)[THRESHOLD][1] < _ANY_HEIGHT[1]:
             return space
@@ -131,10 +164,17 @@ class ClusteringDefinition(StepwiseDefinition):
                     "pass Points(X, labels) or Distances({name: matrix}, labels)"
                 )
             with located(example._place(index)):
-                check_size(example._size, self.model, mapped=mapped)
-                self._check_labels(example._label_count)
+                self._check_size(example, mapped=mapped)
+                # A block with no label is no mistake of the user's, and is only left out.
+                if example._label_count or not example._is_a_block:
+                    self._check_labels(example._label_count)
         sizes = [example._size for example in examples]
         check_memory(sizes, self.model, threads=threads, mapped=mapped)
+
+    def _check_size(self, example: Example, *, mapped: bool) -> None:
+        is_sparse = isinstance(example, Distances) and example._pairs is not None
+        remedy = {"remedy": _USE_BLOCKS} if is_sparse else {}
+        check_size(example._size, self.model, mapped=mapped, **remedy)
 
     def _check_labels(self, count: int) -> None:
         if count == 0:
@@ -150,7 +190,8 @@ class ClusteringDefinition(StepwiseDefinition):
     def instance(self, example: Example, index: int, method: str = "auto") -> LinkageInstance:
         kind = ExecutionTreeInstance if method == "execution_tree" else LinkageInstance
         with located(example._place(index)):
-            return kind(example, self.model)
+            instance = kind(example, self.model)
+        return instance if self.cap_level is None else instance.capped(self.cap_level)
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> NDArray[np.intp]:
         if self.model.cut is _native.Cut.best:
@@ -162,9 +203,53 @@ class ClusteringDefinition(StepwiseDefinition):
             raise InputError("the threshold decides the number of clusters; call apply(X)")
         if not self.model.has_threshold and list(options) != ["n_clusters"]:
             raise InputError("apply needs n_clusters, and no other option: apply(X, n_clusters=5)")
+        if self.model.has_threshold and isinstance(data, Distances) and data._pairs is not None:
+            return cluster_blocks(data, self.model, setting)
         instance = self.for_new_data(data)
+        self._warn_of_size(instance.size, setting)
         count = instance.checked_count(options["n_clusters"]) if options else None
         return np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
+
+    def _scaled_by_size(self) -> list[str]:
+        """Return the components whose heights are divided by the root of the number of points."""
+        components = self.model.components if self.model.scale else []
+        return [each.name for each in components if each.linkage is _native.Linkage.ward]
+
+    def _warn_of_size(self, size: int, setting: Setting) -> None:
+        if not self._sizes or not any(setting[name] for name in self._scaled_by_size()):
+            return
+        least, most = self._sizes
+        if not least <= size * _SIMILAR_SIZE or size > most * _SIMILAR_SIZE:
+            tuned = f"{least:,}" if least == most else f"{least:,} to {most:,}"
+            warnings.warn(
+                f"the threshold was tuned on {tuned} points, and these are {size:,}. Ward's height "
+                "is scaled for data whose clusters grow with it. If their number grows instead, "
+                f"this gives too {'few' if size > most else 'many'} clusters; then tune with "
+                "scale=False (--no-scale on the command line)",
+                stacklevel=4,
+            )
+
+    def pair_counts(
+        self, examples: Sequence[Example], settings: Sequence[Setting]
+    ) -> list[PairCounts]:
+        """Run the plain algorithm, and return the pairs of all examples under each setting."""
+        instances = [self.instance(e, i) for i, e in enumerate(examples) if e._label_count]
+        return [
+            PairCounts.pooled(each.pair_counts(setting, never_stop) for each in instances)
+            for setting in settings
+        ]
+
+    def applied_loss(
+        self, examples: Sequence[Example], setting: Setting, n_clusters: int | None
+    ) -> Fraction:
+        """Return the loss of the clusters that `apply` gives, whatever the number of labels."""
+        self.check_examples(examples, threads=1, mapped=False)
+        instances = [self.instance(example, index) for index, example in enumerate(examples)]
+        runs = [(e, None if n_clusters is None else e.checked_count(n_clusters)) for e in instances]
+        if self.model.is_pooled:
+            return PairCounts.pooled(e.pair_counts(setting, never_stop, k) for e, k in runs).loss
+        losses = (e.cost(setting, never_stop, k) * e.score_per_cost for e, k in runs)
+        return sum(losses, Fraction(0)) / len(runs)
 
     def content(self, examples: Iterable[Any]) -> object:
         return [each._content() if isinstance(each, Example) else None for each in examples]
@@ -183,6 +268,8 @@ class ClusteringDefinition(StepwiseDefinition):
             content.append(repr([dict(zip(self.model.metrics, chosen, strict=True)), names]))
         if places := getattr(example, "_frame_columns", None):
             content.append(places)
+        if self.cap_level is not None:
+            content.append(f"cap {self.cap_level}")
         return content
 
     def example_name(self, examples: Sequence[Example], index: int) -> str:
@@ -200,7 +287,7 @@ class ClusteringDefinition(StepwiseDefinition):
         return any(callable(metric.distance) for metric in self.model.metrics.values())
 
     def _new_points(self, data: Any) -> Points:
-        """The data's columns, as they were chosen in tuning."""
+        """Return new data as points, with the columns that were chosen in tuning."""
         places = self._frame_columns
         if self._columns and is_frame(data) and any(isinstance(n, str) for n in frame_names(data)):
             table = frame_table(data)
@@ -222,7 +309,7 @@ class ClusteringDefinition(StepwiseDefinition):
 
     def for_new_data(self, data: Any) -> LinkageInstance:
         example = data if isinstance(data, Example) else self._new_points(data)
-        check_size(example._size, self.model, mapped=False)
+        self._check_size(example, mapped=False)
         check_memory([example._size], self.model, threads=1, mapped=False)
         return LinkageInstance(example, self.model)
 
@@ -230,7 +317,29 @@ class ClusteringDefinition(StepwiseDefinition):
 def linkage_matrix(
     result: Result, data: Any, *, params: Mapping[str, Number] | None = None
 ) -> Floats:
-    """The tuned clustering's whole tree on `data`, for SciPy's `dendrogram` and `fcluster`."""
+    """Run a tuned clustering to the end, and return its tree as SciPy's `linkage` does.
+
+    Args:
+        result: From tuning a `Linkage` or a `MixedMetric`.
+        data: An array, a data frame, `Points` or `Distances`. Labels are not needed.
+        params: A setting to use in place of the result's own.
+
+    Returns:
+        A row for each merge, with its two clusters, its height and its number of points, for
+        SciPy's `dendrogram` and `fcluster`. In some mixes a merge is lower than one before it.
+
+    Raises:
+        InputError: If the result is another family's, or the data lacks a column or a metric.
+        LimitError: If there are more than 16,000 points.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.clustering import Linkage, Points, linkage_matrix
+        >>> known = Points([[0], [1], [5]], ["a", "a", "b"])
+        >>> result = et.tune(Linkage(["single"], cut="threshold"), [known])
+        >>> linkage_matrix(result, [[0], [2], [7]]).tolist()
+        [[0.0, 1.0, 2.0, 2.0], [2.0, 3.0, 5.0, 3.0]]
+    """
     if not isinstance(result, Result) or not isinstance(
         family := definition_of(result.family), ClusteringDefinition
     ):
@@ -240,7 +349,7 @@ def linkage_matrix(
 
 
 def _round_up(height: Fraction) -> Fraction:
-    """To above it, in two digits."""
+    """Return the next greater number of two significant digits."""
     if not height:
         return Fraction(1)
     digits = math.floor(math.log10(height.numerator) - math.log10(height.denominator))

@@ -19,7 +19,7 @@ def images_by_digit() -> list[Floats]:
 
 
 def draw_example(pool: Sequence[Floats], points: int, rng: np.random.Generator) -> Points:
-    """Equally many images of each of 5 random digits."""
+    """Draw equally many images of each of 5 random digits."""
     digits = rng.choice(len(pool), _CLASSES, replace=False)
     images = [rng.choice(pool[digit], points // _CLASSES, replace=False) for digit in digits]
     return Points(np.vstack(images), np.repeat(digits, points // _CLASSES).tolist())
@@ -28,7 +28,7 @@ def draw_example(pool: Sequence[Floats], points: int, rng: np.random.Generator) 
 def split_examples(
     points: int, training: int, new: int, seed: int
 ) -> tuple[list[Points], list[Points]]:
-    """Two lists of examples that share no image."""
+    """Draw two lists of examples that share no image."""
     rng = np.random.default_rng(seed)
     shuffled = [rng.permutation(images) for images in images_by_digit()]
     first, second = ([images[start::2] for images in shuffled] for start in (0, 1))

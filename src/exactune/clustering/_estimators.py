@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from exactune._checks import never_stop
 from exactune._errors import InputError
 from exactune._numbers import Number
 from exactune._pickles import Pickled
-from exactune._verbs import evaluate, tune
+from exactune._verbs import tune
 from exactune.clustering._definition import ClusteringDefinition
 from exactune.clustering._examples import Points
 from exactune.clustering._linkage import Linkage, MixedMetric
@@ -23,13 +23,15 @@ from exactune.tables import in_row_order, row_index, rows_by_name
 
 
 class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]
+    """What both estimators share: their options, and how those become a family."""
+
     n_clusters: int | None
     linkage: str | None
     metrics: MetricDefinitions | None
     scale: Scale
 
     def _to_pickle(self) -> dict[str, Any]:
-        """All its attributes are public, and scikit-learn stores and restores them."""
+        """Return nothing, since scikit-learn stores and restores all the attributes."""
         return {}
 
     @classmethod
@@ -58,6 +60,16 @@ class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
         n_clusters: None to stop at the threshold.
         linkage: Makes it a `MixedMetric` with this linkage, whose weights go by metric.
         metrics, scale: As for `Linkage`.
+
+    Raises:
+        InputError: From `fit`, if the weights do not add up to 1, or if there is both a threshold
+            and a number of clusters, or neither.
+
+    Example:
+        >>> from exactune.clustering import LinkageClustering
+        >>> mix = LinkageClustering({"ward": 0.3, "single": 0.7}, n_clusters=2)
+        >>> mix.fit_predict([[0], [9], [1], [8]]).tolist()
+        [0, 1, 0, 1]
     """
 
     def __init__(
@@ -76,6 +88,7 @@ class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
         self.scale = scale
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Cluster the rows of `X`. `y` is ignored."""
         weights = {"ward": Fraction(1)} if self.weights is None else self.weights
         if (THRESHOLD in weights) != (self.n_clusters is None):
             raise InputError("a 'threshold' among the weights and n_clusters=None go together")
@@ -100,7 +113,20 @@ class TunedClustering(_Estimator):
         n_clusters: How many clusters `predict` makes. With None, a threshold is learned instead.
         loss, metrics, scale: As for `Linkage`.
         time_limit, n_jobs: As for `tune`.
+
+    Raises:
+        InputError: From `fit` and `score`, if `y` or `groups` lacks a value for each row.
+
+    Example:
+        >>> from exactune.clustering import TunedClustering
+        >>> tuned = TunedClustering(["single", "complete"]).fit([[0], [1], [7], [8]], [0, 0, 1, 1])
+        >>> tuned.predict([[20], [40], [21], [60]]).tolist()
+        [0, 1, 0, 2]
     """
+
+    # With scikit-learn's routing of metadata switched on, cross-validation hands on the groups.
+    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__score: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -124,17 +150,10 @@ class TunedClustering(_Estimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Each group of rows is one example. Without groups, all rows are."""
-        y, groups = in_row_order(y, row_index(X), "y"), in_row_order(groups, row_index(X), "groups")
-        X = validate_data(self, X)
-        labels = _per_row(y, len(X), "y")
-        names = [0] * len(X) if groups is None else list(_per_row(groups, len(X), "groups"))
-        for row, group in enumerate(names):
-            if group is None or group != group:
-                raise InputError(f"row {row} (counting from 0) has no group")
+        """Tune on one example for each group of rows. Without groups, all rows are one."""
         self.result_ = tune(
             self._family(self.components, self.loss),
-            [self._points(X[own], labels[own]) for own in rows_by_name(names).values()],
+            self._examples(X, y, groups, reset=True),
             time_limit=self.time_limit,
             n_jobs=self.n_jobs,
         )
@@ -142,6 +161,7 @@ class TunedClustering(_Estimator):
         return self
 
     def predict(self, X: Any) -> NDArray[np.intp]:
+        """Cluster the rows together, and return each one's cluster."""
         check_is_fitted(self)
         options: dict[str, Any] = {} if self.n_clusters is None else {"n_clusters": self.n_clusters}
         points = self._points(validate_data(self, X, reset=False))
@@ -149,14 +169,26 @@ class TunedClustering(_Estimator):
         return labels
 
     def fit_predict(self, X: Any, y: Any, groups: Any = None) -> NDArray[np.intp]:
+        """Tune on the groups, and then cluster all rows together."""
         return self.fit(X, y, groups).predict(X)
 
-    def score(self, X: Any, y: Any) -> float:
-        """One minus the loss on this one example, as it was counted in tuning."""
+    def score(self, X: Any, y: Any, groups: Any = None) -> float:
+        """Return one minus the loss of what `predict` gives for each group of rows, or for all."""
         check_is_fitted(self)
-        y = in_row_order(y, row_index(X), "y")
-        points = self._points(validate_data(self, X, reset=False), y)
-        return float(1 - evaluate(self.result_.family, [points], self.result_.exact_params))
+        definition = definition_of(self.result_.family)
+        assert isinstance(definition, ClusteringDefinition)
+        examples, setting = self._examples(X, y, groups, reset=False), self.result_.exact_params
+        return float(1 - definition.applied_loss(examples, setting, self.n_clusters))
+
+    def _examples(self, X: Any, y: Any, groups: Any, *, reset: bool) -> list[Points]:
+        y, groups = in_row_order(y, row_index(X), "y"), in_row_order(groups, row_index(X), "groups")
+        X = validate_data(self, X, reset=reset)
+        labels = _per_row(y, len(X), "y")
+        names = [0] * len(X) if groups is None else list(_per_row(groups, len(X), "groups"))
+        for row, group in enumerate(names):
+            if group is None or group != group:
+                raise InputError(f"row {row} (counting from 0) has no group")
+        return [self._points(X[own], labels[own]) for own in rows_by_name(names).values()]
 
 
 def _per_row(values: Any, count: int, what: str) -> NDArray[Any]:

@@ -3,21 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from scipy.spatial.distance import pdist, squareform
 
 from exactune._errors import InputError, listing, located
-from exactune._numbers import Floats
+from exactune._numbers import Floats, Number, as_float, exact
 from exactune._pickles import Pickled
 from exactune.clustering._files import frame_distances, frame_points
 from exactune.clustering._matrices import checked_distances, checked_points, condensed_size
 from exactune.clustering._model import Metric
+from exactune.clustering._sparse import ListedPairs
 from exactune.tables import frame_names, in_row_order, is_frame, row_index
 
 UNLABELLED = -1
+
+Missing: TypeAlias = Number | Mapping[str, Number] | None
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,11 @@ class Origin:
 
 
 class Example(Pickled, ABC):
+    """A set of points that are clustered together, with any labels as numbers from 0."""
+
+    # Whether `Distances.blocks` made it.
+    _is_a_block = False
+
     def __init__(self, size: int, labels: Iterable[Hashable] | None) -> None:
         self._size = size
         self._codes = [UNLABELLED] * size if labels is None else _label_codes(labels)
@@ -40,10 +49,11 @@ class Example(Pickled, ABC):
 
     @abstractmethod
     def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
-        """Condensed distances, finite and not negative. None asks for the default metric."""
+        """Return condensed distances, finite and not negative. None asks for the default."""
 
     @abstractmethod
-    def _content(self) -> object: ...
+    def _content(self) -> object:
+        """Return all that a score can depend on, for the cache's keys and for saved results."""
 
     def _to_pickle(self) -> dict[str, Any]:
         origin = self._origin and {"name": self._origin.name, "rows": list(self._origin.rows)}
@@ -65,11 +75,22 @@ class Example(Pickled, ABC):
 
 
 class Points(Example):
-    """One row of `X` per point. Metrics go by SciPy's names.
+    """One example, given by its points' coordinates. Metrics go by SciPy's names.
 
-    Labels may be numbers or text. A point whose label is None, NaN or "" is clustered but not
-    scored. A data frame's ids and text are set aside, as a file's are, and a series of labels is
-    matched to it by index.
+    Args:
+        X: An array or a data frame, with a row per point. A frame's ids and text are set aside.
+        labels: Each point's true cluster, a number or text. A point whose label is None, NaN or ""
+            is clustered but not scored. A series is matched to a frame by index. For `apply`,
+            leave them out.
+
+    Raises:
+        InputError: If a coordinate is not finite, if `X` looks like a matrix of distances, or if
+            the labels are not one per point.
+
+    Example:
+        >>> from exactune.clustering import Points
+        >>> Points([[0, 1], [0, 2], [5, 5], [9, 9]], ["oak", "oak", "elm", None])
+        <Points: 4 points, 2 labels>
     """
 
     # A metric's positions count all of a data frame's columns; those set aside are None here.
@@ -117,7 +138,7 @@ class Points(Example):
         return points._take_labels(plain)
 
     def _positions(self, columns: slice | tuple[int | str, ...], metric: str) -> slice | list[int]:
-        """Text is a data frame's name for a column, and a number its position."""
+        """Return where a metric's columns are among the coordinates. Text goes by name."""
         places = self._frame_columns or range(self._coordinates.shape[1])
         width = len(places)
         if columns == slice(None):
@@ -155,53 +176,140 @@ class Points(Example):
 
 
 class Distances(Example):
-    """Ready distances by name, each matrix square or condensed. The names serve as the metrics.
+    """One example, given by ready distances between its points.
 
-    A component that names no metric takes "euclidean", or the only matrix. Ward linkage treats
-    distances as Euclidean. Labels are as for `Points`.
+    Args:
+        matrices: By name, each square, condensed or a SciPy sparse matrix. The names serve as the
+            metrics. A component that names none takes "euclidean", or the only matrix. A sparse
+            matrix may hold each pair in either triangle or in both, and a stored 0 is a distance.
+        labels: Each point's true cluster, as for `Points`.
+        missing: The distance, or name to distance, that stands for NaN and for the entries that a
+            sparse matrix lacks. Without it both are refused.
+
+    Raises:
+        InputError: If a matrix is asymmetric, negative or not 0 on its diagonal, if the sizes
+            differ, or if a distance is missing and nothing stands for it.
+
+    Example:
+        >>> from exactune.clustering import Distances
+        >>> Distances({"name": [0.1, 0.9, float("nan")]}, ["a", "a", "b"], missing=1)
+        <Distances: 3 points, 2 labels>
     """
 
+    # In place of `_matrices`, if all of them are sparse.
+    _pairs: ListedPairs | None = None
+
     def __init__(
-        self, matrices: Mapping[str, ArrayLike], labels: Iterable[Hashable] | None = None
+        self,
+        matrices: Mapping[str, ArrayLike],
+        labels: Iterable[Hashable] | None = None,
+        missing: Missing = None,
     ) -> None:
         if not isinstance(matrices, Mapping) or not matrices:
             raise InputError("Distances takes a dictionary, such as {'euclidean': matrix}")
-        self._matrices = {}
+        fills = checked_missing(missing, list(matrices))
+        self._matrices: dict[str, Floats] = {}
+        if all(map(issparse, matrices.values())):
+            self._pairs = ListedPairs.of(matrices, fills)
+            super().__init__(self._pairs.size, labels)
+            if self._label_count:
+                self._pairs.warn_of_similarities(np.array(self._codes))
+            return
         indexes = (row_index(matrix) for matrix in matrices.values() if is_frame(matrix))
         rows = next((index for index in indexes if index is not None), None)
         labels = in_row_order(labels, rows, "labels")
         for name, matrix in matrices.items():
+            if issparse(matrix):
+                self._matrices[name] = ListedPairs.of({name: matrix}, fills).condensed(name)
+                continue
             with located(f"the matrix {name!r}"):
                 if is_frame(matrix):
-                    matrix = frame_distances(in_row_order(matrix, rows, "matrix"))
-                self._matrices[name] = checked_distances(matrix)
+                    frame = in_row_order(matrix, rows, "matrix")
+                    matrix = frame_distances(frame, has_gaps=name in fills)
+                self._matrices[name] = checked_distances(matrix, missing=fills.get(name))
         sizes = {name: condensed_size(matrix) for name, matrix in self._matrices.items()}
         if len(set(sizes.values())) > 1:
             raise InputError(f"the matrices are for different numbers of points: {sizes}")
         super().__init__(max(sizes.values()), labels)
 
-    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
-        if metric is None and len(self._matrices) == 1:
-            (metric,) = self._matrices
+    def blocks(self) -> list["Distances"]:
+        """Split sparse distances into the sets of points that their stored pairs connect.
+
+        Returns:
+            An example for each set, in the order of their first points, with its points in their
+            order. A point that is in no pair is a block by itself. Full matrices are one block.
+
+        Raises:
+            LimitError: If a block has more points than one run can take.
+
+        Example:
+            >>> from scipy.sparse import coo_array
+            >>> from exactune.clustering import Distances
+            >>> name = coo_array(([0.1, 0.7], ([0, 2], [2, 3])), shape=(4, 4))
+            >>> Distances({"name": name}, ["a", "b", "a", "c"], missing=1).blocks()
+            [<Distances: 3 points, 2 labels>, <Distances: 1 points, 1 labels>]
+        """
+        if self._pairs is None:
+            return [self]
+        blocks = []
+        for batch in self._pairs.batches(list(self._pairs.values)):
+            for points, pairs in batch.slices():
+                codes = [self._codes[point] for point in batch.points[points].tolist()]
+                block = object.__new__(Distances)
+                block._matrices = {name: own[pairs] for name, own in batch.distances.items()}
+                block._take_labels({"labels": codes, "origin": None, "group": self.group})
+                block._is_a_block = True
+                blocks.append(block)
+        return blocks
+
+    def _name_of(self, metric: str | None) -> str:
+        """Return the name of the matrix for a component's metric."""
+        names = list(self._pairs.values if self._pairs else self._matrices)
+        if metric is None and len(names) == 1:
+            return names[0]
         metric = metric or "euclidean"
-        if metric not in self._matrices:
+        if metric not in names:
             raise InputError(
-                f"there is no matrix {metric!r}, only {listing(self._matrices)}; name the one to "
-                f"use after the linkage, as in 'single:{next(iter(self._matrices))}'"
+                f"there is no matrix {metric!r}, only {listing(names)}; name the one to "
+                f"use after the linkage, as in 'single:{names[0]}'"
             )
-        return self._matrices[metric]
+        return metric
+
+    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
+        name = self._name_of(metric)
+        return self._pairs.condensed(name) if self._pairs else self._matrices[name]
 
     def _content(self) -> object:
-        return self._matrices, self._codes
+        return self._pairs._asdict() if self._pairs else self._matrices, self._codes
 
     def _to_pickle(self) -> dict[str, Any]:
-        return super()._to_pickle() | {"matrices": self._matrices}
+        own: dict[str, Any] = {"matrices": self._matrices}
+        if self._pairs:
+            own["pairs"] = self._pairs._asdict()
+        if self._is_a_block:
+            own["is_a_block"] = True
+        return super()._to_pickle() | own
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Any:
         distances = object.__new__(cls)
         distances._matrices = plain["matrices"]
+        if "pairs" in plain:
+            distances._pairs = ListedPairs(**plain["pairs"])
+        if "is_a_block" in plain:
+            distances._is_a_block = True
         return distances._take_labels(plain)
+
+
+def checked_missing(missing: object, names: Sequence[str]) -> dict[str, float]:
+    """Return by name the distance that stands for a missing one, where there is such a distance."""
+    given = missing if isinstance(missing, Mapping) else dict.fromkeys(names, missing)
+    if strays := [name for name in given if name not in names]:
+        raise InputError(f"missing names {listing(strays)}, but the distances are {listing(names)}")
+    fills = {n: as_float(exact(x, "missing")) for n, x in given.items() if x is not None}
+    if not all(0 <= fill < np.inf for fill in fills.values()):
+        raise InputError("missing is a distance, so it must be finite and not negative")
+    return fills
 
 
 def name_columns(example: Example, names: Sequence[Hashable]) -> None:

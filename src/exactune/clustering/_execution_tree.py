@@ -8,7 +8,7 @@ from exactune.geometry.internal import Frame, empty_list
 
 
 class ExecutionTreeInstance(LinkageInstance):
-    """It has one cell per sequence of merges."""
+    """An example whose partition has one cell per sequence of merges."""
 
     def outcome(self, setting: Setting, check: Check) -> tuple[tuple[int, int], ...]:
         tree, made = self._run(setting, 1, check)
@@ -16,5 +16,5 @@ class ExecutionTreeInstance(LinkageInstance):
 
     def cells(self, frame: Frame, check: Check) -> _native.CellList:
         cells = empty_list(frame)
-        _native.run_execution_tree(*self._mix(frame), self._scoring, cells, check)
+        _native.run_execution_tree(*self.mix(frame), self._scoring, cells, check)
         return cells

@@ -32,7 +32,7 @@ from exactune.tables import (
 
 
 def read_records(path: Path, layout: Layout, *, distances: bool, has_labels: bool) -> Records:
-    """`has_labels` says whether the label and group columns are in this file."""
+    """Read a file of points or distances. `has_labels` says whether it has the label column."""
     with located(str(path)):
         if is_array_file(path):
             if has_labels:
@@ -96,7 +96,7 @@ def _read_table(path: Path, layout: Layout, *, distances: bool, has_labels: bool
 
 
 def frame_points(frame: Any, labels: Any) -> tuple[Floats, list[int]]:
-    """A data frame's features, and the positions of their columns."""
+    """Return a data frame's features, and the positions of their columns."""
     table = frame_table(frame)
     name = getattr(labels, "name", None)
     own = table.named(name) if isinstance(name, str) else []
@@ -108,16 +108,17 @@ def frame_points(frame: Any, labels: Any) -> tuple[Floats, list[int]]:
     return checked_points(table.floats(used), lambda i, j: table.place(i, used[j])), used
 
 
-def frame_distances(frame: Any) -> Floats:
-    """A data frame's square of distances, with its columns in the order of its rows."""
+def frame_distances(frame: Any, *, has_gaps: bool) -> Floats:
+    """Return a data frame's square of distances, with its columns in the order of its rows."""
     index = row_index(frame)
     if index is not None and index.is_unique and Counter(index) == Counter(frame.columns):
         frame = frame[index]
     table = frame_table(frame)
-    square = table.floats(_matrix_columns(table, table.other_than([])))
+    columns = _matrix_columns(table, table.other_than([]))
+    square = table.floats_with_gaps(columns) if has_gaps else table.floats(columns)
     # pandas gives 0 for what its sparse columns leave out.
     if hasattr(frame, "sparse") and np.count_nonzero(square == 0) > len(square):
-        raise InputError(ABSENT_PAIRS)
+        raise InputError(f"{ABSENT_PAIRS}, with the matrix from the frame's sparse.to_coo()")
     return square
 
 
@@ -134,7 +135,7 @@ def _is_header(first: Row, rest: list[Row], *, distances: bool) -> bool:
 
 
 def _matrix_columns(table: Table, columns: list[int]) -> list[int]:
-    """The columns of distances, in the order of the rows."""
+    """Return the columns of distances, in the order of the rows."""
     size = len(table.row_numbers)
     by_name = {table.names[column]: column for column in columns}
     for column in columns:

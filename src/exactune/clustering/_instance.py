@@ -1,9 +1,11 @@
 """One example in whole numbers: its plain run and its map."""
 
+import copy
 import math
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,128 +13,186 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import Check
 from exactune._errors import InputError
-from exactune._numbers import Floats, Setting, as_integer_rows, as_integers, whole
+from exactune._numbers import Floats, Setting, as_float, whole
 from exactune.clustering._examples import UNLABELLED, Example
-from exactune.clustering._model import THRESHOLD, Model
-from exactune.geometry.internal import Frame
+from exactune.clustering._model import Model
+from exactune.clustering._pair_counts import POOLED_SCORE_PER_COST, PairCounts, true_pairs
+from exactune.clustering._scaling import grid_shift, on_grid, scaling_of
+from exactune.geometry.internal import Frame, Space, centre_of
 from exactune.search import WholeCostInstance
 
-_Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], bool]
+Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], bool]
+
+# A first cap exceeds an example's least loss by this multiple of it, and by at least this share of
+# the worst loss. Each further cap has so many times the margin.
+_CAP_MARGIN = Fraction(3, 2)
+_LEAST_CAP_MARGIN = Fraction(1, 8)
+_CAP_GROWTH = 3
 
 
-class GridDistances:
-    """Distances rounded to whole multiples of `unit`, a power of two."""
-
-    def __init__(self, distances: Floats) -> None:
-        _, exponent = math.frexp(distances.max(initial=0))
-        shift = _native.GRID_BITS - exponent
-        self.counts: NDArray[np.int64] = np.rint(np.ldexp(distances, shift)).astype(np.int64)
-        self.unit = Fraction(2) ** -shift
-
-    @cached_property
-    def mean(self) -> Fraction:
-        # The largest example's sum needs all 64 bits.
-        total = int(self.counts.view(np.uint64).sum())
-        return total * self.unit / max(len(self.counts), 1)
+def native_input(
+    model: Model, size: int, counts: Mapping[str, NDArray[np.int64]], used: list[str]
+) -> Input:
+    """Return an example with only the used components. `counts` has each one's whole distances."""
+    components = [
+        (each.linkage, counts[each.name]) for each in model.components if each.name in used
+    ]
+    return size, components, model.mixes_metrics and len(used) > 1
 
 
 class LinkageInstance(WholeCostInstance):
+    """An example with its distances rounded to whole numbers, ready for the native code."""
+
     ideal_cost = 0
+    # If not None, its maps hold the lesser of the cost and the cap of this level.
+    cap_level: int | None = None
 
     def __init__(self, example: Example, model: Model) -> None:
-        self._size, self._label_count, self._model = example._size, example._label_count, model
-        labelled = self._size - example._codes.count(UNLABELLED)
-        self.score_per_cost = Fraction(1, labelled) if labelled else Fraction(0)
-        if model.loss is not _native.Loss.hamming:
+        self.size, self.label_count, self._model = example._size, example._label_count, model
+        self.labels = example._codes
+        self.labelled = labelled = self.size - self.labels.count(UNLABELLED)
+        # No loss has a greater denominator.
+        self._denominator = labelled
+        if model.is_pooled:
+            self.score_per_cost = POOLED_SCORE_PER_COST
+        elif model.loss is _native.Loss.hamming:
+            self.score_per_cost = Fraction(1, max(labelled, 1))
+        else:
             pairs = math.comb(labelled, 2)
-            denominator = pairs**2 if model.loss is _native.Loss.ari else 2 * pairs
-            self.fraction_bits = 2 * denominator.bit_length() + 2
+            self._denominator = pairs**2 if model.loss is _native.Loss.ari else 2 * pairs
+            self.fraction_bits = 2 * self._denominator.bit_length() + 2
             self.score_per_cost = Fraction(1, 2**self.fraction_bits)
-        self._scoring = _native.Scoring(example._codes, model.cut, model.loss, self.fraction_bits)
+        if not labelled:
+            self.score_per_cost = Fraction(0)
+        self._scoring = _native.Scoring(self.labels, model.cut, model.loss, self.fraction_bits)
 
-        metrics = dict.fromkeys(component.metric for component in model.components)
-        grids = {name: GridDistances(example._distances(name, model.metrics)) for name in metrics}
-        self._inputs = {c.name: (c.linkage, grids[c.metric].counts) for c in model.components}
-        self._factors: dict[str, Fraction] = {}
-        for name, linkage, metric in model.components:
-            grid = grids[metric]
-            factor = grid.unit
-            if model.scale:
-                factor /= (grid.mean or 1) if model.scale is True else model.scale[metric]
-                if linkage is _native.Linkage.ward:
-                    factor /= Fraction(math.sqrt(self._size))
-            self._factors[name] = factor
+        grids = {}
+        for metric in dict.fromkeys(component.metric for component in model.components):
+            distances = example._distances(metric, model.metrics)
+            shift = int(grid_shift(distances.max(initial=0)))
+            counts = on_grid(distances, shift)
+            divisor = _mean(counts, shift) or 1 if model.scale is True else model.divisor(metric)
+            grids[metric] = counts, shift, divisor
+        own, shifts, divisors = zip(*(grids[each.metric] for each in model.components), strict=True)
+        self._counts = dict(zip((each.name for each in model.components), own, strict=True))
+        self.scaling = scaling_of(model, shifts, divisors, self.size)
+        self._least_losses: dict[Space, Fraction] = {}
+
+    @cached_property
+    def true_pairs(self) -> int:
+        return true_pairs(self.labels)
 
     def highest_merge(self) -> Fraction:
-        """A bound, under any weights."""
-        ward_growth = Fraction(math.sqrt(self._size))
+        """Return a height that no merge exceeds, under any weights."""
         return max(
-            self._factors[name]
-            * int(counts.max(initial=0))
-            * (ward_growth if linkage is _native.Linkage.ward else 1)
-            for name, (linkage, counts) in self._inputs.items()
+            self.scaling.factors[name]
+            * int(self._counts[name].max(initial=0))
+            * (Fraction(math.sqrt(self.size)) if linkage is _native.Linkage.ward else 1)
+            for name, linkage, _ in self._model.components
         )
 
-    def cost(self, setting: Setting, check: Check) -> Fraction:
-        tree, made = self._run(setting, self._label_count, check)
-        return tree.loss_after(made, self._scoring) * (1 << self.fraction_bits)
+    def cost(self, setting: Setting, check: Check, count: int | None = None) -> Fraction | int:
+        """Run the plain algorithm. A cut by count leaves `count` clusters, or one per label."""
+        if self.size == 1:
+            return 0
+        tree, made = self._run(setting, count or self.label_count, check)
+        loss = tree.loss_after(made, self._scoring)
+        return loss * (1 << self.fraction_bits) if self.fraction_bits else loss.numerator
+
+    def pair_counts(self, setting: Setting, check: Check, count: int | None = None) -> PairCounts:
+        """Run the plain algorithm as `cost` does, and count the pairs, whatever the loss is."""
+        tree, made = self._run(setting, count or self.label_count, check)
+        scoring = _native.Scoring(self.labels, _native.Cut.count, _native.Loss.pooled_pair_f1, 0)
+        return PairCounts.of(int(tree.loss_after(made, scoring)), self.true_pairs)
+
+    def rough_costs(self, settings: Floats, check: Check) -> Floats:
+        """Return the cost at each row of parameters, in floats and without the fraction's bits."""
+        factors = list(map(as_float, self.scaling.factors.values()))
+        scaled = np.zeros((len(settings), len(factors) + 1))
+        scaled[:, : settings.shape[1]] = settings
+        scaled[:, :-1] *= factors
+        costs = np.empty(len(settings))
+        _native.rough_losses(self.input(list(self._counts)), self._scoring, scaled, costs, check)
+        return costs
 
     def outcome(self, setting: Setting, check: Check) -> object:
         if self._model.cut is not _native.Cut.best:
-            return tuple(self.clusters(setting, self._label_count, check))
-        nodes = [frozenset([point]) for point in range(self._size)]
+            return tuple(self.clusters(setting, self.label_count, check))
+        nodes = [frozenset([point]) for point in range(self.size)]
         for a, b in self._run(setting, 1, check)[0].merges():
             nodes.append(nodes[a] | nodes[b])
-        return frozenset(nodes[self._size :])
+        return frozenset(nodes[self.size :])
 
     def checked_count(self, n_clusters: object) -> int:
-        if not 1 <= (count := whole(n_clusters, "n_clusters")) <= self._size:
-            raise InputError(f"n_clusters is {count}, but must be from 1 to n_samples={self._size}")
+        if not 1 <= (count := whole(n_clusters, "n_clusters")) <= self.size:
+            raise InputError(f"n_clusters is {count}, but must be from 1 to n_samples={self.size}")
         return count
 
     def clusters(self, setting: Setting, count: int | None, check: Check) -> list[int]:
-        """Each point's cluster, numbered in the order of their first points."""
+        """Return each point's cluster, numbered in the order of their first points."""
         numbers: dict[int, int] = {}
         tree, made = self._run(setting, count, check)
         return [numbers.setdefault(each, len(numbers)) for each in tree.clusters_after(made)]
 
     def linkage_matrix(self, setting: Setting, check: Check) -> Floats:
-        tree, unit = self._link(setting, check, with_heights=True)
-        sizes, rows = [1] * self._size, []
+        used, weights, unit, _ = self.scaling.weighting(setting)
+        tree = _native.link(self.input(used), weights, True, check)
+        sizes, rows = [1] * self.size, []
         for (a, b), height in zip(tree.merges(), tree.heights, strict=True):
             sizes.append(sizes[a] + sizes[b])
             rows.append((min(a, b), max(a, b), height * unit, sizes[-1]))
         return np.array(rows, dtype=np.float64).reshape(-1, 4)
 
     def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
-        _native.map_loss(*self._mix(frame), self._scoring, into, check)
+        _native.map_loss(*self.mix(frame), self._scoring, into, self.cap(frame, check), check)
 
-    def _mix(self, frame: Frame) -> tuple[_Input, _native.Mix]:
-        used = [name for name in self._inputs if any(frame.forms[name])]
-        forms = [[self._factors[name] * a for a in frame.forms[name]] for name in used]
-        if not self._model.has_threshold:
-            return self._input(used), _native.Mix(as_integer_rows(forms), [])
-        *weights, threshold = as_integer_rows([*forms, frame.forms[THRESHOLD]])
-        return self._input(used), _native.Mix(weights, threshold)
+    def capped(self, level: int) -> Self:
+        """Return this example, with maps that pass over the thresholds that are hopeless for it."""
+        other = copy.copy(self)
+        other.cap_level = level
+        return other
 
-    def _input(self, used: list[str]) -> _Input:
-        mixes_metrics = self._model.mixes_metrics and len(used) > 1
-        return self._size, [self._inputs[name] for name in used], mixes_metrics
+    def cap(self, frame: Frame, check: Check) -> Fraction | None:
+        """Return the cost, without the fraction's bits, above which its map tells no two apart.
+
+        It depends on this example alone, so that resampling and the cache can reuse the map.
+        """
+        if self.cap_level is None or self.labelled < 2:
+            return None
+        if (least := self._least_losses.get(frame.space)) is None:
+            tree, _ = self._run(frame.setting(centre_of(frame.polytope)), None, check)
+            least = self._least_losses[frame.space] = tree.least_loss(self._scoring, check)
+        if self._model.is_pooled:
+            step, least = Fraction(1 << _native.MISSED_BITS), least // (1 << _native.MISSED_BITS)
+            scale, worst = max(2 * self.true_pairs, 1), math.comb(self.labelled, 2)
+        else:
+            scale = worst = min(self._denominator, 64) if self.fraction_bits else self.labelled
+            step = Fraction(1, scale if self.fraction_bits else 1)
+            least /= step
+        margin = max(_CAP_MARGIN * least, _LEAST_CAP_MARGIN * scale) * _CAP_GROWTH**self.cap_level
+        steps = math.ceil(least + margin)
+        # A map that is capped at the worst loss is still cut from the top, which is quicker.
+        if self.cap_level == 0:
+            return min(steps, worst) * step
+        return steps * step if steps < worst else None
+
+    def mix(self, frame: Frame) -> tuple[Input, _native.Mix]:
+        return self.input(self.scaling.used_on(frame)), self.scaling.mix(frame)
+
+    def input(self, used: list[str]) -> Input:
+        return native_input(self._model, self.size, self._counts, used)
 
     def _run(
         self, setting: Setting, count: int | None, check: Check
     ) -> tuple[_native.Dendrogram, int]:
-        """The whole tree, and how many of its merges are made."""
-        tree, unit = self._link(setting, check, with_heights=self._model.has_threshold)
-        if self._model.has_threshold:
-            return tree, tree.merges_up_to(setting[THRESHOLD] / unit)
-        return tree, self._size - (count if count and self._model.cut is _native.Cut.count else 1)
+        """Return the whole tree, and how many of its merges are made."""
+        used, weights, _, highest = self.scaling.weighting(setting)
+        tree = _native.link(self.input(used), weights, highest is not None, check)
+        if highest is not None:
+            return tree, tree.merges_up_to(highest)
+        return tree, self.size - (count if count and self._model.cut is _native.Cut.count else 1)
 
-    def _link(
-        self, setting: Setting, check: Check, *, with_heights: bool
-    ) -> tuple[_native.Dendrogram, Fraction]:
-        """With the unit of its heights."""
-        used = [name for name in self._inputs if setting[name]]
-        exact = [setting[name] * self._factors[name] for name in used]
-        weights = as_integers(exact)
-        return _native.link(self._input(used), weights, with_heights, check), exact[0] / weights[0]
+
+def _mean(counts: NDArray[np.int64], shift: int) -> Fraction:
+    # The largest example's sum needs all 64 bits.
+    return int(counts.view(np.uint64).sum()) / Fraction(2) ** shift / max(len(counts), 1)

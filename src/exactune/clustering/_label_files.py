@@ -1,6 +1,7 @@
 """Labels and groups, from a table's columns or from a file of their own."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,10 @@ _MOST_TITLES = 10
 
 
 def labels_and_groups(table: Table, layout: Layout) -> tuple[list[str], list[str] | None]:
-    labels = _alike(table.text(table.find(layout.label or "")))
+    labels = without_zero_decimals(table.text(table.find(layout.label or "")))
     if layout.group is None:
         return labels, None
-    return labels, _alike(table.categories(table.find(layout.group)))
+    return labels, without_zero_decimals(table.categories(table.find(layout.group)))
 
 
 def read_labels(path: Path, layout: Layout, into: Records) -> None:
@@ -48,7 +49,9 @@ def read_labels(path: Path, layout: Layout, into: Records) -> None:
         elif is_array_file(path):
             labels = _array_labels(read_array(path))
         else:
-            labels = _alike(_listed_labels(read_grid(path, sheet=layout.sheet), count))
+            labels = without_zero_decimals(
+                _listed_labels(read_grid(path, sheet=layout.sheet), count)
+            )
         if len(labels) != count:
             raise InputError(
                 f"there are {len(labels)} labels for {count} points; "
@@ -59,9 +62,9 @@ def read_labels(path: Path, layout: Layout, into: Records) -> None:
     into.groups = groups and [groups[row] for row in order]
 
 
-def _alike(labels: list[str]) -> list[str]:
-    """A program writes 1 as 1.0 once its column has a gap."""
-    return [_ZERO_DECIMALS.sub(r"\1", label) for label in labels]
+def without_zero_decimals(labels: Iterable[str]) -> list[str]:
+    """Return the labels with 1 for 1.0, which a program writes once its column has a gap."""
+    return [_ZERO_DECIMALS.sub(r"\1", label) if "." in label else label for label in labels]
 
 
 def _array_labels(array: NDArray[Any]) -> list[str]:
@@ -70,11 +73,11 @@ def _array_labels(array: NDArray[Any]) -> list[str]:
     labels = array.ravel().tolist()
     if array.dtype.kind == "S":
         return [label.decode(errors="backslashreplace") for label in labels]
-    return _alike(["" if label != label else str(label) for label in labels])
+    return without_zero_decimals(["" if label != label else str(label) for label in labels])
 
 
 def _listed_labels(grid: Grid, count: int) -> list[str]:
-    """One label per line. An empty line is a point with no label, if that makes the count right."""
+    """Read one label per line. An empty line is no label, if that makes the count right."""
     for row in (row for row in grid.rows if row.extent > 1):
         raise InputError(
             f"row {row.number} has several cells; name the labels' column with --label, or write "
@@ -96,7 +99,7 @@ def _listed_labels(grid: Grid, count: int) -> list[str]:
 
 
 def _header(lines: list[str], count: int) -> str | None:
-    """The line that is plainly no label. Titles may stand above it, if there are lines to spare."""
+    """Return the line that is plainly a header. Titles may stand above it, given spare lines."""
     for line in lines[: max(len(lines) - count, 1)][:_MOST_TITLES]:
         if comparable(line) in _HEADER_WORDS and lines.count(line) == 1:
             return line

@@ -15,16 +15,16 @@ _SUBSAMPLE = "use subsamples of a few hundred points (--subsample on the command
 # The rest is for the maps, and for what the estimate misses.
 _SHARE_OF_FREE_MEMORY = 0.75
 _WORD = 8
-_WORDS_PER_PAIR = {_native.Linkage.average: 2, _native.Linkage.ward: 3}
+_WORDS_PER_PAIR = {_native.Linkage.average: 2, _native.Linkage.ward: 3, _native.Linkage.centroid: 3}
 
 
-def check_size(points: int, model: Model, *, mapped: bool) -> None:
+def check_size(points: int, model: Model, *, mapped: bool, remedy: str = _SUBSAMPLE) -> None:
     limit = MAX_MAPPED_POINTS if mapped else _native.MAX_POINTS
     if points > limit:
         memory = _gigabytes(_peak_bytes([points], model, threads=1, mapped=mapped))
         raise LimitError(
             f"{points:,} points would need {memory} of memory for their distance tables, and the "
-            f"limit for {'tuning' if mapped else 'one run'} is {limit:,} points; {_SUBSAMPLE}"
+            f"limit for {'tuning' if mapped else 'one run'} is {limit:,} points; {remedy}"
         )
 
 

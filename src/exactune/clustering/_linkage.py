@@ -12,6 +12,8 @@ from exactune.results import Family
 
 
 class LinkageDefinition(ClusteringDefinition):
+    """What stands behind `Linkage`."""
+
     methods = ("walk", "execution_tree")
 
     def __init__(
@@ -36,6 +38,8 @@ class LinkageDefinition(ClusteringDefinition):
 
 
 class MixedMetricDefinition(ClusteringDefinition):
+    """What stands behind `MixedMetric`."""
+
     methods = ("walk",)
 
     def __init__(
@@ -47,10 +51,10 @@ class MixedMetricDefinition(ClusteringDefinition):
         loss: str = "hamming",
         scale: Scale = True,
     ) -> None:
-        if (kind := parse_linkage(linkage)) is _native.Linkage.ward:
+        if (kind := parse_linkage(linkage)) in (_native.Linkage.ward, _native.Linkage.centroid):
             raise InputError(
-                "Ward's height is not linear in a mix of metrics; mix the heights instead, as in "
-                "Linkage(['ward:euclidean', 'ward:cosine'])"
+                f"the {linkage} height is not linear in a mix of metrics; mix the heights instead, "
+                f"as in Linkage(['{linkage}:euclidean', '{linkage}:cosine'])"
             )
         names = list(distinct_names(metrics, "metrics"))
         components = [Component(name, kind, name) for name in names]
@@ -81,17 +85,32 @@ class Linkage(Family, definition=LinkageDefinition):
 
     Args:
         components: Each is "linkage" or "linkage:metric", and names its weight. The linkages are
-            single, complete, average, ward and median_low.
+            single, complete, average, median_low, ward and centroid.
         cut: "count" stops at as many clusters as there are labels, and "threshold" at a height,
             which is one more parameter. "best" takes the best pruning of the whole tree, which
             needs the labels and so cannot be applied to new data.
         loss: "hamming", the share of labelled points in the wrong cluster; or one minus the
-            adjusted Rand index, "ari", or the F1 score of pairs, "pair_f1".
+            adjusted Rand index, "ari", or the F1 score of pairs, "pair_f1". These are means over
+            the examples. "pooled_pair_f1" is one minus the F1 score of all examples' pairs together.
         scale: True divides each metric by its mean within the example, except under a threshold,
             and `{metric: constant}` by that constant. Both also divide Ward's height by the square
             root of the number of points. False scales nothing.
         metrics: Defines metrics by name. Each is SciPy's name for one or a function of two rows,
             alone or in a pair with its columns.
+
+    Raises:
+        InputError: If a linkage, cut or loss is unknown, or the cut does not suit the loss.
+        LimitError: If there are more than 16 components.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.clustering import Linkage, Points
+        >>> chain = Points([[0], [2], [4], [6], [9], [10]], list("aaaabb"))
+        >>> result = et.tune(Linkage(["single", "complete"]), [chain])
+        >>> float(result.score), result.status
+        (0.0, 'optimal')
+        >>> result.apply([[0], [1], [7], [9]], n_clusters=2).tolist()
+        [0, 0, 1, 1]
     """
 
     def __init__(
@@ -109,10 +128,25 @@ class Linkage(Family, definition=LinkageDefinition):
 class MixedMetric(Family, definition=MixedMetricDefinition):
     """One linkage over a weighted sum of metrics, which are mixed first and linked after.
 
+    The weights, one per metric, are the parameters. The score is a loss.
+
     Args:
         linkage: single, complete, average or median_low.
         metrics: Their names, which are also those of the weights; or a dictionary that defines
-            them, as for `Linkage`. The other arguments are as there too.
+            them, as for `Linkage`.
+        cut, loss, scale: As for `Linkage`.
+
+    Raises:
+        InputError: As for `Linkage`, and for ward and centroid, which cannot link a mix.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.clustering import Distances, MixedMetric
+        >>> known = Distances({"name": [0.1, 0.2, 0.9], "city": [0.3, 0.8, 0.1]}, list("aab"))
+        >>> family = MixedMetric("single", ["name", "city"], cut="threshold")
+        >>> result = et.tune(family, [known])
+        >>> result.apply(Distances({"name": [0.9, 0.1, 0.8], "city": [0.7, 0.2, 0.9]})).tolist()
+        [0, 1, 0]
     """
 
     def __init__(

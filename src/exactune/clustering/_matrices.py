@@ -17,19 +17,19 @@ EntryNamer: TypeAlias = Callable[[int, int], str]
 
 # A matrix computed in single precision is symmetric, and zero on its diagonal, only to about this
 # share of its largest entry.
-_NOISE = 1e-6
+NOISE = 1e-6
 
 ABSENT_PAIRS = (
     "a sparse matrix does not say how far apart the absent pairs are, and they are not at 0; "
-    "pass a full matrix, with a large distance for each absent pair"
+    "give the distance that stands for them, as in Distances(matrices, labels, missing=1)"
 )
 
 
-def _array_entry(row: int, column: int) -> str:
+def array_entry(row: int, column: int) -> str:
     return f"row {row}, column {column} (counting from 0)"
 
 
-def checked_points(X: ArrayLike, entry: EntryNamer = _array_entry) -> Floats:
+def checked_points(X: ArrayLike, entry: EntryNamer = array_entry) -> Floats:
     points = _as_floats(X)
     if points.ndim != 2 or points.size == 0:
         raise InputError(
@@ -48,10 +48,10 @@ def checked_points(X: ArrayLike, entry: EntryNamer = _array_entry) -> Floats:
     return points
 
 
-def checked_distances(matrix: ArrayLike, entry: EntryNamer = _array_entry) -> Floats:
-    """The matrix in condensed form."""
-    if issparse(matrix):
-        raise InputError(ABSENT_PAIRS)
+def checked_distances(
+    matrix: ArrayLike, entry: EntryNamer = array_entry, missing: float | None = None
+) -> Floats:
+    """Return a full matrix in condensed form, with `missing` in the place of NaN."""
     given = _as_floats(matrix)
     if given.ndim == 1 and math.comb(condensed_size(given), 2) == len(given):
         square = squareform(given, checks=False)
@@ -62,8 +62,13 @@ def checked_distances(matrix: ArrayLike, entry: EntryNamer = _array_entry) -> Fl
             f"distances must be a square matrix or SciPy's condensed form, but the shape is "
             f"{given.shape}; coordinates are passed as points"
         )
-    _require_finite(square, entry)
-    noise = _NOISE * np.abs(square).max()
+    if missing is not None:
+        # A record that lacks a field often has NaN for its distance to itself too.
+        square = np.where(np.isnan(square), missing * ~np.eye(len(square), dtype=bool), square)
+    _require_finite(
+        square, entry, "fill it in or leave that point out; Distances takes missing= for NaN"
+    )
+    noise = NOISE * np.abs(square).max()
 
     def first(flagged: NDArray[np.bool_]) -> tuple[int, int]:
         row, column = np.unravel_index(flagged.argmax(), flagged.shape)
@@ -88,13 +93,13 @@ def checked_distances(matrix: ArrayLike, entry: EntryNamer = _array_entry) -> Fl
     return condensed
 
 
-def checked_square(matrix: ArrayLike, entry: EntryNamer = _array_entry) -> Floats:
+def checked_square(matrix: ArrayLike, entry: EntryNamer = array_entry) -> Floats:
     square: Floats = squareform(checked_distances(matrix, entry))
     return square
 
 
 def condensed_size(condensed: Floats) -> int:
-    """The number of points behind condensed distances."""
+    """Return the number of points behind condensed distances."""
     return (1 + math.isqrt(1 + 8 * len(condensed))) // 2
 
 
@@ -115,23 +120,23 @@ def _as_floats(values: ArrayLike) -> Floats:
         ) from None
 
 
-def _require_finite(matrix: Floats, entry: EntryNamer) -> None:
+def _require_finite(
+    matrix: Floats, entry: EntryNamer, remedy: str = "fill it in or leave that point out"
+) -> None:
     if not np.isfinite(matrix).all():
         row, column = np.argwhere(~np.isfinite(matrix))[0].tolist()
-        raise InputError(
-            f"{entry(row, column)} is {matrix[row, column]}; fill it in or leave that point out"
-        )
+        raise InputError(f"{entry(row, column)} is {matrix[row, column]}; {remedy}")
 
 
 def _pairwise_kind(matrix: Floats) -> str | None:
-    """What a supposed table of points holds instead, if its shape leaves little doubt."""
+    """Say what a supposed table of points holds instead, if its shape leaves little doubt."""
     size = len(matrix)
     if matrix.shape != (size, size) or size < 3:
         return None
     for triangle in (matrix, matrix.T):
         if size > 3 and not np.triu(triangle).any() and np.mean(triangle > 0) > 1 / 3:
             return "distances with one triangle left out, which must first be filled in"
-    noise = _NOISE * np.abs(matrix).max()
+    noise = NOISE * np.abs(matrix).max()
     if noise == 0 or np.abs(matrix - matrix.T).max() > noise or np.ptp(matrix.diagonal()) > noise:
         return None
     if abs(matrix[0, 0]) <= noise and matrix.min() >= -noise:

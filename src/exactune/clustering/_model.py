@@ -20,6 +20,8 @@ Scale: TypeAlias = bool | Mapping[str, Number]
 
 
 class Component(NamedTuple):
+    """One linkage on one metric, with the name of its weight."""
+
     name: str
     linkage: _native.Linkage
     # None stands for the example's default.
@@ -27,6 +29,8 @@ class Component(NamedTuple):
 
 
 class Metric(NamedTuple):
+    """A distance between two points, over some of their columns."""
+
     distance: Distance
     columns: slice | tuple[int | str, ...] = slice(None)
 
@@ -49,12 +53,13 @@ class Metric(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """`scale` is True to divide each metric by its mean, False, or a divisor for each metric."""
+    """A family's checked options: what is mixed, where the merging stops, and what is scored."""
 
     components: Sequence[Component]
     metrics: Mapping[str, Metric]
     cut: _native.Cut
     loss: _native.Loss
+    # True to divide each metric by its mean, False, or a divisor for each metric.
     scale: bool | Mapping[str | None, Fraction]
     # Whether the weights mix distances that one order-based linkage then links.
     mixes_metrics: bool
@@ -87,7 +92,7 @@ class Model:
         return cls(components, defined, _native.Cut[cut], _native.Loss[loss], scales, mixes_metrics)
 
     def as_plain(self) -> dict[str, Any]:
-        """The options that both families take, in JSON's values."""
+        """Return the options that both families take, in JSON's values."""
         scale: object = self.scale
         if isinstance(self.scale, Mapping):
             scale = {metric or "euclidean": to_text(each) for metric, each in self.scale.items()}
@@ -104,12 +109,20 @@ class Model:
     def has_threshold(self) -> bool:
         return self.cut is _native.Cut.threshold
 
+    @property
+    def is_pooled(self) -> bool:
+        return self.loss is _native.Loss.pooled_pair_f1
+
+    def divisor(self, metric: str | None) -> Fraction | int:
+        """Return the constant that a metric is divided by, where that is not its mean."""
+        return self.scale[metric] if isinstance(self.scale, Mapping) else 1
+
 
 def parse_linkage(name: str) -> _native.Linkage:
     if name == "median":
         raise InputError(
             "'median' is ambiguous, since SciPy means a centroid method by it; "
-            "use 'median_low' for the lower median of the pairwise distances"
+            "use 'median_low' for the lower median of the pairwise distances, or 'centroid'"
         )
     require_choice("linkage", name, list(_native.Linkage.__members__))
     return _native.Linkage[name]

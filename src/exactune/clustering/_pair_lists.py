@@ -16,7 +16,7 @@ _SIMILARITY = re.compile(r"(?!.*(dist|dissim)).*(similarity|identity|correlation
 
 
 def read_pair_list(grid: Grid, layout: Layout) -> Records | None:
-    """None if the grid is no such list."""
+    """Return the square of distances that a grid lists, or None if it is no list of pairs."""
     if (first := _first_name_column(grid)) is None:
         return None
     table = as_table(
@@ -50,7 +50,7 @@ def read_pair_list(grid: Grid, layout: Layout) -> Records | None:
 
 
 def _first_name_column(grid: Grid) -> int | None:
-    """Of two neighbouring columns that draw on the same names. Others may stand in front."""
+    """Return the first of two neighbouring columns that draw on the same names, if any do."""
     if grid.bulk and grid.bulk.is_typed:
         grid = grid.unabridged()
     rows = without_notes(grid, None)
@@ -87,16 +87,21 @@ def _distance_column(table: Table, layout: Layout, first: int) -> int:
     if len(found) != 1:
         titles = listing(map(table.title, others))
         raise InputError(f"name the one column of distances among {titles} with --columns")
-    if _SIMILARITY.fullmatch(comparable(table.names[found[0]])):
-        raise InputError(
-            f"{table.title(found[0])!r} holds similarities; turn them into distances first, such "
-            "as by 1 - similarity"
-        )
+    refuse_similarities(table, found[0])
     return found[0]
 
 
+def refuse_similarities(table: Table, column: int) -> None:
+    """Refuse a column whose name says that it holds similarities."""
+    if _SIMILARITY.fullmatch(comparable(table.names[column])):
+        raise InputError(
+            f"{table.title(column)!r} holds similarities; turn them into distances first, such "
+            "as by 1 - similarity"
+        )
+
+
 def _in_matrix_order(left: list[str], right: list[str]) -> list[str]:
-    """The order of the matrix that was listed, whichever triangle and direction that took."""
+    """Return the names in the order of the listed matrix, whichever triangle was listed."""
     sides = (right, left) if right[0] == right[1] else (left, right)
     names = list(dict.fromkeys(name for pair in zip(*sides, strict=True) for name in pair))
     are_numbers = all(map(str.isdigit, names))
@@ -109,5 +114,5 @@ def _absent(names: list[str], i: NDArray[Any], j: NDArray[Any], count: int) -> I
     other = next(name for b, name in enumerate(names) if b not in known)
     return InputError(
         f"there is no distance between {names[a]!r} and {other!r}; list all {count:,} pairs, with "
-        "a large distance for those that are far apart"
+        "a large distance for those that are far apart, or read candidate pairs with --pairs"
     )

@@ -40,7 +40,7 @@ class Records:
 
 
 def matching_rows(first: Records, other: Keys) -> list[int]:
-    """For each row of `first`, the other file's: by name if both use the same, else by position."""
+    """Return the other file's row for each of `first`: by shared names, or else by position."""
     by_position = list(range(len(first.values)))
     orders = set()
     for title, names in first.keys.items():

@@ -7,7 +7,7 @@ from exactune.clustering._model import Model
 
 
 def estimator_code(model: Model, settings: dict[str, Any], weights: Setting) -> str:
-    """`settings` are the family's, as it saves them."""
+    """Return code for a `LinkageClustering`. `settings` are the family's, as it saves them."""
     options = {
         "linkage": settings.get("linkage"),
         "metrics": {name: tuple(metric) for name, metric in model.metrics.items()},

@@ -28,7 +28,7 @@ class _Line(NamedTuple):
 
 
 def as_square(grid: Grid) -> Grid | None:
-    """The grid as a square table, or None if it is in neither form."""
+    """Return the grid as a square table, or None if it is in neither form."""
     top = [row for row in grid.rows if row.filled][:_FIRST_ROWS]
     counts = [len(_entries(row.cells)) for row in top]
     is_sloped = any(abs(above - below) == 1 for above, below in pairwise(counts[-2:]))
@@ -40,12 +40,12 @@ def as_square(grid: Grid) -> Grid | None:
 
 
 def _entries(cells: list[str]) -> list[str]:
-    """The other triangle may be marked as missing."""
+    """Return the cells that are neither empty nor, like the other triangle, marked as missing."""
     return [cell for cell in cells if cell and (cell[0].isdigit() or not MISSING.fullmatch(cell))]
 
 
 def _from_phylip(rows: list[Row]) -> list[Row] | None:
-    """A line with the number of points, then each name and its distances, which may wrap."""
+    """Read PHYLIP's form: the number of points, then each name and its distances, which may wrap."""
     start = next((i for i, row in enumerate(rows) if any(map(is_number, row.cells))), 0)
     first, *rest = rows[start:]
     stated = " ".join(filter(None, first.cells))
@@ -78,7 +78,7 @@ def _from_phylip(rows: list[Row]) -> list[Row] | None:
 
 
 def _with_whole_name(line: _Line, count: int) -> _Line:
-    """In a name such as 'Strain 12', the number is no distance."""
+    """Mend a line whose name ends in a number, such as 'Strain 12', which is no distance."""
     if len(line.entries) == count + 1 and line.entries[0].isdigit() and not is_number(line.name):
         name = f"{line.name} {line.entries[0]}"
         if len(name) <= _PHYLIP_NAME_LENGTH:
@@ -87,7 +87,7 @@ def _with_whole_name(line: _Line, count: int) -> _Line:
 
 
 def _from_triangle(rows: list[Row]) -> list[Row] | None:
-    """Titles and a header may stand above it, and notes below."""
+    """Read a triangle. Titles and a header may stand above it, and notes below."""
     filled = [i for i, row in enumerate(rows) if any(map(is_number, row.cells))]
     if len(filled) < 2:
         return None

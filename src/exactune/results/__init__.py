@@ -9,7 +9,7 @@ from exactune.results._family import Family, definition_of, holding
 from exactune.results._partition import Cell, Partition
 from exactune.results._record import Record
 from exactune.results._result import Baseline, Result, as_baselines, record_of, result_of
-from exactune.results._sampled_study import Scorer, UndecidedStudy
+from exactune.results._sampled_study import SampledStudy, Scorer, UndecidedStudy
 from exactune.results._saved import as_json, load_record
 from exactune.results._study import Mask, Study, Subject
 from exactune.results._validation import FOLDS, OPTIMUM
@@ -28,6 +28,7 @@ __all__ = [
     "Partition",
     "Record",
     "Result",
+    "SampledStudy",
     "Scorer",
     "StepwiseDefinition",
     "Study",

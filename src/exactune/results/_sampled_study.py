@@ -39,6 +39,12 @@ class SampledStudy(Study):
     def scorer(self, points: Floats) -> Scorer:
         """Do the work that no weights affect, at points in the frame's coordinates."""
 
+    def settings_at(self, points: Floats) -> Floats:
+        """Return all parameters, in the order of their names, at points of the frame."""
+        forms = np.array(list(self.frame.forms.values()), dtype=np.float64)
+        settings: Floats = forms[:, 0] + points @ forms[:, 1:].T
+        return settings
+
     def stable(self, chosen: Mask, seed: int) -> Setting | None:
         """Each reweighting's optimum is taken on a fine sample of the space."""
         sign, shares = self.problem.algorithm.sign, self.shares(chosen)[None]
@@ -80,8 +86,12 @@ class SampledStudy(Study):
     @cached_property
     def _sample(self) -> tuple[Floats, Scorer]:
         count = max(min(_SAMPLED_POINTS, _MAX_SAMPLED_SCORES // len(self.weights)), 256)
-        points = uniform_points(self.frame.polytope, count)
+        points = self.sample_points(count)
         return points, self.scorer(points)
+
+    def sample_points(self, count: int) -> Floats:
+        """Return about so many points that are spread evenly over the frame."""
+        return uniform_points(self.frame.polytope, count)
 
     def _typeable(self, point: Floats, widths: list[float]) -> Setting:
         """Return a multiple of the step, or a decimal within about a thousandth of the ranges."""
@@ -123,9 +133,3 @@ class UndecidedStudy(SampledStudy):
         shares = self.shares(self.weights > 0)[None]
         scores: Floats = self.scorer(points)(shares)[0]
         return scores
-
-    def settings_at(self, points: Floats) -> Floats:
-        """Return all parameters, in the order of their names, at points of the frame."""
-        forms = np.array(list(self.frame.forms.values()), dtype=np.float64)
-        settings: Floats = forms[:, 0] + points @ forms[:, 1:].T
-        return settings

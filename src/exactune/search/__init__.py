@@ -18,10 +18,11 @@ from exactune.search.maps._instance import (
     WholeCostInstance,
 )
 from exactune.search.maps._landscape import MapLandscape
+from exactune.search.maps._lattice_proof import LatticeCosts, LatticeProof
 from exactune.search.maps._mapper import Mapper, Subject, Use, each_cached_or_sent
 from exactune.search.maps._outline import are_integers, fill_from_outline, is_outline, is_plane
 from exactune.search.maps._problem import MapProblem
-from exactune.search.maps._proofs import IdealBound, claim_inside
+from exactune.search.maps._proofs import IdealBound, MapProof, claim_inside
 from exactune.search.maps._separators import Separators, fill_by_separators, map_by_separators
 from exactune.search.maps._total import MapTotal
 from exactune.search.undecided._problem import UndecidedProblem
@@ -39,8 +40,11 @@ __all__ = [
     "IdealBound",
     "Instance",
     "Landscape",
+    "LatticeCosts",
+    "LatticeProof",
     "MapLandscape",
     "MapProblem",
+    "MapProof",
     "MapTotal",
     "Mapper",
     "Outlook",

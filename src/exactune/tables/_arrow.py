@@ -16,7 +16,7 @@ from exactune._text import check_size
 from exactune.tables._columns import Column
 from exactune.tables._frames import frame_columns
 from exactune.tables._grid import Bulk, Grid, Row, tidy
-from exactune.tables._numerals import LONGEST_NUMBER, MARKS
+from exactune.tables._numerals import LONGEST_NUMBER, MARKS, MISSING
 
 _BLOCK_BYTES = 2**21
 # Most questions about a column are settled by its first cells.
@@ -109,6 +109,12 @@ class ArrowColumn(Column):
             return self._parsed(mark) if self.is_plain else None
         kept, self._kept = self._kept, None
         return self._parsed(mark) if kept is None else kept
+
+    def without_gaps(self) -> tuple[Column, NDArray[np.bool_]]:
+        words = self._texts.filter(pc.invert(pc.match_substring_regex(self._texts, r"\d"))).unique()
+        gaps = [word for word in words.to_pylist() if MISSING.fullmatch(tidy(word))]
+        is_gap = pc.is_in(self._texts, pa.array(gaps, pa.string()))
+        return ArrowColumn(pc.if_else(is_gap, "0", self._texts)), is_gap.to_numpy()
 
     def codes(self) -> NDArray[np.intp]:
         if not self.is_plain:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._numbers import Floats
+from exactune.tables._numerals import MISSING
 
 
 class StoredNumber(str):
@@ -53,6 +54,13 @@ class Column:
         """Return the numbers under that decimal mark, or None if they must be read cell by cell."""
         return None
 
+    def without_gaps(self) -> tuple["Column", NDArray[np.bool_]]:
+        """Return this column with 0 in each cell that is missing, and which cells those are."""
+        gaps = {cell for cell in set(self.cells) if MISSING.fullmatch(cell)}
+        is_gap = [cell in gaps and not isinstance(cell, BrokenCell) for cell in self.cells]
+        pairs = zip(self.cells, is_gap, strict=True)
+        return Column([StoredNumber(0) if gap else cell for cell, gap in pairs]), np.array(is_gap)
+
     def codes(self) -> NDArray[np.intp]:
         """Return a number from 0 for each cell, the same for equal cells."""
         seen: dict[str, int] = {}
@@ -89,6 +97,10 @@ class NumberColumn(Column):
             distinct, places = np.unique(self._values, return_inverse=True)
             return distinct.astype(str).astype(np.float64)[places]
         return self._values.astype(np.float64)
+
+    def without_gaps(self) -> tuple[Column, NDArray[np.bool_]]:
+        is_gap = np.isnan(self._values)
+        return NumberColumn(np.where(is_gap, 0, self._values)), is_gap
 
     def codes(self) -> NDArray[np.intp]:
         return np.unique(self._values, return_inverse=True)[1]

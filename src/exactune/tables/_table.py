@@ -238,6 +238,18 @@ class Table:
         self._warn_of_codes(values, columns)
         return values.T
 
+    def floats_with_gaps(self, columns: Sequence[int]) -> Floats:
+        """Return the numbers as `floats` does, with NaN for each cell that is empty or missing."""
+        closed, gaps = copy.copy(self), {}
+        closed._columns = own = list(self._columns)
+        for column in columns:
+            if not own[column].is_plain:
+                own[column], gaps[column] = own[column].without_gaps()
+        values = closed.floats(columns)
+        for place, column in enumerate(columns):
+            values[gaps.get(column, []), place] = np.nan
+        return values
+
     def fractions(self, column: int) -> Sequence[Fraction] | None:
         """Return a data frame's own entries if some are `Fraction`s, or else None."""
         return self._columns[column].fractions

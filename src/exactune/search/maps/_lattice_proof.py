@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from exactune._checks import Check
 from exactune._errors import LimitError
+from exactune._numbers import Setting
 from exactune.geometry.internal import Frame, Lattice, Step, homogeneous
 from exactune.search._proof import Claim
 from exactune.search.maps._examples import Examples
@@ -70,7 +71,7 @@ class LatticeProof(ExampleByExample):
         examples, costs = self.examples, self._costs
 
         def collect(index: int, own: NDArray[Any]) -> None:
-            self._totals = self._totals + own * examples.weights[index]
+            self.add(index, own)
             self.note_done(index, own.min())
 
         key = costs if len(costs.lattice) * len(examples.instances) <= _MAX_KEPT_COSTS else None
@@ -79,7 +80,14 @@ class LatticeProof(ExampleByExample):
         else:
             examples.each(lambda each, check: costs.of(each, None, check), collect, "Scoring", key)
 
+    def add(self, index: int, costs: NDArray[Any]) -> None:
+        """Take in one instance's cost at every multiple."""
+        self._totals = self._totals + costs * self.examples.weights[index]
+
+    def most_central(self, is_best: NDArray[np.bool_]) -> Setting:
+        lattice = self._costs.lattice
+        return lattice.setting(lattice.most_central(np.flatnonzero(is_best)))
+
     def conclude(self) -> Claim:
-        lattice, least = self._costs.lattice, self._totals.min()
-        setting = lattice.setting(lattice.most_central(np.flatnonzero(self._totals == least)))
-        return self.claim_of_sum(setting, least)
+        least = self._totals.min()
+        return self.claim_of_sum(self.most_central(self._totals == least), least)

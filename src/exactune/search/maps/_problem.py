@@ -131,8 +131,18 @@ class MapProblem(Problem):
         if isinstance(self._on_lattice, LineCosts):
             return LineProof(self.examples, self._on_lattice)
         if self._on_lattice:
-            return LatticeProof(self.examples, self._on_lattice, self.mapper(Detail.CUTS))
-        find_maps = partial(self.find_maps, Detail.CELLS if self._add_up else Detail.COSTS)
+            return self.lattice_proof(self._on_lattice)
+        return self._map_proof(Detail.CELLS) if self._add_up else self.cell_proof()
+
+    def lattice_proof(self, costs: LatticeCosts) -> Proof:
+        return LatticeProof(self.examples, costs, self.mapper(Detail.CUTS))
+
+    def cell_proof(self) -> Proof:
+        """Return the default search for the best open cell."""
+        return self._map_proof(Detail.COSTS)
+
+    def _map_proof(self, detail: Detail) -> Proof:
+        find_maps = partial(self.find_maps, detail)
         return MapProof(self.examples, self.frame, find_maps, self.search_over)
 
     @property
@@ -159,6 +169,9 @@ class MapProblem(Problem):
         """Return the search for the best cell, given each instance's map."""
         if self._add_up:
             return ListingSearch(self.examples, partial(self.tiling_of, maps))
+        return self.cell_search(maps)
+
+    def cell_search(self, maps: list[ExampleMap]) -> Proof:
         total = MapTotal(maps, self.examples.weights)
         return CellSearch(self.examples, self.frame, total, self.request.gap)
 

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "clustering/loss.hpp"
+#include "search/cost_map.hpp"
+
+namespace exactune::clustering {
+
+// A finished map of errors, with the least of each count below every node.
+class ErrorMap {
+ public:
+  // Takes a tree whose costs are packed `Errors`, unless they count points.
+  ErrorMap(std::shared_ptr<const CostMap> tree, bool counts_points, int pool)
+      : tree_(std::move(tree)), least_(tree_->size()), doubt_(tree_->size()), pool_(pool) {
+    for (int node = tree_->size() - 1; node >= 0; --node) {
+      const int child = (*tree_)[node].first_child;
+      if (child < 0) {
+        const std::int64_t cost = (*tree_)[node].least.to_int64();
+        least_[node] = counts_points ? Errors{cost, 0} : Errors::unpacked(cost);
+        continue;
+      }
+      least_[node] = lesser(least_[child], least_[child + 1]);
+      for (const int part : {child, child + 1}) {
+        doubt_[node] +=
+            (doubt_[part] + static_cast<float>(least_[part].wrong - least_[node].wrong)) / 2;
+      }
+    }
+  }
+
+  const CostMap& tree() const { return *tree_; }
+  int pool() const { return pool_; }
+  // How far the node's least errors lie below those of a random descent from it.
+  float doubt(int node) const { return doubt_[node]; }
+
+  // The least errors on a region in the node. It looks to both sides of so many nested cuts.
+  Errors least(int node, const SideFinder& region, int lookahead) const {
+    const int child = (*tree_)[node].first_child;
+    if (child < 0 || lookahead == 0) return least_[node];
+    const auto below = [&](int part) {
+      return least(tree_->descend(part, region), region, lookahead - 1);
+    };
+    const int cheaper = child + (least_[child + 1].wrong < least_[child].wrong);
+    const int dearer = 2 * child + 1 - cheaper;
+    const Errors found = below(cheaper);
+    return lesser(found, least_[dearer].wrong < found.wrong ? below(dearer) : least_[dearer]);
+  }
+
+ private:
+  static Errors lesser(Errors a, Errors b) {
+    return {std::min(a.wrong, b.wrong), std::min(a.missed, b.missed)};
+  }
+
+  std::shared_ptr<const CostMap> tree_;
+  std::vector<Errors> least_;
+  std::vector<float> doubt_;
+  int pool_;
+};
+
+}  // namespace exactune::clustering

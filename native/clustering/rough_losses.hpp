@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "clustering/loss.hpp"
+#include "runtime/watch.hpp"
+
+namespace exactune::clustering {
+
+// One example's loss at many settings in floats, for resampling and pictures. No proof rests on it.
+//
+// A setting is a weight for each component's whole distances, and then a threshold. Settings that
+// follow each other with the same weights share one tree.
+void rough_losses(const Example& example, const Scoring& scoring, std::span<const double> settings,
+                  std::span<double> losses, Watch& watch);
+
+}  // namespace exactune::clustering

@@ -1,0 +1,119 @@
+#include "clustering/threshold_cut.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "clustering/witness_order.hpp"
+
+namespace exactune::clustering {
+
+template <class Ordering>
+ThresholdCut<Ordering>::ThresholdCut(int points, Ordering& order, Loss& loss, Ratio cap)
+    : points_(points),
+      order_(order),
+      loss_(loss),
+      cap_(std::move(cap)),
+      cap_cost_(loss.as_cost(cap_)) {}
+
+template <class Ordering>
+auto ThresholdCut<Ordering>::all_open() const -> Heights {
+  Heights heights{std::vector<bool>(merges_.size()), std::vector<int>(merges_.size())};
+  std::iota(heights.open.begin(), heights.open.end(), 0);
+  return heights;
+}
+
+// Decides the open merges that the cell in focus no longer straddles.
+template <class Ordering>
+void ThresholdCut<Ordering>::settle(Heights& heights) const {
+  std::erase_if(heights.open, [&](int merge) {
+    const Side side = order_.threshold_side(merges_[merge]);
+    if (side == Side::positive) heights.too_high[merge] = true;
+    return side != Side::both;
+  });
+}
+
+template <class Ordering>
+std::vector<int> ThresholdCut<Ordering>::clusters(const Heights& heights,
+                                                  bool makes_open_merges) const {
+  std::vector<bool> undone = heights.too_high;
+  if (!makes_open_merges) {
+    for (const int merge : heights.open) undone[merge] = true;
+  }
+  const auto is_undone = [&](int node) { return node >= points_ && undone[node - points_]; };
+  const int first =
+      static_cast<int>(std::find(undone.begin(), undone.end(), true) - undone.begin());
+  for (int merge = first; merge < std::ssize(merges_); ++merge) {
+    if (is_undone(merges_[merge].a) || is_undone(merges_[merge].b)) undone[merge] = true;
+  }
+  return clusters_of_nodes(points_, merges_, undone);
+}
+
+template <class Ordering>
+bool ThresholdCut<Ordering>::reaches_cap(const Ratio& loss) const {
+  return loss.numerator * cap_.denominator >= cap_.numerator * loss.denominator;
+}
+
+// It cuts from the highest merge down, so the many low merges are never reached.
+template <class Ordering>
+void ThresholdCut<Ordering>::fill(std::span<const Pair> merges, CostMap& map, int node,
+                                  const Polytope& cell, Watch& watch) {
+  struct Piece {
+    int node;
+    Polytope cell;
+    Heights heights;
+  };
+  merges_ = merges;
+  std::vector<Piece> pending{{node, cell, all_open()}};
+  while (!pending.empty()) {
+    watch.tick();
+    Piece piece = std::move(pending.back());
+    pending.pop_back();
+    order_.focus(piece.cell);
+    settle(piece.heights);
+    const std::vector<int> finest = clusters(piece.heights, false);
+    if (piece.heights.open.empty()) {
+      const Ratio loss = loss_.of_clusters(finest);
+      map.finish(piece.node, reaches_cap(loss) ? cap_cost_ : loss_.as_cost(loss));
+    } else if (reaches_cap(loss_.at_least(finest, clusters(piece.heights, true)))) {
+      map.finish(piece.node, cap_cost_);
+    } else {
+      const int highest =
+          std::ranges::max(piece.heights.open, {}, [&](int merge) { return at_centre(merge); });
+      const auto plane =
+          std::make_shared<const Hyperplane>(order_.boundary(merges_[highest], kThreshold));
+      auto [made, not_made] = piece.cell.cut(plane);
+      const int child = map.split(piece.node, plane);
+      pending.push_back({child + 1, std::move(not_made), piece.heights});
+      pending.push_back({child, std::move(made), std::move(piece.heights)});
+    }
+  }
+}
+
+template <class Ordering>
+auto ThresholdCut<Ordering>::overshoot(std::span<const Pair> merges) -> Overshoot {
+  merges_ = merges;
+  Heights heights = all_open();
+  const auto is_too_coarse = [&](bool makes_open_merges) {
+    return reaches_cap(loss_.at_least(clusters(heights, makes_open_merges), {}));
+  };
+  if (!is_too_coarse(true)) return {};
+  settle(heights);
+  if (is_too_coarse(false)) return {.is_hopeless = true, .ceiling = {}};
+  if (!is_too_coarse(true)) return {};
+
+  // The lowest open merge that, with all those below it, is too much.
+  std::vector<int> rising = heights.open;
+  std::ranges::sort(rising, {}, [&](int merge) { return std::pair(at_centre(merge), merge); });
+  const auto ceiling =
+      std::partition_point(rising.begin(), rising.end() - 1, [&](const int& merge) {
+        heights.open.assign(&merge + 1, std::as_const(rising).data() + rising.size());
+        return !is_too_coarse(false);
+      });
+  return {.ceiling = merges_[*ceiling]};
+}
+
+template class ThresholdCut<CellOrder>;
+template class ThresholdCut<WitnessOrder>;
+
+}  // namespace exactune::clustering

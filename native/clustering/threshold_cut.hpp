@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "clustering/cell_order.hpp"
+#include "clustering/loss.hpp"
+#include "runtime/watch.hpp"
+#include "search/cost_map.hpp"
+
+namespace exactune::clustering {
+
+// Cuts a tree at every threshold of a cell, and passes over those whose loss is sure to reach a
+// cap.
+//
+// A run makes a merge of the tree just if neither it nor any below it is higher than the threshold.
+// So its clusters lie between those of the merges that are made everywhere and somewhere.
+template <class Ordering>
+class ThresholdCut {
+ public:
+  ThresholdCut(int points, Ordering& order, Loss& loss, Ratio cap);
+
+  const Integer& cap_cost() const { return cap_cost_; }
+
+  // Fills the map below a node. The merges include all that are made anywhere in the node's cell.
+  void fill(std::span<const Pair> merges, CostMap& map, int node, const Polytope& cell,
+            Watch& watch);
+
+  // Whether the merges so far have already joined too much.
+  struct Overshoot {
+    // Whether the cap is reached throughout the cell, whatever else merges.
+    bool is_hopeless = false;
+    // Otherwise, if that may be so for part of the cell, a merge at whose height to cut it.
+    std::optional<Pair> ceiling;
+  };
+  // Tests the merges so far, on the cell that the order has in focus.
+  Overshoot overshoot(std::span<const Pair> merges);
+
+ private:
+  // The merges that are too high throughout a cell, and those that are in part of it.
+  struct Heights {
+    std::vector<bool> too_high;
+    std::vector<int> open;
+  };
+
+  Heights all_open() const;
+  void settle(Heights& heights) const;
+  std::vector<int> clusters(const Heights& heights, bool makes_open_merges) const;
+  double at_centre(int merge) const { return order_.at_centre(merges_[merge]); }
+  bool reaches_cap(const Ratio& loss) const;
+
+  int points_;
+  Ordering& order_;
+  Loss& loss_;
+  Ratio cap_;
+  Integer cap_cost_;
+  std::span<const Pair> merges_;
+};
+
+}  // namespace exactune::clustering

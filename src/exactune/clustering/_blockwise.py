@@ -1,0 +1,94 @@
+"""Clustering sparse distances under a threshold, block by block."""
+
+import warnings
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._checks import never_stop
+from exactune._numbers import Setting, rounded_text
+from exactune.clustering._examples import Distances
+from exactune.clustering._instance import native_input
+from exactune.clustering._limits import check_memory
+from exactune.clustering._model import THRESHOLD, Model
+from exactune.clustering._scaling import Weighting, grid_shift, on_grid, scaling_of
+from exactune.clustering._sparse import Batch, numbered_in_order, pairs_among
+
+_BY_CENTROIDS = (_native.Linkage.ward, _native.Linkage.centroid)
+
+
+def cluster_blocks(example: Distances, model: Model, setting: Setting) -> NDArray[np.intp]:
+    """Return each point's cluster, as if each block were an example by itself."""
+    pairs = example._pairs
+    assert pairs is not None
+    matrices = {each.name: example._name_of(each.metric) for each in model.components}
+    clusters, blocks = np.empty(pairs.size, dtype=np.intp), 0
+    for batch in pairs.batches(list(dict.fromkeys(matrices.values()))):
+        check_memory([int(batch.sizes.max())], model, threads=1, mapped=False)
+        own = np.fromiter(_clusters_in(batch, matrices, model, setting), np.intp)
+        # A block numbers its clusters from 0, so its own points can lend them distinct names.
+        clusters[batch.points] = batch.points[own + np.repeat(_firsts(batch.sizes), batch.sizes)]
+        blocks += len(batch.sizes)
+    missing = {name: Fraction(pairs.missing[matrix]) for name, matrix in matrices.items()}
+    if blocks > 1 and (doubt := why_blocks_matter(model, setting, missing)):
+        warnings.warn(
+            f"each of the {blocks:,} blocks was clustered by itself, and clustering them together "
+            f"could give another result: {doubt}",
+            stacklevel=4,
+        )
+    return numbered_in_order(clusters)
+
+
+def why_blocks_matter(model: Model, setting: Setting, missing: dict[str, Fraction]) -> str | None:
+    """Return a reason, unless blocks are sure to get the clusters that they would get together."""
+    used = [each for each in model.components if setting[each.name]]
+    if by_centroids := next((each for each in used if each.linkage in _BY_CENTROIDS), None):
+        reason = f"under {by_centroids.name!r}, clusters can be nearer than any two of their points"
+        if model.scale and any(each.linkage is _native.Linkage.ward for each in used):
+            reason += ", and Ward's height is scaled by the size of each block"
+        return reason
+    apart = sum(setting[name] * missing[name] / model.divisor(metric) for name, _, metric in used)
+    if apart > setting[THRESHOLD]:
+        return None
+    return (
+        f"an absent pair's distance, {rounded_text(apart)}, is not above the threshold, "
+        f"{rounded_text(setting[THRESHOLD])}; give a larger missing distance"
+    )
+
+
+def _clusters_in(
+    batch: Batch, matrices: dict[str, str], model: Model, setting: Setting
+) -> Iterator[int]:
+    """Yield each point's cluster within its block. All blocks are put on their grids at once."""
+    lengths = pairs_among(batch.sizes)
+    has_pairs = lengths > 0
+    counts, shifts = {}, {}
+    for matrix, distances in batch.distances.items():
+        largest = np.zeros(len(lengths))
+        largest[has_pairs] = np.maximum.reduceat(distances, _firsts(lengths)[has_pairs])
+        shifts[matrix] = grid_shift(largest)
+        counts[matrix] = on_grid(distances, np.repeat(shifts[matrix], lengths))
+    divisors = [model.divisor(each.metric) for each in model.components]
+
+    @cache
+    def weighting(own_shifts: tuple[int, ...], size: int) -> Weighting:
+        return scaling_of(model, own_shifts, divisors, size).weighting(setting)
+
+    by_block = zip(*(shifts[matrix].tolist() for matrix in matrices.values()), strict=True)
+    for (points, pairs), own_shifts in zip(batch.slices(), by_block, strict=True):
+        if (size := points.stop - points.start) == 1:
+            yield 0
+            continue
+        used, weights, _, highest = weighting(own_shifts, size)
+        assert highest is not None
+        own = {name: counts[matrices[name]][pairs] for name in used}
+        tree = _native.link(native_input(model, size, own, used), weights, True, never_stop)
+        yield from tree.clusters_after(tree.merges_up_to(highest))
+
+
+def _firsts(lengths: NDArray[np.integer]) -> NDArray[np.integer]:
+    return np.cumsum(lengths) - lengths

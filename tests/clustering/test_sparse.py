@@ -1,0 +1,146 @@
+"""Missing and sparse distances, their blocks, and clustering block by block."""
+
+import pickle
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import seeded
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse import coo_array, csr_matrix
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import squareform
+from sklearn.metrics import adjusted_rand_score
+
+import exactune as et
+from exactune.clustering import Distances, Linkage, MixedMetric, Points, _sparse
+
+OPTIONS = {"cut": "threshold", "loss": "pooled_pair_f1"}
+
+
+def candidates(rng, size=60, *, is_tied=False):
+    """Return two sparse matrices with different pairs, and the full ones with 2 for the others."""
+    blocks, sparse, full = rng.integers(0, size // 4, size), {}, {}
+    for name in "ab":
+        is_listed = np.triu((blocks[:, None] == blocks) & (rng.random((size, size)) < 0.6), 1)
+        values = rng.integers(0, 4, is_listed.sum()) / 4 if is_tied else rng.random(is_listed.sum())
+        sparse[name] = coo_array((values, np.nonzero(is_listed)), shape=(size, size))
+        square = np.full((size, size), 2.0)
+        square[is_listed] = values
+        full[name] = squareform(square, checks=False)
+    return sparse, full, 2 * blocks + rng.integers(0, 2, size)
+
+
+def tuned(family):
+    return et.tune(family, [Distances({"a": [0, 1, 1], "b": [0, 1, 1]}, [0, 0, 1])])
+
+
+@pytest.mark.parametrize("name", ["single", "complete", "average", "median_low"])
+@pytest.mark.parametrize("seed", range(6))
+def test_blocks_get_the_clusters_of_the_full_matrix(seed, name, monkeypatch):
+    monkeypatch.setattr(_sparse, "_PAIRS_AT_ONCE", 16)
+    sparse, full, _ = candidates(seeded(seed, 31), is_tied=seed % 2)
+    result = tuned(MixedMetric(name, ["a", "b"], **OPTIONS))
+    for threshold in (0, 0.5, 1.3):
+        params = {"a": 0.25, "b": 0.75, "threshold": threshold}
+        found = result.apply(Distances(sparse, missing=2), params=params)
+        assert found.tolist() == result.apply(Distances(full), params=params).tolist()
+        if name != "median_low" and not seed % 2:
+            tree = linkage(0.25 * full["a"] + 0.75 * full["b"], name)
+            assert adjusted_rand_score(found, fcluster(tree, threshold, "distance")) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_blocks_are_the_connected_parts(seed):
+    sparse, full, labels = candidates(seeded(seed, 32), is_tied=True)
+    links = squareform((full["a"] < 2) | (full["b"] < 2))
+    count, numbers = connected_components(links)
+    blocks = Distances(sparse, labels, missing=2).blocks()
+    assert len(blocks) == count
+    for number, block in enumerate(blocks):
+        own = np.flatnonzero(numbers == number)
+        matrices = {name: squareform(each)[np.ix_(own, own)] for name, each in full.items()}
+        np.testing.assert_equal(block._content(), Distances(matrices, labels[own])._content())
+
+
+def test_every_way_to_store_the_pairs_gives_one_result():
+    sparse, full, labels = candidates(seeded(33), 20)
+    family = Linkage(["average:a", "complete:b"], **OPTIONS)
+    gaps = {name: np.where(each == 2, np.nan, each) for name, each in full.items()}
+    expected = et.tune(family, [Distances(full, labels)])
+    for matrices in (
+        sparse,
+        gaps,
+        {name: each.T for name, each in sparse.items()},
+        {name: csr_matrix(each + each.T) for name, each in sparse.items()},
+        {"a": sparse["a"], "b": pd.DataFrame(squareform(gaps["b"], checks=False))},
+    ):
+        example = pickle.loads(pickle.dumps(Distances(matrices, labels, missing={"a": 2, "b": 2})))
+        assert et.tune(family, [example]) == expected
+
+
+def test_blocks_with_no_label_are_left_out_of_tuning():
+    matrix = coo_array(([0.1, 0.9, 0.2], ([0, 1, 3], [1, 2, 4])), shape=(6, 6))
+    blocks = Distances({"a": matrix}, ["x", "x", "y", None, None, "z"], missing=1).blocks()
+    with pytest.warns(UserWarning, match="nothing to score: 1"):
+        assert et.tune(Linkage(["average"], **OPTIONS), blocks).score == 0
+
+
+@pytest.mark.parametrize(
+    ("component", "threshold", "reason"),
+    [("average:a", 2, "give a larger missing"), ("centroid:a", 1, "nearer than any two")],
+)
+def test_it_says_where_blocks_could_change_the_result(component, threshold, reason):
+    example = Distances(candidates(seeded(34))[0], missing=2)
+    with pytest.warns(UserWarning, match=f"could give another result.*{reason}"):
+        tuned(Linkage([component], **OPTIONS)).apply(
+            example, params={component: 1, "threshold": threshold}
+        )
+
+
+def test_more_points_than_one_run_takes():
+    first = np.arange(0, 40_000, 2)
+    example = Distances({"a": coo_array((first % 4, (first, first + 1)), (40_000,) * 2)}, missing=9)
+    assert tuned(Linkage(["average:a"], **OPTIONS)).apply(example).max() + 1 == 30_000
+    with pytest.raises(et.LimitError, match=r"blocks\(\)"):
+        et.tune(Linkage(["average:a"], **OPTIONS), [example])
+    chain = coo_array((np.ones(19_999), (np.arange(19_999), np.arange(1, 20_000))), (20_000,) * 2)
+    with pytest.raises(et.LimitError, match="20,000 points in one block"):
+        Distances({"a": chain}, missing=9).blocks()
+
+
+@pytest.mark.parametrize(
+    ("entries", "missing", "message"),
+    [
+        ([(0, 1, 1)], None, "missing=1"),
+        ([(0, 1, 1)], -1, "not negative"),
+        ([(0, 1, 1)], {"b": 1}, "missing names 'b'"),
+        ([(0, 1, -1)], 1, "row 0, column 1.*negative"),
+        ([(0, 1, np.inf)], 1, "finite"),
+        ([(1, 1, 1)], 1, "similarities"),
+        ([(0, 1, 1), (1, 0, 2)], 1, "asymmetric"),
+        ([(0, 1, 1), (0, 1, 1)], 1, "more than once"),
+    ],
+)
+def test_bad_sparse_distances(entries, missing, message):
+    rows, columns, values = zip(*entries, strict=True)
+    with pytest.raises(et.InputError, match=message):
+        Distances({"a": coo_array((values, (rows, columns)), shape=(3, 3))}, missing=missing)
+
+
+def test_wards_scaling_warns_where_the_number_of_clusters_may_have_grown(tmp_path):
+    def speakers(count):
+        labels = np.arange(6 * count) // 6
+        return 4 * np.eye(60)[labels] + seeded(count).normal(size=(6 * count, 60)) / 4, labels
+
+    scaled, unscaled = (
+        et.tune(Linkage(["ward"], cut="threshold", scale=scale), [Points(*speakers(4))])
+        for scale in (True, False)
+    )
+    scaled.save(tmp_path / "result.json")
+    with pytest.warns(UserWarning, match="tuned on 24 points, and these are 360.*too few"):
+        assert et.load(tmp_path / "result.json").apply(speakers(60)[0]).max() < 30
+    with warnings.catch_warnings(action="error"):
+        assert unscaled.apply(speakers(60)[0]).max() + 1 == 60
+        assert scaled.apply(speakers(5)[0]).max() + 1 == 5
