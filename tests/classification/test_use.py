@@ -4,6 +4,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from samples import seeded
 from sklearn.datasets import load_iris, make_classification
@@ -244,3 +246,58 @@ def test_scores_that_rounding_would_merge_get_a_warning():
     scores = {"tiny": [1e-11, 2e-11], "plain": [0.5, 0.4]}
     with pytest.warns(UserWarning, match="'tiny' differ by only 1e-11"):
         et.tune(CutPoints(list(scores), metric="accuracy"), Predictions(scores, [0, 1]))
+
+
+ORDER = ["poor", "fair", "good", "excellent"]
+
+
+def as_words(labels):
+    return pd.Categorical.from_codes(labels - 1, ORDER, ordered=True)
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        lambda words: words,
+        pd.Series,
+        lambda words: pd.DataFrame({"grade": words}),
+        lambda words: pl.Series(list(words), dtype=pl.Enum(ORDER)),
+        lambda words: pa.chunked_array([pa.array(words)]),
+    ],
+)
+def test_an_ordered_categorical_gives_the_order_of_the_classes(held):
+    values, labels = grades()
+    family = CutPoints(metric="qwk")
+    by_word = et.tune(family, Predictions(values["a"], held(as_words(labels))))
+    by_number = et.tune(family, Predictions(values["a"], labels))
+    assert (by_word.params, by_word.score) == (by_number.params, by_number.score)
+    assert by_word.apply([-9, 9]).tolist() == ["poor", "excellent"]
+
+
+def test_categories_without_an_order_or_without_names_are_refused_for_cuts():
+    values, labels = grades()
+    for unordered in (as_words(labels).as_unordered(), pl.Series(list(as_words(labels)))):
+        with pytest.raises(et.InputError, match="needs the order"):
+            et.tune(CutPoints(metric="qwk"), Predictions(values["a"], unordered))
+    with pytest.raises(et.InputError, match="name the ranges"):
+        Predictions(values["a"], pd.cut(labels, 4))
+
+
+def test_probabilities_stay_in_sorted_order_beside_an_ordered_categorical():
+    tables, kinds = animals()
+    rows = Predictions(tables, pd.Categorical(kinds, KINDS[1:] + KINDS[:1], ordered=True))
+    family, equal = Blend(["a", "b"]), {"a": 0.5, "b": 0.5}
+    plain = et.evaluate(family, Predictions(tables, kinds), equal)
+    assert et.evaluate(family, rows, equal) == plain
+    with pytest.raises(et.InputError, match="needs the order"):
+        et.tune(Blend(["a", "b"], metric="qwk"), rows)
+
+
+@pytest.mark.parametrize("models", [Ridge(), {"a": GaussianNB(), "b": LogisticRegression()}])
+def test_the_classifier_follows_an_ordered_categorical(models):
+    values, labels = grades()
+    X = np.column_stack(list(values.values()))
+    by_word = TunedClassifier(models, metric="qwk").fit(X, pd.Series(as_words(labels)))
+    by_number = TunedClassifier(models, metric="qwk").fit(X, labels - 1)
+    assert by_word.result_.score == by_number.result_.score
+    assert by_word.predict(X).tolist() == [ORDER[place] for place in by_number.predict(X)]

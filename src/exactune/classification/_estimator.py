@@ -17,11 +17,13 @@ from exactune._numbers import Number
 from exactune._pickles import Pickled
 from exactune._verbs import tune
 from exactune.classification._cut_points import CutPoints
+from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._metrics import MetricLike
 from exactune.classification._predictions import Predictions
 from exactune.classification._votes import Blend, ClassWeights
 from exactune.geometry.internal import distinct_names
-from exactune.results import Family
+from exactune.results import Family, definition_of
+from exactune.tables import ordered_categories
 
 _LONE = "model"
 
@@ -32,7 +34,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
     Args:
         estimators: One estimator, or several as a list of (name, estimator) or a dictionary.
             Several classifiers get a `Blend`, one gets `ClassWeights`, and regressors get
-            `CutPoints`. A regressor is fitted to the labels or, for text, to their sorted places.
+            `CutPoints`. A regressor is fitted to the labels or, for text, to their places in order.
         metric: As for `Blend`.
         cv: The folds, as scikit-learn takes them. Each row must be tested once.
         gap, time_limit, n_jobs: As for `tune`.
@@ -75,7 +77,8 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
 
         Args:
             X: The rows, in any form that the estimators take.
-            y: Each row's true class.
+            y: Each row's true class. The classes are in sorted order, or in that of an ordered
+                categorical.
             groups: Each row's group. They go to `cv`, and stay together in the result's held-out
                 scores.
 
@@ -86,22 +89,27 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
             InputError: If the metric is unknown, or the estimators are neither all regressors nor
                 all classifiers with `predict_proba`.
         """
+        categories = ordered_categories(y)
         y = validate_data(self, y=y)
         check_classification_targets(y)
         # The estimators check X, since a pipeline among them may take text or a data frame.
         validate_data(self, X, skip_check_array=True)
         self.classes_, places = np.unique(y, return_inverse=True)
+        present = self.classes_.tolist()
+        classes = [each for each in categories or present if each in present]
+        columns = np.searchsorted(self.classes_, classes)
         named = self._named()
         family = self._family(named)
         is_cut = isinstance(family, CutPoints)
-        target = places if is_cut and y.dtype.kind not in "iuf" else y
+        are_rising_numbers = y.dtype.kind in "iuf" and classes == present
+        target = np.argsort(columns)[places] if is_cut and not are_rising_numbers else y
         folds = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))
         method = "predict" if is_cut else "predict_proba"
         scores = {
             name: cross_val_predict(each, X, target, cv=folds, method=method)
             for name, each in named.items()
         }
-        predictions = Predictions(scores, y, classes=self.classes_)
+        predictions = Predictions(_in_order(scores, columns), y, classes=classes)
         with warnings.catch_warnings():
             # These predictions are known to be out of fold.
             warnings.filterwarnings("ignore", ".* is right on every row")
@@ -131,6 +139,9 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         check_is_fitted(self)
         method = "predict" if isinstance(self.result_.family, CutPoints) else "predict_proba"
         scores = {name: getattr(each, method)(X) for name, each in self.estimators_.items()}
+        definition = definition_of(self.result_.family)
+        assert isinstance(definition, ClassifierDefinition)
+        scores = _in_order(scores, np.searchsorted(self.classes_, definition.classes))
         labels: NDArray[Any] = self.result_.apply(scores).astype(self.classes_.dtype)
         return labels
 
@@ -202,3 +213,11 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Self:
         return object.__new__(cls)
+
+
+def _in_order(scores: dict[str, Any], columns: NDArray[np.intp]) -> dict[str, Any]:
+    """Put the sorted columns of `predict_proba` in the order of the classes."""
+    return {
+        name: each[:, columns] if each.shape[1:] == columns.shape else each
+        for name, each in scores.items()
+    }

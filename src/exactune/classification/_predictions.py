@@ -10,7 +10,7 @@ from exactune._errors import InputError, LimitError, listing, located
 from exactune._numbers import Floats
 from exactune._pickles import Pickled
 from exactune.classification._metrics import Indices
-from exactune.tables import Table, frame_table, in_row_order, is_frame, row_index
+from exactune.tables import Table, frame_table, in_row_order, is_frame, ordered_categories, row_index
 
 Label: TypeAlias = str | int | float | bool
 Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
@@ -31,7 +31,8 @@ class Predictions(Pickled):
             class. A data frame whose columns are named after the classes is matched by name.
         labels: Each row's true class, as text or a number.
         classes: The labels of the columns, or for cut points the classes from lowest to highest.
-            By default, the sorted labels.
+            By default, the sorted labels. With one number per row, an ordered categorical of labels
+            gives its own order.
 
     Raises:
         InputError: If a score or a label is missing, their shapes do not fit each other or the
@@ -53,6 +54,12 @@ class Predictions(Pickled):
         self._classes, self._labels = _numbered(labels, classes)
         self._is_ordered = classes is not None or not isinstance(self._classes[0], str)
         self._scores = score_arrays(scores, self._classes)
+        if classes is None and (order := ordered_categories(labels)):
+            # Columns stay in sorted order, because that is how predict_proba gives them.
+            if all(each.ndim == 1 for each in self._scores.values()):
+                self._classes, self._labels = _numbered(labels, order)
+                self._scores = score_arrays(scores, self._classes)
+            self._is_ordered = self._classes == [each for each in order if each in self._classes]
         if (count := len(next(iter(self._scores.values())))) != len(self._labels):
             raise InputError(f"there are {len(self._labels):,} labels for {count:,} rows of scores")
 
@@ -224,9 +231,9 @@ def _require_no_gaps(labels: NDArray[Any]) -> None:
     are_labels = np.vectorize(is_a_label)(labels) if labels.dtype == object else labels == labels
     if not are_labels.all():
         row = are_labels.argmin()
-        raise InputError(
-            f"row {row} (counting from 0) has the label {labels[row]}; fill it in or remove the row"
-        )
+        is_range = type(labels[row]).__name__ == "Interval"
+        remedy = "name the ranges with labels= in cut" if is_range else "fill it in or remove the row"
+        raise InputError(f"row {row} (counting from 0) has the label {labels[row]}; {remedy}")
 
 
 def _index_of(scores: Scores) -> Any:

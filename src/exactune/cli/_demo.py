@@ -1,60 +1,74 @@
-"""`exactune demo`."""
+"""`exactune demo`: tune one family on built-in data, and try the answer on new data."""
+
+from __future__ import annotations
 
 import statistics
+from typing import TYPE_CHECKING
 
 import click
 
 from exactune.cli._commands import INTERRUPTED
 from exactune.cli._printing import print_answer
 
-_POINTS = 250
-_TRAINING_EXAMPLES = 30
-_NEW_EXAMPLES = 200
+if TYPE_CHECKING:
+    from exactune.cli._demo_tasks import Task
+    from exactune.results import Result
+
+# Each is a function in `_demo_tasks`, which is too slow to load for --help.
+FAMILIES = ("clustering", "alignment", "ranking", "pricing", "classification", "custom")
 
 
 @click.command()
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Splits the images."
-)
-def demo(seed: int) -> int:
-    """Tune Ward + single linkage on scikit-learn's digits, then try the answer on other images."""
-    # scikit-learn is slow to load, and --help does not need it.
+@click.argument("family", type=click.Choice(FAMILIES), default=FAMILIES[0], metavar="[FAMILY]")
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Draws the data.")
+def demo(family: str, seed: int) -> int:
+    """Tune a family on built-in data, then try the answer on new data.
+
+    FAMILY is clustering, the default; alignment; ranking; pricing; classification; or custom, for
+    a Python function of your own.
+    """
     from exactune._verbs import tune
-    from exactune.cli._summary import Summary, percent
-    from exactune.clustering import Linkage
-    from exactune.clustering.internal import split_examples
+    from exactune.cli import _demo_tasks
+    from exactune.cli._summary import Summary
+    from exactune.results import definition_of
+
+    task: Task = getattr(_demo_tasks, family)(seed)
+    print_answer(f"{task.story}\n")
+    result = tune(task.family, task.training, step=task.step, baseline=task.baseline)
+    print_answer(Summary.of(result, task.step).verdict(definition_of(task.family).score_style.show))
+    if result.status == "interrupted":
+        return INTERRUPTED
+    others = ", ".join(name for name in FAMILIES if name != family)
+    print_answer(
+        f"\n{_scores_on_new_data(task, result)}\n\n"
+        "The last column is what the best setting gains on the new data, with its standard error.\n"
+        f"Other demos: {others}."
+    )
+    return 0
+
+
+def _scores_on_new_data(task: Task, result: Result) -> str:
+    """Return a table of the best setting and the baselines, on the given and the new examples."""
     from exactune.report import aligned
     from exactune.results import definition_of
     from exactune.runtime import Runner
     from exactune.search import Goal, Request
 
-    training, new = split_examples(_POINTS, _TRAINING_EXAMPLES, _NEW_EXAMPLES, seed)
-    print_answer(
-        f"Tuning Ward + single linkage on {len(training)} examples, "
-        f"each {_POINTS} images of 5 handwritten digits.\n"
-    )
-    family = Linkage(["ward", "single"], cut="count")
-    result = tune(family, training)
-    print_answer(Summary.of(result).verdict())
-    if result.status == "interrupted":
-        return INTERRUPTED
-
-    request = Request(new, None, Runner(n_jobs=None, progress=None))
-    definition = definition_of(family)
-    held_out = definition.study(definition.prepare(request, Goal.SCORE), None)
-    tuned = held_out.scores(result.exact_params)
+    definition = definition_of(result.family)
+    style = definition.score_style
+    request = Request(task.new, None, Runner(n_jobs=None, progress=None))
+    study = definition.study(definition.prepare(request, Goal.SCORE), None)
+    tuned = study.scores(result.exact_params)
+    # A share's gain is in percentage points.
+    unit, places = (100, 2) if style.is_a_share else (1, 3)
     rows = [
-        ["mean loss", f"these {len(training)}", f"{len(new)} new", "gain on new"],
-        ["best setting", percent(result.score), percent(statistics.mean(tuned)), ""],
+        [style.overall_name, f"these {len(task.training):,}", f"{len(tuned):,} new", "gain on new"],
+        ["best setting", style.show(result.score, 4), style.show(tuned.mean(), 4), ""],
     ]
     for name, baseline in result.baselines.items():
-        pure = held_out.scores(definition.checked_setting(baseline.params, name))
-        gains = [100 * float(a - b) for a, b in zip(pure, tuned, strict=True)]
-        error = statistics.stdev(gains) / len(gains) ** 0.5
-        gain = f"{statistics.mean(gains):.2f} +/- {error:.2f}"
-        rows.append([name, percent(baseline.score), percent(statistics.mean(pure)), gain])
-    print_answer(
-        f"\n{aligned(rows)}\n\nThe new examples are made from other images. The gain is the best "
-        "setting's, in points,\nwith its standard error over those examples."
-    )
-    return 0
+        own = study.scores(definition.checked_setting(baseline.params, name))
+        gains = unit * definition.sign * (own - tuned)
+        error = statistics.stdev(gains.tolist()) / len(gains) ** 0.5
+        gain = f"{gains.mean():z.{places}f} +/- {error:.{places}f}"
+        rows.append([name, style.show(baseline.score, 4), style.show(own.mean(), 4), gain])
+    return aligned(rows)

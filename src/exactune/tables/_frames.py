@@ -74,6 +74,25 @@ def _cell(entry: object) -> str:
     return tidy(entry.decode(errors="backslashreplace") if type(entry) is bytes else str(entry))
 
 
+def ordered_categories(values: Any) -> list[Any] | None:
+    """Return the categories of an ordered categorical column, lowest first, or else None."""
+    if getattr(dtype := getattr(values, "dtype", None), "ordered", False):
+        return list(dtype.categories)  # type: ignore[union-attr]
+    if isinstance(values, list | tuple | np.ndarray):
+        return None
+    import narwhals
+
+    column = narwhals.from_native(values, allow_series=True, pass_through=True)
+    if isinstance(column, narwhals.DataFrame) and len(column.columns) == 1:
+        column = next(column.iter_columns())
+    if not isinstance(column, narwhals.Series):
+        return None
+    if isinstance(column.dtype, narwhals.Enum):
+        return list(column.dtype.categories)
+    is_ordered = column.implementation.is_pyarrow() and narwhals.is_ordered_categorical(column)
+    return column.cat.get_categories().to_list() if is_ordered else None
+
+
 def row_index(value: object) -> Any:
     """Return the index of a pandas frame or series, or None. Other libraries have no index."""
     pandas, index = sys.modules.get("pandas"), getattr(value, "index", None)
