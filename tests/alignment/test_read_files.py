@@ -68,7 +68,10 @@ def test_random_reads_come_back_as_they_were_simulated_and_as_pysam_sees_them(se
     sam, maf, expected = "@SQ\tSN:chr1\tLN:400\n", "", []
     for number, start in enumerate(rng.integers(300, size=8).tolist()):
         read, reference = simulated_read(rng, genome[start : start + 100], 0.3)
-        kinds = ("I" if y == "-" else "D" if x == "-" else "M" for x, y in zip(read, reference, strict=True))
+        kinds = (
+            "I" if y == "-" else "D" if x == "-" else "M"
+            for x, y in zip(read, reference, strict=True)
+        )
         cigar = "".join(f"{len(list(run))}{kind}" for kind, run in groupby(kinds))
         letters, strand = read.replace("-", ""), number % 2
         sam += record(

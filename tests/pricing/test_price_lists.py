@@ -175,7 +175,9 @@ def test_the_workbook_of_a_result(tmp_path):
     buyers = pd.DataFrame({"buyer": ["=1+1", "Bo"], "v1": [10, 3], "v2": [12, 4]})
     result = et.tune(Tariff(included=2), buyers, weights=[2, 1], baseline={"fee": 3, "unit": 1})
     write_workbook(result, tmp_path / "prices.xlsx")
-    sheets = pd.read_excel(tmp_path / "prices.xlsx", sheet_name=None, index_col=0, engine="openpyxl")
+    sheets = pd.read_excel(
+        tmp_path / "prices.xlsx", sheet_name=None, index_col=0, engine="openpyxl"
+    )
     assert sheets["Price list"].loc["fee"].tolist() == [12, 3, 9, 2]
     assert sheets["Comparison"].loc["total profit", "present prices"] == 9
     assert sheets["Buyers"].loc["=1+1"].tolist() == [2, "us", "2 units", 12, "us", "2 units", 3]

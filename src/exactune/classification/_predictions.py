@@ -10,7 +10,14 @@ from exactune._errors import InputError, LimitError, listing, located
 from exactune._numbers import Floats
 from exactune._pickles import Pickled
 from exactune.classification._metrics import Indices
-from exactune.tables import Table, frame_table, in_row_order, is_frame, ordered_categories, row_index
+from exactune.tables import (
+    Table,
+    frame_table,
+    in_row_order,
+    is_frame,
+    ordered_categories,
+    row_index,
+)
 
 Label: TypeAlias = str | int | float | bool
 Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
@@ -232,7 +239,9 @@ def _require_no_gaps(labels: NDArray[Any]) -> None:
     if not are_labels.all():
         row = are_labels.argmin()
         is_range = type(labels[row]).__name__ == "Interval"
-        remedy = "name the ranges with labels= in cut" if is_range else "fill it in or remove the row"
+        remedy = (
+            "name the ranges with labels= in cut" if is_range else "fill it in or remove the row"
+        )
         raise InputError(f"row {row} (counting from 0) has the label {labels[row]}; {remedy}")
 
 

@@ -55,7 +55,9 @@ def _cost_options(command: Callable[..., int]) -> Callable[..., int]:
     type=click.Choice(["minimap2", "bwa", "wfa2"], case_sensitive=False),
     help="Tune this tool's whole costs against its presets, and print its options.",
 )
-@choice_option("--matrix", metavar="NAME|FILE|none", help="By default BLOSUM62, or NUC.4.4 for DNA.")
+@choice_option(
+    "--matrix", metavar="NAME|FILE|none", help="By default BLOSUM62, or NUC.4.4 for DNA."
+)
 @_cost_options
 @click.option(
     "--mode",
@@ -128,7 +130,9 @@ def alignment(
     from exactune.results import holding
 
     given = {name: _cost(text, name) for name, text in costs.items() if text}
-    families = choices(partial(_aligner, mapper=mapper, mode=mode, ties=ties, **given), matrix=matrix)
+    families = choices(
+        partial(_aligner, mapper=mapper, mode=mode, ties=ties, **given), matrix=matrix
+    )
     if pair:
         if mapper or reference or window is not None:
             raise InputError("--pair does not tune, so it takes no --for, --reference or --window")

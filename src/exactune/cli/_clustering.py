@@ -17,8 +17,8 @@ from exactune.cli._values import comma_list, sources
 from exactune.tables import MISSING, TABLE_ENDINGS
 
 if TYPE_CHECKING:
-    from exactune.cli._tuning import Tuning
     from exactune.cli._pairs import Inputs
+    from exactune.cli._tuning import Tuning
     from exactune.clustering.internal import Dataset
 
 _COUNT = click.IntRange(min=1)

@@ -2,7 +2,13 @@
 
 from exactune.tables._arrays import is_array_file, read_array
 from exactune.tables._files import as_table, frame_table, header_name, read_grid, read_table
-from exactune.tables._frames import frame_names, in_row_order, is_frame, ordered_categories, row_index
+from exactune.tables._frames import (
+    frame_names,
+    in_row_order,
+    is_frame,
+    ordered_categories,
+    row_index,
+)
 from exactune.tables._grid import Grid, Row, comparable
 from exactune.tables._header import counts_from, is_header
 from exactune.tables._notes import without_notes
