@@ -47,7 +47,8 @@ double PairLoss::least_of(const std::vector<Contest>& contests) {
   const int shift = std::max<int>(std::bit_width(width), kBinBits) - kBinBits;
   std::array<double, kBins + 1> of_the_earlier{}, of_the_later{};
   for (const auto [ratio, stake] : contests) {
-    (stake > 0 ? of_the_earlier : of_the_later)[(bits_of(ratio) - start) >> shift] += std::abs(stake);
+    (stake > 0 ? of_the_earlier : of_the_later)[(bits_of(ratio) - start) >> shift] +=
+        std::abs(stake);
   }
   for (int bin = kBins - 1; bin >= 0; --bin) of_the_later[bin] += of_the_later[bin + 1];
   double least = of_the_later[1], below = 0;

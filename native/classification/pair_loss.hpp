@@ -6,8 +6,8 @@ namespace exactune::classification {
 
 // How much of a best case is lost under any class weights, as `SureLoss` is for blends.
 //
-// The contests between two classes all turn on one number, the ratio of the two weights. A histogram
-// of the ratios at which they turn shows the least that those contests lose together.
+// The contests between two classes all turn on one number, the ratio of the two weights. A
+// histogram of the ratios at which they turn shows the least that those contests lose together.
 class PairLoss {
  public:
   explicit PairLoss(int classes) : classes_(classes), by_pair_(classes * classes) {}

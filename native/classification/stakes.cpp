@@ -20,13 +20,15 @@ Stakes::Stakes(const Metric& metric)
   for (int label = 0; label < classes; ++label) {
     for (int better = 0; better < classes; ++better) {
       for (int worse = 0; worse < classes; ++worse) {
-        differences_.push_back((metric.gain(label, better) - metric.gain(label, worse)).to_double());
+        differences_.push_back(
+            (metric.gain(label, better) - metric.gain(label, worse)).to_double());
       }
     }
   }
 }
 
-// A class's F1 is 2 hits / (total + hits + false calls), and no more than all classes share the mean.
+// A class's F1 is 2 hits / (total + hits + false calls), and no more than all classes share the
+// mean.
 void Stakes::focus(const Tally& settled, const std::vector<double>& open_calls) {
   std::ranges::fill(misses_, 0);
   std::ranges::fill(false_calls_, 0);

@@ -110,7 +110,8 @@ double SureLoss::halve(const Contests& contests, int depth) {
   for (const int half : {first, 1 - first}) {
     double loss = losses[half].least;
     if (loss <= wanted_) {
-      loss = halve<Corners>(open_on<Corners>(contests, parts[half], losses[half].decided), depth + 1);
+      loss =
+          halve<Corners>(open_on<Corners>(contests, parts[half], losses[half].decided), depth + 1);
     }
     if (loss == kFailed) return kFailed;
     least = std::min(least, loss);

@@ -130,8 +130,9 @@ def test_weights_and_whole_costs_carry_over():
     pairs = [random_pair(seeded(i), 40, PROTEIN) for i in range(3)]
     result = et.tune(Aligner(), pairs, weights=[9, 1, 0], step=1)
     assert result.score != et.evaluate(Aligner(), pairs, result.params)
-    for exported in export(result, pairs, weights=[9, 1, 0]).values():
-        assert (exported.params, exported.accuracy) == (result.params, result.score)
+    exports = export(result, pairs, weights=[9, 1, 0])
+    for tool in ("biopython", "parasail", "needle"):
+        assert (exports[tool].params, exports[tool].accuracy) == (result.params, result.score)
 
 
 @pytest.mark.parametrize("name", PARASAIL_MATRICES)

@@ -68,8 +68,10 @@ def test_a_loaded_result_resamples_draws_and_prints_code_that_agrees(name, tmp_p
     page = (tmp_path / "page.html").read_text()
     assert page.count("<h2>Confusion matrix") == 2
     assert "<b>" not in page.partition("<script>")[0]
-    hits = np.sum((labels == (top := max(labels))) & (result.apply(scores) == top))
-    assert f"<td>{hits}</td></tr>\n</table>" in page.partition("Confusion matrix: optimum")[2]
+    advised = result.apply(scores, params=result.advice().params)
+    hits = np.sum((labels == (top := max(labels))) & (advised == top))
+    last_matrix = page.rpartition("<h2>Confusion matrix")[2].partition("</table>")[0]
+    assert last_matrix.rpartition("<td>")[2].startswith(f"{hits}</td>")
 
 
 def test_pictures_show_the_plain_runs_scores():

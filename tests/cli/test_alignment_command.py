@@ -21,7 +21,8 @@ def test_it_prints_the_librarys_answer_ready_to_paste(command):
         *((n, b.score) for n, b in result.baselines.items()),
     ]:
         assert re.search(rf"\n{name} +{float(score):.2%}\n", printed)
-    for each in export(result, pairs, params=result.advice().params).values():
+    exports = export(result, pairs, params=result.advice().params)
+    for each in map(exports.get, ["biopython", "parasail", "needle"]):
         assert f"accuracy {float(each.accuracy):.2%} or more:\n\n{each.code}\n" in printed
 
 

@@ -58,7 +58,7 @@ def test_a_saved_result_for_a_mapper_is_applied_and_reported(command):
     done = command("alignment", "reads.maf", *options, "--save", "a.json", "--report", "a.html")
     code = re.search(r"-A2 -B\d+ -O(\d+),\1 -E(\d+),\2", done.stdout)[0]
     assert code in Path("a.html").read_text()
-    assert list(et.load("a.json").params) == ["mismatch", "open", "extend"]
+    assert list(et.load("a.json").params) == ["open", "extend", "mismatch"]
     Path("new.fa").write_text(">a\nACGTTGCAGT\n>b\nACGTTCAGT\n")
     assert command("apply", "a.json", "new.fa").stdout == ">a\nACGTTGCAGT\n>b\nACGTT-CAGT\n"
 

@@ -11,9 +11,11 @@ import click
 import pytest
 
 import exactune as et
-from exactune import _verbs, alignment
+from exactune import _verbs
+from exactune.alignment import internal as alignment
 from exactune.cli import _delivery, _main, _pricing
 from exactune.cli._outputs import OutputFile, OutputFolder
+from exactune.pricing._trade import Trade
 from exactune.results._map_study import MapStudy
 
 BUYERS = "buyer,v1,v2\nann,10,16\nbob,6,12\ncy,7,12\n"
@@ -180,9 +182,9 @@ def test_the_answer_and_the_report_survive_a_failure_to_save(run, monkeypatch):
 
 
 LATER_STEPS = [
-    (TARIFF, _pricing, "evaluate"),
+    (TARIFF, Trade, "profit"),
     (TARIFF, _pricing, "_safest"),
-    (f"{PROTEINS} --no-validate", alignment, "export"),
+    (f"{PROTEINS} --no-validate", alignment, "export_to"),
     (LEAVES, MapStudy, "stable"),
     (f"{LEAVES} --no-validate", MapStudy, "stable"),
 ]
@@ -207,7 +209,7 @@ def test_an_extra_past_a_limit_is_left_out_with_a_note(run, monkeypatch, line, o
 
 
 def test_ctrl_c_in_an_extra_keeps_the_answer(run, monkeypatch):
-    monkeypatch.setattr(alignment, "export", raising(KeyboardInterrupt))
+    monkeypatch.setattr(alignment, "export_to", raising(KeyboardInterrupt))
     done = run(f"{PROTEINS} --save r.json")
     assert done.returncode == 130
     assert "Proved optimal" in done.stdout

@@ -73,9 +73,8 @@ def test_it_counts_the_true_pairs_that_no_block_holds(command):
 
 def test_similarities_get_a_warning(pairs, command):
     pairs.assign(name=1.0 * (PEOPLE[pairs.left - 1] == PEOPLE[pairs.right - 1])).to_csv("pairs.csv")
-    assert (
-        "if they are similarities" in command("clustering", "pairs.csv", *FLAGS, *ENTITIES).stderr
-    )
+    with pytest.warns(UserWarning, match="if they are similarities"):
+        assert command("clustering", "pairs.csv", *FLAGS, *ENTITIES).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,7 @@ def test_the_learned_weights_are_those_of_tune():
         {"n_clusters": 3, "linkage": "complete", "metrics": {"flat": ("cityblock", ["x", "y"])}},
     ],
 )
+@pytest.mark.filterwarnings("ignore:the threshold was tuned on")
 def test_both_work_in_a_cloned_and_pickled_pipeline(options):
     def pipeline(last):
         return clone(make_pipeline(StandardScaler().set_output(transform="pandas"), last))

@@ -97,7 +97,7 @@ def test_an_example_keeps_its_own_copy():
         (lambda: Distances({"d": changed(pdist(X), {0: -1})}, LABELS), "column 1.*negative"),
         (lambda: Distances({"d": SQUARE, "e": SQUARE[1:, 1:]}, LABELS), "different numbers"),
         (lambda: Linkage(["median"]), "SciPy.*median_low"),
-        (lambda: Linkage(["centroid"]), "'centroid' is no linkage"),
+        (lambda: Linkage(["weighted"]), "'weighted' is no linkage"),
         (lambda: Linkage("ward"), "list"),
         (lambda: Linkage([]), "components must be a list"),
         (lambda: Linkage(["ward", "ward"]), "twice"),

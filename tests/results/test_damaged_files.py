@@ -11,6 +11,7 @@ from mutations import damaged_bytes, damaged_value
 from saved_cases import CASES
 
 import exactune as et
+from exactune.clustering import Linkage
 from exactune.custom import LinearObjective, Traced
 from exactune.custom._definition import CustomFamily
 from exactune.results._saved import _checksum
@@ -30,7 +31,8 @@ def cheapest(value, params):
 
 
 CACHED = {
-    **{name: CASES[name][:3] for name in ("linkage", "mixed_metric")},
+    "linkage": CASES["linkage"][:3],
+    "threshold": (Linkage(["ward", "single"], cut="threshold"), CASES["linkage"][1], {}),
     "aligner": (*CASES["aligner"][:2], {}),
     "traced": (Traced(payment, PLANE, direction="maximize", version="1"), [5, 8], {}),
     "walked": (

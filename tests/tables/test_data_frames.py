@@ -108,7 +108,7 @@ def test_frames_of_distances_go_by_name():
 
 
 def test_absent_sparse_distances_are_not_zeros():
-    with pytest.raises(et.InputError, match="a large distance for each absent pair"):
+    with pytest.raises(et.InputError, match="how far apart the absent pairs are"):
         Distances({"d": sparse.csr_array(squareform(pdist(X)))})
 
 
@@ -116,5 +116,5 @@ def test_a_sparse_frame_must_have_every_pair():
     square = squareform(pdist(X))
     Distances({"d": pd.DataFrame(square).astype(pd.SparseDtype(float, 0))})
     square[square > 9] = 0
-    with pytest.raises(et.InputError, match="a large distance for each absent pair"):
+    with pytest.raises(et.InputError, match="how far apart the absent pairs are"):
         Distances({"d": pd.DataFrame(square).astype(pd.SparseDtype(float, 0))})

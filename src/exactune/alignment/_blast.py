@@ -3,12 +3,16 @@
 Like exactune, it charges `open + k * extend` for a gap of length k.
 """
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from exactune._numbers import Setting
-from exactune.alignment._matrices import Matrix
+from exactune.alignment._matrices import Matrix, load_matrix
 from exactune.alignment._model import Model
 from exactune.alignment._snippets import InexpressibleError
+
+# Copies of one matrix differ in the rare and ambiguous letters, so these identify it.
+_AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
 
 class BlastCosts(NamedTuple):
@@ -43,7 +47,17 @@ BLAST_COSTS["BLASTP"] = BLAST_COSTS["BLOSUM62"]
 
 def blast_costs(matrix: Matrix | None) -> BlastCosts | None:
     """Return BLAST's gap costs for a matrix, or None if BLAST does not have that matrix."""
-    return None if matrix is None or matrix.is_file else BLAST_COSTS.get(matrix.name)
+    if matrix is None or not set(matrix.letters).issuperset(_AMINO_ACIDS):
+        return None
+    if not matrix.is_file:
+        return BLAST_COSTS.get(matrix.name)
+    scores = _amino_acid_scores(matrix)
+    return next((e for e in _KNOWN if _amino_acid_scores(load_matrix(e.matrix)) == scores), None)
+
+
+def _amino_acid_scores(matrix: Matrix) -> list[Fraction]:
+    places = list(map(matrix.letters.index, _AMINO_ACIDS))
+    return [matrix.scores[row][column] for row in places for column in places]
 
 
 def require_blast_costs(model: Model) -> BlastCosts:

@@ -129,7 +129,7 @@ def alignment(
     from exactune.cli._regions import show_regions
     from exactune.results import holding
 
-    given = {name: _cost(text, name) for name, text in costs.items() if text}
+    given: dict[str, Any] = {name: _cost(text, name) for name, text in costs.items() if text}
     families = choices(
         partial(_aligner, mapper=mapper, mode=mode, ties=ties, **given), matrix=matrix
     )
@@ -138,7 +138,7 @@ def alignment(
             raise InputError("--pair does not tune, so it takes no --for, --reference or --window")
         return show_regions(tuning.last_of(families, "--pair"), files, tuning)
     if mapper:
-        tuning = replace(tuning, default_step=Fraction(1))
+        tuning = replace(tuning, default_steps=dict.fromkeys(costs, Fraction(1)))
         window = READ_WINDOW if window is None else window
 
     wanted = None if identity is None else parse_range(identity, "--identity")

@@ -146,8 +146,9 @@ def clustering(
             standardize=standardize,
             subsampling=Subsampling(subsample, count, seed) if subsample else None,
         )
-        reading = {"standardize": standardize, "distances": distances, "group": group}
-        inputs = _points(dataset, reading)
+        inputs = _points(
+            dataset, {"standardize": standardize, "distances": distances, "group": group}
+        )
     defined = dict(_metric(text, inputs.columns) for text in metrics)
 
     def family(mix: str | None) -> Linkage | MixedMetric:

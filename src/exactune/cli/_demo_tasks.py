@@ -80,8 +80,8 @@ def classification(seed: int) -> Task:
         X[order], grades[order], test_size=0.5, shuffle=False
     )
     return Task(
-        "Tuning the cut points that turn a ridge regression's output into four grades of diabetes,\n"
-        "on half of 442 patients.",
+        "Tuning the cut points that turn a ridge regression's output into four grades of\n"
+        "diabetes, on half of 442 patients.",
         CutPoints(metric="qwk"),
         Predictions(cross_val_predict(Ridge(), X, grades), grades),
         Predictions(Ridge().fit(X, grades).predict(new_rows), new_grades),
@@ -91,8 +91,9 @@ def classification(seed: int) -> Task:
 def custom(seed: int) -> Task:
     days = np.random.default_rng(seed).integers(1, [30, 120], (250, 12, 2)).tolist()
     return Task(
-        "Tuning a Python function that runs jobs in the order of `deadline + k * duration`, for the\n"
-        "fewest minutes of delay on 50 simulated days. The baseline is k=0: earliest deadline first.",
+        "Tuning a Python function that runs jobs in the order of `deadline + k * duration`,\n"
+        "for the fewest minutes of delay on 50 simulated days. The baseline is k=0, which runs\n"
+        "the earliest deadline first.",
         Traced(_total_delay, Space.box(k=(0, 10)), direction="minimize"),
         days[:50],
         days[50:],

@@ -1,4 +1,4 @@
-"""`exactune clustering --pairs`: records with candidate pairs, tuned on and applied to in blocks."""
+"""`exactune clustering --pairs`: tuning on and applying to records with candidate pairs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting
 from exactune.cli._new_data import NewData, tell
-from exactune.cli._summary import Summary, aligned, column_notes, percent
+from exactune.cli._summary import Summary, column_notes, percent
 from exactune.cli._values import comma_list, one_or_by_name
 from exactune.clustering import Distances
 from exactune.clustering.internal import (
@@ -19,6 +19,7 @@ from exactune.clustering.internal import (
     read_entities,
     true_pairs_of,
 )
+from exactune.report import aligned
 from exactune.results import Family, definition_of, record_of
 from exactune.tables import OutputTable
 

@@ -43,7 +43,9 @@ _OPTIONS = [
         help="Indifferent buyers choose what earns you most, or least.",
     ),
     output_option("--workbook", WORKBOOK, "Write the price list and the purchases, as xlsx."),
-    output_option("--share-plot", IMAGE, "Draw profit against the share served: png, svg or pdf."),
+    output_option(
+        "--share-plot", IMAGE, "Write a plot of profit by the share served: png, svg, pdf."
+    ),
 ]
 
 

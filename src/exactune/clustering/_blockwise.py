@@ -91,4 +91,5 @@ def _clusters_in(
 
 
 def _firsts(lengths: NDArray[np.integer]) -> NDArray[np.integer]:
-    return np.cumsum(lengths) - lengths
+    firsts: NDArray[np.integer] = np.cumsum(lengths) - lengths
+    return firsts

@@ -40,7 +40,7 @@ class Candidates:
         return Distances(matrices, self.labels, missing)
 
     def name_distances(self, names: Sequence[str]) -> None:
-        """Give the distances the names that they had in another table, which may be spelled apart."""
+        """Give the distances the names that they had in another table, however it spelled them."""
         if len(names) != len(self.distances):
             raise InputError(f"it was tuned on the columns {listing(names)}; pass as many")
         self.distances = dict(zip(names, self.distances.values(), strict=True))
@@ -185,7 +185,9 @@ def _id_column(table: Table, label: int, ids: set[str]) -> int:
         raise InputError(f"no column has the ids of the pairs, such as {min(ids)!r}; add one")
     # Row numbers from 0 and ids from 1 have nearly all of their values in common.
     least = most if most == len(ids) else most / 2
-    if len(fitting := [column for column, count in found.items() if count >= least]) > 1:
+    fitting = [column for column, count in found.items() if count >= least]
+    # pandas writes its row numbers in a column with no name.
+    if len(fitting := [column for column in fitting if table.names[column]] or fitting) > 1:
         raise InputError(
             f"the ids of the pairs could be those of {listing(map(table.title, fitting))}; keep "
             "only one of these columns"

@@ -36,7 +36,7 @@ class Example(Pickled, ABC):
     """A set of points that are clustered together, with any labels as numbers from 0."""
 
     # Whether `Distances.blocks` made it.
-    _is_a_block = False
+    _is_a_block: bool = False
 
     def __init__(self, size: int, labels: Iterable[Hashable] | None) -> None:
         self._size = size

@@ -159,9 +159,10 @@ class LinkageInstance(WholeCostInstance):
         """
         if self.cap_level is None or self.labelled < 2:
             return None
-        if (least := self._least_losses.get(frame.space)) is None:
+        if frame.space not in self._least_losses:
             tree, _ = self._run(frame.setting(centre_of(frame.polytope)), None, check)
-            least = self._least_losses[frame.space] = tree.least_loss(self._scoring, check)
+            self._least_losses[frame.space] = tree.least_loss(self._scoring, check)
+        least: Fraction | int = self._least_losses[frame.space]
         if self._model.is_pooled:
             step, least = Fraction(1 << _native.MISSED_BITS), least // (1 << _native.MISSED_BITS)
             scale, worst = max(2 * self.true_pairs, 1), math.comb(self.labelled, 2)

@@ -91,7 +91,7 @@ class Linkage(Family, definition=LinkageDefinition):
             needs the labels and so cannot be applied to new data.
         loss: "hamming", the share of labelled points in the wrong cluster; or one minus the
             adjusted Rand index, "ari", or the F1 score of pairs, "pair_f1". These are means over
-            the examples. "pooled_pair_f1" is one minus the F1 score of all examples' pairs together.
+            the examples. "pooled_pair_f1" is one minus the F1 of all examples' pairs together.
         scale: True divides each metric by its mean within the example, except under a threshold,
             and `{metric: constant}` by that constant. Both also divide Ward's height by the square
             root of the number of points. False scales nothing.

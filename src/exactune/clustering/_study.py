@@ -1,6 +1,6 @@
 """Resampling and pictures where the examples' whole maps are not at hand, or do not add up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -13,7 +13,7 @@ from exactune.clustering._part_proof import instances_of
 from exactune.clustering._problems import ClusteringProblem, pooled
 from exactune.geometry.internal import ranges_of
 from exactune.report import Section
-from exactune.results import Mask, SampledStudy, Scorer
+from exactune.results import Mask, SampledStudy, Scorer, Subject
 
 # One tree gives the loss at every threshold, so a sample has few weights and many thresholds.
 _SAMPLED_WEIGHTS = 128
@@ -135,10 +135,10 @@ class PooledStudy(ClusteringStudy):
         loss = shares @ wrong / total
         return np.asarray(loss + (wrong - loss * sums) / total)
 
-    def sections(self, compared: Mapping[str, Setting]) -> list[Section]:
+    def sections(self, subject: Subject) -> list[Section]:
         """Return the precision and recall of each setting."""
         examples, rows = self.problem.examples, []
-        for name, setting in compared.items():
+        for name, setting in subject.compared.items():
             counts = pooled(examples, examples.costs(setting))
             shares = counts.precision, counts.recall, 1 - counts.loss
             rows.append([name, *(f"{float(share):.2%}" for share in shares)])

@@ -45,7 +45,7 @@ def _entries(cells: list[str]) -> list[str]:
 
 
 def _from_phylip(rows: list[Row]) -> list[Row] | None:
-    """Read PHYLIP's form: the number of points, then each name and its distances, which may wrap."""
+    """Read PHYLIP's form: the number of points, then each name and its wrapped distances."""
     start = next((i for i, row in enumerate(rows) if any(map(is_number, row.cells))), 0)
     first, *rest = rows[start:]
     stated = " ".join(filter(None, first.cells))

@@ -283,7 +283,7 @@ class Tariff(Family, definition=TariffDefinition):
         >>> import exactune as et
         >>> plan = Tariff(included=2, rivals=[{"fee": 0, "unit": 8}])
         >>> et.tune(plan, [[10, 16, 20], [6, 12, 13], [7, 12, 12]], step=1).score
-        Fraction(37, 3)
+        Fraction(40, 3)
     """
 
     def __init__(

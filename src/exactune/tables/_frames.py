@@ -89,8 +89,9 @@ def ordered_categories(values: Any) -> list[Any] | None:
         return None
     if isinstance(column.dtype, narwhals.Enum):
         return list(column.dtype.categories)
-    is_ordered = column.implementation.is_pyarrow() and narwhals.is_ordered_categorical(column)
-    return column.cat.get_categories().to_list() if is_ordered else None
+    if column.implementation.is_pyarrow() and narwhals.is_ordered_categorical(column):
+        return list(column.to_arrow().dictionary.to_pylist())
+    return None
 
 
 def row_index(value: object) -> Any:
