@@ -3,6 +3,7 @@
 import click
 
 from benchmarks import (
+    advice,
     alignment,
     any_time,
     cells,
@@ -45,6 +46,7 @@ SECTIONS = {
     "classification-growth": classification.growth,
     "classification-new-data": classification.on_new_data,
     "classification-optuna": classification.against_long_optuna,
+    "advice": advice.on_new_data,
     "stable": stable.on_new_data,
     "stable-cost": stable.cost,
     "traced-speed": custom.speed,

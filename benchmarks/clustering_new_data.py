@@ -22,7 +22,7 @@ def _digits(seed: int) -> tuple[list[Points], list[Points]]:
     return split_examples(250, TRAINING_EXAMPLES, NEW_EXAMPLES, seed)
 
 
-def _subsamples(
+def subsamples(
     data: Any, points: int, standardize: bool, seed: int
 ) -> tuple[list[Points], list[Points]]:
     rng = np.random.default_rng(seed)
@@ -41,9 +41,9 @@ def gains() -> Table:
     family = Linkage(["ward", "single"], cut="count")
     for name, points, split in [
         ("digits", 250, _digits),
-        ("wine", 60, partial(_subsamples, load_wine(), 60, False)),
-        ("wine, standardised", 60, partial(_subsamples, load_wine(), 60, True)),
-        ("breast cancer, standardised", 150, partial(_subsamples, load_breast_cancer(), 150, True)),
+        ("wine", 60, partial(subsamples, load_wine(), 60, False)),
+        ("wine, standardised", 60, partial(subsamples, load_wine(), 60, True)),
+        ("breast cancer, standardised", 150, partial(subsamples, load_breast_cancer(), 150, True)),
     ]:
         ward, mix = [], []
         for training, new in map(split, range(SPLITS)):

@@ -48,6 +48,7 @@ class AlignerDefinition(StepwiseDefinition):
 
     score_style = ScoreStyle("accuracy", is_a_share=True)
     is_maximised = describes_outcomes = has_chosen_ranges = scores_lines = True
+    has_expert_baselines = True
     methods = ("walk", *_INSTANCES)
     # The most lanes of any machine, so that all machines try the same settings.
     batch_size = 8

@@ -22,6 +22,7 @@ from exactune.clustering._execution_tree import ExecutionTreeInstance
 from exactune.clustering._instance import LinkageInstance
 from exactune.clustering._limits import check_memory, check_size
 from exactune.clustering._model import THRESHOLD, Model
+from exactune.clustering._overlap import independent_examples
 from exactune.clustering._pair_counts import PairCounts
 from exactune.clustering._problems import ClusteringProblem, PooledProblem
 from exactune.clustering._snippets import estimator_code
@@ -282,6 +283,9 @@ class ClusteringDefinition(StepwiseDefinition):
             return estimator_code(self.model, self.settings(), setting)
         call = super().usage(setting)
         return call if self.model.has_threshold else call.replace("data, ", "data, n_clusters=k, ")
+
+    def independent_examples(self, examples: Sequence[Example]) -> float:
+        return independent_examples(examples)
 
     def _has_a_function(self) -> bool:
         return any(callable(metric.distance) for metric in self.model.metrics.values())

@@ -1,5 +1,6 @@
 """The one setting to use on new data, and why. This is the only place that decides it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,11 @@ from exactune._pickles import reduced
 from exactune.report import ScoreStyle, notebook_html
 from exactune.results._validation import STABLE, YOURS, Estimate, Validation
 from exactune.results._words import in_a_sentence, more_needed, with_error
+
+# In standard errors. A baseline that nobody chose for these data, such as equal weights, usually
+# loses to the stable setting on new ones. So it must lead by this much to be advised.
+_TOLERATED_DEFICIT = 1
+_USEFUL_EXAMPLES = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,12 +82,27 @@ def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, lis
     style, margin = validation.definition.score_style, validation.margin()
     found = _in_words(gain, style, rival, validation.tool)
     doubts = _tie_doubts(validation, rival)
+    if (worth := validation.independent_examples) < 2:
+        doubts.insert(0, _overlap_doubt(worth))
+        if not gain.exceeds(margin * (validation.unit_count / worth) ** 0.5):
+            return rival, f"{found}, but the examples overlap too much to trust that.", doubts
     if gain.exceeds(margin):
         return STABLE, f"{found}.", doubts
     if (-gain).exceeds(margin):
         return rival, f"{found}, which is a loss.", doubts
     doubts.insert(0, more_needed(validation, gain))
-    return rival, f"{found}, which is within the noise.", doubts
+    is_established = rival == YOURS or validation.definition.has_expert_baselines
+    if is_established or not gain.exceeds(-_TOLERATED_DEFICIT):
+        return rival, f"{found}, which is within the noise.", doubts
+    return STABLE, f"{found}: within the noise, but tuning tends to beat such a baseline.", doubts
+
+
+def _overlap_doubt(worth: float) -> str:
+    return (
+        f"The data are too few to tell: the examples share so many rows that they amount to "
+        f"{worth:.1f} separate ones. About {math.ceil(_USEFUL_EXAMPLES / worth)} times as many "
+        "different rows would do."
+    )
 
 
 def _rival(validation: Validation, baselines: list[str]) -> str:

@@ -1,5 +1,6 @@
 """What saving and presenting each need of a family. `search.Algorithm` has what searching needs."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Self
@@ -69,6 +70,8 @@ class Presentable(ABC):
     has_chosen_ranges = False
     # What people use by default is the first of these that it has, or else its first baseline.
     usual_baselines: Sequence[str] = ()
+    # Whether experts chose the baselines, like a tool's presets. Only a clear gain unseats those.
+    has_expert_baselines = False
 
     @property
     def score_kind(self) -> str:
@@ -104,6 +107,10 @@ class Presentable(ABC):
         Examples that share a key stay in one fold.
         """
         return []
+
+    def independent_examples(self, examples: Any) -> float:
+        """Return how many examples these amount to if they reuse data, and otherwise infinity."""
+        return math.inf
 
     def describe(self, outcome: Any) -> str:
         return str(outcome)

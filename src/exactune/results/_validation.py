@@ -78,6 +78,11 @@ class Validation:
         return [name for name in first if name != OPTIMUM and all(name in each for each in others)]
 
     @property
+    def independent_examples(self) -> float:
+        """How many examples these amount to if they reuse data, and otherwise infinity."""
+        return self.definition.independent_examples(self._examples)
+
+    @property
     def is_complete(self) -> bool:
         """Whether all searches have been made."""
         return STABLE in self._scores
