@@ -22,7 +22,8 @@ def name_of(path):
 
 
 def blocks(page):
-    return re.findall(r"```(python|sh)\n(.*?)```", page.read_text("utf-8"), re.S)
+    """Each run of code blocks is followed by the text that it prints, if the page shows that."""
+    return re.findall(r"```(python|sh|text)\n(.*?)```", page.read_text("utf-8"), re.S)
 
 
 def shell_commands(block):
@@ -36,29 +37,40 @@ def expanded(word):
 
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=name_of)
-def test_a_pages_examples_run_in_order_and_prove_their_answers(
-    command, monkeypatch, tmp_path, page
+def test_a_pages_examples_run_in_order_and_print_what_it_shows(
+    command, capsys, monkeypatch, tmp_path, page
 ):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
+    printed = ""
     for language, block in blocks(page):
         if language == "python":
             exec(block, variables := {})
-            assert "result" in variables or "assert" in block or "np.save" in block
+            printed = capsys.readouterr().out
+            assert printed or "result" in variables or "assert" in block or "np.save" in block
             assert "result" not in variables or variables["result"].status == "optimal"
-            continue
-        for program, *arguments in shell_commands(block):
-            assert program in {"exactune", *SETTING_UP, *OTHER_TOOLS}
-            if program == "make":
-                assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text()
-            elif program in OTHER_TOOLS:
-                if not shutil.which(program):
-                    pytest.skip(f"{program} is not installed")
-                subprocess.run([program, *arguments], check=True, capture_output=True)
-            elif "--scheduler" in arguments:
-                assert_options_exist(*arguments)
-            elif program == "exactune":
-                assert_succeeds(command(*arguments))
+        elif language == "sh":
+            printed = "".join(run(command, *words) for words in shell_commands(block))
+        elif not block.startswith("$"):
+            for part in block.split("...\n"):
+                assert part in printed
+
+
+def run(command, program, *arguments):
+    """Return what a line of a page prints."""
+    assert program in {"exactune", *SETTING_UP, *OTHER_TOOLS}
+    if program == "make":
+        assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text()
+    elif program in OTHER_TOOLS:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+        subprocess.run([program, *arguments], check=True, capture_output=True)
+    elif "--scheduler" in arguments:
+        assert_options_exist(*arguments)
+    elif program == "exactune":
+        assert_succeeds(done := command(*arguments))
+        return done.stdout
+    return ""
 
 
 def assert_options_exist(name, *arguments):

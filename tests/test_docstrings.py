@@ -10,7 +10,6 @@ from test_layout import PUBLIC
 
 import exactune
 
-DOCUMENTED = [".alignment", ".classification", ".clustering", ".custom", ".geometry"]
 NAMED = {
     f"exactune{package}.{name}": getattr(import_module(f"exactune{package}"), name)
     for package, names in PUBLIC.items()
@@ -38,6 +37,6 @@ def test_an_example_gives_the_output_that_it_shows(example, tmp_path, monkeypatc
     assert not failed, "".join(report)
 
 
-@pytest.mark.parametrize("name", [n for n in NAMED if n.rpartition(".")[0][8:] in DOCUMENTED])
+@pytest.mark.parametrize("name", NAMED)
 def test_a_public_name_has_an_example(name):
     assert ">>> " in inspect.cleandoc(NAMED[name].__doc__ or "").partition("\nExample:\n")[2]

@@ -53,6 +53,8 @@ def tune(
     """Find the parameters with the best mean score on the examples, and prove that none is better.
 
     Args:
+        family: The algorithm, such as a `Linkage`, an `Aligner` or a `Tariff`.
+        examples: What to score it on. Each family says what an example is.
         weights: One per example.
         groups: One per example. A group stays together in resampling. By default, each example's
             own `group`, if it has one.
@@ -72,6 +74,12 @@ def tune(
         progress: Whether to show a bar; by default, on a terminal.
         method: "auto", or one of the paper's slower methods: "walk", "execution_tree",
             "execution_dag", "ray_search" or "sweep".
+
+    Returns:
+        The best setting, with its score, a bound, and a status that says whether it is proved best.
+
+    Raises:
+        InputError: If an example or an option is not valid. `LimitError`, if it is past a limit.
 
     Example:
         >>> import exactune as et
@@ -165,6 +173,19 @@ def partition(
     """Split the space into cells on which the mean score is constant or, for prices, affine.
 
     The options are those of `tune`. For one example, pass a list of one.
+
+    Returns:
+        All the cells, each with its score and its share of the space.
+
+    Raises:
+        InputError: As for `tune`.
+        LimitError: If there are too many cells to hold.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.alignment import Aligner, Pair
+        >>> et.partition(Aligner(), [Pair.unaligned("HEAGAWGHEE", "PAWHEAE")])
+        <Partition of 4 cells over open, extend>
     """
     algorithm = definition_of(family)
     algorithm.check_method(method, None)
@@ -188,7 +209,21 @@ def evaluate(
     *,
     weights: Iterable[Number] | None = None,
 ) -> Fraction:
-    """The mean score at one setting, from the plain algorithm."""
+    """Run the plain algorithm at one setting, and return its mean score as an exact fraction.
+
+    Args:
+        family, examples, weights: As for `tune`.
+        params: A value for each parameter, by name.
+
+    Raises:
+        InputError: If a parameter is missing or unknown, or an example is not valid.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> et.evaluate(Tariff(), [[10, 16], [6, 12], [7, 12]], {"fee": 9, "unit": 2})
+        Fraction(13, 3)
+    """
     algorithm = definition_of(family)
     setting = algorithm.checked_setting(params, "params")
     request = Request(examples, weights, Runner(n_jobs=1, progress=False))
@@ -199,6 +234,20 @@ def load(path: str | os.PathLike[str], *, family: Family | None = None) -> Resul
     """Open what `Result.save` wrote. Nothing in the file is run.
 
     Args:
+        path: The file.
         family: The tuned family again, if it holds a function of yours, which no file can.
+
+    Returns:
+        The result. It holds no examples, so pass those again for resampling and pictures.
+
+    Raises:
+        InputError: If the file is missing, damaged or from a later release.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> et.tune(Tariff(), [[10, 16], [6, 12], [7, 12]], step=1).save("tariff.json")
+        >>> et.load("tariff.json")
+        <Result fee=12, unit=0: profit 12, optimal>
     """
     return result_of(load_record(path, family))

@@ -66,7 +66,7 @@ def _held_out_table(record: Record) -> str:
     rows = [["held out, not proved", style.overall_name, "standard error"]]
     rows[0] += [f"in {validation.tool}"] * bool(validation.tool)
     for name, each in record.held_out.items():
-        rows.append([name, style.show(each.score), style.show(each.error, 2)])
+        rows.append([name, style.show(each.score, 4), style.show(each.error, 2)])
         if validation.tool:
-            rows[-1].append(style.show(validation.estimate(validation.scores_in_use(name)).mean))
+            rows[-1].append(style.show(validation.estimate(validation.scores_in_use(name)).mean, 4))
     return aligned(rows)

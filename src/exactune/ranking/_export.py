@@ -57,8 +57,28 @@ def export(
     """Write a tuned fusion for "opensearch", "elasticsearch", "weaviate", "langchain" and "ranx".
 
     A best cell can be thinner than an engine's precision. So the runs' weights are rounded to at
-    most three decimals, and scored afresh on the queries, whose own `weights` are as in `tune`.
-    `params` is another setting to write as it is, such as `result.advice().params`.
+    most three decimals, and scored afresh by each tool's own formula.
+
+    Args:
+        result: What `tune` returned for a `Fusion`.
+        queries: The queries that it was tuned on.
+        params: Another setting to write as it is, such as `result.advice().params`.
+        weights: The queries' weights, if it was tuned with any.
+
+    Returns:
+        For each tool its `code`, `params`, `score` and `note`. Where a tool cannot express the
+        fusion, `code` is None and `note` says why.
+
+    Raises:
+        InputError: If the result is not a `Fusion`'s.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.ranking import Fusion, Query, export
+        >>> query = Query({"bm25": {"a": 9, "b": 4}, "dense": {"a": 1, "b": 3}}, {"b": 1})
+        >>> result = et.tune(Fusion(["bm25", "dense"]), [query])
+        >>> float(export(result, [query])["opensearch"].score)
+        1.0
     """
     definition = definition_of(result.family) if isinstance(result, Result) else None
     if not isinstance(definition, FusionDefinition):

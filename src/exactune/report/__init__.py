@@ -1,5 +1,6 @@
 """Draws the plain data that it is handed, as a figure or a page."""
 
+from exactune.report._close_up import close_up
 from exactune.report._page import (
     curve_figure,
     curve_image,
@@ -34,6 +35,7 @@ __all__ = [
     "Section",
     "SettingRow",
     "aligned",
+    "close_up",
     "curve_figure",
     "curve_image",
     "figure_of",

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from exactune.report._picture import Curve
-from exactune.report._plot import _Figure
+from exactune.report._plot import _Figure, figure_around
 
 
 def draw(curve: Curve, axes: Axes | None) -> Figure:
@@ -18,9 +18,7 @@ def draw(curve: Curve, axes: Axes | None) -> Figure:
     if curve.mark:
         axes.axvline(curve.mark[1], label=curve.mark[0], color="#d7191c", linestyle="--")
         axes.legend()
-    figure = axes.figure.figure
-    assert isinstance(figure, Figure)
-    return figure
+    return figure_around(axes)
 
 
 def as_image(curve: Curve, kind: str) -> bytes:

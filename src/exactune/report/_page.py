@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def figure_of(picture: Picture) -> Figure:
+def figure_of(picture: Picture, axes: Axes | None = None) -> Figure:
     from exactune.report._plot import plot
 
-    return plot(picture)
+    return plot(picture, axes)
 
 
 def curve_figure(curve: Curve, axes: Axes | None) -> Figure:

@@ -21,7 +21,7 @@ class ScoreStyle(NamedTuple):
     is_a_share: bool = False
     # Whether it is a function of all examples together, and so no mean.
     is_pooled: bool = False
-    # Whether it is an amount per example, whose total and whose curve along each price matter.
+    # Whether it is a profit. One rich buyer can stretch the prices' ranges, so pictures zoom in.
     is_money: bool = False
 
     @property

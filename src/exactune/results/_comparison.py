@@ -56,7 +56,7 @@ class Comparison:
         The columns are `score` on the given examples, `held_out` and its `error`, the `gain` over
         the best choice and its `gain_error`, `best`, `status` and the optimum's `params`.
         """
-        return data_frame(comparison_rows(self), index="name")
+        return data_frame(comparison_rows(self), list(self.results)).drop(columns="name")
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page: the table of all choices, and then the best one's report."""

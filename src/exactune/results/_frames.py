@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +10,18 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def data_frame(rows: Sequence[Mapping[str, Any]], index: str | None = None) -> pd.DataFrame:
-    """Return the rows as a frame, in which None is a missing number."""
+def data_frame(
+    rows: Sequence[Mapping[str, Any]], names: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """Return the rows as a frame, in which None is a missing number. `names` are its index."""
     try:
         import pandas as pd
     except ImportError:
         raise ImportError("to_frame needs pandas; pip install pandas") from None
-    missing = float("nan")
-    frame = pd.DataFrame([{k: missing if v is None else v for k, v in r.items()} for r in rows])
-    return frame if index is None else frame.set_index(index)
+    filled = [{key: math.nan if x is None else x for key, x in row.items()} for row in rows]
+    return pd.DataFrame(filled, None if names is None else pd.Index(names, name="name"))
+
+
+def beside(params: Mapping[str, float], facts: Mapping[str, Any]) -> dict[str, Any]:
+    """Return one row of both. A parameter that is named like a fact gets `params_` in front."""
+    return {f"params_{n}" if n in facts else n: x for n, x in params.items()} | dict(facts)

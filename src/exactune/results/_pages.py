@@ -1,5 +1,6 @@
 """What the page of a result or of a partition says."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -23,7 +24,7 @@ _LISTED_EXAMPLES = 5
 
 def result_table(record: Record) -> str:
     found = verdict(record.definition, record.finding, record.request)
-    return table_html(record.definition.score_style, found, _comparison(record, None))
+    return table_html(record.definition.score_style, found, _comparison(record))
 
 
 def result_page(record: Record, study: Study, choices: Section | None = None) -> str:
@@ -42,7 +43,7 @@ def result_page(record: Record, study: Study, choices: Section | None = None) ->
         advice=advice_lines(advice, setting_as_text(record.setting_to_use()[1])) if advice else (),
         warnings=advice.warnings if advice else cautions(definition, study.problem, finding),
         choices=choices,
-        rows=_comparison(record, study),
+        rows=_comparison(record),
         changes=_changes(record, study),
         sections=study.sections(_subject(record)),
         usage=_usage(record),
@@ -65,22 +66,26 @@ def _usage(record: Record) -> str:
     return "\n".join([*lines, record.definition.usage(setting)])
 
 
-def _comparison(record: Record, study: Study | None) -> list[SettingRow]:
-    finding, held_out = record.finding, record.held_out if study else {}
-    rows = [(OPTIMUM, finding.setting, float(finding.score))]
-    if study and (stable := record.stable.get(0)):
-        rows.append((STABLE, stable, float(study.problem.score(stable))))
-    rows += [
-        (distinct(n), each.setting, float(each.score)) for n, each in finding.baselines.items()
-    ]
+def scored_settings(record: Record) -> dict[str, tuple[Setting, float]]:
+    """Return the optimum, the stable setting if it is known, and the baselines, with scores."""
+    finding = record.finding
+    found = {OPTIMUM: (finding.setting, float(finding.score))}
+    if stable := record.stable.get(0):
+        score = record.study.problem.score(stable) if record.study else math.nan
+        found[STABLE] = stable, float(score)
+    return found | {distinct(n): (b.setting, float(b.score)) for n, b in finding.baselines.items()}
+
+
+def _comparison(record: Record) -> list[SettingRow]:
     return [
         SettingRow(
-            title(name, finding),
+            title(name, record.finding),
             setting_as_text(setting),
             score,
-            held_out[name][:2] if name in held_out else None,
+            record.held_out[name][:2] if name in record.held_out else None,
         )
-        for name, setting, score in rows
+        for name, (setting, score) in scored_settings(record).items()
+        if not math.isnan(score)
     ]
 
 

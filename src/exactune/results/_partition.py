@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from exactune import _native
 from exactune._checks import never_stop
-from exactune._numbers import Number, Setting, as_integers, rounded_text, setting_as_text
+from exactune._numbers import Number, Setting, as_floats, as_integers, rounded_text, setting_as_text
 from exactune._pickles import Pickled, reduced
 from exactune._text import write_text
 from exactune.geometry.internal import (
@@ -27,16 +27,32 @@ from exactune.geometry.internal import (
 )
 from exactune.report import figure_of
 from exactune.results._family import Family, definition_of
+from exactune.results._frames import beside, data_frame
 from exactune.results._pages import partition_page
 from exactune.results._pictures import picture_of_tiling
 from exactune.search import Affine, Tiling
 
 if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
 class Partition(Pickled):
-    """Convex cells of full dimension that tile the space. `partition` makes it."""
+    """The parameters' space, divided into cells on which the score does not jump.
+
+    `partition` makes it. It has a length, and iterates over its cells. They are convex, have full
+    dimension and tile the space.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.custom import Traced
+        >>> line = et.Space.box(x=(0, 4))
+        >>> above = Traced(lambda limit, p: int(p["x"] > limit), line, direction="minimize")
+        >>> cells = et.partition(above, [1, 3], n_jobs=1)
+        >>> len(cells), cells.at({"x": 2}).score
+        (3, Fraction(1, 2))
+    """
 
     def __init__(self, tiling: Tiling, family: Family) -> None:
         self._tiling, self._family = tiling, family
@@ -50,13 +66,27 @@ class Partition(Pickled):
         return (Cell(self, leaf) for leaf in self._leaves)
 
     def at(self, params: Mapping[str, Number]) -> Cell:
-        """The cell that holds a setting or, on a boundary, one that touches it."""
+        """Return the cell that holds a setting or, on a boundary, one that touches it."""
         point = self._frame.point(setting_in(self._frame.space, params, "params"))
         return Cell(self, self._cells.locate(homogeneous(point)))
 
-    def plot(self) -> Figure:
-        """The cells by their scores. Beyond two free parameters, slices through the middle."""
-        return figure_of(picture_of_tiling(definition_of(self._family), self._tiling))
+    def to_frame(self) -> pd.DataFrame:
+        """Return a pandas frame with each cell's `point`, the `score` there, and its `share`."""
+        rows = []
+        for cell in self:
+            point = cell.point
+            score = cell.score(point) if isinstance(cell.score, Affine) else cell.score
+            facts = {"score": None if score is None else float(score), "share": float(cell.share)}
+            rows.append(beside(as_floats(point), facts))
+        return data_frame(rows)
+
+    def plot(self, ax: Axes | None = None) -> Figure:
+        """Draw the cells by their scores or, beyond two free parameters, slices through the middle.
+
+        Args:
+            ax: Your own axes, for one or two free parameters.
+        """
+        return figure_of(picture_of_tiling(definition_of(self._family), self._tiling), ax)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the picture as one HTML file. For one pair of sequences, it has the alignments."""
@@ -107,7 +137,16 @@ class Partition(Pickled):
 
 
 class Cell:
-    """One cell of a `Partition`. What it says holds strictly inside it."""
+    """One cell of a `Partition`. What it says holds strictly inside it.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.alignment import Aligner, Pair
+        >>> cells = et.partition(Aligner(), [Pair.unaligned("HEAGAWGHEE", "PAWHEAE")])
+        >>> cell = cells.at({"open": 11, "extend": 1})
+        >>> tuple(cell.outcome.alignment), round(float(cell.share), 3)
+        (('HEAGAWGHEE', '---PAWHEAE'), 0.817)
+    """
 
     def __init__(self, owner: Partition, leaf: int) -> None:
         self._owner = owner
@@ -135,6 +174,7 @@ class Cell:
 
     @property
     def vertices(self) -> list[dict[str, Fraction]]:
+        """Its corners."""
         return [self._frame.setting(vertex) for vertex in sorted(vertices_of(self._polytope))]
 
     @property

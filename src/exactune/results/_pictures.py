@@ -1,5 +1,6 @@
 """Results and partitions as the plain data that the report draws."""
 
+import operator
 from fractions import Fraction
 from functools import cache
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from exactune._numbers import Floats, Setting, setting_as_text
 from exactune.geometry.internal import locate_floats, short_decimals, vertices_of
-from exactune.report import Mark, Picture, panels, view_of
+from exactune.report import Mark, Picture, close_up, panels, view_of
 from exactune.results._definition import Definition
 from exactune.results._record import Record
 from exactune.results._study import Study
@@ -27,8 +28,13 @@ def picture_of_result(record: Record, study: Study) -> Picture:
     ]
     if stable := record.stable_if_quick():
         marks.append(Mark("stable", STABLE, stable))
-    marks.append(Mark("optimum", title(OPTIMUM, finding), finding.setting))
-    return Picture(definition.score_style, definition.is_maximised, views, marks, study.caveat)
+    marks.append(best := Mark("optimum", title(OPTIMUM, finding), finding.setting))
+    style, whole = definition.score_style, views
+    if style.is_money:
+        views = [close_up(view, study.surface, best, float(finding.score)) for view in whole]
+    cropped = "Only the best region is shown." * any(map(operator.is_not, views, whole))
+    caveat = f"{cropped} {study.caveat}".strip()
+    return Picture(style, definition.is_maximised, views, marks, caveat)
 
 
 def picture_of_tiling(

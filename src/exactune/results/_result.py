@@ -17,7 +17,9 @@ from exactune.geometry.internal import Space
 from exactune.report import figure_of
 from exactune.results._advice import Advice
 from exactune.results._family import Family
-from exactune.results._pages import result_page, result_table
+from exactune.results._frames import beside, data_frame
+from exactune.results._held_out import HeldOutScores
+from exactune.results._pages import result_page, result_table, scored_settings
 from exactune.results._pictures import picture_of_result
 from exactune.results._record import Record
 from exactune.results._saved import as_json, as_pickled, from_pickled
@@ -25,10 +27,14 @@ from exactune.results._validation import HeldOut
 from exactune.search import Scored
 
 if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
 class Baseline(NamedTuple):
+    """A setting that people use without tuning, and its score on the examples."""
+
     params: dict[str, float]
     score: Fraction
 
@@ -44,12 +50,25 @@ def as_baselines(exact: Mapping[str, Scored]) -> dict[str, Baseline]:
 class Result(Pickled):
     """The best setting found, and what is proved about it on the given examples.
 
-    `score` comes from a plain run at `exact_params`. No searched setting beats `bound`, which
-    equals `score` when `status` is "optimal". `on_boundary` says that the score rests on a tie, so
-    that the slightest change of the parameters can lose it. `family` is the family with
-    whatever it left to the data, such as a matrix, decided.
-
     `tune` and `load` make it. A loaded one needs the same `examples` for resampling and pictures.
+
+    Attributes:
+        params, exact_params: The setting, in floats and in fractions.
+        score: The mean score there, from a plain run.
+        bound: A score that no searched setting beats. It equals `score` if that is proved best.
+        status: "optimal" if it is, and otherwise "gap", "time_limit", "interrupted" or "limit".
+        on_boundary: Whether the score rests on a tie, so that the slightest change can lose it.
+        space: The searched parameters.
+        family: The family, with whatever it left to the data, such as a matrix, decided.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> result = et.tune(Tariff(), [[10, 16], [6, 12], [7, 12]], step=1)
+        >>> result.params, result.score, result.status
+        ({'fee': 12.0, 'unit': 0.0}, Fraction(12, 1), 'optimal')
+        >>> result.apply([[9, 15]])[0].quantity
+        2
     """
 
     exact_params: dict[str, Fraction]
@@ -106,23 +125,54 @@ class Result(Pickled):
         return self._record.advice(seed, examples)
 
     def stable(self, *, seed: int = 0, examples: Iterable[Any] | None = None) -> dict[str, float]:
-        """A consensus of the optima under random weights, which often beats the optimum later."""
+        """Return a setting that suits many random reweightings of the examples.
+
+        On new data it often beats the optimum. The arguments are those of `advice`.
+        """
         return as_floats(self._record.stable_setting(seed, examples))
 
     def cross_validate(
         self, folds: int = 5, *, seed: int = 0, examples: Iterable[Any] | None = None
     ) -> dict[str, HeldOut]:
-        """Held-out scores with standard errors, for "optimum", "stable" and each baseline."""
-        return self._record.cross_validate(folds, seed, examples)
+        """Tune on all folds but one, score that one, and do so for each fold.
 
-    def plot(self, *, examples: Iterable[Any] | None = None) -> Figure:
-        """The score over the space or, beyond two free parameters, over slices of it."""
-        return figure_of(picture_of_result(self._record, self._record.get_study(examples)))
+        Returns:
+            For "optimum", "stable" and each baseline, its held-out `score` and standard `error`,
+            and its `gain` over the best baseline with the `gain_error`.
+
+        Raises:
+            InputError: If the examples are all in one group, so that none can be held out.
+        """
+        scores = self._record.cross_validate(folds, seed, examples)
+        return HeldOutScores(scores, self._record.definition.score_style)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a pandas frame with a row for the optimum, the stable setting and each baseline.
+
+        The columns are the parameters and the `score` on the given examples. Once `advice` or
+        `cross_validate` has been called, `held_out` and its `error` follow.
+        """
+        settings, rows = scored_settings(self._record), []
+        for name, (setting, score) in settings.items():
+            facts = {"score": score}
+            if held_out := self._record.held_out.get(name):
+                facts |= {"held_out": held_out.score, "error": held_out.error}
+            rows.append(beside(as_floats(setting), facts))
+        return data_frame(rows, list(settings))
+
+    def plot(self, ax: Axes | None = None, *, examples: Iterable[Any] | None = None) -> Figure:
+        """Draw the score over the space or, beyond two free parameters, over slices of it.
+
+        Args:
+            ax: Your own axes, for one or two free parameters.
+            examples: Those that were tuned on, for a loaded result.
+        """
+        return figure_of(picture_of_result(self._record, self._record.get_study(examples)), ax)
 
     def report(
         self, path: str | os.PathLike[str], *, examples: Iterable[Any] | None = None
     ) -> None:
-        """Write the verdict, the map and the comparisons as one HTML file for use offline."""
+        """Write the advice, the map and the comparisons as one HTML file for use offline."""
         write_text(Path(path), result_page(self._record, self._record.get_study(examples)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
