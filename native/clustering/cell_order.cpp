@@ -3,9 +3,22 @@
 #include <algorithm>
 
 namespace exactune::clustering {
+namespace {
+
+// Whether computing a pair's values takes much longer than finding out that they are known.
+bool has_costly_values(const Example& example) {
+  return !example.mixes_metrics &&
+         std::ranges::any_of(example.components, [](const Component& each) {
+           return uses_centroids(each.linkage) || each.linkage == Linkage::median_low;
+         });
+}
+
+}  // namespace
 
 CellOrder::CellOrder(const Example& example, const Mix& mix, int slots)
-    : table_(example, slots), mix_(mix) {
+    : unions_(example.points, slots, has_costly_values(example)),
+      table_(example, unions_.places()),
+      mix_(mix) {
   int shift = 0;
   for (const Row& form : mix.weights) shift = std::max(shift, bit_length(form));
   for (const Row& form : mix.weights) weights_.emplace_back(form, shift);
@@ -61,8 +74,8 @@ void CellOrder::focus(const Polytope& cell) {
 Range CellOrder::gap_range(Pair p, Pair q) const {
   return with_width(table_.width(), [&](auto width) {
     Weights gap;
-    const double* first = table_.values(p, width);
-    const double* second = table_.values(q, width);
+    const double* first = table_.values(placed(p), width);
+    const double* second = table_.values(placed(q), width);
     int j = 0;
     do gap[j] = first[j] - second[j];
     while (++j < width);
@@ -71,7 +84,7 @@ Range CellOrder::gap_range(Pair p, Pair q) const {
 }
 
 Side CellOrder::exact_side(Pair p, Pair q) const {
-  const LinkageTable::Differences differences = table_.differences(p, q);
+  const LinkageTable::Differences differences = table_.differences(placed(p), placed(q));
   const auto used = std::span(differences).first(table_.width());
   if (std::ranges::all_of(used, [](Int128 gap) { return gap == 0; })) return Side::zero;
   return cell_->side(Hyperplane(mix_.weighted(differences, Row(cell_->dimension() + 1))));

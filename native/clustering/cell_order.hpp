@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "clustering/known_unions.hpp"
 #include "clustering/mix.hpp"
 #include "geometry/polytope.hpp"
 
@@ -28,9 +29,13 @@ class CellOrder {
  public:
   CellOrder(const Example& example, const Mix& mix, int slots);
 
-  void merge(Pair pair, int into, std::span<const int> others) { table_.merge(pair, into, others); }
-  bool is_all_zero(Pair pair) const { return table_.is_all_zero(pair); }
-  bool wins_tie(Pair p, Pair q) const { return table_.wins_tie(p, q); }
+  // Puts the pair's union into a slot that is not one of its own, and links it to `others`.
+  void merge(Pair pair, int into, std::span<const int> others) {
+    const auto [place, is_new, unlinked] = unions_.unite(pair, into, others);
+    if (is_new || !unlinked.empty()) table_.merge(placed(pair), place, unlinked);
+  }
+  bool is_all_zero(Pair pair) const { return table_.is_all_zero(placed(pair)); }
+  bool wins_tie(Pair p, Pair q) const { return table_.wins_tie(placed(p), placed(q)); }
 
   // Makes this the cell that all answers refer to. It must outlive its use here.
   void focus(const Polytope& cell);
@@ -56,12 +61,14 @@ class CellOrder {
   // The sign of the pair's value less the threshold.
   Side threshold_side(Pair pair) const;
   // The plane on which the two values are equal. The second may be the threshold.
-  Hyperplane boundary(Pair p, Pair q) const { return Hyperplane(mix_.excess(table_, p, q)); }
+  Hyperplane boundary(Pair p, Pair q) const {
+    return Hyperplane(mix_.excess(table_, placed(p), q == kThreshold ? q : placed(q)));
+  }
 
   // True bounds on a pair's value over the cell. They hold on its parts too.
   double lower_bound(Pair pair) const { return mix(least_weights_, pair) - error_; }
   double upper_bound(Pair pair) const {
-    return vertex_table_.range(table_.values(pair)).most + error_;
+    return vertex_table_.range(table_.values(placed(pair))).most + error_;
   }
 
   // The value at the mean of the vertices, to within `error`.
@@ -70,10 +77,10 @@ class CellOrder {
   // Gives `loop` a faster `lower_bound`, which keeps what it needs in registers.
   [[gnu::always_inline]] void with_lower_bound(auto loop) const {
     with_width(table_.width(), [&](auto width) __attribute__((always_inline)) {
-      loop([width, weights = least_weights_, error = error_,
-            values = table_.all_values()](Pair pair) {
-        return mix(weights.data(), values + LinkageTable::index(pair) * std::size_t(width), width) -
-               error;
+      loop([width, weights = least_weights_, error = error_, values = table_.all_values(),
+            places = unions_.places_by_slot()](Pair pair) {
+        const std::size_t entry = LinkageTable::index({places[pair.a], places[pair.b]});
+        return mix(weights.data(), values + entry * width, width) - error;
       });
     });
   }
@@ -95,13 +102,15 @@ class CellOrder {
     return sum;
   }
   double mix(const Weights& weights, Pair pair) const {
-    return mix(weights.data(), table_.values(pair), table_.width());
+    return mix(weights.data(), table_.values(placed(pair)), table_.width());
   }
+  Pair placed(Pair pair) const { return unions_.placed(pair); }
 
   // The range of p's value less q's, over the vertices.
   Range gap_range(Pair p, Pair q) const;
   Side exact_side(Pair p, Pair q) const;
 
+  KnownUnions unions_;
   LinkageTable table_;
   const Mix& mix_;
   std::vector<Hyperplane> weights_;

@@ -23,9 +23,10 @@ class LinkageTable {
   static_assert(2 * kMaxPoints < 60000, "a table's entries can be counted in 32 bits");
 
   static Entry index(Pair pair) {
-    const Entry a = pair.a;
-    const Entry b = pair.b;
-    return pair.b < pair.a ? a * (a - 1) / 2 + b : b * (b - 1) / 2 + a;
+    // Written so that it compiles to no branch, since either slot may be the higher one.
+    const Entry high = std::max(pair.a, pair.b);
+    const Entry low = pair.a + pair.b - high;
+    return high * (high - 1) / 2 + low;
   }
 
   LinkageTable(const Example& example, int slots);

@@ -32,33 +32,30 @@ class Explorer {
         tree_(points_ - 1),
         loss_(scoring.reversed()),
         max_cells_(limits.cells),
-        watch_(watch) {
+        watch_(watch),
+        rivals_(points_) {
     if (limits.cap) capped_.emplace(points_, order_, loss_, *limits.cap);
   }
 
   bool fill(CostMap& map) {
-    std::vector<Branch> pending;
-    pending.push_back({CostMap::kRoot, map.space(), Forest(points_), LowPairs<Ordering>(),
-                       Neighbours<Ordering>(merges_neighbours_ ? 2 * points_ : 0)});
-    order_.focus(pending.back().cell);
-    merge_duplicates(pending.back().forest);
-    while (!pending.empty()) {
+    // The first `waiting` branches are unfinished. The others are kept for their memory.
+    std::vector<Branch> branches;
+    branches.push_back({CostMap::kRoot, map.space(), Forest(points_), LowPairs<Ordering>(),
+                        Neighbours<Ordering>(merges_neighbours_ ? 2 * points_ : 0)});
+    order_.focus(branches.back().cell);
+    merge_duplicates(branches.back().forest);
+    for (int waiting = 1; waiting > 0;) {
       watch_.tick();
-      if (map.cells_found() + std::ssize(pending) > max_cells_) return false;
-      Branch& branch = pending.back();
+      if (map.cells_found() + waiting > max_cells_) return false;
+      if (waiting == std::ssize(branches)) branches.push_back(branches.back());
+      Branch& branch = branches[waiting - 1];
       std::optional<Dispute> dispute = advance(branch);
       dispute = dispute ? reconsider(branch, *dispute, map) : score(branch, map);
-      if (!dispute) {
-        pending.pop_back();
-        continue;
+      if (dispute) {
+        split(branch, *dispute, map, branches[waiting++]);
+      } else {
+        --waiting;
       }
-      const auto [p, q] = *dispute;
-      const auto plane = std::make_shared<const Hyperplane>(order_.boundary(p, q));
-      auto [negative, positive] = branch.cell.cut(plane);
-      branch.node = map.split(branch.node, plane);
-      branch.cell = std::move(negative);
-      pending.push_back({branch.node + 1, std::move(positive), branch.forest, branch.low_pairs,
-                         branch.neighbours});
     }
     return true;
   }
@@ -71,6 +68,19 @@ class Explorer {
     LowPairs<Ordering> low_pairs;
     Neighbours<Ordering> neighbours;
   };
+
+  // Leaves the negative part in the branch, and puts the positive one into `other`.
+  void split(Branch& branch, Dispute dispute, CostMap& map, Branch& other) {
+    const auto plane = std::make_shared<const Hyperplane>(order_.boundary(dispute.p, dispute.q));
+    auto [negative, positive] = branch.cell.cut(plane);
+    branch.node = map.split(branch.node, plane);
+    branch.cell = std::move(negative);
+    other.node = branch.node + 1;
+    other.cell = std::move(positive);
+    other.forest = branch.forest;
+    other.low_pairs = branch.low_pairs;
+    other.neighbours = branch.neighbours;
+  }
 
   // Merges until no more merges matter, or else says where to cut the cell.
   std::optional<Dispute> advance(Branch& branch) {
@@ -157,7 +167,7 @@ class Explorer {
   // Walks from nearest neighbour to nearest neighbour, and on from each union that it makes.
   bool merge_along_chain(Branch& branch, int cluster) {
     const auto nearest = [&](int to) {
-      return branch.neighbours.nearest(to, branch.forest, order_);
+      return branch.neighbours.nearest(to, branch.forest, order_, rivals_);
     };
     bool merged = false;
     while (branch.forest.clusters().size() > 1) {
@@ -214,6 +224,7 @@ class Explorer {
   std::int64_t max_cells_;
   Watch& watch_;
   // Scratch, kept to spare allocations.
+  std::vector<typename Neighbours<Ordering>::Rival> rivals_;
   std::vector<int> starts_;
   std::vector<int> others_;
   std::vector<Pair> challengers_;

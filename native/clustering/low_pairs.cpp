@@ -17,7 +17,7 @@ auto LowPairs<Ordering>::read_row(int cluster, const Forest& forest, const Order
       lowest.add(*other, lower_bound({cluster, *other}));
     }
   });
-  return {cluster, lowest.holder, lowest.first, lowest.second};
+  return {cluster, lowest.holder(), lowest.first(), lowest.second()};
 }
 
 // Raises the row's bound as far as is cheap, and says whether it was out of date.
@@ -45,10 +45,13 @@ void LowPairs<Ordering>::move_into_place(std::size_t index) {
     rows_.erase(rows_.begin() + index);
     return;
   }
-  for (; index > 0 && rows_[index - 1].with_any < row.with_any; --index) {
-    rows_[index] = rows_[index - 1];
+  // A binary search with no branch, since its turns are too random to predict.
+  RowBounds* place = rows_.data();
+  for (std::size_t count = index + 1; count > 1; count -= count / 2) {
+    place += (place[count / 2 - 1].with_any >= row.with_any) * (count / 2);
   }
-  rows_[index] = row;
+  std::move_backward(place, &rows_[index], &rows_[index] + 1);
+  *place = row;
 }
 
 template <class Ordering>

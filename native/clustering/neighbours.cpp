@@ -29,53 +29,45 @@ void Neighbours<Ordering>::review(const Forest& forest, const Ordering& order) {
 }
 
 template <class Ordering>
-auto Neighbours<Ordering>::search(int cluster, const Forest& forest, const Ordering& order)
-    -> Known {
+auto Neighbours<Ordering>::search(int cluster, const Forest& forest, const Ordering& order,
+                                  std::span<Rival> scratch) -> Known {
   const std::vector<int>& clusters = forest.clusters();
-  thread_local std::vector<double> scratch;
-  if (scratch.size() < clusters.size()) scratch.resize(clusters.size());
-  double* const bounds = scratch.data();
+  Rival* const rivals = scratch.data();
   TwoLowest lowest;
   order.with_lower_bound([&](auto lower_bound) {
-    // Two loops, so that each knows whose row it reads.
-    std::size_t i = 0;
-    for (; clusters[i] < cluster; ++i)
-      lowest.add(clusters[i], bounds[i] = lower_bound({cluster, clusters[i]}));
-    bounds[i] = TwoLowest::kInfinity;
-    while (++i < clusters.size())
-      lowest.add(clusters[i], bounds[i] = lower_bound({clusters[i], cluster}));
-  });
-  int leader = lowest.holder;
-  const double reach = order.upper_bound({cluster, leader});
-  if (lowest.second > reach) return {leader, kNone};
-
-  // Whoever precedes the leader throughout takes over, and so precedes all that it has beaten.
-  for (std::size_t i = 0; i < clusters.size(); ++i) {
-    if (bounds[i] > reach || clusters[i] == lowest.holder) continue;
-    const Side side = order.side({cluster, clusters[i]}, {cluster, leader});
-    if (side == Side::negative) {
-      leader = clusters[i];
-    } else if (side != Side::positive) {
-      return contest(cluster, {bounds, clusters.size()}, reach, forest, order);
+    // It skips the cluster itself without a branch.
+    for (std::size_t i = 0; i + 1 < clusters.size(); ++i) {
+      const int other = clusters[i + (clusters[i] >= cluster)];
+      rivals[i] = {other, lower_bound({cluster, other})};
+      lowest.add(other, rivals[i].bound);
     }
+  });
+  const int leader = lowest.holder();
+  const double reach = order.upper_bound({cluster, leader});
+  if (lowest.second() > reach) return {leader, kNone};
+
+  std::size_t count = 0;
+  for (const Rival rival : scratch.first(clusters.size() - 1)) {
+    rivals[count] = rival;
+    count += rival.bound <= reach;
   }
-  return {leader, kNone};
+  return contest(cluster, scratch.first(count), order);
 }
 
-// Two that share the lead may both be beaten by a third, so it starts from the least at the centre.
+// Only the least at the centre can be the nearest throughout. If floats mistake which that is, the
+// true one is its rival, and the general step decides.
 template <class Ordering>
-auto Neighbours<Ordering>::contest(int cluster, std::span<const double> bounds, double reach,
-                                   const Forest& forest, const Ordering& order) -> Known {
+auto Neighbours<Ordering>::contest(int cluster, std::span<const Rival> rivals,
+                                   const Ordering& order) -> Known {
   TwoLowest at_centre;
-  const std::vector<int>& clusters = forest.clusters();
-  for (std::size_t i = 0; i < clusters.size(); ++i) {
-    if (bounds[i] <= reach) at_centre.add(clusters[i], order.at_centre({cluster, clusters[i]}));
+  for (const Rival& rival : rivals) {
+    at_centre.add(rival.cluster, order.at_centre({cluster, rival.cluster}));
   }
-  const int leader = at_centre.holder;
-  for (std::size_t i = 0; i < clusters.size(); ++i) {
-    if (bounds[i] > reach || clusters[i] == leader) continue;
-    if (order.side({cluster, clusters[i]}, {cluster, leader}) != Side::positive)
-      return {leader, clusters[i]};
+  const int leader = at_centre.holder();
+  for (const auto [other, bound] : rivals) {
+    if (other != leader && order.side({cluster, other}, {cluster, leader}) != Side::positive) {
+      return {leader, other};
+    }
   }
   return {leader, kNone};
 }

@@ -18,13 +18,20 @@ class Neighbours {
  public:
   static constexpr int kNone = -1;
 
+  // Another cluster, and a lower bound on its distance.
+  struct Rival {
+    int cluster;
+    double bound;
+  };
+
   explicit Neighbours(int slots) : known_(slots) {}
 
-  // Returns the nearest cluster, or kNone if that is tied or varies over the cell.
-  int nearest(int cluster, const Forest& forest, const Ordering& order) {
+  // Returns the nearest cluster, or kNone if that is tied or varies over the cell. `scratch` has
+  // room for every cluster.
+  int nearest(int cluster, const Forest& forest, const Ordering& order, std::span<Rival> scratch) {
     Known& known = known_[cluster];
     if (!forest.has(known.leader) || (known.rival != kNone && !forest.has(known.rival))) {
-      known = search(cluster, forest, order);
+      known = search(cluster, forest, order, scratch);
     }
     return known.rival == kNone ? known.leader : kNone;
   }
@@ -38,9 +45,9 @@ class Neighbours {
     int rival = kNone;
   };
 
-  static Known search(int cluster, const Forest& forest, const Ordering& order);
-  static Known contest(int cluster, std::span<const double> bounds, double reach,
-                       const Forest& forest, const Ordering& order);
+  static Known search(int cluster, const Forest& forest, const Ordering& order,
+                      std::span<Rival> scratch);
+  static Known contest(int cluster, std::span<const Rival> rivals, const Ordering& order);
 
   std::vector<Known> known_;
 };

@@ -1,0 +1,89 @@
+#include "clustering/known_unions.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <random>
+#include <utility>
+
+namespace exactune::clustering {
+namespace {
+
+// Places beyond the slots. More would find little more, and spread the table over more memory.
+constexpr int kMostSparePlaces = 128;
+
+}  // namespace
+
+KnownUnions::KnownUnions(int points, int slots, bool remembers)
+    : points_(points),
+      remembers_(remembers),
+      places_(remembers ? slots + std::min(points, kMostSparePlaces) : slots),
+      place_of_(slots),
+      members_(remembers ? places_ : 0, points),
+      links_(remembers ? places_ : 0, places_),
+      next_to_vacate_(points) {
+  std::iota(place_of_.begin(), place_of_.end(), 0);
+  if (!remembers) return;
+  known_.resize(places_);
+  by_hash_.assign(std::bit_ceil(8u * places_), kNowhere);
+  unlinked_.resize(slots);
+  for (int slot = 0; slot < slots; ++slot) known_[slot].users = 1;
+  std::minstd_rand hashes;
+  for (int point = 0; point < points; ++point) {
+    known_[point].hash = hashes();
+    members_.flip(point, point);
+  }
+}
+
+auto KnownUnions::recall(Pair pair, int into, std::span<const int> others) -> Placement {
+  const Pair parts = placed(pair);
+  const Word hash = known_[parts.a].hash ^ known_[parts.b].hash;
+  int& place = by_hash_[hash & (by_hash_.size() - 1)];
+  --known_[place_of_[into]].users;
+  const bool is_new = place == kNowhere || !holds_union(place, parts);
+  if (is_new) {
+    place = vacate();
+    std::ranges::transform(members_.row(parts.a), members_.row(parts.b),
+                           members_.row(place).begin(), std::bit_or{});
+  }
+  known_[place] = {hash, known_[place].users + 1, true};
+  place_of_[into] = place;
+
+  std::size_t count = 0;
+  for (const int other : others) {
+    unlinked_[count] = place_of_[other];
+    count += !links_.has(place, place_of_[other]);
+  }
+  const std::span<const int> unlinked = std::span(unlinked_).first(count);
+  for (const int other : unlinked) {
+    links_.flip(place, other);
+    links_.flip(other, place);
+  }
+  return {place, is_new, unlinked};
+}
+
+bool KnownUnions::holds_union(int place, Pair parts) {
+  const std::span<const Word> own = members_.row(place);
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (own[i] != (members_.row(parts.a)[i] | members_.row(parts.b)[i])) return false;
+  }
+  return true;
+}
+
+// Goes round the places, and takes the first free one that was not used since its last turn.
+int KnownUnions::vacate() {
+  int place;
+  do {
+    place = next_to_vacate_;
+    next_to_vacate_ = place + 1 < places_ ? place + 1 : points_;
+  } while (known_[place].users > 0 || std::exchange(known_[place].was_used_lately, false));
+  const std::span<Word> links = links_.row(place);
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    for (Word& word = links[i]; word != 0; word &= word - 1) {
+      links_.flip(static_cast<int>(64 * i) + std::countr_zero(word), place);
+    }
+  }
+  return place;
+}
+
+}  // namespace exactune::clustering

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "clustering/model.hpp"
+
+namespace exactune::clustering {
+
+// Remembers which clusters a `LinkageTable` holds already, and which of their pairs it has values
+// for. Neighbouring cells form nearly the same clusters, so few values need to be computed again.
+//
+// The search names a cluster by its slot, and the table by its place. A place that no slot refers
+// to keeps its cluster until the room is needed.
+class KnownUnions {
+ public:
+  // Where a union lies, and the places to which the table must still link it.
+  struct Placement {
+    int place;
+    bool is_new;
+    std::span<const int> unlinked;
+  };
+
+  // If it is not to remember anything, each slot is its own place.
+  KnownUnions(int points, int slots, bool remembers);
+
+  int places() const { return places_; }
+  const int* places_by_slot() const { return place_of_.data(); }
+  Pair placed(Pair slots) const { return {place_of_[slots.a], place_of_[slots.b]}; }
+
+  // Lets the slot `into` refer to the pair's union, which will be compared with `others`.
+  Placement unite(Pair pair, int into, std::span<const int> others) {
+    return remembers_ ? recall(pair, into, others) : Placement{into, true, others};
+  }
+
+ private:
+  using Word = std::uint64_t;
+  static constexpr int kNowhere = -1;
+
+  struct Place {
+    Word hash = 0;
+    // The slots that refer to it.
+    int users = 0;
+    bool was_used_lately = false;
+  };
+
+  // A table of bits.
+  class BitRows {
+   public:
+    BitRows(int rows, int columns) : words_((columns + 63) / 64), bits_(rows * words_) {}
+    std::span<Word> row(int index) { return {&bits_[index * words_], words_}; }
+    bool has(int index, unsigned column) const {
+      return bits_[index * words_ + column / 64] >> column % 64 & 1;
+    }
+    void flip(int index, unsigned column) {
+      bits_[index * words_ + column / 64] ^= Word{1} << column % 64;
+    }
+
+   private:
+    std::size_t words_;
+    std::vector<Word> bits_;
+  };
+
+  Placement recall(Pair pair, int into, std::span<const int> others);
+  bool holds_union(int place, Pair parts);
+  int vacate();
+
+  int points_;
+  bool remembers_;
+  int places_;
+  std::vector<int> place_of_;
+  std::vector<Place> known_;
+  // By place, its points, and the places with which it has values.
+  BitRows members_;
+  BitRows links_;
+  // The last place with each hash. A clash only costs computing the values again.
+  std::vector<int> by_hash_;
+  int next_to_vacate_;
+  std::vector<int> unlinked_;
+};
+
+}  // namespace exactune::clustering
