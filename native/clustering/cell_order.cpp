@@ -63,11 +63,18 @@ void CellOrder::focus(const Polytope& cell) {
       most = std::max(most, weights[j]);
       sum += weights[j];
     }
-    least_weights_[j] = least;
+    floor_.least_weights[j] = least;
     centre_weights_[j] = sum / static_cast<double>(vertex_weights_.size());
     if (centre_weights_[j] > 0) growth_ = std::max(growth_, most / centre_weights_[j]);
     // Doubled to cover the roundings of the sums, which are far smaller than `value_error`.
     error_ += 2 * (weight_error * table_.largest_value(j) + most * table_.value_error(j));
+  }
+  floor_.error = error_;
+  floor_.rest = 1;
+  for (const Weights& weights : vertex_weights_) {
+    double rest = 0;
+    for (int j = 0; j < table_.width(); ++j) rest += weights[j] - floor_.least_weights[j];
+    floor_.rest = std::min(floor_.rest, rest);
   }
 }
 

@@ -66,7 +66,9 @@ class CellOrder {
   }
 
   // True bounds on a pair's value over the cell. They hold on its parts too.
-  double lower_bound(Pair pair) const { return mix(least_weights_, pair) - error_; }
+  double lower_bound(Pair pair) const {
+    return floor_.of(table_.values(placed(pair)), table_.width());
+  }
   double upper_bound(Pair pair) const {
     return vertex_table_.range(table_.values(placed(pair))).most + error_;
   }
@@ -77,10 +79,10 @@ class CellOrder {
   // Gives `loop` a faster `lower_bound`, which keeps what it needs in registers.
   [[gnu::always_inline]] void with_lower_bound(auto loop) const {
     with_width(table_.width(), [&](auto width) __attribute__((always_inline)) {
-      loop([width, weights = least_weights_, error = error_, values = table_.all_values(),
+      loop([width, floor = floor_, values = table_.all_values(),
             places = unions_.places_by_slot()](Pair pair) {
         const std::size_t entry = LinkageTable::index({places[pair.a], places[pair.b]});
-        return mix(weights.data(), values + entry * width, width) - error;
+        return floor.of(values + entry * width, width);
       });
     });
   }
@@ -101,6 +103,21 @@ class CellOrder {
     for (int j = 1; j < width; ++j) sum += weights[j] * values[j];
     return sum;
   }
+
+  // A lower bound on any mix in the cell. Each component has at least its least weight, and the
+  // rest of the weight goes to a value no lower than the lowest.
+  struct Floor {
+    Weights least_weights{};
+    double rest = 0;
+    double error = 0;
+
+    [[gnu::always_inline]] double of(const double* values, auto width) const {
+      double lowest = values[0];
+      for (int j = 1; j < width; ++j) lowest = values[j] < lowest ? values[j] : lowest;
+      return mix(least_weights.data(), values, width) + (rest * lowest - error);
+    }
+  };
+
   double mix(const Weights& weights, Pair pair) const {
     return mix(weights.data(), table_.values(placed(pair)), table_.width());
   }
@@ -120,7 +137,7 @@ class CellOrder {
   PointTable vertex_table_;
   std::vector<Estimate> vertex_thresholds_;
   Weights centre_weights_{};
-  Weights least_weights_{};
+  Floor floor_;
   // No weight exceeds this multiple of its value at the centre.
   double growth_ = 1;
   double error_ = 0;
