@@ -224,7 +224,7 @@ class Explorer {
   std::int64_t max_cells_;
   Watch& watch_;
   // Scratch, kept to spare allocations.
-  std::vector<typename Neighbours<Ordering>::Rival> rivals_;
+  std::vector<BoundedCluster> rivals_;
   std::vector<int> starts_;
   std::vector<int> others_;
   std::vector<Pair> challengers_;

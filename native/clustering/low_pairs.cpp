@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "clustering/two_lowest.hpp"
+#include "clustering/bounded_cluster.hpp"
 #include "clustering/witness_order.hpp"
 
 namespace exactune::clustering {
@@ -11,13 +11,13 @@ namespace exactune::clustering {
 template <class Ordering>
 auto LowPairs<Ordering>::read_row(int cluster, const Forest& forest, const Ordering& order)
     -> RowBounds {
-  TwoLowest lowest;
+  TwoNearest nearest;
   order.with_lower_bound([&](auto lower_bound) {
     for (auto other = forest.clusters().begin(); *other < cluster; ++other) {
-      lowest.add(*other, lower_bound({cluster, *other}));
+      nearest.add({*other, lower_bound({cluster, *other})});
     }
   });
-  return {cluster, lowest.holder(), lowest.first(), lowest.second()};
+  return {cluster, nearest.first.cluster(), nearest.first.bound(), nearest.second.bound()};
 }
 
 // Raises the row's bound as far as is cheap, and says whether it was out of date.
@@ -28,8 +28,10 @@ bool LowPairs<Ordering>::tighten(RowBounds& row, const Forest& forest, const Ord
   } else if (row.partner == kUnknown) {
     row = read_row(row.cluster, forest, order);
   } else {
-    const bool has_partner = forest.has(row.partner);
-    const double bound = has_partner ? order.lower_bound({row.cluster, row.partner}) : kInfinity;
+    const double bound =
+        forest.has(row.partner)
+            ? BoundedCluster(row.partner, order.lower_bound({row.cluster, row.partner})).bound()
+            : kInfinity;
     if (bound <= row.with_any) return false;
     if (bound > row.with_the_rest) row.partner = kUnknown;
     row.with_any = std::min(bound, row.with_the_rest);

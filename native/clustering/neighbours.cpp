@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "clustering/two_lowest.hpp"
 #include "clustering/witness_order.hpp"
 
 namespace exactune::clustering {
@@ -30,41 +29,40 @@ void Neighbours<Ordering>::review(const Forest& forest, const Ordering& order) {
 
 template <class Ordering>
 auto Neighbours<Ordering>::search(int cluster, const Forest& forest, const Ordering& order,
-                                  std::span<Rival> scratch) -> Known {
+                                  std::span<BoundedCluster> scratch) -> Known {
   const std::vector<int>& clusters = forest.clusters();
-  Rival* const rivals = scratch.data();
-  TwoLowest lowest;
+  const std::span<BoundedCluster> others = scratch.first(clusters.size() - 1);
+  BoundedCluster nearest;
   order.with_lower_bound([&](auto lower_bound) {
     // It skips the cluster itself without a branch.
-    for (std::size_t i = 0; i + 1 < clusters.size(); ++i) {
+    for (std::size_t i = 0; i < others.size(); ++i) {
       const int other = clusters[i + (clusters[i] >= cluster)];
-      rivals[i] = {other, lower_bound({cluster, other})};
-      lowest.add(other, rivals[i].bound);
+      others[i] = {other, lower_bound({cluster, other})};
+      nearest = lesser(nearest, others[i]);
     }
   });
-  const int leader = lowest.holder();
-  const double reach = order.upper_bound({cluster, leader});
-  if (lowest.second() > reach) return {leader, kNone};
-
+  const double reach = order.upper_bound({cluster, nearest.cluster()});
   std::size_t count = 0;
-  for (const Rival rival : scratch.first(clusters.size() - 1)) {
-    rivals[count] = rival;
-    count += rival.bound <= reach;
+  for (const BoundedCluster other : others) {
+    scratch[count] = other;
+    count += other.bound() <= reach;
   }
-  return contest(cluster, scratch.first(count), order);
+  return count == 1 ? Known{nearest.cluster(), kNone}
+                    : contest(cluster, scratch.first(count), order);
 }
 
 // Only the least at the centre can be the nearest throughout. If floats mistake which that is, the
 // true one is its rival, and the general step decides.
 template <class Ordering>
-auto Neighbours<Ordering>::contest(int cluster, std::span<const Rival> rivals,
+auto Neighbours<Ordering>::contest(int cluster, std::span<const BoundedCluster> rivals,
                                    const Ordering& order) -> Known {
-  TwoLowest at_centre;
-  for (const Rival& rival : rivals) {
-    at_centre.add(rival.cluster, order.at_centre({cluster, rival.cluster}));
+  BoundedCluster at_centre;
+  for (const BoundedCluster rival : rivals) {
+    at_centre = lesser(at_centre, {rival.cluster(), order.at_centre({cluster, rival.cluster()})});
   }
-  const int leader = at_centre.holder();
-  for (const auto [other, bound] : rivals) {
+  const int leader = at_centre.cluster();
+  for (const BoundedCluster rival : rivals) {
+    const int other = rival.cluster();
     if (other != leader && order.side({cluster, other}, {cluster, leader}) != Side::positive) {
       return {leader, other};
     }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "clustering/bounded_cluster.hpp"
 #include "clustering/cell_order.hpp"
 #include "clustering/forest.hpp"
 
@@ -18,17 +19,12 @@ class Neighbours {
  public:
   static constexpr int kNone = -1;
 
-  // Another cluster, and a lower bound on its distance.
-  struct Rival {
-    int cluster;
-    double bound;
-  };
-
   explicit Neighbours(int slots) : known_(slots) {}
 
   // Returns the nearest cluster, or kNone if that is tied or varies over the cell. `scratch` has
   // room for every cluster.
-  int nearest(int cluster, const Forest& forest, const Ordering& order, std::span<Rival> scratch) {
+  int nearest(int cluster, const Forest& forest, const Ordering& order,
+              std::span<BoundedCluster> scratch) {
     Known& known = known_[cluster];
     if (!forest.has(known.leader) || (known.rival != kNone && !forest.has(known.rival))) {
       known = search(cluster, forest, order, scratch);
@@ -46,8 +42,8 @@ class Neighbours {
   };
 
   static Known search(int cluster, const Forest& forest, const Ordering& order,
-                      std::span<Rival> scratch);
-  static Known contest(int cluster, std::span<const Rival> rivals, const Ordering& order);
+                      std::span<BoundedCluster> scratch);
+  static Known contest(int cluster, std::span<const BoundedCluster> rivals, const Ordering& order);
 
   std::vector<Known> known_;
 };
