@@ -31,7 +31,8 @@ void CellOrder::focus(const Polytope& cell) {
   cell_ = &cell;
   vertex_weights_.clear();
   vertex_table_.clear(table_.width());
-  vertex_thresholds_.clear();
+  vertices_with_threshold_.clear(table_.width() + 1);
+  threshold_error_ = 0;
   double weight_error = 0;
   for (const SharedVertex& vertex : cell.vertices()) {
     Weights& weights = vertex_weights_.emplace_back();
@@ -48,7 +49,12 @@ void CellOrder::focus(const Polytope& cell) {
     if (threshold_) {
       const auto [value, error] = threshold_->estimate(vertex->position());
       const double doubt = error + std::abs(value) * (2 * sum_error / sum + kRoundoff);
-      vertex_thresholds_.push_back({value / sum, sum > 2 * sum_error ? 2 * doubt / sum : INFINITY});
+      threshold_error_ =
+          std::max(threshold_error_, sum > 2 * sum_error ? 2 * doubt / sum : INFINITY);
+      std::array<double, kMaxComponents + 1> coordinates{value / sum};
+      std::copy_n(weights.begin(), table_.width(), coordinates.begin() + 1);
+      vertices_with_threshold_.add(coordinates.data());
+      if (!std::isfinite(coordinates[0] + doubt)) threshold_error_ = INFINITY;
     }
   }
 
@@ -98,18 +104,15 @@ Side CellOrder::exact_side(Pair p, Pair q) const {
 }
 
 Side CellOrder::threshold_side(Pair pair) const {
-  bool is_below = false;
-  bool is_above = false;
-  bool is_certain = true;
-  for (std::size_t vertex = 0; vertex < vertex_weights_.size(); ++vertex) {
-    const auto [threshold, error] = vertex_thresholds_[vertex];
-    const Estimate excess{mix(vertex_weights_[vertex], pair) - threshold, error_ + error};
-    is_certain &= excess.has_certain_sign();
-    if (excess.has_certain_sign()) (excess.sign() < 0 ? is_below : is_above) = true;
-  }
-  if (is_below && is_above) return Side::both;
-  if (is_certain) return is_below ? Side::negative : Side::positive;
-  return cell_->side(boundary(pair, kThreshold));
+  const Range excess = with_width(table_.width() + 1, [&](auto width) {
+    std::array<double, kMaxComponents + 1> form;
+    const double* values = table_.values(placed(pair));
+    form[0] = -1;
+    for (int j = 1; j < width; ++j) form[j] = values[j - 1];
+    return vertices_with_threshold_.range(form.data(), width);
+  });
+  const std::optional<Side> certain = side_of(excess, error_ + threshold_error_);
+  return certain ? *certain : cell_->side(boundary(pair, kThreshold));
 }
 
 double CellOrder::overtaking_distance(Pair rival, Pair leader) const {

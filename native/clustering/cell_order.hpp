@@ -42,12 +42,7 @@ class CellOrder {
 
   // The sign of p's value less q's, if floats can tell.
   std::optional<Side> float_side(Pair p, Pair q) const {
-    const auto [least, most] = gap_range(p, q);
-    const double doubt = 2 * error_;
-    if (least > doubt) return Side::positive;
-    if (most < -doubt) return Side::negative;
-    if (least < -doubt && most > doubt) return Side::both;
-    return std::nullopt;
+    return side_of(gap_range(p, q), 2 * error_);
   }
   // The sign of p's value less q's, exactly.
   Side side(Pair p, Pair q) const {
@@ -98,6 +93,13 @@ class CellOrder {
  private:
   using Weights = std::array<double, kMaxComponents>;
 
+  static std::optional<Side> side_of(Range values, double doubt) {
+    if (values.least > doubt) return Side::positive;
+    if (values.most < -doubt) return Side::negative;
+    if (values.least < -doubt && values.most > doubt) return Side::both;
+    return std::nullopt;
+  }
+
   static double mix(const double* weights, const double* values, auto width) {
     double sum = weights[0] * values[0];
     for (int j = 1; j < width; ++j) sum += weights[j] * values[j];
@@ -135,7 +137,9 @@ class CellOrder {
   const Polytope* cell_ = nullptr;
   std::vector<Weights> vertex_weights_;
   PointTable vertex_table_;
-  std::vector<Estimate> vertex_thresholds_;
+  // The threshold at each vertex, and then its weights.
+  PointTable vertices_with_threshold_;
+  double threshold_error_ = 0;
   Weights centre_weights_{};
   Floor floor_;
   // No weight exceeds this multiple of its value at the centre.

@@ -29,7 +29,7 @@ class CountCut {
   }
 
   std::variant<std::vector<int>, Dispute> cut(int count) {
-    const std::vector<bool> undone = last_merges_at_centre(count - 1);
+    const MergeFlags undone = last_merges_at_centre(count - 1);
     if (dispute_) return *dispute_;
     std::vector<int> clusters = clusters_of_nodes(points_, tree_, undone);
     for (int merge = 0; merge < points_ - 1; ++merge) {
@@ -54,8 +54,8 @@ class CountCut {
     return relation == Order::before;
   }
 
-  std::vector<bool> last_merges_at_centre(int wanted) {
-    std::vector<bool> undone(tree_.size());
+  MergeFlags last_merges_at_centre(int wanted) {
+    MergeFlags undone(tree_.size());
     std::vector<int> roots{points_ - 2};
     for (; wanted > 0; --wanted) {
       const auto last = std::ranges::max_element(

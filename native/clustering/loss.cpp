@@ -61,29 +61,31 @@ Ratio Loss::of_errors(Errors errors) const {
 }
 
 Ratio Loss::of_clusters(std::span<const int> clusters) {
-  if (scoring_.kind != LossKind::hamming) return of_errors(pair_errors(clusters));
+  if (counts_pairs()) return of_errors(pair_errors(clusters));
   count_overlaps(clusters);
   const int count = 1 + std::ranges::max(clusters.first(scoring_.labels.size()));
   return {labelled_points_ - heaviest_matching(overlaps_, count)};
 }
 
-Ratio Loss::at_least(std::span<const int> finest, std::span<const int> coarsest) {
-  if (scoring_.kind != LossKind::hamming) {
-    const auto [wrong, missed] = pair_errors(finest);
-    const std::int64_t surely_missed = coarsest.empty() ? 0 : pair_errors(coarsest).missed;
-    return of_errors({wrong - missed + surely_missed, surely_missed});
-  }
-  // In each cluster at most one label is right, and of each label at most one cluster.
-  count_overlaps(finest);
+Loss::Tally Loss::tally(std::span<const int> clusters) {
+  if (counts_pairs()) return {pair_errors(clusters)};
+  count_overlaps(clusters);
+  Tally tally;
   for (const std::vector<Overlap>& row : overlaps_) {
     for (const auto [cluster, size] : row) sizes_[cluster] = std::max(sizes_[cluster], size);
+    tally.right_by_label += std::ranges::max(row, {}, &Overlap::size).size;
   }
-  const int by_cluster = std::accumulate(sizes_.begin(), sizes_.end(), 0);
-  if (coarsest.empty()) return {labelled_points_ - by_cluster};
-  count_overlaps(coarsest);
-  int by_label = 0;
-  for (const auto& row : overlaps_) by_label += std::ranges::max(row, {}, &Overlap::size).size;
-  return {labelled_points_ - std::min(by_cluster, by_label)};
+  tally.right_by_cluster = std::accumulate(sizes_.begin(), sizes_.end(), 0);
+  return tally;
+}
+
+Ratio Loss::at_least(const Tally& finest, const std::optional<Tally>& coarsest) const {
+  if (counts_pairs()) {
+    const std::int64_t surely_missed = coarsest ? coarsest->pairs.missed : 0;
+    return of_errors({finest.pairs.wrong - finest.pairs.missed + surely_missed, surely_missed});
+  }
+  const int right_by_label = coarsest ? coarsest->right_by_label : labelled_points_;
+  return {labelled_points_ - std::min(finest.right_by_cluster, right_by_label)};
 }
 
 Ratio Loss::of_merges(std::span<const Pair> merges) {
@@ -96,7 +98,7 @@ Integer Loss::as_cost(const Ratio& loss) const {
 }
 
 std::vector<int> clusters_of_nodes(int points, std::span<const Pair> merges,
-                                   const std::vector<bool>& undone) {
+                                   const MergeFlags& undone) {
   std::vector<int> clusters(points + merges.size(), -1);
   int next_cluster = 0;
   for (int node = static_cast<int>(clusters.size()) - 1; node >= 0; --node) {
@@ -109,7 +111,7 @@ std::vector<int> clusters_of_nodes(int points, std::span<const Pair> merges,
 }
 
 std::vector<int> clusters_after(int points, std::span<const Pair> merges) {
-  std::vector<int> clusters = clusters_of_nodes(points, merges, std::vector<bool>(merges.size()));
+  std::vector<int> clusters = clusters_of_nodes(points, merges, MergeFlags(merges.size()));
   clusters.resize(points);
   return clusters;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -73,9 +74,21 @@ class Loss {
   // The loss after some merges. Under `Cut::best` they make a whole tree.
   Ratio of_merges(std::span<const Pair> merges);
 
+  // What `at_least` needs to know of a clustering.
+  struct Tally {
+    Errors pairs;
+    // Under Hamming loss, the points that are right if each cluster takes its commonest label, and
+    // if each label takes its commonest cluster.
+    int right_by_cluster = 0;
+    int right_by_label = 0;
+  };
+  Tally tally(std::span<const int> clusters);
+
   // A bound for the clusterings that keep the clusters of `finest` whole and lie within those of
-  // `coarsest`. None has a loss below both this and 1. An empty `coarsest` is one cluster of all.
-  Ratio at_least(std::span<const int> finest, std::span<const int> coarsest);
+  // `coarsest`. None has a loss below both this and 1. Without `coarsest`, all may be one cluster.
+  Ratio at_least(const Tally& finest, const std::optional<Tally>& coarsest) const;
+  // Whether that bound is the loss itself where the two are the same.
+  bool counts_pairs() const { return scoring_.kind != LossKind::hamming; }
 
   Integer as_cost(const Ratio& loss) const;
 
@@ -94,10 +107,13 @@ class Loss {
   std::vector<int> sizes_;
 };
 
+// A flag for each merge. Bytes are much quicker here than the bits of a vector of bool.
+using MergeFlags = std::vector<char>;
+
 // Each node's cluster if only the merges not marked as undone are made, numbered from 0 in no
 // particular order. The undone merges include their ancestors, and their own nodes get -1.
 std::vector<int> clusters_of_nodes(int points, std::span<const Pair> merges,
-                                   const std::vector<bool>& undone);
+                                   const MergeFlags& undone);
 
 // Each point's cluster after these merges.
 std::vector<int> clusters_after(int points, std::span<const Pair> merges);

@@ -18,7 +18,7 @@ ThresholdCut<Ordering>::ThresholdCut(int points, Ordering& order, Loss& loss, Ra
 
 template <class Ordering>
 auto ThresholdCut<Ordering>::all_open() const -> Heights {
-  Heights heights{std::vector<bool>(merges_.size()), std::vector<int>(merges_.size())};
+  Heights heights{MergeFlags(merges_.size()), std::vector<int>(merges_.size())};
   std::iota(heights.open.begin(), heights.open.end(), 0);
   return heights;
 }
@@ -28,15 +28,17 @@ template <class Ordering>
 void ThresholdCut<Ordering>::settle(Heights& heights) const {
   std::erase_if(heights.open, [&](int merge) {
     const Side side = order_.threshold_side(merges_[merge]);
-    if (side == Side::positive) heights.too_high[merge] = true;
-    return side != Side::both;
+    if (side == Side::both) return false;
+    heights.too_high[merge] = side == Side::positive;
+    (side == Side::positive ? heights.coarsest : heights.finest).reset();
+    return true;
   });
 }
 
 template <class Ordering>
 std::vector<int> ThresholdCut<Ordering>::clusters(const Heights& heights,
                                                   bool makes_open_merges) const {
-  std::vector<bool> undone = heights.too_high;
+  MergeFlags undone = heights.too_high;
   if (!makes_open_merges) {
     for (const int merge : heights.open) undone[merge] = true;
   }
@@ -47,6 +49,20 @@ std::vector<int> ThresholdCut<Ordering>::clusters(const Heights& heights,
     if (is_undone(merges_[merge].a) || is_undone(merges_[merge].b)) undone[merge] = true;
   }
   return clusters_of_nodes(points_, merges_, undone);
+}
+
+// It is the loss itself once no merge is open.
+template <class Ordering>
+Ratio ThresholdCut<Ordering>::least_loss(Heights& heights) {
+  auto& [too_high, open, finest, coarsest] = heights;
+  if (open.empty()) {
+    const std::optional<Loss::Tally>& known = finest ? finest : coarsest;
+    return known && loss_.counts_pairs() ? loss_.at_least(*known, known)
+                                         : loss_.of_clusters(clusters(heights, false));
+  }
+  if (!finest) finest = loss_.tally(clusters(heights, false));
+  if (!coarsest) coarsest = loss_.tally(clusters(heights, true));
+  return loss_.at_least(*finest, coarsest);
 }
 
 template <class Ordering>
@@ -71,12 +87,11 @@ void ThresholdCut<Ordering>::fill(std::span<const Pair> merges, CostMap& map, in
     pending.pop_back();
     order_.focus(piece.cell);
     settle(piece.heights);
-    const std::vector<int> finest = clusters(piece.heights, false);
-    if (piece.heights.open.empty()) {
-      const Ratio loss = loss_.of_clusters(finest);
-      map.finish(piece.node, reaches_cap(loss) ? cap_cost_ : loss_.as_cost(loss));
-    } else if (reaches_cap(loss_.at_least(finest, clusters(piece.heights, true)))) {
+    const Ratio loss = least_loss(piece.heights);
+    if (reaches_cap(loss)) {
       map.finish(piece.node, cap_cost_);
+    } else if (piece.heights.open.empty()) {
+      map.finish(piece.node, loss_.as_cost(loss));
     } else {
       const int highest =
           std::ranges::max(piece.heights.open, {}, [&](int merge) { return at_centre(merge); });
@@ -95,7 +110,8 @@ auto ThresholdCut<Ordering>::overshoot(std::span<const Pair> merges) -> Overshoo
   merges_ = merges;
   Heights heights = all_open();
   const auto is_too_coarse = [&](bool makes_open_merges) {
-    return reaches_cap(loss_.at_least(clusters(heights, makes_open_merges), {}));
+    return reaches_cap(
+        loss_.at_least(loss_.tally(clusters(heights, makes_open_merges)), std::nullopt));
   };
   if (!is_too_coarse(true)) return {};
   settle(heights);

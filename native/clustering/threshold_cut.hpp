@@ -40,13 +40,17 @@ class ThresholdCut {
  private:
   // The merges that are too high throughout a cell, and those that are in part of it.
   struct Heights {
-    std::vector<bool> too_high;
+    MergeFlags too_high;
     std::vector<int> open;
+    // Of the clusters without and with the open merges, for as long as those stay the same.
+    std::optional<Loss::Tally> finest{};
+    std::optional<Loss::Tally> coarsest{};
   };
 
   Heights all_open() const;
   void settle(Heights& heights) const;
   std::vector<int> clusters(const Heights& heights, bool makes_open_merges) const;
+  Ratio least_loss(Heights& heights);
   double at_centre(int merge) const { return order_.at_centre(merges_[merge]); }
   bool reaches_cap(const Ratio& loss) const;
 
