@@ -25,7 +25,7 @@ Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], b
 
 # A first cap exceeds an example's least loss by this multiple of it, and by at least this share of
 # the worst loss. Each further cap has so many times the margin.
-_CAP_MARGIN = Fraction(3, 2)
+_CAP_MARGIN = Fraction(1, 2)
 _LEAST_CAP_MARGIN = Fraction(1, 8)
 _CAP_GROWTH = 3
 
