@@ -68,7 +68,7 @@ class Workload(NamedTuple):
 
 
 WORKLOADS = [
-    Workload("`tune`, 180 protein pairs", et.tune, protein_pairs, 700, 200),
+    Workload("`tune`, 180 protein pairs", et.tune, protein_pairs, 220, 120),
     Workload("`partition`, about 320 residues", et.partition, pair_near_320, 800, 300),
     Workload("`partition`, about 1,000 residues", et.partition, simulated_pair, 3500, 1000),
     Workload(

@@ -24,7 +24,7 @@ enum Trace : std::uint8_t {
 };
 
 // A key is the cost times `scale`, plus or minus the pairs recovered.
-template <class Key, int kPieces>
+template <class Key, int kPieces, bool kTraces>
 class Table {
  public:
   Table(const Task& task, std::vector<Key> costs)
@@ -32,17 +32,23 @@ class Table {
         costs_(std::move(costs)),
         rows_(static_cast<int>(task.a.size())),
         columns_(static_cast<int>(task.b.size())),
-        traces_(std::make_unique_for_overwrite<std::uint8_t[]>(index(rows_ + 1, 0))),
+        traces_(std::make_unique_for_overwrite<std::uint8_t[]>(index(kTraces ? rows_ + 1 : 1, 0))),
         best_(columns_ + 1),
         only_a_(columns_ + 1) {}
 
-  Alignment solve(Watch& watch) {
+  // Returns the alignment or, without traces, the pairs that it recovers.
+  auto solve(Watch& watch) {
     fill_first_row();
     for (int i = 1; i <= rows_; ++i) {
       watch.tick();
       task_.is_local() ? fill_row<true>(i) : fill_row<false>(i);
     }
-    return task_.is_local() ? trace_back(local_end_a_, local_end_b_) : trace_back(rows_, columns_);
+    if constexpr (kTraces) {
+      return task_.is_local() ? trace_back(local_end_a_, local_end_b_)
+                              : trace_back(rows_, columns_);
+    } else {
+      return recovered_in(task_.is_local() ? local_best_ : best_.back());
+    }
   }
 
  private:
@@ -110,7 +116,7 @@ class Table {
   // What it reads is in locals, since the compiler must assume that a trace overwrites any member.
   template <bool kLocal>
   void fill_row(int i) {
-    std::uint8_t* const traces = &traces_[index(i, 0)];
+    std::uint8_t* const traces = &traces_[index(kTraces ? i : 0, 0)];
     Key* const above = best_.data();
     ByPiece* const only_a = only_a_.data();
     const Key* const costs = costs_.data();
@@ -147,12 +153,20 @@ class Table {
           local_end_b_ = j;
         }
       }
-      traces[j] = static_cast<std::uint8_t>(last | a_goes_on * kAGoesOn | b_goes_on * kBGoesOn);
+      if (kTraces)
+        traces[j] = static_cast<std::uint8_t>(last | a_goes_on * kAGoesOn | b_goes_on * kBGoesOn);
       diagonal = std::exchange(above[j], best);
     };
     const Gap inner = gap(false);
     for (int j = 1, last = columns_; j < last; ++j) fill_cell(j, inner);
     if (columns_ > 0) fill_cell(columns_, gap(true));
+  }
+
+  int recovered_in(const Integer& key) const {
+    const Integer scale = task_.most_pairs() + 1;
+    const Integer plus_recovered = key * task_.recovery_sign();
+    const Integer rest = plus_recovered - plus_recovered / scale * scale;
+    return static_cast<int>((rest.sign() < 0 ? rest + scale : rest).to_int64());
   }
 
   Alignment trace_back(int i, int j) const {
@@ -163,7 +177,6 @@ class Table {
       alignment.columns += " MAB"[column];
       i -= column != kOnlyB;
       j -= column != kOnlyA;
-      alignment.recovered += column == kBoth && task_.partners[i] == j;
       const int goes_on = (column == kOnlyA ? kAGoesOn : kBGoesOn) << last / kSecondPiece;
       if (column == kBoth || !(trace & goes_on)) last = traces_[index(i, j)] & kLastMask;
     }
@@ -185,29 +198,38 @@ class Table {
   int local_end_b_ = 0;
 };
 
-template <class Key>
-Alignment fill_and_trace(const Task& task, std::vector<Key> keys, Watch& watch) {
-  return task.has_two_pieces ? Table<Key, 2>(task, std::move(keys)).solve(watch)
-                             : Table<Key, 1>(task, std::move(keys)).solve(watch);
+template <bool kTraces, class Key>
+auto fill(const Task& task, std::vector<Key> keys, Watch& watch) {
+  return task.has_two_pieces ? Table<Key, 2, kTraces>(task, std::move(keys)).solve(watch)
+                             : Table<Key, 1, kTraces>(task, std::move(keys)).solve(watch);
 }
 
 template <class Key>
-Alignment align_narrow(const Task& task, const Row& keys, Watch& watch) {
+std::vector<Key> narrowed(const Row& keys) {
   std::vector<Key> narrow;
   for (const Integer& key : keys) narrow.push_back(static_cast<Key>(key.to_int128()));
-  return fill_and_trace(task, std::move(narrow), watch);
+  return narrow;
+}
+
+template <bool kTraces>
+auto solve(const Task& task, const Row& costs, Watch& watch) {
+  const Integer scale = task.most_pairs() + 1;
+  Row keys;
+  for (const Integer& cost : costs) keys.push_back(cost * scale);
+  const int bits = (cost_bound(task, keys) + scale).bit_length();
+  if (bits < 63) return fill<kTraces>(task, narrowed<std::int64_t>(keys), watch);
+  if (bits < 127) return fill<kTraces>(task, narrowed<Int128>(keys), watch);
+  return fill<kTraces>(task, std::move(keys), watch);
 }
 
 }  // namespace
 
 Alignment align(const Task& task, const Row& costs, Watch& watch) {
-  const Integer scale = task.most_pairs() + 1;
-  Row keys;
-  for (const Integer& cost : costs) keys.push_back(cost * scale);
-  const int bits = (cost_bound(task, keys) + scale).bit_length();
-  if (bits < 63) return align_narrow<std::int64_t>(task, keys, watch);
-  if (bits < 127) return align_narrow<Int128>(task, keys, watch);
-  return fill_and_trace(task, std::move(keys), watch);
+  return solve<true>(task, costs, watch);
+}
+
+int recovered(const Task& task, const Row& costs, Watch& watch) {
+  return solve<false>(task, costs, watch);
 }
 
 }  // namespace exactune::alignment

@@ -13,7 +13,6 @@ struct Alignment {
   int start_b = 0;
   // One letter per column: 'M' for a letter of each, 'A' or 'B' for a letter of that one alone.
   std::string columns;
-  int recovered = 0;
 };
 
 // The cheapest alignment, by the ordinary dynamic program with traceback. `costs` is by kind of
@@ -24,5 +23,8 @@ struct Alignment {
 // of a gap's cost before the second, and a gap goes on rather than ending. A local alignment ends
 // as early, and starts as late, as it can.
 Alignment align(const Task& task, const Row& costs, Watch& watch);
+
+// The true pairs that this alignment recovers. Without a traceback, that takes half the time.
+int recovered(const Task& task, const Row& costs, Watch& watch);
 
 }  // namespace exactune::alignment

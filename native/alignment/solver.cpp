@@ -61,10 +61,12 @@ void Solver::add_slope_digit(std::size_t coordinate) {
 }
 
 std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, Watch& watch) {
-  std::vector<Row> keys;
+  while (keys_.size() < points.size()) keys_.emplace_back(forms_.size());
+  const std::span<Row> keys = std::span(keys_).first(points.size());
   int bits = 0;
-  for (const Row& point : points) {
-    Row& own = keys.emplace_back(values_at(forms_, point));
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    Row& own = keys[i];
+    for (std::size_t step = 0; step < own.size(); ++step) own[step] = dot(forms_[step], points[i]);
     bits = std::max(bits, ((band_cost_bound(task_, own) + 1) * objective_place_).bit_length());
     for (std::size_t step = 0; step < own.size(); ++step) {
       own[step] = own[step] * objective_place_ + tie_keys_[step];
@@ -72,6 +74,7 @@ std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, W
   }
   std::vector<Integer> sums = least_keys(keys, bits, watch);
   std::vector<Solution> solutions;
+  solutions.reserve(points.size());
   for (std::size_t i = 0; i < points.size(); ++i) solutions.push_back(decode(sums[i], points[i]));
   return solutions;
 }
@@ -84,12 +87,13 @@ void Solver::learn_from(const LowerEnvelope& envelope, Watch& watch) {
 }
 
 // Uses the narrowest arithmetic that holds sums of this many bits.
-std::vector<Integer> Solver::least_keys(const std::vector<Row>& keys, int bits,
-                                        Watch& watch) const {
+std::vector<Integer> Solver::least_keys(std::span<const Row> keys, int bits, Watch& watch) const {
   std::vector<Integer> sums;
+  sums.reserve(keys.size());
   if (bits <= kWordBits) {
     std::vector<std::vector<std::int64_t>> sets(keys.size());
     for (std::size_t i = 0; i < keys.size(); ++i) {
+      sets[i].reserve(forms_.size());
       for (const Integer& key : keys[i]) sets[i].push_back(key.to_int64());
     }
     for (const std::int64_t sum : least_sums(task_, band_, sets, lanes_, watch))
@@ -113,6 +117,7 @@ std::vector<Integer> Solver::least_keys(const std::vector<Row>& keys, int bits,
 
 LinearSolver::Solution Solver::decode(Integer key, const Row& point) const {
   Row totals;
+  totals.reserve(digits_.size());
   for (const Digit& digit : digits_) {
     Integer rest = floor_divide(key - digit.least, digit.radix);
     totals.push_back(key - rest * digit.radix);

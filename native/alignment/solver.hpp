@@ -30,7 +30,7 @@ class Solver : public LinearSolver {
   };
 
   void add_slope_digit(std::size_t coordinate);
-  std::vector<Integer> least_keys(const std::vector<Row>& keys, int bits, Watch& watch) const;
+  std::vector<Integer> least_keys(std::span<const Row> keys, int bits, Watch& watch) const;
   Solution decode(Integer key, const Row& point) const;
 
   const Task& task_;
@@ -46,6 +46,8 @@ class Solver : public LinearSolver {
   // A key that needs two words is split at this place value; `low_keys_` are the parts below it.
   Integer split_place_;
   Row low_keys_;
+  // Scratch, kept to spare allocations.
+  std::vector<Row> keys_;
 };
 
 }  // namespace exactune::alignment

@@ -25,8 +25,13 @@ class Sweep {
   void advance(const Block& block) {
     widen(block.last_column);
     first_column_ = block.first_column;
-    // Two rows at once where there are two, since one alone waits on its gaps to the right.
-    for (int pair = 0; pair < block.rows / 2; ++pair) {
+    // Several rows at once, since one alone waits on its gaps to the right.
+    int rows = block.rows;
+    for (; kRegistersHoldFourRows && rows >= 4; rows -= 4) {
+      const std::array at{start_row(), start_row(), start_row(), start_row()};
+      run_rows(at[0], at[1], at[2], at[3]);
+    }
+    for (int pair = 0; pair < rows / 2; ++pair) {
       Cursor upper = start_row();
       Cursor lower = start_row();
       run_rows(upper, lower);
@@ -39,6 +44,10 @@ class Sweep {
 
  private:
   using ByPiece = std::array<Keys, kPieces>;
+
+  // Keys of this kind are one AVX-512 register, of which there are 32.
+  static constexpr bool kRegistersHoldFourRows =
+      alignof(Keys) == 64 && sizeof(Keys) == 64 && kPieces == 1;
 
   // The keys of a gap's first space and of each further one.
   struct Gap {

@@ -17,6 +17,11 @@ Alignment run(const Task& task, const Row& costs, nb::handle check) {
   return align(task, costs, watch);
 }
 
+int count_recovered(const Task& task, const Row& costs, nb::handle check) {
+  Watch watch = python_watch(check);
+  return recovered(task, costs, watch);
+}
+
 Row costs_at(const Task& task, std::vector<Row> forms, const std::vector<Row>& points, int lanes,
              nb::handle check) {
   Watch watch = python_watch(check);
@@ -76,8 +81,7 @@ void bind_alignment(nb::module_& module) {
   nb::class_<Alignment>(module, "Alignment")
       .def_ro("start_a", &Alignment::start_a)
       .def_ro("start_b", &Alignment::start_b)
-      .def_ro("columns", &Alignment::columns)
-      .def_ro("recovered", &Alignment::recovered);
+      .def_ro("columns", &Alignment::columns);
 
   nb::enum_<Mode>(module, "AlignmentMode")
       .value("GLOBAL", Mode::kGlobal)
@@ -92,6 +96,7 @@ void bind_alignment(nb::module_& module) {
            nb::arg("a"), nb::arg("b"), nb::arg("partners"), nb::arg("substitutions"),
            nb::arg("mode"), nb::arg("has_two_pieces"), nb::arg("ties_help"))
       .def("align", &run, WithoutGil())
+      .def("recovered", &count_recovered, WithoutGil())
       .def("costs_at", &costs_at, WithoutGil())
       .def("runs_on_lines", &runs)
       .def("solve_at", &solve_at, WithoutGil())

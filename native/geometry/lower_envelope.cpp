@@ -9,9 +9,11 @@
 namespace exactune {
 namespace {
 
+constexpr int kUsualReach = 16;
+
 std::vector<int> common(const std::vector<int>& a, const std::vector<int>& b) {
   std::vector<int> both;
-  both.reserve(a.size());
+  both.reserve(a.size() + 1);
   std::ranges::set_intersection(a, b, std::back_inserter(both));
   return both;
 }
@@ -43,11 +45,13 @@ bool LowerEnvelope::add_if_lower(Row form, int corner) {
   if (dot(form, corners_[corner].point) >= corners_[corner].height) return false;
   const int piece = static_cast<int>(pieces_.size());
   const Reach reach = explore(form, corner);
-  std::vector<Corner> crossings;
+  std::vector<Corner>& crossings = crossings_;
+  crossings.clear();
   for (const int cut_off : reach.cut_off) cut_edges(form, cut_off, crossings);
   retire(reach);
 
   pieces_.push_back({std::move(form), reach.touched});
+  pieces_.back().corners.reserve(kUsualReach);
   for (const int touched : reach.touched) corners_[touched].pieces.push_back(piece);
   for (Corner& crossing : crossings) {
     crossing.pieces.push_back(piece);
@@ -60,6 +64,7 @@ bool LowerEnvelope::add_if_lower(Row form, int corner) {
 LowerEnvelope::Reach LowerEnvelope::explore(const Row& form, int start) {
   const int round = static_cast<int>(pieces_.size());
   Reach reach;
+  for (auto* list : {&reach.cut_off, &reach.pieces}) list->reserve(kUsualReach);
   const auto visit = [&](int corner) {
     if (visits_[corner].round == round) return;
     visits_[corner] = {round, dot(form, corners_[corner].point) - corners_[corner].height};
@@ -85,7 +90,8 @@ void LowerEnvelope::cut_edges(const Row& form, int corner, std::vector<Corner>& 
   }
 
   // An edge lies on at least as many walls and pieces as the space has dimensions.
-  std::vector<int> nearby;
+  std::vector<int>& nearby = nearby_;
+  nearby.clear();
   visits_[corner].seen_from = corner;
   for (const int piece : from.pieces) {
     for (const int other : pieces_[piece].corners) {

@@ -68,6 +68,9 @@ class LowerEnvelope {
   std::vector<Corner> corners_;
   std::vector<Piece> pieces_;
   std::vector<Visit> visits_;
+  // Scratch, kept to spare allocations.
+  std::vector<int> nearby_;
+  std::vector<Corner> crossings_;
 };
 
 }  // namespace exactune

@@ -47,6 +47,7 @@ class MapBuilder {
       auto [negative_cell, positive_cell] = region.cell.cut(plane);
       Region negative{child, std::move(negative_cell), {}};
       Region positive{child + 1, std::move(positive_cell), {}};
+      for (Region* part : {&negative, &positive}) part->pieces.reserve(region.pieces.size());
       for (const int piece : region.pieces) {
         const Side side = side_of(piece, *plane);
         if (side != Side::positive) negative.pieces.push_back(piece);
@@ -124,8 +125,9 @@ class MapBuilder {
         centre.x[axis] += vertex->position().x[axis] / std::ssize(region.cell.vertices());
       }
     }
-    std::ranges::stable_sort(region.pieces, {},
-                             [&](int piece) { return forms_[piece].estimate(centre).value; });
+    std::ranges::sort(region.pieces, {}, [&](int piece) {
+      return std::pair(forms_[piece].estimate(centre).value, piece);
+    });
   }
 
   SharedPlane axis_cut(const Region& region) const {

@@ -257,7 +257,6 @@ class Alignment:
     start_a: int
     start_b: int
     columns: str
-    recovered: int
 
 class AlignmentMode(enum.Enum):
     GLOBAL = 0
@@ -281,6 +280,7 @@ class AlignmentTask:
         ties_help: bool,
     ) -> None: ...
     def align(self, costs: _Row, check: _Check, /) -> Alignment: ...
+    def recovered(self, costs: _Row, check: _Check, /) -> int: ...
     def costs_at(
         self, forms: Sequence[_Row], points: Sequence[_Row], lanes: int, check: _Check, /
     ) -> list[int]: ...

@@ -64,7 +64,7 @@ class PairInstance(WholeCostInstance):
         self.score_per_cost = Fraction(-1, pair._scored) if pair._scored else Fraction(0)
 
     def cost(self, setting: Setting, check: Check) -> int:
-        return -self._align(setting, check).recovered
+        return -self._task.recovered(self._model.whole_costs(setting), check)
 
     def costs(self, settings: Sequence[Setting], check: Check) -> list[int]:
         names = list(settings[0])
