@@ -60,6 +60,7 @@ sanitize: $(SANITIZED)/bin/python
 
 # docs/installing.md lists the Debian packages that `clang` and `arm` need.
 CLANG ?= clang++-16
+TEST_PATH := PYTHONPATH=tests:tests/search
 NATIVE_TESTS := $(addprefix tests/,geometry search/test_branch_and_bound.py \
 	alignment/test_exactness.py clustering/test_maps.py clustering/test_plain_run.py \
 	pricing/test_optimum.py ranking/test_fusion_optimum.py classification/test_best.py \
@@ -67,7 +68,7 @@ NATIVE_TESTS := $(addprefix tests/,geometry search/test_branch_and_bound.py \
 
 # $(call compare,FOLDER,NAME) fails unless tests/machines/NAME.py prints there what it does in .venv.
 define compare
-$1/bin/python tests/machines/$2.py > $1/$2.txt
+$(TEST_PATH) $1/bin/python tests/machines/$2.py > $1/$2.txt
 diff build/$2.txt $1/$2.txt
 endef
 
@@ -135,7 +136,7 @@ IN_BUILD := --no-build-isolation -Cbuild-dir=build $(WERROR)
 	touch $@
 
 build/%.txt: tests/machines/%.py .venv/built .venv/extra-dev always
-	$(BIN)/python $< > $@
+	$(TEST_PATH) $(BIN)/python $< > $@
 
 build/%/bin/python: | .venv/extra-dev
 	$(BIN)/python -m venv --without-pip build/$*

@@ -74,10 +74,13 @@ class CellOrder {
   // Gives `loop` a faster `lower_bound`, which keeps what it needs in registers.
   [[gnu::always_inline]] void with_lower_bound(auto loop) const {
     with_width(table_.width(), [&](auto width) __attribute__((always_inline)) {
-      loop([width, floor = floor_, values = table_.all_values(),
-            places = unions_.places_by_slot()](Pair pair) {
-        const std::size_t entry = LinkageTable::index({places[pair.a], places[pair.b]});
+      const auto at = [width, floor = floor_, values = table_.all_values()](std::size_t entry) {
         return floor.of(values + entry * width, width);
+      };
+      if (!unions_.remembers())
+        return loop([at](Pair pair) { return at(LinkageTable::index(pair)); });
+      loop([at, places = unions_.places_by_slot()](Pair pair) {
+        return at(LinkageTable::index_unsorted({places[pair.a], places[pair.b]}));
       });
     });
   }

@@ -25,6 +25,7 @@ class KnownUnions {
   // If it is not to remember anything, each slot is its own place.
   KnownUnions(int points, int slots, bool remembers);
 
+  bool remembers() const { return remembers_; }
   int places() const { return places_; }
   const int* places_by_slot() const { return place_of_.data(); }
   Pair placed(Pair slots) const { return {place_of_[slots.a], place_of_[slots.b]}; }

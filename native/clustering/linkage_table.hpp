@@ -23,10 +23,14 @@ class LinkageTable {
   static_assert(2 * kMaxPoints < 60000, "a table's entries can be counted in 32 bits");
 
   static Entry index(Pair pair) {
-    // Written so that it compiles to no branch, since either slot may be the higher one.
+    const Entry a = pair.a;
+    const Entry b = pair.b;
+    return pair.b < pair.a ? a * (a - 1) / 2 + b : b * (b - 1) / 2 + a;
+  }
+  // The same with no branch, for loops in which either slot may be the higher one.
+  static Entry index_unsorted(Pair pair) {
     const Entry high = std::max(pair.a, pair.b);
-    const Entry low = pair.a + pair.b - high;
-    return high * (high - 1) / 2 + low;
+    return high * (high - 1) / 2 + (pair.a + pair.b - high);
   }
 
   LinkageTable(const Example& example, int slots);
@@ -42,7 +46,7 @@ class LinkageTable {
   // `value_error` of the truth.
   const double* values(Pair pair) const { return values(pair, width_); }
   const double* values(Pair pair, auto width) const {
-    return &values_[std::size_t{index(pair)} * width];
+    return &values_[std::size_t{index_unsorted(pair)} * width];
   }
   const double* all_values() const { return values_.get(); }
   double largest_value(int component) const;

@@ -32,23 +32,24 @@ auto Neighbours<Ordering>::search(int cluster, const Forest& forest, const Order
                                   std::span<BoundedCluster> scratch) -> Known {
   const std::vector<int>& clusters = forest.clusters();
   const std::span<BoundedCluster> others = scratch.first(clusters.size() - 1);
-  BoundedCluster nearest;
+  TwoNearest nearest;
   order.with_lower_bound([&](auto lower_bound) {
-    // It skips the cluster itself without a branch.
-    for (std::size_t i = 0; i < others.size(); ++i) {
-      const int other = clusters[i + (clusters[i] >= cluster)];
-      others[i] = {other, lower_bound({cluster, other})};
-      nearest = lesser(nearest, others[i]);
-    }
+    const auto take = [&](std::size_t at, int other, Pair pair) {
+      nearest.add(others[at] = {other, lower_bound(pair)});
+    };
+    // Two loops, so that each knows whose row it reads.
+    std::size_t i = 0;
+    for (; clusters[i] < cluster; ++i) take(i, clusters[i], {cluster, clusters[i]});
+    while (++i < clusters.size()) take(i - 1, clusters[i], {clusters[i], cluster});
   });
-  const double reach = order.upper_bound({cluster, nearest.cluster()});
+  const double reach = order.upper_bound({cluster, nearest.first.cluster()});
+  if (nearest.second.bound() > reach) return {nearest.first.cluster(), kNone};
   std::size_t count = 0;
   for (const BoundedCluster other : others) {
     scratch[count] = other;
     count += other.bound() <= reach;
   }
-  return count == 1 ? Known{nearest.cluster(), kNone}
-                    : contest(cluster, scratch.first(count), order);
+  return contest(cluster, scratch.first(count), order);
 }
 
 // Only the least at the centre can be the nearest throughout. If floats mistake which that is, the

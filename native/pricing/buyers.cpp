@@ -25,7 +25,7 @@ Outlook Buyers::everything() const {
   return all;
 }
 
-Outlook Buyers::narrow(const Outlook& whole, Box part, Watch& watch) {
+Outlook Buyers::narrow(const Outlook& whole, Box part, double to_beat, Watch& watch) {
   tally_.start(whole, std::move(part));
   for (const Switch& each : whole.switches) narrow_switch(each);
   const int* end = whole.undecided.data() + whole.undecided.size();
@@ -33,8 +33,9 @@ Outlook Buyers::narrow(const Outlook& whole, Box part, Watch& watch) {
     if (entry[0] % 1024 == 1023) watch.tick();
     narrow_buyer(entry[0], entry + 2, entry[1]);
   }
-  Outlook outlook = tally_.finish();
-  if (model_.least_served > 0 && most_served(outlook) < model_.least_served) {
+  Outlook outlook = tally_.finish(to_beat);
+  if (model_.least_served > 0 && !outlook.is_ruled_out() &&
+      most_served(outlook) < model_.least_served) {
     outlook.bound = -kInfinity;
   }
   return outlook;

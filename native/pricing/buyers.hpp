@@ -11,7 +11,7 @@ class Buyers : public Demand {
   Buyers(const Model& model, Directions directions, Values values, const Weights& weights);
 
   Outlook everything() const override;
-  Outlook narrow(const Outlook& whole, Box part, Watch& watch) override;
+  Outlook narrow(const Outlook& whole, Box part, double to_beat, Watch& watch) override;
   Directions& directions() override { return directions_; }
 
  private:

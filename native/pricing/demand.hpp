@@ -35,7 +35,7 @@ struct Outlook {
   int axis = -1;
   Cut cut{};
 
-  // Whether too few buyers buy, everywhere in the region.
+  // Whether no point of the region is worth searching: too few buy, or it earns too little.
   bool is_ruled_out() const { return bound == -kInfinity; }
 };
 
@@ -46,7 +46,8 @@ class Demand {
 
   // The model's box, with every example undecided and nothing yet bounded.
   virtual Outlook everything() const = 0;
-  virtual Outlook narrow(const Outlook& whole, Box part, Watch& watch) = 0;
+  // The outlook may leave out points of the part that earn no more than `to_beat`.
+  virtual Outlook narrow(const Outlook& whole, Box part, double to_beat, Watch& watch) = 0;
   virtual Directions& directions() = 0;
 };
 

@@ -36,10 +36,10 @@ Outlook Markets::everything() const {
   return all;
 }
 
-Outlook Markets::narrow(const Outlook& whole, Box part, Watch& watch) {
+Outlook Markets::narrow(const Outlook& whole, Box part, double to_beat, Watch& watch) {
   tally_.start(whole, std::move(part));
   for (int market : whole.undecided) narrow_market(market, watch);
-  return tally_.finish();
+  return tally_.finish(to_beat);
 }
 
 void Markets::narrow_market(int market, Watch& watch) {

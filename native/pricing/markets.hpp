@@ -18,7 +18,7 @@ class Markets : public Demand {
           const Vector& starts, Vector supply, std::size_t max_paths);
 
   Outlook everything() const override;
-  Outlook narrow(const Outlook& whole, Box part, Watch& watch) override;
+  Outlook narrow(const Outlook& whole, Box part, double to_beat, Watch& watch) override;
   Directions& directions() override { return directions_; }
 
  private:

@@ -65,7 +65,8 @@ void Objective::explore(Refiner& refiner, std::size_t work, Found& found, Watch&
     // Among many constraints, most of the points break one.
     found.work += 1 + model_.constraints.size() * dimension() / 2;
     if (Box region{point, point}; region.tighten(model_)) {
-      const Outlook outlook = refiner.narrow(everything_, std::move(region), found, watch);
+      const Outlook outlook =
+          refiner.narrow(everything_, std::move(region), -kInfinity, found, watch);
       climber_.report(point, outlook.bound);
       if (outlook.bound > found.best()->settled) {
         Row whole{1};
@@ -80,16 +81,17 @@ void Objective::explore(Refiner& refiner, std::size_t work, Found& found, Watch&
 void Objective::Refiner::start(Found& found, Watch& watch) {
   const Outlook& everything = objective_.everything_;
   if (Box whole = everything.region; whole.tighten(model_)) {
-    Outlook outlook = narrow(everything, std::move(whole), found, watch);
+    Outlook outlook = narrow(everything, std::move(whole), -kInfinity, found, watch);
     if (!outlook.is_ruled_out()) found.add({std::move(outlook)});
   }
 }
 
-Outlook Objective::Refiner::narrow(const Outlook& whole, Box part, Found& found, Watch& watch) {
+Outlook Objective::Refiner::narrow(const Outlook& whole, Box part, double to_beat, Found& found,
+                                   Watch& watch) {
   const std::size_t forms = model_.constraints.size() + model_.options.size();
   found.work += 30 + forms * model_.dimension() / 2 + whole.switches.size() + whole.doubts * 2 +
                 (whole.doubts == 0 ? whole.undecided.size() * model_.options.size() / 2 : 0);
-  return demand_->narrow(whole, std::move(part), watch);
+  return demand_->narrow(whole, std::move(part), to_beat, watch);
 }
 
 void Objective::Refiner::refine(const Region& region, Found& found, Watch& watch) {
@@ -105,7 +107,8 @@ void Objective::Refiner::refine(const Region& region, Found& found, Watch& watch
   }
   for (Box& box : boxes) {
     if (!box.tighten(model_)) continue;
-    Outlook part = narrow(whole, std::move(box), found, watch);
+    const double to_beat = found.best() ? found.best()->settled : -kInfinity;
+    Outlook part = narrow(whole, std::move(box), to_beat, found, watch);
     if (part.is_ruled_out()) continue;
     part.bound = std::min(part.bound, bound);
     const int stalls = part.doubts < whole.doubts ? 0 : region.stalls + 1;

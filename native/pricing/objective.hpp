@@ -38,7 +38,7 @@ class Objective {
 
     void start(Found& found, Watch& watch);
     void refine(const Region& region, Found& found, Watch& watch);
-    Outlook narrow(const Outlook& whole, Box part, Found& found, Watch& watch);
+    Outlook narrow(const Outlook& whole, Box part, double to_beat, Found& found, Watch& watch);
 
    private:
     bool needs_exactness(const Region& region, const Found& found) const;

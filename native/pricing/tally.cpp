@@ -25,7 +25,7 @@ Tally::Slot& Tally::open(int direction) {
   return group;
 }
 
-Outlook Tally::finish() {
+Outlook Tally::finish(double to_beat) {
   for (int direction : used_) {
     const Int128 sold = slots_[direction].sold;
     if (sold == 0) continue;
@@ -48,12 +48,32 @@ Outlook Tally::finish() {
   const std::size_t terms = outlook_.doubts + used_.size() + model_.prices.size() + 64;
   const double error = magnitude_ * static_cast<double>(terms) * 0x1p-50;
   outlook_.rest = ceilings_ + peaks_ + error;
-  outlook_.bound =
-      std::min({outlook_.bound, certain + outlook_.rest, plane_.highest() + ceilings_ + error});
+  const double highest = plane_.highest() + ceilings_ + error;
+  outlook_.bound = std::min({outlook_.bound, certain + outlook_.rest, highest});
+  if (outlook_.bound <= to_beat) return {.region = {}, .bound = -kInfinity};
+  trim(highest - to_beat + error);
   choose_axis();
   outlook_.switches = switches_;
   outlook_.undecided = undecided_;
   return std::move(outlook_);
+}
+
+// Takes the slices off the box on which the plane is more than `slack` below its highest corner.
+void Tally::trim(double slack) {
+  Box& box = outlook_.region;
+  for (int axis = 0; axis < model_.dimension(); ++axis) {
+    const double rise = plane_.rises[axis];
+    if (!(slack < std::abs(rise))) continue;
+    const double share = slack / std::abs(rise) * (1 + 0x1p-40);
+    const auto kept =
+        static_cast<Money>(share * static_cast<double>(box.width(axis))) + model_.is_real;
+    if (kept >= box.width(axis)) continue;
+    if (rise > 0) {
+      box.low[axis] = box.high[axis] - kept;
+    } else {
+      box.high[axis] = box.low[axis] + kept;
+    }
+  }
 }
 
 double Tally::Plane::highest() const {

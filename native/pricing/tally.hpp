@@ -16,7 +16,7 @@ class Tally {
   Tally(const Model& model, Directions& directions) : model_(model), directions_(directions) {}
 
   void start(const Outlook& whole, Box part);
-  Outlook finish();
+  Outlook finish(double to_beat);
 
   void sell(int direction, Int128 weight) { slot(direction).sold += weight; }
 
@@ -76,6 +76,7 @@ class Tally {
   };
   void add_line(Plane& plane, const Vector& form, Money origin, double slope);
   void add_switches(int direction);
+  void trim(double slack);
   void choose_axis();
 
   const Model& model_;

@@ -27,6 +27,7 @@ LINES = [
     "tariff simulated_climbers.csv --values total --menu 2 --unit-cost 1.50 --json",
     "items simulated_drinks.csv --demand unit --weight segment_size --json",
     "items simulated_bids.csv --demand bundles --supply 1 --market day --json",
+    "tariff simulated_survey.csv --rivals simulated_rivals.csv --ending .99 --workbook p.xlsx",
     "cuts values.npy --labels classes.npy --metric qwk --json",
     "blend a.npy b.npy c.npy --labels classes.npy --metric f1_macro --json",
     "apply leaves.json simulated_leaves.csv --clusters 3",

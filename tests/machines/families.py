@@ -1,10 +1,5 @@
 """Prints every family's exact answers on seeded cases, for `make` to compare between builds."""
 
-import sys
-from pathlib import Path
-
-sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in ("", "search")]
-
 from samples import seeded
 from test_contract import CASES
 
