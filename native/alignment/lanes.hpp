@@ -23,6 +23,7 @@ inline constexpr std::int64_t kOrigin = std::int64_t{1} << 62;
 template <class Key, int kCount>
 struct Lanes;
 
+// Keys of 64 bits, one to a word.
 template <int kCount>
 struct alignas(8 * kCount) Lanes<std::int64_t, kCount> {
   using Vector = typename VectorOf<std::int64_t, kCount>::Type;

@@ -21,6 +21,7 @@ struct Lineup {
   Tally settled;
 };
 
+// Where the cuts lie in a lineup, and how good the classes are that they make.
 struct Cuts {
   std::vector<std::size_t> places;
   Ratio merit;

@@ -12,6 +12,7 @@ namespace exactune::clustering {
 
 // Where the merging stops: at the best pruning, at a number of clusters or at a height.
 enum class Cut { best, count, threshold };
+// How clusters are compared with labels; `Loss` describes each.
 enum class LossKind { hamming, ari, pair_f1, pooled_pair_f1 };
 
 // The pairs that a clustering gets wrong, and those among them that it should have joined. Under

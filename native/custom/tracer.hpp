@@ -8,6 +8,7 @@
 
 namespace exactune::custom {
 
+// Thrown when a function compares a number that it kept from an earlier run.
 struct StaleExpression : std::runtime_error {
   StaleExpression() : std::runtime_error("a number from an earlier run") {}
 };

@@ -5,6 +5,7 @@
 
 namespace exactune {
 
+// A plane that really bounds a region, with the evidence for that.
 struct Facet {
   // Of several planes that make one facet, the first.
   int index;

@@ -16,6 +16,7 @@ inline constexpr int kMaxDimension = 6;
 inline constexpr double kRoundoff = 0x1p-48;
 inline constexpr double kUnderflow = 0x1p-1000;
 
+// A point in floats, with a bound on its error.
 struct FloatPoint {
   std::array<double, kMaxDimension> x{};
   // No coordinate is further than this from the truth. It includes kRoundoff times the largest.

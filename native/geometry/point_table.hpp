@@ -14,6 +14,7 @@ namespace exactune {
   return work(width);
 }
 
+// The least and the greatest of some values.
 struct Range {
   double least;
   double most;

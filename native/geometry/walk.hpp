@@ -23,6 +23,7 @@ class Separators {
   virtual bool meet_face_to_face() const { return false; }
 };
 
+// A cell that the walk has found, with a point inside it.
 struct WalkedCell {
   int label;
   Planes facets;

@@ -303,3 +303,9 @@ def test_the_classifier_follows_an_ordered_categorical(models):
     by_number = TunedClassifier(models, metric="qwk").fit(X, labels - 1)
     assert by_word.result_.score == by_number.result_.score
     assert by_word.predict(X).tolist() == [ORDER[place] for place in by_number.predict(X)]
+
+
+def test_text_grades_in_no_stated_order_get_a_warning():
+    values, labels = grades()
+    with pytest.warns(UserWarning, match="in their sorted order, 'excellent', "):
+        TunedClassifier(Ridge(), metric="qwk").fit(values["a"][:, None], list(as_words(labels)))

@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pytest
 
@@ -9,15 +10,20 @@ def _in_scratch_folder(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def answer(command):
-    """The JSON of a successful `exactune clustering`."""
+def json_of(command):
+    """The JSON of a successful command: a line, and then any further arguments."""
 
-    def run(*arguments):
-        done = command("clustering", *arguments, "--json")
+    def run(line, *arguments):
+        done = command(*line.split(), *arguments, "--json")
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout)
 
     return run
+
+
+@pytest.fixture
+def answer(json_of):
+    return partial(json_of, "clustering")
 
 
 @pytest.fixture

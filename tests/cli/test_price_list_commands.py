@@ -1,6 +1,5 @@
 """Allowances, bundles, rivals, shares, endings and workbooks on the command line."""
 
-import json
 from pathlib import Path
 
 import pandas as pd
@@ -23,13 +22,8 @@ def _files(_in_scratch_folder):
 
 
 @pytest.fixture
-def answer(command):
-    def run(line):
-        done = command(*line.split(), "--json")
-        assert (done.returncode, done.stderr) == (0, "")
-        return json.loads(done.stdout)
-
-    return run
+def answer(json_of):
+    return json_of
 
 
 def assert_same(printed, family, **options):
@@ -168,3 +162,19 @@ def test_bad_input_gets_one_line(command, line, rivals, message):
     done = command(*line.split(), *["--rivals", "rivals.csv"] * bool(rivals))
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
+
+
+def test_present_prices_of_the_tuned_plan_take_part_in_the_advice(answer, command):
+    line = "tariff buyers.csv --values total --included 1 --step 1 --validate --save r.json"
+    assert "baseline" in answer(f"{line} --baseline fee=4,unit=2,included=1")["held_out"]
+    by_name = (
+        command("apply", "r.json", "buyers.csv", "--use", n) for n in ("baseline", "present prices")
+    )
+    assert next(by_name).stdout == next(by_name).stdout != ""
+    printed = command(*line.split(), "--baseline", "fee=4,unit=2,included=0").stdout
+    assert "leaves out the present prices" in printed
+
+
+def test_an_ending_at_which_nobody_buys_is_pointed_out(command):
+    printed = command("tariff", "buyers.csv", "--values", "total", "--ending", "99").stdout
+    assert "Nobody buys from us at these prices. For prices such as 4.99" in printed

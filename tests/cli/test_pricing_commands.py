@@ -1,4 +1,3 @@
-import json
 from fractions import Fraction
 from pathlib import Path
 
@@ -19,13 +18,8 @@ LONG = CLIMBERS.set_axis(range(1, 7), axis=1).stack().rename_axis(["buyer", "qua
 
 
 @pytest.fixture
-def answer(command):
-    def run(line):
-        done = command(*line.split(), "--json")
-        assert (done.returncode, done.stderr) == (0, "")
-        return json.loads(done.stdout)
-
-    return run
+def answer(json_of):
+    return json_of
 
 
 def assert_same(printed, result):

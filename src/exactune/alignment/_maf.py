@@ -13,6 +13,8 @@ _OTHER_LINES = ("", "i", "e", "q", "p", "track")
 
 
 class _Row(NamedTuple):
+    """One sequence of a block, with its gaps."""
+
     name: str
     text: str
 

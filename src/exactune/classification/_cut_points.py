@@ -20,6 +20,8 @@ _ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
 
 
 class CutPointsDefinition(ClassifierDefinition):
+    """The workings of `CutPoints`."""
+
     reserved = (*ClassifierDefinition.reserved, ROUNDING)
     usual_baselines = (ROUNDING,)
 

@@ -273,6 +273,8 @@ class _Profile(UndecidedProblem):
 
 
 class _PlainRuns(Landscape):
+    """Scores settings one at a time, for the search that needs no proof."""
+
     def __init__(self, problem: CutProblem) -> None:
         self._problem, self.steps = problem, problem.steps
 

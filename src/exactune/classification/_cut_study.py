@@ -19,6 +19,8 @@ _BLOCK = 2_000_000
 
 
 class CutStudy(PooledStudy):
+    """Resamples and draws tuned cut points."""
+
     problem: CutProblem
 
     def __init__(self, problem: CutProblem, patience: float | None) -> None:

@@ -114,8 +114,8 @@ class ClassifierDefinition(Definition):
         if missing := [name for name in self.names if name not in scores]:
             given = "one bare array" if UNNAMED in scores else f"those of {listing(scores)}"
             raise InputError(
-                f"there are no scores of {listing(missing)}, only {given}; pass a dictionary from "
-                "each model's name to its scores"
+                f"there are no scores of {listing(missing)}, only {given}; pass each model's "
+                "scores under its name"
             )
         return {name: scores[name] for name in self.names or scores}
 

@@ -12,7 +12,7 @@ from sklearn.utils import Bunch, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from exactune._errors import InputError
+from exactune._errors import InputError, listing
 from exactune._numbers import Number
 from exactune._pickles import Pickled
 from exactune._verbs import tune
@@ -101,6 +101,13 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         named = self._named()
         family = self._family(named)
         is_cut = isinstance(family, CutPoints)
+        is_text = y.dtype.kind in "OSU" and isinstance(classes[0], str)
+        if (is_cut or self.metric == "qwk") and is_text and not categories and len(classes) > 2:
+            warnings.warn(
+                f"the classes are taken in their sorted order, {listing(classes)}; for another, "
+                "pass numbers or an ordered categorical",
+                stacklevel=2,
+            )
         are_rising_numbers = y.dtype.kind in "iuf" and classes == present
         target = np.argsort(columns)[places] if is_cut and not are_rising_numbers else y
         folds = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))

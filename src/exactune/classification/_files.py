@@ -41,6 +41,8 @@ class Layout:
 
 
 class Read(NamedTuple):
+    """The predictions in some files, with what the command reports about those."""
+
     predictions: Predictions
     models: list[str]
     weights: list[Fraction] | None

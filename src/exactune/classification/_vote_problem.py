@@ -27,6 +27,8 @@ _SLACK = 0.001
 
 
 class VoteProblem(ClassifierProblem, UndecidedProblem):
+    """A blend or class weights, ready to be tuned on some rows."""
+
     rule: Ballots
 
     def __init__(self, definition: ClassifierDefinition, request: Request, goal: Goal) -> None:
@@ -60,6 +62,8 @@ class VoteProblem(ClassifierProblem, UndecidedProblem):
 
 
 class VoteStudy(PooledStudy, UndecidedStudy):
+    """Resamples and draws a tuned blend or tuned class weights."""
+
     problem: VoteProblem
 
     def scorer(self, points: Floats) -> Scorer:

@@ -22,6 +22,8 @@ from exactune.tables import TABLE_ENDINGS
 if TYPE_CHECKING:
     from exactune.results import Record
 
+# How the tables and the advice speak of the setting that --baseline gave.
+_WORDS_FOR_YOURS = ("present prices", "your present setting")
 _ADVISED = "advised"
 
 
@@ -120,6 +122,8 @@ def apply(
 def _chosen(record: Record, use: str | None) -> Setting:
     # A baseline that is itself called "advised" keeps its name.
     settings = {_ADVISED: record.setting_to_use()[1], **record.named_settings()}
+    if use in _WORDS_FOR_YOURS and use not in settings:
+        use = "baseline"
     if (name := "optimum" if use is None else use) not in settings:
         hint = "; tune with --validate to save a stable setting" if name == "stable" else ""
         raise InputError(f"--use takes one of {listing(settings)}, not {name!r}{hint}")

@@ -15,6 +15,8 @@ _WIDTH = 100
 
 @dataclass(frozen=True)
 class Assessment:
+    """What a command says about new data, as text and for JSON."""
+
     text: str = ""
     facts: dict[str, Any] = field(default_factory=dict)
 

@@ -39,7 +39,10 @@ def tune_classifier(
     costs: Path | None,
     **names: Any,
 ) -> int:
-    """`make_family` takes the models' names and the metric. `names` are the rest of a `Layout`."""
+    """Read predictions, tune on them and print the answer.
+
+    `make_family` takes the models' names and the metric. `names` are the rest of a `Layout`.
+    """
     if metric and costs:
         raise InputError("--costs stands in place of --metric; leave one of them out")
     layout = Layout(is_by_class, comma_list(columns or ""), **names)
@@ -118,7 +121,7 @@ def _one_file_each(family: ClassifierDefinition) -> str:
 
 
 def _sources(files: Sequence[str]) -> dict[str, Path]:
-    """Each is NAME=FILE, or a file that names its model. One bare file may hold several models."""
+    """Return each model's file, from NAME=FILE or a file's name. A lone file may hold several."""
     sources: dict[str, Path] = {}
     for file in files:
         name, equals, path = file.partition("=")

@@ -45,7 +45,7 @@ def tune_fusion(
     normalize: Sequence[str],
     **options: Any,
 ) -> int:
-    """`options` are the other arguments of `Fusion`."""
+    """Read runs, tune and print the answer. `options` are the other arguments of `Fusion`."""
     # Bad options are refused before large files are read.
     Fusion(["any"], **options)
     scores = _read_runs(runs, form)

@@ -41,7 +41,7 @@ _MOST_ITEMS_IN_ALL_BUNDLES = 5
     "bundles",
     multiple=True,
     metavar="A+B",
-    help="Also sell these items together. Repeat it for more, or say all.",
+    help="Also sell these items together. Repeat it for more; all means every such set.",
 )
 @click.option("--pure", is_flag=True, help="Do not sell the items of a bundle alone.")
 @click.option("--cost", multiple=True, metavar="[ITEM=]AMOUNT", help="What an item costs you.")
@@ -132,7 +132,7 @@ def items(
 
 def _bundles(texts: Sequence[str], items: Sequence[str]) -> Sequence[Sequence[str]]:
     given = [bundle for text in texts for bundle in comma_list(text)]
-    if given != ["all"]:
+    if "all" not in given:
         return given
     if not 2 <= len(items) <= _MOST_ITEMS_IN_ALL_BUNDLES:
         raise InputError(

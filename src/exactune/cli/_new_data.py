@@ -12,6 +12,8 @@ from exactune.tables import OutputTable
 
 
 class NewData(NamedTuple):
+    """The files that `exactune apply` is given, and the options for reading them."""
+
     files: Sequence[str]
     clusters: int | None
     columns: Sequence[str]

@@ -160,6 +160,14 @@ class _Answer:
             lines.append(f"At least {percentage(terms.min_share)} of the buyers must buy from us.")
         if terms.ties == "worst":
             lines.append("Every tie is counted against the seller.")
+        if summary.result and not self._own.share_served:
+            hint = " For prices such as 4.99, write --ending .99." * bool(terms.ending)
+            lines.append(f"Nobody buys from us at these prices.{hint}")
+        if shop.present and tuning.validate:
+            lines.append(
+                "The advice below leaves out the present prices, which are another kind of plan. "
+                f"They earn {money(self._totals[PRESENT] / shop.size)} on average."
+            )
         self.sections = ["\n".join(lines)]
         total = float(self._totals[own_title])
         self.facts: dict[str, Any] = {

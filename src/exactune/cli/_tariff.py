@@ -97,6 +97,11 @@ def tariff(
         )
 
     present = _present_plan(tuning.baseline, included, partial(plan, terms.ties))
+    if present:
+        tuned = {repr(plan(terms.ties, size, units)) for size in menu for units in included}
+        prices = [f"{name}={price}" for name, price in present[1].items()]
+        is_tuned = tuned == {repr(present[0])}
+        tuning, present = replace(tuning, baseline=prices * is_tuned), None if is_tuned else present
     shop = Shop(
         lambda ties: choices(partial(plan, ties), menu=menu, included=included),
         read.values,
@@ -107,7 +112,6 @@ def tariff(
     )
     count, units = read.values.shape
     notes = [f"Buyers: {count:,}, with values for up to {units} units", *read.notes]
-    tuning = replace(tuning, baseline=()) if present else tuning
     return sell(tuning, terms, shop, notes, (read.used_columns, read.unused_columns))
 
 

@@ -43,6 +43,8 @@ _Choice = TypeVar("_Choice")
 
 @dataclass(frozen=True)
 class Tuning:
+    """The options that all tuning commands share, and the run that they ask for."""
+
     at: Sequence[str]
     baseline: Sequence[str]
     ranges: Sequence[str]

@@ -27,7 +27,7 @@ _QUOTED = r'(?<![^,=\s])"((?:[^"]|"")*)"(?=\s*(?:[,=]|$))'
 
 
 def comma_list(text: str) -> list[str]:
-    """As in a file, a name or value with a comma stands in double quotes."""
+    """Split an option at its commas. As in a file, a part with a comma stands in double quotes."""
     items = (found[0].strip() for found in re.finditer(rf"(?:{_QUOTED}|[^,])+", text))
     return [re.sub(_QUOTED, lambda own: own[1].replace('""', '"'), item) for item in items if item]
 

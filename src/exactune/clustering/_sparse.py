@@ -130,7 +130,7 @@ class ListedPairs(NamedTuple):
     def _batch(
         self, points: Indices, sizes: Indices, places: Indices, names: Sequence[str]
     ) -> Batch:
-        """`places` has each point's place within its block."""
+        """Gather some blocks' distances. `places` has each point's place within its block."""
         counts = self.starts[points + 1] - self.starts[points]
         entries = np.repeat(self.starts[points] - _starts(counts)[:-1], counts)
         entries += np.arange(len(entries))

@@ -22,6 +22,8 @@ _FIRST_ROWS = 20
 
 
 class _Line(NamedTuple):
+    """One point's line of distances, with its number in the file."""
+
     number: int
     name: str
     entries: list[str]

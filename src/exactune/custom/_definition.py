@@ -17,6 +17,8 @@ from exactune.search import Goal, Instance, MapProblem, Request
 
 
 class CustomDefinition(StepwiseDefinition, Charter):
+    """The workings that all families of a user's function share."""
+
     score_style = ScoreStyle("score")
     has_chosen_ranges = True
 
@@ -96,6 +98,8 @@ class CustomDefinition(StepwiseDefinition, Charter):
 
 
 class CustomFamily(Family):
+    """A family that is made of a user's function, a space and a direction."""
+
     def __init__(
         self,
         function: Callable[..., Any],

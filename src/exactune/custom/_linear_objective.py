@@ -33,6 +33,8 @@ _FLOAT_NOISE = Fraction(1, 10**14)
 
 
 class LinearObjectiveDefinition(CustomDefinition):
+    """The workings of `LinearObjective`."""
+
     methods = ("walk", "ray_search")
 
     def run(self, example: Any, setting: Setting) -> Run:
@@ -156,7 +158,7 @@ def _check_minimum(form: Form, others: list[Form], point: Point, setting: Settin
 
 
 class _FinerUnitError(Exception):
-    pass
+    """A solution's features are not whole in the present unit, so the search starts again."""
 
 
 def _in_whole_numbers(

@@ -15,6 +15,8 @@ from exactune.search import fill_by_separators
 
 
 class LocalSeparatorsDefinition(CustomDefinition):
+    """The workings of `LocalSeparators`."""
+
     methods = ("walk",)
 
     def run(self, example: Any, setting: Setting) -> Run:

@@ -17,6 +17,8 @@ from exactune.paper import BASE_CASE
 
 
 class _Term(NamedTuple):
+    """One way to solve a subproblem from an earlier one, in whole numbers."""
+
     source: int
     form: list[int]
     # The gain in whole numbers, with the sign that makes the worst score the least.
@@ -24,6 +26,8 @@ class _Term(NamedTuple):
 
 
 class _Solution(NamedTuple):
+    """A subproblem's best term, with the sums along the way to it."""
+
     objective: int
     form: list[int]
     tie: int
@@ -31,6 +35,8 @@ class _Solution(NamedTuple):
 
 
 class RecurrenceDefinition(CustomDefinition):
+    """The workings of `Recurrence`."""
+
     methods = ("walk", "execution_dag", "ray_search")
 
     def run(self, example: Any, setting: Setting) -> Run:

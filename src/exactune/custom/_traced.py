@@ -39,6 +39,8 @@ class TracedLandscape(MapLandscape):
 
 
 class TracedProblem(ChartedProblem):
+    """A traced function, ready to be tuned on some examples."""
+
     def landscape(self) -> Landscape:
         return TracedLandscape(self.examples, self.frame, self.steps)
 
@@ -102,6 +104,8 @@ def _float_scores(examples: Examples, indices: Sequence[int], setting: Setting) 
 
 
 class TracedDefinition(CustomDefinition):
+    """The workings of `Traced`."""
+
     points_per_line = 100
     methods = ("walk",)
     too_many_cells = (

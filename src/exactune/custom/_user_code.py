@@ -23,6 +23,8 @@ NOT_REPEATABLE = (
 
 
 class Run(NamedTuple):
+    """What one call of the user's function returned."""
+
     score: Fraction
     outcome: object
 

@@ -121,7 +121,7 @@ def bundle_masks(bundles: object, items: Sequence[str]) -> list[int]:
         if (mask := mask_of(bundle, items)).bit_count() < 2:
             raise InputError(
                 f"a bundle needs two or more items, but one is {bundle!r}; "
-                "write the bundles like [('a', 'b')] or ['a+b']"
+                "join a bundle's items with +, as in 'a+b'"
             )
         if mask in masks:
             raise InputError(f"the bundle {name_of(mask, items)!r} is given twice")

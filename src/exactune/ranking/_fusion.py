@@ -32,6 +32,8 @@ _SHOWN_DOCUMENTS = 10
 
 
 class FusionDefinition(Definition):
+    """The workings of `Fusion`."""
+
     is_maximised = True
     usual_baselines = (EQUAL,)
 

@@ -22,6 +22,8 @@ EQUAL = "equal"
 
 
 class FusionProblem(UndecidedProblem):
+    """A fusion, ready to be tuned on some queries."""
+
     def __init__(
         self,
         algorithm: Algorithm,
@@ -101,6 +103,8 @@ class FusionProblem(UndecidedProblem):
 
 
 class FusionStudy(UndecidedStudy):
+    """Resamples and draws a tuned fusion."""
+
     problem: FusionProblem
 
     def scores(self, setting: Setting) -> Floats:

@@ -15,6 +15,8 @@ _Values: TypeAlias = Mapping[str, Mapping[Any, Any]]
 
 
 class Judged(NamedTuple):
+    """The queries that the runs and the judgments make together."""
+
     queries: list[Query]
     # Counts of what was missing or left out, each with the rule for it.
     notes: list[str]

@@ -40,7 +40,7 @@ class Panel:
         return inside
 
     def place(self, params: Mapping[str, Fraction | float]) -> tuple[float, float] | None:
-        """By the parameters on its axes alone. None if that is out of view."""
+        """Return where a setting lies, by the parameters on the axes, or None if out of view."""
         values = np.array([params[name] for name in self.axes], dtype=float)
         if len(self.axes) == 3:
             return (
@@ -62,7 +62,7 @@ class Panel:
 
 
 def panels(space: Space, through: Setting) -> list[Panel]:
-    """The whole space if it has at most two dimensions, and otherwise slices through a setting."""
+    """Return the whole space if it is flat, and otherwise slices through a setting."""
     varying = [n for n, (low, high) in ranges_of(space).items() if low < high]
     weights = sorted(
         (n for n in varying if n in weights_of(space)), key=lambda name: -through[name]

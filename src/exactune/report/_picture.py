@@ -36,6 +36,8 @@ class ScoreStyle(NamedTuple):
 
 
 class Mark(NamedTuple):
+    """A setting that a picture points out. Its kind is "optimum", "stable" or "baseline"."""
+
     kind: str
     name: str
     params: Mapping[str, Fraction | float]

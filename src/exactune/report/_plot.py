@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 from typing import Any, Literal
 
 import matplotlib
@@ -21,6 +22,7 @@ _STYLES = {
     "baseline": {"markersize": 7, "color": "#fdae61"},
 }
 _BASELINE_MARKERS = "sD^vP<>X"
+_LEGEND_WIDTH = 24
 
 
 class _Figure(Figure):
@@ -59,7 +61,10 @@ def plot(picture: Picture, given: Axes | None) -> Figure:
             marks.values(), marks, loc="outside lower center", ncols=3, title=picture.caveat
         )
     elif marks:
-        every_axes[0].legend(marks.values(), marks, fontsize="small", title=picture.caveat)
+        title, small = textwrap.fill(picture.caveat, _LEGEND_WIDTH), "small"
+        every_axes[0].legend(
+            marks.values(), marks, title=title, fontsize=small, title_fontsize=small
+        )
     return figure
 
 

@@ -13,7 +13,7 @@ _LEAST_SPREAD = 0.01
 
 
 def consensus(points: Floats, losses: Floats, mean_losses: Floats) -> Floats:
-    """`losses` has a row per reweighting and a column per point.
+    """Return one point near all the optima. `losses` goes by reweighting, and then by point.
 
     The average of the optima never reaches the edge of the space, where the truth often lies. The
     minimum of a quadratic fit around it does, but is noisier. Their midpoint is the safest.

@@ -28,7 +28,7 @@ def result_table(record: Record) -> str:
 
 
 def result_page(record: Record, study: Study, choices: Section | None = None) -> str:
-    """`choices` is the table of the comparison that this result has won, if any."""
+    """Return a result's page. `choices` is the table of a comparison that it has won, if any."""
     definition, finding, advice = record.definition, record.finding, record.advice_if_quick()
     picture = picture_of_result(record, study)
     if len(study.weights) == 1 and definition.describes_outcomes and not picture.caveat:

@@ -46,7 +46,7 @@ class SampledStudy(Study):
         return settings
 
     def stable(self, chosen: Mask, seed: int) -> Setting | None:
-        """Each reweighting's optimum is taken on a fine sample of the space."""
+        """Return a consensus of the reweightings' optima, each taken on a sample of the space."""
         sign, shares = self.problem.algorithm.sign, self.shares(chosen)[None]
         points, scorer = self._telling_sample(chosen)
         losses = sign * scorer(self.reweightings(chosen, _REWEIGHTINGS, seed))
@@ -69,7 +69,7 @@ class SampledStudy(Study):
         return self.problem.algorithm.sign * float(self.scorer(point)(shares)[0, 0])
 
     def _telling_sample(self, chosen: Mask) -> tuple[Floats, Scorer]:
-        """It closes in on the optimum if it misses all that is good, as in a range far too wide."""
+        """Return a sample of the space, drawn closer to the optimum if it missed what is good."""
         best, shares = self.fit(chosen).setting, self.shares(chosen)[None]
         optimum = np.array(self.frame.point(best), dtype=np.float64)
         least = self._loss_at(best, shares)

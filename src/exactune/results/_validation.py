@@ -24,7 +24,7 @@ class NothingToHoldOutError(InputError):
 
 
 class HeldOut(NamedTuple):
-    """`gain` is by how much it beats the best baseline, if there is one."""
+    """A held-out score, and its `gain` over the best baseline if there is one, with errors."""
 
     score: float
     error: float
@@ -73,7 +73,7 @@ class Validation:
 
     @property
     def baselines(self) -> list[str]:
-        """A time limit may have left a baseline out of some folds, and then it is not listed."""
+        """The baselines that all folds have. A time limit may have left others out of some."""
         first, *others = self._fitted
         return [name for name in first if name != OPTIMUM and all(name in each for each in others)]
 
@@ -106,7 +106,7 @@ class Validation:
         return self._scores_in_tool[name]
 
     def estimate(self, values: Floats) -> Estimate:
-        """The examples of a unit are not independent, so the error goes by units."""
+        """Return the mean and its error, which goes by units as their examples are alike."""
         mean, count = float(self._shares @ values), self.unit_count
         by_unit = np.bincount(self._units, self._shares * (values - mean))
         return Estimate(mean, float(np.sqrt(count / (count - 1) * by_unit @ by_unit)))
@@ -161,7 +161,7 @@ def distinct(baseline: str) -> str:
 def _splits(
     study: Study, parts: Sequence[Sequence[Hashable]], folds: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.intp], list[tuple[Mask, Mask]]]:
-    """Each example's independent unit, and the training and test examples of each fold."""
+    """Return each example's independent unit, and each fold's training and test examples."""
     counted = study.weights > 0
     units = _joined(study.groups, parts)
     shuffled = rng.permutation(np.unique(units[counted]))
@@ -180,7 +180,7 @@ def _splits(
 
 
 def _joined(groups: NDArray[np.intp], parts: Sequence[Sequence[Hashable]]) -> NDArray[np.intp]:
-    """Groups that have a part in common become one."""
+    """Return each example's unit, in which the groups that have a part in common are joined."""
     units = groups.copy()
     holders: dict[Hashable, int] = {}
     for index, own in enumerate(parts):
@@ -193,7 +193,7 @@ def _joined(groups: NDArray[np.intp], parts: Sequence[Sequence[Hashable]]) -> ND
 def _by_parts(
     parts: Sequence[Sequence[Hashable]], counted: Mask, folds: int, rng: np.random.Generator
 ) -> Iterator[tuple[Mask, Mask]]:
-    """Within one group the parts are dealt out. An example that spans folds is not tested."""
+    """Yield folds for one group, by dealing out its parts. Examples across folds go untested."""
     dealt: list[set[Hashable]] = []
     used: set[Hashable] = set()
     for index in rng.permutation(len(parts)).tolist():

@@ -41,6 +41,8 @@ class Finding:
 
 
 class Run(NamedTuple):
+    """A run that has ended: what was searched, and what was found."""
+
     problem: Problem
     finding: Finding
     # The baselines for which there was no time.

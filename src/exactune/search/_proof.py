@@ -11,6 +11,8 @@ from exactune._numbers import Setting
 
 
 class Scored(NamedTuple):
+    """A setting with its score."""
+
     setting: Setting
     score: Fraction
 

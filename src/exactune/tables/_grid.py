@@ -13,6 +13,8 @@ _HEADER_DEPTH = 50
 
 
 class Row(NamedTuple):
+    """One line of a table, as text."""
+
     # As an editor or a spreadsheet shows it.
     number: int
     cells: list[str]

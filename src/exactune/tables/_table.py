@@ -43,6 +43,8 @@ _Name = TypeVar("_Name", bound=Hashable)
 
 
 class _RowNames(Sequence[str]):
+    """The names of rows for messages, each made only when it is needed."""
+
     def __init__(self, numbers: Sequence[int], form: str) -> None:
         self._numbers, self._form = numbers, form
 

@@ -39,7 +39,7 @@ class Grid:
         return tuple(map(operator.add, _rounded(shifted, self._units), self._offsets))
 
     def allows(self, point: Point) -> bool:
-        """Without steps, the boundary is left out, as it is from the cells of a proof."""
+        """Say whether a point may be tried. Without steps the boundary may not, as in a proof."""
         row, walls = homogeneous(point), [] if self._has_steps else self.frame.inequalities
         is_inside = all(sum(map(operator.mul, wall, row)) > 0 for wall in walls)
         return is_inside and self._problem.is_searched(self.frame.setting(point))

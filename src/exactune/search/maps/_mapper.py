@@ -20,6 +20,8 @@ Use: TypeAlias = Callable[[Instance, ExampleMap, Check], _Value]
 
 
 class Subject(NamedTuple):
+    """An example to be mapped, with its position in the user's list and its prepared form."""
+
     position: int
     example: Any
     instance: Instance

@@ -1,0 +1,13 @@
+import re
+
+import pytest
+
+from exactune.cli._demo import FAMILIES
+
+
+@pytest.mark.parametrize("family", FAMILIES[1:])
+def test_each_demo_proves_its_answer_and_gains_on_new_data(command, family):
+    done = command("demo", family)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Proved optimal" in done.stdout
+    assert max(map(float, re.findall(r"(\S+) \+/- ", done.stdout))) > 0
