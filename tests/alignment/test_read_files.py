@@ -55,9 +55,10 @@ def as_bam(text):
         record(flags=2048),
     ],
 )
-def test_each_way_to_write_a_record_gives_the_same_rows(line):
+def test_each_way_to_write_a_record_gives_the_same_rows(line, capfd):
     for content in (HEADER + line, line, as_bam(HEADER + line)):
         assert rows_in(content, reference="genome.fa") == [ROWS]
+    assert not capfd.readouterr().err
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -10,6 +10,7 @@ import pytest
 from sklearn.preprocessing import scale
 
 import exactune as et
+from exactune.clustering import Distances, Linkage
 from exactune.clustering._dataset import Subsampling, load_dataset
 from exactune.clustering._records import Layout
 from exactune.results._map_study import MapStudy
@@ -180,3 +181,10 @@ def test_help_lists_the_commands_without_loading_numpy():
     assert all(name in done.stdout for name in ("alignment", "apply", "clustering", "tariff"))
     assert "click" in done.stderr
     assert "numpy" not in done.stderr
+
+
+def test_a_result_from_distances_in_python_says_that_a_file_is_read_as_points(command):
+    example = Distances({"name": [0.1, 0.9, 0.8]}, ["a", "a", "b"])
+    et.tune(Linkage(["single:name"]), [example]).save("r.json")
+    Path("new.csv").write_text("x,y\n1,2\n3,5\n9,9\n")
+    assert "tuned on Distances" in command("apply", "r.json", "new.csv", "--clusters", "2").stderr

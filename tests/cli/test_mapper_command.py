@@ -90,3 +90,9 @@ def test_options_that_do_not_go_together_are_refused(command, options, message):
     done = command("alignment", *options.split())
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_presets_that_differ_only_in_the_second_piece_are_one_baseline_without_it(command):
+    options = ["--for", "wfa2", "--open2", "none", "--extend2", "none", "--json"]
+    printed = json.loads(command("alignment", "reads.maf", *options).stdout)
+    assert list(printed["baselines"]) == ["affine"]

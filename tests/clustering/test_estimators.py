@@ -81,6 +81,13 @@ def test_bad_input():
         LinkageClustering({"ward": 1, "threshold": 2}).fit(FRAME)
     with pytest.raises(ValueError, match="groups needs one value"):
         TunedClustering().fit(FRAME, LABELS, groups=[1, 2])
+    tuned = TunedClustering().fit(FRAME[:12], LABELS[:12])
+    with pytest.raises(ValueError, match="no weights"):
+        tuned.score(FRAME, LABELS, sample_weight=LABELS)
+    with pytest.raises(ValueError, match="as Distances"):
+        tuned.result_.apply({"name": np.eye(3)})
+    with pytest.raises(ValueError, match="not its blocks"):
+        tuned.result_.apply([Points(FRAME)])
 
 
 @pytest.mark.parametrize("n_clusters", [2, 3, 7, None])
@@ -99,10 +106,13 @@ def test_the_score_is_that_of_each_groups_predicted_clusters(loss, n_clusters):
         assert tuned.score(FRAME, LABELS, groups) == pytest.approx(expected[loss])
 
 
-def test_cross_validation_hands_the_groups_to_fit_and_score():
+@pytest.mark.parametrize("wrap", [clone, make_pipeline])
+def test_cross_validation_hands_the_groups_to_fit_and_score(wrap):
     # Clustered together, the groups would be told apart in place of the labels.
     groups = np.arange(90) // 15
     X, tuned = FRAME + 100 * groups[:, None], TunedClustering(n_clusters=3, loss="ari")
     with config_context(enable_metadata_routing=True):
-        scores = cross_val_score(tuned, X, LABELS, cv=GroupKFold(2), params={"groups": groups})
+        scores = cross_val_score(
+            wrap(tuned), X, LABELS, cv=GroupKFold(2), params={"groups": groups}
+        )
     assert scores.min() > 0.9

@@ -109,12 +109,15 @@ class ReadMapper:
     def baselines(self, costs: Costs) -> dict[str, Setting]:
         """Return the presets that agree with the fixed costs, scaled to the fixed match."""
         fixed = {name: cost for name, cost in costs.items() if not isinstance(cost, tuple)}
-        found = {}
+        found: dict[str, Setting] = {}
         for title, preset in self.presets.items():
             scale = fixed["match"] / preset.match if preset.match and "match" in fixed else 1
             own = {name: Fraction(n) * scale for name, n in preset._asdict().items()}
-            if all(own[name] == cost for name, cost in fixed.items()):
-                found[title] = {name: own[name] for name in costs if name not in fixed}
+            setting = {name: own[name] for name in costs if name not in fixed}
+            agrees = all(own[name] == cost for name, cost in fixed.items())
+            # Without the second piece, two presets may be the same.
+            if agrees and setting not in found.values():
+                found[title] = setting
         return found
 
     def options(self, model: Model, setting: Setting) -> str:

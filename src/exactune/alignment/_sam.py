@@ -56,6 +56,8 @@ def _bam_as_lines(content: bytes) -> Iterator[tuple[str, str]]:
     # pysam reads only files, and the user's may have been a pipe.
     with tempfile.TemporaryDirectory() as folder:
         (copy := Path(folder, "reads.bam")).write_bytes(content)
+        # htslib would warn that the unpacked copy lacks the marker that ends a packed file.
+        verbosity = pysam.set_verbosity(0)
         try:
             with pysam.AlignmentFile(str(copy), check_sq=False) as file:
                 yield from (("the header", line) for line in str(file.header).splitlines())
@@ -63,6 +65,8 @@ def _bam_as_lines(content: bytes) -> Iterator[tuple[str, str]]:
                     yield f"record {number}", record.to_string()
         except (OSError, ValueError):
             raise InputError("this BAM file is damaged or cut short") from None
+        finally:
+            pysam.set_verbosity(verbosity)
 
 
 class _SamReader:

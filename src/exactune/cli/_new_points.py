@@ -30,6 +30,8 @@ def cluster(family: ClusteringDefinition, setting: Setting, data: NewData) -> Ou
     if "pairs" in data.reading:
         return cluster_records(family, setting, data)
     distances = data.reading.get("distances", False)
+    if not (distances or family.takes_points):
+        tell(["It was tuned on Distances in Python; here the file is read as points"])
     paths, *others = sources(data.files, distances=distances)
     if others:
         data.only_file()

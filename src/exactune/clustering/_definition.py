@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from exactune import _native
 from exactune._checks import never_stop
@@ -62,7 +63,7 @@ class ClusteringDefinition(StepwiseDefinition):
         self._columns: list[str] | None = None
         # As in `Points`, if some of a data frame's columns were set aside in tuning.
         self._frame_columns: list[int | None] | None = None
-        self._takes_points = True
+        self.takes_points = True
         # The least and greatest number of points in tuning, if the threshold depends on them.
         self._sizes: list[int] | None = None
 
@@ -85,7 +86,7 @@ class ClusteringDefinition(StepwiseDefinition):
         are_shared = names.count(names[0]) == len(names)
         decided._columns = names[0] if names[0] and are_text and are_shared else None
         decided._frame_columns = getattr(examples[0], "_frame_columns", None)
-        decided._takes_points = all(isinstance(example, Points) for example in examples)
+        decided.takes_points = all(isinstance(example, Points) for example in examples)
         sizes = [example._size for example in examples if isinstance(example, Example)]
         if sizes and self.model.has_threshold and self._scaled_by_size():
             decided._sizes = [min(sizes), max(sizes)]
@@ -94,14 +95,14 @@ class ClusteringDefinition(StepwiseDefinition):
     def decided(self) -> dict[str, Any]:
         aside = {"frame_columns": self._frame_columns} if self._frame_columns else {}
         sizes = {"sizes": self._sizes} if self._sizes else {}
-        return {"columns": self._columns, "takes_points": self._takes_points, **aside, **sizes}
+        return {"columns": self._columns, "takes_points": self.takes_points, **aside, **sizes}
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
         self._columns = list(map(str, decided["columns"] or [])) or None
         if places := decided.get("frame_columns"):
             kept = itertools.count()
             self._frame_columns = [None if place is None else next(kept) for place in places]
-        self._takes_points = bool(decided["takes_points"])
+        self.takes_points = bool(decided["takes_points"])
         if sizes := decided.get("sizes"):
             least, most = map(int, sizes)
             self._sizes = [least, most]
@@ -279,7 +280,7 @@ class ClusteringDefinition(StepwiseDefinition):
         return example._place(index) + f", group {example.group}" * has_only_a_group
 
     def usage(self, setting: Setting) -> str:
-        if self._takes_points and not self._has_a_function():
+        if self.takes_points and not self._has_a_function():
             return estimator_code(self.model, self.settings(), setting)
         call = super().usage(setting)
         return call if self.model.has_threshold else call.replace("data, ", "data, n_clusters=k, ")
@@ -292,6 +293,10 @@ class ClusteringDefinition(StepwiseDefinition):
 
     def _new_points(self, data: Any) -> Points:
         """Return new data as points, with the columns that were chosen in tuning."""
+        if isinstance(data, Mapping) or issparse(data):
+            raise InputError("pass distances as Distances({name: matrix}), and points as an array")
+        if isinstance(data, list) and any(isinstance(each, Example) for each in data):
+            raise InputError("apply takes one Points or Distances; pass it whole, not its blocks")
         places = self._frame_columns
         if self._columns and is_frame(data) and any(isinstance(n, str) for n in frame_names(data)):
             table = frame_table(data)

@@ -172,9 +172,14 @@ class TunedClustering(_Estimator):
         """Tune on the groups, and then cluster all rows together."""
         return self.fit(X, y, groups).predict(X)
 
-    def score(self, X: Any, y: Any, groups: Any = None) -> float:
-        """Return one minus the loss of what `predict` gives for each group of rows, or for all."""
+    def score(self, X: Any, y: Any, groups: Any = None, sample_weight: None = None) -> float:
+        """Return one minus the loss of what `predict` gives for each group of rows, or for all.
+
+        Rows have no weights. `sample_weight` is only there because a `Pipeline` always passes it.
+        """
         check_is_fitted(self)
+        if sample_weight is not None:
+            raise InputError("the rows of a clustering have no weights; leave out sample_weight")
         definition = definition_of(self.result_.family)
         assert isinstance(definition, ClusteringDefinition)
         examples, setting = self._examples(X, y, groups, reset=False), self.result_.exact_params

@@ -21,8 +21,8 @@ def cautions(
     definition: Definition, problem: Problem, finding: Finding, *, on_ties: bool = True
 ) -> list[str]:
     found = [
-        f"The optimum reaches the {side} end of the range of {name}, {as_text(end)}; a wider "
-        "range may hold a better setting."
+        f"The best score is reached at or near the {side} end of the range of {name}, "
+        f"{as_text(end)}; a wider range may hold a better setting."
         for name, side, end in _edges(definition, problem, finding)
     ]
     if finding.on_boundary and on_ties:

@@ -150,7 +150,8 @@ class Result(Pickled):
         """Return a pandas frame with a row for the optimum, the stable setting and each baseline.
 
         The columns are the parameters and the `score` on the given examples. Once `advice` or
-        `cross_validate` has been called, `held_out` and its `error` follow.
+        `cross_validate` has been called, `held_out` and its `error` follow. A loaded result lacks
+        these, and the stable setting's score, until `cross_validate` is given the examples.
         """
         settings, rows = scored_settings(self._record), []
         for name, (setting, score) in settings.items():
