@@ -52,3 +52,10 @@ def test_ranges_go_to_the_menus_that_have_those_prices(command):
     one, two = (each["params"] for each in answer["comparison"]["choices"])
     assert max(one["fee"], two["fee1"]) <= 1
     assert answer["worst_ties"]["params"].keys() == answer["params"].keys()
+
+
+@pytest.mark.parametrize("ending", [[], ["--ending", ".99"]])
+def test_each_menu_gets_the_default_step_and_the_ending(command, ending):
+    line = [*LINES["--menu"][0].split()[:-2], *ending, "--json"]
+    compared = json.loads(command(*line, "--menu", 1, "--menu", 2).stdout)["comparison"]["choices"]
+    assert compared[0]["params"] == json.loads(command(*line, "--no-validate").stdout)["params"]

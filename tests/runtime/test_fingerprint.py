@@ -13,6 +13,7 @@ import sys
 import threading
 from decimal import Decimal
 from fractions import Fraction
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -108,7 +109,7 @@ MAKERS = {
     "factory": lambda n: collections.defaultdict([int, list][n]),
     "view": lambda n: {"a": n}.values(),
     "index": lambda n: pd.Series([1], index=[n]),
-    "dates": lambda n: pd.Series([1], pd.date_range("2020", periods=1, tz=["UTC", "CET"][n])),
+    "dates": lambda n: pd.Series([1], [pd.Timestamp("2020", tz=ZoneInfo(["UTC", "CET"][n]))]),
     "columns": lambda n: pd.DataFrame({"ab"[n]: [1], "c": ["text"]}),
     "levels": lambda n: pd.Series([1], pd.MultiIndex.from_tuples([("a", n)])),
     "categories": lambda n: pd.Series(pd.Categorical(["a"], ["a", "bc"[n]])),

@@ -223,7 +223,7 @@ def test_ctrl_c_among_the_baselines_keeps_those_that_are_scored(monkeypatch):
 STOPPED = {
     "linkages": (Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 6, 14)),
     "many parameters": (many_parameters(8)[0], many_parameters(8)[1] * 4),
-    "prices": (ItemPrices(list("abcdef"), demand="unit"), seeded(0).integers(0, 900, (600, 6))),
+    "prices": (ItemPrices(list("abcdef"), demand="unit"), seeded(0).integers(0, 900, (150, 6))),
 }
 
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from exactune._errors import InputError, LimitError
+from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Setting, as_floats, as_text
 from exactune._text import write_bytes
 from exactune.cli._price_options import Terms
 from exactune.cli._price_texts import comparison, money, under_worst_ties, who_buys_what
 from exactune.cli._printing import print_note
 from exactune.cli._summary import Summary, column_notes
-from exactune.cli._tuning import Tuning
+from exactune.cli._tuning import Tuning, parameters_of
 from exactune.cli._values import one_or_by_name
-from exactune.geometry.internal import by_name, ranges_of
+from exactune.geometry.internal import ranges_of
 from exactune.pricing import profit_by_share
 from exactune.pricing.internal import (
     BEST,
@@ -30,7 +30,7 @@ from exactune.pricing.internal import (
     trade_of,
 )
 from exactune.report import curve_image
-from exactune.results import Baseline, Family, definition_of
+from exactune.results import Baseline, Family
 
 _CENT = Fraction(1, 100)
 _DEFAULT_SECONDS = 60
@@ -106,13 +106,13 @@ def _with_steps(tuning: Tuning, terms: Terms, families: Iterable[Family]) -> Tun
         raise InputError("under --ties worst no real prices are best, so leave out --real")
     if tuning.at and terms.ending:
         raise InputError("--at scores one setting, so it takes no --ending")
-    widest = max((definition_of(each).space for each in families), key=lambda s: len(s.names))
-    names = widest.names
+    names = parameters_of(families)
     if (terms.real or tuning.method != "auto") and not terms.ending:
         return tuning
     given = one_or_by_name(terms.ending, "--ending", names)
     endings = given if isinstance(given, dict) else dict.fromkeys(names, given)
-    by_name(widest, endings, "--ending")
+    if unknown := [name for name in endings if name not in names]:
+        raise InputError(f"--ending names {listing(unknown)}, but the prices are {listing(names)}")
     powers = {
         name: Fraction(10 ** len(str(int(x))) if x >= 1 else 1) for name, x in endings.items()
     }

@@ -128,7 +128,7 @@ class Tuning:
 
         They are without what names only the others' parameters, and without their baseline.
         """
-        if not (foreign := set(_parameters(list(compared))) - set(_parameters([family]))):
+        if not (foreign := set(parameters_of(list(compared))) - set(parameters_of([family]))):
             return self
         ranges, step = (without_names(texts, foreign) for texts in (self.ranges, self.step))
         return replace(self, ranges=ranges, step=step, baseline=())
@@ -267,7 +267,7 @@ class Tuning:
                 (comparison or result).report(self.report)
 
     def limits(self, *families: Family) -> dict[str, Range]:
-        given = assignments(self.ranges, "--range", _parameters(families))
+        given = assignments(self.ranges, "--range", parameters_of(families))
         return {name: parse_range(ends, "--range") for name, ends in given.items()}
 
     def setting_at(self, family: Family) -> Setting | None:
@@ -278,7 +278,7 @@ class Tuning:
         return parse_setting(self.at, "--at", definition_of(family))
 
     def steps(self, *families: Family) -> Fraction | Setting | None:
-        named = one_or_by_name(self.step, "--step", _parameters(families))
+        named = one_or_by_name(self.step, "--step", parameters_of(families))
         if isinstance(named, Fraction):
             return named
         return _own(self.default_steps, families) | named or None
@@ -286,8 +286,9 @@ class Tuning:
 
 def _own(numbers: Mapping[str, Fraction], families: Sequence[Family]) -> Setting:
     """Return the numbers of these families' parameters."""
-    return {name: numbers[name] for name in _parameters(families) if name in numbers}
+    return {name: numbers[name] for name in parameters_of(families) if name in numbers}
 
 
-def _parameters(families: Sequence[Family]) -> list[str]:
+def parameters_of(families: Iterable[Family]) -> list[str]:
+    """Return the names of all their parameters, each once."""
     return list(dict.fromkeys(n for each in families for n in definition_of(each).space.names))
