@@ -140,7 +140,8 @@ def a_million() -> Table:
 def _million_row(least: int, most: int) -> list[str]:
     names = ["name", "address", "birth"]
     family = Linkage([f"average:{name}" for name in names], **OPTIONS)
-    _, entities, matrices = _simulated(2000, least, most, names)
+    # Any result will do, since the setting is given.
+    _, entities, matrices = _simulated(100, least, most, names)
     result = et.tune(family, Distances(matrices, entities, missing=FAR).blocks(), progress=False)
     blocks, entities, matrices = _simulated(1_000_000, least, most, names)
     params = dict(zip(result.params, (0.4, 0.35, 0.25, 0.4), strict=True))

@@ -45,6 +45,13 @@ def assert_as_good_as_any_cell(family, examples, **options):
     return record_of(result).get_study().problem
 
 
+@pytest.fixture
+def _by_parts(monkeypatch):
+    """Examples as small as these would be mapped."""
+    monkeypatch.setattr("exactune.clustering._problems._FEW_POINTS", 0)
+
+
+@pytest.mark.usefixtures("_by_parts")
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("seed", range(20))
 def test_the_search_by_parts_finds_the_best_cell(seed, loss):
@@ -55,6 +62,7 @@ def test_the_search_by_parts_finds_the_best_cell(seed, loss):
     assert assert_as_good_as_any_cell(family, examples, weights=weights).goes_by_parts
 
 
+@pytest.mark.usefixtures("_by_parts")
 @pytest.mark.parametrize("seed", range(8))
 def test_the_search_by_parts_with_three_distances_and_limits(seed):
     rng = seeded(seed, 22)
@@ -63,6 +71,25 @@ def test_the_search_by_parts_with_three_distances_and_limits(seed):
     family = MixedMetric(kind, list("abc"), cut="threshold", loss=LOSSES[seed // 2])
     limits = {"a": (0.1, 0.7), "threshold": (0.3, 2)}
     assert assert_as_good_as_any_cell(family, examples, limits=limits).goes_by_parts
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_small_examples_with_few_parameters_are_mapped(loss):
+    examples = [records(seeded(size), size, is_tied=False) for size in (9, 6)]
+    family = REDUCIBLE[0](cut="threshold", loss=loss)
+    assert not assert_as_good_as_any_cell(family, examples).goes_by_parts
+
+
+@pytest.mark.usefixtures("_by_parts")
+def test_a_baselines_threshold_is_not_searched_by_parts(monkeypatch):
+    """One distance alone separates badly, and the parts then rule almost nothing out."""
+    family = REDUCIBLE[0](cut="threshold", loss="pooled_pair_f1")
+    result = et.tune(family, [records(seeded(0), 9, is_tied=False)])
+    monkeypatch.setattr("exactune.clustering._part_proof.PartProof._graph", None)
+    searches = record_of(result).get_study().problem.baselines()
+    assert {name: search().score for name, search in searches.items()} == {
+        name: baseline.score for name, baseline in result.baselines.items()
+    }
 
 
 @pytest.mark.parametrize("loss", LOSSES)

@@ -38,6 +38,9 @@ from exactune.search import (
 _MOST_POINTS_PER_LABEL = 4
 # That search is steered by floats, which must hold each step of a grid and its square.
 _LEAST_FACTOR = Fraction(1, 2**400)
+# Up to these sizes the examples' maps are quick, even where parts stay large and bound little.
+_FEW_PARAMETERS = 3
+_FEW_POINTS = 64
 
 
 class ClusteringProblem(MapProblem):
@@ -52,7 +55,13 @@ class ClusteringProblem(MapProblem):
         self.avoids_whole_maps = (
             goal is Goal.TUNE and model.has_threshold and len(self.frame.free) > 1
         )
-        self.goes_by_parts = self.avoids_whole_maps and self._has_small_parts()
+        self.goes_by_parts = (
+            self.avoids_whole_maps and not self._has_quick_maps() and self._has_small_parts()
+        )
+
+    def _has_quick_maps(self) -> bool:
+        largest = max(each.size for each in instances_of(self.examples))
+        return len(self.frame.free) <= _FEW_PARAMETERS and largest <= _FEW_POINTS
 
     def _has_small_parts(self) -> bool:
         instances, components = instances_of(self.examples), self.model.components
@@ -69,11 +78,12 @@ class ClusteringProblem(MapProblem):
         )
 
     def cell_proof(self) -> Proof:
-        if self.goes_by_parts and self.frame.free:
+        # A baseline fixes the weights, so its frame has only the threshold.
+        if not self.avoids_whole_maps or len(self.frame.free) <= 1:
+            return super().cell_proof()
+        if self.goes_by_parts:
             return PartProof(self.examples, self.model, self.frame, self.request.gap)
-        if self.avoids_whole_maps and len(self.frame.free) > 1:
-            return CappedProof(self)
-        return super().cell_proof()
+        return CappedProof(self)
 
 
 class PooledProblem(ClusteringProblem):
