@@ -120,7 +120,7 @@ void OpenRanks::Narrower::take_up(Block block, int first, Signs& signs) {
   std::size_t undecided = 0;
   for (int later = first + 1; later < end; ++later) {
     for (int i = first; i < later; ++i) {
-      undecided += (standing(later, i) == kUndecided) & (kept_[i].gain != kept_[later].gain);
+      undecided += (standing(later, i) == kUndecided) * (kept_[i].gain != kept_[later].gain);
     }
   }
   const std::size_t decided_terms = terms_.size();
@@ -152,10 +152,10 @@ void OpenRanks::Narrower::add_best_case(const Block& block, int first, Signs& si
       int count = 0, threat = -1;
       for (const int lesser : lessers_) {
         count += row[lesser] == kBelow;
-        threat = (threat < 0) & (row[lesser] == kUndecided) ? kept_[lesser].form : threat;
+        threat = ((threat < 0) & (row[lesser] == kUndecided)) ? kept_[lesser].form : threat;
       }
       for (int i = own + 1; is_misordered_ && i < end; ++i) {
-        count += (kept_[i].gain <= floor) & (standing(i, own) == kAbove);
+        count += (kept_[i].gain <= floor) * (standing(i, own) == kAbove);
       }
       for (int i = own + 1; threat < 0 && i < end; ++i) {
         if (kept_[i].gain <= floor && standing(i, own) == kUndecided) threat = kept_[i].form;
