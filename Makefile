@@ -69,7 +69,7 @@ NATIVE_TESTS := $(addprefix tests/,geometry search/test_branch_and_bound.py \
 # $(call compare,FOLDER,NAME) fails unless tests/machines/NAME.py prints there what it does in .venv.
 define compare
 $(TEST_PATH) $1/bin/python tests/machines/$2.py > $1/$2.txt
-diff build/$2.txt $1/$2.txt
+$(BIN)/python tests/machines/same.py build/$2.txt $1/$2.txt
 endef
 
 # $(call check,FOLDER) compares the answers, and runs the tests that ARGS chooses.
