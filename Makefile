@@ -72,11 +72,12 @@ $(TEST_PATH) $1/bin/python tests/machines/$2.py > $1/$2.txt
 $(BIN)/python tests/machines/same.py build/$2.txt $1/$2.txt
 endef
 
-# $(call check,FOLDER) compares the answers, and runs the tests that ARGS chooses.
+# $(call check,FOLDER) compares the answers, and runs the tests that ARGS chooses. Plugins that
+# other packages bring to pytest may be compiled for another processor.
 define check
 $(call compare,$1,families)
 $(call compare,$1,commands)
-$1/bin/python -m pytest $(or $(ARGS),$(NATIVE_TESTS))
+PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $1/bin/python -m pytest -p xdist $(or $(ARGS),$(NATIVE_TESTS))
 endef
 
 clang: build/clang/bin/python build/families.txt build/commands.txt
