@@ -21,11 +21,6 @@ def _files(_in_scratch_folder):
     Path("rivals.csv").write_text("rival,fee,unit\nZ,0,5.50\n")
 
 
-@pytest.fixture
-def answer(json_of):
-    return json_of
-
-
 def assert_same(printed, family, **options):
     result = et.tune(family, VALUES, weights=WEIGHTS, **options)
     assert (printed["score"], printed["status"]) == (float(result.score), "optimal")
@@ -33,9 +28,9 @@ def assert_same(printed, family, **options):
 
 
 @pytest.mark.parametrize("ties", ["seller", "worst"])
-def test_all_options_of_a_tariff_give_the_librarys_answer(answer, ties):
+def test_all_options_of_a_tariff_give_the_librarys_answer(json_of, ties):
     options = "--menu 2 --included 0,2 --rivals rivals.csv --min-share 70% --unit-cost 1"
-    printed = answer(f"{TARIFF} {options} --ending .99 --ties {ties}")
+    printed = json_of(f"{TARIFF} {options} --ending .99 --ties {ties}")
     rivals = [{"fee": 0, "unit": 5.5}]
     family = Tariff(2, included=[0, 2], rivals=rivals, min_share=0.7, unit_cost=1, ties=ties)
     assert_same(printed, family, step=1, offset=0.99)
@@ -50,19 +45,19 @@ def test_all_options_of_a_tariff_give_the_librarys_answer(answer, ties):
         ("--ending fee=.95", {"fee": 1, "unit": 0.01}, {"fee": 0.95}),
     ],
 )
-def test_an_ending_brings_its_step(answer, options, step, offset):
-    assert_same(answer(f"{TARIFF} {options}"), Tariff(), step=step, offset=offset)
+def test_an_ending_brings_its_step(json_of, options, step, offset):
+    assert_same(json_of(f"{TARIFF} {options}"), Tariff(), step=step, offset=offset)
 
 
-def test_each_sellers_buyers_are_counted(command, answer):
+def test_each_sellers_buyers_are_counted(command, json_of):
     Path("rivals.csv").write_text("rival,fee,unit\nZ,0,5.50\nY,10,0\n")
     line = f"{TARIFF} --rivals rivals.csv --at fee=0,unit=5.25"
-    assert answer(line)["sellers"] == {"us": 2, "Z": 0, "Y": 4, "nobody": 4}
+    assert json_of(line)["sellers"] == {"us": 2, "Z": 0, "Y": 4, "nobody": 4}
     assert "us 2 (20%) Z 0 (0%) Y 4 (40%)" in " ".join(command(*line.split()).stdout.split())
 
 
-def test_allowances_are_compared_with_each_other_and_with_todays_plan(answer):
-    printed = answer(
+def test_allowances_are_compared_with_each_other_and_with_todays_plan(json_of):
+    printed = json_of(
         f"{TARIFF} --included 0 --included 2 --step 1 --baseline fee=1,unit=3,included=1"
     )
     for choice, included in zip(printed["comparison"]["choices"], [0, 2], strict=True):
@@ -80,10 +75,10 @@ def test_allowances_are_compared_with_each_other_and_with_todays_plan(answer):
         "fee1,unit1,fee2,unit2\n0,5.5,8,1\n90,9,,\n",
     ],
 )
-def test_the_forms_of_rival_tariffs(answer, text):
+def test_the_forms_of_rival_tariffs(json_of, text):
     Path("rivals.csv").write_text(text, "utf-8")
     family = Tariff(rivals=[{"fee1": 0, "unit1": 5.5, "fee2": 8, "unit2": 1}])
-    assert_same(answer(f"{TARIFF} --rivals rivals.csv"), family, step=0.01)
+    assert_same(json_of(f"{TARIFF} --rivals rivals.csv"), family, step=0.01)
 
 
 @pytest.mark.parametrize(
@@ -93,25 +88,25 @@ def test_the_forms_of_rival_tariffs(answer, text):
         "rival,item,price\nZ,tv,3\nY,net,8.5\nZ,net+gas,20\n",
     ],
 )
-def test_bundles_and_the_forms_of_rival_items(answer, text):
+def test_bundles_and_the_forms_of_rival_items(json_of, text):
     Path("rivals.csv").write_text(text)
-    printed = answer(f"{ITEMS} --bundle all --rivals rivals.csv --step 1")
+    printed = json_of(f"{ITEMS} --bundle all --rivals rivals.csv --step 1")
     bundles = ["tv+net", "tv+Gas", "net+Gas", "tv+net+Gas"]
     rivals = [{"tv": 3, "net+Gas": 20}, {"net": 8.5}]
     family = ItemPrices(["tv", "net", "Gas"], demand="additive", bundles=bundles, rivals=rivals)
     assert_same(printed, family, step=1)
 
 
-def test_a_pure_bundle_is_compared_with_todays_item_prices_and_applied(command, answer):
-    printed = answer(f"{ITEMS} --bundle tv+net --pure --baseline tv=6,net=9,Gas=9 --save r.json")
+def test_a_pure_bundle_is_compared_with_todays_item_prices_and_applied(command, json_of):
+    printed = json_of(f"{ITEMS} --bundle tv+net --pure --baseline tv=6,net=9,Gas=9 --save r.json")
     assert printed["params"] == {"Gas": 20, "tv+net": 16}
     assert printed["baselines"]["baseline"]["score"] == 14.4
     assert "'=Al,Gas + tv+net,36" in command("apply", "r.json", "items.csv").stdout
 
 
-def test_the_workbook_agrees_with_the_printed_answer(answer):
+def test_the_workbook_agrees_with_the_printed_answer(json_of):
     options = "--included 1 --rivals rivals.csv --unit-cost 1 --baseline fee=0,unit=6,included=0"
-    printed = answer(f"{TARIFF} {options} --ties worst --workbook out.xlsx")
+    printed = json_of(f"{TARIFF} {options} --ties worst --workbook out.xlsx")
     sheets = pd.read_excel("out.xlsx", sheet_name=None, index_col=0, engine="openpyxl")
     prices, totals, buyers = (sheets[name] for name in ("Price list", "Comparison", "Buyers"))
     assert prices["best prices"].to_dict() == printed["params"] | {"included": 1}
@@ -124,8 +119,8 @@ def test_the_workbook_agrees_with_the_printed_answer(answer):
 
 
 @pytest.mark.parametrize(("name", "start"), [("share.png", b"\x89PNG"), ("share.svg", b"<?xml")])
-def test_the_plot_of_profit_by_share(answer, name, start):
-    points = answer(f"{TARIFF} --step 1 --share-plot {name}")["profit_by_share"]
+def test_the_plot_of_profit_by_share(json_of, name, start):
+    points = json_of(f"{TARIFF} --step 1 --share-plot {name}")["profit_by_share"]
     assert Path(name).read_bytes().startswith(start)
     assert points[-1]["share"] == 1
     for point in points:
@@ -164,9 +159,9 @@ def test_bad_input_gets_one_line(command, line, rivals, message):
     assert message in done.stderr
 
 
-def test_present_prices_of_the_tuned_plan_take_part_in_the_advice(answer, command):
+def test_present_prices_of_the_tuned_plan_take_part_in_the_advice(json_of, command):
     line = "tariff buyers.csv --values total --included 1 --step 1 --validate --save r.json"
-    assert "baseline" in answer(f"{line} --baseline fee=4,unit=2,included=1")["held_out"]
+    assert "baseline" in json_of(f"{line} --baseline fee=4,unit=2,included=1")["held_out"]
     by_name = (
         command("apply", "r.json", "buyers.csv", "--use", n) for n in ("baseline", "present prices")
     )

@@ -17,17 +17,12 @@ NAMES = ["coffee", "cocoa", "tea"]
 LONG = CLIMBERS.set_axis(range(1, 7), axis=1).stack().rename_axis(["buyer", "quantity"])
 
 
-@pytest.fixture
-def answer(json_of):
-    return json_of
-
-
 def assert_same(printed, result):
     assert (printed["params"], printed["score"]) == (result.params, float(result.score))
     assert printed["status"] == "optimal"
 
 
-def test_every_form_of_table_gives_the_librarys_answer(answer):
+def test_every_form_of_table_gives_the_librarys_answer(json_of):
     expected = et.tune(Tariff(unit_cost=1.5), CLIMBERS, step=0.01)
     marginal = CLIMBERS.diff(axis=1).fillna(CLIMBERS).round(2)
     CLIMBERS.iloc[:, ::-1].assign(age=40, note="x").to_csv("wide.csv")
@@ -50,18 +45,18 @@ def test_every_form_of_table_gives_the_librarys_answer(answer):
         "long.csv --values total",
         "lang.csv --values total --form long",
     ):
-        assert_same(answer(f"tariff {line} --unit-cost 1.50"), expected)
-    assert answer("tariff wide.csv --values total")["unused_columns"] == ["buyer", "age", "note"]
+        assert_same(json_of(f"tariff {line} --unit-cost 1.50"), expected)
+    assert json_of("tariff wide.csv --values total")["unused_columns"] == ["buyer", "age", "note"]
 
 
-def test_a_survey_is_read_by_its_rule(answer):
+def test_a_survey_is_read_by_its_rule(json_of):
     Path("survey.csv").write_text(
         "id,price,quantity\n1,1,3\n1,4,2\n1,2,1.5\n1,6,0\n2,1,2\n2,2,2\n2,4,2\n2,6,1\n3,1,0\n"
     )
     totals = np.array([[4, 5, 6], [6, 10, 10], [0, 0, 0]])
-    assert_same(answer("tariff survey.csv"), et.tune(Tariff(), totals, step=0.01))
-    assert answer("tariff survey.csv --method sweep")["total_profit"] == 12
-    capped = answer("tariff survey.csv --max-units 1 --real")
+    assert_same(json_of("tariff survey.csv"), et.tune(Tariff(), totals, step=0.01))
+    assert json_of("tariff survey.csv --method sweep")["total_profit"] == 12
+    capped = json_of("tariff survey.csv --max-units 1 --real")
     assert_same(capped, et.tune(Tariff(), totals[:, :1]))
 
 
@@ -70,15 +65,15 @@ def test_a_survey_is_read_by_its_rule(answer):
     ("file", "scale"),
     [("apt_full_long.csv --max-units 10", 1), ("apt_total_values_cents.csv --values total", 100)],
 )
-def test_the_public_survey(answer, file, scale):
+def test_the_public_survey(json_of, file, scale):
     line = f"tariff {DATA / 'pricing' / file} --step {scale / 100}"
-    printed = answer(line)
+    printed = json_of(line)
     assert printed["params"] == {"fee": 15 * scale, "unit": 2.5 * scale}
     assert printed["total_profit"] == 15_605 * scale
     assert printed["total_profit_under_worst_ties"] == 14_665 * scale
 
 
-def test_the_output_shows_gains_purchases_and_worst_ties(command, answer):
+def test_the_output_shows_gains_purchases_and_worst_ties(command, json_of):
     Path("few.csv").write_text("segment,size,1,2\na,3,10,12\nb,1,10,20\nc,2,1,1\n")
     line = "tariff few.csv --values total --weight size --baseline fee=1,unit=5"
     printed = " ".join(command(*line.split()).stdout.split())
@@ -93,12 +88,12 @@ def test_the_output_shows_gains_purchases_and_worst_ties(command, answer):
         "fee=0, unit=9.99, which earn 49.95 (proved)",
     ):
         assert part in printed
-    scored = answer("tariff few.csv --values total --at fee=1,unit=5")
+    scored = json_of("tariff few.csv --values total --at fee=1,unit=5")
     assert (scored["total_profit"], scored["worst_ties"]) == (17, None)
     assert "pass --weight" in command("tariff", "few.csv", "--values", "total").stdout
 
 
-def test_items_with_weights_costs_and_a_cap(answer):
+def test_items_with_weights_costs_and_a_cap(json_of):
     family = ItemPrices(NAMES, demand="unit", costs={"tea": 0.3})
     weights, limits = DRINKS["segment_size"], {"cocoa": (0, 4)}
     expected = et.tune(family, DRINKS, weights=weights, limits=limits, step=0.01)
@@ -107,28 +102,28 @@ def test_items_with_weights_costs_and_a_cap(answer):
     long.to_csv("long.csv", index=False)
     options = "--demand unit --weight segment_size --cost tea=0.3 --range cocoa=0:4"
     for file in ("drinks.xlsx --sheet answers", "long.csv"):
-        printed = answer(f"items {file} {options}")
+        printed = json_of(f"items {file} {options}")
         assert_same(printed, expected)
         assert sum(each["buyers"] for each in printed["purchases"]) == weights.sum()
 
 
-def test_columns_that_are_no_items(answer):
+def test_columns_that_are_no_items(json_of):
     Path("data.csv").write_text('household,size,tea,Total\n101,1.200,"3,50",4\n107,0,"9,25",9\n')
-    printed = answer("items data.csv --demand unit --weight size")
+    printed = json_of("items data.csv --demand unit --weight size")
     assert (printed["params"], printed["total_profit"]) == ({"tea": 3.5}, 4200)
 
 
-def test_one_present_tariff_is_compared_with_a_menu(answer):
+def test_one_present_tariff_is_compared_with_a_menu(json_of):
     Path("data.csv").write_text("v1,v2\n10,12\n10,20\n")
-    printed = answer("tariff data.csv --values total --menu 2 --baseline fee=1,unit=5")
+    printed = json_of("tariff data.csv --values total --menu 2 --baseline fee=1,unit=5")
     assert printed["baselines"]["baseline"]["score"] == 8.5
 
 
-def test_bundles_in_markets_with_a_supply(answer):
+def test_bundles_in_markets_with_a_supply(json_of):
     Path("bundles.csv").write_text("day,b + a,a,b\nmon,9,4,3\ntue,5,5,1\nmon,6,2,6\ntue,7,1,7\n")
     markets = [[[4, 3, 9], [2, 6, 6]], [[5, 1, 5], [1, 7, 7]]]
     expected = et.tune(ItemPrices(["a", "b"], demand="bundles", supply=1), markets, step=0.01)
-    printed = answer("items bundles.csv --demand bundles --supply 1 --market day")
+    printed = json_of("items bundles.csv --demand bundles --supply 1 --market day")
     assert_same(printed, expected)
     paid = sum(each["payment"] * each["buyers"] for each in printed["purchases"])
     assert paid == printed["total_profit"] == 2 * expected.score

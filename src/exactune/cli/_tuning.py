@@ -128,7 +128,7 @@ class Tuning:
 
         They are without what names only the others' parameters, and without their baseline.
         """
-        if not (foreign := set(parameters_of(list(compared))) - set(parameters_of([family]))):
+        if not (foreign := set(parameters_of(compared)) - set(parameters_of([family]))):
             return self
         ranges, step = (without_names(texts, foreign) for texts in (self.ranges, self.step))
         return replace(self, ranges=ranges, step=step, baseline=())
