@@ -184,6 +184,12 @@ struct Target {
   [[gnu::flatten]] static void advance(auto& sweep, const Block& block) { sweep.advance(block); }
 };
 
+// Numbers of any size gain nothing from inlining, which would take long to compile.
+template <>
+struct Target<1> {
+  static void advance(auto& sweep, const Block& block) { sweep.advance(block); }
+};
+
 #if defined(__x86_64__)
 template <>
 struct Target<4> {

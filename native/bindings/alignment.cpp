@@ -7,10 +7,8 @@
 #include "alignment/sweep.hpp"
 #include "bindings/bindings.hpp"
 
-namespace exactune {
+namespace exactune::alignment {
 namespace {
-
-using namespace alignment;
 
 Alignment run(const Task& task, const Row& costs, nb::handle check) {
   Watch watch = python_watch(check);
@@ -74,7 +72,7 @@ auto runs(const Task& task, const CostLines& lines, int lanes, nb::handle check)
 
 }  // namespace
 
-void bind_alignment(nb::module_& module) {
+void bind_family(nb::module_& module) {
   module.attr("FIRST_SUBSTITUTION") = static_cast<int>(kFirstSubstitution);
   module.def("lane_counts", &lane_counts);
 
@@ -103,4 +101,4 @@ void bind_alignment(nb::module_& module) {
       .def("cells", &cells, WithoutGil());
 }
 
-}  // namespace exactune
+}  // namespace exactune::alignment

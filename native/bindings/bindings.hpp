@@ -21,12 +21,24 @@ namespace exactune {
 void bind_geometry(nb::module_& module);
 void bind_search(nb::module_& module);
 void bind_cells(nb::module_& module);
-void bind_classification(nb::module_& module);
-void bind_clustering(nb::module_& module);
-void bind_alignment(nb::module_& module);
-void bind_pricing(nb::module_& module);
-void bind_ranking(nb::module_& module);
-void bind_custom(nb::module_& module);
+namespace classification {
+void bind_family(nb::module_& module);
+}
+namespace clustering {
+void bind_family(nb::module_& module);
+}
+namespace alignment {
+void bind_family(nb::module_& module);
+}
+namespace pricing {
+void bind_family(nb::module_& module);
+}
+namespace ranking {
+void bind_family(nb::module_& module);
+}
+namespace custom {
+void bind_family(nb::module_& module);
+}
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 

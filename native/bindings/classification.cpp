@@ -4,10 +4,9 @@
 #include "classification/mixed_cuts.hpp"
 #include "classification/vote.hpp"
 
-namespace exactune {
+namespace exactune::classification {
 namespace {
 
-using namespace classification;
 // By row: the label, and the low and the high word of the weight.
 using Truth = nb::ndarray<const std::uint64_t, nb::shape<-1, 3>, nb::c_contig>;
 using Numbers = nb::ndarray<const std::int64_t, nb::c_contig>;
@@ -27,7 +26,7 @@ std::vector<Number> flat(const Numbers& numbers) {
 
 }  // namespace
 
-void bind_classification(nb::module_& module) {
+void bind_family(nb::module_& module) {
   nb::class_<Metric>(module, "Metric")
       .def(nb::init<const Row&, std::vector<Row>, std::vector<Row>>())
       .def("ideal_merit", &Metric::ideal_merit);
@@ -58,4 +57,4 @@ void bind_classification(nb::module_& module) {
            });
 }
 
-}  // namespace exactune
+}  // namespace exactune::classification

@@ -8,10 +8,8 @@
 #include "clustering/plain_run.hpp"
 #include "clustering/rough_losses.hpp"
 
-namespace exactune {
+namespace exactune::clustering {
 namespace {
-
-using namespace clustering;
 
 using Distances = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig>;
 // The number of points, the components, and whether they mix metrics.
@@ -142,7 +140,7 @@ void bind_parts(nb::module_& module) {
 
 }  // namespace
 
-void bind_clustering(nb::module_& module) {
+void bind_family(nb::module_& module) {
   module.attr("GRID_BITS") = kGridBits;
   module.attr("MISSED_BITS") = Errors::kMissedBits;
   module.attr("MAX_POINTS") = kMaxPoints;
@@ -206,4 +204,4 @@ void bind_clustering(nb::module_& module) {
   bind_parts(module);
 }
 
-}  // namespace exactune
+}  // namespace exactune::clustering

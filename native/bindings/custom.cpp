@@ -6,10 +6,8 @@
 #include "custom/tracer.hpp"
 #include "search/linear_solver.hpp"
 
-namespace exactune {
+namespace exactune::custom {
 namespace {
-
-using namespace custom;
 
 // A double stands for one that is not finite.
 using Operand = std::variant<Expression, double>;
@@ -125,7 +123,7 @@ SolutionCells envelope(nb::handle routine, const Polytope& space, int max_cells,
 
 }  // namespace
 
-void bind_custom(nb::module_& module) {
+void bind_family(nb::module_& module) {
   nb::exception<StaleExpression>(module, "StaleExpressionError");
   nb::class_<Tracer>(module, "Tracer")
       .def(nb::init<std::shared_ptr<CostMap>, int, int>())
@@ -138,4 +136,4 @@ void bind_custom(nb::module_& module) {
   module.def("find_cells", &envelope);
 }
 
-}  // namespace exactune
+}  // namespace exactune::custom

@@ -6,10 +6,9 @@
 #include "pricing/objective.hpp"
 #include "pricing/tariff_sweep.hpp"
 
-namespace exactune {
+namespace exactune::pricing {
 namespace {
 
-using namespace pricing;
 using Table = nb::ndarray<const std::int64_t, nb::ndim<2>, nb::c_contig>;
 using List = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig>;
 
@@ -54,7 +53,7 @@ double bound(const Search& search) {
 
 }  // namespace
 
-void bind_pricing(nb::module_& module) {
+void bind_family(nb::module_& module) {
   using Rows = std::vector<Vector>;
   nb::class_<Model>(module, "PriceModel")
       .def(
@@ -127,4 +126,4 @@ void bind_pricing(nb::module_& module) {
       });
 }
 
-}  // namespace exactune
+}  // namespace exactune::pricing

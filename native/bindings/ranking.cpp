@@ -3,7 +3,7 @@
 #include "bindings/undecided.hpp"
 #include "ranking/open_ranks.hpp"
 
-namespace exactune {
+namespace exactune::ranking {
 namespace {
 
 using Numbers = nb::ndarray<const std::int64_t, nb::c_contig>;
@@ -18,7 +18,7 @@ void require(bool holds) {
 
 }  // namespace
 
-void bind_ranking(nb::module_& module) {
+void bind_family(nb::module_& module) {
   nb::enum_<Counting>(module, "Counting")
       .value("every_hit", Counting::every_hit)
       .value("first_hit", Counting::first_hit)
@@ -65,4 +65,4 @@ void bind_ranking(nb::module_& module) {
            });
 }
 
-}  // namespace exactune
+}  // namespace exactune::ranking

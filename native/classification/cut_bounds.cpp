@@ -8,7 +8,6 @@
 namespace exactune::classification {
 namespace {
 
-constexpr double kNever = -std::numeric_limits<double>::infinity();
 // Finer blocks would tighten the bound of macro-F1 less than a smaller patch does.
 constexpr std::size_t kMostBlocks = 24;
 constexpr int kMostRisesOfTheFloor = 4;

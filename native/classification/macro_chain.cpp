@@ -7,7 +7,6 @@
 namespace exactune::classification {
 namespace {
 
-constexpr double kNever = -std::numeric_limits<double>::infinity();
 // Far more than the rounding in one class's share of a sum, which is at most 1.
 constexpr double kRoundingPerClass = 0x1p-42;
 

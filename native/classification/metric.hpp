@@ -1,10 +1,16 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "geometry/linear_algebra.hpp"
 
 namespace exactune::classification {
+
+// The merit of what cannot happen.
+inline constexpr double kNever = -std::numeric_limits<double>::infinity();
+// A sum of losses times this is a sure bound. It covers the rounding of sums of up to 2^32 doubles.
+inline constexpr double kSafeShare = 1 - 0x1p-18;
 
 // A weight of rows. Weights that were floats make whole numbers too long for 64 bits.
 using Count = Int128;

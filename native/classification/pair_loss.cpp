@@ -10,8 +10,6 @@ namespace exactune::classification {
 namespace {
 
 constexpr int kBinBits = 7, kBins = 1 << kBinBits;
-// This covers the rounding of sums of up to 2^32 doubles.
-constexpr double kSafeShare = 1 - 0x1p-18;
 
 // It rises with a positive number, much as its logarithm does.
 std::uint64_t bits_of(double ratio) { return std::bit_cast<std::uint64_t>(ratio); }

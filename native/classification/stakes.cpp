@@ -9,8 +9,6 @@ namespace {
 constexpr int kMostClasses = 64;
 // A loss of macro-F1 is in these fractions of 1.
 constexpr std::int64_t kUnits = std::int64_t{1} << 40;
-// This covers the rounding of sums of up to 2^32 doubles.
-constexpr double kSafeShare = 1 - 0x1p-18;
 
 }  // namespace
 
