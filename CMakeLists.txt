@@ -29,7 +29,9 @@ target_link_libraries(_native PRIVATE Threads::Threads)
 # Fused multiply-add would make the floats, and so the choice among equal answers, vary by machine.
 target_compile_options(_native PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow)
 # Vector types pass only between inlined functions, so their calling convention does not matter.
-set_source_files_properties(native/alignment/sweep.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+target_compile_options(_native PRIVATE -Wno-psabi)
+# GCC's usual budget for inlining is spent long before the end of a whole folder.
+target_compile_options(_native PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
 if(EXACTUNE_WERROR)
   target_compile_options(_native PRIVATE -Werror)
 endif()

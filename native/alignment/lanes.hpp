@@ -8,12 +8,6 @@
 
 namespace exactune::alignment {
 
-// The compiler's vector type that fills `kCount` 64-bit words with numbers.
-template <class Number, int kCount>
-struct VectorOf {
-  using Type [[gnu::vector_size(8 * kCount)]] = Number;
-};
-
 // The value that sums of 64-bit keys start from. It keeps their bits those of positive, normal
 // doubles.
 inline constexpr std::int64_t kOrigin = std::int64_t{1} << 62;

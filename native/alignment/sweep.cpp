@@ -178,33 +178,14 @@ class Sweep {
   int last_column_ = 0;
 };
 
-// Each compiles a step of the sweep for one instruction set.
-template <int kLanes>
-struct Target {
-  [[gnu::flatten]] static void advance(auto& sweep, const Block& block) { sweep.advance(block); }
-};
+// One step of a sweep. A lambda's type would depend on its caller, and be compiled once for each.
+template <class AnySweep>
+struct NextBlock {
+  AnySweep& sweep;
+  const Block& block;
 
-// Numbers of any size gain nothing from inlining, which would take long to compile.
-template <>
-struct Target<1> {
-  static void advance(auto& sweep, const Block& block) { sweep.advance(block); }
+  void operator()() const { sweep.advance(block); }
 };
-
-#if defined(__x86_64__)
-template <>
-struct Target<4> {
-  [[gnu::flatten, gnu::target("avx2")]] static void advance(auto& sweep, const Block& block) {
-    sweep.advance(block);
-  }
-};
-
-template <>
-struct Target<8> {
-  [[gnu::flatten, gnu::target("avx512f")]] static void advance(auto& sweep, const Block& block) {
-    sweep.advance(block);
-  }
-};
-#endif
 
 // Shows the sweep to `after_block` on its way.
 template <int kLanes, class Keys>
@@ -213,7 +194,7 @@ Keys run(const Task& task, const Band& band, std::vector<Keys> keys, const Keys&
   const auto finish = [&](auto sweep) {
     for (std::size_t i = 0; i < band.size(); ++i) {
       if (kLanes == 1 || i % 4 == 0) watch.tick();
-      Target<kLanes>::advance(sweep, band[i]);
+      Target<kLanes>::run(NextBlock<decltype(sweep)>{sweep, band[i]});
       after_block(sweep, band[i]);
     }
     return sweep.result();
@@ -256,16 +237,6 @@ std::vector<Key> dispatch(const Task& task, const Band& band,
 }
 
 }  // namespace
-
-std::vector<int> lane_counts() {
-  std::vector<int> counts;
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512f")) counts.push_back(8);
-  if (__builtin_cpu_supports("avx2")) counts.push_back(4);
-#endif
-  counts.push_back(2);
-  return counts;
-}
 
 std::vector<std::int32_t> least_sums(const Task& task, const Band& band,
                                      std::span<const std::vector<std::int32_t>> sets, int lanes,

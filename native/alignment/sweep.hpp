@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "alignment/band.hpp"
+#include "runtime/vectors.hpp"
 #include "runtime/watch.hpp"
 
 namespace exactune::alignment {
@@ -29,9 +30,6 @@ struct WideKey {
   std::int64_t high;
   std::int64_t low;
 };
-
-// The numbers of 64-bit lanes that this processor has code for, widest first.
-std::vector<int> lane_counts();
 
 // The least sum of keys over the alignments in the band, for up to `keys_in(lanes)` sets of keys at
 // once. A set has one key per kind of step. Each recovered pair adds the task's recovery sign. Sums

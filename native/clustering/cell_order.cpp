@@ -5,6 +5,9 @@
 namespace exactune::clustering {
 namespace {
 
+constexpr int kMostLanes = 4;
+constexpr std::size_t kMostValuesInSquare = 3'000'000;
+
 // Whether computing a pair's values takes much longer than finding out that they are known.
 bool has_costly_values(const Example& example) {
   return !example.mixes_metrics &&
@@ -13,12 +16,20 @@ bool has_costly_values(const Example& example) {
          });
 }
 
+// A square is quicker to scan, but twice as large. A mix of metrics scans no row of the table.
+LinkageTable::Layout layout_for(const Example& example, std::size_t places) {
+  const bool is_small = places * places * example.components.size() <= kMostValuesInSquare;
+  return is_small && !example.mixes_metrics ? LinkageTable::Layout::square
+                                            : LinkageTable::Layout::triangle;
+}
+
 }  // namespace
 
 CellOrder::CellOrder(const Example& example, const Mix& mix, int slots)
     : unions_(example.points, slots, has_costly_values(example)),
-      table_(example, unions_.places()),
-      mix_(mix) {
+      table_(example, unions_.places(), layout_for(example, unions_.places())),
+      mix_(mix),
+      scanned_(slots + kMostLanes) {
   int shift = 0;
   for (const Row& form : mix.weights) shift = std::max(shift, bit_length(form));
   for (const Row& form : mix.weights) weights_.emplace_back(form, shift);
@@ -82,6 +93,28 @@ void CellOrder::focus(const Polytope& cell) {
     for (int j = 0; j < table_.width(); ++j) rest += weights[j] - floor_.least_weights[j];
     floor_.rest = std::min(floor_.rest, rest);
   }
+}
+
+RowScan CellOrder::scan(int cluster, std::span<const int> others) const {
+  const int* const places = unions_.places_by_slot();
+  return with_width(table_.width(), [&](auto width) {
+    const auto scan_with = [&](auto pair_with) {
+      return with_lanes([&](auto lanes) {
+        RowScanner scanner(floor_, width,
+                           std::make_integer_sequence<int, decltype(lanes)::value>{});
+        return scanner.scan(cluster, others, pair_with, scanned_.data());
+      });
+    };
+    if (!table_.is_square()) {
+      return scan_with([&](int slot) {
+        return table_.values(slot == cluster ? Pair{1, 0} : placed({cluster, slot}), width);
+      });
+    }
+    const double* const row = table_.values({places[cluster], 0}, width);
+    if (!unions_.remembers())
+      return scan_with([=](std::size_t slot) { return row + slot * width; });
+    return scan_with([=](int slot) { return row + std::ptrdiff_t{places[slot]} * width; });
+  });
 }
 
 Range CellOrder::gap_range(Pair p, Pair q) const {

@@ -5,6 +5,7 @@
 
 #include "clustering/known_unions.hpp"
 #include "clustering/mix.hpp"
+#include "clustering/row_scan.hpp"
 #include "geometry/polytope.hpp"
 
 namespace exactune::clustering {
@@ -30,8 +31,8 @@ class CellOrder {
   CellOrder(const Example& example, const Mix& mix, int slots);
 
   // Puts the pair's union into a slot that is not one of its own, and links it to `others`.
-  void merge(Pair pair, int into, std::span<const int> others) {
-    const auto [place, is_new, unlinked] = unions_.unite(pair, into, others);
+  void merge(Pair pair, int into, std::span<const int> others, Merging merging) {
+    const auto [place, is_new, unlinked] = unions_.unite(pair, into, others, merging);
     if (is_new || !unlinked.empty()) table_.merge(placed(pair), place, unlinked);
   }
   bool is_all_zero(Pair pair) const { return table_.is_all_zero(placed(pair)); }
@@ -62,7 +63,8 @@ class CellOrder {
 
   // True bounds on a pair's value over the cell. They hold on its parts too.
   double lower_bound(Pair pair) const {
-    return floor_.of(table_.values(placed(pair)), table_.width());
+    const double* values = table_.values(placed(pair));
+    return with_width(table_.width(), [&](auto width) { return floor_.of(values, width); });
   }
   double upper_bound(Pair pair) const {
     return vertex_table_.range(table_.values(placed(pair))).most + error_;
@@ -71,19 +73,8 @@ class CellOrder {
   // The value at the mean of the vertices, to within `error`.
   double at_centre(Pair pair) const { return mix(centre_weights_, pair); }
 
-  // Gives `loop` a faster `lower_bound`, which keeps what it needs in registers.
-  [[gnu::always_inline]] void with_lower_bound(auto loop) const {
-    with_width(table_.width(), [&](auto width) __attribute__((always_inline)) {
-      const auto at = [width, floor = floor_, values = table_.all_values()](std::size_t entry) {
-        return floor.of(values + entry * width, width);
-      };
-      if (!unions_.remembers())
-        return loop([at](Pair pair) { return at(LinkageTable::index(pair)); });
-      loop([at, places = unions_.places_by_slot()](Pair pair) {
-        return at(LinkageTable::index_unsorted({places[pair.a], places[pair.b]}));
-      });
-    });
-  }
+  // The `lower_bound` of the cluster with each of the others.
+  RowScan scan(int cluster, std::span<const int> others) const;
 
   double error() const { return error_; }
   // An upper bound from a value at the centre. It is looser, but needs no look at the table.
@@ -109,22 +100,10 @@ class CellOrder {
     return sum;
   }
 
-  // A lower bound on any mix in the cell. Each component has at least its least weight, and the
-  // rest of the weight goes to a value no lower than the lowest.
-  struct Floor {
-    Weights least_weights{};
-    double rest = 0;
-    double error = 0;
-
-    [[gnu::always_inline]] double of(const double* values, auto width) const {
-      double lowest = values[0];
-      for (int j = 1; j < width; ++j) lowest = values[j] < lowest ? values[j] : lowest;
-      return mix(least_weights.data(), values, width) + (rest * lowest - error);
-    }
-  };
-
   double mix(const Weights& weights, Pair pair) const {
-    return mix(weights.data(), table_.values(placed(pair)), table_.width());
+    return with_width(table_.width(), [&](auto width) {
+      return mix(weights.data(), table_.values(placed(pair), width), width);
+    });
   }
   Pair placed(Pair pair) const { return unions_.placed(pair); }
 
@@ -148,6 +127,7 @@ class CellOrder {
   // No weight exceeds this multiple of its value at the centre.
   double growth_ = 1;
   double error_ = 0;
+  mutable std::vector<BoundedCluster> scanned_;
 };
 
 }  // namespace exactune::clustering

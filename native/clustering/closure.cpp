@@ -24,12 +24,14 @@ std::optional<Pair> Closure<Ordering>::find_obstacle(Pair leader, int merged,
   // Those of the clusters that may precede the leader when paired with the given one.
   const auto find_early = [&](int cluster, const std::vector<int>& clusters) -> std::vector<int>& {
     partners_.clear();
-    order_.with_lower_bound([&](auto lower_bound) {
-      for (const int other : clusters) {
-        if (lower_bound({cluster, other}) > reach) continue;
-        if (order_.order({cluster, other}, leader) != Order::after) partners_.push_back(other);
+    const auto [nearest, bounds] = order_.scan(cluster, clusters);
+    if (nearest.first.bound() > reach) return partners_;
+    for (const BoundedCluster other : bounds) {
+      if (other.bound() <= reach &&
+          order_.order({cluster, other.cluster()}, leader) != Order::after) {
+        partners_.push_back(other.cluster());
       }
-    });
+    }
     return partners_;
   };
   const auto distance = [&](Pair pair) { return order_.overtaking_distance(pair, leader); };
@@ -58,7 +60,7 @@ std::optional<Pair> Closure<Ordering>::find_obstacle(Pair leader, int merged,
     }
     const int trial = first_trial_slot_ + static_cast<int>(trials_.size());
     trials_.push_back(parts);
-    order_.merge(pair, trial, disjoint_);
+    order_.merge(pair, trial, disjoint_, Merging::on_trial);
 
     for (const int other : find_early(trial, disjoint_)) {
       const Pair formed{trial, other};

@@ -12,37 +12,58 @@ namespace exactune::clustering {
 // the tree, so a merge never overwrites what a waiting branch still needs.
 class Forest {
  public:
-  explicit Forest(int points) : clusters_(points), present_(2 * points), next_slot_(points) {
+  explicit Forest(int points)
+      : clusters_(points), holder_(2 * points, kNotYet), next_slot_(points) {
     std::iota(clusters_.begin(), clusters_.end(), 0);
-    std::fill_n(present_.begin(), points, true);
+    std::iota(holder_.begin(), holder_.begin() + points, 0);
   }
 
   // The present clusters' slots, in rising order.
   const std::vector<int>& clusters() const { return clusters_; }
-  bool has(int cluster) const { return cluster >= 0 && present_[cluster]; }
+  bool has(int cluster) const { return cluster >= 0 && holder_[cluster] == cluster; }
+  // The present cluster that a past or present one is part of.
+  int holding(int cluster) const {
+    while (holder_[cluster] != cluster) cluster = holder_[cluster];
+    return cluster;
+  }
   int next_slot() const { return next_slot_; }
 
+  // The present clusters in lower slots.
+  std::span<const int> below(int cluster) const {
+    return std::span(clusters_).first(rank(cluster));
+  }
+
   void list_others(Pair pair, std::vector<int>& others) const {
-    others.resize(clusters_.size());
-    std::size_t count = 0;
-    for (const int cluster : clusters_) {
-      others[count] = cluster;
-      count += (cluster != pair.a) & (cluster != pair.b);
+    const auto [low, high] = std::minmax({pair.a, pair.b});
+    others.resize(clusters_.size() - 2);
+    // Each moves down by up to two places. Written so, the loop becomes vector code.
+    for (std::size_t i = 0; i < others.size(); ++i) {
+      const int here = clusters_[i], next = clusters_[i + 1], after_next = clusters_[i + 2];
+      others[i] = here < low ? here : next < high ? next : after_next;
     }
-    others.resize(count);
   }
 
   // Replaces the pair with its union. `others` must be as listed for this pair, and are used up.
   void merge(Pair pair, std::vector<int>& others) {
     clusters_.swap(others);
-    present_[pair.a] = present_[pair.b] = false;
-    clusters_.push_back(next_slot_);
-    present_[next_slot_++] = true;
+    holder_[pair.a] = holder_[pair.b] = holder_[next_slot_] =
+        static_cast<std::uint16_t>(next_slot_);
+    clusters_.push_back(next_slot_++);
   }
 
  private:
+  static constexpr std::uint16_t kNotYet = 0xffff;
+
+  // Counting needs no branch, so it is quicker than a binary search.
+  int rank(int cluster) const {
+    int count = 0;
+    for (const int other : clusters_) count += other < cluster;
+    return count;
+  }
+
   std::vector<int> clusters_;
-  std::vector<char> present_;
+  // By slot, the union that it went into, or else the slot itself.
+  std::vector<std::uint16_t> holder_;
   int next_slot_;
 };
 

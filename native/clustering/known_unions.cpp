@@ -12,6 +12,11 @@ namespace {
 // Places beyond the slots. More would find little more, and spread the table over more memory.
 constexpr int kMostSparePlaces = 128;
 
+// Calls `visit` with the column of each bit that is set in the word at this index of a row.
+void for_each_bit(std::uint64_t word, std::size_t index, auto visit) {
+  for (; word != 0; word &= word - 1) visit(static_cast<int>(64 * index) + std::countr_zero(word));
+}
+
 }  // namespace
 
 KnownUnions::KnownUnions(int points, int slots, bool remembers)
@@ -21,6 +26,7 @@ KnownUnions::KnownUnions(int points, int slots, bool remembers)
       place_of_(slots),
       members_(remembers ? places_ : 0, points),
       links_(remembers ? places_ : 0, places_),
+      partners_(remembers ? slots : 0, places_),
       next_to_vacate_(points) {
   std::iota(place_of_.begin(), place_of_.end(), 0);
   if (!remembers) return;
@@ -35,7 +41,17 @@ KnownUnions::KnownUnions(int points, int slots, bool remembers)
   }
 }
 
-auto KnownUnions::recall(Pair pair, int into, std::span<const int> others) -> Placement {
+void KnownUnions::list_partners(Pair pair, int into, std::span<const int> others, Merging merging) {
+  if (merging == Merging::in_turn && into > points_) {
+    std::ranges::copy(partners_.row(into - 1), partners_.row(into).begin());
+    for (const int changed : {into - 1, pair.a, pair.b}) partners_.flip(into, place_of_[changed]);
+  } else {
+    std::ranges::fill(partners_.row(into), 0);
+    for (const int other : others) partners_.flip(into, place_of_[other]);
+  }
+}
+
+auto KnownUnions::recall(Pair pair, int into) -> Placement {
   const Pair parts = placed(pair);
   const Word hash = known_[parts.a].hash ^ known_[parts.b].hash;
   int& place = by_hash_[hash & (by_hash_.size() - 1)];
@@ -50,9 +66,10 @@ auto KnownUnions::recall(Pair pair, int into, std::span<const int> others) -> Pl
   place_of_[into] = place;
 
   std::size_t count = 0;
-  for (const int other : others) {
-    unlinked_[count] = place_of_[other];
-    count += !links_.has(place, place_of_[other]);
+  const std::span<const Word> partners = partners_.row(into);
+  const std::span<const Word> links = links_.row(place);
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    for_each_bit(partners[i] & ~links[i], i, [&](int other) { unlinked_[count++] = other; });
   }
   const std::span<const int> unlinked = std::span(unlinked_).first(count);
   for (const int other : unlinked) {
@@ -79,9 +96,7 @@ int KnownUnions::vacate() {
   } while (known_[place].users > 0 || std::exchange(known_[place].was_used_lately, false));
   const std::span<Word> links = links_.row(place);
   for (std::size_t i = 0; i < links.size(); ++i) {
-    for (Word& word = links[i]; word != 0; word &= word - 1) {
-      links_.flip(static_cast<int>(64 * i) + std::countr_zero(word), place);
-    }
+    for_each_bit(std::exchange(links[i], 0), i, [&](int other) { links_.flip(other, place); });
   }
   return place;
 }

@@ -8,6 +8,9 @@
 
 namespace exactune::clustering {
 
+// Whether a union is the next of a run, or is formed only to see what it would lead to.
+enum class Merging { in_turn, on_trial };
+
 // Remembers which clusters a `LinkageTable` holds already, and which of their pairs it has values
 // for. Neighbouring cells form nearly the same clusters, so few values need to be computed again.
 //
@@ -30,9 +33,12 @@ class KnownUnions {
   const int* places_by_slot() const { return place_of_.data(); }
   Pair placed(Pair slots) const { return {place_of_[slots.a], place_of_[slots.b]}; }
 
-  // Lets the slot `into` refer to the pair's union, which will be compared with `others`.
-  Placement unite(Pair pair, int into, std::span<const int> others) {
-    return remembers_ ? recall(pair, into, others) : Placement{into, true, others};
+  // Lets the slot `into` refer to the pair's union, which will be compared with `others`. Unless it
+  // is on trial, it follows the merge into the slot before, and `others` are all that remain.
+  Placement unite(Pair pair, int into, std::span<const int> others, Merging merging) {
+    if (!remembers_) return {into, true, others};
+    list_partners(pair, into, others, merging);
+    return recall(pair, into);
   }
 
  private:
@@ -51,9 +57,6 @@ class KnownUnions {
    public:
     BitRows(int rows, int columns) : words_((columns + 63) / 64), bits_(rows * words_) {}
     std::span<Word> row(int index) { return {&bits_[index * words_], words_}; }
-    bool has(int index, unsigned column) const {
-      return bits_[index * words_ + column / 64] >> column % 64 & 1;
-    }
     void flip(int index, unsigned column) {
       bits_[index * words_ + column / 64] ^= Word{1} << column % 64;
     }
@@ -63,7 +66,8 @@ class KnownUnions {
     std::vector<Word> bits_;
   };
 
-  Placement recall(Pair pair, int into, std::span<const int> others);
+  void list_partners(Pair pair, int into, std::span<const int> others, Merging merging);
+  Placement recall(Pair pair, int into);
   bool holds_union(int place, Pair parts);
   int vacate();
 
@@ -75,6 +79,8 @@ class KnownUnions {
   // By place, its points, and the places with which it has values.
   BitRows members_;
   BitRows links_;
+  // By slot, the places that its cluster was to be compared with when it was formed.
+  BitRows partners_;
   // The last place with each hash. A clash only costs computing the values again.
   std::vector<int> by_hash_;
   int next_to_vacate_;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "geometry/point_table.hpp"
+
 namespace exactune::clustering {
 namespace {
 
@@ -17,26 +19,36 @@ std::int64_t integer_sqrt(UInt128 value) {
   return static_cast<std::int64_t>(root);
 }
 
+// The lesser value if the sign is 1, and the greater if it is -1.
+double extreme(double sign, double a, double b) { return sign * std::min(sign * a, sign * b); }
+
 }  // namespace
 
-LinkageTable::LinkageTable(const Example& example, int slots)
+LinkageTable::LinkageTable(const Example& example, int slots, Layout layout)
     : example_(example),
       width_(static_cast<int>(example.components.size())),
+      // Rows of odd length do not compete for the same lines of the cache.
+      square_side_(layout == Layout::square ? slots | 1 : 0),
       clusters_(slots),
       heights_(slots),
       divisors_(slots),
       update_room_(slots) {
   for (int component = 0; component < width_; ++component) {
     const Linkage linkage = example.components[component].linkage;
+    extreme_signs_[component] = (linkage == Linkage::single) - (linkage == Linkage::complete);
+    has_only_extremes_ &= extreme_signs_[component] != 0;
     has_average_ |= linkage == Linkage::average;
     if (linkage == Linkage::median_low) members_.resize(slots);
     sums_offset_[component] = sums_width_;
     sums_width_ += uses_centroids(linkage) ? 2 : linkage == Linkage::average ? 1 : 0;
     if (uses_centroids(linkage)) scatter_[component].resize(slots);
   }
-  const std::size_t entries = index({slots, 0});
-  values_ = std::make_unique_for_overwrite<double[]>(entries * width_);
+  const std::size_t entries = in_triangle({slots, 0});
+  values_ = std::make_unique_for_overwrite<double[]>(
+      (is_square() ? in_square({slots, 0}) : entries) * width_);
   sums_ = std::make_unique_for_overwrite<std::int64_t[]>(entries * sums_width_);
+  for (int slot = 0; is_square() && slot < slots; ++slot)
+    std::fill_n(&value(in_square({slot, slot}), 0), width_, 0);
   for (int point = 0; point < points(); ++point) {
     clusters_[points() - 1 - point].first_point = point;
     if (!members_.empty()) members_[points() - 1 - point] = {point};
@@ -46,9 +58,11 @@ LinkageTable::LinkageTable(const Example& example, int slots)
 
 void LinkageTable::fill(int component) {
   const auto [linkage, distances] = example_.components[component];
-  std::size_t entry = distances.size();
+  auto entry = static_cast<Entry>(distances.size());
+  Pair pair{points() - 1, points() - 1};
   for (const std::int64_t distance : distances) {
-    value(--entry, component) = static_cast<double>(distance);
+    pair = pair.b > 0 ? Pair{pair.a, pair.b - 1} : Pair{pair.a - 1, pair.a - 2};
+    set_value(pair, --entry, component, static_cast<double>(distance));
     if (linkage == Linkage::average) *sums(entry, component) = distance;
     if (uses_centroids(linkage)) {
       const Int128 square = Int128{distance} * distance;
@@ -58,11 +72,33 @@ void LinkageTable::fill(int component) {
   }
 }
 
+// One pass serves all components. Those of other linkages get 0, and are filled in afterwards.
+void LinkageTable::merge_extremes_in_square(Pair pair, int into, std::span<const int> others,
+                                            auto width) {
+  const std::array signs = extreme_signs_;
+  const std::size_t row_length = std::size_t{square_side_} * width;
+  const double* const a = &values_[pair.a * row_length];
+  const double* const b = &values_[pair.b * row_length];
+  double* const row = &values_[into * row_length];
+  double* const column = &values_[into * width];
+  for (const std::size_t other : others) {
+    double merged[kMaxComponents];
+    for (int j = 0; j < width; ++j)
+      merged[j] = extreme(signs[j], a[other * width + j], b[other * width + j]);
+    for (int j = 0; j < width; ++j) row[other * width + j] = merged[j];
+    for (int j = 0; j < width; ++j) column[other * row_length + j] = merged[j];
+  }
+}
+
+void LinkageTable::merge_extremes_in_triangle(int component) {
+  const double sign = extreme_signs_[component];
+  for (const Update& at : updates_) {
+    value(at.to, component) =
+        extreme(sign, value(at.from_a, component), value(at.from_b, component));
+  }
+}
+
 void LinkageTable::merge(Pair pair, int into, std::span<const int> others) {
-  updates_ = std::span(update_room_).first(others.size());
-  std::ranges::transform(others, updates_.begin(), [&](int other) {
-    return Update{index({pair.a, other}), index({pair.b, other}), index({into, other}), other};
-  });
   const Cluster a = clusters_[pair.a];
   const Cluster b = clusters_[pair.b];
   clusters_[into] = {a.size + b.size, std::min(a.first_point, b.first_point)};
@@ -72,23 +108,26 @@ void LinkageTable::merge(Pair pair, int into, std::span<const int> others) {
     members_[into] = std::move(members);
   }
 
+  if (is_square()) {
+    with_width(width_, [&](auto width) { merge_extremes_in_square(pair, into, others, width); });
+    if (has_only_extremes_) return;
+  }
+  updates_ = std::span(update_room_).first(others.size());
+  std::ranges::transform(others, updates_.begin(), [&](int other) {
+    return Update{in_triangle({pair.a, other}), in_triangle({pair.b, other}),
+                  in_triangle({into, other}), other};
+  });
   for (int j = 0; j < width_; ++j) {
     switch (example_.components[j].linkage) {
       case Linkage::single:
-        for (const Update& at : updates_) {
-          value(at.to, j) = std::min(value(at.from_a, j), value(at.from_b, j));
-        }
-        break;
       case Linkage::complete:
-        for (const Update& at : updates_) {
-          value(at.to, j) = std::max(value(at.from_a, j), value(at.from_b, j));
-        }
+        if (!is_square()) merge_extremes_in_triangle(j);
         break;
       case Linkage::average:
         merge_average(j, into);
         break;
       case Linkage::median_low:
-        merge_median(j, into);
+        merge_median(j, pair, into);
         break;
       case Linkage::ward:
       case Linkage::centroid:
@@ -102,17 +141,19 @@ void LinkageTable::merge_average(int component, int into) {
   for (const Update& at : updates_) {
     const std::int64_t sum = *sums(at.from_a, component) + *sums(at.from_b, component);
     *sums(at.to, component) = sum;
-    value(at.to, component) =
-        static_cast<double>(sum) / static_cast<double>(pair_count({into, at.other}));
+    const Pair pair{into, at.other};
+    set_value(pair, at.to, component,
+              static_cast<double>(sum) / static_cast<double>(pair_count(pair)));
   }
 }
 
 // The union's median lies between those of its parts, so only distances in between need sorting.
-void LinkageTable::merge_median(int component, int into) {
+void LinkageTable::merge_median(int component, Pair pair, int into) {
   const std::span<const std::int64_t> distances = example_.components[component].distances;
   for (const Update& at : updates_) {
-    const auto [low, high] = std::minmax({static_cast<std::int64_t>(value(at.from_a, component)),
-                                          static_cast<std::int64_t>(value(at.from_b, component))});
+    const auto [low, high] =
+        std::minmax({static_cast<std::int64_t>(values({pair.a, at.other})[component]),
+                     static_cast<std::int64_t>(values({pair.b, at.other})[component])});
     std::int64_t rank = (pair_count({into, at.other}) - 1) / 2;
     median_scratch_.clear();
     for (const int a : members_[into]) {
@@ -123,7 +164,7 @@ void LinkageTable::merge_median(int component, int into) {
       }
     }
     std::ranges::nth_element(median_scratch_, median_scratch_.begin() + rank);
-    value(at.to, component) = static_cast<double>(median_scratch_[rank]);
+    set_value({into, at.other}, at.to, component, static_cast<double>(median_scratch_[rank]));
   }
 }
 
@@ -159,15 +200,14 @@ void LinkageTable::merge_centroids(int component, Pair pair, int into) {
   }
   for (std::size_t i = 0; i < count; ++i) heights[i] = std::sqrt(heights[i] / divisors[i]);
   for (std::size_t i = 0; i < count; ++i) {
-    const Update& at = updates_[i];
-    value(at.to, component) = heights[i] > 0
-                                  ? heights[i]
-                                  : static_cast<double>(exact_height(component, {into, at.other}));
+    const Pair linked{into, updates_[i].other};
+    set_value(linked, updates_[i].to, component,
+              heights[i] > 0 ? heights[i] : static_cast<double>(exact_height(component, linked)));
   }
 }
 
 Int128 LinkageTable::squares_between(int component, Pair pair) const {
-  const std::int64_t* parts = sums(index(pair), component);
+  const std::int64_t* parts = sums(in_triangle(pair), component);
   return Int128{parts[0]} * kGridSize + parts[1];
 }
 
@@ -203,7 +243,8 @@ std::pair<LinkageTable::Differences, std::int64_t> LinkageTable::exact_values(Pa
     const Linkage linkage = example_.components[j].linkage;
     const auto whole = uses_centroids(linkage) ? exact_height(j, pair)
                                                : static_cast<std::int64_t>(values(pair)[j]);
-    result[j] = linkage == Linkage::average ? *sums(index(pair), j) : Int128{whole} * denominator;
+    result[j] =
+        linkage == Linkage::average ? *sums(in_triangle(pair), j) : Int128{whole} * denominator;
   }
   return {result, denominator};
 }
@@ -214,8 +255,8 @@ LinkageTable::Differences LinkageTable::differences(Pair p, Pair q) const {
   for (int j = 0; j < width_; ++j) {
     switch (example_.components[j].linkage) {
       case Linkage::average:
-        result[j] =
-            Int128{*sums(index(p), j)} * pair_count(q) - Int128{*sums(index(q), j)} * pair_count(p);
+        result[j] = Int128{*sums(in_triangle(p), j)} * pair_count(q) -
+                    Int128{*sums(in_triangle(q), j)} * pair_count(p);
         break;
       case Linkage::ward:
       case Linkage::centroid:

@@ -13,42 +13,33 @@ namespace exactune::clustering {
 // Each component's value for each pair of clusters. A value depends on the two sets of points
 // alone, never on the order of the merges that made them.
 //
-// Clusters live in numbered slots, and a slot's row holds its pairs with the lower slots. The
-// points start in slots n - 1 down to 0, so that SciPy's rows are rows here too.
+// Clusters live in numbered slots. The points start in slots n - 1 down to 0, so that SciPy's rows
+// are rows here too.
 class LinkageTable {
  public:
   using Differences = std::array<Int128, kMaxComponents>;
 
-  using Entry = std::uint32_t;
-  static_assert(2 * kMaxPoints < 60000, "a table's entries can be counted in 32 bits");
+  // A triangle holds a pair's values in the row of its higher slot. A square holds them in both
+  // rows, so that all of a cluster's pairs lie side by side.
+  enum class Layout { triangle, square };
 
-  static Entry index(Pair pair) {
-    const Entry a = pair.a;
-    const Entry b = pair.b;
-    return pair.b < pair.a ? a * (a - 1) / 2 + b : b * (b - 1) / 2 + a;
-  }
-  // The same with no branch, for loops in which either slot may be the higher one.
-  static Entry index_unsorted(Pair pair) {
-    const Entry high = std::max(pair.a, pair.b);
-    return high * (high - 1) / 2 + (pair.a + pair.b - high);
-  }
+  LinkageTable(const Example& example, int slots, Layout layout = Layout::triangle);
 
-  LinkageTable(const Example& example, int slots);
-
+  bool is_square() const { return square_side_ > 0; }
   int points() const { return example_.points; }
   int width() const { return width_; }
   int first_point(int slot) const { return clusters_[slot].first_point; }
 
-  // Puts the pair's union into a slot, which may be one of its own, and links it to `others`.
+  // Puts the pair's union into a slot, and links it to `others`. In a triangle, the slot may be
+  // one of the pair's own.
   void merge(Pair pair, int into, std::span<const int> others);
 
   // A pair's values, as one float per component. Each is at most `largest_value`, and within
   // `value_error` of the truth.
   const double* values(Pair pair) const { return values(pair, width_); }
   const double* values(Pair pair, auto width) const {
-    return &values_[std::size_t{index_unsorted(pair)} * width];
+    return &values_[std::size_t{is_square() ? in_square(pair) : in_triangle(pair)} * width];
   }
-  const double* all_values() const { return values_.get(); }
   double largest_value(int component) const;
   double value_error(int component) const;
 
@@ -66,6 +57,9 @@ class LinkageTable {
   bool wins_tie(Pair p, Pair q) const { return names(p) < names(q); }
 
  private:
+  using Entry = std::uint32_t;
+  static_assert(2 * kMaxPoints < 60000, "a table's entries can be counted in 32 bits");
+
   struct Cluster {
     int size = 1;
     int first_point = 0;
@@ -77,7 +71,7 @@ class LinkageTable {
     double over_squared_size = 0;
   };
 
-  // The entries that one merge reads and writes for one other cluster.
+  // The entries of a triangle that one merge reads and writes for one other cluster.
   struct Update {
     Entry from_a;
     Entry from_b;
@@ -85,11 +79,25 @@ class LinkageTable {
     int other;
   };
 
+  static Entry in_triangle(Pair pair) {
+    const Entry high = std::max(pair.a, pair.b);
+    return high * (high - 1) / 2 + (pair.a + pair.b - high);
+  }
+  Entry in_square(Pair pair) const { return pair.a * square_side_ + pair.b; }
+
   std::pair<int, int> names(Pair pair) const {
     return std::minmax(clusters_[pair.a].first_point, clusters_[pair.b].first_point);
   }
 
   double& value(std::size_t entry, int component) { return values_[entry * width_ + component]; }
+  // `entry` is the pair's place in a triangle.
+  void set_value(Pair pair, Entry entry, int component, double to) {
+    if (is_square()) {
+      value(in_square(pair), component) = value(in_square({pair.b, pair.a}), component) = to;
+    } else {
+      value(entry, component) = to;
+    }
+  }
   std::int64_t* sums(std::size_t entry, int component) const {
     return &sums_[entry * sums_width_ + sums_offset_[component]];
   }
@@ -98,19 +106,27 @@ class LinkageTable {
   }
 
   void fill(int component);
+  void merge_extremes_in_square(Pair pair, int into, std::span<const int> others, auto width);
+  void merge_extremes_in_triangle(int component);
   void merge_average(int component, int into);
-  void merge_median(int component, int into);
+  void merge_median(int component, Pair pair, int into);
   void merge_centroids(int component, Pair pair, int into);
   Int128 squares_between(int component, Pair pair) const;
   [[gnu::noinline]] std::int64_t exact_height(int component, Pair pair) const;
 
   const Example& example_;
   int width_;
+  // Or 0 for a triangle.
+  Entry square_side_;
+  // By component, 1 for single linkage and -1 for complete, which makes both a minimum. Else 0.
+  std::array<double, kMaxComponents> extreme_signs_{};
+  bool has_only_extremes_ = true;
   bool has_average_ = false;
   int sums_width_ = 0;
   std::array<int, kMaxComponents> sums_offset_{};
   std::unique_ptr<double[]> values_;
   // For an average, the sum of the distances. For centroids, that of their squares, in two parts.
+  // They always lie in a triangle.
   std::unique_ptr<std::int64_t[]> sums_;
   std::vector<Cluster> clusters_;
   std::array<std::vector<Scatter>, kMaxComponents> scatter_;

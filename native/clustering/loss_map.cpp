@@ -32,8 +32,7 @@ class Explorer {
         tree_(points_ - 1),
         loss_(scoring.reversed()),
         max_cells_(limits.cells),
-        watch_(watch),
-        rivals_(points_) {
+        watch_(watch) {
     if (limits.cap) capped_.emplace(points_, order_, loss_, *limits.cap);
   }
 
@@ -88,7 +87,13 @@ class Explorer {
     if (merges_neighbours_) branch.neighbours.review(branch.forest, order_);
     while (true) {
       if (merges_neighbours_) merge_mutual_neighbours(branch);
-      if (branch.forest.clusters().size() == 1) return std::nullopt;
+      const std::vector<int>& clusters = branch.forest.clusters();
+      if (clusters.size() == 2 && (loss_.cut() != Cut::threshold || capped_)) {
+        const Pair last{clusters[1], clusters[0]};
+        form_union(branch.forest, last);
+        commit(branch.forest, last);
+      }
+      if (clusters.size() == 1) return std::nullopt;
       const Pair leader = branch.low_pairs.leader(branch.forest, order_, challengers_);
       if (loss_.cut() == Cut::threshold) {
         const Side side = order_.threshold_side(leader);
@@ -167,10 +172,10 @@ class Explorer {
   // Walks from nearest neighbour to nearest neighbour, and on from each union that it makes.
   bool merge_along_chain(Branch& branch, int cluster) {
     const auto nearest = [&](int to) {
-      return branch.neighbours.nearest(to, branch.forest, order_, rivals_);
+      return branch.neighbours.nearest(to, branch.forest, order_);
     };
     bool merged = false;
-    while (branch.forest.clusters().size() > 1) {
+    while (branch.forest.clusters().size() > 2) {
       const int next = nearest(cluster);
       if (next == Neighbours<Ordering>::kNone) break;
       if (nearest(next) == cluster) {
@@ -204,7 +209,7 @@ class Explorer {
   int form_union(const Forest& forest, Pair pair) {
     watch_.tick();
     forest.list_others(pair, others_);
-    order_.merge(pair, forest.next_slot(), others_);
+    order_.merge(pair, forest.next_slot(), others_, Merging::in_turn);
     return forest.next_slot();
   }
 
@@ -224,7 +229,6 @@ class Explorer {
   std::int64_t max_cells_;
   Watch& watch_;
   // Scratch, kept to spare allocations.
-  std::vector<BoundedCluster> rivals_;
   std::vector<int> starts_;
   std::vector<int> others_;
   std::vector<Pair> challengers_;

@@ -11,12 +11,7 @@ namespace exactune::clustering {
 template <class Ordering>
 auto LowPairs<Ordering>::read_row(int cluster, const Forest& forest, const Ordering& order)
     -> RowBounds {
-  TwoNearest nearest;
-  order.with_lower_bound([&](auto lower_bound) {
-    for (auto other = forest.clusters().begin(); *other < cluster; ++other) {
-      nearest.add({*other, lower_bound({cluster, *other})});
-    }
-  });
+  const TwoNearest nearest = order.scan(cluster, forest.below(cluster)).nearest;
   return {cluster, nearest.first.cluster(), nearest.first.bound(), nearest.second.bound()};
 }
 
@@ -83,15 +78,14 @@ void LowPairs<Ordering>::gather(double reach, const Forest& forest, const Orderi
       pairs.push_back({row.cluster, row.partner});
       continue;
     }
-    order.with_lower_bound([&](auto lower_bound) {
-      double with_the_rest = kInfinity;
-      for (auto other = forest.clusters().begin(); *other < row.cluster; ++other) {
-        const double bound = lower_bound({row.cluster, *other});
-        if (bound <= reach || *other == row.partner) pairs.push_back({row.cluster, *other});
-        if (*other != row.partner) with_the_rest = std::min(bound, with_the_rest);
-      }
-      row.with_the_rest = std::max(with_the_rest, row.with_the_rest);
-    });
+    const auto [nearest, bounds] = order.scan(row.cluster, forest.below(row.cluster));
+    for (const BoundedCluster other : bounds) {
+      if (other.bound() <= reach || other.cluster() == row.partner)
+        pairs.push_back({row.cluster, other.cluster()});
+    }
+    const BoundedCluster rest =
+        nearest.first.cluster() == row.partner ? nearest.second : nearest.first;
+    row.with_the_rest = std::max(rest.bound(), row.with_the_rest);
   }
 }
 

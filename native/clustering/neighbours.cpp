@@ -28,35 +28,25 @@ void Neighbours<Ordering>::review(const Forest& forest, const Ordering& order) {
 }
 
 template <class Ordering>
-auto Neighbours<Ordering>::search(int cluster, const Forest& forest, const Ordering& order,
-                                  std::span<BoundedCluster> scratch) -> Known {
-  const std::vector<int>& clusters = forest.clusters();
-  const std::span<BoundedCluster> others = scratch.first(clusters.size() - 1);
-  TwoNearest nearest;
-  order.with_lower_bound([&](auto lower_bound) {
-    const auto take = [&](std::size_t at, int other, Pair pair) {
-      nearest.add(others[at] = {other, lower_bound(pair)});
-    };
-    // Two loops, so that each knows whose row it reads.
-    std::size_t i = 0;
-    for (; clusters[i] < cluster; ++i) take(i, clusters[i], {cluster, clusters[i]});
-    while (++i < clusters.size()) take(i - 1, clusters[i], {clusters[i], cluster});
-  });
-  const double reach = order.upper_bound({cluster, nearest.first.cluster()});
-  if (nearest.second.bound() > reach) return {nearest.first.cluster(), kNone};
-  std::size_t count = 0;
-  for (const BoundedCluster other : others) {
-    scratch[count] = other;
-    count += other.bound() <= reach;
+void Neighbours<Ordering>::update(int cluster, Known& known, const Forest& forest,
+                                  const Ordering& order) {
+  if (known.to_the_rest > 0) {
+    known.leader = forest.holding(known.leader);
+    if (order.upper_bound({cluster, known.leader}) < known.to_the_rest) return;
   }
-  return contest(cluster, scratch.first(count), order);
+  const RowScan scan = order.scan(cluster, forest.clusters());
+  const auto [first, second] = scan.nearest;
+  const double reach = order.upper_bound({cluster, first.cluster()});
+  known = second.bound() > reach ? Known{first.cluster(), kNone, second.bound()}
+                                 : contest(cluster, scan, reach, order);
 }
 
 // Only the least at the centre can be the nearest throughout. If floats mistake which that is, the
 // true one is its rival, and the general step decides.
 template <class Ordering>
-auto Neighbours<Ordering>::contest(int cluster, std::span<const BoundedCluster> rivals,
+auto Neighbours<Ordering>::contest(int cluster, const RowScan& scan, double reach,
                                    const Ordering& order) -> Known {
+  const std::span<const BoundedCluster> rivals = scan.keep_within(reach);
   BoundedCluster at_centre;
   for (const BoundedCluster rival : rivals) {
     at_centre = lesser(at_centre, {rival.cluster(), order.at_centre({cluster, rival.cluster()})});

@@ -21,13 +21,11 @@ class Neighbours {
 
   explicit Neighbours(int slots) : known_(slots) {}
 
-  // Returns the nearest cluster, or kNone if that is tied or varies over the cell. `scratch` has
-  // room for every cluster.
-  int nearest(int cluster, const Forest& forest, const Ordering& order,
-              std::span<BoundedCluster> scratch) {
+  // Returns the nearest cluster, or kNone if that is tied or varies over the cell.
+  int nearest(int cluster, const Forest& forest, const Ordering& order) {
     Known& known = known_[cluster];
     if (!forest.has(known.leader) || (known.rival != kNone && !forest.has(known.rival))) {
-      known = search(cluster, forest, order, scratch);
+      update(cluster, known, forest, order);
     }
     return known.rival == kNone ? known.leader : kNone;
   }
@@ -39,11 +37,12 @@ class Neighbours {
   struct Known {
     int leader = kNone;
     int rival = kNone;
+    // A lower bound on the distance to every cluster that does not hold the leader.
+    double to_the_rest = 0;
   };
 
-  static Known search(int cluster, const Forest& forest, const Ordering& order,
-                      std::span<BoundedCluster> scratch);
-  static Known contest(int cluster, std::span<const BoundedCluster> rivals, const Ordering& order);
+  static void update(int cluster, Known& known, const Forest& forest, const Ordering& order);
+  static Known contest(int cluster, const RowScan& scan, double reach, const Ordering& order);
 
   std::vector<Known> known_;
 };

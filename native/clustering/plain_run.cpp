@@ -50,8 +50,10 @@ class PlainRun {
   };
 
   double value(Pair pair) const {
-    const double* values = table_.values(pair);
-    return std::inner_product(values, values + table_.width(), float_weights_.begin(), 0.0);
+    return with_width(table_.width(), [&](auto width) {
+      const double* values = table_.values(pair, width);
+      return std::inner_product(values, values + width, float_weights_.begin(), 0.0);
+    });
   }
 
   Integer weighted(const LinkageTable::Differences& values) const {

@@ -11,16 +11,25 @@ BestPruning::BestPruning(std::vector<int> labels)
 
 int BestPruning::most_correct(std::span<const Pair> tree) {
   if (label_count_ > kMaxPruningLabels) throw std::invalid_argument("too many labels to prune");
-  const unsigned sets = 1u << label_count_;
-  if (pruning_tables_.empty()) {
-    pruning_tables_.resize(2 * label_count_ * sets);
+  if (splits_.empty()) {
     splits_.resize(label_count_);
     sets_by_size_.resize(label_count_ + 1);
-    for (unsigned set = 1; set < sets; ++set) sets_by_size_[std::popcount(set)].push_back(set);
+    for (unsigned set = 1; set < 1u << label_count_; ++set)
+      sets_by_size_[std::popcount(set)].push_back(set);
+    nodes_.resize(labels_.size() + tree.size());
   }
   count_labels(tree);
-  prune(tree, 2 * static_cast<int>(tree.size()), label_count_, pruning_tables_.data());
-  return pruning_tables_[sets - 1];
+  const unsigned all = (1u << label_count_) - 1;
+  if (label_count_ == 1) return label_counts_.back();
+  // At the root only the set of all labels counts.
+  const Pruned& a = prune(tree, tree.back().a, label_count_ - 1);
+  const Pruned& b = prune(tree, tree.back().b, label_count_ - 1);
+  int most = 0;
+  for (int size = std::max(label_count_ - b.parts, 1); size <= a.parts; ++size) {
+    for (const unsigned set : sets_by_size_[size])
+      most = std::max(most, a.correct[set] + b.correct[all - set]);
+  }
+  return most;
 }
 
 void BestPruning::count_labels(std::span<const Pair> tree) {
@@ -34,6 +43,7 @@ void BestPruning::count_labels(std::span<const Pair> tree) {
   // One tree often begins as the one before did.
   const std::size_t same = std::ranges::mismatch(counted_, tree).in1 - counted_.begin();
   counted_.assign(tree.begin(), tree.end());
+  for (Pruned& node : std::span(nodes_).subspan(labels_.size() + same)) node.most_parts = 0;
   int* counts = label_counts_.data() + (labels_.size() + same) * k;
   for (const auto [a, b] : tree.subspan(same)) {
     for (int label = 0; label < k; ++label) {
@@ -42,33 +52,33 @@ void BestPruning::count_labels(std::span<const Pair> tree) {
   }
 }
 
-// Sets correct[S], for each set S of up to `most_parts` labels, to the most points that a pruning
-// of the node into one subtree per label gets right. The tables after `correct` are scratch.
-// Returns the most parts that the node has; larger sets are left alone.
-int BestPruning::prune(std::span<const Pair> tree, int node, int most_parts, int* correct) {
+// Prunes a node into up to `most_parts` subtrees, unless an earlier tree has done so.
+auto BestPruning::prune(std::span<const Pair> tree, int node, int most_parts) -> const Pruned& {
+  Pruned& pruned = nodes_[node];
+  if (pruned.most_parts >= most_parts) return pruned;
+  pruned.most_parts = most_parts;
+  pruned.parts = 1;
+  pruned.correct.resize(1 << label_count_);
+  int* const correct = pruned.correct.data();
   const int points = static_cast<int>(labels_.size());
-  int parts = 1;
   if (node >= points && most_parts > 1) {
-    int* fewer = correct + (1 << label_count_);
-    int* more = fewer + (1 << label_count_);
-    int fewer_parts = prune(tree, tree[node - points].a, most_parts - 1, fewer);
-    int more_parts = prune(tree, tree[node - points].b, most_parts - 1, more);
-    if (fewer_parts > more_parts) {
-      std::swap(fewer, more);
-      std::swap(fewer_parts, more_parts);
-    }
-    parts = std::min(most_parts, fewer_parts + more_parts);
+    const Pruned* fewer = &prune(tree, tree[node - points].a, most_parts - 1);
+    const Pruned* more = &prune(tree, tree[node - points].b, most_parts - 1);
+    if (fewer->parts > more->parts) std::swap(fewer, more);
+    const int parts = pruned.parts = std::min(most_parts, fewer->parts + more->parts);
     std::fill_n(correct, 1 << label_count_, 0);
-    for (int size = 1; size <= std::min(fewer_parts, parts - 1); ++size) {
-      for (const auto [set, rest] : splits(size, std::min(more_parts, parts - size))) {
-        correct[set | rest] = std::max(correct[set | rest], fewer[set] + more[rest]);
+    const int* const of_fewer = fewer->correct.data();
+    const int* const of_more = more->correct.data();
+    for (int size = 1; size <= std::min(fewer->parts, parts - 1); ++size) {
+      for (const auto [set, rest] : splits(size, std::min(more->parts, parts - size))) {
+        correct[set | rest] = std::max(correct[set | rest], of_fewer[set] + of_more[rest]);
       }
     }
   }
   for (int label = 0; label < label_count_; ++label) {
     correct[1 << label] = label_counts_[node * label_count_ + label];
   }
-  return parts;
+  return pruned;
 }
 
 // The pairs of disjoint sets of which the first has `size` labels and the second up to `most`.

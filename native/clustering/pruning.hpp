@@ -29,8 +29,17 @@ class BestPruning {
     std::vector<std::size_t> ends;
   };
 
+  // A node's best prunings.
+  struct Pruned {
+    // The most parts that were asked for, and how many of them the node has.
+    int most_parts = 0;
+    int parts = 0;
+    // For each set of up to `parts` labels, the most points that one subtree per label gets right.
+    std::vector<int> correct;
+  };
+
   void count_labels(std::span<const Pair> tree);
-  int prune(std::span<const Pair> tree, int node, int most_parts, int* correct);
+  const Pruned& prune(std::span<const Pair> tree, int node, int most_parts);
   std::span<const Split> splits(int size, int most);
 
   std::vector<int> labels_;
@@ -40,7 +49,7 @@ class BestPruning {
   // The sets of labels of each size, as bit masks.
   std::vector<std::vector<unsigned>> sets_by_size_;
   std::vector<SplitList> splits_;
-  std::vector<int> pruning_tables_;
+  std::vector<Pruned> nodes_;
 };
 
 }  // namespace exactune::clustering

@@ -23,16 +23,32 @@ auto ThresholdCut<Ordering>::all_open() const -> Heights {
   return heights;
 }
 
-// Decides the open merges that the cell in focus no longer straddles.
+// Records the merge's side, if the cell in focus no longer straddles it, and says whether so.
 template <class Ordering>
-void ThresholdCut<Ordering>::settle(Heights& heights) const {
-  std::erase_if(heights.open, [&](int merge) {
-    const Side side = order_.threshold_side(merges_[merge]);
-    if (side == Side::both) return false;
-    heights.too_high[merge] = side == Side::positive;
-    (side == Side::positive ? heights.coarsest : heights.finest).reset();
-    return true;
-  });
+bool ThresholdCut<Ordering>::settle(int merge, Heights& heights) const {
+  const Side side = order_.threshold_side(merges_[merge]);
+  if (side == Side::both) return false;
+  heights.too_high[merge] = side == Side::positive;
+  (side == Side::positive ? heights.coarsest : heights.finest).reset();
+  return true;
+}
+
+// Settles what it can, and orders the rest by their height at the centre.
+template <class Ordering>
+void ThresholdCut<Ordering>::settle_all(Heights& heights) {
+  by_height_.clear();
+  for (const int merge : heights.open) {
+    if (!settle(merge, heights)) by_height_.emplace_back(order_.at_centre(merges_[merge]), merge);
+  }
+  std::ranges::sort(by_height_);
+  heights.open.clear();
+  for (const auto& [height, merge] : by_height_) heights.open.push_back(merge);
+}
+
+// Below a cut at the highest merge, the lower ones are nearly all still open, so they can wait.
+template <class Ordering>
+void ThresholdCut<Ordering>::settle_highest(Heights& heights) const {
+  while (!heights.open.empty() && settle(heights.open.back(), heights)) heights.open.pop_back();
 }
 
 template <class Ordering>
@@ -78,6 +94,7 @@ void ThresholdCut<Ordering>::fill(std::span<const Pair> merges, CostMap& map, in
     int node;
     Polytope cell;
     Heights heights;
+    bool is_below_cut = false;
   };
   merges_ = merges;
   std::vector<Piece> pending{{node, cell, all_open()}};
@@ -86,20 +103,19 @@ void ThresholdCut<Ordering>::fill(std::span<const Pair> merges, CostMap& map, in
     Piece piece = std::move(pending.back());
     pending.pop_back();
     order_.focus(piece.cell);
-    settle(piece.heights);
+    piece.is_below_cut ? settle_highest(piece.heights) : settle_all(piece.heights);
     const Ratio loss = least_loss(piece.heights);
     if (reaches_cap(loss)) {
       map.finish(piece.node, cap_cost_);
     } else if (piece.heights.open.empty()) {
       map.finish(piece.node, loss_.as_cost(loss));
     } else {
-      const int highest =
-          std::ranges::max(piece.heights.open, {}, [&](int merge) { return at_centre(merge); });
+      const int highest = piece.heights.open.back();
       const auto plane =
           std::make_shared<const Hyperplane>(order_.boundary(merges_[highest], kThreshold));
       auto [made, not_made] = piece.cell.cut(plane);
       const int child = map.split(piece.node, plane);
-      pending.push_back({child + 1, std::move(not_made), piece.heights});
+      pending.push_back({child + 1, std::move(not_made), piece.heights, true});
       pending.push_back({child, std::move(made), std::move(piece.heights)});
     }
   }
@@ -114,16 +130,15 @@ auto ThresholdCut<Ordering>::overshoot(std::span<const Pair> merges) -> Overshoo
         loss_.at_least(loss_.tally(clusters(heights, makes_open_merges)), std::nullopt));
   };
   if (!is_too_coarse(true)) return {};
-  settle(heights);
+  settle_all(heights);
   if (is_too_coarse(false)) return {.is_hopeless = true, .ceiling = {}};
   if (!is_too_coarse(true)) return {};
 
   // The lowest open merge that, with all those below it, is too much.
-  std::vector<int> rising = heights.open;
-  std::ranges::sort(rising, {}, [&](int merge) { return std::pair(at_centre(merge), merge); });
+  const std::vector<int> rising = heights.open;
   const auto ceiling =
       std::partition_point(rising.begin(), rising.end() - 1, [&](const int& merge) {
-        heights.open.assign(&merge + 1, std::as_const(rising).data() + rising.size());
+        heights.open.assign(&merge + 1, rising.data() + rising.size());
         return !is_too_coarse(false);
       });
   return {.ceiling = merges_[*ceiling]};

@@ -38,7 +38,7 @@ class ThresholdCut {
   Overshoot overshoot(std::span<const Pair> merges);
 
  private:
-  // The merges that are too high throughout a cell, and those that are in part of it.
+  // The merges that are too high throughout a cell, and those that may be in part of it.
   struct Heights {
     MergeFlags too_high;
     std::vector<int> open;
@@ -48,10 +48,11 @@ class ThresholdCut {
   };
 
   Heights all_open() const;
-  void settle(Heights& heights) const;
+  bool settle(int merge, Heights& heights) const;
+  void settle_all(Heights& heights);
+  void settle_highest(Heights& heights) const;
   std::vector<int> clusters(const Heights& heights, bool makes_open_merges) const;
   Ratio least_loss(Heights& heights);
-  double at_centre(int merge) const { return order_.at_centre(merges_[merge]); }
   bool reaches_cap(const Ratio& loss) const;
 
   int points_;
@@ -60,6 +61,8 @@ class ThresholdCut {
   Ratio cap_;
   Integer cap_cost_;
   std::span<const Pair> merges_;
+  // Scratch, kept to spare allocations.
+  std::vector<std::pair<double, int>> by_height_;
 };
 
 }  // namespace exactune::clustering

@@ -22,7 +22,7 @@ WitnessOrder::Candidates WitnessOrder::candidates(const Pair& pair) const {
   return {std::span(clusters_[high].pool).subspan(start, count), rank};
 }
 
-void WitnessOrder::merge(Pair pair, int into, std::span<const int> others) {
+void WitnessOrder::merge(Pair pair, int into, std::span<const int> others, Merging) {
   const Cluster& a = clusters_[pair.a];
   const Cluster& b = clusters_[pair.b];
   Cluster& merged = clusters_[into];
@@ -84,6 +84,16 @@ int WitnessOrder::keep_middle(const Cluster& a, const Cluster& b, std::vector<Pa
     }
   }
   return rank;
+}
+
+RowScan WitnessOrder::scan(int cluster, std::span<const int> others) const {
+  TwoNearest nearest;
+  scanned_.assign(others.size(), {});
+  for (std::size_t i = 0; i < others.size(); ++i) {
+    if (others[i] == cluster) continue;
+    nearest.add(scanned_[i] = {others[i], lower_bound({cluster, others[i]})});
+  }
+  return {nearest, scanned_};
 }
 
 bool WitnessOrder::is_all_zero(Pair pair) const {

@@ -18,7 +18,7 @@ class WitnessOrder {
   void focus(const Polytope& cell) { points_.focus(cell); }
 
   // Puts the pair's union into a slot. What it keeps holds on the present cell and its parts.
-  void merge(Pair pair, int into, std::span<const int> others);
+  void merge(Pair pair, int into, std::span<const int> others, Merging);
   bool is_all_zero(Pair pair) const;
   bool wins_tie(Pair p, Pair q) const { return names(p) < names(q); }
 
@@ -37,9 +37,7 @@ class WitnessOrder {
     return select(pair, [&](Pair each) { return points_.upper_bound(each); }).first;
   }
   double at_centre(Pair pair) const { return central(pair).first; }
-  void with_lower_bound(auto loop) const {
-    loop([this](Pair pair) { return lower_bound(pair); });
-  }
+  RowScan scan(int cluster, std::span<const int> others) const;
   double error() const { return points_.error(); }
   double upper_bound_from_centre(double value) const {
     return points_.upper_bound_from_centre(value);
@@ -98,6 +96,7 @@ class WitnessOrder {
   Linkage linkage_;
   std::vector<Cluster> clusters_;
   mutable std::vector<Measured> measured_;
+  mutable std::vector<BoundedCluster> scanned_;
 };
 
 }  // namespace exactune::clustering

@@ -109,6 +109,13 @@ Limbs divide(const Limbs& a, const Limbs& b) {
   return quotient;
 }
 
+// As `std::ldexp`, which is slow, so it gets only the exponents that are out of a double's range.
+double times_power_of_two(double value, int exponent) {
+  constexpr int kBias = 1023, kFractionBits = 52;
+  if (std::abs(exponent) >= kBias) return std::ldexp(value, exponent);
+  return value * std::bit_cast<double>(static_cast<Limb>(exponent + kBias) << kFractionBits);
+}
+
 }  // namespace
 
 Integer::Integer(Limbs magnitude, bool negative) : magnitude_(std::move(magnitude)) {
@@ -126,7 +133,8 @@ double Integer::to_double(int shift) const {
   if (size == 0) return 0;
   const UInt128 top = join(magnitude_[size - 1], size > 1 ? magnitude_[size - 2] : 0);
   const Limb leading = high(top << std::countl_zero(magnitude_[size - 1]));
-  return sign() * std::ldexp(static_cast<double>(leading), bit_length() - kLimbBits - shift);
+  return sign() *
+         times_power_of_two(static_cast<double>(leading), bit_length() - kLimbBits - shift);
 }
 
 Integer Integer::long_sum(const Integer& a, const Limbs& b, bool b_negative) {

@@ -1,6 +1,7 @@
 #include "geometry/linear_algebra.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 
 namespace exactune {
@@ -28,6 +29,35 @@ Integer eliminate(std::vector<Row>& rows, std::size_t count) {
     previous = pivot[column];
   }
   return previous;
+}
+
+// Up to this dimension, minors solve a system more quickly than elimination, which must divide.
+constexpr std::size_t kMostExpanded = 4;
+
+// A point on all the planes, which are one fewer than the columns, or zero if they are dependent.
+// Its coordinates are the largest minors, with alternating signs.
+Row cross_product(const std::vector<Row>& rows) {
+  const unsigned all = (1u << rows[0].size()) - 1;
+  // By set of columns, the determinant of as many of the first rows.
+  std::array<Integer, 2 << kMostExpanded> minors;
+  for (unsigned columns = 1; columns < all; ++columns) {
+    const Row& row = rows[std::popcount(columns) - 1];
+    Integer& minor = minors[columns];
+    if (std::has_single_bit(columns)) {
+      minor = row[std::countr_zero(columns)];
+      continue;
+    }
+    for (unsigned rest = columns; rest != 0; rest &= rest - 1) {
+      const int column = std::countr_zero(rest);
+      minor = row[column] * minors[columns ^ 1u << column] - minor;
+    }
+  }
+  Row point(rows[0].size());
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    Integer& minor = minors[all ^ 1u << i];
+    point[i] = i % 2 == 0 ? std::move(minor) : -minor;
+  }
+  return point;
 }
 
 }  // namespace
@@ -79,6 +109,11 @@ Row in_lowest_terms(Row row) {
 Row common_zero(std::vector<Row> forms) {
   if (forms.empty()) return {1};
   const std::size_t dimension = forms[0].size() - 1;
+  if (forms.size() == dimension && dimension <= kMostExpanded) {
+    Row point = cross_product(forms);
+    if (point[0].sign() != 0)
+      return point[0].sign() > 0 ? std::move(point) : negated(std::move(point));
+  }
   const Integer pivot = eliminate(forms, dimension);
   if (pivot.sign() == 0) throw std::logic_error("a vertex's planes do not meet in one point");
   Row point(dimension + 1);
