@@ -44,7 +44,7 @@ class CutPointsDefinition(ClassifierDefinition):
         return narrowed(with_ranges(weights, dict.fromkeys(self.cuts, _ANYWHERE)), None, in_order)
 
     def setting_for_classes(self, params: Mapping[str, Number], what: str) -> Setting:
-        named = by_name(self.space, params, what)
+        named = by_name(self.space.names, params, what)
         given = [(n, exact(named[n], f"{n!r} in {what}")) for n in self.cuts if n in named]
         for (name, value), (next_name, next_value) in pairwise(given):
             if value > next_value:

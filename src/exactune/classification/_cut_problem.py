@@ -110,7 +110,7 @@ class CutProblem(ClassifierProblem):
         A cut ranges a little beyond all scores, or as far as the user's limits say.
         """
         space, cuts, step = self.algorithm.space, self.rule.cuts, self.request.step
-        given = by_name(space, self.request.limits or {}, "limits")
+        given = by_name(space.names, self.request.limits or {}, "limits")
         ends = [end for name in cuts if name in given for end in checked_range(name, given[name])]
         low, high = self._all_scores
         spread = high - low or abs(high) or 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from exactune._errors import InputError, LimitError, listing
+from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_floats, as_text
 from exactune._text import write_bytes
 from exactune.cli._price_options import Terms
@@ -15,7 +15,7 @@ from exactune.cli._printing import print_note
 from exactune.cli._summary import Summary, column_notes
 from exactune.cli._tuning import Tuning, parameters_of
 from exactune.cli._values import one_or_by_name
-from exactune.geometry.internal import ranges_of
+from exactune.geometry.internal import by_name, ranges_of
 from exactune.pricing import profit_by_share
 from exactune.pricing.internal import (
     BEST,
@@ -111,8 +111,7 @@ def _with_steps(tuning: Tuning, terms: Terms, families: Iterable[Family]) -> Tun
         return tuning
     given = one_or_by_name(terms.ending, "--ending", names)
     endings = given if isinstance(given, dict) else dict.fromkeys(names, given)
-    if unknown := [name for name in endings if name not in names]:
-        raise InputError(f"--ending names {listing(unknown)}, but the prices are {listing(names)}")
+    by_name(names, endings, "--ending")
     powers = {
         name: Fraction(10 ** len(str(int(x))) if x >= 1 else 1) for name, x in endings.items()
     }

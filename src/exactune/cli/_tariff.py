@@ -97,11 +97,12 @@ def tariff(
         )
 
     present = _present_plan(tuning.baseline, included, partial(plan, terms.ties))
-    if present:
-        tuned = {repr(plan(terms.ties, size, units)) for size in menu for units in included}
+    tuned = (plan(terms.ties, size, units) for size in menu for units in included)
+    if present and all(_is_same_plan(present[0], each) for each in tuned):
         prices = [f"{name}={price}" for name, price in present[1].items()]
-        is_tuned = tuned == {repr(present[0])}
-        tuning, present = replace(tuning, baseline=prices * is_tuned), None if is_tuned else present
+        tuning, present = replace(tuning, baseline=prices), None
+    elif present:
+        tuning = replace(tuning, baseline=[])
     shop = Shop(
         lambda ties: choices(partial(plan, ties), menu=menu, included=included),
         read.values,
@@ -125,6 +126,12 @@ def _allowances(text: str, menu: int) -> int | list[int]:
             f"{len(counts)}, or repeat --included to compare allowances"
         )
     return int(counts[0]) if len(counts) == 1 else list(map(int, counts))
+
+
+def _is_same_plan(first: Family, second: Family) -> bool:
+    from exactune.results import definition_of
+
+    return definition_of(first).settings() == definition_of(second).settings()
 
 
 def _present_plan(

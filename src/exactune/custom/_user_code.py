@@ -89,7 +89,7 @@ def as_form(features: object, space: Space, what: str) -> Form:
         raise InputError(f"{what} must be a dictionary by parameter name, not {features!r}")
     if CONSTANT in space.names:
         raise InputError(f"{CONSTANT!r} names the term without a parameter; rename that parameter")
-    by_name(space, {name: 0 for name in features if name != CONSTANT}, what)
+    by_name(space.names, {name: 0 for name in features if name != CONSTANT}, what)
     return tuple(finite(features.get(n, 0), f"{n!r} in {what}") for n in (CONSTANT, *space.names))
 
 

@@ -179,7 +179,9 @@ def _values(form: list[int], counts: NDArray[Any]) -> NDArray[Any]:
 def steps_by_name(space: Space, varying: Sequence[str], step: Step) -> dict[str, Fraction]:
     """The step of each parameter that is not fixed."""
     given = step if isinstance(step, Mapping) else dict.fromkeys(space.names, step)
-    steps = {name: positive(size, "step") for name, size in by_name(space, given, "step").items()}
+    steps = {
+        name: positive(size, "step") for name, size in by_name(space.names, given, "step").items()
+    }
     if missing := [name for name in varying if name not in steps]:
         raise InputError(f"step lacks a value for {listing(missing)}")
     for name, size in steps.items():

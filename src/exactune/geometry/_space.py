@@ -164,7 +164,7 @@ def as_constraint(space: Space, form: Form) -> tuple[dict[str, Fraction], str, F
 def narrowed(space: Space, limits: Limits | None, where: Sequence[Constraint] | None) -> Space:
     """Return the part of the space that the user's `limits` and `where` leave."""
     ranges = ranges_of(space)
-    for name, ends in by_name(space, {} if limits is None else limits, "limits").items():
+    for name, ends in by_name(space.names, {} if limits is None else limits, "limits").items():
         (low, high), (old_low, old_high) = checked_range(name, ends), ranges[name]
         if low > old_high or high < old_low:
             raise InputError(
@@ -182,7 +182,7 @@ def _forms(space: Space, constraint: Constraint) -> list[Form]:
     signs = {"<=": [1], ">=": [-1], "==": [1, -1]}
     match constraint:
         case [coefficients, str(relation), bound] if relation in signs:
-            named = by_name(space, coefficients, "where")
+            named = by_name(space.names, coefficients, "where")
             normal = [exact(named.get(name, 0), "a coefficient") for name in space.names]
             form = (exact(bound, "a constraint's bound"), *(-a for a in normal))
             return [tuple(sign * entry for entry in form) for sign in signs[relation]]
@@ -192,20 +192,20 @@ def _forms(space: Space, constraint: Constraint) -> list[Form]:
     )
 
 
-def by_name(space: Space, values: object, what: str) -> Mapping[str, object]:
-    """Check that the user's `values` are a mapping that names only the space's parameters."""
+def by_name(names: Sequence[str], values: object, what: str) -> Mapping[str, object]:
+    """Check that the user's `values` are a mapping that names only these parameters."""
     if not isinstance(values, Mapping):
         raise InputError(f"{what} must be a dictionary by parameter name, not {values!r}")
-    if unknown := [name for name in values if name not in space.names]:
+    if unknown := [name for name in values if name not in names]:
         raise InputError(
-            f"{what} names {listing(unknown)}, but the parameters are {listing(space.names)}"
+            f"{what} names {listing(unknown)}, but the parameters are {listing(names)}"
         )
     return values
 
 
 def setting_in(space: Space, params: Mapping[str, Number], what: str) -> Setting:
     """Return the user's parameters as exact numbers, checked to lie in the space."""
-    named = by_name(space, params, what)
+    named = by_name(space.names, params, what)
     if missing := [name for name in space.names if name not in named]:
         raise InputError(f"{what} lacks a value for {listing(missing)}")
     setting = {name: exact(named[name], f"{name!r} in {what}") for name in space.names}

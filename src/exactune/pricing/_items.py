@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from exactune._errors import InputError, LimitError, listing, require_choice
 from exactune._numbers import Number, Setting, exact, from_text, to_text, whole
 from exactune._pickles import reduced
-from exactune.geometry.internal import Space, by_name, constraints_of, distinct_names
+from exactune.geometry.internal import by_name, constraints_of, distinct_names
 from exactune.pricing._buyers import Buyers, read_markets, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._definition import PriceDefinition
@@ -159,7 +159,7 @@ class ItemPricesDefinition(PriceDefinition):
 
     def _by_item(self, given: Any, what: str, default: int | None) -> list[tuple[str, object]]:
         if hasattr(given, "keys"):
-            named = by_name(Space.simplex(self.items), dict(given), what)
+            named = by_name(self.items, dict(given), what)
             if default is None and (missing := [n for n in self.items if n not in named]):
                 raise InputError(f"{what} lacks a number for {listing(missing)}")
             return [(name, named.get(name, default)) for name in self.items]

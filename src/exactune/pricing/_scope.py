@@ -96,7 +96,9 @@ def price_scope(
 
 def _offsets(space: Space, steps: Mapping[str, Fraction] | None, offset: Step) -> Setting:
     given = offset if isinstance(offset, Mapping) else dict.fromkeys(space.names, offset)
-    shifts = {name: exact(x, "the offset") for name, x in by_name(space, given, "offset").items()}
+    shifts = {
+        name: exact(x, "the offset") for name, x in by_name(space.names, given, "offset").items()
+    }
     if steps is None and any(shifts.values()):
         raise InputError("an offset shifts the multiples of a step; pass one too, such as step=1")
     rests = {name: shifts.get(name, Fraction(0)) % step for name, step in (steps or {}).items()}
