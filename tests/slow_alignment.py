@@ -80,19 +80,24 @@ def cheapest(a, b, reference, matrix, costs, mode):
         )
         return extension + opening * opens
 
-    def paths(i, j, last, cost, recovered):
-        if mode == "local" or (i, j) == (len(a), len(b)):
-            yield cost, recovered
+    @cache
+    def paths(i, j, last):
+        """The cost and the recovered pairs of every way to finish, however dear."""
+        found = {(0, 0)} if mode == "local" or (i, j) == (len(a), len(b)) else set()
+
+        def add(step, gain, *rest):
+            found.update((step + cost, gain + recovered) for cost, recovered in paths(*rest))
+
         if i < len(a) and j < len(b):
-            step = letters[a[i], b[j]]
-            yield from paths(i + 1, j + 1, "M", cost + step, recovered + ((i, j) in reference))
+            add(letters[a[i], b[j]], (i, j) in reference, i + 1, j + 1, "M")
         if i < len(a):
-            yield from paths(i + 1, j, "A", cost + gap(j in (0, len(b)), last != "A"), recovered)
+            add(gap(j in (0, len(b)), last != "A"), 0, i + 1, j, "A")
         if j < len(b):
-            yield from paths(i, j + 1, "B", cost + gap(i in (0, len(a)), last != "B"), recovered)
+            add(gap(i in (0, len(a)), last != "B"), 0, i, j + 1, "B")
+        return found
 
     starts = product(range(len(a) + 1), range(len(b) + 1)) if mode == "local" else [(0, 0)]
-    found = {each for start in starts for each in paths(*start, None, 0, 0)}
+    found = {each for start in starts for each in paths(*start, None)}
     least = min(cost for cost, _ in found)
     return least, {recovered for cost, recovered in found if cost == least}
 

@@ -83,6 +83,19 @@ def test_few_cells_share_a_tree(components):
     assert 50 < len(cells) < 1.5 * len({cell.outcome for cell in cells})
 
 
+@pytest.mark.parametrize("other", ["complete", "average", "ward"])
+def test_an_example_too_large_for_a_square_table_is_mapped_as_exactly(other):
+    rng = seeded(8)
+    example = Points(rng.normal(size=(650, 3)), rng.integers(0, 4, 650))
+    family = Linkage(["single", other])
+    cells = list(et.partition(family, [example], limits={"single": (0.4, 0.42)}))
+    instance = definition_of(family).instance(example, 0)
+    assert len({cell.outcome for cell in cells}) > 1
+    for cell in cells[:: len(cells) // 8 + 1]:
+        assert instance.outcome(point_inside(cell, rng), lambda: None) == cell.outcome
+        assert et.evaluate(family, [example], cell.point) == cell.score
+
+
 @pytest.mark.parametrize("cut", CUTS)
 @pytest.mark.parametrize("seed", range(30))
 def test_distances_that_are_no_metric_and_full_of_zeros(seed, cut):
