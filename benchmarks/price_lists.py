@@ -17,7 +17,8 @@ SERVICES = ["internet", "tv", "phone"]
 # Each product as the numbers of its services, in the order of the family's prices.
 PRODUCTS = [set(each) for size in (1, 2, 3) for each in combinations(range(3), size)]
 CONTENTS = np.array([[service in each for service in range(3)] for each in PRODUCTS], dtype=float)
-RIVAL = {"fee": 600, "unit": 700}
+# Pay as you go: it undercuts the best plain menu for buyers of one unit.
+RIVAL = {"fee": 0, "unit": 700}
 
 
 def service_values(seed: int, buyers: int = 77) -> NDArray[np.float64]:
