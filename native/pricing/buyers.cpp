@@ -14,7 +14,8 @@ Buyers::Buyers(const Model& model, Directions directions, Values values, const W
       weights_(weights),
       directions_(std::move(directions)),
       tally_(model, directions_),
-      choices_(model.options.size()) {}
+      choices_(model.options.size()),
+      steps_(model.options.size()) {}
 
 Outlook Buyers::everything() const {
   Outlook all{.region = {model_.low, model_.high},
@@ -94,16 +95,46 @@ void Buyers::narrow_buyer(int buyer, const int* options, int count) {
   }
 
   const double weight = weights_.rounded[buyer];
-  Money ceiling = std::numeric_limits<Money>::min();
   std::vector<int>& listed = tally_.undecided();
   listed.push_back(buyer);
   listed.push_back(count);
+  listed.push_back(choices_[0].option);
+  bool margins_rise = true;
+  for (int i = 1; i < count; ++i) {
+    listed.push_back(choices_[i].option);
+    const Cut cut = steps_[i] = contest(choices_[i - 1], choices_[i]);
+    tally_.add_doubt(cut, weight);
+    margins_rise &=
+        directions_.span(cut.direction).least_amount() >= directions_[cut.direction].cost;
+  }
+  if (margins_rise) {
+    bound_by_steps(count, weight);
+  } else {
+    bound_by_ceiling(count, sure_utility, weight);
+  }
+}
+
+// The buyer pays for the first choice, and for each step up to the one that they take. They take a
+// step only if it is worth its price together with the most that the later steps can leave them.
+void Buyers::bound_by_steps(int count, double weight) {
+  Money surplus = 0;
+  for (int i = count - 1; i > 0; --i) {
+    const Money worth = choices_[i].value - choices_[i - 1].value + surplus;
+    const int direction = steps_[i].direction;
+    tally_.assume_sale_up_to({direction, 2 * worth}, weight);
+    surplus = worth - directions_.span(direction).least_amount();
+  }
+  const int first = choices_[0].option;
+  if (first != 0) tally_.assume_sale(directions_.between(0, first), weight);
+}
+
+// No choice is taken at a price that leaves the buyer less than they are sure to get.
+void Buyers::bound_by_ceiling(int count, Money sure_utility, double weight) {
+  Money ceiling = std::numeric_limits<Money>::min();
   for (int i = 0; i < count; ++i) {
     const auto [option, value] = choices_[i];
     const Directions::Payment& payment = directions_.payment(option);
     ceiling = std::max(ceiling, std::min(payment.most, value - sure_utility) - payment.cost);
-    listed.push_back(option);
-    if (i > 0) tally_.add_doubt(contest(choices_[i - 1], choices_[i]), weight);
   }
   tally_.add_ceiling(weight * static_cast<double>(ceiling));
 }

@@ -24,6 +24,8 @@ class Buyers : public Demand {
   Cut contest(const Choice& earlier, const Choice& later);
   void narrow_switch(const Switch& each);
   void narrow_buyer(int buyer, const int* options, int count);
+  void bound_by_steps(int count, double weight);
+  void bound_by_ceiling(int count, Money sure_utility, double weight);
   int keep_unbeaten(int count, Money sure_utility);
   int keep_unbeaten_by_any(int count);
   Int128 most_served(const Outlook& outlook) const;
@@ -34,6 +36,8 @@ class Buyers : public Demand {
   Directions directions_;
   Tally tally_;
   std::vector<Choice> choices_;
+  // Each choice's contest with the one before it.
+  std::vector<Cut> steps_;
 };
 
 }  // namespace exactune::pricing

@@ -7,22 +7,18 @@ namespace exactune::pricing {
 void Tally::start(const Outlook& whole, Box part) {
   outlook_ = {.region = std::move(part), .sold = whole.sold, .bound = whole.bound};
   directions_.focus(outlook_.region);
-  for (int direction : used_) slots_[direction] = {};
+  for (int direction : used_) slots_[direction].is_used = false;
   used_.clear();
   switches_.clear();
   undecided_.clear();
+  curves_.clear();
   heaviest_doubt_ = ceilings_ = peaks_ = magnitude_ = 0;
 }
 
 Tally::Slot& Tally::open(int direction) {
   if (direction >= std::ssize(slots_)) slots_.resize(direction + 1);
   used_.push_back(direction);
-  Slot& group = slots_[direction];
-  const Span span = directions_.span(direction);
-  group.is_used = true;
-  group.least = span.least_amount();
-  group.bins_per_amount = kBins / static_cast<double>(span.most_amount() - group.least);
-  return group;
+  return slots_[direction] = {.is_used = true, .turns = Histogram(directions_.span(direction))};
 }
 
 Outlook Tally::finish(double to_beat) {
@@ -41,15 +37,14 @@ Outlook Tally::finish(double to_beat) {
     add_line(plane_, model_.prices[price], model_.costs[price], sold);
   }
   const double certain = plane_.highest();
-  for (int direction : used_) {
-    if (slots_[direction].has_switches) add_switches(direction);
-  }
+  for (int direction : used_) add_uncertain_sales(direction);
+  const double tilted = highest_when_tilted();
 
-  const std::size_t terms = outlook_.doubts + used_.size() + model_.prices.size() + 64;
+  const std::size_t terms = outlook_.doubts + 3 * used_.size() + model_.prices.size() + 4 * kBins;
   const double error = magnitude_ * static_cast<double>(terms) * 0x1p-50;
   outlook_.rest = ceilings_ + peaks_ + error;
   const double highest = plane_.highest() + ceilings_ + error;
-  outlook_.bound = std::min({outlook_.bound, certain + outlook_.rest, highest});
+  outlook_.bound = std::min({outlook_.bound, certain + outlook_.rest, tilted + ceilings_ + error});
   if (outlook_.bound <= to_beat) return {.region = {}, .bound = -kInfinity};
   trim(highest - to_beat + error);
   choose_axis();
@@ -96,29 +91,58 @@ void Tally::add_line(Plane& plane, const Vector& form, Money origin, double slop
   magnitude_ += std::abs(slope * static_cast<double>(at_corner));
 }
 
-void Tally::add_switches(int direction) {
+void Tally::add_uncertain_sales(int direction) {
   const Slot& group = slots_[direction];
-  // At the edge between two bins, the weight that still buys lies between these sums.
-  std::array<double, kBins + 3> from_bin{};
-  for (int bin = kBins - 1; bin >= 0; --bin)
-    from_bin[bin + 1] = from_bin[bin + 2] + group.bins[bin];
-  const double total = from_bin[0] = from_bin[1];
-
-  const double bin_width = 1 / group.bins_per_amount;
-  const auto least_margin = static_cast<double>(group.least - directions_[direction].cost);
-  const double chord_step = -total * least_margin / kBins;
-  double peak = -kInfinity;
-  double above_chord = -kInfinity;
-  for (int edge = 0; edge <= kBins; ++edge) {
-    const double margin = least_margin + edge * bin_width;
-    const double profit = std::max(margin * from_bin[edge], margin * from_bin[edge + 2]);
-    peak = std::max(peak, profit);
-    above_chord = std::max(above_chord, profit - edge * chord_step);
+  const Vector& form = directions_[direction].form;
+  const Money cost = directions_[direction].cost;
+  if (group.assumed > 0) {
+    add_line(plane_, form, cost, group.assumed);
+    peaks_ += group.assumed * static_cast<double>(directions_.span(direction).most_amount() - cost);
   }
-  peaks_ += peak;
-  plane_.height += above_chord;
-  add_line(plane_, directions_[direction].form, group.least, chord_step * group.bins_per_amount);
-  magnitude_ += 2 * total * (std::abs(least_margin) + kBins * bin_width);
+  if (group.turns.is_empty()) return;
+  const ProfitCurve curve = group.turns.profits(cost);
+  const double start = curve.start_of_line(curve.chord);
+  peaks_ += curve.start_of_line(0);
+  plane_.height += start;
+  add_line(plane_, form, group.turns.least(), curve.chord * group.turns.bins_per_amount());
+  magnitude_ += 2 * curve.magnitude;
+  curves_.push_back({direction, curve, start});
+}
+
+// A sloping plane is highest in a corner, where the curves are seldom at their highest too. Any
+// line over a curve is a bound, so each in turn is tilted to level the plane, if that lowers it.
+double Tally::highest_when_tilted() {
+  tilted_ = plane_;
+  double highest = tilted_.highest();
+  for (const auto& [direction, curve, start_of_chord] : curves_) {
+    const Histogram& turns = slots_[direction].turns;
+    bin_number_.height = 0;
+    bin_number_.rises.assign(model_.dimension(), 0);
+    add_line(bin_number_, directions_[direction].form, turns.least(), turns.bins_per_amount());
+    double along = 0;
+    double square = 0;
+    for (int axis = 0; axis < model_.dimension(); ++axis) {
+      along += bin_number_.rises[axis] * tilted_.rises[axis];
+      square += bin_number_.rises[axis] * bin_number_.rises[axis];
+    }
+    const double tilt = -along / square;
+    const double height = tilted_.height + curve.start_of_line(curve.chord + tilt) -
+                          start_of_chord + tilt * bin_number_.height;
+    double top = height;
+    double size = kBins + std::abs(bin_number_.height);
+    for (int axis = 0; axis < model_.dimension(); ++axis) {
+      top += std::max(tilted_.rises[axis] + tilt * bin_number_.rises[axis], 0.0);
+      size += std::abs(bin_number_.rises[axis]);
+    }
+    if (top >= highest) continue;
+    highest = top;
+    tilted_.height = height;
+    for (int axis = 0; axis < model_.dimension(); ++axis) {
+      tilted_.rises[axis] += tilt * bin_number_.rises[axis];
+    }
+    magnitude_ += std::abs(tilt) * size;
+  }
+  return highest;
 }
 
 // The axis that moves the doubtful directions most, each counted by the profit at stake.
@@ -128,8 +152,8 @@ void Tally::choose_axis() {
     const Slot& group = slots_[direction];
     if (group.doubt == 0) continue;
     const Vector& form = directions_[direction].form;
-    const double range = kBins / group.bins_per_amount;
-    const double jump = std::abs(group.least + range / 2 - directions_[direction].cost);
+    const double range = kBins / group.turns.bins_per_amount();
+    const double jump = std::abs(group.turns.least() + range / 2 - directions_[direction].cost);
     const double stake = group.doubt * (jump + range);
     for (int axis = 0; axis < model_.dimension(); ++axis) {
       strains_[axis] += stake * static_cast<double>(std::abs(form[axis + 1]));

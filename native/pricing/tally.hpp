@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
-
-#include "pricing/demand.hpp"
+#include "pricing/histogram.hpp"
 
 namespace exactune::pricing {
 
@@ -23,10 +21,7 @@ class Tally {
   // The direction's span must reach both sides of `last`.
   void add_switch(const Switch& each, double weight) {
     add_doubt({each.direction, each.last}, weight);
-    Slot& group = slots_[each.direction];
-    const double place = static_cast<double>(((each.last + 1) >> 1) - group.least);
-    group.bins[std::min(static_cast<int>(place * group.bins_per_amount), kBins - 1)] += weight;
-    group.has_switches = true;
+    slots_[each.direction].turns.add(each.last, weight);
     switches_.push_back(each);
   }
 
@@ -45,20 +40,22 @@ class Tally {
     ceilings_ += profit;
     magnitude_ += std::abs(profit);
   }
+  // Or it earns at most the margins of some directions, each either throughout or up to a cut. The
+  // margin up to a cut must not be negative.
+  void assume_sale(int direction, double weight) { slot(direction).assumed += weight; }
+  void assume_sale_up_to(Cut cut, double weight) {
+    if (directions_.span(cut.direction).last <= cut.last) return assume_sale(cut.direction, weight);
+    slot(cut.direction).turns.add(cut.last, weight);
+  }
   std::vector<int>& undecided() { return undecided_; }
 
  private:
-  static constexpr int kBins = 16;
-
   struct Slot {
     bool is_used = false;
-    bool has_switches = false;
     Int128 sold = 0;
+    double assumed = 0;
     double doubt = 0;
-    Money least = 0;
-    double bins_per_amount = 0;
-    // The switches' weights, by the amount at which they turn.
-    std::array<double, kBins> bins{};
+    Histogram turns;
   };
 
   Slot& slot(int direction) {
@@ -75,7 +72,8 @@ class Tally {
     double highest() const;
   };
   void add_line(Plane& plane, const Vector& form, Money origin, double slope);
-  void add_switches(int direction);
+  void add_uncertain_sales(int direction);
+  double highest_when_tilted();
   void trim(double slack);
   void choose_axis();
 
@@ -90,7 +88,16 @@ class Tally {
   double heaviest_doubt_ = 0;
   double ceilings_ = 0;
   double peaks_ = 0;
+  // Lies above the profit, apart from the ceilings.
   Plane plane_;
+  struct Curve {
+    int direction;
+    ProfitCurve profits;
+    double start_of_chord;
+  };
+  std::vector<Curve> curves_;
+  Plane tilted_;
+  Plane bin_number_;
   std::vector<double> strains_;
   // The sum of the sizes of all terms, which bounds their rounding errors.
   double magnitude_ = 0;
