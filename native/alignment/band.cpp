@@ -38,4 +38,19 @@ Band diagonal_band(const Task& task, int reach) {
   return band;
 }
 
+void cover(Band& band, const Band& other) {
+  if (band.empty()) band = other;
+  for (std::size_t i = 0; i < band.size(); ++i) {
+    band[i].first_column = std::min(band[i].first_column, other[i].first_column);
+    band[i].last_column = std::max(band[i].last_column, other[i].last_column);
+  }
+}
+
+std::int64_t count_cells(const Band& band) {
+  std::int64_t cells = 0;
+  for (const Block& block : band)
+    cells += block.rows * (block.last_column - block.first_column + 1);
+  return cells;
+}
+
 }  // namespace exactune::alignment

@@ -25,4 +25,9 @@ Band whole_table(const Task& task);
 // The diagonals between the table's first and last corner, and `reach` more on either side.
 Band diagonal_band(const Task& task, int reach);
 
+// Widens a band, which may be empty, to hold another that has the same rows.
+void cover(Band& band, const Band& other);
+
+std::int64_t count_cells(const Band& band);
+
 }  // namespace exactune::alignment

@@ -6,13 +6,13 @@
 
 namespace exactune::alignment {
 
-// A band that holds every global or glocal alignment which is optimal anywhere in the envelope's
-// space. `forms` has the cost of each kind of step.
+// For each piece of an envelope, a band that holds every global or glocal alignment which is
+// optimal anywhere on the piece. `forms` has the cost of each kind of step.
 //
 // Where an alignment is optimal, it is no dearer than the envelope. Both are affine on that piece,
 // so the same is true at one of its corners. That rules out the cells through which every alignment
-// is dearer than the envelope at every corner.
-Band narrowed_table(const Task& task, const std::vector<Row>& forms, const LowerEnvelope& envelope,
-                    int lanes, Watch& watch);
+// is dearer than the envelope at each of these corners.
+std::vector<Band> bands_by_piece(const Task& task, const std::vector<Row>& forms,
+                                 const LowerEnvelope& envelope, int lanes, Watch& watch);
 
 }  // namespace exactune::alignment

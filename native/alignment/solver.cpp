@@ -9,8 +9,13 @@
 namespace exactune::alignment {
 namespace {
 
-// More pieces have more corners to sweep, and narrow the band little further.
-constexpr int kPiecesToLearnFrom = 10;
+// More pieces have more corners to sweep, and narrow the bands little further.
+constexpr int kPiecesToLearnFrom = 20;
+// In a large table even the first bands are thin, so sweeps of all of it take most of the time.
+constexpr int kPiecesIfLarge = 10;
+constexpr int kLargeTable = 1'000'000;
+// More points sort better by their bands, but more are in vain, cut off by another's solution.
+constexpr int kPointsToSort = 32;
 constexpr int kLeastCellsToNarrow = 10'000;
 
 Integer floor_divide(const Integer& value, const Integer& positive) {
@@ -23,7 +28,8 @@ Solver::Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int l
     : task_(task),
       forms_(std::move(forms)),
       lanes_(lanes),
-      band_(whole_table(task)),
+      bands_{whole_table(task)},
+      band_sizes_{count_cells(bands_.front())},
       tie_keys_(forms_.size()) {
   const int scored = task.scored_pairs();
   digits_.push_back({task.ties_help ? -scored : 0, scored + 1});
@@ -60,34 +66,66 @@ void Solver::add_slope_digit(std::size_t coordinate) {
   }
 }
 
+int Solver::batch_size() const { return early_ ? kPointsToSort : lanes_; }
+
+// The lanes of a sweep share one band, so points go together whose bands are about as large.
 std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, Watch& watch) {
+  std::vector<std::pair<int, const Row*>> by_piece;
+  for (const Row& point : points) by_piece.emplace_back(early_ ? early_->locate(point) : 0, &point);
+  std::ranges::sort(by_piece, {},
+                    [&](const auto& each) { return std::pair(band_sizes_[each.first], each); });
+
+  std::vector<Solution> solutions(points.size());
+  Band band;
+  std::vector<const Row*> together;
+  for (const auto& [piece, point] : by_piece) {
+    cover(band, bands_[piece]);
+    together.push_back(point);
+    if (std::ssize(together) < lanes_ && point != by_piece.back().second) continue;
+    std::vector<Solution> found = solve_in(band, together, watch);
+    for (std::size_t i = 0; i < found.size(); ++i)
+      solutions[together[i] - points.data()] = std::move(found[i]);
+    band.clear();
+    together.clear();
+  }
+  return solutions;
+}
+
+std::vector<LinearSolver::Solution> Solver::solve_in(const Band& band,
+                                                     std::span<const Row* const> points,
+                                                     Watch& watch) {
   while (keys_.size() < points.size()) keys_.emplace_back(forms_.size());
   const std::span<Row> keys = std::span(keys_).first(points.size());
   int bits = 0;
   for (std::size_t i = 0; i < points.size(); ++i) {
     Row& own = keys[i];
-    for (std::size_t step = 0; step < own.size(); ++step) own[step] = dot(forms_[step], points[i]);
+    for (std::size_t step = 0; step < own.size(); ++step) own[step] = dot(forms_[step], *points[i]);
     bits = std::max(bits, ((band_cost_bound(task_, own) + 1) * objective_place_).bit_length());
     for (std::size_t step = 0; step < own.size(); ++step) {
       own[step] = own[step] * objective_place_ + tie_keys_[step];
     }
   }
-  std::vector<Integer> sums = least_keys(keys, bits, watch);
+  std::vector<Integer> sums = least_keys(band, keys, bits, watch);
   std::vector<Solution> solutions;
   solutions.reserve(points.size());
-  for (std::size_t i = 0; i < points.size(); ++i) solutions.push_back(decode(sums[i], points[i]));
+  for (std::size_t i = 0; i < points.size(); ++i) solutions.push_back(decode(sums[i], *points[i]));
   return solutions;
 }
 
 void Solver::learn_from(const LowerEnvelope& envelope, Watch& watch) {
-  if (has_learnt_ || std::ssize(envelope.pieces()) < kPiecesToLearnFrom) return;
-  has_learnt_ = true;
-  if (task_.is_local() || std::ssize(task_.a) * std::ssize(task_.b) < kLeastCellsToNarrow) return;
-  band_ = narrowed_table(task_, forms_, envelope, lanes_, watch);
+  const std::ptrdiff_t cells = std::ssize(task_.a) * std::ssize(task_.b);
+  if (early_ || task_.is_local() || cells < kLeastCellsToNarrow) return;
+  const int wanted = cells > kLargeTable ? kPiecesIfLarge : kPiecesToLearnFrom;
+  if (std::ssize(envelope.pieces()) < wanted) return;
+  bands_ = bands_by_piece(task_, forms_, envelope, lanes_, watch);
+  band_sizes_.clear();
+  std::ranges::transform(bands_, std::back_inserter(band_sizes_), count_cells);
+  early_ = envelope;
 }
 
 // Uses the narrowest arithmetic that holds sums of this many bits.
-std::vector<Integer> Solver::least_keys(std::span<const Row> keys, int bits, Watch& watch) const {
+std::vector<Integer> Solver::least_keys(const Band& band, std::span<const Row> keys, int bits,
+                                        Watch& watch) const {
   std::vector<Integer> sums;
   sums.reserve(keys.size());
   if (bits <= kWordBits) {
@@ -96,8 +134,7 @@ std::vector<Integer> Solver::least_keys(std::span<const Row> keys, int bits, Wat
       sets[i].reserve(forms_.size());
       for (const Integer& key : keys[i]) sets[i].push_back(key.to_int64());
     }
-    for (const std::int64_t sum : least_sums(task_, band_, sets, lanes_, watch))
-      sums.push_back(sum);
+    for (const std::int64_t sum : least_sums(task_, band, sets, lanes_, watch)) sums.push_back(sum);
   } else if (bits - split_place_.bit_length() < kWordBits) {
     std::vector<std::vector<WideKey>> sets(keys.size());
     for (std::size_t i = 0; i < keys.size(); ++i) {
@@ -106,11 +143,11 @@ std::vector<Integer> Solver::least_keys(std::span<const Row> keys, int bits, Wat
         sets[i].push_back({((keys[i][step] - low) / split_place_).to_int64(), low.to_int64()});
       }
     }
-    for (const auto [high, low] : least_sums(task_, band_, sets, lanes_, watch)) {
+    for (const auto [high, low] : least_sums(task_, band, sets, lanes_, watch)) {
       sums.push_back(split_place_ * high + low);
     }
   } else {
-    for (const Row& set : keys) sums.push_back(least_sum(task_, band_, set, watch));
+    for (const Row& set : keys) sums.push_back(least_sum(task_, band, set, watch));
   }
   return sums;
 }

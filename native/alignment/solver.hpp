@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "alignment/band.hpp"
@@ -18,7 +19,7 @@ class Solver : public LinearSolver {
   // have no form, and their cost is that of the given point itself, ties included.
   Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int lanes);
 
-  int batch_size() const override { return lanes_; }
+  int batch_size() const override;
   std::vector<Solution> solve(std::span<const Row> points, Watch& watch) override;
   void learn_from(const LowerEnvelope& envelope, Watch& watch) override;
 
@@ -30,14 +31,19 @@ class Solver : public LinearSolver {
   };
 
   void add_slope_digit(std::size_t coordinate);
-  std::vector<Integer> least_keys(std::span<const Row> keys, int bits, Watch& watch) const;
+  std::vector<Solution> solve_in(const Band& band, std::span<const Row* const> points,
+                                 Watch& watch);
+  std::vector<Integer> least_keys(const Band& band, std::span<const Row> keys, int bits,
+                                  Watch& watch) const;
   Solution decode(Integer key, const Row& point) const;
 
   const Task& task_;
   std::vector<Row> forms_;
   int lanes_;
-  Band band_;
-  bool has_learnt_ = false;
+  // The first solutions, and a band for each of their pieces. Until then there is one: the table.
+  std::optional<LowerEnvelope> early_;
+  std::vector<Band> bands_;
+  std::vector<std::int64_t> band_sizes_;
   // Least significant first.
   std::vector<Digit> digits_;
   // The place value of the objective, and each step's key without it.

@@ -164,8 +164,16 @@ Polytope LowerEnvelope::cell(int piece) const {
 }
 
 int LowerEnvelope::locate(const Row& point) const {
-  const auto value = [&](int piece) { return dot(pieces_[piece].form, point); };
-  return std::ranges::min(pieces_with_volume(), {}, value);
+  int lowest = -1;
+  Integer least;
+  for (int piece = 0; piece < std::ssize(pieces_); ++piece) {
+    if (pieces_[piece].corners.empty()) continue;
+    if (Integer value = dot(pieces_[piece].form, point); lowest < 0 || value < least) {
+      lowest = piece;
+      least = std::move(value);
+    }
+  }
+  return lowest;
 }
 
 Hyperplane LowerEnvelope::boundary(int first, int second) const {

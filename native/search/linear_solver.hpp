@@ -20,7 +20,7 @@ class LinearSolver {
 
   virtual ~LinearSolver() = default;
 
-  // How many points it solves as cheaply as one.
+  // How many points it is best given at once.
   virtual int batch_size() const = 0;
 
   // An optimal solution at each point.
