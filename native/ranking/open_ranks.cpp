@@ -1,6 +1,7 @@
 #include "ranking/open_ranks.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace exactune {
 namespace {
@@ -74,15 +75,26 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
   return result;
 }
 
-// Leaves in `kept_` the documents that can still count, roughly in the order of their ranks.
-void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documents, Signs& signs) {
+// Leaves in `order_` the documents' forms, by their scores in the middle of the patch.
+template <int Runs>
+void OpenRanks::Narrower::put_in_order(const Block& block, const int* documents, Signs& signs) {
   signs.clear();
-  order_.clear();
+  order_.resize(block.size);
   for (int i = 0; i < block.size; ++i) {
-    const int form = signs.add(pool_.scores_of(documents[i]));
-    order_.emplace_back(-signs.middle(form), form);
+    const int form = signs.add<Runs>(pool_.scores_of(documents[i]));
+    order_[i] = {-signs.middle(form), form};
   }
   std::ranges::sort(order_);
+}
+
+// Leaves in `kept_` the documents that can still count, roughly in the order of their ranks.
+void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documents, Signs& signs) {
+  // Loops of a known length are much quicker.
+  constexpr std::array kByRuns{&Narrower::put_in_order<0>, &Narrower::put_in_order<1>,
+                               &Narrower::put_in_order<2>, &Narrower::put_in_order<3>,
+                               &Narrower::put_in_order<4>, &Narrower::put_in_order<5>,
+                               &Narrower::put_in_order<6>};
+  (this->*kByRuns[pool_.runs < std::ssize(kByRuns) ? pool_.runs : 0])(block, documents, signs);
   kept_.clear();
   const int places = pool_.depth() - block.rank;
   const bool ends_at_a_hit = pool_.counting == Counting::first_hit;

@@ -60,6 +60,8 @@ class OpenRanks {
       int threat;
     };
 
+    template <int Runs>
+    void put_in_order(const Block& block, const int* documents, Signs& signs);
     void keep_contenders(const Block& block, const int* documents, Signs& signs);
     void take_up(Block block, int first, Signs& signs);
     void add_best_case(const Block& block, int first, Signs& signs);

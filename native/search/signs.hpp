@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -34,20 +35,23 @@ class Signs {
   void clear() { items_.clear(); }
 
   // Evaluates a form at the corners, and returns its number: 0, 1 and so on since `clear`. The
-  // coefficients must stay where they are.
+  // coefficients must stay where they are. `Count` is the number of variables, or 0 for any number.
+  template <int Count = 0>
   int add(Form form) {
+    const int count = Count > 0 ? Count : count_;
     const std::size_t first = items_.size() * pairs_;
     if (values_.size() < first + pairs_) values_.resize(2 * (first + pairs_));
-    double size = 0;
-    for (int i = 0; i < count_; ++i) {
-      coefficients_[i] = static_cast<double>(form[i]);
-      size += std::abs(coefficients_[i]);
+    double fixed[std::max(Count, 1)], size = 0;
+    double* coefficients = Count > 0 ? fixed : coefficients_.data();
+    for (int i = 0; i < count; ++i) {
+      coefficients[i] = static_cast<double>(form[i]);
+      size += std::abs(coefficients[i]);
     }
     Pair total{};
     for (int pair = 0; pair < pairs_; ++pair) {
-      const Pair* at = &corners_[pair * count_];
+      const Pair* at = &corners_[pair * count];
       Pair sum{};
-      for (int i = 0; i < count_; ++i) sum += coefficients_[i] * at[i];
+      for (int i = 0; i < count; ++i) sum += coefficients[i] * at[i];
       total += values_[first + pair] = sum;
     }
     items_.push_back({form, size * error_ + kUnderflow, total[0] + total[1]});
@@ -94,14 +98,14 @@ class Signs {
     const double error = items_[a].error + items_[b].error;
     ++work;
     // The answers are too random to predict, so the only branch is on the rare doubt.
-    const bool negative = least<-error, positive = most> error;
-    const bool is_certain = (least > error) | (most < -error) | (negative & positive);
+    const bool is_certain = std::min(std::abs(least), std::abs(most)) > error;
+    if (!is_certain) return compare_exactly(a, b);
     static_assert(int(Side::negative) == 1 && int(Side::positive) == 2 && int(Side::both) == 3);
-    return is_certain ? Side(negative + 2 * positive) : compare_exactly(a, b);
+    return Side(std::signbit(least) + 2 * !std::signbit(most));
   }
 
   // The sign of one form minus another, neither of which is added, where floats alone tell it.
-  // Otherwise it is `Side::zero`. `Count` is the number of variables, or 0 for any number.
+  // Otherwise it is `Side::zero`.
   template <int Count>
   Side glance(Form a, Form b) {
     const int count = Count > 0 ? Count : count_;
