@@ -49,7 +49,7 @@ void cover(Band& band, const Band& other) {
 std::int64_t count_cells(const Band& band) {
   std::int64_t cells = 0;
   for (const Block& block : band)
-    cells += block.rows * (block.last_column - block.first_column + 1);
+    cells += std::int64_t{block.rows} * (block.last_column - block.first_column + 1);
   return cells;
 }
 

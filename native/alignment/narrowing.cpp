@@ -37,7 +37,7 @@ class Narrower {
           after_[kept.size() - 1 - below][(columns - column) * lanes_ + set];
       return first + second <= ceiling;
     };
-    // An alignment never moves to the left, so neither need an edge.
+    // An alignment never moves to the left, so the band's edges need not either.
     int left = 0;
     for (std::size_t below = 1; below < kept.size(); ++below) {
       while (left < columns && !is_admitted(below, left)) ++left;

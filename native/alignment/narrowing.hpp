@@ -7,7 +7,8 @@
 namespace exactune::alignment {
 
 // For each piece of an envelope, a band that holds every global or glocal alignment which is
-// optimal anywhere on the piece. `forms` has the cost of each kind of step.
+// optimal anywhere on the piece. A piece with no volume gets an empty band. `forms` has the cost of
+// each kind of step.
 //
 // Where an alignment is optimal, it is no dearer than the envelope. Both are affine on that piece,
 // so the same is true at one of its corners. That rules out the cells through which every alignment

@@ -26,7 +26,7 @@ Row costs_at(const Task& task, std::vector<Row> forms, const std::vector<Row>& p
   Solver solver(task, std::move(forms), /*with_slopes=*/false, lanes);
   Row costs;
   for (std::span<const Row> rest = points; !rest.empty();) {
-    const auto batch = rest.first(std::min<std::size_t>(lanes, rest.size()));
+    const auto batch = rest.first(std::min<std::size_t>(solver.batch_size(), rest.size()));
     for (auto& solution : solver.solve(batch, watch)) costs.push_back(std::move(solution.cost));
     rest = rest.subspan(batch.size());
   }

@@ -178,11 +178,7 @@ Vote::State Vote::Narrower::narrow(const State& outer, Signs& signs, double goal
   stakes_.focus(outer.settled, outer.open_calls);
   loss_.clear(signs);
   pair_loss_.clear();
-  // Loops of a known length are much quicker.
-  constexpr std::array kSifts{&Narrower::sift<0>, &Narrower::sift<1>, &Narrower::sift<2>,
-                              &Narrower::sift<3>, &Narrower::sift<4>, &Narrower::sift<5>,
-                              &Narrower::sift<6>, &Narrower::sift<7>};
-  (this->*kSifts[vote_.variables() < std::ssize(kSifts) ? vote_.variables() : 0])(outer, signs);
+  with_count(vote_.variables(), [&](auto variables) { sift<variables>(outer, signs); });
   State state{outer.settled, rows_, options_, {}, rows_.size()};
   vote_.metric_.fold(confusion_, state.settled);
   const bool has_a_sum = vote_.metric_.is_a_mean() || !vote_.metric_.is_a_ratio();

@@ -5,7 +5,6 @@
 namespace exactune::clustering {
 namespace {
 
-constexpr int kMostLanes = 4;
 constexpr std::size_t kMostValuesInSquare = 3'000'000;
 
 // Whether computing a pair's values takes much longer than finding out that they are known.
@@ -29,7 +28,7 @@ CellOrder::CellOrder(const Example& example, const Mix& mix, int slots)
     : unions_(example.points, slots, has_costly_values(example)),
       table_(example, unions_.places(), layout_for(example, unions_.places())),
       mix_(mix),
-      scanned_(slots + kMostLanes) {
+      scanned_(slots + kLanesInShortLoops) {
   int shift = 0;
   for (const Row& form : mix.weights) shift = std::max(shift, bit_length(form));
   for (const Row& form : mix.weights) weights_.emplace_back(form, shift);

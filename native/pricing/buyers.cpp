@@ -107,7 +107,9 @@ void Buyers::narrow_buyer(int buyer, const int* options, int count) {
     margins_rise &=
         directions_.span(cut.direction).least_amount() >= directions_[cut.direction].cost;
   }
-  if (margins_rise) {
+  // In a wide box the steps add up to more than the buyer would ever pay.
+  const Directions::Payment& dearest = directions_.payment(choices_[count - 1].option);
+  if (margins_rise && dearest.most <= 2 * dearest.least) {
     bound_by_steps(count, weight);
   } else {
     bound_by_ceiling(count, sure_utility, weight);
@@ -122,6 +124,7 @@ void Buyers::bound_by_steps(int count, double weight) {
     const Money worth = choices_[i].value - choices_[i - 1].value + surplus;
     const int direction = steps_[i].direction;
     tally_.assume_sale_up_to({direction, 2 * worth}, weight);
+    // It is not negative, since each choice can beat the one before it.
     surplus = worth - directions_.span(direction).least_amount();
   }
   const int first = choices_[0].option;

@@ -13,7 +13,7 @@ inline constexpr int kBins = 32;
 // edges they earn no more than the straight line gives.
 struct ProfitCurve {
   std::array<double, kBins + 1> profits;
-  // By bin, the slope from the profit if all buy to the profit if none does.
+  // The slope per bin, from the profit if all buy to the profit if none does.
   double chord;
   // No term of the curve is larger.
   double magnitude;
@@ -38,7 +38,7 @@ class Histogram {
   double bins_per_amount() const { return bins_per_amount_; }
   bool is_empty() const { return is_empty_; }
 
-  // The span must reach both sides of `last`.
+  // The buyer buys up to the position `last`. The span must reach both sides of it.
   void add(Money last, double weight) {
     const double place = static_cast<double>(((last + 1) >> 1) - least_);
     bins_[std::min(static_cast<int>(place * bins_per_amount_), kBins - 1)] += weight;

@@ -8,7 +8,8 @@ namespace exactune::pricing {
 //
 // The switches of one direction earn a function of that direction alone. Bounding it by a line
 // parallel to its chord lets the sales lost at higher prices cancel the gain on the certain ones,
-// so the bound's excess is the function's unevenness and not its whole fall.
+// so the bound's excess is the function's unevenness and not its whole fall. Buyers with more
+// options join these functions, a step at a time, or get a ceiling.
 class Tally {
  public:
   Tally(const Model& model, Directions& directions) : model_(model), directions_(directions) {}
@@ -40,8 +41,8 @@ class Tally {
     ceilings_ += profit;
     magnitude_ += std::abs(profit);
   }
-  // Or it earns at most the margins of some directions, each either throughout or up to a cut. The
-  // margin up to a cut must not be negative.
+  // Sales that only raise the bound: throughout the region, or up to a cut. With a cut, the margin
+  // must not be negative, and the direction's span must not start beyond it.
   void assume_sale(int direction, double weight) { slot(direction).assumed += weight; }
   void assume_sale_up_to(Cut cut, double weight) {
     if (directions_.span(cut.direction).last <= cut.last) return assume_sale(cut.direction, weight);

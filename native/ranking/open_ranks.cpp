@@ -1,7 +1,6 @@
 #include "ranking/open_ranks.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace exactune {
 namespace {
@@ -89,12 +88,7 @@ void OpenRanks::Narrower::put_in_order(const Block& block, const int* documents,
 
 // Leaves in `kept_` the documents that can still count, roughly in the order of their ranks.
 void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documents, Signs& signs) {
-  // Loops of a known length are much quicker.
-  constexpr std::array kByRuns{&Narrower::put_in_order<0>, &Narrower::put_in_order<1>,
-                               &Narrower::put_in_order<2>, &Narrower::put_in_order<3>,
-                               &Narrower::put_in_order<4>, &Narrower::put_in_order<5>,
-                               &Narrower::put_in_order<6>};
-  (this->*kByRuns[pool_.runs < std::ssize(kByRuns) ? pool_.runs : 0])(block, documents, signs);
+  with_count(pool_.runs, [&](auto runs) { put_in_order<runs>(block, documents, signs); });
   kept_.clear();
   const int places = pool_.depth() - block.rank;
   const bool ends_at_a_hit = pool_.counting == Counting::first_hit;

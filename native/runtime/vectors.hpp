@@ -47,12 +47,16 @@ struct Target<8> {
 };
 #endif
 
+// The most that `with_lanes` uses.
+inline constexpr int kLanesInShortLoops = 4;
+
 // Calls `work` with four lanes if the processor has them, and otherwise with two. It is for short
 // loops among scalar code, which AVX-512 would slow down by lowering the clock rate.
 auto with_lanes(auto work) {
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2")) {
-    return Target<4>::run([&] { return work(std::integral_constant<int, 4>{}); });
+    return Target<kLanesInShortLoops>::run(
+        [&] { return work(std::integral_constant<int, kLanesInShortLoops>{}); });
   }
 #endif
   return Target<2>::run([&] { return work(std::integral_constant<int, 2>{}); });

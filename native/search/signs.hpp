@@ -3,11 +3,22 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 #include "search/patch.hpp"
 
 namespace exactune {
+
+// Calls `work` with a number of variables as a constant, or with 0 if it is an unusual one. Loops
+// of a known length are much quicker.
+template <int Most = kMaxDimension + 1>
+void with_count(int count, auto work) {
+  if constexpr (Most > 0) {
+    if (count != Most) return with_count<Most - 1>(count, work);
+  }
+  work(std::integral_constant<int, Most>{});
+}
 
 // Tells the exact signs of a family's forms on a patch, from their values at its corners. Floats
 // decide what their error bound allows, and integers decide the rest.
@@ -105,7 +116,7 @@ class Signs {
   }
 
   // The sign of one form minus another, neither of which is added, where floats alone tell it.
-  // Otherwise it is `Side::zero`.
+  // Otherwise it is `Side::zero`. `Count` is as in `add`.
   template <int Count>
   Side glance(Form a, Form b) {
     const int count = Count > 0 ? Count : count_;

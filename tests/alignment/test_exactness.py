@@ -148,21 +148,34 @@ def test_every_vector_width_gives_the_scalar_result(monkeypatch, lanes, mode, ha
             assert cost_of(cell.outcome.features, vertex) == cost_of(scalar, vertex)
 
 
-@pytest.mark.parametrize("name", ["gaps", "free ends", "own end opening", "decimal matrix"])
-@pytest.mark.parametrize("seed", range(6))
-def test_narrowing_the_table_of_long_sequences_loses_no_alignment(monkeypatch, name, seed):
+# Each has a matrix, its costs, and two alphabets on which it makes many cells.
+RICH_MODELS = {
+    "gaps": (None, MODELS["gaps"][2], ["AC", "ACGT"]),
+    "free ends": (None, MODELS["free ends"][2] | {"mismatch": R}, ["AC", "ACGT"]),
+    "own end opening": ("BLOSUM62", {"open": R, "extend": R, "end_open": R}, ["ACGW", "ACDEFGW"]),
+    "decimal matrix": ("GONNET1992", {"open": (0, 9), "extend": R}, ["ACDEFGW", "ACDEFGHIKLW"]),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "seed", "columns"),
+    [*product(RICH_MODELS, range(6), [131]), ("decimal matrix", 1, 1200)],
+)
+def test_narrowing_the_table_of_long_sequences_loses_no_alignment(monkeypatch, name, seed, columns):
     lanes = _native.lane_counts()
     monkeypatch.setattr(_instance, "LANES", lanes[seed % len(lanes)])
-    matrix, _, costs = MODELS[name]
+    matrix, costs, alphabets = RICH_MODELS[name]
     family = Aligner(matrix, ties=["worst", "best"][seed % 2], **costs)
-    a, b = random_pair(seeded(seed, 4), 131, ["AC", "ACGT"][seed % 2])._rows
+    a, b = random_pair(seeded(seed, 4), columns, alphabets[seed % 2])._rows
     # A long gap crosses many blocks of rows, or runs along one.
     at, extra = [0, 60, 131][seed % 3], "ACCA" * 9
     rows = [a[:at] + extra + a[at:], b[:at] + "-" * len(extra) + b[at:]]
     pair = Pair(*(rows if seed < 3 else rows[::-1]))
     instance = prepared(family, pair)
     cells = et.partition(family, [pair])
-    for cell in list(cells)[:: len(cells) // 60 + 1]:
+    # The table is narrowed once 20 alignments are known.
+    assert len(cells) > 30
+    for cell in list(cells)[:: len(cells) * columns // 8000 + 1]:
         assert instance.cost(cell.point, never_stop) * instance.score_per_cost == cell.score
         for vertex in cell.vertices:
             expected = biopython_cost(*pair._sequences, matrix, costs | vertex, "global")

@@ -80,7 +80,7 @@ def test_glocal_costs_equal_biopythons(seed, name):
 
 @each_model
 def test_each_cell_has_the_score_of_a_plain_run_inside_it(matrix, mode, costs):
-    # The pair is long enough for its table to be narrowed.
+    # The pair is long enough for its table to be narrowed, under the models that make many cells.
     rng = seeded(1)
     pair = gappy_pair(rng, 140)
     family = Aligner(matrix, mode=mode, **costs)
