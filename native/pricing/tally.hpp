@@ -97,6 +97,7 @@ class Tally {
     double start_of_chord;
   };
   std::vector<Curve> curves_;
+  // Scratch for tilting: the plane so far, and one histogram's bin as a function on the box.
   Plane tilted_;
   Plane bin_number_;
   std::vector<double> strains_;
