@@ -60,6 +60,15 @@ def require_choice(what: str, value: object, choices: Sequence[str]) -> None:
         raise InputError(f"{value!r} is no {what}; choose from {listing(choices)}")
 
 
+def refuse_doubt(doubt: str, *, as_given: bool) -> None:
+    """Refuse input that looks wrong for its role, unless the user has asked to use it as given.
+
+    `doubt` names the place, the value and the remedy.
+    """
+    if not as_given:
+        raise InputError(f"{doubt}; to use it as it stands, pass --as-given (as_given=True)")
+
+
 def missing_function(*_: object) -> NoReturn:
     """Raise `InputError`. A loaded result has this in place of the user's function."""
     raise InputError("a saved result cannot hold your function; pass its family to load as family=")

@@ -22,6 +22,8 @@ _HOMES = {
     "Baseline": "results._result",
     "Comparison": "results._comparison",
     "HeldOut": "results._validation",
+    "ReadList": "tables._reading",
+    "Reading": "tables._reading",
     "alignment.Export": "alignment._export",
     "alignment.Outcome": "alignment._outcome",
     "alignment.Rows": "alignment._outcome",

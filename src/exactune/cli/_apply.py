@@ -13,7 +13,7 @@ from exactune._numbers import Setting, setting_as_text
 from exactune._text import write_bytes, write_text
 from exactune.cli._commands import COMMANDS, module_of
 from exactune.cli._new_data import Applier, NewData
-from exactune.cli._options import decimal_option, output_option, sheet_option
+from exactune.cli._options import as_given_option, decimal_option, output_option, sheet_option
 from exactune.cli._outputs import FASTA, TREC_RUN, check_ending
 from exactune.cli._printing import print_answer, print_note
 from exactune.cli._values import comma_list
@@ -60,6 +60,7 @@ _ADVISED = "advised"
 )
 @sheet_option
 @decimal_option
+@as_given_option
 @output_option(
     "--out",
     TABLE_ENDINGS + FASTA + TREC_RUN,
@@ -76,6 +77,7 @@ def apply(
     group: str | None,
     sheet: str | None,
     decimal: str | None,
+    as_given: bool,
     out: Path | None,
 ) -> int:
     """Run the algorithm in RESULT_FILE on the new data in FILES.
@@ -106,6 +108,7 @@ def apply(
         bool(group),
         sheet,
         decimal or tuned.get("decimal"),
+        as_given,
         tuned,
     )
     answer = applier.run(record.definition, _chosen(record, use), data)

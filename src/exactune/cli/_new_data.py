@@ -24,6 +24,7 @@ class NewData(NamedTuple):
     needs_group: bool
     sheet: str | None
     decimal: str | None
+    as_given: bool
     # How the examples were read in tuning.
     reading: dict[str, Any]
 

@@ -23,6 +23,10 @@ decimal_option = click.option(
     callback=lambda _context, _option, name: _MARKS.get(name),
     help="The decimal mark.",
 )
+as_given_option = click.option(
+    "--as-given", is_flag=True, help="Use input as it stands, even where it looks wrong."
+)
+key_option = click.option("--key", metavar="COLUMN", help="What matches the rows of several files.")
 weight_option = click.option("--weight", metavar="COLUMN", help="How many each row stands for.")
 
 

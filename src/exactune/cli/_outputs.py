@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from exactune._errors import InputError, located
+from exactune.cli._values import named_file
 
 # The endings of the formats that the commands write, the usual one first.
 CSV = (".csv",)
@@ -121,8 +122,7 @@ def _inputs(context: click.Context) -> Iterator[Path]:
             continue
         given: Any = context.params.get(parameter.name or "")
         for text in map(str, filter(None, given if isinstance(given, tuple) else [given])):
-            # An argument may be NAME=FILE.
-            path = Path(text if os.path.exists(text) else text.partition("=")[2] or text)
+            _, path = named_file(text)
             yield path
             if os.path.isdir(path) and os.access(path, os.R_OK):
                 yield from path.iterdir()

@@ -100,7 +100,7 @@ class Tuning:
             baseline = self.request(family, examples, weights).baseline
             result = self.tune(family, examples, weights, baseline)
         seconds, record = (time.monotonic() - began) / len(named), record_of(result)
-        record.reading = dict(reading or {})
+        record.reading |= reading or {}
         if self.ids is not None:
             record.find_ids = lambda: self.ids
         if self.save:

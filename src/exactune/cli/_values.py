@@ -110,6 +110,12 @@ def parse_setting(texts: Sequence[str], flag: str, algorithm: Algorithm) -> Sett
     return algorithm.checked_setting(given, flag)
 
 
+def named_file(text: str) -> tuple[str | None, Path]:
+    """Split an argument NAME=FILE. A bare file has no name, even if its own name holds =."""
+    name, _, file = text.partition("=")
+    return (name, Path(file)) if name and file and not os.path.exists(text) else (None, Path(text))
+
+
 def sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:
     """The i-th file of each metric belongs to the i-th set of points."""
     by_metric: dict[str, list[Path]] = {}

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from typing import Any, Self
 
@@ -27,6 +27,7 @@ from exactune.results._validation import (
 )
 from exactune.runtime import OF_OBJECTS, UNREADABLE, Runner, plain_fingerprint
 from exactune.search import Finding, Goal, Problem, Request
+from exactune.tables import reading_of
 
 # For a loaded result that was stopped without a time limit.
 _DEFAULT_PATIENCE = 10.0
@@ -69,6 +70,7 @@ class Record:
         study = definition_of(family).study(problem, patience)
         record = cls(family, finding, replace(problem.request, examples=()), study)
         record._take_ids(given.examples)
+        record.reading = dict(reading_of(given.examples).options)
         if given.weights is not None:
             heaviest = int(problem.weights.argmax())
             own = exact(next(islice(given.weights, heaviest, None)), "a weight")
@@ -174,7 +176,8 @@ class Record:
         return replace(self, known_fingerprint=self.fingerprint, **copied)
 
     def _take_ids(self, given: Iterable[Any]) -> None:
-        self.find_ids = cache(partial(self.definition.example_ids, given))
+        ids = reading_of(given).ids
+        self.find_ids = cache(lambda: self.definition.example_ids(given) if ids is None else ids)
 
     def _verify(self, examples: Iterable[Any]) -> None:
         """Refuse other examples than those tuned on, by the kind of fingerprint that was saved."""

@@ -11,6 +11,7 @@ from exactune._numbers import Number, Setting, exact
 from exactune.geometry.internal import Constraint, Limits, Step
 from exactune.runtime import Runner
 from exactune.search._weights import by_example, group_numbers, whole_weights
+from exactune.tables import reading_of
 
 
 class Goal(enum.Enum):
@@ -39,7 +40,9 @@ class Request:
 
     def __post_init__(self) -> None:
         for name in ("weights", "groups"):
-            object.__setattr__(self, name, by_example(getattr(self, name), self.examples, name))
+            if (given := getattr(self, name)) is None:
+                given = getattr(reading_of(self.examples), name)
+            object.__setattr__(self, name, by_example(given, self.examples, name))
 
     def settled(self) -> Self:
         """Return a copy whose examples, weights and groups are checked lists."""

@@ -11,6 +11,7 @@ from exactune.tables._frames import (
 )
 from exactune.tables._grid import Grid, Row, comparable
 from exactune.tables._header import counts_from, is_header
+from exactune.tables._matching import Rows, matching_rows
 from exactune.tables._notes import without_notes
 from exactune.tables._numerals import (
     CURRENCY,
@@ -19,7 +20,10 @@ from exactune.tables._numerals import (
     check_digits,
     is_number,
     literal,
+    without_zero_decimals,
 )
+from exactune.tables._reading import Reading, ReadList, ReadOptions, reading_of
+from exactune.tables._roles import GROUP, KEY, LABEL, WEIGHT, Data, Role, Source
 from exactune.tables._surveys import is_about_the_response
 from exactune.tables._table import SUMMARY, Table, refuse_broken, rows_by_name, warn_of_twins
 from exactune.tables._workbook import WORKBOOK_SUFFIXES
@@ -27,15 +31,26 @@ from exactune.tables._writing import TABLE_ENDINGS, Entry, OutputTable, workbook
 
 __all__ = [
     "CURRENCY",
+    "GROUP",
+    "KEY",
+    "LABEL",
     "MARK_NAMES",
     "MISSING",
     "SUMMARY",
     "TABLE_ENDINGS",
+    "WEIGHT",
     "WORKBOOK_SUFFIXES",
+    "Data",
     "Entry",
     "Grid",
     "OutputTable",
+    "ReadList",
+    "ReadOptions",
+    "Reading",
+    "Role",
     "Row",
+    "Rows",
+    "Source",
     "Table",
     "as_table",
     "check_digits",
@@ -51,14 +66,17 @@ __all__ = [
     "is_header",
     "is_number",
     "literal",
+    "matching_rows",
     "ordered_categories",
     "read_array",
     "read_grid",
     "read_table",
+    "reading_of",
     "refuse_broken",
     "row_index",
     "rows_by_name",
     "warn_of_twins",
     "without_notes",
+    "without_zero_decimals",
     "workbook_of",
 ]

@@ -1,6 +1,6 @@
 """A file or a data frame as a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,7 +11,7 @@ from exactune._errors import InputError
 from exactune._text import decoded, read_bytes
 from exactune.tables._columns import Column
 from exactune.tables._delimited import split_text
-from exactune.tables._frames import frame_columns, row_index
+from exactune.tables._frames import as_arrow, frame_columns, row_index
 from exactune.tables._grid import Bulk, Grid, Row
 from exactune.tables._header import column_names, numbered_columns
 from exactune.tables._notes import without_notes
@@ -41,7 +41,9 @@ def read_table(
 
 
 def frame_table(frame: Any) -> Table:
-    """Return a data frame of pandas, polars or Arrow as a table."""
+    """Return a data frame of pandas, polars or Arrow, or a mapping of columns, as a table."""
+    if isinstance(frame, Mapping):
+        frame = as_arrow(frame)
     names, columns = frame_columns(frame)
     if (index := row_index(frame)) is not None and index.dtype.kind == "O":
         refuse_summaries([Column(list(map(str, index)))], range(len(index)))

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
@@ -23,6 +24,18 @@ def is_frame(value: object) -> bool:
     return _is_arrow(value) or isinstance(
         narwhals.from_native(value, pass_through=True), narwhals.DataFrame
     )
+
+
+def as_arrow(columns: Mapping[Any, Any]) -> Any:
+    """Return a mapping from titles to columns as a data frame."""
+    import pyarrow
+
+    try:
+        return pyarrow.table({str(title): column for title, column in columns.items()})
+    except (pyarrow.ArrowException, TypeError, OverflowError) as error:
+        raise InputError(
+            f"the mapping is no table ({error}); give each title a list of one length and type"
+        ) from None
 
 
 def frame_names(native: Any) -> list[Any]:

@@ -2,12 +2,14 @@
 
 import re
 import reprlib
+from collections.abc import Iterable
 
 from exactune._errors import LimitError
 
 # Enough for any float written out in full; the patterns are slow on a long text.
 LONGEST_NUMBER = 400
 _NUMERAL = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?(?P<exponent>\d+))?", re.ASCII)
+_ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0+(e\+00)?$")
 
 MARKS = (".", ",")
 MARK_NAMES = {".": "point", ",": "comma"}
@@ -73,6 +75,11 @@ def literal(cell: str, mark: str) -> str | None:
 
 def is_number(cell: str) -> bool:
     return bool(literal(cell, ".") or literal(cell, ","))
+
+
+def without_zero_decimals(names: Iterable[str]) -> list[str]:
+    """Return labels or ids with 1 for 1.0, which a program writes once its column has a gap."""
+    return [_ZERO_DECIMALS.sub(r"\1", name) if "." in name else name for name in names]
 
 
 def check_digits(cell: str, place: str) -> None:

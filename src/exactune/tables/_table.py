@@ -26,15 +26,20 @@ from exactune.tables._numerals import (
     check_digits,
     is_number,
     literal,
+    without_zero_decimals,
 )
 from exactune.tables._surveys import is_about_the_response
 
-_ID_NAME = re.compile(r"|(.*[ .-])?(id|uuid)|id .*|idx|index|row|row names|#|unnamed: [\d.]+")
+_ID_NAME = re.compile(
+    r"|(.*[ .-])?(id|uuid)|id .*|idx|index|\.?row ?(index|id|names?|number|num|no)?|#"
+    r"|unnamed: [\d.]+|\.\.\.\d+"
+)
 SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum|summe|gesamt|average|mean", re.I)
 _CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
 _SERIAL_NAME = re.compile(r"(.*[ .-])?(no|nr|num|number|code|key|#)\.?")
 _PLAINLY_ID = re.compile(r"(.*[ .-])?(id|uuid)|id .*|index|unnamed: [\d.]+")
 _LEAST_COUNTED = 10
+_FIRST_ROWS = 100
 # What surveys and statistics packages put for "no answer": 99, 998, -999, 8888 and the like.
 _NO_ANSWER = re.compile(r"-9|-?(9+[6-9]|9{3,}\.9+)|-(88+|77+|66+)|888+|777+")
 _FAR = 3
@@ -66,6 +71,8 @@ class Table:
     is_survey_export = False
     # Set by a reader whose users cannot choose other columns.
     needs_every_column = False
+    # Whether values that look wrong for their role are used and not refused.
+    as_given = False
 
     def __init__(
         self,
@@ -104,7 +111,9 @@ class Table:
         ]
 
     def find(self, name: str) -> int:
-        if not (found := self.named(name)):
+        """Return the column of a title or, since not every column has one, of a number from 1."""
+        found = self.named(name) or [i for i in range(len(self.names)) if name == str(i + 1)]
+        if not found:
             raise InputError(f"there is no column {name!r}; the header has {listing(self.names)}")
         if len(found) > 1:
             raise InputError(f"{len(found)} columns are named {name!r}; rename all but one")
@@ -217,6 +226,18 @@ class Table:
                 "not used; drop them, or pass an array to use every column",
                 stacklevel=2,
             )
+
+    def may_be_a_key(self, column: int) -> bool:
+        """Tell whether a column is titled as ids, or has text or whole numbers that all differ."""
+        if self.holds_ids(column):
+            return True
+        # The first rows rule out a column of scores, without turning all of it into text.
+        top = [self.cell(row, column) for row in range(min(len(self.row_numbers), _FIRST_ROWS))]
+        if len(set(top)) < len(top) or any(
+            is_number(cell) and not cell.isdigit() for cell in without_zero_decimals(top)
+        ):
+            return False
+        return len(set(self.cells(column))) == len(self.row_numbers)
 
     def keys(self, columns: Sequence[int]) -> dict[str, list[str]]:
         """Return by title those columns of ids or text that tell all rows apart."""

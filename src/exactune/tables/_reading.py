@@ -1,0 +1,61 @@
+"""What every reader is told about its files, and what it reports beside the examples."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from exactune._pickles import reduced
+
+_Example = TypeVar("_Example")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The options that all readers share."""
+
+    sheet: str | None = None
+    # "point" or "comma". Without it, the numbers themselves must show their decimal mark.
+    decimal: str | None = None
+    # Whether values that look wrong for their role are used and not refused.
+    as_given: bool = False
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How examples were read. A reader leaves this on what it returns, as `reading`.
+
+    Attributes:
+        notes: Sentences on the columns used, how rows were matched, and what was left out.
+        weights, groups: By example. `tune` uses them unless it is given others.
+        ids: The examples' names in the input.
+        facts: The notes' counts and names as plain data, which `--json` prints.
+        options: What a result keeps, so that `exactune apply` reads new data in the same way.
+    """
+
+    notes: Sequence[str] = ()
+    weights: Sequence[Fraction] | None = field(default=None, repr=False)
+    groups: Sequence[Hashable] | None = field(default=None, repr=False)
+    ids: Sequence[str] | None = field(default=None, repr=False)
+    facts: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("Reading", vars(self) | {"ids": self.ids and list(self.ids)})
+
+
+class ReadList(list[_Example]):
+    """A list of examples that also says, in `reading`, how they were read."""
+
+    def __init__(self, examples: Iterable[_Example], reading: Reading) -> None:
+        super().__init__(examples)
+        self.reading = reading
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("ReadList", {"examples": list(self), "reading": self.reading})
+
+
+def reading_of(examples: object) -> Reading:
+    """Return how a reader read the examples, or an empty account if they come from none."""
+    reading = getattr(examples, "reading", None)
+    return reading if isinstance(reading, Reading) else Reading()
