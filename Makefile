@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(wildcard native/*/*.cpp native/*/*.hpp)
-INSTALL := $(BIN)/pip install --quiet
+# The versions that the tests are known to pass with. `make newest` does without them.
+CONSTRAINTS := constraints.txt
+INSTALL := $(BIN)/pip install --quiet $(addprefix --constraint ,$(CONSTRAINTS))
 
-.PHONY: demo test lint format benchmark sanitize clang arm wheel from-git clean always
+.PHONY: demo test newest lint format benchmark sanitize clang arm wheel from-git clean always
 .DELETE_ON_ERROR:
 
 demo: .venv/built
@@ -11,6 +13,15 @@ demo: .venv/built
 
 test: lint
 	$(BIN)/pytest --numprocesses auto
+
+# Tests a copy of the checkout with the newest release of each dependency. If that passes, it
+# leaves those versions in build/constraints.txt, ready to replace the pinned ones.
+newest:
+	rm -rf build/newest && mkdir -p build/newest
+	git ls-files -z | xargs -0 tar -cf - | tar -xf - -C build/newest
+	$(MAKE) -C build/newest test CONSTRAINTS=
+	build/newest/$(BIN)/pip list --format=freeze --exclude-editable --exclude pip \
+		--exclude setuptools > build/constraints.txt
 
 lint: .venv/built .venv/extra-dev
 	$(BIN)/ruff check .
@@ -123,7 +134,7 @@ clean:
 WERROR := -Ccmake.define.EXACTUNE_WERROR=$(if $(CI),ON,OFF)
 IN_BUILD := --no-build-isolation -Cbuild-dir=build $(WERROR)
 
-.venv/tools: pyproject.toml
+.venv/tools: pyproject.toml $(CONSTRAINTS)
 	$(PYTHON) -m venv .venv
 	$(INSTALL) "pip>=23.1" scikit-build-core nanobind cmake ninja
 	touch $@
@@ -132,8 +143,15 @@ IN_BUILD := --no-build-isolation -Cbuild-dir=build $(WERROR)
 	$(INSTALL) $(IN_BUILD) --editable .
 	touch $@
 
-.venv/extra-%: .venv/tools | .venv/built
-	$(INSTALL) $(IN_BUILD) --editable ".[$*]"
+.venv/extra-dev: .venv/tools | .venv/built
+	$(INSTALL) $(IN_BUILD) --editable ".[dev]"
+	rm -f .venv/extra-benchmark
+	touch $@
+
+# One peer, recordlinkage, needs an older pandas than the pinned one.
+.venv/extra-benchmark: .venv/tools | .venv/built
+	$(BIN)/pip install --quiet $(IN_BUILD) --editable ".[benchmark]"
+	rm -f .venv/extra-dev
 	touch $@
 
 build/%.txt: tests/machines/%.py .venv/built .venv/extra-dev always
