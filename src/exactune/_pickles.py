@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar
 from exactune._errors import InputError
 from exactune._released_pickles import converted, was_released
 
-VERSION = 1
+VERSION = 2
 
 _Instance = TypeVar("_Instance", bound="Pickled")
 

@@ -53,7 +53,7 @@ def test_a_result_is_saved_pickled_and_shown(tmp_path, examples, options):
     limit = sys.get_int_max_str_digits()
     result = tuned(examples, **options)
     result.save(path := tmp_path / "result.json")
-    assert json.loads(path.read_text())["version"] == 2
+    assert "0x" in path.read_text()
     for twin in (et.load(path), pickle.loads(pickle.dumps(result))):
         assert twin == result
         assert twin._record.request.weights in (None, result._record.request.weights)
@@ -62,9 +62,9 @@ def test_a_result_is_saved_pickled_and_shown(tmp_path, examples, options):
     assert sys.get_int_max_str_digits() == limit
 
 
-def test_an_ordinary_result_stays_at_version_1(tmp_path):
+def test_an_ordinary_result_has_only_decimal_numbers(tmp_path):
     tuned([(0.5, 1)]).save(path := tmp_path / "result.json")
-    assert json.loads(path.read_text())["version"] == 1
+    assert "0x" not in path.read_text()
 
 
 def test_long_numbers_are_rounded_for_showing():

@@ -1,6 +1,7 @@
 import json
 import os
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -86,7 +87,7 @@ TEXT = (SAVED / "1" / "tariff.json").read_text()
         ("", "damaged"),
         ("[" * 10**5, "damaged"),
         (TEXT.replace('"optimal"', '"gap"'), "damaged or was edited"),
-        (TEXT.replace('"version": 1', '"version": 3'), "newer version 3; upgrade"),
+        (re.sub(r'"version": \d', '"version": 9', TEXT), "newer version 9; upgrade"),
         ('{"params": {}}', "no saved result"),
     ],
     ids=range(6),

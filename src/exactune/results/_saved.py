@@ -39,8 +39,8 @@ from exactune.runtime import Runner
 from exactune.search import Algorithm, Finding, Request, Scored, checked_gap
 
 _FORMAT = "exactune result"
-# Version 2 differs only in that it has numbers in hexadecimal, so a file without them stays at 1.
-_VERSION = 2
+# Each version only adds to what a file may hold, so one reader opens them all.
+_VERSION = 3
 # Checking a file's settings takes about the square of their long numbers' length, in characters,
 # once per parameter and constraint. This much takes some seconds.
 _MAX_WORK = 10**12
@@ -62,14 +62,12 @@ _Value = TypeVar("_Value")
 def as_json(record: Record) -> str:
     content: dict[str, Any] = {
         "format": _FORMAT,
-        "version": 1,
+        "version": _VERSION,
         "family": _kind(record.family),
         "settings": record.definition.settings(),
         "decided": record.definition.decided(),
         **_as_plain(record),
     }
-    if _long_length([content["score"], content["bound"], content["baselines"], _inputs(content)]):
-        content["version"] = 2
     return json.dumps({**content, "checksum": _checksum(content)}, indent=1) + "\n"
 
 
@@ -189,10 +187,12 @@ def _family_from_plain(content: dict[str, Any], given: Family | None) -> Family:
     if not (isinstance(kind, type) and issubclass(kind, Family)):
         raise InputError(f"{content['family']!r} is no family")
     family = family_from_settings(kind, content["settings"])
-    if definition_of(family).settings() != content["settings"]:
+    # A file from an earlier release lacks the options that have been added since.
+    settings = definition_of(family).settings()
+    if settings | content["settings"] != settings:
         raise ValueError("no family has these settings")
     if given is not None:
-        if not isinstance(given, kind) or definition_of(given).settings() != content["settings"]:
+        if not isinstance(given, kind) or definition_of(given).settings() != settings:
             raise InputError(f"it holds {family!r}, which {given!r} is not")
         family = holding(given, copy.copy(definition_of(given)))
     definition_of(family).restore_decided(content["decided"])
