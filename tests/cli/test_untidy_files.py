@@ -136,10 +136,11 @@ def test_a_list_of_labels_starts_after_its_header(text, labels):
         "items --demand unit --supply 1 --market name",
     ],
 )
-def test_names_that_are_nearly_the_same_are_pointed_out(command, line, twin):
+def test_names_that_are_nearly_the_same_are_refused(command, line, twin):
     file = written(f"name,quantity,value\nOak,1,1\n{twin},1,2\nelm,1,9\n")
-    with pytest.warns(UserWarning, match=f"^'Oak', '{twin}' are read as different"):
-        assert command(*line.split(), file).returncode == 0
+    done = command(*line.split(), file)
+    assert done.returncode == 2
+    assert f"'Oak', '{twin}' would be read as different" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -200,9 +200,10 @@ def test_a_currency_after_a_count_of_units_is_no_price(header):
 
 
 @pytest.mark.parametrize("code", [99, 999, 9999, -99, -999, 998])
-def test_a_code_for_no_answer_is_used_and_named(code):
-    with pytest.warns(UserWarning, match=rf"{code} \(first in row 4, column 'v1'\)"):
-        assert totals(written(f"v1\n7\n12\n{code}\n")) == [[7], [12], [code]]
+def test_a_code_for_no_answer_is_refused(code):
+    with pytest.raises(et.InputError, match=f"row 4, column 'v1' holds {code}, .* --as-given"):
+        totals(written(f"v1\n7\n12\n{code}\n"))
+    assert read_table(Path("data.csv"), as_given=True).floats([0]).tolist() == [[7], [12], [code]]
     assert totals(written(f"v1\n{code - 5}\n{code}\n")) == [[code - 5], [code]]
 
 

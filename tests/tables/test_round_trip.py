@@ -12,12 +12,9 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import pytest
 
 import exactune as et
 from exactune.tables import _delimited, frame_table, read_grid, read_table
-
-pytestmark = pytest.mark.filterwarnings("ignore:far from all other values")
 
 LABELS = ["oak", "rosé", "Lee, Ann", "a;b", "x|y", '5" pipe', "007", "NA", "=A1", "two words"]
 STYLES = ["{}", "{}", "{}", "${}", "{} €"]

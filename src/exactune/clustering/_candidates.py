@@ -17,7 +17,7 @@ from exactune.clustering._label_files import labels_and_groups, without_zero_dec
 from exactune.clustering._pair_lists import refuse_similarities
 from exactune.clustering._records import Layout
 from exactune.clustering._sparse import Indices
-from exactune.tables import Table, header_name, read_table, warn_of_twins
+from exactune.tables import Table, header_name, read_table, refuse_twins
 
 _VERDICTS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
@@ -83,7 +83,7 @@ def read_entities(path: Path, layout: Layout, into: Candidates) -> None:
                 raise InputError(
                     f"{table.place(row, column)} repeats {name!r} with another label; keep one"
                 )
-    warn_of_twins(labels, "labels")
+    refuse_twins(labels, "labels", as_given=False)
     into.ids = list(dict.fromkeys(chain(into.ids, by_id)))
     into.labels = [by_id.get(name, "") for name in into.ids]
 

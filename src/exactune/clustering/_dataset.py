@@ -13,7 +13,7 @@ from exactune.clustering._examples import Distances, Example, Origin, Points
 from exactune.clustering._files import read_records
 from exactune.clustering._label_files import read_labels
 from exactune.clustering._records import Layout, Records, matching_rows
-from exactune.tables import comparable, rows_by_name, warn_of_twins
+from exactune.tables import comparable, refuse_twins, rows_by_name
 
 _PARTS = 5
 
@@ -80,7 +80,7 @@ def load_dataset(
             if subsampling:
                 example.group = (index, number % _part_count(len(labels), subsampling))
             dataset.examples.append(example)
-    warn_of_twins(sorted(dataset.labels), "labels")
+    refuse_twins(sorted(dataset.labels), "labels", as_given=False)
     return dataset
 
 

@@ -1,6 +1,7 @@
 """Tables as people and spreadsheets save them, for every family's readers."""
 
 from exactune.tables._arrays import is_array_file, read_array
+from exactune.tables._doubts import SUMMARY, refuse_twins
 from exactune.tables._files import as_table, frame_table, header_name, read_grid, read_table
 from exactune.tables._frames import (
     frame_names,
@@ -25,7 +26,7 @@ from exactune.tables._numerals import (
 from exactune.tables._reading import Reading, ReadList, ReadOptions, reading_of
 from exactune.tables._roles import GROUP, KEY, LABEL, WEIGHT, Data, Role, Source
 from exactune.tables._surveys import is_about_the_response
-from exactune.tables._table import SUMMARY, Table, refuse_broken, rows_by_name, warn_of_twins
+from exactune.tables._table import Table, refuse_broken, rows_by_name
 from exactune.tables._workbook import WORKBOOK_SUFFIXES
 from exactune.tables._writing import TABLE_ENDINGS, Entry, OutputTable, workbook_of
 
@@ -73,9 +74,9 @@ __all__ = [
     "read_table",
     "reading_of",
     "refuse_broken",
+    "refuse_twins",
     "row_index",
     "rows_by_name",
-    "warn_of_twins",
     "without_notes",
     "without_zero_decimals",
     "workbook_of",

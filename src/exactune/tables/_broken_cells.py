@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TypeAlias
 from xml.etree import ElementTree
 
+from exactune.tables._numerals import NO_STORED_VALUE
+
 # A cell's row and column, from 0, and what to call it.
 Broken: TypeAlias = Iterator[tuple[int, int, str]]
 
-_NO_VALUE = "#(a formula with no stored value)"
 _SUSPECT = re.compile(rb"t=.e[\"']|[<:]f[ >/]")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
@@ -61,9 +62,9 @@ def _in_xlsx(archive: zipfile.ZipFile, sheet: str) -> Broken:
             if cell.get("t") == "e":
                 yield row, column, value or "#ERROR"
             elif is_formula and not value and cell.get("t") not in ("str", "inlineStr"):
-                yield row, column, _NO_VALUE
+                yield row, column, NO_STORED_VALUE
             elif is_formula and value == "0":
-                zeros.append((row, column, _NO_VALUE))
+                zeros.append((row, column, NO_STORED_VALUE))
             else:
                 has_results |= is_formula
         line.clear()
@@ -88,6 +89,6 @@ def _in_ods(content: bytes, sheet: str) -> Broken:
         for cell in line:
             kinds = [value for key, value in cell.items() if key.endswith("}value-type")]
             if cell.get(f"{_TABLE}formula") and ("error" in kinds or not (kinds or len(cell))):
-                yield row, column, "".join(cell.itertext()).strip() or _NO_VALUE
+                yield row, column, "".join(cell.itertext()).strip() or NO_STORED_VALUE
             column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
         row += int(line.get(f"{_TABLE}number-rows-repeated", 1))

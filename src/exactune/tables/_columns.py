@@ -16,10 +16,6 @@ class StoredNumber(str):
     """The text of a cell that its source holds as a number, so its point is a decimal point."""
 
 
-class BrokenCell(str):
-    """A workbook's error, or a formula with no stored value. It is refused where it is used."""
-
-
 class Column:
     """A column of cells as text. Subclasses give the same answers faster, from a library's data."""
 
@@ -57,7 +53,7 @@ class Column:
     def without_gaps(self) -> tuple["Column", NDArray[np.bool_]]:
         """Return this column with 0 in each cell that is missing, and which cells those are."""
         gaps = {cell for cell in set(self.cells) if MISSING.fullmatch(cell)}
-        is_gap = [cell in gaps and not isinstance(cell, BrokenCell) for cell in self.cells]
+        is_gap = [cell in gaps for cell in self.cells]
         pairs = zip(self.cells, is_gap, strict=True)
         return Column([StoredNumber(0) if gap else cell for cell, gap in pairs]), np.array(is_gap)
 

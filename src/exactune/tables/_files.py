@@ -1,6 +1,7 @@
 """A file or a data frame as a table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,13 +12,14 @@ from exactune._errors import InputError
 from exactune._text import decoded, read_bytes
 from exactune.tables._columns import Column
 from exactune.tables._delimited import split_text
+from exactune.tables._doubts import refuse_summaries
 from exactune.tables._frames import as_arrow, frame_columns, row_index
 from exactune.tables._grid import Bulk, Grid, Row
 from exactune.tables._header import column_names, numbered_columns
 from exactune.tables._notes import without_notes
 from exactune.tables._numerals import is_number
 from exactune.tables._surveys import with_one_header
-from exactune.tables._table import Table, refuse_broken, refuse_summaries
+from exactune.tables._table import Table, refuse_broken
 from exactune.tables._workbook import WORKBOOK_SUFFIXES, read_sheet
 
 # Says whether the first row is a header for the others.
@@ -32,22 +34,41 @@ def read_table(
     spaces: bool = False,
     decimal: str | None = None,
     has_header: HeaderTest | None = None,
+    as_given: bool = False,
+    known_rows: Collection[str] = (),
 ) -> Table:
     """Read the table in a text file, a workbook or Parquet. See `read_grid` and `as_table`."""
     grid = read_grid(
         path, sheet=sheet, expected=expected, spaces=spaces, decimal=decimal, in_bulk=True
     )
-    return as_table(grid, decimal=decimal, expected=expected, has_header=has_header)
+    return as_table(
+        grid,
+        decimal=decimal,
+        expected=expected,
+        has_header=has_header,
+        as_given=as_given,
+        known_rows=known_rows,
+    )
 
 
-def frame_table(frame: Any) -> Table:
+def frame_table(frame: Any, *, as_given: bool = False, known_rows: Collection[str] = ()) -> Table:
     """Return a data frame of pandas, polars or Arrow, or a mapping of columns, as a table."""
     if isinstance(frame, Mapping):
         frame = as_arrow(frame)
     names, columns = frame_columns(frame)
     if (index := row_index(frame)) is not None and index.dtype.kind == "O":
-        refuse_summaries([Column(list(map(str, index)))], range(len(index)))
-    return Table(names, columns, range(len(frame)), Row(0, names), is_frame=True)
+        refuse_summaries(
+            [Column(list(map(str, index)))], range(len(index)), known_rows, as_given=as_given
+        )
+    return Table(
+        names,
+        columns,
+        range(len(frame)),
+        Row(0, names),
+        is_frame=True,
+        as_given=as_given,
+        known_rows=known_rows,
+    )
 
 
 def read_grid(
@@ -84,17 +105,22 @@ def read_grid(
 
 
 def as_table(
-    grid: Grid, *, decimal: str | None, expected: str | None, has_header: HeaderTest | None = None
+    grid: Grid,
+    *,
+    decimal: str | None,
+    expected: str | None,
+    has_header: HeaderTest | None = None,
+    as_given: bool = False,
+    known_rows: Collection[str] = (),
 ) -> Table:
     """Find the table in a grid: drop titles and notes, and name the columns.
 
     `has_header` tells whether the first row is a header, and by default it is. Columns with no
     header go by their numbers.
     """
+    new_table = partial(Table, decimal=decimal, as_given=as_given, known_rows=known_rows)
     if (bulk := grid.bulk) and bulk.is_typed:
-        table = Table(
-            grid.rows[0].cells, bulk.columns, _listed(bulk.numbers), grid.rows[0], decimal=decimal
-        )
+        table = new_table(grid.rows[0].cells, bulk.columns, _listed(bulk.numbers), grid.rows[0])
         table.index_width = bulk.index_width
         return table
     export = with_one_header([row for row in grid.rows if row.filled])
@@ -111,14 +137,19 @@ def as_table(
     if bulk:
         if not _continues(bulk, numbers, len(names)):
             whole = grid.unabridged()
-            return as_table(whole, decimal=decimal, expected=expected, has_header=has_header)
+            return as_table(
+                whole,
+                decimal=decimal,
+                expected=expected,
+                has_header=has_header,
+                as_given=as_given,
+                known_rows=known_rows,
+            )
         places = np.searchsorted(bulk.numbers, numbers)
         pairs = zip(bulk.columns, columns, strict=False)
         columns = [many.with_cells(few.cells, places) for many, few in pairs]  # type: ignore[attr-defined]
         numbers = _listed(np.insert(bulk.numbers, places, numbers))
-    table = Table(
-        names, columns, numbers, header, decimal=decimal, prefers_point=grid.prefers_point
-    )
+    table = new_table(names, columns, numbers, header, prefers_point=grid.prefers_point)
     table.is_survey_export = export is not None
     return table
 

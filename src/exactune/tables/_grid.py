@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune.tables._columns import Column
+from exactune.tables._numerals import is_number
 
 _HEADER_DEPTH = 50
 
@@ -77,7 +78,10 @@ def comparable(name: str) -> str:
 
 
 def rows_naming(header: str | None, rows: list[Row]) -> list[Row]:
-    """Return the rows near the top in which a cell is that header."""
-    if header is None:
+    """Return the rows near the top in which a cell is that header.
+
+    A number is not looked for, since it would be found among the data.
+    """
+    if header is None or is_number(header):
         return []
     return [row for row in rows[:_HEADER_DEPTH] if comparable(header) in map(comparable, row.cells)]

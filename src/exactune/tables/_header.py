@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from exactune.tables._grid import Row
-from exactune.tables._numerals import MISSING, is_number
+from exactune.tables._numerals import holds_no_value, is_number
 
 # Enough to get past a row with gaps.
 _LOWEST_ROWS = 10
@@ -42,7 +42,7 @@ def is_header(first: Row, rest: list[Row]) -> bool:
     """Tell whether a row is a header: it has words above numbers, or counts from 0 like pandas."""
     body = max(rest[-_LOWEST_ROWS:], key=lambda row: sum(map(is_number, row.cells)))
     above = [cell for cell, own in zip(first.cells, body.cells, strict=False) if is_number(own)]
-    words = [cell for cell in above if not is_number(cell) and not MISSING.fullmatch(cell)]
+    words = [cell for cell in above if not is_number(cell) and not holds_no_value(cell)]
     # Among numbers, a lone word with a digit is a mistyped number.
     is_slip = len(words) == 1 < sum(map(is_number, above)) and any(map(str.isdigit, words[0]))
     if words and not is_slip:

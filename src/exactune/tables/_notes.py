@@ -2,7 +2,7 @@
 
 from exactune.tables._grid import Grid, Row, rows_naming
 from exactune.tables._header import commonest, counts_from
-from exactune.tables._numerals import MISSING, is_number
+from exactune.tables._numerals import holds_no_value, is_number
 
 
 def without_notes(grid: Grid, expected: str | None) -> list[Row]:
@@ -72,7 +72,7 @@ def _end(rows: list[Row]) -> int:
 
 def _are_words(row: Row) -> bool:
     cells = [cell for cell in row.cells if cell]
-    return not any(is_number(c) or (" " not in c and MISSING.fullmatch(c)) for c in cells)
+    return not any(is_number(c) or (" " not in c and holds_no_value(c)) for c in cells)
 
 
 def _are_numbers(row: Row) -> bool:

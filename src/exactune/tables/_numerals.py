@@ -15,7 +15,14 @@ MARKS = (".", ",")
 MARK_NAMES = {".": "point", ",": "comma"}
 
 # What programs and people put where a number is missing.
-MISSING = re.compile(r"|[-+]?(nan|inf|infinity|\u221e)|n/?a|null|none|missing|[-?.]+|#.+", re.I)
+MISSING = re.compile(r"|[-+]?(nan|inf|infinity|\u221e)|n/?a|null|none|missing|[-?.]+", re.I)
+# What a workbook's formula is read as if its value was never worked out.
+NO_STORED_VALUE = "#(a formula with no stored value)"
+# A spreadsheet's errors, in any of its languages, and the ### of a column that was too narrow.
+BROKEN = re.compile(
+    r"#[¡¿]?[^\sa-z]+[!?]|#(\w/\w|NA|NV|ERROR|GETTING_DATA|SAKNAS)|###+|Err:\d{3}|-?1\.#[A-Z]+\d*|"
+    + re.escape(NO_STORED_VALUE)
+)
 
 # These count only as words of their own, since CAD1, Rs429358 and Euro 5 are names.
 _CURRENCY_WORDS = (
@@ -75,6 +82,11 @@ def literal(cell: str, mark: str) -> str | None:
 
 def is_number(cell: str) -> bool:
     return bool(literal(cell, ".") or literal(cell, ","))
+
+
+def holds_no_value(cell: str) -> bool:
+    """Tell whether a cell is missing or broken, and so is neither a word nor a number."""
+    return bool(MISSING.fullmatch(cell) or BROKEN.fullmatch(cell))
 
 
 def without_zero_decimals(names: Iterable[str]) -> list[str]:

@@ -64,6 +64,7 @@ class Source:
         expected: str | None = None,
         spaces: bool = False,
         has_header: HeaderTest | None = None,
+        known_rows: Collection[str] = (),
     ) -> Self:
         """Read a file, a frame or a mapping of columns. The keywords are those of `read_table`."""
         marks = {name: mark for mark, name in MARK_NAMES.items()}
@@ -78,14 +79,16 @@ class Source:
                     expected=expected,
                     spaces=spaces,
                     has_header=has_header,
+                    as_given=options.as_given,
+                    known_rows=known_rows,
                 )
         elif is_frame(data) or isinstance(data, Mapping):
-            table, name = frame_table(data), "the data frame"
+            with located(name := "the data frame"):
+                table = frame_table(data, as_given=options.as_given, known_rows=known_rows)
         else:
             raise InputError(
                 f"a table is a file, a frame or a mapping of columns, not {type(data).__name__}"
             )
-        table.as_given = options.as_given
         return cls(table, name)
 
     @contextmanager

@@ -5,7 +5,7 @@ import unicodedata
 from itertools import takewhile, zip_longest
 
 from exactune.tables._grid import Row, comparable
-from exactune.tables._numerals import MISSING, is_number
+from exactune.tables._numerals import holds_no_value, is_number
 
 # Names are compared without their spaces.
 _RECORDS = re.compile(
@@ -51,7 +51,7 @@ def with_one_header(rows: list[Row]) -> list[Row] | None:
         above = (
             cell for cell, own in zip(row.cells, body[0].cells, strict=False) if is_number(own)
         )
-        if all(map(MISSING.fullmatch, above)):
+        if all(map(holds_no_value, above)):
             return None
     names = []
     for name, following, below in zip_longest(first.cells, first.cells[1:], lower[0].cells):

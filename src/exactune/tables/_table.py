@@ -3,7 +3,6 @@
 import copy
 import operator
 import re
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
@@ -15,15 +14,17 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError, listing
 from exactune._numbers import Floats
-from exactune.tables._columns import BrokenCell, Column
+from exactune.tables._columns import Column
+from exactune.tables._doubts import refuse_codes, refuse_summaries, refuse_twins
 from exactune.tables._grid import Row, comparable
 from exactune.tables._header import counts_from
 from exactune.tables._numerals import (
+    BROKEN,
     CURRENCY,
     MARK_NAMES,
     MARKS,
-    MISSING,
     check_digits,
+    holds_no_value,
     is_number,
     literal,
     without_zero_decimals,
@@ -34,15 +35,11 @@ _ID_NAME = re.compile(
     r"|(.*[ .-])?(id|uuid)|id .*|idx|index|\.?row ?(index|id|names?|number|num|no)?|#"
     r"|unnamed: [\d.]+|\.\.\.\d+"
 )
-SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum|summe|gesamt|average|mean", re.I)
 _CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
 _SERIAL_NAME = re.compile(r"(.*[ .-])?(no|nr|num|number|code|key|#)\.?")
 _PLAINLY_ID = re.compile(r"(.*[ .-])?(id|uuid)|id .*|index|unnamed: [\d.]+")
 _LEAST_COUNTED = 10
 _FIRST_ROWS = 100
-# What surveys and statistics packages put for "no answer": 99, 998, -999, 8888 and the like.
-_NO_ANSWER = re.compile(r"-9|-?(9+[6-9]|9{3,}\.9+)|-(88+|77+|66+)|888+|777+")
-_FAR = 3
 
 _Name = TypeVar("_Name", bound=Hashable)
 
@@ -64,6 +61,8 @@ class Table:
     """Named columns from a file or a data frame, to be read as text, ids or numbers.
 
     `decimal` is the decimal mark. Without it, the numbers themselves must settle which it is.
+    With `as_given`, values that look wrong for their role are used and not refused. `known_rows`
+    are names, such as the classes, that mark no row as a summary.
     """
 
     # How many columns in front were a pandas index.
@@ -71,8 +70,6 @@ class Table:
     is_survey_export = False
     # Set by a reader whose users cannot choose other columns.
     needs_every_column = False
-    # Whether values that look wrong for their role are used and not refused.
-    as_given = False
 
     def __init__(
         self,
@@ -84,14 +81,17 @@ class Table:
         decimal: str | None = None,
         prefers_point: bool = True,
         is_frame: bool = False,
+        as_given: bool = False,
+        known_rows: Collection[str] = (),
     ) -> None:
         if not row_numbers:
             raise InputError("there are no rows below the header")
-        refuse_summaries(columns, row_numbers)
+        refuse_summaries(columns, row_numbers, known_rows, as_given=as_given)
         self.names = list(names)
         self.header = header
         self.row_numbers = row_numbers
         self.is_frame = is_frame
+        self.as_given = as_given
         self._columns = columns
         self._marks = MARKS if decimal is None else (decimal,)
         self._prefers_point = prefers_point
@@ -162,8 +162,9 @@ class Table:
         return cells
 
     def categories(self, column: int) -> list[str]:
-        """Return a column of labels or groups as `filled` does, and warn of near-equal names."""
-        warn_of_twins(cells := self.filled(column), f"names in the column {self.title(column)!r}")
+        """Return a column of labels or groups as `filled` does, and refuse near-equal names."""
+        cells = self.filled(column)
+        refuse_twins(cells, f"names in the column {self.title(column)!r}", as_given=self.as_given)
         return cells
 
     def holds_numbers(self, column: int) -> bool:
@@ -171,10 +172,10 @@ class Table:
         if self._columns[column].is_plain:
             return True
         counts = Counter(self.cells(column))
-        present = [cell for cell in counts if not MISSING.fullmatch(cell)]
+        present = [cell for cell in counts if not holds_no_value(cell)]
         if not present:
             # A column of broken formulas must be refused, and not be passed over.
-            return any(isinstance(cell, BrokenCell) for cell in counts)
+            return any(map(BROKEN.fullmatch, counts))
         # Half of them settle it either way.
         lead, left = 0, sum(counts[cell] for cell in present)
         for cell in present:
@@ -258,7 +259,7 @@ class Table:
         for own, column, mark in zip(values, columns, self._decimal_marks(columns), strict=True):
             ready = self._columns[column].floats(mark, as_printed=as_printed)
             own[:] = list(map(float, self._literals(column, mark))) if ready is None else ready
-        self._warn_of_codes(values, columns)
+        refuse_codes(values, lambda row, at: self.place(row, columns[at]), as_given=self.as_given)
         return values.T
 
     def floats_with_gaps(self, columns: Sequence[int]) -> Floats:
@@ -344,40 +345,14 @@ class Table:
             f"ways; {'convert the column to numbers' if self.is_frame else f'pass {choices}'}"
         )
 
-    def _warn_of_codes(self, values: Floats, columns: Sequence[int]) -> None:
-        places: dict[str, str] = {}
-        for own, column in zip(values, columns, strict=True):
-            for code in _codes_for_no_answer(own):
-                places.setdefault(f"{code:.15g}", self.place(int((own == code).argmax()), column))
-        if places:
-            found = ", ".join(f"{code} (first in {place})" for code, place in places.items())
-            warnings.warn(
-                f"far from all other values, and used as a number: {found}; if that is a code for "
-                "no answer, remove those rows",
-                stacklevel=2,
-            )
-
-
-def _codes_for_no_answer(values: Floats) -> list[float]:
-    """Return the extreme values that look like a survey's codes for no answer, such as 999."""
-    codes: list[float] = []
-    while len(values) and (
-        ends := {end for end in (values.min(), values.max()) if _NO_ANSWER.fullmatch(f"{end:.15g}")}
-    ):
-        codes += ends
-        values = values[~np.isin(values, list(ends))]
-    if not codes or not values.any():
-        return []
-    reach, is_signed = _FAR * np.abs(values).max(), values.min() < 0
-    return sorted(code for code in codes if abs(code) > reach or (code < -9 and not is_signed))
-
 
 def refuse_broken(cells: Sequence[str], place: Callable[[int], str]) -> None:
-    if BrokenCell in set(map(type, cells)):
-        at = next(i for i, cell in enumerate(cells) if isinstance(cell, BrokenCell))
+    """Refuse a spreadsheet's error, such as #DIV/0!, which must not pass for a gap or a name."""
+    if broken := set(filter(BROKEN.fullmatch, set(cells))):
+        at = next(row for row, cell in enumerate(cells) if cell in broken)
         raise InputError(
             f"{place(at)} holds {cells[at].removeprefix('#(').removesuffix(')')}; correct or "
-            "recalculate the cell in a spreadsheet, and save the workbook again"
+            "recalculate the cell in a spreadsheet, and save the file again"
         )
 
 
@@ -386,35 +361,3 @@ def rows_by_name(names: Sequence[_Name]) -> dict[_Name, list[int]]:
     for row, name in enumerate(names):
         rows.setdefault(name, []).append(row)
     return rows
-
-
-def warn_of_twins(names: Iterable[str], what: str) -> None:
-    """Warn of names that differ only in case, spacing or closing punctuation.
-
-    They are kept apart, since "a" and "A" may well be two classes.
-    """
-    spellings: dict[str, list[str]] = {}
-    for name in dict.fromkeys(names):
-        key = comparable(unicodedata.normalize("NFKC", name)).rstrip(".,;:")
-        spellings.setdefault(key, []).append(name)
-    if twins := [name for alike in spellings.values() if len(alike) > 1 for name in alike]:
-        warnings.warn(
-            f"{listing(twins)} are read as different {what}; spell alike those that are the same",
-            stacklevel=1,
-        )
-
-
-def refuse_summaries(columns: Sequence[Column], row_numbers: Sequence[int]) -> None:
-    """Refuse a row whose first filled cell is a word such as "Total" or "Average"."""
-    firsts: list[str] = []
-    for column in columns:
-        if column.is_plain or (firsts and all(firsts)):
-            break
-        firsts = [a or b for a, b in zip(firsts or column.cells, column.cells, strict=True)]
-    for first, count in Counter(firsts).items():
-        # A label or a grade may be "average" too, but then in several rows.
-        if SUMMARY.fullmatch(first) and ("total" in first.lower() or count == 1):
-            raise InputError(
-                f"row {row_numbers[firsts.index(first)]} is named {first!r}, like a summary of "
-                "other rows; remove it, or rename it if it is none"
-            )

@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from exactune._errors import InputError, listing
 from exactune._text import check_size
 from exactune.tables._broken_cells import Broken, broken_cells
-from exactune.tables._columns import BrokenCell, StoredNumber
+from exactune.tables._columns import StoredNumber
 from exactune.tables._grid import Grid, Row, rows_naming, tidy
 from exactune.tables._numerals import is_number
 
@@ -94,7 +94,7 @@ def _rows(sheet: CalamineSheet, broken: Broken) -> list[Row]:
             raise ValueError("a cell lies outside the sheet")
         cells += [[] for _ in range(number + 1 - len(cells))]
         cells[number] += [""] * (column + 1 - len(cells[number]))
-        cells[number][column] = BrokenCell(text)
+        cells[number][column] = text
     # A cell that is merged downward speaks for all of its rows.
     for (top, column), (bottom, last_column) in sheet.merged_cell_ranges or []:
         for row in cells[top + 1 : bottom + 1]:
