@@ -65,7 +65,7 @@ def _proteins(seed: int) -> Split:
     rng = np.random.default_rng([seed, 1])
     training = [pairs[6 * family + i] for family in order[:15] for i in rng.permutation(6)[:2]]
     new = [pairs[6 * family + i] for family in order[15:] for i in range(6)]
-    return Split(Aligner("BLOSUM62"), training, new, "BLAST", alignment.gap_costs)
+    return Split(Aligner("BLOSUM62"), training, new, "BLAST-like", alignment.gap_costs)
 
 
 def _rankings(seed: int) -> Split:

@@ -14,7 +14,7 @@ PACKAGES = sorted(path.parent.name for path in SOURCE.glob("*/__init__.py"))
 # Programs rely on these, so a name can be added but never taken back.
 PUBLIC = {
     "": "Cell InputError LimitError Partition Result Space compare evaluate load partition tune",
-    ".alignment": "Aligner Pair export read_pairs",
+    ".alignment": "Aligner Pair export read_pairs read_sequences",
     ".classification": "Blend ClassWeights CutPoints Predictions TunedClassifier",
     ".clustering": (
         "Distances Linkage LinkageClustering MixedMetric Points TunedClustering linkage_matrix"

@@ -1,3 +1,4 @@
+import json
 import pickle
 from fractions import Fraction
 
@@ -8,6 +9,7 @@ from samples import random_pair, seeded
 import exactune as et
 from exactune import InputError, LimitError
 from exactune.alignment import Aligner, Pair
+from exactune.results._saved import _checksum
 
 PROTEINS = [random_pair(seeded(seed), 50, "ACDEFGHIKLMNPQRSTVWY") for seed in range(3)]
 RNAS = [random_pair(seeded(seed), 50, "ACGU") for seed in range(3)]
@@ -15,7 +17,7 @@ RNAS = [random_pair(seeded(seed), 50, "ACGU") for seed in range(3)]
 
 @pytest.mark.parametrize(
     ("pairs", "matrix", "baselines"),
-    [(PROTEINS, "BLOSUM62", ["BLAST", "needle"]), (RNAS, "NUC.4.4", ["needle"])],
+    [(PROTEINS, "BLOSUM62", ["BLAST-like", "needle-like"]), (RNAS, "NUC.4.4", ["needle-like"])],
 )
 def test_the_data_choose_the_matrix_and_the_result_records_it(pairs, matrix, baselines):
     family = Aligner()
@@ -37,12 +39,52 @@ def test_the_recorded_matrix_serves_new_data():
 def test_baselines_follow_the_tools_conventions_even_outside_the_ranges():
     family = Aligner(open=(0, 5), end_open=(0, 1), end_extend=0.5)
     result = et.tune(family, PROTEINS, baseline={"open": 40, "extend": 2, "end_open": 3})
-    assert result.baselines["BLAST"].params == {"open": 11, "extend": 1, "end_open": 11}
-    assert result.baselines["needle"].params == {"open": 9.5, "extend": 0.5, "end_open": 0}
+    assert result.baselines["BLAST-like"].params == {"open": 11, "extend": 1, "end_open": 11}
+    assert result.baselines["needle-like"].params == {"open": 9.5, "extend": 0.5, "end_open": 0}
     assert result.params["open"] <= 5
     for params, score in result.baselines.values():
         assert et.evaluate(family, PROTEINS, params) == score
     assert not et.tune(Aligner(open=0), PROTEINS).baselines
+
+
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        ({"end_open": 0, "end_extend": 0}, ["BLAST-like", "needle"]),
+        ({"end_open": (0, 9), "end_extend": 0}, ["BLAST-like", "needle"]),
+        ({"end_open": 0}, ["BLAST-like", "needle-like"]),
+        ({"mode": "glocal"}, ["BLAST-like", "needle-like"]),
+        ({"mode": "local"}, ["BLAST", "needle-like"]),
+    ],
+)
+def test_a_baseline_has_a_tools_name_only_if_it_aligns_as_that_tool(options, names):
+    assert list(et.tune(Aligner(**options), PROTEINS[:1]).baselines) == names
+
+
+def test_a_matrix_of_costs_is_used_only_as_given(tmp_path):
+    (path := tmp_path / "costs.txt").write_text("A C\nA 0 2\nC 2 0\n")
+    with pytest.raises(InputError, match=r"costs\.txt: .*negate them.*--as-given"):
+        Aligner(path)
+    assert Aligner(path, as_given=True).matrix == str(path)
+
+
+def test_a_saved_result_names_no_folder_and_an_older_one_that_does_still_opens(tmp_path):
+    (folder := tmp_path / "private-firm").mkdir()
+    (matrix := folder / "scores.txt").write_text(str(substitution_matrices.load("PAM250")))
+    result, file = et.tune(Aligner(matrix), PROTEINS), tmp_path / "result.json"
+    result.save(file)
+    assert b"private-firm" not in file.read_bytes() + pickle.dumps(result)
+
+    older = json.loads(file.read_text())
+    del older["checksum"]
+    older["settings"]["matrix"]["name"] = str(matrix)
+    older["baselines"] = {n.removesuffix("-like"): each for n, each in older["baselines"].items()}
+    file.write_text(json.dumps(older | {"checksum": _checksum(older)}))
+    loaded = et.load(file, family=result.family)
+    assert (et.load(file).family.matrix, loaded.score) == (str(matrix), result.score)
+    assert (
+        loaded.cross_validate(examples=PROTEINS)["BLAST"] == result.cross_validate()["BLAST-like"]
+    )
 
 
 def test_a_matrix_file_equals_the_named_matrix(tmp_path):

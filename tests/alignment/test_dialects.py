@@ -44,7 +44,7 @@ FILES = {
 def rows(tmp_path):
     def read(text, name="rows.fa"):
         (tmp_path / name).write_text(text)
-        return read_alignments(tmp_path / name, None, None)[0].rows
+        return read_alignments(tmp_path / name, None, None)[1][0].rows
 
     return read
 

@@ -109,6 +109,18 @@ def test_needle_recovers_the_promised_accuracy(needle, name, seed):
     assert accuracy(pairs, partial(needle, exported.code)) >= exported.accuracy > 0
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_needle_baseline_scores_what_needle_does_by_default(needle, seed):
+    a, b = random_pair(seeded(seed), 80, PROTEIN)._rows
+    pairs = [Pair("-" * 20 + a[20:], b[:-20] + "-" * 20)]
+    worst, best = (
+        et.tune(Aligner(**FREE_ENDS, ties=ties), pairs).baselines["needle"].score
+        for ties in ("worst", "best")
+    )
+    code = "needle a.fasta b.fasta -auto -outfile ab.needle"
+    assert 0 < worst <= accuracy(pairs, partial(needle, code)) <= best
+
+
 def test_needle_promises_nothing_where_end_gaps_differ(needle):
     pairs = [Pair("-CWLW--", "CC-L-KL")]
     result = et.tune(Aligner(open=1, extend=0.5, **FREE_ENDS), pairs)
@@ -157,13 +169,13 @@ def test_a_tool_that_cannot_express_the_answer_says_why(options, tool, reason):
     assert (refused.code, refused.accuracy, reason in refused.note) == (None, None, True)
 
 
-def test_needle_gets_binary_fractions_or_no_promise():
+def test_needle_gets_binary_fractions_or_no_code():
     pairs = [random_pair(seeded(0), 20)]
     exact = export(et.tune(Aligner(open=(9.81, 9.99)), pairs), pairs)["needle"]
     assert [value * 64 % 1 for value in exact.params.values()] == [0, 0]
     assert exact.accuracy == et.evaluate(Aligner(), pairs, exact.params)
     rounded = export(et.tune(Aligner(extend=0.1), pairs), pairs)["needle"]
-    assert ("-gapextend 0.1 " in rounded.code, rounded.accuracy) == (True, None)
+    assert (rounded.code, "multiples of 1/64" in rounded.note) == (None, True)
 
 
 def test_parasail_gets_a_width_that_holds_the_longest_sequences():

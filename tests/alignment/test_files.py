@@ -1,17 +1,18 @@
 import gzip
+import random
 from itertools import combinations, islice
 from pathlib import Path
 
 import pytest
 from Bio import AlignIO
-from Bio.Align import MultipleSeqAlignment
+from Bio.Align import MultipleSeqAlignment, substitution_matrices
 from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
-from samples import DATA
+from samples import DATA, random_pair, seeded
 
 import exactune as et
 from exactune import InputError
-from exactune.alignment import Aligner, Pair, read_pairs
+from exactune.alignment import Aligner, Pair, read_pairs, read_sequences
 
 ROWS = {"one": "MKV-LAAGIW" * 8, "two": "MRVQLSA--W" * 8, "three": "-KIQ-AAGLW" * 8}
 EXPECTED = sorted(combinations(ROWS.values(), 2))
@@ -119,10 +120,88 @@ def test_pairs_are_drawn_by_seed_and_identity(saved):
     assert rows_of(read_pairs(path, identity=(0.4, 0.5))) == [(ROWS["two"], ROWS["three"])]
 
 
-def test_a_gapless_file_among_references_is_counted_and_no_file_is_read_twice(saved):
-    paths = [saved(FASTA), saved(">a\nMKVL\n>b\nMKLL\n", "plain.fa")]
-    with pytest.warns(UserWarning, match="no gap.*: 1"):
-        assert len(read_pairs(paths * 2)) == 4
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        (">a\nMKVL\n>b\nMKLL\n", None),
+        (">a\nMKVLAW\n>b\nKVLA--\n", None),
+        ("2 6\na         MKVLAW\nb         KVLA--\n", None),
+        (">a\nMKVL\n>b\nMKLL\n", "fasta"),
+    ],
+)
+def test_unaligned_rows_among_references_are_used_only_as_given(saved, text, format):
+    paths = [saved(FASTA), saved(text, "plain.fa")]
+    with pytest.raises(InputError, match=r"plain\.fa: .*look unaligned.*--as-given"):
+        read_pairs(paths, format=format)
+    pairs = read_pairs(paths * 2, format=format, as_given=True)
+    assert len(pairs) == 4
+    assert "Families that look unaligned, used as given: 1" in pairs.reading.notes
+
+
+def test_alike_rows_whose_only_gaps_are_at_the_end_are_aligned(saved):
+    assert len(read_pairs(saved(">a\nMKVLAW\n>b\nMKIL--\n"))) == 1
+
+
+def test_the_reading_says_how_a_file_was_read(saved):
+    text = f">ss_pred\nCH\n{FASTA}>consensus\n{ROWS['one']}\n"
+    reading = read_pairs(saved(text)).reading
+    assert reading.notes == [
+        "Pairs: 3; families: 1",
+        "Format: fasta",
+        "Rows left out, as a consensus or an annotation: 2",
+    ]
+    assert (reading.facts["pairs"], reading.facts["formats"]) == (3, ["fasta"])
+
+
+def test_plain_sequences_are_each_paired_with_the_first(saved):
+    pairs = read_sequences([saved(">ss_pred\nCH\n>a x\nMK-\nV\n>b\nMV\n"), Seq("KV")])
+    assert [pair._sequences for pair in pairs] == [("MKV", "MV"), ("MKV", "KV")]
+    assert pairs.reading.facts["names"] == ["a", "b", ""]
+    assert pairs.reading.notes[-1].endswith("annotation: 1")
+    with pytest.raises(InputError, match="at least two sequences, but there are 1"):
+        read_sequences(saved(">a\nMKV\n"))
+
+
+def test_a_page_names_a_pair_by_its_file_but_no_folder(tmp_path):
+    (folder := tmp_path / "private-firm").mkdir()
+    rows = [random_pair(seeded(seed), 40, "ACGT")._rows for seed in range(4)]
+    (folder / "kin.sto").write_text("".join(f"# STOCKHOLM\na {a}\nb {b}\n//\n" for a, b in rows))
+    (folder / "scores.txt").write_text(str(substitution_matrices.load("NUC.4.4")))
+    result = et.tune(Aligner(folder / "scores.txt"), read_pairs(folder / "kin.sto"))
+    result.report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert ("kin.sto, family" in page, "scores.txt" in page, "private-firm" in page) == (
+        True,
+        True,
+        False,
+    )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_order_of_records_and_of_a_matrixs_lines_decides_nothing(saved, seed):
+    rng = random.Random(seed)
+    scores = {(x, y): rng.randint(-4, 1) + 6 * (x == y) for x in "ACGT" for y in "ACGT"}
+    rows = ["".join(rng.choices("ACGT-", [4, 4, 1, 1, 2], k=20)) for _ in range(4)]
+
+    def outcomes():
+        between, name = rng.choice([(" ", "m.txt"), ("\t", "m.txt"), (",", "m.csv")])
+        top, side = rng.sample("ACGT", 4), rng.sample("ACGT", 4)
+        table = [["", *top], *([x, *(str(scores[x, y]) for y in top)] for x in side)]
+        matrix = saved("\n".join(map(between.join, table)), name)
+        fasta = saved("".join(f">{i}\n{rows[i]}\n" for i in rng.sample(range(4), 4)))
+        sam = saved(
+            "".join(
+                f"{i}\t0\tc\t1\t9\t3M1I{len(rows[i].replace('-', '')) - 4}M\t*\t0\t0\t"
+                f"{rows[i].replace('-', '')}\t*\tMD:Z:{len(rows[i].replace('-', '')) - 1}\n"
+                for i in rng.sample(range(4), 4)
+            ),
+            "reads.sam",
+        )
+        # The earlier row of a family comes first, which only a symmetric matrix cannot tell.
+        results = et.tune(Aligner(), read_pairs(fasta)), et.tune(Aligner(matrix), read_pairs(sam))
+        return [(each.score, each.baselines) for each in results]
+
+    assert outcomes() == outcomes() == outcomes()
 
 
 def test_a_loaded_alignment_is_no_path(saved):
@@ -132,8 +211,8 @@ def test_a_loaded_alignment_is_no_path(saved):
 
 def test_empty_sequences_and_repeated_names(saved):
     path = saved(FASTA.replace(">two", ">one") + ">empty\n>gaps\n" + "-" * 80)
-    with pytest.warns(UserWarning, match="no scored column: 7"):
-        assert rows_of(read_pairs(path)) == EXPECTED
+    pairs = read_pairs(path)
+    assert (rows_of(pairs), pairs.reading.facts["unscored_pairs"]) == (EXPECTED, 7)
 
 
 @pytest.mark.parametrize(
@@ -141,8 +220,8 @@ def test_empty_sequences_and_repeated_names(saved):
     [
         (">a\nMKVL\n>b\nMKL\n", {}, "unaligned.*exactune alignment --pair"),
         (">a\nmkvl\n>b\nmkl\n", {}, "unaligned.*exactune alignment --pair"),
-        (">a\nMKVL\n>b\nMKLL\n", {}, "unaligned.*--format.*--pair"),
-        (">a\nACGTacgt\n>b\nACGAac\n", {}, "unaligned.*--format.*--pair"),
+        (">a\nMKVL\n>b\nMKLL\n", {}, "unaligned.*--pair.*--as-given"),
+        (">a\nACGTacgt\n>b\nACGAac\n", {}, "unaligned.*--pair.*--as-given"),
         (">a\nACGTACGTACGT\n>b\n...A..-.....\n", {}, "as in the first row"),
         (">a\nMK-L\n", {}, "no pair"),
         (FASTA.lower(), {"core": "upper"}, "no pair.*'upper'"),
@@ -153,6 +232,8 @@ def test_empty_sequences_and_repeated_names(saved):
         (TWO_BLOCKS.replace("UCa", "UC"), {}, "cannot be read as stockholm"),
         ("name,value\n", {}, "not recognised.*--format"),
         (" \n", {}, "empty"),
+        ("@r_1_40_0:0:0/1\nACGT\n+\nIIII\n", {}, "FASTQ.*pbsim"),
+        ("##ART_454\n>c\tr\t1\t+\nAC\nAC\n", {}, "have ART write SAM"),
         (gzip.compress(FASTA.encode(), mtime=0)[:30], {}, "cannot be read"),
     ],
 )
@@ -191,5 +272,5 @@ def test_the_protein_families_give_the_known_optimum():
     ]
     result = et.tune(Aligner(), pairs)
     assert f"{float(result.score):.4%}" == "82.1375%"
-    assert f"{float(result.baselines['BLAST'].score):.2%}" == "81.28%"
+    assert f"{float(result.baselines['BLAST-like'].score):.2%}" == "81.28%"
     assert result.params == pytest.approx({"open": 8.957, "extend": 1.593}, abs=0.05)

@@ -84,8 +84,9 @@ def test_the_real_mapper_gives_our_scores_under_the_exported_options(reads, tool
     scores = mapped(tool, entry.code)
     assert len(scores) >= 10
     assert scores == {number: our_score(costs, reads[number]) for number in scores}
-    with pytest.warns(UserWarning, match=f"made by {tool}"):
-        found = read_pairs("out.sam", reference="genome.fa")
+    with pytest.raises(et.InputError, match=f"made by {tool}"):
+        read_pairs("out.sam", reference="genome.fa")
+    found = read_pairs("out.sam", reference="genome.fa", as_given=True)
     assert {reads[n]._sequences for n in scores} <= {pair._sequences for pair in found}
 
 
@@ -99,6 +100,7 @@ def test_the_real_mapper_gives_our_scores_under_the_exported_options(reads, tool
 )
 def test_the_presets_are_the_real_mappers(reads, tool, preset, options):
     scores, costs = mapped(tool, options), MAPPERS[tool].presets[preset]._asdict()
+    del costs["transition"]
     assert len(scores) >= 6
     assert scores == {number: our_score(costs, reads[number]) for number in scores}
 
@@ -123,6 +125,26 @@ def test_minimap2_takes_costs_at_its_limits_and_in_any_form(reads, costs):
     scale, scores = int(re.match(r"-A(\d+)", code)[1]) / costs[0], mapped("minimap2", code)
     assert len(scores) >= 10
     assert scores == {number: scale * our_score(named, reads[number]) for number in scores}
+
+
+@needs("minimap2")
+def test_minimap2_prices_transitions_as_exported(reads):
+    fixed = {"transversion": 6, "open": 4, "extend": 2, "open2": 24, "extend2": 1}
+    result = et.tune(aligner_for("minimap2", transition=(0, 3), **fixed), reads[:2], step=1)
+    entry, cost = export(result, reads[:2])["minimap2"], result.exact_params["transition"]
+    assert (entry.code, "2.27" in entry.note) == (f"-A2 -B6 -b{cost} -O4,24 -E2,1", True)
+    assert "-b" not in export(result, reads[:2], params={"transition": 6})["minimap2"].code
+    if tuple(map(int, re.findall(r"\d+", run("minimap2", "--version")))) < (2, 27):
+        pytest.skip("this minimap2 has no -b")
+    scores, costs = mapped("minimap2", entry.code), {"match": 2, "transition": cost, **fixed}
+    assert len(scores) >= 10
+    assert scores == {number: our_score(costs, reads[number]) for number in scores}
+
+
+@pytest.mark.parametrize("options", [{"open2": None, "extend2": None}, {"mode": "local"}])
+def test_a_preset_that_the_model_cannot_follow_loses_its_name(options):
+    names = aligner_definition(aligner_for("minimap2", **options)).baselines()
+    assert list(names) == ["map-ont-like", "map-hifi-like", "sr-like"]
 
 
 @pytest.mark.skipif(not WFA2_HEADERS.is_dir(), reason="WFA2-lib is not installed")
@@ -172,6 +194,7 @@ def test_costs_outside_a_tools_limits_are_tuned_again_within_them():
         ("minimap2", "ACGT", {"match": 1, "mismatch": 90}, "the ranges hold none"),
         ("bwa", "ACGT", {"match": 1, "end_open": 0}, "end gaps"),
         ("bwa", "ACGT", {"match": 1, "open2": 9, "extend2": 0.5}, "one piece"),
+        ("bwa", "ACGT", {"match": 1, "transition": 2}, "one cost for all mismatches"),
         ("wfa2", "ACGT", {"mode": "glocal"}, "global mode"),
         ("blast", PROTEIN, {"matrix": "BLOSUM80"}, "only matrices"),
         ("blast", PROTEIN, {"matrix": "BLOSUM62"}, "extend 1 and open 9, 10, 11, 12, 13"),
@@ -191,8 +214,17 @@ def test_what_a_tool_cannot_express_is_named(tool, letters, options, reason):
 )
 def test_blasts_baseline_is_its_default_for_the_matrix(matrix, expected):
     result = et.tune(Aligner(matrix), [random_pair(seeded(0), 30, PROTEIN)])
-    found = result.baselines.get("BLAST")
+    found = result.baselines.get("BLAST-like")
     assert (found and tuple(found.params.values())) == expected
+
+
+@pytest.mark.parametrize("options", [{}, {"end_open": 0, "end_extend": 0}, {"mode": "local"}])
+def test_blast_gets_the_best_costs_that_it_allows_in_local_alignment(options):
+    pairs = [random_pair(seeded(seed), 60, PROTEIN) for seed in range(4)]
+    entry = export(et.tune(Aligner(**options), pairs), pairs)["blast"]
+    allowed = [{"open": o, "extend": e} for o, e in BLAST_COSTS["BLOSUM62"].allowed]
+    scores = [et.evaluate(Aligner(mode="local"), pairs, each) for each in allowed]
+    assert min(scores) < max(scores) == scores[allowed.index(entry.params)]
 
 
 @needs("blastp")
@@ -203,7 +235,7 @@ def test_blasts_defaults_pairs_and_scores_are_the_real_ones(matrix):
     pair = Pair(f"{flanks[0]}WWW{flanks[1]}", f"{flanks[0]}---{flanks[1]}")
     for name, sequence in zip("ab", pair._sequences, strict=True):
         Path(name).write_text(f">{name}\n{sequence}\n")
-    blastp = ["blastp", "-query", "a", "-subject", "b", "-comp_based_stats", "0"]
+    blastp = ["blastp", "-query", "a", "-subject", "b"]
 
     opening, extension = known.default
     result = et.tune(Aligner(matrix, open=(opening, opening), extend=extension), [pair])

@@ -36,6 +36,10 @@ def rows_in(content, **options):
     return [pair._rows for pair in read_pairs("reads", **options)]
 
 
+def notes_on_reads(**options):
+    return read_pairs("reads", reference="genome.fa", **options).reading.notes
+
+
 def as_bam(text):
     Path("in.sam").write_text(text)
     with pysam.AlignmentFile("in.sam") as sam, pysam.AlignmentFile("o.bam", "wb", sam) as bam:
@@ -104,13 +108,50 @@ def test_files_as_people_save_them(text):
 
 def test_unusable_records_are_counted():
     text = record() + record("*", flags=4) * 2 + record(flags=256) + record(letters="*")
-    with pytest.warns(UserWarning, match="left out") as caught:
-        assert rows_in(text, reference="genome.fa") == [ROWS]
-    assert [str(each.message).removeprefix("Records left out, ") for each in caught] == [
+    assert rows_in(text, reference="genome.fa") == [ROWS]
+    assert [each.removeprefix("Records left out, ") for each in notes_on_reads()[2:]] == [
         "unmapped: 2",
         "secondary: 1",
         "without a sequence: 1",
     ]
+
+
+MAF_BLOCK = "a\ns chr1 2 12 + 26 GACCGA--TTACAG\ns r 0 12 - 12 GACTGAGGT--CAG\n"
+
+
+@pytest.mark.parametrize(
+    ("sound", "faulty"),
+    [
+        (record(), record("13M")),
+        (record(), record(position=16)),
+        (record(), record(position=-1)),
+        (record(), record()[:20] + "\n"),
+        (MAF_BLOCK, MAF_BLOCK.replace("0 12", "0 13")),
+        (MAF_BLOCK, MAF_BLOCK.replace("2 12", "2 x")),
+    ],
+)
+def test_a_few_faulty_records_are_counted_and_many_are_refused(sound, faulty):
+    assert rows_in(sound * 20 + faulty + sound * 20, reference="genome.fa") == [ROWS] * 40
+    count, first = notes_on_reads()[2:]
+    assert count == "Records left out, faulty: 1"
+    assert re.match(r"The first faulty record of reads: (line 21|lines 62 and 63): ", first)
+    with pytest.raises(et.InputError, match=r"^reads: line.*in all: 5, which is over 5%"):
+        rows_in(sound * 20 + faulty * 5, reference="genome.fa")
+    assert notes_on_reads(as_given=True)[2] == "Records left out, faulty: 5"
+
+
+@pytest.mark.parametrize("header", [HEADER, ""])
+def test_a_reference_may_be_named_by_its_whole_title(header):
+    text = header + record(name="chr1-7")
+    assert rows_in(text.replace("chr1", "chr1 a description"), reference="genome.fa") == [ROWS]
+
+
+def test_arts_reverse_reads_are_left_out_where_it_omits_their_gaps():
+    art, gapless = "@PG\tID:02\tPN:ART_454\n", record("12=", "GACCGATTACAG", flags=16)
+    assert rows_in(art + record() + record("12=", flags=16), reference="genome.fa") == [ROWS]
+    assert notes_on_reads()[2:] == ["Records left out, reversed, whose gaps ART omits: 1"]
+    for text in (art + gapless * 2, art + record() + record(flags=16), record() + gapless):
+        assert len(rows_in(text, reference="genome.fa")) == 2
 
 
 @pytest.mark.parametrize("reference", [None, "genome.fa"])
@@ -130,9 +171,10 @@ def test_exons_and_mates_share_a_group(reference):
         "a score=27\ns chr1 2 2 + 26 GA\ns r 0 2 + 2 GA\n",
     ],
 )
-def test_a_mappers_output_is_warned_of(text):
-    with pytest.warns(UserWarning, match="no truth: tuning on it returns that mapper's own costs"):
+def test_a_mappers_output_is_used_only_as_given(text):
+    with pytest.raises(et.InputError, match=r"only returns that mapper's own costs.*--as-given"):
         rows_in(text, reference="genome.fa")
+    assert "Files of a mapper's output, used as given: 1" in notes_on_reads(as_given=True)
 
 
 @pytest.mark.parametrize(
@@ -148,8 +190,12 @@ def test_a_mappers_output_is_warned_of(text):
         (record().replace("chr1", "1"), "genome.fa", "lies on '1', but the reference has only"),
         (HEADER.replace("26", "30") + record(), "genome.fa", "gives 'chr1' 30 letters"),
         (record(position=9, flags=16) * 10, "genome.fa", "on the reverse strand match"),
-        (record("*", flags=4), None, "no pair to score.*1 unmapped"),
-        ("a\ns chr1 2 3 + 26 GAC\ns r 0 3 + 3 GA", None, "line 3: 'r' states 3 letters, but has 2"),
+        (record("*", flags=4), None, "no pair to score.*unmapped: 1"),
+        (
+            "a\ns chr1 2 3 + 26 GAC\ns r 0 3 + 3 GA",
+            None,
+            "2 and 3: 'r' states 3 letters, but has 2",
+        ),
         ("a\ns chr1 2 3 + 26 GAC\ns r 0 2 + 3 GA", None, "'r' has 2 columns"),
         (b"CRAM\3\0", None, "samtools view"),
         (gzip.compress(b"BAM\1\xff"), None, "damaged or cut short"),

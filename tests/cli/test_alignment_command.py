@@ -88,7 +88,8 @@ def test_the_output_says_how_doubtful_input_was_taken(command):
         ([PROTEINS, "--open", "0:1e400"], "1.00e+400"),
         ([PROTEINS, "--matrix", "NUC.4.4"], "record 'sim1_"),
         ([PROTEINS, "--format", "fastq"], "'stockholm'"),
-        (["--pair", "ACGT"], "exactly two"),
+        (["--pair", "ACGT"], "at least two"),
+        (["--pair", "ACGT", "A", "C"], "exactly two"),
         (["--pair", "ACGT", "ACG", "--step", "1"], "does not tune"),
     ],
 )

@@ -47,7 +47,7 @@ def test_sam_gives_the_answer_of_maf_and_counts_what_it_leaves_out(command):
     options = ["--for", "bwa", "--window", "30", "--validate"]
     from_maf = command("alignment", "reads.maf", *options).stdout
     from_sam = command("alignment", "reads.sam", "--reference", "genome.fa", *options).stdout
-    assert from_sam.replace("Records left out, unmapped: 1\n", "") == from_maf != from_sam
+    assert from_sam.replace("sam\nRecords left out, unmapped: 1\n", "maf\n") == from_maf != from_sam
     assert from_maf.startswith(f"Pairs: {len(read_pairs('reads.maf', window=30))}; reads: 4\n")
     assert "held out" in from_maf
     assert re.search(r"For bwa.*:\n\n-A1 -B\d+ -O\d+ -E\d+\n", from_maf)
@@ -77,7 +77,7 @@ def test_two_pieces_and_glocal_mode_reach_the_search(command):
     [
         ("reads.sam --for bwa", "--reference"),
         ("reads.maf --for bwa --matrix NUC.4.4", "takes no --matrix"),
-        ("reads.maf --for bwa --transition 1:3", "takes no --matrix, --transition"),
+        ("reads.maf --for bwa --transition 1:3", "one cost for all mismatches"),
         ("reads.maf --for bwa --open2 24 --extend2 1", "one piece"),
         ("reads.maf --for minimap2 --open2 none", "both open2 and extend2"),
         ("reads.maf --for minimap2 --open 0", "open >= 1"),
@@ -90,6 +90,13 @@ def test_options_that_do_not_go_together_are_refused(command, options, message):
     done = command("alignment", *options.split())
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_a_mappers_output_needs_as_given(command):
+    Path("reads.maf").write_text(Path("reads.maf").read_text().replace("a\n", "a score=9\n"))
+    line = ["alignment", "reads.maf", "--at", "open=5,extend=1"]
+    assert "--as-given" in command(*line).stderr
+    assert "output, used as given: 1" in command(*line, "--as-given").stdout
 
 
 def test_presets_that_differ_only_in_the_second_piece_are_one_baseline_without_it(command):

@@ -49,7 +49,7 @@ def test_only_a_clear_gain_unseats_a_preset_or_the_present_setting(
     assert et.tune(family, blobs(8)).advice().name == (of_a_guess or "ward")
     present = et.tune(family, blobs(8), baseline={"ward": 0.5, "single": 0.5}).advice()
     preset = et.tune(Aligner(), pairs).advice()
-    expected = ("baseline", "BLAST") if of_a_preset == "kept" else ("stable", "stable")
+    expected = ("baseline", "BLAST-like") if of_a_preset == "kept" else ("stable", "stable")
     assert (present.name, preset.name) == expected
     assert ("more would do" in " ".join(preset.warnings)) == (of_a_preset == "kept")
 

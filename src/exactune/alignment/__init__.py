@@ -3,6 +3,6 @@
 from exactune.alignment._aligner import Aligner
 from exactune.alignment._export import export
 from exactune.alignment._pair import Pair
-from exactune.alignment._sampling import read_pairs
+from exactune.alignment._readers import read_pairs, read_sequences
 
-__all__ = ["Aligner", "Pair", "export", "read_pairs"]
+__all__ = ["Aligner", "Pair", "export", "read_pairs", "read_sequences"]

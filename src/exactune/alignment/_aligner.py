@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Self
@@ -16,7 +17,7 @@ from exactune.alignment._description import describe_model
 from exactune.alignment._instance import PairInstance, cost_lines
 from exactune.alignment._letters import look_like_nucleotides
 from exactune.alignment._mappers import MAPPERS, ReadMapper
-from exactune.alignment._matrices import Matrix, load_matrix
+from exactune.alignment._matrices import Matrix, load_matrix, without_folder
 from exactune.alignment._model import MAX_LENGTH, MODES, Model
 from exactune.alignment._outcome import Outcome, Rows
 from exactune.alignment._pair import Pair
@@ -70,12 +71,13 @@ class AlignerDefinition(StepwiseDefinition):
         transversion: Cost | None = None,
         mode: str = "global",
         ties: str = "worst",
+        as_given: bool = False,
     ) -> None:
         require_choice("mode", mode, MODES)
         require_choice("rule for ties", ties, ["worst", "best"])
         self.mode, self._ties = mode, ties
         is_auto = isinstance(matrix, str) and matrix == "auto"
-        self._matrix = None if matrix is None or is_auto else load_matrix(matrix)
+        self._matrix = None if matrix is None or is_auto else load_matrix(matrix, as_given=as_given)
         self._is_auto = is_auto
 
         self._costs = checked_costs(
@@ -103,7 +105,8 @@ class AlignerDefinition(StepwiseDefinition):
 
     def __repr__(self) -> str:
         costs = ", ".join(f"{name}={cost_as_text(cost)}" for name, cost in self._costs.items())
-        return f"Aligner({self.matrix_name!r}, {costs}, mode={self.mode!r}, ties={self._ties!r})"
+        matrix = self._matrix.title if self._matrix else self.matrix_name
+        return f"Aligner({matrix!r}, {costs}, mode={self.mode!r}, ties={self._ties!r})"
 
     @property
     def model(self) -> Model:
@@ -163,8 +166,8 @@ class AlignerDefinition(StepwiseDefinition):
 
     def baselines(self) -> dict[str, Setting]:
         if self.mapper:
-            return self.mapper.baselines(self._costs)
-        return tool_defaults(self._matrix, self._costs) if self._matrix else {}
+            return self.mapper.baselines(self._costs, self.mode)
+        return tool_defaults(self._matrix, self._costs, self.mode) if self._matrix else {}
 
     def line_scorer(
         self, frame: Frame, lines: LatticeLines
@@ -205,9 +208,12 @@ class AlignerDefinition(StepwiseDefinition):
 
     def example_name(self, examples: Sequence[Pair], index: int) -> str:
         example = examples[index]
-        has_names = example._names[0].startswith("record")
+        if not example._names[0].startswith("record"):
+            return _place(example, index)
+        # A reader's group starts with its file's path, and a page must not name the folder.
+        path, *rest = re.split(r"(, (?:family|read) )", _place(example, index), maxsplit=1)
         ids = " and ".join(name.removeprefix("record ").strip("'") for name in example._names)
-        return _place(example, index) + f": {ids}" * has_names
+        return f"{without_folder(path)}{''.join(rest)}: {ids}"
 
     def tool_for(self, examples: Sequence[Pair]) -> str:
         can_run = not self.mapper and _in_biopython.can_run(self.model, self.mode, examples)
@@ -240,6 +246,19 @@ class AlignerDefinition(StepwiseDefinition):
         rules = {"mode": self.mode, "ties": self._ties}
         rules |= {"mapper": self.mapper.name} if self.mapper else {}
         return {"matrix": matrix, "costs": costs, "nucleotides": nucleotides, **rules}
+
+    @classmethod
+    def current_settings(cls, saved: dict[str, Any]) -> dict[str, Any]:
+        """Earlier releases saved the whole path of a matrix file."""
+        matrix = saved["matrix"]
+        return saved | {"matrix": matrix and matrix | {"name": without_folder(matrix["name"])}}
+
+    def cache_content(self, example: Any) -> object:
+        """A cache's keys are digests, so they give nothing away by holding the matrix's path."""
+        settings = self.settings()
+        if self._matrix:
+            settings["matrix"]["name"] = self._matrix.name
+        return [self.name, settings, self.content([example])]
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self:
@@ -295,6 +314,7 @@ class Aligner(Family, definition=AlignerDefinition):
         mode: "global", "local", or "glocal", in which all of the first sequence is aligned and the
             second's overhanging ends are free.
         ties: Whether the "worst" or the "best" of the cheapest alignments is scored.
+        as_given: Uses a matrix file that seems to hold costs, and not scores, as it stands.
 
     Raises:
         InputError: If a cost is negative, the matrix cannot be read, or arguments contradict.
@@ -322,6 +342,7 @@ class Aligner(Family, definition=AlignerDefinition):
         transversion: Cost | None = None,
         mode: str = "global",
         ties: str = "worst",
+        as_given: bool = False,
     ) -> None:
         super().__init__(
             matrix,
@@ -337,6 +358,7 @@ class Aligner(Family, definition=AlignerDefinition):
             transversion=transversion,
             mode=mode,
             ties=ties,
+            as_given=as_given,
         )
 
     @property
@@ -347,7 +369,10 @@ class Aligner(Family, definition=AlignerDefinition):
 
 def aligner_for(tool: str, **options: Any) -> Aligner:
     """Return the family with a read mapper's model. `options` are `Aligner`'s, and override it."""
-    family = Aligner(None, **{**MAPPERS[tool].costs, **options})
+    costs = dict(MAPPERS[tool].costs)
+    if options.keys() & {"transition", "transversion"}:
+        costs["transition"] = costs["transversion"] = costs.pop("mismatch")
+    family = Aligner(None, **{**costs, **options})
     return holding(family, aligner_definition(family).meant_for(MAPPERS[tool]))
 
 

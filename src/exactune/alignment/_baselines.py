@@ -8,16 +8,21 @@ from exactune.alignment._matrices import Matrix
 from exactune.alignment._model import Costs
 
 
-def tool_defaults(matrix: Matrix, costs: Costs) -> dict[str, Setting]:
+def tool_defaults(matrix: Matrix, costs: Costs, mode: str) -> dict[str, Setting]:
     """Return BLAST's and needle's default values for the costs that are tuned.
 
-    A tool is left out if an inner gap cost is fixed at another value than its own.
+    A baseline has the tool's own name only where the model then aligns as the tool does: locally
+    for BLAST, and whole with free end gaps for needle. A tool is left out if an inner gap cost is
+    fixed at another value than its own.
     """
-    # needle's defaults, 10 and 0.5, charge the first space at the opening, and leave end gaps free.
-    known = {"needle": _one_piece(Fraction(19, 2), Fraction(1, 2), has_free_ends=True)}
-    if blast := blast_costs(matrix):
-        known = {"BLAST": _one_piece(*map(Fraction, blast.default), has_free_ends=False), **known}
+    # needle's defaults, 10 and 0.5, charge the first space at the opening.
+    needle = _one_piece(Fraction(19, 2), Fraction(1, 2), has_free_ends=True)
     tuned = [name for name, cost in costs.items() if isinstance(cost, tuple)]
+    has_free_ends = all(end in tuned or costs.get(end) == 0 for end in ("end_open", "end_extend"))
+    known = {"needle" if has_free_ends else "needle-like": needle}
+    if blast := blast_costs(matrix):
+        own = _one_piece(*map(Fraction, blast.default), has_free_ends=False)
+        known = {"BLAST" if mode == "local" else "BLAST-like": own, **known}
     fixed = [name for name in costs if name not in tuned and not name.startswith("end_")]
     return {
         tool: {name: defaults[name] for name in tuned}

@@ -23,6 +23,12 @@ class BlastCosts(NamedTuple):
     # By extension, the openings that go with it.
     openings: dict[int, list[int]]
 
+    @property
+    def allowed(self) -> list[tuple[int, int]]:
+        """Each opening and extension that go together, with the default first."""
+        every = [(opening, n) for n, openings in self.openings.items() for opening in openings]
+        return sorted(every, key=lambda pair: pair != self.default)
+
 
 def _between(low: int, high: int) -> list[int]:
     return list(range(low, high + 1))
@@ -74,10 +80,11 @@ def blast_options(model: Model, setting: Setting) -> str:
     """Return blastp's options. Raises InexpressibleError for costs that it does not allow."""
     known = require_blast_costs(model)
     opening, extension = (step.at(setting) for step in model.steps[:2])
-    if extension.denominator != 1 or opening not in known.openings.get(int(extension), []):
+    if (opening, extension) not in known.allowed:
         allowed = (
             f"extend {n} and open {', '.join(map(str, openings))}"
             for n, openings in known.openings.items()
         )
         raise InexpressibleError(f"with {known.matrix} it allows only {'; '.join(allowed)}")
-    return f"-matrix {known.matrix} -gapopen {opening} -gapextend {extension}"
+    # By default blastp adjusts the matrix to each pair's composition, and the costs would not fit.
+    return f"-matrix {known.matrix} -gapopen {opening} -gapextend {extension} -comp_based_stats 0"

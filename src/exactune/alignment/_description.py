@@ -13,7 +13,7 @@ def describe_model(model: Model, mode: str, pairs: Sequence[Pair]) -> list[str]:
     letters = "none"
     if model.matrix:
         kind = "nucleotides" if model.matrix.is_for_nucleotides else "proteins"
-        letters = f"{model.matrix.name}, for {kind}"
+        letters = f"{model.matrix.title}, for {kind}"
         sequences = (sequence for pair in pairs for sequence in pair._sequences)
         if kind == "proteins" and look_like_nucleotides(sequences):
             letters += ", though the sequences look like nucleotides"

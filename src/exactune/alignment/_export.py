@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
@@ -145,6 +144,9 @@ class _Exporter:
         self._is_given = params is not None
         self._tuned = definition.checked_setting(params or result.exact_params, "params")
         self._evaluate = partial(evaluate, family, pairs, weights=weights)
+        local = definition.over(result.space)
+        local.mode = "local"
+        self._evaluate_locally = partial(evaluate, holding(family, local), pairs, weights=weights)
         self._tune = partial(
             tune, family, pairs, weights=weights, time_limit=time_limit, n_jobs=n_jobs
         )
@@ -180,28 +182,38 @@ class _Exporter:
         return Export(code, note, as_floats(self._tuned), self._tuned_accuracy)
 
     def blast(self) -> Export:
-        require_blast_costs(self._model)
-        notes = ["it aligns locally"] * (self._mode != "local")
-        setting = self._tuned
-        if not self._is_given and not self._has_multiples(setting, Fraction(1)):
-            best = self._best_integers()
-            setting, notes = best.exact_params, [_integer_note(best), *notes]
-        return Export(blast_options(self._model, setting), "; ".join(notes), as_floats(setting))
+        """Write the given costs, or else those of BLAST's few that do best in local alignment."""
+        allowed, gaps = require_blast_costs(self._model).allowed, self._model.steps[:2]
+        settings = []
+        for pair in allowed:
+            costs = list(zip(gaps, map(Fraction, pair), strict=True))
+            own = self._tuned | {step.parameter: cost for step, cost in costs if step.parameter}
+            if all(step.at(own) == cost for step, cost in costs) and contains(self._space, own):
+                settings.append(own)
+        if self._is_given or not settings:
+            setting, note = self._tuned, "it aligns locally" * (self._mode != "local")
+        else:
+            setting = max(settings, key=self._evaluate_locally)
+            note = "the best costs that it allows, in local alignment"
+        return Export(blast_options(self._model, setting), note, as_floats(setting))
 
     def mapper(self, mapper: ReadMapper) -> Export:
         mapper.require_model(self._model, self._mode)
-        with suppress(InexpressibleError):
-            code = mapper.options(self._model, self._tuned)
+        try:
+            code, note = mapper.options(self._model, setting := self._tuned), ""
             accuracy = self._tuned_accuracy if mapper.is_exact else None
-            return Export(code, "", as_floats(self._tuned), accuracy)
-        best = self._best_integers(mapper.constraints(self._model.costs))
-        code, note = mapper.options(self._model, best.exact_params), _integer_note(best)
-        accuracy = best.score if mapper.is_exact else None
-        return Export(code, f"{note}, within its limits", best.params, accuracy)
+        except InexpressibleError:
+            best = self._best_integers(mapper.constraints(self._model.costs))
+            code = mapper.options(self._model, setting := best.exact_params)
+            note = f"{_integer_note(best)}, within its limits"
+            accuracy = best.score if mapper.is_exact else None
+        if " -b" in code:
+            note = "; ".join(filter(None, [note, "-b needs version 2.27 or later"]))
+        return Export(code, note, as_floats(setting), accuracy)
 
     def needle(self) -> Export:
         export = self._needle_in_binary()
-        if export.accuracy is None or self._model.steps[:2] == self._model.steps[2:4]:
+        if self._model.steps[:2] == self._model.steps[2:4]:
             return export
         doubt = (
             "it never puts an end gap next to an inner one, so it can miss the cheapest alignment"
@@ -219,10 +231,9 @@ class _Exporter:
             best = self._best_multiple(_NEEDLE_STEP, nearby)
             exact_code = _snippets.needle(self._model, self._mode, best.exact_params)
         except (InputError, InexpressibleError):
-            note = (
+            raise InexpressibleError(
                 f"it can miss the cheapest alignment unless costs are multiples of {_NEEDLE_STEP}"
-            )
-            return Export(code, note, as_floats(self._tuned))
+            ) from None
         note = f"nearby multiples of {_NEEDLE_STEP}, which it adds without rounding"
         return Export(exact_code, note, best.params, best.score)
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from Bio import Align, AlignIO, BiopythonWarning
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-from exactune._errors import InputError, listing, located
+from exactune._errors import InputError, listing, located, refuse_doubt
 from exactune._text import decoded, read_bytes
 from exactune.alignment._dialects import in_standard_form, nexus_symbols, phylip_by_words
-from exactune.alignment._letters import GAPS, look_like_nucleotides, without_gaps
+from exactune.alignment._letters import ANNOTATION, GAPS, look_like_nucleotides, without_gaps
 from exactune.alignment._maf import read_maf
 from exactune.alignment._reads import Reads
-from exactune.alignment._sam import read_bam, read_sam
+from exactune.alignment._sam import SamReader, bam_as_lines
 
 _PHYLIPS = ["phylip", "phylip-relaxed", "phylip-sequential"]
 FORMATS = ["fasta", "a2m", "stockholm", "clustal", "msf", "nexus", "pir", *_PHYLIPS]
@@ -33,14 +33,19 @@ _SIGNATURES = {
     "phylip": r"\A\d{1,9} +\d{1,9}\b",
 }
 _COMMENT_LINES = r"(?:\s*+#[^\r\n]*+)*+\s*+"
-# A line of the header, or else a record's first six fields.
+# A line of the header, or else a record's first six fields. Between tabs, names may have spaces.
 _SAM_START = re.compile(
-    _COMMENT_LINES + r"(?:@(?:HD|SQ|RG|PG|CO)\s|[^>\s]\S*(?:[ \t]+\d+[ \t]+\S+)"
+    _COMMENT_LINES + r"(?:@(?:HD|SQ|RG|PG|CO)\s|(?!>)(?:[^\t\n]+\t\d+\t[^\t\n]+|\S+ +\d+ +\S+)"
     r"(?:[ \t]+\d+){2}[ \t]+(?:\*|(?:\d+[MIDNSHP=X])+)[ \t])"
 )
+# What simulators and mappers also write, by its first bytes.
+_NOT_READ = {
+    rb"CRAM": "this is a CRAM file; convert it with samtools view -b",
+    rb"##ART_": "this is ART's own format; have ART write SAM too, with -sam or -s",
+    rb"@.*\n[A-Za-z]+\r?\n\+": "this is FASTQ, which holds no alignments; use a simulator that "
+    "writes the true ones as SAM or MAF, such as pbsim, ART or Mason",
+}
 _MAF_START = re.compile(r"\s*(?:##maf|track )|" + _COMMENT_LINES + r"a(?:[ \t][^\r\n]*)?\s+s\s")
-# HH-suite keeps secondary structure among the sequences.
-_ANNOTATION = re.compile(r"(ss|sa|aa)_(dssp|pred|conf)")
 _CONSENSUS = re.compile(r"consensus([/_]\d+%?)?", re.I)
 _LEADING_COMMENTS = re.compile(r"\A(?:(?!# STOCKHOLM|#NEXUS)[#;].*\n+)+", re.I)
 _CLOSING_NUL = re.compile(r"\0(?<!\0\0)\0*+(?=\s*(?:# STOCKHOLM|\Z))")
@@ -55,13 +60,23 @@ class Reference:
     With `has_inserts`, lower case marks A2M's inserts, which are not aligned with each other.
     """
 
-    name: str
     ids: list[str]
     rows: list[str]
     reference_line: str | None = None
     has_inserts: bool = False
     # FASTA does not say whether it is aligned, and rows of one length need not be.
-    may_be_unaligned: bool = False
+    is_gapless_fasta: bool = False
+
+    def __post_init__(self) -> None:
+        """Set aside the rows that only annotate or sum up the others, and count them."""
+        named = [i for i, name in enumerate(self.ids) if not ANNOTATION.fullmatch(name)]
+        # HH-suite names its one first row so. Several such rows are samples' assembled genomes.
+        suffixed = [i for i in named if self.ids[i].endswith("_consensus")]
+        plain = [i for i in named if not _CONSENSUS.fullmatch(self.ids[i])]
+        plain = [i for i in plain if not suffixed == [i] == named[:1]]
+        kept = plain if len(plain) > 1 else named
+        self.skipped_rows = len(self.ids) - len(kept)
+        self.ids, self.rows = [self.ids[i] for i in kept], [self.rows[i] for i in kept]
 
 
 class _EndingStream(io.StringIO):
@@ -81,54 +96,41 @@ class _EndingStream(io.StringIO):
 
 
 def read_alignments(
-    path: Path, format: str | None, genome: Mapping[str, str] | None
-) -> list[Reference] | Reads:
-    """Return the multiple alignments in a file, or its reads if it is SAM, BAM or MAF.
+    path: Path, format: str | None, genome: Mapping[str, str] | None, *, as_given: bool = False
+) -> tuple[str, list[Reference] | Reads]:
+    """Return a file's format, and its multiple alignments or, for SAM, BAM and MAF, its reads.
 
     `genome` holds, by name, the sequences that SAM and BAM records refer to.
     """
-    with located(str(path)):
-        content = read_bytes(path)
-        if content.startswith(b"CRAM"):
-            raise InputError("this is a CRAM file; convert it with samtools view -b")
-        if content.startswith(b"BAM\1"):
-            return read_bam(content, genome)
-        text = decoded(content, path, allows_nul=True)
-        if format in ("sam", "bam") or (not format and _SAM_START.match(text)):
-            return read_sam(text, genome)
-        if format == "maf" or (not format and _MAF_START.match(text)):
-            return read_maf(text)
-    return _references(text, path, format)
-
-
-def read_genome(path: Path) -> dict[str, str]:
-    """Return the sequences of a FASTA file by their names."""
-    genome: dict[str, str] = {}
-    for name, letters in read_sequences(path):
-        if genome.setdefault(name, letters) != letters:
-            raise InputError(f"{path}: two different sequences are named {name!r}")
-    return genome
-
-
-def _references(text: str, path: Path, format: str | None) -> list[Reference]:
-    with located(str(path)):
-        text = _trimmed(text)
-        references = _parse(text, format) if format else _parse_by_signature(text, path)
-        if any(_has_dots_for_repeats(reference.rows) for reference in references):
-            raise InputError(
+    content = read_bytes(path)
+    for refusal in (why for start, why in _NOT_READ.items() if re.match(start, content)):
+        raise InputError(refusal)
+    if content.startswith(b"BAM\1"):
+        return "bam", SamReader(genome).read(bam_as_lines(content), as_given=as_given)
+    text = decoded(content, path, allows_nul=True)
+    if format in ("sam", "bam") or (not format and _SAM_START.match(text)):
+        return "sam", SamReader(genome).read(iter(text.splitlines()), as_given=as_given)
+    if format == "maf" or (not format and _MAF_START.match(text)):
+        return "maf", read_maf(text)
+    text = _trimmed(text)
+    found = format or _format_of(text, path)
+    is_any_phylip = found == "phylip" and not format
+    references = _parse_any_phylip(text) if is_any_phylip else _parse(text, found)
+    for reference in references:
+        if _has_dots_for_repeats(rows := reference.rows):
+            refuse_doubt(
                 "a dot seems to mean 'as in the first row' here, but it would be read as a gap; "
-                "save the alignment with every letter written out"
+                "save the alignment with every letter written out",
+                as_given=as_given,
             )
-    for number, reference in enumerate(references, start=1):
-        reference.name = str(path) if len(references) == 1 else f"{path}, family {number}"
-        known = (without_gaps(row).replace("?", "") for row in reference.rows)
-        if any("?" in row for row in reference.rows):
+        if any("?" in row for row in rows):
+            known = (without_gaps(row).replace("?", "") for row in rows)
             unknown = "N" if look_like_nucleotides(known) else "X"
-            reference.rows = [row.replace("?", unknown) for row in reference.rows]
-    return references
+            reference.rows = [row.replace("?", unknown) for row in rows]
+    return found, references
 
 
-def read_sequences(path: Path) -> list[tuple[str, str]]:
+def read_fasta(path: Path) -> list[tuple[str, str]]:
     """Return the name and the letters of each record in a FASTA file."""
     with located(str(path)):
         return _fasta_records(_trimmed(decoded(read_bytes(path), path, allows_nul=True)))
@@ -143,18 +145,6 @@ def _has_dots_for_repeats(rows: Sequence[str]) -> bool:
                 return False
             dots += own == "."
     return dots >= _TELLING_DOTS
-
-
-def _without_consensus(ids: list[str], rows: list[str]) -> tuple[list[str], list[str]]:
-    """Return the names and rows without consensus rows, which only sum up the others."""
-    # HH-suite names its one first row so. Several such rows are samples' assembled genomes.
-    suffixed = [i for i, name in enumerate(ids) if name.endswith("_consensus")]
-    kept = [
-        i
-        for i, name in enumerate(ids)
-        if not _CONSENSUS.fullmatch(name) and not suffixed == [i] == [0]
-    ]
-    return ([ids[i] for i in kept], [rows[i] for i in kept]) if len(kept) > 1 else (ids, rows)
 
 
 def _trimmed(text: str) -> str:
@@ -173,17 +163,15 @@ def _trimmed(text: str) -> str:
     return text + "\n"
 
 
-def _parse_by_signature(text: str, path: Path) -> list[Reference]:
-    """Parse the text in the format that its first lines show."""
-    found = next(
-        (name for name, mark in _SIGNATURES.items() if re.search(mark, text[:50_000])), None
-    )
-    if found is None:
+def _format_of(text: str, path: Path) -> str:
+    """Return the format that the first lines of a file show."""
+    found = next((name for name, mark in _SIGNATURES.items() if re.search(mark, text[:50_000])), "")
+    if not found:
         raise InputError(f"the format is not recognised; name it with --format: {listing(FORMATS)}")
-    if found == "fasta":
-        is_named_a2m = not {".a2m", ".a3m"}.isdisjoint(map(str.lower, path.suffixes))
-        found = "a2m" if is_named_a2m or _shows_inserts(_fasta_rows(text)[1]) else "fasta"
-    return _parse_any_phylip(text) if found == "phylip" else _parse(text, found)
+    is_named_a2m = not {".a2m", ".a3m"}.isdisjoint(map(str.lower, path.suffixes))
+    if found == "fasta" and (is_named_a2m or _shows_inserts(_fasta_family(text).rows)):
+        return "a2m"
+    return found
 
 
 def _shows_inserts(rows: list[str]) -> bool:
@@ -194,18 +182,13 @@ def _shows_inserts(rows: list[str]) -> bool:
     if "." in "".join(rows) or all(c in (c.lower(), c.upper()) for c in columns):
         return False
     # Rows of one length may be either, and the right reading sets more letters under their like.
-    as_fasta = _identities(rows)
-    as_a2m = _identities([re.sub("[a-z]", "", row) for row in rows])
+    as_fasta, as_a2m = (
+        sum(a == b and a.isupper() for row in others for a, b in zip(first, row, strict=True))
+        for first, *others in (rows, [re.sub("[a-z]", "", row) for row in rows])
+    )
     if as_fasta == as_a2m:
         raise InputError("lower case may mark inserts here, or not; pass --format a2m or fasta")
     return as_a2m > as_fasta
-
-
-def _identities(rows: list[str]) -> int:
-    """Count the upper-case letters that equal the first row's letter in their column."""
-    return sum(
-        a == b and a.isupper() for row in rows[1:] for a, b in zip(rows[0], row, strict=True)
-    )
 
 
 def _parse_any_phylip(text: str) -> list[Reference]:
@@ -223,17 +206,14 @@ def _parse_any_phylip(text: str) -> list[Reference]:
         if all(re.fullmatch(rf"[^\d_]{{{width}}}", row) for row in references[0].rows):
             readings[dialect] = references
     if not readings and (records := phylip_by_words(text)):
-        return [Reference("", *records)]
+        return [Reference(*records)]
     # The first line's option I or S says whether the rows are interleaved or sequential.
     if ("I" in first_line) != ("S" in first_line):
         meant = _PHYLIPS[:2] if "I" in first_line else _PHYLIPS[2:]
         readings = {name: readings[name] for name in meant if name in readings} or readings
     if not readings:
-        raise (
-            errors[0]
-            if errors
-            else InputError(f"the rows are not the stated {width} letters and gaps")
-        )
+        misfit = InputError(f"the rows are not the stated {width} letters and gaps")
+        raise errors[0] if errors else misfit
     first, *others = readings.values()
     if any(other[0].rows != first[0].rows for other in others):
         raise InputError(f"it reads differently as {listing(readings)}; choose one with --format")
@@ -256,12 +236,10 @@ def _parse(text: str, format: str) -> list[Reference]:
         raise InputError(f"cannot be read as {format}: {error or type(error).__name__}") from None
     if not references or not references[0].rows:
         raise InputError(f"there is no alignment in {format} format")
-    symbols = (
-        nexus_symbols(text) if format == "nexus" else {"_": "-"} if format == "stockholm" else {}
-    )
+    symbols = {"_": "-"} if format == "stockholm" else {}
+    table = str.maketrans({" ": ""} | (nexus_symbols(text) if format == "nexus" else symbols))
     for reference in references:
-        reference.ids, rows = _without_consensus(reference.ids, reference.rows)
-        reference.rows = [row.translate(str.maketrans(symbols | {" ": ""})) for row in rows]
+        reference.rows = [row.translate(table) for row in reference.rows]
     return references
 
 
@@ -270,10 +248,9 @@ def _parse_with_biopython(stream: io.StringIO, format: str) -> list[Reference]:
         # AlignIO refuses MSF files whose header understates the length, which occur in the wild.
         alignment = Align.read(stream, format)
         ids = [record.id for record in alignment.sequences]
-        return [Reference("", ids, [alignment[i] for i in range(len(ids))])]
+        return [Reference(ids, [alignment[i] for i in range(len(ids))])]
     return [
         Reference(
-            "",
             [record.id for record in alignment],
             [str(record.seq) for record in alignment],
             alignment.column_annotations.get("reference_annotation"),
@@ -284,26 +261,26 @@ def _parse_with_biopython(stream: io.StringIO, format: str) -> list[Reference]:
 
 def _fasta_records(text: str) -> list[tuple[str, str]]:
     records = [
-        (name, "".join(row.split()))
+        (next(iter(title.split()), ""), "".join(row.split()))
         for title, row in SimpleFastaParser(io.StringIO(in_standard_form(text, "fasta")))
-        if not _ANNOTATION.fullmatch(name := next(iter(title.split()), ""))
     ]
     if not records:
         raise InputError("there is no FASTA record, which would start with '>'")
     return records
 
 
-def _fasta_rows(text: str) -> tuple[list[str], list[str]]:
+def _fasta_family(text: str) -> Reference:
     ids, rows = zip(*_fasta_records(text), strict=True)
-    return _without_consensus(list(ids), list(rows))
+    return Reference(list(ids), list(rows))
 
 
 def _parse_fasta(text: str, *, is_a2m: bool) -> Reference:
-    ids, rows = _fasta_rows(text)
-    is_gapless = all(row == without_gaps(row) for row in rows)
+    family = _fasta_family(text)
+    ids, rows = family.ids, family.rows
+    family.is_gapless_fasta = all(row == without_gaps(row) for row in rows)
     if is_a2m and _fits_a2m(rows):
-        padded = _with_padded_inserts(rows)
-        return Reference("", ids, padded, has_inserts=True, may_be_unaligned=is_gapless)
+        family.rows, family.has_inserts = _with_padded_inserts(rows), True
+        return family
     first = next((i for i, row in enumerate(rows) if row), 0)
     for name, row in zip(ids, rows, strict=True):
         if row and len(row) != len(rows[first]):
@@ -311,8 +288,8 @@ def _parse_fasta(text: str, *, is_a2m: bool) -> Reference:
                 f"{ids[first]!r} has {len(rows[first])} columns and {name!r} has {len(row)}, so "
                 f"these sequences are unaligned and no reference; {PAIR_ADVICE}"
             )
-    padded = [row or GAPS[0] * len(rows[first]) for row in rows]
-    return Reference("", ids, padded, may_be_unaligned=is_gapless)
+    family.rows = [row or GAPS[0] * len(rows[first]) for row in rows]
+    return family
 
 
 def _fits_a2m(rows: Sequence[str]) -> bool:

@@ -1,22 +1,14 @@
 """Reading reads and their true alignments from MAF files, as simulators write them."""
 
 import re
-from typing import NamedTuple
 
-from exactune._errors import InputError, located
+from exactune._errors import InputError
 from exactune.alignment._letters import without_gaps
 from exactune.alignment._reads import Reads
 
 # Biopython refuses pbsim's files, which lack the header and may have spaces in a name.
 _ROW = re.compile(r"s\s+(\S+)(?:\s.*?)?\s\d+\s+(\d{1,18})\s+[-+]\s+\d+\s+([A-Za-z.*-]+)")
-_OTHER_LINES = ("", "i", "e", "q", "p", "track")
-
-
-class _Row(NamedTuple):
-    """One sequence of a block, with its gaps."""
-
-    name: str
-    text: str
+_UNUSED_LINE = re.compile(r"#|(?:[ieqp]|track)(?:\s|$)|$")
 
 
 def read_maf(text: str) -> Reads:
@@ -24,40 +16,37 @@ def read_maf(text: str) -> Reads:
 
     MAF holds a read of the reverse strand already turned to fit its reference.
     """
-    reads, block = Reads(), list[_Row]()
-    for number, line in enumerate([*text.splitlines(), "a"], 1):
-        kind = next(iter(line.split(maxsplit=1)), "")
-        with located(f"line {number}"):
-            if kind == "a":
-                if len(block) == 1:
-                    reads.left_out["with one row only"] += 1
-                block = []
-                if re.search(r"\bscore=-?0*\.?0*[1-9]", line):
-                    reads.mapper = "an aligner"
-            elif kind == "s":
-                block.append(_parsed(line.strip()))
-                if len(block) > 1:
-                    _add(reads, block[-1], block[0])
-            elif kind not in _OTHER_LINES and not kind.startswith("#"):
-                raise InputError(f"no line of a MAF file starts with {kind[:20]!r}")
+    reads, blocks = Reads(), [list[tuple[int, str]]()]
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if re.match(r"a(\s|$)", line):
+            blocks.append([])
+            if re.search(r"\bscore=-?0*\.?0*[1-9]", line):
+                reads.mapper = "an aligner"
+        elif not _UNUSED_LINE.match(line):
+            blocks[-1].append((number, line))
+    for block in blocks:
+        if len(block) == 1:
+            reads.left_out["with one row only"] += 1
+        for number, line in block[1:]:
+            with reads.record(f"lines {block[0][0]} and {number}"):
+                (contig, reference), (name, row) = _parsed(block[0][1]), _parsed(line)
+                if len(row) != len(reference):
+                    raise InputError(
+                        f"{name!r} has {len(row):,} columns, but {contig!r} has {len(reference):,}"
+                    )
+                reads.reserve(len(row))
+                reads.aligned.append((name, contig, row, reference))
     return reads
 
 
-def _parsed(line: str) -> _Row:
+def _parsed(line: str) -> tuple[str, str]:
+    """Return the name and the letters of a row."""
     if not (found := _ROW.fullmatch(line)):
         raise InputError(
-            "a MAF row holds s, a name, its start, size, strand and source size, and the letters"
+            f"{line[:30]!r} is no row of a MAF file, which holds s, a name, its start, size, "
+            "strand and source size, and the letters"
         )
-    name, size, text = found.groups()
-    if (letters := len(without_gaps(text))) != int(size):
+    name, size, row = found.groups()
+    if (letters := len(without_gaps(row))) != int(size):
         raise InputError(f"{name!r} states {int(size):,} letters, but has {letters:,}")
-    return _Row(name, text)
-
-
-def _add(reads: Reads, read: _Row, reference: _Row) -> None:
-    if len(read.text) != len(reference.text):
-        raise InputError(
-            f"{read.name!r} has {len(read.text):,} columns, but {reference.name!r} above it has "
-            f"{len(reference.text):,}"
-        )
-    reads.add(read.name, read.text, reference.name, reference.text)
+    return name, row

@@ -31,6 +31,8 @@ class WholeCosts(NamedTuple):
     extend: int
     open2: int
     extend2: int
+    # What a transition costs, if not as much as any other mismatch.
+    transition: int | None = None
 
     @property
     def has_two_pieces(self) -> bool:
@@ -60,6 +62,13 @@ _TWO_PIECES = [
         "open + extend < open2 + extend2", {"open2": 1, "extend2": 1, "open": -1, "extend": -1}, 1
     ),
 ]
+# minimap2 takes a transition's cost of 0 to mean that of a mismatch.
+_TRANSITIONS = [
+    *_at_least(transition=1),
+    Rule("transition <= 2 * (open + extend)", {"open": 2, "extend": 2, "transition": -1}, 0),
+]
+# The cost that a model charges in place of one that it lacks.
+_STAND_INS = {"open2": "open", "extend2": "extend", "mismatch": "transversion"}
 
 
 @dataclass(frozen=True)
@@ -74,11 +83,14 @@ class ReadMapper:
     write: Callable[[WholeCosts], str]
     # Whether it always finds a cheapest global alignment. The others start from seeds, in DNA.
     is_exact: bool = False
+    prices_transitions: bool = False
 
     def require_model(self, model: Model, mode: str) -> None:
         """Raise InexpressibleError unless the tool has this kind of model, at some costs."""
-        if "mismatch" not in model.costs:
-            raise InexpressibleError("it has one cost for all mismatches, and no matrix")
+        if model.matrix:
+            raise InexpressibleError("it has costs for matches and mismatches, and no matrix")
+        if "transition" in model.costs and not self.prices_transitions:
+            raise InexpressibleError("it has one cost for all mismatches")
         if model.has_end_costs:
             raise InexpressibleError("it has no costs of its own for end gaps")
         if self.is_exact and mode != "global":
@@ -88,14 +100,14 @@ class ReadMapper:
 
     def constraints(self, costs: Costs) -> list[Constraint]:
         """Return the tool's limits on the tuned costs, given the fixed ones."""
-        has_two_pieces = "open2" in costs
+        has_two_pieces, has_transitions = "open2" in costs, "transition" in costs
         if has_two_pieces and "open2" not in self.costs:
             raise InexpressibleError("its gap costs have one piece")
         constraints: list[Constraint] = []
-        for rule in [*self.rules, *_TWO_PIECES * has_two_pieces]:
+        for rule in [*self.rules, *_TWO_PIECES * has_two_pieces, *_TRANSITIONS * has_transitions]:
             tuned, least = dict[str, int](), Fraction(rule.least)
             for name, factor in rule.factors.items():
-                own = name if name in costs else name.removesuffix("2")
+                own = name if name in costs else _STAND_INS[name]
                 if isinstance(cost := costs[own], tuple):
                     tuned[own] = tuned.get(own, 0) + factor
                 else:
@@ -106,18 +118,25 @@ class ReadMapper:
                 raise InexpressibleError(f"it needs {rule.text}")
         return constraints
 
-    def baselines(self, costs: Costs) -> dict[str, Setting]:
-        """Return the presets that agree with the fixed costs, scaled to the fixed match."""
+    def baselines(self, costs: Costs, mode: str) -> dict[str, Setting]:
+        """Return the presets that agree with the fixed costs, scaled to the fixed match.
+
+        A preset keeps its own name unless the model drops its second piece, or aligns locally.
+        """
         fixed = {name: cost for name, cost in costs.items() if not isinstance(cost, tuple)}
         found: dict[str, Setting] = {}
         for title, preset in self.presets.items():
             scale = fixed["match"] / preset.match if preset.match and "match" in fixed else 1
-            own = {name: Fraction(n) * scale for name, n in preset._asdict().items()}
+            whole = preset._asdict() | dict.fromkeys(
+                ["transition", "transversion"], preset.mismatch
+            )
+            own = {name: Fraction(n) * scale for name, n in whole.items()}
             setting = {name: own[name] for name in costs if name not in fixed}
             agrees = all(own[name] == cost for name, cost in fixed.items())
             # Without the second piece, two presets may be the same.
             if agrees and setting not in found.values():
-                found[title] = setting
+                differs = mode == "local" or (preset.has_two_pieces and "open2" not in costs)
+                found[f"{title}-like" if differs else title] = setting
         return found
 
     def options(self, model: Model, setting: Setting) -> str:
@@ -133,11 +152,11 @@ class ReadMapper:
 
     def _broken_rule(self, costs: WholeCosts) -> str:
         """Return the first limit that the costs break, in words, or "" if they break none."""
-        if max(costs) > _MAX_WHOLE_COST:
+        if max(cost or 0 for cost in costs) > _MAX_WHOLE_COST:
             return f"whole costs up to {_MAX_WHOLE_COST}"
         if costs.has_two_pieces and "open2" not in self.costs:
             return "gap costs of one piece"
-        for rule in self.rules:
+        for rule in [*self.rules, *_TRANSITIONS * (costs.transition is not None)]:
             if sum(n * getattr(costs, name) for name, n in rule.factors.items()) < rule.least:
                 return rule.text
         return ""
@@ -149,11 +168,15 @@ def _in_order(costs: Costs) -> list[Fraction]:
     pieces = [(fixed[f"open{n}"], fixed[f"extend{n}"]) for n in ("", "2") if f"open{n}" in fixed]
     for_short_gaps = min(pieces, key=lambda piece: (sum(piece), piece[1]))
     for_long_gaps = min(pieces, key=lambda piece: piece[::-1])
-    return [fixed["match"], fixed["mismatch"], *for_short_gaps, *for_long_gaps]
+    mismatch = fixed["mismatch" if "mismatch" in fixed else "transversion"]
+    transition = [fixed["transition"]] if fixed.get("transition", mismatch) != mismatch else []
+    return [fixed["match"], mismatch, *for_short_gaps, *for_long_gaps, *transition]
 
 
 def _minimap2(c: WholeCosts) -> str:
-    return f"-A{c.match} -B{c.mismatch} -O{c.open},{c.open2} -E{c.extend},{c.extend2}"
+    # Versions before 2.27 refuse -b, so it is written only where it is needed.
+    letters = f"-A{c.match} -B{c.mismatch}" + (f" -b{c.transition}" if c.transition else "")
+    return f"{letters} -O{c.open},{c.open2} -E{c.extend},{c.extend2}"
 
 
 def _bwa(c: WholeCosts) -> str:
@@ -204,6 +227,7 @@ _MINIMAP2 = ReadMapper(
         "sr": WholeCosts(2, 8, 12, 2, 24, 1),
     },
     _minimap2,
+    prices_transitions=True,
 )
 _BWA = ReadMapper(
     "bwa",

@@ -4,12 +4,12 @@ import os
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from Bio.Align import substitution_matrices
 
-from exactune._errors import InputError, listing, located
+from exactune._errors import InputError, listing, located, refuse_doubt
 from exactune._numbers import exact, from_text, to_text
 from exactune._text import read_text
 from exactune.alignment._letters import NUCLEOTIDES
@@ -27,11 +27,17 @@ class Matrix:
     scores: tuple[tuple[Fraction, ...], ...]
 
     @property
+    def title(self) -> str:
+        """The name without a file's folder, for what users pass on: results and pages."""
+        return without_folder(self.name)
+
+    @property
     def is_for_nucleotides(self) -> bool:
         return set(self.letters) <= set(NUCLEOTIDES + "UX*")
 
     def as_plain(self) -> dict[str, Any]:
-        return {**vars(self), "scores": [" ".join(map(to_text, row)) for row in self.scores]}
+        scores = [" ".join(map(to_text, row)) for row in self.scores]
+        return {**vars(self), "name": self.title, "scores": scores}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Matrix":
@@ -42,7 +48,12 @@ class Matrix:
         return cls(str(plain["name"]), bool(plain["is_file"]), letters, scores)
 
 
-def load_matrix(source: object) -> Matrix:
+def without_folder(path: str) -> str:
+    """Return a file's own name, whichever system the path was written on."""
+    return PureWindowsPath(path).name
+
+
+def load_matrix(source: object, *, as_given: bool = False) -> Matrix:
     """Return Biopython's matrix of this name, or else the one in the file at this path."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"matrix must be a name, a path or None, not a {type(source).__name__}")
@@ -53,7 +64,15 @@ def load_matrix(source: object) -> Matrix:
     if not Path(name).is_file():
         raise InputError(f"the matrix {name!r} is neither a file nor one of {listing(names, 40)}")
     with located(name):
-        return _from_file(name)
+        matrix = _from_file(name)
+        on_diagonal = sum(row[i] for i, row in enumerate(matrix.scores))
+        if on_diagonal * len(matrix.letters) < sum(map(sum, matrix.scores)):
+            refuse_doubt(
+                "equal letters score less than unequal ones on average, so these look like costs "
+                "or distances; a matrix holds scores, so negate them",
+                as_given=as_given,
+            )
+    return matrix
 
 
 @cache

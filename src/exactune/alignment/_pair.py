@@ -104,11 +104,9 @@ class Pair(Pickled):
         return f"<Pair of {a} and {b} residues, {self._scored} scored columns>"
 
 
-def named_pair(records: Sequence[tuple[str, str]], group: str) -> Pair:
-    """Return two plain sequences as a pair. A record is a name for messages, and the letters."""
-    (name_a, a), (name_b, b) = records
-    pair = Pair.unaligned(a, b)
-    pair.group, pair._names = group, (name_a, name_b)
+def named(pair: Pair, first: str, second: str, group: str | None) -> Pair:
+    """Give a pair its group, and the names that messages call its two sequences by."""
+    pair.group, pair._names = group, (first, second)
     return pair
 
 

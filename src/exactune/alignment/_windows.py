@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 
-from exactune.alignment._letters import GAPS
+from exactune.alignment._letters import GAPS, UPPER_CASE
 from exactune.alignment._pair import NO_PARTNER, Pair
 
 # Shorter pieces would give most of the reference away.
 MIN_WINDOW = 10
-# `str.upper` can change a length.
-_UPPER_CASE = str.maketrans(ascii_lowercase, ascii_uppercase)
 
 
 def pieces(pair: Pair, window: int) -> Iterator[Pair]:
@@ -39,7 +36,7 @@ def _cuts(rows: tuple[str, str], window: int) -> list[int]:
     A cut tells the aligner one point of the true alignment. So it goes where that gives least
     away: as deep within a run of matching columns as can be found near the wanted length.
     """
-    first, second = (np.array(list(row.translate(_UPPER_CASE))) for row in rows)
+    first, second = (np.array(list(row.translate(UPPER_CASE))) for row in rows)
     # Two rows of a family can share gaps, which count for nothing.
     columns = np.flatnonzero(~(np.isin(first, list(GAPS)) & np.isin(second, list(GAPS))))
     is_match = (first == second)[columns]

@@ -15,13 +15,13 @@ from exactune._errors import InputError
 from exactune._numbers import setting_as_text
 from exactune.cli._choices import choice_option, choices
 from exactune.cli._new_data import Applier
-from exactune.cli._options import tuning_options
+from exactune.cli._options import as_given_option, tuning_options
 from exactune.cli._outputs import FASTA
 from exactune.cli._values import parse_number, parse_range
 
 if TYPE_CHECKING:
     from exactune.alignment import Aligner
-    from exactune.alignment.internal import AlignerDefinition, Export, Sample
+    from exactune.alignment.internal import Export
     from exactune.cli._tuning import Tuning
     from exactune.geometry.internal import Range
 
@@ -100,6 +100,7 @@ def _cost_options(command: Callable[..., int]) -> Callable[..., int]:
     metavar="N",
     help="Cut long pairs into pieces of about N columns.  [default: 50 with --for]",
 )
+@as_given_option
 @tuning_options
 def alignment(
     tuning: Tuning,
@@ -109,14 +110,7 @@ def alignment(
     matrix: Sequence[str | None],
     mode: str,
     ties: str,
-    core: str,
-    per_family: int,
-    identity: str | None,
-    seed: int,
-    format: str | None,
-    reference: str | None,
-    window: int | None,
-    **costs: str | None,
+    **options: Any,
 ) -> int:
     """Find the costs under which an aligner best reproduces the reference alignments in FILES.
 
@@ -125,29 +119,32 @@ def alignment(
     sequences, typed out or in FASTA files.
     """
     # Biopython is slow to load, and --help does not need it.
-    from exactune.alignment.internal import READ_WINDOW, aligner_definition, draw_sample, export_to
+    from exactune.alignment import read_pairs
+    from exactune.alignment.internal import READ_WINDOW, aligner_definition, export_to
     from exactune.cli._regions import show_regions
     from exactune.results import holding
 
+    # What is left of the options is for the reader.
+    costs = {name: options.pop(name) for name in (flag.replace("-", "_") for flag in _COSTS)}
     given: dict[str, Any] = {name: _cost(text, name) for name, text in costs.items() if text}
-    families = choices(
-        partial(_aligner, mapper=mapper, mode=mode, ties=ties, **given), matrix=matrix
-    )
+    given |= {"mode": mode, "ties": ties, "as_given": options["as_given"]}
+    families = choices(partial(_aligner, mapper=mapper, **given), matrix=matrix)
     if pair:
-        if mapper or reference or window is not None:
+        if mapper or options["reference"] or options["window"] is not None:
             raise InputError("--pair does not tune, so it takes no --for, --reference or --window")
         return show_regions(tuning.last_of(families, "--pair"), files, tuning)
     if mapper:
         tuning = replace(tuning, default_steps=dict.fromkeys(costs, Fraction(1)))
-        window = READ_WINDOW if window is None else window
-
-    wanted = None if identity is None else parse_range(identity, "--identity")
-    sample = draw_sample(files, per_family, wanted, core, seed, format, reference, window)
+        if options["window"] is None:
+            options["window"] = READ_WINDOW
+    if options["identity"] is not None:
+        options["identity"] = parse_range(options["identity"], "--identity")
+    pairs = read_pairs(files, **options)
     families = {
-        name: holding(each, aligner_definition(each).for_examples(sample.pairs))
+        name: holding(each, aligner_definition(each).for_examples(pairs))
         for name, each in families.items()
     }
-    summary = tuning.run(families, sample.pairs)
+    summary = tuning.run(families, pairs)
     definition = aligner_definition(family := families[summary.choice])
     exports = {}
     if summary.result is not None and summary.status in ("optimal", "gap"):
@@ -155,22 +152,25 @@ def alignment(
             exports = export_to(
                 definition.usual_tools(),
                 summary.result,
-                sample.pairs,
+                pairs,
                 summary.advised,
                 time_limit=tuning.time_limit,
                 n_jobs=tuning.jobs,
             )
     facts = {
         "matrix": family.matrix,
-        "pairs": len(sample.pairs),
-        "unscored_pairs": sample.unscored_pairs,
+        **pairs.reading.facts,
         "exports": {
             tool: vars(each) | {"accuracy": None if each.accuracy is None else float(each.accuracy)}
             for tool, each in exports.items()
         },
     }
     appendix = "\n\n".join(_paste(_TITLES.get(tool, tool), each) for tool, each in exports.items())
-    return tuning.show(summary, _notes(definition, sample, core), facts, appendix)
+    notes = [*pairs.reading.notes, *definition.description(pairs)]
+    if baselines := definition.baselines():
+        settings = (f"{name} is {setting_as_text(each)}" for name, each in baselines.items())
+        notes.append(f"Baselines, with the other costs as above: {'; '.join(settings)}")
+    return tuning.show(summary, notes, facts, appendix)
 
 
 def _aligner(matrix: str | None, mapper: str | None, **options: Any) -> Aligner:
@@ -184,11 +184,8 @@ def _aligner(matrix: str | None, mapper: str | None, **options: Any) -> Aligner:
     is_none = matrix.lower() == "none"
     if not mapper:
         return Aligner(None if is_none else matrix, **options)
-    if not is_none or options.keys() & {"transition", "transversion"}:
-        raise InputError(
-            f"{mapper} has one cost for all mismatches, so --for takes no --matrix, --transition "
-            "or --transversion"
-        )
+    if not is_none:
+        raise InputError(f"{mapper} has no matrix, so --for takes no --matrix")
     return aligner_for(mapper, **options)
 
 
@@ -199,23 +196,6 @@ def _cost(text: str, name: str) -> Fraction | Range | None:
     flag = f"--{name.replace('_', '-')}"
     is_range = re.search(r":|\d *(-|,|\.\.) *\d", text)
     return parse_range(text, flag) if is_range else parse_number(text, flag)
-
-
-def _notes(definition: AlignerDefinition, sample: Sample, core: str) -> list[str]:
-    """Return the lines above the answer: what was read, the model and the baselines."""
-    counts = {"Pairs": len(sample.pairs), "families": sample.families, "reads": sample.reads}
-    notes = ["; ".join(f"{what}: {n}" for what, n in counts.items() if n), *sample.doubts()]
-    if sample.a2m_families:
-        notes.append(f"Families read as A2M, whose lower case is not scored: {sample.a2m_families}")
-    if core == "all" and not (sample.a2m_families or sample.reads) and sample.has_both_cases:
-        notes.append(
-            "Some letters are lower case; if that marks unreliable columns, pass --core upper"
-        )
-    notes += definition.description(sample.pairs)
-    if baselines := definition.baselines():
-        settings = (f"{name} is {setting_as_text(each)}" for name, each in baselines.items())
-        notes.append(f"Baselines, with the other costs as above: {'; '.join(settings)}")
-    return notes
 
 
 def _paste(tool: str, export: Export) -> str:

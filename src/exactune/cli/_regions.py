@@ -3,21 +3,16 @@
 import json
 import os
 import re
-import reprlib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
+
+from Bio.Seq import Seq
 
 from exactune._errors import InputError
 from exactune._numbers import as_floats, setting_as_text
 from exactune._verbs import partition
-from exactune.alignment import Aligner
-from exactune.alignment.internal import (
-    AlignerDefinition,
-    aligner_definition,
-    named_pair,
-    read_sequences,
-)
+from exactune.alignment import Aligner, read_sequences
+from exactune.alignment.internal import AlignerDefinition, aligner_definition
 from exactune.cli._printing import print_answer
 from exactune.cli._tuning import Tuning
 from exactune.geometry.internal import Space
@@ -29,14 +24,16 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
         raise InputError(
             "--pair does not tune, so it takes no --baseline, --step, --gap, --time-limit or --save"
         )
-    pair = named_pair(records := _read_records(arguments), group="--pair")
-    definition = aligner_definition(family).for_examples([pair])
+    pairs = read_sequences(map(_letters_or_path, arguments))
+    if len(pairs) > 1:
+        raise InputError(f"--pair needs exactly two sequences, but there are {len(pairs) + 1}")
+    definition = aligner_definition(family).for_examples(pairs)
     limits = tuning.limits(family)
     if (setting := tuning.setting_at(family)) is not None:
         definition = definition.over(Space.box(**{name: (x, x) for name, x in setting.items()}))
     family = holding(family, definition)
     regions_found = partition(
-        family, [pair], limits=limits, memory_limit=tuning.memory_bytes, method=tuning.method
+        family, pairs, limits=limits, memory_limit=tuning.memory_bytes, method=tuning.method
     )
     cells = sorted(regions_found, key=lambda cell: -cell.share)
     if tuning.as_json:
@@ -44,8 +41,8 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
         lines = [json.dumps({"matrix": family.matrix, "regions": regions}, indent=2)]
     else:
         lines = [
-            f"Sequences: {' and '.join(name for name, _ in records)}",
-            *definition.description([pair]),
+            *pairs.reading.notes,
+            *definition.description(pairs),
             f"Regions, the largest first: {len(cells)}",
             *(
                 f"\nRegion {n}: {_as_text(cell, definition)}"
@@ -60,17 +57,9 @@ def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> i
     return tuning.finish()
 
 
-def _read_records(arguments: Sequence[str]) -> list[tuple[str, str]]:
-    records = []
-    for argument in arguments:
-        is_typed = re.fullmatch(r"[A-Za-z*-]*", argument) and not os.path.exists(argument)
-        if is_typed:
-            records.append((f"the letters {reprlib.repr(argument)}", argument))
-        else:
-            records += [(f"record {name!r}", row) for name, row in read_sequences(Path(argument))]
-    if len(records) != 2:
-        raise InputError(f"--pair needs exactly two sequences, but there are {len(records)}")
-    return records
+def _letters_or_path(argument: str) -> Seq | str:
+    is_typed = re.fullmatch(r"[A-Za-z*-]*", argument) and not os.path.exists(argument)
+    return Seq(argument) if is_typed else argument
 
 
 def _as_text(cell: Cell, definition: AlignerDefinition) -> str:

@@ -25,6 +25,11 @@ class Savable(ABC):
     @abstractmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self: ...
 
+    @classmethod
+    def current_settings(cls, saved: dict[str, Any]) -> dict[str, Any]:
+        """Return settings that any release saved, spelled as `settings` spells them today."""
+        return saved
+
     def decided(self) -> dict[str, Any]:
         """Return what the family has learned from the examples that does not bear on its maps."""
         return {}

@@ -120,7 +120,9 @@ class Record:
     def validation(self, folds: int = FOLDS, seed: int = 0) -> Validation:
         key = whole(folds, "folds"), checked_seed(seed)
         if key not in self._validations:
-            self._validations[key] = Validation(self.definition, self.get_study(), *key)
+            self._validations[key] = Validation(
+                self.definition, self.get_study(), self.finding, *key
+            )
         return self._validations[key]
 
     def cross_validate(

@@ -189,7 +189,7 @@ def _family_from_plain(content: dict[str, Any], given: Family | None) -> Family:
     family = family_from_settings(kind, content["settings"])
     # A file from an earlier release lacks the options that have been added since.
     settings = definition_of(family).settings()
-    if settings | content["settings"] != settings:
+    if settings | definition_of(family).current_settings(content["settings"]) != settings:
         raise ValueError("no family has these settings")
     if given is not None:
         if not isinstance(given, kind) or definition_of(given).settings() != settings:

@@ -12,6 +12,7 @@ from exactune._numbers import Floats, Setting, whole
 from exactune._pickles import reduced
 from exactune.results._definition import Definition
 from exactune.results._study import Mask, Study
+from exactune.search import Finding
 
 OPTIMUM, STABLE, YOURS = "optimum", "stable", "baseline"
 FOLDS = 5
@@ -54,10 +55,13 @@ class Validation:
     Examples that share a group or a part are one *unit*, and stay together.
     """
 
-    def __init__(self, definition: Definition, study: Study, folds: int, seed: int) -> None:
+    def __init__(
+        self, definition: Definition, study: Study, finding: Finding, folds: int, seed: int
+    ) -> None:
         if whole(folds, "folds") < 2:
             raise InputError(f"there must be at least 2 folds, not {folds}")
         self.definition, self.study, self._seed = definition, study, seed
+        self._own_baselines = finding.baselines
         self._examples: Any = study.problem.request.examples
         parts = definition.shared_parts(self._examples)
         self._units, splits = _splits(study, parts, folds, np.random.default_rng(seed))
@@ -144,9 +148,21 @@ class Validation:
     def _fitted(self) -> list[dict[str, Setting]]:
         """By fold, the optimum and the baselines."""
         return [
-            {OPTIMUM: found.setting} | {distinct(n): s.setting for n, s in found.baselines.items()}
+            {OPTIMUM: found.setting} | self._named_baselines(found)
             for found in (self.study.fit(each, len(self.tests)) for each in self._trainings)
         ]
+
+    def _named_baselines(self, found: Finding) -> dict[str, Setting]:
+        """Name a fold's baselines as the result does, since a release may have renamed them."""
+        former = [
+            (n, s.setting) for n, s in self._own_baselines.items() if n not in found.baselines
+        ]
+        named = {}
+        for name, (setting, _) in found.baselines.items():
+            if name not in self._own_baselines:
+                name = next((old for old, its in former if its == setting), name)
+            named[distinct(name)] = setting
+        return named
 
     @cached_property
     def _stable(self) -> list[Setting]:
