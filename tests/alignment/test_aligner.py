@@ -76,7 +76,7 @@ def test_a_saved_result_names_no_folder_and_an_older_one_that_does_still_opens(t
     assert b"private-firm" not in file.read_bytes() + pickle.dumps(result)
 
     older = json.loads(file.read_text())
-    del older["checksum"]
+    del older["checksum"], older["advice"]
     older["settings"]["matrix"]["name"] = str(matrix)
     older["baselines"] = {n.removesuffix("-like"): each for n, each in older["baselines"].items()}
     file.write_text(json.dumps(older | {"checksum": _checksum(older)}))
