@@ -14,23 +14,10 @@ from exactune._errors import InputError, LimitError
 MAX_FILE_BYTES = 10**9
 
 _PIECE_BYTES = 2**20
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _GZIP_MARK = b"\x1f\x8b"
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
 _STANDARD_NAMES = {"/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
-_BINARY_FORMATS = {
-    **dict.fromkeys([".pkl", ".pickle", ".joblib"], "a Python pickle"),
-    **dict.fromkeys([".h5", ".hdf5", ".h5ad"], "an HDF5 file"),
-    **dict.fromkeys([".rds", ".rdata", ".rda"], "a file of R objects"),
-    **dict.fromkeys([".feather", ".arrow"], "an Arrow (Feather) file"),
-    ".npy": "a NumPy array",
-    ".npz": "a zip archive of NumPy arrays",
-    ".sav": "an SPSS file",
-    ".dta": "a Stata file",
-    ".sas7bdat": "a SAS file",
-    ".mat": "a MATLAB file",
-    ".bam": "a BAM file",
-}
 
 
 def read_text(path: Path) -> str:
@@ -50,29 +37,21 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decoded(content: bytes, path: Path, *, allows_nul: bool = False) -> str:
-    """Detect the encoding of a file's content and return its text. A binary file is refused."""
+    """Return the text of a file's content. A binary file is refused."""
     # It is slow to load, and --help reads nothing.
     import chardet
 
     # HH-suite and MMseqs2 close a file with a NUL.
     if content.endswith(b"\0") and b"\0" not in (unclosed := content.rstrip(b"\0")):
         content = unclosed or content
-    # Only a byte past ASCII can tell more than the start of the file does.
-    reach = _PIECE_BYTES if content.isascii() else len(content) + 1
-    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=reach)
-    kind = _BINARY_FORMATS.get(path.suffix.lower())
-    if not found["encoding"] or (kind and b"\0" in content):
-        media = str(found["mime_type"]).replace(
-            "application/octet-stream", "it has NUL or control bytes"
-        )
-        raise InputError(
-            f"this is {kind or f'a binary file ({media})'}, not text; unpack it, or export its "
-            "content as text, such as CSV"
-        )
+    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
     try:
-        text = content.decode(found["encoding"])
-    except UnicodeError:
-        raise InputError("this is not text in a known encoding; save it as UTF-8") from None
+        text = content.decode(found["encoding"] or "")
+    except (LookupError, UnicodeError):
+        raise InputError(
+            f"this is a binary file ({found['mime_type']}), or text in an unknown encoding; unpack "
+            "it, or save its content as UTF-8 text, such as CSV"
+        ) from None
     if not allows_nul and (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
         raise InputError(f"line {line} holds a NUL byte, so the file is damaged or is no text")

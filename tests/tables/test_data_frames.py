@@ -2,18 +2,21 @@
 
 import pickle
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 import exactune as et
 from exactune.clustering import Distances, Linkage, Points, TunedClustering
 from exactune.pricing import ItemPrices, Tariff
+from exactune.tables import frame_table, read_table
 
 any_frame = pytest.mark.parametrize(
     "frame", [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch]
@@ -94,8 +97,47 @@ def test_labels_weights_and_groups_go_by_index():
 def test_an_index_that_only_counts_settles_nothing():
     with pytest.raises(et.InputError, match="another order"):
         Points(pd.DataFrame(X), pd.Series(LABELS)[::-1])
-    with pytest.warns(UserWarning, match="matched by position"):
-        assert Points(pd.DataFrame(X, NAMES), pd.Series(LABELS))._codes == LABELS
+    with pytest.raises(et.InputError, match="one is shuffled"):
+        Points(pd.DataFrame(X), SHUFFLED)
+    assert Points(pd.DataFrame(X, NAMES), pd.Series(LABELS))._codes == LABELS
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([[0.5, 1], None]),
+        pa.array([["a"], ["b"]], pa.list_(pa.string(), 1)),
+        pa.array([{"x": 1, "v1": "a"}, None]),
+        pa.array([[("a", 1)], []], pa.map_(pa.string(), pa.int8())),
+        pa.array([b"\xff\0", b""]),
+        pa.array([b"a" * 16] * 2, pa.binary(16)),
+        pa.array([None, None]),
+        pa.array([1, 2**62], pa.timestamp("ns")),
+        pa.array([1, 2], pa.duration("s")),
+        pa.array(["a", None]).dictionary_encode(),
+        pa.FixedShapeTensorArray.from_numpy_ndarray(np.zeros((2, 3))),
+    ],
+    ids=lambda column: str(column.type)[:20],
+)
+def test_an_unused_column_may_have_any_type(column):
+    data = pa.table({"other": column, "v1": [3.5, 4]})
+    parquet.write_table(data, "data.parquet")
+    tables = [read_table(Path("data.parquet")), frame_table(data)]
+    tables += [frame_table(data.to_pandas(types_mapper=pd.ArrowDtype))]
+    tables += [frame_table(pl.from_arrow(data))]
+    for table in tables:
+        assert table.floats(table.measured([0, 1])).tolist() == [[3.5], [4]]
+
+
+def test_an_unused_date_may_be_out_of_range():
+    data = pa.table({"day": pa.array([1, 2**30], pa.date32()), "v1": [3, 4]})
+    assert frame_table(data).measured([0, 1]) == [1]
+
+
+def test_a_column_of_lists_is_refused_where_it_is_used():
+    for frame in (pd.DataFrame, pa.table):
+        with pytest.raises(et.InputError, match="column 'kind' holds a list"):
+            frame_table(frame({"kind": [[1], [2]]})).categories(0)
 
 
 def test_frames_of_distances_go_by_name():

@@ -1,5 +1,6 @@
 """Tables as spreadsheets, survey tools and programs write them."""
 
+import csv
 import io
 import json
 import pickle
@@ -22,7 +23,7 @@ import exactune as et
 from exactune import _text
 from exactune.cli._values import comma_list, one_or_by_name, parse_number
 from exactune.pricing.internal import Layout, read_items, read_quantities
-from exactune.tables import read_table
+from exactune.tables import OutputTable, read_table
 
 
 def written(content, name="data.csv"):
@@ -93,6 +94,71 @@ def test_a_broken_cell_is_refused_where_it_is_used(cell):
     assert totals(path, columns=["v1"]) == [[1], [2]]
 
 
+def ods_cell(value):
+    if isinstance(value, str):
+        return f'office:value-type="string" office:string-value="{value}"'
+    return f'office:value-type="float" office:value="{value}"'
+
+
+def ods(rows, last=""):
+    """Write open.ods from each cell's attributes. `last` is XML to follow the rows."""
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    lines = ("".join(f"<table:table-cell {cell}/>" for cell in row) for row in rows)
+    body = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines) + last
+    with zipfile.ZipFile("open.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f'<office:document {spaces}><table:table table:name="a">{body}</table:table>'
+            "</office:document>",
+        )
+    return Path("open.ods")
+
+
+def repeated_to_the_end(cell):
+    return (
+        '<table:table-row table:number-rows-repeated="1048000">'
+        f'<table:table-cell table:number-columns-repeated="1024" {cell}/></table:table-row>'
+    )
+
+
+def test_an_ods_sheet_with_merged_cells_and_an_empty_rest():
+    merged = f'{ods_cell("oak")} table:number-rows-spanned="2"'
+    rows = [[ods_cell("kind"), ods_cell("x")], [merged, ods_cell(1)], ["", ods_cell(2.5)]]
+    table = read_table(ods(rows, repeated_to_the_end("")))
+    assert (table.cells(0), table.cells(1)) == (["oak", "oak"], ["1", "2.5"])
+
+
+def test_a_few_cells_that_span_a_huge_rectangle_are_refused():
+    book = openpyxl.load_workbook(workbook([["v1"], [3]]))
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save("book.xlsx")
+    assert read_table(Path("book.xlsx")).cells(0) == ["3"]
+    book.active["XFD1048576"] = "note"
+    book.save("book.xlsx")
+    wide = written("v1" + ",a" * 5000 + "\n" + "1\n" * 5000)
+    for path in (
+        Path("book.xlsx"),
+        ods([[ods_cell("v1")]], repeated_to_the_end(ods_cell(1))),
+        wide,
+    ):
+        with pytest.raises(et.LimitError, match="cells reach to row"):
+            read_table(path, expected="v1")
+
+
+@pytest.mark.parametrize(("days", "form"), [(-1e20, "yyyy-mm-dd"), (1e10, "[h]:mm:ss")])
+def test_an_extreme_date_is_refused(days, form):
+    book = openpyxl.load_workbook(workbook([["v1"], [days]]))
+    book.active["A2"].number_format = form
+    book.save("book.xlsx")
+    with pytest.raises(et.InputError, match="a date or time is out of range"):
+        read_table(Path("book.xlsx"))
+
+
 def test_broken_cells_of_other_writers():
     with xlsxwriter.Workbook("zeros.xlsx") as book:
         book.add_worksheet().write_column(0, 0, ["v1", 3, "=A2*2"])
@@ -102,24 +168,7 @@ def test_broken_cells_of_other_writers():
     sheet.write(1, 0, 3)
     sheet.row(2).set_cell_error(0, "#REF!")
     old.save("old.xls")
-    spaces = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for name in ("office", "table", "text")
-    )
-    cells = [
-        'office:value-type="string" office:string-value="v1"',
-        'office:value-type="float" office:value="3"',
-        'table:formula="of:=[.A2]"',
-    ]
-    rows = "".join(f"<table:table-row><table:table-cell {c}/></table:table-row>" for c in cells)
-    with zipfile.ZipFile("open.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml",
-            f'<office:document {spaces}><table:table table:name="a">{rows}</table:table>'
-            "</office:document>",
-        )
+    ods([[ods_cell("v1")], [ods_cell(3)], ['table:formula="of:=[.A2]"']])
     for name in ("zeros.xlsx", "old.xls", "open.ods"):
         with pytest.raises(et.InputError, match=r"row 3, column 'v1' holds .* recalculate"):
             totals(name)
@@ -225,15 +274,15 @@ def test_parquet_goes_by_its_unpacked_size(monkeypatch, column):
 @pytest.mark.parametrize(
     ("name", "content", "what"),
     [
-        ("data.pkl", pickle.dumps([1.5]), "pickle"),
+        ("data.pkl", pickle.dumps([1.5]), "binary file"),
         ("data.csv", b"%PDF-1.7\n\0\1", "pdf"),
         ("data.csv", b"SQLite format 3\0\x10\0\1", "sqlite"),
-        ("data.h5", b"\x89HDF\r\n\x1a\n\0\0", "HDF5"),
+        ("data.h5", b"\x89HDF\r\n\x1a\n\0\0\0\0\0\x08\x08\0\x04\0\x10" + bytes(99), "binary file"),
         ("data.parquet", b"PAR1\0\0\0", "Parquet"),
     ],
     ids=range(5),
 )
-def test_a_binary_file_is_named_for_what_it_is(name, content, what):
+def test_a_binary_file_is_refused(name, content, what):
     with pytest.raises(et.InputError, match=what):
         totals(written(content, name))
 
@@ -260,6 +309,13 @@ def test_every_output_format_keeps_text_as_text(command):
     typed = parquet.read_table("out.parquet").to_pydict()
     assert typed["buyer"] == names
     assert typed["payment"] == [cell.value for cell in cells["D"][1:]] == [2.5] * 4 + [0]
+
+
+def test_a_line_break_in_a_name_stays_inside_its_cell():
+    rows = [["a\r=1+1", "b"], ["c\r\n", "d\n"]]
+    text = OutputTable(["x", "y"], rows).as_text()
+    assert list(csv.reader(io.StringIO(text, newline=""))) == [["x", "y"], *rows]
+    assert text.startswith("x,y\n")
 
 
 def test_saving_to_standard_output_adds_to_a_log():

@@ -40,10 +40,6 @@ class Assessment:
         except MemoryError:
             record.get_study().is_quick = False
             return cls.lacking("the memory ran out")
-        except KeyboardInterrupt:
-            # The answer itself is still to be printed, and nothing may resample again.
-            record.get_study().is_quick = False
-            return cls("The held-out scores were interrupted.")
         facts = {
             "stable": as_floats(record.stable_setting()),
             "advised": advice.name,

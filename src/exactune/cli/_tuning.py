@@ -34,6 +34,7 @@ from exactune.results import (
     comparison_table,
     definition_of,
     record_of,
+    was_interrupted,
 )
 from exactune.runtime import Runner
 from exactune.search import Goal, Request, checked_gap, score_baselines
@@ -105,7 +106,7 @@ class Tuning:
             record.find_ids = lambda: self.ids
         if self.save:
             self.delivery.save_early(result, self.save)
-        if comparison and any(r.status == "interrupted" for r in comparison.results.values()):
+        if comparison and was_interrupted(comparison):
             self.delivery.was_interrupted = True
         summary = Summary.of(result, self.steps(*named.values()))
         return replace(
@@ -248,7 +249,12 @@ class Tuning:
             study.is_quick = False
             return Assessment()
         if self.validate or (self.validate is None and study.is_quick):
-            return Assessment.of(record)
+            try:
+                return Assessment.of(record)
+            except KeyboardInterrupt:
+                # The answer itself is still to be printed, and nothing may resample again.
+                study.is_quick, self.delivery.was_interrupted = False, True
+                return Assessment("The held-out scores were interrupted.")
         with self.delivery.extra("the check of the ranges"):
             return Assessment.without_advice(record)
         return Assessment()

@@ -3,7 +3,13 @@
 from exactune.results._advice import Advice, advice_lines
 from exactune.results._cautions import cautions
 from exactune.results._choices import options_by_choice, reusable
-from exactune.results._comparison import Comparison, compared, comparison_rows, comparison_table
+from exactune.results._comparison import (
+    Comparison,
+    compared,
+    comparison_rows,
+    comparison_table,
+    was_interrupted,
+)
 from exactune.results._definition import Definition, StepwiseDefinition
 from exactune.results._family import Family, definition_of, holding
 from exactune.results._partition import Cell, Partition
@@ -50,4 +56,5 @@ __all__ = [
     "result_of",
     "reusable",
     "verdict",
+    "was_interrupted",
 ]

@@ -49,6 +49,7 @@ class Comparison:
     reason: str
     # Empty if nothing was held out.
     _standings: dict[str, Standing] = field(default_factory=dict)
+    _was_interrupted: bool = False
 
     def to_frame(self) -> pd.DataFrame:
         """Return a pandas frame with a row per name.
@@ -84,7 +85,7 @@ class Comparison:
 def compared(results: dict[str, Result], folds: int, seed: int) -> Comparison:
     """Compare by held-out scores or, where there can be none, by those on the examples."""
     if any(result.status == "interrupted" for result in results.values()):
-        return _untested(results, "the comparison was interrupted")
+        return _untested(results, "the comparison was interrupted", interrupted=True)
     try:
         return _by_held_out_scores(results, folds, seed)
     except NothingToHoldOutError as reason:
@@ -92,7 +93,7 @@ def compared(results: dict[str, Result], folds: int, seed: int) -> Comparison:
     except KeyboardInterrupt:
         for result in results.values():
             record_of(result).get_study().is_quick = False
-        return _untested(results, "the held-out scores were interrupted")
+        return _untested(results, "the held-out scores were interrupted", interrupted=True)
 
 
 def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Comparison:
@@ -134,14 +135,19 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
     return Comparison(results, best, reason, standings)
 
 
-def _untested(results: Mapping[str, Result], why: str) -> Comparison:
+def _untested(results: Mapping[str, Result], why: str, *, interrupted: bool = False) -> Comparison:
     sign = record_of(next(iter(results.values()))).definition.sign
     best = min(results, key=lambda name: sign * results[name].score)
     reason = (
         f"{best} does best on these examples, which favour the choice with the most parameters. "
         f"Nothing is known about new data: {why}."
     )
-    return Comparison(dict(results), best, reason)
+    return Comparison(dict(results), best, reason, {}, interrupted)
+
+
+def was_interrupted(comparison: Comparison) -> bool:
+    """Tell whether Ctrl-C ended a search or the held-out scores."""
+    return comparison._was_interrupted
 
 
 def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:

@@ -220,10 +220,13 @@ def _unpacked(content: bytes) -> Any:
     A few bytes may stand for a long run of one value, so the size is checked first.
     """
     about = parquet.read_metadata(pa.BufferReader(content))
+    flat = {at: each.name for at, each in enumerate(about.schema) if each.path == each.name}
+    groups = map(about.row_group, range(about.num_row_groups))
     check_size(about.num_rows * about.num_columns * _BYTES_PER_NUMBER)
-    check_size(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
-    file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=about.schema.names)
-    table = file.read(use_threads=False)
+    check_size(sum(group.column(at).total_uncompressed_size for group in groups for at in flat))
+    names = list(dict.fromkeys(flat.values()))
+    file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=names)
+    table = file.read(names, use_threads=False)
     check_size(
         sum(
             pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0
@@ -232,4 +235,8 @@ def _unpacked(content: bytes) -> Any:
             for part in column.chunks
         )
     )
+    # Lists and records, such as embeddings, can be large and have no use, so they stay unread.
+    for at, name in enumerate(file.schema_arrow.names):
+        if name not in names:
+            table = table.add_column(at, name, pa.nulls(about.num_rows, pa.list_(pa.null())))
     return table

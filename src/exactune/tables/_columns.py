@@ -73,6 +73,8 @@ class NumberColumn(Column):
 
     @cached_property
     def cells(self) -> list[str]:  # type: ignore[override]
+        if self._values.dtype.kind != "f":
+            return list(map(StoredNumber, self._values.tolist()))
         return list(map(spelled, self._values))
 
     def cell(self, row: int) -> str:

@@ -13,8 +13,8 @@ from exactune._text import decoded, read_bytes
 from exactune.tables._columns import Column
 from exactune.tables._delimited import split_text
 from exactune.tables._doubts import refuse_summaries
-from exactune.tables._frames import as_arrow, frame_columns, row_index
-from exactune.tables._grid import Bulk, Grid, Row
+from exactune.tables._frames import frame_columns, mapping_columns, row_index
+from exactune.tables._grid import Bulk, Grid, Row, check_extent
 from exactune.tables._header import column_names, numbered_columns
 from exactune.tables._notes import without_notes
 from exactune.tables._numerals import is_number
@@ -54,8 +54,9 @@ def read_table(
 def frame_table(frame: Any, *, as_given: bool = False, known_rows: Collection[str] = ()) -> Table:
     """Return a data frame of pandas, polars or Arrow, or a mapping of columns, as a table."""
     if isinstance(frame, Mapping):
-        frame = as_arrow(frame)
-    names, columns = frame_columns(frame)
+        names, columns, size = mapping_columns(frame)
+    else:
+        (names, columns), size = frame_columns(frame), len(frame)
     if (index := row_index(frame)) is not None and index.dtype.kind == "O":
         refuse_summaries(
             [Column(list(map(str, index)))], range(len(index)), known_rows, as_given=as_given
@@ -63,12 +64,23 @@ def frame_table(frame: Any, *, as_given: bool = False, known_rows: Collection[st
     return Table(
         names,
         columns,
-        range(len(frame)),
+        range(size),
         Row(0, names),
         is_frame=True,
         as_given=as_given,
         known_rows=known_rows,
     )
+
+
+def index_table(frame: Any) -> Table | None:
+    """Return the index of a pandas frame as columns of ids, unless it only counts the rows."""
+    if (index := row_index(frame)) is None or np.array_equal(index, range(len(index))):
+        return None
+    titles = [name or "" for name in index.names]
+    levels = index.set_names([None] * len(titles)).to_frame(index=False)
+    table = frame_table(levels.set_axis(titles, axis=1), as_given=True)
+    table.index_width = len(titles)
+    return table
 
 
 def read_grid(
@@ -160,6 +172,7 @@ def _columns(rows: list[Row], width: int) -> list[Column]:
             f"row {row.number} has {len(row.cells)} cells, but the table has {width} columns; "
             "name every column, and put quotes around any cell that holds the separator"
         )
+    check_extent(len(rows), width, width + sum(len(row.cells) for row in rows))
     return [
         Column([row.cells[column] if column < len(row.cells) else "" for row in rows])
         for column in range(width)

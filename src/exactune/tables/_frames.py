@@ -1,8 +1,7 @@
-"""Data frames of pandas, polars and Arrow as columns, and the order of their rows."""
+"""The columns of a mapping or of a frame of pandas, polars or Arrow, and their rows' order."""
 
 import sys
-import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
@@ -14,6 +13,7 @@ from exactune._errors import InputError
 from exactune._numbers import as_float
 from exactune.tables._columns import Column, NumberColumn, spelled
 from exactune.tables._grid import tidy
+from exactune.tables._numerals import NESTED
 
 
 def is_frame(value: object) -> bool:
@@ -26,16 +26,32 @@ def is_frame(value: object) -> bool:
     )
 
 
-def as_arrow(columns: Mapping[Any, Any]) -> Any:
-    """Return a mapping from titles to columns as a data frame."""
-    import pyarrow
+def mapping_columns(mapping: Mapping[Any, Any]) -> tuple[list[str], list[Column], int]:
+    """Return the titles and columns of a mapping, and their length."""
+    for title, values in mapping.items():
+        is_scalar = isinstance(values, str | bytes) or getattr(values, "ndim", 1) == 0
+        if is_scalar or not isinstance(values, Collection) or isinstance(values, Mapping | set):
+            raise InputError(f"{title!r} holds no column; give each title a list or an array")
+    if len(sizes := {len(values) for values in mapping.values()}) > 1:
+        raise InputError(f"the columns have {min(sizes)} to {max(sizes)} rows; give all one length")
+    rows = next((own for own in map(row_index, mapping.values()) if own is not None), None)
+    ordered = [in_row_order(values, rows, str(title)) for title, values in mapping.items()]
+    names = [tidy(str(title)) for title in mapping]
+    return names, list(map(_any_column, ordered)), min(sizes, default=0)
 
-    try:
-        return pyarrow.table({str(title): column for title, column in columns.items()})
-    except (pyarrow.ArrowException, TypeError, OverflowError) as error:
-        raise InputError(
-            f"the mapping is no table ({error}); give each title a list of one length and type"
-        ) from None
+
+def _any_column(values: Any) -> Column:
+    import narwhals
+
+    series = narwhals.from_native(values, series_only=True, pass_through=True)
+    if isinstance(series, narwhals.Series):
+        return _column(series)
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
+        return NumberColumn(values)
+    entries = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
+    if set(map(type, entries)) == {float}:
+        return NumberColumn(np.array(entries))
+    return _column_of_entries(entries)
 
 
 def frame_names(native: Any) -> list[Any]:
@@ -69,9 +85,19 @@ def _column(series: Any) -> Column:
         # With a gap, whole numbers come as floats, which would round long ids.
         if values.dtype.kind in "iu" or (values.dtype.kind == "f" and series.dtype.is_float()):
             return NumberColumn(values)
-    entries = series.to_list()
-    gaps = series.is_null().to_list()
-    column = Column(["" if gap else _cell(entry) for entry, gap in zip(entries, gaps, strict=True)])
+    if series.dtype.is_nested():
+        return Column([NESTED] * len(series))
+    try:
+        entries = series.to_list()
+    # Python has no dates past the year 9999.
+    except OverflowError:
+        entries = series.to_arrow().cast("string").to_pylist()
+    pairs = zip(entries, series.is_null().to_list(), strict=True)
+    return _column_of_entries([None if is_gap else entry for entry, is_gap in pairs])
+
+
+def _column_of_entries(entries: list[Any]) -> Column:
+    column = Column(list(map(_cell, entries)))
     if Fraction in set(map(type, entries)):
         column.fractions = entries
     return column
@@ -80,6 +106,10 @@ def _column(series: Any) -> Column:
 def _cell(entry: object) -> str:
     if isinstance(entry, str):
         return tidy(entry)
+    if entry is None:
+        return ""
+    if isinstance(entry, list | dict | np.ndarray):
+        return NESTED
     if isinstance(entry, bool | np.bool_):
         return spelled(int(entry))
     if isinstance(entry, Real | Decimal):
@@ -124,11 +154,8 @@ def in_row_order(values: Any, rows: Any, what: str) -> Any:
     known = set(own)
     strays = [name for name in rows if name not in known]
     if is_counting and strays:
-        warnings.warn(
-            f"the index of {what} is not that of the rows, so they are matched by position; "
-            + remedy,
-            stacklevel=2,
-        )
+        if not (own.is_monotonic_increasing and rows.is_monotonic_increasing):
+            raise InputError(f"the index of {what} is not the rows', and one is shuffled; {remedy}")
         return values
     if strays:
         raise InputError(f"the index of {what} lacks the row {strays[0]!r}; {remedy}")

@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from exactune._errors import LimitError
 from exactune.tables._columns import Column
 from exactune.tables._numerals import is_number
 
 _HEADER_DEPTH = 50
+# A table's rectangle may have so many cells, and so many more for each that the file holds.
+_FREE_CELLS, _CELLS_PER_FILLED = 10**6, 50
 
 
 class Row(NamedTuple):
@@ -63,6 +66,15 @@ class Grid:
     def prefers_point(self) -> bool:
         """In a worksheet's numbers and between commas, a point is a decimal point."""
         return self.delimiter in (None, ",", " ")
+
+
+def check_extent(height: int, width: int, filled: int) -> None:
+    """Refuse a few cells that span a huge rectangle, before that is allocated."""
+    if height * width > _FREE_CELLS + _CELLS_PER_FILLED * filled:
+        raise LimitError(
+            f"its {filled:,} cells reach to row {height:,} and column {width:,}; delete the stray "
+            "cells outside the table"
+        )
 
 
 def tidy(cell: str) -> str:

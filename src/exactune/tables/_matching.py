@@ -4,7 +4,9 @@ import enum
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import product
+from pathlib import PurePath
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,11 +16,19 @@ from exactune._errors import InputError, refuse_doubt
 from exactune.tables._columns import Column
 from exactune.tables._grid import Row, comparable
 from exactune.tables._header import counts_from
-from exactune.tables._numerals import without_zero_decimals
+from exactune.tables._numerals import is_number, without_zero_decimals
 from exactune.tables._table import Table
 
 # What pandas and R call the row numbers that they write unasked.
 _WRITTEN_INDEX = re.compile(r"|index|x|unnamed: [\d.]+|\.\.\.\d+")
+# Each model has its own ranks, predictions and folds, though their values may be the same ones.
+_MODELS_OWN = re.compile(
+    r"(.*[ .])?(rank|score|preds?|predict\w*|prob|proba\w*|class|output|y ?hat|fold|resample)"
+    r"([ .].*|\d*)"
+)
+# Two columns with fewer distinct values may hold the same ones by chance.
+_LEAST_TELLING = 3
+_FIRST_NAMES = 100
 
 
 class Rows(NamedTuple):
@@ -35,6 +45,10 @@ class Rows(NamedTuple):
     shared: Sequence[int] = ()
     # Is told the column that turns out to be the key, so that it is not read as values too.
     take_key: Callable[[int], object] = lambda _: None
+    # The columns with no use, whose order may show that the rows have been shuffled.
+    others: Sequence[int] = ()
+    # A pandas frame's index.
+    index_table: Table | None = None
 
     @classmethod
     def named(cls, name: str, names: Sequence[str], title: str = "id") -> "Rows":
@@ -53,18 +67,19 @@ class Match(NamedTuple):
 class _Key:
     """A column that may name the rows of its input."""
 
-    def __init__(self, rows: Rows, column: int) -> None:
-        assert rows.table
-        self.rows, self.column, self.title = rows, column, rows.table.title(column)
-        self.heading = comparable(rows.table.names[column])
-        self.names = without_zero_decimals(rows.table.cells(column))
+    def __init__(self, rows: Rows, table: Table, column: int) -> None:
+        self.rows, self.column, self.is_a_column = rows, column, table is rows.table
+        self.title = table.title(column) if self.is_a_column or table.names[column] else "index"
+        self.heading = comparable(table.names[column])
+        self.names = without_zero_decimals(table.cells(column))
         self.distinct = set(self.names)
-        self.is_titled_as_id = rows.is_key_named or rows.table.holds_ids(column)
+        self.is_unique = len(self.distinct) == len(self.names)
+        self.is_titled_as_id = rows.is_key_named or table.holds_ids(column)
         self.is_written_index = not rows.is_key_named and bool(
-            column < rows.table.index_width or _WRITTEN_INDEX.fullmatch(self.heading)
+            _WRITTEN_INDEX.fullmatch(self.heading)
         )
 
-    @property
+    @cached_property
     def only_counts(self) -> bool:
         return counts_from(0, self.names) or counts_from(1, self.names)
 
@@ -89,12 +104,12 @@ class _Trust(enum.IntEnum):
 
 def matching_rows(first: Rows, other: Rows, *, as_given: bool) -> Match:
     """Find the other input's row for each row of the first, or refuse where that is in doubt."""
-    ours, theirs = ([_Key(rows, column) for column in rows.keys] for rows in (first, other))
-    if pairs := _fitting(_shared_keys(ours, theirs), as_given=as_given):
-        (own, their), order = pairs[0], _common_order(pairs)
-        first.take_key(own.column)
-        other.take_key(their.column)
-        how = " and ".join(dict.fromkeys([repr(own.title), repr(their.title)]))
+    ours, theirs = _keys(first), _keys(other)
+    if pairs := _shared_keys(ours, theirs, as_given=as_given):
+        order = _common_order(pairs)
+        for key in (key for key in pairs[0] if key.is_a_column):
+            key.rows.take_key(key.column)
+        how = " and ".join(dict.fromkeys(repr(key.title) for key in pairs[0]))
     elif first.size == other.size:
         order, how = np.arange(first.size), "position"
     else:
@@ -103,16 +118,36 @@ def matching_rows(first: Rows, other: Rows, *, as_given: bool) -> Match:
             "give both the same rows"
         )
     is_confirmed = _compare_shared_columns(first, other, order, as_given=as_given)
-    if not pairs and not is_confirmed and first.table and other.table:
+    if not (pairs and pairs[0][0].is_unique):
+        _refuse_shuffled_columns(first, other, as_given=as_given)
+    if not pairs and not is_confirmed:
         _refuse_a_lone_key([*ours, *theirs], first, other, as_given=as_given)
-    return Match(order, f"The rows of {other.name} are matched to those of {first.name} by {how}")
+    own, their = PurePath(first.name).name, PurePath(other.name).name
+    return Match(order, f"The rows of {their} are matched to those of {own} by {how}")
 
 
-def _shared_keys(ours: list[_Key], theirs: list[_Key]) -> list[_KeyPair]:
-    """Return the pairs of columns that are meant as one key, of the most trusted kind."""
-    rated = [(_trust(*pair), pair) for pair in product(ours, theirs)]
-    best = max((trust for trust, _ in rated), default=_Trust.NONE)
-    return [pair for trust, pair in rated if trust == best > _Trust.NONE]
+def _keys(rows: Rows) -> list[_Key]:
+    keys = [_Key(rows, rows.table, column) for column in rows.keys] if rows.table else []
+    if index := rows.index_table:
+        keys += [_Key(rows, index, level) for level in range(index.index_width)]
+    if rows.is_key_named:
+        return keys
+    # A column such as `model_id` has one value, and tells no rows apart.
+    keys = [key for key in keys if key.is_unique or len(key.distinct) > 1]
+    return [key for key in keys if key.is_titled_as_id or not _MODELS_OWN.fullmatch(key.heading)]
+
+
+def _shared_keys(ours: list[_Key], theirs: list[_Key], *, as_given: bool) -> list[_KeyPair]:
+    """Return the most trusted pair of columns that is one key, then those that must agree."""
+    trusts = {pair: trust for pair in product(ours, theirs) if (trust := _trust(*pair))}
+    # An id may repeat, as a patient's or a fold's does, where another column tells the rows apart.
+    pairs = [pair for pair in trusts if all(key.is_unique for key in pair)] or list(trusts)
+    most = max((trusts[pair] for pair in pairs), default=_Trust.NONE)
+    best = _fitting([pair for pair in pairs if trusts[pair] == most], as_given=as_given)
+    # An `id` that each file counts for itself must not overrule the names beside it.
+    taken = {key for pair in best for key in pair}
+    rivals = [p for p in pairs if trusts[p] == _Trust.ONE_CONTENT and taken.isdisjoint(p)]
+    return best + rivals if best else []
 
 
 def _trust(own: _Key, their: _Key) -> _Trust:
@@ -127,8 +162,12 @@ def _trust(own: _Key, their: _Key) -> _Trust:
         return _Trust.ONE_TITLE
     if have_one_content:
         return _Trust.ONE_CONTENT
-    overlap = have_one_title and 2 * len(own.distinct & their.distinct) > len(own.distinct)
-    are_meant = overlap or (are_ids and not (own.only_counts and their.only_counts))
+    if have_one_title:
+        # Without names in common, only single words such as files' names are taken for a key.
+        are_words = not any(" " in name or is_number(name) for name in own.names[:_FIRST_NAMES])
+        are_meant = are_words or 2 * len(own.distinct & their.distinct) > len(own.distinct)
+    else:
+        are_meant = are_ids and not (own.only_counts and their.only_counts)
     return _Trust.MEANT_AS_IDS if are_meant else _Trust.NONE
 
 
@@ -146,8 +185,7 @@ def _fitting(pairs: list[_KeyPair], *, as_given: bool) -> list[_KeyPair]:
         if own.rows.size != their.rows.size or own.rows.is_key_named:
             raise InputError(fault)
         refuse_doubt(fault, as_given=as_given)
-    # An id may repeat, as a patient's does, where another column tells the rows apart.
-    return [pair for pair in fitting if len(pair[0].distinct) == pair[0].rows.size] or fitting
+    return fitting
 
 
 def _common_order(pairs: list[_KeyPair]) -> NDArray[np.intp]:
@@ -165,7 +203,7 @@ def _common_order(pairs: list[_KeyPair]) -> NDArray[np.intp]:
 def _order(own: _Key, their: _Key) -> NDArray[np.intp]:
     if own.names == their.names:
         return np.arange(len(own.names))
-    for key in (key for key in (own, their) if len(key.distinct) < len(key.names)):
+    for key in (key for key in (own, their) if not key.is_unique):
         raise InputError(
             f"{key.rows.name} has the id {Counter(key.names).most_common(1)[0][0]!r} more than "
             f"once in {key.title!r}; give each row its own"
@@ -174,17 +212,24 @@ def _order(own: _Key, their: _Key) -> NDArray[np.intp]:
     return np.fromiter(map(places.__getitem__, own.names), np.intp, len(own.names))
 
 
+def _namesakes(
+    first: Table, ours: Sequence[int], other: Table, theirs: Sequence[int]
+) -> list[tuple[int, int]]:
+    """Return the pairs among these columns of two inputs that have one title."""
+    if not (first.header and other.header):
+        return []
+    places = {comparable(other.names[column]): column for column in theirs}
+    titles = {column: comparable(first.names[column]) for column in ours}
+    return [(column, places[title]) for column, title in titles.items() if title in places]
+
+
 def _compare_shared_columns(
     first: Rows, other: Rows, order: NDArray[np.intp], *, as_given: bool
 ) -> bool:
     """Refuse matched rows that differ in a shared column. Return whether there is such a column."""
     if not (first.table and other.table):
         return False
-    pairs = [
-        (own, their)
-        for own, their in product(first.shared, other.shared)
-        if comparable(first.table.names[own]) == comparable(other.table.names[their])
-    ]
+    pairs = _namesakes(first.table, first.shared, other.table, other.shared)
     for own, their in pairs:
         ours = without_zero_decimals(first.table.cells(own))
         theirs = without_zero_decimals(other.table.cells(their))
@@ -198,6 +243,27 @@ def _compare_shared_columns(
                 as_given=as_given,
             )
     return bool(pairs)
+
+
+def _refuse_shuffled_columns(first: Rows, other: Rows, *, as_given: bool) -> None:
+    """Refuse to go by position where a column, such as a date, has its cells in another order."""
+    if not (first.table and other.table):
+        return
+    for own, their in _namesakes(first.table, first.others, other.table, other.others):
+        title = first.table.title(own)
+        if _MODELS_OWN.fullmatch(comparable(title)) or not first.table.may_hold_names(own):
+            continue
+        ours, theirs = first.table.cells(own), other.table.cells(their)
+        if (
+            ours != theirs
+            and len(tally := Counter(ours)) >= _LEAST_TELLING
+            and tally == Counter(theirs)
+        ):
+            refuse_doubt(
+                f"{other.name} has the values of {title!r} in another order than {first.name}; "
+                "give both files a column of ids that tells all rows apart, or sort them alike",
+                as_given=as_given,
+            )
 
 
 def _refuse_a_lone_key(keys: list[_Key], first: Rows, other: Rows, *, as_given: bool) -> None:

@@ -18,6 +18,8 @@ MARK_NAMES = {".": "point", ",": "comma"}
 MISSING = re.compile(r"|[-+]?(nan|inf|infinity|\u221e)|n/?a|null|none|missing|[-?.]+", re.I)
 # What a workbook's formula is read as if its value was never worked out.
 NO_STORED_VALUE = "#(a formula with no stored value)"
+# What a frame's cell is read as if it holds several values, such as an embedding.
+NESTED = "(a list or a record)"
 # A spreadsheet's errors, in any of its languages, and the ### of a column that was too narrow.
 BROKEN = re.compile(
     r"#[¡¿]?[^\sa-z]+[!?]|#(\w/\w|NA|NV|ERROR|GETTING_DATA|SAKNAS)|###+|Err:\d{3}|-?1\.#[A-Z]+\d*|"

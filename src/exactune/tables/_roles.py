@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
 from exactune._errors import InputError, listing, located, require_choice
-from exactune.tables._files import HeaderTest, frame_table, read_table
+from exactune.tables._files import HeaderTest, frame_table, index_table, read_table
 from exactune.tables._frames import is_frame
 from exactune.tables._grid import comparable
 from exactune.tables._matching import Rows
@@ -36,6 +36,9 @@ class Role(NamedTuple):
     # that fits an earlier pattern wins, as `docno` does over `docid`.
     titles: Sequence[str] = ()
 
+    def __hash__(self) -> int:
+        return hash(self.option)
+
     @property
     def flag(self) -> str:
         return f"--{self.option.replace('_', '-')}"
@@ -50,10 +53,11 @@ KEY = Role("key", "key")
 class Source:
     """One table of input, with the roles that its columns have been given so far."""
 
-    def __init__(self, table: Table, name: str) -> None:
-        self.table, self.name = table, name
+    def __init__(self, table: Table, name: str, frame: Any = None) -> None:
+        self.table, self.name, self._frame = table, name, frame
         self._roles: dict[Role, int] = {}
-        self._values: list[int] = []
+        # A dictionary keeps the order, and is quick to search in a wide table.
+        self._values: dict[int, None] = {}
 
     @classmethod
     def open(
@@ -89,7 +93,7 @@ class Source:
             raise InputError(
                 f"a table is a file, a frame or a mapping of columns, not {type(data).__name__}"
             )
-        return cls(table, name)
+        return cls(table, name, data)
 
     @contextmanager
     def located(self) -> Iterator[Table]:
@@ -145,15 +149,17 @@ class Source:
         """Record that these free columns hold the numbers to tune on."""
         for column in columns:
             self._require_free(column, "--columns")
-            self._values.append(column)
+            self._values[column] = None
         return list(columns)
 
     def weights(self) -> list[Fraction] | None:
         """Return the rows' weights, if a column has that role."""
         if WEIGHT not in self:
             return None
-        weights = list(map(Fraction, self.table.numbers([self[WEIGHT]])[0]))
-        if (least := min(weights)) < 0:
+        numbers = self.table.numbers([self[WEIGHT]])[0]
+        fractions = {number: Fraction(number) for number in set(numbers)}
+        weights = [fractions[number] for number in numbers]
+        if (least := min(fractions.values())) < 0:
             place = self.table.place(weights.index(least), self[WEIGHT])
             raise InputError(f"{place} is {float(least):g}, but a weight cannot be negative")
         return weights
@@ -168,8 +174,9 @@ class Source:
         `shared` names the columns, such as the labels, that must agree wherever a file has them.
         """
         table = self.table
-        checked = [c for title in shared if title and table.header for c in table.named(title)]
-        free = [column for column in self.free if column not in checked]
+        titled = [c for title in shared if title and table.header for c in table.named(title)]
+        checked = [column for column in titled if not self._holds_the_values(column)]
+        free = [column for column in self.free if column not in titled]
         return Rows(
             self.name,
             len(table.row_numbers),
@@ -177,8 +184,21 @@ class Source:
             keys=[self[KEY]] if KEY in self else list(filter(table.may_be_a_key, free)),
             is_key_named=KEY in self,
             shared=checked,
-            take_key=lambda column: self._roles.setdefault(KEY, column),
+            take_key=self._take_key,
+            others=free,
+            index_table=None if KEY in self else index_table(self._frame),
         )
+
+    def _holds_the_values(self, column: int) -> bool:
+        """Tell a model's output from labels, which have the same title in Kaggle's files."""
+        if self._values or column not in self.free:
+            return column in self._values
+        return self.table.measured(self.free) == [column]
+
+    def _take_key(self, column: int) -> None:
+        if column in self.free:
+            # A third file may share another key with this one than the second does.
+            self._roles[Role("key", f"key {column}") if KEY in self else KEY] = column
 
     @property
     def used_titles(self) -> list[str]:

@@ -23,6 +23,7 @@ from exactune.tables._numerals import (
     CURRENCY,
     MARK_NAMES,
     MARKS,
+    NESTED,
     check_digits,
     holds_no_value,
     is_number,
@@ -121,10 +122,11 @@ class Table:
 
     def other_than(self, reserved: Collection[int | None]) -> list[int]:
         """Return the columns that are not reserved, and have a name or any content."""
+        taken = set(reserved)
         return [
             column
             for column, name in enumerate(self.names)
-            if column not in reserved
+            if column not in taken
             and (name or self._columns[column].is_plain or any(self.cells(column)))
         ]
 
@@ -153,6 +155,9 @@ class Table:
 
     def text(self, column: int) -> list[str]:
         refuse_broken(cells := self.cells(column), lambda row: self.place(row, column))
+        if NESTED in cells:
+            place = self.place(cells.index(NESTED), column)
+            raise InputError(f"{place} holds a list or a record; give each cell one value")
         return cells
 
     def filled(self, column: int) -> list[str]:
@@ -228,17 +233,17 @@ class Table:
                 stacklevel=2,
             )
 
+    def may_hold_names(self, column: int) -> bool:
+        """Tell whether a column has text or whole numbers, by its first rows."""
+        top = (self.cell(row, column) for row in range(min(len(self.row_numbers), _FIRST_ROWS)))
+        names = (without_zero_decimals([cell])[0] for cell in top)
+        return not any(name == NESTED or (is_number(name) and not name.isdigit()) for name in names)
+
     def may_be_a_key(self, column: int) -> bool:
         """Tell whether a column is titled as ids, or has text or whole numbers that all differ."""
-        if self.holds_ids(column):
-            return True
-        # The first rows rule out a column of scores, without turning all of it into text.
-        top = [self.cell(row, column) for row in range(min(len(self.row_numbers), _FIRST_ROWS))]
-        if len(set(top)) < len(top) or any(
-            is_number(cell) and not cell.isdigit() for cell in without_zero_decimals(top)
-        ):
-            return False
-        return len(set(self.cells(column))) == len(self.row_numbers)
+        return self.holds_ids(column) or (
+            self.may_hold_names(column) and self.codes(column).max() + 1 == len(self.row_numbers)
+        )
 
     def keys(self, columns: Sequence[int]) -> dict[str, list[str]]:
         """Return by title those columns of ids or text that tell all rows apart."""

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from types import SimpleNamespace
 from typing import NamedTuple, TypeAlias
 
 from exactune._errors import LimitError
@@ -28,9 +29,11 @@ class OutputTable(NamedTuple):
     rows: Sequence[Sequence[Entry]]
 
     def as_text(self, delimiter: str = ",") -> str:
-        writer = csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator="\n")
+        # The writer quotes a carriage return only if its own line ending has one.
+        lines: list[str] = []
+        writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter)
         writer.writerows(map(_as_inert_text, row) for row in (self.header, *self.rows))
-        return text.getvalue()
+        return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
     def as_file(self, ending: str) -> bytes:
         """Return a file's content in the format that its ending names, or else as CSV."""
