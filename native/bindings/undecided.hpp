@@ -36,13 +36,12 @@ nb::class_<Family> bind_undecided(nb::module_& module, const std::string& name) 
                      return self.objective().family().exact(region->bound);
                    })
       .def_prop_ro("has_started", &Search::has_started)
-      .def(
-          "cell",
-          [](const Search& self) -> std::optional<Polytope> {
-            if (!self.best()) return std::nullopt;
-            return self.objective().cell_of(*self.best());
-          },
-          WithoutGil());
+      .def_prop_ro("centre", [](const Search& self) { return self.best()->patch.centre(); })
+      .def("cell", [](const Search& self, nb::handle check) {
+        Watch watch = python_watch(check);
+        nb::gil_scoped_release released;
+        return self.objective().cell_of(*self.best(), watch);
+      });
 
   nb::class_<Family> type(module, name.c_str());
   type.def("search", [objective](Shared self, const Polytope& space, Variables variables,

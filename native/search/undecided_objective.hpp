@@ -127,7 +127,7 @@ class UndecidedObjective {
   }
 
   // A cell with an answer's score. The search's own cuts bound it only if that leaves more room.
-  Polytope cell_of(const Answer& answer) const;
+  Polytope cell_of(const Answer& answer, Watch& watch) const;
 
   // Cuts an empty map of the space into cells. A leaf's cost is the index of its score.
   std::vector<Score> fill(CostMap& map, Watch& watch) const;
@@ -264,12 +264,13 @@ void UndecidedObjective<Family>::Refiner::take_up(Patch patch, const Region& par
 }
 
 template <class Family>
-Polytope UndecidedObjective<Family>::cell_of(const Answer& answer) const {
+Polytope UndecidedObjective<Family>::cell_of(const Answer& answer, Watch& watch) const {
   Refiner refiner(*this);
   const Row inside = answer.patch.centre();
   Patch patch(space_);
   State state = refiner.narrow(family_->everything(), patch);
   for (int depth = 0; state.boundaries > 0; ++depth) {
+    watch.look();
     const SharedPlane plane = refiner.boundary(state, patch, depth);
     // A boundary through the point has the answer's score on both sides.
     patch = std::move(patch.cut(plane)[dot(plane->form(), inside).sign() > 0]);

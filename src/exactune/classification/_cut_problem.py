@@ -3,7 +3,7 @@
 import copy
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
@@ -45,6 +45,7 @@ from exactune.search import (
     Goal,
     Landscape,
     Outlook,
+    Problem,
     Proof,
     Request,
     Scored,
@@ -164,12 +165,10 @@ class CutProblem(ClassifierProblem):
         return [(Fraction(str(+a)) + Fraction(str(+b))) / 2 for a, b in pairwise(classes)]  # type: ignore[operator]
 
     @cached_property
-    def profile(self) -> "_Profile | None":
-        """The problem of the weights alone, if there are any."""
-        if not (names := self.rule.names):
-            return None
-        weighing = copy.copy(self.algorithm)
-        weighing.space = Space.simplex(names)
+    def profile(self) -> "_Profile":
+        """The problem of the weights alone. For one model, its space is a point."""
+        names, weighing = self.rule.names, copy.copy(self.algorithm)
+        weighing.space = Space.simplex(names) if names else Space.box()
         request = replace(
             self.request,
             limits={name: ranges_of(self.space)[name] for name in names},
@@ -182,9 +181,10 @@ class CutProblem(ClassifierProblem):
 
     @property
     def free_weights(self) -> int:
-        return len(self.profile.frame.free) if self.profile else 0
+        return len(self.profile.frame.free)
 
     def with_best_cuts(self, weights: Setting, check: Check = never_stop) -> Scored:
+        check()
         cuts, score = best_cuts(self.truth, self.rule.values(weights), self.room, check)
         own = {name: weights[name] for name in self.rule.names}
         return Scored(own | dict(zip(self.rule.cuts, cuts, strict=True)), score)
@@ -205,12 +205,19 @@ class CutProblem(ClassifierProblem):
         return {**tuned, ROUNDING: rounding}
 
     def landscape(self) -> Landscape:
-        return _PlainRuns(self)
+        return self.profile.landscape()
+
+    def reduced(self) -> Problem:
+        return self.profile
+
+    def completed(self, setting: Setting) -> Scored:
+        cuts = self.with_best_cuts(setting, self.runner.check).setting
+        return Scored(cuts, self.score(cuts))
 
     def proof(self, start: Scored | None) -> Proof:
-        if self.profile and self.free_weights:
+        if self.free_weights:
             return _WithWeights(self, self.profile.proof(None))
-        return _CutsAlone(self, self.profile.frame.setting(()) if self.profile else {})
+        return _CutsAlone(self, self.profile.frame.setting(()))
 
     def rests_on_a_tie(self, answer: Scored, *, is_hurried: bool) -> bool:
         """Tell whether the score changes when the cuts rise by a hair, as a row lies on one."""
@@ -257,7 +264,10 @@ class _Profile(UndecidedProblem):
         self._whole, self.weights, self.groups = whole, whole.weights, whole.groups
 
     def score(self, setting: Setting) -> Fraction:
-        return self._whole.with_best_cuts(setting).score
+        return self.scores([setting], self.runner.check)[0]
+
+    def scores(self, settings: Sequence[Setting], check: Check) -> list[Fraction]:
+        return [self._whole.with_best_cuts(setting, check).score for setting in settings]
 
     def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
         return {}
@@ -272,16 +282,6 @@ class _Profile(UndecidedProblem):
         )
 
 
-class _PlainRuns(Landscape):
-    """Scores settings one at a time, for the search that needs no proof."""
-
-    def __init__(self, problem: CutProblem) -> None:
-        self._problem, self.steps = problem, problem.steps
-
-    def loss(self, setting: Setting) -> float:
-        return self._problem.algorithm.sign * as_float(self._problem.score(setting))
-
-
 class _CutsAlone(Proof):
     """The proof where only the cuts are free, which is one dynamic program."""
 
@@ -290,7 +290,6 @@ class _CutsAlone(Proof):
         self._best: Scored | None = None
 
     def run(self) -> None:
-        self._problem.runner.check()
         self._best = self._problem.with_best_cuts(self._weights, self._problem.runner.check)
 
     def outlook(self) -> Outlook:

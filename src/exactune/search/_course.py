@@ -170,12 +170,13 @@ def _improved(problem: Problem, improver: Improver, claim: Claim) -> Scored | No
     if (setting := improver.best_unless(_promised_loss(problem, claim))) is None:
         return None
     began = time.monotonic()
-    found = Scored(setting, problem.score(setting))
+    found = problem.completed(setting)
     if time.monotonic() - began < _SHORTENING_SECONDS:
         with problem.runner.overtime(_SHORTENING_SECONDS):
             for shorter in improver.grid.shorter(setting):
                 # A short decimal is often a tie, so the score must hold just beyond it too.
                 beyond = {name: x + (x - setting[name]) * NUDGE for name, x in shorter.items()}
-                if all(problem.score(each) == found.score for each in (shorter, beyond)):
-                    return Scored(shorter, found.score)
+                short = problem.completed(shorter)
+                if short.score == found.score == problem.completed(beyond).score:
+                    return short
     return found

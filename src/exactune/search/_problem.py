@@ -103,8 +103,17 @@ class Problem(ABC):
     def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
         """Return the settings that people use without tuning, or the searches that find them."""
 
+    def reduced(self) -> Problem:
+        """Return the problem without the parameters whose best values follow from the others."""
+        return self
+
+    def completed(self, setting: Setting) -> Scored:
+        """Add those best values to a setting of the reduced problem, and score it."""
+        return Scored(setting, self.score(setting))
+
     @abstractmethod
-    def landscape(self) -> Landscape: ...
+    def landscape(self) -> Landscape:
+        """Return the loss of the reduced problem."""
 
     @abstractmethod
     def proof(self, start: Scored | None) -> Proof:

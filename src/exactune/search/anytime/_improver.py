@@ -27,15 +27,15 @@ _MOST_DRAWS = 300
 
 
 class Improver:
-    """Carries out the climber's moves on a problem, and keeps the best setting.
+    """Carries out the climber's moves on a problem, and keeps the best reduced setting.
 
     Its path depends on the problem alone. Nothing is set up until its first step, which an easy
     problem never takes.
     """
 
     def __init__(self, problem: Problem, start: Scored | None) -> None:
-        self._problem, self._start = problem, start
-        self.seconds = 0.0
+        self._problem, self._start = problem.reduced(), start
+        self._whole, self.seconds = problem, 0.0
         self.least_loss = _rounded(problem.algorithm.sign * start.score) if start else math.inf
         self._best: Setting | None = None
         self._losses: dict[Point, float] = {}
@@ -123,7 +123,7 @@ class Improver:
 
     @cached_property
     def _landscape(self) -> Landscape:
-        return self._problem.landscape()
+        return self._whole.landscape()
 
 
 def _rounded(loss: Fraction | float) -> float:

@@ -137,7 +137,7 @@ class _Lines(Landscape):
             return None
         search = self._problem.search_in(self._problem.frame.segment(start, end))
         search.run(1, self._problem.runner.check)
-        cell, score = search.cell(), search.score
-        assert cell is not None
+        score = search.score
         assert score is not None
+        cell = search.cell(self._problem.runner.check)
         return next(short_decimals(cell))[0], -as_float(score)

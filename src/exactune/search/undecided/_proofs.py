@@ -15,6 +15,8 @@ from exactune.search.maps._proofs import claim_inside
 
 MAX_QUEUED_BYTES = 2**28
 _BATCH = 128
+# After a stop, the best cell is worked out for this long.
+_CELL_SECONDS = 0.25
 
 
 class NoProof(Proof):
@@ -60,10 +62,15 @@ class UndecidedProof(Proof):
         return Outlook(as_float(bound), None if score is None else as_float(score))
 
     def conclude(self) -> Claim:
-        (score, bound), cell = self._standing(), self._search.cell()
-        if score is None or cell is None:
+        (score, bound), runner = self._standing(), self._runner
+        if score is None:
             return Claim(bound)
-        return claim_inside(self._frame, cell, score, bound)
+        with runner.overtime(max(0 if runner.stop else runner.seconds_left, _CELL_SECONDS)):
+            return claim_inside(self._frame, self._search.cell(runner.check), score, bound)
+        # The cell would only have given shorter decimals than this point has.
+        denominator, *point = self._search.centre
+        setting = self._frame.setting([Fraction(x, denominator) for x in point])
+        return Claim(bound, [setting], (score, score), is_inside_a_cell=True)
 
     def _standing(self) -> tuple[Fraction | None, Fraction]:
         """Return the best score so far, and one that no cell beats."""
