@@ -29,6 +29,7 @@ _HOMES = {
     "alignment.Rows": "alignment._outcome",
     "pricing.ShareCurve": "pricing._shares",
     "pricing.SharePoint": "pricing._shares",
+    "pricing.Valuations": "pricing._valuations",
     "pricing.items.Purchase": "pricing._items",
     "pricing.tariff.Purchase": "pricing._tariff",
     "ranking.Export": "ranking._export",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from exactune._errors import InputError
-from exactune._numbers import as_floats, setting_as_text
+from exactune._numbers import setting_as_text
 from exactune.report import aligned
 from exactune.results import Record, advice_lines, cautions
 
@@ -41,7 +41,7 @@ class Assessment:
             record.get_study().is_quick = False
             return cls.lacking("the memory ran out")
         facts = {
-            "stable": as_floats(record.stable_setting()),
+            "stable": record.definition.as_params(record.stable_setting()),
             "advised": advice.name,
             "advice": vars(advice),
         }

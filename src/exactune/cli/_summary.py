@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactune._errors import listing
-from exactune._numbers import Setting, as_floats, as_text, as_texts, setting_as_text
+from exactune._numbers import Setting, as_text, as_texts, setting_as_text
 from exactune._verbs import LIMIT_ADVICE
 from exactune.cli._assessment import Assessment
 from exactune.report import aligned
@@ -131,7 +131,7 @@ class Summary:
 
     def as_json(self, facts: Mapping[str, Any]) -> str:
         answer = {
-            "params": as_floats(self.setting),
+            "params": definition_of(self.family).as_params(self.setting),
             "exact_params": as_texts(self.setting),
             "score": float(self.score),
             "bound": None if self.bound is None else float(self.bound),

@@ -144,7 +144,8 @@ class Tuning:
         if request.runner.stop:
             raise KeyboardInterrupt
         settings = {name: each.setting for name, each in baselines.items()}
-        return Summary(family, setting, score, as_baselines(baselines), baseline_settings=settings)
+        shown = as_baselines(definition_of(family), baselines)
+        return Summary(family, setting, score, shown, baseline_settings=settings)
 
     def tune(
         self,

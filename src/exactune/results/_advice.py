@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from exactune._numbers import Setting, as_floats, rounded_text
+from exactune._numbers import Setting, rounded_text
 from exactune._pickles import reduced
 from exactune.report import ScoreStyle, notebook_html
 from exactune.results._validation import STABLE, YOURS, Estimate, Validation
@@ -60,16 +60,17 @@ def advise(
     """Choose among the `settings`, which go by their names in the validation."""
     name, reason, doubts = _choose(validation, [n for n in validation.baselines if n in settings])
     score, error = validation.estimate(validation.scores(name))
-    return Advice(name, as_floats(settings[name]), reason, score, error, (*doubts, *warnings))
+    params = validation.definition.as_params(settings[name])
+    return Advice(name, params, reason, score, error, (*doubts, *warnings))
 
 
-def untested_advice(stable: Setting, warnings: Sequence[str]) -> Advice:
+def untested_advice(stable: dict[str, float], warnings: Sequence[str]) -> Advice:
     """Return the advice for examples of which none can be held out."""
     reason = (
         "It suits these examples, but the data are too few to tell how it does on others: that "
         "takes at least two independent examples or groups, and about ten for a useful answer."
     )
-    return Advice(STABLE, as_floats(stable), reason, None, None, tuple(warnings))
+    return Advice(STABLE, stable, reason, None, None, tuple(warnings))
 
 
 def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, list[str]]:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from exactune._numbers import Setting, as_floats
@@ -36,6 +36,13 @@ class Savable(ABC):
 
     def restore_decided(self, decided: dict[str, Any]) -> None:  # noqa: B027
         """Restore the state that `decided` returned, after loading a saved result."""
+
+    def restore_reading(self, reading: Mapping[str, Any]) -> None:  # noqa: B027
+        """Take over any of the family's arguments that an older result kept in its `reading`."""
+
+    def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
+        """Return new data as a result's `reading` says that its examples were read."""
+        return data
 
     def to_pickle(self) -> dict[str, Any]:
         """Return all but the user's functions as plain data."""
@@ -77,6 +84,8 @@ class Presentable(ABC):
     usual_baselines: Sequence[str] = ()
     # Whether experts chose the baselines, like a tool's presets. Only a clear gain unseats those.
     has_expert_baselines = False
+    # Whether a page may single out examples, which it must not where they are people.
+    names_examples = True
 
     @property
     def score_kind(self) -> str:
@@ -86,6 +95,10 @@ class Presentable(ABC):
     @abstractmethod
     def study(self, problem: Problem, patience: float | None) -> Study:
         """Return the means to resample and draw a problem that this family has prepared."""
+
+    def as_params(self, setting: Setting) -> dict[str, float]:
+        """Return a setting in the floats that users hand on."""
+        return as_floats(setting)
 
     def example_name(self, examples: Any, index: int) -> str:
         return f"example {index}"
@@ -123,7 +136,7 @@ class Presentable(ABC):
     def usage(self, setting: Setting) -> str:
         """Return Python code that uses the setting."""
         return (
-            f"params = {as_floats(setting)!r}\n"
+            f"params = {self.as_params(setting)!r}\n"
             "result.apply(new_data, params=params)  # The result is that of tune or load."
         )
 

@@ -44,7 +44,7 @@ def result_page(record: Record, study: Study, choices: Section | None = None) ->
         warnings=advice.warnings if advice else cautions(definition, study.problem, finding),
         choices=choices,
         rows=_comparison(record),
-        changes=_changes(record, study),
+        changes=_changes(record, study) if definition.names_examples else None,
         sections=study.sections(_subject(record)),
         usage=_usage(record),
     )

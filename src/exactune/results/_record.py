@@ -143,7 +143,8 @@ class Record:
                 self.cross_validate(FOLDS, seed)
                 self.advised[seed] = advise(self.validation(FOLDS, seed), settings, warned)
             except NothingToHoldOutError:
-                self.advised[seed] = untested_advice(settings[STABLE], warned)
+                stable = self.definition.as_params(settings[STABLE])
+                self.advised[seed] = untested_advice(stable, warned)
         return self.advised[seed]
 
     def advice_if_quick(self) -> Advice | None:

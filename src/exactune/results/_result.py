@@ -10,12 +10,13 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from exactune._numbers import Number, as_floats, rounded_text, setting_as_text
+from exactune._numbers import Number, rounded_text, setting_as_text
 from exactune._pickles import Pickled, reduced
 from exactune._text import write_text
 from exactune.geometry.internal import Space
 from exactune.report import figure_of
 from exactune.results._advice import Advice
+from exactune.results._definition import Definition
 from exactune.results._family import Family
 from exactune.results._frames import beside, data_frame
 from exactune.results._held_out import HeldOutScores
@@ -42,8 +43,10 @@ class Baseline(NamedTuple):
         return reduced("Baseline", self._asdict())
 
 
-def as_baselines(exact: Mapping[str, Scored]) -> dict[str, Baseline]:
-    return {name: Baseline(as_floats(setting), score) for name, (setting, score) in exact.items()}
+def as_baselines(definition: Definition, exact: Mapping[str, Scored]) -> dict[str, Baseline]:
+    return {
+        name: Baseline(definition.as_params(own), score) for name, (own, score) in exact.items()
+    }
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -85,12 +88,12 @@ class Result(Pickled):
     @property
     def params(self) -> dict[str, float]:
         """`exact_params` as floats, which only approximate a value such as 1/3."""
-        return as_floats(self.exact_params)
+        return self._record.definition.as_params(self.exact_params)
 
     @property
     def baselines(self) -> dict[str, Baseline]:
         """The settings that people use without tuning, and yours, each with its score."""
-        return as_baselines(self._baselines)
+        return as_baselines(self._record.definition, self._baselines)
 
     def apply(
         self, data: Any, *, params: Mapping[str, Number] | None = None, **options: Any
@@ -100,7 +103,7 @@ class Result(Pickled):
         setting = (
             self.exact_params if params is None else definition.checked_setting(params, "params")
         )
-        return definition.apply(data, setting, **options)
+        return definition.apply(definition.as_tuned(data, self._record.reading), setting, **options)
 
     def advice(self, *, seed: int = 0, examples: Iterable[Any] | None = None) -> Advice:
         """Choose the one setting to use on new data, by cross-validation.
@@ -129,7 +132,7 @@ class Result(Pickled):
 
         On new data it often beats the optimum. The arguments are those of `advice`.
         """
-        return as_floats(self._record.stable_setting(seed, examples))
+        return self._record.definition.as_params(self._record.stable_setting(seed, examples))
 
     def cross_validate(
         self, folds: int = 5, *, seed: int = 0, examples: Iterable[Any] | None = None
@@ -158,7 +161,7 @@ class Result(Pickled):
             facts = {"score": score}
             if held_out := self._record.held_out.get(name):
                 facts |= {"held_out": held_out.score, "error": held_out.error}
-            rows.append(beside(as_floats(setting), facts))
+            rows.append(beside(self._record.definition.as_params(setting), facts))
         return data_frame(rows, list(settings))
 
     def plot(self, ax: Axes | None = None, *, examples: Iterable[Any] | None = None) -> Figure:

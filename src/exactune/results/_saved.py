@@ -14,7 +14,6 @@ from exactune._errors import InputError, LimitError, located, require_choice
 from exactune._numbers import (
     LONG_INTEGER,
     Setting,
-    as_floats,
     as_texts,
     exact,
     from_text,
@@ -120,12 +119,12 @@ def _advice_as_plain(advice: Advice) -> dict[str, Any]:
     return {key: value for key, value in plain.items() if key != "params"}
 
 
-def _advice_from_plain(plain: dict[str, Any], settings: Mapping[str, Setting]) -> Advice:
+def _advice_from_plain(plain: dict[str, Any], record: Record) -> Advice:
     score, error = (
         None if plain[k] is None else _typed(plain[k], float) for k in ("score", "error")
     )
     warnings = tuple(_typed(each, str) for each in _typed(plain["warnings"], list))
-    params = as_floats(settings[plain["name"]])
+    params = record.definition.as_params(record.named_settings()[plain["name"]])
     return Advice(plain["name"], params, _typed(plain["reason"], str), score, error, warnings)
 
 
@@ -230,8 +229,9 @@ def _from_plain(content: dict[str, Any], family: Family) -> Record:
         reading=_typed(content["reading"], dict),
         weight_unit=from_text(content.get("weight_unit", "1")),
     )
+    algorithm.restore_reading(record.reading)
     if "advice" in content:
-        record.advised[0] = _advice_from_plain(content["advice"], record.named_settings())
+        record.advised[0] = _advice_from_plain(content["advice"], record)
     return record
 
 

@@ -1,7 +1,7 @@
 """Tables as people and spreadsheets save them, for every family's readers."""
 
 from exactune.tables._arrays import is_array_file, read_array
-from exactune.tables._doubts import SUMMARY, refuse_twins
+from exactune.tables._doubts import SUMMARY, refuse_codes, refuse_twins
 from exactune.tables._files import as_table, frame_table, header_name, read_grid, read_table
 from exactune.tables._frames import (
     frame_names,
@@ -74,6 +74,7 @@ __all__ = [
     "read_table",
     "reading_of",
     "refuse_broken",
+    "refuse_codes",
     "refuse_twins",
     "row_index",
     "rows_by_name",
