@@ -21,7 +21,8 @@ _STANDARD_NAMES = {"/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 
 
 def read_text(path: Path) -> str:
-    return decoded(read_bytes(path), path)
+    refuse_nul(text := decoded(read_bytes(path)))
+    return text
 
 
 def read_bytes(path: Path) -> bytes:
@@ -36,26 +37,25 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"cannot be read: {error}") from None
 
 
-def decoded(content: bytes, path: Path, *, allows_nul: bool = False) -> str:
+def decoded(content: bytes) -> str:
     """Return the text of a file's content. A binary file is refused."""
     # It is slow to load, and --help reads nothing.
     import chardet
 
-    # HH-suite and MMseqs2 close a file with a NUL.
-    if content.endswith(b"\0") and b"\0" not in (unclosed := content.rstrip(b"\0")):
-        content = unclosed or content
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
-    try:
-        text = content.decode(found["encoding"] or "")
-    except (LookupError, UnicodeError):
-        raise InputError(
-            f"this is a binary file ({found['mime_type']}), or text in an unknown encoding; unpack "
-            "it, or save its content as UTF-8 text, such as CSV"
-        ) from None
-    if not allows_nul and (at := text.find("\0")) >= 0:
+    with suppress(UnicodeError):
+        if found["encoding"]:
+            return content.decode(found["encoding"])
+    raise InputError(
+        f"this is a binary file ({found['mime_type']}), or text in an unknown encoding; unpack it, "
+        "or save its content as UTF-8 text, such as CSV"
+    )
+
+
+def refuse_nul(text: str) -> None:
+    if (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
         raise InputError(f"line {line} holds a NUL byte, so the file is damaged or is no text")
-    return text
 
 
 def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:

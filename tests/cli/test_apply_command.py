@@ -13,7 +13,6 @@ import exactune as et
 from exactune.clustering import Distances, Linkage
 from exactune.clustering._dataset import Subsampling, load_dataset
 from exactune.clustering._records import Layout
-from exactune.results._map_study import MapStudy
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LEAVES = EXAMPLES / "simulated_leaves.csv"
@@ -70,15 +69,6 @@ def test_a_gain_within_the_noise_advises_the_baseline(run):
     assert json.loads(run(f"{line} --json"))["advised"] == "ward"
     assert "held out" not in run(f"{line} --no-validate")
     assert "too few to tell" in run("clustering easy.csv --label kind")
-
-
-def test_ctrl_c_during_the_held_out_scores_loses_no_answer(run, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(MapStudy, "fit", interrupt)
-    assert "Proved optimal" in run(f"{CLUSTERING} --save r.json")
-    assert et.load("r.json").status == "optimal"
 
 
 def test_subsamples_of_different_groups_share_no_row():

@@ -208,6 +208,16 @@ def test_an_extra_past_a_limit_is_left_out_with_a_note(run, monkeypatch, line, o
     assert done.stderr.startswith("exactune: left out")
 
 
+@pytest.mark.parametrize("choices", ["", "--mix single,complete --mix ward,single"])
+def test_ctrl_c_during_the_held_out_scores_keeps_the_answer(run, monkeypatch, choices):
+    monkeypatch.setattr(MapStudy, "fit", raising(KeyboardInterrupt))
+    done = run(f"{LEAVES} {choices} --save r.json")
+    assert done.returncode == 130
+    assert "Proved optimal" in done.stdout
+    assert "scores were interrupted" in " ".join(done.stdout.split())
+    assert et.load("r.json").status == "optimal"
+
+
 def test_ctrl_c_in_an_extra_keeps_the_answer(run, monkeypatch):
     monkeypatch.setattr(alignment, "export_to", raising(KeyboardInterrupt))
     done = run(f"{PROTEINS} --save r.json")

@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pytest
 
 import exactune as et
 from exactune.tables import _delimited, frame_table, read_grid, read_table
@@ -109,6 +110,13 @@ def test_a_large_file_reads_as_a_small_one_does(monkeypatch):
             assert outcome(path) == slow
             in_bulk += not isinstance(slow, str) and bool(read_grid(path, in_bulk=True).bulk)
     assert in_bulk > 40
+
+
+def test_a_long_exponent_in_a_large_file_is_refused(monkeypatch):
+    monkeypatch.setattr(_delimited, "_BULK_BYTES", 0)
+    Path("data.csv").write_text("a,b\n" + "1.5,2\n" * 130 + "1e-9995,2\n")
+    with pytest.raises(et.LimitError, match="row 132, column 'a'"):
+        read_table(Path("data.csv")).numbers([0])
 
 
 def test_help_and_small_files_do_not_load_the_columnar_library():

@@ -107,7 +107,7 @@ def read_alignments(
         raise InputError(refusal)
     if content.startswith(b"BAM\1"):
         return "bam", SamReader(genome).read(bam_as_lines(content), as_given=as_given)
-    text = decoded(content, path, allows_nul=True)
+    text = _text_of(content)
     if format in ("sam", "bam") or (not format and _SAM_START.match(text)):
         return "sam", SamReader(genome).read(iter(text.splitlines()), as_given=as_given)
     if format == "maf" or (not format and _MAF_START.match(text)):
@@ -133,7 +133,14 @@ def read_alignments(
 def read_fasta(path: Path) -> list[tuple[str, str]]:
     """Return the name and the letters of each record in a FASTA file."""
     with located(str(path)):
-        return _fasta_records(_trimmed(decoded(read_bytes(path), path, allows_nul=True)))
+        return _fasta_records(_trimmed(_text_of(read_bytes(path))))
+
+
+def _text_of(content: bytes) -> str:
+    """Return a file's text without the NUL with which HH-suite and MMseqs2 close it."""
+    # UTF-16 has NULs throughout, and its last one is half of a character.
+    unclosed = content.rstrip(b"\0")
+    return decoded(content if b"\0" in unclosed else unclosed)
 
 
 def _has_dots_for_repeats(rows: Sequence[str]) -> bool:

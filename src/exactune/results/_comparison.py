@@ -49,7 +49,7 @@ class Comparison:
     reason: str
     # Empty if nothing was held out.
     _standings: dict[str, Standing] = field(default_factory=dict)
-    _was_interrupted: bool = False
+    _was_interrupted: bool = field(default=False, compare=False)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a pandas frame with a row per name.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError
-from exactune._text import decoded, read_bytes
+from exactune._text import decoded, read_bytes, refuse_nul
 from exactune.tables._columns import Column
 from exactune.tables._delimited import split_text
 from exactune.tables._doubts import refuse_summaries
@@ -104,7 +104,7 @@ def read_grid(
 
         grid = read_parquet(content) if in_bulk else read_parquet(content).unabridged()
     else:
-        text = decoded(content, path)
+        refuse_nul(text := decoded(content))
         # Such a file is its own UTF-8, which spares a copy.
         is_ascii = text.isascii() and len(text) == len(content)
         if not is_ascii:

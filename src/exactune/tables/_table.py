@@ -297,6 +297,9 @@ class Table:
     def _literals(self, column: int, mark: str) -> list[str]:
         cells = self.cells(column)
         spellings = {cell: literal(cell, mark) or "" for cell in set(cells)}
+        # Arrow reads 1e-9999 as 0, and so has let it pass.
+        for cell in (cell for cell, spelling in spellings.items() if not spelling):
+            check_digits(cell, self.place(cells.index(cell), column))
         return [spellings[cell] for cell in cells]
 
     def _decimal_marks(self, columns: Sequence[int]) -> list[str]:
