@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.measure import Table, in_new_process, median_multiple, peak_megabytes
 from exactune.clustering import internal as clustering
-from exactune.pricing import internal as pricing
+from exactune.pricing import read_tariff_buyers
 
 _BYTES = 200 * 10**6
 _MUST = 5
@@ -22,7 +22,7 @@ def _points(path: Path) -> object:
 
 
 def _buyers(path: Path) -> object:
-    return pricing.read_quantities(path, pricing.Layout(), "total", None)
+    return read_tariff_buyers(path, values="total")
 
 
 def _write(path: Path, width: int, digits: int) -> None:

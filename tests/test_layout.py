@@ -21,7 +21,10 @@ PUBLIC = {
     ),
     ".custom": "LinearObjective LocalSeparators Recurrence Traced",
     ".geometry": "arrangement irredundant",
-    ".pricing": "ItemPrices Tariff profit_by_share write_workbook",
+    ".pricing": (
+        "ItemPrices Tariff profit_by_share read_item_buyers read_item_rivals read_tariff_buyers "
+        "read_tariff_rivals write_workbook"
+    ),
     ".ranking": "Fusion Query export read_runs",
 }
 # Named tuples and enumerations have these.

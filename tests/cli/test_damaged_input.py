@@ -15,9 +15,7 @@ from exactune.cli._values import one_or_by_name, parse_range, sources
 from exactune.clustering import _records
 from exactune.clustering._files import read_records
 from exactune.clustering._label_files import read_labels
-from exactune.pricing._item_files import read_items
-from exactune.pricing._sheet import Layout
-from exactune.pricing._tariff_files import read_quantities
+from exactune.pricing import read_item_buyers, read_tariff_buyers
 
 PIECES = b'|,|;|\t| |\n|\n\n|"|#|-|.|0|1e999|99999999999999999999|NaN|$|(|+|>|//|\xc2\xb2|\xff|\0'
 TRIALS = 150
@@ -37,11 +35,11 @@ def labels(path):
 
 
 def tariff(path):
-    return read_quantities(path, Layout(), "total", None)
+    return read_tariff_buyers(path, values="total")
 
 
 def items(path, demand="unit"):
-    return read_items(path, Layout(), demand)
+    return read_item_buyers(path, demand=demand)
 
 
 def option(path):
@@ -49,7 +47,7 @@ def option(path):
 
 
 def survey(path):
-    return read_quantities(path, Layout(), None, None)
+    return read_tariff_buyers(path)
 
 
 def names(path):

@@ -160,7 +160,7 @@ def test_bad_input_gets_one_line(command, line, rivals, message):
 
 
 def test_present_prices_of_the_tuned_plan_take_part_in_the_advice(json_of, command):
-    line = "tariff buyers.csv --values total --included 1 --step 1 --validate --save r.json"
+    line = f"{TARIFF} --included 1 --step 1 --validate --save r.json"
     assert "baseline" in json_of(f"{line} --baseline fee=4,unit=2,included=1")["held_out"]
     by_name = (
         command("apply", "r.json", "buyers.csv", "--use", n) for n in ("baseline", "present prices")
@@ -171,5 +171,5 @@ def test_present_prices_of_the_tuned_plan_take_part_in_the_advice(json_of, comma
 
 
 def test_an_ending_at_which_nobody_buys_is_pointed_out(command):
-    printed = command("tariff", "buyers.csv", "--values", "total", "--ending", "99").stdout
+    printed = command(*TARIFF.split(), "--ending", "99").stdout
     assert "Nobody buys from us at these prices. For prices such as 4.99" in printed

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -88,9 +89,31 @@ def test_the_output_shows_gains_purchases_and_worst_ties(command, json_of):
         "fee=0, unit=9.99, which earn 49.95 (proved)",
     ):
         assert part in printed
-    scored = json_of("tariff few.csv --values total --at fee=1,unit=5")
+    scored = json_of("tariff few.csv --values total --as-given --at fee=1,unit=5")
     assert (scored["total_profit"], scored["worst_ties"]) == (17, None)
-    assert "pass --weight" in command("tariff", "few.csv", "--values", "total").stdout
+    assert "with --weight" in command("tariff", "few.csv", "--values", "total").stderr
+
+
+def test_a_stopped_second_search_never_earns_less_than_the_first_prices(json_of, monkeypatch):
+    Path("data.csv").write_text("v1\n10\n20\n20\n20\n30\n")
+    safest = _pricing._safest
+    poor = {"setting": {"fee": 1, "unit": 0}, "score": Fraction(1), "status": "time_limit"}
+    monkeypatch.setattr(_pricing, "_safest", lambda *given: replace(safest(*given), **poor))
+    printed = json_of("tariff data.csv --values total")
+    assert printed["worst_ties"]["total_profit"] == printed["total_profit_under_worst_ties"] == 20
+    assert printed["worst_ties"]["params"] == printed["params"]
+
+
+def test_each_role_has_a_flag(json_of):
+    Path("data.csv").write_text("menge,ort,preis,wer\n2,x,1,a\n1,x,4,a\n")
+    Path("rivals.csv").write_text("je,firma,ort,grund\n0,Z,x,4\n")
+    roles = "--buyer wer --price preis --quantity menge"
+    rivals = "--rivals rivals.csv --rival firma --rival-fee grund --rival-unit je"
+    assert json_of(f"tariff data.csv {roles} {rivals}")["total_profit"] == 4
+    Path("rivals.csv").write_text("was,kostet\n1,3\n")
+    roles = "--buyer wer --item menge --value preis --demand unit"
+    rivals = "--rivals rivals.csv --rival-item was --rival-price kostet"
+    assert json_of(f"items data.csv {roles} {rivals}")["total_profit"] == 3
 
 
 def test_items_with_weights_costs_and_a_cap(json_of):

@@ -14,8 +14,7 @@ from exactune.alignment._matrices import load_matrix
 from exactune.clustering import _records
 from exactune.clustering._files import read_records
 from exactune.clustering._label_files import read_labels
-from exactune.pricing._sheet import Layout
-from exactune.pricing._tariff_files import read_quantities
+from exactune.pricing import read_tariff_buyers
 
 BUYERS = "buyer,v1,v2\nAnn Lee,0,2.5\nBob,3,-4\n"
 VALUES = [[0, 2.5], [3, -4]]
@@ -26,8 +25,8 @@ def written(text, name="data.csv"):
     return Path(name)
 
 
-def totals(path, **layout):
-    return read_quantities(path, Layout(**layout), "total", None).values.tolist()
+def totals(path, **options):
+    return read_tariff_buyers(path, values="total", **options).values.tolist()
 
 
 @pytest.mark.parametrize(
@@ -84,7 +83,7 @@ def test_a_doubtful_row_is_refused_and_not_dropped(text, message):
 
 
 def test_one_column_of_decimal_commas():
-    assert totals(written("value\n12,50\n8\n"), decimal=",") == [[12.5], [8]]
+    assert totals(written("value\n12,50\n8\n"), decimal="comma") == [[12.5], [8]]
 
 
 def test_a_surveys_header_may_have_units_and_captions():
@@ -94,8 +93,8 @@ def test_a_surveys_header_may_have_units_and_captions():
 
 
 def test_a_header_of_numbers_is_announced():
-    notes = read_quantities(written("1,2\n3,4\n"), Layout(), "total", None).notes
-    assert notes == ["Row 1 is read as the header, and not as a buyer"]
+    notes = read_tariff_buyers(written("1,2\n3,4\n"), values="total").reading.notes
+    assert "Row 1 is read as the header, not as a buyer" in notes
 
 
 def test_a_sheet_of_prose_is_passed_over():

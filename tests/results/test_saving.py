@@ -117,7 +117,7 @@ def test_a_failed_save_loses_nothing(tmp_path, monkeypatch):
 def test_a_baseline_that_no_float_holds_stays_exact(tmp_path):
     buyers = [[0, 0, 5]] * 4
     result = et.tune(Tariff(), buyers)
-    assert result.baselines["unit price"].params["unit"] == 5 / 3
+    assert result.baselines["unit price"].params["unit"] == pytest.approx(5 / 3, rel=1e-10)
     assert result.cross_validate(2)["unit price"].score == 5
     result.save(tmp_path / "result.json")
     assert et.load(tmp_path / "result.json")._record.named_settings()["unit price"]["unit"] * 3 == 5

@@ -56,15 +56,11 @@ def test_fractions_stay_exact():
     assert et.tune(Tariff(), pd.DataFrame({"v1": [Fraction(1, 3)]})).score == Fraction(1, 3)
 
 
-def test_numbers_that_are_set_aside_are_pointed_out():
-    with pytest.warns(UserWarning, match="'weight' do not look like values"):
-        assert et.tune(Tariff(), pd.DataFrame({"a": [3], "weight": [70]})).score == 3
-
-
-@pytest.mark.parametrize("names", [["buyer", "quantity", "value"], ["$0", "$1", "$2"]])
-def test_other_forms_are_not_taken_for_values(names):
-    with pytest.raises(et.InputError, match="the data frame has a"):
-        et.tune(Tariff(), pd.DataFrame([[1, 1, 5], [1, 2, 6]], columns=names))
+def test_a_column_of_weights_is_not_passed_over():
+    buyers = pd.DataFrame({"a": [3, 9], "weight": [70, 1]})
+    with pytest.raises(et.InputError, match="'weight' looks like the buyers' weights"):
+        et.tune(Tariff(), buyers)
+    assert et.tune(Tariff(), buyers, weights=buyers["weight"]).score == 3
 
 
 @any_frame

@@ -22,7 +22,7 @@ from pyarrow import parquet
 import exactune as et
 from exactune import _text
 from exactune.cli._values import comma_list, one_or_by_name, parse_number
-from exactune.pricing.internal import Layout, read_items, read_quantities
+from exactune.pricing import read_item_buyers, read_tariff_buyers
 from exactune.tables import OutputTable, read_table
 
 
@@ -31,8 +31,8 @@ def written(content, name="data.csv"):
     return Path(name)
 
 
-def totals(path, values="total", **layout):
-    return read_quantities(Path(path), Layout(**layout), values, None).values.tolist()
+def totals(path, values="total", **options):
+    return read_tariff_buyers(path, values=values, **options).values.tolist()
 
 
 @pytest.mark.parametrize(
@@ -62,8 +62,8 @@ def test_a_comma_may_end_a_name_that_ends_in_a_number():
 
 
 def test_buyers_keep_names_that_are_numbers():
-    read = read_quantities(written("buyer,v1\n007,3\n101,4\n"), Layout(), "total", None)
-    assert read.names == ["007", "101"]
+    read = read_tariff_buyers(written("buyer,v1\n007,3\n101,4\n"), values="total")
+    assert list(read.buyers) == ["007", "101"]
 
 
 def test_a_true_doubt_about_the_separator_is_refused():
@@ -222,8 +222,8 @@ QUALTRICS = [
     ids=range(8),
 )
 def test_a_survey_tools_own_columns_are_not_priced(lines):
-    names, read = read_items(written("\n".join(lines)), Layout(), "unit")
-    assert (names, read.values.tolist()) == (["tea", "cake"], [[3, 4.5], [2, 6]])
+    read = read_item_buyers(written("\n".join(lines)))
+    assert (read.items, read.values.tolist()) == (["tea", "cake"], [[3, 4.5], [2, 6]])
 
 
 @pytest.mark.parametrize(
@@ -259,8 +259,8 @@ def test_a_code_for_no_answer_is_refused(code):
 def test_a_pandas_index_in_parquet_is_no_value():
     frame = pd.DataFrame({"a": np.float32([1.1, 2.2])}, pd.Index([70, 80], name="shop"))
     frame.to_parquet("data.pq")
-    read = read_quantities(Path("data.pq"), Layout(), "total", None)
-    assert (read.values.tolist(), read.names) == ([[1.1], [2.2]], ["70", "80"])
+    read = read_tariff_buyers(Path("data.pq"), values="total")
+    assert (read.values.tolist(), list(read.buyers)) == ([[1.1], [2.2]], ["70", "80"])
 
 
 @pytest.mark.parametrize("column", [[0] * 20_000, ["a" * 1000] * 200])

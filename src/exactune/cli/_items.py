@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
@@ -11,17 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from exactune._errors import InputError, listing
-from exactune._numbers import as_text
+from exactune._errors import InputError
+from exactune._numbers import Setting, as_text
 from exactune.cli._new_data import Applier
-from exactune.cli._options import decimal_option, sheet_option, tuning_options, weight_option
-from exactune.cli._price_options import Terms, price_options
+from exactune.cli._options import tuning_options
+from exactune.cli._price_options import Terms, column_option, price_options
 from exactune.cli._values import assignments, comma_list, one_or_by_name, parse_setting
 from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.cli._tuning import Tuning
-    from exactune.pricing.internal import Valuations
 
 # With one more, a buyer has too many ways to fill a basket.
 _MOST_ITEMS_IN_ALL_BUNDLES = 5
@@ -51,9 +50,9 @@ _MOST_ITEMS_IN_ALL_BUNDLES = 5
     "--form", type=click.Choice(["wide", "long"]), help="A row per buyer, or (buyer, item, value)."
 )
 @click.option("--columns", metavar="A,B,...", help="The items, or the three of the long form.")
-@weight_option
-@sheet_option
-@decimal_option
+@column_option("--item", "the items, in the long form")
+@column_option("--rival-item", "the items in --rivals, if it has a row for each")
+@column_option("--rival-price", "their prices")
 @price_options
 @tuning_options
 def items(
@@ -65,11 +64,9 @@ def items(
     cost: Sequence[str],
     supply: Sequence[str],
     market: str | None,
-    form: str | None,
-    columns: str | None,
-    weight: str | None,
-    sheet: str | None,
-    decimal: str | None,
+    item: str | None,
+    rival_item: str | None,
+    rival_price: str | None,
     terms: Terms,
 ) -> int:
     """Find the item prices that earn most from the buyers in FILE.
@@ -80,8 +77,7 @@ def items(
     """
     # These are slow to load, and --help does not need them.
     from exactune.cli._pricing import Shop, sell
-    from exactune.pricing import ItemPrices
-    from exactune.pricing.internal import Layout, read_items, read_rival_items
+    from exactune.pricing import ItemPrices, read_item_buyers, read_item_rivals
     from exactune.results import definition_of
 
     if market and not supply:
@@ -90,13 +86,18 @@ def items(
         raise InputError("--share-plot cannot be combined with --supply; leave one of them out")
     if pure and not bundles:
         raise InputError("--pure sells items only in their bundles; pass --bundle too")
-    layout = Layout(form, comma_list(columns or ""), weight, market, sheet, decimal)
-    names, read = read_items(file, layout, demand)
+    buyers = read_item_buyers(
+        file, demand=demand, item=item, market=market or bool(supply), **terms.for_buyers
+    )
+    names = buyers.items
     costs = one_or_by_name(cost, "--cost", names)
     stock = _counts(one_or_by_name(supply, "--supply", names)) if supply else None
-    examples, weights = _markets(read) if supply else (read.values, read.weights)
     sold_together = _bundles(bundles, names)
-    rivals = read_rival_items(terms.rivals, names, decimal) if terms.rivals else {}
+    rivals: Mapping[str, Setting] = {}
+    if terms.rivals:
+        rivals = read_item_rivals(
+            terms.rivals, names, item=rival_item, price=rival_price, **terms.for_rivals
+        )
 
     def price_list(ties: str, *, alone: bool = not pure) -> ItemPrices:
         return ItemPrices(
@@ -117,17 +118,7 @@ def items(
         family = price_list(terms.ties, alone=True)
         present = family, parse_setting(tuning.baseline, "--baseline", definition_of(family)) or {}
         tuning = replace(tuning, baseline=())
-    shop = Shop(
-        lambda ties: {"": price_list(ties)},
-        examples,
-        weights,
-        ids=(list(read.rows_by_market()) if market else None) if supply else read.names,
-        reading=layout.as_reading(),
-        present=present,
-    )
-    markets = f"; markets: {len(examples):,}" if supply else ""
-    notes = [f"Buyers: {len(read.values):,}{markets}; items: {listing(names)}", *read.notes]
-    return sell(tuning, terms, shop, notes, (read.used_columns, read.unused_columns))
+    return sell(tuning, terms, Shop(lambda ties: {"": price_list(ties)}, buyers, present), rivals)
 
 
 def _bundles(texts: Sequence[str], items: Sequence[str]) -> Sequence[Sequence[str]]:
@@ -150,20 +141,7 @@ def _counts(given: Fraction | dict[str, Fraction]) -> Any:
     return given.numerator
 
 
-def _markets(read: Valuations) -> tuple[list[Any], list[Fraction] | None]:
-    rows = read.rows_by_market()
-    tables = [read.values[own] for own in rows.values()]
-    if (weights := read.weights) is None:
-        return tables, None
-    if any(weights[row] != weights[own[0]] for own in rows.values() for row in own):
-        raise InputError(
-            "with a supply, a weight belongs to a whole market, but here it differs within one; "
-            "give each buyer a row of their own"
-        )
-    return tables, [weights[own[0]] for own in rows.values()]
-
-
 def applier() -> Applier:
-    from exactune.cli._new_buyers import sell_items
+    from exactune.cli._new_buyers import sell_to_new_buyers
 
-    return Applier(TABLE_ENDINGS, sell_items)
+    return Applier(TABLE_ENDINGS, sell_to_new_buyers)

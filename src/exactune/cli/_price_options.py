@@ -10,17 +10,36 @@ from typing import Any
 import click
 
 from exactune._errors import InputError
-from exactune.cli._options import output_option
+from exactune.cli._options import (
+    as_given_option,
+    decimal_option,
+    output_option,
+    sheet_option,
+    weight_option,
+)
 from exactune.cli._outputs import IMAGE, WORKBOOK
-from exactune.cli._values import parse_number
+from exactune.cli._values import comma_list, parse_number
+from exactune.tables import MARK_NAMES
+
+
+def column_option(flag: str, what: str) -> Callable[..., Any]:
+    return click.option(flag, metavar="COLUMN", help=f"The column of {what}.")
+
 
 _OPTIONS = [
+    column_option("--buyer", "the buyers' names"),
+    column_option("--value", "the values, in the long form"),
+    weight_option,
+    sheet_option,
+    decimal_option,
+    as_given_option,
     click.option(
         "--rivals",
         type=click.Path(path_type=Path),
         metavar="FILE",
         help="A table of other sellers' prices, a row each.",
     ),
+    column_option("--rival", "the sellers' names in --rivals"),
     click.option(
         "--min-share",
         default="0",
@@ -51,15 +70,36 @@ _OPTIONS = [
 
 @dataclass(frozen=True)
 class Terms:
-    """What the user said about the market, the prices and the files to write."""
+    """What the user said about the tables, the market, the prices and the files to write."""
 
+    columns: str | None
+    form: str | None
+    buyer: str | None
+    value: str | None
+    weight: str | None
+    sheet: str | None
+    decimal: str | None
+    as_given: bool
     rivals: Path | None
+    rival: str | None
     min_share: Fraction
     ending: Sequence[str]
     real: bool
     ties: str
     workbook: Path | None
     share_plot: Path | None
+
+    @property
+    def for_rivals(self) -> dict[str, Any]:
+        """The options for a reader of rivals."""
+        decimal = MARK_NAMES.get(self.decimal or "", self.decimal)
+        return {"rival": self.rival, "decimal": decimal, "as_given": self.as_given}
+
+    @property
+    def for_buyers(self) -> dict[str, Any]:
+        """The options for a reader of buyers."""
+        names = ("form", "buyer", "value", "weight", "sheet", "decimal", "as_given")
+        return {"columns": comma_list(self.columns or ""), **{n: getattr(self, n) for n in names}}
 
 
 def price_options(command: Callable[..., int]) -> Callable[..., int]:

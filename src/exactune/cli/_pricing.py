@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from exactune._errors import InputError, LimitError
@@ -12,7 +13,7 @@ from exactune._text import write_bytes
 from exactune.cli._price_options import Terms
 from exactune.cli._price_texts import comparison, money, under_worst_ties, who_buys_what
 from exactune.cli._printing import print_note
-from exactune.cli._summary import Summary, column_notes
+from exactune.cli._summary import Summary
 from exactune.cli._tuning import Tuning, parameters_of
 from exactune.cli._values import one_or_by_name
 from exactune.geometry.internal import by_name, ranges_of
@@ -21,6 +22,7 @@ from exactune.pricing.internal import (
     BEST,
     PRESENT,
     Trade,
+    Valuations,
     drawn,
     needs_a_limit,
     percentage,
@@ -30,7 +32,8 @@ from exactune.pricing.internal import (
     trade_of,
 )
 from exactune.report import curve_image
-from exactune.results import Baseline, Family
+from exactune.results import Baseline, Family, definition_of
+from exactune.tables import reading_of
 
 _CENT = Fraction(1, 100)
 _DEFAULT_SECONDS = 60
@@ -42,30 +45,27 @@ class Shop:
     """`families` takes the rule for ties, and names what it returns as `choices` does."""
 
     families: Callable[[str], Mapping[str, Family]]
-    examples: Any
-    weights: Sequence[Fraction] | None
-    ids: Sequence[str] | None = None
-    reading: Mapping[str, Any] | None = None
+    examples: Valuations
     # Today's prices, if they belong to another family than the tuned ones.
     present: tuple[Family, Setting] | None = None
 
     @property
+    def weights(self) -> Sequence[Fraction] | None:
+        return self.examples.reading.weights
+
+    @cached_property
     def size(self) -> Fraction:
         return Fraction(len(self.examples) if self.weights is None else sum(self.weights))
 
     def total(self, score: Fraction) -> str:
         return money(score * self.size)
 
-    def example_name(self, index: int) -> str:
-        return str(index + 1) if self.ids is None else self.ids[index]
 
-
-def sell(
-    tuning: Tuning, terms: Terms, shop: Shop, notes: list[str], columns: tuple[list[str], list[str]]
-) -> int:
+def sell(tuning: Tuning, terms: Terms, shop: Shop, rivals: Mapping[str, Setting]) -> int:
     """Tune, print the answer, write the files, and return the exit code."""
-    families = shop.families(terms.ties)
-    tuning = _with_steps(replace(tuning, ids=shop.ids), terms, families.values())
+    families, reading = shop.families(terms.ties), shop.examples.reading
+    notes = [*reading.notes, *reading_of(rivals).notes]
+    tuning = _with_steps(tuning, terms, families.values())
     if tuning.at and terms.share_plot:
         raise InputError("--at does not tune, so it takes no --share-plot")
     if not tuning.at and tuning.time_limit is None and _is_hopeless(tuning, shop, families):
@@ -75,7 +75,7 @@ def sell(
         )
         tuning = replace(tuning, time_limit=_DEFAULT_SECONDS)
 
-    summary = tuning.run(families, shop.examples, shop.weights, shop.reading)
+    summary = tuning.run(families, shop.examples, shop.weights)
     tuning = tuning.narrowed_to(summary.family, families.values())
     answer = _Answer(tuning, terms, shop, summary)
     answer.add_comparison()
@@ -86,16 +86,16 @@ def sell(
     if terms.workbook:
         with tuning.delivery.output("there is no workbook"):
             lines = [*answer.sections[0].splitlines(), repr(summary.family), *notes]
-            write_bytes(terms.workbook, price_workbook(answer.trades, shop.example_name, lines))
+            name_of = (reading.ids or ()).__getitem__
+            write_bytes(terms.workbook, price_workbook(answer.trades, name_of, lines))
     if terms.share_plot and summary.result:
         with tuning.delivery.output("there is no plot"):
             if summary.status == "interrupted" or tuning.delivery.was_interrupted:
                 raise KeyboardInterrupt
             answer.add_share_curve()
 
-    facts = {**answer.facts, "columns": columns[0], "unused_columns": columns[1]}
     text = "\n\n".join(answer.sections)
-    return tuning.show(answer.summary, notes + column_notes(*columns), facts, answer=text)
+    return tuning.show(answer.summary, notes, {**answer.facts, **reading.facts}, answer=text)
 
 
 def _with_steps(tuning: Tuning, terms: Terms, families: Iterable[Family]) -> Tuning:
@@ -203,10 +203,16 @@ class _Answer:
         if not delivery.was_interrupted:
             with delivery.extra("the best prices under worst ties"):
                 safest = _safest(self._tuning, self._shop, self.summary)
+        if safest and safest.status == "interrupted":
+            delivery.was_interrupted = True
+        if safest and safest.score * size < at_worst and self._own.serves_enough_at_worst:
+            # The second search was stopped short of these prices, or its step leaves them out.
+            own = replace(safest, setting=self._own.setting, score=at_worst / size)
+            safest = own if safest.bound is not None and safest.bound >= own.score else None
         self.sections.append(under_worst_ties(at_worst, safest, size))
         self.facts["total_profit_under_worst_ties"] = float(at_worst)
         self.facts["worst_ties"] = safest and {
-            "params": as_floats(safest.setting),
+            "params": definition_of(safest.family).as_params(safest.setting),
             "total_profit": float(safest.score * size),
             "status": safest.status,
         }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,8 +13,8 @@ import click
 from exactune._errors import InputError
 from exactune.cli._choices import choice_option, choices
 from exactune.cli._new_data import Applier
-from exactune.cli._options import decimal_option, sheet_option, tuning_options, weight_option
-from exactune.cli._price_options import Terms, price_options
+from exactune.cli._options import tuning_options
+from exactune.cli._price_options import Terms, column_option, price_options
 from exactune.cli._values import assignments, comma_list, parse_number, parse_setting
 from exactune.tables import TABLE_ENDINGS
 
@@ -50,9 +50,10 @@ _MOST_DIGITS = 18
 @click.option(
     "--columns", metavar="A,B,...", help="The values for 1, 2, ... units, or the three of --form."
 )
-@weight_option
-@sheet_option
-@decimal_option
+@column_option("--quantity", "the quantities, in the long form or a survey")
+@column_option("--price", "a survey's prices")
+@column_option("--rival-fee", "the fees in --rivals")
+@column_option("--rival-unit", "the unit prices in --rivals")
 @price_options
 @tuning_options
 def tariff(
@@ -63,11 +64,10 @@ def tariff(
     included: Sequence[str],
     unit_cost: str,
     max_units: int | None,
-    form: str | None,
-    columns: str | None,
-    weight: str | None,
-    sheet: str | None,
-    decimal: str | None,
+    quantity: str | None,
+    price: str | None,
+    rival_fee: str | None,
+    rival_unit: str | None,
     terms: Terms,
 ) -> int:
     """Find the two-part tariff, or the menu of them, that earns most from the buyers in FILE.
@@ -78,13 +78,17 @@ def tariff(
     """
     # These are slow to load, and --help does not need them.
     from exactune.cli._pricing import Shop, sell
-    from exactune.pricing import Tariff
-    from exactune.pricing.internal import Layout, read_quantities, read_rival_tariffs
+    from exactune.pricing import Tariff, read_tariff_buyers, read_tariff_rivals
 
     cost = parse_number(unit_cost, "--unit-cost")
-    layout = Layout(form, comma_list(columns or ""), weight, None, sheet, decimal)
-    read = read_quantities(file, layout, values, max_units)
-    rivals = read_rival_tariffs(terms.rivals, decimal) if terms.rivals else {}
+    buyers = read_tariff_buyers(
+        file, values=values, max_units=max_units, quantity=quantity, price=price, **terms.for_buyers
+    )
+    rivals: Mapping[str, Setting] = {}
+    if terms.rivals:
+        rivals = read_tariff_rivals(
+            terms.rivals, fee=rival_fee, unit=rival_unit, **terms.for_rivals
+        )
 
     def plan(ties: str, menu: int, included: str) -> Family:
         return Tariff(
@@ -94,6 +98,7 @@ def tariff(
             included=_allowances(included, menu),
             rivals=rivals,
             min_share=terms.min_share,
+            max_units=max_units,
         )
 
     present = _present_plan(tuning.baseline, included, partial(plan, terms.ties))
@@ -104,16 +109,9 @@ def tariff(
     elif present:
         tuning = replace(tuning, baseline=[])
     shop = Shop(
-        lambda ties: choices(partial(plan, ties), menu=menu, included=included),
-        read.values,
-        read.weights,
-        ids=read.names,
-        reading={**layout.as_reading(), "values": values, "max_units": max_units},
-        present=present,
+        lambda ties: choices(partial(plan, ties), menu=menu, included=included), buyers, present
     )
-    count, units = read.values.shape
-    notes = [f"Buyers: {count:,}, with values for up to {units} units", *read.notes]
-    return sell(tuning, terms, shop, notes, (read.used_columns, read.unused_columns))
+    return sell(tuning, terms, shop, rivals)
 
 
 def _allowances(text: str, menu: int) -> int | list[int]:
@@ -162,6 +160,6 @@ def _present_plan(
 
 
 def applier() -> Applier:
-    from exactune.cli._new_buyers import sell_units
+    from exactune.cli._new_buyers import sell_to_new_buyers
 
-    return Applier(TABLE_ENDINGS, sell_units)
+    return Applier(TABLE_ENDINGS, sell_to_new_buyers)

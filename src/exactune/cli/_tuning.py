@@ -66,7 +66,6 @@ class Tuning:
     offsets: Mapping[str, Fraction] = field(default_factory=dict)
     # By example, if the examples do not carry their own.
     groups: Sequence[str] | None = None
-    ids: Sequence[str] | None = None
     delivery: Delivery = field(default_factory=Delivery)
 
     @property
@@ -102,8 +101,6 @@ class Tuning:
             result = self.tune(family, examples, weights, baseline)
         seconds, record = (time.monotonic() - began) / len(named), record_of(result)
         record.reading |= reading or {}
-        if self.ids is not None:
-            record.find_ids = lambda: self.ids
         if self.save:
             self.delivery.save_early(result, self.save)
         if comparison and was_interrupted(comparison):

@@ -1,6 +1,6 @@
 """The examples of a pricing family: buyers, or markets of them."""
 
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, LimitError, listing
+from exactune._errors import InputError, LimitError
 from exactune._numbers import Number
-from exactune.pricing._money import Amounts, Integers, exact_amounts
-from exactune.pricing._sheet import Layout, Sheet
+from exactune.pricing._money import Amounts, Integers, Place, exact_amounts
 from exactune.search import whole_weights
-from exactune.tables import frame_table, is_frame, row_index
+from exactune.tables import is_frame, refuse_codes
 
 _MAX_WEIGHT_DIGITS = 30
+# Among fewer buyers, an outlier such as 99 is no clear code for no answer, but 999 is.
+_TELLING_BUYERS, _PLAIN_CODE = 10, 900
 
 
 @dataclass(frozen=True)
@@ -92,25 +93,21 @@ class Buyers:
         )
 
 
-def read_rows(rows: object, shape: str, columns: list[str] | None) -> Amounts:
-    """Read a table of values. A data frame must have the `columns`, if any are given.
-
-    `shape` describes the expected table in error messages.
-    """
-    if is_frame(rows):
-        return _frame_amounts(rows, columns)
-    table = _as_table(rows, shape, columns)
-    return exact_amounts(table, lambda row, column: f"buyer {row}'s value {column}")
+def is_table(data: object) -> bool:
+    """Tell whether the data have titled columns, as a data frame or a mapping has."""
+    return is_frame(data) or isinstance(data, Mapping)
 
 
-def read_markets(
-    markets: object, shape: str, columns: list[str] | None
-) -> tuple[Amounts, list[int]]:
-    """Read a table per market, and return all their rows and the size of each market."""
-    shape = f"with a supply, each example is a market, so pass a list of tables, each with {shape}"
-    if not isinstance(markets, Iterable):
-        raise InputError(shape)
-    tables = [_as_table(market, shape, columns) for market in markets]
+def read_rows(rows: object, shape: str) -> Amounts:
+    """Read an array of values, unless a reader has. `shape` describes it in error messages."""
+    if isinstance(rows, Amounts):
+        return rows
+    return _checked(as_array(rows, shape), lambda row, column: f"buyer {row}'s value {column}")
+
+
+def read_markets(markets: Sequence[object], shape: str) -> tuple[Amounts, list[int]]:
+    """Read an array per market, and return all their rows and the size of each market."""
+    tables = [as_array(market, shape) for market in markets]
     if not tables:
         raise InputError("there are no markets")
     if len({table.shape[1] for table in tables}) > 1:
@@ -124,40 +121,24 @@ def read_markets(
         market = np.searchsorted(starts, row, side="right") - 1
         return f"in market {market}, buyer {row - starts[market]}'s value {column}"
 
-    return exact_amounts(np.concatenate(tables), place), sizes
+    is_read = all(isinstance(market, Amounts) for market in markets)
+    return (exact_amounts if is_read else _checked)(np.concatenate(tables), place), sizes
 
 
-def buyer_ids(frame: object) -> Sequence[object] | None:
-    """Return a data frame's column of names, or else its index, which pandas alone has."""
-    sheet = Sheet(table := frame_table(frame), Layout())
-    named = list(filter(sheet.names_buyers, sheet.columns))
-    return table.cells(named[0]) if named else row_index(frame)
+def _checked(table: NDArray[Any], place: Place) -> Amounts:
+    """Convert an array, and refuse a value that is clearly a code for no answer."""
+    amounts = exact_amounts(table, place)
+    if len(table) >= _TELLING_BUYERS or abs(table).max() > _PLAIN_CODE:
+        try:
+            refuse_codes(table.T.astype(float, order="C"), place, as_given=False)
+        except InputError as doubt:
+            raise InputError(f"{doubt} to read_tariff_buyers or read_item_buyers") from None
+    return amounts
 
 
-def _frame_amounts(frame: object, columns: list[str] | None) -> Amounts:
-    """Read these columns of a data frame or, without `columns`, a tariff's quantities.
-
-    If the frame has none of the names, its own columns are taken in order.
-    """
-    sheet = Sheet(table := frame_table(frame), Layout())
-    if columns is None:
-        return sheet.frame_amounts(sheet.quantity_columns())
-    found = [table.named(name) or sheet.bundles_like(name) for name in columns]
-    if not any(found):
-        return sheet.frame_amounts(sheet.value_columns())
-    missing = [name for name, own in zip(columns, found, strict=True) if not own]
-    # Bundles may have names of the user's own, in the documented order.
-    if missing and all("+" in name for name in missing) and not any("+" in n for n in table.names):
-        return sheet.frame_amounts(sheet.value_columns())
-    if missing:
-        raise InputError(f"the data frame has no column {listing(missing)}")
-    return sheet.amounts([table.find(table.names[own[0]]) for own in found])
-
-
-def _as_table(rows: Any, shape: str, columns: list[str] | None) -> NDArray[Any]:
-    if is_frame(rows):
-        amounts = _frame_amounts(rows, columns)
-        return np.array(amounts.counts.astype(object) * amounts.unit)
+def as_array(rows: Any, shape: str) -> NDArray[Any]:
+    if isinstance(rows, Amounts):
+        return np.array(rows.counts.astype(object) * rows.unit)
     if np.ma.is_masked(rows):
         raise InputError("some values are masked; fill them in")
     try:

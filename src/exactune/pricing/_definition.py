@@ -1,25 +1,54 @@
 """What `Tariff` and `ItemPrices` share as families that `tune` can take."""
 
-from collections.abc import Iterable, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
+from exactune._errors import InputError
 from exactune._numbers import Setting
-from exactune.pricing._buyers import Buyers, buyer_ids
+from exactune.pricing._buyers import Buyers, is_table
 from exactune.pricing._problem import PriceProblem
 from exactune.pricing._seller import Seller
 from exactune.pricing._study import PriceStudy
 from exactune.pricing._trade import Trade
+from exactune.pricing._valuations import Valuations
 from exactune.report import ScoreStyle
 from exactune.results import Definition, Family, Study, definition_of
 from exactune.search import Goal, Problem, Request
-from exactune.tables import is_frame
+from exactune.tables import row_index
+
+# The options of reading that name columns, and so belong to one form of table.
+_OF_A_FORM = ("columns", "buyer", "quantity", "price", "item", "value")
 
 
 class PriceDefinition(Definition, Seller):
     """A seller, connected to the search, the results and the reports."""
 
     score_style = ScoreStyle("profit", is_money=True)
+    names_examples = False
+
+    @abstractmethod
+    def read(self, data: Any, **options: Any) -> Valuations:
+        """Read buyers with this family's reader."""
+
+    def read_new(self, data: Any, tuned: Mapping[str, Any], **given: Any) -> Valuations:
+        """Read new buyers with the options of tuning, but for those that are given."""
+        kept = ["form", "values", "weight", "market", "decimal"]
+        kept += [] if given.get("form") or given.get("columns") else _OF_A_FORM
+        options = {name: tuned[name] for name in kept if tuned.get(name)}
+        options |= {name: option for name, option in given.items() if option is not None}
+        return self.read(data, weighed=False, **options)
+
+    def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
+        if is_table(data):
+            return self.read_new(data, reading)
+        if reading.get("values") == "marginal" and not isinstance(data, Valuations):
+            raise InputError(
+                "these prices were tuned on marginal values; say which kind these are, as in "
+                "read_tariff_buyers(array, values='total')"
+            )
+        return data
 
     def prepare(self, request: Request, goal: Goal) -> PriceProblem:
         return PriceProblem(self, request, goal)
@@ -29,11 +58,15 @@ class PriceDefinition(Definition, Seller):
         return PriceStudy(problem, patience)
 
     def content(self, examples: Iterable[Any]) -> object:
+        examples = self.as_tuned(examples, {})
         buyers = examples if isinstance(examples, Buyers) else self.buyers(examples, None)
         return buyers.values, buyers.unit, buyers.starts
 
     def example_ids(self, given: Any) -> Sequence[object] | None:
-        return buyer_ids(given) if is_frame(given) else None
+        if not is_table(given):
+            return None
+        read = self.read_new(given, {})
+        return read.buyers if read.reading.facts["buyer_column"] else row_index(given)
 
     def example_name(self, examples: Buyers, index: int) -> str:
         return f"{'buyer' if self.catalogue(examples).supply is None else 'market'} {index + 1}"

@@ -1,73 +1,131 @@
 """Buyers' values for items or bundles, from a wide table or a long one."""
 
 import re
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
-from exactune._errors import InputError, listing, located
-from exactune.pricing._items import require_few_items
+import numpy as np
+
+from exactune._errors import InputError, listing, require_choice
 from exactune.pricing._money import Amounts
-from exactune.pricing._sheet import VALUE, Layout, Sheet, Valuations, bundle_of
-from exactune.tables import comparable
+from exactune.pricing._products import valued_products
+from exactune.pricing._sheet import BUYER, ITEM, VALUE, Sheet
+from exactune.pricing._valuations import Valuations
+from exactune.tables import CURRENCY, Data, comparable, refuse_codes
 
-_ITEM = re.compile(r"item|product|good|bundle")
 
+def read_item_buyers(
+    data: Data,
+    *,
+    demand: str = "unit",
+    items: Sequence[str] | None = None,
+    form: str | None = None,
+    item: str | None = None,
+    value: str | None = None,
+    **options: Any,
+) -> Valuations:
+    """Read buyers for `ItemPrices` from a file, a frame, a mapping of columns or an array.
 
-def read_items(path: Path, layout: Layout, demand: str) -> tuple[list[str], Valuations]:
-    """Return the items' names, and the values in the order that `ItemPrices` takes."""
-    with located(str(path)):
-        sheet = Sheet.read(path, layout)
-        is_long = sheet.like(_ITEM) and sheet.like(VALUE)
-        if layout.form == "long" or (layout.form is None and is_long):
-            names, valuations = _read_long(sheet)
+    Args:
+        demand: As for `ItemPrices`. With "bundles", every set of items needs values.
+        items: The items to read; by default, all.
+        form: "wide" or "long". By default the header decides.
+        item, value: The columns of a long table, if their titles do not say.
+        options: Those of `read_tariff_buyers`. For a supply, `market` names the column of the
+            markets, or is True if the whole table is one.
+
+    Returns:
+        What `tune` and `apply` take, with `items`, `values`, the names as `buyers`, and `reading`.
+
+    Example:
+        >>> read_item_buyers({"buyer": ["Al", "Al"], "item": ["tea", "pie"], "value": [2, 3]}).items
+        ['tea', 'pie']
+    """
+    require_choice("form", form or "wide", ["wide", "long"])
+    sheet = Sheet.read(data, form, {ITEM: item, VALUE: value}, **options)
+    with sheet.located() as table:
+        wanted = valued_products(items or (), demand)
+        if form == "long" or item or value or (not form and sheet.has(ITEM) and sheet.has(VALUE)):
+            titles, amounts = _long(sheet)
+            items = items or _items_among(titles, demand)
+            amounts = amounts.columns(places(titles, valued_products(items, demand)))
         else:
-            columns = sheet.value_columns()
-            names = list(map(sheet.table.title, columns))
-            valuations = sheet.valuations(sheet.amounts(columns), columns)
-        singles = set(map(comparable, names))
-        if demand == "bundles":
-            names, order = _bundles(names)
-            valuations.values = valuations.values[:, order]
-        elif bundled := [name for name in names if "+" in name and bundle_of(name) <= singles]:
+            # A wanted item is one, even if it has a title such as "size".
+            named = [c for c in sheet.free if _members(table.names[c]) in map(_members, wanted)]
+            sheet.chosen = named if len(named) >= len(wanted) > 0 else sheet.chosen
+            titles = list(map(table.title, columns := sheet.value_columns()))
+            items = items or _items_among(titles, demand)
+            order = places(titles, valued_products(items, demand), in_order=table.is_frame)
+            amounts = sheet.amounts(sheet.use_as_values([columns[place] for place in order]))
+        products = valued_products(items, demand)
+        return sheet.valuations(
+            amounts, f"; items: {listing(items)}", items=items, products=products
+        )
+
+
+def places(titles: Sequence[str], wanted: Sequence[str], *, in_order: bool = False) -> list[int]:
+    """Return the place of each wanted item or bundle among the titles.
+
+    With `in_order`, titles such as "v1", "wtp tea" or "both" stand for what is wanted there.
+    """
+    found = []
+    for place, name in enumerate(wanted):
+        fitting = [at for at, title in enumerate(titles) if _members(title) == _members(name)]
+        if "+" not in name:
+            fitting = [at for at in fitting if titles[at] == name] or fitting
+        if len(fitting) > 1:
+            raise InputError(f"{listing(titles[at] for at in fitting)} are the same; keep one")
+        if not fitting and in_order and len(titles) == len(wanted):
+            title = comparable(titles[place])
+            is_numbered = re.fullmatch(rf"(?!.*{CURRENCY})\D*(\d+)\D*", titles[place])
+            is_in_place = is_numbered and int(is_numbered[1]) - place in (0, 1)
+            if is_in_place or comparable(name) in title or ("+" in name and "+" not in title):
+                fitting = [place]
+        if not fitting or fitting[0] in found:
             raise InputError(
-                f"{bundled[0]!r} looks like a bundle; pass --demand bundles, or leave it out"
+                f"there are no values for {name!r} among {listing(titles)}; name them so"
             )
-    return names, valuations
+        found += fitting
+    return found
 
 
-def _read_long(sheet: Sheet) -> tuple[list[str], Valuations]:
-    buyer, item, value = used = sheet.long_columns({"item": _ITEM, "value": VALUE})
+def _members(name: str) -> frozenset[str]:
+    return frozenset(map(comparable, name.split("+")))
+
+
+def _items_among(titles: list[str], demand: str) -> list[str]:
+    """Return the titles that are single items, and refuse bundles that would go unused."""
+    items = [title for title in titles if "+" not in title or demand != "bundles"]
+    known = set(map(comparable, items))
+    for title in (title for title in titles if "+" in title):
+        if demand == "bundles" and not _members(title) <= known:
+            raise InputError(f"the bundle {title!r} has a part that is none of {listing(items)}")
+        if demand != "bundles" and _members(title) <= known:
+            raise InputError(
+                f"{title!r} looks like a bundle; pass --demand bundles, or leave it out"
+            )
+    return items
+
+
+def _long(sheet: Sheet) -> tuple[list[str], Amounts]:
+    sheet.assign_long(ITEM, VALUE)
+    table, amounts = sheet.table, sheet.amounts([sheet[VALUE]])
+    cells = table.filled(sheet[ITEM])
     spellings: dict[frozenset[str], str] = {}
-    items = [spellings.setdefault(bundle_of(name), name) for name in sheet.table.filled(item)]
-    buyers = sheet.rows_by_buyer(buyer, items)
-    names = list(dict.fromkeys(items))
-    for rows in buyers:
-        if missing := [name for name in names if name not in rows]:
-            raise InputError(
-                f"{sheet.table.place(min(rows.values()), buyer)}: this buyer has no row for "
-                f"{missing[0]!r}; add one, with 0 if they would pay nothing"
-            )
-    amounts, by_name = sheet.amounts([value]), [[rows[name] for name in names] for rows in buyers]
-    return names, sheet.valuations(Amounts(amounts.counts[by_name, 0], amounts.unit), used, by_name)
-
-
-def _bundles(names: list[str]) -> tuple[list[str], list[int]]:
-    """Return the single items, and the column of each set of them, in the order of the masks."""
-    items = [name for name in names if "+" not in name]
-    require_few_items(len(items), "bundles")
-    columns: dict[frozenset[str], int] = {}
-    for column, name in enumerate(names):
-        members = bundle_of(name)
-        if not members <= set(map(comparable, items)):
-            raise InputError(f"the bundle {name!r} has a part that is none of {listing(items)}")
-        if columns.setdefault(members, column) != column:
-            raise InputError(f"{names[columns[members]]!r} and {name!r} are the same; keep one")
-    order = []
-    for mask in range(1, 2 ** len(items)):
-        bundle = [item for bit, item in enumerate(items) if mask >> bit & 1]
-        if (members := frozenset(map(comparable, bundle))) not in columns:
-            raise InputError(
-                f"there are no values for {'+'.join(bundle)!r}; --demand bundles needs every set "
-                "of items, named in this way"
-            )
-        order.append(columns[members])
-    return items, order
+    names = {cell: spellings.setdefault(_members(cell), cell) for cell in dict.fromkeys(cells)}
+    numbers = {name: number for number, name in enumerate(spellings.values())}
+    asked = np.array([numbers[names[cell]] for cell in cells])
+    owners = sheet.owners(asked, paid := amounts.counts[:, 0])
+    answered = np.bincount(np.unique(owners * len(numbers) + asked) // len(numbers))
+    for buyer in np.flatnonzero(answered < len(numbers)):
+        lacking = min(set(numbers.values()) - set(asked[owners == buyer]))
+        raise InputError(
+            f"{table.place((owners == buyer).argmax(), sheet[BUYER])}: this buyer has no row for "
+            f"{list(numbers)[lacking]!r}; add one, with 0 if they would pay nothing"
+        )
+    rows = np.empty((owners.max() + 1, len(numbers)), dtype=np.intp)
+    rows[owners, asked] = np.arange(len(owners))
+    # A code can hide among the values of a dearer item.
+    by_item = paid[rows.T] / amounts.unit.denominator
+    refuse_codes(by_item, lambda *at: table.place(rows[at], sheet[VALUE]), as_given=table.as_given)
+    return list(numbers), Amounts(paid[rows], amounts.unit)

@@ -1,4 +1,4 @@
-"""The two shortcuts in the search for item prices: one price at a time, and one product a buyer."""
+"""Special searches for item prices: one price at a time, no bundles, and one product a buyer."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,20 +11,53 @@ from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._optimisers import Apart
 from exactune.pricing._scope import Scope
-from exactune.pricing._search import ScopeSearch
+from exactune.pricing._search import Offer, ScopeSearch, best_offer
+from exactune.runtime import Runner
+
+# With more, the best prices without bundles can take long to prove.
+_MAX_PROVED_ITEMS = 4
+# The work for each second of the time limit, up to so many. It takes about a quarter of one.
+_BASELINE_WORK = 50_000_000
+_BASELINE_SECONDS = 20
 
 
 def one_at_a_time(parts: Sequence[Catalogue], buyers: Buyers, scope: Scope) -> Apart:
-    """Return the search for items that are bought with no regard to each other."""
+    """Return the search for items that are bought with no regard to each other.
+
+    `parts` has a catalogue for each of the first prices.
+    """
     lowest = {name: scope.lowest(name) for name in scope.space.names}
     searches, ceilings = {}, {}
-    for item, (name, part) in enumerate(zip(lowest, parts, strict=True)):
+    for item, (name, part) in enumerate(zip(lowest, parts, strict=False)):
         others = {other: price for other, price in lowest.items() if other != name}
         searches[name] = partial(ScopeSearch, part, buyers, replace(scope, follows=others))
         count = min(buyers.largest_example, part.supply[item]) if part.supply else 1
         margin = buyers.highest * buyers.unit - part.costs[item]
         ceilings[name] = buyers.total_weight * count * max(margin, Fraction(0))
     return Apart(searches, ceilings)
+
+
+def without_bundles(
+    catalogue: Catalogue, buyers: Buyers, scope: Scope, runner: Runner, *, are_apart: bool
+) -> Offer | None:
+    """Find prices for the items alone. The scope's `follows` put the bundles out of reach.
+
+    Many items that compete get a fixed amount of work, which leaves time for the main search.
+    """
+    count, options = len(catalogue.names) - len(scope.follows), catalogue.options
+    plain = [o for o, units in enumerate(options) if o and not any(units[count:])]
+    search = partial(ScopeSearch, catalogue.only(*plain), buyers, scope)
+    if count <= _MAX_PROVED_ITEMS:
+        return best_offer(search, runner)
+    if are_apart:
+        parts = [catalogue.only(option) for option in plain if sum(options[option]) == 1]
+        (apart := one_at_a_time(parts, buyers, scope)).run(runner)
+        offer, _ = apart.conclude(runner)
+        dearest = {name: scope.highest(name) for name in scope.follows}
+        return offer and Offer(offer.setting | dearest, offer.profit)
+    seconds = min(runner.time_limit or _BASELINE_SECONDS, _BASELINE_SECONDS)
+    (own := search()).advance(runner.check, int(seconds * _BASELINE_WORK), runner.threads)
+    return own.best
 
 
 def with_one_product_each(

@@ -1,35 +1,43 @@
 """The family of item prices."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple, Self
 
-from exactune._errors import InputError, LimitError, listing, require_choice
+import numpy as np
+
+from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, exact, from_text, to_text, whole
 from exactune._pickles import reduced
 from exactune.geometry.internal import by_name, constraints_of, distinct_names
-from exactune.pricing._buyers import Buyers, read_markets, read_rows
-from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
+from exactune.pricing._buyers import Buyers, is_table, read_markets, read_rows
+from exactune.pricing._catalogue import MAX_PRICES, Catalogue, Units
 from exactune.pricing._definition import PriceDefinition
-from exactune.pricing._item_search import one_at_a_time, with_one_product_each
-from exactune.pricing._money import Integers
+from exactune.pricing._item_files import places, read_item_buyers
+from exactune.pricing._item_search import one_at_a_time, with_one_product_each, without_bundles
+from exactune.pricing._money import Amounts, Integers
 from exactune.pricing._optimisers import Optimiser, Widening
-from exactune.pricing._products import Products, bits_of, bundle_masks, mask_of, name_of
+from exactune.pricing._products import (
+    Products,
+    bits_of,
+    bundle_masks,
+    mask_of,
+    name_of,
+    valued_products,
+)
 from exactune.pricing._rivals import Deals, Rivals, facing
 from exactune.pricing._scope import Scope, varying_prices
-from exactune.pricing._search import ScopeSearch
-from exactune.pricing._seller import checked_cost
+from exactune.pricing._search import ScopeSearch, best_offer
+from exactune.pricing._seller import BaselineSearch, checked_cost
+from exactune.pricing._valuations import Valuations
 from exactune.results import Family
 from exactune.search import Affine
 
-MAX_BUNDLED_ITEMS = MAX_OPTIONS.bit_length()
 # Buyers times items squared, for additive values whose prices are searched together.
 _MAX_STACKED = 30_000_000
-# With more, the best prices without bundles can take long to prove.
-_MAX_ITEMS_OF_A_BASELINE = 4
 # By the number of free prices: with unlimited supply, and with a supply.
 _PROVABLE_BUYERS = {
     3: (1_000_000, 10_000),
@@ -69,10 +77,9 @@ class ItemPricesDefinition(PriceDefinition):
         rivals: Rivals = (),
         min_share: Number = 0,
     ) -> None:
-        require_choice("kind of demand", demand, ["unit", "additive", "bundles"])
         self.demand = demand
         self.items = distinct_names(items, "items")
-        require_few_items(len(self.items), demand)
+        self._valued = valued_products(self.items, demand)
         self._bundles, self._alone = bundle_masks(bundles, self.items), bool(alone)
         if not (alone or self._bundles):
             raise InputError("with alone=False, items are sold in bundles; pass bundles too")
@@ -169,24 +176,49 @@ class ItemPricesDefinition(PriceDefinition):
             raise InputError(f"{what} has {len(numbers)} numbers for {len(self.items)} items")
         return list(zip(self.items, numbers, strict=True))
 
-    @property
-    def masks(self) -> Sequence[int]:
-        """The items of each column of values, as bits."""
-        count = len(self.items)
-        return range(1, 2**count) if self.demand == "bundles" else [2**i for i in range(count)]
+    def read(self, data: Any, **options: Any) -> Valuations:
+        options.pop("values", None)
+        return read_item_buyers(data, demand=self.demand, items=self.items, **options)
+
+    def _by_name(self, rows: object, *, weighed: bool = False) -> object:
+        """Return a table's values in the order of our items. An array stays as it is."""
+        if is_table(rows):
+            return self.read(rows, weighed=weighed)
+        if isinstance(rows, Valuations):
+            return rows.columns(places(rows.products, self._valued, in_order=True))
+        return rows
+
+    def _amounts(self, examples: object, *, weighed: bool) -> tuple[Amounts, list[int] | None]:
+        """Return all buyers' values and, with a supply, the size of each market."""
+        each = "bundle" if self.demand == "bundles" else "item"
+        shape = f"a row per buyer, with a value per {each}"
+        markets = examples.markets if isinstance(examples, Valuations) else None
+        if self._supply is None and markets:
+            raise InputError("markets matter only when the items can run out; pass a supply too")
+        if self._supply is None or markets:
+            amounts = read_rows(self._by_name(examples, weighed=weighed), shape)
+            if markets is None:
+                return amounts, None
+            in_turn = amounts.counts[np.concatenate(markets)]
+            return Amounts(in_turn, amounts.unit), list(map(len, markets))
+        shape = (
+            "with a supply, each example is a market, so pass what read_item_buyers returns for "
+            f"market=, or a list of tables, each with {shape}"
+        )
+        if (
+            is_table(examples)
+            or isinstance(examples, Amounts)
+            or not isinstance(examples, Iterable)
+        ):
+            raise InputError(shape)
+        return read_markets(list(map(self._by_name, examples)), shape)
 
     def buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers:
-        is_bundled = self.demand == "bundles"
-        shape = f"a row per buyer, with a value per {'bundle' if is_bundled else 'item'}"
-        columns = [name_of(mask, self.items) for mask in self.masks]
-        if self._supply is None:
-            amounts, sizes = read_rows(examples, shape, columns), None
-        else:
-            amounts, sizes = read_markets(examples, shape, columns)
-        if (width := amounts.counts.shape[1]) != len(self.masks):
+        amounts, sizes = self._amounts(examples, weighed=weights is None)
+        if (width := amounts.counts.shape[1]) != len(self._valued):
             raise InputError(
                 f"a buyer has {width} values, but {len(self.items)} items need "
-                f"{len(self.masks)} under demand={self.demand!r}"
+                f"{len(self._valued)} under demand={self.demand!r}"
             )
         buyers = Buyers.of(amounts, sizes, weights)
         if self._has_baskets:
@@ -199,12 +231,16 @@ class ItemPricesDefinition(PriceDefinition):
         payments = [sum((prices[i] for i in each), Fraction(0)) for each in products.baskets[1:]]
         return Deals(products.values(table), payments)
 
+    def break_even(self) -> tuple[Fraction, ...]:
+        masks = self._products.masks
+        return tuple(sum((self._costs[bit] for bit in bits_of(m)), Fraction(0)) for m in masks)
+
     def catalogue(self, buyers: Buyers) -> Catalogue:
         masks = self._products.masks
         options = (Products(masks, "unit") if self._are_bought_apart else self._products).options
         return Catalogue(
             self.space.names,
-            tuple(sum((self._costs[bit] for bit in bits_of(mask)), Fraction(0)) for mask in masks),
+            self.break_even(),
             options,
             columns=(0, *range(len(options) - 1)),
             supply=self._supply,
@@ -228,7 +264,13 @@ class ItemPricesDefinition(PriceDefinition):
         )
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
-        return super().apply(data if self._supply is None else [data], setting, **options)
+        if not isinstance(data, Valuations):
+            return super().apply(data if self._supply is None else [data], setting, **options)
+        if self._supply is None:
+            return super().apply(replace(data, markets=None), setting, **options)
+        markets = data.markets or [range(len(data))]
+        in_turn = super().apply(replace(data, markets=markets), setting, **options)
+        return [in_turn[turn] for turn in np.concatenate(markets).argsort().tolist()]
 
     def ceilings(self, buyers: Buyers) -> list[Fraction]:
         if self._has_baskets:
@@ -236,26 +278,28 @@ class ItemPricesDefinition(PriceDefinition):
             return [(most + 1) * buyers.unit for most in self._products.most_added(buyers.values)]
         return [max(buyers.highest, 0) * buyers.unit] * len(self.items)
 
-    def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, Callable[[], ScopeSearch]]:
-        if (choosers := self.choosers(buyers)) is None:
-            return {}
-        names = self.space.names
+    def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, BaselineSearch]:
+        names, catalogue = self.space.names, self.catalogue(buyers)
         singles = [name for name in names if name in self.items] if self._alone else names
-        # The baselines have the bundles at their highest prices, which nobody pays unless capped.
+        # The baselines have the bundles at prices that nobody pays, which a cap may forbid.
         dearest = {name: scope.highest(name) for name in names if name not in singles}
-        kinds: dict[str, Mapping[str, str | Fraction]] = {
-            "one price": {**dict.fromkeys(singles[1:], singles[0]), **dearest}
-        }
-        if dearest and len(singles) <= _MAX_ITEMS_OF_A_BASELINE:
-            ceilings = dict(zip(names, self.ceilings(buyers), strict=True))
-            if all(price >= ceilings[name] for name, price in dearest.items()):
-                kinds["no bundles"] = dearest
-        return {
-            name: partial(
-                ScopeSearch, self.catalogue(buyers), choosers, replace(scope, follows=own)
+        ceilings = dict(zip(names, self.ceilings(buyers), strict=True))
+        choosers = self.choosers(buyers)
+        if choosers is None or any(price < ceilings[name] for name, price in dearest.items()):
+            return {}
+        alike = replace(scope, follows={**dict.fromkeys(singles[1:], singles[0]), **dearest})
+        search = partial(ScopeSearch, catalogue, choosers, alike)
+        kinds: dict[str, BaselineSearch] = {"one price": partial(best_offer, search)}
+        if dearest:
+            are_tied = self.rivals or self.min_share or constraints_of(scope.space)
+            kinds["no bundles"] = partial(
+                without_bundles,
+                catalogue,
+                choosers,
+                replace(scope, follows=dearest),
+                are_apart=self.demand == "additive" and not are_tied,
             )
-            for name, own in kinds.items()
-        }
+        return kinds
 
     def choosers(self, buyers: Buyers) -> Buyers | None:
         if not self._are_bought_apart:
@@ -341,13 +385,4 @@ class ItemPrices(Family, definition=ItemPricesDefinition):
             alone=alone,
             rivals=rivals,
             min_share=min_share,
-        )
-
-
-def require_few_items(count: int, demand: str) -> None:
-    limit = MAX_BUNDLED_ITEMS if demand == "bundles" else MAX_PRICES
-    if count > limit:
-        raise LimitError(
-            f"{count} items are more than the limit of {limit} for demand={demand!r}; "
-            "price unrelated groups of items apart"
         )

@@ -1,7 +1,7 @@
 """Tables of money as whole numbers of one unit."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -27,6 +27,28 @@ class Amounts:
 
     counts: Integers
     unit: Fraction
+
+    def columns(self, places: Sequence[int]) -> "Amounts":
+        """Return these columns, in this order."""
+        if list(places) == list(range(self.counts.shape[1])):
+            return self
+        return Amounts(self.counts.take(places, axis=1), self.unit).in_decimals()
+
+    def first(self, count: int | None) -> "Amounts":
+        """Return the first so many columns, or all."""
+        return self.columns(range(self.counts.shape[1])[:count])
+
+    def in_decimals(self) -> "Amounts":
+        """Count in the fewest decimals, as floats would be read, if a few decimals will do.
+
+        A saved result knows its buyers by their counts and unit, however they were read.
+        """
+        divisor = math.gcd(int(np.gcd.reduce(self.counts, axis=None)), self.unit.denominator)
+        needed, largest = self.unit.denominator // divisor, int(abs(self.counts).max()) // divisor
+        for scale in (10**digits for digits in range(MAX_DIGITS)):
+            if scale % needed == 0 and largest * (scale // needed) < 10**MAX_DIGITS:
+                return Amounts(self.counts // divisor * (scale // needed), Fraction(1, scale))
+        return self
 
 
 def common_unit(amounts: Iterable[Fraction]) -> Fraction:

@@ -23,8 +23,8 @@ from exactune.pricing._landscape import PriceLandscape
 from exactune.pricing._money import percentage
 from exactune.pricing._optimisers import AmongCorners, Optimiser
 from exactune.pricing._scope import price_scope
-from exactune.pricing._search import Offer, ScopeSearch
-from exactune.pricing._seller import Seller
+from exactune.pricing._search import Offer
+from exactune.pricing._seller import BaselineSearch, Seller
 from exactune.runtime import Runner
 from exactune.search import (
     Affine,
@@ -147,16 +147,15 @@ class PriceProblem(Problem):
 
     def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
         kinds = self.algorithm.simpler_kinds(self._buyers, self._scope)
-        return {name: partial(self._best_of_a_kind, make) for name, make in kinds.items()}
+        return {name: partial(self._best_of_a_kind, search) for name, search in kinds.items()}
 
-    def _best_of_a_kind(self, make_search: Callable[[], ScopeSearch]) -> Scored | None:
+    def _best_of_a_kind(self, search: BaselineSearch) -> Scored | None:
         """Return the best prices of a simpler kind, or None if it has none or too many ties."""
-        search = make_search()
         try:
-            search.run(self.runner)
+            offer = search(self.runner)
         except _native.TooManyCellsError:
             return None
-        if (offer := search.best) is None or not self.may_be_advised(offer.setting):
+        if offer is None or not self.may_be_advised(offer.setting):
             return None
         return Scored(offer.setting, offer.profit / self._buyers.total_weight)
 

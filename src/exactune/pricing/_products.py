@@ -8,10 +8,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from exactune._errors import InputError, LimitError, listing
-from exactune.pricing._catalogue import MAX_OPTIONS, Units
+from exactune._errors import InputError, LimitError, listing, require_choice
+from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Units
 from exactune.pricing._money import Integers
 
+_MAX_BUNDLED_ITEMS = MAX_OPTIONS.bit_length()
 # Buyers times baskets, for which a table of values is made.
 _MAX_VALUES = 30_000_000
 
@@ -96,6 +97,19 @@ def bits_of(mask: int) -> list[int]:
 
 def name_of(mask: int, items: Sequence[str]) -> str:
     return "+".join(items[bit] for bit in bits_of(mask))
+
+
+def valued_products(items: Sequence[str], demand: str) -> list[str]:
+    """Return what a buyer has a value for, in order: each item, or each set of items."""
+    require_choice("kind of demand", demand, ["unit", "additive", "bundles"])
+    if len(items) > (limit := _MAX_BUNDLED_ITEMS if demand == "bundles" else MAX_PRICES):
+        raise LimitError(
+            f"{len(items)} items are more than the limit of {limit} for demand={demand!r}; "
+            "price unrelated groups of items apart"
+        )
+    if demand == "bundles":
+        return [name_of(mask, items) for mask in range(1, 2 ** len(items))]
+    return list(items)
 
 
 def mask_of(product: object, items: Sequence[str]) -> int:

@@ -1,145 +1,176 @@
 """Rivals' prices, from a small table."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from pathlib import Path
+from typing import Any
 
-from exactune._errors import InputError, listing, located
+from exactune._errors import InputError, listing, refuse_doubt
 from exactune._numbers import Setting
 from exactune.pricing._products import mask_of, name_of
-from exactune.tables import MISSING, Table, comparable, read_table, refuse_broken
+from exactune.pricing._sheet import ITEM, require_one_currency
+from exactune.tables import MISSING, Data, Reading, ReadOptions, Role, Source, comparable
 
-_RIVAL = re.compile(r"(rival|seller|competitor|company|provider|vendor|firm|shop)( name)?|name")
-_PRODUCT = re.compile(r"item|product|good|bundle")
-_PRICE = re.compile(r"price( \(.*\))?")
-_TARIFF_PARTS = {
-    "fee": re.compile(r"(?:\w+ )?fee ?(\d*)(?: \(.*\))?"),
-    "unit": re.compile(r"(?:(?:price )?per )?unit(?: price)? ?(\d*)(?: \(.*\))?"),
+_SELLER = "(rival|seller|competitor|company|provider|vendor|firm|shop)( name)?"
+RIVAL = Role("rival", "rival", (_SELLER, "name"))
+_ITEM = ITEM._replace(option="rival_item")
+_PRICE = Role("price", "rival_price", (r"price( \(.*\))?",))
+# The titles of a tariff's parts, with a place for the tariff's number.
+_PARTS = {
+    "fee": r"(\w+ )?fee ?{}( \(.*\))?",
+    "unit": r"((price )?per )?unit( price)? ?{}( \(.*\))?",
 }
 
 
-def read_rival_tariffs(path: Path, decimal: str | None) -> dict[str, Setting]:
-    """Return each rival's tariffs. Rows with the same rival are that rival's menu."""
-    with located(str(path)):
-        table = _read(path, decimal)
-        names, rows = _rows(table, _tariff_part, "'fee' and 'unit'")
-        menus: dict[str, list[tuple[Fraction, Fraction]]] = {}
-        for row, (name, prices) in enumerate(zip(names, rows, strict=True)):
+class PriceLists(dict[str, Setting]):
+    """Each rival's prices by the rival's name. `reading` says how they were read."""
+
+    reading = Reading()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def read_tariff_rivals(
+    data: Data,
+    *,
+    rival: str | None = None,
+    fee: str | None = None,
+    unit: str | None = None,
+    **options: Any,
+) -> PriceLists:
+    """Read `rivals` for a `Tariff` from a file, a frame or a mapping. A rival's rows are a menu.
+
+    `rival`, `fee` and `unit` name the columns. The options are `sheet`, `decimal` and `as_given`.
+
+    Example:
+        >>> read_tariff_rivals({"rival": ["Day pass"], "fee": [15], "unit": [0]})
+        {'Day pass': {'fee': Fraction(15, 1), 'unit': Fraction(0, 1)}}
+    """
+    source = Source.open(data, ReadOptions(**options))
+    with source.located() as table:
+        parts = (c for pattern in _PARTS.values() for c in source.titled(pattern.format(r"\d*")))
+        titles = [] if fee or unit else [table.names[column] for column in parts]
+        numbers = sorted({re.sub(r"\(.*|\D", "", title) for title in titles})
+        roles = {
+            Role(part + number, f"rival_{part}", (pattern.format(number),)): title
+            for number in numbers or [""]
+            for (part, pattern), title in zip(_PARTS.items(), (fee, unit), strict=True)
+        }
+        source.assign({RIVAL: rival, **roles}, optional=[RIVAL])
+        rows = _prices(source, {role.name: source[role] for role in roles})
+        menus: dict[str, list[list[Fraction]]] = {}
+        for row, (name, prices) in enumerate(zip(_names(source, "rival {}"), rows, strict=True)):
             for number in sorted({part.lstrip("feunit") for part in prices} or {""}):
-                if lacking := [part for part in _TARIFF_PARTS if part + number not in prices]:
+                for part in (part + number for part in _PARTS if part + number not in prices):
                     raise InputError(
-                        f"row {table.row_numbers[row]} has no {lacking[0] + number!r}; a tariff "
-                        "needs a fee and a unit price, so write 0 for one that is not charged"
+                        f"row {table.row_numbers[row]} has no {part!r}; a tariff needs a fee and "
+                        "a unit price, so write 0 for one that is not charged"
                     )
-                menus.setdefault(name, []).append((prices[f"fee{number}"], prices[f"unit{number}"]))
-    return {name: _as_params(menu) for name, menu in menus.items()}
+                menus.setdefault(name, []).append([prices[part + number] for part in _PARTS])
+    return _price_lists(source, {name: _as_params(menu) for name, menu in menus.items()})
 
 
-def read_rival_items(path: Path, items: Sequence[str], decimal: str | None) -> dict[str, Setting]:
-    """Return each rival's prices, from a column per product or from a row per product."""
+def read_item_rivals(
+    data: Data,
+    items: Sequence[str],
+    *,
+    rival: str | None = None,
+    item: str | None = None,
+    price: str | None = None,
+    **options: Any,
+) -> PriceLists:
+    """Read `rivals` for `ItemPrices` of these items, with a column or a row per item or bundle.
+
+    `rival`, `item` and `price` name the columns. The options are `sheet`, `decimal` and `as_given`.
+
+    Example:
+        >>> read_item_rivals({"rival": ["Kiosk"], "Tea": [2]}, ["tea", "pie"])
+        {'Kiosk': {'tea': Fraction(2, 1)}}
+    """
 
     def product(title: str) -> str:
         return name_of(mask_of(comparable(title), list(map(comparable, items))), items)
 
-    with located(str(path)):
-        table = _read(path, decimal)
-        if (products := _like(table, _PRODUCT)) and (prices := _like(table, _PRICE)):
-            names, amounts = (
-                _names(table, [*products, *prices], "rival"),
-                _amounts(table, prices[0]),
+    source = Source.open(data, ReadOptions(**options))
+    with source.located() as table:
+        source.assign({RIVAL: rival}, optional=[RIVAL])
+        if item or price or all(source.titled(role.titles[0]) for role in (_ITEM, _PRICE)):
+            source.assign({_ITEM: item, _PRICE: price})
+            pairs = zip(
+                table.filled(source[_ITEM]), _prices(source, {"": source[_PRICE]}), strict=True
             )
-            titles = table.filled(products[0])
-            rows = [
-                {product(title): amounts[row]} if row in amounts else {}
-                for row, title in enumerate(titles)
-            ]
+            rows = [{product(title): own[""]} if own else {} for title, own in pairs]
         else:
-            names, rows = _rows(table, product, f"the items {listing(items)}, or their bundles")
+            columns: dict[str, int] = {}
+            for column in source.free:
+                # A title that names no product may be the rivals' own, or a note's.
+                with suppress(InputError):
+                    columns.setdefault(product(table.names[column]), column)
+            if not source.use_as_values(list(columns.values())):
+                raise InputError(f"no column is named for one of the items {listing(items)}")
+            rows = _prices(source, columns)
+        names = _names(source, "rival" if _ITEM in source else "rival {}")
         rivals: dict[str, Setting] = {name: {} for name in names}
         for row, (name, own) in enumerate(zip(names, rows, strict=True)):
-            if repeated := sorted(own.keys() & rivals[name].keys()):
-                raise InputError(
-                    f"row {table.row_numbers[row]} gives {name!r} a second price for "
-                    f"{repeated[0]!r}; keep one"
-                )
-            rivals[name] |= own
-    return rivals
+            for sold, amount in own.items():
+                if rivals[name].setdefault(sold, amount) != amount:
+                    raise InputError(
+                        f"row {table.row_numbers[row]} gives {name!r} a second price for "
+                        f"{sold!r}; keep one"
+                    )
+    return _price_lists(source, rivals)
 
 
-def _read(path: Path, decimal: str | None) -> Table:
-    table = read_table(path, decimal=decimal)
+def _prices(source: Source, columns: Mapping[str, int]) -> list[Setting]:
+    """Return each row's prices. An empty cell is something that the rival does not sell."""
+    table = source.table
     table.needs_every_column = True
-    return table
-
-
-def _like(table: Table, pattern: re.Pattern[str]) -> list[int]:
-    return [c for c, name in enumerate(table.names) if pattern.fullmatch(comparable(name))]
-
-
-def _rows(
-    table: Table, price_name: Callable[[str], str], expected: str
-) -> tuple[list[str], list[Setting]]:
-    """Return each row's rival and prices. `price_name` reads a column's title, or refuses it."""
-    columns: dict[str, int] = {}
-    for column in table.other_than([]):
-        try:
-            name = price_name(table.names[column])
-        except InputError:
-            if table.measured([column]) and column not in _like(table, _RIVAL):
-                raise InputError(
-                    f"the column {table.title(column)!r} holds numbers, but a rival's prices are "
-                    f"{expected}; rename or remove it"
-                ) from None
-            continue
-        if columns.setdefault(name, column) != column:
-            raise InputError(f"two columns have the price {name!r}; keep one")
-    if not columns:
-        raise InputError(f"no column is named for a price; a rival's prices are {expected}")
-    if len(currencies := table.currencies(list(columns.values()))) > 1:
-        raise InputError(f"the prices are in {listing(currencies)}; write all in one currency")
+    require_one_currency(table, list(columns.values()))
+    filled = {
+        column: [row for row, cell in enumerate(table.text(column)) if not MISSING.fullmatch(cell)]
+        for column in columns.values()
+    }
+    prices: list[Setting] = [{} for _ in table.row_numbers]
     # One column may show the decimal mark that another leaves open.
-    table.numbers([c for c in columns.values() if len([*_filled(table, c)]) == len(table.cells(c))])
-    amounts = {name: _amounts(table, column) for name, column in columns.items()}
-    rows = [
-        {name: own[row] for name, own in amounts.items() if row in own}
-        for row in range(len(table.row_numbers))
-    ]
-    return _names(table, list(columns.values()), "rival {}"), rows
+    table.numbers([column for column, rows in filled.items() if len(rows) == len(prices)])
+    for name, column in columns.items():
+        numbers = table.with_rows(rows).numbers([column])[0] if (rows := filled[column]) else []
+        for row, number in zip(rows, numbers, strict=True):
+            prices[row][name] = Fraction(number)
+    return prices
 
 
-def _names(table: Table, used: Sequence[int], nameless: str) -> list[str]:
+def _names(source: Source, nameless: str) -> list[str]:
     """Return each row's rival. Without a column of names, `nameless` takes the row's position."""
-    others = table.other_than(used)
-    titled = [column for column in _like(table, _RIVAL) if column in others]
-    if naming := titled or [column for column in others if not table.holds_numbers(column)]:
-        return table.categories(naming[0])
-    return [nameless.format(row + 1) for row in range(len(table.row_numbers))]
+    table = source.table
+    for column in table.measured(source.free):
+        refuse_doubt(
+            f"the column {table.title(column)!r} holds numbers, but names no further price; "
+            "rename or remove it",
+            as_given=table.as_given,
+        )
+    if RIVAL not in source and (texts := [c for c in source.free if not table.holds_numbers(c)]):
+        if len(texts := [c for c in texts if all(table.cells(c))] or texts) > 1:
+            titles = listing(map(table.title, texts))
+            raise InputError(f"{titles} may each be the rival; name one with {RIVAL.flag}")
+        source.give(RIVAL, texts[0])
+    return source.categories(RIVAL) or [
+        nameless.format(n + 1) for n in range(len(table.row_numbers))
+    ]
 
 
-def _filled(table: Table, column: int) -> Iterator[int]:
-    refuse_broken(cells := table.cells(column), lambda row: table.place(row, column))
-    return (row for row, cell in enumerate(cells) if cell[:1] == "#" or not MISSING.fullmatch(cell))
+def _price_lists(source: Source, rivals: Mapping[str, Setting]) -> PriceLists:
+    lists = PriceLists(rivals)
+    lists.reading = Reading([f"Rivals: {listing(rivals)}. {'. '.join(source.notes())}"])
+    return lists
 
 
-def _amounts(table: Table, column: int) -> dict[int, Fraction]:
-    """Return a column's prices by row. An empty cell is something that the rival does not sell."""
-    if not (rows := list(_filled(table, column))):
-        return {}
-    return dict(zip(rows, map(Fraction, table.with_rows(rows).numbers([column])[0]), strict=True))
-
-
-def _tariff_part(title: str) -> str:
-    for part, pattern in _TARIFF_PARTS.items():
-        if found := pattern.fullmatch(comparable(title)):
-            return part + found[1]
-    raise InputError(f"{title!r} is no part of a tariff")
-
-
-def _as_params(menu: Sequence[tuple[Fraction, Fraction]]) -> Setting:
+def _as_params(menu: Sequence[Sequence[Fraction]]) -> Setting:
     numbers = [""] if len(menu) == 1 else map(str, range(1, len(menu) + 1))
     return {
         part + number: price
         for number, tariff in zip(numbers, menu, strict=True)
-        for part, price in zip(_TARIFF_PARTS, tariff, strict=True)
+        for part, price in zip(_PARTS, tariff, strict=True)
     }

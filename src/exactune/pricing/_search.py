@@ -1,6 +1,7 @@
 """The most profitable prices in a scope, through the native branch-and-bound."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -123,3 +124,10 @@ class ScopeSearch:
             return bound
         whole = Fraction(bound) if self.scope.steps is None else math.floor(bound)
         return whole * self.unit
+
+
+def best_offer(make_search: Callable[[], ScopeSearch], runner: Runner) -> Offer | None:
+    """Make a search only now, run it to its end, and return what it finds."""
+    search = make_search()
+    search.run(runner)
+    return search.best

@@ -1,10 +1,8 @@
 """The tables of a page on prices: totals, ties, who buys what, and what moving a price costs."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 from exactune._numbers import Setting, rounded_text, setting_as_text
 from exactune.pricing._buyers import Buyers
@@ -15,7 +13,6 @@ from exactune.report import Section
 from exactune.results import Subject
 
 _MOVES = [Fraction(percent, 100) for percent in (-20, -10, -5, -1, 1, 5, 10, 20)]
-_NAMED_BUYERS = 3
 _MOST_PURCHASES = 40
 
 
@@ -57,33 +54,20 @@ class Sales:
         )
 
     def _purchases(self, title: str, setting: Setting) -> Section:
-        buyers, trade = self.buyers, self._trade(setting)
-        by_purchase: dict[Any, list[int]] = defaultdict(list)
-        for purchase, example in zip(trade.purchases, trade.examples, strict=True):
-            if buyers.weights[example]:
-                by_purchase[purchase].append(example)
-        counts = {p: int(buyers.weights[own].sum()) for p, own in by_purchase.items()}
+        counts = {each: n for each, n in self._trade(setting).by_purchase().items() if n}
         commonest = sorted(counts, key=lambda purchase: -counts[purchase])[:_MOST_PURCHASES]
         rows = [
             [
                 self.seller.describe(each),
-                f"{float(counts[each] * self.subject.weight_unit):,.10g}",
-                f"{counts[each] / sum(counts.values()):.0%}",
+                f"{float(counts[each]):,.10g}",
+                f"{float(counts[each] / sum(counts.values())):.0%}",
                 cents(each.payment),
-                self._some_names(by_purchase[each]),
             ]
             for each in sorted(commonest, key=lambda purchase: purchase.payment)
         ]
         note = f"At {setting_as_text(setting)} ({title})."
         note += f" These are the {len(rows)} commonest purchases." * (len(rows) < len(counts))
-        header = ["", "buyers", "share", "each pays", "who"]
-        return Section("Who buys what", note, header, rows, ends_in_text=True)
-
-    def _some_names(self, examples: Sequence[int]) -> str:
-        distinct = list(dict.fromkeys(examples))
-        rest = len(distinct) - _NAMED_BUYERS
-        names = ", ".join(map(self.subject.example_name, distinct[:_NAMED_BUYERS]))
-        return f"{names} and {rest:,} more" if rest > 0 else names
+        return Section("Who buys what", note, ["", "buyers", "share", "each pays"], rows)
 
     def _moves(self, title: str, setting: Setting) -> Section:
         total, rows = self._total(setting), []

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +32,14 @@ from exactune.pricing._optimisers import Optimiser
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._rivals import Rivals, checked_rivals
 from exactune.pricing._scope import Scope
-from exactune.pricing._search import ScopeSearch
+from exactune.pricing._search import Offer
+from exactune.runtime import Runner
 from exactune.search import Affine, Algorithm
+
+# Finds the best prices of a simpler kind, if it has any.
+BaselineSearch: TypeAlias = Callable[[Runner], Offer | None]
+# The part of each margin that floats give up, which is far more than their own rounding.
+_FLOAT_DISCOUNT = Fraction(1, 10**11)
 
 
 class Seller(Algorithm):
@@ -64,6 +70,22 @@ class Seller(Algorithm):
     def price_list(self, setting: Setting) -> Setting:
         """Return the prices with any other numbers that a printed list of them needs."""
         return setting
+
+    def as_params(self, setting: Setting) -> dict[str, float]:
+        """Return the prices as floats that keep the buyers.
+
+        The best prices leave buyers indifferent, so the float nearest to 5/3 may turn one away. If
+        all margins shrink by one tiny share, such a buyer prefers what earns the seller most.
+        """
+        if all(Fraction(repr(float(price))) == price for price in setting.values()):
+            return as_floats(setting)
+        pairs = zip(self.space.names, self.break_even(), strict=True)
+        margins = {name: setting[name] - cost for name, cost in pairs}
+        return as_floats({n: x - _FLOAT_DISCOUNT * margins[n] for n, x in setting.items()})
+
+    @abstractmethod
+    def break_even(self) -> Sequence[Fraction]:
+        """Return for each price the cost of what it pays for."""
 
     @property
     def no_purchase(self) -> str:
@@ -115,7 +137,7 @@ class Seller(Algorithm):
         """Return for each price an amount above which nobody pays it."""
 
     @abstractmethod
-    def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, Callable[[], ScopeSearch]]:
+    def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, BaselineSearch]:
         """Return the searches for the best prices of each simpler kind, which are the baselines."""
 
     @abstractmethod

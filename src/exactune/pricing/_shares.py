@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactune._errors import InputError
-from exactune._numbers import Number, as_floats, setting_as_text
+from exactune._numbers import Number, setting_as_text
 from exactune._pickles import reduced
 from exactune.pricing._money import cents, percentage
 from exactune.pricing._problem import PriceProblem
@@ -90,7 +90,9 @@ def _point(problem: PriceProblem, finding: Finding) -> SharePoint:
         raise KeyboardInterrupt
     seller, setting = problem.algorithm, finding.setting
     served = seller.share_served(problem.everyone, setting)
-    return SharePoint(seller.min_share, served, finding.score, as_floats(setting), finding.status)
+    return SharePoint(
+        seller.min_share, served, finding.score, seller.as_params(setting), finding.status
+    )
 
 
 def drawn(curve: ShareCurve) -> Curve:

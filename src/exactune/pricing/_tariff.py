@@ -1,7 +1,7 @@
 """The family of two-part tariffs: a fee plus a price per unit."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -12,7 +12,7 @@ from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, as_text, from_text, to_text, whole
 from exactune._pickles import reduced
 from exactune.geometry.internal import Form, constraints_of, ranges_of
-from exactune.pricing._buyers import Buyers, read_rows
+from exactune.pricing._buyers import Buyers, is_table, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._definition import PriceDefinition
 from exactune.pricing._menu_search import MenuSearch, count_parts
@@ -20,9 +20,11 @@ from exactune.pricing._optimisers import Optimiser, Widening
 from exactune.pricing._rivals import Deals, Rivals, facing
 from exactune.pricing._schedules import are_interchangeable, tariffs_needed
 from exactune.pricing._scope import Scope, varying_prices
-from exactune.pricing._search import ScopeSearch
-from exactune.pricing._seller import checked_cost
+from exactune.pricing._search import best_offer
+from exactune.pricing._seller import BaselineSearch, checked_cost
+from exactune.pricing._tariff_files import read_tariff_buyers
 from exactune.pricing._tariff_sweep import TariffSearch
+from exactune.pricing._valuations import Valuations
 from exactune.results import Family
 from exactune.search import Affine
 
@@ -55,6 +57,7 @@ class TariffDefinition(PriceDefinition):
         included: int | Sequence[int] = 0,
         rivals: Rivals = (),
         min_share: Number = 0,
+        max_units: int | None = None,
     ) -> None:
         if whole(menu, "menu") < 1:
             raise InputError(f"a menu needs at least 1 tariff, not {menu}")
@@ -64,6 +67,7 @@ class TariffDefinition(PriceDefinition):
         self._tariffs = [(f"fee{number}", f"unit{number}") for number in numbers]
         self._unit_cost = checked_cost(unit_cost, "the unit cost")
         self.included = _checked_allowances(included, menu)
+        self._max_units = _checked_cap(max_units)
         self.methods = ["walk", "sweep"] if self.included == (0,) else ["walk"]
         super().__init__(
             [name for tariff in self._tariffs for name in tariff], ties, rivals, min_share
@@ -72,12 +76,13 @@ class TariffDefinition(PriceDefinition):
     def __repr__(self) -> str:
         cost = as_text(self._unit_cost)
         more = f", included={list(self.included)}" * any(self.included) + self.market_text()
+        more += f", max_units={self._max_units}" * bool(self._max_units)
         return f"Tariff({len(self._tariffs)}, unit_cost={cost}, ties={self.ties!r}{more})"
 
     def settings(self) -> dict[str, Any]:
         cost = to_text(self._unit_cost)
         more = {"included": list(self.included)} if any(self.included) else {}
-        more |= self.market_settings()
+        more |= self.market_settings() | ({"max_units": self._max_units} if self._max_units else {})
         return {"menu": len(self._tariffs), "unit_cost": cost, "ties": self.ties, **more}
 
     @classmethod
@@ -87,8 +92,19 @@ class TariffDefinition(PriceDefinition):
             unit_cost=from_text(settings["unit_cost"]),
             ties=settings["ties"],
             included=settings.get("included", 0),
+            max_units=settings.get("max_units"),
             **cls.market_options(settings),
         )
+
+    def restore_reading(self, reading: Mapping[str, Any]) -> None:
+        # Up to version 2 of saved results, the command kept this with its options for reading.
+        self._max_units = self._max_units or _checked_cap(reading.get("max_units"))
+
+    def read(self, data: Any, **options: Any) -> Valuations:
+        return read_tariff_buyers(data, max_units=self._max_units, **options)
+
+    def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
+        return super().as_tuned(data, reading or {"values": "total"})
 
     def checked_rival(self, prices: Setting) -> Setting:
         """Check the names in a rival's price list, which may have any number of tariffs."""
@@ -107,7 +123,10 @@ class TariffDefinition(PriceDefinition):
         return super().checked_setting(params, what)
 
     def buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers:
-        amounts = read_rows(examples, "a row per buyer, with a total value per quantity", None)
+        if is_table(examples):
+            examples = self.read(examples, values="total", weighed=weights is None)
+        shape = "a row per buyer, with a total value per quantity"
+        amounts = read_rows(examples, shape).first(self._max_units)
         if (units := amounts.counts.shape[1]) * len(self._tariffs) > MAX_OPTIONS:
             raise LimitError(
                 f"{units:,} quantities times {len(self._tariffs)} tariffs are more than the limit "
@@ -161,6 +180,9 @@ class TariffDefinition(PriceDefinition):
             listed[unit] = setting[unit]
         return listed
 
+    def break_even(self) -> list[Fraction]:
+        return [self._unit_cost * units for included in self.included for units in (included, 1)]
+
     def ceilings(self, buyers: Buyers) -> list[Fraction]:
         highest = buyers.values.max(axis=0, initial=0).tolist()
         ceilings = []
@@ -169,18 +191,13 @@ class TariffDefinition(PriceDefinition):
             ceilings += [max(highest) * buyers.unit, max(per_unit, default=0) * buyers.unit]
         return ceilings
 
-    def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, Callable[[], ScopeSearch]]:
+    def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, BaselineSearch]:
         fee, unit = self._tariffs[0]
-        catalogue, single = self.catalogue(buyers), self._shortened(1)
-        return {
-            name: partial(
-                TariffSearch,
-                catalogue,
-                buyers,
-                replace(scope, follows=single | {free: Fraction(0)}),
-            )
-            for name, free in (("flat fee", unit), ("unit price", fee))
-        }
+        search, single = partial(TariffSearch, self.catalogue(buyers), buyers), self._shortened(1)
+        # With an allowance, a fee of 0 gives units away, which paying by the unit does not.
+        kinds = {"flat fee": unit} | ({} if any(self.included) else {"unit price": fee})
+        scopes = {n: replace(scope, follows=single | {p: Fraction(0)}) for n, p in kinds.items()}
+        return {name: partial(best_offer, partial(search, own)) for name, own in scopes.items()}
 
     def optimiser(self, buyers: Buyers, scope: Scope, gap: Fraction) -> Optimiser:
         """Return a search that solves shorter menus first, so a longer one never does worse."""
@@ -265,6 +282,7 @@ class Tariff(Family, definition=TariffDefinition):
     """A fee plus a price per unit, or a menu of such tariffs. The score is the profit per buyer.
 
     The examples are a table with a row per buyer: their total value for 1 unit, for 2, and so on.
+    `read_tariff_buyers` makes them from files, long tables and surveys.
 
     Args:
         menu: The number of tariffs. One has the parameters `fee` and `unit`; more have `fee1`,
@@ -275,6 +293,7 @@ class Tariff(Family, definition=TariffDefinition):
         rivals: Other sellers' fixed prices, each a dictionary like `params`, in a list or by name.
             A buyer deals with one seller, and a rival's tariff includes no units.
         min_share: Search only prices at which this share of the buyers, by weight, buy from us.
+        max_units: No buyer is sold more, by us or by a rival.
 
     Raises:
         InputError: If an argument is out of range, or a rival's prices are no tariffs.
@@ -295,6 +314,7 @@ class Tariff(Family, definition=TariffDefinition):
         included: int | Sequence[int] = 0,
         rivals: Rivals = (),
         min_share: Number = 0,
+        max_units: int | None = None,
     ) -> None:
         super().__init__(
             menu,
@@ -303,7 +323,16 @@ class Tariff(Family, definition=TariffDefinition):
             included=included,
             rivals=rivals,
             min_share=min_share,
+            max_units=max_units,
         )
+
+
+def _checked_cap(max_units: object) -> int | None:
+    if max_units is None:
+        return None
+    if (most := whole(max_units, "max_units")) < 1:
+        raise InputError(f"max_units must be at least 1, not {most}")
+    return most
 
 
 def _checked_allowances(included: object, menu: int) -> tuple[int, ...]:

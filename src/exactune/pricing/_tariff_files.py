@@ -1,83 +1,127 @@
 """Buyers' total values by quantity, from a wide table, a long one or a demand survey."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from exactune._errors import InputError, LimitError, listing, located
+from exactune._errors import InputError, LimitError, listing, refuse_doubt, require_choice
 from exactune.pricing._catalogue import MAX_OPTIONS
-from exactune.pricing._money import Amounts, Integers, exact_amounts
-from exactune.pricing._sheet import (
-    AMOUNT,
-    ASKED_PRICE,
-    MONEY_IN_NAME,
-    PRICE,
-    QUANTITY,
-    VALUE,
-    Layout,
-    Sheet,
-    Valuations,
+from exactune.pricing._money import MAX_DIGITS, Amounts, Integers, exact_amounts
+from exactune.pricing._sheet import BUYER, PRICE, VALUE, Sheet
+from exactune.pricing._valuations import Valuations
+from exactune.tables import (
+    CURRENCY,
+    MARK_NAMES,
+    MISSING,
+    Data,
+    Role,
+    Row,
+    comparable,
+    counts_from,
+    literal,
 )
-from exactune.tables import CURRENCY, comparable, literal
 
+_CHOICE = r"((would|will) (you )?)?(buys?|purchased?|accept(s|ed)?)\??|bought|answer|response"
+QUANTITY = Role("quantity", "quantity", (r"(quantity|qty|consumption)( \(.*\))?|units?|q", _CHOICE))
+_AMOUNT = r"\d(?:[\d.,]*\d)?"
+_MONEY = re.compile(rf"{CURRENCY} ?({_AMOUNT})|({_AMOUNT}) ?{CURRENCY}")
+# Unlike "$2" or "cups at 2 €", the name "v2 €" is for two units.
+_ASKED_PRICE = re.compile(rf"(?:.*(?:\b[Aa]t|@)\W*)?(?:{_MONEY.pattern})(?:\W.*)?")
 # Besides money, a survey's columns may have names such as "price_1.5", "cups at 2" or "free".
-_PRICE_NAME = re.compile(rf"(?:(?:.* )?(?:price|at|@)|p)[ =:]*({AMOUNT})")
+_PRICE_NAME = re.compile(rf"(?:(?:.* )?(?:price|at|@)|p)[ =:]*({_AMOUNT})")
 _CENTS = re.compile(r"(?:.*[ (\[@])?(\d{1,2}) ?(?:¢|c|ct|cents?|p|pence)(?:\W.*)?")
-_FREE = re.compile(r"(.* )?free")
+_YES_OR_NO = re.compile(
+    r"(?:(?P<yes>yes|y|true|ja|oui|s[iíì]|wahr|vrai|(i )?(would )?buy)"
+    r"|no|n|false|nein|non|nee|falsch|faux|(i )?(would not|wouldn't|don't|not) buy)[.!]?",
+    re.I,
+)
+_UNANSWERED = 10**MAX_DIGITS
+# Fewer cases than this may be a few odd buyers, and show nothing about the table.
+_TELLING = 5
 
 
-def read_quantities(
-    path: Path, layout: Layout, values: str | None, max_units: int | None
+def read_tariff_buyers(
+    data: Data,
+    *,
+    values: str | None = None,
+    form: str | None = None,
+    max_units: int | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    value: str | None = None,
+    **options: Any,
 ) -> Valuations:
-    """Read each buyer's total values. `values` is "total" or "marginal", except for a survey."""
-    with located(str(path)):
-        sheet = Sheet.read(
-            path, layout, may_be_survey=layout.form == "survey" or not (layout.form or values)
-        )
-        if layout.form in (None, "survey") and (prices := _prices_in_header(sheet, values)):
-            return _read_wide_survey(sheet, prices, max_units)
-        form = layout.form or _form(sheet, values)
-        if form == "survey":
-            return _read_survey(sheet, max_units)
-        if values is None:
+    """Read buyers for a `Tariff` from a file, a frame, a mapping of columns or an array.
+
+    Args:
+        values: "total", or "marginal" if a value is for one more unit. Files of values need it.
+        form: "wide", "long" or "survey". By default the header decides.
+        max_units: Further units are left out.
+        quantity, price, value: The columns of a long table or a survey, if their titles do not say.
+        options: `buyer`, `weight` and `columns` name further columns. `sheet`, `decimal` and
+            `as_given` are as on the command line. With `weighed=False`, no weights are read.
+
+    Returns:
+        What `tune` and `apply` take, with the totals as `values`, the names as `buyers`, and
+        `reading`.
+
+    Example:
+        >>> survey = {"buyer": ["Al", "Bo"], "$2": [2, 1], "$5": [1, 0]}
+        >>> read_tariff_buyers(survey).values.tolist()
+        [[5.0, 7.0], [2.0, 2.0]]
+    """
+    require_choice("kind of values", values or "total", ["total", "marginal"])
+    require_choice("form", form or "wide", ["wide", "long", "survey"])
+    is_header = partial(_are_prices, form, values, bool(options.get("columns")))
+    named = {PRICE: price, QUANTITY: quantity, VALUE: value}
+    sheet = Sheet.read(data, form, named, is_header, **options)
+    sheet.options["values"] = values
+    with sheet.located() as table:
+        prices = _prices_in_header(sheet, form, values) if form in (None, "survey") else {}
+        if prices or (form := form or _form(sheet, values)) == "survey":
+            read = _wide_survey(sheet, prices) if prices else _long_survey(sheet)
+            totals = _from_demand(sheet, *read, max_units)
+        elif values is None and not table.is_frame:
             raise InputError(
                 "pass --values total if a value is for all the units up to there, or --values "
                 "marginal if it is for one more"
             )
-        read = _read_long if form == "long" else _read_wide
-        valuations = read(sheet, values == "marginal")
-    valuations.values = valuations.values[:, :max_units]
-    falls = valuations.values[:, 1:] < valuations.values[:, :-1]
-    if values == "total" and 2 * np.count_nonzero(falls) > falls.size:
-        valuations.notes.append("Most totals fall as the quantity grows; are the values marginal?")
-    return valuations
+        else:
+            totals = _totals(sheet, form == "long", values == "marginal").first(max_units)
+        return sheet.valuations(totals, f", with values for up to {totals.counts.shape[1]} units")
+
+
+def _are_prices(
+    form: str | None, values: str | None, has_columns: bool, first: Row, rest: list[Row]
+) -> bool:
+    """Say whether a row is a survey's header: money above quantities, or anything above Yes."""
+    rows = (first, rest[0], rest[-1])
+    money = [sum(bool(re.search(CURRENCY, cell)) for cell in row.cells) for row in rows]
+    words = [sum(bool(_YES_OR_NO.fullmatch(cell)) for cell in row.cells) for row in rows]
+    return (form == "survey" or not (form or values)) and (
+        (form == "survey" and first.filled > 3 and not has_columns)
+        or (money[0] > 1 and not any(money[1:]))
+        or (words[1] > 1 and not words[0])
+    )
 
 
 def _form(sheet: Sheet, values: str | None) -> str:
-    if not (quantities := sheet.like(QUANTITY)):
-        return "wide"
-    if sheet.like(VALUE):
-        return "long"
-    if not sheet.like(PRICE):
-        return "wide"
+    if PRICE in sheet or VALUE in sheet or (sheet.has(QUANTITY) and sheet.has(VALUE)):
+        return "survey" if PRICE in sheet else "long"
+    if not (sheet.has(PRICE) and (sheet.has(QUANTITY) or sheet.titled(_CHOICE))):
+        return "long" if QUANTITY in sheet else "wide"
     # The price may be what the buyer would pay for that quantity, which they then list once.
-    buyer, *_ = sheet.long_columns({"price": PRICE, "quantity": QUANTITY})
-    answers = list(zip(sheet.table.text(buyer), sheet.table.text(quantities[0]), strict=True))
+    sheet.assign_long(PRICE, QUANTITY)
+    answers = list(zip(*(sheet.table.text(sheet[r]) for r in (BUYER, QUANTITY)), strict=True))
     if values is not None and len(set(answers)) == len(answers):
         raise InputError(
             "pass --form survey if buyers chose a quantity at each price, or --form long if they "
             "named a price for each quantity"
         )
     return "survey"
-
-
-def _as_totals(amounts: Amounts, is_marginal: bool) -> Amounts:
-    _require_few_units(amounts.counts.shape[1])
-    return replace(amounts, counts=amounts.counts.cumsum(axis=1)) if is_marginal else amounts
 
 
 def _require_few_units(units: int) -> None:
@@ -88,77 +132,107 @@ def _require_few_units(units: int) -> None:
         )
 
 
-def _read_wide(sheet: Sheet, is_marginal: bool) -> Valuations:
-    columns = sheet.quantity_columns()
-    return sheet.valuations(_as_totals(sheet.amounts(columns), is_marginal), columns)
+def _totals(sheet: Sheet, is_long: bool, is_marginal: bool) -> Amounts:
+    """Read values by quantity, and refuse those that run the wrong way for their kind."""
+    if is_long:
+        amounts, is_listed = _long(sheet, is_marginal)
+    else:
+        amounts, is_listed = sheet.amounts(sheet.use_as_values(_by_quantity(sheet))), True
+    counts = amounts.counts
+    _require_few_units(counts.shape[1])
+    rises, falls = (
+        np.count_nonzero(is_listed & changes(counts[:, 1:], counts[:, :-1]))
+        for changes in (np.greater, np.less)
+    )
+    usual, odd = (falls, rises) if is_marginal else (rises, falls)
+    if odd >= _TELLING * (usual + 1):
+        way, other = ("rise", "total") if is_marginal else ("fall", "marginal")
+        refuse_doubt(
+            f"the values {way} with the quantity in {odd:,} of {odd + usual:,} steps, as {other} "
+            f"values do; pass --values {other}, or put the columns in order with --columns",
+            as_given=sheet.table.as_given,
+        )
+    return Amounts(counts.cumsum(axis=1), amounts.unit) if is_marginal else amounts
 
 
-def _read_long(sheet: Sheet, is_marginal: bool) -> Valuations:
-    roles = {"quantity": QUANTITY, "value": VALUE if sheet.like(VALUE) else PRICE}
-    buyer, quantity, value = used = sheet.long_columns(roles)
-    counted, amounts = sheet.amounts([quantity]), sheet.amounts([value])
-    units, remainders = np.divmod(counted.counts[:, 0], counted.unit.denominator)
-    pays_for_nothing = (units == 0) & (amounts.counts[:, 0] != 0)
-    for row in np.flatnonzero((remainders != 0) | (units < 0) | pays_for_nothing).tolist():
+def _by_quantity(sheet: Sheet) -> list[int]:
+    """Return a wide table's columns of values, for 1 unit, for 2 and so on."""
+    table, columns = sheet.table, sheet.value_columns()
+    names = [table.names[column] for column in columns]
+    numbered = sorted(
+        (int(digits[0]), column)
+        for column, name in zip(columns, names, strict=True)
+        if len(digits := re.findall(r"\d{1,9}", name)) == 1
+    )
+    # pandas numbers the columns from 0.
+    if not numbered or not table.header or sheet.chosen or counts_from(0, names):
+        return columns
+    ordered = [column for _, column in numbered]
+    if [number for number, _ in numbered] != list(range(1, len(numbered) + 1)):
         raise InputError(
-            f"{sheet.table.place(row, quantity)} holds {sheet.table.text(quantity)[row]!r}, but "
+            f"the columns {listing(map(table.title, ordered))} do not count the units from 1 "
+            "without a gap; name those for 1 unit, 2 units and so on with --columns"
+        )
+    return ordered
+
+
+def _long(sheet: Sheet, is_marginal: bool) -> tuple[Amounts, Any]:
+    """Return the values by buyer and quantity, and which of them from 2 units on are listed."""
+    sheet.assign_long(QUANTITY, VALUE)
+    table, quantity = sheet.table, sheet[QUANTITY]
+    counted, amounts = sheet.amounts([quantity]), sheet.amounts([sheet[VALUE]])
+    units, remainders = np.divmod(counted.counts[:, 0], counted.unit.denominator)
+    paid = amounts.counts[:, 0]
+    for row in np.flatnonzero((remainders != 0) | (units < 0) | ((units == 0) & (paid != 0))):
+        raise InputError(
+            f"{table.place(row, quantity)} holds {table.cell(int(row), quantity)!r}, but "
             "quantities are whole numbers from 1, or 0 with a value of 0"
         )
     _require_few_units(most := max(int(units.max()), 1))
-
-    buyers = sheet.rows_by_buyer(buyer, units.tolist())
-    table, short = np.zeros((len(buyers), most), dtype=np.int64), 0
-    for values, rows in zip(table, buyers, strict=True):
-        last = max(rows)
-        if gaps := [unit for unit in range(1, last) if unit not in rows]:
-            raise InputError(
-                f"{sheet.table.place(rows[last], quantity)}: this buyer has no row for the "
-                f"quantity {gaps[0]}; give every quantity up to their largest"
-            )
-        values[:last] = amounts.counts[[rows[unit] for unit in range(1, last + 1)], 0]
-        values[last:] = 0 if is_marginal else values[last - 1]
-        short += last < most
-    totals = _as_totals(Amounts(table, amounts.unit), is_marginal)
-    valuations = sheet.valuations(totals, used, [list(rows.values()) for rows in buyers])
-    if short:
-        valuations.notes.append(f"Buyers who list fewer units, and gain nothing from more: {short}")
-    return valuations
-
-
-def _prices_in_header(sheet: Sheet, values: str | None) -> dict[int, Fraction]:
-    """Return the price of each column, if the table is a survey with a column per price."""
-    table, is_survey = sheet.table, sheet.layout.form == "survey"
-    written, cents = {}, {}
-    for column in (sheet.chosen or sheet.columns) if table.header else []:
-        title, name = table.names[column].replace("_", " "), comparable(table.names[column])
-        amounts = [a or b for a, b in MONEY_IN_NAME.findall(title)]
-        is_asked = ASKED_PRICE.fullmatch(title) or (
-            not values and re.search(rf"{CURRENCY}\d", title)
+    owners = sheet.owners(units, paid)
+    rows = np.full((owners.max() + 1, most + 1), -1)
+    rows[owners, units] = np.arange(len(units))
+    lasts = rows[np.arange(len(rows)), most - (rows[:, ::-1] >= 0).argmax(axis=1)][:, None]
+    is_listed = np.arange(1, most + 1) <= units[lasts]
+    for buyer, gap in np.argwhere(is_listed & (rows[:, 1:] < 0))[:1]:
+        raise InputError(
+            f"{table.place(lasts[buyer, 0], quantity)}: this buyer has no row for the quantity "
+            f"{gap + 1}; give every quantity up to their largest"
         )
-        if not (is_survey or is_asked or (not values and "price" in name)):
-            amounts = []
+    sheet.count("Buyers who list fewer units, and gain nothing from more", ~is_listed[:, -1])
+    counts = np.where(is_listed, paid[rows[:, 1:]], 0 if is_marginal else paid[lasts])
+    return Amounts(counts, amounts.unit), is_listed[:, 1:]
+
+
+def _prices_in_header(sheet: Sheet, form: str | None, values: str | None) -> dict[int, Fraction]:
+    """Return the price of each column, if the table is a survey with a column per price."""
+    table, written, cents = sheet.table, {}, {}
+    for column in (sheet.chosen or sheet.free) if table.header else []:
+        title, name = table.names[column].replace("_", " "), comparable(table.names[column])
+        is_survey = form == "survey" or _YES_OR_NO.fullmatch(table.cell(0, column))
+        is_priced = not values and ("price" in name or re.search(rf"{CURRENCY}\d", title))
+        is_asked = is_survey or is_priced or _ASKED_PRICE.fullmatch(title)
+        amounts = [a or b for a, b in _MONEY.findall(title) if is_asked]
         # Beside "$2", a price may be "50¢".
-        if not MONEY_IN_NAME.search(title) and (found := _CENTS.fullmatch(name)):
+        if not _MONEY.search(title) and (found := _CENTS.fullmatch(name)):
             cents[column] = Fraction(int(found[1]), 100)
             continue
         # With --values, "price 2" is what they would pay for two units.
         if not amounts and (is_survey or not values) and (found := _PRICE_NAME.fullmatch(name)):
             amounts = [found[1]]
-        elif not amounts and is_survey and re.fullmatch(AMOUNT, name):
+        elif not amounts and is_survey and re.fullmatch(_AMOUNT, name):
             amounts = [name]
-        if len(amounts) == 1 or _FREE.fullmatch(name):
+        if len(amounts) == 1 or re.fullmatch("(.* )?free", name):
             written[column] = amounts[0] if amounts else "0"
     # A survey's cells are quantities, and no money.
     priced = [*written, *cents]
     if not written or len(priced) < 2 or table.currencies(priced):
         return {}
-    for column in (column for column in sheet.chosen if column not in priced):
-        if sheet.table.holds_numbers(column):
-            raise InputError(f"{table.title(column)!r} names no price; leave it out of --columns")
-    marks = [
-        m for m in sheet.layout.decimal or ".," if all(literal(p, m) for p in written.values())
-    ]
-    readings = {tuple(Fraction(literal(p, mark) or 0) for p in written.values()) for mark in marks}
+    for column in (c for c in sheet.chosen if c not in priced and table.holds_numbers(c)):
+        raise InputError(f"{table.title(column)!r} names no price; leave it out of --columns")
+    marks = [m for m, name in MARK_NAMES.items() if sheet.options["decimal"] in (None, m, name)]
+    spelled = ([literal(price, mark) for price in written.values()] for mark in marks)
+    readings = {tuple(Fraction(price or 0) for price in each) for each in spelled if all(each)}
     titles = listing(map(table.title, priced))
     if len(readings) != 1:
         raise InputError(
@@ -169,72 +243,83 @@ def _prices_in_header(sheet: Sheet, values: str | None) -> dict[int, Fraction]:
     return dict(zip(priced, prices, strict=True))
 
 
-def _read_wide_survey(
-    sheet: Sheet, prices: dict[int, Fraction], max_units: int | None
-) -> Valuations:
-    columns = sorted(prices, key=prices.__getitem__)
+def _wide_survey(sheet: Sheet, prices: dict[int, Fraction]) -> tuple[Amounts, Integers, Any]:
+    """Return by buyer the rising prices, the quantities taken, and each answer's row and column."""
+    columns = sheet.use_as_values(sorted(prices, key=prices.__getitem__))
     asked = exact_amounts(
         np.array([[prices[column] for column in columns]], dtype=object),
         lambda _, column: f"the price in {sheet.table.title(columns[column])!r}",
     )
-    answers = _whole_units(sheet, columns)
-    totals, notes = _from_demand(
-        [asked.counts[0]] * len(answers), list(answers), asked.unit, max_units
-    )
-    valuations = sheet.valuations(totals, columns)
-    valuations.notes += notes
-    return valuations
+    answers = np.column_stack([_quantities(sheet, column) for column in columns])
+    return asked, answers, lambda buyer, at: (buyer, columns[at])
 
 
-def _read_survey(sheet: Sheet, max_units: int | None) -> Valuations:
-    buyer, price, quantity = used = sheet.long_columns({"price": PRICE, "quantity": QUANTITY})
-    prices, units = _not_negative(sheet, [price]), _whole_units(sheet, [quantity])[:, 0]
-    buyers = sheet.rows_by_buyer(buyer, prices.counts[:, 0].tolist())
-    by_price = [[rows[price] for price in sorted(rows)] for rows in buyers]
-    asked, answers = ([each[rows] for rows in by_price] for each in (prices.counts[:, 0], units))
-    totals, notes = _from_demand(asked, answers, prices.unit, max_units)
-    valuations = sheet.valuations(totals, used, by_price)
-    valuations.notes += notes
-    return valuations
+def _long_survey(sheet: Sheet) -> tuple[Amounts, Integers, Any]:
+    """Return what `_wide_survey` does. Buyers with fewer answers have their last one repeated."""
+    sheet.assign_long(PRICE, QUANTITY)
+    prices, units = sheet.amounts([sheet[PRICE]]), _quantities(sheet, sheet[QUANTITY])
+    _refuse_negative(sheet, sheet[PRICE], asked := prices.counts[:, 0])
+    owners = sheet.owners(asked, units)
+    sizes = np.bincount(owners)[:, None]
+    places = sizes.cumsum(axis=0) - sizes + np.minimum(np.arange(sizes.max()), sizes - 1)
+    rows = np.lexsort((asked, owners))[places]
+    return Amounts(asked[rows], prices.unit), units[rows], lambda *at: (rows[at], sheet[QUANTITY])
 
 
-def _not_negative(sheet: Sheet, columns: Sequence[int]) -> Amounts:
-    amounts = sheet.amounts(columns)
-    for row, column in np.argwhere(amounts.counts < 0)[:1]:
-        place = sheet.table.place(row, columns[column])
-        raise InputError(f"{place} is negative; correct it, or remove the row")
-    return amounts
+def _refuse_negative(sheet: Sheet, column: int, numbers: Any) -> None:
+    for row in np.flatnonzero(numbers < 0)[:1]:
+        raise InputError(f"{sheet.table.place(row, column)} is negative; correct it")
 
 
-def _whole_units(sheet: Sheet, columns: Sequence[int]) -> Integers:
-    counted = _not_negative(sheet, columns)
-    return counted.counts // counted.unit.denominator
+def _quantities(sheet: Sheet, column: int) -> Integers:
+    """Return a survey's answers as whole units. Yes is one, and No is none."""
+    cells = sheet.table.text(column)
+    units: dict[str, float] = {}
+    rows: dict[str, int] = {}
+    for cell in dict.fromkeys(cells):
+        if word := _YES_OR_NO.fullmatch(cell):
+            units[cell] = bool(word["yes"])
+        elif MISSING.fullmatch(cell):
+            units[cell] = _UNANSWERED
+        else:
+            rows[cell] = cells.index(cell, next(reversed(rows.values()), 0))
+    if rows:
+        numbers = sheet.table.with_rows(list(rows.values())).floats([column])
+        units |= zip(rows, numbers[:, 0].clip(max=_UNANSWERED - 1).tolist(), strict=True)
+    _refuse_negative(sheet, column, answers := np.array([units[cell] for cell in cells], float))
+    return answers.astype(np.int64)
 
 
 def _from_demand(
-    prices: list[Integers], answers: list[Integers], unit: Fraction, max_units: int | None
-) -> tuple[Amounts, list[str]]:
-    """Return total values and notes, from each buyer's rising prices and the quantities taken.
-
-    A unit is worth the highest price up to which the buyer always takes that many.
-    """
-    demands = [np.minimum.accumulate(own) for own in answers]
-    wanted = max(int(demand[0]) for demand in demands)
+    sheet: Sheet, prices: Amounts, answers: Integers, place: Any, max_units: int | None
+) -> Amounts:
+    """Return totals. A unit is worth the highest price up to which a buyer always takes it."""
+    demands, is_gap = np.minimum.accumulate(answers, axis=1), answers == _UNANSWERED
+    # Surveys often stop at the first No, which settles all higher prices.
+    for buyer, at in np.argwhere(is_gap & (demands > 0))[:1]:
+        raise InputError(f"{sheet.table.place(*place(buyer, at))} has no answer; fill it in")
+    is_erratic = ((answers != demands) & ~is_gap).any(axis=1)
+    if (
+        is_erratic.sum() >= _TELLING
+        and (answers[:, 0] < answers[:, -1] * ~is_gap[:, -1]).mean() > 0.5
+    ):
+        refuse_doubt(
+            "most buyers take more at the highest price than at the lowest; check which columns "
+            "hold the prices, and that Yes means that they would buy",
+            as_given=sheet.table.as_given,
+        )
+    wanted = int(demands[:, 0].max())
     _require_few_units(most := max(min(wanted, max_units or wanted), 1))
-    table = np.zeros((len(demands), most), dtype=np.int64)
-    for values, asked, demand in zip(table, prices, demands, strict=True):
-        for price, count in zip(asked, demand, strict=True):
-            values[:count] = price
-
-    pairs = zip(answers, demands, strict=True)
-    counts = {
-        "took more at a higher price, and are held to the lesser quantity": sum(
-            (own != demand).any() for own, demand in pairs
-        ),
-        "still buy at the highest price asked, and might pay more": sum(d[-1] > 0 for d in demands),
-        f"take more than {most} units, which are not counted": sum(d[0] > most for d in demands),
-    }
-    return _as_totals(Amounts(table, unit), True), [
-        "Read as a demand survey: a unit is worth the highest price at which it is bought",
-        *(f"Buyers who {what}: {count:,}" for what, count in counts.items() if count),
-    ]
+    worth = np.zeros((len(demands), most + 1), dtype=np.int64)
+    np.maximum.at(worth, (np.arange(len(worth))[:, None], demands.clip(max=most)), prices.counts)
+    marginal = np.maximum.accumulate(worth[:, :0:-1], axis=1)[:, ::-1]
+    sheet.remarks.append(
+        "Read as a demand survey: a unit is worth the highest price at which it is bought"
+    )
+    for who, cases in {
+        "took more at a higher price, and are held to the lesser quantity": is_erratic,
+        "still buy at the highest price asked, and might pay more": demands[:, -1],
+        f"take more than {most} units, which are not counted": demands[:, 0] > most,
+    }.items():
+        sheet.count(f"Buyers who {who}", cases)
+    return Amounts(marginal.cumsum(axis=1), prices.unit).in_decimals()

@@ -1,5 +1,6 @@
 """What one price list does: who buys what from whom, and what that earns."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -61,6 +62,13 @@ class Trade:
     @property
     def share_served(self) -> Fraction:
         return self.seller.share_served(self.buyers, self.setting)
+
+    @property
+    def serves_enough_at_worst(self) -> bool:
+        """Whether the prices reach `min_share` even if ties go against the seller."""
+        cautious = copy.copy(self.seller)
+        cautious.ties = "worst"
+        return cautious.share_served(self.buyers, self.setting) >= cautious.min_share
 
     def by_purchase(self) -> dict[Any, Fraction]:
         """Count the buyers who make each purchase, the cheapest first."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
+from exactune._numbers import Setting
 from exactune.pricing._trade import Trade
 from exactune.tables import Entry, OutputTable, workbook_of
 
@@ -25,9 +26,13 @@ def price_workbook(
     )
 
 
+def _typable(trade: Trade) -> Setting:
+    return {name: Fraction(repr(x)) for name, x in trade.seller.as_params(trade.setting).items()}
+
+
 def _price_list(trades: Mapping[str, Trade]) -> OutputTable:
     own, *others = trades.values()
-    lists = [each.seller.price_list(each.setting) for each in trades.values()]
+    lists = [each.seller.price_list(_typable(each)) for each in trades.values()]
     times_paid = own.times_paid()
     rows: list[list[Entry]] = []
     for name in dict.fromkeys(name for prices in lists for name in prices):

@@ -108,7 +108,7 @@ def _subject(record: Record) -> Subject:
         return {title(name, record.finding): each for name, each in settings.items()}
 
     compared, named = titled(_before_and_after(record)), titled(record.named_settings())
-    return Subject(compared, named, record.weight_unit, record.example_name)
+    return Subject(compared, named, record.weight_unit)
 
 
 def _changes(record: Record, study: Study) -> Changes | None:

@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
@@ -32,7 +32,6 @@ class Subject(NamedTuple):
     settings: Mapping[str, Setting]
     # What a whole weight of 1 was in the user's own weights.
     weight_unit: Fraction
-    example_name: Callable[[int], str]
 
 
 class Study(ABC):
