@@ -186,7 +186,10 @@ def test_the_order_of_records_and_of_a_matrixs_lines_decides_nothing(saved, seed
     def outcomes():
         between, name = rng.choice([(" ", "m.txt"), ("\t", "m.txt"), (",", "m.csv")])
         top, side = rng.sample("ACGT", 4), rng.sample("ACGT", 4)
-        table = [["", *top], *([x, *(str(scores[x, y]) for y in top)] for x in side)]
+        table = [top, *([str(scores[x, y]) for y in top] for x in side)]
+        place = rng.randrange(5)
+        for row, letter in zip(table, [rng.choice(["", "base"]), *side], strict=True):
+            row.insert(place, letter)
         matrix = saved("\n".join(map(between.join, table)), name)
         fasta = saved("".join(f">{i}\n{rows[i]}\n" for i in rng.sample(range(4), 4)))
         sam = saved(
@@ -197,7 +200,7 @@ def test_the_order_of_records_and_of_a_matrixs_lines_decides_nothing(saved, seed
             ),
             "reads.sam",
         )
-        # The earlier row of a family comes first, which only a symmetric matrix cannot tell.
+        # A pair starts with its family's earlier row, so families need a symmetric matrix.
         results = et.tune(Aligner(), read_pairs(fasta)), et.tune(Aligner(matrix), read_pairs(sam))
         return [(each.score, each.baselines) for each in results]
 

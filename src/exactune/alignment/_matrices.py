@@ -87,24 +87,25 @@ def _built_in(name: str) -> Matrix:
 def _from_file(name: str) -> Matrix:
     """Read a matrix file. Biopython's reader is not used, as it takes missing scores for 0."""
     header, *rows = [words for words in _lines(Path(name)) if words] or [[]]
-    letters = "".join(header)
-    if not letters.isascii() or not 0 < len(set(letters)) == len(letters) == len(header):
+    # The column of the rows' letters may have a title, and stand anywhere.
+    letters = "".join(word for word in header if len(word) == 1)
+    if not letters.isascii() or not 0 < len(set(letters)) == len(letters) >= len(header) - 1:
         raise InputError(
-            "a matrix starts with a line of distinct letters, separated by spaces; "
-            "a table with other separators needs a name that ends in .csv"
+            f"a matrix starts with a line of distinct letters, not {listing(header)}; separate "
+            "them by spaces, or give a table with other separators a name that ends in .csv"
         )
-    by_letter = {letter: scores for letter, *scores in rows}
-    if sorted(row[0] for row in rows) != sorted(letters):
-        raise InputError(f"each of the letters {letters} needs one line that starts with it")
+    own = [row.pop(next((i for i, x in enumerate(row) if x in set(letters)), 0)) for row in rows]
+    if sorted(own) != sorted(letters):
+        raise InputError(f"each of {letters} needs one line, but the lines are of {listing(own)}")
     table = []
     for letter in letters:
-        for score in by_letter[letter]:
+        for score in (scores := rows[own.index(letter)]):
             check_digits(score, f"the line of {letter!r}")
-        numbers = [literal(score, "," if "," in score else ".") for score in by_letter[letter]]
+        numbers = [literal(score, "," if "," in score else ".") for score in scores]
         if len(numbers) != len(letters) or None in numbers:
             raise InputError(
                 f"the line of {letter!r} needs {len(letters)} numbers such as -1 or 2.5, "
-                f"but has {' '.join(by_letter[letter])!r}"
+                f"but has {' '.join(scores)!r}"
             )
         table.append(tuple(Fraction(number) for number in numbers if number))
     return Matrix(name, True, letters, tuple(table))
