@@ -24,10 +24,11 @@ class BlastCosts(NamedTuple):
     openings: dict[int, list[int]]
 
     @property
-    def allowed(self) -> list[tuple[int, int]]:
+    def allowed(self) -> list[tuple[Fraction, Fraction]]:
         """Each opening and extension that go together, with the default first."""
         every = [(opening, n) for n, openings in self.openings.items() for opening in openings]
-        return sorted(every, key=lambda pair: pair != self.default)
+        every.sort(key=lambda pair: pair != self.default)
+        return [(Fraction(opening), Fraction(extension)) for opening, extension in every]
 
 
 def _between(low: int, high: int) -> list[int]:

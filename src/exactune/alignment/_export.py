@@ -186,7 +186,7 @@ class _Exporter:
         allowed, gaps = require_blast_costs(self._model).allowed, self._model.steps[:2]
         settings = []
         for pair in allowed:
-            costs = list(zip(gaps, map(Fraction, pair), strict=True))
+            costs = list(zip(gaps, pair, strict=True))
             own = self._tuned | {step.parameter: cost for step, cost in costs if step.parameter}
             if all(step.at(own) == cost for step, cost in costs) and contains(self._space, own):
                 settings.append(own)

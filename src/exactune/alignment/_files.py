@@ -38,6 +38,7 @@ _SAM_START = re.compile(
     _COMMENT_LINES + r"(?:@(?:HD|SQ|RG|PG|CO)\s|(?!>)(?:[^\t\n]+\t\d+\t[^\t\n]+|\S+ +\d+ +\S+)"
     r"(?:[ \t]+\d+){2}[ \t]+(?:\*|(?:\d+[MIDNSHP=X])+)[ \t])"
 )
+_MAF_START = re.compile(r"\s*(?:##maf|track )|" + _COMMENT_LINES + r"a(?:[ \t][^\r\n]*)?\s+s\s")
 # What simulators and mappers also write, by its first bytes.
 _NOT_READ = {
     rb"CRAM": "this is a CRAM file; convert it with samtools view -b",
@@ -45,7 +46,6 @@ _NOT_READ = {
     rb"@.*\n[A-Za-z]+\r?\n\+": "this is FASTQ, which holds no alignments; use a simulator that "
     "writes the true ones as SAM or MAF, such as pbsim, ART or Mason",
 }
-_MAF_START = re.compile(r"\s*(?:##maf|track )|" + _COMMENT_LINES + r"a(?:[ \t][^\r\n]*)?\s+s\s")
 _CONSENSUS = re.compile(r"consensus([/_]\d+%?)?", re.I)
 _LEADING_COMMENTS = re.compile(r"\A(?:(?!# STOCKHOLM|#NEXUS)[#;].*\n+)+", re.I)
 _CLOSING_NUL = re.compile(r"\0(?<!\0\0)\0*+(?=\s*(?:# STOCKHOLM|\Z))")
@@ -176,9 +176,8 @@ def _format_of(text: str, path: Path) -> str:
     if not found:
         raise InputError(f"the format is not recognised; name it with --format: {listing(FORMATS)}")
     is_named_a2m = not {".a2m", ".a3m"}.isdisjoint(map(str.lower, path.suffixes))
-    if found == "fasta" and (is_named_a2m or _shows_inserts(_fasta_family(text).rows)):
-        return "a2m"
-    return found
+    is_a2m = found == "fasta" and (is_named_a2m or _shows_inserts(_fasta_family(text).rows))
+    return "a2m" if is_a2m else found
 
 
 def _shows_inserts(rows: list[str]) -> bool:
