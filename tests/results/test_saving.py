@@ -41,7 +41,8 @@ def test_a_file_of_version_1_opens_whole(name):
     loaded = opened(SAVED / "1" / f"{name}.json", family)
     fresh = et.tune(family, examples, **options)
     assert (loaded.score, loaded.space, loaded.status) == (fresh.score, fresh.space, "optimal")
-    assert loaded.baselines.keys() == fresh.baselines.keys()
+    # An aligner's baselines have since gained this ending, and a stored result keeps its names.
+    assert loaded.baselines.keys() == {name.removesuffix("-like") for name in fresh.baselines}
     assert (
         et.evaluate(loaded.family, examples, loaded.exact_params, weights=options.get("weights"))
         == loaded.score
