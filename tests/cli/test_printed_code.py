@@ -72,8 +72,8 @@ def test_ranking(tuned):
     printed, result, advised = tuned(
         "ranking", *(f"{n}={p}" for n, p in runs.items()), "--qrels", qrels
     )
-    pipeline, _ = json.JSONDecoder().raw_decode(printed, printed.index('{\n  "phase'))
-    (processor,) = pipeline["phase_results_processors"]
+    request, _ = json.JSONDecoder().raw_decode(printed, printed.index('{\n  "size'))
+    (processor,) = request["search_pipeline"]["phase_results_processors"]
     weights = processor["normalization-processor"]["combination"]["parameters"]["weights"]
     queries = read_runs(runs, qrels)
     shown = et.evaluate(result.family, queries, dict(zip(runs, weights, strict=True)))

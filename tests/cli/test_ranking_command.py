@@ -27,6 +27,22 @@ def test_the_answer_and_the_fused_run(command):
     assert "also needs the run 'dense'" in command("apply", "fusion.json", NAMED[0]).stderr
 
 
+def test_apply_reads_as_tuning_did_and_writes_a_table(command):
+    Path("runs.csv").write_text("term;sku;a;b\nred shoes;x;1,500;1\nred shoes;y;1;2\n")
+    Path("ratings.csv").write_text("term;sku;stars\nred shoes;x;0,5\n")
+    options = ["--query", "term", "--document", "sku", "--grade", "stars", "--decimal", "comma"]
+    options += ["--metric", "mrr@2", "--relevant", "0.5", "--no-validate", "--save", "f.json"]
+    done = command("ranking", Path("runs.csv").resolve(), "--qrels", "ratings.csv", *options)
+    assert "runs.csv: Columns used: 'a', 'b'; 'term' as the query" in done.stdout
+    assert Path.cwd().name not in Path("f.json").read_text()
+
+    assert "--out fused.csv" in command("apply", "f.json", "runs.csv").stderr
+    Path("new.csv").write_text(Path("runs.csv").read_text().replace("sku", "item"))
+    command("apply", "f.json", "new.csv", "--document", "item", "--out", "fused.csv")
+    rows = [line.split(",")[:3] for line in Path("fused.csv").read_text().splitlines()]
+    assert rows == [["query", "document", "rank"], ["red shoes", "x", "1"], ["red shoes", "y", "2"]]
+
+
 def test_what_is_missing_is_counted(command):
     Path("a.run").write_text("1 Q0 x 1 2 a\n1 Q0 y 2 1 a\n2 Q0 x 1 2 a\n9 Q0 x 1 2 a\n")
     Path("b.run").write_text("1 Q0 y 1 2 b\n")

@@ -1,4 +1,6 @@
 import json
+from fractions import Fraction
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -8,10 +10,15 @@ from slow_ranking import metric_of, normalized, random_queries
 import exactune as et
 from exactune.ranking import Fusion, Query, export
 
-# One run's scores are all equal in the last query, where the tools' formulas differ.
+# Engines' scores are never negative. One run's scores are all equal in the last query, where
+# the tools' formulas differ.
 QUERIES = [
     *(
-        each
+        Query(
+            {n: {d: abs(x) for d, x in r.items()} for n, r in each.scores.items()},
+            each.relevance,
+            id=each.id,
+        )
         for each in random_queries(seeded(0), ["dense", "bm25"], 25, 12, 10**6)
         if len(each.scores) == 2
     ),
@@ -42,7 +49,7 @@ def defined(code, name):
 def test_the_code_runs_in_ranx(normalize, monkeypatch):
     # Compiling takes minutes.
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
-    ranx = pytest.importorskip("ranx", reason="it is in the benchmark extra")
+    ranx = import_module("ranx")
     found = exported("ranx", normalize)
     runs = {name: ranx.Run({q.id: q.scores[name] for q in QUERIES}) for name in ("bm25", "dense")}
     fused = defined(found.code, "fuse")(runs).to_dict()
@@ -50,20 +57,21 @@ def test_the_code_runs_in_ranx(normalize, monkeypatch):
 
 
 def test_the_code_runs_in_langchain():
-    pytest.importorskip("langchain_classic", reason="it is in the benchmark extra")
     from langchain_core.documents import Document
     from langchain_core.runnables import RunnableLambda
 
     def retriever(name):
-        return RunnableLambda(
-            lambda i: list(map(Document, best_first(QUERIES[int(i)].scores[name])))
-        )
+        def search(number):
+            found = best_first(QUERIES[int(number)].scores[name])
+            return [Document("the same text", metadata={"id": each}) for each in found]
+
+        return RunnableLambda(search)
 
     found = exported("langchain", "rank", rank_constant=2)
     ensemble = defined(found.code, "ensemble")(
         {name: retriever(name) for name in ("bm25", "dense")}
     )
-    orders = [[each.page_content for each in ensemble.invoke(str(i))] for i in range(len(QUERIES))]
+    orders = [[d.metadata["id"] for d in ensemble.invoke(str(i))] for i in range(len(QUERIES))]
     assert mean_of(orders) == found.score
 
 
@@ -78,7 +86,12 @@ def test_opensearch_is_scored_with_its_lowest_score():
 @pytest.mark.parametrize("normalize", ["min-max", "l2", "rank"])
 def test_the_engines_get_short_weights_in_the_runs_order(normalize):
     found = exported("opensearch", normalize)
-    ((processor,),) = (each.values() for each in json.loads(found.code)["phase_results_processors"])
+    request = json.loads(found.code)
+    depth = max(len(run) for query in QUERIES for run in query.scores.values())
+    hybrid = {"pagination_depth": depth, "queries": ["<dense>", "<bm25>"]}
+    assert (request["size"], request["query"]) == (3, {"hybrid": hybrid})
+    assert ("version 3.1" in found.note) == (normalize == "rank")
+    (processor,) = request["search_pipeline"]["phase_results_processors"][0].values()
     weights = processor["combination"]["parameters"]["weights"]
     assert weights == [round(found.params[name], 3) for name in ("dense", "bm25")]
     assert sum(weights) == pytest.approx(1)
@@ -86,7 +99,8 @@ def test_the_engines_get_short_weights_in_the_runs_order(normalize):
     found = exported("elasticsearch", normalize)
     (body,) = json.loads(found.code)["retriever"].values()
     assert [each["weight"] for each in body["retrievers"]] == weights
-    assert body["rank_window_size"] == max(len(r) for q in QUERIES for r in q.scores.values())
+    assert body["rank_window_size"] == depth
+    assert "licence" in found.note
     orders = []
     for query in QUERIES:
         runs = [normalized(query.scores[name], normalize) for name in ("dense", "bm25")]
@@ -95,10 +109,62 @@ def test_the_engines_get_short_weights_in_the_runs_order(normalize):
     assert mean_of(orders) == found.score
 
 
-def test_weaviates_alpha_is_the_vector_runs_weight():
-    found = exported("weaviate", "min-max")
-    assert found.params["dense"] != 0.5
-    assert f"alpha={found.params['dense']}," in found.code
+def written(runs, weights, **options):
+    queries = [Query(runs, {"x": 1})]
+    return export(et.tune(Fusion(list(runs), **options), queries), queries, params=weights)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "alpha"),
+    [
+        ("dense", "fts", 0.3),
+        ("title", "Vectors", 0.7),
+        ("sparse_vector", "knn", 0.7),
+        ("bm25", "splade", None),
+        ("dense", "embedding", None),
+        ("a", "b", None),
+    ],
+)
+def test_weaviates_alpha_is_the_vector_runs_weight(first, second, alpha):
+    found = written({first: {"x": 1}, second: {"y": 1}}, {first: 0.3, second: 0.7})["weaviate"]
+    if alpha is None:
+        assert (found.code, "do not show" in found.note) == (None, True)
+    else:
+        assert f"alpha={alpha}," in found.code
+        assert "QUERY_HYBRID_MAXIMUM_RESULTS=1," in found.note
+
+
+@pytest.mark.parametrize("normalize", ["min-max", "rank"])
+def test_a_run_of_weight_0_is_left_out(normalize):
+    runs = {"bm25": {"a": 2, "b": 1}, "dense": {"b": 2, "a": 1}, "other": {"x": 1}}
+    weights = {"bm25": 0.4, "dense": 0.6, "other": 0}
+    found = [each for each in written(runs, weights, normalize=normalize).values() if each.code]
+    assert len(found) >= 3
+    assert all("other" not in each.code and each.score == 0 for each in found)
+
+
+def test_each_runs_depth_is_stated():
+    runs = {"bm25": {"a": 3, "b": 2, "x": 1}, "dense": {"a": 1}}
+    for normalize in ("min-max", "rank"):
+        for tool, each in written(runs, dict.fromkeys(runs, 0.5), normalize=normalize).items():
+            if "no weighted sum" not in each.note:
+                assert "3 results from bm25, 1 results from dense" in each.note
+                assert (each.code is None) == (tool == "weaviate")
+
+
+def test_an_engine_that_returns_only_its_window_is_scored_so():
+    runs = {"bm25": {"a": 2, "b": 1}, "dense": {"c": 2, "x": 1}}
+    found = written(runs, {"bm25": 0.5, "dense": 0.5}, metric="recall@4")
+    assert json.loads(found["elasticsearch"].code)["size"] == 2
+    assert [found[tool].score for tool in ("elasticsearch", "weaviate", "opensearch")] == [0, 0, 1]
+
+
+def test_lucene_gets_no_weights_for_scores_that_cannot_be_its_own():
+    runs = {"bm25": {"a": 2, "x": 1}, "dense": {"x": 0.5, "a": -0.1}}
+    for tool in ("opensearch", "elasticsearch"):
+        found = written(runs, dict.fromkeys(runs, 0.5), normalize="l2")[tool]
+        assert (found.code, "'dense'" in found.note) == (None, True)
+        assert written(runs, None)[tool].code
 
 
 @pytest.mark.parametrize(
@@ -113,8 +179,7 @@ def test_weaviates_alpha_is_the_vector_runs_weight():
     ],
 )
 def test_a_tool_that_cannot_express_it_says_why(tool, normalize, names, options, reason):
-    found = exported(
-        tool, normalize, list(names), random_queries(seeded(0), names, 1, 2), **options
-    )
+    runs, equal = {name: {"x": 1} for name in names}, dict.fromkeys(names, Fraction(1, len(names)))
+    found = written(runs, equal, normalize=normalize, **options)[tool]
     assert (found.code, found.score) == (None, None)
     assert reason in found.note

@@ -13,7 +13,13 @@ from exactune._numbers import Setting, setting_as_text
 from exactune._text import write_bytes, write_text
 from exactune.cli._commands import COMMANDS, module_of
 from exactune.cli._new_data import Applier, NewData
-from exactune.cli._options import as_given_option, decimal_option, output_option, sheet_option
+from exactune.cli._options import (
+    as_given_option,
+    decimal_option,
+    output_option,
+    run_column_options,
+    sheet_option,
+)
 from exactune.cli._outputs import FASTA, TREC_RUN, check_ending
 from exactune.cli._printing import print_answer, print_note
 from exactune.cli._values import comma_list
@@ -58,6 +64,7 @@ _ADVISED = "advised"
     metavar="COLUMN",
     help="Treat each of its values apart.  [default: as in tuning]",
 )
+@run_column_options
 @sheet_option
 @decimal_option
 @as_given_option
@@ -79,12 +86,13 @@ def apply(
     decimal: str | None,
     as_given: bool,
     out: Path | None,
+    **titles: Sequence[str],
 ) -> int:
     """Run the algorithm in RESULT_FILE on the new data in FILES.
 
     Points get their clusters, buyers their purchases, and predictions their classes, as a table. In
     FASTA files, the first sequence is aligned to each of the others.
-    Search runs, each NAME=FILE, become one TREC run.
+    Search runs, each NAME=FILE, become one TREC run, or a table if --out names one.
     """
     # These are slow to load, and --help does not need them.
     from exactune._verbs import load
@@ -110,6 +118,8 @@ def apply(
         decimal or tuned.get("decimal"),
         as_given,
         tuned,
+        titles,
+        out.suffix.lower() if out else "",
     )
     answer = applier.run(record.definition, _chosen(record, use), data)
     if out is None:
@@ -117,7 +127,7 @@ def apply(
     elif isinstance(answer, str):
         write_text(out, answer)
     else:
-        write_bytes(out, answer.as_file(out.suffix.lower()))
+        write_bytes(out, answer.as_file(data.ending))
     _tell_of_the_advice(record, use)
     return 0
 

@@ -1,31 +1,23 @@
 """The work of `exactune ranking`, and of `exactune apply` with its results."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from exactune._errors import InputError, listing, located
+from exactune._errors import InputError, listing
 from exactune._numbers import Setting
 from exactune._verbs import evaluate
 from exactune.cli._choices import choices
 from exactune.cli._new_data import NewData, tell
 from exactune.cli._summary import Summary
 from exactune.cli._tuning import Tuning
-from exactune.ranking import Fusion, Query, export
-from exactune.ranking.internal import (
-    Export,
-    Format,
-    FusionDefinition,
-    Values,
-    judged_queries,
-    read_scores,
-    require_shared_ids,
-)
+from exactune.cli._values import named_file
+from exactune.ranking import Fusion, export, read_runs
+from exactune.ranking.internal import Export, FusionDefinition, fused_table, trec_run
 from exactune.report import aligned
 from exactune.results import definition_of
+from exactune.tables import MARK_NAMES, TABLE_ENDINGS, OutputTable
 
 _TOOLS = {
     "opensearch": "OpenSearch",
@@ -41,19 +33,17 @@ def tune_fusion(
     tuning: Tuning,
     runs: Sequence[str],
     qrels: str,
-    form: Format,
+    reading: Mapping[str, Any],
     normalize: Sequence[str],
     **options: Any,
 ) -> int:
-    """Read runs, tune and print the answer. `options` are the other arguments of `Fusion`."""
+    """Read runs, tune and print. `reading` is for `read_runs`, and `options` for `Fusion`."""
     # Bad options are refused before large files are read.
     Fusion(["any"], **options)
-    scores = _read_runs(runs, form)
-    queries, notes = judged_queries(scores, qrels, form)
-    names = list(scores)
-    del scores
+    queries = read_runs(_inputs(runs), qrels, **reading)
+    names, notes = queries.reading.facts["runs"], queries.reading.notes
     families = choices(partial(Fusion, names, **options), normalize=normalize)
-    summary = tuning.run(families, queries, reading={"decimal": form.decimal})
+    summary = tuning.run(families, queries, reading=queries.reading.options)
     definition = definition_of(summary.family)
     assert isinstance(definition, FusionDefinition)
 
@@ -65,7 +55,7 @@ def tune_fusion(
         with tuning.delivery.extra("the engines' settings"):
             exports = export(summary.result, queries, params=summary.advised)
     facts = {
-        "queries": len(queries),
+        **queries.reading.facts,
         "notes": notes,
         "judged_share": judged,
         "reciprocal_rank_fusion": float(plain_rrf),
@@ -78,7 +68,7 @@ def tune_fusion(
         f"Queries: {len(queries):,}; runs: {', '.join(names)}; "
         f"normalisation: {definition.normalize}",
         *notes,
-        *_gaps(definition, queries),
+        *definition.notes_on_gaps(queries),
         f"Judged, of the top {definition.metric.cutoff} fused documents: {judged:.1%}; "
         "the others count as not relevant",
     ]
@@ -86,24 +76,8 @@ def tune_fusion(
     return tuning.show(summary, notes, facts, "\n\n".join(appendix), _answer(summary, plain_rrf))
 
 
-def _read_runs(arguments: Sequence[str], form: Format) -> dict[str, Values]:
-    runs: dict[str, Values] = {}
-    for text in arguments:
-        name, _, file = text.partition("=")
-        is_named = bool(name and file) and not os.path.exists(text)
-        read = read_scores(Path(file if is_named else text), name if is_named else None, form)
-        if repeated := [each for each in read if each in runs]:
-            raise InputError(f"two runs are named {repeated[0]!r}; name each, as in NAME=FILE")
-        runs |= read
-    return runs
-
-
-def _gaps(definition: FusionDefinition, queries: list[Query]) -> list[str]:
-    lacking, total, hopeless = definition.gaps(queries)
-    notes = [f"Documents that some run lacks, which adds 0 for them: {lacking:,} of {total:,}"]
-    least = definition.metric.least_grade
-    unscored = [f"Queries with no grade of {least} or more, which score 0: {hopeless:,}"]
-    return notes * bool(lacking) + unscored * bool(hopeless)
+def _inputs(arguments: Sequence[str]) -> list[Any]:
+    return [{name: path} if name else path for name, path in map(named_file, arguments)]
 
 
 def _shown(score: Fraction) -> str:
@@ -124,29 +98,23 @@ def _paste(tool: str, exported: Export, summary: Summary) -> str:
     return f"For {tool} ({exported.note}), {score}:\n\n{exported.code}"
 
 
-def fused_run(definition: FusionDefinition, setting: Setting, data: NewData) -> str:
-    read, names = _read_runs(data.files, Format(data.sheet, data.decimal)), definition.space.names
+def fused_run(definition: FusionDefinition, setting: Setting, data: NewData) -> OutputTable | str:
+    titles = {role: own or data.reading.get(role) for role, own in data.titles.items()}
+    queries = read_runs(
+        _inputs(data.files),
+        columns=data.columns or data.reading.get("columns"),
+        sheet=data.sheet,
+        decimal=MARK_NAMES.get(data.decimal or "", data.decimal),
+        as_given=data.as_given,
+        **titles,
+    )
+    read, names = queries.reading.facts["runs"], definition.space.names
     if missing := [name for name in names if name not in read]:
         raise InputError(
             f"the result also needs the run {listing(missing)}, and was given {listing(read)}; "
             "name each file, as in NAME=FILE"
         )
-    runs = {name: read[name] for name in names}
-    require_shared_ids(runs)
-    if unused := [name for name in read if name not in names]:
-        tell([f"Runs not used: {listing(unused)}"])
-    lines = []
-    for query in dict.fromkeys(query for run in runs.values() for query in run):
-        with located(f"query {query!r}"):
-            fused = definition.apply(
-                {name: run.get(query, {}) for name, run in runs.items()}, setting
-            )
-            for rank, (document, score) in enumerate(fused, 1):
-                lines.append(f"{_word(query)} Q0 {_word(document)} {rank} {score!r} exactune\n")
-    return "".join(lines)
-
-
-def _word(name: str) -> str:
-    if name.split() != [name]:
-        raise InputError(f"a TREC run cannot hold the id {name!r}; take the spaces out of the ids")
-    return name
+    unused = [name for name in read if name not in names]
+    tell([*queries.reading.notes, *[f"Runs not used: {listing(unused)}"] * bool(unused)])
+    table = fused_table(definition, setting, queries)
+    return table if data.ending in TABLE_ENDINGS else trec_run(table)

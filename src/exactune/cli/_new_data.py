@@ -1,6 +1,6 @@
 """What `exactune apply` was given, and how it writes its answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +27,10 @@ class NewData(NamedTuple):
     as_given: bool
     # How the examples were read in tuning.
     reading: dict[str, Any]
+    # By option, the columns that are named for search results.
+    titles: Mapping[str, Sequence[str]]
+    # That of the file to write, in lower case, or "" for standard output.
+    ending: str
 
     def only_file(self) -> Path:
         if len(self.files) > 1:

@@ -11,6 +11,7 @@ import click
 
 from exactune._errors import InputError
 from exactune.cli._outputs import HTML, JSON, OutputFile, OutputFolder
+from exactune.cli._values import comma_list
 from exactune.tables import MARK_NAMES
 
 _CONNECTION_SECONDS = 5
@@ -28,6 +29,20 @@ as_given_option = click.option(
 )
 key_option = click.option("--key", metavar="COLUMN", help="What matches the rows of several files.")
 weight_option = click.option("--weight", metavar="COLUMN", help="How many each row stands for.")
+
+
+def titles_option(flag: str, purpose: str) -> Callable[..., Any]:
+    """An option that names columns, which reach the command as a list."""
+    return click.option(
+        flag, metavar="COLUMN", callback=lambda _, __, text: comma_list(text or ""), help=purpose
+    )
+
+
+def run_column_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Add the options that name the columns in a table of search results."""
+    for role in ("rank", "score", "document", "query"):
+        titles_option(f"--{role}", f"The column of each search result's {role}.")(command)
+    return command
 
 
 def output_option(flag: str, endings: Collection[str], purpose: str) -> Callable[..., Any]:

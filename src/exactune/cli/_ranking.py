@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from exactune.cli._choices import choice_option
 from exactune.cli._new_data import Applier
-from exactune.cli._options import decimal_option, sheet_option, tuning_options
+from exactune.cli._options import (
+    as_given_option,
+    decimal_option,
+    run_column_options,
+    sheet_option,
+    titles_option,
+    tuning_options,
+)
 from exactune.cli._outputs import TREC_RUN
 from exactune.cli._values import parse_number
+from exactune.tables import MARK_NAMES, TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.cli._tuning import Tuning
@@ -35,8 +43,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--relevant",
-    type=int,
-    default=1,
+    default="1",
     show_default=True,
     metavar="GRADE",
     help="The least that counts, except in nDCG.",
@@ -44,8 +51,12 @@ if TYPE_CHECKING:
 @click.option(
     "--rank-constant", default="60", show_default=True, metavar="C", help="In 1 / (C + rank)."
 )
+@run_column_options
+@titles_option("--grade", "The judgments' column of grades.")
+@titles_option("--columns", "The runs, in a table with a column per run.")
 @sheet_option
 @decimal_option
+@as_given_option
 @tuning_options
 def ranking(
     tuning: Tuning,
@@ -53,26 +64,28 @@ def ranking(
     qrels: str,
     metric: str,
     normalize: Sequence[str],
-    relevant: int,
+    relevant: str,
     rank_constant: str,
-    sheet: str | None,
-    decimal: str | None,
+    **reading: Any,
 ) -> int:
     """Find the weights under which the fused RUNS rank the relevant documents best.
 
     Each run is NAME=FILE, or a file, which gives it its name. A table with the columns query and
     document may hold a column per run.
     """
-    # These are slow to load, and --help does not need them.
+    # It is slow to load, and --help does not need it.
     from exactune.cli._fusing import tune_fusion
-    from exactune.ranking.internal import Format
 
-    constant = parse_number(rank_constant, "--rank-constant")
-    options = {"metric": metric, "relevant": relevant, "rank_constant": constant}
-    return tune_fusion(tuning, runs, qrels, Format(sheet, decimal), normalize, **options)
+    reading["decimal"] = MARK_NAMES.get(reading["decimal"])
+    least, constant = (
+        parse_number(relevant, "--relevant"),
+        parse_number(rank_constant, "--rank-constant"),
+    )
+    options = {"metric": metric, "relevant": least, "rank_constant": constant}
+    return tune_fusion(tuning, runs, qrels, reading, normalize, **options)
 
 
 def applier() -> Applier:
     from exactune.cli._fusing import fused_run
 
-    return Applier(TREC_RUN, fused_run)
+    return Applier(TREC_RUN + TABLE_ENDINGS, fused_run)

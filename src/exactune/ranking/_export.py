@@ -57,7 +57,8 @@ def export(
     """Write a tuned fusion for "opensearch", "elasticsearch", "weaviate", "langchain" and "ranx".
 
     A best cell can be thinner than an engine's precision. So the runs' weights are rounded to at
-    most three decimals, and scored afresh by each tool's own formula.
+    most three decimals, and scored afresh by each tool's own formula. A run of weight 0 is left
+    out.
 
     Args:
         result: What `tune` returned for a `Fusion`.
@@ -89,17 +90,29 @@ def export(
     # A given setting was chosen for new data, so it is not moved to suit these queries.
     kept = max(allowed, key=problem.score) if allowed and params is None else setting
     rounded = as_floats(kept)
+    used = {name: weight for name, weight in rounded.items() if weight}
+    problem = FusionDefinition.from_settings(definition.settings() | {"names": list(used)}).prepare(
+        Request(problem.queries, problem.weights.tolist(), Runner(1, False)), Goal.SCORE
+    )
     stack, constant = problem.stack, definition.rank_constant
-    depth = int(stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(initial=1))
+    depths = stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(axis=0, initial=1)
+    wanted = Wanted(
+        used,
+        definition.normalize,
+        constant,
+        definition.metric.cutoff,
+        dict(zip(used, map(int, depths), strict=True)),
+        [name for name, own in zip(used, stack.table.T, strict=True) if (own < 0).any()],
+    )
     scores = normalized(stack, definition.normalize, float(constant))
     exports = {}
     for name, tool in TOOLS.items():
         try:
-            recipe = tool(Wanted(rounded, definition.normalize, constant, depth))
+            recipe = tool(wanted)
         except InexpressibleError as reason:
             exports[name] = Export(None, str(reason))
         else:
-            score = _score_in(recipe, problem, scores, rounded)
+            score = _score_in(recipe, problem, scores, used)
             exports[name] = Export(recipe.code, recipe.note, dict(rounded), score)
     return exports
 
@@ -131,4 +144,4 @@ def _score_in(
             fused += column * recipe.precision(weight)
     merits = np.empty(len(fused), dtype=np.int64)
     merits[np.lexsort((-problem.gains, fused))] = np.arange(len(fused))
-    return problem.score_of_order(merits)
+    return problem.score_of_order(merits, recipe.most)

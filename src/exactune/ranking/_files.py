@@ -1,265 +1,211 @@
-"""Files of runs and of judgments."""
+"""One input of runs or of judgments: TREC's lines, JSON, a mapping or a table."""
 
 import json
-import math
+import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from exactune._errors import InputError, listing, located
+import numpy as np
+
+from exactune._errors import InputError, listing, located, refuse_doubt
+from exactune._numbers import Floats
 from exactune._text import read_text
-from exactune.tables import (
-    MISSING,
-    WORKBOOK_SUFFIXES,
-    Row,
-    Table,
-    comparable,
-    is_number,
-    literal,
-    read_table,
-)
+from exactune.ranking._query import finite_numbers, id_text
+from exactune.tables import WORKBOOK_SUFFIXES, ReadOptions, Role, Source, comparable, is_number
 
-# {query: {document: score or grade}}
-Values: TypeAlias = dict[str, dict[str, Any]]
+_QUERY = "(q|query|topic|question)[ -]?"
+_DOCUMENT = "(d|p|doc|document|corpus|passage|product|item)[ -]?"
+_GRADE = "grade|rel|relevan(t|ce|cy)|label|judge?ment|rating"
+QUERY = Role("query", "query", (f"{_QUERY}id", f"{_QUERY}(no|number)", f"{_QUERY}(text)?"))
+DOCUMENT = Role("document", "document", ("doc[ -]?no", f"{_DOCUMENT}(id|no)", "doc(ument)?"))
+SCORE = Role("score", "score", ("score|sim|similarity",))
+RANK = Role("rank", "rank", ("rank", "position"))
+GRADE = Role("grade", "grade", (_GRADE, "score"))
 
-_HEADERS = {
-    "query": re.compile(r"(q|query|topic|question)[ -]?(id|no|number)?"),
-    "document": re.compile(
-        r"(d|p|doc|document|corpus|passage|product|item)[ -]?(id|no)|doc(ument)?"
-    ),
-    "rank": re.compile(r"rank|position"),
-    "score": re.compile(r"score|sim|similarity"),
-    "grade": re.compile(r"score|grade|rel|relevance|relevancy|label|judge?ment|rating"),
-    "other": re.compile(r"q0|iter|iteration|tag|run|run[ -]?(id|name|tag)|system"),
-}
-# By their number, what the columns hold in a file with no header.
-_RUN_LAYOUTS = {
-    6: ("query", "other", "document", "rank", "score", "other"),
-    5: ("query", "other", "document", "rank", "score"),
-    3: ("query", "document", "score"),
-}
-_JUDGMENT_LAYOUTS = {4: ("query", "other", "document", "grade"), 3: ("query", "document", "grade")}
-_TABLE_SUFFIXES = {*WORKBOOK_SUFFIXES, ".parquet"}
-_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
-# Quotes, and characters that do not show, which reading as a table takes away.
-_UNTIDY = '"\u200b\ufeff'
-# With no ranks to go by, fewer rising scores than this may be chance.
-_TELLING_RISES = 20
+# By their number, what the columns hold in a file with no header. TREC's form is the widest.
+_Layouts: TypeAlias = Mapping[int, Sequence[Role | None]]
+_TREC_RUN = (QUERY, None, DOCUMENT, RANK, SCORE)
+RUN_LAYOUTS: _Layouts = {6: _TREC_RUN, 5: _TREC_RUN, 3: (QUERY, DOCUMENT, SCORE)}
+JUDGMENT_LAYOUTS: _Layouts = {4: (QUERY, None, DOCUMENT, GRADE), 3: (QUERY, DOCUMENT, GRADE)}
+_NO_RUN = "|".join([*QUERY.titles, *DOCUMENT.titles, _GRADE, "q0|iter(ation)?|tag|run|system"])
+_RANKS = r".*(?<!re)(rank|ranking|position)|rank\b.*"
+# Without these words, bm25_rank and bm25_score name one run.
+_KIND = re.compile(r"[ .-]?((?<!re)rank(ing)?|position|score)[ .-]?")
 
 
-@dataclass(frozen=True)
-class Format:
-    """The user's choice of a workbook's sheet and of the decimal mark, where a table needs one."""
+class Entries(NamedTuple):
+    """The lines of one run, or of the judgments, as columns."""
 
-    sheet: str | None = None
-    decimal: str | None = None
-
-
-class _Lines(NamedTuple):
-    """The columns of a run or of judgments."""
-
-    numbers: Sequence[int]
     queries: Sequence[str]
-    documents: Sequence[str]
-    values: Sequence[float]
-    ranks: Sequence[str] | None = None
+    documents: Sequence[Any]
+    values: Floats
+    # For messages: where each line is in its file.
+    rows: Sequence[int] = ()
+    ranks: Floats | None = None
+    # Whether the values are ranks, or None where no title or format says so.
+    are_ranks: bool | None = False
+    # Whether the values were taken as scores only for want of another column.
+    must_follow_ranks: bool = False
 
 
-def read_scores(path: Path, name: str | None, form: Format) -> dict[str, Values]:
-    """Read the run of this name or, with no name, every run that the file holds."""
-    with located(str(path)):
-        found = _read(path, _RUN_LAYOUTS, form)
-        runs = _runs_in(found, name) if isinstance(found, Table) else {"": found}
-        single = name or path.name.removesuffix(".gz").rsplit(".", 1)[0]
-        for lines in (each for each in runs.values() if isinstance(each, _Lines)):
-            if len(runs) == 1:
-                _refuse_distances(lines)
-        return {own or single: _by_query(each) for own, each in runs.items()}
-
-
-def read_judgments(path: Path, form: Format) -> Values:
-    with located(str(path)):
-        found = _read(path, _JUDGMENT_LAYOUTS, form)
-        if not isinstance(found, Table):
-            return _by_query(found)
-        roles = _roles(found, _JUDGMENT_LAYOUTS)
-        if "grade" not in roles:
-            raise InputError(
-                f"no column is named 'relevance'; the header has {listing(found.names)}"
-            )
-        return _by_query(_lines(found, roles, roles["grade"]))
-
-
-def _read(path: Path, layouts: dict[int, Any], form: Format) -> Values | _Lines | Table:
-    if path.suffix.lower() not in _TABLE_SUFFIXES:
-        text = read_text(path)
-        if text.lstrip().startswith("{"):
-            return _from_json(text)
-        if lines := _plain_lines(text, layouts):
-            return lines
-    return read_table(
-        path, sheet=form.sheet, spaces=True, decimal=form.decimal, has_header=_is_header
+@contextmanager
+def opened(
+    data: Any, what: str, layouts: _Layouts, titles: Mapping[str, list[str]], options: ReadOptions
+) -> Iterator[Entries | Source]:
+    """Give an input's entries or else its table, and name the input in any refusal meanwhile."""
+    with located(place := str(data) if isinstance(data, str | os.PathLike) else what):
+        if entries := _plain_entries(data, max(layouts)):
+            yield entries
+            return
+    # Ids may be words, but a row of data has a number.
+    source = Source.open(
+        data, options, spaces=True, has_header=lambda row, _: not any(map(is_number, row.cells))
     )
+    table, named = source.table, dict[Role, str | None]()
+    table.needs_every_column = True
+    with located(place):
+        for role in filter(None, layouts[max(layouts)]):
+            if found := list(filter(table.named, titles[role.option])):
+                named[role] = found[0]
+            elif titles[role.option] and table.header:
+                fault = f"none of {listing(table.names)} is named by {role.flag}"
+                raise InputError(f"{fault}; give each table's title there, as in {role.flag} A,B")
+        used = [] if table.header else [table.names[column] for column in source.free]
+        if used and len(used) not in layouts and not named:
+            fault = f"its rows have {len(used)} columns, and not one of {listing(layouts)}"
+            raise InputError(f"{fault}; add a header, or name them by number, as in --query 1")
+        usual = zip(layouts.get(len(used), ()), used, strict=False)
+        unnamed = {role: number for role, number in usual if role and number not in named.values()}
+        source.assign({QUERY: None, DOCUMENT: None, **unnamed, **named})
+        yield source
 
 
-def _plain_lines(text: str, layouts: dict[int, Any]) -> _Lines | None:
-    """Read TREC's own format, in which spaces and tabs mix.
+def _plain_entries(data: Any, width: int) -> Entries | None:
+    """Read any form but a table. TREC's lines have `width` fields."""
+    if isinstance(data, Mapping) and any(isinstance(own, Mapping) for own in data.values()):
+        return _nested(data.items())
+    is_file = isinstance(data, str | os.PathLike)
+    if not is_file or Path(data).suffix.lower() in {*WORKBOOK_SUFFIXES, ".parquet", ".parq"}:
+        return None
+    if not (text := read_text(Path(data))).lstrip().startswith("{"):
+        return _trec(text, width)
+    try:
+        # As pairs, since a dict would hide a key that stands twice.
+        pairs = json.loads(text, object_pairs_hook=tuple)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not one JSON object of queries: {error}") from None
+    return _nested(pairs)
 
-    Return None for any other text, which is then read as a table.
+
+def _nested(pairs: Iterable[tuple[Any, Any]]) -> Entries:
+    queries, documents, values = [], [], [np.empty(0)]
+    for query, own in pairs:
+        if not isinstance(own, Mapping | tuple):
+            raise InputError("it must have the form {query: {document: value}}")
+        with located(f"query {query!r}"):
+            values.append(finite_numbers(own := own if isinstance(own, tuple) else own.items()))
+        queries += [id_text(query)] * len(own)
+        documents += [document for document, _ in own]
+    return Entries(queries, documents, np.concatenate(values))
+
+
+def _trec(text: str, width: int) -> Entries | None:
+    """Split lines as trec_eval does: at white space, with no quoting and a tag of any length.
+
+    Return None for any other text, and for a faulty line, which reading it as a table will name.
     """
     numbered = enumerate(text.splitlines(), 1)
-    rows = {n: line for n, line in numbered if line.strip() and not line.lstrip().startswith("#")}
-    widths = {len(line.split()) for line in rows.values()}
+    lines = {row: line for row, line in numbered if line.lstrip()[:1] not in ("", "#")}
+    cells = [cell for line in lines.values() for cell in line.split(None, width - 1)]
+    queries, iterations, documents, *rest = (cells[place::width] for place in range(width))
     if (
-        len(widths) != 1
-        or (width := min(widths)) != max(layouts)
-        or any(each in text for each in _UNTIDY)
-    ):
-        return None
-    cells = " ".join(rows.values()).split()
-    columns = {role: cells[place::width] for place, role in enumerate(layouts[width])}
-    try:
-        values = list(map(float, columns.get("score") or columns["grade"]))
-    except ValueError:
-        return None
-    lines = _Lines(list(rows), columns["query"], columns["document"], values, columns.get("rank"))
-    return lines if all(map(math.isfinite, values)) else None
-
-
-def _from_json(text: str) -> Values:
-    def without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for key, value in pairs:
-            if key in found:
-                raise InputError(f"{key!r} is there twice, in one query or as one; remove one")
-            found[key] = value
-        return found
-
-    try:
-        values: Values = json.loads(text, object_pairs_hook=without_twins)
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(
-            f"this is not one JSON object {{query: {{document: value}}}}: {error}"
-        ) from None
-    if not all(isinstance(each, dict) for each in values.values()):
-        raise InputError("JSON must have the form {query: {document: value}}")
-    return values
-
-
-def _is_header(first: Row, _: list[Row]) -> bool:
-    """Tell whether the first row is a header. Ids may be words, but a row of data has a number."""
-    return not any(map(is_number, first.cells))
-
-
-def _roles(table: Table, layouts: dict[int, Any]) -> dict[str, int]:
-    """Find the columns by their names or, without any, by their places."""
-    if table.header is None:
-        if (width := len(used := table.other_than(()))) not in layouts:
-            shape = "query Q0 document rank score tag" if 6 in layouts else "query 0 document grade"
-            raise InputError(f"its rows have {width} columns; they should be: {shape}")
-        return dict(zip(layouts[width], used, strict=True))
-    roles: dict[str, int] = {}
-    for role in layouts[max(layouts)]:
-        named = [
-            i for i, name in enumerate(table.names) if _HEADERS[role].fullmatch(comparable(name))
-        ]
-        # A query's text may stand beside its id.
-        named = [i for i in named if comparable(table.names[i]).endswith("id")] or named
-        if len(named) > 1 and role != "other":
-            raise InputError(
-                f"{listing(table.names[i] for i in named)} may each be the {role}; keep one"
-            )
-        if named:
-            roles[role] = named[0]
-        elif role in ("query", "document"):
-            raise InputError(f"no column is named {role!r}; the header has {listing(table.names)}")
-    return roles
-
-
-def _runs_in(table: Table, name: str | None) -> dict[str, Any]:
-    """Return the runs in a table by name. A score column, or the one asked for, is named ""."""
-    roles = _roles(table, _RUN_LAYOUTS)
-    if "score" in roles and not (name and table.header and table.named(name)):
-        return {"": _lines(table, roles, roles["score"])}
-    if name:
-        return {"": _lines(table, roles, table.find(name), has_gaps=True)._replace(ranks=())}
-    columns = [
-        column
-        for column in table.other_than(roles.values())
-        if table.holds_numbers(column) and not table.holds_ids(column)
-    ]
-    for column in columns:
-        if _HEADERS["grade"].fullmatch(comparable(table.names[column])):
-            raise InputError(
-                f"the column {table.names[column]!r} looks like judgments, not like a run; remove "
-                "it, or name each run's column, as in bm25=FILE"
-            )
-        table.find(table.names[column])
-    if not columns:
-        raise InputError(f"no column holds scores; the header has {listing(table.names)}")
-    return {table.title(each): _lines(table, roles, each, has_gaps=True) for each in columns}
-
-
-def _lines(table: Table, roles: dict[str, int], column: int, *, has_gaps: bool = False) -> _Lines:
-    table.needs_every_column = True
-    if has_gaps:
-        cells = enumerate(table.text(column))
-        table = table.with_rows([row for row, cell in cells if not MISSING.fullmatch(cell)])
-    queries, documents = table.filled(roles["query"]), table.filled(roles["document"])
-    for role, ids in (("query", queries), ("document", documents)):
-        for row in (row for row, each in enumerate(ids) if _ROUNDED_ID.fullmatch(each)):
-            raise InputError(
-                f"{table.place(row, roles[role])} holds {ids[row]!r}, an id that a spreadsheet has "
-                "rounded; save the ids as text"
-            )
-    values = list(map(float, table.numbers([column])[0]))
-    ranks = table.text(roles["rank"]) if "rank" in roles else None
-    return _Lines(table.row_numbers, queries, documents, values, ranks)
-
-
-def _by_query(lines: _Lines | Values) -> Values:
-    if not isinstance(lines, _Lines):
-        return lines
-    found: Values = {}
-    # Runs share most of their ids.
-    rows = zip(
-        lines.numbers, lines.queries, map(sys.intern, lines.documents), lines.values, strict=True
-    )
-    for number, query, document, value in rows:
-        if document in (own := found.setdefault(query, {})):
-            pairs = list(zip(lines.queries, lines.documents, strict=True))
-            raise InputError(
-                f"document {document!r} is twice in query {query!r}, in rows "
-                f"{lines.numbers[pairs.index((query, document))]} and {number}; remove one"
-            )
-        own[document] = value
-    return found
-
-
-def _refuse_distances(lines: _Lines) -> None:
-    """Refuse scores that rise with the rank all along. Without ranks, the rows' order stands in."""
-    if lines.ranks == ():
-        return
-    ranks: Iterable[Any] = lines.numbers if lines.ranks is None else lines.ranks
-    rises = 0
-    for (query, rank, score), (next_query, next_rank, next_score) in pairwise(
-        zip(lines.queries, ranks, lines.values, strict=True)
-    ):
-        if query == next_query:
-            trend = (_as_rank(next_rank) - _as_rank(rank)) * (next_score - score)
-            if trend < 0:
-                return
-            rises += trend > 0
-    if rises >= (_TELLING_RISES if lines.ranks is None else 1):
-        raise InputError(
-            "its scores rise with the rank in every query, as distances do, but a higher score "
-            "must be better; negate them"
+        len(cells) != width * len(lines)
+        or not all(re.fullmatch(r"[Qq]?[\d.]+", each) for each in set(iterations))
+        # R and pandas write quotes of their own, and web pages bring characters of no width.
+        or any(all(each[0] == each[-1] == '"' for each in ids) for ids in (queries, documents))
+        or any(mark in text for mark in ('""', "\u200b", "\ufeff"))
+        # A score in the place of the tag shows that an id has a space.
+        or (
+            len(tags := set[str](*rest[2:])) > 1
+            and any(re.match(r"-?[\d.]\S*\s+\S", t) for t in tags)
         )
+    ):
+        return None
+    with suppress(ValueError):
+        *ranks, values = (np.fromiter(map(float, each), np.float64) for each in rest[:2])
+        if np.isfinite(values).all():
+            # Runs share most of their ids.
+            shared = list(map(sys.intern, documents))
+            return Entries(queries, shared, values, list(lines), ranks[0] if ranks else None)
+    return None
 
 
-def _as_rank(cell: object) -> float:
-    return float(literal(str(cell), ".") or literal(str(cell), ",") or "nan")
+def run_columns(source: Source, name: str | None, names: Iterable[str]) -> list[int]:
+    """Find the column of one of the named runs or, with no name, those of all runs."""
+    if SCORE in source or RANK in source:
+        source.assign({} if SCORE in source else {SCORE: None}, optional=[SCORE])
+        return [source[SCORE if SCORE in source else RANK]]
+    table, spare, ranks = source.table, source.titled(_NO_RUN), source.titled(_RANKS)
+    numbers = table.measured(column for column in source.free if column not in spare)
+    stems = {column: _KIND.sub("", comparable(table.names[column])) for column in numbers}
+    # A run's ranks are not needed beside its scores.
+    scored = {stems[column] for column in numbers if column not in ranks}
+    found = [c for c in numbers if stems[c] and (c not in ranks or stems[c] not in scored)]
+    wanted = comparable(name or "")
+    own = name and (source.titled(re.escape(wanted)) or [c for c in found if stems[c] == wanted])
+    found = own or [c for c in found if stems[c] not in map(comparable, names)]
+    if not own:
+        source.assign({SCORE: None, RANK: None}, optional=[SCORE, RANK])
+        if SCORE in source or (RANK in source and not found):
+            return run_columns(source, name, names)
+    if not found or (name and len(found) > 1):
+        header = f"the header has {listing(table.names)}"
+        raise InputError(f"no one column is known to hold the run; name it with --score; {header}")
+    return source.use_as_values([table.find(table.names[column]) for column in found])
+
+
+def run_entries(source: Source, column: int, *, is_named: bool) -> Entries:
+    table, title = source.table, comparable(source.table.names[column])
+    if re.search(r"dist(ance)?s?$", title):
+        doubt = f"{table.title(column)!r} holds distances, but higher must be better; negate them"
+        refuse_doubt(doubt, as_given=table.as_given)
+    role = next((role for role in (SCORE, RANK) if role in source and source[role] == column), None)
+    has_ranks = RANK in source and (role is SCORE or (role is None and is_named))
+    # In a column per run, a gap means that the run lacks the document.
+    entries = _table_entries(source, column, has_gaps=role is not SCORE and not has_ranks)
+    # Scores such as ts_rank and page_rank are no whole numbers. Tied ranks may end in a half.
+    if (role is RANK or re.fullmatch(_RANKS, title)) and (entries.values % 0.5 == 0).all():
+        return entries._replace(are_ranks=True)
+    if has_ranks and all(map(is_number, set(table.cells(source[RANK])))):
+        return entries._replace(
+            ranks=table.floats([source[RANK]])[:, 0], must_follow_ranks=not role
+        )
+    return entries._replace(are_ranks=False if table.header else None)
+
+
+def judgment_entries(source: Source) -> Entries:
+    source.assign({} if GRADE in source else {GRADE: None})
+    if comparable(source.table.names[source[GRADE]]) == "score" and source.titled("rank"):
+        doubt = "it has ranks and scores, like a run; give the judgments"
+        refuse_doubt(doubt, as_given=source.table.as_given)
+    return _table_entries(source, source[GRADE], has_gaps=True)
+
+
+def _table_entries(source: Source, column: int, *, has_gaps: bool) -> Entries:
+    table, ids = source.table, []
+    values = (table.floats_with_gaps if has_gaps else table.floats)([column])[:, 0]
+    kept = np.flatnonzero(~np.isnan(values)).tolist()
+    for row in np.flatnonzero(np.isnan(values)).tolist():
+        if table.cells(column)[row].lower().startswith(("inf", "+inf")):
+            raise InputError(f"{table.place(row, column)} is infinite; correct it, or empty it")
+    for own in (source[QUERY], source[DOCUMENT]):
+        ids.append(cells := list(map(table.text(own).__getitem__, kept)))
+        for cell in filter(re.compile(r"|\d[.,]\d+E\+\d+").fullmatch, dict.fromkeys(cells)):
+            fault = f"holds {cell!r}, an id that a spreadsheet has rounded; save the ids as text"
+            place = table.place(kept[cells.index(cell)], own)
+            raise InputError(f"{place} {fault if cell else 'is empty; fill it in'}")
+    return Entries(ids[0], ids[1], values[kept], [table.row_numbers[row] for row in kept])

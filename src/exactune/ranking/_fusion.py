@@ -16,9 +16,9 @@ from exactune._numbers import (
     exact,
     from_text,
     to_text,
-    whole,
 )
 from exactune.geometry.internal import Space, distinct_names
+from exactune.ranking._checks import refuse_reversed, require_scores
 from exactune.ranking._metric import Metric
 from exactune.ranking._normalizing import NORMALIZATIONS, Stack, on_the_grid
 from exactune.ranking._problem import EQUAL, FusionProblem, FusionStudy, checked_queries
@@ -42,16 +42,18 @@ class FusionDefinition(Definition):
         names: Iterable[str],
         metric: str,
         normalize: str,
-        relevant: int,
+        relevant: Number,
         rank_constant: Number,
     ) -> None:
         self.space = Space.simplex(distinct_names(names, "the runs"))
         require_choice("normalisation", normalize, NORMALIZATIONS)
-        if whole(relevant, "relevant") < 1:
+        least = exact(relevant, "relevant")
+        grade = int(least) if least.denominator == 1 else as_float(least)
+        if grade <= 0:
             raise InputError(
-                f"relevant is the least grade that counts, so 1 or more, not {relevant}"
+                f"relevant is the least grade that counts, so above 0, not {as_text(least)}"
             )
-        self.metric, self.normalize = Metric(metric, int(relevant)), normalize
+        self.metric, self.normalize = Metric(metric, grade), normalize
         self.rank_constant = exact(rank_constant, "the rank constant")
         if not 0 <= self.rank_constant <= _MAX_RANK_CONSTANT:
             raise (InputError if self.rank_constant < 0 else LimitError)(
@@ -68,11 +70,29 @@ class FusionDefinition(Definition):
 
     def prepare(self, request: Request, goal: Goal) -> FusionProblem:
         constant = float(self.rank_constant)
-        return FusionProblem(self, request, goal, self.metric, self.normalize, constant)
+        problem = FusionProblem(self, request, goal, self.metric, self.normalize, constant)
+        require_scores(problem.queries, self.space.names, self.normalize)
+        if goal is not Goal.SCORE:
+            self._refuse_useless_tuning(problem.queries)
+        return problem
 
-    def apply(self, data: Any, setting: Setting, **options: Any) -> list[tuple[Any, float]]:
+    def _refuse_useless_tuning(self, queries: Sequence[Query]) -> None:
+        if not any(self.metric.can_score(query._ideal) for query in queries):
+            raise InputError(
+                f"no query has a grade that counts for {self.metric.title}, so all weights score "
+                "0; give judgments, or lower --relevant (relevant=)"
+            )
+        unchecked = [query for query in queries if not query._as_given]
+        for name in self.space.names:
+            refuse_reversed(unchecked, name)
+
+    def apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
         if options:
             raise InputError(f"fusing takes no options, but was given {listing(options)}")
+        if isinstance(data, list | tuple):
+            queries = checked_queries(data, self.space.names)
+            require_scores(queries, self.space.names, self.normalize)
+            return [self._fused(query._retrieved, setting) for query in queries]
         found = retrieved(data)
         if unknown := [name for name in found.runs if name not in self.space.names]:
             raise InputError(
@@ -104,11 +124,17 @@ class FusionDefinition(Definition):
         ]
         return sum(are_judged) / max(len(are_judged), 1)
 
-    def gaps(self, queries: Sequence[Query]) -> tuple[int, int, int]:
-        """Count the documents that some run lacks, all documents, and the queries with no hit."""
+    def notes_on_gaps(self, queries: Sequence[Query]) -> list[str]:
+        """Count the documents that some run lacks, and the queries that cannot score."""
         table = Stack.of([query._retrieved for query in queries], self.space.names).table
-        hopeless = sum(max(each._ideal, default=0) < self.metric.least_grade for each in queries)
-        return int(np.isnan(table).any(axis=1).sum()), len(table), hopeless
+        notes = []
+        if lacking := np.isnan(table).any(axis=1).sum():
+            share = f"{lacking:,} of {len(table):,}"
+            notes.append(f"Documents that some run lacks, which adds 0 for them: {share}")
+        if hopeless := sum(not self.metric.can_score(query._ideal) for query in queries):
+            least = self.metric.relevant
+            notes.append(f"Queries with no grade of {least} or more, which score 0: {hopeless:,}")
+        return notes
 
     def settings(self) -> dict[str, Any]:
         return {
@@ -159,6 +185,7 @@ class Fusion(Family, definition=FusionDefinition):
     A run is one retriever's results. Its scores are normalised per query, and it adds 0 for a
     document that it lacks. Among equal sums the larger id goes first. The weights add up to 1 and
     are named after the runs. The examples are `Query` objects, and the metric's mean is maximised.
+    `Result.apply` takes one query's scores, or a list of queries.
 
     Args:
         names: The runs.
@@ -170,7 +197,7 @@ class Fusion(Family, definition=FusionDefinition):
 
     Raises:
         InputError: If a name is repeated, the metric or the normalisation is unknown, `relevant`
-            is below 1, or `rank_constant` is negative.
+            is not above 0, or `rank_constant` is negative.
         LimitError: If the cutoff or `rank_constant` is above 10,000.
 
     Example:
@@ -190,7 +217,7 @@ class Fusion(Family, definition=FusionDefinition):
         *,
         metric: str = "ndcg@10",
         normalize: str = "min-max",
-        relevant: int = 1,
+        relevant: Number = 1,
         rank_constant: Number = 60,
     ) -> None:
         super().__init__(names, metric, normalize, relevant, rank_constant)

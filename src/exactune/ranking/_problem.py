@@ -39,8 +39,8 @@ class FusionProblem(UndecidedProblem):
         self.groups = np.array(request.groups, dtype=np.intp)
         self.metric = metric
         self.stack = Stack.of([each._retrieved for each in queries], algorithm.space.names)
-        grades = np.concatenate([each._grades for each in queries])[self.stack.is_kept]
-        self.gains = metric.gains(grades)
+        gains = [metric.gains(each._grades, each._ideal) for each in queries]
+        self.gains = np.concatenate(gains)[self.stack.is_kept]
         self.pool = self._pool(on_the_grid(self.stack, normalize, rank_constant)[0])
         self.divisors = [metric.divisor(each._ideal) for each in queries]
 
@@ -55,9 +55,9 @@ class FusionProblem(UndecidedProblem):
         weights = as_integers([setting[name] for name in self.space.names])
         return self.pool.totals(weights, check)
 
-    def score_of_order(self, merits: NDArray[np.int64]) -> Fraction:
-        """Return the score if the rows of the stack are ranked by these numbers."""
-        return self._mean(self._pool(merits[:, None]).totals([1], never_stop))
+    def score_of_order(self, merits: NDArray[np.int64], most: int | None) -> Fraction:
+        """Return the score if the stack's rows are ranked by these numbers, and cut at `most`."""
+        return self._mean(self._pool(merits[:, None], most).totals([1], never_stop))
 
     def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
         names = self.space.names
@@ -75,9 +75,9 @@ class FusionProblem(UndecidedProblem):
     def ideal(self) -> Fraction:
         return self._mean(self._ideal_totals)
 
-    def _pool(self, scores: NDArray[np.int64]) -> _native.Pool:
+    def _pool(self, scores: NDArray[np.int64], most: int | None = None) -> _native.Pool:
         starts, metric = self.stack.starts, self.metric
-        discounts = metric.discounts[: max(np.diff(starts).max(), 1)]
+        discounts = metric.discounts[: max(np.diff(starts).max(), 1)][:most]
         scores = np.ascontiguousarray(scores)
         return _native.Pool(scores, self.gains, starts, metric.counting, discounts)
 

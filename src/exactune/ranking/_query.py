@@ -1,7 +1,7 @@
 """One query: what each run retrieved for it, and which documents are relevant."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Integral, Real
@@ -44,13 +44,16 @@ class Query(Pickled):
 
     Args:
         scores: Run name to {document: score}, higher being better. A run may be left out.
-        relevance: {document: grade}, in whole numbers. Other documents have the grade 0.
+        relevance: {document: grade}. Other documents have the grade 0.
         id: The query's name on pages.
         group: Queries of one group stay together in resampling.
+        order_only: The runs whose scores stand only for an order, as negated ranks do. They can
+            be fused only by rank.
+        as_given: Tune on these scores even if they look like distances.
 
     Raises:
-        InputError: If a score is not finite, a grade is not whole, or a document's id is given both
-            as text and as a number.
+        InputError: If a score or a grade is not finite, or a document's id is given both as text
+            and as a number.
         LimitError: If a grade is beyond 1,000,000.
 
     Example:
@@ -66,12 +69,15 @@ class Query(Pickled):
         *,
         id: Hashable = None,
         group: Hashable = None,
+        order_only: Collection[str] = (),
+        as_given: bool = False,
     ) -> None:
         self.id, self.group = id, group
+        self._order_only, self._as_given = tuple(order_only), as_given
         self._retrieved = retrieved(scores)
-        self._relevance = checked_grades(relevance)
+        self._relevance = _checked_grades(relevance)
         grades = [self._relevance.get(str(each), 0) for each in self._retrieved.documents]
-        self._grades: NDArray[np.int64] = np.array(grades, dtype=np.int64)
+        self._grades: NDArray[Any] = np.array(grades, dtype=None if grades else np.int64)
         # Those above 0 of all judged documents, the highest first.
         self._ideal = sorted((g for g in self._relevance.values() if g > 0), reverse=True)
 
@@ -85,7 +91,7 @@ class Query(Pickled):
         }
 
     @property
-    def relevance(self) -> dict[str, int]:
+    def relevance(self) -> dict[str, float]:
         """A copy of the grades, as {document: grade} with the ids as text."""
         return dict(self._relevance)
 
@@ -101,11 +107,14 @@ class Query(Pickled):
             "relevance": self._relevance,
             "id": self.id,
             "group": self.group,
+            "order_only": self._order_only,
+            "as_given": self._as_given,
         }
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> "Query":
-        return cls(**plain)
+        defaults: dict[str, Any] = {"as_given": True}
+        return cls(**defaults | plain)
 
 
 def retrieved(scores: object) -> Retrieved:
@@ -122,27 +131,24 @@ def retrieved(scores: object) -> Retrieved:
     table = np.full((len(ordered), len(scores)), np.nan)
     for column, (name, run) in enumerate(scores.items()):
         with located(f"run {name!r}"):
-            table[list(map(rows.__getitem__, run)), column] = _finite_scores(run)
+            table[list(map(rows.__getitem__, run)), column] = finite_numbers(run.items())
     return Retrieved(tuple(scores), ordered, table)
 
 
-def checked_grades(relevance: object) -> dict[str, int]:
+def _checked_grades(relevance: object) -> dict[str, float]:
+    """Return the grades by the ids' text, with the whole ones as `int`."""
     if not isinstance(relevance, Mapping):
         raise InputError("relevance must map each judged document to its grade")
     if not _are_text(relevance):
         _refuse_twins(list(relevance))
     grades = {}
-    for document, grade in relevance.items():
-        if type(grade) is not int and not (_is_finite(grade) and grade == int(grade)):
-            raise InputError(
-                f"the grade of document {document!r} is {quoted(grade)}; grades are whole numbers"
-            )
+    for document, grade in zip(relevance, finite_numbers(relevance.items()).tolist(), strict=True):
         if abs(grade) > MAX_GRADE:
             raise LimitError(
                 f"the grade of document {document!r} is beyond the limit of {MAX_GRADE:,}; "
                 "scale the grades down"
             )
-        grades[str(document)] = int(grade)
+        grades[str(document)] = int(grade) if grade.is_integer() else grade
     return grades
 
 
@@ -163,21 +169,21 @@ def _refuse_twins(names: list[Any]) -> None:
             raise InputError(f"{first!r} and {name!r} name one document; make all ids text")
 
 
-def _finite_scores(run: Mapping[Any, Any]) -> Floats:
-    if set(map(type, run.values())) <= {float}:
-        values = np.fromiter(run.values(), np.float64, len(run))
-        if np.isfinite(values).all():
-            return values
-    for document, score in run.items():
-        if not _is_finite(score):
+def finite_numbers(entries: Collection[tuple[Any, Any]]) -> Floats:
+    """Check and return the scores or grades in pairs of a document and its value."""
+    values = [value for _, value in entries]
+    if set(map(type, values)) <= {float} and np.isfinite(floats := np.array(values)).all():
+        return floats
+    for document, value in entries:
+        if not _is_finite(value):
             raise InputError(
-                f"the score of document {document!r} is {quoted(score)}; give a finite number, or "
+                f"the value of document {document!r} is {quoted(value)}; give a finite number, or "
                 "leave the document out"
             )
-    return np.array(list(map(float, run.values())))
+    return np.array(list(map(float, values)))
 
 
 def _is_finite(value: object) -> bool:
     with suppress(OverflowError):
-        return isinstance(value, Real | Decimal | np.bool_) and math.isfinite(value)
+        return isinstance(value, int | Real | Decimal | np.bool_) and math.isfinite(value)
     return False

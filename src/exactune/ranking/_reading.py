@@ -1,43 +1,59 @@
 """Runs and judgments, joined into queries."""
 
 import os
-import warnings
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
-from exactune._errors import InputError, located
-from exactune.ranking._files import Format, read_judgments, read_scores
-from exactune.ranking._query import Query, checked_grades, id_text
+import numpy as np
 
-Source: TypeAlias = str | os.PathLike[str] | Mapping[Any, Mapping[Any, Any]]
-_Values: TypeAlias = Mapping[str, Mapping[Any, Any]]
+from exactune._errors import InputError, located, refuse_doubt
+from exactune.ranking import _files
+from exactune.ranking._checks import Values, refuse_reversed, refuse_unlike_ids
+from exactune.ranking._files import Entries
+from exactune.ranking._query import Query
+from exactune.tables import Data, Reading, ReadList, ReadOptions, Source, is_frame
 
-
-class Judged(NamedTuple):
-    """The queries that the runs and the judgments make together."""
-
-    queries: list[Query]
-    # Counts of what was missing or left out, each with the rule for it.
-    notes: list[str]
+_Titles: TypeAlias = str | Sequence[str] | None
+# With no ranks to go by, fewer rising scores than this may be chance.
+_TELLING_RISES = 20
 
 
-def read_runs(runs: Mapping[str, Source] | str | os.PathLike[str], qrels: Source) -> list[Query]:
+def read_runs(
+    runs: Data,
+    qrels: Data = None,
+    *,
+    query: _Titles = None,
+    document: _Titles = None,
+    score: _Titles = None,
+    rank: _Titles = None,
+    grade: _Titles = None,
+    columns: _Titles = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    as_given: bool = False,
+) -> ReadList[Query]:
     """Read retrievers' runs and relevance judgments, and join them into examples for `Fusion`.
 
-    Files may be in TREC's, BEIR's or ranx's format, or be tables, and may be gzipped.
+    Each input is a file, a data frame, a mapping of columns, or {query: {document: value}}.
 
     Args:
-        runs: Each run's name to its file or to {query: {document: score}}. Or one table, with the
-            columns query and document and a column per run.
-        qrels: A file of judgments, or {query: {document: grade}}.
+        runs: Each run's name to its input; or one input, which may have a column per run; or a
+            list of those.
+        qrels: The judgments. Without them, the queries are for `Result.apply`.
+        query, document, score, rank, grade: That column's title, or one for each kind of table.
+        columns: The runs to take from a table with a column per run.
+        sheet, decimal: A workbook's sheet, and the decimal mark: "point" or "comma".
+        as_given: Use input that looks wrong, such as a run of distances.
 
     Returns:
-        A `Query` for each judged query that has a grade above 0, even if no run has it.
+        A `Query` for each query that has a grade above 0 or, without `qrels`, that a run has.
+        The list's `reading.notes` say how the input was read, and what was left out.
 
     Raises:
-        InputError: If a file cannot be read, lists a document twice for one query or holds
-            distances in place of scores, or if the sources have no ids in common.
+        InputError: If an input is unreadable or ambiguous, holds distances, or names its queries
+            or documents unlike the others.
 
     Example:
         >>> from exactune.ranking import read_runs
@@ -45,121 +61,139 @@ def read_runs(runs: Mapping[str, Source] | str | os.PathLike[str], qrels: Source
         >>> read_runs(runs, {"q1": {"d1": 1}})
         [<Query 'q1': 2 documents from 2 runs, 1 judged>]
     """
-    if isinstance(runs, str | os.PathLike):
-        return judged_queries(read_scores(Path(runs), None, Format()), qrels, Format()).queries
-    if not isinstance(runs, Mapping) or not runs or not all(isinstance(n, str) for n in runs):
-        raise InputError("runs must map each run's name to a file or to {query: {document: score}}")
-    read = {
-        name: read_scores(Path(source), name, Format())[name]
-        if isinstance(source, str | os.PathLike)
-        else _by_text(source, f"run {name!r}")
-        for name, source in runs.items()
-    }
-    return judged_queries(read, qrels, Format()).queries
+    given = {"query": query, "document": document, "score": score, "rank": rank, "columns": columns}
+    reader = _Reader(given | {"grade": grade}, ReadOptions(sheet, decimal, as_given))
+    for name, data in (inputs := _inputs(runs)):
+        reader.add_runs(data, name, [name for name, _ in inputs if name])
+    judgments = {} if qrels is None else reader.judgments(qrels)
+    queries = reader.joined(judgments)
+    notes = reader.notes + [f"{what}: {n:,}" for what, n in reader.counts.items() if n]
+    facts = {"queries": len(queries), "runs": list(reader.runs)}
+    options = {name: reader.titles[name] for name in given if given[name]} | {"decimal": decimal}
+    return ReadList(queries, Reading(notes, facts=facts, options=options))
 
 
-def judged_queries(runs: Mapping[str, _Values], qrels: Source, form: Format) -> Judged:
-    is_a_file = isinstance(qrels, str | os.PathLike)
-    place = str(qrels) if is_a_file else "the judgments"
-    given = read_judgments(Path(place), form) if is_a_file else _by_text(qrels, place)
-    judgments = {}
-    for name, grades in given.items():
-        with located(f"{place}: query {name!r}"):
-            judgments[name] = checked_grades(grades)
-    relevant = {n: own for n, own in judgments.items() if max(own.values(), default=0) > 0}
-    if not relevant:
-        raise InputError(f"{place}: no query has a document with a grade above 0")
-    queries = []
-    for name, grades in relevant.items():
-        with located(f"query {name!r}"):
-            queries.append(Query({run: runs[run].get(name, {}) for run in runs}, grades, id=name))
-    _check_ids(runs, judgments)
-    return Judged(queries, _notes(runs, judgments, relevant))
+def _inputs(runs: Data) -> list[tuple[str | None, Data]]:
+    """List the inputs of runs, each with its name if it has one."""
+    if isinstance(runs, list | tuple) and runs:
+        return [pair for each in runs for pair in _inputs(each)]
+    values = runs.values() if isinstance(runs, Mapping) else ()
+    are_inputs = any(isinstance(v, str | os.PathLike | Mapping) or is_frame(v) for v in values)
+    return [(str(name), data) for name, data in runs.items()] if are_inputs else [(None, runs)]
 
 
-def _by_text(source: object, what: str) -> _Values:
-    if not isinstance(source, Mapping) or not all(isinstance(v, Mapping) for v in source.values()):
-        raise InputError(f"{what} must be a file, or have the form {{query: {{document: value}}}}")
-    with located(what):
-        named = {id_text(query): values for query, values in source.items()}
-    if len(named) < len(source):
-        raise InputError(f"{what} has one query both as text and as a number; make all ids text")
-    return named
+class _Reader:
+    """Reads inputs under the user's options, and notes how."""
+
+    def __init__(self, titles: Mapping[str, _Titles], options: ReadOptions) -> None:
+        self.titles = {n: [t] if isinstance(t, str) else list(t or ()) for n, t in titles.items()}
+        self.options, self.notes, self.counts = options, list[str](), Counter[str]()
+        self.runs: dict[str, Values] = {}
+        # The runs that have only ranks, and those whose lines suggest that lower is better.
+        self.ranked, self.suspect = list[str](), list[str]()
+
+    def add_runs(self, data: Data, name: str | None, names: list[str]) -> None:
+        """Read the run of this name, one of `names`, or with no name all that the input has."""
+        file = Path(data).name if isinstance(data, str | os.PathLike) else "score"
+        single = name or file.removesuffix(".gz").rsplit(".", 1)[0]
+        what = f"run {name!r}" if name else "runs"
+        with _files.opened(data, what, _files.RUN_LAYOUTS, self.titles, self.options) as source:
+            if isinstance(source, Entries):
+                return self._add_run(single, source)
+            if chosen := [] if name else list(map(source.table.find, self.titles["columns"])):
+                source.use_as_values(chosen)
+            columns = chosen or _files.run_columns(source, name, names)
+            titles = [] if name else source.used_titles
+            for own, column in zip(titles or [single], columns, strict=True):
+                self._add_run(own, _files.run_entries(source, column, is_named=bool(name)))
+            return self._note(source)
+
+    def judgments(self, data: Data) -> Values:
+        layouts = _files.JUDGMENT_LAYOUTS
+        with _files.opened(data, "qrels", layouts, self.titles, self.options) as source:
+            if isinstance(source, Entries):
+                return self._by_query(source)
+            entries = _files.judgment_entries(source)
+            self._note(source)
+            unrated = len(source.table.row_numbers) - len(entries.rows)
+            self.counts["Judgments left out, as they have no grade"] = unrated
+            return self._by_query(entries)
+
+    def joined(self, judgments: Values) -> list[Query]:
+        """Return the queries with a relevant document or, without judgments, all of them."""
+        as_given, counts, queries = self.options.as_given, self.counts, []
+        relevant = {name: own for name, own in judgments.items() if max(own.values()) > 0}
+        if judgments and not relevant:
+            raise InputError("no query of the judgments has a document with a grade above 0")
+        refuse_unlike_ids(self.runs, judgments, as_given=as_given)
+        retrieved = {name: dict[Any, float]() for run in self.runs.values() for name in run}
+        ranked = [] if as_given else self.ranked
+        for name, grades in (relevant or retrieved).items():
+            scores = {run: own.get(name, {}) for run, own in self.runs.items()}
+            with located(f"query {name!r}"):
+                # The runs are checked below, where the order of their lines is still known.
+                queries.append(Query(scores, grades, id=name, order_only=ranked, as_given=True))
+        unjudged = retrieved.keys() - (judgments or retrieved).keys()
+        negative = (grade < 0 for grades in relevant.values() for grade in grades.values())
+        left_out = "Queries left out, as they have no"
+        counts[f"{left_out} relevant document"] = len(judgments) - len(relevant)
+        counts[f"{left_out} judgments"] = len(unjudged)
+        counts["Negative grades, which count as 0"] = sum(negative)
+        for name, run in self.runs.items():
+            if (lacking := sum(each.id not in run for each in queries)) == len(queries):
+                raise InputError(f"run {name!r} has none of the queries with a relevant document")
+            counts[f"Queries that {name} lacks, to which it adds 0"] = lacking
+            if not as_given:
+                refuse_reversed(queries, name, looks_reversed=name in self.suspect)
+        return queries
+
+    def _note(self, source: Source) -> None:
+        self.notes += [f"{os.path.basename(source.name)}: {note}" for note in source.notes()]
+
+    def _add_run(self, name: str, entries: Entries) -> None:
+        if name in self.runs:
+            raise InputError(f"two runs are named {name!r}; name each, as in NAME=FILE")
+        run = self.runs[name] = self._by_query(entries)
+        rises, falls, is_by_rank = _trend(entries)
+        lists = (sorted(own.values()) for own in run.values())
+        do_count = all(own[0] in (0, 1) and set(np.diff(own)) <= {1} for own in lists)
+        if entries.are_ranks or (entries.are_ranks is None and do_count and rises and not falls):
+            has_holes = any(max(own.values()) > 2 * len(own) + 1 for own in run.values())
+            if has_holes or (entries.values <= 0).sum() > len(run):
+                doubt = f"the ranks of {name!r} do not count up; list all and only its results"
+                refuse_doubt(doubt, as_given=self.options.as_given)
+            self.runs[name] = {q: {d: -rank for d, rank in own.items()} for q, own in run.items()}
+            self.ranked.append(name)
+            self.notes.append(f"The run {name} has ranks, and no scores")
+        elif is_by_rank and rises and (not falls or entries.must_follow_ranks):
+            doubt = "its scores rise with the rank, as distances do; negate them, or pass --score"
+            refuse_doubt(doubt, as_given=self.options.as_given)
+        elif rises >= _TELLING_RISES and (do_count or not falls):
+            self.suspect.append(name)
+
+    def _by_query(self, entries: Entries) -> Values:
+        found: Values = {}
+        for query, document, value in zip(*entries[:2], entries.values.tolist(), strict=True):
+            if (first := found.setdefault(query, {}).setdefault(document, value)) != value:
+                lines = zip(entries.rows, *entries[:2], strict=False)
+                rows = " and ".join([str(n) for n, *ids in lines if ids == [query, document]][:9])
+                fault = f"{rows and f'in rows {rows}, '}with {first!r} and {value!r}; remove one"
+                raise InputError(f"document {document!r} is twice in query {query!r}, {fault}")
+        if not found:
+            raise InputError("it has no document with a value")
+        repeats = len(entries.values) - sum(map(len, found.values()))
+        self.counts["Exact repeats, which count once"] += repeats
+        return found
 
 
-def require_shared_ids(runs: Mapping[str, _Values]) -> None:
-    """Refuse a run that has no query, or no document, in common with any other."""
-    for kind, ids_of in (("query", _queries), ("document", _documents)):
-        ids = {name: ids_of(run) for name, run in runs.items()}
-        for name, own in ids.items() if len(runs) > 1 else ():
-            others = set().union(*(each for other, each in ids.items() if other != name))
-            _require_overlap(kind, f"run {name!r}", own, "the other runs", others)
-
-
-def _check_ids(runs: Mapping[str, _Values], judgments: _Values) -> None:
-    """Refuse sources that name their queries or documents differently from each other."""
-    judged = _documents(judgments)
-    documents = {name: _documents(run) for name, run in runs.items()}
-    for name, run in runs.items():
-        what = f"run {name!r}"
-        _require_overlap("query", what, set(run), "the judgments", set(judgments))
-        _warn_of_lookalikes("query", what, run, judgments)
-        _warn_of_lookalikes("document", what, documents[name], judged)
-    require_shared_ids(runs)
-    _require_overlap(
-        "document", "the runs", set().union(*documents.values()), "the judgments", judged
-    )
-
-
-def _queries(values: _Values) -> set[str]:
-    return set(values)
-
-
-def _documents(values: _Values) -> set[str]:
-    return set(map(str, set().union(*values.values())))
-
-
-def _require_overlap(kind: str, name: str, own: set[str], other_name: str, other: set[str]) -> None:
-    if not own or not other:
-        raise InputError(f"there is no {kind} in {other_name if own else name}")
-    if own.isdisjoint(other):
-        raise InputError(
-            f"{name} and {other_name} have no {kind} id in common, with {min(own)!r} on one side "
-            f"and {min(other)!r} on the other; use the same ids in both"
-        )
-
-
-def _warn_of_lookalikes(kind: str, name: str, own: Iterable[str], judged: Iterable[str]) -> None:
-    """Warn of ids that differ from a judged one only in case, spaces or zeros.
-
-    A spreadsheet turns 007 into 7, and then only some ids match.
-    """
-
-    def plain(text: str) -> str:
-        return text.strip().casefold().removesuffix(".0").lstrip("0")
-
-    own, judged = set(own), set(judged)
-    unmatched = {plain(each): each for each in sorted(judged - own)}
-    if twins := [each for each in own - judged if plain(each) in unmatched]:
-        warnings.warn(
-            f"{name} has the {kind} {min(twins)!r} and the judgments have "
-            f"{unmatched[plain(min(twins))]!r}; ids are text, so these are read as different",
-            stacklevel=1,
-        )
-
-
-def _notes(runs: Mapping[str, _Values], judgments: _Values, relevant: _Values) -> list[str]:
-    counts = {
-        "Queries left out, as they have no relevant document": len(judgments) - len(relevant),
-        "Queries left out, as they have no judgments": len(
-            set().union(*runs.values()) - {*judgments}
-        ),
-        "Negative grades, which count as 0": sum(
-            grade < 0 for grades in relevant.values() for grade in grades.values()
-        ),
-    }
-    for name, run in runs.items():
-        counts[f"Queries that {name} lacks, to which it adds 0"] = sum(
-            not run.get(query) for query in relevant
-        )
-    return [f"{what}: {count:,}" for what, count in counts.items() if count]
+def _trend(entries: Entries) -> tuple[int, int, bool]:
+    """Count the rises and falls within queries: by rank if the ranks differ, or else by line."""
+    numbers = {query: number for number, query in enumerate(dict.fromkeys(entries.queries))}
+    queries = np.fromiter(map(numbers.__getitem__, entries.queries), np.intp)
+    ranks = np.zeros(len(queries)) if entries.ranks is None else entries.ranks
+    order = np.lexsort((ranks, queries))
+    values, ranks, within = entries.values[order], ranks[order], np.diff(queries[order]) == 0
+    by_rank = within & (ranks[1:] > ranks[:-1])
+    steps = by_rank if by_rank.any() else within
+    before, after = values[:-1][steps], values[1:][steps]
+    return int((after > before).sum()), int((after < before).sum()), bool(by_rank.any())

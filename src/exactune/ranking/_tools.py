@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactune._errors import listing
 from exactune._numbers import Floats
 from exactune.ranking._normalizing import Stack
 
 _MOST_OPENSEARCH_QUERIES = 5
 _OPENSEARCH_LOWEST = 0.001
-_KEYWORD_RUN = re.compile(r"bm25|keyword|lexical|sparse|text$", re.I)
+_WEAVIATE_LEAST_DEPTH = 100
+_KEYWORD_RUN = re.compile(r"bm25|keyword|lexical|sparse|splade|fts|full.?text", re.I)
+_VECTOR_RUN = re.compile(r"dense|vec|embed|semantic|neural|knn|hnsw", re.I)
 
 
 class InexpressibleError(Exception):
@@ -23,11 +26,34 @@ class InexpressibleError(Exception):
 class Wanted(NamedTuple):
     """The fusion that a tool is to carry out."""
 
+    # A run of weight 0 is left out, since a tool would still return its documents.
     weights: dict[str, float]
     normalize: str
     rank_constant: Fraction
-    # The most documents that one run has for one query.
-    depth: int
+    cutoff: int
+    # By run, the most documents that it has for one query.
+    depths: dict[str, int]
+    # The runs with a score below 0.
+    signed: list[str]
+
+    @property
+    def depth(self) -> int:
+        return max(self.depths.values())
+
+    @property
+    def depths_in_words(self) -> str:
+        return ", ".join(f"{depth} results from {name}" for name, depth in self.depths.items())
+
+    def lucenes_scale(self) -> str:
+        """Return a condition for the note where the scale of an engine's scores matters."""
+        if self.normalize not in ("l2", "none"):
+            return ""
+        if self.signed:
+            raise InexpressibleError(
+                f"its scores are never negative, as those of {listing(self.signed)} are, and under "
+                f"{self.normalize!r} their scale matters; tune on its own scores, or with 'min-max'"
+            )
+        return "; the runs must hold the engine's own scores, in which a cosine is (1 + cos) / 2"
 
     def whole_constant(self, least: int) -> int:
         if self.rank_constant.denominator != 1 or self.rank_constant < least:
@@ -54,6 +80,8 @@ class Recipe(NamedTuple):
     precision: type[np.floating[Any]]
     # Turns our normalised scores into the tool's.
     adjust: Callable[[Floats, Stack], Floats] = lambda scores, _: scores
+    # How many fused documents the tool returns, if not all.
+    most: int | None = None
 
 
 def opensearch(wanted: Wanted) -> Recipe:
@@ -71,12 +99,18 @@ def opensearch(wanted: Wanted) -> Recipe:
                 "combination": {"technique": "arithmetic_mean", **weights},
             }
         }
-    recipe = Recipe(
-        json.dumps({"phase_results_processors": [processor]}, indent=2),
-        f"the body of PUT /_search/pipeline/NAME; give the hybrid query's parts in the order "
-        f"{', '.join(wanted.weights)}, with {wanted.depth} results each",
-        np.float32,
+    # Without pagination_depth, each part would return only `size` results.
+    hybrid = {"pagination_depth": wanted.depth, "queries": [f"<{name}>" for name in wanted.weights]}
+    request = {
+        "size": wanted.cutoff,
+        "query": {"hybrid": hybrid},
+        "search_pipeline": {"phase_results_processors": [processor]},
+    }
+    note = (
+        f"a search's body, from version {'3.1' if technique == 'rrf' else '2.19'}; put each run's "
+        f"query in place of its name, for {wanted.depths_in_words}{wanted.lucenes_scale()}"
     )
+    recipe = Recipe(json.dumps(request, indent=2, ensure_ascii=False), note, np.float32)
     if technique != "min_max":
         return recipe
     return recipe._replace(
@@ -89,30 +123,55 @@ def elasticsearch(wanted: Wanted) -> Recipe:
     parts: list[dict[str, Any]] = [
         {"retriever": f"<{name}>", "weight": weight} for name, weight in wanted.weights.items()
     ]
-    note = "in a search's body; put each run's retriever in place of its name"
+    note = (
+        "a search's body, which needs a paid licence; put each run's retriever in place of its "
+        f"name, for {wanted.depths_in_words}{wanted.lucenes_scale()}"
+    )
     if normalizer is None:
         kind, body = "rrf", {"retrievers": parts, "rank_constant": wanted.whole_constant(1)}
         note += "; weights in rrf need version 9.2"
     else:
         kind, body = "linear", {"retrievers": [each | {"normalizer": normalizer} for each in parts]}
-    request = {"retriever": {kind: body | {"rank_window_size": wanted.depth}}}
-    return Recipe(json.dumps(request, indent=2, ensure_ascii=False), note, np.float32)
+    # A size above the window is an error.
+    size = min(wanted.cutoff, wanted.depth)
+    request = {"size": size, "retriever": {kind: body | {"rank_window_size": wanted.depth}}}
+    return Recipe(json.dumps(request, indent=2, ensure_ascii=False), note, np.float32, most=size)
 
 
 def weaviate(wanted: Wanted) -> Recipe:
-    fusion = wanted.among({"min-max": "RELATIVE_SCORE"})
-    if len(wanted.weights) != 2:
+    fusion, names = wanted.among({"min-max": "RELATIVE_SCORE"}), list(wanted.weights)
+    if len(names) > 2:
         raise InexpressibleError("it fuses just two searches, one by keywords and one by vectors")
-    keywords, vectors = sorted(wanted.weights, key=lambda name: not _KEYWORD_RUN.search(name))
+    keywords = list(filter(_KEYWORD_RUN.search, names))
+    vectors = [name for name in names if _VECTOR_RUN.search(name) and name not in keywords]
+    if len(vectors) != 1 and not (len(names) == 1 and keywords):
+        raise InexpressibleError(
+            "alpha is the vector search's weight, and the runs' names do not show which one that "
+            "is; name the runs 'vector' and 'keyword'"
+        )
+    if len(set(wanted.depths.values())) > 1:
+        raise InexpressibleError(
+            "it fetches as many results by keywords as by vectors, and not "
+            f"{wanted.depths_in_words}; tune on runs of one depth"
+        )
     code = f"""\
 from weaviate.classes.query import HybridFusion
 
-def search(collection, query, **options):
+def search(collection, query, limit={wanted.depth}, **options):
     return collection.query.hybrid(
-        query, alpha={wanted.weights[vectors]!r}, fusion_type=HybridFusion.{fusion}, **options
+        query,
+        alpha={sum(wanted.weights[name] for name in vectors)!r},
+        fusion_type=HybridFusion.{fusion},
+        limit=limit,
+        **options,
     )"""
-    note = f"takes {keywords} for the keyword search and {vectors} for the vector search"
-    return Recipe(code, f"{note}; the other way round, use 1 - alpha", np.float32)
+    note = f"alpha is the weight of {vectors[0] if vectors else 'the vector search'}"
+    if wanted.depth < _WEAVIATE_LEAST_DEPTH:
+        note += (
+            f"; start the server with QUERY_HYBRID_MAXIMUM_RESULTS={wanted.depth}, or it fetches "
+            f"{_WEAVIATE_LEAST_DEPTH} results where the runs have {wanted.depth}"
+        )
+    return Recipe(code, note, np.float32, most=wanted.depth)
 
 
 def langchain(wanted: Wanted) -> Recipe:
@@ -120,22 +179,27 @@ def langchain(wanted: Wanted) -> Recipe:
     code = f"""\
 from langchain_classic.retrievers import EnsembleRetriever
 
-def ensemble(retrievers, **options):
+def ensemble(retrievers, id_key="id", **options):
     weights = {wanted.weights!r}
     return EnsembleRetriever(
         retrievers=[retrievers[name] for name in weights],
         weights=list(weights.values()),
         c={wanted.whole_constant(0)},
+        id_key=id_key,
         **options,
     )"""
-    note = f"pass the retrievers by name, with {wanted.depth} results each"
+    # Without id_key, documents of equal text would be merged.
+    note = (
+        f"pass the retrievers by name, for {wanted.depths_in_words}; id_key is where a document's "
+        "metadata has its id"
+    )
     return Recipe(code, note, np.float64)
 
 
 def ranx(wanted: Wanted) -> Recipe:
     norm = wanted.among({"min-max": "min-max", "z-score": "zmuv", "none": None})
     if len(wanted.weights) < 2:
-        raise InexpressibleError("it fuses two runs or more")
+        raise InexpressibleError(f"it fuses two runs or more; use {listing(wanted.weights)} alone")
     code = f"""\
 import ranx
 
@@ -147,7 +211,8 @@ def fuse(runs):
         method="wsum",
         params={{"weights": list(weights.values())}},
     )"""
-    recipe = Recipe(code, "pass the runs by name, each with the same queries", np.float64)
+    note = f"pass the runs by name, each with the same queries, and {wanted.depths_in_words}"
+    recipe = Recipe(code, note, np.float64)
     return recipe._replace(adjust=_with_equal_scores_at_0) if norm == "min-max" else recipe
 
 
