@@ -5,8 +5,8 @@
 
 namespace exactune {
 
-// The Python class of the search for one objective, with its method `run`. The caller adds the
-// constructor, and the best answer and the bound in the objective's own terms.
+// The Python class of the search for one objective, with `run` and `set_rival`. The caller adds
+// the constructor, and the best answer and the bound in the objective's own terms.
 template <class Objective>
 nb::class_<BranchAndBound<Objective>> bind_branch_and_bound(nb::module_& module, const char* name) {
   using Search = BranchAndBound<Objective>;
@@ -18,6 +18,7 @@ nb::class_<BranchAndBound<Objective>> bind_branch_and_bound(nb::module_& module,
         return self.run(threads, watch, work);
       },
       nb::arg("threads"), nb::arg("check"), nb::arg("work") = Search::kAllWork, WithoutGil());
+  type.def("set_rival", &Search::set_rival);
   return type;
 }
 

@@ -40,10 +40,10 @@ std::span<const Pair> first_merges(const Dendrogram& tree, std::size_t count) {
   return std::span(tree.merges).first(count);
 }
 
-void fill_map(const Input& input, const Mix& mix, const Scoring& scoring, CostMap& map,
-              const std::optional<Ratio>& cap, nb::handle check) {
+PartialTies fill_map(const Input& input, const Mix& mix, const Scoring& scoring, CostMap& map,
+                     const std::optional<Ratio>& cap, nb::handle check) {
   Watch watch = python_watch(check);
-  map_loss(as_example(input), mix, scoring, map, watch, {.cap = cap});
+  return *map_loss(as_example(input), mix, scoring, map, watch, {.cap = cap});
 }
 
 void fill_list(const Input& input, const Mix& mix, const Scoring& scoring, CellList& cells,

@@ -110,6 +110,8 @@ void bind_sums(nb::module_& module) {
             new (self) Search(MapObjective(std::move(sum)), gap, max_bytes);
           },
           nb::arg("sum"), nb::arg("gap"), nb::arg("max_bytes"))
+      .def("merit", [](const Search& self,
+                       const Integer& cost) { return -self.objective().sum().in_floats(cost); })
       .def_prop_ro("best",
                    [](const Search& self) -> std::optional<std::pair<Polytope, Integer>> {
                      if (!self.best()) return std::nullopt;

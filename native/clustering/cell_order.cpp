@@ -130,8 +130,7 @@ Range CellOrder::gap_range(Pair p, Pair q) const {
 
 Side CellOrder::exact_side(Pair p, Pair q) const {
   const LinkageTable::Differences differences = table_.differences(placed(p), placed(q));
-  const auto used = std::span(differences).first(table_.width());
-  if (std::ranges::all_of(used, [](Int128 gap) { return gap == 0; })) return Side::zero;
+  if (note_zeros(differences.data())) return Side::zero;
   return cell_->side(Hyperplane(mix_.weighted(differences, Row(cell_->dimension() + 1))));
 }
 

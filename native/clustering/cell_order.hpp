@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -25,6 +26,10 @@ struct Dispute {
   Pair q;
 };
 
+// Sets of components, as bits. On a face where only those of one set have weight, the tie rule
+// takes over a comparison that the other components decide inside the space.
+using PartialTies = std::vector<unsigned>;
+
 // Compares pairs of clusters, whose mixed values are affine in the parameters, on one cell.
 class CellOrder {
  public:
@@ -35,8 +40,11 @@ class CellOrder {
     const auto [place, is_new, unlinked] = unions_.unite(pair, into, others, merging);
     if (is_new || !unlinked.empty()) table_.merge(placed(pair), place, unlinked);
   }
-  bool is_all_zero(Pair pair) const { return table_.is_all_zero(placed(pair)); }
+  bool is_all_zero(Pair pair) const { return note_zeros(table_.values(placed(pair))); }
   bool wins_tie(Pair p, Pair q) const { return table_.wins_tie(placed(p), placed(q)); }
+
+  // Those of all comparisons so far. Floats are never certain of a tie, so none is missed.
+  const PartialTies& partial_ties() const { return partial_ties_; }
 
   // Makes this the cell that all answers refer to. It must outlive its use here.
   void focus(const Polytope& cell);
@@ -107,6 +115,15 @@ class CellOrder {
   }
   Pair placed(Pair pair) const { return unions_.placed(pair); }
 
+  // Says whether the numbers of all components are zero, and notes a partial tie if only some are.
+  bool note_zeros(const auto* by_component) const {
+    unsigned zeros = 0;
+    for (int j = 0; j < table_.width(); ++j) zeros |= unsigned{by_component[j] == 0} << j;
+    if (zeros == (1u << table_.width()) - 1) return true;
+    if (zeros != 0 && std::ranges::count(partial_ties_, zeros) == 0) partial_ties_.push_back(zeros);
+    return false;
+  }
+
   // The range of p's value less q's, over the vertices.
   Range gap_range(Pair p, Pair q) const;
   Side exact_side(Pair p, Pair q) const;
@@ -128,6 +145,7 @@ class CellOrder {
   double growth_ = 1;
   double error_ = 0;
   mutable std::vector<BoundedCluster> scanned_;
+  mutable PartialTies partial_ties_;
 };
 
 }  // namespace exactune::clustering

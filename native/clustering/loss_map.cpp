@@ -36,7 +36,7 @@ class Explorer {
     if (limits.cap) capped_.emplace(points_, order_, loss_, *limits.cap);
   }
 
-  bool fill(CostMap& map) {
+  std::optional<PartialTies> fill(CostMap& map) {
     // The first `waiting` branches are unfinished. The others are kept for their memory.
     std::vector<Branch> branches;
     branches.push_back({CostMap::kRoot, map.space(), Forest(points_), LowPairs<Ordering>(),
@@ -45,7 +45,7 @@ class Explorer {
     merge_duplicates(branches.back().forest);
     for (int waiting = 1; waiting > 0;) {
       watch_.tick();
-      if (map.cells_found() + waiting > max_cells_) return false;
+      if (map.cells_found() + waiting > max_cells_) return std::nullopt;
       if (waiting == std::ssize(branches)) branches.push_back(branches.back());
       Branch& branch = branches[waiting - 1];
       std::optional<Dispute> dispute = advance(branch);
@@ -56,7 +56,7 @@ class Explorer {
         --waiting;
       }
     }
-    return true;
+    return order_.partial_ties();
   }
 
  private:
@@ -236,8 +236,8 @@ class Explorer {
 
 }  // namespace
 
-bool map_loss(const Example& example, const Mix& mix, const Scoring& scoring, CostMap& map,
-              Watch& watch, const MapLimits& limits) {
+std::optional<PartialTies> map_loss(const Example& example, const Mix& mix, const Scoring& scoring,
+                                    CostMap& map, Watch& watch, const MapLimits& limits) {
   return example.mixes_metrics
              ? Explorer<WitnessOrder>(example, mix, scoring, limits, watch).fill(map)
              : Explorer<CellOrder>(example, mix, scoring, limits, watch).fill(map);

@@ -3,6 +3,7 @@
 #include <limits>
 #include <optional>
 
+#include "clustering/cell_order.hpp"
 #include "clustering/loss.hpp"
 #include "clustering/mix.hpp"
 #include "runtime/watch.hpp"
@@ -18,9 +19,9 @@ struct MapLimits {
   std::int64_t cells = std::numeric_limits<std::int64_t>::max();
 };
 
-// Fills an empty map with the loss on each cell of its space. Returns false, and leaves the map
-// unfinished, if it has more cells than the limit.
-bool map_loss(const Example& example, const Mix& mix, const Scoring& scoring, CostMap& map,
-              Watch& watch, const MapLimits& limits);
+// Fills an empty map with the loss on each cell of its space, and returns the ties that it met.
+// Returns nothing, and leaves the map unfinished, if it has more cells than the limit.
+std::optional<PartialTies> map_loss(const Example& example, const Mix& mix, const Scoring& scoring,
+                                    CostMap& map, Watch& watch, const MapLimits& limits);
 
 }  // namespace exactune::clustering

@@ -98,7 +98,7 @@ void PartObjective::Refiner::narrow(const Region& whole, Polytope part,
     }
     // Most regions end here, before anything is mapped.
     region.bound = bound_on(region, true);
-    if (found.best() && !objective_.may_beat(region, *found.best())) return;
+    if (!found.is_worth_searching(region)) return;
     take_up_parts(region, found, watch);
     region.open = parts_->undecided(whole.open);
   }
@@ -152,11 +152,11 @@ bool PartObjective::Refiner::try_to_map(const Parts::Part& part, Region& region,
   const Excerpt excerpt(graph, parts_->points_of(part));
   const LossKind kind = counts_points ? LossKind::hamming : LossKind::pooled_pair_f1;
   const auto tree = std::make_shared<CostMap>(region.polytope, /*collapse=*/true, kMostCells);
-  const bool is_done = map_loss(excerpt.example(), graph.block_of(part.last_entity).mix,
-                                {excerpt.labels(), Cut::threshold, kind, 0}, *tree, watch,
-                                {.cap = {}, .cells = region.effort.cells});
+  const auto ties = map_loss(excerpt.example(), graph.block_of(part.last_entity).mix,
+                             {excerpt.labels(), Cut::threshold, kind, 0}, *tree, watch,
+                             {.cap = {}, .cells = region.effort.cells});
   found.work += kWorkPerCell * tree->cells_found();
-  if (!is_done) return false;
+  if (!ties) return false;
   follow({std::make_shared<ErrorMap>(tree, counts_points, part.pool), CostMap::kRoot}, region);
   return true;
 }

@@ -20,6 +20,8 @@ class WitnessOrder {
   // Puts the pair's union into a slot. What it keeps holds on the present cell and its parts.
   void merge(Pair pair, int into, std::span<const int> others, Merging);
   bool is_all_zero(Pair pair) const;
+  // Ties between witnesses are not followed, so any components may tie.
+  PartialTies partial_ties() const { return {~0u}; }
   bool wins_tie(Pair p, Pair q) const { return names(p) < names(q); }
 
   std::optional<Side> float_side(Pair p, Pair q) const { return side(p, q); }

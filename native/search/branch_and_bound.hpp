@@ -48,6 +48,8 @@ class BranchAndBound {
   // Null until there is one.
   const Answer* best() const { return found_.best(); }
   void offer(Answer answer) { found_.offer(std::move(answer)); }
+  // Spares the regions that cannot reach this merit. They still count toward the bound.
+  void set_rival(double merit) { found_.set_rival(merit); }
 
   // Before this, nothing is known of the bound.
   bool has_started() const { return has_started_; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <memory>
@@ -22,14 +23,16 @@ class Findings {
   const Answer* best() const { return best_.get(); }
   void offer(Answer answer) { keep_if_better(std::make_shared<const Answer>(std::move(answer))); }
 
-  // Keeps a region for later, unless it is hopeless or within the gap of the best answer.
+  // Tells of a merit that has been reached elsewhere. Regions that are clearly worse are let go.
+  void set_rival(double merit) { rival_ = merit - 0x1p-30 * std::abs(merit); }
+
+  // Keeps a region for later, unless it is hopeless or within the gap of the merit to beat.
   void add(Region region) {
     if (is_worth_searching(region)) regions.push_back(std::move(region));
   }
 
   bool is_worth_searching(const Region& region) {
-    if (!best_) return true;
-    if (!objective_->may_beat(region, *best_)) return false;
+    if (best_ && !objective_->may_beat(region, *best_)) return false;
     if (!is_within_gap(region)) return true;
     let_go(region);
     return false;
@@ -37,18 +40,18 @@ class Findings {
 
   // Roughly the promise below which a region is not worth searching.
   double goal() const {
-    if (!best_) return -std::numeric_limits<double>::infinity();
-    const double merit = objective_->merit(*best_);
-    return merit + (gap_ - 0x1p-40) * std::abs(merit);
+    const double merit = merit_to_beat();
+    return merit == kNoMerit ? merit : merit + (gap_ - 0x1p-40) * std::abs(merit);
   }
 
-  // The most promising region that the gap let go. It still counts toward the bound.
+  // The most promising region that was let go. It still counts toward the bound.
   const std::optional<Region>& spared() const { return spared_; }
 
   // For separate work, which starts from the same best answer.
   Findings fork() const {
     Findings other(*objective_, gap_);
     other.best_ = best_;
+    other.rival_ = rival_;
     return other;
   }
 
@@ -64,6 +67,12 @@ class Findings {
   std::size_t work = 0;
 
  private:
+  static constexpr double kNoMerit = -std::numeric_limits<double>::infinity();
+
+  double merit_to_beat() const {
+    return best_ ? std::max(rival_, objective_->merit(*best_)) : rival_;
+  }
+
   void keep_if_better(std::shared_ptr<const Answer> answer) {
     if (!best_ || objective_->beats(*answer, *best_)) best_ = std::move(answer);
   }
@@ -73,14 +82,15 @@ class Findings {
   }
 
   bool is_within_gap(const Region& region) const {
-    if (gap_ == 0) return false;
-    const double promise = objective_->promise(region), merit = objective_->merit(*best_);
+    if (rival_ == kNoMerit && (gap_ == 0 || !best_)) return false;
+    const double promise = objective_->promise(region), merit = merit_to_beat();
     const double rounding = 0x1p-46 * (std::abs(promise) + std::abs(merit));
     return promise - merit + rounding < gap_ * std::abs(merit);
   }
 
   const Objective* objective_;
   double gap_;
+  double rival_ = kNoMerit;
   std::shared_ptr<const Answer> best_;
   std::optional<Region> spared_;
 };

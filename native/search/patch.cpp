@@ -9,6 +9,8 @@ namespace {
 
 // Rough sizes. Neighbouring patches share most of their corners.
 constexpr std::size_t kBytesPerCorner = 150;
+// Rounding forms to 12 digits moves a boundary by less, if the two differ in their first six.
+constexpr double kThinWidth = 1e-6;
 // Primes, so that their mix of round corners is not round.
 constexpr std::array<int, kMaxDimension + 1> kInnerShares{1009, 1049, 971, 1087, 941, 1021, 997};
 
@@ -123,6 +125,13 @@ double Patch::room() const {
   points.reserve(corners_.size());
   for (const SharedCorner& corner : corners_) points.push_back(corner->position);
   return roominess(std::move(points), static_cast<int>(corners_.size()) - 1);
+}
+
+bool Patch::is_thin() const {
+  if (!polytope_ || polytope_->dimension() == 0) return false;
+  std::vector<std::array<double, kMaxDimension>> points;
+  for (const SharedVertex& vertex : polytope_->vertices()) points.push_back(vertex->position().x);
+  return room() <= kThinWidth * roominess(std::move(points), polytope_->dimension() - 1);
 }
 
 std::size_t Patch::bytes() const {

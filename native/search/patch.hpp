@@ -60,6 +60,8 @@ class Patch {
   Row centre() const;
   // As `roominess`. A point has none.
   double room() const;
+  // Whether cuts have left it so thin that the rounding of a family's forms may have opened it.
+  bool is_thin() const;
   std::size_t bytes() const;
 
  private:

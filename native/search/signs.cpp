@@ -28,7 +28,14 @@ void Signs::focus(const Patch& patch) {
     }
   }
   error_ = 2 * worst_error + (count_ + 16) * 0x1p-52 * largest;
+  least_error_ = kUnderflow;
+  doubts_rounding_ = false;
   clear();
+}
+
+void Signs::doubt_rounding() {
+  doubts_rounding_ = true;
+  for (const double value : patch_->corners().front()->values) least_error_ += 2 * std::abs(value);
 }
 
 std::pair<double, double> Signs::range(int form) const {
@@ -59,6 +66,7 @@ Row Signs::boundary(int a, int b) const {
 Side Signs::compare_exactly(int a, int b) {
   const Form first = items_[a].form, second = items_[b].form;
   if (std::equal(first, first + count_, second)) return Side::zero;
+  if (doubts_rounding_ && may_tie_unrounded(a, b)) return Side::both;
   if (patch_->polytope()) {
     work += 150;
     return patch_->polytope()->side(Hyperplane(boundary(a, b)));
@@ -77,6 +85,20 @@ Side Signs::compare_exactly(int a, int b) {
   if (negative) return positive ? Side::both : Side::negative;
   if (positive) return Side::positive;
   return patch_->is_a_point() && !is_zero(boundary(a, b)) ? Side::both : Side::zero;
+}
+
+// Forms that hardly differ are this close everywhere, so their terms must also nearly cancel.
+bool Signs::may_tie_unrounded(int a, int b) const {
+  const Row& values = patch_->corners().front()->exact;
+  Integer lead, terms, rounding;
+  for (int i = 0; i < count_; ++i) {
+    if (items_[a].form[i] == items_[b].form[i]) continue;
+    const Integer term = Integer(items_[a].form[i] - items_[b].form[i]) * values[i];
+    lead += term;
+    terms += abs(term);
+    rounding += abs(values[i]);
+  }
+  return abs(lead) <= rounding && abs(lead) * 1000 < terms && !is_zero(boundary(a, b));
 }
 
 int Signs::sign_at(const Corner& corner, Form a, Form b) const {

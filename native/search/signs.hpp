@@ -42,6 +42,9 @@ class Signs {
 
   // The patch must outlive its use here.
   void focus(const Patch& patch);
+  // For a point in focus: a sign that rounding the coefficients to whole numbers may have decided
+  // counts as undecided too.
+  void doubt_rounding();
   // Forgets the forms that were added.
   void clear() { items_.clear(); }
 
@@ -65,7 +68,7 @@ class Signs {
       for (int i = 0; i < count; ++i) sum += coefficients[i] * at[i];
       total += values_[first + pair] = sum;
     }
-    items_.push_back({form, size * error_ + kUnderflow, total[0] + total[1]});
+    items_.push_back({form, size * error_ + least_error_, total[0] + total[1]});
     work += 3;
     return static_cast<int>(items_.size()) - 1;
   }
@@ -140,7 +143,7 @@ class Signs {
       high = values > high ? values : high;
     }
     const double least = std::min(low[0], low[1]), most = std::max(high[0], high[1]);
-    const double error = lead_.error = size * error_ + kUnderflow;
+    const double error = lead_.error = size * error_ + least_error_;
     work += 2;
     if (least < -error && most > error) return Side::both;
     return least > error ? Side::positive : most < -error ? Side::negative : Side::zero;
@@ -160,6 +163,7 @@ class Signs {
   };
 
   Side compare_exactly(int a, int b);
+  bool may_tie_unrounded(int a, int b) const;
   int sign_at(const Corner& corner, Form a, Form b) const;
 
   const Variables* variables_;
@@ -173,6 +177,9 @@ class Signs {
   std::vector<Pair> corners_;
   // Of a form's value, per unit of its coefficients' sizes.
   double error_ = 0;
+  // Of any form's value.
+  double least_error_ = kUnderflow;
+  bool doubts_rounding_ = false;
 
   std::vector<Item> items_;
   std::vector<Pair> values_;

@@ -11,7 +11,8 @@
 namespace exactune {
 
 // A stepwise score with no maps, as an objective for `BranchAndBound`: its best open cell, and a
-// roomy one among equals.
+// roomy one among equals. A cell that is thinner than the rounding of the family's forms counts as
+// a boundary.
 //
 // The family says what is undecided on a patch of the space. What is decided it folds into a sum or
 // into counts, of which nothing here knows. It has these members:
@@ -94,6 +95,7 @@ class UndecidedObjective {
     }
 
     void take_up(Patch patch, const Region& parent, Found& found);
+    bool is_a_sliver(const Patch& patch);
 
     const UndecidedObjective& objective_;
     Family::Narrower narrower_;
@@ -193,7 +195,8 @@ void UndecidedObjective<Family>::Refiner::refine(const Region& region, Found& fo
     const bool is_due = region.depth % kCutsPerProbe == 1 && region.state.boundaries > kFewToProbe;
     if (!objective_.family().suits_halving() && is_due) {
       Patch point({std::make_shared<const Corner>(region.patch.centre(), objective_.variables_)});
-      if (State there = narrow(region.state, point); there.boundaries == 0) {
+      State there = narrow(region.state, point);
+      if (there.boundaries == 0 && !is_a_sliver(region.patch)) {
         found.offer({std::move(point), std::move(there.bound), 0});
       }
     }
@@ -254,13 +257,30 @@ void UndecidedObjective<Family>::Refiner::take_up(Patch patch, const Region& par
   // This spares measuring the room of most patches.
   if (found.best() && family.compare(state.bound, found.best()->score) < 0) return;
   const double room = patch.room();
-  if (state.boundaries == 0) return found.offer({std::move(patch), std::move(state.bound), room});
+  if (state.boundaries == 0) {
+    Answer answer{std::move(patch), std::move(state.bound), room};
+    const bool is_best = !found.best() || objective_.beats(answer, *found.best());
+    if (is_best && !is_a_sliver(answer.patch)) found.offer(std::move(answer));
+    return;
+  }
   Score bound = family.compare(state.bound, parent.bound) < 0 ? state.bound : parent.bound;
   const bool has_thinned = 4 * state.boundaries <= 3 * parent.progress_boundaries;
   const int depth = parent.depth + 1;
   const std::size_t boundaries = has_thinned ? state.boundaries : parent.progress_boundaries;
   found.add({std::move(patch), std::move(state), std::move(bound), room, depth,
              has_thinned ? depth : parent.progress_depth, boundaries});
+}
+
+// Rounding splits boundaries that coincide. At every point between them, a comparison that matters
+// is within the rounding.
+template <class Family>
+bool UndecidedObjective<Family>::Refiner::is_a_sliver(const Patch& patch) {
+  if (!patch.is_thin() || Patch(objective_.space_).is_thin()) return false;
+  const Patch centre({std::make_shared<const Corner>(patch.centre(), objective_.variables_)});
+  signs_.focus(centre);
+  signs_.doubt_rounding();
+  const double no_goal = std::numeric_limits<double>::infinity();
+  return narrower_.narrow(objective_.family().everything(), signs_, no_goal).boundaries > 0;
 }
 
 template <class Family>

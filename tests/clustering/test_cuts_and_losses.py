@@ -59,7 +59,8 @@ def test_cells_and_their_corners_agree_with_brute_force(seed, kind, cut):
     cells = assert_cells_hold(family, Points(X, labels), rng)
     assert sum(cell.share for cell in cells) == 1
     result = et.tune(family, [Points(X, labels)])
-    assert result.score == min(cell.score for cell in cells) or result.on_boundary
+    best = min(cell.score for cell in cells)
+    assert result.score < best if result.on_boundary else result.score == best
     options = {"n_clusters": len(set(labels))} if cut == "count" else {}
     for cell in cells[:: len(cells) // 4 + 1]:
         for point in (cell.point, cell.vertices[-1]):
@@ -129,7 +130,8 @@ def test_sums_of_fractions_are_compared_exactly(seed):
     best = min(cell.score for cell in cells)
     for method in ("auto", "execution_tree"):
         result = et.tune(family, examples, method=method)
-        assert result.score == result.bound == best or result.on_boundary
+        assert result.score == result.bound
+        assert result.score < best if result.on_boundary else result.score == best
     assert shares_by_score(cells) == shares_by_score(
         et.partition(family, examples, method="execution_tree")
     )

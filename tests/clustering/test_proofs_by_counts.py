@@ -134,7 +134,8 @@ def test_the_pooled_loss_equals_a_count_of_pairs(components, kind, cut):
         assert cell.score == slow_pooled_loss(slows, weights, point_inside(cell, rng), cut)
     result = et.tune(family, examples, weights=weights)
     assert result.score == slow_pooled_loss(slows, weights, result.exact_params, cut)
-    assert result.score == min(cell.score for cell in cells) or result.on_boundary
+    best = min(cell.score for cell in cells)
+    assert result.score < best if result.on_boundary else result.score == best
 
 
 def test_the_pooled_loss_on_multiples_of_a_step():

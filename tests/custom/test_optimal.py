@@ -1,7 +1,9 @@
-"""No setting beats a result that is called optimal, unless a warning said that one might."""
+"""No setting beats a result that is called optimal, and a doubt makes it unproved."""
 
 import json
+import math
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
@@ -119,8 +121,32 @@ def test_a_solver_that_misses_by_little_is_reported():
         return 0, {"constant": 10**9, "x": 1 if params["x"] > 0 else -1}
 
     family = LinearObjective(solver, et.Space.box(x=(-1, 1)), direction="maximize")
-    with pytest.warns(UserWarning, match="may have been missed"):
-        et.tune(family, [0])
+    result = et.tune(family, [0])
+    assert (result.status, result.bound) == ("unproved", math.inf)
+    assert "may have been missed" in result.reason
+
+
+def test_a_solver_that_breaks_a_lasting_tie_in_two_ways_is_unproved():
+    def solver(_, params):
+        is_odd = params["y"] == 0 and params["x"] * 10**4 % 2 >= 1
+        return -is_odd, {"y": int(is_odd)}
+
+    family = LinearObjective(solver, et.Space.box(x=(0, 1), y=(0, 1)), direction="maximize")
+    assert "breaks a tie in one way at" in et.tune(family, [0]).reason
+
+
+def test_the_reason_is_saved_pickled_and_shown(tmp_path):
+    family = Traced(lambda _, p: len(str(p["x"])) > 0, LINE, direction="maximize")
+    result = et.tune(family, [0, 1], n_jobs=1)
+    result.save(tmp_path / "result.json")
+    loaded = et.load(tmp_path / "result.json")
+    for each in (loaded, pickle.loads(pickle.dumps(loaded))):
+        assert (each.status, each.reason) == ("unproved", result.reason)
+    result.report(tmp_path / "page.html")
+    for shown in (repr(result), (tmp_path / "page.html").read_text()):
+        assert "turns a parameter into text" in shown
+    with pytest.raises(et.InputError, match="turns a parameter into text"):
+        et.partition(family, [0])
 
 
 def in_a_thread(x):
@@ -143,11 +169,10 @@ def in_a_thread(x):
 )
 def test_a_parameter_that_becomes_text_is_reported(as_text):
     family = Traced(lambda _, p: "7.2" in as_text(p["x"]), LINE, direction="maximize")
-    with pytest.warns(UserWarning, match="turns a parameter into text"):
-        et.tune(family, [0])
+    assert "turns a parameter into text" in et.tune(family, [0]).reason
 
 
-def test_printing_works_and_its_warning_survives_workers_and_the_cache(tmp_path):
+def test_printing_works_and_its_doubt_survives_workers_and_the_cache(tmp_path):
     def function(limit, params):
         if params["x"] > limit:
             print(params)
@@ -155,8 +180,9 @@ def test_printing_works_and_its_warning_survives_workers_and_the_cache(tmp_path)
 
     family = Traced(function, LINE, direction="maximize", version="1")
     for _ in range(2):
-        with pytest.warns(UserWarning, match=r"example 0: .*line \d+ .* into text"):
-            assert et.tune(family, [3, 4], cache=tmp_path, n_jobs=2).score == 1
+        result = et.tune(family, [3, 4], cache=tmp_path, n_jobs=2)
+        assert (result.score, result.status) == (1, "unproved")
+        assert re.match(r"In example 0, .*line \d+ .* into text", result.reason)
 
 
 def test_the_text_of_a_fixed_parameter_is_no_escape():
@@ -177,6 +203,6 @@ def test_other_ways_out_are_refused_even_if_caught(escape):
 
 
 @pytest.mark.parametrize("tie", [0, 5, 10])
-def test_only_a_step_searches_ties_and_corners(tie):
+def test_only_a_step_searches_ties_between_cells(tie):
     family = Traced(lambda _, p: p["x"] == tie, LINE, direction="maximize")
-    assert [et.tune(family, [0], step=step).score for step in (None, 1)] == [0, 1]
+    assert [et.tune(family, [0], step=step).score for step in (None, 1)] == [tie != 5, 1]

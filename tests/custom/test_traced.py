@@ -140,22 +140,33 @@ def test_a_function_that_does_not_repeat_itself_is_caught(monkeypatch):
             et.tune(traced(function), [0, 0], n_jobs=1)
 
 
-def test_rounding_that_changes_the_score_is_reported():
-    with pytest.warns(UserWarning, match="plain floats") as caught:
-        et.tune(traced(lambda _, p: p["a"] + 1e17 > 1e17), [0])
-    assert "on plain floats the answer scores 0, not 1" in str(caught[-1].message)
+@pytest.mark.parametrize("verb", [et.tune, et.partition])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda _, p: p["a"] + 1e17 > 1e17,
+        lambda _, p: p["a"] > 1 and isinstance(p["a"], float),
+        lambda _, p: int(~(np.float64(1) > p["a"])),
+    ],
+    ids=["rounding", "type", "tilde"],
+)
+def test_a_function_that_floats_contradict_is_refused(function, verb):
+    with pytest.raises(et.InputError, match=r"on plain floats, but .* when traced"):
+        verb(traced(function), [0])
 
 
-def test_a_function_that_tells_floats_apart_is_reported():
-    with pytest.warns(UserWarning, match="a test of a parameter's type"):
-        et.partition(traced(lambda _, p: p["a"] > 1 and isinstance(p["a"], float)), [0])
+def test_an_answer_that_floats_miss_is_unproved():
+    result = et.tune(traced(lambda _, p: 1 < p["a"] < 1 + Fraction(1, 10**20)), [0])
+    assert (result.score, result.status, result.bound) == (1, "unproved", math.inf)
+    assert "On plain floats the answer scores 0, not 1" in result.reason
 
 
 def test_decimal_data_on_a_step():
     family = traced(lambda value, p: p["a"] if p["a"] <= value else 0)
     options = {"step": 0.01, "limits": {"b": (0, 0)}}
-    with pytest.warns(UserWarning, match="a=1.99, b=0 scores 1.99.*Decimals"):
-        et.tune(family, [1.99], **options)
+    doubted = et.tune(family, [1.99], **options)
+    assert doubted.status == "unproved"
+    assert "a=1.99, b=0 scores 1.99" in doubted.reason
     result = et.tune(family, [Decimal("1.99")], **options)
     assert result.score == Fraction("1.99")
 

@@ -8,6 +8,7 @@ from functools import partial
 
 import pytest
 from samples import point_inside, random_examples, random_pair, seeded, shares_by_score
+from slow_faces import scores_by_face
 from slow_ranking import random_queries
 from stops import improving_for, stop_after, stopping_points, without_guesses
 
@@ -184,16 +185,16 @@ def test_halfspaces_and_vertices_describe_the_cell(case):
 
 
 @each_of(STEPWISE)
-def test_the_optimum_is_the_best_cell_or_baseline(case):
+def test_the_optimum_is_the_best_cell_of_any_face_or_a_baseline(case):
     family, examples = case
     result = et.tune(family, examples, weights=WEIGHTS)
-    cells = et.partition(family, examples, weights=WEIGHTS)
     best = max if definition_of(family).is_maximised else min
-    best_cell = best(cell.score for cell in cells)
+    by_face = scores_by_face(family, examples, result.space, weights=WEIGHTS)
+    best_cell = best(by_face[0])
     inside = [
         each.score for each in result.baselines.values() if contains(result.space, each.params)
     ]
-    assert result.score == best([best_cell, *inside])
+    assert result.score == best([*map(best, by_face), *inside])
     assert (result.status, result.bound) == ("optimal", result.score)
     assert result.on_boundary == (result.score != best_cell)
     assert et.evaluate(family, examples, result.exact_params, weights=WEIGHTS) == result.score

@@ -100,6 +100,10 @@ class AlignerDefinition(StepwiseDefinition):
         self.mapper: ReadMapper | None = None
 
     @property
+    def ties_can_help(self) -> bool:
+        return self._ties == "best"
+
+    @property
     def matrix_name(self) -> str | None:
         return "auto" if self._is_auto else self._matrix.name if self._matrix else None
 

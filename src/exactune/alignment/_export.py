@@ -17,7 +17,7 @@ from exactune.alignment._blast import blast_options, require_blast_costs
 from exactune.alignment._mappers import MAPPERS, ReadMapper
 from exactune.alignment._pair import Pair
 from exactune.alignment._snippets import InexpressibleError
-from exactune.geometry.internal import Constraint, Limits, contains, narrowed
+from exactune.geometry.internal import Constraint, Limits, contains, narrowed, ranges_of
 from exactune.results import Result, holding
 
 _TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS]
@@ -226,7 +226,10 @@ class _Exporter:
         if self._has_multiples(self._tuned, _NEEDLE_STEP):
             return Export(code, "", as_floats(self._tuned), self._tuned_accuracy)
         reach = 3 * _NEEDLE_STEP
-        nearby = {name: (value - reach, value + reach) for name, value in self._tuned.items()}
+        nearby = {
+            name: (max(self._tuned[name] - reach, low), min(self._tuned[name] + reach, high))
+            for name, (low, high) in ranges_of(self._space).items()
+        }
         try:
             best = self._best_multiple(_NEEDLE_STEP, nearby)
             exact_code = _snippets.needle(self._model, self._mode, best.exact_params)

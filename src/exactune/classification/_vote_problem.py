@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from exactune.classification._definition import (
 )
 from exactune.classification._problem import ClassifierProblem
 from exactune.classification._study import PooledStudy
+from exactune.geometry.internal import Face
 from exactune.results import Scorer, UndecidedStudy
 from exactune.search import Goal, Request, Scored, UndecidedProblem
 
@@ -56,6 +58,31 @@ class VoteProblem(ClassifierProblem, UndecidedProblem):
 
     def ideal(self) -> Fraction:
         return self.truth.ideal_score
+
+    def may_differ_on(self, face: Face) -> bool:
+        """Say whether two classes tie all along the face in some row, where they might win.
+
+        Floats do for that, since a sum within one unit of another counts as a tie.
+        """
+        sums = np.array([self._sums_at(tuple(corner.values())) for corner in face.corners])
+        for first in range(sums.shape[1] - 1):
+            are_tied = (np.abs(sums[:, first + 1 :] - sums[:, first, None]) <= 1).all(axis=0)
+            tied = sums[:, :, are_tied.any(axis=0)]
+            if not (tied - tied[:, first, None] > 1).all(axis=0).any(axis=0).all():
+                return True
+        return False
+
+    @cached_property
+    def _sums_at(self) -> Callable[[tuple[Fraction, ...]], Floats]:
+        """A function from weights to the weighted scores, by class and row, that remembers."""
+        table = np.ascontiguousarray(self.rule.whole.T, dtype=np.float64)
+
+        def sums(weights: tuple[Fraction, ...]) -> Floats:
+            floats = np.array(weights, dtype=np.float64)
+            found: Floats = np.einsum("m,mcr->cr" if table.ndim == 3 else "c,cr->cr", floats, table)
+            return found
+
+        return cache(sums)
 
     def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
         return dict(self.algorithm.plain_weights(self.space.names))

@@ -63,9 +63,11 @@ class CappedProof(Proof):
 
     def run(self) -> None:
         while not self._is_done:
+            self._round.rival = self.rival
             self._round.run()
             claim = self._round.conclude()
-            capped = self._capped_at(claim)
+            is_beaten = self.rival is not None and claim.bound >= self.rival
+            capped = [] if is_beaten else self._capped_at(claim)
             self._is_done = not capped
             if capped:
                 for index in capped:

@@ -77,6 +77,8 @@ class LinkageInstance(WholeCostInstance):
         self._counts = dict(zip((each.name for each in model.components), own, strict=True))
         self.scaling = scaling_of(model, shifts, divisors, self.size)
         self._least_losses: dict[Space, Fraction] = {}
+        # By mapped space, sets of its used components that tie where others do not, as bits.
+        self.partial_ties: dict[Space, set[int]] = {}
 
     @cached_property
     def true_pairs(self) -> int:
@@ -144,7 +146,8 @@ class LinkageInstance(WholeCostInstance):
         return np.array(rows, dtype=np.float64).reshape(-1, 4)
 
     def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
-        _native.map_loss(*self.mix(frame), self._scoring, into, self.cap(frame, check), check)
+        met = _native.map_loss(*self.mix(frame), self._scoring, into, self.cap(frame, check), check)
+        self.partial_ties.setdefault(frame.space, set()).update(met)
 
     def capped(self, level: int) -> Self:
         """Return this example, with maps that pass over the thresholds that are hopeless for it."""

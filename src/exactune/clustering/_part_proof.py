@@ -40,10 +40,15 @@ class PartProof(Proof):
 
     def run(self) -> None:
         with self._examples.request.runner.bar.shown("Searching"):
-            self.best_cell()
+            self._search_to_the_end()
 
     def best_cell(self) -> tuple[_native.Polytope, Fraction]:
         """Search until the end, and return the best cell with its loss."""
+        best = self._search_to_the_end().best
+        assert best is not None, "a finished search with no rival has an answer"
+        return best
+
+    def _search_to_the_end(self) -> _native.PartSearch:
         runner = self._examples.request.runner
         runner.check()
         pools, places = self._pools()
@@ -52,10 +57,10 @@ class PartProof(Proof):
         self._search = _native.PartSearch(
             self._frame.polytope, pools, graph, trees, float(self._gap), _MAX_QUEUED_BYTES
         )
+        if self.rival is not None:
+            self._search.set_rival(-as_float(self.rival))
         self._search.run(runner.threads, runner.check)
-        best = self._search.best
-        assert best is not None, "a finished search has an answer"
-        return best
+        return self._search
 
     def outlook(self) -> Outlook:
         if self._search is None:

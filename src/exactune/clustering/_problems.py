@@ -12,10 +12,18 @@ from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import Setting
 from exactune.clustering._capped_proof import CappedProof
-from exactune.clustering._model import Model
+from exactune.clustering._model import THRESHOLD, Model
 from exactune.clustering._pair_counts import PairCounts
 from exactune.clustering._part_proof import PartProof, instances_of
-from exactune.geometry.internal import centre_of, homogeneous, short_decimals
+from exactune.geometry.internal import (
+    Face,
+    centre_of,
+    contains,
+    homogeneous,
+    mean_of,
+    ranges_of,
+    short_decimals,
+)
 from exactune.paper import walk_sum
 from exactune.search import (
     Claim,
@@ -41,6 +49,7 @@ _LEAST_FACTOR = Fraction(1, 2**400)
 # Up to these sizes the examples' maps are quick, even where parts stay large and bound little.
 _FEW_PARAMETERS = 3
 _FEW_POINTS = 64
+_HAIR = Fraction(1, 2**64)
 
 
 class ClusteringProblem(MapProblem):
@@ -84,6 +93,39 @@ class ClusteringProblem(MapProblem):
         if self.goes_by_parts:
             return PartProof(self.examples, self.model, self.frame, self.request.gap)
         return CappedProof(self)
+
+    def may_differ_on(self, face: Face) -> bool:
+        return not self._repeats_other_thresholds(face) and self._may_tie_on(face)
+
+    def _repeats_other_thresholds(self, face: Face) -> bool:
+        """Say whether the face is an end of the thresholds, and clusters as those next to it do.
+
+        A merge at the threshold is made, as it is just above. The natural top exceeds all merges.
+        """
+        if not self.model.has_threshold or len({c[THRESHOLD] for c in face.corners}) > 1:
+            return False
+        middle = mean_of([tuple(corner.values()) for corner in face.corners])
+        setting = dict(zip(self.space.names, middle, strict=True))
+        low, top = ranges_of(self.space)[THRESHOLD]
+        if setting[THRESHOLD] == top:
+            return THRESHOLD not in (self.request.limits or {})
+        return contains(self.space, setting | {THRESHOLD: setting[THRESHOLD] + _HAIR * (top - low)})
+
+    def _may_tie_on(self, face: Face) -> bool:
+        """Say whether a comparison that the maps rest on can be a tie all along the face.
+
+        Where the face's weights and threshold vary freely, all its components must tie for that.
+        """
+        instances, runner = instances_of(self.examples), self.runner
+        used = instances[0].scaling.used_on(self.frame)
+        kept = sum(1 << i for i, name in enumerate(used) if any(c[name] for c in face.corners))
+        varies_freely = face.dimension == kept.bit_count() - 1 + self.model.has_threshold
+        # Only maps that were made here, in the default way, have noted their ties.
+        are_noted = not (runner.cache or runner.is_distributed or self.goes_by_parts)
+        if not (varies_freely and are_noted and self.request.method == "auto"):
+            return True
+        ties = (tie for each in instances for tie in each.partial_ties.get(self.space, ()))
+        return any(tie & kept == kept for tie in ties)
 
 
 class PooledProblem(ClusteringProblem):

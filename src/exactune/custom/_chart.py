@@ -39,6 +39,8 @@ class Job(NamedTuple):
     frame: Frame
     method: str
     detail: Detail
+    # Whether the frame is only a face or a line of the searched space.
+    is_a_section: bool
 
     def empty_map(self) -> _native.CostMap:
         return empty_map(self.frame, collapse=self.detail is Detail.COSTS)

@@ -21,6 +21,8 @@ class CustomDefinition(StepwiseDefinition, Charter):
 
     score_style = ScoreStyle("score")
     has_chosen_ranges = True
+    # A user's function may compare a weighted sum with a constant.
+    takes_ratios = False
 
     def __init__(
         self, function: Callable[..., Any], space: Space, *, direction: str, version: str | None

@@ -58,7 +58,8 @@ class CustomInstance(Instance):
     def map(
         self, frame: Frame, detail: Detail, check: Check, count: Callable[[int], None] | None = None
     ) -> ExampleMap:
-        job = Job(frame, self._method if detail is Detail.CELLS else "auto", detail)
+        method = self._method if detail is Detail.CELLS else "auto"
+        job = Job(frame, method, detail, is_a_section=True)
         chart = self._charter.chart(job, (self.index, self.example), check)
         return as_map(chart, job, self._charter.sign)
 

@@ -17,13 +17,22 @@ from exactune._numbers import Setting, as_text, setting_as_text
 from exactune.custom._chart import Job, Scores
 from exactune.custom._definition import CustomDefinition, CustomFamily
 from exactune.custom._user_code import CONSTANT, Run, as_form, call, finite, unpacked
-from exactune.geometry.internal import MAX_CELLS, Cells, Form, Point, as_point, value_at
+from exactune.geometry.internal import (
+    MAX_CELLS,
+    Cells,
+    Form,
+    Point,
+    as_point,
+    scattered,
+    value_at,
+    weights_of,
+)
 from exactune.paper import Solve, ray_search
 from exactune.search import Detail
 
 # A solver in floats may miss the optimum by this share of the objective's terms.
 _SOLVER_SLACK = Fraction(1, 10**6)
-# A miss below this share is put down to the last digits of floats, and gets no warning.
+# A miss below this share is put down to the last digits of floats, and raises no doubt.
 _FLOAT_MISS = Fraction(1, 10**13)
 # Each answer is held against this many of the first.
 _COMPARED = 4
@@ -43,22 +52,44 @@ class LinearObjectiveDefinition(CustomDefinition):
     def find_cells(self, example: Any, job: Job, scores: Scores, check: Check) -> Cells:
         frame = job.frame
         known: dict[Form, Fraction] = {}
+        # On a face, or under fixed limits, solutions with other features can tie throughout.
+        can_ties_last = len(frame.free) < len(self.space.names) - bool(weights_of(self.space))
 
         @cache
-        def solve(point: Point) -> tuple[Form, int]:
+        def answer(point: Point) -> tuple[Form, Fraction]:
             check()
             (score, _), features = self._call(example, setting := frame.setting(point))
             form = frame.pulled_back(features)
-            if (earlier := known.setdefault(form, score)) != score:
+            if (earlier := known.setdefault(form, score)) != score and not can_ties_last:
                 raise InputError(
                     f"at {setting_as_text(setting)} a solution scores {as_text(score)}, but one "
                     f"with the same objective scored {as_text(earlier)}; break ties in one way"
                 )
             doubt = _check_minimum(form, list(islice(known, _COMPARED)), point, setting)
             scores.doubt = scores.doubt or doubt
-            return form, scores.number((score,))
+            return form, score
 
-        return _in_whole_numbers(solve, lambda whole: solution_cells(whole, job, check))
+        def solve(point: Point) -> tuple[Form, int]:
+            form, _ = answer(point)
+            return form, scores.number((known[form],))
+
+        def search(job: Job) -> Cells:
+            return _in_whole_numbers(solve, lambda whole: solution_cells(whole, job, check))
+
+        # The search asks only at the corners of cells, where the solver may choose otherwise.
+        if can_ties_last and frame.free:
+            cells = search(job._replace(detail=Detail.CELLS))
+            for leaf in cells.leaves():
+                point, other = islice(scattered(cells.cell(leaf)), 2)
+                form, score = answer(point)
+                known[form] = score
+                if answer(other)[1] != score and not scores.doubt:
+                    here, there = (setting_as_text(frame.setting(p)) for p in (point, other))
+                    scores.doubt = (
+                        f"the solver breaks a tie in one way at {here} and in another at {there}; "
+                        "break ties in one way, or keep away from them with limits"
+                    )
+        return search(job)
 
     def _call(self, example: Any, setting: Setting) -> tuple[Run, Form]:
         returned = call(self.function, example, dict(setting), at=lambda: setting)
@@ -137,7 +168,7 @@ def _without_noise(feature: Fraction) -> Fraction:
 def _check_minimum(form: Form, others: list[Form], point: Point, setting: Setting) -> str:
     """Refuse a solver's answer whose objective is clearly higher than an earlier answer's.
 
-    Return a warning if it is slightly higher, and otherwise "".
+    Return a doubt if it is slightly higher, and otherwise "".
     """
     miss = value_at(form, point) - min(value_at(each, point) for each in others)
     if miss <= 0:

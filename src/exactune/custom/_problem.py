@@ -1,15 +1,15 @@
 """The problem of a user's function, whose examples are charted in other processes."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
+from exactune._errors import InputError
 from exactune.custom._affine_search import AffineSearch
 from exactune.custom._affine_sum import AffineSum
 from exactune.custom._chart import Chart, Job, as_map, is_chart
 from exactune.custom._instance import Charter
-from exactune.geometry.internal import mean_of, space_as_plain
+from exactune.geometry.internal import Face, mean_of, space_as_plain
 from exactune.search import (
     Affine,
     Detail,
@@ -29,21 +29,25 @@ _TRIAL_SECONDS = 0.1
 
 
 class ChartMapper(Mapper):
-    """A mapper that gets each chart from the cache or a process, and warns of the first doubt."""
+    """A mapper that gets each chart from the cache or a process, and notes any doubt."""
 
     algorithm: Charter
+
+    def __init__(self, problem: "ChartedProblem", detail: Detail) -> None:
+        super().__init__(problem.algorithm, problem.request, problem.frame, detail)
+        self._job = Job(problem.frame, problem.request.method, detail, problem.is_on_a_face)
+        self._doubts = problem.doubts
 
     def each(
         self, subjects: Sequence[Subject], use: Use[_Value], collect: Callable[[int, _Value], None]
     ) -> None:
-        job = Job(self.frame, self.request.method, self.detail)
-        doubts: dict[int, str] = {}
+        job = self._job
 
         def take(index: int, chart: Chart) -> None:
             position, _, instance = subjects[index]
             _, outline, regions, doubt = chart
             if doubt:
-                doubts[position] = doubt
+                self._doubts.setdefault(position, doubt)
             self.runner.bar.count_cells(position, len(regions) + (len(outline) + 1) // 2)
             found = as_map(chart, job, self.algorithm.sign)
             collect(index, use(instance, found, self.runner.check))
@@ -52,18 +56,14 @@ class ChartMapper(Mapper):
             own = self.algorithm.cache_content(numbered[1])
             return own and [own, space_as_plain(self.frame.space), job.method, job.detail.name]
 
-        try:
-            each_cached_or_sent(
-                self.runner,
-                partial(self.algorithm.chart, job),
-                [(each.position, each.example) for each in subjects],
-                take,
-                content=content,
-                is_well_formed=partial(is_chart, dimension=len(self.frame.free)),
-            )
-        finally:
-            if doubts:
-                warnings.warn(f"example {min(doubts)}: {doubts[min(doubts)]}", stacklevel=2)
+        each_cached_or_sent(
+            self.runner,
+            partial(self.algorithm.chart, job),
+            [(each.position, each.example) for each in subjects],
+            take,
+            content=content,
+            is_well_formed=partial(is_chart, dimension=len(self.frame.free)),
+        )
 
 
 class ChartedProblem(MapProblem):
@@ -72,8 +72,32 @@ class ChartedProblem(MapProblem):
     Only the charts show which.
     """
 
+    is_on_a_face = False
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # By example, a reason to distrust its chart. Faces and folds share it.
+        self.doubts: dict[int, str] = {}
+
     def mapper(self, detail: Detail) -> Mapper:
-        return ChartMapper(self.algorithm, self.request, self.frame, detail)
+        return ChartMapper(self, detail)
+
+    def on_face(self, face: Face) -> Self:
+        other = super().on_face(face)
+        other.is_on_a_face = True
+        return other
+
+    def doubt(self, answer: Scored, *, is_optimal: bool) -> str | None:
+        if not self.doubts:
+            return None
+        return "In example {}, {}.".format(*min(self.doubts.items()))
+
+    def tiling(self) -> Tiling:
+        """A partition has no status to show a doubt with, so it is refused."""
+        tiling = super().tiling()
+        if self.doubts:
+            raise InputError("example {}: {}".format(*min(self.doubts.items())))
+        return tiling
 
     def proof(self, start: Scored | None) -> Proof:
         if not self.frame.has_a_polytope:

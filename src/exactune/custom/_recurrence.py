@@ -38,6 +38,7 @@ class RecurrenceDefinition(CustomDefinition):
     """The workings of `Recurrence`."""
 
     methods = ("walk", "execution_dag", "ray_search")
+    ties_can_help = False
 
     def run(self, example: Any, setting: Setting) -> Run:
         point = [setting[name] for name in self.space.names]

@@ -2,7 +2,6 @@
 
 import math
 import operator
-import warnings
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -44,8 +43,11 @@ class TracedProblem(ChartedProblem):
     def landscape(self) -> Landscape:
         return TracedLandscape(self.examples, self.frame, self.steps)
 
-    def confirm(self, answer: Scored, *, is_optimal: bool) -> None:
-        """Warn if plain floats, on which users will run their function, contradict the answer."""
+    def doubt(self, answer: Scored, *, is_optimal: bool) -> str | None:
+        """Also try the answer on plain floats, on which users will run their function."""
+        charted = super().doubt(answer, is_optimal=is_optimal)
+        if charted or self.runner.stop not in (None, "time_limit"):
+            return charted
         rates, sign = self.examples.loss_rates, self.algorithm.sign
 
         def mean(setting: Setting) -> float:
@@ -65,22 +67,21 @@ class TracedProblem(ChartedProblem):
         score = as_float(answer.score)
         largest = max(abs(as_float(cost)) for cost in self.examples.costs(answer.setting))
         if differs(plain := mean(answer.setting)):
-            warnings.warn(
-                f"on plain floats the answer scores {plain:.9g}, not {score:.9g}, because rounding "
-                "decides a comparison there; compute with Fractions at exact_params",
-                stacklevel=6,
+            return (
+                f"On plain floats the answer scores {plain:.9g}, not {score:.9g}, because rounding "
+                "decides a comparison there; compute with Fractions at exact_params."
             )
-        elif self.request.step is not None and is_optimal:
+        if self.request.step is not None and is_optimal:
             lattice = Lattice(self.frame, self.request.step)
             nearby = lattice.nearest(answer.setting, max(_MAX_FLOAT_RUNS // len(rates), 9))
             rival = min(map(lattice.setting, nearby), key=lambda each: sign * mean(each))
             if differs(plain := mean(rival)):
-                warnings.warn(
-                    f"on plain floats, {setting_as_text(rival)} scores {plain:.9g}, better than "
+                return (
+                    f"On plain floats, {setting_as_text(rival)} scores {plain:.9g}, better than "
                     "the answer; a float such as 0.2 in your data is not exactly that multiple of "
-                    "the step, so pass such data as Decimals or Fractions",
-                    stacklevel=6,
+                    "the step, so pass such data as Decimals or Fractions."
                 )
+        return None
 
 
 def _float_scores(examples: Examples, indices: Sequence[int], setting: Setting) -> list[float]:
@@ -140,7 +141,8 @@ class Traced(CustomFamily, definition=TracedDefinition):
 
     Raises:
         InputError: If an argument is not of this kind. `tune` raises it, with your line, if the
-            function multiplies two parameters, rounds one, turns one into a float, or the like.
+            function multiplies two parameters, rounds one, turns one into a float, or the like,
+            and if it scores otherwise on plain floats throughout a cell.
 
     Example:
         Fill a knapsack greedily, by each item's value less a penalty on its size.

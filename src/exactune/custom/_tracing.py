@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from itertools import count
+from itertools import count, islice
 from typing import Any, TypeAlias
 
 from exactune import _native
@@ -15,7 +15,7 @@ from exactune._numbers import Setting, as_float, as_floats, rounded_text
 from exactune.custom._chart import Job, Scores
 from exactune.custom._expression import WatchForText, constant, form_of, refusals, with_fractions
 from exactune.custom._user_code import NOT_REPEATABLE, Run, call, finite
-from exactune.geometry.internal import Form, Frame, short_decimals, value_at
+from exactune.geometry.internal import Form, Frame, scattered, short_decimals, value_at
 
 MAX_PATHS = 200_000
 MAX_DEPTH = 2_000
@@ -27,10 +27,12 @@ _FIRST_EXAMPLES = 100
 _CHECK_EVERY_EXAMPLE = 64
 # In a smaller share of the space, floats may rightly differ.
 _ROOMY = Fraction(1, 10**6)
+# Rounding breaks a tie in either way, so floats contradict a trace only at so many more points.
+_FURTHER_POINTS = 8
 _ABOUT_NUMBERS = re.compile(r"Expression|ufunc|dtype")
 _BECAME_TEXT = (
-    "turns a parameter into text, which the trace cannot follow; the result is proved only if the "
-    "score does not depend on that text, as when it is just printed"
+    "turns a parameter into text, which the trace cannot follow; for a proof, do not print or "
+    "format a parameter"
 )
 
 Function: TypeAlias = Callable[..., Any]
@@ -81,7 +83,9 @@ def trace(
             tracer.rewind()
             if run() != score:
                 raise InputError(f"two runs gave different scores; {NOT_REPEATABLE}")
-            scores.doubt = scores.doubt or _doubt(function, example, frame, tracer.cell, score)
+            # Floats need not lie on a section at all.
+            if not (job.is_a_section or scores.doubt):
+                scores.doubt = _check_on_floats(function, example, frame, tracer.cell, score)
         tracer.finish(scores.number(score))
     return cells
 
@@ -90,27 +94,35 @@ def is_close(a: Fraction, b: Fraction) -> bool:
     return a == b or math.isclose(as_float(a), as_float(b), rel_tol=1e-9, abs_tol=1e-14)
 
 
-def _doubt(
+def _check_on_floats(
     function: Function, example: Any, frame: Frame, cell: _native.Polytope, score: Form
 ) -> str:
-    """Return a warning if floats give another score in the middle of the cell, or else ""."""
+    """Refuse a function whose score on floats is another throughout the cell.
+
+    Return a doubt if it is another only in places, and otherwise "".
+    """
+
+    def difference(point: Sequence[Fraction]) -> str:
+        setting = frame.setting(point)
+        traced = value_at(score, point) if len(score) > 1 else score[0]
+        if is_close(plain := run_on_floats(function, example, setting), traced):
+            return ""
+        return (
+            f"at {as_floats(setting)} the function scores {rounded_text(plain, 9)} on plain "
+            f"floats, but {rounded_text(traced, 9)} when traced; look for rounding, a test of a "
+            "parameter's type, or ~ or + on a comparison, which is a Python bool here"
+        )
+
     # The exact centre has far more digits, and would take longer than tracing a small function.
     corners = [[x / row[0] for x in row[1:]] for row in cell.vertices()]
     centre = [
         Fraction(math.fsum(x / len(corners) for x in axis)) for axis in zip(*corners, strict=True)
     ]
-    setting = frame.setting(centre)
-    traced = value_at(score, centre) if len(score) > 1 else score[0]
-    if (
-        is_close(plain := run_on_floats(function, example, setting), traced)
-        or frame.share(cell) < _ROOMY
-    ):
+    if not (found := difference(centre)) or frame.share(cell) < _ROOMY:
         return ""
-    return (
-        f"at {as_floats(setting)} the function scores {rounded_text(plain, 9)} on plain floats, "
-        f"but {rounded_text(traced, 9)} when traced; look for rounding, a test of a parameter's "
-        "type, or ~ or + on a comparison, which is a Python bool here"
-    )
+    if frame.free and all(map(difference, islice(scattered(cell), _FURTHER_POINTS))):
+        raise InputError(found)
+    return found
 
 
 def _call(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -165,13 +166,18 @@ def narrowed(space: Space, limits: Limits | None, where: Sequence[Constraint] | 
     """Return the part of the space that the user's `limits` and `where` leave."""
     ranges = ranges_of(space)
     for name, ends in by_name(space.names, {} if limits is None else limits, "limits").items():
-        (low, high), (old_low, old_high) = checked_range(name, ends), ranges[name]
-        if low > old_high or high < old_low:
+        least, most = ranges[name]
+        # A weight cannot exceed 1 anyway, so a more generous limit asks for nothing.
+        is_capped = name in space._weights and most == 1
+        if is_capped and isinstance(ends, tuple | list) and list(ends[1:]) == [math.inf]:
+            ends = ends[0], most
+        low, high = checked_range(name, ends)
+        ranges[name] = low, min(high, most)
+        if not least <= low <= most or (high > most and not is_capped):
             raise InputError(
-                f"the limits of {name!r}, {as_text(low)} to {as_text(high)}, lie outside its "
-                f"range, {as_text(old_low)} to {as_text(old_high)}"
+                f"the limits of {name!r}, {as_text(low)} to {as_text(high)}, reach outside its "
+                f"range, {as_text(least)} to {as_text(most)}; limits can only narrow a range"
             )
-        ranges[name] = (max(low, old_low), min(high, old_high))
     added = [form for constraint in where or () for form in _forms(space, constraint)]
     return replace(
         space, _ranges=tuple(ranges.values()), _constraints=(*space._constraints, *added)
@@ -203,8 +209,13 @@ def by_name(names: Sequence[str], values: object, what: str) -> Mapping[str, obj
     return values
 
 
-def setting_in(space: Space, params: Mapping[str, Number], what: str) -> Setting:
-    """Return the user's parameters as exact numbers, checked to lie in the space."""
+def setting_in(
+    space: Space, params: Mapping[str, Number], what: str, *, takes_ratios: bool = False
+) -> Setting:
+    """Return the user's parameters as exact numbers, checked to lie in the space.
+
+    With `takes_ratios`, weights may have any sum. Not so beside a threshold, whose scale they set.
+    """
     named = by_name(space.names, params, what)
     if missing := [name for name in space.names if name not in named]:
         raise InputError(f"{what} lacks a value for {listing(missing)}")
@@ -213,7 +224,8 @@ def setting_in(space: Space, params: Mapping[str, Number], what: str) -> Setting
         # A float such as 1 - 0.9 - 0.1 misses 0 by a hair.
         setting |= {n: Fraction(0) for n in space._weights if -_SUM_SLACK < setting[n] < 0}
         total = sum((setting[name] for name in space._weights), Fraction(0))
-        if abs(total - 1) > _SUM_SLACK:
+        may_be_scaled = takes_ratios and len(space._weights) == len(space.names) and total > 0
+        if abs(total - 1) > _SUM_SLACK and not may_be_scaled:
             raise InputError(f"the weights in {what} add up to {as_text(total)}, not to 1")
         setting |= {name: setting[name] / total for name in space._weights}
     if not contains(space, setting):

@@ -1,7 +1,8 @@
 """What this package offers the rest of exactune. None of it is public."""
 
 from exactune.geometry._cells import MAX_CELLS, Cells, as_list, empty_list, empty_map, locate_floats
-from exactune.geometry._decimals import short_decimals
+from exactune.geometry._decimals import scattered, short_decimals
+from exactune.geometry._faces import Face, faces_of
 from exactune.geometry._frame import (
     Frame,
     Point,
@@ -52,6 +53,7 @@ __all__ = [
     "MAX_LATTICE_POINTS",
     "Cells",
     "Constraint",
+    "Face",
     "Form",
     "Frame",
     "Lattice",
@@ -73,6 +75,7 @@ __all__ = [
     "distinct_names",
     "empty_list",
     "empty_map",
+    "faces_of",
     "fixing",
     "homogeneous",
     "locate_floats",
@@ -81,6 +84,7 @@ __all__ = [
     "negated",
     "ranges_of",
     "require_space",
+    "scattered",
     "setting_in",
     "short_decimals",
     "space_as_plain",

@@ -43,7 +43,14 @@ def _without(foreign: set[str], options: dict[str, Any], choice: str) -> dict[st
     limited = set(options["limits"]) if "limits" in own else set()
     if isinstance(where := options.get("where"), list | tuple):
         own["where"] = [each for each in where if foreign.isdisjoint(_named_in(each))]
-        limited.update(*map(_named_in, where))
+        for named in map(set, map(_named_in, where)):
+            if named & foreign and named - foreign:
+                raise InputError(
+                    f"a constraint ties {listing(sorted(named - foreign))} to "
+                    f"{listing(sorted(named & foreign))}, which {choice} lacks; tune the families "
+                    "one by one, each with its own constraints"
+                )
+            limited |= named
     if lacking := sorted(limited & foreign):
         warnings.warn(
             f"{choice} has no parameter {listing(lacking)}, so it is tuned without those limits",

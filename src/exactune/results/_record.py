@@ -98,7 +98,7 @@ class Record:
                     "a saved result does not hold its examples; pass them as examples="
                 )
             limit, patience = self.request.runner.time_limit, None
-            if self.finding.status not in ("optimal", "gap"):
+            if self.finding.status not in ("optimal", "gap", "unproved"):
                 patience = max(float(limit or _DEFAULT_PATIENCE), _LEAST_PATIENCE)
             request = replace(self.request, examples=examples, runner=Runner(None, None, limit))
             self.study = self.definition.study(
@@ -189,13 +189,19 @@ class Record:
             given = self.definition.fingerprint(examples)
         else:
             given = plain_fingerprint(self.definition.content(examples))
+        are_same = given == known
         if known.startswith(UNREADABLE) and given.startswith(UNREADABLE):
-            warnings.warn(
-                "cannot verify that these are the examples that were tuned on, because they hold "
-                f"{known.removeprefix(UNREADABLE)}",
-                stacklevel=4,
-            )
-        elif given != known:
+            # Such examples have no fingerprint, so they must give the scores that were saved.
+            request = replace(self.request, examples=examples, runner=Runner(1, False))
+            problem, finding = self.definition.prepare(request, Goal.SCORE), self.finding
+            saved = [(finding.setting, finding.score), *finding.baselines.values()]
+            if are_same := all(problem.score(setting) == score for setting, score in saved):
+                warnings.warn(
+                    "these examples give the saved scores, but exactune cannot verify more, "
+                    f"because they hold {known.removeprefix(UNREADABLE)}",
+                    stacklevel=4,
+                )
+        if not are_same:
             raise InputError(
                 "these are not the examples that were tuned on; pass those, in the same order"
             )

@@ -58,8 +58,11 @@ class Result(Pickled):
     Attributes:
         params, exact_params: The setting, in floats and in fractions.
         score: The mean score there, from a plain run.
-        bound: A score that no searched setting beats. It equals `score` if that is proved best.
-        status: "optimal" if it is, and otherwise "gap", "time_limit", "interrupted" or "limit".
+        bound: A score that no setting of `space` beats, unless by an exact tie between cells. It
+            equals `score` if that is proved best.
+        status: "optimal" if it is, and otherwise "gap", "unproved", "time_limit", "interrupted" or
+            "limit".
+        reason: A sentence that says why a check left the proof in doubt, or None if none did.
         on_boundary: Whether the score rests on a tie, so that the slightest change can lose it.
         space: The searched parameters.
         family: The family, with whatever it left to the data, such as a matrix, decided.
@@ -76,9 +79,10 @@ class Result(Pickled):
 
     exact_params: dict[str, Fraction]
     score: Fraction
-    # Infinite only for one of your own functions that was stopped before any bound was known.
+    # Infinite only for one of your own functions that was stopped early, or left in doubt.
     bound: Fraction | float
     status: str
+    reason: str | None
     on_boundary: bool
     space: Space
     family: Family = field(compare=False)
@@ -200,7 +204,8 @@ class Result(Pickled):
     def __repr__(self) -> str:
         bound = "" if self.bound == self.score else f", bound {rounded_text(self.bound)}"
         score = f"{self._record.definition.score_style.name} {rounded_text(self.score)}"
-        return f"<Result {setting_as_text(self.exact_params)}: {score}, {self.status}{bound}>"
+        status = f"{self.status}. {self.reason}" if self.reason else self.status + bound
+        return f"<Result {setting_as_text(self.exact_params)}: {score}, {status}>"
 
 
 def result_of(record: Record) -> Result:
@@ -210,6 +215,7 @@ def result_of(record: Record) -> Result:
         score=finding.score,
         bound=finding.bound,
         status=finding.status,
+        reason=finding.reason,
         on_boundary=finding.on_boundary,
         space=finding.space,
         family=record.family,

@@ -22,6 +22,7 @@ _REWEIGHTINGS = 100
 _SAMPLED_POINTS = 8192
 _TELLING_SHARE = 0.003
 _MOST_ZOOMS = 15
+_JUST_INSIDE = 1e-6
 _MOST_QUICK_PARAMETERS = 3
 _MAX_SAMPLED_SCORES = 30_000_000
 # Examples times points. Beyond this, a picture without maps is drawn from samples.
@@ -70,10 +71,13 @@ class SampledStudy(Study):
 
     def _telling_sample(self, chosen: Mask) -> tuple[Floats, Scorer]:
         """Return a sample of the space, drawn closer to the optimum if it missed what is good."""
-        best, shares = self.fit(chosen).setting, self.shares(chosen)[None]
-        optimum = np.array(self.frame.point(best), dtype=np.float64)
-        least = self._loss_at(best, shares)
+        best, shares = self.fit(chosen), self.shares(chosen)[None]
+        optimum = np.array(self.frame.point(best.setting), dtype=np.float64)
         points, scorer = self._sample
+        # No sample, however close, has a score that rests on a tie.
+        if best.on_boundary:
+            optimum += (points[0] - optimum) * _JUST_INSIDE
+        least = self.problem.algorithm.sign * self.scorer(optimum[None])(shares)[0, 0]
         for _ in range(_MOST_ZOOMS):
             losses = self.problem.algorithm.sign * scorer(shares)[0]
             halfway = (least + np.median(losses)) / 2 + 1e-12 * abs(least)

@@ -43,7 +43,7 @@ _VERSION = 3
 # Checking a file's settings takes about the square of their long numbers' length, in characters,
 # once per parameter and constraint. This much takes some seconds.
 _MAX_WORK = 10**12
-_STATUSES = ("optimal", "gap", "time_limit", "limit", "interrupted")
+_STATUSES = ("optimal", "gap", "unproved", "time_limit", "limit", "interrupted")
 # What reading a value of the wrong kind raises.
 _DAMAGE = (
     ArithmeticError,
@@ -99,6 +99,7 @@ def _as_plain(record: Record) -> dict[str, Any]:
         "score": to_text(finding.score),
         "bound": str(bound) if isinstance(bound, float) else to_text(bound),
         "status": finding.status,
+        **({"reason": finding.reason} if finding.reason else {}),
         "on_boundary": finding.on_boundary,
         "baselines": {
             name: {"params": as_texts(setting), "score": to_text(score)}
@@ -219,6 +220,7 @@ def _from_plain(content: dict[str, Any], family: Family) -> Record:
             name: Scored(setting(each["params"]), from_text(each["score"]))
             for name, each in content["baselines"].items()
         },
+        _typed(content["reason"], str) if "reason" in content else None,
     )
     record = Record(
         family,

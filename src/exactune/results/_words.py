@@ -23,7 +23,8 @@ def verdict(definition: Definition, finding: Finding, request: Request) -> str:
         among += " plus the offset" * bool(request.offset)
         return f"The best setting{among} on these examples is {found}, and that is proved."
     if abs(finding.bound) == math.inf:
-        return f"The best setting found is {found}; nothing is proved."
+        reason = f" {finding.reason}" if finding.reason else ""
+        return f"The best setting found is {found}; nothing is proved.{reason}"
     return f"The best setting found is {found}; none is better than {style.show(finding.bound)}."
 
 

@@ -106,11 +106,11 @@ class Runner:
     @contextmanager
     def limited(self) -> Iterator[None]:
         """Enforce the budget inside this context: `check` raises once it is spent."""
-        self._is_limited = True
+        was_limited, self._is_limited = self._is_limited, True
         try:
             yield
         finally:
-            self._is_limited = False
+            self._is_limited = was_limited
             if self.cache:
                 self.cache.report()
 
@@ -120,7 +120,7 @@ class Runner:
 
         `stop` then says why, and the caller goes on. `between_checks` is called at each check.
         """
-        self._between_checks = between_checks
+        outer, self._between_checks = self._between_checks, between_checks
         try:
             with self.limited():
                 yield
@@ -131,7 +131,7 @@ class Runner:
         except (_native.TooManyCellsError, MemoryError):
             self.stop = "limit"
         finally:
-            self._between_checks = None
+            self._between_checks = outer
 
     @contextmanager
     def overtime(self, seconds: float) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """The course of a run, which is the same for every family."""
 
+import math
 import time
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune.geometry.internal import Space
+from exactune.search._faces import WithFaces
 from exactune.search._problem import Algorithm, Problem
 from exactune.search._proof import Claim, Proof, Scored
 from exactune.search._replay import replay
@@ -38,6 +40,8 @@ class Finding:
     on_boundary: bool
     space: Space
     baselines: dict[str, Scored]
+    # Why the proof is in doubt, if it is.
+    reason: str | None = None
 
 
 class Run(NamedTuple):
@@ -86,13 +90,15 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
     runner, loss = problem.runner, partial(_loss, problem)
     searched = [each for each in baselines.values() if problem.is_searched(each.setting)]
     start = min(searched, key=loss, default=None)
-    proof, improver = problem.proof(start), Improver(problem, start)
+    proof, improver = WithFaces(problem, problem.proof(start), searched), Improver(problem, start)
     if runner.time_limit is not None:
-        runner.set_aside(max(problem.run_seconds - _REPLAY_OVERTIME, 0))
+        closing = proof.closing_share * float(runner.time_limit)
+        runner.set_aside(closing + max(problem.run_seconds - _REPLAY_OVERTIME, 0))
 
     # 4 and 5: find good settings and prove, in turns.
     if runner.stop is None:
         with runner.searching(between_checks=Turns(problem, proof, improver).take):
+            runner.check()
             proof.run()
     if runner.stop or not proof.can_finish:
         _keep_improving(problem, proof, improver)
@@ -102,7 +108,7 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
     # nothing from the improver, whose progress depends on the clock.
     improved = _improved(problem, improver, claim) if runner.stop else None
     known = min(filter(None, [start, improved]), key=loss, default=None)
-    is_outdone = runner.stop and known and loss(known) < _promised_loss(problem, claim)
+    is_outdone = runner.stop and known and loss(known) < claim.promised_loss(problem.algorithm.sign)
     replayed = None if is_outdone else replay(problem, claim)
     if (answer := min(filter(None, [replayed, known]), key=loss, default=None)) is None:
         raise InputError(
@@ -118,9 +124,9 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
     )
     on_boundary = beats_the_cells or (not is_inside and _rests_on_a_tie(problem, answer))
     status = _status(answer.score, bound, runner.stop)
-    if runner.stop in (None, "time_limit"):
-        problem.confirm(answer, is_optimal=runner.stop is None and status == "optimal")
-    return Finding(*answer, bound, status, on_boundary, problem.space, baselines)
+    if reason := problem.doubt(answer, is_optimal=runner.stop is None and status == "optimal"):
+        bound, status = -problem.algorithm.sign * math.inf, runner.stop or "unproved"
+    return Finding(*answer, bound, status, on_boundary, problem.space, baselines, reason)
 
 
 def _loss(problem: Problem, scored: Scored) -> Fraction:
@@ -160,14 +166,9 @@ def _keep_improving(problem: Problem, proof: Proof, improver: Improver) -> None:
     runner.stop = runner.stop or "time_limit"
 
 
-def _promised_loss(problem: Problem, claim: Claim) -> Fraction | float:
-    least, most = claim.promised
-    return -least if problem.algorithm.is_maximised else most
-
-
 def _improved(problem: Problem, improver: Improver, claim: Claim) -> Scored | None:
     """Replay the improver's best setting unless another is as good, and drop its spare digits."""
-    if (setting := improver.best_unless(_promised_loss(problem, claim))) is None:
+    if (setting := improver.best_unless(claim.promised_loss(problem.algorithm.sign))) is None:
         return None
     began = time.monotonic()
     found = problem.completed(setting)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,16 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError, require_choice
 from exactune._numbers import Number, Setting
-from exactune.geometry.internal import MAX_CELLS, Cells, Frame, Space, Step, contains, setting_in
+from exactune.geometry.internal import (
+    MAX_CELLS,
+    Cells,
+    Face,
+    Frame,
+    Space,
+    Step,
+    contains,
+    setting_in,
+)
 from exactune.runtime import Runner
 from exactune.search._affine import Affine
 from exactune.search._landscape import Landscape
@@ -28,6 +38,8 @@ class Algorithm(ABC):
     is_maximised: bool
     # Those of the paper that fit it.
     methods: Sequence[str] = ()
+    # Whether only the ratios of weights matter, as long as it has no other parameter.
+    takes_ratios = True
     too_many_cells = f"more than {MAX_CELLS:,} cells"
 
     @abstractmethod
@@ -57,7 +69,7 @@ class Algorithm(ABC):
 
     def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
         """Return the user's parameters as exact numbers that the algorithm can run with."""
-        return setting_in(self.space, params, what)
+        return setting_in(self.space, params, what, takes_ratios=self.takes_ratios)
 
     def mismatch(self, what: str) -> Exception:
         """Return the error for a plain run that contradicts the search."""
@@ -119,12 +131,28 @@ class Problem(ABC):
     def proof(self, start: Scored | None) -> Proof:
         """Return the search for the optimum. `start` is the best baseline that it covers."""
 
+    def faces(self) -> Sequence[Face]:
+        """Return the faces of the space, unless `proof` covers them or none can score better."""
+        return ()
+
+    def may_differ_on(self, face: Face) -> bool:
+        """Say whether a face's own cells might beat the bound of those next to it."""
+        return True
+
+    def on_face(self, face: Face) -> Self:
+        """Return the problem on one of its `faces`, sharing the work that is done."""
+        other = copy.copy(self)
+        other.space = face.space
+        vars(other).pop("frame", None)
+        return other
+
     @abstractmethod
     def rests_on_a_tie(self, answer: Scored, *, is_hurried: bool) -> bool:
         """Say whether the slightest change of the setting can lose its score."""
 
-    def confirm(self, answer: Scored, *, is_optimal: bool) -> None:  # noqa: B027
-        """Make any further check of the answer, and warn if it fails."""
+    def doubt(self, answer: Scored, *, is_optimal: bool) -> str | None:
+        """Make any further check of the answer, and return a sentence if the proof is in doubt."""
+        return None
 
     @abstractmethod
     def reweighted(self, weights: NDArray[Any], runner: Runner) -> Self:

@@ -45,12 +45,18 @@ class Claim:
     # Whether the score is known to hold all around the setting.
     is_inside_a_cell: bool = False
 
+    def promised_loss(self, sign: int) -> Fraction | float:
+        """Return the worst score that is promised, times the sign that makes it a loss."""
+        return max(sign * score for score in self.promised)
+
 
 class Proof(ABC):
     """A search that ends with the best setting, and has a true bound wherever it is stopped."""
 
     # Otherwise `run` does nothing, and the bound is one that needs no search.
     can_finish = True
+    # A score that is known from elsewhere. What cannot beat it needs only a true bound.
+    rival: Fraction | None = None
 
     @abstractmethod
     def run(self) -> None:

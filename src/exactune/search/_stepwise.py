@@ -4,26 +4,48 @@ from fractions import Fraction
 
 from exactune import _native
 from exactune._errors import LimitError
-from exactune.geometry.internal import Frame, mean_of, vertices_of
+from exactune.geometry.internal import (
+    Face,
+    Frame,
+    Space,
+    constraints_of,
+    faces_of,
+    mean_of,
+    ranges_of,
+    vertices_of,
+    weights_of,
+)
 from exactune.search._problem import Problem
 from exactune.search._proof import Scored
 from exactune.search._request import Goal, Request
 
 # With more free parameters than a proof can have, good settings are still searched up to this many.
 MAX_UNPROVED_PARAMETERS = 16
+# A frame takes the square of its parameters to build, so past this many they are only counted.
+_FAR_TOO_MANY = 100
 NUDGE = Fraction(1, 2**64)
 
 
-def require_few_parameters(frame: Frame, request: Request, goal: Goal) -> None:
-    if frame.has_a_polytope:
-        return
-    has_an_end = goal is Goal.TUNE and request.runner.time_limit is not None
-    if not has_an_end or len(frame.free) > MAX_UNPROVED_PARAMETERS:
-        raise LimitError(
-            f"{len(frame.free)} free parameters are more than the limit of "
-            f"{_native.MAX_DIMENSION} for a proof, or {MAX_UNPROVED_PARAMETERS} for tuning "
-            "under a time limit; tune fewer, or fix some by limits with equal ends"
-        )
+def searchable_frame(space: Space, request: Request, goal: Goal) -> Frame:
+    """Return the space's frame, or refuse it for having too many free parameters."""
+    free = sum(low < high for low, high in ranges_of(space).values())
+    free -= bool(weights_of(space)) + len(constraints_of(space))
+    if free <= _FAR_TOO_MANY:
+        frame = Frame(space)
+        free, has_an_end = len(frame.free), request.runner.time_limit is not None
+        may_go_unproved = goal is Goal.TUNE and has_an_end and free <= MAX_UNPROVED_PARAMETERS
+        if frame.has_a_polytope or may_go_unproved:
+            return frame
+    raise LimitError(
+        f"{free:,} free parameters are more than the limit of "
+        f"{_native.MAX_DIMENSION} for a proof, or {MAX_UNPROVED_PARAMETERS} for tuning "
+        "under a time limit; tune fewer, or fix some by limits with equal ends"
+    )
+
+
+def faces_to_search(frame: Frame, request: Request) -> list[Face]:
+    """Return the frame's faces. A search of multiples, and a bound with no search, cover them."""
+    return faces_of(frame) if frame.has_a_polytope and request.step is None else []
 
 
 def changes_when_nudged(

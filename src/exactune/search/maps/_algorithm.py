@@ -24,6 +24,11 @@ class StepwiseAlgorithm(Algorithm):
     # Whether it has a `line_scorer`.
     scores_lines = False
 
+    @property
+    def ties_can_help(self) -> bool:
+        """False if the worst of tied results counts, so that no face beats the cells beside it."""
+        return True
+
     def for_examples(self, examples: Sequence[Any]) -> Self:
         """Return this algorithm with whatever it leaves to the data decided."""
         return self

@@ -16,6 +16,7 @@ from exactune._numbers import Setting, weighted_sum
 from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,
+    Face,
     Frame,
     Space,
     fixing,
@@ -29,7 +30,7 @@ from exactune.search._problem import Problem, Tiling
 from exactune.search._proof import Proof, Scored
 from exactune.search._replay import replay
 from exactune.search._request import Goal, Request
-from exactune.search._stepwise import changes_when_nudged, require_few_parameters
+from exactune.search._stepwise import changes_when_nudged, faces_to_search, searchable_frame
 from exactune.search.maps._algorithm import StepwiseAlgorithm
 from exactune.search.maps._examples import Examples
 from exactune.search.maps._instance import Detail, ExampleMap
@@ -68,8 +69,8 @@ class MapProblem(Problem):
 
     def _check_space(self, goal: Goal) -> bool:
         """Refuse a space that cannot be searched. Return whether the search needs maps."""
-        frame, step = self.frame, self.request.step
-        require_few_parameters(frame, self.request, goal)
+        self.frame = frame = searchable_frame(self.space, self.request, goal)
+        step = self.request.step
         if step is None:
             return True
         self.steps = steps_by_name(self.space, frame.varying, step)
@@ -133,6 +134,15 @@ class MapProblem(Problem):
         if self._on_lattice:
             return self.lattice_proof(self._on_lattice)
         return self._map_proof(Detail.CELLS) if self._add_up else self.cell_proof()
+
+    def faces(self) -> Sequence[Face]:
+        return faces_to_search(self.frame, self.request) if self.algorithm.ties_can_help else ()
+
+    def on_face(self, face: Face) -> Self:
+        """The paper's methods are for the inside. Faces are searched in the default way."""
+        other = super().on_face(face)
+        other.request, other._add_up = replace(self.request, method="auto"), None
+        return other
 
     def lattice_proof(self, costs: LatticeCosts) -> Proof:
         return LatticeProof(self.examples, costs, self.mapper(Detail.CUTS))

@@ -1,5 +1,6 @@
 """The best open cell: map every example, and then search the sum of the maps."""
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
@@ -105,6 +106,7 @@ class MapProof(ExampleByExample):
 
         self._find_maps(collect)
         self._search = self._search_over([self._maps[index] for index in range(len(self._maps))])
+        self._search.rival = self.rival
         with self.examples.request.runner.bar.shown("Searching"):
             self._search.run()
 
@@ -137,6 +139,9 @@ class CellSearch(Proof):
 
     def run(self) -> None:
         runner = self._examples.request.runner
+        if self.rival is not None:
+            number = math.ceil(self.rival / self._examples.score_per_cost * self._total.scale)
+            self._search.set_rival(self._search.merit(number))
         self._search.run(runner.threads, runner.check)
 
     def outlook(self) -> Outlook:

@@ -15,6 +15,7 @@ from exactune._checks import Check
 from exactune._errors import LimitError
 from exactune._numbers import Setting, as_float, as_integer_rows
 from exactune.geometry.internal import (
+    Face,
     Frame,
     Lattice,
     empty_map,
@@ -27,7 +28,7 @@ from exactune.search._landscape import Landscape
 from exactune.search._problem import Algorithm, Problem, Tiling
 from exactune.search._proof import Proof, Scored
 from exactune.search._request import Goal, Request
-from exactune.search._stepwise import changes_when_nudged, require_few_parameters
+from exactune.search._stepwise import changes_when_nudged, faces_to_search, searchable_frame
 from exactune.search.undecided._proofs import (
     MAX_QUEUED_BYTES,
     EveryMultiple,
@@ -52,7 +53,7 @@ class UndecidedProblem(Problem):
         self.lattice: Lattice | None = None
         if goal is Goal.SCORE:
             return
-        require_few_parameters(self.frame, request, goal)
+        self.frame = searchable_frame(self.space, request, goal)
         if request.step is not None:
             self.steps = steps_by_name(self.space, self.frame.varying, request.step)
             self.lattice = Lattice(self.frame, request.step) if self.frame.has_a_polytope else None
@@ -105,6 +106,9 @@ class UndecidedProblem(Problem):
             return EveryMultiple(self.lattice, self.scores, self.runner, sign, ideal)
         search = self.search_in(self.frame, self.request.gap)
         return UndecidedProof(search, self.frame, self.runner, sign, ideal)
+
+    def faces(self) -> Sequence[Face]:
+        return faces_to_search(self.frame, self.request)
 
     def rests_on_a_tie(self, answer: Scored, *, is_hurried: bool) -> bool:
         return changes_when_nudged(self, self.frame, answer, is_hurried=is_hurried)

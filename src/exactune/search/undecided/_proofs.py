@@ -53,6 +53,8 @@ class UndecidedProof(Proof):
 
     def run(self) -> None:
         self._runner.check()
+        if self.rival is not None:
+            self._search.set_rival(as_float(-self._sign * self.rival))
         with self._runner.bar.shown("Searching"):
             self._runner.check()
             self._search.run(self._runner.threads, self._runner.check)
@@ -63,7 +65,7 @@ class UndecidedProof(Proof):
 
     def conclude(self) -> Claim:
         (score, bound), runner = self._standing(), self._runner
-        if score is None:
+        if score is None or (self.rival is not None and self._sign * (score - self.rival) >= 0):
             return Claim(bound)
         with runner.overtime(max(0 if runner.stop else runner.seconds_left, _CELL_SECONDS)):
             return claim_inside(self._frame, self._search.cell(runner.check), score, bound)

@@ -1,0 +1,48 @@
+"""The faces of a space: where a weight is 0, a range ends, or a constraint is just met."""
+
+import operator
+from typing import NamedTuple
+
+from exactune._numbers import Setting
+from exactune.geometry._frame import Frame, as_point, negated
+from exactune.geometry._space import Space, constraints_of, fixing, value_at, with_constraints
+
+
+class Face(NamedTuple):
+    """A face, as a space of its own and by its corners."""
+
+    space: Space
+    corners: list[Setting]
+    dimension: int
+
+
+def faces_of(frame: Frame) -> list[Face]:
+    """Return every face on the frame's boundary, from its facets down to its corners."""
+    vertices = frame.polytope.vertices()
+    corners = [frame.setting(as_point(vertex)) for vertex in vertices]
+    # Here a face is the set of its vertices' numbers.
+    facets = [
+        frozenset(i for i, each in enumerate(vertices) if not sum(map(operator.mul, wall, each)))
+        for wall in frame.polytope.facets()
+    ]
+    faces, level = [], [frozenset(range(len(vertices)))]
+    for dimension in reversed(range(len(frame.free))):
+        level = list(dict.fromkeys(side for face in level for side in _sides(face, facets)))
+        for numbers in level:
+            own = [corners[number] for number in sorted(numbers)]
+            faces.append(Face(_space_through(own, frame.space), own, dimension))
+    return faces
+
+
+def _sides(face: frozenset[int], facets: list[frozenset[int]]) -> list[frozenset[int]]:
+    """Return the faces of the next lower dimension that bound a face."""
+    parts = [face & facet for facet in facets if not face <= facet]
+    return [part for part in parts if not any(part < other for other in parts)]
+
+
+def _space_through(corners: list[Setting], space: Space) -> Space:
+    """Return the space with an equality for each of its walls that holds all the corners."""
+    fixed = {name: x for name, x in corners[0].items() if all(c[name] == x for c in corners)}
+    forms = constraints_of(space)
+    met = [form for form in forms if not any(value_at(form, c.values()) for c in corners)]
+    return with_constraints(fixing(space, fixed), dict.fromkeys([*forms, *map(negated, met)]))
