@@ -175,6 +175,7 @@ def test_doubtful_buyers_are_used_only_as_given(written, text, values, message):
     [
         ("$5,$10\nYes,Maybe\n", "row 2, column '.10' holds 'Maybe'"),
         ("id,$5,$10\n1,Yes,\n", "row 2, column '.10' has no answer"),
+        ("$5,$10\n1e999,1\n", "holds '1e999', but a quantity is finite"),
         ("$5,$10\nNo,#N/A\nYes,No\n", "holds #N/A"),
         ("buyer,price,qty,units\na,1,2,3\n", "'qty', 'units' may each be the quantity"),
         ("user,household,price,qty\na,x,1,2\na,x,2,1\n", "'user', 'household'; .* --buyer"),
@@ -210,7 +211,7 @@ def test_items_are_not_dealt_to_columns_of_other_names():
 def test_a_resampled_frame_may_repeat_its_buyers():
     frame = pd.DataFrame({"buyer": ["a", "a", "b"], "v1": [4, 4, 7]})
     assert et.tune(Tariff(), frame).score == 4
-    with pytest.raises(et.InputError, match="'a', which has several rows"):
+    with pytest.raises(et.InputError, match="'a', but that has several rows"):
         et.tune(Tariff(), frame.assign(v1=[4, 5, 7]))
 
 

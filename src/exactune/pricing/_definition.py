@@ -12,7 +12,7 @@ from exactune.pricing._problem import PriceProblem
 from exactune.pricing._seller import Seller
 from exactune.pricing._study import PriceStudy
 from exactune.pricing._trade import Trade
-from exactune.pricing._valuations import Valuations
+from exactune.pricing._valuations import RowNames, Valuations
 from exactune.report import ScoreStyle
 from exactune.results import Definition, Family, Study, definition_of
 from exactune.search import Goal, Problem, Request
@@ -65,8 +65,8 @@ class PriceDefinition(Definition, Seller):
     def example_ids(self, given: Any) -> Sequence[object] | None:
         if not is_table(given):
             return None
-        read = self.read_new(given, {})
-        return read.buyers if read.reading.facts["buyer_column"] else row_index(given)
+        names = self.read_new(given, {}).buyers
+        return row_index(given) if isinstance(names, RowNames) and names.column is None else names
 
     def example_name(self, examples: Buyers, index: int) -> str:
         return f"{'buyer' if self.catalogue(examples).supply is None else 'market'} {index + 1}"

@@ -34,9 +34,6 @@ def read_item_buyers(
         options: Those of `read_tariff_buyers`. For a supply, `market` names the column of the
             markets, or is True if the whole table is one.
 
-    Returns:
-        What `tune` and `apply` take, with `items`, `values`, the names as `buyers`, and `reading`.
-
     Example:
         >>> read_item_buyers({"buyer": ["Al", "Al"], "item": ["tea", "pie"], "value": [2, 3]}).items
         ['tea', 'pie']
@@ -56,7 +53,7 @@ def read_item_buyers(
             titles = list(map(table.title, columns := sheet.value_columns()))
             items = items or _items_among(titles, demand)
             order = places(titles, valued_products(items, demand), in_order=table.is_frame)
-            amounts = sheet.amounts(sheet.use_as_values([columns[place] for place in order]))
+            amounts = sheet.amounts(*sheet.use_as_values([columns[place] for place in order]))
         products = valued_products(items, demand)
         return sheet.valuations(
             amounts, f"; items: {listing(items)}", items=items, products=products
@@ -109,22 +106,19 @@ def _items_among(titles: list[str], demand: str) -> list[str]:
 
 def _long(sheet: Sheet) -> tuple[list[str], Amounts]:
     sheet.assign_long(ITEM, VALUE)
-    table, amounts = sheet.table, sheet.amounts([sheet[VALUE]])
+    table, amounts = sheet.table, sheet.amounts(sheet[VALUE])
     cells = table.filled(sheet[ITEM])
     spellings: dict[frozenset[str], str] = {}
     names = {cell: spellings.setdefault(_members(cell), cell) for cell in dict.fromkeys(cells)}
     numbers = {name: number for number, name in enumerate(spellings.values())}
     asked = np.array([numbers[names[cell]] for cell in cells])
-    owners = sheet.owners(asked, paid := amounts.counts[:, 0])
-    answered = np.bincount(np.unique(owners * len(numbers) + asked) // len(numbers))
-    for buyer in np.flatnonzero(answered < len(numbers)):
-        lacking = min(set(numbers.values()) - set(asked[owners == buyer]))
+    rows = sheet.rows_by_buyer(asked, paid := amounts.counts[:, 0])
+    for own in rows[(asked[rows[:, 1:]] > asked[rows[:, :-1]]).sum(axis=1) < len(numbers) - 1][:1]:
+        lacking = next(name for name, number in numbers.items() if number not in asked[own])
         raise InputError(
-            f"{table.place((owners == buyer).argmax(), sheet[BUYER])}: this buyer has no row for "
-            f"{list(numbers)[lacking]!r}; add one, with 0 if they would pay nothing"
+            f"{table.place(own.min(), sheet[BUYER])}: this buyer has no row for {lacking!r}; add "
+            "one, with 0 if they would pay nothing"
         )
-    rows = np.empty((owners.max() + 1, len(numbers)), dtype=np.intp)
-    rows[owners, asked] = np.arange(len(owners))
     # A code can hide among the values of a dearer item.
     by_item = paid[rows.T] / amounts.unit.denominator
     refuse_codes(by_item, lambda *at: table.place(rows[at], sheet[VALUE]), as_given=table.as_given)

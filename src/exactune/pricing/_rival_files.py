@@ -1,16 +1,17 @@
 """Rivals' prices, from a small table."""
 
+import copy
+import math
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from typing import Any
 
 from exactune._errors import InputError, listing, refuse_doubt
-from exactune._numbers import Setting
+from exactune._numbers import Setting, exact
 from exactune.pricing._products import mask_of, name_of
 from exactune.pricing._sheet import ITEM, require_one_currency
-from exactune.tables import MISSING, Data, Reading, ReadOptions, Role, Source, comparable
+from exactune.tables import Data, Reading, ReadOptions, Role, Source, comparable
 
 _SELLER = "(rival|seller|competitor|company|provider|vendor|firm|shop)( name)?"
 RIVAL = Role("rival", "rival", (_SELLER, "name"))
@@ -18,15 +19,17 @@ _ITEM = ITEM._replace(option="rival_item")
 _PRICE = Role("price", "rival_price", (r"price( \(.*\))?",))
 # The titles of a tariff's parts, with a place for the tariff's number.
 _PARTS = {
-    "fee": r"(\w+ )?fee ?{}( \(.*\))?",
-    "unit": r"((price )?per )?unit( price)? ?{}( \(.*\))?",
+    "fee": r"(\w+ )?fee ?{0}( \(.*\))?",
+    "unit": r"((price )?per )?unit( price)? ?{0}( \(.*\))?",
 }
 
 
 class PriceLists(dict[str, Setting]):
     """Each rival's prices by the rival's name. `reading` says how they were read."""
 
-    reading = Reading()
+    def __init__(self, rivals: Mapping[str, Setting], source: Source) -> None:
+        super().__init__(rivals)
+        self.reading = Reading([f"Rivals: {listing(rivals)}. {'. '.join(source.notes())}"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self),)
@@ -50,9 +53,8 @@ def read_tariff_rivals(
     """
     source = Source.open(data, ReadOptions(**options))
     with source.located() as table:
-        parts = (c for pattern in _PARTS.values() for c in source.titled(pattern.format(r"\d*")))
-        titles = [] if fee or unit else [table.names[column] for column in parts]
-        numbers = sorted({re.sub(r"\(.*|\D", "", title) for title in titles})
+        parts = [] if fee or unit else source.titled("|".join(_PARTS.values()).format(r"\d*"))
+        numbers = sorted({re.sub(r"\(.*|\D", "", table.names[column]) for column in parts})
         roles = {
             Role(part + number, f"rival_{part}", (pattern.format(number),)): title
             for number in numbers or [""]
@@ -60,7 +62,7 @@ def read_tariff_rivals(
         }
         source.assign({RIVAL: rival, **roles}, optional=[RIVAL])
         rows = _prices(source, {role.name: source[role] for role in roles})
-        menus: dict[str, list[list[Fraction]]] = {}
+        menus: dict[str, list[Setting]] = {}
         for row, (name, prices) in enumerate(zip(_names(source, "rival {}"), rows, strict=True)):
             for number in sorted({part.lstrip("feunit") for part in prices} or {""}):
                 for part in (part + number for part in _PARTS if part + number not in prices):
@@ -68,8 +70,8 @@ def read_tariff_rivals(
                         f"row {table.row_numbers[row]} has no {part!r}; a tariff needs a fee and "
                         "a unit price, so write 0 for one that is not charged"
                     )
-                menus.setdefault(name, []).append([prices[part + number] for part in _PARTS])
-    return _price_lists(source, {name: _as_params(menu) for name, menu in menus.items()})
+                menus.setdefault(name, []).append({part: prices[part + number] for part in _PARTS})
+    return PriceLists({name: _as_params(menu) for name, menu in menus.items()}, source)
 
 
 def read_item_rivals(
@@ -120,26 +122,19 @@ def read_item_rivals(
                         f"row {table.row_numbers[row]} gives {name!r} a second price for "
                         f"{sold!r}; keep one"
                     )
-    return _price_lists(source, rivals)
+    return PriceLists(rivals, source)
 
 
 def _prices(source: Source, columns: Mapping[str, int]) -> list[Setting]:
     """Return each row's prices. An empty cell is something that the rival does not sell."""
-    table = source.table
-    table.needs_every_column = True
-    require_one_currency(table, list(columns.values()))
-    filled = {
-        column: [row for row, cell in enumerate(table.text(column)) if not MISSING.fullmatch(cell)]
-        for column in columns.values()
-    }
-    prices: list[Setting] = [{} for _ in table.row_numbers]
-    # One column may show the decimal mark that another leaves open.
-    table.numbers([column for column, rows in filled.items() if len(rows) == len(prices)])
-    for name, column in columns.items():
-        numbers = table.with_rows(rows).numbers([column])[0] if (rows := filled[column]) else []
-        for row, number in zip(rows, numbers, strict=True):
-            prices[row][name] = Fraction(number)
-    return prices
+    table, used = copy.copy(source.table), list(columns.values())
+    # A rival's price of 99 is no code for a missing answer.
+    table.needs_every_column = table.as_given = True
+    require_one_currency(table, used)
+    return [
+        {name: exact(x, name) for name, x in zip(columns, row, strict=True) if not math.isnan(x)}
+        for row in table.floats_with_gaps(used).tolist()
+    ]
 
 
 def _names(source: Source, nameless: str) -> list[str]:
@@ -161,16 +156,6 @@ def _names(source: Source, nameless: str) -> list[str]:
     ]
 
 
-def _price_lists(source: Source, rivals: Mapping[str, Setting]) -> PriceLists:
-    lists = PriceLists(rivals)
-    lists.reading = Reading([f"Rivals: {listing(rivals)}. {'. '.join(source.notes())}"])
-    return lists
-
-
-def _as_params(menu: Sequence[Sequence[Fraction]]) -> Setting:
-    numbers = [""] if len(menu) == 1 else map(str, range(1, len(menu) + 1))
-    return {
-        part + number: price
-        for number, tariff in zip(numbers, menu, strict=True)
-        for part, price in zip(_PARTS, tariff, strict=True)
-    }
+def _as_params(menu: Sequence[Setting]) -> Setting:
+    numbered = {f"{part}{n}": x for n, each in enumerate(menu, 1) for part, x in each.items()}
+    return numbered if len(menu) > 1 else menu[0]

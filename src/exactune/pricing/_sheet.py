@@ -1,10 +1,8 @@
 """A table of what buyers would pay: its roles, its amounts, and its rows by buyer."""
 
-import operator
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Context, Decimal
 from itertools import combinations
 from typing import Any, Self
@@ -13,8 +11,9 @@ import numpy as np
 
 from exactune._errors import InputError, LimitError, listing, refuse_doubt
 from exactune.pricing._buyers import as_array, is_table
+from exactune.pricing._catalogue import MAX_OPTIONS
 from exactune.pricing._money import MAX_DIGITS, Amounts, Integers, exact_amounts
-from exactune.pricing._valuations import Valuations
+from exactune.pricing._valuations import RowNames, Valuations
 from exactune.tables import (
     MARK_NAMES,
     SUMMARY,
@@ -35,7 +34,7 @@ from exactune.tables import (
     rows_by_name,
 )
 
-WORTH = r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?"
+_WORTH = r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?"
 _BUYER = (
     r"(buyer|customer|respondent|participant|subject|person|user|client|household|account|member)"
     r"( name| id)?|id"
@@ -43,11 +42,12 @@ _BUYER = (
 _NAME = r"(.* )?(name|segment)"
 _WEIGHT = r"(.* )?weights?|((segment|group) )?(count|size|share)|n|freq(uency)?|wt|buyers|customers"
 _NO_VALUES = rf"{_BUYER}|{_NAME}|{_WEIGHT}|.* (count|size|share|frequency)|{SUMMARY.pattern}"
+_SEVERAL_ROWS = "that has several rows; say how the table is laid out with --form and --columns"
 
 BUYER, MARKET = Role("buyer", "buyer", (_BUYER,)), Role("market", "market")
 ITEM = Role("item", "item", ("item|product|good|bundle",))
 PRICE = Role("price", "price", (r"(unit )?price\b.*|p",))
-VALUE = Role("value", "value", (WORTH, *PRICE.titles))
+VALUE = Role("value", "value", (_WORTH, *PRICE.titles))
 
 
 class Sheet(Source):
@@ -59,7 +59,7 @@ class Sheet(Source):
     options: dict[str, Any]
     _weighed: bool
     _in_markets: bool
-    # Where a buyer has several rows: the number of each row's buyer.
+    # Where a buyer has several rows: for each row, the first of that buyer's.
     _owners: Integers | None = None
 
     @classmethod
@@ -127,29 +127,19 @@ class Sheet(Source):
         """Refuse the signs of a long table: repeated buyers, or a nearly full grid of two keys."""
         table, free = self.table, self.free
         markets = table.codes(self[MARKET]) if MARKET in self else 0
-        suspects = []
         for column in [self[BUYER]] if BUYER in self else Source.titled(self, _BUYER):
-            codes = table.codes(column)
-            firsts = _first_alike(codes + len(codes) * markets)
-            repeats = np.flatnonzero(firsts != np.arange(len(codes))).tolist()
-            # A program that resamples a frame repeats whole rows.
-            suspects += [
-                (row, column)
-                for row in repeats
-                if table.cell(row, column)
-                if not table.is_frame
-                or any(table.cell(row, c) != table.cell(firsts[row], c) for c in free)
-            ]
+            firsts = _first_alike(table.codes(column) + len(table.row_numbers) * markets)
+            is_repeat = firsts != np.arange(len(firsts))
+            for row in np.flatnonzero(is_repeat).tolist():
+                # A program that resamples a frame repeats whole rows.
+                alike = (table.cell(row, c) == table.cell(firsts[row], c) for c in free)
+                is_repeat[row] = table.cell(row, column) and not (table.is_frame and all(alike))
+            self.refuse(column, is_repeat, _SEVERAL_ROWS)
         is_numbered = table.is_frame and re.search(r"\d", "".join(table.names))
         if len(table.row_numbers) > 4 and len(free) > 2 and MARKET not in self and not is_numbered:
-            codes_of = {column: table.codes(column) for column in free[:4]}
-            pairs = [p for p in combinations(codes_of, 2) if p[0] == free[0] or len(free) == 3]
-            suspects += [(0, a) for a, b in pairs if _is_a_grid(codes_of[a], codes_of[b])]
-        for row, column in suspects:
-            raise InputError(
-                f"{table.place(row, column)} holds {table.cell(row, column)!r}, which has "
-                "several rows; say how the table is laid out with --form and --columns"
-            )
+            codes = {column: table.codes(column) for column in free[:4]}
+            for a, b in (p for p in combinations(codes, 2) if p[0] == free[0] or len(free) == 3):
+                self.refuse(a, _is_a_grid(codes[a], codes[b]), _SEVERAL_ROWS)
 
     def assign_long(self, *roles: Role) -> None:
         """Find the buyer's column and these. Roles of no known title take the rest in order."""
@@ -177,44 +167,53 @@ class Sheet(Source):
         named = ([c for c in each if c in repeating] for each in (ids, self.titled("(.* )?name")))
         return next(filter(None, named), None) or ids or repeating or columns
 
-    def owners(self, questions: Integers, answers: Integers) -> Integers:
-        """Number each row's buyer, in order of appearance. A repeated answer must be the same."""
+    def rows_by_buyer(self, questions: Integers, answers: Any) -> Integers:
+        """Return each buyer's rows by rising question. A buyer's last row fills up their list."""
         table, names = self.table, self.table.categories(self[BUYER])
-        numbers: dict[object, int] = {}
-        buyers = zip(self.categories(MARKET) or names, names, strict=True)
-        self._owners = np.array([numbers.setdefault(buyer, len(numbers)) for buyer in buyers])
-        firsts = _first_alike(self._owners + len(numbers) * _first_alike(questions))
-        for row in np.flatnonzero(answers != answers[firsts])[:1].tolist():
+        seen: dict[object, int] = {}
+        buyers = enumerate(zip(self.categories(MARKET) or names, names, strict=True))
+        self._owners = owners = np.array([seen.setdefault(buyer, row) for row, buyer in buyers])
+        firsts = _first_alike(owners + len(owners) * _first_alike(questions))
+        is_repeat = firsts != np.arange(len(firsts))
+        for row in np.flatnonzero(is_repeat & (answers != answers[firsts]))[:1].tolist():
             raise InputError(
                 f"{table.place(row, self[BUYER])}: {names[row]!r} has answered otherwise for the "
                 f"same in row {table.row_numbers[firsts[row]]}; keep one of the two"
             )
-        self.count("Rows that repeat another, and count once", firsts != np.arange(len(firsts)))
-        return self._owners
+        self.count("Rows that repeat another, and count once", is_repeat)
+        order = (order := np.lexsort((questions, owners)))[~is_repeat[order]]
+        _, starts, sizes = np.unique(owners[order], return_index=True, return_counts=True)
+        if sizes.max() > MAX_OPTIONS + 1:
+            raise LimitError(f"a buyer has {sizes.max():,} rows, and the limit is {MAX_OPTIONS:,}")
+        places = starts[:, None] + np.minimum(np.arange(sizes.max()), sizes[:, None] - 1)
+        return np.asarray(order[places])
+
+    def refuse(self, column: int, is_faulty: Any, fault: str) -> None:
+        """Refuse the first faulty cell of a column."""
+        for row in np.flatnonzero(is_faulty)[:1].tolist():
+            cell = self.table.cell(row, column)
+            raise InputError(f"{self.table.place(row, column)} holds {cell!r}, but {fault}")
 
     def count(self, what: str, cases: Any) -> None:
         """Remark on how many of the cases are true, if any are."""
         if count := np.count_nonzero(cases):
             self.remarks.append(f"{what}: {count:,}")
 
-    def amounts(self, columns: Sequence[int]) -> Amounts:
-        def place(row: int, column: int) -> str:
-            return self.table.place(row, columns[column])
-
+    def amounts(self, *columns: int) -> Amounts:
         table = self.table
         values = table.floats(columns, as_printed=True)
         require_one_currency(table, columns)
         if any(map(table.fractions, columns)):
             entries = [table.fractions(c) or values[:, i].tolist() for i, c in enumerate(columns)]
-            return exact_amounts(np.array(entries, dtype=object).T, place)
-        amounts = exact_amounts(values, place)
+            values = np.array(entries, dtype=object).T
+        amounts = exact_amounts(values, lambda row, at: table.place(row, columns[at]))
         for column in columns:
-            for cell, number in table.long_numbers(column, MAX_DIGITS).items():
-                if not _is_a_float(number):
-                    raise LimitError(
-                        f"{table.place(table.cells(column).index(cell), column)} holds {cell!r}, "
-                        f"which has more than {MAX_DIGITS} digits; round the values"
-                    )
+            long = table.long_numbers(column, MAX_DIGITS).items()
+            for cell in (cell for cell, number in long if not _is_a_float(number)):
+                raise LimitError(
+                    f"{table.place(table.cells(column).index(cell), column)} holds {cell!r}, "
+                    f"which has more than {MAX_DIGITS} digits; round the values"
+                )
         return amounts
 
     def valuations(self, amounts: Amounts, summary: str, **products: Any) -> Valuations:
@@ -225,35 +224,29 @@ class Sheet(Source):
         rows: Sequence[int] = range(len(table.row_numbers))
         examples: Sequence[object] | None = None
         if self._owners is not None:
-            examples, rows = self._owners.tolist(), np.unique(_first_alike(self._owners)).tolist()
+            examples, rows = self._owners.tolist(), np.unique(self._owners).tolist()
         if self._in_markets:
             examples = labels = self.categories(MARKET) or ["1"] * len(table.row_numbers)
             markets = rows_by_name([labels[row] for row in rows])
             summary += f"; markets: {len(markets):,}"
-        names = _Names(table, self[BUYER] if BUYER in self else self._names_column(), rows)
+        texts = (c for c in self.free if table.holds_ids(c) or not table.holds_numbers(c))
+        naming = [self[BUYER]] if BUYER in self else Source.titled(self, _BUYER) or texts
+        names = RowNames(table, next(iter(naming), None), rows)
         if table.header is None:
             self.remarks.append("There is no header, so the columns go by their numbers")
         elif all(map(is_number, table.names)) and not table.is_frame:
             self.remarks.append(f"Row {table.header.number} is read as the header, not as a buyer")
-        used = table.other_than([*self.free, *(self[r] for r in (WEIGHT, MARKET) if r in self)])
+        aside = [*self.free, *(self[role] for role in (WEIGHT, MARKET) if role in self)]
+        used = list(map(table.title, table.other_than(aside)))
         reading = Reading(
             [f"Buyers: {len(names):,}{summary}", *self.remarks, *self.notes()],
             self._weights(examples) if self._weighed else None,
             ids=list(markets) if markets else names,
-            facts={
-                "columns": self.used_titles or list(map(table.title, used)),
-                "unused_columns": self.unused_titles,
-                "buyer_column": None if names.column is None else table.title(names.column),
-            },
+            facts={"columns": self.used_titles or used, "unused_columns": self.unused_titles},
             options=self.options,
         )
         members = list(markets.values()) if markets else None
         return Valuations(amounts.counts, amounts.unit, reading, names, **products, markets=members)
-
-    def _names_column(self) -> int | None:
-        table = self.table
-        others = (c for c in self.free if table.holds_ids(c) or not table.holds_numbers(c))
-        return next(iter(Source.titled(self, _BUYER) or others), None)
 
     def _weights(self, examples: Sequence[object] | None) -> list[Any] | None:
         """Return a weight per example. `examples` has each row's, unless each row is one."""
@@ -276,23 +269,6 @@ class Sheet(Source):
                     "equal, or give each buyer rows of their own"
                 )
         return list(by_example.values())
-
-
-@dataclass
-class _Names(Sequence[str]):
-    """The buyers' names, or else their rows' numbers. Each is made only when it is needed."""
-
-    table: Table
-    column: int | None
-    rows: Sequence[int]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, buyer: Any) -> Any:
-        row = self.rows[operator.index(buyer)]
-        name = "" if self.column is None else self.table.cells(self.column)[row]
-        return name or str(self.table.row_numbers[row])
 
 
 def require_one_currency(table: Table, columns: Sequence[int]) -> None:

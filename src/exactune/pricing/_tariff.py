@@ -81,7 +81,7 @@ class TariffDefinition(PriceDefinition):
 
     def settings(self) -> dict[str, Any]:
         cost = to_text(self._unit_cost)
-        more = {"included": list(self.included)} if any(self.included) else {}
+        more: dict[str, Any] = {"included": list(self.included)} if any(self.included) else {}
         more |= self.market_settings() | ({"max_units": self._max_units} if self._max_units else {})
         return {"menu": len(self._tariffs), "unit_cost": cost, "ties": self.ties, **more}
 

@@ -8,21 +8,12 @@ from typing import Any
 import numpy as np
 
 from exactune._errors import InputError, LimitError, listing, refuse_doubt, require_choice
+from exactune._numbers import Floats
 from exactune.pricing._catalogue import MAX_OPTIONS
-from exactune.pricing._money import MAX_DIGITS, Amounts, Integers, exact_amounts
+from exactune.pricing._money import Amounts, exact_amounts
 from exactune.pricing._sheet import BUYER, PRICE, VALUE, Sheet
 from exactune.pricing._valuations import Valuations
-from exactune.tables import (
-    CURRENCY,
-    MARK_NAMES,
-    MISSING,
-    Data,
-    Role,
-    Row,
-    comparable,
-    counts_from,
-    literal,
-)
+from exactune.tables import CURRENCY, MARK_NAMES, Data, Role, Row, comparable, counts_from, literal
 
 _CHOICE = r"((would|will) (you )?)?(buys?|purchased?|accept(s|ed)?)\??|bought|answer|response"
 QUANTITY = Role("quantity", "quantity", (r"(quantity|qty|consumption)( \(.*\))?|units?|q", _CHOICE))
@@ -38,7 +29,6 @@ _YES_OR_NO = re.compile(
     r"|no|n|false|nein|non|nee|falsch|faux|(i )?(would not|wouldn't|don't|not) buy)[.!]?",
     re.I,
 )
-_UNANSWERED = 10**MAX_DIGITS
 # Fewer cases than this may be a few odd buyers, and show nothing about the table.
 _TELLING = 5
 
@@ -65,8 +55,7 @@ def read_tariff_buyers(
             `as_given` are as on the command line. With `weighed=False`, no weights are read.
 
     Returns:
-        What `tune` and `apply` take, with the totals as `values`, the names as `buyers`, and
-        `reading`.
+        What `tune` and `apply` take. It has `values`, the names as `buyers`, and `reading`.
 
     Example:
         >>> survey = {"buyer": ["Al", "Bo"], "$2": [2, 1], "$5": [1, 0]}
@@ -134,16 +123,10 @@ def _require_few_units(units: int) -> None:
 
 def _totals(sheet: Sheet, is_long: bool, is_marginal: bool) -> Amounts:
     """Read values by quantity, and refuse those that run the wrong way for their kind."""
-    if is_long:
-        amounts, is_listed = _long(sheet, is_marginal)
-    else:
-        amounts, is_listed = sheet.amounts(sheet.use_as_values(_by_quantity(sheet))), True
-    counts = amounts.counts
-    _require_few_units(counts.shape[1])
-    rises, falls = (
-        np.count_nonzero(is_listed & changes(counts[:, 1:], counts[:, :-1]))
-        for changes in (np.greater, np.less)
-    )
+    amounts = _long(sheet, is_marginal) if is_long else sheet.amounts(*_by_quantity(sheet))
+    _require_few_units((counts := amounts.counts).shape[1])
+    later, earlier = counts[:, 1:], counts[:, :-1]
+    rises, falls = np.count_nonzero(later > earlier), np.count_nonzero(later < earlier)
     usual, odd = (falls, rises) if is_marginal else (rises, falls)
     if odd >= _TELLING * (usual + 1):
         way, other = ("rise", "total") if is_marginal else ("fall", "marginal")
@@ -166,42 +149,32 @@ def _by_quantity(sheet: Sheet) -> list[int]:
     )
     # pandas numbers the columns from 0.
     if not numbered or not table.header or sheet.chosen or counts_from(0, names):
-        return columns
+        return sheet.use_as_values(columns)
     ordered = [column for _, column in numbered]
     if [number for number, _ in numbered] != list(range(1, len(numbered) + 1)):
         raise InputError(
             f"the columns {listing(map(table.title, ordered))} do not count the units from 1 "
             "without a gap; name those for 1 unit, 2 units and so on with --columns"
         )
-    return ordered
+    return sheet.use_as_values(ordered)
 
 
-def _long(sheet: Sheet, is_marginal: bool) -> tuple[Amounts, Any]:
-    """Return the values by buyer and quantity, and which of them from 2 units on are listed."""
+def _long(sheet: Sheet, is_marginal: bool) -> Amounts:
     sheet.assign_long(QUANTITY, VALUE)
-    table, quantity = sheet.table, sheet[QUANTITY]
-    counted, amounts = sheet.amounts([quantity]), sheet.amounts([sheet[VALUE]])
+    counted, amounts = sheet.amounts(quantity := sheet[QUANTITY]), sheet.amounts(sheet[VALUE])
     units, remainders = np.divmod(counted.counts[:, 0], counted.unit.denominator)
     paid = amounts.counts[:, 0]
-    for row in np.flatnonzero((remainders != 0) | (units < 0) | ((units == 0) & (paid != 0))):
-        raise InputError(
-            f"{table.place(row, quantity)} holds {table.cell(int(row), quantity)!r}, but "
-            "quantities are whole numbers from 1, or 0 with a value of 0"
-        )
-    _require_few_units(most := max(int(units.max()), 1))
-    owners = sheet.owners(units, paid)
-    rows = np.full((owners.max() + 1, most + 1), -1)
-    rows[owners, units] = np.arange(len(units))
-    lasts = rows[np.arange(len(rows)), most - (rows[:, ::-1] >= 0).argmax(axis=1)][:, None]
-    is_listed = np.arange(1, most + 1) <= units[lasts]
-    for buyer, gap in np.argwhere(is_listed & (rows[:, 1:] < 0))[:1]:
-        raise InputError(
-            f"{table.place(lasts[buyer, 0], quantity)}: this buyer has no row for the quantity "
-            f"{gap + 1}; give every quantity up to their largest"
-        )
-    sheet.count("Buyers who list fewer units, and gain nothing from more", ~is_listed[:, -1])
-    counts = np.where(is_listed, paid[rows[:, 1:]], 0 if is_marginal else paid[lasts])
-    return Amounts(counts, amounts.unit), is_listed[:, 1:]
+    is_odd = (remainders != 0) | (units < 0) | ((units == 0) & (paid != 0))
+    sheet.refuse(quantity, is_odd, "quantities are whole numbers from 1, or 0 with a value of 0")
+    rows = sheet.rows_by_buyer(units, paid)
+    is_after_a_gap = np.isin(range(len(units)), rows[np.diff(units[rows], prepend=0) > 1])
+    sheet.refuse(quantity, is_after_a_gap, "this buyer lacks a smaller quantity; give each one")
+    # A buyer's rows may begin with the quantity 0.
+    wanted, first = np.arange(1, max(units.max(), 1) + 1), units[rows[:, :1]]
+    rows = np.take_along_axis(rows, (wanted - first).clip(max=rows.shape[1] - 1), axis=1)
+    is_unlisted = units[rows] < wanted
+    sheet.count("Buyers who list fewer units, and gain nothing from more", is_unlisted[:, -1])
+    return Amounts(np.where(is_unlisted & is_marginal, 0, paid[rows]), amounts.unit)
 
 
 def _prices_in_header(sheet: Sheet, form: str | None, values: str | None) -> dict[int, Fraction]:
@@ -243,66 +216,46 @@ def _prices_in_header(sheet: Sheet, form: str | None, values: str | None) -> dic
     return dict(zip(priced, prices, strict=True))
 
 
-def _wide_survey(sheet: Sheet, prices: dict[int, Fraction]) -> tuple[Amounts, Integers, Any]:
-    """Return by buyer the rising prices, the quantities taken, and each answer's row and column."""
+def _wide_survey(sheet: Sheet, prices: dict[int, Fraction]) -> tuple[Amounts, Floats, Any, Any]:
+    """Return by buyer the rising prices, the quantities taken, and their rows and columns."""
     columns = sheet.use_as_values(sorted(prices, key=prices.__getitem__))
     asked = exact_amounts(
         np.array([[prices[column] for column in columns]], dtype=object),
         lambda _, column: f"the price in {sheet.table.title(columns[column])!r}",
     )
     answers = np.column_stack([_quantities(sheet, column) for column in columns])
-    return asked, answers, lambda buyer, at: (buyer, columns[at])
+    return asked, answers, np.arange(len(answers))[:, None], columns
 
 
-def _long_survey(sheet: Sheet) -> tuple[Amounts, Integers, Any]:
-    """Return what `_wide_survey` does. Buyers with fewer answers have their last one repeated."""
+def _long_survey(sheet: Sheet) -> tuple[Amounts, Floats, Any, Any]:
     sheet.assign_long(PRICE, QUANTITY)
-    prices, units = sheet.amounts([sheet[PRICE]]), _quantities(sheet, sheet[QUANTITY])
-    _refuse_negative(sheet, sheet[PRICE], asked := prices.counts[:, 0])
-    owners = sheet.owners(asked, units)
-    sizes = np.bincount(owners)[:, None]
-    places = sizes.cumsum(axis=0) - sizes + np.minimum(np.arange(sizes.max()), sizes - 1)
-    rows = np.lexsort((asked, owners))[places]
-    return Amounts(asked[rows], prices.unit), units[rows], lambda *at: (rows[at], sheet[QUANTITY])
+    prices, units = sheet.amounts(sheet[PRICE]), _quantities(sheet, sheet[QUANTITY])
+    sheet.refuse(sheet[PRICE], (asked := prices.counts[:, 0]) < 0, "no price can be negative")
+    rows = sheet.rows_by_buyer(asked, units)
+    return Amounts(asked[rows], prices.unit), units[rows], rows, sheet[QUANTITY]
 
 
-def _refuse_negative(sheet: Sheet, column: int, numbers: Any) -> None:
-    for row in np.flatnonzero(numbers < 0)[:1]:
-        raise InputError(f"{sheet.table.place(row, column)} is negative; correct it")
-
-
-def _quantities(sheet: Sheet, column: int) -> Integers:
-    """Return a survey's answers as whole units. Yes is one, and No is none."""
-    cells = sheet.table.text(column)
-    units: dict[str, float] = {}
-    rows: dict[str, int] = {}
-    for cell in dict.fromkeys(cells):
-        if word := _YES_OR_NO.fullmatch(cell):
-            units[cell] = bool(word["yes"])
-        elif MISSING.fullmatch(cell):
-            units[cell] = _UNANSWERED
-        else:
-            rows[cell] = cells.index(cell, next(reversed(rows.values()), 0))
-    if rows:
-        numbers = sheet.table.with_rows(list(rows.values())).floats([column])
-        units |= zip(rows, numbers[:, 0].clip(max=_UNANSWERED - 1).tolist(), strict=True)
-    _refuse_negative(sheet, column, answers := np.array([units[cell] for cell in cells], float))
-    return answers.astype(np.int64)
+def _quantities(sheet: Sheet, column: int) -> Floats:
+    """Return a survey's answers as whole units, with NaN for none. Yes is 1, and No is 0."""
+    words = list(map(_YES_OR_NO.fullmatch, sheet.table.cells(column)))
+    units = np.array([bool(word and word["yes"]) for word in words], dtype=float)
+    if others := [row for row, word in enumerate(words) if not word]:
+        table = sheet.table.with_rows(others) if any(words) else sheet.table
+        units[others] = np.floor(table.floats_with_gaps([column])[:, 0])
+    sheet.refuse(column, (units < 0) | np.isinf(units), "a quantity is finite and not negative")
+    return units
 
 
 def _from_demand(
-    sheet: Sheet, prices: Amounts, answers: Integers, place: Any, max_units: int | None
+    sheet: Sheet, prices: Amounts, answers: Floats, rows: Any, columns: Any, max_units: int | None
 ) -> Amounts:
     """Return totals. A unit is worth the highest price up to which a buyer always takes it."""
-    demands, is_gap = np.minimum.accumulate(answers, axis=1), answers == _UNANSWERED
+    demands = np.fmin.accumulate(answers, axis=1)
     # Surveys often stop at the first No, which settles all higher prices.
-    for buyer, at in np.argwhere(is_gap & (demands > 0))[:1]:
-        raise InputError(f"{sheet.table.place(*place(buyer, at))} has no answer; fill it in")
-    is_erratic = ((answers != demands) & ~is_gap).any(axis=1)
-    if (
-        is_erratic.sum() >= _TELLING
-        and (answers[:, 0] < answers[:, -1] * ~is_gap[:, -1]).mean() > 0.5
-    ):
+    for at in map(tuple, np.argwhere(np.isnan(answers) & (demands != 0))[:1]):
+        row, column = (np.broadcast_to(each, answers.shape)[at] for each in (rows, columns))
+        raise InputError(f"{sheet.table.place(row, column)} has no answer; fill it in")
+    if np.count_nonzero(answers[:, -1] > answers[:, 0]) >= max(_TELLING, len(answers) / 2):
         refuse_doubt(
             "most buyers take more at the highest price than at the lowest; check which columns "
             "hold the prices, and that Yes means that they would buy",
@@ -311,13 +264,14 @@ def _from_demand(
     wanted = int(demands[:, 0].max())
     _require_few_units(most := max(min(wanted, max_units or wanted), 1))
     worth = np.zeros((len(demands), most + 1), dtype=np.int64)
-    np.maximum.at(worth, (np.arange(len(worth))[:, None], demands.clip(max=most)), prices.counts)
+    taken = np.arange(len(worth))[:, None], demands.clip(max=most).astype(int)
+    np.maximum.at(worth, taken, prices.counts)
     marginal = np.maximum.accumulate(worth[:, :0:-1], axis=1)[:, ::-1]
     sheet.remarks.append(
         "Read as a demand survey: a unit is worth the highest price at which it is bought"
     )
     for who, cases in {
-        "took more at a higher price, and are held to the lesser quantity": is_erratic,
+        "took more at a higher price, and are held to less": (answers > demands).any(1),
         "still buy at the highest price asked, and might pay more": demands[:, -1],
         f"take more than {most} units, which are not counted": demands[:, 0] > most,
     }.items():

@@ -1,5 +1,6 @@
 """What the readers of buyers return."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,24 @@ from numpy.typing import NDArray
 
 from exactune._pickles import reduced
 from exactune.pricing._money import Amounts
-from exactune.tables import Reading
+from exactune.tables import Reading, Table
+
+
+@dataclass
+class RowNames(Sequence[str]):
+    """Some rows' names in a column, or else their numbers. Each is made only when it is needed."""
+
+    table: Table
+    column: int | None
+    rows: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        row = self.rows[operator.index(index)]
+        name = "" if self.column is None else self.table.cells(self.column)[row]
+        return name or str(self.table.row_numbers[row])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +51,7 @@ class Valuations(Amounts):
         return len(self.markets or self.counts)
 
     def __iter__(self) -> Iterator[NDArray[np.float64]]:
-        return map(self.values.__getitem__, self.markets or range(len(self)))  # type: ignore[arg-type]
+        return map(self.values.__getitem__, self.markets or range(len(self)))
 
     def __repr__(self) -> str:
         return "\n".join(self.reading.notes)
