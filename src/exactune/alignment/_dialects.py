@@ -35,8 +35,6 @@ _REWRITES = {
         (r"(?i)\b((?:gap|missing|matchchar)\s*=\s*)(['\"])(\S)\2", r"\1\3"),
     ],
     "phylip": _PHYLIP_HEADER,
-    "phylip-relaxed": _PHYLIP_HEADER,
-    "phylip-sequential": _PHYLIP_HEADER,
 }
 
 
@@ -45,7 +43,7 @@ def in_standard_form(text: str, format: str) -> str:
     # Biopython would pass over the word, and take the sites for sequences.
     if format == "nexus" and re.search(r"\bTRANSPOSE\b(?!\s*=\s*NO)", _nexus_format(text)):
         raise InputError("the matrix is transposed; save it with a row for each sequence")
-    for pattern, replacement in _REWRITES.get(format, []):
+    for pattern, replacement in _REWRITES[format.partition("-")[0]]:
         text = re.sub(pattern, replacement, text)
     # Biopython needs Clustal's rows to start in one column, which tabs do not give.
     if format == "clustal":

@@ -113,9 +113,17 @@ def read_alignments(
     if format == "maf" or (not format and _MAF_START.match(text)):
         return "maf", read_maf(text)
     text = _trimmed(text)
-    found = format or _format_of(text, path)
-    is_any_phylip = found == "phylip" and not format
-    references = _parse_any_phylip(text) if is_any_phylip else _parse(text, found)
+    shown = (name for name, mark in _SIGNATURES.items() if re.search(mark, text[:50_000]))
+    if not (found := format or next(shown, "")):
+        raise InputError(f"the format is not recognised; name it with --format: {listing(FORMATS)}")
+    if found in ("fasta", "a2m"):
+        is_named_a2m = not {".a2m", ".a3m"}.isdisjoint(map(str.lower, path.suffixes))
+        references = [_parse_fasta(text, format or ("a2m" if is_named_a2m else None))]
+        found = "a2m" if references[0].has_inserts else "fasta"
+    elif found == "phylip" and not format:
+        references = _parse_any_phylip(text)
+    else:
+        references = _parse(text, found)
     for reference in references:
         if _has_dots_for_repeats(rows := reference.rows):
             refuse_doubt(
@@ -170,20 +178,10 @@ def _trimmed(text: str) -> str:
     return text + "\n"
 
 
-def _format_of(text: str, path: Path) -> str:
-    """Return the format that the first lines of a file show."""
-    found = next((name for name, mark in _SIGNATURES.items() if re.search(mark, text[:50_000])), "")
-    if not found:
-        raise InputError(f"the format is not recognised; name it with --format: {listing(FORMATS)}")
-    is_named_a2m = not {".a2m", ".a3m"}.isdisjoint(map(str.lower, path.suffixes))
-    is_a2m = found == "fasta" and (is_named_a2m or _shows_inserts(_fasta_family(text).rows))
-    return "a2m" if is_a2m else found
-
-
 def _shows_inserts(rows: list[str]) -> bool:
-    """Return whether FASTA rows are A2M: they line up only without their lower-case letters."""
-    if not _fits_a2m(rows) or len(set(map(len, rows))) > 1:
-        return _fits_a2m(rows)
+    """Return whether rows that fit A2M line up only without their lower-case letters."""
+    if len(set(map(len, rows))) > 1:
+        return True
     columns = map("".join, zip(*rows, strict=True))
     if "." in "".join(rows) or all(c in (c.lower(), c.upper()) for c in columns):
         return False
@@ -206,7 +204,7 @@ def _parse_any_phylip(text: str) -> list[Reference]:
         try:
             references = _parse(text, dialect)
         except InputError as error:
-            errors.append(error)
+            errors.append(str(error))
             continue
         # The wrong dialect takes names for residues, and names mostly have digits or underscores.
         if all(re.fullmatch(rf"[^\d_]{{{width}}}", row) for row in references[0].rows):
@@ -218,8 +216,7 @@ def _parse_any_phylip(text: str) -> list[Reference]:
         meant = _PHYLIPS[:2] if "I" in first_line else _PHYLIPS[2:]
         readings = {name: readings[name] for name in meant if name in readings} or readings
     if not readings:
-        misfit = InputError(f"the rows are not the stated {width} letters and gaps")
-        raise errors[0] if errors else misfit
+        raise InputError(next(iter(errors), f"the rows are not {width} letters and gaps long"))
     first, *others = readings.values()
     if any(other[0].rows != first[0].rows for other in others):
         raise InputError(f"it reads differently as {listing(readings)}; choose one with --format")
@@ -227,8 +224,6 @@ def _parse_any_phylip(text: str) -> list[Reference]:
 
 
 def _parse(text: str, format: str) -> list[Reference]:
-    if format in ("fasta", "a2m"):
-        return [_parse_fasta(text, is_a2m=format == "a2m")]
     text = in_standard_form(text, format)
     # Biopython would never end on it.
     if format in _PHYLIPS and re.search(r"(?m)^ *(?:-\d+|\+?0+) +[-+]?\d+$", text):
@@ -275,16 +270,13 @@ def _fasta_records(text: str) -> list[tuple[str, str]]:
     return records
 
 
-def _fasta_family(text: str) -> Reference:
-    ids, rows = zip(*_fasta_records(text), strict=True)
-    return Reference(list(ids), list(rows))
-
-
-def _parse_fasta(text: str, *, is_a2m: bool) -> Reference:
-    family = _fasta_family(text)
+def _parse_fasta(text: str, format: str | None) -> Reference:
+    """Parse FASTA or A2M. Without a `format`, the rows show which it is."""
+    records = _fasta_records(text)
+    family = Reference([name for name, _ in records], [row for _, row in records])
     ids, rows = family.ids, family.rows
     family.is_gapless_fasta = all(row == without_gaps(row) for row in rows)
-    if is_a2m and _fits_a2m(rows):
+    if _fits_a2m(rows) and (format == "a2m" if format else _shows_inserts(rows)):
         family.rows, family.has_inserts = _with_padded_inserts(rows), True
         return family
     first = next((i for i, row in enumerate(rows) if row), 0)

@@ -83,20 +83,17 @@ def read_pairs(
         raise InputError(f"per_family must be at least 1, not {per_family}")
     if window is not None and (window := whole(window, "window")) < MIN_WINDOW:
         raise InputError(f"window must be at least {MIN_WINDOW} columns, not {window}")
-    if not isinstance(reference, str | os.PathLike | None):
-        raise InputError("reference must be the path of a FASTA file")
     checked_seed(seed)
     wanted = None if identity is None else checked_range("identity", identity)
     if wanted and (wanted[0] < 0 or wanted[1] > 1):
         raise InputError("identity is a share from 0 to 1, such as 0.2 to 0.4, not a percentage")
 
-    genome = None if reference is None else _read_genome(Path(reference))
+    genome = None if reference is None else _read_genome(reference)
     files = _listed(paths, str | os.PathLike, "for rows that are loaded, use Pair(row_a, row_b)")
-    sample, formats = _Sample(core, wanted, as_given), []
+    sample, formats = _Sample(core, wanted, as_given), dict[Path, str]()
     for path in dict.fromkeys(map(Path, files)):
         with located(str(path)):
-            own_format, found = read_alignments(path, format, genome, as_given=as_given)
-            formats.append(own_format)
+            formats[path], found = read_alignments(path, format, genome, as_given=as_given)
             if isinstance(found, Reads):
                 sample.add_reads(found, path)
                 continue
@@ -106,7 +103,7 @@ def read_pairs(
     if window is not None:
         whole_pairs, sample.pairs, sample.wanted = sample.pairs, [], None
         sample.take(piece for pair in whole_pairs for piece in pieces(pair, window))
-    reading = sample.reading(list(dict.fromkeys(formats)))
+    reading = sample.reading(list(dict.fromkeys(formats.values())))
     if not sample.pairs:
         raise InputError(
             f"{files[0]}: there is no pair to score; two rows must share a column under "
@@ -236,9 +233,11 @@ def _listed(given: Any, kinds: Any, remedy: str) -> list[Any]:
     return listed
 
 
-def _read_genome(path: Path) -> dict[str, str]:
+def _read_genome(path: object) -> dict[str, str]:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError("reference must be the path of a FASTA file")
     genome: dict[str, str] = {}
-    for name, letters in read_fasta(path):
+    for name, letters in read_fasta(Path(path)):
         if genome.setdefault(name, letters) != letters:
             raise InputError(f"{path}: two different sequences are named {name!r}")
     return genome
