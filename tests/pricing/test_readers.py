@@ -145,6 +145,10 @@ def test_yes_is_one_unit_and_no_is_none(written, text):
     assert read_tariff_buyers(written(text)).values.tolist() == [[10], [5]]
 
 
+def test_a_survey_of_one_price(written):
+    assert read_tariff_buyers(written("id,$5\n1,Yes\n2,No\n")).values.tolist() == [[5], [0]]
+
+
 def test_an_exact_repeat_counts_once_and_is_counted(written):
     read = read_item_buyers(written("buyer,item,value\na,tea,3\nb,tea,4\na,Tea,3\n"))
     assert read.values.tolist() == [[3], [4]]

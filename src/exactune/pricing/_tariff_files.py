@@ -199,7 +199,8 @@ def _prices_in_header(sheet: Sheet, form: str | None, values: str | None) -> dic
             written[column] = amounts[0] if amounts else "0"
     # A survey's cells are quantities, and no money.
     priced = [*written, *cents]
-    if not written or len(priced) < 2 or table.currencies(priced):
+    is_plain = len(priced) > 1 or any(_YES_OR_NO.fullmatch(table.cell(0, c)) for c in priced)
+    if not (written and is_plain) or table.currencies(priced):
         return {}
     for column in (c for c in sheet.chosen if c not in priced and table.holds_numbers(c)):
         raise InputError(f"{table.title(column)!r} names no price; leave it out of --columns")
