@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Table, in_new_process, median_multiple, peak_megabytes
-from exactune.clustering import internal as clustering
+from exactune.clustering import read_points
 from exactune.pricing import read_tariff_buyers
 
 _BYTES = 200 * 10**6
@@ -17,8 +17,7 @@ _MOST_MEGABYTES = 2000
 
 
 def _points(path: Path) -> object:
-    layout = clustering.Layout()
-    return clustering.read_source({"": path}, layout, distances=False, has_labels=False)
+    return read_points(path)
 
 
 def _buyers(path: Path) -> object:

@@ -17,7 +17,8 @@ PUBLIC = {
     ".alignment": "Aligner Pair export read_pairs read_sequences",
     ".classification": "Blend ClassWeights CutPoints Predictions TunedClassifier",
     ".clustering": (
-        "Distances Linkage LinkageClustering MixedMetric Points TunedClustering linkage_matrix"
+        "Distances Linkage LinkageClustering MixedMetric Points TunedClustering linkage_matrix "
+        "read_distances read_points read_record_pairs"
     ),
     ".custom": "LinearObjective LocalSeparators Recurrence Traced",
     ".geometry": "arrangement irredundant",

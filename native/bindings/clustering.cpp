@@ -80,7 +80,7 @@ Ratio least_loss(const Dendrogram& tree, const Scoring& scoring, nb::handle chec
 // An example with its mix, its labels, the unit of each component's distances, and its pool.
 using BlockInput = std::tuple<Input, Mix, std::vector<int>, std::vector<double>, int>;
 // A weight, and the labelled points and true pairs that bear it.
-using PoolInput = std::tuple<Integer, std::int64_t, std::int64_t>;
+using PoolInput = std::tuple<Integer, std::int64_t, std::int64_t, std::int64_t>;
 using MapInput = std::pair<std::shared_ptr<const CostMap>, int>;
 
 void bind_parts(nb::module_& module) {
@@ -101,7 +101,9 @@ void bind_parts(nb::module_& module) {
   nb::class_<Pools>(module, "Pools")
       .def("__init__", [](Pools* self, LossKind kind, const std::vector<PoolInput>& given) {
         std::vector<Pools::Pool> pools;
-        for (const auto& [weight, points, pairs] : given) pools.push_back({weight, points, pairs});
+        for (const auto& [weight, points, pairs, across] : given) {
+          pools.push_back({weight, points, pairs, across});
+        }
         new (self) Pools(kind, std::move(pools));
       });
 

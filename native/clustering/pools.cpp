@@ -22,7 +22,8 @@ Pools::Pools(LossKind kind, std::vector<Pool> pools) : kind_(kind), pools_(std::
 Share Pools::share(const Pool& pool, Errors errors, bool is_open) const {
   if (kind_ == LossKind::hamming) return {errors.wrong, pool.labelled_points};
   if (kind_ == LossKind::pooled_pair_f1) {
-    return {errors.wrong, 2 * (pool.true_pairs - errors.missed) + errors.wrong};
+    const std::int64_t wrong = errors.wrong + pool.pairs_across;
+    return {wrong, 2 * (pool.true_pairs - errors.missed) + wrong};
   }
   const std::int64_t all_pairs = pairs_among(pool.labelled_points);
   // Up to 1, the loss grows with both counts. But where most pairs are true, the adjusted Rand

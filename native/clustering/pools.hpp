@@ -15,6 +15,8 @@ class Pools {
     Integer weight;
     std::int64_t labelled_points;
     std::int64_t true_pairs;
+    // Under the pooled loss, the true pairs between blocks, which every setting misses.
+    std::int64_t pairs_across;
   };
 
   // A loss, or a bound on one.

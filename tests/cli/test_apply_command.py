@@ -10,9 +10,7 @@ import pytest
 from sklearn.preprocessing import scale
 
 import exactune as et
-from exactune.clustering import Distances, Linkage
-from exactune.clustering._dataset import Subsampling, load_dataset
-from exactune.clustering._records import Layout
+from exactune.clustering import Distances, Linkage, read_points
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LEAVES = EXAMPLES / "simulated_leaves.csv"
@@ -72,16 +70,8 @@ def test_a_gain_within_the_noise_advises_the_baseline(run):
 
 
 def test_subsamples_of_different_groups_share_no_row():
-    dataset = load_dataset(
-        [{"euclidean": LEAVES}],
-        [],
-        Layout("kind"),
-        distances=False,
-        standardize=False,
-        subsampling=Subsampling(40, 12, 0),
-    )
     owners = {}
-    for example in dataset.examples:
+    for example in read_points(LEAVES, label="kind", subsample=40, examples=12):
         assert all(
             owners.setdefault(row, example.group) == example.group for row in example._origin.rows
         )
@@ -130,7 +120,7 @@ def test_new_matrices_must_be_of_one_size(run, command):
     run(f"clustering --distances a=a.npy b=a.npy --labels labels.txt {mix}")
     assert run("apply r.json a=a.npy b=a.npy --clusters 2") == "point,cluster\n1,0\n2,0\n3,1\n"
     done = command("apply", "r.json", "a=a.npy", "b=b.npy", "--clusters", 2)
-    assert "b.npy: it has 4 points, but a.npy has 3" in done.stderr
+    assert "b.npy has 4 rows, but a.npy has 3" in done.stderr
 
 
 def test_items_go_by_name(run):
@@ -173,7 +163,7 @@ def test_help_lists_the_commands_without_loading_numpy():
     assert "numpy" not in done.stderr
 
 
-def test_a_result_from_distances_in_python_says_that_a_file_is_read_as_points(command):
+def test_a_result_from_distances_in_python_takes_no_points(command):
     example = Distances({"name": [0.1, 0.9, 0.8]}, ["a", "a", "b"])
     et.tune(Linkage(["single:name"]), [example]).save("r.json")
     Path("new.csv").write_text("x,y\n1,2\n3,5\n9,9\n")

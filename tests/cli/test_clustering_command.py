@@ -93,6 +93,13 @@ def test_standardising_removes_units_and_survives_a_constant_column(answer):
     assert_same(answer("wide.csv", *BY_GROUP[1:], "--standardize"), et.tune(MIX, standard))
 
 
+def test_the_page_names_no_folder(command):
+    assert command("clustering", *BY_GROUP, "--report", "page.html").returncode == 0
+    page = Path("page.html").read_text()
+    assert LEAVES.name in page
+    assert str(LEAVES.parent) not in page
+
+
 def test_subsamples_are_seeded(answer):
     options = [LEAVES, "--label", "kind", "--subsample", "40", "--examples", "7"]
     first = answer(*options)
@@ -103,12 +110,12 @@ def test_subsamples_are_seeded(answer):
 def test_the_output_says_what_was_used_and_what_is_proved(command):
     TABLE.assign(kind=TABLE["kind"].mask(TABLE["id"] == 3), note="<b>").to_csv("notes.csv")
     printed = command("clustering", "notes.csv", *BY_GROUP[1:]).stdout
-    assert "Columns used: 'length', 'width', 'weight'\n" in printed
+    assert "Columns used: 'length', 'width', 'weight'; 'kind' as the label" in printed
     assert "Columns not used: 'column 1', 'id', 'note'\n" in printed
     assert "not scored: 1\n" in printed
     assert "Proved optimal" in printed
     assert re.search(r"\nward +[\d.]+%\nsingle +[\d.]+%\n", printed)
-    assert "'id'\n" in command("clustering", *BY_GROUP, "--columns", "width,ID").stdout
+    assert "'width', 'id';" in command("clustering", *BY_GROUP, "--columns", "width,ID").stdout
     assert "only approximate" in command("clustering", *BY_GROUP, "--range", "ward=1/3:1/3").stdout
     assert "Not proved" in command("clustering", *BY_GROUP, "--time-limit", "1e-9").stdout
 
@@ -178,7 +185,7 @@ def test_rows_of_two_files_are_matched_by_name(answer, refusal):
 
     labels.replace("p3", "p33333").to_csv("labels.csv", index=False)
     pd.DataFrame(X, columns=FEATURES).assign(name=names).to_csv("points.csv", index=False)
-    assert "'name' has 'p3' in one file" in refusal("points.csv", *options)
+    assert "has the name 'p3', which labels.csv lacks" in refusal("points.csv", *options)
 
 
 def test_tables_as_programs_write_them(answer):
@@ -262,7 +269,7 @@ def test_a_large_table_is_offered_subsamples(refusal, answer):
         ([*BY_GROUP, "--at", "wart=0.5"], "'wart'"),
         ([*BY_GROUP, "--range", "ward=0.5"], "LOW:HIGH"),
         ([*BY_GROUP, "--step", "fine"], "'fine'"),
-        ([*BY_GROUP, "--columns", "kind"], "'kind' holds the labels"),
+        ([*BY_GROUP, "--columns", "kind"], "'kind' holds the label"),
         ([*BY_GROUP, "--at", "ward=1e999"], "--at"),
         ([LEAVES, "--labels", LEAVES], "--label"),
     ],

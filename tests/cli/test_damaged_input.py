@@ -11,10 +11,9 @@ import pytest
 import exactune as et
 from exactune.alignment._files import read_alignments
 from exactune.alignment._matrices import load_matrix
-from exactune.cli._values import one_or_by_name, parse_range, sources
-from exactune.clustering import _records
-from exactune.clustering._files import read_records
-from exactune.clustering._label_files import read_labels
+from exactune.cli._clustering import by_metric
+from exactune.cli._values import one_or_by_name, parse_range
+from exactune.clustering import read_distances, read_points, read_record_pairs
 from exactune.pricing import read_item_buyers, read_tariff_buyers
 
 PIECES = b'|,|;|\t| |\n|\n\n|"|#|-|.|0|1e999|99999999999999999999|NaN|$|(|+|>|//|\xc2\xb2|\xff|\0'
@@ -27,11 +26,11 @@ def as_npy(array):
 
 
 def points(path, distances=False):
-    return read_records(path, _records.Layout(), distances=distances, has_labels=False)
+    return (read_distances if distances else read_points)(path)
 
 
 def labels(path):
-    read_labels(path, _records.Layout(), _records.Records(np.zeros((3, 1)), ["row"] * 3))
+    read_points({"x": [0.5, 1.5, 4.5]}, labels=path)
 
 
 def tariff(path):
@@ -69,6 +68,10 @@ SAMPLES = {
     "points.csv": (points, b"id,x,y\na,1.5,2\nb,3,4\nc,5,6\n"),
     "points.npy": (points, as_npy(np.arange(6.0).reshape(3, 2))),
     "distances.csv": (partial(points, distances=True), b",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n"),
+    "candidates.csv": (
+        partial(read_record_pairs, missing=1, label="m"),
+        b"id_l,id_r,d,m\na,b,.1,1\nb,c,.7,0\n",
+    ),
     "labels.txt": (labels, b"label\na\nb\na\n"),
     "labels.npy": (labels, as_npy(np.array(["alder", "birch", "cedar"]))),
     "wide.csv": (tariff, b"buyer;v1;v2\na;1,5;2\nb;3;4\n"),
@@ -139,4 +142,4 @@ def test_what_would_never_end_is_refused(read, content, message):
 
 
 def test_a_name_too_long_for_a_file_may_name_a_metric():
-    assert sources(["m" * 300 + "=a.csv"], distances=True) == [{"m" * 300: Path("a.csv")}]
+    assert by_metric(["m" * 300 + "=a.csv"]) == {"m" * 300: [Path("a.csv")]}

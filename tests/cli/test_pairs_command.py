@@ -63,18 +63,26 @@ def test_other_ways_to_save_the_pairs_give_the_same_score(pairs, answer):
     assert answer("marked.csv", *FLAGS, "--pairs", "1,2", "--label", "match")["score"] == expected
 
 
-def test_it_counts_the_true_pairs_that_no_block_holds(command):
+def test_it_counts_the_true_pairs_that_no_block_holds(command, answer):
+    setting = "name=0.5,city=0.5,threshold=0.5"
+    before = answer("pairs.csv", *FLAGS, *ENTITIES, "--at", setting)
     with Path("records.csv").open("a") as file:
         file.write("48,49,0\n")
     done = command("clustering", "pairs.csv", *FLAGS, *ENTITIES)
-    assert "left out of recall: 2 of 26" in done.stdout
-    assert "precision" in done.stdout
+    assert "always missed: 2 of 26" in done.stdout
+    after = answer("pairs.csv", *FLAGS, *ENTITIES, "--at", setting)
+    assert after["recall"] == pytest.approx(before["recall"] * 24 / 26)
 
 
-def test_similarities_get_a_warning(pairs, command):
+def test_no_validate_finds_no_stable_setting(answer, monkeypatch):
+    monkeypatch.setattr("exactune.clustering._study.ClusteringStudy.stable", None)
+    assert answer("pairs.csv", *FLAGS, *ENTITIES)["precision"] > 0.5
+
+
+def test_similarities_are_refused(pairs, command, refusal):
     pairs.assign(name=1.0 * (PEOPLE[pairs.left - 1] == PEOPLE[pairs.right - 1])).to_csv("pairs.csv")
-    with pytest.warns(UserWarning, match="if they are similarities"):
-        assert command("clustering", "pairs.csv", *FLAGS, *ENTITIES).returncode == 0
+    assert "like similarities" in refusal("pairs.csv", *FLAGS, *ENTITIES)
+    assert command("clustering", "pairs.csv", *FLAGS, *ENTITIES, "--as-given").returncode == 0
 
 
 @pytest.mark.parametrize(

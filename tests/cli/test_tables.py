@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from exactune.clustering._files import read_records
-from exactune.clustering._records import Layout
+from exactune.tables import GROUP, LABEL, ReadOptions
 from exactune.tables._numerals import literal
 
 HEADER = ["espèce", "width", "price"]
@@ -15,7 +15,9 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
 def read(path, **layout):
-    records = read_records(Path(path), Layout("espèce", **layout), distances=False, has_labels=True)
+    records = read_records(
+        path, None, {LABEL: "espèce", GROUP: None}, None, ReadOptions(**layout), distances=False
+    )
     return [
         [label, *row] for label, row in zip(records.labels, records.values.tolist(), strict=True)
     ]
@@ -101,8 +103,8 @@ def test_a_column_with_two_readings_needs_the_flag(refusal):
     message = refusal(path, "--label", "espèce")
     assert "row 3, column 'x' holds '1,299'" in message
     assert "--decimal point for 1299 or --decimal comma for 1.299" in message
-    assert read(path, decimal=".")[1] == ["b", 1299]
-    assert read(path, decimal=",")[1] == ["b", 1.299]
+    assert read(path, decimal="point")[1] == ["b", 1299]
+    assert read(path, decimal="comma")[1] == ["b", 1.299]
 
 
 @pytest.mark.parametrize("text", ["espèce,x,y\na,1.299,2\n", "espèce;x;y\na;1,299;2,0\n"])

@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-import numpy as np
 import openpyxl
 import pytest
 
@@ -11,10 +10,10 @@ import exactune as et
 from exactune._text import read_text, write_text
 from exactune.alignment import read_pairs
 from exactune.alignment._matrices import load_matrix
-from exactune.clustering import _records
-from exactune.clustering._files import read_records
+from exactune.clustering import read_distances
 from exactune.clustering._label_files import read_labels
 from exactune.pricing import read_tariff_buyers
+from exactune.tables import GROUP, LABEL, ReadOptions
 
 BUYERS = "buyer,v1,v2\nAnn Lee,0,2.5\nBob,3,-4\n"
 VALUES = [[0, 2.5], [3, -4]]
@@ -112,7 +111,7 @@ def test_a_sheet_of_prose_is_passed_over():
 def test_a_damaged_first_distance_does_not_make_a_header():
     path = written("NaN,1,2\n1,0,3\n2,3,0\n")
     with pytest.raises(et.InputError, match="row 1, column '1' holds 'NaN'"):
-        read_records(path, _records.Layout(), distances=True, has_labels=False)
+        read_distances(path)
 
 
 @pytest.mark.parametrize(
@@ -120,9 +119,8 @@ def test_a_damaged_first_distance_does_not_make_a_header():
     [("Spring survey\n\nlabel\na\nb\na\n", ["a", "b", "a"]), ("NA\n1\n2\n", ["NA", "1", "2"])],
 )
 def test_a_list_of_labels_starts_after_its_header(text, labels):
-    points = _records.Records(np.zeros((3, 1)), ["row"] * 3)
-    read_labels(written(text), _records.Layout(), points)
-    assert points.labels == labels
+    named, options = {LABEL: None, GROUP: None}, ReadOptions(as_given=True)
+    assert read_labels(written(text), named, 3, options)[1] == labels
 
 
 @pytest.mark.parametrize("twin", ["oak", "Oak.", "\uff2fak"])

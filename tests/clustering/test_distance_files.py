@@ -1,14 +1,14 @@
 """Distances as triangles, in PHYLIP's form, and as lists of pairs."""
 
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import squareform
 
 import exactune as et
-from exactune.clustering._files import read_records
-from exactune.clustering._records import Layout
+from exactune.clustering import read_distances
 
 NAMES = ["ant", "bee", "cat", "dog", "eel"]
 SQUARE = squareform(np.arange(1, 11) / 4)
@@ -26,7 +26,9 @@ any_part = pytest.mark.parametrize("has", PARTS.values(), ids=PARTS)
 def read(tmp_path):
     def run(rows, separator="\t"):
         (path := tmp_path / "d.txt").write_text("".join(separator.join(r) + "\n" for r in rows))
-        return read_records(path, Layout(), distances=True, has_labels=False)
+        (example,) = read = read_distances(path)
+        values = squareform(example._matrices["euclidean"])
+        return SimpleNamespace(values=values, keys=read.reading.facts["rows"])
 
     return run
 
@@ -59,10 +61,15 @@ def test_missing_entries_in_the_first_column_are_no_names(read, has):
     assert read(cells(has, "NA"), " ").values.tolist() == SQUARE.tolist()
 
 
+def test_rounding_noise_on_a_triangles_diagonal_is_zero(read):
+    rows = [[*row, "-2.2e-16"] for row in cells(PARTS["lower"])]
+    assert read(rows).values.tolist() == SQUARE.tolist()
+
+
 def test_r_leaves_out_the_first_row_and_the_last_column(read):
     rows = [[name, *row] for name, row in zip(NAMES, cells(PARTS["lower"]), strict=True)]
     found = read([["", *NAMES[:-1]], *rows[1:]], " ")
-    assert (found.values.tolist(), found.keys["the header"]) == (SQUARE.tolist(), NAMES)
+    assert (found.values.tolist(), *found.keys.values()) == (SQUARE.tolist(), NAMES)
 
 
 @any_part

@@ -47,11 +47,10 @@ def test_the_learned_weights_are_those_of_tune():
     "options",
     [
         {"n_clusters": 3},
-        {"n_clusters": None},
+        {"n_clusters": None, "scale": True},
         {"n_clusters": 3, "linkage": "complete", "metrics": {"flat": ("cityblock", ["x", "y"])}},
     ],
 )
-@pytest.mark.filterwarnings("ignore:the threshold was tuned on")
 def test_both_work_in_a_cloned_and_pickled_pipeline(options):
     def pipeline(last):
         return clone(make_pipeline(StandardScaler().set_output(transform="pandas"), last))
@@ -74,6 +73,37 @@ def test_apply_matches_a_data_frames_columns_by_name():
     assert (shuffled == result.apply(FRAME.to_numpy(), n_clusters=3)).all()
     with pytest.raises(et.InputError, match="'z', which are missing"):
         result.apply(FRAME[["x", "y"]], n_clusters=3)
+
+
+def test_more_rows_than_in_tuning_need_a_choice_of_scale():
+    tuned = TunedClustering().fit(FRAME, LABELS, GROUPS)
+    for use in (tuned.predict, lambda X: tuned.score(X, LABELS)):
+        with pytest.raises(et.InputError, match="scale=False"):
+            use(FRAME)
+
+
+def test_apply_takes_only_the_columns_that_were_tuned_on():
+    family = Linkage(["ward:flat"], metrics={"flat": ("euclidean", [0])})
+    named, bare = (et.tune(family, [Points(X, LABELS)]) for X in (FRAME, FRAME.to_numpy()))
+    for result in (named, bare):
+        for wrong in (np.c_[range(90), FRAME], Points(FRAME.to_numpy()[:, :2])):
+            with pytest.raises(et.InputError, match="needs 3 columns"):
+                result.apply(wrong, n_clusters=3)
+    turned = named.apply(Points(FRAME[list("zxy")]), n_clusters=3)
+    assert (turned == bare.apply(FRAME, n_clusters=3)).all()
+
+
+def test_standardising_is_part_of_the_family(tmp_path):
+    X, standard = FRAME * [1, 1, 1000], StandardScaler().fit_transform(FRAME)
+    result = et.tune(Linkage(["ward", "single"], standardize=True), [Points(X, LABELS)])
+    plain = et.tune(Linkage(["ward", "single"]), [Points(standard, LABELS)])
+    expected = plain.apply(standard, n_clusters=3, params=result.params)
+    result.save(tmp_path / "result.json")
+    for each in (et.load(tmp_path / "result.json"), pickle.loads(pickle.dumps(result))):
+        assert (each.apply(X, n_clusters=3, params=result.params) == expected).all()
+    scope = {"X": X, "k": 3}
+    exec(result.family._definition.usage(result.exact_params), scope)
+    assert (result.score, scope["labels"].tolist()) == (plain.score, expected.tolist())
 
 
 def test_bad_input():

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import exactune as et
 from exactune import InputError, LimitError
-from exactune.clustering import Distances, Linkage, Points
+from exactune.clustering import Distances, Linkage, Points, _matrices
 
 MIX = Linkage(["ward", "single"])
 X, LABELS = random_data(seeded(0), 12)
@@ -44,7 +44,7 @@ def test_degenerate_examples_work(points, labels, loss, cut):
 
 def test_k_clusters_means_k_among_duplicates():
     result = et.tune(MIX, [Points(X, LABELS)])
-    duplicates = np.repeat([[0.0], [1.0]], 3, axis=0)
+    duplicates = np.repeat([[0.0, 0], [1.0, 0]], 3, axis=0)
     assert result.apply(duplicates, n_clusters=4).tolist() == [0, 0, 0, 1, 2, 3]
 
 
@@ -71,6 +71,15 @@ def test_every_form_of_the_same_data_gives_one_result():
         assert (result.apply(example, n_clusters=3) == expected.apply(X, n_clusters=3)).all()
 
 
+@pytest.mark.parametrize(
+    "metric", ["euclidean", "cosine", "correlation", "cityblock", "seuclidean"]
+)
+def test_distances_in_stretches_are_scipys(metric, monkeypatch):
+    points = seeded(1).normal(size=(37, 19))
+    monkeypatch.setattr(_matrices, "_DIFFERENCES_AT_ONCE", 5 * points.size)
+    assert _matrices.pairwise_distances(points, metric).tolist() == pdist(points, metric).tolist()
+
+
 def test_an_example_keeps_its_own_copy():
     points = X.copy()
     example = Points(points, LABELS)
@@ -90,6 +99,15 @@ def test_an_example_keeps_its_own_copy():
         (lambda: Points(X * 1j, LABELS), "complex"),
         (lambda: Points(X, LABELS[1:]), "11 labels for 12 points"),
         (lambda: Points(X, X), "flat list"),
+        (lambda: Points(X[:3], ["a", "NA", "b"]), "point 1 .* holds 'NA'.*as_given"),
+        (lambda: Distances({"d": [1, 2, 3]}, ["oak", "Oak", "elm"]), "'oak', 'Oak'.*as_given"),
+        (lambda: Linkage(["ward"], standardize="yes"), "True or False"),
+        (
+            lambda: et.tune(
+                Linkage(["ward"], standardize=True), [Distances({"d": SQUARE}, LABELS)]
+            ),
+            "coordinates",
+        ),
         (lambda: Distances(SQUARE, LABELS), "dictionary"),
         (lambda: Distances({"d": X}, LABELS), "'d'.*square"),
         (lambda: Distances({"d": np.exp(-SQUARE)}, LABELS), "similarities"),

@@ -1,7 +1,7 @@
 """Missing and sparse distances, their blocks, and clustering block by block."""
 
 import pickle
-import warnings
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,9 @@ from samples import seeded
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import coo_array, csr_matrix
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import pair_confusion_matrix
 
 import exactune as et
 from exactune.clustering import Distances, Linkage, MixedMetric, Points, _sparse
@@ -87,16 +88,63 @@ def test_blocks_with_no_label_are_left_out_of_tuning():
         assert et.tune(Linkage(["average"], **OPTIONS), blocks).score == 0
 
 
-@pytest.mark.parametrize(
-    ("component", "threshold", "reason"),
-    [("average:a", 2, "give a larger missing"), ("centroid:a", 1, "nearer than any two")],
-)
-def test_it_says_where_blocks_could_change_the_result(component, threshold, reason):
-    example = Distances(candidates(seeded(34))[0], missing=2)
-    with pytest.warns(UserWarning, match=f"could give another result.*{reason}"):
-        tuned(Linkage([component], **OPTIONS)).apply(
-            example, params={component: 1, "threshold": threshold}
-        )
+@pytest.mark.parametrize("component", ["average:a", "centroid:a", "ward:a"])
+@pytest.mark.parametrize("threshold", [0.1, 0.4, 2.5])
+def test_apply_is_the_model_that_was_tuned_whole_or_on_blocks(component, threshold, tmp_path):
+    sparse, _, labels = candidates(seeded(34))
+    whole, params = Distances(sparse, labels, missing=2), {component: 1, "threshold": threshold}
+    family = Linkage([component], **OPTIONS)
+    for examples in ([whole], whole.blocks()):
+        et.tune(family, examples).save(tmp_path / "result.json")
+        found = et.load(tmp_path / "result.json").apply(whole, params=params)
+        assert pair_loss(labels, found) == et.evaluate(family, examples, params)
+
+
+def pair_loss(labels, clusters):
+    (_, false), (missed, right) = pair_confusion_matrix(labels, clusters).tolist()
+    return Fraction(false + missed, 2 * right + false + missed)
+
+
+@pytest.mark.parametrize("few_points", [0, 64], ids=["by parts", "by maps"])
+@pytest.mark.parametrize("seed", range(4))
+def test_true_pairs_in_different_blocks_count_as_missed(seed, few_points, monkeypatch):
+    monkeypatch.setattr("exactune.clustering._problems._FEW_POINTS", few_points)
+    sparse, _, labels = candidates(rng := seeded(seed, 35), 40)
+    labels[:12] = rng.choice(labels, 12)
+    whole, family = (
+        Distances(sparse, labels, missing=2),
+        MixedMetric("average", ["a", "b"], **OPTIONS),
+    )
+    blocks, limits = pickle.loads(pickle.dumps(whole.blocks())), {"threshold": (0, 1.9)}
+    result = et.tune(family, blocks, limits=limits)
+    assert result.score == pair_loss(labels, result.apply(whole, params=result.exact_params))
+    assert (result.status, result.score) == (
+        "optimal",
+        et.tune(family, [whole], limits=limits).score,
+    )
+    stepped = et.tune(family, blocks, limits=limits, step=0.25)
+    assert stepped.score == pair_loss(labels, stepped.apply(whole, params=stepped.exact_params))
+    held_out = result.cross_validate(2)["a"].score
+    assert held_out >= pair_loss(
+        labels, labels * 99 + connected_components(sparse["a"] + sparse["b"])[1]
+    )
+
+
+@pytest.mark.parametrize("form", ["sparse", "condensed", "few"])
+def test_similarities_are_refused(form):
+    labels = np.arange(12 if form == "few" else 60) // (2 if form == "few" else 3)
+    is_true = pdist(labels[:, None]) == 0
+    similar = 0.5 * is_true + seeded(36).uniform(0.1, 0.5, len(is_true))
+    matrix = coo_array(np.triu(squareform(similar))) if form == "sparse" else similar
+    with pytest.raises(et.InputError, match=r"'d' are greater.*as_given"):
+        Distances({"d": matrix}, labels, missing=1)
+    assert Distances({"d": matrix}, labels, missing=1, as_given=True)._size == len(labels)
+
+
+def test_a_wide_cluster_around_a_tight_one_has_true_distances():
+    labels = np.arange(60) // 50
+    points = seeded(37).normal(size=(60, 99)) * np.where(labels, 0.01, 1)[:, None]
+    assert Distances({"d": pdist(points)}, labels)._label_count == 2
 
 
 def test_more_points_than_one_run_takes():
@@ -129,18 +177,19 @@ def test_bad_sparse_distances(entries, missing, message):
         Distances({"a": coo_array((values, (rows, columns)), shape=(3, 3))}, missing=missing)
 
 
-def test_wards_scaling_warns_where_the_number_of_clusters_may_have_grown(tmp_path):
+def test_wards_scale_must_be_chosen_where_the_number_of_clusters_may_have_grown(tmp_path):
     def speakers(count):
         labels = np.arange(6 * count) // 6
         return 4 * np.eye(60)[labels] + seeded(count).normal(size=(6 * count, 60)) / 4, labels
 
-    scaled, unscaled = (
-        et.tune(Linkage(["ward"], cut="threshold", scale=scale), [Points(*speakers(4))])
-        for scale in (True, False)
-    )
-    scaled.save(tmp_path / "result.json")
-    with pytest.warns(UserWarning, match="tuned on 24 points, and these are 360.*too few"):
-        assert et.load(tmp_path / "result.json").apply(speakers(60)[0]).max() < 30
-    with warnings.catch_warnings(action="error"):
-        assert unscaled.apply(speakers(60)[0]).max() + 1 == 60
-        assert scaled.apply(speakers(5)[0]).max() + 1 == 5
+    results = {}
+    for scale in (None, True, False):
+        family = pickle.loads(pickle.dumps(Linkage(["ward"], cut="threshold", scale=scale)))
+        et.tune(family, [Points(*speakers(4))]).save(tmp_path / "result.json")
+        results[scale] = et.load(tmp_path / "result.json")
+    for count in (1, 60):
+        with pytest.raises(et.InputError, match=r"tuned on 24 points.*scale=True.*scale=False"):
+            results[None].apply(speakers(count)[0])
+    assert results[None].apply(speakers(5)[0]).max() + 1 == 5
+    assert results[True].apply(speakers(60)[0]).max() < 30
+    assert results[False].apply(speakers(60)[0]).max() + 1 == 60

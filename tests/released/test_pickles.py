@@ -108,7 +108,6 @@ def test_every_released_name_can_be_found(module):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-@pytest.mark.filterwarnings("ignore:the threshold was tuned on")
 def test_new_pickles_and_copies_are_whole(made, name):
     value, examples = made[name]
     twins = [again(value), copy.copy(value), copy.deepcopy(value)]

@@ -12,14 +12,19 @@ import click
 from exactune._errors import InputError, listing
 from exactune.cli._choices import choice_option, choices
 from exactune.cli._new_data import Applier
-from exactune.cli._options import decimal_option, sheet_option, tuning_options
-from exactune.cli._values import comma_list, sources
-from exactune.tables import MISSING, TABLE_ENDINGS
+from exactune.cli._options import (
+    as_given_option,
+    decimal_option,
+    key_option,
+    sheet_option,
+    tuning_options,
+)
+from exactune.cli._values import comma_list, named_file, one_or_by_name
+from exactune.tables import MARK_NAMES, TABLE_ENDINGS
 
 if TYPE_CHECKING:
-    from exactune.cli._pairs import Inputs
+    from exactune.cli._summary import Summary
     from exactune.cli._tuning import Tuning
-    from exactune.clustering.internal import Dataset
 
 _COUNT = click.IntRange(min=1)
 _DEFAULT_SUBSAMPLES = 30
@@ -55,8 +60,10 @@ _DEFAULT_SUBSAMPLES = 30
     metavar="[COLUMN=]DISTANCE,...",
     help="With --pairs, the distance for empty cells and for the pairs that are not listed.",
 )
+@key_option
 @sheet_option
 @decimal_option
+@as_given_option
 @choice_option(
     "--mix",
     metavar="LINKAGE[:METRIC],...",
@@ -83,7 +90,11 @@ _DEFAULT_SUBSAMPLES = 30
     metavar="NAME=METRIC:A,B,...",
     help="A metric over some columns, whose names may hold *.",
 )
-@click.option("--scale/--no-scale", default=True, help="Divide each metric by its mean.")
+@click.option(
+    "--scale/--no-scale",
+    default=None,
+    help="Divide each metric by its mean, and Ward's height by the root of the number of points.",
+)
 @tuning_options
 def clustering(
     tuning: Tuning,
@@ -99,14 +110,16 @@ def clustering(
     distances: bool,
     pairs: str | None,
     missing: str | None,
+    key: str | None,
     sheet: str | None,
     decimal: str | None,
+    as_given: bool,
     mix: Sequence[str | None],
     cut: str | None,
     loss: str | None,
     linkage: str | None,
     metrics: Sequence[str],
-    scale: bool,
+    scale: bool | None,
 ) -> int:
     """Find the best mix of linkages and metrics for labelled points.
 
@@ -115,11 +128,24 @@ def clustering(
     pairs connect is one example.
     """
     # These are slow to load, and --help does not need them.
-    from exactune.cli._pairs import pair_scores, read_blocks
-    from exactune.clustering import Linkage, MixedMetric
-    from exactune.clustering.internal import Layout, Subsampling, load_dataset
+    from exactune.clustering import (
+        Linkage,
+        MixedMetric,
+        read_distances,
+        read_points,
+        read_record_pairs,
+    )
 
-    layout = Layout(label, group, comma_list(columns or ""), sheet, decimal)
+    if label is None and not label_files:
+        raise InputError("name the label column with --label, or a file of labels with --labels")
+    how: dict[str, Any] = {
+        "label": label,
+        "labels": label_files or None,
+        "key": key,
+        "sheet": sheet,
+    }
+    how |= {"columns": comma_list(columns or ""), "as_given": as_given}
+    how["decimal"] = MARK_NAMES.get(decimal or "")
     if examples and not subsample:
         raise InputError("--examples counts subsamples, so it needs --subsample N")
     if pairs is not None:
@@ -128,56 +154,66 @@ def clustering(
             raise InputError(f"{flag} is for points or matrices, not for --pairs")
         if cut not in (None, "threshold"):
             raise InputError("the number of entities in a block is unknown; leave out --cut")
-        inputs = read_blocks(files, label_files, layout, pairs, missing)
+        fill = None if missing is None else one_or_by_name([missing], "--missing", [])
+        read: Any = read_record_pairs(files, comma_list(pairs), missing=fill, **how)
         cut, loss = "threshold", loss or "pooled_pair_f1"
     else:
         if missing is not None:
             raise InputError("--missing is for a table of candidate pairs, so it needs --pairs")
-        if subsample and group:
-            raise InputError("--group and --subsample both split the table; choose one")
         if standardize and distances:
             raise InputError("--standardize works on coordinates, not on --distances")
-        count = examples or _DEFAULT_SUBSAMPLES
-        dataset = load_dataset(
-            sources(files, distances=distances),
-            label_files,
-            layout,
-            distances=distances,
-            standardize=standardize,
-            subsampling=Subsampling(subsample, count, seed) if subsample else None,
-        )
-        inputs = _points(
-            dataset, {"standardize": standardize, "distances": distances, "group": group}
-        )
-    defined = dict(_metric(text, inputs.columns) for text in metrics)
+        how |= {"subsample": subsample, "examples": examples or _DEFAULT_SUBSAMPLES, "seed": seed}
+        reader, data = (read_distances, by_metric(files)) if distances else (read_points, files)
+        read = reader(data, group=group, **how)
+    used = read.reading.facts["columns"]
+    defined = dict(_metric(text, used) for text in metrics)
 
     def family(mix: str | None) -> Linkage | MixedMetric:
-        names = comma_list(mix or "ward,single") if mix or pairs is None else inputs.columns
+        names = comma_list(mix or "ward,single") if mix or pairs is None else used
         options: dict[str, Any] = {"cut": cut or "count", "loss": loss or "hamming", "scale": scale}
-        are_columns = pairs is not None and set(names) <= set(inputs.columns)
+        options["standardize"] = standardize
+        are_columns = pairs is not None and set(names) <= set(used)
         if linkage is None and not are_columns:
             return Linkage(names, metrics=defined, **options)
         mixed = {name: defined.get(name, name) for name in names}
         return MixedMetric(linkage or "average", mixed, **options)
 
-    reading = {"columns": inputs.columns, "decimal": decimal, **inputs.reading}
-    families = choices(family, mix=mix)
-    summary = tuning.run(families, inputs.examples, reading=reading)
-    table, scores = pair_scores(families[summary.choice], inputs.examples, summary)
-    facts = {"examples": len(inputs.examples), "columns": inputs.columns, **inputs.facts, **scores}
-    return tuning.show(summary, inputs.notes, facts, answer=summary.as_text() + table)
+    summary = tuning.run(choices(family, mix=mix), read, reading=read.reading.options)
+    table, scores = "", dict[str, float]()
+    with tuning.delivery.extra("precision and recall"):
+        table, scores = _pair_scores(read, summary)
+    notes = [*read.reading.notes, *["The columns are standardised in each example"] * standardize]
+    return tuning.show(
+        summary, notes, read.reading.facts | scores, answer=summary.as_text() + table
+    )
 
 
-def _points(dataset: Dataset, reading: dict[str, Any]) -> Inputs:
-    from exactune.cli._pairs import Inputs
+def by_metric(files: Sequence[str]) -> dict[str, list[Path]]:
+    """Gather the arguments [METRIC=]FILE by their metrics."""
+    paths: dict[str, list[Path]] = {}
+    for metric, path in map(named_file, files):
+        paths.setdefault(metric or "euclidean", []).append(path)
+    return paths
 
-    facts = {
-        "labels": sorted(dataset.labels),
-        "unlabelled_rows": dataset.unlabelled_rows,
-        "unused_columns": dataset.unused_columns,
-    }
-    notes = _notes(dataset, standardize=reading["standardize"])
-    return Inputs(dataset.examples, dataset.used_columns, notes, facts, reading)
+
+def _pair_scores(examples: Sequence[Any], summary: Summary) -> tuple[str, dict[str, float]]:
+    """Under the pooled loss, return a table of precision and recall, and the answer's by name."""
+    from exactune.cli._summary import percent
+    from exactune.report import aligned
+    from exactune.results import definition_of
+
+    definition: Any = definition_of(summary.family)
+    if not definition.model.is_pooled or summary.status == "interrupted":
+        return "", {}
+    settings = {"best setting" if summary.result else "this setting": summary.setting}
+    settings |= summary.baseline_settings
+    counts = definition.pair_counts(examples, list(settings.values()))
+    rows = [
+        [name, *map(percent, (own.precision, own.recall, 1 - own.loss))]
+        for name, own in zip(settings, counts, strict=True)
+    ]
+    scores = {"precision": float(counts[0].precision), "recall": float(counts[0].recall)}
+    return "\n\n" + aligned([["pairs", "precision", "recall", "F1"], *rows]), scores
 
 
 def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str]]]:
@@ -194,24 +230,6 @@ def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str
             raise InputError(f"--metric names {pattern!r}, but the columns are {listing(columns)}")
         chosen += found
     return parts[1].strip(), (parts[2].strip(), list(dict.fromkeys(chosen)))
-
-
-def _notes(dataset: Dataset, *, standardize: bool) -> list[str]:
-    # These are slow to load, and --help does not need them.
-    from exactune.cli._summary import column_notes
-
-    sizes = sorted(dataset.sizes)
-    points = f"{sizes[0]}" if sizes[0] == sizes[-1] else f"{sizes[0]} to {sizes[-1]}"
-    notes = [
-        f"Examples: {len(sizes)}, of {points} points",
-        f"Labels: {listing(sorted(dataset.labels))}",
-    ]
-    if suspects := sorted(filter(MISSING.fullmatch, dataset.labels)):
-        notes.append(f"Read as labels: {listing(suspects)}; for no label, leave the cell empty")
-    if dataset.unlabelled_rows:
-        notes.append(f"Rows with no label, clustered but not scored: {dataset.unlabelled_rows}")
-    treatment = ", standardised" if standardize else ""
-    return notes + column_notes(dataset.used_columns, dataset.unused_columns, treatment)
 
 
 def applier() -> Applier:

@@ -114,19 +114,3 @@ def named_file(text: str) -> tuple[str | None, Path]:
     """Split an argument NAME=FILE. A bare file has no name, even if its own name holds =."""
     name, _, file = text.partition("=")
     return (name, Path(file)) if name and file and not os.path.exists(text) else (None, Path(text))
-
-
-def sources(files: Sequence[str], *, distances: bool) -> list[dict[str, Path]]:
-    """The i-th file of each metric belongs to the i-th set of points."""
-    by_metric: dict[str, list[Path]] = {}
-    for file in files:
-        metric, equals, path = file.partition("=")
-        if not (distances and equals) or os.path.exists(file):
-            metric, path = "euclidean", file
-        by_metric.setdefault(metric, []).append(Path(path))
-    counts = {metric: len(paths) for metric, paths in by_metric.items()}
-    if len(set(counts.values())) > 1:
-        raise InputError(f"each metric needs as many files as the others, but they have {counts}")
-    return [
-        dict(zip(by_metric, paths, strict=True)) for paths in zip(*by_metric.values(), strict=True)
-    ]

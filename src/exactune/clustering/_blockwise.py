@@ -1,6 +1,5 @@
 """Clustering sparse distances under a threshold, block by block."""
 
-import warnings
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._checks import never_stop
-from exactune._numbers import Setting, rounded_text
+from exactune._numbers import Setting
 from exactune.clustering._examples import Distances
 from exactune.clustering._instance import native_input
 from exactune.clustering._limits import check_memory
@@ -26,38 +25,28 @@ def cluster_blocks(example: Distances, model: Model, setting: Setting) -> NDArra
     pairs = example._pairs
     assert pairs is not None
     matrices = {each.name: example._name_of(each.metric) for each in model.components}
-    clusters, blocks = np.empty(pairs.size, dtype=np.intp), 0
+    clusters = np.empty(pairs.size, dtype=np.intp)
     for batch in pairs.batches(list(dict.fromkeys(matrices.values()))):
         check_memory([int(batch.sizes.max())], model, threads=1, mapped=False)
         own = np.fromiter(_clusters_in(batch, matrices, model, setting), np.intp)
         # A block numbers its clusters from 0, so its own points can lend them distinct names.
         clusters[batch.points] = batch.points[own + np.repeat(_firsts(batch.sizes), batch.sizes)]
-        blocks += len(batch.sizes)
-    missing = {name: Fraction(pairs.missing[matrix]) for name, matrix in matrices.items()}
-    if blocks > 1 and (doubt := why_blocks_matter(model, setting, missing)):
-        warnings.warn(
-            f"each of the {blocks:,} blocks was clustered by itself, and clustering them together "
-            f"could give another result: {doubt}",
-            stacklevel=4,
-        )
     return numbered_in_order(clusters)
 
 
-def why_blocks_matter(model: Model, setting: Setting, missing: dict[str, Fraction]) -> str | None:
-    """Return a reason, unless blocks are sure to get the clusters that they would get together."""
-    used = [each for each in model.components if setting[each.name]]
-    if by_centroids := next((each for each in used if each.linkage in _BY_CENTROIDS), None):
-        reason = f"under {by_centroids.name!r}, clusters can be nearer than any two of their points"
-        if model.scale and any(each.linkage is _native.Linkage.ward for each in used):
-            reason += ", and Ward's height is scaled by the size of each block"
-        return reason
-    apart = sum(setting[name] * missing[name] / model.divisor(metric) for name, _, metric in used)
-    if apart > setting[THRESHOLD]:
-        return None
-    return (
-        f"an absent pair's distance, {rounded_text(apart)}, is not above the threshold, "
-        f"{rounded_text(setting[THRESHOLD])}; give a larger missing distance"
+def are_blocks_independent(example: Distances, model: Model, setting: Setting) -> bool:
+    """Tell whether the blocks are sure to get by themselves the clusters that they get together."""
+    assert example._pairs is not None
+    used, missing = (
+        [each for each in model.components if setting[each.name]],
+        example._pairs.missing,
     )
+    apart = sum(
+        setting[name] * Fraction(missing[example._name_of(metric)]) / model.divisor(metric)
+        for name, _, metric in used
+    )
+    # By their centres, clusters can be nearer than any two of their points.
+    return apart > setting[THRESHOLD] and not any(each.linkage in _BY_CENTROIDS for each in used)
 
 
 def _clusters_in(

@@ -3,7 +3,6 @@
 import copy
 import itertools
 import math
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -17,12 +16,12 @@ from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, listing, located, missing_function
 from exactune._numbers import Floats, Number, Setting
-from exactune.clustering._blockwise import cluster_blocks
+from exactune.clustering._blockwise import are_blocks_independent, cluster_blocks
 from exactune.clustering._examples import Distances, Example, Points
 from exactune.clustering._execution_tree import ExecutionTreeInstance
 from exactune.clustering._instance import LinkageInstance
 from exactune.clustering._limits import check_memory, check_size
-from exactune.clustering._model import THRESHOLD, Model
+from exactune.clustering._model import THRESHOLD, Model, Scale
 from exactune.clustering._overlap import independent_examples
 from exactune.clustering._pair_counts import PairCounts
 from exactune.clustering._problems import ClusteringProblem, PooledProblem
@@ -32,7 +31,7 @@ from exactune.geometry.internal import Space, narrowed, ranges_of, weights_of, w
 from exactune.report import ScoreStyle
 from exactune.results import Result, StepwiseDefinition, Study, definition_of
 from exactune.search import Goal, MapProblem, Problem, Request
-from exactune.tables import frame_names, frame_table, is_frame
+from exactune.tables import comparable, frame_names, frame_table, is_frame
 
 _ANY_HEIGHT = (Fraction(0), Fraction(10**300))
 # Ward's scaled height suits data with up to this many times more or fewer points than in tuning.
@@ -47,10 +46,12 @@ class ClusteringDefinition(StepwiseDefinition):
     points_per_line = 100
     # Set on a copy that finds capped maps, as in `LinkageInstance`.
     cap_level: int | None = None
-    _repr: str
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, scale: Scale, call: str) -> None:
+        """`scale` is as the user gave it, and `call` is how the family's repr starts."""
+        self.model, self._is_scale_chosen = model, scale is not None
+        shown = True if scale is None else scale
+        self._repr = f"{call}, cut={model.cut.name!r}, loss={model.loss.name!r}, scale={shown!r})"
         self.score_style = ScoreStyle("loss", is_a_share=True, is_pooled=model.is_pooled)
         names = [component.name for component in model.components]
         space = Space.simplex(names)
@@ -60,12 +61,16 @@ class ClusteringDefinition(StepwiseDefinition):
             space = with_ranges(space, {THRESHOLD: _ANY_HEIGHT})
         self.space = space
         # Of the data frames that it was tuned on, if any, and whether those were all points.
-        self._columns: list[str] | None = None
+        self.columns: list[str] | None = None
         # As in `Points`, if some of a data frame's columns were set aside in tuning.
         self._frame_columns: list[int | None] | None = None
         self.takes_points = True
         # The least and greatest number of points in tuning, if the threshold depends on them.
         self._sizes: list[int] | None = None
+        # The number of coordinates in tuning, if all examples had the same.
+        self._width: int | None = None
+        # Whether the examples were whole sets of points, and not the blocks of sparse distances.
+        self._takes_wholes = False
 
     def prepare(self, request: Request, goal: Goal) -> MapProblem:
         kind = PooledProblem if self.model.is_pooled else ClusteringProblem
@@ -84,21 +89,30 @@ class ClusteringDefinition(StepwiseDefinition):
         names = [getattr(example, "_column_names", []) for example in examples]
         are_text = all(isinstance(name, str) for name in names[0])
         are_shared = names.count(names[0]) == len(names)
-        decided._columns = names[0] if names[0] and are_text and are_shared else None
+        decided.columns = names[0] if names[0] and are_text and are_shared else None
         decided._frame_columns = getattr(examples[0], "_frame_columns", None)
         decided.takes_points = all(isinstance(example, Points) for example in examples)
+        widths = {each._coordinates.shape[1] for each in examples if isinstance(each, Points)}
+        decided._width = widths.pop() if len(widths) == 1 else None
+        decided._takes_wholes = not any(getattr(each, "_is_a_block", False) for each in examples)
         sizes = [example._size for example in examples if isinstance(example, Example)]
         if sizes and self.model.has_threshold and self._scaled_by_size():
             decided._sizes = [min(sizes), max(sizes)]
         return decided
 
     def decided(self) -> dict[str, Any]:
-        aside = {"frame_columns": self._frame_columns} if self._frame_columns else {}
-        sizes = {"sizes": self._sizes} if self._sizes else {}
-        return {"columns": self._columns, "takes_points": self.takes_points, **aside, **sizes}
+        optional = {
+            "frame_columns": self._frame_columns,
+            "sizes": self._sizes,
+            "width": self._width,
+            "takes_wholes": self._takes_wholes,
+            "has_default_scale": not self._is_scale_chosen,
+        }
+        known = {key: value for key, value in optional.items() if value}
+        return {"columns": self.columns, "takes_points": self.takes_points, **known}
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
-        self._columns = list(map(str, decided["columns"] or [])) or None
+        self.columns = list(map(str, decided["columns"] or [])) or None
         if places := decided.get("frame_columns"):
             kept = itertools.count()
             self._frame_columns = [None if place is None else next(kept) for place in places]
@@ -106,6 +120,13 @@ class ClusteringDefinition(StepwiseDefinition):
         if sizes := decided.get("sizes"):
             least, most = map(int, sizes)
             self._sizes = [least, most]
+        self._width = int(decided.get("width", 0)) or len(self.columns or []) or None
+        self._takes_wholes = bool(decided.get("takes_wholes"))
+        self._is_scale_chosen = not decided.get("has_default_scale")
+
+    def restore_reading(self, reading: Mapping[str, Any]) -> None:
+        if reading.get("standardize"):
+            self.model = replace(self.model, standardize=True)
 
     def to_pickle(self) -> dict[str, Any]:
         # The settings do not say whether a scale was given or is the default.
@@ -136,10 +157,7 @@ class ClusteringDefinition(StepwiseDefinition):
         return self.model.loss.name
 
     def __repr__(self) -> str:
-        return self._repr
-
-    def _options(self) -> str:
-        return f"cut={self.model.cut.name!r}, loss={self.model.loss.name!r}"
+        return self._repr.removesuffix(")") + ", standardize=True" * self.model.standardize + ")"
 
     def baselines(self) -> dict[str, Setting]:
         names = weights_of(self.space)
@@ -205,30 +223,65 @@ class ClusteringDefinition(StepwiseDefinition):
             raise InputError("the threshold decides the number of clusters; call apply(X)")
         if not self.model.has_threshold and list(options) != ["n_clusters"]:
             raise InputError("apply needs n_clusters, and no other option: apply(X, n_clusters=5)")
-        if self.model.has_threshold and isinstance(data, Distances) and data._pairs is not None:
+        if isinstance(data, list) and any(isinstance(each, Example) for each in data):
+            return self._apply_to_each(data, setting, options)
+        if self._goes_by_blocks(data, setting):
             return cluster_blocks(data, self.model, setting)
         instance = self.for_new_data(data)
-        self._warn_of_size(instance.size, setting)
+        self._refuse_other_sizes([instance.size], setting)
         count = instance.checked_count(options["n_clusters"]) if options else None
         return np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
+
+    def _apply_to_each(
+        self, examples: list[Any], setting: Setting, options: Mapping[str, Any]
+    ) -> NDArray[np.intp]:
+        """Cluster each example that a reader returned, and give the clusters in the rows' order."""
+        origins = [getattr(each, "_origin", None) for each in examples]
+        positions = np.concatenate([origin.positions if origin else [-1] for origin in origins])
+        if not np.array_equal(np.sort(positions), np.arange(len(positions))):
+            raise InputError(
+                "apply takes one Points or Distances, or all that a reader returns for new data; "
+                "pass it whole, not its blocks or subsamples"
+            )
+        clusters = []
+        for each in examples:
+            with located(each._origin.name):
+                clusters.append(self.apply(each, setting, **options))
+        return np.concatenate(clusters)[np.argsort(positions)]
+
+    def _goes_by_blocks(self, data: Any, setting: Setting) -> bool:
+        """Tell whether clustering each block by itself is the model that was tuned."""
+        is_sparse = isinstance(data, Distances) and data._pairs is not None
+        if not is_sparse or not self.model.has_threshold or self.model.standardize:
+            return False
+        if self._takes_wholes:
+            return are_blocks_independent(data, self.model, setting)
+        if self._depends_on_size(setting):
+            sizes = np.bincount(data._pairs.block_numbers())
+            self._refuse_other_sizes(np.unique(sizes[sizes > 1]).tolist(), setting)
+        return True
 
     def _scaled_by_size(self) -> list[str]:
         """Return the components whose heights are divided by the root of the number of points."""
         components = self.model.components if self.model.scale else []
         return [each.name for each in components if each.linkage is _native.Linkage.ward]
 
-    def _warn_of_size(self, size: int, setting: Setting) -> None:
-        if not self._sizes or not any(setting[name] for name in self._scaled_by_size()):
+    def _depends_on_size(self, setting: Setting) -> bool:
+        """Tell whether new data of another size would need a choice that the user has not made."""
+        is_open = bool(self._sizes) and not self._is_scale_chosen
+        return is_open and any(setting[name] for name in self._scaled_by_size())
+
+    def _refuse_other_sizes(self, sizes: Iterable[int], setting: Setting) -> None:
+        if not self._sizes or not self._depends_on_size(setting):
             return
         least, most = self._sizes
-        if not least <= size * _SIMILAR_SIZE or size > most * _SIMILAR_SIZE:
-            tuned = f"{least:,}" if least == most else f"{least:,} to {most:,}"
-            warnings.warn(
-                f"the threshold was tuned on {tuned} points, and these are {size:,}. Ward's height "
-                "is scaled for data whose clusters grow with it. If their number grows instead, "
-                f"this gives too {'few' if size > most else 'many'} clusters; then tune with "
-                "scale=False (--no-scale on the command line)",
-                stacklevel=4,
+        tuned = f"{least:,}" if least == most else f"{least:,} to {most:,}"
+        for size in (n for n in sizes if not least / _SIMILAR_SIZE <= n <= most * _SIMILAR_SIZE):
+            raise InputError(
+                f"the threshold was tuned on {tuned} points, and these are {size:,}, which changes "
+                "Ward's heights; tune with scale=True (--scale) if new data have the same clusters "
+                "with more or fewer points each, or with scale=False (--no-scale) if they have "
+                "more or fewer clusters of the same size"
             )
 
     def pair_counts(
@@ -246,6 +299,7 @@ class ClusteringDefinition(StepwiseDefinition):
     ) -> Fraction:
         """Return the loss of the clusters that `apply` gives, whatever the number of labels."""
         self.check_examples(examples, threads=1, mapped=False)
+        self._refuse_other_sizes((example._size for example in examples), setting)
         instances = [self.instance(example, index) for index, example in enumerate(examples)]
         runs = [(e, None if n_clusters is None else e.checked_count(n_clusters)) for e in instances]
         if self.model.is_pooled:
@@ -254,13 +308,19 @@ class ClusteringDefinition(StepwiseDefinition):
         return sum(losses, Fraction(0)) / len(runs)
 
     def content(self, examples: Iterable[Any]) -> object:
+        if self.model.standardize:
+            examples = (
+                each._standardized() if isinstance(each, Points) else each for each in examples
+            )
         return [each._content() if isinstance(each, Example) else None for each in examples]
 
     def cache_content(self, example: Example) -> object:
         if self._has_a_function():
             return None
         names = getattr(example, "_column_names", None)
-        content = [super().cache_content(example), names]
+        # A map depends on the standardised points, and not on who standardised them.
+        settings = {key: each for key, each in self.settings().items() if key != "standardize"}
+        content: list[object] = [[self.name, settings, self.content([example])], names]
         # The key does not tell 0 from "0", but a metric takes one as a place and one as a name.
         chosen = [metric.columns for metric in self.model.metrics.values()]
         if any(each != slice(None) for each in chosen) and any(
@@ -280,8 +340,12 @@ class ClusteringDefinition(StepwiseDefinition):
         return example._place(index) + f", group {example.group}" * has_only_a_group
 
     def usage(self, setting: Setting) -> str:
-        if self.takes_points and not self._has_a_function():
-            return estimator_code(self.model, self.settings(), setting)
+        # An estimator with given weights knows neither the sizes nor the columns of the examples.
+        needs_result = self._depends_on_size(setting) or (
+            self._frame_columns and self.model.metrics
+        )
+        if self.takes_points and not self._has_a_function() and not needs_result:
+            return estimator_code(self.model, self.settings(), setting, self.columns)
         call = super().usage(setting)
         return call if self.model.has_threshold else call.replace("data, ", "data, n_clusters=k, ")
 
@@ -295,29 +359,40 @@ class ClusteringDefinition(StepwiseDefinition):
         """Return new data as points, with the columns that were chosen in tuning."""
         if isinstance(data, Mapping) or issparse(data):
             raise InputError("pass distances as Distances({name: matrix}), and points as an array")
-        if isinstance(data, list) and any(isinstance(each, Example) for each in data):
-            raise InputError("apply takes one Points or Distances; pass it whole, not its blocks")
-        places = self._frame_columns
-        if self._columns and is_frame(data) and any(isinstance(n, str) for n in frame_names(data)):
+        if self.columns and is_frame(data) and any(isinstance(n, str) for n in frame_names(data)):
             table = frame_table(data)
-            if missing := [name for name in self._columns if not table.named(name)]:
-                raise InputError(
-                    f"it was tuned with the columns {listing(missing)}, which are missing"
-                )
-            points = Points(table.floats(list(map(table.find, self._columns))))
-            points._column_names = list(self._columns)
+            points = Points(table.floats(self._tuned_among(table.names)))
         else:
-            points = Points(data)
-            if not places or points._frame_columns:
-                return points
-            if points._coordinates.shape[1] == len(places):
-                points = Points(points._coordinates[:, [place is not None for place in places]])
-        if places and points._coordinates.shape[1] == len(places) - places.count(None):
-            points._frame_columns = places
+            points = copy.copy(data) if isinstance(data, Points) else Points(data)
+        places, names = self._frame_columns, points._column_names
+        if self.columns and any(isinstance(name, str) for name in names):
+            points._coordinates = points._coordinates[:, self._tuned_among(names)]
+        elif places and not points._frame_columns and points._coordinates.shape[1] == len(places):
+            points._coordinates = points._coordinates[:, [place is not None for place in places]]
+        if self._width and (width := points._coordinates.shape[1]) != self._width:
+            tuned = f"the columns {listing(self.columns)}" if self.columns else "other points"
+            raise InputError(
+                f"it was tuned on {tuned}, so it needs {self._width} columns, and these are {width}"
+            )
+        if self.columns or places:
+            points._column_names, points._frame_columns = list(self.columns or names), places
         return points
 
+    def _tuned_among(self, names: Sequence[object]) -> list[int]:
+        """Return where the columns that were tuned on stand among these."""
+        titles, places, missing = list(map(str, names)), [], []
+        for name in self.columns or []:
+            alike = [i for i, title in enumerate(titles) if comparable(title) == comparable(name)]
+            if len(found := [i for i in alike if titles[i] == name] or alike) > 1:
+                raise InputError(f"{len(found)} columns are named {name!r}; rename all but one")
+            places += found
+            missing += [name] * (not found)
+        if missing:
+            raise InputError(f"it was tuned with the columns {listing(missing)}, which are missing")
+        return places
+
     def for_new_data(self, data: Any) -> LinkageInstance:
-        example = data if isinstance(data, Example) else self._new_points(data)
+        example = data if isinstance(data, Distances) else self._new_points(data)
         self._check_size(example, mapped=False)
         check_memory([example._size], self.model, threads=1, mapped=False)
         return LinkageInstance(example, self.model)

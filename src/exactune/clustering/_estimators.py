@@ -29,6 +29,9 @@ class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]
     linkage: str | None
     metrics: MetricDefinitions | None
     scale: Scale
+    # For estimators that were pickled without these options.
+    standardize = False
+    as_given = False
 
     def _to_pickle(self) -> dict[str, Any]:
         """Return nothing, since scikit-learn stores and restores all the attributes."""
@@ -40,13 +43,14 @@ class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]
 
     def _family(self, names: Sequence[str], loss: str = "hamming") -> Family:
         cut = THRESHOLD if self.n_clusters is None else "count"
+        options: dict[str, Any] = {"scale": self.scale, "standardize": self.standardize}
         if self.linkage is None:
-            return Linkage(names, cut=cut, loss=loss, scale=self.scale, metrics=self.metrics)
+            return Linkage(names, cut=cut, loss=loss, metrics=self.metrics, **options)
         metrics = {name: (self.metrics or {}).get(name, name) for name in names}
-        return MixedMetric(self.linkage, metrics, cut=cut, loss=loss, scale=self.scale)
+        return MixedMetric(self.linkage, metrics, cut=cut, loss=loss, **options)
 
     def _points(self, X: NDArray[Any], labels: Any = None) -> Points:
-        points = Points(X, labels)
+        points = Points(X, labels, as_given=self.as_given)
         points._column_names = list(getattr(self, "feature_names_in_", []))
         return points
 
@@ -59,7 +63,8 @@ class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
             By default, Ward linkage alone.
         n_clusters: None to stop at the threshold.
         linkage: Makes it a `MixedMetric` with this linkage, whose weights go by metric.
-        metrics, scale: As for `Linkage`.
+        metrics, scale, standardize: As for `Linkage`.
+        as_given: As for `Points`.
 
     Raises:
         InputError: From `fit`, if the weights do not add up to 1, or if there is both a threshold
@@ -79,13 +84,17 @@ class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
         n_clusters: int | None = 2,
         linkage: str | None = None,
         metrics: MetricDefinitions | None = None,
-        scale: Scale = True,
+        scale: Scale = None,
+        standardize: bool = False,
+        as_given: bool = False,
     ) -> None:
         self.weights = weights
         self.n_clusters = n_clusters
         self.linkage = linkage
         self.metrics = metrics
         self.scale = scale
+        self.standardize = standardize
+        self.as_given = as_given
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster the rows of `X`. `y` is ignored."""
@@ -111,11 +120,13 @@ class TunedClustering(_Estimator):
     Args:
         components: As for `Linkage`, or with `linkage` the metrics of a `MixedMetric`.
         n_clusters: How many clusters `predict` makes. With None, a threshold is learned instead.
-        loss, metrics, scale: As for `Linkage`.
+        loss, metrics, scale, standardize: As for `Linkage`.
+        as_given: As for `Points`.
         time_limit, n_jobs: As for `tune`.
 
     Raises:
-        InputError: From `fit` and `score`, if `y` or `groups` lacks a value for each row.
+        InputError: From `fit` and `score`, if `y` or `groups` lacks a value for each row. From
+            `predict` and `score`, if the size of the data calls for a choice of `scale`.
 
     Example:
         >>> from exactune.clustering import TunedClustering
@@ -136,7 +147,9 @@ class TunedClustering(_Estimator):
         loss: str = "hamming",
         linkage: str | None = None,
         metrics: MetricDefinitions | None = None,
-        scale: Scale = True,
+        scale: Scale = None,
+        standardize: bool = False,
+        as_given: bool = False,
         time_limit: float | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -146,6 +159,8 @@ class TunedClustering(_Estimator):
         self.linkage = linkage
         self.metrics = metrics
         self.scale = scale
+        self.standardize = standardize
+        self.as_given = as_given
         self.time_limit = time_limit
         self.n_jobs = n_jobs
 

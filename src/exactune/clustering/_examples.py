@@ -1,6 +1,8 @@
 """Labelled points, given by coordinates or by distances."""
 
+import copy
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
@@ -8,18 +10,28 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import squareform
 
-from exactune._errors import InputError, listing, located
+from exactune._errors import InputError, listing, located, refuse_doubt
 from exactune._numbers import Floats, Number, as_float, exact
 from exactune._pickles import Pickled
 from exactune.clustering._files import frame_distances, frame_points
-from exactune.clustering._matrices import checked_distances, checked_points, condensed_size
+from exactune.clustering._label_files import refuse_missing_labels
+from exactune.clustering._matrices import (
+    are_similarities,
+    checked_distances,
+    checked_points,
+    condensed_ends,
+    condensed_size,
+    pairwise_distances,
+)
 from exactune.clustering._model import Metric
 from exactune.clustering._sparse import ListedPairs
-from exactune.tables import frame_names, in_row_order, is_frame, row_index
+from exactune.tables import frame_names, in_row_order, is_frame, refuse_twins, row_index
 
 UNLABELLED = -1
+# About so many pairs are enough to tell similarities from distances.
+_SAMPLED_PAIRS = 2**16
 
 Missing: TypeAlias = Number | Mapping[str, Number] | None
 
@@ -30,6 +42,8 @@ class Origin:
 
     name: str
     rows: Sequence[str]
+    # Each point's place among all the rows that were read.
+    positions: Any = ()
 
 
 class Example(Pickled, ABC):
@@ -37,10 +51,12 @@ class Example(Pickled, ABC):
 
     # Whether `Distances.blocks` made it.
     _is_a_block: bool = False
+    # The true pairs between this block and earlier ones, which no setting can join.
+    _pairs_across = 0
 
-    def __init__(self, size: int, labels: Iterable[Hashable] | None) -> None:
+    def __init__(self, size: int, labels: Iterable[Hashable] | None, *, as_given: bool) -> None:
         self._size = size
-        self._codes = [UNLABELLED] * size if labels is None else _label_codes(labels)
+        self._codes = [UNLABELLED] * size if labels is None else _label_codes(labels, as_given)
         if len(self._codes) != size:
             raise InputError(f"there are {len(self._codes)} labels for {size} points")
         self._label_count = max(self._codes) + 1
@@ -55,14 +71,17 @@ class Example(Pickled, ABC):
     def _content(self) -> object:
         """Return all that a score can depend on, for the cache's keys and for saved results."""
 
+    def _standardized(self) -> Self:
+        raise InputError("standardize works on coordinates, not on distances")
+
     def _to_pickle(self) -> dict[str, Any]:
-        origin = self._origin and {"name": self._origin.name, "rows": list(self._origin.rows)}
+        origin = self._origin and vars(self._origin) | {"rows": list(self._origin.rows)}
         return {"labels": self._codes, "origin": origin, "group": self.group}
 
     def _take_labels(self, plain: dict[str, Any]) -> Self:
         """Finish an unpickled example, whose data was checked when it was first made."""
         labels = [None if code == UNLABELLED else code for code in plain["labels"]]
-        Example.__init__(self, len(labels), labels)
+        Example.__init__(self, len(labels), labels, as_given=True)
         self._origin = plain["origin"] and Origin(**plain["origin"])
         self.group = plain["group"]
         return self
@@ -82,10 +101,12 @@ class Points(Example):
         labels: Each point's true cluster, a number or text. A point whose label is None, NaN or ""
             is clustered but not scored. A series is matched to a frame by index. For `apply`,
             leave them out.
+        as_given: Uses what looks wrong: a label such as "NA", labels that differ only in case, a
+            frame's codes such as 999, or an `X` that looks like a matrix of distances.
 
     Raises:
-        InputError: If a coordinate is not finite, if `X` looks like a matrix of distances, or if
-            the labels are not one per point.
+        InputError: If a coordinate is not finite, if the labels are not one per point, or if
+            something looks wrong.
 
     Example:
         >>> from exactune.clustering import Points
@@ -96,16 +117,28 @@ class Points(Example):
     # A metric's positions count all of a data frame's columns; those set aside are None here.
     _frame_columns: list[int | None] | None = None
 
-    def __init__(self, X: ArrayLike, labels: Iterable[Hashable] | None = None) -> None:
+    def __init__(
+        self, X: ArrayLike, labels: Iterable[Hashable] | None = None, *, as_given: bool = False
+    ) -> None:
         labels = in_row_order(labels, row_index(X), "labels")
         names = frame_names(X) if is_frame(X) else []
         self._coordinates, used = (
-            frame_points(X, labels) if is_frame(X) else (checked_points(X), [])
+            frame_points(X, labels, as_given=as_given)
+            if is_frame(X)
+            else (checked_points(X, as_given=as_given), [])
         )
         self._column_names = [names[column] for column in used]
         if len(used) < len(names):
             self._frame_columns = [used.index(i) if i in used else None for i in range(len(names))]
-        super().__init__(len(self._coordinates), labels)
+        super().__init__(len(self._coordinates), labels, as_given=as_given)
+
+    def _standardized(self) -> Self:
+        points, other = self._coordinates, copy.copy(self)
+        with np.errstate(all="ignore"):
+            # A constant column's spread is rounding noise, not always zero.
+            spread = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), np.inf)
+            other._coordinates = (points - points.mean(axis=0)) / spread
+        return other
 
     def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
         metric = metric or "euclidean"
@@ -113,7 +146,7 @@ class Points(Example):
         points = self._coordinates[:, self._positions(columns, metric)]
         try:
             with np.errstate(all="ignore"):
-                distances: Floats = pdist(points, distance)
+                distances = pairwise_distances(points, distance)
         except (ValueError, TypeError) as error:
             raise InputError(f"SciPy cannot compute the metric {metric!r}: {error}") from error
         if not (np.isfinite(distances).all() and (distances >= 0).all()):
@@ -185,6 +218,8 @@ class Distances(Example):
         labels: Each point's true cluster, as for `Points`.
         missing: The distance, or name to distance, that stands for NaN and for the entries that a
             sparse matrix lacks. Without it both are refused.
+        as_given: Uses what looks wrong: labels as for `Points`, and values that are far greater
+            within labels than between them, as similarities are.
 
     Raises:
         InputError: If a matrix is asymmetric, negative or not 0 on its diagonal, if the sizes
@@ -204,6 +239,8 @@ class Distances(Example):
         matrices: Mapping[str, ArrayLike],
         labels: Iterable[Hashable] | None = None,
         missing: Missing = None,
+        *,
+        as_given: bool = False,
     ) -> None:
         if not isinstance(matrices, Mapping) or not matrices:
             raise InputError("Distances takes a dictionary, such as {'euclidean': matrix}")
@@ -211,9 +248,8 @@ class Distances(Example):
         self._matrices: dict[str, Floats] = {}
         if all(map(issparse, matrices.values())):
             self._pairs = ListedPairs.of(matrices, fills)
-            super().__init__(self._pairs.size, labels)
-            if self._label_count:
-                self._pairs.warn_of_similarities(np.array(self._codes))
+            super().__init__(self._pairs.size, labels, as_given=as_given)
+            self._refuse_similarities(as_given=as_given)
             return
         indexes = (row_index(matrix) for matrix in matrices.values() if is_frame(matrix))
         rows = next((index for index in indexes if index is not None), None)
@@ -225,12 +261,30 @@ class Distances(Example):
             with located(f"the matrix {name!r}"):
                 if is_frame(matrix):
                     frame = in_row_order(matrix, rows, "matrix")
-                    matrix = frame_distances(frame, has_gaps=name in fills)
+                    matrix = frame_distances(frame, has_gaps=name in fills, as_given=as_given)
                 self._matrices[name] = checked_distances(matrix, missing=fills.get(name))
         sizes = {name: condensed_size(matrix) for name, matrix in self._matrices.items()}
         if len(set(sizes.values())) > 1:
             raise InputError(f"the matrices are for different numbers of points: {sizes}")
-        super().__init__(max(sizes.values()), labels)
+        super().__init__(max(sizes.values()), labels, as_given=as_given)
+        self._refuse_similarities(as_given=as_given)
+
+    def _refuse_similarities(self, *, as_given: bool) -> None:
+        if self._label_count < 2:
+            return
+        matrices = self._pairs.values if self._pairs else self._matrices
+        count = len(next(iter(matrices.values())))
+        places = np.arange(0, count, count // _SAMPLED_PAIRS + 1)
+        ends = self._pairs.ends(places) if self._pairs else condensed_ends(self._size, places)
+        labels = np.array(self._codes)[np.array(ends)]
+        is_known = labels.min(axis=0) != UNLABELLED
+        for name, values in matrices.items():
+            if are_similarities(values[places[is_known]], *labels[:, is_known]):
+                refuse_doubt(
+                    f"the values of {name!r} are greater for pairs with one label than for the "
+                    "others, like similarities; turn them into distances, as by 1 - similarity",
+                    as_given=as_given,
+                )
 
     def blocks(self) -> list["Distances"]:
         """Split sparse distances into the sets of points that their stored pairs connect.
@@ -238,6 +292,7 @@ class Distances(Example):
         Returns:
             An example for each set, in the order of their first points, with its points in their
             order. A point that is in no pair is a block by itself. Full matrices are one block.
+            The pooled loss counts the true pairs between blocks as missed.
 
         Raises:
             LimitError: If a block has more points than one run can take.
@@ -251,7 +306,7 @@ class Distances(Example):
         """
         if self._pairs is None:
             return [self]
-        blocks = []
+        blocks, seen = [], Counter[int]()
         for batch in self._pairs.batches(list(self._pairs.values)):
             for points, pairs in batch.slices():
                 codes = [self._codes[point] for point in batch.points[points].tolist()]
@@ -259,6 +314,9 @@ class Distances(Example):
                 block._matrices = {name: own[pairs] for name, own in batch.distances.items()}
                 block._take_labels({"labels": codes, "origin": None, "group": self.group})
                 block._is_a_block = True
+                if across := sum(seen[code] for code in codes if code != UNLABELLED):
+                    block._pairs_across = across
+                seen.update(codes)
                 blocks.append(block)
         return blocks
 
@@ -288,6 +346,8 @@ class Distances(Example):
             own["pairs"] = self._pairs._asdict()
         if self._is_a_block:
             own["is_a_block"] = True
+        if self._pairs_across:
+            own["pairs_across"] = self._pairs_across
         return super()._to_pickle() | own
 
     @classmethod
@@ -298,6 +358,8 @@ class Distances(Example):
             distances._pairs = ListedPairs(**plain["pairs"])
         if "is_a_block" in plain:
             distances._is_a_block = True
+        if "pairs_across" in plain:
+            distances._pairs_across = plain["pairs_across"]
         return distances._take_labels(plain)
 
 
@@ -312,24 +374,27 @@ def checked_missing(missing: object, names: Sequence[str]) -> dict[str, float]:
     return fills
 
 
-def name_columns(example: Example, names: Sequence[Hashable]) -> None:
-    """Give points that came as an array the names of their columns. Distances have none."""
-    if isinstance(example, Points):
-        example._column_names = list(names)
-
-
-def _label_codes(labels: Iterable[Hashable]) -> list[int]:
+def _label_codes(labels: Iterable[Hashable], as_given: bool) -> list[int]:
     """Number the labels in the order of their first points."""
     codes: dict[Hashable, int] = {}
     try:
         if isinstance(labels, str | Mapping | Set) or getattr(labels, "ndim", 1) != 1:
             raise TypeError
-        return [
+        numbers = [
             UNLABELLED if _is_missing(label) else codes.setdefault(label, len(codes))
             for label in (labels.to_pylist() if hasattr(labels, "to_pylist") else labels)
         ]
     except (TypeError, ValueError):
         raise InputError("labels must be a flat list with one number or text per point") from None
+    refuse_missing_labels(
+        list(codes),
+        lambda code: f"point {numbers.index(code)} (counting from 0)",
+        as_given=as_given,
+    )
+    refuse_twins(
+        (str(name) for name in codes if isinstance(name, str)), "labels", as_given=as_given
+    )
+    return numbers
 
 
 def _is_missing(label: object) -> bool:

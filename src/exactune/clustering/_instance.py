@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,8 @@ class LinkageInstance(WholeCostInstance):
     def __init__(self, example: Example, model: Model) -> None:
         self.size, self.label_count, self._model = example._size, example._label_count, model
         self.labels = example._codes
+        # Only the pooled loss counts the true pairs that lead out of a block.
+        self.pairs_across = example._pairs_across if model.is_pooled else 0
         self.labelled = labelled = self.size - self.labels.count(UNLABELLED)
         # No loss has a greater denominator.
         self._denominator = labelled
@@ -67,6 +69,7 @@ class LinkageInstance(WholeCostInstance):
         self._scoring = _native.Scoring(self.labels, model.cut, model.loss, self.fraction_bits)
 
         grids = {}
+        example = example._standardized() if model.standardize else example
         for metric in dict.fromkeys(component.metric for component in model.components):
             distances = example._distances(metric, model.metrics)
             shift = int(grid_shift(distances.max(initial=0)))
@@ -83,6 +86,10 @@ class LinkageInstance(WholeCostInstance):
     @cached_property
     def true_pairs(self) -> int:
         return true_pairs(self.labels)
+
+    def counts_of(self, cost: Any) -> PairCounts:
+        """Unpack a cost under the pooled loss, or an array of them."""
+        return PairCounts.of(cost, self.true_pairs, self.pairs_across)
 
     def highest_merge(self) -> Fraction:
         """Return a height that no merge exceeds, under any weights."""
@@ -105,7 +112,7 @@ class LinkageInstance(WholeCostInstance):
         """Run the plain algorithm as `cost` does, and count the pairs, whatever the loss is."""
         tree, made = self._run(setting, count or self.label_count, check)
         scoring = _native.Scoring(self.labels, _native.Cut.count, _native.Loss.pooled_pair_f1, 0)
-        return PairCounts.of(int(tree.loss_after(made, scoring)), self.true_pairs)
+        return self.counts_of(int(tree.loss_after(made, scoring)))
 
     def rough_costs(self, settings: Floats, check: Check) -> Floats:
         """Return the cost at each row of parameters, in floats and without the fraction's bits."""

@@ -1,70 +1,88 @@
 """Labels and groups, from a table's columns or from a file of their own."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, located
-from exactune.clustering._records import Keys, Layout, Records, matching_rows
+from exactune._errors import InputError, located, refuse_doubt
+from exactune.clustering._inputs import is_npy, is_path, open_source
 from exactune.tables import (
+    GROUP,
+    KEY,
+    LABEL,
     MISSING,
+    Data,
     Grid,
-    Table,
+    ReadOptions,
+    Role,
+    Rows,
+    Source,
     comparable,
-    is_array_file,
+    header_name,
+    is_header,
     is_number,
     read_array,
     read_grid,
-    read_table,
     refuse_broken,
+    without_zero_decimals,
 )
 
-_ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0+(e\+00)?$")
 _HEADER_WORDS = {"label", "labels", "class", "cluster", "target", "species", "category", "kind"}
 _MOST_TITLES = 10
 
 
-def labels_and_groups(table: Table, layout: Layout) -> tuple[list[str], list[str] | None]:
-    labels = without_zero_decimals(table.text(table.find(layout.label or "")))
-    if layout.group is None:
-        return labels, None
-    return labels, without_zero_decimals(table.categories(table.find(layout.group)))
-
-
-def read_labels(path: Path, layout: Layout, into: Records) -> None:
-    """Take labels, and groups if asked, from a file with one row per point."""
-    count = len(into.values)
-    groups = None
-    keys: Keys = {}
-    with located(str(path)):
-        if layout.label is not None and not is_array_file(path):
-            table = read_table(path, sheet=layout.sheet, expected=layout.label)
-            labels, groups = labels_and_groups(table, layout)
-            keys = table.keys(table.other_than([table.find(layout.label)]))
-        elif layout.group is not None:
-            raise InputError("--group needs a table of labels, with --label naming its column")
-        elif is_array_file(path):
-            labels = _array_labels(read_array(path))
-        else:
-            labels = without_zero_decimals(
-                _listed_labels(read_grid(path, sheet=layout.sheet), count)
+def refuse_missing_labels(
+    labels: Sequence[Any], place: Callable[[int], str], *, as_given: bool
+) -> None:
+    """Refuse a label such as NA, which may be no label as well as a cluster's name."""
+    for name in dict.fromkeys(labels):
+        if isinstance(name, str) and name and MISSING.fullmatch(name.strip()):
+            refuse_doubt(
+                f"{place(labels.index(name))} holds {str(name)!r}, which looks like a missing "
+                "label; for no label, leave it empty",
+                as_given=as_given,
             )
+
+
+def labels_in(source: Source) -> list[str]:
+    table, column = source.table, source[LABEL]
+    labels = without_zero_decimals(table.text(column))
+    refuse_missing_labels(labels, lambda row: table.place(row, column), as_given=table.as_given)
+    return labels
+
+
+def read_labels(
+    data: Data, named: Mapping[Role, str | None], count: int, options: ReadOptions
+) -> tuple[Rows, list[str], list[str] | None]:
+    """Return the rows of a file of labels for `count` points, its labels and any groups."""
+    label, group = named[LABEL], named[GROUP]
+    if not is_path(data) or (label and not is_npy(data)):
+        test = None if header_name(label) else lambda *top: len(top[1]) >= count or is_header(*top)
+        source = open_source(data, options, expected=header_name(label), has_header=test)
+        with source.located() as table:
+            # The groups may stand beside the points instead.
+            own = group if group and (group.isdigit() or table.named(group)) else None
+            source.assign({**named, GROUP: own}, optional=[GROUP, KEY])
+            groups = source.categories(GROUP)
+            return (
+                source.rows([label, own]),
+                labels_in(source),
+                groups and without_zero_decimals(groups),
+            )
+    with located(str(data)):
+        if is_npy(data):
+            labels = _array_labels(read_array(Path(data)))
+        else:
+            labels = _listed_labels(read_grid(Path(data), sheet=options.sheet), count)
         if len(labels) != count:
             raise InputError(
                 f"there are {len(labels)} labels for {count} points; "
                 "give each point one, in a row of its own"
             )
-        order = matching_rows(into, keys)
-    into.labels = [labels[row] for row in order]
-    into.groups = groups and [groups[row] for row in order]
-
-
-def without_zero_decimals(labels: Iterable[str]) -> list[str]:
-    """Return the labels with 1 for 1.0, which a program writes once its column has a gap."""
-    return [_ZERO_DECIMALS.sub(r"\1", label) if "." in label else label for label in labels]
+        refuse_missing_labels(labels, lambda at: f"entry {at + 1}", as_given=options.as_given)
+    return Rows(str(data), count), without_zero_decimals(labels), None
 
 
 def _array_labels(array: NDArray[Any]) -> list[str]:
@@ -73,7 +91,7 @@ def _array_labels(array: NDArray[Any]) -> list[str]:
     labels = array.ravel().tolist()
     if array.dtype.kind == "S":
         return [label.decode(errors="backslashreplace") for label in labels]
-    return without_zero_decimals(["" if label != label else str(label) for label in labels])
+    return ["" if label != label else str(label) for label in labels]
 
 
 def _listed_labels(grid: Grid, count: int) -> list[str]:

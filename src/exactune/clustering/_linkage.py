@@ -22,12 +22,13 @@ class LinkageDefinition(ClusteringDefinition):
         *,
         cut: str = "count",
         loss: str = "hamming",
-        scale: Scale = True,
+        scale: Scale = None,
+        standardize: bool = False,
         metrics: MetricDefinitions | None = None,
     ) -> None:
         names = list(distinct_names(components, "components"))
-        super().__init__(Model.of(list(map(_parse_component, names)), metrics, cut, loss, scale))
-        self._repr = f"Linkage({names}, {self._options()}, scale={scale!r})"
+        model = Model.of(list(map(_parse_component, names)), metrics, cut, loss, scale, standardize)
+        super().__init__(model, scale, f"Linkage({names}")
 
     def settings(self) -> dict[str, Any]:
         return {"components": list(weights_of(self.space)), **self.model.as_plain()}
@@ -49,7 +50,8 @@ class MixedMetricDefinition(ClusteringDefinition):
         *,
         cut: str = "count",
         loss: str = "hamming",
-        scale: Scale = True,
+        scale: Scale = None,
+        standardize: bool = False,
     ) -> None:
         if (kind := parse_linkage(linkage)) in (_native.Linkage.ward, _native.Linkage.centroid):
             raise InputError(
@@ -61,8 +63,8 @@ class MixedMetricDefinition(ClusteringDefinition):
         defined = metrics if isinstance(metrics, Mapping) else None
         # The average of a mix is the mix of the averages.
         needs_witnesses = kind is not _native.Linkage.average
-        super().__init__(Model.of(components, defined, cut, loss, scale, needs_witnesses))
-        self._repr = f"MixedMetric({linkage!r}, {names}, {self._options()}, scale={scale!r})"
+        model = Model.of(components, defined, cut, loss, scale, standardize, needs_witnesses)
+        super().__init__(model, scale, f"MixedMetric({linkage!r}, {names}")
 
     def settings(self) -> dict[str, Any]:
         linkage = self.model.components[0].linkage.name
@@ -94,7 +96,9 @@ class Linkage(Family, definition=LinkageDefinition):
             the examples. "pooled_pair_f1" is one minus the F1 of all examples' pairs together.
         scale: True divides each metric by its mean within the example, except under a threshold,
             and `{metric: constant}` by that constant. Both also divide Ward's height by the square
-            root of the number of points. False scales nothing.
+            root of the number of points. False scales nothing. None is as True, but under a
+            threshold with Ward, `apply` then refuses data of over twice or under half the size.
+        standardize: Gives each column mean 0 and variance 1 within each example, and in new data.
         metrics: Defines metrics by name. Each is SciPy's name for one or a function of two rows,
             alone or in a pair with its columns.
 
@@ -119,10 +123,13 @@ class Linkage(Family, definition=LinkageDefinition):
         *,
         cut: str = "count",
         loss: str = "hamming",
-        scale: Scale = True,
+        scale: Scale = None,
+        standardize: bool = False,
         metrics: MetricDefinitions | None = None,
     ) -> None:
-        super().__init__(components, cut=cut, loss=loss, scale=scale, metrics=metrics)
+        super().__init__(
+            components, cut=cut, loss=loss, scale=scale, standardize=standardize, metrics=metrics
+        )
 
 
 class MixedMetric(Family, definition=MixedMetricDefinition):
@@ -134,7 +141,7 @@ class MixedMetric(Family, definition=MixedMetricDefinition):
         linkage: single, complete, average or median_low.
         metrics: Their names, which are also those of the weights; or a dictionary that defines
             them, as for `Linkage`.
-        cut, loss, scale: As for `Linkage`.
+        cut, loss, scale, standardize: As for `Linkage`.
 
     Raises:
         InputError: As for `Linkage`, and for ward and centroid, which cannot link a mix.
@@ -156,9 +163,10 @@ class MixedMetric(Family, definition=MixedMetricDefinition):
         *,
         cut: str = "count",
         loss: str = "hamming",
-        scale: Scale = True,
+        scale: Scale = None,
+        standardize: bool = False,
     ) -> None:
-        super().__init__(linkage, metrics, cut=cut, loss=loss, scale=scale)
+        super().__init__(linkage, metrics, cut=cut, loss=loss, scale=scale, standardize=standardize)
 
 
 def _parse_component(name: str) -> Component:

@@ -1,15 +1,16 @@
 """Telling points, distances and similarities apart."""
 
 import math
+import re
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
-from exactune._errors import InputError
+from exactune._errors import InputError, refuse_doubt
 from exactune._numbers import Floats
 
 # Names an entry of a matrix, given its row and column, in the user's terms.
@@ -18,6 +19,14 @@ EntryNamer: TypeAlias = Callable[[int, int], str]
 # A matrix computed in single precision is symmetric, and zero on its diagonal, only to about this
 # share of its largest entry.
 NOISE = 1e-6
+# With fewer pairs of a kind, their values may be high or low by chance.
+_TELLING_PAIRS = 20
+# Fewer will do if the kinds do not overlap, and chance would order them so once in this many times.
+_TELLING_ODDS = 10**6
+# SciPy does not hear Ctrl-C. So many differences of coordinates take it a tenth of a second.
+_DIFFERENCES_AT_ONCE = 2**27
+# SciPy's names and short forms for the metrics that depend on all points together.
+_BY_ALL_POINTS = re.compile(r"(test_)?(s|se|seuclidean|mah\w*)", re.I)
 
 ABSENT_PAIRS = (
     "a sparse matrix does not say how far apart the absent pairs are, and they are not at 0; "
@@ -29,7 +38,7 @@ def array_entry(row: int, column: int) -> str:
     return f"row {row}, column {column} (counting from 0)"
 
 
-def checked_points(X: ArrayLike, entry: EntryNamer = array_entry) -> Floats:
+def checked_points(X: ArrayLike, entry: EntryNamer = array_entry, *, as_given: bool) -> Floats:
     points = _as_floats(X)
     if points.ndim != 2 or points.size == 0:
         raise InputError(
@@ -41,11 +50,48 @@ def checked_points(X: ArrayLike, entry: EntryNamer = array_entry) -> Floats:
     # Names that are numbers pass for a first row.
     under_names = _pairwise_kind(points[1:]) if len(points) > 8 else None
     if kind := _pairwise_kind(points) or under_names:
-        raise InputError(
+        refuse_doubt(
             f"these points look like a square matrix of {kind}; pass distances as Distances "
-            "(--distances on the command line), or add a constant column if they really are points"
+            "(--distances on the command line)",
+            as_given=as_given,
         )
     return points
+
+
+def pairwise_distances(points: Floats, metric: Any) -> Floats:
+    """Return what SciPy's `pdist` does, in stretches of rows between which Ctrl-C is heard."""
+    rows = max(_DIFFERENCES_AT_ONCE // points.size, 1)
+    if rows >= len(points) or callable(metric) or _BY_ALL_POINTS.fullmatch(metric):
+        return np.asarray(pdist(points, metric))
+    distances, end = np.empty(math.comb(len(points), 2)), 0
+    for first in range(0, len(points), rows):
+        for row, own in enumerate(cdist(points[first : first + rows], points[first:], metric), 1):
+            start, end = end, end + len(own) - row
+            distances[start:end] = own[row:]
+    return distances
+
+
+def are_similarities(values: Floats, first: NDArray[Any], second: NDArray[Any]) -> bool:
+    """Tell whether pairs' values are far greater within labels than between them.
+
+    `first` and `second` have the labels of each pair's points, as numbers from 0.
+    """
+    is_true = first == second
+    within, between = values[is_true], values[~is_true]
+    if (fewer := min(len(within), len(between))) < _TELLING_PAIRS:
+        is_telling = math.comb(len(values), fewer) > _TELLING_ODDS
+        return is_telling and bool(within.min() > between.max())
+    # Each label counts once, since one wide cluster around a tight one has true distances.
+    counts = np.bincount(first[is_true])
+    means = np.bincount(first[is_true], within)[counts > 0] / counts[counts > 0]
+    return bool(np.quantile(means, 0.25, method="lower") > np.quantile(between, 0.75))
+
+
+def condensed_ends(size: int, places: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the two points of the pairs at these places in a condensed matrix."""
+    ends = np.cumsum(np.arange(size - 1, 0, -1))
+    first = np.searchsorted(ends, places, "right")
+    return first, size - (ends[first] - places)
 
 
 def checked_distances(

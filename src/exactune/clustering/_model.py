@@ -16,7 +16,7 @@ THRESHOLD = "threshold"
 Distance: TypeAlias = str | Callable[[Any, Any], float]
 Columns: TypeAlias = slice | Iterable[int] | Iterable[str]
 MetricDefinitions: TypeAlias = Mapping[str, Distance | tuple[Distance, Columns]]
-Scale: TypeAlias = bool | Mapping[str, Number]
+Scale: TypeAlias = bool | Mapping[str, Number] | None
 
 
 class Component(NamedTuple):
@@ -63,6 +63,8 @@ class Model:
     scale: bool | Mapping[str | None, Fraction]
     # Whether the weights mix distances that one order-based linkage then links.
     mixes_metrics: bool
+    # Whether each column gets mean 0 and variance 1 within each example.
+    standardize: bool
 
     @classmethod
     def of(
@@ -72,6 +74,7 @@ class Model:
         cut: str,
         loss: str,
         scale: Scale,
+        standardize: bool,
         mixes_metrics: bool = False,
     ) -> "Model":
         if len(components) > _native.MAX_COMPONENTS:
@@ -86,10 +89,13 @@ class Model:
         if not isinstance(metrics, Mapping | None):
             raise InputError(f"metrics must be a dictionary by name, not {metrics!r}")
         defined = {name: _parse_metric(name, each) for name, each in (metrics or {}).items()}
-        scales = _parse_scale(scale, components)
+        if not isinstance(standardize, bool | np.bool_):
+            raise InputError(f"standardize must be True or False, not {standardize!r}")
+        scales = _parse_scale(True if scale is None else scale, components)
         if cut == THRESHOLD and scales is True:
             scales = {component.metric: Fraction(1) for component in components}
-        return cls(components, defined, _native.Cut[cut], _native.Loss[loss], scales, mixes_metrics)
+        kinds = _native.Cut[cut], _native.Loss[loss]
+        return cls(components, defined, *kinds, scales, mixes_metrics, bool(standardize))
 
     def as_plain(self) -> dict[str, Any]:
         """Return the options that both families take, in JSON's values."""
@@ -97,13 +103,15 @@ class Model:
         if isinstance(self.scale, Mapping):
             scale = {metric or "euclidean": to_text(each) for metric, each in self.scale.items()}
         metrics = {name: metric.as_plain() for name, metric in self.metrics.items()}
-        return {"cut": self.cut.name, "loss": self.loss.name, "scale": scale, "metrics": metrics}
+        plain = {"cut": self.cut.name, "loss": self.loss.name, "scale": scale, "metrics": metrics}
+        return plain | {"standardize": self.standardize}
 
     @staticmethod
     def options_from_plain(plain: Mapping[str, Any]) -> dict[str, Any]:
         scale = plain["scale"] if isinstance(plain["scale"], bool) else from_texts(plain["scale"])
         metrics = {name: Metric.from_plain(each) for name, each in plain["metrics"].items()}
-        return {"cut": plain["cut"], "loss": plain["loss"], "scale": scale, "metrics": metrics}
+        options = {"cut": plain["cut"], "loss": plain["loss"], "scale": scale, "metrics": metrics}
+        return options | {"standardize": plain.get("standardize", False)}
 
     @property
     def has_threshold(self) -> bool:
@@ -149,7 +157,7 @@ def _parse_scale(
     if isinstance(scale, bool | np.bool_):
         return bool(scale)
     if not isinstance(scale, Mapping):
-        raise InputError(f"scale must be True, False or {{metric: constant}}, not {scale!r}")
+        raise InputError(f"scale must be None, True, False or {{metric: constant}}, not {scale!r}")
     keys = {component.metric: component.metric or "euclidean" for component in components}
     if missing := sorted(set(keys.values()) - set(scale)):
         raise InputError(f"scale lacks a constant for {listing(missing)}")

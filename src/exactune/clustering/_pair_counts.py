@@ -25,10 +25,10 @@ class PairCounts(NamedTuple):
     right: Any = 0
 
     @classmethod
-    def of(cls, cost: Any, true: Any) -> "PairCounts":
-        """Unpack the cost of an example in which so many pairs share a label."""
+    def of(cls, cost: Any, true: int, across: int) -> "PairCounts":
+        """Unpack an example's cost. It has `true` pairs within, and `across` to other blocks."""
         wrong, missed = cost // (1 << _native.MISSED_BITS), cost % (1 << _native.MISSED_BITS)
-        return cls(true, true + wrong - 2 * missed, true - missed)
+        return cls(true + across, true + wrong - 2 * missed, true - missed)
 
     @classmethod
     def pooled(cls, counts: Iterable["PairCounts"], weights: Iterable[Any] = ()) -> "PairCounts":

@@ -1,31 +1,30 @@
 """Distances as a list with a row for each pair of names, as Mash and mothur write them."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, listing
+from exactune._errors import InputError, listing, refuse_doubt
+from exactune._numbers import Floats
 from exactune.clustering._matrices import checked_square
-from exactune.clustering._records import Layout, Records
-from exactune.tables import MISSING, Grid, Table, as_table, comparable, is_number, without_notes
+from exactune.tables import MISSING, Grid, Rows, Source, Table, comparable, is_number, without_notes
 
 _DISTANCE = re.compile(r".*(dist|dissimilarity).*|d")
-_SIMILARITY = re.compile(r"(?!.*(dist|dissim)).*(similarity|identity|correlation).*|ani")
+_SIMILARITY = re.compile(
+    r"(?!.*(dist|dissim))(.*(similarity|identity|correlation).*|ani|(.* )?sim"
+    # Splink's and dedupe's measures of agreement.
+    r"|(gamma|bf) .*|match (weight|probability)|confidence( score)?)"
+)
 
 
-def read_pair_list(grid: Grid, layout: Layout) -> Records | None:
-    """Return the square of distances that a grid lists, or None if it is no list of pairs."""
-    if (first := _first_name_column(grid)) is None:
-        return None
-    table = as_table(
-        grid,
-        decimal=layout.decimal,
-        expected=None,
-        has_header=lambda top, _: not any(map(is_number, top.cells)),
-    )
-    column = _distance_column(table, layout, first)
+def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[Rows, Floats]:
+    """Return the points and their square of distances. `first` is the first column of names."""
+    table = source.table
+    column = _distance_column(table, chosen, first)
+    source.use_as_values([first, first + 1, column])
     left, right = table.filled(first), table.filled(first + 1)
     names = _in_matrix_order(left, right)
     places = {name: place for place, name in enumerate(names)}
@@ -46,10 +45,10 @@ def read_pair_list(grid: Grid, layout: Layout) -> Records | None:
     square = np.where(rows < 0, 0, listed[rows])
     values = checked_square(square, lambda a, b: table.place(rows[a, b], column))
     has_order = all(map(str.isdigit, names))
-    return Records(values, list(map(repr, names)), keys={"name": names}, has_order=has_order)
+    return Rows.named(source.name, names, "name")._replace(has_order=has_order), values
 
 
-def _first_name_column(grid: Grid) -> int | None:
+def first_name_column(grid: Grid) -> int | None:
     """Return the first of two neighbouring columns that draw on the same names, if any do."""
     if grid.bulk and grid.bulk.is_typed:
         grid = grid.unabridged()
@@ -75,12 +74,11 @@ def _first_name_column(grid: Grid) -> int | None:
     return None
 
 
-def _distance_column(table: Table, layout: Layout, first: int) -> int:
+def _distance_column(table: Table, chosen: Sequence[str], first: int) -> int:
     others = table.measured(table.other_than([first, first + 1]))
     named = [c for c in others if _DISTANCE.fullmatch(comparable(table.names[c]))]
-    chosen = [table.find(name) for name in layout.columns or []]
     found = (
-        chosen
+        list(map(table.find, chosen))
         or named
         or (others if table.header else [c for c in others if c > first][:1] or others)
     )
@@ -94,9 +92,10 @@ def _distance_column(table: Table, layout: Layout, first: int) -> int:
 def refuse_similarities(table: Table, column: int) -> None:
     """Refuse a column whose name says that it holds similarities."""
     if _SIMILARITY.fullmatch(comparable(table.names[column])):
-        raise InputError(
+        refuse_doubt(
             f"{table.title(column)!r} holds similarities; turn them into distances first, such "
-            "as by 1 - similarity"
+            "as by 1 - similarity, or choose others with --columns",
+            as_given=table.as_given,
         )
 
 

@@ -83,20 +83,21 @@ class PartProof(Proof):
         """Return the sets of examples whose errors are added up, and each example's set."""
         examples, places = self._examples, []
         numbers: dict[object, int] = {}
-        # Each has a weight, and its counts of labelled points and of true pairs.
-        pools: list[tuple[int, int, int]] = []
+        # Each has a weight, and its counts of labelled points, true pairs, and those across blocks.
+        pools: list[tuple[int, int, int, int]] = []
         for position, each in zip(examples.positions, instances_of(examples), strict=True):
             share = examples.shares[position]
             # In a mean, the examples that cannot have an error need only one term among them.
             key = share if self._model.is_pooled else position if each.labelled > 1 else None
             places.append(place := numbers.setdefault(key, len(pools)))
             if place == len(pools):
-                pools.append((share, each.labelled, each.true_pairs))
+                pools.append((share, each.labelled, each.true_pairs, each.pairs_across))
             elif self._model.is_pooled:
-                _, points, pairs = pools[place]
-                pools[place] = share, points + each.labelled, pairs + each.true_pairs
+                _, points, pairs, across = pools[place]
+                counts = points + each.labelled, pairs + each.true_pairs, across + each.pairs_across
+                pools[place] = share, *counts
             else:
-                pools[place] = pools[place][0] + share, 1, 0
+                pools[place] = pools[place][0] + share, 1, 0, 0
         return _native.Pools(self._model.loss, pools), places
 
     def _graph(self, places: list[int]) -> _native.PairGraph:

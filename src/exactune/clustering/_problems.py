@@ -155,8 +155,8 @@ class PooledProblem(ClusteringProblem):
 
 def pooled(examples: Examples, costs: Sequence[Any]) -> PairCounts:
     """Add up the counts that the examples' costs hold, each times its example's weight."""
-    truths = (each.true_pairs for each in instances_of(examples))
-    return PairCounts.pooled(map(PairCounts.of, costs, truths), examples.weights)
+    pairs = zip(instances_of(examples), costs, strict=True)
+    return PairCounts.pooled((each.counts_of(cost) for each, cost in pairs), examples.weights)
 
 
 class _PooledLandscape(Landscape):
@@ -196,7 +196,7 @@ class _PooledLatticeProof(LatticeProof):
     _added = 0
 
     def add(self, index: int, costs: NDArray[Any]) -> None:
-        own = PairCounts.of(costs, instances_of(self.examples)[index].true_pairs)
+        own = instances_of(self.examples)[index].counts_of(costs)
         self._counts = PairCounts.pooled([self._counts, own], [1, self.examples.weights[index]])
         self._added += 1
 

@@ -6,11 +6,14 @@ from exactune._numbers import Setting, as_floats, from_texts
 from exactune.clustering._model import Model
 
 
-def estimator_code(model: Model, settings: dict[str, Any], weights: Setting) -> str:
+def estimator_code(
+    model: Model, settings: dict[str, Any], weights: Setting, columns: list[str] | None
+) -> str:
     """Return code for a `LinkageClustering`. `settings` are the family's, as it saves them."""
     options = {
         "linkage": settings.get("linkage"),
         "metrics": {name: tuple(metric) for name, metric in model.metrics.items()},
+        "standardize": model.standardize,
     }
     lines = [f"{as_floats(weights)!r}", f"n_clusters={None if model.has_threshold else 'k'}"]
     lines += [f"{name}={value!r}" for name, value in options.items() if value]
@@ -19,7 +22,8 @@ def estimator_code(model: Model, settings: dict[str, Any], weights: Setting) -> 
     elif not scale:
         lines.append("scale=False")
     arguments = "".join(f"    {line},\n" for line in lines)
+    about = f"# X has just the columns {columns!r}.\n" if columns else ""
     return (
-        "from exactune.clustering import LinkageClustering\n\n"
+        f"from exactune.clustering import LinkageClustering\n\n{about}"
         f"labels = LinkageClustering(\n{arguments}).fit_predict(X)"
     )

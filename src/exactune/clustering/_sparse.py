@@ -1,6 +1,5 @@
 """Distances that are listed for some pairs only, and the blocks of points that those connect."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -11,7 +10,7 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
 from exactune import _native
-from exactune._errors import InputError, LimitError, listing, located
+from exactune._errors import InputError, LimitError, located
 from exactune._numbers import Floats
 from exactune.clustering._matrices import ABSENT_PAIRS, NOISE, array_entry
 
@@ -19,8 +18,6 @@ Indices: TypeAlias = NDArray[np.integer[Any]]
 
 # Work on about this many pairs at a time needs little memory beside the distances themselves.
 _PAIRS_AT_ONCE = 2**20
-# With fewer pairs of a kind, their values may be high or low by chance.
-_TELLING_PAIRS = 20
 
 
 class Batch(NamedTuple):
@@ -77,25 +74,9 @@ class ListedPairs(NamedTuple):
     def size(self) -> int:
         return len(self.starts) - 1
 
-    def warn_of_similarities(self, labels: Indices) -> None:
-        """Warn of values that are far greater within labels than between them. -1 is no label."""
-        first = np.repeat(labels, np.diff(np.minimum(self.starts, _PAIRS_AT_ONCE)))
-        second = labels[self.partners[:_PAIRS_AT_ONCE]]
-        is_known = np.minimum(first, second) >= 0
-        kinds = [np.flatnonzero(is_known & ((first == second) == same)) for same in (True, False)]
-        if min(map(len, kinds)) < _TELLING_PAIRS:
-            return
-        if names := [
-            name
-            for name, own in self.values.items()
-            if np.quantile(own[kinds[0]], 0.25) > np.quantile(own[kinds[1]], 0.75)
-        ]:
-            warnings.warn(
-                f"the values of {listing(names)} are greater for pairs with one label than for the "
-                "others; if they are similarities, turn them into distances, such as by "
-                "1 - similarity",
-                stacklevel=3,
-            )
+    def ends(self, places: Indices) -> tuple[Indices, Indices]:
+        """Return the two points of the pairs at these places in the list."""
+        return np.searchsorted(self.starts, places, "right") - 1, self.partners[places]
 
     def condensed(self, name: str) -> Floats:
         """Return the distances of all pairs, in SciPy's order."""

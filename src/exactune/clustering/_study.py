@@ -8,7 +8,6 @@ import numpy as np
 from exactune._checks import never_stop
 from exactune._numbers import Floats, Setting
 from exactune.clustering._model import THRESHOLD
-from exactune.clustering._pair_counts import PairCounts
 from exactune.clustering._part_proof import instances_of
 from exactune.clustering._problems import ClusteringProblem, pooled
 from exactune.geometry.internal import ranges_of
@@ -35,7 +34,7 @@ class ClusteringStudy(SampledStudy):
         self.is_quick = patience is None and self.frame.has_a_polytope and not is_slow
         # Those of the examples that can have an error.
         instances = instances_of(problem.examples)
-        self._indices = [index for index, each in enumerate(instances) if each.labelled > 1]
+        self._indices = [i for i, e in enumerate(instances) if e.labelled > 1 or e.pairs_across]
         self.instances = [instances[index] for index in self._indices]
         self.positions = [problem.examples.positions[index] for index in self._indices]
 
@@ -76,7 +75,8 @@ class ClusteringStudy(SampledStudy):
         order = np.lexsort(settings.T[::-1])
         settings = settings[order]
         for row, each in zip(costs, self.instances, strict=True):
-            row[order] = each.rough_costs(settings, never_stop)
+            if each.labelled > 1:
+                row[order] = each.rough_costs(settings, never_stop)
         return costs
 
     def scores(self, setting: Setting) -> Floats:
@@ -102,11 +102,10 @@ class PooledStudy(ClusteringStudy):
     """A study of the F1 score of all examples' pairs together."""
 
     def scorer(self, points: Floats) -> Scorer:
-        truths = np.array([each.true_pairs for each in self.instances], dtype=np.float64)
         wrong = self.costs_at(points)
         sums = np.empty_like(wrong)
-        for own_wrong, own_sum, true in zip(wrong, sums, truths, strict=True):
-            counts = PairCounts.of(own_wrong, true)
+        for own_wrong, own_sum, each in zip(wrong, sums, self.instances, strict=True):
+            counts = each.counts_of(own_wrong)
             own_wrong[:], own_sum[:] = counts.wrong, counts.true + counts.joined
 
         def score(shares: Floats) -> Floats:
@@ -127,7 +126,7 @@ class PooledStudy(ClusteringStudy):
         for setting, test in zip(settings, tests, strict=True):
             for position, each in zip(self.positions, self.instances, strict=True):
                 if test[position]:
-                    counts = PairCounts.of(each.cost(setting, never_stop), each.true_pairs)
+                    counts = each.counts_of(each.cost(setting, never_stop))
                     wrong[position], sums[position] = counts.wrong, counts.true + counts.joined
         shares = self.shares(np.any(tests, axis=0))
         if not (total := shares @ sums):
@@ -144,6 +143,7 @@ class PooledStudy(ClusteringStudy):
             rows.append([name, *(f"{float(share):.2%}" for share in shares)])
         about = (
             "Precision is the share of the joined pairs that have one label, and recall the share "
-            "of the pairs with one label that are joined. Both count pairs within examples."
+            "of the pairs with one label that are joined. True pairs that lie in different blocks "
+            "count as missed."
         )
         return [Section("Pairs", about, ["", "Precision", "Recall", "F1"], rows)]

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from exactune._errors import InputError
+from exactune.clustering._matrices import NOISE
 from exactune.tables import MISSING, Grid, Row, counts_from, is_number, literal
 
 # The columns that row i of n has.
@@ -156,9 +157,9 @@ def _filled_out(lines: list[_Line], shape: _Shape) -> list[Row] | None:
         square[i][span.start : span.stop] = line.entries
         for j, entry in zip(() if is_whole else span, line.entries, strict=False):
             square[j][i] = entry
-    diagonal = [literal(row[i], ".") or literal(row[i], ",") or "1" for i, row in enumerate(square)]
-    if any(map(float, diagonal)) and not is_whole:
-        if len(set(diagonal)) == 1 and size > 3 and float(diagonal[0]) in (1, 100):
+    diagonal = [_size(row[i]) for i, row in enumerate(square)]
+    if max(diagonal) > NOISE * min(max(map(_size, square[0])), 1) and not is_whole:
+        if len(set(diagonal)) == 1 and size > 3 and diagonal[0] in (1, 100):
             raise InputError(
                 f"the diagonal is {square[0][0]}, but a point's distance to itself is 0; turn "
                 "similarities into distances first, such as by 1 - similarity"
@@ -168,3 +169,8 @@ def _filled_out(lines: list[_Line], shape: _Shape) -> list[Row] | None:
         return [Row(line.number, row) for line, row in zip(lines, square, strict=True)]
     rows = (Row(line.number, [line.name, *row]) for line, row in zip(lines, square, strict=True))
     return [Row(0, ["", *names]), *rows]
+
+
+def _size(cell: str) -> float:
+    """Return a number's absolute value, or 1 for other text."""
+    return abs(float(literal(cell, ".") or literal(cell, ",") or 1))

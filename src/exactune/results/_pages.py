@@ -60,10 +60,7 @@ def partition_page(definition: Definition, tiling: Tiling) -> str:
 def _usage(record: Record) -> str:
     """Return code for the advised setting, or without advice for the best."""
     name, setting = record.setting_to_use()
-    lines = [f"# The setting is {name!r}."]
-    if record.reading.get("standardize"):
-        lines.append("# It was tuned on standardised columns, so standardise the new data first.")
-    return "\n".join([*lines, record.definition.usage(setting)])
+    return f"# The setting is {name!r}.\n{record.definition.usage(setting)}"
 
 
 def scored_settings(record: Record) -> dict[str, tuple[Setting, float]]:

@@ -24,8 +24,10 @@ def read_array(path: Path) -> NDArray[Any]:
             check_size(_claimed_bytes(file), _MAX_ARRAY_BYTES)
             file.seek(0)
             array: NDArray[Any] = np.lib.format.read_array(file, allow_pickle=False)
-        # Damaged text shows only as it is decoded.
-        return np.array(array.tolist()) if array.dtype.kind == "U" else array
+        if array.dtype.kind == "U":
+            # NumPy makes strings of any numbers, also of those that stand for no character.
+            array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+        return array
     except LimitError:
         raise
     # NumPy parses the header as Python, which fails in many ways.

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, refuse_doubt
+from exactune._errors import InputError, listing, refuse_doubt
 from exactune.tables._columns import Column
 from exactune.tables._grid import Row, comparable
 from exactune.tables._header import counts_from
@@ -49,12 +49,40 @@ class Rows(NamedTuple):
     others: Sequence[int] = ()
     # A pandas frame's index.
     index_table: Table | None = None
+    # Whether the rows have an order of their own. The points in a list of pairs have none.
+    has_order: bool = True
 
     @classmethod
     def named(cls, name: str, names: Sequence[str], title: str = "id") -> "Rows":
         """Describe rows whose names are in no column, such as those of a matrix."""
-        table = Table([title], [Column(list(names))], range(1, len(names) + 1), Row(0, [title]))
+        numbers = range(1, len(names) + 1)
+        table = Table([title], [Column(list(names))], numbers, Row(0, [title]), as_given=True)
         return cls(name, len(names), table, keys=[0])
+
+    def key_holding(self, names: Sequence[str], *, as_given: bool) -> int:
+        """Return the key that has these names, where it may also lack some and have others."""
+        assert self.table
+        wanted = set(names)
+        keys = {tuple(key.names): key for key in (_Key(self, self.table, c) for c in self.keys)}
+        found = {key: len(wanted & key.distinct) for key in keys.values()}
+        if not (most := max(found.values(), default=0)):
+            raise InputError(f"no column has the ids, such as {names[0]!r}; add one")
+        # Row numbers from 0 and ids from 1 have nearly all of their values in common.
+        fitting = [
+            key for key in found if found[key] >= (most if most == len(wanted) else most / 2)
+        ]
+        key, *rivals = [key for key in fitting if key.heading] or fitting
+        if rivals:
+            titles = listing(each.title for each in (key, *rivals))
+            raise InputError(f"the ids could be those of {titles}; name the key with --key")
+        spare = {_loose(name): name for name in sorted(key.distinct - wanted)}
+        for name in (name for name in sorted(wanted - key.distinct) if _loose(name) in spare):
+            refuse_doubt(
+                f"{key.title!r} lacks the id {name!r}, but has {spare[_loose(name)]!r}; spell the "
+                "ids alike in both tables",
+                as_given=as_given,
+            )
+        return key.column
 
 
 class Match(NamedTuple):
@@ -112,6 +140,12 @@ def matching_rows(first: Rows, other: Rows, *, as_given: bool) -> Match:
         how = " and ".join(dict.fromkeys(repr(key.title) for key in pairs[0]))
     elif first.size == other.size:
         order, how = np.arange(first.size), "position"
+        for rows in (rows for rows in (first, other) if not rows.has_order):
+            refuse_doubt(
+                f"{rows.name} gives its names no order, so {first.name} and {other.name} cannot be "
+                "matched by position; give both the same names",
+                as_given=as_given,
+            )
     else:
         raise InputError(
             f"{other.name} has {other.size:,} rows, but {first.name} has {first.size:,}; "
@@ -157,7 +191,8 @@ def _trust(own: _Key, their: _Key) -> _Trust:
         # Row numbers that a program wrote in order say no more than the position does.
         if any(key.is_written_index and key.only_counts for key in (own, their)):
             are_ids = have_one_content = have_one_content and own.names != their.names
-        return _Trust.WRITTEN_INDEX if are_ids or have_one_content else _Trust.NONE
+        is_key = are_ids or have_one_content or _share_most_words(own, their)
+        return _Trust.WRITTEN_INDEX if is_key else _Trust.NONE
     if have_one_title and (are_ids or have_one_content):
         return _Trust.ONE_TITLE
     if have_one_content:
@@ -168,7 +203,21 @@ def _trust(own: _Key, their: _Key) -> _Trust:
         are_meant = are_words or 2 * len(own.distinct & their.distinct) > len(own.distinct)
     else:
         are_meant = are_ids and not (own.only_counts and their.only_counts)
-    return _Trust.MEANT_AS_IDS if are_meant else _Trust.NONE
+    return _Trust.MEANT_AS_IDS if are_meant or _share_most_words(own, their) else _Trust.NONE
+
+
+def _share_most_words(own: _Key, their: _Key) -> bool:
+    """Tell whether most names are in both columns, in some spelling. Numbers may be by chance."""
+    if any(is_number(name) for key in (own, their) for name in key.names[:_FIRST_NAMES]):
+        return False
+    return (
+        2 * len(set(map(_loose, own.distinct)) & set(map(_loose, their.distinct))) > own.rows.size
+    )
+
+
+def _loose(name: str) -> str:
+    """Return an id without what programs change in passing: its case and its leading zeros."""
+    return name.casefold().lstrip("0")
 
 
 def _fitting(pairs: list[_KeyPair], *, as_given: bool) -> list[_KeyPair]:

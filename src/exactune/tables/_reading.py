@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, TypeVar
 
-from exactune._errors import InputError
+from exactune._errors import InputError, require_choice
 from exactune._pickles import reduced
+from exactune.tables._numerals import MARK_NAMES
 
 _Example = TypeVar("_Example")
 
@@ -21,6 +22,14 @@ class ReadOptions:
     decimal: str | None = None
     # Whether values that look wrong for their role are used and not refused.
     as_given: bool = False
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark itself, if one was named."""
+        marks = {name: mark for mark, name in MARK_NAMES.items()}
+        if self.decimal is not None:
+            require_choice("decimal mark", self.decimal, list(marks))
+        return marks.get(self.decimal or "")
 
 
 @dataclass(frozen=True)

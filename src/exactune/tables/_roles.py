@@ -12,12 +12,11 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from exactune._errors import InputError, listing, located, require_choice
+from exactune._errors import InputError, listing, located
 from exactune.tables._files import HeaderTest, frame_table, index_table, read_table
 from exactune.tables._frames import is_frame
 from exactune.tables._grid import comparable
 from exactune.tables._matching import Rows
-from exactune.tables._numerals import MARK_NAMES
 from exactune.tables._reading import ReadOptions
 from exactune.tables._table import Table
 
@@ -71,15 +70,12 @@ class Source:
         known_rows: Collection[str] = (),
     ) -> Self:
         """Read a file, a frame or a mapping of columns. The keywords are those of `read_table`."""
-        marks = {name: mark for mark, name in MARK_NAMES.items()}
-        if options.decimal is not None:
-            require_choice("decimal mark", options.decimal, list(marks))
         if isinstance(data, str | os.PathLike):
             with located(name := str(data)):
                 table = read_table(
                     Path(data),
                     sheet=options.sheet,
-                    decimal=marks.get(options.decimal or ""),
+                    decimal=options.mark,
                     expected=expected,
                     spaces=spaces,
                     has_header=has_header,
