@@ -148,7 +148,7 @@ def test_each_runs_depth_is_stated():
     for normalize in ("min-max", "rank"):
         for tool, each in written(runs, dict.fromkeys(runs, 0.5), normalize=normalize).items():
             if "no weighted sum" not in each.note:
-                assert "3 results from bm25, 1 results from dense" in each.note
+                assert "the top 3 from bm25, the top 1 from dense" in each.note
                 assert (each.code is None) == (tool == "weaviate")
 
 

@@ -126,9 +126,10 @@ def test_one_table_holds_several_runs(file, tmp_path):
         ("007 Q0 NA 1 2.5 t\n007 Q0 iphone 12 2 1.5 t\n", "row 2|7 columns"),
         ('{"007": {"NA": "1"}}', "query '007'.*'NA' is '1'"),
         ("{}", "no document"),
+        ("q2,a,n/a\nq2,007,2\n", "row 1, column '3' holds 'n/a'"),
         ("q4 Q0 a 1 2 t\n", "none of the queries with a relevant document"),
     ],
-    ids=range(28),
+    ids=range(29),
 )
 def test_a_run_that_is_refused(file, content, message):
     with pytest.raises(et.InputError, match=message):
@@ -140,6 +141,8 @@ def test_what_else_is_refused(file):
         read_runs({"a": RUN}, file(TREC))
     with pytest.raises(et.InputError, match="like a run"):
         read_runs({"a": RUN}, file("qid Q0 docno rank score tag\n" + TREC))
+    with pytest.raises(et.InputError, match="holds the scores of a run"):
+        read_runs({"a": RUN}, file(json.dumps(RUN)))
     with pytest.raises(et.InputError, match="run 'b' has no document id in common"):
         read_runs({"a": RUN, "b": {"007": {"doc-NA": 1}}}, QRELS)
     only_a = file("q,doc,a_score\n007,NA,2\n")

@@ -15,7 +15,7 @@ from exactune._errors import InputError, listing, located, refuse_doubt
 from exactune._numbers import Floats
 from exactune._text import read_text
 from exactune.ranking._query import finite_numbers, id_text
-from exactune.tables import WORKBOOK_SUFFIXES, ReadOptions, Role, Source, comparable, is_number
+from exactune.tables import WORKBOOK_SUFFIXES, ReadOptions, Role, Row, Source, comparable, is_number
 
 _QUERY = "(q|query|topic|question)[ -]?"
 _DOCUMENT = "(d|p|doc|document|corpus|passage|product|item)[ -]?"
@@ -61,10 +61,7 @@ def opened(
         if entries := _plain_entries(data, max(layouts)):
             yield entries
             return
-    # Ids may be words, but a row of data has a number.
-    source = Source.open(
-        data, options, spaces=True, has_header=lambda row, _: not any(map(is_number, row.cells))
-    )
+    source = Source.open(data, options, spaces=True, has_header=_is_header)
     table, named = source.table, dict[Role, str | None]()
     table.needs_every_column = True
     with located(place):
@@ -82,6 +79,11 @@ def opened(
         unnamed = {role: number for role, number in usual if role and number not in named.values()}
         source.assign({QUERY: None, DOCUMENT: None, **unnamed, **named})
         yield source
+
+
+def _is_header(first: Row, rest: list[Row]) -> bool:
+    """Ids may be words, but a row of data has a number or, if that is broken, the next's query."""
+    return not any(map(is_number, first.cells)) and first.cells[0] != (rest[0].cells[0] or None)
 
 
 def _plain_entries(data: Any, width: int) -> Entries | None:

@@ -125,6 +125,8 @@ class _Reader:
         relevant = {name: own for name, own in judgments.items() if max(own.values()) > 0}
         if judgments and not relevant:
             raise InputError("no query of the judgments has a document with a grade above 0")
+        if judgments in self.runs.values() and any(max(g.values()) % 1 for g in relevant.values()):
+            refuse_doubt("qrels holds the scores of a run; give the judgments", as_given=as_given)
         refuse_unlike_ids(self.runs, judgments, as_given=as_given)
         retrieved = {name: dict[Any, float]() for run in self.runs.values() for name in run}
         ranked = [] if as_given else self.ranked

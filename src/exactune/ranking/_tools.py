@@ -42,7 +42,7 @@ class Wanted(NamedTuple):
 
     @property
     def depths_in_words(self) -> str:
-        return ", ".join(f"{depth} results from {name}" for name, depth in self.depths.items())
+        return ", ".join(f"the top {depth} from {name}" for name, depth in self.depths.items())
 
     def lucenes_scale(self) -> str:
         """Return a condition for the note where the scale of an engine's scores matters."""
