@@ -32,6 +32,7 @@ def test_apply_reads_as_tuning_did_and_writes_a_table(command):
     Path("ratings.csv").write_text("term;sku;stars\nred shoes;x;0,5\n")
     options = ["--query", "term", "--document", "sku", "--grade", "stars", "--decimal", "comma"]
     options += ["--metric", "mrr@2", "--relevant", "0.5", "--no-validate", "--save", "f.json"]
+    options += ["--normalize", "min-max", "--normalize", "rank"]
     done = command("ranking", Path("runs.csv").resolve(), "--qrels", "ratings.csv", *options)
     assert "runs.csv: Columns used: 'a', 'b'; 'term' as the query" in done.stdout
     assert Path.cwd().name not in Path("f.json").read_text()

@@ -126,10 +126,11 @@ def test_one_table_holds_several_runs(file, tmp_path):
         ("007 Q0 NA 1 2.5 t\n007 Q0 iphone 12 2 1.5 t\n", "row 2|7 columns"),
         ('{"007": {"NA": "1"}}', "query '007'.*'NA' is '1'"),
         ("{}", "no document"),
+        ("q,doc,a_rank\n007,NA,1e999\n", "row 2, column 'a_rank'.*finite"),
         ("q2,a,n/a\nq2,007,2\n", "row 1, column '3' holds 'n/a'"),
         ("q4 Q0 a 1 2 t\n", "none of the queries with a relevant document"),
     ],
-    ids=range(29),
+    ids=range(30),
 )
 def test_a_run_that_is_refused(file, content, message):
     with pytest.raises(et.InputError, match=message):

@@ -43,7 +43,7 @@ def tune_fusion(
     queries = read_runs(_inputs(runs), qrels, **reading)
     names, notes = queries.reading.facts["runs"], queries.reading.notes
     families = choices(partial(Fusion, names, **options), normalize=normalize)
-    summary = tuning.run(families, queries, reading=queries.reading.options)
+    summary = tuning.run(families, queries)
     definition = definition_of(summary.family)
     assert isinstance(definition, FusionDefinition)
 

@@ -82,7 +82,7 @@ def opened(
 
 
 def _is_header(first: Row, rest: list[Row]) -> bool:
-    """Ids may be words, but a row of data has a number or, if that is broken, the next's query."""
+    """Tell a header from a row of data, which has a number or at least the next row's query."""
     return not any(map(is_number, first.cells)) and first.cells[0] != (rest[0].cells[0] or None)
 
 
@@ -124,6 +124,7 @@ def _trec(text: str, width: int) -> Entries | None:
     lines = {row: line for row, line in numbered if line.lstrip()[:1] not in ("", "#")}
     cells = [cell for line in lines.values() for cell in line.split(None, width - 1)]
     queries, iterations, documents, *rest = (cells[place::width] for place in range(width))
+    tags = set[str](*rest[2:])
     if (
         len(cells) != width * len(lines)
         or not all(re.fullmatch(r"[Qq]?[\d.]+", each) for each in set(iterations))
@@ -131,10 +132,7 @@ def _trec(text: str, width: int) -> Entries | None:
         or any(all(each[0] == each[-1] == '"' for each in ids) for ids in (queries, documents))
         or any(mark in text for mark in ('""', "\u200b", "\ufeff"))
         # A score in the place of the tag shows that an id has a space.
-        or (
-            len(tags := set[str](*rest[2:])) > 1
-            and any(re.match(r"-?[\d.]\S*\s+\S", t) for t in tags)
-        )
+        or (len(tags) > 1 and any(re.match(r"-?[\d.]\S*\s+\S", tag) for tag in tags))
     ):
         return None
     with suppress(ValueError):
@@ -183,9 +181,8 @@ def run_entries(source: Source, column: int, *, is_named: bool) -> Entries:
     if (role is RANK or re.fullmatch(_RANKS, title)) and (entries.values % 0.5 == 0).all():
         return entries._replace(are_ranks=True)
     if has_ranks and all(map(is_number, set(table.cells(source[RANK])))):
-        return entries._replace(
-            ranks=table.floats([source[RANK]])[:, 0], must_follow_ranks=not role
-        )
+        ranks = table.floats([source[RANK]])[:, 0]
+        return entries._replace(ranks=ranks, must_follow_ranks=not role)
     return entries._replace(are_ranks=False if table.header else None)
 
 
@@ -201,8 +198,8 @@ def _table_entries(source: Source, column: int, *, has_gaps: bool) -> Entries:
     table, ids = source.table, []
     values = (table.floats_with_gaps if has_gaps else table.floats)([column])[:, 0]
     kept = np.flatnonzero(~np.isnan(values)).tolist()
-    for row in np.flatnonzero(np.isnan(values)).tolist():
-        if table.cells(column)[row].lower().startswith(("inf", "+inf")):
+    for row in np.flatnonzero(~np.isfinite(values)).tolist():
+        if np.isinf(values[row]) or table.cells(column)[row].lower().startswith(("inf", "+inf")):
             raise InputError(f"{table.place(row, column)} is infinite; correct it, or empty it")
     for own in (source[QUERY], source[DOCUMENT]):
         ids.append(cells := list(map(table.text(own).__getitem__, kept)))

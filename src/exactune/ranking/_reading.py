@@ -69,7 +69,7 @@ def read_runs(
     queries = reader.joined(judgments)
     notes = reader.notes + [f"{what}: {n:,}" for what, n in reader.counts.items() if n]
     facts = {"queries": len(queries), "runs": list(reader.runs)}
-    options = {name: reader.titles[name] for name in given if given[name]} | {"decimal": decimal}
+    options = {name: own for name, own in (given | {"decimal": decimal}).items() if own}
     return ReadList(queries, Reading(notes, facts=facts, options=options))
 
 
