@@ -81,6 +81,15 @@ def test_a_metrics_positions_count_the_columns_set_aside(frame):
         assert et.load("r.json").apply(new, n_clusters=3).tolist() == LABELS
 
 
+def test_numbers_that_may_be_a_feature_are_not_left_out_unasked():
+    for name, values in [("time", range(12)), ("row", [0, 1] * 6)]:
+        data = pd.DataFrame({name: values, "x": np.arange(12) / 2})
+        with pytest.raises(et.InputError, match=f"column '{name}' would be left out"):
+            Points(data)
+    data = pd.DataFrame({"patient_no": range(5, 17), "x": np.arange(12) / 2})
+    assert Points(data)._coordinates.shape == (12, 1)
+
+
 def test_labels_weights_and_groups_go_by_index():
     assert Points(pd.DataFrame(X, NAMES), SHUFFLED)._codes == LABELS
     assert TunedClustering(n_clusters=3).fit(pd.DataFrame(X, NAMES), SHUFFLED).result_.score == 0

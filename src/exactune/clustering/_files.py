@@ -217,7 +217,7 @@ def frame_points(frame: Any, labels: Any, *, as_given: bool) -> tuple[Floats, li
     if not (used := table.measured(others)):
         titles = listing(map(table.title, others)) or "none"
         raise InputError(f"no column looks like a feature among {titles}; pass them as an array")
-    table.warn_of_unused(column for column in others if column not in used)
+    table.refuse_unused(column for column in others if column not in used)
     return _points(table, used), used
 
 

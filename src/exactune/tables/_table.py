@@ -3,7 +3,6 @@
 import copy
 import operator
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from fractions import Fraction
@@ -12,7 +11,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, listing
+from exactune._errors import InputError, listing, refuse_doubt
 from exactune._numbers import Floats
 from exactune.tables._columns import Column
 from exactune.tables._doubts import refuse_codes, refuse_summaries, refuse_twins
@@ -201,7 +200,7 @@ class Table:
         ):
             return True
         if _SERIAL_NAME.fullmatch(comparable(name)):
-            return all(map(str.isdigit, cells := self.cells(column))) and len(set(cells)) == size
+            return all(map(str.isdigit, self.cells(column))) and self._is_distinct(column)
         # A program's columns x, v1 or 0 are values, even if they happen to count.
         if column > 0 or size < _LEAST_COUNTED or (self.is_frame and re.fullmatch(r".|.*\d", name)):
             return False
@@ -218,20 +217,23 @@ class Table:
             and not self.holds_ids(column)
         ]
 
-    def warn_of_unused(self, columns: Iterable[int]) -> None:
-        """Warn of a data frame's numeric columns that are left out and are not plainly ids.
+    def refuse_unused(self, columns: Iterable[int]) -> None:
+        """Refuse to leave out a frame's numbers in silence, unless they are surely ids."""
+        for column in (column for column in columns if self._columns[column].is_stored):
+            name = comparable(title := self.names[column])
+            is_titled = _ID_NAME.fullmatch(name) or _SERIAL_NAME.fullmatch(name)
+            is_sure = _PLAINLY_ID.fullmatch(name) or _CAMEL_ID.fullmatch(title)
+            if not (is_sure or (is_titled and self._is_distinct(column))) and any(
+                self.cells(column)
+            ):
+                refuse_doubt(
+                    f"the data frame's column {title!r} would be left out as ids, but may hold "
+                    "values; drop it, or pass an array to use every column",
+                    as_given=self.as_given,
+                )
 
-        Only the command line prints a list of unused columns.
-        """
-        names = [self.names[c] for c in columns if self._columns[c].is_stored]
-        if doubtful := [
-            n for n in names if not (_PLAINLY_ID.fullmatch(comparable(n)) or _CAMEL_ID.fullmatch(n))
-        ]:
-            warnings.warn(
-                f"the data frame's columns {listing(doubtful)} do not look like values, and are "
-                "not used; drop them, or pass an array to use every column",
-                stacklevel=2,
-            )
+    def _is_distinct(self, column: int) -> bool:
+        return bool(self.codes(column).max() + 1 == len(self.row_numbers))
 
     def may_hold_names(self, column: int) -> bool:
         """Tell whether a column has text or whole numbers, by its first rows."""
@@ -241,9 +243,7 @@ class Table:
 
     def may_be_a_key(self, column: int) -> bool:
         """Tell whether a column is titled as ids, or has text or whole numbers that all differ."""
-        return self.holds_ids(column) or (
-            self.may_hold_names(column) and self.codes(column).max() + 1 == len(self.row_numbers)
-        )
+        return self.holds_ids(column) or (self.may_hold_names(column) and self._is_distinct(column))
 
     def keys(self, columns: Sequence[int]) -> dict[str, list[str]]:
         """Return by title those columns of ids or text that tell all rows apart."""
