@@ -3,6 +3,7 @@
 import warnings
 from fractions import Fraction
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -113,6 +114,25 @@ def test_cuts_with_weights_equal_brute_force(name):
 
 
 @each_metric
+def test_no_face_beats_the_best_cuts_with_weights(name):
+    """Rows that tie on a face share a class there, and a cut's gap lasts into the next cell."""
+    for seed in range(4):
+        rng, classes, labels, metric, weights = draw(seed, name, 7, 3)
+        rows = rng.integers(0, 3, (len(labels), 3))
+        predictions = Predictions(
+            dict(zip("abc", rows.T, strict=True)), labels, classes=range(classes)
+        )
+        result = et.tune(CutPoints(list("abc"), metric=metric), predictions, weights=weights)
+        faces = [slow.cut_predictions(own, classes) for own in rows.T.tolist()]
+        faces += [
+            slow.mixed_cut_predictions(np.delete(rows, n, 1).tolist(), classes) for n in range(3)
+        ]
+        best = slow.best(metric, labels, chain(*faces), weights, classes)
+        assert result.bound == result.score
+        assert result.score <= best if name == "costs" else result.score >= best
+
+
+@each_metric
 def test_the_bounds_on_cuts_with_weights_lose_no_cell(name):
     """With these many rows, most are folded and most patches dropped."""
     rng, classes, labels, metric, weights = draw(1, name, 40)
@@ -174,9 +194,9 @@ def test_the_bounds_on_class_weights_lose_no_cell(name, most_classes, rows):
     for seed in range(16):
         rng, classes, labels, metric, weights = draw(seed, name, rows, most_classes)
         scores = rng.integers(-100 * (seed % 4 == 3), 1000 if seed % 2 else 4, (rows, classes))
-        predictions = Predictions(scores, labels, classes=range(classes))
-        with warnings.catch_warnings(action="ignore"):  # Negative scores look like logits.
-            assert_best_of_the_partition(ClassWeights(metric=metric), predictions, weights)
+        # Negative scores look like logits.
+        predictions = Predictions(scores, labels, classes=range(classes), as_given=True)
+        assert_best_of_the_partition(ClassWeights(metric=metric), predictions, weights)
 
 
 @each_metric

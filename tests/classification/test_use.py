@@ -11,8 +11,9 @@ from samples import seeded
 from sklearn.datasets import load_iris, make_classification
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import cohen_kappa_score, get_scorer
-from sklearn.model_selection import TunedThresholdClassifierCV, cross_val_score
+from sklearn.model_selection import GroupKFold, KFold, TunedThresholdClassifierCV, cross_val_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
@@ -20,6 +21,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import exactune as et
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions, TunedClassifier
+from exactune.geometry.internal import Frame
 from exactune.results import definition_of, record_of
 
 KINDS = ["<b>", "cat", "dog"]
@@ -167,12 +169,10 @@ def test_bad_input_is_refused_with_its_cause(family, scores, labels, options, me
         et.tune(family, Predictions(scores, labels), **options)
 
 
-def test_logits_and_flawless_models_get_a_warning():
-    tables, labels = animals()
-    with pytest.warns(UserWarning, match="'b' are no probabilities"):
-        et.tune(Blend(["a", "b"]), Predictions(tables | {"b": np.log(tables["b"])}, labels))
+def test_a_lone_flawless_model_gets_a_warning():
+    _, labels = animals()
     with pytest.warns(UserWarning, match="right on every row"):
-        et.tune(Blend(["a", "b"]), Predictions(tables | {"b": labels[:, None] == KINDS}, labels))
+        et.tune(ClassWeights(metric="accuracy"), Predictions(labels[:, None] == KINDS, labels))
 
 
 @pytest.mark.parametrize("metric", ["f1", "balanced_accuracy", "accuracy"])
@@ -200,7 +200,9 @@ ESTIMATORS = {
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_scikit_learns_estimator_checks(kind):
-    check_estimator(TunedClassifier(ESTIMATORS[kind], metric="accuracy", cv=2, n_jobs=1))
+    model = TunedClassifier(ESTIMATORS[kind], metric="accuracy", cv=2, n_jobs=1)
+    unordered = {"check_classifiers_classes": "Regressors refuse words that have no order."}
+    check_estimator(model, expected_failed_checks=unordered if kind is CutPoints else None)
 
 
 @pytest.mark.parametrize("kind", ESTIMATORS)
@@ -233,21 +235,6 @@ def test_costs_in_a_data_frame_are_not_read_by_position():
     costs = pd.DataFrame([[0, 1], [9, 0]], ["yes", "no"], ["yes", "no"])
     with pytest.raises(et.InputError, match=r"costs\.loc"):
         CutPoints(metric=costs)
-
-
-@pytest.mark.filterwarnings("error")
-def test_scores_that_fall_along_the_classes_get_a_warning():
-    scores, labels = np.linspace(0, 1, 40), ["low"] * 20 + ["high"] * 20
-    family = CutPoints(metric="accuracy")
-    with pytest.warns(UserWarning, match="fall along the classes 'high', 'low'"):
-        et.tune(family, Predictions(scores, labels))
-    assert et.tune(family, Predictions(scores, labels, classes=["low", "high"])).score == 1
-
-
-def test_scores_that_rounding_would_merge_get_a_warning():
-    scores = {"tiny": [1e-11, 2e-11], "plain": [0.5, 0.4]}
-    with pytest.warns(UserWarning, match="'tiny' differ by only 1e-11"):
-        et.tune(CutPoints(list(scores), metric="accuracy"), Predictions(scores, [0, 1]))
 
 
 ORDER = ["poor", "fair", "good", "excellent"]
@@ -291,8 +278,10 @@ def test_probabilities_stay_in_sorted_order_beside_an_ordered_categorical():
     family, equal = Blend(["a", "b"]), {"a": 0.5, "b": 0.5}
     plain = et.evaluate(family, Predictions(tables, kinds), equal)
     assert et.evaluate(family, rows, equal) == plain
-    with pytest.raises(et.InputError, match="needs the order"):
-        et.tune(Blend(["a", "b"], metric="qwk"), rows)
+    moved = {name: each[:, [1, 2, 0]] for name, each in tables.items()}
+    kappa = Blend(["a", "b"], metric="qwk")
+    result, stated = et.tune(kappa, rows), Predictions(moved, kinds, classes=KINDS[1:] + KINDS[:1])
+    assert result.apply(tables).tolist() == et.tune(kappa, stated).apply(moved).tolist()
 
 
 @pytest.mark.parametrize("models", [Ridge(), {"a": GaussianNB(), "b": LogisticRegression()}])
@@ -305,7 +294,58 @@ def test_the_classifier_follows_an_ordered_categorical(models):
     assert by_word.predict(X).tolist() == [ORDER[place] for place in by_number.predict(X)]
 
 
-def test_text_grades_in_no_stated_order_get_a_warning():
+@pytest.mark.parametrize(
+    ("models", "metric", "words"),
+    [
+        (Ridge(), "accuracy", ORDER),
+        (GaussianNB(), "qwk", ORDER),
+        (Ridge(), "f1", ["ok", "bad"] * 2),
+    ],
+)
+def test_the_classifier_refuses_words_whose_order_it_needs(models, metric, words):
     values, labels = grades()
-    with pytest.warns(UserWarning, match="in their sorted order, 'excellent', "):
-        TunedClassifier(Ridge(), metric="qwk").fit(values["a"][:, None], list(as_words(labels)))
+    with pytest.raises(et.InputError, match=r"the order of the classes .* is needed"):
+        TunedClassifier(models, metric=metric).fit(
+            values["a"][:, None], np.array(words)[labels - 1]
+        )
+
+
+def test_the_classifier_tunes_the_threshold_of_two_classes_with_the_weights():
+    X, y = make_classification(300, weights=[0.9], flip_y=0.2, random_state=0)
+    model = TunedClassifier(ESTIMATORS[Blend], metric="f1").fit(X, y)
+    assert model.result_.score > model.result_.baselines["rounding"].score
+    words = TunedClassifier(ESTIMATORS[Blend], metric="f1").fit(X, np.where(y, "high", "low"))
+    assert (words.predict(X) == "high").tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
+def test_the_classifier_holds_groups_out_together():
+    rng, groups = seeded(0), np.tile(np.arange(60), 3)
+    X, coin_flips = rng.normal(size=(60, 4))[groups], rng.integers(0, 2, 60)[groups]
+    model = TunedClassifier(KNeighborsClassifier(1), metric="accuracy")
+    for cv in (5, GroupKFold(3)):
+        assert model.set_params(cv=cv).fit(X, coin_flips, groups).result_.score < 0.7
+    with pytest.raises(et.InputError, match="such as GroupKFold"):
+        model.set_params(cv=KFold(3)).fit(X, coin_flips, groups)
+
+
+def test_the_folds_keep_the_labels_that_an_estimators_options_name():
+    X, y = make_classification(200, 6, n_informative=4, n_classes=3, random_state=0)
+    plain, shifted = (
+        TunedClassifier(LogisticRegression(class_weight={1 + n: 20}), metric="qwk").fit(X, y + n)
+        for n in (0, 1)
+    )
+    assert shifted.result_.score == plain.result_.score
+    assert (shifted.predict(X) - 1).tolist() == plain.predict(X).tolist()
+
+
+def test_a_stopped_search_varies_only_the_weights(monkeypatch):
+    labels = np.arange(240) % 60
+    scores = {name: seeded(seed).normal(labels, 3) for seed, name in enumerate("ab")}
+    widths, build = [], Frame.__init__
+    monkeypatch.setattr(Frame, "__init__", lambda f, s: widths.append(len(s.names)) or build(f, s))
+    result = et.tune(
+        CutPoints(["a", "b"], metric="qwk"), Predictions(scores, labels), time_limit=1e-6
+    )
+    assert (result.status, max(widths)) == ("time_limit", 2)
+    assert result.score >= result.baselines["rounding"].score

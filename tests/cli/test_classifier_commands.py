@@ -98,6 +98,23 @@ def test_two_classes_with_a_probability_per_model_and_costs_by_name(tuned):
     assert (answer["params"], answer["score"]) == ({"cut1": 0.3}, 0.25)
 
 
+def test_a_blend_for_two_classes_tunes_its_threshold_and_applies_it(tuned, command):
+    Path("two.csv").write_text("y,p,q\nok,0.1,0.2\nbad,0.3,0.4\nok,0.2,0.1\nbad,0.4,0.2\n")
+    answer = tuned("blend two.csv --label y --columns p,q --classes ok,bad --metric f1")
+    assert (answer["score"], list(answer["params"])) == (1, ["p", "q", "cut1"])
+    assert command("apply", "result.json", "two.csv").stdout.split()[1:3] == ["1,ok", "2,bad"]
+
+
+def test_the_key_is_named_and_doubts_are_overridden_by_options(tuned, command):
+    Path("a.csv").write_text("id,case,y,p\n1,u,0,0.1\n2,v,1,0.8\n3,w,1,0.7\n")
+    Path("b.csv").write_text("id,case,y,p\n1,v,1,0.9\n2,u,0,0.2\n3,w,0,0.6\n")
+    assert "--key" in command("cuts", "a.csv", "b.csv").stderr
+    assert "--as-given" in command("cuts", "a.csv", "b.csv", "--key", "case").stderr
+    assert tuned("cuts a.csv b.csv --key case --as-given")["score"] == 1
+    done = command("apply", "result.json", "a.csv", "b.csv", "--key", "case", "--as-given")
+    assert done.stdout.split() == ["case,class", "u,0", "v,1", "w,1"]
+
+
 def test_a_class_that_only_the_columns_name_is_kept(tuned):
     Path("few.csv").write_text("y,u,v,w\nu,0.5,0.2,0.3\nv,0.1,0.4,0.5\n")
     assert tuned("blend few.csv --label y")["classes"] == ["u", "v", "w"]
@@ -107,7 +124,7 @@ def test_a_class_that_only_the_columns_name_is_kept(tuned):
     ("old", "new", "message"),
     [
         ("\n007,", "\n7,", "has the id '007', which"),
-        ("\n007,", "\n008,", "the id '008' more than once"),
+        ("\n007,", "\n008,", "has the id '007', which b.csv lacks"),
         ("dog", "hound", "no column for the classes 'dog'"),
         ("\n007,0", "\n007,x", "row 34, column 'eel'"),
     ],

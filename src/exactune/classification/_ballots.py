@@ -6,8 +6,8 @@ import numpy as np
 
 from exactune._errors import InputError
 from exactune._numbers import Floats, Setting, as_floats, as_integers
-from exactune.classification._definition import model_in_words
 from exactune.classification._metrics import Indices
+from exactune.classification._predictions import model_in_words
 
 # Each row's scores are rounded to this many digits of the largest of them.
 DIGITS = 12

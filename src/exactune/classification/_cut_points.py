@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from itertools import pairwise
+from typing import Any, Self
 
 from exactune._errors import InputError
 from exactune._numbers import Floats, Number, Setting, exact
@@ -11,7 +12,8 @@ from exactune.classification._cut_problem import ROUNDING, CutProblem
 from exactune.classification._cut_study import CutStudy
 from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._metrics import MetricLike
-from exactune.classification._values import Scale
+from exactune.classification._predictions import Predictions
+from exactune.classification._values import DECIMALS, MOST_DECIMALS, SUM_SLACK, Scale, decimals_for
 from exactune.geometry.internal import Space, by_name, narrowed, with_ranges
 from exactune.results import Family
 from exactune.search import Goal, Problem, Request
@@ -24,6 +26,7 @@ class CutPointsDefinition(ClassifierDefinition):
 
     reserved = (*ClassifierDefinition.reserved, ROUNDING)
     usual_baselines = (ROUNDING,)
+    decimals = DECIMALS
 
     def __init__(self, names: Iterable[str] | None, metric: MetricLike) -> None:
         super().__init__(names, metric)
@@ -34,9 +37,23 @@ class CutPointsDefinition(ClassifierDefinition):
     def cuts(self) -> list[str]:
         return [f"cut{number}" for number in range(1, len(self.classes))]
 
-    @property
-    def needs_order(self) -> bool:
+    def needs_order(self, classes: int) -> bool:
         return True
+
+    def for_predictions(self, predictions: Predictions) -> Self:
+        decided = super().for_predictions(predictions)
+        if self.names and decided is not self:
+            decided.decimals = decimals_for(decided.rule(decided.table(predictions)[0]).table)
+        return decided
+
+    def decided(self) -> dict[str, Any]:
+        return super().decided() | ({"decimals": self.decimals} if self.decimals > DECIMALS else {})
+
+    def restore_decided(self, decided: dict[str, Any]) -> None:
+        super().restore_decided(decided)
+        self.decimals = decided.get("decimals", DECIMALS)
+        if type(self.decimals) is not int or not DECIMALS <= self.decimals <= MOST_DECIMALS:
+            raise ValueError("no cut points have these decimals")
 
     def space_for_classes(self) -> Space:
         weights = Space.simplex(self.names) if self.names else Space.box()
@@ -52,7 +69,7 @@ class CutPointsDefinition(ClassifierDefinition):
         return super().setting_for_classes(params, what)
 
     def rule(self, scores: dict[str, Floats]) -> Scale:
-        return Scale(scores, self.names, self.cuts)
+        return Scale(scores, self.names, self.cuts, self.decimals)
 
     def prepare(self, request: Request, goal: Goal) -> CutProblem:
         return CutProblem(self, request, goal)
@@ -62,23 +79,32 @@ class CutPointsDefinition(ClassifierDefinition):
         return CutStudy(problem, patience)
 
     def usage(self, setting: Setting) -> str:
-        lines = [
-            "import numpy as np\n",
-            f"CLASSES = np.array({self.classes!r})",
-            f"CUTS = {[float(setting[name]) for name in self.cuts]!r}",
-        ]
+        lines, number = [f"CUTS = {[float(setting[name]) for name in self.cuts]!r}"], "{}"
+        if self.names:
+            lines += [f"WEIGHTS = { ({name: float(setting[name]) for name in self.names})!r}"]
+        if len(self.classes) == 2 and len(self.columns.lone) < max(len(self.names), 1):
+            number = "second({})"
+            lines += [
+                "\ndef second(scores):",
+                "    if scores.ndim == 1:",
+                "        return scores",
+                f"    if np.allclose(scores.sum(axis=1), 1, atol={SUM_SLACK}):",
+                "        return scores[:, 1]",
+                "    return (1 + scores[:, 1] - scores[:, 0]) / 2",
+            ]
+        lines += ["\ndef predict(scores):"]
         if self.names:
             lines += [
-                f"WEIGHTS = { ({name: float(setting[name]) for name in self.names})!r}\n",
-                "def predict(scores):",
                 '    """Takes each model\'s name to its scores."""',
-                "    values = sum(w * np.asarray(scores[name]) for name, w in WEIGHTS.items())",
+                "    values = 0",
+                "    for name, weight in WEIGHTS.items():",
+                f"        own = {number.format('read(scores[name], name)')}",
+                f"        values += weight * own.round({self.decimals})",
             ]
         else:
-            lines += ["\ndef predict(values):"]
-        return "\n".join(
-            [*lines, '    return CLASSES[np.searchsorted(CUTS, values, side="right")]']
-        )
+            lines += [f"    values = {number.format('read(scores)')}"]
+        lines += ['    return CLASSES[np.searchsorted(CUTS, values, side="right")]']
+        return self.columns.code(self.classes) + "\n".join(lines)
 
 
 class CutPoints(Family, definition=CutPointsDefinition):
@@ -91,7 +117,8 @@ class CutPoints(Family, definition=CutPointsDefinition):
         names: Several models. The number is then their weighted mean, and the weights, which add up
             to 1, are tuned with the cuts.
         metric: "accuracy", "balanced_accuracy", "f1", "f1_macro" or "qwk", which are maximised; or
-            a matrix of costs, true class by predicted, whose mean is minimised.
+            costs by true and predicted class, whose mean is minimised: a matrix, or nested
+            dictionaries.
 
     Raises:
         InputError: If the metric is unknown, or a name is repeated or is a cut's or a baseline's.

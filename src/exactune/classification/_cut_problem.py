@@ -2,7 +2,6 @@
 
 import copy
 import math
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -13,17 +12,12 @@ import numpy as np
 
 from exactune import _native
 from exactune._checks import Check, never_stop
-from exactune._errors import InputError, listing
+from exactune._errors import InputError, LimitError, refuse_doubt
 from exactune._numbers import Floats, Setting, as_float
 from exactune.classification._best_cuts import Room, best_cuts
-from exactune.classification._definition import (
-    EQUAL,
-    ClassifierDefinition,
-    model_in_words,
-    warn_if_flawless,
-)
+from exactune.classification._definition import EQUAL, ClassifierDefinition
 from exactune.classification._problem import ClassifierProblem
-from exactune.classification._values import DECIMALS, Scale
+from exactune.classification._values import DIGITS, Scale, Values
 from exactune.geometry.internal import (
     Form,
     Frame,
@@ -55,8 +49,10 @@ from exactune.search import (
 )
 
 ROUNDING = "rounding"
-# A correlation this many standard errors below 0 is no accident.
-_CLEARLY = 4
+# Rounding keeps fewer than three digits of a score below so many of its units.
+_COARSE = 1000
+# So small a share of such scores is taken to be near 0 by chance.
+_FEW = 0.01
 
 
 class CutProblem(ClassifierProblem):
@@ -81,28 +77,30 @@ class CutProblem(ClassifierProblem):
         self.room = Room.within([ranges[name] for name in cuts], next(iter(sizes), None))
         if goal is Goal.TUNE:
             self._require_searchable()
-            for name, column in zip(self.by_model, self.rule.table.T, strict=True):
-                rounded = np.searchsorted(np.array(self._halfway, dtype=float), column, "right")
-                warn_if_flawless(name, rounded == self.truth.labels)
-                self._warn_of_odd_scores(name, column)
+            rounded = np.searchsorted(np.array(self._halfway, float), self.rule.table.T, "right")
+            self.refuse_flawless(dict(zip(self.by_model, rounded, strict=True)))
+            if self.rule.names and not self.as_given:
+                self._refuse_lossy_rounding()
 
-    def _warn_of_odd_scores(self, name: str, column: Floats) -> None:
-        scores, labels = column[self.truth.counted], self.truth.labels[self.truth.counted]
-        if not (spread := np.ptp(scores)):
+    def _refuse_lossy_rounding(self) -> None:
+        """Refuse scores so small beside the largest that rounding them costs the baselines."""
+        table, unit = self.rule.table, 10.0**-self.rule.decimals
+        is_coarse = (table != 0) & (np.abs(table) < _COARSE * unit)
+        if is_coarse.mean(axis=0).max() < _FEW:
             return
-        if self.rule.names and spread < 10 ** (3 - DECIMALS):
-            warnings.warn(
-                f"the scores of {model_in_words(name)} differ by only {spread:.2g}, and are "
-                f"rounded to {DECIMALS} decimals; multiply them by a power of ten",
-                stacklevel=1,
-            )
-        correlation = np.corrcoef(scores / spread, labels)[0, 1] if np.ptp(labels) else 0
-        if correlation * math.sqrt(len(labels)) < -_CLEARLY:
-            warnings.warn(
-                f"the scores of {model_in_words(name)} fall along the classes "
-                f"{listing(self.algorithm.classes)}, but cuts need them to rise; list the classes "
-                "from lowest score to highest, as classes= or --classes",
-                stacklevel=1,
+
+        def least_loss(scores: Floats) -> Fraction:
+            plain = map(Values, [*scores.T, scores.mean(axis=1)])
+            found = (best_cuts(self.truth, each, self.room, never_stop)[1] for each in plain)
+            return min(self.algorithm.sign * score for score in found)
+
+        rounded = self.rule.whole * unit
+        if least_loss(np.where(is_coarse, table, rounded)) < least_loss(rounded):
+            refuse_doubt(
+                f"the best cuts lie among scores below {_COARSE * unit:.0e}, which a weighted mean "
+                f"with others up to {np.abs(table).max():.2g} cannot keep apart; tune on their "
+                "logarithms or logits",
+                as_given=False,
             )
 
     def _searched_space(self) -> Space:
@@ -135,11 +133,13 @@ class CutProblem(ClassifierProblem):
     def _all_scores(self) -> Range:
         if self.rule.names:
             low, high = int(self.rule.whole.min()), int(self.rule.whole.max())
-            return Fraction(low, 10**DECIMALS), Fraction(high, 10**DECIMALS)
+            return Fraction(low, 10**self.rule.decimals), Fraction(high, 10**self.rule.decimals)
         values = self.rule.values({})
         return values.number(int(values.keys.argmin())), values.number(int(values.keys.argmax()))
 
     def _require_searchable(self) -> None:
+        if np.abs(self.rule.whole).max(initial=0) > 10**DIGITS:
+            raise LimitError("this family was tuned on far smaller scores; tune a new one on these")
         if any(any(form[1 + len(self.rule.names) :]) for form in self._users_constraints):
             raise InputError("where cannot name a cut; narrow the cuts with limits")
         least, most = self._all_scores
@@ -249,7 +249,7 @@ class CutProblem(ClassifierProblem):
                     beside = beside[[(sign * values.keys[beside]).argmin()]]
                 for row in beside.tolist():
                     form = [Fraction(0) if rule.names else values.number(row)]
-                    form += [Fraction(each, 10**DECIMALS) for each in rule.whole[row].tolist()]
+                    form += [Fraction(each, 10**rule.decimals) for each in rule.whole[row].tolist()]
                     form += [-Fraction(other == cut) for other in range(len(rule.cuts))]
                     yield tuple(sign * entry for entry in form)
 

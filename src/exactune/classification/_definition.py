@@ -1,7 +1,6 @@
 """What the three families of classifiers have in common."""
 
 import copy
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -10,24 +9,27 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, listing
+from exactune._errors import InputError, listing, refuse_doubt
 from exactune._numbers import Floats, Number, Setting, exact
+from exactune.classification._columns import Columns
 from exactune.classification._metrics import Indices, Metric, MetricLike
+from exactune.classification._order import STATE_THE_ORDER
 from exactune.classification._predictions import (
     UNNAMED,
-    Label,
+    Output,
     Predictions,
     Scores,
     as_predictions,
     checked_classes,
-    score_arrays,
+    model_in_words,
 )
+from exactune.classification._titles import Label
 from exactune.geometry.internal import Space, distinct_names
 from exactune.results import Definition
 
 EQUAL = "equal"
-# With fewer rows, a model can well be right on all of them.
-_SUSPICIOUSLY_MANY = 100
+# F1 is hardly ever meant for a class that has more than this share of the rows.
+_COMMON = 2 / 3
 
 
 class Rule(Protocol):
@@ -40,7 +42,8 @@ class Rule(Protocol):
 class ClassifierDefinition(Definition):
     """The base of the classifiers' definitions: the models' names, the metric and the classes.
 
-    The first predictions that it meets decide the classes, and with them the parameters.
+    The first predictions that it meets decide the classes, and with them the parameters. They also
+    decide what each column means, so that new scores are taken as those were.
     """
 
     # The baselines' names, which no model may have.
@@ -54,6 +57,7 @@ class ClassifierDefinition(Definition):
         self.metric = Metric(metric)
         self.is_maximised, self.score_style = self.metric.is_maximised, self.metric.style
         self.classes: list[Label] = []
+        self.columns = Columns([])
         self.space = Space.simplex(self.names) if self.names else Space.box()
 
     def __repr__(self) -> str:
@@ -67,9 +71,8 @@ class ClassifierDefinition(Definition):
     @abstractmethod
     def space_for_classes(self) -> Space: ...
 
-    @property
-    def needs_order(self) -> bool:
-        return self.metric.name == "qwk"
+    def needs_order(self, classes: int) -> bool:
+        return self.metric.needs_order(classes)
 
     def example_name(self, examples: Any, index: int) -> str:
         return f"row {index}"
@@ -78,54 +81,89 @@ class ClassifierDefinition(Definition):
         """Return the definition with its classes decided."""
         if self.classes:
             return self
-        if self.needs_order and not predictions._is_ordered and len(predictions._classes) > 2:
-            raise InputError(
-                f"{self!r} needs the order of the classes {listing(predictions._classes)}; list "
-                "them from lowest to highest, as classes= or --classes"
-            )
+        columns = Columns.of(self.in_use(predictions._outputs), predictions)
         decided = copy.copy(self)
-        decided.restore_decided({"classes": predictions._classes})
+        decided.restore_decided(
+            {"classes": self._in_order(predictions, columns), **columns.as_plain()}
+        )
         return decided
+
+    def _in_order(self, predictions: Predictions, columns: Columns) -> list[Label]:
+        """Return the classes in the order to tune with, or refuse where a needed one is open."""
+        listed, order, as_given = predictions._classes, predictions._order, predictions._as_given
+        if order == listed:
+            return listed
+        layouts = {
+            tuple(own.values()) or tuple(listed) for own in (columns.by_model or {}).values()
+        }
+        if not self.needs_order(len(listed)):
+            order = listed
+        elif order is None and len(listed) > 2:
+            raise InputError(
+                f"{self!r} needs the order of the classes {listing(listed)}; {STATE_THE_ORDER}"
+            )
+        elif order is None:
+            order = listed[::-1] if layouts == {(listed[0],)} else listed
+            share = np.mean(predictions._labels == listed.index(order[1]))
+            if self.metric.name == "f1" and (layouts != {(order[1],)} or share > _COMMON):
+                refuse_doubt(
+                    f"F1 needs to know which of the classes {listing(listed)} is the positive one; "
+                    "list that one last, as classes=, --classes or an ordered categorical",
+                    as_given=as_given,
+                )
+        is_plain = order == listed and layouts <= {tuple(listed), (listed[1],)}
+        if self.metric.has_costs_by_position and not is_plain:
+            raise InputError(
+                f"the scores do not have the classes in the order {listing(listed)}, so the costs "
+                "may not either; pass that of the costs as classes=, or give the costs by name"
+            )
+        return order
 
     def table(self, predictions: Predictions) -> tuple[dict[str, Floats], Indices]:
         """Return the scores in use and the labels, both in the order of the decided classes."""
-        theirs, scores = predictions._classes, self.in_use(predictions._scores)
-        if theirs == self.classes:
-            return scores, predictions._labels
-        has_columns = any(each.ndim == 2 for each in scores.values())
+        theirs, outputs = predictions._classes, self.in_use(predictions._outputs)
+        has_columns = any(each.values.ndim == 2 for each in outputs.values())
         if set(theirs) - set(self.classes) or (has_columns and len(theirs) < len(self.classes)):
             raise InputError(
                 f"these predictions have the classes {listing(theirs)}, but the family was tuned "
                 f"on {listing(self.classes)}; pass those as classes="
             )
         places = np.array([self.classes.index(each) for each in theirs])
-        ordered = {n: s[:, np.argsort(places)] if s.ndim == 2 else s for n, s in scores.items()}
-        return ordered, places[predictions._labels]
+        scores = {
+            name: self.columns.aligned(name, each, self.classes) for name, each in outputs.items()
+        }
+        return scores, places[predictions._labels]
 
-    def in_use(self, scores: dict[str, Floats]) -> dict[str, Floats]:
+    def in_use(self, scores: dict[str, Output]) -> dict[str, Output]:
         """Return the scores of the models that this family weighs, or of its only model."""
         if not self.names and len(scores) > 1:
             raise InputError(
                 f"{self!r} is for one model, but there are scores of {listing(scores)}; pass one, "
                 "or name the models in CutPoints or Blend"
             )
-        if UNNAMED in scores and len(self.names) == 1:
-            return {self.names[0]: scores[UNNAMED]}
+        if not self.names or (UNNAMED in scores and len(self.names) == 1):
+            return dict(zip(self.names or [UNNAMED], scores.values(), strict=False))
         if missing := [name for name in self.names if name not in scores]:
             given = "one bare array" if UNNAMED in scores else f"those of {listing(scores)}"
             raise InputError(
                 f"there are no scores of {listing(missing)}, only {given}; pass each model's "
                 "scores under its name"
             )
-        return {name: scores[name] for name in self.names or scores}
+        return {name: scores[name] for name in self.names}
 
-    def apply(self, data: Scores | Predictions, setting: Setting, **options: Any) -> NDArray[Any]:
+    def apply(
+        self,
+        data: Scores | Predictions,
+        setting: Setting,
+        *,
+        as_given: bool = False,
+        **options: Any,
+    ) -> NDArray[Any]:
         if options:
             raise InputError(f"{self.name} takes no option {listing(options)}")
-        if isinstance(data, Predictions):
-            scores = self.table(data)[0]
-        else:
-            scores = self.in_use(score_arrays(data, self.classes))
+        if not isinstance(data, Predictions):
+            data = Predictions(data, None, classes=self.columns.array_order, as_given=as_given)
+        scores = self.table(data)[0]
         return np.array(self.classes)[self.rule(scores).predict(setting)]
 
     def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
@@ -158,11 +196,12 @@ class ClassifierDefinition(Definition):
         return cls(settings["names"], Metric.argument_from(settings["metric"]))
 
     def decided(self) -> dict[str, Any]:
-        return {"classes": self.classes} if self.classes else {}
+        return {"classes": self.classes, **self.columns.as_plain()} if self.classes else {}
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
         self.classes = checked_classes(decided["classes"])
-        self.metric.check_classes(len(self.classes))
+        self.columns = Columns.from_plain(decided, self.classes)
+        self.metric = self.metric.for_classes(self.classes)
         self.space = self.space_for_classes()
 
     @classmethod
@@ -175,15 +214,8 @@ class ClassifierDefinition(Definition):
         scores, labels = self.table(as_predictions(examples))
         return [list(scores.values()), labels.astype(np.int64)]
 
-
-def warn_if_flawless(name: str, is_right: NDArray[np.bool_]) -> None:
-    if len(is_right) >= _SUSPICIOUSLY_MANY and is_right.all():
-        warnings.warn(
-            f"{model_in_words(name)} is right on every row; if it was fitted to these rows, tune "
-            "on out-of-fold predictions instead",
-            stacklevel=1,
-        )
-
-
-def model_in_words(name: str) -> str:
-    return "the model" if name == UNNAMED else f"the model {name!r}"
+    def notes(self) -> list[str]:
+        """Say what was taken for the positive class, and what the scores were taken to be for."""
+        lone = self.columns.lone.items()
+        notes = [f"The scores of {model_in_words(name)} count for {c!r}" for name, c in lone]
+        return notes + [f"F1 is that of {self.classes[1]!r}"] * (self.metric.name == "f1")

@@ -1,13 +1,13 @@
 """Tuned decisions as a scikit-learn classifier."""
 
-import warnings
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
-from sklearn.model_selection import check_cv, cross_val_predict
+from sklearn.model_selection import StratifiedGroupKFold, check_cv, cross_val_predict
 from sklearn.utils import Bunch, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -16,13 +16,14 @@ from exactune._errors import InputError, listing
 from exactune._numbers import Number
 from exactune._pickles import Pickled
 from exactune._verbs import tune
-from exactune.classification._cut_points import CutPoints
 from exactune.classification._definition import ClassifierDefinition
-from exactune.classification._metrics import MetricLike
+from exactune.classification._metrics import Metric, MetricLike
+from exactune.classification._order import natural_order
 from exactune.classification._predictions import Predictions
-from exactune.classification._votes import Blend, ClassWeights
+from exactune.classification._votes import family_for
 from exactune.geometry.internal import distinct_names
-from exactune.results import Family, definition_of
+from exactune.results import definition_of
+from exactune.search import group_numbers
 from exactune.tables import ordered_categories
 
 _LONE = "model"
@@ -33,10 +34,12 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
 
     Args:
         estimators: One estimator, or several as a list of (name, estimator) or a dictionary.
-            Several classifiers get a `Blend`, one gets `ClassWeights`, and regressors get
-            `CutPoints`. A regressor is fitted to the labels or, for text, to their places in order.
+            One classifier gets `ClassWeights`, and several a `Blend`. Regressors get `CutPoints`,
+            and so do several classifiers for two classes, which tunes their threshold too. A
+            regressor is fitted to the labels or, for text, to their places in order.
         metric: As for `Blend`.
-        cv: The folds, as scikit-learn takes them. Each row must be tested once.
+        cv: The folds, as scikit-learn takes them. Each row must be tested once, and the rows
+            of a group together.
         gap, time_limit, n_jobs: As for `tune`.
 
     Attributes:
@@ -77,17 +80,17 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
 
         Args:
             X: The rows, in any form that the estimators take.
-            y: Each row's true class. The classes are in sorted order, or in that of an ordered
-                categorical.
-            groups: Each row's group. They go to `cv`, and stay together in the result's held-out
-                scores.
+            y: Each row's true class. For F1, kappa or regressors, text must be an ordered
+                categorical, or a pair such as "no" and "yes".
+            groups: Each row's group, which stays in one fold.
 
         Returns:
             This classifier.
 
         Raises:
             InputError: If the metric is unknown, or the estimators are neither all regressors nor
-                all classifiers with `predict_proba`.
+                all classifiers with `predict_proba`, or the classes' order is needed and unknown,
+                or `cv` splits a group.
         """
         categories = ordered_categories(y)
         y = validate_data(self, y=y)
@@ -95,39 +98,29 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         # The estimators check X, since a pipeline among them may take text or a data frame.
         validate_data(self, X, skip_check_array=True)
         self.classes_, places = np.unique(y, return_inverse=True)
-        present = self.classes_.tolist()
-        classes = [each for each in categories or present if each in present]
+        named, present = self._named(), self.classes_.tolist()
+        are_regressors = _are_regressors(named)
+        classes = self._ordered(present, categories, are_regressors=are_regressors)
         columns = np.searchsorted(self.classes_, classes)
-        named = self._named()
-        family = self._family(named)
-        is_cut = isinstance(family, CutPoints)
-        is_text = y.dtype.kind in "OSU" and isinstance(classes[0], str)
-        if (is_cut or self.metric == "qwk") and is_text and not categories and len(classes) > 2:
-            warnings.warn(
-                f"the classes are taken in their sorted order, {listing(classes)}; for another, "
-                "pass numbers or an ordered categorical",
-                stacklevel=2,
-            )
         are_rising_numbers = y.dtype.kind in "iuf" and classes == present
-        target = np.argsort(columns)[places] if is_cut and not are_rising_numbers else y
-        folds = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))
-        method = "predict" if is_cut else "predict_proba"
+        target = np.argsort(columns)[places] if are_regressors and not are_rising_numbers else y
+        folds = self._folds(X, y, groups)
         scores = {
-            name: cross_val_predict(each, X, target, cv=folds, method=method)
+            name: cross_val_predict(
+                each if are_regressors else _Probabilities(each, self.classes_), X, target, cv=folds
+            )
             for name, each in named.items()
         }
-        predictions = Predictions(_in_order(scores, columns), y, classes=classes)
-        with warnings.catch_warnings():
-            # These predictions are known to be out of fold.
-            warnings.filterwarnings("ignore", ".* is right on every row")
-            self.result_ = tune(
-                family,
-                predictions,
-                groups=groups,
-                gap=self.gap,
-                time_limit=self.time_limit,
-                n_jobs=self.n_jobs,
-            )
+        # These scores are known to be out of fold, and to be those of their classes.
+        predictions = Predictions(_in_order(scores, columns), y, classes=classes, as_given=True)
+        self.result_ = tune(
+            family_for(predictions, self.metric, are_cut=are_regressors),
+            predictions,
+            groups=groups,
+            gap=self.gap,
+            time_limit=self.time_limit,
+            n_jobs=self.n_jobs,
+        )
         self.estimators_ = Bunch(**{n: clone(each).fit(X, target) for n, each in named.items()})
         return self
 
@@ -144,7 +137,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
             NotFittedError: If `fit` has not been called.
         """
         check_is_fitted(self)
-        method = "predict" if isinstance(self.result_.family, CutPoints) else "predict_proba"
+        method = "predict" if _are_regressors(self.estimators_) else "predict_proba"
         scores = {name: getattr(each, method)(X) for name, each in self.estimators_.items()}
         definition = definition_of(self.result_.family)
         assert isinstance(definition, ClassifierDefinition)
@@ -201,17 +194,38 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         distinct_names([name for name, _ in pairs], "the estimators' names")
         return dict(pairs)
 
-    def _family(self, named: dict[str, Any]) -> Family:
-        names = list(named) if len(named) > 1 else None
-        if all(map(is_regressor, named.values())):
-            return CutPoints(names, metric=self.metric)
-        for name, each in named.items():
-            if not hasattr(each, "predict_proba"):
-                raise InputError(
-                    f"{name!r} gives no probabilities; use only regressors, or only classifiers "
-                    "that have predict_proba, such as CalibratedClassifierCV"
-                )
-        return Blend(names, metric=self.metric) if names else ClassWeights(metric=self.metric)
+    def _ordered(
+        self, present: list[Any], categories: list[Any] | None, *, are_regressors: bool
+    ) -> list[Any]:
+        """Return the classes from lowest to highest, or sorted if that does not matter."""
+        if categories:
+            return [each for each in categories if each in present]
+        metric, count = Metric(self.metric), len(present)
+        if not (metric.needs_order(count) or (are_regressors and count > 2)):
+            return present
+        if (order := natural_order(present)) is None:
+            raise InputError(
+                f"the order of the classes {listing(present)} is needed; pass y as numbers or an "
+                "ordered categorical, from lowest to highest and with the positive class last"
+            )
+        return order
+
+    def _folds(self, X: Any, y: NDArray[Any], groups: Any) -> list[Any]:
+        """Return the folds. A group on both sides of one would reward a model for memorising it."""
+        splitter = check_cv(self.cv, y, classifier=True)
+        if groups is None:
+            return list(splitter.split(X, y))
+        numbers = group_numbers(groups, len(y))
+        if self.cv is None or isinstance(self.cv, Integral):
+            splitter = StratifiedGroupKFold(min(splitter.n_splits, len(set(numbers))))
+            return [fold for fold in splitter.split(X, y, numbers) if len(fold[1])]
+        folds = list(splitter.split(X, y, groups))
+        if any(np.isin(numbers[tested], numbers[fitted]).any() for fitted, tested in folds):
+            raise InputError(
+                "cv tests rows of a group that it also fits to; pass the number of folds, or a "
+                "splitter such as GroupKFold"
+            )
+        return folds
 
     def _to_pickle(self) -> dict[str, Any]:
         """Return nothing: all attributes are public, and scikit-learn stores and restores them."""
@@ -220,6 +234,42 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Self:
         return object.__new__(cls)
+
+
+class _Probabilities(BaseEstimator):  # type: ignore[misc]
+    """Gives a classifier's probabilities of all `classes` from `predict`.
+
+    Asked for `predict_proba`, `cross_val_predict` would number the labels from 0. An option that
+    names a class, such as `class_weight`, would then mean another one in the folds.
+    """
+
+    def __init__(self, estimator: Any, classes: NDArray[Any]) -> None:
+        self.estimator, self.classes = estimator, classes
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.estimator.fit(X, y)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        known = self.estimator.predict_proba(X)
+        table = np.zeros((len(known), len(self.classes)))
+        table[:, np.searchsorted(self.classes, self.estimator.classes_)] = known
+        return table
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self.estimator)
+
+
+def _are_regressors(named: Mapping[str, Any]) -> bool:
+    """Tell regressors from classifiers with probabilities, and refuse any other mix."""
+    if all(map(is_regressor, named.values())):
+        return True
+    for name in (name for name, each in named.items() if not hasattr(each, "predict_proba")):
+        raise InputError(
+            f"{name!r} gives no probabilities; use only regressors, or only classifiers that have "
+            "predict_proba, such as CalibratedClassifierCV"
+        )
+    return False
 
 
 def _in_order(scores: dict[str, Any], columns: NDArray[np.intp]) -> dict[str, Any]:

@@ -1,316 +1,369 @@
-"""Predictions from files: a table with a column per model, or a file per model."""
+"""Predictions and costs from files, data frames and mappings."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from exactune._errors import InputError, listing, located
+from exactune import tables
+from exactune._errors import InputError, listing, refuse_doubt
 from exactune._numbers import Floats
-from exactune.classification._metrics import Indices
-from exactune.classification._predictions import (
-    UNNAMED,
-    Label,
-    Predictions,
-    checked_classes,
-    columns_by_class,
+from exactune.classification._definition import ClassifierDefinition
+from exactune.classification._order import natural_order
+from exactune.classification._predictions import UNNAMED, Output, Predictions, checked_classes
+from exactune.classification._titles import Label, as_labels, naming_of
+from exactune.results import Result, record_of
+from exactune.tables import (
+    GROUP,
+    KEY,
+    WEIGHT,
+    ArraySource,
+    Data,
+    Reading,
+    ReadOptions,
+    Role,
+    Source,
 )
-from exactune.tables import MISSING, Table, comparable, is_array_file, read_array, read_table
 
-_PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d*)?([eE][-+]?\d\d?)?")
+_LABEL = Role("label", "label", ["(true|actual)( class| label)?|truth|obs|y true|target|label|y"])
+_PREDICTED = r"pred(icted|iction)?( class| label)?"
 # Rounded probabilities add up to 1 within this.
 _SUM_SLACK = 0.02
 
 
-@dataclass(frozen=True)
-class Layout:
-    """How to read predictions. `is_by_class` asks for a score per class, and not one per row."""
-
-    is_by_class: bool
-    columns: Sequence[str] = ()
-    label: str | None = None
-    weight: str | None = None
-    group: str | None = None
-    sheet: str | None = None
-    decimal: str | None = None
-
-
-class Read(NamedTuple):
-    """The predictions in some files, with what the command reports about those."""
-
-    predictions: Predictions
-    models: list[str]
-    weights: list[Fraction] | None
-    groups: list[str] | None
-    used_columns: list[str]
-    unused_columns: list[str]
-
-
-@dataclass
-class _File:
-    """A file's table or array, and the columns that have been given a use so far."""
-
-    path: Path
-    content: Table | NDArray[Any]
-    taken: list[int] = field(default_factory=list)
-
-    @classmethod
-    def read(cls, path: Path, layout: Layout, expected: str | None) -> "_File":
-        with located(str(path)):
-            if is_array_file(path):
-                return cls(path, np.atleast_1d(read_array(path)))
-            return cls(
-                path,
-                read_table(path, sheet=layout.sheet, expected=expected, decimal=layout.decimal),
-            )
-
-    def __len__(self) -> int:
-        return len(self.content.row_numbers if isinstance(self.content, Table) else self.content)
-
-    def take(self, name: str) -> tuple[Table, int]:
-        if not isinstance(table := self.content, Table):
-            raise InputError(f"an array has no column {name!r}; use a table")
-        self.taken.append(column := table.find(name))
-        return table, column
-
-    def ids(self) -> dict[str, list[str]]:
-        """Return the columns that may name the rows, by title. A program's own index comes last."""
-        if not isinstance(table := self.content, Table):
-            return {}
-        free = table.other_than(self.taken)
-        columns = [c for c in free if table.holds_ids(c)]
-        named = {table.title(c): table.cells(c) for c in columns} | table.keys(free)
-        is_an_index = re.compile(r"(column 1|unnamed: 0|index)$", re.I).match
-        return {title: named[title] for title in sorted(named, key=lambda t: bool(is_an_index(t)))}
-
-
 def read_predictions(
-    sources: Mapping[str, Path], labels_path: Path | None, classes: Sequence[str], layout: Layout
-) -> Read:
-    """Read the models' scores and the true labels, with any weights and groups.
+    data: Data,
+    *,
+    labels: Data | None = None,
+    label: str | None = None,
+    classes: Sequence[Label] = (),
+    columns: Sequence[str] = (),
+    by_class: bool = False,
+    weight: str | None = None,
+    group: str | None = None,
+    key: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    as_given: bool = False,
+) -> Predictions:
+    """Read scores and true classes for `tune`. `reading` has notes, weights, groups and ids.
 
-    `sources` has a file per model, or one table under no name. Without `labels_path`, the labels
-    are in the first file.
+    Args:
+        data: A file, a frame, an array or a mapping of columns. For a table per model, a dictionary
+            of those by name, or a list of files or of (name, file).
+        labels: The table that has the true classes. By default, the first of `data`.
+        label, weight, group: The titles of those columns in it, or their numbers from 1.
+        classes, as_given: As for `Predictions`.
+        columns: The scores: a column per model or, in one model's table, per class.
+        by_class: Take as many `columns` as there are classes for one model's, whatever their sum.
+        key: The column that matches the rows of several tables.
+        sheet, decimal: A workbook's sheet, and the decimal mark, "point" or "comma".
+
+    Raises:
+        InputError: If a cell is faulty, or a column's role or the order of the rows is in doubt.
+
+    Example:
+        >>> from exactune.classification import read_predictions
+        >>> read_predictions({"kind": ["ok", "fraud"], "prob_fraud": [0.1, 0.7]}, label="kind")
+        <Predictions for 2 rows, classes 'fraud', 'ok'>
     """
-    expected = next(iter(layout.columns), None if labels_path else layout.label)
-    files = {name: _File.read(path, layout, expected) for name, path in sources.items()}
-    first = next(iter(files.values()))
-    truth = _File.read(labels_path, layout, layout.label) if labels_path else first
-    with located(str(truth.path)):
-        texts = _label_texts(truth, layout, classes, is_alone=truth is not first)
-        weights, groups = _weights_and_groups(truth, layout)
-    as_label = _as_labels([*classes, *dict.fromkeys(texts)])
-    labels = [as_label[text] for text in texts]
-    listed = [as_label[text] for text in classes] or _more_classes(
-        first, sorted(set(labels)), layout
-    )
-    listed = checked_classes(listed)
-    scores = _scores_in_order(files, truth, listed, layout)
-    is_ordered = bool(classes) or not isinstance(listed[0], str)
-    predictions = Predictions(scores, labels, classes=listed)
-    predictions._is_ordered = is_ordered
-    return Read(predictions, list(scores), weights, groups, *_columns_of(first, layout))
-
-
-def read_new_scores(
-    sources: Mapping[str, Path], classes: Sequence[Label], layout: Layout
-) -> tuple[dict[str, Floats], tuple[str, Sequence[str | int]]]:
-    """Return the scores by model, and the title and cells of a column that names the rows."""
-    expected = next(iter(layout.columns), None)
-    files = {name: _File.read(path, layout, expected) for name, path in sources.items()}
-    first = next(iter(files.values()))
-    scores = _scores_in_order(files, first, classes, layout)
-    return scores, next(iter(first.ids().items()), ("row", range(1, len(first) + 1)))
-
-
-def _label_texts(file: _File, layout: Layout, classes: Sequence[str], is_alone: bool) -> list[str]:
-    if not isinstance(table := file.content, Table):
-        if not is_alone or table.size != len(table):
+    options, models = ReadOptions(sheet, decimal, as_given), _by_model(data)
+    first = next(iter(models))
+    labelled = models[first] if labels is None else labels
+    truth = _open(labelled, options, label, columns, classes)
+    roles = {_LABEL: label, WEIGHT: weight, GROUP: group, KEY: key}
+    with truth.located() as table:
+        if (is_an_array := isinstance(truth, ArraySource)) and (labels is None or table.names[1:]):
             raise InputError("there are no labels in it; name a file of them with --labels")
-        texts = [
-            x.decode(errors="replace") if type(x) is bytes else str(x)
-            for x in table.ravel().tolist()
-        ]
-    elif layout.label is None:
-        raise InputError(
-            f"name the column of true classes with --label; it has {listing(table.names)}"
+        if is_an_array or (len(table.names) == 1 and label is None):
+            roles |= {_LABEL: table.names[0], KEY: None}
+        truth.assign(roles, optional=[WEIGHT, GROUP, KEY])
+        found, listed = _labels(truth, list(map(str, classes)))
+        weights, groups = truth.weights(), truth.categories(GROUP)
+    sources = {first: truth} if labels is None else {}
+    for name in (name for name in models if name not in sources):
+        sources[name] = _open(models[name], options, None, columns, listed)
+    listed = checked_classes(listed if classes or columns else _all_classes(sources[first], listed))
+    kept: dict[str, Any] = {
+        role.option: table.names[truth[role]] for role in roles if role in truth
+    }
+    kept |= {"columns": list(columns), "is_by_class": by_class, "decimal": decimal}
+    scores, notes = _scores(sources, truth, listed, kept, key)
+    # One column that was found by itself may have company in new data.
+    if len(sources) == len(used := sources[first].used_titles) == 1:
+        kept["columns"] = [] if isinstance(sources[first], ArraySource) else used
+    predictions = Predictions(scores, found, classes=listed, as_given=as_given)
+    if not classes:
+        order = _categories(labelled, truth[_LABEL]) if table.is_frame else []
+        is_ordered = set(listed) <= set(order)
+        predictions._order = (
+            sorted(listed, key=order.index) if is_ordered else natural_order(listed)
         )
-    else:
-        texts = table.categories(column := file.take(layout.label)[1])
-    for text in dict.fromkeys(texts):
-        if MISSING.fullmatch(text) and text not in classes:
-            row = texts.index(text)
-            place = table.place(row, column) if isinstance(table, Table) else f"entry {row + 1}"
+    notes = [f"Rows: {len(found):,}, with the classes {listing(listed, most=40)}", *notes]
+    predictions.reading = Reading(notes, weights, groups, *_ids(truth), kept)
+    return predictions
+
+
+def read_new_predictions(
+    data: Data,
+    result: Result,
+    *,
+    columns: Sequence[str] = (),
+    key: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    as_given: bool = False,
+) -> Predictions:
+    """Read scores without labels for `result.apply`, as those that it was tuned on were read.
+
+    The other arguments and the errors are those of `read_predictions`. In one table, `columns` of
+    other names than the models' stand for the models in their order.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.classification import CutPoints, read_new_predictions, read_predictions
+        >>> result = et.tune(CutPoints(metric="f1"), read_predictions({"y": [0, 1], "p": [2, 4]}))
+        >>> result.apply(read_new_predictions({"age": [61], "p": [3.5]}, result)).tolist()
+        [1]
+    """
+    family, tuned = (record := record_of(result)).definition, record.reading
+    if not isinstance(family, ClassifierDefinition):
+        raise InputError(f"this is a result of {family.name}, which takes no predictions")
+    models, classes, names = _by_model(data), family.columns.array_order, family.names
+    is_one_table = UNNAMED in models and len(names) > 1
+    columns = columns or tuned.get("columns") or (names if is_one_table else [])
+    tuned = {"is_by_class": family.name != "CutPoints"} | tuned | {"columns": columns}
+    decimal = decimal or tuned.get("decimal")
+    options = ReadOptions(sheet, tables.MARK_NAMES.get(decimal or "", decimal), as_given)
+    sources = {name: _open(each, options, None, columns, classes) for name, each in models.items()}
+    first = next(iter(sources.values()))
+    if is_one_table and (
+        len(columns) != len(names) or not all(c.isdigit() or first.table.named(c) for c in columns)
+    ):
+        raise InputError(
+            f"this result combines {len(names)} models, so name a column for each with --columns, "
+            f"or pass a file for each: {' '.join(f'{name}=FILE' for name in names)}"
+        )
+    scores, notes = _scores(sources, first, classes, tuned, key)
+    if is_one_table and len(scores) == len(names) and set(scores) != set(names):
+        scores = dict(zip(names, scores.values(), strict=True))
+    if tuned["is_by_class"] and family.columns.by_model is None:
+        # Such a result took any lone column that has the first class's name for that class's.
+        lone = [name for name, each in scores.items() if each.titles == [str(classes[0])]]
+        scores |= {name: Output(1 - scores[name].values) for name in lone}
+    predictions = Predictions(scores, None, classes=classes, as_given=as_given)
+    predictions.reading = Reading(notes, None, None, *_ids(first))
+    return predictions
+
+
+def read_costs(
+    data: Data, *, sheet: str | None = None, decimal: str | None = None, as_given: bool = False
+) -> dict[Label, dict[Label, Fraction]]:
+    """Read costs by true and predicted class, which a family takes as its `metric`.
+
+    The first column has the true classes, unless it is titled "predicted", and the header has the
+    others. The arguments and the errors are those of `read_predictions`.
+
+    Example:
+        >>> from exactune.classification import read_costs
+        >>> read_costs({"true": ["ok", "fraud"], "ok": [0, 9], "fraud": [1, 0]})["fraud"]["ok"]
+        Fraction(9, 1)
+    """
+    options = ReadOptions(sheet, decimal, as_given)
+    with Source.open(data, options, known_rows=["average", "mean"]).located() as table:
+        corner, value = tables.comparable(table.names[0]), as_labels(table.filled(0))
+        classes = [value[name] for name in table.filled(0)]
+        naming = naming_of(table.names[1:], checked_classes(classes))
+        if not naming or naming.prefix or naming.suffix:
             raise InputError(
-                f"{place} holds {text!r} for a label; fill it in, remove the row, or list it in "
-                "--classes if it is a class"
+                f"the costs need one row and one column for each of {listing(classes)}"
             )
-    if isinstance(table, Table) and not classes and table.holds_numbers(column):
-        return table.numbers([column])[0]
-    return texts
+        columns = table.numbers([place + 1 for place in naming.places])
+        costs = np.array([list(map(Fraction, column)) for column in columns])
+        costs = costs if (is_turned := re.fullmatch(_PREDICTED, corner)) else costs.T
+        if not is_turned and re.match(_PREDICTED, corner):
+            doubt = f"the corner {table.names[0]!r} may mean either side"
+            refuse_doubt(
+                f"{doubt}; title the first column 'true' or 'predicted'", as_given=as_given
+            )
+        if ((costs < costs.diagonal()[:, None]).sum(axis=1) == len(costs) - 1).all():
+            refuse_doubt("the right class costs most, like a gain; negate all", as_given=as_given)
+    return {t: dict(zip(classes, row, strict=True)) for t, row in zip(classes, costs, strict=True)}
 
 
-def _as_labels(texts: Sequence[str]) -> dict[str, Any]:
-    """Map each label's text to its value.
-
-    If all are numbers they count as such, so that 1.0 is 1 and 10 comes after 9.
-    """
-    if not all(map(_PLAIN_NUMBER.fullmatch, texts)):
-        return {text: text for text in texts}
-    are_whole = all(float(text).is_integer() for text in texts)
-    return {text: int(float(text)) if are_whole else float(text) for text in texts}
-
-
-def _weights_and_groups(
-    file: _File, layout: Layout
-) -> tuple[list[Fraction] | None, list[str] | None]:
-    weights = groups = None
-    if layout.weight:
-        table, column = file.take(layout.weight)
-        weights = list(map(Fraction, table.numbers([column])[0]))
-        if min(weights) < 0:
-            raise InputError(f"{table.place(weights.index(min(weights)), column)} is negative")
-    if layout.group:
-        table, column = file.take(layout.group)
-        groups = table.categories(column)
-    return weights, groups
+def _by_model(data: Data) -> dict[str, Data]:
+    """Return each model's table. A lone table has no name, and may hold several models."""
+    if isinstance(data, Mapping) and data and all(map(_is_a_table, data.values())):
+        return dict(data)
+    models: dict[str, Data] = {}
+    for each in data if (is_a_list := isinstance(data, list | tuple) and data) else [data]:
+        name, own = each if isinstance(each, tuple) and len(each) == 2 else (None, each)
+        is_one_of_files = is_a_list and len(data) > 1 and isinstance(own, str | os.PathLike)
+        if (
+            name := name or (Path(own).name.partition(".")[0] if is_one_of_files else UNNAMED)
+        ) in models:
+            raise InputError(f"two files are for the model {name!r}; give each as NAME=FILE")
+        models[name] = own
+    return models
 
 
-def _more_classes(file: _File, labelled: list[Any], layout: Layout) -> list[Any]:
-    """Return the labelled classes, and any that only a model's columns name.
+def _is_a_table(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike | Mapping) or len(getattr(data, "shape", ())) == 2
 
-    Further columns count as classes if all columns then add up to 1.
-    """
-    table = file.content
-    if not layout.is_by_class or layout.columns or not isinstance(table, Table):
-        return labelled
-    with located(str(file.path)):
-        named, columns = columns_by_class(table, labelled), _free_numbers(file, table, layout)
-        others = [table.names[c] for c in columns if c not in named.values()]
-        if len(named) < len(labelled) or not others or not _add_up_to_one(table.floats(columns)):
-            return labelled
-    more = others if isinstance(labelled[0], str) else list(_as_labels(others).values())
-    return (
-        sorted(labelled + more)
-        if isinstance(more[0], str) == isinstance(labelled[0], str)
-        else labelled
-    )
+
+def _open(
+    data: Data,
+    options: ReadOptions,
+    label: str | None,
+    columns: Sequence[str],
+    classes: Sequence[Label],
+) -> Source:
+    if array := ArraySource.of(data, as_given=options.as_given):
+        return array
+    names = list(map(str, classes))
+
+    def has_header(first: tables.Row, rest: list[tables.Row]) -> bool:
+        numbers = set(filter(tables.is_number, first.cells))
+        if not (label and label.isdecimal()):
+            return numbers <= {"0", *columns, *names} or tables.is_header(first, rest)
+        own = slice(int(label) - 1, int(label))
+        is_no_label = not numbers and all(row.cells[own] != first.cells[own] for row in rest)
+        return is_no_label or tables.is_header(first, rest)
+
+    expected = label or next(iter(columns), None)
+    return Source.open(data, options, expected=expected, has_header=has_header, known_rows=names)
+
+
+def _labels(truth: Source, classes: list[str]) -> tuple[Any, list[Any]]:
+    """Return each row's label, and the classes, which by default are the sorted labels."""
+    table, column = truth.table, truth[_LABEL]
+    texts = table.filled(column) if classes else table.categories(column)
+    for text in (
+        t for t in dict.fromkeys(texts) if tables.MISSING.fullmatch(t) and t not in classes
+    ):
+        raise InputError(
+            f"{table.place(texts.index(text), column)} holds {text!r} for a label; fill it in, "
+            "remove the row, or list it in --classes if it is a class"
+        )
+    if not classes and table.holds_numbers(column):
+        texts = table.numbers([column])[0]
+    value = as_labels([*classes, *dict.fromkeys(texts)])
+    listed = [value[text] for text in classes] or sorted(set(value.values()))
+    return np.array([value[text] for text in texts]), listed
+
+
+def _categories(frame: Any, column: int) -> list[Any]:
+    titles = list(frame) if isinstance(frame, Mapping) else tables.frame_names(frame)
+    return tables.ordered_categories(frame[titles[column]]) or []
+
+
+def _all_classes(source: Source, labelled: list[Any]) -> list[Any]:
+    """Add the classes that only have a column, if all columns then add up to 1."""
+    table, free = source.table, source.free
+    with suppress(InputError):
+        if table.header and (naming := naming_of([table.names[c] for c in free], labelled)):
+            own, is_text = [free[place] for place in naming.places], isinstance(labelled[0], str)
+            names = {c: naming.name_in(table.names[c]) for c in free if c not in own}
+            more = table.measured(
+                c for c, n in names.items() if n and (is_text or tables.is_number(n))
+            )
+            if more and _add_up_to_one(table.floats(own + more)):
+                return sorted(as_labels([*map(str, labelled), *(names[c] for c in more)]).values())
+    return labelled
 
 
 def _add_up_to_one(scores: Floats) -> bool:
     return bool(np.allclose(scores.sum(axis=1), 1, rtol=0, atol=_SUM_SLACK))
 
 
-def _free_numbers(file: _File, table: Table, layout: Layout) -> list[int]:
-    reserved = [c for n in (layout.label, layout.weight, layout.group) if n for c in table.named(n)]
-    return table.measured(table.other_than([*file.taken, *reserved]))
+def _scores(
+    sources: Mapping[str, Source],
+    leader: Source,
+    classes: Sequence[Label],
+    kept: Mapping[str, Any],
+    key: str | None,
+) -> tuple[dict[str, Any], list[str]]:
+    """Return the models' scores in the order of the leader's rows, and notes on the reading."""
+    chosen = {name: _choose(source, kept, key) for name, source in sources.items()}
+    orders, notes = tables.rows_in_order(leader, list(sources.values()), _LABEL)
+    scores = {}
+    for (name, source), order in zip(sources.items(), orders, strict=True):
+        with source.located():
+            found = _outputs(source, name, chosen[name], classes, kept)
+        scores |= {model: own._replace(values=own.values[order]) for model, own in found.items()}
+    return scores, [*next(iter(sources.values())).notes(), *notes]
 
 
-def _scores_in_order(
-    files: Mapping[str, _File], leader: _File, classes: Sequence[Label], layout: Layout
-) -> dict[str, Floats]:
-    found: dict[str, tuple[_File, Any]] = {}
-    for name, file in files.items():
-        with located(str(file.path)):
-            found |= {n: (file, each) for n, each in _scores(name, file, classes, layout).items()}
-    return {name: each[_matching_rows(file, leader)] for name, (file, each) in found.items()}
+def _choose(source: Source, kept: Mapping[str, Any], key: str | None) -> list[int]:
+    """Take the named scores or the only numbers, and set aside the labels and the like."""
+    with source.located() as table:
+        if isinstance(source, ArraySource):
+            return source.use_as_values(range(len(table.names)))
+        source.assign({KEY: key} if key and KEY not in source else {})
+        chosen = list(map(table.find, kept["columns"])) or table.measured(source.free)
+        chosen = source.use_as_values(chosen if kept["columns"] or len(chosen) == 1 else [])
+        for role in (role for role in (_LABEL, WEIGHT, GROUP, KEY) if role not in source):
+            # A number stands for a column's place only where there is no header.
+            if (title := kept.get(role.option)) and not (title.isdigit() and table.header):
+                for column in [c for c in table.named(title) if c in source.free][:1]:
+                    source.give(role, column)
+    return chosen
 
 
-def _scores(name: str, file: _File, classes: Sequence[Label], layout: Layout) -> dict[str, Any]:
-    """Return one model's scores or, from a table with no name, a model per column."""
-    if not isinstance(table := file.content, Table):
-        return {name: table}
-    named = columns_by_class(table, classes) if layout.is_by_class else {}
-    if layout.columns:
-        columns = list(map(table.find, layout.columns))
-        if set(columns) & set(file.taken) or len(set(columns)) < len(columns):
-            raise InputError("--columns names a column twice, or one that has another use")
-    else:
-        has_all = len(named) == len(classes)
-        columns = list(named.values()) if has_all else _free_numbers(file, table, layout)
-        if not has_all and len(columns) != 1:
-            raise InputError(_no_columns(table, classes, named, layout))
-    columns = list(named.values()) if set(columns) == set(named.values()) else columns
-    file.taken += columns
-    scores = table.floats(columns)
-    if len(columns) == 1:
-        is_of_the_first = len(classes) == 2 and named.get(classes[0]) == columns[0]
-        return {name: 1 - scores[:, 0] if is_of_the_first else scores[:, 0]}
-    is_one_model = len(classes) > 2 or name or len(named) == 2 or _add_up_to_one(scores)
-    if layout.is_by_class and len(columns) == len(classes) and is_one_model:
-        return {name: scores}
+def _outputs(
+    source: Source, name: str, chosen: list[int], classes: Sequence[Label], kept: Mapping[str, Any]
+) -> dict[str, Output]:
+    """Return one model's scores or, from a table with no name, a model per chosen column."""
+    table, columns, by_class = source.table, chosen or source.free, kept["is_by_class"]
+    naming = table.header and naming_of([table.names[column] for column in columns], classes)
+    if not chosen:
+        named = sorted(columns[place] for place in naming.places) if naming else []
+        columns = source.use_as_values(named or table.measured(columns))
+    titles = [table.names[column] for column in columns] if table.header else []
+    values = table.floats(columns if chosen or naming or len(columns) == 1 else [])
+    if values.shape[1] == 1:
+        _refuse_confidence(source, values, columns[0])
+    # In `model_0` and `model_1`, the numbers need not be classes.
+    is_named = naming and (
+        isinstance(classes[0], str) or (by_class and tables.is_number(titles[0]))
+    )
+    is_one_model = is_named or name or (by_class and len(classes) > 2)
+    has_each = values.shape[1] == len(classes) and (is_one_model or _add_up_to_one(values))
+    if has_each or values.shape[1] == 1 or isinstance(source, ArraySource):
+        return {name: Output(values, titles)}
+    if not chosen:
+        lacking = listing(each for each in classes if not table.named(str(each)))
+        raise InputError(
+            f"there is no column for the classes {lacking or listing(classes)}, nor just one of "
+            f"numbers; the header has {listing(table.names)}; name the scores with --columns"
+        )
     if name != UNNAMED:
         raise InputError("--columns names too many or too few columns for one model")
-    return dict(zip(layout.columns, scores.T, strict=True))
+    return {
+        model: Output(values[:, at], titles[at : at + 1])
+        for at, model in enumerate(kept["columns"])
+    }
 
 
-def _no_columns(
-    table: Table, classes: Sequence[Label], named: Mapping[Label, int], layout: Layout
-) -> str:
-    header = f"the header has {listing(table.names)}"
-    if not layout.is_by_class:
-        return f"name the predictions' column, or several, with --columns; {header}"
-    return (
-        f"there is no column for the classes {listing(c for c in classes if c not in named)}; "
-        f"{header}; name each column after its class, or list the columns with --columns"
-    )
-
-
-def _matching_rows(file: _File, leader: _File) -> Indices:
-    """Return the file's row for each of the leader's: by id if both have ids, or else in order."""
-    own, theirs = ({}, {}) if file is leader else (file.ids(), leader.ids())
-    shared = [(a, b) for b in theirs for a in own if comparable(a) == comparable(b)]
-    for own_title, title in [*shared, *zip(own, theirs, strict=False)][:1]:
-        if own[own_title] == theirs[title]:
-            break
-        rows = {name: row for row, name in enumerate(own[own_title])}
-        for each, names in [(file, own[own_title]), (leader, theirs[title])]:
-            if len(set(names)) < len(names):
-                values, counts = np.unique(names, return_counts=True)
-                raise InputError(
-                    f"{each.path} has the id {str(values[counts.argmax()])!r} more than once; give "
-                    "each row its own"
-                )
-        if strays := set(rows) ^ set(theirs[title]):
-            has, lacks = (file, leader) if min(strays) in rows else (leader, file)
-            raise InputError(
-                f"{has.path} has the {title} {min(strays)!r}, which {lacks.path} lacks "
-                f"({len(strays):,} such in all); give both the same rows"
+def _refuse_confidence(source: Source, scores: Floats, column: int) -> None:
+    """Refuse the probability of whichever class was predicted, which Weka and PyCaret write."""
+    table = source.table
+    for other in source.titled(r"\.?pred.*") if 0.5 <= scores.min() <= scores.max() <= 1 else []:
+        if len(set(table.cells(other))) == 2:
+            refuse_doubt(
+                f"{table.title(column)!r} is never below 0.5, like the probability of whichever "
+                f"class {table.title(other)!r} holds; write that of one class for all rows",
+                as_given=table.as_given,
             )
-        return np.array([rows[name] for name in theirs[title]])
-    if len(file) != len(leader):
-        raise InputError(
-            f"{file.path} has {len(file):,} rows, but {leader.path} has {len(leader):,}; give both "
-            "the same rows"
-        )
-    return np.arange(len(file))
 
 
-def _columns_of(file: _File, layout: Layout) -> tuple[list[str], list[str]]:
-    """Return the titles of the columns that hold the scores, and of the other numbers."""
-    if not isinstance(table := file.content, Table):
-        return [], []
-    others = {c for n in (layout.label, layout.weight, layout.group) if n for c in table.named(n)}
-    used = [column for column in file.taken if column not in others]
-    return list(map(table.title, used)), list(map(table.title, _free_numbers(file, table, layout)))
-
-
-def read_costs(path: Path, classes: Sequence[Label], layout: Layout) -> list[list[Fraction]]:
-    """Read a table with a row per true class, named in its first column, and a column per class."""
-    with located(str(path)):
-        table = read_table(path, decimal=layout.decimal)
-        columns, names = columns_by_class(table, classes), table.filled(0)
-        as_label = {n: n for n in names} if isinstance(classes[0], str) else _as_labels(names)
-        rows = {as_label[name]: row for row, name in enumerate(names)}
-        if len(columns) < len(classes) or set(rows) != set(classes) or len(rows) < len(names):
-            raise InputError(
-                f"the costs need one row and one column for each of {listing(classes)}, with the "
-                "true class in the first column and the predicted one in the header"
-            )
-        numbers = table.numbers(list(columns.values()))
-    return [[Fraction(column[rows[label]]) for column in numbers] for label in classes]
+def _ids(source: Source) -> tuple[list[str] | None, dict[str, str]]:
+    """Return the rows' ids, and their title as a fact."""
+    if (column := tables.id_column(source)) is None:
+        return None, {}
+    return source.table.cells(column), {"id_title": source.table.title(column)}

@@ -1,6 +1,6 @@
 """Scores of a classifier, as functions of a weighted confusion matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from exactune import _native
-from exactune._errors import InputError, require_choice
-from exactune._numbers import Floats, as_integer_rows, as_text, exact, from_text, to_text
+from exactune._errors import InputError, listing, require_choice
+from exactune._numbers import Floats, as_float, as_integer_rows, as_text, exact, from_text, to_text
+from exactune.classification._titles import Label, naming_of
 from exactune.report import ScoreStyle
 from exactune.tables import is_frame
 
-MetricLike: TypeAlias = str | ArrayLike
+MetricLike: TypeAlias = str | ArrayLike | Mapping[Any, Mapping[Any, Any]]
 Indices: TypeAlias = NDArray[np.intp]
 
 STYLES = {
@@ -40,34 +41,64 @@ class Metric:
 
     def __init__(self, metric: MetricLike) -> None:
         self._costs: list[list[Fraction]] = []
+        # The classes of the costs' rows and columns, as long as the costs go by name.
+        self._titles: list[str] = []
         if isinstance(metric, str):
             require_choice("metric", metric, list(STYLES))
             self.name = metric
         else:
+            if isinstance(metric, Mapping):
+                self._titles, metric = list(map(str, metric)), _as_matrix(metric)
             self.name, self._costs = _COSTS, _checked_costs(metric)
         self.style = STYLES.get(self.name, ScoreStyle("cost"))
         self.is_maximised = not self._costs
 
     def __repr__(self) -> str:
-        rows = (f"[{', '.join(map(as_text, row))}]" for row in self._costs)
-        return f"[{', '.join(rows)}]" if self._costs else repr(self.name)
+        if not self.has_costs_by_position:
+            return repr(self._laid_out(as_float) or self.name)
+        return str(self._laid_out(as_text)).replace("'", "")
 
-    def as_plain(self) -> str | list[list[str]]:
-        return [list(map(to_text, row)) for row in self._costs] or self.name
+    @property
+    def has_costs_by_position(self) -> bool:
+        return bool(self._costs) and not self._titles
+
+    def needs_order(self, classes: int) -> bool:
+        return classes == 2 if self.name == "f1" else self.name == "qwk" and classes > 2
+
+    def as_plain(self) -> Any:
+        return self._laid_out(to_text) or self.name
 
     @staticmethod
-    def argument_from(plain: str | list[list[str]]) -> Any:
+    def argument_from(plain: Any) -> Any:
         """Return the `metric` argument that `as_plain` described."""
+        if isinstance(plain, dict):
+            return {t: {p: from_text(x) for p, x in row.items()} for t, row in plain.items()}
         return plain if isinstance(plain, str) else [list(map(from_text, row)) for row in plain]
 
-    def check_classes(self, count: int) -> None:
+    def for_classes(self, classes: Sequence[Label]) -> "Metric":
+        """Check that the metric suits the classes, and return it with any costs in their order."""
+        count = len(classes)
         if self.name == "f1" and count != 2:
             raise InputError(f"'f1' is for two classes, but there are {count}; use 'f1_macro'")
         if self._costs and len(self._costs) != count:
             raise InputError(
                 f"the matrix of costs has {len(self._costs)} rows, but there are {count} classes; "
-                "give it a row and a column for each"
+                f"give it a row and a column for each of {listing(classes)}"
             )
+        if not self._titles:
+            return self
+        if not (naming := naming_of(self._titles, classes)):
+            raise InputError(
+                f"the costs are for {listing(self._titles)}, but the classes are "
+                f"{listing(classes)}; name them alike"
+            )
+        return Metric(np.array(self._costs)[np.ix_(naming.places, naming.places)])
+
+    def _laid_out(self, write: Callable[[Fraction], object]) -> Any:
+        """Return the costs in the form that they were given in."""
+        rows = [list(map(write, row)) for row in self._costs]
+        by_name = zip(self._titles, rows, strict=False)
+        return {t: dict(zip(self._titles, row, strict=True)) for t, row in by_name} or rows
 
     def exact(self, confusion: NDArray[Any]) -> Fraction:
         """Return the score of a confusion matrix of whole numbers."""
@@ -150,11 +181,18 @@ def _squared_distances(count: int) -> list[list[int]]:
     return [[(a - b) ** 2 for b in range(count)] for a in range(count)]
 
 
+def _as_matrix(costs: Mapping[Any, Any]) -> list[list[Any]]:
+    for true, row in costs.items():
+        if not isinstance(row, Mapping) or set(row) != set(costs):
+            raise InputError(f"the true class {true!r} needs a cost for each of {listing(costs)}")
+    return [[row[predicted] for predicted in costs] for row in costs.values()]
+
+
 def _checked_costs(metric: ArrayLike) -> list[list[Fraction]]:
     if is_frame(metric):
         raise InputError(
-            "costs go by position, and a data frame's labels may be in another order than the "
-            "classes; pass costs.loc[classes, classes].to_numpy()"
+            "a data frame of costs does not say which of its sides has the true classes; if the "
+            "rows do, pass costs.loc[classes, classes].to_dict('index')"
         )
     table = np.array(metric, dtype=object)
     if table.ndim != 2 or not 2 <= len(table) == table.shape[1]:

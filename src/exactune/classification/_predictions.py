@@ -1,30 +1,61 @@
 """Models' scores for some rows, and the rows' true classes."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from exactune._errors import InputError, LimitError, listing, located
+from exactune._errors import InputError, LimitError, listing, located, refuse_doubt
 from exactune._numbers import Floats
 from exactune._pickles import Pickled
 from exactune.classification._metrics import Indices
+from exactune.classification._order import natural_order
+from exactune.classification._titles import Label, class_in, naming_of
 from exactune.tables import (
-    Table,
+    Reading,
     frame_table,
     in_row_order,
     is_frame,
     ordered_categories,
+    refuse_twins,
     row_index,
 )
 
-Label: TypeAlias = str | int | float | bool
 Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
 MAX_CLASSES = 200
 # The name of the model whose scores came as a bare array.
 UNNAMED = ""
+# What a gap turns into when a column is converted to text.
+_GAP_AS_TEXT = re.compile(r"|nan|NaN|NA|<NA>|N/A|null|NULL")
+
+
+class Output(NamedTuple):
+    """One model's scores as they were given: a number per row, or a column per class."""
+
+    values: Floats
+    # By column. An array has none.
+    titles: Sequence[str] = ()
+    # By column. A lone column has a class only if its title names one.
+    classes: Sequence[Label] = ()
+
+    @classmethod
+    def titled(cls, values: Floats, titles: Sequence[str], classes: Sequence[Label]) -> "Output":
+        """Give each column the class that its title names or, if none does, that of its place."""
+        if values.ndim == 1:
+            named = class_in(titles[0], classes) if titles else None
+            return cls(values, titles, [] if named is None else [named])
+        if naming := naming_of(titles, classes):
+            return cls(values, titles, [classes[at] for at in np.argsort(naming.places)])
+        for title, label in zip(titles, classes, strict=False):
+            if isinstance(label, str) and class_in(title, classes) not in (None, label):
+                raise InputError(
+                    f"the column {title!r} stands in the place of the class {label!r}; name every "
+                    f"column after one of {listing(classes)}"
+                )
+        return cls(values, titles, list(classes))
 
 
 class Predictions(Pickled):
@@ -35,15 +66,21 @@ class Predictions(Pickled):
 
     Args:
         scores: An array, or model name to array. It has one number per row, or one per row and
-            class. A data frame whose columns are named after the classes is matched by name.
-        labels: Each row's true class, as text or a number.
-        classes: The labels of the columns, or for cut points the classes from lowest to highest.
-            By default, the sorted labels. With one number per row, an ordered categorical of labels
-            gives its own order.
+            class. A data frame's columns are matched by name if they are named after the classes,
+            as `cat` or `p_cat`. An array's are in the order of `classes`.
+        labels: Each row's true class, as text or a number. Without them, the scores can be applied
+            but not tuned on.
+        classes: The classes from lowest to highest, with the positive one of two last. By default,
+            the sorted labels, which have an order only if they are numbers, an ordered categorical
+            or a pair such as "no" and "yes".
+        as_given: Use scores and labels that look wrong, which are otherwise refused.
+
+    Attributes:
+        reading: How a reader read them, with any weights and groups that `tune` then uses.
 
     Raises:
         InputError: If a score or a label is missing, their shapes do not fit each other or the
-            classes, or there is only one class.
+            classes, there is only one class, or two labels differ only in case.
         LimitError: If there are more than 200 classes.
 
     Example:
@@ -53,52 +90,74 @@ class Predictions(Pickled):
     """
 
     def __init__(
-        self, scores: Scores, labels: ArrayLike, *, classes: Iterable[Hashable] | None = None
+        self,
+        scores: Scores,
+        labels: ArrayLike | None,
+        *,
+        classes: Iterable[Hashable] | None = None,
+        as_given: bool = False,
     ) -> None:
-        self._index = _index_of(scores)
+        self.reading, self._as_given, self._index = Reading(), as_given, _index_of(scores)
         labels = in_row_order(labels, self._index, "labels")
         self._index = row_index(labels) if self._index is None else self._index
-        self._classes, self._labels = _numbered(labels, classes)
-        self._is_ordered = classes is not None or not isinstance(self._classes[0], str)
-        self._scores = score_arrays(scores, self._classes)
+        if labels is None:
+            self._classes = checked_classes([] if classes is None else classes)
+            self._labels: Indices = np.empty(0, np.intp)
+        else:
+            self._classes, self._labels = _numbered(labels, classes)
+        self._outputs = outputs_of(scores, self._classes, as_given=as_given)
+        if labels is not None and len(self) != len(self._labels):
+            raise InputError(
+                f"there are {len(self._labels):,} labels for {len(self):,} rows of scores"
+            )
+        # From lowest to highest, if that is known. `_classes` has the order of an array's columns.
+        self._order: list[Label] | None = self._classes
         if classes is None and (order := ordered_categories(labels)):
             # Columns stay in sorted order, because that is how predict_proba gives them.
-            if all(each.ndim == 1 for each in self._scores.values()):
+            if all(each.values.ndim == 1 for each in self._outputs.values()):
                 self._classes, self._labels = _numbered(labels, order)
-                self._scores = score_arrays(scores, self._classes)
-            self._is_ordered = self._classes == [each for each in order if each in self._classes]
-        if (count := len(next(iter(self._scores.values())))) != len(self._labels):
-            raise InputError(f"there are {len(self._labels):,} labels for {count:,} rows of scores")
+            self._order = sorted(self._classes, key=order.index)
+        elif classes is None:
+            _refuse_odd_labels(self._classes, as_given=as_given)
+            self._order = natural_order(self._classes)
 
     def __len__(self) -> int:
-        return len(self._labels)
+        return len(next(iter(self._outputs.values())).values)
 
     def __iter__(self) -> Iterator[Any]:
         raise InputError("Predictions stands for all the examples; pass it as it is")
 
     def __repr__(self) -> str:
-        models = "" if UNNAMED in self._scores else f" by {listing(self._scores)}"
+        models = "" if UNNAMED in self._outputs else f" by {listing(self._outputs)}"
         return f"<Predictions for {len(self):,} rows{models}, classes {listing(self._classes)}>"
 
     def _to_pickle(self) -> dict[str, Any]:
         return {
-            "scores": self._scores,
+            "outputs": {name: tuple(each) for name, each in self._outputs.items()},
             "labels": self._labels,
             "classes": self._classes,
-            "is_ordered": self._is_ordered,
+            "order": self._order,
+            "as_given": self._as_given,
+            "reading": self.reading,
         }
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Self:
-        restored = object.__new__(cls)
-        restored._scores, restored._labels = plain["scores"], plain["labels"]
-        restored._classes, restored._is_ordered = plain["classes"], plain["is_ordered"]
-        restored._index = None
+        restored, classes = object.__new__(cls), plain["classes"]
+        if "outputs" in plain:
+            restored._outputs = {name: Output(*each) for name, each in plain["outputs"].items()}
+            restored._order = plain["order"]
+        else:
+            restored._outputs = outputs_of(plain["scores"], classes)
+            restored._order = classes if plain["is_ordered"] else natural_order(classes)
+        restored._classes, restored._labels, restored._index = classes, plain["labels"], None
+        restored._as_given = plain.get("as_given", False)
+        restored.reading = plain.get("reading", Reading())
         return restored
 
 
-def classes_of(predictions: Predictions) -> list[Label]:
-    return predictions._classes
+def model_in_words(name: str) -> str:
+    return "the model" if name == UNNAMED else f"the model {name!r}"
 
 
 def as_predictions(examples: object) -> Predictions:
@@ -107,19 +166,22 @@ def as_predictions(examples: object) -> Predictions:
             "this family takes one Predictions(scores, labels) in place of the list of examples, "
             f"not a {type(examples).__name__}"
         )
+    if not len(examples._labels):
+        raise InputError("these predictions have no labels, so they can only be applied")
     return examples
 
 
-def score_arrays(scores: Scores, classes: Sequence[Label]) -> dict[str, Floats]:
-    """Return each model's scores as finite floats, with any columns in the order of the classes."""
-    arrays, index = {}, _index_of(scores)
+def outputs_of(
+    scores: Scores, classes: Sequence[Label], *, as_given: bool = False
+) -> dict[str, Output]:
+    """Return each model's scores as finite floats, with the class of each column."""
+    outputs, index = {}, _index_of(scores)
     for name, given in _by_model(scores).items():
         with located(f"the scores of {name!r}" if name else "the scores"):
-            arrays[name] = _as_floats(in_row_order(given, index, "scores"), classes)
-    if len({len(array) for array in arrays.values()}) > 1:
-        counts = {name: len(array) for name, array in arrays.items()}
+            outputs[name] = _output(in_row_order(given, index, "scores"), classes, as_given)
+    if len(set((counts := {n: len(each.values) for n, each in outputs.items()}).values())) > 1:
         raise InputError(f"every model needs a score for every row, but they have {counts} rows")
-    return arrays
+    return outputs
 
 
 def checked_classes(classes: Iterable[Hashable]) -> list[Label]:
@@ -155,9 +217,9 @@ def _by_model(scores: Scores) -> Mapping[str, ArrayLike]:
     return scores
 
 
-def _as_floats(given: Any, classes: Sequence[Label]) -> Floats:
-    if is_frame(given):
-        given = _frame_scores(frame_table(given), classes)
+def _output(given: Any, classes: Sequence[Label], as_given: bool) -> Output:
+    # A reader has found the titles already.
+    given, titles = given[:2] if isinstance(given, Output) else _untitled(given, classes, as_given)
     try:
         if np.iscomplexobj(given):
             raise TypeError("they are complex")
@@ -176,37 +238,33 @@ def _as_floats(given: Any, classes: Sequence[Label]) -> Floats:
         raise InputError(
             f"row {place[0]} (counting from 0) holds {array[tuple(place)]}; fill it in or remove it"
         )
-    return array
+    return Output.titled(array, titles, classes)
 
 
-def _frame_scores(table: Table, classes: Sequence[Label]) -> Floats:
-    """Return a data frame's scores.
-
-    Columns that are named after the classes go by name, and others by position.
-    """
-    named = columns_by_class(table, classes)
-    is_text = isinstance(classes[0], str)
-    if len(named) == len(classes):
-        return table.floats(list(named.values()))
-    columns = table.measured(range(len(table.names)))
-    if len(columns) == 1 and len(classes) == 2 and is_text and list(named) == [classes[0]]:
-        return 1 - table.floats(columns)
-    if named and is_text and len(columns) > 1:
-        missing = [each for each in classes if each not in named]
-        raise InputError(f"there is no column for {listing(missing)} among {listing(table.names)}")
-    return table.floats(columns)
+def _untitled(given: Any, classes: Sequence[Label], as_given: bool) -> tuple[Any, Sequence[str]]:
+    """Return the numbers of a data frame, a series or an array, and any titles that they have."""
+    if not is_frame(given):
+        name = getattr(given, "name", None)
+        return given, [name] if isinstance(name, str) and name else []
+    table = frame_table(given, as_given=as_given)
+    naming = naming_of(table.names, classes)
+    columns = sorted(naming.places) if naming else table.measured(range(len(table.names)))
+    titles = [table.names[column] for column in columns]
+    if not naming and len(columns) > 1 and isinstance(classes[0], str):
+        named = {class_in(title, classes) for title in titles}
+        if named != {None} and (missing := [each for each in classes if each not in named]):
+            raise InputError(f"there is no column for {listing(missing)} among {listing(titles)}")
+    return table.floats(columns), titles
 
 
-def columns_by_class(table: Table, classes: Sequence[Label]) -> dict[Label, int]:
-    """Return the column of each class that has one of its name."""
-    found = {}
-    for label in classes:
-        spellings = (
-            [str(label)] if isinstance(label, str) else [str(label), f"{label:g}", f"{label:.1f}"]
+def _refuse_odd_labels(classes: Sequence[Label], *, as_given: bool) -> None:
+    texts = [label for label in classes if isinstance(label, str)]
+    refuse_twins(texts, "classes", as_given=as_given)
+    for text in filter(_GAP_AS_TEXT.fullmatch, texts):
+        refuse_doubt(
+            f"the label {text!r} looks like a gap; remove those rows, or list it in classes=",
+            as_given=as_given,
         )
-        if named := [name for name in spellings if table.named(name)]:
-            found[label] = table.find(named[0])
-    return found
 
 
 def _numbered(labels: Any, classes: Iterable[Hashable] | None) -> tuple[list[Label], Indices]:

@@ -1,6 +1,8 @@
 """The base of the classifiers' problems."""
 
 import copy
+import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -9,13 +11,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from exactune._errors import refuse_doubt
 from exactune._numbers import Setting
 from exactune.classification._definition import ClassifierDefinition
-from exactune.classification._predictions import as_predictions
+from exactune.classification._metrics import Indices
+from exactune.classification._order import refuse_falling
+from exactune.classification._predictions import as_predictions, model_in_words
 from exactune.classification._truth import Truth
 from exactune.runtime import Runner
 from exactune.search import Problem, Request, group_numbers, whole_weights
 from exactune.tables import in_row_order
+
+# With fewer rows, a model can well be right on all of them.
+_SUSPICIOUSLY_MANY = 100
 
 
 class ClassifierProblem(Problem):
@@ -34,6 +42,11 @@ class ClassifierProblem(Problem):
         weights = in_row_order(request.weights, predictions._index, "weights")
         self.weights = whole_weights(weights, len(labels))
         self.truth = Truth(decided.metric, len(decided.classes), labels, self.weights)
+        # A result that was saved without its columns must still take its own examples back.
+        self.as_given = predictions._as_given or decided.columns.by_model is None
+        rows = self.truth.counted
+        counted = {model_in_words(name): each[rows] for name, each in self.by_model.items()}
+        refuse_falling(counted, labels[rows], decided.classes, as_given=self.as_given)
         given, baseline = (
             in_row_order(request.groups, predictions._index, "groups"),
             request.baseline,
@@ -45,6 +58,19 @@ class ClassifierProblem(Problem):
             groups=None if given is None else self.groups.tolist(),
             baseline=None if baseline is None else decided.checked_setting(baseline, "baseline"),
         )
+
+    def refuse_flawless(self, predicted: Mapping[str, Indices]) -> None:
+        """Refuse a model that seems fitted to these rows, since it would take all the weight."""
+        for name, classes in predicted.items():
+            if len(classes) >= _SUSPICIOUSLY_MANY and (classes == self.truth.labels).all():
+                doubt = (
+                    f"{model_in_words(name)} is right on every row; if it was fitted to these "
+                    "rows, tune on out-of-fold predictions instead"
+                )
+                if len(predicted) > 1:
+                    refuse_doubt(doubt, as_given=self.as_given)
+                elif not self.as_given:
+                    warnings.warn(doubt, stacklevel=1)
 
     def score(self, setting: Setting) -> Fraction:
         # `evaluate` could not check the setting before the classes were known.

@@ -11,11 +11,19 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Floats, Setting, as_integers, exact
-from exactune.classification._definition import model_in_words
 from exactune.classification._metrics import Indices
+from exactune.classification._predictions import model_in_words
 
-# Where models are weighted, their scores are rounded to this many decimals.
+# Where models are weighted, their scores are rounded to at least this many decimals.
 DECIMALS = 9
+# The native search holds so many digits of a score exactly.
+DIGITS = 15
+MOST_DECIMALS = 290
+_SAMPLED_ROWS = 20_000
+# Rounding to fewer decimals must keep this share of a model's distinct scores apart.
+_KEPT_APART = 0.99
+# Two rounded probabilities add up to 1 within this.
+SUM_SLACK = 0.011
 _LARGEST_WEIGHTED = 10**6
 _LARGEST_ALONE = 1e300
 
@@ -49,12 +57,13 @@ class Scale:
     """The plain algorithm of cut points, on a table with one score per row and model.
 
     `names` are those of the models' weights, if they have any, and `cuts` those of the cuts.
+    Weighted scores are rounded to `decimals`.
     """
 
     def __init__(
-        self, scores: dict[str, Floats], names: Sequence[str], cuts: Sequence[str]
+        self, scores: dict[str, Floats], names: Sequence[str], cuts: Sequence[str], decimals: int
     ) -> None:
-        self.names, self.cuts = names, cuts
+        self.names, self.cuts, self.decimals = names, cuts, decimals
         self.table = np.column_stack([_column(name, each, cuts) for name, each in scores.items()])
         largest = _LARGEST_WEIGHTED if names else _LARGEST_ALONE
         if self.table.size and np.abs(self.table).max() > largest:
@@ -62,7 +71,10 @@ class Scale:
                 f"a score is {np.abs(self.table).max():g} in size, and the limit is {largest:g}; "
                 "use a larger unit"
             )
-        self.whole = np.rint(self.table[:, : len(names)] * 10**DECIMALS).astype(np.int64)
+        whole = np.rint(self.table[:, : len(names)] * float(10**decimals))
+        # New scores may be far larger than those that the decimals were chosen for.
+        is_long = np.abs(whole).max(initial=0) >= 2**62
+        self.whole = np.frompyfunc(int, 1, 1)(whole) if is_long else whole.astype(np.int64)
 
     def values(self, weights: Setting) -> Values:
         if not self.names:
@@ -71,12 +83,25 @@ class Scale:
         largest = int(np.abs(self.whole).max(initial=1)) * sum(factors)
         kind = np.int64 if largest < 2**62 else object
         keys = self.whole.astype(kind) @ np.array(factors, dtype=kind)
-        return Values(keys, Fraction(1, sum(factors) * 10**DECIMALS))
+        return Values(keys, Fraction(1, sum(factors) * 10**self.decimals))
 
     def predict(self, setting: Setting) -> Indices:
         values = self.values(setting)
         least = values.least_keys([setting[name] for name in self.cuts])
         return np.searchsorted(least, values.keys, side="right")
+
+
+def decimals_for(table: Floats) -> int:
+    """Return the fewest decimals that keep each model's scores about as distinct as the most do."""
+    largest = np.abs(table).max() or 1
+    most = min(DIGITS - math.ceil(math.log10(largest)), MOST_DECIMALS)
+    sample = table[:: len(table) // _SAMPLED_ROWS + 1]
+
+    def distinct(decimals: int) -> NDArray[np.intp]:
+        return np.array([len(np.unique(each)) for each in np.rint(sample.T * float(10**decimals))])
+
+    needed = _KEPT_APART * distinct(most)
+    return next(each for each in range(DECIMALS, most + 1) if (distinct(each) >= needed).all())
 
 
 def _least_float(cut: Fraction) -> float:
@@ -87,8 +112,11 @@ def _least_float(cut: Fraction) -> float:
 def _column(name: str, scores: Floats, cuts: Sequence[str]) -> Floats:
     if scores.ndim == 1:
         return scores
-    if len(cuts) == 1 and np.allclose(scores.sum(axis=1), 1, atol=0.011):
-        return scores[:, 1]
+    if len(cuts) == 1:
+        # Either way, a cut at 0.5 gives a row the class with the greater score.
+        first, second = scores.T
+        are_probabilities = np.allclose(first + second, 1, atol=SUM_SLACK)
+        return np.asarray(second if are_probabilities else (1 + second - first) / 2)
     raise InputError(
         f"cut points need one number per row, but {model_in_words(name)} has one per class; pass "
         "the expected class, or tune class weights"

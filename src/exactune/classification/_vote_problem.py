@@ -1,6 +1,5 @@
 """Searching, resampling and drawing the weights of a blend or of the classes."""
 
-import warnings
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, cached_property
@@ -8,14 +7,10 @@ from functools import cache, cached_property
 import numpy as np
 
 from exactune import _native
-from exactune._errors import listing
+from exactune._errors import listing, refuse_doubt
 from exactune._numbers import Floats, Setting
-from exactune.classification._ballots import Ballots, by_class
-from exactune.classification._definition import (
-    ClassifierDefinition,
-    model_in_words,
-    warn_if_flawless,
-)
+from exactune.classification._ballots import DIGITS, Ballots, by_class
+from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._problem import ClassifierProblem
 from exactune.classification._study import PooledStudy
 from exactune.geometry.internal import Face
@@ -37,20 +32,39 @@ class VoteProblem(ClassifierProblem, UndecidedProblem):
         ClassifierProblem.__init__(self, definition, request)
         UndecidedProblem.__init__(self, self.algorithm, self.request, goal)
         if goal is Goal.TUNE:
-            self._warn_of_odd_scores()
+            self._refuse_odd_scores()
 
-    def _warn_of_odd_scores(self) -> None:
+    def _refuse_odd_scores(self) -> None:
         tables = {n: by_class(n, each, self.truth.classes) for n, each in self.by_model.items()}
-        for name, table in tables.items():
-            warn_if_flawless(name, table.argmax(axis=1) == self.truth.labels)
+        self.refuse_flawless({name: table.argmax(axis=1) for name, table in tables.items()})
         odd = [n for n, each in tables.items() if each.min() < -_SLACK or each.max() > 1 + _SLACK]
         if 0 < len(odd) < len(tables):
-            fault = f"the scores of {listing(odd)} are no probabilities, unlike the other models'"
-        elif not self.algorithm.names and tables[name].min() < -_SLACK:
-            fault = f"{model_in_words(name)} has negative scores, which a greater weight lowers"
-        else:
-            return
-        warnings.warn(f"{fault}; if they are logits, apply a softmax first", stacklevel=1)
+            refuse_doubt(
+                f"the scores of {listing(odd)} are no probabilities, unlike the other models'; if "
+                "they are logits, apply a softmax first",
+                as_given=self.as_given,
+            )
+        if not self.algorithm.names:
+            self._refuse_unweighable(*tables.values())
+
+    def _refuse_unweighable(self, table: Floats) -> None:
+        """Refuse scores that a class's weight cannot raise."""
+        if table.min() < -_SLACK:
+            refuse_doubt(
+                "the model has negative scores, which a greater weight lowers; if they are logits, "
+                "apply a softmax first",
+                as_given=self.as_given,
+            )
+        labels, count = self.truth.labels, self.truth.classes
+        own = np.arange(len(labels)), labels
+        lost = np.bincount(labels, (table[own] > 0) & (self.rule.whole[own] == 0), count)
+        for place in np.flatnonzero(2 * lost > np.bincount(labels, minlength=count))[:1]:
+            refuse_doubt(
+                f"most rows of the class {self.algorithm.classes[place]!r} have a score for it "
+                f"that is lost beside their largest, at {DIGITS} digits; calibrate the model or, "
+                "for two classes, tune cut points",
+                as_given=self.as_given,
+            )
 
     def undecided(self) -> _native.Vote:
         truth, rows = self.truth, self.truth.counted

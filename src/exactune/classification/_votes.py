@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from exactune._numbers import Floats, Setting, as_floats
 from exactune.classification._ballots import DIGITS, Ballots
+from exactune.classification._cut_points import CutPoints
 from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._metrics import MetricLike
+from exactune.classification._predictions import Predictions
 from exactune.classification._vote_problem import VoteProblem, VoteStudy
 from exactune.geometry.internal import Space, distinct_names
 from exactune.results import Family
@@ -31,19 +33,16 @@ class VoteDefinition(ClassifierDefinition):
     def usage(self, setting: Setting) -> str:
         if self.names:
             given, weights = "each model's name to its", f"{as_floats(setting)!r}"
-            sums = "sum(w * by_class(scores[name]) for name, w in WEIGHTS.items())"
+            sums = "sum(w * by_class(read(scores[name], name)) for name, w in WEIGHTS.items())"
         else:
             given, weights = "the model's", f"np.array({list(as_floats(setting).values())!r})"
-            sums = "WEIGHTS * by_class(scores)"
+            sums = "WEIGHTS * by_class(read(scores))"
         return (
-            "import numpy as np\n\n"
-            f"CLASSES = np.array({self.classes!r})\n"
-            f"WEIGHTS = {weights}\n\n"
+            f"{self.columns.code(self.classes)}WEIGHTS = {weights}\n\n"
             "def by_class(scores):\n"
-            "    scores = np.asarray(scores, dtype=float)\n"
             "    return scores if scores.ndim == 2 else np.column_stack([1 - scores, scores])\n\n"
             "def predict(scores):\n"
-            f'    """Takes {given} scores, with the columns in the order of CLASSES."""\n'
+            f'    """Takes {given} scores."""\n'
             f"    sums = {sums}\n"
             f"    slack = 1e-{DIGITS + 2} * np.abs(sums).max(axis=1, keepdims=True)\n"
             "    return CLASSES[(sums >= sums.max(axis=1, keepdims=True) - slack).argmax(axis=1)]"
@@ -57,10 +56,11 @@ class Blend(Family, definition=VoteDefinition):
     and are named after the models. Tune it on one `Predictions`.
 
     Args:
-        names: The models. Each has a score per row and class, or for two classes just the second
-            one's probability.
+        names: The models. Each has a score per row and class, or for two classes just one's
+            probability. `CutPoints` then tunes the threshold too, which here stays at 0.5.
         metric: "accuracy", "balanced_accuracy", "f1", "f1_macro" or "qwk", which are maximised; or
-            a matrix of costs, true class by predicted, whose mean is minimised.
+            costs by true and predicted class, whose mean is minimised: a matrix, or nested
+            dictionaries.
 
     Raises:
         InputError: If the metric is unknown, or a name is repeated or is a baseline's.
@@ -104,3 +104,14 @@ class ClassWeights(Family, definition=VoteDefinition):
 
     def __init__(self, *, metric: MetricLike) -> None:
         super().__init__(None, metric)
+
+
+def family_for(predictions: Predictions, metric: MetricLike, *, are_cut: bool) -> Family:
+    """Return the family for these models, whose scores are cut or else are those of classes.
+
+    A blend for two classes would keep its threshold at 0.5, so cut points stand in for it.
+    """
+    names = list(predictions._outputs) if len(predictions._outputs) > 1 else None
+    if are_cut or (names and len(predictions._classes) == 2):
+        return CutPoints(names, metric=metric)
+    return Blend(names, metric=metric) if names else ClassWeights(metric=metric)

@@ -16,6 +16,7 @@ from exactune.cli._new_data import Applier, NewData
 from exactune.cli._options import (
     as_given_option,
     decimal_option,
+    key_option,
     output_option,
     run_column_options,
     sheet_option,
@@ -65,6 +66,7 @@ _ADVISED = "advised"
     help="Treat each of its values apart.  [default: as in tuning]",
 )
 @run_column_options
+@key_option
 @sheet_option
 @decimal_option
 @as_given_option
@@ -82,6 +84,7 @@ def apply(
     values: str | None,
     form: str | None,
     group: str | None,
+    key: str | None,
     sheet: str | None,
     decimal: str | None,
     as_given: bool,
@@ -98,7 +101,7 @@ def apply(
     from exactune._verbs import load
     from exactune.results import record_of
 
-    record = record_of(load(result_file))
+    record = record_of(result := load(result_file))
     applier = _applier(record.definition.name)
     if clusters and not applier.takes_clusters:
         raise InputError("this result does not cluster; leave out --clusters")
@@ -120,6 +123,8 @@ def apply(
         tuned,
         titles,
         out.suffix.lower() if out else "",
+        key,
+        result,
     )
     answer = applier.run(record.definition, _chosen(record, use), data)
     if out is None:

@@ -20,16 +20,13 @@ def blend(tuning: Tuning, **options: Any) -> int:
     """Find the best weights for a blend of classifiers or, for one, the best weight of each class.
 
     FILES are NAME=FILE for each model: a table with a column per class, or a .npy array. With two
-    classes, one table with the second class's probability in a column per model also does.
+    classes, one table with a probability in a column per model also does, and the threshold is
+    tuned with the models' weights.
     """
-    # These are slow to load, and --help does not need them.
-    from exactune.classification import Blend, ClassWeights
+    # The search is slow to load, and --help does not need it.
     from exactune.cli._classifiers import tune_classifier
 
-    def family(models: list[str], metric: Any) -> Blend | ClassWeights:
-        return Blend(models, metric=metric) if len(models) > 1 else ClassWeights(metric=metric)
-
-    return tune_classifier(tuning, family, is_by_class=True, **options)
+    return tune_classifier(tuning, by_class=True, **options)
 
 
 def applier() -> Applier:

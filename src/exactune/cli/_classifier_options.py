@@ -5,7 +5,14 @@ from pathlib import Path
 
 import click
 
-from exactune.cli._options import decimal_option, sheet_option, tuning_options, weight_option
+from exactune.cli._options import (
+    as_given_option,
+    decimal_option,
+    key_option,
+    sheet_option,
+    tuning_options,
+    weight_option,
+)
 
 _OPTIONS = [
     click.argument("files", nargs=-1, required=True),
@@ -16,7 +23,9 @@ _OPTIONS = [
         metavar="FILE",
         help="The file that has them.  [default: the first]",
     ),
-    click.option("--classes", metavar="A,B,...", help="All classes, from lowest to highest."),
+    click.option(
+        "--classes", metavar="A,B,...", help="From lowest to highest, or the positive one last."
+    ),
     click.option("--columns", metavar="A,B,...", help="The columns with the predictions."),
     click.option(
         "--metric",
@@ -31,8 +40,10 @@ _OPTIONS = [
     ),
     weight_option,
     click.option("--group", metavar="COLUMN", help="Rows that are held out together."),
+    key_option,
     sheet_option,
     decimal_option,
+    as_given_option,
 ]
 
 

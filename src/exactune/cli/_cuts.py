@@ -22,14 +22,10 @@ def cuts(tuning: Tuning, **options: Any) -> int:
     FILES is one table with a column per model, or NAME=FILE for each model. With several models,
     their weights are tuned too. With two classes, the one cut is a threshold.
     """
-    # These are slow to load, and --help does not need them.
-    from exactune.classification import CutPoints
+    # The search is slow to load, and --help does not need it.
     from exactune.cli._classifiers import tune_classifier
 
-    def family(models: list[str], metric: Any) -> CutPoints:
-        return CutPoints(models if len(models) > 1 else None, metric=metric)
-
-    return tune_classifier(tuning, family, is_by_class=False, **options)
+    return tune_classifier(tuning, by_class=False, **options)
 
 
 def applier() -> Applier:

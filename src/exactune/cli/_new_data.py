@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune.tables import OutputTable
+
+if TYPE_CHECKING:
+    from exactune.results import Result
 
 
 class NewData(NamedTuple):
@@ -31,6 +34,8 @@ class NewData(NamedTuple):
     titles: Mapping[str, Sequence[str]]
     # That of the file to write, in lower case, or "" for standard output.
     ending: str
+    key: str | None
+    result: "Result"
 
     def only_file(self) -> Path:
         if len(self.files) > 1:

@@ -1,0 +1,169 @@
+"""Which class a score is for, and the order of the classes."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from samples import seeded
+from sklearn.metrics import f1_score
+
+import exactune as et
+from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
+from exactune.results import definition_of
+
+RNG = seeded(0)
+IS_RARE = RNG.random(90) < 0.2
+RISK = {n: np.clip(0.25 + 0.4 * IS_RARE + RNG.normal(0, 0.17, 90), 0, 1).round(3) for n in "ab"}
+PLACES = RNG.integers(0, 3, 90)
+TABLE = 0.7 * RNG.dirichlet([1, 1, 1], 90) + 0.3 * np.eye(3)[PLACES]
+KINDS = np.array(["cat", "dog", "fox"])
+FAMILIES = [
+    CutPoints(metric="f1"),
+    CutPoints(["a", "b"], metric="f1"),
+    Blend(["a", "b"], metric="balanced_accuracy"),
+    ClassWeights(metric="f1"),
+]
+
+
+def printed(result, scores):
+    exec(definition_of(result.family).usage(result.exact_params), code := {})
+    return code["predict"](scores).tolist()
+
+
+def applied(result, scores, folder):
+    """The classes, on which the result, its saved form, its pickle and its code must agree."""
+    result.save(folder / "result.json")
+    found = result.apply(scores).tolist()
+    assert et.load(folder / "result.json").apply(scores).tolist() == found
+    assert pickle.loads(pickle.dumps(result)).apply(scores).tolist() == found
+    assert printed(result, scores) == found
+    return found
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=repr)
+@pytest.mark.parametrize(
+    ("usual", "rare"),
+    [("ok", "fraud"), ("fine", "fraud"), ("low", "high"), ("not sick", "sick"), ("No", "Yes")],
+)
+def test_the_names_of_two_classes_change_nothing(family, usual, rare, tmp_path):
+    scores = RISK if definition_of(family).names else RISK["a"]
+    plain = et.tune(family, Predictions(scores, IS_RARE))
+    named = et.tune(family, Predictions(scores, labels := np.where(IS_RARE, rare, usual)))
+    assert named.score == plain.score
+    assert et.evaluate(named.family, Predictions(scores, labels), named.exact_params) == named.score
+    assert applied(named, scores, tmp_path) == np.where(plain.apply(scores), rare, usual).tolist()
+
+
+@pytest.mark.parametrize("title", ["no", "prob_no", ".pred_no", "P(no)", "probNo", "no_score"])
+def test_a_lone_column_counts_for_the_class_in_its_title(title, tmp_path):
+    labels, family = np.where(IS_RARE, "yes", "no"), CutPoints(metric="f1")
+    plain = et.tune(family, Predictions(RISK["a"], labels))
+    result = et.tune(family, Predictions(frame := pd.DataFrame({title: 1 - RISK["a"]}), labels))
+    expected = plain.apply(RISK["a"]).tolist()
+    assert applied(result, frame, tmp_path) == applied(result, 1 - RISK["a"], tmp_path) == expected
+    assert result.apply(pd.Series(RISK["a"], name="prob_yes")).tolist() == expected
+
+
+def test_a_number_in_a_title_is_a_class_only_if_the_scores_bear_it_out():
+    family, labels = CutPoints(metric="f1"), IS_RARE.astype(int)
+    plain = et.tune(family, Predictions(RISK["a"], labels))
+    for scores in (RISK["a"], 1 - RISK["a"]):
+        column = pd.Series(scores, name="pred_0")
+        assert et.tune(family, Predictions(column, labels)).score == plain.score
+    with pytest.raises(et.InputError, match="'p0' may be for the class 0"):
+        plain.apply(pd.Series(RISK["a"], name="p0"))
+
+
+@pytest.mark.parametrize(
+    ("family", "scores", "labels", "message"),
+    [
+        (CutPoints(metric="f1"), 1 - RISK["a"], IS_RARE, "fall along the classes False, True"),
+        (Blend(["a", "b"]), RISK | {"b": 1 - RISK["b"]}, IS_RARE, "of the model 'b' fall"),
+        (CutPoints(metric="qwk"), -PLACES + RISK["a"], PLACES, "fall along"),
+        (
+            ClassWeights(metric="accuracy"),
+            TABLE[:, ::-1] ** 2 + np.eye(3)[2 - PLACES],
+            PLACES,
+            "for 0 are lower",
+        ),
+        (CutPoints(metric="accuracy"), [0.9, 0.2, 0.4], list("uvv"), "not clear which"),
+        (CutPoints(metric="f1"), 1 - RISK["a"], np.where(IS_RARE, "fraud", "ok"), "positive one"),
+        (
+            ClassWeights(metric="f1"),
+            pd.DataFrame({"fraud": RISK["a"], "ok": 1 - RISK["a"]}),
+            np.where(IS_RARE, "fraud", "ok"),
+            "positive one",
+        ),
+        (Blend(["a", "b"]), {"a": TABLE, "b": np.log(TABLE)}, PLACES, "'b' are no probabilities"),
+        (ClassWeights(metric="accuracy"), np.log(TABLE), PLACES, "negative scores"),
+        (ClassWeights(metric="f1"), RISK["a"] * 1e-14, IS_RARE, "class True have a score"),
+        (
+            Blend(["a", "b"]),
+            {"a": np.tile(RISK["a"], 2), "b": np.tile(IS_RARE, 2)},
+            np.tile(IS_RARE, 2),
+            "'b' is right on every row",
+        ),
+        (CutPoints(metric="accuracy"), [1, 2], ["Ok", "ok"], "different classes"),
+        (CutPoints(metric="accuracy"), [1, 2], ["nan", "ok"], "looks like a gap"),
+    ],
+)
+def test_doubtful_scores_are_refused_unless_used_as_given(family, scores, labels, message):
+    with pytest.raises(et.InputError, match=f"{message}.*as_given=True"):
+        et.tune(family, Predictions(scores, labels))
+    assert et.tune(family, Predictions(scores, labels, as_given=True)).status == "optimal"
+
+
+def test_f1_is_that_of_the_last_of_the_stated_classes(tmp_path):
+    labels = np.where(IS_RARE, "fraud", "ok")
+    frame = pd.DataFrame({"fraud": RISK["a"], "ok": 1 - RISK["a"]})
+    ordered = pd.Categorical(labels, ["ok", "fraud"], ordered=True)
+    for family in (ClassWeights(metric="f1"), CutPoints(metric="f1")):
+        for scores, rows in [
+            (frame, Predictions(frame, labels, classes=["ok", "fraud"])),
+            (frame.to_numpy(), Predictions(frame.to_numpy(), ordered)),
+        ]:
+            found = applied(result := et.tune(family, rows), scores, tmp_path)
+            assert float(result.score) == pytest.approx(f1_score(labels, found, pos_label="fraud"))
+
+
+@pytest.mark.parametrize("titles", ["p_cat p_dog p_fox", "c1 c2 c3", "catProb dogProb foxProb"])
+def test_new_frames_are_matched_by_the_titles_in_tuning(titles, tmp_path):
+    frame = pd.DataFrame(TABLE, columns=titles.split())
+    result = et.tune(ClassWeights(metric="accuracy"), Predictions(frame, KINDS[PLACES]))
+    moved = frame.iloc[:, [2, 0, 1]]
+    for new in (moved, pl.DataFrame(moved.to_dict("list"))):
+        assert applied(result, new, tmp_path) == result.apply(TABLE).tolist()
+    with pytest.raises(et.InputError, match=r"no column for|name them alike"):
+        result.apply(moved.set_axis([*moved.columns[:2], "other"], axis=1))
+
+
+def test_costs_go_by_name_or_by_a_position_that_is_not_in_doubt():
+    labels = np.where(IS_RARE, "fraud", "ok")
+    by_name = {"fraud": {"fraud": 0, "ok": 9}, "ok": {"ok": 0, "fraud": 1}}
+    plain = et.tune(CutPoints(metric=[[0, 1], [9, 0]]), Predictions(RISK["a"], IS_RARE))
+    family = pickle.loads(pickle.dumps(CutPoints(metric=by_name)))
+    assert et.tune(family, Predictions(RISK["a"], labels)).score == plain.score
+    with pytest.raises(et.InputError, match="give the costs by name"):
+        et.tune(CutPoints(metric=[[0, 1], [9, 0]]), Predictions(RISK["a"], labels))
+
+
+def test_weighted_cuts_keep_small_scores_apart_or_refuse_them(tmp_path):
+    family, tiny = CutPoints(["a", "b"], metric="f1"), {n: s * 1e-20 for n, s in RISK.items()}
+    result = et.tune(family, Predictions(tiny, IS_RARE))
+    plain = et.tune(family, Predictions(RISK, IS_RARE))
+    assert result.score == plain.score
+    assert applied(result, tiny, tmp_path) == plain.apply(RISK).tolist()
+    assert result.apply({"a": [0.5], "b": [0.5]}).tolist() == [True]
+    tiny["a"][IS_RARE.argmax()] = 0.9
+    with pytest.raises(et.InputError, match="tune on their logarithms"):
+        et.tune(family, Predictions(tiny, IS_RARE))
+
+
+def test_a_threshold_on_two_columns_of_logits_is_as_good_as_their_blend(tmp_path):
+    logits = {name: np.column_stack([RISK["b"], 6 * own - 2]) for name, own in RISK.items()}
+    rows = Predictions(logits, IS_RARE)
+    result = et.tune(CutPoints(["a", "b"], metric="f1"), rows)
+    assert result.score >= et.tune(Blend(["a", "b"], metric="f1"), rows).score
+    assert f1_score(IS_RARE, applied(result, logits, tmp_path)) == pytest.approx(result.score)
