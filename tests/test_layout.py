@@ -15,7 +15,10 @@ PACKAGES = sorted(path.parent.name for path in SOURCE.glob("*/__init__.py"))
 PUBLIC = {
     "": "Cell InputError LimitError Partition Result Space compare evaluate load partition tune",
     ".alignment": "Aligner Pair export read_pairs read_sequences",
-    ".classification": "Blend ClassWeights CutPoints Predictions TunedClassifier",
+    ".classification": (
+        "Blend ClassWeights CutPoints Predictions TunedClassifier read_costs "
+        "read_new_predictions read_predictions"
+    ),
     ".clustering": (
         "Distances Linkage LinkageClustering MixedMetric Points TunedClustering linkage_matrix "
         "read_distances read_points read_record_pairs"

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from exactune import tables
 from exactune._errors import InputError, listing, refuse_doubt
 from exactune._numbers import Floats
 from exactune.classification._definition import ClassifierDefinition
@@ -18,7 +17,7 @@ from exactune.classification._order import natural_order
 from exactune.classification._predictions import UNNAMED, Output, Predictions, checked_classes
 from exactune.classification._titles import Label, as_labels, naming_of
 from exactune.results import Result, record_of
-from exactune.tables import (
+from exactune.tables import (MARK_NAMES, MISSING, Row, comparable, frame_names, id_column, is_header, is_number, ordered_categories, rows_in_order,
     GROUP,
     KEY,
     WEIGHT,
@@ -139,7 +138,7 @@ def read_new_predictions(
     columns = columns or tuned.get("columns") or (names if is_one_table else [])
     tuned = {"is_by_class": family.name != "CutPoints"} | tuned | {"columns": columns}
     decimal = decimal or tuned.get("decimal")
-    options = ReadOptions(sheet, tables.MARK_NAMES.get(decimal or "", decimal), as_given)
+    options = ReadOptions(sheet, MARK_NAMES.get(decimal or "", decimal), as_given)
     sources = {name: _open(each, options, None, columns, classes) for name, each in models.items()}
     first = next(iter(sources.values()))
     if is_one_table and (
@@ -176,7 +175,7 @@ def read_costs(
     """
     options = ReadOptions(sheet, decimal, as_given)
     with Source.open(data, options, known_rows=["average", "mean"]).located() as table:
-        corner, value = tables.comparable(table.names[0]), as_labels(table.filled(0))
+        corner, value = comparable(table.names[0]), as_labels(table.filled(0))
         classes = [value[name] for name in table.filled(0)]
         naming = naming_of(table.names[1:], checked_classes(classes))
         if not naming or naming.prefix or naming.suffix:
@@ -227,13 +226,13 @@ def _open(
         return array
     names = list(map(str, classes))
 
-    def has_header(first: tables.Row, rest: list[tables.Row]) -> bool:
-        numbers = set(filter(tables.is_number, first.cells))
+    def has_header(first: Row, rest: list[Row]) -> bool:
+        numbers = set(filter(is_number, first.cells))
         if not (label and label.isdecimal()):
-            return numbers <= {"0", *columns, *names} or tables.is_header(first, rest)
+            return numbers <= {"0", *columns, *names} or is_header(first, rest)
         own = slice(int(label) - 1, int(label))
         is_no_label = not numbers and all(row.cells[own] != first.cells[own] for row in rest)
-        return is_no_label or tables.is_header(first, rest)
+        return is_no_label or is_header(first, rest)
 
     expected = label or next(iter(columns), None)
     return Source.open(data, options, expected=expected, has_header=has_header, known_rows=names)
@@ -244,7 +243,7 @@ def _labels(truth: Source, classes: list[str]) -> tuple[Any, list[Any]]:
     table, column = truth.table, truth[_LABEL]
     texts = table.filled(column) if classes else table.categories(column)
     for text in (
-        t for t in dict.fromkeys(texts) if tables.MISSING.fullmatch(t) and t not in classes
+        t for t in dict.fromkeys(texts) if MISSING.fullmatch(t) and t not in classes
     ):
         raise InputError(
             f"{table.place(texts.index(text), column)} holds {text!r} for a label; fill it in, "
@@ -258,8 +257,8 @@ def _labels(truth: Source, classes: list[str]) -> tuple[Any, list[Any]]:
 
 
 def _categories(frame: Any, column: int) -> list[Any]:
-    titles = list(frame) if isinstance(frame, Mapping) else tables.frame_names(frame)
-    return tables.ordered_categories(frame[titles[column]]) or []
+    titles = list(frame) if isinstance(frame, Mapping) else frame_names(frame)
+    return ordered_categories(frame[titles[column]]) or []
 
 
 def _all_classes(source: Source, labelled: list[Any]) -> list[Any]:
@@ -270,7 +269,7 @@ def _all_classes(source: Source, labelled: list[Any]) -> list[Any]:
             own, is_text = [free[place] for place in naming.places], isinstance(labelled[0], str)
             names = {c: naming.name_in(table.names[c]) for c in free if c not in own}
             more = table.measured(
-                c for c, n in names.items() if n and (is_text or tables.is_number(n))
+                c for c, n in names.items() if n and (is_text or is_number(n))
             )
             if more and _add_up_to_one(table.floats(own + more)):
                 return sorted(as_labels([*map(str, labelled), *(names[c] for c in more)]).values())
@@ -290,8 +289,8 @@ def _scores(
 ) -> tuple[dict[str, Any], list[str]]:
     """Return the models' scores in the order of the leader's rows, and notes on the reading."""
     chosen = {name: _choose(source, kept, key) for name, source in sources.items()}
-    orders, notes = tables.rows_in_order(leader, list(sources.values()), _LABEL)
-    scores = {}
+    orders, notes = rows_in_order(leader, list(sources.values()), _LABEL)
+    scores: dict[str, Any] = {}
     for (name, source), order in zip(sources.items(), orders, strict=True):
         with source.located():
             found = _outputs(source, name, chosen[name], classes, kept)
@@ -330,7 +329,7 @@ def _outputs(
         _refuse_confidence(source, values, columns[0])
     # In `model_0` and `model_1`, the numbers need not be classes.
     is_named = naming and (
-        isinstance(classes[0], str) or (by_class and tables.is_number(titles[0]))
+        isinstance(classes[0], str) or (by_class and is_number(titles[0]))
     )
     is_one_model = is_named or name or (by_class and len(classes) > 2)
     has_each = values.shape[1] == len(classes) and (is_one_model or _add_up_to_one(values))
@@ -364,6 +363,6 @@ def _refuse_confidence(source: Source, scores: Floats, column: int) -> None:
 
 def _ids(source: Source) -> tuple[list[str] | None, dict[str, str]]:
     """Return the rows' ids, and their title as a fact."""
-    if (column := tables.id_column(source)) is None:
+    if (column := id_column(source)) is None:
         return None, {}
     return source.table.cells(column), {"id_title": source.table.title(column)}

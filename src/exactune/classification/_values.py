@@ -74,7 +74,7 @@ class Scale:
         whole = np.rint(self.table[:, : len(names)] * float(10**decimals))
         # New scores may be far larger than those that the decimals were chosen for.
         is_long = np.abs(whole).max(initial=0) >= 2**62
-        self.whole = np.frompyfunc(int, 1, 1)(whole) if is_long else whole.astype(np.int64)
+        self.whole: Any = np.frompyfunc(int, 1, 1)(whole) if is_long else whole.astype(np.int64)
 
     def values(self, weights: Setting) -> Values:
         if not self.names:
