@@ -118,6 +118,14 @@ def test_a_table_without_a_header_keeps_every_row(labels):
     assert result.apply(new).tolist() == result.apply(P).tolist()
 
 
+def test_tables_without_headers_must_agree_in_their_labels():
+    a = saved({"y": Y, "p": P}, "a.csv", header=False)
+    b = saved({"y": Y[::-1], "p": P[::-1]}, "b.csv", header=False)
+    assert len(read_predictions({"a": a, "b": a}, label="1")) == 40
+    with pytest.raises(et.InputError, match=r"but the same row of a\.csv"):
+        read_predictions([a, b], label="1")
+
+
 def test_models_in_different_orders_need_labels_with_ids():
     a, b = (model(name).drop(columns="obs") for name in "ab")
     with pytest.raises(et.InputError, match="the array has no ids to follow"):

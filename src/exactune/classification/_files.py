@@ -17,16 +17,26 @@ from exactune.classification._order import natural_order
 from exactune.classification._predictions import UNNAMED, Output, Predictions, checked_classes
 from exactune.classification._titles import Label, as_labels, naming_of
 from exactune.results import Result, record_of
-from exactune.tables import (MARK_NAMES, MISSING, Row, comparable, frame_names, id_column, is_header, is_number, ordered_categories, rows_in_order,
+from exactune.tables import (
     GROUP,
     KEY,
+    MARK_NAMES,
+    MISSING,
     WEIGHT,
     ArraySource,
     Data,
     Reading,
     ReadOptions,
     Role,
+    Row,
     Source,
+    comparable,
+    frame_names,
+    id_column,
+    is_header,
+    is_number,
+    ordered_categories,
+    rows_in_order,
 )
 
 _LABEL = Role("label", "label", ["(true|actual)( class| label)?|truth|obs|y true|target|label|y"])
@@ -242,9 +252,7 @@ def _labels(truth: Source, classes: list[str]) -> tuple[Any, list[Any]]:
     """Return each row's label, and the classes, which by default are the sorted labels."""
     table, column = truth.table, truth[_LABEL]
     texts = table.filled(column) if classes else table.categories(column)
-    for text in (
-        t for t in dict.fromkeys(texts) if MISSING.fullmatch(t) and t not in classes
-    ):
+    for text in (t for t in dict.fromkeys(texts) if MISSING.fullmatch(t) and t not in classes):
         raise InputError(
             f"{table.place(texts.index(text), column)} holds {text!r} for a label; fill it in, "
             "remove the row, or list it in --classes if it is a class"
@@ -268,9 +276,7 @@ def _all_classes(source: Source, labelled: list[Any]) -> list[Any]:
         if table.header and (naming := naming_of([table.names[c] for c in free], labelled)):
             own, is_text = [free[place] for place in naming.places], isinstance(labelled[0], str)
             names = {c: naming.name_in(table.names[c]) for c in free if c not in own}
-            more = table.measured(
-                c for c, n in names.items() if n and (is_text or is_number(n))
-            )
+            more = table.measured(c for c, n in names.items() if n and (is_text or is_number(n)))
             if more and _add_up_to_one(table.floats(own + more)):
                 return sorted(as_labels([*map(str, labelled), *(names[c] for c in more)]).values())
     return labelled
@@ -328,9 +334,7 @@ def _outputs(
     if values.shape[1] == 1:
         _refuse_confidence(source, values, columns[0])
     # In `model_0` and `model_1`, the numbers need not be classes.
-    is_named = naming and (
-        isinstance(classes[0], str) or (by_class and is_number(titles[0]))
-    )
+    is_named = naming and (isinstance(classes[0], str) or (by_class and is_number(titles[0])))
     is_one_model = is_named or name or (by_class and len(classes) > 2)
     has_each = values.shape[1] == len(classes) and (is_one_model or _add_up_to_one(values))
     if has_each or values.shape[1] == 1 or isinstance(source, ArraySource):

@@ -264,8 +264,8 @@ def _order(own: _Key, their: _Key) -> NDArray[np.intp]:
 def _namesakes(
     first: Table, ours: Sequence[int], other: Table, theirs: Sequence[int]
 ) -> list[tuple[int, int]]:
-    """Return the pairs among these columns of two inputs that have one title."""
-    if not (first.header and other.header):
+    """Return the pairs among these columns of two inputs that have one title, or one number."""
+    if bool(first.header) != bool(other.header):
         return []
     places = {comparable(other.names[column]): column for column in theirs}
     titles = {column: comparable(first.names[column]) for column in ours}
