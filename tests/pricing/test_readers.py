@@ -212,6 +212,13 @@ def test_items_are_not_dealt_to_columns_of_other_names():
             et.tune(shop, pd.DataFrame([[1, 2]], columns=titles))
 
 
+def test_values_that_happen_to_count_are_not_dropped_as_ids():
+    frame = pd.DataFrame({"one": range(1, 13), "two": 20})
+    with pytest.raises(et.InputError, match="'one' would be left out as ids"):
+        et.tune(Tariff(), frame)
+    assert et.tune(Tariff(), frame.rename(columns={"one": "buyer"})).score == 20
+
+
 def test_a_resampled_frame_may_repeat_its_buyers():
     frame = pd.DataFrame({"buyer": ["a", "a", "b"], "v1": [4, 4, 7]})
     assert et.tune(Tariff(), frame).score == 4

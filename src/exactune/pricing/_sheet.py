@@ -119,6 +119,8 @@ class Sheet(Source):
         if not found:
             titles = listing(self.unused_titles) or "none"
             raise InputError(f"no column looks like values among {titles}; pass --columns")
+        if table.is_frame and not self.chosen:
+            table.refuse_unused(c for c in self.free if c not in others and table.holds_ids(c))
         if self.options["form"] is None and not table.is_survey_export:
             self._refuse_several_rows_per_buyer()
         return found
