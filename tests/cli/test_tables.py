@@ -4,8 +4,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from exactune.clustering._files import read_records
-from exactune.tables import GROUP, LABEL, ReadOptions
+from exactune.clustering._files import RecordReader
+from exactune.tables import ReadOptions
 from exactune.tables._numerals import literal
 
 HEADER = ["espèce", "width", "price"]
@@ -15,9 +15,7 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
 def read(path, **layout):
-    records = read_records(
-        path, None, {LABEL: "espèce", GROUP: None}, None, ReadOptions(**layout), distances=False
-    )
+    records = RecordReader("espèce", None, None, None, ReadOptions(**layout)).points(path, None)
     return [
         [label, *row] for label, row in zip(records.labels, records.values.tolist(), strict=True)
     ]

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from exactune.cli._tuning import Tuning
 
 _COUNT = click.IntRange(min=1)
-_DEFAULT_SUBSAMPLES = 30
 
 
 @click.command()
@@ -35,7 +34,6 @@ _DEFAULT_SUBSAMPLES = 30
 @click.option("--label", metavar="COLUMN", help="The true clusters. An empty cell is no label.")
 @click.option(
     "--labels",
-    "label_files",
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="FILE",
@@ -43,9 +41,7 @@ _DEFAULT_SUBSAMPLES = 30
 )
 @click.option("--group", metavar="COLUMN", help="Make one example of each of its values.")
 @click.option("--subsample", type=_COUNT, metavar="N", help="Make examples of N random rows each.")
-@click.option(
-    "--examples", type=_COUNT, metavar="N", help=f"How many.  [default: {_DEFAULT_SUBSAMPLES}]"
-)
+@click.option("--examples", type=_COUNT, metavar="N", help="How many.  [default: 30]")
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For --subsample.")
 @click.option("--columns", metavar="A,B,...", help="The features.  [default: all numbers but ids]")
 @click.option("--standardize", is_flag=True, help="Give each column variance 1 in each example.")
@@ -99,27 +95,17 @@ _DEFAULT_SUBSAMPLES = 30
 def clustering(
     tuning: Tuning,
     files: Sequence[str],
-    label: str | None,
-    label_files: Sequence[Path],
-    group: str | None,
-    subsample: int | None,
-    examples: int | None,
-    seed: int,
-    columns: str | None,
     standardize: bool,
     distances: bool,
     pairs: str | None,
     missing: str | None,
-    key: str | None,
-    sheet: str | None,
-    decimal: str | None,
-    as_given: bool,
     mix: Sequence[str | None],
     cut: str | None,
     loss: str | None,
     linkage: str | None,
     metrics: Sequence[str],
     scale: bool | None,
+    **how: Any,
 ) -> int:
     """Find the best mix of linkages and metrics for labelled points.
 
@@ -136,22 +122,17 @@ def clustering(
         read_record_pairs,
     )
 
-    if label is None and not label_files:
+    if how["label"] is None and not how["labels"]:
         raise InputError("name the label column with --label, or a file of labels with --labels")
-    how: dict[str, Any] = {
-        "label": label,
-        "labels": label_files or None,
-        "key": key,
-        "sheet": sheet,
-    }
-    how |= {"columns": comma_list(columns or ""), "as_given": as_given}
-    how["decimal"] = MARK_NAMES.get(decimal or "")
-    if examples and not subsample:
+    if how["examples"] and not how["subsample"]:
         raise InputError("--examples counts subsamples, so it needs --subsample N")
+    how |= {"columns": comma_list(how["columns"] or ""), "decimal": MARK_NAMES.get(how["decimal"])}
+    how = {option: given for option, given in how.items() if given}
     if pairs is not None:
-        for_points = {"--group": group, "--subsample": subsample, "--standardize": standardize}
-        for flag in (flag for flag, given in (for_points | {"--metric": metrics}).items() if given):
-            raise InputError(f"{flag} is for points or matrices, not for --pairs")
+        how.pop("seed", None)
+        for_points = how | {"standardize": standardize, "metric": metrics}
+        for flag in filter(for_points.get, ("group", "subsample", "standardize", "metric")):
+            raise InputError(f"--{flag} is for points or matrices, not for --pairs")
         if cut not in (None, "threshold"):
             raise InputError("the number of entities in a block is unknown; leave out --cut")
         fill = None if missing is None else one_or_by_name([missing], "--missing", [])
@@ -162,9 +143,7 @@ def clustering(
             raise InputError("--missing is for a table of candidate pairs, so it needs --pairs")
         if standardize and distances:
             raise InputError("--standardize works on coordinates, not on --distances")
-        how |= {"subsample": subsample, "examples": examples or _DEFAULT_SUBSAMPLES, "seed": seed}
-        reader, data = (read_distances, by_metric(files)) if distances else (read_points, files)
-        read = reader(data, group=group, **how)
+        read = read_distances(by_metric(files), **how) if distances else read_points(files, **how)
     used = read.reading.facts["columns"]
     defined = dict(_metric(text, used) for text in metrics)
 
@@ -183,9 +162,8 @@ def clustering(
     with tuning.delivery.extra("precision and recall"):
         table, scores = _pair_scores(read, summary)
     notes = [*read.reading.notes, *["The columns are standardised in each example"] * standardize]
-    return tuning.show(
-        summary, notes, read.reading.facts | scores, answer=summary.as_text() + table
-    )
+    facts = read.reading.facts | scores
+    return tuning.show(summary, notes, facts, answer=summary.as_text() + table)
 
 
 def by_metric(files: Sequence[str]) -> dict[str, list[Path]]:

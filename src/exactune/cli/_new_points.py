@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from exactune._errors import InputError, listing, located
@@ -43,13 +42,13 @@ def _read(family: ClusteringDefinition, data: NewData) -> ReadList[Any]:
         pairs, missing = data.reading["pairs"], data.reading["missing"]
         return read_record_pairs(data.only_file(), pairs, missing=missing, columns=columns, **how)
     if family.takes_points:
-        is_array = is_array_file(path := Path(data.only_file()))
+        is_array = is_array_file(path := data.only_file())
         read = partial(read_points, path, columns=data.columns if is_array else columns, **how)
     else:
         if any(len(paths) > 1 for paths in by_metric(data.files).values()):
             data.only_file()
         matrices = partial(read_distances, by_metric(data.files), columns=data.columns, **how)
-        read = located("it was tuned on Distances")(matrices)  # type: ignore[assignment]
+        read = located("it was tuned on Distances")(matrices)
     try:
         return read(group=data.group)
     except NoGroupsError:

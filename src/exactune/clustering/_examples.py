@@ -16,7 +16,7 @@ from exactune._errors import InputError, listing, located, refuse_doubt
 from exactune._numbers import Floats, Number, as_float, exact
 from exactune._pickles import Pickled
 from exactune.clustering._files import frame_distances, frame_points
-from exactune.clustering._label_files import refuse_missing_labels
+from exactune.clustering._label_files import refuse_doubtful_labels
 from exactune.clustering._matrices import (
     are_similarities,
     checked_distances,
@@ -27,7 +27,7 @@ from exactune.clustering._matrices import (
 )
 from exactune.clustering._model import Metric
 from exactune.clustering._sparse import ListedPairs
-from exactune.tables import frame_names, in_row_order, is_frame, refuse_twins, row_index
+from exactune.tables import frame_names, in_row_order, is_frame, row_index
 
 UNLABELLED = -1
 # About so many pairs are enough to tell similarities from distances.
@@ -52,7 +52,7 @@ class Example(Pickled, ABC):
     # Whether `Distances.blocks` made it.
     _is_a_block: bool = False
     # The true pairs between this block and earlier ones, which no setting can join.
-    _pairs_across = 0
+    _pairs_across: int = 0
 
     def __init__(self, size: int, labels: Iterable[Hashable] | None, *, as_given: bool) -> None:
         self._size = size
@@ -386,14 +386,8 @@ def _label_codes(labels: Iterable[Hashable], as_given: bool) -> list[int]:
         ]
     except (TypeError, ValueError):
         raise InputError("labels must be a flat list with one number or text per point") from None
-    refuse_missing_labels(
-        list(codes),
-        lambda code: f"point {numbers.index(code)} (counting from 0)",
-        as_given=as_given,
-    )
-    refuse_twins(
-        (str(name) for name in codes if isinstance(name, str)), "labels", as_given=as_given
-    )
+    place = "point {} (counting from 0)".format
+    refuse_doubtful_labels(list(codes), lambda code: place(numbers.index(code)), as_given=as_given)
     return numbers
 
 

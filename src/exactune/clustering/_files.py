@@ -1,8 +1,9 @@
 """One input's points or distance matrix, with its labels."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Floats
 from exactune.clustering._inputs import Titles, is_npy, is_path, open_source, take_named, titles_in
-from exactune.clustering._label_files import labels_in, read_labels
+from exactune.clustering._label_files import labels_in, read_label_list
 from exactune.clustering._matrices import ABSENT_PAIRS, checked_points, checked_square
 from exactune.clustering._pair_lists import first_name_column, read_pair_list
 from exactune.clustering._triangles import as_square
@@ -23,7 +24,6 @@ from exactune.tables import (
     Data,
     Grid,
     ReadOptions,
-    Role,
     Row,
     Rows,
     Source,
@@ -55,8 +55,8 @@ class Records:
     """One input's points or square distances, and what is known of each row."""
 
     rows: Rows
+    values: Floats
     source: Source | None = None
-    values: Floats = field(default_factory=lambda: np.empty(0))
     # The names of the points' columns, if they have any.
     columns: list[str] = field(default_factory=list)
     labels: list[str] | None = None
@@ -64,121 +64,116 @@ class Records:
     notes: list[str] = field(default_factory=list)
 
 
-def read_records(
-    data: Data,
-    labels: Data,
-    named: Mapping[Role, str | None],
-    columns: Titles,
-    options: ReadOptions,
-    *,
-    distances: bool,
-) -> Records:
-    """Read points or distances. `labels` is their file of labels, if they have one."""
-    label = named[LABEL] if labels is None else None
-    if is_npy(data):
-        with located(str(data)):
-            if label or columns:
-                raise InputError("an .npy file has no columns to name; for labels, pass --labels")
-            array = read_array(Path(data))
-            values = (
-                checked_square(array)
-                if distances
-                else checked_points(array, as_given=options.as_given)
+@dataclass(frozen=True)
+class RecordReader:
+    """Reads inputs by the columns that the user named. `labels` is an input's file of labels."""
+
+    label: str | None
+    group: str | None
+    key: str | None
+    columns: Titles
+    options: ReadOptions
+
+    def points(self, data: Data, labels: Data) -> Records:
+        if is_npy(data):
+            return self._array(
+                data, labels, partial(checked_points, as_given=self.options.as_given)
             )
-        records = Records(Rows(str(data), len(values)), None, values)
-    else:
-        records = _from_table(data, named, columns, options, labels is None, distances=distances)
-    source = records.source
-    # A table of labels may show that a column of whole numbers is the key, and so no feature.
-    if has_table := labels is not None and bool(named[LABEL] or not is_path(labels)):
-        _match_labels(records, labels, named, options, may_give_features=not (columns or distances))
-    if source and not distances:
+        expected = header_name(self.label) if labels is None else None
+        test = None if expected else is_header
+        source = open_source(data, self.options, expected=expected, has_header=test)
         with source.located() as table:
-            used = take_named(source, columns, "a feature")
-            records.columns, records.values = list(used), _points(table, list(used.values()))
-    if labels is not None and not has_table:
-        _match_labels(records, labels, named, options, may_give_features=False)
-    if named[GROUP] and records.groups is None:
-        raise NoGroupsError(f"{records.rows.name}: there is no column {named[GROUP]!r} for --group")
-    # The columns that a matrix uses are only its points again.
-    records.notes += source.notes()[distances:] if source else []
-    return records
+            self._assign(source, labels, needs_key=True)
+            used = take_named(source, self.columns, "a feature") if self.columns else {}
+            features = list(used.values()) or table.measured(source.free)
+            values = _points(table, features or source.take_values([], "a feature"))
+            records = self._records(source, values)
+        # Matching may show that a column of whole numbers is the key, and so no feature.
+        self._add_labels(records, labels, features)
+        with source.located():
+            used = used or take_named(source, None, "a feature")
+        if len(used) != len(features):
+            records.values = values[:, list(map(features.index, used.values()))]
+        records.columns, records.notes = list(used), records.notes + source.notes()
+        return records
 
+    def matrix(self, data: Data, labels: Data) -> Records:
+        if is_npy(data):
+            return self._array(data, labels, checked_square)
+        source, first = _open_matrix(data, self.label if labels is None else None, self.options)
+        with source.located() as table:
+            if first is not None:
+                records = Records(*read_pair_list(source, first, titles_in(self.columns)), source)
+            else:
+                self._assign(source, labels, needs_key=False)
+                others = table.other_than([source[r] for r in (LABEL, GROUP) if r in source])
+                used = list(map(table.find, titles_in(self.columns))) or _matrix_columns(
+                    table, others
+                )
+                square = table.floats(source.use_as_values(used))
+                records = self._records(
+                    source, checked_square(square, lambda i, j: table.place(i, used[j]))
+                )
+                # The header names the points, unless a column does more than count them.
+                header, sides = list(map(table.title, used)), map(table.cells, records.rows.keys)
+                is_named = len(set(header)) == len(header) and not any(map(is_number, header))
+                if is_named and all(counts_from(0, own) or counts_from(1, own) for own in sides):
+                    records.rows = Rows.named(source.name, header, "the header")
+        # The columns that a matrix uses are only its points again.
+        records.notes += source.notes()[1:]
+        return self._add_labels(records, labels, [])
 
-def _from_table(
-    data: Data,
-    named: Mapping[Role, str | None],
-    columns: Titles,
-    options: ReadOptions,
-    holds_labels: bool,
-    *,
-    distances: bool,
-) -> Records:
-    """Read a table's labels and groups, and any distances. Points wait until the key is known."""
-    label = named[LABEL] if holds_labels else None
-    if distances:
-        source, first = _open_matrix(data, label, options)
-    else:
-        test = None if (expected := header_name(label)) else is_header
-        source, first = open_source(data, options, expected=expected, has_header=test), None
-    with source.located() as table:
-        if first is not None:
-            rows, values = read_pair_list(source, first, titles_in(columns))
-            return Records(rows, source, values)
-        # Other titles may be those of another file, and so are numbers beside a file of labels.
-        own = [LABEL, GROUP] * bool(label) + [KEY] * (holds_labels and not distances)
-        here = {
-            t for t in named.values() if t and table.named(t) and (holds_labels or not t.isdigit())
-        }
-        source.assign({role: t for role, t in named.items() if t and (role in own or t in here)})
-        records = Records(Rows(source.name, 0), source)
-        records.labels = labels_in(source) if label else None
-        records.groups = (groups := source.categories(GROUP)) and without_zero_decimals(groups)
-        used = []
-        if distances:
-            candidates = sorted(source.free + ([source[KEY]] if KEY in source else []))
-            used = list(map(table.find, titles_in(columns))) or _matrix_columns(table, candidates)
-            square = table.floats(source.use_as_values(used))
-            records.values = checked_square(square, lambda i, j: table.place(i, used[j]))
-        records.rows = _rows(source, list(map(table.title, used)), titles_in(columns))
-    return records
+    def _array(self, path: Data, labels: Data, check: Callable[[Any], Floats]) -> Records:
+        with located(str(path)):
+            if self.columns or (self.label and labels is None):
+                raise InputError("an .npy file has no columns to name; for labels, pass --labels")
+            values = check(read_array(Path(path)))
+        return self._add_labels(Records(Rows(str(path), len(values)), values), labels, [])
 
+    def _assign(self, source: Source, labels: Data, *, needs_key: bool) -> None:
+        """Give out the roles. A title that the table lacks may be another file's."""
+        for role, title in {LABEL: self.label, GROUP: self.group, KEY: self.key}.items():
+            is_needed = labels is None and (needs_key if role is KEY else self.label)
+            # Beside a file of labels, a number is a column of that file.
+            is_here = (
+                title and source.table.named(title) and (labels is None or not title.isdigit())
+            )
+            if title and (is_needed or is_here):
+                source.assign({role: title})
 
-def _rows(source: Source, header: list[str], chosen: Sequence[str]) -> Rows:
-    """Describe a table's rows. A matrix's `header` names them, unless a column does."""
-    table = source.table
-    rows = source.rows([table.names[source[r]] for r in (LABEL, GROUP) if r in source])
-    keys = [column for column in rows.keys if column not in map(table.find, chosen)]
-    has_side = (
-        any(not counts_from(0, table.cells(c)) and not counts_from(1, table.cells(c)) for c in keys)
-        if header
-        else True
-    )
-    if has_side or len(set(header)) < len(header) or any(map(is_number, header)):
-        # Ids and text go before whole numbers that may be a feature.
-        return rows._replace(keys=sorted(keys, key=lambda column: bool(table.measured([column]))))
-    return Rows.named(source.name, header, "the header")
+    def _records(self, source: Source, values: Floats) -> Records:
+        rows = source.rows([source.table.names[source[r]] for r in (LABEL, GROUP) if r in source])
+        labels = labels_in(source) if LABEL in source else None
+        groups = without_zero_decimals(source.categories(GROUP) or []) or None
+        return Records(rows, values, source, [], labels, groups)
 
-
-def _match_labels(
-    records: Records,
-    data: Data,
-    named: Mapping[Role, str | None],
-    options: ReadOptions,
-    *,
-    may_give_features: bool,
-) -> None:
-    rows, labels, groups = read_labels(data, named, records.rows.size, options)
-    own = records.rows
-    if may_give_features and records.source and rows.table:
-        features = (table := records.source.table).measured(records.source.free)
-        # Where the labels stand in a copy of the whole table, a feature in both is no key.
-        if all(rows.table.named(table.names[column]) for column in features):
-            own = own._replace(keys=[column for column in own.keys if column not in features])
-    order, note = matching_rows(own, rows, as_given=options.as_given)
-    records.labels = [labels[row] for row in order]
-    records.groups = [groups[row] for row in order] if groups else records.groups
-    records.notes.append(note)
+    def _add_labels(self, records: Records, data: Data, features: list[int]) -> Records:
+        """Take the labels and any groups from their own file, if there is one."""
+        own, label = records.rows, self.label
+        if data is not None and (not is_path(data) or (label and not is_npy(data))):
+            expected = header_name(label)
+            test = None if expected else lambda *top: len(top[1]) >= own.size or is_header(*top)
+            source = open_source(data, self.options, expected=expected, has_header=test)
+            with source.located() as table:
+                # The groups may stand beside the points instead.
+                group = None if records.groups and not table.named(self.group or "") else self.group
+                source.assign({LABEL: label, GROUP: group, KEY: self.key}, optional=[GROUP, KEY])
+                other = self._records(source, records.values)
+            # A feature is the last choice for a key, and none where the labels' table has them all.
+            is_copy = own.table and all(table.named(own.table.names[c]) for c in features)
+            spare = [column for column in own.keys if column in features and not is_copy]
+            own = own._replace(keys=[c for c in own.keys if c not in features] + spare)
+        elif data is not None:
+            listed = read_label_list(Path(data), own.size, self.options)
+            other = Records(Rows(str(data), own.size), records.values, labels=listed)
+        if data is not None and other.labels:
+            order, note = matching_rows(own, other.rows, as_given=self.options.as_given)
+            records.labels = [other.labels[row] for row in order]
+            records.groups = [other.groups[i] for i in order] if other.groups else records.groups
+            records.notes.append(note)
+        if self.group and records.groups is None:
+            raise NoGroupsError(f"{own.name}: there is no column {self.group!r} for --group")
+        return records
 
 
 def _open_matrix(data: Data, label: str | None, options: ReadOptions) -> tuple[Source, int | None]:
@@ -243,10 +238,9 @@ def _heads_a_matrix(first: Row, rest: list[Row]) -> bool:
     # A matrix's names may be any numbers, and then only its shape tells.
     width = rest[-1].filled
     corner = first.cells[0]
-    is_damaged_zero = "0" in corner or (
-        len(corner) > 1 and (corner[0] == "#" or MISSING.fullmatch(corner))
-    )
-    is_corner = not is_number(corner) and not is_damaged_zero
+    is_gap = len(corner) > 1 and (corner[0] == "#" or MISSING.fullmatch(corner))
+    # A first cell that is a damaged zero is no corner.
+    is_corner = not (is_number(corner) or is_gap or "0" in corner)
     is_square = len(rest) == width or (len(rest) + 1 == width and is_corner)
     return is_square or (is_header(first, rest) and not all(map(is_number, first.cells)))
 

@@ -1,31 +1,25 @@
 """Labels and groups, from a table's columns or from a file of their own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, located, refuse_doubt
-from exactune.clustering._inputs import is_npy, is_path, open_source
 from exactune.tables import (
-    GROUP,
-    KEY,
     LABEL,
     MISSING,
-    Data,
     Grid,
     ReadOptions,
-    Role,
-    Rows,
     Source,
     comparable,
-    header_name,
-    is_header,
+    is_array_file,
     is_number,
     read_array,
     read_grid,
     refuse_broken,
+    refuse_twins,
     without_zero_decimals,
 )
 
@@ -33,56 +27,38 @@ _HEADER_WORDS = {"label", "labels", "class", "cluster", "target", "species", "ca
 _MOST_TITLES = 10
 
 
-def refuse_missing_labels(
-    labels: Sequence[Any], place: Callable[[int], str], *, as_given: bool
+def refuse_doubtful_labels(
+    labels: list[Any], place: Callable[[int], str], *, as_given: bool
 ) -> None:
-    """Refuse a label such as NA, which may be no label as well as a cluster's name."""
-    for name in dict.fromkeys(labels):
-        if isinstance(name, str) and name and MISSING.fullmatch(name.strip()):
-            refuse_doubt(
-                f"{place(labels.index(name))} holds {str(name)!r}, which looks like a missing "
-                "label; for no label, leave it empty",
-                as_given=as_given,
-            )
+    """Refuse a label such as NA, which may be no label, and labels that differ only in case."""
+    names = [str(name) for name in dict.fromkeys(labels) if isinstance(name, str) and name]
+    for name in filter(MISSING.fullmatch, names):
+        doubt = f"{place(labels.index(name))} holds {name!r}, which looks like a missing label"
+        refuse_doubt(f"{doubt}; for no label, leave it empty", as_given=as_given)
+    refuse_twins(names, "labels", as_given=as_given)
 
 
 def labels_in(source: Source) -> list[str]:
     table, column = source.table, source[LABEL]
     labels = without_zero_decimals(table.text(column))
-    refuse_missing_labels(labels, lambda row: table.place(row, column), as_given=table.as_given)
+    refuse_doubtful_labels(labels, lambda row: table.place(row, column), as_given=table.as_given)
     return labels
 
 
-def read_labels(
-    data: Data, named: Mapping[Role, str | None], count: int, options: ReadOptions
-) -> tuple[Rows, list[str], list[str] | None]:
-    """Return the rows of a file of labels for `count` points, its labels and any groups."""
-    label, group = named[LABEL], named[GROUP]
-    if not is_path(data) or (label and not is_npy(data)):
-        test = None if header_name(label) else lambda *top: len(top[1]) >= count or is_header(*top)
-        source = open_source(data, options, expected=header_name(label), has_header=test)
-        with source.located() as table:
-            # The groups may stand beside the points instead.
-            own = group if group and (group.isdigit() or table.named(group)) else None
-            source.assign({**named, GROUP: own}, optional=[GROUP, KEY])
-            groups = source.categories(GROUP)
-            return (
-                source.rows([label, own]),
-                labels_in(source),
-                groups and without_zero_decimals(groups),
-            )
-    with located(str(data)):
-        if is_npy(data):
-            labels = _array_labels(read_array(Path(data)))
+def read_label_list(path: Path, count: int, options: ReadOptions) -> list[str]:
+    """Read an array of labels, or a text file with one in each line, for `count` points."""
+    with located(str(path)):
+        if is_array_file(path):
+            labels = _array_labels(read_array(path))
         else:
-            labels = _listed_labels(read_grid(Path(data), sheet=options.sheet), count)
+            labels = _listed_labels(read_grid(path, sheet=options.sheet), count)
         if len(labels) != count:
             raise InputError(
                 f"there are {len(labels)} labels for {count} points; "
                 "give each point one, in a row of its own"
             )
-        refuse_missing_labels(labels, lambda at: f"entry {at + 1}", as_given=options.as_given)
-    return Rows(str(data), count), without_zero_decimals(labels), None
+        refuse_doubtful_labels(labels, lambda at: f"entry {at + 1}", as_given=options.as_given)
+    return without_zero_decimals(labels)
 
 
 def _array_labels(array: NDArray[Any]) -> list[str]:

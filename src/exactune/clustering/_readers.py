@@ -1,26 +1,23 @@
 """The readers of points and of distance matrices: one example per input, group or subsample."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import checked_seed, whole
 from exactune.clustering._examples import Distances, Example, Origin, Points
-from exactune.clustering._files import Records, read_records
+from exactune.clustering._files import RecordReader, Records
 from exactune.clustering._inputs import Titles, listed, with_labels
 from exactune.tables import (
-    GROUP,
-    KEY,
-    LABEL,
     Data,
     Reading,
     ReadList,
     ReadOptions,
-    Role,
     comparable,
     matching_rows,
     rows_by_name,
@@ -29,12 +26,8 @@ from exactune.tables import (
 _PARTS = 5
 
 
-class _Subsampling(NamedTuple):
-    """How many random examples to draw from each input, and of how many points."""
-
-    points: int | None
-    examples: int
-    seed: int
+class _Matrices(dict[str, Data]):
+    """One set of points, as a matrix of distances for each metric."""
 
 
 def read_points(
@@ -51,7 +44,7 @@ def read_points(
     sheet: str | None = None,
     decimal: str | None = None,
     as_given: bool = False,
-) -> ReadList[Points]:
+) -> ReadList[Any]:
     """Read a row per point: with labels for `tune`, or without them for `apply`.
 
     Args:
@@ -77,97 +70,70 @@ def read_points(
         >>> read_points({"id": [7, 8, 9], "x": [0, 1, 5], "tree": list("aab")}, label="tree")
         [<Points: 3 points, 2 labels>]
     """
-    named, options = {LABEL: label, GROUP: group, KEY: key}, ReadOptions(sheet, decimal, as_given)
-    inputs = [{None: each} for each in listed(data)]
-    return _read(inputs, labels, named, columns, options, _Subsampling(subsample, examples, seed))
+    if subsample and group:
+        raise InputError("--group and --subsample both split the table; choose one")
+    reader = RecordReader(label, group, key, columns, ReadOptions(sheet, decimal, as_given))
+    inputs, rng = listed(data), np.random.default_rng(checked_seed(seed))
+    found, read = list[Example](), list[Records]()
+    for index, (each, own_labels) in enumerate(with_labels(inputs, labels)):
+        records, matrices = _read(reader, each, own_labels)
+        _order_columns(records, next((own.columns for own in read if own.columns), []))
+        start = sum(own.rows.size for own in read)
+        # A page names the examples, and must not give away their folders.
+        name = Path(records.rows.name).name + f" (input {index + 1})" * (len(inputs) > 1)
+        for suffix, rows, part in _split(records, subsample, examples, rng):
+            with located(records.rows.name + suffix):
+                found.append(example := _example(records, matrices, rows, as_given=as_given))
+            example._origin = Origin(
+                name + suffix, _row_names(records, rows), start + np.array(rows)
+            )
+            example.group = None if part is None else (index, part)
+        read.append(records)
+    kept = {"decimal": reader.options.mark, "group": group}
+    return ReadList(found, _reading(read, [example._size for example in found], kept))
 
 
-def read_distances(
-    data: Data,
-    *,
-    label: str | None = None,
-    labels: Data = None,
-    group: str | None = None,
-    columns: Titles = None,
-    key: str | None = None,
-    subsample: int | None = None,
-    examples: int = 30,
-    seed: int = 0,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    as_given: bool = False,
-) -> ReadList[Distances]:
+def read_distances(data: Data, **options: Any) -> ReadList[Distances]:
     """Read distance matrices: squares, triangles, PHYLIP's form or lists of all pairs.
 
     `data` maps each metric's name to a path or a data frame, or to a list with one for each set of
-    points. A matrix with no name is "euclidean". All else is as for `read_points`.
+    points. A matrix with no name is "euclidean". The options are those of `read_points`.
 
     Example:
         >>> from pathlib import Path
         >>> from exactune.clustering import read_distances
         >>> _ = Path("trees.phy").write_text("3\\nash\\nelm 0.2\\noak 0.9 0.8\\n")
         >>> read_distances({"dna": "trees.phy"}).reading.facts["rows"]
-        {'the header': ['ash', 'elm', 'oak']}
+        {'column 1': ['ash', 'elm', 'oak']}
     """
-    named, options = {LABEL: label, GROUP: group, KEY: key}, ReadOptions(sheet, decimal, as_given)
     given = data if isinstance(data, Mapping) else {"euclidean": data}
     counts = {metric: len(listed(each)) for metric, each in given.items()}
     if len(set(counts.values())) != 1:
         raise InputError(f"each metric needs as many files as the others, but they have {counts}")
     sets = zip(*map(listed, given.values()), strict=True)
-    inputs = [dict(zip(given, each, strict=True)) for each in sets]
-    return _read(inputs, labels, named, columns, options, _Subsampling(subsample, examples, seed))
+    return read_points([_Matrices(zip(given, own, strict=True)) for own in sets], **options)
 
 
-def _read(
-    inputs: Sequence[Mapping[Any, Data]],
-    labels: Data,
-    named: dict[Role, str | None],
-    columns: Titles,
-    options: ReadOptions,
-    subsampling: _Subsampling,
-) -> ReadList[Any]:
-    """Read each input's matrices by metric or, under the key None, its points."""
-    if subsampling.points and named[GROUP]:
-        raise InputError("--group and --subsample both split the table; choose one")
-    distances, rng = None not in inputs[0], np.random.default_rng(checked_seed(subsampling.seed))
-    examples: list[Example] = []
-    read: list[Records] = []
-    for index, (by_metric, label_data) in enumerate(with_labels(inputs, labels)):
-        (metric, data), *others = by_metric.items()
-        first = read_records(data, label_data, named, columns, options, distances=distances)
-        matrices = {metric: first.values}
-        for metric, data in others:
-            roles = named if labels is None else named | {LABEL: None, GROUP: None}
-            other = read_records(data, None, roles, columns, options, distances=True)
-            order, note = matching_rows(first.rows, other.rows, as_given=options.as_given)
-            if other.labels and [other.labels[row] for row in order] != first.labels:
-                raise InputError(
-                    f"{other.rows.name} and {first.rows.name} label the rows otherwise"
-                )
-            matrices[metric] = other.values[np.ix_(order, order)]
-            first.notes += [note, *other.notes]
-        _order_columns(first, next((each.columns for each in read if each.columns), []))
-        start = sum(each.rows.size for each in read)
-        # A page names the examples, and must not give away their folders.
-        name = Path(first.rows.name).name + f" (input {index + 1})" * (len(inputs) > 1)
-        for suffix, rows, part in _split(first, subsampling, rng):
-            with located(first.rows.name + suffix):
-                example = _example(first, matrices, rows, as_given=options.as_given)
-            example._origin = Origin(name + suffix, _row_names(first, rows), start + np.array(rows))
-            example.group = None if part is None else (index, part)
-            examples.append(example)
-        read.append(first)
-    kept = {"decimal": options.mark, "distances": distances, "group": named[GROUP]}
-    return ReadList(examples, _reading(read, [example._size for example in examples], kept))
+def _read(reader: RecordReader, data: Data, labels: Data) -> tuple[Records, dict[str, Any]]:
+    """Read one input. Its matrices, if it has any, get the order of the first."""
+    if not isinstance(data, _Matrices):
+        return reader.points(data, labels), {}
+    metric, *others = data
+    first = reader.matrix(data[metric], labels)
+    matrices, rest = {metric: first.values}, replace(reader, label=None, group=None)
+    for metric in others:
+        other = (reader if labels is None else rest).matrix(data[metric], None)
+        order, note = matching_rows(first.rows, other.rows, as_given=reader.options.as_given)
+        if other.labels and [other.labels[row] for row in order] != first.labels:
+            raise InputError(f"{other.rows.name} has other labels than {first.rows.name}")
+        matrices[metric] = other.values[np.ix_(order, order)]
+        first.notes += [note, *other.notes]
+    return first, matrices
 
 
-def _example(
-    records: Records, matrices: Mapping[Any, Any], rows: list[int], *, as_given: bool
-) -> Example:
+def _example(records: Records, matrices: Any, rows: list[int], *, as_given: bool) -> Example:
     labels = records.labels and [records.labels[row] for row in rows]
-    if None not in matrices:
-        own = {metric: square[np.ix_(rows, rows)] for metric, square in matrices.items()}
+    if own := {metric: square[np.ix_(rows, rows)] for metric, square in matrices.items()}:
         return Distances(own, labels, as_given=as_given)
     is_whole = len(rows) == records.rows.size
     points = Points(records.values if is_whole else records.values[rows], labels, as_given=as_given)
@@ -197,16 +163,16 @@ def _order_columns(records: Records, earlier: list[str]) -> None:
 
 
 def _split(
-    records: Records, subsampling: _Subsampling, rng: np.random.Generator
+    records: Records, subsample: int | None, examples: int, rng: np.random.Generator
 ) -> Iterator[tuple[str, list[int], int | None]]:
     """Yield for each example the words that tell it from the others, its rows, and its part."""
     size = records.rows.size
-    if subsampling.points is not None:
-        if not 0 < (points := whole(subsampling.points, "subsample")) <= size:
+    if subsample is not None:
+        if not 0 < (points := whole(subsample, "subsample")) <= size:
             raise InputError(f"--subsample {points} is below 1, or more than the {size} rows")
         # Held-out scores need examples that share no row, so each comes from one part of the table.
         parts = np.array_split(rng.permutation(size), min(size // points, _PARTS))
-        for i, part in zip(range(whole(subsampling.examples, "examples")), cycle(parts)):
+        for i, part in zip(range(whole(examples, "examples")), cycle(parts)):
             rows = sorted(rng.choice(part, points, replace=False))
             yield f", subsample {i + 1}", rows, i % len(parts)
     elif records.groups is None:

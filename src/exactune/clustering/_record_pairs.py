@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from exactune._errors import InputError, listing, located, refuse_doubt
 from exactune._numbers import Floats
-from exactune.clustering._examples import Distances, Missing, Origin, checked_missing
+from exactune.clustering._examples import UNLABELLED, Distances, Missing, Origin, checked_missing
 from exactune.clustering._inputs import Titles, listed, open_source, take_named, with_labels
 from exactune.clustering._label_files import labels_in
 from exactune.clustering._matrices import NOISE
@@ -96,33 +97,23 @@ def read_record_pairs(
             ids, entities, note = _with_records(ids, records, label, key, options)
             notes.append(note)
         ends = np.minimum(first, second)[rows], np.maximum(first, second)[rows]
-        matrices = [coo_array((own[rows], ends), (len(ids),) * 2) for own in values.T]
-        fills = _fills(missing, list(used))
+        sparse = (coo_array((own[rows], ends), (len(ids),) * 2) for own in values.T)
+        matrices, fills = dict(zip(used, sparse, strict=True)), _fills(missing, list(used))
         with located(source.name):
-            whole = Distances(
-                dict(zip(used, matrices, strict=True)), entities, fills, as_given=as_given
-            )
+            wholes.append(whole := Distances(matrices, entities, fills, as_given=as_given))
         whole._origin = Origin(Path(source.name).name, [], len(all_ids) + np.arange(len(ids)))
-        wholes.append(whole)
         all_ids, count = all_ids + ids, count + len(rows)
         if len(wholes) == 1:
             columns = dict(zip(used, map(table.title, used.values()), strict=True))
             sides = list(pairs or (table.title(source[role]) for role in (_LEFT, _RIGHT)))
-            kept = {
-                "columns": list(used),
-                "decimal": options.mark,
-                "pairs": sides,
-                "missing": fills,
-            }
+            kept = {"columns": list(used), "pairs": sides, "missing": fills}
     facts = {"columns": kept["columns"], "unused_columns": list(dict.fromkeys(unused))}
-    notes = list(dict.fromkeys(notes))
-    if label is None:
-        return ReadList(
-            wholes, Reading(notes, facts=facts | {"rows": {"id": all_ids}}, options=kept)
-        )
     if labels is None:
-        notes.append("Recall knows only of the matches that the table lists or connects")
-    return _blocks(wholes, count, Reading(notes, facts=facts, options=kept))
+        notes += ["Recall knows only the matches that the table lists or connects"] * bool(label)
+    reading = Reading(list(dict.fromkeys(notes)), options=kept | {"decimal": options.mark})
+    if label is None:
+        return ReadList(wholes, replace(reading, facts=facts | {"rows": {"id": all_ids}}))
+    return _blocks(wholes, count, replace(reading, facts=facts))
 
 
 def _blocks(wholes: list[Distances], pairs: int, reading: Reading) -> ReadList[Distances]:
@@ -132,12 +123,10 @@ def _blocks(wholes: list[Distances], pairs: int, reading: Reading) -> ReadList[D
         raise InputError("no two records of a block have one label, so there is nothing to learn")
     records, true = sum(each._size for each in wholes), true_pairs_of(wholes)
     notes = [f"Records: {records:,}, with {pairs:,} candidate pairs in {len(blocks):,} blocks"]
-    if unlabelled := sum(each._codes.count(-1) for each in wholes):
+    if unlabelled := sum(each._codes.count(UNLABELLED) for each in wholes):
         notes.append(f"Records with no label, clustered but not scored: {unlabelled:,}")
-    if reached < true:
-        notes.append(
-            f"True pairs in different blocks, always missed: {true - reached:,} of {true:,}"
-        )
+    if missed := true - reached:
+        notes.append(f"True pairs in different blocks, always missed: {missed:,} of {true:,}")
     facts = {"examples": len(blocks), "records": records, "unlabelled_rows": unlabelled}
     facts |= {"true_pairs": true, "true_pairs_in_blocks": reached, **reading.facts}
     return ReadList(blocks, Reading([*notes, *reading.notes], facts=facts, options=reading.options))
@@ -154,16 +143,14 @@ def _open(
     test = _is_header if left and not expected else None
     source = open_source(data, options, expected=expected, has_header=test)
     with source.located() as table:
-        sides = {_LEFT: left, _RIGHT: right}
-        places = [int(t) - 1 for t in (left, right) if t and t.isdecimal() and len(t) < 9]
         # pandas numbers the columns that follow an index, so there "1" is a title and a place.
-        if len(places) == 2 and all(
-            0 <= at < len(table.names) and not is_number(table.names[at]) for at in places
-        ):
-            for place in places:
-                source.give(role := next(iter(sides)), place)
-                del sides[role]
-        source.assign(sides | ({LABEL: label} if label else {}))
+        places = {str(at + 1): at for at, title in enumerate(table.names) if not is_number(title)}
+        if left in places and right in places:
+            source.give(_LEFT, places[left])
+            source.give(_RIGHT, places[right])
+        else:
+            source.assign({_LEFT: left, _RIGHT: right})
+        source.assign({LABEL: label}, optional=[LABEL])
     return source
 
 
@@ -184,12 +171,10 @@ def _distance_columns(source: Source, columns: Titles) -> dict[str, int]:
                     fields += [own, other]
                     if re.fullmatch(r"source( dataset)?|dataset", stem):
                         _refuse_shared_ids(source, own, other)
-    if not columns and (rest := [c for c in table.measured(source.free) if c not in fields]):
-        columns = list(map(table.title, rest))
-    elif not columns:
-        titles = listing(map(table.title, source.free)) or "none"
-        raise InputError(f"name the distances with --columns; the other columns are {titles}")
-    used = take_named(source, columns, "a distance")
+    rest = [table.title(column) for column in table.measured(source.free) if column not in fields]
+    if fields and not (columns or rest):
+        raise InputError("only the records' own fields hold numbers; add a column of distances")
+    used = take_named(source, columns or rest, "a distance")
     for column in used.values():
         refuse_similarities(table, column)
     return used
