@@ -126,6 +126,11 @@ def test_apply_takes_what_a_reader_returns():
         result.apply(new[1:])
 
 
+def test_a_named_key_names_the_new_rows():
+    new = read_points(POINTS.assign(ticket=range(40, 52)), key="ticket").reading.facts
+    assert (list(new["rows"]), new["columns"]) == (["ticket"], ["x", "y"])
+
+
 def test_a_released_command_result_standardises_in_python_too():
     result, table = et.load(RELEASED / "command.json"), pd.read_csv(RELEASED / "points.csv")
     assert "standardize=True" in repr(result.family)

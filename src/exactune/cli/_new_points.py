@@ -35,7 +35,7 @@ def _read(family: ClusteringDefinition, data: NewData) -> ReadList[Any]:
         raise InputError(f"it was tuned on the columns {listing(tuned)}; pass as many")
     columns = dict(zip(tuned, data.columns or tuned, strict=False)) or data.columns
     how: dict[str, Any] = {"sheet": data.sheet, "decimal": MARK_NAMES.get(data.decimal or "")}
-    how["as_given"] = data.as_given
+    how |= {"key": data.key, "as_given": data.as_given}
     if "pairs" in data.reading:
         if data.group:
             raise InputError("the pairs decide what is clustered together; leave out --group")

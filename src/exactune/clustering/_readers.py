@@ -204,8 +204,8 @@ def _reading(read: list[Records], sizes: list[int], options: dict[str, Any]) -> 
 
 def _key(records: Records) -> tuple[str, Sequence[Any]]:
     """Return a title and a name for each row: the input's own, or else numbers from 1."""
-    rows = records.rows
-    if rows.table and records.source and rows.table is not records.source.table:
-        return rows.table.title(0), rows.table.cells(0)
+    rows, source = records.rows, records.source
+    if rows.table and source and (rows.is_key_named or rows.table is not source.table):
+        return rows.table.title(rows.keys[0]), rows.table.cells(rows.keys[0])
     own = rows.table.keys(rows.keys) if rows.table else {}
     return next(iter(own.items()), ("point", range(1, rows.size + 1)))
