@@ -19,7 +19,7 @@ from exactune.cli._options import (
     sheet_option,
     tuning_options,
 )
-from exactune.cli._values import comma_list, named_file, one_or_by_name
+from exactune.cli._values import comma_list, one_or_by_name
 from exactune.tables import MARK_NAMES, TABLE_ENDINGS
 
 if TYPE_CHECKING:
@@ -114,6 +114,7 @@ def clustering(
     pairs connect is one example.
     """
     # These are slow to load, and --help does not need them.
+    from exactune.cli._new_points import by_metric
     from exactune.clustering import (
         Linkage,
         MixedMetric,
@@ -164,14 +165,6 @@ def clustering(
     notes = [*read.reading.notes, *["The columns are standardised in each example"] * standardize]
     facts = read.reading.facts | scores
     return tuning.show(summary, notes, facts, answer=summary.as_text() + table)
-
-
-def by_metric(files: Sequence[str]) -> dict[str, list[Path]]:
-    """Gather the arguments [METRIC=]FILE by their metrics."""
-    paths: dict[str, list[Path]] = {}
-    for metric, path in map(named_file, files):
-        paths.setdefault(metric or "euclidean", []).append(path)
-    return paths
 
 
 def _pair_scores(examples: Sequence[Any], summary: Summary) -> tuple[str, dict[str, float]]:

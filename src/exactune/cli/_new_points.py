@@ -2,15 +2,24 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from exactune._errors import InputError, listing, located
 from exactune._numbers import Setting
-from exactune.cli._clustering import by_metric
 from exactune.cli._new_data import NewData, tell
+from exactune.cli._values import named_file
 from exactune.clustering import read_distances, read_points, read_record_pairs
 from exactune.clustering.internal import ClusteringDefinition, NoGroupsError
 from exactune.tables import MARK_NAMES, OutputTable, ReadList, is_array_file
+
+
+def by_metric(files: Sequence[str]) -> dict[str, list[Path]]:
+    """Gather the arguments [METRIC=]FILE by their metrics."""
+    paths: dict[str, list[Path]] = {}
+    for metric, path in map(named_file, files):
+        paths.setdefault(metric or "euclidean", []).append(path)
+    return paths
 
 
 def cluster(family: ClusteringDefinition, setting: Setting, data: NewData) -> OutputTable:
