@@ -156,7 +156,8 @@ def test_costs_are_read_by_name_from_either_side():
     costs = {"poor": {"poor": 0, "average": 1}, "average": {"poor": 5, "average": 0}}
     Path("usual.csv").write_text("true,average,poor\npoor,1,0\naverage,0,5\n")
     Path("turned.csv").write_text("Predicted,poor,average\npoor,0,5\naverage,1,0\n")
-    assert read_costs("usual.csv") == read_costs("turned.csv") == costs
+    Path("moved.csv").write_text("poor,average,true\n0,1,poor\n5,0,average\n")
+    assert read_costs("moved.csv") == read_costs("usual.csv") == read_costs("turned.csv") == costs
 
 
 @pytest.mark.parametrize(

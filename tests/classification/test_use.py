@@ -349,3 +349,15 @@ def test_a_stopped_search_varies_only_the_weights(monkeypatch):
     )
     assert (result.status, max(widths)) == ("time_limit", 2)
     assert result.score >= result.baselines["rounding"].score
+
+
+def test_ctrl_c_while_the_best_cell_is_worked_out_keeps_its_score(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    family, scores, labels = cases()["mixed"]
+    whole = et.tune(family, rows := Predictions(scores, labels))
+    monkeypatch.setattr("exactune.search.undecided._proofs.claim_inside", interrupt)
+    stopped = et.tune(family, rows)
+    assert (stopped.status, stopped.score) == ("interrupted", whole.score)
+    assert stopped.score > max(each.score for each in whole.baselines.values())

@@ -175,7 +175,7 @@ def read_costs(
 ) -> dict[Label, dict[Label, Fraction]]:
     """Read costs by true and predicted class, which a family takes as its `metric`.
 
-    The first column has the true classes, unless it is titled "predicted", and the header has the
+    One column has the true classes, unless it is titled "predicted", and the header has the
     others. The arguments and the errors are those of `read_predictions`.
 
     Example:
@@ -184,22 +184,23 @@ def read_costs(
         Fraction(9, 1)
     """
     options = ReadOptions(sheet, decimal, as_given)
-    with Source.open(data, options, known_rows=["average", "mean"]).located() as table:
-        corner, value = comparable(table.names[0]), as_labels(table.filled(0))
-        classes = [value[name] for name in table.filled(0)]
-        naming = naming_of(table.names[1:], checked_classes(classes))
+    source = Source.open(data, options, known_rows=["average", "mean"])
+    with source.located() as table:
+        titled = source.titled(f"true.*|actual.*|{_PREDICTED}")
+        side = next((column for column in titled if table.names[0] in table.cells(column)), 0)
+        corner, value = comparable(table.names[side]), as_labels(names := table.filled(side))
+        classes, others = [value[name] for name in names], table.other_than([side])
+        naming = naming_of([table.names[column] for column in others], checked_classes(classes))
         if not naming or naming.prefix or naming.suffix:
             raise InputError(
                 f"the costs need one row and one column for each of {listing(classes)}"
             )
-        columns = table.numbers([place + 1 for place in naming.places])
+        columns = table.numbers([others[place] for place in naming.places])
         costs = np.array([list(map(Fraction, column)) for column in columns])
         costs = costs if (is_turned := re.fullmatch(_PREDICTED, corner)) else costs.T
         if not is_turned and re.match(_PREDICTED, corner):
-            doubt = f"the corner {table.names[0]!r} may mean either side"
-            refuse_doubt(
-                f"{doubt}; title the first column 'true' or 'predicted'", as_given=as_given
-            )
+            doubt = f"the corner {table.names[side]!r} may mean either side"
+            refuse_doubt(f"{doubt}; title that column 'true' or 'predicted'", as_given=as_given)
         if ((costs < costs.diagonal()[:, None]).sum(axis=1) == len(costs) - 1).all():
             refuse_doubt("the right class costs most, like a gain; negate all", as_given=as_given)
     return {t: dict(zip(classes, row, strict=True)) for t, row in zip(classes, costs, strict=True)}
