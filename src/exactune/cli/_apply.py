@@ -24,7 +24,7 @@ from exactune.cli._options import (
 from exactune.cli._outputs import FASTA, TREC_RUN, check_ending
 from exactune.cli._printing import print_answer, print_note
 from exactune.cli._values import comma_list
-from exactune.tables import TABLE_ENDINGS
+from exactune.tables import MARK_NAMES, TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.results import Record
@@ -118,7 +118,8 @@ def apply(
         (tuned.get("group") or tuned.get("market")) if group is None else group or None,
         bool(group),
         sheet,
-        decimal or tuned.get("decimal"),
+        # A result holds either the mark or its name.
+        decimal or MARK_NAMES.get(tuned.get("decimal", ""), tuned.get("decimal")),
         as_given,
         tuned,
         titles,

@@ -13,7 +13,7 @@ from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, named_file
 from exactune.report import aligned
 from exactune.results import definition_of, holding
-from exactune.tables import MARK_NAMES, OutputTable
+from exactune.tables import OutputTable
 
 
 def tune_classifier(
@@ -32,7 +32,7 @@ def tune_classifier(
     """Read predictions, tune on them and print the answer. `options` go to the reader."""
     if metric and costs:
         raise InputError("--costs stands in place of --metric; leave one of them out")
-    shared: dict[str, Any] = {"decimal": MARK_NAMES.get(decimal or ""), "as_given": as_given}
+    shared: dict[str, Any] = {"decimal": decimal, "as_given": as_given}
     predictions = read_predictions(
         list(map(named_file, files)),
         classes=comma_list(classes or ""),

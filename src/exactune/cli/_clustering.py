@@ -20,7 +20,7 @@ from exactune.cli._options import (
     tuning_options,
 )
 from exactune.cli._values import comma_list, one_or_by_name
-from exactune.tables import MARK_NAMES, TABLE_ENDINGS
+from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.cli._summary import Summary
@@ -127,7 +127,7 @@ def clustering(
         raise InputError("name the label column with --label, or a file of labels with --labels")
     if how["examples"] and not how["subsample"]:
         raise InputError("--examples counts subsamples, so it needs --subsample N")
-    how |= {"columns": comma_list(how["columns"] or ""), "decimal": MARK_NAMES.get(how["decimal"])}
+    how["columns"] = comma_list(how["columns"] or "")
     how = {option: given for option, given in how.items() if given}
     if pairs is not None:
         how.pop("seed", None)

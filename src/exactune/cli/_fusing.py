@@ -17,7 +17,7 @@ from exactune.ranking import Fusion, export, read_runs
 from exactune.ranking.internal import Export, FusionDefinition, fused_table, trec_run
 from exactune.report import aligned
 from exactune.results import definition_of
-from exactune.tables import MARK_NAMES, TABLE_ENDINGS, OutputTable
+from exactune.tables import TABLE_ENDINGS, OutputTable
 
 _TOOLS = {
     "opensearch": "OpenSearch",
@@ -104,7 +104,7 @@ def fused_run(definition: FusionDefinition, setting: Setting, data: NewData) -> 
         _inputs(data.files),
         columns=data.columns or data.reading.get("columns"),
         sheet=data.sheet,
-        decimal=MARK_NAMES.get(data.decimal or "", data.decimal),
+        decimal=data.decimal,
         as_given=data.as_given,
         **titles,
     )

@@ -11,7 +11,7 @@ from exactune.cli._new_data import NewData, tell
 from exactune.cli._values import named_file
 from exactune.clustering import read_distances, read_points, read_record_pairs
 from exactune.clustering.internal import ClusteringDefinition, NoGroupsError
-from exactune.tables import MARK_NAMES, OutputTable, ReadList, is_array_file
+from exactune.tables import OutputTable, ReadList, is_array_file
 
 
 def by_metric(files: Sequence[str]) -> dict[str, list[Path]]:
@@ -43,7 +43,7 @@ def _read(family: ClusteringDefinition, data: NewData) -> ReadList[Any]:
     if tuned and data.columns and len(tuned) != len(data.columns):
         raise InputError(f"it was tuned on the columns {listing(tuned)}; pass as many")
     columns = dict(zip(tuned, data.columns or tuned, strict=False)) or data.columns
-    how: dict[str, Any] = {"sheet": data.sheet, "decimal": MARK_NAMES.get(data.decimal or "")}
+    how: dict[str, Any] = {"sheet": data.sheet, "decimal": data.decimal}
     how |= {"key": data.key, "as_given": data.as_given}
     if "pairs" in data.reading:
         if data.group:

@@ -15,14 +15,10 @@ from exactune.cli._values import comma_list
 from exactune.tables import MARK_NAMES
 
 _CONNECTION_SECONDS = 5
-_MARKS = {name: mark for mark, name in MARK_NAMES.items()}
 
 sheet_option = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 decimal_option = click.option(
-    "--decimal",
-    type=click.Choice(list(_MARKS)),
-    callback=lambda _context, _option, name: _MARKS.get(name),
-    help="The decimal mark.",
+    "--decimal", type=click.Choice(list(MARK_NAMES.values())), help="The decimal mark."
 )
 as_given_option = click.option(
     "--as-given", is_flag=True, help="Use input as it stands, even where it looks wrong."

@@ -19,7 +19,6 @@ from exactune.cli._options import (
 )
 from exactune.cli._outputs import IMAGE, WORKBOOK
 from exactune.cli._values import comma_list, parse_number
-from exactune.tables import MARK_NAMES
 
 
 def column_option(flag: str, what: str) -> Callable[..., Any]:
@@ -92,8 +91,7 @@ class Terms:
     @property
     def for_rivals(self) -> dict[str, Any]:
         """The options for a reader of rivals."""
-        decimal = MARK_NAMES.get(self.decimal or "", self.decimal)
-        return {"rival": self.rival, "decimal": decimal, "as_given": self.as_given}
+        return {"rival": self.rival, "decimal": self.decimal, "as_given": self.as_given}
 
     @property
     def for_buyers(self) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from exactune.cli._options import (
 )
 from exactune.cli._outputs import TREC_RUN
 from exactune.cli._values import parse_number
-from exactune.tables import MARK_NAMES, TABLE_ENDINGS
+from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.cli._tuning import Tuning
@@ -76,7 +76,6 @@ def ranking(
     # It is slow to load, and --help does not need it.
     from exactune.cli._fusing import tune_fusion
 
-    reading["decimal"] = MARK_NAMES.get(reading["decimal"])
     least, constant = (
         parse_number(relevant, "--relevant"),
         parse_number(rank_constant, "--rank-constant"),

@@ -1,12 +1,11 @@
 """An answer in words or as JSON."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from exactune._errors import listing
 from exactune._numbers import Setting, as_text, as_texts, setting_as_text
 from exactune._verbs import LIMIT_ADVICE
 from exactune.cli._assessment import Assessment
@@ -32,11 +31,6 @@ _STOPPED_BY = {
 
 def percent(score: Fraction | float) -> str:
     return f"{float(score):.2%}"
-
-
-def column_notes(used: Sequence[str], unused: Sequence[str], treatment: str = "") -> list[str]:
-    notes = [f"Columns used{treatment}: {listing(used, most=40)}"] if used else []
-    return notes + [f"Columns not used: {listing(unused, most=len(unused))}"] * bool(unused)
 
 
 def _steps(step: Any, several: str = "the steps") -> str:

@@ -64,8 +64,6 @@ class Tuning:
     # By parameter: its step unless --step names it, and what is added to the step's multiples.
     default_steps: Mapping[str, Fraction] = field(default_factory=dict)
     offsets: Mapping[str, Fraction] = field(default_factory=dict)
-    # By example, if the examples do not carry their own.
-    groups: Sequence[str] | None = None
     delivery: Delivery = field(default_factory=Delivery)
 
     @property
@@ -159,7 +157,6 @@ class Tuning:
         """Return the arguments of `tune` and `compare`, but for the baseline."""
         return {
             "weights": weights,
-            "groups": self.groups,
             "limits": self.limits(*families),
             "step": self.steps(*families),
             "offset": _own(self.offsets, families) or 0,
