@@ -1,7 +1,9 @@
 """Fusion in plain Fractions, and small queries with many ties."""
 
 import math
+from decimal import Decimal, localcontext
 from fractions import Fraction
+from functools import cache
 from itertools import combinations, pairwise
 
 from exactune.ranking import Query
@@ -25,26 +27,41 @@ def random_queries(rng, names, count, documents, levels=4):
     return queries
 
 
-def normalized(run, method):
+def normalized(run, method, digits=12):
+    """Whole numbers, in units of the last of so many decimals."""
+    run = {d: Decimal(x) for d, x in run.items()}
     values = list(run.values())
     if not values:
         return {}
-    low, high, mean = min(values), max(values), sum(values) / len(values)
-    spread = math.sqrt(sum((x - mean) ** 2 for x in values) / len(values))
     order = sorted(run, key=lambda d: (run[d], d), reverse=True)
-    formula = {
-        "min-max": lambda d: (run[d] - low) / (high - low) if high > low else 1,
-        "z-score": lambda d: (run[d] - mean) / spread if high > low else 0,
-        "l2": lambda d: run[d] and run[d] / math.hypot(*values),
-        "none": lambda d: run[d],
-        "rank": lambda d: 1 / (61 + order.index(d)),
-    }[method]
-    return {d: round(Fraction(formula(d)) * 10**12) for d in run}
+    with localcontext(prec=60):
+        low, high, mean = min(values), max(values), sum(values) / len(values)
+        spread = (sum((x - mean) ** 2 for x in values) / len(values)).sqrt()
+        formula = {
+            "min-max": lambda d: (run[d] - low) / (high - low) if high > low else 1,
+            "z-score": lambda d: (run[d] - mean) / spread if high > low else 0,
+            "l2": lambda d: run[d] and run[d] / sum(x * x for x in values).sqrt(),
+            "none": lambda d: run[d],
+            "rank": lambda d: 1 / Decimal(61 + order.index(d)),
+        }[method]
+        return {d: round(Fraction(formula(d)) * 10**digits) for d in run}
 
 
+@cache
 def vectors(query, names, method):
-    runs = [normalized(query.scores.get(name, {}), method) for name in names]
+    """To 40 decimals, so that what is equal in real numbers can be told from what is not."""
+    runs = [normalized(query.scores.get(name, {}), method, 40) for name in names]
     return {d: [run.get(d, 0) for run in runs] for d in set().union(*runs)}
+
+
+def fused(query, weights, method):
+    """The documents of the runs that have weight, best first, each with its sum to 25 decimals."""
+    used = {name: Fraction(weight) for name, weight in weights.items() if weight}
+    sums = {
+        d: round(dot(scores, used.values()) / sum(used.values()) / 10**40, 25)
+        for d, scores in vectors(query, tuple(used), method).items()
+    }
+    return sorted(sums.items(), key=lambda each: each[::-1], reverse=True)
 
 
 def dot(a, b):
@@ -72,14 +89,12 @@ def metric_of(order, grades, metric, relevant=1):
 
 
 def scorer(queries, names, metric, method):
-    tables = [(vectors(query, names, method), query.relevance) for query in queries]
-
     def score(weights):
         total = Fraction(0)
-        for table, grades in tables:
-            order = sorted(table, key=lambda d, own=table: (dot(own[d], weights), d), reverse=True)
-            total += metric_of(order, grades, metric)
-        return total / len(tables)
+        for query in queries:
+            order = fused(query, dict(zip(names, weights, strict=True)), method)
+            total += metric_of([d for d, _ in order], query.relevance, metric)
+        return total / len(queries)
 
     return score
 
@@ -111,14 +126,15 @@ def _between(forms):
         ends = {-dot(form[:-1], [1, *point]) for form in slanted}
         room = 1 - sum(point)
         for low, high in pairwise(sorted({0, room} | {x for x in ends if 0 < x < room})):
-            yield [*point, (low + high) / Fraction(2)]
+            if high - low > 1e-20:
+                yield [*point, (low + high) / Fraction(2)]
 
 
 def best_open_cell(queries, names, metric, method):
     planes = {
         tuple(x - y for x, y in zip(table[a], table[b], strict=True))
         for query in queries
-        for table in [vectors(query, names, method)]
+        for table in [vectors(query, tuple(names), method)]
         for a, b in combinations(table, 2)
     }
     crossing = [plane for plane in planes if min(plane) < 0 < max(plane)]

@@ -79,6 +79,16 @@ class UndecidedObjective {
       return narrower_.narrow(state, signs_, goal);
     }
 
+    // Many forms tie at the space's corners, and a simplex tells that far sooner than a polytope.
+    State on_the_whole_space() {
+      const Polytope& space = objective_.space_;
+      const bool is_a_simplex = std::ssize(space.vertices()) == space.dimension() + 1;
+      return narrow(objective_.family().everything(),
+                    is_a_simplex && space.dimension() > 0
+                        ? Patch::simplices_of(space, objective_.variables_).front()
+                        : Patch(space));
+    }
+
     SharedPlane boundary(const State& state, const Patch& patch, int depth) {
       signs_.focus(patch);
       const std::uint64_t choice = (depth + state.boundaries * 1'000) * 0x9e3779b97f4a7c15 >> 32;
@@ -175,7 +185,7 @@ class UndecidedObjective {
 template <class Family>
 void UndecidedObjective<Family>::Refiner::start(Found& found, Watch& watch) {
   Patch space(objective_.space_);
-  const State state = narrow(objective_.family().everything(), space);
+  const State state = on_the_whole_space();
   if (state.boundaries == 0) return found.offer({std::move(space), state.bound, 0});
   const Region whole{std::move(space), state, state.bound, 0, 0, 0, state.boundaries};
   for (Patch& simplex : Patch::simplices_of(objective_.space_, objective_.variables_)) {
@@ -288,7 +298,7 @@ Polytope UndecidedObjective<Family>::cell_of(const Answer& answer, Watch& watch)
   Refiner refiner(*this);
   const Row inside = answer.patch.centre();
   Patch patch(space_);
-  State state = refiner.narrow(family_->everything(), patch);
+  State state = refiner.on_the_whole_space();
   for (int depth = 0; state.boundaries > 0; ++depth) {
     watch.look();
     const SharedPlane plane = refiner.boundary(state, patch, depth);

@@ -1,10 +1,11 @@
 import pickle
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
 from samples import seeded
-from slow_ranking import METRICS, NORMALIZATIONS, random_queries, vectors
+from slow_ranking import METRICS, NORMALIZATIONS, fused, random_queries
 
 import exactune as et
 from exactune.ranking import Fusion, Query, export
@@ -22,10 +23,10 @@ def assert_agrees_with_trec_eval(queries, weights, cutoff, relevant, normalize):
     definition = definition_of(Fusion(list(weights), **options))
     run = {}
     for query in queries:
-        fused = definition.apply({n: query.scores.get(n, {}) for n in weights}, weights)
+        ranked = definition.apply({n: query.scores.get(n, {}) for n in weights}, weights)
         # Equal sums stay equal and the others apart, also in its single precision.
-        levels = {x: float(n) for n, x in enumerate(sorted({x for _, x in fused}))}
-        run[query.id] = {document: levels[x] for document, x in fused}
+        levels = {x: float(n) for n, x in enumerate(sorted({x for _, x in ranked}))}
+        run[query.id] = {document: levels[x] for document, x in ranked}
     qrels = {query.id: query.relevance for query in queries}
     for metric, measure in MEASURES.items():
         name = measure if metric == "mrr" else f"{measure}.{cutoff}"
@@ -57,9 +58,11 @@ def test_metrics_agree_with_trec_eval_on_public_runs(trec_queries, cutoff, relev
 def test_apply_gives_the_weighted_sums_best_first(normalize):
     result = et.tune(Fusion(["a", "b"], normalize=normalize), QUERIES)
     for query in random_queries(seeded(1), "ab", 10, 6):
-        sums = {d: (x + 3 * y) / 4e12 for d, (x, y) in vectors(query, "ab", normalize).items()}
-        expected = sorted(sums.items(), key=lambda each: each[::-1], reverse=True)
-        assert result.apply(query.scores, params={"a": 0.25, "b": 0.75}) == expected
+        for weights in ({"a": 1, "b": 3}, {"a": 0, "b": 1}):
+            expected = fused(query, weights, normalize)
+            assert result.apply(query.scores, params=weights) == [
+                (document, pytest.approx(float(total), abs=1e-12)) for document, total in expected
+            ]
 
 
 @pytest.mark.parametrize("normalize", NORMALIZATIONS)
@@ -73,7 +76,7 @@ def test_scores_may_have_any_size(normalize, size):
 def test_pictures_and_resampling_see_the_plain_runs_scores(metric):
     family = Fusion(["a", "b"], metric=f"{metric}@3", normalize="z-score")
     study = record_of(et.tune(family, QUERIES, weights=range(12))).get_study()
-    settings = seeded(0).dirichlet([1, 1], 10)
+    settings = np.vstack([seeded(0).dirichlet([1, 1], 10), np.eye(2)])
     exact = [et.evaluate(family, QUERIES, {"a": a, "b": b}, weights=range(12)) for a, b in settings]
     assert study.surface(settings) == pytest.approx(np.array(exact, dtype=float))
 
@@ -93,7 +96,7 @@ def test_the_page_shows_top_documents_before_and_after_as_text(tmp_path):
     best = max(result.baselines.values(), key=lambda each: each.score).params
     shown = [each for each in queries if f"query {each.id}<" in page]
     assert shown
-    for query, params in ((query, params) for query in shown for params in (best, result.params)):
+    for query, params in product(shown, [best, result.advice().params]):
         assert f"<td>1. &lt;{result.apply(query.scores, params=params)[0][0][1:]} (" in page
 
 

@@ -1,5 +1,6 @@
 from fractions import Fraction
-from itertools import product
+from functools import partial
+from itertools import combinations, product
 
 import pytest
 from samples import seeded
@@ -29,7 +30,9 @@ def test_the_optimum_equals_brute_force(metric, runs, count, size):
                 [Fraction(x).limit_denominator(9) for x in baseline.params.values()]
             )
         assert result.status == "optimal"
-        assert result.score == max(best, *(each.score for each in result.baselines.values()))
+        faces = (fewer for count in range(1, runs) for fewer in combinations(names, count))
+        on_faces = (best_open_cell(queries, fewer, cut, method) for fewer in faces)
+        assert result.score == max(best, *on_faces, result.baselines["equal"].score)
         assert result.score == slow(list(result.exact_params.values()))
         assert result.on_boundary == (result.score > best)
 
@@ -45,6 +48,58 @@ def test_halving_finds_the_best_cell_of_the_partition(metric, levels):
     result = et.tune(family, queries, **options)
     best = max(cell.score for cell in et.partition(family, queries, **options))
     assert result.score == max(best, result.baselines["equal"].score)
+
+
+@pytest.mark.parametrize("normalize", NORMALIZATIONS)
+def test_a_run_of_weight_0_brings_no_documents(normalize):
+    queries = [
+        Query({"a": {d: 1e13 * x for d, x in q.scores.get("a", {}).items()}} | own, q.relevance)
+        for q in random_queries(seeded(0), "abc", 6, 8, 1000)
+        for own in [{name: run for name, run in q.scores.items() if name != "a"}]
+    ]
+    family = partial(Fusion, metric="map@8", normalize=normalize)
+    result = et.tune(family(list("abc")), queries)
+    for name in "abc":
+        assert result.baselines[name].score == et.evaluate(family([name]), queries, {name: 1})
+    without_a = et.tune(family(list("abc")), queries, limits={"a": (0, 0)})
+    assert result.score >= without_a.score == et.tune(family(list("bc")), queries).score
+
+
+def ranked(places):
+    """A run with some documents at these ranks, among others that no other run has."""
+    names = {rank: name for name, rank in places.items()}
+    return {names.get(rank, f"{places}{rank}"): -rank for rank in range(1, max(names) + 1)}
+
+
+def test_no_answer_lies_between_boundaries_that_only_rounding_parts():
+    """In real numbers x and y change places at one weight, in both queries and in opposite ways."""
+    family = Fusion(["a", "b"], metric="map@100", normalize="rank", rank_constant=0)
+    for p, q, r, s in [(2, 3, 14, 21), (3, 2, 21, 14), (3, 7, 9, 21), (7, 3, 21, 9)]:
+        queries = [
+            Query({"a": ranked({"x": i, "o": 40}), "b": ranked({"y": j, "u": 40})}, {hit: 1})
+            for i, j, hit in [(p, q, "x"), (r, s, "y")]
+        ]
+        edge, hair = Fraction(p, p + q), Fraction(1, 10**4)
+        near = {"a": (edge - hair, edge + hair)}
+        sides = [et.evaluate(family, queries, {"a": a, "b": 1 - a}) for a in near["a"]]
+        result = et.tune(family, queries, limits=near)
+        assert abs(result.exact_params["a"] - edge) > 1e-9
+        assert result.score == max(sides)
+
+
+@pytest.mark.parametrize("other", ["a", "z"])
+def test_sums_of_simple_fractions_tie_as_in_real_numbers(other):
+    """With equal weights, y has 2/3 + 2/3 and the other has 1 + 1/3."""
+    scores = {"a": {other: 3, "y": 2, "o": 0}, "b": {other: 1, "y": 2, "p": 3, "o": 0}}
+    family = Fusion(["a", "b"], metric="success@1")
+    assert et.evaluate(family, [Query(scores, {"y": 1})], {"a": 1, "b": 1}) == (other < "y")
+
+
+def test_far_too_many_runs_are_refused_before_their_space_is_built(monkeypatch):
+    monkeypatch.delattr("exactune.search._stepwise.Frame")
+    names = [f"run{number}" for number in range(500)]
+    with pytest.raises(et.LimitError, match="499 free parameters"):
+        et.tune(Fusion(names), random_queries(seeded(0), names, 1, 2))
 
 
 def test_scores_that_differ_by_less_than_their_rounding_are_told_apart():

@@ -20,7 +20,7 @@ from exactune._numbers import (
 from exactune.geometry.internal import Space, distinct_names
 from exactune.ranking._checks import refuse_reversed, require_scores
 from exactune.ranking._metric import Metric
-from exactune.ranking._normalizing import NORMALIZATIONS, Stack, on_the_grid
+from exactune.ranking._normalizing import NORMALIZATIONS, Stack, normalized, on_the_grid
 from exactune.ranking._problem import EQUAL, FusionProblem, FusionStudy, checked_queries
 from exactune.ranking._query import Query, Retrieved, retrieved
 from exactune.report import ScoreStyle
@@ -103,13 +103,15 @@ class FusionDefinition(Definition):
     def _fused(
         self, found: Retrieved, setting: Setting, most: int | None = None
     ) -> list[tuple[Any, float]]:
-        stack = Stack.of([found], self.space.names)
-        scores, decimals = on_the_grid(stack, self.normalize, float(self.rank_constant))
-        if not len(scores):
+        used = tuple(name for name in self.space.names if setting[name])
+        stack = Stack.of([found], used)
+        if not len(stack.table):
             return []
-        weights = as_integers([setting[name] for name in self.space.names])
+        table = normalized(stack, self.normalize, float(self.rank_constant))
+        scores, unit_of = on_the_grid(stack._replace(table=table), self.normalize)
+        weights = as_integers([setting[name] for name in used])
         sums = (scores.astype(object) @ np.array(weights, dtype=object)).tolist()
-        unit = Fraction(10) ** -int(decimals[0]) / sum(weights)
+        unit = unit_of(0) / sum(weights)
         documents = [found.documents[row] for row in np.flatnonzero(stack.is_kept).tolist()]
         # The sort is stable, and the larger id is first already.
         order = sorted(range(len(sums)), key=sums.__getitem__, reverse=True)
@@ -184,7 +186,8 @@ class Fusion(Family, definition=FusionDefinition):
 
     A run is one retriever's results. Its scores are normalised per query, and it adds 0 for a
     document that it lacks. Among equal sums the larger id goes first. The weights add up to 1 and
-    are named after the runs. The examples are `Query` objects, and the metric's mean is maximised.
+    are named after the runs, and a run of weight 0 brings no documents. The examples are `Query`
+    objects, and the metric's mean is maximised.
     `Result.apply` takes one query's scores, or a list of queries.
 
     Args:

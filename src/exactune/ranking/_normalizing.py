@@ -1,17 +1,24 @@
 """Putting the runs' scores on one scale, for all queries at once."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._numbers import Floats
+from exactune._numbers import Floats, exact
 from exactune.ranking._query import Retrieved
 
 NORMALIZATIONS = ("min-max", "z-score", "l2", "none", "rank")
 # Normalised scores are rounded to so many decimals, and all that follows is exact.
 DECIMALS = 12
+# A score is taken for a fraction if it is this close to one with no greater a denominator.
+_FLOAT_NOISE = 1e-13
+_MAX_DENOMINATOR = 10_000
 
 
 class Stack(NamedTuple):
@@ -23,7 +30,7 @@ class Stack(NamedTuple):
     table: Floats
     # Each query's first row, and the end of the last query.
     starts: NDArray[np.int64]
-    # For each row of the queries' own tables, whether it is here.
+    # For each row of the tables that it was made from, whether it is here.
     is_kept: NDArray[np.bool_]
 
     @classmethod
@@ -32,8 +39,13 @@ class Stack(NamedTuple):
         table, ends = np.concatenate(tables), np.cumsum([0, *map(len, tables)])
         if all(set(each.runs) <= set(names) for each in queries):
             return cls(table, ends, np.ones(len(table), dtype=bool))
-        is_kept = np.asarray(~np.isnan(table).all(axis=1))
-        return cls(table[is_kept], np.concatenate([[0], is_kept.cumsum()])[ends], is_kept)
+        return cls.without_missing(table, ends)
+
+    @classmethod
+    def without_missing(cls, table: Floats, starts: NDArray[np.int64]) -> Self:
+        """Stack the documents that some column has a score for."""
+        is_kept = np.logical_or.reduce([~np.isnan(column) for column in table.T])
+        return cls(table[is_kept], np.concatenate([[0], is_kept.cumsum()])[starts], is_kept)
 
     def per_query(self, operation: np.ufunc, values: Floats) -> Floats:
         """Reduce each query's rows to one, and repeat that in their place."""
@@ -72,23 +84,66 @@ def normalized(stack: Stack, method: str, rank_constant: float) -> Floats:
     return np.where(is_missing, np.nan, scores)
 
 
-def on_the_grid(
-    stack: Stack, method: str, rank_constant: float
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Return the normalised scores as whole numbers, and by row the decimals that they stand for.
+def on_the_grid(stack: Stack, method: str) -> tuple[NDArray[np.int64], Callable[[int], Fraction]]:
+    """Return a stack of normalised scores as whole numbers, and by row what 1 stands for.
 
-    Raw scores may have any size, so their decimals count from the query's largest.
+    Rounding would break the ties between sums such as 1 + 1/3 and 2/3 + 2/3. So where a query's
+    scores are simple fractions of its largest, its grid is one that holds them all.
     """
-    scores = normalized(stack, method, rank_constant)
-    scores = np.where(np.isnan(scores), 0, scores)
-    if method != "none":
-        return np.rint(scores * 10.0**DECIMALS).astype(np.int64), np.full(len(scores), DECIMALS)
-    largest = stack.per_query(np.maximum, np.abs(scores).max(axis=1))
-    decimals = DECIMALS - np.ceil(np.log10(np.where(largest > 0, largest, 1))).astype(np.int64)
-    # The whole power of ten may be beyond floats.
-    for part in (decimals // 2, decimals - decimals // 2):
-        scores = scores * 10.0 ** part[:, None]
-    return np.rint(scores).astype(np.int64), decimals
+    scores = np.where(np.isnan(stack.table), 0, stack.table)
+    largest = stack.per_query(np.maximum, reduce(np.maximum, np.abs(scores).T))
+    largest[largest == 0] = 1
+    decimals = np.full(len(scores), DECIMALS)
+    if method == "none":
+        # Raw scores may have any size, so their decimals count from the query's largest. The whole
+        # power of ten may be beyond floats.
+        decimals -= np.ceil(np.log10(largest)).astype(np.int64)
+        half = decimals[:, None] // 2
+        whole = np.rint(scores * 10.0**half * 10.0 ** (decimals[:, None] - half)).astype(np.int64)
+    else:
+        whole = np.rint(scores * 10.0**DECIMALS).astype(np.int64)
+
+    # By row of such a query, the whole number that its largest score has become.
+    counts = np.zeros(len(scores), dtype=np.int64)
+    # One run alone has no sums.
+    for first, end in pairwise(stack.starts.tolist() if scores.shape[1] > 1 else []):
+        if first < end and (common := _common_denominator(scores[first:end], largest[first])):
+            counts[first:end] = common * (factor := 10**DECIMALS // common)
+            whole[first:end] = np.rint(scores[first:end] / largest[first] * common) * factor
+
+    def unit(row: int) -> Fraction:
+        if counts[row]:
+            return exact(largest[row], "a score") / int(counts[row])
+        return Fraction(10) ** -int(decimals[row])
+
+    return whole, unit
+
+
+def _common_denominator(scores: Floats, largest: float) -> int:
+    """Return the scores' least common denominator as shares of the largest, or 0 if it is long."""
+    # The first row settles most queries, far sooner than the loop below.
+    if not all(_denominator(abs(score / float(largest))) for score in scores[0].tolist()):
+        return 0
+    common, shares = 1, np.abs(scores / largest)
+    while (strays := np.abs((shares * common + 0.5) % 1 - 0.5) > _FLOAT_NOISE * common).any():
+        earlier, common = common, math.lcm(common, _denominator(float(shares[strays][0])))
+        if not earlier < common <= 10**DECIMALS:
+            return 0
+    return common
+
+
+def _denominator(share: float) -> int:
+    """Return the denominator of the simple fraction that a float stands for, or 0 if none.
+
+    It follows the continued fraction in floats, since `Fraction` takes many times as long.
+    """
+    earlier, denominator, rest = 0, 1, share
+    while abs(share * denominator - round(share * denominator)) > _FLOAT_NOISE * denominator:
+        rest = 1 / (rest % 1)
+        earlier, denominator = denominator, earlier + int(rest) * denominator
+        if denominator > _MAX_DENOMINATOR:
+            return 0
+    return denominator
 
 
 def _ranks(stack: Stack) -> Floats:
