@@ -232,7 +232,8 @@ STOPPED = {
 def test_a_stopped_result_is_drawn_and_cross_validated(monkeypatch, tmp_path, name, is_loaded):
     family, examples = STOPPED[name]
     monkeypatch.setattr("exactune.results._study._MOST_SAMPLES", 12)
-    # The moment in which stopped prices look for a bound could otherwise finish their proof.
+    # Prices could otherwise be proved before their first check, or while they look for a bound.
+    monkeypatch.setattr(_course.WithFaces, "run", lambda proof: proof._problem.runner.check())
     monkeypatch.setattr("exactune.pricing._optimisers._OVERTIME_WORK", 0)
     limits, solve = [], _course.solve
     monkeypatch.setattr(

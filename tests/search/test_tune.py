@@ -145,7 +145,7 @@ def test_the_bar_goes_to_standard_error_on_request(capsys, progress, shown):
         ({"weights": [0, 0, 0, 0]}, InputError, "above 0"),
         ({"weights": [1, 1, 1, float("nan")]}, InputError, r"weights\[3\]"),
         ({"baseline": {"single": 1}}, InputError, "lacks a value for 'complete'"),
-        ({"baseline": {"single": 0.7, "complete": 0.7}}, InputError, "add up to 1.4"),
+        ({"baseline": {"single": 0, "complete": 0}}, InputError, "add up to 0"),
         ({"baseline": {"single": 2, "complete": -1}}, InputError, "outside"),
         ({"step": 0.3}, InputError, "1/step must be whole"),
         ({"step": 0}, InputError, "above 0"),

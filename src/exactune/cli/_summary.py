@@ -21,6 +21,7 @@ from exactune.results import (
     record_of,
 )
 
+_COVERED = "No setting in the ranges, ends included, does better, unless by an exact tie."
 _STOPPED_BY = {
     "gap": "the search stopped within the gap",
     "time_limit": "the time ran out",
@@ -104,6 +105,8 @@ class Summary:
             if self.result and (offset := record_of(self.result).request.offset):
                 among += f" plus {_steps(offset, 'the endings')}"
             lines.append(f"Proved optimal{among} on the given examples.")
+            if self.step is None:
+                lines.append(_COVERED)
         else:
             lines.append(
                 f"Not proved optimal: {_STOPPED_BY[self.status]}. "

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, cast
 
 from exactune._checks import Check
 from exactune.clustering._instance import LinkageInstance
-from exactune.clustering._part_proof import instances_of
+from exactune.clustering._part_proof import PartProof, instances_of
 from exactune.geometry.internal import homogeneous
 from exactune.search import (
     Claim,
@@ -25,6 +25,8 @@ from exactune.search import (
 )
 
 _Collect: TypeAlias = Callable[[int, ExampleMap], None]
+# A trial of the search by parts may take about as long as the smallest examples' maps.
+_TRIAL_WORK_PER_EXAMPLE = 5_000
 
 
 class _CappedMapper(Mapper):
@@ -122,6 +124,28 @@ class CappedProof(Proof):
             if cap is not None and cost >= cap * (1 << each.fraction_bits):
                 capped.append(index)
         return capped
+
+
+class PartsOrCaps(Proof):
+    """A face's proof, which first tries whether the search by parts soon rules the face out."""
+
+    def __init__(self, problem: MapProblem, parts: PartProof) -> None:
+        self._problem, self._parts = problem, parts
+        self._chosen: Proof = parts
+
+    def run(self) -> None:
+        self._parts.rival = self.rival
+        work = _TRIAL_WORK_PER_EXAMPLE * len(self._problem.examples.instances)
+        if not self._parts.ends_within(work):
+            self._chosen = CappedProof(self._problem)
+            self._chosen.rival = self.rival
+            self._chosen.run()
+
+    def outlook(self) -> Outlook:
+        return self._chosen.outlook()
+
+    def conclude(self) -> Claim:
+        return self._chosen.conclude()
 
 
 def _the_map(_: object, found: ExampleMap, __: Check) -> ExampleMap:

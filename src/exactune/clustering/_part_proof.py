@@ -40,17 +40,23 @@ class PartProof(Proof):
 
     def run(self) -> None:
         with self._examples.request.runner.bar.shown("Searching"):
-            self._search_to_the_end()
+            runner = self._examples.request.runner
+            self._new_search().run(runner.threads, runner.check)
+
+    def ends_within(self, work: int) -> bool:
+        """Search for about so much work, and say whether that was enough."""
+        runner = self._examples.request.runner
+        return not self._new_search().run(runner.threads, runner.check, work)
 
     def best_cell(self) -> tuple[_native.Polytope, Fraction]:
         """Search until the end, and return the best cell with its loss."""
-        best = self._search_to_the_end().best
-        assert best is not None, "a finished search with no rival has an answer"
-        return best
-
-    def _search_to_the_end(self) -> _native.PartSearch:
         runner = self._examples.request.runner
-        runner.check()
+        (search := self._new_search()).run(runner.threads, runner.check)
+        assert search.best is not None, "a finished search with no rival has an answer"
+        return search.best
+
+    def _new_search(self) -> _native.PartSearch:
+        self._examples.request.runner.check()
         pools, places = self._pools()
         graph = self._graph(places) if self._maps is None else None
         trees = [(each.tree, place) for each, place in zip(self._maps or [], places, strict=False)]
@@ -59,7 +65,6 @@ class PartProof(Proof):
         )
         if self.rival is not None:
             self._search.set_rival(-as_float(self.rival))
-        self._search.run(runner.threads, runner.check)
         return self._search
 
     def outlook(self) -> Outlook:

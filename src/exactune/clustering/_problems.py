@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import Setting
-from exactune.clustering._capped_proof import CappedProof
+from exactune.clustering._capped_proof import CappedProof, PartsOrCaps
 from exactune.clustering._model import THRESHOLD, Model
 from exactune.clustering._pair_counts import PairCounts
 from exactune.clustering._part_proof import PartProof, instances_of
@@ -90,8 +90,11 @@ class ClusteringProblem(MapProblem):
         # A baseline fixes the weights, so its frame has only the threshold.
         if not self.avoids_whole_maps or len(self.frame.free) <= 1:
             return super().cell_proof()
+        parts = PartProof(self.examples, self.model, self.frame, self.request.gap)
         if self.goes_by_parts:
-            return PartProof(self.examples, self.model, self.frame, self.request.gap)
+            return parts
+        if self.is_on_a_face and self._has_small_parts():
+            return PartsOrCaps(self, parts)
         return CappedProof(self)
 
     def may_differ_on(self, face: Face) -> bool:

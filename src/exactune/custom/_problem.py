@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from exactune._errors import InputError
 from exactune.custom._affine_search import AffineSearch
 from exactune.custom._affine_sum import AffineSum
 from exactune.custom._chart import Chart, Job, as_map, is_chart
 from exactune.custom._instance import Charter
-from exactune.geometry.internal import Face, mean_of, space_as_plain
+from exactune.geometry.internal import mean_of, space_as_plain
 from exactune.search import (
     Affine,
     Detail,
@@ -72,8 +72,6 @@ class ChartedProblem(MapProblem):
     Only the charts show which.
     """
 
-    is_on_a_face = False
-
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         # By example, a reason to distrust its chart. Faces and folds share it.
@@ -81,11 +79,6 @@ class ChartedProblem(MapProblem):
 
     def mapper(self, detail: Detail) -> Mapper:
         return ChartMapper(self, detail)
-
-    def on_face(self, face: Face) -> Self:
-        other = super().on_face(face)
-        other.is_on_a_face = True
-        return other
 
     def doubt(self, answer: Scored, *, is_optimal: bool) -> str | None:
         if not self.doubts:

@@ -98,7 +98,6 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
     # 4 and 5: find good settings and prove, in turns.
     if runner.stop is None:
         with runner.searching(between_checks=Turns(problem, proof, improver).take):
-            runner.check()
             proof.run()
     if runner.stop or not proof.can_finish:
         _keep_improving(problem, proof, improver)

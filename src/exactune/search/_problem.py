@@ -89,6 +89,7 @@ class Problem(ABC):
     # By example: whole weights, which are 0 for those with nothing to score, and groups' numbers.
     weights: NDArray[Any]
     groups: NDArray[np.intp]
+    is_on_a_face = False
 
     @property
     def run_seconds(self) -> float:
@@ -142,7 +143,7 @@ class Problem(ABC):
     def on_face(self, face: Face) -> Self:
         """Return the problem on one of its `faces`, sharing the work that is done."""
         other = copy.copy(self)
-        other.space = face.space
+        other.space, other.is_on_a_face = face.space, True
         vars(other).pop("frame", None)
         return other
 
