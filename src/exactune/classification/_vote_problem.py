@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -78,11 +79,13 @@ class VoteProblem(ClassifierProblem, UndecidedProblem):
 
         Floats do for that, since a sum within one unit of another counts as a tie.
         """
-        sums = np.array([self._sums_at(tuple(corner.values())) for corner in face.corners])
-        for first in range(sums.shape[1] - 1):
-            are_tied = (np.abs(sums[:, first + 1 :] - sums[:, first, None]) <= 1).all(axis=0)
-            tied = sums[:, :, are_tied.any(axis=0)]
-            if not (tied - tied[:, first, None] > 1).all(axis=0).any(axis=0).all():
+        corners = [self._sums_at(tuple(corner.values())) for corner in face.corners]
+        for first, second in combinations(range(self.truth.classes), 2):
+            rows = np.flatnonzero(np.abs(corners[0][first] - corners[0][second]) <= 1)
+            for sums in corners[1:]:
+                rows = rows[np.abs(sums[first, rows] - sums[second, rows]) <= 1]
+            is_beaten_by = [sums.take(rows, axis=1) > sums[first, rows] + 1 for sums in corners]
+            if not np.all(is_beaten_by, axis=0).any(axis=0).all():
                 return True
         return False
 

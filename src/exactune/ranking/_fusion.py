@@ -1,7 +1,6 @@
 """The family of weighted sums of retrievers' scores."""
 
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from typing import Any, Self
 
 import numpy as np
