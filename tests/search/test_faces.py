@@ -66,7 +66,7 @@ def classifier(family, *shape, **options):
     def draw(rng):
         names = definition_of(family).names or [""]
         scores = {name: rng.integers(0, 3, (6, *shape)) / 2 for name in names}
-        return family, Predictions(scores, [0, 1, 2, 0, 1, 2]), options
+        return family, Predictions(scores, [0, 1, 2, 0, 1, 2], as_given=True), options
 
     return draw
 
@@ -101,6 +101,9 @@ CASES = {
         {},
     ),
     "mixed metric": distances(MixedMetric("complete", list("abc"), scale=False, loss="pair_f1")),
+    "mixed metric threshold": distances(
+        MixedMetric("average", list("abc"), scale=False, cut="threshold", loss="pooled_pair_f1")
+    ),
     "aligner worst": aligner("worst"),
     "aligner best": aligner("best"),
     "fusion": fusion("min-max"),
@@ -148,6 +151,14 @@ def test_an_edge_beats_the_inside_and_its_corners(method):
 
     result = et.tune(Traced(function, SQUARE, direction="maximize"), [0], method=method)
     assert (result.params, result.score, result.on_boundary) == ({"x": 1.5, "y": 0}, 1, True)
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [1, 0]])
+def test_no_blend_lies_between_boundaries_that_only_rounding_parts(labels):
+    """Both rows change their class at a = 1/3, so they are never both right."""
+    scores = {"a": [[1, 1 / 3], [1, 0]], "b": [[1 / 3, 2 / 3], [0.25, 0.75]]}
+    family, rows = Blend(["a", "b"], metric="accuracy"), Predictions(scores, labels, as_given=True)
+    assert et.tune(family, rows).score == Fraction(1, 2)
 
 
 def test_an_affine_score_is_searched_on_the_faces():
