@@ -138,7 +138,7 @@ def objects(folder):
     (read,) = read_pairs(folder / "kin.fasta")
     marked = Points(X[:8], [None, *Y[1:8]])
     marked.group, marked.town = ("batch", 1), "Bree"
-    estimator = TunedClustering(n_jobs=1).fit(FRAME, Y, np.arange(32) // 8)
+    estimator = TunedClustering(scale=True, n_jobs=1).fit(FRAME, Y, np.arange(32) // 8)
     alone = {
         "decided": tuned["auto"][0].family,
         "box": tuned["where"][0].space,
