@@ -16,6 +16,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
+from sklearn.base import clone
 
 import exactune as et
 from exactune.alignment import Aligner, Pair, export, read_pairs
@@ -187,6 +188,8 @@ def facts(name, value, examples):
         columns = {"euclidean": ("euclidean", ["c"])} if name == "frame" else None
         seen += [et.evaluate(Linkage(["single"], metrics=columns), [value], {"single": 1})]
     elif isinstance(value, TunedClustering):
+        # scikit-learn shows no default, and `scale=True` was the default when this was stored.
+        seen[0] = clone(value).set_params(scale=None) if value.scale is True else value
         seen += [value.predict(FRAME).tolist(), value.weights_, value.result_]
     elif isinstance(value, LinkageClustering):
         seen += [value.labels_.tolist(), value.fit_predict(X[:9]).tolist()]

@@ -84,7 +84,7 @@ class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
         n_clusters: int | None = 2,
         linkage: str | None = None,
         metrics: MetricDefinitions | None = None,
-        scale: Scale = None,
+        scale: Scale = True,
         standardize: bool = False,
         as_given: bool = False,
     ) -> None:
