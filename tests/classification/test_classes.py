@@ -66,6 +66,12 @@ def test_a_lone_column_counts_for_the_class_in_its_title(title, tmp_path):
     assert result.apply(pd.Series(RISK["a"], name="prob_yes")).tolist() == expected
 
 
+def test_a_threshold_lies_on_the_scores_as_they_are_given():
+    family, scores = CutPoints(metric="accuracy"), 1 - RISK["a"]
+    result = et.tune(family, Predictions(scores, np.where(IS_RARE, "high", "low")))
+    assert result.params == et.tune(family, Predictions(scores, ~IS_RARE)).params
+
+
 def test_a_number_in_a_title_is_a_class_only_if_the_scores_bear_it_out():
     family, labels = CutPoints(metric="f1"), IS_RARE.astype(int)
     plain = et.tune(family, Predictions(RISK["a"], labels))

@@ -96,6 +96,9 @@ class ClassifierDefinition(Definition):
         layouts = {
             tuple(own.values()) or tuple(listed) for own in (columns.by_model or {}).values()
         }
+        if len(listed) == 2 and self.metric.name != "f1":
+            # A threshold then follows the scores, whatever the classes are called.
+            order = None
         if not self.needs_order(len(listed)):
             order = listed
         elif order is None and len(listed) > 2:

@@ -32,10 +32,10 @@ from exactune.tables import (
     Source,
     comparable,
     frame_names,
-    id_column,
     is_header,
     is_number,
     ordered_categories,
+    row_ids,
     rows_in_order,
 )
 
@@ -114,7 +114,7 @@ def read_predictions(
             sorted(listed, key=order.index) if is_ordered else natural_order(listed)
         )
     notes = [f"Rows: {len(found):,}, with the classes {listing(listed, most=40)}", *notes]
-    predictions.reading = Reading(notes, weights, groups, *_ids(truth), kept)
+    predictions.reading = Reading(notes, weights, groups, *row_ids(truth), kept)
     return predictions
 
 
@@ -166,7 +166,7 @@ def read_new_predictions(
         lone = [name for name, each in scores.items() if each.titles == [str(classes[0])]]
         scores |= {name: Output(1 - scores[name].values) for name in lone}
     predictions = Predictions(scores, None, classes=classes, as_given=as_given)
-    predictions.reading = Reading(notes, None, None, *_ids(first))
+    predictions.reading = Reading(notes, None, None, *row_ids(first))
     return predictions
 
 
@@ -239,7 +239,7 @@ def _open(
 
     def has_header(first: Row, rest: list[Row]) -> bool:
         numbers = set(filter(is_number, first.cells))
-        if not (label and label.isdecimal()):
+        if not (label and label.isdecimal() and label != "0"):
             return numbers <= {"0", *columns, *names} or is_header(first, rest)
         own = slice(int(label) - 1, int(label))
         is_no_label = not numbers and all(row.cells[own] != first.cells[own] for row in rest)
@@ -251,18 +251,21 @@ def _open(
 
 def _labels(truth: Source, classes: list[str]) -> tuple[Any, list[Any]]:
     """Return each row's label, and the classes, which by default are the sorted labels."""
-    table, column = truth.table, truth[_LABEL]
+    # One row stands for all that have its label.
+    codes = truth.table.codes(column := truth[_LABEL])
+    _, rows, codes = np.unique(codes, return_index=True, return_inverse=True)
+    table = truth.table.with_rows(rows.tolist())
     texts = table.filled(column) if classes else table.categories(column)
-    for text in (t for t in dict.fromkeys(texts) if MISSING.fullmatch(t) and t not in classes):
+    for text in (t for t in texts if MISSING.fullmatch(t) and t not in classes):
         raise InputError(
             f"{table.place(texts.index(text), column)} holds {text!r} for a label; fill it in, "
             "remove the row, or list it in --classes if it is a class"
         )
-    if not classes and table.holds_numbers(column):
+    if not classes and truth.table.holds_numbers(column):
         texts = table.numbers([column])[0]
-    value = as_labels([*classes, *dict.fromkeys(texts)])
+    value = as_labels([*classes, *texts])
     listed = [value[text] for text in classes] or sorted(set(value.values()))
-    return np.array([value[text] for text in texts]), listed
+    return np.array([value[text] for text in texts])[codes], listed
 
 
 def _categories(frame: Any, column: int) -> list[Any]:
@@ -364,10 +367,3 @@ def _refuse_confidence(source: Source, scores: Floats, column: int) -> None:
                 f"class {table.title(other)!r} holds; write that of one class for all rows",
                 as_given=table.as_given,
             )
-
-
-def _ids(source: Source) -> tuple[list[str] | None, dict[str, str]]:
-    """Return the rows' ids, and their title as a fact."""
-    if (column := id_column(source)) is None:
-        return None, {}
-    return source.table.cells(column), {"id_title": source.table.title(column)}

@@ -25,7 +25,7 @@ from exactune.tables._numerals import (
 )
 from exactune.tables._reading import Reading, ReadList, ReadOptions, reading_of
 from exactune.tables._roles import GROUP, KEY, LABEL, WEIGHT, Data, Role, Source
-from exactune.tables._several import ArraySource, id_column, rows_in_order
+from exactune.tables._several import ArraySource, row_ids, rows_in_order
 from exactune.tables._surveys import is_about_the_response
 from exactune.tables._table import Table, refuse_broken, rows_by_name
 from exactune.tables._workbook import WORKBOOK_SUFFIXES
@@ -62,7 +62,6 @@ __all__ = [
     "frame_names",
     "frame_table",
     "header_name",
-    "id_column",
     "in_row_order",
     "is_about_the_response",
     "is_array_file",
@@ -79,6 +78,7 @@ __all__ = [
     "refuse_broken",
     "refuse_codes",
     "refuse_twins",
+    "row_ids",
     "row_index",
     "rows_by_name",
     "rows_in_order",

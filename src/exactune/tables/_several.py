@@ -72,7 +72,28 @@ def rows_in_order(
     return orders, [match.note for match in found.values()]
 
 
-def id_column(source: Source) -> int | None:
+def row_ids(source: Source) -> tuple[Sequence[str] | None, dict[str, str]]:
+    """Return the `ids` of a `Reading`, and its `facts` with their title."""
+    if (column := _id_column(source)) is None:
+        return None, {}
+    table = source.table
+    return _Ids(table._columns[column], len(table.row_numbers)), {"id_title": table.title(column)}
+
+
+class _Ids(Sequence[str]):
+    """A column's cells, made only when one is read. Millions take longer than their whole file."""
+
+    def __init__(self, column: Column, size: int) -> None:
+        self._column, self._size = column, size
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._column.cells[row]
+
+
+def _id_column(source: Source) -> int | None:
     """Return the column that names the rows best, if any does."""
     if KEY in source:
         return source[KEY]
