@@ -189,7 +189,7 @@ def facts(name, value, examples):
         seen += [et.evaluate(Linkage(["single"], metrics=columns), [value], {"single": 1})]
     elif isinstance(value, TunedClustering):
         # scikit-learn shows no default, and `scale=True` was the default when this was stored.
-        seen[0] = clone(value).set_params(scale=None) if value.scale is True else value
+        seen[1] = clone(value).set_params(scale=None) if value.scale is True else value
         seen += [value.predict(FRAME).tolist(), value.weights_, value.result_]
     elif isinstance(value, LinkageClustering):
         seen += [value.labels_.tolist(), value.fit_predict(X[:9]).tolist()]
