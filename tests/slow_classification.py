@@ -78,10 +78,17 @@ def mix(form, weights):
 
 
 def vote_predictions(rows):
-    """Each row has a form per class."""
-    for weights in inner_weights([pair for row in rows for pair in combinations(row, 2)]):
-        sums = [[mix(form, weights) for form in row] for row in rows]
-        yield [row.index(max(row)) for row in sums]
+    """Each row has a form per class. Any weights but one may be 0."""
+    for used in subsets(range(len(rows[0][0]))):
+        kept = [[[form[i] for i in used] for form in row] for row in rows]
+        pairs = [pair for row in kept for pair in combinations(row, 2)]
+        for weights in inner_weights(pairs) if len(used) > 1 else [(1,)]:
+            sums = [[mix(form, weights) for form in row] for row in kept]
+            yield [row.index(max(row)) for row in sums]
+
+
+def subsets(items):
+    return [each for size in range(len(items)) for each in combinations(items, size + 1)]
 
 
 def mixed_cut_predictions(rows, classes):

@@ -27,7 +27,7 @@ def draw(seed, name, rows, most_classes=4):
 
 def assert_best(result, expected):
     assert (result.status, result.bound) == ("optimal", result.score)
-    # A baseline that rests on a tie may beat every open cell.
+    # A baseline that rests on a tie may beat every cell of every face.
     if result.score != expected:
         assert result.on_boundary
         assert result.score in [each.score for each in result.baselines.values()]
@@ -169,9 +169,13 @@ def test_blends_equal_brute_force(name):
 
 
 def assert_best_of_the_partition(family, predictions, weights):
-    cells = [cell.score for cell in et.partition(family, predictions, weights=weights)]
-    best = min if "[[" in repr(family) else max
-    assert_best(et.tune(family, predictions, weights=weights), best(cells))
+    result, scores = et.tune(family, predictions, weights=weights), []
+    for used in slow.subsets(result.space.names):
+        limits = {name: (0, 0) for name in result.space.names if name not in used}
+        scores += [
+            c.score for c in et.partition(family, predictions, weights=weights, limits=limits)
+        ]
+    assert_best(result, min(scores) if "[[" in repr(family) else max(scores))
 
 
 BOUNDED = ["accuracy", "balanced_accuracy", "f1_macro", "costs"]
