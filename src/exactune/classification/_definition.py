@@ -93,9 +93,8 @@ class ClassifierDefinition(Definition):
         listed, order, as_given = predictions._classes, predictions._order, predictions._as_given
         if order == listed:
             return listed
-        layouts = {
-            tuple(own.values()) or tuple(listed) for own in (columns.by_model or {}).values()
-        }
+        # The classes of each model's columns, in the order in which they were given.
+        layouts = {tuple(own.values() or listed) for own in (columns.by_model or {}).values()}
         if len(listed) == 2 and self.metric.name != "f1":
             # A threshold then follows the scores, whatever the classes are called.
             order = None
