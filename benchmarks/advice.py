@@ -16,11 +16,11 @@ from benchmarks.clustering import on_simplex
 from benchmarks.clustering_new_data import NEW_EXAMPLES, TRAINING_EXAMPLES, subsamples
 from benchmarks.measure import Table
 from benchmarks.versus_optuna import Suggest
+from exactune._results import Family, definition_of, record_of
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 from exactune.clustering.internal import split_examples
 from exactune.ranking import Fusion
-from exactune.results import Family, definition_of, record_of
 
 # The advice's rule was chosen on the seeds from 1,000 up.
 SEEDS = range(50)

@@ -14,12 +14,12 @@ import exactune as et
 from benchmarks import classification, clustering, pricing, ranking
 from benchmarks.measure import Table
 from benchmarks.versus_optuna import Suggest, fastest_plain_run
+from exactune._results import Family, definition_of
 from exactune.alignment import Aligner, Pair
 from exactune.clustering import Linkage
 from exactune.custom import Traced
 from exactune.pricing import Tariff
 from exactune.ranking import Fusion
-from exactune.results import Family, definition_of
 
 SEEDS = range(5)
 SECONDS = (2, 10)

@@ -15,8 +15,8 @@ from sklearn.metrics import cohen_kappa_score
 import exactune as et
 from benchmarks.alignment import DATA
 from benchmarks.measure import Table, peak_megabytes, verdict
+from exactune._results import Family
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
-from exactune.results import Family
 
 MODELS = ["hgb", "rf", "knn", "lr", "nb"]
 KINDS = ["Fair", "Good", "Very Good", "Premium", "Ideal"]

@@ -19,9 +19,9 @@ from benchmarks.measure import (
     verdict,
 )
 from benchmarks.versus_optuna import compare
+from exactune._results import definition_of
 from exactune.clustering import Linkage, MixedMetric, Points
 from exactune.clustering._digits import draw_example, images_by_digit
-from exactune.results import definition_of
 
 NEW_EXAMPLES = 200
 

@@ -17,10 +17,10 @@ from benchmarks.measure import (
     median_seconds,
     peak_megabytes,
 )
+from exactune._results import definition_of
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 from exactune.pricing import Tariff
-from exactune.results import definition_of
 
 SECONDS, CAP = 10, 2 * 10**9
 

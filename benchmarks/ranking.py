@@ -17,10 +17,10 @@ from benchmarks import alignment
 from benchmarks.clustering import on_simplex
 from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
 from exactune._numbers import exact
+from exactune._results import definition_of
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request
 from exactune.ranking import Fusion, Query, read_runs
-from exactune.results import definition_of
-from exactune.runtime import Runner
-from exactune.search import Goal, Request
 
 DATA = alignment.DATA / "rankings"
 RUNS = ["bm25", "splade", "repllama", "tasb", "ada2", "bm25_rm3"]

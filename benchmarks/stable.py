@@ -14,10 +14,10 @@ import optuna
 import exactune as et
 from benchmarks import alignment, clustering
 from benchmarks.measure import Table
+from exactune._results._map_study import MapStudy
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 from exactune.clustering._digits import split_examples
-from exactune.results._map_study import MapStudy
 
 TRAINING_SETS = 100
 SIZES = (10, 30)

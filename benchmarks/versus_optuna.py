@@ -10,9 +10,9 @@ import optuna
 
 import exactune as et
 from exactune._checks import never_stop
-from exactune.results import Family, definition_of
-from exactune.runtime import Runner
-from exactune.search import Goal, Request
+from exactune._results import Family, definition_of
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request
 
 Suggest: TypeAlias = Callable[[optuna.trial.BaseTrial], dict[str, Any]]
 

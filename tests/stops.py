@@ -5,12 +5,12 @@ import math
 
 from samples import random_examples, seeded
 
+from exactune._runtime import Runner
+from exactune._runtime._budget import StopError
+from exactune._solve import _course
+from exactune._solve.anytime._improver import Improver
+from exactune._solve.anytime._turns import Turns
 from exactune.clustering import Linkage
-from exactune.runtime import Runner
-from exactune.runtime._budget import StopError
-from exactune.search import _course
-from exactune.search.anytime._improver import Improver
-from exactune.search.anytime._turns import Turns
 
 # Its maps take hours, so a test that ends has stopped them.
 ENDLESS = (

@@ -47,7 +47,7 @@ def test_the_public_names(package):
 
 
 def test_families_show_users_none_of_their_workings():
-    from exactune.results import Family
+    from exactune._results import Family
 
     members = [getattr(import_module(f"exactune{p}"), n) for p in PUBLIC for n in PUBLIC[p].split()]
     families = [each for each in members if inspect.isclass(each) and issubclass(each, Family)]

@@ -7,9 +7,9 @@ from exactune import _pickles, _released_pickles
 from exactune._errors import InputError, LimitError
 
 if TYPE_CHECKING:
-    from exactune._verbs import compare, evaluate, load, partition, tune
+    from exactune._api import compare, evaluate, load, partition, tune
+    from exactune._results import Cell, Partition, Result
     from exactune.geometry.internal import Space
-    from exactune.results import Cell, Partition, Result
 
 __all__ = [
     "Cell",
@@ -30,9 +30,9 @@ _released_pickles.install(_pickles.find)
 # These load on first use, so that `exactune --help` need not wait for NumPy.
 _MODULES = {
     "Space": "geometry.internal",
-    **dict.fromkeys(["Cell", "Partition"], "results"),
-    "Result": "results",
-    **dict.fromkeys(["compare", "evaluate", "load", "partition", "tune"], "_verbs"),
+    **dict.fromkeys(["Cell", "Partition"], "_results"),
+    "Result": "_results",
+    **dict.fromkeys(["compare", "evaluate", "load", "partition", "tune"], "_api"),
 }
 
 

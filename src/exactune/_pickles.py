@@ -17,13 +17,13 @@ _Instance = TypeVar("_Instance", bound="Pickled")
 
 # The kinds that no package exports, and where each is today. Their names are in stored pickles.
 _HOMES = {
-    "Advice": "results._advice",
-    "Affine": "search._affine",
-    "Baseline": "results._result",
-    "Comparison": "results._comparison",
-    "HeldOut": "results._validation",
-    "ReadList": "tables._reading",
-    "Reading": "tables._reading",
+    "Advice": "_results._advice",
+    "Affine": "_solve._affine",
+    "Baseline": "_results._result",
+    "Comparison": "_results._comparison",
+    "HeldOut": "_results._validation",
+    "ReadList": "_io._reading",
+    "Reading": "_io._reading",
     "alignment.Export": "alignment._export",
     "alignment.Outcome": "alignment._outcome",
     "alignment.Rows": "alignment._outcome",

@@ -8,8 +8,8 @@ from samples import random_pair, seeded
 
 import exactune as et
 from exactune import InputError, LimitError
+from exactune._results._saved import _checksum
 from exactune.alignment import Aligner, Pair
-from exactune.results._saved import _checksum
 
 PROTEINS = [random_pair(seeded(seed), 50, "ACDEFGHIKLMNPQRSTVWY") for seed in range(3)]
 RNAS = [random_pair(seeded(seed), 50, "ACGU") for seed in range(3)]

@@ -8,8 +8,8 @@ from slow_alignment import biopython_cost, cheapest, cost_of, reference_pairs
 import exactune as et
 from exactune import _native
 from exactune._checks import never_stop
+from exactune._results import definition_of
 from exactune.alignment import Aligner, Pair, _instance
-from exactune.results import definition_of
 
 R = (0, 4)
 MODELS = {

@@ -12,10 +12,10 @@ from slow_alignment import biopython_cost, cheapest_by_cubic_program, cost_of, r
 import exactune as et
 from exactune import _native
 from exactune._checks import never_stop
+from exactune._results import definition_of
 from exactune.alignment import Aligner, Pair, _instance
 from exactune.alignment._aligner import AlignerDefinition
 from exactune.geometry.internal import Frame, LatticeLines, narrowed
-from exactune.results import definition_of
 
 R = (0, 4)
 TWO = {"open": R, "extend": R, "open2": R, "extend2": R}

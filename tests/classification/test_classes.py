@@ -10,8 +10,8 @@ from samples import seeded
 from sklearn.metrics import f1_score
 
 import exactune as et
+from exactune._results import definition_of
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
-from exactune.results import definition_of
 
 RNG = seeded(0)
 IS_RARE = RNG.random(90) < 0.2

@@ -20,9 +20,9 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 import exactune as et
+from exactune._results import definition_of, record_of
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions, TunedClassifier
 from exactune.geometry.internal import Frame
-from exactune.results import definition_of, record_of
 
 KINDS = ["<b>", "cat", "dog"]
 
@@ -357,7 +357,7 @@ def test_ctrl_c_while_the_best_cell_is_worked_out_keeps_its_score(monkeypatch):
 
     family, scores, labels = cases()["mixed"]
     whole = et.tune(family, rows := Predictions(scores, labels))
-    monkeypatch.setattr("exactune.search.undecided._proofs.claim_inside", interrupt)
+    monkeypatch.setattr("exactune._solve.undecided._proofs.claim_inside", interrupt)
     stopped = et.tune(family, rows)
     assert (stopped.status, stopped.score) == ("interrupted", whole.score)
     assert stopped.score > max(each.score for each in whole.baselines.values())

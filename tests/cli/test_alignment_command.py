@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import exactune as et
+from exactune._runtime._budget import Budget
 from exactune.alignment import Aligner, export, read_pairs
-from exactune.runtime._budget import Budget
 
 PROTEINS = Path(__file__).parents[2] / "examples" / "simulated_proteins.sto"
 

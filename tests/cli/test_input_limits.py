@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from exactune import InputError, LimitError, _text
+from exactune._io._arrays import read_array
+from exactune._io._files import read_grid
 from exactune.alignment._matrices import load_matrix
-from exactune.tables._arrays import read_array
-from exactune.tables._files import read_grid
 
 LIMIT = 3_000_000
 

@@ -12,11 +12,11 @@ import pytest
 
 import exactune as et
 from exactune import _verbs
+from exactune._results._map_study import MapStudy
 from exactune.alignment import internal as alignment
 from exactune.cli import _delivery, _main, _pricing
 from exactune.cli._outputs import OutputFile, OutputFolder
 from exactune.pricing._trade import Trade
-from exactune.results._map_study import MapStudy
 
 BUYERS = "buyer,v1,v2\nann,10,16\nbob,6,12\ncy,7,12\n"
 TARIFF = "tariff buyers.csv --values total"

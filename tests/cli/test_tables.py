@@ -4,9 +4,9 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from exactune._io import ReadOptions
+from exactune._io._numerals import literal
 from exactune.clustering._files import RecordReader
-from exactune.tables import ReadOptions
-from exactune.tables._numerals import literal
 
 HEADER = ["espèce", "width", "price"]
 ROWS = [["rosé", 1.5, 1299.99], ["rosé", -2.25, 2523], ["<b>", 0.125, 7.5], ["=A1", 40, 12000]]

@@ -7,13 +7,13 @@ import openpyxl
 import pytest
 
 import exactune as et
+from exactune._io import ReadOptions
 from exactune._text import read_text, write_text
 from exactune.alignment import read_pairs
 from exactune.alignment._matrices import load_matrix
 from exactune.clustering import read_distances
 from exactune.clustering._label_files import read_label_list
 from exactune.pricing import read_tariff_buyers
-from exactune.tables import ReadOptions
 
 BUYERS = "buyer,v1,v2\nAnn Lee,0,2.5\nBob,3,-4\n"
 VALUES = [[0, 2.5], [3, -4]]

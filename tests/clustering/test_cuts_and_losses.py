@@ -24,9 +24,9 @@ from test_maps import assert_cells_hold
 
 import exactune as et
 from exactune import _native
+from exactune._results import definition_of
 from exactune.clustering import Distances, Linkage, MixedMetric, Points, linkage_matrix
 from exactune.geometry.internal import weights_of
-from exactune.results import definition_of
 
 LOSSES = ["hamming", "ari", "pair_f1"]
 MIXABLE = ["single", "complete", "median_low", "average"]

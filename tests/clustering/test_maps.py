@@ -12,9 +12,9 @@ from scipy.spatial.distance import pdist
 from slow_clustering import SlowExample
 
 import exactune as et
+from exactune._results import definition_of
 from exactune.clustering import Distances, Linkage, Points
 from exactune.clustering._digits import draw_example, images_by_digit
-from exactune.results import definition_of
 
 CUTS = ["best", "count"]
 REDUCIBLE = [

@@ -11,8 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 from slow_clustering import SlowExample
 
 import exactune as et
+from exactune._results import record_of
 from exactune.clustering import Distances, Linkage, MixedMetric, Points, linkage_matrix
-from exactune.results import record_of
 
 LOSSES = ["hamming", "ari", "pair_f1", "pooled_pair_f1"]
 UNITS = dict.fromkeys(METRICS, 1)

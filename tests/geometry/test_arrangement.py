@@ -10,10 +10,10 @@ from scipy.optimize import linprog
 
 import exactune as et
 from exactune._checks import never_stop
+from exactune._solve.paper._walk import walk_by_separators
 from exactune.geometry import _arrangement, _cutting, arrangement, irredundant
 from exactune.geometry._frame import Frame
 from exactune.geometry._space import narrowed
-from exactune.paper._walk import walk_by_separators
 
 KNOWN = json.loads((Path(__file__).parents[1] / "known" / "arrangements.json").read_text())
 # The two largest are left to the benchmark.

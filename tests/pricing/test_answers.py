@@ -8,8 +8,8 @@ import pytest
 from samples import seeded
 
 import exactune as et
+from exactune._results import record_of
 from exactune.pricing import ItemPrices, Tariff, read_tariff_buyers
-from exactune.results import record_of
 
 QUIET = {"n_jobs": 1, "progress": False}
 

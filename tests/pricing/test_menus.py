@@ -6,10 +6,10 @@ import pytest
 from samples import seeded
 
 import exactune as et
+from exactune._results import definition_of
 from exactune.geometry.internal import contains
 from exactune.pricing import Tariff, _menu_search, _tariff
 from exactune.pricing._schedules import count_divisions, divisions
-from exactune.results import definition_of
 
 
 def best_by_grid(values, menu, fees, units, cost, ties):

@@ -8,8 +8,8 @@ from samples import seeded
 from slow_ranking import METRICS, NORMALIZATIONS, fused, random_queries
 
 import exactune as et
+from exactune._results import definition_of, record_of
 from exactune.ranking import Fusion, Query, export
-from exactune.results import definition_of, record_of
 
 MEASURES = dict(
     zip(METRICS, ["ndcg_cut", "recip_rank", "map_cut", "recall", "P", "success"], strict=True)

@@ -6,11 +6,11 @@ from samples import random_examples, seeded
 from saved_cases import CASES, VALUES
 
 import exactune as et
+from exactune._report._picture import PIXELS
+from exactune._results import definition_of
+from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune.clustering import Linkage
 from exactune.pricing import ItemPrices, Tariff
-from exactune.report._picture import PIXELS
-from exactune.results import definition_of
-from exactune.results._pictures import picture_of_result, picture_of_tiling
 
 EXAMPLES = random_examples(seeded(0), 3, 12)
 LINKAGES = ["ward", "single", "complete", "average"]

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import exactune as et
+from exactune._results._validation import Estimate, Validation
 from exactune.alignment import Aligner, read_pairs
 from exactune.clustering import Linkage, Points
 from exactune.custom import Traced
-from exactune.results._validation import Estimate, Validation
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

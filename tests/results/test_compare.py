@@ -5,10 +5,10 @@ import pytest
 from samples import random_examples, seeded
 
 import exactune as et
+from exactune._results._map_study import MapStudy
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 from exactune.pricing import Tariff
-from exactune.results._map_study import MapStudy
 
 EXAMPLES = random_examples(seeded(0), 8, 12)
 MIXES = {"a": Linkage(["ward", "single"]), "b": Linkage(["average", "complete"])}

@@ -11,8 +11,8 @@ import pytest
 
 import exactune as et
 from exactune._numbers import as_text, exact, from_text, rounded_text, to_text
+from exactune._results._saved import _checksum
 from exactune.custom import LocalSeparators
-from exactune.results._saved import _checksum
 
 LONG = Fraction(3**12_000 + 1, 3**12_001)
 LINE = et.Space.box(x=(0, 1))

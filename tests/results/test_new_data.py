@@ -5,14 +5,14 @@ import pytest
 from samples import random_examples, random_pair, seeded
 
 import exactune as et
+from exactune._results import definition_of
+from exactune._results._validation import _splits
 from exactune.alignment import Aligner, Pair
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
 from exactune.geometry.internal import contains
 from exactune.pricing import ItemPrices, Tariff
-from exactune.results import definition_of
-from exactune.results._validation import _splits
 
 MIX, EXAMPLES = Linkage(["ward", "single"]), random_examples(seeded(0), 6, 14)
 VALUES = seeded(0).integers(0, 30, (6, 3)).cumsum(axis=1).tolist()

@@ -96,7 +96,7 @@ KILLED_RUN = """
 import sys, time
 import exactune as et
 from exactune.clustering._instance import LinkageInstance
-from exactune.search.anytime._turns import Turns
+from exactune._solve.anytime._turns import Turns
 from test_cache import EXAMPLES, MIX
 
 Turns.take = lambda _: None

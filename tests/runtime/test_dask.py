@@ -13,9 +13,9 @@ from saved_cases import CASES
 from stops import ENDLESS, stop_when, without_guesses
 
 import exactune as et
+from exactune._runtime._budget import Budget
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
-from exactune.runtime._budget import Budget
 
 LEAVES = Path(__file__).parents[2] / "examples" / "simulated_leaves.csv"
 

@@ -21,10 +21,10 @@ import pytest
 from scipy import sparse
 
 import exactune as et
+from exactune._runtime import _fingerprint
+from exactune._runtime._fingerprint import OF_OBJECTS, object_fingerprint, plain_fingerprint
 from exactune.clustering import Linkage, Points
 from exactune.custom import Traced
-from exactune.runtime import _fingerprint
-from exactune.runtime._fingerprint import OF_OBJECTS, object_fingerprint, plain_fingerprint
 
 LINE = et.Space.box(x=(0, 10))
 Colour = enum.Enum("Colour", "RED BLUE")

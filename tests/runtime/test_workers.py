@@ -15,10 +15,10 @@ import psutil
 import pytest
 
 import exactune as et
+from exactune._runtime._budget import StopError
+from exactune._runtime._processes import in_processes
+from exactune._runtime._threads import in_threads
 from exactune.custom import Traced
-from exactune.runtime._budget import StopError
-from exactune.runtime._processes import in_processes
-from exactune.runtime._threads import in_threads
 
 LINE = et.Space.box(x=(0, 1))
 PROGRAM = """

@@ -9,10 +9,10 @@ from samples import random_examples, seeded
 
 import exactune as et
 from exactune import _native
+from exactune._solve.maps import _proofs, _total
 from exactune.clustering import Linkage
 from exactune.custom import Traced
 from exactune.pricing import ItemPrices, Tariff
-from exactune.search.maps import _proofs, _total
 
 LINE = et.Space.box(x=(0, 20))
 WINDING = Linkage(["ward", "single", "complete", "average"]), random_examples(seeded(0), 40, 12)
@@ -90,7 +90,7 @@ def test_threads_share_a_search_for_prices(family, values, options):
 def test_a_users_function_stays_in_one_thread_while_the_search_takes_several(monkeypatch):
     given, run, seen = [], _native.MapSearch.run, set()
     monkeypatch.setattr(_native.MapSearch, "run", lambda *a: given.append(a[1]) or run(*a))
-    monkeypatch.setattr("exactune.runtime.Runner.each_in_a_process", in_this_process)
+    monkeypatch.setattr("exactune._runtime.Runner.each_in_a_process", in_this_process)
 
     def function(edge, params):
         seen.add(threading.current_thread())

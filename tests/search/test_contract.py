@@ -13,6 +13,7 @@ from slow_ranking import random_queries
 from stops import improving_for, stop_after, stopping_points, without_guesses
 
 import exactune as et
+from exactune._results import definition_of
 from exactune.alignment import Aligner
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
 from exactune.clustering import Linkage, MixedMetric
@@ -20,7 +21,6 @@ from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
 from exactune.geometry.internal import contains
 from exactune.pricing import ItemPrices, Tariff
 from exactune.ranking import Fusion
-from exactune.results import definition_of
 
 
 def clustering(components, cut, kind, loss="hamming", size=9):

@@ -13,13 +13,13 @@ from slow_ranking import random_queries
 from stops import stop_after, stopping_points, without_guesses
 
 import exactune as et
+from exactune._results import definition_of
 from exactune.alignment import Aligner
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
 from exactune.clustering import Distances, Linkage, MixedMetric
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
 from exactune.geometry.internal import Frame, contains, faces_of, narrowed
 from exactune.ranking import Fusion
-from exactune.results import definition_of
 
 SQUARE = et.Space.box(x=(0, 2), y=(0, 2))
 DIAGONAL = [({"x": 1, "y": -1}, "<=", 1)]

@@ -13,10 +13,10 @@ from slow_pricing import random_shop, random_values
 from stops import on_each_check
 
 import exactune as et
+from exactune._results import definition_of
 from exactune.alignment import Aligner, Pair
 from exactune.clustering import Linkage
 from exactune.pricing import ItemPrices, Tariff
-from exactune.results import definition_of
 
 PRICING = json.loads((Path(__file__).parents[1] / "known" / "pricing.json").read_text())["cases"]
 

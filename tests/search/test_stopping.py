@@ -14,16 +14,16 @@ from stops import ENDLESS, stop_after, stop_when, stopping_points, without_guess
 import exactune as et
 from exactune import _native
 from exactune._checks import never_stop
+from exactune._results import definition_of
+from exactune._runtime._budget import StopError
+from exactune._solve.anytime._turns import Turns
+from exactune._solve.maps import _problem
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
 from exactune.geometry import _cells
 from exactune.pricing import ItemPrices
 from exactune.pricing._optimisers import Widening
-from exactune.results import definition_of
-from exactune.runtime._budget import StopError
-from exactune.search.anytime._turns import Turns
-from exactune.search.maps import _problem
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
 # The first cell that its search finds is not the best.

@@ -6,10 +6,10 @@ from samples import random_examples, seeded
 
 import exactune as et
 from exactune import InputError, LimitError
+from exactune._results import definition_of
+from exactune._solve.maps import _proofs
 from exactune.clustering import Linkage, Points
 from exactune.clustering._instance import LinkageInstance
-from exactune.results import definition_of
-from exactune.search.maps import _proofs
 
 PAIR = Linkage(["single", "complete"], scale=False)
 TRIPLE = Linkage(["single:cityblock", "complete:cityblock", "average:chebyshev"], scale=False)

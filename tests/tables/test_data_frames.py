@@ -14,9 +14,9 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 import exactune as et
+from exactune._io import frame_table, read_table
 from exactune.clustering import Distances, Linkage, Points, TunedClustering
 from exactune.pricing import ItemPrices, Tariff
-from exactune.tables import frame_table, read_table
 
 any_frame = pytest.mark.parametrize(
     "frame", [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch]

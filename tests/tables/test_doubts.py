@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import exactune as et
-from exactune.tables import frame_table, read_table, refuse_twins
+from exactune._io import frame_table, read_table, refuse_twins
 
 
 def table_of(text, **options):

@@ -21,9 +21,9 @@ from pyarrow import parquet
 
 import exactune as et
 from exactune import _text
+from exactune._io import OutputTable, read_table
 from exactune.cli._values import comma_list, one_or_by_name, parse_number
 from exactune.pricing import read_item_buyers, read_tariff_buyers
-from exactune.tables import OutputTable, read_table
 
 
 def written(content, name="data.csv"):

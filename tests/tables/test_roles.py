@@ -11,8 +11,7 @@ import polars as pl
 import pytest
 
 import exactune as et
-from exactune.pricing import Tariff
-from exactune.tables import (
+from exactune._io import (
     KEY,
     LABEL,
     WEIGHT,
@@ -24,6 +23,7 @@ from exactune.tables import (
     Source,
     matching_rows,
 )
+from exactune.pricing import Tariff
 
 QUERY = Role("query", "query", ["qid|query id", "query|topic"])
 DOCUMENT = Role("document", "document", ["docno", "docid|document"])

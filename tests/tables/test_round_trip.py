@@ -15,7 +15,7 @@ import pyarrow as pa
 import pytest
 
 import exactune as et
-from exactune.tables import _delimited, frame_table, read_grid, read_table
+from exactune._io import _delimited, frame_table, read_grid, read_table
 
 LABELS = ["oak", "rosé", "Lee, Ann", "a;b", "x|y", '5" pipe', "007", "NA", "=A1", "two words"]
 STYLES = ["{}", "{}", "{}", "${}", "{} €"]

@@ -10,6 +10,9 @@ from typing import Any, Self
 from exactune._checks import Check, never_stop
 from exactune._errors import InputError, LimitError, located, require_choice
 from exactune._numbers import Number, Setting, from_text, to_text
+from exactune._report import ScoreStyle
+from exactune._results import Family, StepwiseDefinition, definition_of, holding
+from exactune._solve import Runs
 from exactune.alignment import _in_biopython, _snippets
 from exactune.alignment._baselines import tool_defaults
 from exactune.alignment._costs import MAX_COST, Cost, checked_costs, cost_as_text
@@ -31,9 +34,6 @@ from exactune.geometry.internal import (
     space_as_plain,
     space_from_plain,
 )
-from exactune.report import ScoreStyle
-from exactune.results import Family, StepwiseDefinition, definition_of, holding
-from exactune.search import Runs
 
 # A map's time grows faster than the cube of the length. A plain run keeps a byte per two letters.
 MAX_MAPPED_LENGTH = 5_000

@@ -7,10 +7,11 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any
 
+from exactune._api import evaluate, tune
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, Setting, as_floats
 from exactune._pickles import reduced
-from exactune._verbs import evaluate, tune
+from exactune._results import Result, holding
 from exactune.alignment import _snippets
 from exactune.alignment._aligner import Aligner, aligner_definition
 from exactune.alignment._blast import blast_options, require_blast_costs
@@ -18,7 +19,6 @@ from exactune.alignment._mappers import MAPPERS, ReadMapper
 from exactune.alignment._pair import Pair
 from exactune.alignment._snippets import InexpressibleError
 from exactune.geometry.internal import Constraint, Limits, contains, narrowed, ranges_of
-from exactune.results import Result, holding
 
 _TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS]
 

@@ -8,6 +8,7 @@ import numpy as np
 from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import Setting
+from exactune._solve import Runs, WholeCostInstance
 from exactune.alignment._model import Model
 from exactune.alignment._outcome import Outcome, Rows, as_rows, count_features
 from exactune.alignment._pair import Pair
@@ -19,7 +20,6 @@ from exactune.geometry.internal import (
     homogeneous,
     unit_forms,
 )
-from exactune.search import Runs, WholeCostInstance
 
 LANES = _native.lane_counts()[0]
 # With whole costs below this, the keys of the longest sequences still fit in one word.

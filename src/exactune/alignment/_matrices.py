@@ -10,10 +10,10 @@ from typing import Any
 from Bio.Align import substitution_matrices
 
 from exactune._errors import InputError, listing, located, refuse_doubt
+from exactune._io import WORKBOOK_SUFFIXES, check_digits, literal, read_grid, without_notes
 from exactune._numbers import exact, from_text, to_text
 from exactune._text import read_text
 from exactune.alignment._letters import NUCLEOTIDES
-from exactune.tables import WORKBOOK_SUFFIXES, check_digits, literal, read_grid, without_notes
 
 
 @dataclass(frozen=True)

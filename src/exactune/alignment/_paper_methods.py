@@ -5,9 +5,9 @@ from typing import TypeAlias
 from exactune import _native
 from exactune._checks import Check
 from exactune._errors import LimitError
+from exactune._solve import BASE_CASE, ray_search
 from exactune.alignment._instance import PairInstance
 from exactune.geometry.internal import Frame, empty_list
-from exactune.paper import BASE_CASE, ray_search
 
 MAX_DAG_ENTRIES = 10_000
 

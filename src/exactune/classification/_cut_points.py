@@ -8,6 +8,8 @@ from typing import Any, Self
 
 from exactune._errors import InputError
 from exactune._numbers import Floats, Number, Setting, exact
+from exactune._results import Family
+from exactune._solve import Goal, Problem, Request
 from exactune.classification._cut_problem import ROUNDING, CutProblem
 from exactune.classification._cut_study import CutStudy
 from exactune.classification._definition import ClassifierDefinition
@@ -15,8 +17,6 @@ from exactune.classification._metrics import MetricLike
 from exactune.classification._predictions import Predictions
 from exactune.classification._values import DECIMALS, MOST_DECIMALS, SUM_SLACK, Scale, decimals_for
 from exactune.geometry.internal import Space, by_name, narrowed, with_ranges
-from exactune.results import Family
-from exactune.search import Goal, Problem, Request
 
 _ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
 

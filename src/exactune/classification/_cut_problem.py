@@ -14,6 +14,19 @@ from exactune import _native
 from exactune._checks import Check, never_stop
 from exactune._errors import InputError, LimitError, refuse_doubt
 from exactune._numbers import Floats, Setting, as_float
+from exactune._solve import (
+    Claim,
+    Goal,
+    Landscape,
+    Outlook,
+    Problem,
+    Proof,
+    Request,
+    Scored,
+    Tiling,
+    UndecidedProblem,
+    fill_by_separators,
+)
 from exactune.classification._best_cuts import Room, best_cuts
 from exactune.classification._definition import EQUAL, ClassifierDefinition
 from exactune.classification._problem import ClassifierProblem
@@ -33,19 +46,6 @@ from exactune.geometry.internal import (
     steps_by_name,
     with_constraints,
     with_ranges,
-)
-from exactune.search import (
-    Claim,
-    Goal,
-    Landscape,
-    Outlook,
-    Problem,
-    Proof,
-    Request,
-    Scored,
-    Tiling,
-    UndecidedProblem,
-    fill_by_separators,
 )
 
 ROUNDING = "rounding"

@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from exactune._numbers import Floats, Setting
+from exactune._results import Mask
 from exactune.classification._cut_problem import CutProblem
 from exactune.classification._study import PooledStudy
-from exactune.results import Mask
 
 _REWEIGHTINGS = 20
 # The heaviest row of a reweighting has this weight.

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError, listing, refuse_doubt
 from exactune._numbers import Floats, Number, Setting, exact
+from exactune._results import Definition
 from exactune.classification._columns import Columns
 from exactune.classification._metrics import Indices, Metric, MetricLike
 from exactune.classification._order import STATE_THE_ORDER
@@ -25,7 +26,6 @@ from exactune.classification._predictions import (
 )
 from exactune.classification._titles import Label
 from exactune.geometry.internal import Space, distinct_names
-from exactune.results import Definition
 
 EQUAL = "equal"
 # F1 is hardly ever meant for a class that has more than this share of the rows.

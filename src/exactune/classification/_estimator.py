@@ -12,19 +12,19 @@ from sklearn.utils import Bunch, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from exactune._api import tune
 from exactune._errors import InputError, listing
+from exactune._io import ordered_categories
 from exactune._numbers import Number
 from exactune._pickles import Pickled
-from exactune._verbs import tune
+from exactune._results import definition_of
+from exactune._solve import group_numbers
 from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._metrics import Metric, MetricLike
 from exactune.classification._order import natural_order
 from exactune.classification._predictions import Predictions
 from exactune.classification._votes import family_for
 from exactune.geometry.internal import distinct_names
-from exactune.results import definition_of
-from exactune.search import group_numbers
-from exactune.tables import ordered_categories
 
 _LONE = "model"
 

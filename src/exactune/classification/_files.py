@@ -11,13 +11,7 @@ from typing import Any
 import numpy as np
 
 from exactune._errors import InputError, listing, refuse_doubt
-from exactune._numbers import Floats
-from exactune.classification._definition import ClassifierDefinition
-from exactune.classification._order import natural_order
-from exactune.classification._predictions import UNNAMED, Output, Predictions, checked_classes
-from exactune.classification._titles import Label, as_labels, naming_of
-from exactune.results import Result, record_of
-from exactune.tables import (
+from exactune._io import (
     GROUP,
     KEY,
     MARK_NAMES,
@@ -38,6 +32,12 @@ from exactune.tables import (
     row_ids,
     rows_in_order,
 )
+from exactune._numbers import Floats
+from exactune._results import Result, record_of
+from exactune.classification._definition import ClassifierDefinition
+from exactune.classification._order import natural_order
+from exactune.classification._predictions import UNNAMED, Output, Predictions, checked_classes
+from exactune.classification._titles import Label, as_labels, naming_of
 
 _LABEL = Role("label", "label", ["(true|actual)( class| label)?|truth|obs|y true|target|label|y"])
 _PREDICTED = r"pred(icted|iction)?( class| label)?"

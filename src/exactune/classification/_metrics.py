@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from exactune import _native
 from exactune._errors import InputError, listing, require_choice
+from exactune._io import is_frame
 from exactune._numbers import Floats, as_float, as_integer_rows, as_text, exact, from_text, to_text
+from exactune._report import ScoreStyle
 from exactune.classification._titles import Label, naming_of
-from exactune.report import ScoreStyle
-from exactune.tables import is_frame
 
 MetricLike: TypeAlias = str | ArrayLike | Mapping[Any, Mapping[Any, Any]]
 Indices: TypeAlias = NDArray[np.intp]

@@ -8,12 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from exactune._errors import InputError, LimitError, listing, located, refuse_doubt
-from exactune._numbers import Floats
-from exactune._pickles import Pickled
-from exactune.classification._metrics import Indices
-from exactune.classification._order import natural_order
-from exactune.classification._titles import Label, class_in, naming_of
-from exactune.tables import (
+from exactune._io import (
     Reading,
     frame_table,
     in_row_order,
@@ -22,6 +17,11 @@ from exactune.tables import (
     refuse_twins,
     row_index,
 )
+from exactune._numbers import Floats
+from exactune._pickles import Pickled
+from exactune.classification._metrics import Indices
+from exactune.classification._order import natural_order
+from exactune.classification._titles import Label, class_in, naming_of
 
 Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 

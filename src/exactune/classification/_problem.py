@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import refuse_doubt
+from exactune._io import in_row_order
 from exactune._numbers import Setting
+from exactune._runtime import Runner
+from exactune._solve import Problem, Request, group_numbers, whole_weights
 from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._metrics import Indices
 from exactune.classification._order import refuse_falling
 from exactune.classification._predictions import as_predictions, model_in_words
 from exactune.classification._truth import Truth
-from exactune.runtime import Runner
-from exactune.search import Problem, Request, group_numbers, whole_weights
-from exactune.tables import in_row_order
 
 # With fewer rows, a model can well be right on all of them.
 _SUSPICIOUSLY_MANY = 100

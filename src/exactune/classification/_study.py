@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from exactune._numbers import Floats, Setting
+from exactune._report import Section
+from exactune._results import Mask, Study, Subject
 from exactune.classification._metrics import Metric, confusion_of
 from exactune.classification._problem import ClassifierProblem
-from exactune.report import Section
-from exactune.results import Mask, Study, Subject
 
 _NUDGE = 1e-5
 

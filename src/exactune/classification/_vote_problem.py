@@ -10,13 +10,13 @@ import numpy as np
 from exactune import _native
 from exactune._errors import listing, refuse_doubt
 from exactune._numbers import Floats, Setting
+from exactune._results import Scorer, UndecidedStudy
+from exactune._solve import Goal, Request, Scored, UndecidedProblem
 from exactune.classification._ballots import DIGITS, Ballots, by_class
 from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._problem import ClassifierProblem
 from exactune.classification._study import PooledStudy
 from exactune.geometry.internal import Face
-from exactune.results import Scorer, UndecidedStudy
-from exactune.search import Goal, Request, Scored, UndecidedProblem
 
 # The entries of one block of confusion matrices, or of the predictions behind them.
 _BLOCK = 2_000_000

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from exactune._numbers import Floats, Setting, as_floats
+from exactune._results import Family
+from exactune._solve import Goal, Problem, Request
 from exactune.classification._ballots import DIGITS, Ballots
 from exactune.classification._cut_points import CutPoints
 from exactune.classification._definition import ClassifierDefinition
@@ -10,8 +12,6 @@ from exactune.classification._metrics import MetricLike
 from exactune.classification._predictions import Predictions
 from exactune.classification._vote_problem import VoteProblem, VoteStudy
 from exactune.geometry.internal import Space, distinct_names
-from exactune.results import Family
-from exactune.search import Goal, Problem, Request
 
 
 class VoteDefinition(ClassifierDefinition):

@@ -119,10 +119,10 @@ def alignment(
     sequences, typed out or in FASTA files.
     """
     # Biopython is slow to load, and --help does not need it.
+    from exactune._results import holding
     from exactune.alignment import read_pairs
     from exactune.alignment.internal import READ_WINDOW, aligner_definition, export_to
     from exactune.cli._regions import show_regions
-    from exactune.results import holding
 
     # What is left of the options is for the reader.
     costs = {name: options.pop(name) for name in (flag.replace("-", "_") for flag in _COSTS)}

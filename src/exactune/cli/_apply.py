@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from exactune._errors import InputError, listing, located
+from exactune._io import MARK_NAMES, TABLE_ENDINGS
 from exactune._numbers import Setting, setting_as_text
 from exactune._text import write_bytes, write_text
 from exactune.cli._commands import COMMANDS, module_of
@@ -24,10 +25,9 @@ from exactune.cli._options import (
 from exactune.cli._outputs import FASTA, TREC_RUN, check_ending
 from exactune.cli._printing import print_answer, print_note
 from exactune.cli._values import comma_list
-from exactune.tables import MARK_NAMES, TABLE_ENDINGS
 
 if TYPE_CHECKING:
-    from exactune.results import Record
+    from exactune._results import Record
 
 # How the tables and the advice speak of the setting that --baseline gave.
 _WORDS_FOR_YOURS = ("present prices", "your present setting")
@@ -98,8 +98,8 @@ def apply(
     Search runs, each NAME=FILE, become one TREC run, or a table if --out names one.
     """
     # These are slow to load, and --help does not need them.
-    from exactune._verbs import load
-    from exactune.results import record_of
+    from exactune._api import load
+    from exactune._results import record_of
 
     record = record_of(result := load(result_file))
     applier = _applier(record.definition.name)
@@ -150,7 +150,7 @@ def _chosen(record: Record, use: str | None) -> Setting:
 
 
 def _tell_of_the_advice(record: Record, use: str | None) -> None:
-    from exactune.results import in_a_sentence
+    from exactune._results import in_a_sentence
 
     name, setting = record.setting_to_use()
     if use is None and setting != record.finding.setting:

@@ -7,8 +7,8 @@ from typing import Any
 
 from exactune._errors import InputError
 from exactune._numbers import setting_as_text
-from exactune.report import aligned
-from exactune.results import Record, advice_lines, cautions
+from exactune._report import aligned
+from exactune._results import Record, advice_lines, cautions
 
 _WIDTH = 100
 

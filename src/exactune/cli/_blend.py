@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from exactune._io import TABLE_ENDINGS
 from exactune.cli._classifier_options import classifier_options
 from exactune.cli._new_data import Applier
-from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.cli._tuning import Tuning

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from exactune._errors import InputError
+from exactune._io import OutputTable
 from exactune._numbers import Setting
+from exactune._report import aligned
+from exactune._results import definition_of, holding
 from exactune.classification import read_costs, read_new_predictions, read_predictions
 from exactune.classification.internal import ClassifierDefinition, family_for
 from exactune.cli._new_data import NewData
 from exactune.cli._tuning import Tuning
 from exactune.cli._values import comma_list, named_file
-from exactune.report import aligned
-from exactune.results import definition_of, holding
-from exactune.tables import OutputTable
 
 
 def tune_classifier(

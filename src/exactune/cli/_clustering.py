@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exactune._errors import InputError, listing
+from exactune._io import TABLE_ENDINGS
 from exactune.cli._choices import choice_option, choices
 from exactune.cli._new_data import Applier
 from exactune.cli._options import (
@@ -20,7 +21,6 @@ from exactune.cli._options import (
     tuning_options,
 )
 from exactune.cli._values import comma_list, one_or_by_name
-from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.cli._summary import Summary
@@ -169,9 +169,9 @@ def clustering(
 
 def _pair_scores(examples: Sequence[Any], summary: Summary) -> tuple[str, dict[str, float]]:
     """Under the pooled loss, return a table of precision and recall, and the answer's by name."""
+    from exactune._report import aligned
+    from exactune._results import definition_of
     from exactune.cli._summary import percent
-    from exactune.report import aligned
-    from exactune.results import definition_of
 
     definition: Any = definition_of(summary.family)
     if not definition.model.is_pooled or summary.status == "interrupted":
@@ -188,7 +188,7 @@ def _pair_scores(examples: Sequence[Any], summary: Summary) -> tuple[str, dict[s
 
 
 def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str]]]:
-    from exactune.tables import comparable
+    from exactune._io import comparable
 
     if not (parts := re.fullmatch(r"([^=]+)=([^:]+):(.+)", text)):
         raise InputError(

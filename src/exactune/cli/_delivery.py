@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from exactune._errors import InputError
+from exactune._results import Result, as_json, record_of
 from exactune._text import write_text
 from exactune.cli._outputs import is_stream
 from exactune.cli._printing import is_standard_output, print_note
-from exactune.results import Result, as_json, record_of
 
 
 class Delivery:

@@ -11,8 +11,8 @@ from exactune.cli._commands import INTERRUPTED
 from exactune.cli._printing import print_answer
 
 if TYPE_CHECKING:
+    from exactune._results import Result
     from exactune.cli._demo_tasks import Task
-    from exactune.results import Result
 
 # Each is a function in `_demo_tasks`, which is too slow to load for --help.
 FAMILIES = ("clustering", "alignment", "ranking", "pricing", "classification", "custom")
@@ -27,10 +27,10 @@ def demo(family: str, seed: int) -> int:
     FAMILY is clustering, the default; alignment; ranking; pricing; classification; or custom, for
     a Python function of your own.
     """
-    from exactune._verbs import tune
+    from exactune._api import tune
+    from exactune._results import definition_of
     from exactune.cli import _demo_tasks
     from exactune.cli._summary import Summary
-    from exactune.results import definition_of
 
     task: Task = getattr(_demo_tasks, family)(seed)
     print_answer(f"{task.story}\n")
@@ -49,10 +49,10 @@ def demo(family: str, seed: int) -> int:
 
 def _scores_on_new_data(task: Task, result: Result) -> str:
     """Return a table of the best setting and the baselines, on the given and the new examples."""
-    from exactune.report import aligned
-    from exactune.results import definition_of
-    from exactune.runtime import Runner
-    from exactune.search import Goal, Request
+    from exactune._report import aligned
+    from exactune._results import definition_of
+    from exactune._runtime import Runner
+    from exactune._solve import Goal, Request
 
     definition = definition_of(result.family)
     style = definition.score_style

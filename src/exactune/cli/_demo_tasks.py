@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactune._results import Family
 from exactune.alignment import Aligner, Pair
 from exactune.classification import CutPoints, Predictions
 from exactune.clustering import Linkage
@@ -14,7 +15,6 @@ from exactune.custom import Traced
 from exactune.geometry.internal import Space
 from exactune.pricing import Tariff
 from exactune.ranking import Fusion, Query
-from exactune.results import Family
 
 _AMINO_ACIDS = list("ACDEFGHIKLMNPQRSTVWY")
 

@@ -5,9 +5,12 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+from exactune._api import evaluate
 from exactune._errors import InputError, listing
+from exactune._io import TABLE_ENDINGS, OutputTable
 from exactune._numbers import Setting
-from exactune._verbs import evaluate
+from exactune._report import aligned
+from exactune._results import definition_of
 from exactune.cli._choices import choices
 from exactune.cli._new_data import NewData, tell
 from exactune.cli._summary import Summary
@@ -15,9 +18,6 @@ from exactune.cli._tuning import Tuning
 from exactune.cli._values import named_file
 from exactune.ranking import Fusion, export, read_runs
 from exactune.ranking.internal import Export, FusionDefinition, fused_table, trec_run
-from exactune.report import aligned
-from exactune.results import definition_of
-from exactune.tables import TABLE_ENDINGS, OutputTable
 
 _TOOLS = {
     "opensearch": "OpenSearch",

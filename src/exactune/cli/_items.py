@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exactune._errors import InputError
+from exactune._io import TABLE_ENDINGS
 from exactune._numbers import Setting, as_text
 from exactune.cli._new_data import Applier
 from exactune.cli._options import tuning_options
 from exactune.cli._price_options import Terms, column_option, price_options
 from exactune.cli._values import assignments, comma_list, one_or_by_name, parse_setting
-from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.cli._tuning import Tuning
@@ -76,9 +76,9 @@ def items(
     --ending or --real says otherwise.
     """
     # These are slow to load, and --help does not need them.
+    from exactune._results import definition_of
     from exactune.cli._pricing import Shop, sell
     from exactune.pricing import ItemPrices, read_item_buyers, read_item_rivals
-    from exactune.results import definition_of
 
     if market and not supply:
         raise InputError("--market matters only when the items can run out; pass --supply too")

@@ -1,9 +1,9 @@
 """Saved prices on a file of new buyers."""
 
+from exactune._io import OutputTable
 from exactune._numbers import Setting
 from exactune.cli._new_data import NewData, tell
 from exactune.pricing.internal import PriceDefinition
-from exactune.tables import OutputTable
 
 
 def sell_to_new_buyers(family: PriceDefinition, setting: Setting, data: NewData) -> OutputTable:

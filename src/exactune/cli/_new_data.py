@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from exactune._errors import InputError
+from exactune._io import OutputTable
 from exactune._numbers import Setting
-from exactune.tables import OutputTable
 
 if TYPE_CHECKING:
-    from exactune.results import Result
+    from exactune._results import Result
 
 
 class NewData(NamedTuple):

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from exactune._errors import InputError, listing, located
+from exactune._io import OutputTable, ReadList, is_array_file
 from exactune._numbers import Setting
 from exactune.cli._new_data import NewData, tell
 from exactune.cli._values import named_file
 from exactune.clustering import read_distances, read_points, read_record_pairs
 from exactune.clustering.internal import ClusteringDefinition, NoGroupsError
-from exactune.tables import OutputTable, ReadList, is_array_file
 
 
 def by_metric(files: Sequence[str]) -> dict[str, list[Path]]:

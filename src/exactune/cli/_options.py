@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from exactune._errors import InputError
+from exactune._io import MARK_NAMES
 from exactune.cli._outputs import HTML, JSON, OutputFile, OutputFolder
 from exactune.cli._values import comma_list
-from exactune.tables import MARK_NAMES
 
 _CONNECTION_SECONDS = 5
 

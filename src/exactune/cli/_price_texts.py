@@ -5,9 +5,9 @@ from fractions import Fraction
 from typing import Any
 
 from exactune._numbers import setting_as_text
+from exactune._report import aligned
 from exactune.cli._summary import Summary
 from exactune.pricing.internal import Trade, percentage
-from exactune.report import aligned
 
 
 def money(amount: Fraction) -> str:

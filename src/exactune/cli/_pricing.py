@@ -8,7 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from exactune._errors import InputError, LimitError
+from exactune._io import reading_of
 from exactune._numbers import Setting, as_floats, as_text
+from exactune._report import curve_image
+from exactune._results import Baseline, Family, definition_of
 from exactune._text import write_bytes
 from exactune.cli._price_options import Terms
 from exactune.cli._price_texts import comparison, money, under_worst_ties, who_buys_what
@@ -31,9 +34,6 @@ from exactune.pricing.internal import (
     share_section,
     trade_of,
 )
-from exactune.report import curve_image
-from exactune.results import Baseline, Family, definition_of
-from exactune.tables import reading_of
 
 _CENT = Fraction(1, 100)
 _DEFAULT_SECONDS = 60

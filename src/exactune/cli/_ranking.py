@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from exactune._io import TABLE_ENDINGS
 from exactune.cli._choices import choice_option
 from exactune.cli._new_data import Applier
 from exactune.cli._options import (
@@ -19,7 +20,6 @@ from exactune.cli._options import (
 )
 from exactune.cli._outputs import TREC_RUN
 from exactune.cli._values import parse_number
-from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune.cli._tuning import Tuning

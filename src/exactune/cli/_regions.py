@@ -8,15 +8,15 @@ from typing import Any
 
 from Bio.Seq import Seq
 
+from exactune._api import partition
 from exactune._errors import InputError
 from exactune._numbers import as_floats, setting_as_text
-from exactune._verbs import partition
+from exactune._results import Cell, holding
 from exactune.alignment import Aligner, read_sequences
 from exactune.alignment.internal import AlignerDefinition, aligner_definition
 from exactune.cli._printing import print_answer
 from exactune.cli._tuning import Tuning
 from exactune.geometry.internal import Space
-from exactune.results import Cell, holding
 
 
 def show_regions(family: Aligner, arguments: Sequence[str], tuning: Tuning) -> int:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
+from exactune._api import LIMIT_ADVICE
 from exactune._numbers import Setting, as_text, as_texts, setting_as_text
-from exactune._verbs import LIMIT_ADVICE
-from exactune.cli._assessment import Assessment
-from exactune.report import aligned
-from exactune.results import (
+from exactune._report import aligned
+from exactune._results import (
     OPTIMUM,
     Baseline,
     Comparison,
@@ -20,6 +19,7 @@ from exactune.results import (
     in_a_sentence,
     record_of,
 )
+from exactune.cli._assessment import Assessment
 
 _COVERED = "No setting in the ranges, ends included, does better, unless by an exact tie."
 _STOPPED_BY = {

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 import click
 
 from exactune._errors import InputError
+from exactune._io import TABLE_ENDINGS
 from exactune.cli._choices import choice_option, choices
 from exactune.cli._new_data import Applier
 from exactune.cli._options import tuning_options
 from exactune.cli._price_options import Terms, column_option, price_options
 from exactune.cli._values import assignments, comma_list, parse_number, parse_setting
-from exactune.tables import TABLE_ENDINGS
 
 if TYPE_CHECKING:
     from exactune._numbers import Setting
+    from exactune._results import Family
     from exactune.cli._tuning import Tuning
-    from exactune.results import Family
 
 _MOST_DIGITS = 18
 
@@ -127,7 +127,7 @@ def _allowances(text: str, menu: int) -> int | list[int]:
 
 
 def _is_same_plan(first: Family, second: Family) -> bool:
-    from exactune.results import definition_of
+    from exactune._results import definition_of
 
     return definition_of(first).settings() == definition_of(second).settings()
 
@@ -136,7 +136,7 @@ def _present_plan(
     baseline: Sequence[str], included: Sequence[str], plan: Callable[[int, str], Family]
 ) -> tuple[Family, Setting] | None:
     """Return today's plan if --baseline names its allowances, which need not be the tuned ones."""
-    from exactune.results import definition_of
+    from exactune._results import definition_of
 
     given = assignments(baseline, "--baseline", [])
     allowances = {name: given.pop(name) for name in list(given) if name.startswith("included")}

@@ -8,9 +8,22 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from exactune._api import compare, tune
 from exactune._errors import InputError
 from exactune._numbers import Setting
-from exactune._verbs import compare, tune
+from exactune._results import (
+    Comparison,
+    Family,
+    Result,
+    as_baselines,
+    comparison_rows,
+    comparison_table,
+    definition_of,
+    record_of,
+    was_interrupted,
+)
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request, checked_gap, score_baselines
 from exactune.cli._assessment import Assessment, wrapped
 from exactune.cli._commands import INTERRUPTED
 from exactune.cli._delivery import Delivery
@@ -25,19 +38,6 @@ from exactune.cli._values import (
     without_names,
 )
 from exactune.geometry.internal import Range
-from exactune.results import (
-    Comparison,
-    Family,
-    Result,
-    as_baselines,
-    comparison_rows,
-    comparison_table,
-    definition_of,
-    record_of,
-    was_interrupted,
-)
-from exactune.runtime import Runner
-from exactune.search import Goal, Request, checked_gap, score_baselines
 
 _Choice = TypeVar("_Choice")
 

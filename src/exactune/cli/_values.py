@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from exactune._errors import InputError, LimitError
+from exactune._io import literal
 from exactune._numbers import Setting
-from exactune.tables import literal
 
 if TYPE_CHECKING:
+    from exactune._solve import Algorithm
     from exactune.geometry.internal import Range
-    from exactune.search import Algorithm
 
 # As many digits as Python turns into an integer.
 _MOST_CHARACTERS = 4300

@@ -8,10 +8,7 @@ from functools import partial
 from typing import Any, TypeAlias, cast
 
 from exactune._checks import Check
-from exactune.clustering._instance import LinkageInstance
-from exactune.clustering._part_proof import PartProof, instances_of
-from exactune.geometry.internal import homogeneous
-from exactune.search import (
+from exactune._solve import (
     Claim,
     Detail,
     ExampleMap,
@@ -23,6 +20,9 @@ from exactune.search import (
     Subject,
     Use,
 )
+from exactune.clustering._instance import LinkageInstance
+from exactune.clustering._part_proof import PartProof, instances_of
+from exactune.geometry.internal import homogeneous
 
 _Collect: TypeAlias = Callable[[int, ExampleMap], None]
 # A trial of the search by parts may take about as long as the smallest examples' maps.

@@ -15,7 +15,11 @@ from scipy.sparse import issparse
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, listing, located, missing_function
+from exactune._io import comparable, frame_names, frame_table, is_frame
 from exactune._numbers import Floats, Number, Setting
+from exactune._report import ScoreStyle
+from exactune._results import Result, StepwiseDefinition, Study, definition_of
+from exactune._solve import Goal, MapProblem, Problem, Request
 from exactune.clustering._blockwise import are_blocks_independent, cluster_blocks
 from exactune.clustering._examples import Distances, Example, Points
 from exactune.clustering._execution_tree import ExecutionTreeInstance
@@ -28,10 +32,6 @@ from exactune.clustering._problems import ClusteringProblem, PooledProblem
 from exactune.clustering._snippets import estimator_code
 from exactune.clustering._study import ClusteringStudy, PooledStudy
 from exactune.geometry.internal import Space, narrowed, ranges_of, weights_of, with_ranges
-from exactune.report import ScoreStyle
-from exactune.results import Result, StepwiseDefinition, Study, definition_of
-from exactune.search import Goal, MapProblem, Problem, Request
-from exactune.tables import comparable, frame_names, frame_table, is_frame
 
 _ANY_HEIGHT = (Fraction(0), Fraction(10**300))
 # Ward's scaled height suits data with up to this many times more or fewer points than in tuning.

@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from exactune._api import tune
 from exactune._checks import never_stop
 from exactune._errors import InputError
+from exactune._io import in_row_order, row_index, rows_by_name
 from exactune._numbers import Number
 from exactune._pickles import Pickled
-from exactune._verbs import tune
+from exactune._results import Family, definition_of
 from exactune.clustering._definition import ClusteringDefinition
 from exactune.clustering._examples import Points
 from exactune.clustering._linkage import Linkage, MixedMetric
 from exactune.clustering._model import THRESHOLD, MetricDefinitions, Scale
-from exactune.results import Family, definition_of
-from exactune.tables import in_row_order, row_index, rows_by_name
 
 
 class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]

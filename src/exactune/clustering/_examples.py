@@ -13,6 +13,7 @@ from scipy.sparse import issparse
 from scipy.spatial.distance import squareform
 
 from exactune._errors import InputError, listing, located, refuse_doubt
+from exactune._io import frame_names, in_row_order, is_frame, row_index
 from exactune._numbers import Floats, Number, as_float, exact
 from exactune._pickles import Pickled
 from exactune.clustering._files import frame_distances, frame_points
@@ -27,7 +28,6 @@ from exactune.clustering._matrices import (
 )
 from exactune.clustering._model import Metric
 from exactune.clustering._sparse import ListedPairs
-from exactune.tables import frame_names, in_row_order, is_frame, row_index
 
 UNLABELLED = -1
 # About so many pairs are enough to tell similarities from distances.

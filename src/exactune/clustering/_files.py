@@ -10,13 +10,7 @@ from typing import Any
 import numpy as np
 
 from exactune._errors import InputError, listing, located
-from exactune._numbers import Floats
-from exactune.clustering._inputs import Titles, is_npy, is_path, open_source, take_named, titles_in
-from exactune.clustering._label_files import labels_in, read_label_list
-from exactune.clustering._matrices import ABSENT_PAIRS, checked_points, checked_square
-from exactune.clustering._pair_lists import first_name_column, read_pair_list
-from exactune.clustering._triangles import as_square
-from exactune.tables import (
+from exactune._io import (
     GROUP,
     KEY,
     LABEL,
@@ -41,6 +35,12 @@ from exactune.tables import (
     row_index,
     without_zero_decimals,
 )
+from exactune._numbers import Floats
+from exactune.clustering._inputs import Titles, is_npy, is_path, open_source, take_named, titles_in
+from exactune.clustering._label_files import labels_in, read_label_list
+from exactune.clustering._matrices import ABSENT_PAIRS, checked_points, checked_square
+from exactune.clustering._pair_lists import first_name_column, read_pair_list
+from exactune.clustering._triangles import as_square
 
 # A list of pairs has at most an index, two names and a few measures.
 _WIDEST_LIST = 8

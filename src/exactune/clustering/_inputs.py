@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from exactune._errors import InputError
-from exactune.tables import Data, ReadOptions, Source, is_array_file, row_index
+from exactune._io import Data, ReadOptions, Source, is_array_file, row_index
 
 # The titles of the columns to use, or a mapping from the names that they are to get to the titles.
 Titles: TypeAlias = Sequence[str] | Mapping[str, str] | None

@@ -14,12 +14,12 @@ from exactune import _native
 from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._numbers import Floats, Setting, as_float, whole
+from exactune._solve import WholeCostInstance
 from exactune.clustering._examples import UNLABELLED, Example
 from exactune.clustering._model import Model
 from exactune.clustering._pair_counts import POOLED_SCORE_PER_COST, PairCounts, true_pairs
 from exactune.clustering._scaling import grid_shift, on_grid, scaling_of
 from exactune.geometry.internal import Frame, Space, centre_of
-from exactune.search import WholeCostInstance
 
 Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], bool]
 

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, located, refuse_doubt
-from exactune.tables import (
+from exactune._io import (
     LABEL,
     MISSING,
     Grid,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from exactune import _native
 from exactune._errors import LimitError
+from exactune._runtime import free_memory
 from exactune.clustering._model import Model
-from exactune.runtime import free_memory
 
 # The time for a map grows about as the cube of the number of points.
 MAX_MAPPED_POINTS = 4_000

@@ -5,10 +5,10 @@ from typing import Any, Self
 
 from exactune import _native
 from exactune._errors import InputError
+from exactune._results import Family
 from exactune.clustering._definition import ClusteringDefinition
 from exactune.clustering._model import Component, MetricDefinitions, Model, Scale, parse_linkage
 from exactune.geometry.internal import distinct_names, weights_of
-from exactune.results import Family
 
 
 class LinkageDefinition(ClusteringDefinition):

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, listing, refuse_doubt
+from exactune._io import MISSING, Grid, Rows, Source, Table, comparable, is_number, without_notes
 from exactune._numbers import Floats
 from exactune.clustering._matrices import checked_square
-from exactune.tables import MISSING, Grid, Rows, Source, Table, comparable, is_number, without_notes
 
 _DISTANCE = re.compile(r".*(dist|dissimilarity).*|d")
 _SIMILARITY = re.compile(

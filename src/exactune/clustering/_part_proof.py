@@ -6,11 +6,11 @@ from typing import cast
 
 from exactune import _native
 from exactune._numbers import as_float
+from exactune._solve import Claim, ExampleMap, Examples, Outlook, Proof, claim_inside
 from exactune.clustering._instance import LinkageInstance
 from exactune.clustering._model import Model
 from exactune.clustering._scaling import Scaling
 from exactune.geometry.internal import Frame
-from exactune.search import Claim, ExampleMap, Examples, Outlook, Proof, claim_inside
 
 _MAX_QUEUED_BYTES = 2**28
 

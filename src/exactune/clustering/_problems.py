@@ -11,21 +11,7 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import Setting
-from exactune.clustering._capped_proof import CappedProof, PartsOrCaps
-from exactune.clustering._model import THRESHOLD, Model
-from exactune.clustering._pair_counts import PairCounts
-from exactune.clustering._part_proof import PartProof, instances_of
-from exactune.geometry.internal import (
-    Face,
-    centre_of,
-    contains,
-    homogeneous,
-    mean_of,
-    ranges_of,
-    short_decimals,
-)
-from exactune.paper import walk_sum
-from exactune.search import (
+from exactune._solve import (
     Claim,
     Detail,
     ExampleMap,
@@ -40,6 +26,20 @@ from exactune.search import (
     Request,
     StepwiseAlgorithm,
     Tiling,
+    walk_sum,
+)
+from exactune.clustering._capped_proof import CappedProof, PartsOrCaps
+from exactune.clustering._model import THRESHOLD, Model
+from exactune.clustering._pair_counts import PairCounts
+from exactune.clustering._part_proof import PartProof, instances_of
+from exactune.geometry.internal import (
+    Face,
+    centre_of,
+    contains,
+    homogeneous,
+    mean_of,
+    ranges_of,
+    short_decimals,
 )
 
 # Parts are small only where the clusters are. This is their greatest mean size for that search.

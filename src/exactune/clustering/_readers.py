@@ -9,11 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactune._errors import InputError, listing, located
-from exactune._numbers import checked_seed, whole
-from exactune.clustering._examples import Distances, Example, Origin, Points
-from exactune.clustering._files import RecordReader, Records
-from exactune.clustering._inputs import Titles, listed, with_labels
-from exactune.tables import (
+from exactune._io import (
     Data,
     Reading,
     ReadList,
@@ -22,6 +18,10 @@ from exactune.tables import (
     matching_rows,
     rows_by_name,
 )
+from exactune._numbers import checked_seed, whole
+from exactune.clustering._examples import Distances, Example, Origin, Points
+from exactune.clustering._files import RecordReader, Records
+from exactune.clustering._inputs import Titles, listed, with_labels
 
 _PARTS = 5
 

@@ -12,15 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from exactune._errors import InputError, listing, located, refuse_doubt
-from exactune._numbers import Floats
-from exactune.clustering._examples import UNLABELLED, Distances, Missing, Origin, checked_missing
-from exactune.clustering._inputs import Titles, listed, open_source, take_named, with_labels
-from exactune.clustering._label_files import labels_in
-from exactune.clustering._matrices import NOISE
-from exactune.clustering._pair_counts import true_pairs_of
-from exactune.clustering._pair_lists import refuse_similarities
-from exactune.clustering._sparse import Indices
-from exactune.tables import (
+from exactune._io import (
     KEY,
     LABEL,
     Data,
@@ -37,6 +29,14 @@ from exactune.tables import (
     is_number,
     without_zero_decimals,
 )
+from exactune._numbers import Floats
+from exactune.clustering._examples import UNLABELLED, Distances, Missing, Origin, checked_missing
+from exactune.clustering._inputs import Titles, listed, open_source, take_named, with_labels
+from exactune.clustering._label_files import labels_in
+from exactune.clustering._matrices import NOISE
+from exactune.clustering._pair_counts import true_pairs_of
+from exactune.clustering._pair_lists import refuse_similarities
+from exactune.clustering._sparse import Indices
 
 _LEFT = Role("left id", "pairs", [r"(.* )?id ?(l|left|1|x)|(left|ltable)( id)?|level 0"])
 _RIGHT = Role("right id", "pairs", [r"(.* )?id ?(r|right|2|y)|(right|rtable)( id)?|level 1"])

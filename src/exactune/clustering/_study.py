@@ -7,12 +7,12 @@ import numpy as np
 
 from exactune._checks import never_stop
 from exactune._numbers import Floats, Setting
+from exactune._report import Section
+from exactune._results import Mask, SampledStudy, Scorer, Subject
 from exactune.clustering._model import THRESHOLD
 from exactune.clustering._part_proof import instances_of
 from exactune.clustering._problems import ClusteringProblem, pooled
 from exactune.geometry.internal import ranges_of
-from exactune.report import Section
-from exactune.results import Mask, SampledStudy, Scorer, Subject
 
 # One tree gives the loss at every threshold, so a sample has few weights and many thresholds.
 _SAMPLED_WEIGHTS = 128

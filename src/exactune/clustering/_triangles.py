@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from exactune._errors import InputError
+from exactune._io import MISSING, Grid, Row, counts_from, is_number, literal
 from exactune.clustering._matrices import NOISE
-from exactune.tables import MISSING, Grid, Row, counts_from, is_number, literal
 
 # The columns that row i of n has.
 _Shape: TypeAlias = Callable[[int, int], range]

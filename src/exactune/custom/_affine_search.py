@@ -5,9 +5,9 @@ from fractions import Fraction
 from itertools import islice
 
 from exactune import _native
+from exactune._solve import Claim, ExampleMap, IdealBound, MapProblem, claim_inside
 from exactune.custom._affine_sum import AffineSum
 from exactune.geometry.internal import Point, as_point, homogeneous, mean_of, short_decimals
-from exactune.search import Claim, ExampleMap, IdealBound, MapProblem, claim_inside
 
 _JUST_INSIDE = Fraction(1, 10**9)
 _POINTS_TRIED = 8

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from exactune import _native
+from exactune._solve import ExampleMap, MapProblem, MapTotal, fill_from_outline
 from exactune.custom._chart import AffineMap
 from exactune.geometry.internal import Cells, Frame, empty_list, empty_map
-from exactune.search import ExampleMap, MapProblem, MapTotal, fill_from_outline
 
 
 class AffineSum:

@@ -10,6 +10,14 @@ import numpy as np
 
 from exactune import _native
 from exactune._numbers import Floats
+from exactune._solve import (
+    Detail,
+    ExampleMap,
+    are_integers,
+    fill_from_outline,
+    is_outline,
+    is_plane,
+)
 from exactune.geometry.internal import (
     Cells,
     Form,
@@ -18,14 +26,6 @@ from exactune.geometry.internal import (
     empty_map,
     homogeneous,
     locate_floats,
-)
-from exactune.search import (
-    Detail,
-    ExampleMap,
-    are_integers,
-    fill_from_outline,
-    is_outline,
-    is_plane,
 )
 
 # In JSON's values: the scores, each led by its denominator; the outline of a map, or else the

@@ -5,15 +5,14 @@ from typing import Any, Self
 
 from exactune._errors import InputError, missing_function, require_choice
 from exactune._numbers import Setting
+from exactune._report import ScoreStyle
+from exactune._results import Family, StepwiseDefinition
+from exactune._runtime import UNREADABLE, Uncacheable, object_fingerprint
+from exactune._solve import Goal, Instance, MapProblem, Request, walk_sum
 from exactune.custom._instance import Charter, CustomInstance
 from exactune.custom._problem import ChartedProblem
 from exactune.custom._user_code import NOT_REPEATABLE
 from exactune.geometry.internal import Space, require_space, space_as_plain, space_from_plain
-from exactune.paper import walk_sum
-from exactune.report import ScoreStyle
-from exactune.results import Family, StepwiseDefinition
-from exactune.runtime import UNREADABLE, Uncacheable, object_fingerprint
-from exactune.search import Goal, Instance, MapProblem, Request
 
 
 class CustomDefinition(StepwiseDefinition, Charter):

@@ -8,10 +8,10 @@ from typing import Any
 
 from exactune._checks import Check
 from exactune._numbers import Setting
+from exactune._solve import Cost, Detail, ExampleMap, Instance, StepwiseAlgorithm
 from exactune.custom._chart import Chart, Job, Scores, as_chart, as_map
 from exactune.custom._user_code import Naming, Run
 from exactune.geometry.internal import Cells, Frame
-from exactune.search import Cost, Detail, ExampleMap, Instance, StepwiseAlgorithm
 
 
 class Charter(StepwiseAlgorithm):

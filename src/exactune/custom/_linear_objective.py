@@ -14,6 +14,7 @@ from exactune import _native
 from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._numbers import Setting, as_text, setting_as_text
+from exactune._solve import Detail, Solve, ray_search
 from exactune.custom._chart import Job, Scores
 from exactune.custom._definition import CustomDefinition, CustomFamily
 from exactune.custom._user_code import CONSTANT, Run, as_form, call, finite, unpacked
@@ -27,8 +28,6 @@ from exactune.geometry.internal import (
     value_at,
     weights_of,
 )
-from exactune.paper import Solve, ray_search
-from exactune.search import Detail
 
 # A solver in floats may miss the optimum by this share of the objective's terms.
 _SOLVER_SLACK = Fraction(1, 10**6)

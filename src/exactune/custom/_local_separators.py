@@ -6,12 +6,11 @@ from typing import Any
 from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._numbers import Setting
+from exactune._solve import fill_by_separators, walk_by_separators
 from exactune.custom._chart import Job, Scores
 from exactune.custom._definition import CustomDefinition, CustomFamily
 from exactune.custom._user_code import Run, as_form, call, finite, unpacked
 from exactune.geometry.internal import Cells, Form, centre_of, empty_list, negated, value_at
-from exactune.paper import walk_by_separators
-from exactune.search import fill_by_separators
 
 
 class LocalSeparatorsDefinition(CustomDefinition):

@@ -5,12 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from exactune._errors import InputError
-from exactune.custom._affine_search import AffineSearch
-from exactune.custom._affine_sum import AffineSum
-from exactune.custom._chart import Chart, Job, as_map, is_chart
-from exactune.custom._instance import Charter
-from exactune.geometry.internal import mean_of, space_as_plain
-from exactune.search import (
+from exactune._solve import (
     Affine,
     Detail,
     ExampleMap,
@@ -23,6 +18,11 @@ from exactune.search import (
     Use,
     each_cached_or_sent,
 )
+from exactune.custom._affine_search import AffineSearch
+from exactune.custom._affine_sum import AffineSum
+from exactune.custom._chart import Chart, Job, as_map, is_chart
+from exactune.custom._instance import Charter
+from exactune.geometry.internal import mean_of, space_as_plain
 
 _Value = TypeVar("_Value")
 _TRIAL_SECONDS = 0.1

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from exactune._checks import Check
 from exactune._errors import InputError, located
 from exactune._numbers import Setting, as_integer_rows
+from exactune._solve import BASE_CASE
 from exactune.custom._chart import Job, Scores
 from exactune.custom._definition import CustomDefinition, CustomFamily
 from exactune.custom._linear_objective import solution_cells
 from exactune.custom._user_code import Run, as_form, finite
 from exactune.geometry.internal import Cells, Form, empty_list, value_at
-from exactune.paper import BASE_CASE
 
 
 class _Term(NamedTuple):

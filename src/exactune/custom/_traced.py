@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from exactune._checks import Check
 from exactune._numbers import Setting, as_float, as_floats, setting_as_text
+from exactune._solve import Examples, Landscape, MapLandscape, Scored
 from exactune.custom._chart import Job, Scores
 from exactune.custom._definition import CustomDefinition, CustomFamily
 from exactune.custom._instance import Charter, CustomInstance
@@ -17,7 +18,6 @@ from exactune.custom._problem import ChartedProblem
 from exactune.custom._tracing import MAX_DEPTH, MAX_PATHS, run_exactly, run_on_floats, trace
 from exactune.custom._user_code import Naming, Run
 from exactune.geometry.internal import MAX_CELLS, Cells, Lattice
-from exactune.search import Examples, Landscape, MapLandscape, Scored
 
 _MAX_FLOAT_RUNS = 20_000
 _CHECKS_PER_RUN = 200

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError
+from exactune._io import is_frame, refuse_codes
 from exactune._numbers import Number
+from exactune._solve import whole_weights
 from exactune.pricing._money import Amounts, Integers, Place, exact_amounts
-from exactune.search import whole_weights
-from exactune.tables import is_frame, refuse_codes
 
 _MAX_WEIGHT_DIGITS = 30
 # Among fewer buyers, an outlier such as 99 is no clear code for no answer, but 999 is.

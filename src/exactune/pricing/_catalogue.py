@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from exactune._numbers import Setting
-from exactune.search import Affine
+from exactune._solve import Affine
 
 # How often each price is paid, and then how many of each free good are handed over.
 Units: TypeAlias = tuple[int, ...]

@@ -10,6 +10,8 @@ from exactune import _native
 from exactune._checks import Check
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_integers
+from exactune._runtime import Runner
+from exactune._solve import Separators, map_by_separators, walk_by_separators, walk_sum
 from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,
@@ -21,13 +23,10 @@ from exactune.geometry.internal import (
     vertices_of,
     with_constraints,
 )
-from exactune.paper import walk_by_separators, walk_sum
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._plane_sweep import sweep_cells
-from exactune.runtime import Runner
-from exactune.search import Separators, map_by_separators
 
 MAX_PARTITIONED = 2_000
 

@@ -6,17 +6,17 @@ from fractions import Fraction
 from typing import Any
 
 from exactune._errors import InputError
+from exactune._io import row_index
 from exactune._numbers import Setting
+from exactune._report import ScoreStyle
+from exactune._results import Definition, Family, Study, definition_of
+from exactune._solve import Goal, Problem, Request
 from exactune.pricing._buyers import Buyers, is_table
 from exactune.pricing._problem import PriceProblem
 from exactune.pricing._seller import Seller
 from exactune.pricing._study import PriceStudy
 from exactune.pricing._trade import Trade
 from exactune.pricing._valuations import RowNames, Valuations
-from exactune.report import ScoreStyle
-from exactune.results import Definition, Family, Study, definition_of
-from exactune.search import Goal, Problem, Request
-from exactune.tables import row_index
 
 # The options of reading that name columns, and so belong to one form of table.
 _OF_A_FORM = ("columns", "buyer", "quantity", "price", "item", "value")

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from exactune._errors import InputError, listing, require_choice
+from exactune._io import CURRENCY, Data, comparable, refuse_codes
 from exactune.pricing._money import Amounts
 from exactune.pricing._products import valued_products
 from exactune.pricing._sheet import BUYER, ITEM, VALUE, Sheet
 from exactune.pricing._valuations import Valuations
-from exactune.tables import CURRENCY, Data, comparable, refuse_codes
 
 
 def read_item_buyers(

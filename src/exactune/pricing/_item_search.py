@@ -6,13 +6,13 @@ from fractions import Fraction
 from functools import partial
 from itertools import combinations, permutations
 
+from exactune._runtime import Runner
 from exactune.geometry.internal import Form, constraints_of
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._optimisers import Apart
 from exactune.pricing._scope import Scope
 from exactune.pricing._search import Offer, ScopeSearch, best_offer
-from exactune.runtime import Runner
 
 # With more, the best prices without bundles can take long to prove.
 _MAX_PROVED_ITEMS = 4

@@ -12,6 +12,8 @@ import numpy as np
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, exact, from_text, to_text, whole
 from exactune._pickles import reduced
+from exactune._results import Family
+from exactune._solve import Affine
 from exactune.geometry.internal import by_name, constraints_of, distinct_names
 from exactune.pricing._buyers import Buyers, is_table, read_markets, read_rows
 from exactune.pricing._catalogue import MAX_PRICES, Catalogue, Units
@@ -33,8 +35,6 @@ from exactune.pricing._scope import Scope, varying_prices
 from exactune.pricing._search import ScopeSearch, best_offer
 from exactune.pricing._seller import BaselineSearch, checked_cost
 from exactune.pricing._valuations import Valuations
-from exactune.results import Family
-from exactune.search import Affine
 
 # Buyers times items squared, for additive values whose prices are searched together.
 _MAX_STACKED = 30_000_000

@@ -7,13 +7,13 @@ from fractions import Fraction
 from exactune import _native
 from exactune._errors import LimitError
 from exactune._numbers import Setting
+from exactune._runtime import Runner
+from exactune._solve import Landscape
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._coordinates import Line
 from exactune.pricing._scope import Scope, varying_prices
 from exactune.pricing._search import native_search
 from exactune.pricing._seller import Seller
-from exactune.runtime import Runner
-from exactune.search import Landscape
 
 
 class PriceLandscape(Landscape):

@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import islice
 
 from exactune._checks import Check
+from exactune._runtime import Runner
 from exactune.pricing._assignments import Assignment, assignments
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
@@ -12,7 +13,6 @@ from exactune.pricing._schedules import Schedules, are_interchangeable, count_di
 from exactune.pricing._scope import Scope
 from exactune.pricing._search import Offer, ScopeSearch, best_of
 from exactune.pricing._tariff_sweep import TariffSearch
-from exactune.runtime import Runner
 
 _MAX_DIVISIONS = 128
 # Each division's search holds its own copy of what the buyers would pay.

@@ -11,9 +11,9 @@ from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting
+from exactune._runtime import Runner
 from exactune.pricing._scope import varying_prices
 from exactune.pricing._search import Offer, ScopeSearch, best_of
-from exactune.runtime import Runner
 
 # For a search that was stopped before it had a bound. The work is shared among its parts.
 _OVERTIME_SECONDS = 0.2

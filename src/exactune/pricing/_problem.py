@@ -16,17 +16,8 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting
-from exactune.geometry.internal import Frame, centre_of, ranges_of
-from exactune.pricing._buyers import Buyers
-from exactune.pricing._cells import PriceCells
-from exactune.pricing._landscape import PriceLandscape
-from exactune.pricing._money import percentage
-from exactune.pricing._optimisers import AmongCorners, Optimiser
-from exactune.pricing._scope import price_scope
-from exactune.pricing._search import Offer
-from exactune.pricing._seller import BaselineSearch, Seller
-from exactune.runtime import Runner
-from exactune.search import (
+from exactune._runtime import Runner
+from exactune._solve import (
     Affine,
     Claim,
     Goal,
@@ -40,6 +31,15 @@ from exactune.search import (
     group_numbers,
     whole_weights,
 )
+from exactune.geometry.internal import Frame, centre_of, ranges_of
+from exactune.pricing._buyers import Buyers
+from exactune.pricing._cells import PriceCells
+from exactune.pricing._landscape import PriceLandscape
+from exactune.pricing._money import percentage
+from exactune.pricing._optimisers import AmongCorners, Optimiser
+from exactune.pricing._scope import price_scope
+from exactune.pricing._search import Offer
+from exactune.pricing._seller import BaselineSearch, Seller
 
 
 class PriceProblem(Problem):

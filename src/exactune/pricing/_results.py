@@ -7,13 +7,13 @@ from typing import Any
 
 from exactune._errors import InputError
 from exactune._numbers import Number
+from exactune._results import Result, record_of, verdict
 from exactune._text import write_bytes
 from exactune.pricing._definition import PriceDefinition
 from exactune.pricing._shares import ShareCurve
 from exactune.pricing._study import PriceStudy
 from exactune.pricing._trade import Trade
 from exactune.pricing._workbook import BEST, PRESENT, price_workbook
-from exactune.results import Result, record_of, verdict
 
 
 def profit_by_share(

@@ -10,12 +10,12 @@ import numpy as np
 from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import Setting, as_integers
+from exactune._runtime import Runner
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._coordinates import Coordinates
 from exactune.pricing._plain_run import MAX_TIED_PATHS
 from exactune.pricing._scope import Scope
-from exactune.runtime import Runner
 
 _MAX_QUEUED_BYTES = 2**27
 _ALL_WORK = 2**62

@@ -24,6 +24,8 @@ from exactune._numbers import (
     from_texts,
     to_text,
 )
+from exactune._runtime import Runner
+from exactune._solve import Affine, Algorithm
 from exactune.geometry.internal import Space, Step
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue, Units
@@ -33,8 +35,6 @@ from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._rivals import Rivals, checked_rivals
 from exactune.pricing._scope import Scope
 from exactune.pricing._search import Offer
-from exactune.runtime import Runner
-from exactune.search import Affine, Algorithm
 
 # Finds the best prices of a simpler kind, if it has any.
 BaselineSearch: TypeAlias = Callable[[Runner], Offer | None]

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from exactune._errors import InputError
 from exactune._numbers import Number, setting_as_text
 from exactune._pickles import reduced
+from exactune._report import Curve, Section, curve_figure, notebook_html
+from exactune._solve import Finding, score_baselines, solve
 from exactune.pricing._money import cents, percentage
 from exactune.pricing._problem import PriceProblem
-from exactune.report import Curve, Section, curve_figure, notebook_html
-from exactune.search import Finding, score_baselines, solve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,11 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from exactune._errors import InputError, LimitError, listing, refuse_doubt
-from exactune.pricing._buyers import as_array, is_table
-from exactune.pricing._catalogue import MAX_OPTIONS
-from exactune.pricing._money import MAX_DIGITS, Amounts, Integers, exact_amounts
-from exactune.pricing._valuations import RowNames, Valuations
-from exactune.tables import (
+from exactune._io import (
     MARK_NAMES,
     SUMMARY,
     WEIGHT,
@@ -33,6 +29,10 @@ from exactune.tables import (
     is_number,
     rows_by_name,
 )
+from exactune.pricing._buyers import as_array, is_table
+from exactune.pricing._catalogue import MAX_OPTIONS
+from exactune.pricing._money import MAX_DIGITS, Amounts, Integers, exact_amounts
+from exactune.pricing._valuations import RowNames, Valuations
 
 _WORTH = r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?"
 _BUYER = (

@@ -5,13 +5,13 @@ from fractions import Fraction
 import numpy as np
 
 from exactune._numbers import Floats, Number, Setting
+from exactune._report import Section
+from exactune._results import Mask, Study, Subject
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._problem import PriceProblem
 from exactune.pricing._sections import Sales
 from exactune.pricing._shares import ShareCurve, share_points, share_section
-from exactune.report import Section
-from exactune.results import Mask, Study, Subject
 
 # Each is a search of its own.
 _REWEIGHTINGS = 20

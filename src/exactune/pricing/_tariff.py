@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, Self, cast
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, as_text, from_text, to_text, whole
 from exactune._pickles import reduced
+from exactune._results import Family
+from exactune._solve import Affine
 from exactune.geometry.internal import Form, constraints_of, ranges_of
 from exactune.pricing._buyers import Buyers, is_table, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
@@ -25,8 +27,6 @@ from exactune.pricing._seller import BaselineSearch, checked_cost
 from exactune.pricing._tariff_files import read_tariff_buyers
 from exactune.pricing._tariff_sweep import TariffSearch
 from exactune.pricing._valuations import Valuations
-from exactune.results import Family
-from exactune.search import Affine
 
 # By the number of free prices, in general and where `MenuSearch` can divide the quantities.
 _PROVABLE_BUYERS = {3: 100_000, 4: 8_000, 5: 200}

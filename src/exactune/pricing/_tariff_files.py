@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from exactune._errors import InputError, LimitError, listing, refuse_doubt, require_choice
+from exactune._io import CURRENCY, MARK_NAMES, Data, Role, Row, comparable, counts_from, literal
 from exactune._numbers import Floats
 from exactune.pricing._catalogue import MAX_OPTIONS
 from exactune.pricing._money import Amounts, exact_amounts
 from exactune.pricing._sheet import BUYER, PRICE, VALUE, Sheet
 from exactune.pricing._valuations import Valuations
-from exactune.tables import CURRENCY, MARK_NAMES, Data, Role, Row, comparable, counts_from, literal
 
 _CHOICE = r"((would|will) (you )?)?(buys?|purchased?|accept(s|ed)?)\??|bought|answer|response"
 QUANTITY = Role("quantity", "quantity", (r"(quantity|qty|consumption)( \(.*\))?|units?|q", _CHOICE))

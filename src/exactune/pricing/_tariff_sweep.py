@@ -4,12 +4,12 @@ import math
 from fractions import Fraction
 
 from exactune import _native
+from exactune._runtime import Runner
 from exactune.geometry.internal import constraints_of, ranges_of
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._scope import Scope
 from exactune.pricing._search import Offer, ScopeSearch, best_of
-from exactune.runtime import Runner
 
 _MAX_BINS = 2**24
 # At worst every bin is read at every unit price. Past this, halving boxes is faster.

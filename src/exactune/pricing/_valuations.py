@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactune._io import Reading, Table
 from exactune._pickles import reduced
 from exactune.pricing._money import Amounts
-from exactune.tables import Reading, Table
 
 
 @dataclass

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
+from exactune._io import Entry, OutputTable, workbook_of
 from exactune._numbers import Setting
 from exactune.pricing._trade import Trade
-from exactune.tables import Entry, OutputTable, workbook_of
 
 BEST, PRESENT = "best prices", "present prices"
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from exactune._errors import InputError
+from exactune._io import OutputTable
 from exactune._numbers import Setting
 from exactune.ranking._fusion import FusionDefinition
 from exactune.ranking._query import Query
-from exactune.tables import OutputTable
 
 
 def fused_table(

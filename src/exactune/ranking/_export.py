@@ -12,15 +12,15 @@ import numpy as np
 from exactune._errors import InputError
 from exactune._numbers import Floats, Number, Setting, as_floats
 from exactune._pickles import reduced
+from exactune._results import Result, definition_of
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request
 from exactune.geometry.internal import contains
 from exactune.ranking._fusion import FusionDefinition
 from exactune.ranking._normalizing import normalized
 from exactune.ranking._problem import FusionProblem
 from exactune.ranking._query import Query
 from exactune.ranking._tools import TOOLS, InexpressibleError, Recipe, Wanted
-from exactune.results import Result, definition_of
-from exactune.runtime import Runner
-from exactune.search import Goal, Request
 
 _MOST_DECIMALS = 3
 _ROUNDINGS_TRIED = 10

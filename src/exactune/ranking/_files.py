@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from exactune._errors import InputError, listing, located, refuse_doubt
+from exactune._io import WORKBOOK_SUFFIXES, ReadOptions, Role, Row, Source, comparable, is_number
 from exactune._numbers import Floats
 from exactune._text import read_text
 from exactune.ranking._query import finite_numbers, id_text
-from exactune.tables import WORKBOOK_SUFFIXES, ReadOptions, Role, Row, Source, comparable, is_number
 
 _QUERY = "(q|query|topic|question)[ -]?"
 _DOCUMENT = "(d|p|doc|document|corpus|passage|product|item)[ -]?"

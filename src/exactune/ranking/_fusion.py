@@ -16,15 +16,15 @@ from exactune._numbers import (
     from_text,
     to_text,
 )
+from exactune._report import ScoreStyle
+from exactune._results import Definition, Family, Study
+from exactune._solve import Goal, Problem, Request
 from exactune.geometry.internal import Space, distinct_names
 from exactune.ranking._checks import refuse_reversed, require_scores
 from exactune.ranking._metric import Metric
 from exactune.ranking._normalizing import NORMALIZATIONS, Stack, normalized, on_the_grid
 from exactune.ranking._problem import EQUAL, FusionProblem, FusionStudy, checked_queries
 from exactune.ranking._query import Query, Retrieved, retrieved
-from exactune.report import ScoreStyle
-from exactune.results import Definition, Family, Study
-from exactune.search import Goal, Problem, Request
 
 _MAX_RANK_CONSTANT = 10_000
 _SHOWN_DOCUMENTS = 10

@@ -14,12 +14,12 @@ from exactune import _native
 from exactune._checks import Check, never_stop
 from exactune._errors import InputError, listing
 from exactune._numbers import Floats, Setting, as_integer_rows, as_integers
+from exactune._results import Scorer, UndecidedStudy
+from exactune._solve import Algorithm, Goal, Request, Scored, UndecidedProblem, whole_weights
 from exactune.geometry.internal import Face, Frame
 from exactune.ranking._metric import Metric
 from exactune.ranking._normalizing import Stack, normalized, on_the_grid
 from exactune.ranking._query import Query
-from exactune.results import Scorer, UndecidedStudy
-from exactune.search import Algorithm, Goal, Request, Scored, UndecidedProblem, whole_weights
 
 EQUAL = "equal"
 # Pools of about this many bytes in all are kept for reuse.

@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactune._errors import InputError, located, refuse_doubt
+from exactune._io import Data, Reading, ReadList, ReadOptions, Source, is_frame
 from exactune.ranking import _files
 from exactune.ranking._checks import Values, refuse_reversed, refuse_unlike_ids
 from exactune.ranking._files import Entries
 from exactune.ranking._query import Query
-from exactune.tables import Data, Reading, ReadList, ReadOptions, Source, is_frame
 
 _Titles: TypeAlias = str | Sequence[str] | None
 # With no ranks to go by, fewer rising scores than this may be chance.

@@ -1,0 +1,253 @@
+"""`tune`, `partition`, `evaluate`, `compare` and `load`."""
+
+import os
+import warnings
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from exactune import _native
+from exactune._errors import InputError, LimitError, listing, located
+from exactune._numbers import Number, checked_seed, whole
+from exactune._results import (
+    FOLDS,
+    Comparison,
+    Family,
+    Partition,
+    Record,
+    Result,
+    compared,
+    definition_of,
+    holding,
+    load_record,
+    options_by_choice,
+    result_of,
+    reusable,
+)
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request, checked_gap, run
+from exactune.geometry.internal import Constraint, Limits, Step
+
+LIMIT_ADVICE = "try fewer parameters, a smaller range or smaller examples"
+
+
+def tune(
+    family: Family,
+    examples: Iterable[Any],
+    *,
+    weights: Iterable[Number] | None = None,
+    groups: Iterable[Hashable] | None = None,
+    baseline: Mapping[str, Number] | None = None,
+    limits: Limits | None = None,
+    where: Sequence[Constraint] | None = None,
+    step: Step | None = None,
+    offset: Step = 0,
+    gap: Number = 0,
+    time_limit: Number | None = None,
+    memory_limit: Number | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    method: str = "auto",
+) -> Result:
+    """Find the parameters with the best mean score on the examples, and prove that none is better.
+
+    Args:
+        family: The algorithm, such as a `Linkage`, an `Aligner` or a `Tariff`.
+        examples: What to score it on. Each family says what an example is.
+        weights: One per example.
+        groups: One per example. A group stays together in resampling. By default, each example's
+            own `group`, if it has one.
+        baseline: Your present setting, scored under the name "baseline".
+        limits: `{name: (low, high)}` narrows a parameter. Equal ends fix it.
+        where: Linear constraints, each `({name: coefficient}, "<=", bound)`; also ">=" and "==".
+        step: Search only the multiples of this number, or of one number per name.
+        offset: For prices, shifts those multiples: `step=1, offset=0.99` searches 0.99, 1.99 and
+            so on. A price of 0 stays allowed. It is one number, or a number by name.
+        gap: Stop once the bound and the score differ by at most this share of the score.
+        time_limit: Stop after this many seconds, as Ctrl-C would, with a good answer and a
+            bound. It also allows up to 16 free parameters, where a proof allows 6.
+        memory_limit: Stop in the same way once the search takes this many bytes; by default, half
+            of what is free.
+        cache: A folder for the examples' maps, from which a later run resumes.
+        n_jobs: The number of threads; every core by default.
+        progress: Whether to show a bar; by default, on a terminal.
+        method: "auto", or one of the paper's slower methods: "walk", "execution_tree",
+            "execution_dag", "ray_search" or "sweep".
+
+    Returns:
+        The best setting, with its score, a bound, and a status that says whether it is proved best.
+
+    Raises:
+        InputError: If an example or an option is not valid. `LimitError`, if it is past a limit.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> et.tune(Tariff(), [[10, 16], [6, 12], [7, 12]], step=1)
+        <Result fee=12, unit=0: profit 12, optimal>
+    """
+    algorithm = definition_of(family)
+    own = None if baseline is None else algorithm.checked_setting(baseline, "baseline")
+    runner = Runner(n_jobs, progress, time_limit, memory_limit, cache)
+    request = Request(
+        examples,
+        reusable(weights),
+        runner,
+        limits,
+        where,
+        step,
+        own,
+        checked_gap(gap),
+        method,
+        groups,
+        offset or 0,
+    )
+    problem, finding, left_out = run(algorithm, request)
+    if left_out:
+        warnings.warn(f"the run was stopped before it had scored {listing(left_out)}", stacklevel=2)
+    if finding.status == "limit":
+        warnings.warn(
+            f"the search stopped at the memory limit or at {algorithm.too_many_cells}, so nothing "
+            f"is proved; {LIMIT_ADVICE}",
+            stacklevel=2,
+        )
+    return result_of(Record.of(family, request, problem, finding))
+
+
+def compare(
+    families: Mapping[str, Family],
+    examples: Iterable[Any],
+    *,
+    folds: int = FOLDS,
+    seed: int = 0,
+    **options: Any,
+) -> Comparison:
+    """Tune several families on the same examples, and choose among them by held-out scores.
+
+    Args:
+        families: By name, the simplest or most familiar first. They must share one score.
+        folds, seed: For the cross-validation, whose folds are the same for all.
+        options: Those of `tune`, such as `groups` or `step`. A time limit holds for each family.
+            Limits, constraints, steps and a baseline go to the families that have their parameters.
+
+    Returns:
+        `results`, each name's `Result`; `best`, the first name whose held-out score is within the
+        noise of the best one; a `reason`; `to_frame()`; and `report(path)`. After Ctrl-C it has
+        the families tuned so far.
+
+    Raises:
+        InputError: If the families' scores differ in kind, and wherever `tune` raises it.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> buyers = [[10, 10, 10, 10], [6, 12, 18, 24]] * 10
+        >>> et.compare({"one": Tariff(1), "two": Tariff(2)}, buyers, step=1).best
+        'two'
+    """
+    if whole(folds, "folds") < 2:
+        raise InputError(f"there must be at least 2 folds, not {folds}")
+    seed, examples, results = checked_seed(seed), reusable(examples), {}
+    for name, own in options_by_choice(families, options).items():
+        with located(str(name)):
+            results[name] = tune(families[name], examples, **own)
+        if results[name].status == "interrupted":
+            break
+    return compared(results, folds, seed)
+
+
+def partition(
+    family: Family,
+    examples: Iterable[Any],
+    *,
+    weights: Iterable[Number] | None = None,
+    limits: Limits | None = None,
+    where: Sequence[Constraint] | None = None,
+    memory_limit: Number | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    method: str = "auto",
+) -> Partition:
+    """Split the space into cells on which the mean score is constant or, for prices, affine.
+
+    The options are those of `tune`. For one example, pass a list of one.
+
+    Returns:
+        All the cells, each with its score and its share of the space.
+
+    Raises:
+        InputError: As for `tune`.
+        LimitError: If there are too many cells to hold.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.alignment import Aligner, Pair
+        >>> et.partition(Aligner(), [Pair.unaligned("HEAGAWGHEE", "PAWHEAE")])
+        <Partition of 4 cells over open, extend>
+    """
+    algorithm = definition_of(family)
+    algorithm.check_method(method, None)
+    runner = Runner(n_jobs, progress, None, memory_limit, cache)
+    request = Request(examples, weights, runner, limits, where, method=method)
+    try:
+        with runner.limited():
+            problem = algorithm.prepare(request, Goal.PARTITION)
+            return Partition(problem.tiling(), holding(family, problem.algorithm))
+    except (_native.TooManyCellsError, MemoryError):
+        raise LimitError(
+            f"the partition outgrew the memory limit or has {algorithm.too_many_cells}; "
+            f"{LIMIT_ADVICE}, or call tune, which does not list the cells of their sum"
+        ) from None
+
+
+def evaluate(
+    family: Family,
+    examples: Iterable[Any],
+    params: Mapping[str, Number],
+    *,
+    weights: Iterable[Number] | None = None,
+) -> Fraction:
+    """Run the plain algorithm at one setting, and return its mean score as an exact fraction.
+
+    Args:
+        family, examples, weights: As for `tune`.
+        params: A value for each parameter, by name.
+
+    Raises:
+        InputError: If a parameter is missing or unknown, or an example is not valid.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> et.evaluate(Tariff(), [[10, 16], [6, 12], [7, 12]], {"fee": 9, "unit": 2})
+        Fraction(13, 3)
+    """
+    algorithm = definition_of(family)
+    setting = algorithm.checked_setting(params, "params")
+    request = Request(examples, weights, Runner(n_jobs=1, progress=False))
+    return algorithm.prepare(request, Goal.SCORE).score(setting)
+
+
+def load(path: str | os.PathLike[str], *, family: Family | None = None) -> Result:
+    """Open what `Result.save` wrote. Nothing in the file is run.
+
+    Args:
+        path: The file.
+        family: The tuned family again, if it holds a function of yours, which no file can.
+
+    Returns:
+        The result. It holds no examples, so pass those again for resampling and pictures.
+
+    Raises:
+        InputError: If the file is missing, damaged or from a later release.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> et.tune(Tariff(), [[10, 16], [6, 12], [7, 12]], step=1).save("tariff.json")
+        >>> et.load("tariff.json")
+        <Result fee=12, unit=0: profit 12, optimal>
+    """
+    return result_of(load_record(path, family))

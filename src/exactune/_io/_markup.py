@@ -1,0 +1,99 @@
+"""What only the XML of an xlsx or ods workbook tells: broken formulas, and a sheet's extent.
+
+calamine allocates a sheet's whole rectangle at once, so the extent is checked here first.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+from xml.etree import ElementTree
+
+from exactune._errors import located
+from exactune._io._grid import check_extent
+from exactune._io._numerals import NO_STORED_VALUE
+
+# A row and a column, from 0.
+_Place: TypeAlias = tuple[int, int]
+
+_FORMULA = re.compile(rb"[<:]f[ >/]")
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>\s*<[^/]""")
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+
+class Markup(NamedTuple):
+    """What calamine does not report of one sheet."""
+
+    # The cells that it reads as empty or 0, with what to call them.
+    broken: dict[_Place, str]
+    # The first and last cell of each merged range.
+    merged: list[tuple[_Place, _Place]]
+
+
+def xlsx_markup(archive: zipfile.ZipFile, sheet: str) -> Markup:
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    entries = [each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet]
+    ids = [value for each in entries for key, value in each.items() if key.endswith("}id")]
+    parts = [link.attrib["Target"] for link in links if link.get("Id") in ids]
+    content = b"".join(archive.read(p[1:] if p[:1] == "/" else f"xl/{p}") for p in parts[:1])
+    if filled := _FILLED_CELL.findall(content):
+        width = max(_column_number(each.decode()) for each in {each for each, _ in filled}) + 1
+        check_extent(max(int(row) for _, row in filled), width, len(filled))
+    values = dict(_formula_values(content)) if _FORMULA.search(content) else {}
+    # XlsxWriter stores 0 for every formula, and asks the spreadsheet to work them out.
+    asks = book.find(".//{*}calcPr[@fullCalcOnLoad='1']") is not None
+    stand_ins = {None, "0"} if asks and set(values.values()) <= {None, "0"} else {None}
+    return Markup({at: NO_STORED_VALUE for at, value in values.items() if value in stand_ins}, [])
+
+
+def _formula_values(content: bytes) -> Iterator[tuple[_Place, str | None]]:
+    row = -1
+    for _, line in ElementTree.iterparse(io.BytesIO(content)):
+        if line.tag.rpartition("}")[2] != "row":
+            continue
+        row, column = int(line.get("r", row + 2)) - 1, -1
+        for cell in line:
+            column = _column_number(cell.get("r", "")) if cell.get("r") else column + 1
+            if cell.find("{*}f") is not None:
+                is_text = cell.get("t") in ("str", "inlineStr")
+                yield (row, column), cell.findtext("{*}v") or ("" if is_text else None)
+        line.clear()
+
+
+def _column_number(reference: str) -> int:
+    letters = reversed(reference.rstrip("0123456789").upper())
+    return sum((ord(letter) - ord("A") + 1) * 26**i for i, letter in enumerate(letters)) - 1
+
+
+def ods_markup(archive: zipfile.ZipFile) -> dict[str, Markup]:
+    """Return the markup of all sheets by name, since calamine loads them all at once."""
+    sheets = {}
+    for table in ElementTree.fromstring(archive.read("content.xml")).iter(f"{_TABLE}table"):
+        name = table.get(f"{_TABLE}name", "")
+        with located(f"sheet {name!r}"):
+            sheets[name] = _ods_sheet(table)
+    return sheets
+
+
+def _ods_sheet(table: ElementTree.Element) -> Markup:
+    def count(element: ElementTree.Element, what: str) -> int:
+        return int(element.get(f"{_TABLE}number-{what}", 1))
+
+    markup, row, height, width, filled = Markup({}, []), 0, 0, 0, 0
+    for line in table.iter(f"{_TABLE}table-row"):
+        column, next_row = 0, row + count(line, "rows-repeated")
+        for cell in line:
+            place, column = (row, column), column + count(cell, "columns-repeated")
+            kinds = [value for key, value in cell.items() if key.endswith("}value-type")]
+            if (formula := cell.get(f"{_TABLE}formula")) or kinds:
+                height, width, filled = next_row, max(width, column), filled + 1
+            if formula and ("error" in kinds or not (kinds or len(cell))):
+                markup.broken[place] = "".join(cell.itertext()).strip() or NO_STORED_VALUE
+            if (rows := count(cell, "rows-spanned")) > 1:
+                last = row + rows - 1, place[1] + count(cell, "columns-spanned") - 1
+                markup.merged.append((place, last))
+        row = next_row
+    check_extent(height, width, filled)
+    return markup

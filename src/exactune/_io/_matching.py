@@ -1,0 +1,327 @@
+"""Matching the rows of two inputs: by a key that they share, or else by position."""
+
+import enum
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import product
+from pathlib import PurePath
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError, listing, refuse_doubt
+from exactune._io._columns import Column
+from exactune._io._grid import Row, comparable
+from exactune._io._header import counts_from
+from exactune._io._numerals import is_number, without_zero_decimals
+from exactune._io._table import Table
+
+# What pandas and R call the row numbers that they write unasked.
+_WRITTEN_INDEX = re.compile(r"|index|x|unnamed: [\d.]+|\.\.\.\d+")
+# Each model has its own ranks, predictions and folds, though their values may be the same ones.
+_MODELS_OWN = re.compile(
+    r"(.*[ .])?(rank|score|preds?|predict\w*|prob|proba\w*|class|output|y ?hat|fold|resample)"
+    r"([ .].*|\d*)"
+)
+# Two columns with fewer distinct values may hold the same ones by chance.
+_LEAST_TELLING = 3
+_FIRST_NAMES = 100
+
+
+class Rows(NamedTuple):
+    """The rows of one input, with what can tell them apart. An array has only a count."""
+
+    # The input's, for messages.
+    name: str
+    size: int
+    table: Table | None = None
+    # The columns that may be a key, and whether the user has named that.
+    keys: Sequence[int] = ()
+    is_key_named: bool = False
+    # The columns, such as labels, that must agree with any of the same title in the other input.
+    shared: Sequence[int] = ()
+    # Is told the column that turns out to be the key, so that it is not read as values too.
+    take_key: Callable[[int], object] = lambda _: None
+    # The columns with no use, whose order may show that the rows have been shuffled.
+    others: Sequence[int] = ()
+    # A pandas frame's index.
+    index_table: Table | None = None
+    # Whether the rows have an order of their own. The points in a list of pairs have none.
+    has_order: bool = True
+
+    @classmethod
+    def named(cls, name: str, names: Sequence[str], title: str = "id") -> "Rows":
+        """Describe rows whose names are in no column, such as those of a matrix."""
+        numbers = range(1, len(names) + 1)
+        table = Table([title], [Column(list(names))], numbers, Row(0, [title]), as_given=True)
+        return cls(name, len(names), table, keys=[0])
+
+    def key_holding(self, names: Sequence[str], *, as_given: bool) -> int:
+        """Return the key that has these names, where it may also lack some and have others."""
+        assert self.table
+        wanted = set(names)
+        keys = {tuple(key.names): key for key in (_Key(self, self.table, c) for c in self.keys)}
+        found = {key: len(wanted & key.distinct) for key in keys.values()}
+        if not (most := max(found.values(), default=0)):
+            raise InputError(f"no column has the ids, such as {names[0]!r}; add one")
+        # Row numbers from 0 and ids from 1 have nearly all of their values in common.
+        fitting = [
+            key for key in found if found[key] >= (most if most == len(wanted) else most / 2)
+        ]
+        key, *rivals = [key for key in fitting if key.heading] or fitting
+        if rivals:
+            titles = listing(each.title for each in (key, *rivals))
+            raise InputError(f"the ids could be those of {titles}; name the key with --key")
+        spare = {_loose(name): name for name in sorted(key.distinct - wanted)}
+        for name in (name for name in sorted(wanted - key.distinct) if _loose(name) in spare):
+            refuse_doubt(
+                f"{key.title!r} lacks the id {name!r}, but has {spare[_loose(name)]!r}; spell the "
+                "ids alike in both tables",
+                as_given=as_given,
+            )
+        return key.column
+
+
+class Match(NamedTuple):
+    """The other input's row for each of the first one's, and a sentence on how they were found."""
+
+    order: NDArray[np.intp]
+    note: str
+
+
+class _Key:
+    """A column that may name the rows of its input."""
+
+    def __init__(self, rows: Rows, table: Table, column: int) -> None:
+        self.rows, self.column, self.is_a_column = rows, column, table is rows.table
+        self.title = table.title(column) if self.is_a_column or table.names[column] else "index"
+        self.heading = comparable(table.names[column])
+        self.names = without_zero_decimals(table.cells(column))
+        self.distinct = set(self.names)
+        self.is_unique = len(self.distinct) == len(self.names)
+        self.is_titled_as_id = rows.is_key_named or table.holds_ids(column)
+        self.is_written_index = not rows.is_key_named and bool(
+            _WRITTEN_INDEX.fullmatch(self.heading)
+        )
+
+    @cached_property
+    def only_counts(self) -> bool:
+        return counts_from(0, self.names) or counts_from(1, self.names)
+
+    @property
+    def is_sorted(self) -> bool:
+        by_length = [(len(name), name) for name in self.names]
+        return sorted(self.names) == self.names or sorted(by_length) == by_length
+
+
+_KeyPair: TypeAlias = tuple[_Key, _Key]
+
+
+class _Trust(enum.IntEnum):
+    """How surely two columns are one key. The user's own columns go before a program's."""
+
+    NONE = 0
+    WRITTEN_INDEX = 1
+    MEANT_AS_IDS = 2
+    ONE_CONTENT = 3
+    ONE_TITLE = 4
+
+
+def matching_rows(first: Rows, other: Rows, *, as_given: bool) -> Match:
+    """Find the other input's row for each row of the first, or refuse where that is in doubt."""
+    ours, theirs = _keys(first), _keys(other)
+    if pairs := _shared_keys(ours, theirs, as_given=as_given):
+        order = _common_order(pairs)
+        for key in (key for key in pairs[0] if key.is_a_column):
+            key.rows.take_key(key.column)
+        how = " and ".join(dict.fromkeys(repr(key.title) for key in pairs[0]))
+    elif first.size == other.size:
+        order, how = np.arange(first.size), "position"
+        for rows in (rows for rows in (first, other) if not rows.has_order):
+            refuse_doubt(
+                f"{rows.name} gives its names no order, so {first.name} and {other.name} cannot be "
+                "matched by position; give both the same names",
+                as_given=as_given,
+            )
+    else:
+        raise InputError(
+            f"{other.name} has {other.size:,} rows, but {first.name} has {first.size:,}; "
+            "give both the same rows"
+        )
+    is_confirmed = _compare_shared_columns(first, other, order, as_given=as_given)
+    if not (pairs and pairs[0][0].is_unique):
+        _refuse_shuffled_columns(first, other, as_given=as_given)
+    if not pairs and not is_confirmed:
+        _refuse_a_lone_key([*ours, *theirs], first, other, as_given=as_given)
+    own, their = PurePath(first.name).name, PurePath(other.name).name
+    return Match(order, f"The rows of {their} are matched to those of {own} by {how}")
+
+
+def _keys(rows: Rows) -> list[_Key]:
+    keys = [_Key(rows, rows.table, column) for column in rows.keys] if rows.table else []
+    if index := rows.index_table:
+        keys += [_Key(rows, index, level) for level in range(index.index_width)]
+    if rows.is_key_named:
+        return keys
+    # A column such as `model_id` has one value, and tells no rows apart.
+    keys = [key for key in keys if key.is_unique or len(key.distinct) > 1]
+    return [key for key in keys if key.is_titled_as_id or not _MODELS_OWN.fullmatch(key.heading)]
+
+
+def _shared_keys(ours: list[_Key], theirs: list[_Key], *, as_given: bool) -> list[_KeyPair]:
+    """Return the most trusted pair of columns that is one key, then those that must agree."""
+    trusts = {pair: trust for pair in product(ours, theirs) if (trust := _trust(*pair))}
+    # An id may repeat, as a patient's or a fold's does, where another column tells the rows apart.
+    pairs = [pair for pair in trusts if all(key.is_unique for key in pair)] or list(trusts)
+    most = max((trusts[pair] for pair in pairs), default=_Trust.NONE)
+    best = _fitting([pair for pair in pairs if trusts[pair] == most], as_given=as_given)
+    # An `id` that each file counts for itself must not overrule the names beside it.
+    taken = {key for pair in best for key in pair}
+    rivals = [p for p in pairs if trusts[p] == _Trust.ONE_CONTENT and taken.isdisjoint(p)]
+    return best + rivals if best else []
+
+
+def _trust(own: _Key, their: _Key) -> _Trust:
+    are_ids = own.is_titled_as_id and their.is_titled_as_id
+    have_one_title, have_one_content = own.heading == their.heading, own.distinct == their.distinct
+    if own.is_written_index or their.is_written_index:
+        # Row numbers that a program wrote in order say no more than the position does.
+        if any(key.is_written_index and key.only_counts for key in (own, their)):
+            are_ids = have_one_content = have_one_content and own.names != their.names
+        is_key = are_ids or have_one_content or _share_most_words(own, their)
+        return _Trust.WRITTEN_INDEX if is_key else _Trust.NONE
+    if have_one_title and (are_ids or have_one_content):
+        return _Trust.ONE_TITLE
+    if have_one_content:
+        return _Trust.ONE_CONTENT
+    if have_one_title:
+        # Without names in common, only single words such as files' names are taken for a key.
+        are_words = not any(" " in name or is_number(name) for name in own.names[:_FIRST_NAMES])
+        are_meant = are_words or 2 * len(own.distinct & their.distinct) > len(own.distinct)
+    else:
+        are_meant = are_ids and not (own.only_counts and their.only_counts)
+    return _Trust.MEANT_AS_IDS if are_meant or _share_most_words(own, their) else _Trust.NONE
+
+
+def _share_most_words(own: _Key, their: _Key) -> bool:
+    """Tell whether most names are in both columns, in some spelling. Numbers may be by chance."""
+    if any(is_number(name) for key in (own, their) for name in key.names[:_FIRST_NAMES]):
+        return False
+    return (
+        2 * len(set(map(_loose, own.distinct)) & set(map(_loose, their.distinct))) > own.rows.size
+    )
+
+
+def _loose(name: str) -> str:
+    """Return an id without what programs change in passing: its case and its leading zeros."""
+    return name.casefold().lstrip("0")
+
+
+def _fitting(pairs: list[_KeyPair], *, as_given: bool) -> list[_KeyPair]:
+    """Return the pairs that hold the same names, and refuse keys of which no pair does."""
+    fitting = [(own, their) for own, their in pairs if own.distinct == their.distinct]
+    if pairs and not fitting:
+        own, their = pairs[0]
+        strays = own.distinct ^ their.distinct
+        has, lacks = (own, their) if min(strays) in own.distinct else (their, own)
+        fault = (
+            f"{has.rows.name} has the {has.title} {min(strays)!r}, which {lacks.rows.name} lacks "
+            f"({len(strays):,} such in all); give both the same rows, or name the key with --key"
+        )
+        if own.rows.size != their.rows.size or own.rows.is_key_named:
+            raise InputError(fault)
+        refuse_doubt(fault, as_given=as_given)
+    return fitting
+
+
+def _common_order(pairs: list[_KeyPair]) -> NDArray[np.intp]:
+    (own, their), *others = pairs
+    order = _order(own, their)
+    for rival in (pair for pair in others if not np.array_equal(_order(*pair), order)):
+        titles = (own, rival[0]) if own is not rival[0] else (their, rival[1])
+        raise InputError(
+            f"{titles[0].title!r} and {titles[1].title!r} match the rows of {own.rows.name} and "
+            f"{their.rows.name} in different ways; name the key with --key"
+        )
+    return order
+
+
+def _order(own: _Key, their: _Key) -> NDArray[np.intp]:
+    if own.names == their.names:
+        return np.arange(len(own.names))
+    for key in (key for key in (own, their) if not key.is_unique):
+        raise InputError(
+            f"{key.rows.name} has the id {Counter(key.names).most_common(1)[0][0]!r} more than "
+            f"once in {key.title!r}; give each row its own"
+        )
+    places = {name: row for row, name in enumerate(their.names)}
+    return np.fromiter(map(places.__getitem__, own.names), np.intp, len(own.names))
+
+
+def _namesakes(
+    first: Table, ours: Sequence[int], other: Table, theirs: Sequence[int]
+) -> list[tuple[int, int]]:
+    """Return the pairs among these columns of two inputs that have one title, or one number."""
+    if bool(first.header) != bool(other.header):
+        return []
+    places = {comparable(other.names[column]): column for column in theirs}
+    titles = {column: comparable(first.names[column]) for column in ours}
+    return [(column, places[title]) for column, title in titles.items() if title in places]
+
+
+def _compare_shared_columns(
+    first: Rows, other: Rows, order: NDArray[np.intp], *, as_given: bool
+) -> bool:
+    """Refuse matched rows that differ in a shared column. Return whether there is such a column."""
+    if not (first.table and other.table):
+        return False
+    pairs = _namesakes(first.table, first.shared, other.table, other.shared)
+    for own, their in pairs:
+        ours = without_zero_decimals(first.table.cells(own))
+        theirs = without_zero_decimals(other.table.cells(their))
+        matched = [theirs[row] for row in order.tolist()]
+        if ours != matched:
+            row = next(row for row, cell in enumerate(ours) if cell != matched[row])
+            refuse_doubt(
+                f"{other.name}: {other.table.place(int(order[row]), their)} holds "
+                f"{matched[row]!r}, but the same row of {first.name} holds {ours[row]!r}; give "
+                "both files a column of the same ids, and the same value for each id",
+                as_given=as_given,
+            )
+    return bool(pairs)
+
+
+def _refuse_shuffled_columns(first: Rows, other: Rows, *, as_given: bool) -> None:
+    """Refuse to go by position where a column, such as a date, has its cells in another order."""
+    if not (first.table and other.table):
+        return
+    for own, their in _namesakes(first.table, first.others, other.table, other.others):
+        title = first.table.title(own)
+        if _MODELS_OWN.fullmatch(comparable(title)) or not first.table.may_hold_names(own):
+            continue
+        ours, theirs = first.table.cells(own), other.table.cells(their)
+        if (
+            ours != theirs
+            and len(tally := Counter(ours)) >= _LEAST_TELLING
+            and tally == Counter(theirs)
+        ):
+            refuse_doubt(
+                f"{other.name} has the values of {title!r} in another order than {first.name}; "
+                "give both files a column of ids that tells all rows apart, or sort them alike",
+                as_given=as_given,
+            )
+
+
+def _refuse_a_lone_key(keys: list[_Key], first: Rows, other: Rows, *, as_given: bool) -> None:
+    """Refuse to go by position where ids show that one table is not in its natural order."""
+    for key in (key for key in keys if key.is_titled_as_id and not key.is_sorted):
+        without = other if key.rows is first else first
+        if without.table and without.table.header:
+            refuse_doubt(
+                f"{key.rows.name} names its rows in {key.title!r}, but {without.name} does not, so "
+                "their order may differ; add that column",
+                as_given=as_given,
+            )

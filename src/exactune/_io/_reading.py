@@ -1,0 +1,103 @@
+"""What every reader is told about its files, and what it reports beside the examples."""
+
+import operator
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from exactune._errors import InputError, require_choice
+from exactune._io._numerals import MARK_NAMES
+from exactune._pickles import reduced
+
+_Example = TypeVar("_Example")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The options that all readers share."""
+
+    sheet: str | None = None
+    # "point" or "comma". Without it, the numbers themselves must show their decimal mark.
+    decimal: str | None = None
+    # Whether values that look wrong for their role are used and not refused.
+    as_given: bool = False
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark itself, if one was named."""
+        marks = {name: mark for mark, name in MARK_NAMES.items()}
+        if self.decimal is not None:
+            require_choice("decimal mark", self.decimal, list(marks))
+        return marks.get(self.decimal or "")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How examples were read. A reader leaves this on what it returns, as `reading`.
+
+    Attributes:
+        notes: Sentences on the columns used, how rows were matched, and what was left out.
+        weights, groups: By example. `tune` uses them unless it is given others.
+        ids: The examples' names in the input.
+        facts: The notes' counts and names as plain data, which `--json` prints.
+        options: What a result keeps, so that `exactune apply` reads new data in the same way.
+    """
+
+    notes: Sequence[str] = ()
+    weights: Sequence[Fraction] | None = field(default=None, repr=False)
+    groups: Sequence[Hashable] | None = field(default=None, repr=False)
+    ids: Sequence[str] | None = field(default=None, repr=False)
+    facts: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced(
+            "Reading", vars(self) | {"ids": None if self.ids is None else list(self.ids)}
+        )
+
+
+class ReadList(list[_Example]):
+    """A list of examples that also says, in `reading`, how they were read.
+
+    Weights, groups and ids stay with their examples when the list is sliced, sorted or shuffled.
+    """
+
+    def __init__(self, examples: Iterable[_Example], reading: Reading) -> None:
+        super().__init__(examples)
+        self._as_read, self._reading = list(self), reading
+
+    @property
+    def reading(self) -> Reading:
+        return self._reading_for(self)
+
+    def __getitem__(self, index: Any) -> Any:
+        part = super().__getitem__(index)
+        return ReadList(part, self._reading_for(part)) if isinstance(index, slice) else part
+
+    def _reading_for(self, examples: list[_Example]) -> Reading:
+        if len(examples) == len(self._as_read) and all(map(operator.is_, examples, self._as_read)):
+            return self._reading
+        places = {id(example): place for place, example in enumerate(self._as_read)}
+        if all(id(example) in places for example in examples):
+            moved: dict[str, Any] = {
+                name: [values[places[id(example)]] for example in examples]
+                for name in ("weights", "groups", "ids")
+                if (values := getattr(self._reading, name)) is not None
+            }
+            return replace(self._reading, **moved)
+        if self._reading.weights is not None or self._reading.groups is not None:
+            raise InputError(
+                "examples were added to those that were read with weights or groups; pass "
+                "list(examples), with weights= and groups= for all"
+            )
+        return replace(self._reading, ids=None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("ReadList", {"examples": list(self), "reading": self.reading})
+
+
+def reading_of(examples: object) -> Reading:
+    """Return how a reader read the examples, or an empty account if they come from none."""
+    reading = getattr(examples, "reading", None)
+    return reading if isinstance(reading, Reading) else Reading()

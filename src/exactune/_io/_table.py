@@ -1,0 +1,371 @@
+"""Named columns of text or numbers, and the rules that hold for all, from files or frames."""
+
+import copy
+import operator
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from fractions import Fraction
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError, listing, refuse_doubt
+from exactune._io._columns import Column
+from exactune._io._doubts import refuse_codes, refuse_summaries, refuse_twins
+from exactune._io._grid import Row, comparable
+from exactune._io._header import counts_from
+from exactune._io._numerals import (
+    BROKEN,
+    CURRENCY,
+    MARK_NAMES,
+    MARKS,
+    NESTED,
+    check_digits,
+    holds_no_value,
+    is_number,
+    literal,
+    without_zero_decimals,
+)
+from exactune._io._surveys import is_about_the_response
+from exactune._numbers import Floats
+
+_ID_NAME = re.compile(
+    r"|(.*[ .-])?(id|uuid)|id .*|idx|index|\.?row ?(index|id|names?|number|num|no)?|#"
+    r"|unnamed: [\d.]+|\.\.\.\d+"
+)
+_CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
+_SERIAL_NAME = re.compile(r"(.*[ .-])?(no|nr|num|number|code|key|#)\.?")
+_PLAINLY_ID = re.compile(r"(.*[ .-])?(id|uuid)|id .*|index|unnamed: [\d.]+")
+_LEAST_COUNTED = 10
+_FIRST_ROWS = 100
+
+_Name = TypeVar("_Name", bound=Hashable)
+
+
+class _RowNames(Sequence[str]):
+    """The names of rows for messages, each made only when it is needed."""
+
+    def __init__(self, numbers: Sequence[int], form: str) -> None:
+        self._numbers, self._form = numbers, form
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._form.format(self._numbers[operator.index(row)])
+
+
+class Table:
+    """Named columns from a file or a data frame, to be read as text, ids or numbers.
+
+    `decimal` is the decimal mark. Without it, the numbers themselves must settle which it is.
+    With `as_given`, values that look wrong for their role are used and not refused. `known_rows`
+    are names, such as the classes, that mark no row as a summary.
+    """
+
+    # How many columns in front were a pandas index.
+    index_width = 0
+    is_survey_export = False
+    # Set by a reader whose users cannot choose other columns.
+    needs_every_column = False
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        columns: Sequence[Column],
+        row_numbers: Sequence[int],
+        header: Row | None,
+        *,
+        decimal: str | None = None,
+        prefers_point: bool = True,
+        is_frame: bool = False,
+        as_given: bool = False,
+        known_rows: Collection[str] = (),
+    ) -> None:
+        if not row_numbers:
+            raise InputError("there are no rows below the header")
+        refuse_summaries(columns, row_numbers, known_rows, as_given=as_given)
+        self.names = list(names)
+        self.header = header
+        self.row_numbers = row_numbers
+        self.is_frame = is_frame
+        self.as_given = as_given
+        self._columns = columns
+        self._marks = MARKS if decimal is None else (decimal,)
+        self._prefers_point = prefers_point
+        # The marks that the columns read so far have shown.
+        self._settled: set[str] = set()
+
+    def with_rows(self, rows: Sequence[int]) -> Self:
+        """Return the table of only these rows, such as those in which a column has no gap."""
+        part = copy.copy(self)
+        part._columns = [Column([each.cell(row) for row in rows]) for each in self._columns]
+        part.row_numbers = [self.row_numbers[row] for row in rows]
+        return part
+
+    def named(self, name: str) -> list[int]:
+        return [i for i, own in enumerate(self.names) if own == name.strip()] or [
+            i for i, own in enumerate(self.names) if comparable(own) == comparable(name)
+        ]
+
+    def find(self, name: str) -> int:
+        """Return the column of a title or, since not every column has one, of a number from 1."""
+        found = self.named(name) or [i for i in range(len(self.names)) if name == str(i + 1)]
+        if not found:
+            raise InputError(f"there is no column {name!r}; the header has {listing(self.names)}")
+        if len(found) > 1:
+            raise InputError(f"{len(found)} columns are named {name!r}; rename all but one")
+        return found[0]
+
+    def other_than(self, reserved: Collection[int | None]) -> list[int]:
+        """Return the columns that are not reserved, and have a name or any content."""
+        taken = set(reserved)
+        return [
+            column
+            for column, name in enumerate(self.names)
+            if column not in taken
+            and (name or self._columns[column].is_plain or any(self.cells(column)))
+        ]
+
+    def title(self, column: int) -> str:
+        return self.names[column] or f"column {column + 1}"
+
+    def place(self, row: int, column: int) -> str:
+        name = repr(self.names[column]) if self.names[column] else column + 1
+        origin = " (counting from 0)" if self.is_frame else ""
+        return f"row {self.row_numbers[row]}{origin}, column {name}"
+
+    def row_names(self, form: str) -> Sequence[str]:
+        """Return the rows' names in a form such as "row {}". Each is made only when it is read."""
+        return _RowNames(self.row_numbers, form)
+
+    def cell(self, row: int, column: int) -> str:
+        return self._columns[column].cell(row)
+
+    def cells(self, column: int) -> list[str]:
+        """Return a column's text unchecked, to look at it. `text` is for a column that is used."""
+        return self._columns[column].cells
+
+    def codes(self, column: int) -> NDArray[np.intp]:
+        """Return a number from 0 for each cell, the same for equal cells."""
+        return self._columns[column].codes()
+
+    def text(self, column: int) -> list[str]:
+        refuse_broken(cells := self.cells(column), lambda row: self.place(row, column))
+        if NESTED in cells:
+            place = self.place(cells.index(NESTED), column)
+            raise InputError(f"{place} holds a list or a record; give each cell one value")
+        return cells
+
+    def filled(self, column: int) -> list[str]:
+        """Return a column's text, and refuse an empty cell."""
+        if "" in (cells := self.text(column)):
+            raise InputError(f"{self.place(cells.index(''), column)} is empty; fill it in")
+        return cells
+
+    def categories(self, column: int) -> list[str]:
+        """Return a column of labels or groups as `filled` does, and refuse near-equal names."""
+        cells = self.filled(column)
+        refuse_twins(cells, f"names in the column {self.title(column)!r}", as_given=self.as_given)
+        return cells
+
+    def holds_numbers(self, column: int) -> bool:
+        """Tell whether at least half of the cells that are not missing are numbers."""
+        if self._columns[column].is_plain:
+            return True
+        counts = Counter(self.cells(column))
+        present = [cell for cell in counts if not holds_no_value(cell)]
+        if not present:
+            # A column of broken formulas must be refused, and not be passed over.
+            return any(map(BROKEN.fullmatch, counts))
+        # Half of them settle it either way.
+        lead, left = 0, sum(counts[cell] for cell in present)
+        for cell in present:
+            lead, left = (
+                lead + (counts[cell] if is_number(cell) else -counts[cell]),
+                left - counts[cell],
+            )
+            if abs(lead) > left:
+                break
+        return lead >= 0
+
+    def holds_ids(self, column: int) -> bool:
+        name, size = self.names[column], len(self.row_numbers)
+        if (
+            column < self.index_width
+            or _ID_NAME.fullmatch(comparable(name))
+            or _CAMEL_ID.fullmatch(name)
+        ):
+            return True
+        if _SERIAL_NAME.fullmatch(comparable(name)):
+            return all(map(str.isdigit, self.cells(column))) and self._is_distinct(column)
+        # A program's columns x, v1 or 0 are values, even if they happen to count.
+        if column > 0 or size < _LEAST_COUNTED or (self.is_frame and re.fullmatch(r".|.*\d", name)):
+            return False
+        top = [self.cell(row, column) for row in range(_LEAST_COUNTED)]
+        return any(counts_from(n, top) and counts_from(n, self.cells(column)) for n in (0, 1))
+
+    def measured(self, columns: Iterable[int]) -> list[int]:
+        """Return those columns that hold numbers, other than ids and a survey tool's records."""
+        return [
+            column
+            for column in columns
+            if not (self.is_survey_export and is_about_the_response(self.names[column]))
+            and self.holds_numbers(column)
+            and not self.holds_ids(column)
+        ]
+
+    def refuse_unused(self, columns: Iterable[int]) -> None:
+        """Refuse to leave out a frame's numbers in silence, unless they are surely ids."""
+        for column in (column for column in columns if self._columns[column].is_stored):
+            name = comparable(title := self.names[column])
+            is_titled = _ID_NAME.fullmatch(name) or _SERIAL_NAME.fullmatch(name)
+            is_sure = _PLAINLY_ID.fullmatch(name) or _CAMEL_ID.fullmatch(title)
+            if not (is_sure or (is_titled and self._is_distinct(column))) and any(
+                self.cells(column)
+            ):
+                refuse_doubt(
+                    f"the data frame's column {title!r} would be left out as ids, but may hold "
+                    "values; drop it, or pass an array to use every column",
+                    as_given=self.as_given,
+                )
+
+    def _is_distinct(self, column: int) -> bool:
+        return bool(self.codes(column).max() + 1 == len(self.row_numbers))
+
+    def may_hold_names(self, column: int) -> bool:
+        """Tell whether a column has text or whole numbers, by its first rows."""
+        top = (self.cell(row, column) for row in range(min(len(self.row_numbers), _FIRST_ROWS)))
+        names = (without_zero_decimals([cell])[0] for cell in top)
+        return not any(name == NESTED or (is_number(name) and not name.isdigit()) for name in names)
+
+    def may_be_a_key(self, column: int) -> bool:
+        """Tell whether a column is titled as ids, or has text or whole numbers that all differ."""
+        return self.holds_ids(column) or (self.may_hold_names(column) and self._is_distinct(column))
+
+    def keys(self, columns: Sequence[int]) -> dict[str, list[str]]:
+        """Return by title those columns of ids or text that tell all rows apart."""
+        return {
+            self.title(column): cells
+            for column in columns
+            if (self.holds_ids(column) or not self.holds_numbers(column))
+            and len(set(cells := self.cells(column))) == len(cells)
+        }
+
+    def numbers(self, columns: Sequence[int]) -> list[list[str]]:
+        """Return each column's numbers exactly, spelled for `float` or `Fraction`."""
+        return list(map(self._literals, columns, self._decimal_marks(columns)))
+
+    def floats(self, columns: Sequence[int], *, as_printed: bool = False) -> Floats:
+        """Return the numbers, row by row. `as_printed` reads a float32 as the decimal it shows."""
+        values = np.empty((len(columns), len(self.row_numbers)))
+        for own, column, mark in zip(values, columns, self._decimal_marks(columns), strict=True):
+            ready = self._columns[column].floats(mark, as_printed=as_printed)
+            own[:] = list(map(float, self._literals(column, mark))) if ready is None else ready
+        refuse_codes(values, lambda row, at: self.place(row, columns[at]), as_given=self.as_given)
+        return values.T
+
+    def floats_with_gaps(self, columns: Sequence[int]) -> Floats:
+        """Return the numbers as `floats` does, with NaN for each cell that is empty or missing."""
+        closed, gaps = copy.copy(self), {}
+        closed._columns = own = list(self._columns)
+        for column in columns:
+            if not own[column].is_plain:
+                own[column], gaps[column] = own[column].without_gaps()
+        values = closed.floats(columns)
+        for place, column in enumerate(columns):
+            values[gaps.get(column, []), place] = np.nan
+        return values
+
+    def fractions(self, column: int) -> Sequence[Fraction] | None:
+        """Return a data frame's own entries if some are `Fraction`s, or else None."""
+        return self._columns[column].fractions
+
+    def currencies(self, columns: Sequence[int]) -> list[str]:
+        written = " ".join(" ".join(self._columns[column].witnesses()) for column in columns)
+        return sorted(set(re.findall(CURRENCY, written)))
+
+    def long_numbers(self, column: int, length: int) -> dict[str, str]:
+        """Return the cells of more than that length, each with its number as `numbers` gives it."""
+        if not (cells := self._columns[column].longer_than(length)):
+            return {}
+        (mark,) = self._decimal_marks([column])
+        return {cell: literal(cell, mark) or "" for cell in cells}
+
+    def _literals(self, column: int, mark: str) -> list[str]:
+        cells = self.cells(column)
+        spellings = {cell: literal(cell, mark) or "" for cell in set(cells)}
+        # Arrow reads 1e-9999 as 0, and so has let it pass.
+        for cell in (cell for cell, spelling in spellings.items() if not spelling):
+            check_digits(cell, self.place(cells.index(cell), column))
+        return [spellings[cell] for cell in cells]
+
+    def _decimal_marks(self, columns: Sequence[int]) -> list[str]:
+        fitting = [self._fitting_marks(column) for column in columns]
+        self._settled |= {marks[0] for marks in fitting if len(marks) == 1}
+        return list(map(self._choose, columns, fitting))
+
+    def _fitting_marks(self, column: int) -> list[str]:
+        """Return the decimal marks under which every cell is a number, or refuse the column."""
+        own = self._columns[column]
+        cells = list(own.witnesses())
+        reach = {
+            mark: next((i for i, cell in enumerate(cells) if not literal(cell, mark)), len(cells))
+            for mark in (MARKS if own.is_stored else self._marks)
+        }
+        if (furthest := max(reach.values())) == len(cells):
+            return [mark for mark in reach if reach[mark] == furthest]
+        cell = cells[furthest]
+        place = self.place(own.cells.index(cell), column)
+        refuse_broken([cell], lambda _: place)
+        check_digits(cell, place)
+        if not cell:
+            fault = (
+                "is missing (NaN or null); fill it in" if self.is_frame else "is empty; fill it in"
+            )
+        elif is_number(cell):
+            fault = f"holds {cell!r}, with the other decimal mark; correct it"
+        else:
+            fault = f"holds {cell!r}, which is not a finite number; correct it"
+        if self.needs_every_column:
+            raise InputError(f"{place} {fault}, or remove the row")
+        other = "drop the column" if self.is_frame else "choose others with --columns"
+        raise InputError(f"{place} {fault}, remove the row, or {other}")
+
+    def _choose(self, column: int, marks: list[str]) -> str:
+        own = self._columns[column]
+        if len(marks) == 1 or own.is_stored:
+            return marks[0]
+        cell = next((c for c in own.witnesses() if literal(c, ".") != literal(c, ",")), None)
+        if cell is None:
+            return marks[0]
+        evidence = self._settled or ({"."} if self._prefers_point and "." in cell else set())
+        if len(evidence) == 1:
+            return min(evidence)
+        choices = " or ".join(
+            f"--decimal {MARK_NAMES[mark]} for {float(literal(cell, mark) or 0):.12g}"
+            for mark in marks
+        )
+        raise InputError(
+            f"{self.place(own.cells.index(cell), column)} holds {cell!r}, which can be read two "
+            f"ways; {'convert the column to numbers' if self.is_frame else f'pass {choices}'}"
+        )
+
+
+def refuse_broken(cells: Sequence[str], place: Callable[[int], str]) -> None:
+    """Refuse a spreadsheet's error, such as #DIV/0!, which must not pass for a gap or a name."""
+    if broken := set(filter(BROKEN.fullmatch, set(cells))):
+        at = next(row for row, cell in enumerate(cells) if cell in broken)
+        raise InputError(
+            f"{place(at)} holds {cells[at].removeprefix('#(').removesuffix(')')}; correct or "
+            "recalculate the cell in a spreadsheet, and save the file again"
+        )
+
+
+def rows_by_name(names: Sequence[_Name]) -> dict[_Name, list[int]]:
+    rows: dict[_Name, list[int]] = {}
+    for row, name in enumerate(names):
+        rows.setdefault(name, []).append(row)
+    return rows

@@ -1,0 +1,77 @@
+"""A picture as the values that the page's template and script draw."""
+
+import base64
+import io
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_hex
+from matplotlib.image import imsave
+from matplotlib.ticker import MaxNLocator
+
+from exactune._numbers import Floats
+from exactune._report._colours import colours_of
+from exactune._report._picture import Picture, View
+
+
+def drawing(picture: Picture) -> dict[str, Any]:
+    views = [_view(view, picture) for view in picture.views]
+    data = {
+        "panels": [view.pop("data") for view in views],
+        "regions": picture.regions,
+        "scoreName": picture.style.name if picture.has_score else None,
+        "isShare": picture.style.is_a_share,
+    }
+    scale = None
+    if picture.has_score and any(view.edges is None for view in picture.views):
+        colours, norm = colours_of(picture)
+        stops = np.linspace(0, 1, 9)
+        scale = {"colours": list(map(to_hex, colours(stops))), "labels": norm.inverse(stops[::4])}
+    marks = {mark["label"]: mark for view in views for mark in view["marks"]}
+    legend = {"scale": scale, "marks": list(marks.values()), "caveat": picture.caveat}
+    return {"views": views, "data": data, **legend}
+
+
+def _view(view: View, picture: Picture) -> dict[str, Any]:
+    panel = view.panel
+    shown: dict[str, Any] = {"caption": panel.caption, "axes": panel.axes, "marks": []}
+    if len(panel.axes) < 3:
+        shown["x_ticks"] = _ticks(*panel.ends(0))
+    if view.edges is None:
+        colours, norm = colours_of(picture)
+        pixels = colours(norm(np.ma.masked_invalid(view.scores)))
+        imsave(png := io.BytesIO(), pixels, origin="lower", metadata={"Software": "exactune"})
+        shown["image"] = base64.b64encode(png.getvalue()).decode()
+        shown["y_ticks"] = _ticks(*panel.ends(1)) if len(panel.axes) == 2 else []
+    else:
+        margin = np.ptp(view.scores) / 12 or abs(view.scores[0]) / 100 or 1
+        low, high = view.scores.min() - margin, view.scores.max() + margin
+        heights = (view.scores - low) / (high - low)
+        steps = (f"V{1 - y:.4f}H{x:.5f}" for y, x in zip(heights, view.edges[1:], strict=True))
+        shown["path"] = f"M0 {1 - heights[0]:.4f}{''.join(steps)}"
+        scale = 100 if picture.style.is_a_share else 1
+        ticks = _ticks(low * scale, high * scale) if picture.has_score else []
+        shown["y_ticks"] = [(place, text + "%" * (scale > 1)) for place, text in ticks]
+    for number, (kind, name, params) in enumerate(picture.marks, start=1):
+        if place := panel.place(params):
+            u, v = place
+            if view.edges is not None:
+                v = heights[view.step_at(u)]
+            symbol = {"optimum": "\u2605", "stable": ""}.get(kind, str(number))
+            shown["marks"].append({"kind": kind, "label": name, "symbol": symbol, "u": u, "v": v})
+    shown["data"] = {
+        "names": panel.frame.space.names,
+        **{name: getattr(panel, name).tolist() for name in ("origin", "across", "up")},
+        **{name: _packed(getattr(view, name)) for name in ("scores", "edges", "regions")},
+    }
+    return shown
+
+
+def _ticks(low: float, high: float) -> list[tuple[float, str]]:
+    values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+    places = (((value - low) / (high - low), f"{value + 0:,.10g}") for value in values)
+    return [(place, text) for place, text in places if -1e-9 <= place <= 1 + 1e-9]
+
+
+def _packed(values: Floats | None) -> str | None:
+    return None if values is None else base64.b64encode(values.astype("<f4").tobytes()).decode()

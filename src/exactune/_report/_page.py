@@ -1,0 +1,61 @@
+"""Figures and HTML. The libraries that make them are slow to load, so each loads on first use."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from exactune._report._picture import Curve, PageText, Picture, ScoreStyle, Section, SettingRow
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def figure_of(picture: Picture, axes: Axes | None = None) -> Figure:
+    from exactune._report._plot import plot
+
+    return plot(picture, axes)
+
+
+def curve_figure(curve: Curve, axes: Axes | None) -> Figure:
+    from exactune._report._curve import draw
+
+    return draw(curve, axes)
+
+
+def curve_image(curve: Curve, kind: str) -> bytes:
+    """Return the content of a file of the kind "png", "svg" or "pdf"."""
+    from exactune._report._curve import as_image
+
+    return as_image(curve, kind)
+
+
+def page_html(picture: Picture, text: PageText) -> str:
+    """Return one HTML file that needs no network."""
+    from exactune._report._drawing import drawing
+
+    return _template("page.html").render(style=picture.style, **vars(text), **drawing(picture))
+
+
+def table_html(style: ScoreStyle, verdict: str, rows: Sequence[SettingRow]) -> str:
+    """Return the verdict and the table of settings, for a notebook."""
+    return _template("table.html").render(style=style, verdict=verdict, rows=rows)
+
+
+def notebook_html(lines: Sequence[str], section: Section | None = None) -> str:
+    """Return some sentences and a table, for a notebook."""
+    return _template("notebook.html").render(lines=lines, section=section)
+
+
+@cache
+def _template(name: str) -> Template:
+    from jinja2 import Environment, PackageLoader
+
+    loader = PackageLoader("exactune._report")
+    templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    templates.filters["png"] = lambda curve: base64.b64encode(curve_image(curve, "png")).decode()
+    return templates.get_template(name)

@@ -1,0 +1,135 @@
+"""The one setting to use on new data, and why. This is the only place that decides it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from exactune._numbers import Setting, rounded_text
+from exactune._pickles import reduced
+from exactune._report import ScoreStyle, notebook_html
+from exactune._results._validation import STABLE, YOURS, Estimate, Validation
+from exactune._results._words import in_a_sentence, more_needed, with_error
+
+# In standard errors. A baseline that nobody chose for these data, such as equal weights, usually
+# loses to the stable setting on new ones. So it must lead by this much to be advised.
+_TOLERATED_DEFICIT = 1
+_USEFUL_EXAMPLES = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Advice:
+    """The setting to use on new data. `Result.advice` makes it.
+
+    Attributes:
+        name: "stable", "optimum" or a baseline's name, as in `Result.cross_validate`.
+        params: The setting.
+        reason: Why, in a sentence.
+        score, error: Its held-out score and the standard error of that. Both are None if no example
+            could be held out.
+        warnings: Sentences on what else to know: too few data, the edge of a range, or ties.
+    """
+
+    name: str
+    params: dict[str, float]
+    reason: str
+    score: float | None
+    error: float | None
+    warnings: tuple[str, ...] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("Advice", vars(self))
+
+    def __repr__(self) -> str:
+        return "\n".join([*advice_lines(self), *self.warnings])
+
+    def _repr_html_(self) -> str:
+        return notebook_html([*advice_lines(self), *self.warnings])
+
+
+def advice_lines(advice: Advice, setting: str = "") -> list[str]:
+    """Return what to use, and why. `setting` is its exact form, where that is known."""
+    shown = setting or ", ".join(f"{n}={rounded_text(x)}" for n, x in advice.params.items())
+    use = f"For new data, use {in_a_sentence(advice.name)}: {shown}."
+    return [use, advice.reason]
+
+
+def advise(
+    validation: Validation, settings: dict[str, Setting], warnings: Sequence[str] = ()
+) -> Advice:
+    """Choose among the `settings`, which go by their names in the validation."""
+    name, reason, doubts = _choose(validation, [n for n in validation.baselines if n in settings])
+    score, error = validation.estimate(validation.scores(name))
+    params = validation.definition.as_params(settings[name])
+    return Advice(name, params, reason, score, error, (*doubts, *warnings))
+
+
+def untested_advice(stable: dict[str, float], warnings: Sequence[str]) -> Advice:
+    """Return the advice for examples of which none can be held out."""
+    reason = (
+        "It suits these examples, but the data are too few to tell how it does on others: that "
+        "takes at least two independent examples or groups, and about ten for a useful answer."
+    )
+    return Advice(STABLE, stable, reason, None, None, tuple(warnings))
+
+
+def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, list[str]]:
+    """Return a name, the reason for it, and any doubts."""
+    if not baselines:
+        reason = "It suits many reweightings of the examples, and there is no baseline to beat."
+        return STABLE, reason, []
+    rival = _rival(validation, baselines)
+    gain = validation.gain(STABLE, over=rival)
+    style, margin = validation.definition.score_style, validation.margin()
+    found = _in_words(gain, style, rival, validation.tool)
+    doubts = _tie_doubts(validation, rival)
+    if (worth := validation.independent_examples) < 2:
+        doubts.insert(0, _overlap_doubt(worth))
+        if not gain.exceeds(margin * (validation.unit_count / worth) ** 0.5):
+            return rival, f"{found}, but the examples overlap too much to trust that.", doubts
+    if gain.exceeds(margin):
+        return STABLE, f"{found}.", doubts
+    if (-gain).exceeds(margin):
+        return rival, f"{found}, which is a loss.", doubts
+    doubts.insert(0, more_needed(validation, gain))
+    is_established = rival == YOURS or validation.definition.has_expert_baselines
+    if is_established or not gain.exceeds(-_TOLERATED_DEFICIT):
+        return rival, f"{found}, which is within the noise.", doubts
+    return STABLE, f"{found}: within the noise, but tuning tends to beat such a baseline.", doubts
+
+
+def _overlap_doubt(worth: float) -> str:
+    return (
+        f"The data are too few to tell: the examples share so many rows that they amount to "
+        f"{worth:.1f} separate ones. About {math.ceil(_USEFUL_EXAMPLES / worth)} times as many "
+        "different rows would do."
+    )
+
+
+def _rival(validation: Validation, baselines: list[str]) -> str:
+    """Return the default, unless the best baseline beats it by more than picking explains."""
+    preferred = (YOURS, *validation.definition.usual_baselines, *baselines)
+    default = next(name for name in preferred if name in baselines)
+    best = max(baselines, key=lambda name: validation.gain(name, over=default).mean)
+    is_clear = validation.gain(best, over=default).exceeds(validation.margin(len(baselines) - 1))
+    return best if is_clear else default
+
+
+def _in_words(gain: Estimate, style: ScoreStyle, rival: str, tool: str) -> str:
+    where = f", with both run in {tool}," if tool else ""
+    return (
+        f"The stable setting's held-out gain over {in_a_sentence(rival)}{where} is "
+        f"{with_error(gain, style)}"
+    )
+
+
+def _tie_doubts(validation: Validation, rival: str) -> list[str]:
+    """Warn if a gain is clear only under the family's own rule for ties."""
+    own = validation.difference(validation.scores(STABLE), validation.scores(rival))
+    margin, style = validation.margin(), validation.definition.score_style
+    if not own.exceeds(margin) or validation.gain(STABLE, over=rival).exceeds(margin):
+        return []
+    return [
+        f"Ties decide the comparison: the gain is {with_error(own, style)} under the rule for "
+        f"ties that was tuned with, but {validation.tool} breaks them in its own way."
+    ]

@@ -1,0 +1,180 @@
+"""Several families, tuned on the same examples and compared on the same folds."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from exactune._errors import InputError
+from exactune._numbers import setting_as_text
+from exactune._pickles import reduced
+from exactune._report import Section, notebook_html
+from exactune._results._frames import data_frame
+from exactune._results._pages import result_page
+from exactune._results._result import Result, record_of
+from exactune._results._validation import OPTIMUM, STABLE, Estimate, NothingToHoldOutError
+from exactune._results._words import more_needed, with_error
+from exactune._text import write_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Standing(NamedTuple):
+    """A choice's held-out score, and its gain over the best choice, with their standard errors."""
+
+    held_out: float
+    error: float
+    gain: float
+    gain_error: float
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """The answer of `compare`.
+
+    Attributes:
+        results: Each name's `Result`, in the given order.
+        best: The first name whose held-out score is within the noise of the best one.
+        reason: Why, in words.
+    """
+
+    results: dict[str, Result]
+    best: str
+    reason: str
+    # Empty if nothing was held out.
+    _standings: dict[str, Standing] = field(default_factory=dict)
+    _was_interrupted: bool = field(default=False, compare=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a pandas frame with a row per name.
+
+        The columns are `score` on the given examples, `held_out` and its `error`, the `gain` over
+        the best choice and its `gain_error`, `best`, `status` and the optimum's `params`.
+        """
+        return data_frame(comparison_rows(self), list(self.results)).drop(columns="name")
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML page: the table of all choices, and then the best one's report."""
+        record = record_of(self.results[self.best])
+        write_text(Path(path), result_page(record, record.get_study(), comparison_table(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        standings = {name: list(each) for name, each in self._standings.items()}
+        plain = {"results": self.results, "best": self.best, "reason": self.reason}
+        return reduced("Comparison", plain | {"standings": standings})
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Comparison:
+        standings = {name: Standing(*each) for name, each in plain["standings"].items()}
+        return cls(plain["results"], plain["best"], plain["reason"], standings)
+
+    def __repr__(self) -> str:
+        table = comparison_table(self)
+        return f"{table.as_text()}\n\n{table.note}"
+
+    def _repr_html_(self) -> str:
+        return notebook_html([], comparison_table(self))
+
+
+def compared(results: dict[str, Result], folds: int, seed: int) -> Comparison:
+    """Compare by held-out scores or, where there can be none, by those on the examples."""
+    if any(result.status == "interrupted" for result in results.values()):
+        return _untested(results, "the comparison was interrupted", interrupted=True)
+    try:
+        return _by_held_out_scores(results, folds, seed)
+    except NothingToHoldOutError as reason:
+        return _untested(results, str(reason))
+    except KeyboardInterrupt:
+        for result in results.values():
+            record_of(result).get_study().is_quick = False
+        return _untested(results, "the held-out scores were interrupted", interrupted=True)
+
+
+def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Comparison:
+    validations = {name: record_of(each).validation(folds, seed) for name, each in results.items()}
+    first, *others = validations.values()
+    if not all(np.array_equal(first.tests, each.tests) for each in others):
+        raise InputError("the families do not score the same examples, so they cannot be compared")
+    # Where a stable setting takes many searches, each fold makes do with its optimum.
+    tuned = STABLE if all(each.study.is_quick for each in validations.values()) else OPTIMUM
+    is_in_tool = all(each.tool for each in validations.values())
+    scores = {
+        name: each.scores_in_use(tuned) if is_in_tool else each.scores(tuned)
+        for name, each in validations.items()
+    }
+
+    def gain(name: str, over: str) -> Estimate:
+        return first.difference(scores[name], scores[over])
+
+    leader = max(scores, key=lambda name: gain(name, next(iter(scores))).mean)
+    margin, style = first.margin(len(others)), first.definition.score_style
+    best = next(name for name in scores if not gain(leader, name).exceeds(margin))
+    if not others:
+        reason = f"{best} is the only choice."
+    elif best != leader:
+        lead = gain(leader, best)
+        reason = (
+            f"Choose {best}, which comes earlier: the held-out lead of {leader} is "
+            f"{with_error(lead, style)}, within the noise. {more_needed(first, lead, len(others))}"
+        )
+    else:
+        second = min((n for n in scores if n != best), key=lambda name: gain(best, name).mean)
+        lead = gain(best, second)
+        doubt = "" if lead.exceeds(margin) else ", within the noise, and it comes earlier"
+        reason = (
+            f"Choose {best}: its held-out lead over {second} is {with_error(lead, style)}{doubt}."
+        )
+    reason += f" All were run in {first.tool}." * is_in_tool
+    standings = {n: Standing(*first.estimate(scores[n]), *gain(n, best)) for n in scores}
+    return Comparison(results, best, reason, standings)
+
+
+def _untested(results: Mapping[str, Result], why: str, *, interrupted: bool = False) -> Comparison:
+    sign = record_of(next(iter(results.values()))).definition.sign
+    best = min(results, key=lambda name: sign * results[name].score)
+    reason = (
+        f"{best} does best on these examples, which favour the choice with the most parameters. "
+        f"Nothing is known about new data: {why}."
+    )
+    return Comparison(dict(results), best, reason, {}, interrupted)
+
+
+def was_interrupted(comparison: Comparison) -> bool:
+    """Tell whether Ctrl-C ended a search or the held-out scores."""
+    return comparison._was_interrupted
+
+
+def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:
+    """Return a row of plain values per choice, for a frame or for JSON."""
+    return [
+        {
+            "name": name,
+            "score": float(result.score),
+            **dict(zip(Standing._fields, comparison._standings.get(name, [None] * 4), strict=True)),
+            "best": name == comparison.best,
+            "status": result.status,
+            "params": result.params,
+        }
+        for name, result in comparison.results.items()
+    ]
+
+
+def comparison_table(comparison: Comparison) -> Section:
+    """Return the one table that the command, the page and a notebook show."""
+    style, rows = record_of(comparison.results[comparison.best]).definition.score_style, []
+    for name, result in comparison.results.items():
+        row = [name, style.show(result.score) + " (not proved)" * (result.status != "optimal")]
+        if each := comparison._standings.get(name):
+            gain = with_error(Estimate(each.gain, each.gain_error), style)
+            row.append(with_error(Estimate(each.held_out, each.error), style))
+            row.append("chosen" if name == comparison.best else gain)
+        rows.append([*row, setting_as_text(result.exact_params)])
+    held_out = ["held out", "gain over the chosen"] * bool(comparison._standings)
+    header = ["", style.overall_name, *held_out, "optimum"]
+    return Section("The choices", comparison.reason, header, rows, ends_in_text=True)

@@ -1,0 +1,166 @@
+"""What saving and presenting each need of a family. `search.Algorithm` has what searching needs."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Self
+
+from exactune._numbers import Setting, as_floats
+from exactune._report import ScoreStyle
+from exactune._results._map_study import MapStudy
+from exactune._results._study import Study
+from exactune._runtime import plain_fingerprint
+from exactune._solve import (
+    Algorithm,
+    Goal,
+    MapProblem,
+    Problem,
+    Request,
+    StepwiseAlgorithm,
+    walk_sum,
+)
+
+
+class Savable(ABC):
+    """How a family is written to a saved result or a pickle, and how it knows its examples."""
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """Return the family's arguments as plain JSON values."""
+
+    @classmethod
+    @abstractmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Self: ...
+
+    @classmethod
+    def current_settings(cls, saved: dict[str, Any]) -> dict[str, Any]:
+        """Return settings that any release saved, spelled as `settings` spells them today."""
+        return saved
+
+    def decided(self) -> dict[str, Any]:
+        """Return what the family has learned from the examples that does not bear on its maps."""
+        return {}
+
+    def restore_decided(self, decided: dict[str, Any]) -> None:  # noqa: B027
+        """Restore the state that `decided` returned, after loading a saved result."""
+
+    def restore_reading(self, reading: Mapping[str, Any]) -> None:  # noqa: B027
+        """Take over any of the family's arguments that an older result kept in its `reading`."""
+
+    def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
+        """Return new data as a result's `reading` says that its examples were read."""
+        return data
+
+    def to_pickle(self) -> dict[str, Any]:
+        """Return all but the user's functions as plain data."""
+        return {"settings": self.settings(), "decided": self.decided()}
+
+    @classmethod
+    def from_pickle(cls, plain: dict[str, Any]) -> Self:
+        restored = cls.from_settings(plain["settings"])
+        restored.restore_decided(plain["decided"])
+        return restored
+
+    def functions(self) -> dict[str, Any]:
+        """Return the user's functions, which a pickle can hold and a saved result cannot."""
+        return {}
+
+    def take_functions(self, functions: dict[str, Any]) -> None:  # noqa: B027
+        """Put back what `functions` returned."""
+
+    def content(self, examples: Iterable[Any]) -> object:
+        """Return what defines the examples, as numbers, text and arrays in containers."""
+        return list(examples)
+
+    def fingerprint(self, examples: Iterable[Any]) -> str:
+        """Return the digest by which a saved result knows its examples."""
+        return plain_fingerprint(self.content(examples))
+
+
+class Presentable(ABC):
+    """How a family's results are resampled, drawn and put into words."""
+
+    # That of the public class.
+    name = ""
+    score_style: ScoreStyle
+    # Whether a page shows `describe` for each region of one example.
+    describes_outcomes = False
+    # Whether the ranges of its space are somebody's choice, so that they could be wider.
+    has_chosen_ranges = False
+    # What people use by default is the first of these that it has, or else its first baseline.
+    usual_baselines: Sequence[str] = ()
+    # Whether experts chose the baselines, like a tool's presets. Only a clear gain unseats those.
+    has_expert_baselines = False
+    # Whether a page may single out examples, which it must not where they are people.
+    names_examples = True
+
+    @property
+    def score_kind(self) -> str:
+        """Families can be compared only if this is the same."""
+        return self.score_style.name
+
+    @abstractmethod
+    def study(self, problem: Problem, patience: float | None) -> Study:
+        """Return the means to resample and draw a problem that this family has prepared."""
+
+    def as_params(self, setting: Setting) -> dict[str, float]:
+        """Return a setting in the floats that users hand on."""
+        return as_floats(setting)
+
+    def example_name(self, examples: Any, index: int) -> str:
+        return f"example {index}"
+
+    def example_ids(self, given: Any) -> Sequence[object] | None:
+        """Return the user's own ids, if the examples as they were passed to `tune` have any."""
+        return None
+
+    def tool_for(self, examples: Any) -> str:
+        """Name the tool that users would run these examples in, if it may score them otherwise."""
+        return ""
+
+    def scores_in_tool(self, examples: Sequence[Any], setting: Setting) -> Sequence[float]:
+        """Return each example's score in the tool that `tool_for` names."""
+        raise NotImplementedError
+
+    def example_outcome(self, examples: Any, index: int, setting: Setting) -> str:
+        """Return a few lines on what a setting does to an example, for a page to compare."""
+        return ""
+
+    def shared_parts(self, examples: Any) -> Sequence[Sequence[Hashable]]:
+        """Return keys for the parts of each example, such as its two sequences, if it has any.
+
+        Examples that share a key stay in one fold.
+        """
+        return []
+
+    def independent_examples(self, examples: Any) -> float:
+        """Return how many examples these amount to if they reuse data, and otherwise infinity."""
+        return math.inf
+
+    def describe(self, outcome: Any) -> str:
+        return str(outcome)
+
+    def usage(self, setting: Setting) -> str:
+        """Return Python code that uses the setting."""
+        return (
+            f"params = {self.as_params(setting)!r}\n"
+            "result.apply(new_data, params=params)  # The result is that of tune or load."
+        )
+
+
+class Definition(Algorithm, Savable, Presentable):
+    """All that exactune knows of one family. Users hold it in a `Family`."""
+
+
+class StepwiseDefinition(Definition, StepwiseAlgorithm):
+    """A family with a stepwise score. It gets the searches, cache and pictures that use maps."""
+
+    def prepare(self, request: Request, goal: Goal) -> MapProblem:
+        return MapProblem(self, request, goal, None if request.method == "auto" else walk_sum)
+
+    def study(self, problem: Problem, patience: float | None) -> Study:
+        assert isinstance(problem, MapProblem)
+        return MapStudy(problem, patience)
+
+    def cache_content(self, example: Any) -> object:
+        return [self.name, self.settings(), self.content([example])]

@@ -1,0 +1,68 @@
+"""The object that users make and pass to `tune`."""
+
+import copy
+from typing import Any, ClassVar, Self, TypeVar
+
+from exactune._errors import InputError
+from exactune._pickles import Pickled
+from exactune._results._definition import Definition
+from exactune._solve import Algorithm
+
+
+class Family(Pickled):
+    """A family of algorithms, such as `Linkage` or `Tariff`.
+
+    It only holds a `Definition`, so that none of the members that exactune needs become public.
+    A subclass names the class of its definition, and passes its arguments on to that.
+    """
+
+    _kind: ClassVar[type[Definition]]
+
+    def __init_subclass__(cls, definition: type[Definition] | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if definition:
+            cls._kind = definition
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        self._hold(self._kind(*arguments, **options))
+
+    def __repr__(self) -> str:
+        return repr(self._definition)
+
+    def _hold(self, definition: Definition) -> Self:
+        definition.name = type(self).__name__
+        self._definition = definition
+        return self
+
+    def _to_pickle(self) -> dict[str, Any]:
+        return self._definition.to_pickle()
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Self:
+        return object.__new__(cls)._hold(cls._kind.from_pickle(plain))
+
+    def _functions(self) -> dict[str, Any]:
+        return self._definition.functions()
+
+    def _take_functions(self, functions: dict[str, Any]) -> None:
+        # The restored object may be of the user's subclass, whose name the definition takes on.
+        self._hold(self._definition)._definition.take_functions(functions)
+
+
+_Family = TypeVar("_Family", bound=Family)
+
+
+def definition_of(family: object) -> Definition:
+    if not isinstance(family, Family):
+        raise InputError(f"the first argument must be a family of algorithms, not {family!r}")
+    return family._definition
+
+
+def holding(family: _Family, definition: Algorithm) -> _Family:
+    """Return a family of the same class for a changed definition, such as a decided one."""
+    assert isinstance(definition, Definition)
+    return family if definition is family._definition else copy.copy(family)._hold(definition)
+
+
+def family_from_settings(kind: type[_Family], settings: dict[str, Any]) -> _Family:
+    return object.__new__(kind)._hold(kind._kind.from_settings(settings))

@@ -1,0 +1,130 @@
+"""What the page of a result or of a partition says."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from exactune._numbers import Floats, Setting, setting_as_text
+from exactune._report import Change, Changes, PageText, Section, SettingRow, page_html, table_html
+from exactune._results._advice import advice_lines
+from exactune._results._cautions import cautions
+from exactune._results._definition import Definition
+from exactune._results._pictures import picture_of_result, picture_of_tiling
+from exactune._results._record import Record
+from exactune._results._study import Study, Subject
+from exactune._results._validation import OPTIMUM, STABLE, YOURS, distinct
+from exactune._results._words import title, verdict
+from exactune._runtime import Runner
+from exactune._solve import Goal, Tiling
+
+_LISTED_EXAMPLES = 5
+
+
+def result_table(record: Record) -> str:
+    found = verdict(record.definition, record.finding, record.request)
+    return table_html(record.definition.score_style, found, _comparison(record))
+
+
+def result_page(record: Record, study: Study, choices: Section | None = None) -> str:
+    """Return a result's page. `choices` is the table of a comparison that it has won, if any."""
+    definition, finding, advice = record.definition, record.finding, record.advice_if_quick()
+    picture = picture_of_result(record, study)
+    if len(study.weights) == 1 and definition.describes_outcomes and not picture.caveat:
+        request = replace(study.problem.request, step=None, runner=Runner(1, progress=False))
+        tiling = definition.prepare(request, Goal.PARTITION).tiling()
+        own = picture_of_tiling(definition, tiling, through=finding.setting)
+        picture.views, picture.regions = own.views, own.regions
+    text = PageText(
+        definition.name,
+        repr(definition),
+        verdict(definition, finding, record.request),
+        advice=advice_lines(advice, setting_as_text(record.setting_to_use()[1])) if advice else (),
+        warnings=advice.warnings if advice else cautions(definition, study.problem, finding),
+        choices=choices,
+        rows=_comparison(record),
+        changes=_changes(record, study) if definition.names_examples else None,
+        sections=study.sections(_subject(record)),
+        usage=_usage(record),
+    )
+    return page_html(picture, text)
+
+
+def partition_page(definition: Definition, tiling: Tiling) -> str:
+    found = f"The space falls into {len(tiling.cells.leaves()):,} regions."
+    text = PageText(definition.name, repr(definition), found)
+    return page_html(picture_of_tiling(definition, tiling), text)
+
+
+def _usage(record: Record) -> str:
+    """Return code for the advised setting, or without advice for the best."""
+    name, setting = record.setting_to_use()
+    return f"# The setting is {name!r}.\n{record.definition.usage(setting)}"
+
+
+def scored_settings(record: Record) -> dict[str, tuple[Setting, float]]:
+    """Return the optimum, the stable setting if it is known, and the baselines, with scores."""
+    finding = record.finding
+    found = {OPTIMUM: (finding.setting, float(finding.score))}
+    if stable := record.stable.get(0):
+        score = record.study.problem.score(stable) if record.study else math.nan
+        found[STABLE] = stable, float(score)
+    return found | {distinct(n): (b.setting, float(b.score)) for n, b in finding.baselines.items()}
+
+
+def _comparison(record: Record) -> list[SettingRow]:
+    return [
+        SettingRow(
+            title(name, record.finding),
+            setting_as_text(setting),
+            score,
+            record.held_out[name][:2] if name in record.held_out else None,
+        )
+        for name, (setting, score) in scored_settings(record).items()
+        if not math.isnan(score)
+    ]
+
+
+def _before_and_after(record: Record) -> dict[str, Setting]:
+    """Return what is used today, if anything, and then the setting to use, by their names.
+
+    Where that is itself a baseline, the optimum stands before it.
+    """
+    baselines, sign = record.finding.baselines, record.definition.sign
+    name, setting = record.setting_to_use()
+    best = min(
+        baselines, key=lambda each: (each != YOURS, sign * baselines[each].score), default=""
+    )
+    before = OPTIMUM if not best or distinct(best) == name else distinct(best)
+    return {before: record.named_settings()[before], name: setting}
+
+
+def _subject(record: Record) -> Subject:
+    def titled(settings: dict[str, Setting]) -> dict[str, Setting]:
+        return {title(name, record.finding): each for name, each in settings.items()}
+
+    compared, named = titled(_before_and_after(record)), titled(record.named_settings())
+    return Subject(compared, named, record.weight_unit)
+
+
+def _changes(record: Record, study: Study) -> Changes | None:
+    """List the examples that gain and lose most by the setting to use."""
+    compared = _subject(record).compared
+    if len(compared) < 2 or record.definition.score_style.is_pooled:
+        return None
+    sign, examples = -record.definition.sign, study.problem.request.examples
+    before, after = map(study.scores, compared.values())
+    gains = sign * (after - before) * (study.weights > 0)
+
+    def change(index: int) -> Change:
+        outcome = partial(record.definition.example_outcome, examples, index)
+        name = record.example_name(index)
+        return Change(name, before[index], after[index], *map(outcome, compared.values()))
+
+    def largest(amounts: Floats) -> list[Change]:
+        order = np.argsort(-amounts, kind="stable")[:_LISTED_EXAMPLES].tolist()
+        return [change(index) for index in order if amounts[index] > 0]
+
+    baseline, answer = compared
+    return Changes(baseline, answer, largest(gains), largest(-gains))

@@ -1,0 +1,214 @@
+"""Every cell of the mean score."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from exactune import _native
+from exactune._checks import never_stop
+from exactune._numbers import Number, Setting, as_floats, as_integers, rounded_text, setting_as_text
+from exactune._pickles import Pickled, reduced
+from exactune._report import figure_of
+from exactune._results._family import Family, definition_of
+from exactune._results._frames import beside, data_frame
+from exactune._results._pages import partition_page
+from exactune._results._pictures import picture_of_tiling
+from exactune._solve import Affine, Tiling
+from exactune._text import write_text
+from exactune.geometry.internal import (
+    Frame,
+    as_constraint,
+    as_list,
+    empty_list,
+    homogeneous,
+    setting_in,
+    short_decimals,
+    vertices_of,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+class Partition(Pickled):
+    """The parameters' space, divided into cells on which the score does not jump.
+
+    `partition` makes it. It has a length, and iterates over its cells. They are convex, have full
+    dimension and tile the space.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.custom import Traced
+        >>> line = et.Space.box(x=(0, 4))
+        >>> above = Traced(lambda limit, p: int(p["x"] > limit), line, direction="minimize")
+        >>> cells = et.partition(above, [1, 3], n_jobs=1)
+        >>> len(cells), cells.at({"x": 2}).score
+        (3, Fraction(1, 2))
+    """
+
+    def __init__(self, tiling: Tiling, family: Family) -> None:
+        self._tiling, self._family = tiling, family
+        self._frame, self._cells = tiling.frame, tiling.cells
+        self._leaves = tiling.cells.leaves()
+
+    def __len__(self) -> int:
+        return len(self._leaves)
+
+    def __iter__(self) -> Iterator[Cell]:
+        return (Cell(self, leaf) for leaf in self._leaves)
+
+    def at(self, params: Mapping[str, Number]) -> Cell:
+        """Return the cell that holds a setting or, on a boundary, one that touches it."""
+        point = self._frame.point(setting_in(self._frame.space, params, "params"))
+        return Cell(self, self._cells.locate(homogeneous(point)))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a pandas frame with each cell's `point`, the `score` there, and its `share`."""
+        rows = []
+        for cell in self:
+            point = cell.point
+            score = cell.score(point) if isinstance(cell.score, Affine) else cell.score
+            facts = {"score": None if score is None else float(score), "share": float(cell.share)}
+            rows.append(beside(as_floats(point), facts))
+        return data_frame(rows)
+
+    def plot(self, ax: Axes | None = None) -> Figure:
+        """Draw the cells by their scores or, beyond two free parameters, slices through the middle.
+
+        Args:
+            ax: Your own axes, for one or two free parameters.
+        """
+        return figure_of(picture_of_tiling(definition_of(self._family), self._tiling), ax)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the picture as one HTML file. For one pair of sequences, it has the alignments."""
+        write_text(Path(path), partition_page(definition_of(self._family), self._tiling))
+
+    @cached_property
+    def _adjacency(self) -> dict[int, list[int]]:
+        graph = as_list(self._cells, self._frame, never_stop).adjacency(never_stop)
+        pairs = zip(self._leaves, graph, strict=True)
+        return {leaf: [self._leaves[other] for other in sorted(others)] for leaf, others in pairs}
+
+    def _to_pickle(self) -> dict[str, Any]:
+        """Every score and outcome is worked out now, so that the pickle needs no example."""
+        cells = list(self)
+        return {
+            "family": self._family,
+            "space": self._frame.space,
+            "facets": [cell._polytope.facets() for cell in cells],
+            "scores": [cell.score for cell in cells],
+            "outcomes": [cell.outcome for cell in cells] if self._tiling.outcome else None,
+        }
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Partition:
+        frame, scores, outcomes = Frame(plain["space"]), plain["scores"], plain["outcomes"]
+        cells = empty_list(frame)
+        for place, facets in enumerate(plain["facets"]):
+            cells.add_region(facets, place)
+
+        def score(leaf: int) -> Any:
+            return scores[cells.cost(leaf)]
+
+        def outcome(setting: Setting) -> object:
+            return outcomes[cells.cost(cells.locate(homogeneous(frame.point(setting))))]
+
+        return cls(Tiling(frame, cells, score, outcome if outcomes else None), plain["family"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the neighbours, which go by leaves that a restored partition numbers anew."""
+        return {name: each for name, each in vars(self).items() if name != "_adjacency"}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Partition:
+        """Nothing in a partition changes, so a copy can share its parts."""
+        return copy.copy(self)
+
+    def __repr__(self) -> str:
+        return f"<Partition of {len(self):,} cells over {', '.join(self._frame.space.names)}>"
+
+
+class Cell:
+    """One cell of a `Partition`. What it says holds strictly inside it.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.alignment import Aligner, Pair
+        >>> cells = et.partition(Aligner(), [Pair.unaligned("HEAGAWGHEE", "PAWHEAE")])
+        >>> cell = cells.at({"open": 11, "extend": 1})
+        >>> tuple(cell.outcome.alignment), round(float(cell.share), 3)
+        (('HEAGAWGHEE', '---PAWHEAE'), 0.817)
+    """
+
+    def __init__(self, owner: Partition, leaf: int) -> None:
+        self._owner = owner
+        self._frame = owner._frame
+        self._leaf = leaf
+
+    @cached_property
+    def _polytope(self) -> _native.Polytope:
+        return self._owner._cells.cell(self._leaf)
+
+    @cached_property
+    def score(self) -> Fraction | Affine | None:
+        """For prices, a function of them. None if the examples have nothing to score."""
+        return self._owner._tiling.score(self._leaf)
+
+    @cached_property
+    def share(self) -> Fraction:
+        """Its part of the space's volume."""
+        return self._frame.share(self._polytope)
+
+    @property
+    def point(self) -> dict[str, Fraction]:
+        """A short decimal setting well inside."""
+        return self._frame.setting(next(short_decimals(self._polytope)))
+
+    @property
+    def vertices(self) -> list[dict[str, Fraction]]:
+        """Its corners."""
+        return [self._frame.setting(vertex) for vertex in sorted(vertices_of(self._polytope))]
+
+    @property
+    def halfspaces(self) -> list[tuple[dict[str, Fraction], str, Fraction]]:
+        """One constraint per facet, in the form that `where` takes."""
+        forms = (self._frame.lifted(as_integers(row)) for row in self._polytope.facets())
+        return [as_constraint(self._frame.space, form) for form in forms]
+
+    @property
+    def neighbours(self) -> list[Cell]:
+        """The cells that share a facet with it, or part of one."""
+        return [Cell(self._owner, leaf) for leaf in self._owner._adjacency[self._leaf]]
+
+    @cached_property
+    def outcome(self) -> Any:
+        """What the algorithm produces here, in the partition of one example; otherwise None."""
+        outcome = self._owner._tiling.outcome
+        return outcome(self.point) if outcome else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        place = self._owner._leaves.index(self._leaf)
+        return reduced("Cell", {"partition": self._owner, "place": place})
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Cell:
+        return cls(plain["partition"], plain["partition"]._leaves[plain["place"]])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cell) and (self._owner, self._leaf) == (other._owner, other._leaf)
+
+    def __hash__(self) -> int:
+        return hash((self._owner, self._leaf))
+
+    def __repr__(self) -> str:
+        shown = rounded_text(self.score) if isinstance(self.score, Fraction) else self.score
+        score = "" if shown is None else f": score {shown}"
+        return f"<Cell around {setting_as_text(self.point)}{score}>"

@@ -1,0 +1,207 @@
+"""All that is known of a run. A `Result` is its public face."""
+
+import copy
+import warnings
+from collections.abc import Callable, Iterable, Sequence, Sized
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cache
+from itertools import islice
+from typing import Any, Self
+
+from exactune._errors import InputError
+from exactune._io import reading_of
+from exactune._numbers import Setting, checked_seed, exact, whole
+from exactune._results._advice import Advice, advise, untested_advice
+from exactune._results._cautions import cautions
+from exactune._results._definition import Definition
+from exactune._results._family import Family, definition_of, holding
+from exactune._results._study import Study
+from exactune._results._validation import (
+    FOLDS,
+    OPTIMUM,
+    STABLE,
+    HeldOut,
+    NothingToHoldOutError,
+    Validation,
+    distinct,
+)
+from exactune._runtime import OF_OBJECTS, UNREADABLE, Runner, plain_fingerprint
+from exactune._solve import Finding, Goal, Problem, Request
+
+# For a loaded result that was stopped without a time limit.
+_DEFAULT_PATIENCE = 10.0
+_LEAST_PATIENCE = 1.0
+
+
+@dataclass
+class Record:
+    """A loaded or unpickled one has no study until it is given the examples again."""
+
+    family: Family
+    finding: Finding
+    # Without its examples.
+    request: Request
+    study: Study | None = None
+    known_fingerprint: str = ""
+    # By seed.
+    stable: dict[int, Setting] = field(default_factory=dict)
+    # The latest, for the page.
+    held_out: dict[str, HeldOut] = field(default_factory=dict)
+    # How the command line read the examples, so that it can read new data alike.
+    reading: dict[str, Any] = field(default_factory=dict)
+    # By seed.
+    advised: dict[int, Advice] = field(default_factory=dict)
+    # Whether a page is to do without any advice that has not been found by now.
+    is_advice_settled: bool = False
+    # What a whole weight of 1 was in the user's own weights.
+    weight_unit: Fraction = Fraction(1)
+    # Finds the user's own ids of the examples, if the prepared ones do not carry them.
+    find_ids: Callable[[], Sequence[object] | None] | None = None
+    # By folds and seed.
+    _validations: dict[tuple[int, int], Validation] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, family: Family, given: Request, problem: Problem, finding: Finding) -> Self:
+        """Record a run that has just ended. `given` is the request as the user made it."""
+        family, runner = holding(family, problem.algorithm), problem.runner
+        seconds = float(runner.time_limit or runner.seconds_used)
+        patience = max(seconds, _LEAST_PATIENCE) if runner.stop else None
+        study = definition_of(family).study(problem, patience)
+        record = cls(family, finding, replace(problem.request, examples=()), study)
+        record._take_ids(given.examples)
+        record.reading = dict(reading_of(given.examples).options)
+        if given.weights is not None:
+            heaviest = int(problem.weights.argmax())
+            own = exact(next(islice(given.weights, heaviest, None)), "a weight")
+            record.weight_unit = own / int(problem.weights[heaviest])
+        return record
+
+    @property
+    def definition(self) -> Definition:
+        return definition_of(self.family)
+
+    @property
+    def fingerprint(self) -> str:
+        if self.study and not self.known_fingerprint:
+            examples = self.study.problem.request.examples
+            self.known_fingerprint = self.definition.fingerprint(examples)
+        return self.known_fingerprint
+
+    def get_study(self, examples: Iterable[Any] | None = None) -> Study:
+        if examples is not None:
+            examples = examples if isinstance(examples, Sized) else list(examples)
+            self._verify(examples)
+        if self.study is None:
+            if examples is None:
+                raise InputError(
+                    "a saved result does not hold its examples; pass them as examples="
+                )
+            limit, patience = self.request.runner.time_limit, None
+            if self.finding.status not in ("optimal", "gap", "unproved"):
+                patience = max(float(limit or _DEFAULT_PATIENCE), _LEAST_PATIENCE)
+            request = replace(self.request, examples=examples, runner=Runner(None, None, limit))
+            self.study = self.definition.study(
+                self.definition.prepare(request, Goal.TUNE), patience
+            )
+            self._take_ids(examples)
+        return self.study
+
+    def stable_setting(self, seed: int = 0, examples: Iterable[Any] | None = None) -> Setting:
+        """Return the consensus for new data or, where there is none, the best setting found."""
+        if checked_seed(seed) not in self.stable or examples is not None:
+            study = self.get_study(examples)
+            self.stable[seed] = study.stable(study.weights > 0, seed) or self.finding.setting
+        return self.stable[seed]
+
+    def stable_if_quick(self) -> Setting | None:
+        return self.stable_setting() if self.study and self.study.is_quick else self.stable.get(0)
+
+    def validation(self, folds: int = FOLDS, seed: int = 0) -> Validation:
+        key = whole(folds, "folds"), checked_seed(seed)
+        if key not in self._validations:
+            self._validations[key] = Validation(
+                self.definition, self.get_study(), self.finding, *key
+            )
+        return self._validations[key]
+
+    def cross_validate(
+        self, folds: int = FOLDS, seed: int = 0, examples: Iterable[Any] | None = None
+    ) -> dict[str, HeldOut]:
+        self.get_study(examples)
+        self.held_out = self.validation(folds, seed).held_out()
+        return dict(self.held_out)
+
+    def advice(self, seed: int = 0, examples: Iterable[Any] | None = None) -> Advice:
+        if checked_seed(seed) not in self.advised or examples is not None:
+            problem = self.get_study(examples).problem
+            named = self.named_settings().items()
+            settings = {name: each for name, each in named if problem.may_be_advised(each)}
+            settings[STABLE] = self.stable_setting(seed)
+            warned = cautions(self.definition, problem, self.finding)
+            try:
+                self.cross_validate(FOLDS, seed)
+                self.advised[seed] = advise(self.validation(FOLDS, seed), settings, warned)
+            except NothingToHoldOutError:
+                stable = self.definition.as_params(settings[STABLE])
+                self.advised[seed] = untested_advice(stable, warned)
+        return self.advised[seed]
+
+    def advice_if_quick(self) -> Advice | None:
+        """Return the advice if it is known, or takes little more than has been done."""
+        done = self._validations.get((FOLDS, 0))
+        is_quick = self.study and (self.study.is_quick or (done and done.is_complete))
+        return self.advice() if is_quick and not self.is_advice_settled else self.advised.get(0)
+
+    def setting_to_use(self) -> tuple[str, Setting]:
+        """Return the name and setting of the advice if it is known, and otherwise the optimum."""
+        if (advice := self.advised.get(0)) is None:
+            return OPTIMUM, self.finding.setting
+        return advice.name, self.named_settings()[advice.name]
+
+    def example_name(self, index: int) -> str:
+        if self.find_ids and (ids := self.find_ids()) is not None:
+            return str(ids[index])
+        return self.definition.example_name(self.get_study().problem.request.examples, index)
+
+    def named_settings(self) -> dict[str, Setting]:
+        """Return the baselines, the stable setting and the optimum, by their held-out names."""
+        settings = {distinct(name): each.setting for name, each in self.finding.baselines.items()}
+        if stable := self.stable_if_quick():
+            settings[STABLE] = stable
+        return settings | {OPTIMUM: self.finding.setting}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A copy does without the study, as a pickle does."""
+        parts = ("family", "finding", "stable", "held_out", "reading", "advised")
+        copied = {name: copy.deepcopy(getattr(self, name), memo) for name in parts}
+        copied |= {"study": None, "find_ids": None, "_validations": {}}
+        return replace(self, known_fingerprint=self.fingerprint, **copied)
+
+    def _take_ids(self, given: Iterable[Any]) -> None:
+        ids = reading_of(given).ids
+        self.find_ids = cache(lambda: self.definition.example_ids(given) if ids is None else ids)
+
+    def _verify(self, examples: Iterable[Any]) -> None:
+        """Refuse other examples than those tuned on, by the kind of fingerprint that was saved."""
+        known = self.fingerprint
+        if known.startswith((OF_OBJECTS, UNREADABLE)):
+            given = self.definition.fingerprint(examples)
+        else:
+            given = plain_fingerprint(self.definition.content(examples))
+        are_same = given == known
+        if known.startswith(UNREADABLE) and given.startswith(UNREADABLE):
+            # Such examples have no fingerprint, so they must give the scores that were saved.
+            request = replace(self.request, examples=examples, runner=Runner(1, False))
+            problem, finding = self.definition.prepare(request, Goal.SCORE), self.finding
+            saved = [(finding.setting, finding.score), *finding.baselines.values()]
+            if are_same := all(problem.score(setting) == score for setting, score in saved):
+                warnings.warn(
+                    "these examples give the saved scores, but exactune cannot verify more, "
+                    f"because they hold {known.removeprefix(UNREADABLE)}",
+                    stacklevel=4,
+                )
+        if not are_same:
+            raise InputError(
+                "these are not the examples that were tuned on; pass those, in the same order"
+            )

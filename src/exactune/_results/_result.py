@@ -1,0 +1,228 @@
+"""The answer of `tune`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from exactune._numbers import Number, rounded_text, setting_as_text
+from exactune._pickles import Pickled, reduced
+from exactune._report import figure_of
+from exactune._results._advice import Advice
+from exactune._results._definition import Definition
+from exactune._results._family import Family
+from exactune._results._frames import beside, data_frame
+from exactune._results._held_out import HeldOutScores
+from exactune._results._pages import result_page, result_table, scored_settings
+from exactune._results._pictures import picture_of_result
+from exactune._results._record import Record
+from exactune._results._saved import as_json, as_pickled, from_pickled
+from exactune._results._validation import HeldOut
+from exactune._solve import Scored
+from exactune._text import write_text
+from exactune.geometry.internal import Space
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+class Baseline(NamedTuple):
+    """A setting that people use without tuning, and its score on the examples."""
+
+    params: dict[str, float]
+    score: Fraction
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("Baseline", self._asdict())
+
+
+def as_baselines(definition: Definition, exact: Mapping[str, Scored]) -> dict[str, Baseline]:
+    return {
+        name: Baseline(definition.as_params(own), score) for name, (own, score) in exact.items()
+    }
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Result(Pickled):
+    """The best setting found, and what is proved about it on the given examples.
+
+    `tune` and `load` make it. A loaded one needs the same `examples` for resampling and pictures.
+
+    Attributes:
+        params, exact_params: The setting, in floats and in fractions.
+        score: The mean score there, from a plain run.
+        bound: A score that no setting of `space` beats, unless by an exact tie between cells. It
+            equals `score` if that is proved best.
+        status: "optimal" if it is, and otherwise "gap", "unproved", "time_limit", "interrupted" or
+            "limit".
+        reason: A sentence that says why a check left the proof in doubt, or None if none did.
+        on_boundary: Whether the score rests on a tie, so that the slightest change can lose it.
+        space: The searched parameters.
+        family: The family, with whatever it left to the data, such as a matrix, decided.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> result = et.tune(Tariff(), [[10, 16], [6, 12], [7, 12]], step=1)
+        >>> result.params, result.score, result.status
+        ({'fee': 12.0, 'unit': 0.0}, Fraction(12, 1), 'optimal')
+        >>> result.apply([[9, 15]])[0].quantity
+        2
+    """
+
+    exact_params: dict[str, Fraction]
+    score: Fraction
+    # Infinite only for one of your own functions that was stopped early, or left in doubt.
+    bound: Fraction | float
+    status: str
+    reason: str | None
+    on_boundary: bool
+    space: Space
+    family: Family = field(compare=False)
+    _baselines: dict[str, Scored]
+    _record: Record = field(compare=False)
+
+    @property
+    def params(self) -> dict[str, float]:
+        """`exact_params` as floats, which only approximate a value such as 1/3."""
+        return self._record.definition.as_params(self.exact_params)
+
+    @property
+    def baselines(self) -> dict[str, Baseline]:
+        """The settings that people use without tuning, and yours, each with its score."""
+        return as_baselines(self._record.definition, self._baselines)
+
+    def apply(
+        self, data: Any, *, params: Mapping[str, Number] | None = None, **options: Any
+    ) -> Any:
+        """Run the algorithm on new data, with the tuned parameters or with `params`."""
+        definition = self._record.definition
+        setting = (
+            self.exact_params if params is None else definition.checked_setting(params, "params")
+        )
+        return definition.apply(definition.as_tuned(data, self._record.reading), setting, **options)
+
+    def advice(self, *, seed: int = 0, examples: Iterable[Any] | None = None) -> Advice:
+        """Choose the one setting to use on new data, by cross-validation.
+
+        Args:
+            seed: For the folds and the stable setting. The advice for 0 is saved with the result.
+            examples: Those that were tuned on, for a loaded result that has no advice yet.
+
+        Returns:
+            Its `name`, `params`, `reason`, held-out `score` and `error`, and any `warnings`.
+
+        Raises:
+            InputError: If the examples are needed and missing, or are not those tuned on.
+
+        Example:
+            >>> import exactune as et
+            >>> from exactune.pricing import Tariff
+            >>> buyers = [[10, 16, 18], [6, 12, 18]] * 10
+            >>> et.tune(Tariff(), buyers, step=1).advice().params
+            {'fee': 18.0, 'unit': 0.0}
+        """
+        return self._record.advice(seed, examples)
+
+    def stable(self, *, seed: int = 0, examples: Iterable[Any] | None = None) -> dict[str, float]:
+        """Return a setting that suits many random reweightings of the examples.
+
+        On new data it often beats the optimum. The arguments are those of `advice`.
+        """
+        return self._record.definition.as_params(self._record.stable_setting(seed, examples))
+
+    def cross_validate(
+        self, folds: int = 5, *, seed: int = 0, examples: Iterable[Any] | None = None
+    ) -> dict[str, HeldOut]:
+        """Tune on all folds but one, score that one, and do so for each fold.
+
+        Returns:
+            For "optimum", "stable" and each baseline, its held-out `score` and standard `error`,
+            and its `gain` over the best baseline with the `gain_error`.
+
+        Raises:
+            InputError: If the examples are all in one group, so that none can be held out.
+        """
+        scores = self._record.cross_validate(folds, seed, examples)
+        return HeldOutScores(scores, self._record.definition.score_style)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a pandas frame with a row for the optimum, the stable setting and each baseline.
+
+        The columns are the parameters and the `score` on the given examples. Once `advice` or
+        `cross_validate` has been called, `held_out` and its `error` follow. A loaded result lacks
+        these, and the stable setting's score, until `cross_validate` is given the examples.
+        """
+        settings, rows = scored_settings(self._record), []
+        for name, (setting, score) in settings.items():
+            facts = {"score": score}
+            if held_out := self._record.held_out.get(name):
+                facts |= {"held_out": held_out.score, "error": held_out.error}
+            rows.append(beside(self._record.definition.as_params(setting), facts))
+        return data_frame(rows, list(settings))
+
+    def plot(self, ax: Axes | None = None, *, examples: Iterable[Any] | None = None) -> Figure:
+        """Draw the score over the space or, beyond two free parameters, over slices of it.
+
+        Args:
+            ax: Your own axes, for one or two free parameters.
+            examples: Those that were tuned on, for a loaded result.
+        """
+        return figure_of(picture_of_result(self._record, self._record.get_study(examples)), ax)
+
+    def report(
+        self, path: str | os.PathLike[str], *, examples: Iterable[Any] | None = None
+    ) -> None:
+        """Write the advice, the map and the comparisons as one HTML file for use offline."""
+        write_text(Path(path), result_page(self._record, self._record.get_study(examples)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result as JSON, for `load`. It holds no example."""
+        # Resampling works in floats. A score beyond their range must not cost the whole result.
+        with suppress(OverflowError):
+            if self._record.study and self._record.study.is_quick:
+                self._record.advice()
+        write_text(Path(path), as_json(self._record))
+
+    def _to_pickle(self) -> dict[str, Any]:
+        return as_pickled(self._record)
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> Result:
+        return result_of(from_pickled(plain))
+
+    def _repr_html_(self) -> str:
+        return result_table(self._record)
+
+    def __repr__(self) -> str:
+        bound = "" if self.bound == self.score else f", bound {rounded_text(self.bound)}"
+        score = f"{self._record.definition.score_style.name} {rounded_text(self.score)}"
+        status = f"{self.status}. {self.reason}" if self.reason else self.status + bound
+        return f"<Result {setting_as_text(self.exact_params)}: {score}, {status}>"
+
+
+def result_of(record: Record) -> Result:
+    finding = record.finding
+    return Result(
+        exact_params=finding.setting,
+        score=finding.score,
+        bound=finding.bound,
+        status=finding.status,
+        reason=finding.reason,
+        on_boundary=finding.on_boundary,
+        space=finding.space,
+        family=record.family,
+        _baselines=finding.baselines,
+        _record=record,
+    )
+
+
+def record_of(result: Result) -> Record:
+    return result._record

@@ -1,0 +1,224 @@
+"""Scores on held-out examples."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError
+from exactune._numbers import Floats, Setting, whole
+from exactune._pickles import reduced
+from exactune._results._definition import Definition
+from exactune._results._study import Mask, Study
+from exactune._solve import Finding
+
+OPTIMUM, STABLE, YOURS = "optimum", "stable", "baseline"
+FOLDS = 5
+# How often noise alone may pass for a clear gain.
+_FALSE_ALARMS = 0.05
+
+
+class NothingToHoldOutError(InputError):
+    """The examples all belong together."""
+
+
+class HeldOut(NamedTuple):
+    """A held-out score, and its `gain` over the best baseline if there is one, with errors."""
+
+    score: float
+    error: float
+    gain: float | None
+    gain_error: float | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("HeldOut", self._asdict())
+
+
+class Estimate(NamedTuple):
+    """A mean over held-out examples, and its standard error."""
+
+    mean: float
+    error: float
+
+    def __neg__(self) -> "Estimate":
+        return Estimate(-self.mean, self.error)
+
+    def exceeds(self, standard_errors: float) -> bool:
+        return self.mean > standard_errors * self.error
+
+
+class Validation:
+    """Tunes on all folds but one and scores that one, for each named setting when it is asked for.
+
+    Examples that share a group or a part are one *unit*, and stay together.
+    """
+
+    def __init__(
+        self, definition: Definition, study: Study, finding: Finding, folds: int, seed: int
+    ) -> None:
+        if whole(folds, "folds") < 2:
+            raise InputError(f"there must be at least 2 folds, not {folds}")
+        self.definition, self.study, self._seed = definition, study, seed
+        self._own_baselines = finding.baselines
+        self._examples: Any = study.problem.request.examples
+        parts = definition.shared_parts(self._examples)
+        self._units, splits = _splits(study, parts, folds, np.random.default_rng(seed))
+        self._trainings, self.tests = ([each[side] for each in splits] for side in (0, 1))
+        tested = np.any(self.tests, axis=0)
+        self._shares = study.shares(tested)
+        self.unit_count = len(set(self._units[tested]))
+        self.has_groups = self.unit_count < np.count_nonzero(tested)
+        # The name of the tool that users run a setting in, if that may score it otherwise.
+        self.tool = definition.tool_for(self._examples)
+        self._scores: dict[str, Floats] = {}
+        self._scores_in_tool: dict[str, Floats] = {}
+
+    @property
+    def baselines(self) -> list[str]:
+        """The baselines that all folds have. A time limit may have left others out of some."""
+        first, *others = self._fitted
+        return [name for name in first if name != OPTIMUM and all(name in each for each in others)]
+
+    @property
+    def independent_examples(self) -> float:
+        """How many examples these amount to if they reuse data, and otherwise infinity."""
+        return self.definition.independent_examples(self._examples)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether all searches have been made."""
+        return STABLE in self._scores
+
+    def scores(self, name: str) -> Floats:
+        """Return each example's score under the setting that was found without it."""
+        if name not in self._scores:
+            self._scores[name] = self.study.held_out_scores(self._settings(name), self.tests)
+        return self._scores[name]
+
+    def scores_in_use(self, name: str) -> Floats:
+        """Return the same as the user's own tool would give them."""
+        if not self.tool:
+            return self.scores(name)
+        if name not in self._scores_in_tool:
+            scores = np.zeros(len(self._shares))
+            for setting, test in zip(self._settings(name), self.tests, strict=True):
+                examples = [self._examples[index] for index in np.flatnonzero(test)]
+                scores[test] = self.definition.scores_in_tool(examples, setting)
+            self._scores_in_tool[name] = scores
+        return self._scores_in_tool[name]
+
+    def estimate(self, values: Floats) -> Estimate:
+        """Return the mean and its error, which goes by units as their examples are alike."""
+        mean, count = float(self._shares @ values), self.unit_count
+        by_unit = np.bincount(self._units, self._shares * (values - mean))
+        return Estimate(mean, float(np.sqrt(count / (count - 1) * by_unit @ by_unit)))
+
+    def difference(self, scores: Floats, others: Floats) -> Estimate:
+        """Return by how much the first scores are better, example by example."""
+        return self.estimate(self.definition.sign * (others - scores))
+
+    def gain(self, name: str, over: str) -> Estimate:
+        return self.difference(self.scores_in_use(name), self.scores_in_use(over))
+
+    def margin(self, candidates: int = 1, units: int | None = None) -> float:
+        """Return the standard errors by which the best of so many must lead, to be beyond noise."""
+        # SciPy is slow to load.
+        from scipy.special import stdtrit
+
+        freedom = (units or self.unit_count) - 1
+        return float(stdtrit(freedom, 1 - _FALSE_ALARMS / max(candidates, 1)))
+
+    def held_out(self) -> dict[str, HeldOut]:
+        rivals = list(map(self.scores, self.baselines))
+        best = min(rivals, key=lambda s: self.definition.sign * self._shares @ s, default=None)
+        return {
+            name: HeldOut(
+                *self.estimate(self.scores(name)),
+                *((None, None) if best is None else self.difference(self.scores(name), best)),
+            )
+            for name in (OPTIMUM, STABLE, *self.baselines)
+        }
+
+    def _settings(self, name: str) -> list[Setting]:
+        return self._stable if name == STABLE else [each[name] for each in self._fitted]
+
+    @cached_property
+    def _fitted(self) -> list[dict[str, Setting]]:
+        """By fold, the optimum and the baselines."""
+        return [
+            {OPTIMUM: found.setting} | self._named_baselines(found)
+            for found in (self.study.fit(each, len(self.tests)) for each in self._trainings)
+        ]
+
+    def _named_baselines(self, found: Finding) -> dict[str, Setting]:
+        """Name a fold's baselines as the result does, since a release may have renamed them."""
+        former = [
+            (n, s.setting) for n, s in self._own_baselines.items() if n not in found.baselines
+        ]
+        named = {}
+        for name, (setting, _) in found.baselines.items():
+            if name not in self._own_baselines:
+                name = next((old for old, its in former if its == setting), name)
+            named[distinct(name)] = setting
+        return named
+
+    @cached_property
+    def _stable(self) -> list[Setting]:
+        pairs = zip(self._trainings, self._fitted, strict=True)
+        return [self.study.stable(each, self._seed) or found[OPTIMUM] for each, found in pairs]
+
+
+def distinct(baseline: str) -> str:
+    return f"{baseline} alone" if baseline in (OPTIMUM, STABLE) else baseline
+
+
+def _splits(
+    study: Study, parts: Sequence[Sequence[Hashable]], folds: int, rng: np.random.Generator
+) -> tuple[NDArray[np.intp], list[tuple[Mask, Mask]]]:
+    """Return each example's independent unit, and each fold's training and test examples."""
+    counted = study.weights > 0
+    units = _joined(study.groups, parts)
+    shuffled = rng.permutation(np.unique(units[counted]))
+    if len(shuffled) > 1:
+        fold_of = np.zeros(units.max() + 1, dtype=int)
+        fold_of[shuffled] = np.arange(len(shuffled)) % folds
+        tests = (fold_of[units] == fold for fold in range(min(folds, len(shuffled))))
+        return units, [(counted & ~test, counted & test) for test in tests]
+
+    splits = list(_by_parts(parts, counted, folds, rng))
+    if len(splits) < 2:
+        raise NothingToHoldOutError(
+            "held-out scores need at least two independent examples or groups, and there is one"
+        )
+    return sum((fold * test for fold, (_, test) in enumerate(splits)), 0 * units), splits
+
+
+def _joined(groups: NDArray[np.intp], parts: Sequence[Sequence[Hashable]]) -> NDArray[np.intp]:
+    """Return each example's unit, in which the groups that have a part in common are joined."""
+    units = groups.copy()
+    holders: dict[Hashable, int] = {}
+    for index, own in enumerate(parts):
+        for part in own:
+            if (other := units[holders.setdefault(part, index)]) != units[index]:
+                units[units == other] = units[index]
+    return units
+
+
+def _by_parts(
+    parts: Sequence[Sequence[Hashable]], counted: Mask, folds: int, rng: np.random.Generator
+) -> Iterator[tuple[Mask, Mask]]:
+    """Yield folds for one group, by dealing out its parts. Examples across folds go untested."""
+    dealt: list[set[Hashable]] = []
+    used: set[Hashable] = set()
+    for index in rng.permutation(len(parts)).tolist():
+        if counted[index] and (own := set(parts[index])) and used.isdisjoint(own):
+            dealt.append(own)
+            used |= own
+    for fold in range(min(folds, len(dealt)) if len(dealt) > 1 else 0):
+        held = set().union(*dealt[fold::folds])
+        training, test = (
+            [relation(own) for own in parts] for relation in (held.isdisjoint, held.issuperset)
+        )
+        yield counted & np.array(training), counted & np.array(test)

@@ -1,0 +1,203 @@
+"""One call's work over the examples: where it runs, how far it is, and why it stopped."""
+
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import joblib
+
+from exactune import _native
+from exactune._checks import Check
+from exactune._errors import InputError
+from exactune._numbers import Number, positive, whole
+from exactune._runtime._bar import Bar
+from exactune._runtime._budget import Budget, StopError
+from exactune._runtime._cache import Cache
+from exactune._runtime._dask import active_client, on_dask_workers
+from exactune._runtime._processes import in_processes
+from exactune._runtime._threads import in_threads
+
+_Item = TypeVar("_Item")
+_Value = TypeVar("_Value")
+
+
+class Runner:
+    """The workers and the budget of one call. `stop` says why its search was cut short."""
+
+    def __init__(
+        self,
+        n_jobs: int | None,
+        progress: bool | None,
+        time_limit: Number | None = None,
+        memory_limit: Number | None = None,
+        cache: str | os.PathLike[str] | None = None,
+    ) -> None:
+        jobs = -1 if n_jobs is None else whole(n_jobs, "the number of jobs")
+        if jobs == 0:
+            raise InputError("the number of jobs cannot be 0; leave it out to use every core")
+        self.threads = jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1)
+        self._dask_client = active_client()
+        self.is_distributed = self._dask_client is not None
+        # "time_limit", "interrupted" or "limit".
+        self.stop: str | None = None
+        self.time_limit = time_limit
+        self.cache = None if cache is None else Cache(cache)
+        self._memory_limit = memory_limit
+        self._budget = Budget(
+            math.inf if time_limit is None else float(positive(time_limit, "the time limit")),
+            None if memory_limit is None else float(positive(memory_limit, "the memory limit")),
+        )
+        self._began = time.monotonic()
+        self._is_limited = False
+        self._between_checks: Check | None = None
+        self._pause, self._is_paused = threading.Lock(), False
+        self.bar = Bar(progress, lambda: self.seconds_left)
+
+    def renewed(self, time_limit: Number | None = None) -> "Runner":
+        """Return a runner for a further search with no bar, by default on the same terms."""
+        runner = Runner(self.threads, False, time_limit or self.time_limit, self._memory_limit)
+        runner.cache = self.cache
+        return runner
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Runner":
+        """Return the runner itself. Copies of a result share it, as its lock cannot be copied."""
+        return self
+
+    @property
+    def seconds_left(self) -> float:
+        return self._budget.seconds_left
+
+    @property
+    def seconds_used(self) -> float:
+        return time.monotonic() - self._began
+
+    def set_aside(self, seconds: float) -> None:
+        """End the search this much before the time limit, for the work that must follow it."""
+        self._budget.set_aside = seconds
+
+    def check(self) -> None:
+        """Raise if the work is to stop. The thread that waits for workers calls this often."""
+        self._check_budget()
+        if self._between_checks and not self._is_paused:
+            self._between_checks()
+
+    def _check_budget(self) -> None:
+        if self._is_limited:
+            self._budget.check()
+
+    def _check_when_resumed(self) -> None:
+        with self._pause:
+            self._check_budget()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Hold the running threads at their next check, so that other work gets their cores."""
+        with self._pause:
+            self._is_paused = True
+            try:
+                yield
+            finally:
+                self._is_paused = False
+
+    @contextmanager
+    def limited(self) -> Iterator[None]:
+        """Enforce the budget inside this context: `check` raises once it is spent."""
+        was_limited, self._is_limited = self._is_limited, True
+        try:
+            yield
+        finally:
+            self._is_limited = was_limited
+            if self.cache:
+                self.cache.report()
+
+    @contextmanager
+    def searching(self, between_checks: Check | None = None) -> Iterator[None]:
+        """Enforce the budget inside this context, and end it quietly on a limit or Ctrl-C.
+
+        `stop` then says why, and the caller goes on. `between_checks` is called at each check.
+        """
+        outer, self._between_checks = self._between_checks, between_checks
+        try:
+            with self.limited():
+                yield
+        except KeyboardInterrupt:
+            self.stop = "interrupted"
+        except StopError:
+            self.stop = "time_limit"
+        except (_native.TooManyCellsError, MemoryError):
+            self.stop = "limit"
+        finally:
+            self._between_checks = outer
+
+    @contextmanager
+    def overtime(self, seconds: float) -> Iterator[None]:
+        """Give the work in this context a time limit of its own, which does not stop the run."""
+        budget, stop = self._budget, self.stop
+        self._budget = Budget(seconds, None)
+        try:
+            with self.searching():
+                yield
+        finally:
+            self._budget = budget
+            self.stop = self.stop if self.stop == "interrupted" else stop
+
+    def map(self, work: Callable[[_Item, Check], _Value], items: Sequence[_Item]) -> list[_Value]:
+        """Run `work` on each item with no bar, and return the values in the order of the items."""
+        values: dict[int, _Value] = {}
+        self.each(work, items, values.__setitem__)
+        return [values[index] for index in range(len(items))]
+
+    def each(
+        self,
+        work: Callable[[_Item, Check], _Value],
+        items: Sequence[_Item],
+        collect: Callable[[int, _Value], None],
+        label: str | None = None,
+        *,
+        in_this_thread: bool = False,
+    ) -> None:
+        """Run `work` on each item in threads, and pass its index and value to `collect`.
+
+        Items are collected as they finish. A label shows a bar.
+        """
+        threads = 1 if in_this_thread else self.threads
+        check = self._check_budget if self._is_paused else self._check_when_resumed
+        with self._counting(collect, label, len(items)) as counted:
+            in_threads(work, items, counted, self.check, threads, check_in_a_thread=check)
+
+    def each_in_a_process(
+        self,
+        work: Callable[[_Item, Check], _Value],
+        items: Sequence[_Item],
+        collect: Callable[[int, _Value], None],
+        label: str,
+    ) -> None:
+        """Do as `each`, on Dask's workers if that is joblib's backend, or else in processes."""
+        processes = min(self.threads, len(items))
+        if not items or (processes == 1 and not self.is_distributed):
+            return self.each(work, items, collect, label)
+        self.check()
+        memory = self._budget.memory
+        with self._counting(collect, label, len(items)) as counted:
+            if self._dask_client is not None:
+                return on_dask_workers(self._dask_client, work, items, counted, self.check, memory)
+            return in_processes(work, items, counted, self.check, processes, memory)
+
+    @contextmanager
+    def _counting(
+        self, collect: Callable[[int, _Value], None], label: str | None, total: int
+    ) -> Iterator[Callable[[int, _Value], None]]:
+        if label is None:
+            yield collect
+            return
+        with self.bar.shown(label, total):
+
+            def counted(index: int, value: _Value) -> None:
+                collect(index, value)
+                self.bar.advance()
+
+            yield counted

@@ -1,0 +1,131 @@
+"""The search for good settings, one short step at a time."""
+
+import math
+import time
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain
+from typing import Never, cast
+
+import numpy as np
+
+from exactune._numbers import Floats, Setting, as_float
+from exactune._solve._landscape import Landscape
+from exactune._solve._problem import Problem
+from exactune._solve._proof import Scored
+from exactune._solve.anytime._climber import Climber, Line, Move, Moves, Spot
+from exactune._solve.anytime._grid import Grid
+from exactune.geometry.internal import Point, mean_of
+
+# Losses that agree to this many digits are equal, whichever way they were added up.
+_SIGNIFICANT = 12
+# Where a segment cannot be searched exactly, this many of its points are tried.
+_POINTS_ON_A_SEGMENT = 2
+_MAX_REMEMBERED = 100_000
+# Under constraints, few multiples of a step may be allowed. So many places are drawn to find one.
+_MOST_DRAWS = 300
+
+
+class Improver:
+    """Carries out the climber's moves on a problem, and keeps the best reduced setting.
+
+    Its path depends on the problem alone. Nothing is set up until its first step, which an easy
+    problem never takes.
+    """
+
+    def __init__(self, problem: Problem, start: Scored | None) -> None:
+        self._problem, self._start = problem.reduced(), start
+        self._whole, self.seconds = problem, 0.0
+        self.least_loss = _rounded(problem.algorithm.sign * start.score) if start else math.inf
+        self._best: Setting | None = None
+        self._losses: dict[Point, float] = {}
+        # The climber's moves, and the next one to make.
+        self._climb: tuple[Moves[Never], Move] | None = None
+
+    def step(self) -> float:
+        """Make one move, and return its seconds. If a check stops it, it is made again later."""
+        began = time.monotonic()
+        try:
+            if self._climb is None:
+                self._climb = (moves := self._new_moves()), next(moves)
+            moves, move = self._climb
+            spots = self._make(move)
+            # Ctrl-C within the generator ends it, and then the next step must start a new one.
+            self._climb = None
+            self._climb = moves, moves.send(spots)
+        finally:
+            self.seconds += (seconds := time.monotonic() - began)
+        return seconds
+
+    @property
+    def avoids_ties(self) -> bool:
+        """Whether its settings are drawn from so many that they miss the boundaries."""
+        return not self._landscape.steps
+
+    def has_reached(self, loss: float) -> bool:
+        return self.least_loss <= _rounded(loss)
+
+    def best_unless(self, loss: Fraction | float) -> Setting | None:
+        """Return the best setting if it beats the start and this loss, or if there is no other."""
+        if self._best is None and self._start is None and loss == math.inf:
+            return self._any_setting()
+        return self._best if self.least_loss < _rounded(loss) else None
+
+    def _make(self, move: Move) -> list[Spot]:
+        if not isinstance(move, Line):
+            return self._try(move)
+        if (ends := self.grid.ends(*move)) is None:
+            return []
+        first, last = ends
+        if found := self._landscape.best_between(*map(self.grid.frame.setting, ends)):
+            share, loss = found
+            point = tuple(a + share * (b - a) for a, b in zip(first, last, strict=True))
+            return [self._keep(point, _rounded(loss))]
+        count = max(self._landscape.batch_size, _POINTS_ON_A_SEGMENT)
+        places = np.linspace(
+            self.grid.shape.place(first), self.grid.shape.place(last), 2 * count + 1
+        )
+        return self._try(list(places[1::2]))
+
+    def _try(self, places: list[Floats]) -> list[Spot]:
+        if len(self._losses) >= _MAX_REMEMBERED:
+            self._losses.clear()
+        points = list(map(self.grid.nearest, places))
+        new = [p for p in dict.fromkeys(points) if p not in self._losses and self.grid.allows(p)]
+        if new:
+            losses = self._landscape.losses(list(map(self.grid.frame.setting, new)))
+            self._losses.update(zip(new, map(_rounded, losses), strict=True))
+        return [self._keep(point, self._losses.get(point, math.inf)) for point in points]
+
+    def _keep(self, point: Point, loss: float) -> Spot:
+        if loss < self.least_loss and self.grid.allows(point):
+            self.least_loss, self._best = loss, self.grid.frame.setting(point)
+        return Spot(loss, self.grid.shape.place(point))
+
+    def _any_setting(self) -> Setting | None:
+        """Return the first setting of the path, for a run that was stopped before it was tried."""
+        grid, rng = self.grid, np.random.default_rng(0)
+        first = cast(list[Floats], next(self._new_moves()))[0]
+        places = chain([first], (grid.shape.sample(rng) for _ in range(_MOST_DRAWS)))
+        points = chain(map(grid.nearest, places), [mean_of(grid.frame.corners)])
+        return next(map(grid.frame.setting, filter(grid.allows, points)), None)
+
+    def _new_moves(self) -> Moves[Never]:
+        known = []
+        if self._start:
+            place = self.grid.shape.place(self.grid.frame.point(self._start.setting))
+            known = [Spot(_rounded(self._problem.algorithm.sign * self._start.score), place)]
+        return Climber(self.grid.shape, self._landscape).moves(known)
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid(self._problem, self._landscape.steps, self._landscape.offsets)
+
+    @cached_property
+    def _landscape(self) -> Landscape:
+        return self._whole.landscape()
+
+
+def _rounded(loss: Fraction | float) -> float:
+    rounded = float(f"{as_float(loss):.{_SIGNIFICANT}g}")
+    return math.inf if math.isnan(rounded) else rounded

@@ -1,0 +1,125 @@
+"""Each example's map: from the cache, from a worker on another machine, or from a thread."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from exactune._checks import Check
+from exactune._runtime import Runner
+from exactune._solve._request import Request
+from exactune._solve.maps._algorithm import StepwiseAlgorithm
+from exactune._solve.maps._instance import Detail, ExampleMap, Instance
+from exactune._solve.maps._outline import Outline, fill_from_outline, is_outline
+from exactune.geometry.internal import Frame, empty_map, space_as_plain
+
+_Item = TypeVar("_Item")
+_Value = TypeVar("_Value")
+
+# What to make of an instance's map, in the thread that found it.
+Use: TypeAlias = Callable[[Instance, ExampleMap, Check], _Value]
+
+
+class Subject(NamedTuple):
+    """An example to be mapped, with its position in the user's list and its prepared form."""
+
+    position: int
+    example: Any
+    instance: Instance
+
+
+class Mapper:
+    """Finds the maps of examples over one frame."""
+
+    def __init__(
+        self, algorithm: StepwiseAlgorithm, request: Request, frame: Frame, detail: Detail
+    ) -> None:
+        self.algorithm, self.request, self.frame, self.detail = algorithm, request, frame, detail
+        self.runner = request.runner
+
+    def each(
+        self, subjects: Sequence[Subject], use: Use[_Value], collect: Callable[[int, _Value], None]
+    ) -> None:
+        """Pass each subject's index, and what `use` makes of its map, to `collect`."""
+        runner = self.runner
+        if self.detail is Detail.CELLS or not runner.is_distributed:
+            return runner.each(
+                lambda each, check: use(each.instance, self._map_here(each, check), check),
+                subjects,
+                collect,
+                label="Mapping",
+            )
+
+        def take(index: int, outline: Outline) -> None:
+            restored = self._restored(instance := subjects[index].instance, outline)
+            runner.bar.count_cells(index, restored.tree.cells_found)
+            collect(index, use(instance, restored, runner.check))
+
+        return each_cached_or_sent(
+            runner,
+            partial(_outline, self.algorithm, self.frame, self.detail),
+            [(each.position, each.example) for each in subjects],
+            take,
+            content=lambda item: self._content(item[1]),
+            is_well_formed=self._is_outline,
+        )
+
+    def _map_here(self, subject: Subject, check: Check) -> ExampleMap:
+        cache = None if self.detail is Detail.CELLS else self.runner.cache
+        key = cache.key(self._content(subject.example)) if cache else None
+        if cache and (outline := cache.get(key, self._is_outline)):
+            return self._restored(subject.instance, outline)
+        count = partial(self.runner.bar.count_cells, subject.position)
+        found = subject.instance.map(self.frame, self.detail, check, count)
+        if cache:
+            cache.put(key, found.tree.outline())
+        return found
+
+    def _content(self, example: Any) -> object:
+        own = self.algorithm.cache_content(example)
+        return own and [own, space_as_plain(self.frame.space), self.detail is Detail.COSTS]
+
+    def _is_outline(self, value: object) -> bool:
+        return is_outline(value, len(self.frame.free))
+
+    def _restored(self, instance: Instance, outline: Outline) -> ExampleMap:
+        fill_from_outline(tree := empty_map(self.frame, self.detail is Detail.COSTS), outline)
+        return ExampleMap(tree, fraction_bits=instance.fraction_bits)
+
+
+def each_cached_or_sent(
+    runner: Runner,
+    work: Callable[[_Item, Check], _Value],
+    items: Sequence[_Item],
+    collect: Callable[[int, _Value], None],
+    *,
+    content: Callable[[_Item], object],
+    is_well_formed: Callable[[Any], bool],
+) -> None:
+    """Take each item's value from the cache, or compute it in a process and store it.
+
+    `collect` gets the item's index and value. `content` gives what the item's key holds.
+    """
+    if (cache := runner.cache) is None:
+        return runner.each_in_a_process(work, items, collect, "Mapping")
+    missing: list[tuple[int, str | None]] = []
+    for index, item in enumerate(items):
+        runner.check()
+        key = cache.key(content(item))
+        if value := cache.get(key, is_well_formed):
+            collect(index, value)
+        else:
+            missing.append((index, key))
+
+    def receive(place: int, value: _Value) -> None:
+        index, key = missing[place]
+        cache.put(key, value)
+        collect(index, value)
+
+    return runner.each_in_a_process(work, [items[i] for i, _ in missing], receive, "Mapping")
+
+
+def _outline(
+    algorithm: StepwiseAlgorithm, frame: Frame, detail: Detail, item: tuple[int, Any], check: Check
+) -> Outline:
+    position, example = item
+    return algorithm.instance(example, position).map(frame, detail, check).tree.outline()

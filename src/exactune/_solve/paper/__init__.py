@@ -1,0 +1,1 @@
+"""The paper's methods that are not one family's."""
