@@ -9,10 +9,10 @@ from functools import cached_property
 from exactune._solve._problem import Problem
 from exactune._solve._proof import Claim, Outlook, Proof, Scored
 
-# After a stop, the faces that are left get this share of a time limit to be bounded in, and in
-# any case these seconds.
+# After a stop, the faces that are left get this share of a time limit to be bounded in, and
+# these seconds more.
 _CLOSING_SHARE = 0.1
-_CLOSING_SECONDS = 0.1
+_CLOSING_SECONDS = 0.3
 
 
 class WithFaces(Proof):
@@ -59,7 +59,7 @@ class WithFaces(Proof):
         self._finish_running()
         if self._waiting:
             share = self.closing_share if runner.stop == "time_limit" else 0
-            with runner.overtime(max(share * runner.seconds_used, _CLOSING_SECONDS)):
+            with runner.overtime(share * runner.seconds_used + _CLOSING_SECONDS):
                 self._search_faces()
         if self._waiting or self._running:
             self._bounds.append(self._ideal)
