@@ -50,7 +50,8 @@ def test_the_code_runs_in_ranx(normalize, monkeypatch):
     # Compiling takes minutes.
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
     ranx = import_module("ranx")
-    found = exported("ranx", normalize)
+    family = Fusion(["dense", "bm25"], metric="ndcg@3", normalize=normalize)
+    found = export(et.tune(family, QUERIES, limits={"dense": (0.1, 0.9)}), QUERIES)["ranx"]
     runs = {name: ranx.Run({q.id: q.scores[name] for q in QUERIES}) for name in ("bm25", "dense")}
     fused = defined(found.code, "fuse")(runs).to_dict()
     assert mean_of([best_first(fused[query.id]) for query in QUERIES]) == found.score

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import partial
 
 import pytest
+from cheapest_row import cheapest, separated, terms
 from samples import point_inside, random_examples, random_pair, seeded, shares_by_score
 from slow_faces import scores_by_face
 from slow_ranking import random_queries
@@ -42,23 +43,6 @@ def alignment(**options):
 def fusion(names, documents, levels, **options):
     family = Fusion(list(names), **options)
     return lambda rng: (family, random_queries(rng, names, 3, documents, levels))
-
-
-def cheapest(rows, params):
-    """The score and the features of the row that costs least, or of the first such row."""
-    *features, score = min(
-        rows, key=lambda row: row[0] + row[1] * params["x"] + row[2] * params["y"]
-    )
-    return score, dict(zip(["constant", "x", "y"], features, strict=True))
-
-
-def separated(rows, params):
-    score, best = cheapest(rows, params)
-    return score, [{name: row[i] - best[name] for i, name in enumerate(best)} for row in rows]
-
-
-def terms(rows):
-    return {"all": [(None, {"constant": c, "x": x, "y": y}, score) for c, x, y, score in rows]}
 
 
 def custom(kind, function):

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from cheapest_row import cheapest, separated, terms
 from samples import random_examples, random_pair, seeded
 from slow_faces import scores_by_face
 from slow_ranking import random_queries
@@ -23,20 +24,6 @@ from exactune.ranking import Fusion
 
 SQUARE = et.Space.box(x=(0, 2), y=(0, 2))
 DIAGONAL = [({"x": 1, "y": -1}, "<=", 1)]
-
-
-def cheapest(rows, params):
-    *features, score = min(rows, key=lambda r: r[0] + r[1] * params["x"] + r[2] * params["y"])
-    return score, dict(zip(["constant", "x", "y"], features, strict=True))
-
-
-def separated(rows, params):
-    score, best = cheapest(rows, params)
-    return score, [{name: row[i] - best[name] for i, name in enumerate(best)} for row in rows]
-
-
-def terms(rows):
-    return {"all": [(None, {"constant": c, "x": x, "y": y}, score) for c, x, y, score in rows]}
 
 
 def custom(kind, function, **options):
@@ -127,7 +114,7 @@ def test_the_optimum_is_that_of_brute_force_on_every_face(name, seed):
     assert result.score == result.bound == best(inside, *faces, *baselines)
     assert result.score == et.evaluate(family, examples, result.exact_params)
     assert result.status == "optimal"
-    assert result.on_boundary == (result.score != inside) or name == "cuts"
+    assert result.on_boundary == (result.score != inside)
 
 
 @pytest.mark.parametrize(
