@@ -300,7 +300,8 @@ class _CutsAlone(Proof):
             return Claim(self._problem.truth.ideal_score)
         setting, score = self._best
         room = self._problem.room
-        has_room = room.step is None and all(low < high for low, high in room.ranges)
+        cuts = zip(self._problem.rule.cuts, room.ranges, strict=True)
+        has_room = room.step is None and all(low < setting[cut] < high for cut, (low, high) in cuts)
         return Claim(score, [setting], (score, score), is_inside_a_cell=has_room)
 
 
