@@ -2,8 +2,8 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
+from brute_force.alignment import biopython_cost, cheapest, cost_of, reference_pairs
 from samples import point_inside, random_pair, seeded, shares_by_score
-from slow_alignment import biopython_cost, cheapest, cost_of, reference_pairs
 
 import exactune as et
 from exactune import _native

@@ -9,8 +9,8 @@ import parasail
 import pytest
 from Bio import AlignIO
 from Bio.Align import substitution_matrices
+from brute_force.alignment import reference_pairs
 from samples import random_pair, seeded
-from slow_alignment import reference_pairs
 
 import exactune as et
 from exactune.alignment import Aligner, Pair, export

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from Bio.Align import substitution_matrices
+from brute_force.alignment import cost_of
 from samples import random_pair, seeded, simulated_read
-from slow_alignment import cost_of
 
 import exactune as et
 from exactune._checks import never_stop

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pysam
 import pytest
+from brute_force.alignment import reference_pairs
 from samples import random_pair, seeded, simulated_read
-from slow_alignment import reference_pairs
 
 import exactune as et
 from exactune.alignment import Aligner, Pair, _reads, read_pairs

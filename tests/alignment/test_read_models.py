@@ -6,8 +6,13 @@ from itertools import product
 
 import numpy as np
 import pytest
+from brute_force.alignment import (
+    biopython_cost,
+    cheapest_by_cubic_program,
+    cost_of,
+    reference_pairs,
+)
 from samples import point_inside, random_pair, seeded, shares_by_score
-from slow_alignment import biopython_cost, cheapest_by_cubic_program, cost_of, reference_pairs
 
 import exactune as et
 from exactune import _native

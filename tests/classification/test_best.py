@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 import pytest
-import slow_classification as slow
+from brute_force import classification as slow
 from samples import seeded
 from sklearn import metrics
 

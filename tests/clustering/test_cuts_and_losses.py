@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+from brute_force.clustering import SlowExample, SlowMixedMetric
 from samples import (
     KINDS,
     METRICS,
@@ -19,7 +20,6 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cityblock, pdist
 from sklearn.metrics import adjusted_rand_score, f1_score
 from sklearn.metrics.cluster import contingency_matrix
-from slow_clustering import SlowExample, SlowMixedMetric
 from test_maps import assert_cells_hold
 
 import exactune as et

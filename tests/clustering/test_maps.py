@@ -1,4 +1,5 @@
 import pytest
+from brute_force.clustering import SlowExample
 from samples import (
     KINDS,
     METRICS,
@@ -9,7 +10,6 @@ from samples import (
     shares_by_score,
 )
 from scipy.spatial.distance import pdist
-from slow_clustering import SlowExample
 
 import exactune as et
 from exactune._results import definition_of

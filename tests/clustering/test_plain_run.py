@@ -2,10 +2,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from brute_force.clustering import SlowExample
 from samples import KINDS, random_components, random_data, seeded
 from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.optimize import linear_sum_assignment
-from slow_clustering import SlowExample
 
 import exactune as et
 from exactune.clustering import Linkage, Points

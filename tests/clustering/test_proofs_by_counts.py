@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from brute_force.clustering import SlowExample
 from samples import KINDS, METRICS, point_inside, random_data, seeded
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
-from slow_clustering import SlowExample
 
 import exactune as et
 from exactune._results import record_of

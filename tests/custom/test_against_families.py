@@ -5,9 +5,9 @@ from itertools import combinations, permutations
 
 import numpy as np
 import pytest
+from brute_force.pricing import random_values
 from samples import random_data, random_pair, seeded, shares_by_score
 from scipy.spatial.distance import cdist
-from slow_pricing import random_values
 
 import exactune as et
 from exactune.alignment import Aligner

@@ -1,8 +1,8 @@
 from fractions import Fraction
 
 import pytest
+from brute_force.pricing import KINDS, random_shop
 from samples import point_inside, seeded
-from slow_pricing import KINDS, random_shop
 
 import exactune as et
 from exactune.pricing import ItemPrices, Tariff

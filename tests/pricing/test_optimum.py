@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from brute_force.pricing import KINDS, dot, item_shop, random_shop, tariff_shop
 from samples import seeded
-from slow_pricing import KINDS, dot, item_shop, random_shop, tariff_shop
 
 import exactune as et
 from exactune.geometry.internal import contains

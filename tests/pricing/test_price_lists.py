@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from brute_force.price_lists import ITEM_FEATURES, TARIFF_FEATURES, random_case
 from matplotlib.figure import Figure
-from slow_price_lists import ITEM_FEATURES, TARIFF_FEATURES, random_case
 
 import exactune as et
 from exactune.clustering import Linkage

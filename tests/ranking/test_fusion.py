@@ -4,8 +4,8 @@ from itertools import product
 
 import numpy as np
 import pytest
+from brute_force.ranking import METRICS, NORMALIZATIONS, fused, random_queries
 from samples import seeded
-from slow_ranking import METRICS, NORMALIZATIONS, fused, random_queries
 
 import exactune as et
 from exactune._results import definition_of, record_of

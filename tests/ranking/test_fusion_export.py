@@ -4,8 +4,8 @@ from importlib import import_module
 
 import numpy as np
 import pytest
+from brute_force.ranking import metric_of, normalized, random_queries
 from samples import seeded
-from slow_ranking import metric_of, normalized, random_queries
 
 import exactune as et
 from exactune.ranking import Fusion, Query, export

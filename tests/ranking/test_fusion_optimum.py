@@ -3,8 +3,8 @@ from functools import partial
 from itertools import combinations, product
 
 import pytest
+from brute_force.ranking import METRICS, NORMALIZATIONS, best_open_cell, random_queries, scorer
 from samples import seeded
-from slow_ranking import METRICS, NORMALIZATIONS, best_open_cell, random_queries, scorer
 from stops import improving_for
 
 import exactune as et

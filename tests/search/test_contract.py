@@ -7,10 +7,10 @@ from fractions import Fraction
 from functools import partial
 
 import pytest
+from brute_force.faces import scores_by_face
+from brute_force.ranking import random_queries
 from cheapest_row import cheapest, separated, terms
 from samples import point_inside, random_examples, random_pair, seeded, shares_by_score
-from slow_faces import scores_by_face
-from slow_ranking import random_queries
 from stops import improving_for, stop_after, stopping_points, without_guesses
 
 import exactune as et

@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from brute_force.pricing import KINDS as SHOPS
+from brute_force.pricing import random_shop, random_values
 from samples import KINDS, random_components, random_examples, random_pair, seeded, shares_by_score
-from slow_pricing import KINDS as SHOPS
-from slow_pricing import random_shop, random_values
 from stops import on_each_check
 
 import exactune as et

@@ -5,8 +5,8 @@ from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
-from slow_pricing import random_values
 
+from brute_force.pricing import random_values
 from exactune.pricing import ItemPrices, Tariff
 
 # All amounts here are whole numbers of quarters.
