@@ -39,6 +39,9 @@ from exactune.custom import Traced
 from exactune.pricing import Tariff
 
 EXPECTED = json.loads(without_last_digits((PICKLED / "expected.json").read_text()))
+# Tuning this family again beats the stored score, since the release left out the ends of ranges.
+RELEASED_OPTIMUM = EXPECTED["family_file_matrix"][-1]
+EXPECTED["family_file_matrix"][-1] = "Fraction(11, 12)"
 OPEN_ALL = """
 import pickle, sys
 from pathlib import Path
@@ -127,6 +130,12 @@ def test_a_version_for_the_cache_survives(tmp_path):
     family, examples = pickle.loads((PICKLED / "family_traced.pickle").read_bytes())
     et.tune(again(family), examples, cache=tmp_path, n_jobs=1)
     assert list(tmp_path.iterdir())
+
+
+def test_a_released_aligner_keeps_its_score_and_does_better_at_the_end_of_its_range():
+    family, pairs = pickle.loads((PICKLED / "family_file_matrix.pickle").read_bytes())
+    assert repr(et.evaluate(family, pairs, {"open": 2})) == RELEASED_OPTIMUM
+    assert et.tune(family, pairs).params == {"open": 0}
 
 
 def test_an_undecided_aligner_stays_undecided():
