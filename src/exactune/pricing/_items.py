@@ -18,7 +18,6 @@ from exactune.geometry.internal import by_name, constraints_of, distinct_names
 from exactune.pricing._buyers import Buyers, is_table, read_markets, read_rows
 from exactune.pricing._catalogue import MAX_PRICES, Catalogue, Units
 from exactune.pricing._definition import PriceDefinition
-from exactune.pricing._item_files import places, read_item_buyers
 from exactune.pricing._item_search import one_at_a_time, with_one_product_each, without_bundles
 from exactune.pricing._money import Amounts, Integers
 from exactune.pricing._optimisers import Optimiser, Widening
@@ -30,6 +29,7 @@ from exactune.pricing._products import (
     name_of,
     valued_products,
 )
+from exactune.pricing._readers._buyers import find_products, read_item_buyers
 from exactune.pricing._rivals import Deals, Rivals, facing
 from exactune.pricing._scope import Scope, varying_prices
 from exactune.pricing._search import ScopeSearch, best_offer
@@ -185,7 +185,7 @@ class ItemPricesDefinition(PriceDefinition):
         if is_table(rows):
             return self.read(rows, weighed=weighed)
         if isinstance(rows, Valuations):
-            return rows.columns(places(rows.products, self._valued, in_order=True))
+            return rows.columns(find_products(rows.products, self._valued, in_order=True))
         return rows
 
     def _amounts(self, examples: object, *, weighed: bool) -> tuple[Amounts, list[int] | None]:

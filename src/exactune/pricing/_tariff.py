@@ -19,12 +19,12 @@ from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Unit
 from exactune.pricing._definition import PriceDefinition
 from exactune.pricing._menu_search import MenuSearch, count_parts
 from exactune.pricing._optimisers import Optimiser, Widening
+from exactune.pricing._readers._buyers import read_tariff_buyers
 from exactune.pricing._rivals import Deals, Rivals, facing
 from exactune.pricing._schedules import are_interchangeable, tariffs_needed
 from exactune.pricing._scope import Scope, varying_prices
 from exactune.pricing._search import best_offer
 from exactune.pricing._seller import BaselineSearch, checked_cost
-from exactune.pricing._tariff_files import read_tariff_buyers
 from exactune.pricing._tariff_sweep import TariffSearch
 from exactune.pricing._valuations import Valuations
 

@@ -1,6 +1,7 @@
-"""Buyers' total values by quantity, from a wide table, a long one or a demand survey."""
+"""The readers of what buyers would pay, by quantity or by item: wide tables, long ones, surveys."""
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -8,11 +9,22 @@ from typing import Any
 import numpy as np
 
 from exactune._errors import InputError, LimitError, listing, refuse_doubt, require_choice
-from exactune._io import CURRENCY, MARK_NAMES, Data, Role, Row, comparable, counts_from, literal
+from exactune._io import (
+    CURRENCY,
+    MARK_NAMES,
+    Data,
+    Role,
+    Row,
+    comparable,
+    counts_from,
+    literal,
+    refuse_codes,
+)
 from exactune._numbers import Floats
 from exactune.pricing._catalogue import MAX_OPTIONS
 from exactune.pricing._money import Amounts, exact_amounts
-from exactune.pricing._sheet import BUYER, PRICE, VALUE, Sheet
+from exactune.pricing._products import valued_products
+from exactune.pricing._readers._table import BUYER, ITEM, PRICE, VALUE, BuyerTable
 from exactune.pricing._valuations import Valuations
 
 _CHOICE = r"((would|will) (you )?)?(buys?|purchased?|accept(s|ed)?)\??|bought|answer|response"
@@ -66,21 +78,21 @@ def read_tariff_buyers(
     require_choice("form", form or "wide", ["wide", "long", "survey"])
     is_header = partial(_are_prices, form, values, bool(options.get("columns")))
     named = {PRICE: price, QUANTITY: quantity, VALUE: value}
-    sheet = Sheet.read(data, form, named, is_header, **options)
-    sheet.options["values"] = values
-    with sheet.located() as table:
-        prices = _prices_in_header(sheet, form, values) if form in (None, "survey") else {}
-        if prices or (form := form or _form(sheet, values)) == "survey":
-            read = _wide_survey(sheet, prices) if prices else _long_survey(sheet)
-            totals = _from_demand(sheet, *read, max_units)
+    source = BuyerTable.read(data, form, named, is_header, **options)
+    source.options["values"] = values
+    with source.located() as table:
+        prices = _prices_in_header(source, form, values) if form in (None, "survey") else {}
+        if prices or (form := form or _form(source, values)) == "survey":
+            read = _wide_survey(source, prices) if prices else _long_survey(source)
+            totals = _from_demand(source, *read, max_units)
         elif values is None and not table.is_frame:
             raise InputError(
                 "pass --values total if a value is for all the units up to there, or --values "
                 "marginal if it is for one more"
             )
         else:
-            totals = _totals(sheet, form == "long", values == "marginal").first(max_units)
-        return sheet.valuations(totals, f", with values for up to {totals.counts.shape[1]} units")
+            totals = _totals(source, form == "long", values == "marginal").first(max_units)
+        return source.valuations(totals, f", with values for up to {totals.counts.shape[1]} units")
 
 
 def _are_prices(
@@ -97,14 +109,14 @@ def _are_prices(
     )
 
 
-def _form(sheet: Sheet, values: str | None) -> str:
-    if PRICE in sheet or VALUE in sheet or (sheet.has(QUANTITY) and sheet.has(VALUE)):
-        return "survey" if PRICE in sheet else "long"
-    if not (sheet.has(PRICE) and (sheet.has(QUANTITY) or sheet.titled(_CHOICE))):
-        return "long" if QUANTITY in sheet else "wide"
+def _form(source: BuyerTable, values: str | None) -> str:
+    if PRICE in source or VALUE in source or (source.has(QUANTITY) and source.has(VALUE)):
+        return "survey" if PRICE in source else "long"
+    if not (source.has(PRICE) and (source.has(QUANTITY) or source.titled(_CHOICE))):
+        return "long" if QUANTITY in source else "wide"
     # The price may be what the buyer would pay for that quantity, which they then list once.
-    sheet.assign_long(PRICE, QUANTITY)
-    answers = list(zip(*(sheet.table.text(sheet[r]) for r in (BUYER, QUANTITY)), strict=True))
+    source.assign_long(PRICE, QUANTITY)
+    answers = list(zip(*(source.table.text(source[r]) for r in (BUYER, QUANTITY)), strict=True))
     if values is not None and len(set(answers)) == len(answers):
         raise InputError(
             "pass --form survey if buyers chose a quantity at each price, or --form long if they "
@@ -121,9 +133,11 @@ def _require_few_units(units: int) -> None:
         )
 
 
-def _totals(sheet: Sheet, is_long: bool, is_marginal: bool) -> Amounts:
+def _totals(source: BuyerTable, is_long: bool, is_marginal: bool) -> Amounts:
     """Read values by quantity, and refuse those that run the wrong way for their kind."""
-    amounts = _long(sheet, is_marginal) if is_long else sheet.amounts(*_by_quantity(sheet))
+    amounts = (
+        _long_quantities(source, is_marginal) if is_long else source.amounts(*_by_quantity(source))
+    )
     _require_few_units((counts := amounts.counts).shape[1])
     later, earlier = counts[:, 1:], counts[:, :-1]
     rises, falls = np.count_nonzero(later > earlier), np.count_nonzero(later < earlier)
@@ -133,14 +147,14 @@ def _totals(sheet: Sheet, is_long: bool, is_marginal: bool) -> Amounts:
         refuse_doubt(
             f"the values {way} with the quantity in {odd:,} of {odd + usual:,} steps, as {other} "
             f"values do; pass --values {other}, or put the columns in order with --columns",
-            as_given=sheet.table.as_given,
+            as_given=source.table.as_given,
         )
     return Amounts(counts.cumsum(axis=1), amounts.unit) if is_marginal else amounts
 
 
-def _by_quantity(sheet: Sheet) -> list[int]:
+def _by_quantity(source: BuyerTable) -> list[int]:
     """Return a wide table's columns of values, for 1 unit, for 2 and so on."""
-    table, columns = sheet.table, sheet.value_columns()
+    table, columns = source.table, source.value_columns()
     names = [table.names[column] for column in columns]
     numbered = sorted(
         (int(digits[0]), column)
@@ -148,39 +162,41 @@ def _by_quantity(sheet: Sheet) -> list[int]:
         if len(digits := re.findall(r"\d{1,9}", name)) == 1
     )
     # pandas numbers the columns from 0.
-    if not numbered or not table.header or sheet.chosen or counts_from(0, names):
-        return sheet.use_as_values(columns)
+    if not numbered or not table.header or source.chosen or counts_from(0, names):
+        return source.use_as_values(columns)
     ordered = [column for _, column in numbered]
     if [number for number, _ in numbered] != list(range(1, len(numbered) + 1)):
         raise InputError(
             f"the columns {listing(map(table.title, ordered))} do not count the units from 1 "
             "without a gap; name those for 1 unit, 2 units and so on with --columns"
         )
-    return sheet.use_as_values(ordered)
+    return source.use_as_values(ordered)
 
 
-def _long(sheet: Sheet, is_marginal: bool) -> Amounts:
-    sheet.assign_long(QUANTITY, VALUE)
-    counted, amounts = sheet.amounts(quantity := sheet[QUANTITY]), sheet.amounts(sheet[VALUE])
+def _long_quantities(source: BuyerTable, is_marginal: bool) -> Amounts:
+    source.assign_long(QUANTITY, VALUE)
+    counted, amounts = source.amounts(quantity := source[QUANTITY]), source.amounts(source[VALUE])
     units, remainders = np.divmod(counted.counts[:, 0], counted.unit.denominator)
     paid = amounts.counts[:, 0]
     is_odd = (remainders != 0) | (units < 0) | ((units == 0) & (paid != 0))
-    sheet.refuse(quantity, is_odd, "quantities are whole numbers from 1, or 0 with a value of 0")
-    rows = sheet.rows_by_buyer(units, paid)
+    source.refuse(quantity, is_odd, "quantities are whole numbers from 1, or 0 with a value of 0")
+    rows = source.rows_by_buyer(units, paid)
     is_after_a_gap = np.isin(range(len(units)), rows[np.diff(units[rows], prepend=0) > 1])
-    sheet.refuse(quantity, is_after_a_gap, "this buyer lacks a smaller quantity; give each one")
+    source.refuse(quantity, is_after_a_gap, "this buyer lacks a smaller quantity; give each one")
     # A buyer's rows may begin with the quantity 0.
     wanted, first = np.arange(1, max(units.max(), 1) + 1), units[rows[:, :1]]
     rows = np.take_along_axis(rows, (wanted - first).clip(max=rows.shape[1] - 1), axis=1)
     is_unlisted = units[rows] < wanted
-    sheet.count("Buyers who list fewer units, and gain nothing from more", is_unlisted[:, -1])
+    source.count("Buyers who list fewer units, and gain nothing from more", is_unlisted[:, -1])
     return Amounts(np.where(is_unlisted & is_marginal, 0, paid[rows]), amounts.unit)
 
 
-def _prices_in_header(sheet: Sheet, form: str | None, values: str | None) -> dict[int, Fraction]:
+def _prices_in_header(
+    source: BuyerTable, form: str | None, values: str | None
+) -> dict[int, Fraction]:
     """Return the price of each column, if the table is a survey with a column per price."""
-    table, written, cents = sheet.table, {}, {}
-    for column in (sheet.chosen or sheet.free) if table.header else []:
+    table, written, cents = source.table, {}, {}
+    for column in (source.chosen or source.free) if table.header else []:
         title, name = table.names[column].replace("_", " "), comparable(table.names[column])
         is_survey = form == "survey" or _YES_OR_NO.fullmatch(table.cell(0, column))
         is_priced = not values and ("price" in name or re.search(rf"{CURRENCY}\d", title))
@@ -202,9 +218,9 @@ def _prices_in_header(sheet: Sheet, form: str | None, values: str | None) -> dic
     is_plain = len(priced) > 1 or any(_YES_OR_NO.fullmatch(table.cell(0, c)) for c in priced)
     if not (written and is_plain) or table.currencies(priced):
         return {}
-    for column in (c for c in sheet.chosen if c not in priced and table.holds_numbers(c)):
+    for column in (c for c in source.chosen if c not in priced and table.holds_numbers(c)):
         raise InputError(f"{table.title(column)!r} names no price; leave it out of --columns")
-    marks = [m for m, name in MARK_NAMES.items() if sheet.options["decimal"] in (None, m, name)]
+    marks = [m for m, name in MARK_NAMES.items() if source.options["decimal"] in (None, m, name)]
     spelled = ([literal(price, mark) for price in written.values()] for mark in marks)
     readings = {tuple(Fraction(price or 0) for price in each) for each in spelled if all(each)}
     titles = listing(map(table.title, priced))
@@ -217,50 +233,57 @@ def _prices_in_header(sheet: Sheet, form: str | None, values: str | None) -> dic
     return dict(zip(priced, prices, strict=True))
 
 
-def _wide_survey(sheet: Sheet, prices: dict[int, Fraction]) -> tuple[Amounts, Floats, Any, Any]:
+def _wide_survey(
+    source: BuyerTable, prices: dict[int, Fraction]
+) -> tuple[Amounts, Floats, Any, Any]:
     """Return by buyer the rising prices, the quantities taken, and their rows and columns."""
-    columns = sheet.use_as_values(sorted(prices, key=prices.__getitem__))
+    columns = source.use_as_values(sorted(prices, key=prices.__getitem__))
     asked = exact_amounts(
         np.array([[prices[column] for column in columns]], dtype=object),
-        lambda _, column: f"the price in {sheet.table.title(columns[column])!r}",
+        lambda _, column: f"the price in {source.table.title(columns[column])!r}",
     )
-    answers = np.column_stack([_quantities(sheet, column) for column in columns])
+    answers = np.column_stack([_quantities(source, column) for column in columns])
     return asked, answers, np.arange(len(answers))[:, None], columns
 
 
-def _long_survey(sheet: Sheet) -> tuple[Amounts, Floats, Any, Any]:
-    sheet.assign_long(PRICE, QUANTITY)
-    prices, units = sheet.amounts(sheet[PRICE]), _quantities(sheet, sheet[QUANTITY])
-    sheet.refuse(sheet[PRICE], (asked := prices.counts[:, 0]) < 0, "no price can be negative")
-    rows = sheet.rows_by_buyer(asked, units)
-    return Amounts(asked[rows], prices.unit), units[rows], rows, sheet[QUANTITY]
+def _long_survey(source: BuyerTable) -> tuple[Amounts, Floats, Any, Any]:
+    source.assign_long(PRICE, QUANTITY)
+    prices, units = source.amounts(source[PRICE]), _quantities(source, source[QUANTITY])
+    source.refuse(source[PRICE], (asked := prices.counts[:, 0]) < 0, "no price can be negative")
+    rows = source.rows_by_buyer(asked, units)
+    return Amounts(asked[rows], prices.unit), units[rows], rows, source[QUANTITY]
 
 
-def _quantities(sheet: Sheet, column: int) -> Floats:
+def _quantities(source: BuyerTable, column: int) -> Floats:
     """Return a survey's answers as whole units, with NaN for none. Yes is 1, and No is 0."""
-    words = list(map(_YES_OR_NO.fullmatch, sheet.table.cells(column)))
+    words = list(map(_YES_OR_NO.fullmatch, source.table.cells(column)))
     units = np.array([bool(word and word["yes"]) for word in words], dtype=float)
     if others := [row for row, word in enumerate(words) if not word]:
-        table = sheet.table.with_rows(others) if any(words) else sheet.table
+        table = source.table.with_rows(others) if any(words) else source.table
         units[others] = np.floor(table.floats_with_gaps([column])[:, 0])
-    sheet.refuse(column, (units < 0) | np.isinf(units), "a quantity is finite and not negative")
+    source.refuse(column, (units < 0) | np.isinf(units), "a quantity is finite and not negative")
     return units
 
 
 def _from_demand(
-    sheet: Sheet, prices: Amounts, answers: Floats, rows: Any, columns: Any, max_units: int | None
+    source: BuyerTable,
+    prices: Amounts,
+    answers: Floats,
+    rows: Any,
+    columns: Any,
+    max_units: int | None,
 ) -> Amounts:
     """Return totals. A unit is worth the highest price up to which a buyer always takes it."""
     demands = np.fmin.accumulate(answers, axis=1)
     # Surveys often stop at the first No, which settles all higher prices.
     for at in map(tuple, np.argwhere(np.isnan(answers) & (demands != 0))[:1]):
         row, column = (np.broadcast_to(each, answers.shape)[at] for each in (rows, columns))
-        raise InputError(f"{sheet.table.place(row, column)} has no answer; fill it in")
+        raise InputError(f"{source.table.place(row, column)} has no answer; fill it in")
     if np.count_nonzero(answers[:, -1] > answers[:, 0]) >= max(_TELLING, len(answers) / 2):
         refuse_doubt(
             "most buyers take more at the highest price than at the lowest; check which columns "
             "hold the prices, and that Yes means that they would buy",
-            as_given=sheet.table.as_given,
+            as_given=source.table.as_given,
         )
     wanted = int(demands[:, 0].max())
     _require_few_units(most := max(min(wanted, max_units or wanted), 1))
@@ -268,7 +291,7 @@ def _from_demand(
     taken = np.arange(len(worth))[:, None], demands.clip(max=most).astype(int)
     np.maximum.at(worth, taken, prices.counts)
     marginal = np.maximum.accumulate(worth[:, :0:-1], axis=1)[:, ::-1]
-    sheet.remarks.append(
+    source.remarks.append(
         "Read as a demand survey: a unit is worth the highest price at which it is bought"
     )
     for who, cases in {
@@ -276,5 +299,118 @@ def _from_demand(
         "still buy at the highest price asked, and might pay more": demands[:, -1],
         f"take more than {most} units, which are not counted": demands[:, 0] > most,
     }.items():
-        sheet.count(f"Buyers who {who}", cases)
+        source.count(f"Buyers who {who}", cases)
     return Amounts(marginal.cumsum(axis=1), prices.unit).in_decimals()
+
+
+def read_item_buyers(
+    data: Data,
+    *,
+    demand: str = "unit",
+    items: Sequence[str] | None = None,
+    form: str | None = None,
+    item: str | None = None,
+    value: str | None = None,
+    **options: Any,
+) -> Valuations:
+    """Read buyers for `ItemPrices` from a file, a frame, a mapping of columns or an array.
+
+    Args:
+        demand: As for `ItemPrices`. With "bundles", every set of items needs values.
+        items: The items to read; by default, all.
+        form: "wide" or "long". By default the header decides.
+        item, value: The columns of a long table, if their titles do not say.
+        options: Those of `read_tariff_buyers`. For a supply, `market` names the column of the
+            markets, or is True if the whole table is one.
+
+    Example:
+        >>> read_item_buyers({"buyer": ["Al", "Al"], "item": ["tea", "pie"], "value": [2, 3]}).items
+        ['tea', 'pie']
+    """
+    require_choice("form", form or "wide", ["wide", "long"])
+    source = BuyerTable.read(data, form, {ITEM: item, VALUE: value}, **options)
+    with source.located() as table:
+        wanted = valued_products(items or (), demand)
+        if form == "long" or item or value or (not form and source.has(ITEM) and source.has(VALUE)):
+            titles, amounts = _long_items(source)
+            items = items or _items_among(titles, demand)
+            amounts = amounts.columns(find_products(titles, valued_products(items, demand)))
+        else:
+            # A wanted item is one, even if it has a title such as "size".
+            named = [c for c in source.free if _members(table.names[c]) in map(_members, wanted)]
+            source.chosen = named if len(named) >= len(wanted) > 0 else source.chosen
+            titles = list(map(table.title, columns := source.value_columns()))
+            items = items or _items_among(titles, demand)
+            order = find_products(titles, valued_products(items, demand), in_order=table.is_frame)
+            amounts = source.amounts(*source.use_as_values([columns[place] for place in order]))
+        products = valued_products(items, demand)
+        return source.valuations(
+            amounts, f"; items: {listing(items)}", items=items, products=products
+        )
+
+
+def find_products(
+    titles: Sequence[str], wanted: Sequence[str], *, in_order: bool = False
+) -> list[int]:
+    """Return the place of each wanted item or bundle among the titles.
+
+    With `in_order`, titles such as "v1", "wtp tea" or "both" stand for what is wanted there.
+    """
+    found = []
+    for place, name in enumerate(wanted):
+        fitting = [at for at, title in enumerate(titles) if _members(title) == _members(name)]
+        if "+" not in name:
+            fitting = [at for at in fitting if titles[at] == name] or fitting
+        if len(fitting) > 1:
+            raise InputError(f"{listing(titles[at] for at in fitting)} are the same; keep one")
+        if not fitting and in_order and len(titles) == len(wanted):
+            title = comparable(titles[place])
+            is_numbered = re.fullmatch(rf"(?!.*{CURRENCY})\D*(\d+)\D*", titles[place])
+            is_in_place = is_numbered and int(is_numbered[1]) - place in (0, 1)
+            if is_in_place or comparable(name) in title or ("+" in name and "+" not in title):
+                fitting = [place]
+        if not fitting or fitting[0] in found:
+            raise InputError(
+                f"there are no values for {name!r} among {listing(titles)}; name them so"
+            )
+        found += fitting
+    return found
+
+
+def _members(name: str) -> frozenset[str]:
+    return frozenset(map(comparable, name.split("+")))
+
+
+def _items_among(titles: list[str], demand: str) -> list[str]:
+    """Return the titles that are single items, and refuse bundles that would go unused."""
+    items = [title for title in titles if "+" not in title or demand != "bundles"]
+    known = set(map(comparable, items))
+    for title in (title for title in titles if "+" in title):
+        if demand == "bundles" and not _members(title) <= known:
+            raise InputError(f"the bundle {title!r} has a part that is none of {listing(items)}")
+        if demand != "bundles" and _members(title) <= known:
+            raise InputError(
+                f"{title!r} looks like a bundle; pass --demand bundles, or leave it out"
+            )
+    return items
+
+
+def _long_items(source: BuyerTable) -> tuple[list[str], Amounts]:
+    source.assign_long(ITEM, VALUE)
+    table, amounts = source.table, source.amounts(source[VALUE])
+    cells = table.filled(source[ITEM])
+    spellings: dict[frozenset[str], str] = {}
+    names = {cell: spellings.setdefault(_members(cell), cell) for cell in dict.fromkeys(cells)}
+    numbers = {name: number for number, name in enumerate(spellings.values())}
+    asked = np.array([numbers[names[cell]] for cell in cells])
+    rows = source.rows_by_buyer(asked, paid := amounts.counts[:, 0])
+    for own in rows[(asked[rows[:, 1:]] > asked[rows[:, :-1]]).sum(axis=1) < len(numbers) - 1][:1]:
+        lacking = next(name for name, number in numbers.items() if number not in asked[own])
+        raise InputError(
+            f"{table.place(own.min(), source[BUYER])}: this buyer has no row for {lacking!r}; add "
+            "one, with 0 if they would pay nothing"
+        )
+    # A code can hide among the values of a dearer item.
+    by_item = paid[rows.T] / amounts.unit.denominator
+    refuse_codes(by_item, lambda *at: table.place(rows[at], source[VALUE]), as_given=table.as_given)
+    return list(numbers), Amounts(paid[rows], amounts.unit)

@@ -50,7 +50,7 @@ PRICE = Role("price", "price", (r"(unit )?price\b.*|p",))
 VALUE = Role("value", "value", (_WORTH, *PRICE.titles))
 
 
-class Sheet(Source):
+class BuyerTable(Source):
     """A table of buyers. `chosen` are the columns that the user has listed, if any."""
 
     chosen: list[int]

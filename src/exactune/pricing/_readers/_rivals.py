@@ -11,7 +11,7 @@ from exactune._errors import InputError, listing, refuse_doubt
 from exactune._io import Data, Reading, ReadOptions, Role, Source, comparable
 from exactune._numbers import Setting, exact
 from exactune.pricing._products import mask_of, name_of
-from exactune.pricing._sheet import ITEM, require_one_currency
+from exactune.pricing._readers._table import ITEM, require_one_currency
 
 _SELLER = "(rival|seller|competitor|company|provider|vendor|firm|shop)( name)?"
 RIVAL = Role("rival", "rival", (_SELLER, "name"))

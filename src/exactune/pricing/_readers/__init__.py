@@ -1,0 +1,1 @@
+"""Buyers and rivals from files, data frames and mappings."""
