@@ -22,7 +22,7 @@ from exactune._io import (
 )
 from exactune._numbers import Floats
 from exactune.pricing._catalogue import MAX_OPTIONS
-from exactune.pricing._money import Amounts, exact_amounts
+from exactune.pricing._money import Amounts, Place, exact_amounts
 from exactune.pricing._products import valued_products
 from exactune.pricing._readers._table import BUYER, ITEM, PRICE, VALUE, BuyerTable
 from exactune.pricing._valuations import Valuations
@@ -42,7 +42,7 @@ _YES_OR_NO = re.compile(
     re.I,
 )
 # Fewer cases than this may be a few odd buyers, and show nothing about the table.
-_TELLING = 5
+_LEAST_EVIDENCE = 5
 
 
 def read_tariff_buyers(
@@ -76,15 +76,16 @@ def read_tariff_buyers(
     """
     require_choice("kind of values", values or "total", ["total", "marginal"])
     require_choice("form", form or "wide", ["wide", "long", "survey"])
-    is_header = partial(_are_prices, form, values, bool(options.get("columns")))
+    is_header = partial(_is_survey_header, form, values, bool(options.get("columns")))
     named = {PRICE: price, QUANTITY: quantity, VALUE: value}
     source = BuyerTable.read(data, form, named, is_header, **options)
     source.options["values"] = values
     with source.located() as table:
         prices = _prices_in_header(source, form, values) if form in (None, "survey") else {}
-        if prices or (form := form or _form(source, values)) == "survey":
-            read = _wide_survey(source, prices) if prices else _long_survey(source)
-            totals = _from_demand(source, *read, max_units)
+        if prices:
+            totals = _wide_survey(source, prices, max_units)
+        elif (form := form or _form(source, values)) == "survey":
+            totals = _long_survey(source, max_units)
         elif values is None and not table.is_frame:
             raise InputError(
                 "pass --values total if a value is for all the units up to there, or --values "
@@ -95,7 +96,7 @@ def read_tariff_buyers(
         return source.valuations(totals, f", with values for up to {totals.counts.shape[1]} units")
 
 
-def _are_prices(
+def _is_survey_header(
     form: str | None, values: str | None, has_columns: bool, first: Row, rest: list[Row]
 ) -> bool:
     """Say whether a row is a survey's header: money above quantities, or anything above Yes."""
@@ -110,6 +111,7 @@ def _are_prices(
 
 
 def _form(source: BuyerTable, values: str | None) -> str:
+    """Tell the form of a table by the roles that its columns are named for."""
     if PRICE in source or VALUE in source or (source.has(QUANTITY) and source.has(VALUE)):
         return "survey" if PRICE in source else "long"
     if not (source.has(PRICE) and (source.has(QUANTITY) or source.titled(_CHOICE))):
@@ -136,13 +138,15 @@ def _require_few_units(units: int) -> None:
 def _totals(source: BuyerTable, is_long: bool, is_marginal: bool) -> Amounts:
     """Read values by quantity, and refuse those that run the wrong way for their kind."""
     amounts = (
-        _long_quantities(source, is_marginal) if is_long else source.amounts(*_by_quantity(source))
+        _long_quantities(source, is_marginal)
+        if is_long
+        else source.amounts(*_quantity_columns(source))
     )
     _require_few_units((counts := amounts.counts).shape[1])
     later, earlier = counts[:, 1:], counts[:, :-1]
     rises, falls = np.count_nonzero(later > earlier), np.count_nonzero(later < earlier)
     usual, odd = (falls, rises) if is_marginal else (rises, falls)
-    if odd >= _TELLING * (usual + 1):
+    if odd >= _LEAST_EVIDENCE * (usual + 1):
         way, other = ("rise", "total") if is_marginal else ("fall", "marginal")
         refuse_doubt(
             f"the values {way} with the quantity in {odd:,} of {odd + usual:,} steps, as {other} "
@@ -152,7 +156,7 @@ def _totals(source: BuyerTable, is_long: bool, is_marginal: bool) -> Amounts:
     return Amounts(counts.cumsum(axis=1), amounts.unit) if is_marginal else amounts
 
 
-def _by_quantity(source: BuyerTable) -> list[int]:
+def _quantity_columns(source: BuyerTable) -> list[int]:
     """Return a wide table's columns of values, for 1 unit, for 2 and so on."""
     table, columns = source.table, source.value_columns()
     names = [table.names[column] for column in columns]
@@ -174,6 +178,7 @@ def _by_quantity(source: BuyerTable) -> list[int]:
 
 
 def _long_quantities(source: BuyerTable, is_marginal: bool) -> Amounts:
+    """Return each buyer's values by quantity, from a row per buyer and quantity."""
     source.assign_long(QUANTITY, VALUE)
     counted, amounts = source.amounts(quantity := source[QUANTITY]), source.amounts(source[VALUE])
     units, remainders = np.divmod(counted.counts[:, 0], counted.unit.denominator)
@@ -233,25 +238,25 @@ def _prices_in_header(
     return dict(zip(priced, prices, strict=True))
 
 
-def _wide_survey(
-    source: BuyerTable, prices: dict[int, Fraction]
-) -> tuple[Amounts, Floats, Any, Any]:
-    """Return by buyer the rising prices, the quantities taken, and their rows and columns."""
-    columns = source.use_as_values(sorted(prices, key=prices.__getitem__))
+def _wide_survey(source: BuyerTable, prices: dict[int, Fraction], max_units: int | None) -> Amounts:
+    table, columns = source.table, source.use_as_values(sorted(prices, key=prices.__getitem__))
     asked = exact_amounts(
         np.array([[prices[column] for column in columns]], dtype=object),
-        lambda _, column: f"the price in {source.table.title(columns[column])!r}",
+        lambda _, at: f"the price in {table.title(columns[at])!r}",
     )
     answers = np.column_stack([_quantities(source, column) for column in columns])
-    return asked, answers, np.arange(len(answers))[:, None], columns
+    return _surveyed(
+        source, asked, answers, lambda row, at: table.place(row, columns[at]), max_units
+    )
 
 
-def _long_survey(source: BuyerTable) -> tuple[Amounts, Floats, Any, Any]:
+def _long_survey(source: BuyerTable, max_units: int | None) -> Amounts:
     source.assign_long(PRICE, QUANTITY)
-    prices, units = source.amounts(source[PRICE]), _quantities(source, source[QUANTITY])
-    source.refuse(source[PRICE], (asked := prices.counts[:, 0]) < 0, "no price can be negative")
-    rows = source.rows_by_buyer(asked, units)
-    return Amounts(asked[rows], prices.unit), units[rows], rows, source[QUANTITY]
+    prices, units = source.amounts(source[PRICE]), _quantities(source, column := source[QUANTITY])
+    source.refuse(source[PRICE], prices.counts < 0, "no price can be negative")
+    rows = source.rows_by_buyer(prices.counts[:, 0], units)
+    asked, place = Amounts(prices.counts[rows, 0], prices.unit), source.table.place
+    return _surveyed(source, asked, units[rows], lambda *at: place(rows[at], column), max_units)
 
 
 def _quantities(source: BuyerTable, column: int) -> Floats:
@@ -265,21 +270,18 @@ def _quantities(source: BuyerTable, column: int) -> Floats:
     return units
 
 
-def _from_demand(
-    source: BuyerTable,
-    prices: Amounts,
-    answers: Floats,
-    rows: Any,
-    columns: Any,
-    max_units: int | None,
+def _surveyed(
+    source: BuyerTable, prices: Amounts, answers: Floats, place: Place, max_units: int | None
 ) -> Amounts:
-    """Return totals. A unit is worth the highest price up to which a buyer always takes it."""
+    """Turn each buyer's quantities, at rising prices, into total values.
+
+    A unit is worth the highest price up to which the buyer always takes it.
+    """
     demands = np.fmin.accumulate(answers, axis=1)
     # Surveys often stop at the first No, which settles all higher prices.
-    for at in map(tuple, np.argwhere(np.isnan(answers) & (demands != 0))[:1]):
-        row, column = (np.broadcast_to(each, answers.shape)[at] for each in (rows, columns))
-        raise InputError(f"{source.table.place(row, column)} has no answer; fill it in")
-    if np.count_nonzero(answers[:, -1] > answers[:, 0]) >= max(_TELLING, len(answers) / 2):
+    for at in np.argwhere(np.isnan(answers) & (demands != 0))[:1]:
+        raise InputError(f"{place(*at)} has no answer; fill it in")
+    if np.count_nonzero(answers[:, -1] > answers[:, 0]) >= max(_LEAST_EVIDENCE, len(answers) / 2):
         refuse_doubt(
             "most buyers take more at the highest price than at the lowest; check which columns "
             "hold the prices, and that Yes means that they would buy",
@@ -336,7 +338,7 @@ def read_item_buyers(
             items = items or _items_among(titles, demand)
             amounts = amounts.columns(find_products(titles, valued_products(items, demand)))
         else:
-            # A wanted item is one, even if it has a title such as "size".
+            # The column of a wanted item holds values, even under a title such as "size".
             named = [c for c in source.free if _members(table.names[c]) in map(_members, wanted)]
             source.chosen = named if len(named) >= len(wanted) > 0 else source.chosen
             titles = list(map(table.title, columns := source.value_columns()))
@@ -378,6 +380,7 @@ def find_products(
 
 
 def _members(name: str) -> frozenset[str]:
+    """Return the items of a name such as "Tea + pie", so that order and case do not matter."""
     return frozenset(map(comparable, name.split("+")))
 
 
@@ -396,6 +399,7 @@ def _items_among(titles: list[str], demand: str) -> list[str]:
 
 
 def _long_items(source: BuyerTable) -> tuple[list[str], Amounts]:
+    """Return the items and each buyer's values for them, from a row per buyer and item."""
     source.assign_long(ITEM, VALUE)
     table, amounts = source.table, source.amounts(source[VALUE])
     cells = table.filled(source[ITEM])
@@ -404,13 +408,14 @@ def _long_items(source: BuyerTable) -> tuple[list[str], Amounts]:
     numbers = {name: number for number, name in enumerate(spellings.values())}
     asked = np.array([numbers[names[cell]] for cell in cells])
     rows = source.rows_by_buyer(asked, paid := amounts.counts[:, 0])
-    for own in rows[(asked[rows[:, 1:]] > asked[rows[:, :-1]]).sum(axis=1) < len(numbers) - 1][:1]:
+    answered = 1 + np.count_nonzero(np.diff(asked[rows]), axis=1)
+    for own in rows[answered < len(numbers)][:1]:
         lacking = next(name for name, number in numbers.items() if number not in asked[own])
         raise InputError(
             f"{table.place(own.min(), source[BUYER])}: this buyer has no row for {lacking!r}; add "
             "one, with 0 if they would pay nothing"
         )
-    # A code can hide among the values of a dearer item.
+    # A code for no answer, such as 999, can hide among the values of a dearer item.
     by_item = paid[rows.T] / amounts.unit.denominator
     refuse_codes(by_item, lambda *at: table.place(rows[at], source[VALUE]), as_given=table.as_given)
     return list(numbers), Amounts(paid[rows], amounts.unit)

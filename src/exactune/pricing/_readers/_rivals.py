@@ -64,7 +64,8 @@ def read_tariff_rivals(
         rows = _prices(source, {role.name: source[role] for role in roles})
         menus: dict[str, list[Setting]] = {}
         for row, (name, prices) in enumerate(zip(_names(source, "rival {}"), rows, strict=True)):
-            for number in sorted({part.lstrip("feunit") for part in prices} or {""}):
+            # A row may leave some of the numbered tariffs empty, but not all.
+            for number in sorted({re.sub(r"\D", "", title) for title in prices} or {""}):
                 for part in (part + number for part in _PARTS if part + number not in prices):
                     raise InputError(
                         f"row {table.row_numbers[row]} has no {part!r}; a tariff needs a fee and "
@@ -157,5 +158,6 @@ def _names(source: Source, nameless: str) -> list[str]:
 
 
 def _as_params(menu: Sequence[Setting]) -> Setting:
+    """Name a menu's prices as `Tariff` does: `fee` and `unit`, or `fee1`, `unit1` and so on."""
     numbered = {f"{part}{n}": x for n, each in enumerate(menu, 1) for part, x in each.items()}
     return numbered if len(menu) > 1 else menu[0]

@@ -1,4 +1,4 @@
-"""A table of what buyers would pay: its roles, its amounts, and its rows by buyer."""
+"""What the readers of buyers share: the columns' roles, exact amounts, names and weights."""
 
 import os
 import re
@@ -51,9 +51,11 @@ VALUE = Role("value", "value", (_WORTH, *PRICE.titles))
 
 
 class BuyerTable(Source):
-    """A table of buyers. `chosen` are the columns that the user has listed, if any."""
+    """A table of what buyers would pay, while it is being read."""
 
+    # The columns that the user has listed, if any. No other column is then known by its title.
     chosen: list[int]
+    # What the user is told about odd rows.
     remarks: list[str]
     # What a result keeps, to read new buyers in the same way.
     options: dict[str, Any]
@@ -144,7 +146,10 @@ class BuyerTable(Source):
                 self.refuse(a, _is_a_grid(codes[a], codes[b]), _SEVERAL_ROWS)
 
     def assign_long(self, *roles: Role) -> None:
-        """Find the buyer's column and these. Roles of no known title take the rest in order."""
+        """Find a long table's columns for the buyer and for the given roles.
+
+        Roles whose title is missing take the remaining columns in order.
+        """
         roles = (BUYER, *roles)
         self.assign({role: None for role in roles[1:] if role not in self}, optional=roles)
         if BUYER not in self and not all(role in self for role in roles[1:]):
@@ -162,7 +167,7 @@ class BuyerTable(Source):
             self.give(role, column)
 
     def _naming_buyers(self, columns: list[int]) -> list[int]:
-        """Return the columns that may be a long table's buyer. One that repeats no name is last."""
+        """Return the columns that may name a long table's buyers, preferring those with repeats."""
         table, titled = self.table, self.titled(_BUYER)
         ids = [c for c in columns if c in titled or (table.names[c] and table.holds_ids(c))]
         repeating = [c for c in columns if table.codes(c).max() + 1 < len(table.row_numbers)]
@@ -170,7 +175,11 @@ class BuyerTable(Source):
         return next(filter(None, named), None) or ids or repeating or columns
 
     def rows_by_buyer(self, questions: Integers, answers: Any) -> Integers:
-        """Return each buyer's rows by rising question. A buyer's last row fills up their list."""
+        """Return a matrix of each buyer's rows in a long table, sorted by what the row asks about.
+
+        A question is a quantity, a price or an item's number. Where a buyer has fewer rows than
+        others, the last is repeated.
+        """
         table, names = self.table, self.table.categories(self[BUYER])
         seen: dict[object, int] = {}
         buyers = enumerate(zip(self.categories(MARKET) or names, names, strict=True))
@@ -202,6 +211,7 @@ class BuyerTable(Source):
             self.remarks.append(f"{what}: {count:,}")
 
     def amounts(self, *columns: int) -> Amounts:
+        """Read columns of money exactly, and refuse digits that a float would have lost."""
         table = self.table
         values = table.floats(columns, as_printed=True)
         require_one_currency(table, columns)
