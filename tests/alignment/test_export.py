@@ -14,7 +14,7 @@ from samples import random_pair, seeded
 
 import exactune as et
 from exactune.alignment import Aligner, Pair, export
-from exactune.alignment._snippets import NEEDLE_MATRICES, PARASAIL_MATRICES
+from exactune.alignment._tools import NEEDLE_MATRICES, PARASAIL_MATRICES
 
 PROTEIN, RNA = "ACDEFGHIKLMNPQRSTVWY", "ACGU"
 FREE_ENDS = {"end_open": 0, "end_extend": 0}

@@ -14,7 +14,7 @@ from samples import random_pair, seeded, simulated_read
 import exactune as et
 from exactune._checks import never_stop
 from exactune.alignment import Aligner, Pair, export, read_pairs
-from exactune.alignment._blast import BLAST_COSTS
+from exactune.alignment._tools import BLAST_COSTS
 from exactune.alignment.internal import MAPPERS, aligner_definition, aligner_for
 
 WFA2_HEADERS = Path("/usr/include/wfa2lib")

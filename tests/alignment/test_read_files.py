@@ -13,7 +13,7 @@ from samples import random_pair, seeded, simulated_read
 
 import exactune as et
 from exactune.alignment import Aligner, Pair, _reads, read_pairs
-from exactune.alignment._windows import pieces
+from exactune.alignment._examples import pieces
 
 GENOME = "TTGACCGATTACAGGCTAACGTTAGC"
 HEADER = "@HD\tVN:1.6\n@SQ\tSN:chr1\tLN:26\n"

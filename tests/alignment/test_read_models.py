@@ -19,7 +19,7 @@ from exactune import _native
 from exactune._checks import never_stop
 from exactune._results import definition_of
 from exactune.alignment import Aligner, Pair, _instance
-from exactune.alignment._aligner import AlignerDefinition
+from exactune.alignment._family import AlignerDefinition
 from exactune.geometry.internal import Frame, LatticeLines, narrowed
 
 R = (0, 4)

@@ -9,9 +9,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exactune._numbers import Setting
-from exactune.alignment._costs import Cost
-from exactune.alignment._model import Costs, Model
-from exactune.alignment._snippets import InexpressibleError
+from exactune.alignment._costs import Cost, Costs, Model
+from exactune.alignment._tools import InexpressibleError
 from exactune.geometry.internal import Constraint
 
 # Pieces of this many columns are quick to tune on, and long enough to hold what is ambiguous.

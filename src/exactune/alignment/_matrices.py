@@ -13,7 +13,7 @@ from exactune._errors import InputError, listing, located, refuse_doubt
 from exactune._io import WORKBOOK_SUFFIXES, check_digits, literal, read_grid, without_notes
 from exactune._numbers import exact, from_text, to_text
 from exactune._text import read_text
-from exactune.alignment._letters import NUCLEOTIDES
+from exactune.alignment._examples import NUCLEOTIDES
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,23 @@ from Bio.Seq import Seq
 from exactune._errors import InputError, located, refuse_doubt, require_choice
 from exactune._io import Reading, ReadList
 from exactune._numbers import Number, checked_seed, whole
-from exactune.alignment._files import FORMATS, PAIR_ADVICE, Reference, read_alignments, read_fasta
-from exactune.alignment._letters import ANNOTATION, GAPS, without_gaps
-from exactune.alignment._pair import Pair, named
-from exactune.alignment._reads import Reads
-from exactune.alignment._windows import MIN_WINDOW, pieces
+from exactune.alignment._examples import (
+    ANNOTATION,
+    GAPS,
+    MIN_WINDOW,
+    Pair,
+    named,
+    pieces,
+    without_gaps,
+)
+from exactune.alignment._readers._multiple import (
+    FORMATS,
+    PAIR_ADVICE,
+    Reference,
+    read_alignments,
+    read_fasta,
+)
+from exactune.alignment._readers._reads import Reads
 from exactune.geometry.internal import Range, checked_range
 
 PathLike: TypeAlias = str | os.PathLike[str]

@@ -13,18 +13,29 @@ from exactune._numbers import Number, Setting, from_text, to_text
 from exactune._report import ScoreStyle
 from exactune._results import Family, StepwiseDefinition, definition_of, holding
 from exactune._solve import Runs
-from exactune.alignment import _in_biopython, _snippets
-from exactune.alignment._baselines import tool_defaults
-from exactune.alignment._costs import MAX_COST, Cost, checked_costs, cost_as_text
-from exactune.alignment._description import describe_model
-from exactune.alignment._instance import PairInstance, cost_lines
-from exactune.alignment._letters import look_like_nucleotides
+from exactune.alignment import _tools
+from exactune.alignment._costs import (
+    MAX_COST,
+    MAX_LENGTH,
+    MODES,
+    Cost,
+    Model,
+    checked_costs,
+    cost_as_text,
+)
+from exactune.alignment._examples import Pair, look_like_nucleotides
 from exactune.alignment._mappers import MAPPERS, ReadMapper
 from exactune.alignment._matrices import Matrix, load_matrix, without_folder
-from exactune.alignment._model import MAX_LENGTH, MODES, Model
-from exactune.alignment._outcome import Outcome, Rows
-from exactune.alignment._pair import Pair
-from exactune.alignment._paper_methods import ExecutionDagInstance, RaySearchInstance
+from exactune.alignment._objective import (
+    ExecutionDagInstance,
+    Outcome,
+    PairInstance,
+    RaySearchInstance,
+    Rows,
+    cost_lines,
+)
+from exactune.alignment._presentation import describe_model
+from exactune.alignment._tools import tool_defaults
 from exactune.geometry.internal import (
     Frame,
     LatticeLines,
@@ -128,7 +139,7 @@ class AlignerDefinition(StepwiseDefinition):
         try:
             mapper.require_model(Model(self._matrix, self._costs, nucleotides=True), self.mode)
             limited = self.over(narrowed(self.space, None, mapper.constraints(self._costs)))
-        except _snippets.InexpressibleError as reason:
+        except _tools.InexpressibleError as reason:
             raise InputError(f"{mapper.name} cannot use these costs: {reason}") from None
         limited.mapper = mapper
         return limited
@@ -220,11 +231,11 @@ class AlignerDefinition(StepwiseDefinition):
         return f"{without_folder(path)}{''.join(rest)}: {ids}"
 
     def tool_for(self, examples: Sequence[Pair]) -> str:
-        can_run = not self.mapper and _in_biopython.can_run(self.model, self.mode, examples)
+        can_run = not self.mapper and _tools.can_run(self.model, self.mode, examples)
         return "Biopython" if can_run else ""
 
     def scores_in_tool(self, examples: Sequence[Pair], setting: Setting) -> Sequence[float]:
-        return _in_biopython.accuracies(self.model, self.mode, examples, setting)
+        return _tools.accuracies(self.model, self.mode, examples, setting)
 
     def shared_parts(self, examples: Sequence[Pair]) -> Sequence[Sequence[str]]:
         return [[sequence.upper() for sequence in pair._sequences] for pair in examples]
@@ -233,10 +244,10 @@ class AlignerDefinition(StepwiseDefinition):
         return outcome._as_text()
 
     def usage(self, setting: Setting) -> str:
-        with suppress(_snippets.InexpressibleError):
+        with suppress(_tools.InexpressibleError):
             if self.mapper:
                 return self.mapper.options(self.model, setting)
-            return _snippets.biopython(self.model, self.mode, setting)
+            return _tools.biopython(self.model, self.mode, setting)
         return super().usage(setting)
 
     def settings(self) -> dict[str, Any]:

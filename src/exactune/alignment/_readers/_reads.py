@@ -1,16 +1,76 @@
-"""Reading reads and their alignments from SAM and BAM files."""
+"""Reading SAM, BAM and MAF files, which align each read to its place in a reference."""
 
 import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
 
-from exactune._errors import InputError, listing, refuse_doubt
-from exactune.alignment._letters import UPPER_CASE
-from exactune.alignment._reads import Reads
+from exactune._errors import InputError, LimitError, listing, located, refuse_doubt
+from exactune.alignment._examples import UPPER_CASE, without_gaps
+
+# Pairs take about 100 bytes a column once they are prepared.
+MAX_COLUMNS = 10_000_000
+# Simulators spoil a record now and then. With more than this share, the others are in doubt too.
+_MOST_FAULTY = 0.05
+
+
+@dataclass
+class Reads:
+    """The aligned reads of one file, and what was wrong with its other records."""
+
+    # The names of a read and its reference, and then their two rows.
+    aligned: list[tuple[str, str, str, str]] = field(default_factory=list)
+    # How many records are not used, by the reason.
+    left_out: Counter[str] = field(default_factory=Counter)
+    first_fault: str = ""
+    # The program that aligned the reads, if the file shows that one did.
+    mapper: str = ""
+    _columns: int = 0
+
+    @contextmanager
+    def record(self, place: str) -> Iterator[None]:
+        """Count a record as faulty, and go on, if reading it raises InputError."""
+        try:
+            with located(place):
+                yield
+        except LimitError:
+            raise
+        except InputError as fault:
+            self.left_out["faulty"] += 1
+            self.first_fault = self.first_fault or str(fault)
+
+    def reserve(self, columns: int) -> None:
+        """Count a record's columns toward the limit for a file."""
+        self._columns += columns
+        if self._columns > MAX_COLUMNS:
+            raise LimitError(
+                f"the alignments pass {MAX_COLUMNS:,} columns here, which is the limit; use fewer "
+                "reads, since a million columns are plenty"
+            )
+
+    def check(self, *, as_given: bool) -> None:
+        """Refuse a mapper's output, and a file with more than a few faulty records."""
+        faulty = self.left_out["faulty"]
+        if faulty and not self.aligned:
+            raise InputError(self.first_fault)
+        if self.mapper:
+            refuse_doubt(
+                f"it was made by {self.mapper}, and tuning on a mapper's output only returns that "
+                "mapper's own costs; use a simulator's true alignments",
+                as_given=as_given,
+            )
+        if faulty > _MOST_FAULTY * (faulty + len(self.aligned)):
+            refuse_doubt(
+                f"{self.first_fault}; faulty records in all: {faulty:,}, which is over "
+                f"{_MOST_FAULTY:.0%}, so mend or remove them",
+                as_given=as_given,
+            )
+
 
 # A CIGAR's lengths and kinds.
 _Operations: TypeAlias = list[tuple[int, str]]
@@ -194,3 +254,49 @@ def _from_md(tag: str | None, letters: str, operations: _Operations) -> str:
     if "-" in (reference := "".join(parts)) or at != len(read) or _MD.sub("", tag):
         raise InputError(f"the MD tag {tag[:40]!r} does not fit the CIGAR; {remedy}")
     return reference
+
+
+# Biopython refuses pbsim's files, which lack the header and may have spaces in a name.
+_ROW = re.compile(r"s\s+(\S+)(?:\s.*?)?\s\d+\s+(\d{1,18})\s+[-+]\s+\d+\s+([A-Za-z.*-]+)")
+_UNUSED_LINE = re.compile(r"#|(?:[ieqp]|track)(?:\s|$)|$")
+
+
+def read_maf(text: str) -> Reads:
+    """Pair each block's first row, the reference, with each of its other rows.
+
+    MAF holds a read of the reverse strand already turned to fit its reference.
+    """
+    reads, blocks = Reads(), [list[tuple[int, str]]()]
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if re.match(r"a(\s|$)", line):
+            blocks.append([])
+            if re.search(r"\bscore=-?0*\.?0*[1-9]", line):
+                reads.mapper = "an aligner"
+        elif not _UNUSED_LINE.match(line):
+            blocks[-1].append((number, line))
+    for block in blocks:
+        if len(block) == 1:
+            reads.left_out["with one row only"] += 1
+        for number, line in block[1:]:
+            with reads.record(f"lines {block[0][0]} and {number}"):
+                (contig, reference), (name, row) = _parsed(block[0][1]), _parsed(line)
+                if len(row) != len(reference):
+                    raise InputError(
+                        f"{name!r} has {len(row):,} columns, but {contig!r} has {len(reference):,}"
+                    )
+                reads.reserve(len(row))
+                reads.aligned.append((name, contig, row, reference))
+    return reads
+
+
+def _parsed(line: str) -> tuple[str, str]:
+    """Return the name and the letters of a row."""
+    if not (found := _ROW.fullmatch(line)):
+        raise InputError(
+            f"{line[:30]!r} is no row of a MAF file, which holds s, a name, its start, size, "
+            "strand and source size, and the letters"
+        )
+    name, size, row = found.groups()
+    if (letters := len(without_gaps(row))) != int(size):
+        raise InputError(f"{name!r} states {int(size):,} letters, but has {letters:,}")
+    return name, row

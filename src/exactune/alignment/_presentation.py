@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from exactune._numbers import as_text
-from exactune.alignment._letters import look_like_nucleotides
-from exactune.alignment._model import Model
-from exactune.alignment._pair import Pair
+from exactune.alignment._costs import Model
+from exactune.alignment._examples import Pair, look_like_nucleotides
 
 
 def describe_model(model: Model, mode: str, pairs: Sequence[Pair]) -> list[str]:

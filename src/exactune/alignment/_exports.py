@@ -12,12 +12,11 @@ from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, Setting, as_floats
 from exactune._pickles import reduced
 from exactune._results import Result, holding
-from exactune.alignment import _snippets
-from exactune.alignment._aligner import Aligner, aligner_definition
-from exactune.alignment._blast import blast_options, require_blast_costs
+from exactune.alignment import _tools
+from exactune.alignment._examples import Pair
+from exactune.alignment._family import Aligner, aligner_definition
 from exactune.alignment._mappers import MAPPERS, ReadMapper
-from exactune.alignment._pair import Pair
-from exactune.alignment._snippets import InexpressibleError
+from exactune.alignment._tools import InexpressibleError, blast_options, require_blast_costs
 from exactune.geometry.internal import Constraint, Limits, contains, narrowed, ranges_of
 
 _TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS]
@@ -160,24 +159,24 @@ class _Exporter:
         return self._evaluate(self._tuned)
 
     def biopython(self) -> Export:
-        code = _snippets.biopython(self._model, self._mode, self._tuned)
+        code = _tools.biopython(self._model, self._mode, self._tuned)
         return Export(code, "", as_floats(self._tuned), self._tuned_accuracy)
 
     def parasail(self) -> Export:
-        function = _snippets.parasail_function(self._model, self._mode)
+        function = _tools.parasail_function(self._model, self._mode)
         if self._is_given:
             return self._parasail_scaled(function)
         best = self._best_integers()
         note = _integer_note(best)
         note += f", with everything multiplied by {self._scale}" if self._scale > 1 else ""
-        code = _snippets.parasail(self._model, function, best.exact_params, self._scale)
+        code = _tools.parasail(self._model, function, best.exact_params, self._scale)
         return Export(code, note, best.params, best.score)
 
     def _parasail_scaled(self, function: str) -> Export:
         """Write the given costs exactly, by multiplying them all until they are whole."""
-        if (scale := _snippets.common_denominator(self._model, self._tuned)) > _MAX_PARASAIL_SCALE:
+        if (scale := _tools.common_denominator(self._model, self._tuned)) > _MAX_PARASAIL_SCALE:
             raise InexpressibleError("it needs integer costs, and these have too many digits")
-        code = _snippets.parasail(self._model, function, self._tuned, scale)
+        code = _tools.parasail(self._model, function, self._tuned, scale)
         note = f"with everything multiplied by {scale}" if scale > 1 else ""
         return Export(code, note, as_floats(self._tuned), self._tuned_accuracy)
 
@@ -222,7 +221,7 @@ class _Exporter:
 
     def _needle_in_binary(self) -> Export:
         """Write the costs for needle, moved to the best multiples of 1/64 nearby if need be."""
-        code = _snippets.needle(self._model, self._mode, self._tuned)
+        code = _tools.needle(self._model, self._mode, self._tuned)
         if self._has_multiples(self._tuned, _NEEDLE_STEP):
             return Export(code, "", as_floats(self._tuned), self._tuned_accuracy)
         reach = 3 * _NEEDLE_STEP
@@ -232,7 +231,7 @@ class _Exporter:
         }
         try:
             best = self._best_multiple(_NEEDLE_STEP, nearby)
-            exact_code = _snippets.needle(self._model, self._mode, best.exact_params)
+            exact_code = _tools.needle(self._model, self._mode, best.exact_params)
         except (InputError, InexpressibleError):
             raise InexpressibleError(
                 f"it can miss the cheapest alignment unless costs are multiples of {_NEEDLE_STEP}"

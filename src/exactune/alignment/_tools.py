@@ -1,16 +1,18 @@
-"""Writing costs as code for Biopython, parasail and needle.
-
-All three charge a gap's first space as part of its opening.
-"""
+"""What Biopython, parasail, needle and BLAST accept, their defaults, and code for them."""
 
 import math
 import shlex
+from collections.abc import Sequence
 from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from Bio import Align
 
 from exactune._numbers import Setting
-from exactune.alignment._letters import TRANSITIONS
-from exactune.alignment._matrices import Matrix
-from exactune.alignment._model import MAX_LENGTH, Model
+from exactune.alignment._costs import MAX_LENGTH, Costs, Model
+from exactune.alignment._examples import TRANSITIONS, Pair
+from exactune.alignment._matrices import Matrix, load_matrix
 
 # The matrices whose copies in these tools equal Biopython's.
 _COMMON = ["BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90", "PAM30", "PAM70", "PAM250"]
@@ -178,3 +180,152 @@ def _with_function(lines: list[str], call: str) -> str:
 
 def _number(value: Fraction) -> str:
     return repr(float(value)).removesuffix(".0")
+
+
+# It keeps some bytes for each two letters.
+_MOST_CELLS = 25_000_000
+_GAP_COSTS = {"open", "extend", "end_open", "end_extend"}
+_LETTER_COSTS = {"match", "mismatch", "transition", "transversion"}
+
+
+def can_run(model: Model, mode: str, pairs: Sequence[Pair]) -> bool:
+    return (
+        mode in ("global", "local")
+        and model.costs.keys() <= _GAP_COSTS | _LETTER_COSTS
+        and all(len(a) * len(b) <= _MOST_CELLS for a, b in (pair._sequences for pair in pairs))
+    )
+
+
+def accuracies(model: Model, mode: str, pairs: Sequence[Pair], setting: Setting) -> list[float]:
+    """Score the first alignment that Biopython returns, as the printed code does."""
+    aligner, scores = Align.PairwiseAligner(mode=mode), [-each.at(setting) for each in model.steps]
+    aligner.substitution_matrix = np.array(scores, dtype=float)[np.array(model.substitutions)]
+    gap_scores = [-float(cost) for cost in gap_costs(model, setting)]
+    aligner.open_gap_score, aligner.extend_gap_score = gap_scores[:2]
+    aligner.open_end_gap_score, aligner.extend_end_gap_score = gap_scores[2:]
+    aligner.epsilon = biopython_epsilon(model, setting) or aligner.epsilon
+
+    def accuracy(pair: Pair) -> float:
+        a, b = (
+            np.array(each, np.int32) for each in map(model.encode, pair._sequences, pair._names)
+        )
+        if (found := next(aligner.align(a, b), None)) is None:
+            return 0
+        partners = np.array(pair._partners)
+        recovered = sum(
+            np.count_nonzero(partners[start:stop] == np.arange(*in_b))
+            for (start, stop), in_b in zip(*found.aligned, strict=True)
+        )
+        return float(recovered / pair._scored)
+
+    return list(map(accuracy, pairs))
+
+
+# Copies of one matrix differ in the rare and ambiguous letters, so these identify it.
+_AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
+
+
+class BlastCosts(NamedTuple):
+    """The gap costs that BLAST allows with one matrix, and its default opening and extension."""
+
+    matrix: str
+    default: tuple[int, int]
+    # By extension, the openings that go with it.
+    openings: dict[int, list[int]]
+
+    @property
+    def allowed(self) -> list[tuple[Fraction, Fraction]]:
+        """Each opening and extension that go together, with the default first."""
+        every = [(opening, n) for n, openings in self.openings.items() for opening in openings]
+        every.sort(key=lambda pair: pair != self.default)
+        return [(Fraction(opening), Fraction(extension)) for opening, extension in every]
+
+
+def _between(low: int, high: int) -> list[int]:
+    return list(range(low, high + 1))
+
+
+# As of BLAST+ 2.12. Its BLOSUM80 is missing because Biopython's has another scale.
+_KNOWN = [
+    BlastCosts(
+        "BLOSUM45", (14, 2), {1: _between(16, 19), 2: _between(12, 16), 3: _between(10, 13)}
+    ),
+    BlastCosts("BLOSUM50", (13, 2), {1: _between(15, 19), 2: _between(12, 16), 3: _between(9, 13)}),
+    BlastCosts("BLOSUM62", (11, 1), {1: _between(9, 13), 2: _between(6, 11)}),
+    BlastCosts("BLOSUM90", (10, 1), {1: _between(9, 11), 2: _between(6, 9)}),
+    BlastCosts("PAM30", (9, 1), {1: [8, 9, 10, 14], 2: [5, 6, 7, 14], 3: [13, 15]}),
+    BlastCosts("PAM70", (10, 1), {1: [9, 10, 11], 2: [6, 7, 8, 11], 3: [12]}),
+    BlastCosts("PAM250", (14, 2), {1: _between(17, 21), 2: _between(13, 17), 3: _between(11, 15)}),
+]
+BLAST_COSTS = {each.matrix: each for each in _KNOWN}
+# Biopython's name for BLAST's own copy of BLOSUM62.
+BLAST_COSTS["BLASTP"] = BLAST_COSTS["BLOSUM62"]
+
+
+def blast_costs(matrix: Matrix | None) -> BlastCosts | None:
+    """Return BLAST's gap costs for a matrix, or None if BLAST does not have that matrix."""
+    if matrix is None or not set(matrix.letters).issuperset(_AMINO_ACIDS):
+        return None
+    if not matrix.is_file:
+        return BLAST_COSTS.get(matrix.name)
+    scores = _amino_acid_scores(matrix)
+    return next((e for e in _KNOWN if _amino_acid_scores(load_matrix(e.matrix)) == scores), None)
+
+
+def _amino_acid_scores(matrix: Matrix) -> list[Fraction]:
+    places = list(map(matrix.letters.index, _AMINO_ACIDS))
+    return [matrix.scores[row][column] for row in places for column in places]
+
+
+def require_blast_costs(model: Model) -> BlastCosts:
+    """Return BLAST's gap costs for a model. Raises InexpressibleError if it has none."""
+    if (known := blast_costs(model.matrix)) is None:
+        names = ", ".join(each.matrix for each in _KNOWN)
+        raise InexpressibleError(f"the only matrices known to agree with its own are {names}")
+    if model.has_two_pieces:
+        raise InexpressibleError("its gap costs have one piece")
+    return known
+
+
+def blast_options(model: Model, setting: Setting) -> str:
+    """Return blastp's options. Raises InexpressibleError for costs that it does not allow."""
+    known = require_blast_costs(model)
+    opening, extension = (step.at(setting) for step in model.steps[:2])
+    if (opening, extension) not in known.allowed:
+        allowed = (
+            f"extend {n} and open {', '.join(map(str, openings))}"
+            for n, openings in known.openings.items()
+        )
+        raise InexpressibleError(f"with {known.matrix} it allows only {'; '.join(allowed)}")
+    # By default blastp adjusts the matrix to each pair's composition, and the costs would not fit.
+    return f"-matrix {known.matrix} -gapopen {opening} -gapextend {extension} -comp_based_stats 0"
+
+
+def tool_defaults(matrix: Matrix, costs: Costs, mode: str) -> dict[str, Setting]:
+    """Return BLAST's and needle's default values for the costs that are tuned.
+
+    A baseline has the tool's own name only where the model then aligns as the tool does: locally
+    for BLAST, and whole with free end gaps for needle. A tool is left out if an inner gap cost is
+    fixed at another value than its own.
+    """
+    # needle's defaults, 10 and 0.5, charge the first space at the opening.
+    needle = _one_piece(Fraction(19, 2), Fraction(1, 2), has_free_ends=True)
+    tuned = [name for name, cost in costs.items() if isinstance(cost, tuple)]
+    has_free_ends = all(end in tuned or costs.get(end) == 0 for end in ("end_open", "end_extend"))
+    known = {"needle" if has_free_ends else "needle-like": needle}
+    if blast := blast_costs(matrix):
+        own = _one_piece(*map(Fraction, blast.default), has_free_ends=False)
+        known = {"BLAST" if mode == "local" else "BLAST-like": own, **known}
+    fixed = [name for name in costs if name not in tuned and not name.startswith("end_")]
+    return {
+        tool: {name: defaults[name] for name in tuned}
+        for tool, defaults in known.items()
+        if all(costs[name] == defaults[name] for name in fixed)
+    }
+
+
+def _one_piece(opening: Fraction, extension: Fraction, *, has_free_ends: bool) -> Setting:
+    """Return all gap costs of a tool that has one opening and one extension cost."""
+    inner = {"open": opening, "extend": extension, "open2": opening, "extend2": extension}
+    ends = {"end_open": opening, "end_extend": extension}
+    return inner | (dict.fromkeys(ends, Fraction(0)) if has_free_ends else ends)

@@ -1,0 +1,301 @@
+"""One pair under a cost model: its cheapest alignment, and its accuracy over all costs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import groupby
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from exactune import _native
+from exactune._checks import Check
+from exactune._errors import LimitError
+from exactune._numbers import Setting, as_text
+from exactune._pickles import reduced
+from exactune._solve import BASE_CASE, Runs, WholeCostInstance, ray_search
+from exactune.alignment._costs import Model
+from exactune.alignment._examples import Pair
+from exactune.geometry.internal import (
+    MAX_CELLS,
+    Cells,
+    Frame,
+    LatticeLines,
+    empty_list,
+    homogeneous,
+    unit_forms,
+)
+
+_LINE_LENGTH = 80
+_PLURALS = {
+    "match": "matches",
+    "mismatch": "mismatches",
+    "transition": "transitions",
+    "transversion": "transversions",
+    "extend": "spaces",
+    "open": "gaps",
+    "extend2": "spaces2",
+    "open2": "gaps2",
+    "end_extend": "end_spaces",
+    "end_open": "end_gaps",
+}
+
+
+class Rows(tuple[str, str]):
+    """Two aligned rows. `starts` says where they begin in the sequences, counting from 0."""
+
+    starts: tuple[int, int]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("alignment.Rows", {"rows": tuple(self), "starts": self.starts})
+
+    @classmethod
+    def _from_pickle(cls, plain: dict[str, Any]) -> "Rows":
+        rows = cls(plain["rows"])
+        rows.starts = plain["starts"]
+        return rows
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The cheapest alignment in a cell, and its `features`: how often it pays each cost."""
+
+    alignment: Rows
+    features: dict[str, int | Fraction]
+
+    def __hash__(self) -> int:
+        return hash(self.alignment)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("alignment.Outcome", vars(self))
+
+    def _as_text(self) -> str:
+        rows = self.alignment
+        lines = [", ".join(f"{name} {as_text(Fraction(n))}" for name, n in self.features.items())]
+        if any(rows.starts):
+            lines.append(f"from positions {rows.starts[0] + 1} and {rows.starts[1] + 1}")
+        for start in range(0, len(rows[0]), _LINE_LENGTH):
+            lines += ["", *(f"  {row[start : start + _LINE_LENGTH]}" for row in rows)]
+        return "\n".join(lines)
+
+
+def as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:
+    """Return a native alignment as rows, in the letters that the user gave."""
+    a, b = iter(sequences[0][found.start_a :]), iter(sequences[1][found.start_b :])
+    rows = Rows(
+        (
+            "".join("-" if column == "B" else next(a) for column in found.columns),
+            "".join("-" if column == "A" else next(b) for column in found.columns),
+        )
+    )
+    rows.starts = (found.start_a, found.start_b)
+    return rows
+
+
+def count_features(
+    found: _native.Alignment, a: list[int], b: list[int], model: Model, mode: str, setting: Setting
+) -> dict[str, int | Fraction]:
+    """Count how often the alignment pays each cost that is not fixed at zero."""
+    counts: Counter[str] = Counter()
+    substitution = Fraction(0)
+    i, j = found.start_a, found.start_b
+    for column, run in groupby(found.columns):
+        length = len(list(run))
+        if column == "M":
+            pairs = Counter(zip(a[i : i + length], b[j : j + length], strict=True))
+            for (x, y), count in pairs.items():
+                if model.matrix:
+                    substitution += count * model.matrix.scores[x][y]
+                else:
+                    counts[model.kind(model.letters[x], model.letters[y])] += count
+        else:
+            at_end = j in (0, len(b)) if column == "A" else i in (0, len(a))
+            if not (mode == "glocal" and at_end and column == "B"):
+                opening, extension = model.gap_names(length, at_end, setting)
+                counts.update({opening: 1, extension: length})
+        i += length * (column != "B")
+        j += length * (column != "A")
+
+    features: dict[str, int | Fraction] = {}
+    if model.matrix:
+        features["substitution"] = (
+            int(substitution) if substitution.denominator == 1 else substitution
+        )
+    return features | {
+        name: counts[cost] for cost, name in _PLURALS.items() if model.costs.get(cost)
+    }
+
+
+LANES = _native.lane_counts()[0]
+# With whole costs below this, the keys of the longest sequences still fit in one word.
+_MAX_COST_ON_LINES = 2**28
+
+
+def cost_lines(model: Model, frame: Frame, lines: LatticeLines) -> _native.CostLines | None:
+    """Return what each kind of step costs along lines of settings, as whole numbers.
+
+    Returns None if those numbers are too large for the native search by lines.
+    """
+    per_count = {name: lines.per_count(form) for name, form in frame.forms.items()}
+    forms = model.forms(per_count, len(frame.free))
+    most = [1, *(np.abs(lines.firsts).max(axis=0) + lines.lengths.max()).tolist()]
+    sizes = (sum(abs(a) * n for a, n in zip(form, most, strict=True)) for form in forms)
+    if max(sizes) >= _MAX_COST_ON_LINES:
+        return None
+    table = np.array(forms, dtype=np.int64)
+    firsts = table[:, 0] + lines.firsts @ table[:, 1:].T
+    return _native.CostLines(firsts, table[:, 1 + lines.axis].tolist(), lines.lengths)
+
+
+class PairInstance(WholeCostInstance):
+    """One pair, encoded for a model. Its cost is minus the number of true pairs recovered."""
+
+    def __init__(self, pair: Pair, model: Model, *, mode: str, ties_help: bool) -> None:
+        self._sequences = pair._sequences
+        self._partners = pair._partners
+        self._model = model
+        self._mode, self._ties_help = mode, ties_help
+        self._a, self._b = map(model.encode, pair._sequences, pair._names)
+        self._task = _native.AlignmentTask(
+            self._a,
+            self._b,
+            pair._partners,
+            model.substitutions,
+            _native.AlignmentMode[mode.upper()],
+            model.has_two_pieces,
+            ties_help,
+        )
+        self.ideal_cost = -pair._scored
+        self.score_per_cost = Fraction(-1, pair._scored) if pair._scored else Fraction(0)
+
+    def cost(self, setting: Setting, check: Check) -> int:
+        return -self._task.recovered(self._model.whole_costs(setting), check)
+
+    def costs(self, settings: Sequence[Setting], check: Check) -> list[int]:
+        names = list(settings[0])
+        forms = self._model.forms(unit_forms(names), len(names))
+        points = [homogeneous([setting[name] for name in names]) for setting in settings]
+        return self._task.costs_at(forms, points, LANES, check)
+
+    def runs(self, lines: _native.CostLines, check: Check) -> Runs:
+        """Return the pair's cost at every point of the lines, as stretches of equal values."""
+        return self._task.runs_on_lines(lines, LANES, check)
+
+    def rows(self, setting: Setting, check: Check) -> Rows:
+        """Return the cheapest alignment at a setting, as two rows."""
+        return as_rows(self._align(setting, check), self._sequences)
+
+    def outcome(self, setting: Setting, check: Check) -> Outcome:
+        found = self._align(setting, check)
+        features = count_features(found, self._a, self._b, self._model, self._mode, setting)
+        return Outcome(as_rows(found, self._sequences), features)
+
+    def cells(self, frame: Frame, check: Check) -> Cells:
+        return self._envelope(frame, check)
+
+    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
+        self._envelope(frame, check).fill_map(into, check)
+
+    def _envelope(self, frame: Frame, check: Check) -> _native.SolutionCells:
+        """Return the regions of the costs, each of which has one cheapest alignment."""
+        return self._task.cells(self._forms(frame), frame.polytope, MAX_CELLS, LANES, check)
+
+    def _forms(self, frame: Frame) -> list[list[int]]:
+        return self._model.forms(frame.forms, len(frame.free))
+
+    def _align(self, setting: Setting, check: Check) -> _native.Alignment:
+        return self._task.align(self._model.whole_costs(setting), check)
+
+
+MAX_DAG_ENTRIES = 10_000
+
+# An earlier subproblem's number, the step's cost as a form, and what it adds to settle ties.
+_Term: TypeAlias = tuple[int, list[int], int]
+
+
+class RaySearchInstance(PairInstance):
+    """A pair whose cells are found by searching along rays for their boundaries."""
+
+    def cells(self, frame: Frame, check: Check) -> _native.CellList:
+        forms = self._forms(frame)
+
+        def solve(point: list[int]) -> tuple[list[int], int]:
+            check()
+            return self._task.solve_at(forms, point, check)
+
+        return ray_search(frame, solve)
+
+
+class ExecutionDagInstance(PairInstance):
+    """A pair whose cells are found by dividing the costs at each entry of the dynamic program."""
+
+    def cells(self, frame: Frame, check: Check) -> _native.CellList:
+        if (entries := len(self._a) * len(self._b)) > MAX_DAG_ENTRIES:
+            raise LimitError(
+                f"the lengths multiply to {entries:,}, and the limit for method='execution_dag' is "
+                f"{MAX_DAG_ENTRIES:,}; use 'auto'"
+            )
+        tie = -1 if self._ties_help else 1
+        cells = empty_list(frame)
+        cells.add_by_dag(self._recurrence(self._forms(frame), tie), -tie, check)
+        return cells
+
+    def _recurrence(self, forms: list[list[int]], tie: int) -> list[list[_Term]]:
+        """Return the dynamic program as subproblems, each the least of its terms.
+
+        It is that of the paper's section J.1.2, or of J.1.1 if opening a gap is free. Each
+        recovered pair adds `tie`.
+        """
+        zero = [0] * len(forms[0])
+        is_local, is_glocal = self._mode == "local", self._mode == "glocal"
+        # By piece of a gap's cost, the forms of open, extend, end open and end extend.
+        pieces = [forms[:4], forms[4:8]][: 1 + self._model.has_two_pieces]
+        has_gaps = any(any(piece[0]) or any(piece[2]) for piece in pieces)
+        subproblems: list[list[_Term]] = []
+        # The best alignments of two prefixes: any, and those that end in a gap in either row.
+        best: dict[tuple[int, int], int] = {}
+        down: list[dict[tuple[int, int], int]] = [{} for _ in pieces]
+        across: list[dict[tuple[int, int], int]] = [{} for _ in pieces]
+
+        def solve(terms: list[_Term]) -> int:
+            subproblems.append(terms)
+            return len(subproblems) - 1
+
+        def space(
+            ending: dict[tuple[int, int], int],
+            here: tuple[int, int],
+            before: tuple[int, int],
+            costs: list[list[int]],
+        ) -> _Term:
+            opening, extending = costs
+            if not has_gaps:
+                return best[before], extending, 0
+            terms = [(best[before], list(map(int.__add__, opening, extending)), 0)]
+            if before in ending:
+                terms.append((ending[before], extending, 0))
+            ending[here] = solve(terms)
+            return ending[here], zero, 0
+
+        for i in range(len(self._a) + 1):
+            for j in range(len(self._b) + 1):
+                terms: list[_Term] = [(BASE_CASE, zero, 0)] * (is_local or i == j == 0)
+                if i and j:
+                    step = self._model.substitutions[self._a[i - 1]][self._b[j - 1]]
+                    is_recovered = self._partners[i - 1] == j - 1
+                    terms.append((best[i - 1, j - 1], forms[step], tie * is_recovered))
+                for piece, own_down, own_across in zip(pieces, down, across, strict=True):
+                    inner, end = piece[:2], piece[2:]
+                    overhang = [zero, zero] if is_glocal else end
+                    if i:
+                        costs = end if j in (0, len(self._b)) else inner
+                        terms.append(space(own_down, (i, j), (i - 1, j), costs))
+                    if j:
+                        costs = overhang if i in (0, len(self._a)) else inner
+                        terms.append(space(own_across, (i, j), (i, j - 1), costs))
+                best[i, j] = solve(terms)
+        if is_local:
+            # Two at a time, since an overlay grows exponentially with its terms.
+            for last in best.values():
+                solve([(len(subproblems) - 1, zero, 0), (last, zero, 0)])
+        return subproblems
