@@ -3,6 +3,7 @@
 from fractions import Fraction
 from functools import cache
 from itertools import combinations_with_replacement, product
+from math import lcm
 
 from Bio import Align
 from Bio.Align import substitution_matrices
@@ -72,6 +73,8 @@ def _least_of(ways):
 def cheapest(a, b, reference, matrix, costs, mode):
     """The least cost, and the numbers of reference pairs that the cheapest alignments recover."""
     letters = {(x, y): letter_cost(x, y, matrix, costs) for x, y in product(set(a), set(b))}
+    # The paths are many, and whole numbers add up far sooner than fractions.
+    scale = lcm(*(Fraction(cost).denominator for cost in [*letters.values(), *costs.values()]))
 
     def gap(at_end, opens):
         opening, extension = (
@@ -86,7 +89,8 @@ def cheapest(a, b, reference, matrix, costs, mode):
         found = {(0, 0)} if mode == "local" or (i, j) == (len(a), len(b)) else set()
 
         def add(step, gain, *rest):
-            found.update((step + cost, gain + recovered) for cost, recovered in paths(*rest))
+            whole = int(Fraction(step) * scale)
+            found.update((whole + cost, gain + recovered) for cost, recovered in paths(*rest))
 
         if i < len(a) and j < len(b):
             add(letters[a[i], b[j]], (i, j) in reference, i + 1, j + 1, "M")
@@ -99,7 +103,7 @@ def cheapest(a, b, reference, matrix, costs, mode):
     starts = product(range(len(a) + 1), range(len(b) + 1)) if mode == "local" else [(0, 0)]
     found = {each for start in starts for each in paths(*start, None)}
     least = min(cost for cost, _ in found)
-    return least, {recovered for cost, recovered in found if cost == least}
+    return Fraction(least, scale), {recovered for cost, recovered in found if cost == least}
 
 
 def biopython_cost(a, b, matrix, costs, mode):

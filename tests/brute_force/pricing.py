@@ -60,7 +60,7 @@ class Shop:
 
 
 def dot(a, b):
-    return sum(x * y for x, y in zip(a, b, strict=True))
+    return sum(x * y for x, y in zip(a, b, strict=True) if x)
 
 
 def less(a, b):

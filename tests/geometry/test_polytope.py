@@ -1,5 +1,6 @@
 import math
 from fractions import Fraction
+from functools import cache
 from itertools import combinations
 
 import pytest
@@ -23,6 +24,7 @@ def value(form, point):
     return form[0] + sum(a * x for a, x in zip(form[1:], point, strict=True))
 
 
+@cache
 def common_zero(forms):
     rows = [[Fraction(entry) for entry in form] for form in forms]
     for i in range(len(rows)):
@@ -36,7 +38,8 @@ def common_zero(forms):
 
 
 def slow_vertices(forms, dimension):
-    points = {common_zero(chosen) for chosen in combinations(forms, dimension)} - {None}
+    planes = sorted(map(tuple, forms))
+    points = {common_zero(chosen) for chosen in combinations(planes, dimension)} - {None}
     return sorted(point for point in points if all(value(form, point) >= 0 for form in forms))
 
 

@@ -16,13 +16,15 @@ def best_by_grid(values, menu, fees, units, cost, ties):
     quantities = np.arange(values.shape[1] + 1)
     lines = [(fee + unit * quantities) * (quantities > 0) for fee, unit in product(fees, units)]
     menus = np.array(list(combinations_with_replacement(range(len(lines)), menu)))
-    payments = np.unique(np.array(lines)[menus].min(axis=1), axis=0)
+    # A row per quantity, since NumPy takes the maximum of a few long rows far sooner.
+    payments = np.array(lines).T[:, menus.T].min(axis=1).copy()
+    profits = payments - cost * quantities[:, None]
     sign = 1 if ties == "seller" else -1
     total = 0
     for row in values:
-        utility = np.append(0, row) - payments
-        tied = utility == utility.max(axis=1, keepdims=True)
-        total += sign * np.where(tied, sign * (payments - cost * quantities), -(10**9)).max(axis=1)
+        utility = np.append(0, row)[:, None] - payments
+        tied = utility == utility.max(axis=0)
+        total += sign * np.where(tied, sign * profits, -(10**9)).max(axis=0)
     return Fraction(int(total.max()), len(values))
 
 

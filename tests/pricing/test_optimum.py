@@ -118,13 +118,14 @@ def test_limits_constraints_and_steps_by_name(kind, rule, seed):
 def grid_optimum(values, options, columns, costs, ties, top):
     """Over all whole prices, with unlimited supply."""
     prices = np.array(list(product(range(top + 2), repeat=len(costs))))
-    payments, profits = prices @ options.T, (prices - costs) @ options.T
+    # A row per option, since NumPy takes the maximum of a few long rows far sooner.
+    payments, profits = options @ prices.T, options @ (prices - costs).T
     total = 0
     for row in values:
-        utility = np.append(0, row[columns]) - payments
-        tied = utility == utility.max(axis=1, keepdims=True)
+        utility = np.append(0, row[columns])[:, None] - payments
+        tied = utility == utility.max(axis=0)
         sign = 1 if ties == "seller" else -1
-        total += sign * np.where(tied, sign * profits, -(10**9)).max(axis=1)
+        total += sign * np.where(tied, sign * profits, -(10**9)).max(axis=0)
     return Fraction(int(total.max()), len(values))
 
 
