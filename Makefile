@@ -5,14 +5,22 @@ NATIVE := $(wildcard native/*/*.cpp native/*/*.hpp)
 CONSTRAINTS := constraints.txt
 INSTALL := $(BIN)/pip install --quiet $(addprefix --constraint ,$(CONSTRAINTS))
 
-.PHONY: demo test newest lint format benchmark sanitize clang arm wheel from-git clean always
+.PHONY: demo quick test newest lint format benchmark sanitize clang arm wheel from-git clean always
 .DELETE_ON_ERROR:
 
 demo: .venv/built
 	$(BIN)/exactune demo
 
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
+
+# One case of each test that is not marked as slow. The longest are listed, to show what to mark.
+quick: .venv/built .venv/extra-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(PYTEST) --quick --durations 5
+
 test: lint
-	$(BIN)/pytest --numprocesses auto
+	$(PYTEST)
 
 # Tests a copy of the checkout with the newest release of each dependency. If that passes, it
 # leaves those versions in build/constraints.txt, ready to replace the pinned ones.

@@ -1,5 +1,7 @@
 import subprocess
 import sys
+import zlib
+from collections import defaultdict
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +16,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="one case of each test that is not slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("quick"):
+        return
+    cases = defaultdict(list)
+    for item in items:
+        if not item.get_closest_marker("slow"):
+            cases[item.nodeid.partition("[")[0]].append(item)
+    # The name chooses the case, so that tests over all families do not all take the first family.
+    items[:] = [own[zlib.crc32(name.encode()) % len(own)] for name, own in cases.items()]
 
 
 def pytest_make_parametrize_id(val, argname):
