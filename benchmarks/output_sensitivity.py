@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 import exactune as et
 from benchmarks.cells import buyers, random_pair
 from benchmarks.measure import Table, median_seconds
-from exactune.alignment import Aligner, _paper_methods
+from exactune.alignment import Aligner, _objective
 from exactune.geometry import arrangement
 from exactune.pricing import Tariff
 
@@ -30,13 +30,13 @@ def _tariff_pieces(count: int, units: int) -> tuple[int, int, float]:
 
 
 def _ray_search_runs(length: int) -> tuple[int, int]:
-    search, solver = _paper_methods.ray_search, mock.Mock()
+    search, solver = _objective.ray_search, mock.Mock()
 
     def counted(frame: object, solve: object) -> object:
         solver.side_effect = solve
         return search(frame, solver)
 
-    with mock.patch.object(_paper_methods, "ray_search", counted):
+    with mock.patch.object(_objective, "ray_search", counted):
         family = Aligner("BLOSUM62", extend=1)
         return len(
             et.partition(family, [random_pair(length)], method="ray_search")

@@ -3,7 +3,7 @@
 import pytest
 
 import exactune as et
-from exactune.alignment._readers._multiple import read_alignments
+from exactune.alignment._readers import read_alignments
 
 ROWS = {"one": "MKV-LAAGIWHEAG", "two": "MRVQLS--VWHEPG", "three": "MKVQLAAG-WHD-G"}
 FASTA = "".join(f">{name}\n{row}\n" for name, row in ROWS.items())

@@ -9,7 +9,7 @@ import exactune as et
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._results import definition_of
-from exactune.alignment import Aligner, Pair, _instance
+from exactune.alignment import Aligner, Pair, _objective
 
 R = (0, 4)
 MODELS = {
@@ -134,7 +134,7 @@ def test_an_empty_sequence_leaves_one_end_gap(a, b):
 @pytest.mark.parametrize("mode", ["global", "local"])
 @pytest.mark.parametrize("lanes", _native.lane_counts())
 def test_every_vector_width_gives_the_scalar_result(monkeypatch, lanes, mode, hair):
-    monkeypatch.setattr(_instance, "LANES", lanes)
+    monkeypatch.setattr(_objective, "_LANES", lanes)
     family = Aligner("BLOSUM62", open=(hair, 12), extend=(hair, 3), mode=mode)
     pair = random_pair(seeded(3), 60, "ACDEFGHIKL")
     instance = prepared(family, pair)
@@ -163,7 +163,7 @@ RICH_MODELS = {
 )
 def test_narrowing_the_table_of_long_sequences_loses_no_alignment(monkeypatch, name, seed, columns):
     lanes = _native.lane_counts()
-    monkeypatch.setattr(_instance, "LANES", lanes[seed % len(lanes)])
+    monkeypatch.setattr(_objective, "_LANES", lanes[seed % len(lanes)])
     matrix, costs, alphabets = RICH_MODELS[name]
     family = Aligner(matrix, ties=["worst", "best"][seed % 2], **costs)
     a, b = random_pair(seeded(seed, 4), columns, alphabets[seed % 2])._rows

@@ -12,8 +12,9 @@ from brute_force.alignment import reference_pairs
 from samples import random_pair, seeded, simulated_read
 
 import exactune as et
-from exactune.alignment import Aligner, Pair, _reads, read_pairs
+from exactune.alignment import Aligner, Pair, read_pairs
 from exactune.alignment._examples import pieces
+from exactune.alignment._readers import _reads
 
 GENOME = "TTGACCGATTACAGGCTAACGTTAGC"
 HEADER = "@HD\tVN:1.6\n@SQ\tSN:chr1\tLN:26\n"

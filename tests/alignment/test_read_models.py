@@ -18,7 +18,7 @@ import exactune as et
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._results import definition_of
-from exactune.alignment import Aligner, Pair, _instance
+from exactune.alignment import Aligner, Pair, _objective
 from exactune.alignment._family import AlignerDefinition
 from exactune.geometry.internal import Frame, LatticeLines, narrowed
 
@@ -111,7 +111,7 @@ def test_the_papers_methods_find_the_same_cells(method, mode):
 @each_model
 @pytest.mark.parametrize("lanes", _native.lane_counts())
 def test_lines_have_the_cost_of_a_sweep_at_every_point(monkeypatch, lanes, matrix, mode, costs):
-    monkeypatch.setattr(_instance, "LANES", lanes)
+    monkeypatch.setattr(_objective, "_LANES", lanes)
     rng = seeded(lanes)
     # The lines run along the widest range. A tiny step makes the keys too long for half a word.
     long = list(costs)[rng.integers(2)] if lanes == 4 else list(costs)[2]

@@ -10,7 +10,7 @@ import pytest
 
 import exactune as et
 from exactune.alignment._matrices import load_matrix
-from exactune.alignment._readers._multiple import read_alignments
+from exactune.alignment._readers import read_alignments
 from exactune.cli._new_points import by_metric
 from exactune.cli._values import one_or_by_name, parse_range
 from exactune.clustering import read_distances, read_points, read_record_pairs

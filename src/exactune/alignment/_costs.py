@@ -7,19 +7,31 @@ from typing import NamedTuple, TypeAlias
 from exactune import _native
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, Setting, as_integer_rows, as_integers, as_text, exact
-from exactune.alignment._examples import ANY_RESIDUES, NUCLEOTIDES, TRANSITIONS
+from exactune.alignment._examples import NUCLEOTIDES
 from exactune.alignment._matrices import Matrix
 from exactune.geometry.internal import Form, Range, checked_range
 
-MAX_LENGTH = 20_000
+# One cost as users pass it: a number, which fixes it, or a range, in which it is tuned.
+Cost: TypeAlias = Number | tuple[Number, Number]
+# All costs of a model by name, in exact numbers.
+Costs: TypeAlias = Mapping[str, Fraction | Range]
 
 MODES = ["global", "local", "glocal"]
+# The costs that take the place of a matrix.
+LETTER_COSTS = ["match", "mismatch", "transition", "transversion"]
+# In the order of the family's parameters.
+COST_NAMES = ["open", "extend", "open2", "extend2", "end_open", "end_extend", *LETTER_COSTS]
+TRANSITIONS = ("AG", "GA", "CT", "TC")
+MAX_COST = 10**9
+# The most residues in a sequence. Aligning a pair takes a byte for each entry of its table.
+MAX_LENGTH = 20_000
 
-Costs: TypeAlias = Mapping[str, Fraction | Range]
+_ANY_RESIDUES = "ABCDEFGHIJKLMNOPQRSTUVWXYZ*"
+_ZERO = (0, (0, 0))
 
 
 class StepCost(NamedTuple):
-    """The cost of one kind of step: `factor` times a tuned cost, or `factor` alone."""
+    """The cost of one step in the dynamic program: `factor`, times the `parameter` if any."""
 
     factor: Fraction
     parameter: str | None = None
@@ -28,28 +40,34 @@ class StepCost(NamedTuple):
         return self.factor * (1 if self.parameter is None else setting[self.parameter])
 
 
-class Model:
-    """An aligner's costs, arranged as the kinds of step that the native code numbers.
+class CostModel:
+    """An aligner's costs, as the numbered kinds of step that the dynamic program can take.
 
-    `steps` holds open, extend, end open and end extend, then the same four for a gap's second
-    piece, then the kinds of substitution. `substitutions` gives the step for each two `letters`.
-    `aliases` names the letters that are read as others, such as U as T.
+    Attributes:
+        gap, end_gap: What opening and each space cost, for an inner gap and for one at an end.
+        gap2: The same for the second piece of a two-piece gap cost. Without one, it equals `gap`.
+        steps: All kinds of step, in the order that the native code expects: `gap`, `end_gap`,
+            `gap2`, the second piece at an end, and then the distinct substitutions.
+        substitutions: For each two of the `letters`, the number of their step.
+        aliases: The letters that are read as others, such as U as T.
     """
 
-    def __init__(self, matrix: Matrix | None, costs: Costs, *, nucleotides: bool) -> None:
-        self.matrix = matrix
-        self.costs = costs
-        self.nucleotides = nucleotides
+    def __init__(
+        self, matrix: Matrix | None, costs: Costs, mode: str, *, nucleotides: bool
+    ) -> None:
+        self.matrix, self.costs, self.mode, self.nucleotides = matrix, costs, mode, nucleotides
         self.has_two_pieces = "open2" in costs
         self.has_end_costs = "end_open" in costs or "end_extend" in costs
-        first = [self._step(name) for name in ("open", "extend", "end_open", "end_extend")]
-        second = [self._step("open2"), self._step("extend2")] if self.has_two_pieces else first[:2]
-        self.steps = [*first, *second, *(first[2:] if self.has_end_costs else second)]
+        self.gap = self._step("open"), self._step("extend")
+        self.end_gap = self._step("end_open"), self._step("end_extend")
+        self.gap2 = (self._step("open2"), self._step("extend2")) if "open2" in costs else self.gap
+        end_gap2 = self.end_gap if self.has_end_costs else self.gap2
+        self.steps = [*self.gap, *self.end_gap, *self.gap2, *end_gap2]
         if matrix is not None:
             self.letters = matrix.letters
             table = [[StepCost(-score) for score in row] for row in matrix.scores]
         else:
-            self.letters = NUCLEOTIDES if "transition" in costs else ANY_RESIDUES
+            self.letters = NUCLEOTIDES if "transition" in costs else _ANY_RESIDUES
             table = [[self._step(self.kind(x, y)) for y in self.letters] for x in self.letters]
         numbers: dict[StepCost, int] = {}
         self.substitutions = [
@@ -57,7 +75,7 @@ class Model:
             for row in table
         ]
         self.steps += numbers
-        # Every pair needs them, and integers multiply much faster than fractions.
+        # Every pair multiplies these factors, and integers are much faster than fractions.
         factors, names = zip(*self.steps, strict=True)
         self._whole_steps = list(zip(as_integers(factors), names, strict=True))
         self._latest_costs: tuple[Setting, list[int]] | None = None
@@ -84,8 +102,8 @@ class Model:
         if at_end and self.has_end_costs:
             return self._own_name("end_open"), self._own_name("end_extend")
         first, second = (
-            self.steps[opening].at(setting) + length * self.steps[opening + 1].at(setting)
-            for opening in (0, 4)
+            opening.at(setting) + length * extension.at(setting)
+            for opening, extension in (self.gap, self.gap2)
         )
         return ("open2", "extend2") if second < first else ("open", "extend")
 
@@ -112,7 +130,7 @@ class Model:
 
     def whole_costs(self, setting: Setting) -> list[int]:
         """Return each step's cost at a setting, all multiplied alike until they are whole."""
-        # Thousands of short pairs ask in a row, and this would take longer than aligning them.
+        # Thousands of short pairs ask for one setting, and converting it is slower than aligning.
         if (latest := self._latest_costs) and latest[0] == setting:
             return latest[1]
         value_of = dict(zip([None, *setting], as_integers([1, *setting.values()]), strict=True))
@@ -130,36 +148,28 @@ class Model:
         return StepCost(sign, name) if isinstance(cost, tuple) else StepCost(sign * cost)
 
 
-Cost: TypeAlias = Number | tuple[Number, Number]
-
-MAX_COST = 10**9
-_ZERO = (0, (0, 0))
-
-
-def checked_costs(
-    inner_gaps: Mapping[str, Cost],
-    second_piece: Mapping[str, Cost | None],
-    end_gaps: Mapping[str, Cost | None],
-    substitutions: Mapping[str, Cost | None],
-    *,
-    has_matrix: bool,
-    mode: str,
-) -> Costs:
-    """Return the model's costs as exact numbers or ranges, with the defaults filled in.
-
-    In the arguments, None stands for a cost that was not given.
-    """
-    second, ends, letters = _given(second_piece), _given(end_gaps), _given(substitutions)
-    if len(second) == 1:
+def checked_costs(given: Mapping[str, Cost | None], *, has_matrix: bool, mode: str) -> Costs:
+    """Return the costs in exact numbers, with defaults for those that are None or missing."""
+    named = {name: cost for name, cost in given.items() if cost is not None}
+    has_end_costs = "end_open" in named or "end_extend" in named
+    has_transitions = "transition" in named or "transversion" in named
+    if ("open2" in named) != ("extend2" in named):
         raise InputError("a gap's second piece needs both open2 and extend2")
-    if ends and mode == "local":
+    if has_end_costs and mode == "local":
         raise InputError("a local alignment has no end gaps; leave out end_open and end_extend")
-    if letters and has_matrix:
-        raise InputError(f"{next(iter(letters))} takes the place of a matrix; set matrix to None")
-    given = {**inner_gaps, **second, **ends, **({} if has_matrix else _with_defaults(letters))}
-    costs = {name: _parse_cost(name, cost) for name, cost in given.items()}
-    has_free_ends = bool(ends) and all(
-        costs.get(f"end_{name}", costs[name]) in _ZERO for name in inner_gaps
+    if has_matrix and (surplus := [name for name in LETTER_COSTS if name in named]):
+        raise InputError(f"{surplus[0]} takes the place of a matrix; set matrix to None")
+    if has_transitions and "mismatch" in named:
+        raise InputError("give mismatch, or transition and transversion, but not both kinds")
+
+    # The inner gap costs have no default here, so `_parse_cost` refuses a None for them.
+    chosen = {"open": None, "extend": None} | named
+    if not has_matrix:
+        unequal = {"transition": 1, "transversion": 1} if has_transitions else {"mismatch": 1}
+        chosen = {"match": 0, **unequal, **chosen}
+    costs = {name: _parse_cost(name, chosen[name]) for name in COST_NAMES if name in chosen}
+    has_free_ends = has_end_costs and all(
+        costs.get(f"end_{name}", costs[name]) in _ZERO for name in ("open", "extend")
     )
     if costs.get("match") in _ZERO and (mode == "local" or has_free_ends):
         raise InputError(
@@ -167,19 +177,6 @@ def checked_costs(
             "pass match > 0"
         )
     return costs
-
-
-def _given(costs: Mapping[str, Cost | None]) -> dict[str, Cost]:
-    return {name: cost for name, cost in costs.items() if cost is not None}
-
-
-def _with_defaults(letters: dict[str, Cost]) -> dict[str, Cost]:
-    """Return the costs of two letters, completed for a model that has no matrix."""
-    if "transition" not in letters and "transversion" not in letters:
-        return {"match": 0, "mismatch": 1, **letters}
-    if "mismatch" in letters:
-        raise InputError("give mismatch, or transition and transversion, but not both kinds")
-    return {"match": 0, "transition": 1, "transversion": 1, **letters}
 
 
 def _parse_cost(name: str, cost: object) -> Fraction | Range:
@@ -192,7 +189,3 @@ def _parse_cost(name: str, cost: object) -> Fraction | Range:
     if high > MAX_COST:
         raise LimitError(f"{name} is {as_text(high)}, and the limit is {MAX_COST:,}; scale it down")
     return (low, high) if is_range else low
-
-
-def cost_as_text(cost: Fraction | Range) -> str:
-    return f"({', '.join(map(as_text, cost))})" if isinstance(cost, tuple) else as_text(cost)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -18,13 +17,16 @@ from exactune._pickles import Pickled
 
 GAPS = "-.~"
 NUCLEOTIDES = "ACGTRYSWKMBDHVN"
-ANY_RESIDUES = "ABCDEFGHIJKLMNOPQRSTUVWXYZ*"
-TRANSITIONS = ("AG", "GA", "CT", "TC")
-# The names under which HH-suite keeps secondary structure among the sequences.
-ANNOTATION = re.compile(r"(ss|sa|aa)_(dssp|pred|conf)")
-# For `str.translate`, since `str.upper` can change a length.
+# A table for `str.translate`. Unlike `str.upper`, it never changes the length of a row.
 UPPER_CASE = str.maketrans(ascii_lowercase, ascii_uppercase)
 
+# In a pair's `_partners`, the mark of a residue that is not scored.
+NO_PARTNER = -1
+# Shorter pieces would give most of the true alignment away.
+MIN_WINDOW = 10
+
+# A pair of peptides with fewer residues can look like DNA by chance.
+_TELLING_LENGTH = 50
 _WITHOUT_GAPS = str.maketrans("", "", GAPS)
 
 
@@ -36,9 +38,6 @@ def look_like_nucleotides(sequences: Iterable[str]) -> bool:
     """Return whether at least 90% of the letters are A, C, G, T, U or N."""
     counts = Counter("".join(sequences).upper())
     return 10 * sum(counts[letter] for letter in "ACGTUN") >= 9 * counts.total() > 0
-
-
-NO_PARTNER = -1
 
 
 class Pair(Pickled):
@@ -95,7 +94,7 @@ class Pair(Pickled):
         return cls(a + "-" * len(b), "-" * len(a) + b)
 
     def _score_columns(self, is_scored: Sequence[bool]) -> None:
-        """Set, for each residue of the first row, the one of the second that it should meet."""
+        """Give each residue of the first row its partner: the position of the one below it."""
         partners, position = [], 0
         for x, y, scored in zip(*self._rows, is_scored, strict=True):
             if x not in GAPS:
@@ -118,7 +117,7 @@ class Pair(Pickled):
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Pair:
         pair = object.__new__(cls)
-        # In the constructor's order, which the fingerprint of a custom family's examples sees.
+        # A custom family's fingerprint depends on the attributes' order, so keep the constructor's.
         pair._rows = plain["rows"]
         pair._sequences = (without_gaps(pair._rows[0]), without_gaps(pair._rows[1]))
         pair._names, pair.group = plain["names"], plain["group"]
@@ -136,16 +135,32 @@ def named(pair: Pair, first: str, second: str, group: str | None) -> Pair:
     return pair
 
 
+def place_of(pair: Pair, index: int) -> str:
+    """Return how messages name a pair: by its family or read, or else by its index."""
+    return f"example {index}" if pair.group is None else str(pair.group)
+
+
+def are_nucleotides(pairs: Sequence[Pair]) -> bool:
+    """Return whether the pairs look like DNA or RNA. A mix with proteins is refused."""
+    places = {
+        look_like_nucleotides(pair._sequences): place_of(pair, index)
+        for index, pair in enumerate(pairs)
+        if sum(map(len, pair._sequences)) >= _TELLING_LENGTH
+    }
+    if len(places) > 1:
+        raise InputError(
+            f"{places[True]} looks like nucleotides, but {places[False]} like protein; "
+            "tune them apart, or name the matrix"
+        )
+    return look_like_nucleotides(sequence for pair in pairs for sequence in pair._sequences)
+
+
 def _as_text(row: object) -> str:
     if isinstance(row, SeqRecord):
         row = row.seq
     if not isinstance(row, str | Seq | MutableSeq):
         raise InputError(f"a sequence must be text, not a {type(row).__name__}")
     return str(row).strip()
-
-
-# Shorter pieces would give most of the reference away.
-MIN_WINDOW = 10
 
 
 def pieces(pair: Pair, window: int) -> Iterator[Pair]:
@@ -169,15 +184,15 @@ def pieces(pair: Pair, window: int) -> Iterator[Pair]:
 def _cuts(rows: tuple[str, str], window: int) -> list[int]:
     """Return the first column of each piece, and then the number of columns.
 
-    A cut tells the aligner one point of the true alignment. So it goes where that gives least
-    away: as deep within a run of matching columns as can be found near the wanted length.
+    A cut tells the aligner one point of the true alignment. To give little away, each cut lies
+    as deep within a run of matching columns as can be found near the wanted length.
     """
     first, second = (np.array(list(row.translate(UPPER_CASE))) for row in rows)
     # Two rows of a family can share gaps, which count for nothing.
     columns = np.flatnonzero(~(np.isin(first, list(GAPS)) & np.isin(second, list(GAPS))))
     is_match = (first == second)[columns]
     places = np.arange(len(columns))
-    # For a cut before each column, the matches right before it and those from it on.
+    # The depth of a cut before a column is the length of the shorter run of matches beside it.
     last_other = np.maximum.accumulate(np.where(is_match, -1, places))
     next_other = np.minimum.accumulate(np.where(is_match, len(places), places)[::-1])[::-1]
     reach = window // 4

@@ -139,12 +139,11 @@ class _Exporter:
         definition = aligner_definition(family).over(result.space, ties="worst")
         family = holding(family, definition)
         weights = None if weights is None else list(weights)
-        self._model, self._mode, self._space = definition.model, definition.mode, result.space
+        self._model, self._space = definition.model, result.space
         self._is_given = params is not None
         self._tuned = definition.checked_setting(params or result.exact_params, "params")
         self._evaluate = partial(evaluate, family, pairs, weights=weights)
-        local = definition.over(result.space)
-        local.mode = "local"
+        local = definition.over(result.space, mode="local")
         self._evaluate_locally = partial(evaluate, holding(family, local), pairs, weights=weights)
         self._tune = partial(
             tune, family, pairs, weights=weights, time_limit=time_limit, n_jobs=n_jobs
@@ -159,30 +158,30 @@ class _Exporter:
         return self._evaluate(self._tuned)
 
     def biopython(self) -> Export:
-        code = _tools.biopython(self._model, self._mode, self._tuned)
+        code = _tools.biopython_code(self._model, self._tuned)
         return Export(code, "", as_floats(self._tuned), self._tuned_accuracy)
 
     def parasail(self) -> Export:
-        function = _tools.parasail_function(self._model, self._mode)
+        function = _tools.parasail_function(self._model)
         if self._is_given:
             return self._parasail_scaled(function)
         best = self._best_integers()
         note = _integer_note(best)
         note += f", with everything multiplied by {self._scale}" if self._scale > 1 else ""
-        code = _tools.parasail(self._model, function, best.exact_params, self._scale)
+        code = _tools.parasail_code(self._model, function, best.exact_params, self._scale)
         return Export(code, note, best.params, best.score)
 
     def _parasail_scaled(self, function: str) -> Export:
         """Write the given costs exactly, by multiplying them all until they are whole."""
         if (scale := _tools.common_denominator(self._model, self._tuned)) > _MAX_PARASAIL_SCALE:
             raise InexpressibleError("it needs integer costs, and these have too many digits")
-        code = _tools.parasail(self._model, function, self._tuned, scale)
+        code = _tools.parasail_code(self._model, function, self._tuned, scale)
         note = f"with everything multiplied by {scale}" if scale > 1 else ""
         return Export(code, note, as_floats(self._tuned), self._tuned_accuracy)
 
     def blast(self) -> Export:
         """Write the given costs, or else those of BLAST's few that do best in local alignment."""
-        allowed, gaps = require_blast_costs(self._model).allowed, self._model.steps[:2]
+        allowed, gaps = require_blast_costs(self._model).allowed, self._model.gap
         settings = []
         for pair in allowed:
             costs = list(zip(gaps, pair, strict=True))
@@ -190,14 +189,14 @@ class _Exporter:
             if all(step.at(own) == cost for step, cost in costs) and contains(self._space, own):
                 settings.append(own)
         if self._is_given or not settings:
-            setting, note = self._tuned, "it aligns locally" * (self._mode != "local")
+            setting, note = self._tuned, "it aligns locally" * (self._model.mode != "local")
         else:
             setting = max(settings, key=self._evaluate_locally)
             note = "the best costs that it allows, in local alignment"
         return Export(blast_options(self._model, setting), note, as_floats(setting))
 
     def mapper(self, mapper: ReadMapper) -> Export:
-        mapper.require_model(self._model, self._mode)
+        mapper.require_model(self._model)
         try:
             code, note = mapper.options(self._model, setting := self._tuned), ""
             accuracy = self._tuned_accuracy if mapper.is_exact else None
@@ -212,7 +211,7 @@ class _Exporter:
 
     def needle(self) -> Export:
         export = self._needle_in_binary()
-        if self._model.steps[:2] == self._model.steps[2:4]:
+        if self._model.gap == self._model.end_gap:
             return export
         doubt = (
             "it never puts an end gap next to an inner one, so it can miss the cheapest alignment"
@@ -221,7 +220,7 @@ class _Exporter:
 
     def _needle_in_binary(self) -> Export:
         """Write the costs for needle, moved to the best multiples of 1/64 nearby if need be."""
-        code = _tools.needle(self._model, self._mode, self._tuned)
+        code = _tools.needle_command(self._model, self._tuned)
         if self._has_multiples(self._tuned, _NEEDLE_STEP):
             return Export(code, "", as_floats(self._tuned), self._tuned_accuracy)
         reach = 3 * _NEEDLE_STEP
@@ -231,7 +230,7 @@ class _Exporter:
         }
         try:
             best = self._best_multiple(_NEEDLE_STEP, nearby)
-            exact_code = _tools.needle(self._model, self._mode, best.exact_params)
+            exact_code = _tools.needle_command(self._model, best.exact_params)
         except (InputError, InexpressibleError):
             raise InexpressibleError(
                 f"it can miss the cheapest alignment unless costs are multiples of {_NEEDLE_STEP}"

@@ -9,21 +9,13 @@ from typing import Any, Self
 
 from exactune._checks import Check, never_stop
 from exactune._errors import InputError, LimitError, located, require_choice
-from exactune._numbers import Number, Setting, from_text, to_text
+from exactune._numbers import Number, Setting, as_text, from_text, to_text
 from exactune._report import ScoreStyle
 from exactune._results import Family, StepwiseDefinition, definition_of, holding
 from exactune._solve import Runs
 from exactune.alignment import _tools
-from exactune.alignment._costs import (
-    MAX_COST,
-    MAX_LENGTH,
-    MODES,
-    Cost,
-    Model,
-    checked_costs,
-    cost_as_text,
-)
-from exactune.alignment._examples import Pair, look_like_nucleotides
+from exactune.alignment._costs import MAX_COST, MAX_LENGTH, MODES, Cost, CostModel, checked_costs
+from exactune.alignment._examples import Pair, are_nucleotides, place_of
 from exactune.alignment._mappers import MAPPERS, ReadMapper
 from exactune.alignment._matrices import Matrix, load_matrix, without_folder
 from exactune.alignment._objective import (
@@ -34,8 +26,7 @@ from exactune.alignment._objective import (
     Rows,
     cost_lines,
 )
-from exactune.alignment._presentation import describe_model
-from exactune.alignment._tools import tool_defaults
+from exactune.alignment._presentation import describe_model, describe_outcome
 from exactune.geometry.internal import (
     Frame,
     LatticeLines,
@@ -46,12 +37,11 @@ from exactune.geometry.internal import (
     space_from_plain,
 )
 
-# A map's time grows faster than the cube of the length. A plain run keeps a byte per two letters.
+# The most residues in a sequence whose accuracy is mapped over all costs. The time for that grows
+# faster than the cube of the length.
 MAX_MAPPED_LENGTH = 5_000
 
-# A shorter peptide can look like DNA by chance.
-_TELLING_LENGTH = 50
-
+# The paper's methods, by the name that `tune` takes.
 _INSTANCES = {"execution_dag": ExecutionDagInstance, "ray_search": RaySearchInstance}
 
 
@@ -62,51 +52,28 @@ class AlignerDefinition(StepwiseDefinition):
     is_maximised = describes_outcomes = has_chosen_ranges = scores_lines = True
     has_expert_baselines = True
     methods = ("walk", *_INSTANCES)
-    # The most lanes of any machine, so that all machines try the same settings.
+    # Settings are tried in batches of the widest vector, so all machines try the same ones.
     batch_size = 8
     points_per_line = 40 * batch_size
 
     def __init__(
         self,
-        matrix: str | os.PathLike[str] | None = "auto",
-        *,
-        open: Cost = (0, 30),
-        extend: Cost = (0, 5),
-        open2: Cost | None = None,
-        extend2: Cost | None = None,
-        end_open: Cost | None = None,
-        end_extend: Cost | None = None,
-        match: Cost | None = None,
-        mismatch: Cost | None = None,
-        transition: Cost | None = None,
-        transversion: Cost | None = None,
-        mode: str = "global",
-        ties: str = "worst",
+        matrix: str | os.PathLike[str] | None,
+        costs: Mapping[str, Cost | None],
+        mode: str,
+        ties: str,
         as_given: bool = False,
     ) -> None:
         require_choice("mode", mode, MODES)
         require_choice("rule for ties", ties, ["worst", "best"])
         self.mode, self._ties = mode, ties
-        is_auto = isinstance(matrix, str) and matrix == "auto"
-        self._matrix = None if matrix is None or is_auto else load_matrix(matrix, as_given=as_given)
-        self._is_auto = is_auto
-
-        self._costs = checked_costs(
-            {"open": open, "extend": extend},
-            {"open2": open2, "extend2": extend2},
-            {"end_open": end_open, "end_extend": end_extend},
-            {
-                "match": match,
-                "mismatch": mismatch,
-                "transition": transition,
-                "transversion": transversion,
-            },
-            has_matrix=matrix is not None,
-            mode=mode,
-        )
+        self._is_auto = isinstance(matrix, str) and matrix == "auto"
+        is_named = matrix is not None and not self._is_auto
+        self._matrix = load_matrix(matrix, as_given=as_given) if is_named else None
+        self._costs = checked_costs(costs, has_matrix=matrix is not None, mode=mode)
         ranges = {name: cost for name, cost in self._costs.items() if isinstance(cost, tuple)}
         self.space = Space.box(**ranges)
-        self._decided_model: Model | None = None
+        self._decided_model: CostModel | None = None
         # The tool whose limits and presets apply, if the costs are meant for one.
         self.mapper: ReadMapper | None = None
 
@@ -119,25 +86,30 @@ class AlignerDefinition(StepwiseDefinition):
         return "auto" if self._is_auto else self._matrix.name if self._matrix else None
 
     def __repr__(self) -> str:
-        costs = ", ".join(f"{name}={cost_as_text(cost)}" for name, cost in self._costs.items())
+        costs = ", ".join(
+            f"{name}=({as_text(cost[0])}, {as_text(cost[1])})"
+            if isinstance(cost, tuple)
+            else f"{name}={as_text(cost)}"
+            for name, cost in self._costs.items()
+        )
         matrix = self._matrix.title if self._matrix else self.matrix_name
         return f"Aligner({matrix!r}, {costs}, mode={self.mode!r}, ties={self._ties!r})"
 
     @property
-    def model(self) -> Model:
+    def model(self) -> CostModel:
         assert self._decided_model, "the model is decided by `for_examples`"
         return self._decided_model
 
-    def over(self, space: Space, ties: str | None = None) -> Self:
-        """Return a copy that tunes its costs in `space`, and breaks ties by `ties` if given."""
+    def over(self, space: Space, ties: str | None = None, mode: str | None = None) -> Self:
+        """Return a copy that tunes its costs in `space`, under other `ties` or `mode` if given."""
         moved = copy.copy(self)
-        moved.space, moved._ties = space, ties or self._ties
-        return moved
+        moved.space, moved._ties, moved.mode = space, ties or self._ties, mode or self.mode
+        return moved._with_model(self.model.nucleotides) if mode else moved
 
     def meant_for(self, mapper: ReadMapper) -> Self:
         """Return a copy that keeps to a mapper's limits, and has its presets as baselines."""
         try:
-            mapper.require_model(Model(self._matrix, self._costs, nucleotides=True), self.mode)
+            mapper.require_model(CostModel(self._matrix, self._costs, self.mode, nucleotides=True))
             limited = self.over(narrowed(self.space, None, mapper.constraints(self._costs)))
         except _tools.InexpressibleError as reason:
             raise InputError(f"{mapper.name} cannot use these costs: {reason}") from None
@@ -152,7 +124,7 @@ class AlignerDefinition(StepwiseDefinition):
 
     def description(self, pairs: Sequence[Pair]) -> list[str]:
         """Return the lines in which the command describes the model."""
-        return describe_model(self.model, self.mode, pairs)
+        return describe_model(self.model, pairs)
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
         """Return a copy with its model built, once the pairs show if they are DNA or protein."""
@@ -167,7 +139,7 @@ class AlignerDefinition(StepwiseDefinition):
         if self._matrix:
             nucleotides = self._matrix.is_for_nucleotides
         else:
-            nucleotides = "transition" in self._costs or _are_nucleotides(examples)
+            nucleotides = "transition" in self._costs or are_nucleotides(examples)
         if self.mapper and not self.mapper.is_exact and not nucleotides:
             raise InputError(f"{self.mapper.name} aligns nucleotides, but these look like proteins")
         if self._is_auto:
@@ -182,7 +154,7 @@ class AlignerDefinition(StepwiseDefinition):
     def baselines(self) -> dict[str, Setting]:
         if self.mapper:
             return self.mapper.baselines(self._costs, self.mode)
-        return tool_defaults(self._matrix, self._costs, self.mode) if self._matrix else {}
+        return _tools.tool_defaults(self._matrix, self._costs, self.mode) if self._matrix else {}
 
     def line_scorer(
         self, frame: Frame, lines: LatticeLines
@@ -196,18 +168,15 @@ class AlignerDefinition(StepwiseDefinition):
             for sequence, name in zip(pair._sequences, pair._names, strict=True):
                 if len(sequence) > limit:
                     raise LimitError(
-                        f"{_place(pair, index)}: {name} has {len(sequence):,} residues, and the "
+                        f"{place_of(pair, index)}: {name} has {len(sequence):,} residues, and the "
                         f"limit for {'a map' if mapped else 'one run'} is {limit:,}; "
                         "use a part of it, such as one domain or gene, or cut it with a window"
                     )
 
     def instance(self, example: Pair, index: int, method: str = "auto") -> PairInstance:
-        with located(_place(example, index)):
+        with located(place_of(example, index)):
             return _INSTANCES.get(method, PairInstance)(
-                example,
-                self.model,
-                mode=self.mode,
-                ties_help=self._ties == "best",
+                example, self.model, ties_help=self.ties_can_help
             )
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> Rows:
@@ -224,34 +193,34 @@ class AlignerDefinition(StepwiseDefinition):
     def example_name(self, examples: Sequence[Pair], index: int) -> str:
         example = examples[index]
         if not example._names[0].startswith("record"):
-            return _place(example, index)
+            return place_of(example, index)
         # A reader's group starts with its file's path, and a page must not name the folder.
-        path, *rest = re.split(r"(, (?:family|read) )", _place(example, index), maxsplit=1)
+        path, *rest = re.split(r"(, (?:family|read) )", place_of(example, index), maxsplit=1)
         ids = " and ".join(name.removeprefix("record ").strip("'") for name in example._names)
         return f"{without_folder(path)}{''.join(rest)}: {ids}"
 
     def tool_for(self, examples: Sequence[Pair]) -> str:
-        can_run = not self.mapper and _tools.can_run(self.model, self.mode, examples)
+        can_run = not self.mapper and _tools.fits_biopython(self.model, examples)
         return "Biopython" if can_run else ""
 
     def scores_in_tool(self, examples: Sequence[Pair], setting: Setting) -> Sequence[float]:
-        return _tools.accuracies(self.model, self.mode, examples, setting)
+        return _tools.accuracies_in_biopython(self.model, examples, setting)
 
     def shared_parts(self, examples: Sequence[Pair]) -> Sequence[Sequence[str]]:
         return [[sequence.upper() for sequence in pair._sequences] for pair in examples]
 
     def describe(self, outcome: Outcome) -> str:
-        return outcome._as_text()
+        return describe_outcome(outcome)
 
     def usage(self, setting: Setting) -> str:
         with suppress(_tools.InexpressibleError):
             if self.mapper:
                 return self.mapper.options(self.model, setting)
-            return _tools.biopython(self.model, self.mode, setting)
+            return _tools.biopython_code(self.model, setting)
         return super().usage(setting)
 
     def settings(self) -> dict[str, Any]:
-        """Return the family as plain data. It holds the whole matrix, whose file may vanish."""
+        """Return the family as plain data, with all of the matrix, since its file may vanish."""
         matrix = self._matrix and self._matrix.as_plain()
         costs = {
             n: list(map(to_text, c)) if isinstance(c, tuple) else to_text(c)
@@ -264,12 +233,12 @@ class AlignerDefinition(StepwiseDefinition):
 
     @classmethod
     def current_settings(cls, saved: dict[str, Any]) -> dict[str, Any]:
-        """Earlier releases saved the whole path of a matrix file."""
+        """Drop the folder of a matrix file, which earlier releases saved with its name."""
         matrix = saved["matrix"]
         return saved | {"matrix": matrix and matrix | {"name": without_folder(matrix["name"])}}
 
     def cache_content(self, example: Any) -> object:
-        """A cache's keys are digests, so they give nothing away by holding the matrix's path."""
+        """Return what a cached map depends on. Stored caches' keys hold the matrix's whole path."""
         settings = self.settings()
         if self._matrix:
             settings["matrix"]["name"] = self._matrix.name
@@ -299,13 +268,15 @@ class AlignerDefinition(StepwiseDefinition):
         }
         plain = settings["matrix"]
         matrix = None if plain is None and not is_auto else "auto"
-        family = cls(matrix, mode=settings["mode"], ties=settings["ties"], **costs)
+        family = cls(matrix, costs, settings["mode"], settings["ties"])
         if plain is not None:
             family._matrix, family._is_auto = Matrix.from_plain(plain), False
         return family.meant_for(MAPPERS[settings["mapper"]]) if "mapper" in settings else family
 
     def _with_model(self, nucleotides: bool) -> Self:
-        self._decided_model = Model(self._matrix, self._costs, nucleotides=nucleotides)
+        self._decided_model = CostModel(
+            self._matrix, self._costs, self.mode, nucleotides=nucleotides
+        )
         return self
 
 
@@ -359,22 +330,10 @@ class Aligner(Family, definition=AlignerDefinition):
         ties: str = "worst",
         as_given: bool = False,
     ) -> None:
-        super().__init__(
-            matrix,
-            open=open,
-            extend=extend,
-            open2=open2,
-            extend2=extend2,
-            end_open=end_open,
-            end_extend=end_extend,
-            match=match,
-            mismatch=mismatch,
-            transition=transition,
-            transversion=transversion,
-            mode=mode,
-            ties=ties,
-            as_given=as_given,
-        )
+        costs = {"open": open, "extend": extend, "open2": open2, "extend2": extend2}
+        costs |= {"end_open": end_open, "end_extend": end_extend, "match": match}
+        costs |= {"mismatch": mismatch, "transition": transition, "transversion": transversion}
+        super().__init__(matrix, costs, mode, ties, as_given)
 
     @property
     def matrix(self) -> str | None:
@@ -396,23 +355,3 @@ def aligner_definition(family: Aligner) -> AlignerDefinition:
     definition = definition_of(family)
     assert isinstance(definition, AlignerDefinition)
     return definition
-
-
-def _place(pair: Pair, index: int) -> str:
-    """Return how messages name a pair: by its family or read, or else by its index."""
-    return f"example {index}" if pair.group is None else str(pair.group)
-
-
-def _are_nucleotides(pairs: Sequence[Pair]) -> bool:
-    """Return whether the pairs look like DNA or RNA. A mix with proteins is refused."""
-    places = {
-        look_like_nucleotides(pair._sequences): _place(pair, index)
-        for index, pair in enumerate(pairs)
-        if sum(map(len, pair._sequences)) >= _TELLING_LENGTH
-    }
-    if len(places) > 1:
-        raise InputError(
-            f"{places[True]} looks like nucleotides, but {places[False]} like protein; "
-            "tune them apart, or name the matrix"
-        )
-    return look_like_nucleotides(sequence for pair in pairs for sequence in pair._sequences)

@@ -1,6 +1,6 @@
 """What minimap2, bwa and WFA2 accept: each tool's costs, limits, presets and options.
 
-Like exactune, they charge `open + k * extend` for a gap of length k. They take only whole numbers.
+All three take only whole numbers, and charge `open + k * extend` for a gap of length k.
 """
 
 from collections.abc import Callable, Mapping
@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exactune._numbers import Setting
-from exactune.alignment._costs import Cost, Costs, Model
+from exactune.alignment._costs import Cost, CostModel, Costs
 from exactune.alignment._tools import InexpressibleError
 from exactune.geometry.internal import Constraint
 
@@ -17,7 +17,8 @@ from exactune.geometry.internal import Constraint
 READ_WINDOW = 50
 # Larger costs overflow minimap2's and bwa's bytes, and slow WFA2 down.
 _MAX_WHOLE_COST = 127
-# A scale changes no alignment. But the mappers' thresholds are scores too, and they would not fit.
+# Multiplying all costs changes no alignment. But a mapper's thresholds are scores too, and would
+# no longer suit the costs under a larger factor.
 _SCALES = (Fraction(1), Fraction(2), Fraction(1, 2))
 
 
@@ -30,7 +31,7 @@ class WholeCosts(NamedTuple):
     extend: int
     open2: int
     extend2: int
-    # What a transition costs, if not as much as any other mismatch.
+    # None if a transition costs the same as any other mismatch.
     transition: int | None = None
 
     @property
@@ -50,11 +51,13 @@ def _at_least(**least: int) -> list[Rule]:
     return [Rule(f"{name} >= {n}", {name: 1}, n) for name, n in least.items()]
 
 
-# Beyond it, minimap2 silently aligns nothing, and bwa misses the two gaps that replace a mismatch.
+# With a dearer mismatch, minimap2 silently aligns nothing, and bwa misses the two gaps that should
+# replace it.
 _MISMATCHES_PAY = Rule(
     "mismatch <= 2 * (open + extend)", {"open": 2, "extend": 2, "mismatch": -1}, 0
 )
-# Each piece is the cheaper one for some length. minimap2 insists, and it spares a search repeats.
+# Each piece of a gap's cost must be the cheaper one for some length. minimap2 requires this, and
+# it keeps the search from trying one gap cost under several settings.
 _TWO_PIECES = [
     Rule("extend > extend2", {"extend": 1, "extend2": -1}, 1),
     Rule(
@@ -75,16 +78,16 @@ class ReadMapper:
     """One tool that aligns reads. `write` turns its costs into options or code."""
 
     name: str
-    # What `--for` tunes. The rules, and not the ranges, hold the tool's lower limits.
+    # The costs of `Aligner.for_tool`. The rules, and not the ranges, hold the tool's lower limits.
     costs: Mapping[str, Cost]
     rules: list[Rule]
     presets: Mapping[str, WholeCosts]
     write: Callable[[WholeCosts], str]
-    # Whether it always finds a cheapest global alignment. The others start from seeds, in DNA.
+    # True if the tool always finds a cheapest global alignment. Otherwise it extends seeds in DNA.
     is_exact: bool = False
     prices_transitions: bool = False
 
-    def require_model(self, model: Model, mode: str) -> None:
+    def require_model(self, model: CostModel) -> None:
         """Raise InexpressibleError unless the tool has this kind of model, at some costs."""
         if model.matrix:
             raise InexpressibleError("it has costs for matches and mismatches, and no matrix")
@@ -92,7 +95,7 @@ class ReadMapper:
             raise InexpressibleError("it has one cost for all mismatches")
         if model.has_end_costs:
             raise InexpressibleError("it has no costs of its own for end gaps")
-        if self.is_exact and mode != "global":
+        if self.is_exact and model.mode != "global":
             raise InexpressibleError("its costs are only known to agree in global mode")
         if not self.is_exact and not model.nucleotides:
             raise InexpressibleError("it aligns nucleotides only")
@@ -138,7 +141,7 @@ class ReadMapper:
                 found[f"{title}-like" if differs else title] = setting
         return found
 
-    def options(self, model: Model, setting: Setting) -> str:
+    def options(self, model: CostModel, setting: Setting) -> str:
         """Write the costs as they are, or else doubled or halved, if the tool then takes them."""
         values = _in_order({**model.costs, **setting})
         broken = "whole costs"

@@ -28,7 +28,7 @@ class Matrix:
 
     @property
     def title(self) -> str:
-        """The name without a file's folder, for what users pass on: results and pages."""
+        """The name without a file's folder, which saved results and pages must not reveal."""
         return without_folder(self.name)
 
     @property
@@ -85,7 +85,7 @@ def _built_in(name: str) -> Matrix:
 
 
 def _from_file(name: str) -> Matrix:
-    """Read a matrix file. Biopython's reader is not used, as it takes missing scores for 0."""
+    """Read a matrix file. Biopython's reader would take missing scores for 0."""
     header, *rows = [words for words in _lines(Path(name)) if words] or [[]]
     # The column of the rows' letters may have a title, and stand anywhere.
     letters = "".join(word for word in header if len(word) == 1)
@@ -94,6 +94,7 @@ def _from_file(name: str) -> Matrix:
             f"a matrix starts with a line of distinct letters, not {listing(header)}; separate "
             "them by spaces, or give a table with other separators a name that ends in .csv"
         )
+    # Take each row's own letter out of it, which leaves its scores.
     own = [row.pop(next((i for i, x in enumerate(row) if x in set(letters)), 0)) for row in rows]
     if sorted(own) != sorted(letters):
         raise InputError(f"each of {letters} needs one line, but the lines are of {listing(own)}")

@@ -12,10 +12,10 @@ import numpy as np
 from exactune import _native
 from exactune._checks import Check
 from exactune._errors import LimitError
-from exactune._numbers import Setting, as_text
+from exactune._numbers import Setting
 from exactune._pickles import reduced
 from exactune._solve import BASE_CASE, Runs, WholeCostInstance, ray_search
-from exactune.alignment._costs import Model
+from exactune.alignment._costs import CostModel
 from exactune.alignment._examples import Pair
 from exactune.geometry.internal import (
     MAX_CELLS,
@@ -27,8 +27,18 @@ from exactune.geometry.internal import (
     unit_forms,
 )
 
-_LINE_LENGTH = 80
-_PLURALS = {
+# How many settings the native code aligns at once, one in each lane of a vector.
+_LANES = _native.lane_counts()[0]
+# With whole costs below this, the native code's sums for the longest sequences fit in one word.
+_MAX_COST_ON_LINES = 2**28
+_MAX_DAG_ENTRIES = 10_000
+
+# One candidate in a recurrence: an earlier subproblem's number, the cost of the step from there as
+# an affine form, and what that step adds to the tie-breaker.
+_Term: TypeAlias = tuple[int, list[int], int]
+
+# By cost, the name of the feature that counts how often an alignment pays it.
+_FEATURES = {
     "match": "matches",
     "mismatch": "mismatches",
     "transition": "transitions",
@@ -70,17 +80,8 @@ class Outcome:
     def __reduce__(self) -> tuple[Any, ...]:
         return reduced("alignment.Outcome", vars(self))
 
-    def _as_text(self) -> str:
-        rows = self.alignment
-        lines = [", ".join(f"{name} {as_text(Fraction(n))}" for name, n in self.features.items())]
-        if any(rows.starts):
-            lines.append(f"from positions {rows.starts[0] + 1} and {rows.starts[1] + 1}")
-        for start in range(0, len(rows[0]), _LINE_LENGTH):
-            lines += ["", *(f"  {row[start : start + _LINE_LENGTH]}" for row in rows)]
-        return "\n".join(lines)
 
-
-def as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:
+def _as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:
     """Return a native alignment as rows, in the letters that the user gave."""
     a, b = iter(sequences[0][found.start_a :]), iter(sequences[1][found.start_b :])
     rows = Rows(
@@ -93,10 +94,13 @@ def as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:
     return rows
 
 
-def count_features(
-    found: _native.Alignment, a: list[int], b: list[int], model: Model, mode: str, setting: Setting
+def _count_features(
+    found: _native.Alignment, a: list[int], b: list[int], model: CostModel, setting: Setting
 ) -> dict[str, int | Fraction]:
-    """Count how often the alignment pays each cost that is not fixed at zero."""
+    """Count how often an alignment of `a` and `b` pays each cost that is not fixed at zero.
+
+    Its columns are "M" for two letters, and "A" or "B" for a letter of that sequence alone.
+    """
     counts: Counter[str] = Counter()
     substitution = Fraction(0)
     i, j = found.start_a, found.start_b
@@ -111,7 +115,7 @@ def count_features(
                     counts[model.kind(model.letters[x], model.letters[y])] += count
         else:
             at_end = j in (0, len(b)) if column == "A" else i in (0, len(a))
-            if not (mode == "glocal" and at_end and column == "B"):
+            if not (model.mode == "glocal" and at_end and column == "B"):
                 opening, extension = model.gap_names(length, at_end, setting)
                 counts.update({opening: 1, extension: length})
         i += length * (column != "B")
@@ -123,16 +127,11 @@ def count_features(
             int(substitution) if substitution.denominator == 1 else substitution
         )
     return features | {
-        name: counts[cost] for cost, name in _PLURALS.items() if model.costs.get(cost)
+        name: counts[cost] for cost, name in _FEATURES.items() if model.costs.get(cost)
     }
 
 
-LANES = _native.lane_counts()[0]
-# With whole costs below this, the keys of the longest sequences still fit in one word.
-_MAX_COST_ON_LINES = 2**28
-
-
-def cost_lines(model: Model, frame: Frame, lines: LatticeLines) -> _native.CostLines | None:
+def cost_lines(model: CostModel, frame: Frame, lines: LatticeLines) -> _native.CostLines | None:
     """Return what each kind of step costs along lines of settings, as whole numbers.
 
     Returns None if those numbers are too large for the native search by lines.
@@ -149,20 +148,24 @@ def cost_lines(model: Model, frame: Frame, lines: LatticeLines) -> _native.CostL
 
 
 class PairInstance(WholeCostInstance):
-    """One pair, encoded for a model. Its cost is minus the number of true pairs recovered."""
+    """One pair, encoded for the native aligner.
 
-    def __init__(self, pair: Pair, model: Model, *, mode: str, ties_help: bool) -> None:
+    `cost` here is what the search minimises, and not an alignment's cost. It is minus the number
+    of true pairs of residues that the cheapest alignment recovers.
+    """
+
+    def __init__(self, pair: Pair, model: CostModel, *, ties_help: bool) -> None:
         self._sequences = pair._sequences
         self._partners = pair._partners
         self._model = model
-        self._mode, self._ties_help = mode, ties_help
+        self._ties_help = ties_help
         self._a, self._b = map(model.encode, pair._sequences, pair._names)
         self._task = _native.AlignmentTask(
             self._a,
             self._b,
             pair._partners,
             model.substitutions,
-            _native.AlignmentMode[mode.upper()],
+            _native.AlignmentMode[model.mode.upper()],
             model.has_two_pieces,
             ties_help,
         )
@@ -176,20 +179,20 @@ class PairInstance(WholeCostInstance):
         names = list(settings[0])
         forms = self._model.forms(unit_forms(names), len(names))
         points = [homogeneous([setting[name] for name in names]) for setting in settings]
-        return self._task.costs_at(forms, points, LANES, check)
+        return self._task.costs_at(forms, points, _LANES, check)
 
     def runs(self, lines: _native.CostLines, check: Check) -> Runs:
         """Return the pair's cost at every point of the lines, as stretches of equal values."""
-        return self._task.runs_on_lines(lines, LANES, check)
+        return self._task.runs_on_lines(lines, _LANES, check)
 
     def rows(self, setting: Setting, check: Check) -> Rows:
         """Return the cheapest alignment at a setting, as two rows."""
-        return as_rows(self._align(setting, check), self._sequences)
+        return _as_rows(self._align(setting, check), self._sequences)
 
     def outcome(self, setting: Setting, check: Check) -> Outcome:
         found = self._align(setting, check)
-        features = count_features(found, self._a, self._b, self._model, self._mode, setting)
-        return Outcome(as_rows(found, self._sequences), features)
+        features = _count_features(found, self._a, self._b, self._model, setting)
+        return Outcome(_as_rows(found, self._sequences), features)
 
     def cells(self, frame: Frame, check: Check) -> Cells:
         return self._envelope(frame, check)
@@ -199,19 +202,13 @@ class PairInstance(WholeCostInstance):
 
     def _envelope(self, frame: Frame, check: Check) -> _native.SolutionCells:
         """Return the regions of the costs, each of which has one cheapest alignment."""
-        return self._task.cells(self._forms(frame), frame.polytope, MAX_CELLS, LANES, check)
+        return self._task.cells(self._forms(frame), frame.polytope, MAX_CELLS, _LANES, check)
 
     def _forms(self, frame: Frame) -> list[list[int]]:
         return self._model.forms(frame.forms, len(frame.free))
 
     def _align(self, setting: Setting, check: Check) -> _native.Alignment:
         return self._task.align(self._model.whole_costs(setting), check)
-
-
-MAX_DAG_ENTRIES = 10_000
-
-# An earlier subproblem's number, the step's cost as a form, and what it adds to settle ties.
-_Term: TypeAlias = tuple[int, list[int], int]
 
 
 class RaySearchInstance(PairInstance):
@@ -231,10 +228,10 @@ class ExecutionDagInstance(PairInstance):
     """A pair whose cells are found by dividing the costs at each entry of the dynamic program."""
 
     def cells(self, frame: Frame, check: Check) -> _native.CellList:
-        if (entries := len(self._a) * len(self._b)) > MAX_DAG_ENTRIES:
+        if (entries := len(self._a) * len(self._b)) > _MAX_DAG_ENTRIES:
             raise LimitError(
                 f"the lengths multiply to {entries:,}, and the limit for method='execution_dag' is "
-                f"{MAX_DAG_ENTRIES:,}; use 'auto'"
+                f"{_MAX_DAG_ENTRIES:,}; use 'auto'"
             )
         tie = -1 if self._ties_help else 1
         cells = empty_list(frame)
@@ -244,11 +241,11 @@ class ExecutionDagInstance(PairInstance):
     def _recurrence(self, forms: list[list[int]], tie: int) -> list[list[_Term]]:
         """Return the dynamic program as subproblems, each the least of its terms.
 
-        It is that of the paper's section J.1.2, or of J.1.1 if opening a gap is free. Each
-        recovered pair adds `tie`.
+        The recurrence is that of the paper's section J.1.2, or of J.1.1 if opening a gap is free.
+        Each recovered pair adds `tie` to the tie-breaker.
         """
         zero = [0] * len(forms[0])
-        is_local, is_glocal = self._mode == "local", self._mode == "glocal"
+        is_local, is_glocal = self._model.mode == "local", self._model.mode == "glocal"
         # By piece of a gap's cost, the forms of open, extend, end open and end extend.
         pieces = [forms[:4], forms[4:8]][: 1 + self._model.has_two_pieces]
         has_gaps = any(any(piece[0]) or any(piece[2]) for piece in pieces)
@@ -258,7 +255,7 @@ class ExecutionDagInstance(PairInstance):
         down: list[dict[tuple[int, int], int]] = [{} for _ in pieces]
         across: list[dict[tuple[int, int], int]] = [{} for _ in pieces]
 
-        def solve(terms: list[_Term]) -> int:
+        def add_subproblem(terms: list[_Term]) -> int:
             subproblems.append(terms)
             return len(subproblems) - 1
 
@@ -268,13 +265,14 @@ class ExecutionDagInstance(PairInstance):
             before: tuple[int, int],
             costs: list[list[int]],
         ) -> _Term:
+            """Return the term for a space from `before` to `here`, in a new or continued gap."""
             opening, extending = costs
             if not has_gaps:
                 return best[before], extending, 0
             terms = [(best[before], list(map(int.__add__, opening, extending)), 0)]
             if before in ending:
                 terms.append((ending[before], extending, 0))
-            ending[here] = solve(terms)
+            ending[here] = add_subproblem(terms)
             return ending[here], zero, 0
 
         for i in range(len(self._a) + 1):
@@ -293,9 +291,9 @@ class ExecutionDagInstance(PairInstance):
                     if j:
                         costs = overhang if i in (0, len(self._a)) else inner
                         terms.append(space(own_across, (i, j), (i, j - 1), costs))
-                best[i, j] = solve(terms)
+                best[i, j] = add_subproblem(terms)
         if is_local:
-            # Two at a time, since an overlay grows exponentially with its terms.
+            # Take the best end by comparing two at a time: a minimum of many terms has many cells.
             for last in best.values():
-                solve([(len(subproblems) - 1, zero, 0), (last, zero, 0)])
+                add_subproblem([(len(subproblems) - 1, zero, 0), (last, zero, 0)])
         return subproblems

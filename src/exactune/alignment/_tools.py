@@ -1,4 +1,8 @@
-"""What Biopython, parasail, needle and BLAST accept, their defaults, and code for them."""
+"""Biopython, parasail, EMBOSS needle and BLAST: the costs that they take, and code for them.
+
+BLAST charges `open + k * extend` for a gap of length k, as exactune does. The other three count a
+gap's first space as part of its opening.
+"""
 
 import math
 import shlex
@@ -10,27 +14,31 @@ import numpy as np
 from Bio import Align
 
 from exactune._numbers import Setting
-from exactune.alignment._costs import MAX_LENGTH, Costs, Model
-from exactune.alignment._examples import TRANSITIONS, Pair
+from exactune.alignment._costs import MAX_LENGTH, TRANSITIONS, CostModel, Costs
+from exactune.alignment._examples import Pair
 from exactune.alignment._matrices import Matrix, load_matrix
 
-# The matrices whose copies in these tools equal Biopython's.
-_COMMON = ["BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90", "PAM30", "PAM70", "PAM250"]
-PARASAIL_MATRICES = {name: name.lower() for name in _COMMON} | {"NUC.4.4": "nuc44"}
-NEEDLE_MATRICES = {name: f"E{name}" for name in _COMMON} | {"NUC.4.4": "EDNAFULL"}
+# The matrices whose copies in parasail and needle equal Biopython's.
+_SHARED = ["BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90", "PAM30", "PAM70", "PAM250"]
+PARASAIL_MATRICES = {name: name.lower() for name in _SHARED} | {"NUC.4.4": "nuc44"}
+NEEDLE_MATRICES = {name: f"E{name}" for name in _SHARED} | {"NUC.4.4": "EDNAFULL"}
 
 # Biopython takes scores this close as equal.
 _BIOPYTHON_EPSILON = 1e-6
+# Biopython keeps some bytes for each cell of a pair's table.
+_BIOPYTHON_MAX_CELLS = 25_000_000
+# Copies of one matrix differ in the rare and ambiguous letters, so only these are compared.
+_AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
 
 class InexpressibleError(Exception):
     """A tool cannot express the model or the costs. The message says why."""
 
 
-def biopython(model: Model, mode: str, setting: Setting) -> str:
+def biopython_code(model: CostModel, setting: Setting) -> str:
     """Return Python code that defines `align(a, b)` with Biopython's aligner."""
-    opening, extension, end_opening, end_extension = gap_costs(model, setting)
-    own_mode = "local" if mode == "local" else "global"
+    opening, extension, end_opening, end_extension = _gap_costs(model, setting)
+    own_mode = "local" if model.mode == "local" else "global"
     lines = ["from Bio import Align", "", f'aligner = Align.PairwiseAligner(mode="{own_mode}")']
     if model.matrix:
         lines += [f"aligner.substitution_matrix = {_biopython_matrix(model.matrix)}"]
@@ -53,38 +61,37 @@ def biopython(model: Model, mode: str, setting: Setting) -> str:
     if (end_opening, end_extension) != (opening, extension):
         lines += [f"aligner.open_end_gap_score = {_number(-end_opening)}"]
         lines += [f"aligner.extend_end_gap_score = {_number(-end_extension)}"]
-    if mode == "glocal":
+    if model.mode == "glocal":
         lines += ["aligner.end_insertion_score = 0"]
-    if epsilon := biopython_epsilon(model, setting):
+    if epsilon := _biopython_epsilon(model, setting):
         lines += [f"aligner.epsilon = {epsilon:.1g}"]
     return _with_function(lines, f"next(aligner.align({_arguments(model)}), None)")
 
 
-def biopython_epsilon(model: Model, setting: Setting) -> float | None:
+def _biopython_epsilon(model: CostModel, setting: Setting) -> float | None:
     """Return a tolerance that keeps unequal scores apart, unless Biopython's own does."""
     least_difference = 1 / common_denominator(model, setting)
     return least_difference / 2 if least_difference < 2 * _BIOPYTHON_EPSILON else None
 
 
-def common_denominator(model: Model, setting: Setting) -> int:
+def common_denominator(model: CostModel, setting: Setting) -> int:
     """Return the least number that makes every cost whole when it multiplies them."""
     return math.lcm(*(step.at(setting).denominator for step in model.steps))
 
 
-def parasail_function(model: Model, mode: str) -> str:
+def parasail_function(model: CostModel) -> str:
     """Return the start of the name of parasail's function for this model, such as "nw"."""
     if model.matrix and model.matrix.scores != tuple(zip(*model.matrix.scores, strict=True)):
         raise InexpressibleError("it is only known to agree on symmetric matrices")
     _require_one_piece(model)
-    inner, end = model.steps[:2], model.steps[2:4]
-    if mode == "local" or end == inner:
-        return {"local": "sw", "global": "nw", "glocal": "sg_dx"}[mode]
-    if any(step.factor for step in end):
+    if model.mode == "local" or model.end_gap == model.gap:
+        return {"local": "sw", "global": "nw", "glocal": "sg_dx"}[model.mode]
+    if any(step.factor for step in model.end_gap):
         raise InexpressibleError("it charges end gaps like inner ones, or not at all")
     return "sg"
 
 
-def parasail(model: Model, function: str, setting: Setting, scale: int) -> str:
+def parasail_code(model: CostModel, function: str, setting: Setting, scale: int) -> str:
     """Return Python code that defines `align(a, b)`. Every cost times `scale` must be whole."""
     lines = ["import parasail", ""]
     if model.matrix is None:
@@ -109,7 +116,7 @@ def parasail(model: Model, function: str, setting: Setting, scale: int) -> str:
             "    for j, score in enumerate(row):",
             f"        matrix[i, j] = round({scale} * score)",
         ]
-    opening, extension, *_ = (cost * scale for cost in gap_costs(model, setting))
+    opening, extension, *_ = (cost * scale for cost in _gap_costs(model, setting))
     largest_step = max(opening, *(abs(step.at(setting)) * scale for step in model.steps))
     # 16 bits saturate silently. parasail keeps half of the range for its "minus infinity".
     width = 32 if 2 * MAX_LENGTH * largest_step < 2**30 else 64
@@ -117,16 +124,16 @@ def parasail(model: Model, function: str, setting: Setting, scale: int) -> str:
     return _with_function(lines, f"{call}({_arguments(model)}, {opening}, {extension}, matrix)")
 
 
-def needle(model: Model, mode: str, setting: Setting) -> str:
+def needle_command(model: CostModel, setting: Setting) -> str:
     """Return the shell command that runs EMBOSS needle with these costs."""
-    if mode != "global":
+    if model.mode != "global":
         raise InexpressibleError("it aligns globally only")
     matrix = model.matrix
     if matrix is None or matrix.is_file or matrix.name not in NEEDLE_MATRICES:
         raise InexpressibleError(
             f"the only matrices known to agree with its own are {', '.join(NEEDLE_MATRICES)}"
         )
-    opening, extension, end_opening, end_extension = gap_costs(model, setting)
+    opening, extension, end_opening, end_extension = _gap_costs(model, setting)
     if max(opening, end_opening) > 100 or max(extension, end_extension) > 10:
         raise InexpressibleError("it takes openings up to 100 and extensions up to 10")
     # needle would guess the kind, and take a peptide such as GATTACA for DNA.
@@ -135,28 +142,25 @@ def needle(model: Model, mode: str, setting: Setting) -> str:
     words += ["-datafile", NEEDLE_MATRICES[matrix.name]]
     words += ["-gapopen", _number(opening), "-gapextend", _number(extension)]
     if end_opening:
-        words += [
-            "-endweight",
-            "-endopen",
-            _number(end_opening),
-            "-endextend",
-            _number(end_extension),
-        ]
+        words += ["-endweight", "-endopen", _number(end_opening)]
+        words += ["-endextend", _number(end_extension)]
     return shlex.join([*words, "-outfile", "ab.needle"])
 
 
-def _require_one_piece(model: Model) -> None:
+def _require_one_piece(model: CostModel) -> None:
     if model.has_two_pieces:
         raise InexpressibleError("its gap costs have one piece")
 
 
-def gap_costs(model: Model, setting: Setting) -> tuple[Fraction, Fraction, Fraction, Fraction]:
+def _gap_costs(model: CostModel, setting: Setting) -> list[Fraction]:
+    """Return the costs of a gap's first space and of each further one, inside and at the ends."""
     _require_one_piece(model)
-    opening, extension, end_opening, end_extension = (step.at(setting) for step in model.steps[:4])
-    return opening + extension, extension, end_opening + end_extension, end_extension
+    opening, extension = (step.at(setting) for step in model.gap)
+    end_opening, end_extension = (step.at(setting) for step in model.end_gap)
+    return [opening + extension, extension, end_opening + end_extension, end_extension]
 
 
-def _letter_scores(model: Model, setting: Setting) -> list[Fraction]:
+def _letter_scores(model: CostModel, setting: Setting) -> list[Fraction]:
     """Return the scores of a match, of a transition and of any other two letters."""
     with_a = model.substitutions[model.letters.index("A")]
     return [-model.steps[with_a[model.letters.index(other)]].at(setting) for other in "AGC"]
@@ -169,7 +173,8 @@ def _biopython_matrix(matrix: Matrix) -> str:
     return f"Align.substitution_matrices.Array({matrix.letters!r}, dims=2) + [\n{rows}]"
 
 
-def _arguments(model: Model) -> str:
+def _arguments(model: CostModel) -> str:
+    """Return code that spells the sequences `a` and `b` in the letters of the model."""
     aliases = "".join(f'.replace("{alias}", "{meant}")' for alias, meant in model.aliases.items())
     return f"a.upper(){aliases}, b.upper(){aliases}"
 
@@ -182,28 +187,23 @@ def _number(value: Fraction) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
-# It keeps some bytes for each two letters.
-_MOST_CELLS = 25_000_000
-_GAP_COSTS = {"open", "extend", "end_open", "end_extend"}
-_LETTER_COSTS = {"match", "mismatch", "transition", "transversion"}
+def fits_biopython(model: CostModel, pairs: Sequence[Pair]) -> bool:
+    """Return whether `accuracies_in_biopython` can run this model on these pairs."""
+    largest = max(math.prod(map(len, pair._sequences)) for pair in pairs)
+    return model.mode != "glocal" and not model.has_two_pieces and largest <= _BIOPYTHON_MAX_CELLS
 
 
-def can_run(model: Model, mode: str, pairs: Sequence[Pair]) -> bool:
-    return (
-        mode in ("global", "local")
-        and model.costs.keys() <= _GAP_COSTS | _LETTER_COSTS
-        and all(len(a) * len(b) <= _MOST_CELLS for a, b in (pair._sequences for pair in pairs))
-    )
-
-
-def accuracies(model: Model, mode: str, pairs: Sequence[Pair], setting: Setting) -> list[float]:
-    """Score the first alignment that Biopython returns, as the printed code does."""
-    aligner, scores = Align.PairwiseAligner(mode=mode), [-each.at(setting) for each in model.steps]
+def accuracies_in_biopython(
+    model: CostModel, pairs: Sequence[Pair], setting: Setting
+) -> list[float]:
+    """Score the first alignment that Biopython returns. It breaks ties in its own way."""
+    aligner = Align.PairwiseAligner(mode=model.mode)
+    scores = [-step.at(setting) for step in model.steps]
     aligner.substitution_matrix = np.array(scores, dtype=float)[np.array(model.substitutions)]
-    gap_scores = [-float(cost) for cost in gap_costs(model, setting)]
+    gap_scores = [-float(cost) for cost in _gap_costs(model, setting)]
     aligner.open_gap_score, aligner.extend_gap_score = gap_scores[:2]
     aligner.open_end_gap_score, aligner.extend_end_gap_score = gap_scores[2:]
-    aligner.epsilon = biopython_epsilon(model, setting) or aligner.epsilon
+    aligner.epsilon = _biopython_epsilon(model, setting) or aligner.epsilon
 
     def accuracy(pair: Pair) -> float:
         a, b = (
@@ -219,10 +219,6 @@ def accuracies(model: Model, mode: str, pairs: Sequence[Pair], setting: Setting)
         return float(recovered / pair._scored)
 
     return list(map(accuracy, pairs))
-
-
-# Copies of one matrix differ in the rare and ambiguous letters, so these identify it.
-_AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
 
 class BlastCosts(NamedTuple):
@@ -245,8 +241,8 @@ def _between(low: int, high: int) -> list[int]:
     return list(range(low, high + 1))
 
 
-# As of BLAST+ 2.12. Its BLOSUM80 is missing because Biopython's has another scale.
-_KNOWN = [
+# The costs of BLAST+ 2.12. BLOSUM80 is missing because Biopython's copy has another scale.
+_BLAST_TABLE = [
     BlastCosts(
         "BLOSUM45", (14, 2), {1: _between(16, 19), 2: _between(12, 16), 3: _between(10, 13)}
     ),
@@ -257,19 +253,20 @@ _KNOWN = [
     BlastCosts("PAM70", (10, 1), {1: [9, 10, 11], 2: [6, 7, 8, 11], 3: [12]}),
     BlastCosts("PAM250", (14, 2), {1: _between(17, 21), 2: _between(13, 17), 3: _between(11, 15)}),
 ]
-BLAST_COSTS = {each.matrix: each for each in _KNOWN}
+BLAST_COSTS = {each.matrix: each for each in _BLAST_TABLE}
 # Biopython's name for BLAST's own copy of BLOSUM62.
 BLAST_COSTS["BLASTP"] = BLAST_COSTS["BLOSUM62"]
 
 
-def blast_costs(matrix: Matrix | None) -> BlastCosts | None:
+def _blast_costs(matrix: Matrix | None) -> BlastCosts | None:
     """Return BLAST's gap costs for a matrix, or None if BLAST does not have that matrix."""
     if matrix is None or not set(matrix.letters).issuperset(_AMINO_ACIDS):
         return None
     if not matrix.is_file:
         return BLAST_COSTS.get(matrix.name)
     scores = _amino_acid_scores(matrix)
-    return next((e for e in _KNOWN if _amino_acid_scores(load_matrix(e.matrix)) == scores), None)
+    same = (each for each in _BLAST_TABLE if _amino_acid_scores(load_matrix(each.matrix)) == scores)
+    return next(same, None)
 
 
 def _amino_acid_scores(matrix: Matrix) -> list[Fraction]:
@@ -277,20 +274,19 @@ def _amino_acid_scores(matrix: Matrix) -> list[Fraction]:
     return [matrix.scores[row][column] for row in places for column in places]
 
 
-def require_blast_costs(model: Model) -> BlastCosts:
+def require_blast_costs(model: CostModel) -> BlastCosts:
     """Return BLAST's gap costs for a model. Raises InexpressibleError if it has none."""
-    if (known := blast_costs(model.matrix)) is None:
-        names = ", ".join(each.matrix for each in _KNOWN)
+    if (known := _blast_costs(model.matrix)) is None:
+        names = ", ".join(each.matrix for each in _BLAST_TABLE)
         raise InexpressibleError(f"the only matrices known to agree with its own are {names}")
-    if model.has_two_pieces:
-        raise InexpressibleError("its gap costs have one piece")
+    _require_one_piece(model)
     return known
 
 
-def blast_options(model: Model, setting: Setting) -> str:
+def blast_options(model: CostModel, setting: Setting) -> str:
     """Return blastp's options. Raises InexpressibleError for costs that it does not allow."""
     known = require_blast_costs(model)
-    opening, extension = (step.at(setting) for step in model.steps[:2])
+    opening, extension = (step.at(setting) for step in model.gap)
     if (opening, extension) not in known.allowed:
         allowed = (
             f"extend {n} and open {', '.join(map(str, openings))}"
@@ -313,7 +309,7 @@ def tool_defaults(matrix: Matrix, costs: Costs, mode: str) -> dict[str, Setting]
     tuned = [name for name, cost in costs.items() if isinstance(cost, tuple)]
     has_free_ends = all(end in tuned or costs.get(end) == 0 for end in ("end_open", "end_extend"))
     known = {"needle" if has_free_ends else "needle-like": needle}
-    if blast := blast_costs(matrix):
+    if blast := _blast_costs(matrix):
         own = _one_piece(*map(Fraction, blast.default), has_free_ends=False)
         known = {"BLAST" if mode == "local" else "BLAST-like": own, **known}
     fixed = [name for name in costs if name not in tuned and not name.startswith("end_")]

@@ -2,9 +2,10 @@
 
 import math
 import os
+import re
 import reprlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,8 +16,8 @@ from Bio.Seq import Seq
 from exactune._errors import InputError, located, refuse_doubt, require_choice
 from exactune._io import Reading, ReadList
 from exactune._numbers import Number, checked_seed, whole
+from exactune._text import read_bytes
 from exactune.alignment._examples import (
-    ANNOTATION,
     GAPS,
     MIN_WINDOW,
     Pair,
@@ -25,18 +26,33 @@ from exactune.alignment._examples import (
     without_gaps,
 )
 from exactune.alignment._readers._multiple import (
+    ANNOTATION,
     FORMATS,
     PAIR_ADVICE,
-    Reference,
-    read_alignments,
+    MultipleAlignment,
+    parse_families,
     read_fasta,
+    text_of,
 )
-from exactune.alignment._readers._reads import Reads
+from exactune.alignment._readers._reads import (
+    Reads,
+    SamReader,
+    bam_as_lines,
+    format_of_reads,
+    read_maf,
+)
 from exactune.geometry.internal import Range, checked_range
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-# Ends the search of a huge family in which few pairs have the wanted identity.
+# Other formats of simulators and mappers: a pattern for their first bytes, and the refusal.
+_NOT_READ = {
+    rb"CRAM": "this is a CRAM file; convert it with samtools view -b",
+    rb"##ART_": "this is ART's own format; have ART write SAM too, with -sam or -s",
+    rb"@.*\n[A-Za-z]+\r?\n\+": "this is FASTQ, which holds no alignments; use a simulator that "
+    "writes the true ones as SAM or MAF, such as pbsim, ART or Mason",
+}
+# The limit ends the search of a huge family in which few pairs have the wanted identity.
 _MOST_DRAWS = 50_000
 _UNSCORED = "Pairs left out, with no scored column"
 _SKIPPED = "Rows left out, as a consensus or an annotation"
@@ -113,8 +129,7 @@ def read_pairs(
             with located(name := f"{path}, family {number}" if found[1:] else str(path)):
                 sample.add_family(family, name, per_family, seed)
     if window is not None:
-        whole_pairs, sample.pairs, sample.wanted = sample.pairs, [], None
-        sample.take(piece for pair in whole_pairs for piece in pieces(pair, window))
+        sample.cut_into_pieces(window)
     reading = sample.reading(list(dict.fromkeys(formats.values())))
     if not sample.pairs:
         raise InputError(
@@ -153,8 +168,31 @@ def read_sequences(sources: PathLike | Seq | Iterable[PathLike | Seq]) -> ReadLi
         for (_, row), title in zip(kept[1:], titles[1:], strict=True)
     ]
     notes = [f"Sequences: {' and '.join(titles) if len(kept) == 2 else len(kept)}"]
-    notes += [f"{_SKIPPED}: {len(records) - len(kept)}"] * (kept != records)
+    if kept != records:
+        notes.append(f"{_SKIPPED}: {len(records) - len(kept)}")
     return ReadList(pairs, Reading(notes, facts={"names": [name for name, _ in kept]}))
+
+
+def read_alignments(
+    path: Path, format: str | None, genome: Mapping[str, str] | None, *, as_given: bool = False
+) -> tuple[str, list[MultipleAlignment] | Reads]:
+    """Return a file's format, and its multiple alignments or, for SAM, BAM and MAF, its reads.
+
+    `genome` holds, by name, the sequences that SAM and BAM records refer to.
+    """
+    content = read_bytes(path)
+    for start, refusal in _NOT_READ.items():
+        if re.match(start, content):
+            raise InputError(refusal)
+    if content.startswith(b"BAM\1"):
+        return "bam", SamReader(genome).read(bam_as_lines(content), as_given=as_given)
+    text = text_of(content)
+    format = format or format_of_reads(text)
+    if format in ("sam", "bam"):
+        return "sam", SamReader(genome).read(iter(text.splitlines()), as_given=as_given)
+    if format == "maf":
+        return "maf", read_maf(text)
+    return parse_families(text, format, path, as_given=as_given)
 
 
 class _Sample:
@@ -164,7 +202,7 @@ class _Sample:
         self.core, self.wanted, self.as_given = core, wanted, as_given
         self.pairs: list[Pair] = []
         self._used = Counter(families=0, reads=0)
-        # By the words of their note.
+        # How often each thing was left out or assumed, by the text of the note that reports it.
         self._counts = Counter[str]()
         self._faults: list[str] = []
 
@@ -191,7 +229,7 @@ class _Sample:
         if reads.first_fault:
             self._faults.append(f"The first faulty record of {path}: {reads.first_fault}")
 
-    def add_family(self, family: Reference, name: str, most: int | None, seed: int) -> None:
+    def add_family(self, family: MultipleAlignment, name: str, most: int | None, seed: int) -> None:
         if _looks_unaligned(family):
             refuse_doubt(
                 "no row has a gap before its last letter, so these sequences look unaligned and "
@@ -209,8 +247,19 @@ class _Sample:
         self._counts["Families that gave no pair"] += not taken
         self._counts.update({_A2M: family.has_inserts, _SKIPPED: family.skipped_rows})
 
+    def cut_into_pieces(self, window: int) -> None:
+        """Replace each pair by its pieces, which are kept whatever their own identity."""
+        whole_pairs, self.pairs, self.wanted = self.pairs, [], None
+        self.take(piece for pair in whole_pairs for piece in pieces(pair, window))
+
     def _pair(
-        self, a: str, b: str, id_a: str, id_b: str, group: str, family: Reference | None = None
+        self,
+        a: str,
+        b: str,
+        id_a: str,
+        id_b: str,
+        group: str,
+        family: MultipleAlignment | None = None,
     ) -> Pair:
         by_case = self.core == "upper" or (family and family.has_inserts)
         pair = Pair(a, b, "upper" if by_case else "all")
@@ -237,6 +286,7 @@ class _Sample:
 
 
 def _listed(given: Any, kinds: Any, remedy: str) -> list[Any]:
+    """Return one source or several as a list, and refuse any that is not of these types."""
     is_several = isinstance(given, Iterable) and not isinstance(given, kinds)
     if not (listed := list(given) if is_several else [given]):
         raise InputError("there are no files to read")
@@ -255,12 +305,13 @@ def _read_genome(path: object) -> dict[str, str]:
     return genome
 
 
-def _looks_unaligned(family: Reference) -> bool:
+def _looks_unaligned(family: MultipleAlignment) -> bool:
     """Return whether the rows are plain sequences, which an editor may have padded with gaps."""
     rows = sorted(filter(None, (row.rstrip(GAPS) for row in family.rows)))
     if len(rows) < 2 or family.is_gapless_fasta:
         return len(rows) > 1
     is_padded = len(set(map(len, rows))) > 1 and all(row == without_gaps(row) for row in rows)
+    # Close relatives may truly differ only at their ends, but then most of their letters agree.
     return is_padded and 2 * sum(_identity(rows[0], row) for row in rows[1:]) < len(rows[1:])
 
 
@@ -269,6 +320,7 @@ def _shuffled_pairs(rows: int, seed: int, per_family: int | None) -> Iterator[tu
     count = math.comb(rows, 2)
     draws = count if per_family is None else min(count, max(per_family, _MOST_DRAWS))
     for number in np.random.default_rng(seed).choice(count, draws, replace=False).tolist():
+        # The pairs are numbered in the order (0, 1), (0, 2), (1, 2), (0, 3) and so on.
         second = (1 + math.isqrt(1 + 8 * number)) // 2
         yield number - math.comb(second, 2), second
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from exactune._errors import InputError, LimitError, listing, located, refuse_doubt
 from exactune.alignment._examples import UPPER_CASE, without_gaps
@@ -18,13 +18,55 @@ MAX_COLUMNS = 10_000_000
 # Simulators spoil a record now and then. With more than this share, the others are in doubt too.
 _MOST_FAULTY = 0.05
 
+_COMMENT_LINES = r"(?:\s*+#[^\r\n]*+)*+\s*+"
+# A line of SAM's header, or else a record's first six fields. With tabs, names may have spaces.
+_SAM_START = re.compile(
+    _COMMENT_LINES + r"(?:@(?:HD|SQ|RG|PG|CO)\s|(?!>)(?:[^\t\n]+\t\d+\t[^\t\n]+|\S+ +\d+ +\S+)"
+    r"(?:[ \t]+\d+){2}[ \t]+(?:\*|(?:\d+[MIDNSHP=X])+)[ \t])"
+)
+_MAF_START = re.compile(r"\s*(?:##maf|track )|" + _COMMENT_LINES + r"a(?:[ \t][^\r\n]*)?\s+s\s")
+
+# A CIGAR as a list of lengths and kinds, such as [(20, "M"), (1, "I")].
+_Operations: TypeAlias = list[tuple[int, str]]
+
+# Bits of a SAM record's FLAG.
+_REVERSE, _UNMAPPED, _SECONDARY = 0x10, 0x4, 0x100
+_FIELDS = 11
+_CIGAR = re.compile(r"(\d{1,9})([MIDNSHP=X])")
+_MD = re.compile(r"(\d{1,9})|\^?([A-Za-z]+)")
+_MAPPER_HEADER = re.compile(
+    r"@PG\s.*?\b(?:PN|ID):(minimap2|bwa|bowtie|winnowmap|ngmlr|pbmm2|hisat|star\b|strobealign|blasr"
+    r"|bbmap|novoalign|gsnap|gmap|tophat|subread|segemehl|smalt|graphmap|razers|yara|lra\b)",
+    re.I,
+)
+# A SAM record whose CIGAR has a gap. The group captures its FLAG.
+_GAPPED_RECORD = re.compile(r"[^\t]*\t(\d{1,9})\t(?:[^\t]*\t){3}\S*[M=X]\d+[ID]")
+# A wrong reference matches a quarter of the letters, and the noisiest reads three quarters.
+_LEAST_IDENTITY = 0.45
+# A strand's identity is judged only if it has this many columns.
+_TELLING_COLUMNS = 100
+# This many lines are enough to see whether ART left out the gaps of reversed reads.
+_TELLING_LINES = 100_000
+
+# Biopython refuses pbsim's files, which lack the header and may have spaces in a name.
+_MAF_ROW = re.compile(r"s\s+(\S+)(?:\s.*?)?\s\d+\s+(\d{1,18})\s+[-+]\s+\d+\s+([A-Za-z.*-]+)")
+_UNUSED_MAF_LINE = re.compile(r"#|(?:[ieqp]|track)(?:\s|$)|$")
+
+
+class AlignedRead(NamedTuple):
+    """A read and the part of a reference sequence under it, as two rows with gaps."""
+
+    name: str
+    contig: str
+    row: str
+    reference_row: str
+
 
 @dataclass
 class Reads:
     """The aligned reads of one file, and what was wrong with its other records."""
 
-    # The names of a read and its reference, and then their two rows.
-    aligned: list[tuple[str, str, str, str]] = field(default_factory=list)
+    aligned: list[AlignedRead] = field(default_factory=list)
     # How many records are not used, by the reason.
     left_out: Counter[str] = field(default_factory=Counter)
     first_fault: str = ""
@@ -72,23 +114,9 @@ class Reads:
             )
 
 
-# A CIGAR's lengths and kinds.
-_Operations: TypeAlias = list[tuple[int, str]]
-
-_REVERSE, _UNMAPPED, _SECONDARY = 0x10, 0x4, 0x100
-_FIELDS = 11
-_CIGAR = re.compile(r"(\d{1,9})([MIDNSHP=X])")
-_MD = re.compile(r"(\d{1,9})|\^?([A-Za-z]+)")
-_MAPPERS = re.compile(
-    r"@PG\s.*?\b(?:PN|ID):(minimap2|bwa|bowtie|winnowmap|ngmlr|pbmm2|hisat|star\b|strobealign|blasr"
-    r"|bbmap|novoalign|gsnap|gmap|tophat|subread|segemehl|smalt|graphmap|razers|yara|lra\b)",
-    re.I,
-)
-_FLAG_BEFORE_A_GAP = re.compile(r"[^\t]*\t(\d{1,9})\t(?:[^\t]*\t){3}\S*[M=X]\d+[ID]")
-# A wrong reference matches a quarter of the letters, and the noisiest reads three quarters.
-_LEAST_IDENTITY = 0.45
-_TELLING_COLUMNS = 100
-_TELLING_LINES = 100_000
+def format_of_reads(text: str) -> str | None:
+    """Return "sam" or "maf" if the text starts like that format, and otherwise None."""
+    return "sam" if _SAM_START.match(text) else "maf" if _MAF_START.match(text) else None
 
 
 def bam_as_lines(content: bytes) -> Iterator[str]:
@@ -129,16 +157,18 @@ class SamReader:
         first_lines = list(islice(lines, _TELLING_LINES))
         # ART writes a reverse read's CIGAR as one operation, whatever gaps the read has.
         if any(line.startswith("@PG") and "PN:ART_" in line for line in first_lines):
-            gapped = filter(None, map(_FLAG_BEFORE_A_GAP.match, first_lines))
+            gapped = filter(None, map(_GAPPED_RECORD.match, first_lines))
             self._lacks_reverse_gaps = {int(found[1]) & _REVERSE for found in gapped} == {0}
         for number, line in enumerate(map(str.strip, chain(first_lines, lines)), 1):
-            if mapper := _MAPPERS.match(line):
+            if mapper := _MAPPER_HEADER.match(line):
                 self._reads.mapper = mapper[1]
             elif stated := re.match(r"@SQ(?=.*\sSN:(\S+)).*\sLN:(\d{1,18})\b", line):
                 self._stated_lengths[stated[1]] = int(stated[2])
             elif line and not line.startswith(("@", "#")):
                 with self._reads.record(f"line {number}"):
-                    self._take(list(map(str.strip, line.split("\t" if "\t" in line else None))))
+                    self._add_record(
+                        list(map(str.strip, line.split("\t" if "\t" in line else None)))
+                    )
         for strand, same in self._matches.items():
             if same.total() >= _TELLING_COLUMNS and same[True] < _LEAST_IDENTITY * same.total():
                 refuse_doubt(
@@ -149,7 +179,7 @@ class SamReader:
                 )
         return self._reads
 
-    def _take(self, fields: list[str]) -> None:
+    def _add_record(self, fields: list[str]) -> None:
         """Add a record's alignment by following its CIGAR, or count it as left out."""
         if len(fields) < _FIELDS:
             raise InputError(f"a SAM record has {_FIELDS} fields or more, not {len(fields)}")
@@ -187,7 +217,7 @@ class SamReader:
         )
         # An intron is no gap, so each exon is an alignment of its own.
         exons = zip(row.split(" "), reference.split(" "), strict=True)
-        self._reads.aligned += [(name, contig, *rows) for rows in exons]
+        self._reads.aligned += [AlignedRead(name, contig, *rows) for rows in exons]
 
     def _from_genome(self, name: str, start: int, operations: _Operations) -> str:
         """Return the reference under a read, if the read fits on the sequence that it names."""
@@ -227,7 +257,10 @@ def _length(operations: _Operations, kinds: str) -> int:
 
 
 def _row(letters: str, operations: _Operations, *, gap: str, skip: str) -> str:
-    """Lay letters out along a CIGAR, passing over those under `skip`. A space marks an intron."""
+    """Return letters as an aligned row, in which a space marks each intron.
+
+    The CIGAR's operation `gap` becomes dashes, and those in `skip` drop their letters.
+    """
     parts, at = [], 0
     for length, kind in operations:
         if kind == "N":
@@ -256,11 +289,6 @@ def _from_md(tag: str | None, letters: str, operations: _Operations) -> str:
     return reference
 
 
-# Biopython refuses pbsim's files, which lack the header and may have spaces in a name.
-_ROW = re.compile(r"s\s+(\S+)(?:\s.*?)?\s\d+\s+(\d{1,18})\s+[-+]\s+\d+\s+([A-Za-z.*-]+)")
-_UNUSED_LINE = re.compile(r"#|(?:[ieqp]|track)(?:\s|$)|$")
-
-
 def read_maf(text: str) -> Reads:
     """Pair each block's first row, the reference, with each of its other rows.
 
@@ -272,26 +300,26 @@ def read_maf(text: str) -> Reads:
             blocks.append([])
             if re.search(r"\bscore=-?0*\.?0*[1-9]", line):
                 reads.mapper = "an aligner"
-        elif not _UNUSED_LINE.match(line):
+        elif not _UNUSED_MAF_LINE.match(line):
             blocks[-1].append((number, line))
     for block in blocks:
         if len(block) == 1:
             reads.left_out["with one row only"] += 1
         for number, line in block[1:]:
             with reads.record(f"lines {block[0][0]} and {number}"):
-                (contig, reference), (name, row) = _parsed(block[0][1]), _parsed(line)
+                (contig, reference), (name, row) = _maf_row(block[0][1]), _maf_row(line)
                 if len(row) != len(reference):
                     raise InputError(
                         f"{name!r} has {len(row):,} columns, but {contig!r} has {len(reference):,}"
                     )
                 reads.reserve(len(row))
-                reads.aligned.append((name, contig, row, reference))
+                reads.aligned.append(AlignedRead(name, contig, row, reference))
     return reads
 
 
-def _parsed(line: str) -> tuple[str, str]:
+def _maf_row(line: str) -> tuple[str, str]:
     """Return the name and the letters of a row."""
-    if not (found := _ROW.fullmatch(line)):
+    if not (found := _MAF_ROW.fullmatch(line)):
         raise InputError(
             f"{line[:30]!r} is no row of a MAF file, which holds s, a name, its start, size, "
             "strand and source size, and the letters"
