@@ -21,6 +21,7 @@ _HOMES = {
     "Affine": "_solve._affine",
     "Baseline": "_results._result",
     "Comparison": "_results._comparison",
+    "Export": "_results._exports",
     "HeldOut": "_results._validation",
     "ReadList": "_io._reading",
     "Reading": "_io._reading",
@@ -32,7 +33,7 @@ _HOMES = {
     "pricing.Valuations": "pricing._valuations",
     "pricing.items.Purchase": "pricing._items",
     "pricing.tariff.Purchase": "pricing._tariff",
-    "ranking.Export": "ranking._export",
+    "ranking.Export": "_results._exports",
 }
 
 # By kind, the attributes that its plain data stands for. Any other attribute is the user's.

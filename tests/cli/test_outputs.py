@@ -11,7 +11,7 @@ import click
 import pytest
 
 import exactune as et
-from exactune import _verbs
+from exactune import _api
 from exactune._results._map_study import MapStudy
 from exactune.alignment import internal as alignment
 from exactune.cli import _delivery, _main, _pricing
@@ -39,7 +39,7 @@ def refused_early(run, monkeypatch):
         return {path: os.path.isfile(path) and path.read_bytes() for path in Path().rglob("*")}
 
     def refused(line):
-        monkeypatch.setattr(_verbs, "run", lambda *_: pytest.fail("it searched"))
+        monkeypatch.setattr(_api, "run", lambda *_: pytest.fail("it searched"))
         before, done = files(), run(line)
         assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
         assert files() == before

@@ -70,7 +70,7 @@ def test_ranking(tuned):
     runs = {name: EXAMPLES / f"simulated_{name}.run" for name in ("bm25", "dense")}
     qrels = EXAMPLES / "simulated_qrels.txt"
     printed, result, advised = tuned(
-        "ranking", *(f"{n}={p}" for n, p in runs.items()), "--qrels", qrels
+        "ranking", *(f"{n}={p}" for n, p in runs.items()), "--qrels", qrels, "--for", "OpenSearch"
     )
     request, _ = json.JSONDecoder().raw_decode(printed, printed.index('{\n  "size'))
     (processor,) = request["search_pipeline"]["phase_results_processors"]

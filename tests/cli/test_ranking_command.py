@@ -49,9 +49,8 @@ def test_what_is_missing_is_counted(command):
     Path("b.run").write_text("1 Q0 y 1 2 b\n")
     Path("qrels").write_text("1 0 y 2\n1 0 z -1\n2 0 x 1\n3 0 x 0\n")
     at = ["--at", "a=0.2", "--at", "b=0.8", "--metric", "mrr@5", "--relevant", "2"]
-    notes, _, table = command("ranking", "a.run", "b.run", "--qrels", "qrels", *at).stdout.split(
-        "\n\n"
-    )
+    done = command("ranking", "a.run", "b.run", "--qrels", "qrels", *at)
+    notes, _, table, _ = done.stdout.split("\n\n")
     assert notes.splitlines()[1:] == [
         "Queries left out, as they have no relevant document: 1",
         "Queries left out, as they have no judgments: 1",
@@ -61,7 +60,7 @@ def test_what_is_missing_is_counted(command):
         "Queries with no grade of 2 or more, which score 0: 1",
         "Judged, of the top 5 fused documents: 66.7%; the others count as not relevant",
     ]
-    assert table.splitlines()[1].split() == ["this", "setting", "0.5000"]
+    assert table.splitlines()[1].split() == ["this", "setting", "0.5", "a=0.2,", "b=0.8"]
 
 
 @pytest.mark.parametrize(

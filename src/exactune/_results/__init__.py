@@ -1,6 +1,7 @@
 """Results and partitions: how they are resampled, saved and shown."""
 
 from exactune._results._advice import Advice, advice_lines
+from exactune._results._applying import Applied, NewData, apply_to_files, output_endings
 from exactune._results._cautions import cautions
 from exactune._results._choices import options_by_choice, reusable
 from exactune._results._comparison import (
@@ -11,26 +12,41 @@ from exactune._results._comparison import (
     was_interrupted,
 )
 from exactune._results._definition import Definition, StepwiseDefinition
+from exactune._results._exports import PYTHON, Export, Exporter, InexpressibleError, require_tool
 from exactune._results._family import Family, definition_of, holding
 from exactune._results._partition import Cell, Partition
 from exactune._results._record import Record
-from exactune._results._result import Baseline, Result, as_baselines, record_of, result_of
+from exactune._results._result import (
+    Baseline,
+    Result,
+    as_baselines,
+    chosen_setting,
+    record_of,
+    result_of,
+)
 from exactune._results._sampled_study import SampledStudy, Scorer, UndecidedStudy
 from exactune._results._saved import as_json, load_record
 from exactune._results._study import Mask, Study, Subject
+from exactune._results._summary import Summary, wrapped
 from exactune._results._validation import FOLDS, OPTIMUM
 from exactune._results._words import in_a_sentence, verdict
 
 __all__ = [
     "FOLDS",
     "OPTIMUM",
+    "PYTHON",
     "Advice",
+    "Applied",
     "Baseline",
     "Cell",
     "Comparison",
     "Definition",
+    "Export",
+    "Exporter",
     "Family",
+    "InexpressibleError",
     "Mask",
+    "NewData",
     "Partition",
     "Record",
     "Result",
@@ -39,11 +55,14 @@ __all__ = [
     "StepwiseDefinition",
     "Study",
     "Subject",
+    "Summary",
     "UndecidedStudy",
     "advice_lines",
+    "apply_to_files",
     "as_baselines",
     "as_json",
     "cautions",
+    "chosen_setting",
     "compared",
     "comparison_rows",
     "comparison_table",
@@ -52,9 +71,12 @@ __all__ = [
     "in_a_sentence",
     "load_record",
     "options_by_choice",
+    "output_endings",
     "record_of",
+    "require_tool",
     "result_of",
     "reusable",
     "verdict",
     "was_interrupted",
+    "wrapped",
 ]

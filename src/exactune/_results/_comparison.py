@@ -59,10 +59,10 @@ class Comparison:
         """
         return data_frame(comparison_rows(self), list(self.results)).drop(columns="name")
 
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Write one HTML page: the table of all choices, and then the best one's report."""
-        record = record_of(self.results[self.best])
-        write_text(Path(path), result_page(record, record.get_study(), comparison_table(self)))
+    def report(self, path: str | os.PathLike[str], *, advise: bool = True) -> None:
+        """Write one HTML page: the table of all choices, and then the best one's `report`."""
+        record, table = record_of(self.results[self.best]), comparison_table(self)
+        write_text(Path(path), result_page(record, record.get_study(), table, advise=advise))
 
     def __reduce__(self) -> tuple[Any, ...]:
         standings = {name: list(each) for name, each in self._standings.items()}
@@ -91,8 +91,6 @@ def compared(results: dict[str, Result], folds: int, seed: int) -> Comparison:
     except NothingToHoldOutError as reason:
         return _untested(results, str(reason))
     except KeyboardInterrupt:
-        for result in results.values():
-            record_of(result).get_study().is_quick = False
         return _untested(results, "the held-out scores were interrupted", interrupted=True)
 
 
@@ -136,6 +134,9 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
 
 
 def _untested(results: Mapping[str, Result], why: str, *, interrupted: bool = False) -> Comparison:
+    for result in results.values() if interrupted else ():
+        # After Ctrl-C, saving and drawing must not start any resampling.
+        record_of(result).get_study().is_quick = False
     sign = record_of(next(iter(results.values()))).definition.sign
     best = min(results, key=lambda name: sign * results[name].score)
     reason = (

@@ -27,9 +27,12 @@ def result_table(record: Record) -> str:
     return table_html(record.definition.score_style, found, _comparison(record))
 
 
-def result_page(record: Record, study: Study, choices: Section | None = None) -> str:
+def result_page(
+    record: Record, study: Study, choices: Section | None = None, *, advise: bool
+) -> str:
     """Return a result's page. `choices` is the table of a comparison that it has won, if any."""
-    definition, finding, advice = record.definition, record.finding, record.advice_if_quick()
+    definition, finding = record.definition, record.finding
+    advice = record.advice_if_quick() if advise else record.advised.get(0)
     picture = picture_of_result(record, study)
     if len(study.weights) == 1 and definition.describes_outcomes and not picture.caveat:
         request = replace(study.problem.request, step=None, runner=Runner(1, progress=False))

@@ -52,8 +52,8 @@ class Record:
     reading: dict[str, Any] = field(default_factory=dict)
     # By seed.
     advised: dict[int, Advice] = field(default_factory=dict)
-    # Whether a page is to do without any advice that has not been found by now.
-    is_advice_settled: bool = False
+    # As the user gave them, with any `reading`. None while there is no study.
+    examples: Any = None
     # What a whole weight of 1 was in the user's own weights.
     weight_unit: Fraction = Fraction(1)
     # Finds the user's own ids of the examples, if the prepared ones do not carry them.
@@ -133,25 +133,33 @@ class Record:
         return dict(self.held_out)
 
     def advice(self, seed: int = 0, examples: Iterable[Any] | None = None) -> Advice:
-        if checked_seed(seed) not in self.advised or examples is not None:
-            problem = self.get_study(examples).problem
-            named = self.named_settings().items()
-            settings = {name: each for name, each in named if problem.may_be_advised(each)}
-            settings[STABLE] = self.stable_setting(seed)
-            warned = cautions(self.definition, problem, self.finding)
-            try:
-                self.cross_validate(FOLDS, seed)
-                self.advised[seed] = advise(self.validation(FOLDS, seed), settings, warned)
-            except NothingToHoldOutError:
-                stable = self.definition.as_params(settings[STABLE])
-                self.advised[seed] = untested_advice(stable, warned)
+        if checked_seed(seed) in self.advised and examples is None:
+            return self.advised[seed]
+        study = self.get_study(examples)
+        try:
+            self.advised[seed] = self._found_advice(study.problem, seed)
+        except (KeyboardInterrupt, MemoryError):
+            # Saving and drawing must not start the same work again.
+            study.is_quick = False
+            raise
         return self.advised[seed]
+
+    def _found_advice(self, problem: Problem, seed: int) -> Advice:
+        named = self.named_settings().items()
+        settings = {name: each for name, each in named if problem.may_be_advised(each)}
+        settings[STABLE] = self.stable_setting(seed)
+        warned = cautions(self.definition, problem, self.finding)
+        try:
+            self.cross_validate(FOLDS, seed)
+            return advise(self.validation(FOLDS, seed), settings, warned)
+        except NothingToHoldOutError:
+            return untested_advice(self.definition.as_params(settings[STABLE]), warned)
 
     def advice_if_quick(self) -> Advice | None:
         """Return the advice if it is known, or takes little more than has been done."""
         done = self._validations.get((FOLDS, 0))
         is_quick = self.study and (self.study.is_quick or (done and done.is_complete))
-        return self.advice() if is_quick and not self.is_advice_settled else self.advised.get(0)
+        return self.advice() if is_quick else self.advised.get(0)
 
     def setting_to_use(self) -> tuple[str, Setting]:
         """Return the name and setting of the advice if it is known, and otherwise the optimum."""
@@ -175,10 +183,13 @@ class Record:
         """A copy does without the study, as a pickle does."""
         parts = ("family", "finding", "stable", "held_out", "reading", "advised")
         copied = {name: copy.deepcopy(getattr(self, name), memo) for name in parts}
-        copied |= {"study": None, "find_ids": None, "_validations": {}}
+        copied |= {"study": None, "examples": None, "find_ids": None, "_validations": {}}
         return replace(self, known_fingerprint=self.fingerprint, **copied)
 
     def _take_ids(self, given: Iterable[Any]) -> None:
+        self.examples = (
+            given if isinstance(given, Sized) else self.get_study().problem.request.examples
+        )
         ids = reading_of(given).ids
         self.find_ids = cache(lambda: self.definition.example_ids(given) if ids is None else ids)
 

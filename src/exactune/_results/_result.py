@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, overload
 
-from exactune._numbers import Number, rounded_text, setting_as_text
+from exactune._errors import InputError, listing
+from exactune._numbers import Number, Setting, rounded_text, setting_as_text
 from exactune._pickles import Pickled, reduced
 from exactune._report import figure_of
 from exactune._results._advice import Advice
 from exactune._results._definition import Definition
+from exactune._results._exports import Export, exporter_of, tools_of
 from exactune._results._family import Family
 from exactune._results._frames import beside, data_frame
 from exactune._results._held_out import HeldOutScores
@@ -22,7 +25,8 @@ from exactune._results._pages import result_page, result_table, scored_settings
 from exactune._results._pictures import picture_of_result
 from exactune._results._record import Record
 from exactune._results._saved import as_json, as_pickled, from_pickled
-from exactune._results._validation import HeldOut
+from exactune._results._summary import Summary
+from exactune._results._validation import OPTIMUM, STABLE, YOURS, HeldOut, distinct
 from exactune._solve import Scored
 from exactune._text import write_text
 from exactune.geometry.internal import Space
@@ -31,6 +35,12 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+Params: TypeAlias = Mapping[str, Number] | str | None
+
+_ADVISED = "advised"
+# How the tables and the advice speak of the user's own baseline.
+_WORDS_FOR_YOURS = ("present prices", "your present setting")
 
 
 class Baseline(NamedTuple):
@@ -99,15 +109,69 @@ class Result(Pickled):
         """The settings that people use without tuning, and yours, each with its score."""
         return as_baselines(self._record.definition, self._baselines)
 
-    def apply(
-        self, data: Any, *, params: Mapping[str, Number] | None = None, **options: Any
-    ) -> Any:
-        """Run the algorithm on new data, with the tuned parameters or with `params`."""
-        definition = self._record.definition
-        setting = (
-            self.exact_params if params is None else definition.checked_setting(params, "params")
-        )
+    def apply(self, data: Any, *, params: Params = None, **options: Any) -> Any:
+        """Run the algorithm on new data.
+
+        `params` is a mapping by parameter, "optimum", "stable", "advised" or a baseline's name. By
+        default it is the optimum.
+        """
+        definition, setting = self._record.definition, chosen_setting(self, params)
         return definition.apply(definition.as_tuned(data, self._record.reading), setting, **options)
+
+    @overload
+    def export(
+        self, tool: str, *, params: Params = None, examples: Iterable[Any] | None = None
+    ) -> Export: ...
+
+    @overload
+    def export(
+        self, tool: None = None, *, params: Params = None, examples: Iterable[Any] | None = None
+    ) -> dict[str, Export]: ...
+
+    def export(
+        self,
+        tool: str | None = None,
+        *,
+        params: Params = None,
+        examples: Iterable[Any] | None = None,
+    ) -> Export | dict[str, Export]:
+        """Write a setting as code or options for another tool.
+
+        Args:
+            tool: Its name. Every family has "python".
+            params: The setting, as for `apply`.
+            examples: Those that were tuned on, for a loaded result and a tool that is scored.
+
+        Returns:
+            The `code`, a `note`, the `params` that the code holds, and their `score` in the tool.
+            Without a `tool`, a dictionary with all the family's tools by name.
+
+        Raises:
+            InputError: If the tool or the setting is unknown, or the examples are missing.
+
+        Example:
+            >>> import exactune as et
+            >>> from exactune.pricing import Tariff
+            >>> result = et.tune(Tariff(), [[10, 16], [6, 12], [7, 12]], step=1)
+            >>> result.export("python").params
+            {'fee': 12.0, 'unit': 0.0}
+        """
+        if examples is not None:
+            self._record.get_study(examples)
+        setting = chosen_setting(self, params)
+        is_optimum = isinstance(params, str | None) and setting == self.exact_params
+        exporter = exporter_of(self._record, setting, is_optimum=is_optimum)
+        if tool is None:
+            return {each: exporter.export(each) for each in tools_of(self.family)}
+        return exporter.export(tool)
+
+    def summary(self, *, examples: Iterable[Any] | None = None) -> str:
+        """Return what the command line prints: the verdict, the scores and any quick advice."""
+        self._record.get_study(examples)
+        summary = Summary.of(self._record).complete()
+        if summary.was_interrupted and self.status != "interrupted":
+            raise KeyboardInterrupt
+        return "\n".join([summary.as_text(), *summary.left_out])
 
     def advice(self, *, seed: int = 0, examples: Iterable[Any] | None = None) -> Advice:
         """Choose the one setting to use on new data, by cross-validation.
@@ -178,16 +242,24 @@ class Result(Pickled):
         return figure_of(picture_of_result(self._record, self._record.get_study(examples)), ax)
 
     def report(
-        self, path: str | os.PathLike[str], *, examples: Iterable[Any] | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        examples: Iterable[Any] | None = None,
+        advise: bool = True,
     ) -> None:
-        """Write the advice, the map and the comparisons as one HTML file for use offline."""
-        write_text(Path(path), result_page(self._record, self._record.get_study(examples)))
+        """Write the advice, the map and the comparisons as one HTML file for use offline.
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the result as JSON, for `load`. It holds no example."""
+        With `advise=False`, the page has the advice only if that is already known.
+        """
+        study = self._record.get_study(examples)
+        write_text(Path(path), result_page(self._record, study, advise=advise))
+
+    def save(self, path: str | os.PathLike[str], *, advise: bool = True) -> None:
+        """Write the result as JSON, for `load`. It holds no example. `advise` is as in `report`."""
         # Resampling works in floats. A score beyond their range must not cost the whole result.
         with suppress(OverflowError):
-            if self._record.study and self._record.study.is_quick:
+            if advise and self._record.study and self._record.study.is_quick:
                 self._record.advice()
         write_text(Path(path), as_json(self._record))
 
@@ -206,6 +278,36 @@ class Result(Pickled):
         score = f"{self._record.definition.score_style.name} {rounded_text(self.score)}"
         status = f"{self.status}. {self.reason}" if self.reason else self.status + bound
         return f"<Result {setting_as_text(self.exact_params)}: {score}, {status}>"
+
+
+def chosen_setting(result: Result, params: Params) -> Setting:
+    """Return the setting that `params=` or --use gives or names."""
+    record = result._record
+    if not isinstance(params, str | None):
+        return record.definition.checked_setting(params, "params")
+    if params is None or params == OPTIMUM:
+        return result.exact_params
+    # A baseline keeps its name, even if that is "advised".
+    baselines = {distinct(name): each.setting for name, each in record.finding.baselines.items()}
+    if params in baselines:
+        return baselines[params]
+    if params in _WORDS_FOR_YOURS and YOURS in baselines:
+        return baselines[YOURS]
+    if params == STABLE and (record.study or 0 in record.stable):
+        return record.stable_setting()
+    if params == _ADVISED:
+        if record.study:
+            record.advice()
+        elif 0 not in record.advised:
+            warnings.warn(
+                "this used the optimum, since no advice was saved; tune with --validate for one",
+                stacklevel=3,
+            )
+        return record.setting_to_use()[1]
+    if params == STABLE:
+        raise InputError("no stable setting was saved; tune with --validate for one")
+    names = listing([_ADVISED, *baselines, STABLE, OPTIMUM])
+    raise InputError(f"{params!r} is no setting of this result; choose from {names}")
 
 
 def result_of(record: Record) -> Result:

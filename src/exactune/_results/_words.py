@@ -1,31 +1,56 @@
 """Findings in sentences, for the page and the command line."""
 
 import math
+from collections.abc import Mapping
 
-from exactune._numbers import setting_as_text
+from exactune._numbers import as_text, exact, setting_as_text
 from exactune._report import ScoreStyle
 from exactune._results._definition import Definition
 from exactune._results._validation import OPTIMUM, STABLE, YOURS, Estimate, Validation
 from exactune._solve import Finding, Request
+from exactune.geometry.internal import Step
 
 _YOURS = "your present setting"
+_STOPPED_BY = {
+    "gap": "the search stopped within the gap",
+    "unproved": "the search ended without a proof",
+    "time_limit": "the time ran out",
+    "interrupted": "the search was interrupted",
+    "limit": "there were too many cells or ties for the memory",
+}
 # More data than this many times the present amount is out of the question.
 _MOST_GROWTH = 100
 
 
 def verdict(definition: Definition, finding: Finding, request: Request) -> str:
-    style = definition.score_style
-    article = "an" if style.overall_name[0] in "aeiouF" else "a"
-    found = f"{setting_as_text(finding.setting)}, with {article} {style.overall_name} of "
-    found += style.show(finding.score)
-    if finding.status == "optimal":
-        among = " among the multiples of the step" if request.step is not None else ""
-        among += " plus the offset" * bool(request.offset)
-        return f"The best setting{among} on these examples is {found}, and that is proved."
-    if abs(finding.bound) == math.inf:
-        reason = f" {finding.reason}" if finding.reason else ""
-        return f"The best setting found is {found}; nothing is proved.{reason}"
-    return f"The best setting found is {found}; none is better than {style.show(finding.bound)}."
+    """Say in a few lines what was found, and how much of it is proved."""
+    style, lines = definition.score_style, [f"Best setting: {setting_as_text(finding.setting)}"]
+    if finding.status != "optimal":
+        lines.append(f"Not proved optimal: {_STOPPED_BY[finding.status]}.")
+        lines += [finding.reason] if finding.reason else []
+        if abs(finding.bound) < math.inf:
+            bound = style.show(finding.bound)
+            lines.append(f"No setting's {style.overall_name} is better than {bound}.")
+    elif request.step is None:
+        lines.append("Proved optimal on the given examples.")
+        lines.append(
+            "No setting in the ranges, ends included, does better, unless by an exact tie."
+        )
+    else:
+        among = f"the multiples of {_one_or_several(request.step, 'the steps')}"
+        if request.offset:
+            among += f" plus {_one_or_several(request.offset, 'the endings')}"
+        lines.append(f"Proved optimal among {among} on the given examples.")
+    if finding.on_boundary:
+        lines.append("This score rests on a tie: the slightest change of the setting may lose it.")
+    if any("/" in as_text(value) for value in finding.setting.values()):
+        lines.append("No short decimal will do; decimals only approximate these fractions.")
+    return "\n".join(lines)
+
+
+def _one_or_several(step: Step, several: str) -> str:
+    sizes = set(step.values()) if isinstance(step, Mapping) else {step}
+    return as_text(exact(sizes.pop(), "the step")) if len(sizes) == 1 else several
 
 
 def title(name: str, finding: Finding) -> str:

@@ -102,6 +102,30 @@ def apply(
     from exactune._results import record_of
 
     record = record_of(result := load(result_file))
+    if not any(record.definition.name in each.families for each in COMMANDS.values()):
+        from exactune._results import apply_to_files, chosen_setting, output_endings
+        from exactune.cli._values import named_file
+
+        if out:
+            with located(f"--out {out}"):
+                check_ending(out, output_endings(result))
+        given = {"clusters": clusters, "columns": comma_list(columns or ""), "values": values}
+        given |= {"form": form, "key": key, "sheet": sheet, "decimal": decimal}
+        given = {n: x for n, x in (given | {"as_given": as_given} | titles).items() if x}
+        given |= {} if group is None else {"group": group}
+        ending, named = out.suffix.lower() if out else "", list(map(named_file, files))
+        done = apply_to_files(result, chosen_setting(result, use), named, ending, **given)
+        for note in done.notes:
+            click.echo(note, err=True)
+        if out is None:
+            text = done.output if isinstance(done.output, str) else done.output.as_text()
+            print_answer(text, end="")
+        elif isinstance(done.output, str):
+            write_text(out, done.output)
+        else:
+            write_bytes(out, done.output.as_file(ending))
+        _tell_of_the_advice(record, use)
+        return 0
     applier = _applier(record.definition.name)
     if clusters and not applier.takes_clusters:
         raise InputError("this result does not cluster; leave out --clusters")

@@ -26,7 +26,7 @@ COMMANDS = {
     "cuts": Entry("Find the best cut points for ordered classes.", ("CutPoints",)),
     "demo": Entry("Tune Ward + single linkage on handwritten digits."),
     "items": Entry("Find the most profitable price for each item.", ("ItemPrices",)),
-    "ranking": Entry("Tune the weights that fuse search rankings.", ("Fusion",)),
+    "ranking": Entry("Tune the weights that fuse search rankings."),
     "tariff": Entry("Find the most profitable fee and unit price, or menu of them.", ("Tariff",)),
 }
 

@@ -1,10 +1,11 @@
 """The options that several commands take."""
 
 import logging
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import wraps
+from itertools import product
 from typing import Any
 
 import click
@@ -27,6 +28,17 @@ key_option = click.option("--key", metavar="COLUMN", help="What matches the rows
 weight_option = click.option("--weight", metavar="COLUMN", help="How many each row stands for.")
 
 
+def option_group(*options: Callable[..., Any]) -> Callable[..., Any]:
+    """Return one decorator that adds all these options, in this order."""
+
+    def decorate(command: Callable[..., int]) -> Callable[..., int]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 def titles_option(flag: str, purpose: str) -> Callable[..., Any]:
     """An option that names columns, which reach the command as a list."""
     return click.option(
@@ -34,11 +46,41 @@ def titles_option(flag: str, purpose: str) -> Callable[..., Any]:
     )
 
 
-def run_column_options(command: Callable[..., int]) -> Callable[..., int]:
-    """Add the options that name the columns in a table of search results."""
-    for role in ("rank", "score", "document", "query"):
-        titles_option(f"--{role}", f"The column of each search result's {role}.")(command)
-    return command
+run_column_options = option_group(
+    *(
+        titles_option(f"--{role}", f"The column of each search result's {role}.")
+        for role in ("query", "document", "score", "rank")
+    )
+)
+
+
+def choice_option(
+    flag: str, *, help: str, default: Any = None, **options: Any
+) -> Callable[..., Any]:
+    """Like `click.option`, but the command gets a tuple of values, for `choices`."""
+    shown = "" if default is None else f"  [default: {default}]"
+    return click.option(
+        flag,
+        multiple=True,
+        callback=lambda _context, _option, values: values or (default,),
+        help=f"{help} Repeat it to compare.{shown}",
+        **options,
+    )
+
+
+def choices(make: Callable[..., Any], **options: Sequence[Hashable]) -> dict[str, Any]:
+    """Call `make` with each combination of the options' values, for `Tuner.run`.
+
+    Each outcome is named by the options that set it apart, such as "--menu 2".
+    """
+    distinct = {option: list(dict.fromkeys(values)) for option, values in options.items()}
+    made = {}
+    for values in product(*distinct.values()):
+        chosen = dict(zip(distinct, values, strict=True))
+        varying = (option for option in distinct if len(distinct[option]) > 1)
+        name = " ".join(f"--{option.replace('_', '-')} {chosen[option]}" for option in varying)
+        made[name] = make(**chosen)
+    return made
 
 
 def output_option(flag: str, endings: Collection[str], purpose: str) -> Callable[..., Any]:

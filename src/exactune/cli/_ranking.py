@@ -1,28 +1,23 @@
 """`exactune ranking`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import click
 
-from exactune._io import TABLE_ENDINGS
-from exactune.cli._choices import choice_option
-from exactune.cli._new_data import Applier
 from exactune.cli._options import (
     as_given_option,
+    choice_option,
+    choices,
     decimal_option,
     run_column_options,
     sheet_option,
     titles_option,
-    tuning_options,
 )
-from exactune.cli._outputs import TREC_RUN
-from exactune.cli._values import parse_number
-
-if TYPE_CHECKING:
-    from exactune.cli._tuning import Tuning
+from exactune.cli._tuner import Tuner, tuner_options
+from exactune.cli._values import named_file, parse_number
+from exactune.ranking import Fusion, read_runs
 
 
 @click.command()
@@ -57,9 +52,9 @@ if TYPE_CHECKING:
 @sheet_option
 @decimal_option
 @as_given_option
-@tuning_options
+@tuner_options
 def ranking(
-    tuning: Tuning,
+    tuner: Tuner,
     runs: Sequence[str],
     qrels: str,
     metric: str,
@@ -73,18 +68,15 @@ def ranking(
     Each run is NAME=FILE, or a file, which gives it its name. A table with the columns query and
     document may hold a column per run.
     """
-    # It is slow to load, and --help does not need it.
-    from exactune.cli._fusing import tune_fusion
-
-    least, constant = (
-        parse_number(relevant, "--relevant"),
-        parse_number(rank_constant, "--rank-constant"),
+    fusion = partial(
+        Fusion,
+        metric=metric,
+        relevant=parse_number(relevant, "--relevant"),
+        rank_constant=parse_number(rank_constant, "--rank-constant"),
     )
-    options = {"metric": metric, "relevant": least, "rank_constant": constant}
-    return tune_fusion(tuning, runs, qrels, reading, normalize, **options)
-
-
-def applier() -> Applier:
-    from exactune.cli._fusing import fused_run
-
-    return Applier(TREC_RUN + TABLE_ENDINGS, fused_run)
+    # Bad options are refused before large files are read.
+    fusion(["any"])
+    inputs = [{name: path} if name else path for name, path in map(named_file, runs)]
+    queries = read_runs(inputs, qrels, **reading)
+    families = choices(partial(fusion, queries.reading.facts["runs"]), normalize=normalize)
+    return tuner.show(tuner.run(families, queries))

@@ -256,8 +256,6 @@ class Tuning:
 
     def _write_files(self, result: Result, comparison: Comparison | None) -> None:
         record = record_of(result)
-        # The files must not advise a setting that the printed answer and its code do not.
-        record.is_advice_settled = True
         if self.save:
             with self.delivery.extra("the stable setting"):
                 record.stable_if_quick()
@@ -265,7 +263,7 @@ class Tuning:
                 self.delivery.save(result, self.save)
         if self.report:
             with self.delivery.output("there is no report"):
-                (comparison or result).report(self.report)
+                (comparison or result).report(self.report, advise=False)
 
     def limits(self, *families: Family) -> dict[str, Range]:
         given = assignments(self.ranges, "--range", parameters_of(families))

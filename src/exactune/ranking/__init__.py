@@ -1,6 +1,6 @@
 """Hybrid search: the weights with which to fuse several retrievers' rankings."""
 
-from exactune.ranking._export import export
+from exactune.ranking._exports import export
 from exactune.ranking._fusion import Fusion
 from exactune.ranking._query import Query
 from exactune.ranking._reading import read_runs

@@ -116,27 +116,6 @@ class FusionDefinition(Definition):
         order = sorted(range(len(sums)), key=sums.__getitem__, reverse=True)
         return [(documents[row], as_float(sums[row] * unit)) for row in order[:most]]
 
-    def judged_share(self, queries: Sequence[Query], setting: Setting) -> float:
-        """Return how many of the fused documents down to the cutoff have a grade, as a share."""
-        are_judged = [
-            str(document) in query._relevance
-            for query in queries
-            for document, _ in self._fused(query._retrieved, setting, self.metric.cutoff)
-        ]
-        return sum(are_judged) / max(len(are_judged), 1)
-
-    def notes_on_gaps(self, queries: Sequence[Query]) -> list[str]:
-        """Count the documents that some run lacks, and the queries that cannot score."""
-        table = Stack.of([query._retrieved for query in queries], self.space.names).table
-        notes = []
-        if lacking := np.isnan(table).any(axis=1).sum():
-            share = f"{lacking:,} of {len(table):,}"
-            notes.append(f"Documents that some run lacks, which adds 0 for them: {share}")
-        if hopeless := sum(not self.metric.can_score(query._ideal) for query in queries):
-            least = self.metric.relevant
-            notes.append(f"Queries with no grade of {least} or more, which score 0: {hopeless:,}")
-        return notes
-
     def settings(self) -> dict[str, Any]:
         return {
             "names": list(self.space.names),

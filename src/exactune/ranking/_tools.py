@@ -10,6 +10,7 @@ import numpy as np
 
 from exactune._errors import listing
 from exactune._numbers import Floats
+from exactune._results import InexpressibleError
 from exactune.ranking._normalizing import Stack
 
 _MOST_OPENSEARCH_QUERIES = 5
@@ -17,10 +18,6 @@ _OPENSEARCH_LOWEST = 0.001
 _WEAVIATE_LEAST_DEPTH = 100
 _KEYWORD_RUN = re.compile(r"bm25|keyword|lexical|sparse|splade|fts|full.?text", re.I)
 _VECTOR_RUN = re.compile(r"dense|vec|embed|semantic|neural|knn|hnsw", re.I)
-
-
-class InexpressibleError(Exception):
-    """Raised when a tool has no way to fuse like this. The message says why."""
 
 
 class Wanted(NamedTuple):

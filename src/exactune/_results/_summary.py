@@ -1,0 +1,248 @@
+"""An answer as text and as JSON: the verdict, the table of scores, and what to use on new data."""
+
+import json
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Self
+
+from exactune._errors import InputError
+from exactune._io import reading_of
+from exactune._numbers import Setting, as_texts, setting_as_text
+from exactune._report import Section
+from exactune._results._advice import Advice, advice_lines
+from exactune._results._cautions import cautions
+from exactune._results._definition import Definition
+from exactune._results._exports import Export, Exporter, exporter_class, exporter_of, tools_of
+from exactune._results._family import Family, definition_of, holding
+from exactune._results._record import Record
+from exactune._results._roles import role_of
+from exactune._results._validation import OPTIMUM, STABLE, Estimate, distinct
+from exactune._results._words import in_a_sentence, title, verdict, with_error
+from exactune._solve import Goal, Request, Scored, score_baselines
+
+_WIDTH = 100
+_SETTING_WIDTH = 50
+
+
+@dataclass
+class Summary:
+    """What there is to say about one answer. The family's `describe` adds its own part.
+
+    Settings go by their names in `cross_validate`, so the answer is `OPTIMUM`.
+    """
+
+    family: Family
+    # As the user gave them, with any `reading`.
+    examples: Any
+    setting: Setting
+    score: Fraction
+    baselines: dict[str, Scored]
+    # The options of the run, with the examples' weights.
+    request: Request
+    # None if the setting was only scored, and not tuned.
+    record: Record | None = None
+
+    # Lines above the verdict, on how the input was read. They start as the reader's notes.
+    notes: list[str] = field(init=False)
+    # Lines under the verdict.
+    remarks: list[str] = field(default_factory=list)
+    # Further rows of the table of scores, by their titles.
+    other_scores: dict[str, Fraction] = field(default_factory=dict)
+    # Further columns of that table: by header, the cell of each named setting.
+    columns: dict[str, Mapping[str, str]] = field(default_factory=dict)
+    # Paragraphs and tables under the table of scores.
+    sections: list[str] = field(default_factory=list)
+    # Further keys of the JSON. They start as the reader's facts.
+    facts: dict[str, Any] = field(init=False)
+    # The tools that the text names and the JSON has exports for, and the key of an export's score.
+    tools: list[str] = field(init=False)
+    export_score_key: str = "score"
+
+    advice: Advice | None = None
+    warnings: list[str] = field(default_factory=list)
+    # What `attempt` gave up, each with its reason.
+    left_out: list[str] = field(default_factory=list)
+    was_interrupted: bool = False
+
+    def __post_init__(self) -> None:
+        reading = reading_of(self.examples)
+        self.notes, self.facts = list(reading.notes), dict(reading.facts)
+        self.tools = tools_of(self.family)
+        self.was_interrupted = self.status == "interrupted"
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        found = record.finding
+        scored = found.setting, found.score, dict(found.baselines)
+        return cls(record.family, record.examples, *scored, record.request, record)
+
+    @classmethod
+    def at(cls, family: Family, request: Request, setting: Setting) -> Self:
+        """Score one setting beside the baselines."""
+        problem = definition_of(family).prepare(request, Goal.SCORE)
+        score, (baselines, _) = problem.score(setting), score_baselines(problem)
+        if request.runner.stop:
+            raise KeyboardInterrupt
+        decided = holding(family, problem.algorithm)
+        return cls(decided, request.examples, setting, score, baselines, request)
+
+    @property
+    def definition(self) -> Definition:
+        return definition_of(self.family)
+
+    @property
+    def status(self) -> str:
+        return self.record.finding.status if self.record else "evaluated"
+
+    @contextmanager
+    def attempt(self, what: str) -> Iterator[None]:
+        """Do work that the answer can do without. A limit or Ctrl-C only leaves that work out."""
+        try:
+            yield
+        except InputError as error:
+            self.left_out.append(f"left out {what}: {error}")
+        except MemoryError:
+            self.left_out.append(f"left out {what}: the memory ran out")
+        except KeyboardInterrupt:
+            self.was_interrupted = True
+            self.left_out.append(f"left out {what}: interrupted")
+
+    def complete(self, *, validate: bool | None = None, **context: Any) -> Self:
+        """Add the advice, by default only where it is quick, and then the family's own part."""
+        if (record := self.record) and not self.was_interrupted:
+            if validate or (validate is None and (record.advised or record.get_study().is_quick)):
+                with self.attempt("the held-out scores"):
+                    self._add_advice(record)
+            else:
+                with self.attempt("the check of the ranges"):
+                    problem = record.get_study().problem
+                    # The verdict already speaks of ties.
+                    self.warnings = cautions(
+                        self.definition, problem, record.finding, on_ties=False
+                    )
+        if describe := role_of(self.family, "_presentation", "describe"):
+            describe(self, **context)
+        return self
+
+    def _add_advice(self, record: Record) -> None:
+        self.advice = record.advice()
+        self.warnings = list(self.advice.warnings)
+        if record.held_out and (validation := record.validation()).tool:
+            means = {n: validation.estimate(validation.scores_in_use(n)) for n in record.held_out}
+            show = self.definition.score_style.show
+            self.columns[f"in {validation.tool}"] = {n: show(x.mean, 4) for n, x in means.items()}
+
+    def scored(self) -> dict[str, Scored]:
+        """Return the answer, the stable setting if it can be scored, and the baselines."""
+        found = {OPTIMUM: Scored(self.setting, self.score)}
+        if self.record and self.record.study and (stable := self.record.stable.get(0)):
+            found[STABLE] = Scored(stable, self.record.study.problem.score(stable))
+        return found | {distinct(name): each for name, each in self.baselines.items()}
+
+    def verdict(self) -> str:
+        if self.record is None:
+            return f"Setting: {setting_as_text(self.setting)}"
+        return verdict(self.definition, self.record.finding, self.request)
+
+    def score_table(self) -> Section:
+        """Return the one table of scores that the text, the page and a notebook show."""
+        style, scored = self.definition.score_style, self.scored()
+        held_out = self.record.held_out.items() if self.record else ()
+        errors = {name: with_error(Estimate(*each[:2]), style) for name, each in held_out}
+        scores = {name: each.score for name, each in scored.items()} | self.other_scores
+        columns = {
+            style.overall_name: {name: style.show(score) for name, score in scores.items()},
+            **({"held out": errors} if errors else {}),
+            **self.columns,
+            "setting": {name: setting_as_text(each.setting) for name, each in scored.items()},
+        }
+        rows = [
+            [self._title(name), *(cells.get(name, "") for cells in columns.values())]
+            for name in scores
+        ]
+        note = "Held-out scores come from cross-validation, with standard errors, and no proof."
+        header = ["", *columns]
+        return Section("Beside the baselines", note * bool(errors), header, rows, ends_in_text=True)
+
+    def _title(self, name: str) -> str:
+        if self.record:
+            return title(name, self.record.finding)
+        return "this setting" if name == OPTIMUM else name
+
+    def setting_to_use(self) -> tuple[str, Setting]:
+        """Return the name and the setting of the advice if it is known, or else the answer's."""
+        return self.record.setting_to_use() if self.record else (OPTIMUM, self.setting)
+
+    def exporter(self) -> Exporter:
+        """Return what writes the setting to use for other tools."""
+        _, setting = self.setting_to_use()
+        if self.record:
+            return exporter_of(self.record, setting, is_optimum=setting == self.setting)
+        space, weights = self.definition.space, self.request.weights
+        return exporter_class(self.family)(
+            self.family, space, setting, False, self.examples, weights
+        )
+
+    def export_as_text(self, tool: str, export: Export) -> str:
+        if export.code is None:
+            return wrapped([f"{tool} cannot express this: {export.note}."])
+        subject = in_a_sentence(self.setting_to_use()[0]) if self.record else "this setting"
+        heading = f"The code below is {subject} for {tool}"
+        heading += f" ({export.note})." if export.note else "."
+        if export.score is not None:
+            style = self.definition.score_style
+            heading += f" Its {style.overall_name} there is at least {style.show(export.score)}."
+        return f"{wrapped([heading])}\n\n{export.code}"
+
+    def as_text(self) -> str:
+        table = self.score_table()
+        rows = [[*cells, textwrap.shorten(last, _SETTING_WIDTH)] for *cells, last in table.rows]
+        closing = self.warnings
+        if self.advice:
+            use, reason = advice_lines(self.advice, setting_as_text(self.setting_to_use()[1]))
+            closing = [*closing, reason, use]
+        paragraphs = [
+            "\n".join(self.notes),
+            "\n".join([self.verdict(), *self.remarks]),
+            table._replace(rows=rows).as_text(),
+            *self.sections,
+            wrapped(closing),
+        ]
+        return "\n\n".join(filter(None, paragraphs))
+
+    def as_json(self, exports: Mapping[str, Export]) -> str:
+        as_params, record = self.definition.as_params, self.record
+        answer = {
+            "params": as_params(self.setting),
+            "exact_params": as_texts(self.setting),
+            "score": self.score,
+            "bound": record and record.finding.bound,
+            "status": self.status,
+            "on_boundary": bool(record and record.finding.on_boundary),
+            "baselines": {
+                name: {"params": as_params(setting), "score": score}
+                for name, (setting, score) in self.baselines.items()
+            },
+            **self.facts,
+            "exports": {
+                tool: {"code": each.code, "note": each.note, "params": each.params}
+                | {self.export_score_key: each.score}
+                for tool, each in exports.items()
+            },
+        }
+        if record and self.advice:
+            answer |= {"stable": as_params(record.stable_setting()), "advice": vars(self.advice)}
+            if record.held_out:
+                answer["held_out"] = {name: x._asdict() for name, x in record.held_out.items()}
+        elif self.warnings:
+            answer["warnings"] = self.warnings
+        return json.dumps(answer, indent=2, default=float)
+
+
+def wrapped(sentences: Iterable[str]) -> str:
+    """Start each sentence on a line of its own, and break it only at spaces."""
+    lines = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(lines.fill, sentences))

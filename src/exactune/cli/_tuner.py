@@ -1,0 +1,324 @@
+"""The options that all tuning commands share, the run that they ask for, and its delivery."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, fields
+from fractions import Fraction
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from exactune._api import compare, tune
+from exactune._errors import InputError
+from exactune._numbers import Setting
+from exactune._results import (
+    Comparison,
+    Export,
+    Family,
+    Result,
+    Summary,
+    comparison_rows,
+    comparison_table,
+    definition_of,
+    record_of,
+    require_tool,
+    was_interrupted,
+    wrapped,
+)
+from exactune._runtime import Runner
+from exactune._solve import Request, checked_gap
+from exactune.cli._commands import INTERRUPTED
+from exactune.cli._options import option_group, output_option
+from exactune.cli._outputs import HTML, JSON, OutputFolder, is_stream
+from exactune.cli._printing import is_standard_output, print_answer, print_note
+from exactune.cli._values import (
+    assignments,
+    one_or_by_name,
+    parse_number,
+    parse_range,
+    parse_setting,
+)
+from exactune.geometry.internal import Range
+
+_Choice = TypeVar("_Choice")
+_CONNECTION_SECONDS = 5
+
+_shared_options = option_group(
+    click.option(
+        "--at", multiple=True, metavar="NAME=VALUE", help="Score one setting; do not tune."
+    ),
+    click.option("--baseline", multiple=True, metavar="NAME=VALUE", help="Your present setting."),
+    click.option(
+        "--range", "ranges", multiple=True, metavar="NAME=LOW:HIGH", help="Narrow a parameter."
+    ),
+    click.option("--step", multiple=True, metavar="[NAME=]STEP", help="Try only its multiples."),
+    click.option("--gap", default="0", metavar="SHARE", help="Stop this near the bound, as 0.01."),
+    click.option("--time-limit", type=float, metavar="SECONDS", help="Stop early, with a bound."),
+    click.option(
+        "--method",
+        default="auto",
+        show_default=True,
+        metavar="NAME",
+        help="Or walk, execution_tree, execution_dag, ray_search or sweep.",
+    ),
+    click.option(
+        "--memory-limit",
+        type=float,
+        metavar="GB",
+        help="Stop there.  [default: half of what is free]",
+    ),
+    click.option(
+        "--cache", type=OutputFolder(), metavar="FOLDER", help="Keep maps there, to resume."
+    ),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Map on the workers of this Dask scheduler."
+    ),
+    click.option("--jobs", type=int, metavar="N", help="Threads.  [default: every core]"),
+    click.option(
+        "--for", "tool", type=str.lower, metavar="TOOL", help="Print the code for this tool too."
+    ),
+    output_option("--save", JSON, "Write the result, for exactune apply."),
+    output_option("--report", HTML, "Write a page with the map, as HTML."),
+    click.option(
+        "--validate/--no-validate",
+        default=None,
+        help="Show held-out scores and advise a setting.  [default: yes, except for prices]",
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+)
+
+
+@dataclass
+class Tuner:
+    """The shared options of one command. The command calls `run`, and then `show`."""
+
+    at: Sequence[str]
+    baseline: Sequence[str]
+    ranges: Sequence[str]
+    step: Sequence[str]
+    gap: str
+    time_limit: float | None
+    method: str
+    memory_limit: float | None
+    cache: Path | None
+    jobs: int | None
+    tool: str | None
+    save: Path | None
+    report: Path | None
+    validate: bool | None
+    as_json: bool
+
+    # A command may set these by parameter: the step unless --step names it, and what is added to
+    # the step's multiples.
+    default_steps: Mapping[str, Fraction] = field(default_factory=dict)
+    offsets: Mapping[str, Fraction] = field(default_factory=dict)
+
+    # What `run` has found. Under --at there is no result.
+    result: Result | None = None
+    comparison: Comparison | None = None
+    was_interrupted: bool = False
+    _failures: list[str] = field(default_factory=list)
+
+    def run(
+        self, families: Family | Mapping[str, Family], examples: Iterable[Any], **context: Any
+    ) -> Summary:
+        """Search, save the result at once, and return all that there is to say about it.
+
+        Several `families`, as `choices` names them, are compared, and the summary is of the chosen
+        one. `context` goes to the family's `describe`.
+        """
+        named = dict(families) if isinstance(families, Mapping) else {"": families}
+        for family in named.values() if self.tool else ():
+            require_tool(family, self.tool or "")
+        if self.at:
+            family = self.last_of(named, "--at")
+            summary = Summary.at(family, self.request(family, examples), self.setting_at(family))
+            return summary.complete(**context)
+
+        options = self.options(*named.values())
+        if len(named) > 1:
+            self.comparison = compare(named, examples, **options)
+            self.result = self.comparison.results[self.comparison.best]
+        else:
+            self.result = tune(*named.values(), examples, **options)  # type: ignore[call-arg]
+        # What has gone down a pipe cannot be replaced by the fuller result that `show` saves.
+        if self.save and not is_stream(self.save) and not is_standard_output(self.save):
+            with suppress(InputError):
+                self.result.save(self.save, advise=False)
+        summary = Summary.of(record_of(self.result))
+        summary.was_interrupted |= bool(self.comparison and was_interrupted(self.comparison))
+        return summary.complete(validate=self.validate, **context)
+
+    def show(self, summary: Summary) -> int:
+        """Print the answer, write the result and the report, and return the exit status."""
+        exports = self._exports(summary)
+        if self.comparison:
+            summary.facts["comparison"] = {
+                "best": self.comparison.best,
+                "reason": self.comparison.reason,
+                "choices": comparison_rows(self.comparison),
+            }
+        with self.output():
+            print_answer(summary.as_json(exports) if self.as_json else self._text(summary, exports))
+        # The files must not advise a setting where the printed answer does not.
+        if self.result and self.save:
+            with summary.attempt("the stable setting"):
+                record_of(self.result).stable_if_quick()
+            with self.output("saving failed"):
+                self.result.save(self.save, advise=False)
+        if self.result and self.report:
+            with self.output("there is no report"):
+                (self.comparison or self.result).report(self.report, advise=False)
+        for note in summary.left_out:
+            print_note(note)
+        self.was_interrupted |= summary.was_interrupted
+        return self.finish()
+
+    def _exports(self, summary: Summary) -> dict[str, Export]:
+        tools = [self.tool] if self.tool else summary.tools * self.as_json
+        if tools and summary.status != "interrupted":
+            with summary.attempt("the code for other tools"):
+                exporter = summary.exporter()
+                return {tool: exporter.export(tool) for tool in tools}
+        return {}
+
+    def _text(self, summary: Summary, exports: Mapping[str, Export]) -> str:
+        parts = [summary.as_text()]
+        if comparison := self.comparison:
+            choice = wrapped([comparison.reason, f"The rest is about {comparison.best}."])
+            parts = [comparison_table(comparison).as_text(), choice, *parts]
+        parts += [summary.export_as_text(tool, each) for tool, each in exports.items()]
+        return "\n\n".join(parts if exports else [*parts, self._next_steps(summary)])
+
+    def _next_steps(self, summary: Summary) -> str:
+        use = " --use advised" * bool(summary.advice)
+        steps = []
+        if self.result and not summary.advice and self.validate is None:
+            steps.append("To see how it does on new data, add --validate.")
+        if summary.tools:
+            steps.append(f"For code, add --for and one of: {', '.join(summary.tools)}.")
+        if self.save:
+            steps.append(f"To use it on new data, run: exactune apply {self.save} FILES{use}")
+        elif self.result:
+            steps.append(
+                f"To use it on new data, add --save FILE and then run exactune apply{use}."
+            )
+        return wrapped(steps)
+
+    @contextmanager
+    def output(self, failure: str = "") -> Iterator[None]:
+        """Write one output. A failure does not stop the others, and `finish` then raises."""
+        start = f"{failure}: " if failure else ""
+        try:
+            yield
+        except InputError as error:
+            self._failures.append(f"{start}{error}")
+        except MemoryError:
+            self._failures.append(f"{start}the memory ran out")
+        except KeyboardInterrupt:
+            self.was_interrupted = True
+            print_note(f"{start}interrupted")
+
+    def finish(self) -> int:
+        """Raise if an output was not written, and otherwise return the exit status."""
+        if self._failures:
+            raise InputError("; ".join(self._failures))
+        return INTERRUPTED if self.was_interrupted else 0
+
+    def options(self, *families: Family) -> dict[str, Any]:
+        """Return the keyword arguments of `tune` and `compare`."""
+        offsets = {name: self.offsets[name] for name in _names(families) if name in self.offsets}
+        return {
+            "baseline": self._baseline(families),
+            "limits": self.limits(*families),
+            "step": self._steps(_names(families)),
+            "offset": offsets or 0,
+            "gap": checked_gap(parse_number(self.gap, "--gap")),
+            "method": self.method,
+            "time_limit": self.time_limit,
+            "memory_limit": self.memory_limit and self.memory_limit * 1e9,
+            "cache": self.cache,
+            "n_jobs": self.jobs,
+        }
+
+    def request(self, family: Family, examples: Iterable[Any]) -> Request:
+        """Return the options for work that is no whole run."""
+        options = self.options(family)
+        definition_of(family).check_method(self.method, options["step"])
+        limits = map(options.pop, ["time_limit", "memory_limit", "cache"])
+        return Request(examples, None, Runner(options.pop("n_jobs"), None, *limits), **options)
+
+    def limits(self, *families: Family) -> dict[str, Range]:
+        given = assignments(self.ranges, "--range", _names(families))
+        return {name: parse_range(ends, "--range") for name, ends in given.items()}
+
+    def setting_at(self, family: Family) -> Setting:
+        """Return the setting that --at gives."""
+        if self.ranges or self.step:
+            raise InputError("--at scores one setting, so it takes no --range or --step")
+        if self.save or self.report or self.validate:
+            raise InputError("--at does not tune, so it takes no --save, --report or --validate")
+        return parse_setting(self.at, "--at", definition_of(family)) or {}
+
+    def last_of(self, named: Mapping[str, _Choice], option: str) -> _Choice:
+        """Return the choice for an option that does not tune, and so cannot compare."""
+        *others, last = named
+        if others:
+            print_note(f"{option} compares nothing, so only {last} is used")
+        return named[last]
+
+    def _baseline(self, families: Sequence[Family]) -> Setting | None:
+        """Read --baseline as a setting of the first family that it fits."""
+        *earlier, last = map(definition_of, families)
+        for definition in earlier:
+            with suppress(InputError):
+                return parse_setting(self.baseline, "--baseline", definition)
+        return parse_setting(self.baseline, "--baseline", last)
+
+    def _steps(self, names: Sequence[str]) -> Fraction | Setting | None:
+        given = one_or_by_name(self.step, "--step", names)
+        if isinstance(given, Fraction):
+            return given
+        return {name: x for name, x in self.default_steps.items() if name in names} | given or None
+
+
+def _names(families: Iterable[Family]) -> list[str]:
+    """Return the names of all the families' parameters, each once."""
+    return list(dict.fromkeys(n for each in families for n in definition_of(each).space.names))
+
+
+def tuner_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Add the shared options, which reach the command as a `Tuner`, its first argument."""
+
+    @wraps(command)
+    def gather(scheduler: str | None, **options: Any) -> int:
+        names = [each.name for each in fields(Tuner) if each.name in options]
+        tuner = Tuner(**{name: options.pop(name) for name in names})
+        with _workers(scheduler):
+            return command(tuner, **options)
+
+    return _shared_options(gather)
+
+
+@contextmanager
+def _workers(scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        yield
+        return
+    import joblib
+
+    # Dask logs a traceback for a lost scheduler, which the run reports in one line.
+    logging.disable(logging.ERROR)
+    try:
+        from distributed import Client
+
+        client = Client(scheduler, timeout=_CONNECTION_SECONDS)
+    except ImportError:
+        raise InputError("--scheduler needs Dask; pip install distributed") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"there is no Dask scheduler at {scheduler}: {error}") from None
+    with client, joblib.parallel_config(backend="dask"):
+        yield

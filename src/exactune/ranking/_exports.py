@@ -1,0 +1,147 @@
+"""Tuned weights in the form that search engines and libraries take."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from functools import cached_property
+from itertools import combinations, islice
+from typing import cast
+
+import numpy as np
+
+from exactune._errors import InputError
+from exactune._numbers import Number, Setting, as_floats
+from exactune._results import PYTHON, Export, Exporter, Family, Result, definition_of, reusable
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request
+from exactune.geometry.internal import contains
+from exactune.ranking._fusion import FusionDefinition
+from exactune.ranking._normalizing import normalized
+from exactune.ranking._problem import FusionProblem
+from exactune.ranking._query import Query
+from exactune.ranking._tools import TOOLS, Recipe, Wanted
+
+_MOST_DECIMALS = 3
+_ROUNDINGS_TRIED = 10
+
+
+class FusionExporter(Exporter):
+    """Rounds the weights, and scores them afresh by each tool's own formula."""
+
+    @classmethod
+    def tools(cls, family: Family) -> list[str]:
+        return [PYTHON, *TOOLS]
+
+    def write(self, tool: str) -> Export:
+        if tool == PYTHON:
+            return super().write(tool)
+        recipe = TOOLS[tool](self._wanted)
+        return Export(recipe.code, recipe.note, dict(self._rounded), self._score_in(recipe))
+
+    @property
+    def _definition(self) -> FusionDefinition:
+        return cast(FusionDefinition, definition_of(self.family))
+
+    def _prepared(self, names: Iterable[str]) -> FusionProblem:
+        fusion = FusionDefinition.from_settings(self._definition.settings() | {"names": [*names]})
+        return fusion.prepare(Request(self.examples, self.weights, Runner(1, False)), Goal.SCORE)
+
+    @cached_property
+    def _rounded(self) -> dict[str, float]:
+        allowed = [each for each in _roundings(self.setting) if contains(self.space, each)]
+        if not (allowed and self.is_optimum):
+            return as_floats(self.setting)
+        return as_floats(max(allowed, key=self._prepared(self.setting).score))
+
+    @cached_property
+    def _problem(self) -> FusionProblem:
+        """The queries, with only the runs whose weight is above 0."""
+        return self._prepared(name for name, weight in self._rounded.items() if weight)
+
+    @cached_property
+    def _wanted(self) -> Wanted:
+        definition, stack = self._definition, self._problem.stack
+        used = {name: weight for name, weight in self._rounded.items() if weight}
+        depths = stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(axis=0, initial=1)
+        return Wanted(
+            used,
+            definition.normalize,
+            definition.rank_constant,
+            definition.metric.cutoff,
+            dict(zip(used, map(int, depths), strict=True)),
+            [name for name, own in zip(used, stack.table.T, strict=True) if (own < 0).any()],
+        )
+
+    def _score_in(self, recipe: Recipe) -> Fraction:
+        """Return the score under a tool's own formula and precision, with its ties going wrong."""
+        problem, wanted = self._problem, self._wanted
+        scores = normalized(problem.stack, wanted.normalize, float(wanted.rank_constant))
+        with np.errstate(all="ignore"):
+            own = np.nan_to_num(recipe.adjust(scores, problem.stack)).astype(recipe.precision)
+            fused = np.zeros(len(own), dtype=recipe.precision)
+            for column, weight in zip(own.T, wanted.weights.values(), strict=True):
+                fused += column * recipe.precision(weight)
+        merits = np.empty(len(fused), dtype=np.int64)
+        merits[np.lexsort((-problem.gains, fused))] = np.arange(len(fused))
+        return problem.score_of_order(merits, recipe.most)
+
+
+EXPORTER = FusionExporter
+
+
+def export(
+    result: Result,
+    queries: Iterable[Query],
+    *,
+    params: Mapping[str, Number] | None = None,
+    weights: Iterable[Number] | None = None,
+) -> dict[str, Export]:
+    """Write a tuned fusion for "opensearch", "elasticsearch", "weaviate", "langchain" and "ranx".
+
+    `Result.export` does the same on the queries that were tuned on.
+
+    Args:
+        result: What `tune` returned for a `Fusion`.
+        queries: The queries that it was tuned on.
+        params: Another setting to write as it is, such as `result.advice().params`.
+        weights: The queries' weights, if it was tuned with any.
+
+    Returns:
+        For each tool its `code`, `params`, `score` and `note`. Where a tool cannot express the
+        fusion, `code` is None and `note` says why.
+
+    Raises:
+        InputError: If the result is not a `Fusion`'s.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.ranking import Fusion, Query, export
+        >>> query = Query({"bm25": {"a": 9, "b": 4}, "dense": {"a": 1, "b": 3}}, {"b": 1})
+        >>> result = et.tune(Fusion(["bm25", "dense"]), [query])
+        >>> float(export(result, [query])["opensearch"].score)
+        1.0
+    """
+    definition = definition_of(result.family) if isinstance(result, Result) else None
+    if not isinstance(definition, FusionDefinition):
+        raise InputError("export takes the result of tuning a Fusion, then its queries")
+    setting = definition.checked_setting(params or result.exact_params, "params")
+    exporter = FusionExporter(
+        result.family, result.space, setting, params is None, reusable(queries), reusable(weights)
+    )
+    return {tool: exporter.export(tool) for tool in TOOLS}
+
+
+def _roundings(setting: Setting) -> Iterator[Setting]:
+    """Yield the nearest weights that add up to 1, those with the fewest decimals first.
+
+    Weights that are short already, such as the multiples of a step, stay as they are.
+    """
+    if all((weight * 10**_MOST_DECIMALS).denominator == 1 for weight in setting.values()):
+        yield setting
+        return
+    for scale in (10**decimals for decimals in range(1, _MOST_DECIMALS + 1)):
+        floors = {name: math.floor(weight * scale) for name, weight in setting.items()}
+        rests = {name: weight * scale % 1 for name, weight in setting.items()}
+        nearest = sorted(rests, key=rests.__getitem__, reverse=True)
+        for raised in islice(combinations(nearest, scale - sum(floors.values())), _ROUNDINGS_TRIED):
+            yield {name: Fraction(floors[name] + (name in raised), scale) for name in setting}

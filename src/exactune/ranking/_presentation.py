@@ -1,0 +1,113 @@
+"""What is said about tuned weights, and the fused rankings of new runs."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, cast
+
+import numpy as np
+
+from exactune._errors import InputError, listing
+from exactune._io import TABLE_ENDINGS, OutputTable
+from exactune._numbers import Setting
+from exactune._results import Applied, NewData, Result, Summary, definition_of
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request
+from exactune.ranking._fusion import FusionDefinition
+from exactune.ranking._normalizing import Stack
+from exactune.ranking._query import Query
+from exactune.ranking._reading import read_runs
+
+ENDINGS = (".run", ".trec", *TABLE_ENDINGS)
+
+
+def describe(summary: Summary) -> None:
+    """Add what the runs lack, how much is judged, and plain reciprocal rank fusion's score."""
+    definition, queries = cast(FusionDefinition, summary.definition), list(summary.examples)
+    names, judged = definition.space.names, _judged_share(definition, queries, summary.setting)
+    summary.facts["notes"] = summary.notes
+    summary.notes = [
+        f"Queries: {len(queries):,}; runs: {', '.join(names)}; "
+        f"normalisation: {definition.normalize}",
+        *summary.notes,
+        *_gaps(definition, queries),
+        f"Judged, of the top {definition.metric.cutoff} fused documents: {judged:.1%}; "
+        "the others count as not relevant",
+    ]
+    by_rank = FusionDefinition.from_settings(definition.settings() | {"normalize": "rank"})
+    request = Request(queries, summary.request.weights, Runner(1, False))
+    plain = by_rank.prepare(request, Goal.SCORE).score(
+        dict.fromkeys(names, Fraction(1, len(names)))
+    )
+    summary.other_scores["reciprocal rank fusion"] = plain
+    summary.facts |= {"judged_share": judged, "reciprocal_rank_fusion": plain}
+
+
+def _judged_share(
+    definition: FusionDefinition, queries: Sequence[Query], setting: Setting
+) -> float:
+    """Return how many of the fused documents down to the cutoff have a grade, as a share."""
+    are_judged = [
+        str(document) in query._relevance
+        for query in queries
+        for document, _ in definition._fused(query._retrieved, setting, definition.metric.cutoff)
+    ]
+    return sum(are_judged) / max(len(are_judged), 1)
+
+
+def _gaps(definition: FusionDefinition, queries: Sequence[Query]) -> list[str]:
+    """Count the documents that some run lacks, and the queries that cannot score."""
+    table = Stack.of([query._retrieved for query in queries], definition.space.names).table
+    notes = []
+    if lacking := np.isnan(table).any(axis=1).sum():
+        share = f"{lacking:,} of {len(table):,}"
+        notes.append(f"Documents that some run lacks, which adds 0 for them: {share}")
+    if hopeless := sum(not definition.metric.can_score(query._ideal) for query in queries):
+        least = definition.metric.relevant
+        notes.append(f"Queries with no grade of {least} or more, which score 0: {hopeless:,}")
+    return notes
+
+
+def apply_to_files(
+    result: Result,
+    setting: Setting,
+    new: NewData,
+    *,
+    query: Sequence[str] = (),
+    document: Sequence[str] = (),
+    score: Sequence[str] = (),
+    rank: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    sheet: str | None = None,
+    decimal: str | None = None,
+    as_given: bool = False,
+) -> Applied:
+    """Fuse new runs into one TREC run, or into a table if that is the kind of file to write."""
+    given = {"query": query, "document": document, "score": score, "rank": rank, "columns": columns}
+    titles: dict[str, Any] = {role: own or new.tuned.get(role) for role, own in given.items()}
+    inputs = [{name: path} if name else path for name, path in new.files]
+    queries = read_runs(inputs, sheet=sheet, decimal=decimal, as_given=as_given, **titles)
+    read, names = queries.reading.facts["runs"], result.space.names
+    if missing := [name for name in names if name not in read]:
+        raise InputError(
+            f"the result also needs the run {listing(missing)}, and was given {listing(read)}; "
+            "name each file, as in NAME=FILE"
+        )
+    notes = list(queries.reading.notes)
+    if unused := [name for name in read if name not in names]:
+        notes.append(f"Runs not used: {listing(unused)}")
+    rankings = definition_of(result.family).apply(queries, setting)
+    rows = [
+        (str(each.id), found, place, fused)
+        for each, ranking in zip(queries, rankings, strict=True)
+        for place, (found, fused) in enumerate(ranking, 1)
+    ]
+    table = OutputTable(["query", "document", "rank", "score"], rows)
+    return Applied(table if new.ending in TABLE_ENDINGS else _trec_run(table), notes)
+
+
+def _trec_run(table: OutputTable) -> str:
+    for name in (name for row in table.rows for name in row[:2] if str(name).split() != [name]):
+        raise InputError(
+            f"a TREC run cannot hold the id {name!r}; write a table, as with --out fused.csv"
+        )
+    return "".join("{} Q0 {} {} {!r} exactune\n".format(*row) for row in table.rows)
