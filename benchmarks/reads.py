@@ -13,8 +13,8 @@ import pysam
 
 import exactune as et
 from benchmarks.measure import Table, peak_megabytes
-from exactune.alignment import read_pairs
-from exactune.alignment.internal import MAPPERS, READ_WINDOW, aligner_for, export_to
+from exactune.alignment import Aligner, read_pairs
+from exactune.alignment.internal import MAPPERS, READ_WINDOW, export_to
 
 GENOME_LENGTH = 1_000_000
 TRIALS = 100
@@ -85,7 +85,7 @@ def _tuned(reads: SimulatedReads) -> tuple[str, float]:
     """Do what `exactune alignment --for minimap2` does, from the file to the options."""
     began = _processor_seconds()
     pairs = read_pairs(reads.maf, window=READ_WINDOW)
-    result = et.tune(aligner_for("minimap2"), pairs, step=1, n_jobs=1, progress=False)
+    result = et.tune(Aligner.for_tool("minimap2"), pairs, n_jobs=1, progress=False)
     options = export_to(["minimap2"], result, pairs)["minimap2"].code
     assert result.status == "optimal"
     assert options

@@ -51,7 +51,8 @@ def test_families_show_users_none_of_their_workings():
 
     members = [getattr(import_module(f"exactune{p}"), n) for p in PUBLIC for n in PUBLIC[p].split()]
     families = [each for each in members if inspect.isclass(each) and issubclass(each, Family)]
-    assert {name for each in families for name in dir(each) if name[0] != "_"} == {"matrix"}
+    shown = {name for each in families for name in dir(each) if name[0] != "_"}
+    assert shown == {"for_tool", "matrix"}
 
 
 @pytest.mark.parametrize("package", PACKAGES)

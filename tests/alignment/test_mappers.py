@@ -14,8 +14,9 @@ from samples import random_pair, seeded, simulated_read
 import exactune as et
 from exactune._checks import never_stop
 from exactune.alignment import Aligner, Pair, export, read_pairs
+from exactune.alignment._family import aligner_definition
+from exactune.alignment._mappers import MAPPERS
 from exactune.alignment._tools import BLAST_COSTS
-from exactune.alignment.internal import MAPPERS, aligner_definition, aligner_for
 
 WFA2_HEADERS = Path("/usr/include/wfa2lib")
 PROTEIN = "ACDEFGHIKLMNPQRSTVWY"
@@ -77,7 +78,7 @@ def mapped(tool, options):
 
 @pytest.mark.parametrize("tool", [pytest.param(t, marks=needs(t)) for t in ("minimap2", "bwa")])
 def test_the_real_mapper_gives_our_scores_under_the_exported_options(reads, tool):
-    result = et.tune(aligner_for(tool, open=(2, 5), mismatch=(3, 5)), reads[:3], step=1)
+    result = et.tune(Aligner.for_tool(tool, open=(2, 5), mismatch=(3, 5)), reads[:3], step=1)
     entry = export(result, reads[:3])[tool]
     assert (entry.params, entry.accuracy) == (result.params, None)
     costs = {"match": MAPPERS[tool].costs["match"], **result.exact_params}
@@ -130,7 +131,7 @@ def test_minimap2_takes_costs_at_its_limits_and_in_any_form(reads, costs):
 @needs("minimap2")
 def test_minimap2_prices_transitions_as_exported(reads):
     fixed = {"transversion": 6, "open": 4, "extend": 2, "open2": 24, "extend2": 1}
-    result = et.tune(aligner_for("minimap2", transition=(0, 3), **fixed), reads[:2], step=1)
+    result = et.tune(Aligner.for_tool("minimap2", transition=(0, 3), **fixed), reads[:2], step=1)
     entry, cost = export(result, reads[:2])["minimap2"], result.exact_params["transition"]
     assert (entry.code, "2.27" in entry.note) == (f"-A2 -B6 -b{cost} -O4,24 -E2,1", True)
     assert "-b" not in export(result, reads[:2], params={"transition": 6})["minimap2"].code
@@ -143,14 +144,14 @@ def test_minimap2_prices_transitions_as_exported(reads):
 
 @pytest.mark.parametrize("options", [{"open2": None, "extend2": None}, {"mode": "local"}])
 def test_a_preset_that_the_model_cannot_follow_loses_its_name(options):
-    names = aligner_definition(aligner_for("minimap2", **options)).baselines()
+    names = aligner_definition(Aligner.for_tool("minimap2", **options)).baselines()
     assert list(names) == ["map-ont-like", "map-hifi-like", "sr-like"]
 
 
 @pytest.mark.skipif(not WFA2_HEADERS.is_dir(), reason="WFA2-lib is not installed")
 @pytest.mark.parametrize("pieces", [{}, {"open2": None, "extend2": None, "match": 1}])
 def test_the_real_wfa2_gives_our_scores_under_the_exported_code(reads, pieces):
-    result = et.tune(aligner_for("wfa2", open=(2, 4), mismatch=4, **pieces), reads[:2], step=1)
+    result = et.tune(Aligner.for_tool("wfa2", open=(2, 4), mismatch=4, **pieces), reads[:2], step=1)
     entry = export(result, reads[:2])["wfa2"]
     assert (entry.params, entry.accuracy) == (result.params, result.score)
     Path("align.c").write_text(f"""
@@ -249,3 +250,22 @@ def test_blasts_defaults_pairs_and_scores_are_the_real_ones(matrix):
     refusal = subprocess.run(words, capture_output=True, text=True).stderr
     listed = {(int(o), int(e)) for o, e in re.findall(r"(?m)^(\d\d?), (\d)$", refusal)}
     assert listed == {(o, e) for e, openings in known.openings.items() for o in openings}
+
+
+def test_a_mappers_family_searches_whole_costs_unless_told_otherwise(reads, tmp_path):
+    family = Aligner.for_tool("bwa", open=(0, 4), extend=(1, 2), mismatch=(1, 3))
+    result, whole = et.tune(family, reads[:2]), et.tune(family, reads[:2], step=1)
+    assert (result.params, result.score) == (whole.params, whole.score)
+    result.save(tmp_path / "saved.json")
+    assert et.load(tmp_path / "saved.json").advice(seed=1, examples=reads[:2]).params == (
+        whole.advice(seed=1).params
+    )
+    assert et.tune(family, reads[:2], step={"open": 3}).params["open"] in (0, 3)
+    with pytest.raises(et.InputError, match="real parameters"):
+        et.tune(family, reads[:2], method="walk")
+
+
+def test_tools_without_a_model_of_their_own_get_the_usual_aligner():
+    assert repr(Aligner.for_tool("blast", mode="local")) == repr(Aligner(mode="local"))
+    with pytest.raises(et.InputError, match=r"'bowtie' is no tool.*'minimap2'"):
+        Aligner.for_tool("bowtie")

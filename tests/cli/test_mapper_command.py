@@ -9,7 +9,7 @@ from samples import seeded, simulated_read
 
 import exactune as et
 from exactune.alignment import Aligner, read_pairs
-from exactune.alignment.internal import MAPPERS
+from exactune.alignment._mappers import MAPPERS
 
 
 @pytest.fixture(autouse=True)

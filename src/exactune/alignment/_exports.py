@@ -14,12 +14,10 @@ from exactune._pickles import reduced
 from exactune._results import Result, holding
 from exactune.alignment import _tools
 from exactune.alignment._examples import Pair
-from exactune.alignment._family import Aligner, aligner_definition
+from exactune.alignment._family import TOOLS, Aligner, aligner_definition
 from exactune.alignment._mappers import MAPPERS, ReadMapper
 from exactune.alignment._tools import InexpressibleError, blast_options, require_blast_costs
 from exactune.geometry.internal import Constraint, Limits, contains, narrowed, ranges_of
-
-_TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS]
 
 # needle traces back by comparing sums in single precision. With costs such as 0.1 it reports the
 # right score, but often prints a costlier alignment.
@@ -87,7 +85,7 @@ def export(
         '-A1 -B4 -O6 -E1'
     """
     options: dict[str, Any] = {"weights": weights, "time_limit": time_limit, "n_jobs": n_jobs}
-    return export_to(_TOOLS, result, pairs, params, **options)
+    return export_to(TOOLS, result, pairs, params, **options)
 
 
 def export_to(

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 from exactune._checks import Check, never_stop
@@ -12,7 +13,7 @@ from exactune._errors import InputError, LimitError, located, require_choice
 from exactune._numbers import Number, Setting, as_text, from_text, to_text
 from exactune._report import ScoreStyle
 from exactune._results import Family, StepwiseDefinition, definition_of, holding
-from exactune._solve import Runs
+from exactune._solve import Goal, Request, Runs
 from exactune.alignment import _tools
 from exactune.alignment._costs import MAX_COST, MAX_LENGTH, MODES, Cost, CostModel, checked_costs
 from exactune.alignment._examples import Pair, are_nucleotides, place_of
@@ -40,6 +41,8 @@ from exactune.geometry.internal import (
 # The most residues in a sequence whose accuracy is mapped over all costs. The time for that grows
 # faster than the cube of the length.
 MAX_MAPPED_LENGTH = 5_000
+
+TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS]
 
 # The paper's methods, by the name that `tune` takes.
 _INSTANCES = {"execution_dag": ExecutionDagInstance, "ray_search": RaySearchInstance}
@@ -125,6 +128,14 @@ class AlignerDefinition(StepwiseDefinition):
     def description(self, pairs: Sequence[Pair]) -> list[str]:
         """Return the lines in which the command describes the model."""
         return describe_model(self.model, pairs)
+
+    def prepare(self, request: Request, goal: Goal) -> Any:
+        """Search a read mapper's costs among whole numbers, unless they are given another step."""
+        step = {} if request.step is None else request.step
+        if self.mapper and goal is Goal.TUNE and isinstance(step, Mapping):
+            request = replace(request, step={**dict.fromkeys(self.space.names, 1), **step} or None)
+            self.check_method(request.method, request.step)
+        return super().prepare(request, goal)
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
         """Return a copy with its model built, once the pairs show if they are DNA or protein."""
@@ -335,19 +346,41 @@ class Aligner(Family, definition=AlignerDefinition):
         costs |= {"mismatch": mismatch, "transition": transition, "transversion": transversion}
         super().__init__(matrix, costs, mode, ties, as_given)
 
+    @classmethod
+    def for_tool(cls, name: str, **options: Any) -> Self:
+        """Make the aligner whose costs `exactune alignment --for NAME` tunes.
+
+        For "minimap2", "bwa" and "wfa2" it has that tool's costs and limits. `tune` searches whole
+        numbers, and the tool's presets are the baselines. The other tools get the usual aligner.
+
+        Args:
+            name: One of the tools of `Result.export`.
+            options: Those of `Aligner`, which replace the tool's own costs or ranges.
+
+        Raises:
+            InputError: If the tool is unknown, or is a read mapper that cannot use these costs.
+
+        Example:
+            >>> import exactune as et
+            >>> pairs = [Pair("ACGTTAGC--ATGCA", "ACGTCAGCTTATGCA")]
+            >>> list(et.tune(Aligner.for_tool("bwa"), pairs).baselines)
+            ['bwa mem', 'pacbio', 'intractg']
+        """
+        require_choice("tool for Aligner", name, TOOLS)
+        if (mapper := MAPPERS.get(name)) is None:
+            return cls(**options)
+        if options.pop("matrix", None) is not None:
+            raise InputError(f"{name} has no matrix, so --for takes no --matrix (matrix=None)")
+        costs = dict(mapper.costs)
+        if "transition" in options or "transversion" in options:
+            costs["transition"] = costs["transversion"] = costs.pop("mismatch")
+        family = cls(None, **(costs | options))
+        return holding(family, aligner_definition(family).meant_for(mapper))
+
     @property
     def matrix(self) -> str | None:
         """The matrix's name or path. In `Result.family`, "auto" has been decided."""
         return aligner_definition(self).matrix_name
-
-
-def aligner_for(tool: str, **options: Any) -> Aligner:
-    """Return the family with a read mapper's model. `options` are `Aligner`'s, and override it."""
-    costs = dict(MAPPERS[tool].costs)
-    if options.keys() & {"transition", "transversion"}:
-        costs["transition"] = costs["transversion"] = costs.pop("mismatch")
-    family = Aligner(None, **{**costs, **options})
-    return holding(family, aligner_definition(family).meant_for(MAPPERS[tool]))
 
 
 def aligner_definition(family: Aligner) -> AlignerDefinition:

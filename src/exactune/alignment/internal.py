@@ -1,7 +1,7 @@
 """What this package offers the rest of exactune. None of it is public."""
 
 from exactune.alignment._exports import Export, export_to
-from exactune.alignment._family import AlignerDefinition, aligner_definition, aligner_for
+from exactune.alignment._family import AlignerDefinition, aligner_definition
 from exactune.alignment._mappers import MAPPERS, READ_WINDOW
 
 __all__ = [
@@ -10,6 +10,5 @@ __all__ = [
     "AlignerDefinition",
     "Export",
     "aligner_definition",
-    "aligner_for",
     "export_to",
 ]

@@ -176,17 +176,12 @@ def alignment(
 def _aligner(matrix: str | None, mapper: str | None, **options: Any) -> Aligner:
     """Return the family for the options. Costs for letters, or a mapper, replace the matrix."""
     from exactune.alignment import Aligner
-    from exactune.alignment.internal import aligner_for
 
     if matrix is None:
         has_letter_costs = options.keys() & {"match", "mismatch", "transition", "transversion"}
         matrix = "none" if mapper or has_letter_costs else "auto"
-    is_none = matrix.lower() == "none"
-    if not mapper:
-        return Aligner(None if is_none else matrix, **options)
-    if not is_none:
-        raise InputError(f"{mapper} has no matrix, so --for takes no --matrix")
-    return aligner_for(mapper, **options)
+    options["matrix"] = None if matrix.lower() == "none" else matrix
+    return Aligner.for_tool(mapper, **options) if mapper else Aligner(**options)
 
 
 def _cost(text: str, name: str) -> Fraction | Range | None:
