@@ -28,7 +28,7 @@ FAMILIES = [
 
 
 def printed(result, scores):
-    exec(definition_of(result.family).usage(result.exact_params), code := {})
+    exec(result.export("python").code, code := {})
     return code["predict"](scores).tolist()
 
 

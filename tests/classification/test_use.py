@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 import exactune as et
-from exactune._results import definition_of, record_of
+from exactune._results import record_of
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions, TunedClassifier
 from exactune.geometry.internal import Frame
 
@@ -63,7 +63,7 @@ def test_a_loaded_result_resamples_draws_and_prints_code_that_agrees(name, tmp_p
     assert all(0 < each.error < 0.2 for each in held_out.values())
     assert abs(et.evaluate(family, predictions, result.stable()) - result.score) < 0.1
 
-    exec(definition_of(result.family).usage(result.exact_params), code := {})
+    exec(result.export("python").code, code := {})
     assert code["predict"](scores).tolist() == loaded.apply(scores).tolist()
 
     result.report(tmp_path / "page.html")

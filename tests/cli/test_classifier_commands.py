@@ -76,7 +76,7 @@ def test_a_command_agrees_with_python_and_its_result_applies(tuned, command, lin
     answer = tuned(line)
     assert (answer["score"], answer["params"]) == (float(result.score), result.params)
     expected = result.apply(scores).tolist()
-    exec(answer["code"], code := {})
+    exec(answer["exports"]["python"]["code"], code := {})
     assert code["predict"](scores).tolist() == expected
     rows = command("apply", "result.json", *new.split()).stdout.splitlines()
     assert [row.split(",")[1] for row in rows[1:]] == [str(x).replace("=", "'=") for x in expected]
@@ -84,8 +84,19 @@ def test_a_command_agrees_with_python_and_its_result_applies(tuned, command, lin
 
 
 def test_the_text_has_held_out_scores_and_code(command):
-    done = command("cuts", "all.csv", "--label", "grade", "--columns", "a", "--metric", "qwk")
-    for part in ["Proved optimal", "held out, not proved", "rounding", "np.searchsorted"]:
+    done = command(
+        "cuts",
+        "all.csv",
+        "--label",
+        "grade",
+        "--columns",
+        "a",
+        "--metric",
+        "qwk",
+        "--for",
+        "python",
+    )
+    for part in ["Proved optimal", "held out", "rounding", "np.searchsorted"]:
         assert part in done.stdout
     assert "mean" not in done.stdout
 

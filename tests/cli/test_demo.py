@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from exactune.cli._demo import FAMILIES
+from exactune.cli._demo_tasks import TASKS
 
 
-@pytest.mark.parametrize("family", FAMILIES[1:])
+@pytest.mark.parametrize("family", list(TASKS)[1:])
 def test_each_demo_proves_its_answer_and_gains_on_new_data(command, family):
     done = command("demo", family)
     assert (done.returncode, done.stderr) == (0, "")

@@ -91,7 +91,9 @@ def test_classifiers(tuned, name):
     }
     for file, values in {**scores, "labels": labels}.items():
         np.save(file, values)
-    printed, result, advised = tuned(name, "a=a.npy", "b=b.npy", "--labels", "labels.npy")
+    printed, result, advised = tuned(
+        name, "a=a.npy", "b=b.npy", "--labels", "labels.npy", "--for", "python"
+    )
     predicted = run_code(printed[printed.index("import numpy") :])["predict"](scores).tolist()
     assert predicted == result.apply(scores, params=advised).tolist()
     assert predicted != result.apply(scores).tolist()

@@ -55,7 +55,7 @@ def test_the_pointer_reads_the_score(opened, name):
     family, examples, options, _ = CASES[name]
     result = et.tune(family, examples, **options)
     page = opened(result)
-    assert "that is proved" in page.locator(".verdict").inner_text()
+    assert "Proved optimal" in page.locator(".verdict").inner_text()
     # Cuts rise, so their map lies above the diagonal.
     params, shown = point_at(page, 0.33, 0.61 if name == "cut_points" else 0.21)
     score = et.evaluate(family, examples, params, weights=options.get("weights"))

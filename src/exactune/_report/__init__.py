@@ -7,7 +7,6 @@ from exactune._report._page import (
     figure_of,
     notebook_html,
     page_html,
-    table_html,
 )
 from exactune._report._panels import panels
 from exactune._report._picture import (
@@ -19,7 +18,6 @@ from exactune._report._picture import (
     Picture,
     ScoreStyle,
     Section,
-    SettingRow,
     aligned,
     view_of,
 )
@@ -33,7 +31,6 @@ __all__ = [
     "Picture",
     "ScoreStyle",
     "Section",
-    "SettingRow",
     "aligned",
     "close_up",
     "curve_figure",
@@ -42,6 +39,5 @@ __all__ = [
     "notebook_html",
     "page_html",
     "panels",
-    "table_html",
     "view_of",
 ]

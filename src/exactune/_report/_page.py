@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from exactune._report._picture import Curve, PageText, Picture, ScoreStyle, Section, SettingRow
+from exactune._report._picture import Curve, PageText, Picture, Section
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -39,11 +39,6 @@ def page_html(picture: Picture, text: PageText) -> str:
     from exactune._report._drawing import drawing
 
     return _template("page.html").render(style=picture.style, **vars(text), **drawing(picture))
-
-
-def table_html(style: ScoreStyle, verdict: str, rows: Sequence[SettingRow]) -> str:
-    """Return the verdict and the table of settings, for a notebook."""
-    return _template("table.html").render(style=style, verdict=verdict, rows=rows)
 
 
 def notebook_html(lines: Sequence[str], section: Section | None = None) -> str:

@@ -73,16 +73,6 @@ class Picture:
     has_score: bool = True
 
 
-class SettingRow(NamedTuple):
-    """One setting in the table that compares them."""
-
-    name: str
-    setting: str
-    score: float
-    # The score and its standard error.
-    held_out: tuple[float, float] | None
-
-
 class Change(NamedTuple):
     """An example's score under a baseline and under the answer, and any words on its outcomes."""
 
@@ -151,7 +141,6 @@ class PageText:
     warnings: Sequence[str] = ()
     # The table of a comparison, whose best choice the rest of the page is about.
     choices: Section | None = None
-    rows: Sequence[SettingRow] = ()
     changes: Changes | None = None
     sections: Sequence[Section] = ()
     usage: str = ""

@@ -1,21 +1,21 @@
 """What the page of a result or of a partition says."""
 
-import math
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from exactune._numbers import Floats, Setting, setting_as_text
-from exactune._report import Change, Changes, PageText, Section, SettingRow, page_html, table_html
+from exactune._report import Change, Changes, PageText, Section, notebook_html, page_html
 from exactune._results._advice import advice_lines
 from exactune._results._cautions import cautions
 from exactune._results._definition import Definition
 from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune._results._record import Record
 from exactune._results._study import Study, Subject
-from exactune._results._validation import OPTIMUM, STABLE, YOURS, distinct
-from exactune._results._words import title, verdict
+from exactune._results._summary import Summary
+from exactune._results._validation import OPTIMUM, YOURS, distinct
+from exactune._results._words import title
 from exactune._runtime import Runner
 from exactune._solve import Goal, Tiling
 
@@ -23,8 +23,8 @@ _LISTED_EXAMPLES = 5
 
 
 def result_table(record: Record) -> str:
-    found = verdict(record.definition, record.finding, record.request)
-    return table_html(record.definition.score_style, found, _comparison(record))
+    summary = Summary.of(record)
+    return notebook_html(summary.verdict().splitlines(), summary.score_table())
 
 
 def result_page(
@@ -39,17 +39,17 @@ def result_page(
         tiling = definition.prepare(request, Goal.PARTITION).tiling()
         own = picture_of_tiling(definition, tiling, through=finding.setting)
         picture.views, picture.regions = own.views, own.regions
+    summary = Summary.of(record)
     text = PageText(
         definition.name,
         repr(definition),
-        verdict(definition, finding, record.request),
+        summary.verdict(),
         advice=advice_lines(advice, setting_as_text(record.setting_to_use()[1])) if advice else (),
         warnings=advice.warnings if advice else cautions(definition, study.problem, finding),
         choices=choices,
-        rows=_comparison(record),
         changes=_changes(record, study) if definition.names_examples else None,
-        sections=study.sections(_subject(record)),
-        usage=_usage(record),
+        sections=[summary.score_table(), *study.sections(_subject(record))],
+        usage=_usage(summary),
     )
     return page_html(picture, text)
 
@@ -60,33 +60,11 @@ def partition_page(definition: Definition, tiling: Tiling) -> str:
     return page_html(picture_of_tiling(definition, tiling), text)
 
 
-def _usage(record: Record) -> str:
-    """Return code for the advised setting, or without advice for the best."""
-    name, setting = record.setting_to_use()
-    return f"# The setting is {name!r}.\n{record.definition.usage(setting)}"
-
-
-def scored_settings(record: Record) -> dict[str, tuple[Setting, float]]:
-    """Return the optimum, the stable setting if it is known, and the baselines, with scores."""
-    finding = record.finding
-    found = {OPTIMUM: (finding.setting, float(finding.score))}
-    if stable := record.stable.get(0):
-        score = record.study.problem.score(stable) if record.study else math.nan
-        found[STABLE] = stable, float(score)
-    return found | {distinct(n): (b.setting, float(b.score)) for n, b in finding.baselines.items()}
-
-
-def _comparison(record: Record) -> list[SettingRow]:
-    return [
-        SettingRow(
-            title(name, record.finding),
-            setting_as_text(setting),
-            score,
-            record.held_out[name][:2] if name in record.held_out else None,
-        )
-        for name, (setting, score) in scored_settings(record).items()
-        if not math.isnan(score)
-    ]
+def _usage(summary: Summary) -> str:
+    """Return the setting to use, as code for the first of the family's tools that can take it."""
+    exports = map(summary.exporter().export, summary.tools)
+    code = next(each.code for each in exports if each.code)
+    return f"# The setting is {summary.setting_to_use()[0]!r}.\n{code}"
 
 
 def _before_and_after(record: Record) -> dict[str, Setting]:

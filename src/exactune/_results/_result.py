@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import warnings
 from collections.abc import Iterable, Mapping
@@ -21,7 +22,7 @@ from exactune._results._exports import Export, exporter_of, tools_of
 from exactune._results._family import Family
 from exactune._results._frames import beside, data_frame
 from exactune._results._held_out import HeldOutScores
-from exactune._results._pages import result_page, result_table, scored_settings
+from exactune._results._pages import result_page, result_table
 from exactune._results._pictures import picture_of_result
 from exactune._results._record import Record
 from exactune._results._saved import as_json, as_pickled, from_pickled
@@ -224,9 +225,13 @@ class Result(Pickled):
         `cross_validate` has been called, `held_out` and its `error` follow. A loaded result lacks
         these, and the stable setting's score, until `cross_validate` is given the examples.
         """
-        settings, rows = scored_settings(self._record), []
-        for name, (setting, score) in settings.items():
-            facts = {"score": score}
+        scored, rows = Summary.of(self._record).scored(), []
+        settings = {OPTIMUM: self.exact_params}
+        if 0 in self._record.stable:
+            settings[STABLE] = self._record.stable[0]
+        settings |= {name: each.setting for name, each in scored.items()}
+        for name, setting in settings.items():
+            facts = {"score": float(scored[name].score) if name in scored else math.nan}
             if held_out := self._record.held_out.get(name):
                 facts |= {"held_out": held_out.score, "error": held_out.error}
             rows.append(beside(self._record.definition.as_params(setting), facts))

@@ -98,33 +98,3 @@ class Columns(NamedTuple):
                 f"for {label!r}; pass that one or, if this is it, rename it"
             )
         return values if label == classes[1] else 1 - values
-
-    def code(self, classes: list[Label]) -> str:
-        """Return the start of the printed code, whose `read` stands for `aligned`."""
-        titles = {
-            name: [title for label in classes for title in own if own[title] == label]
-            for name, own in (self.by_model or {}).items()
-            if len(own) > 1
-        }
-        lines = [
-            "import numpy as np\n",
-            f"CLASSES = np.array({classes!r})\n",
-            'def read(scores, name=""):',
-            '    """Takes one model\'s scores, in the form that they had in tuning."""',
-        ]
-        if titles:
-            lines += [
-                f"    titles = {titles!r}.get(name)",
-                '    if titles and hasattr(scores, "columns"):',
-                "        columns = {str(title).strip(): title for title in scores.columns}",
-                "        return np.column_stack([scores[columns[title]] for title in titles])",
-            ]
-        places = list(map(self.array_order.index, classes))
-        lines += [
-            "    scores = np.asarray(scores, dtype=float)",
-            "    if scores.size > len(scores):",
-            f"        return scores{f'[:, {places}]' * (places != sorted(places))}",
-        ]
-        if turned := [name for name, label in self.lone.items() if label == classes[0]]:
-            lines += [f"    if name in {turned!r}:", "        return 1 - scores.ravel()"]
-        return "\n".join([*lines, "    return scores.ravel()\n\n"])

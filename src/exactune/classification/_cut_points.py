@@ -15,7 +15,7 @@ from exactune.classification._cut_study import CutStudy
 from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._metrics import MetricLike
 from exactune.classification._predictions import Predictions
-from exactune.classification._values import DECIMALS, MOST_DECIMALS, SUM_SLACK, Scale, decimals_for
+from exactune.classification._values import DECIMALS, MOST_DECIMALS, Scale, decimals_for
 from exactune.geometry.internal import Space, by_name, narrowed, with_ranges
 
 _ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
@@ -77,34 +77,6 @@ class CutPointsDefinition(ClassifierDefinition):
     def study(self, problem: Problem, patience: float | None) -> CutStudy:
         assert isinstance(problem, CutProblem)
         return CutStudy(problem, patience)
-
-    def usage(self, setting: Setting) -> str:
-        lines, number = [f"CUTS = {[float(setting[name]) for name in self.cuts]!r}"], "{}"
-        if self.names:
-            lines += [f"WEIGHTS = { ({name: float(setting[name]) for name in self.names})!r}"]
-        if len(self.classes) == 2 and len(self.columns.lone) < max(len(self.names), 1):
-            number = "second({})"
-            lines += [
-                "\ndef second(scores):",
-                "    if scores.ndim == 1:",
-                "        return scores",
-                f"    if np.allclose(scores.sum(axis=1), 1, atol={SUM_SLACK}):",
-                "        return scores[:, 1]",
-                "    return (1 + scores[:, 1] - scores[:, 0]) / 2",
-            ]
-        lines += ["\ndef predict(scores):"]
-        if self.names:
-            lines += [
-                '    """Takes each model\'s name to its scores."""',
-                "    values = 0",
-                "    for name, weight in WEIGHTS.items():",
-                f"        own = {number.format('read(scores[name], name)')}",
-                f"        values += weight * own.round({self.decimals})",
-            ]
-        else:
-            lines += [f"    values = {number.format('read(scores)')}"]
-        lines += ['    return CLASSES[np.searchsorted(CUTS, values, side="right")]']
-        return self.columns.code(self.classes) + "\n".join(lines)
 
 
 class CutPoints(Family, definition=CutPointsDefinition):

@@ -22,7 +22,6 @@ from exactune.classification._predictions import (
     Scores,
     as_predictions,
     checked_classes,
-    model_in_words,
 )
 from exactune.classification._titles import Label
 from exactune.geometry.internal import Space, distinct_names
@@ -215,9 +214,3 @@ class ClassifierDefinition(Definition):
     def content(self, examples: Iterable[Any]) -> object:
         scores, labels = self.table(as_predictions(examples))
         return [list(scores.values()), labels.astype(np.int64)]
-
-    def notes(self) -> list[str]:
-        """Say what was taken for the positive class, and what the scores were taken to be for."""
-        lone = self.columns.lone.items()
-        notes = [f"The scores of {model_in_words(name)} count for {c!r}" for name, c in lone]
-        return notes + [f"F1 is that of {self.classes[1]!r}"] * (self.metric.name == "f1")

@@ -1,11 +1,12 @@
 """The families in which the class with the greatest weighted score wins."""
 
 from collections.abc import Iterable
+from typing import cast
 
-from exactune._numbers import Floats, Setting, as_floats
-from exactune._results import Family
+from exactune._numbers import Floats
+from exactune._results import Family, definition_of, holding
 from exactune._solve import Goal, Problem, Request
-from exactune.classification._ballots import DIGITS, Ballots
+from exactune.classification._ballots import Ballots
 from exactune.classification._cut_points import CutPoints
 from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._metrics import MetricLike
@@ -29,24 +30,6 @@ class VoteDefinition(ClassifierDefinition):
     def study(self, problem: Problem, patience: float | None) -> VoteStudy:
         assert isinstance(problem, VoteProblem)
         return VoteStudy(problem, patience)
-
-    def usage(self, setting: Setting) -> str:
-        if self.names:
-            given, weights = "each model's name to its", f"{as_floats(setting)!r}"
-            sums = "sum(w * by_class(read(scores[name], name)) for name, w in WEIGHTS.items())"
-        else:
-            given, weights = "the model's", f"np.array({list(as_floats(setting).values())!r})"
-            sums = "WEIGHTS * by_class(read(scores))"
-        return (
-            f"{self.columns.code(self.classes)}WEIGHTS = {weights}\n\n"
-            "def by_class(scores):\n"
-            "    return scores if scores.ndim == 2 else np.column_stack([1 - scores, scores])\n\n"
-            "def predict(scores):\n"
-            f'    """Takes {given} scores."""\n'
-            f"    sums = {sums}\n"
-            f"    slack = 1e-{DIGITS + 2} * np.abs(sums).max(axis=1, keepdims=True)\n"
-            "    return CLASSES[(sums >= sums.max(axis=1, keepdims=True) - slack).argmax(axis=1)]"
-        )
 
 
 class Blend(Family, definition=VoteDefinition):
@@ -109,9 +92,14 @@ class ClassWeights(Family, definition=VoteDefinition):
 def family_for(predictions: Predictions, metric: MetricLike, *, are_cut: bool) -> Family:
     """Return the family for these models, whose scores are cut or else are those of classes.
 
+    The predictions decide its classes, and so its parameters.
     A blend for two classes would keep its threshold at 0.5, so cut points stand in for it.
     """
     names = list(predictions._outputs) if len(predictions._outputs) > 1 else None
+    family: Family
     if are_cut or (names and len(predictions._classes) == 2):
-        return CutPoints(names, metric=metric)
-    return Blend(names, metric=metric) if names else ClassWeights(metric=metric)
+        family = CutPoints(names, metric=metric)
+    else:
+        family = Blend(names, metric=metric) if names else ClassWeights(metric=metric)
+    undecided = cast(ClassifierDefinition, definition_of(family))
+    return holding(family, undecided.for_predictions(predictions))

@@ -1,79 +1,88 @@
-"""What `exactune cuts` and `exactune blend` share, and their part of `exactune apply`."""
+"""`exactune cuts` and `exactune blend`, which take the same options."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import click
+
 from exactune._errors import InputError
-from exactune._io import OutputTable
-from exactune._numbers import Setting
-from exactune._report import aligned
-from exactune._results import definition_of, holding
-from exactune.classification import read_costs, read_new_predictions, read_predictions
-from exactune.classification.internal import ClassifierDefinition, family_for
-from exactune.cli._new_data import NewData
-from exactune.cli._tuning import Tuning
-from exactune.cli._values import comma_list, named_file
+from exactune.classification import read_costs, read_predictions
+from exactune.classification.internal import family_for
+from exactune.cli._options import (
+    as_given_option,
+    decimal_option,
+    key_option,
+    list_option,
+    option_group,
+    sheet_option,
+    weight_option,
+)
+from exactune.cli._tuner import Tuner, tuner_options
+from exactune.cli._values import named_file
+
+_classifier_options = option_group(
+    click.argument("files", nargs=-1, required=True),
+    click.option("--label", metavar="COLUMN", help="The true classes."),
+    click.option(
+        "--labels",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="The file that has them.  [default: the first]",
+    ),
+    list_option("--classes", "From lowest to highest, or the positive one last."),
+    list_option("--columns", "The columns with the predictions."),
+    click.option(
+        "--metric",
+        metavar="NAME",
+        help="Or balanced_accuracy, f1, f1_macro or qwk.  [default: accuracy]",
+    ),
+    click.option(
+        "--costs",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="In place of a metric: a table of costs, true class by predicted.",
+    ),
+    weight_option,
+    click.option("--group", metavar="COLUMN", help="Rows that are held out together."),
+    key_option,
+    sheet_option,
+    decimal_option,
+    as_given_option,
+    tuner_options,
+)
 
 
-def tune_classifier(
-    tuning: Tuning,
-    *,
-    by_class: bool,
-    files: Sequence[str],
-    classes: str | None,
-    columns: str | None,
-    metric: str | None,
-    costs: Path | None,
-    decimal: str | None,
-    as_given: bool,
-    **options: Any,
+@click.command()
+@_classifier_options
+def cuts(tuner: Tuner, **options: Any) -> int:
+    """Find the cut points that best turn a predicted number into ordered classes.
+
+    FILES is one table with a column per model, or NAME=FILE for each model. With several models,
+    their weights are tuned too. With two classes, the one cut is a threshold.
+    """
+    return _tune(tuner, by_class=False, **options)
+
+
+@click.command()
+@_classifier_options
+def blend(tuner: Tuner, **options: Any) -> int:
+    """Find the best weights for a blend of classifiers or, for one, the best weight of each class.
+
+    FILES are NAME=FILE for each model: a table with a column per class, or a .npy array. With two
+    classes, one table with a probability in a column per model also does, and the threshold is
+    tuned with the models' weights.
+    """
+    return _tune(tuner, by_class=True, **options)
+
+
+def _tune(
+    tuner: Tuner, files: Sequence[str], metric: str | None, costs: Path | None, **reading: Any
 ) -> int:
-    """Read predictions, tune on them and print the answer. `options` go to the reader."""
     if metric and costs:
         raise InputError("--costs stands in place of --metric; leave one of them out")
-    shared: dict[str, Any] = {"decimal": decimal, "as_given": as_given}
-    predictions = read_predictions(
-        list(map(named_file, files)),
-        classes=comma_list(classes or ""),
-        columns=comma_list(columns or ""),
-        by_class=by_class,
-        **shared,
-        **options,
-    )
-    scoring = read_costs(costs, **shared) if costs else metric or "accuracy"
-    family = family_for(predictions, scoring, are_cut=not by_class)
-    undecided = definition_of(family)
-    assert isinstance(undecided, ClassifierDefinition)
-    definition = undecided.for_predictions(predictions)
-    summary = tuning.run(holding(family, definition), predictions)
-
-    style, code = definition.score_style, definition.usage(summary.advised or summary.setting)
-    own_name = "this setting" if summary.bound is None else "best setting"
-    rows = [["", style.overall_name], [own_name, style.show(summary.score)]]
-    rows += [[name, style.show(each.score)] for name, each in summary.baselines.items()]
-    return tuning.show(
-        summary,
-        [*predictions.reading.notes, *definition.notes()],
-        {"classes": definition.classes, "code": code},
-        appendix=code,
-        answer=f"{summary.verdict(style.show)}\n\n{aligned(rows)}",
-    )
-
-
-def classify(family: ClassifierDefinition, setting: Setting, data: NewData) -> OutputTable:
-    rows = read_new_predictions(
-        list(map(named_file, data.files)),
-        data.result,
-        columns=data.columns,
-        key=data.key,
-        sheet=data.sheet,
-        decimal=data.decimal,
-        as_given=data.as_given,
-    )
-    ids: Sequence[str | int] = rows.reading.ids or range(1, len(rows) + 1)
-    cells = (
-        each if type(each) is int else str(each) for each in family.apply(rows, setting).tolist()
-    )
-    header = [rows.reading.facts.get("id_title", "row"), "class"]
-    return OutputTable(header, list(zip(ids, cells, strict=True)))
+    predictions = read_predictions(list(map(named_file, files)), **reading)
+    decimal, as_given = reading["decimal"], reading["as_given"]
+    scoring = read_costs(costs, decimal=decimal, as_given=as_given) if costs else metric
+    family = family_for(predictions, scoring or "accuracy", are_cut=not reading["by_class"])
+    return tuner.show(tuner.run(family, predictions))

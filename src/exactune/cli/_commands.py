@@ -19,11 +19,9 @@ class Entry(NamedTuple):
 COMMANDS = {
     "alignment": Entry("Tune gap costs on reference alignments.", ("Aligner",)),
     "apply": Entry("Use a saved result on new data."),
-    "blend": Entry(
-        "Tune a blend of classifiers, or one's class weights.", ("Blend", "ClassWeights")
-    ),
+    "blend": Entry("Tune a blend of classifiers, or one's class weights."),
     "clustering": Entry("Tune a mix of linkages on labelled points.", ("Linkage", "MixedMetric")),
-    "cuts": Entry("Find the best cut points for ordered classes.", ("CutPoints",)),
+    "cuts": Entry("Find the best cut points for ordered classes."),
     "demo": Entry("Tune Ward + single linkage on handwritten digits."),
     "items": Entry("Find the most profitable price for each item.", ("ItemPrices",)),
     "ranking": Entry("Tune the weights that fuse search rankings."),
@@ -32,4 +30,6 @@ COMMANDS = {
 
 
 def module_of(command: str) -> ModuleType:
-    return import_module(f"exactune.cli._{command}")
+    return import_module(
+        f"exactune.cli._{'classifiers' if command in ('blend', 'cuts') else command}"
+    )

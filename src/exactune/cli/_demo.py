@@ -1,25 +1,21 @@
 """`exactune demo`: tune one family on built-in data, and try the answer on new data."""
 
-from __future__ import annotations
-
 import statistics
-from typing import TYPE_CHECKING
 
 import click
 
+from exactune._api import tune
+from exactune._report import aligned
+from exactune._results import Result, Summary, definition_of, record_of
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request
 from exactune.cli._commands import INTERRUPTED
+from exactune.cli._demo_tasks import TASKS, Task
 from exactune.cli._printing import print_answer
-
-if TYPE_CHECKING:
-    from exactune._results import Result
-    from exactune.cli._demo_tasks import Task
-
-# Each is a function in `_demo_tasks`, which is too slow to load for --help.
-FAMILIES = ("clustering", "alignment", "ranking", "pricing", "classification", "custom")
 
 
 @click.command()
-@click.argument("family", type=click.Choice(FAMILIES), default=FAMILIES[0], metavar="[FAMILY]")
+@click.argument("family", type=click.Choice(list(TASKS)), default="clustering", metavar="[FAMILY]")
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Draws the data.")
 def demo(family: str, seed: int) -> int:
     """Tune a family on built-in data, then try the answer on new data.
@@ -27,33 +23,23 @@ def demo(family: str, seed: int) -> int:
     FAMILY is clustering, the default; alignment; ranking; pricing; classification; or custom, for
     a Python function of your own.
     """
-    from exactune._api import tune
-    from exactune._results import definition_of
-    from exactune.cli import _demo_tasks
-    from exactune.cli._summary import Summary
-
-    task: Task = getattr(_demo_tasks, family)(seed)
+    task = TASKS[family](seed)
     print_answer(f"{task.story}\n")
     result = tune(task.family, task.training, step=task.step, baseline=task.baseline)
-    print_answer(Summary.of(result, task.step).verdict(definition_of(task.family).score_style.show))
+    print_answer(Summary.of(record_of(result)).verdict())
     if result.status == "interrupted":
         return INTERRUPTED
-    others = ", ".join(name for name in FAMILIES if name != family)
+    others = ", ".join(name for name in TASKS if name != family)
     print_answer(
         f"\n{_scores_on_new_data(task, result)}\n\n"
         "The last column is what the best setting gains on the new data, with its standard error.\n"
-        f"Other demos: {others}."
+        f"\nOther demos: {others}.\nTo tune on your own data, see exactune --help."
     )
     return 0
 
 
 def _scores_on_new_data(task: Task, result: Result) -> str:
     """Return a table of the best setting and the baselines, on the given and the new examples."""
-    from exactune._report import aligned
-    from exactune._results import definition_of
-    from exactune._runtime import Runner
-    from exactune._solve import Goal, Request
-
     definition = definition_of(result.family)
     style = definition.score_style
     request = Request(task.new, None, Runner(n_jobs=None, progress=None))

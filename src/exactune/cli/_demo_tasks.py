@@ -127,3 +127,9 @@ def _total_delay(jobs: list[list[int]], params: Mapping[str, Any]) -> int:
         now += duration
         delay += max(now - deadline, 0)
     return delay
+
+
+TASKS = {
+    each.__name__: each
+    for each in (clustering, alignment, ranking, pricing, classification, custom)
+}

@@ -39,16 +39,16 @@ def option_group(*options: Callable[..., Any]) -> Callable[..., Any]:
     return decorate
 
 
-def titles_option(flag: str, purpose: str) -> Callable[..., Any]:
-    """An option that names columns, which reach the command as a list."""
+def list_option(flag: str, purpose: str, metavar: str = "A,B,...") -> Callable[..., Any]:
+    """An option whose names are parted by commas, and reach the command as a list."""
     return click.option(
-        flag, metavar="COLUMN", callback=lambda _, __, text: comma_list(text or ""), help=purpose
+        flag, metavar=metavar, callback=lambda _, __, text: comma_list(text or ""), help=purpose
     )
 
 
 run_column_options = option_group(
     *(
-        titles_option(f"--{role}", f"The column of each search result's {role}.")
+        list_option(f"--{role}", f"The column of each search result's {role}.", "COLUMN")
         for role in ("query", "document", "score", "rank")
     )
 )

@@ -11,9 +11,9 @@ from exactune.cli._options import (
     choice_option,
     choices,
     decimal_option,
+    list_option,
     run_column_options,
     sheet_option,
-    titles_option,
 )
 from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import named_file, parse_number
@@ -47,8 +47,8 @@ from exactune.ranking import Fusion, read_runs
     "--rank-constant", default="60", show_default=True, metavar="C", help="In 1 / (C + rank)."
 )
 @run_column_options
-@titles_option("--grade", "The judgments' column of grades.")
-@titles_option("--columns", "The runs, in a table with a column per run.")
+@list_option("--grade", "The judgments' column of grades.", "COLUMN")
+@list_option("--columns", "The runs, in a table with a column per run.")
 @sheet_option
 @decimal_option
 @as_given_option

@@ -1,0 +1,42 @@
+"""What is said about tuned cuts and weights, and the classes of new rows."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from exactune._io import OutputTable
+from exactune._numbers import Setting
+from exactune._results import Applied, NewData, Result, Summary, definition_of
+from exactune.classification._definition import ClassifierDefinition
+from exactune.classification._files import read_new_predictions
+from exactune.classification._predictions import model_in_words
+
+
+def describe(summary: Summary) -> None:
+    """Say what the scores were taken to be for, and which class is the positive one."""
+    definition = cast(ClassifierDefinition, summary.definition)
+    for name, label in definition.columns.lone.items():
+        summary.notes.append(f"The scores of {model_in_words(name)} count for {label!r}")
+    if definition.metric.name == "f1":
+        summary.notes.append(f"F1 is that of {definition.classes[1]!r}")
+    summary.facts = {"classes": definition.classes}
+
+
+def apply_to_files(
+    result: Result,
+    setting: Setting,
+    new: NewData,
+    *,
+    columns: Sequence[str] = (),
+    key: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    as_given: bool = False,
+) -> Applied:
+    """Return a table of each new row's class."""
+    how: dict[str, Any] = {"key": key, "sheet": sheet, "decimal": decimal, "as_given": as_given}
+    rows = read_new_predictions(list(new.files), result, columns=columns, **how)
+    ids: Sequence[str | int] = rows.reading.ids or range(1, len(rows) + 1)
+    classes = definition_of(result.family).apply(rows, setting).tolist()
+    cells = (each if type(each) is int else str(each) for each in classes)
+    header = [rows.reading.facts.get("id_title", "row"), "class"]
+    return Applied(OutputTable(header, list(zip(ids, cells, strict=True))), rows.reading.notes)
