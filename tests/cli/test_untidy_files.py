@@ -12,7 +12,7 @@ from exactune._text import read_text, write_text
 from exactune.alignment import read_pairs
 from exactune.alignment._matrices import load_matrix
 from exactune.clustering import read_distances
-from exactune.clustering._label_files import read_label_list
+from exactune.clustering._label_files import open_label_list
 from exactune.pricing import read_tariff_buyers
 
 BUYERS = "buyer,v1,v2\nAnn Lee,0,2.5\nBob,3,-4\n"
@@ -119,7 +119,7 @@ def test_a_damaged_first_distance_does_not_make_a_header():
     [("Spring survey\n\nlabel\na\nb\na\n", ["a", "b", "a"]), ("NA\n1\n2\n", ["NA", "1", "2"])],
 )
 def test_a_list_of_labels_starts_after_its_header(text, labels):
-    assert read_label_list(written(text), 3, ReadOptions(as_given=True)) == labels
+    assert open_label_list(written(text), 3, ReadOptions(as_given=True)).table.cells(0) == labels
 
 
 @pytest.mark.parametrize("twin", ["oak", "Oak.", "\uff2fak"])

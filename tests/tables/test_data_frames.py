@@ -2,6 +2,7 @@
 
 import pickle
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,11 @@ import pytest
 from pyarrow import parquet
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
+from table_files import read_table
 
 import exactune as et
-from exactune._io import frame_table, read_table
+from exactune._io import frame_table
+from exactune.classification import Predictions
 from exactune.clustering import Distances, Linkage, Points, TunedClustering
 from exactune.pricing import ItemPrices, Tariff
 
@@ -105,6 +108,17 @@ def test_an_index_that_only_counts_settles_nothing():
     with pytest.raises(et.InputError, match="one is shuffled"):
         Points(pd.DataFrame(X), SHUFFLED)
     assert Points(pd.DataFrame(X, NAMES), pd.Series(LABELS))._codes == LABELS
+
+
+def test_as_given_goes_by_position_beside_an_index_that_only_counts():
+    labels, square = pd.Series(LABELS, [5, 0, 3, 1, 4, 2]), pd.DataFrame(squareform(pdist(X)))
+    for make in (partial(Points, pd.DataFrame(X)), partial(Distances, {"d": square})):
+        with pytest.raises(et.InputError, match="as_given=True"):
+            make(labels)
+        assert make(labels, as_given=True)._codes == LABELS
+    assert Predictions(pd.Series(X[:, 0]), labels, as_given=True)._labels.tolist() == LABELS
+    with pytest.raises(et.InputError, match="lacks the row 'a'"):
+        Points(pd.DataFrame(X, NAMES), labels, as_given=True)
 
 
 @pytest.mark.parametrize(

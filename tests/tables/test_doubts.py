@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from table_files import read_table
 
 import exactune as et
-from exactune._io import frame_table, read_table, refuse_twins
+from exactune._io import frame_table, refuse_twins
 
 
 def table_of(text, **options):

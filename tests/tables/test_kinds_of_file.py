@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import pickle
+import struct
 import subprocess
 import sys
 import zipfile
@@ -18,10 +19,11 @@ import pytest
 import xlsxwriter
 import xlwt
 from pyarrow import parquet
+from table_files import read_table
 
 import exactune as et
 from exactune import _text
-from exactune._io import OutputTable, read_table
+from exactune._io import OutputTable
 from exactune.cli._values import comma_list, one_or_by_name, parse_number
 from exactune.pricing import read_item_buyers, read_tariff_buyers
 
@@ -148,6 +150,46 @@ def test_a_few_cells_that_span_a_huge_rectangle_are_refused():
     ):
         with pytest.raises(et.LimitError, match="cells reach to row"):
             read_table(path, expected="v1")
+
+
+def xls(cells):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("a")
+    for place, value in cells.items():
+        sheet.write(*place, value)
+    book.save("old.xls")
+    return Path("old.xls")
+
+
+def xlsb(cells):
+    """Write book.xlsb from numbers by row and column."""
+
+    def record(kind, content=b""):
+        return bytes([kind] if kind < 128 else [kind % 128 + 128, kind // 128]) + (
+            bytes([len(content)]) + content
+        )
+
+    names = b"".join(struct.pack("<I", 1) + name.encode("utf-16-le") for name in "ra")
+    rows = b"".join(
+        record(0, struct.pack("<I13x", row)) + record(5, struct.pack("<I4xd", column, value))
+        for (row, column), value in cells.items()
+    )
+    with zipfile.ZipFile("book.xlsb", "w") as archive:
+        book = record(156, bytes(8) + names) + record(144) + record(132)
+        archive.writestr("xl/workbook.bin", book)
+        link = '<Relationships><Relationship Id="r" Target="worksheets/a.bin"/></Relationships>'
+        archive.writestr("xl/_rels/workbook.bin.rels", link)
+        sheet = record(148, bytes(16)) + record(145) + rows + record(146) + record(130)
+        archive.writestr("xl/worksheets/a.bin", sheet)
+    return Path("book.xlsb")
+
+
+@pytest.mark.parametrize(("write", "stray"), [(xlsb, 1), (xls, 1), (xls, 1 / 3), (xls, "note")])
+def test_a_stray_cell_in_a_binary_workbook_is_refused(write, stray):
+    cells = {(row, column): row + column / 2 + 3 for row in range(2) for column in range(2)}
+    assert totals(write(cells)) == [[3, 3.5], [4, 4.5]]
+    with pytest.raises(et.LimitError, match="5 cells reach to row 65,536 and column 256"):
+        totals(write(cells | {(65535, 255): stray}))
 
 
 @pytest.mark.parametrize(("days", "form"), [(-1e20, "yyyy-mm-dd"), (1e10, "[h]:mm:ss")])

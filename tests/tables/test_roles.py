@@ -19,10 +19,10 @@ from exactune._io import (
     ReadList,
     ReadOptions,
     Role,
-    Rows,
     Source,
     matching_rows,
 )
+from exactune.classification import read_predictions
 from exactune.pricing import Tariff
 
 QUERY = Role("query", "query", ["qid|query id", "query|topic"])
@@ -51,15 +51,17 @@ any_form = pytest.mark.parametrize("form", FORMS, ids=range(len(FORMS)))
 
 
 def opened(data, **options):
-    return Source.open(data, ReadOptions(**options))
+    return Source.open(data, ReadOptions(**options), with_index=True)
 
 
 def matched(first, other, form=FORMS[-1], *, key=None, as_given=False):
     """Return the order of the other's rows, and the titles of its values."""
-    sources = [opened(form(first, "a.csv")), opened(form(other, "b.csv"))]
+    inputs = form(first, "a.csv"), form(other, "b.csv")
+    sources = [opened(data, as_given=as_given) for data in inputs]
     for source in sources:
-        source.assign({KEY: key}, optional=[KEY])
-    match = matching_rows(*(source.rows(["y"]) for source in sources), as_given=as_given)
+        label = "y" if source.table.named("y") else None
+        source.assign({KEY: key, LABEL: label}, optional=[KEY, LABEL])
+    match = matching_rows(*sources, [LABEL])
     sources[1].take_values(None, "scores")
     return match.order.tolist(), sources[1].used_titles
 
@@ -132,11 +134,18 @@ def test_ranks_and_predictions_are_no_keys():
 
 
 def test_predictions_may_have_the_title_of_the_labels():
-    labels = opened({"id": [1, 2, 3, 4], "y": [0, 1, 1, 0]})
-    labels.assign({LABEL: "y"})
-    submission = opened({"id": [4, 3, 2, 1], "y": P})
-    match = matching_rows(labels.rows(["y"]), submission.rows(["y"]), as_given=False)
-    assert (match.order.tolist(), submission.take_values(None, "scores")) == ([3, 2, 1, 0], [1])
+    labels, submission = {"id": [1, 2, 3, 4], "y": [0, 1, 1, 0]}, {"id": [4, 3, 2, 1], "y": P}
+    read = read_predictions({"model": submission}, labels=labels)
+    assert read._outputs["model"].values.tolist() == P[::-1]
+
+
+def test_the_index_of_a_frame_moves_no_column_and_matches_the_models():
+    labels = pd.DataFrame({"kind": pd.Categorical(list("baab"), list("ba"), True)}, [9, 7, 8, 6])
+    scores = pd.DataFrame({"p": P}, [6, 7, 8, 9])
+    for label in (None, "1"):
+        read = read_predictions({"model": scores}, labels=labels, label=label)
+        assert read._outputs["model"].values.tolist() == [0.4, 0.2, 0.3, 0.1]
+        assert read._order == ["b", "a"]
 
 
 @any_form
@@ -174,11 +183,13 @@ def test_repeated_ids_do_only_in_one_order():
 
 
 def test_an_array_goes_by_position_and_the_note_names_no_folder():
-    rows = opened({"id": [3, 1, 2, 4], "p": P}).rows()._replace(name="client/a.csv")
-    match = matching_rows(rows, Rows("client/b.npy", 4), as_given=False)
+    Path("client").mkdir()
+    table = opened(as_csv({"id": [3, 1, 2, 4], "p": P}, "client/a.csv"), as_given=True)
+    np.save("client/b.npy", P)
+    match = matching_rows(table, Source.of_array("client/b.npy", ReadOptions()))
     assert match.note == "The rows of b.npy are matched to those of a.csv by position"
-    with pytest.raises(et.InputError, match=r"b.npy has 5 rows, but client/a.csv has 4"):
-        matching_rows(rows, Rows("b.npy", 5), as_given=True)
+    with pytest.raises(et.InputError, match=r"the array has 5 rows, but client/a.csv has 4"):
+        matching_rows(table, Source.of_array(np.zeros(5), ReadOptions()))
 
 
 def test_renaming_reordering_and_shuffling_give_the_same_rows_or_a_refusal():
@@ -201,7 +212,7 @@ def test_renaming_reordering_and_shuffling_give_the_same_rows_or_a_refusal():
             sources.append(opened(rng.choice(FORMS)(data, f"{name}.csv")))
             sources[-1].assign({QUERY: "need" if query == "need" else None, LABEL: "y"})
         try:
-            match = matching_rows(*(source.rows(["y"]) for source in sources), as_given=False)
+            match = matching_rows(*sources, [LABEL])
         except et.InputError as error:
             assert not has_key, error  # noqa: PT017
             continue

@@ -13,9 +13,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from table_files import read_table
 
 import exactune as et
-from exactune._io import _delimited, frame_table, read_grid, read_table
+from exactune._io import ReadOptions, _delimited, frame_table, load
 
 LABELS = ["oak", "rosé", "Lee, Ann", "a;b", "x|y", '5" pipe', "007", "NA", "=A1", "two words"]
 STYLES = ["{}", "{}", "{}", "${}", "{} €"]
@@ -108,7 +109,7 @@ def test_a_large_file_reads_as_a_small_one_does(monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(_delimited, "_BULK_BYTES", 0)
             assert outcome(path) == slow
-            in_bulk += not isinstance(slow, str) and bool(read_grid(path, in_bulk=True).bulk)
+            in_bulk += not isinstance(slow, str) and bool(load(path, ReadOptions()).bulk)
     assert in_bulk > 40
 
 

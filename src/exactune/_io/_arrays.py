@@ -1,6 +1,7 @@
 """NumPy's .npy files."""
 
 import math
+import os
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,8 +15,12 @@ from exactune._text import check_size
 _MAX_ARRAY_BYTES = 4 * 10**9
 
 
-def is_array_file(path: Path) -> bool:
-    return path.suffix.lower() == ".npy"
+def is_path(data: object) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def is_array_file(data: Any) -> bool:
+    return is_path(data) and Path(data).suffix.lower() == ".npy"
 
 
 def read_array(path: Path) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from pyarrow import csv, parquet
 from exactune._errors import InputError
 from exactune._io._columns import Column
 from exactune._io._frames import frame_columns
-from exactune._io._grid import Bulk, Grid, Row, tidy
+from exactune._io._grid import Bulk, tidy
 from exactune._io._numerals import LONGEST_NUMBER, MARKS, MISSING
 from exactune._numbers import Floats
 from exactune._text import check_size
@@ -196,7 +196,8 @@ def _filled_rows(columns: Sequence[Any]) -> NDArray[np.bool_]:
     return is_filled
 
 
-def read_parquet(content: bytes) -> Grid:
+def read_parquet(content: bytes) -> tuple[list[str], list[Column], int, int]:
+    """Return the titles, the columns, the number of rows, and the width of any pandas index."""
     try:
         table = _unpacked(content)
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
@@ -209,9 +210,7 @@ def read_parquet(content: bytes) -> Grid:
     except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
         raise InputError(f"cannot be read as Parquet ({error}); write it again") from None
     names = ["" if name.startswith("__index_level_") else name for name in names]
-    # The rows are numbered as in the same table saved as text.
-    bulk = Bulk(np.arange(len(table)) + 2, columns, is_typed=True, index_width=len(ids))
-    return Grid([Row(1, names)], None, bulk)
+    return names, columns, len(table), len(ids)
 
 
 def _unpacked(content: bytes) -> Any:

@@ -72,25 +72,20 @@ def refuse_twins(names: Iterable[str], what: str, *, as_given: bool) -> None:
 
 
 def refuse_summaries(
-    columns: Sequence[Column],
-    row_numbers: Sequence[int],
-    known_rows: Collection[str] = (),
-    *,
-    as_given: bool,
+    columns: Sequence[Column], numbers: Sequence[int], known: Collection[str], *, as_given: bool
 ) -> None:
-    """Refuse a row whose first filled cell is a word such as "Total", and not in `known_rows`."""
+    """Refuse a row whose first filled cell is a word such as "Total", and not in `known`."""
     firsts: list[str] = []
     for column in columns:
         if column.is_plain or (firsts and all(firsts)):
             break
         firsts = [a or b for a, b in zip(firsts or column.cells, column.cells, strict=True)]
-    known = set(map(comparable, known_rows))
     for first, count in Counter(firsts).items():
         # A label or a grade may be "average" too, but then in several rows.
         is_like_one = SUMMARY.fullmatch(first) and ("total" in first.lower() or count == 1)
-        if is_like_one and comparable(first) not in known:
+        if is_like_one and comparable(first) not in map(comparable, known):
             refuse_doubt(
-                f"row {row_numbers[firsts.index(first)]} is named {first!r}, like a summary of "
+                f"row {numbers[firsts.index(first)]} is named {first!r}, like a summary of "
                 "other rows; remove it",
                 as_given=as_given,
             )

@@ -1,145 +1,169 @@
-"""A file or a data frame as a table."""
+"""Opening an input as a table: a file, a data frame, a mapping of columns or an array."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError
+from exactune._errors import InputError, require_choice
+from exactune._io._arrays import is_path
 from exactune._io._columns import Column
 from exactune._io._delimited import split_text
 from exactune._io._doubts import refuse_summaries
-from exactune._io._frames import frame_columns, mapping_columns, row_index
+from exactune._io._frames import frame_columns, is_frame, mapping_columns, only_counts, row_index
 from exactune._io._grid import Bulk, Grid, Row, check_extent
 from exactune._io._header import column_names, numbered_columns
 from exactune._io._notes import without_notes
-from exactune._io._numerals import is_number
+from exactune._io._numerals import MARK_NAMES
 from exactune._io._surveys import with_one_header
 from exactune._io._table import Table, refuse_broken
 from exactune._io._workbook import WORKBOOK_SUFFIXES, read_sheet
 from exactune._text import decoded, read_bytes, refuse_nul
 
-# Says whether the first row is a header for the others.
+# A file's path, a data frame, or a mapping from titles to columns.
+Data: TypeAlias = Any
+# A function that says whether the first row is a header for the others.
 HeaderTest: TypeAlias = Callable[[Row, list[Row]], bool]
 
 
-def read_table(
-    path: Path,
-    *,
-    sheet: str | None = None,
-    expected: str | None = None,
-    spaces: bool = False,
-    decimal: str | None = None,
-    has_header: HeaderTest | None = None,
-    as_given: bool = False,
-    known_rows: Collection[str] = (),
-) -> Table:
-    """Read the table in a text file, a workbook or Parquet. See `read_grid` and `as_table`."""
-    grid = read_grid(
-        path, sheet=sheet, expected=expected, spaces=spaces, decimal=decimal, in_bulk=True
-    )
-    return as_table(
-        grid,
-        decimal=decimal,
-        expected=expected,
-        has_header=has_header,
-        as_given=as_given,
-        known_rows=known_rows,
-    )
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to open a table. The user gives the first three options, and the reader the others."""
+
+    sheet: str | None = None
+    # "point" or "comma", or the mark itself. Without it, the numbers must show their decimal mark.
+    decimal: str | None = None
+    # If true, values that look wrong for their role are used and not refused.
+    as_given: bool = False
+    # A column's title, which shows the sheet and the row in which the table begins.
+    expected: str | None = None
+    # If true, spaces may separate a text file's cells.
+    spaces: bool = False
+    # Without a test, the first row is a header. Columns with no header go by their numbers.
+    has_header: HeaderTest | None = None
+    # Names, such as the classes, that mark no row as a summary.
+    known_rows: Collection[str] = ()
+    # If true, a pandas index that does more than count becomes the table's first columns.
+    with_index: bool = False
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark itself, if one was named."""
+        if self.decimal is None or self.decimal in MARK_NAMES:
+            return self.decimal
+        marks = {name: mark for mark, name in MARK_NAMES.items()}
+        require_choice("decimal mark", self.decimal, list(marks))
+        return marks[self.decimal]
 
 
-def frame_table(frame: Any, *, as_given: bool = False, known_rows: Collection[str] = ()) -> Table:
-    """Return a data frame of pandas, polars or Arrow, or a mapping of columns, as a table."""
-    if isinstance(frame, Mapping):
-        names, columns, size = mapping_columns(frame)
-    else:
-        (names, columns), size = frame_columns(frame), len(frame)
-    if (index := row_index(frame)) is not None and index.dtype.kind == "O":
-        refuse_summaries(
-            [Column(list(map(str, index)))], range(len(index)), known_rows, as_given=as_given
-        )
-    return Table(
-        names,
-        columns,
-        range(size),
-        Row(0, names),
-        is_frame=True,
-        as_given=as_given,
-        known_rows=known_rows,
-    )
+def input_name(data: Data) -> str:
+    """Return what messages call an input, and refuse one that can be no table."""
+    if not (is_path(data) or _is_in_memory(data)):
+        kind = type(data).__name__
+        raise InputError(f"a table is a file, a frame or a mapping of columns, not {kind}")
+    return str(data) if is_path(data) else "the data frame"
 
 
-def index_table(frame: Any) -> Table | None:
-    """Return the index of a pandas frame as columns of ids, unless it only counts the rows."""
-    if (index := row_index(frame)) is None or np.array_equal(index, range(len(index))):
-        return None
-    titles = [name or "" for name in index.names]
-    levels = index.set_names([None] * len(titles)).to_frame(index=False)
-    table = frame_table(levels.set_axis(titles, axis=1), as_given=True)
-    table.index_width = len(titles)
-    return table
+def _is_in_memory(data: Data) -> bool:
+    return isinstance(data, Mapping) or is_frame(data)
 
 
-def read_grid(
-    path: Path,
-    *,
-    sheet: str | None = None,
-    expected: str | None = None,
-    spaces: bool = False,
-    decimal: str | None = None,
-    in_bulk: bool = False,
-) -> Grid:
-    """Read a file's cells as they stand, with any titles, header and notes among them.
+def named_inputs(data: Data) -> list[tuple[str | None, Data]]:
+    """List one or several inputs, each with its name or None.
 
-    `expected` is a column's name, and `spaces` says whether they may separate cells. With
-    `in_bulk`, a large file is far quicker to read, but most of its rows are in the grid's `bulk`.
+    Several are a mapping by name, or a list of inputs, of such mappings or of (name, input).
     """
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        grid = read_sheet(path, sheet, expected)
-    elif (content := read_bytes(path)).startswith(b"PAR1") and b"\0" in content:
-        from exactune._io._arrow import read_parquet
+    if isinstance(data, list | tuple) and data:
+        pairs: list[Any] = []
+        for own in data:
+            pairs += [own] if isinstance(own, tuple) and len(own) == 2 else named_inputs(own)
+        return pairs
+    values = list(data.values()) if isinstance(data, Mapping) else []
+    are_arrays = values and all(getattr(own, "ndim", 0) == 2 for own in values)
+    if are_arrays or any(is_path(own) or _is_in_memory(own) for own in values):
+        return [(str(name), own) for name, own in data.items()]
+    return [(None, data)]
 
-        grid = read_parquet(content) if in_bulk else read_parquet(content).unabridged()
+
+def load(data: Data, options: ReadOptions, *, in_bulk: bool = True) -> Table | Grid:
+    """Read an input. A frame or Parquet knows its header and gives a table; others give cells.
+
+    With `in_bulk`, a large text file is far quicker to read, but most of its rows are in `bulk`.
+    """
+    if not is_path(data):
+        return _frame_table(data, options)
+    if (path := Path(data)).suffix.lower() in WORKBOOK_SUFFIXES:
+        grid = read_sheet(path, options.sheet, options.expected)
+    elif (content := read_bytes(path)).startswith(b"PAR1") and b"\0" in content:
+        return _parquet_table(content, options)
     else:
         refuse_nul(text := decoded(content))
-        # Such a file is its own UTF-8, which spares a copy.
-        is_ascii = text.isascii() and len(text) == len(content)
-        if not is_ascii:
+        # An ASCII file is its own UTF-8, which spares a copy.
+        if not (text.isascii() and len(text) == len(content)):
             content = text.encode()
         del text
-        grid = split_text(content, spaces=spaces, decimal=decimal, in_bulk=in_bulk)
+        grid = split_text(content, spaces=options.spaces, decimal=options.mark, in_bulk=in_bulk)
     if not any(row.filled for row in grid.rows):
         raise InputError("the file is empty")
     return grid
 
 
-def as_table(
-    grid: Grid,
-    *,
-    decimal: str | None,
-    expected: str | None,
-    has_header: HeaderTest | None = None,
-    as_given: bool = False,
-    known_rows: Collection[str] = (),
-) -> Table:
-    """Find the table in a grid: drop titles and notes, and name the columns.
+def read_grid(path: Path, **options: Any) -> Grid:
+    """Read all of a file's cells, with any titles, header and notes. See `ReadOptions`."""
+    found = load(path, ReadOptions(**options), in_bulk=False)
+    return found.as_grid() if isinstance(found, Table) else found
 
-    `has_header` tells whether the first row is a header, and by default it is. Columns with no
-    header go by their numbers.
-    """
-    new_table = partial(Table, decimal=decimal, as_given=as_given, known_rows=known_rows)
-    if (bulk := grid.bulk) and bulk.is_typed:
-        table = new_table(grid.rows[0].cells, bulk.columns, _listed(bulk.numbers), grid.rows[0])
-        table.index_width = bulk.index_width
-        return table
-    export = with_one_header([row for row in grid.rows if row.filled])
-    first, *rest = rows = export or without_notes(grid, expected)
-    # A test may count the rows, so those in bulk have stand-ins.
+
+def frame_table(frame: Any, *, as_given: bool = False) -> Table:
+    """Return a data frame of pandas, polars or Arrow, or a mapping of columns, as a table."""
+    return as_table(_frame_table(frame, options := ReadOptions(as_given=as_given)), options)
+
+
+def _frame_table(frame: Any, options: ReadOptions) -> Table:
+    index, index_width = row_index(frame), 0
+    is_wanted = options.with_index and index is not None and not only_counts(index)
+    if is_wanted and set(index.names).isdisjoint(frame.columns):
+        frame, index_width = frame.reset_index(allow_duplicates=True), index.nlevels
+    elif index is not None and index.dtype.kind == "O":
+        side = [Column(list(map(str, index)))]
+        refuse_summaries(side, range(len(index)), options.known_rows, as_given=options.as_given)
+    if isinstance(frame, Mapping):
+        names, columns, size = mapping_columns(frame)
+    else:
+        (names, columns), size = frame_columns(frame), len(frame)
+    table = Table(names, columns, range(size), Row(0, names), options.as_given, is_frame=True)
+    table.index_width = index_width
+    return table
+
+
+def _parquet_table(content: bytes, options: ReadOptions) -> Table:
+    from exactune._io._arrow import read_parquet
+
+    names, columns, size, index_width = read_parquet(content)
+    # The rows are numbered as in the same table saved as text.
+    table = Table(names, columns, range(2, size + 2), Row(1, names), options.as_given, options.mark)
+    table.index_width = index_width
+    return table
+
+
+def as_table(loaded: Table | Grid, options: ReadOptions) -> Table:
+    """Make a table of what `load` has returned, and refuse any rows of totals in it."""
+    table = loaded if isinstance(loaded, Table) else _table_in(loaded, options)
+    table.refuse_summaries(options.known_rows)
+    return table
+
+
+def _table_in(grid: Grid, options: ReadOptions) -> Table:
+    """Find the table among a file's cells: drop titles and notes, and name the columns."""
+    bulk, test = grid.bulk, options.has_header
+    survey = with_one_header([row for row in grid.rows if row.filled])
+    first, *rest = rows = survey or without_notes(grid, options.expected)
+    # A header test may count the rows, so those in bulk have stand-ins.
     counted = rest[:1] * len(bulk.numbers) + rest if bulk else rest
-    if export or has_header is None or (has_header(first, counted) if rest else _is_text(first)):
+    if survey or test is None or (test(first, counted) if rest else not first.has_numbers):
         refuse_broken(first.cells, lambda column: f"row {first.number}, column {column + 1}")
         names, header, rows = column_names(first, rest, grid.delimiter), first, rest
     else:
@@ -148,21 +172,13 @@ def as_table(
     numbers: Sequence[int] = [row.number for row in rows]
     if bulk:
         if not _continues(bulk, numbers, len(names)):
-            whole = grid.unabridged()
-            return as_table(
-                whole,
-                decimal=decimal,
-                expected=expected,
-                has_header=has_header,
-                as_given=as_given,
-                known_rows=known_rows,
-            )
+            return _table_in(grid.unabridged(), options)
         places = np.searchsorted(bulk.numbers, numbers)
         pairs = zip(bulk.columns, columns, strict=False)
         columns = [many.with_cells(few.cells, places) for many, few in pairs]  # type: ignore[attr-defined]
         numbers = _listed(np.insert(bulk.numbers, places, numbers))
-    table = new_table(names, columns, numbers, header, prefers_point=grid.prefers_point)
-    table.is_survey_export = export is not None
+    table = Table(names, columns, numbers, header, options.as_given, options.mark)
+    table.prefers_point, table.is_survey_export = grid.prefers_point, survey is not None
     return table
 
 
@@ -198,7 +214,3 @@ def header_name(column: str | None) -> str | None:
     A column that goes by its number may have no header above it.
     """
     return None if column is None or column.isdigit() else column
-
-
-def _is_text(row: Row) -> bool:
-    return not any(map(is_number, row.cells))

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactune._errors import InputError
 from exactune._io._columns import Column, NumberColumn, spelled
@@ -38,6 +39,20 @@ def mapping_columns(mapping: Mapping[Any, Any]) -> tuple[list[str], list[Column]
     ordered = [in_row_order(values, rows, str(title)) for title, values in mapping.items()]
     names = [tidy(str(title)) for title in mapping]
     return names, list(map(_any_column, ordered)), min(sizes, default=0)
+
+
+def array_columns(array: NDArray[Any]) -> list[Column]:
+    """Return the columns of an array of one or two dimensions. Booleans in one are labels."""
+    if array.ndim == 2 and array.dtype == bool:
+        array = array.astype(int)
+    columns = array.reshape(len(array), -1).T
+    if array.dtype.kind in "fiu":
+        return list(map(NumberColumn, columns))
+    return [Column(list(map(_as_text, values.tolist()))) for values in columns]
+
+
+def _as_text(entry: object) -> str:
+    return entry.decode(errors="backslashreplace") if type(entry) is bytes else str(entry)
 
 
 def _any_column(values: Any) -> Column:
@@ -114,7 +129,7 @@ def _cell(entry: object) -> str:
         return spelled(int(entry))
     if isinstance(entry, Real | Decimal):
         return spelled(as_float(entry) if isinstance(entry, Fraction) else entry)
-    return tidy(entry.decode(errors="backslashreplace") if type(entry) is bytes else str(entry))
+    return tidy(_as_text(entry))
 
 
 def ordered_categories(values: Any) -> list[Any] | None:
@@ -143,22 +158,31 @@ def row_index(value: object) -> Any:
     return index if pandas and isinstance(index, pandas.Index) else None
 
 
-def in_row_order(values: Any, rows: Any, what: str) -> Any:
-    """Put a series in the order of `rows`, a `row_index`. Other values stay as they are."""
+def only_counts(index: Any) -> bool:
+    """Tell whether a pandas index is 0, 1, 2, ..., which may be left over from a conversion."""
+    return np.array_equal(index, np.arange(len(index)))
+
+
+def in_row_order(values: Any, rows: Any, what: str, *, as_given: bool | None = None) -> Any:
+    """Put a series in the order of `rows`, a `row_index`. Other values stay as they are.
+
+    Beside an index that only counts, a shuffled one is refused. With `as_given`, which is None if
+    the user has no such option, the two go by position.
+    """
     own = row_index(values)
     if own is None or rows is None or len(own) != len(rows) or own.equals(rows):
         return values
     remedy = f"give both one index, or pass {what}.to_numpy() to go by position"
-    # An index that only counts may be the rows' names, or be left over from a conversion.
-    is_counting = any(index.tolist() == list(range(len(index))) for index in (own, rows))
     known = set(own)
     strays = [name for name in rows if name not in known]
-    if is_counting and strays:
-        if not (own.is_monotonic_increasing and rows.is_monotonic_increasing):
-            raise InputError(f"the index of {what} is not the rows', and one is shuffled; {remedy}")
-        return values
-    if strays:
-        raise InputError(f"the index of {what} lacks the row {strays[0]!r}; {remedy}")
-    if is_counting or not (own.is_unique and rows.is_unique):
-        raise InputError(f"the index of {what} is in another order than the rows'; {remedy}")
-    return values.iloc[own.get_indexer(rows)]
+    fault = "is in another order than the rows'"
+    if only_counts(own) or only_counts(rows):
+        if as_given or (own.is_monotonic_increasing and rows.is_monotonic_increasing):
+            return values
+        fault = "is not the rows', and one is shuffled" if strays else fault
+        remedy += "" if as_given is None else ", as as_given=True does too"
+    elif strays:
+        fault = f"lacks the row {strays[0]!r}"
+    elif own.is_unique and rows.is_unique:
+        return values.iloc[own.get_indexer(rows)]
+    raise InputError(f"the index of {what} {fault}; {remedy}")

@@ -28,6 +28,10 @@ class Row(NamedTuple):
         return len(self.cells) - self.cells.count("")
 
     @property
+    def has_numbers(self) -> bool:
+        return any(map(is_number, self.cells))
+
+    @property
     def extent(self) -> int:
         """The number of cells up to the last that is filled."""
         return next((end for end in range(len(self.cells), 0, -1) if self.cells[end - 1]), 0)
@@ -38,10 +42,6 @@ class Bulk(NamedTuple):
 
     numbers: NDArray[np.intp]
     columns: list[Column]
-    # Whether they are all the rows of a format that knows its header, as Parquet does.
-    is_typed: bool = False
-    # How many columns in front are a pandas index.
-    index_width: int = 0
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,10 @@ calamine allocates a sheet's whole rectangle at once, so the extent is checked h
 
 import io
 import re
+import struct
 import zipfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 from xml.etree import ElementTree
 
@@ -20,6 +22,11 @@ _Place: TypeAlias = tuple[int, int]
 _FORMULA = re.compile(rb"[<:]f[ >/]")
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>\s*<[^/]""")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+# The record that opens a worksheet in an xls file, and the kinds of record that fill cells.
+_XLS_SHEET = re.compile(rb"(?=\x09\x08[\x08\x10]\0\0[\x05\x06]\x10\0)")
+_XLS_END, _XLS_NUMBERS, _XLS_CELLS = 0x0A, 0xBD, {0x06, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}
+_XLS_COLUMNS = 256
+_XLSB_ROW, _XLSB_CELLS = 0, range(2, 12)
 
 
 class Markup(NamedTuple):
@@ -97,3 +104,46 @@ def _ods_sheet(table: ElementTree.Element) -> Markup:
         row = next_row
     check_extent(height, width, filled)
     return markup
+
+
+def check_binary_extents(path: Path, archive: zipfile.ZipFile | None) -> None:
+    """Check the extent of each sheet of an xlsb file or, with no archive, of an xls file."""
+    if archive:
+        parts = filter(re.compile(r"xl/worksheets/[^/]+\.bin").fullmatch, archive.namelist())
+        sheets = map(_xlsb_places, map(archive.read, parts))
+    else:
+        sheets = map(_xls_places, _XLS_SHEET.split(path.read_bytes())[1:])
+    for places in sheets:
+        height = width = filled = 0
+        for row, column in places:
+            height, width, filled = max(height, row + 1), max(width, column + 1), filled + 1
+        check_extent(height, width, filled)
+
+
+def _xls_places(sheet: bytes) -> Iterator[_Place]:
+    """Yield the filled cells. A record has its kind and size, and a cell's then has its place."""
+    start = 0
+    while start + 8 <= len(sheet):
+        kind, size, row, column = struct.unpack_from("<4H", sheet, start)
+        if kind == _XLS_END:
+            return
+        # A run of numbers has 6 bytes for each, and 6 for the run.
+        count = size // 6 - 1 if kind == _XLS_NUMBERS else kind in _XLS_CELLS
+        yield from ((row, own) for own in range(column, min(column + count, _XLS_COLUMNS)))
+        start += 4 + size
+
+
+def _xlsb_places(sheet: bytes) -> Iterator[_Place]:
+    """Yield the filled cells. A row's record opens with its number, a cell's with its column."""
+    stream, row = io.BytesIO(sheet), 0
+
+    def varint(most_bytes: int) -> int:
+        byte = int.from_bytes(stream.read(1))
+        return byte % 128 + (varint(most_bytes - 1) * 128 if byte > 127 and most_bytes > 1 else 0)
+
+    while stream.tell() < len(sheet):
+        kind, number = varint(2), int.from_bytes(stream.read(varint(4))[:4], "little")
+        if kind == _XLSB_ROW:
+            row = number
+        elif kind in _XLSB_CELLS:
+            yield row, number

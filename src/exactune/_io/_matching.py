@@ -3,21 +3,20 @@
 import enum
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import product
 from pathlib import PurePath
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, listing, refuse_doubt
-from exactune._io._columns import Column
-from exactune._io._grid import Row, comparable
+from exactune._io._grid import comparable
 from exactune._io._header import counts_from
-from exactune._io._numerals import is_number, without_zero_decimals
-from exactune._io._table import Table
+from exactune._io._numerals import is_number, loose_id, without_zero_decimals
+from exactune._io._roles import KEY, Role, Source
 
 # What pandas and R call the row numbers that they write unasked.
 _WRITTEN_INDEX = re.compile(r"|index|x|unnamed: [\d.]+|\.\.\.\d+")
@@ -31,60 +30,6 @@ _LEAST_TELLING = 3
 _FIRST_NAMES = 100
 
 
-class Rows(NamedTuple):
-    """The rows of one input, with what can tell them apart. An array has only a count."""
-
-    # The input's, for messages.
-    name: str
-    size: int
-    table: Table | None = None
-    # The columns that may be a key, and whether the user has named that.
-    keys: Sequence[int] = ()
-    is_key_named: bool = False
-    # The columns, such as labels, that must agree with any of the same title in the other input.
-    shared: Sequence[int] = ()
-    # Is told the column that turns out to be the key, so that it is not read as values too.
-    take_key: Callable[[int], object] = lambda _: None
-    # The columns with no use, whose order may show that the rows have been shuffled.
-    others: Sequence[int] = ()
-    # A pandas frame's index.
-    index_table: Table | None = None
-    # Whether the rows have an order of their own. The points in a list of pairs have none.
-    has_order: bool = True
-
-    @classmethod
-    def named(cls, name: str, names: Sequence[str], title: str = "id") -> "Rows":
-        """Describe rows whose names are in no column, such as those of a matrix."""
-        numbers = range(1, len(names) + 1)
-        table = Table([title], [Column(list(names))], numbers, Row(0, [title]), as_given=True)
-        return cls(name, len(names), table, keys=[0])
-
-    def key_holding(self, names: Sequence[str], *, as_given: bool) -> int:
-        """Return the key that has these names, where it may also lack some and have others."""
-        assert self.table
-        wanted = set(names)
-        keys = {tuple(key.names): key for key in (_Key(self, self.table, c) for c in self.keys)}
-        found = {key: len(wanted & key.distinct) for key in keys.values()}
-        if not (most := max(found.values(), default=0)):
-            raise InputError(f"no column has the ids, such as {names[0]!r}; add one")
-        # Row numbers from 0 and ids from 1 have nearly all of their values in common.
-        fitting = [
-            key for key in found if found[key] >= (most if most == len(wanted) else most / 2)
-        ]
-        key, *rivals = [key for key in fitting if key.heading] or fitting
-        if rivals:
-            titles = listing(each.title for each in (key, *rivals))
-            raise InputError(f"the ids could be those of {titles}; name the key with --key")
-        spare = {_loose(name): name for name in sorted(key.distinct - wanted)}
-        for name in (name for name in sorted(wanted - key.distinct) if _loose(name) in spare):
-            refuse_doubt(
-                f"{key.title!r} lacks the id {name!r}, but has {spare[_loose(name)]!r}; spell the "
-                "ids alike in both tables",
-                as_given=as_given,
-            )
-        return key.column
-
-
 class Match(NamedTuple):
     """The other input's row for each of the first one's, and a sentence on how they were found."""
 
@@ -95,17 +40,15 @@ class Match(NamedTuple):
 class _Key:
     """A column that may name the rows of its input."""
 
-    def __init__(self, rows: Rows, table: Table, column: int) -> None:
-        self.rows, self.column, self.is_a_column = rows, column, table is rows.table
-        self.title = table.title(column) if self.is_a_column or table.names[column] else "index"
-        self.heading = comparable(table.names[column])
+    def __init__(self, source: Source, column: int) -> None:
+        table, is_named = source.table, KEY in source
+        self.source, self.column = source, column
+        self.title, self.heading = table.title(column), comparable(table.names[column])
         self.names = without_zero_decimals(table.cells(column))
         self.distinct = set(self.names)
         self.is_unique = len(self.distinct) == len(self.names)
-        self.is_titled_as_id = rows.is_key_named or table.holds_ids(column)
-        self.is_written_index = not rows.is_key_named and bool(
-            _WRITTEN_INDEX.fullmatch(self.heading)
-        )
+        self.is_titled_as_id = is_named or table.holds_ids(column)
+        self.is_written_index = not is_named and bool(_WRITTEN_INDEX.fullmatch(self.heading))
 
     @cached_property
     def only_counts(self) -> bool:
@@ -130,41 +73,103 @@ class _Trust(enum.IntEnum):
     ONE_TITLE = 4
 
 
-def matching_rows(first: Rows, other: Rows, *, as_given: bool) -> Match:
-    """Find the other input's row for each row of the first, or refuse where that is in doubt."""
-    ours, theirs = _keys(first), _keys(other)
+def matching_rows(
+    first: Source, other: Source, shared: Sequence[Role] = (), no_keys: Collection[int] = ()
+) -> Match:
+    """Find the other input's row for each row of the first, or refuse where that is in doubt.
+
+    The columns of the `shared` roles must agree where both inputs have them under one title.
+    `no_keys` are columns of the first input that are known to be values.
+    """
+    as_given = first.table.as_given
+    ours, theirs = [key for key in _keys(first) if key.column not in no_keys], _keys(other)
     if pairs := _shared_keys(ours, theirs, as_given=as_given):
         order = _common_order(pairs)
-        for key in (key for key in pairs[0] if key.is_a_column):
-            key.rows.take_key(key.column)
+        for key in pairs[0]:
+            key.source.take_key(key.column)
         how = " and ".join(dict.fromkeys(repr(key.title) for key in pairs[0]))
-    elif first.size == other.size:
-        order, how = np.arange(first.size), "position"
-        for rows in (rows for rows in (first, other) if not rows.has_order):
+    elif first.table.size == other.table.size:
+        order, how = np.arange(first.table.size), "position"
+        for source in (source for source in (first, other) if not source.has_order):
             refuse_doubt(
-                f"{rows.name} gives its names no order, so {first.name} and {other.name} cannot be "
-                "matched by position; give both the same names",
+                f"{source.name} gives its names no order, so {first.name} and {other.name} cannot "
+                "be matched by position; give both the same names",
                 as_given=as_given,
             )
     else:
         raise InputError(
-            f"{other.name} has {other.size:,} rows, but {first.name} has {first.size:,}; "
-            "give both the same rows"
+            f"{other.name} has {other.table.size:,} rows, but {first.name} has "
+            f"{first.table.size:,}; give both the same rows"
         )
-    is_confirmed = _compare_shared_columns(first, other, order, as_given=as_given)
+    is_confirmed = _compare_shared_columns(first, other, shared, order)
     if not (pairs and pairs[0][0].is_unique):
-        _refuse_shuffled_columns(first, other, as_given=as_given)
+        _refuse_shuffled_columns(first, other)
     if not pairs and not is_confirmed:
-        _refuse_a_lone_key([*ours, *theirs], first, other, as_given=as_given)
+        _refuse_a_lone_key(ours, other)
+        _refuse_a_lone_key(theirs, first)
     own, their = PurePath(first.name).name, PurePath(other.name).name
     return Match(order, f"The rows of {their} are matched to those of {own} by {how}")
 
 
-def _keys(rows: Rows) -> list[_Key]:
-    keys = [_Key(rows, rows.table, column) for column in rows.keys] if rows.table else []
-    if index := rows.index_table:
-        keys += [_Key(rows, index, level) for level in range(index.index_width)]
-    if rows.is_key_named:
+def rows_in_order(
+    leader: Source, sources: Sequence[Source], shared: Sequence[Role]
+) -> tuple[list[Any], list[str]]:
+    """Return an index that puts each source's rows in the leader's order, and notes on how."""
+    found = {each: matching_rows(leader, each, shared) for each in sources if each is not leader}
+    # Under a leader with no key, all go by position, and so their own keys must agree.
+    keyed = [each for each in found if each.key_columns()]
+    for other in keyed[1:] if keyed and not leader.key_columns() else []:
+        if (np.diff(matching_rows(keyed[0], other, shared).order) < 0).any():
+            raise InputError(
+                f"{keyed[0].name} and {other.name} have their rows in different orders, and "
+                f"{leader.name} has no ids to follow; add those, or sort all alike"
+            )
+    orders = [found[each].order if each in found else slice(None) for each in sources]
+    return orders, [match.note for match in found.values()]
+
+
+def key_holding(source: Source, names: Sequence[str]) -> int:
+    """Return the column that has these names, where it may also lack some and have others."""
+    wanted, columns = set(names), [source[KEY]] if KEY in source else source.free
+    keys = {tuple(key.names): key for key in (_Key(source, column) for column in columns)}
+    found = {key: len(wanted & key.distinct) for key in keys.values()}
+    if not (most := max(found.values(), default=0)):
+        raise InputError(f"no column has the ids, such as {names[0]!r}; add one")
+    # Row numbers from 0 and ids from 1 have nearly all of their values in common.
+    fitting = [key for key in found if found[key] >= (most if most == len(wanted) else most / 2)]
+    key, *rivals = [key for key in fitting if key.heading] or fitting
+    if rivals:
+        titles = listing(each.title for each in (key, *rivals))
+        raise InputError(f"the ids could be those of {titles}; name the key with --key")
+    spare = {loose_id(name): name for name in sorted(key.distinct - wanted)}
+    for name in (name for name in sorted(wanted - key.distinct) if loose_id(name) in spare):
+        refuse_doubt(
+            f"{key.title!r} lacks the id {name!r}, but has {spare[loose_id(name)]!r}; spell the "
+            "ids alike in both tables",
+            as_given=source.table.as_given,
+        )
+    return key.column
+
+
+def row_ids(source: Source) -> tuple[Sequence[str] | None, dict[str, str]]:
+    """Return the `ids` of a `Reading` from the best column, and its `facts` with that title."""
+    table = source.table
+
+    def unfitness(column: int) -> tuple[bool, ...]:
+        top, heading = table.first_cells(column), comparable(table.names[column])
+        is_an_index = bool(_WRITTEN_INDEX.fullmatch(heading))
+        has_repeats = len(set(top)) < len(top)
+        return column in source.free, has_repeats, is_an_index, not table.holds_ids(column)
+
+    if (column := min(source.id_columns(), key=unfitness, default=None)) is None:
+        return None, {}
+    return table.lazy_cells(column), {"id_title": table.title(column)}
+
+
+def _keys(source: Source) -> list[_Key]:
+    """Return the columns that may be a key. Numbers that may as well be values come last."""
+    keys = [_Key(source, c) for c in sorted(source.key_columns(), key=source.table.holds_values)]
+    if KEY in source:
         return keys
     # A column such as `model_id` has one value, and tells no rows apart.
     keys = [key for key in keys if key.is_unique or len(key.distinct) > 1]
@@ -210,14 +215,8 @@ def _share_most_words(own: _Key, their: _Key) -> bool:
     """Tell whether most names are in both columns, in some spelling. Numbers may be by chance."""
     if any(is_number(name) for key in (own, their) for name in key.names[:_FIRST_NAMES]):
         return False
-    return (
-        2 * len(set(map(_loose, own.distinct)) & set(map(_loose, their.distinct))) > own.rows.size
-    )
-
-
-def _loose(name: str) -> str:
-    """Return an id without what programs change in passing: its case and its leading zeros."""
-    return name.casefold().lstrip("0")
+    shared = set(map(loose_id, own.distinct)) & set(map(loose_id, their.distinct))
+    return 2 * len(shared) > len(own.names)
 
 
 def _fitting(pairs: list[_KeyPair], *, as_given: bool) -> list[_KeyPair]:
@@ -228,10 +227,11 @@ def _fitting(pairs: list[_KeyPair], *, as_given: bool) -> list[_KeyPair]:
         strays = own.distinct ^ their.distinct
         has, lacks = (own, their) if min(strays) in own.distinct else (their, own)
         fault = (
-            f"{has.rows.name} has the {has.title} {min(strays)!r}, which {lacks.rows.name} lacks "
-            f"({len(strays):,} such in all); give both the same rows, or name the key with --key"
+            f"{has.source.name} has the {has.title} {min(strays)!r}, which {lacks.source.name} "
+            f"lacks ({len(strays):,} such in all); give both the same rows, or name the key with "
+            "--key"
         )
-        if own.rows.size != their.rows.size or own.rows.is_key_named:
+        if len(own.names) != len(their.names) or KEY in own.source:
             raise InputError(fault)
         refuse_doubt(fault, as_given=as_given)
     return fitting
@@ -243,8 +243,8 @@ def _common_order(pairs: list[_KeyPair]) -> NDArray[np.intp]:
     for rival in (pair for pair in others if not np.array_equal(_order(*pair), order)):
         titles = (own, rival[0]) if own is not rival[0] else (their, rival[1])
         raise InputError(
-            f"{titles[0].title!r} and {titles[1].title!r} match the rows of {own.rows.name} and "
-            f"{their.rows.name} in different ways; name the key with --key"
+            f"{titles[0].title!r} and {titles[1].title!r} match the rows of {own.source.name} "
+            f"and {their.source.name} in different ways; name the key with --key"
         )
     return order
 
@@ -254,7 +254,7 @@ def _order(own: _Key, their: _Key) -> NDArray[np.intp]:
         return np.arange(len(own.names))
     for key in (key for key in (own, their) if not key.is_unique):
         raise InputError(
-            f"{key.rows.name} has the id {Counter(key.names).most_common(1)[0][0]!r} more than "
+            f"{key.source.name} has the id {Counter(key.names).most_common(1)[0][0]!r} more than "
             f"once in {key.title!r}; give each row its own"
         )
     places = {name: row for row, name in enumerate(their.names)}
@@ -262,23 +262,22 @@ def _order(own: _Key, their: _Key) -> NDArray[np.intp]:
 
 
 def _namesakes(
-    first: Table, ours: Sequence[int], other: Table, theirs: Sequence[int]
+    first: Source, ours: Sequence[int], other: Source, theirs: Sequence[int]
 ) -> list[tuple[int, int]]:
     """Return the pairs among these columns of two inputs that have one title, or one number."""
-    if bool(first.header) != bool(other.header):
+    if first.is_array or other.is_array or bool(first.table.header) != bool(other.table.header):
         return []
-    places = {comparable(other.names[column]): column for column in theirs}
-    titles = {column: comparable(first.names[column]) for column in ours}
+    places = {comparable(other.table.names[column]): column for column in theirs}
+    titles = {column: comparable(first.table.names[column]) for column in ours}
     return [(column, places[title]) for column, title in titles.items() if title in places]
 
 
 def _compare_shared_columns(
-    first: Rows, other: Rows, order: NDArray[np.intp], *, as_given: bool
+    first: Source, other: Source, shared: Sequence[Role], order: NDArray[np.intp]
 ) -> bool:
     """Refuse matched rows that differ in a shared column. Return whether there is such a column."""
-    if not (first.table and other.table):
-        return False
-    pairs = _namesakes(first.table, first.shared, other.table, other.shared)
+    roles = [role for role in shared if role in first and role in other]
+    pairs = _namesakes(first, [first[r] for r in roles], other, [other[r] for r in roles])
     for own, their in pairs:
         ours = without_zero_decimals(first.table.cells(own))
         theirs = without_zero_decimals(other.table.cells(their))
@@ -289,39 +288,32 @@ def _compare_shared_columns(
                 f"{other.name}: {other.table.place(int(order[row]), their)} holds "
                 f"{matched[row]!r}, but the same row of {first.name} holds {ours[row]!r}; give "
                 "both files a column of the same ids, and the same value for each id",
-                as_given=as_given,
+                as_given=first.table.as_given,
             )
     return bool(pairs)
 
 
-def _refuse_shuffled_columns(first: Rows, other: Rows, *, as_given: bool) -> None:
+def _refuse_shuffled_columns(first: Source, other: Source) -> None:
     """Refuse to go by position where a column, such as a date, has its cells in another order."""
-    if not (first.table and other.table):
-        return
-    for own, their in _namesakes(first.table, first.others, other.table, other.others):
+    for own, their in _namesakes(first, first.free, other, other.free):
         title = first.table.title(own)
         if _MODELS_OWN.fullmatch(comparable(title)) or not first.table.may_hold_names(own):
             continue
         ours, theirs = first.table.cells(own), other.table.cells(their)
-        if (
-            ours != theirs
-            and len(tally := Counter(ours)) >= _LEAST_TELLING
-            and tally == Counter(theirs)
-        ):
+        if ours != theirs and len(set(ours)) >= _LEAST_TELLING and Counter(ours) == Counter(theirs):
             refuse_doubt(
                 f"{other.name} has the values of {title!r} in another order than {first.name}; "
                 "give both files a column of ids that tells all rows apart, or sort them alike",
-                as_given=as_given,
+                as_given=first.table.as_given,
             )
 
 
-def _refuse_a_lone_key(keys: list[_Key], first: Rows, other: Rows, *, as_given: bool) -> None:
-    """Refuse to go by position where ids show that one table is not in its natural order."""
-    for key in (key for key in keys if key.is_titled_as_id and not key.is_sorted):
-        without = other if key.rows is first else first
-        if without.table and without.table.header:
+def _refuse_a_lone_key(keys: list[_Key], without: Source) -> None:
+    """Refuse to go by position where one table's ids show that it is not in its natural order."""
+    for key in keys if without.table.header else []:
+        if key.is_titled_as_id and not key.is_sorted:
             refuse_doubt(
-                f"{key.rows.name} names its rows in {key.title!r}, but {without.name} does not, so "
-                "their order may differ; add that column",
-                as_given=as_given,
+                f"{key.source.name} names its rows in {key.title!r}, but {without.name} does not, "
+                "so their order may differ; add that column",
+                as_given=without.table.as_given,
             )

@@ -71,12 +71,9 @@ def _end(rows: list[Row]) -> int:
 
 
 def _are_words(row: Row) -> bool:
-    cells = [cell for cell in row.cells if cell]
     # A single word such as #12 is an id, and no comment.
-    singles = [cell for cell in cells if " " not in cell]
-    return not any(map(is_number, cells)) and not any(
-        c[0] == "#" or holds_no_value(c) for c in singles
-    )
+    singles = [cell for cell in row.cells if cell and " " not in cell]
+    return not row.has_numbers and not any(c[0] == "#" or holds_no_value(c) for c in singles)
 
 
 def _are_numbers(row: Row) -> bool:

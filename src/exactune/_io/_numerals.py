@@ -96,6 +96,11 @@ def without_zero_decimals(names: Iterable[str]) -> list[str]:
     return [_ZERO_DECIMALS.sub(r"\1", name) if "." in name else name for name in names]
 
 
+def loose_id(name: str) -> str:
+    """Return an id without what programs change in passing, as from 007 to 7 or 7.0, or a to A."""
+    return name.strip().casefold().removesuffix(".0").lstrip("0")
+
+
 def check_digits(cell: str, place: str) -> None:
     """Refuse a cell that would be a number, were it not for its length or its exponent's."""
     numeral = _NUMERAL.fullmatch(cell)

@@ -1,4 +1,4 @@
-"""What every reader is told about its files, and what it reports beside the examples."""
+"""What a reader reports beside the examples: notes, weights, groups and ids."""
 
 import operator
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -6,30 +6,10 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, TypeVar
 
-from exactune._errors import InputError, require_choice
-from exactune._io._numerals import MARK_NAMES
+from exactune._errors import InputError
 from exactune._pickles import reduced
 
 _Example = TypeVar("_Example")
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """The options that all readers share."""
-
-    sheet: str | None = None
-    # "point" or "comma". Without it, the numbers themselves must show their decimal mark.
-    decimal: str | None = None
-    # Whether values that look wrong for their role are used and not refused.
-    as_given: bool = False
-
-    @property
-    def mark(self) -> str | None:
-        """The decimal mark itself, if one was named."""
-        marks = {name: mark for mark, name in MARK_NAMES.items()}
-        if self.decimal is not None:
-            require_choice("decimal mark", self.decimal, list(marks))
-        return marks.get(self.decimal or "")
 
 
 @dataclass(frozen=True)

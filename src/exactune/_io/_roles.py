@@ -4,24 +4,26 @@ A family declares its roles. A role goes to the column that the user's option na
 one column with a known title. Nothing falls back on a guess.
 """
 
-import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from exactune._errors import InputError, listing, located
-from exactune._io._files import HeaderTest, frame_table, index_table, read_table
-from exactune._io._frames import is_frame
-from exactune._io._grid import comparable
-from exactune._io._matching import Rows
-from exactune._io._reading import ReadOptions
+from exactune._io._arrays import is_array_file, read_array
+from exactune._io._columns import Column
+from exactune._io._files import Data, ReadOptions, as_table, input_name, load
+from exactune._io._frames import array_columns
+from exactune._io._grid import Row, comparable
+from exactune._io._numerals import without_zero_decimals
 from exactune._io._table import Table
 
-# A file's path, a data frame, or a mapping from titles to columns.
-Data: TypeAlias = Any
+_WIDEST_ARRAY = 10_000
 
 
 class Role(NamedTuple):
@@ -52,44 +54,46 @@ KEY = Role("key", "key")
 class Source:
     """One table of input, with the roles that its columns have been given so far."""
 
-    def __init__(self, table: Table, name: str, frame: Any = None) -> None:
-        self.table, self.name, self._frame = table, name, frame
+    # An array has neither titles nor keys, so its rows can be matched only by position.
+    is_array = False
+    # False for rows with no order of their own, such as the points in a list of pairs.
+    has_order = True
+
+    def __init__(self, table: Table, name: str) -> None:
+        self.table, self.name = table, name
         self._roles: dict[Role, int] = {}
-        # A dictionary keeps the order, and is quick to search in a wide table.
+        # The columns of values. A dictionary keeps their order, and is quick to search.
         self._values: dict[int, None] = {}
 
     @classmethod
-    def open(
-        cls,
-        data: Data,
-        options: ReadOptions,
-        *,
-        expected: str | None = None,
-        spaces: bool = False,
-        has_header: HeaderTest | None = None,
-        known_rows: Collection[str] = (),
-    ) -> Self:
-        """Read a file, a frame or a mapping of columns. The keywords are those of `read_table`."""
-        if isinstance(data, str | os.PathLike):
-            with located(name := str(data)):
-                table = read_table(
-                    Path(data),
-                    sheet=options.sheet,
-                    decimal=options.mark,
-                    expected=expected,
-                    spaces=spaces,
-                    has_header=has_header,
-                    as_given=options.as_given,
-                    known_rows=known_rows,
-                )
-        elif is_frame(data) or isinstance(data, Mapping):
-            with located(name := "the data frame"):
-                table = frame_table(data, as_given=options.as_given, known_rows=known_rows)
-        else:
-            raise InputError(
-                f"a table is a file, a frame or a mapping of columns, not {type(data).__name__}"
-            )
-        return cls(table, name, data)
+    def open(cls, data: Data, options: ReadOptions, **more_options: Any) -> Self:
+        """Read a file, a frame or a mapping of columns. The keywords are fields of `options`."""
+        options = replace(options, **more_options)
+        with located(name := input_name(data)):
+            return cls(as_table(load(data, options), options), name)
+
+    @classmethod
+    def of_array(cls, data: Data, options: ReadOptions) -> Self | None:
+        """Open an array or an .npy file as a table with no header. Return None for other data."""
+        if not ((is_a_file := is_array_file(data)) or isinstance(data, np.ndarray)):
+            return None
+        with located(name := str(data) if is_a_file else "the array"):
+            array = np.atleast_1d(read_array(Path(data)) if is_a_file else data)
+            if array.ndim > 2 or not 0 < array.size <= _WIDEST_ARRAY * len(array):
+                raise InputError(f"its shape is {array.shape}, which is no table's")
+        columns = array_columns(array)
+        names = [str(number) for number in range(1, len(columns) + 1)]
+        source = cls(Table(names, columns, range(1, len(array) + 1), None, options.as_given), name)
+        source.is_array = True
+        return source
+
+    @classmethod
+    def of_names(cls, name: str, title: str, names: list[str], *, as_given: bool) -> Self:
+        """Describe rows whose names are in no column, such as the points of a matrix."""
+        numbers = range(1, len(names) + 1)
+        source = cls(Table([title], [Column(names)], numbers, Row(0, [title]), as_given), name)
+        source.take_key(0)
+        return source
 
     @contextmanager
     def located(self) -> Iterator[Table]:
@@ -162,39 +166,25 @@ class Source:
 
     def categories(self, role: Role) -> list[str] | None:
         """Return the names in a column such as the groups', if a column has that role."""
-        return self.table.categories(self[role]) if role in self else None
+        return without_zero_decimals(self.table.categories(self[role])) if role in self else None
 
-    def rows(self, shared: Collection[str | None] = ()) -> Rows:
-        """Describe the rows for `matching_rows`. Call this before `take_values` takes a key.
+    def key_columns(self) -> list[int]:
+        """Return the key that the user named, or else all columns that may tell the rows apart."""
+        if KEY in self:
+            return [self[KEY]]
+        taken = [column for role, column in self._roles.items() if role.name == KEY.name]
+        return [] if self.is_array else [*taken, *filter(self.table.may_be_a_key, self.free)]
 
-        `shared` names the columns, such as the labels, that must agree wherever a file has them.
-        """
-        table = self.table
-        titled = [c for title in shared if title and table.header for c in table.named(title)]
-        checked = [column for column in titled if not self._holds_the_values(column)]
-        free = [column for column in self.free if column not in titled]
-        return Rows(
-            self.name,
-            len(table.row_numbers),
-            table,
-            keys=[self[KEY]] if KEY in self else list(filter(table.may_be_a_key, free)),
-            is_key_named=KEY in self,
-            shared=checked,
-            take_key=self._take_key,
-            others=free,
-            index_table=None if KEY in self else index_table(self._frame),
-        )
-
-    def _holds_the_values(self, column: int) -> bool:
-        """Tell a model's output from labels, which have the same title in Kaggle's files."""
-        if self._values or column not in self.free:
-            return column in self._values
-        return self.table.measured(self.free) == [column]
-
-    def _take_key(self, column: int) -> None:
+    def take_key(self, column: int) -> None:
+        """Record that a column names the rows, so that it is not read as values too."""
         if column in self.free:
             # A third file may share another key with this one than the second does.
-            self._roles[Role("key", f"key {column}") if KEY in self else KEY] = column
+            self._roles[Role(KEY.name, f"key {column}")] = column
+
+    def id_columns(self) -> list[int]:
+        """Return the `key_columns`, less those that may as well be values."""
+        keys, free = self.key_columns(), self.free
+        return [c for c in keys if c not in free or not self.table.holds_values(c)]
 
     @property
     def used_titles(self) -> list[str]:
@@ -212,7 +202,8 @@ class Source:
             "Columns used": "; ".join(filter(None, [listing(self.used_titles, most=40), roles])),
             "Columns not used": listing(self.unused_titles, most=40),
         }
-        return [f"{heading}: {text}" for heading, text in parts.items() if text]
+        notes = [f"{heading}: {text}" for heading, text in parts.items() if text]
+        return [] if self.is_array else notes
 
     def _known_by_title(self, role: Role) -> int | None:
         for pattern in role.titles if self.table.header else ():

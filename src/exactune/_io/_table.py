@@ -1,7 +1,6 @@
 """Named columns of text or numbers, and the rules that hold for all, from files or frames."""
 
 import copy
-import operator
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from exactune._errors import InputError, listing, refuse_doubt
 from exactune._io._columns import Column
 from exactune._io._doubts import refuse_codes, refuse_summaries, refuse_twins
-from exactune._io._grid import Row, comparable
+from exactune._io._grid import Grid, Row, comparable
 from exactune._io._header import counts_from
 from exactune._io._numerals import (
     BROKEN,
@@ -44,31 +43,32 @@ _FIRST_ROWS = 100
 _Name = TypeVar("_Name", bound=Hashable)
 
 
-class _RowNames(Sequence[str]):
-    """The names of rows for messages, each made only when it is needed."""
+class _LazyList(Sequence[str]):
+    """Texts that are made only when they are read, since millions take longer than their file."""
 
-    def __init__(self, numbers: Sequence[int], form: str) -> None:
-        self._numbers, self._form = numbers, form
+    def __init__(self, size: int, entry: Callable[[Any], Any]) -> None:
+        self._size, self._entry = size, entry
 
     def __len__(self) -> int:
-        return len(self._numbers)
+        return self._size
 
-    def __getitem__(self, row: Any) -> Any:
-        return self._form.format(self._numbers[operator.index(row)])
+    def __getitem__(self, index: Any) -> Any:
+        return self._entry(index)
 
 
 class Table:
     """Named columns from a file or a data frame, to be read as text, ids or numbers.
 
     `decimal` is the decimal mark. Without it, the numbers themselves must settle which it is.
-    With `as_given`, values that look wrong for their role are used and not refused. `known_rows`
-    are names, such as the classes, that mark no row as a summary.
+    With `as_given`, values that look wrong for their role are used and not refused.
     """
 
     # How many columns in front were a pandas index.
     index_width = 0
     is_survey_export = False
-    # Set by a reader whose users cannot choose other columns.
+    # If true, 1.299 has a decimal point unless other columns show a decimal comma.
+    prefers_point = True
+    # If true, no refusal suggests --columns, since this reader's users cannot choose them.
     needs_every_column = False
 
     def __init__(
@@ -77,16 +77,13 @@ class Table:
         columns: Sequence[Column],
         row_numbers: Sequence[int],
         header: Row | None,
-        *,
+        as_given: bool,
         decimal: str | None = None,
-        prefers_point: bool = True,
+        *,
         is_frame: bool = False,
-        as_given: bool = False,
-        known_rows: Collection[str] = (),
     ) -> None:
         if not row_numbers:
             raise InputError("there are no rows below the header")
-        refuse_summaries(columns, row_numbers, known_rows, as_given=as_given)
         self.names = list(names)
         self.header = header
         self.row_numbers = row_numbers
@@ -94,9 +91,18 @@ class Table:
         self.as_given = as_given
         self._columns = columns
         self._marks = MARKS if decimal is None else (decimal,)
-        self._prefers_point = prefers_point
         # The marks that the columns read so far have shown.
         self._settled: set[str] = set()
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.row_numbers)
+
+    def as_grid(self) -> Grid:
+        """Return the header and the rows as a text file would give them."""
+        rows = [self.names, *map(list, zip(*(own.cells for own in self._columns), strict=True))]
+        return Grid([Row(number, cells) for number, cells in enumerate(rows, 1)])
 
     def with_rows(self, rows: Sequence[int]) -> Self:
         """Return the table of only these rows, such as those in which a column has no gap."""
@@ -112,7 +118,9 @@ class Table:
 
     def find(self, name: str) -> int:
         """Return the column of a title or, since not every column has one, of a number from 1."""
-        found = self.named(name) or [i for i in range(len(self.names)) if name == str(i + 1)]
+        # A frame's index is not counted among its columns.
+        counted = range(self.index_width if self.is_frame else 0, len(self.names))
+        found = self.named(name) or [c for n, c in enumerate(counted, 1) if name == str(n)]
         if not found:
             raise InputError(f"there is no column {name!r}; the header has {listing(self.names)}")
         if len(found) > 1:
@@ -134,12 +142,20 @@ class Table:
 
     def place(self, row: int, column: int) -> str:
         name = repr(self.names[column]) if self.names[column] else column + 1
-        origin = " (counting from 0)" if self.is_frame else ""
-        return f"row {self.row_numbers[row]}{origin}, column {name}"
+        return f"{self.row_names()[row]}, column {name}"
 
-    def row_names(self, form: str) -> Sequence[str]:
-        """Return the rows' names in a form such as "row {}". Each is made only when it is read."""
-        return _RowNames(self.row_numbers, form)
+    def row_names(self) -> Sequence[str]:
+        """Return what messages call the rows."""
+        numbers, origin = self.row_numbers, " (counting from 0)" if self.is_frame else ""
+        return _LazyList(self.size, lambda row: f"row {numbers[row]}{origin}")
+
+    def lazy_cells(self, column: int) -> Sequence[str]:
+        own = self._columns[column]
+        return _LazyList(self.size, lambda row: own.cells[row])
+
+    def first_cells(self, column: int) -> list[str]:
+        """Return enough of a column's first cells to tell what kind of column it is."""
+        return [self.cell(row, column) for row in range(min(self.size, _FIRST_ROWS))]
 
     def cell(self, row: int, column: int) -> str:
         return self._columns[column].cell(row)
@@ -180,19 +196,18 @@ class Table:
         if not present:
             # A column of broken formulas must be refused, and not be passed over.
             return any(map(BROKEN.fullmatch, counts))
-        # Half of them settle it either way.
+        # The count stops once the cells that are left cannot change the answer.
         lead, left = 0, sum(counts[cell] for cell in present)
         for cell in present:
-            lead, left = (
-                lead + (counts[cell] if is_number(cell) else -counts[cell]),
-                left - counts[cell],
-            )
+            lead += counts[cell] if is_number(cell) else -counts[cell]
+            left -= counts[cell]
             if abs(lead) > left:
                 break
         return lead >= 0
 
     def holds_ids(self, column: int) -> bool:
-        name, size = self.names[column], len(self.row_numbers)
+        """Tell ids by their title, or as a first column that counts the rows."""
+        name, size = self.names[column], self.size
         if (
             column < self.index_width
             or _ID_NAME.fullmatch(comparable(name))
@@ -200,11 +215,11 @@ class Table:
         ):
             return True
         if _SERIAL_NAME.fullmatch(comparable(name)):
-            return all(map(str.isdigit, self.cells(column))) and self._is_distinct(column)
+            return all(map(str.isdigit, self.cells(column))) and self.is_distinct(column)
         # A program's columns x, v1 or 0 are values, even if they happen to count.
         if column > 0 or size < _LEAST_COUNTED or (self.is_frame and re.fullmatch(r".|.*\d", name)):
             return False
-        top = [self.cell(row, column) for row in range(_LEAST_COUNTED)]
+        top = self.first_cells(column)
         return any(counts_from(n, top) and counts_from(n, self.cells(column)) for n in (0, 1))
 
     def measured(self, columns: Iterable[int]) -> list[int]:
@@ -213,9 +228,13 @@ class Table:
             column
             for column in columns
             if not (self.is_survey_export and is_about_the_response(self.names[column]))
-            and self.holds_numbers(column)
-            and not self.holds_ids(column)
+            and self.holds_values(column)
         ]
+
+    def refuse_summaries(self, known_rows: Collection[str] = ()) -> None:
+        """Refuse a row that opens with a word such as "Total", unless that is in `known_rows`."""
+        for columns in self._columns[: self.index_width], self._columns[self.index_width :]:
+            refuse_summaries(columns, self.row_numbers, known_rows, as_given=self.as_given)
 
     def refuse_unused(self, columns: Iterable[int]) -> None:
         """Refuse to leave out a frame's numbers in silence, unless they are surely ids."""
@@ -223,36 +242,29 @@ class Table:
             name = comparable(title := self.names[column])
             is_titled = _ID_NAME.fullmatch(name) or _SERIAL_NAME.fullmatch(name)
             is_sure = _PLAINLY_ID.fullmatch(name) or _CAMEL_ID.fullmatch(title)
-            if not (is_sure or (is_titled and self._is_distinct(column))) and any(
-                self.cells(column)
-            ):
+            are_ids = is_sure or (is_titled and self.is_distinct(column))
+            if not are_ids and any(self.cells(column)):
                 refuse_doubt(
                     f"the data frame's column {title!r} would be left out as ids, but may hold "
                     "values; drop it, or pass an array to use every column",
                     as_given=self.as_given,
                 )
 
-    def _is_distinct(self, column: int) -> bool:
-        return bool(self.codes(column).max() + 1 == len(self.row_numbers))
+    def is_distinct(self, column: int) -> bool:
+        return bool(self.codes(column).max() + 1 == self.size)
 
     def may_hold_names(self, column: int) -> bool:
         """Tell whether a column has text or whole numbers, by its first rows."""
-        top = (self.cell(row, column) for row in range(min(len(self.row_numbers), _FIRST_ROWS)))
-        names = (without_zero_decimals([cell])[0] for cell in top)
+        names = without_zero_decimals(self.first_cells(column))
         return not any(name == NESTED or (is_number(name) and not name.isdigit()) for name in names)
 
     def may_be_a_key(self, column: int) -> bool:
         """Tell whether a column is titled as ids, or has text or whole numbers that all differ."""
-        return self.holds_ids(column) or (self.may_hold_names(column) and self._is_distinct(column))
+        return self.holds_ids(column) or (self.may_hold_names(column) and self.is_distinct(column))
 
-    def keys(self, columns: Sequence[int]) -> dict[str, list[str]]:
-        """Return by title those columns of ids or text that tell all rows apart."""
-        return {
-            self.title(column): cells
-            for column in columns
-            if (self.holds_ids(column) or not self.holds_numbers(column))
-            and len(set(cells := self.cells(column))) == len(cells)
-        }
+    def holds_values(self, column: int) -> bool:
+        """Tell whether a column holds numbers that are no ids."""
+        return not self.holds_ids(column) and self.holds_numbers(column)
 
     def numbers(self, columns: Sequence[int]) -> list[list[str]]:
         """Return each column's numbers exactly, spelled for `float` or `Fraction`."""
@@ -260,7 +272,7 @@ class Table:
 
     def floats(self, columns: Sequence[int], *, as_printed: bool = False) -> Floats:
         """Return the numbers, row by row. `as_printed` reads a float32 as the decimal it shows."""
-        values = np.empty((len(columns), len(self.row_numbers)))
+        values = np.empty((len(columns), self.size))
         for own, column, mark in zip(values, columns, self._decimal_marks(columns), strict=True):
             ready = self._columns[column].floats(mark, as_printed=as_printed)
             own[:] = list(map(float, self._literals(column, mark))) if ready is None else ready
@@ -305,7 +317,7 @@ class Table:
     def _decimal_marks(self, columns: Sequence[int]) -> list[str]:
         fitting = [self._fitting_marks(column) for column in columns]
         self._settled |= {marks[0] for marks in fitting if len(marks) == 1}
-        return list(map(self._choose, columns, fitting))
+        return list(map(self._choose_mark, columns, fitting))
 
     def _fitting_marks(self, column: int) -> list[str]:
         """Return the decimal marks under which every cell is a number, or refuse the column."""
@@ -322,9 +334,7 @@ class Table:
         refuse_broken([cell], lambda _: place)
         check_digits(cell, place)
         if not cell:
-            fault = (
-                "is missing (NaN or null); fill it in" if self.is_frame else "is empty; fill it in"
-            )
+            fault = f"is {'missing (NaN or null)' if self.is_frame else 'empty'}; fill it in"
         elif is_number(cell):
             fault = f"holds {cell!r}, with the other decimal mark; correct it"
         else:
@@ -334,14 +344,15 @@ class Table:
         other = "drop the column" if self.is_frame else "choose others with --columns"
         raise InputError(f"{place} {fault}, remove the row, or {other}")
 
-    def _choose(self, column: int, marks: list[str]) -> str:
+    def _choose_mark(self, column: int, marks: list[str]) -> str:
+        """Settle a column such as 1,299 by the marks of the other columns, or refuse it."""
         own = self._columns[column]
         if len(marks) == 1 or own.is_stored:
             return marks[0]
         cell = next((c for c in own.witnesses() if literal(c, ".") != literal(c, ",")), None)
         if cell is None:
             return marks[0]
-        evidence = self._settled or ({"."} if self._prefers_point and "." in cell else set())
+        evidence = self._settled or ({"."} if self.prefers_point and "." in cell else set())
         if len(evidence) == 1:
             return min(evidence)
         choices = " or ".join(

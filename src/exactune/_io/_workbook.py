@@ -17,8 +17,8 @@ from python_calamine import (
 from exactune._errors import InputError, listing, located
 from exactune._io._columns import StoredNumber
 from exactune._io._grid import Grid, Row, check_extent, rows_naming, tidy
-from exactune._io._markup import Markup, ods_markup, xlsx_markup
-from exactune._io._numerals import BROKEN, is_number
+from exactune._io._markup import Markup, check_binary_extents, ods_markup, xlsx_markup
+from exactune._io._numerals import BROKEN
 from exactune._text import check_size
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -62,7 +62,7 @@ def read_sheet(path: Path, sheet: str | None, expected: str | None) -> Grid:
     used = [name for name, rows in sheets.items() if any(row.filled for row in rows)]
     used = (
         [name for name in used if rows_naming(expected, sheets[name])]
-        or [name for name in used if any(is_number(c) for row in sheets[name] for c in row.cells)]
+        or [name for name in used if any(row.has_numbers for row in sheets[name])]
         or used
     )
     if len(used) > 1:
@@ -79,6 +79,7 @@ def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[Row]]:
         is_archive = file.read(2) == b"PK"
     with zipfile.ZipFile(path) if is_archive else nullcontext() as archive:
         parts = _checked_parts(archive) if archive else []
+        check_binary_extents(path, archive)
         ods = ods_markup(archive) if archive and "content.xml" in parts else {}
         with CalamineWorkbook.from_path(path) as workbook:
             sheets = {}

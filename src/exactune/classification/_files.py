@@ -1,9 +1,9 @@
 """Predictions and costs from files, data frames and mappings."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,8 @@ from exactune._errors import InputError, listing, refuse_doubt
 from exactune._io import (
     GROUP,
     KEY,
-    MARK_NAMES,
     MISSING,
     WEIGHT,
-    ArraySource,
     Data,
     Reading,
     ReadOptions,
@@ -28,6 +26,8 @@ from exactune._io import (
     frame_names,
     is_header,
     is_number,
+    is_path,
+    named_inputs,
     ordered_categories,
     row_ids,
     rows_in_order,
@@ -67,11 +67,11 @@ def read_predictions(
             of those by name, or a list of files or of (name, file).
         labels: The table that has the true classes. By default, the first of `data`.
         label, weight, group: The titles of those columns in it, or their numbers from 1.
-        classes, as_given: As for `Predictions`.
+        classes: As for `Predictions`.
         columns: The scores: a column per model or, in one model's table, per class.
         by_class: Take as many `columns` as there are classes for one model's, whatever their sum.
         key: The column that matches the rows of several tables.
-        sheet, decimal: A workbook's sheet, and the decimal mark, "point" or "comma".
+        sheet, decimal, as_given: The options of every reader; see "Files" in the manual.
 
     Raises:
         InputError: If a cell is faulty, or a column's role or the order of the rows is in doubt.
@@ -87,10 +87,11 @@ def read_predictions(
     truth = _open(labelled, options, label, columns, classes)
     roles = {_LABEL: label, WEIGHT: weight, GROUP: group, KEY: key}
     with truth.located() as table:
-        if (is_an_array := isinstance(truth, ArraySource)) and (labels is None or table.names[1:]):
+        titles = table.names[table.index_width :]
+        if truth.is_array and (labels is None or len(titles) > 1):
             raise InputError("there are no labels in it; name a file of them with --labels")
-        if is_an_array or (len(table.names) == 1 and label is None):
-            roles |= {_LABEL: table.names[0], KEY: None}
+        if truth.is_array or (len(titles) == 1 and label is None):
+            roles |= {_LABEL: titles[0], KEY: None}
         truth.assign(roles, optional=[WEIGHT, GROUP, KEY])
         found, listed = _labels(truth, list(map(str, classes)))
         weights, groups = truth.weights(), truth.categories(GROUP)
@@ -105,10 +106,10 @@ def read_predictions(
     scores, notes = _scores(sources, truth, listed, kept, key)
     # One column that was found by itself may have company in new data.
     if len(sources) == len(used := sources[first].used_titles) == 1:
-        kept["columns"] = [] if isinstance(sources[first], ArraySource) else used
+        kept["columns"] = [] if sources[first].is_array else used
     predictions = Predictions(scores, found, classes=listed, as_given=as_given)
     if not classes:
-        order = _categories(labelled, truth[_LABEL]) if table.is_frame else []
+        order = _categories(labelled, truth)
         is_ordered = set(listed) <= set(order)
         predictions._order = (
             sorted(listed, key=order.index) if is_ordered else natural_order(listed)
@@ -147,8 +148,7 @@ def read_new_predictions(
     is_one_table = UNNAMED in models and len(names) > 1
     columns = columns or tuned.get("columns") or (names if is_one_table else [])
     tuned = {"is_by_class": family.name != "CutPoints"} | tuned | {"columns": columns}
-    decimal = decimal or tuned.get("decimal")
-    options = ReadOptions(sheet, MARK_NAMES.get(decimal or "", decimal), as_given)
+    options = ReadOptions(sheet, decimal or tuned.get("decimal"), as_given)
     sources = {name: _open(each, options, None, columns, classes) for name, each in models.items()}
     first = next(iter(sources.values()))
     if is_one_table and (
@@ -162,7 +162,7 @@ def read_new_predictions(
     if is_one_table and len(scores) == len(names) and set(scores) != set(names):
         scores = dict(zip(names, scores.values(), strict=True))
     if tuned["is_by_class"] and family.columns.by_model is None:
-        # Such a result took any lone column that has the first class's name for that class's.
+        # A result saved without `by_model` took a lone column titled as the first class for that.
         lone = [name for name, each in scores.items() if each.titles == [str(classes[0])]]
         scores |= {name: Output(1 - scores[name].values) for name in lone}
     predictions = Predictions(scores, None, classes=classes, as_given=as_given)
@@ -208,22 +208,14 @@ def read_costs(
 
 def _by_model(data: Data) -> dict[str, Data]:
     """Return each model's table. A lone table has no name, and may hold several models."""
-    if isinstance(data, Mapping) and data and all(map(_is_a_table, data.values())):
-        return dict(data)
-    models: dict[str, Data] = {}
-    for each in data if (is_a_list := isinstance(data, list | tuple) and data) else [data]:
-        name, own = each if isinstance(each, tuple) and len(each) == 2 else (None, each)
-        is_one_of_files = is_a_list and len(data) > 1 and isinstance(own, str | os.PathLike)
-        if (
-            name := name or (Path(own).name.partition(".")[0] if is_one_of_files else UNNAMED)
-        ) in models:
+    inputs, models = named_inputs(data), dict[str, Data]()
+    for name, own in inputs:
+        is_one_of_files = len(inputs) > 1 and is_path(own)
+        name = name or (Path(own).name.partition(".")[0] if is_one_of_files else UNNAMED)
+        if name in models:
             raise InputError(f"two files are for the model {name!r}; give each as NAME=FILE")
         models[name] = own
     return models
-
-
-def _is_a_table(data: Any) -> bool:
-    return isinstance(data, str | os.PathLike | Mapping) or len(getattr(data, "shape", ())) == 2
 
 
 def _open(
@@ -233,7 +225,7 @@ def _open(
     columns: Sequence[str],
     classes: Sequence[Label],
 ) -> Source:
-    if array := ArraySource.of(data, as_given=options.as_given):
+    if array := Source.of_array(data, options):
         return array
     names = list(map(str, classes))
 
@@ -245,8 +237,8 @@ def _open(
         is_no_label = not numbers and all(row.cells[own] != first.cells[own] for row in rest)
         return is_no_label or is_header(first, rest)
 
-    expected = label or next(iter(columns), None)
-    return Source.open(data, options, expected=expected, has_header=has_header, known_rows=names)
+    options = replace(options, expected=label or next(iter(columns), None), known_rows=names)
+    return Source.open(data, options, has_header=has_header, with_index=True)
 
 
 def _labels(truth: Source, classes: list[str]) -> tuple[Any, list[Any]]:
@@ -268,7 +260,10 @@ def _labels(truth: Source, classes: list[str]) -> tuple[Any, list[Any]]:
     return np.array([value[text] for text in texts])[codes], listed
 
 
-def _categories(frame: Any, column: int) -> list[Any]:
+def _categories(frame: Data, truth: Source) -> list[Any]:
+    """Return the order of the labels, if they are a frame's ordered categorical column."""
+    if not truth.table.is_frame or (column := truth[_LABEL] - truth.table.index_width) < 0:
+        return []
     titles = list(frame) if isinstance(frame, Mapping) else frame_names(frame)
     return ordered_categories(frame[titles[column]]) or []
 
@@ -299,7 +294,7 @@ def _scores(
 ) -> tuple[dict[str, Any], list[str]]:
     """Return the models' scores in the order of the leader's rows, and notes on the reading."""
     chosen = {name: _choose(source, kept, key) for name, source in sources.items()}
-    orders, notes = rows_in_order(leader, list(sources.values()), _LABEL)
+    orders, notes = rows_in_order(leader, list(sources.values()), [_LABEL])
     scores: dict[str, Any] = {}
     for (name, source), order in zip(sources.items(), orders, strict=True):
         with source.located():
@@ -311,7 +306,7 @@ def _scores(
 def _choose(source: Source, kept: Mapping[str, Any], key: str | None) -> list[int]:
     """Take the named scores or the only numbers, and set aside the labels and the like."""
     with source.located() as table:
-        if isinstance(source, ArraySource):
+        if source.is_array:
             return source.use_as_values(range(len(table.names)))
         source.assign({KEY: key} if key and KEY not in source else {})
         chosen = list(map(table.find, kept["columns"])) or table.measured(source.free)
@@ -341,7 +336,7 @@ def _outputs(
     is_named = naming and (isinstance(classes[0], str) or (by_class and is_number(titles[0])))
     is_one_model = is_named or name or (by_class and len(classes) > 2)
     has_each = values.shape[1] == len(classes) and (is_one_model or _add_up_to_one(values))
-    if has_each or values.shape[1] == 1 or isinstance(source, ArraySource):
+    if has_each or values.shape[1] == 1 or source.is_array:
         return {name: Output(values, titles)}
     if not chosen:
         lacking = listing(each for each in classes if not table.named(str(each)))

@@ -98,7 +98,7 @@ class Predictions(Pickled):
         as_given: bool = False,
     ) -> None:
         self.reading, self._as_given, self._index = Reading(), as_given, _index_of(scores)
-        labels = in_row_order(labels, self._index, "labels")
+        labels = in_row_order(labels, self._index, "labels", as_given=as_given)
         self._index = row_index(labels) if self._index is None else self._index
         if labels is None:
             self._classes = checked_classes([] if classes is None else classes)
@@ -178,7 +178,8 @@ def outputs_of(
     outputs, index = {}, _index_of(scores)
     for name, given in _by_model(scores).items():
         with located(f"the scores of {name!r}" if name else "the scores"):
-            outputs[name] = _output(in_row_order(given, index, "scores"), classes, as_given)
+            ordered = in_row_order(given, index, "scores", as_given=as_given)
+            outputs[name] = _output(ordered, classes, as_given)
     if len(set((counts := {n: len(each.values) for n, each in outputs.items()}).values())) > 1:
         raise InputError(f"every model needs a score for every row, but they have {counts} rows")
     return outputs

@@ -120,7 +120,7 @@ class Points(Example):
     def __init__(
         self, X: ArrayLike, labels: Iterable[Hashable] | None = None, *, as_given: bool = False
     ) -> None:
-        labels = in_row_order(labels, row_index(X), "labels")
+        labels = in_row_order(labels, row_index(X), "labels", as_given=as_given)
         names = frame_names(X) if is_frame(X) else []
         self._coordinates, used = (
             frame_points(X, labels, as_given=as_given)
@@ -253,14 +253,14 @@ class Distances(Example):
             return
         indexes = (row_index(matrix) for matrix in matrices.values() if is_frame(matrix))
         rows = next((index for index in indexes if index is not None), None)
-        labels = in_row_order(labels, rows, "labels")
+        labels = in_row_order(labels, rows, "labels", as_given=as_given)
         for name, matrix in matrices.items():
             if issparse(matrix):
                 self._matrices[name] = ListedPairs.of({name: matrix}, fills).condensed(name)
                 continue
             with located(f"the matrix {name!r}"):
                 if is_frame(matrix):
-                    frame = in_row_order(matrix, rows, "matrix")
+                    frame = in_row_order(matrix, rows, "matrix", as_given=as_given)
                     matrix = frame_distances(frame, has_gaps=name in fills, as_given=as_given)
                 self._matrices[name] = checked_distances(matrix, missing=fills.get(name))
         sizes = {name: condensed_size(matrix) for name, matrix in self._matrices.items()}

@@ -1,8 +1,8 @@
 """One input's points or distance matrix, with its labels."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,6 @@ from exactune._io import (
     Grid,
     ReadOptions,
     Row,
-    Rows,
     Source,
     Table,
     as_table,
@@ -27,17 +26,19 @@ from exactune._io import (
     frame_names,
     frame_table,
     header_name,
+    input_name,
+    is_array_file,
     is_header,
     is_number,
+    is_path,
+    load,
     matching_rows,
     read_array,
-    read_grid,
     row_index,
-    without_zero_decimals,
 )
 from exactune._numbers import Floats
-from exactune.clustering._inputs import Titles, is_npy, is_path, open_source, take_named, titles_in
-from exactune.clustering._label_files import labels_in, read_label_list
+from exactune.clustering._inputs import Titles, open_source, take_named, titles_in
+from exactune.clustering._label_files import labels_in, open_label_list
 from exactune.clustering._matrices import ABSENT_PAIRS, checked_points, checked_square
 from exactune.clustering._pair_lists import first_name_column, read_pair_list
 from exactune.clustering._triangles import as_square
@@ -54,19 +55,25 @@ class NoGroupsError(InputError):
 class Records:
     """One input's points or square distances, and what is known of each row."""
 
-    rows: Rows
-    values: Floats
-    source: Source | None = None
-    # The names of the points' columns, if they have any.
-    columns: list[str] = field(default_factory=list)
+    # The input or, if no column of a matrix names its points, a list of their names.
+    source: Source
     labels: list[str] | None = None
     groups: list[str] | None = None
+    values: Floats = field(init=False)
+    # The names of the points' columns, and the titles of the columns with no use.
+    columns: list[str] = field(default_factory=list)
+    unused: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, source: Source) -> "Records":
+        """Read the labels and the groups, if columns have those roles."""
+        return cls(source, labels_in(source) if LABEL in source else None, source.categories(GROUP))
 
 
 @dataclass(frozen=True)
 class RecordReader:
-    """Reads inputs by the columns that the user named. `labels` is an input's file of labels."""
+    """The user's options for reading inputs. In each method, `labels` is a file of labels."""
 
     label: str | None
     group: str | None
@@ -75,124 +82,120 @@ class RecordReader:
     options: ReadOptions
 
     def points(self, data: Data, labels: Data) -> Records:
-        if is_npy(data):
-            return self._array(
-                data, labels, partial(checked_points, as_given=self.options.as_given)
-            )
-        expected = header_name(self.label) if labels is None else None
-        test = None if expected else is_header
-        source = open_source(data, self.options, expected=expected, has_header=test)
+        if is_array_file(data):
+            check = partial(checked_points, as_given=self.options.as_given)
+            return self._array(data, labels, check)
+        source = open_source(data, self.options, self.label if labels is None else None, is_header)
         with source.located() as table:
-            self._assign(source, labels, needs_key=True)
+            records = self._assign(source, labels, needs_key=True)
             used = take_named(source, self.columns, "a feature") if self.columns else {}
-            features = list(used.values()) or table.measured(source.free)
-            values = _points(table, features or source.take_values([], "a feature"))
-            records = self._records(source, values)
-        # Matching may show that a column of whole numbers is the key, and so no feature.
-        self._add_labels(records, labels, features)
+        # Matching comes first, since a column of whole numbers may be the key, and so no feature.
+        self._add_labels(records, labels, [] if used else table.measured(source.free))
         with source.located():
             used = used or take_named(source, None, "a feature")
-        if len(used) != len(features):
-            records.values = values[:, list(map(features.index, used.values()))]
-        records.columns, records.notes = list(used), records.notes + source.notes()
+            records.values = _points(table, list(used.values()))
+        records.columns, records.unused = list(used), source.unused_titles
+        records.notes += source.notes()
         return records
 
     def matrix(self, data: Data, labels: Data) -> Records:
-        if is_npy(data):
+        if is_array_file(data):
             return self._array(data, labels, checked_square)
         source, first = _open_matrix(data, self.label if labels is None else None, self.options)
-        with source.located() as table:
-            if first is not None:
-                records = Records(*read_pair_list(source, first, titles_in(self.columns)), source)
+        chosen = titles_in(self.columns)
+        with source.located():
+            if first is None:
+                records = self._assign(source, labels, needs_key=False)
+                records.source, records.values = _read_square(source, chosen)
             else:
-                self._assign(source, labels, needs_key=False)
-                others = table.other_than([source[r] for r in (LABEL, GROUP) if r in source])
-                used = list(map(table.find, titles_in(self.columns))) or _matrix_columns(
-                    table, others
-                )
-                square = table.floats(source.use_as_values(used))
-                records = self._records(
-                    source, checked_square(square, lambda i, j: table.place(i, used[j]))
-                )
-                # The header names the points, unless a column does more than count them.
-                header, sides = list(map(table.title, used)), map(table.cells, records.rows.keys)
-                is_named = len(set(header)) == len(header) and not any(map(is_number, header))
-                if is_named and all(counts_from(0, own) or counts_from(1, own) for own in sides):
-                    records.rows = Rows.named(source.name, header, "the header")
-        # The columns that a matrix uses are only its points again.
+                records = Records(source)
+                records.source, records.values = read_pair_list(source, first, chosen)
+        # The first note lists the columns used, which in a matrix are only its points again.
         records.notes += source.notes()[1:]
-        return self._add_labels(records, labels, [])
+        self._add_labels(records, labels)
+        records.unused = source.unused_titles
+        return records
 
     def _array(self, path: Data, labels: Data, check: Callable[[Any], Floats]) -> Records:
         with located(str(path)):
             if self.columns or (self.label and labels is None):
                 raise InputError("an .npy file has no columns to name; for labels, pass --labels")
             values = check(read_array(Path(path)))
-        return self._add_labels(Records(Rows(str(path), len(values)), values), labels, [])
+        rows = Table([], [], range(len(values)), None, self.options.as_given, is_frame=True)
+        records = Records(Source(rows, str(path)))
+        records.values = values
+        self._add_labels(records, labels)
+        return records
 
-    def _assign(self, source: Source, labels: Data, *, needs_key: bool) -> None:
+    def _assign(self, source: Source, labels: Data, *, needs_key: bool) -> Records:
         """Give out the roles. A title that the table lacks may be another file's."""
         for role, title in {LABEL: self.label, GROUP: self.group, KEY: self.key}.items():
             is_needed = labels is None and (needs_key if role is KEY else self.label)
             # Beside a file of labels, a number is a column of that file.
-            is_here = (
-                title and source.table.named(title) and (labels is None or not title.isdigit())
-            )
-            if title and (is_needed or is_here):
+            is_elsewhere = labels is not None and not header_name(title)
+            if title and (is_needed or (source.table.named(title) and not is_elsewhere)):
                 source.assign({role: title})
+        return Records.of(source)
 
-    def _records(self, source: Source, values: Floats) -> Records:
-        rows = source.rows([source.table.names[source[r]] for r in (LABEL, GROUP) if r in source])
-        labels = labels_in(source) if LABEL in source else None
-        groups = without_zero_decimals(source.categories(GROUP) or []) or None
-        return Records(rows, values, source, [], labels, groups)
-
-    def _add_labels(self, records: Records, data: Data, features: list[int]) -> Records:
+    def _add_labels(self, records: Records, data: Data, features: Sequence[int] = ()) -> None:
         """Take the labels and any groups from their own file, if there is one."""
-        own, label = records.rows, self.label
-        if data is not None and (not is_path(data) or (label and not is_npy(data))):
-            expected = header_name(label)
-            test = None if expected else lambda *top: len(top[1]) >= own.size or is_header(*top)
-            source = open_source(data, self.options, expected=expected, has_header=test)
-            with source.located() as table:
-                # The groups may stand beside the points instead.
-                group = None if records.groups and not table.named(self.group or "") else self.group
-                source.assign({LABEL: label, GROUP: group, KEY: self.key}, optional=[GROUP, KEY])
-                other = self._records(source, records.values)
-            # A feature is the last choice for a key, and none where the labels' table has them all.
-            is_copy = own.table and all(table.named(own.table.names[c]) for c in features)
-            spare = [column for column in own.keys if column in features and not is_copy]
-            own = own._replace(keys=[c for c in own.keys if c not in features] + spare)
-        elif data is not None:
-            listed = read_label_list(Path(data), own.size, self.options)
-            other = Records(Rows(str(data), own.size), records.values, labels=listed)
-        if data is not None and other.labels:
-            order, note = matching_rows(own, other.rows, as_given=self.options.as_given)
-            records.labels = [other.labels[row] for row in order]
+        own = records.source
+        if data is not None:
+            with (source := self._open_labels(data, records)).located() as table:
+                other = Records.of(source)
+            # A table of labels that has all the features is a copy, in which they are no keys.
+            is_copy = all(table.named(own.table.names[column]) for column in features)
+            order, note = matching_rows(own, source, [LABEL, GROUP], features if is_copy else ())
+            records.labels = other.labels and [other.labels[row] for row in order]
             records.groups = [other.groups[i] for i in order] if other.groups else records.groups
             records.notes.append(note)
         if self.group and records.groups is None:
             raise NoGroupsError(f"{own.name}: there is no column {self.group!r} for --group")
-        return records
+
+    def _open_labels(self, data: Data, records: Records) -> Source:
+        size = records.source.table.size
+        if is_array_file(data) or (is_path(data) and not self.label):
+            return open_label_list(Path(data), size, self.options)
+
+        def has_header(first: Row, rest: list[Row]) -> bool:
+            return len(rest) >= size or is_header(first, rest)
+
+        source = open_source(data, self.options, self.label, has_header)
+        with source.located() as table:
+            # The groups may stand beside the points instead.
+            group = None if records.groups and not table.named(self.group or "") else self.group
+            source.assign({LABEL: self.label, GROUP: group, KEY: self.key}, optional=[GROUP, KEY])
+        return source
 
 
 def _open_matrix(data: Data, label: str | None, options: ReadOptions) -> tuple[Source, int | None]:
     """Return a table of distances and, if it is a list of pairs, its first column of names."""
-    if not is_path(data):
-        table = (source := open_source(data, options)).table
-        if label or len(table.names) > _WIDEST_LIST:
-            return source, None
-        cells = zip(*map(table.cells, range(len(table.names))), strict=True)
-        rows = [Row(number, list(own)) for number, own in enumerate([table.names, *cells])]
-        return source, first_name_column(Grid(rows))
-    with located(str(data)):
-        how: dict[str, Any] = {"expected": header_name(label), "decimal": options.mark}
-        grid = read_grid(Path(data), sheet=options.sheet, spaces=True, in_bulk=True, **how)
-        square = None if label else as_square(grid)
-        first = None if label or square else first_name_column(grid)
-        if not how["expected"]:
-            how["has_header"] = _heads_a_matrix if first is None else _heads_a_list
-        return Source(as_table(square or grid, as_given=options.as_given, **how), str(data)), first
+    options = replace(options, expected=label, spaces=True, with_index=True)
+    with located(name := input_name(data)):
+        loaded, first = load(data, options), None
+        if isinstance(loaded, Grid) and not label:
+            square = as_square(loaded)
+            loaded, first = (square, None) if square else (loaded, first_name_column(loaded))
+        elif isinstance(loaded, Table) and not label:
+            # Turning a large square into text would take long.
+            may_be_a_list = len(loaded.names) <= max(_WIDEST_LIST, loaded.size - 1)
+            first = first_name_column(loaded.as_grid()) if may_be_a_list else None
+        test = None if header_name(label) else _heads_a_matrix if first is None else _heads_a_list
+        return Source(as_table(loaded, replace(options, has_header=test)), name), first
+
+
+def _read_square(source: Source, chosen: Sequence[str]) -> tuple[Source, Floats]:
+    """Return the points of a square table, and their distances."""
+    table = source.table
+    others = table.other_than([source[role] for role in (LABEL, GROUP) if role in source])
+    used = source.use_as_values(list(map(table.find, chosen)) or _matrix_columns(table, others))
+    square = checked_square(table.floats(used), lambda i, j: table.place(i, used[j]))
+    # The header names the points, unless a column does more than count them.
+    header, sides = list(map(table.title, used)), map(table.cells, source.key_columns())
+    is_named = len(set(header)) == len(header) and not any(map(is_number, header))
+    if is_named and all(counts_from(0, own) or counts_from(1, own) for own in sides):
+        return Source.of_names(source.name, "the header", header, as_given=table.as_given), square
+    return source, square
 
 
 def _points(table: Table, columns: list[int]) -> Floats:
@@ -231,7 +234,7 @@ def frame_distances(frame: Any, *, has_gaps: bool, as_given: bool) -> Floats:
 
 
 def _heads_a_list(first: Row, _: list[Row]) -> bool:
-    return not any(map(is_number, first.cells))
+    return not first.has_numbers
 
 
 def _heads_a_matrix(first: Row, rest: list[Row]) -> bool:

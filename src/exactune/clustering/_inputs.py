@@ -1,23 +1,13 @@
 """What the readers of points, distances and pairs do alike with their inputs."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from exactune._errors import InputError
-from exactune._io import Data, ReadOptions, Source, is_array_file, row_index
+from exactune._io import Data, HeaderTest, ReadOptions, Source, header_name
 
 # The titles of the columns to use, or a mapping from the names that they are to get to the titles.
 Titles: TypeAlias = Sequence[str] | Mapping[str, str] | None
-
-
-def is_path(data: Data) -> bool:
-    return isinstance(data, str | os.PathLike)
-
-
-def is_npy(data: Data) -> bool:
-    return is_path(data) and is_array_file(Path(data))
 
 
 def listed(data: Data) -> list[Data]:
@@ -34,14 +24,12 @@ def with_labels(inputs: Sequence[Any], labels: Data) -> Iterator[tuple[Any, Data
     return zip(inputs, files, strict=True)
 
 
-def open_source(data: Data, options: ReadOptions, **keywords: Any) -> Source:
-    """Open a table. A pandas index that does more than count becomes its first columns."""
-    index = row_index(data)
-    if index is None or index.tolist() == list(range(len(index))):
-        return Source.open(data, options, spaces=True, **keywords)
-    source = Source.open(data.reset_index(allow_duplicates=True), options)
-    source.table.index_width = index.nlevels
-    return source
+def open_source(
+    data: Data, options: ReadOptions, title: str | None, test: HeaderTest | None = None
+) -> Source:
+    """Open a table. The `test` looks for a header, unless a column's `title` implies one."""
+    test = None if header_name(title) else test
+    return Source.open(data, options, expected=title, has_header=test, spaces=True, with_index=True)
 
 
 def titles_in(columns: Titles) -> list[str]:

@@ -4,21 +4,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import NDArray
-
 from exactune._errors import InputError, located, refuse_doubt
 from exactune._io import (
     LABEL,
     MISSING,
+    Column,
     Grid,
     ReadOptions,
+    Row,
     Source,
+    Table,
     comparable,
-    is_array_file,
     is_number,
-    read_array,
     read_grid,
-    refuse_broken,
     refuse_twins,
     without_zero_decimals,
 )
@@ -45,58 +43,51 @@ def labels_in(source: Source) -> list[str]:
     return labels
 
 
-def read_label_list(path: Path, count: int, options: ReadOptions) -> list[str]:
-    """Read an array of labels, or a text file with one in each line, for `count` points."""
+def open_label_list(path: Path, count: int, options: ReadOptions) -> Source:
+    """Open an array of labels, or a text file with one in each line, for `count` points."""
+    source = Source.of_array(path, options)
     with located(str(path)):
-        if is_array_file(path):
-            labels = _array_labels(read_array(path))
-        else:
-            labels = _listed_labels(read_grid(path, sheet=options.sheet), count)
-        if len(labels) != count:
+        if source is None:
+            rows = _label_rows(read_grid(path, sheet=options.sheet), count)
+            cells, numbers = ["".join(row.cells) for row in rows], [row.number for row in rows]
+            table = Table([""], [Column(cells)], numbers, None, options.as_given)
+            source = Source(table, str(path))
+        if (width := len(source.table.names)) > 1:
+            raise InputError(f"labels need one value per point, but each row has {width}")
+        if source.table.size != count:
             raise InputError(
-                f"there are {len(labels)} labels for {count} points; "
+                f"there are {source.table.size} labels for {count} points; "
                 "give each point one, in a row of its own"
             )
-        refuse_doubtful_labels(labels, lambda at: f"entry {at + 1}", as_given=options.as_given)
-    return without_zero_decimals(labels)
+    source.give(LABEL, 0)
+    return source
 
 
-def _array_labels(array: NDArray[Any]) -> list[str]:
-    if array.ndim == 0 or array.size != len(array):
-        raise InputError(f"labels need one value per point, but the shape is {array.shape}")
-    labels = array.ravel().tolist()
-    if array.dtype.kind == "S":
-        return [label.decode(errors="backslashreplace") for label in labels]
-    return ["" if label != label else str(label) for label in labels]
-
-
-def _listed_labels(grid: Grid, count: int) -> list[str]:
-    """Read one label per line. An empty line is no label, if that makes the count right."""
+def _label_rows(grid: Grid, count: int) -> list[Row]:
+    """Return the rows below any header. An empty row is no label, if that makes the count right."""
     for row in (row for row in grid.rows if row.extent > 1):
         raise InputError(
             f"row {row.number} has several cells; name the labels' column with --label, or write "
             "one label in each row"
         )
-    lines = [row.cells[0] if row.cells else "" for row in grid.rows]
-    refuse_broken(lines, lambda line: f"row {grid.rows[line].number}")
-    first, *rest = filled = [line for line in lines if line]
-    is_odd = first not in rest
-    if (header := _header(filled, count)) is not None:
-        lines = lines[lines.index(header) + 1 :]
-        return lines if len(lines) == count else list(filter(None, lines))
-    for labels in (lines, filled):
-        # pandas calls an unnamed column 0.
-        has_header = len(labels) == count + 1 and labels[-1] and (is_odd or first == "0")
-        if has_header or len(labels) == count:
-            return labels[-count:]
+    filled = [row for row in grid.rows if row.filled]
+    first, *rest = lines = [row.cells[0] for row in filled]
+    if (header := _header(lines, count)) is not None:
+        below = grid.rows[grid.rows.index(filled[header]) + 1 :]
+        return below if len(below) == count else filled[header + 1 :]
+    # pandas calls an unnamed column 0.
+    may_be_header = first not in rest or first == "0"
+    for rows in (grid.rows, filled):
+        if len(rows) == count or (len(rows) == count + 1 and rows[-1].filled and may_be_header):
+            return rows[-count:]
     return filled
 
 
-def _header(lines: list[str], count: int) -> str | None:
-    """Return the line that is plainly a header. Titles may stand above it, given spare lines."""
-    for line in lines[: max(len(lines) - count, 1)][:_MOST_TITLES]:
+def _header(lines: list[str], count: int) -> int | None:
+    """Find the line that is plainly a header. Titles may stand above it, given spare lines."""
+    for place, line in enumerate(lines[: max(len(lines) - count, 1)][:_MOST_TITLES]):
         if comparable(line) in _HEADER_WORDS and lines.count(line) == 1:
-            return line
+            return place
     first, *rest = lines
     is_word = not is_number(first) and not MISSING.fullmatch(first)
-    return first if is_word and len(rest) > 1 and all(map(is_number, rest)) else None
+    return 0 if is_word and len(rest) > 1 and all(map(is_number, rest)) else None

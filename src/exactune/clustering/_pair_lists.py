@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, listing, refuse_doubt
-from exactune._io import MISSING, Grid, Rows, Source, Table, comparable, is_number, without_notes
+from exactune._io import MISSING, Grid, Source, Table, comparable, is_number, without_notes
 from exactune._numbers import Floats
 from exactune.clustering._matrices import checked_square
 
@@ -20,7 +20,7 @@ _SIMILARITY = re.compile(
 )
 
 
-def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[Rows, Floats]:
+def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[Source, Floats]:
     """Return the points and their square of distances. `first` is the first column of names."""
     table = source.table
     column = _distance_column(table, chosen, first)
@@ -44,17 +44,16 @@ def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[R
         raise _absent(names, i, j, count)
     square = np.where(rows < 0, 0, listed[rows])
     values = checked_square(square, lambda a, b: table.place(rows[a, b], column))
-    has_order = all(map(str.isdigit, names))
-    return Rows.named(source.name, names, "name")._replace(has_order=has_order), values
+    points = Source.of_names(source.name, "name", names, as_given=table.as_given)
+    points.has_order = all(map(str.isdigit, names))
+    return points, values
 
 
 def first_name_column(grid: Grid) -> int | None:
     """Return the first of two neighbouring columns that draw on the same names, if any do."""
-    if grid.bulk and grid.bulk.is_typed:
-        grid = grid.unabridged()
     rows = without_notes(grid, None)
     width = rows[-1].extent
-    body = [row.cells for row in rows if any(map(is_number, row.cells)) and len(row.cells) >= width]
+    body = [row.cells for row in rows if row.has_numbers and len(row.cells) >= width]
     for first in range(min(width - 1, 3)) if width > 2 and len(body) > 2 else []:
         pairs = [cells[first : first + 2] for cells in body]
         if not all(pairs[0]):

@@ -10,10 +10,15 @@ import numpy as np
 
 from exactune._errors import InputError, listing, located
 from exactune._io import (
+    GROUP,
+    KEY,
+    LABEL,
     Data,
     Reading,
     ReadList,
     ReadOptions,
+    Source,
+    Table,
     comparable,
     matching_rows,
     rows_by_name,
@@ -54,9 +59,8 @@ def read_points(
         labels: For each input, a file or a frame that holds the labels in its place.
         columns: The features, or a mapping from new names to them. By default all numbers but ids.
         key: The column that matches the rows of `labels` to the points.
-        subsample, examples, seed: Draws so many examples of `subsample` random rows per input.
-        sheet, decimal: A workbook's sheet, and "point" or "comma".
-        as_given: Uses input that looks wrong, such as a label "NA".
+        subsample, examples, seed: Draw so many examples of `subsample` random rows per input.
+        sheet, decimal, as_given: The options of every reader; see "Files" in the manual.
 
     Returns:
         The examples, in a list whose `reading.notes` say how they were read. Without labels,
@@ -78,15 +82,14 @@ def read_points(
     for index, (each, own_labels) in enumerate(with_labels(inputs, labels)):
         records, matrices = _read(reader, each, own_labels)
         _order_columns(records, next((own.columns for own in read if own.columns), []))
-        start = sum(own.rows.size for own in read)
+        start = sum(len(own.values) for own in read)
         # A page names the examples, and must not give away their folders.
-        name = Path(records.rows.name).name + f" (input {index + 1})" * (len(inputs) > 1)
+        name = Path(records.source.name).name + f" (input {index + 1})" * (len(inputs) > 1)
         for suffix, rows, part in _split(records, subsample, examples, rng):
-            with located(records.rows.name + suffix):
+            with located(records.source.name + suffix):
                 found.append(example := _example(records, matrices, rows, as_given=as_given))
-            example._origin = Origin(
-                name + suffix, _row_names(records, rows), start + np.array(rows)
-            )
+            names = [] if matrices else _row_names(records.source.table, rows)
+            example._origin = Origin(name + suffix, names, start + np.array(rows))
             example.group = None if part is None else (index, part)
         read.append(records)
     kept = {"decimal": reader.options.mark, "group": group}
@@ -123,9 +126,9 @@ def _read(reader: RecordReader, data: Data, labels: Data) -> tuple[Records, dict
     matrices, rest = {metric: first.values}, replace(reader, label=None, group=None)
     for metric in others:
         other = (reader if labels is None else rest).matrix(data[metric], None)
-        order, note = matching_rows(first.rows, other.rows, as_given=reader.options.as_given)
+        order, note = matching_rows(first.source, other.source, [LABEL, GROUP])
         if other.labels and [other.labels[row] for row in order] != first.labels:
-            raise InputError(f"{other.rows.name} has other labels than {first.rows.name}")
+            raise InputError(f"{other.source.name} has other labels than {first.source.name}")
         matrices[metric] = other.values[np.ix_(order, order)]
         first.notes += [note, *other.notes]
     return first, matrices
@@ -135,17 +138,15 @@ def _example(records: Records, matrices: Any, rows: list[int], *, as_given: bool
     labels = records.labels and [records.labels[row] for row in rows]
     if own := {metric: square[np.ix_(rows, rows)] for metric, square in matrices.items()}:
         return Distances(own, labels, as_given=as_given)
-    is_whole = len(rows) == records.rows.size
+    is_whole = len(rows) == len(records.values)
     points = Points(records.values if is_whole else records.values[rows], labels, as_given=as_given)
     points._column_names = records.columns
     return points
 
 
-def _row_names(records: Records, rows: list[int]) -> Sequence[str]:
-    if records.source is None:
-        return [f"row {row} (counting from 0)" for row in rows]
-    names = records.source.table.row_names("row {}")
-    return names if len(rows) == len(names) else [names[row] for row in rows if records.columns]
+def _row_names(table: Table, rows: list[int]) -> Sequence[str]:
+    names = table.row_names()
+    return names if len(rows) == len(names) else [names[row] for row in rows]
 
 
 def _order_columns(records: Records, earlier: list[str]) -> None:
@@ -155,7 +156,7 @@ def _order_columns(records: Records, earlier: list[str]) -> None:
     own = list(map(comparable, records.columns))
     if sorted(own) != sorted(map(comparable, earlier)) or len(set(own)) < len(own):
         raise InputError(
-            f"{records.rows.name}: the features are {listing(records.columns)}, but in the first "
+            f"{records.source.name}: the features are {listing(records.columns)}, but in the first "
             f"file {listing(earlier)}; name those to use with --columns"
         )
     records.values = records.values[:, [own.index(comparable(name)) for name in earlier]]
@@ -166,7 +167,7 @@ def _split(
     records: Records, subsample: int | None, examples: int, rng: np.random.Generator
 ) -> Iterator[tuple[str, list[int], int | None]]:
     """Yield for each example the words that tell it from the others, its rows, and its part."""
-    size = records.rows.size
+    size = len(records.values)
     if subsample is not None:
         if not 0 < (points := whole(subsample, "subsample")) <= size:
             raise InputError(f"--subsample {points} is below 1, or more than the {size} rows")
@@ -185,10 +186,10 @@ def _split(
 def _reading(read: list[Records], sizes: list[int], options: dict[str, Any]) -> Reading:
     notes = list(dict.fromkeys(note for each in read for note in each.notes))
     columns = options["columns"] = next((each.columns for each in read if each.columns), [])
-    unused = dict.fromkeys(t for each in read if each.source for t in each.source.unused_titles)
+    unused = dict.fromkeys(title for each in read for title in each.unused)
     facts = {"examples": len(sizes), "columns": columns, "unused_columns": list(unused)}
     if not (labels := [label for each in read for label in each.labels or []]):
-        keys = [_key(each) for each in read]
+        keys = [_key(each.source) for each in read]
         rows = {keys[0][0]: [name for _, names in keys for name in names]}
         if options["group"]:
             rows[options["group"]] = [group for each in read for group in each.groups or []]
@@ -202,10 +203,9 @@ def _reading(read: list[Records], sizes: list[int], options: dict[str, Any]) -> 
     return Reading(counts + notes, facts=facts, options=options)
 
 
-def _key(records: Records) -> tuple[str, Sequence[Any]]:
+def _key(source: Source) -> tuple[str, Sequence[Any]]:
     """Return a title and a name for each row: the input's own, or else numbers from 1."""
-    rows, source = records.rows, records.source
-    if rows.table and source and (rows.is_key_named or rows.table is not source.table):
-        return rows.table.title(rows.keys[0]), rows.table.cells(rows.keys[0])
-    own = rows.table.keys(rows.keys) if rows.table else {}
-    return next(iter(own.items()), ("point", range(1, rows.size + 1)))
+    for column in source.id_columns():
+        if KEY in source or source.table.is_distinct(column):
+            return source.table.title(column), source.table.cells(column)
+    return "point", range(1, source.table.size + 1)

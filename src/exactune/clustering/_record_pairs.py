@@ -27,6 +27,7 @@ from exactune._io import (
     header_name,
     is_header,
     is_number,
+    key_holding,
     without_zero_decimals,
 )
 from exactune._numbers import Floats
@@ -66,7 +67,8 @@ def read_record_pairs(
         missing: The distance, or name to distance, for empty cells and for unlisted pairs.
         label: The column that marks the matches or, with `labels`, that of each record's entity.
         labels, key: For each input, a table with a row per record, and its column of ids.
-        columns, sheet, decimal, as_given: As for `read_points`. The columns are the distances.
+        columns: The distances, or a mapping from new names to them. By default all numbers but ids.
+        sheet, decimal, as_given: The options of every reader; see "Files" in the manual.
 
     Returns:
         With labels, the blocks. Without, each input whole, with the ids in `reading.facts["rows"]`.
@@ -139,9 +141,7 @@ def _open(
     if pairs is not None and (isinstance(pairs, str) or not len(pairs) == len(set(pairs)) == 2):
         raise InputError("--pairs names the two columns of ids, as in --pairs left,right")
     left, right = (None, None) if pairs is None else map(str, pairs)
-    expected = header_name(left) or header_name(label)
-    test = _is_header if left and not expected else None
-    source = open_source(data, options, expected=expected, has_header=test)
+    source = open_source(data, options, header_name(left) or label, _is_header if left else None)
     with source.located() as table:
         # pandas numbers the columns that follow an index, so there "1" is a title and a place.
         places = {str(at + 1): at for at, title in enumerate(table.names) if not is_number(title)}
@@ -163,7 +163,7 @@ def _distance_columns(source: Source, columns: Titles) -> dict[str, int]:
     """Take the distances, which are neither similarities nor the records' own fields."""
     table, fields = source.table, source.titled("match key")
     for left, right in _SIDES:
-        # Only the marks that the ids have, since `dist_x` and `dist_y` may well be distances.
+        # Only the marks that the ids have count, since `dist_x` and `dist_y` may well be distances.
         if re.fullmatch(pattern := left.format("(.+)"), comparable(table.names[source[_LEFT]])):
             for own in source.titled(pattern):
                 stem = re.sub(f"^{pattern}$", r"\1", comparable(table.names[own]))
@@ -212,11 +212,10 @@ def _with_records(
     ids: list[str], data: Data, label: str | None, key: str | None, options: ReadOptions
 ) -> tuple[list[str], list[str], str]:
     """Add the records that are in no pair, and return all with their labels, and a note."""
-    source, by_id = open_source(data, options, expected=header_name(label)), dict[str, str]()
+    source, by_id = open_source(data, options, label), dict[str, str]()
     with source.located() as table:
         source.assign({LABEL: label, KEY: key}, optional=[KEY])
-        rows = source.rows() if key else source.rows()._replace(keys=source.free)
-        column = rows.key_holding(ids, as_given=options.as_given)
+        column = key_holding(source, ids)
         names = without_zero_decimals(table.filled(column))
         for row, (name, entity) in enumerate(zip(names, labels_in(source), strict=True)):
             if by_id.setdefault(name, entity) != entity:

@@ -1,5 +1,6 @@
 """Distance matrices with one triangle, or in PHYLIP's form, filled out to a square."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
@@ -49,23 +50,19 @@ def _entries(cells: list[str]) -> list[str]:
 
 def _from_phylip(rows: list[Row]) -> list[Row] | None:
     """Read PHYLIP's form: the number of points, then each name and its wrapped distances."""
-    start = next((i for i, row in enumerate(rows) if any(map(is_number, row.cells))), 0)
+    start = next((i for i, row in enumerate(rows) if row.has_numbers), 0)
     first, *rest = rows[start:]
     stated = " ".join(filter(None, first.cells))
-    if not (
-        stated.isascii() and stated.isdigit() and len(stated) < 10 and 1 < int(stated) <= len(rest)
-    ):
+    if not re.fullmatch("[0-9]{1,9}", stated) or not 1 < (size := int(stated)) <= len(rest):
         return None
-    size = int(stated)
     lines: list[_Line] = []
     for row in rest:
         words = " ".join(row.cells).split()
         if lines and len(rest) > size and is_number(words[0]):
             lines[-1].entries.extend(words)
         else:
-            end = next(
-                (i for i in range(1, len(words)) if words[i][0] in "-.0123456789"), len(words)
-            )
+            numbers = (i for i in range(1, len(words)) if words[i][0] in "-.0123456789")
+            end = next(numbers, len(words))
             lines.append(_Line(row.number, " ".join(words[:end]), words[end:]))
     has_names = not any(is_number(line.name) for line in lines)
     for shape in [lambda i, n: range(n), *_TRIANGLES] if len(lines) == size else []:
@@ -91,7 +88,7 @@ def _with_whole_name(line: _Line, count: int) -> _Line:
 
 def _from_triangle(rows: list[Row]) -> list[Row] | None:
     """Read a triangle. Titles and a header may stand above it, and notes below."""
-    filled = [i for i, row in enumerate(rows) if any(map(is_number, row.cells))]
+    filled = [i for i, row in enumerate(rows) if row.has_numbers]
     if len(filled) < 2:
         return None
     # A header may be of numbers, and one point's row has no distance if the diagonal is left out.

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactune._errors import InputError, refuse_doubt
+from exactune._io import loose_id
 from exactune.ranking._query import MAX_GRADE, Query
 
 # {query: {document: score or grade}}
@@ -33,18 +34,13 @@ def refuse_unlike_ids(runs: Mapping[str, Values], judgments: Values, *, as_given
             if others and all(map(own.isdisjoint, others)):
                 fault = f"no {kind} id in common with the others: {min(own)!r}, {min(others[0])!r}"
                 refuse_doubt(f"{name} has {fault}; use the same ids in all", as_given=as_given)
-            unmet = {_plain(each): each for each in sorted(spelled - own)}
-            twins = sorted((a, unmet[_plain(a)]) for a in own - spelled if _plain(a) in unmet)
+            unmet = {loose_id(each): each for each in sorted(spelled - own)}
+            twins = sorted((a, unmet[loose_id(a)]) for a in own - spelled if loose_id(a) in unmet)
             # Among many titles, such as Wikipedia's, a few differ only in case and are no twins.
             are_many = 100 * len(twins) > len(own & spelled)
             if are_many or any(a.lower() != b.lower() for a, b in twins):
                 fault = f"the {kind} {twins[0][0]!r} where {first} has {twins[0][1]!r}"
                 refuse_doubt(f"{name} has {fault}; spell the ids alike", as_given=as_given)
-
-
-def _plain(name: str) -> str:
-    """Return an id without what a spreadsheet or a conversion changes, as 007 to 7 or 7.0."""
-    return name.strip().casefold().removesuffix(".0").lstrip("0")
 
 
 def refuse_reversed(queries: Sequence[Query], name: str, *, looks_reversed: bool = False) -> None:

@@ -1,7 +1,6 @@
 """One input of runs or of judgments: TREC's lines, JSON, a mapping or a table."""
 
 import json
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,7 +11,16 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from exactune._errors import InputError, listing, located, refuse_doubt
-from exactune._io import WORKBOOK_SUFFIXES, ReadOptions, Role, Row, Source, comparable, is_number
+from exactune._io import (
+    WORKBOOK_SUFFIXES,
+    ReadOptions,
+    Role,
+    Row,
+    Source,
+    comparable,
+    is_number,
+    is_path,
+)
 from exactune._numbers import Floats
 from exactune._text import read_text
 from exactune.ranking._query import finite_numbers, id_text
@@ -43,7 +51,7 @@ class Entries(NamedTuple):
     queries: Sequence[str]
     documents: Sequence[Any]
     values: Floats
-    # For messages: where each line is in its file.
+    # Each line's number in its file, for messages.
     rows: Sequence[int] = ()
     ranks: Floats | None = None
     # Whether the values are ranks, or None where no title or format says so.
@@ -57,7 +65,7 @@ def opened(
     data: Any, what: str, layouts: _Layouts, titles: Mapping[str, list[str]], options: ReadOptions
 ) -> Iterator[Entries | Source]:
     """Give an input's entries or else its table, and name the input in any refusal meanwhile."""
-    with located(place := str(data) if isinstance(data, str | os.PathLike) else what):
+    with located(place := str(data) if is_path(data) else what):
         if entries := _plain_entries(data, max(layouts)):
             yield entries
             return
@@ -83,15 +91,14 @@ def opened(
 
 def _is_header(first: Row, rest: list[Row]) -> bool:
     """Tell a header from a row of data, which has a number or at least the next row's query."""
-    return not any(map(is_number, first.cells)) and first.cells[0] != (rest[0].cells[0] or None)
+    return not first.has_numbers and first.cells[0] != (rest[0].cells[0] or None)
 
 
 def _plain_entries(data: Any, width: int) -> Entries | None:
     """Read any form but a table. TREC's lines have `width` fields."""
     if isinstance(data, Mapping) and any(isinstance(own, Mapping) for own in data.values()):
         return _nested(data.items())
-    is_file = isinstance(data, str | os.PathLike)
-    if not is_file or Path(data).suffix.lower() in {*WORKBOOK_SUFFIXES, ".parquet", ".parq"}:
+    if not is_path(data) or Path(data).suffix.lower() in {*WORKBOOK_SUFFIXES, ".parquet", ".parq"}:
         return None
     if not (text := read_text(Path(data))).lstrip().startswith("{"):
         return _trec(text, width)

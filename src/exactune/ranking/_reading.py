@@ -9,7 +9,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactune._errors import InputError, located, refuse_doubt
-from exactune._io import Data, Reading, ReadList, ReadOptions, Source, is_frame
+from exactune._io import (
+    Data,
+    Reading,
+    ReadList,
+    ReadOptions,
+    Source,
+    is_path,
+    named_inputs,
+)
 from exactune.ranking import _files
 from exactune.ranking._checks import Values, refuse_reversed, refuse_unlike_ids
 from exactune.ranking._files import Entries
@@ -44,8 +52,7 @@ def read_runs(
         qrels: The judgments. Without them, the queries are for `Result.apply`.
         query, document, score, rank, grade: That column's title, or one for each kind of table.
         columns: The runs to take from a table with a column per run.
-        sheet, decimal: A workbook's sheet, and the decimal mark: "point" or "comma".
-        as_given: Use input that looks wrong, such as a run of distances.
+        sheet, decimal, as_given: The options of every reader; see "Files" in the manual.
 
     Returns:
         A `Query` for each query that has a grade above 0 or, without `qrels`, that a run has.
@@ -63,7 +70,7 @@ def read_runs(
     """
     given = {"query": query, "document": document, "score": score, "rank": rank, "columns": columns}
     reader = _Reader(given | {"grade": grade}, ReadOptions(sheet, decimal, as_given))
-    for name, data in (inputs := _inputs(runs)):
+    for name, data in (inputs := named_inputs(runs)):
         reader.add_runs(data, name, [name for name, _ in inputs if name])
     judgments = {} if qrels is None else reader.judgments(qrels)
     queries = reader.joined(judgments)
@@ -73,17 +80,8 @@ def read_runs(
     return ReadList(queries, Reading(notes, facts=facts, options=options))
 
 
-def _inputs(runs: Data) -> list[tuple[str | None, Data]]:
-    """List the inputs of runs, each with its name if it has one."""
-    if isinstance(runs, list | tuple) and runs:
-        return [pair for each in runs for pair in _inputs(each)]
-    values = runs.values() if isinstance(runs, Mapping) else ()
-    are_inputs = any(isinstance(v, str | os.PathLike | Mapping) or is_frame(v) for v in values)
-    return [(str(name), data) for name, data in runs.items()] if are_inputs else [(None, runs)]
-
-
 class _Reader:
-    """Reads inputs under the user's options, and notes how."""
+    """The runs that have been read so far, with notes and counts on how they were read."""
 
     def __init__(self, titles: Mapping[str, _Titles], options: ReadOptions) -> None:
         self.titles = {n: [t] if isinstance(t, str) else list(t or ()) for n, t in titles.items()}
@@ -94,7 +92,7 @@ class _Reader:
 
     def add_runs(self, data: Data, name: str | None, names: list[str]) -> None:
         """Read the run of this name, one of `names`, or with no name all that the input has."""
-        file = Path(data).name if isinstance(data, str | os.PathLike) else "score"
+        file = Path(data).name if is_path(data) else "score"
         single = name or file.removesuffix(".gz").rsplit(".", 1)[0]
         what = f"run {name!r}" if name else "runs"
         with _files.opened(data, what, _files.RUN_LAYOUTS, self.titles, self.options) as source:
@@ -115,7 +113,7 @@ class _Reader:
                 return self._by_query(source)
             entries = _files.judgment_entries(source)
             self._note(source)
-            unrated = len(source.table.row_numbers) - len(entries.rows)
+            unrated = source.table.size - len(entries.rows)
             self.counts["Judgments left out, as they have no grade"] = unrated
             return self._by_query(entries)
 
