@@ -95,7 +95,7 @@ def data_sets() -> Iterator[tuple[str, Callable[[int], Split]]]:
 
 
 def _guess(result: et.Result, suggest: Suggest, seed: int) -> dict[str, Fraction]:
-    problem = record_of(result).get_study().problem
+    problem = record_of(result).get_resampler().problem
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
     study.optimize(lambda trial: problem.algorithm.sign * problem.score(suggest(trial)), TRIALS)
     return suggest(study.best_trial)

@@ -108,36 +108,16 @@ void bind_parts(nb::module_& module) {
       });
 
   using Search = BranchAndBound<PartObjective>;
-  const auto bound_of = [](const Search& self) -> const Pools::Score* {
-    const PartObjective::Region* region = self.most_promising();
-    return region ? region->bound.get() : nullptr;
-  };
-  bind_branch_and_bound<PartObjective>(module, "PartSearch")
+  bind_cell_search<PartObjective>(module, "PartSearch")
       .def(
           "__init__",
           [](Search* self, const Polytope& space, const Pools& pools,
-             std::shared_ptr<const PairGraph> graph, const std::vector<MapInput>& maps, double gap,
-             std::size_t max_bytes) {
-            new (self) Search(PartObjective(space, pools, std::move(graph), maps), gap, max_bytes);
+             std::shared_ptr<const PairGraph> graph, const std::vector<MapInput>& maps,
+             double gap) {
+            new (self)
+                Search(PartObjective(space, pools, std::move(graph), maps), gap, kMaxQueuedBytes);
           },
-          nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
-      .def_prop_ro("best",
-                   [](const Search& self) -> std::optional<std::pair<Polytope, Ratio>> {
-                     if (!self.best()) return std::nullopt;
-                     return std::pair(self.best()->cell,
-                                      self.objective().pools().exact(*self.best()->score));
-                   })
-      .def_prop_ro("bound",
-                   [=](const Search& self) -> std::optional<Ratio> {
-                     if (!self.has_started()) return Ratio{0};
-                     if (!bound_of(self)) return std::nullopt;
-                     return self.objective().pools().exact(*bound_of(self));
-                   })
-      .def_prop_ro("in_floats", [=](const Search& self) {
-        const double best = self.best() ? self.best()->score->loss : INFINITY;
-        const double bound = bound_of(self) ? bound_of(self)->loss : best;
-        return std::pair(best, self.has_started() ? std::min(best, bound) : 0);
-      });
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }
 
 }  // namespace

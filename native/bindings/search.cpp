@@ -103,25 +103,13 @@ void bind_sums(nb::module_& module) {
       });
 
   using Search = BranchAndBound<MapObjective>;
-  bind_branch_and_bound<MapObjective>(module, "MapSearch")
+  bind_cell_search<MapObjective>(module, "MapSearch")
       .def(
           "__init__",
           [](Search* self, MapSum sum, double gap, std::size_t max_bytes) {
             new (self) Search(MapObjective(std::move(sum)), gap, max_bytes);
           },
-          nb::arg("sum"), nb::arg("gap"), nb::arg("max_bytes"))
-      .def("merit", [](const Search& self,
-                       const Integer& cost) { return -self.objective().sum().in_floats(cost); })
-      .def_prop_ro("best",
-                   [](const Search& self) -> std::optional<std::pair<Polytope, Integer>> {
-                     if (!self.best()) return std::nullopt;
-                     return std::pair(self.best()->cell, self.best()->cost);
-                   })
-      .def_prop_ro("bound", [](const Search& self) -> std::optional<Integer> {
-        if (!self.has_started()) return self.objective().sum().whole().bound;
-        const MapObjective::Region* region = self.most_promising();
-        return region ? std::optional(region->bound) : std::nullopt;
-      });
+          nb::arg("sum"), nb::arg("gap"), nb::arg("max_bytes") = kMaxQueuedBytes);
 }
 
 }  // namespace

@@ -23,31 +23,14 @@ nb::class_<Family> bind_undecided(nb::module_& module, const std::string& name) 
     return Objective(std::move(family), space, std::move(variables));
   };
 
-  bind_branch_and_bound<Objective>(module, (name + "Search").c_str())
-      .def_prop_ro("score",
-                   [](const Search& self) -> std::optional<Ratio> {
-                     if (!self.best()) return std::nullopt;
-                     return self.objective().family().exact(self.best()->score);
-                   })
-      .def_prop_ro("bound",
-                   [](const Search& self) -> std::optional<Ratio> {
-                     const auto* region = self.most_promising();
-                     if (!region) return std::nullopt;
-                     return self.objective().family().exact(region->bound);
-                   })
-      .def_prop_ro("has_started", &Search::has_started)
-      .def_prop_ro("centre", [](const Search& self) { return self.best()->patch.centre(); })
-      .def("cell", [](const Search& self, nb::handle check) {
-        Watch watch = python_watch(check);
-        nb::gil_scoped_release released;
-        return self.objective().cell_of(*self.best(), watch);
-      });
+  bind_cell_search<Objective>(module, (name + "Search").c_str());
 
   nb::class_<Family> type(module, name.c_str());
-  type.def("search", [objective](Shared self, const Polytope& space, Variables variables,
-                                 double gap, std::size_t max_bytes) {
-    return new Search(objective(std::move(self), space, std::move(variables)), gap, max_bytes);
-  });
+  type.def("search",
+           [objective](Shared self, const Polytope& space, Variables variables, double gap) {
+             return new Search(objective(std::move(self), space, std::move(variables)), gap,
+                               kMaxQueuedBytes);
+           });
   type.def("fill_map",
            [objective](Shared self, CostMap& map, Variables variables, nb::handle check) {
              const Objective whole = objective(self, map.space(), std::move(variables));

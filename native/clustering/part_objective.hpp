@@ -8,6 +8,7 @@
 #include "clustering/parts.hpp"
 #include "clustering/pools.hpp"
 #include "search/findings.hpp"
+#include "search/patch.hpp"
 
 namespace exactune::clustering {
 
@@ -102,7 +103,18 @@ class PartObjective {
   void cap(Region& region, const Region& part) const { region.bound = part.bound; }
   std::size_t bytes(const Region& region) const;
 
+  Ratio exact_merit(const Answer& answer) const { return merit_of(*answer.score); }
+  Ratio exact_promise(const Region& region) const { return merit_of(*region.bound); }
+  Ratio merit_unit() const { return {1}; }
+  Row centre_of(const Answer& answer) const { return Patch(answer.cell).centre(); }
+  Polytope cell_of(const Answer& answer, Watch&) const { return answer.cell; }
+
  private:
+  Ratio merit_of(const Pools::Score& score) const {
+    const Ratio loss = pools_.exact(score);
+    return {-loss.numerator, loss.denominator};
+  }
+
   // Whether the first loss is less or, if the two are equal, roomier.
   bool is_better(const Pools::Score& a, double a_room, const Pools::Score& b, double b_room) const {
     const int excess = pools_.compare(a, b);

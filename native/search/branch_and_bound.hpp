@@ -49,7 +49,7 @@ class BranchAndBound {
   const Answer* best() const { return found_.best(); }
   void offer(Answer answer) { found_.offer(std::move(answer)); }
   // Spares the regions that cannot reach this merit. They still count toward the bound.
-  void set_rival(double merit) { found_.set_rival(merit); }
+  void set_cutoff(double merit) { found_.set_cutoff(merit); }
 
   // Before this, nothing is known of the bound.
   bool has_started() const { return has_started_; }

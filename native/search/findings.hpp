@@ -24,7 +24,7 @@ class Findings {
   void offer(Answer answer) { keep_if_better(std::make_shared<const Answer>(std::move(answer))); }
 
   // Tells of a merit that has been reached elsewhere. Regions that are clearly worse are let go.
-  void set_rival(double merit) { rival_ = merit - 0x1p-30 * std::abs(merit); }
+  void set_cutoff(double merit) { cutoff_ = merit - 0x1p-30 * std::abs(merit); }
 
   // Keeps a region for later, unless it is hopeless or within the gap of the merit to beat.
   void add(Region region) {
@@ -51,7 +51,7 @@ class Findings {
   Findings fork() const {
     Findings other(*objective_, gap_);
     other.best_ = best_;
-    other.rival_ = rival_;
+    other.cutoff_ = cutoff_;
     return other;
   }
 
@@ -70,7 +70,7 @@ class Findings {
   static constexpr double kNoMerit = -std::numeric_limits<double>::infinity();
 
   double merit_to_beat() const {
-    return best_ ? std::max(rival_, objective_->merit(*best_)) : rival_;
+    return best_ ? std::max(cutoff_, objective_->merit(*best_)) : cutoff_;
   }
 
   void keep_if_better(std::shared_ptr<const Answer> answer) {
@@ -82,7 +82,7 @@ class Findings {
   }
 
   bool is_within_gap(const Region& region) const {
-    if (rival_ == kNoMerit && (gap_ == 0 || !best_)) return false;
+    if (cutoff_ == kNoMerit && (gap_ == 0 || !best_)) return false;
     const double promise = objective_->promise(region), merit = merit_to_beat();
     const double rounding = 0x1p-46 * (std::abs(promise) + std::abs(merit));
     return promise - merit + rounding < gap_ * std::abs(merit);
@@ -90,7 +90,7 @@ class Findings {
 
   const Objective* objective_;
   double gap_;
-  double rival_ = kNoMerit;
+  double cutoff_ = kNoMerit;
   std::shared_ptr<const Answer> best_;
   std::optional<Region> spared_;
 };

@@ -2,6 +2,7 @@
 
 #include "search/findings.hpp"
 #include "search/map_sum.hpp"
+#include "search/patch.hpp"
 
 namespace exactune {
 
@@ -51,6 +52,12 @@ class MapObjective {
   double merit(const Answer& answer) const { return -sum_.in_floats(answer.cost + sum_.slack()); }
   void cap(Region& region, const Region& part) const { region.bound = part.bound; }
   std::size_t bytes(const Region& region) const;
+
+  Ratio exact_merit(const Answer& answer) const { return {-answer.cost}; }
+  Ratio exact_promise(const Region& region) const { return {-region.bound}; }
+  Ratio merit_unit() const { return {sum_.float_unit()}; }
+  Row centre_of(const Answer& answer) const { return Patch(answer.cell).centre(); }
+  Polytope cell_of(const Answer& answer, Watch&) const { return answer.cell; }
 
  private:
   bool is_cheaper(const Polytope& polytope, const Integer& cost, double room,

@@ -42,6 +42,8 @@ class MapSum {
   const Polytope& space() const { return terms_.front().map->space(); }
   // A cost over a power of two that keeps every cost of the sum in the range of floats.
   double in_floats(const Integer& cost) const { return cost.to_double(shift_); }
+  // The cost that is 1 in floats.
+  Integer float_unit() const { return power_of_two(shift_); }
 
   // Rounding has lowered a region's bound by less than this, if at all.
   const Integer& slack() const { return slack_; }

@@ -140,6 +140,10 @@ class UndecidedObjective {
 
   // A cell with an answer's score. The search's own cuts bound it only if that leaves more room.
   Polytope cell_of(const Answer& answer, Watch& watch) const;
+  Row centre_of(const Answer& answer) const { return answer.patch.centre(); }
+  Ratio exact_merit(const Answer& answer) const { return family_->exact(answer.score); }
+  Ratio exact_promise(const Region& region) const { return family_->exact(region.bound); }
+  Ratio merit_unit() const { return {1}; }
 
   // Cuts an empty map of the space into cells. A leaf's cost is the index of its score.
   std::vector<Score> fill(CostMap& map, Watch& watch) const;

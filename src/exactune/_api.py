@@ -103,16 +103,16 @@ def tune(
         groups,
         offset or 0,
     )
-    problem, finding, left_out = run(algorithm, request)
+    problem, answer, left_out = run(algorithm, request)
     if left_out:
         warnings.warn(f"the run was stopped before it had scored {listing(left_out)}", stacklevel=2)
-    if finding.status == "limit":
+    if answer.status == "limit":
         warnings.warn(
             f"the search stopped at the memory limit or at {algorithm.too_many_cells}, so nothing "
             f"is proved; {LIMIT_ADVICE}",
             stacklevel=2,
         )
-    return result_of(Record.of(family, request, problem, finding))
+    return result_of(Record.of(family, request, problem, answer))
 
 
 def compare(

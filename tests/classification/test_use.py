@@ -82,7 +82,7 @@ def test_pictures_show_the_plain_runs_scores():
         settings = [result.params, *(each.params for each in result.baselines.values())]
         rows = np.array([list(each.values()) for each in settings])
         expected = [result.score, *(each.score for each in result.baselines.values())]
-        assert record_of(result).get_study().surface(rows) == pytest.approx(expected)
+        assert record_of(result).get_resampler().surface(rows) == pytest.approx(expected)
     assert result.plot().axes[0].get_ylabel() == "macro-F1"
 
 

@@ -42,7 +42,7 @@ def assert_as_good_as_any_cell(family, examples, **options):
     best = min(cell.score for cell in et.partition(family, examples, **options))
     assert result.status == "optimal"
     assert result.score == best or (result.on_boundary and result.score < best)
-    return record_of(result).get_study().problem
+    return record_of(result).get_resampler().problem
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_baselines_threshold_is_not_searched_by_parts(monkeypatch):
     family = REDUCIBLE[0](cut="threshold", loss="pooled_pair_f1")
     result = et.tune(family, [records(seeded(0), 9, is_tied=False)])
     monkeypatch.setattr("exactune.clustering._part_proof.PartProof._graph", None)
-    searches = record_of(result).get_study().problem.baselines()
+    searches = record_of(result).get_resampler().problem.baselines()
     assert {name: search().score for name, search in searches.items()} == {
         name: baseline.score for name, baseline in result.baselines.items()
     }

@@ -142,7 +142,7 @@ def test_folds_share_no_family_or_sequence(families):
                 pairs[-1].group = family
     study = et.tune(Aligner(extend=1), pairs)._record.study
     _, splits = _splits(
-        study, definition_of(Aligner()).shared_parts(study.problem.request.examples), 5, rng
+        study, definition_of(Aligner()).shared_parts(study.problem.objective.examples), 5, rng
     )
     assert len(splits) == (3 if families == 3 else 4)
     for masks in splits:

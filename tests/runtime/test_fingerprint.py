@@ -137,8 +137,8 @@ def test_different_examples_are_told_apart(name, tmp_path):
     result.save(tmp_path / "result.json")
     record = et.load(tmp_path / "result.json", family=family())._record
     with pytest.raises(et.InputError, match="not the examples"):
-        record.get_study([make(0)])
-    assert record.get_study([make(1)])
+        record.get_resampler([make(0)])
+    assert record.get_resampler([make(1)])
 
 
 def test_another_process_takes_the_same_fingerprints():
@@ -181,7 +181,7 @@ def test_what_cannot_be_read_is_neither_cached_nor_verified(make, tmp_path):
     result.save(tmp_path / "result.json")
     loaded = et.load(tmp_path / "result.json", family=family())
     with pytest.warns(UserWarning, match="cannot verify"):
-        loaded._record.get_study([make()])
+        loaded._record.get_resampler([make()])
 
 
 def test_an_object_that_raises_is_unreadable():
@@ -195,9 +195,9 @@ def test_an_object_that_raises_is_unreadable():
 def test_a_result_with_a_plain_fingerprint_knows_its_examples():
     record = et.tune(family(), [{"a": 1}])._record
     record.known_fingerprint = plain_fingerprint([{"a": 1}])
-    assert record.get_study([{"a": 1}])
+    assert record.get_resampler([{"a": 1}])
     with pytest.raises(et.InputError, match="not the examples"):
-        record.get_study([{"a": 2}])
+        record.get_resampler([{"a": 2}])
 
 
 def test_the_cache_tells_the_name_of_a_column_from_its_place(tmp_path):

@@ -8,6 +8,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from exactune._solve._proof import Outlook
+from exactune._solve.anytime import _turns
+from exactune._solve.anytime._climber import Climber
+from exactune._solve.anytime._improver import Improver
 from samples import random_examples, random_pair, seeded
 from stops import ENDLESS, improving_for, stop_when
 
@@ -15,10 +19,6 @@ import exactune as et
 from exactune._results import definition_of
 from exactune._runtime import Runner
 from exactune._solve import Detail, Goal, Request, _course
-from exactune._solve._proof import Outlook
-from exactune._solve.anytime import _turns
-from exactune._solve.anytime._climber import Climber
-from exactune._solve.anytime._improver import Improver
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
@@ -231,13 +231,13 @@ STOPPED = {
 @pytest.mark.parametrize("is_loaded", [False, True])
 def test_a_stopped_result_is_drawn_and_cross_validated(monkeypatch, tmp_path, name, is_loaded):
     family, examples = STOPPED[name]
-    monkeypatch.setattr("exactune._results._study._MOST_SAMPLES", 12)
+    monkeypatch.setattr("exactune._results._resampler._MOST_SAMPLES", 12)
     # Prices could otherwise be proved before their first check, or while they look for a bound.
     monkeypatch.setattr(_course.WithFaces, "run", lambda proof: proof._problem.runner.check())
     monkeypatch.setattr("exactune.pricing._optimisers._OVERTIME_WORK", 0)
     limits, solve = [], _course.solve
     monkeypatch.setattr(
-        "exactune._results._study.solve",
+        "exactune._results._resampler.solve",
         lambda problem, found: limits.append(problem.runner.time_limit) or solve(problem, found),
     )
     improving_for(monkeypatch, 5)
@@ -260,7 +260,7 @@ def test_a_picture_from_samples_is_near_the_truth(monkeypatch):
     family = Traced(
         lambda _, p: p["x"] > 0.3, et.Space.box(x=(0, 1), y=(0, 1)), direction="maximize"
     )
-    monkeypatch.setattr("exactune._results._study._SAMPLING_SECONDS", math.inf)
+    monkeypatch.setattr("exactune._results._resampler._SAMPLING_SECONDS", math.inf)
     improving_for(monkeypatch, 1)
     image = et.tune(family, [0]).plot().axes[0].images[0].get_array()
     assert image[:, :80].max() == 0

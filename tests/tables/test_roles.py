@@ -1,4 +1,4 @@
-"""Finding columns by their roles, and matching the rows of several inputs."""
+"""Answer columns by their roles, and matching the rows of several inputs."""
 
 import pickle
 import random

@@ -11,7 +11,7 @@ from exactune._results._comparison import (
     comparison_table,
     was_interrupted,
 )
-from exactune._results._definition import Definition, StepwiseDefinition
+from exactune._results._definition import Definition, StepwiseDefinition, Subject
 from exactune._results._exports import PYTHON, Export, Exporter, InexpressibleError, require_tool
 from exactune._results._family import Family, definition_of, holding
 from exactune._results._partition import Cell, Partition
@@ -24,9 +24,8 @@ from exactune._results._result import (
     record_of,
     result_of,
 )
-from exactune._results._sampled_study import SampledStudy, Scorer, UndecidedStudy
 from exactune._results._saved import as_json, load_record
-from exactune._results._study import Mask, Study, Subject
+from exactune._results._resampler import Mask, Resampler, whole_weights_of
 from exactune._results._summary import Summary, wrapped
 from exactune._results._validation import FOLDS, OPTIMUM
 from exactune._results._words import in_a_sentence, verdict
@@ -49,14 +48,12 @@ __all__ = [
     "NewData",
     "Partition",
     "Record",
+    "Resampler",
     "Result",
-    "SampledStudy",
-    "Scorer",
     "StepwiseDefinition",
-    "Study",
     "Subject",
     "Summary",
-    "UndecidedStudy",
+    "whole_weights_of",
     "advice_lines",
     "apply_to_files",
     "as_baselines",

@@ -62,7 +62,7 @@ class Comparison:
     def report(self, path: str | os.PathLike[str], *, advise: bool = True) -> None:
         """Write one HTML page: the table of all choices, and then the best one's `report`."""
         record, table = record_of(self.results[self.best]), comparison_table(self)
-        write_text(Path(path), result_page(record, record.get_study(), table, advise=advise))
+        write_text(Path(path), result_page(record, record.get_resampler(), table, advise=advise))
 
     def __reduce__(self) -> tuple[Any, ...]:
         standings = {name: list(each) for name, each in self._standings.items()}
@@ -100,7 +100,7 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
     if not all(np.array_equal(first.tests, each.tests) for each in others):
         raise InputError("the families do not score the same examples, so they cannot be compared")
     # Where a stable setting takes many searches, each fold makes do with its optimum.
-    tuned = STABLE if all(each.study.is_quick for each in validations.values()) else OPTIMUM
+    tuned = STABLE if all(each.resampler.is_quick for each in validations.values()) else OPTIMUM
     is_in_tool = all(each.tool for each in validations.values())
     scores = {
         name: each.scores_in_use(tuned) if is_in_tool else each.scores(tuned)
@@ -136,7 +136,7 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
 def _untested(results: Mapping[str, Result], why: str, *, interrupted: bool = False) -> Comparison:
     for result in results.values() if interrupted else ():
         # After Ctrl-C, saving and drawing must not start any resampling.
-        record_of(result).get_study().is_quick = False
+        record_of(result).get_resampler().is_quick = False
     sign = record_of(next(iter(results.values()))).definition.sign
     best = min(results, key=lambda name: sign * results[name].score)
     reason = (

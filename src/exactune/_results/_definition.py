@@ -3,22 +3,33 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, Self
+from fractions import Fraction
+from typing import Any, NamedTuple, Self
 
 from exactune._numbers import Setting, as_floats
-from exactune._report import ScoreStyle
-from exactune._results._map_study import MapStudy
-from exactune._results._study import Study
+from exactune._report import ScoreStyle, Section
+from exactune._results._resampler import Mask, Resampler
+from exactune._results._stable import sampled_consensus
 from exactune._runtime import plain_fingerprint
 from exactune._solve import (
     Algorithm,
     Goal,
-    MapProblem,
+    MapObjective,
     Problem,
     Request,
     StepwiseAlgorithm,
-    walk_sum,
 )
+
+
+class Subject(NamedTuple):
+    """What a page is about, for a family's own tables."""
+
+    # By their titles: the best baseline, if there is one, and last the setting to use.
+    compared: Mapping[str, Setting]
+    # The same for all named settings.
+    settings: Mapping[str, Setting]
+    # What a whole weight of 1 was in the user's own weights.
+    weight_unit: Fraction
 
 
 class Savable(ABC):
@@ -99,9 +110,13 @@ class Presentable(ABC):
         """Families can be compared only if this is the same."""
         return self.score_style.name
 
-    @abstractmethod
-    def study(self, problem: Problem, patience: float | None) -> Study:
-        """Return the means to resample and draw a problem that this family has prepared."""
+    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+        """Return a consensus of the chosen examples' optima under random weights, if in reach."""
+        return sampled_consensus(resampler, chosen, seed)
+
+    def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
+        """Return the family's own tables for the page."""
+        return []
 
     def as_params(self, setting: Setting) -> dict[str, float]:
         """Return a setting in the floats that users hand on."""
@@ -155,12 +170,8 @@ class Definition(Algorithm, Savable, Presentable):
 class StepwiseDefinition(Definition, StepwiseAlgorithm):
     """A family with a stepwise score. It gets the searches, cache and pictures that use maps."""
 
-    def prepare(self, request: Request, goal: Goal) -> MapProblem:
-        return MapProblem(self, request, goal, None if request.method == "auto" else walk_sum)
-
-    def study(self, problem: Problem, patience: float | None) -> Study:
-        assert isinstance(problem, MapProblem)
-        return MapStudy(problem, patience)
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        return MapObjective.problem(self, request, goal)
 
     def cache_content(self, example: Any) -> object:
         return [self.name, self.settings(), self.content([example])]

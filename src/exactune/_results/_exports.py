@@ -116,10 +116,10 @@ def exporter_of(record: Record, setting: Setting, *, is_optimum: bool) -> Export
     request, runner = record.request, record.request.runner
     return exporter_class(record.family)(
         record.family,
-        record.finding.space,
+        record.answer.space,
         setting,
         is_optimum,
-        record.study and record.study.problem.request.examples,
+        record.resampler and record.resampler.problem.objective.examples,
         request.weights,
         runner.time_limit,
         runner.threads,

@@ -9,10 +9,10 @@ from exactune._numbers import Floats, Setting, setting_as_text
 from exactune._report import Change, Changes, PageText, Section, notebook_html, page_html
 from exactune._results._advice import advice_lines
 from exactune._results._cautions import cautions
-from exactune._results._definition import Definition
+from exactune._results._definition import Definition, Subject
 from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune._results._record import Record
-from exactune._results._study import Study, Subject
+from exactune._results._resampler import Resampler
 from exactune._results._summary import Summary
 from exactune._results._validation import OPTIMUM, YOURS, distinct
 from exactune._results._words import title
@@ -28,16 +28,16 @@ def result_table(record: Record) -> str:
 
 
 def result_page(
-    record: Record, study: Study, choices: Section | None = None, *, advise: bool
+    record: Record, resampler: Resampler, choices: Section | None = None, *, advise: bool
 ) -> str:
     """Return a result's page. `choices` is the table of a comparison that it has won, if any."""
-    definition, finding = record.definition, record.finding
+    definition, answer = record.definition, record.answer
     advice = record.advice_if_quick() if advise else record.advised.get(0)
-    picture = picture_of_result(record, study)
-    if len(study.weights) == 1 and definition.describes_outcomes and not picture.caveat:
-        request = replace(study.problem.request, step=None, runner=Runner(1, progress=False))
+    picture = picture_of_result(record, resampler.problem)
+    if len(resampler.weights) == 1 and definition.describes_outcomes and not picture.caveat:
+        request = replace(record.request, examples=resampler.problem.objective.examples, step=None, runner=Runner(1, progress=False))
         tiling = definition.prepare(request, Goal.PARTITION).tiling()
-        own = picture_of_tiling(definition, tiling, through=finding.setting)
+        own = picture_of_tiling(definition, tiling, through=answer.setting)
         picture.views, picture.regions = own.views, own.regions
     summary = Summary.of(record)
     text = PageText(
@@ -45,10 +45,12 @@ def result_page(
         repr(definition),
         summary.verdict(),
         advice=advice_lines(advice, setting_as_text(record.setting_to_use()[1])) if advice else (),
-        warnings=advice.warnings if advice else cautions(definition, study.problem, finding),
+        warnings=advice.warnings
+        if advice
+        else record.cautions(),
         choices=choices,
-        changes=_changes(record, study) if definition.names_examples else None,
-        sections=[summary.score_table(), *study.sections(_subject(record))],
+        changes=_changes(record, resampler) if definition.names_examples else None,
+        sections=[summary.score_table(), *definition.sections(resampler, _subject(record))],
         usage=_usage(summary),
     )
     return page_html(picture, text)
@@ -72,7 +74,7 @@ def _before_and_after(record: Record) -> dict[str, Setting]:
 
     Where that is itself a baseline, the optimum stands before it.
     """
-    baselines, sign = record.finding.baselines, record.definition.sign
+    baselines, sign = record.answer.baselines, record.definition.sign
     name, setting = record.setting_to_use()
     best = min(
         baselines, key=lambda each: (each != YOURS, sign * baselines[each].score), default=""
@@ -83,20 +85,20 @@ def _before_and_after(record: Record) -> dict[str, Setting]:
 
 def _subject(record: Record) -> Subject:
     def titled(settings: dict[str, Setting]) -> dict[str, Setting]:
-        return {title(name, record.finding): each for name, each in settings.items()}
+        return {title(name, record.answer): each for name, each in settings.items()}
 
     compared, named = titled(_before_and_after(record)), titled(record.named_settings())
     return Subject(compared, named, record.weight_unit)
 
 
-def _changes(record: Record, study: Study) -> Changes | None:
+def _changes(record: Record, resampler: Resampler) -> Changes | None:
     """List the examples that gain and lose most by the setting to use."""
     compared = _subject(record).compared
     if len(compared) < 2 or record.definition.score_style.is_pooled:
         return None
-    sign, examples = -record.definition.sign, study.problem.request.examples
-    before, after = map(study.scores, compared.values())
-    gains = sign * (after - before) * (study.weights > 0)
+    sign, examples = -record.definition.sign, resampler.problem.objective.examples
+    before, after = map(resampler.scores, compared.values())
+    gains = sign * (after - before) * (resampler.weights > 0)
 
     def change(index: int) -> Change:
         outcome = partial(record.definition.example_outcome, examples, index)

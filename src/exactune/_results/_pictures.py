@@ -1,8 +1,11 @@
 """Results and partitions as the plain data that the report draws."""
 
 import operator
+import time
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -10,30 +13,78 @@ from exactune._numbers import Floats, Setting, setting_as_text
 from exactune._report import Mark, Picture, close_up, panels, view_of
 from exactune._results._definition import Definition
 from exactune._results._record import Record
-from exactune._results._study import Study
 from exactune._results._validation import OPTIMUM, STABLE, distinct
 from exactune._results._words import title
-from exactune._solve import Affine, Tiling
-from exactune.geometry.internal import locate_floats, short_decimals, vertices_of
+from exactune._solve import Affine, Problem, Tiling
+from exactune.geometry.internal import contains, locate_floats, short_decimals, vertices_of
+
+# For one view of a picture that is drawn from samples.
+_SAMPLING_SECONDS = 1
+_FEWEST_SAMPLES = 4
+_MOST_SAMPLES = 1024
 
 
-def picture_of_result(record: Record, study: Study) -> Picture:
-    finding, definition = record.finding, record.definition
-    shown = panels(finding.space, finding.setting)
+class _Surface:
+    """A function from rows of parameters to scores, which notes what it had to leave out."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self.caveat = problem.objective.surface_caveat(problem)
+
+    def __call__(self, settings: Floats) -> Floats:
+        scores = self._problem.objective.surface(self._problem, settings)
+        return self._from_samples(settings) if scores is None else scores
+
+    def _from_samples(self, settings: Floats) -> Floats:
+        """Give each row the score of the nearest of as many sampled rows as a moment allows."""
+        # SciPy is slow to load.
+        from scipy.spatial import KDTree
+
+        problem = self._problem
+        places = settings / np.where((widths := np.ptp(settings, axis=0)) > 0, widths, 1)
+        frame, scores = problem.frame, dict[int, float]()
+        points, deadline = frame.points(settings), time.monotonic() + _SAMPLING_SECONDS
+        for row in islice(_spread_out(places), _MOST_SAMPLES):
+            if len(scores) >= _FEWEST_SAMPLES and time.monotonic() > deadline:
+                break
+            setting = frame.setting([Fraction(f"{x:.9g}") for x in points[row]])
+            if contains(frame.space, setting):
+                (loss,) = problem.objective.losses(problem, [setting])
+                scores[row] = problem.algorithm.sign * loss
+        if not scores:
+            return np.full(len(settings), np.nan)
+        self.caveat = f"Drawn from about {len(scores):,} sampled settings per view, not from a map."
+        _, nearest = KDTree(places[list(scores)]).query(places)
+        return np.asarray(np.array(list(scores.values()))[nearest])
+
+
+def _spread_out(places: Floats) -> Iterator[int]:
+    """Yield rows, each as far as can be from those before it, among a few thousand."""
+    rows = np.random.default_rng(0).permutation(len(places))[: 4 * _MOST_SAMPLES]
+    candidates, distances = places[rows], np.full(len(rows), np.inf)
+    for _ in rows:
+        yield int(rows[chosen := distances.argmax()])
+        distances = np.minimum(distances, ((candidates - candidates[chosen]) ** 2).sum(axis=1))
+
+
+def picture_of_result(record: Record, problem: Problem) -> Picture:
+    answer, definition = record.answer, record.definition
+    shown = panels(answer.space, answer.setting)
     is_curve = len(shown) == 1 and len(shown[0].axes) == 1 and not shown[0].caption
-    views = [view_of(panel, study.surface, study.steps() if is_curve else None) for panel in shown]
+    surface, jumps = _Surface(problem), problem.objective.jumps(problem) if is_curve else None
+    views = [view_of(panel, surface, jumps) for panel in shown]
     marks = [
-        Mark("baseline", title(distinct(name), finding), each.setting)
-        for name, each in finding.baselines.items()
+        Mark("baseline", title(distinct(name), answer), each.setting)
+        for name, each in answer.baselines.items()
     ]
     if stable := record.stable_if_quick():
         marks.append(Mark("stable", STABLE, stable))
-    marks.append(best := Mark("optimum", title(OPTIMUM, finding), finding.setting))
+    marks.append(best := Mark("optimum", title(OPTIMUM, answer), answer.setting))
     style, whole = definition.score_style, views
     if style.is_money:
-        views = [close_up(view, study.surface, best, float(finding.score)) for view in whole]
+        views = [close_up(view, surface, best, float(answer.score)) for view in whole]
     cropped = "Only the best region is shown." * any(map(operator.is_not, views, whole))
-    caveat = f"{cropped} {study.caveat}".strip()
+    caveat = f"{cropped} {surface.caveat}".strip()
     return Picture(style, definition.is_maximised, views, marks, caveat)
 
 
@@ -46,7 +97,7 @@ def picture_of_tiling(
     numbers: dict[int, int] = {}
 
     def regions(settings: Floats) -> Floats:
-        leaves, which = locate_floats(cells, settings[:, list(map(names.index, frame.free))])
+        leaves, which = locate_floats(cells, frame.points(settings))
         return np.array([numbers.setdefault(leaf, len(numbers)) for leaf in leaves], dtype=float)[
             which
         ]

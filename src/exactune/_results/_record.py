@@ -16,7 +16,7 @@ from exactune._results._advice import Advice, advise, untested_advice
 from exactune._results._cautions import cautions
 from exactune._results._definition import Definition
 from exactune._results._family import Family, definition_of, holding
-from exactune._results._study import Study
+from exactune._results._resampler import Resampler
 from exactune._results._validation import (
     FOLDS,
     OPTIMUM,
@@ -27,22 +27,22 @@ from exactune._results._validation import (
     distinct,
 )
 from exactune._runtime import OF_OBJECTS, UNREADABLE, Runner, plain_fingerprint
-from exactune._solve import Finding, Goal, Problem, Request
+from exactune._solve import Answer, Goal, Problem, Request
 
 # For a loaded result that was stopped without a time limit.
-_DEFAULT_PATIENCE = 10.0
-_LEAST_PATIENCE = 1.0
+_DEFAULT_TIME_BUDGET = 10.0
+_LEAST_TIME_BUDGET = 1.0
 
 
 @dataclass
 class Record:
-    """A loaded or unpickled one has no study until it is given the examples again."""
+    """A loaded or unpickled one has no resampler until it is given the examples again."""
 
     family: Family
-    finding: Finding
+    answer: Answer
     # Without its examples.
     request: Request
-    study: Study | None = None
+    resampler: Resampler | None = None
     known_fingerprint: str = ""
     # By seed.
     stable: dict[int, Setting] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Record:
     reading: dict[str, Any] = field(default_factory=dict)
     # By seed.
     advised: dict[int, Advice] = field(default_factory=dict)
-    # As the user gave them, with any `reading`. None while there is no study.
+    # As the user gave them, with any `reading`. None while there is no resampler.
     examples: Any = None
     # What a whole weight of 1 was in the user's own weights.
     weight_unit: Fraction = Fraction(1)
@@ -62,13 +62,20 @@ class Record:
     _validations: dict[tuple[int, int], Validation] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, family: Family, given: Request, problem: Problem, finding: Finding) -> Self:
+    def of(cls, family: Family, given: Request, problem: Problem, answer: Answer) -> Self:
         """Record a run that has just ended. `given` is the request as the user made it."""
         family, runner = holding(family, problem.algorithm), problem.runner
         seconds = float(runner.time_limit or runner.seconds_used)
-        patience = max(seconds, _LEAST_PATIENCE) if runner.stop else None
-        study = definition_of(family).study(problem, patience)
-        record = cls(family, finding, replace(problem.request, examples=()), study)
+        resampler = Resampler(problem, max(seconds, _LEAST_TIME_BUDGET) if runner.stop else None)
+        is_grouped = given.groups is not None or problem.groups.max() + 1 < len(problem.groups)
+        request = replace(
+            given,
+            examples=(),
+            weights=None if given.weights is None else problem.weights.tolist(),
+            groups=problem.groups.tolist() if is_grouped else None,
+            baseline=problem.baseline,
+        )
+        record = cls(family, answer, request, resampler)
         record._take_ids(given.examples)
         record.reading = dict(reading_of(given.examples).options)
         if given.weights is not None:
@@ -83,112 +90,123 @@ class Record:
 
     @property
     def fingerprint(self) -> str:
-        if self.study and not self.known_fingerprint:
-            examples = self.study.problem.request.examples
+        if self.resampler and not self.known_fingerprint:
+            examples = self.resampler.problem.objective.examples
             self.known_fingerprint = self.definition.fingerprint(examples)
         return self.known_fingerprint
 
-    def get_study(self, examples: Iterable[Any] | None = None) -> Study:
+    def get_resampler(self, examples: Iterable[Any] | None = None) -> Resampler:
         if examples is not None:
             examples = examples if isinstance(examples, Sized) else list(examples)
             self._verify(examples)
-        if self.study is None:
+        if self.resampler is None:
             if examples is None:
                 raise InputError(
                     "a saved result does not hold its examples; pass them as examples="
                 )
-            limit, patience = self.request.runner.time_limit, None
-            if self.finding.status not in ("optimal", "gap", "unproved"):
-                patience = max(float(limit or _DEFAULT_PATIENCE), _LEAST_PATIENCE)
-            request = replace(self.request, examples=examples, runner=Runner(None, None, limit))
-            self.study = self.definition.study(
-                self.definition.prepare(request, Goal.TUNE), patience
-            )
+            limit, status = self.request.runner.time_limit, self.answer.status
+            runner, budget = Runner(None, None, limit), None
+            request = replace(self.request, examples=examples, runner=runner)
+            problem = self.definition.prepare(request, Goal.TUNE)
+            if status not in ("optimal", "gap", "unproved"):
+                runner.stop = status
+                budget = max(float(limit or _DEFAULT_TIME_BUDGET), _LEAST_TIME_BUDGET)
+            self.resampler = Resampler(problem, budget)
             self._take_ids(examples)
-        return self.study
+        return self.resampler
 
     def stable_setting(self, seed: int = 0, examples: Iterable[Any] | None = None) -> Setting:
         """Return the consensus for new data or, where there is none, the best setting found."""
         if checked_seed(seed) not in self.stable or examples is not None:
-            study = self.get_study(examples)
-            self.stable[seed] = study.stable(study.weights > 0, seed) or self.finding.setting
+            resampler = self.get_resampler(examples)
+            stable = self.definition.stable_setting(resampler, resampler.weights > 0, seed)
+            self.stable[seed] = stable or self.answer.setting
         return self.stable[seed]
 
     def stable_if_quick(self) -> Setting | None:
-        return self.stable_setting() if self.study and self.study.is_quick else self.stable.get(0)
+        return (
+            self.stable_setting()
+            if self.resampler and self.resampler.is_quick
+            else self.stable.get(0)
+        )
 
     def validation(self, folds: int = FOLDS, seed: int = 0) -> Validation:
         key = whole(folds, "folds"), checked_seed(seed)
         if key not in self._validations:
             self._validations[key] = Validation(
-                self.definition, self.get_study(), self.finding, *key
+                self.definition, self.get_resampler(), self.answer, *key
             )
         return self._validations[key]
 
     def cross_validate(
         self, folds: int = FOLDS, seed: int = 0, examples: Iterable[Any] | None = None
     ) -> dict[str, HeldOut]:
-        self.get_study(examples)
+        self.get_resampler(examples)
         self.held_out = self.validation(folds, seed).held_out()
         return dict(self.held_out)
 
     def advice(self, seed: int = 0, examples: Iterable[Any] | None = None) -> Advice:
         if checked_seed(seed) in self.advised and examples is None:
             return self.advised[seed]
-        study = self.get_study(examples)
+        resampler = self.get_resampler(examples)
         try:
-            self.advised[seed] = self._found_advice(study.problem, seed)
+            self.advised[seed] = self._found_advice(resampler.problem, seed)
         except (KeyboardInterrupt, MemoryError):
             # Saving and drawing must not start the same work again.
-            study.is_quick = False
+            resampler.is_quick = False
             raise
         return self.advised[seed]
 
     def _found_advice(self, problem: Problem, seed: int) -> Advice:
         named = self.named_settings().items()
-        settings = {name: each for name, each in named if problem.may_be_advised(each)}
+        settings = {name: each for name, each in named if problem.objective.allows(problem, each)}
         settings[STABLE] = self.stable_setting(seed)
-        warned = cautions(self.definition, problem, self.finding)
+        warned = self.cautions()
         try:
             self.cross_validate(FOLDS, seed)
             return advise(self.validation(FOLDS, seed), settings, warned)
         except NothingToHoldOutError:
             return untested_advice(self.definition.as_params(settings[STABLE]), warned)
 
+    def cautions(self, *, on_ties: bool = True) -> list[str]:
+        """Return sentences on an optimum that lies at the edge of a range, or rests on a tie."""
+        problem = self.get_resampler().problem
+        return cautions(self.definition, self.request, problem, self.answer, on_ties=on_ties)
+
     def advice_if_quick(self) -> Advice | None:
         """Return the advice if it is known, or takes little more than has been done."""
         done = self._validations.get((FOLDS, 0))
-        is_quick = self.study and (self.study.is_quick or (done and done.is_complete))
+        is_quick = self.resampler and (self.resampler.is_quick or (done and done.is_complete))
         return self.advice() if is_quick else self.advised.get(0)
 
     def setting_to_use(self) -> tuple[str, Setting]:
         """Return the name and setting of the advice if it is known, and otherwise the optimum."""
         if (advice := self.advised.get(0)) is None:
-            return OPTIMUM, self.finding.setting
+            return OPTIMUM, self.answer.setting
         return advice.name, self.named_settings()[advice.name]
 
     def example_name(self, index: int) -> str:
         if self.find_ids and (ids := self.find_ids()) is not None:
             return str(ids[index])
-        return self.definition.example_name(self.get_study().problem.request.examples, index)
+        return self.definition.example_name(self.get_resampler().problem.objective.examples, index)
 
     def named_settings(self) -> dict[str, Setting]:
         """Return the baselines, the stable setting and the optimum, by their held-out names."""
-        settings = {distinct(name): each.setting for name, each in self.finding.baselines.items()}
+        settings = {distinct(name): each.setting for name, each in self.answer.baselines.items()}
         if stable := self.stable_if_quick():
             settings[STABLE] = stable
-        return settings | {OPTIMUM: self.finding.setting}
+        return settings | {OPTIMUM: self.answer.setting}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """A copy does without the study, as a pickle does."""
-        parts = ("family", "finding", "stable", "held_out", "reading", "advised")
+        """A copy does without the resampler, as a pickle does."""
+        parts = ("family", "answer", "stable", "held_out", "reading", "advised")
         copied = {name: copy.deepcopy(getattr(self, name), memo) for name in parts}
-        copied |= {"study": None, "examples": None, "find_ids": None, "_validations": {}}
+        copied |= {"resampler": None, "examples": None, "find_ids": None, "_validations": {}}
         return replace(self, known_fingerprint=self.fingerprint, **copied)
 
     def _take_ids(self, given: Iterable[Any]) -> None:
         self.examples = (
-            given if isinstance(given, Sized) else self.get_study().problem.request.examples
+            given if isinstance(given, Sized) else self.get_resampler().problem.objective.examples
         )
         ids = reading_of(given).ids
         self.find_ids = cache(lambda: self.definition.example_ids(given) if ids is None else ids)
@@ -204,8 +222,8 @@ class Record:
         if known.startswith(UNREADABLE) and given.startswith(UNREADABLE):
             # Such examples have no fingerprint, so they must give the scores that were saved.
             request = replace(self.request, examples=examples, runner=Runner(1, False))
-            problem, finding = self.definition.prepare(request, Goal.SCORE), self.finding
-            saved = [(finding.setting, finding.score), *finding.baselines.values()]
+            problem, answer = self.definition.prepare(request, Goal.SCORE), self.answer
+            saved = [(answer.setting, answer.score), *answer.baselines.values()]
             if are_same := all(problem.score(setting) == score for setting, score in saved):
                 warnings.warn(
                     "these examples give the saved scores, but exactune cannot verify more, "

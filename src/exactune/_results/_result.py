@@ -158,7 +158,7 @@ class Result(Pickled):
             {'fee': 12.0, 'unit': 0.0}
         """
         if examples is not None:
-            self._record.get_study(examples)
+            self._record.get_resampler(examples)
         setting = chosen_setting(self, params)
         is_optimum = isinstance(params, str | None) and setting == self.exact_params
         exporter = exporter_of(self._record, setting, is_optimum=is_optimum)
@@ -168,7 +168,7 @@ class Result(Pickled):
 
     def summary(self, *, examples: Iterable[Any] | None = None) -> str:
         """Return what the command line prints: the verdict, the scores and any quick advice."""
-        self._record.get_study(examples)
+        self._record.get_resampler(examples)
         summary = Summary.of(self._record).complete()
         if summary.was_interrupted and self.status != "interrupted":
             raise KeyboardInterrupt
@@ -244,7 +244,9 @@ class Result(Pickled):
             ax: Your own axes, for one or two free parameters.
             examples: Those that were tuned on, for a loaded result.
         """
-        return figure_of(picture_of_result(self._record, self._record.get_study(examples)), ax)
+        return figure_of(
+            picture_of_result(self._record, self._record.get_resampler(examples).problem), ax
+        )
 
     def report(
         self,
@@ -257,14 +259,14 @@ class Result(Pickled):
 
         With `advise=False`, the page has the advice only if that is already known.
         """
-        study = self._record.get_study(examples)
-        write_text(Path(path), result_page(self._record, study, advise=advise))
+        resampler = self._record.get_resampler(examples)
+        write_text(Path(path), result_page(self._record, resampler, advise=advise))
 
     def save(self, path: str | os.PathLike[str], *, advise: bool = True) -> None:
         """Write the result as JSON, for `load`. It holds no example. `advise` is as in `report`."""
         # Resampling works in floats. A score beyond their range must not cost the whole result.
         with suppress(OverflowError):
-            if advise and self._record.study and self._record.study.is_quick:
+            if advise and self._record.resampler and self._record.resampler.is_quick:
                 self._record.advice()
         write_text(Path(path), as_json(self._record))
 
@@ -293,15 +295,15 @@ def chosen_setting(result: Result, params: Params) -> Setting:
     if params is None or params == OPTIMUM:
         return result.exact_params
     # A baseline keeps its name, even if that is "advised".
-    baselines = {distinct(name): each.setting for name, each in record.finding.baselines.items()}
+    baselines = {distinct(name): each.setting for name, each in record.answer.baselines.items()}
     if params in baselines:
         return baselines[params]
     if params in _WORDS_FOR_YOURS and YOURS in baselines:
         return baselines[YOURS]
-    if params == STABLE and (record.study or 0 in record.stable):
+    if params == STABLE and (record.resampler or 0 in record.stable):
         return record.stable_setting()
     if params == _ADVISED:
-        if record.study:
+        if record.resampler:
             record.advice()
         elif 0 not in record.advised:
             warnings.warn(
@@ -316,17 +318,17 @@ def chosen_setting(result: Result, params: Params) -> Setting:
 
 
 def result_of(record: Record) -> Result:
-    finding = record.finding
+    answer = record.answer
     return Result(
-        exact_params=finding.setting,
-        score=finding.score,
-        bound=finding.bound,
-        status=finding.status,
-        reason=finding.reason,
-        on_boundary=finding.on_boundary,
-        space=finding.space,
+        exact_params=answer.setting,
+        score=answer.score,
+        bound=answer.bound,
+        status=answer.status,
+        reason=answer.reason,
+        on_boundary=answer.on_boundary,
+        space=answer.space,
         family=record.family,
-        _baselines=finding.baselines,
+        _baselines=answer.baselines,
         _record=record,
     )
 

@@ -1,4 +1,4 @@
-"""Finding a family's `_presentation.py` and `_exports.py`.
+"""Answer a family's `_presentation.py` and `_exports.py`.
 
 Both modules build on the family and on `Result`, so neither of those can import them.
 """

@@ -26,7 +26,7 @@ from exactune._results._family import Family, definition_of, family_from_setting
 from exactune._results._record import Record
 from exactune._results._validation import HeldOut
 from exactune._runtime import Runner
-from exactune._solve import Algorithm, Finding, Request, Scored, checked_gap
+from exactune._solve import Algorithm, Answer, Request, Scored, checked_gap
 from exactune._text import read_text
 from exactune.geometry.internal import (
     Space,
@@ -91,19 +91,19 @@ def from_pickled(plain: dict[str, Any]) -> Record:
 
 def _as_plain(record: Record) -> dict[str, Any]:
     """Return all but the family, in JSON's values."""
-    finding = record.finding
-    space, bound = finding.space, finding.bound
+    answer = record.answer
+    space, bound = answer.space, answer.bound
     return {
-        "params": as_texts(finding.setting),
+        "params": as_texts(answer.setting),
         "stable": as_texts(record.stable[0]) if 0 in record.stable else None,
-        "score": to_text(finding.score),
+        "score": to_text(answer.score),
         "bound": str(bound) if isinstance(bound, float) else to_text(bound),
-        "status": finding.status,
-        **({"reason": finding.reason} if finding.reason else {}),
-        "on_boundary": finding.on_boundary,
+        "status": answer.status,
+        **({"reason": answer.reason} if answer.reason else {}),
+        "on_boundary": answer.on_boundary,
         "baselines": {
             name: {"params": as_texts(setting), "score": to_text(score)}
-            for name, (setting, score) in finding.baselines.items()
+            for name, (setting, score) in answer.baselines.items()
         },
         "space": space_as_plain(space),
         "search": _search_as_plain(record.request),
@@ -209,7 +209,7 @@ def _from_plain(content: dict[str, Any], family: Family) -> Record:
     def setting(texts: Mapping[str, str]) -> Setting:
         return algorithm.checked_setting(from_texts(texts), "a saved setting")
 
-    finding = Finding(
+    answer = Answer(
         setting(content["params"]),
         from_text(content["score"]),
         float(bound) if bound in ("inf", "-inf") else from_text(bound),
@@ -224,7 +224,7 @@ def _from_plain(content: dict[str, Any], family: Family) -> Record:
     )
     record = Record(
         family,
-        finding,
+        answer,
         _search_from_plain(content["search"], algorithm, space),
         known_fingerprint=_typed(content["fingerprint"], str),
         stable={} if stable is None else {0: setting(stable)},

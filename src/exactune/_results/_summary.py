@@ -75,7 +75,7 @@ class Summary:
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        found = record.finding
+        found = record.answer
         scored = found.setting, found.score, dict(found.baselines)
         return cls(record.family, record.examples, *scored, record.request, record)
 
@@ -95,7 +95,7 @@ class Summary:
 
     @property
     def status(self) -> str:
-        return self.record.finding.status if self.record else "evaluated"
+        return self.record.answer.status if self.record else "evaluated"
 
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:
@@ -113,16 +113,13 @@ class Summary:
     def complete(self, *, validate: bool | None = None, **context: Any) -> Self:
         """Add the advice, by default only where it is quick, and then the family's own part."""
         if (record := self.record) and not self.was_interrupted:
-            if validate or (validate is None and (record.advised or record.get_study().is_quick)):
+            if validate or (validate is None and (record.advised or record.get_resampler().is_quick)):
                 with self.attempt("the held-out scores"):
                     self._add_advice(record)
             else:
                 with self.attempt("the check of the ranges"):
-                    problem = record.get_study().problem
                     # The verdict already speaks of ties.
-                    self.warnings = cautions(
-                        self.definition, problem, record.finding, on_ties=False
-                    )
+                    self.warnings = record.cautions(on_ties=False)
         if describe := role_of(self.family, "_presentation", "describe"):
             describe(self, **context)
         return self
@@ -138,14 +135,14 @@ class Summary:
     def scored(self) -> dict[str, Scored]:
         """Return the answer, the stable setting if it can be scored, and the baselines."""
         found = {OPTIMUM: Scored(self.setting, self.score)}
-        if self.record and self.record.study and (stable := self.record.stable.get(0)):
-            found[STABLE] = Scored(stable, self.record.study.problem.score(stable))
+        if self.record and self.record.resampler and (stable := self.record.stable.get(0)):
+            found[STABLE] = Scored(stable, self.record.resampler.problem.score(stable))
         return found | {distinct(name): each for name, each in self.baselines.items()}
 
     def verdict(self) -> str:
         if self.record is None:
             return f"Setting: {setting_as_text(self.setting)}"
-        return verdict(self.definition, self.record.finding, self.request)
+        return verdict(self.definition, self.record.answer, self.request)
 
     def score_table(self) -> Section:
         """Return the one table of scores that the text, the page and a notebook show."""
@@ -169,7 +166,7 @@ class Summary:
 
     def _title(self, name: str) -> str:
         if self.record:
-            return title(name, self.record.finding)
+            return title(name, self.record.answer)
         return "this setting" if name == OPTIMUM else name
 
     def setting_to_use(self) -> tuple[str, Setting]:
@@ -219,9 +216,9 @@ class Summary:
             "params": as_params(self.setting),
             "exact_params": as_texts(self.setting),
             "score": self.score,
-            "bound": record and record.finding.bound,
+            "bound": record and record.answer.bound,
             "status": self.status,
-            "on_boundary": bool(record and record.finding.on_boundary),
+            "on_boundary": bool(record and record.answer.on_boundary),
             "baselines": {
                 name: {"params": as_params(setting), "score": score}
                 for name, (setting, score) in self.baselines.items()

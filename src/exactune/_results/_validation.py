@@ -11,8 +11,8 @@ from exactune._errors import InputError
 from exactune._numbers import Floats, Setting, whole
 from exactune._pickles import reduced
 from exactune._results._definition import Definition
-from exactune._results._study import Mask, Study
-from exactune._solve import Finding
+from exactune._results._resampler import Mask, Resampler
+from exactune._solve import Answer
 
 OPTIMUM, STABLE, YOURS = "optimum", "stable", "baseline"
 FOLDS = 5
@@ -56,18 +56,18 @@ class Validation:
     """
 
     def __init__(
-        self, definition: Definition, study: Study, finding: Finding, folds: int, seed: int
+        self, definition: Definition, resampler: Resampler, answer: Answer, folds: int, seed: int
     ) -> None:
         if whole(folds, "folds") < 2:
             raise InputError(f"there must be at least 2 folds, not {folds}")
-        self.definition, self.study, self._seed = definition, study, seed
-        self._own_baselines = finding.baselines
-        self._examples: Any = study.problem.request.examples
+        self.definition, self.resampler, self._seed = definition, resampler, seed
+        self._own_baselines = answer.baselines
+        self._examples: Any = resampler.problem.objective.examples
         parts = definition.shared_parts(self._examples)
-        self._units, splits = _splits(study, parts, folds, np.random.default_rng(seed))
+        self._units, splits = _splits(resampler, parts, folds, np.random.default_rng(seed))
         self._trainings, self.tests = ([each[side] for each in splits] for side in (0, 1))
         tested = np.any(self.tests, axis=0)
-        self._shares = study.shares(tested)
+        self._shares = resampler.shares(tested)
         self.unit_count = len(set(self._units[tested]))
         self.has_groups = self.unit_count < np.count_nonzero(tested)
         # The name of the tool that users run a setting in, if that may score it otherwise.
@@ -94,7 +94,7 @@ class Validation:
     def scores(self, name: str) -> Floats:
         """Return each example's score under the setting that was found without it."""
         if name not in self._scores:
-            self._scores[name] = self.study.held_out_scores(self._settings(name), self.tests)
+            self._scores[name] = self.resampler.held_out_scores(self._settings(name), self.tests)
         return self._scores[name]
 
     def scores_in_use(self, name: str) -> Floats:
@@ -149,10 +149,10 @@ class Validation:
         """By fold, the optimum and the baselines."""
         return [
             {OPTIMUM: found.setting} | self._named_baselines(found)
-            for found in (self.study.fit(each, len(self.tests)) for each in self._trainings)
+            for found in (self.resampler.fit(each, len(self.tests)) for each in self._trainings)
         ]
 
-    def _named_baselines(self, found: Finding) -> dict[str, Setting]:
+    def _named_baselines(self, found: Answer) -> dict[str, Setting]:
         """Name a fold's baselines as the result does, since a release may have renamed them."""
         former = [
             (n, s.setting) for n, s in self._own_baselines.items() if n not in found.baselines
@@ -167,7 +167,10 @@ class Validation:
     @cached_property
     def _stable(self) -> list[Setting]:
         pairs = zip(self._trainings, self._fitted, strict=True)
-        return [self.study.stable(each, self._seed) or found[OPTIMUM] for each, found in pairs]
+        return [
+            self.definition.stable_setting(self.resampler, each, self._seed) or found[OPTIMUM]
+            for each, found in pairs
+        ]
 
 
 def distinct(baseline: str) -> str:
@@ -175,11 +178,11 @@ def distinct(baseline: str) -> str:
 
 
 def _splits(
-    study: Study, parts: Sequence[Sequence[Hashable]], folds: int, rng: np.random.Generator
+    resampler: Resampler, parts: Sequence[Sequence[Hashable]], folds: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.intp], list[tuple[Mask, Mask]]]:
     """Return each example's independent unit, and each fold's training and test examples."""
-    counted = study.weights > 0
-    units = _joined(study.groups, parts)
+    counted = resampler.weights > 0
+    units = _joined(resampler.groups, parts)
     shuffled = rng.permutation(np.unique(units[counted]))
     if len(shuffled) > 1:
         fold_of = np.zeros(units.max() + 1, dtype=int)

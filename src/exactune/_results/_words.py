@@ -7,7 +7,7 @@ from exactune._numbers import as_text, exact, setting_as_text
 from exactune._report import ScoreStyle
 from exactune._results._definition import Definition
 from exactune._results._validation import OPTIMUM, STABLE, YOURS, Estimate, Validation
-from exactune._solve import Finding, Request
+from exactune._solve import Answer, Request
 from exactune.geometry.internal import Step
 
 _YOURS = "your present setting"
@@ -22,14 +22,14 @@ _STOPPED_BY = {
 _MOST_GROWTH = 100
 
 
-def verdict(definition: Definition, finding: Finding, request: Request) -> str:
+def verdict(definition: Definition, answer: Answer, request: Request) -> str:
     """Say in a few lines what was found, and how much of it is proved."""
-    style, lines = definition.score_style, [f"Best setting: {setting_as_text(finding.setting)}"]
-    if finding.status != "optimal":
-        lines.append(f"Not proved optimal: {_STOPPED_BY[finding.status]}.")
-        lines += [finding.reason] if finding.reason else []
-        if abs(finding.bound) < math.inf:
-            bound = style.show(finding.bound)
+    style, lines = definition.score_style, [f"Best setting: {setting_as_text(answer.setting)}"]
+    if answer.status != "optimal":
+        lines.append(f"Not proved optimal: {_STOPPED_BY[answer.status]}.")
+        lines += [answer.reason] if answer.reason else []
+        if abs(answer.bound) < math.inf:
+            bound = style.show(answer.bound)
             lines.append(f"No setting's {style.overall_name} is better than {bound}.")
     elif request.step is None:
         lines.append("Proved optimal on the given examples.")
@@ -41,9 +41,9 @@ def verdict(definition: Definition, finding: Finding, request: Request) -> str:
         if request.offset:
             among += f" plus {_one_or_several(request.offset, 'the endings')}"
         lines.append(f"Proved optimal among {among} on the given examples.")
-    if finding.on_boundary:
+    if answer.on_boundary:
         lines.append("This score rests on a tie: the slightest change of the setting may lose it.")
-    if any("/" in as_text(value) for value in finding.setting.values()):
+    if any("/" in as_text(value) for value in answer.setting.values()):
         lines.append("No short decimal will do; decimals only approximate these fractions.")
     return "\n".join(lines)
 
@@ -53,9 +53,9 @@ def _one_or_several(step: Step, several: str) -> str:
     return as_text(exact(sizes.pop(), "the step")) if len(sizes) == 1 else several
 
 
-def title(name: str, finding: Finding) -> str:
+def title(name: str, answer: Answer) -> str:
     """Return what to call a setting, given its name in `cross_validate`."""
-    if name == OPTIMUM and finding.status != "optimal":
+    if name == OPTIMUM and answer.status != "optimal":
         return "best found"
     return _YOURS if name == YOURS else name
 

@@ -1,14 +1,31 @@
-"""What a family provides, the course of a run, and the searches. Nothing here names a family."""
+"""The problem, the course of a run, and the solvers. Nothing here names a family."""
 
 from exactune._solve._affine import Affine
-from exactune._solve._course import Finding, run, score_baselines, solve
-from exactune._solve._landscape import Landscape
-from exactune._solve._problem import Algorithm, Problem, Tiling
-from exactune._solve._proof import Claim, Outlook, Proof, Scored
-from exactune._solve._request import Goal, Request, checked_gap
-from exactune._solve._weights import group_numbers, whole_weights
+from exactune._solve._branch_and_bound import BranchAndBound
+from exactune._solve._course import Answer, run, score_baselines, solve
+from exactune._solve._domain import Domain
+from exactune._solve._problem import (
+    MAX_DRAWN_SCORES,
+    Algorithm,
+    Baselines,
+    Objective,
+    Problem,
+    Scorer,
+    Tiling,
+    cached_by_weights,
+)
+from exactune._solve._request import (
+    Goal,
+    Request,
+    checked_gap,
+    group_numbers,
+    groups_named_by,
+    whole_weights,
+)
+from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
+from exactune._solve._undecided import UndecidedObjective, undecided_domain
 from exactune._solve.maps._algorithm import StepwiseAlgorithm
-from exactune._solve.maps._examples import Examples
+from exactune._solve.maps._examples import WeightedExamples
 from exactune._solve.maps._instance import (
     Cost,
     Detail,
@@ -17,60 +34,61 @@ from exactune._solve.maps._instance import (
     Runs,
     WholeCostInstance,
 )
-from exactune._solve.maps._landscape import MapLandscape
-from exactune._solve.maps._lattice_proof import LatticeCosts, LatticeProof
 from exactune._solve.maps._mapper import Mapper, Subject, Use, each_cached_or_sent
+from exactune._solve.maps._objective import MapObjective
 from exactune._solve.maps._outline import are_integers, fill_from_outline, is_outline, is_plane
-from exactune._solve.maps._problem import MapProblem
-from exactune._solve.maps._proofs import IdealBound, MapProof, claim_inside
 from exactune._solve.maps._separators import Separators, fill_by_separators, map_by_separators
+from exactune._solve.maps._solver import CollectMap, MapSolver
 from exactune._solve.maps._total import MapTotal
 from exactune._solve.paper._ray_search import Solve, ray_search
 from exactune._solve.paper._walk import BASE_CASE, walk_by_separators, walk_sum
-from exactune._solve.undecided._problem import UndecidedProblem
 
 __all__ = [
     "BASE_CASE",
+    "MAX_DRAWN_SCORES",
     "Affine",
     "Algorithm",
-    "Claim",
+    "Answer",
+    "Baselines",
+    "BranchAndBound",
+    "CollectMap",
     "Cost",
     "Detail",
+    "DirectSolver",
+    "Domain",
     "ExampleMap",
-    "Examples",
-    "Finding",
     "Goal",
-    "IdealBound",
     "Instance",
-    "Landscape",
-    "LatticeCosts",
-    "LatticeProof",
-    "MapLandscape",
-    "MapProblem",
-    "MapProof",
+    "MapObjective",
+    "MapSolver",
     "MapTotal",
     "Mapper",
-    "Outlook",
+    "Objective",
     "Problem",
-    "Proof",
+    "Progress",
     "Request",
     "Runs",
     "Scored",
+    "Scorer",
     "Separators",
+    "Solution",
     "Solve",
+    "Solver",
     "StepwiseAlgorithm",
     "Subject",
     "Tiling",
-    "UndecidedProblem",
+    "UndecidedObjective",
     "Use",
+    "WeightedExamples",
     "WholeCostInstance",
     "are_integers",
+    "cached_by_weights",
     "checked_gap",
-    "claim_inside",
     "each_cached_or_sent",
     "fill_by_separators",
     "fill_from_outline",
     "group_numbers",
+    "groups_named_by",
     "is_outline",
     "is_plane",
     "map_by_separators",
@@ -78,6 +96,7 @@ __all__ = [
     "run",
     "score_baselines",
     "solve",
+    "undecided_domain",
     "walk_by_separators",
     "walk_sum",
     "whole_weights",

@@ -1,28 +1,26 @@
-"""The course of a run, which is the same for every family."""
+"""The course of a run, from the user's request to the answer. It is the same for every family."""
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
 from exactune._errors import InputError
 from exactune._numbers import Setting
-from exactune._solve._faces import WithFaces
-from exactune._solve._problem import Algorithm, Problem
-from exactune._solve._proof import Claim, Proof, Scored
-from exactune._solve._replay import replay
+from exactune._solve._faces import FaceSolver
+from exactune._solve._problem import NUDGE, Algorithm, Problem
 from exactune._solve._request import Goal, Request
-from exactune._solve._stepwise import NUDGE
-from exactune._solve.anytime._improver import Improver
-from exactune._solve.anytime._turns import Turns
+from exactune._solve._solver import Scored, Solution, Solver
+from exactune._solve.heuristic._heuristic import PrimalHeuristic
+from exactune._solve.heuristic._time_sharing import TimeSharing
 from exactune.geometry.internal import Space
 
 # Baselines are scored until this long after the time limit.
 _BASELINES_OVERTIME = 0.4
-# However early a run is stopped, good settings are looked for this long in all.
-_LEAST_IMPROVING = 0.25
+# However early a run is stopped, the heuristic gets this long in all.
+_LEAST_HEURISTIC_SECONDS = 0.25
 # The answer's plain run may go this far past the time limit. The search makes room for the rest.
 _REPLAY_OVERTIME = 0.25
 _SHORTENING_SECONDS = 0.15
@@ -30,7 +28,7 @@ _TIE_TEST_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
-class Finding:
+class Answer:
     """What a run has found and proved. `Result` shows it to users."""
 
     setting: Setting
@@ -48,27 +46,25 @@ class Run(NamedTuple):
     """A run that has ended: what was searched, and what was found."""
 
     problem: Problem
-    finding: Finding
+    answer: Answer
     # The baselines for which there was no time.
     left_out: list[str]
 
 
 def run(algorithm: Algorithm, request: Request) -> Run:
-    """Take a request through the whole course."""
-    # 1 and 2: check and prepare.
+    """Take a request through the whole course: prepare, score the baselines, and solve."""
     algorithm.check_method(request.method, request.step)
     algorithm.check_offset(request.offset)
     problem = algorithm.prepare(request, Goal.TUNE)
-    # 3: score the baselines.
     baselines, left_out = score_baselines(problem)
     return Run(problem, solve(problem, baselines), left_out)
 
 
 def score_baselines(problem: Problem) -> tuple[dict[str, Scored], list[str]]:
     """Score the family's baselines and the user's. Return them, and those that time left out."""
-    runner, wanted = problem.runner, problem.baselines()
-    if problem.request.baseline is not None:
-        wanted["baseline"] = problem.request.baseline
+    runner, wanted = problem.runner, problem.objective.baselines(problem)
+    if problem.baseline is not None:
+        wanted["baseline"] = problem.baseline
     found: dict[str, Scored | None] = {}
 
     def score(names: list[str]) -> None:
@@ -85,59 +81,104 @@ def score_baselines(problem: Problem) -> tuple[dict[str, Scored], list[str]]:
     return scored, [name for name in wanted if name not in found]
 
 
-def solve(problem: Problem, baselines: dict[str, Scored]) -> Finding:
-    """Take the steps that follow the baselines. Resampling repeats them under other weights."""
-    runner, loss = problem.runner, partial(_loss, problem)
-    searched = [each for each in baselines.values() if problem.is_searched(each.setting)]
-    start = min(searched, key=loss, default=None)
-    proof, improver = WithFaces(problem, problem.proof(start), searched), Improver(problem, start)
-    if runner.time_limit is not None:
-        closing = proof.closing_share * float(runner.time_limit)
-        runner.set_aside(closing + max(problem.run_seconds - _REPLAY_OVERTIME, 0))
+def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
+    """Search, replay the best setting, and say what is proved. Each fold repeats these steps."""
+    runner, sign, loss = problem.runner, problem.algorithm.sign, partial(_loss, problem)
+    feasible = [each for each in baselines.values() if problem.is_feasible(each.setting)]
+    start = min(feasible, key=loss, default=None)
+    profile = problem.objective.profile(problem)
+    solver, heuristic = FaceSolver(profile, start, feasible), PrimalHeuristic(profile, start)
+    solution = _search(problem, solver, heuristic)
 
-    # 4 and 5: find good settings and prove, in turns.
-    if runner.stop is None:
-        with runner.searching(between_checks=Turns(problem, proof, improver).take):
-            proof.run()
-    if runner.stop or not proof.can_finish:
-        _keep_improving(problem, proof, improver)
-    claim = proof.conclude()
-
-    # 6 and 7: choose an answer that people can type, and replay it. A run that has finished takes
-    # nothing from the improver, whose progress depends on the clock.
-    improved = _improved(problem, improver, claim) if runner.stop else None
+    # A run that has finished takes nothing from the heuristic, whose progress depends on the clock.
+    improved = _heuristic_answer(problem, heuristic, solution) if runner.stop else None
     known = min(filter(None, [start, improved]), key=loss, default=None)
-    is_outdone = runner.stop and known and loss(known) < claim.promised_loss(problem.algorithm.sign)
-    replayed = None if is_outdone else replay(problem, claim)
-    if (answer := min(filter(None, [replayed, known]), key=loss, default=None)) is None:
+    is_outdone = runner.stop and known and loss(known) < solution.promised_loss(sign)
+    completed = map(partial(problem.objective.completed, problem), solution.settings)
+    replayed = None if is_outdone else problem.replay(replace(solution, settings=completed))
+    if (best := min(filter(None, [replayed, known]), key=loss, default=None)) is None:
         raise InputError(
             f"the search was stopped before it had found any multiple of the step in "
             f"{problem.space!r}; allow more time, refine the step or loosen the constraints"
         )
 
     # Only a tie lets a setting beat every open cell.
-    beats_the_cells = loss(answer) < problem.algorithm.sign * claim.bound
-    bound = answer.score if beats_the_cells else claim.bound
-    is_inside = (answer is replayed and claim.is_inside_a_cell) or (
-        answer is improved and improver.avoids_ties
+    beats_the_cells = loss(best) < sign * solution.bound
+    bound = best.score if beats_the_cells else solution.bound
+    is_inside = (best is replayed and solution.is_inside_a_cell) or (
+        best is improved and heuristic.avoids_ties
     )
-    on_boundary = beats_the_cells or (not is_inside and _rests_on_a_tie(problem, answer))
-    status = _status(answer.score, bound, runner.stop)
-    if reason := problem.doubt(answer, is_optimal=runner.stop is None and status == "optimal"):
-        bound, status = -problem.algorithm.sign * math.inf, runner.stop or "unproved"
-    return Finding(*answer, bound, status, on_boundary, problem.space, baselines, reason)
+    on_boundary = beats_the_cells or (not is_inside and _rests_on_a_tie(problem, best))
+    status = _status(best.score, bound, runner.stop)
+    is_optimal = runner.stop is None and status == "optimal"
+    if reason := problem.objective.doubt(problem, best, is_optimal=is_optimal):
+        bound, status = -sign * math.inf, runner.stop or "unproved"
+    return Answer(*best, bound, status, on_boundary, problem.space, baselines, reason)
+
+
+def _search(problem: Problem, solver: FaceSolver, heuristic: PrimalHeuristic) -> Solution:
+    """Run the solver, in turns with the heuristic, until it ends or is stopped."""
+    runner = problem.runner
+    if runner.time_limit is not None:
+        replaying = max(problem.objective.run_seconds(problem) - _REPLAY_OVERTIME, 0)
+        runner.set_aside(solver.closing_share * float(runner.time_limit) + replaying)
+    if runner.stop is None:
+        with runner.searching(between_checks=TimeSharing(problem, solver, heuristic).take_turn):
+            solver.run()
+    if runner.stop or not solver.can_finish:
+        _run_heuristic_alone(problem, solver, heuristic)
+    return solver.solution()
+
+
+def _run_heuristic_alone(problem: Problem, solver: Solver, heuristic: PrimalHeuristic) -> None:
+    """Give the heuristic what is left of a time limit, if the solver cannot use it."""
+    runner = problem.runner
+    seconds = _LEAST_HEURISTIC_SECONDS - heuristic.seconds
+    if runner.time_limit is not None and runner.stop in (None, "limit"):
+        seconds = max(seconds, runner.seconds_left)
+    progress = solver.progress()
+    least_loss = problem.algorithm.sign * progress.bound
+    sharing = TimeSharing(problem, solver, heuristic)
+    with runner.bar.shown("Improving"), runner.overtime(seconds):
+        while progress.incumbent != progress.bound and not heuristic.has_reached(least_loss):
+            runner.check()
+            heuristic.step()
+            sharing.show()
+    runner.stop = runner.stop or "time_limit"
+
+
+def _heuristic_answer(
+    problem: Problem, heuristic: PrimalHeuristic, solution: Solution
+) -> Scored | None:
+    """Replay the heuristic's best setting unless another is as good, and drop its spare digits."""
+
+    def scored(setting: Setting) -> Scored:
+        whole = problem.objective.completed(problem, setting)
+        return Scored(whole, problem.score(whole))
+
+    if (setting := heuristic.best_unless(solution.promised_loss(problem.algorithm.sign))) is None:
+        return None
+    began, found = time.monotonic(), scored(setting)
+    if time.monotonic() - began < _SHORTENING_SECONDS:
+        with problem.runner.overtime(_SHORTENING_SECONDS):
+            for shorter in heuristic.rounding.shorter(setting):
+                # A short decimal is often a tie, so the score must hold just beyond it too.
+                beyond = {name: x + (x - setting[name]) * NUDGE for name, x in shorter.items()}
+                if (short := scored(shorter)).score == found.score == scored(beyond).score:
+                    return short
+    return found
 
 
 def _loss(problem: Problem, scored: Scored) -> Fraction:
-    return problem.algorithm.sign * scored.score
+    return problem.loss(scored.score)
 
 
-def _rests_on_a_tie(problem: Problem, answer: Scored) -> bool:
+def _rests_on_a_tie(problem: Problem, best: Scored) -> bool:
     """Test the answer for a tie. After a stop, a test that would take long is given up."""
     if problem.runner.stop is None:
-        return problem.rests_on_a_tie(answer, is_hurried=False)
+        return problem.objective.rests_on_a_tie(problem, best)
     with problem.runner.overtime(_TIE_TEST_SECONDS):
-        return problem.rests_on_a_tie(answer, is_hurried=True)
+        return problem.objective.rests_on_a_tie(problem, best)
     return False
 
 
@@ -146,37 +187,3 @@ def _status(score: Fraction, bound: Fraction | float, stop: str | None) -> str:
     if score == bound and stop != "interrupted":
         return "optimal"
     return stop or "gap"
-
-
-def _keep_improving(problem: Problem, proof: Proof, improver: Improver) -> None:
-    """Give the improver what is left of a time limit, if the proof cannot use it."""
-    runner = problem.runner
-    seconds = _LEAST_IMPROVING - improver.seconds
-    if runner.time_limit is not None and runner.stop in (None, "limit"):
-        seconds = max(seconds, runner.seconds_left)
-    outlook = proof.outlook()
-    best_possible = problem.algorithm.sign * outlook.bound
-    turns = Turns(problem, proof, improver)
-    with runner.bar.shown("Improving"), runner.overtime(seconds):
-        while outlook.best != outlook.bound and not improver.has_reached(best_possible):
-            runner.check()
-            improver.step()
-            turns.show()
-    runner.stop = runner.stop or "time_limit"
-
-
-def _improved(problem: Problem, improver: Improver, claim: Claim) -> Scored | None:
-    """Replay the improver's best setting unless another is as good, and drop its spare digits."""
-    if (setting := improver.best_unless(claim.promised_loss(problem.algorithm.sign))) is None:
-        return None
-    began = time.monotonic()
-    found = problem.completed(setting)
-    if time.monotonic() - began < _SHORTENING_SECONDS:
-        with problem.runner.overtime(_SHORTENING_SECONDS):
-            for shorter in improver.grid.shorter(setting):
-                # A short decimal is often a tie, so the score must hold just beyond it too.
-                beyond = {name: x + (x - setting[name]) * NUDGE for name, x in shorter.items()}
-                short = problem.completed(shorter)
-                if short.score == found.score == problem.completed(beyond).score:
-                    return short
-    return found

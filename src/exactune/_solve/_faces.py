@@ -1,4 +1,4 @@
-"""A proof for the whole space, from proofs for its inside and for each of its faces."""
+"""A solver for the whole space, from solvers for its inside and for each of its faces."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -6,8 +6,10 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
+from exactune._solve._domain import Domain
 from exactune._solve._problem import Problem
-from exactune._solve._proof import Claim, Outlook, Proof, Scored
+from exactune._solve._solver import Progress, Scored, Solution, Solver
+from exactune.geometry.internal import faces_of
 
 # After a stop, the faces that are left get this share of a time limit to be bounded in, and
 # these seconds more.
@@ -15,23 +17,25 @@ _CLOSING_SHARE = 0.1
 _CLOSING_SECONDS = 0.3
 
 
-class WithFaces(Proof):
-    """A proof that searches the inside of the space, and then each face as a smaller problem.
+class FaceSolver(Solver):
+    """A solver that searches the inside of the space, and then each face as a smaller problem.
 
     On a face, the tie rule decides what a tiny weight would have decided, so its score may be one
     that no cell has. A face must beat the incumbent to supply the answer.
     """
 
-    def __init__(self, problem: Problem, inside: Proof, baselines: Sequence[Scored]) -> None:
-        self._problem, self._inside, self.can_finish = problem, inside, inside.can_finish
-        self._sign, scored = problem.algorithm.sign, [each.setting for each in baselines]
-        self._waiting = deque(
-            face for face in problem.faces() if face.dimension or face.corners[0] not in scored
-        )
-        # The proof whose claim is yet to be taken.
-        self._running: Proof | None = inside
-        self._answer: Claim | None = None
-        # As losses: the best that a baseline or a claim promises, and the claims' bounds.
+    def __init__(self, problem: Problem, start: Scored | None, baselines: Sequence[Scored]) -> None:
+        self._problem, self._sign = problem, problem.algorithm.sign
+        self._inside = inside = problem.solver(start)
+        self.can_finish, scored = inside.can_finish, [each.setting for each in baselines]
+        # A search of multiples covers the faces, and so does a bound that needs no search.
+        has_faces = inside.can_finish and problem.domain.steps is None
+        faces = faces_of(problem.frame) if has_faces and problem.objective.searches_faces else []
+        self._waiting = deque(f for f in faces if f.dimension or f.corners[0] not in scored)
+        # The solver whose solution is yet to be taken.
+        self._running: Solver | None = inside
+        self._answer: Solution | None = None
+        # As losses: the best that a baseline or a solution promises, and the solutions' bounds.
         self._least: Fraction | float = min(
             (self._sign * each.score for each in baselines), default=float("inf")
         )
@@ -39,21 +43,21 @@ class WithFaces(Proof):
 
     @property
     def closing_share(self) -> float:
-        """The share of a time limit that `conclude` may need."""
+        """The share of a time limit that `solution` may need."""
         return _CLOSING_SHARE * any(face.dimension for face in self._waiting)
 
     def run(self) -> None:
         self._inside.run()
         if self._waiting:
             self._finish_running()
-        # A claim that is being worked out takes Ctrl-C quietly.
+        # A solution that is being worked out takes Ctrl-C quietly.
         if not self._problem.runner.stop:
             self._search_faces()
 
-    def outlook(self) -> Outlook:
-        return self._inside.outlook()
+    def progress(self) -> Progress:
+        return self._inside.progress()
 
-    def conclude(self) -> Claim:
+    def solution(self) -> Solution:
         """After a stop, a face need only be shown to be no better than the bound so far."""
         runner = self._problem.runner
         self._finish_running()
@@ -63,7 +67,7 @@ class WithFaces(Proof):
                 self._search_faces()
         if self._waiting or self._running:
             self._bounds.append(self._ideal)
-        assert self._answer is not None, "the inside has made a claim"
+        assert self._answer is not None, "the inside has made a solution"
         return replace(self._answer, bound=self._sign * min(self._bounds))
 
     def _search_faces(self) -> None:
@@ -75,35 +79,35 @@ class WithFaces(Proof):
                 self._waiting.clear()
                 break
             runner.check()
-            if not problem.may_differ_on(face := self._waiting[0]):
+            if not problem.objective.may_differ_on(problem, face := self._waiting[0]):
                 self._waiting.popleft()
             elif face.dimension:
-                self._running = proof = problem.on_face(face).proof(None)
-                proof.rival = None if isinstance(to_beat, float) else self._sign * to_beat
+                cutoff = None if isinstance(to_beat, float) else self._sign * to_beat
+                self._running = problem.on(Domain(face.space), cutoff).solver()
                 self._waiting.popleft()
-                proof.run()
+                self._running.run()
                 self._finish_running()
             else:
-                score = problem.score(face.corners[0])
-                self._take(Claim(score, face.corners, (score, score)))
+                (corner,) = face.corners
+                self._take(Solution.at(Scored(corner, problem.score(corner))))
                 self._waiting.popleft()
 
     def _finish_running(self) -> None:
         if self._running:
-            self._take(self._running.conclude())
+            self._take(self._running.solution())
             self._running = None
 
-    def _take(self, claim: Claim) -> None:
-        """Take in the claim of the inside, which comes first, or of a face."""
-        loss = claim.promised_loss(self._sign)
-        self._bounds.append(self._sign * claim.bound)
+    def _take(self, solution: Solution) -> None:
+        """Take in the solution of the inside, which comes first, or of a face."""
+        loss = solution.promised_loss(self._sign)
+        self._bounds.append(self._sign * solution.bound)
         if self._answer is None:
-            self._answer = claim
+            self._answer = solution
         elif loss < self._least:
-            self._answer = replace(claim, is_inside_a_cell=False)
+            self._answer = replace(solution, is_inside_a_cell=False)
         self._least = min(loss, self._least)
 
     @cached_property
     def _ideal(self) -> Fraction | float:
-        """A loss that nothing beats: the bound of a proof that has not begun."""
-        return self._sign * self._problem.proof(None).conclude().bound
+        """A loss that nothing beats."""
+        return self._sign * self._problem.objective.ideal(self._problem)

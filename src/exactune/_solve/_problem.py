@@ -1,24 +1,29 @@
-"""What the search needs of a family: its algorithm, and that algorithm on prepared examples."""
+"""The three things that a run is about.
+
+- An `Algorithm` has parameters, and can be run on new data.
+- An `Objective` is that algorithm on prepared examples. Each family supplies one.
+- A `Problem` is an objective with the examples' weights, the settings to search, and a runner.
+"""
 
 from __future__ import annotations
 
-import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, Self
+from functools import wraps
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, require_choice
-from exactune._numbers import Number, Setting
+from exactune._numbers import Floats, Number, Setting, as_float, as_text, setting_as_text
 from exactune._runtime import Runner
 from exactune._solve._affine import Affine
-from exactune._solve._landscape import Landscape
-from exactune._solve._proof import Proof, Scored
-from exactune._solve._request import Goal, Request
+from exactune._solve._domain import Domain
+from exactune._solve._request import Goal, Request, group_numbers, whole_weights
+from exactune._solve._solver import Scored, Solution, Solver
 from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,
@@ -26,9 +31,25 @@ from exactune.geometry.internal import (
     Frame,
     Space,
     Step,
-    contains,
+    mean_of,
     setting_in,
+    uniform_points,
+    vertices_of,
 )
+
+# By name, a setting that people use without tuning, or the search that finds such a setting.
+Baselines: TypeAlias = dict[str, Setting | Callable[[], Scored | None]]
+# Takes rows of the examples' shares, and gives for each a row with the score at some points.
+Scorer: TypeAlias = Callable[[Floats], Floats]
+
+# A step so small that it only breaks ties.
+NUDGE = Fraction(1, 2**64)
+# Examples times points. Beyond this, a picture is drawn from a few sampled settings.
+MAX_DRAWN_SCORES = 30_000_000
+_SAMPLED_POINTS = 8192
+
+_Objective = TypeVar("_Objective", bound="Objective")
+_Derived = TypeVar("_Derived")
 
 
 class Algorithm(ABC):
@@ -36,9 +57,9 @@ class Algorithm(ABC):
 
     space: Space
     is_maximised: bool
-    # Those of the paper that fit it.
+    # The methods of the paper that fit this algorithm.
     methods: Sequence[str] = ()
-    # Whether only the ratios of weights matter, as long as it has no other parameter.
+    # Whether only the ratios of weights matter, as long as there is no other parameter.
     takes_ratios = True
     too_many_cells = f"more than {MAX_CELLS:,} cells"
 
@@ -76,92 +97,278 @@ class Algorithm(ABC):
         return RuntimeError(f"{what}; this is a bug in exactune")
 
 
-class Problem(ABC):
-    """An algorithm on weighted examples. Its score may be a mean, or any function of them all."""
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """One optimisation problem. A fold has other `weights`, and a face has another `domain`."""
 
-    # With whatever it leaves to the data, such as a matrix, decided.
-    algorithm: Algorithm
-    # Its examples can be read more than once.
-    request: Request
-    # The searched part of the algorithm's space, and the step of each parameter that varies there.
-    space: Space
-    steps: Mapping[str, Fraction] | None
-    # By example: whole weights, which are 0 for those with nothing to score, and groups' numbers.
+    objective: Objective
+    domain: Domain
+    # By example: a whole weight, which is 0 if it does not count, and the number of its group.
     weights: NDArray[Any]
     groups: NDArray[np.intp]
-    is_on_a_face = False
+    runner: Runner
+    # The search may stop once the bound is within this share of the score.
+    gap: Fraction = Fraction(0)
+    method: str = "auto"
+    # The user's present setting.
+    baseline: Setting | None = None
+    # A score that is known from elsewhere. Whatever cannot beat it needs only a true bound.
+    cutoff: Fraction | None = None
+    # Whether the domain is a face or a segment of the one that the user asked for.
+    is_a_part: bool = False
+
+    @classmethod
+    def of(cls, objective: Objective, domain: Domain, request: Request) -> Problem:
+        """Put a family's objective and domain together with the user's options."""
+        groups = objective.own_groups() if request.groups is None else request.groups
+        baseline = request.baseline
+        return cls(
+            objective,
+            domain,
+            whole_weights(request.weights, objective.size),
+            group_numbers(groups, objective.size),
+            request.runner,
+            request.gap,
+            request.method,
+            baseline and objective.algorithm.checked_setting(baseline, "baseline"),
+        )
 
     @property
-    def run_seconds(self) -> float:
-        """About how long `score` takes, if that is worth setting aside from a time limit."""
-        return 0
+    def algorithm(self) -> Algorithm:
+        return self.objective.algorithm
 
     @property
-    def runner(self) -> Runner:
-        return self.request.runner
+    def space(self) -> Space:
+        return self.domain.space
 
-    def may_be_advised(self, setting: Setting) -> bool:
-        """Say whether a baseline meets what the family itself demands of an answer."""
-        return True
+    @property
+    def frame(self) -> Frame:
+        return self.domain.frame
 
-    def is_searched(self, setting: Setting) -> bool:
-        steps = self.steps or {}
-        return contains(self.space, setting) and not any(setting[n] % s for n, s in steps.items())
+    @property
+    def shares(self) -> Floats:
+        """The weights as floats that add up to 1."""
+        return np.asarray(self.weights / self.weights.sum(), dtype=np.float64)
 
-    @abstractmethod
     def score(self, setting: Setting) -> Fraction:
-        """Run the plain algorithm, with no geometry in it, on all examples."""
+        return self.objective.score(self, setting)
+
+    def loss(self, score: Fraction) -> Fraction:
+        """Turn a score into a number of which less is better."""
+        return self.algorithm.sign * score
+
+    def is_feasible(self, setting: Setting) -> bool:
+        """Say whether a setting is among those that are searched."""
+        return setting in self.domain and self.objective.allows(self, setting)
+
+    def solver(self, start: Scored | None = None) -> Solver:
+        return self.objective.solver(self, start)
+
+    def tiling(self) -> Tiling:
+        return self.objective.tiling(self)
+
+    def on(self, domain: Domain, cutoff: Fraction | None = None) -> Problem:
+        """Return the problem on a part of its domain, where the paper's methods are not used."""
+        return replace(self, domain=domain, cutoff=cutoff, method="auto", is_a_part=True)
+
+    def between(self, start: Setting, end: Setting) -> Problem:
+        """Return the problem on the segment between two settings, to be solved with no gap."""
+        return replace(self.on(self.domain.segment(start, end)), gap=Fraction(0))
+
+    def replay(self, solution: Solution) -> Scored | None:
+        """Return the first of a solution's settings at which a plain run keeps its promise."""
+        least, most = solution.promised
+        tried = None
+        for setting in solution.settings:
+            tried = Scored(setting, self.score(setting))
+            if least <= tried.score <= most:
+                return tried
+        if tried is None:
+            return None
+        promised = as_text(Fraction(least if self.algorithm.is_maximised else most))
+        raise self.algorithm.mismatch(
+            f"the search promised a score of {promised} at {setting_as_text(tried.setting)}, "
+            f"but the plain algorithm gives {as_text(tried.score)}"
+        )
+
+
+class Objective(ABC):
+    """An algorithm on prepared examples.
+
+    An objective holds no weights, limits or runner. Its methods take those from a problem, so one
+    objective serves the whole run and every fold and face. Only the abstract methods are required.
+    """
+
+    # With its data-dependent defaults resolved, such as a substitution matrix.
+    algorithm: Algorithm
+    # The examples, in a form that can be read more than once, and how many there are.
+    examples: Any
+    size: int
+
+    def own_groups(self) -> Iterable[Hashable] | None:
+        """Return the groups that the examples name themselves, if they can have any."""
+        return None
+
+    # The score.
 
     @abstractmethod
-    def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
-        """Return the settings that people use without tuning, or the searches that find them."""
-
-    def reduced(self) -> Problem:
-        """Return the problem without the parameters whose best values follow from the others."""
-        return self
-
-    def completed(self, setting: Setting) -> Scored:
-        """Add those best values to a setting of the reduced problem, and score it."""
-        return Scored(setting, self.score(setting))
+    def score(self, problem: Problem, setting: Setting) -> Fraction:
+        """Run the plain algorithm, with no geometry in it, and return the exact score."""
 
     @abstractmethod
-    def landscape(self) -> Landscape:
-        """Return the loss of the reduced problem."""
+    def statistics(self, problem: Problem, setting: Setting) -> Any:
+        """Run the plain algorithm, and return a row of floats per example, dense or sparse.
+
+        `reduce` of the rows' weighted mean is the score. A row of weight 0 may be anything finite.
+        """
+
+    def reduce(self, means: Floats) -> Floats:
+        """Turn mean statistics, along the last axis, into the score. A mean needs just one."""
+        return means[..., 0]
 
     @abstractmethod
-    def proof(self, start: Scored | None) -> Proof:
-        """Return the search for the optimum. `start` is the best baseline that it covers."""
+    def ideal(self, problem: Problem) -> Fraction | float:
+        """Return a score that no setting beats, without any search."""
 
-    def faces(self) -> Sequence[Face]:
-        """Return the faces of the space, unless `proof` covers them or none can score better."""
-        return ()
+    @abstractmethod
+    def baselines(self, problem: Problem) -> Baselines: ...
 
-    def may_differ_on(self, face: Face) -> bool:
-        """Say whether a face's own cells might beat the bound of those next to it."""
+    def allows(self, problem: Problem, setting: Setting) -> bool:
+        """Say whether a setting meets what the family itself demands, such as a least share."""
         return True
 
-    def on_face(self, face: Face) -> Self:
-        """Return the problem on one of its `faces`, sharing the work that is done."""
-        other = copy.copy(self)
-        other.space, other.is_on_a_face = face.space, True
-        vars(other).pop("frame", None)
-        return other
+    # The proof.
 
     @abstractmethod
-    def rests_on_a_tie(self, answer: Scored, *, is_hurried: bool) -> bool:
-        """Say whether the slightest change of the setting can lose its score."""
+    def solver(self, problem: Problem, start: Scored | None) -> Solver:
+        """Return the search for the optimum. `start` is the best feasible baseline."""
 
-    def doubt(self, answer: Scored, *, is_optimal: bool) -> str | None:
+    @abstractmethod
+    def tiling(self, problem: Problem) -> Tiling:
+        """Find every cell of the score, for `partition`."""
+
+    @property
+    def searches_faces(self) -> bool:
+        """False if `solver` covers the faces of the space, or none can beat the cells beside it."""
+        return True
+
+    def may_differ_on(self, problem: Problem, face: Face) -> bool:
+        """Say whether a face's own cells might beat the bound of the cells beside it."""
+        return True
+
+    def profile(self, problem: Problem) -> Problem:
+        """Return the problem without the parameters whose best values follow from the others."""
+        return problem
+
+    def completed(self, problem: Problem, setting: Setting) -> Setting:
+        """Add those best values to a setting of the `profile`."""
+        return setting
+
+    def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
+        """Say whether the score changes when the answer moves by a hair.
+
+        The answer is moved toward the centre and each corner or, after a stop, toward just one.
+        """
+        frame, point = problem.frame, problem.frame.point(answer.setting)
+        corners = vertices_of(frame.polytope) if frame.has_a_polytope else frame.corners
+        targets = [target for target in (mean_of(corners), *corners) if target != point]
+        nudged = (
+            [x + (to - x) * NUDGE for x, to in zip(point, target, strict=True)]
+            for target in (targets[:1] if problem.runner.stop else targets)
+        )
+        return any(problem.score(frame.setting(moved)) != answer.score for moved in nudged)
+
+    def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         """Make any further check of the answer, and return a sentence if the proof is in doubt."""
         return None
 
-    @abstractmethod
-    def reweighted(self, weights: NDArray[Any], runner: Runner) -> Self:
-        """Return the problem under other weights, sharing the work that is done."""
+    def run_seconds(self, problem: Problem) -> float:
+        """Estimate how long `score` takes, if that is worth setting aside from a time limit."""
+        return 0
 
-    @abstractmethod
-    def tiling(self) -> Tiling:
-        """Find every cell of the score, for `partition`."""
+    # The primal heuristic, which works in floats. No proof rests on these.
+
+    # Where single settings are far cheaper than lines, this many are tried before each climb.
+    points_per_line = 0
+    # So many settings take hardly longer than one, if `losses` gets them together.
+    batch_size = 1
+
+    def trial_domain(self, problem: Problem) -> Domain:
+        """Return the settings that are worth trying, if a step narrows them down."""
+        return problem.domain
+
+    def losses(self, problem: Problem, settings: Sequence[Setting]) -> Sequence[float]:
+        return [as_float(problem.loss(problem.score(setting))) for setting in settings]
+
+    def best_between(
+        self, problem: Problem, start: Setting, end: Setting
+    ) -> tuple[Fraction, float] | None:
+        """Search a segment exactly, and return the best share of the way and the loss there.
+
+        None stands for a segment that cannot be searched so.
+        """
+        return None
+
+    # Resampling and pictures, which also work in floats.
+
+    def is_quick_to_resample(self, problem: Problem) -> bool:
+        """Say whether folds and the stable setting take no more searches as large as the first."""
+        return False
+
+    def fold(self, problem: Problem) -> Problem:
+        """Adapt a problem that has just been given other weights."""
+        return problem
+
+    def has_scorer(self, problem: Problem) -> bool:
+        """Say whether `scorer` is in reach, and do any long work that it needs."""
+        return False
+
+    def scorer(self, problem: Problem, points: Floats) -> Scorer:
+        """Score each example at many points of the frame, ready to be summed under any weights."""
+        raise NotImplementedError
+
+    def sample_points(self, problem: Problem) -> Floats:
+        """Return points for `scorer` that are spread evenly over the frame."""
+        count = max(min(_SAMPLED_POINTS, MAX_DRAWN_SCORES // self.size), 256)
+        return uniform_points(problem.frame.polytope, count)
+
+    def surface(self, problem: Problem, settings: Floats) -> Floats | None:
+        """Return the score at each row of parameters, or None if that would take too long."""
+        if self.size * len(settings) > MAX_DRAWN_SCORES or not self.has_scorer(problem):
+            return None
+        scorer = self.scorer(problem, problem.frame.points(settings))
+        return scorer(problem.shares[None]).ravel()
+
+    def surface_caveat(self, problem: Problem) -> str:
+        """Return a sentence on how `surface` departs from the score, if it does."""
+        return ""
+
+    def jumps(self, problem: Problem) -> Floats | None:
+        """With one free parameter, return the settings at which the score may change."""
+        return None
+
+
+def cached_by_weights(
+    derive: Callable[[_Objective, Problem], _Derived],
+) -> Callable[[_Objective, Problem], _Derived]:
+    """Decorate an objective's method whose value depends only on a problem's weights and runner.
+
+    The latest value is kept, so a problem shares it with its faces and segments.
+    """
+    key = f"_latest_{derive.__name__}"
+
+    @wraps(derive)
+    def cached(objective: _Objective, problem: Problem) -> _Derived:
+        latest: tuple[object, Runner, _Derived] | None = vars(objective).get(key)
+        if latest is None or latest[0] is not problem.weights or latest[1] is not problem.runner:
+            latest = vars(objective)[key] = (
+                problem.weights,
+                problem.runner,
+                derive(objective, problem),
+            )
+        return latest[2]
+
+    return cached
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, Self
 
+from exactune._checks import never_stop
 from exactune._errors import InputError
 from exactune._numbers import Floats, Number, Setting, exact
-from exactune._results import Family
+from exactune._results import Family, Mask, Resampler, whole_weights_of
 from exactune._solve import Goal, Problem, Request
-from exactune.classification._cut_problem import ROUNDING, CutProblem
-from exactune.classification._cut_study import CutStudy
+from exactune.classification._cut_objective import ROUNDING, CutObjective
 from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._metrics import MetricLike
 from exactune.classification._predictions import Predictions
@@ -19,6 +19,8 @@ from exactune.classification._values import DECIMALS, MOST_DECIMALS, Scale, deci
 from exactune.geometry.internal import Space, by_name, narrowed, with_ranges
 
 _ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
+# The draws of the bootstrap behind the stable setting.
+_DRAWS = 20
 
 
 class CutPointsDefinition(ClassifierDefinition):
@@ -71,12 +73,27 @@ class CutPointsDefinition(ClassifierDefinition):
     def rule(self, scores: dict[str, Floats]) -> Scale:
         return Scale(scores, self.names, self.cuts, self.decimals)
 
-    def prepare(self, request: Request, goal: Goal) -> CutProblem:
-        return CutProblem(self, request, goal)
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        return CutObjective(self, request.examples).cut_problem(request, goal)
 
-    def study(self, problem: Problem, patience: float | None) -> CutStudy:
-        assert isinstance(problem, CutProblem)
-        return CutStudy(problem, patience)
+    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+        """Keep the best weights, and average the best cuts under random weights of the rows.
+
+        Between two distant optima the average can be poor. Then the best of the optima is taken.
+        """
+        objective, best = resampler.problem.objective, resampler.fit(chosen).setting
+        assert isinstance(objective, CutObjective)
+        draws = map(whole_weights_of, resampler.bootstrap(chosen, _DRAWS, seed))
+        optima = [
+            objective.with_best_cuts(resampler.reweighted(weights), best, never_stop).setting
+            for weights in draws
+        ]
+        average = best | objective.mean_cuts(optima)
+        fold = resampler.reweighted(resampler.weights * chosen)
+        losses = [fold.loss(fold.score(each)) for each in (average, *optima)]
+        if losses[0] <= max(losses[1:]) and fold.is_feasible(average):
+            return average
+        return optima[losses[1:].index(min(losses[1:]))]
 
 
 class CutPoints(Family, definition=CutPointsDefinition):

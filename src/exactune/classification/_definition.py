@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError, listing, refuse_doubt
 from exactune._numbers import Floats, Number, Setting, exact
-from exactune._results import Definition
+from exactune._report import Section
+from exactune._results import Definition, Resampler, Subject
 from exactune.classification._columns import Columns
 from exactune.classification._metrics import Indices, Metric, MetricLike
 from exactune.classification._order import STATE_THE_ORDER
@@ -188,6 +189,30 @@ class ClassifierDefinition(Definition):
         return (alone if len(alone) > 1 else {}) | {
             EQUAL: dict.fromkeys(names, Fraction(1, len(names)))
         }
+
+    def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
+        """Return a confusion matrix for each setting."""
+        objective: Any = resampler.problem.objective
+        truth, names = objective.truth(resampler.problem), list(map(str, self.classes))
+        counted = truth.weights[truth.counted]
+        is_even = counted.min() == counted.max()
+
+        def shown(weight: int) -> str:
+            return f"{weight // counted[0]:,}" if is_even else f"{weight / total:.2%}"
+
+        total, sections = int(counted.sum()), []
+        for title, setting in subject.compared.items():
+            cells = truth.confusion(objective.rule.predict(setting)).tolist()
+            sections.append(
+                Section(
+                    f"Confusion matrix: {title}",
+                    f"{'Rows' if is_even else 'Shares of the weight'} by their true class, down, "
+                    "and the class that they are given, across.",
+                    ["", *names],
+                    [[name, *map(shown, row)] for name, row in zip(names, cells, strict=True)],
+                )
+            )
+        return sections
 
     def settings(self) -> dict[str, Any]:
         return {"names": list(self.names) or None, "metric": self.metric.as_plain()}

@@ -5,13 +5,13 @@ from typing import cast
 
 from exactune._numbers import Floats
 from exactune._results import Family, definition_of, holding
-from exactune._solve import Goal, Problem, Request
+from exactune._solve import Goal, Problem, Request, undecided_domain
 from exactune.classification._ballots import Ballots
 from exactune.classification._cut_points import CutPoints
 from exactune.classification._definition import ClassifierDefinition
 from exactune.classification._metrics import MetricLike
 from exactune.classification._predictions import Predictions
-from exactune.classification._vote_problem import VoteProblem, VoteStudy
+from exactune.classification._vote_objective import VoteObjective
 from exactune.geometry.internal import Space, distinct_names
 
 
@@ -24,12 +24,14 @@ class VoteDefinition(ClassifierDefinition):
     def rule(self, scores: dict[str, Floats]) -> Ballots:
         return Ballots(scores, len(self.classes), self.space.names, is_a_blend=bool(self.names))
 
-    def prepare(self, request: Request, goal: Goal) -> VoteProblem:
-        return VoteProblem(self, request, goal)
-
-    def study(self, problem: Problem, patience: float | None) -> VoteStudy:
-        assert isinstance(problem, VoteProblem)
-        return VoteStudy(problem, patience)
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        objective = VoteObjective(self, request.examples)
+        problem = objective.problem(
+            undecided_domain(objective.algorithm.space, request, goal), request
+        )
+        if goal is Goal.TUNE:
+            objective.refuse_odd_scores()
+        return problem
 
 
 class Blend(Family, definition=VoteDefinition):

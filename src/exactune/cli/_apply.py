@@ -177,7 +177,7 @@ def _tell_of_the_advice(record: Record, use: str | None) -> None:
     from exactune._results import in_a_sentence
 
     name, setting = record.setting_to_use()
-    if use is None and setting != record.finding.setting:
+    if use is None and setting != record.answer.setting:
         print_note(
             f"this used the optimum, but the advice is {in_a_sentence(name)}, "
             f"{setting_as_text(setting)}; pass --use advised for that"

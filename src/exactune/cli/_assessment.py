@@ -27,8 +27,8 @@ class Assessment:
     @classmethod
     def without_advice(cls, record: Record) -> "Assessment":
         """Return only the warnings about the ranges. The verdict has any on ties."""
-        problem = record.get_study().problem
-        found = cautions(record.definition, problem, record.finding, on_ties=False)
+        problem = record.get_resampler().problem
+        found = cautions(record.definition, record.request, problem, record.answer, on_ties=False)
         return cls(wrapped(found), {"warnings": found} if found else {})
 
     @classmethod
@@ -38,7 +38,7 @@ class Assessment:
         except InputError as error:
             return cls.lacking(str(error))
         except MemoryError:
-            record.get_study().is_quick = False
+            record.get_resampler().is_quick = False
             return cls.lacking("the memory ran out")
         facts = {
             "stable": record.definition.as_params(record.stable_setting()),

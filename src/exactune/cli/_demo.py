@@ -6,7 +6,7 @@ import click
 
 from exactune._api import tune
 from exactune._report import aligned
-from exactune._results import Result, Summary, definition_of, record_of
+from exactune._results import Resampler, Result, Summary, definition_of, record_of
 from exactune._runtime import Runner
 from exactune._solve import Goal, Request
 from exactune.cli._commands import INTERRUPTED
@@ -43,8 +43,8 @@ def _scores_on_new_data(task: Task, result: Result) -> str:
     definition = definition_of(result.family)
     style = definition.score_style
     request = Request(task.new, None, Runner(n_jobs=None, progress=None))
-    study = definition.study(definition.prepare(request, Goal.SCORE), None)
-    tuned = study.scores(result.exact_params)
+    resampler = Resampler(definition.prepare(request, Goal.TUNE), None)
+    tuned = resampler.scores(result.exact_params)
     # A share's gain is in percentage points.
     unit, places = (100, 2) if style.is_a_share else (1, 3)
     rows = [
@@ -52,7 +52,7 @@ def _scores_on_new_data(task: Task, result: Result) -> str:
         ["best setting", style.show(result.score, 4), style.show(tuned.mean(), 4), ""],
     ]
     for name, baseline in result.baselines.items():
-        own = study.scores(definition.checked_setting(baseline.params, name))
+        own = resampler.scores(definition.checked_setting(baseline.params, name))
         gains = unit * definition.sign * (own - tuned)
         error = statistics.stdev(gains.tolist()) / len(gains) ** 0.5
         gain = f"{gains.mean():z.{places}f} +/- {error:.{places}f}"

@@ -75,7 +75,7 @@ class Summary:
             step,
             result,
             baseline_settings={
-                name: each.setting for name, each in record_of(result).finding.baselines.items()
+                name: each.setting for name, each in record_of(result).answer.baselines.items()
             },
         )
 

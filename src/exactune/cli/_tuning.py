@@ -239,16 +239,16 @@ class Tuning:
 
     def _assess(self, result: Result) -> Assessment:
         record = record_of(result)
-        study = record.get_study()
+        resampler = record.get_resampler()
         if result.status == "interrupted" or self.delivery.was_interrupted:
-            study.is_quick = False
+            resampler.is_quick = False
             return Assessment()
-        if self.validate or (self.validate is None and study.is_quick):
+        if self.validate or (self.validate is None and resampler.is_quick):
             try:
                 return Assessment.of(record)
             except KeyboardInterrupt:
                 # The answer itself is still to be printed, and nothing may resample again.
-                study.is_quick, self.delivery.was_interrupted = False, True
+                resampler.is_quick, self.delivery.was_interrupted = False, True
                 return Assessment("The held-out scores were interrupted.")
         with self.delivery.extra("the check of the ranges"):
             return Assessment.without_advice(record)

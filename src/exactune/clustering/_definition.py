@@ -17,20 +17,19 @@ from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, listing, located, missing_function
 from exactune._io import comparable, frame_names, frame_table, is_frame
 from exactune._numbers import Floats, Number, Setting
-from exactune._report import ScoreStyle
-from exactune._results import Result, StepwiseDefinition, Study, definition_of
-from exactune._solve import Goal, MapProblem, Problem, Request
+from exactune._report import ScoreStyle, Section
+from exactune._results import Resampler, Result, StepwiseDefinition, Subject, definition_of
+from exactune._solve import Goal, Problem, Request
 from exactune.clustering._blockwise import are_blocks_independent, cluster_blocks
 from exactune.clustering._examples import Distances, Example, Points
 from exactune.clustering._execution_tree import ExecutionTreeInstance
 from exactune.clustering._instance import LinkageInstance
 from exactune.clustering._limits import check_memory, check_size
 from exactune.clustering._model import THRESHOLD, Model, Scale
+from exactune.clustering._objective import ClusteringObjective, clustering_problem
 from exactune.clustering._overlap import independent_examples
 from exactune.clustering._pair_counts import PairCounts
-from exactune.clustering._problems import ClusteringProblem, PooledProblem
 from exactune.clustering._snippets import estimator_code
-from exactune.clustering._study import ClusteringStudy, PooledStudy
 from exactune.geometry.internal import Space, narrowed, ranges_of, weights_of, with_ranges
 
 _ANY_HEIGHT = (Fraction(0), Fraction(10**300))
@@ -50,6 +49,7 @@ class ClusteringDefinition(StepwiseDefinition):
     def __init__(self, model: Model, scale: Scale, call: str) -> None:
         """`scale` is as the user gave it, and `call` is how the family's repr starts."""
         self.model, self._is_scale_chosen = model, scale is not None
+        self.is_pooled = model.is_pooled
         shown = True if scale is None else scale
         self._repr = f"{call}, cut={model.cut.name!r}, loss={model.loss.name!r}, scale={shown!r})"
         self.score_style = ScoreStyle("loss", is_a_share=True, is_pooled=model.is_pooled)
@@ -72,17 +72,25 @@ class ClusteringDefinition(StepwiseDefinition):
         # Whether the examples were whole sets of points, and not the blocks of sparse distances.
         self._takes_wholes = False
 
-    def prepare(self, request: Request, goal: Goal) -> MapProblem:
-        kind = PooledProblem if self.model.is_pooled else ClusteringProblem
-        return kind(self, self.model, request, goal)
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        return clustering_problem(self, self.model, request, goal)
 
-    def study(self, problem: Problem, patience: float | None) -> Study:
-        assert isinstance(problem, ClusteringProblem)
-        if self.model.is_pooled:
-            return PooledStudy(problem, patience)
-        if problem.avoids_whole_maps:
-            return ClusteringStudy(problem, patience)
-        return super().study(problem, patience)
+    def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
+        """Under the pooled loss, return the precision and recall of each setting."""
+        if not self.is_pooled:
+            return []
+        problem, rows = resampler.problem, []
+        assert isinstance(problem.objective, ClusteringObjective)
+        for name, setting in subject.compared.items():
+            counts = problem.objective.pair_counts(problem, setting)
+            shares = counts.precision, counts.recall, 1 - counts.loss
+            rows.append([name, *(f"{float(share):.2%}" for share in shares)])
+        about = (
+            "Precision is the share of the joined pairs that have one label, and recall the share "
+            "of the pairs with one label that are joined. True pairs that lie in different blocks "
+            "count as missed."
+        )
+        return [Section("Pairs", about, ["", "Precision", "Recall", "F1"], rows)]
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
         decided = copy.copy(self)

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self, TypeAlias
@@ -90,6 +90,13 @@ class LinkageInstance(WholeCostInstance):
     def counts_of(self, cost: Any) -> PairCounts:
         """Unpack a cost under the pooled loss, or an array of them."""
         return PairCounts.of(cost, self.true_pairs, self.pairs_across)
+
+    def statistics(self, cost: Any) -> Sequence[Any]:
+        """One minus the pooled F1 score is the wrong pairs over the true and the joined ones."""
+        if not self._model.is_pooled:
+            return (cost,)
+        counts = self.counts_of(cost)
+        return counts.wrong, counts.true + counts.joined
 
     def highest_merge(self) -> Fraction:
         """Return a height that no merge exceeds, under any weights."""

@@ -1,12 +1,35 @@
-"""The sum of costs that are affine on each cell."""
+"""The sum of costs that are affine, and not constant, on each cell, and its optimum."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import islice
 
 from exactune import _native
-from exactune._solve import ExampleMap, MapProblem, MapTotal, fill_from_outline
+from exactune._solve import (
+    Affine,
+    ExampleMap,
+    MapObjective,
+    MapTotal,
+    Problem,
+    Solution,
+    fill_from_outline,
+)
 from exactune.custom._chart import AffineMap
-from exactune.geometry.internal import Cells, Frame, empty_list, empty_map
+from exactune.geometry.internal import (
+    Cells,
+    Frame,
+    Point,
+    as_point,
+    empty_list,
+    empty_map,
+    homogeneous,
+    mean_of,
+    short_decimals,
+)
+
+_JUST_INSIDE = Fraction(1, 10**9)
+_POINTS_TRIED = 8
 
 
 class AffineSum:
@@ -15,10 +38,13 @@ class AffineSum:
     Each example's forms are written as the digits of whole numbers, which maps can add up.
     """
 
-    def __init__(self, problem: MapProblem, maps: Sequence[ExampleMap]) -> None:
-        weights, self._length = problem.examples.weights, len(problem.frame.free) + 1
+    def __init__(
+        self, objective: MapObjective, problem: Problem, maps: Sequence[ExampleMap]
+    ) -> None:
+        self._problem, examples = problem, objective.weighted(problem)
+        weights, self._length = examples.weights, len(problem.frame.free) + 1
         denominator = math.lcm(*(each.denominator for each in maps))
-        self.score_per_unit = problem.examples.score_per_cost / denominator
+        self._score_per_unit = examples.score_per_cost / denominator
         tables = [_forms_by_number(each, denominator // each.denominator) for each in maps]
         largest = max(abs(a) for table in tables for form in table.values() for a in form)
         self._radix = 2 * largest * sum(weights) + 1
@@ -26,13 +52,52 @@ class AffineSum:
             ExampleMap(self._packed(each.cells, table, problem.frame))
             for each, table in zip(maps, tables, strict=True)
         ]
-        self.cells = problem.cells_of(MapTotal(packed, weights))
+        self.cells = objective.cells_of(problem, MapTotal(packed, weights))
 
-    def form(self, leaf: int) -> list[int]:
-        """Return the cost on a cell as a form.
+    def score(self, leaf: int) -> Affine:
+        frame = self._problem.frame
+        constant, *slopes = (self._score_per_unit * a for a in frame.lifted(self._form(leaf)))
+        return Affine(constant, dict(zip(frame.space.names, slopes, strict=True)))
 
-        Each unit of cost adds `score_per_unit` to the score.
-        """
+    def optimum(self) -> Solution:
+        """List every cell, and find the best value that any of them approaches."""
+        lows = {}
+        for leaf in self.cells.leaves():
+            self._problem.runner.check()
+            form = self._form(leaf)
+            lows[leaf] = min(_cost(form, vertex) for vertex in self.cells.cell(leaf).vertices())
+        least = min(lows.values())
+        best = [(self.cells.cell(leaf), self._form(leaf)) for leaf in lows if lows[leaf] == least]
+        return self._reach(best, least)
+
+    def _reach(self, best: list[tuple[_native.Polytope, list[int]]], least: Fraction) -> Solution:
+        """Find a setting that has the least cost of these cells, or comes very close."""
+        unit = self._score_per_unit
+        problem, frame, bound = self._problem, self._problem.frame, least * unit
+        for cell, form in best:
+            if not any(form[1:]):
+                return Solution.in_cell(frame, cell, bound, bound)
+
+        # Whether the limit is reached on the boundary is up to the function's own ties.
+        faces = [
+            [as_point(vertex) for vertex in cell.vertices() if _cost(form, vertex) == least]
+            for cell, form in best
+        ]
+        for point in dict.fromkeys(point for face in faces for point in (*face, mean_of(face))):
+            if (score := problem.score(setting := frame.setting(point))) / unit <= least:
+                return Solution(bound, [setting], (score, score))
+
+        (cell, form), face = best[0], faces[0]
+        for point in islice(_just_inside(cell, mean_of(face)), _POINTS_TRIED):
+            score = _cost(form, homogeneous(point)) * unit
+            if problem.score(setting := frame.setting(point)) == score:
+                return Solution(bound, [setting], (score, score), is_inside_a_cell=True)
+        raise problem.algorithm.mismatch(
+            "next to the best corner, the plain run gives another score"
+        )
+
+    def _form(self, leaf: int) -> list[int]:
+        """Return the cost on a cell as a form."""
         digits, number, half = [], self.cells.cost(leaf), self._radix // 2
         for _ in range(self._length):
             number, digit = divmod(number + half, self._radix)
@@ -58,3 +123,12 @@ def _forms_by_number(found: ExampleMap, factor: int) -> dict[int, list[int]]:
     if isinstance(found, AffineMap):
         return {number: [a * factor for a in form] for number, form in enumerate(found.forms)}
     return {number: [number * factor] for number in map(found.cells.cost, found.cells.leaves())}
+
+
+def _cost(form: list[int], point: list[int]) -> Fraction:
+    return Fraction(sum(map(int.__mul__, form, point)), point[0])
+
+
+def _just_inside(cell: _native.Polytope, start: Point) -> Iterator[Point]:
+    for target in short_decimals(cell):
+        yield tuple(x + (to - x) * _JUST_INSIDE for x, to in zip(start, target, strict=True))

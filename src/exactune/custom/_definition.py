@@ -8,9 +8,9 @@ from exactune._numbers import Setting
 from exactune._report import ScoreStyle
 from exactune._results import Family, StepwiseDefinition
 from exactune._runtime import UNREADABLE, Uncacheable, object_fingerprint
-from exactune._solve import Goal, Instance, MapProblem, Request, walk_sum
+from exactune._solve import Goal, Instance, Problem, Request
 from exactune.custom._instance import Charter, CustomInstance
-from exactune.custom._problem import ChartedProblem
+from exactune.custom._objective import CustomObjective
 from exactune.custom._user_code import NOT_REPEATABLE
 from exactune.geometry.internal import Space, require_space, space_as_plain, space_from_plain
 
@@ -38,14 +38,8 @@ class CustomDefinition(StepwiseDefinition, Charter):
         name = getattr(self.function, "__name__", "function")
         return f"{self.name}({name}, {self.space!r}, direction={self._direction!r})"
 
-    def prepare(self, request: Request, goal: Goal) -> MapProblem:
-        return self.problem_kind(
-            self, request, goal, None if request.method == "auto" else walk_sum
-        )
-
-    @property
-    def problem_kind(self) -> type[ChartedProblem]:
-        return ChartedProblem
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        return CustomObjective.problem(self, request, goal)
 
     def instance(self, example: Any, index: int, method: str = "auto") -> Instance:
         return CustomInstance(self, example, index, method)

@@ -10,69 +10,56 @@ from numpy.typing import ArrayLike
 
 from exactune._checks import Check
 from exactune._numbers import Setting, as_float, as_floats, setting_as_text
-from exactune._solve import Examples, Landscape, MapLandscape, Scored
+from exactune._solve import Goal, Problem, Request, Scored, WeightedExamples
 from exactune.custom._chart import Job, Scores
 from exactune.custom._definition import CustomDefinition, CustomFamily
 from exactune.custom._instance import Charter, CustomInstance
-from exactune.custom._problem import ChartedProblem
+from exactune.custom._objective import CustomObjective
 from exactune.custom._tracing import MAX_DEPTH, MAX_PATHS, run_exactly, run_on_floats, trace
 from exactune.custom._user_code import Naming, Run
-from exactune.geometry.internal import MAX_CELLS, Cells, Lattice
+from exactune.geometry.internal import MAX_CELLS, Cells
 
 _MAX_FLOAT_RUNS = 20_000
 _CHECKS_PER_RUN = 200
 
 
-class TracedLandscape(MapLandscape):
-    """A landscape that scores settings by running the user's function on floats.
+class TracedObjective(CustomObjective):
+    """A traced function on some examples. It can also be run on plain floats."""
 
-    That is many times faster than on exact numbers or traced ones.
-    """
-
-    def rough_costs(self, indices: Sequence[int], settings: Sequence[Setting]) -> ArrayLike:
+    def rough_costs(
+        self, problem: Problem, indices: Sequence[int], settings: Sequence[Setting]
+    ) -> ArrayLike:
+        """Floats are many times faster than exact or traced numbers."""
         # On a multiple of a step, rounding may decide a tie.
-        if self.steps:
-            return super().rough_costs(indices, settings)
-        scores = [_float_scores(self.examples, indices, setting) for setting in settings]
-        return np.multiply(self.examples.algorithm.sign, scores).T
+        if problem.domain.steps:
+            return super().rough_costs(problem, indices, settings)
+        scores = [_float_scores(self.weighted(problem), indices, setting) for setting in settings]
+        return np.multiply(self.algorithm.sign, scores).T
 
-
-class TracedProblem(ChartedProblem):
-    """A traced function, ready to be tuned on some examples."""
-
-    def landscape(self) -> Landscape:
-        return TracedLandscape(self.examples, self.frame, self.steps)
-
-    def doubt(self, answer: Scored, *, is_optimal: bool) -> str | None:
+    def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         """Also try the answer on plain floats, on which users will run their function."""
-        charted = super().doubt(answer, is_optimal=is_optimal)
-        if charted or self.runner.stop not in (None, "time_limit"):
+        charted = super().doubt(problem, answer, is_optimal=is_optimal)
+        if charted or problem.runner.stop not in (None, "time_limit"):
             return charted
-        rates, sign = self.examples.loss_rates, self.algorithm.sign
+        examples = self.weighted(problem)
+        rates, sign = examples.loss_rates, self.algorithm.sign
 
         def mean(setting: Setting) -> float:
-            return float(
-                sum(
-                    map(
-                        operator.mul,
-                        rates,
-                        _float_scores(self.examples, range(len(rates)), setting),
-                    )
-                )
-            )
+            scores = _float_scores(examples, range(len(rates)), setting)
+            return float(sum(map(operator.mul, rates, scores)))
 
         def differs(plain: float) -> bool:
             return not math.isclose(plain, score, rel_tol=1e-9, abs_tol=1e-14 * max(largest, 1))
 
         score = as_float(answer.score)
-        largest = max(abs(as_float(cost)) for cost in self.examples.costs(answer.setting))
+        largest = max(abs(as_float(cost)) for cost in examples.costs(answer.setting))
         if differs(plain := mean(answer.setting)):
             return (
                 f"On plain floats the answer scores {plain:.9g}, not {score:.9g}, because rounding "
                 "decides a comparison there; compute with Fractions at exact_params."
             )
-        if self.request.step is not None and is_optimal:
-            lattice = Lattice(self.frame, self.request.step)
+        if problem.domain.steps is not None and is_optimal:
+            lattice = problem.domain.lattice
             nearby = lattice.nearest(answer.setting, max(_MAX_FLOAT_RUNS // len(rates), 9))
             rival = min(map(lattice.setting, nearby), key=lambda each: sign * mean(each))
             if differs(plain := mean(rival)):
@@ -84,14 +71,16 @@ class TracedProblem(ChartedProblem):
         return None
 
 
-def _float_scores(examples: Examples, indices: Sequence[int], setting: Setting) -> list[float]:
+def _float_scores(
+    examples: WeightedExamples, indices: Sequence[int], setting: Setting
+) -> list[float]:
     assert isinstance(examples.algorithm, Charter)
     function, params, scores = examples.algorithm.function, as_floats(setting), list[float]()
     instances = cast(list[CustomInstance], [examples.instances[index] for index in indices])
     # Checking at every example would add much to the time of a small function.
     size = len(instances) // _CHECKS_PER_RUN + 1
     for start in range(0, len(instances), size):
-        examples.request.runner.check()
+        examples.runner.check()
         batch = instances[start : start + size]
         try:
             returned = [function(each.example, params.copy()) for each in batch]
@@ -114,9 +103,8 @@ class TracedDefinition(CustomDefinition):
         f"or {MAX_CELLS:,} cells in all"
     )
 
-    @property
-    def problem_kind(self) -> type[ChartedProblem]:
-        return TracedProblem
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        return TracedObjective.problem(self, request, goal)
 
     def run(self, example: Any, setting: Setting) -> Run:
         return run_exactly(self.function, example, setting)

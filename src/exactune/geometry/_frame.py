@@ -7,9 +7,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from exactune import _native
 from exactune._errors import InputError, LimitError
-from exactune._numbers import Setting, as_integers
+from exactune._numbers import Floats, Setting, as_integers
 from exactune.geometry._space import Form, Space, ranges_of, value_at
 
 Point: TypeAlias = tuple[Fraction, ...]
@@ -139,6 +141,16 @@ class Frame:
 
     def point(self, setting: Setting) -> Point:
         return tuple(setting[name] for name in self.free)
+
+    def settings(self, points: Floats) -> Floats:
+        """Do as `setting` for many points in floats, with a column per parameter."""
+        forms = np.array(list(self.forms.values()), dtype=np.float64)
+        settings: Floats = forms[:, 0] + points @ forms[:, 1:].T
+        return settings
+
+    def points(self, settings: Floats) -> Floats:
+        """Do as `point` for many settings in floats."""
+        return settings[:, list(map(self.space.names.index, self.free))]
 
     def share(self, cell: _native.Polytope) -> Fraction:
         """Return the cell's share of the space's volume."""

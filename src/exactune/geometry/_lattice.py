@@ -24,7 +24,7 @@ class _Multiples:
     """The multiples of a step in a frame. A row of counts times `steps` is a point there."""
 
     def __init__(self, frame: Frame, step: Step) -> None:
-        self._frame, self._step = frame, step
+        self._frame = frame
         step_of = steps_by_name(frame.space, frame.varying, step)
         self.steps = [step_of[name] for name in frame.free]
         self._facets = [
@@ -52,7 +52,7 @@ class _Multiples:
     def _require_some(self, count: int) -> None:
         if not count:
             raise InputError(
-                f"no multiple of step={self._step} lies in {self._frame.space!r}; refine the step"
+                f"no multiple of the step lies in {self._frame.space!r}; refine the step"
             )
 
     def _listed(self, axes: Sequence[int], most: int, what: str) -> NDArray[Any]:

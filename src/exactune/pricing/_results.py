@@ -76,13 +76,13 @@ def write_workbook(
     problem, record = _study_of(result, examples).problem, record_of(result)
     settings = {BEST: result.exact_params} | {
         PRESENT if name == "baseline" else name: each.setting
-        for name, each in record.finding.baselines.items()
+        for name, each in record.answer.baselines.items()
     }
     trades = {
         title: Trade(problem.algorithm, problem.everyone, setting, record.weight_unit)
         for title, setting in settings.items()
     }
-    notes = [verdict(record.definition, record.finding, record.request), repr(record.definition)]
+    notes = [verdict(record.definition, record.answer, record.request), repr(record.definition)]
     write_bytes(target, price_workbook(trades, record.example_name, notes))
 
 
@@ -91,6 +91,6 @@ def _study_of(result: Result, examples: Iterable[Any] | None) -> PriceStudy:
         isinstance(result, Result) and isinstance(record_of(result).definition, PriceDefinition)
     ):
         raise InputError("pass the result of tuning a Tariff or ItemPrices")
-    study = record_of(result).get_study(examples)
+    study = record_of(result).get_resampler(examples)
     assert isinstance(study, PriceStudy)
     return study

@@ -11,7 +11,7 @@ from exactune._errors import InputError
 from exactune._numbers import Number, setting_as_text
 from exactune._pickles import reduced
 from exactune._report import Curve, Section, curve_figure, notebook_html
-from exactune._solve import Finding, score_baselines, solve
+from exactune._solve import Answer, score_baselines, solve
 from exactune.pricing._money import cents, percentage
 from exactune.pricing._problem import PriceProblem
 
@@ -85,7 +85,7 @@ def share_points(problem: PriceProblem, time_limit: Number | None) -> list[Share
     return points
 
 
-def _point(problem: PriceProblem, finding: Finding) -> SharePoint:
+def _point(problem: PriceProblem, finding: Answer) -> SharePoint:
     if finding.status == "interrupted":
         raise KeyboardInterrupt
     seller, setting = problem.algorithm, finding.setting

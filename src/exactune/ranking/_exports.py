@@ -13,11 +13,11 @@ from exactune._errors import InputError
 from exactune._numbers import Number, Setting, as_floats
 from exactune._results import PYTHON, Export, Exporter, Family, Result, definition_of, reusable
 from exactune._runtime import Runner
-from exactune._solve import Goal, Request
+from exactune._solve import Goal, Problem, Request
 from exactune.geometry.internal import contains
 from exactune.ranking._fusion import FusionDefinition
 from exactune.ranking._normalizing import normalized
-from exactune.ranking._problem import FusionProblem
+from exactune.ranking._objective import FusionObjective
 from exactune.ranking._query import Query
 from exactune.ranking._tools import TOOLS, Recipe, Wanted
 
@@ -42,7 +42,7 @@ class FusionExporter(Exporter):
     def _definition(self) -> FusionDefinition:
         return cast(FusionDefinition, definition_of(self.family))
 
-    def _prepared(self, names: Iterable[str]) -> FusionProblem:
+    def _prepared(self, names: Iterable[str]) -> Problem:
         fusion = FusionDefinition.from_settings(self._definition.settings() | {"names": [*names]})
         return fusion.prepare(Request(self.examples, self.weights, Runner(1, False)), Goal.SCORE)
 
@@ -54,13 +54,17 @@ class FusionExporter(Exporter):
         return as_floats(max(allowed, key=self._prepared(self.setting).score))
 
     @cached_property
-    def _problem(self) -> FusionProblem:
+    def _problem(self) -> Problem:
         """The queries, with only the runs whose weight is above 0."""
         return self._prepared(name for name, weight in self._rounded.items() if weight)
 
+    @property
+    def _objective(self) -> FusionObjective:
+        return cast(FusionObjective, self._problem.objective)
+
     @cached_property
     def _wanted(self) -> Wanted:
-        definition, stack = self._definition, self._problem.stack
+        definition, stack = self._definition, self._objective.stack
         used = {name: weight for name, weight in self._rounded.items() if weight}
         depths = stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(axis=0, initial=1)
         return Wanted(
@@ -74,16 +78,16 @@ class FusionExporter(Exporter):
 
     def _score_in(self, recipe: Recipe) -> Fraction:
         """Return the score under a tool's own formula and precision, with its ties going wrong."""
-        problem, wanted = self._problem, self._wanted
-        scores = normalized(problem.stack, wanted.normalize, float(wanted.rank_constant))
+        objective, wanted = self._objective, self._wanted
+        scores = normalized(objective.stack, wanted.normalize, float(wanted.rank_constant))
         with np.errstate(all="ignore"):
-            own = np.nan_to_num(recipe.adjust(scores, problem.stack)).astype(recipe.precision)
+            own = np.nan_to_num(recipe.adjust(scores, objective.stack)).astype(recipe.precision)
             fused = np.zeros(len(own), dtype=recipe.precision)
             for column, weight in zip(own.T, wanted.weights.values(), strict=True):
                 fused += column * recipe.precision(weight)
         merits = np.empty(len(fused), dtype=np.int64)
-        merits[np.lexsort((-problem.gains, fused))] = np.arange(len(fused))
-        return problem.score_of_order(merits, recipe.most)
+        merits[np.lexsort((-objective.gains, fused))] = np.arange(len(fused))
+        return objective.score_of_order(self._problem, merits, recipe.most)
 
 
 EXPORTER = FusionExporter

@@ -17,13 +17,13 @@ from exactune._numbers import (
     to_text,
 )
 from exactune._report import ScoreStyle
-from exactune._results import Definition, Family, Study
-from exactune._solve import Goal, Problem, Request
+from exactune._results import Definition, Family
+from exactune._solve import Goal, Problem, Request, undecided_domain
 from exactune.geometry.internal import Space, distinct_names
 from exactune.ranking._checks import refuse_reversed, require_scores
 from exactune.ranking._metric import Metric
 from exactune.ranking._normalizing import NORMALIZATIONS, Stack, normalized, on_the_grid
-from exactune.ranking._problem import EQUAL, FusionProblem, FusionStudy, checked_queries
+from exactune.ranking._objective import EQUAL, FusionObjective, checked_queries
 from exactune.ranking._query import Query, Retrieved, retrieved
 
 _MAX_RANK_CONSTANT = 10_000
@@ -67,13 +67,15 @@ class FusionDefinition(Definition):
         options += [f"rank_constant={as_text(self.rank_constant)}"] * (self.rank_constant != 60)
         return f"{self.name}({list(self.space.names)!r}, {', '.join(options)})"
 
-    def prepare(self, request: Request, goal: Goal) -> FusionProblem:
-        constant = float(self.rank_constant)
-        problem = FusionProblem(self, request, goal, self.metric, self.normalize, constant)
-        require_scores(problem.queries, self.space.names, self.normalize)
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        domain = undecided_domain(self.space, request, goal)
+        queries = checked_queries(request.listed_examples(), self.space.names)
+        require_scores(queries, self.space.names, self.normalize)
         if goal is not Goal.SCORE:
-            self._refuse_useless_tuning(problem.queries)
-        return problem
+            self._refuse_useless_tuning(queries)
+        constant = float(self.rank_constant)
+        objective = FusionObjective(self, queries, self.metric, self.normalize, constant)
+        return Problem.of(objective, domain, request)
 
     def _refuse_useless_tuning(self, queries: Sequence[Query]) -> None:
         if not any(self.metric.can_score(query._ideal) for query in queries):
@@ -138,10 +140,6 @@ class FusionDefinition(Definition):
             scores = np.nan_to_num(table[is_kept], nan=np.inf)
             content.append([scores, query._grades[is_kept], np.array(query._ideal)])
         return content
-
-    def study(self, problem: Problem, patience: float | None) -> Study:
-        assert isinstance(problem, FusionProblem)
-        return FusionStudy(problem, patience)
 
     def example_name(self, examples: Any, index: int) -> str:
         name = examples[index].id

@@ -23,6 +23,8 @@ class StepwiseAlgorithm(Algorithm):
     points_per_line = 0
     # Whether it has a `line_scorer`.
     scores_lines = False
+    # Whether the loss is the ratio of the totals of two `Instance.statistics`, and not a mean.
+    is_pooled = False
 
     @property
     def ties_can_help(self) -> bool:

@@ -1,22 +1,16 @@
-"""A stepwise algorithm on weighted examples: their plain runs, their maps, and the mean score."""
+"""Prepared examples under one set of weights: running them, mapping them, and adding up."""
 
-import copy
 import math
 import time
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from fractions import Fraction
-from functools import partial
-from typing import Any, Self, TypeVar
-
-import numpy as np
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 from exactune._checks import Check
-from exactune._errors import InputError
 from exactune._numbers import Setting, as_integers, weighted_sum
-from exactune._solve._request import Request
-from exactune._solve._weights import whole_weights
+from exactune._runtime import Runner
 from exactune._solve.maps._algorithm import StepwiseAlgorithm
 from exactune._solve.maps._instance import Cost, Instance
 from exactune._solve.maps._mapper import Mapper, Subject, Use
@@ -25,63 +19,77 @@ _Value = TypeVar("_Value")
 _MAX_KEPT_RUNS = 100
 
 
-class Examples:
-    """The examples that count toward the score, as instances with weights.
+def pooled_loss(errors: Cost, chances: Cost) -> Fraction:
+    """Return the loss of a pooled algorithm from the totals of its two statistics."""
+    return Fraction(errors, chances or 1)
 
-    The score is a constant times their total cost. Indices here go by these instances, and
-    positions by all the examples.
-    """
+
+class PreparedExamples:
+    """Every example as an instance, with the results that have been worked out for it so far."""
 
     def __init__(
-        self, algorithm: StepwiseAlgorithm, request: Request, *, needs_score: bool
+        self, algorithm: StepwiseAlgorithm, examples: list[Any], method: str, runner: Runner
     ) -> None:
-        self.algorithm, self.request = algorithm, request
-        self._listed = listed = request.listed_examples()
-        self._all: list[Any] = [None] * len(listed)
-        request.runner.each(
-            lambda i, _: algorithm.instance(listed[i], i, request.method),
-            range(len(listed)),
-            self._all.__setitem__,
+        self.algorithm, self.examples = algorithm, examples
+        self.instances: list[Any] = [None] * len(examples)
+        runner.each(
+            lambda i, _: algorithm.instance(examples[i], i, method),
+            range(len(examples)),
+            self.instances.__setitem__,
             in_this_thread=not algorithm.is_thread_safe,
         )
-        # Results by instance, which reweighted copies share.
-        self._kept: dict[Hashable, dict[Instance, Any]] = defaultdict(dict)
+        # By the key of some work, each instance's result.
+        self.kept: dict[Hashable, dict[Instance, Any]] = defaultdict(dict)
+        # The longest that a plain run of all of them has taken.
         self.run_seconds = 0.0
 
-        shares = whole_weights(request.weights, len(listed)).tolist()
-        pairs = zip(self._all, shares, strict=True)
-        scored = [share if each.score_per_cost else 0 for each, share in pairs]
-        self.has_score = any(scored)
-        if needs_score and not self.has_score:
-            raise InputError(
-                "no example has anything to score; such examples only have a partition"
-            )
-        if self.has_score and (left_out := scored.count(0) - shares.count(0)):
-            warnings.warn(f"examples left out, with nothing to score: {left_out}", stacklevel=6)
-        self._weigh(scored if self.has_score else shares)
 
-    def _weigh(self, shares: list[int]) -> None:
-        self.shares = np.array(shares, dtype=object)
+class WeightedExamples:
+    """The examples whose weight is above 0. Their mean score is a constant times their total cost.
+
+    An *index* counts these examples, and a *position* counts all of them.
+    """
+
+    def __init__(self, prepared: PreparedExamples, shares: list[int], runner: Runner) -> None:
+        self._prepared, self.algorithm, self.runner = prepared, prepared.algorithm, runner
+        # The examples' own weights, by position.
+        self.shares = shares
         self.positions = [position for position, share in enumerate(shares) if share]
-        self.instances: list[Instance] = [self._all[position] for position in self.positions]
+        self.instances: list[Instance] = [prepared.instances[i] for i in self.positions]
         units = [each.score_per_cost or Fraction(1) for each in self.instances]
         counts = (abs(count) for count in as_integers(units))
+        # By index, the weight of a cost in the total cost.
         self.weights = as_integers(
             [n * shares[i] for n, i in zip(counts, self.positions, strict=True)]
         )
         self.score_per_cost = units[0] * shares[self.positions[0]] / sum(shares) / self.weights[0]
         unit = abs(self.score_per_cost)
-        # By instance, what one of its cost adds to the loss.
+        # By index, what one unit of cost adds to the loss.
         self.loss_rates = [weight * unit.numerator / unit.denominator for weight in self.weights]
 
-    def reweighted(self, shares: list[int], request: Request) -> Self:
-        other = copy.copy(self)
-        other.request = request
-        other._weigh(shares)
-        return other
+    def only(self, indices: Iterable[int]) -> "WeightedExamples":
+        """Return some of these examples, with equal weights."""
+        chosen = {self.positions[index] for index in indices}
+        shares = [int(position in chosen) for position in range(len(self.shares))]
+        return WeightedExamples(self._prepared, shares, self.runner)
 
-    def score(self, cost: Cost) -> Fraction:
-        return cost * self.score_per_cost
+    @cached_property
+    def ideal(self) -> Fraction | float:
+        """The score if each example did as well as it possibly can."""
+        return self.score_bound(each.ideal_cost for each in self.instances)
+
+    def score(self, total_cost: Cost) -> Fraction:
+        return total_cost * self.score_per_cost
+
+    def score_of(self, costs: Sequence[Cost]) -> Fraction:
+        """Return the score, given each instance's cost."""
+        if not self.algorithm.is_pooled:
+            return self.score(weighted_sum(self.weights, costs))
+        statistics = (
+            each.statistics(cost) for each, cost in zip(self.instances, costs, strict=True)
+        )
+        columns = zip(*statistics, strict=True)
+        return pooled_loss(*(weighted_sum(self.weights, column) for column in columns))
 
     def score_bound(self, costs: Iterable[Cost | float], rest: Cost = 0) -> Fraction | float:
         """Return the score of a bound for each instance, plus a `rest` that is weighted already."""
@@ -93,11 +101,11 @@ class Examples:
 
     def costs(self, setting: Setting) -> list[Cost]:
         """Run the plain algorithm on each instance."""
+        prepared, began = self._prepared, time.monotonic()
         costs: list[Cost] = [0] * len(self.instances)
-        key = tuple(setting.items()) if len(self._kept) < _MAX_KEPT_RUNS else None
-        began = time.monotonic()
+        key = tuple(setting.items()) if len(prepared.kept) < _MAX_KEPT_RUNS else None
         self.each(lambda each, check: each.cost(setting, check), costs.__setitem__, keep_as=key)
-        self.run_seconds = max(self.run_seconds, time.monotonic() - began)
+        prepared.run_seconds = max(prepared.run_seconds, time.monotonic() - began)
         return costs
 
     def each(
@@ -111,7 +119,7 @@ class Examples:
 
         Results that are kept under the key `keep_as` are computed only once.
         """
-        self._unless_kept(partial(self._run, work, label=label), collect, keep_as)
+        self._unless_kept(partial(self.run, work, label=label), collect, keep_as)
 
     def each_map(
         self,
@@ -121,42 +129,43 @@ class Examples:
         keep_as: Hashable = None,
     ) -> None:
         """Do as `each`, with `use` applied to each instance and its map."""
+        self._unless_kept(
+            lambda missing, keep: mapper.each(self.subjects(missing), use, keep), collect, keep_as
+        )
 
-        def run(missing: list[int], keep: Callable[[int, _Value], None]) -> None:
-            positions = (self.positions[index] for index in missing)
-            mapper.each([Subject(i, self._listed[i], self._all[i]) for i in positions], use, keep)
-
-        self._unless_kept(run, collect, keep_as)
-
-    def kept(self, key: Hashable) -> dict[int, Any]:
-        """Return by index the results that are kept under a key so far."""
-        kept = self._kept.get(key, {})
-        return {index: kept[each] for index, each in enumerate(self.instances) if each in kept}
-
-    def count_kept(self, key: Hashable) -> int:
-        """Count the results under a key quickly, with any that only reweighted copies use."""
-        return len(self._kept.get(key, {}))
+    def subjects(self, indices: Iterable[int]) -> list[Subject]:
+        """Describe some of the examples for a `Mapper`."""
+        prepared, positions = self._prepared, (self.positions[index] for index in indices)
+        return [Subject(i, prepared.examples[i], prepared.instances[i]) for i in positions]
 
     def each_of(
         self, indices: Sequence[int], work: Callable[[Instance, Check], _Value]
     ) -> list[_Value]:
         """Return the results of short work on some of the instances, in their order."""
         values: list[Any] = [None] * len(indices)
-        self._run(work, indices, values.__setitem__)
+        self.run(work, indices, values.__setitem__)
         return values
 
-    def _run(
+    def run(
         self,
         work: Callable[[Instance, Check], _Value],
         indices: Sequence[int],
         collect: Callable[[int, _Value], None],
         label: str | None = None,
     ) -> None:
-        instances, is_alone = (
-            [self.instances[i] for i in indices],
-            not self.algorithm.is_thread_safe,
-        )
-        self.request.runner.each(work, instances, collect, label, in_this_thread=is_alone)
+        """Run `work` on some instances. `collect` gets each one's place among the `indices`."""
+        instances = [self.instances[index] for index in indices]
+        is_alone = not self.algorithm.is_thread_safe
+        self.runner.each(work, instances, collect, label, in_this_thread=is_alone)
+
+    def kept(self, key: Hashable) -> dict[int, Any]:
+        """Return by index the results that are kept under a key so far."""
+        kept = self._prepared.kept.get(key, {})
+        return {index: kept[each] for index, each in enumerate(self.instances) if each in kept}
+
+    def count_kept(self, key: Hashable) -> int:
+        """Count the results under a key quickly, with those of examples that have no weight."""
+        return len(self._prepared.kept.get(key, {}))
 
     def _unless_kept(
         self,
@@ -166,7 +175,7 @@ class Examples:
     ) -> None:
         if key is None:
             return run(list(range(len(self.instances))), collect)
-        kept, missing = self._kept[key], []
+        kept, missing = self._prepared.kept[key], []
         for index, each in enumerate(self.instances):
             if each in kept:
                 collect(index, kept[each])

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,8 @@ from exactune.geometry.internal import Cells, Frame, empty_map, locate_floats
 # A map holds whole numbers only. A plain run on a boundary may fall between them.
 Cost: TypeAlias = int | Fraction
 
-# Stretches of numbered points with one whole cost: each one's first point, and its cost.
-Runs: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
+# Stretches of numbered points with one cost: each one's first point, and its cost.
+Runs: TypeAlias = tuple[NDArray[np.int64], NDArray[Any]]
 
 
 class Detail(enum.Enum):
@@ -96,6 +96,10 @@ class Instance(ABC):
             check()
             costs.append(self.cost(setting, check))
         return costs
+
+    def statistics(self, cost: Any) -> Sequence[Any]:
+        """Return the numbers that are added up over the examples, for one cost or many."""
+        return (cost,)
 
     @abstractmethod
     def outcome(self, setting: Setting, check: Check) -> object:

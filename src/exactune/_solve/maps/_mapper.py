@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from exactune._checks import Check
 from exactune._runtime import Runner
-from exactune._solve._request import Request
 from exactune._solve.maps._algorithm import StepwiseAlgorithm
 from exactune._solve.maps._instance import Detail, ExampleMap, Instance
 from exactune._solve.maps._outline import Outline, fill_from_outline, is_outline
@@ -31,10 +30,9 @@ class Mapper:
     """Finds the maps of examples over one frame."""
 
     def __init__(
-        self, algorithm: StepwiseAlgorithm, request: Request, frame: Frame, detail: Detail
+        self, algorithm: StepwiseAlgorithm, runner: Runner, frame: Frame, detail: Detail
     ) -> None:
-        self.algorithm, self.request, self.frame, self.detail = algorithm, request, frame, detail
-        self.runner = request.runner
+        self.algorithm, self.runner, self.frame, self.detail = algorithm, runner, frame, detail
 
     def each(
         self, subjects: Sequence[Subject], use: Use[_Value], collect: Callable[[int, _Value], None]

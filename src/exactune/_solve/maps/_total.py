@@ -1,12 +1,11 @@
 """A weighted sum of examples' maps."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 
 from exactune import _native
-from exactune._numbers import weighted_sum
 from exactune._solve.maps._instance import Cost, ExampleMap
 from exactune.geometry.internal import centre_of, homogeneous
 
@@ -43,10 +42,7 @@ class MapTotal:
         pairs = zip(self.maps, self.factors, strict=True)
         return _native.MapSum([(each.tree, factor, each.fraction_bits) for each, factor in pairs])
 
-    def cost_on(self, find_cell: Callable[[], _native.Polytope], number: int) -> Cost:
-        """Return the exact cost on a cell of the sum, which holds `number`."""
-        if self.is_exact:
-            return Fraction(number, self.scale)
-        point = homogeneous(centre_of(find_cell()))
-        costs = (each.as_cost(each.cells.cost(each.cells.locate(point))) for each in self.maps)
-        return weighted_sum(self._weights, costs)
+    def costs_on(self, cell: _native.Polytope) -> list[Cost]:
+        """Return each map's exact cost on a cell of the sum."""
+        point = homogeneous(centre_of(cell))
+        return [each.as_cost(each.cells.cost(each.cells.locate(point))) for each in self.maps]

@@ -10,11 +10,10 @@ from typing import Never, cast
 import numpy as np
 
 from exactune._numbers import Floats, Setting, as_float
-from exactune._solve._landscape import Landscape
 from exactune._solve._problem import Problem
-from exactune._solve._proof import Scored
-from exactune._solve.anytime._climber import Climber, Line, Move, Moves, Spot
-from exactune._solve.anytime._grid import Grid
+from exactune._solve._solver import Scored
+from exactune._solve.heuristic._hill_climbing import HillClimber, Line, Move, Moves, Spot
+from exactune._solve.heuristic._rounding import Rounding
 from exactune.geometry.internal import Point, mean_of
 
 # Losses that agree to this many digits are equal, whichever way they were added up.
@@ -26,16 +25,16 @@ _MAX_REMEMBERED = 100_000
 _MOST_DRAWS = 300
 
 
-class Improver:
-    """Carries out the climber's moves on a problem, and keeps the best reduced setting.
+class PrimalHeuristic:
+    """Carries out the climber's moves on a problem, and keeps the best setting.
 
     Its path depends on the problem alone. Nothing is set up until its first step, which an easy
     problem never takes.
     """
 
     def __init__(self, problem: Problem, start: Scored | None) -> None:
-        self._problem, self._start = problem.reduced(), start
-        self._whole, self.seconds = problem, 0.0
+        self._problem, self._objective, self._start = problem, problem.objective, start
+        self.seconds = 0.0
         self.least_loss = _rounded(problem.algorithm.sign * start.score) if start else math.inf
         self._best: Setting | None = None
         self._losses: dict[Point, float] = {}
@@ -60,7 +59,7 @@ class Improver:
     @property
     def avoids_ties(self) -> bool:
         """Whether its settings are drawn from so many that they miss the boundaries."""
-        return not self._landscape.steps
+        return not self.rounding.has_steps
 
     def has_reached(self, loss: float) -> bool:
         return self.least_loss <= _rounded(loss)
@@ -74,56 +73,58 @@ class Improver:
     def _make(self, move: Move) -> list[Spot]:
         if not isinstance(move, Line):
             return self._try(move)
-        if (ends := self.grid.ends(*move)) is None:
+        if (ends := self.rounding.ends(*move)) is None:
             return []
         first, last = ends
-        if found := self._landscape.best_between(*map(self.grid.frame.setting, ends)):
+        if found := self._objective.best_between(
+            self._problem, *map(self.rounding.frame.setting, ends)
+        ):
             share, loss = found
             point = tuple(a + share * (b - a) for a, b in zip(first, last, strict=True))
             return [self._keep(point, _rounded(loss))]
-        count = max(self._landscape.batch_size, _POINTS_ON_A_SEGMENT)
+        count = max(self._objective.batch_size, _POINTS_ON_A_SEGMENT)
         places = np.linspace(
-            self.grid.shape.place(first), self.grid.shape.place(last), 2 * count + 1
+            self.rounding.shape.place(first), self.rounding.shape.place(last), 2 * count + 1
         )
         return self._try(list(places[1::2]))
 
     def _try(self, places: list[Floats]) -> list[Spot]:
         if len(self._losses) >= _MAX_REMEMBERED:
             self._losses.clear()
-        points = list(map(self.grid.nearest, places))
-        new = [p for p in dict.fromkeys(points) if p not in self._losses and self.grid.allows(p)]
+        points = list(map(self.rounding.nearest, places))
+        new = [
+            p for p in dict.fromkeys(points) if p not in self._losses and self.rounding.allows(p)
+        ]
         if new:
-            losses = self._landscape.losses(list(map(self.grid.frame.setting, new)))
+            losses = self._objective.losses(
+                self._problem, list(map(self.rounding.frame.setting, new))
+            )
             self._losses.update(zip(new, map(_rounded, losses), strict=True))
         return [self._keep(point, self._losses.get(point, math.inf)) for point in points]
 
     def _keep(self, point: Point, loss: float) -> Spot:
-        if loss < self.least_loss and self.grid.allows(point):
-            self.least_loss, self._best = loss, self.grid.frame.setting(point)
-        return Spot(loss, self.grid.shape.place(point))
+        if loss < self.least_loss and self.rounding.allows(point):
+            self.least_loss, self._best = loss, self.rounding.frame.setting(point)
+        return Spot(loss, self.rounding.shape.place(point))
 
     def _any_setting(self) -> Setting | None:
         """Return the first setting of the path, for a run that was stopped before it was tried."""
-        grid, rng = self.grid, np.random.default_rng(0)
+        rounding, rng = self.rounding, np.random.default_rng(0)
         first = cast(list[Floats], next(self._new_moves()))[0]
-        places = chain([first], (grid.shape.sample(rng) for _ in range(_MOST_DRAWS)))
-        points = chain(map(grid.nearest, places), [mean_of(grid.frame.corners)])
-        return next(map(grid.frame.setting, filter(grid.allows, points)), None)
+        places = chain([first], (rounding.shape.sample(rng) for _ in range(_MOST_DRAWS)))
+        points = chain(map(rounding.nearest, places), [mean_of(rounding.frame.corners)])
+        return next(map(rounding.frame.setting, filter(rounding.allows, points)), None)
 
     def _new_moves(self) -> Moves[Never]:
         known = []
         if self._start:
-            place = self.grid.shape.place(self.grid.frame.point(self._start.setting))
+            place = self.rounding.shape.place(self.rounding.frame.point(self._start.setting))
             known = [Spot(_rounded(self._problem.algorithm.sign * self._start.score), place)]
-        return Climber(self.grid.shape, self._landscape).moves(known)
+        return HillClimber(self.rounding.shape, self._objective).moves(known)
 
     @cached_property
-    def grid(self) -> Grid:
-        return Grid(self._problem, self._landscape.steps, self._landscape.offsets)
-
-    @cached_property
-    def _landscape(self) -> Landscape:
-        return self._whole.landscape()
+    def rounding(self) -> Rounding:
+        return Rounding(self._problem)
 
 
 def _rounded(loss: Fraction | float) -> float:

@@ -2,14 +2,14 @@
 
 import math
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
 
 from exactune._numbers import Floats, Setting, as_integers
 from exactune._solve._problem import Problem
-from exactune.geometry.internal import Frame, Point, Shape, contains, homogeneous
+from exactune.geometry.internal import Point, Shape, contains, homogeneous
 
 # A coordinate is rounded to this many digits of its range. With fewer, it would often hit a tie.
 _DIGITS = 6
@@ -17,17 +17,13 @@ _DIGITS = 6
 _SLACK = Fraction(1, 10**6)
 
 
-class Grid:
+class Rounding:
     """The multiples of the steps or, without steps, decimals with some digits of each range."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        steps: Mapping[str, Fraction] | None,
-        offsets: Mapping[str, Fraction],
-    ) -> None:
-        self._problem, self._has_steps = problem, bool(steps)
-        self.frame = Frame(problem.space)
+    def __init__(self, problem: Problem) -> None:
+        domain = problem.objective.trial_domain(problem)
+        steps, offsets = domain.steps, domain.offsets
+        self._problem, self.has_steps, self.frame = problem, bool(steps), problem.frame
         self.shape = Shape(self.frame)
         self._units = (
             [steps[name] for name in self.frame.free] if steps else self._decimal_units(_DIGITS)
@@ -39,14 +35,14 @@ class Grid:
         return tuple(map(operator.add, _rounded(shifted, self._units), self._offsets))
 
     def allows(self, point: Point) -> bool:
-        """Say whether a point may be tried. Without steps the boundary may not, as in a proof."""
-        row, walls = homogeneous(point), [] if self._has_steps else self.frame.inequalities
+        """Say whether a point may be tried. Without steps the boundary may not, as in a solver."""
+        row, walls = homogeneous(point), [] if self.has_steps else self.frame.inequalities
         is_inside = all(sum(map(operator.mul, wall, row)) > 0 for wall in walls)
-        return is_inside and self._problem.is_searched(self.frame.setting(point))
+        return is_inside and self._problem.is_feasible(self.frame.setting(point))
 
     def ends(self, origin: Floats, direction: Floats, reach: float) -> tuple[Point, Point] | None:
         """Return a segment of the space. Under steps, it passes through many of their multiples."""
-        if self._has_steps:
+        if self.has_steps:
             first, last = self._whole_strides(self.nearest(origin), direction, reach)
         else:
             chord = self.shape.chord(origin, direction, reach)
@@ -58,7 +54,7 @@ class Grid:
     def shorter(self, setting: Setting) -> Iterator[Setting]:
         """Yield allowed settings close by that have fewer digits, the shortest first."""
         point = self.frame.point(setting)
-        for digits in () if self._has_steps else range(2, _DIGITS + 2):
+        for digits in () if self.has_steps else range(2, _DIGITS + 2):
             rounded = _rounded(point, self._decimal_units(digits))
             if rounded != point and self.allows(rounded):
                 yield self.frame.setting(rounded)

@@ -8,8 +8,8 @@ from typing import NamedTuple, Never, TypeAlias, TypeVar
 import numpy as np
 
 from exactune._numbers import Floats
-from exactune._solve._landscape import Landscape
-from exactune._solve.anytime._kriging import most_promising
+from exactune._solve._problem import Objective
+from exactune._solve.heuristic._kriging import most_promising
 from exactune.geometry.internal import Shape
 
 # Per free parameter: the first samples, and the line searches without a gain that end a climb.
@@ -48,14 +48,14 @@ _Outcome = TypeVar("_Outcome")
 Moves: TypeAlias = Generator[Move, list[Spot], _Outcome]
 
 
-class Climber:
-    """A local search that yields its moves for the `Improver` to carry out.
+class HillClimber:
+    """A local search that yields its moves for the `PrimalHeuristic` to carry out.
 
     It tries the corners and a sample, climbs from the best by line searches, and starts again.
     """
 
-    def __init__(self, shape: Shape, landscape: Landscape) -> None:
-        self._shape, self._landscape = shape, landscape
+    def __init__(self, shape: Shape, objective: Objective) -> None:
+        self._shape, self._objective = shape, objective
         self._rng = np.random.default_rng(0)
         self._edges = cycle(self._rng.permutation(shape.edges))
         # The points that no climb has started from, and those at which one has ended.
@@ -77,7 +77,7 @@ class Climber:
             chain(landmarks, (self._sample() for _ in range(_SAMPLES * shape.dimension)))
         )
         while True:
-            for _ in range(self._landscape.points_per_line // self._landscape.batch_size):
+            for _ in range(self._objective.points_per_line // self._objective.batch_size):
                 yield from self._visit(self._promising())
             winner = yield from self._race()
             self._peaks = _best_first([*self._peaks, (yield from self._climb(winner))])
@@ -88,10 +88,10 @@ class Climber:
 
     def _visit(self, places: Iterable[Floats]) -> Moves[None]:
         remaining = iter(places)
-        while batch := list(islice(remaining, self._landscape.batch_size)):
+        while batch := list(islice(remaining, self._objective.batch_size)):
             spots = yield batch
             self._fresh = _best_first([*self._fresh, *spots])
-            if self._landscape.points_per_line:
+            if self._objective.points_per_line:
                 self._tried |= {spot.place.tobytes(): spot for spot in spots}
 
     def _race(self) -> Moves[Spot]:
@@ -149,9 +149,9 @@ class Climber:
         origins = places[np.argsort(losses, kind="stable")[ranks]]
         candidates = self._near(origins, 0.5, 6)
         # The members of a batch explore by differing, so they need less hope than a single point.
-        hope = 2 if self._landscape.batch_size == 1 else 1
+        hope = 2 if self._objective.batch_size == 1 else 1
         order = most_promising(places, losses, candidates, hope)
-        return list(candidates[order[: self._landscape.batch_size]])
+        return list(candidates[order[: self._objective.batch_size]])
 
     def _near(self, origins: Floats, fewest_halvings: float, most_halvings: float) -> Floats:
         """Move each row at random, by about the parameters' ranges halved so many times."""

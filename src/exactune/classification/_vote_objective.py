@@ -9,13 +9,10 @@ import numpy as np
 
 from exactune import _native
 from exactune._errors import listing, refuse_doubt
-from exactune._numbers import Floats, Setting
-from exactune._results import Scorer, UndecidedStudy
-from exactune._solve import Goal, Request, Scored, UndecidedProblem
+from exactune._numbers import Floats
+from exactune._solve import Baselines, Problem, Scorer, cached_by_weights
 from exactune.classification._ballots import DIGITS, Ballots, by_class
-from exactune.classification._definition import ClassifierDefinition
-from exactune.classification._problem import ClassifierProblem
-from exactune.classification._study import PooledStudy
+from exactune.classification._objective import ClassifierObjective
 from exactune.geometry.internal import Face
 
 # The entries of one block of confusion matrices, or of the predictions behind them.
@@ -24,19 +21,14 @@ _BLOCK = 2_000_000
 _SLACK = 0.001
 
 
-class VoteProblem(ClassifierProblem, UndecidedProblem):
-    """A blend or class weights, ready to be tuned on some rows."""
+class VoteObjective(ClassifierObjective):
+    """The metric of a blend, or of class weights."""
 
     rule: Ballots
 
-    def __init__(self, definition: ClassifierDefinition, request: Request, goal: Goal) -> None:
-        ClassifierProblem.__init__(self, definition, request)
-        UndecidedProblem.__init__(self, self.algorithm, self.request, goal)
-        if goal is Goal.TUNE:
-            self._refuse_odd_scores()
-
-    def _refuse_odd_scores(self) -> None:
-        tables = {n: by_class(n, each, self.truth.classes) for n, each in self.by_model.items()}
+    def refuse_odd_scores(self) -> None:
+        classes = len(self.algorithm.classes)
+        tables = {name: by_class(name, each, classes) for name, each in self.by_model.items()}
         self.refuse_flawless({name: table.argmax(axis=1) for name, table in tables.items()})
         odd = [n for n, each in tables.items() if each.min() < -_SLACK or each.max() > 1 + _SLACK]
         if 0 < len(odd) < len(tables):
@@ -56,7 +48,7 @@ class VoteProblem(ClassifierProblem, UndecidedProblem):
                 "apply a softmax first",
                 as_given=self.as_given,
             )
-        labels, count = self.truth.labels, self.truth.classes
+        labels, count = self.labels, len(self.algorithm.classes)
         own = np.arange(len(labels)), labels
         lost = np.bincount(labels, (table[own] > 0) & (self.rule.whole[own] == 0), count)
         for place in np.flatnonzero(2 * lost > np.bincount(labels, minlength=count))[:1]:
@@ -67,20 +59,19 @@ class VoteProblem(ClassifierProblem, UndecidedProblem):
                 as_given=self.as_given,
             )
 
-    def undecided(self) -> _native.Vote:
-        truth, rows = self.truth, self.truth.counted
+    @cached_by_weights
+    def undecided(self, problem: Problem) -> _native.Vote:
+        truth = self.truth(problem)
+        rows = truth.counted
         return _native.Vote(truth.native, truth.native_rows(rows), self.rule.whole[rows])
 
-    def ideal(self) -> Fraction:
-        return self.truth.ideal_score
-
-    def may_differ_on(self, face: Face) -> bool:
+    def may_differ_on(self, problem: Problem, face: Face) -> bool:
         """Say whether two classes tie all along the face in some row, where they might win.
 
         Floats do for that, since a sum within one unit of another counts as a tie.
         """
         corners = [self._sums_at(tuple(corner.values())) for corner in face.corners]
-        for first, second in combinations(range(self.truth.classes), 2):
+        for first, second in combinations(range(len(self.algorithm.classes)), 2):
             rows = np.flatnonzero(np.abs(corners[0][first] - corners[0][second]) <= 1)
             for sums in corners[1:]:
                 rows = rows[np.abs(sums[first, rows] - sums[second, rows]) <= 1]
@@ -101,23 +92,17 @@ class VoteProblem(ClassifierProblem, UndecidedProblem):
 
         return cache(sums)
 
-    def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
-        return dict(self.algorithm.plain_weights(self.space.names))
+    def baselines(self, problem: Problem) -> Baselines:
+        return dict(self.algorithm.plain_weights(problem.space.names))
 
-
-class VoteStudy(PooledStudy, UndecidedStudy):
-    """Resamples and draws a tuned blend or tuned class weights."""
-
-    problem: VoteProblem
-
-    def scorer(self, points: Floats) -> Scorer:
+    def scorer(self, problem: Problem, points: Floats) -> Scorer:
         # SciPy is slow to load.
         from scipy.sparse import csr_array
 
-        truth, classes = self.problem.truth, self.problem.truth.classes
-        predicted = np.empty((len(points), len(self.weights)), dtype=np.uint8)
-        for row, weights in zip(predicted, self.settings_at(points), strict=True):
-            row[:] = self.problem.rule.predict_in_floats(weights)
+        truth, classes = self.truth(problem), len(self.algorithm.classes)
+        predicted = np.empty((len(points), self.size), dtype=np.uint8)
+        for row, weights in zip(predicted, problem.frame.settings(points), strict=True):
+            row[:] = self.rule.predict_in_floats(weights)
         # Most rows have one class at all points, and are counted once.
         varies = (predicted != predicted[0]).any(axis=0)
         steady_cells = (truth.labels * classes + predicted[0])[~varies]

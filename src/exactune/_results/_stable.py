@@ -1,0 +1,108 @@
+"""The stable setting of a stepwise score: a consensus of the optima of a Bayesian bootstrap."""
+
+import math
+from fractions import Fraction
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from exactune._numbers import Floats, Setting
+from exactune._results._resampler import Mask, Resampler
+from exactune._solve import Problem, Scorer
+from exactune.geometry.internal import contains, short_decimals
+
+_DRAWS = 100
+# A sample is drawn closer to the optimum until this share of its points is good.
+_TELLING_SHARE = 0.003
+_MOST_ZOOMS = 15
+# In standard deviations of the optima: the width of the fit, and how far its minimum may lie.
+_FIT_WIDTH = 3
+_REACH = 2
+_LEAST_SPREAD = 0.01
+
+
+def sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+    """Return a consensus of the draws' optima, each taken on a fine sample of the space.
+
+    There is none where the objective cannot score so many points in time.
+    """
+    problem = resampler.problem
+    if not (problem.frame.has_a_polytope and problem.objective.has_scorer(problem)):
+        return None
+    sign, shares = problem.algorithm.sign, resampler.shares(chosen)[None]
+    points, scorer = _telling_sample(resampler, chosen)
+    losses = sign * scorer(resampler.bootstrap(chosen, _DRAWS, seed))
+    plain_losses = sign * scorer(shares)[0]
+    average = _consensus(points, losses, plain_losses)
+
+    # Between two distant optima, or beyond a cliff, the average can be poor.
+    accepted = plain_losses[losses.argmin(axis=1)].max()
+    accepted += 1e-12 * abs(accepted)
+    good = np.flatnonzero(plain_losses <= accepted)
+    distances = np.abs((points[good] - average) / np.ptp(points, axis=0)).sum(axis=1)
+    for point in (average, *points[good[np.argsort(distances)[:20]]]):
+        setting = _typeable(problem, point, np.ptp(points, axis=0).tolist())
+        if _loss_at(problem, setting, shares) <= accepted:
+            return setting
+    return None
+
+
+def _consensus(points: Floats, losses: Floats, mean_losses: Floats) -> Floats:
+    """Return one point near all the optima. `losses` goes by reweighting, and then by point.
+
+    The average of the optima never reaches the edge of the space, where the truth often lies. The
+    minimum of a quadratic fit around it does, but is noisier. Their midpoint is the safest.
+    """
+    tied = np.isclose(losses, losses.min(axis=1, keepdims=True), rtol=1e-12, atol=0)
+    optima = tied @ points / tied.sum(axis=1, keepdims=True)
+    average: Floats = optima.mean(axis=0)
+    if not len(average):
+        return average
+    widths = np.ptp(points, axis=0)
+    spread = np.cov((optima / widths).T) + _LEAST_SPREAD**2 * np.eye(len(widths))
+    offsets = (points - average) / widths @ np.linalg.cholesky(np.linalg.inv(spread))
+    distances = np.linalg.norm(offsets, axis=1)
+
+    factors = combinations_with_replacement([np.ones(len(points)), *offsets.T], 2)
+    terms = np.column_stack([a * b for a, b in factors])
+    roots = np.exp(-((distances / _FIT_WIDTH) ** 2) / 4)
+    fitted = terms @ np.linalg.lstsq(terms * roots[:, None], mean_losses * roots, rcond=None)[0]
+    is_near = distances <= max(_REACH, distances.min())
+    midpoint: Floats = (average + points[np.where(is_near, fitted, np.inf).argmin()]) / 2
+    return midpoint
+
+
+def _loss_at(problem: Problem, setting: Setting, shares: Floats) -> float:
+    point = np.array([problem.frame.point(setting)], dtype=np.float64)
+    return problem.algorithm.sign * float(problem.objective.scorer(problem, point)(shares)[0, 0])
+
+
+def _telling_sample(resampler: Resampler, chosen: Mask) -> tuple[Floats, Scorer]:
+    """Return a sample of the space, drawn closer to the optimum if it missed what is good."""
+    problem, shares = resampler.problem, resampler.shares(chosen)[None]
+    best = resampler.fit(chosen).setting
+    optimum = np.array(problem.frame.point(best), dtype=np.float64)
+    least = _loss_at(problem, best, shares)
+    points, scorer = resampler.sample
+    for _ in range(_MOST_ZOOMS):
+        losses = problem.algorithm.sign * scorer(shares)[0]
+        halfway = (least + np.median(losses)) / 2 + 1e-12 * abs(least)
+        if np.mean(losses <= halfway) >= _TELLING_SHARE:
+            return points, scorer
+        points = optimum + (points - optimum) / 4
+        scorer = problem.objective.scorer(problem, points)
+    return resampler.sample
+
+
+def _typeable(problem: Problem, point: Floats, widths: list[float]) -> Setting:
+    """Return a multiple of the step, or a decimal within about a thousandth of the ranges."""
+    frame, exact = problem.frame, list(map(Fraction, point.tolist()))
+    if problem.domain.steps is not None:
+        lattice = problem.domain.lattice
+        return lattice.setting(lattice.nearest(frame.setting(exact), 1)[0])
+    for extra in range(3, 17):
+        pairs = zip(exact, widths, strict=True)
+        setting = frame.setting([round(x, extra - round(math.log10(width))) for x, width in pairs])
+        if contains(frame.space, setting):
+            return setting
+    return frame.setting(next(short_decimals(frame.polytope)))

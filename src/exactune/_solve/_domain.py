@@ -1,0 +1,85 @@
+"""The settings that a run searches."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Self
+
+from exactune import _native
+from exactune._errors import LimitError
+from exactune._numbers import Setting
+from exactune._solve._request import Goal, Request
+from exactune.geometry.internal import (
+    Frame,
+    Lattice,
+    Space,
+    constraints_of,
+    contains,
+    ranges_of,
+    steps_by_name,
+    weights_of,
+)
+
+# With more free parameters than a proof can have, good settings are still searched up to this many.
+MAX_UNPROVED_PARAMETERS = 16
+# A frame takes the square of its parameters to build, so past this many they are only counted.
+_FAR_TOO_MANY = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """A space of parameters or, under a step, the multiples of the step in that space."""
+
+    space: Space
+    # The step of each parameter that varies, or None for real parameters.
+    steps: Mapping[str, Fraction] | None = None
+    # What is added to the multiples, for the parameters where that is not 0.
+    offsets: Mapping[str, Fraction] = field(default_factory=dict)
+
+    @classmethod
+    def checked(cls, space: Space, request: Request, goal: Goal) -> Self:
+        """Return the domain of a space under the request's step, or refuse too many parameters."""
+        if goal is Goal.SCORE:
+            return cls(space)
+        frame, step = _searchable_frame(space, request, goal), request.step
+        steps = None if step is None else steps_by_name(space, frame.varying, step)
+        return cls(space, steps)._with_frame(frame)
+
+    @cached_property
+    def frame(self) -> Frame:
+        return Frame(self.space)
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        """The multiples of the steps, listed."""
+        assert self.steps is not None, "real parameters cannot be listed"
+        return Lattice(self.frame, self.steps)
+
+    def __contains__(self, setting: Setting) -> bool:
+        steps = self.steps or {}
+        return contains(self.space, setting) and not any(setting[n] % s for n, s in steps.items())
+
+    def segment(self, start: Setting, end: Setting) -> "Domain":
+        """Return the line between two settings. Its one coordinate runs from 0 to 1."""
+        return Domain(self.space)._with_frame(self.frame.segment(start, end))
+
+    def _with_frame(self, frame: Frame) -> Self:
+        vars(self)["frame"] = frame
+        return self
+
+
+def _searchable_frame(space: Space, request: Request, goal: Goal) -> Frame:
+    free = sum(low < high for low, high in ranges_of(space).values())
+    free -= bool(weights_of(space)) + len(constraints_of(space))
+    if free <= _FAR_TOO_MANY:
+        frame = Frame(space)
+        free, has_an_end = len(frame.free), request.runner.time_limit is not None
+        may_go_unproved = goal is Goal.TUNE and has_an_end and free <= MAX_UNPROVED_PARAMETERS
+        if frame.has_a_polytope or may_go_unproved:
+            return frame
+    raise LimitError(
+        f"{free:,} free parameters are more than the limit of "
+        f"{_native.MAX_DIMENSION} for a proof, or {MAX_UNPROVED_PARAMETERS} for tuning "
+        "under a time limit; tune fewer, or fix some by limits with equal ends"
+    )

@@ -1,0 +1,134 @@
+"""Objectives that are searched without maps, by keeping what is undecided in each region."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from exactune import _native
+from exactune._checks import Check
+from exactune._errors import LimitError
+from exactune._numbers import Setting, as_float, as_integer_rows
+from exactune._solve._branch_and_bound import BranchAndBound
+from exactune._solve._domain import Domain
+from exactune._solve._problem import Objective, Problem, Tiling
+from exactune._solve._request import Goal, Request
+from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
+from exactune.geometry.internal import Space, empty_map, narrowed
+
+MAX_MULTIPLES = 200_000
+_BATCH = 128
+# Each fold is a search of its own, and those grow steeply with the parameters.
+_MOST_QUICK_PARAMETERS = 3
+
+
+def undecided_domain(space: Space, request: Request, goal: Goal) -> Domain:
+    """Return the part of a space that the user asks for, or refuse it as too large to search."""
+    domain = Domain.checked(narrowed(space, request.limits, request.where), request, goal)
+    is_listed = domain.steps is not None and domain.frame.has_a_polytope
+    if is_listed and len(domain.lattice) > MAX_MULTIPLES:
+        raise LimitError(
+            f"the step needs {len(domain.lattice):,} plain runs, and the limit is "
+            f"{MAX_MULTIPLES:,}; take a larger step, narrow the limits, or leave the step out"
+        )
+    return domain
+
+
+class UndecidedObjective(Objective):
+    """A stepwise score whose native bound keeps only the comparisons that a region leaves open."""
+
+    @abstractmethod
+    def undecided(self, problem: Problem) -> "_native._Undecided":
+        """Return the native bound under the problem's weights. It maximises minus the loss."""
+
+    def variables(self, problem: Problem) -> list[list[int]]:
+        """Return what the native bound's forms are linear in: by default, the parameters."""
+        return as_integer_rows(list(problem.frame.forms.values()))
+
+    def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
+        """Return the plain run's score at each setting. Several threads may call this at once."""
+        found = []
+        for setting in settings:
+            check()
+            found.append(self.score(problem, setting))
+        return found
+
+    def solver(self, problem: Problem, start: Scored | None) -> Solver:
+        if not problem.frame.has_a_polytope:
+            return DirectSolver(self.ideal(problem), None)
+        if problem.domain.steps is not None:
+            return GridSearch(self, problem)
+        return self._branch_and_bound(problem)
+
+    def best_between(
+        self, problem: Problem, start: Setting, end: Setting
+    ) -> tuple[Fraction, float] | None:
+        # On a multiple of a step, a tie may decide the score, and the search does not know of ties.
+        if problem.domain.steps:
+            return None
+        return self._branch_and_bound(problem.between(start, end)).best_on_segment()
+
+    def tiling(self, problem: Problem) -> Tiling:
+        frame, cells = problem.frame, empty_map(problem.frame, collapse=False)
+        merits = self.undecided(problem).fill_map(
+            cells, self.variables(problem), problem.runner.check
+        )
+        return Tiling(frame, cells, lambda leaf: problem.loss(-merits[cells.cost(leaf)]))
+
+    def is_quick_to_resample(self, problem: Problem) -> bool:
+        return len(problem.frame.free) <= _MOST_QUICK_PARAMETERS
+
+    def has_scorer(self, problem: Problem) -> bool:
+        return True
+
+    def _branch_and_bound(self, problem: Problem) -> BranchAndBound:
+        frame = problem.frame
+        return BranchAndBound(
+            problem,
+            lambda gap: self.undecided(problem).search(
+                frame.polytope, self.variables(problem), gap
+            ),
+        )
+
+
+class GridSearch(Solver):
+    """A solver that runs each multiple of the step, since a tie may decide its score."""
+
+    def __init__(self, objective: UndecidedObjective, problem: Problem) -> None:
+        self._objective, self._problem, self._lattice = objective, problem, problem.domain.lattice
+        self._ideal, self._done = objective.ideal(problem), 0
+        # The best score so far, and the multiples that have it.
+        self._score: Fraction | None = None
+        self._best: list[int] = []
+
+    def run(self) -> None:
+        problem, rows = self._problem, range(len(self._lattice))
+        batches = [rows[start : start + _BATCH] for start in rows[::_BATCH]]
+
+        def score(batch: range, check: Check) -> list[Fraction]:
+            check()
+            return self._objective.scores(problem, list(map(self._lattice.setting, batch)), check)
+
+        def collect(index: int, scores: list[Fraction]) -> None:
+            best = max(scores) if problem.algorithm.is_maximised else min(scores)
+            if self._score is None or problem.loss(best - self._score) < 0:
+                self._score, self._best = best, []
+            if best == self._score:
+                pairs = zip(batches[index], scores, strict=True)
+                self._best += [row for row, each in pairs if each == best]
+            self._done += len(scores)
+
+        problem.runner.each(score, batches, collect, "Scoring")
+
+    def progress(self) -> Progress:
+        share = min((self._done + _BATCH) / len(self._lattice), 1)
+        return Progress(as_float(self._ideal), share_done=share)
+
+    def solution(self) -> Solution:
+        if self._score is None:
+            return Solution(self._ideal)
+        lattice, score = self._lattice, self._score
+        setting = lattice.setting(lattice.most_central(np.sort(self._best)))
+        bound = score if self._done == len(lattice) else self._ideal
+        return Solution(bound, [setting], (score, score))

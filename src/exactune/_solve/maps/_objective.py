@@ -1,0 +1,306 @@
+"""The objective of a stepwise score, which is proved best by mapping each example."""
+
+import time
+import warnings
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from exactune._checks import never_stop
+from exactune._errors import InputError, LimitError
+from exactune._numbers import Floats, Setting, as_float
+from exactune._solve._domain import Domain
+from exactune._solve._problem import (
+    MAX_DRAWN_SCORES,
+    Baselines,
+    Objective,
+    Problem,
+    Scorer,
+    Tiling,
+    cached_by_weights,
+)
+from exactune._solve._request import Goal, Request, groups_named_by
+from exactune._solve._solver import DirectSolver, Scored, Solver
+from exactune._solve.maps._algorithm import StepwiseAlgorithm
+from exactune._solve.maps._examples import PreparedExamples, WeightedExamples
+from exactune._solve.maps._float_loss import FloatLoss
+from exactune._solve.maps._grid import ExampleGridSearch, Grid
+from exactune._solve.maps._instance import Detail, ExampleMap, Instance
+from exactune._solve.maps._mapper import Mapper
+from exactune._solve.maps._solver import CollectMap, MapSolver, best_listed_cell, search_of_sum
+from exactune._solve.maps._total import MapTotal
+from exactune._solve.paper._walk import walk_sum
+from exactune.geometry.internal import MAX_CELLS, Cells, fixing, mean_of, with_constraints
+
+_MANY_EXAMPLES = 2000
+# Examples times points. Maps are read so quickly that a picture may take this many.
+_MAX_SCORES_FROM_MAPS = 500_000_000
+# A step can be the way around maps that would take for ever, with more free parameters than this.
+_ALWAYS_MAPPABLE_PARAMETERS = 2
+
+
+class MapObjective(Objective):
+    """A score that is constant on each cell of each example's map."""
+
+    algorithm: StepwiseAlgorithm
+
+    def __init__(self, prepared: PreparedExamples, grid: Grid | None) -> None:
+        self.algorithm, self.examples = prepared.algorithm, prepared.examples
+        self.size, self._prepared, self._grid = len(prepared.examples), prepared, grid
+        self.points_per_line = self.algorithm.points_per_line
+        self.batch_size = self.algorithm.batch_size
+        # Set once resampling has found that the examples are too large to map.
+        self._is_unmappable = False
+
+    @classmethod
+    def problem(cls, algorithm: StepwiseAlgorithm, request: Request, goal: Goal) -> Problem:
+        """Check the space and the examples, prepare those, and return the problem of them."""
+        examples = request.listed_examples()
+        algorithm = algorithm.for_examples(examples)
+        domain = Domain.checked(algorithm.searched_space(request), request, goal)
+        is_listed = domain.steps is not None and domain.frame.has_a_polytope
+        grid = Grid(algorithm, domain) if is_listed else None
+        needs_maps = grid.costs.uses_maps if grid else goal is not Goal.SCORE and not domain.steps
+        threads = min(request.runner.threads, len(examples))
+        algorithm.check_examples(examples, threads=threads, mapped=needs_maps)
+        prepared = PreparedExamples(algorithm, examples, request.method, request.runner)
+        problem = Problem.of(cls(prepared, grid), domain, request)
+        return _without_unscored(problem, prepared.instances, goal)
+
+    def own_groups(self) -> Iterable[Hashable]:
+        return groups_named_by(self.examples)
+
+    @cached_by_weights
+    def weighted(self, problem: Problem) -> WeightedExamples:
+        return WeightedExamples(self._prepared, problem.weights.tolist(), problem.runner)
+
+    # The score.
+
+    def score(self, problem: Problem, setting: Setting) -> Fraction:
+        examples = self.weighted(problem)
+        return examples.score_of(examples.costs(setting))
+
+    def statistics(self, problem: Problem, setting: Setting) -> Floats:
+        examples, rows = self.weighted(problem), np.zeros((self.size, 1 + self.algorithm.is_pooled))
+        pairs = zip(examples.instances, examples.costs(setting), strict=True)
+        rows[examples.positions] = [each.statistics(cost * self.unit(each)) for each, cost in pairs]
+        return rows
+
+    def unit(self, instance: Instance) -> Fraction | int:
+        """Return what turns an instance's cost into its own score. A pooled score has no such."""
+        return 1 if self.algorithm.is_pooled else instance.score_per_cost
+
+    def reduce(self, means: Floats) -> Floats:
+        if self.algorithm.is_pooled:
+            return np.asarray(means[..., 0] / np.maximum(means[..., 1], np.finfo(float).tiny))
+        return super().reduce(means)
+
+    def ideal(self, problem: Problem) -> Fraction | float:
+        return self.weighted(problem).ideal
+
+    def baselines(self, problem: Problem) -> Baselines:
+        count = len(self.algorithm.space.names)
+        return {
+            name: setting if len(setting) == count else partial(self._best_with, problem, setting)
+            for name, setting in self.algorithm.baselines().items()
+        }
+
+    def _best_with(self, problem: Problem, fixed: Setting) -> Scored | None:
+        """Tune the parameters that a baseline leaves out."""
+        rest = Domain(with_constraints(fixing(problem.space, fixed), ()))
+        (solver := replace(problem.on(rest), gap=Fraction(0)).solver()).run()
+        return problem.replay(solver.solution())
+
+    def run_seconds(self, problem: Problem) -> float:
+        """With no baseline to go by, every hundredth of many examples is timed."""
+        examples, frame = self.weighted(problem), problem.frame
+        if self._prepared.run_seconds or len(examples.instances) < _MANY_EXAMPLES:
+            return self._prepared.run_seconds
+        # The centre itself is often a tie.
+        setting = frame.setting(mean_of([*frame.corners * 99, frame.corners[0]]))
+        sample, began = range(0, len(examples.instances), 100), time.monotonic()
+        examples.each_of(sample, lambda each, check: each.cost(setting, check))
+        return 100 * (time.monotonic() - began)
+
+    # The proof.
+
+    def solver(self, problem: Problem, start: Scored | None) -> Solver:
+        if not problem.frame.has_a_polytope:
+            return DirectSolver(self.ideal(problem), None)
+        if self._grid and problem.domain.steps is not None:
+            mapper = self.mapper(problem, Detail.CUTS)
+            return ExampleGridSearch(self.weighted(problem), self._grid, mapper)
+        return self.cell_solver(problem)
+
+    def cell_solver(self, problem: Problem) -> Solver:
+        """Return the search for the best open cell."""
+        detail = Detail.COSTS if problem.method == "auto" else Detail.CELLS
+        find_maps = partial(self.find_maps, problem, detail)
+        return MapSolver(problem, self.weighted(problem), find_maps, partial(self.search, problem))
+
+    def search(self, problem: Problem, maps: list[ExampleMap]) -> Solver:
+        """Return the search for the best cell, given each instance's map."""
+        if problem.method == "auto":
+            return search_of_sum(problem, self.weighted(problem), maps)
+        return DirectSolver(
+            self.ideal(problem), lambda: best_listed_cell(problem, self.tiling_of(problem, maps))
+        )
+
+    @property
+    def searches_faces(self) -> bool:
+        return self.algorithm.ties_can_help
+
+    def mapper(self, problem: Problem, detail: Detail) -> Mapper:
+        return Mapper(self.algorithm, problem.runner, problem.frame, detail)
+
+    def find_maps(self, problem: Problem, detail: Detail, collect: CollectMap) -> None:
+        """Pass each instance's index and map to `collect`. Maps of costs are kept for reuse."""
+        key = problem.space if detail is Detail.COSTS else None
+        mapper = self.mapper(problem, detail)
+        self.weighted(problem).each_map(mapper, lambda _, found, __: found, collect, key)
+
+    def kept_maps(self, problem: Problem) -> list[ExampleMap] | None:
+        """Return each instance's map, if all have been found."""
+        examples = self.weighted(problem)
+        kept = examples.kept(problem.space)
+        return list(kept.values()) if len(kept) == len(examples.instances) else None
+
+    def tiling(self, problem: Problem) -> Tiling:
+        instances, maps = self.weighted(problem).instances, dict[int, ExampleMap]()
+        is_overlaid = problem.method == "auto" and len(instances) > 1
+        self.find_maps(problem, Detail.CUTS if is_overlaid else Detail.CELLS, maps.__setitem__)
+        tiling = self.tiling_of(problem, [maps[index] for index in range(len(maps))])
+        if self.size > 1:
+            return tiling
+        return replace(tiling, outcome=partial(instances[0].outcome, check=never_stop))
+
+    def tiling_of(self, problem: Problem, maps: list[ExampleMap]) -> Tiling:
+        examples = self.weighted(problem)
+        total = MapTotal(maps, examples.weights)
+        cells = self.cells_of(problem, total)
+
+        def score(leaf: int) -> Fraction | None:
+            if not examples.instances[0].score_per_cost:
+                return None
+            if len(maps) == 1:
+                return examples.score_of([maps[0].as_cost(cells.cost(leaf))])
+            if total.is_exact and not self.algorithm.is_pooled:
+                return examples.score(Fraction(cells.cost(leaf), total.scale))
+            return examples.score_of(total.costs_on(cells.cell(leaf)))
+
+        return Tiling(problem.frame, cells, score)
+
+    def cells_of(self, problem: Problem, total: MapTotal) -> Cells:
+        """Find every cell of a sum."""
+        parts, check = [each.cells for each in total.maps], problem.runner.check
+        if len(parts) == 1 and problem.method != "walk":
+            return parts[0]
+        if problem.method == "auto":
+            return total.native.overlay(MAX_CELLS, check)
+        return walk_sum(problem.frame, parts, list(map(int, total.factors)), check)
+
+    # The primal heuristic.
+
+    def losses(self, problem: Problem, settings: Sequence[Setting]) -> Sequence[float]:
+        if self.algorithm.is_pooled:
+            return super().losses(problem, settings)
+        return self._float_loss(problem).at(settings, partial(self.rough_costs, problem))
+
+    def rough_costs(
+        self, problem: Problem, indices: Sequence[int], settings: Sequence[Setting]
+    ) -> ArrayLike:
+        """Return a row of costs at the settings for each instance, by its quickest plain run."""
+        return self.weighted(problem).each_of(
+            indices, lambda each, check: list(map(as_float, each.costs(settings, check)))
+        )
+
+    def best_between(
+        self, problem: Problem, start: Setting, end: Setting
+    ) -> tuple[Fraction, float] | None:
+        return None if problem.domain.steps else self._float_loss(problem).best_between(start, end)
+
+    @cached_by_weights
+    def _float_loss(self, problem: Problem) -> FloatLoss:
+        return FloatLoss(self.weighted(problem), problem.domain)
+
+    # Resampling and pictures.
+
+    def is_quick_to_resample(self, problem: Problem) -> bool:
+        frame = problem.frame
+        is_mappable = problem.domain.steps is None or len(frame.free) <= _ALWAYS_MAPPABLE_PARAMETERS
+        return frame.has_a_polytope and is_mappable
+
+    def has_scorer(self, problem: Problem) -> bool:
+        """The scorer reads maps. If a finished search kept none, they are found here, once."""
+        if self.kept_maps(problem):
+            return True
+        is_small = self._grid.costs.is_small if self._grid else problem.frame.has_a_polytope
+        if problem.runner.stop or self._is_unmappable or not is_small:
+            return False
+        runner = problem.runner.renewed()
+        with suppress(LimitError), runner.searching():
+            self.algorithm.check_examples(self.examples, threads=runner.threads, mapped=True)
+            self.find_maps(replace(problem, runner=runner, method="auto"), Detail.COSTS, _ignore)
+        if runner.stop == "interrupted":
+            raise KeyboardInterrupt
+        self._is_unmappable = not self.kept_maps(problem)
+        return not self._is_unmappable
+
+    def scorer(self, problem: Problem, points: Floats) -> Scorer:
+        examples, indices = self.weighted(problem), self.telling_indices(problem)
+        tables = np.empty((1 + self.algorithm.is_pooled, len(indices), len(points)))
+        for row, (index, costs) in enumerate(self.costs_at(problem, indices, points)):
+            tables[:, row] = examples.instances[index].statistics(costs)
+        positions = [examples.positions[index] for index in indices]
+        return lambda shares: self.reduce(np.moveaxis(shares[:, positions] @ tables, 0, -1))
+
+    def telling_indices(self, problem: Problem) -> Sequence[int]:
+        """Return the instances whose statistics can be other than 0."""
+        return range(len(self.weighted(problem).instances))
+
+    def costs_at(
+        self, problem: Problem, indices: Sequence[int], points: Floats
+    ) -> Iterator[tuple[int, Floats]]:
+        """Yield each of these instances' index, and its cost times its `unit` at the points."""
+        instances, maps = self.weighted(problem).instances, self.kept_maps(problem)
+        assert maps, "`has_scorer` has found them"
+        for index in indices:
+            yield index, maps[index].scores_at(points, Fraction(self.unit(instances[index])))
+
+    def surface(self, problem: Problem, settings: Floats) -> Floats | None:
+        count = len(self.telling_indices(problem)) * len(settings)
+        if count > _MAX_SCORES_FROM_MAPS or not self.has_scorer(problem):
+            return None
+        blocks = np.array_split(settings, count // MAX_DRAWN_SCORES + 1)
+        scorers = (self.scorer(problem, problem.frame.points(block)) for block in blocks)
+        return np.concatenate([scorer(problem.shares[None])[0] for scorer in scorers])
+
+    def jumps(self, problem: Problem) -> Floats | None:
+        maps = self.kept_maps(problem) if self.has_scorer(problem) else None
+        if not maps or not all(each.is_stepwise for each in maps):
+            return None
+        cuts = (cut for each in maps for cut in each.tree.outline() if isinstance(cut, list))
+        places = sorted({Fraction(-offset, slope) for offset, slope in cuts})
+        rows = [list(problem.frame.setting([place]).values()) for place in places]
+        return np.array(rows, dtype=np.float64).reshape(len(rows), len(problem.space.names))
+
+
+def _without_unscored(problem: Problem, instances: Sequence[Instance], goal: Goal) -> Problem:
+    """Take the weight off the examples that have nothing to score, such as unlabelled points."""
+    weights = problem.weights * [bool(each.score_per_cost) for each in instances]
+    if not weights.any():
+        if goal is Goal.PARTITION:
+            return problem
+        raise InputError("no example has anything to score; such examples only have a partition")
+    if left_out := np.count_nonzero(problem.weights) - np.count_nonzero(weights):
+        warnings.warn(f"examples left out, with nothing to score: {left_out}", stacklevel=6)
+    return replace(problem, weights=weights)
+
+
+def _ignore(*_: object) -> None:
+    """Stand in for a `collect` where only the kept results matter."""

@@ -1,0 +1,125 @@
+"""The best open cell: map every example, and then search the sum of the maps."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+
+from exactune import _native
+from exactune._checks import never_stop
+from exactune._numbers import as_float
+from exactune._solve._branch_and_bound import BranchAndBound
+from exactune._solve._problem import Problem, Tiling
+from exactune._solve._solver import Progress, Solution, Solver
+from exactune._solve.maps._examples import WeightedExamples
+from exactune._solve.maps._instance import Cost, ExampleMap
+from exactune._solve.maps._total import MapTotal
+
+# Takes an example's index and its map.
+CollectMap: TypeAlias = Callable[[int, ExampleMap], None]
+
+# After a stop, the maps that are finished are searched for this long.
+_OVERTIME_SECONDS = 0.1
+
+
+class ExampleProgress:
+    """The progress of a solver that works through the examples. Those not done count as ideal."""
+
+    def __init__(self, examples: WeightedExamples) -> None:
+        self._examples = examples
+        self._losses = np.array([each.ideal_cost for each in examples.instances], dtype=float)
+        self._losses *= examples.loss_rates
+        self._done: set[int] = set()
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self._done) == len(self._losses)
+
+    def note_done(self, index: int, least_cost: Cost | float) -> None:
+        self._losses[index] = as_float(least_cost) * self._examples.loss_rates[index]
+        self._done.add(index)
+
+    def progress(self) -> Progress:
+        examples = self._examples
+        share = min((len(self._done) + examples.runner.threads) / len(self._losses), 1)
+        with np.errstate(all="ignore"):
+            return Progress(examples.algorithm.sign * float(self._losses.sum()), share_done=share)
+
+    def bound(self, least_total: Cost) -> Fraction | float:
+        """Return the bound on the score, given the least total cost of the examples done."""
+        numbered = enumerate(self._examples.instances)
+        ideals = (0 if index in self._done else each.ideal_cost for index, each in numbered)
+        return self._examples.score_bound(ideals, rest=least_total)
+
+
+class MapSolver(Solver):
+    """Finds all the maps with `find_maps`, and then runs the solver that `search_over` makes."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        examples: WeightedExamples,
+        find_maps: Callable[[CollectMap], None],
+        search_over: Callable[[list[ExampleMap]], Solver],
+    ) -> None:
+        self._problem, self._examples = problem, examples
+        self._find_maps, self._search_over = find_maps, search_over
+        self._mapping = ExampleProgress(examples)
+        self._maps: dict[int, ExampleMap] = {}
+        self._search: Solver | None = None
+
+    def run(self) -> None:
+        def collect(index: int, found: ExampleMap) -> None:
+            self._maps[index] = found
+            self._mapping.note_done(index, found.least)
+
+        self._find_maps(collect)
+        self._search = self._search_over([self._maps[index] for index in range(len(self._maps))])
+        self._search.run()
+
+    def progress(self) -> Progress:
+        return (self._search or self._mapping).progress()
+
+    def solution(self) -> Solution:
+        """Before all examples are mapped, a brief search of those done gives their bound."""
+        if self._search:
+            return self._search.solution()
+        examples, runner = self._examples, self._problem.runner
+        done = sorted(index for index, each in self._maps.items() if each.is_a_tree)
+        costs = [each.ideal_cost for each in examples.instances]
+        if not done:
+            return Solution(examples.ideal)
+        total = MapTotal([self._maps[i] for i in done], [examples.weights[i] for i in done])
+        search = _native.MapSearch(total.native, 0)
+        search.run(1, never_stop, 0)
+        with runner.overtime(_OVERTIME_SECONDS):
+            search.run(runner.threads, runner.check)
+        merit = max(each for each in (search.incumbent, search.bound) if each is not None)
+        for index in done:
+            costs[index] = 0
+        return Solution(examples.score_bound(costs, rest=-merit / total.scale))
+
+
+def search_of_sum(problem: Problem, examples: WeightedExamples, maps: list[ExampleMap]) -> Solver:
+    """Return the branch-and-bound over the weighted sum of all the examples' maps."""
+    total = MapTotal(maps, examples.weights)
+    return BranchAndBound(
+        problem,
+        lambda gap: _native.MapSearch(total.native, gap),
+        score_per_merit=-examples.score_per_cost / total.scale,
+        score_on=None if total.is_exact else lambda cell: examples.score_of(total.costs_on(cell)),
+    )
+
+
+def best_listed_cell(problem: Problem, tiling: Tiling) -> Solution:
+    """Score every cell and take the roomiest of the best, as the paper does."""
+    scores = {}
+    for leaf in tiling.cells.leaves():
+        problem.runner.check()
+        score = tiling.score(leaf)
+        assert isinstance(score, Fraction), "the score is stepwise"
+        scores[leaf] = score
+    best = min(scores.values(), key=problem.loss)
+    cells = (tiling.cells.cell(leaf) for leaf, score in scores.items() if score == best)
+    return Solution.in_cell(tiling.frame, max(cells, key=tiling.frame.share), best, best)

@@ -1,1 +1,0 @@
-"""The proofs for stepwise scores that are refined without maps."""

@@ -1,0 +1,320 @@
+"""The search for cut points, and for the weights of the models that they cut."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from exactune import _native
+from exactune._checks import Check, never_stop
+from exactune._errors import InputError, LimitError, refuse_doubt
+from exactune._numbers import Floats, Setting
+from exactune._solve import (
+    Baselines,
+    DirectSolver,
+    Domain,
+    Goal,
+    Problem,
+    Request,
+    Scored,
+    Solution,
+    Solver,
+    Tiling,
+    cached_by_weights,
+    fill_by_separators,
+    undecided_domain,
+)
+from exactune.classification._best_cuts import Room, best_cuts
+from exactune.classification._definition import EQUAL
+from exactune.classification._objective import ClassifierObjective
+from exactune.classification._values import DIGITS, Scale, Values
+from exactune.geometry.internal import (
+    Form,
+    Range,
+    Space,
+    as_constraint,
+    by_name,
+    checked_range,
+    constraints_of,
+    empty_map,
+    narrowed,
+    ranges_of,
+    steps_by_name,
+    with_constraints,
+    with_ranges,
+)
+
+ROUNDING = "rounding"
+# Rounding keeps fewer than three digits of a score below so many of its units.
+_COARSE = 1000
+# So small a share of such scores is taken to be near 0 by chance.
+_FEW = 0.01
+_MOST_QUICK_ROWS = 200_000
+# The entries of one block of confusion matrices.
+_BLOCK = 2_000_000
+
+
+class CutObjective(ClassifierObjective):
+    """The metric of cut points, with or without weights on the models.
+
+    The best cuts for given weights come from a dynamic program, so only the weights are searched.
+    A setting without cuts stands for its weights with their best cuts.
+    """
+
+    rule: Scale
+    # The native search of the weights has been shown to cover their faces.
+    searches_faces = False
+
+    def cut_problem(self, request: Request, goal: Goal) -> Problem:
+        """Find the ranges of the cuts and the domain of the weights, and check both."""
+        space, names, cuts = self._searched_space(request), self.rule.names, self.rule.cuts
+        ranges, steps = ranges_of(space), None
+        if request.step is not None:
+            varying = [name for name, (low, high) in ranges.items() if low < high]
+            steps = steps_by_name(space, varying, request.step)
+        sizes = {size for name, size in (steps or {}).items() if name in cuts}
+        if len(sizes) > 1:
+            raise InputError("the cuts have different steps; give them all the same one")
+        self.room = Room.within([ranges[name] for name in cuts], next(iter(sizes), None))
+        problem = self.problem(Domain(space, steps), request)
+
+        own = constraints_of(self.algorithm.space)
+        constraints = [form for form in constraints_of(space) if form not in own]
+        if goal is Goal.TUNE and any(any(form[1 + len(names) :]) for form in constraints):
+            raise InputError("where cannot name a cut; narrow the cuts with limits")
+        if goal is Goal.TUNE:
+            weights = Space.simplex(names) if names else Space.box()
+            for_weights = replace(
+                request,
+                limits={name: ranges[name] for name in names},
+                where=[as_constraint(weights, form[: len(names) + 1]) for form in constraints],
+                step={name: size for name, size in (steps or {}).items() if name in names} or None,
+            )
+            self._weights_domain = undecided_domain(weights, for_weights, goal)
+            self._require_searchable(problem)
+        return problem
+
+    def _require_searchable(self, problem: Problem) -> None:
+        if np.abs(self.rule.whole).max(initial=0) > 10**DIGITS:
+            raise LimitError("this family was tuned on far smaller scores; tune a new one on these")
+        least, most = self._all_scores
+        is_narrowed = any(low > least or high <= most for low, high in self.room.ranges)
+        if self._weights_domain.frame.free and is_narrowed and not problem.domain.steps:
+            raise InputError(
+                "limits on the cuts need the models' weights to be fixed, or a step; leave them "
+                "out, or fix the weights by limits with equal ends"
+            )
+        rounded = np.searchsorted(np.array(self._halfway, float), self.rule.table.T, "right")
+        self.refuse_flawless(dict(zip(self.by_model, rounded, strict=True)))
+        if self.rule.names and not self.as_given:
+            self._refuse_lossy_rounding(problem)
+
+    def _refuse_lossy_rounding(self, problem: Problem) -> None:
+        """Refuse scores so small beside the largest that rounding them costs the baselines."""
+        table, unit = self.rule.table, 10.0**-self.rule.decimals
+        is_coarse = (table != 0) & (np.abs(table) < _COARSE * unit)
+        if is_coarse.mean(axis=0).max() < _FEW:
+            return
+
+        def least_loss(scores: Floats) -> Fraction:
+            plain = map(Values, [*scores.T, scores.mean(axis=1)])
+            found = (
+                best_cuts(self.truth(problem), each, self.room, never_stop)[1] for each in plain
+            )
+            return min(self.algorithm.sign * score for score in found)
+
+        rounded = self.rule.whole * unit
+        if least_loss(np.where(is_coarse, table, rounded)) < least_loss(rounded):
+            refuse_doubt(
+                f"the best cuts lie among scores below {_COARSE * unit:.0e}, which a weighted mean "
+                f"with others up to {np.abs(table).max():.2g} cannot keep apart; tune on their "
+                "logarithms or logits",
+                as_given=False,
+            )
+
+    def _searched_space(self, request: Request) -> Space:
+        """Return the space to search.
+
+        A cut ranges a little beyond all scores, or as far as the user's limits say.
+        """
+        space, cuts, step = self.algorithm.space, self.rule.cuts, request.step
+        given = by_name(space.names, request.limits or {}, "limits")
+        ends = [end for name in cuts if name in given for end in checked_range(name, given[name])]
+        low, high = self._all_scores
+        spread = high - low or abs(high) or 1
+        unit = Fraction(10) ** (math.floor(math.log10(spread) if spread > 1e-300 else -300) - 1)
+        if step is not None:
+            named = step if isinstance(step, Mapping) else dict.fromkeys(cuts, step)
+            stepped = [name for name in cuts if name in named]
+            unit = max(steps_by_name(space, stepped, named).values(), default=unit)
+        # Whole multiples of the unit that lie strictly outside the scores.
+        wide = (
+            min([(math.ceil(low / unit) - 1) * unit, *ends]),
+            max([(high // unit + 1) * unit, *ends]),
+        )
+        space = narrowed(
+            with_ranges(space, dict.fromkeys(cuts, wide)), request.limits, request.where
+        )
+        # A loaded result hands back the order of the cuts as constraints.
+        return with_constraints(space, dict.fromkeys(constraints_of(space)))
+
+    @property
+    def _all_scores(self) -> Range:
+        if self.rule.names:
+            low, high = int(self.rule.whole.min()), int(self.rule.whole.max())
+            return Fraction(low, 10**self.rule.decimals), Fraction(high, 10**self.rule.decimals)
+        values = self.rule.values({})
+        return values.number(int(values.keys.argmin())), values.number(int(values.keys.argmax()))
+
+    @property
+    def _halfway(self) -> list[Fraction]:
+        """The cuts that round to the nearest class. Classes that are text count from 0."""
+        classes, table = self.algorithm.classes, self.rule.table
+        is_a_probability = len(classes) == 2 and table.min() >= 0 and table.max() <= 1
+        if is_a_probability or isinstance(classes[0], str) or classes != sorted(classes):
+            return [Fraction(2 * place + 1, 2) for place in range(len(classes) - 1)]
+        return [(Fraction(str(+a)) + Fraction(str(+b))) / 2 for a, b in pairwise(classes)]  # type: ignore[operator]
+
+    def with_best_cuts(self, problem: Problem, weights: Setting, check: Check) -> Scored:
+        check()
+        cuts, score = best_cuts(self.truth(problem), self.rule.values(weights), self.room, check)
+        own = {name: weights[name] for name in self.rule.names}
+        return Scored(own | dict(zip(self.rule.cuts, cuts, strict=True)), score)
+
+    def score(self, problem: Problem, setting: Setting) -> Fraction:
+        if setting.keys() == set(self.rule.names):
+            return self.with_best_cuts(problem, setting, problem.runner.check).score
+        return super().score(problem, setting)
+
+    def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
+        return [self.with_best_cuts(problem, weights, check).score for weights in settings]
+
+    def baselines(self, problem: Problem) -> Baselines:
+        """Return each model alone and equal weights, with their best cuts, and plain rounding.
+
+        Rounding uses equal weights.
+        """
+        names = self.rule.names
+        plain = self.algorithm.plain_weights(names) if names else {EQUAL: {}}
+        rounding = plain[EQUAL] | dict(zip(self.rule.cuts, self._halfway, strict=True))
+        tuned = {
+            name: partial(self.with_best_cuts, problem, weights, problem.runner.check)
+            for name, weights in plain.items()
+            if len(names) > 1
+        }
+        return {**tuned, ROUNDING: rounding}
+
+    def profile(self, problem: Problem) -> Problem:
+        """The problem of the weights alone. For one model, its space is a point."""
+        return replace(problem, domain=self._weights_domain)
+
+    def completed(self, problem: Problem, setting: Setting) -> Setting:
+        if self.rule.cuts[0] in setting:
+            return setting
+        return self.with_best_cuts(problem, setting, problem.runner.check).setting
+
+    def solver(self, problem: Problem, start: Scored | None) -> Solver:
+        if problem.frame.free:
+            return super().solver(problem, start)
+
+        def cuts_alone() -> Solution:
+            best = self.with_best_cuts(problem, problem.frame.setting(()), problem.runner.check)
+            cuts = zip([best.setting[name] for name in self.rule.cuts], self.room.ranges, strict=True)
+            has_room = self.room.step is None and all(low < x < high for x, (low, high) in cuts)
+            return replace(Solution.at(best), is_inside_a_cell=has_room)
+
+        return DirectSolver(self.ideal(problem), cuts_alone)
+
+    @cached_by_weights
+    def undecided(self, problem: Problem) -> _native.MixedCuts:
+        truth = self.truth(problem)
+        rows = truth.counted
+        return _native.MixedCuts(truth.native, truth.native_rows(rows), self.rule.whole[rows])
+
+    def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
+        """Tell whether the score changes when the cuts rise by a hair, as a row lies on one."""
+        values = self.rule.values(answer.setting)
+        cuts = [answer.setting[name] for name in self.rule.cuts]
+        least = values.least_keys([cut + Fraction(1, 10**400) for cut in cuts])
+        return (
+            self.truth(problem).score(np.searchsorted(least, values.keys, side="right"))
+            != answer.score
+        )
+
+    def tiling(self, problem: Problem) -> Tiling:
+        frame, scores = problem.frame, dict[Fraction, int]()
+        are_weights_fixed = not set(frame.varying) & set(self.rule.names)
+
+        def run(setting: Setting) -> tuple[Iterator[Form], int]:
+            number = scores.setdefault(problem.score(setting), len(scores))
+            return self._separators(problem, setting, only_nearest=are_weights_fixed), number
+
+        cells = empty_map(frame, collapse=False)
+        fill_by_separators(frame, run, cells, problem.runner.check)
+        listed = list(scores)
+        return Tiling(frame, cells, lambda leaf: listed[cells.cost(leaf)])
+
+    def _separators(
+        self, problem: Problem, setting: Setting, *, only_nearest: bool
+    ) -> Iterator[Form]:
+        """Yield forms for each row's distance to the cut below it and to the cut above it."""
+        rule, rows = self.rule, self.truth(problem).counted
+        values, predicted = rule.values(setting), rule.predict(setting)[rows]
+        for cut in range(len(rule.cuts)):
+            for sign, beside in [(-1, rows[predicted == cut]), (1, rows[predicted == cut + 1])]:
+                if only_nearest and len(beside):
+                    beside = beside[[(sign * values.keys[beside]).argmin()]]
+                for row in beside.tolist():
+                    form = [Fraction(0) if rule.names else values.number(row)]
+                    form += [Fraction(each, 10**rule.decimals) for each in rule.whole[row].tolist()]
+                    form += [-Fraction(other == cut) for other in range(len(rule.cuts))]
+                    yield tuple(sign * entry for entry in form)
+
+    def is_quick_to_resample(self, problem: Problem) -> bool:
+        return len(self._weights_domain.frame.free) <= 1 and self.size <= _MOST_QUICK_ROWS
+
+    def has_scorer(self, problem: Problem) -> bool:
+        return False
+
+    def mean_cuts(self, settings: list[Setting]) -> Setting:
+        """Return the mean of each cut over the settings.
+
+        All are rounded alike, to the step or well within their spread, which keeps them in order.
+        """
+        axes = {name: [each[name] for each in settings] for name in self.rule.cuts}
+        spreads = [max(axis) - min(axis) for axis in axes.values()]
+        if not any(spreads):
+            return {name: axis[0] for name, axis in axes.items()}
+        digits = math.floor(math.log10(max(float(min(filter(None, spreads))), 1e-300))) - 1
+        unit = self.room.step or Fraction(10) ** digits
+        means = {name: sum(axis, Fraction(0)) / len(axis) for name, axis in axes.items()}
+        pairs = zip(means.items(), self.room.ranges, strict=True)
+        return {n: min(max(round(x / unit) * unit, low), high) for (n, x), (low, high) in pairs}
+
+    def surface(self, problem: Problem, settings: Floats) -> Floats | None:
+        truth, rule = self.truth(problem), self.rule
+        weights, cuts = np.split(settings, [len(rule.names)], axis=1)
+        if not np.allclose(weights, weights[0], rtol=0, atol=1e-12):
+            return None
+        values = rule.table @ weights[0] if rule.names else rule.table[:, 0]
+        ends = np.pad(np.sort(cuts, axis=1), [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
+        ladders = []
+        for label in range(truth.classes):
+            rows = np.flatnonzero(truth.labels == label)
+            rows = rows[np.argsort(values[rows])]
+            ladders.append((values[rows], np.concatenate([[0], truth.shares[rows].cumsum()])))
+
+        def scores(block: Floats) -> Floats:
+            below = [sums[np.searchsorted(own, block)] for own, sums in ladders]
+            return truth.metric.floats(np.diff(np.stack(below, axis=1), axis=2))
+
+        size = max(_BLOCK // truth.classes**2, 1)
+        return np.concatenate([scores(ends[at : at + size]) for at in range(0, len(ends), size)])
+
+    def jumps(self, problem: Problem) -> Floats | None:
+        rule = self.rule
+        return np.unique(rule.table, axis=0) if not rule.names and len(rule.cuts) == 1 else None

@@ -1,0 +1,226 @@
+"""A clustering's loss on labelled examples: which solver suits it, and how it is resampled."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from exactune import _native
+from exactune._checks import never_stop
+from exactune._numbers import Floats, Setting
+from exactune._solve import (
+    MAX_DRAWN_SCORES,
+    Detail,
+    ExampleMap,
+    Goal,
+    MapObjective,
+    Problem,
+    Request,
+    Solver,
+    StepwiseAlgorithm,
+)
+from exactune.clustering._instance import LinkageInstance
+from exactune.clustering._model import THRESHOLD, Model
+from exactune.clustering._pair_counts import PairCounts
+from exactune.clustering._solvers import CappedSolver, instances_of, search_by_counts
+from exactune.geometry.internal import Face, contains, mean_of, ranges_of, uniform_points
+
+# Parts are small only where the clusters are. This is their greatest mean size for that search.
+_MOST_POINTS_PER_LABEL = 4
+# The search by parts is steered by floats, which must hold each step of a grid and its square.
+_LEAST_FACTOR = Fraction(1, 2**400)
+# Up to these sizes the examples' maps are quick, even where parts stay large and bound little.
+_FEW_PARAMETERS = 3
+_FEW_POINTS = 64
+_HAIR = Fraction(1, 2**64)
+# One tree gives the loss at every threshold, so a sample has few weights and many thresholds.
+_SAMPLED_WEIGHTS = 128
+# Trees times pairs of points. Beyond this, a picture is drawn from a few sampled settings.
+_MAX_DRAWN_PAIRS = 200_000_000
+
+
+def clustering_problem(
+    algorithm: StepwiseAlgorithm, model: Model, request: Request, goal: Goal
+) -> Problem:
+    problem = ClusteringObjective.problem(algorithm, request, goal)
+    assert isinstance(problem.objective, ClusteringObjective)
+    problem.objective.plan(problem, model, request, goal)
+    return problem
+
+
+class ClusteringObjective(MapObjective):
+    """A clustering's loss. Its solvers rule out hopeless thresholds without mapping them."""
+
+    def plan(self, problem: Problem, model: Model, request: Request, goal: Goal) -> None:
+        """Choose the way to search, once for the run and all its faces and folds."""
+        self._model, self._has_natural_top = model, THRESHOLD not in (request.limits or {})
+        # A whole map of one parameter has no more cells than the example has points.
+        self._avoids_whole_maps = (
+            goal is Goal.TUNE and model.has_threshold and len(problem.frame.free) > 1
+        )
+        self._goes_by_parts = (
+            self._avoids_whole_maps
+            and not self._has_quick_maps(problem)
+            and self._has_small_parts(problem)
+        )
+
+    def pair_counts(self, problem: Problem, setting: Setting) -> PairCounts:
+        """Under the pooled loss, add up the examples' pairs, each times its weight."""
+        examples = self.weighted(problem)
+        pairs = zip(instances_of(examples), examples.costs(setting), strict=True)
+        return PairCounts.pooled((each.counts_of(cost) for each, cost in pairs), examples.weights)
+
+    def _instances(self, problem: Problem) -> list[LinkageInstance]:
+        return instances_of(self.weighted(problem))
+
+    # The proof.
+
+    def cell_solver(self, problem: Problem) -> Solver:
+        # A baseline fixes the weights, so its frame has only the threshold.
+        if not self._avoids_whole_maps or len(problem.frame.free) <= 1:
+            return super().cell_solver(problem)
+        by_parts = search_by_counts(problem, self.weighted(problem), self._model, None)
+        if self._goes_by_parts:
+            return by_parts
+        # The search by parts often rules a face out at once.
+        is_worth_a_trial = problem.is_a_part and self._has_small_parts(problem)
+        return CappedSolver(self, problem, by_parts if is_worth_a_trial else None)
+
+    def search(self, problem: Problem, maps: list[ExampleMap]) -> Solver:
+        if self._model.is_pooled and problem.method == "auto":
+            return search_by_counts(problem, self.weighted(problem), self._model, maps)
+        return super().search(problem, maps)
+
+    def _has_quick_maps(self, problem: Problem) -> bool:
+        largest = max(each.size for each in self._instances(problem))
+        return len(problem.frame.free) <= _FEW_PARAMETERS and largest <= _FEW_POINTS
+
+    def _has_small_parts(self, problem: Problem) -> bool:
+        instances = self._instances(problem)
+        used = instances[0].scaling.used_on(problem.frame)
+        linkages = [each.linkage for each in self._model.components if each.name in used]
+        points = sum(each.labelled for each in instances)
+        labels = sum(each.label_count for each in instances)
+        scalings = {each.scaling for each in instances}
+        factors = (factor for each in scalings for factor in each.factors.values())
+        return (
+            (self._model.mixes_metrics or _native.is_reducible(linkages))
+            and points <= _MOST_POINTS_PER_LABEL * labels
+            and all(_LEAST_FACTOR < factor < 1 / _LEAST_FACTOR for factor in factors)
+        )
+
+    def may_differ_on(self, problem: Problem, face: Face) -> bool:
+        return not self._repeats_other_thresholds(problem, face) and self._may_tie_on(problem, face)
+
+    def _repeats_other_thresholds(self, problem: Problem, face: Face) -> bool:
+        """Say whether the face is an end of the thresholds, and clusters as those next to it do.
+
+        A merge at the threshold is made, as it is just above. The natural top exceeds all merges.
+        """
+        if not self._model.has_threshold or len({c[THRESHOLD] for c in face.corners}) > 1:
+            return False
+        space, middle = problem.space, mean_of([tuple(corner.values()) for corner in face.corners])
+        setting = dict(zip(space.names, middle, strict=True))
+        low, top = ranges_of(space)[THRESHOLD]
+        if setting[THRESHOLD] == top:
+            return self._has_natural_top
+        return contains(space, setting | {THRESHOLD: setting[THRESHOLD] + _HAIR * (top - low)})
+
+    def _may_tie_on(self, problem: Problem, face: Face) -> bool:
+        """Say whether a comparison that the maps rest on can be a tie all along the face.
+
+        Where the face's weights and threshold vary freely, all its components must tie for that.
+        """
+        instances, runner = self._instances(problem), problem.runner
+        used = instances[0].scaling.used_on(problem.frame)
+        kept = sum(1 << i for i, name in enumerate(used) if any(c[name] for c in face.corners))
+        varies_freely = face.dimension == kept.bit_count() - 1 + self._model.has_threshold
+        # Only maps that were made here, in the default way, have noted their ties.
+        are_noted = not (runner.cache or runner.is_distributed or self._goes_by_parts)
+        if not (varies_freely and are_noted and problem.method == "auto"):
+            return True
+        ties = (tie for each in instances for tie in each.partial_ties.get(problem.space, ()))
+        return any(tie & kept == kept for tie in ties)
+
+    # The primal heuristic.
+
+    def best_between(
+        self, problem: Problem, start: Setting, end: Setting
+    ) -> tuple[Fraction, float] | None:
+        if problem.domain.steps or not self._model.is_pooled:
+            return super().best_between(problem, start, end)
+        examples, line, maps = self.weighted(problem), problem.between(start, end), None
+        try:
+            if not self._goes_by_parts:
+                maps = examples.each_of(
+                    range(len(examples.instances)),
+                    lambda each, check: each.map(line.frame, Detail.COSTS, check),
+                )
+            return search_by_counts(line, examples, self._model, maps).best_on_segment()
+        except _native.TooManyCellsError:
+            return None
+
+    # Resampling and pictures.
+
+    def _scores_by_plain_runs(self, problem: Problem) -> bool:
+        """Say whether `scorer` runs the algorithm in floats, for want of whole maps."""
+        return (self._avoids_whole_maps or self._model.is_pooled) and not self.kept_maps(problem)
+
+    def is_quick_to_resample(self, problem: Problem) -> bool:
+        if not (self._avoids_whole_maps or self._model.is_pooled):
+            return super().is_quick_to_resample(problem)
+        # A search by parts keeps nothing for the folds, and grows steeply with the parameters.
+        is_slow = self._goes_by_parts and len(problem.frame.free) > _FEW_PARAMETERS
+        return problem.frame.has_a_polytope and not is_slow
+
+    def has_scorer(self, problem: Problem) -> bool:
+        if self._scores_by_plain_runs(problem):
+            return problem.runner.stop is None
+        return super().has_scorer(problem)
+
+    def sample_points(self, problem: Problem) -> Floats:
+        frame, points = problem.frame, super().sample_points(problem)
+        if not self._scores_by_plain_runs(problem) or len(frame.free) < 2:
+            return points
+        if THRESHOLD not in frame.free:
+            return uniform_points(frame.polytope, min(len(points), 4 * _SAMPLED_WEIGHTS))
+        mixes = uniform_points(frame.polytope, _SAMPLED_WEIGHTS)
+        heights = max(len(points) // _SAMPLED_WEIGHTS, 32)
+        low, high = map(float, ranges_of(frame.space)[THRESHOLD])
+        offsets = np.random.default_rng(0).random((len(mixes), 1))
+        points = np.repeat(mixes, heights, axis=0)
+        shares = ((np.arange(heights) + offsets) / heights).ravel()
+        points[:, frame.free.index(THRESHOLD)] = low + shares * (high - low)
+        walls = np.array([[a / max(map(abs, row)) for a in row] for row in frame.inequalities])
+        is_inside = (walls[:, 0] + points @ walls[:, 1:].T > 0).all(axis=1)
+        return np.concatenate([mixes, points[is_inside]])
+
+    def telling_indices(self, problem: Problem) -> Sequence[int]:
+        numbered = enumerate(self._instances(problem))
+        return [index for index, each in numbered if each.labelled > 1 or each.pairs_across]
+
+    def costs_at(
+        self, problem: Problem, indices: Sequence[int], points: Floats
+    ) -> Iterator[tuple[int, Floats]]:
+        if not self._scores_by_plain_runs(problem):
+            yield from super().costs_at(problem, indices, points)
+            return
+        # Neighbours in this order share their tree.
+        settings, instances = problem.frame.settings(points), self._instances(problem)
+        order = np.lexsort(settings.T[::-1])
+        settings = settings[order]
+        for index in indices:
+            each, costs = instances[index], np.zeros(len(points))
+            if each.labelled > 1:
+                costs[order] = each.rough_costs(settings, never_stop)
+            yield index, costs * float(self.unit(each) * 2**each.fraction_bits)
+
+    def surface(self, problem: Problem, settings: Floats) -> Floats | None:
+        if self._scores_by_plain_runs(problem):
+            instances = self._instances(problem)
+            sizes = [instances[index].size for index in self.telling_indices(problem)]
+            trees = len(np.unique(settings[:, : len(self._model.components)], axis=0))
+            pairs = trees * sum(50 + size**2 // 2 for size in sizes)
+            if pairs > _MAX_DRAWN_PAIRS or len(sizes) * len(settings) > MAX_DRAWN_SCORES:
+                return None
+        return super().surface(problem, settings)

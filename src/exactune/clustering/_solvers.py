@@ -1,0 +1,192 @@
+"""The best cell under a threshold or a pooled loss, which a sum of whole maps does not suit."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any, cast
+
+from exactune import _native
+from exactune._numbers import as_float
+from exactune._solve import (
+    BranchAndBound,
+    CollectMap,
+    Detail,
+    ExampleMap,
+    MapObjective,
+    Mapper,
+    MapSolver,
+    Problem,
+    Progress,
+    Solution,
+    Solver,
+    Subject,
+    Use,
+    WeightedExamples,
+)
+from exactune.clustering._instance import LinkageInstance
+from exactune.clustering._model import Model
+from exactune.clustering._scaling import Scaling
+from exactune.geometry.internal import Frame, homogeneous
+
+# A trial of the search by parts may take about as long as the smallest examples' maps.
+_TRIAL_WORK_PER_EXAMPLE = 5_000
+
+
+def instances_of(examples: WeightedExamples) -> list[LinkageInstance]:
+    return cast(list[LinkageInstance], examples.instances)
+
+
+def search_by_counts(
+    problem: Problem, examples: WeightedExamples, model: Model, maps: Sequence[ExampleMap] | None
+) -> BranchAndBound:
+    """Return the search that counts errors, in the examples' maps or else in their pairs of points.
+
+    Without maps it needs a threshold and a reducible mix. It then rules out most of the space from
+    the pairs' distances alone, and maps only small *parts* of the examples on what is left.
+    """
+
+    def new_search(gap: float) -> _native.PartSearch:
+        pools, places = _pools(examples, model)
+        graph = _graph(examples, model, problem.frame, places) if maps is None else None
+        trees = [(each.tree, place) for each, place in zip(maps or [], places, strict=False)]
+        return _native.PartSearch(problem.frame.polytope, pools, graph, trees, gap)
+
+    return BranchAndBound(problem, new_search)
+
+
+def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.Pools, list[int]]:
+    """Return the sets of examples whose errors are added up, and each example's set."""
+    places = []
+    numbers: dict[object, int] = {}
+    # Each has a weight, and its counts of labelled points, true pairs, and those across blocks.
+    pools: list[tuple[int, int, int, int]] = []
+    for position, each in zip(examples.positions, instances_of(examples), strict=True):
+        share = examples.shares[position]
+        # In a mean, the examples that cannot have an error need only one term among them.
+        key = share if model.is_pooled else position if each.labelled > 1 else None
+        places.append(place := numbers.setdefault(key, len(pools)))
+        if place == len(pools):
+            pools.append((share, each.labelled, each.true_pairs, each.pairs_across))
+        elif model.is_pooled:
+            _, points, pairs, across = pools[place]
+            counts = points + each.labelled, pairs + each.true_pairs, across + each.pairs_across
+            pools[place] = share, *counts
+        else:
+            pools[place] = pools[place][0] + share, 1, 0, 0
+    return _native.Pools(model.loss, pools), places
+
+
+def _graph(
+    examples: WeightedExamples, model: Model, frame: Frame, places: list[int]
+) -> _native.PairGraph:
+    blocks = []
+    unscaled = Scaling({component.name: Fraction(1) for component in model.components})
+    used = unscaled.used_on(frame)
+    for each, place in zip(instances_of(examples), places, strict=True):
+        if each.labelled > 1:
+            units = [as_float(each.scaling.factors[name]) for name in used]
+            blocks.append((each.input(used), each.scaling.mix(frame), each.labels, units, place))
+    return _native.PairGraph(blocks, unscaled.mix(frame))
+
+
+class CappedSolver(Solver):
+    """Searches maps that hold the lesser of each example's loss and a cap.
+
+    Their sum is nowhere above the true loss. So its best cell is the true optimum if no example
+    reaches its cap there. Otherwise those examples are mapped again with higher caps.
+    """
+
+    def __init__(
+        self, objective: MapObjective, problem: Problem, trial: BranchAndBound | None = None
+    ) -> None:
+        """`trial` is another search, which gets a little work first and may spare the maps."""
+        self._objective, self._problem, self._trial = objective, problem, trial
+        self._examples = objective.weighted(problem)
+        self._levels = [0] * len(self._examples.instances)
+        self._maps: dict[int, ExampleMap] = {}
+        self._round: Solver = trial or self._new_round()
+        self._earlier_bound: Fraction | float = Fraction(0)
+        self._is_done = False
+
+    def run(self) -> None:
+        if self._trial:
+            self._is_done = self._trial.ends_within(_TRIAL_WORK_PER_EXAMPLE * len(self._levels))
+            self._round = self._trial if self._is_done else self._new_round()
+        cutoff = self._problem.cutoff
+        while not self._is_done:
+            self._round.run()
+            solution = self._round.solution()
+            is_beaten = cutoff is not None and solution.bound >= cutoff
+            capped = [] if is_beaten else self._capped_at(solution)
+            self._is_done = not capped
+            if capped:
+                for index in capped:
+                    self._levels[index] += 1
+                self._earlier_bound, self._round = solution.bound, self._new_round()
+
+    def progress(self) -> Progress:
+        progress = self._round.progress()
+        progress = progress._replace(bound=max(progress.bound, float(self._earlier_bound)))
+        # A round's best cell is no answer until its caps have been checked.
+        is_checked = self._is_done or progress.incumbent != progress.bound
+        return progress if is_checked else Progress(progress.bound)
+
+    def solution(self) -> Solution:
+        solution = self._round.solution()
+        bound = max(solution.bound, self._earlier_bound)
+        if self._is_done or not self._maps or not self._capped_at(self._round.solution()):
+            return replace(solution, bound=bound)
+        return Solution(bound, solution.settings)
+
+    def _new_round(self) -> Solver:
+        search = partial(self._objective.search, self._problem)
+        return MapSolver(self._problem, self._examples, self._find_maps, search)
+
+    def _find_maps(self, collect: CollectMap) -> None:
+        def keep(indices: list[int], place: int, found: ExampleMap) -> None:
+            self._maps[indices[place]] = found
+            collect(indices[place], found)
+
+        for level in sorted(set(self._levels)):
+            indices = [index for index, own in enumerate(self._levels) if own == level]
+            self._examples.only(indices).each_map(
+                _CappedMapper(self._problem, level),
+                lambda _, found, __: found,
+                partial(keep, indices),
+                keep_as=(self._problem.space, level),
+            )
+
+    def _capped_at(self, solution: Solution) -> list[int]:
+        """Return the examples that reach their caps in the solution's cell, if there is one."""
+        if (setting := next(iter(solution.settings), None)) is None:
+            return []
+        frame, capped = self._problem.frame, []
+        point = homogeneous(frame.point(setting))
+        for index, each in enumerate(instances_of(self._examples)):
+            found = self._maps[index]
+            cap = each.capped(self._levels[index]).cap(frame, self._problem.runner.check)
+            cost = found.as_cost(found.tree.cost(found.tree.locate(point)))
+            if cap is not None and cost >= cap * (1 << each.fraction_bits):
+                capped.append(index)
+        return capped
+
+
+class _CappedMapper(Mapper):
+    """Finds the maps that are capped at one level."""
+
+    def __init__(self, problem: Problem, level: int) -> None:
+        # The cache and other machines know a map by the algorithm and the example.
+        algorithm: Any = copy.copy(problem.algorithm)
+        algorithm.cap_level = self._level = level
+        super().__init__(algorithm, problem.runner, problem.frame, Detail.COSTS)
+
+    def each(
+        self, subjects: Sequence[Subject], use: Use[Any], collect: Callable[[int, Any], None]
+    ) -> None:
+        capped = [
+            Subject(position, example, cast(LinkageInstance, instance).capped(self._level))
+            for position, example, instance in subjects
+        ]
+        super().each(capped, use, collect)

@@ -1,0 +1,172 @@
+"""Fusion on prepared queries: its plain run, and what its native search needs."""
+
+import math
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._checks import Check, never_stop
+from exactune._errors import InputError, listing
+from exactune._numbers import Floats, Setting, as_integer_rows, as_integers
+from exactune._solve import (
+    Algorithm,
+    Baselines,
+    Problem,
+    Scorer,
+    UndecidedObjective,
+    cached_by_weights,
+    groups_named_by,
+)
+from exactune.ranking._metric import Metric
+from exactune.ranking._normalizing import Stack, normalized, on_the_grid
+from exactune.ranking._query import Query
+
+EQUAL = "equal"
+# Pools of about this many bytes in all are kept for reuse.
+_KEPT_BYTES = 2**28
+# A weight that is worked out in floats may miss 0 by this much.
+_NEARLY_ZERO = 1e-15
+
+
+class FusionObjective(UndecidedObjective):
+    """A fusion's mean metric on some queries."""
+
+    examples: list[Query]
+
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        queries: list[Query],
+        metric: Metric,
+        normalize: str,
+        rank_constant: float,
+    ) -> None:
+        self.algorithm, self.examples, self.size = algorithm, queries, len(queries)
+        self.metric, self._normalize = metric, normalize
+        self.stack = Stack.of([each._retrieved for each in queries], algorithm.space.names)
+        gains = [metric.gains(each._grades, each._ideal) for each in queries]
+        self.gains = np.concatenate(gains)[self.stack.is_kept]
+        self._table = normalized(self.stack, normalize, rank_constant)
+        self._pool_of = lru_cache(2 + _KEPT_BYTES // (self._table.nbytes + 1))(self._new_pool)
+        self._divisors = [metric.divisor(each._ideal) for each in queries]
+
+    def own_groups(self) -> list[Hashable]:
+        return groups_named_by(self.examples)
+
+    def score(self, problem: Problem, setting: Setting) -> Fraction:
+        return self._mean(problem, self._totals(setting))
+
+    def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
+        return [self._mean(problem, self._totals(setting, check)) for setting in settings]
+
+    def statistics(self, problem: Problem, setting: Setting) -> Floats:
+        pairs = zip(self._totals(setting), self._divisors, strict=True)
+        return np.array([[total / divisor] for total, divisor in pairs])
+
+    def score_of_order(
+        self, problem: Problem, merits: NDArray[np.int64], most: int | None = None
+    ) -> Fraction:
+        """Return the score if the stack's rows are ranked by these numbers, and cut at `most`."""
+        pool = self._pool(self.stack, merits[:, None], self.gains, most)
+        return self._mean(problem, pool.totals([1], never_stop))
+
+    @cached_by_weights
+    def ideal(self, problem: Problem) -> Fraction:
+        """The score if each query's retrieved documents were in the order of their grades."""
+        return self.score_of_order(problem, self.gains)
+
+    def baselines(self, problem: Problem) -> Baselines:
+        names = problem.space.names
+        found: Baselines = {
+            f"{name} alone" if name in (EQUAL, "baseline") else name: {
+                other: Fraction(other == name) for other in names
+            }
+            for name in names
+        }
+        return found | {EQUAL: dict.fromkeys(names, Fraction(1, len(names)))}
+
+    def undecided(self, problem: Problem) -> _native.OpenRanks:
+        """A face may have fewer runs, and so fewer documents."""
+        pool = self._pool_of(_used_runs(problem))
+        return _native.OpenRanks(pool, problem.weights.tolist(), self._divisors)
+
+    def variables(self, problem: Problem) -> list[list[int]]:
+        return as_integer_rows(list(compress(problem.frame.forms.values(), _used_runs(problem))))
+
+    def scorer(self, problem: Problem, points: Floats) -> Scorer:
+        weights, table = problem.frame.settings(points), np.empty((self.size, len(points)))
+        are_used, is_left = np.abs(weights) > _NEARLY_ZERO, np.ones(len(points), dtype=bool)
+        # The points that use the same runs share a pool.
+        while is_left.any():
+            runs = are_used[is_left.argmax()]
+            is_alike = (are_used == runs).all(axis=1)
+            own = np.ascontiguousarray(weights[np.ix_(is_alike, runs)])
+            totals = self._pool_of(tuple(runs.tolist())).rough_totals(own, never_stop)
+            table[:, is_alike] = np.frombuffer(totals).reshape(len(table), len(own))
+            is_left &= ~is_alike
+        rates = np.array([self.metric.discounts[0] / divisor for divisor in self._divisors])
+        return lambda shares: (shares * rates) @ table
+
+    def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
+        """Return each query's metric times its divisor."""
+        weights = as_integers([setting[name] for name in self.algorithm.space.names])
+        pool = self._pool_of(tuple(map(bool, weights)))
+        return pool.totals(list(filter(None, weights)), check)
+
+    def _new_pool(self, are_used: tuple[bool, ...]) -> _native.Pool:
+        """Return the documents that some of the runs bring, with their scores in those runs."""
+        stack = Stack.without_missing(self._table[:, are_used], self.stack.starts)
+        return self._pool(stack, on_the_grid(stack, self._normalize)[0], self.gains[stack.is_kept])
+
+    def _pool(
+        self,
+        stack: Stack,
+        scores: NDArray[np.int64],
+        gains: NDArray[np.int64],
+        most: int | None = None,
+    ) -> _native.Pool:
+        discounts = self.metric.discounts[: max(np.diff(stack.starts).max(), 1)][:most]
+        scores = np.ascontiguousarray(scores)
+        return _native.Pool(scores, gains, stack.starts, self.metric.counting, discounts)
+
+    def _mean(self, problem: Problem, totals: list[int]) -> Fraction:
+        multiple, factors = self._common_divisor
+        sums = dict.fromkeys(factors, 0)
+        weights = problem.weights.tolist()
+        for weight, total, divisor in zip(weights, totals, self._divisors, strict=True):
+            sums[divisor] += weight * total
+        numerator = sum(sums[divisor] * factor for divisor, factor in factors.items())
+        return Fraction(numerator, multiple * sum(weights))
+
+    @cached_property
+    def _common_divisor(self) -> tuple[int, dict[int, int]]:
+        """A multiple of all divisors, and how often each goes into it."""
+        multiple = math.lcm(*(distinct := set(self._divisors)))
+        return multiple, {divisor: multiple // divisor for divisor in distinct}
+
+
+def _used_runs(problem: Problem) -> tuple[bool, ...]:
+    """Say for each run whether it has any weight in the problem's space."""
+    return tuple(map(any, problem.frame.forms.values()))
+
+
+def checked_queries(examples: Sequence[object], names: Sequence[str]) -> list[Query]:
+    queries = []
+    for index, example in enumerate(examples):
+        if not isinstance(example, Query):
+            raise InputError(
+                f"example {index} is of type {type(example).__name__}, not a Query; "
+                "read_runs makes them from runs and judgments"
+            )
+        queries.append(example)
+    known = dict.fromkeys(name for query in queries for name in query._retrieved.runs)
+    if missing := [name for name in names if name not in known]:
+        raise InputError(
+            f"no query has the run {listing(missing)}; they have {listing(known) or 'none'}"
+        )
+    return queries
