@@ -14,7 +14,7 @@ import optuna
 import exactune as et
 from benchmarks import alignment, clustering
 from benchmarks.measure import Table
-from exactune._results._map_study import MapStudy
+from exactune._results import Resampler
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 from exactune.clustering._digits import split_examples
@@ -29,13 +29,13 @@ class Pool(NamedTuple):
     """Every example is mapped once. `draw` gives the training and the held-out ones, as masks."""
 
     name: str
-    study: MapStudy
+    resampler: Resampler
     draw: Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray]]
     suggest: Callable[[optuna.trial.BaseTrial], dict[str, Fraction]]
 
 
-def _mapped(family: Any, examples: list[Any]) -> MapStudy:
-    return et.tune(family, examples, progress=False)._record.study
+def _mapped(family: Any, examples: list[Any]) -> Resampler:
+    return et.tune(family, examples, progress=False)._record.resampler
 
 
 def _digits(components: list[str]) -> Pool:
@@ -44,24 +44,24 @@ def _digits(components: list[str]) -> Pool:
     def draw(size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         return np.isin(np.arange(600), rng.choice(300, size, replace=False)), np.arange(600) >= 300
 
-    study = _mapped(Linkage(components), first + second)
+    resampler = _mapped(Linkage(components), first + second)
     return Pool(
         f"digits: {', '.join(components)}",
-        study,
+        resampler,
         draw,
         partial(clustering.on_simplex, names=components),
     )
 
 
 def _proteins() -> Pool:
-    study = _mapped(Aligner("BLOSUM62"), alignment.protein_pairs())
+    resampler = _mapped(Aligner("BLOSUM62"), alignment.protein_pairs())
 
     def draw(size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        held_out = np.isin(study.groups, rng.choice(30, 15, replace=False))
+        held_out = np.isin(resampler.groups, rng.choice(30, 15, replace=False))
         chosen = rng.choice(np.flatnonzero(~held_out), size, replace=False)
         return np.isin(np.arange(len(held_out)), chosen), held_out
 
-    return Pool("proteins", study, draw, alignment.gap_costs)
+    return Pool("proteins", resampler, draw, alignment.gap_costs)
 
 
 def _pools() -> Iterator[Pool]:
@@ -73,24 +73,29 @@ def _pools() -> Iterator[Pool]:
 
 def _held_out_scores(pool: Pool, size: int, seed: int) -> list[float]:
     """The best possible, then those of the stable setting, the optimum and Optuna."""
-    study = pool.study
+    resampler = pool.resampler
+    problem, objective = resampler.problem, resampler.problem.objective
     training, held_out = pool.draw(size, np.random.default_rng([size, seed]))
 
     def mean(setting: dict[str, Fraction], chosen: np.ndarray) -> float:
         """Read from the maps, which is quicker than a plain run."""
-        point = np.array([study.problem.frame.point(setting)], dtype=float)
-        maps, instances = study.problem.kept_maps, study.problem.examples.instances
+        point = np.array([resampler.problem.frame.point(setting)], dtype=float)
+        maps, instances = objective.kept_maps(problem), objective.weighted(problem).instances
         rows = np.flatnonzero(chosen).tolist()
         return float(np.mean([maps[i].scores_at(point, instances[i].score_per_cost) for i in rows]))
 
-    direction = "maximize" if study.problem.algorithm.is_maximised else "minimize"
+    direction = "maximize" if resampler.problem.algorithm.is_maximised else "minimize"
     guesses = optuna.create_study(
         direction=direction, sampler=optuna.samplers.TPESampler(seed=seed)
     )
     guesses.optimize(lambda trial: mean(pool.suggest(trial), training), TRIALS)
-    optimum = study.fit(training).setting
-    settings = [study.stable(training, 0) or optimum, optimum, pool.suggest(guesses.best_trial)]
-    best = study.fit(held_out).setting
+    optimum = resampler.fit(training).setting
+    settings = [
+        problem.algorithm.stable_setting(resampler, training, 0) or optimum,
+        optimum,
+        pool.suggest(guesses.best_trial),
+    ]
+    best = resampler.fit(held_out).setting
     return [mean(setting, held_out) for setting in (best, *settings)]
 
 

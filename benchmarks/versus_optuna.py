@@ -59,7 +59,8 @@ def _best_trial(
 def fastest_plain_run(family: Family, examples: Sequence[Any]) -> Callable[[Any], float]:
     """Return the score as a function of the setting, on examples that are prepared once."""
     request = Request(examples, None, Runner(n_jobs=1, progress=False))
-    prepared = definition_of(family).prepare(request, Goal.SCORE).examples
+    problem = definition_of(family).prepare(request, Goal.SCORE)
+    prepared = problem.objective.weighted(problem)
 
     def score(setting: dict[str, Fraction]) -> float:
         costs = (each.costs([setting], never_stop)[0] for each in prepared.instances)

@@ -8,8 +8,8 @@ from samples import random_examples, seeded
 from exactune._runtime import Runner
 from exactune._runtime._budget import StopError
 from exactune._solve import _course
-from exactune._solve.anytime._improver import Improver
-from exactune._solve.anytime._turns import Turns
+from exactune._solve.heuristic._heuristic import PrimalHeuristic
+from exactune._solve.heuristic._time_sharing import TimeSharing
 from exactune.clustering import Linkage
 
 # Its maps take hours, so a test that ends has stopped them.
@@ -53,20 +53,20 @@ def stopping_points(monkeypatch, run, most=8):
 
 
 def improving_for(monkeypatch, steps):
-    """Stop the proof at once, and give the improver so many steps, however long they take."""
-    step, taken = Improver.step, itertools.count()
+    """Stop the proof at once, and give the heuristic so many steps, however long they take."""
+    step, taken = PrimalHeuristic.step, itertools.count()
 
-    def counted(improver):
+    def counted(heuristic):
         if next(taken) >= steps:
             raise StopError
-        return step(improver)
+        return step(heuristic)
 
     stop_after(monkeypatch, 0)
-    monkeypatch.setattr(Improver, "step", counted)
-    monkeypatch.setattr(_course, "_LEAST_IMPROVING", math.inf)
+    monkeypatch.setattr(PrimalHeuristic, "step", counted)
+    monkeypatch.setattr(_course, "_LEAST_HEURISTIC_SECONDS", math.inf)
 
 
 def without_guesses(monkeypatch):
     """A stopped run then often misses the optimum, so that a false bound shows."""
-    monkeypatch.setattr(Turns, "take", lambda _: None)
-    monkeypatch.setattr(_course, "_LEAST_IMPROVING", 0)
+    monkeypatch.setattr(TimeSharing, "take_turn", lambda _: None)
+    monkeypatch.setattr(_course, "_LEAST_HEURISTIC_SECONDS", 0)

@@ -21,6 +21,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import exactune as et
 from exactune._results import record_of
+from exactune._results._pictures import _Surface
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions, TunedClassifier
 from exactune.geometry.internal import Frame
 
@@ -82,7 +83,7 @@ def test_pictures_show_the_plain_runs_scores():
         settings = [result.params, *(each.params for each in result.baselines.values())]
         rows = np.array([list(each.values()) for each in settings])
         expected = [result.score, *(each.score for each in result.baselines.values())]
-        assert record_of(result).get_resampler().surface(rows) == pytest.approx(expected)
+        assert _Surface(record_of(result).get_resampler().problem)(rows) == pytest.approx(expected)
     assert result.plot().axes[0].get_ylabel() == "macro-F1"
 
 
@@ -357,7 +358,7 @@ def test_ctrl_c_while_the_best_cell_is_worked_out_keeps_its_score(monkeypatch):
 
     family, scores, labels = cases()["mixed"]
     whole = et.tune(family, rows := Predictions(scores, labels))
-    monkeypatch.setattr("exactune._solve.undecided._proofs.claim_inside", interrupt)
+    monkeypatch.setattr("exactune._solve.Solution.in_cell", interrupt)
     stopped = et.tune(family, rows)
     assert (stopped.status, stopped.score) == ("interrupted", whole.score)
     assert stopped.score > max(each.score for each in whole.baselines.values())

@@ -12,7 +12,7 @@ import pytest
 
 import exactune as et
 from exactune import _api
-from exactune._results._map_study import MapStudy
+from exactune._results import Definition, Resampler
 from exactune.alignment import internal as alignment
 from exactune.cli import _delivery, _main, _pricing
 from exactune.cli._outputs import OutputFile, OutputFolder
@@ -185,8 +185,8 @@ LATER_STEPS = [
     (TARIFF, Trade, "profit"),
     (TARIFF, _pricing, "_safest"),
     (f"{PROTEINS} --no-validate", alignment, "export_to"),
-    (LEAVES, MapStudy, "stable"),
-    (f"{LEAVES} --no-validate", MapStudy, "stable"),
+    (LEAVES, Definition, "stable_setting"),
+    (f"{LEAVES} --no-validate", Definition, "stable_setting"),
 ]
 
 
@@ -210,7 +210,7 @@ def test_an_extra_past_a_limit_is_left_out_with_a_note(run, monkeypatch, line, o
 
 @pytest.mark.parametrize("choices", ["", "--mix single,complete --mix ward,single"])
 def test_ctrl_c_during_the_held_out_scores_keeps_the_answer(run, monkeypatch, choices):
-    monkeypatch.setattr(MapStudy, "fit", raising(KeyboardInterrupt))
+    monkeypatch.setattr(Resampler, "fit", raising(KeyboardInterrupt))
     done = run(f"{LEAVES} {choices} --save r.json")
     assert done.returncode == 130
     assert "Proved optimal" in done.stdout

@@ -75,7 +75,7 @@ def test_it_counts_the_true_pairs_that_no_block_holds(command, answer):
 
 
 def test_no_validate_finds_no_stable_setting(answer, monkeypatch):
-    monkeypatch.setattr("exactune.clustering._study.ClusteringStudy.stable", None)
+    monkeypatch.setattr("exactune._results.Definition.stable_setting", None)
     assert answer("pairs.csv", *FLAGS, *ENTITIES)["precision"] > 0.5
 
 

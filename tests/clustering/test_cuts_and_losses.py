@@ -148,8 +148,8 @@ def test_a_cell_that_rounding_ranks_second_can_win():
             cost_map.finish(node, int(Fraction(loss) * 64))
     search = _native.MapSearch(_native.MapSum([(each, 1, 6) for each in maps]), 0, 10**6)
     search.run(1, lambda: None)
-    cell, cost = search.best
-    assert (cost, search.bound, Fraction(*cell.volume())) == (64, None, Fraction(3, 2))
+    cell = search.cell(lambda: None)
+    assert (search.incumbent, search.bound, Fraction(*cell.volume())) == (-64, None, Fraction(3, 2))
 
 
 def test_a_step_and_the_baselines_under_a_threshold():

@@ -42,13 +42,13 @@ def assert_as_good_as_any_cell(family, examples, **options):
     best = min(cell.score for cell in et.partition(family, examples, **options))
     assert result.status == "optimal"
     assert result.score == best or (result.on_boundary and result.score < best)
-    return record_of(result).get_resampler().problem
+    return record_of(result).get_resampler().problem.objective
 
 
 @pytest.fixture
 def _by_parts(monkeypatch):
     """Examples as small as these would be mapped."""
-    monkeypatch.setattr("exactune.clustering._problems._FEW_POINTS", 0)
+    monkeypatch.setattr("exactune.clustering._objective._FEW_POINTS", 0)
 
 
 @pytest.mark.usefixtures("_by_parts")
@@ -59,7 +59,7 @@ def test_the_search_by_parts_finds_the_best_cell(seed, loss):
     examples = [records(rng, size, is_tied=seed % 2) for size in (8, 5, 2)]
     family = REDUCIBLE[seed % 5](cut="threshold", loss=loss)
     weights = rng.integers(1, 4, 3).tolist()
-    assert assert_as_good_as_any_cell(family, examples, weights=weights).goes_by_parts
+    assert assert_as_good_as_any_cell(family, examples, weights=weights)._goes_by_parts
 
 
 @pytest.mark.usefixtures("_by_parts")
@@ -70,14 +70,14 @@ def test_the_search_by_parts_with_three_distances_and_limits(seed):
     kind = ["average", "single", "complete"][seed % 3]
     family = MixedMetric(kind, list("abc"), cut="threshold", loss=LOSSES[seed // 2])
     limits = {"a": (0.1, 0.7), "threshold": (0.3, 2)}
-    assert assert_as_good_as_any_cell(family, examples, limits=limits).goes_by_parts
+    assert assert_as_good_as_any_cell(family, examples, limits=limits)._goes_by_parts
 
 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_small_examples_with_few_parameters_are_mapped(loss):
     examples = [records(seeded(size), size, is_tied=False) for size in (9, 6)]
     family = REDUCIBLE[0](cut="threshold", loss=loss)
-    assert not assert_as_good_as_any_cell(family, examples).goes_by_parts
+    assert not assert_as_good_as_any_cell(family, examples)._goes_by_parts
 
 
 @pytest.mark.usefixtures("_by_parts")
@@ -85,8 +85,9 @@ def test_a_baselines_threshold_is_not_searched_by_parts(monkeypatch):
     """One distance alone separates badly, and the parts then rule almost nothing out."""
     family = REDUCIBLE[0](cut="threshold", loss="pooled_pair_f1")
     result = et.tune(family, [records(seeded(0), 9, is_tied=False)])
-    monkeypatch.setattr("exactune.clustering._part_proof.PartProof._graph", None)
-    searches = record_of(result).get_resampler().problem.baselines()
+    monkeypatch.setattr("exactune.clustering._solvers._graph", None)
+    problem = record_of(result).get_resampler().problem
+    searches = problem.objective.baselines(problem)
     assert {name: search().score for name, search in searches.items()} == {
         name: baseline.score for name, baseline in result.baselines.items()
     }
@@ -103,8 +104,8 @@ def test_capped_maps_give_the_best_cell(seed, loss):
     components = [["ward", "single"], ["centroid", "average:cityblock"], ["single", "complete"]]
     mixed = MixedMetric("complete", METRICS[:2], cut="threshold", loss=loss)
     family = Linkage(components[seed % 4], cut="threshold", loss=loss) if seed % 4 < 3 else mixed
-    problem = assert_as_good_as_any_cell(family, examples)
-    assert (problem.avoids_whole_maps, problem.goes_by_parts) == (True, False)
+    objective = assert_as_good_as_any_cell(family, examples)
+    assert (objective._avoids_whole_maps, objective._goes_by_parts) == (True, False)
 
 
 def slow_pooled_loss(slows, weights, point, cut):

@@ -108,7 +108,7 @@ def pair_loss(labels, clusters):
 @pytest.mark.parametrize("few_points", [0, 64], ids=["by parts", "by maps"])
 @pytest.mark.parametrize("seed", range(4))
 def test_true_pairs_in_different_blocks_count_as_missed(seed, few_points, monkeypatch):
-    monkeypatch.setattr("exactune.clustering._problems._FEW_POINTS", few_points)
+    monkeypatch.setattr("exactune.clustering._objective._FEW_POINTS", few_points)
     sparse, _, labels = candidates(rng := seeded(seed, 35), 40)
     labels[:12] = rng.choice(labels, 12)
     whole, family = (

@@ -75,10 +75,12 @@ def test_scores_may_have_any_size(normalize, size):
 @pytest.mark.parametrize("metric", METRICS)
 def test_pictures_and_resampling_see_the_plain_runs_scores(metric):
     family = Fusion(["a", "b"], metric=f"{metric}@3", normalize="z-score")
-    study = record_of(et.tune(family, QUERIES, weights=range(12))).get_resampler()
+    problem = record_of(et.tune(family, QUERIES, weights=range(12))).get_resampler().problem
     settings = np.vstack([seeded(0).dirichlet([1, 1], 10), np.eye(2)])
     exact = [et.evaluate(family, QUERIES, {"a": a, "b": b}, weights=range(12)) for a, b in settings]
-    assert study.surface(settings) == pytest.approx(np.array(exact, dtype=float))
+    assert problem.objective.surface(problem, settings) == pytest.approx(
+        np.array(exact, dtype=float)
+    )
 
 
 def test_the_page_shows_top_documents_before_and_after_as_text(tmp_path):

@@ -48,7 +48,7 @@ def assert_shows_the_plain_run(picture, family, examples, weights=None):
 def test_a_plot_shows_the_mean_score(name):
     family, examples, options, *_ = (CASES | MORE)[name]
     result = et.tune(family, examples, **options)
-    picture = picture_of_result(result._record, result._record.study)
+    picture = picture_of_result(result._record, result._record.resampler.problem)
     assert_shows_the_plain_run(picture, result.family, examples, options.get("weights"))
     figure = result.plot()
     assert "optimum" in [text.get_text() for text in figure.legends[0].get_texts()]
@@ -69,7 +69,7 @@ def test_a_partition_is_drawn_too(name, method):
 def test_a_curve_has_every_step():
     family = Linkage(LINKAGES[:2])
     result, cells = et.tune(family, EXAMPLES), et.partition(family, EXAMPLES)
-    (view,) = picture_of_result(result._record, result._record.study).views
+    (view,) = picture_of_result(result._record, result._record.resampler.problem).views
     area = sum((cell.score * cell.share for cell in cells), Fraction(0))
     assert np.diff(view.edges) @ view.scores == pytest.approx(float(area), rel=1e-12)
 

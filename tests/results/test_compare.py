@@ -5,7 +5,7 @@ import pytest
 from samples import random_examples, seeded
 
 import exactune as et
-from exactune._results._map_study import MapStudy
+from exactune._results import Resampler
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 from exactune.pricing import Tariff
@@ -62,7 +62,7 @@ def test_ctrl_c_during_the_folds_loses_no_result(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(MapStudy, "fit", interrupt)
+    monkeypatch.setattr(Resampler, "fit", interrupt)
     found = et.compare(MIXES, EXAMPLES)
     assert [each.status for each in found.results.values()] == ["optimal"] * 2
     assert "interrupted" in found.reason

@@ -140,7 +140,7 @@ def test_folds_share_no_family_or_sequence(families):
             for j in range(i):
                 pairs.append(Pair(rows[i], rows[j]))
                 pairs[-1].group = family
-    study = et.tune(Aligner(extend=1), pairs)._record.study
+    study = et.tune(Aligner(extend=1), pairs)._record.resampler
     _, splits = _splits(
         study, definition_of(Aligner()).shared_parts(study.problem.objective.examples), 5, rng
     )

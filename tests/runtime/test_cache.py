@@ -96,10 +96,10 @@ KILLED_RUN = """
 import sys, time
 import exactune as et
 from exactune.clustering._instance import LinkageInstance
-from exactune._solve.anytime._turns import Turns
+from exactune._solve.heuristic._time_sharing import TimeSharing
 from test_cache import EXAMPLES, MIX
 
-Turns.take = lambda _: None
+TimeSharing.take_turn = lambda _: None
 fill_map, allowed = LinkageInstance.fill_map, iter([0, 0, 0, 600])
 LinkageInstance.fill_map = lambda *given: (time.sleep(next(allowed)), fill_map(*given))
 et.tune(MIX, EXAMPLES, cache=sys.argv[1], n_jobs=1)

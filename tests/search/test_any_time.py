@@ -8,17 +8,16 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from exactune._solve._proof import Outlook
-from exactune._solve.anytime import _turns
-from exactune._solve.anytime._climber import Climber
-from exactune._solve.anytime._improver import Improver
 from samples import random_examples, random_pair, seeded
 from stops import ENDLESS, improving_for, stop_when
 
 import exactune as et
 from exactune._results import definition_of
 from exactune._runtime import Runner
-from exactune._solve import Detail, Goal, Request, _course
+from exactune._solve import Detail, Goal, Progress, Request, _course
+from exactune._solve.heuristic import _time_sharing
+from exactune._solve.heuristic._heuristic import PrimalHeuristic
+from exactune._solve.heuristic._hill_climbing import HillClimber
 from exactune.alignment import Aligner
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
@@ -87,19 +86,20 @@ def test_a_line_of_prices_is_searched_exactly(seed, ties):
         {name: Fraction(int(x + n * s)) for name, x, s in zip(names, origin, stride, strict=True)}
         for n in range(13)
     ]
-    share, loss = prepared(family, values, step=1).landscape().best_between(line[0], line[-1])
+    problem = prepared(family, values, step=1)
+    share, loss = problem.objective.best_between(problem, line[0], line[-1])
     profits = [et.evaluate(family, values, setting) for setting in line]
     assert -loss == float(max(profits)) == float(profits[int(share * 12)])
 
 
-def test_the_improver_takes_the_same_path_with_the_maps_as_without():
+def test_the_heuristic_takes_the_same_path_with_the_maps_as_without():
     paths = []
     for is_mapped in (False, True):
         problem = prepared(*stepwise_cases(0)[0])
         if is_mapped:
-            problem.find_maps(Detail.COSTS, lambda *_: None)
-        improver = Improver(problem, None)
-        paths.append([(improver.step(), improver.least_loss)[1] for _ in range(60)])
+            problem.objective.find_maps(problem, Detail.COSTS, lambda *_: None)
+        heuristic = PrimalHeuristic(problem, None)
+        paths.append([(heuristic.step(), heuristic.least_loss)[1] for _ in range(60)])
     assert paths[0] == paths[1]
     assert paths[0][-1] < paths[0][0]
 
@@ -150,31 +150,29 @@ def test_a_frames_corners_lie_in_it_and_surround_a_point_inside(seed):
 
 
 class Simulation:
-    """A proof that maps 100 examples and an improver, on a clock that only they advance."""
+    """A proof that maps 100 examples and a heuristic, on a clock that only they advance."""
 
     def __init__(self, monkeypatch, proof_seconds, limit):
         self.now = self.seconds = self.proved = 0
         self.needed, self.limit = proof_seconds, limit
         self.runner = Runner(1, False)
         self.run_seconds = 0
-        monkeypatch.setattr(_turns.time, "monotonic", lambda: self.now)
+        monkeypatch.setattr(_time_sharing.time, "monotonic", lambda: self.now)
         monkeypatch.setattr(Runner, "seconds_left", property(lambda _: limit - self.now))
         monkeypatch.setattr(Runner, "seconds_used", 0)
 
-    def outlook(self):
-        return Outlook(
-            0, share_of_examples=min(int(100 * self.proved / self.needed) + 1, 100) / 100
-        )
+    def progress(self):
+        return Progress(0, share_done=min(int(100 * self.proved / self.needed) + 1, 100) / 100)
 
     def step(self):
         self.now, self.seconds = self.now + 0.01, self.seconds + 0.01
         return 0.01
 
     def run(self):
-        turns = _turns.Turns(self, self, self)
+        turns = _time_sharing.TimeSharing(self, self, self)
         while self.proved < self.needed and self.now < self.limit:
             self.now, self.proved = self.now + 0.01, self.proved + 0.01
-            turns.take()
+            turns.take_turn()
         return self
 
 
@@ -231,9 +229,9 @@ STOPPED = {
 @pytest.mark.parametrize("is_loaded", [False, True])
 def test_a_stopped_result_is_drawn_and_cross_validated(monkeypatch, tmp_path, name, is_loaded):
     family, examples = STOPPED[name]
-    monkeypatch.setattr("exactune._results._resampler._MOST_SAMPLES", 12)
+    monkeypatch.setattr("exactune._results._pictures._MOST_SAMPLES", 12)
     # Prices could otherwise be proved before their first check, or while they look for a bound.
-    monkeypatch.setattr(_course.WithFaces, "run", lambda proof: proof._problem.runner.check())
+    monkeypatch.setattr(_course.FaceSolver, "run", lambda proof: proof._problem.runner.check())
     monkeypatch.setattr("exactune.pricing._optimisers._OVERTIME_WORK", 0)
     limits, solve = [], _course.solve
     monkeypatch.setattr(
@@ -260,7 +258,7 @@ def test_a_picture_from_samples_is_near_the_truth(monkeypatch):
     family = Traced(
         lambda _, p: p["x"] > 0.3, et.Space.box(x=(0, 1), y=(0, 1)), direction="maximize"
     )
-    monkeypatch.setattr("exactune._results._resampler._SAMPLING_SECONDS", math.inf)
+    monkeypatch.setattr("exactune._results._pictures._SAMPLING_SECONDS", math.inf)
     improving_for(monkeypatch, 1)
     image = et.tune(family, [0]).plot().axes[0].images[0].get_array()
     assert image[:, :80].max() == 0
@@ -268,21 +266,21 @@ def test_a_picture_from_samples_is_near_the_truth(monkeypatch):
 
 
 def test_ctrl_c_within_the_climber_loses_nothing(monkeypatch):
-    race, calls = Climber._race, itertools.count()
+    race, calls = HillClimber._race, itertools.count()
 
     def interrupted(climber):
         if not next(calls):
             raise KeyboardInterrupt
         return race(climber)
 
-    monkeypatch.setattr(Climber, "_race", interrupted)
-    improver = Improver(prepared(*STOPPED["linkages"]), None)
+    monkeypatch.setattr(HillClimber, "_race", interrupted)
+    heuristic = PrimalHeuristic(prepared(*STOPPED["linkages"]), None)
     with pytest.raises(KeyboardInterrupt):
-        [improver.step() for _ in range(150)]
-    before = improver.least_loss
+        [heuristic.step() for _ in range(150)]
+    before = heuristic.least_loss
     for _ in range(150):
-        improver.step()
-    assert improver.least_loss <= before < math.inf
+        heuristic.step()
+    assert heuristic.least_loss <= before < math.inf
     assert next(calls) > 1
 
 
@@ -334,7 +332,7 @@ def test_the_time_limit_ends_the_search_for_a_multiple_that_does_not_exist():
 
 
 def test_a_function_that_cannot_be_traced_is_refused_before_the_search(monkeypatch):
-    monkeypatch.setattr("exactune.custom._problem._TRIAL_SECONDS", 10**6)
+    monkeypatch.setattr("exactune.custom._objective._TRIAL_SECONDS", 10**6)
     space = definition_of(many_parameters(7)[0]).space
     family = Traced(lambda _, p: p["p0"] * p["p1"] > 0.5, space, direction="maximize")
     improving_for(monkeypatch, 0)

@@ -3,13 +3,15 @@
 import itertools
 import threading
 from fractions import Fraction
+from functools import partial
 
 import pytest
 from samples import random_examples, seeded
 
 import exactune as et
 from exactune import _native
-from exactune._solve.maps import _proofs, _total
+from exactune._solve import BranchAndBound
+from exactune._solve.maps import _total
 from exactune.clustering import Linkage
 from exactune.custom import Traced
 from exactune.pricing import ItemPrices, Tariff
@@ -58,15 +60,18 @@ def test_many_denominators_keep_each_maps_weight_short(monkeypatch):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_search_that_goes_on_in_pieces_keeps_a_true_bound(monkeypatch, threads):
-    expected, run, standings = et.tune(*WINDING), _proofs.CellSearch.run, []
+    expected, run, standings = et.tune(*WINDING), BranchAndBound.run, []
 
-    def in_pieces(search):
-        while search._search.run(threads, lambda: None, 20_000):
-            standings.append(search.conclude().bound)
-        run(search)
+    def in_pieces(solver):
+        if solver._problem.is_a_part:
+            return run(solver)
+        search = solver._start()
+        while search.run(threads, lambda: None, 20_000):
+            standings.append(solver.solution().bound)
+        return None
 
-    monkeypatch.setattr(_proofs.CellSearch, "run", in_pieces)
-    monkeypatch.setattr(_proofs, "_MAX_QUEUED_BYTES", 30_000)
+    monkeypatch.setattr(BranchAndBound, "run", in_pieces)
+    monkeypatch.setattr(_native, "MapSearch", partial(_native.MapSearch, max_bytes=30_000))
     assert et.tune(*WINDING).score == expected.score
     assert len(set(standings)) > 2
     assert all(a <= b <= expected.score for a, b in itertools.pairwise(standings))

@@ -14,7 +14,7 @@ from samples import point_inside, random_examples, random_pair, seeded, shares_b
 from stops import improving_for, stop_after, stopping_points, without_guesses
 
 import exactune as et
-from exactune._results import definition_of
+from exactune._results import definition_of, record_of
 from exactune.alignment import Aligner
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
 from exactune.clustering import Linkage, MixedMetric
@@ -260,3 +260,12 @@ def test_threads_share_a_long_search(loss):
     family = Linkage(["ward", "single", "complete", "average"], loss=loss)
     examples = random_examples(seeded(0), 40, 12)
     assert et.tune(family, examples, n_jobs=1) == et.tune(family, examples, n_jobs=4)
+
+
+@each_of(CASES)
+def test_the_score_is_the_reduced_mean_of_the_examples_statistics(case):
+    family, examples, options = case
+    result = et.tune(family, examples, **options)
+    problem = record_of(result).get_resampler().problem
+    means = problem.shares @ problem.objective.statistics(problem, result.exact_params)
+    assert problem.objective.reduce(means) == pytest.approx(float(result.score))

@@ -16,8 +16,8 @@ from exactune import _native
 from exactune._checks import never_stop
 from exactune._results import definition_of
 from exactune._runtime._budget import StopError
-from exactune._solve.anytime._turns import Turns
-from exactune._solve.maps import _problem
+from exactune._solve.heuristic._time_sharing import TimeSharing
+from exactune._solve.maps import _objective
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
@@ -85,7 +85,7 @@ def test_the_bound_holds_when_some_maps_are_missing(monkeypatch, finished):
     optimum = et.tune(*SMALL).score
     fill_map = LinkageInstance.fill_map
     allowed = iter(range(finished))
-    monkeypatch.setattr(Turns, "take", lambda _: None)
+    monkeypatch.setattr(TimeSharing, "take_turn", lambda _: None)
 
     def interrupted(*arguments):
         if next(allowed, None) is None:
@@ -154,7 +154,7 @@ def test_a_gap_stops_near_a_true_bound():
 
 
 def test_too_many_cells_end_the_run(monkeypatch):
-    for module in (_cells, _problem):
+    for module in (_cells, _objective):
         monkeypatch.setattr(module, "MAX_CELLS", 3)
     with pytest.warns(UserWarning, match="fewer parameters, a smaller range or smaller examples"):
         assert_honest(et.tune(*SMALL), *SMALL, "limit")

@@ -1,13 +1,13 @@
 from fractions import Fraction
+from functools import partial
 from itertools import product
 
 import pytest
 from samples import random_examples, seeded
 
 import exactune as et
-from exactune import InputError, LimitError
+from exactune import InputError, LimitError, _native
 from exactune._results import definition_of
-from exactune._solve.maps import _proofs
 from exactune.clustering import Linkage, Points
 from exactune.clustering._instance import LinkageInstance
 
@@ -115,7 +115,7 @@ def test_a_step_finds_the_best_multiple(seed, family, parts):
 
 def test_a_full_queue_changes_no_score(monkeypatch):
     expected = et.tune(TRIPLE, EXAMPLES).score
-    monkeypatch.setattr(_proofs, "_MAX_QUEUED_BYTES", 1)
+    monkeypatch.setattr(_native, "MapSearch", partial(_native.MapSearch, max_bytes=1))
     assert et.tune(TRIPLE, EXAMPLES).score == expected
 
 
