@@ -50,10 +50,10 @@ def test_a_longer_menu_never_earns_less_under_a_time_limit(monkeypatch, menu):
     shorter = et.tune(Tariff(2), VALUES, step=1)
     run = MenuSearch.run
 
-    def run_until_the_third(search, check):
-        if "fee3" not in search.scope.follows:
+    def run_until_the_third(search):
+        if "fee3" not in search.formulation.domain.follows:
             stop_after(monkeypatch, 0)
-        run(search, check)
+        run(search)
 
     monkeypatch.setattr(MenuSearch, "run", run_until_the_third)
     longer = et.tune(Tariff(menu), VALUES, step=1, time_limit=1000)

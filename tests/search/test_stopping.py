@@ -23,7 +23,7 @@ from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
 from exactune.geometry import _cells
 from exactune.pricing import ItemPrices
-from exactune.pricing._optimisers import Widening
+from exactune.pricing._optimisers import StagedSolver
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
 # The first cell that its search finds is not the best.
@@ -114,15 +114,15 @@ def test_items_priced_apart_are_not_searched_after_a_stop(monkeypatch, supply, f
     )
     markets = seeded(0).integers(0, 99, (3, 5, 4))
     examples = markets if supply else markets[0]
-    optimum, run, searches = et.tune(family, examples).score, Widening.run, []
+    optimum, run, searches = et.tune(family, examples).score, StagedSolver.search, []
 
-    def stopping(search, runner):
+    def stopping(search):
         searches.append(search)
         if len(searches) > finished:
             raise StopError
-        run(search, runner)
+        run(search)
 
-    monkeypatch.setattr(Widening, "run", stopping)
+    monkeypatch.setattr(StagedSolver, "search", stopping)
     without_guesses(monkeypatch)
     result = et.tune(family, examples)
     assert len(searches) == finished + 1

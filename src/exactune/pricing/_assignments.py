@@ -10,8 +10,7 @@ from fractions import Fraction
 
 from exactune._numbers import Setting
 from exactune.geometry.internal import Form
-from exactune.pricing._catalogue import Catalogue
-from exactune.pricing._scope import Scope
+from exactune.pricing._scope import Formulation
 
 
 def assignments(
@@ -44,13 +43,14 @@ def assignments(
 
 
 class Assignment:
-    """The menus in which given tariffs are the cheapest, as a scope and a catalogue."""
+    """The menus in which given tariffs are the cheapest, as a formulation of their own."""
 
-    def __init__(self, menus: Scope, catalogue: Catalogue, cheapest: Sequence[int]) -> None:
+    def __init__(self, menus: Formulation, cheapest: Sequence[int]) -> None:
+        catalogue = menus.catalogue
         names, count = catalogue.names, len(catalogue.names) // 2
         rows = [range(1 + i * count, 1 + (i + 1) * count) for i in range(len(cheapest))]
         chosen = [row[tariff] for row, tariff in zip(rows, cheapest, strict=True)]
-        self.catalogue = replace(catalogue.only(*chosen), compares_all_pairs=False)
+        served = replace(catalogue.only(*chosen), compares_all_pairs=False)
 
         order: list[Form] = []
         for row, own in zip(rows, chosen, strict=True):
@@ -61,18 +61,16 @@ class Assignment:
             ]
         sums = {}
         for tariff in set(cheapest):
-            charged = [
-                units[2 * tariff + 1] for units in self.catalogue.options if units[2 * tariff]
-            ]
+            charged = [units[2 * tariff + 1] for units in served.options if units[2 * tariff]]
             # As in a schedule, the price a third of the way along is a good coordinate.
             along = (charged[-1] - charged[0] + 2) // 3
             sums[names[2 * tariff]] = (names[2 * tariff + 1], charged[0] + along)
-        self.scope = replace(menus, order=order, sums=sums)
+        self.formulation = replace(menus.narrowed(order=order, sums=sums), catalogue=served)
 
     def as_menu(self, setting: Setting) -> Setting:
-        """Return the menu that a setting of this scope stands for, which is the same setting."""
+        """Return the menu that a setting of this domain stands for, which is the same setting."""
         return setting
 
     def near(self, menu: Setting) -> Setting:
-        """Return a menu as a setting of this scope, where it may break the order."""
+        """Return a menu as a setting of this domain, where it may break the order."""
         return menu

@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError
 from exactune._io import is_frame, refuse_codes
-from exactune._numbers import Number
-from exactune._solve import whole_weights
 from exactune.pricing._money import Amounts, Integers, Place, exact_amounts
 
 _MAX_WEIGHT_DIGITS = 30
@@ -36,12 +34,13 @@ class Buyers:
     fallbacks: Integers | None = None
 
     @classmethod
-    def of(
-        cls, amounts: Amounts, sizes: list[int] | None, weights: Iterable[Number] | None
-    ) -> "Buyers":
+    def of(cls, amounts: Amounts, sizes: list[int] | None = None) -> "Buyers":
         """Group the rows into markets of these sizes. With no sizes, each buyer is an example."""
         starts = np.arange(len(amounts.counts) + 1) if sizes is None else np.cumsum([0, *sizes])
-        buyers = cls(amounts.counts, amounts.unit, starts, whole_weights(weights, len(starts) - 1))
+        return cls(amounts.counts, amounts.unit, starts, np.ones(len(starts) - 1, dtype=np.int64))
+
+    def weighted(self, weights: NDArray[Any]) -> "Buyers":
+        buyers = replace(self, weights=weights)
         if buyers.total_weight >= 10**_MAX_WEIGHT_DIGITS:
             raise LimitError(f"the weights need more than {_MAX_WEIGHT_DIGITS} digits; round them")
         return buyers

@@ -9,10 +9,8 @@ from exactune import _native
 from exactune._errors import LimitError
 from exactune._numbers import Setting, as_integers, as_text
 from exactune.geometry.internal import Form, as_point, constraints_of, ranges_of, value_at
-from exactune.pricing._buyers import Buyers
-from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._money import common_unit
-from exactune.pricing._scope import Scope
+from exactune.pricing._scope import Formulation
 
 # Real prices are halved on a grid at least this fine, before linear programs take over.
 _REAL_GRID = 10**6
@@ -20,28 +18,29 @@ _LARGEST = 2**59
 
 
 class Coordinates:
-    """Converts between the prices of a scope and the points of the native search.
+    """Converts between the prices of a domain and the points of the native search.
 
-    A free price is a coordinate times its step, less what `Scope.sums` adds to it. With an offset,
-    a coordinate counts in a unit that divides both the step and the offset, and the search visits
-    only the allowed values, which are its ladder.
+    A free price is a coordinate times its step, less what the domain's `sums` add to it. With an
+    offset, a coordinate counts in a unit that divides both the step and the offset, and the search
+    visits only the allowed values, which are its ladder.
     """
 
-    def __init__(self, scope: Scope, catalogue: Catalogue, buyers: Buyers) -> None:
-        self._scope, self._catalogue, self._buyers = scope, catalogue, buyers
-        self._ranges = ranges_of(scope.space)
+    def __init__(self, formulation: Formulation) -> None:
+        domain, catalogue, buyers = formulation.domain, formulation.catalogue, formulation.buyers
+        self._formulation, self._domain = formulation, domain
+        self._ranges = ranges_of(domain.space)
         fixed = {name: low for name, (low, high) in self._ranges.items() if low == high}
-        fixed |= {name: to for name, to in scope.follows.items() if isinstance(to, Fraction)}
-        steps, offsets = scope.steps or {}, scope.offsets
+        fixed |= {name: to for name, to in domain.follows.items() if isinstance(to, Fraction)}
+        steps, offsets = domain.steps or {}, domain.offsets
         amounts = chain(catalogue.costs, fixed.values(), steps.values(), offsets.values())
         self.unit = common_unit([buyers.unit, *amounts])
         top = max(high for _, high in self._ranges.values())
-        while scope.steps is None and 0 < top < _REAL_GRID * self.unit:
+        while domain.steps is None and 0 < top < _REAL_GRID * self.unit:
             self.unit /= 10
 
         groups: dict[str, list[str]] = {}
         for name in self._ranges:
-            leader = scope.follows.get(name)
+            leader = domain.follows.get(name)
             groups.setdefault(leader if isinstance(leader, str) else name, []).append(name)
         self._steps = {
             leader: self.unit * math.lcm(*(steps.get(n, self.unit) // self.unit for n in names))
@@ -56,7 +55,7 @@ class Coordinates:
             self._ladders.append((period // divisor, phase // divisor))
         self._shears = {
             name: (other, round(times * self._steps[other] / self._steps[name]))
-            for name, (other, times) in scope.sums.items()
+            for name, (other, times) in domain.sums.items()
             if name in self._steps and other in self._steps and not offsets
         }
         self._forms: dict[str, Form] = {}
@@ -74,28 +73,27 @@ class Coordinates:
         return [count + shifts.get(name, 0) for name, count in counts.items()]
 
     def model(self) -> _native.PriceModel | None:
-        """Return the native model of the scope, or None if the scope is plainly empty."""
+        """Return the native model of the domain, or None if the domain is plainly empty."""
         low, high = self._box()
         if any(a > b for a, b in zip(low, high, strict=True)) or not self._keeps_to_the_steps():
             return None
-        return _model(
+        return native_model(
+            self._formulation,
             [self._forms[name] for name in self._ranges],
             self.unit,
             (low, high),
             self._constraints(low, high),
-            self._catalogue,
-            self._buyers,
-            is_real=self._scope.steps is None,
+            is_real=self._domain.steps is None,
             ladders=self._ladders,
         )
 
     def _keeps_to_the_steps(self) -> bool:
         """Say whether the prices that are fixed, or that follow others, stay on their own steps."""
-        scope, steps = self._scope, self._scope.steps or {}
-        kinds = {name: (step, scope.offsets.get(name)) for name, step in steps.items()}
-        followers = [(name, str(to)) for name, to in scope.follows.items() if to in self._steps]
-        return all(scope.allows(name, form[0]) for name, form in self._forms.items()) and (
-            not scope.offsets or all(kinds.get(n, kinds[to]) == kinds[to] for n, to in followers)
+        domain, steps = self._domain, self._domain.steps or {}
+        kinds = {name: (step, domain.offsets.get(name)) for name, step in steps.items()}
+        followers = [(name, str(to)) for name, to in domain.follows.items() if to in self._steps]
+        return all(domain.allows(name, form[0]) for name, form in self._forms.items()) and (
+            not domain.offsets or all(kinds.get(n, kinds[to]) == kinds[to] for n, to in followers)
         )
 
     def _price_form(self, leader: str, constant: Fraction) -> Form:
@@ -104,10 +102,10 @@ class Coordinates:
         return (constant, *(step * ((n == leader) - times * (n == other)) for n in self._steps))
 
     def _box(self) -> tuple[list[int], list[int]]:
-        is_real = self._scope.steps is None
+        is_real = self._domain.steps is None
         low, high = {}, {}
         for name, step in self._steps.items():
-            ends = (self._scope.lowest(name), self._scope.highest(name))
+            ends = (self._domain.lowest(name), self._domain.highest(name))
             least, most = (end / step for end in ends)
             low[name] = step * (math.floor(least) if is_real else math.ceil(least))
             high[name] = step * (math.ceil(most) if is_real else math.floor(most))
@@ -120,7 +118,7 @@ class Coordinates:
             offset, *slopes = self._forms[name]
             forms += [(offset - least, *slopes), (most - offset, *(-slope for slope in slopes))]
         columns = list(zip(*(self._forms[name] for name in self._ranges), strict=True))
-        for offset, *normal in (*constraints_of(self._scope.space), *self._scope.order):
+        for offset, *normal in (*constraints_of(self._domain.space), *self._domain.order):
             constant, *slopes = (value_at((Fraction(0), *normal), column) for column in columns)
             forms.append((offset + constant, *slopes))
 
@@ -134,33 +132,18 @@ class Coordinates:
         return rows
 
 
-class Line:
-    """A segment between two lists of prices as one coordinate, in `length` equal steps."""
-
-    def __init__(
-        self, start: Setting, end: Setting, length: int, catalogue: Catalogue, buyers: Buyers
-    ) -> None:
-        self._length, self._catalogue, self._buyers = length, catalogue, buyers
-        self._forms = [(start[n], (end[n] - start[n]) / length) for n in catalogue.names]
-        self.unit = common_unit([buyers.unit, *catalogue.costs, *chain(*self._forms)])
-
-    def model(self) -> _native.PriceModel:
-        box = [0], [self._length]
-        return _model(self._forms, self.unit, box, [], self._catalogue, self._buyers, is_real=False)
-
-
-def _model(
+def native_model(
+    formulation: Formulation,
     forms: Sequence[Form],
     unit: Fraction,
     box: tuple[list[int], list[int]],
-    constraints: list[list[int]],
-    catalogue: Catalogue,
-    buyers: Buyers,
+    constraints: Sequence[list[int]] = (),
     *,
-    is_real: bool,
+    is_real: bool = False,
     ladders: Sequence[tuple[int, int]] = (),
 ) -> _native.PriceModel:
     """Count the prices' forms in the unit, and make sure that no sum of the search overflows."""
+    catalogue, buyers = formulation.catalogue, formulation.buyers
     prices = [[entry // unit for entry in form] for form in forms]
     costs = [cost // unit for cost in catalogue.costs]
     options = catalogue.options

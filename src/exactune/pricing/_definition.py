@@ -8,18 +8,29 @@ from typing import Any
 from exactune._errors import InputError
 from exactune._io import row_index
 from exactune._numbers import Setting
-from exactune._report import ScoreStyle
-from exactune._results import Definition, Family, Study, definition_of
-from exactune._solve import Goal, Problem, Request
+from exactune._report import ScoreStyle, Section
+from exactune._results import (
+    Definition,
+    Family,
+    Mask,
+    Resampler,
+    Subject,
+    definition_of,
+    whole_weights_of,
+)
+from exactune._solve import Goal, Problem, Request, whole_weights
 from exactune.pricing._buyers import Buyers, is_table
-from exactune.pricing._problem import PriceProblem
+from exactune.pricing._problem import PriceObjective, objective_of
+from exactune.pricing._sections import Sales
 from exactune.pricing._seller import Seller
-from exactune.pricing._study import PriceStudy
+from exactune.pricing._shares import share_sections
 from exactune.pricing._trade import Trade
 from exactune.pricing._valuations import RowNames, Valuations
 
 # The options of reading that name columns, and so belong to one form of table.
 _OF_A_FORM = ("columns", "buyer", "quantity", "price", "item", "value")
+# The draws of the bootstrap for the stable setting. Each is a search of its own.
+_DRAWS = 20
 
 
 class PriceDefinition(Definition, Seller):
@@ -50,16 +61,31 @@ class PriceDefinition(Definition, Seller):
             )
         return data
 
-    def prepare(self, request: Request, goal: Goal) -> PriceProblem:
-        return PriceProblem(self, request, goal)
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        return PriceObjective.problem(self, request, goal)
 
-    def study(self, problem: Problem, patience: float | None) -> Study:
-        assert isinstance(problem, PriceProblem)
-        return PriceStudy(problem, patience)
+    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+        """Return the optimum, among those of a bootstrap, that does best on average.
+
+        Prices are not averaged, since tariffs can swap places and profit has cliffs.
+        """
+        if resampler.time_budget is not None:
+            return None
+        draws = resampler.bootstrap(chosen, _DRAWS, seed)
+        optima = [resampler.retune(whole_weights_of(shares)).setting for shares in draws]
+        # What serves enough buyers under other weights may not do so under their own.
+        allowed = filter(resampler.reweighted(resampler.weights * chosen).is_feasible, optima)
+        overall = draws.mean(axis=0)
+        return max(allowed, key=lambda setting: overall @ resampler.scores(setting), default=None)
+
+    def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
+        buyers = objective_of(resampler.problem).examples.weighted(resampler.weights)
+        sales = Sales(self, buyers, subject).sections()
+        return [*sales, *share_sections(resampler, subject.weight_unit)]
 
     def content(self, examples: Iterable[Any]) -> object:
         examples = self.as_tuned(examples, {})
-        buyers = examples if isinstance(examples, Buyers) else self.buyers(examples, None)
+        buyers = examples if isinstance(examples, Buyers) else self.buyers(examples)
         return buyers.values, buyers.unit, buyers.starts
 
     def example_ids(self, given: Any) -> Sequence[object] | None:
@@ -78,7 +104,8 @@ def trade_of(
     """Return what these prices do among the buyers."""
     seller = definition_of(family)
     assert isinstance(seller, Seller)
-    buyers = seller.buyers(examples, weights)
+    buyers = seller.buyers(examples)
+    buyers = buyers.weighted(whole_weights(weights, len(buyers.weights)))
     unit = Fraction(1) if weights is None else Fraction(sum(weights), buyers.total_weight)
     return Trade(seller, buyers, setting, unit)
 
@@ -86,4 +113,4 @@ def trade_of(
 def needs_a_limit(family: Family, request: Request) -> bool:
     """Say whether tuning these prices would probably not end by itself."""
     problem = definition_of(family).prepare(request, Goal.SCORE)
-    return isinstance(problem, PriceProblem) and problem.is_open_ended
+    return objective_of(problem).is_open_ended(problem)

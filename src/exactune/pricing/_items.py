@@ -13,14 +13,14 @@ from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, exact, from_text, to_text, whole
 from exactune._pickles import reduced
 from exactune._results import Family
-from exactune._solve import Affine
+from exactune._solve import Affine, Scored, Solver
 from exactune.geometry.internal import by_name, constraints_of, distinct_names
 from exactune.pricing._buyers import Buyers, is_table, read_markets, read_rows
 from exactune.pricing._catalogue import MAX_PRICES, Catalogue, Units
 from exactune.pricing._definition import PriceDefinition
-from exactune.pricing._item_search import one_at_a_time, with_one_product_each, without_bundles
+from exactune.pricing._item_search import with_one_product_each, without_bundles
 from exactune.pricing._money import Amounts, Integers
-from exactune.pricing._optimisers import Optimiser, Widening
+from exactune.pricing._optimisers import SeparableSolver, StagedSolver
 from exactune.pricing._products import (
     Products,
     bits_of,
@@ -31,8 +31,8 @@ from exactune.pricing._products import (
 )
 from exactune.pricing._readers._buyers import find_products, read_item_buyers
 from exactune.pricing._rivals import Deals, Rivals, facing
-from exactune.pricing._scope import Scope, varying_prices
-from exactune.pricing._search import ScopeSearch, best_offer
+from exactune.pricing._scope import Formulation, PriceDomain, varying_prices
+from exactune.pricing._search import BoxSearch
 from exactune.pricing._seller import BaselineSearch, checked_cost
 from exactune.pricing._valuations import Valuations
 
@@ -213,14 +213,14 @@ class ItemPricesDefinition(PriceDefinition):
             raise InputError(shape)
         return read_markets(list(map(self._by_name, examples)), shape)
 
-    def buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers:
-        amounts, sizes = self._amounts(examples, weighed=weights is None)
+    def buyers(self, examples: object, *, weighed: bool = True) -> Buyers:
+        amounts, sizes = self._amounts(examples, weighed=weighed)
         if (width := amounts.counts.shape[1]) != len(self._valued):
             raise InputError(
                 f"a buyer has {width} values, but {len(self.items)} items need "
                 f"{len(self._valued)} under demand={self.demand!r}"
             )
-        buyers = Buyers.of(amounts, sizes, weights)
+        buyers = Buyers.of(amounts, sizes)
         if self._has_baskets:
             buyers = replace(buyers, values=self._products.values(amounts.counts))
         return facing(buyers, [self._deals(each, amounts.counts) for each in self.rivals.values()])
@@ -278,26 +278,24 @@ class ItemPricesDefinition(PriceDefinition):
             return [(most + 1) * buyers.unit for most in self._products.most_added(buyers.values)]
         return [max(buyers.highest, 0) * buyers.unit] * len(self.items)
 
-    def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, BaselineSearch]:
-        names, catalogue = self.space.names, self.catalogue(buyers)
+    def baseline_searches(self, formulation: Formulation) -> dict[str, BaselineSearch]:
+        names, buyers, domain = self.space.names, formulation.buyers, formulation.domain
         singles = [name for name in names if name in self.items] if self._alone else names
         # The baselines have the bundles at prices that nobody pays, which a cap may forbid.
-        dearest = {name: scope.highest(name) for name in names if name not in singles}
+        dearest = {name: domain.highest(name) for name in names if name not in singles}
         ceilings = dict(zip(names, self.ceilings(buyers), strict=True))
         choosers = self.choosers(buyers)
         if choosers is None or any(price < ceilings[name] for name, price in dearest.items()):
             return {}
-        alike = replace(scope, follows={**dict.fromkeys(singles[1:], singles[0]), **dearest})
-        search = partial(ScopeSearch, catalogue, choosers, alike)
-        kinds: dict[str, BaselineSearch] = {"one price": partial(best_offer, search)}
+        formulation = replace(formulation, buyers=choosers)
+        alike = formulation.narrowed(follows={**dict.fromkeys(singles[1:], singles[0]), **dearest})
+        kinds: dict[str, BaselineSearch] = {"one price": partial(BoxSearch.optimum, alike)}
         if dearest:
-            are_tied = self.rivals or self.min_share or constraints_of(scope.space)
+            are_tied = self.rivals or self.min_share or constraints_of(domain.space)
             kinds["no bundles"] = partial(
                 without_bundles,
-                catalogue,
-                choosers,
-                replace(scope, follows=dearest),
-                are_apart=self.demand == "additive" and not are_tied,
+                formulation.narrowed(follows=dearest),
+                is_separable=self.demand == "additive" and not are_tied,
             )
         return kinds
 
@@ -307,27 +305,27 @@ class ItemPricesDefinition(PriceDefinition):
         fits = buyers.values.size * len(self.items) <= _MAX_STACKED
         return buyers.one_per_column() if fits else None
 
-    def optimiser(self, buyers: Buyers, scope: Scope, gap: Fraction) -> Optimiser:
-        if self._are_priced_apart(scope):
-            return one_at_a_time(self.parts(buyers), buyers, scope)
-        if (choosers := self.choosers(buyers)) is None:
+    def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
+        if self._are_priced_apart(formulation.domain):
+            return SeparableSolver(formulation, self.parts(formulation.buyers), start)
+        if (choosers := self.choosers(formulation.buyers)) is None:
             raise LimitError(
                 f"under constraints, buyers times items squared may be at most {_MAX_STACKED:,}; "
                 "use limits instead, or fewer buyers"
             )
-        catalogue, masks = self.catalogue(buyers), self._products.masks
+        searched, masks = replace(formulation, buyers=choosers), self._products.masks
         if self._bundles and self.demand != "unit" and len(masks) == 2 ** len(self.items) - 1:
-            catalogue, scope = with_one_product_each(catalogue, scope, masks)
-        return Widening([ScopeSearch(catalogue, choosers, scope, gap)])
+            searched = with_one_product_each(searched, masks)
+        return StagedSolver([BoxSearch(searched)], start, is_hopeless=self.is_hopeless(formulation))
 
-    def provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
-        prices = len(varying_prices(scope.space))
-        if prices < 3 or self._are_priced_apart(scope):
+    def provable_buyers(self, formulation: Formulation) -> float:
+        prices = len(varying_prices(formulation.domain.space))
+        if prices < 3 or self._are_priced_apart(formulation.domain):
             return math.inf
         return _PROVABLE_BUYERS.get(prices, (10, 10))[self._supply is not None]
 
-    def _are_priced_apart(self, scope: Scope) -> bool:
-        return self._are_bought_apart and not constraints_of(scope.space)
+    def _are_priced_apart(self, domain: PriceDomain) -> bool:
+        return self._are_bought_apart and not constraints_of(domain.space)
 
 
 class ItemPrices(Family, definition=ItemPricesDefinition):

@@ -1,258 +1,295 @@
-"""Tuning prices, as a problem for the search that all families share."""
+"""The objective of both pricing families: the profit per example."""
 
 import math
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from functools import partial
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._errors import InputError, LimitError
-from exactune._numbers import Setting
-from exactune._runtime import Runner
+from exactune._numbers import Floats, Setting
 from exactune._solve import (
     Affine,
-    Claim,
+    Baselines,
     Goal,
-    Landscape,
-    Outlook,
+    Objective,
     Problem,
-    Proof,
     Request,
     Scored,
+    Solver,
     Tiling,
-    group_numbers,
-    whole_weights,
+    cached_by_weights,
 )
-from exactune.geometry.internal import Frame, centre_of, ranges_of
+from exactune.geometry.internal import centre_of, ranges_of
 from exactune.pricing._buyers import Buyers
+from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._cells import PriceCells
-from exactune.pricing._landscape import PriceLandscape
 from exactune.pricing._money import percentage
-from exactune.pricing._optimisers import AmongCorners, Optimiser
-from exactune.pricing._scope import price_scope
-from exactune.pricing._search import Offer
+from exactune.pricing._optimisers import VertexSolver
+from exactune.pricing._plain_run import PlainRun
+from exactune.pricing._scope import Formulation, PriceDomain
+from exactune.pricing._search import best_on_segment
 from exactune.pricing._seller import BaselineSearch, Seller
 
+# Buyers times options that a picture weighs at each point. Beyond this it takes a sample.
+_MAX_DRAWN_CHOICES = 8_000
 
-class PriceProblem(Problem):
-    """A seller, weighted buyers and the allowed prices. The score is the profit per example."""
+
+class PriceObjective(Objective):
+    """A seller's profit per example: per buyer or, with a supply, per market."""
 
     algorithm: Seller
+    examples: Buyers
+    # The searches of prices include every boundary.
+    searches_faces = False
 
-    def __init__(self, seller: Seller, request: Request, goal: Goal) -> None:
+    def __init__(self, seller: Seller, buyers: Buyers) -> None:
+        self.algorithm, self.examples, self.size = seller, buyers, len(buyers.weights)
+        self._catalogue, self._parts = seller.catalogue(buyers), seller.parts(buyers)
+
+    @classmethod
+    def problem(cls, seller: Seller, request: Request, goal: Goal) -> Problem:
+        """Read the buyers, and refuse a request that no search could meet."""
         if goal is Goal.TUNE and seller.ties == "worst" and request.step is None:
             raise InputError(
                 "with ties against the seller, real prices can always come closer to a tie and "
                 "earn more; pass a step, such as step=0.01"
             )
-        if isinstance(given := request.examples, Buyers):
-            everyone = replace(given, weights=whole_weights(request.weights, len(given.weights)))
-        else:
-            everyone = seller.buyers(given, request.weights)
-        count, groups = len(everyone.weights), request.groups
-        self.algorithm, self.everyone, self.weights = seller, everyone, everyone.weights
-        self.groups = np.arange(count) if groups is None else group_numbers(groups, count)
-        self.request = replace(
-            request,
-            examples=everyone,
-            weights=None if request.weights is None else everyone.weights.tolist(),
-            groups=None if groups is None else self.groups.tolist(),
-        )
-        self._buyers = buyers = everyone if goal is Goal.PARTITION else everyone.that_count()
-        self._scope = price_scope(
-            seller.space,
-            seller.ceilings(buyers),
-            request.limits,
-            request.where,
-            request.step,
-            request.offset,
-        )
-        self.space, self.steps = self._scope.space, self._scope.steps
+        objective = cls(seller, seller.buyers(request.examples, weighed=request.weights is None))
+        problem = Problem.of(objective, PriceDomain.of(seller.space, request), request)
+        buyers = objective.examples if goal is Goal.PARTITION else objective._buyers(problem)
+        problem = objective._up_to_ceilings(problem, buyers)
         if goal is Goal.TUNE and seller.min_share:
-            self._check_the_share()
-        if goal is Goal.TUNE and self.is_open_ended:
+            objective._check_the_share(problem)
+        if goal is Goal.TUNE and objective.is_open_ended(problem):
             warnings.warn(
                 "there are probably too many prices for a proof; pass time_limit or gap, or press "
                 "Ctrl-C, to get the best prices found and a bound",
                 stacklevel=6,
             )
+        return problem
 
-    def _check_the_share(self) -> None:
-        seller = self.algorithm
-        if self.request.method != "auto" and any(seller.catalogue(self._buyers).costs):
+    @cached_by_weights
+    def _buyers(self, problem: Problem) -> Buyers:
+        """Return the buyers under the problem's weights, without those of weight 0."""
+        return self.examples.weighted(problem.weights).that_count()
+
+    def _up_to_ceilings(self, problem: Problem, buyers: Buyers) -> Problem:
+        return replace(problem, domain=_domain(problem).up_to(self.algorithm.ceilings(buyers)))
+
+    def _formulation(self, problem: Problem, gap: Fraction = Fraction(0)) -> Formulation:
+        return Formulation(problem, self._catalogue, self._buyers(problem), _domain(problem), gap)
+
+    # The score.
+
+    def score(self, problem: Problem, setting: Setting, *, worst: bool = False) -> Fraction:
+        buyers, check = self._buyers(problem), problem.runner.check
+        return self.algorithm.profit(buyers, setting, check, worst=worst) / buyers.total_weight
+
+    def statistics(self, problem: Problem, setting: Setting) -> Floats:
+        by_buyer = np.zeros(len(self.examples.values))
+        for part in self._parts:
+            profits = np.array([part.profit(units, setting) for units in part.options], dtype=float)
+            by_buyer += profits[PlainRun(part, self.examples, setting).choices()]
+        return np.add.reduceat(by_buyer, self.examples.starts[:-1])[:, None]
+
+    def ideal(self, problem: Problem) -> float:
+        """Leave the bound to the solvers, which find a finite one however early they stop."""
+        return math.inf
+
+    def baselines(self, problem: Problem) -> Baselines:
+        def best_if_allowed(search: BaselineSearch) -> Scored | None:
+            with suppress(_native.TooManyCellsError):
+                if (best := search()) and self.allows(problem, best.setting):
+                    return best
+            return None
+
+        searches = self.algorithm.baseline_searches(self._formulation(problem))
+        return {name: partial(best_if_allowed, search) for name, search in searches.items()}
+
+    def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
+        """Say whether the profit falls when ties go against the seller."""
+        are_helpful = self.algorithm.ties == "seller"
+        return are_helpful and self.score(problem, answer.setting, worst=True) < answer.score
+
+    def run_seconds(self, problem: Problem) -> float:
+        """Time a plain run on a hundredth of the markets. Without markets, one takes no time."""
+        buyers = self._buyers(problem)
+        if buyers.largest_example == 1 or not (count := len(buyers.weights) // 100):
+            return 0
+        sample = buyers.weighted(buyers.weights * (np.arange(len(buyers.weights)) < count))
+        ranges = ranges_of(problem.space).items()
+        typical = {name: (3 * low + high) / 4 for name, (low, high) in ranges}
+        sample, began = sample.that_count(), time.monotonic()
+        with suppress(LimitError):
+            self.algorithm.profit(sample, typical)
+        return 100 * (time.monotonic() - began)
+
+    # The share of the buyers who are served.
+
+    def allows(self, problem: Problem, setting: Setting) -> bool:
+        least = self.algorithm.min_share
+        return not least or self.share_served(problem, setting) >= least
+
+    def share_served(self, problem: Problem, setting: Setting) -> Fraction:
+        return self.algorithm.share_served(self._buyers(problem), setting)
+
+    def greatest_share(self, problem: Problem) -> Fraction:
+        """Return the most that allowed prices serve. A higher price never wins a buyer."""
+        return self.share_served(problem, _domain(problem).lowest_prices)
+
+    def serving(self, problem: Problem, share: Fraction) -> Problem:
+        """Return the problem with another `min_share`."""
+        other = PriceObjective(*self.algorithm.serving(share, self.examples))
+        problem = replace(problem, objective=other, method="auto")
+        return other._up_to_ceilings(problem, other._buyers(problem))
+
+    def fold(self, problem: Problem) -> Problem:
+        if least := self.algorithm.min_share:
+            # A part of the buyers may not reach the share that all of them do.
+            return self.serving(problem, min(least, self.greatest_share(problem)))
+        return self._up_to_ceilings(problem, self._buyers(problem))
+
+    def _check_the_share(self, problem: Problem) -> None:
+        if problem.method != "auto" and any(self._catalogue.costs):
             raise InputError(
-                f"method={self.request.method!r} cannot be combined with both min_share and costs; "
+                f"method={problem.method!r} cannot be combined with both min_share and costs; "
                 "leave out the method"
             )
         # Without prices on the step, the search has the better message.
-        is_in_range = all(
-            self._scope.lowest(n) <= high for n, (_, high) in ranges_of(self.space).items()
-        )
-        if is_in_range and (most := self.greatest_share) < seller.min_share:
+        lowest, least = _domain(problem).lowest_prices, self.algorithm.min_share
+        is_in_range = all(lowest[n] <= high for n, (_, high) in ranges_of(problem.space).items())
+        if is_in_range and (most := self.greatest_share(problem)) < least:
             raise InputError(
-                f"no prices reach a min_share of {percentage(seller.min_share)}: even at the "
-                f"lowest that are allowed, only {percentage(most)} of the buyers buy from us; "
+                f"no prices reach a min_share of {percentage(least)}: even at the lowest that are "
+                f"allowed, only {percentage(most)} of the buyers buy from us; "
                 "ask for a smaller share"
             )
 
-    @property
-    def _lowest_prices(self) -> Setting:
-        return {name: self._scope.lowest(name) for name in self.space.names}
+    # The proof.
 
-    @property
-    def greatest_share(self) -> Fraction:
-        """The largest share that allowed prices serve. A higher price never wins a buyer."""
-        return self.algorithm.share_served(self._buyers, self._lowest_prices)
+    def is_open_ended(self, problem: Problem) -> bool:
+        """Say whether the search has no time limit, and probably would not end by itself."""
+        formulation = self._formulation(problem, problem.gap)
+        return problem.runner.time_limit is None and self.algorithm.is_hopeless(formulation)
 
-    def is_searched(self, setting: Setting) -> bool:
-        return self._scope.holds(setting) and self.may_be_advised(setting)
+    def solver(self, problem: Problem, start: Scored | None) -> Solver:
+        lowest = _domain(problem).lowest_prices
+        if start is None and self.algorithm.min_share and problem.is_feasible(lowest):
+            start = Scored(lowest, problem.score(lowest))
+        own = partial(self.algorithm.solver, self._formulation(problem, problem.gap))
+        if problem.method == "auto":
+            return own(start)
+        cells = PriceCells(self._parts, self._buyers(problem), problem.method, problem.runner)
+        return VertexSolver(problem, cells.corners(problem.frame), start, own)
 
-    def may_be_advised(self, setting: Setting) -> bool:
-        least = self.algorithm.min_share
-        return not least or self.algorithm.share_served(self._buyers, setting) >= least
-
-    @property
-    def is_open_ended(self) -> bool:
-        return self.runner.time_limit is None and self._is_hopeless
-
-    @property
-    def _is_hopeless(self) -> bool:
-        provable = self.algorithm.provable_buyers(self._buyers, self._scope)
-        return not self.request.gap and len(self._buyers.values) > provable
-
-    @property
-    def run_seconds(self) -> float:
-        """The estimated time of a plain run, from a hundredth of the markets. Others count as 0."""
-        buyers, count = self._buyers, len(self._buyers.weights) // 100
-        if buyers.largest_example == 1 or not count:
-            return 0
-        sample = replace(buyers, weights=buyers.weights * (np.arange(len(buyers.weights)) < count))
-        middle = {name: (3 * low + high) / 4 for name, (low, high) in ranges_of(self.space).items()}
-        sample, began = sample.that_count(), time.monotonic()
-        with suppress(LimitError):
-            self.algorithm.profit(sample, middle)
-        return 100 * (time.monotonic() - began)
-
-    def score(self, setting: Setting) -> Fraction:
-        profit = self.algorithm.profit(self._buyers, setting, self.runner.check)
-        return profit / self._buyers.total_weight
-
-    def baselines(self) -> dict[str, Setting | Callable[[], Scored | None]]:
-        kinds = self.algorithm.simpler_kinds(self._buyers, self._scope)
-        return {name: partial(self._best_of_a_kind, search) for name, search in kinds.items()}
-
-    def _best_of_a_kind(self, search: BaselineSearch) -> Scored | None:
-        """Return the best prices of a simpler kind, or None if it has none or too many ties."""
-        try:
-            offer = search(self.runner)
-        except _native.TooManyCellsError:
-            return None
-        if offer is None or not self.may_be_advised(offer.setting):
-            return None
-        return Scored(offer.setting, offer.profit / self._buyers.total_weight)
-
-    def landscape(self) -> Landscape:
-        return PriceLandscape(self.algorithm, self._buyers, self._scope, self.score, self.runner)
-
-    def proof(self, start: Scored | None) -> Proof:
-        seller, buyers = self.algorithm, self._buyers
-        optimiser = seller.optimiser(buyers, self._scope, self.request.gap)
-        if self.request.method != "auto":
-            cells = PriceCells(seller.parts(buyers), buyers, self.request.method, self.runner)
-            optimiser = AmongCorners(
-                lambda: filter(self.is_searched, cells.corners(Frame(self.space))),
-                partial(seller.profit, buyers, check=self.runner.check),
-                optimiser,
-            )
-        if start is None and seller.min_share and self.is_searched(lowest := self._lowest_prices):
-            start = Scored(lowest, self.score(lowest))
-        optimiser.best = start and Offer(start.setting, start.score * buyers.total_weight)
-        return _PriceProof(
-            optimiser, self.runner, buyers.total_weight, self._is_hopeless, self.may_be_advised
-        )
-
-    def rests_on_a_tie(self, answer: Scored, *, is_hurried: bool) -> bool:
-        """Say whether the profit falls when ties go against the seller."""
-        seller, buyers = self.algorithm, self._buyers
-        return (
-            seller.ties == "seller"
-            and seller.profit(buyers, answer.setting, self.runner.check, worst=True)
-            < answer.score * buyers.total_weight
-        )
-
-    def reweighted(self, weights: NDArray[Any], runner: Runner) -> Self:
-        request = replace(self.request, weights=weights.tolist(), groups=None, runner=runner)
-        problem = type(self)(self.algorithm, request, Goal.SCORE)
-        if self.algorithm.min_share:
-            # A part of the buyers may not reach the share that all of them do.
-            share = min(self.algorithm.min_share, problem.greatest_share)
-            problem.algorithm, _ = self.algorithm.serving(share, self.everyone)
-        return problem
-
-    def serving(self, share: Fraction, runner: Runner) -> Self:
-        """Return the same problem with another `min_share`."""
-        seller, buyers = self.algorithm.serving(share, self.everyone)
-        request = replace(self.request, examples=buyers, runner=runner, method="auto")
-        return type(self)(seller, request, Goal.SCORE)
-
-    def tiling(self) -> Tiling:
-        seller, buyers, frame = self.algorithm, self._buyers, Frame(self.space)
-        parts = seller.parts(buyers)
-        cells = PriceCells(parts, buyers, self.request.method, self.runner).within(frame)
+    def tiling(self, problem: Problem) -> Tiling:
+        seller, frame, catalogue = self.algorithm, problem.frame, self._catalogue
+        buyers = self.examples.weighted(problem.weights)
+        cells = PriceCells(self._parts, buyers, problem.method, problem.runner).within(frame)
 
         def score(leaf: int) -> Affine:
             sold = seller.sold(buyers, frame.setting(centre_of(cells.cell(leaf))))
-            return parts[0].as_affine(sold, -parts[0].cost(sold), buyers.total_weight)
+            return catalogue.as_affine(sold, -catalogue.cost(sold), buyers.total_weight)
 
         def outcome(setting: Setting) -> object:
-            payment = partial(parts[0].as_affine, constant=Fraction(0))
+            payment = partial(catalogue.as_affine, constant=Fraction(0))
             purchases = seller.purchases(buyers, setting, payment)
-            return purchases[0] if parts[0].supply is None else tuple(purchases)
+            return purchases[0] if catalogue.supply is None else tuple(purchases)
 
-        return Tiling(frame, cells, score, outcome if len(buyers.weights) == 1 else None)
+        return Tiling(frame, cells, score, outcome if self.size == 1 else None)
+
+    # The primal heuristic.
+
+    def trial_domain(self, problem: Problem) -> PriceDomain:
+        """Try real prices in the unit of the buyers' values, where the best ones mostly lie."""
+        domain = _domain(problem)
+        return domain if domain.steps else domain.with_common_step(self.examples.unit)
+
+    def losses(self, problem: Problem, settings: Sequence[Setting]) -> list[float]:
+        # In markets, the native search of a single point is far quicker than the plain run.
+        in_markets, losses = self._catalogue.supply is not None, []
+        for setting in settings:
+            found = self._best_on_segment(problem, setting, setting, 1) if in_markets else None
+            losses.append(found[1] if found else -float(problem.score(setting)))
+        return losses
+
+    def best_between(
+        self, problem: Problem, start: Setting, end: Setting
+    ) -> tuple[Fraction, float] | None:
+        steps = self.trial_domain(problem).steps or {}
+        counts = [(end[name] - start[name]) / step for name, step in steps.items()]
+        if any(count.denominator > 1 for count in counts):
+            return None
+        return self._best_on_segment(problem, start, end, math.gcd(*map(int, counts)))
+
+    def _best_on_segment(
+        self, problem: Problem, start: Setting, end: Setting, steps: int
+    ) -> tuple[Fraction, float] | None:
+        if (choosers := self._choosers(problem)) is None:
+            return None
+        formulation = replace(self._formulation(problem), buyers=choosers)
+        return best_on_segment(formulation, start, end, steps)
+
+    @cached_by_weights
+    def _choosers(self, problem: Problem) -> Buyers | None:
+        return self.algorithm.choosers(self._buyers(problem))
+
+    # Pictures.
+
+    def surface(self, problem: Problem, settings: Floats) -> Floats:
+        shares, total = problem.shares, np.zeros(len(settings))
+        if np.count_nonzero(shares) > (most := self._most_drawn):
+            shares = np.random.default_rng(0).multinomial(most, shares) / most
+        return sum((_earned(part, self.examples, shares, settings) for part in self._parts), total)
+
+    def surface_caveat(self, problem: Problem) -> str:
+        caveats = []
+        if np.count_nonzero(problem.weights) > (most := self._most_drawn):
+            caveats.append(f"The picture is estimated from a sample of {most:,} examples.")
+        if self.algorithm.min_share:
+            caveats.append("The picture also shows prices that serve too few buyers.")
+        return " ".join(caveats)
+
+    @cached_property
+    def _most_drawn(self) -> int:
+        """The most examples that a picture weighs."""
+        choices = self.examples.largest_example * sum(len(part.options) for part in self._parts)
+        return max(_MAX_DRAWN_CHOICES // choices, 1)
 
 
-@dataclass
-class _PriceProof(Proof):
-    """Runs an optimiser, and turns its total profits into profits per example."""
+def objective_of(problem: Problem) -> PriceObjective:
+    return cast(PriceObjective, problem.objective)
 
-    optimiser: Optimiser
-    runner: Runner
-    total_weight: int
-    is_hopeless: bool
-    serves_enough: Callable[[Setting], bool]
 
-    def run(self) -> None:
-        with self.runner.bar.shown("Searching"):
-            self.optimiser.run(self.runner)
+def _domain(problem: Problem) -> PriceDomain:
+    return cast(PriceDomain, problem.domain)
 
-    def outlook(self) -> Outlook:
-        best, bound = self.optimiser.standing()
-        profit = None if best is None else float(best.profit)
-        most = max(float(bound), -math.inf if profit is None else profit) / self.total_weight
-        return Outlook(most, profit and profit / self.total_weight, is_hopeless=self.is_hopeless)
 
-    def conclude(self) -> Claim:
-        offer, bound = self.optimiser.conclude(self.runner)
-        most = bound / self.total_weight
-        if offer is None:
-            return Claim(most)
-        if not self.serves_enough(offer.setting):
-            # The search of real prices includes the edge of each region, where a tie lost a buyer.
-            if self.runner.stop:
-                return Claim(most)
-            raise InputError(
-                "this min_share with these costs needs a step, such as step=0.01: a buyer who is "
-                "served at a loss must not be indifferent, and real prices can always come closer "
-                "to that"
-            )
-        # Short of the optimum, a tie at real prices may add to what the search saw.
-        return Claim(most, [offer.setting], (offer.profit / self.total_weight, most))
+def _earned(part: Catalogue, buyers: Buyers, shares: Floats, settings: Floats) -> Floats:
+    """Return the mean profit from one catalogue at each row of prices, in floats."""
+    units = np.array(part.options)
+    payments = settings @ units[:, : len(part.names)].T
+    profits = payments - units @ np.array(part.costs, dtype=float)
+    # A slight favour settles ties, buyer by buyer.
+    reluctance = payments - (1e-9 if part.ties_help else -1e-9) * profits
+    total, rows = np.zeros(len(settings)), np.arange(len(settings))
+    for example in np.flatnonzero(shares).tolist():
+        stock = None if part.supply is None else np.tile(part.supply, (len(settings), 1))
+        for row in buyers.example(example):
+            values = np.array([0, *(row[c] for c in part.columns[1:])]) * float(buyers.unit)
+            utilities = values - reluctance
+            if stock is not None:
+                utilities[(stock == 0) @ (units.T > 0)] = -np.inf
+            chosen = utilities.argmax(axis=1)
+            total += shares[example] * profits[rows, chosen]
+            if stock is not None:
+                stock -= units[chosen]
+    return total

@@ -7,11 +7,11 @@ from typing import Any
 
 from exactune._errors import InputError
 from exactune._numbers import Number
-from exactune._results import Result, record_of, verdict
+from exactune._results import Resampler, Result, record_of, verdict
 from exactune._text import write_bytes
 from exactune.pricing._definition import PriceDefinition
-from exactune.pricing._shares import ShareCurve
-from exactune.pricing._study import PriceStudy
+from exactune.pricing._problem import objective_of
+from exactune.pricing._shares import ShareCurve, share_curve
 from exactune.pricing._trade import Trade
 from exactune.pricing._workbook import BEST, PRESENT, price_workbook
 
@@ -42,7 +42,7 @@ def profit_by_share(
         >>> [(float(each.share), float(each.score)) for each in profit_by_share(result).points]
         [(0.5, 5.0), (1.0, 4.0)]
     """
-    return _study_of(result, examples).share_curve(record_of(result).weight_unit, time_limit)
+    return share_curve(_resampler_of(result, examples), record_of(result).weight_unit, time_limit)
 
 
 def write_workbook(
@@ -73,24 +73,24 @@ def write_workbook(
     """
     if (target := Path(path)).suffix.lower() != ".xlsx":
         raise InputError(f"the name of a workbook ends in .xlsx, but this is {target.name!r}")
-    problem, record = _study_of(result, examples).problem, record_of(result)
+    problem, record = _resampler_of(result, examples).problem, record_of(result)
+    objective = objective_of(problem)
+    buyers = objective.examples.weighted(problem.weights)
     settings = {BEST: result.exact_params} | {
         PRESENT if name == "baseline" else name: each.setting
         for name, each in record.answer.baselines.items()
     }
     trades = {
-        title: Trade(problem.algorithm, problem.everyone, setting, record.weight_unit)
+        title: Trade(objective.algorithm, buyers, setting, record.weight_unit)
         for title, setting in settings.items()
     }
     notes = [verdict(record.definition, record.answer, record.request), repr(record.definition)]
     write_bytes(target, price_workbook(trades, record.example_name, notes))
 
 
-def _study_of(result: Result, examples: Iterable[Any] | None) -> PriceStudy:
+def _resampler_of(result: Result, examples: Iterable[Any] | None) -> Resampler:
     if not (
         isinstance(result, Result) and isinstance(record_of(result).definition, PriceDefinition)
     ):
         raise InputError("pass the result of tuning a Tariff or ItemPrices")
-    study = record_of(result).get_resampler(examples)
-    assert isinstance(study, PriceStudy)
-    return study
+    return record_of(result).get_resampler(examples)

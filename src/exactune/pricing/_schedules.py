@@ -16,19 +16,18 @@ from numpy.typing import NDArray
 
 from exactune._numbers import Setting
 from exactune.geometry.internal import Form, Range, Space, constraints_of, ranges_of
-from exactune.pricing._catalogue import Catalogue
-from exactune.pricing._scope import Scope, varying_prices
+from exactune.pricing._scope import Formulation, PriceDomain, varying_prices
 
 
-def are_interchangeable(scope: Scope) -> bool:
+def are_interchangeable(domain: PriceDomain) -> bool:
     """Say whether all tariffs have the same free ranges, and all prices the same step."""
-    space, ranges = scope.space, list(ranges_of(scope.space).values())
+    space, ranges = domain.space, list(ranges_of(domain.space).values())
     return (
         not constraints_of(space)
-        and not scope.offsets
+        and not domain.offsets
         and len(varying_prices(space)) == len(space.names)
         and len(set(ranges[::2])) == len(set(ranges[1::2])) == 1
-        and len(set((scope.steps or {}).values())) <= 1
+        and len(set((domain.steps or {}).values())) <= 1
     )
 
 
@@ -56,14 +55,14 @@ def divisions(quantities: int, tariffs: int) -> Iterator[list[range]]:
 
 
 class Schedules:
-    """The menus in which each tariff serves its run, as a scope and a catalogue of their own.
+    """The menus in which each tariff serves its run, as a formulation of their own.
 
     A buyer then has one option per quantity. The prices are those of both quantities of a run of
     two, and that of the first quantity and the unit price of a longer run.
     """
 
-    def __init__(self, menus: Scope, catalogue: Catalogue, runs: list[range]) -> None:
-        self._names, self._runs = menus.space.names, runs
+    def __init__(self, menus: Formulation, runs: list[range]) -> None:
+        self._names, self._runs = menus.catalogue.names, runs
         # A price stands for a number of fees and of units.
         self._meanings = {
             name: meaning for run in runs for name, meaning in _prices_of(run).items()
@@ -77,16 +76,17 @@ class Schedules:
             unit = second if len(run) > 2 else second - first
             self._tariffs += [first - run.start * unit, unit]
             paid |= {quantity: first + (quantity - run.start) * unit for quantity in run}
-        self.catalogue = replace(
-            catalogue,
+        catalogue = replace(
+            menus.catalogue,
             names=names,
-            costs=tuple(units * catalogue.costs[1] for _, units in self._meanings.values()),
+            costs=tuple(units * menus.catalogue.costs[1] for _, units in self._meanings.values()),
             options=((0,) * len(names), *(tuple(units.tolist()) for units in paid.values())),
             columns=(0, *range(len(paid))),
         )
-        self.scope = self._scope(menus, bends=-np.diff(list(paid.values()), n=2, axis=0))
+        domain = self._domain(menus.domain, bends=-np.diff(list(paid.values()), n=2, axis=0))
+        self.formulation = replace(menus, catalogue=catalogue, domain=domain)
 
-    def _scope(self, menus: Scope, bends: NDArray[np.int64]) -> Scope:
+    def _domain(self, menus: PriceDomain, bends: NDArray[np.int64]) -> PriceDomain:
         ends = [(menus.lowest(name), menus.highest(name)) for name in self._names[:2]]
         ranges: list[Range] = [
             (fees * ends[0][0] + units * ends[1][0], fees * ends[0][1] + units * ends[1][1])
@@ -101,15 +101,16 @@ class Schedules:
                 first, unit = _prices_of(run)
                 # The price a third of the way along the run measured best as a coordinate.
                 sums[first] = (unit, (len(run) + 1) // 3)
-        names = self.catalogue.names
+        names = tuple(self._meanings)
         steps = menus.steps and dict.fromkeys(names, max(menus.steps.values()))
-        return Scope(
+        return PriceDomain(
             Space.box(**dict(zip(names, ranges, strict=True))), steps, order=order, sums=sums
         )
 
     def as_menu(self, schedule: Setting) -> Setting:
         """Return the menu that charges this schedule. Tariffs without a run repeat the last."""
-        prices = [self.catalogue.payment(units.tolist(), schedule) for units in self._tariffs]
+        catalogue = self.formulation.catalogue
+        prices = [catalogue.payment(units.tolist(), schedule) for units in self._tariffs]
         spare = (len(self._names) - len(prices)) // 2
         return dict(zip(self._names, prices + prices[-2:] * spare, strict=True))
 

@@ -1,15 +1,16 @@
-"""The prices that a search may try."""
+"""The prices that a search may try, and the formulation of a problem over them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self
 
 from exactune._errors import InputError
 from exactune._numbers import Setting, exact
+from exactune._solve import Domain, Problem, Request
 from exactune.geometry.internal import (
-    Constraint,
     Form,
-    Limits,
     Space,
     Step,
     by_name,
@@ -20,23 +21,56 @@ from exactune.geometry.internal import (
     steps_by_name,
     with_ranges,
 )
+from exactune.pricing._buyers import Buyers
+from exactune.pricing._catalogue import Catalogue
 
 
-@dataclass(frozen=True)
-class Scope:
-    """The ranges, constraints and steps of the prices, with hints that speed up their search."""
+@dataclass(frozen=True, eq=False)
+class PriceDomain(Domain):
+    """A domain of prices, in which 0 is allowed under any offset, with hints for its search."""
 
-    space: Space
-    # For each price that is not fixed; None for real prices.
-    steps: Mapping[str, Fraction] | None
-    # A price here is 0, or a multiple of its step plus this, which lies between 0 and the step.
-    offsets: Mapping[str, Fraction] = field(default_factory=dict)
-    # A price here equals the earlier one that it names, or the amount.
+    # The user's limits and constraints. `space` also ends where nobody would pay.
+    requested: Space | None = None
+    # For some prices, the name of an earlier price that they equal, or a fixed amount.
     follows: Mapping[str, str | Fraction] = field(default_factory=dict)
-    # Forms that some best setting leaves not negative, so that its mirror images are not searched.
+    # Linear forms that may not be negative. Some best setting meets them, so they only save work.
     order: Sequence[Form] = ()
     # A price is searched as its sum with a multiple of another, along which choices change less.
     sums: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, bounds: Space, request: Request) -> Self:
+        """Return the domain that the user's options describe."""
+        space, step = narrowed(bounds, request.limits, request.where), request.step
+        steps = None if step is None else steps_by_name(space, varying_prices(space), step)
+        return cls(space, steps, _offsets(space, steps, request.offset), space)
+
+    def up_to(self, ceilings: Sequence[Fraction]) -> Self:
+        """End each range at the price above which nobody pays, if the constraints allow."""
+        space = self.requested or self.space
+        lows, caps = zip(*ranges_of(space).values(), strict=True)
+
+        def just_above(prices: Sequence[Fraction]) -> list[Fraction]:
+            # At the next multiple, not even a tie that goes against the seller makes a sale.
+            return list(map(min, caps, map(self.next_above, space.names, prices)))
+
+        wanted = list(map(max, lows, ceilings))
+        for _ in range(min(len(constraints_of(space)), len(wanted))):
+            for offset, *normal in constraints_of(space):
+                # A constraint must not hold some prices down just because another's range is short.
+                highs = zip(normal, just_above(wanted), strict=True)
+                need = -offset - sum(a * high for a, high in highs if a < 0)
+                pairs = zip(normal, wanted, strict=True)
+                wanted = [max(price, need / a) if a > 0 else price for a, price in pairs]
+        ranges = dict(zip(space.names, zip(lows, just_above(wanted), strict=True), strict=True))
+        return replace(self, space=with_ranges(space, ranges))
+
+    def with_common_step(self, step: Fraction) -> Self:
+        return replace(self, steps=dict.fromkeys(varying_prices(self.space), step))
+
+    @property
+    def lowest_prices(self) -> Setting:
+        return {name: self.lowest(name) for name in self.space.names}
 
     def lowest(self, name: str) -> Fraction:
         low, _ = ranges_of(self.space)[name]
@@ -53,7 +87,7 @@ class Scope:
     def allows(self, name: str, price: Fraction) -> bool:
         return not price or not self._excess(name, price)
 
-    def holds(self, setting: Setting) -> bool:
+    def __contains__(self, setting: Setting) -> bool:
         return contains(self.space, setting) and all(self.allows(*each) for each in setting.items())
 
     def _excess(self, name: str, price: Fraction) -> Fraction:
@@ -61,37 +95,25 @@ class Scope:
         return (price - self.offsets.get(name, 0)) % step if step else Fraction(0)
 
 
-def price_scope(
-    bounds: Space,
-    ceilings: Sequence[Fraction],
-    limits: Limits | None,
-    where: Sequence[Constraint] | None,
-    step: Step | None,
-    offset: Step,
-) -> Scope:
-    """Return the scope that the user's options describe.
+@dataclass(frozen=True, eq=False)
+class Formulation:
+    """A problem, or a part of it, as buyers who each take one option of a catalogue."""
 
-    Nobody pays more than a price's ceiling, so its range ends there if the constraints allow.
-    """
-    asked = narrowed(bounds, limits, where)
-    lows, caps = zip(*ranges_of(asked).values(), strict=True)
-    steps = None if step is None else steps_by_name(asked, varying_prices(asked), step)
-    whole = Scope(asked, steps, _offsets(asked, steps, offset))
+    problem: Problem
+    catalogue: Catalogue
+    # Only those of a weight above 0.
+    buyers: Buyers
+    domain: PriceDomain
+    gap: Fraction = Fraction(0)
 
-    def reaching(index: int, price: Fraction) -> Fraction:
-        # The multiple lies beyond, where not even a tie that goes against the seller makes a sale.
-        return min(caps[index], whole.next_above(asked.names[index], price))
+    @cached_property
+    def total_weight(self) -> int:
+        """What a total profit is divided by to give the score."""
+        return int(self.problem.weights.sum())
 
-    wanted = [max(pair) for pair in zip(lows, ceilings, strict=True)]
-    for _ in range(min(len(constraints_of(asked)), len(wanted))):
-        for offset, *normal in constraints_of(asked):
-            # A constraint must not hold some prices down just because another's range is short.
-            highs = [reaching(index, price) for index, price in enumerate(wanted)]
-            need = -offset - sum(a * high for a, high in zip(normal, highs, strict=True) if a < 0)
-            wanted = [max(w, need / a) if a > 0 else w for a, w in zip(normal, wanted, strict=True)]
-    highs = [reaching(index, price) for index, price in enumerate(wanted)]
-    ranges = dict(zip(asked.names, zip(lows, highs, strict=True), strict=True))
-    return replace(whole, space=with_ranges(asked, ranges))
+    def narrowed(self, **changes: Any) -> Self:
+        """Return the formulation with some fields of its domain changed."""
+        return replace(self, domain=replace(self.domain, **changes))
 
 
 def _offsets(space: Space, steps: Mapping[str, Fraction] | None, offset: Step) -> Setting:

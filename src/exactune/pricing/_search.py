@@ -1,49 +1,121 @@
-"""The most profitable prices in a scope, through the native branch-and-bound."""
+"""The native branch-and-bound over boxes of prices."""
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 
 from exactune import _native
 from exactune._checks import Check
+from exactune._errors import LimitError
 from exactune._numbers import Setting, as_integers
-from exactune._runtime import Runner
-from exactune.pricing._buyers import Buyers
-from exactune.pricing._catalogue import Catalogue
-from exactune.pricing._coordinates import Coordinates
+from exactune._solve import Scored
+from exactune.pricing._coordinates import Coordinates, native_model
+from exactune.pricing._money import common_unit
 from exactune.pricing._plain_run import MAX_TIED_PATHS
-from exactune.pricing._scope import Scope
+from exactune.pricing._scope import Formulation
 
 _MAX_QUEUED_BYTES = 2**27
 _ALL_WORK = 2**62
 
 
-class Offer(NamedTuple):
-    """A list of prices, and the total profit that it earns."""
+class BoxSearch:
+    """A search for the best prices of a formulation, which can be paused and continued.
 
-    setting: Setting
-    # Summed over the examples, with their whole weights.
-    profit: Fraction
+    `incumbent` and `bound` are valid at any time. Set `start` to begin from known prices.
+    """
+
+    def __init__(self, formulation: Formulation, sharing: int = 1) -> None:
+        """Prepare one of `sharing` searches that split the memory and any overtime."""
+        self.formulation, self.runner = formulation, formulation.problem.runner
+        self.start: Scored | None = None
+        self._coordinates, self._sharing = Coordinates(formulation), sharing
+        self._model = self._coordinates.model()
+        self._native: _native.PriceSearch | None = None
+        # The score that a total profit of 1 in the native search stands for.
+        self.score_unit = self._coordinates.unit / formulation.total_weight
+
+    def run(self) -> None:
+        self.advance(self.runner.check, _ALL_WORK, self.runner.threads)
+
+    def find_a_bound(self, check: Check, work: int) -> None:
+        """Search just enough for a first bound, and then do about `work` more."""
+        self.advance(check, work // self._sharing)
+
+    def advance(self, check: Check, work: int, threads: int = 1) -> bool:
+        """Halve boxes for a while, and say whether any are left."""
+        if self._model is None:
+            return False
+        self._native = self._native or _native_search(
+            self.formulation, self._model, self._coordinates.unit, self._sharing
+        )
+        if self.start:
+            coordinates = self._coordinates.point(self.start.setting)
+            *point, profit = as_integers([1, *coordinates, self.start.score / self.score_unit])
+            self._native.offer(point, profit)
+        return self._native.run(threads, check, work)
+
+    @property
+    def incumbent(self) -> Scored | None:
+        """The best prices so far."""
+        if self._native is None or (found := self._native.best) is None:
+            return self.start
+        point, profit = found
+        own = Scored(self._coordinates.setting(point), self.score_unit * profit / point[0])
+        return best_of(self.start, own)
+
+    @property
+    def bound(self) -> Fraction | float:
+        """A score, perhaps infinite, that no setting better than the incumbent exceeds."""
+        if self._model is None:
+            return -math.inf
+        bound = self._native.bound if self._native else math.inf
+        if math.isinf(bound):
+            return bound
+        is_real = self.formulation.domain.steps is None
+        return (Fraction(bound) if is_real else math.floor(bound)) * self.score_unit
+
+    @classmethod
+    def optimum(cls, formulation: Formulation) -> Scored | None:
+        """Run a search to its end, and return what it finds."""
+        search = cls(formulation)
+        search.run()
+        return search.incumbent
 
 
-def best_of(*offers: Offer | None) -> Offer | None:
-    """Return the most profitable offer, or the first of several such."""
-    return max(filter(None, offers), key=lambda offer: offer.profit, default=None)
+def best_of(*candidates: Scored | None) -> Scored | None:
+    """Return the most profitable prices, or the first of several such."""
+    return max(filter(None, candidates), key=lambda each: each.score, default=None)
 
 
-def native_search(
-    model: _native.PriceModel,
-    unit: Fraction,
-    catalogue: Catalogue,
-    buyers: Buyers,
-    gap: Fraction = Fraction(0),
-    sharing: int = 1,
+def best_on_segment(
+    formulation: Formulation, start: Setting, end: Setting, steps: int
+) -> tuple[Fraction, float] | None:
+    """Walk from `start` to `end` in equal steps. Return the best share of the way, and its loss.
+
+    None stands for too many digits or ties, or for no prices that serve enough buyers.
+    """
+    catalogue = formulation.catalogue
+    forms = [(start[name], (end[name] - start[name]) / steps) for name in catalogue.names]
+    unit = common_unit([formulation.buyers.unit, *catalogue.costs, *chain(*forms)])
+    try:
+        model = native_model(formulation, forms, unit, ([0], [steps]))
+        search = _native_search(formulation, model, unit)
+        search.run(1, formulation.problem.runner.check)
+    except (LimitError, _native.TooManyCellsError):
+        return None
+    if search.best is None:
+        return None
+    (scale, place), profit = search.best
+    return Fraction(place, scale * steps), -float(profit * unit / scale / formulation.total_weight)
+
+
+def _native_search(
+    formulation: Formulation, model: _native.PriceModel, unit: Fraction, sharing: int = 1
 ) -> _native.PriceSearch:
     """Set up the search of a model whose amounts count in `unit`."""
-    supply = None
+    catalogue, buyers, supply = formulation.catalogue, formulation.buyers, None
     if catalogue.supply is not None:
         stock = [min(count, buyers.largest_example) for count in catalogue.supply]
         supply = (buyers.starts.tolist(), stock, MAX_TIED_PATHS)
@@ -58,76 +130,6 @@ def native_search(
         columns=catalogue.columns,
         weights=halves.astype(np.int64, copy=False),
         supply=supply,
-        gap=float(gap),
+        gap=float(formulation.gap),
         max_bytes=_MAX_QUEUED_BYTES // sharing,
     )
-
-
-class ScopeSearch:
-    """A search for the best prices in a scope, which can be paused and continued.
-
-    `best` and `bound` are valid at any time. Set `to_beat` to start from a known offer.
-    """
-
-    def __init__(
-        self,
-        catalogue: Catalogue,
-        buyers: Buyers,
-        scope: Scope,
-        gap: Fraction = Fraction(0),
-        sharing: int = 1,
-    ) -> None:
-        """Prepare the search. It is one of `sharing`, which split the memory and any overtime."""
-        self.catalogue, self.buyers, self.scope, self._gap = catalogue, buyers, scope, gap
-        self._sharing = sharing
-        self._coordinates = Coordinates(scope, catalogue, buyers)
-        self._model = self._coordinates.model()
-        self._search: _native.PriceSearch | None = None
-        self.unit = self._coordinates.unit
-        self.to_beat: Offer | None = None
-
-    def run(self, runner: Runner) -> None:
-        self.advance(runner.check, _ALL_WORK, runner.threads)
-
-    def find_a_bound(self, check: Check, work: int) -> None:
-        """Search just enough for a first bound, and then do about `work` more."""
-        self.advance(check, work // self._sharing)
-
-    def advance(self, check: Check, work: int, threads: int = 1) -> bool:
-        """Halve boxes for a while, and say whether any are left."""
-        if self._model is None:
-            return False
-        self._search = self._search or native_search(
-            self._model, self.unit, self.catalogue, self.buyers, self._gap, self._sharing
-        )
-        if self.to_beat:
-            coordinates = self._coordinates.point(self.to_beat.setting)
-            *point, profit = as_integers([1, *coordinates, self.to_beat.profit / self.unit])
-            self._search.offer(point, profit)
-        return self._search.run(threads, check, work)
-
-    @property
-    def best(self) -> Offer | None:
-        if self._search is None or (found := self._search.best) is None:
-            return self.to_beat
-        point, profit = found
-        own = Offer(self._coordinates.setting(point), self.unit * profit / point[0])
-        return best_of(self.to_beat, own)
-
-    @property
-    def bound(self) -> Fraction | float:
-        """A profit, perhaps infinite, that no setting better than `best` exceeds."""
-        if self._model is None:
-            return -math.inf
-        bound = self._search.bound if self._search else math.inf
-        if math.isinf(bound):
-            return bound
-        whole = Fraction(bound) if self.scope.steps is None else math.floor(bound)
-        return whole * self.unit
-
-
-def best_offer(make_search: Callable[[], ScopeSearch], runner: Runner) -> Offer | None:
-    """Make a search only now, run it to its end, and return what it finds."""
-    search = make_search()
-    search.run(runner)
-    return search.best

@@ -2,7 +2,7 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -24,20 +24,17 @@ from exactune._numbers import (
     from_texts,
     to_text,
 )
-from exactune._runtime import Runner
-from exactune._solve import Affine, Algorithm
+from exactune._solve import Affine, Algorithm, Scored, Solver
 from exactune.geometry.internal import Space, Step
 from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue, Units
 from exactune.pricing._money import MAX_DIGITS
-from exactune.pricing._optimisers import Optimiser
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._rivals import Rivals, checked_rivals
-from exactune.pricing._scope import Scope
-from exactune.pricing._search import Offer
+from exactune.pricing._scope import Formulation
 
 # Finds the best prices of a simpler kind, if it has any.
-BaselineSearch: TypeAlias = Callable[[Runner], Offer | None]
+BaselineSearch: TypeAlias = Callable[[], Scored | None]
 # The part of each margin that floats give up, which is far more than their own rounding.
 _FLOAT_DISCOUNT = Fraction(1, 10**11)
 
@@ -110,15 +107,18 @@ class Seller(Algorithm):
         return f", rivals={rivals}" * bool(rivals) + share * bool(self.min_share)
 
     def check_offset(self, offset: Step) -> None:
-        """Accept any offset. The scope checks it against the step."""
+        """Accept any offset. The domain checks it against the step."""
 
     @abstractmethod
     def checked_rival(self, prices: Setting) -> Setting:
         """Return a rival's price list, with the names that this family gives such prices."""
 
     @abstractmethod
-    def buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers:
-        """Read the examples into values for the catalogue's options, less any rival's best deal."""
+    def buyers(self, examples: object, *, weighed: bool = True) -> Buyers:
+        """Read the examples into values for the catalogue's options, less any rival's best deal.
+
+        With `weighed`, a table is refused if a column looks like weights that would go unused.
+        """
 
     @abstractmethod
     def catalogue(self, buyers: Buyers) -> Catalogue:
@@ -137,7 +137,7 @@ class Seller(Algorithm):
         """Return for each price an amount above which nobody pays it."""
 
     @abstractmethod
-    def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, BaselineSearch]:
+    def baseline_searches(self, formulation: Formulation) -> dict[str, BaselineSearch]:
         """Return the searches for the best prices of each simpler kind, which are the baselines."""
 
     @abstractmethod
@@ -149,17 +149,22 @@ class Seller(Algorithm):
         """Put a purchase into words."""
 
     @abstractmethod
-    def provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
+    def provable_buyers(self, formulation: Formulation) -> float:
         """Estimate the most buyers for whom a proof takes no more than a minute or two."""
 
+    def is_hopeless(self, formulation: Formulation) -> bool:
+        """Say whether the search probably would not end."""
+        provable = self.provable_buyers(formulation)
+        return not formulation.gap and len(formulation.buyers.values) > provable
+
     @abstractmethod
-    def optimiser(self, buyers: Buyers, scope: Scope, gap: Fraction) -> Optimiser:
-        """Return the search that suits these buyers and this scope."""
+    def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
+        """Return the solver that suits these buyers and this domain."""
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
         if options:
             raise InputError(f"apply takes the buyers' values, and no {next(iter(options))}")
-        buyers = self.buyers(data, None)
+        buyers = self.buyers(data)
         payment = partial(self.catalogue(buyers).payment, setting=setting)
         return self.purchases(buyers, setting, payment)
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from exactune._errors import InputError
 from exactune._numbers import Number, setting_as_text
 from exactune._pickles import reduced
 from exactune._report import Curve, Section, curve_figure, notebook_html
-from exactune._solve import Answer, score_baselines, solve
+from exactune._results import Resampler
+from exactune._solve import Problem, score_baselines, solve
 from exactune.pricing._money import cents, percentage
-from exactune.pricing._problem import PriceProblem
+from exactune.pricing._problem import objective_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,6 +23,10 @@ if TYPE_CHECKING:
 
 # The shares that are tried are the multiples of one in this many.
 _PARTS = 20
+# For each search of a curve that a page shows without being asked.
+_SECONDS_PER_SHARE = 2
+# A result's page shows the curve that was last made for it.
+_latest_curves: WeakKeyDictionary[Resampler, ShareCurve] = WeakKeyDictionary()
 
 
 class SharePoint(NamedTuple):
@@ -65,34 +71,44 @@ class ShareCurve:
         return notebook_html([], share_section(self))
 
 
-def share_points(problem: PriceProblem, time_limit: Number | None) -> list[SharePoint]:
+def share_curve(
+    resampler: Resampler, weight_unit: Fraction, time_limit: Number | None
+) -> ShareCurve:
     """Tune once for each share that the best prices for a smaller one do not reach."""
-    most = problem.greatest_share
-    shares = {Fraction(part, _PARTS) for part in range(_PARTS)} | {
-        problem.algorithm.min_share,
-        most,
-    }
-    # Making these first refuses a family that takes no min_share before any search.
-    problem.serving(most, problem.runner)
+    problem, objective = resampler.problem, objective_of(resampler.problem)
+    least, most = objective.algorithm.min_share, objective.greatest_share(problem)
+    shares = {least, most, *(Fraction(part, _PARTS) for part in range(_PARTS))}
+    # A family that takes no min_share is refused here, before any search.
+    objective.serving(problem, most)
     points: list[SharePoint] = []
     for share in sorted(each for each in shares if each <= most):
         if points and points[-1].share >= share:
             continue
-        own = problem.serving(share, problem.runner.renewed(time_limit))
+        runner = problem.runner.renewed(resampler.time_budget if time_limit is None else time_limit)
+        own = objective.serving(replace(problem, runner=runner), share)
         # Constraints can put a share out of reach, and real prices may have no best for it.
         with suppress(InputError):
-            points.append(_point(own, solve(own, score_baselines(own)[0])))
-    return points
+            points.append(_best_point(own))
+    curve = ShareCurve(points, int(problem.weights.sum()) * weight_unit, least)
+    _latest_curves[resampler] = curve
+    return curve
 
 
-def _point(problem: PriceProblem, finding: Answer) -> SharePoint:
-    if finding.status == "interrupted":
+def share_sections(resampler: Resampler, weight_unit: Fraction) -> list[Section]:
+    """Return the page's table of the latest curve. Under a `min_share`, one is always made."""
+    curve = _latest_curves.get(resampler)
+    if curve is None and objective_of(resampler.problem).algorithm.min_share:
+        curve = share_curve(resampler, weight_unit, _SECONDS_PER_SHARE)
+    return [share_section(curve)] if curve and curve.points else []
+
+
+def _best_point(problem: Problem) -> SharePoint:
+    answer, objective = solve(problem, score_baselines(problem)[0]), objective_of(problem)
+    if answer.status == "interrupted":
         raise KeyboardInterrupt
-    seller, setting = problem.algorithm, finding.setting
-    served = seller.share_served(problem.everyone, setting)
-    return SharePoint(
-        seller.min_share, served, finding.score, seller.as_params(setting), finding.status
-    )
+    seller, served = objective.algorithm, objective.share_served(problem, answer.setting)
+    params = seller.as_params(answer.setting)
+    return SharePoint(seller.min_share, served, answer.score, params, answer.status)
 
 
 def drawn(curve: ShareCurve) -> Curve:

@@ -12,18 +12,17 @@ from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, as_text, from_text, to_text, whole
 from exactune._pickles import reduced
 from exactune._results import Family
-from exactune._solve import Affine
+from exactune._solve import Affine, Scored, Solver
 from exactune.geometry.internal import Form, constraints_of, ranges_of
 from exactune.pricing._buyers import Buyers, is_table, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._definition import PriceDefinition
 from exactune.pricing._menu_search import MenuSearch, count_parts
-from exactune.pricing._optimisers import Optimiser, Widening
+from exactune.pricing._optimisers import StagedSolver
 from exactune.pricing._readers._buyers import read_tariff_buyers
 from exactune.pricing._rivals import Deals, Rivals, facing
 from exactune.pricing._schedules import are_interchangeable, tariffs_needed
-from exactune.pricing._scope import Scope, varying_prices
-from exactune.pricing._search import best_offer
+from exactune.pricing._scope import Formulation, PriceDomain, varying_prices
 from exactune.pricing._seller import BaselineSearch, checked_cost
 from exactune.pricing._tariff_sweep import TariffSearch
 from exactune.pricing._valuations import Valuations
@@ -122,9 +121,9 @@ class TariffDefinition(PriceDefinition):
             params = {name: params[name.rstrip("0123456789")] for name in self.space.names}
         return super().checked_setting(params, what)
 
-    def buyers(self, examples: object, weights: Iterable[Number] | None) -> Buyers:
+    def buyers(self, examples: object, *, weighed: bool = True) -> Buyers:
         if is_table(examples):
-            examples = self.read(examples, values="total", weighed=weights is None)
+            examples = self.read(examples, values="total", weighed=weighed)
         shape = "a row per buyer, with a total value per quantity"
         amounts = read_rows(examples, shape).first(self._max_units)
         if (units := amounts.counts.shape[1]) * len(self._tariffs) > MAX_OPTIONS:
@@ -133,7 +132,7 @@ class TariffDefinition(PriceDefinition):
                 f"of {MAX_OPTIONS:,} choices; count in larger units, and check that rows are buyers"
             )
         deals = [Deals(amounts.counts, _payments(prices, units)) for prices in self.rivals.values()]
-        return facing(Buyers.of(amounts, None, weights), deals)
+        return facing(Buyers.of(amounts), deals)
 
     def catalogue(self, buyers: Buyers) -> Catalogue:
         # The search compares neighbours in this order, and these are the closest choices.
@@ -191,43 +190,43 @@ class TariffDefinition(PriceDefinition):
             ceilings += [max(highest) * buyers.unit, max(per_unit, default=0) * buyers.unit]
         return ceilings
 
-    def simpler_kinds(self, buyers: Buyers, scope: Scope) -> dict[str, BaselineSearch]:
-        fee, unit = self._tariffs[0]
-        search, single = partial(TariffSearch, self.catalogue(buyers), buyers), self._shortened(1)
+    def baseline_searches(self, formulation: Formulation) -> dict[str, BaselineSearch]:
+        (fee, unit), single = self._tariffs[0], self._shortened(1)
         # With an allowance, a fee of 0 gives units away, which paying by the unit does not.
-        kinds = {"flat fee": unit} | ({} if any(self.included) else {"unit price": fee})
-        scopes = {n: replace(scope, follows=single | {p: Fraction(0)}) for n, p in kinds.items()}
-        return {name: partial(best_offer, partial(search, own)) for name, own in scopes.items()}
+        left_at_0 = {"flat fee": unit} | ({} if any(self.included) else {"unit price": fee})
+        return {
+            name: partial(
+                TariffSearch.optimum, formulation.narrowed(follows=single | {price: Fraction(0)})
+            )
+            for name, price in left_at_0.items()
+        }
 
-    def optimiser(self, buyers: Buyers, scope: Scope, gap: Fraction) -> Optimiser:
-        """Return a search that solves shorter menus first, so a longer one never does worse."""
-        most, menu = buyers.values.shape[1], len(self._tariffs)
-        longest = min(menu, tariffs_needed(most)) if self._are_schedules(scope) else menu
+    def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
+        """Return a solver that takes shorter menus first, so a longer one never does worse."""
+        domain, (count, most), menu = (
+            formulation.domain,
+            formulation.buyers.values.shape,
+            len(self._tariffs),
+        )
+        longest = min(menu, tariffs_needed(most)) if self._are_schedules(domain) else menu
         sums = {
             fee: (unit, max(most - included, 0))
             for (fee, unit), included in zip(self._tariffs, self.included, strict=True)
         }
-        ordered = replace(scope, sums=sums, order=self._order(scope, most))
+        ordered = formulation.narrowed(sums=sums, order=self._order(domain, most))
 
-        def gap_for(length: int) -> Fraction:
-            is_in_reach = len(buyers.values) <= self._provable_with(length, buyers, scope)
-            return Fraction(0) if length < menu and is_in_reach else gap
+        def stage(length: int) -> MenuSearch:
+            shortened = ordered.narrowed(follows=self._shortened(length))
+            is_exact = length < menu and count <= self._provable_with(length, formulation)
+            return MenuSearch(replace(shortened, gap=Fraction(0)) if is_exact else shortened)
 
-        searches = [
-            MenuSearch(
-                self.catalogue(buyers),
-                buyers,
-                replace(ordered, follows=self._shortened(length)),
-                gap_for(length),
-            )
-            for length in range(1, longest + 1)
-            # With unequal allowances, a repeated tariff is another tariff and shortens nothing.
-            if length in (1, longest) or len(set(self.included)) == 1
-        ]
-        return Widening(searches)
+        # With unequal allowances, a repeated tariff is another tariff and shortens nothing.
+        lengths = range(1, longest + 1) if len(set(self.included)) == 1 else sorted({1, longest})
+        stages = list(map(stage, lengths))
+        return StagedSolver(stages, start, is_hopeless=self.is_hopeless(formulation))
 
     def _shortened(self, length: int) -> dict[str, str | Fraction]:
-        """Return the `follows` of a scope in which the tariffs beyond `length` repeat the last."""
+        """Return the `follows` of a domain in which the tariffs beyond `length` repeat the last."""
         last = self._tariffs[length - 1]
         return {
             name: leader
@@ -235,20 +234,20 @@ class TariffDefinition(PriceDefinition):
             for name, leader in zip(tariff, last, strict=True)
         }
 
-    def _order(self, scope: Scope, most: int) -> list[Form]:
+    def _order(self, domain: PriceDomain, most: int) -> list[Form]:
         """Return constraints that sort the tariffs, so that no menu is searched in two orders.
 
         Each tariff is no dearer than the next for one unit, and no cheaper for the most. A tariff
         that is never the cheapest may as well repeat another. So if all have the same ranges, steps
         and allowances, some best menu is in this order.
         """
-        ranges = ranges_of(scope.space)
-        steps = scope.steps or {}
+        ranges = ranges_of(domain.space)
+        steps = domain.steps or {}
         kinds = {
-            tuple((ranges[n], steps.get(n), scope.offsets.get(n)) for n in tariff)
+            tuple((ranges[n], steps.get(n), domain.offsets.get(n)) for n in tariff)
             for tariff in self._tariffs
         }
-        if len(kinds) > 1 or len(set(self.included)) > 1 or constraints_of(scope.space):
+        if len(kinds) > 1 or len(set(self.included)) > 1 or constraints_of(domain.space):
             return []
 
         def excess(tariff: int, other: int, quantity: int) -> Form:
@@ -261,16 +260,17 @@ class TariffDefinition(PriceDefinition):
             for form in (excess(second, first, 1), excess(first, second, most))
         ]
 
-    def provable_buyers(self, buyers: Buyers, scope: Scope) -> float:
-        return self._provable_with(len(self._tariffs), buyers, scope)
+    def provable_buyers(self, formulation: Formulation) -> float:
+        return self._provable_with(len(self._tariffs), formulation)
 
-    def _are_schedules(self, scope: Scope) -> bool:
+    def _are_schedules(self, domain: PriceDomain) -> bool:
         """Say whether the menus can be searched as concave schedules."""
-        return are_interchangeable(scope) and not any(self.included)
+        return are_interchangeable(domain) and not any(self.included)
 
-    def _provable_with(self, tariffs: int, buyers: Buyers, scope: Scope) -> float:
-        prices = min(len(varying_prices(scope.space)), 2 * tariffs)
-        if prices > 2 and self._are_schedules(scope):
+    def _provable_with(self, tariffs: int, formulation: Formulation) -> float:
+        buyers, domain = formulation.buyers, formulation.domain
+        prices = min(len(varying_prices(domain.space)), 2 * tariffs)
+        if prices > 2 and self._are_schedules(domain):
             if (prices := min(prices, buyers.values.shape[1])) < 3:
                 return math.inf
             if ways := count_parts(buyers, tariffs):
