@@ -264,8 +264,8 @@ def test_threads_share_a_long_search(loss):
 
 @each_of(CASES)
 def test_the_score_is_the_reduced_mean_of_the_examples_statistics(case):
-    family, examples, options = case
-    result = et.tune(family, examples, **options)
+    family, examples = case
+    result = et.tune(family, examples)
     problem = record_of(result).get_resampler().problem
     means = problem.shares @ problem.objective.statistics(problem, result.exact_params)
     assert problem.objective.reduce(means) == pytest.approx(float(result.score))

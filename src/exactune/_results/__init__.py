@@ -16,6 +16,7 @@ from exactune._results._exports import PYTHON, Export, Exporter, InexpressibleEr
 from exactune._results._family import Family, definition_of, holding
 from exactune._results._partition import Cell, Partition
 from exactune._results._record import Record
+from exactune._results._resampler import Mask, Resampler, whole_weights_of
 from exactune._results._result import (
     Baseline,
     Result,
@@ -25,7 +26,6 @@ from exactune._results._result import (
     result_of,
 )
 from exactune._results._saved import as_json, load_record
-from exactune._results._resampler import Mask, Resampler, whole_weights_of
 from exactune._results._summary import Summary, wrapped
 from exactune._results._validation import FOLDS, OPTIMUM
 from exactune._results._words import in_a_sentence, verdict
@@ -53,7 +53,6 @@ __all__ = [
     "StepwiseDefinition",
     "Subject",
     "Summary",
-    "whole_weights_of",
     "advice_lines",
     "apply_to_files",
     "as_baselines",
@@ -75,5 +74,6 @@ __all__ = [
     "reusable",
     "verdict",
     "was_interrupted",
+    "whole_weights_of",
     "wrapped",
 ]

@@ -8,7 +8,6 @@ import numpy as np
 from exactune._numbers import Floats, Setting, setting_as_text
 from exactune._report import Change, Changes, PageText, Section, notebook_html, page_html
 from exactune._results._advice import advice_lines
-from exactune._results._cautions import cautions
 from exactune._results._definition import Definition, Subject
 from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune._results._record import Record
@@ -35,7 +34,12 @@ def result_page(
     advice = record.advice_if_quick() if advise else record.advised.get(0)
     picture = picture_of_result(record, resampler.problem)
     if len(resampler.weights) == 1 and definition.describes_outcomes and not picture.caveat:
-        request = replace(record.request, examples=resampler.problem.objective.examples, step=None, runner=Runner(1, progress=False))
+        request = replace(
+            record.request,
+            examples=resampler.problem.objective.examples,
+            step=None,
+            runner=Runner(1, progress=False),
+        )
         tiling = definition.prepare(request, Goal.PARTITION).tiling()
         own = picture_of_tiling(definition, tiling, through=answer.setting)
         picture.views, picture.regions = own.views, own.regions
@@ -45,9 +49,7 @@ def result_page(
         repr(definition),
         summary.verdict(),
         advice=advice_lines(advice, setting_as_text(record.setting_to_use()[1])) if advice else (),
-        warnings=advice.warnings
-        if advice
-        else record.cautions(),
+        warnings=advice.warnings if advice else record.cautions(),
         choices=choices,
         changes=_changes(record, resampler) if definition.names_examples else None,
         sections=[summary.score_table(), *definition.sections(resampler, _subject(record))],

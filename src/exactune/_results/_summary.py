@@ -13,7 +13,6 @@ from exactune._io import reading_of
 from exactune._numbers import Setting, as_texts, setting_as_text
 from exactune._report import Section
 from exactune._results._advice import Advice, advice_lines
-from exactune._results._cautions import cautions
 from exactune._results._definition import Definition
 from exactune._results._exports import Export, Exporter, exporter_class, exporter_of, tools_of
 from exactune._results._family import Family, definition_of, holding
@@ -113,7 +112,9 @@ class Summary:
     def complete(self, *, validate: bool | None = None, **context: Any) -> Self:
         """Add the advice, by default only where it is quick, and then the family's own part."""
         if (record := self.record) and not self.was_interrupted:
-            if validate or (validate is None and (record.advised or record.get_resampler().is_quick)):
+            if validate or (
+                validate is None and (record.advised or record.get_resampler().is_quick)
+            ):
                 with self.attempt("the held-out scores"):
                     self._add_advice(record)
             else:

@@ -223,7 +223,9 @@ class CutObjective(ClassifierObjective):
 
         def cuts_alone() -> Solution:
             best = self.with_best_cuts(problem, problem.frame.setting(()), problem.runner.check)
-            cuts = zip([best.setting[name] for name in self.rule.cuts], self.room.ranges, strict=True)
+            cuts = zip(
+                [best.setting[name] for name in self.rule.cuts], self.room.ranges, strict=True
+            )
             has_room = self.room.step is None and all(low < x < high for x, (low, high) in cuts)
             return replace(Solution.at(best), is_inside_a_cell=has_room)
 
