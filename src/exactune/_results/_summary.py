@@ -45,7 +45,7 @@ class Summary:
     record: Record | None = None
 
     # Lines above the verdict, on how the input was read. They start as the reader's notes.
-    notes: list[str] = field(init=False)
+    notes: list[str] = field(default_factory=list)
     # Lines under the verdict.
     remarks: list[str] = field(default_factory=list)
     # Further rows of the table of scores, by their titles.
@@ -55,7 +55,7 @@ class Summary:
     # Paragraphs and tables under the table of scores.
     sections: list[str] = field(default_factory=list)
     # Further keys of the JSON. They start as the reader's facts.
-    facts: dict[str, Any] = field(init=False)
+    facts: dict[str, Any] = field(default_factory=dict)
     # The tools that the text names and the JSON has exports for, and the key of an export's score.
     tools: list[str] = field(init=False)
     export_score_key: str = "score"
@@ -67,8 +67,6 @@ class Summary:
     was_interrupted: bool = False
 
     def __post_init__(self) -> None:
-        reading = reading_of(self.examples)
-        self.notes, self.facts = list(reading.notes), dict(reading.facts)
         self.tools = tools_of(self.family)
         self.was_interrupted = self.status == "interrupted"
 
@@ -111,10 +109,11 @@ class Summary:
 
     def complete(self, *, validate: bool | None = None, **context: Any) -> Self:
         """Add the advice, by default only where it is quick, and then the family's own part."""
+        reading = reading_of(self.examples)
+        self.notes, self.facts = list(reading.notes), dict(reading.facts)
         if (record := self.record) and not self.was_interrupted:
-            if validate or (
-                validate is None and (record.advised or record.get_resampler().is_quick)
-            ):
+            is_quick = record.advised or record.get_resampler().is_quick
+            if is_quick if validate is None else validate:
                 with self.attempt("the held-out scores"):
                     self._add_advice(record)
             else:

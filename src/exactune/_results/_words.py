@@ -28,7 +28,7 @@ def verdict(definition: Definition, answer: Answer, request: Request) -> str:
     if answer.status != "optimal":
         lines.append(f"Not proved optimal: {_STOPPED_BY[answer.status]}.")
         lines += [answer.reason] if answer.reason else []
-        if abs(answer.bound) < math.inf:
+        if answer.bound not in (math.inf, -math.inf):
             bound = style.show(answer.bound)
             lines.append(f"No setting's {style.overall_name} is better than {bound}.")
     elif request.step is None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from functools import wraps
 from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
 import click
 
@@ -16,6 +16,9 @@ from exactune.cli._outputs import HTML, JSON, OutputFile, OutputFolder
 from exactune.cli._values import comma_list
 
 _CONNECTION_SECONDS = 5
+
+# A command's function, which returns the exit status.
+Command: TypeAlias = Callable[..., int]
 
 sheet_option = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 decimal_option = click.option(
@@ -28,10 +31,10 @@ key_option = click.option("--key", metavar="COLUMN", help="What matches the rows
 weight_option = click.option("--weight", metavar="COLUMN", help="How many each row stands for.")
 
 
-def option_group(*options: Callable[..., Any]) -> Callable[..., Any]:
+def option_group(*options: Callable[..., Any]) -> Callable[[Command], Command]:
     """Return one decorator that adds all these options, in this order."""
 
-    def decorate(command: Callable[..., int]) -> Callable[..., int]:
+    def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
         return command

@@ -131,8 +131,9 @@ class Tuner:
         one. `context` goes to the family's `describe`.
         """
         named = dict(families) if isinstance(families, Mapping) else {"": families}
-        for family in named.values() if self.tool else ():
-            require_tool(family, self.tool or "")
+        if self.tool:
+            for family in named.values():
+                require_tool(family, self.tool)
         if self.at:
             family = self.last_of(named, "--at")
             summary = Summary.at(family, self.request(family, examples), self.setting_at(family))
@@ -143,7 +144,8 @@ class Tuner:
             self.comparison = compare(named, examples, **options)
             self.result = self.comparison.results[self.comparison.best]
         else:
-            self.result = tune(*named.values(), examples, **options)  # type: ignore[call-arg]
+            (family,) = named.values()
+            self.result = tune(family, examples, **options)
         # What has gone down a pipe cannot be replaced by the fuller result that `show` saves.
         if self.save and not is_stream(self.save) and not is_standard_output(self.save):
             with suppress(InputError):
