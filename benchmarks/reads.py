@@ -14,7 +14,7 @@ import pysam
 import exactune as et
 from benchmarks.measure import Table, peak_megabytes
 from exactune.alignment import Aligner, read_pairs
-from exactune.alignment.internal import MAPPERS, READ_WINDOW, export_to
+from exactune.alignment._mappers import MAPPERS
 
 GENOME_LENGTH = 1_000_000
 TRIALS = 100
@@ -84,9 +84,9 @@ def for_minimap2() -> Table:
 def _tuned(reads: SimulatedReads) -> tuple[str, float]:
     """Do what `exactune alignment --for minimap2` does, from the file to the options."""
     began = _processor_seconds()
-    pairs = read_pairs(reads.maf, window=READ_WINDOW)
+    pairs = read_pairs(reads.maf, window=50)
     result = et.tune(Aligner.for_tool("minimap2"), pairs, n_jobs=1, progress=False)
-    options = export_to(["minimap2"], result, pairs)["minimap2"].code
+    options = result.export("minimap2", params="optimum").code
     assert result.status == "optimal"
     assert options
     return options, _processor_seconds() - began

@@ -25,7 +25,7 @@ _HOMES = {
     "HeldOut": "_results._validation",
     "ReadList": "_io._reading",
     "Reading": "_io._reading",
-    "alignment.Export": "alignment._exports",
+    "alignment.Export": "_results._exports",
     "alignment.Outcome": "alignment._objective",
     "alignment.Rows": "alignment._objective",
     "pricing.ShareCurve": "pricing._shares",

@@ -183,3 +183,17 @@ def test_parasail_gets_a_width_that_holds_the_longest_sequences():
     for size, width in ((10, "_32("), (10**6, "_64(")):
         result = et.tune(Aligner(open=(size, size + 3)), pairs)
         assert width in export(result, pairs)["parasail"].code
+
+
+def test_a_result_exports_to_each_tool_and_a_loaded_one_needs_its_pairs_only_to_score(tmp_path):
+    pairs = [Pair("HEAGAWGHE-E", "--P-AW-HEAE"), Pair("MKV-LAAGIW", "MRVQLS--VW")]
+    result = et.tune(Aligner(), pairs, weights=[1, 3])
+    expected = export(result, pairs, weights=[1, 3])
+    assert {tool: result.export(tool, params="optimum") for tool in expected} == expected
+    result.save(tmp_path / "saved.json")
+    loaded = et.load(tmp_path / "saved.json")
+    alone = loaded.export("biopython", params="optimum")
+    assert (alone.code, alone.score) == (expected["biopython"].code, None)
+    with pytest.raises(et.InputError, match="pass them as examples="):
+        loaded.export("parasail", params="optimum")
+    assert loaded.export("parasail", params="optimum", examples=pairs) == expected["parasail"]

@@ -17,13 +17,16 @@ def test_it_prints_the_librarys_answer_ready_to_paste(command):
     printed = command("alignment", PROTEINS).stdout
     assert "Matrix: BLOSUM62, for proteins" in printed
     for name, score in [
-        ("best setting", result.score),
+        ("optimum", result.score),
         *((n, b.score) for n, b in result.baselines.items()),
     ]:
-        assert re.search(rf"\n{name} +{float(score):.2%}\n", printed)
+        assert re.search(rf"\n{name} +{float(score):.2%} ", printed)
+    assert "--for and one of: biopython, parasail, needle, blast, python." in printed
+    assert len(printed.splitlines()) <= 30
     exports = export(result, pairs, params=result.advice().params)
-    for each in map(exports.get, ["biopython", "parasail", "needle"]):
-        assert f"accuracy {float(each.accuracy):.2%} or more:\n\n{each.code}\n" in printed
+    for tool in ("biopython", "parasail", "needle"):
+        printed, each = command("alignment", PROTEINS, "--for", tool).stdout, exports[tool]
+        assert printed.endswith(f" {float(each.accuracy):.2%}.\n\n{each.code}\n")
 
 
 def test_options_reach_the_search(command):

@@ -64,7 +64,7 @@ def test_a_gain_within_the_noise_advises_the_baseline(run):
     pd.DataFrame(X, columns=["x", "y"]).assign(kind=labels).to_csv("easy.csv", index=False)
     line = "clustering easy.csv --label kind --subsample 20 --examples 10"
     assert "For new data, use 'ward': ward=1, single=0." in run(line)
-    assert json.loads(run(f"{line} --json"))["advised"] == "ward"
+    assert json.loads(run(f"{line} --json"))["advice"]["name"] == "ward"
     assert "held out" not in run(f"{line} --no-validate")
     assert "too few to tell" in run("clustering easy.csv --label kind")
 

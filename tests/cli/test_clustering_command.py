@@ -114,7 +114,7 @@ def test_the_output_says_what_was_used_and_what_is_proved(command):
     assert "Columns not used: 'column 1', 'id', 'note'\n" in printed
     assert "not scored: 1\n" in printed
     assert "Proved optimal" in printed
-    assert re.search(r"\nward +[\d.]+%\nsingle +[\d.]+%\n", printed)
+    assert re.search(r"\nward +[\d.]+% .*\nsingle +[\d.]+% ", printed)
     assert "'width', 'id';" in command("clustering", *BY_GROUP, "--columns", "width,ID").stdout
     assert "only approximate" in command("clustering", *BY_GROUP, "--range", "ward=1/3:1/3").stdout
     assert "Not proved" in command("clustering", *BY_GROUP, "--time-limit", "1e-9").stdout

@@ -11,7 +11,7 @@ import pytest
 import exactune as et
 from exactune.alignment._matrices import load_matrix
 from exactune.alignment._readers import read_alignments
-from exactune.cli._new_points import by_metric
+from exactune.cli._clustering import _by_metric
 from exactune.cli._values import one_or_by_name, parse_range
 from exactune.clustering import read_distances, read_points, read_record_pairs
 from exactune.pricing import read_item_buyers, read_tariff_buyers
@@ -142,4 +142,4 @@ def test_what_would_never_end_is_refused(read, content, message):
 
 
 def test_a_name_too_long_for_a_file_may_name_a_metric():
-    assert by_metric(["m" * 300 + "=a.csv"]) == {"m" * 300: [Path("a.csv")]}
+    assert _by_metric(["m" * 300 + "=a.csv"]) == {"m" * 300: [Path("a.csv")]}

@@ -50,7 +50,7 @@ def test_sam_gives_the_answer_of_maf_and_counts_what_it_leaves_out(command):
     assert from_sam.replace("sam\nRecords left out, unmapped: 1\n", "maf\n") == from_maf != from_sam
     assert from_maf.startswith(f"Pairs: {len(read_pairs('reads.maf', window=30))}; reads: 4\n")
     assert "held out" in from_maf
-    assert re.search(r"For bwa.*:\n\n-A1 -B\d+ -O\d+ -E\d+\n", from_maf)
+    assert re.search(r"for bwa.*\.\n\n-A1 -B\d+ -O\d+ -E\d+\n", from_maf)
 
 
 def test_a_saved_result_for_a_mapper_is_applied_and_reported(command):

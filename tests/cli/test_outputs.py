@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,7 @@ import pytest
 import exactune as et
 from exactune import _api
 from exactune._results import Definition, Resampler
-from exactune.alignment import internal as alignment
+from exactune.alignment._exports import AlignerExporter
 from exactune.cli import _delivery, _main, _pricing
 from exactune.cli._outputs import OutputFile, OutputFolder
 from exactune.pricing._trade import Trade
@@ -184,7 +185,7 @@ def test_the_answer_and_the_report_survive_a_failure_to_save(run, monkeypatch):
 LATER_STEPS = [
     (TARIFF, Trade, "profit"),
     (TARIFF, _pricing, "_safest"),
-    (f"{PROTEINS} --no-validate", alignment, "export_to"),
+    (f"{PROTEINS} --no-validate --for parasail", AlignerExporter, "write"),
     (LEAVES, Definition, "stable_setting"),
     (f"{LEAVES} --no-validate", Definition, "stable_setting"),
 ]
@@ -197,7 +198,7 @@ def test_the_result_is_saved_before_any_later_step(run, monkeypatch, line, owner
         run(f"{line} --save r.json")
     result = et.load("r.json")
     assert result.status == "optimal"
-    assert bool(result._record.reading) == (owner is not alignment)
+    assert bool(result._record.reading) == (owner is not AlignerExporter)
 
 
 @pytest.mark.parametrize(("line", "owner", "step"), LATER_STEPS)
@@ -214,13 +215,13 @@ def test_ctrl_c_during_the_held_out_scores_keeps_the_answer(run, monkeypatch, ch
     done = run(f"{LEAVES} {choices} --save r.json")
     assert done.returncode == 130
     assert "Proved optimal" in done.stdout
-    assert "scores were interrupted" in " ".join(done.stdout.split())
+    assert re.search(r"scores(:|\s+were)\s+interrupted", done.stdout + done.stderr)
     assert et.load("r.json").status == "optimal"
 
 
 def test_ctrl_c_in_an_extra_keeps_the_answer(run, monkeypatch):
-    monkeypatch.setattr(alignment, "export_to", raising(KeyboardInterrupt))
-    done = run(f"{PROTEINS} --save r.json")
+    monkeypatch.setattr(AlignerExporter, "write", raising(KeyboardInterrupt))
+    done = run(f"{PROTEINS} --for parasail --save r.json")
     assert done.returncode == 130
     assert "Proved optimal" in done.stdout
     assert et.load("r.json").status == "optimal"

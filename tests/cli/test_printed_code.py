@@ -56,8 +56,10 @@ def test_clustering(tuned):
 
 def test_alignment(tuned):
     proteins = EXAMPLES / "simulated_proteins.sto"
-    printed, result, advised = tuned("alignment", proteins, "--per-family", "3")
-    code = printed[printed.index("from Bio import") : printed.index("For parasail")]
+    printed, result, advised = tuned(
+        "alignment", proteins, "--per-family", "3", "--for", "biopython"
+    )
+    code = printed[printed.index("from Bio import") :]
     variables, pairs = run_code(code), read_pairs(proteins, per_family=3)
     assert code.strip() in code_on_the_page()
     for pair in pairs:

@@ -102,7 +102,7 @@ def test_standardising_is_part_of_the_family(tmp_path):
     for each in (et.load(tmp_path / "result.json"), pickle.loads(pickle.dumps(result))):
         assert (each.apply(X, n_clusters=3, params=result.params) == expected).all()
     scope = {"X": X, "k": 3}
-    exec(result.family._definition.usage(result.exact_params), scope)
+    exec(result.export("python", params="optimum").code, scope)
     assert (result.score, scope["labels"].tolist()) == (plain.score, expected.tolist())
 
 

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 from contextlib import chdir
+from fractions import Fraction
 from pathlib import Path
 
 import joblib
@@ -42,8 +43,11 @@ EXPECTED = json.loads(without_last_digits((PICKLED / "expected.json").read_text(
 # Tuning this family again beats the stored score, since the release left out the ends of ranges.
 RELEASED_OPTIMUM = EXPECTED["family_file_matrix"][-1]
 EXPECTED["family_file_matrix"][-1] = "Fraction(11, 12)"
+# An export prints its `accuracy` under the name that all families share.
+EXPECTED["export"][1] = EXPECTED["export"][1].replace("accuracy=", "score=")
 OPEN_ALL = """
 import pickle, sys
+from fractions import Fraction
 from pathlib import Path
 opened = {path.stem: pickle.loads(path.read_bytes()) for path in Path("pickled").glob("*.pickle")}
 import json, exactune, pickled_cases
@@ -136,6 +140,11 @@ def test_a_released_aligner_keeps_its_score_and_does_better_at_the_end_of_its_ra
     family, pairs = pickle.loads((PICKLED / "family_file_matrix.pickle").read_bytes())
     assert repr(et.evaluate(family, pairs, {"open": 2})) == RELEASED_OPTIMUM
     assert et.tune(family, pairs).params == {"open": 0}
+
+
+def test_a_released_export_keeps_its_accuracy():
+    export, _ = pickle.loads((PICKLED / "export.pickle").read_bytes())
+    assert export.accuracy == again(export).accuracy == Fraction(11, 12)
 
 
 def test_an_undecided_aligner_stays_undecided():

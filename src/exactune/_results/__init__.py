@@ -25,6 +25,7 @@ from exactune._results._result import (
     record_of,
     result_of,
 )
+from exactune._results._roles import role_of
 from exactune._results._saved import as_json, load_record
 from exactune._results._summary import Summary, wrapped
 from exactune._results._validation import FOLDS, OPTIMUM
@@ -72,6 +73,7 @@ __all__ = [
     "require_tool",
     "result_of",
     "reusable",
+    "role_of",
     "verdict",
     "was_interrupted",
     "whole_weights_of",

@@ -4,7 +4,6 @@ import copy
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -12,8 +11,15 @@ from exactune._checks import Check, never_stop
 from exactune._errors import InputError, LimitError, located, require_choice
 from exactune._numbers import Number, Setting, as_text, from_text, to_text
 from exactune._report import ScoreStyle
-from exactune._results import Family, StepwiseDefinition, definition_of, holding
-from exactune._solve import Goal, Request, Runs
+from exactune._results import (
+    PYTHON,
+    Family,
+    InexpressibleError,
+    StepwiseDefinition,
+    definition_of,
+    holding,
+)
+from exactune._solve import Goal, Problem, Request, Runs
 from exactune.alignment import _tools
 from exactune.alignment._costs import MAX_COST, MAX_LENGTH, MODES, Cost, CostModel, checked_costs
 from exactune.alignment._examples import Pair, are_nucleotides, place_of
@@ -27,7 +33,6 @@ from exactune.alignment._objective import (
     Rows,
     cost_lines,
 )
-from exactune.alignment._presentation import describe_model, describe_outcome
 from exactune.geometry.internal import (
     Frame,
     LatticeLines,
@@ -73,8 +78,8 @@ class AlignerDefinition(StepwiseDefinition):
         self._is_auto = isinstance(matrix, str) and matrix == "auto"
         is_named = matrix is not None and not self._is_auto
         self._matrix = load_matrix(matrix, as_given=as_given) if is_named else None
-        self._costs = checked_costs(costs, has_matrix=matrix is not None, mode=mode)
-        ranges = {name: cost for name, cost in self._costs.items() if isinstance(cost, tuple)}
+        self.costs = checked_costs(costs, has_matrix=matrix is not None, mode=mode)
+        ranges = {name: cost for name, cost in self.costs.items() if isinstance(cost, tuple)}
         self.space = Space.box(**ranges)
         self._decided_model: CostModel | None = None
         # The tool whose limits and presets apply, if the costs are meant for one.
@@ -93,7 +98,7 @@ class AlignerDefinition(StepwiseDefinition):
             f"{name}=({as_text(cost[0])}, {as_text(cost[1])})"
             if isinstance(cost, tuple)
             else f"{name}={as_text(cost)}"
-            for name, cost in self._costs.items()
+            for name, cost in self.costs.items()
         )
         matrix = self._matrix.title if self._matrix else self.matrix_name
         return f"Aligner({matrix!r}, {costs}, mode={self.mode!r}, ties={self._ties!r})"
@@ -112,24 +117,14 @@ class AlignerDefinition(StepwiseDefinition):
     def meant_for(self, mapper: ReadMapper) -> Self:
         """Return a copy that keeps to a mapper's limits, and has its presets as baselines."""
         try:
-            mapper.require_model(CostModel(self._matrix, self._costs, self.mode, nucleotides=True))
-            limited = self.over(narrowed(self.space, None, mapper.constraints(self._costs)))
-        except _tools.InexpressibleError as reason:
+            mapper.require_model(CostModel(self._matrix, self.costs, self.mode, nucleotides=True))
+            limited = self.over(narrowed(self.space, None, mapper.constraints(self.costs)))
+        except InexpressibleError as reason:
             raise InputError(f"{mapper.name} cannot use these costs: {reason}") from None
         limited.mapper = mapper
         return limited
 
-    def usual_tools(self) -> list[str]:
-        """Return the entries of `export` that the command prints."""
-        if self.mapper:
-            return [self.mapper.name]
-        return ["biopython", "parasail", "needle"] + ["blast"] * (not self.model.nucleotides)
-
-    def description(self, pairs: Sequence[Pair]) -> list[str]:
-        """Return the lines in which the command describes the model."""
-        return describe_model(self.model, pairs)
-
-    def prepare(self, request: Request, goal: Goal) -> Any:
+    def prepare(self, request: Request, goal: Goal) -> Problem:
         """Search a read mapper's costs among whole numbers, unless they are given another step."""
         step = {} if request.step is None else request.step
         if self.mapper and goal is Goal.TUNE and isinstance(step, Mapping):
@@ -150,7 +145,7 @@ class AlignerDefinition(StepwiseDefinition):
         if self._matrix:
             nucleotides = self._matrix.is_for_nucleotides
         else:
-            nucleotides = "transition" in self._costs or are_nucleotides(examples)
+            nucleotides = "transition" in self.costs or are_nucleotides(examples)
         if self.mapper and not self.mapper.is_exact and not nucleotides:
             raise InputError(f"{self.mapper.name} aligns nucleotides, but these look like proteins")
         if self._is_auto:
@@ -164,8 +159,8 @@ class AlignerDefinition(StepwiseDefinition):
 
     def baselines(self) -> dict[str, Setting]:
         if self.mapper:
-            return self.mapper.baselines(self._costs, self.mode)
-        return _tools.tool_defaults(self._matrix, self._costs, self.mode) if self._matrix else {}
+            return self.mapper.baselines(self.costs, self.mode)
+        return _tools.tool_defaults(self._matrix, self.costs, self.mode) if self._matrix else {}
 
     def line_scorer(
         self, frame: Frame, lines: LatticeLines
@@ -221,21 +216,14 @@ class AlignerDefinition(StepwiseDefinition):
         return [[sequence.upper() for sequence in pair._sequences] for pair in examples]
 
     def describe(self, outcome: Outcome) -> str:
-        return describe_outcome(outcome)
-
-    def usage(self, setting: Setting) -> str:
-        with suppress(_tools.InexpressibleError):
-            if self.mapper:
-                return self.mapper.options(self.model, setting)
-            return _tools.biopython_code(self.model, setting)
-        return super().usage(setting)
+        return outcome._as_text()
 
     def settings(self) -> dict[str, Any]:
         """Return the family as plain data, with all of the matrix, since its file may vanish."""
         matrix = self._matrix and self._matrix.as_plain()
         costs = {
             n: list(map(to_text, c)) if isinstance(c, tuple) else to_text(c)
-            for n, c in self._costs.items()
+            for n, c in self.costs.items()
         }
         nucleotides = self._decided_model and self._decided_model.nucleotides
         rules = {"mode": self.mode, "ties": self._ties}
@@ -286,7 +274,7 @@ class AlignerDefinition(StepwiseDefinition):
 
     def _with_model(self, nucleotides: bool) -> Self:
         self._decided_model = CostModel(
-            self._matrix, self._costs, self.mode, nucleotides=nucleotides
+            self._matrix, self.costs, self.mode, nucleotides=nucleotides
         )
         return self
 
@@ -366,12 +354,12 @@ class Aligner(Family, definition=AlignerDefinition):
             >>> list(et.tune(Aligner.for_tool("bwa"), pairs).baselines)
             ['bwa mem', 'pacbio', 'intractg']
         """
-        require_choice("tool for Aligner", name, TOOLS)
+        require_choice("tool for Aligner", name, [*TOOLS, PYTHON])
         if (mapper := MAPPERS.get(name)) is None:
             return cls(**options)
         if options.pop("matrix", None) is not None:
             raise InputError(f"{name} has no matrix, so --for takes no --matrix (matrix=None)")
-        costs = dict(mapper.costs)
+        costs: dict[str, Any] = dict(mapper.costs)
         if "transition" in options or "transversion" in options:
             costs["transition"] = costs["transversion"] = costs.pop("mismatch")
         family = cls(None, **(costs | options))
@@ -383,7 +371,7 @@ class Aligner(Family, definition=AlignerDefinition):
         return aligner_definition(self).matrix_name
 
 
-def aligner_definition(family: Aligner) -> AlignerDefinition:
+def aligner_definition(family: Family) -> AlignerDefinition:
     """Return the workings behind an `Aligner`."""
     definition = definition_of(family)
     assert isinstance(definition, AlignerDefinition)

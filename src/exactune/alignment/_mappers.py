@@ -9,12 +9,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exactune._numbers import Setting
+from exactune._results import InexpressibleError
 from exactune.alignment._costs import Cost, CostModel, Costs
-from exactune.alignment._tools import InexpressibleError
 from exactune.geometry.internal import Constraint
 
-# Pieces of this many columns are quick to tune on, and long enough to hold what is ambiguous.
-READ_WINDOW = 50
 # Larger costs overflow minimap2's and bwa's bytes, and slow WFA2 down.
 _MAX_WHOLE_COST = 127
 # Multiplying all costs changes no alignment. But a mapper's thresholds are scores too, and would

@@ -12,7 +12,7 @@ import numpy as np
 from exactune import _native
 from exactune._checks import Check
 from exactune._errors import LimitError
-from exactune._numbers import Setting
+from exactune._numbers import Setting, as_text
 from exactune._pickles import reduced
 from exactune._solve import BASE_CASE, Runs, WholeCostInstance, ray_search
 from exactune.alignment._costs import CostModel
@@ -32,6 +32,7 @@ _LANES = _native.lane_counts()[0]
 # With whole costs below this, the native code's sums for the longest sequences fit in one word.
 _MAX_COST_ON_LINES = 2**28
 _MAX_DAG_ENTRIES = 10_000
+_LINE_LENGTH = 80
 
 # One candidate in a recurrence: an earlier subproblem's number, the cost of the step from there as
 # an affine form, and what that step adds to the tie-breaker.
@@ -79,6 +80,16 @@ class Outcome:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return reduced("alignment.Outcome", vars(self))
+
+    def _as_text(self) -> str:
+        """Return the features, and then the rows in blocks."""
+        rows = self.alignment
+        lines = [", ".join(f"{name} {as_text(Fraction(n))}" for name, n in self.features.items())]
+        if any(rows.starts):
+            lines.append(f"from positions {rows.starts[0] + 1} and {rows.starts[1] + 1}")
+        for start in range(0, len(rows[0]), _LINE_LENGTH):
+            lines += ["", *(f"  {row[start : start + _LINE_LENGTH]}" for row in rows)]
+        return "\n".join(lines)
 
 
 def _as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:

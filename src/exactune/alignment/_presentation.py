@@ -1,17 +1,44 @@
-"""Cost models and alignments in words."""
+"""What is said about tuned costs and about a pair's regions, and new sequences as FASTA."""
 
+import json
 from collections.abc import Sequence
-from fractions import Fraction
+from typing import Any
 
-from exactune._numbers import as_text
+from exactune._errors import located
+from exactune._io import ReadList
+from exactune._numbers import Setting, as_floats, as_text, setting_as_text
+from exactune._results import (
+    PYTHON,
+    Applied,
+    Cell,
+    NewData,
+    Partition,
+    Result,
+    Summary,
+    definition_of,
+)
 from exactune.alignment._costs import CostModel
 from exactune.alignment._examples import Pair, look_like_nucleotides
-from exactune.alignment._objective import Outcome
+from exactune.alignment._family import Aligner, aligner_definition
+from exactune.alignment._readers import read_sequences
 
-_LINE_LENGTH = 80
+ENDINGS = (".fasta", ".fa", ".faa", ".fna", ".fas", ".afa")
 
 
-def describe_model(model: CostModel, pairs: Sequence[Pair]) -> list[str]:
+def describe(summary: Summary) -> None:
+    """Add the cost model, and name only the tools that suit it."""
+    definition = aligner_definition(summary.family)
+    summary.notes += _model_lines(definition.model, summary.examples)
+    summary.facts["matrix"] = definition.matrix_name
+    summary.export_score_key = "accuracy"
+    if definition.mapper:
+        summary.tools = [definition.mapper.name, PYTHON]
+    else:
+        for_proteins = [] if definition.model.nucleotides else ["blast"]
+        summary.tools = ["biopython", "parasail", "needle", *for_proteins, PYTHON]
+
+
+def _model_lines(model: CostModel, pairs: Sequence[Pair]) -> list[str]:
     """Return one line each on the matrix, the costs and the formula for a gap."""
     letters = "none"
     if model.matrix:
@@ -35,12 +62,42 @@ def describe_model(model: CostModel, pairs: Sequence[Pair]) -> list[str]:
     ]
 
 
-def describe_outcome(outcome: Outcome) -> str:
-    """Return an alignment's features, and then its rows in blocks."""
-    rows = outcome.alignment
-    lines = [", ".join(f"{name} {as_text(Fraction(n))}" for name, n in outcome.features.items())]
-    if any(rows.starts):
-        lines.append(f"from positions {rows.starts[0] + 1} and {rows.starts[1] + 1}")
-    for start in range(0, len(rows[0]), _LINE_LENGTH):
-        lines += ["", *(f"  {row[start : start + _LINE_LENGTH]}" for row in rows)]
+def describe_regions(
+    family: Aligner, pairs: ReadList[Pair], regions: Partition, *, as_json: bool
+) -> str:
+    """List the regions of one pair's costs, the largest first, each with its cheapest alignment."""
+    definition = aligner_definition(family).for_examples(pairs)
+    cells = sorted(regions, key=lambda cell: -cell.share)
+    if as_json:
+        answer = {"matrix": definition.matrix_name, "regions": list(map(_region_as_json, cells))}
+        return json.dumps(answer, indent=2, default=float)
+    lines = [*pairs.reading.notes, *_model_lines(definition.model, pairs)]
+    lines.append(f"Regions, the largest first: {len(cells)}")
+    for number, cell in enumerate(cells, start=1):
+        around = f", around {setting_as_text(cell.point)}" if cell.point else ""
+        lines.append(f"\nRegion {number}: {100 * float(cell.share):.3g}% of the space{around}")
+        lines.append(definition.describe(cell.outcome))
     return "\n".join(lines)
+
+
+def _region_as_json(cell: Cell) -> dict[str, Any]:
+    return {
+        "share": float(cell.share),
+        "params": as_floats(cell.point),
+        "vertices": [as_floats(vertex) for vertex in cell.vertices],
+        "features": cell.outcome.features,
+        "alignment": cell.outcome.alignment,
+        "starts": cell.outcome.alignment.starts,
+    }
+
+
+def apply_to_files(result: Result, setting: Setting, new: NewData) -> Applied:
+    """Align the first sequence of FASTA files with each of the others, and return FASTA."""
+    pairs, lines = read_sequences(path for _, path in new.files), []
+    first_name, *names = pairs.reading.facts["names"]
+    for name, pair in zip(names, pairs, strict=True):
+        with located(f"records {first_name!r} and {name!r}"):
+            rows = definition_of(result.family).apply(pair, setting)
+        for title, row, start in zip((first_name, name), rows, rows.starts, strict=True):
+            lines += [f">{title} from {start + 1}" if any(rows.starts) else f">{title}", row]
+    return Applied("".join(f"{line}\n" for line in lines), pairs.reading.notes)

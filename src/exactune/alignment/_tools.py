@@ -14,6 +14,7 @@ import numpy as np
 from Bio import Align
 
 from exactune._numbers import Setting
+from exactune._results import InexpressibleError
 from exactune.alignment._costs import MAX_LENGTH, TRANSITIONS, CostModel, Costs
 from exactune.alignment._examples import Pair
 from exactune.alignment._matrices import Matrix, load_matrix
@@ -29,10 +30,6 @@ _BIOPYTHON_EPSILON = 1e-6
 _BIOPYTHON_MAX_CELLS = 25_000_000
 # Copies of one matrix differ in the rare and ambiguous letters, so only these are compared.
 _AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
-
-
-class InexpressibleError(Exception):
-    """A tool cannot express the model or the costs. The message says why."""
 
 
 def biopython_code(model: CostModel, setting: Setting) -> str:

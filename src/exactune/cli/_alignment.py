@@ -1,29 +1,24 @@
 """The command `exactune alignment`, which tunes an aligner's costs."""
 
-from __future__ import annotations
-
+import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from Bio.Seq import Seq
 
+from exactune._api import partition
 from exactune._errors import InputError
-from exactune._numbers import setting_as_text
-from exactune.cli._choices import choice_option, choices
-from exactune.cli._new_data import Applier
-from exactune.cli._options import as_given_option, tuning_options
-from exactune.cli._outputs import FASTA
+from exactune._results import role_of
+from exactune.alignment import Aligner, read_pairs, read_sequences
+from exactune.cli._options import as_given_option, choice_option, choices, option_group
+from exactune.cli._printing import print_answer
+from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import parse_number, parse_range
-
-if TYPE_CHECKING:
-    from exactune.alignment import Aligner
-    from exactune.alignment.internal import Export
-    from exactune.cli._tuning import Tuning
-    from exactune.geometry.internal import Range
+from exactune.geometry.internal import Range
 
 _COSTS = {
     "open": "A gap of length k costs open + k * extend.  [default: 0:30]",
@@ -37,24 +32,18 @@ _COSTS = {
     "transition": "Instead of --mismatch.  [default: 1]",
     "transversion": "Instead of --mismatch.  [default: 1]",
 }
-_TITLES = {"biopython": "Biopython", "needle": "EMBOSS needle", "blast": "BLAST", "wfa2": "WFA2"}
+_READ_MAPPERS = ("minimap2", "bwa", "wfa2")
+# Pieces of this many columns are quick to tune on, and long enough to hold what is ambiguous.
+_READ_WINDOW = 50
 
-
-def _cost_options(command: Callable[..., int]) -> Callable[..., int]:
-    for name, text in reversed(_COSTS.items()):
-        click.option(f"--{name}", metavar="COST", help=text)(command)
-    return command
+_cost_options = option_group(
+    *(click.option(f"--{name}", metavar="COST", help=text) for name, text in _COSTS.items())
+)
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True)
 @click.option("--pair", is_flag=True, help="List every optimal alignment of two plain sequences.")
-@click.option(
-    "--for",
-    "mapper",
-    type=click.Choice(["minimap2", "bwa", "wfa2"], case_sensitive=False),
-    help="Tune this tool's whole costs against its presets, and print its options.",
-)
 @choice_option(
     "--matrix", metavar="NAME|FILE|none", help="By default BLOSUM62, or NUC.4.4 for DNA."
 )
@@ -98,90 +87,83 @@ def _cost_options(command: Callable[..., int]) -> Callable[..., int]:
     "--window",
     type=int,
     metavar="N",
-    help="Cut long pairs into pieces of about N columns.  [default: 50 with --for]",
+    help="Cut long pairs into pieces of about N columns.  [default: 50 for a read mapper]",
 )
 @as_given_option
-@tuning_options
+@tuner_options
 def alignment(
-    tuning: Tuning,
+    tuner: Tuner,
     files: Sequence[str],
     pair: bool,
-    mapper: str | None,
     matrix: Sequence[str | None],
     mode: str,
     ties: str,
-    **options: Any,
+    **reading: Any,
 ) -> int:
     """Find the costs under which an aligner best reproduces the reference alignments in FILES.
 
     FILES hold multiple alignments, or reads with their true alignments as SAM, BAM or MAF.
     Each COST is a number, which fixes it, or LOW:HIGH, which tunes it. With --pair, FILES are two
     sequences, typed out or in FASTA files.
+
+    --for takes biopython, parasail, needle or blast. It also takes the read mappers minimap2, bwa
+    and wfa2, and then tunes that tool's whole costs against its presets.
     """
-    # Biopython is slow to load, and --help does not need it.
-    from exactune._results import holding
-    from exactune.alignment import read_pairs
-    from exactune.alignment.internal import READ_WINDOW, aligner_definition, export_to
-    from exactune.cli._regions import show_regions
-
-    # What is left of the options is for the reader.
-    costs = {name: options.pop(name) for name in (flag.replace("-", "_") for flag in _COSTS)}
-    given: dict[str, Any] = {name: _cost(text, name) for name, text in costs.items() if text}
-    given |= {"mode": mode, "ties": ties, "as_given": options["as_given"]}
-    families = choices(partial(_aligner, mapper=mapper, **given), matrix=matrix)
+    texts = {name: reading.pop(name) for name in (flag.replace("-", "_") for flag in _COSTS)}
+    costs: dict[str, Any] = {name: _cost(text, name) for name, text in texts.items() if text}
+    aligner = partial(
+        _aligner, tuner.tool, mode=mode, ties=ties, as_given=reading["as_given"], **costs
+    )
     if pair:
-        if mapper or options["reference"] or options["window"] is not None:
+        if tuner.tool or reading["reference"] or reading["window"] is not None:
             raise InputError("--pair does not tune, so it takes no --for, --reference or --window")
-        return show_regions(tuning.last_of(families, "--pair"), files, tuning)
-    if mapper:
-        tuning = replace(tuning, default_steps=dict.fromkeys(costs, Fraction(1)))
-        if options["window"] is None:
-            options["window"] = READ_WINDOW
-    if options["identity"] is not None:
-        options["identity"] = parse_range(options["identity"], "--identity")
-    pairs = read_pairs(files, **options)
-    families = {
-        name: holding(each, aligner_definition(each).for_examples(pairs))
-        for name, each in families.items()
-    }
-    summary = tuning.run(families, pairs)
-    definition = aligner_definition(family := families[summary.choice])
-    exports = {}
-    if summary.result is not None and summary.status in ("optimal", "gap"):
-        with tuning.delivery.extra("the code for other aligners"):
-            exports = export_to(
-                definition.usual_tools(),
-                summary.result,
-                pairs,
-                summary.advised,
-                time_limit=tuning.time_limit,
-                n_jobs=tuning.jobs,
-            )
-    facts = {
-        "matrix": family.matrix,
-        **pairs.reading.facts,
-        "exports": {
-            tool: vars(each) | {"accuracy": None if each.accuracy is None else float(each.accuracy)}
-            for tool, each in exports.items()
-        },
-    }
-    appendix = "\n\n".join(_paste(_TITLES.get(tool, tool), each) for tool, each in exports.items())
-    notes = [*pairs.reading.notes, *definition.description(pairs)]
-    if baselines := definition.baselines():
-        settings = (f"{name} is {setting_as_text(each)}" for name, each in baselines.items())
-        notes.append(f"Baselines, with the other costs as above: {'; '.join(settings)}")
-    return tuning.show(summary, notes, facts, appendix)
+        last = tuner.last_of(choices(lambda matrix: matrix, matrix=matrix), "--pair")
+        return _show_regions(tuner, partial(aligner, last), files)
+    families = choices(aligner, matrix=matrix)
+    if tuner.tool in _READ_MAPPERS and reading["window"] is None:
+        reading["window"] = _READ_WINDOW
+    if reading["identity"] is not None:
+        reading["identity"] = parse_range(reading["identity"], "--identity")
+    return tuner.show(tuner.run(families, read_pairs(files, **reading)))
 
 
-def _aligner(matrix: str | None, mapper: str | None, **options: Any) -> Aligner:
-    """Return the family for the options. Costs for letters, or a mapper, replace the matrix."""
-    from exactune.alignment import Aligner
+def _aligner(tool: str | None, matrix: str | None, **options: Any) -> Aligner:
+    """Return the family for the options. Costs for letters take the place of the default matrix."""
+    if matrix is not None:
+        options["matrix"] = None if matrix.lower() == "none" else matrix
+    elif options.keys() & {"match", "mismatch", "transition", "transversion"}:
+        options["matrix"] = None
+    return Aligner.for_tool(tool, **options) if tool else Aligner(**options)
 
-    if matrix is None:
-        has_letter_costs = options.keys() & {"match", "mismatch", "transition", "transversion"}
-        matrix = "none" if mapper or has_letter_costs else "auto"
-    options["matrix"] = None if matrix.lower() == "none" else matrix
-    return Aligner.for_tool(mapper, **options) if mapper else Aligner(**options)
+
+def _show_regions(tuner: Tuner, aligner: Callable[..., Aligner], arguments: Sequence[str]) -> int:
+    """Print every alignment of two sequences that some choice of costs makes optimal."""
+    family = aligner()
+    if tuner.baseline or tuner.step or tuner.time_limit or tuner.gap != "0" or tuner.save:
+        raise InputError(
+            "--pair does not tune, so it takes no --baseline, --step, --gap, --time-limit or --save"
+        )
+    pairs = read_sequences(map(_letters_or_path, arguments))
+    if len(pairs) > 1:
+        raise InputError(f"--pair needs exactly two sequences, but there are {len(pairs) + 1}")
+    if tuner.at:
+        family = aligner(**{name: (x, x) for name, x in tuner.setting_at(family).items()})
+    options = tuner.options(family)
+    regions = partition(
+        family, pairs, **{name: options[name] for name in ("limits", "memory_limit", "method")}
+    )
+    describe = role_of(family, "_presentation", "describe_regions")
+    with tuner.output():
+        print_answer(describe(family, pairs, regions, as_json=tuner.as_json))
+    if tuner.report:
+        with tuner.output("there is no report"):
+            regions.report(tuner.report)
+    return tuner.finish()
+
+
+def _letters_or_path(argument: str) -> Seq | str:
+    is_typed = re.fullmatch(r"[A-Za-z*-]*", argument) and not os.path.exists(argument)
+    return Seq(argument) if is_typed else argument
 
 
 def _cost(text: str, name: str) -> Fraction | Range | None:
@@ -191,20 +173,3 @@ def _cost(text: str, name: str) -> Fraction | Range | None:
     flag = f"--{name.replace('_', '-')}"
     is_range = re.search(r":|\d *(-|,|\.\.) *\d", text)
     return parse_range(text, flag) if is_range else parse_number(text, flag)
-
-
-def _paste(tool: str, export: Export) -> str:
-    """Return a tool's code under a heading, or the reason why it has none."""
-    from exactune.cli._summary import percent
-
-    if export.code is None:
-        return f"{tool} cannot express this: {export.note}."
-    note = f" ({export.note})" if export.note else ""
-    promise = "" if export.accuracy is None else f", accuracy {percent(export.accuracy)} or more"
-    return f"For {tool}{note}{promise}:\n\n{export.code}"
-
-
-def applier() -> Applier:
-    from exactune.cli._new_sequences import align
-
-    return Applier(FASTA, align)

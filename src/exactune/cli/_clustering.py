@@ -1,30 +1,25 @@
-"""`exactune clustering`."""
-
-from __future__ import annotations
+"""The command `exactune clustering`, which tunes a mix of linkages and metrics."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from exactune._errors import InputError, listing
-from exactune._io import TABLE_ENDINGS
-from exactune.cli._choices import choice_option, choices
-from exactune.cli._new_data import Applier
+from exactune._io import comparable
 from exactune.cli._options import (
     as_given_option,
+    choice_option,
+    choices,
     decimal_option,
     key_option,
     sheet_option,
-    tuning_options,
 )
-from exactune.cli._values import comma_list, one_or_by_name
-
-if TYPE_CHECKING:
-    from exactune.cli._summary import Summary
-    from exactune.cli._tuning import Tuning
+from exactune.cli._tuner import Tuner, tuner_options
+from exactune.cli._values import comma_list, named_file, one_or_by_name
+from exactune.clustering import Linkage, MixedMetric, read_distances, read_points, read_record_pairs
 
 _COUNT = click.IntRange(min=1)
 
@@ -91,9 +86,9 @@ _COUNT = click.IntRange(min=1)
     default=None,
     help="Divide each metric by its mean, and Ward's height by the root of the number of points.",
 )
-@tuning_options
+@tuner_options
 def clustering(
-    tuning: Tuning,
+    tuner: Tuner,
     files: Sequence[str],
     standardize: bool,
     distances: bool,
@@ -105,7 +100,7 @@ def clustering(
     linkage: str | None,
     metrics: Sequence[str],
     scale: bool | None,
-    **how: Any,
+    **reading: Any,
 ) -> int:
     """Find the best mix of linkages and metrics for labelled points.
 
@@ -113,83 +108,59 @@ def clustering(
     example, unless --group or --subsample splits it. With --pairs, each block of records that the
     pairs connect is one example.
     """
-    # These are slow to load, and --help does not need them.
-    from exactune.cli._new_points import by_metric
-    from exactune.clustering import (
-        Linkage,
-        MixedMetric,
-        read_distances,
-        read_points,
-        read_record_pairs,
-    )
-
-    if how["label"] is None and not how["labels"]:
+    if reading["label"] is None and not reading["labels"]:
         raise InputError("name the label column with --label, or a file of labels with --labels")
-    if how["examples"] and not how["subsample"]:
+    if reading["examples"] and not reading["subsample"]:
         raise InputError("--examples counts subsamples, so it needs --subsample N")
-    how["columns"] = comma_list(how["columns"] or "")
-    how = {option: given for option, given in how.items() if given}
+    reading["columns"] = comma_list(reading["columns"] or "")
+    reading = {option: given for option, given in reading.items() if given}
     if pairs is not None:
-        how.pop("seed", None)
-        for_points = how | {"standardize": standardize, "metric": metrics}
-        for flag in filter(for_points.get, ("group", "subsample", "standardize", "metric")):
-            raise InputError(f"--{flag} is for points or matrices, not for --pairs")
+        reading.pop("seed", None)
+        given = reading | {"standardize": standardize, "metric": metrics}
+        for flag in ("group", "subsample", "standardize", "metric"):
+            if given.get(flag):
+                raise InputError(f"--{flag} is for points or matrices, not for --pairs")
         if cut not in (None, "threshold"):
             raise InputError("the number of entities in a block is unknown; leave out --cut")
         fill = None if missing is None else one_or_by_name([missing], "--missing", [])
-        read: Any = read_record_pairs(files, comma_list(pairs), missing=fill, **how)
+        examples: Any = read_record_pairs(files, comma_list(pairs), missing=fill, **reading)
         cut, loss = "threshold", loss or "pooled_pair_f1"
     else:
         if missing is not None:
             raise InputError("--missing is for a table of candidate pairs, so it needs --pairs")
         if standardize and distances:
             raise InputError("--standardize works on coordinates, not on --distances")
-        read = read_distances(by_metric(files), **how) if distances else read_points(files, **how)
-    used = read.reading.facts["columns"]
+        if distances:
+            examples = read_distances(_by_metric(files), **reading)
+        else:
+            examples = read_points(files, **reading)
+    used = examples.reading.facts["columns"]
     defined = dict(_metric(text, used) for text in metrics)
 
     def family(mix: str | None) -> Linkage | MixedMetric:
         names = comma_list(mix or "ward,single") if mix or pairs is None else used
         options: dict[str, Any] = {"cut": cut or "count", "loss": loss or "hamming", "scale": scale}
         options["standardize"] = standardize
+        # A mix of a pair table's columns is a mix of metrics, under one linkage.
         are_columns = pairs is not None and set(names) <= set(used)
         if linkage is None and not are_columns:
             return Linkage(names, metrics=defined, **options)
         mixed = {name: defined.get(name, name) for name in names}
         return MixedMetric(linkage or "average", mixed, **options)
 
-    summary = tuning.run(choices(family, mix=mix), read, reading=read.reading.options)
-    table, scores = "", dict[str, float]()
-    with tuning.delivery.extra("precision and recall"):
-        table, scores = _pair_scores(read, summary)
-    notes = [*read.reading.notes, *["The columns are standardised in each example"] * standardize]
-    facts = read.reading.facts | scores
-    return tuning.show(summary, notes, facts, answer=summary.as_text() + table)
+    return tuner.show(tuner.run(choices(family, mix=mix), examples))
 
 
-def _pair_scores(examples: Sequence[Any], summary: Summary) -> tuple[str, dict[str, float]]:
-    """Under the pooled loss, return a table of precision and recall, and the answer's by name."""
-    from exactune._report import aligned
-    from exactune._results import definition_of
-    from exactune.cli._summary import percent
-
-    definition: Any = definition_of(summary.family)
-    if not definition.model.is_pooled or summary.status == "interrupted":
-        return "", {}
-    settings = {"best setting" if summary.result else "this setting": summary.setting}
-    settings |= summary.baseline_settings
-    counts = definition.pair_counts(examples, list(settings.values()))
-    rows = [
-        [name, *map(percent, (own.precision, own.recall, 1 - own.loss))]
-        for name, own in zip(settings, counts, strict=True)
-    ]
-    scores = {"precision": float(counts[0].precision), "recall": float(counts[0].recall)}
-    return "\n\n" + aligned([["pairs", "precision", "recall", "F1"], *rows]), scores
+def _by_metric(files: Sequence[str]) -> dict[str, list[Path]]:
+    """Gather the arguments [METRIC=]FILE by their metrics."""
+    paths: dict[str, list[Path]] = {}
+    for metric, path in map(named_file, files):
+        paths.setdefault(metric or "euclidean", []).append(path)
+    return paths
 
 
 def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str]]]:
-    from exactune._io import comparable
-
+    """Parse NAME=METRIC:A,B,..., and match its patterns against the columns that were read."""
     if not (parts := re.fullmatch(r"([^=]+)=([^:]+):(.+)", text)):
         raise InputError(
             f"--metric takes NAME=METRIC:COLUMN,..., as in text=cosine:e*, not {text!r}"
@@ -201,9 +172,3 @@ def _metric(text: str, columns: Sequence[str]) -> tuple[str, tuple[str, list[str
             raise InputError(f"--metric names {pattern!r}, but the columns are {listing(columns)}")
         chosen += found
     return parts[1].strip(), (parts[2].strip(), list(dict.fromkeys(chosen)))
-
-
-def applier() -> Applier:
-    from exactune.cli._new_points import cluster
-
-    return Applier(TABLE_ENDINGS, cluster, takes_clusters=True)

@@ -17,10 +17,10 @@ class Entry(NamedTuple):
 
 
 COMMANDS = {
-    "alignment": Entry("Tune gap costs on reference alignments.", ("Aligner",)),
+    "alignment": Entry("Tune gap costs on reference alignments."),
     "apply": Entry("Use a saved result on new data."),
     "blend": Entry("Tune a blend of classifiers, or one's class weights."),
-    "clustering": Entry("Tune a mix of linkages on labelled points.", ("Linkage", "MixedMetric")),
+    "clustering": Entry("Tune a mix of linkages on labelled points."),
     "cuts": Entry("Find the best cut points for ordered classes."),
     "demo": Entry("Tune Ward + single linkage on handwritten digits."),
     "items": Entry("Find the most profitable price for each item.", ("ItemPrices",)),

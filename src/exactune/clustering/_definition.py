@@ -29,7 +29,6 @@ from exactune.clustering._model import THRESHOLD, Model, Scale
 from exactune.clustering._objective import ClusteringObjective, clustering_problem
 from exactune.clustering._overlap import independent_examples
 from exactune.clustering._pair_counts import PairCounts
-from exactune.clustering._snippets import estimator_code
 from exactune.geometry.internal import Space, narrowed, ranges_of, weights_of, with_ranges
 
 _ANY_HEIGHT = (Fraction(0), Fraction(10**300))
@@ -347,15 +346,13 @@ class ClusteringDefinition(StepwiseDefinition):
         has_only_a_group = example._origin is None and example.group is not None
         return example._place(index) + f", group {example.group}" * has_only_a_group
 
-    def usage(self, setting: Setting) -> str:
+    def fits_an_estimator(self, setting: Setting) -> bool:
+        """Tell whether a `LinkageClustering` with these weights would cluster as `apply` does."""
         # An estimator with given weights knows neither the sizes nor the columns of the examples.
         needs_result = self._depends_on_size(setting) or (
             self._frame_columns and self.model.metrics
         )
-        if self.takes_points and not self._has_a_function() and not needs_result:
-            return estimator_code(self.model, self.settings(), setting, self.columns)
-        call = super().usage(setting)
-        return call if self.model.has_threshold else call.replace("data, ", "data, n_clusters=k, ")
+        return self.takes_points and not self._has_a_function() and not needs_result
 
     def independent_examples(self, examples: Sequence[Example]) -> float:
         return independent_examples(examples)
