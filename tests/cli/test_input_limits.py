@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from exactune import InputError, LimitError, _text
-from exactune._io._arrays import read_array
-from exactune._io._files import read_grid
+from exactune._io._opening import read_array, read_grid
 from exactune.alignment._matrices import load_matrix
 
 LIMIT = 3_000_000

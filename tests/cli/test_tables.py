@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 
 from exactune._io import ReadOptions
-from exactune._io._numerals import literal
-from exactune.clustering._files import RecordReader
+from exactune._io._cells import literal
+from exactune.clustering._readers._points import RecordReader
 
 HEADER = ["espèce", "width", "price"]
 ROWS = [["rosé", 1.5, 1299.99], ["rosé", -2.25, 2523], ["<b>", 0.125, 7.5], ["=A1", 40, 12000]]

@@ -12,7 +12,7 @@ from exactune._text import read_text, write_text
 from exactune.alignment import read_pairs
 from exactune.alignment._matrices import load_matrix
 from exactune.clustering import read_distances
-from exactune.clustering._label_files import open_label_list
+from exactune.clustering._readers._inputs import open_label_list
 from exactune.pricing import read_tariff_buyers
 
 BUYERS = "buyer,v1,v2\nAnn Lee,0,2.5\nBob,3,-4\n"

@@ -1,9 +1,34 @@
 """Tables as people and spreadsheets save them, for every family's readers."""
 
-from exactune._io._arrays import is_array_file, is_path, read_array
-from exactune._io._columns import Column
-from exactune._io._doubts import SUMMARY, refuse_codes, refuse_twins
-from exactune._io._files import (
+from exactune._io._cells import (
+    CURRENCY,
+    MARK_NAMES,
+    MISSING,
+    check_digits,
+    comparable,
+    is_number,
+    literal,
+    loose_id,
+    without_zero_decimals,
+)
+from exactune._io._columns import (
+    Column,
+    frame_names,
+    in_row_order,
+    is_frame,
+    ordered_categories,
+    row_index,
+)
+from exactune._io._layout import (
+    Grid,
+    Row,
+    counts_from,
+    is_about_the_response,
+    is_header,
+    without_notes,
+)
+from exactune._io._matching import key_holding, matching_rows, row_ids, rows_in_order
+from exactune._io._opening import (
     Data,
     HeaderTest,
     ReadOptions,
@@ -11,35 +36,16 @@ from exactune._io._files import (
     frame_table,
     header_name,
     input_name,
+    is_array_file,
+    is_path,
     load,
     named_inputs,
+    read_array,
     read_grid,
-)
-from exactune._io._frames import (
-    frame_names,
-    in_row_order,
-    is_frame,
-    ordered_categories,
-    row_index,
-)
-from exactune._io._grid import Grid, Row, comparable
-from exactune._io._header import counts_from, is_header
-from exactune._io._matching import key_holding, matching_rows, row_ids, rows_in_order
-from exactune._io._notes import without_notes
-from exactune._io._numerals import (
-    CURRENCY,
-    MARK_NAMES,
-    MISSING,
-    check_digits,
-    is_number,
-    literal,
-    loose_id,
-    without_zero_decimals,
 )
 from exactune._io._reading import Reading, ReadList, reading_of
 from exactune._io._roles import GROUP, KEY, LABEL, WEIGHT, Role, Source
-from exactune._io._surveys import is_about_the_response
-from exactune._io._table import Table, rows_by_name
+from exactune._io._table import SUMMARY, Table, refuse_codes, refuse_twins, rows_by_name
 from exactune._io._workbook import WORKBOOK_SUFFIXES
 from exactune._io._writing import TABLE_ENDINGS, Entry, OutputTable, workbook_of
 

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from pyarrow import csv, parquet
 
 from exactune._errors import InputError
-from exactune._io._columns import Column
-from exactune._io._frames import frame_columns
-from exactune._io._grid import Bulk, tidy
-from exactune._io._numerals import LONGEST_NUMBER, MARKS, MISSING
+from exactune._io._cells import LONGEST_NUMBER, MARKS, MISSING, tidy
+from exactune._io._columns import Column, frame_columns
+from exactune._io._layout import Bulk
 from exactune._numbers import Floats
 from exactune._text import check_size
 

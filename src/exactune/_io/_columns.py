@@ -1,15 +1,22 @@
-"""One column of a table, which is turned into text only if someone asks for its text."""
+"""A table's columns, and how data frames, mappings and arrays become such columns.
 
-from collections.abc import Collection, Sequence
+A column stays as its source has it, and is turned into text only if someone asks for its text.
+"""
+
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._io._numerals import MISSING
-from exactune._numbers import Floats
+from exactune._errors import InputError
+from exactune._io._cells import MISSING, NESTED, tidy
+from exactune._numbers import Floats, as_float
 
 
 class StoredNumber(str):
@@ -107,3 +114,174 @@ class NumberColumn(Column):
 def spelled(number: Any) -> str:
     """Return the text of a cell that holds this number. NaN gives an empty cell."""
     return StoredNumber(str(number).removesuffix(".0")) if number == number else ""
+
+
+def is_frame(value: object) -> bool:
+    if not hasattr(type(value), "columns"):
+        return False
+    import narwhals
+
+    return _is_arrow(value) or isinstance(
+        narwhals.from_native(value, pass_through=True), narwhals.DataFrame
+    )
+
+
+def mapping_columns(mapping: Mapping[Any, Any]) -> tuple[list[str], list[Column], int]:
+    """Return the titles and columns of a mapping, and their length."""
+    for title, values in mapping.items():
+        is_scalar = isinstance(values, str | bytes) or getattr(values, "ndim", 1) == 0
+        if is_scalar or not isinstance(values, Collection) or isinstance(values, Mapping | set):
+            raise InputError(f"{title!r} holds no column; give each title a list or an array")
+    if len(sizes := {len(values) for values in mapping.values()}) > 1:
+        raise InputError(f"the columns have {min(sizes)} to {max(sizes)} rows; give all one length")
+    rows = next((own for own in map(row_index, mapping.values()) if own is not None), None)
+    ordered = [in_row_order(values, rows, str(title)) for title, values in mapping.items()]
+    names = [tidy(str(title)) for title in mapping]
+    return names, list(map(_any_column, ordered)), min(sizes, default=0)
+
+
+def array_columns(array: NDArray[Any]) -> list[Column]:
+    """Return the columns of an array of one or two dimensions. Booleans in one are labels."""
+    if array.ndim == 2 and array.dtype == bool:
+        array = array.astype(int)
+    columns = array.reshape(len(array), -1).T
+    if array.dtype.kind in "fiu":
+        return list(map(NumberColumn, columns))
+    return [Column(list(map(_as_text, values.tolist()))) for values in columns]
+
+
+def _as_text(entry: object) -> str:
+    return entry.decode(errors="backslashreplace") if type(entry) is bytes else str(entry)
+
+
+def _any_column(values: Any) -> Column:
+    import narwhals
+
+    series = narwhals.from_native(values, series_only=True, pass_through=True)
+    if isinstance(series, narwhals.Series):
+        return _column(series)
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
+        return NumberColumn(values)
+    entries = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
+    if set(map(type, entries)) == {float}:
+        return NumberColumn(np.array(entries))
+    return _column_of_entries(entries)
+
+
+def frame_names(native: Any) -> list[Any]:
+    """Return the columns' names as the frame has them, which for pandas need not be text."""
+    return list(native.column_names if _is_arrow(native) else native.columns)
+
+
+def frame_columns(native: Any) -> tuple[list[str], list[Column]]:
+    import narwhals
+
+    names = frame_names(native)
+    # narwhals takes only distinct names.
+    numbers = list(map(str, range(len(names))))
+    if row_index(native) is not None:
+        native = native.set_axis(numbers, axis=1)
+    elif _is_arrow(native):
+        # This also makes a table of a record batch.
+        native = sys.modules["pyarrow"].table(native.columns, names=numbers)
+    frame = narwhals.from_native(native, eager_only=True)
+    return [tidy(str(name)) for name in names], list(map(_column, frame.iter_columns()))
+
+
+def _is_arrow(native: object) -> bool:
+    pyarrow = sys.modules.get("pyarrow")
+    return pyarrow is not None and isinstance(native, pyarrow.Table | pyarrow.RecordBatch)
+
+
+def _column(series: Any) -> Column:
+    if series.dtype.is_float() or series.dtype.is_integer():
+        values = series.to_numpy()
+        # With a gap, whole numbers come as floats, which would round long ids.
+        if values.dtype.kind in "iu" or (values.dtype.kind == "f" and series.dtype.is_float()):
+            return NumberColumn(values)
+    if series.dtype.is_nested():
+        return Column([NESTED] * len(series))
+    try:
+        entries = series.to_list()
+    # Python has no dates past the year 9999.
+    except OverflowError:
+        entries = series.to_arrow().cast("string").to_pylist()
+    pairs = zip(entries, series.is_null().to_list(), strict=True)
+    return _column_of_entries([None if is_gap else entry for entry, is_gap in pairs])
+
+
+def _column_of_entries(entries: list[Any]) -> Column:
+    column = Column(list(map(_cell, entries)))
+    if Fraction in set(map(type, entries)):
+        column.fractions = entries
+    return column
+
+
+def _cell(entry: object) -> str:
+    if isinstance(entry, str):
+        return tidy(entry)
+    if entry is None:
+        return ""
+    if isinstance(entry, list | dict | np.ndarray):
+        return NESTED
+    if isinstance(entry, bool | np.bool_):
+        return spelled(int(entry))
+    if isinstance(entry, Real | Decimal):
+        return spelled(as_float(entry) if isinstance(entry, Fraction) else entry)
+    return tidy(_as_text(entry))
+
+
+def ordered_categories(values: Any) -> list[Any] | None:
+    """Return the categories of an ordered categorical column, lowest first, or else None."""
+    if getattr(dtype := getattr(values, "dtype", None), "ordered", False):
+        return list(dtype.categories)  # type: ignore[union-attr]
+    if isinstance(values, list | tuple | np.ndarray):
+        return None
+    import narwhals
+
+    column = narwhals.from_native(values, allow_series=True, pass_through=True)
+    if isinstance(column, narwhals.DataFrame) and len(column.columns) == 1:
+        column = next(column.iter_columns())
+    if not isinstance(column, narwhals.Series):
+        return None
+    if isinstance(column.dtype, narwhals.Enum):
+        return list(column.dtype.categories)
+    if column.implementation.is_pyarrow() and narwhals.is_ordered_categorical(column):
+        return list(column.to_arrow().dictionary.to_pylist())
+    return None
+
+
+def row_index(value: object) -> Any:
+    """Return the index of a pandas frame or series, or None. Other libraries have no index."""
+    pandas, index = sys.modules.get("pandas"), getattr(value, "index", None)
+    return index if pandas and isinstance(index, pandas.Index) else None
+
+
+def only_counts(index: Any) -> bool:
+    """Tell whether a pandas index is 0, 1, 2, ..., which may be left over from a conversion."""
+    return np.array_equal(index, np.arange(len(index)))
+
+
+def in_row_order(values: Any, rows: Any, what: str, *, as_given: bool | None = None) -> Any:
+    """Put a series in the order of `rows`, a `row_index`. Other values stay as they are.
+
+    Beside an index that only counts, a shuffled one is refused. With `as_given`, which is None if
+    the user has no such option, the two go by position.
+    """
+    own = row_index(values)
+    if own is None or rows is None or len(own) != len(rows) or own.equals(rows):
+        return values
+    remedy = f"give both one index, or pass {what}.to_numpy() to go by position"
+    known = set(own)
+    strays = [name for name in rows if name not in known]
+    fault = "is in another order than the rows'"
+    if only_counts(own) or only_counts(rows):
+        if as_given or (own.is_monotonic_increasing and rows.is_monotonic_increasing):
+            return values
+        fault = "is not the rows', and one is shuffled" if strays else fault
+        remedy += "" if as_given is None else ", as as_given=True does too"
+    elif strays:
+        fault = f"lacks the row {strays[0]!r}"
+    elif own.is_unique and rows.is_unique:
+        return values.iloc[own.get_indexer(rows)]
+    raise InputError(f"the index of {what} {fault}; {remedy}")

@@ -6,9 +6,8 @@ import re
 from itertools import pairwise
 
 from exactune._errors import InputError
-from exactune._io._grid import Grid, Row, tidy
-from exactune._io._header import commonest
-from exactune._io._numerals import CURRENCY, is_number, literal
+from exactune._io._cells import CURRENCY, is_number, literal, tidy
+from exactune._io._layout import Grid, Row, commonest
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 50_000

@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, listing, refuse_doubt
-from exactune._io._grid import comparable
-from exactune._io._header import counts_from
-from exactune._io._numerals import is_number, loose_id, without_zero_decimals
+from exactune._io._cells import comparable, is_number, loose_id, without_zero_decimals
+from exactune._io._layout import counts_from
 from exactune._io._roles import KEY, Role, Source
 
 # What pandas and R call the row numbers that they write unasked.

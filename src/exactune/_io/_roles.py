@@ -15,12 +15,18 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from exactune._errors import InputError, listing, located
-from exactune._io._arrays import is_array_file, read_array
-from exactune._io._columns import Column
-from exactune._io._files import Data, ReadOptions, as_table, input_name, load
-from exactune._io._frames import array_columns
-from exactune._io._grid import Row, comparable
-from exactune._io._numerals import without_zero_decimals
+from exactune._io._cells import comparable, without_zero_decimals
+from exactune._io._columns import Column, array_columns
+from exactune._io._layout import Row
+from exactune._io._opening import (
+    Data,
+    ReadOptions,
+    as_table,
+    input_name,
+    is_array_file,
+    load,
+    read_array,
+)
 from exactune._io._table import Table
 
 _WIDEST_ARRAY = 10_000

@@ -1,7 +1,11 @@
-"""Named columns of text or numbers, and the rules that hold for all, from files or frames."""
+"""Named columns of text or numbers, and the rules that hold for all, from files or frames.
+
+The functions at the end refuse what looks wrong in any table, such as a code for no answer.
+"""
 
 import copy
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from fractions import Fraction
@@ -11,23 +15,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, listing, refuse_doubt
-from exactune._io._columns import Column
-from exactune._io._doubts import refuse_codes, refuse_summaries, refuse_twins
-from exactune._io._grid import Grid, Row, comparable
-from exactune._io._header import counts_from
-from exactune._io._numerals import (
+from exactune._io._cells import (
     BROKEN,
     CURRENCY,
     MARK_NAMES,
     MARKS,
     NESTED,
     check_digits,
+    comparable,
     holds_no_value,
     is_number,
     literal,
     without_zero_decimals,
 )
-from exactune._io._surveys import is_about_the_response
+from exactune._io._columns import Column
+from exactune._io._layout import Grid, Row, counts_from, is_about_the_response
 from exactune._numbers import Floats
 
 _ID_NAME = re.compile(
@@ -41,6 +43,15 @@ _LEAST_COUNTED = 10
 _FIRST_ROWS = 100
 
 _Name = TypeVar("_Name", bound=Hashable)
+
+
+SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum|summe|gesamt|average|mean", re.I)
+# What surveys and statistics packages put for "no answer": 99, 998, -999, 8888 and the like.
+_NO_ANSWER = re.compile(r"-9|-?(9+[6-9]|9{3,}\.9+)|-(88+|77+|66+)|888+|777+")
+# An outlier is over so many times the size of all other values in its column.
+_FAR = 3
+# With ordinary outliers in so many columns, a single 98 is just one more.
+_LONG_TAILED_COLUMNS = 3
 
 
 class _LazyList(Sequence[str]):
@@ -380,3 +391,73 @@ def rows_by_name(names: Sequence[_Name]) -> dict[_Name, list[int]]:
     for row, name in enumerate(names):
         rows.setdefault(name, []).append(row)
     return rows
+
+
+def refuse_codes(columns: Floats, place: Callable[[int, int], str], *, as_given: bool) -> None:
+    """Refuse an outlier that looks like a code for no answer. `place` takes a row and a column."""
+    codes = [(c, code) for c, values in enumerate(columns) for code in _codes_for_no_answer(values)]
+    if codes and sum(map(_has_ordinary_outlier, columns)) >= _LONG_TAILED_COLUMNS:
+        codes = [(c, code) for c, code in codes if np.count_nonzero(columns[c] == code) > 1]
+    for column, code in codes[:1]:
+        refuse_doubt(
+            f"{place(int((columns[column] == code).argmax()), column)} holds {code:.15g}, which is "
+            "far from all other values, like a code for no answer; remove the rows that have it",
+            as_given=as_given,
+        )
+
+
+def _is_code(value: float) -> bool:
+    return bool(_NO_ANSWER.fullmatch(f"{value:.15g}"))
+
+
+def _codes_for_no_answer(values: Floats) -> list[float]:
+    codes: list[float] = []
+    while len(values) and (ends := set(filter(_is_code, (values.min(), values.max())))):
+        codes += ends
+        values = values[~np.isin(values, list(ends))]
+    if not codes or not values.any():
+        return []
+    reach, is_signed = _FAR * np.abs(values).max(), values.min() < 0
+    return sorted(code for code in codes if abs(code) > reach or (code < -9 and not is_signed))
+
+
+def _has_ordinary_outlier(values: Floats) -> bool:
+    second, greatest = np.partition(np.abs(values), -2)[-2:]
+    return bool(greatest > _FAR * second > 0) and not _is_code(greatest)
+
+
+def refuse_twins(names: Iterable[str], what: str, *, as_given: bool) -> None:
+    """Refuse names that differ only in case, spacing or closing punctuation.
+
+    Merging them would be a guess, since "a" and "A" may well be two classes.
+    """
+    spellings: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        key = comparable(unicodedata.normalize("NFKC", name)).rstrip(".,;:") or name
+        spellings.setdefault(key, []).append(name)
+    if twins := [name for alike in spellings.values() if len(alike) > 1 for name in alike]:
+        refuse_doubt(
+            f"{listing(twins)} would be read as different {what}; spell alike those that are "
+            "the same",
+            as_given=as_given,
+        )
+
+
+def refuse_summaries(
+    columns: Sequence[Column], numbers: Sequence[int], known: Collection[str], *, as_given: bool
+) -> None:
+    """Refuse a row whose first filled cell is a word such as "Total", and not in `known`."""
+    firsts: list[str] = []
+    for column in columns:
+        if column.is_plain or (firsts and all(firsts)):
+            break
+        firsts = [a or b for a, b in zip(firsts or column.cells, column.cells, strict=True)]
+    for first, count in Counter(firsts).items():
+        # A label or a grade may be "average" too, but then in several rows.
+        is_like_one = SUMMARY.fullmatch(first) and ("total" in first.lower() or count == 1)
+        if is_like_one and comparable(first) not in map(comparable, known):
+            refuse_doubt(
+                f"row {numbers[firsts.index(first)]} is named {first!r}, like a summary of "
+                "other rows; remove it",
+                as_given=as_given,
+            )

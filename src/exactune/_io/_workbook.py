@@ -1,9 +1,19 @@
-"""The cells of a workbook's sheet."""
+"""The cells of a workbook's sheet, through calamine.
 
+calamine allocates a sheet's whole rectangle at once, and reports no formula that lacks a value.
+So each format's own markup is read first, for the extent and for those formulas.
+"""
+
+import io
+import re
+import struct
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
+from xml.etree import ElementTree
 from xml.etree.ElementTree import ParseError
 
 from python_calamine import (
@@ -15,10 +25,9 @@ from python_calamine import (
 )
 
 from exactune._errors import InputError, listing, located
+from exactune._io._cells import BROKEN, NO_STORED_VALUE, tidy
 from exactune._io._columns import StoredNumber
-from exactune._io._grid import Grid, Row, check_extent, rows_naming, tidy
-from exactune._io._markup import Markup, check_binary_extents, ods_markup, xlsx_markup
-from exactune._io._numerals import BROKEN
+from exactune._io._layout import Grid, Row, check_extent, rows_naming
 from exactune._text import check_size
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -32,6 +41,28 @@ _ZIP_DAMAGE = (
     LookupError,
     ParseError,
 )
+
+
+# A row and a column, from 0.
+_Place: TypeAlias = tuple[int, int]
+
+_FORMULA = re.compile(rb"[<:]f[ >/]")
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>\s*<[^/]""")
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+# The record that opens a worksheet in an xls file, and the kinds of record that fill cells.
+_XLS_SHEET = re.compile(rb"(?=\x09\x08[\x08\x10]\0\0[\x05\x06]\x10\0)")
+_XLS_END, _XLS_NUMBERS, _XLS_CELLS = 0x0A, 0xBD, {0x06, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}
+_XLS_COLUMNS = 256
+_XLSB_ROW, _XLSB_CELLS = 0, range(2, 12)
+
+
+class Markup(NamedTuple):
+    """What calamine does not report of one sheet."""
+
+    # The cells that it reads as empty or 0, with what to call them.
+    broken: dict[_Place, str]
+    # The first and last cell of each merged range.
+    merged: list[tuple[_Place, _Place]]
 
 
 def read_sheet(path: Path, sheet: str | None, expected: str | None) -> Grid:
@@ -136,3 +167,114 @@ def _as_text(value: object) -> str:
 
 def _as_error(text: str) -> str:
     return text if BROKEN.fullmatch(text) else "#ERROR"
+
+
+def xlsx_markup(archive: zipfile.ZipFile, sheet: str) -> Markup:
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    entries = [each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet]
+    ids = [value for each in entries for key, value in each.items() if key.endswith("}id")]
+    parts = [link.attrib["Target"] for link in links if link.get("Id") in ids]
+    content = b"".join(archive.read(p[1:] if p[:1] == "/" else f"xl/{p}") for p in parts[:1])
+    if filled := _FILLED_CELL.findall(content):
+        width = max(_column_number(each.decode()) for each in {each for each, _ in filled}) + 1
+        check_extent(max(int(row) for _, row in filled), width, len(filled))
+    values = dict(_formula_values(content)) if _FORMULA.search(content) else {}
+    # XlsxWriter stores 0 for every formula, and asks the spreadsheet to work them out.
+    asks = book.find(".//{*}calcPr[@fullCalcOnLoad='1']") is not None
+    stand_ins = {None, "0"} if asks and set(values.values()) <= {None, "0"} else {None}
+    return Markup({at: NO_STORED_VALUE for at, value in values.items() if value in stand_ins}, [])
+
+
+def _formula_values(content: bytes) -> Iterator[tuple[_Place, str | None]]:
+    row = -1
+    for _, line in ElementTree.iterparse(io.BytesIO(content)):
+        if line.tag.rpartition("}")[2] != "row":
+            continue
+        row, column = int(line.get("r", row + 2)) - 1, -1
+        for cell in line:
+            column = _column_number(cell.get("r", "")) if cell.get("r") else column + 1
+            if cell.find("{*}f") is not None:
+                is_text = cell.get("t") in ("str", "inlineStr")
+                yield (row, column), cell.findtext("{*}v") or ("" if is_text else None)
+        line.clear()
+
+
+def _column_number(reference: str) -> int:
+    letters = reversed(reference.rstrip("0123456789").upper())
+    return sum((ord(letter) - ord("A") + 1) * 26**i for i, letter in enumerate(letters)) - 1
+
+
+def ods_markup(archive: zipfile.ZipFile) -> dict[str, Markup]:
+    """Return the markup of all sheets by name, since calamine loads them all at once."""
+    sheets = {}
+    for table in ElementTree.fromstring(archive.read("content.xml")).iter(f"{_TABLE}table"):
+        name = table.get(f"{_TABLE}name", "")
+        with located(f"sheet {name!r}"):
+            sheets[name] = _ods_sheet(table)
+    return sheets
+
+
+def _ods_sheet(table: ElementTree.Element) -> Markup:
+    def count(element: ElementTree.Element, what: str) -> int:
+        return int(element.get(f"{_TABLE}number-{what}", 1))
+
+    markup, row, height, width, filled = Markup({}, []), 0, 0, 0, 0
+    for line in table.iter(f"{_TABLE}table-row"):
+        column, next_row = 0, row + count(line, "rows-repeated")
+        for cell in line:
+            place, column = (row, column), column + count(cell, "columns-repeated")
+            kinds = [value for key, value in cell.items() if key.endswith("}value-type")]
+            if (formula := cell.get(f"{_TABLE}formula")) or kinds:
+                height, width, filled = next_row, max(width, column), filled + 1
+            if formula and ("error" in kinds or not (kinds or len(cell))):
+                markup.broken[place] = "".join(cell.itertext()).strip() or NO_STORED_VALUE
+            if (rows := count(cell, "rows-spanned")) > 1:
+                last = row + rows - 1, place[1] + count(cell, "columns-spanned") - 1
+                markup.merged.append((place, last))
+        row = next_row
+    check_extent(height, width, filled)
+    return markup
+
+
+def check_binary_extents(path: Path, archive: zipfile.ZipFile | None) -> None:
+    """Check the extent of each sheet of an xlsb file or, with no archive, of an xls file."""
+    if archive:
+        parts = filter(re.compile(r"xl/worksheets/[^/]+\.bin").fullmatch, archive.namelist())
+        sheets = map(_xlsb_places, map(archive.read, parts))
+    else:
+        sheets = map(_xls_places, _XLS_SHEET.split(path.read_bytes())[1:])
+    for places in sheets:
+        height = width = filled = 0
+        for row, column in places:
+            height, width, filled = max(height, row + 1), max(width, column + 1), filled + 1
+        check_extent(height, width, filled)
+
+
+def _xls_places(sheet: bytes) -> Iterator[_Place]:
+    """Yield the filled cells. A record has its kind and size, and a cell's then has its place."""
+    start = 0
+    while start + 8 <= len(sheet):
+        kind, size, row, column = struct.unpack_from("<4H", sheet, start)
+        if kind == _XLS_END:
+            return
+        # A run of numbers has 6 bytes for each, and 6 for the run.
+        count = size // 6 - 1 if kind == _XLS_NUMBERS else kind in _XLS_CELLS
+        yield from ((row, own) for own in range(column, min(column + count, _XLS_COLUMNS)))
+        start += 4 + size
+
+
+def _xlsb_places(sheet: bytes) -> Iterator[_Place]:
+    """Yield the filled cells. A row's record opens with its number, a cell's with its column."""
+    stream, row = io.BytesIO(sheet), 0
+
+    def varint(most_bytes: int) -> int:
+        byte = int.from_bytes(stream.read(1))
+        return byte % 128 + (varint(most_bytes - 1) * 128 if byte > 127 and most_bytes > 1 else 0)
+
+    while stream.tell() < len(sheet):
+        kind, number = varint(2), int.from_bytes(stream.read(varint(4))[:4], "little")
+        if kind == _XLSB_ROW:
+            row = number
+        elif kind in _XLSB_CELLS:
+            yield row, number

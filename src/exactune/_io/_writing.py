@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import NamedTuple, TypeAlias
 
 from exactune._errors import LimitError
-from exactune._io._numerals import is_number
+from exactune._io._cells import is_number
 from exactune._numbers import as_text
 
 Entry: TypeAlias = str | int | float | Fraction | None

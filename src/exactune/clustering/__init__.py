@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from exactune.clustering._definition import linkage_matrix
 from exactune.clustering._examples import Distances, Points
 from exactune.clustering._linkage import Linkage, MixedMetric
-from exactune.clustering._readers import read_distances, read_points
-from exactune.clustering._record_pairs import read_record_pairs
+from exactune.clustering._readers._points import read_distances, read_points
+from exactune.clustering._readers._record_pairs import read_record_pairs
 
 if TYPE_CHECKING:
     from exactune.clustering._estimators import LinkageClustering, TunedClustering

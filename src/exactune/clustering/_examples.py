@@ -16,8 +16,6 @@ from exactune._errors import InputError, listing, located, refuse_doubt
 from exactune._io import frame_names, in_row_order, is_frame, row_index
 from exactune._numbers import Floats, Number, as_float, exact
 from exactune._pickles import Pickled
-from exactune.clustering._files import frame_distances, frame_points
-from exactune.clustering._label_files import refuse_doubtful_labels
 from exactune.clustering._matrices import (
     are_similarities,
     checked_distances,
@@ -28,6 +26,7 @@ from exactune.clustering._matrices import (
 )
 from exactune.clustering._model import Metric
 from exactune.clustering._sparse import ListedPairs
+from exactune.clustering._tables import frame_distances, frame_points, refuse_doubtful_labels
 
 UNLABELLED = -1
 # About so many pairs are enough to tell similarities from distances.

@@ -10,9 +10,8 @@ from exactune._io import OutputTable, ReadList, is_array_file
 from exactune._numbers import Setting
 from exactune._results import OPTIMUM, Applied, NewData, Result, Summary, definition_of
 from exactune.clustering._definition import ClusteringDefinition
-from exactune.clustering._files import NoGroupsError
-from exactune.clustering._readers import read_distances, read_points
-from exactune.clustering._record_pairs import read_record_pairs
+from exactune.clustering._readers._points import NoGroupsError, read_distances, read_points
+from exactune.clustering._readers._record_pairs import read_record_pairs
 
 
 def describe(summary: Summary) -> None:

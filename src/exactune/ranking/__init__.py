@@ -3,6 +3,6 @@
 from exactune.ranking._exports import export
 from exactune.ranking._fusion import Fusion
 from exactune.ranking._query import Query
-from exactune.ranking._reading import read_runs
+from exactune.ranking._readers import read_runs
 
 __all__ = ["Fusion", "Query", "export", "read_runs"]

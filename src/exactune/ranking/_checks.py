@@ -1,17 +1,12 @@
-"""What would make a fusion wrong: ids that miss each other, distances, and ranks as scores."""
+"""What would make a fusion wrong: distances, and ranks as scores."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
 
 import numpy as np
 
 from exactune._errors import InputError, refuse_doubt
-from exactune._io import loose_id
 from exactune.ranking._query import MAX_GRADE, Query
-
-# {query: {document: score or grade}}
-Values: TypeAlias = dict[str, dict[Any, float]]
 
 # So many queries are plenty to show which way a run's scores go.
 _SAMPLED_QUERIES = 500
@@ -19,28 +14,6 @@ _SAMPLED_QUERIES = 500
 _CLEARLY_BETTER, _CLEARLY_WORSE = 2, -3.5
 # A reversed run orders fewer than this share of pairs rightly, where a useless one has a half.
 _REVERSED_SHARE = 0.4
-
-
-def refuse_unlike_ids(runs: Mapping[str, Values], judgments: Values, *, as_given: bool) -> None:
-    """Refuse an input that shares no ids with the others, or spells some unlike the first."""
-    inputs = {"qrels": judgments} if judgments else {}
-    inputs |= {f"run {name!r}": run for name, run in runs.items()}
-    queries = {name: set(own) for name, own in inputs.items()}
-    documents = {name: set(map(str, set().union(*own.values()))) for name, own in inputs.items()}
-    for kind, ids in ("query", queries), ("document", documents):
-        first, spelled = next(iter(ids.items()))
-        for name, own in reversed(ids.items()):
-            others = [other for other in ids.values() if other is not own]
-            if others and all(map(own.isdisjoint, others)):
-                fault = f"no {kind} id in common with the others: {min(own)!r}, {min(others[0])!r}"
-                refuse_doubt(f"{name} has {fault}; use the same ids in all", as_given=as_given)
-            unmet = {loose_id(each): each for each in sorted(spelled - own)}
-            twins = sorted((a, unmet[loose_id(a)]) for a in own - spelled if loose_id(a) in unmet)
-            # Among many titles, such as Wikipedia's, a few differ only in case and are no twins.
-            are_many = 100 * len(twins) > len(own & spelled)
-            if are_many or any(a.lower() != b.lower() for a, b in twins):
-                fault = f"the {kind} {twins[0][0]!r} where {first} has {twins[0][1]!r}"
-                refuse_doubt(f"{name} has {fault}; spell the ids alike", as_given=as_given)
 
 
 def refuse_reversed(queries: Sequence[Query], name: str, *, looks_reversed: bool = False) -> None:

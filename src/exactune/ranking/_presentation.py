@@ -15,7 +15,7 @@ from exactune._solve import Goal, Request
 from exactune.ranking._fusion import FusionDefinition
 from exactune.ranking._normalizing import Stack
 from exactune.ranking._query import Query
-from exactune.ranking._reading import read_runs
+from exactune.ranking._readers import read_runs
 
 ENDINGS = (".run", ".trec", *TABLE_ENDINGS)
 

@@ -1,39 +1,73 @@
-"""Labels and groups, from a table's columns or from a file of their own."""
+"""What all readers of clustering share: opening inputs, choosing columns and reading labels."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from exactune._errors import InputError, located, refuse_doubt
+from exactune._errors import InputError, located
 from exactune._io import (
     LABEL,
     MISSING,
     Column,
+    Data,
     Grid,
+    HeaderTest,
     ReadOptions,
     Row,
     Source,
     Table,
     comparable,
+    header_name,
     is_number,
     read_grid,
-    refuse_twins,
     without_zero_decimals,
 )
+from exactune.clustering._tables import refuse_doubtful_labels
+
+# The titles of the columns to use, or a mapping from the names that they are to get to the titles.
+Titles: TypeAlias = Sequence[str] | Mapping[str, str] | None
+
 
 _HEADER_WORDS = {"label", "labels", "class", "cluster", "target", "species", "category", "kind"}
 _MOST_TITLES = 10
 
 
-def refuse_doubtful_labels(
-    labels: list[Any], place: Callable[[int], str], *, as_given: bool
-) -> None:
-    """Refuse a label such as NA, which may be no label, and labels that differ only in case."""
-    names = [str(name) for name in dict.fromkeys(labels) if isinstance(name, str) and name]
-    for name in filter(MISSING.fullmatch, names):
-        doubt = f"{place(labels.index(name))} holds {name!r}, which looks like a missing label"
-        refuse_doubt(f"{doubt}; for no label, leave it empty", as_given=as_given)
-    refuse_twins(names, "labels", as_given=as_given)
+def listed(data: Data) -> list[Data]:
+    if isinstance(data, list | tuple) and not data:
+        raise InputError("the list of inputs is empty")
+    return list(data) if isinstance(data, list | tuple) else [data]
+
+
+def with_labels(inputs: Sequence[Any], labels: Data) -> Iterator[tuple[Any, Data]]:
+    """Pair each input with its file of labels, or with None."""
+    files = [None] * len(inputs) if labels is None else listed(labels)
+    if len(files) != len(inputs):
+        raise InputError(f"there are {len(files)} --labels files for {len(inputs)} inputs")
+    return zip(inputs, files, strict=True)
+
+
+def open_source(
+    data: Data, options: ReadOptions, title: str | None, test: HeaderTest | None = None
+) -> Source:
+    """Open a table. The `test` looks for a header, unless a column's `title` implies one."""
+    test = None if header_name(title) else test
+    return Source.open(data, options, expected=title, has_header=test, spaces=True, with_index=True)
+
+
+def titles_in(columns: Titles) -> list[str]:
+    return list(dict.fromkeys(columns.values() if isinstance(columns, Mapping) else columns or ()))
+
+
+def take_named(source: Source, columns: Titles, what: str) -> dict[str, int]:
+    """Use the chosen columns or else all numbers, and return them by the names that they get."""
+    table, titles = source.table, titles_in(columns)
+    used = source.take_values(titles, what)
+    if not isinstance(columns, Mapping) or not columns:
+        return {table.title(table.find(table.names[c]) if table.names[c] else c): c for c in used}
+    # A number that was a column's name in one table need not be its place in another.
+    for title in (own for name, own in columns.items() if name == own and not table.named(own)):
+        raise InputError(f"no column is named {title!r}; name those to use with --columns")
+    return {name: used[titles.index(title)] for name, title in columns.items()}
 
 
 def labels_in(source: Source) -> list[str]:

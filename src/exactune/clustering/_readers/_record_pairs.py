@@ -1,4 +1,4 @@
-"""Tables of candidate pairs: two records' ids in each row, and a column for each distance."""
+"""Reading candidate pairs: two records' ids in each row, and a column for each distance."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -32,11 +32,17 @@ from exactune._io import (
 )
 from exactune._numbers import Floats
 from exactune.clustering._examples import UNLABELLED, Distances, Missing, Origin, checked_missing
-from exactune.clustering._inputs import Titles, listed, open_source, take_named, with_labels
-from exactune.clustering._label_files import labels_in
 from exactune.clustering._matrices import NOISE
 from exactune.clustering._pair_counts import true_pairs_of
-from exactune.clustering._pair_lists import refuse_similarities
+from exactune.clustering._readers._inputs import (
+    Titles,
+    labels_in,
+    listed,
+    open_source,
+    take_named,
+    with_labels,
+)
+from exactune.clustering._readers._matrix_files import refuse_similarities
 from exactune.clustering._sparse import Indices
 
 _LEFT = Role("left id", "pairs", [r"(.* )?id ?(l|left|1|x)|(left|ltable)( id)?|level 0"])

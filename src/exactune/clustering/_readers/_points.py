@@ -1,7 +1,8 @@
-"""The readers of points and of distance matrices: one example per input, group or subsample."""
+"""Reading points and distance matrices: one example per input, group or subsample."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -17,18 +18,160 @@ from exactune._io import (
     Reading,
     ReadList,
     ReadOptions,
+    Row,
     Source,
     Table,
     comparable,
+    header_name,
+    is_array_file,
+    is_header,
+    is_path,
     matching_rows,
+    read_array,
     rows_by_name,
 )
-from exactune._numbers import checked_seed, whole
+from exactune._numbers import Floats, checked_seed, whole
 from exactune.clustering._examples import Distances, Example, Origin, Points
-from exactune.clustering._files import RecordReader, Records
-from exactune.clustering._inputs import Titles, listed, with_labels
+from exactune.clustering._matrices import checked_points, checked_square
+from exactune.clustering._readers._inputs import (
+    Titles,
+    labels_in,
+    listed,
+    open_label_list,
+    open_source,
+    take_named,
+    titles_in,
+    with_labels,
+)
+from exactune.clustering._readers._matrix_files import (
+    open_matrix,
+    read_pair_list,
+    read_square,
+)
+from exactune.clustering._tables import table_points
 
 _PARTS = 5
+
+
+class NoGroupsError(InputError):
+    """Raised where no input has the column of groups, which new data may do without."""
+
+
+@dataclass
+class Records:
+    """One input's points or square distances, and what is known of each row."""
+
+    # The input or, if no column of a matrix names its points, a list of their names.
+    source: Source
+    labels: list[str] | None = None
+    groups: list[str] | None = None
+    values: Floats = field(init=False)
+    # The names of the points' columns, and the titles of the columns with no use.
+    columns: list[str] = field(default_factory=list)
+    unused: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, source: Source) -> "Records":
+        """Read the labels and the groups, if columns have those roles."""
+        return cls(source, labels_in(source) if LABEL in source else None, source.categories(GROUP))
+
+
+@dataclass(frozen=True)
+class RecordReader:
+    """The user's options for reading inputs. In each method, `labels` is a file of labels."""
+
+    label: str | None
+    group: str | None
+    key: str | None
+    columns: Titles
+    options: ReadOptions
+
+    def points(self, data: Data, labels: Data) -> Records:
+        if is_array_file(data):
+            check = partial(checked_points, as_given=self.options.as_given)
+            return self._array(data, labels, check)
+        source = open_source(data, self.options, self.label if labels is None else None, is_header)
+        with source.located() as table:
+            records = self._assign(source, labels, needs_key=True)
+            used = take_named(source, self.columns, "a feature") if self.columns else {}
+        # Matching comes first, since a column of whole numbers may be the key, and so no feature.
+        self._add_labels(records, labels, [] if used else table.measured(source.free))
+        with source.located():
+            used = used or take_named(source, None, "a feature")
+            records.values = table_points(table, list(used.values()))
+        records.columns, records.unused = list(used), source.unused_titles
+        records.notes += source.notes()
+        return records
+
+    def matrix(self, data: Data, labels: Data) -> Records:
+        if is_array_file(data):
+            return self._array(data, labels, checked_square)
+        source, first = open_matrix(data, self.label if labels is None else None, self.options)
+        chosen = titles_in(self.columns)
+        with source.located():
+            if first is None:
+                records = self._assign(source, labels, needs_key=False)
+                records.source, records.values = read_square(source, chosen)
+            else:
+                records = Records(source)
+                records.source, records.values = read_pair_list(source, first, chosen)
+        # The first note lists the columns used, which in a matrix are only its points again.
+        records.notes += source.notes()[1:]
+        self._add_labels(records, labels)
+        records.unused = source.unused_titles
+        return records
+
+    def _array(self, path: Data, labels: Data, check: Callable[[Any], Floats]) -> Records:
+        with located(str(path)):
+            if self.columns or (self.label and labels is None):
+                raise InputError("an .npy file has no columns to name; for labels, pass --labels")
+            values = check(read_array(Path(path)))
+        rows = Table([], [], range(len(values)), None, self.options.as_given, is_frame=True)
+        records = Records(Source(rows, str(path)))
+        records.values = values
+        self._add_labels(records, labels)
+        return records
+
+    def _assign(self, source: Source, labels: Data, *, needs_key: bool) -> Records:
+        """Give out the roles. A title that the table lacks may be another file's."""
+        for role, title in {LABEL: self.label, GROUP: self.group, KEY: self.key}.items():
+            is_needed = labels is None and (needs_key if role is KEY else self.label)
+            # Beside a file of labels, a number is a column of that file.
+            is_elsewhere = labels is not None and not header_name(title)
+            if title and (is_needed or (source.table.named(title) and not is_elsewhere)):
+                source.assign({role: title})
+        return Records.of(source)
+
+    def _add_labels(self, records: Records, data: Data, features: Sequence[int] = ()) -> None:
+        """Take the labels and any groups from their own file, if there is one."""
+        own = records.source
+        if data is not None:
+            with (source := self._open_labels(data, records)).located() as table:
+                other = Records.of(source)
+            # A table of labels that has all the features is a copy, in which they are no keys.
+            is_copy = all(table.named(own.table.names[column]) for column in features)
+            order, note = matching_rows(own, source, [LABEL, GROUP], features if is_copy else ())
+            records.labels = other.labels and [other.labels[row] for row in order]
+            records.groups = [other.groups[i] for i in order] if other.groups else records.groups
+            records.notes.append(note)
+        if self.group and records.groups is None:
+            raise NoGroupsError(f"{own.name}: there is no column {self.group!r} for --group")
+
+    def _open_labels(self, data: Data, records: Records) -> Source:
+        size = records.source.table.size
+        if is_array_file(data) or (is_path(data) and not self.label):
+            return open_label_list(Path(data), size, self.options)
+
+        def has_header(first: Row, rest: list[Row]) -> bool:
+            return len(rest) >= size or is_header(first, rest)
+
+        source = open_source(data, self.options, self.label, has_header)
+        with source.located() as table:
+            # The groups may stand beside the points instead.
+            group = None if records.groups and not table.named(self.group or "") else self.group
+            source.assign({LABEL: self.label, GROUP: group, KEY: self.key}, optional=[GROUP, KEY])
+        return source
 
 
 class _Matrices(dict[str, Data]):

@@ -1,7 +1,8 @@
-"""Numbers as people write them, with either decimal mark."""
+"""What the text of a cell says: a number with either decimal mark, a gap, an error or a name."""
 
 import re
 import reprlib
+import unicodedata
 from collections.abc import Iterable
 
 from exactune._errors import LimitError
@@ -109,3 +110,15 @@ def check_digits(cell: str, place: str) -> None:
             f"{place} holds {reprlib.repr(cell)}, and the limit for a number is {LONGEST_NUMBER} "
             "characters, with 3 digits in its exponent; round or rescale it"
         )
+
+
+def tidy(cell: str) -> str:
+    if not cell.isascii():
+        # Text pasted from a web page brings spaces of no width.
+        cell = unicodedata.normalize("NFC", cell).replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(cell.split())
+
+
+def comparable(name: str) -> str:
+    """Return a header in a form that ignores case, spacing and underscores."""
+    return tidy(name.replace("_", " ")).casefold()

@@ -1,32 +1,48 @@
-"""Opening an input as a table: a file, a data frame, a mapping of columns or an array."""
+"""Opening an input: a file, a data frame, a mapping of columns or an array."""
 
+import math
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, require_choice
-from exactune._io._arrays import is_path
-from exactune._io._columns import Column
+from exactune._errors import InputError, LimitError, require_choice
+from exactune._io._cells import MARK_NAMES
+from exactune._io._columns import (
+    Column,
+    frame_columns,
+    is_frame,
+    mapping_columns,
+    only_counts,
+    row_index,
+)
 from exactune._io._delimited import split_text
-from exactune._io._doubts import refuse_summaries
-from exactune._io._frames import frame_columns, is_frame, mapping_columns, only_counts, row_index
-from exactune._io._grid import Bulk, Grid, Row, check_extent
-from exactune._io._header import column_names, numbered_columns
-from exactune._io._notes import without_notes
-from exactune._io._numerals import MARK_NAMES
-from exactune._io._surveys import with_one_header
-from exactune._io._table import Table, refuse_broken
+from exactune._io._layout import (
+    Bulk,
+    Grid,
+    Row,
+    check_extent,
+    column_names,
+    numbered_columns,
+    with_one_header,
+    without_notes,
+)
+from exactune._io._table import Table, refuse_broken, refuse_summaries
 from exactune._io._workbook import WORKBOOK_SUFFIXES, read_sheet
-from exactune._text import decoded, read_bytes, refuse_nul
+from exactune._text import check_size, decoded, read_bytes, refuse_nul
 
 # A file's path, a data frame, or a mapping from titles to columns.
 Data: TypeAlias = Any
 # A function that says whether the first row is a header for the others.
 HeaderTest: TypeAlias = Callable[[Row, list[Row]], bool]
+
+
+# The square matrix of the most points that can be clustered takes half of this.
+_MAX_ARRAY_BYTES = 4 * 10**9
 
 
 @dataclass(frozen=True)
@@ -214,3 +230,38 @@ def header_name(column: str | None) -> str | None:
     A column that goes by its number may have no header above it.
     """
     return None if column is None or column.isdigit() else column
+
+
+def is_path(data: object) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def is_array_file(data: Any) -> bool:
+    return is_path(data) and Path(data).suffix.lower() == ".npy"
+
+
+def read_array(path: Path) -> NDArray[Any]:
+    try:
+        with path.open("rb") as file:
+            check_size(_claimed_bytes(file), _MAX_ARRAY_BYTES)
+            file.seek(0)
+            array: NDArray[Any] = np.lib.format.read_array(file, allow_pickle=False)
+        if array.dtype.kind == "U":
+            # NumPy makes strings of any numbers, also of those that stand for no character.
+            array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+        return array
+    except LimitError:
+        raise
+    # NumPy parses the header as Python, which fails in many ways.
+    except Exception as error:
+        raise InputError(f"cannot be read as an array of numbers or text: {error}") from None
+
+
+def _claimed_bytes(file: BinaryIO) -> int:
+    """Return the array's size by its header, which NumPy allocates before it reads any entry."""
+    if np.lib.format.read_magic(file) == (1, 0):
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    else:
+        shape, _, dtype = np.lib.format.read_array_header_2_0(file)
+    # Empty rows and empty texts take no room in the file, but do once they are listed.
+    return math.prod(max(length, 1) for length in (*shape, dtype.itemsize))

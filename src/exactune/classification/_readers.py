@@ -1,4 +1,4 @@
-"""Predictions and costs from files, data frames and mappings."""
+"""Reading predictions and costs from files, data frames and mappings."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,0 +1,291 @@
+"""Finding the table among the cells of a text file or a worksheet.
+
+Titles, comments and notes may stand around the table. Its header may be absent or, in a survey
+tool's export, have several rows.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import takewhile, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import LimitError
+from exactune._io._cells import comparable, holds_no_value, is_number
+from exactune._io._columns import Column
+
+_HEADER_DEPTH = 50
+# A table's rectangle may have so many cells, and so many more for each that the file holds.
+_FREE_CELLS, _CELLS_PER_FILLED = 10**6, 50
+
+
+# Enough to get past a row with gaps.
+_LOWEST_ROWS = 10
+
+
+# Names are compared without their spaces.
+_RECORDS = re.compile(
+    r"(start|end|recorded|submit)date|(response|respondent|collector)id|ipaddress|responseset"
+    r"|duration\(inseconds\)|datesubmitted|lastpage"
+    r"|progress(\(.*\)|%)?|(total|survey|response)?duration(\(.*\)|(in)?(s|secs?|seconds|minutes))?"
+    r"|finished|completed?|status|responsetype|timestamp|(start|end|completion)time|seed"
+    r"|time(taken|spent|started|tocomplete)(\(.*\))?|(interview|group|total)time.*|datestamp"
+    r"|location(latitude|longitude|accuracy)|external(data)?reference|recipient.*|custom(data\d*|\d+)"
+    r"|distributionchannel|(user|start)language|.*(firstclick|lastclick|pagesubmit|clickcount)"
+    r"|q(recaptchascore|relevantid.*|totalduration|ballotboxstuffing)|sc\d+|totalpoints"
+    r"|totalscore|date(created|modified)"
+)
+_NO_NAME = re.compile(r"(open-ended )?response|", re.I)
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
+_IMPORT_IDS = ('{"ImportId"', "{'ImportId'")
+_TITLE_ROWS = 5
+
+
+class Row(NamedTuple):
+    """One line of a table, as text."""
+
+    # As an editor or a spreadsheet shows it.
+    number: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    @property
+    def has_numbers(self) -> bool:
+        return any(map(is_number, self.cells))
+
+    @property
+    def extent(self) -> int:
+        """The number of cells up to the last that is filled."""
+        return next((end for end in range(len(self.cells), 0, -1) if self.cells[end - 1]), 0)
+
+
+class Bulk(NamedTuple):
+    """Rows that a library has read as columns, with their numbers."""
+
+    numbers: NDArray[np.intp]
+    columns: list[Column]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """All the rows of a file, empty ones too, with the spaces in their cells tidied."""
+
+    rows: list[Row]
+    # A worksheet has none.
+    delimiter: str | None = None
+    # The regular rows in the middle of a large file, which `rows` then leaves out.
+    bulk: Bulk | None = None
+
+    def unabridged(self) -> "Grid":
+        """Return the grid with the rows of its `bulk` listed among the others."""
+        if self.bulk is None:
+            return self
+        cells = map(list, zip(*(column.cells for column in self.bulk.columns), strict=True))
+        rows = [*self.rows, *map(Row, self.bulk.numbers.tolist(), cells)]
+        return Grid(sorted(rows, key=lambda row: row.number), self.delimiter)
+
+    @property
+    def prefers_point(self) -> bool:
+        """In a worksheet's numbers and between commas, a point is a decimal point."""
+        return self.delimiter in (None, ",", " ")
+
+
+def check_extent(height: int, width: int, filled: int) -> None:
+    """Refuse a few cells that span a huge rectangle, before that is allocated."""
+    if height * width > _FREE_CELLS + _CELLS_PER_FILLED * filled:
+        raise LimitError(
+            f"its {filled:,} cells reach to row {height:,} and column {width:,}; delete the stray "
+            "cells outside the table"
+        )
+
+
+def rows_naming(header: str | None, rows: list[Row]) -> list[Row]:
+    """Return the rows near the top in which a cell is that header.
+
+    A number is not looked for, since it would be found among the data.
+    """
+    if header is None or is_number(header):
+        return []
+    return [row for row in rows[:_HEADER_DEPTH] if comparable(header) in map(comparable, row.cells)]
+
+
+def commonest(counts: Iterable[int]) -> int:
+    tally = Counter(counts)
+    return max(tally, key=lambda count: (tally[count], count))
+
+
+def numbered_columns(rows: list[Row]) -> list[str]:
+    width = max(rows[0].extent, commonest(row.extent for row in rows))
+    return [str(number) for number in range(1, width + 1)]
+
+
+def column_names(header: Row, rows: list[Row], delimiter: str | None) -> list[str]:
+    first, *others = header.cells
+    widths = {len(row.cells) for row in rows}
+    # NumPy writes its header as a comment.
+    if first == "#" and delimiter == " " and widths == {len(others)}:
+        return others
+    # R leaves out the corner. Between commas, a decimal comma would look the same.
+    if widths == {len(header.cells) + 1} and delimiter != "," and _have_names(rows):
+        return ["", *header.cells]
+    return [first.removeprefix("# "), *others]
+
+
+def _have_names(rows: list[Row]) -> bool:
+    names = [row.cells[0] for row in rows]
+    are_plain = all(name.isdigit() or not is_number(name) for name in names)
+    return are_plain and len(set(names)) == len(rows) and any(row.cells[-1] for row in rows)
+
+
+def is_header(first: Row, rest: list[Row]) -> bool:
+    """Tell whether a row is a header: it has words above numbers, or counts from 0 like pandas."""
+    body = max(rest[-_LOWEST_ROWS:], key=lambda row: sum(map(is_number, row.cells)))
+    above = [cell for cell, own in zip(first.cells, body.cells, strict=False) if is_number(own)]
+    words = [cell for cell in above if not is_number(cell) and not holds_no_value(cell)]
+    # Among numbers, a lone word with a digit is a mistyped number.
+    is_slip = len(words) == 1 < sum(map(is_number, above)) and any(map(str.isdigit, words[0]))
+    if words and not is_slip:
+        return True
+    names = [cell for cell in first.cells if cell]
+    return first.cells[0] == "#" or (len(names) > 1 and counts_from(0, names))
+
+
+def counts_from(start: int, cells: list[str]) -> bool:
+    return all(cell == str(number) for number, cell in enumerate(cells, start))
+
+
+def without_notes(grid: Grid, expected: str | None) -> list[Row]:
+    """Return the rows that are not empty, without the titles above them and the notes below.
+
+    A header is about as wide as the rows under it. One that has the `expected` name is preferred.
+    """
+    rows = [row for row in grid.rows if row.filled]
+    if grid.delimiter == " ":
+        rows = _without_comments(rows)
+    width = commonest(row.filled for row in rows)
+    least = min(width, max(width - 1, 2))
+    wide = [row for row in rows if _breadth(row) >= least]
+    named = rows_naming(expected, wide)
+    rows = rows[rows.index(named[0]) if named else _start(rows, rows.index(wide[0])) :]
+    return rows[: _end(rows)] if width > 1 else rows
+
+
+def _without_comments(rows: list[Row]) -> list[Row]:
+    """Drop the # comments of a file whose cells are separated by spaces.
+
+    The last comment above the data stays as its header, if it is as wide.
+    """
+    plain = [row for row in rows if set(row.cells[0]) != {"#"}]
+    if not plain:
+        return rows
+    above = rows[: rows.index(plain[0])][-1:]
+    names = [cell for row in above for cell in row.cells if cell not in ("", "#")]
+    # The # may itself head a column that numbers the rows.
+    widths = {plain[0].filled, plain[0].filled - counts_from(1, [row.cells[0] for row in plain])}
+    return above + plain if len(names) in widths and not _are_words(plain[0]) else plain
+
+
+def _breadth(row: Row) -> int:
+    """Count a row's filled cells and an empty first one, as a header's corner often is."""
+    return row.filled + (not row.cells[0])
+
+
+def _start(rows: list[Row], first_wide: int) -> int:
+    """Return the index of the table's first row, given that of the first wide one."""
+    first, *rest = rows[first_wide:]
+    # Captions over groups of columns stand above the header proper.
+    if rest[1:] and _breadth(first) < rest[0].filled and _are_words(first) and _are_words(rest[0]):
+        return first_wide + (not _are_words(rest[1]))
+    # Numbers with gaps among them are data, and must not vanish as a title.
+    start = first_wide
+    while start and _are_numbers(first) and _are_numbers(above := rows[start - 1]):
+        if len(above.cells) != len(first.cells):
+            break
+        start -= 1
+    return start
+
+
+def _end(rows: list[Row]) -> int:
+    """Return the index at which the notes below a table begin.
+
+    A note is a phrase alone in its row, after an empty row or a #.
+    """
+    end = last = len(rows)
+    while last > 2 and rows[last - 1].filled == 1 and _are_words(rows[last - 1]):
+        last -= 1
+        note = "".join(rows[last].cells)
+        if note.startswith("#") or (" " in note and rows[last].number > rows[last - 1].number + 1):
+            end = last
+    return end
+
+
+def _are_words(row: Row) -> bool:
+    # A single word such as #12 is an id, and no comment.
+    singles = [cell for cell in row.cells if cell and " " not in cell]
+    return not row.has_numbers and not any(c[0] == "#" or holds_no_value(c) for c in singles)
+
+
+def _are_numbers(row: Row) -> bool:
+    return all(is_number(cell) for cell in row.cells if cell)
+
+
+def is_about_the_response(name: str) -> bool:
+    """Tell whether a column of this name holds a survey tool's own records, and no answer."""
+    squeezed = comparable(unicodedata.normalize("NFKC", name)).replace(" ", "")
+    return bool(_RECORDS.fullmatch(squeezed))
+
+
+def with_one_header(rows: list[Row]) -> list[Row] | None:
+    """Merge the header rows of a survey tool's export into one, and return it with the data.
+
+    Return None unless there is such a header of several rows.
+    """
+    start = next((i for i, row in enumerate(rows[:_TITLE_ROWS]) if _is_telling(row)), None)
+    if start is None:
+        return None
+    # Qualtrics may have its codes, or the questions' names, above the telling row.
+    while start and rows[start - 1].filled >= rows[start].filled and _is_heading(rows[start - 1]):
+        start -= 1
+    first, *lower = list(takewhile(_is_heading, rows[start : start + 3])) or [rows[start]]
+    body = rows[start + 1 + len(lower) :]
+    if not lower or not body or _is_heading(body[0]):
+        return None
+    # A response with no answers has no words above the others' numbers.
+    for row in lower:
+        above = (
+            cell for cell, own in zip(row.cells, body[0].cells, strict=False) if is_number(own)
+        )
+        if all(map(holds_no_value, above)):
+            return None
+    names = []
+    for name, following, below in zip_longest(first.cells, first.cells[1:], lower[0].cells):
+        # SurveyMonkey writes a question once, and each of its parts below it.
+        is_part = not name or following == "" or (following is None and not lower[0].cells[0])
+        is_code = re.fullmatch(r"V\d+", name or "") and not _is_telling(first)
+        is_named_below = (is_part and not _NO_NAME.fullmatch(below or "")) or is_code
+        names.append((below if is_named_below else name) or "")
+    return [Row(first.number, names), *body]
+
+
+def _is_telling(row: Row) -> bool:
+    """Tell whether a row is the header of a survey tool's export.
+
+    A title such as "Start date, Monday" is narrower.
+    """
+    return row.filled > 2 and any(
+        is_about_the_response(cell) or cell.startswith(_IMPORT_IDS) for cell in row.cells
+    )
+
+
+def _is_heading(row: Row) -> bool:
+    # A question's parts may be numbers, such as prices, but a response has an id or a date first.
+    cells = row.cells if row.cells[0] else row.cells[:2]
+    return not any(is_number(cell) or _DATE.match(cell) for cell in cells)

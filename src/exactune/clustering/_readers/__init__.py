@@ -1,0 +1,1 @@
+"""The readers of points, of distance matrices and of candidate pairs."""
