@@ -30,9 +30,9 @@ _HOMES = {
     "alignment.Rows": "alignment._objective",
     "pricing.ShareCurve": "pricing._shares",
     "pricing.SharePoint": "pricing._shares",
-    "pricing.Valuations": "pricing._valuations",
-    "pricing.items.Purchase": "pricing._items",
-    "pricing.tariff.Purchase": "pricing._tariff",
+    "pricing.Valuations": "pricing._examples",
+    "pricing.items.Purchase": "pricing._family._items",
+    "pricing.tariff.Purchase": "pricing._family._tariff",
     "ranking.Export": "_results._exports",
 }
 

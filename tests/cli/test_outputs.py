@@ -17,7 +17,7 @@ from exactune._results import Definition, Resampler
 from exactune.alignment._exports import AlignerExporter
 from exactune.cli import _delivery, _main, _pricing
 from exactune.cli._outputs import OutputFile, OutputFolder
-from exactune.pricing._trade import Trade
+from exactune.pricing._seller import Trade
 
 BUYERS = "buyer,v1,v2\nann,10,16\nbob,6,12\ncy,7,12\n"
 TARIFF = "tariff buyers.csv --values total"

@@ -8,8 +8,9 @@ from samples import seeded
 from stops import stop_after
 
 import exactune as et
-from exactune.pricing import ItemPrices, Tariff, _tariff_sweep
-from exactune.pricing._menu_search import MenuSearch
+from exactune.pricing import ItemPrices, Tariff
+from exactune.pricing._solvers import _tariffs
+from exactune.pricing._solvers._tariffs import MenuSearch
 
 VALUES = seeded(0).integers(0, 400, (25, 12)).cumsum(axis=1)
 UNIT = ItemPrices(["a", "b"], demand="unit")
@@ -28,7 +29,7 @@ def test_the_sweep_agrees_with_halving_boxes(monkeypatch, ties, seed):
     family = Tariff(unit_cost=int(rng.integers(9)) / 5, ties=ties)
     scores = []
     for reads in (0, 10**9):
-        monkeypatch.setattr(_tariff_sweep, "_MAX_READS_PER_BUYER", reads)
+        monkeypatch.setattr(_tariffs, "_MAX_READS_PER_BUYER", reads)
         result = et.tune(family, values, **options)
         scores.append([result.score, *(each.score for each in result.baselines.values())])
     assert scores[0] == scores[1]

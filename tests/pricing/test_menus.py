@@ -8,8 +8,10 @@ from samples import seeded
 import exactune as et
 from exactune._results import definition_of
 from exactune.geometry.internal import contains
-from exactune.pricing import Tariff, _menu_search, _tariff
-from exactune.pricing._schedules import count_divisions, divisions
+from exactune.pricing import Tariff
+from exactune.pricing._family import _tariff
+from exactune.pricing._solvers import _tariffs
+from exactune.pricing._solvers._tariffs import count_divisions, divisions
 
 
 def best_by_grid(values, menu, fees, units, cost, ties):
@@ -32,7 +34,7 @@ def best_by_grid(values, menu, fees, units, cost, ties):
 @pytest.mark.parametrize("ties", ["seller", "worst"])
 @pytest.mark.parametrize(("menu", "quantities"), [*product([2, 3], range(1, 9)), (4, 7), (4, 9)])
 def test_menus_within_limits_agree_with_a_grid(monkeypatch, menu, quantities, ties, seed):
-    monkeypatch.setattr(_menu_search, "_TURN_WORK", 500)
+    monkeypatch.setattr(_tariffs, "_TURN_WORK", 500)
     rng = seeded(seed, menu, quantities)
     extra = rng.integers(-1, 7, (12, quantities))
     values = (np.sort(extra)[:, ::-1] if seed % 2 else extra).cumsum(axis=1)
@@ -56,7 +58,7 @@ def test_searching_by_runs_agrees_with_searching_whole_menus(monkeypatch, menu, 
     family = Tariff(menu, unit_cost=seed)
     by_runs = et.tune(family, values, step=step)
     near = et.tune(family, values, step=step, gap=0.05)
-    for module in (_menu_search, _tariff):
+    for module in (_tariffs, _tariff):
         monkeypatch.setattr(module, "are_interchangeable", lambda _: False)
     whole = et.tune(family, values, step=step)
     assert by_runs.score == by_runs.bound == whole.score == whole.bound

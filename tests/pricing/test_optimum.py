@@ -11,7 +11,8 @@ from samples import seeded
 
 import exactune as et
 from exactune.geometry.internal import contains
-from exactune.pricing import ItemPrices, Tariff, _search
+from exactune.pricing import ItemPrices, Tariff
+from exactune.pricing._solvers import _branch_and_bound
 
 KNOWN = json.loads((Path(__file__).parents[1] / "known" / "pricing.json").read_text())["cases"]
 SEEDS = range(int(os.environ.get("EXACTUNE_SEEDS", 10)))
@@ -134,7 +135,7 @@ def grid_optimum(values, options, columns, costs, ties, top):
 @pytest.mark.parametrize("memory", [0, 2**27])
 @pytest.mark.parametrize(("menu", "buyers", "top"), [(1, 300, 120), (2, 40, 12)])
 def test_many_buyers_agree_with_a_grid(monkeypatch, menu, buyers, top, memory, ties, seed):
-    monkeypatch.setattr(_search, "_MAX_QUEUED_BYTES", memory)
+    monkeypatch.setattr(_branch_and_bound, "_MAX_QUEUED_BYTES", memory)
     rng = seeded(seed, 3)
     values = rng.integers(0, top // 3 + 1, (buyers, 3)).cumsum(axis=1)
     cost = seed % 3

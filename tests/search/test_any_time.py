@@ -232,7 +232,7 @@ def test_a_stopped_result_is_drawn_and_cross_validated(monkeypatch, tmp_path, na
     monkeypatch.setattr("exactune._results._pictures._MOST_SAMPLES", 12)
     # Prices could otherwise be proved before their first check, or while they look for a bound.
     monkeypatch.setattr(_course.FaceSolver, "run", lambda proof: proof._problem.runner.check())
-    monkeypatch.setattr("exactune.pricing._optimisers._OVERTIME_WORK", 0)
+    monkeypatch.setattr("exactune.pricing._solvers._branch_and_bound._OVERTIME_WORK", 0)
     limits, solve = [], _course.solve
     monkeypatch.setattr(
         "exactune._results._resampler.solve",

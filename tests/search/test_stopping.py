@@ -23,7 +23,7 @@ from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
 from exactune.geometry import _cells
 from exactune.pricing import ItemPrices
-from exactune.pricing._optimisers import StagedSolver
+from exactune.pricing._solvers._branch_and_bound import StagedSolver
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
 # The first cell that its search finds is not the best.

@@ -1,10 +1,11 @@
 """Tariffs, menus and item prices, tuned for profit on what buyers would pay."""
 
-from exactune.pricing._items import ItemPrices
+from exactune.pricing._exports import write_workbook
+from exactune.pricing._family._items import ItemPrices
+from exactune.pricing._family._tariff import Tariff
 from exactune.pricing._readers._buyers import read_item_buyers, read_tariff_buyers
 from exactune.pricing._readers._rivals import read_item_rivals, read_tariff_rivals
-from exactune.pricing._results import profit_by_share, write_workbook
-from exactune.pricing._tariff import Tariff
+from exactune.pricing._shares import profit_by_share
 
 __all__ = [
     "ItemPrices",

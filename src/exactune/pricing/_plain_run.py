@@ -11,9 +11,8 @@ from exactune._checks import Check, never_stop
 from exactune._errors import LimitError
 from exactune._numbers import Setting, as_integers
 from exactune.geometry.internal import Form
-from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue, Units
-from exactune.pricing._money import Integers
+from exactune.pricing._examples import Buyers, Integers
 
 MAX_TIED_PATHS = 100_000
 _ENTRIES_AT_ONCE = 2**16

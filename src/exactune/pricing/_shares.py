@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -12,10 +13,11 @@ from exactune._errors import InputError
 from exactune._numbers import Number, setting_as_text
 from exactune._pickles import reduced
 from exactune._report import Curve, Section, curve_figure, notebook_html
-from exactune._results import Resampler
+from exactune._results import Resampler, Result, record_of
 from exactune._solve import Problem, score_baselines, solve
-from exactune.pricing._money import cents, percentage
-from exactune.pricing._problem import objective_of
+from exactune.pricing._examples import cents, percentage
+from exactune.pricing._objective import objective_of
+from exactune.pricing._seller import Seller
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,6 +71,41 @@ class ShareCurve:
 
     def _repr_html_(self) -> str:
         return notebook_html([], share_section(self))
+
+
+def profit_by_share(
+    result: Result, *, time_limit: Number | None = None, examples: Iterable[Any] | None = None
+) -> ShareCurve:
+    """Find how the best profit falls as more of the buyers must be served.
+
+    It tunes again, with the result's own options, for each `min_share` in steps of 5% and for the
+    greatest that any prices reach. A share that the prices before it already serve is skipped.
+
+    Args:
+        result: What `tune` returned for a `Tariff`, or for `ItemPrices` without a supply.
+        time_limit: The seconds for each of these searches; by default the result's own.
+        examples: Those that were tuned on, for a loaded result.
+
+    Returns:
+        The curve, which has `points` and `plot(ax=None)`, and prints as a table.
+
+    Raises:
+        InputError: If the result is not of prices, has a supply, or lacks its examples.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> result = et.tune(Tariff(), [[10], [4]], step=1)
+        >>> [(float(each.share), float(each.score)) for each in profit_by_share(result).points]
+        [(0.5, 5.0), (1.0, 4.0)]
+    """
+    return share_curve(resampler_of(result, examples), record_of(result).weight_unit, time_limit)
+
+
+def resampler_of(result: Result, examples: Iterable[Any] | None) -> Resampler:
+    if not (isinstance(result, Result) and isinstance(record_of(result).definition, Seller)):
+        raise InputError("pass the result of tuning a Tariff or ItemPrices")
+    return record_of(result).get_resampler(examples)
 
 
 def share_curve(

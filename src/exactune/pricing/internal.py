@@ -1,12 +1,11 @@
 """What this package offers the rest of exactune. None of it is public."""
 
-from exactune.pricing._definition import PriceDefinition, needs_a_limit, trade_of
-from exactune.pricing._money import percentage
-from exactune.pricing._sections import sellers_section
+from exactune.pricing._examples import Valuations, percentage
+from exactune.pricing._exports import BEST, PRESENT, price_workbook
+from exactune.pricing._family._base import PriceDefinition, needs_a_limit, trade_of
+from exactune.pricing._presentation import sellers_section
+from exactune.pricing._seller import Trade
 from exactune.pricing._shares import drawn, share_section
-from exactune.pricing._trade import Trade
-from exactune.pricing._valuations import Valuations
-from exactune.pricing._workbook import BEST, PRESENT, price_workbook
 
 __all__ = [
     "BEST",

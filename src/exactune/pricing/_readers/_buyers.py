@@ -21,11 +21,9 @@ from exactune._io import (
     refuse_codes,
 )
 from exactune._numbers import Floats
-from exactune.pricing._catalogue import MAX_OPTIONS
-from exactune.pricing._money import Amounts, Place, exact_amounts
-from exactune.pricing._products import valued_products
+from exactune.pricing._catalogue import MAX_OPTIONS, valued_products
+from exactune.pricing._examples import Amounts, Place, Valuations, exact_amounts
 from exactune.pricing._readers._table import BUYER, ITEM, PRICE, VALUE, BuyerTable
-from exactune.pricing._valuations import Valuations
 
 _CHOICE = r"((would|will) (you )?)?(buys?|purchased?|accept(s|ed)?)\??|bought|answer|response"
 QUANTITY = Role("quantity", "quantity", (r"(quantity|qty|consumption)( \(.*\))?|units?|q", _CHOICE))

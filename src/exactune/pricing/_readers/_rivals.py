@@ -10,7 +10,7 @@ from typing import Any
 from exactune._errors import InputError, listing, refuse_doubt
 from exactune._io import Data, Reading, ReadOptions, Role, Source, comparable
 from exactune._numbers import Setting, exact
-from exactune.pricing._products import mask_of, name_of
+from exactune.pricing._catalogue import mask_of, name_of
 from exactune.pricing._readers._table import ITEM, require_one_currency
 
 _SELLER = "(rival|seller|competitor|company|provider|vendor|firm|shop)( name)?"

@@ -29,10 +29,17 @@ from exactune._io import (
     is_number,
     rows_by_name,
 )
-from exactune.pricing._buyers import as_array, is_table
 from exactune.pricing._catalogue import MAX_OPTIONS
-from exactune.pricing._money import MAX_DIGITS, Amounts, Integers, exact_amounts
-from exactune.pricing._valuations import RowNames, Valuations
+from exactune.pricing._examples import (
+    MAX_DIGITS,
+    Amounts,
+    Integers,
+    RowNames,
+    Valuations,
+    as_array,
+    exact_amounts,
+    is_table,
+)
 
 _WORTH = r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?"
 _BUYER = (

@@ -19,13 +19,11 @@ from exactune._results import (
     whole_weights_of,
 )
 from exactune._solve import Goal, Problem, Request, whole_weights
-from exactune.pricing._buyers import Buyers, is_table
-from exactune.pricing._problem import PriceObjective, objective_of
-from exactune.pricing._sections import Sales
-from exactune.pricing._seller import Seller
+from exactune.pricing._examples import Buyers, RowNames, Valuations, is_table
+from exactune.pricing._objective import PriceObjective, objective_of
+from exactune.pricing._presentation import Sales
+from exactune.pricing._seller import Seller, Trade
 from exactune.pricing._shares import share_sections
-from exactune.pricing._trade import Trade
-from exactune.pricing._valuations import RowNames, Valuations
 
 # The options of reading that name columns, and so belong to one form of table.
 _OF_A_FORM = ("columns", "buyer", "quantity", "price", "item", "value")

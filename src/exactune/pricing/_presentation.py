@@ -7,10 +7,8 @@ from fractions import Fraction
 from exactune._numbers import Setting, rounded_text, setting_as_text
 from exactune._report import Section
 from exactune._results import Subject
-from exactune.pricing._buyers import Buyers
-from exactune.pricing._money import cents
-from exactune.pricing._seller import Seller
-from exactune.pricing._trade import Trade
+from exactune.pricing._examples import Buyers, cents
+from exactune.pricing._seller import Seller, Trade
 
 _MOVES = [Fraction(percent, 100) for percent in (-20, -10, -5, -1, 1, 5, 10, 20)]
 _MOST_PURCHASES = 40

@@ -1,20 +1,22 @@
-"""The native branch-and-bound over boxes of prices."""
+"""The native branch-and-bound over boxes of prices, and the solver that runs it."""
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 
 import numpy as np
 
 from exactune import _native
-from exactune._checks import Check
-from exactune._errors import LimitError
+from exactune._checks import Check, never_stop
+from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_integers
-from exactune._solve import Scored
-from exactune.pricing._coordinates import Coordinates, native_model
-from exactune.pricing._money import common_unit
+from exactune._solve import Progress, Scored, Solution, Solver
+from exactune.pricing._examples import common_unit
 from exactune.pricing._plain_run import MAX_TIED_PATHS
-from exactune.pricing._scope import Formulation
+from exactune.pricing._solvers._formulation import Coordinates, Formulation, native_model
 
 _MAX_QUEUED_BYTES = 2**27
 _ALL_WORK = 2**62
@@ -133,3 +135,96 @@ def _native_search(
         gap=float(formulation.gap),
         max_bytes=_MAX_QUEUED_BYTES // sharing,
     )
+
+
+# For a search that was stopped before it had a bound. The work is shared among its parts.
+_OVERTIME_SECONDS = 0.2
+_OVERTIME_WORK = 30_000_000
+
+
+class StagedSolver(Solver):
+    """Runs one or more searches, each over a domain that holds those before it.
+
+    Each stage starts from the best prices so far, and the last gives the bound.
+    """
+
+    def __init__(
+        self, stages: Sequence[BoxSearch], start: Scored | None, *, is_hopeless: bool = False
+    ) -> None:
+        self._stages, self._is_hopeless, self._best = stages, is_hopeless, start
+        self._running, self._last = stages[0], stages[-1]
+
+    def run(self) -> None:
+        with self._last.runner.bar.shown("Searching"):
+            self.search()
+
+    def search(self) -> None:
+        """Do the work of `run`, without a progress bar."""
+        for stage in self._stages:
+            self._running, stage.start = stage, self._best
+            stage.run()
+            self._best = stage.incumbent
+        is_real = self._last.formulation.domain.steps is None
+        if self._best and is_real and self._last.bound <= self._best.score:
+            self._best = _in_short_decimals(self._last, self._best)
+
+    def progress(self) -> Progress:
+        best = best_of(self._best, self._running.incumbent)
+        return progress_of(self._last.bound, best)._replace(is_hopeless=self._is_hopeless)
+
+    def solution(self) -> Solution:
+        """Return the best prices and a finite bound. If there is none yet, search for a moment."""
+        last, problem = self._last, self._last.formulation.problem
+        last.start = best_of(self._best, self._running.incumbent)
+        with suppress(_native.TooManyCellsError):
+            if last.bound == math.inf:
+                last.find_a_bound(never_stop, 0)
+                with problem.runner.overtime(_OVERTIME_SECONDS):
+                    last.find_a_bound(problem.runner.check, _OVERTIME_WORK)
+        best, bound = last.incumbent, last.bound
+        if bound == math.inf or (best is None and problem.runner.stop == "limit"):
+            raise LimitError("too many buyers are indifferent; use smaller markets or fewer items")
+        if best is None and bound == -math.inf:
+            raise _empty_domain(last.formulation)
+        bound = max(bound, best.score) if best else bound
+        if best and problem.objective.allows(problem, best.setting):
+            # Short of the optimum, a tie at real prices may add to what the search saw.
+            return Solution(bound, [best.setting], (best.score, bound))
+        if best is None or problem.runner.stop:
+            return Solution(bound)
+        # The search of real prices includes the edge of each region, where a tie lost a buyer.
+        raise InputError(
+            "this min_share with these costs needs a step, such as step=0.01: a buyer who is "
+            "served at a loss must not be indifferent, and real prices can always come closer "
+            "to that"
+        )
+
+
+def progress_of(bound: Fraction | float, best: Scored | None) -> Progress:
+    if best is None:
+        return Progress(float(bound))
+    return Progress(float(max(bound, best.score)), float(best.score))
+
+
+def _empty_domain(formulation: Formulation) -> InputError:
+    domain = formulation.domain
+    kind = "setting" if domain.steps is None else "multiple of the step"
+    kind += " plus the offset" * bool(domain.offsets)
+    kind += " that reaches min_share" * bool(formulation.catalogue.min_share)
+    return InputError(f"no {kind} lies in {domain.space!r}; loosen the limits or constraints")
+
+
+def _in_short_decimals(finished: BoxSearch, best: Scored) -> Scored:
+    """Look for equally good prices with no more decimals than the values have, or two more."""
+    real = finished.formulation
+    for step in (real.buyers.unit, real.buyers.unit / 100):
+        if best.setting in (domain := real.domain.with_common_step(step)):
+            break
+        with suppress(LimitError):
+            search = type(finished)(replace(real, domain=domain, gap=Fraction(0)))
+            if best.score % search.score_unit == 0:
+                search.start = Scored(best.setting, best.score - search.score_unit)
+                search.run()
+                if (found := search.incumbent) and found.score == best.score:
+                    return found
+    return best

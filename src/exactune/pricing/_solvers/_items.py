@@ -1,21 +1,74 @@
-"""Special searches for item prices: with no bundles, and with one product a buyer."""
+"""The special searches for items: one price at a time, no bundles, and one product a buyer."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, permutations
 
-from exactune._solve import Scored
+from exactune._numbers import Setting
+from exactune._solve import Progress, Scored, Solution, Solver
 from exactune.geometry.internal import Form, constraints_of
-from exactune.pricing._optimisers import SeparableSolver
-from exactune.pricing._scope import Formulation
-from exactune.pricing._search import BoxSearch
+from exactune.pricing._catalogue import Catalogue
+from exactune.pricing._solvers._branch_and_bound import BoxSearch, StagedSolver, progress_of
+from exactune.pricing._solvers._formulation import Formulation
 
 # With more, the best prices without bundles can take long to prove.
 _MAX_PROVED_ITEMS = 4
 # The work for each second of the time limit, up to so many. It takes about a quarter of one.
 _BASELINE_WORK = 50_000_000
 _BASELINE_SECONDS = 20
+
+
+class SeparableSolver(Solver):
+    """Finds each price by itself, where items are bought with no regard to each other."""
+
+    def __init__(
+        self, formulation: Formulation, parts: Sequence[Catalogue], start: Scored | None
+    ) -> None:
+        """Take a catalogue of one item for each of the first prices."""
+        self._formulation, self._parts, self._start = formulation, parts, start
+        self._prices: Setting = {}
+        # By item: what it earns at its best price or, until that is known, at most.
+        self._profits: list[Fraction] = []
+        buyers = formulation.buyers
+        for item, part in enumerate(parts):
+            count = min(buyers.largest_example, part.supply[item]) if part.supply else 1
+            margin = buyers.highest * buyers.unit - part.costs[item]
+            self._profits.append(count * max(margin, Fraction(0)))
+
+    def run(self) -> None:
+        with self._formulation.problem.runner.bar.shown("Searching"):
+            self.search()
+
+    def search(self) -> Scored:
+        """Do the work of `run` without a progress bar, and return the best prices."""
+        whole, lowest = self._formulation, self._formulation.domain.lowest_prices
+        for item, (name, part) in enumerate(zip(lowest, self._parts, strict=False)):
+            whole.problem.runner.check()
+            others = {other: price for other, price in lowest.items() if other != name}
+            alone = replace(whole.narrowed(follows=others), catalogue=part, gap=Fraction(0))
+            solver = StagedSolver([BoxSearch(alone)], None)
+            solver.search()
+            solution = solver.solution()
+            (setting,) = solution.settings
+            self._prices[name], self._profits[item] = setting[name], Fraction(solution.bound)
+        return Scored(self._prices, self._bound)
+
+    def progress(self) -> Progress:
+        return progress_of(self._bound, self._start)
+
+    def solution(self) -> Solution:
+        start, bound = self._start, self._bound
+        if len(self._prices) == len(self._parts):
+            return Solution.at(Scored(self._prices, bound))
+        if start is None:
+            return Solution(bound)
+        # The prices that are done earn their most, so the whole earns no less than the start.
+        return Solution(bound, [start.setting | self._prices], (start.score, bound))
+
+    @property
+    def _bound(self) -> Fraction:
+        return sum(self._profits, Fraction(0))
 
 
 def without_bundles(formulation: Formulation, *, is_separable: bool) -> Scored | None:

@@ -15,26 +15,35 @@ from exactune._pickles import reduced
 from exactune._results import Family
 from exactune._solve import Affine, Scored, Solver
 from exactune.geometry.internal import by_name, constraints_of, distinct_names
-from exactune.pricing._buyers import Buyers, is_table, read_markets, read_rows
-from exactune.pricing._catalogue import MAX_PRICES, Catalogue, Units
-from exactune.pricing._definition import PriceDefinition
-from exactune.pricing._item_search import with_one_product_each, without_bundles
-from exactune.pricing._money import Amounts, Integers
-from exactune.pricing._optimisers import SeparableSolver, StagedSolver
-from exactune.pricing._products import (
+from exactune.pricing._catalogue import (
+    MAX_PRICES,
+    Catalogue,
     Products,
+    Units,
     bits_of,
     bundle_masks,
     mask_of,
     name_of,
     valued_products,
 )
+from exactune.pricing._examples import (
+    Amounts,
+    Buyers,
+    Deals,
+    Integers,
+    Rivals,
+    Valuations,
+    facing,
+    is_table,
+    read_markets,
+    read_rows,
+)
+from exactune.pricing._family._base import PriceDefinition
 from exactune.pricing._readers._buyers import find_products, read_item_buyers
-from exactune.pricing._rivals import Deals, Rivals, facing
-from exactune.pricing._scope import Formulation, PriceDomain, varying_prices
-from exactune.pricing._search import BoxSearch
 from exactune.pricing._seller import BaselineSearch, checked_cost
-from exactune.pricing._valuations import Valuations
+from exactune.pricing._solvers._branch_and_bound import BoxSearch, StagedSolver
+from exactune.pricing._solvers._formulation import Formulation, PriceDomain, varying_prices
+from exactune.pricing._solvers._items import SeparableSolver, with_one_product_each, without_bundles
 
 # Buyers times items squared, for additive values whose prices are searched together.
 _MAX_STACKED = 30_000_000

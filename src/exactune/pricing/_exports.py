@@ -1,11 +1,63 @@
 """A workbook with a price list, its comparison with others, and each buyer's purchase."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from pathlib import Path
+from typing import Any
 
+from exactune._errors import InputError
 from exactune._io import Entry, OutputTable, workbook_of
 from exactune._numbers import Setting
-from exactune.pricing._trade import Trade
+from exactune._results import Result, record_of, verdict
+from exactune._text import write_bytes
+from exactune.pricing._objective import objective_of
+from exactune.pricing._seller import Trade
+from exactune.pricing._shares import resampler_of
+
+
+def write_workbook(
+    result: Result, path: str | os.PathLike[str], *, examples: Iterable[Any] | None = None
+) -> None:
+    """Write tuned prices as an Excel workbook.
+
+    Its sheets have the price list, the comparison with the baselines, each buyer's purchase and
+    seller, and what was proved. The `baseline` of `tune` is shown as the present prices.
+
+    Args:
+        result: What `tune` returned for a `Tariff` or `ItemPrices`.
+        path: The file to write, whose name ends in .xlsx.
+        examples: Those that were tuned on, for a loaded result.
+
+    Raises:
+        InputError: If the result is not of prices or lacks its examples, or the file cannot be
+            written.
+        LimitError: If there are more buyers than a worksheet has rows.
+
+    Example:
+        >>> import tempfile
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> result = et.tune(Tariff(), [[10, 16], [6, 12]], baseline={"fee": 2, "unit": 3})
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     write_workbook(result, f"{folder}/prices.xlsx")
+    """
+    if (target := Path(path)).suffix.lower() != ".xlsx":
+        raise InputError(f"the name of a workbook ends in .xlsx, but this is {target.name!r}")
+    problem, record = resampler_of(result, examples).problem, record_of(result)
+    objective = objective_of(problem)
+    buyers = objective.examples.weighted(problem.weights)
+    settings = {BEST: result.exact_params} | {
+        PRESENT if name == "baseline" else name: each.setting
+        for name, each in record.answer.baselines.items()
+    }
+    trades = {
+        title: Trade(objective.algorithm, buyers, setting, record.weight_unit)
+        for title, setting in settings.items()
+    }
+    notes = [verdict(record.definition, record.answer, record.request), repr(record.definition)]
+    write_bytes(target, price_workbook(trades, record.example_name, notes))
+
 
 BEST, PRESENT = "best prices", "present prices"
 

@@ -14,18 +14,28 @@ from exactune._pickles import reduced
 from exactune._results import Family
 from exactune._solve import Affine, Scored, Solver
 from exactune.geometry.internal import Form, constraints_of, ranges_of
-from exactune.pricing._buyers import Buyers, is_table, read_rows
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
-from exactune.pricing._definition import PriceDefinition
-from exactune.pricing._menu_search import MenuSearch, count_parts
-from exactune.pricing._optimisers import StagedSolver
+from exactune.pricing._examples import (
+    Buyers,
+    Deals,
+    Rivals,
+    Valuations,
+    facing,
+    is_table,
+    read_rows,
+)
+from exactune.pricing._family._base import PriceDefinition
 from exactune.pricing._readers._buyers import read_tariff_buyers
-from exactune.pricing._rivals import Deals, Rivals, facing
-from exactune.pricing._schedules import are_interchangeable, tariffs_needed
-from exactune.pricing._scope import Formulation, PriceDomain, varying_prices
 from exactune.pricing._seller import BaselineSearch, checked_cost
-from exactune.pricing._tariff_sweep import TariffSearch
-from exactune.pricing._valuations import Valuations
+from exactune.pricing._solvers._branch_and_bound import StagedSolver
+from exactune.pricing._solvers._formulation import Formulation, PriceDomain, varying_prices
+from exactune.pricing._solvers._tariffs import (
+    MenuSearch,
+    TariffSearch,
+    are_interchangeable,
+    count_parts,
+    tariffs_needed,
+)
 
 # By the number of free prices, in general and where `MenuSearch` can divide the quantities.
 _PROVABLE_BUYERS = {3: 100_000, 4: 8_000, 5: 200}

@@ -28,15 +28,13 @@ from exactune._solve import (
     cached_by_weights,
 )
 from exactune.geometry.internal import centre_of, ranges_of
-from exactune.pricing._buyers import Buyers
 from exactune.pricing._catalogue import Catalogue
-from exactune.pricing._cells import PriceCells
-from exactune.pricing._money import percentage
-from exactune.pricing._optimisers import VertexSolver
+from exactune.pricing._examples import Buyers, percentage
 from exactune.pricing._plain_run import PlainRun
-from exactune.pricing._scope import Formulation, PriceDomain
-from exactune.pricing._search import best_on_segment
 from exactune.pricing._seller import BaselineSearch, Seller
+from exactune.pricing._solvers._branch_and_bound import best_on_segment
+from exactune.pricing._solvers._cells import PriceCells, VertexSolver
+from exactune.pricing._solvers._formulation import Formulation, PriceDomain
 
 # Buyers times options that a picture weighs at each point. Beyond this it takes a sample.
 _MAX_DRAWN_CHOICES = 8_000

@@ -1,0 +1,394 @@
+"""The examples of both families: exact amounts of money, buyers and markets, and their rivals."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError, LimitError, located
+from exactune._io import Reading, Table, is_frame, refuse_codes
+from exactune._numbers import Number, Setting, as_text, exact, rounded_text
+from exactune._pickles import reduced
+
+Integers: TypeAlias = NDArray[np.int64]
+# Names an entry by its row and column.
+Place: TypeAlias = Callable[[int, int], str]
+
+# A float tells apart all decimals of this many digits.
+MAX_DIGITS = 15
+_BLOCK_ENTRIES = 2**15
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """A table of money, as whole numbers of `unit`."""
+
+    counts: Integers
+    unit: Fraction
+
+    def columns(self, places: Sequence[int]) -> "Amounts":
+        """Return these columns, in this order."""
+        if list(places) == list(range(self.counts.shape[1])):
+            return self
+        return Amounts(self.counts.take(places, axis=1), self.unit).in_decimals()
+
+    def first(self, count: int | None) -> "Amounts":
+        """Return the first so many columns, or all."""
+        return self.columns(range(self.counts.shape[1])[:count])
+
+    def in_decimals(self) -> "Amounts":
+        """Count in the fewest decimals, as floats would be read, if a few decimals will do.
+
+        A saved result knows its buyers by their counts and unit, however they were read.
+        """
+        divisor = math.gcd(int(np.gcd.reduce(self.counts, axis=None)), self.unit.denominator)
+        needed, largest = self.unit.denominator // divisor, int(abs(self.counts).max()) // divisor
+        for scale in (10**digits for digits in range(MAX_DIGITS)):
+            if scale % needed == 0 and largest * (scale // needed) < 10**MAX_DIGITS:
+                return Amounts(self.counts // divisor * (scale // needed), Fraction(1, scale))
+        return self
+
+
+def common_unit(amounts: Iterable[Fraction]) -> Fraction:
+    """Return the greatest 1/n of which all the amounts are multiples."""
+    return Fraction(1, math.lcm(*(amount.denominator for amount in amounts)))
+
+
+def percentage(share: Fraction) -> str:
+    """Write a share in percent, rounded down so that prices which reach it reach the text too."""
+    return f"{math.floor(share * 10_000) / 100:g}%"
+
+
+def cents(amount: Fraction) -> str:
+    """Write an amount to the cent. Below 1 it keeps four digits, as its unit may be tiny."""
+    is_fine = abs(amount) < 1 and (100 * amount).denominator > 1
+    return rounded_text(amount, 4) if is_fine else f"{float(amount):,.2f}"
+
+
+def exact_amounts(table: NDArray[Any], place: Place) -> Amounts:
+    """Convert a table of numbers without rounding. `place` names an entry in errors."""
+    if table.dtype.kind in "iu":
+        _require_few_digits(table, Fraction(1), place)
+        return Amounts(np.ascontiguousarray(table, dtype=np.int64), Fraction(1))
+    return _from_floats(table, place) if table.dtype == np.float64 else _from_objects(table, place)
+
+
+def _from_floats(table: NDArray[np.float64], place: Place) -> Amounts:
+    # NaN is carried through both.
+    if not (largest := np.maximum(table.max(), -table.min())) < 10**MAX_DIGITS:
+        for row, column in np.argwhere(~np.isfinite(table))[:1]:
+            raise InputError(f"{place(row, column)} is {table[row, column]}; give a finite number")
+        _require_few_digits(table, Fraction(1), place)
+    # Blocks of rows stay in the processor's cache.
+    step = max(_BLOCK_ENTRIES // table.shape[1], 1)
+    blocks, decimals = [slice(start, start + step) for start in range(0, len(table), step)], 0
+    for block in (table[rows] for rows in blocks):
+        while (unsettled := np.round(block, decimals) != block).any():
+            decimals += 1
+            # Beyond 10**22, powers of ten are not exact as floats.
+            if largest * 10**decimals >= 10**MAX_DIGITS or decimals > 22:
+                row, column = np.argwhere(table == block[unsettled][0])[0]
+                raise _too_fine(place(row, column), str(table[row, column]), str(largest))
+    counts = np.empty(table.shape, dtype=np.int64)
+    for rows in blocks:
+        counts[rows] = np.rint(table[rows] * 10.0**decimals)
+    return Amounts(counts, Fraction(1, 10**decimals))
+
+
+def _from_objects(table: NDArray[Any], place: Place) -> Amounts:
+    numbers = np.empty(table.shape, dtype=object)
+    for (row, column), entry in np.ndenumerate(table):
+        numbers[row, column] = exact(entry, place(row, column))
+    unit = common_unit(numbers.flat)
+    _require_few_digits(numbers, unit, place)
+    counts = [x.numerator * (unit.denominator // x.denominator) for x in numbers.flat]
+    return Amounts(np.array(counts, dtype=np.int64).reshape(table.shape), unit)
+
+
+def _require_few_digits(table: NDArray[Any], unit: Fraction, place: Place) -> None:
+    def entry(index: Any) -> tuple[str, Fraction]:
+        where = place(*divmod(int(index), table.shape[1]))
+        return where, exact(table.flat[index], where)
+
+    where, largest = max(map(entry, (table.argmax(), table.argmin())), key=lambda e: abs(e[1]))
+    if abs(largest) >= 10**MAX_DIGITS:
+        raise LimitError(
+            f"{where} is {as_text(largest)}, and the limit is {MAX_DIGITS} digits; "
+            "count in a larger unit, such as thousands"
+        )
+    if abs(largest) / unit >= 10**MAX_DIGITS:
+        where, finest = entry(max(range(table.size), key=lambda i: table.flat[i].denominator))
+        raise _too_fine(where, as_text(finest), as_text(largest))
+
+
+def _too_fine(where: str, finest: str, largest: str) -> LimitError:
+    return LimitError(
+        f"{where} is {finest}, which beside {largest} needs more than {MAX_DIGITS} digits; "
+        "round the values, to cents for example"
+    )
+
+
+@dataclass
+class RowNames(Sequence[str]):
+    """Some rows' names in a column, or else their numbers. Each is made only when it is needed."""
+
+    table: Table
+    column: int | None
+    rows: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        row = self.rows[operator.index(index)]
+        name = "" if self.column is None else self.table.cells(self.column)[row]
+        return name or str(self.table.row_numbers[row])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Valuations(Amounts):
+    """What each buyer would pay, by quantity or by item. `tune` and `apply` take it as it is."""
+
+    reading: Reading
+    # Each buyer's name, or else their row's number.
+    buyers: Sequence[str]
+    # The single items, and the item or bundle of each column. Both are empty for quantities.
+    items: Sequence[str] = ()
+    products: Sequence[str] = ()
+    # The numbers of each market's buyers, if the examples are markets.
+    markets: Sequence[Sequence[int]] | None = None
+
+    @property
+    def values(self) -> NDArray[np.float64]:
+        return self.counts / self.unit.denominator
+
+    def __len__(self) -> int:
+        return len(self.markets or self.counts)
+
+    def __iter__(self) -> Iterator[NDArray[np.float64]]:
+        return map(self.values.__getitem__, self.markets or range(len(self)))
+
+    def __repr__(self) -> str:
+        return "\n".join(self.reading.notes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("pricing.Valuations", vars(self) | {"buyers": list(self.buyers)})
+
+
+_MAX_WEIGHT_DIGITS = 30
+# Among fewer buyers, an outlier such as 99 is no clear code for no answer, but 999 is.
+_TELLING_BUYERS, _PLAIN_CODE = 10, 900
+
+
+@dataclass(frozen=True)
+class Buyers:
+    """The buyers' values as whole numbers of `unit`, with a whole weight per example.
+
+    An example is one buyer or one market. Example i has the rows of `values` from `starts[i]` up to
+    `starts[i + 1]`.
+    """
+
+    values: Integers
+    unit: Fraction
+    starts: Integers
+    weights: NDArray[Any]
+    # With rivals, the number of the one that each buyer would otherwise go to, or -1 for none.
+    fallbacks: Integers | None = None
+
+    @classmethod
+    def of(cls, amounts: Amounts, sizes: list[int] | None = None) -> "Buyers":
+        """Group the rows into markets of these sizes. With no sizes, each buyer is an example."""
+        starts = np.arange(len(amounts.counts) + 1) if sizes is None else np.cumsum([0, *sizes])
+        return cls(amounts.counts, amounts.unit, starts, np.ones(len(starts) - 1, dtype=np.int64))
+
+    def weighted(self, weights: NDArray[Any]) -> "Buyers":
+        buyers = replace(self, weights=weights)
+        if buyers.total_weight >= 10**_MAX_WEIGHT_DIGITS:
+            raise LimitError(f"the weights need more than {_MAX_WEIGHT_DIGITS} digits; round them")
+        return buyers
+
+    @cached_property
+    def total_weight(self) -> int:
+        return int(self.weights.sum())
+
+    @cached_property
+    def largest_example(self) -> int:
+        return int(np.diff(self.starts).max())
+
+    @cached_property
+    def highest(self) -> int:
+        return int(self.values.max())
+
+    @cached_property
+    def largest_size(self) -> int:
+        return max(self.highest, -int(self.values.min()), 1)
+
+    def __iter__(self) -> Iterator[list[list[int]]]:
+        return map(self.example, range(len(self.weights)))
+
+    def values_in(self, unit: Fraction) -> Integers:
+        return self.values if unit == self.unit else self.values * (self.unit // unit)
+
+    def example(self, index: int) -> list[list[int]]:
+        rows: list[list[int]] = self.values[self.starts[index] : self.starts[index + 1]].tolist()
+        return rows
+
+    def that_count(self) -> "Buyers":
+        """Drop the examples of weight 0, which the native search does not expect."""
+        if (kept := self.weights > 0).all():
+            return self
+        sizes = np.diff(self.starts)
+        starts = np.append(0, sizes[kept].cumsum())
+        return Buyers(self.values[kept.repeat(sizes)], self.unit, starts, self.weights[kept])
+
+    def one_per_column(self) -> "Buyers":
+        """Split each buyer into one per column, who wants only that column's item."""
+        count, width = self.values.shape
+        values = np.where(np.eye(width, dtype=bool)[:, None, :], self.values, -1)
+        starts = (self.starts[:-1] + count * np.arange(width)[:, None]).ravel()
+        return replace(
+            self,
+            values=values.reshape(-1, width),
+            starts=np.append(starts, count * width),
+            weights=np.tile(self.weights.astype(object), width),
+        )
+
+
+def is_table(data: object) -> bool:
+    """Tell whether the data have titled columns, as a data frame or a mapping has."""
+    return is_frame(data) or isinstance(data, Mapping)
+
+
+def read_rows(rows: object, shape: str) -> Amounts:
+    """Read an array of values, unless a reader has. `shape` describes it in error messages."""
+    if isinstance(rows, Amounts):
+        return rows
+    return _checked(as_array(rows, shape), lambda row, column: f"buyer {row}'s value {column}")
+
+
+def read_markets(markets: Sequence[object], shape: str) -> tuple[Amounts, list[int]]:
+    """Read an array per market, and return all their rows and the size of each market."""
+    tables = [as_array(market, shape) for market in markets]
+    if not tables:
+        raise InputError("there are no markets")
+    if len({table.shape[1] for table in tables}) > 1:
+        raise InputError(f"the markets differ in their number of columns; {shape}")
+    if len({table.dtype for table in tables}) > 1:
+        tables = [np.fromiter(table.flat, object).reshape(table.shape) for table in tables]
+    sizes = [len(table) for table in tables]
+    starts = np.cumsum([0, *sizes])
+
+    def place(row: int, column: int) -> str:
+        market = np.searchsorted(starts, row, side="right") - 1
+        return f"in market {market}, buyer {row - starts[market]}'s value {column}"
+
+    is_read = all(isinstance(market, Amounts) for market in markets)
+    return (exact_amounts if is_read else _checked)(np.concatenate(tables), place), sizes
+
+
+def _checked(table: NDArray[Any], place: Place) -> Amounts:
+    """Convert an array, and refuse a value that is clearly a code for no answer."""
+    amounts = exact_amounts(table, place)
+    if len(table) >= _TELLING_BUYERS or abs(table).max() > _PLAIN_CODE:
+        try:
+            refuse_codes(table.T.astype(float, order="C"), place, as_given=False)
+        except InputError as doubt:
+            raise InputError(f"{doubt} to read_tariff_buyers or read_item_buyers") from None
+    return amounts
+
+
+def as_array(rows: Any, shape: str) -> NDArray[Any]:
+    if isinstance(rows, Amounts):
+        return np.array(rows.counts.astype(object) * rows.unit)
+    if np.ma.is_masked(rows):
+        raise InputError("some values are masked; fill them in")
+    try:
+        table = np.asarray(
+            list(rows) if isinstance(rows, Iterable) and not isinstance(rows, Sized) else rows
+        )
+    except ValueError:
+        raise InputError(f"the rows differ in length; pass {shape}") from None
+    if table.ndim > 0 and table.size == 0:
+        raise InputError("there are no buyers, or they have no values")
+    if table.ndim != 2:
+        raise InputError(f"the values have the shape {table.shape}; expected: {shape}")
+    return table
+
+
+# Whom else a buyer may be said to buy from.
+US, NOBODY = "us", "nobody"
+
+PriceList: TypeAlias = Mapping[str, Number]
+Rivals: TypeAlias = Iterable[PriceList] | Mapping[str, PriceList]
+
+
+class Deals(NamedTuple):
+    """What one rival offers: each buyer's value for each deal, and what each deal costs."""
+
+    values: Integers
+    payments: Sequence[Fraction]
+
+
+def checked_rivals(rivals: object, check: Callable[[Setting], Setting]) -> dict[str, Setting]:
+    """Return the rivals' price lists by name. `check` looks at the names in one list."""
+    if isinstance(rivals, Mapping):
+        named = {str(name): prices for name, prices in rivals.items()}
+    elif isinstance(rivals, Iterable):
+        named = {f"rival {number}": prices for number, prices in enumerate(rivals, start=1)}
+    else:
+        named = {"": rivals}
+    checked = {}
+    for rival, prices in named.items():
+        if not isinstance(prices, Mapping):
+            raise InputError(
+                f"rivals must be a list of price lists, each a dictionary like params: {rivals!r}"
+            )
+        with located(rival):
+            if rival.casefold() in (US, NOBODY):
+                raise InputError("that is no name for a rival; rename it, or leave it out")
+            if not prices:
+                raise InputError("the price list is empty")
+            checked[rival] = check({str(name): _price(name, prices[name]) for name in prices})
+    return checked
+
+
+def _price(name: object, price: object) -> Fraction:
+    if (number := exact(price, f"the price of {name!r}")) < 0:
+        raise InputError(f"{name!r} is {as_text(number)}, but a price cannot be negative")
+    return number
+
+
+def facing(buyers: Buyers, rivals: Sequence[Deals]) -> Buyers:
+    """Return the buyers with their values less their best deal elsewhere, and who offers that.
+
+    A buyer deals with one seller. So the best deal elsewhere is what they give up by buying from
+    us, and taking it off all their values leaves a problem without rivals.
+    """
+    if not rivals:
+        return buyers
+    unit = common_unit([buyers.unit, *(each for deals in rivals for each in deals.payments)])
+    scale = buyers.unit // unit
+    largest = max(buyers.largest_size, *(int(abs(deals.values).max()) for deals in rivals))
+    if largest * scale >= 10 ** (MAX_DIGITS + 2):
+        raise LimitError(
+            f"beside these values, the rivals' prices need more than {MAX_DIGITS + 2} digits; "
+            "round them"
+        )
+    gains = []
+    for values, payments in rivals:
+        # Any price that nobody pays will do for a higher one, and fits into 64 bits.
+        paid = np.array([min(payment // unit, largest * scale + 1) for payment in payments])
+        gains.append((values * scale - paid).max(axis=1))
+    best = np.max(gains, axis=0)
+    return replace(
+        buyers,
+        values=buyers.values * scale - best.clip(min=0)[:, None],
+        unit=unit,
+        fallbacks=np.where(best >= 0, np.argmax(gains, axis=0), -1),
+    )

@@ -1,0 +1,1 @@
+"""The public families, `Tariff` and `ItemPrices`, and their shared base."""

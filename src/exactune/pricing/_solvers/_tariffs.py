@@ -1,0 +1,380 @@
+"""The faster searches for tariffs: a sweep for one, and a division into parts for a menu."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import combinations, islice, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._checks import Check
+from exactune._numbers import Setting
+from exactune._solve import Scored
+from exactune.geometry.internal import Form, Range, Space, constraints_of, ranges_of
+from exactune.pricing._examples import Buyers
+from exactune.pricing._solvers._branch_and_bound import BoxSearch, best_of
+from exactune.pricing._solvers._formulation import Formulation, PriceDomain, varying_prices
+
+_MAX_BINS = 2**24
+# At worst every bin is read at every unit price. Past this, halving boxes is faster.
+_MAX_READS_PER_BUYER = 1_000_000
+
+
+class TariffSearch(BoxSearch):
+    """The search for one tariff: a sweep along the unit price if possible, else the usual one."""
+
+    def __init__(self, formulation: Formulation) -> None:
+        super().__init__(formulation)
+        self._step = max((formulation.domain.steps or {}).values(), default=Fraction(0))
+        self._sweep = self._prepare_sweep()
+        self._is_swept = False
+
+    def run(self) -> None:
+        if self._sweep is None:
+            super().run()
+        else:
+            self._sweep.run(self.runner.check)
+            self._is_swept = True
+
+    @property
+    def incumbent(self) -> Scored | None:
+        if self._sweep is None or (found := self._sweep.best) is None:
+            return super().incumbent
+        *counts, profit = found
+        names = self.formulation.catalogue.names
+        setting = {name: counts[i % 2] * self._step for i, name in enumerate(names)}
+        return best_of(super().incumbent, Scored(setting, profit * self.score_unit))
+
+    @property
+    def bound(self) -> Fraction | float:
+        return -math.inf if self._is_swept else super().bound
+
+    def _prepare_sweep(self) -> _native.TariffSweep | None:
+        if (ends := self._ends_in_steps()) is None:
+            return None
+        buyers, catalogue = self.formulation.buyers, self.formulation.catalogue
+        unit = self._coordinates.unit
+        count, width = buyers.values.shape
+        top_value = max(buyers.highest, 0) * buyers.unit
+        bins = width * (top_value // self._step + 2)
+        unit_prices = ends[3] - ends[2] + 1
+        if (
+            max(bins, unit_prices * 16) > _MAX_BINS
+            or bins * unit_prices > _MAX_READS_PER_BUYER * count
+            or buyers.total_weight * width >= 2**62
+        ):
+            return None
+        return _native.TariffSweep(
+            buyers.values_in(unit),
+            buyers.weights,
+            top_value=top_value // unit,
+            step=self._step // unit,
+            unit_cost=catalogue.costs[1] // unit,
+            ends=ends,
+            ties_help=catalogue.ties_help,
+        )
+
+    def _ends_in_steps(self) -> list[int] | None:
+        """Return the ranges of the fee and the unit price in steps, or None if no sweep applies."""
+        domain, catalogue = self.formulation.domain, self.formulation.catalogue
+        names = catalogue.names
+        if self._model is None or constraints_of(domain.space) or domain.offsets:
+            return None
+        if catalogue.min_share or catalogue.has_free_goods:
+            return None
+        if set((domain.steps or {}).values()) != {self._step}:
+            return None
+        if any(domain.follows.get(name) != names[i % 2] for i, name in enumerate(names) if i > 1):
+            return None
+        ends = []
+        for part in (0, 1):
+            ranges = list(ranges_of(domain.space).values())[part::2]
+            if isinstance(fixed := domain.follows.get(names[part]), Fraction):
+                ranges.append((fixed, fixed))
+            lows, highs = zip(*ranges, strict=True)
+            ends += [math.ceil(max(lows) / self._step), math.floor(min(highs) / self._step)]
+        return ends if ends[0] <= ends[1] and ends[2] <= ends[3] else None
+
+
+def are_interchangeable(domain: PriceDomain) -> bool:
+    """Say whether all tariffs have the same free ranges, and all prices the same step."""
+    space, ranges = domain.space, list(ranges_of(domain.space).values())
+    return (
+        not constraints_of(space)
+        and not domain.offsets
+        and len(varying_prices(space)) == len(space.names)
+        and len(set(ranges[::2])) == len(set(ranges[1::2])) == 1
+        and len(set((domain.steps or {}).values())) <= 1
+    )
+
+
+def tariffs_needed(quantities: int) -> int:
+    """Return the number of tariffs that can make any concave schedule."""
+    return (quantities + 1) // 2
+
+
+def count_divisions(quantities: int, tariffs: int) -> int:
+    return math.comb(quantities - tariffs - 1, tariffs - 1) if 2 * tariffs < quantities else 1
+
+
+def divisions(quantities: int, tariffs: int) -> Iterator[list[range]]:
+    """Yield the ways to give each tariff its run of quantities.
+
+    If there is one quantity too few for runs of two, the last two runs overlap.
+    """
+    if 2 * tariffs > quantities:
+        starts = [*range(1, quantities - 1, 2), quantities - 1]
+        yield [range(start, start + 2) for start in starts]
+        return
+    for marks in combinations(range(2, quantities - tariffs + 1), tariffs - 1):
+        starts = [1, *(mark + before for before, mark in enumerate(marks, start=1))]
+        yield [range(start, stop) for start, stop in pairwise([*starts, quantities + 1])]
+
+
+class Schedules:
+    """The menus in which each tariff serves its run, as a formulation of their own.
+
+    A buyer then has one option per quantity. The prices are those of both quantities of a run of
+    two, and that of the first quantity and the unit price of a longer run.
+
+    The cheapest of some lines is a concave schedule. The line through two neighbouring points of it
+    has a fee and a unit price between those of the tariffs that serve them. So if the tariffs are
+    interchangeable, some best menu gives each its own run of two or more quantities.
+    """
+
+    def __init__(self, menus: Formulation, runs: list[range]) -> None:
+        self._names, self._runs = menus.catalogue.names, runs
+        # A price stands for a number of fees and of units.
+        self._meanings = {
+            name: meaning for run in runs for name, meaning in _prices_of(run).items()
+        }
+        names = tuple(self._meanings)
+        axes = dict(zip(names, np.eye(len(names), dtype=np.int64), strict=True))
+        paid: dict[int, NDArray[np.int64]] = {}
+        self._tariffs: list[NDArray[np.int64]] = []
+        for run in runs:
+            first, second = (axes[name] for name in _prices_of(run))
+            unit = second if len(run) > 2 else second - first
+            self._tariffs += [first - run.start * unit, unit]
+            paid |= {quantity: first + (quantity - run.start) * unit for quantity in run}
+        catalogue = replace(
+            menus.catalogue,
+            names=names,
+            costs=tuple(units * menus.catalogue.costs[1] for _, units in self._meanings.values()),
+            options=((0,) * len(names), *(tuple(units.tolist()) for units in paid.values())),
+            columns=(0, *range(len(paid))),
+        )
+        domain = self._domain(menus.domain, bends=-np.diff(list(paid.values()), n=2, axis=0))
+        self.formulation = replace(menus, catalogue=catalogue, domain=domain)
+
+    def _domain(self, menus: PriceDomain, bends: NDArray[np.int64]) -> PriceDomain:
+        ends = [(menus.lowest(name), menus.highest(name)) for name in self._names[:2]]
+        ranges: list[Range] = [
+            (fees * ends[0][0] + units * ends[1][0], fees * ends[0][1] + units * ends[1][1])
+            for fees, units in self._meanings.values()
+        ]
+        order = [_form(Fraction(0), bend) for bend in bends if bend.any()]
+        for price, (low, high) in zip(self._tariffs, ends * len(self._runs), strict=True):
+            order += [_form(-low, price), _form(high, -price)]
+        sums = {}
+        for run in self._runs:
+            if len(run) > 2:
+                first, unit = _prices_of(run)
+                # The price a third of the way along the run measured best as a coordinate.
+                sums[first] = (unit, (len(run) + 1) // 3)
+        names = tuple(self._meanings)
+        steps = menus.steps and dict.fromkeys(names, max(menus.steps.values()))
+        return PriceDomain(
+            Space.box(**dict(zip(names, ranges, strict=True))), steps, order=order, sums=sums
+        )
+
+    def as_menu(self, schedule: Setting) -> Setting:
+        """Return the menu that charges this schedule. Tariffs without a run repeat the last."""
+        catalogue = self.formulation.catalogue
+        prices = [catalogue.payment(units.tolist(), schedule) for units in self._tariffs]
+        spare = (len(self._names) - len(prices)) // 2
+        return dict(zip(self._names, prices + prices[-2:] * spare, strict=True))
+
+    def near(self, menu: Setting) -> Setting:
+        """Return the schedule that matches a menu where each run begins. It may not be concave."""
+        prices = [menu[name] for name in self._names]
+
+        def paid(quantity: int) -> Fraction:
+            return min(f + quantity * u for f, u in zip(prices[::2], prices[1::2], strict=True))
+
+        schedule: Setting = {}
+        for run in self._runs:
+            first, second = paid(run[0]), paid(run[1])
+            amounts = first, second - first if len(run) > 2 else second
+            schedule |= dict(zip(_prices_of(run), amounts, strict=True))
+        return schedule
+
+
+def _prices_of(run: range) -> dict[str, tuple[int, int]]:
+    second = {f"unit from {run[0]}": (0, 1)} if len(run) > 2 else {f"for {run[1]}": (1, run[1])}
+    return {f"for {run[0]}": (1, run[0])} | second
+
+
+def _form(offset: Fraction, slopes: NDArray[np.int64]) -> Form:
+    return (offset, *(Fraction(int(slope)) for slope in slopes))
+
+
+def assignments(
+    quantities: int, allowances: Sequence[int], *, are_alike: bool
+) -> Iterator[tuple[int, ...]]:
+    """Yield tuples with the cheapest tariff for each quantity, which together cover all menus.
+
+    The cheapest tariff stays so until its allowance is used up. Once it has lost to one whose
+    allowance is no larger, it has the higher unit price, and never returns. Tariffs that are alike
+    can be renumbered and repeated, so they come in order, and as many as possible are used.
+    """
+    needed = min(len(allowances), max(quantities - max(allowances[0], 1), 0) + 1)
+
+    def continued(start: tuple[int, ...], barred: frozenset[int]) -> Iterator[tuple[int, ...]]:
+        last, left = start[-1], quantities - len(start)
+        if are_alike and last + 1 + left < needed:
+            return
+        if not left:
+            yield start
+            return
+        yield from continued((*start, last), barred)
+        for tariff, allowance in enumerate(allowances):
+            is_next = tariff == last + 1 if are_alike else tariff != last and tariff not in barred
+            if is_next and len(start) >= allowances[last]:
+                beaten = {each for each in start if allowances[each] >= allowance} - {tariff}
+                yield from continued((*start, tariff), barred | beaten)
+
+    for first in range(1 if are_alike else len(allowances)):
+        yield from continued((first,), frozenset())
+
+
+class Assignment:
+    """The menus in which given tariffs are the cheapest, as a formulation of their own.
+
+    That is the same for all buyers, so within one such assignment a buyer has one option per
+    quantity. Unlike a schedule, an assignment needs nothing of the allowances, limits and steps.
+    """
+
+    def __init__(self, menus: Formulation, cheapest: Sequence[int]) -> None:
+        catalogue = menus.catalogue
+        names, count = catalogue.names, len(catalogue.names) // 2
+        rows = [range(1 + i * count, 1 + (i + 1) * count) for i in range(len(cheapest))]
+        chosen = [row[tariff] for row, tariff in zip(rows, cheapest, strict=True)]
+        served = replace(catalogue.only(*chosen), compares_all_pairs=False)
+
+        order: list[Form] = []
+        for row, own in zip(rows, chosen, strict=True):
+            paid = [catalogue.paid(catalogue.options[option]) for option in (own, *row)]
+            order += [
+                (Fraction(0), *(Fraction(a - b) for a, b in zip(other, paid[0], strict=True)))
+                for other in paid[1:]
+            ]
+        sums = {}
+        for tariff in set(cheapest):
+            charged = [units[2 * tariff + 1] for units in served.options if units[2 * tariff]]
+            # As in a schedule, the price a third of the way along is a good coordinate.
+            along = (charged[-1] - charged[0] + 2) // 3
+            sums[names[2 * tariff]] = (names[2 * tariff + 1], charged[0] + along)
+        self.formulation = replace(menus.narrowed(order=order, sums=sums), catalogue=served)
+
+    def as_menu(self, setting: Setting) -> Setting:
+        """Return the menu that a setting of this domain stands for, which is the same setting."""
+        return setting
+
+    def near(self, menu: Setting) -> Setting:
+        """Return a menu as a setting of this domain, where it may break the order."""
+        return menu
+
+
+_MAX_DIVISIONS = 128
+# Each division's search holds its own copy of what the buyers would pay.
+_MAX_COPIED_VALUES = 10_000_000
+# About a hundredth of a second.
+_TURN_WORK = 2_000_000
+
+
+def count_parts(buyers: Buyers, tariffs: int) -> int:
+    """Count the divisions of the quantities among the tariffs, or return 0 if they are too many."""
+    ways = count_divisions(buyers.values.shape[1], tariffs)
+    return ways if ways <= _most_parts(buyers) else 0
+
+
+def _most_parts(buyers: Buyers) -> int:
+    return min(_MAX_DIVISIONS, _MAX_COPIED_VALUES // buyers.values.size + 1)
+
+
+class MenuSearch(TariffSearch):
+    """The search for a menu, split into parts by which tariff serves which quantities.
+
+    If there are too many such parts, it searches the menus as a whole.
+    """
+
+    def __init__(self, formulation: Formulation) -> None:
+        super().__init__(formulation)
+        # Made when the search begins, as that takes a while.
+        self._parts: dict[BoxSearch, Schedules | Assignment] = {}
+        self._running: BoxSearch | None = None
+
+    def run(self) -> None:
+        if not self._divide():
+            super().run()
+        # Taking turns by the bounds finds good menus early, and lowers the overall bound.
+        waiting, runner = {part: part.bound for part in self._parts}, self.runner
+        while waiting:
+            runner.check()
+            part = max(waiting, key=waiting.__getitem__)
+            self._give_turn(part)
+            if part.advance(runner.check, _TURN_WORK, runner.threads):
+                waiting[part] = part.bound
+            else:
+                del waiting[part]
+
+    def find_a_bound(self, check: Check, work: int) -> None:
+        if not self._divide():
+            super().find_a_bound(check, work)
+        for part in self._parts:
+            self._give_turn(part)
+            part.find_a_bound(check, work)
+
+    @property
+    def incumbent(self) -> Scored | None:
+        part = self._running
+        if part is None or (found := part.incumbent) is None or found is part.start:
+            return super().incumbent
+        return best_of(self.start, Scored(self._parts[part].as_menu(found.setting), found.score))
+
+    @property
+    def bound(self) -> Fraction | float:
+        return max(part.bound for part in self._parts) if self._parts else super().bound
+
+    def _give_turn(self, part: BoxSearch) -> None:
+        self.start = best = self.incumbent
+        part.start = best and Scored(self._parts[part].near(best.setting), best.score)
+        self._running = part
+
+    def _divide(self) -> bool:
+        """Make the parts on the first call, and say whether there are any."""
+        if not self._parts and self._model is not None:
+            parts = _parts_of(self.formulation)
+            self._parts = {BoxSearch(each.formulation, len(parts)): each for each in parts}
+        return bool(self._parts)
+
+
+def _parts_of(menus: Formulation) -> Sequence[Schedules | Assignment]:
+    """Split the menus into parts. There are none for one tariff, or if they would be too many."""
+    domain, catalogue, buyers = menus.domain, menus.catalogue, menus.buyers
+    tariffs, quantities = (len(catalogue.names) - len(domain.follows)) // 2, buyers.values.shape[1]
+    if tariffs == 1:
+        return []
+    if are_interchangeable(domain) and not catalogue.has_free_goods:
+        ways = divisions(quantities, tariffs) if count_parts(buyers, tariffs) else ()
+        return [Schedules(menus, runs) for runs in ways]
+    # The last options are for the most units, of which those not paid for are included.
+    largest = catalogue.options[-len(catalogue.names) // 2 :][:tariffs]
+    allowances = [quantities - units[2 * i + 1] for i, units in enumerate(largest)]
+    every = assignments(quantities, allowances, are_alike=bool(domain.order))
+    few = list(islice(every, (most := _most_parts(buyers)) + 1))
+    return [Assignment(menus, cheapest) for cheapest in few] if len(few) <= most else []
