@@ -15,8 +15,9 @@ import exactune as et
 from exactune import _api
 from exactune._results import Definition, Resampler
 from exactune.alignment._exports import AlignerExporter
-from exactune.cli import _delivery, _main, _pricing
+from exactune.cli import _delivery, _main
 from exactune.cli._outputs import OutputFile, OutputFolder
+from exactune.pricing import _presentation
 from exactune.pricing._seller import Trade
 
 BUYERS = "buyer,v1,v2\nann,10,16\nbob,6,12\ncy,7,12\n"
@@ -184,7 +185,7 @@ def test_the_answer_and_the_report_survive_a_failure_to_save(run, monkeypatch):
 
 LATER_STEPS = [
     (TARIFF, Trade, "profit"),
-    (TARIFF, _pricing, "_safest"),
+    (TARIFF, _presentation, "_best_under_worst_ties"),
     (f"{PROTEINS} --no-validate --for parasail", AlignerExporter, "write"),
     (LEAVES, Definition, "stable_setting"),
     (f"{LEAVES} --no-validate", Definition, "stable_setting"),

@@ -118,6 +118,13 @@ def test_the_workbook_agrees_with_the_printed_answer(json_of):
     assert buyers["weight"] @ buyers["pays us"] == pytest.approx(revenue)
 
 
+def test_prices_that_are_only_scored_get_a_workbook(json_of):
+    printed = json_of(f"{TARIFF} --at fee=1,unit=3 --workbook out.xlsx")
+    sheets = pd.read_excel("out.xlsx", sheet_name=None, index_col=0, engine="openpyxl")
+    assert sheets["Comparison"].loc["total profit", "these prices"] == printed["total_profit"] == 45
+    assert sheets["Buyers"]["pays us"].to_dict() == {"=Al": 10, "Bo": 7, "Cy": 4, "Di": 0}
+
+
 @pytest.mark.parametrize(("name", "start"), [("share.png", b"\x89PNG"), ("share.svg", b"<?xml")])
 def test_the_plot_of_profit_by_share(json_of, name, start):
     points = json_of(f"{TARIFF} --step 1 --share-plot {name}")["profit_by_share"]

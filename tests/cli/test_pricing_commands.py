@@ -8,8 +8,9 @@ import pytest
 from samples import DATA
 
 import exactune as et
-from exactune.cli import _price_texts, _pricing
-from exactune.pricing import ItemPrices, Tariff
+from exactune.cli import _price_options
+from exactune.pricing import ItemPrices, Tariff, _presentation
+from exactune.pricing._examples import money
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CLIMBERS = pd.read_csv(EXAMPLES / "simulated_climbers.csv", index_col="buyer").head(30)
@@ -80,11 +81,11 @@ def test_the_output_shows_gains_purchases_and_worst_ties(command, json_of):
     printed = " ".join(command(*line.split()).stdout.split())
     for part in (
         "Proved optimal",
-        "best prices 50.00",
-        "flat fee of 12 48.00 2.00 (+4.2%)",
-        "unit price of 10 50.00 0.00",
-        "present prices 29.00 21.00 (+72.4%)",
-        "nothing 2 0.00 1 unit 3 10.00 2 units 1 20.00",
+        "optimum 8.33333 50.00",
+        "flat fee 8 48.00 2.00 (+4.2%) fee=12, unit=0",
+        "unit price 8.33333 50.00 0.00 (+0.0%) fee=0, unit=10",
+        "your present setting 4.83333 29.00 21.00 (+72.4%)",
+        "nothing 2 33% 0.00 1 unit 3 50% 10.00 2 units 1 17% 20.00",
         "these prices earn 0.00.",
         "fee=0, unit=9.99, which earn 49.95 (proved)",
     ):
@@ -96,12 +97,31 @@ def test_the_output_shows_gains_purchases_and_worst_ties(command, json_of):
 
 def test_a_stopped_second_search_never_earns_less_than_the_first_prices(json_of, monkeypatch):
     Path("data.csv").write_text("v1\n10\n20\n20\n20\n30\n")
-    safest = _pricing._safest
+    search = _presentation._best_under_worst_ties
     poor = {"setting": {"fee": 1, "unit": 0}, "score": Fraction(1), "status": "time_limit"}
-    monkeypatch.setattr(_pricing, "_safest", lambda *given: replace(safest(*given), **poor))
+    monkeypatch.setattr(
+        _presentation, "_best_under_worst_ties", lambda *given: replace(search(*given), **poor)
+    )
     printed = json_of("tariff data.csv --values total")
     assert printed["worst_ties"]["total_profit"] == printed["total_profit_under_worst_ties"] == 20
     assert printed["worst_ties"]["params"] == printed["params"]
+
+
+def test_rare_purchases_share_one_row_but_not_in_json(command, json_of):
+    values = np.minimum.outer([*range(1, 10), 9, 9, 1], range(1, 10)) * 5
+    pd.DataFrame(values, columns=[f"v{k}" for k in range(1, 10)]).to_csv("data.csv", index=False)
+    line = "tariff data.csv --values total --at fee=0,unit=1"
+    printed = " ".join(command(*line.split()).stdout.split())
+    assert "4 units 1 8% 4.00 9 units 3 25% 9.00 4 rarer purchases 4 33%" in printed
+    assert len(json_of(line)["purchases"]) == 9
+
+
+def test_python_gets_the_same_summary_for_any_kind_of_examples():
+    shop, markets = ItemPrices(["a"], demand="unit", supply=1), [[[5], [6]], [[3], [9]]]
+    for examples in (markets, iter(markets)):
+        printed = " ".join(et.tune(shop, examples, weights=[0.5, 1.5]).summary().split())
+        assert "optimum 6.75 13.50" in printed
+        assert "The best prices are then a=8.99, which earn 13.485 (proved)." in printed
 
 
 def test_each_role_has_a_flag(json_of):
@@ -153,7 +173,7 @@ def test_bundles_in_markets_with_a_supply(json_of):
 
 
 def test_too_many_prices_are_announced_and_bounded(command, monkeypatch):
-    monkeypatch.setattr(_pricing, "_DEFAULT_SECONDS", 0.1)
+    monkeypatch.setattr(_price_options, "_DEFAULT_SECONDS", 0.1)
     further_units = np.sort(np.random.default_rng(0).integers(1, 999, (60, 12)))[:, ::-1]
     pd.DataFrame(further_units.cumsum(axis=1)).rename(columns=lambda k: f"v{k + 1}").to_csv(
         "wide.csv", index=False
@@ -165,10 +185,16 @@ def test_too_many_prices_are_announced_and_bounded(command, monkeypatch):
 
 @pytest.mark.parametrize(
     ("amount", "text"),
-    [("1234.5", "1,234.50"), ("-0.125", "-0.125"), ("1000/3", "about 333.33"), ("0", "0.00")],
+    [
+        ("1234.5", "1,234.50"),
+        ("-0.125", "-0.125"),
+        ("1000/3", "333.33"),
+        ("1/3000", "0.0003333"),
+        ("0", "0.00"),
+    ],
 )
-def test_money_is_shown_exactly(amount, text):
-    assert _price_texts.money(Fraction(amount)) == text
+def test_money_is_shown_to_the_cent_or_finer(amount, text):
+    assert money(Fraction(amount)) == text
 
 
 TOTAL = "tariff --values total"

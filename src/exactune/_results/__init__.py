@@ -28,13 +28,14 @@ from exactune._results._result import (
 from exactune._results._roles import role_of
 from exactune._results._saved import as_json, load_record
 from exactune._results._summary import Summary, wrapped
-from exactune._results._validation import FOLDS, OPTIMUM
+from exactune._results._validation import FOLDS, OPTIMUM, YOURS
 from exactune._results._words import in_a_sentence, verdict
 
 __all__ = [
     "FOLDS",
     "OPTIMUM",
     "PYTHON",
+    "YOURS",
     "Advice",
     "Applied",
     "Baseline",

@@ -23,9 +23,9 @@ COMMANDS = {
     "clustering": Entry("Tune a mix of linkages on labelled points."),
     "cuts": Entry("Find the best cut points for ordered classes."),
     "demo": Entry("Tune Ward + single linkage on handwritten digits."),
-    "items": Entry("Find the most profitable price for each item.", ("ItemPrices",)),
+    "items": Entry("Find the most profitable price for each item."),
     "ranking": Entry("Tune the weights that fuse search rankings."),
-    "tariff": Entry("Find the most profitable fee and unit price, or menu of them.", ("Tariff",)),
+    "tariff": Entry("Find the most profitable fee and unit price, or menu of them."),
 }
 
 

@@ -1,26 +1,21 @@
 """`exactune items`."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from exactune._errors import InputError
-from exactune._io import TABLE_ENDINGS
-from exactune._numbers import Setting, as_text
-from exactune.cli._new_data import Applier
-from exactune.cli._options import tuning_options
-from exactune.cli._price_options import Terms, column_option, price_options
+from exactune._numbers import as_text
+from exactune._results import definition_of
+from exactune.cli._price_options import PriceOptions, column_option, price_options
+from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import assignments, comma_list, one_or_by_name, parse_setting
-
-if TYPE_CHECKING:
-    from exactune.cli._tuning import Tuning
+from exactune.pricing import ItemPrices, read_item_buyers, read_item_rivals
 
 # With one more, a buyer has too many ways to fill a basket.
 _MOST_ITEMS_IN_ALL_BUNDLES = 5
@@ -54,9 +49,9 @@ _MOST_ITEMS_IN_ALL_BUNDLES = 5
 @column_option("--rival-item", "the items in --rivals, if it has a row for each")
 @column_option("--rival-price", "their prices")
 @price_options
-@tuning_options
+@tuner_options
 def items(
-    tuning: Tuning,
+    tuner: Tuner,
     file: Path,
     demand: str,
     bundles: Sequence[str],
@@ -67,7 +62,7 @@ def items(
     item: str | None,
     rival_item: str | None,
     rival_price: str | None,
-    terms: Terms,
+    prices: PriceOptions,
 ) -> int:
     """Find the item prices that earn most from the buyers in FILE.
 
@@ -75,50 +70,37 @@ def items(
     --supply, buyers arrive in the order of the rows. Prices are multiples of 0.01 unless --step,
     --ending or --real says otherwise.
     """
-    # These are slow to load, and --help does not need them.
-    from exactune._results import definition_of
-    from exactune.cli._pricing import Shop, sell
-    from exactune.pricing import ItemPrices, read_item_buyers, read_item_rivals
-
     if market and not supply:
         raise InputError("--market matters only when the items can run out; pass --supply too")
-    if supply and terms.share_plot:
+    if supply and prices.share_plot:
         raise InputError("--share-plot cannot be combined with --supply; leave one of them out")
     if pure and not bundles:
         raise InputError("--pure sells items only in their bundles; pass --bundle too")
     buyers = read_item_buyers(
-        file, demand=demand, item=item, market=market or bool(supply), **terms.for_buyers
+        file, demand=demand, item=item, market=market or bool(supply), **prices.for_buyers
     )
     names = buyers.items
-    costs = one_or_by_name(cost, "--cost", names)
-    stock = _counts(one_or_by_name(supply, "--supply", names)) if supply else None
-    sold_together = _bundles(bundles, names)
-    rivals: Mapping[str, Setting] = {}
-    if terms.rivals:
-        rivals = read_item_rivals(
-            terms.rivals, names, item=rival_item, price=rival_price, **terms.for_rivals
-        )
-
-    def price_list(ties: str, *, alone: bool = not pure) -> ItemPrices:
-        return ItemPrices(
-            names,
-            demand=demand,
-            supply=stock,
-            costs=costs,
-            ties=ties,
-            bundles=sold_together,
-            alone=alone,
-            rivals=rivals,
-            min_share=terms.min_share,
-        )
-
+    rivals = prices.rivals and read_item_rivals(
+        prices.rivals, names, item=rival_item, price=rival_price, **prices.for_rivals
+    )
+    shop = partial(
+        ItemPrices,
+        names,
+        demand=demand,
+        supply=_counts(one_or_by_name(supply, "--supply", names)) if supply else None,
+        costs=one_or_by_name(cost, "--cost", names),
+        ties=prices.ties,
+        bundles=_bundles(bundles, names),
+        rivals=rivals or (),
+        min_share=prices.min_share,
+    )
     present = None
-    if pure and set(names) <= set(assignments(tuning.baseline, "--baseline", names)):
+    if pure and set(names) <= set(assignments(tuner.baseline, "--baseline", names)):
         # Today the items are sold alone, which the tuned family cannot express.
-        family = price_list(terms.ties, alone=True)
-        present = family, parse_setting(tuning.baseline, "--baseline", definition_of(family)) or {}
-        tuning = replace(tuning, baseline=())
-    return sell(tuning, terms, Shop(lambda ties: {"": price_list(ties)}, buyers, present), rivals)
+        today = shop(alone=True)
+        present = today, parse_setting(tuner.baseline, "--baseline", definition_of(today)) or {}
+        tuner.baseline = []
+    return prices.run(tuner, {"": shop(alone=not pure)}, buyers, rivals, present)
 
 
 def _bundles(texts: Sequence[str], items: Sequence[str]) -> Sequence[Sequence[str]]:
@@ -139,9 +121,3 @@ def _counts(given: Fraction | dict[str, Fraction]) -> Any:
     if given.denominator != 1:
         raise InputError(f"--supply takes whole numbers, not {as_text(given)}")
     return given.numerator
-
-
-def applier() -> Applier:
-    from exactune.cli._new_buyers import sell_to_new_buyers
-
-    return Applier(TABLE_ENDINGS, sell_to_new_buyers)

@@ -1,6 +1,7 @@
 """The options that `exactune tariff` and `exactune items` share."""
 
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import wraps
@@ -10,22 +11,39 @@ from typing import Any
 import click
 
 from exactune._errors import InputError
+from exactune._io import reading_of
+from exactune._numbers import as_text
+from exactune._results import Family, definition_of
 from exactune.cli._options import (
     as_given_option,
     decimal_option,
+    option_group,
     output_option,
     sheet_option,
     weight_option,
 )
 from exactune.cli._outputs import IMAGE, WORKBOOK
-from exactune.cli._values import comma_list, parse_number
+from exactune.cli._printing import print_note
+from exactune.cli._tuner import Tuner
+from exactune.cli._values import comma_list, one_or_by_name, parse_number
+from exactune.geometry.internal import by_name
+from exactune.pricing.internal import (
+    OpenEndedWarning,
+    Present,
+    write_share_plot,
+    write_summary_workbook,
+)
+
+_CENT = Fraction(1, 100)
+# The time limit where a proof is out of reach.
+_DEFAULT_SECONDS = 60
 
 
 def column_option(flag: str, what: str) -> Callable[..., Any]:
     return click.option(flag, metavar="COLUMN", help=f"The column of {what}.")
 
 
-_OPTIONS = [
+_shared_options = option_group(
     column_option("--buyer", "the buyers' names"),
     column_option("--value", "the values, in the long form"),
     weight_option,
@@ -64,11 +82,11 @@ _OPTIONS = [
     output_option(
         "--share-plot", IMAGE, "Write a plot of profit by the share served: png, svg, pdf."
     ),
-]
+)
 
 
 @dataclass(frozen=True)
-class Terms:
+class PriceOptions:
     """What the user said about the tables, the market, the prices and the files to write."""
 
     columns: str | None
@@ -99,18 +117,75 @@ class Terms:
         names = ("form", "buyer", "value", "weight", "sheet", "decimal", "as_given")
         return {"columns": comma_list(self.columns or ""), **{n: getattr(self, n) for n in names}}
 
+    def run(
+        self,
+        tuner: Tuner,
+        families: Mapping[str, Family],
+        buyers: Iterable[Any],
+        rivals: object,
+        present: Present,
+    ) -> int:
+        """Tune, write the files, print the answer, and return the exit status."""
+        self._set_steps(tuner, families.values())
+        if tuner.at and self.share_plot:
+            raise InputError("--at does not tune, so it takes no --share-plot")
+        try:
+            # The library warns before it begins such a search.
+            with warnings.catch_warnings(action="error", category=OpenEndedWarning):
+                summary = tuner.run(families, buyers, present=present)
+        except OpenEndedWarning:
+            print_note(
+                "there are probably too many prices for a proof, so this stops after "
+                f"{_DEFAULT_SECONDS} s with the best found and a bound; --time-limit changes that"
+            )
+            tuner.time_limit = _DEFAULT_SECONDS
+            summary = tuner.run(families, buyers, present=present)
+        summary.notes += reading_of(rivals).notes
+        if self.workbook:
+            with tuner.output("there is no workbook"):
+                write_summary_workbook(summary, self.workbook, present)
+        if self.share_plot and tuner.result:
+            with tuner.output("there is no plot"):
+                write_share_plot(summary, tuner.result, self.share_plot)
+        return tuner.show(summary)
+
+    def _set_steps(self, tuner: Tuner, families: Iterable[Family]) -> None:
+        """Make prices whole cents by default or, with an ending, the next power of ten apart."""
+        if self.real and (tuner.step or self.ending):
+            raise InputError("--real searches all prices, so it takes no --step or --ending")
+        if self.real and self.ties == "worst" and not tuner.at:
+            raise InputError("under --ties worst no real prices are best, so leave out --real")
+        if tuner.at and self.ending:
+            raise InputError("--at scores one setting, so it takes no --ending")
+        if (self.real or tuner.method != "auto") and not self.ending:
+            return
+        names = list({name: 0 for each in families for name in definition_of(each).space.names})
+        given = one_or_by_name(self.ending, "--ending", names)
+        tuner.offsets = endings = given if isinstance(given, dict) else dict.fromkeys(names, given)
+        by_name(names, endings, "--ending")
+        powers = {n: Fraction(10 ** len(str(int(x))) if x >= 1 else 1) for n, x in endings.items()}
+        tuner.default_steps = dict.fromkeys(names, _CENT) | powers
+        steps = one_or_by_name(tuner.step, "--step", names)
+        for name, ending in endings.items():
+            step = steps.get(name, powers[name]) if isinstance(steps, dict) else steps
+            if not 0 <= ending < step:
+                raise InputError(
+                    f"--ending must be at least 0 and below the step of {as_text(step)}, but is "
+                    f"{as_text(ending)}"
+                )
+
 
 def price_options(command: Callable[..., int]) -> Callable[..., int]:
-    """Add the options, which reach the command as its argument `terms`."""
+    """Add the options, which reach the command as its argument `prices`."""
 
     @wraps(command)
     def gather(*arguments: Any, **options: Any) -> int:
-        terms = Terms(**{field.name: options.pop(field.name) for field in fields(Terms)})
-        return command(*arguments, terms=terms, **options)
+        prices = PriceOptions(
+            **{field.name: options.pop(field.name) for field in fields(PriceOptions)}
+        )
+        return command(*arguments, prices=prices, **options)
 
-    for option in reversed(_OPTIONS):
-        option(gather)
-    return gather
+    return _shared_options(gather)
 
 
 def _share(text: str) -> Fraction:

@@ -1,27 +1,18 @@
 """`exactune tariff`."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from exactune._errors import InputError
-from exactune._io import TABLE_ENDINGS
-from exactune.cli._choices import choice_option, choices
-from exactune.cli._new_data import Applier
-from exactune.cli._options import tuning_options
-from exactune.cli._price_options import Terms, column_option, price_options
+from exactune._results import definition_of
+from exactune.cli._options import choice_option, choices
+from exactune.cli._price_options import PriceOptions, column_option, price_options
+from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import assignments, comma_list, parse_number, parse_setting
-
-if TYPE_CHECKING:
-    from exactune._numbers import Setting
-    from exactune._results import Family
-    from exactune.cli._tuning import Tuning
+from exactune.pricing import Tariff, read_tariff_buyers, read_tariff_rivals
+from exactune.pricing.internal import Present
 
 _MOST_DIGITS = 18
 
@@ -55,9 +46,9 @@ _MOST_DIGITS = 18
 @column_option("--rival-fee", "the fees in --rivals")
 @column_option("--rival-unit", "the unit prices in --rivals")
 @price_options
-@tuning_options
+@tuner_options
 def tariff(
-    tuning: Tuning,
+    tuner: Tuner,
     file: Path,
     values: str | None,
     menu: Sequence[int],
@@ -68,7 +59,7 @@ def tariff(
     price: str | None,
     rival_fee: str | None,
     rival_unit: str | None,
-    terms: Terms,
+    prices: PriceOptions,
 ) -> int:
     """Find the two-part tariff, or the menu of them, that earns most from the buyers in FILE.
 
@@ -76,42 +67,37 @@ def tariff(
     on, or a demand survey. Prices are multiples of 0.01 unless --step, --ending or --real says
     otherwise.
     """
-    # These are slow to load, and --help does not need them.
-    from exactune.cli._pricing import Shop, sell
-    from exactune.pricing import Tariff, read_tariff_buyers, read_tariff_rivals
-
     cost = parse_number(unit_cost, "--unit-cost")
     buyers = read_tariff_buyers(
-        file, values=values, max_units=max_units, quantity=quantity, price=price, **terms.for_buyers
+        file,
+        values=values,
+        max_units=max_units,
+        quantity=quantity,
+        price=price,
+        **prices.for_buyers,
     )
-    rivals: Mapping[str, Setting] = {}
-    if terms.rivals:
-        rivals = read_tariff_rivals(
-            terms.rivals, fee=rival_fee, unit=rival_unit, **terms.for_rivals
-        )
+    rivals = prices.rivals and read_tariff_rivals(
+        prices.rivals, fee=rival_fee, unit=rival_unit, **prices.for_rivals
+    )
 
-    def plan(ties: str, menu: int, included: str) -> Family:
+    def plan(menu: int, included: str) -> Tariff:
         return Tariff(
             menu,
             unit_cost=cost,
-            ties=ties,
+            ties=prices.ties,
             included=_allowances(included, menu),
-            rivals=rivals,
-            min_share=terms.min_share,
+            rivals=rivals or (),
+            min_share=prices.min_share,
             max_units=max_units,
         )
 
-    present = _present_plan(tuning.baseline, included, partial(plan, terms.ties))
-    tuned = (plan(terms.ties, size, units) for size in menu for units in included)
-    if present and all(_is_same_plan(present[0], each) for each in tuned):
-        prices = [f"{name}={price}" for name, price in present[1].items()]
-        tuning, present = replace(tuning, baseline=prices), None
+    present = _present_plan(tuner.baseline, included, plan)
+    plans = choices(plan, menu=menu, included=included)
+    if present and all(repr(each) == repr(present[0]) for each in plans.values()):
+        tuner.baseline, present = [f"{name}={x}" for name, x in present[1].items()], None
     elif present:
-        tuning = replace(tuning, baseline=[])
-    shop = Shop(
-        lambda ties: choices(partial(plan, ties), menu=menu, included=included), buyers, present
-    )
-    return sell(tuning, terms, shop, rivals)
+        tuner.baseline = []
+    return prices.run(tuner, plans, buyers, rivals, present)
 
 
 def _allowances(text: str, menu: int) -> int | list[int]:
@@ -126,18 +112,10 @@ def _allowances(text: str, menu: int) -> int | list[int]:
     return int(counts[0]) if len(counts) == 1 else list(map(int, counts))
 
 
-def _is_same_plan(first: Family, second: Family) -> bool:
-    from exactune._results import definition_of
-
-    return definition_of(first).settings() == definition_of(second).settings()
-
-
 def _present_plan(
-    baseline: Sequence[str], included: Sequence[str], plan: Callable[[int, str], Family]
-) -> tuple[Family, Setting] | None:
+    baseline: Sequence[str], included: Sequence[str], plan: Callable[[int, str], Tariff]
+) -> Present:
     """Return today's plan if --baseline names its allowances, which need not be the tuned ones."""
-    from exactune._results import definition_of
-
     given = assignments(baseline, "--baseline", [])
     allowances = {name: given.pop(name) for name in list(given) if name.startswith("included")}
     if not allowances:
@@ -157,9 +135,3 @@ def _present_plan(
     family = plan(menu, ",".join(allowances[name] for name in names))
     prices = [f"{name}={price}" for name, price in given.items()]
     return family, parse_setting(prices, "--baseline", definition_of(family)) or {}
-
-
-def applier() -> Applier:
-    from exactune.cli._new_buyers import sell_to_new_buyers
-
-    return Applier(TABLE_ENDINGS, sell_to_new_buyers)

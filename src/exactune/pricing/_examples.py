@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -65,10 +66,13 @@ def percentage(share: Fraction) -> str:
     return f"{math.floor(share * 10_000) / 100:g}%"
 
 
-def cents(amount: Fraction) -> str:
-    """Write an amount to the cent. Below 1 it keeps four digits, as its unit may be tiny."""
-    is_fine = abs(amount) < 1 and (100 * amount).denominator > 1
-    return rounded_text(amount, 4) if is_fine else f"{float(amount):,.2f}"
+def money(amount: Fraction) -> str:
+    """Write an amount to the cent, or exactly if up to four decimals will do."""
+    for digits in (2, 3, 4):
+        if (amount * 10**digits).denominator == 1:
+            return f"{Decimal(amount.numerator) / amount.denominator:,.{digits}f}"
+    # The unit of money may be so large that all amounts are far below a cent.
+    return rounded_text(amount, 4) if abs(amount) < 1 else f"{float(amount):,.2f}"
 
 
 def exact_amounts(table: NDArray[Any], place: Place) -> Amounts:

@@ -1,4 +1,4 @@
-"""A workbook with a price list, its comparison with others, and each buyer's purchase."""
+"""Files about prices: a workbook, and the plot of profit against the share served."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from exactune._errors import InputError
-from exactune._io import Entry, OutputTable, workbook_of
-from exactune._numbers import Setting
-from exactune._results import Result, record_of, verdict
+from exactune._io import Entry, OutputTable, reading_of, workbook_of
+from exactune._numbers import Setting, setting_as_text
+from exactune._report import curve_image
+from exactune._results import OPTIMUM, YOURS, Result, Summary, record_of
 from exactune._text import write_bytes
-from exactune.pricing._objective import objective_of
+from exactune.pricing._presentation import Present, before_and_after, sales_by_name
 from exactune.pricing._seller import Trade
-from exactune.pricing._shares import resampler_of
+from exactune.pricing._shares import drawn, profit_by_share, resampler_of
 
 
 def write_workbook(
@@ -44,38 +45,46 @@ def write_workbook(
     """
     if (target := Path(path)).suffix.lower() != ".xlsx":
         raise InputError(f"the name of a workbook ends in .xlsx, but this is {target.name!r}")
-    problem, record = resampler_of(result, examples).problem, record_of(result)
-    objective = objective_of(problem)
-    buyers = objective.examples.weighted(problem.weights)
-    settings = {BEST: result.exact_params} | {
-        PRESENT if name == "baseline" else name: each.setting
-        for name, each in record.answer.baselines.items()
+    resampler_of(result, examples)
+    write_summary_workbook(Summary.of(record_of(result)), target)
+
+
+def write_summary_workbook(summary: Summary, path: Path, present: Present = None) -> None:
+    """Write the workbook for a summary, whose prices may have been only scored and not tuned."""
+    sales = sales_by_name(summary, present)
+    shown = before_and_after(summary, sales)
+    others = {name: each for name, each in sales.items() if name not in (OPTIMUM, YOURS)}
+    ids = reading_of(summary.examples).ids or ()
+    name_of = summary.record.example_name if summary.record else ids.__getitem__
+    notes = [*summary.verdict().splitlines(), *summary.remarks, repr(summary.family)]
+    notes += [f"{name}: {setting_as_text(each.setting)}" for name, each in others.items()]
+    sheets = {
+        "Price list": _price_list(shown),
+        "Comparison": _comparison(shown | others),
+        "Buyers": _buyers(shown, name_of),
+        "Notes": OutputTable(["notes"], [[note] for note in (*notes, *summary.notes)]),
     }
-    trades = {
-        title: Trade(objective.algorithm, buyers, setting, record.weight_unit)
-        for title, setting in settings.items()
-    }
-    notes = [verdict(record.definition, record.answer, record.request), repr(record.definition)]
-    write_bytes(target, price_workbook(trades, record.example_name, notes))
+    write_bytes(path, workbook_of(sheets))
 
 
-BEST, PRESENT = "best prices", "present prices"
-
-
-def price_workbook(
-    trades: Mapping[str, Trade], example_name: Callable[[int], str], notes: Sequence[str]
-) -> bytes:
-    """Return an xlsx file about the first of the trades, which go by their titles."""
-    first = next(iter(trades))
-    shown = {title: trades[title] for title in (first, PRESENT) if title in trades}
-    return workbook_of(
+def write_share_plot(summary: Summary, result: Result, path: Path) -> None:
+    """Draw the best profit against the share served, and add its table to the summary."""
+    if summary.was_interrupted:
+        raise KeyboardInterrupt
+    curve = profit_by_share(result)
+    summary.sections.append(repr(curve))
+    summary.facts["profit_by_share"] = [
         {
-            "Price list": _price_list(shown),
-            "Comparison": _comparison(trades),
-            "Buyers": _buyers(shown, example_name),
-            "Notes": OutputTable(["notes"], [[note] for note in notes]),
+            "min_share": point.min_share,
+            "share": point.share,
+            "total_profit": point.score * curve.buyers,
+            "params": point.params,
+            "status": point.status,
         }
-    )
+        for point in curve.points
+    ]
+    kind = {".svg": "svg", ".pdf": "pdf"}.get(path.suffix.lower(), "png")
+    write_bytes(path, curve_image(drawn(curve), kind))
 
 
 def _typable(trade: Trade) -> Setting:
@@ -110,7 +119,7 @@ def _figures(trade: Trade, best: Fraction) -> dict[str, Entry]:
         "total profit": profit,
         "gain over it": best - profit,
         "gain over it, %": round(100 * (best / profit - 1), 2) if profit > 0 else None,
-        "total profit if ties go against you": trade.profit(worst=True),
+        "total profit if ties go against you": trade.under_worst_ties().profit(),
         "share served, %": round(100 * trade.share_served, 2),
         **{f"buy from {name}": count for name, count in trade.by_seller().items()},
     }

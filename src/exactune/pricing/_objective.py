@@ -40,6 +40,10 @@ from exactune.pricing._solvers._formulation import Formulation, PriceDomain
 _MAX_DRAWN_CHOICES = 8_000
 
 
+class OpenEndedWarning(UserWarning):
+    """A search has no time limit, and probably would not end by itself."""
+
+
 class PriceObjective(Objective):
     """A seller's profit per example: per buyer or, with a supply, per market."""
 
@@ -66,10 +70,12 @@ class PriceObjective(Objective):
         problem = objective._up_to_ceilings(problem, buyers)
         if goal is Goal.TUNE and seller.min_share:
             objective._check_the_share(problem)
-        if goal is Goal.TUNE and objective.is_open_ended(problem):
+        is_unlimited = goal is Goal.TUNE and problem.runner.time_limit is None
+        if is_unlimited and seller.is_hopeless(objective._formulation(problem, problem.gap)):
             warnings.warn(
                 "there are probably too many prices for a proof; pass time_limit or gap, or press "
                 "Ctrl-C, to get the best prices found and a bound",
+                OpenEndedWarning,
                 stacklevel=6,
             )
         return problem
@@ -87,9 +93,9 @@ class PriceObjective(Objective):
 
     # The score.
 
-    def score(self, problem: Problem, setting: Setting, *, worst: bool = False) -> Fraction:
+    def score(self, problem: Problem, setting: Setting) -> Fraction:
         buyers, check = self._buyers(problem), problem.runner.check
-        return self.algorithm.profit(buyers, setting, check, worst=worst) / buyers.total_weight
+        return self.algorithm.profit(buyers, setting, check) / buyers.total_weight
 
     def statistics(self, problem: Problem, setting: Setting) -> Floats:
         by_buyer = np.zeros(len(self.examples.values))
@@ -114,8 +120,11 @@ class PriceObjective(Objective):
 
     def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
         """Say whether the profit falls when ties go against the seller."""
-        are_helpful = self.algorithm.ties == "seller"
-        return are_helpful and self.score(problem, answer.setting, worst=True) < answer.score
+        if self.algorithm.ties == "worst":
+            return False
+        buyers, check = self._buyers(problem), problem.runner.check
+        at_worst = self.algorithm.with_worst_ties().profit(buyers, answer.setting, check)
+        return at_worst < answer.score * buyers.total_weight
 
     def run_seconds(self, problem: Problem) -> float:
         """Time a plain run on a hundredth of the markets. Without markets, one takes no time."""
@@ -130,7 +139,7 @@ class PriceObjective(Objective):
             self.algorithm.profit(sample, typical)
         return 100 * (time.monotonic() - began)
 
-    # The share of the buyers who are served.
+    # The share of the buyers who are served, and variants of a problem.
 
     def allows(self, problem: Problem, setting: Setting) -> bool:
         least = self.algorithm.min_share
@@ -145,9 +154,17 @@ class PriceObjective(Objective):
 
     def serving(self, problem: Problem, share: Fraction) -> Problem:
         """Return the problem with another `min_share`."""
-        other = PriceObjective(*self.algorithm.serving(share, self.examples))
-        problem = replace(problem, objective=other, method="auto")
-        return other._up_to_ceilings(problem, other._buyers(problem))
+        return PriceObjective(*self.algorithm.serving(share, self.examples))._take_over(problem)
+
+    def under_worst_ties(self, problem: Problem, step: Fraction) -> Problem:
+        """Return the problem with every tie against the seller. Real prices get this step."""
+        if (domain := _domain(problem)).steps is None:
+            problem = replace(problem, domain=domain.with_common_step(step))
+        return PriceObjective(self.algorithm.with_worst_ties(), self.examples)._take_over(problem)
+
+    def _take_over(self, problem: Problem) -> Problem:
+        problem = replace(problem, objective=self, method="auto")
+        return self._up_to_ceilings(problem, self._buyers(problem))
 
     def fold(self, problem: Problem) -> Problem:
         if least := self.algorithm.min_share:
@@ -172,11 +189,6 @@ class PriceObjective(Objective):
             )
 
     # The proof.
-
-    def is_open_ended(self, problem: Problem) -> bool:
-        """Say whether the search has no time limit, and probably would not end by itself."""
-        formulation = self._formulation(problem, problem.gap)
-        return problem.runner.time_limit is None and self.algorithm.is_hopeless(formulation)
 
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
         lowest = _domain(problem).lowest_prices

@@ -1,105 +1,292 @@
-"""The tables of a page on prices: totals, ties, who buys what, and what moving a price costs."""
+"""What is said about prices, in the summary and on the page, and the purchases of new buyers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from fractions import Fraction
+from typing import TypeAlias, cast
 
-from exactune._numbers import Setting, rounded_text, setting_as_text
+from exactune._errors import InputError, LimitError
+from exactune._io import OutputTable, reading_of
+from exactune._numbers import Setting, as_floats, rounded_text, setting_as_text
 from exactune._report import Section
-from exactune._results import Subject
-from exactune.pricing._examples import Buyers, cents
+from exactune._results import (
+    OPTIMUM,
+    YOURS,
+    Applied,
+    Family,
+    NewData,
+    Resampler,
+    Result,
+    Subject,
+    Summary,
+    definition_of,
+)
+from exactune._solve import Answer, Problem, Scored, score_baselines, solve, whole_weights
+from exactune.geometry.internal import ranges_of
+from exactune.pricing._examples import money, percentage
+from exactune.pricing._objective import objective_of
 from exactune.pricing._seller import Seller, Trade
+from exactune.pricing._shares import share_sections
 
+# Today's prices with their own family, where the tuned family cannot express them.
+Present: TypeAlias = tuple[Family, Setting] | None
+
+_CENT = Fraction(1, 100)
+# The search under worst ties gets this long, even if the time limit is used up.
+_LEAST_SECONDS = 0.01
+# The rows of the table of purchases, in the summary and on a page.
+_PRINTED_PURCHASES, _PAGE_PURCHASES = 6, 40
 _MOVES = [Fraction(percent, 100) for percent in (-20, -10, -5, -1, 1, 5, 10, 20)]
-_MOST_PURCHASES = 40
 
 
-@dataclass(frozen=True)
-class Sales:
-    """Builds the tables of a page from a seller, the buyers and the settings that are shown."""
+def describe(summary: Summary, present: Present = None) -> None:
+    """Add the total profits, who buys what, and what is left if ties go against the seller."""
+    sales = sales_by_name(summary, present)
+    own, seller = sales[OPTIMUM], sales[OPTIMUM].seller
+    size = own.buyers.total_weight * own.weight_unit
+    if present:
+        typed = {name: Fraction(repr(x)) for name, x in as_floats(present[1]).items()}
+        summary.baselines[YOURS] = Scored(typed, sales[YOURS].profit() / size)
+    total, is_worst = summary.score * size, seller.ties == "worst"
+    totals = {name: each.score * size for name, each in summary.scored().items()}
+    summary.columns["total profit"] = {name: money(each) for name, each in totals.items()}
+    summary.columns["gain over it"] = {
+        n: _gain(total, x) for n, x in totals.items() if n != OPTIMUM
+    }
+    if seller.min_share or seller.rivals:
+        summary.columns["served"] = {n: percentage(each.share_served) for n, each in sales.items()}
+    summary.facts |= {
+        "total_profit": total,
+        "total_profit_under_worst_ties": total if is_worst else None,
+        "purchases": [],
+        "worst_ties": None,
+    }
 
-    seller: Seller
-    buyers: Buyers
-    subject: Subject
+    remarks = summary.remarks
+    if seller.min_share and summary.record:
+        remarks.append(f"At least {percentage(seller.min_share)} of the buyers must buy from us.")
+    if is_worst:
+        remarks.append("Every tie is counted against the seller.")
+    if summary.record and not own.share_served:
+        hint = " For prices such as 4.99, write --ending .99." * bool(summary.request.offset)
+        remarks.append(f"Nobody buys from us at these prices.{hint}")
+    if present and summary.advice:
+        remarks.append("The advice leaves out the present prices, which are another kind of plan.")
 
-    def sections(self) -> list[Section]:
-        *_, (title, setting) = self.subject.compared.items()
-        sections = [self._totals(), self._purchases(title, setting), self._moves(title, setting)]
-        if self.seller.rivals:
-            trades = {name: self._trade(each) for name, each in self.subject.compared.items()}
-            sections.insert(2, sellers_section(trades))
-        return sections
+    with summary.attempt("who buys what"):
+        _add_purchases(summary, sales)
+    if not is_worst:
+        with summary.attempt("the profit under worst ties"):
+            _add_worst_ties(summary, own.under_worst_ties(), size)
 
-    def _trade(self, setting: Setting) -> Trade:
-        return Trade(self.seller, self.buyers, setting, self.subject.weight_unit)
 
-    def _total(self, setting: Setting, *, worst: bool = False) -> Fraction:
-        return self._trade(setting).profit(worst=worst)
+def sales_by_name(summary: Summary, present: Present = None) -> dict[str, Trade]:
+    """Return the sales at each of a summary's settings, the answer first."""
+    if record := summary.record:
+        own = _sales_in(record.get_resampler().problem, summary.setting, record.weight_unit)
+    else:
+        own = _sales_to(summary.examples, summary.family, summary.setting)
+    sales = {name: own.at(each.setting) for name, each in summary.scored().items()}
+    return sales | ({YOURS: _sales_to(summary.examples, *present)} if present else {})
 
-    def _totals(self) -> Section:
-        rows = []
-        for title, setting in reversed(list(self.subject.settings.items())):
-            total, at_worst = self._total(setting), self._total(setting, worst=True)
-            rows.append([title, cents(total), cents(at_worst), _change(at_worst, total)])
-        count = rounded_text(self.buyers.total_weight * self.subject.weight_unit)
-        kind = "buyers" if self.buyers.largest_example == 1 else "markets"
-        return Section(
-            "Total profit, and the risk from ties",
-            f"Over all {count} {kind}. The best prices often leave some buyers indifferent. If "
-            "they then choose what earns you least, prices a little lower are safer.",
-            ["", "total profit", "if ties go against you", "change"],
-            rows,
+
+def before_and_after(summary: Summary, sales: Mapping[str, Trade]) -> dict[str, Trade]:
+    """Return, under their titles, the sales at the answer and at any present prices."""
+    titles = {OPTIMUM: "best prices" if summary.record else "these prices", YOURS: "present prices"}
+    return {title: sales[name] for name, title in titles.items() if name in sales}
+
+
+def _sales_in(problem: Problem, setting: Setting, weight_unit: Fraction) -> Trade:
+    objective = objective_of(problem)
+    buyers = objective.examples.weighted(problem.weights)
+    return Trade(objective.algorithm, buyers, setting, weight_unit)
+
+
+def _sales_to(examples: object, family: Family, setting: Setting) -> Trade:
+    """Return a family's sales to the buyers that a reader has returned."""
+    seller, weights = cast(Seller, definition_of(family)), reading_of(examples).weights
+    buyers = seller.buyers(examples)
+    buyers = buyers.weighted(whole_weights(weights, len(buyers.weights)))
+    unit = Fraction(1) if weights is None else Fraction(sum(weights), buyers.total_weight)
+    return Trade(seller, buyers, setting, unit)
+
+
+def _add_purchases(summary: Summary, sales: Mapping[str, Trade]) -> None:
+    own = sales[OPTIMUM]
+    summary.sections.append(_purchases(own, _PRINTED_PURCHASES).as_text())
+    purchases = [each._asdict() | {"buyers": count} for each, count in own.by_purchase.items()]
+    summary.facts |= {"purchases": purchases, "share_served": own.share_served}
+    if own.seller.rivals:
+        summary.sections.append(_sellers(before_and_after(summary, sales)).as_text())
+        summary.facts["sellers"] = own.by_seller()
+
+
+def _add_worst_ties(summary: Summary, sales: Trade, size: Fraction) -> None:
+    """Say what the prices earn if every tie goes against the seller, and which are best then."""
+    summary.facts["total_profit_under_worst_ties"] = total = sales.profit()
+    text, best = f"If every tie goes against the seller, these prices earn {money(total)}.", None
+    if summary.record and not summary.was_interrupted:
+        with summary.attempt("the best prices under worst ties"):
+            best = _best_under_worst_ties(summary.record.get_resampler().problem, summary.setting)
+    summary.was_interrupted |= bool(best and best.status == "interrupted")
+    if best and best.score * size < total and sales.share_served >= sales.seller.min_share:
+        # The second search was stopped short of these prices, or its step leaves them out.
+        is_covered = best.bound * size >= total
+        best = replace(best, setting=sales.setting, score=total / size) if is_covered else None
+    if best:
+        bound = money(Fraction(best.bound) * size)
+        proof = "proved" if best.status == "optimal" else f"none beat {bound}"
+        text += (
+            f"\nThe best prices are then {setting_as_text(best.setting)}, which earn "
+            f"{money(best.score * size)} ({proof})."
         )
+        summary.facts["worst_ties"] = {
+            "params": sales.seller.as_params(best.setting),
+            "total_profit": best.score * size,
+            "status": best.status,
+        }
+    summary.sections.append(text)
 
-    def _purchases(self, title: str, setting: Setting) -> Section:
-        counts = {each: n for each, n in self._trade(setting).by_purchase().items() if n}
-        commonest = sorted(counts, key=lambda purchase: -counts[purchase])[:_MOST_PURCHASES]
-        rows = [
-            [
-                self.seller.describe(each),
-                f"{float(counts[each]):,.10g}",
-                f"{float(counts[each] / sum(counts.values())):.0%}",
-                cents(each.payment),
-            ]
-            for each in sorted(commonest, key=lambda purchase: purchase.payment)
-        ]
-        note = f"At {setting_as_text(setting)} ({title})."
-        note += f" These are the {len(rows)} commonest purchases." * (len(rows) < len(counts))
-        return Section("Who buys what", note, ["", "buyers", "share", "each pays"], rows)
 
-    def _moves(self, title: str, setting: Setting) -> Section:
-        total, rows = self._total(setting), []
-        for name, price in setting.items():
-            if price:
-                totals = (self._total(setting | {name: price * (1 + move)}) for move in _MOVES)
-                rows.append([name, *(_change(each, total) for each in totals)])
-        return Section(
-            "If one price moves",
-            f"The change in total profit as each of these prices ({title}) moves and the others "
-            "stay. Prices of 0 are left out.",
-            ["", *(f"{float(move):+.0%}" for move in _MOVES)],
-            rows,
+def _best_under_worst_ties(tuned: Problem, optimum: Setting) -> Answer | None:
+    """Search again with every tie against the seller, in what is left of the time limit."""
+    limit = tuned.runner.time_limit
+    left = limit and max(float(limit) - tuned.runner.seconds_used, _LEAST_SECONDS)
+    runner = tuned.runner.renewed(left)
+    runner.bar = tuned.runner.bar
+    problem = objective_of(tuned).under_worst_ties(replace(tuned, runner=runner), _CENT)
+    # One step below the optimum is a good start, which matters when little time is left.
+    ranges, offsets, undercut = ranges_of(problem.space), problem.domain.offsets, dict(optimum)
+    for name, step in (problem.domain.steps or {}).items():
+        below = (optimum[name] // step - 1) * step + offsets.get(name, 0)
+        undercut[name] = max(below, ranges[name][0])
+    problem = replace(problem, baseline=undercut)
+    try:
+        return solve(problem, score_baselines(problem)[0])
+    except LimitError:
+        raise
+    except InputError:  # The ranges may hold no whole cent, or none that serves enough buyers.
+        return None
+
+
+def page_sections(resampler: Resampler, subject: Subject) -> list[Section]:
+    """Return a page's tables: totals, who buys what from whom, and what moving a price costs."""
+    *_, (title, setting) = subject.compared.items()
+    own = _sales_in(resampler.problem, setting, subject.weight_unit)
+    purchases = _purchases(own, _PAGE_PURCHASES, f"At {setting_as_text(setting)} ({title}).")
+    sections = [_totals(own, subject.settings), purchases]
+    if own.seller.rivals:
+        sections.append(_sellers({name: own.at(each) for name, each in subject.compared.items()}))
+    return [*sections, _moves(own, title), *share_sections(resampler, subject.weight_unit)]
+
+
+def _totals(sales: Trade, settings: Mapping[str, Setting]) -> Section:
+    rows = []
+    for title, setting in reversed(list(settings.items())):
+        total, at_worst = sales.at(setting).profit(), sales.at(setting).under_worst_ties().profit()
+        rows.append([title, money(total), money(at_worst), _change(at_worst, total)])
+    count = rounded_text(sales.buyers.total_weight * sales.weight_unit)
+    kind = "buyers" if sales.buyers.largest_example == 1 else "markets"
+    return Section(
+        "Total profit, and the risk from ties",
+        f"Over all {count} {kind}. The best prices often leave some buyers indifferent. If "
+        "they then choose what earns you least, prices a little lower are safer.",
+        ["", "total profit", "if ties go against you", "change"],
+        rows,
+    )
+
+
+def _purchases(sales: Trade, most_rows: int, note: str = "") -> Section:
+    """Return the commonest purchases, the cheapest first, and one row for all the others."""
+    counts, size = {each: n for each, n in sales.by_purchase.items() if n}, sales.size
+    ranked = sorted(counts, key=lambda purchase: -counts[purchase])
+    rare = set(ranked[most_rows - 1 :] if len(ranked) > most_rows else ())
+    rows = [
+        (sales.seller.describe(each), count, money(each.payment))
+        for each, count in counts.items()
+        if each not in rare
+    ]
+    if rare:
+        rows.append(
+            (f"{len(rare)} rarer purchases", sum(map(counts.__getitem__, rare), Fraction(0)), "")
         )
+    cells = [[name, _count(n), f"{float(n / size):.0%}", paid] for name, n, paid in rows]
+    return Section("Who buys what", note, ["who buys what", "buyers", "share", "each pays"], cells)
 
 
-def sellers_section(trades: Mapping[str, Trade]) -> Section:
+def _sellers(sales: Mapping[str, Trade]) -> Section:
     """Return how many buyers go to each seller, under each of these titled price lists."""
     columns = [
-        {
-            name: f"{float(count):,.10g} ({float(count / trade.size):.0%})"
-            for name, count in trade.by_seller().items()
-        }
-        for trade in trades.values()
+        {name: f"{_count(n)} ({float(n / each.size):.0%})" for name, n in each.by_seller().items()}
+        for each in sales.values()
     ]
     return Section(
         "Who buys from whom",
         "Each buyer deals with one seller. The rivals' prices are taken to stay as they are.",
-        ["buyers who go to", *trades],
+        ["buyers who go to", *sales],
         [[name, *(column[name] for column in columns)] for name in columns[0]],
     )
+
+
+def _moves(sales: Trade, title: str) -> Section:
+    total, setting, rows = sales.profit(), sales.setting, []
+    for name, price in setting.items():
+        if price:
+            moved = (sales.at(setting | {name: price * (1 + move)}) for move in _MOVES)
+            rows.append([name, *(_change(each.profit(), total) for each in moved)])
+    return Section(
+        "If one price moves",
+        f"The change in total profit as each of these prices ({title}) moves and the others "
+        "stay. Prices of 0 are left out.",
+        ["", *(f"{float(move):+.0%}" for move in _MOVES)],
+        rows,
+    )
+
+
+def _count(buyers: Fraction) -> str:
+    return f"{float(buyers):,.10g}"
+
+
+def _gain(amount: Fraction, reference: Fraction) -> str:
+    share = f" ({float(amount / reference - 1):+.1%})" if reference > 0 else ""
+    return money(amount - reference) + share
 
 
 def _change(amount: Fraction, reference: Fraction) -> str:
     if amount == reference:
         return "none"
-    return f"{float(amount / reference - 1):+.1%}" if reference > 0 else cents(amount - reference)
+    return f"{float(amount / reference - 1):+.1%}" if reference > 0 else money(amount - reference)
+
+
+def apply_to_files(
+    result: Result,
+    setting: Setting,
+    new: NewData,
+    *,
+    values: str | None = None,
+    form: str | None = None,
+    columns: list[str] | None = None,
+    group: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    as_given: bool = False,
+) -> Applied:
+    """Return each new buyer's purchase. `group` names the column of the markets."""
+    seller = cast(Seller, definition_of(result.family))
+    buyers = seller.read_new(
+        new.only_file(),
+        new.tuned,
+        values=values,
+        form=form,
+        columns=columns,
+        market=False if group == "" else group,
+        sheet=sheet,
+        decimal=decimal,
+        as_given=as_given,
+    )
+    purchases = seller.apply(buyers, setting)
+    rows = [
+        (name, *(" + ".join(part) if isinstance(part, tuple) else part for part in each))
+        for name, each in zip(buyers.buyers, purchases, strict=True)
+    ]
+    return Applied(OutputTable(["buyer", *purchases[0]._fields], rows), buyers.reading.notes)

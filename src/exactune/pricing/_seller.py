@@ -3,7 +3,7 @@
 import copy
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
@@ -28,7 +28,15 @@ from exactune._numbers import (
 from exactune._solve import Affine, Algorithm, Scored, Solver
 from exactune.geometry.internal import Space, Step
 from exactune.pricing._catalogue import Catalogue, Units
-from exactune.pricing._examples import MAX_DIGITS, NOBODY, US, Buyers, Rivals, checked_rivals
+from exactune.pricing._examples import (
+    MAX_DIGITS,
+    NOBODY,
+    US,
+    Buyers,
+    Rivals,
+    Valuations,
+    checked_rivals,
+)
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._solvers._formulation import Formulation
 
@@ -36,6 +44,8 @@ from exactune.pricing._solvers._formulation import Formulation
 BaselineSearch: TypeAlias = Callable[[], Scored | None]
 # The part of each margin that floats give up, which is far more than their own rounding.
 _FLOAT_DISCOUNT = Fraction(1, 10**11)
+# The options of reading that name columns, and so belong to one form of table.
+_OF_A_FORM = ("columns", "buyer", "quantity", "price", "item", "value")
 
 
 class Seller(Algorithm):
@@ -62,6 +72,12 @@ class Seller(Algorithm):
         other = copy.copy(self)
         other.min_share = share
         return other, buyers
+
+    def with_worst_ties(self) -> Self:
+        """Return a seller against whom every tie goes."""
+        other = copy.copy(self)
+        other.ties = "worst"
+        return other
 
     def price_list(self, setting: Setting) -> Setting:
         """Return the prices with any other numbers that a printed list of them needs."""
@@ -111,6 +127,18 @@ class Seller(Algorithm):
     @abstractmethod
     def checked_rival(self, prices: Setting) -> Setting:
         """Return a rival's price list, with the names that this family gives such prices."""
+
+    @abstractmethod
+    def read(self, data: Any, **options: Any) -> Valuations:
+        """Read buyers with this family's reader."""
+
+    def read_new(self, data: Any, tuned: Mapping[str, Any], **given: Any) -> Valuations:
+        """Read new buyers with the options of tuning, but for those that are given."""
+        kept = ["form", "values", "weight", "market", "decimal"]
+        kept += [] if given.get("form") or given.get("columns") else _OF_A_FORM
+        options = {name: tuned[name] for name in kept if tuned.get(name)}
+        options |= {name: option for name, option in given.items() if option is not None}
+        return self.read(data, weighed=False, **options)
 
     @abstractmethod
     def buyers(self, examples: object, *, weighed: bool = True) -> Buyers:
@@ -192,20 +220,13 @@ class Seller(Algorithm):
             weights = weights.astype(object).repeat(np.diff(buyers.starts))
         return Fraction(int(weights[self.are_served(buyers, setting)].sum()), int(weights.sum()))
 
-    def sold(
-        self, buyers: Buyers, setting: Setting, check: Check = never_stop, *, worst: bool = False
-    ) -> list[int]:
-        """Count how often each price is paid. With `worst`, ties go against the seller."""
-        parts = [replace(part, ties_help=False) if worst else part for part in self.parts(buyers)]
-        by_part = [PlainRun(part, buyers, setting, check).sold() for part in parts]
+    def sold(self, buyers: Buyers, setting: Setting, check: Check = never_stop) -> list[int]:
+        """Count how often each price is paid."""
+        by_part = [PlainRun(part, buyers, setting, check).sold() for part in self.parts(buyers)]
         return list(map(sum, zip(*by_part, strict=True)))
 
-    def profit(
-        self, buyers: Buyers, setting: Setting, check: Check = never_stop, *, worst: bool = False
-    ) -> Fraction:
-        return self.catalogue(buyers).profit(
-            self.sold(buyers, setting, check, worst=worst), setting
-        )
+    def profit(self, buyers: Buyers, setting: Setting, check: Check = never_stop) -> Fraction:
+        return self.catalogue(buyers).profit(self.sold(buyers, setting, check), setting)
 
 
 def checked_cost(cost: object, what: str) -> Fraction:
@@ -261,13 +282,14 @@ class Trade:
     def share_served(self) -> Fraction:
         return self.seller.share_served(self.buyers, self.setting)
 
-    @property
-    def serves_enough_at_worst(self) -> bool:
-        """Whether the prices reach `min_share` even if ties go against the seller."""
-        cautious = copy.copy(self.seller)
-        cautious.ties = "worst"
-        return cautious.share_served(self.buyers, self.setting) >= cautious.min_share
+    def at(self, setting: Setting) -> Self:
+        """Return the sales to the same buyers at other prices."""
+        return replace(self, setting=setting)
 
+    def under_worst_ties(self) -> Self:
+        return replace(self, seller=self.seller.with_worst_ties())
+
+    @cached_property
     def by_purchase(self) -> dict[Any, Fraction]:
         """Count the buyers who make each purchase, the cheapest first."""
         counts = self._counted(self.purchases)
@@ -287,9 +309,10 @@ class Trade:
         paid = (count * self.setting[name] for name, count in self.times_paid().items())
         return sum(paid, Fraction(0))
 
-    def profit(self, *, worst: bool = False) -> Fraction:
-        """Return the total profit, by the seller's own rule for ties unless `worst`."""
-        return self.seller.profit(self.buyers, self.setting, worst=worst) * self.weight_unit
+    def profit(self) -> Fraction:
+        return (
+            self.seller.catalogue(self.buyers).profit(self._sold, self.setting) * self.weight_unit
+        )
 
     @cached_property
     def _sold(self) -> Sequence[int]:

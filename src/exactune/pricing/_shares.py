@@ -15,7 +15,7 @@ from exactune._pickles import reduced
 from exactune._report import Curve, Section, curve_figure, notebook_html
 from exactune._results import Resampler, Result, record_of
 from exactune._solve import Problem, score_baselines, solve
-from exactune.pricing._examples import cents, percentage
+from exactune.pricing._examples import money, percentage
 from exactune.pricing._objective import objective_of
 from exactune.pricing._seller import Seller
 
@@ -162,7 +162,7 @@ def share_section(curve: ShareCurve) -> Section:
         [
             percentage(point.min_share),
             percentage(point.share),
-            cents(point.score * curve.buyers) + " (not proved)" * (point.status != "optimal"),
+            money(point.score * curve.buyers) + " (not proved)" * (point.status != "optimal"),
             setting_as_text({name: Fraction(str(x)) for name, x in point.params.items()}),
         ]
         for point in curve.points

@@ -1,23 +1,7 @@
-"""What this package offers the rest of exactune. None of it is public."""
+"""What the commands need of this package beyond its public names."""
 
-from exactune.pricing._examples import Valuations, percentage
-from exactune.pricing._exports import BEST, PRESENT, price_workbook
-from exactune.pricing._family._base import PriceDefinition, needs_a_limit, trade_of
-from exactune.pricing._presentation import sellers_section
-from exactune.pricing._seller import Trade
-from exactune.pricing._shares import drawn, share_section
+from exactune.pricing._exports import write_share_plot, write_summary_workbook
+from exactune.pricing._objective import OpenEndedWarning
+from exactune.pricing._presentation import Present
 
-__all__ = [
-    "BEST",
-    "PRESENT",
-    "PriceDefinition",
-    "Trade",
-    "Valuations",
-    "drawn",
-    "needs_a_limit",
-    "percentage",
-    "price_workbook",
-    "sellers_section",
-    "share_section",
-    "trade_of",
-]
+__all__ = ["OpenEndedWarning", "Present", "write_share_plot", "write_summary_workbook"]

@@ -1,8 +1,6 @@
 """What `Tariff` and `ItemPrices` share as families that `tune` can take."""
 
-from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from fractions import Fraction
 from typing import Any
 
 from exactune._errors import InputError
@@ -11,22 +9,17 @@ from exactune._numbers import Setting
 from exactune._report import ScoreStyle, Section
 from exactune._results import (
     Definition,
-    Family,
     Mask,
     Resampler,
     Subject,
-    definition_of,
     whole_weights_of,
 )
-from exactune._solve import Goal, Problem, Request, whole_weights
+from exactune._solve import Goal, Problem, Request
 from exactune.pricing._examples import Buyers, RowNames, Valuations, is_table
-from exactune.pricing._objective import PriceObjective, objective_of
-from exactune.pricing._presentation import Sales
-from exactune.pricing._seller import Seller, Trade
-from exactune.pricing._shares import share_sections
+from exactune.pricing._objective import PriceObjective
+from exactune.pricing._presentation import page_sections
+from exactune.pricing._seller import Seller
 
-# The options of reading that name columns, and so belong to one form of table.
-_OF_A_FORM = ("columns", "buyer", "quantity", "price", "item", "value")
 # The draws of the bootstrap for the stable setting. Each is a search of its own.
 _DRAWS = 20
 
@@ -36,18 +29,6 @@ class PriceDefinition(Definition, Seller):
 
     score_style = ScoreStyle("profit", is_money=True)
     names_examples = False
-
-    @abstractmethod
-    def read(self, data: Any, **options: Any) -> Valuations:
-        """Read buyers with this family's reader."""
-
-    def read_new(self, data: Any, tuned: Mapping[str, Any], **given: Any) -> Valuations:
-        """Read new buyers with the options of tuning, but for those that are given."""
-        kept = ["form", "values", "weight", "market", "decimal"]
-        kept += [] if given.get("form") or given.get("columns") else _OF_A_FORM
-        options = {name: tuned[name] for name in kept if tuned.get(name)}
-        options |= {name: option for name, option in given.items() if option is not None}
-        return self.read(data, weighed=False, **options)
 
     def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
         if is_table(data):
@@ -77,9 +58,7 @@ class PriceDefinition(Definition, Seller):
         return max(allowed, key=lambda setting: overall @ resampler.scores(setting), default=None)
 
     def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
-        buyers = objective_of(resampler.problem).examples.weighted(resampler.weights)
-        sales = Sales(self, buyers, subject).sections()
-        return [*sales, *share_sections(resampler, subject.weight_unit)]
+        return page_sections(resampler, subject)
 
     def content(self, examples: Iterable[Any]) -> object:
         examples = self.as_tuned(examples, {})
@@ -94,21 +73,3 @@ class PriceDefinition(Definition, Seller):
 
     def example_name(self, examples: Buyers, index: int) -> str:
         return f"{'buyer' if self.catalogue(examples).supply is None else 'market'} {index + 1}"
-
-
-def trade_of(
-    family: Family, examples: object, weights: Sequence[Fraction] | None, setting: Setting
-) -> Trade:
-    """Return what these prices do among the buyers."""
-    seller = definition_of(family)
-    assert isinstance(seller, Seller)
-    buyers = seller.buyers(examples)
-    buyers = buyers.weighted(whole_weights(weights, len(buyers.weights)))
-    unit = Fraction(1) if weights is None else Fraction(sum(weights), buyers.total_weight)
-    return Trade(seller, buyers, setting, unit)
-
-
-def needs_a_limit(family: Family, request: Request) -> bool:
-    """Say whether tuning these prices would probably not end by itself."""
-    problem = definition_of(family).prepare(request, Goal.SCORE)
-    return objective_of(problem).is_open_ended(problem)
