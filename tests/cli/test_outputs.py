@@ -18,7 +18,7 @@ from exactune.alignment._exports import AlignerExporter
 from exactune.cli import _delivery, _main
 from exactune.cli._outputs import OutputFile, OutputFolder
 from exactune.pricing import _presentation
-from exactune.pricing._seller import Trade
+from exactune.pricing._seller import Sales
 
 BUYERS = "buyer,v1,v2\nann,10,16\nbob,6,12\ncy,7,12\n"
 TARIFF = "tariff buyers.csv --values total"
@@ -184,7 +184,7 @@ def test_the_answer_and_the_report_survive_a_failure_to_save(run, monkeypatch):
 
 
 LATER_STEPS = [
-    (TARIFF, Trade, "profit"),
+    (TARIFF, Sales, "profit"),
     (TARIFF, _presentation, "_best_under_worst_ties"),
     (f"{PROTEINS} --no-validate --for parasail", AlignerExporter, "write"),
     (LEAVES, Definition, "stable_setting"),

@@ -203,7 +203,7 @@ class Buyers:
     starts: Integers
     weights: NDArray[Any]
     # With rivals, the number of the one that each buyer would otherwise go to, or -1 for none.
-    fallbacks: Integers | None = None
+    outside_options: Integers | None = None
 
     @classmethod
     def of(cls, amounts: Amounts, sizes: list[int] | None = None) -> "Buyers":
@@ -243,7 +243,7 @@ class Buyers:
         rows: list[list[int]] = self.values[self.starts[index] : self.starts[index + 1]].tolist()
         return rows
 
-    def that_count(self) -> "Buyers":
+    def without_zero_weights(self) -> "Buyers":
         """Drop the examples of weight 0, which the native search does not expect."""
         if (kept := self.weights > 0).all():
             return self
@@ -368,7 +368,7 @@ def _price(name: object, price: object) -> Fraction:
     return number
 
 
-def facing(buyers: Buyers, rivals: Sequence[Deals]) -> Buyers:
+def net_of_rivals(buyers: Buyers, rivals: Sequence[Deals]) -> Buyers:
     """Return the buyers with their values less their best deal elsewhere, and who offers that.
 
     A buyer deals with one seller. So the best deal elsewhere is what they give up by buying from
@@ -394,5 +394,5 @@ def facing(buyers: Buyers, rivals: Sequence[Deals]) -> Buyers:
         buyers,
         values=buyers.values * scale - best.clip(min=0)[:, None],
         unit=unit,
-        fallbacks=np.where(best >= 0, np.argmax(gains, axis=0), -1),
+        outside_options=np.where(best >= 0, np.argmax(gains, axis=0), -1),
     )

@@ -13,8 +13,8 @@ from exactune._report import curve_image
 from exactune._results import OPTIMUM, YOURS, Result, Summary, record_of
 from exactune._text import write_bytes
 from exactune.pricing._presentation import Present, before_and_after, sales_by_name
-from exactune.pricing._seller import Trade
-from exactune.pricing._shares import drawn, profit_by_share, resampler_of
+from exactune.pricing._seller import Sales
+from exactune.pricing._shares import as_plot, profit_by_share, resampler_of
 
 
 def write_workbook(
@@ -84,16 +84,16 @@ def write_share_plot(summary: Summary, result: Result, path: Path) -> None:
         for point in curve.points
     ]
     kind = {".svg": "svg", ".pdf": "pdf"}.get(path.suffix.lower(), "png")
-    write_bytes(path, curve_image(drawn(curve), kind))
+    write_bytes(path, curve_image(as_plot(curve), kind))
 
 
-def _typable(trade: Trade) -> Setting:
-    return {name: Fraction(repr(x)) for name, x in trade.seller.as_params(trade.setting).items()}
+def _typable(sales: Sales) -> Setting:
+    return {name: Fraction(repr(x)) for name, x in sales.seller.as_params(sales.setting).items()}
 
 
-def _price_list(trades: Mapping[str, Trade]) -> OutputTable:
-    own, *others = trades.values()
-    lists = [each.seller.price_list(_typable(each)) for each in trades.values()]
+def _price_list(by_title: Mapping[str, Sales]) -> OutputTable:
+    own, *others = by_title.values()
+    lists = [each.seller.price_list(_typable(each)) for each in by_title.values()]
     times_paid = own.times_paid()
     rows: list[list[Entry]] = []
     for name in dict.fromkeys(name for prices in lists for name in prices):
@@ -101,32 +101,32 @@ def _price_list(trades: Mapping[str, Trade]) -> OutputTable:
         new, old = amounts[0], amounts[-1]
         change = [None if new is None or old is None else new - old] * len(others)
         rows.append([name, *amounts, *change, times_paid.get(name)])
-    return OutputTable(["price", *trades, *["change"] * len(others), "times paid"], rows)
+    return OutputTable(["price", *by_title, *["change"] * len(others), "times paid"], rows)
 
 
-def _comparison(trades: Mapping[str, Trade]) -> OutputTable:
-    best = next(iter(trades.values())).profit()
-    columns = [_figures(each, best) for each in trades.values()]
+def _comparison(by_title: Mapping[str, Sales]) -> OutputTable:
+    best = next(iter(by_title.values())).profit()
+    columns = [_figures(each, best) for each in by_title.values()]
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    return OutputTable(["", *trades], rows)
+    return OutputTable(["", *by_title], rows)
 
 
-def _figures(trade: Trade, best: Fraction) -> dict[str, Entry]:
-    revenue, profit = trade.revenue(), trade.profit()
+def _figures(sales: Sales, best: Fraction) -> dict[str, Entry]:
+    revenue, profit = sales.revenue(), sales.profit()
     return {
         "revenue": revenue,
         "costs": revenue - profit,
         "total profit": profit,
         "gain over it": best - profit,
         "gain over it, %": round(100 * (best / profit - 1), 2) if profit > 0 else None,
-        "total profit if ties go against you": trade.under_worst_ties().profit(),
-        "share served, %": round(100 * trade.share_served, 2),
-        **{f"buy from {name}": count for name, count in trade.by_seller().items()},
+        "total profit if ties go against you": sales.under_worst_ties().profit(),
+        "share served, %": round(100 * sales.share_served, 2),
+        **{f"buy from {name}": count for name, count in sales.by_seller().items()},
     }
 
 
-def _buyers(trades: Mapping[str, Trade], example_name: Callable[[int], str]) -> OutputTable:
-    own = next(iter(trades.values()))
+def _buyers(by_title: Mapping[str, Sales], example_name: Callable[[int], str]) -> OutputTable:
+    own = next(iter(by_title.values()))
     weights = {whole: whole * own.weight_unit for whole in set(own.weights)}
     columns: dict[str, Sequence[Entry]] = {
         "buyer" if own.buyers.largest_example == 1 else "market": [
@@ -134,9 +134,9 @@ def _buyers(trades: Mapping[str, Trade], example_name: Callable[[int], str]) -> 
         ],
         "weight": [weights[whole] for whole in own.weights],
     }
-    for trade, when in zip(trades.values(), ["", " at present"], strict=False):
-        words = {purchase: trade.seller.describe(purchase) for purchase in set(trade.purchases)}
-        columns[f"buys from{when}"] = trade.sellers
-        columns[f"purchase{when}"] = [words[purchase] for purchase in trade.purchases]
-        columns[f"pays us{when}"] = [purchase.payment for purchase in trade.purchases]
+    for sales, when in zip(by_title.values(), ["", " at present"], strict=False):
+        words = {purchase: sales.seller.describe(purchase) for purchase in set(sales.purchases)}
+        columns[f"buys from{when}"] = sales.sellers
+        columns[f"purchase{when}"] = [words[purchase] for purchase in sales.purchases]
+        columns[f"pays us{when}"] = [purchase.payment for purchase in sales.purchases]
     return OutputTable(list(columns), list(zip(*columns.values(), strict=True)))

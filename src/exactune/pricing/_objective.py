@@ -83,7 +83,7 @@ class PriceObjective(Objective):
     @cached_by_weights
     def _buyers(self, problem: Problem) -> Buyers:
         """Return the buyers under the problem's weights, without those of weight 0."""
-        return self.examples.weighted(problem.weights).that_count()
+        return self.examples.weighted(problem.weights).without_zero_weights()
 
     def _up_to_ceilings(self, problem: Problem, buyers: Buyers) -> Problem:
         return replace(problem, domain=_domain(problem).up_to(self.algorithm.ceilings(buyers)))
@@ -134,7 +134,7 @@ class PriceObjective(Objective):
         sample = buyers.weighted(buyers.weights * (np.arange(len(buyers.weights)) < count))
         ranges = ranges_of(problem.space).items()
         typical = {name: (3 * low + high) / 4 for name, (low, high) in ranges}
-        sample, began = sample.that_count(), time.monotonic()
+        sample, began = sample.without_zero_weights(), time.monotonic()
         with suppress(LimitError):
             self.algorithm.profit(sample, typical)
         return 100 * (time.monotonic() - began)
@@ -198,7 +198,7 @@ class PriceObjective(Objective):
         if problem.method == "auto":
             return own(start)
         cells = PriceCells(self._parts, self._buyers(problem), problem.method, problem.runner)
-        return VertexSolver(problem, cells.corners(problem.frame), start, own)
+        return VertexSolver(problem, cells.vertices(problem.frame), start, own)
 
     def tiling(self, problem: Problem) -> Tiling:
         seller, frame, catalogue = self.algorithm, problem.frame, self._catalogue

@@ -25,7 +25,7 @@ from exactune._solve import Answer, Problem, Scored, score_baselines, solve, who
 from exactune.geometry.internal import ranges_of
 from exactune.pricing._examples import money, percentage
 from exactune.pricing._objective import objective_of
-from exactune.pricing._seller import Seller, Trade
+from exactune.pricing._seller import Sales, Seller
 from exactune.pricing._shares import share_sections
 
 # Today's prices with their own family, where the tuned family cannot express them.
@@ -80,7 +80,7 @@ def describe(summary: Summary, present: Present = None) -> None:
             _add_worst_ties(summary, own.under_worst_ties(), size)
 
 
-def sales_by_name(summary: Summary, present: Present = None) -> dict[str, Trade]:
+def sales_by_name(summary: Summary, present: Present = None) -> dict[str, Sales]:
     """Return the sales at each of a summary's settings, the answer first."""
     if record := summary.record:
         own = _sales_in(record.get_resampler().problem, summary.setting, record.weight_unit)
@@ -90,28 +90,28 @@ def sales_by_name(summary: Summary, present: Present = None) -> dict[str, Trade]
     return sales | ({YOURS: _sales_to(summary.examples, *present)} if present else {})
 
 
-def before_and_after(summary: Summary, sales: Mapping[str, Trade]) -> dict[str, Trade]:
+def before_and_after(summary: Summary, sales: Mapping[str, Sales]) -> dict[str, Sales]:
     """Return, under their titles, the sales at the answer and at any present prices."""
     titles = {OPTIMUM: "best prices" if summary.record else "these prices", YOURS: "present prices"}
     return {title: sales[name] for name, title in titles.items() if name in sales}
 
 
-def _sales_in(problem: Problem, setting: Setting, weight_unit: Fraction) -> Trade:
+def _sales_in(problem: Problem, setting: Setting, weight_unit: Fraction) -> Sales:
     objective = objective_of(problem)
     buyers = objective.examples.weighted(problem.weights)
-    return Trade(objective.algorithm, buyers, setting, weight_unit)
+    return Sales(objective.algorithm, buyers, setting, weight_unit)
 
 
-def _sales_to(examples: object, family: Family, setting: Setting) -> Trade:
+def _sales_to(examples: object, family: Family, setting: Setting) -> Sales:
     """Return a family's sales to the buyers that a reader has returned."""
     seller, weights = cast(Seller, definition_of(family)), reading_of(examples).weights
     buyers = seller.buyers(examples)
     buyers = buyers.weighted(whole_weights(weights, len(buyers.weights)))
     unit = Fraction(1) if weights is None else Fraction(sum(weights), buyers.total_weight)
-    return Trade(seller, buyers, setting, unit)
+    return Sales(seller, buyers, setting, unit)
 
 
-def _add_purchases(summary: Summary, sales: Mapping[str, Trade]) -> None:
+def _add_purchases(summary: Summary, sales: Mapping[str, Sales]) -> None:
     own = sales[OPTIMUM]
     summary.sections.append(_purchases(own, _PRINTED_PURCHASES).as_text())
     purchases = [each._asdict() | {"buyers": count} for each, count in own.by_purchase.items()]
@@ -121,7 +121,7 @@ def _add_purchases(summary: Summary, sales: Mapping[str, Trade]) -> None:
         summary.facts["sellers"] = own.by_seller()
 
 
-def _add_worst_ties(summary: Summary, sales: Trade, size: Fraction) -> None:
+def _add_worst_ties(summary: Summary, sales: Sales, size: Fraction) -> None:
     """Say what the prices earn if every tie goes against the seller, and which are best then."""
     summary.facts["total_profit_under_worst_ties"] = total = sales.profit()
     text, best = f"If every tie goes against the seller, these prices earn {money(total)}.", None
@@ -180,7 +180,7 @@ def page_sections(resampler: Resampler, subject: Subject) -> list[Section]:
     return [*sections, _moves(own, title), *share_sections(resampler, subject.weight_unit)]
 
 
-def _totals(sales: Trade, settings: Mapping[str, Setting]) -> Section:
+def _totals(sales: Sales, settings: Mapping[str, Setting]) -> Section:
     rows = []
     for title, setting in reversed(list(settings.items())):
         total, at_worst = sales.at(setting).profit(), sales.at(setting).under_worst_ties().profit()
@@ -196,7 +196,7 @@ def _totals(sales: Trade, settings: Mapping[str, Setting]) -> Section:
     )
 
 
-def _purchases(sales: Trade, most_rows: int, note: str = "") -> Section:
+def _purchases(sales: Sales, most_rows: int, note: str = "") -> Section:
     """Return the commonest purchases, the cheapest first, and one row for all the others."""
     counts, size = {each: n for each, n in sales.by_purchase.items() if n}, sales.size
     ranked = sorted(counts, key=lambda purchase: -counts[purchase])
@@ -214,7 +214,7 @@ def _purchases(sales: Trade, most_rows: int, note: str = "") -> Section:
     return Section("Who buys what", note, ["who buys what", "buyers", "share", "each pays"], cells)
 
 
-def _sellers(sales: Mapping[str, Trade]) -> Section:
+def _sellers(sales: Mapping[str, Sales]) -> Section:
     """Return how many buyers go to each seller, under each of these titled price lists."""
     columns = [
         {name: f"{_count(n)} ({float(n / each.size):.0%})" for name, n in each.by_seller().items()}
@@ -228,7 +228,7 @@ def _sellers(sales: Mapping[str, Trade]) -> Section:
     )
 
 
-def _moves(sales: Trade, title: str) -> Section:
+def _moves(sales: Sales, title: str) -> Section:
     total, setting, rows = sales.profit(), sales.setting, []
     for name, price in setting.items():
         if price:

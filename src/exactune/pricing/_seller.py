@@ -236,7 +236,7 @@ def checked_cost(cost: object, what: str) -> Fraction:
 
 
 @dataclass(frozen=True)
-class Trade:
+class Sales:
     """The sales at one price list, counted by purchase, by seller and by price.
 
     Counts and totals are in the user's weights, where a whole weight of 1 is `weight_unit`.
@@ -267,9 +267,9 @@ class Trade:
     @cached_property
     def sellers(self) -> list[str]:
         """Whom each buyer buys from: us, a rival or nobody."""
-        fallbacks = self.buyers.fallbacks
+        outside_options = self.buyers.outside_options
         served = self.seller.are_served(self.buyers, self.setting)
-        numbers = np.where(served, -2, -1 if fallbacks is None else fallbacks)
+        numbers = np.where(served, -2, -1 if outside_options is None else outside_options)
         names = [*self.seller.rivals, US, NOBODY]
         return [names[number] for number in numbers.tolist()]
 

@@ -61,7 +61,7 @@ class ShareCurve:
 
     def plot(self, ax: Axes | None = None) -> Figure:
         """Draw the best total profit against the share served, into `ax` or a new figure."""
-        return curve_figure(drawn(self), ax)
+        return curve_figure(as_plot(self), ax)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return reduced("pricing.ShareCurve", vars(self))
@@ -148,7 +148,7 @@ def _best_point(problem: Problem) -> SharePoint:
     return SharePoint(seller.min_share, served, answer.score, params, answer.status)
 
 
-def drawn(curve: ShareCurve) -> Curve:
+def as_plot(curve: ShareCurve) -> Curve:
     shares = [float(100 * point.share) for point in curve.points]
     profits = [float(point.score * curve.buyers) for point in curve.points]
     mark = f"at least {percentage(curve.min_share)}", float(100 * curve.min_share)
@@ -173,5 +173,5 @@ def share_section(curve: ShareCurve) -> Section:
         ["at least", "served", "total profit", "prices"],
         rows,
         ends_in_text=True,
-        curve=drawn(curve),
+        curve=as_plot(curve),
     )

@@ -33,8 +33,8 @@ from exactune.pricing._examples import (
     Integers,
     Rivals,
     Valuations,
-    facing,
     is_table,
+    net_of_rivals,
     read_markets,
     read_rows,
 )
@@ -232,7 +232,9 @@ class ItemPricesDefinition(PriceDefinition):
         buyers = Buyers.of(amounts, sizes)
         if self._has_baskets:
             buyers = replace(buyers, values=self._products.values(amounts.counts))
-        return facing(buyers, [self._deals(each, amounts.counts) for each in self.rivals.values()])
+        return net_of_rivals(
+            buyers, [self._deals(each, amounts.counts) for each in self.rivals.values()]
+        )
 
     def _deals(self, rival: Setting, table: Integers) -> Deals:
         products = Products(tuple(mask_of(name, self.items) for name in rival), self.demand)
@@ -297,13 +299,13 @@ class ItemPricesDefinition(PriceDefinition):
         if choosers is None or any(price < ceilings[name] for name, price in dearest.items()):
             return {}
         formulation = replace(formulation, buyers=choosers)
-        alike = formulation.narrowed(follows={**dict.fromkeys(singles[1:], singles[0]), **dearest})
+        alike = formulation.narrowed(pinned={**dict.fromkeys(singles[1:], singles[0]), **dearest})
         kinds: dict[str, BaselineSearch] = {"one price": partial(BoxSearch.optimum, alike)}
         if dearest:
             are_tied = self.rivals or self.min_share or constraints_of(domain.space)
             kinds["no bundles"] = partial(
                 without_bundles,
-                formulation.narrowed(follows=dearest),
+                formulation.narrowed(pinned=dearest),
                 is_separable=self.demand == "additive" and not are_tied,
             )
         return kinds

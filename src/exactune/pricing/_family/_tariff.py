@@ -20,8 +20,8 @@ from exactune.pricing._examples import (
     Deals,
     Rivals,
     Valuations,
-    facing,
     is_table,
+    net_of_rivals,
     read_rows,
 )
 from exactune.pricing._family._base import PriceDefinition
@@ -142,7 +142,7 @@ class TariffDefinition(PriceDefinition):
                 f"of {MAX_OPTIONS:,} choices; count in larger units, and check that rows are buyers"
             )
         deals = [Deals(amounts.counts, _payments(prices, units)) for prices in self.rivals.values()]
-        return facing(Buyers.of(amounts), deals)
+        return net_of_rivals(Buyers.of(amounts), deals)
 
     def catalogue(self, buyers: Buyers) -> Catalogue:
         # The search compares neighbours in this order, and these are the closest choices.
@@ -201,12 +201,12 @@ class TariffDefinition(PriceDefinition):
         return ceilings
 
     def baseline_searches(self, formulation: Formulation) -> dict[str, BaselineSearch]:
-        (fee, unit), single = self._tariffs[0], self._shortened(1)
+        (fee, unit), single = self._tariffs[0], self._pinned_beyond(1)
         # With an allowance, a fee of 0 gives units away, which paying by the unit does not.
         left_at_0 = {"flat fee": unit} | ({} if any(self.included) else {"unit price": fee})
         return {
             name: partial(
-                TariffSearch.optimum, formulation.narrowed(follows=single | {price: Fraction(0)})
+                TariffSearch.optimum, formulation.narrowed(pinned=single | {price: Fraction(0)})
             )
             for name, price in left_at_0.items()
         }
@@ -219,14 +219,16 @@ class TariffDefinition(PriceDefinition):
             len(self._tariffs),
         )
         longest = min(menu, tariffs_needed(most)) if self._are_schedules(domain) else menu
-        sums = {
+        shears = {
             fee: (unit, max(most - included, 0))
             for (fee, unit), included in zip(self._tariffs, self.included, strict=True)
         }
-        ordered = formulation.narrowed(sums=sums, order=self._order(domain, most))
+        ordered = formulation.narrowed(
+            shears=shears, cutting_planes=self._symmetry_cuts(domain, most)
+        )
 
         def stage(length: int) -> MenuSearch:
-            shortened = ordered.narrowed(follows=self._shortened(length))
+            shortened = ordered.narrowed(pinned=self._pinned_beyond(length))
             is_exact = length < menu and count <= self._provable_with(length, formulation)
             return MenuSearch(replace(shortened, gap=Fraction(0)) if is_exact else shortened)
 
@@ -235,8 +237,8 @@ class TariffDefinition(PriceDefinition):
         stages = list(map(stage, lengths))
         return StagedSolver(stages, start, is_hopeless=self.is_hopeless(formulation))
 
-    def _shortened(self, length: int) -> dict[str, str | Fraction]:
-        """Return the `follows` of a domain in which the tariffs beyond `length` repeat the last."""
+    def _pinned_beyond(self, length: int) -> dict[str, str | Fraction]:
+        """Return the `pinned` of a domain in which the tariffs beyond `length` repeat the last."""
         last = self._tariffs[length - 1]
         return {
             name: leader
@@ -244,7 +246,7 @@ class TariffDefinition(PriceDefinition):
             for name, leader in zip(tariff, last, strict=True)
         }
 
-    def _order(self, domain: PriceDomain, most: int) -> list[Form]:
+    def _symmetry_cuts(self, domain: PriceDomain, most: int) -> list[Form]:
         """Return constraints that sort the tariffs, so that no menu is searched in two orders.
 
         Each tariff is no dearer than the next for one unit, and no cheaper for the most. A tariff

@@ -68,7 +68,7 @@ class PriceCells:
             [(each, 1, 0) for each in self._each(frame, map_by_separators)]
         ).overlay(MAX_CELLS, check)
 
-    def corners(self, frame: Frame) -> Iterator[Setting]:
+    def vertices(self, frame: Frame) -> Iterator[Setting]:
         """Yield the corners of the cells. If ties favour the seller, one of them earns most.
 
         With unlimited supply, the profit on a face is a sum of maxima of affine functions, so the

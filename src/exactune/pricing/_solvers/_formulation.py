@@ -37,11 +37,11 @@ class PriceDomain(Domain):
     # The user's limits and constraints. `space` also ends where nobody would pay.
     requested: Space | None = None
     # For some prices, the name of an earlier price that they equal, or a fixed amount.
-    follows: Mapping[str, str | Fraction] = field(default_factory=dict)
+    pinned: Mapping[str, str | Fraction] = field(default_factory=dict)
     # Linear forms that may not be negative. Some best setting meets them, so they only save work.
-    order: Sequence[Form] = ()
+    cutting_planes: Sequence[Form] = ()
     # A price is searched as its sum with a multiple of another, along which choices change less.
-    sums: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    shears: Mapping[str, tuple[str, int]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, bounds: Space, request: Request) -> Self:
@@ -144,7 +144,7 @@ _LARGEST = 2**59
 class Coordinates:
     """Converts between the prices of a domain and the points of the native search.
 
-    A free price is a coordinate times its step, less what the domain's `sums` add to it. With an
+    A free price is a coordinate times its step, less what the domain's `shears` add to it. With an
     offset, a coordinate counts in a unit that divides both the step and the offset, and the search
     visits only the allowed values, which are its ladder.
     """
@@ -154,7 +154,7 @@ class Coordinates:
         self._formulation, self._domain = formulation, domain
         self._ranges = ranges_of(domain.space)
         fixed = {name: low for name, (low, high) in self._ranges.items() if low == high}
-        fixed |= {name: to for name, to in domain.follows.items() if isinstance(to, Fraction)}
+        fixed |= {name: to for name, to in domain.pinned.items() if isinstance(to, Fraction)}
         steps, offsets = domain.steps or {}, domain.offsets
         amounts = chain(catalogue.costs, fixed.values(), steps.values(), offsets.values())
         self.unit = common_unit([buyers.unit, *amounts])
@@ -164,7 +164,7 @@ class Coordinates:
 
         groups: dict[str, list[str]] = {}
         for name in self._ranges:
-            leader = domain.follows.get(name)
+            leader = domain.pinned.get(name)
             groups.setdefault(leader if isinstance(leader, str) else name, []).append(name)
         self._steps = {
             leader: self.unit * math.lcm(*(steps.get(n, self.unit) // self.unit for n in names))
@@ -179,7 +179,7 @@ class Coordinates:
             self._ladders.append((period // divisor, phase // divisor))
         self._shears = {
             name: (other, round(times * self._steps[other] / self._steps[name]))
-            for name, (other, times) in domain.sums.items()
+            for name, (other, times) in domain.shears.items()
             if name in self._steps and other in self._steps and not offsets
         }
         self._forms: dict[str, Form] = {}
@@ -215,9 +215,9 @@ class Coordinates:
         """Say whether the prices that are fixed, or that follow others, stay on their own steps."""
         domain, steps = self._domain, self._domain.steps or {}
         kinds = {name: (step, domain.offsets.get(name)) for name, step in steps.items()}
-        followers = [(name, str(to)) for name, to in domain.follows.items() if to in self._steps]
+        copies = [(name, str(to)) for name, to in domain.pinned.items() if to in self._steps]
         return all(domain.allows(name, form[0]) for name, form in self._forms.items()) and (
-            not domain.offsets or all(kinds.get(n, kinds[to]) == kinds[to] for n, to in followers)
+            not domain.offsets or all(kinds.get(n, kinds[to]) == kinds[to] for n, to in copies)
         )
 
     def _price_form(self, leader: str, constant: Fraction) -> Form:
@@ -242,7 +242,7 @@ class Coordinates:
             offset, *slopes = self._forms[name]
             forms += [(offset - least, *slopes), (most - offset, *(-slope for slope in slopes))]
         columns = list(zip(*(self._forms[name] for name in self._ranges), strict=True))
-        for offset, *normal in (*constraints_of(self._domain.space), *self._domain.order):
+        for offset, *normal in (*constraints_of(self._domain.space), *self._domain.cutting_planes):
             constant, *slopes = (value_at((Fraction(0), *normal), column) for column in columns)
             forms.append((offset + constant, *slopes))
 

@@ -46,7 +46,7 @@ class SeparableSolver(Solver):
         for item, (name, part) in enumerate(zip(lowest, self._parts, strict=False)):
             whole.problem.runner.check()
             others = {other: price for other, price in lowest.items() if other != name}
-            alone = replace(whole.narrowed(follows=others), catalogue=part, gap=Fraction(0))
+            alone = replace(whole.narrowed(pinned=others), catalogue=part, gap=Fraction(0))
             solver = StagedSolver([BoxSearch(alone)], None)
             solver.search()
             solution = solver.solution()
@@ -72,7 +72,7 @@ class SeparableSolver(Solver):
 
 
 def without_bundles(formulation: Formulation, *, is_separable: bool) -> Scored | None:
-    """Find prices for the items alone. The domain's `follows` put the bundles out of reach.
+    """Find prices for the items alone. The domain's `pinned` put the bundles out of reach.
 
     Many items that compete get a fixed amount of work, which leaves time for the main search.
     """
@@ -81,7 +81,7 @@ def without_bundles(formulation: Formulation, *, is_separable: bool) -> Scored |
         formulation.domain,
         formulation.problem.runner,
     )
-    count, options = len(catalogue.names) - len(domain.follows), catalogue.options
+    count, options = len(catalogue.names) - len(domain.pinned), catalogue.options
     plain = [o for o, units in enumerate(options) if o and not any(units[count:])]
     alone = replace(formulation, catalogue=catalogue.only(*plain))
     if count <= _MAX_PROVED_ITEMS:
@@ -89,7 +89,7 @@ def without_bundles(formulation: Formulation, *, is_separable: bool) -> Scored |
     if is_separable:
         parts = [catalogue.only(option) for option in plain if sum(options[option]) == 1]
         prices, score = SeparableSolver(formulation, parts, None).search()
-        return Scored(prices | {name: domain.highest(name) for name in domain.follows}, score)
+        return Scored(prices | {name: domain.highest(name) for name in domain.pinned}, score)
     seconds = min(runner.time_limit or _BASELINE_SECONDS, _BASELINE_SECONDS)
     search = BoxSearch(alone)
     search.advance(runner.check, int(seconds * _BASELINE_WORK), runner.threads)
@@ -114,7 +114,7 @@ def with_one_product_each(formulation: Formulation, masks: Sequence[int]) -> For
         return formulation
     singly = (option for option, units in enumerate(catalogue.options) if sum(units) == 1)
     return replace(
-        formulation.narrowed(order=_consistency(masks)), catalogue=catalogue.only(*singly)
+        formulation.narrowed(cutting_planes=_consistency(masks)), catalogue=catalogue.only(*singly)
     )
 
 

@@ -87,12 +87,12 @@ class TariffSearch(BoxSearch):
             return None
         if set((domain.steps or {}).values()) != {self._step}:
             return None
-        if any(domain.follows.get(name) != names[i % 2] for i, name in enumerate(names) if i > 1):
+        if any(domain.pinned.get(name) != names[i % 2] for i, name in enumerate(names) if i > 1):
             return None
         ends = []
         for part in (0, 1):
             ranges = list(ranges_of(domain.space).values())[part::2]
-            if isinstance(fixed := domain.follows.get(names[part]), Fraction):
+            if isinstance(fixed := domain.pinned.get(names[part]), Fraction):
                 ranges.append((fixed, fixed))
             lows, highs = zip(*ranges, strict=True)
             ends += [math.ceil(max(lows) / self._step), math.floor(min(highs) / self._step)]
@@ -176,19 +176,22 @@ class Schedules:
             (fees * ends[0][0] + units * ends[1][0], fees * ends[0][1] + units * ends[1][1])
             for fees, units in self._meanings.values()
         ]
-        order = [_form(Fraction(0), bend) for bend in bends if bend.any()]
+        planes = [_form(Fraction(0), bend) for bend in bends if bend.any()]
         for price, (low, high) in zip(self._tariffs, ends * len(self._runs), strict=True):
-            order += [_form(-low, price), _form(high, -price)]
-        sums = {}
+            planes += [_form(-low, price), _form(high, -price)]
+        shears = {}
         for run in self._runs:
             if len(run) > 2:
                 first, unit = _prices_of(run)
                 # The price a third of the way along the run measured best as a coordinate.
-                sums[first] = (unit, (len(run) + 1) // 3)
+                shears[first] = (unit, (len(run) + 1) // 3)
         names = tuple(self._meanings)
         steps = menus.steps and dict.fromkeys(names, max(menus.steps.values()))
         return PriceDomain(
-            Space.box(**dict(zip(names, ranges, strict=True))), steps, order=order, sums=sums
+            Space.box(**dict(zip(names, ranges, strict=True))),
+            steps,
+            cutting_planes=planes,
+            shears=shears,
         )
 
     def as_menu(self, schedule: Setting) -> Setting:
@@ -265,20 +268,22 @@ class Assignment:
         chosen = [row[tariff] for row, tariff in zip(rows, cheapest, strict=True)]
         served = replace(catalogue.only(*chosen), compares_all_pairs=False)
 
-        order: list[Form] = []
+        planes: list[Form] = []
         for row, own in zip(rows, chosen, strict=True):
             paid = [catalogue.paid(catalogue.options[option]) for option in (own, *row)]
-            order += [
+            planes += [
                 (Fraction(0), *(Fraction(a - b) for a, b in zip(other, paid[0], strict=True)))
                 for other in paid[1:]
             ]
-        sums = {}
+        shears = {}
         for tariff in set(cheapest):
             charged = [units[2 * tariff + 1] for units in served.options if units[2 * tariff]]
             # As in a schedule, the price a third of the way along is a good coordinate.
             along = (charged[-1] - charged[0] + 2) // 3
-            sums[names[2 * tariff]] = (names[2 * tariff + 1], charged[0] + along)
-        self.formulation = replace(menus.narrowed(order=order, sums=sums), catalogue=served)
+            shears[names[2 * tariff]] = (names[2 * tariff + 1], charged[0] + along)
+        self.formulation = replace(
+            menus.narrowed(cutting_planes=planes, shears=shears), catalogue=served
+        )
 
     def as_menu(self, setting: Setting) -> Setting:
         """Return the menu that a setting of this domain stands for, which is the same setting."""
@@ -366,7 +371,7 @@ class MenuSearch(TariffSearch):
 def _parts_of(menus: Formulation) -> Sequence[Schedules | Assignment]:
     """Split the menus into parts. There are none for one tariff, or if they would be too many."""
     domain, catalogue, buyers = menus.domain, menus.catalogue, menus.buyers
-    tariffs, quantities = (len(catalogue.names) - len(domain.follows)) // 2, buyers.values.shape[1]
+    tariffs, quantities = (len(catalogue.names) - len(domain.pinned)) // 2, buyers.values.shape[1]
     if tariffs == 1:
         return []
     if are_interchangeable(domain) and not catalogue.has_free_goods:
@@ -375,6 +380,6 @@ def _parts_of(menus: Formulation) -> Sequence[Schedules | Assignment]:
     # The last options are for the most units, of which those not paid for are included.
     largest = catalogue.options[-len(catalogue.names) // 2 :][:tariffs]
     allowances = [quantities - units[2 * i + 1] for i, units in enumerate(largest)]
-    every = assignments(quantities, allowances, are_alike=bool(domain.order))
+    every = assignments(quantities, allowances, are_alike=bool(domain.cutting_planes))
     few = list(islice(every, (most := _most_parts(buyers)) + 1))
     return [Assignment(menus, cheapest) for cheapest in few] if len(few) <= most else []
