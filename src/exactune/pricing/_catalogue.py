@@ -34,10 +34,11 @@ class Catalogue:
     options: tuple[Units, ...]
     columns: tuple[int, ...]
     supply: Units | None
+    # True if an indifferent buyer takes what earns the seller most, and False if least.
     ties_help: bool
-    # Only prices are searched at which this share of the buyers, by weight, buy something.
+    # The share of the buyers, by weight, who must buy something.
     min_share: Fraction = Fraction(0)
-    # Whether an option's close competitors may stand anywhere in the list, and not just beside it.
+    # True if an option's close competitors may stand anywhere in the list, not just beside it.
     compares_all_pairs: bool = False
 
     @property
@@ -77,16 +78,16 @@ class Catalogue:
 
 
 _MAX_BUNDLED_ITEMS = MAX_OPTIONS.bit_length()
-# Buyers times baskets, for which a table of values is made.
+# The limit on buyers times baskets, since each such pair gets a value.
 _MAX_VALUES = 30_000_000
 
-# The numbers of some products.
+# The numbers of the products that one buyer takes.
 _Basket: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Products:
-    """What one seller offers. Each product is an item or a bundle, and has its items as bits.
+    """What one seller offers. Each product, an item or a bundle, is a bit mask of its items.
 
     A basket holds only products that add an item of their own. Its buyer uses at least one such
     item of each, and may leave the other items unused.
@@ -145,6 +146,7 @@ class Products:
         return reduce(operator.or_, (self.masks[product] for product in basket), 0)
 
     def _value(self, basket: _Basket, table: Integers) -> Integers:
+        """Return each buyer's value for the best use of a basket's items."""
         items, owned = self._items(basket), self._own_items(basket)
         if self.demand == "unit":
             return np.asarray(table[:, bits_of(items)].max(axis=1))
@@ -192,6 +194,7 @@ def mask_of(product: object, items: Sequence[str]) -> int:
 
 
 def bundle_masks(bundles: object, items: Sequence[str]) -> list[int]:
+    """Check the user's bundles, and return each as a bit mask of its items."""
     if isinstance(bundles, str) or not isinstance(bundles, Iterable):
         raise InputError(f"bundles must be a list, such as ['a+b'], not {bundles!r}")
     masks: list[int] = []

@@ -18,7 +18,7 @@ from exactune._numbers import Number, Setting, as_text, exact, rounded_text
 from exactune._pickles import reduced
 
 Integers: TypeAlias = NDArray[np.int64]
-# Names an entry by its row and column.
+# A function that names a table's entry in messages, given its row and column.
 Place: TypeAlias = Callable[[int, int], str]
 
 # A float tells apart all decimals of this many digits.
@@ -84,7 +84,8 @@ def exact_amounts(table: NDArray[Any], place: Place) -> Amounts:
 
 
 def _from_floats(table: NDArray[np.float64], place: Place) -> Amounts:
-    # NaN is carried through both.
+    """Read floats as the decimals that they print as, with the fewest decimals that fit all."""
+    # A NaN anywhere makes the largest value NaN, which fails this test too.
     if not (largest := np.maximum(table.max(), -table.min())) < 10**MAX_DIGITS:
         for row, column in np.argwhere(~np.isfinite(table))[:1]:
             raise InputError(f"{place(row, column)} is {table[row, column]}; give a finite number")
@@ -202,7 +203,7 @@ class Buyers:
     unit: Fraction
     starts: Integers
     weights: NDArray[Any]
-    # With rivals, the number of the one that each buyer would otherwise go to, or -1 for none.
+    # The number of the rival that each buyer would go to instead of us, or -1 for none.
     outside_options: Integers | None = None
 
     @classmethod
@@ -325,7 +326,7 @@ def as_array(rows: Any, shape: str) -> NDArray[Any]:
     return table
 
 
-# Whom else a buyer may be said to buy from.
+# The sellers beside the rivals, in tables of who buys from whom.
 US, NOBODY = "us", "nobody"
 
 PriceList: TypeAlias = Mapping[str, Number]

@@ -163,6 +163,7 @@ class PriceObjective(Objective):
         return PriceObjective(self.algorithm.with_worst_ties(), self.examples)._take_over(problem)
 
     def _take_over(self, problem: Problem) -> Problem:
+        """Return another objective's problem with this objective in its place."""
         problem = replace(problem, objective=self, method="auto")
         return self._up_to_ceilings(problem, self._buyers(problem))
 
@@ -250,6 +251,7 @@ class PriceObjective(Objective):
 
     @cached_by_weights
     def _choosers(self, problem: Problem) -> Buyers | None:
+        """Keep the seller's `choosers`, which each line search needs."""
         return self.algorithm.choosers(self._buyers(problem))
 
     # Pictures.

@@ -17,7 +17,7 @@ from exactune.pricing._examples import Buyers, Integers
 MAX_TIED_PATHS = 100_000
 _ENTRIES_AT_ONCE = 2**16
 
-# The last buyer's option, after the path of the others.
+# The buyers' choices so far, as a linked list: the earlier choices, then the last option.
 _Path: TypeAlias = tuple["_Path", int] | None
 
 
@@ -73,6 +73,7 @@ class PlainRun:
         return -profit if self._catalogue.ties_help else profit
 
     def _independent_choices(self) -> Integers:
+        """Return all choices at once, as an unlimited supply allows."""
         catalogue, values = self._catalogue, self._buyers.values
         order = sorted(
             range(len(self._payments)), key=lambda o: self._reluctance(catalogue.options[o])
@@ -90,6 +91,7 @@ class PlainRun:
         return np.take(order, np.concatenate(ranks))
 
     def _market_choices(self, rows: list[list[int]]) -> list[int]:
+        """Serve one market's buyers in turn, and let the rule for ties pick among their paths."""
         self._check()
         paths: dict[Units, _Path] = {self._catalogue.options[0]: None}
         for row in rows:
@@ -127,6 +129,7 @@ class PlainRun:
         return tuple(o for o, units in enumerate(options) if all(map(operator.le, units, left)))
 
     def _favourites(self, values: list[int], in_stock: tuple[int, ...]) -> list[int]:
+        """Return the options in stock that leave a buyer the most value after paying."""
         utilities = {o: values[o] * self._scale - self._payments[o] for o in in_stock}
         best = max(utilities.values())
         return [option for option, utility in utilities.items() if utility == best]

@@ -40,7 +40,7 @@ from exactune.pricing._examples import (
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._solvers._formulation import Formulation
 
-# Finds the best prices of a simpler kind, if it has any.
+# A search for the best prices of a simpler kind, such as a flat fee. It may find none.
 BaselineSearch: TypeAlias = Callable[[], Scored | None]
 # The part of each margin that floats give up, which is far more than their own rounding.
 _FLOAT_DISCOUNT = Fraction(1, 10**11)
@@ -49,7 +49,7 @@ _OF_A_FORM = ("columns", "buyer", "quantity", "price", "item", "value")
 
 
 class Seller(Algorithm):
-    """The base of both families: it turns buyers and prices into purchases and profits.
+    """The plain algorithm of both families, and what a family must supply for its searches.
 
     Profits here are summed over the examples, with their whole weights.
     """
@@ -152,11 +152,14 @@ class Seller(Algorithm):
         """Return the options that these buyers choose from."""
 
     def parts(self, buyers: Buyers) -> list[Catalogue]:
-        """Return the catalogues that a buyer chooses from, each with no regard to the others."""
+        """Return the catalogues that a buyer takes one option from. Additive demand has several."""
         return [self.catalogue(buyers)]
 
     def choosers(self, buyers: Buyers) -> Buyers | None:
-        """Return buyers who take one option of the catalogue each, unless they are too many."""
+        """Return the buyers as the search needs them, each taking one option of the catalogue.
+
+        A buyer with additive demand becomes one per item. None means that they would be too many.
+        """
         return buyers
 
     @abstractmethod
@@ -198,6 +201,7 @@ class Seller(Algorithm):
     def purchases(
         self, buyers: Buyers, setting: Setting, payment: Callable[[Units], Fraction | Affine]
     ) -> list[Any]:
+        """Return each buyer's purchase. `payment` gives what a purchase costs its buyer."""
         parts = self.parts(buyers)
         choices = [PlainRun(part, buyers, setting).choices().tolist() for part in parts]
         baskets = list(zip(*choices, strict=True))
@@ -237,7 +241,7 @@ def checked_cost(cost: object, what: str) -> Fraction:
 
 @dataclass(frozen=True)
 class Sales:
-    """The sales at one price list, counted by purchase, by seller and by price.
+    """What one price list does: who buys what from whom, and what that earns.
 
     Counts and totals are in the user's weights, where a whole weight of 1 is `weight_unit`.
     """

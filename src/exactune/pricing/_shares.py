@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # The shares that are tried are the multiples of one in this many.
 _PARTS = 20
-# For each search of a curve that a page shows without being asked.
+# The time limit of each search, for a curve that a page shows without being asked.
 _SECONDS_PER_SHARE = 2
 # A result's page shows the curve that was last made for it.
 _latest_curves: WeakKeyDictionary[Resampler, ShareCurve] = WeakKeyDictionary()

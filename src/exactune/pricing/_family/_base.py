@@ -25,12 +25,13 @@ _DRAWS = 20
 
 
 class PriceDefinition(Definition, Seller):
-    """A seller, connected to the search, the results and the reports."""
+    """A `Seller` that can be tuned, resampled, saved and reported on."""
 
     score_style = ScoreStyle("profit", is_money=True)
     names_examples = False
 
     def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
+        """Read a table of new buyers as the examples were read. Other data pass unchanged."""
         if is_table(data):
             return self.read_new(data, reading)
         if reading.get("values") == "marginal" and not isinstance(data, Valuations):

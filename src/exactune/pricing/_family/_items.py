@@ -45,9 +45,9 @@ from exactune.pricing._solvers._branch_and_bound import BoxSearch, StagedSolver
 from exactune.pricing._solvers._formulation import Formulation, PriceDomain, varying_prices
 from exactune.pricing._solvers._items import SeparableSolver, with_one_product_each, without_bundles
 
-# Buyers times items squared, for additive values whose prices are searched together.
+# The limit on buyers times items squared, where additive values are searched together.
 _MAX_STACKED = 30_000_000
-# By the number of free prices: with unlimited supply, and with a supply.
+# The most buyers for a quick proof, by the number of free prices: without and with a supply.
 _PROVABLE_BUYERS = {
     3: (1_000_000, 10_000),
     4: (30_000, 600),
@@ -101,11 +101,11 @@ class ItemPricesDefinition(PriceDefinition):
         if len(names) > MAX_PRICES:
             raise LimitError(f"{len(names)} prices are more than the limit of {MAX_PRICES}")
         super().__init__(names, ties, rivals, min_share)
-        # Otherwise a buyer takes one option of the whole catalogue.
+        # True if a buyer decides on each item by itself, and not among whole baskets.
         self._are_bought_apart = demand == "additive" and not (
             self._bundles or self.rivals or self.min_share
         )
-        # Whether the buyers' own columns are worked into a value for each basket of products.
+        # True if the buyers' values for items are turned into a value for each basket.
         self._has_baskets = bool(self._bundles) or (
             demand == "additive" and not self._are_bought_apart
         )
@@ -174,6 +174,7 @@ class ItemPricesDefinition(PriceDefinition):
         return other, buyers
 
     def _by_item(self, given: Any, what: str, default: int | None) -> list[tuple[str, object]]:
+        """Return each item's number, from one number, a list or a mapping."""
         if hasattr(given, "keys"):
             named = by_name(self.items, dict(given), what)
             if default is None and (missing := [n for n in self.items if n not in named]):
@@ -237,6 +238,7 @@ class ItemPricesDefinition(PriceDefinition):
         )
 
     def _deals(self, rival: Setting, table: Integers) -> Deals:
+        """Return each basket that a rival sells, with the buyers' values for it and its price."""
         products = Products(tuple(mask_of(name, self.items) for name in rival), self.demand)
         prices = list(rival.values())
         payments = [sum((prices[i] for i in each), Fraction(0)) for each in products.baskets[1:]]
@@ -275,6 +277,7 @@ class ItemPricesDefinition(PriceDefinition):
         )
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
+        """Return each buyer's purchase. With a supply, the buyers form one market or several."""
         if not isinstance(data, Valuations):
             return super().apply(data if self._supply is None else [data], setting, **options)
         if self._supply is None:
@@ -290,6 +293,7 @@ class ItemPricesDefinition(PriceDefinition):
         return [max(buyers.highest, 0) * buyers.unit] * len(self.items)
 
     def baseline_searches(self, formulation: Formulation) -> dict[str, BaselineSearch]:
+        """Return the searches for one price on all items, and for the items without bundles."""
         names, buyers, domain = self.space.names, formulation.buyers, formulation.domain
         singles = [name for name in names if name in self.items] if self._alone else names
         # The baselines have the bundles at prices that nobody pays, which a cap may forbid.
@@ -336,6 +340,7 @@ class ItemPricesDefinition(PriceDefinition):
         return _PROVABLE_BUYERS.get(prices, (10, 10))[self._supply is not None]
 
     def _are_priced_apart(self, domain: PriceDomain) -> bool:
+        """Say whether each item's best price is independent of the others."""
         return self._are_bought_apart and not constraints_of(domain.space)
 
 

@@ -37,7 +37,8 @@ from exactune.pricing._solvers._tariffs import (
     tariffs_needed,
 )
 
-# By the number of free prices, in general and where `MenuSearch` can divide the quantities.
+# The most buyers for a quick proof, by the number of free prices. The second table holds where
+# `MenuSearch` can give each tariff a run of quantities.
 _PROVABLE_BUYERS = {3: 100_000, 4: 8_000, 5: 200}
 _PROVABLE_BY_RUNS = {3: 1_000_000, 4: 50_000, 5: 20_000, 6: 5_000, 7: 500, 8: 200}
 
@@ -106,7 +107,7 @@ class TariffDefinition(PriceDefinition):
         )
 
     def restore_reading(self, reading: Mapping[str, Any]) -> None:
-        # Up to version 2 of saved results, the command kept this with its options for reading.
+        # Up to version 2 of saved results, the command kept max_units with its options for reading.
         self._max_units = self._max_units or _checked_cap(reading.get("max_units"))
 
     def read(self, data: Any, **options: Any) -> Valuations:
@@ -145,7 +146,7 @@ class TariffDefinition(PriceDefinition):
         return net_of_rivals(Buyers.of(amounts), deals)
 
     def catalogue(self, buyers: Buyers) -> Catalogue:
-        # The search compares neighbours in this order, and these are the closest choices.
+        # The search compares neighbours in the list, so tariffs for one quantity stand together.
         choices = [
             (tariff, quantity)
             for quantity in range(1, buyers.values.shape[1] + 1)
@@ -201,6 +202,7 @@ class TariffDefinition(PriceDefinition):
         return ceilings
 
     def baseline_searches(self, formulation: Formulation) -> dict[str, BaselineSearch]:
+        """Return the searches for the best flat fee and the best unit price, each alone."""
         (fee, unit), single = self._tariffs[0], self._pinned_beyond(1)
         # With an allowance, a fee of 0 gives units away, which paying by the unit does not.
         left_at_0 = {"flat fee": unit} | ({} if any(self.included) else {"unit price": fee})
@@ -238,7 +240,7 @@ class TariffDefinition(PriceDefinition):
         return StagedSolver(stages, start, is_hopeless=self.is_hopeless(formulation))
 
     def _pinned_beyond(self, length: int) -> dict[str, str | Fraction]:
-        """Return the `pinned` of a domain in which the tariffs beyond `length` repeat the last."""
+        """Return a domain's `pinned`, so that the tariffs beyond `length` repeat the last."""
         last = self._tariffs[length - 1]
         return {
             name: leader
@@ -280,6 +282,7 @@ class TariffDefinition(PriceDefinition):
         return are_interchangeable(domain) and not any(self.included)
 
     def _provable_with(self, tariffs: int, formulation: Formulation) -> float:
+        """Estimate `provable_buyers` for a menu that is cut down to so many tariffs."""
         buyers, domain = formulation.buyers, formulation.domain
         prices = min(len(varying_prices(domain.space)), 2 * tariffs)
         if prices > 2 and self._are_schedules(domain):

@@ -137,7 +137,7 @@ def _native_search(
     )
 
 
-# For a search that was stopped before it had a bound. The work is shared among its parts.
+# The time and the work that a search gets if it was stopped before it had a bound.
 _OVERTIME_SECONDS = 0.2
 _OVERTIME_WORK = 30_000_000
 

@@ -59,6 +59,7 @@ class PriceCells:
         self._examples = _distinct_examples(buyers)
 
     def within(self, frame: Frame) -> Cells:
+        """Return the cells of a frame, found by the chosen method."""
         if self._method == "sweep":
             return self._sweep(frame)
         ones, check = [1] * len(self._examples), self._runner.check
@@ -152,6 +153,7 @@ class VertexSolver(Solver):
 
 
 def _distinct_examples(buyers: Buyers) -> list[int]:
+    """Return the examples that have a weight, without repeats, which add no cells."""
     first: dict[bytes, int] = {}
     for index in np.flatnonzero(buyers.weights).tolist():
         rows = buyers.values[buyers.starts[index] : buyers.starts[index + 1]]
@@ -214,14 +216,14 @@ class _Sweep:
 
     def __init__(self, curves: Iterable[list[_Line]]) -> None:
         self._buyers_on = Counter([_NOTHING])
-        # By unit price, the lines that buyers leave there and those that they take.
+        # The corners at each unit price: the line that a buyer leaves, and the one that they take.
         self._corners: dict[Fraction, list[tuple[_Line, _Line]]] = defaultdict(list)
         for curve in curves:
             self._buyers_on[curve[0]] += 1
             for line, following in pairwise(curve):
                 self._corners[line.crossing(following)].append((line, following))
 
-        # Each is a unit price and a fee, where lines meet or end.
+        # An event is a unit price and a fee at which lines meet or end.
         self.events = [
             (u, line.height(u)) for u, turns in self._corners.items() for line, _ in turns
         ]

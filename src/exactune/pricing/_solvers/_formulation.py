@@ -36,11 +36,12 @@ class PriceDomain(Domain):
 
     # The user's limits and constraints. `space` also ends where nobody would pay.
     requested: Space | None = None
-    # For some prices, the name of an earlier price that they equal, or a fixed amount.
+    # Prices that are not searched, each with the earlier price that it equals or a fixed amount.
     pinned: Mapping[str, str | Fraction] = field(default_factory=dict)
     # Linear forms that may not be negative. Some best setting meets them, so they only save work.
     cutting_planes: Sequence[Form] = ()
-    # A price is searched as its sum with a multiple of another, along which choices change less.
+    # Prices that are searched as their sum with a multiple of another price, as fee + 3 * unit.
+    # The buyers' choices change less along such an axis.
     shears: Mapping[str, tuple[str, int]] = field(default_factory=dict)
 
     @classmethod
@@ -78,6 +79,7 @@ class PriceDomain(Domain):
         return {name: self.lowest(name) for name in self.space.names}
 
     def lowest(self, name: str) -> Fraction:
+        """Return the lowest price that the range and the step allow."""
         low, _ = ranges_of(self.space)[name]
         return low if self.allows(name, low) else self.next_above(name, low)
 
@@ -96,6 +98,7 @@ class PriceDomain(Domain):
         return contains(self.space, setting) and all(self.allows(*each) for each in setting.items())
 
     def _excess(self, name: str, price: Fraction) -> Fraction:
+        """Return how far a price lies above the allowed one below it."""
         step = (self.steps or {}).get(name)
         return (price - self.offsets.get(name, 0)) % step if step else Fraction(0)
 
@@ -106,7 +109,7 @@ class Formulation:
 
     problem: Problem
     catalogue: Catalogue
-    # Only those of a weight above 0.
+    # The native search expects no buyer of weight 0.
     buyers: Buyers
     domain: PriceDomain
     gap: Fraction = Fraction(0)
@@ -122,6 +125,7 @@ class Formulation:
 
 
 def _offsets(space: Space, steps: Mapping[str, Fraction] | None, offset: Step) -> Setting:
+    """Return each price's offset modulo its step, where that is not 0."""
     given = offset if isinstance(offset, Mapping) else dict.fromkeys(space.names, offset)
     shifts = {
         name: exact(x, "the offset") for name, x in by_name(space.names, given, "offset").items()
@@ -142,11 +146,11 @@ _LARGEST = 2**59
 
 
 class Coordinates:
-    """Converts between the prices of a domain and the points of the native search.
+    """Converts between the prices of a domain and the integer points of the native search.
 
-    A free price is a coordinate times its step, less what the domain's `shears` add to it. With an
-    offset, a coordinate counts in a unit that divides both the step and the offset, and the search
-    visits only the allowed values, which are its ladder.
+    Each free price has a coordinate, which counts its steps, plus those of any shear. With an
+    offset, a coordinate counts in a unit that divides both the step and the offset. The search then
+    visits only its ladder: the values of one remainder modulo a period.
     """
 
     def __init__(self, formulation: Formulation) -> None:
@@ -162,6 +166,7 @@ class Coordinates:
         while domain.steps is None and 0 < top < _REAL_GRID * self.unit:
             self.unit /= 10
 
+        # Prices that are pinned to each other form a group, whose leader has the coordinate.
         groups: dict[str, list[str]] = {}
         for name in self._ranges:
             leader = domain.pinned.get(name)
@@ -221,11 +226,13 @@ class Coordinates:
         )
 
     def _price_form(self, leader: str, constant: Fraction) -> Form:
+        """Return a price as a linear form in the coordinates."""
         step = self._steps.get(leader, Fraction(0))
         other, times = self._shears.get(leader, (None, 0))
         return (constant, *(step * ((n == leader) - times * (n == other)) for n in self._steps))
 
     def _box(self) -> tuple[list[int], list[int]]:
+        """Return the lowest and the highest corner of the coordinates."""
         is_real = self._domain.steps is None
         low, high = {}, {}
         for name, step in self._steps.items():
@@ -300,4 +307,5 @@ def native_model(
 
 
 def _reach(form: Sequence[int], corner: Sequence[int]) -> int:
+    """Return the greatest absolute value of a form within the box of this corner."""
     return sum(abs(a) * x for a, x in zip(form, corner, strict=True))

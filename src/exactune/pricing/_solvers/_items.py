@@ -12,9 +12,10 @@ from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._solvers._branch_and_bound import BoxSearch, StagedSolver, progress_of
 from exactune.pricing._solvers._formulation import Formulation
 
-# With more, the best prices without bundles can take long to prove.
+# The most items whose best prices without bundles are proved, since more can take long.
 _MAX_PROVED_ITEMS = 4
-# The work for each second of the time limit, up to so many. It takes about a quarter of one.
+# More items get this much work, about a quarter of a second's, for each second of the time limit.
+# At most `_BASELINE_SECONDS` count.
 _BASELINE_WORK = 50_000_000
 _BASELINE_SECONDS = 20
 
@@ -28,7 +29,7 @@ class SeparableSolver(Solver):
         """Take a catalogue of one item for each of the first prices."""
         self._formulation, self._parts, self._start = formulation, parts, start
         self._prices: Setting = {}
-        # By item: what it earns at its best price or, until that is known, at most.
+        # Each item's profit at its best price or, until that is known, an upper bound.
         self._profits: list[Fraction] = []
         buyers = formulation.buyers
         for item, part in enumerate(parts):

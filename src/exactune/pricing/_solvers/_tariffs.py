@@ -53,6 +53,7 @@ class TariffSearch(BoxSearch):
         return -math.inf if self._is_swept else super().bound
 
     def _prepare_sweep(self) -> _native.TariffSweep | None:
+        """Return the native sweep, or None if it does not apply or would be slower."""
         if (ends := self._ends_in_steps()) is None:
             return None
         buyers, catalogue = self.formulation.buyers, self.formulation.catalogue
@@ -147,7 +148,7 @@ class Schedules:
 
     def __init__(self, menus: Formulation, runs: list[range]) -> None:
         self._names, self._runs = menus.catalogue.names, runs
-        # A price stands for a number of fees and of units.
+        # Each price of the schedule stands for a number of fees and a number of units.
         self._meanings = {
             name: meaning for run in runs for name, meaning in _prices_of(run).items()
         }
@@ -217,6 +218,7 @@ class Schedules:
 
 
 def _prices_of(run: range) -> dict[str, tuple[int, int]]:
+    """Name the two prices of a run, each with the fees and the units that it stands for."""
     second = {f"unit from {run[0]}": (0, 1)} if len(run) > 2 else {f"for {run[1]}": (1, run[1])}
     return {f"for {run[0]}": (1, run[0])} | second
 
@@ -297,7 +299,7 @@ class Assignment:
 _MAX_DIVISIONS = 128
 # Each division's search holds its own copy of what the buyers would pay.
 _MAX_COPIED_VALUES = 10_000_000
-# About a hundredth of a second.
+# The work of one part's turn, which takes about a hundredth of a second.
 _TURN_WORK = 2_000_000
 
 
@@ -319,7 +321,7 @@ class MenuSearch(TariffSearch):
 
     def __init__(self, formulation: Formulation) -> None:
         super().__init__(formulation)
-        # Made when the search begins, as that takes a while.
+        # The parts are made only when the search begins, as that takes a while.
         self._parts: dict[BoxSearch, Schedules | Assignment] = {}
         self._running: BoxSearch | None = None
 
@@ -356,6 +358,7 @@ class MenuSearch(TariffSearch):
         return max(part.bound for part in self._parts) if self._parts else super().bound
 
     def _give_turn(self, part: BoxSearch) -> None:
+        """Hand the best menu so far to the part that runs next."""
         self.start = best = self.incumbent
         part.start = best and Scored(self._parts[part].near(best.setting), best.score)
         self._running = part
