@@ -15,7 +15,7 @@ import exactune as et
 from exactune import _api
 from exactune._results import Definition, Resampler
 from exactune.alignment._exports import AlignerExporter
-from exactune.cli import _delivery, _main
+from exactune.cli import _main
 from exactune.cli._outputs import OutputFile, OutputFolder
 from exactune.pricing import _presentation
 from exactune.pricing._seller import Sales
@@ -176,7 +176,7 @@ def test_a_character_that_cannot_be_printed_loses_nothing():
 
 
 def test_the_answer_and_the_report_survive_a_failure_to_save(run, monkeypatch):
-    monkeypatch.setattr(_delivery, "write_text", raising(et.InputError("the disk is full")))
+    monkeypatch.setattr(et.Result, "save", raising(et.InputError("the disk is full")))
     done = run(f"{TARIFF} --save r.json --report r.html")
     assert (done.returncode, done.stderr) == (2, "exactune: saving failed: the disk is full\n")
     assert "Proved optimal" in done.stdout

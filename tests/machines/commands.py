@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from exactune.cli._commands import COMMANDS
+from exactune.cli._main import COMMANDS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LEAVES = "simulated_leaves.csv --label kind --group batch"

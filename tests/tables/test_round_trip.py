@@ -124,8 +124,7 @@ def test_help_and_small_files_do_not_load_the_columnar_library():
     Path("buyers.csv").write_text("v1,v2\n3,5\n4,6\n")
     program = """
 import sys
-from exactune.cli._commands import COMMANDS
-from exactune.cli._main import exactune
+from exactune.cli._main import COMMANDS, exactune
 for line in [*(f"{name} --help" for name in COMMANDS), "tariff buyers.csv --values total"]:
     exactune.main(line.split(), standalone_mode=False)
 sys.exit("pyarrow" in sys.modules)

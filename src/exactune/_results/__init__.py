@@ -1,8 +1,7 @@
 """Results and partitions: how they are resampled, saved and shown."""
 
-from exactune._results._advice import Advice, advice_lines
+from exactune._results._advice import Advice
 from exactune._results._applying import Applied, NewData, apply_to_files, output_endings
-from exactune._results._cautions import cautions
 from exactune._results._choices import options_by_choice, reusable
 from exactune._results._comparison import (
     Comparison,
@@ -20,13 +19,12 @@ from exactune._results._resampler import Mask, Resampler, whole_weights_of
 from exactune._results._result import (
     Baseline,
     Result,
-    as_baselines,
     chosen_setting,
     record_of,
     result_of,
 )
 from exactune._results._roles import role_of
-from exactune._results._saved import as_json, load_record
+from exactune._results._saved import load_record
 from exactune._results._summary import Summary, wrapped
 from exactune._results._validation import FOLDS, OPTIMUM, YOURS
 from exactune._results._words import in_a_sentence, verdict
@@ -55,11 +53,7 @@ __all__ = [
     "StepwiseDefinition",
     "Subject",
     "Summary",
-    "advice_lines",
     "apply_to_files",
-    "as_baselines",
-    "as_json",
-    "cautions",
     "chosen_setting",
     "compared",
     "comparison_rows",

@@ -155,13 +155,6 @@ class Presentable(ABC):
     def describe(self, outcome: Any) -> str:
         return str(outcome)
 
-    def usage(self, setting: Setting) -> str:
-        """Return Python code that uses the setting."""
-        return (
-            f"params = {self.as_params(setting)!r}\n"
-            "result.apply(new_data, params=params)  # The result is that of tune or load."
-        )
-
 
 class Definition(Algorithm, Savable, Presentable):
     """All that exactune knows of one family. Users hold it in a `Family`."""

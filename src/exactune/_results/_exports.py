@@ -82,8 +82,9 @@ class Exporter:
 
     def write(self, tool: str) -> Export:
         """Return the export for one of the `tools`, or raise `InexpressibleError`."""
-        definition = definition_of(self.family)
-        return Export(definition.usage(self.setting), params=definition.as_params(self.setting))
+        params = definition_of(self.family).as_params(self.setting)
+        call = "result.apply(new_data, params=params)  # The result is that of tune or load."
+        return Export(f"params = {params!r}\n{call}", params=params)
 
     @property
     def examples(self) -> Any:

@@ -17,7 +17,6 @@ from exactune._numbers import Number, Setting, rounded_text, setting_as_text
 from exactune._pickles import Pickled, reduced
 from exactune._report import figure_of
 from exactune._results._advice import Advice
-from exactune._results._definition import Definition
 from exactune._results._exports import Export, exporter_of, tools_of
 from exactune._results._family import Family
 from exactune._results._frames import beside, data_frame
@@ -52,12 +51,6 @@ class Baseline(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return reduced("Baseline", self._asdict())
-
-
-def as_baselines(definition: Definition, exact: Mapping[str, Scored]) -> dict[str, Baseline]:
-    return {
-        name: Baseline(definition.as_params(own), score) for name, (own, score) in exact.items()
-    }
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -108,7 +101,8 @@ class Result(Pickled):
     @property
     def baselines(self) -> dict[str, Baseline]:
         """The settings that people use without tuning, and yours, each with its score."""
-        return as_baselines(self._record.definition, self._baselines)
+        as_params = self._record.definition.as_params
+        return {name: Baseline(as_params(own), x) for name, (own, x) in self._baselines.items()}
 
     def apply(self, data: Any, *, params: Params = None, **options: Any) -> Any:
         """Run the algorithm on new data.

@@ -9,9 +9,8 @@ from exactune._report import aligned
 from exactune._results import Resampler, Result, Summary, definition_of, record_of
 from exactune._runtime import Runner
 from exactune._solve import Goal, Request
-from exactune.cli._commands import INTERRUPTED
 from exactune.cli._demo_tasks import TASKS, Task
-from exactune.cli._printing import print_answer
+from exactune.cli._printing import INTERRUPTED, print_answer
 
 
 @click.command()

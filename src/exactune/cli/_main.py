@@ -1,48 +1,47 @@
 """The entry point, which turns bad input into one line and exit status 2."""
 
-import copy
 import sys
 import warnings
-from typing import Any, NoReturn
+from importlib import import_module
+from typing import NoReturn
 
 import click
 
 from exactune._errors import InputError
-from exactune.cli._commands import COMMANDS, INTERRUPTED, module_of
-from exactune.cli._printing import print_note
+from exactune.cli._printing import INTERRUPTED, print_note
 
 _BAD_INPUT = 2
 
+# By name, the module that holds a click command of that name, and the command's purpose.
+COMMANDS = {
+    "alignment": ("_alignment", "Tune gap costs on reference alignments."),
+    "apply": ("_apply", "Use a saved result on new data."),
+    "blend": ("_classifiers", "Tune a blend of classifiers, or one's class weights."),
+    "clustering": ("_clustering", "Tune a mix of linkages on labelled points."),
+    "cuts": ("_classifiers", "Find the best cut points for ordered classes."),
+    "demo": ("_demo", "Tune a family on built-in data."),
+    "items": ("_items", "Find the most profitable price for each item."),
+    "ranking": ("_ranking", "Tune the weights that fuse search rankings."),
+    "tariff": ("_tariff", "Find the most profitable fee and unit price, or menu of them."),
+}
+
 
 class _LazyGroup(click.Group):
-    """A command's module loads only when it runs."""
+    """Loads a command's module only when it runs, so that --help need not wait for NumPy."""
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(module_of(cmd_name), cmd_name)
-        return _with_checked_outputs(command)
+        module = import_module(f"exactune.cli.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([(name, each.purpose) for name, each in COMMANDS.items()])
-
-
-def _with_checked_outputs(command: click.Command) -> click.Command:
-    def check_and_run(**options: Any) -> Any:
-        from exactune.cli._outputs import check_outputs
-
-        context = click.get_current_context()
-        check_outputs(context)
-        assert command.callback
-        return command.callback(**options)
-
-    checked = copy.copy(command)
-    checked.callback = check_and_run
-    return checked
+            formatter.write_dl([(name, purpose) for name, (_, purpose) in COMMANDS.items()])
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

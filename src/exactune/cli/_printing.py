@@ -9,6 +9,9 @@ import click
 
 from exactune._errors import InputError
 
+# The exit status after Ctrl-C.
+INTERRUPTED = 130
+
 
 def print_answer(text: str, end: str = "\n") -> None:
     """Print to standard output. Any failure is an `InputError`, which ends as one line."""

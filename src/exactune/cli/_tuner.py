@@ -1,7 +1,8 @@
 """The options that all tuning commands share, the run that they ask for, and its delivery."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
@@ -30,10 +31,9 @@ from exactune._results import (
 )
 from exactune._runtime import Runner
 from exactune._solve import Request, checked_gap
-from exactune.cli._commands import INTERRUPTED
-from exactune.cli._options import option_group, output_option
-from exactune.cli._outputs import HTML, JSON, OutputFolder, is_stream
-from exactune.cli._printing import is_standard_output, print_answer, print_note
+from exactune.cli._options import Command, option_group, output_option
+from exactune.cli._outputs import HTML, JSON, OutputFolder, check_outputs, is_stream
+from exactune.cli._printing import INTERRUPTED, is_standard_output, print_answer, print_note
 from exactune.cli._values import (
     assignments,
     one_or_by_name,
@@ -203,12 +203,13 @@ class Tuner:
         if summary.tools:
             steps.append(f"For code, add --for and one of: {', '.join(summary.tools)}.")
         if self.save:
-            steps.append(f"To use it on new data, run: exactune apply {self.save} FILES{use}")
+            saved = shlex.quote(str(self.save))
+            steps.append(f"To use it on new data, run: exactune apply {saved} FILES{use}")
         elif self.result:
             steps.append(
                 f"To use it on new data, add --save FILE and then run exactune apply{use}."
             )
-        return wrapped(steps)
+        return "\n".join(steps)
 
     @contextmanager
     def output(self, failure: str = "") -> Iterator[None]:
@@ -292,11 +293,12 @@ def _names(families: Iterable[Family]) -> list[str]:
     return list(dict.fromkeys(n for each in families for n in definition_of(each).space.names))
 
 
-def tuner_options(command: Callable[..., int]) -> Callable[..., int]:
+def tuner_options(command: Command) -> Command:
     """Add the shared options, which reach the command as a `Tuner`, its first argument."""
 
     @wraps(command)
     def gather(scheduler: str | None, **options: Any) -> int:
+        check_outputs(click.get_current_context())
         names = [each.name for each in fields(Tuner) if each.name in options]
         tuner = Tuner(**{name: options.pop(name) for name in names})
         with _workers(scheduler):

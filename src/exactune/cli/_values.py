@@ -1,23 +1,18 @@
 """Numbers, ranges, settings and files as they are typed on the command line."""
 
-from __future__ import annotations
-
 import os
 import re
 import reprlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from exactune._errors import InputError, LimitError
 from exactune._io import literal
 from exactune._numbers import Setting
-
-if TYPE_CHECKING:
-    from exactune._solve import Algorithm
-    from exactune.geometry.internal import Range
+from exactune._solve import Algorithm
+from exactune.geometry.internal import Range, weights_of
 
 # As many digits as Python turns into an integer.
 _MOST_CHARACTERS = 4300
@@ -47,12 +42,6 @@ def assignments(texts: Sequence[str], flag: str, names: Sequence[str]) -> dict[s
                 raise InputError(f"{flag} names {name!r} twice")
             values[name] = value
     return values
-
-
-def without_names(texts: Sequence[str], names: Collection[str]) -> list[str]:
-    """Leave out the assignments to these names."""
-    items = (item for text in texts for item in (comma_list(text) if "=" in text else [text]))
-    return [item for item in items if item.rpartition("=")[0].strip() not in names]
 
 
 def parse_number(text: str, flag: str) -> Fraction:
@@ -96,9 +85,6 @@ def one_or_by_name(texts: Sequence[str], flag: str, names: Sequence[str]) -> Fra
 
 def parse_setting(texts: Sequence[str], flag: str, algorithm: Algorithm) -> Setting | None:
     """Weights may be left out where the others determine them."""
-    # These are slow to load, and --help does not need them.
-    from exactune.geometry.internal import weights_of
-
     if not texts:
         return None
     given = _numbers(texts, flag, algorithm.space.names)
