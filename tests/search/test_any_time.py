@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 import warnings
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -60,7 +61,7 @@ def test_a_line_search_finds_the_best_of_its_segment_whatever_is_mapped(seed, wh
     problem, sign = prepared(family, examples), definition_of(family).sign
     if mapped:
         some = np.array([1] * mapped + [0] * (4 - mapped))
-        problem.reweighted(some, problem.runner).find_maps(Detail.COSTS, lambda *_: None)
+        problem.objective.find_maps(replace(problem, weights=some), Detail.COSTS, lambda *_: None)
     frame, corners = problem.frame, np.array(problem.frame.corners)
     mixes = seeded(seed).integers(1, 1000, (2, len(corners))).astype(object)
     start, end = (frame.setting(mix @ corners / mix.sum()) for mix in mixes)
@@ -69,11 +70,12 @@ def test_a_line_search_finds_the_best_of_its_segment_whatever_is_mapped(seed, wh
         setting = {name: start[name] + share * (end[name] - start[name]) for name in start}
         return float(sign * et.evaluate(family, examples, setting))
 
-    landscape = problem.landscape()
-    share, loss = landscape.best_between(start, end)
+    share, loss = problem.objective.best_between(problem, start, end)
     assert loss == pytest.approx(loss_at(share))
     assert loss <= min(loss_at(Fraction(n, 61)) for n in range(1, 61)) + 1e-12
-    assert landscape.losses([start, end]) == pytest.approx([loss_at(0), loss_at(1)])
+    assert problem.objective.losses(problem, [start, end]) == pytest.approx(
+        [loss_at(0), loss_at(1)]
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))
