@@ -41,7 +41,7 @@ Objective::DemandMaker demand_for(const Model& model, Values values, Weights wei
 
 using Search = BranchAndBound<Objective>;
 
-// No prices earn more than the greater of this and the best offer.
+// No prices earn more than both this bound and the incumbent.
 double bound(const Search& search) {
   if (!search.has_started()) return kInfinity;
   const Objective::Region* region = search.most_promising();
@@ -93,11 +93,12 @@ void bind_family(nb::module_& module) {
           nb::keep_alive<1, 3>())
       .def("offer", [](Search& self, Row point,
                        Integer profit) { self.offer(self.objective().answer({point, profit})); })
-      .def_prop_ro("best",
-                   [](const Search& self) -> std::optional<std::pair<Row, Integer>> {
+      .def_prop_ro("incumbent",
+                   [](const Search& self) -> std::optional<Ratio> {
                      if (!self.best()) return std::nullopt;
-                     return std::pair(self.best()->offer.point, self.best()->offer.profit);
+                     return Ratio{self.best()->offer.profit, self.best()->offer.point[0]};
                    })
+      .def_prop_ro("point", [](const Search& self) { return self.best()->offer.point; })
       .def_prop_ro("bound", &bound);
 
   nb::class_<TariffSweep>(module, "TariffSweep")

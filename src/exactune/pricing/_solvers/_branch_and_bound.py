@@ -61,10 +61,9 @@ class BoxSearch:
     @property
     def incumbent(self) -> Scored | None:
         """The best prices so far."""
-        if self._native is None or (found := self._native.best) is None:
+        if self._native is None or (profit := self._native.incumbent) is None:
             return self.start
-        point, profit = found
-        own = Scored(self._coordinates.setting(point), self.score_unit * profit / point[0])
+        own = Scored(self._coordinates.setting(self._native.point), profit * self.score_unit)
         return best_of(self.start, own)
 
     @property
@@ -107,10 +106,10 @@ def best_on_segment(
         search.run(1, formulation.problem.runner.check)
     except (LimitError, _native.TooManyCellsError):
         return None
-    if search.best is None:
+    if (profit := search.incumbent) is None:
         return None
-    (scale, place), profit = search.best
-    return Fraction(place, scale * steps), -float(profit * unit / scale / formulation.total_weight)
+    scale, place = search.point
+    return Fraction(place, scale * steps), -float(profit * unit / formulation.total_weight)
 
 
 def _native_search(
