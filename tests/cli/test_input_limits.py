@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from exactune import InputError, LimitError, _text
-from exactune._io._opening import read_array, read_grid
+from exactune._io._opening import read_array, read_raw_table
 from exactune.alignment._matrices import load_matrix
 
 LIMIT = 3_000_000
@@ -34,7 +34,7 @@ def test_an_endless_input_is_refused(small_limit):
         _text.read_text(Path("/dev/zero"))
     Path("zero.xlsx").symlink_to("/dev/zero")
     with pytest.raises(InputError, match="must be a file"):
-        read_grid(Path("zero.xlsx"))
+        read_raw_table(Path("zero.xlsx"))
 
 
 @pytest.mark.parametrize("name", ["book.xlsx", "book.ods"])
@@ -43,7 +43,7 @@ def test_a_workbook_goes_by_its_unpacked_size(small_limit, name):
         for part in "ab":
             archive.writestr(part, b" " * (LIMIT // 2 + 1))
     with pytest.raises(LimitError):
-        read_grid(Path(name))
+        read_raw_table(Path(name))
 
 
 def test_a_workbook_that_understates_its_size_is_refused(small_limit):
@@ -51,7 +51,7 @@ def test_a_workbook_that_understates_its_size_is_refused(small_limit):
         archive.writestr("part", b" " * 2 * LIMIT)
         archive.getinfo("part").file_size = 10
     with pytest.raises(InputError, match="part is damaged"):
-        read_grid(Path("book.xlsx"))
+        read_raw_table(Path("book.xlsx"))
 
 
 @pytest.mark.parametrize(

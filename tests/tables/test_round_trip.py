@@ -16,7 +16,7 @@ import pytest
 from table_files import read_table
 
 import exactune as et
-from exactune._io import ReadOptions, _delimited, frame_table, load
+from exactune._io import ReadOptions, _delimited, frame_table, read_input
 
 LABELS = ["oak", "rosé", "Lee, Ann", "a;b", "x|y", '5" pipe', "007", "NA", "=A1", "two words"]
 STYLES = ["{}", "{}", "{}", "${}", "{} €"]
@@ -109,7 +109,7 @@ def test_a_large_file_reads_as_a_small_one_does(monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(_delimited, "_BULK_BYTES", 0)
             assert outcome(path) == slow
-            in_bulk += not isinstance(slow, str) and bool(load(path, ReadOptions()).bulk)
+            in_bulk += not isinstance(slow, str) and bool(read_input(path, ReadOptions()).bulk)
     assert in_bulk > 40
 
 

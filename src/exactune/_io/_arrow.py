@@ -13,7 +13,7 @@ from pyarrow import csv, parquet
 from exactune._errors import InputError
 from exactune._io._cells import LONGEST_NUMBER, MARKS, MISSING, tidy
 from exactune._io._columns import Column, frame_columns
-from exactune._io._layout import Bulk
+from exactune._io._layout import BulkRows
 from exactune._numbers import Floats
 from exactune._text import check_size
 
@@ -132,7 +132,7 @@ class ArrowColumn(Column):
 
 def split_lines(
     content: bytes, span: range, first_number: int, delimiter: str, width: int
-) -> tuple[Bulk, list[tuple[int, str]], int] | None:
+) -> tuple[BulkRows, list[tuple[int, str]], int] | None:
     """Split the lines in a span of the content into cells, with Arrow.
 
     Return the lines of `width` cells as columns, the other lines with their numbers, and the count
@@ -181,7 +181,7 @@ def split_lines(
         columns = list(map(pc.ascii_trim_whitespace, columns))
     if not (is_filled := _filled_rows(columns)).all():
         columns, numbers = [column.filter(is_filled) for column in columns], numbers[is_filled]
-    return Bulk(numbers, list(map(ArrowColumn, columns))), others, count
+    return BulkRows(numbers, list(map(ArrowColumn, columns))), others, count
 
 
 def _filled_rows(columns: Sequence[Any]) -> NDArray[np.bool_]:

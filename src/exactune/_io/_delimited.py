@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from exactune._errors import InputError
 from exactune._io._cells import CURRENCY, is_number, literal, tidy
-from exactune._io._layout import Grid, Row, commonest
+from exactune._io._layout import RawRow, RawTable, commonest
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 50_000
@@ -21,18 +21,18 @@ _OTHER_SEPARATOR = re.compile(r"[,;|]")
 _TORN = re.compile(r'\t|""|(?:\d|' + CURRENCY + r")(?:[;|]|,\S)|[;|] ?-?\d|,-?\d")
 
 
-def split_text(content: bytes, *, spaces: bool, decimal: str | None, in_bulk: bool) -> Grid:
+def split_text(content: bytes, *, spaces: bool, decimal: str | None, in_bulk: bool) -> RawTable:
     """Split UTF-8 text into rows of cells. `spaces` says whether spaces may separate them."""
     sample = content[:_SAMPLE_BYTES].decode(errors="ignore")
     if declared := _DECLARATION.match(sample):
         content, delimiter = content[declared.end() :], declared[1]
     else:
         delimiter = _delimiter(sample, spaces, decimal)
-    grid = _split_in_bulk(content, delimiter) if in_bulk and len(content) > _BULK_BYTES else None
-    return grid or Grid(_rows(content.decode(), delimiter), delimiter)
+    raw = _split_in_bulk(content, delimiter) if in_bulk and len(content) > _BULK_BYTES else None
+    return raw or RawTable(_rows(content.decode(), delimiter), delimiter)
 
 
-def _split_in_bulk(content: bytes, delimiter: str) -> Grid | None:
+def _split_in_bulk(content: bytes, delimiter: str) -> RawTable | None:
     """Split a large file quickly, or return None if that is not safe.
 
     Both ends and any odd lines go the way of a small file, and Arrow splits the rest.
@@ -57,7 +57,7 @@ def _split_in_bulk(content: bytes, delimiter: str) -> Grid | None:
     bulk, others, count = split
     odd = [row for number, line in others for row in _rows(line, delimiter, number - 1)]
     below = _rows(bottom.decode(), delimiter, first - 1 + count)
-    return Grid(above + odd + below, delimiter, bulk if len(bulk.numbers) else None)
+    return RawTable(above + odd + below, delimiter, bulk if len(bulk.numbers) else None)
 
 
 def _delimiter(sample: str, spaces: bool, decimal: str | None) -> str:
@@ -128,9 +128,9 @@ def _refuse_lone_commas(lines: list[str]) -> None:
             )
 
 
-def _rows(text: str, delimiter: str, lines_above: int = 0) -> list[Row]:
+def _rows(text: str, delimiter: str, lines_above: int = 0) -> list[RawRow]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows: list[Row] = []
+    rows: list[RawRow] = []
     start = lines_above + 1
     try:
         for cells in reader:
@@ -138,7 +138,7 @@ def _rows(text: str, delimiter: str, lines_above: int = 0) -> list[Row]:
             # A cell may hold a line break, but one that holds whole rows comes from a stray quote.
             if end > start and any(_holds_rows(cell, delimiter) for cell in cells):
                 raise InputError(f"row {start} opens a quote that does not close there; remove it")
-            rows.append(Row(end, list(map(tidy, cells))))
+            rows.append(RawRow(end, list(map(tidy, cells))))
             start = end + 1
     except csv.Error as error:
         raise InputError(

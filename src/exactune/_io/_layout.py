@@ -46,7 +46,7 @@ _IMPORT_IDS = ('{"ImportId"', "{'ImportId'")
 _TITLE_ROWS = 5
 
 
-class Row(NamedTuple):
+class RawRow(NamedTuple):
     """One line of a table, as text."""
 
     # As an editor or a spreadsheet shows it.
@@ -67,7 +67,7 @@ class Row(NamedTuple):
         return next((end for end in range(len(self.cells), 0, -1) if self.cells[end - 1]), 0)
 
 
-class Bulk(NamedTuple):
+class BulkRows(NamedTuple):
     """Rows that a library has read as columns, with their numbers."""
 
     numbers: NDArray[np.intp]
@@ -75,22 +75,22 @@ class Bulk(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class RawTable:
     """All the rows of a file, empty ones too, with the spaces in their cells tidied."""
 
-    rows: list[Row]
+    rows: list[RawRow]
     # A worksheet has none.
     delimiter: str | None = None
     # The regular rows in the middle of a large file, which `rows` then leaves out.
-    bulk: Bulk | None = None
+    bulk: BulkRows | None = None
 
-    def unabridged(self) -> "Grid":
-        """Return the grid with the rows of its `bulk` listed among the others."""
+    def unabridged(self) -> "RawTable":
+        """Return the table with the rows of its `bulk` listed among the others."""
         if self.bulk is None:
             return self
         cells = map(list, zip(*(column.cells for column in self.bulk.columns), strict=True))
-        rows = [*self.rows, *map(Row, self.bulk.numbers.tolist(), cells)]
-        return Grid(sorted(rows, key=lambda row: row.number), self.delimiter)
+        rows = [*self.rows, *map(RawRow, self.bulk.numbers.tolist(), cells)]
+        return RawTable(sorted(rows, key=lambda row: row.number), self.delimiter)
 
     @property
     def prefers_point(self) -> bool:
@@ -107,7 +107,7 @@ def check_extent(height: int, width: int, filled: int) -> None:
         )
 
 
-def rows_naming(header: str | None, rows: list[Row]) -> list[Row]:
+def rows_naming(header: str | None, rows: list[RawRow]) -> list[RawRow]:
     """Return the rows near the top in which a cell is that header.
 
     A number is not looked for, since it would be found among the data.
@@ -122,12 +122,12 @@ def commonest(counts: Iterable[int]) -> int:
     return max(tally, key=lambda count: (tally[count], count))
 
 
-def numbered_columns(rows: list[Row]) -> list[str]:
+def numbered_columns(rows: list[RawRow]) -> list[str]:
     width = max(rows[0].extent, commonest(row.extent for row in rows))
     return [str(number) for number in range(1, width + 1)]
 
 
-def column_names(header: Row, rows: list[Row], delimiter: str | None) -> list[str]:
+def column_names(header: RawRow, rows: list[RawRow], delimiter: str | None) -> list[str]:
     first, *others = header.cells
     widths = {len(row.cells) for row in rows}
     # NumPy writes its header as a comment.
@@ -139,13 +139,13 @@ def column_names(header: Row, rows: list[Row], delimiter: str | None) -> list[st
     return [first.removeprefix("# "), *others]
 
 
-def _have_names(rows: list[Row]) -> bool:
+def _have_names(rows: list[RawRow]) -> bool:
     names = [row.cells[0] for row in rows]
     are_plain = all(name.isdigit() or not is_number(name) for name in names)
     return are_plain and len(set(names)) == len(rows) and any(row.cells[-1] for row in rows)
 
 
-def is_header(first: Row, rest: list[Row]) -> bool:
+def is_header(first: RawRow, rest: list[RawRow]) -> bool:
     """Tell whether a row is a header: it has words above numbers, or counts from 0 like pandas."""
     body = max(rest[-_LOWEST_ROWS:], key=lambda row: sum(map(is_number, row.cells)))
     above = [cell for cell, own in zip(first.cells, body.cells, strict=False) if is_number(own)]
@@ -162,13 +162,13 @@ def counts_from(start: int, cells: list[str]) -> bool:
     return all(cell == str(number) for number, cell in enumerate(cells, start))
 
 
-def without_notes(grid: Grid, expected: str | None) -> list[Row]:
+def without_notes(raw: RawTable, expected: str | None) -> list[RawRow]:
     """Return the rows that are not empty, without the titles above them and the notes below.
 
     A header is about as wide as the rows under it. One that has the `expected` name is preferred.
     """
-    rows = [row for row in grid.rows if row.filled]
-    if grid.delimiter == " ":
+    rows = [row for row in raw.rows if row.filled]
+    if raw.delimiter == " ":
         rows = _without_comments(rows)
     width = commonest(row.filled for row in rows)
     least = min(width, max(width - 1, 2))
@@ -178,7 +178,7 @@ def without_notes(grid: Grid, expected: str | None) -> list[Row]:
     return rows[: _end(rows)] if width > 1 else rows
 
 
-def _without_comments(rows: list[Row]) -> list[Row]:
+def _without_comments(rows: list[RawRow]) -> list[RawRow]:
     """Drop the # comments of a file whose cells are separated by spaces.
 
     The last comment above the data stays as its header, if it is as wide.
@@ -193,12 +193,12 @@ def _without_comments(rows: list[Row]) -> list[Row]:
     return above + plain if len(names) in widths and not _are_words(plain[0]) else plain
 
 
-def _breadth(row: Row) -> int:
+def _breadth(row: RawRow) -> int:
     """Count a row's filled cells and an empty first one, as a header's corner often is."""
     return row.filled + (not row.cells[0])
 
 
-def _start(rows: list[Row], first_wide: int) -> int:
+def _start(rows: list[RawRow], first_wide: int) -> int:
     """Return the index of the table's first row, given that of the first wide one."""
     first, *rest = rows[first_wide:]
     # Captions over groups of columns stand above the header proper.
@@ -213,7 +213,7 @@ def _start(rows: list[Row], first_wide: int) -> int:
     return start
 
 
-def _end(rows: list[Row]) -> int:
+def _end(rows: list[RawRow]) -> int:
     """Return the index at which the notes below a table begin.
 
     A note is a phrase alone in its row, after an empty row or a #.
@@ -227,13 +227,13 @@ def _end(rows: list[Row]) -> int:
     return end
 
 
-def _are_words(row: Row) -> bool:
+def _are_words(row: RawRow) -> bool:
     # A single word such as #12 is an id, and no comment.
     singles = [cell for cell in row.cells if cell and " " not in cell]
     return not row.has_numbers and not any(c[0] == "#" or holds_no_value(c) for c in singles)
 
 
-def _are_numbers(row: Row) -> bool:
+def _are_numbers(row: RawRow) -> bool:
     return all(is_number(cell) for cell in row.cells if cell)
 
 
@@ -243,7 +243,7 @@ def is_about_the_response(name: str) -> bool:
     return bool(_RECORDS.fullmatch(squeezed))
 
 
-def with_one_header(rows: list[Row]) -> list[Row] | None:
+def with_one_header(rows: list[RawRow]) -> list[RawRow] | None:
     """Merge the header rows of a survey tool's export into one, and return it with the data.
 
     Return None unless there is such a header of several rows.
@@ -272,10 +272,10 @@ def with_one_header(rows: list[Row]) -> list[Row] | None:
         is_code = re.fullmatch(r"V\d+", name or "") and not _is_telling(first)
         is_named_below = (is_part and not _NO_NAME.fullmatch(below or "")) or is_code
         names.append((below if is_named_below else name) or "")
-    return [Row(first.number, names), *body]
+    return [RawRow(first.number, names), *body]
 
 
-def _is_telling(row: Row) -> bool:
+def _is_telling(row: RawRow) -> bool:
     """Tell whether a row is the header of a survey tool's export.
 
     A title such as "Start date, Monday" is narrower.
@@ -285,7 +285,7 @@ def _is_telling(row: Row) -> bool:
     )
 
 
-def _is_heading(row: Row) -> bool:
+def _is_heading(row: RawRow) -> bool:
     # A question's parts may be numbers, such as prices, but a response has an id or a date first.
     cells = row.cells if row.cells[0] else row.cells[:2]
     return not any(is_number(cell) or _DATE.match(cell) for cell in cells)

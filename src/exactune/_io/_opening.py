@@ -22,9 +22,9 @@ from exactune._io._columns import (
 )
 from exactune._io._delimited import split_text
 from exactune._io._layout import (
-    Bulk,
-    Grid,
-    Row,
+    BulkRows,
+    RawRow,
+    RawTable,
     check_extent,
     column_names,
     numbered_columns,
@@ -38,7 +38,7 @@ from exactune._text import check_size, decoded, read_bytes, refuse_nul
 # A file's path, a data frame, or a mapping from titles to columns.
 Data: TypeAlias = Any
 # A function that says whether the first row is a header for the others.
-HeaderTest: TypeAlias = Callable[[Row, list[Row]], bool]
+HeaderTest: TypeAlias = Callable[[RawRow, list[RawRow]], bool]
 
 
 # The square matrix of the most points that can be clustered takes half of this.
@@ -104,7 +104,7 @@ def named_inputs(data: Data) -> list[tuple[str | None, Data]]:
     return [(None, data)]
 
 
-def load(data: Data, options: ReadOptions, *, in_bulk: bool = True) -> Table | Grid:
+def read_input(data: Data, options: ReadOptions, *, in_bulk: bool = True) -> Table | RawTable:
     """Read an input. A frame or Parquet knows its header and gives a table; others give cells.
 
     With `in_bulk`, a large text file is far quicker to read, but most of its rows are in `bulk`.
@@ -112,7 +112,7 @@ def load(data: Data, options: ReadOptions, *, in_bulk: bool = True) -> Table | G
     if not is_path(data):
         return _frame_table(data, options)
     if (path := Path(data)).suffix.lower() in WORKBOOK_SUFFIXES:
-        grid = read_sheet(path, options.sheet, options.expected)
+        raw = read_sheet(path, options.sheet, options.expected)
     elif (content := read_bytes(path)).startswith(b"PAR1") and b"\0" in content:
         return _parquet_table(content, options)
     else:
@@ -121,16 +121,16 @@ def load(data: Data, options: ReadOptions, *, in_bulk: bool = True) -> Table | G
         if not (text.isascii() and len(text) == len(content)):
             content = text.encode()
         del text
-        grid = split_text(content, spaces=options.spaces, decimal=options.mark, in_bulk=in_bulk)
-    if not any(row.filled for row in grid.rows):
+        raw = split_text(content, spaces=options.spaces, decimal=options.mark, in_bulk=in_bulk)
+    if not any(row.filled for row in raw.rows):
         raise InputError("the file is empty")
-    return grid
+    return raw
 
 
-def read_grid(path: Path, **options: Any) -> Grid:
+def read_raw_table(path: Path, **options: Any) -> RawTable:
     """Read all of a file's cells, with any titles, header and notes. See `ReadOptions`."""
-    found = load(path, ReadOptions(**options), in_bulk=False)
-    return found.as_grid() if isinstance(found, Table) else found
+    found = read_input(path, ReadOptions(**options), in_bulk=False)
+    return found.as_raw_table() if isinstance(found, Table) else found
 
 
 def frame_table(frame: Any, *, as_given: bool = False) -> Table:
@@ -150,7 +150,7 @@ def _frame_table(frame: Any, options: ReadOptions) -> Table:
         names, columns, size = mapping_columns(frame)
     else:
         (names, columns), size = frame_columns(frame), len(frame)
-    table = Table(names, columns, range(size), Row(0, names), options.as_given, is_frame=True)
+    table = Table(names, columns, range(size), RawRow(0, names), options.as_given, is_frame=True)
     table.index_width = index_width
     return table
 
@@ -160,45 +160,47 @@ def _parquet_table(content: bytes, options: ReadOptions) -> Table:
 
     names, columns, size, index_width = read_parquet(content)
     # The rows are numbered as in the same table saved as text.
-    table = Table(names, columns, range(2, size + 2), Row(1, names), options.as_given, options.mark)
+    table = Table(
+        names, columns, range(2, size + 2), RawRow(1, names), options.as_given, options.mark
+    )
     table.index_width = index_width
     return table
 
 
-def as_table(loaded: Table | Grid, options: ReadOptions) -> Table:
-    """Make a table of what `load` has returned, and refuse any rows of totals in it."""
+def as_table(loaded: Table | RawTable, options: ReadOptions) -> Table:
+    """Make a table of what `read_input` has returned, and refuse any rows of totals in it."""
     table = loaded if isinstance(loaded, Table) else _table_in(loaded, options)
     table.refuse_summaries(options.known_rows)
     return table
 
 
-def _table_in(grid: Grid, options: ReadOptions) -> Table:
+def _table_in(raw: RawTable, options: ReadOptions) -> Table:
     """Find the table among a file's cells: drop titles and notes, and name the columns."""
-    bulk, test = grid.bulk, options.has_header
-    survey = with_one_header([row for row in grid.rows if row.filled])
-    first, *rest = rows = survey or without_notes(grid, options.expected)
+    bulk, test = raw.bulk, options.has_header
+    survey = with_one_header([row for row in raw.rows if row.filled])
+    first, *rest = rows = survey or without_notes(raw, options.expected)
     # A header test may count the rows, so those in bulk have stand-ins.
     counted = rest[:1] * len(bulk.numbers) + rest if bulk else rest
     if survey or test is None or (test(first, counted) if rest else not first.has_numbers):
         refuse_broken(first.cells, lambda column: f"row {first.number}, column {column + 1}")
-        names, header, rows = column_names(first, rest, grid.delimiter), first, rest
+        names, header, rows = column_names(first, rest, raw.delimiter), first, rest
     else:
         names, header = numbered_columns(rows), None
     columns = _columns(rows, len(names))
     numbers: Sequence[int] = [row.number for row in rows]
     if bulk:
         if not _continues(bulk, numbers, len(names)):
-            return _table_in(grid.unabridged(), options)
+            return _table_in(raw.unabridged(), options)
         places = np.searchsorted(bulk.numbers, numbers)
         pairs = zip(bulk.columns, columns, strict=False)
         columns = [many.with_cells(few.cells, places) for many, few in pairs]  # type: ignore[attr-defined]
         numbers = _listed(np.insert(bulk.numbers, places, numbers))
     table = Table(names, columns, numbers, header, options.as_given, options.mark)
-    table.prefers_point, table.is_survey_export = grid.prefers_point, survey is not None
+    table.prefers_point, table.is_survey_export = raw.prefers_point, survey is not None
     return table
 
 
-def _columns(rows: list[Row], width: int) -> list[Column]:
+def _columns(rows: list[RawRow], width: int) -> list[Column]:
     for row in (row for row in rows if any(row.cells[width:])):
         raise InputError(
             f"row {row.number} has {len(row.cells)} cells, but the table has {width} columns; "
@@ -217,7 +219,7 @@ def _listed(numbers: NDArray[np.intp]) -> Sequence[int]:
     return numbers.tolist() if has_gaps else range(numbers[0], numbers[-1] + 1)
 
 
-def _continues(bulk: Bulk, numbers: Sequence[int], width: int) -> bool:
+def _continues(bulk: BulkRows, numbers: Sequence[int], width: int) -> bool:
     """Tell whether the rows in bulk lie within the table that the other rows show."""
     is_inside = bool(numbers) and numbers[0] < bulk.numbers[0] and bulk.numbers[-1] < numbers[-1]
     is_wider = any(any(column.cells) for column in bulk.columns[width:])

@@ -17,15 +17,15 @@ import numpy as np
 from exactune._errors import InputError, listing, located
 from exactune._io._cells import comparable, without_zero_decimals
 from exactune._io._columns import Column, array_columns
-from exactune._io._layout import Row
+from exactune._io._layout import RawRow
 from exactune._io._opening import (
     Data,
     ReadOptions,
     as_table,
     input_name,
     is_array_file,
-    load,
     read_array,
+    read_input,
 )
 from exactune._io._table import Table
 
@@ -76,7 +76,7 @@ class Source:
         """Read a file, a frame or a mapping of columns. The keywords are fields of `options`."""
         options = replace(options, **more_options)
         with located(name := input_name(data)):
-            return cls(as_table(load(data, options), options), name)
+            return cls(as_table(read_input(data, options), options), name)
 
     @classmethod
     def of_array(cls, data: Data, options: ReadOptions) -> Self | None:
@@ -97,7 +97,7 @@ class Source:
     def of_names(cls, name: str, title: str, names: list[str], *, as_given: bool) -> Self:
         """Describe rows whose names are in no column, such as the points of a matrix."""
         numbers = range(1, len(names) + 1)
-        source = cls(Table([title], [Column(names)], numbers, Row(0, [title]), as_given), name)
+        source = cls(Table([title], [Column(names)], numbers, RawRow(0, [title]), as_given), name)
         source.take_key(0)
         return source
 

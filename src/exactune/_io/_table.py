@@ -29,7 +29,7 @@ from exactune._io._cells import (
     without_zero_decimals,
 )
 from exactune._io._columns import Column
-from exactune._io._layout import Grid, Row, counts_from, is_about_the_response
+from exactune._io._layout import RawRow, RawTable, counts_from, is_about_the_response
 from exactune._numbers import Floats
 
 _ID_NAME = re.compile(
@@ -87,7 +87,7 @@ class Table:
         names: Sequence[str],
         columns: Sequence[Column],
         row_numbers: Sequence[int],
-        header: Row | None,
+        header: RawRow | None,
         as_given: bool,
         decimal: str | None = None,
         *,
@@ -110,10 +110,10 @@ class Table:
         """The number of rows."""
         return len(self.row_numbers)
 
-    def as_grid(self) -> Grid:
+    def as_raw_table(self) -> RawTable:
         """Return the header and the rows as a text file would give them."""
         rows = [self.names, *map(list, zip(*(own.cells for own in self._columns), strict=True))]
-        return Grid([Row(number, cells) for number, cells in enumerate(rows, 1)])
+        return RawTable([RawRow(number, cells) for number, cells in enumerate(rows, 1)])
 
     def with_rows(self, rows: Sequence[int]) -> Self:
         """Return the table of only these rows, such as those in which a column has no gap."""

@@ -27,7 +27,7 @@ from python_calamine import (
 from exactune._errors import InputError, listing, located
 from exactune._io._cells import BROKEN, NO_STORED_VALUE, tidy
 from exactune._io._columns import StoredNumber
-from exactune._io._layout import Grid, Row, check_extent, rows_naming
+from exactune._io._layout import RawRow, RawTable, check_extent, rows_naming
 from exactune._text import check_size
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -65,7 +65,7 @@ class Markup(NamedTuple):
     merged: list[tuple[_Place, _Place]]
 
 
-def read_sheet(path: Path, sheet: str | None, expected: str | None) -> Grid:
+def read_sheet(path: Path, sheet: str | None, expected: str | None) -> RawTable:
     """Read the sheet of this name, or else the only visible one that can be meant.
 
     A sheet with the `expected` header is preferred, then one with numbers, then one with any
@@ -98,10 +98,10 @@ def read_sheet(path: Path, sheet: str | None, expected: str | None) -> Grid:
     )
     if len(used) > 1:
         raise InputError(f"the workbook has the sheets {listing(used)}; choose one with --sheet")
-    return Grid(sheets[used[0]] if used else [])
+    return RawTable(sheets[used[0]] if used else [])
 
 
-def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[Row]]:
+def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[RawRow]]:
     check_size(path.stat().st_size)
     if not path.is_file():
         raise InputError("cannot be read: a workbook must be a file, not a folder, pipe or device")
@@ -141,7 +141,7 @@ def _sheets_to_read(workbook: CalamineWorkbook, sheet: str | None) -> list[str]:
     return [sheet]
 
 
-def _rows(sheet: CalamineSheet, markup: Markup) -> list[Row]:
+def _rows(sheet: CalamineSheet, markup: Markup) -> list[RawRow]:
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     cells = [list(map(_as_text, values)) for values in rows]
     filled = sum(map(len, cells)) + len(markup.broken)
@@ -155,7 +155,7 @@ def _rows(sheet: CalamineSheet, markup: Markup) -> list[Row]:
         for row in cells[top + 1 : bottom + 1]:
             if column == last_column and column < min(len(row), len(cells[top])):
                 row[column] = cells[top][column]
-    return [Row(number, row) for number, row in enumerate(cells, start=1)]
+    return [RawRow(number, row) for number, row in enumerate(cells, start=1)]
 
 
 def _as_text(value: object) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from Bio.Align import substitution_matrices
 
 from exactune._errors import InputError, listing, located, refuse_doubt
-from exactune._io import WORKBOOK_SUFFIXES, check_digits, literal, read_grid, without_notes
+from exactune._io import WORKBOOK_SUFFIXES, check_digits, literal, read_raw_table, without_notes
 from exactune._numbers import exact, from_text, to_text
 from exactune._text import read_text
 from exactune.alignment._examples import NUCLEOTIDES
@@ -116,5 +116,5 @@ def _lines(path: Path) -> list[list[str]]:
     """Return the entries on each line of a matrix file, in NCBI's form or as a spreadsheet."""
     if path.suffix.lower() not in {".csv", *WORKBOOK_SUFFIXES}:
         return [line.partition("#")[0].upper().split() for line in read_text(path).splitlines()]
-    rows = without_notes(read_grid(path, spaces=True), None)
+    rows = without_notes(read_raw_table(path, spaces=True), None)
     return [[cell.upper() for cell in row.cells if cell] for row in rows]

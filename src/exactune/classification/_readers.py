@@ -17,10 +17,10 @@ from exactune._io import (
     MISSING,
     WEIGHT,
     Data,
+    RawRow,
     Reading,
     ReadOptions,
     Role,
-    Row,
     Source,
     comparable,
     frame_names,
@@ -229,7 +229,7 @@ def _open(
         return array
     names = list(map(str, classes))
 
-    def has_header(first: Row, rest: list[Row]) -> bool:
+    def has_header(first: RawRow, rest: list[RawRow]) -> bool:
         numbers = set(filter(is_number, first.cells))
         if not (label and label.isdecimal() and label != "0"):
             return numbers <= {"0", *columns, *names} or is_header(first, rest)

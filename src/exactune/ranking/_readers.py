@@ -19,11 +19,11 @@ from exactune._errors import InputError, listing, located, refuse_doubt
 from exactune._io import (
     WORKBOOK_SUFFIXES,
     Data,
+    RawRow,
     Reading,
     ReadList,
     ReadOptions,
     Role,
-    Row,
     Source,
     comparable,
     is_number,
@@ -147,23 +147,23 @@ class _Reader:
         file = Path(data).name if is_path(data) else "score"
         single = name or file.removesuffix(".gz").rsplit(".", 1)[0]
         what = f"run {name!r}" if name else "runs"
-        with opened(data, what, RUN_LAYOUTS, self.titles, self.options) as source:
+        with _opened(data, what, RUN_LAYOUTS, self.titles, self.options) as source:
             if isinstance(source, Entries):
                 return self._add_run(single, source)
             if chosen := [] if name else list(map(source.table.find, self.titles["columns"])):
                 source.use_as_values(chosen)
-            columns = chosen or run_columns(source, name, names)
+            columns = chosen or _run_columns(source, name, names)
             titles = [] if name else source.used_titles
             for own, column in zip(titles or [single], columns, strict=True):
-                self._add_run(own, run_entries(source, column, is_named=bool(name)))
+                self._add_run(own, _run_entries(source, column, is_named=bool(name)))
             return self._note(source)
 
     def judgments(self, data: Data) -> Values:
         layouts = JUDGMENT_LAYOUTS
-        with opened(data, "qrels", layouts, self.titles, self.options) as source:
+        with _opened(data, "qrels", layouts, self.titles, self.options) as source:
             if isinstance(source, Entries):
                 return self._by_query(source)
-            entries = judgment_entries(source)
+            entries = _judgment_entries(source)
             self._note(source)
             unrated = source.table.size - len(entries.rows)
             self.counts["Judgments left out, as they have no grade"] = unrated
@@ -177,7 +177,7 @@ class _Reader:
             raise InputError("no query of the judgments has a document with a grade above 0")
         if judgments in self.runs.values() and any(max(g.values()) % 1 for g in relevant.values()):
             refuse_doubt("qrels holds the scores of a run; give the judgments", as_given=as_given)
-        refuse_unlike_ids(self.runs, judgments, as_given=as_given)
+        _refuse_unlike_ids(self.runs, judgments, as_given=as_given)
         retrieved = {name: dict[Any, float]() for run in self.runs.values() for name in run}
         ranked = [] if as_given else self.ranked
         for name, grades in (relevant or retrieved).items():
@@ -252,7 +252,7 @@ def _trend(entries: Entries) -> tuple[int, int, bool]:
 
 
 @contextmanager
-def opened(
+def _opened(
     data: Any, what: str, layouts: _Layouts, titles: Mapping[str, list[str]], options: ReadOptions
 ) -> Iterator[Entries | Source]:
     """Give an input's entries or else its table, and name the input in any refusal meanwhile."""
@@ -280,7 +280,7 @@ def opened(
         yield source
 
 
-def _is_header(first: Row, rest: list[Row]) -> bool:
+def _is_header(first: RawRow, rest: list[RawRow]) -> bool:
     """Tell a header from a row of data, which has a number or at least the next row's query."""
     return not first.has_numbers and first.cells[0] != (rest[0].cells[0] or None)
 
@@ -342,7 +342,7 @@ def _trec(text: str, width: int) -> Entries | None:
     return None
 
 
-def run_columns(source: Source, name: str | None, names: Iterable[str]) -> list[int]:
+def _run_columns(source: Source, name: str | None, names: Iterable[str]) -> list[int]:
     """Find the column of one of the named runs or, with no name, those of all runs."""
     if SCORE in source or RANK in source:
         source.assign({} if SCORE in source else {SCORE: None}, optional=[SCORE])
@@ -359,14 +359,14 @@ def run_columns(source: Source, name: str | None, names: Iterable[str]) -> list[
     if not own:
         source.assign({SCORE: None, RANK: None}, optional=[SCORE, RANK])
         if SCORE in source or (RANK in source and not found):
-            return run_columns(source, name, names)
+            return _run_columns(source, name, names)
     if not found or (name and len(found) > 1):
         header = f"the header has {listing(table.names)}"
         raise InputError(f"no one column is known to hold the run; name it with --score; {header}")
     return source.use_as_values([table.find(table.names[column]) for column in found])
 
 
-def run_entries(source: Source, column: int, *, is_named: bool) -> Entries:
+def _run_entries(source: Source, column: int, *, is_named: bool) -> Entries:
     table, title = source.table, comparable(source.table.names[column])
     if re.search(r"dist(ance)?s?$", title):
         doubt = f"{table.title(column)!r} holds distances, but higher must be better; negate them"
@@ -384,7 +384,7 @@ def run_entries(source: Source, column: int, *, is_named: bool) -> Entries:
     return entries._replace(are_ranks=False if table.header else None)
 
 
-def judgment_entries(source: Source) -> Entries:
+def _judgment_entries(source: Source) -> Entries:
     source.assign({} if GRADE in source else {GRADE: None})
     if comparable(source.table.names[source[GRADE]]) == "score" and source.titled("rank"):
         doubt = "it has ranks and scores, like a run; give the judgments"
@@ -408,7 +408,7 @@ def _table_entries(source: Source, column: int, *, has_gaps: bool) -> Entries:
     return Entries(ids[0], ids[1], values[kept], [table.row_numbers[row] for row in kept])
 
 
-def refuse_unlike_ids(runs: Mapping[str, Values], judgments: Values, *, as_given: bool) -> None:
+def _refuse_unlike_ids(runs: Mapping[str, Values], judgments: Values, *, as_given: bool) -> None:
     """Refuse an input that shares no ids with the others, or spells some unlike the first."""
     inputs = {"qrels": judgments} if judgments else {}
     inputs |= {f"run {name!r}": run for name, run in runs.items()}

@@ -10,16 +10,16 @@ from exactune._io import (
     MISSING,
     Column,
     Data,
-    Grid,
     HeaderTest,
+    RawRow,
+    RawTable,
     ReadOptions,
-    Row,
     Source,
     Table,
     comparable,
     header_name,
     is_number,
-    read_grid,
+    read_raw_table,
     without_zero_decimals,
 )
 from exactune.clustering._tables import refuse_doubtful_labels
@@ -82,7 +82,7 @@ def open_label_list(path: Path, count: int, options: ReadOptions) -> Source:
     source = Source.of_array(path, options)
     with located(str(path)):
         if source is None:
-            rows = _label_rows(read_grid(path, sheet=options.sheet), count)
+            rows = _label_rows(read_raw_table(path, sheet=options.sheet), count)
             cells, numbers = ["".join(row.cells) for row in rows], [row.number for row in rows]
             table = Table([""], [Column(cells)], numbers, None, options.as_given)
             source = Source(table, str(path))
@@ -97,21 +97,21 @@ def open_label_list(path: Path, count: int, options: ReadOptions) -> Source:
     return source
 
 
-def _label_rows(grid: Grid, count: int) -> list[Row]:
+def _label_rows(raw: RawTable, count: int) -> list[RawRow]:
     """Return the rows below any header. An empty row is no label, if that makes the count right."""
-    for row in (row for row in grid.rows if row.extent > 1):
+    for row in (row for row in raw.rows if row.extent > 1):
         raise InputError(
             f"row {row.number} has several cells; name the labels' column with --label, or write "
             "one label in each row"
         )
-    filled = [row for row in grid.rows if row.filled]
+    filled = [row for row in raw.rows if row.filled]
     first, *rest = lines = [row.cells[0] for row in filled]
     if (header := _header(lines, count)) is not None:
-        below = grid.rows[grid.rows.index(filled[header]) + 1 :]
+        below = raw.rows[raw.rows.index(filled[header]) + 1 :]
         return below if len(below) == count else filled[header + 1 :]
     # pandas calls an unnamed column 0.
     may_be_header = first not in rest or first == "0"
-    for rows in (grid.rows, filled):
+    for rows in (raw.rows, filled):
         if len(rows) == count or (len(rows) == count + 1 and rows[-1].filled and may_be_header):
             return rows[-count:]
     return filled

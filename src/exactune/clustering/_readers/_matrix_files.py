@@ -15,9 +15,9 @@ from exactune._io import (
     LABEL,
     MISSING,
     Data,
-    Grid,
+    RawRow,
+    RawTable,
     ReadOptions,
-    Row,
     Source,
     Table,
     as_table,
@@ -28,7 +28,7 @@ from exactune._io import (
     is_header,
     is_number,
     literal,
-    load,
+    read_input,
     without_notes,
 )
 from exactune._numbers import Floats
@@ -64,14 +64,14 @@ def open_matrix(data: Data, label: str | None, options: ReadOptions) -> tuple[So
     """Return a table of distances and, if it is a list of pairs, its first column of names."""
     options = replace(options, expected=label, spaces=True, with_index=True)
     with located(name := input_name(data)):
-        loaded, first = load(data, options), None
-        if isinstance(loaded, Grid) and not label:
+        loaded, first = read_input(data, options), None
+        if isinstance(loaded, RawTable) and not label:
             square = as_square(loaded)
             loaded, first = (square, None) if square else (loaded, first_name_column(loaded))
         elif isinstance(loaded, Table) and not label:
             # Turning a large square into text would take long.
             may_be_a_list = len(loaded.names) <= max(_WIDEST_LIST, loaded.size - 1)
-            first = first_name_column(loaded.as_grid()) if may_be_a_list else None
+            first = first_name_column(loaded.as_raw_table()) if may_be_a_list else None
         test = None if header_name(label) else _heads_a_matrix if first is None else _heads_a_list
         return Source(as_table(loaded, replace(options, has_header=test)), name), first
 
@@ -90,11 +90,11 @@ def read_square(source: Source, chosen: Sequence[str]) -> tuple[Source, Floats]:
     return source, square
 
 
-def _heads_a_list(first: Row, _: list[Row]) -> bool:
+def _heads_a_list(first: RawRow, _: list[RawRow]) -> bool:
     return not first.has_numbers
 
 
-def _heads_a_matrix(first: Row, rest: list[Row]) -> bool:
+def _heads_a_matrix(first: RawRow, rest: list[RawRow]) -> bool:
     # A matrix's names may be any numbers, and then only its shape tells.
     width = rest[-1].filled
     corner = first.cells[0]
@@ -134,9 +134,9 @@ def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[S
     return points, values
 
 
-def first_name_column(grid: Grid) -> int | None:
+def first_name_column(raw: RawTable) -> int | None:
     """Return the first of two neighbouring columns that draw on the same names, if any do."""
-    rows = without_notes(grid, None)
+    rows = without_notes(raw, None)
     width = rows[-1].extent
     body = [row.cells for row in rows if row.has_numbers and len(row.cells) >= width]
     for first in range(min(width - 1, 3)) if width > 2 and len(body) > 2 else []:
@@ -209,16 +209,16 @@ class _Line(NamedTuple):
     entries: list[str]
 
 
-def as_square(grid: Grid) -> Grid | None:
-    """Return the grid as a square table, or None if it is in neither form."""
-    top = [row for row in grid.rows if row.filled][:_FIRST_ROWS]
+def as_square(raw: RawTable) -> RawTable | None:
+    """Return the table as a square table, or None if it is in neither form."""
+    top = [row for row in raw.rows if row.filled][:_FIRST_ROWS]
     counts = [len(_entries(row.cells)) for row in top]
     is_sloped = any(abs(above - below) == 1 for above, below in pairwise(counts[-2:]))
     if not is_sloped and 1 not in counts[:3]:
         return None
-    rows = [row for row in grid.unabridged().rows if row.filled]
+    rows = [row for row in raw.unabridged().rows if row.filled]
     square = _from_phylip(rows) or _from_triangle(rows)
-    return replace(grid, rows=square, bulk=None) if square else None
+    return replace(raw, rows=square, bulk=None) if square else None
 
 
 def _entries(cells: list[str]) -> list[str]:
@@ -226,7 +226,7 @@ def _entries(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell and (cell[0].isdigit() or not MISSING.fullmatch(cell))]
 
 
-def _from_phylip(rows: list[Row]) -> list[Row] | None:
+def _from_phylip(rows: list[RawRow]) -> list[RawRow] | None:
     """Read PHYLIP's form: the number of points, then each name and its wrapped distances."""
     start = next((i for i, row in enumerate(rows) if row.has_numbers), 0)
     first, *rest = rows[start:]
@@ -264,7 +264,7 @@ def _with_whole_name(line: _Line, count: int) -> _Line:
     return line
 
 
-def _from_triangle(rows: list[Row]) -> list[Row] | None:
+def _from_triangle(rows: list[RawRow]) -> list[RawRow] | None:
     """Read a triangle. Titles and a header may stand above it, and notes below."""
     filled = [i for i, row in enumerate(rows) if row.has_numbers]
     if len(filled) < 2:
@@ -281,7 +281,7 @@ def _from_triangle(rows: list[Row]) -> list[Row] | None:
     return None
 
 
-def _from_body(rows: list[Row], header: list[str], needs_header: bool) -> list[Row] | None:
+def _from_body(rows: list[RawRow], header: list[str], needs_header: bool) -> list[RawRow] | None:
     firsts = [row.cells[0] for row in rows]
     is_named = all(firsts) and (
         not (any(map(is_number, firsts)) or all(map(MISSING.fullmatch, firsts)))
@@ -319,7 +319,7 @@ def _from_body(rows: list[Row], header: list[str], needs_header: bool) -> list[R
     return None
 
 
-def _filled_out(lines: list[_Line], shape: _Shape) -> list[Row] | None:
+def _filled_out(lines: list[_Line], shape: _Shape) -> list[RawRow] | None:
     size, names = len(lines), [line.name for line in lines]
     spans = [shape(i, size) for i in range(size)]
     if list(map(len, spans)) != [len(line.entries) for line in lines]:
@@ -341,9 +341,9 @@ def _filled_out(lines: list[_Line], shape: _Shape) -> list[Row] | None:
             )
         return None
     if not any(names):
-        return [Row(line.number, row) for line, row in zip(lines, square, strict=True)]
-    rows = (Row(line.number, [line.name, *row]) for line, row in zip(lines, square, strict=True))
-    return [Row(0, ["", *names]), *rows]
+        return [RawRow(line.number, row) for line, row in zip(lines, square, strict=True)]
+    rows = (RawRow(line.number, [line.name, *row]) for line, row in zip(lines, square, strict=True))
+    return [RawRow(0, ["", *names]), *rows]
 
 
 def _size(cell: str) -> float:

@@ -15,10 +15,10 @@ from exactune._io import (
     KEY,
     LABEL,
     Data,
+    RawRow,
     Reading,
     ReadList,
     ReadOptions,
-    Row,
     Source,
     Table,
     comparable,
@@ -58,7 +58,7 @@ class NoGroupsError(InputError):
 
 
 @dataclass
-class Records:
+class Dataset:
     """One input's points or square distances, and what is known of each row."""
 
     # The input or, if no column of a matrix names its points, a list of their names.
@@ -72,13 +72,13 @@ class Records:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, source: Source) -> "Records":
+    def of(cls, source: Source) -> "Dataset":
         """Read the labels and the groups, if columns have those roles."""
         return cls(source, labels_in(source) if LABEL in source else None, source.categories(GROUP))
 
 
 @dataclass(frozen=True)
-class RecordReader:
+class DatasetReader:
     """The user's options for reading inputs. In each method, `labels` is a file of labels."""
 
     label: str | None
@@ -87,53 +87,53 @@ class RecordReader:
     columns: Titles
     options: ReadOptions
 
-    def points(self, data: Data, labels: Data) -> Records:
+    def points(self, data: Data, labels: Data) -> Dataset:
         if is_array_file(data):
             check = partial(checked_points, as_given=self.options.as_given)
             return self._array(data, labels, check)
         source = open_source(data, self.options, self.label if labels is None else None, is_header)
         with source.located() as table:
-            records = self._assign(source, labels, needs_key=True)
+            dataset = self._assign(source, labels, needs_key=True)
             used = take_named(source, self.columns, "a feature") if self.columns else {}
         # Matching comes first, since a column of whole numbers may be the key, and so no feature.
-        self._add_labels(records, labels, [] if used else table.measured(source.free))
+        self._add_labels(dataset, labels, [] if used else table.measured(source.free))
         with source.located():
             used = used or take_named(source, None, "a feature")
-            records.values = table_points(table, list(used.values()))
-        records.columns, records.unused = list(used), source.unused_titles
-        records.notes += source.notes()
-        return records
+            dataset.values = table_points(table, list(used.values()))
+        dataset.columns, dataset.unused = list(used), source.unused_titles
+        dataset.notes += source.notes()
+        return dataset
 
-    def matrix(self, data: Data, labels: Data) -> Records:
+    def matrix(self, data: Data, labels: Data) -> Dataset:
         if is_array_file(data):
             return self._array(data, labels, checked_square)
         source, first = open_matrix(data, self.label if labels is None else None, self.options)
         chosen = titles_in(self.columns)
         with source.located():
             if first is None:
-                records = self._assign(source, labels, needs_key=False)
-                records.source, records.values = read_square(source, chosen)
+                dataset = self._assign(source, labels, needs_key=False)
+                dataset.source, dataset.values = read_square(source, chosen)
             else:
-                records = Records(source)
-                records.source, records.values = read_pair_list(source, first, chosen)
+                dataset = Dataset(source)
+                dataset.source, dataset.values = read_pair_list(source, first, chosen)
         # The first note lists the columns used, which in a matrix are only its points again.
-        records.notes += source.notes()[1:]
-        self._add_labels(records, labels)
-        records.unused = source.unused_titles
-        return records
+        dataset.notes += source.notes()[1:]
+        self._add_labels(dataset, labels)
+        dataset.unused = source.unused_titles
+        return dataset
 
-    def _array(self, path: Data, labels: Data, check: Callable[[Any], Floats]) -> Records:
+    def _array(self, path: Data, labels: Data, check: Callable[[Any], Floats]) -> Dataset:
         with located(str(path)):
             if self.columns or (self.label and labels is None):
                 raise InputError("an .npy file has no columns to name; for labels, pass --labels")
             values = check(read_array(Path(path)))
         rows = Table([], [], range(len(values)), None, self.options.as_given, is_frame=True)
-        records = Records(Source(rows, str(path)))
-        records.values = values
-        self._add_labels(records, labels)
-        return records
+        dataset = Dataset(Source(rows, str(path)))
+        dataset.values = values
+        self._add_labels(dataset, labels)
+        return dataset
 
-    def _assign(self, source: Source, labels: Data, *, needs_key: bool) -> Records:
+    def _assign(self, source: Source, labels: Data, *, needs_key: bool) -> Dataset:
         """Give out the roles. A title that the table lacks may be another file's."""
         for role, title in {LABEL: self.label, GROUP: self.group, KEY: self.key}.items():
             is_needed = labels is None and (needs_key if role is KEY else self.label)
@@ -141,35 +141,35 @@ class RecordReader:
             is_elsewhere = labels is not None and not header_name(title)
             if title and (is_needed or (source.table.named(title) and not is_elsewhere)):
                 source.assign({role: title})
-        return Records.of(source)
+        return Dataset.of(source)
 
-    def _add_labels(self, records: Records, data: Data, features: Sequence[int] = ()) -> None:
+    def _add_labels(self, dataset: Dataset, data: Data, features: Sequence[int] = ()) -> None:
         """Take the labels and any groups from their own file, if there is one."""
-        own = records.source
+        own = dataset.source
         if data is not None:
-            with (source := self._open_labels(data, records)).located() as table:
-                other = Records.of(source)
+            with (source := self._open_labels(data, dataset)).located() as table:
+                other = Dataset.of(source)
             # A table of labels that has all the features is a copy, in which they are no keys.
             is_copy = all(table.named(own.table.names[column]) for column in features)
             order, note = matching_rows(own, source, [LABEL, GROUP], features if is_copy else ())
-            records.labels = other.labels and [other.labels[row] for row in order]
-            records.groups = [other.groups[i] for i in order] if other.groups else records.groups
-            records.notes.append(note)
-        if self.group and records.groups is None:
+            dataset.labels = other.labels and [other.labels[row] for row in order]
+            dataset.groups = [other.groups[i] for i in order] if other.groups else dataset.groups
+            dataset.notes.append(note)
+        if self.group and dataset.groups is None:
             raise NoGroupsError(f"{own.name}: there is no column {self.group!r} for --group")
 
-    def _open_labels(self, data: Data, records: Records) -> Source:
-        size = records.source.table.size
+    def _open_labels(self, data: Data, dataset: Dataset) -> Source:
+        size = dataset.source.table.size
         if is_array_file(data) or (is_path(data) and not self.label):
             return open_label_list(Path(data), size, self.options)
 
-        def has_header(first: Row, rest: list[Row]) -> bool:
+        def has_header(first: RawRow, rest: list[RawRow]) -> bool:
             return len(rest) >= size or is_header(first, rest)
 
         source = open_source(data, self.options, self.label, has_header)
         with source.located() as table:
             # The groups may stand beside the points instead.
-            group = None if records.groups and not table.named(self.group or "") else self.group
+            group = None if dataset.groups and not table.named(self.group or "") else self.group
             source.assign({LABEL: self.label, GROUP: group, KEY: self.key}, optional=[GROUP, KEY])
         return source
 
@@ -219,22 +219,22 @@ def read_points(
     """
     if subsample and group:
         raise InputError("--group and --subsample both split the table; choose one")
-    reader = RecordReader(label, group, key, columns, ReadOptions(sheet, decimal, as_given))
+    reader = DatasetReader(label, group, key, columns, ReadOptions(sheet, decimal, as_given))
     inputs, rng = listed(data), np.random.default_rng(checked_seed(seed))
-    found, read = list[Example](), list[Records]()
+    found, read = list[Example](), list[Dataset]()
     for index, (each, own_labels) in enumerate(with_labels(inputs, labels)):
-        records, matrices = _read(reader, each, own_labels)
-        _order_columns(records, next((own.columns for own in read if own.columns), []))
+        dataset, matrices = _read(reader, each, own_labels)
+        _order_columns(dataset, next((own.columns for own in read if own.columns), []))
         start = sum(len(own.values) for own in read)
         # A page names the examples, and must not give away their folders.
-        name = Path(records.source.name).name + f" (input {index + 1})" * (len(inputs) > 1)
-        for suffix, rows, part in _split(records, subsample, examples, rng):
-            with located(records.source.name + suffix):
-                found.append(example := _example(records, matrices, rows, as_given=as_given))
-            names = [] if matrices else _row_names(records.source.table, rows)
+        name = Path(dataset.source.name).name + f" (input {index + 1})" * (len(inputs) > 1)
+        for suffix, rows, part in _split(dataset, subsample, examples, rng):
+            with located(dataset.source.name + suffix):
+                found.append(example := _example(dataset, matrices, rows, as_given=as_given))
+            names = [] if matrices else _row_names(dataset.source.table, rows)
             example._origin = Origin(name + suffix, names, start + np.array(rows))
             example.group = None if part is None else (index, part)
-        read.append(records)
+        read.append(dataset)
     kept = {"decimal": reader.options.mark, "group": group}
     return ReadList(found, _reading(read, [example._size for example in found], kept))
 
@@ -260,7 +260,7 @@ def read_distances(data: Data, **options: Any) -> ReadList[Distances]:
     return read_points([_Matrices(zip(given, own, strict=True)) for own in sets], **options)
 
 
-def _read(reader: RecordReader, data: Data, labels: Data) -> tuple[Records, dict[str, Any]]:
+def _read(reader: DatasetReader, data: Data, labels: Data) -> tuple[Dataset, dict[str, Any]]:
     """Read one input. Its matrices, if it has any, get the order of the first."""
     if not isinstance(data, _Matrices):
         return reader.points(data, labels), {}
@@ -277,13 +277,13 @@ def _read(reader: RecordReader, data: Data, labels: Data) -> tuple[Records, dict
     return first, matrices
 
 
-def _example(records: Records, matrices: Any, rows: list[int], *, as_given: bool) -> Example:
-    labels = records.labels and [records.labels[row] for row in rows]
+def _example(dataset: Dataset, matrices: Any, rows: list[int], *, as_given: bool) -> Example:
+    labels = dataset.labels and [dataset.labels[row] for row in rows]
     if own := {metric: square[np.ix_(rows, rows)] for metric, square in matrices.items()}:
         return Distances(own, labels, as_given=as_given)
-    is_whole = len(rows) == len(records.values)
-    points = Points(records.values if is_whole else records.values[rows], labels, as_given=as_given)
-    points._column_names = records.columns
+    is_whole = len(rows) == len(dataset.values)
+    points = Points(dataset.values if is_whole else dataset.values[rows], labels, as_given=as_given)
+    points._column_names = dataset.columns
     return points
 
 
@@ -292,25 +292,25 @@ def _row_names(table: Table, rows: list[int]) -> Sequence[str]:
     return names if len(rows) == len(names) else [names[row] for row in rows]
 
 
-def _order_columns(records: Records, earlier: list[str]) -> None:
+def _order_columns(dataset: Dataset, earlier: list[str]) -> None:
     """Give points the order and the spelling that their columns have in the first table."""
-    if not earlier or records.columns in ([], earlier):
+    if not earlier or dataset.columns in ([], earlier):
         return
-    own = list(map(comparable, records.columns))
+    own = list(map(comparable, dataset.columns))
     if sorted(own) != sorted(map(comparable, earlier)) or len(set(own)) < len(own):
         raise InputError(
-            f"{records.source.name}: the features are {listing(records.columns)}, but in the first "
+            f"{dataset.source.name}: the features are {listing(dataset.columns)}, but in the first "
             f"file {listing(earlier)}; name those to use with --columns"
         )
-    records.values = records.values[:, [own.index(comparable(name)) for name in earlier]]
-    records.columns = earlier
+    dataset.values = dataset.values[:, [own.index(comparable(name)) for name in earlier]]
+    dataset.columns = earlier
 
 
 def _split(
-    records: Records, subsample: int | None, examples: int, rng: np.random.Generator
+    dataset: Dataset, subsample: int | None, examples: int, rng: np.random.Generator
 ) -> Iterator[tuple[str, list[int], int | None]]:
     """Yield for each example the words that tell it from the others, its rows, and its part."""
-    size = len(records.values)
+    size = len(dataset.values)
     if subsample is not None:
         if not 0 < (points := whole(subsample, "subsample")) <= size:
             raise InputError(f"--subsample {points} is below 1, or more than the {size} rows")
@@ -319,14 +319,14 @@ def _split(
         for i, part in zip(range(whole(examples, "examples")), cycle(parts)):
             rows = sorted(rng.choice(part, points, replace=False))
             yield f", subsample {i + 1}", rows, i % len(parts)
-    elif records.groups is None:
+    elif dataset.groups is None:
         yield "", list(range(size)), None
     else:
-        for name, rows in rows_by_name(records.groups).items():
+        for name, rows in rows_by_name(dataset.groups).items():
             yield f", group {name!r}", rows, None
 
 
-def _reading(read: list[Records], sizes: list[int], options: dict[str, Any]) -> Reading:
+def _reading(read: list[Dataset], sizes: list[int], options: dict[str, Any]) -> Reading:
     notes = list(dict.fromkeys(note for each in read for note in each.notes))
     columns = options["columns"] = next((each.columns for each in read if each.columns), [])
     unused = dict.fromkeys(title for each in read for title in each.unused)

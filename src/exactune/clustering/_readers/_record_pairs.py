@@ -16,11 +16,11 @@ from exactune._io import (
     KEY,
     LABEL,
     Data,
+    RawRow,
     Reading,
     ReadList,
     ReadOptions,
     Role,
-    Row,
     Source,
     Table,
     comparable,
@@ -160,7 +160,7 @@ def _open(
     return source
 
 
-def _is_header(first: Row, rest: list[Row]) -> bool:
+def _is_header(first: RawRow, rest: list[RawRow]) -> bool:
     corner = comparable(first.cells[0])
     return not corner or bool(re.fullmatch(_LEFT.titles[0], corner)) or is_header(first, rest)
 

@@ -13,8 +13,8 @@ from exactune._io import (
     CURRENCY,
     MARK_NAMES,
     Data,
+    RawRow,
     Role,
-    Row,
     comparable,
     counts_from,
     literal,
@@ -95,7 +95,7 @@ def read_tariff_buyers(
 
 
 def _is_survey_header(
-    form: str | None, values: str | None, has_columns: bool, first: Row, rest: list[Row]
+    form: str | None, values: str | None, has_columns: bool, first: RawRow, rest: list[RawRow]
 ) -> bool:
     """Say whether a row is a survey's header: money above quantities, or anything above Yes."""
     rows = (first, rest[0], rest[-1])

@@ -15,10 +15,10 @@ from exactune._io import (
     SUMMARY,
     WEIGHT,
     Data,
+    RawRow,
     Reading,
     ReadOptions,
     Role,
-    Row,
     Source,
     Table,
     comparable,
@@ -77,7 +77,7 @@ class BuyerTable(Source):
         data: Data,
         form: str | None,
         named: Mapping[Role, str | None],
-        has_header: Callable[[Row, list[Row]], bool] = lambda *_: False,
+        has_header: Callable[[RawRow, list[RawRow]], bool] = lambda *_: False,
         *,
         columns: Sequence[str] = (),
         buyer: str | None = None,
@@ -295,7 +295,7 @@ def require_one_currency(table: Table, columns: Sequence[int]) -> None:
         raise InputError(f"the amounts are in {listing(currencies)}; write all in one currency")
 
 
-def _is_header(first: Row, rest: list[Row]) -> bool:
+def _is_header(first: RawRow, rest: list[RawRow]) -> bool:
     numbers = list(filter(is_number, first.cells))
     return (
         is_header(first, rest)
