@@ -39,7 +39,7 @@ def read_bytes(path: Path) -> bytes:
 
 def decoded(content: bytes) -> str:
     """Return the text of a file's content. A binary file is refused."""
-    # It is slow to load, and --help reads nothing.
+    # chardet is slow to load, and --help reads nothing.
     import chardet
 
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)

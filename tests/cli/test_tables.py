@@ -6,7 +6,7 @@ import pytest
 
 from exactune._io import ReadOptions
 from exactune._io._cells import literal
-from exactune.clustering._readers._points import DatasetReader
+from exactune.clustering._readers._points import _DatasetReader
 
 HEADER = ["espèce", "width", "price"]
 ROWS = [["rosé", 1.5, 1299.99], ["rosé", -2.25, 2523], ["<b>", 0.125, 7.5], ["=A1", 40, 12000]]
@@ -15,7 +15,7 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
 def read(path, **layout):
-    records = DatasetReader("espèce", None, None, None, ReadOptions(**layout)).points(path, None)
+    records = _DatasetReader("espèce", None, None, None, ReadOptions(**layout)).points(path, None)
     return [
         [label, *row] for label, row in zip(records.labels, records.values.tolist(), strict=True)
     ]

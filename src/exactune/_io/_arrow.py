@@ -1,4 +1,4 @@
-"""Large text files and Parquet, through Arrow. It is slow to load, so import this module late."""
+"""Large text files and Parquet, through Arrow. Import this module late: Arrow loads slowly."""
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -30,7 +30,7 @@ class ArrowColumn(Column):
 
     def __init__(self, texts: Any) -> None:
         self._texts = texts
-        # What the test for plain numbers has parsed, until `floats` hands it over.
+        # The floats that the test for plain numbers has parsed, until `floats` hands it over.
         self._kept: Floats | None = None
 
     @cached_property
@@ -172,7 +172,7 @@ def split_lines(
     except pa.ArrowInvalid:
         return None
     count = len(table) + len(others)
-    # Otherwise a cell holds a line break.
+    # Fewer rows than lines show that a cell holds a line break.
     if has(b'"') and count != content.count(b"\n", span.start, span.stop):
         return None
     numbers = np.delete(np.arange(count), [n - first_number for n, _ in others]) + first_number

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from exactune._errors import LimitError
 
-# Enough for any float written out in full; the patterns are slow on a long text.
+# This length suffices for any float written out in full. The patterns are slow on a long text.
 LONGEST_NUMBER = 400
 _NUMERAL = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?(?P<exponent>\d+))?", re.ASCII)
 _ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0+(e\+00)?$")
@@ -15,11 +15,11 @@ _ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0+(e\+00)?$")
 MARKS = (".", ",")
 MARK_NAMES = {".": "point", ",": "comma"}
 
-# What programs and people put where a number is missing.
+# The words and signs that programs and people put where a number is missing.
 MISSING = re.compile(r"|[-+]?(nan|inf|infinity|\u221e)|n/?a|null|none|missing|[-?.]+", re.I)
-# What a workbook's formula is read as if its value was never worked out.
+# The text that stands for a workbook's formula whose value was never worked out.
 NO_STORED_VALUE = "#(a formula with no stored value)"
-# What a frame's cell is read as if it holds several values, such as an embedding.
+# The text that stands for a frame's cell with several values, such as an embedding.
 NESTED = "(a list or a record)"
 # A spreadsheet's errors, in any of its languages, and the ### of a column that was too narrow.
 BROKEN = re.compile(
@@ -27,7 +27,7 @@ BROKEN = re.compile(
     + re.escape(NO_STORED_VALUE)
 )
 
-# These count only as words of their own, since CAD1, Rs429358 and Euro 5 are names.
+# These currencies count only as words of their own, since CAD1, Rs429358 and Euro 5 are names.
 _CURRENCY_WORDS = (
     "AUD|BRL|CAD|CNY|CZK|DKK|HKD|HUF|INR|JPY|KRW|MXN|NOK|NZD|PLN|RUB|SEK|SGD|ZAR"
     r"|Euro(?! \d)|Ft|Fr\.|Rs\.?|lei"
@@ -113,6 +113,7 @@ def check_digits(cell: str, place: str) -> None:
 
 
 def tidy(cell: str) -> str:
+    """Return a cell's text with single spaces, and with each letter in one spelling."""
     if not cell.isascii():
         # Text pasted from a web page brings spaces of no width.
         cell = unicodedata.normalize("NFC", cell).replace("\u200b", "").replace("\ufeff", "")

@@ -141,7 +141,7 @@ def mapping_columns(mapping: Mapping[Any, Any]) -> tuple[list[str], list[Column]
 
 
 def array_columns(array: NDArray[Any]) -> list[Column]:
-    """Return the columns of an array of one or two dimensions. Booleans in one are labels."""
+    """Return the columns of an array of one or two dimensions. In one, booleans stay words."""
     if array.ndim == 2 and array.dtype == bool:
         array = array.astype(int)
     columns = array.reshape(len(array), -1).T
@@ -182,7 +182,7 @@ def frame_columns(native: Any) -> tuple[list[str], list[Column]]:
     if row_index(native) is not None:
         native = native.set_axis(numbers, axis=1)
     elif _is_arrow(native):
-        # This also makes a table of a record batch.
+        # Rebuilding also makes a table of a record batch.
         native = sys.modules["pyarrow"].table(native.columns, names=numbers)
     frame = narwhals.from_native(native, eager_only=True)
     return [tidy(str(name)) for name in names], list(map(_column, frame.iter_columns()))

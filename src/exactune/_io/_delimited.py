@@ -11,13 +11,14 @@ from exactune._io._layout import RawRow, RawTable, commonest
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 50_000
-# Below this, loading Arrow takes longer than it saves.
+# For a smaller file than this, loading Arrow takes longer than it saves.
 _BULK_BYTES = 500_000
 # Titles, headers and notes are looked for in so many lines at each end of a large file.
 _END_LINES = 60
 _DECLARATION = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*(?=[\r\n])', re.I)
 _QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]|"")*+"')
 _OTHER_SEPARATOR = re.compile(r"[,;|]")
+# Signs that a cell is really several, and so that the separator is wrong.
 _TORN = re.compile(r'\t|""|(?:\d|' + CURRENCY + r")(?:[;|]|,\S)|[;|] ?-?\d|,-?\d")
 
 
@@ -61,6 +62,7 @@ def _split_in_bulk(content: bytes, delimiter: str) -> RawTable | None:
 
 
 def _delimiter(sample: str, spaces: bool, decimal: str | None) -> str:
+    """Return the separator that fits the start of a file best, or refuse a tie."""
     # Only in quotes can a decimal comma stand between commas.
     choices = _DELIMITERS[1:] if decimal == "," and '"' not in sample else _DELIMITERS
     lines = [line for line in sample.splitlines() if line.strip()]
@@ -106,6 +108,7 @@ def _parts(line: str) -> list[str]:
 
 
 def _is_spaced(line: str, delimiters: list[str]) -> bool:
+    """Tell whether spaces separate a line's cells, and none of the other delimiters do."""
     if re.search(CURRENCY, line) and is_number(line.strip()):
         return False
     words = list(filter(None, _QUOTED.sub('""', line).split(" ")))

@@ -19,16 +19,15 @@ from exactune._errors import LimitError
 from exactune._io._cells import comparable, holds_no_value, is_number
 from exactune._io._columns import Column
 
-_HEADER_DEPTH = 50
+# A header is looked for in so many rows, and a survey tool's in so many.
+_HEADER_DEPTH, _SURVEY_HEADER_DEPTH = 50, 5
 # A table's rectangle may have so many cells, and so many more for each that the file holds.
 _FREE_CELLS, _CELLS_PER_FILLED = 10**6, 50
 
-
-# Enough to get past a row with gaps.
+# A header is compared with the fullest of so many last rows, since some may have gaps.
 _LOWEST_ROWS = 10
 
-
-# Names are compared without their spaces.
+# The titles, without their spaces, of what survey tools record about each response.
 _RECORDS = re.compile(
     r"(start|end|recorded|submit)date|(response|respondent|collector)id|ipaddress|responseset"
     r"|duration\(inseconds\)|datesubmitted|lastpage"
@@ -43,13 +42,12 @@ _RECORDS = re.compile(
 _NO_NAME = re.compile(r"(open-ended )?response|", re.I)
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
 _IMPORT_IDS = ('{"ImportId"', "{'ImportId'")
-_TITLE_ROWS = 5
 
 
 class RawRow(NamedTuple):
     """One line of a table, as text."""
 
-    # As an editor or a spreadsheet shows it.
+    # The row's number, as an editor or a spreadsheet shows it.
     number: int
     cells: list[str]
 
@@ -68,7 +66,7 @@ class RawRow(NamedTuple):
 
 
 class BulkRows(NamedTuple):
-    """Rows that a library has read as columns, with their numbers."""
+    """The regular rows of a large file, which Arrow has read as columns, with their numbers."""
 
     numbers: NDArray[np.intp]
     columns: list[Column]
@@ -79,7 +77,7 @@ class RawTable:
     """All the rows of a file, empty ones too, with the spaces in their cells tidied."""
 
     rows: list[RawRow]
-    # A worksheet has none.
+    # The separator of a text file. A worksheet has none.
     delimiter: str | None = None
     # The regular rows in the middle of a large file, which `rows` then leaves out.
     bulk: BulkRows | None = None
@@ -94,7 +92,7 @@ class RawTable:
 
     @property
     def prefers_point(self) -> bool:
-        """In a worksheet's numbers and between commas, a point is a decimal point."""
+        """Whether a point is a decimal point by default, as in a worksheet or between commas."""
         return self.delimiter in (None, ",", " ")
 
 
@@ -123,6 +121,7 @@ def commonest(counts: Iterable[int]) -> int:
 
 
 def numbered_columns(rows: list[RawRow]) -> list[str]:
+    """Return the titles of columns with no header: their numbers from 1."""
     width = max(rows[0].extent, commonest(row.extent for row in rows))
     return [str(number) for number in range(1, width + 1)]
 
@@ -248,10 +247,12 @@ def with_one_header(rows: list[RawRow]) -> list[RawRow] | None:
 
     Return None unless there is such a header of several rows.
     """
-    start = next((i for i, row in enumerate(rows[:_TITLE_ROWS]) if _is_telling(row)), None)
+    start = next(
+        (i for i, row in enumerate(rows[:_SURVEY_HEADER_DEPTH]) if _is_survey_header(row)), None
+    )
     if start is None:
         return None
-    # Qualtrics may have its codes, or the questions' names, above the telling row.
+    # Qualtrics may have its codes, or the questions' names, above that row.
     while start and rows[start - 1].filled >= rows[start].filled and _is_heading(rows[start - 1]):
         start -= 1
     first, *lower = list(takewhile(_is_heading, rows[start : start + 3])) or [rows[start]]
@@ -269,13 +270,13 @@ def with_one_header(rows: list[RawRow]) -> list[RawRow] | None:
     for name, following, below in zip_longest(first.cells, first.cells[1:], lower[0].cells):
         # SurveyMonkey writes a question once, and each of its parts below it.
         is_part = not name or following == "" or (following is None and not lower[0].cells[0])
-        is_code = re.fullmatch(r"V\d+", name or "") and not _is_telling(first)
+        is_code = re.fullmatch(r"V\d+", name or "") and not _is_survey_header(first)
         is_named_below = (is_part and not _NO_NAME.fullmatch(below or "")) or is_code
         names.append((below if is_named_below else name) or "")
     return [RawRow(first.number, names), *body]
 
 
-def _is_telling(row: RawRow) -> bool:
+def _is_survey_header(row: RawRow) -> bool:
     """Tell whether a row is the header of a survey tool's export.
 
     A title such as "Start date, Monday" is narrower.

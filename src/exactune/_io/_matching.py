@@ -3,7 +3,7 @@
 import enum
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
 from pathlib import PurePath
@@ -17,7 +17,7 @@ from exactune._io._cells import comparable, is_number, loose_id, without_zero_de
 from exactune._io._layout import counts_from
 from exactune._io._roles import KEY, Role, Source
 
-# What pandas and R call the row numbers that they write unasked.
+# The titles of the row numbers that pandas and R write unasked.
 _WRITTEN_INDEX = re.compile(r"|index|x|unnamed: [\d.]+|\.\.\.\d+")
 # Each model has its own ranks, predictions and folds, though their values may be the same ones.
 _MODELS_OWN = re.compile(
@@ -26,6 +26,7 @@ _MODELS_OWN = re.compile(
 )
 # Two columns with fewer distinct values may hold the same ones by chance.
 _LEAST_TELLING = 3
+# So many of a key's first names show whether it holds words or numbers.
 _FIRST_NAMES = 100
 
 
@@ -73,15 +74,15 @@ class _Trust(enum.IntEnum):
 
 
 def matching_rows(
-    first: Source, other: Source, shared: Sequence[Role] = (), no_keys: Collection[int] = ()
+    first: Source, other: Source, shared: Sequence[Role] = (), keys: Sequence[int] | None = None
 ) -> Match:
     """Find the other input's row for each row of the first, or refuse where that is in doubt.
 
     The columns of the `shared` roles must agree where both inputs have them under one title.
-    `no_keys` are columns of the first input that are known to be values.
+    `keys` replaces the first input's `key_columns`, with the likeliest first.
     """
     as_given = first.table.as_given
-    ours, theirs = [key for key in _keys(first) if key.column not in no_keys], _keys(other)
+    ours, theirs = _keys(first, keys), _keys(other)
     if pairs := _shared_keys(ours, theirs, as_given=as_given):
         order = _common_order(pairs)
         for key in pairs[0]:
@@ -165,9 +166,8 @@ def row_ids(source: Source) -> tuple[Sequence[str] | None, dict[str, str]]:
     return table.lazy_cells(column), {"id_title": table.title(column)}
 
 
-def _keys(source: Source) -> list[_Key]:
-    """Return the columns that may be a key. Numbers that may as well be values come last."""
-    keys = [_Key(source, c) for c in sorted(source.key_columns(), key=source.table.holds_values)]
+def _keys(source: Source, columns: Sequence[int] | None = None) -> list[_Key]:
+    keys = [_Key(source, own) for own in (source.key_columns() if columns is None else columns)]
     if KEY in source:
         return keys
     # A column such as `model_id` has one value, and tells no rows apart.
@@ -189,6 +189,7 @@ def _shared_keys(ours: list[_Key], theirs: list[_Key], *, as_given: bool) -> lis
 
 
 def _trust(own: _Key, their: _Key) -> _Trust:
+    """Rate two columns by their titles and by the names that they have in common."""
     are_ids = own.is_titled_as_id and their.is_titled_as_id
     have_one_title, have_one_content = own.heading == their.heading, own.distinct == their.distinct
     if own.is_written_index or their.is_written_index:
@@ -237,6 +238,7 @@ def _fitting(pairs: list[_KeyPair], *, as_given: bool) -> list[_KeyPair]:
 
 
 def _common_order(pairs: list[_KeyPair]) -> NDArray[np.intp]:
+    """Return the order that all pairs of keys give, and refuse pairs that disagree."""
     (own, their), *others = pairs
     order = _order(own, their)
     for rival in (pair for pair in others if not np.array_equal(_order(*pair), order)):

@@ -40,7 +40,6 @@ Data: TypeAlias = Any
 # A function that says whether the first row is a header for the others.
 HeaderTest: TypeAlias = Callable[[RawRow, list[RawRow]], bool]
 
-
 # The square matrix of the most points that can be clustered takes half of this.
 _MAX_ARRAY_BYTES = 4 * 10**9
 

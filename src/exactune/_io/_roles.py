@@ -33,9 +33,9 @@ _WIDEST_ARRAY = 10_000
 
 
 class Role(NamedTuple):
-    """What a column is for."""
+    """The purpose of a column, with the option and the titles by which it is found."""
 
-    # As in "the column of the query".
+    # The role's name in messages, as in "the column of the query".
     name: str
     # The reader's keyword that names the column. The command's flag is spelled alike.
     option: str

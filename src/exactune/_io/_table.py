@@ -32,21 +32,24 @@ from exactune._io._columns import Column
 from exactune._io._layout import RawRow, RawTable, counts_from, is_about_the_response
 from exactune._numbers import Floats
 
+# The titles of ids, in `comparable` form and in camel case.
 _ID_NAME = re.compile(
     r"|(.*[ .-])?(id|uuid)|id .*|idx|index|\.?row ?(index|id|names?|number|num|no)?|#"
     r"|unnamed: [\d.]+|\.\.\.\d+"
 )
 _CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
+# Under these titles, only distinct whole numbers are ids.
 _SERIAL_NAME = re.compile(r"(.*[ .-])?(no|nr|num|number|code|key|#)\.?")
+# These titles leave no doubt, even above numbers that repeat.
 _PLAINLY_ID = re.compile(r"(.*[ .-])?(id|uuid)|id .*|index|unnamed: [\d.]+")
+# A first column that counts so many rows holds ids.
 _LEAST_COUNTED = 10
 _FIRST_ROWS = 100
 
 _Name = TypeVar("_Name", bound=Hashable)
 
-
 SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum|summe|gesamt|average|mean", re.I)
-# What surveys and statistics packages put for "no answer": 99, 998, -999, 8888 and the like.
+# The codes of surveys and statistics packages for "no answer": 99, 998, -999, 8888 and the like.
 _NO_ANSWER = re.compile(r"-9|-?(9+[6-9]|9{3,}\.9+)|-(88+|77+|66+)|888+|777+")
 # An outlier is over so many times the size of all other values in its column.
 _FAR = 3
@@ -74,7 +77,7 @@ class Table:
     With `as_given`, values that look wrong for their role are used and not refused.
     """
 
-    # How many columns in front were a pandas index.
+    # The number of columns in front that were a pandas index.
     index_width = 0
     is_survey_export = False
     # If true, 1.299 has a decimal point unless other columns show a decimal comma.
@@ -123,6 +126,7 @@ class Table:
         return part
 
     def named(self, name: str) -> list[int]:
+        """Return the columns with exactly this title, or else with a `comparable` one."""
         return [i for i, own in enumerate(self.names) if own == name.strip()] or [
             i for i, own in enumerate(self.names) if comparable(own) == comparable(name)
         ]

@@ -42,7 +42,6 @@ _ZIP_DAMAGE = (
     ParseError,
 )
 
-
 # A row and a column, from 0.
 _Place: TypeAlias = tuple[int, int]
 
@@ -56,10 +55,10 @@ _XLS_COLUMNS = 256
 _XLSB_ROW, _XLSB_CELLS = 0, range(2, 12)
 
 
-class Markup(NamedTuple):
-    """What calamine does not report of one sheet."""
+class _Markup(NamedTuple):
+    """The facts about one sheet that calamine does not report."""
 
-    # The cells that it reads as empty or 0, with what to call them.
+    # The cells that calamine reads as empty or 0, with what to call them.
     broken: dict[_Place, str]
     # The first and last cell of each merged range.
     merged: list[tuple[_Place, _Place]]
@@ -110,15 +109,15 @@ def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[RawRow]]:
         is_archive = file.read(2) == b"PK"
     with zipfile.ZipFile(path) if is_archive else nullcontext() as archive:
         parts = _checked_parts(archive) if archive else []
-        check_binary_extents(path, archive)
-        ods = ods_markup(archive) if archive and "content.xml" in parts else {}
+        _check_binary_extents(path, archive)
+        ods = _ods_markup(archive) if archive and "content.xml" in parts else {}
         with CalamineWorkbook.from_path(path) as workbook:
             sheets = {}
             for name in _sheets_to_read(workbook, sheet):
                 with located(f"sheet {name!r}"):
-                    markup = ods.get(name, Markup({}, []))
+                    markup = ods.get(name, _Markup({}, []))
                     if archive and "xl/workbook.xml" in parts:
-                        markup = xlsx_markup(archive, name)
+                        markup = _xlsx_markup(archive, name)
                     cells = workbook.get_sheet_by_name(name, load_merged_cells=not ods)
                     markup.merged.extend([] if ods else cells.merged_cell_ranges)
                     sheets[name] = _rows(cells, markup)
@@ -141,7 +140,7 @@ def _sheets_to_read(workbook: CalamineWorkbook, sheet: str | None) -> list[str]:
     return [sheet]
 
 
-def _rows(sheet: CalamineSheet, markup: Markup) -> list[RawRow]:
+def _rows(sheet: CalamineSheet, markup: _Markup) -> list[RawRow]:
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     cells = [list(map(_as_text, values)) for values in rows]
     filled = sum(map(len, cells)) + len(markup.broken)
@@ -169,7 +168,7 @@ def _as_error(text: str) -> str:
     return text if BROKEN.fullmatch(text) else "#ERROR"
 
 
-def xlsx_markup(archive: zipfile.ZipFile, sheet: str) -> Markup:
+def _xlsx_markup(archive: zipfile.ZipFile, sheet: str) -> _Markup:
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     entries = [each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet]
@@ -183,7 +182,7 @@ def xlsx_markup(archive: zipfile.ZipFile, sheet: str) -> Markup:
     # XlsxWriter stores 0 for every formula, and asks the spreadsheet to work them out.
     asks = book.find(".//{*}calcPr[@fullCalcOnLoad='1']") is not None
     stand_ins = {None, "0"} if asks and set(values.values()) <= {None, "0"} else {None}
-    return Markup({at: NO_STORED_VALUE for at, value in values.items() if value in stand_ins}, [])
+    return _Markup({at: NO_STORED_VALUE for at, value in values.items() if value in stand_ins}, [])
 
 
 def _formula_values(content: bytes) -> Iterator[tuple[_Place, str | None]]:
@@ -205,7 +204,7 @@ def _column_number(reference: str) -> int:
     return sum((ord(letter) - ord("A") + 1) * 26**i for i, letter in enumerate(letters)) - 1
 
 
-def ods_markup(archive: zipfile.ZipFile) -> dict[str, Markup]:
+def _ods_markup(archive: zipfile.ZipFile) -> dict[str, _Markup]:
     """Return the markup of all sheets by name, since calamine loads them all at once."""
     sheets = {}
     for table in ElementTree.fromstring(archive.read("content.xml")).iter(f"{_TABLE}table"):
@@ -215,11 +214,11 @@ def ods_markup(archive: zipfile.ZipFile) -> dict[str, Markup]:
     return sheets
 
 
-def _ods_sheet(table: ElementTree.Element) -> Markup:
+def _ods_sheet(table: ElementTree.Element) -> _Markup:
     def count(element: ElementTree.Element, what: str) -> int:
         return int(element.get(f"{_TABLE}number-{what}", 1))
 
-    markup, row, height, width, filled = Markup({}, []), 0, 0, 0, 0
+    markup, row, height, width, filled = _Markup({}, []), 0, 0, 0, 0
     for line in table.iter(f"{_TABLE}table-row"):
         column, next_row = 0, row + count(line, "rows-repeated")
         for cell in line:
@@ -237,7 +236,7 @@ def _ods_sheet(table: ElementTree.Element) -> Markup:
     return markup
 
 
-def check_binary_extents(path: Path, archive: zipfile.ZipFile | None) -> None:
+def _check_binary_extents(path: Path, archive: zipfile.ZipFile | None) -> None:
     """Check the extent of each sheet of an xlsb file or, with no archive, of an xls file."""
     if archive:
         parts = filter(re.compile(r"xl/worksheets/[^/]+\.bin").fullmatch, archive.namelist())

@@ -225,6 +225,7 @@ def _open(
     columns: Sequence[str],
     classes: Sequence[Label],
 ) -> Source:
+    """Open a table or an array. A header may be of numbers, if those name classes or columns."""
     if array := Source.of_array(data, options):
         return array
     names = list(map(str, classes))
@@ -292,7 +293,10 @@ def _scores(
     kept: Mapping[str, Any],
     key: str | None,
 ) -> tuple[dict[str, Any], list[str]]:
-    """Return the models' scores in the order of the leader's rows, and notes on the reading."""
+    """Return the models' scores in the order of the leader's rows, and notes on the reading.
+
+    `kept` has the options that a result keeps: the columns' titles by role, and `is_by_class`.
+    """
     chosen = {name: _choose(source, kept, key) for name, source in sources.items()}
     orders, notes = rows_in_order(leader, list(sources.values()), [_LABEL])
     scores: dict[str, Any] = {}

@@ -7,14 +7,7 @@ from typing import Any
 import numpy as np
 
 from exactune._errors import InputError, listing, refuse_doubt
-from exactune._io import (
-    MISSING,
-    Table,
-    frame_names,
-    frame_table,
-    refuse_twins,
-    row_index,
-)
+from exactune._io import MISSING, Table, frame_names, frame_table, refuse_twins, row_index
 from exactune._numbers import Floats
 from exactune.clustering._matrices import ABSENT_PAIRS, checked_points
 
@@ -56,7 +49,7 @@ def frame_distances(frame: Any, *, has_gaps: bool, as_given: bool) -> Floats:
 
 def matrix_columns(table: Table, columns: list[int]) -> list[int]:
     """Return the columns of distances, in the order of the rows."""
-    size = len(table.row_numbers)
+    size = table.size
     by_name = {table.names[column]: column for column in columns}
     for column in columns:
         if table.cell(0, column) not in by_name or table.cell(size - 1, column) not in by_name:

@@ -36,14 +36,12 @@ from exactune._text import read_text
 from exactune.ranking._checks import refuse_reversed
 from exactune.ranking._query import Query, finite_numbers, id_text
 
-# {query: {document: score or grade}}
+# One run or the judgments, as {query: {document: score or grade}}.
 Values: TypeAlias = dict[str, dict[Any, float]]
-
 
 _Titles: TypeAlias = str | Sequence[str] | None
 # With no ranks to go by, fewer rising scores than this may be chance.
 _TELLING_RISES = 20
-
 
 _QUERY = "(q|query|topic|question)[ -]?"
 _DOCUMENT = "(d|p|doc|document|corpus|passage|product|item)[ -]?"
@@ -54,11 +52,12 @@ SCORE = Role("score", "score", ("score|sim|similarity",))
 RANK = Role("rank", "rank", ("rank", "position"))
 GRADE = Role("grade", "grade", (_GRADE, "score"))
 
-# By their number, what the columns hold in a file with no header. TREC's form is the widest.
+# The columns' roles in a file with no header, by its width. TREC's form is the widest.
 _Layouts: TypeAlias = Mapping[int, Sequence[Role | None]]
 _TREC_RUN = (QUERY, None, DOCUMENT, RANK, SCORE)
 RUN_LAYOUTS: _Layouts = {6: _TREC_RUN, 5: _TREC_RUN, 3: (QUERY, DOCUMENT, SCORE)}
 JUDGMENT_LAYOUTS: _Layouts = {4: (QUERY, None, DOCUMENT, GRADE), 3: (QUERY, DOCUMENT, GRADE)}
+# The titles of columns that hold no run, and of those that hold ranks.
 _NO_RUN = "|".join([*QUERY.titles, *DOCUMENT.titles, _GRADE, "q0|iter(ation)?|tag|run|system"])
 _RANKS = r".*(?<!re)(rank|ranking|position)|rank\b.*"
 # Without these words, bm25_rank and bm25_score name one run.
@@ -74,9 +73,9 @@ class Entries(NamedTuple):
     # Each line's number in its file, for messages.
     rows: Sequence[int] = ()
     ranks: Floats | None = None
-    # Whether the values are ranks, or None where no title or format says so.
+    # True if the values are ranks, and None where no title or format says which they are.
     are_ranks: bool | None = False
-    # Whether the values were taken as scores only for want of another column.
+    # True if the values were taken as scores only for want of another column.
     must_follow_ranks: bool = False
 
 
@@ -203,6 +202,7 @@ class _Reader:
         self.notes += [f"{os.path.basename(source.name)}: {note}" for note in source.notes()]
 
     def _add_run(self, name: str, entries: Entries) -> None:
+        """Keep a run, with its ranks turned into scores. Refuse one that holds distances."""
         if name in self.runs:
             raise InputError(f"two runs are named {name!r}; name each, as in NAME=FILE")
         run = self.runs[name] = self._by_query(entries)
@@ -224,6 +224,7 @@ class _Reader:
             self.suspect.append(name)
 
     def _by_query(self, entries: Entries) -> Values:
+        """Group the lines by query. A repeated document must have one value."""
         found: Values = {}
         for query, document, value in zip(*entries[:2], entries.values.tolist(), strict=True):
             if (first := found.setdefault(query, {}).setdefault(document, value)) != value:
@@ -294,7 +295,7 @@ def _plain_entries(data: Any, width: int) -> Entries | None:
     if not (text := read_text(Path(data))).lstrip().startswith("{"):
         return _trec(text, width)
     try:
-        # As pairs, since a dict would hide a key that stands twice.
+        # Objects are read as pairs, since a dict would hide a key that stands twice.
         pairs = json.loads(text, object_pairs_hook=tuple)
     except (ValueError, RecursionError) as error:
         raise InputError(f"this is not one JSON object of queries: {error}") from None
@@ -367,6 +368,7 @@ def _run_columns(source: Source, name: str | None, names: Iterable[str]) -> list
 
 
 def _run_entries(source: Source, column: int, *, is_named: bool) -> Entries:
+    """Read one run's column, and tell whether it holds scores or ranks."""
     table, title = source.table, comparable(source.table.names[column])
     if re.search(r"dist(ance)?s?$", title):
         doubt = f"{table.title(column)!r} holds distances, but higher must be better; negate them"

@@ -27,7 +27,7 @@ from exactune.clustering._tables import refuse_doubtful_labels
 # The titles of the columns to use, or a mapping from the names that they are to get to the titles.
 Titles: TypeAlias = Sequence[str] | Mapping[str, str] | None
 
-
+# The usual headers of a list of labels, and the most lines of titles that may stand above one.
 _HEADER_WORDS = {"label", "labels", "class", "cluster", "target", "species", "category", "kind"}
 _MOST_TITLES = 10
 

@@ -38,7 +38,7 @@ from exactune.clustering._tables import matrix_columns
 # A list of pairs has at most an index, two names and a few measures.
 _WIDEST_LIST = 8
 
-
+# The titles of columns of distances, and of columns of similarities.
 _DISTANCE = re.compile(r".*(dist|dissimilarity).*|d")
 _SIMILARITY = re.compile(
     r"(?!.*(dist|dissim))(.*(similarity|identity|correlation).*|ani|(.* )?sim"
@@ -46,10 +46,10 @@ _SIMILARITY = re.compile(
     r"|(gamma|bf) .*|match (weight|probability)|confidence( score)?)"
 )
 
-
-# The columns that row i of n has.
+# A matrix's shape gives the columns that row i of n has.
 _Shape: TypeAlias = Callable[[int, int], range]
 
+# The lower and the upper triangle, first with the diagonal and then without.
 _TRIANGLES: list[_Shape] = [
     lambda i, n: range(i + 1),
     lambda i, n: range(i, n),
@@ -57,6 +57,7 @@ _TRIANGLES: list[_Shape] = [
     lambda i, n: range(i + 1, n),
 ]
 _PHYLIP_NAME_LENGTH = 10
+# So many rows show whether a file may hold a triangle.
 _FIRST_ROWS = 20
 
 
@@ -66,12 +67,12 @@ def open_matrix(data: Data, label: str | None, options: ReadOptions) -> tuple[So
     with located(name := input_name(data)):
         loaded, first = read_input(data, options), None
         if isinstance(loaded, RawTable) and not label:
-            square = as_square(loaded)
-            loaded, first = (square, None) if square else (loaded, first_name_column(loaded))
+            square = _as_square(loaded)
+            loaded, first = (square, None) if square else (loaded, _first_name_column(loaded))
         elif isinstance(loaded, Table) and not label:
             # Turning a large square into text would take long.
             may_be_a_list = len(loaded.names) <= max(_WIDEST_LIST, loaded.size - 1)
-            first = first_name_column(loaded.as_raw_table()) if may_be_a_list else None
+            first = _first_name_column(loaded.as_raw_table()) if may_be_a_list else None
         test = None if header_name(label) else _heads_a_matrix if first is None else _heads_a_list
         return Source(as_table(loaded, replace(options, has_header=test)), name), first
 
@@ -134,7 +135,7 @@ def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[S
     return points, values
 
 
-def first_name_column(raw: RawTable) -> int | None:
+def _first_name_column(raw: RawTable) -> int | None:
     """Return the first of two neighbouring columns that draw on the same names, if any do."""
     rows = without_notes(raw, None)
     width = rows[-1].extent
@@ -192,6 +193,7 @@ def _in_matrix_order(left: list[str], right: list[str]) -> list[str]:
 
 
 def _absent(names: list[str], i: NDArray[Any], j: NDArray[Any], count: int) -> InputError:
+    """Return the refusal of a list that lacks some of its `count` pairs."""
     partners = ({a, *j[i == a].tolist(), *i[j == a].tolist()} for a in range(len(names)))
     a, known = next((a, own) for a, own in enumerate(partners) if len(own) < len(names))
     other = next(name for b, name in enumerate(names) if b not in known)
@@ -209,8 +211,8 @@ class _Line(NamedTuple):
     entries: list[str]
 
 
-def as_square(raw: RawTable) -> RawTable | None:
-    """Return the table as a square table, or None if it is in neither form."""
+def _as_square(raw: RawTable) -> RawTable | None:
+    """Fill out a triangle or PHYLIP's form to a square table. Return None for any other form."""
     top = [row for row in raw.rows if row.filled][:_FIRST_ROWS]
     counts = [len(_entries(row.cells)) for row in top]
     is_sloped = any(abs(above - below) == 1 for above, below in pairwise(counts[-2:]))
@@ -282,6 +284,7 @@ def _from_triangle(rows: list[RawRow]) -> list[RawRow] | None:
 
 
 def _from_body(rows: list[RawRow], header: list[str], needs_header: bool) -> list[RawRow] | None:
+    """Try each shape of triangle on these rows, which may open with the points' names."""
     firsts = [row.cells[0] for row in rows]
     is_named = all(firsts) and (
         not (any(map(is_number, firsts)) or all(map(MISSING.fullmatch, firsts)))
@@ -320,6 +323,7 @@ def _from_body(rows: list[RawRow], header: list[str], needs_header: bool) -> lis
 
 
 def _filled_out(lines: list[_Line], shape: _Shape) -> list[RawRow] | None:
+    """Return the rows of the square, or None if the lines do not have this shape."""
     size, names = len(lines), [line.name for line in lines]
     spans = [shape(i, size) for i in range(size)]
     if list(map(len, spans)) != [len(line.entries) for line in lines]:

@@ -43,13 +43,10 @@ from exactune.clustering._readers._inputs import (
     titles_in,
     with_labels,
 )
-from exactune.clustering._readers._matrix_files import (
-    open_matrix,
-    read_pair_list,
-    read_square,
-)
+from exactune.clustering._readers._matrix_files import open_matrix, read_pair_list, read_square
 from exactune.clustering._tables import table_points
 
+# Subsamples come from at most so many disjoint parts of a table, as folds for held-out scores.
 _PARTS = 5
 
 
@@ -58,7 +55,7 @@ class NoGroupsError(InputError):
 
 
 @dataclass
-class Dataset:
+class _Dataset:
     """One input's points or square distances, and what is known of each row."""
 
     # The input or, if no column of a matrix names its points, a list of their names.
@@ -72,13 +69,13 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, source: Source) -> "Dataset":
+    def of(cls, source: Source) -> "_Dataset":
         """Read the labels and the groups, if columns have those roles."""
         return cls(source, labels_in(source) if LABEL in source else None, source.categories(GROUP))
 
 
 @dataclass(frozen=True)
-class DatasetReader:
+class _DatasetReader:
     """The user's options for reading inputs. In each method, `labels` is a file of labels."""
 
     label: str | None
@@ -87,7 +84,7 @@ class DatasetReader:
     columns: Titles
     options: ReadOptions
 
-    def points(self, data: Data, labels: Data) -> Dataset:
+    def points(self, data: Data, labels: Data) -> _Dataset:
         if is_array_file(data):
             check = partial(checked_points, as_given=self.options.as_given)
             return self._array(data, labels, check)
@@ -104,7 +101,7 @@ class DatasetReader:
         dataset.notes += source.notes()
         return dataset
 
-    def matrix(self, data: Data, labels: Data) -> Dataset:
+    def matrix(self, data: Data, labels: Data) -> _Dataset:
         if is_array_file(data):
             return self._array(data, labels, checked_square)
         source, first = open_matrix(data, self.label if labels is None else None, self.options)
@@ -114,7 +111,7 @@ class DatasetReader:
                 dataset = self._assign(source, labels, needs_key=False)
                 dataset.source, dataset.values = read_square(source, chosen)
             else:
-                dataset = Dataset(source)
+                dataset = _Dataset(source)
                 dataset.source, dataset.values = read_pair_list(source, first, chosen)
         # The first note lists the columns used, which in a matrix are only its points again.
         dataset.notes += source.notes()[1:]
@@ -122,43 +119,45 @@ class DatasetReader:
         dataset.unused = source.unused_titles
         return dataset
 
-    def _array(self, path: Data, labels: Data, check: Callable[[Any], Floats]) -> Dataset:
+    def _array(self, path: Data, labels: Data, check: Callable[[Any], Floats]) -> _Dataset:
         with located(str(path)):
             if self.columns or (self.label and labels is None):
                 raise InputError("an .npy file has no columns to name; for labels, pass --labels")
             values = check(read_array(Path(path)))
         rows = Table([], [], range(len(values)), None, self.options.as_given, is_frame=True)
-        dataset = Dataset(Source(rows, str(path)))
+        dataset = _Dataset(Source(rows, str(path)))
         dataset.values = values
         self._add_labels(dataset, labels)
         return dataset
 
-    def _assign(self, source: Source, labels: Data, *, needs_key: bool) -> Dataset:
-        """Give out the roles. A title that the table lacks may be another file's."""
+    def _assign(self, source: Source, labels: Data, *, needs_key: bool) -> _Dataset:
+        """Give out the roles, and read the labels. A title that is not here may be elsewhere."""
         for role, title in {LABEL: self.label, GROUP: self.group, KEY: self.key}.items():
             is_needed = labels is None and (needs_key if role is KEY else self.label)
             # Beside a file of labels, a number is a column of that file.
             is_elsewhere = labels is not None and not header_name(title)
             if title and (is_needed or (source.table.named(title) and not is_elsewhere)):
                 source.assign({role: title})
-        return Dataset.of(source)
+        return _Dataset.of(source)
 
-    def _add_labels(self, dataset: Dataset, data: Data, features: Sequence[int] = ()) -> None:
+    def _add_labels(self, dataset: _Dataset, data: Data, features: Sequence[int] = ()) -> None:
         """Take the labels and any groups from their own file, if there is one."""
         own = dataset.source
         if data is not None:
             with (source := self._open_labels(data, dataset)).located() as table:
-                other = Dataset.of(source)
-            # A table of labels that has all the features is a copy, in which they are no keys.
+                other = _Dataset.of(source)
+            # A feature is the last choice for a key, and none if the labels' table has them all.
             is_copy = all(table.named(own.table.names[column]) for column in features)
-            order, note = matching_rows(own, source, [LABEL, GROUP], features if is_copy else ())
+            keys = [c for c in own.key_columns() if not (is_copy and c in features)]
+            keys.sort(key=features.__contains__)
+            order, note = matching_rows(own, source, [LABEL, GROUP], keys)
             dataset.labels = other.labels and [other.labels[row] for row in order]
             dataset.groups = [other.groups[i] for i in order] if other.groups else dataset.groups
             dataset.notes.append(note)
         if self.group and dataset.groups is None:
             raise NoGroupsError(f"{own.name}: there is no column {self.group!r} for --group")
 
-    def _open_labels(self, data: Data, dataset: Dataset) -> Source:
+    def _open_labels(self, data: Data, dataset: _Dataset) -> Source:
         size = dataset.source.table.size
         if is_array_file(data) or (is_path(data) and not self.label):
             return open_label_list(Path(data), size, self.options)
@@ -219,9 +218,9 @@ def read_points(
     """
     if subsample and group:
         raise InputError("--group and --subsample both split the table; choose one")
-    reader = DatasetReader(label, group, key, columns, ReadOptions(sheet, decimal, as_given))
+    reader = _DatasetReader(label, group, key, columns, ReadOptions(sheet, decimal, as_given))
     inputs, rng = listed(data), np.random.default_rng(checked_seed(seed))
-    found, read = list[Example](), list[Dataset]()
+    found, read = list[Example](), list[_Dataset]()
     for index, (each, own_labels) in enumerate(with_labels(inputs, labels)):
         dataset, matrices = _read(reader, each, own_labels)
         _order_columns(dataset, next((own.columns for own in read if own.columns), []))
@@ -260,7 +259,7 @@ def read_distances(data: Data, **options: Any) -> ReadList[Distances]:
     return read_points([_Matrices(zip(given, own, strict=True)) for own in sets], **options)
 
 
-def _read(reader: DatasetReader, data: Data, labels: Data) -> tuple[Dataset, dict[str, Any]]:
+def _read(reader: _DatasetReader, data: Data, labels: Data) -> tuple[_Dataset, dict[str, Any]]:
     """Read one input. Its matrices, if it has any, get the order of the first."""
     if not isinstance(data, _Matrices):
         return reader.points(data, labels), {}
@@ -277,7 +276,7 @@ def _read(reader: DatasetReader, data: Data, labels: Data) -> tuple[Dataset, dic
     return first, matrices
 
 
-def _example(dataset: Dataset, matrices: Any, rows: list[int], *, as_given: bool) -> Example:
+def _example(dataset: _Dataset, matrices: Any, rows: list[int], *, as_given: bool) -> Example:
     labels = dataset.labels and [dataset.labels[row] for row in rows]
     if own := {metric: square[np.ix_(rows, rows)] for metric, square in matrices.items()}:
         return Distances(own, labels, as_given=as_given)
@@ -292,7 +291,7 @@ def _row_names(table: Table, rows: list[int]) -> Sequence[str]:
     return names if len(rows) == len(names) else [names[row] for row in rows]
 
 
-def _order_columns(dataset: Dataset, earlier: list[str]) -> None:
+def _order_columns(dataset: _Dataset, earlier: list[str]) -> None:
     """Give points the order and the spelling that their columns have in the first table."""
     if not earlier or dataset.columns in ([], earlier):
         return
@@ -307,7 +306,7 @@ def _order_columns(dataset: Dataset, earlier: list[str]) -> None:
 
 
 def _split(
-    dataset: Dataset, subsample: int | None, examples: int, rng: np.random.Generator
+    dataset: _Dataset, subsample: int | None, examples: int, rng: np.random.Generator
 ) -> Iterator[tuple[str, list[int], int | None]]:
     """Yield for each example the words that tell it from the others, its rows, and its part."""
     size = len(dataset.values)
@@ -326,7 +325,8 @@ def _split(
             yield f", group {name!r}", rows, None
 
 
-def _reading(read: list[Dataset], sizes: list[int], options: dict[str, Any]) -> Reading:
+def _reading(read: list[_Dataset], sizes: list[int], options: dict[str, Any]) -> Reading:
+    """Report the counts of labelled examples, or the names of new rows."""
     notes = list(dict.fromkeys(note for each in read for note in each.notes))
     columns = options["columns"] = next((each.columns for each in read if each.columns), [])
     unused = dict.fromkeys(title for each in read for title in each.unused)

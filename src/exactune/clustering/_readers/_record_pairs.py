@@ -49,6 +49,7 @@ _LEFT = Role("left id", "pairs", [r"(.* )?id ?(l|left|1|x)|(left|ltable)( id)?|l
 _RIGHT = Role("right id", "pairs", [r"(.* )?id ?(r|right|2|y)|(right|rtable)( id)?|level 1"])
 # How Splink, Magellan and pandas' merge mark a field of the left record and of the right one.
 _SIDES = [("{} l", "{} r"), ("{} left", "{} right"), ("ltable {}", "rtable {}"), ("{} x", "{} y")]
+# How a column of labels says whether a pair is a match.
 _VERDICTS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 

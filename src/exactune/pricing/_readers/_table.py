@@ -11,7 +11,6 @@ import numpy as np
 
 from exactune._errors import InputError, LimitError, listing, refuse_doubt
 from exactune._io import (
-    MARK_NAMES,
     SUMMARY,
     WEIGHT,
     Data,
@@ -23,7 +22,6 @@ from exactune._io import (
     Table,
     comparable,
     counts_from,
-    header_name,
     is_about_the_response,
     is_header,
     is_number,
@@ -96,8 +94,8 @@ class BuyerTable(Source):
         titles = [market_title, weight if weighed else None, *columns, buyer, *named.values()]
         own = cls.open(
             data,
-            ReadOptions(sheet, MARK_NAMES.get(decimal or "", decimal), as_given),
-            expected=header_name(next(filter(None, titles), None)),
+            ReadOptions(sheet, decimal, as_given),
+            expected=next(filter(None, titles), None),
             spaces=True,
             has_header=lambda first, rest: _is_header(first, rest) or has_header(first, rest),
         )
