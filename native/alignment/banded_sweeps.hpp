@@ -23,10 +23,10 @@ struct Optimum {
 template <class Key>
 class BandedSweeps {
  public:
-  BandedSweeps(const Task& task, std::size_t kinds_of_step, int lanes, Watch& watch)
+  BandedSweeps(const Task& task, std::size_t kinds_of_step, int lanes, Interrupts& interrupts)
       : task_(task),
         lanes_(lanes),
-        watch_(watch),
+        interrupts_(interrupts),
         radix_(task.scored_pairs() + 1),
         reach_(task.mode == Mode::kGlobal ? 0 : task.most_pairs()),
         sets_(keys_in<Key>(lanes), std::vector<Key>(kinds_of_step)) {}
@@ -59,7 +59,7 @@ class BandedSweeps {
     }
     optima_.clear();
     const std::span<const std::vector<Key>> sets(sets_.data(), count);
-    for (const Key key : least_sums(task_, band, sets, lanes_, watch_)) {
+    for (const Key key : least_sums(task_, band, sets, lanes_, interrupts_)) {
       const Key recovered = (key % radix_ * task_.recovery_sign() + radix_) % radix_;
       optima_.push_back(
           {(key - recovered * task_.recovery_sign()) / radix_, static_cast<int>(recovered)});
@@ -92,7 +92,7 @@ class BandedSweeps {
 
   const Task& task_;
   int lanes_;
-  Watch& watch_;
+  Interrupts& interrupts_;
   // A key is the cost times this, plus or minus the pairs recovered.
   Key radix_;
   int reach_;

@@ -41,7 +41,7 @@ class Samples {
       return;
     }
     for (std::size_t i = 0; i + 1 < samples_.size(); ++i) {
-      if (is_apart(i) && !spokesman_after(i)) {
+      if (is_apart(i) && !representative_after(i)) {
         sweep_at((samples_[i].place + samples_[i + 1].place) / 2);
       }
     }
@@ -62,7 +62,7 @@ class Samples {
     for (std::size_t i = 0; i < samples_.size(); ++i) {
       start_run(samples_[i].place, samples_[i]);
       if (i + 1 < samples_.size() && is_apart(i)) {
-        start_run(samples_[i].place + 1, *spokesman_after(i));
+        start_run(samples_[i].place + 1, *representative_after(i));
       }
     }
   }
@@ -75,7 +75,7 @@ class Samples {
   }
 
   // A sample with the same cheapest alignments as the points between sample i and the next, if any.
-  const Sample* spokesman_after(std::size_t i) const {
+  const Sample* representative_after(std::size_t i) const {
     for (const std::size_t middle : {i, i + 1}) {
       if (middle == 0 || middle + 1 == samples_.size()) continue;
       if (are_collinear(samples_[middle - 1], samples_[middle], samples_[middle + 1])) {
@@ -91,9 +91,9 @@ class Samples {
 template <class Key>
 class LineSampler {
  public:
-  LineSampler(const Task& task, const CostLines& lines, int lanes, Watch& watch)
+  LineSampler(const Task& task, const CostLines& lines, int lanes, Interrupts& interrupts)
       : lines_(lines),
-        sweeps_(task, lines.stride.size(), lanes, watch),
+        sweeps_(task, lines.stride.size(), lanes, interrupts),
         never_falls_(std::ranges::min(lines.stride) >= 0),
         samples_(std::min(kLinesAtOnce, lines.lengths.size())) {}
 
@@ -170,11 +170,11 @@ CostLines::CostLines(std::vector<std::int64_t> all_firsts, std::vector<std::int6
   }
 }
 
-Runs runs_on_lines(const Task& task, const CostLines& lines, int lanes, Watch& watch) {
+Runs runs_on_lines(const Task& task, const CostLines& lines, int lanes, Interrupts& interrupts) {
   const int bits =
       ((band_cost_bound(task, lines.largest) + 1) * (task.scored_pairs() + 1)).bit_length();
-  if (bits <= kHalfWordBits) return LineSampler<std::int32_t>(task, lines, lanes, watch).run();
-  if (bits <= kWordBits) return LineSampler<std::int64_t>(task, lines, lanes, watch).run();
+  if (bits <= kHalfWordBits) return LineSampler<std::int32_t>(task, lines, lanes, interrupts).run();
+  if (bits <= kWordBits) return LineSampler<std::int64_t>(task, lines, lanes, interrupts).run();
   throw std::logic_error("the costs on the lines are too large");
 }
 

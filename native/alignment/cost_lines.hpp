@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "alignment/model.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune::alignment {
 
@@ -42,6 +42,6 @@ struct Runs {
 // collinear it is therefore linear between the outer two, and the same alignments are the cheapest
 // at all points strictly between those. If no step gets cheaper along the line, then a price that
 // has stopped rising stays linear to the end.
-Runs runs_on_lines(const Task& task, const CostLines& lines, int lanes, Watch& watch);
+Runs runs_on_lines(const Task& task, const CostLines& lines, int lanes, Interrupts& interrupts);
 
 }  // namespace exactune::alignment

@@ -8,9 +8,9 @@ namespace exactune::alignment {
 namespace {
 
 // Keeps the cells between two blocks if the halves of an alignment can meet in them.
-class Narrower {
+class BandFinder {
  public:
-  Narrower(const Task& task, int lanes)
+  BandFinder(const Task& task, int lanes)
       : whole_(whole_table(task)),
         mirrored_(whole_.rbegin(), whole_.rend()),
         forward_(task),
@@ -22,9 +22,9 @@ class Narrower {
   }
 
   // Finds the cost of both halves at each cell, for up to one set of costs per lane.
-  void sweep(std::span<const std::vector<std::int64_t>> sets, Watch& watch) {
-    before_ = sums_after_blocks(forward_, whole_, sets, lanes_, watch);
-    after_ = sums_after_blocks(backward_, mirrored_, sets, lanes_, watch);
+  void sweep(std::span<const std::vector<std::int64_t>> sets, Interrupts& interrupts) {
+    before_ = sums_after_blocks(forward_, whole_, sets, lanes_, interrupts);
+    after_ = sums_after_blocks(backward_, mirrored_, sets, lanes_, interrupts);
   }
 
   // Holds the halves that together cost at most the ceiling, under one set of the last sweep.
@@ -64,7 +64,7 @@ class Narrower {
 }  // namespace
 
 std::vector<Band> bands_by_piece(const Task& task, const std::vector<Row>& forms,
-                                 const LowerEnvelope& envelope, int lanes, Watch& watch) {
+                                 const LowerEnvelope& envelope, int lanes, Interrupts& interrupts) {
   std::vector<Band> bands(envelope.pieces().size());
   std::vector<const LowerEnvelope::Corner*> corners;
   std::vector<std::vector<std::int64_t>> sets;
@@ -81,14 +81,14 @@ std::vector<Band> bands_by_piece(const Task& task, const std::vector<Row>& forms
     ceilings.push_back(ceiling.to_int64());
     std::ranges::transform(costs, std::back_inserter(sets.emplace_back()), &Integer::to_int64);
   }
-  Narrower narrower(task, lanes);
+  BandFinder finder(task, lanes);
   for (std::size_t i = 0; i < sets.size(); ++i) {
     const int lane = static_cast<int>(i % lanes);
     if (lane == 0) {
-      narrower.sweep(std::span(sets).subspan(i, std::min<std::size_t>(lanes, sets.size() - i)),
-                     watch);
+      finder.sweep(std::span(sets).subspan(i, std::min<std::size_t>(lanes, sets.size() - i)),
+                   interrupts);
     }
-    const Band band = narrower.band(lane, ceilings[i]);
+    const Band band = finder.band(lane, ceilings[i]);
     for (const int piece : corners[i]->pieces) cover(bands[piece], band);
   }
   return bands;

@@ -2,7 +2,7 @@
 
 #include "alignment/band.hpp"
 #include "geometry/lower_envelope.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune::alignment {
 
@@ -14,6 +14,6 @@ namespace exactune::alignment {
 // so the same is true at one of its corners. That rules out the cells through which every alignment
 // is dearer than the envelope at each of these corners.
 std::vector<Band> bands_by_piece(const Task& task, const std::vector<Row>& forms,
-                                 const LowerEnvelope& envelope, int lanes, Watch& watch);
+                                 const LowerEnvelope& envelope, int lanes, Interrupts& interrupts);
 
 }  // namespace exactune::alignment

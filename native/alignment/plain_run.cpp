@@ -37,10 +37,10 @@ class Table {
         only_a_(columns_ + 1) {}
 
   // Returns the alignment or, without traces, the pairs that it recovers.
-  auto solve(Watch& watch) {
+  auto solve(Interrupts& interrupts) {
     fill_first_row();
     for (int i = 1; i <= rows_; ++i) {
-      watch.tick();
+      interrupts.poll();
       task_.is_local() ? fill_row<true>(i) : fill_row<false>(i);
     }
     if constexpr (kTraces) {
@@ -199,9 +199,9 @@ class Table {
 };
 
 template <bool kTraces, class Key>
-auto fill(const Task& task, std::vector<Key> keys, Watch& watch) {
-  return task.has_two_pieces ? Table<Key, 2, kTraces>(task, std::move(keys)).solve(watch)
-                             : Table<Key, 1, kTraces>(task, std::move(keys)).solve(watch);
+auto fill(const Task& task, std::vector<Key> keys, Interrupts& interrupts) {
+  return task.has_two_pieces ? Table<Key, 2, kTraces>(task, std::move(keys)).solve(interrupts)
+                             : Table<Key, 1, kTraces>(task, std::move(keys)).solve(interrupts);
 }
 
 template <class Key>
@@ -212,24 +212,24 @@ std::vector<Key> narrowed(const Row& keys) {
 }
 
 template <bool kTraces>
-auto solve(const Task& task, const Row& costs, Watch& watch) {
+auto solve(const Task& task, const Row& costs, Interrupts& interrupts) {
   const Integer scale = task.most_pairs() + 1;
   Row keys;
   for (const Integer& cost : costs) keys.push_back(cost * scale);
   const int bits = (cost_bound(task, keys) + scale).bit_length();
-  if (bits < 63) return fill<kTraces>(task, narrowed<std::int64_t>(keys), watch);
-  if (bits < 127) return fill<kTraces>(task, narrowed<Int128>(keys), watch);
-  return fill<kTraces>(task, std::move(keys), watch);
+  if (bits < 63) return fill<kTraces>(task, narrowed<std::int64_t>(keys), interrupts);
+  if (bits < 127) return fill<kTraces>(task, narrowed<Int128>(keys), interrupts);
+  return fill<kTraces>(task, std::move(keys), interrupts);
 }
 
 }  // namespace
 
-Alignment align(const Task& task, const Row& costs, Watch& watch) {
-  return solve<true>(task, costs, watch);
+Alignment align(const Task& task, const Row& costs, Interrupts& interrupts) {
+  return solve<true>(task, costs, interrupts);
 }
 
-int recovered(const Task& task, const Row& costs, Watch& watch) {
-  return solve<false>(task, costs, watch);
+int recovered(const Task& task, const Row& costs, Interrupts& interrupts) {
+  return solve<false>(task, costs, interrupts);
 }
 
 }  // namespace exactune::alignment

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "alignment/model.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune::alignment {
 
@@ -22,9 +22,9 @@ struct Alignment {
 // back, a substitution goes before a letter of a alone, that before one of b, the first piece
 // of a gap's cost before the second, and a gap goes on rather than ending. A local alignment ends
 // as early, and starts as late, as it can.
-Alignment align(const Task& task, const Row& costs, Watch& watch);
+Alignment align(const Task& task, const Row& costs, Interrupts& interrupts);
 
 // The true pairs that this alignment recovers. Without a traceback, that takes half the time.
-int recovered(const Task& task, const Row& costs, Watch& watch);
+int recovered(const Task& task, const Row& costs, Interrupts& interrupts);
 
 }  // namespace exactune::alignment

@@ -69,7 +69,8 @@ void Solver::add_slope_digit(std::size_t coordinate) {
 int Solver::batch_size() const { return early_ ? kPointsToSort : lanes_; }
 
 // The lanes of a sweep share one band, so points go together whose bands are about as large.
-std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, Watch& watch) {
+std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points,
+                                                  Interrupts& interrupts) {
   std::vector<std::pair<int, const Row*>> by_piece;
   for (const Row& point : points) by_piece.emplace_back(early_ ? early_->locate(point) : 0, &point);
   std::ranges::sort(by_piece, {},
@@ -82,7 +83,7 @@ std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, W
     cover(band, bands_[piece]);
     together.push_back(point);
     if (std::ssize(together) < lanes_ && point != by_piece.back().second) continue;
-    std::vector<Solution> found = solve_in(band, together, watch);
+    std::vector<Solution> found = solve_in(band, together, interrupts);
     for (std::size_t i = 0; i < found.size(); ++i)
       solutions[together[i] - points.data()] = std::move(found[i]);
     band.clear();
@@ -93,7 +94,7 @@ std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points, W
 
 std::vector<LinearSolver::Solution> Solver::solve_in(const Band& band,
                                                      std::span<const Row* const> points,
-                                                     Watch& watch) {
+                                                     Interrupts& interrupts) {
   while (keys_.size() < points.size()) keys_.emplace_back(forms_.size());
   const std::span<Row> keys = std::span(keys_).first(points.size());
   int bits = 0;
@@ -105,19 +106,19 @@ std::vector<LinearSolver::Solution> Solver::solve_in(const Band& band,
       own[step] = own[step] * objective_place_ + tie_keys_[step];
     }
   }
-  std::vector<Integer> sums = least_keys(band, keys, bits, watch);
+  std::vector<Integer> sums = least_keys(band, keys, bits, interrupts);
   std::vector<Solution> solutions;
   solutions.reserve(points.size());
   for (std::size_t i = 0; i < points.size(); ++i) solutions.push_back(decode(sums[i], *points[i]));
   return solutions;
 }
 
-void Solver::learn_from(const LowerEnvelope& envelope, Watch& watch) {
+void Solver::learn_from(const LowerEnvelope& envelope, Interrupts& interrupts) {
   const std::ptrdiff_t cells = std::ssize(task_.a) * std::ssize(task_.b);
   if (early_ || task_.is_local() || cells < kLeastCellsToNarrow) return;
   const int wanted = cells > kLargeTable ? kPiecesIfLarge : kPiecesToLearnFrom;
   if (std::ssize(envelope.pieces()) < wanted) return;
-  bands_ = bands_by_piece(task_, forms_, envelope, lanes_, watch);
+  bands_ = bands_by_piece(task_, forms_, envelope, lanes_, interrupts);
   band_sizes_.clear();
   std::ranges::transform(bands_, std::back_inserter(band_sizes_), count_cells);
   early_ = envelope;
@@ -125,7 +126,7 @@ void Solver::learn_from(const LowerEnvelope& envelope, Watch& watch) {
 
 // Uses the narrowest arithmetic that holds sums of this many bits.
 std::vector<Integer> Solver::least_keys(const Band& band, std::span<const Row> keys, int bits,
-                                        Watch& watch) const {
+                                        Interrupts& interrupts) const {
   std::vector<Integer> sums;
   sums.reserve(keys.size());
   if (bits <= kWordBits) {
@@ -134,7 +135,8 @@ std::vector<Integer> Solver::least_keys(const Band& band, std::span<const Row> k
       sets[i].reserve(forms_.size());
       for (const Integer& key : keys[i]) sets[i].push_back(key.to_int64());
     }
-    for (const std::int64_t sum : least_sums(task_, band, sets, lanes_, watch)) sums.push_back(sum);
+    for (const std::int64_t sum : least_sums(task_, band, sets, lanes_, interrupts))
+      sums.push_back(sum);
   } else if (bits - split_place_.bit_length() < kWordBits) {
     std::vector<std::vector<WideKey>> sets(keys.size());
     for (std::size_t i = 0; i < keys.size(); ++i) {
@@ -143,11 +145,11 @@ std::vector<Integer> Solver::least_keys(const Band& band, std::span<const Row> k
         sets[i].push_back({((keys[i][step] - low) / split_place_).to_int64(), low.to_int64()});
       }
     }
-    for (const auto [high, low] : least_sums(task_, band, sets, lanes_, watch)) {
+    for (const auto [high, low] : least_sums(task_, band, sets, lanes_, interrupts)) {
       sums.push_back(split_place_ * high + low);
     }
   } else {
-    for (const Row& set : keys) sums.push_back(least_sum(task_, band, set, watch));
+    for (const Row& set : keys) sums.push_back(least_sum(task_, band, set, interrupts));
   }
   return sums;
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "alignment/band.hpp"
-#include "search/linear_solver.hpp"
+#include "search/envelope_method.hpp"
 
 namespace exactune::alignment {
 
@@ -20,8 +20,8 @@ class Solver : public LinearSolver {
   Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int lanes);
 
   int batch_size() const override;
-  std::vector<Solution> solve(std::span<const Row> points, Watch& watch) override;
-  void learn_from(const LowerEnvelope& envelope, Watch& watch) override;
+  std::vector<Solution> solve(std::span<const Row> points, Interrupts& interrupts) override;
+  void learn_from(const LowerEnvelope& envelope, Interrupts& interrupts) override;
 
  private:
   // One digit of the keys. Its total lies from `least` to `least + radix - 1` on any path.
@@ -32,9 +32,9 @@ class Solver : public LinearSolver {
 
   void add_slope_digit(std::size_t coordinate);
   std::vector<Solution> solve_in(const Band& band, std::span<const Row* const> points,
-                                 Watch& watch);
+                                 Interrupts& interrupts);
   std::vector<Integer> least_keys(const Band& band, std::span<const Row> keys, int bits,
-                                  Watch& watch) const;
+                                  Interrupts& interrupts) const;
   Solution decode(Integer key, const Row& point) const;
 
   const Task& task_;

@@ -190,10 +190,10 @@ struct NextBlock {
 // Shows the sweep to `after_block` on its way.
 template <int kLanes, class Keys>
 Keys run(const Task& task, const Band& band, std::vector<Keys> keys, const Keys& origin,
-         Watch& watch, auto after_block) {
+         Interrupts& interrupts, auto after_block) {
   const auto finish = [&](auto sweep) {
     for (std::size_t i = 0; i < band.size(); ++i) {
-      if (kLanes == 1 || i % 4 == 0) watch.tick();
+      if (kLanes == 1 || i % 4 == 0) interrupts.poll();
       Target<kLanes>::run(NextBlock<decltype(sweep)>{sweep, band[i]});
       after_block(sweep, band[i]);
     }
@@ -211,14 +211,14 @@ constexpr auto kDoNothing = [](const auto&, const Block&) {};
 
 template <int kLanes, class Key>
 std::vector<Key> run_in_lanes(const Task& task, const Band& band,
-                              std::span<const std::vector<Key>> sets, Watch& watch,
+                              std::span<const std::vector<Key>> sets, Interrupts& interrupts,
                               auto after_block) {
   std::vector<Lanes<Key, kLanes>> keys(sets.front().size());
   for (int lane = 0; lane < std::ssize(sets); ++lane) {
     for (std::size_t step = 0; step < keys.size(); ++step) keys[step].set(lane, sets[lane][step]);
   }
-  const auto sums =
-      run<kLanes>(task, band, std::move(keys), Lanes<Key, kLanes>::origin(), watch, after_block);
+  const auto sums = run<kLanes>(task, band, std::move(keys), Lanes<Key, kLanes>::origin(),
+                                interrupts, after_block);
   std::vector<Key> results;
   results.reserve(sets.size());
   for (int lane = 0; lane < std::ssize(sets); ++lane) results.push_back(sums.sum(lane));
@@ -227,44 +227,44 @@ std::vector<Key> run_in_lanes(const Task& task, const Band& band,
 
 template <class Key>
 std::vector<Key> dispatch(const Task& task, const Band& band,
-                          std::span<const std::vector<Key>> sets, int lanes, Watch& watch,
+                          std::span<const std::vector<Key>> sets, int lanes, Interrupts& interrupts,
                           auto after_block) {
   if (std::ssize(sets) > keys_in<Key>(lanes))
     throw std::logic_error("more sets of keys than lanes");
-  if (lanes == 8) return run_in_lanes<8>(task, band, sets, watch, after_block);
-  if (lanes == 4) return run_in_lanes<4>(task, band, sets, watch, after_block);
-  return run_in_lanes<2>(task, band, sets, watch, after_block);
+  if (lanes == 8) return run_in_lanes<8>(task, band, sets, interrupts, after_block);
+  if (lanes == 4) return run_in_lanes<4>(task, band, sets, interrupts, after_block);
+  return run_in_lanes<2>(task, band, sets, interrupts, after_block);
 }
 
 }  // namespace
 
 std::vector<std::int32_t> least_sums(const Task& task, const Band& band,
                                      std::span<const std::vector<std::int32_t>> sets, int lanes,
-                                     Watch& watch) {
-  return dispatch(task, band, sets, lanes, watch, kDoNothing);
+                                     Interrupts& interrupts) {
+  return dispatch(task, band, sets, lanes, interrupts, kDoNothing);
 }
 
 std::vector<std::int64_t> least_sums(const Task& task, const Band& band,
                                      std::span<const std::vector<std::int64_t>> sets, int lanes,
-                                     Watch& watch) {
-  return dispatch(task, band, sets, lanes, watch, kDoNothing);
+                                     Interrupts& interrupts) {
+  return dispatch(task, band, sets, lanes, interrupts, kDoNothing);
 }
 
 std::vector<WideKey> least_sums(const Task& task, const Band& band,
                                 std::span<const std::vector<WideKey>> sets, int lanes,
-                                Watch& watch) {
-  return dispatch(task, band, sets, lanes, watch, kDoNothing);
+                                Interrupts& interrupts) {
+  return dispatch(task, band, sets, lanes, interrupts, kDoNothing);
 }
 
-Integer least_sum(const Task& task, const Band& band, const Row& keys, Watch& watch) {
-  return run<1>(task, band, keys, Integer(0), watch, kDoNothing);
+Integer least_sum(const Task& task, const Band& band, const Row& keys, Interrupts& interrupts) {
+  return run<1>(task, band, keys, Integer(0), interrupts, kDoNothing);
 }
 
 std::vector<std::vector<std::int64_t>> sums_after_blocks(
     const Task& task, const Band& band, std::span<const std::vector<std::int64_t>> sets, int lanes,
-    Watch& watch) {
+    Interrupts& interrupts) {
   std::vector<std::vector<std::int64_t>> rows;
-  dispatch(task, band, sets, lanes, watch, [&](const auto& sweep, const Block& block) {
+  dispatch(task, band, sets, lanes, interrupts, [&](const auto& sweep, const Block& block) {
     std::int64_t* sums =
         rows.emplace_back((block.last_column - block.first_column + 1) * lanes).data();
     for (int column = block.first_column; column <= block.last_column; ++column) {

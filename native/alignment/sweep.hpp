@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "alignment/band.hpp"
+#include "runtime/interrupts.hpp"
 #include "runtime/vectors.hpp"
-#include "runtime/watch.hpp"
 
 namespace exactune::alignment {
 
@@ -36,18 +36,18 @@ struct WideKey {
 // must fit in kWordBits, or for the narrowest keys in kHalfWordBits.
 std::vector<std::int32_t> least_sums(const Task& task, const Band& band,
                                      std::span<const std::vector<std::int32_t>> sets, int lanes,
-                                     Watch& watch);
+                                     Interrupts& interrupts);
 std::vector<std::int64_t> least_sums(const Task& task, const Band& band,
                                      std::span<const std::vector<std::int64_t>> sets, int lanes,
-                                     Watch& watch);
+                                     Interrupts& interrupts);
 std::vector<WideKey> least_sums(const Task& task, const Band& band,
                                 std::span<const std::vector<WideKey>> sets, int lanes,
-                                Watch& watch);
-Integer least_sum(const Task& task, const Band& band, const Row& keys, Watch& watch);
+                                Interrupts& interrupts);
+Integer least_sum(const Task& task, const Band& band, const Row& keys, Interrupts& interrupts);
 
 // For each block, the least sums in its last row, by column and then by lane.
 std::vector<std::vector<std::int64_t>> sums_after_blocks(
     const Task& task, const Band& band, std::span<const std::vector<std::int64_t>> sets, int lanes,
-    Watch& watch);
+    Interrupts& interrupts);
 
 }  // namespace exactune::alignment

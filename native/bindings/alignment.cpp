@@ -11,23 +11,24 @@ namespace exactune::alignment {
 namespace {
 
 Alignment run(const Task& task, const Row& costs, nb::handle check) {
-  Watch watch = python_watch(check);
-  return align(task, costs, watch);
+  Interrupts interrupts = python_interrupts(check);
+  return align(task, costs, interrupts);
 }
 
 int count_recovered(const Task& task, const Row& costs, nb::handle check) {
-  Watch watch = python_watch(check);
-  return recovered(task, costs, watch);
+  Interrupts interrupts = python_interrupts(check);
+  return recovered(task, costs, interrupts);
 }
 
 Row costs_at(const Task& task, std::vector<Row> forms, const std::vector<Row>& points, int lanes,
              nb::handle check) {
-  Watch watch = python_watch(check);
+  Interrupts interrupts = python_interrupts(check);
   Solver solver(task, std::move(forms), /*with_slopes=*/false, lanes);
   Row costs;
   for (std::span<const Row> rest = points; !rest.empty();) {
     const auto batch = rest.first(std::min<std::size_t>(solver.batch_size(), rest.size()));
-    for (auto& solution : solver.solve(batch, watch)) costs.push_back(std::move(solution.cost));
+    for (auto& solution : solver.solve(batch, interrupts))
+      costs.push_back(std::move(solution.cost));
     rest = rest.subspan(batch.size());
   }
   return costs;
@@ -35,17 +36,17 @@ Row costs_at(const Task& task, std::vector<Row> forms, const std::vector<Row>& p
 
 std::pair<Row, Integer> solve_at(const Task& task, std::vector<Row> forms, const Row& point,
                                  nb::handle check) {
-  Watch watch = python_watch(check);
+  Interrupts interrupts = python_interrupts(check);
   Solver solver(task, std::move(forms), /*with_slopes=*/true, lane_counts().front());
-  auto [form, cost] = solver.solve({&point, 1}, watch).front();
+  auto [form, cost] = solver.solve({&point, 1}, interrupts).front();
   return {form, cost};
 }
 
 SolutionCells cells(const Task& task, std::vector<Row> forms, const Polytope& space, int max_cells,
                     int lanes, nb::handle check) {
-  Watch watch = python_watch(check);
+  Interrupts interrupts = python_interrupts(check);
   Solver solver(task, std::move(forms), /*with_slopes=*/true, lanes);
-  return find_cells(solver, space, max_cells, watch);
+  return find_cells(solver, space, max_cells, interrupts);
 }
 
 using Counts = nb::ndarray<const std::int64_t, nb::ndim<2>, nb::c_contig>;
@@ -64,8 +65,8 @@ auto as_array(std::vector<std::int64_t>& numbers) {
 auto runs(const Task& task, const CostLines& lines, int lanes, nb::handle check) {
   Runs found = [&] {
     nb::gil_scoped_release without_gil;
-    Watch watch = python_watch(check);
-    return runs_on_lines(task, lines, lanes, watch);
+    Interrupts interrupts = python_interrupts(check);
+    return runs_on_lines(task, lines, lanes, interrupts);
   }();
   return std::pair(as_array(found.starts), as_array(found.costs));
 }

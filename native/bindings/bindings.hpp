@@ -12,7 +12,7 @@
 #include <cstring>
 
 #include "geometry/integer.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace nb = nanobind;
 
@@ -43,8 +43,8 @@ void bind_family(nb::module_& module);
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 // A watch that passes on Ctrl-C, and whatever the Python function `check` raises.
-inline Watch python_watch(nb::handle check) {
-  return Watch([check] {
+inline Interrupts python_interrupts(nb::handle check) {
+  return Interrupts([check] {
     nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     check();

@@ -19,8 +19,8 @@ nb::class_<BranchAndBound<Objective>> bind_branch_and_bound(nb::module_& module,
   type.def(
       "run",
       [](Search& self, int threads, nb::handle check, std::size_t work) {
-        Watch watch = python_watch(check);
-        return self.run(threads, watch, work);
+        Interrupts interrupts = python_interrupts(check);
+        return self.run(threads, interrupts, work);
       },
       nb::arg("threads"), nb::arg("check"), nb::arg("work") = Search::kAllWork, WithoutGil());
   type.def("set_cutoff", &Search::set_cutoff);
@@ -45,14 +45,14 @@ nb::class_<BranchAndBound<Objective>> bind_cell_search(nb::module_& module, cons
   });
   type.def_prop_ro("bound", [](const Search& self) -> std::optional<Ratio> {
     if (!self.most_promising()) return std::nullopt;
-    return self.objective().exact_promise(*self.most_promising());
+    return self.objective().exact_merit_bound(*self.most_promising());
   });
   type.def_prop_ro("in_floats", [](const Search& self) {
     std::optional<double> incumbent;
     if (self.best()) incumbent = self.objective().merit(*self.best());
     double bound = incumbent.value_or(-INFINITY);
-    if (const auto* region = self.most_promising()) {
-      bound = std::max(bound, self.objective().promise(*region));
+    if (const auto* node = self.most_promising()) {
+      bound = std::max(bound, self.objective().merit_bound(*node));
     }
     return std::pair(incumbent, bound);
   });
@@ -60,9 +60,9 @@ nb::class_<BranchAndBound<Objective>> bind_cell_search(nb::module_& module, cons
   type.def_prop_ro("centre",
                    [](const Search& self) { return self.objective().centre_of(*self.best()); });
   type.def("cell", [](const Search& self, nb::handle check) {
-    Watch watch = python_watch(check);
+    Interrupts interrupts = python_interrupts(check);
     nb::gil_scoped_release released;
-    return self.objective().cell_of(*self.best(), watch);
+    return self.objective().cell_of(*self.best(), interrupts);
   });
   return type;
 }

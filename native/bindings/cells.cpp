@@ -8,16 +8,16 @@ namespace exactune {
 namespace {
 
 std::optional<Row> inside(std::vector<Row> forms, int dimension) {
-  const Planes region = as_planes(std::move(forms));
-  const std::optional<SymbolicPoint> point = find_inside(region, dimension);
-  return point ? std::optional(point->within(region)) : std::nullopt;
+  const Planes node = as_planes(std::move(forms));
+  const std::optional<SymbolicPoint> point = find_inside(node, dimension);
+  return point ? std::optional(point->within(node)) : std::nullopt;
 }
 
 // No form may be zero.
 std::vector<int> facet_indices(std::vector<Row> forms, const Row& point, nb::handle check) {
-  Watch watch = python_watch(check);
+  Interrupts interrupts = python_interrupts(check);
   std::vector<int> indices;
-  for (const Facet& facet : find_facets(as_planes(std::move(forms)), point, watch)) {
+  for (const Facet& facet : find_facets(as_planes(std::move(forms)), point, interrupts)) {
     indices.push_back(facet.index);
   }
   return indices;
@@ -35,27 +35,27 @@ struct WalkedArrangement {
 
 WalkedArrangement walk_arrangement(const std::vector<Row>& forms, std::vector<Row> walls,
                                    const Row& start, int max_cells, nb::handle check) {
-  Watch watch = python_watch(check);
+  Interrupts interrupts = python_interrupts(check);
   ParallelClasses classes(forms);
-  return {walk(classes, as_planes(std::move(walls)), start, max_cells, watch)};
+  return {walk(classes, as_planes(std::move(walls)), start, max_cells, interrupts)};
 }
 
 CutCells cut_cells(const Polytope& space, std::vector<Row> forms, int max_cells, nb::handle check) {
-  Watch watch = python_watch(check);
-  return {space, std::move(forms), max_cells, watch};
+  Interrupts interrupts = python_interrupts(check);
+  return {space, std::move(forms), max_cells, interrupts};
 }
 
 void add_by_probing(CellList& cells, nb::handle routine, nb::handle check) {
-  Watch watch = python_watch(check);
+  Interrupts interrupts = python_interrupts(check);
   Probing probing([&](const Row& point) { return nb::cast<std::vector<Row>>(routine(point)); },
                   cells.walls());
-  cells.add_by_walk(probing, watch);
+  cells.add_by_walk(probing, interrupts);
 }
 
 void add_sum(CellList& cells, const std::vector<const CellList*>& lists, const Row& weights,
              nb::handle check) {
-  Watch watch = python_watch(check);
-  cells.add_sum(lists, weights, watch);
+  Interrupts interrupts = python_interrupts(check);
+  cells.add_sum(lists, weights, interrupts);
 }
 
 void add_by_dag(CellList& cells,
@@ -66,8 +66,8 @@ void add_by_dag(CellList& cells,
     std::vector<Term>& own = recurrence.emplace_back();
     for (const auto& [source, form, tie] : terms) own.push_back({source, form, tie});
   }
-  Watch watch = python_watch(check);
-  run_execution_dag(recurrence, cost_per_tie, cells, watch);
+  Interrupts interrupts = python_interrupts(check);
+  run_execution_dag(recurrence, cost_per_tie, cells, interrupts);
 }
 
 }  // namespace
@@ -109,8 +109,8 @@ void bind_cells(nb::module_& module) {
       .def(
           "adjacency",
           [](const CellList& self, nb::handle check) {
-            Watch watch = python_watch(check);
-            return self.adjacency(watch);
+            Interrupts interrupts = python_interrupts(check);
+            return self.adjacency(interrupts);
           },
           WithoutGil());
 }

@@ -1,8 +1,8 @@
 #include <nanobind/ndarray.h>
 
 #include "bindings/undecided.hpp"
+#include "classification/argmax_rule.hpp"
 #include "classification/mixed_cuts.hpp"
-#include "classification/vote.hpp"
 
 namespace exactune::classification {
 namespace {
@@ -31,23 +31,25 @@ void bind_family(nb::module_& module) {
       .def(nb::init<const Row&, std::vector<Row>, std::vector<Row>>())
       .def("ideal_merit", &Metric::ideal_merit);
 
-  module.def("best_cuts",
-             [](const Metric& metric, const Truth& truth, const Numbers& places,
-                const std::vector<std::pair<std::size_t, std::size_t>>& spans, nb::handle check) {
-               Watch watch = python_watch(check);
-               nb::gil_scoped_release released;
-               Lineup lineup{rows_from(truth), flat<std::size_t>(places), {}, metric.empty_tally()};
-               for (const auto& [first, last] : spans) lineup.spans.push_back({first, last});
-               const Ratio usual_merit{3, 4};
-               Cuts cuts = best_cuts(metric, lineup, usual_merit, watch);
-               return std::pair(std::move(cuts.places), std::move(cuts.merit));
-             });
+  module.def("best_cuts", [](const Metric& metric, const Truth& truth, const Numbers& places,
+                             const std::vector<std::pair<std::size_t, std::size_t>>& spans,
+                             nb::handle check) {
+    Interrupts interrupts = python_interrupts(check);
+    nb::gil_scoped_release released;
+    SortedRows sorted{rows_from(truth), flat<std::size_t>(places), {}, metric.empty_statistics()};
+    for (const auto& [first, last] : spans) sorted.spans.push_back({first, last});
+    const Ratio usual_merit{3, 4};
+    Cuts cuts = best_cuts(metric, sorted, usual_merit, interrupts);
+    return std::pair(std::move(cuts.places), std::move(cuts.merit));
+  });
 
-  bind_undecided<Vote>(module, "Vote")
-      .def("__init__", [](Vote* self, Metric metric, const Truth& truth, const Numbers& scores) {
-        const int models = scores.ndim() == 3 ? scores.shape(2) : 0;
-        new (self) Vote(std::move(metric), rows_from(truth), flat<std::int64_t>(scores), models);
-      });
+  bind_undecided<ArgmaxRule>(module, "ArgmaxRule")
+      .def("__init__",
+           [](ArgmaxRule* self, Metric metric, const Truth& truth, const Numbers& scores) {
+             const int models = scores.ndim() == 3 ? scores.shape(2) : 0;
+             new (self) ArgmaxRule(std::move(metric), rows_from(truth), flat<std::int64_t>(scores),
+                                   models);
+           });
 
   bind_undecided<MixedCuts>(module, "MixedCuts")
       .def("__init__",

@@ -31,8 +31,8 @@ Example as_example(const Input& input) {
 }
 
 Dendrogram run(const Input& input, const Row& weights, bool with_heights, nb::handle check) {
-  Watch watch = python_watch(check);
-  return link(as_example(input), weights, with_heights, watch);
+  Interrupts interrupts = python_interrupts(check);
+  return link(as_example(input), weights, with_heights, interrupts);
 }
 
 std::span<const Pair> first_merges(const Dendrogram& tree, std::size_t count) {
@@ -42,14 +42,14 @@ std::span<const Pair> first_merges(const Dendrogram& tree, std::size_t count) {
 
 PartialTies fill_map(const Input& input, const Mix& mix, const Scoring& scoring, CostMap& map,
                      const std::optional<Ratio>& cap, nb::handle check) {
-  Watch watch = python_watch(check);
-  return *map_loss(as_example(input), mix, scoring, map, watch, {.cap = cap});
+  Interrupts interrupts = python_interrupts(check);
+  return *map_loss(as_example(input), mix, scoring, map, interrupts, {.cap = cap});
 }
 
 void fill_list(const Input& input, const Mix& mix, const Scoring& scoring, CellList& cells,
                nb::handle check) {
-  Watch watch = python_watch(check);
-  run_execution_tree(as_example(input), mix, scoring, cells, watch);
+  Interrupts interrupts = python_interrupts(check);
+  run_execution_tree(as_example(input), mix, scoring, cells, interrupts);
 }
 
 void fill_losses(const Input& input, const Scoring& scoring,
@@ -59,18 +59,18 @@ void fill_losses(const Input& input, const Scoring& scoring,
   if (settings.shape(0) != losses.size() || settings.shape(1) != example.components.size() + 1) {
     throw std::invalid_argument("the settings do not fit the example and the losses");
   }
-  Watch watch = python_watch(check);
+  Interrupts interrupts = python_interrupts(check);
   rough_losses(example, scoring, {settings.data(), settings.size()}, {losses.data(), losses.size()},
-               watch);
+               interrupts);
 }
 
 // The least loss of all the places at which the merging could stop.
 Ratio least_loss(const Dendrogram& tree, const Scoring& scoring, nb::handle check) {
-  Watch watch = python_watch(check);
+  Interrupts interrupts = python_interrupts(check);
   Loss loss(scoring);
   Ratio least = loss.of_merges({});
   for (std::size_t count = 1; count <= tree.merges.size(); ++count) {
-    watch.tick();
+    interrupts.poll();
     const Ratio next = loss.of_merges(first_merges(tree, count));
     if (next.numerator * least.denominator < least.numerator * next.denominator) least = next;
   }
@@ -98,20 +98,20 @@ void bind_parts(nb::module_& module) {
           },
           nb::keep_alive<1, 2>());
 
-  nb::class_<Pools>(module, "Pools")
-      .def("__init__", [](Pools* self, LossKind kind, const std::vector<PoolInput>& given) {
-        std::vector<Pools::Pool> pools;
+  nb::class_<PooledLoss>(module, "PooledLoss")
+      .def("__init__", [](PooledLoss* self, LossKind kind, const std::vector<PoolInput>& given) {
+        std::vector<PooledLoss::Pool> pools;
         for (const auto& [weight, points, pairs, across] : given) {
           pools.push_back({weight, points, pairs, across});
         }
-        new (self) Pools(kind, std::move(pools));
+        new (self) PooledLoss(kind, std::move(pools));
       });
 
   using Search = BranchAndBound<PartObjective>;
   bind_cell_search<PartObjective>(module, "PartSearch")
       .def(
           "__init__",
-          [](Search* self, const Polytope& space, const Pools& pools,
+          [](Search* self, const Polytope& space, const PooledLoss& pools,
              std::shared_ptr<const PairGraph> graph, const std::vector<MapInput>& maps,
              double gap) {
             new (self)

@@ -4,7 +4,7 @@
 #include "bindings/bindings.hpp"
 #include "custom/expression.hpp"
 #include "custom/tracer.hpp"
-#include "search/linear_solver.hpp"
+#include "search/envelope_method.hpp"
 
 namespace exactune::custom {
 namespace {
@@ -106,7 +106,7 @@ class PythonSolver : public LinearSolver {
 
   int batch_size() const override { return 1; }
 
-  std::vector<Solution> solve(std::span<const Row> points, Watch&) override {
+  std::vector<Solution> solve(std::span<const Row> points, Interrupts&) override {
     auto [form, cost] = nb::cast<std::pair<Row, Integer>>(routine_(points.front()));
     return {{std::move(form), std::move(cost)}};
   }
@@ -116,9 +116,9 @@ class PythonSolver : public LinearSolver {
 };
 
 SolutionCells envelope(nb::handle routine, const Polytope& space, int max_cells, nb::handle check) {
-  Watch watch = python_watch(check);
+  Interrupts interrupts = python_interrupts(check);
   PythonSolver solver(routine);
-  return find_cells(solver, space, max_cells, watch);
+  return find_cells(solver, space, max_cells, interrupts);
 }
 
 }  // namespace

@@ -44,11 +44,11 @@ using Search = BranchAndBound<Objective>;
 // No prices earn more than both this bound and the incumbent.
 double bound(const Search& search) {
   if (!search.has_started()) return kInfinity;
-  const Objective::Region* region = search.most_promising();
-  if (!region || (search.best() && !search.objective().may_beat(*region, *search.best()))) {
+  const Objective::Node* node = search.most_promising();
+  if (!node || (search.best() && !search.objective().may_beat(*node, *search.best()))) {
     return -kInfinity;
   }
-  return region->outlook.bound;
+  return node->state.bound;
 }
 
 }  // namespace
@@ -117,8 +117,8 @@ void bind_family(nb::module_& module) {
       .def(
           "run",
           [](TariffSweep& self, nb::handle check) {
-            Watch watch = python_watch(check);
-            self.run(watch);
+            Interrupts interrupts = python_interrupts(check);
+            self.run(interrupts);
           },
           WithoutGil())
       .def_prop_ro("best", [](const TariffSweep& self) -> std::optional<Row> {

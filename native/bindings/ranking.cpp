@@ -13,7 +13,7 @@ std::vector<std::int64_t> copied(const Numbers& numbers) {
 }
 
 void require(bool holds) {
-  if (!holds) throw std::invalid_argument("the sizes do not fit the pool");
+  if (!holds) throw std::invalid_argument("the sizes do not fit the collection");
 }
 
 }  // namespace
@@ -24,45 +24,45 @@ void bind_family(nb::module_& module) {
       .value("first_hit", Counting::first_hit)
       .value("hits_so_far", Counting::hits_so_far);
 
-  nb::class_<Pool>(module, "Pool")
+  nb::class_<Collection>(module, "Collection")
       .def("__init__",
-           [](Pool* self, Numbers scores, Numbers gains, Numbers starts, Counting counting,
+           [](Collection* self, Numbers scores, Numbers gains, Numbers starts, Counting counting,
               Row discounts) {
              require(scores.ndim() == 2 && scores.shape(0) == gains.size() && !discounts.empty());
-             new (self) Pool{static_cast<int>(scores.shape(1)),
-                             copied(scores),
-                             copied(gains),
-                             copied(starts),
-                             counting,
-                             std::move(discounts)};
+             new (self) Collection{static_cast<int>(scores.shape(1)),
+                                   copied(scores),
+                                   copied(gains),
+                                   copied(starts),
+                                   counting,
+                                   std::move(discounts)};
            })
       .def(
           "totals",
-          [](const Pool& self, const Row& weights, nb::handle check) {
+          [](const Collection& self, const Row& weights, nb::handle check) {
             require(std::ssize(weights) == self.runs);
-            Watch watch = python_watch(check);
-            return totals(self, weights, watch);
+            Interrupts interrupts = python_interrupts(check);
+            return totals(self, weights, interrupts);
           },
           WithoutGil())
       .def("rough_totals",
-           [](const Pool& self, nb::ndarray<const double, nb::ndim<2>, nb::c_contig> weights,
+           [](const Collection& self, nb::ndarray<const double, nb::ndim<2>, nb::c_contig> weights,
               nb::handle check) {
              require(static_cast<int>(weights.shape(1)) == self.runs);
-             Watch watch = python_watch(check);
+             Interrupts interrupts = python_interrupts(check);
              std::vector<double> found;
              {
                nb::gil_scoped_release released;
-               found = rough_totals(self, {weights.data(), weights.size()}, watch);
+               found = rough_totals(self, {weights.data(), weights.size()}, interrupts);
              }
              return nb::bytes(found.data(), found.size() * sizeof(double));
            });
 
   bind_undecided<OpenRanks>(module, "OpenRanks")
-      .def("__init__",
-           [](OpenRanks* self, std::shared_ptr<const Pool> pool, Row weights, Row divisors) {
-             require(std::ssize(weights) == pool->queries() && weights.size() == divisors.size());
-             new (self) OpenRanks(std::move(pool), std::move(weights), std::move(divisors));
-           });
+      .def("__init__", [](OpenRanks* self, std::shared_ptr<const Collection> collection,
+                          Row weights, Row divisors) {
+        require(std::ssize(weights) == collection->queries() && weights.size() == divisors.size());
+        new (self) OpenRanks(std::move(collection), std::move(weights), std::move(divisors));
+      });
 }
 
 }  // namespace exactune::ranking

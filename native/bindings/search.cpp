@@ -4,7 +4,7 @@
 #include "bindings/branch_and_bound.hpp"
 #include "search/envelope_map.hpp"
 #include "search/float_location.hpp"
-#include "search/float_sum.hpp"
+#include "search/float_maps.hpp"
 #include "search/map_objective.hpp"
 #include "search/rounding.hpp"
 
@@ -17,11 +17,11 @@ using Counts = nb::ndarray<const std::int64_t, nb::ndim<2>, nb::c_contig>;
 // if the point lies on a cut.
 std::vector<int> locate_multiples(const CostMap& map, Counts counts, const Row& steps,
                                   nb::handle check) {
-  Watch watch = python_watch(check);
+  Interrupts interrupts = python_interrupts(check);
   std::vector<int> leaves;
   Row point = steps;
   for (std::size_t row = 0; row < counts.shape(0); ++row) {
-    watch.tick();
+    interrupts.poll();
     for (std::size_t i = 1; i < point.size(); ++i) point[i] = steps[i] * counts(row, i - 1);
     const CostMap::Location location = map.locate(point);
     leaves.push_back(location.on_a_cut ? -1 : location.leaf);
@@ -78,22 +78,22 @@ void bind_sums(nb::module_& module) {
       .def(
           "overlay",
           [](const MapSum& self, int max_cells, nb::handle check) {
-            Watch watch = python_watch(check);
-            return self.overlay(max_cells, watch);
+            Interrupts interrupts = python_interrupts(check);
+            return self.overlay(max_cells, interrupts);
           },
           WithoutGil());
 
   nb::class_<FloatSum>(module, "FloatSum")
       .def("__init__",
            [](FloatSum* self, const MapSum& sum, const Ratio& unit, nb::handle check) {
-             Watch watch = python_watch(check);
-             new (self) FloatSum(sum, unit, watch);
+             Interrupts interrupts = python_interrupts(check);
+             new (self) FloatSum(sum, unit, interrupts);
            })
       .def(
           "at",
           [](const FloatSum& self, FloatPoints table, nb::handle check) {
-            Watch watch = python_watch(check);
-            return self.at(as_points(table), watch);
+            Interrupts interrupts = python_interrupts(check);
+            return self.at(as_points(table), interrupts);
           },
           WithoutGil())
       .def("along", [](const FloatSum& self, FloatPoints table) {
@@ -146,8 +146,8 @@ void bind_search(nb::module_& module) {
       .def(
           "fill_map",
           [](const SolutionCells& self, CostMap& map, nb::handle check) {
-            Watch watch = python_watch(check);
-            fill_map(self, map, watch);
+            Interrupts interrupts = python_interrupts(check);
+            fill_map(self, map, interrupts);
           },
           WithoutGil());
 

@@ -34,11 +34,11 @@ nb::class_<Family> bind_undecided(nb::module_& module, const std::string& name) 
   type.def("fill_map",
            [objective](Shared self, CostMap& map, Variables variables, nb::handle check) {
              const Objective whole = objective(self, map.space(), std::move(variables));
-             Watch watch = python_watch(check);
+             Interrupts interrupts = python_interrupts(check);
              nb::gil_scoped_release released;
              std::vector<Ratio> scores;
-             for (const auto& score : whole.fill(map, watch)) {
-               watch.tick();
+             for (const auto& score : whole.fill(map, interrupts)) {
+               interrupts.poll();
                scores.push_back(self->exact(score));
              }
              return scores;

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <limits>
 
-#include "classification/macro_chain.hpp"
+#include "classification/macro_f1_search.hpp"
 
 namespace exactune::classification {
 namespace {
 
-// Finer blocks would tighten the bound of macro-F1 less than a smaller patch does.
+// Finer blocks would tighten the bound of macro-F1 less than a smaller region does.
 constexpr std::size_t kMostBlocks = 24;
 constexpr int kMostRisesOfTheFloor = 4;
 
@@ -33,14 +33,14 @@ CutBounds::CutBounds(const Metric& metric) : metric_(metric) {
   before_.resize(classes - 1);
 }
 
-CutOutlook CutBounds::outlook(const std::vector<RangeEnd>& ends, const std::vector<Span>& spans,
-                              const Tally& settled, double floor) {
+CutLimits CutBounds::limits(const std::vector<RangeEnd>& ends, const std::vector<Span>& spans,
+                            const Statistics& settled, double floor) {
   ends_ = &ends, spans_ = &spans, settled_ = &settled;
   return metric_.is_a_ratio() ? for_ratio(floor) : for_macro(floor);
 }
 
-CutOutlook CutBounds::for_macro(double floor) const {
-  Below surely(metric_.classes(), ends_->size() + 1), possibly = surely;
+CutLimits CutBounds::for_macro(double floor) const {
+  PrefixSums surely(metric_.classes(), ends_->size() + 1), possibly = surely;
   surely.begin_place();
   possibly.begin_place();
   for (const RangeEnd& end : *ends_) {
@@ -48,17 +48,17 @@ CutOutlook CutBounds::for_macro(double floor) const {
     possibly.begin_place();
     for (const Labelled& row : end.rows) (end.is_upper ? surely : possibly).add(row);
   }
-  MacroChain chain(metric_, *settled_, surely, possibly, *spans_);
-  Watch unwatched([] {});
+  MacroF1Search search(metric_, *settled_, surely, possibly, *spans_);
+  Interrupts no_interrupts([] {});
   double ceiling = 0;
   do {
-    floor = std::max(floor, chain.merit_of_a_guess() - 0x1p-48);
-    ceiling = chain.prune(floor, unwatched);
-  } while (chain.most_blocks() <= kMostBlocks && chain.halve());
-  return {floor, ceiling, chain.blocks()};
+    floor = std::max(floor, search.merit_of_a_guess() - 0x1p-48);
+    ceiling = search.prune(floor, no_interrupts);
+  } while (search.most_blocks() <= kMostBlocks && search.halve());
+  return {floor, ceiling, search.blocks()};
 }
 
-CutOutlook CutBounds::for_ratio(double floor) {
+CutLimits CutBounds::for_ratio(double floor) {
   events_.clear();
   events_before_.assign(1, 0);
   for (const RangeEnd& end : *ends_) {
@@ -77,7 +77,7 @@ CutOutlook CutBounds::for_ratio(double floor) {
     if (most_size < 1.1 * least_size || floor == level) break;
   }
   const double excess = greatest_excess(floor, true), rounding = rounding_at(floor);
-  CutOutlook found{floor, 0, places_reaching(-2 * rounding)};
+  CutLimits found{floor, 0, places_reaching(-2 * rounding)};
   std::vector<Span> hulls;
   for (const auto& own : found.places) hulls.push_back({own.front().first, own.back().last});
   // Rounding may have left them out of order.

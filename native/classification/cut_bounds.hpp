@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "classification/lineup.hpp"
+#include "classification/sorted_rows.hpp"
 
 namespace exactune::classification {
 
@@ -17,7 +17,7 @@ struct RangeEnd {
 };
 
 // What is known of the best cuts, whatever the rows' values are within their ranges.
-struct CutOutlook {
+struct CutLimits {
   // The best merit lies between these.
   double floor, ceiling;
   // By cut, the places that the best cuts may have. Place p comes just before end p.
@@ -30,12 +30,12 @@ class CutBounds {
   explicit CutBounds(const Metric& metric);
 
   // The ends are in order. `floor` is a merit that is known to be reached, or minus infinity.
-  CutOutlook outlook(const std::vector<RangeEnd>& ends, const std::vector<Span>& spans,
-                     const Tally& settled, double floor);
+  CutLimits limits(const std::vector<RangeEnd>& ends, const std::vector<Span>& spans,
+                   const Statistics& settled, double floor);
 
  private:
-  CutOutlook for_macro(double floor) const;
-  CutOutlook for_ratio(double floor);
+  CutLimits for_macro(double floor) const;
+  CutLimits for_ratio(double floor);
   // The greatest excess of the ratio over a level, if each row in doubt is lucky or else unlucky.
   // It leaves each cut's own part in `own_`, and the sums up to each cut in `before_`.
   double greatest_excess(double level, bool is_lucky);
@@ -53,7 +53,7 @@ class CutBounds {
   // What the present call was given.
   const std::vector<RangeEnd>* ends_ = nullptr;
   const std::vector<Span>* spans_ = nullptr;
-  const Tally* settled_ = nullptr;
+  const Statistics* settled_ = nullptr;
 
   // One per row and end, in order.
   struct Event {

@@ -26,30 +26,30 @@ std::vector<Row> Metric::excess_over(const Ratio& level) const {
   return excess;
 }
 
-Tally Metric::empty_tally() const {
+Statistics Metric::empty_statistics() const {
   const std::vector<Count> zeros(is_a_ratio() ? 0 : classes());
   return {0, 0, zeros, zeros};
 }
 
-void Metric::fold(Confusion& confusion, Tally& tally) const {
+void Metric::fold(Confusion& confusion, Statistics& statistics) const {
   confusion.drain([&](int label, int predicted, Count weight) {
     if (is_a_ratio()) {
-      tally.gain += gain(label, predicted) * weight;
-      tally.size += size(label, predicted) * weight;
+      statistics.gain += gain(label, predicted) * weight;
+      statistics.size += size(label, predicted) * weight;
     } else {
-      tally.calls[predicted] += weight;
-      if (label == predicted) tally.hits[label] += weight;
+      statistics.positives[predicted] += weight;
+      if (label == predicted) statistics.hits[label] += weight;
     }
   });
 }
 
-Ratio Metric::merit(const Tally& tally) const {
-  if (is_a_ratio()) return {tally.gain, tally.size};
+Ratio Metric::merit(const Statistics& statistics) const {
+  if (is_a_ratio()) return {statistics.gain, statistics.size};
   Ratio sum;
   int counted = 0;
   for (int label = 0; label < classes(); ++label) {
-    if (const Count size = totals_[label] + tally.calls[label]; size > 0) {
-      sum = sum_of(sum, {2 * tally.hits[label], size});
+    if (const Count size = totals_[label] + statistics.positives[label]; size > 0) {
+      sum = sum_of(sum, {2 * statistics.hits[label], size});
       ++counted;
     }
   }

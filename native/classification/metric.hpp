@@ -22,11 +22,11 @@ struct Labelled {
 };
 
 // What a metric needs to know of some classified rows.
-struct Tally {
+struct Statistics {
   // For a ratio, its two sums.
   Integer gain, size;
   // For macro-F1, by class: the rows rightly given it, and all that were given it.
-  std::vector<Count> hits, calls;
+  std::vector<Count> hits, positives;
 };
 
 // A weighted confusion matrix that is quick to fill and to empty, however many classes there are.
@@ -79,10 +79,10 @@ class Metric {
   // exceeds `level`. Maximising that sum, again and again, is Dinkelbach's iteration.
   std::vector<Row> excess_over(const Ratio& level) const;
 
-  Tally empty_tally() const;
+  Statistics empty_statistics() const;
   // Moves the rows of a confusion matrix into a tally.
-  void fold(Confusion& confusion, Tally& tally) const;
-  Ratio merit(const Tally& tally) const;
+  void fold(Confusion& confusion, Statistics& statistics) const;
+  Ratio merit(const Statistics& statistics) const;
   // That of the best class for every row.
   Ratio ideal_merit() const;
 

@@ -76,7 +76,7 @@ MixedCuts::State MixedCuts::everything() const {
   std::vector<std::uint32_t> groups(starts_.size() - 1);
   std::iota(groups.begin(), groups.end(), 0);
   const std::vector<Interval> anywhere(metric_.classes() - 1, {-kInfinity, kInfinity});
-  return {metric_.empty_tally(), std::move(groups), anywhere, -kInfinity, {}, ideal_, 1};
+  return {metric_.empty_statistics(), std::move(groups), anywhere, -kInfinity, {}, ideal_, 1};
 }
 
 std::size_t MixedCuts::bytes(const State& state) const {
@@ -102,16 +102,16 @@ MixedCuts::Narrower::Narrower(const MixedCuts& family)
     : family_(family), bounds_(family.metric_), confusion_(family.metric_.classes()) {}
 
 MixedCuts::State MixedCuts::Narrower::narrow(const State& outer, Signs& signs, double) {
-  const std::vector<Span> spans = line_up_ends(outer, signs);
-  const CutOutlook outlook = bounds_.outlook(ends_, spans, outer.settled, outer.floor);
+  const std::vector<Span> spans = sort_ends(outer, signs);
+  const CutLimits limits = bounds_.limits(ends_, spans, outer.settled, outer.floor);
   signs.work += 30 * ends_.size();
 
-  State state{outer.settled, {}, outer.intervals, outlook.floor, {}, {}, 0};
+  State state{outer.settled, {}, outer.intervals, limits.floor, {}, {}, 0};
   std::vector<Interval>& intervals = state.intervals;
   for (std::size_t cut = 0; cut < intervals.size(); ++cut) {
     auto& [low, high] = intervals[cut];
-    const std::size_t first = outlook.places[cut].front().first;
-    const std::size_t last = outlook.places[cut].back().last;
+    const std::size_t first = limits.places[cut].front().first;
+    const std::size_t last = limits.places[cut].back().last;
     if (first > 0) low = std::max(low, ends_[first - 1].position);
     if (last < ends_.size()) high = std::min(high, ends_[last].position);
     if (cut > 0) low = std::max(low, intervals[cut - 1].low);
@@ -120,14 +120,14 @@ MixedCuts::State MixedCuts::Narrower::narrow(const State& outer, Signs& signs, d
     intervals[cut].high = std::min(intervals[cut].high, intervals[cut + 1].high);
   }
   fold_clear_groups(outer, state);
-  find_swaps(outer, outlook, signs, state);
+  find_swaps(outer, limits, signs, state);
   state.bound =
-      state.swaps.empty() ? merit_at_the_centre(state, signs) : family_.bound_from(outlook.ceiling);
+      state.swaps.empty() ? merit_at_the_centre(state, signs) : family_.bound_from(limits.ceiling);
   return state;
 }
 
 // Returns the places that each cut's interval meets.
-std::vector<Span> MixedCuts::Narrower::line_up_ends(const State& outer, Signs& signs) {
+std::vector<Span> MixedCuts::Narrower::sort_ends(const State& outer, Signs& signs) {
   signs.clear();
   ends_.clear();
   for (const std::uint32_t group : outer.groups) {
@@ -168,11 +168,11 @@ void MixedCuts::Narrower::fold_clear_groups(const State& outer, State& state) {
 }
 
 // The boundaries are counted if they are few, and otherwise estimated by the ranges that overlap.
-void MixedCuts::Narrower::find_swaps(const State& outer, const CutOutlook& outlook, Signs& signs,
+void MixedCuts::Narrower::find_swaps(const State& outer, const CutLimits& limits, Signs& signs,
                                      State& state) {
   // By place, how many before it a best cut may have.
   std::vector<std::uint32_t> open_before(ends_.size() + 2);
-  for (const std::vector<Span>& runs : outlook.places) {
+  for (const std::vector<Span>& runs : limits.places) {
     for (const auto& [first, last] : runs) {
       std::fill(open_before.begin() + first + 1, open_before.begin() + last + 2, 1);
     }
@@ -209,27 +209,27 @@ Ratio MixedCuts::Narrower::merit_at_the_centre(const State& state, const Signs& 
   }
   std::ranges::sort(values);
 
-  Lineup lineup{{}, {}, {}, state.settled};
+  SortedRows sorted{{}, {}, {}, state.settled};
   // Value p is the first above place p.
   std::vector<double> positions;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (i == 0 || values[i].first != values[i - 1].first) {
-      lineup.places.push_back(lineup.rows.size());
+      sorted.places.push_back(sorted.rows.size());
       positions.push_back(approximate_ratio(values[i].first, denominator));
     }
-    for (const Labelled& row : family_.rows_of(values[i].second)) lineup.rows.push_back(row);
+    for (const Labelled& row : family_.rows_of(values[i].second)) sorted.rows.push_back(row);
   }
-  lineup.places.push_back(lineup.rows.size());
+  sorted.places.push_back(sorted.rows.size());
   // Rounding may have swapped two near values.
   std::ranges::sort(positions);
   for (const Interval& interval : state.intervals) {
     const auto [low, high] = widened(interval, 1);
     const std::size_t first = std::ranges::lower_bound(positions, low) - positions.begin();
     const std::size_t last = std::ranges::lower_bound(positions, high) - positions.begin();
-    lineup.spans.push_back({first, last});
+    sorted.spans.push_back({first, last});
   }
-  Watch unwatched([] {});
-  return best_cuts(family_.metric_, lineup, family_.bound_from(state.floor), unwatched).merit;
+  Interrupts no_interrupts([] {});
+  return best_cuts(family_.metric_, sorted, family_.bound_from(state.floor), no_interrupts).merit;
 }
 
 Row MixedCuts::Narrower::boundary(const State& state, Signs& signs, std::uint64_t choice) const {

@@ -10,7 +10,7 @@ namespace exactune::classification {
 // The best cuts on a weighted mean of models, as a function of the weights alone. This is a family
 // for `UndecidedObjective`.
 //
-// On a patch each row's value has a range. From those come bounds on the best merit, and the
+// On a region each row's value has a range. From those come bounds on the best merit, and the
 // positions where a best cut may lie. Rows that are clear of all those are folded into a tally. The
 // merit is constant once no row that such a cut may pass through changes places with another.
 class MixedCuts : public ScoredByMerit {
@@ -21,12 +21,12 @@ class MixedCuts : public ScoredByMerit {
   };
 
   struct State {
-    Tally settled;
+    Statistics settled;
     // Rows with the same scores are one group.
     std::vector<std::uint32_t> groups;
     // By cut.
     std::vector<Interval> intervals;
-    // A merit that is reached all over the patch.
+    // A merit that is reached all over the region.
     double floor;
     // Some pairs of groups that change places.
     std::vector<std::array<std::uint32_t, 2>> swaps;
@@ -41,9 +41,9 @@ class MixedCuts : public ScoredByMerit {
     Row boundary(const State& state, Signs& signs, std::uint64_t choice) const;
 
    private:
-    std::vector<Span> line_up_ends(const State& outer, Signs& signs);
+    std::vector<Span> sort_ends(const State& outer, Signs& signs);
     void fold_clear_groups(const State& outer, State& state);
-    void find_swaps(const State& outer, const CutOutlook& outlook, Signs& signs, State& state);
+    void find_swaps(const State& outer, const CutLimits& limits, Signs& signs, State& state);
     Ratio merit_at_the_centre(const State& state, const Signs& signs) const;
 
     const MixedCuts& family_;

@@ -7,7 +7,7 @@
 
 namespace exactune::classification {
 
-// Under class weights, which of two classes wins a row on a patch depends only on the ratio of its
+// Under class weights, which of two classes wins a row on a region depends only on the ratio of its
 // two scores, and it changes twice at most as that ratio rises. So a few rows speak for the rest.
 class RatioMemo {
  public:

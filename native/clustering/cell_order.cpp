@@ -16,17 +16,17 @@ bool has_costly_values(const Example& example) {
 }
 
 // A square is quicker to scan, but twice as large. A mix of metrics scans no row of the table.
-LinkageTable::Layout layout_for(const Example& example, std::size_t places) {
+LinkageTable::Storage storage_for(const Example& example, std::size_t places) {
   const bool is_small = places * places * example.components.size() <= kMostValuesInSquare;
-  return is_small && !example.mixes_metrics ? LinkageTable::Layout::square
-                                            : LinkageTable::Layout::triangle;
+  return is_small && !example.mixes_metrics ? LinkageTable::Storage::square
+                                            : LinkageTable::Storage::triangle;
 }
 
 }  // namespace
 
 CellOrder::CellOrder(const Example& example, const Mix& mix, int slots)
-    : unions_(example.points, slots, has_costly_values(example)),
-      table_(example, unions_.places(), layout_for(example, unions_.places())),
+    : cache_(example.points, slots, has_costly_values(example)),
+      table_(example, cache_.places(), storage_for(example, cache_.places())),
       mix_(mix),
       scanned_(slots + kLanesInShortLoops) {
   int shift = 0;
@@ -58,13 +58,13 @@ void CellOrder::focus(const Polytope& cell) {
     weight_error = std::max(weight_error, std::min(2 * sum_error / sum, 1.0));
     if (threshold_) {
       const auto [value, error] = threshold_->estimate(vertex->position());
-      const double doubt = error + std::abs(value) * (2 * sum_error / sum + kRoundoff);
+      const double error_bound = error + std::abs(value) * (2 * sum_error / sum + kRoundoff);
       threshold_error_ =
-          std::max(threshold_error_, sum > 2 * sum_error ? 2 * doubt / sum : INFINITY);
+          std::max(threshold_error_, sum > 2 * sum_error ? 2 * error_bound / sum : INFINITY);
       std::array<double, kMaxComponents + 1> coordinates{value / sum};
       std::copy_n(weights.begin(), table_.width(), coordinates.begin() + 1);
       vertices_with_threshold_.add(coordinates.data());
-      if (!std::isfinite(coordinates[0] + doubt)) threshold_error_ = INFINITY;
+      if (!std::isfinite(coordinates[0] + error_bound)) threshold_error_ = INFINITY;
     }
   }
 
@@ -79,27 +79,27 @@ void CellOrder::focus(const Polytope& cell) {
       most = std::max(most, weights[j]);
       sum += weights[j];
     }
-    floor_.least_weights[j] = least;
+    lower_bound_.least_weights[j] = least;
     centre_weights_[j] = sum / static_cast<double>(vertex_weights_.size());
     if (centre_weights_[j] > 0) growth_ = std::max(growth_, most / centre_weights_[j]);
     // Doubled to cover the roundings of the sums, which are far smaller than `value_error`.
     error_ += 2 * (weight_error * table_.largest_value(j) + most * table_.value_error(j));
   }
-  floor_.error = error_;
-  floor_.rest = 1;
+  lower_bound_.error = error_;
+  lower_bound_.rest = 1;
   for (const Weights& weights : vertex_weights_) {
     double rest = 0;
-    for (int j = 0; j < table_.width(); ++j) rest += weights[j] - floor_.least_weights[j];
-    floor_.rest = std::min(floor_.rest, rest);
+    for (int j = 0; j < table_.width(); ++j) rest += weights[j] - lower_bound_.least_weights[j];
+    lower_bound_.rest = std::min(lower_bound_.rest, rest);
   }
 }
 
 RowScan CellOrder::scan(int cluster, std::span<const int> others) const {
-  const int* const places = unions_.places_by_slot();
+  const int* const places = cache_.places_by_slot();
   return with_width(table_.width(), [&](auto width) {
     const auto scan_with = [&](auto pair_with) {
       return with_lanes([&](auto lanes) {
-        RowScanner scanner(floor_, width,
+        RowScanner scanner(lower_bound_, width,
                            std::make_integer_sequence<int, decltype(lanes)::value>{});
         return scanner.scan(cluster, others, pair_with, scanned_.data());
       });
@@ -110,8 +110,7 @@ RowScan CellOrder::scan(int cluster, std::span<const int> others) const {
       });
     }
     const double* const row = table_.values({places[cluster], 0}, width);
-    if (!unions_.remembers())
-      return scan_with([=](std::size_t slot) { return row + slot * width; });
+    if (!cache_.remembers()) return scan_with([=](std::size_t slot) { return row + slot * width; });
     return scan_with([=](int slot) { return row + std::ptrdiff_t{places[slot]} * width; });
   });
 }

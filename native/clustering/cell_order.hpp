@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "clustering/known_unions.hpp"
+#include "clustering/cluster_cache.hpp"
 #include "clustering/mix.hpp"
 #include "clustering/row_scan.hpp"
 #include "geometry/polytope.hpp"
@@ -37,7 +37,7 @@ class CellOrder {
 
   // Puts the pair's union into a slot that is not one of its own, and links it to `others`.
   void merge(Pair pair, int into, std::span<const int> others, Merging merging) {
-    const auto [place, is_new, unlinked] = unions_.unite(pair, into, others, merging);
+    const auto [place, is_new, unlinked] = cache_.unite(pair, into, others, merging);
     if (is_new || !unlinked.empty()) table_.merge(placed(pair), place, unlinked);
   }
   bool is_all_zero(Pair pair) const { return note_zeros(table_.values(placed(pair))); }
@@ -72,7 +72,7 @@ class CellOrder {
   // True bounds on a pair's value over the cell. They hold on its parts too.
   double lower_bound(Pair pair) const {
     const double* values = table_.values(placed(pair));
-    return with_width(table_.width(), [&](auto width) { return floor_.of(values, width); });
+    return with_width(table_.width(), [&](auto width) { return lower_bound_.of(values, width); });
   }
   double upper_bound(Pair pair) const {
     return vertex_table_.range(table_.values(placed(pair))).most + error_;
@@ -95,10 +95,10 @@ class CellOrder {
  private:
   using Weights = std::array<double, kMaxComponents>;
 
-  static std::optional<Side> side_of(Range values, double doubt) {
-    if (values.least > doubt) return Side::positive;
-    if (values.most < -doubt) return Side::negative;
-    if (values.least < -doubt && values.most > doubt) return Side::both;
+  static std::optional<Side> side_of(Range values, double error_bound) {
+    if (values.least > error_bound) return Side::positive;
+    if (values.most < -error_bound) return Side::negative;
+    if (values.least < -error_bound && values.most > error_bound) return Side::both;
     return std::nullopt;
   }
 
@@ -113,7 +113,7 @@ class CellOrder {
       return mix(weights.data(), table_.values(placed(pair), width), width);
     });
   }
-  Pair placed(Pair pair) const { return unions_.placed(pair); }
+  Pair placed(Pair pair) const { return cache_.placed(pair); }
 
   // Says whether the numbers of all components are zero, and notes a partial tie if only some are.
   bool note_zeros(const auto* by_component) const {
@@ -128,7 +128,7 @@ class CellOrder {
   Range gap_range(Pair p, Pair q) const;
   Side exact_side(Pair p, Pair q) const;
 
-  KnownUnions unions_;
+  ClusterCache cache_;
   LinkageTable table_;
   const Mix& mix_;
   std::vector<Hyperplane> weights_;
@@ -140,7 +140,7 @@ class CellOrder {
   PointTable vertices_with_threshold_;
   double threshold_error_ = 0;
   Weights centre_weights_{};
-  Floor floor_;
+  LowerBound lower_bound_;
   // No weight exceeds this multiple of its value at the centre.
   double growth_ = 1;
   double error_ = 0;

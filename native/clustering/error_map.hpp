@@ -13,7 +13,7 @@ class ErrorMap {
  public:
   // Takes a tree whose costs are packed `Errors`, unless they count points.
   ErrorMap(std::shared_ptr<const CostMap> tree, bool counts_points, int pool)
-      : tree_(std::move(tree)), least_(tree_->size()), doubt_(tree_->size()), pool_(pool) {
+      : tree_(std::move(tree)), least_(tree_->size()), optimism_(tree_->size()), pool_(pool) {
     for (int node = tree_->size() - 1; node >= 0; --node) {
       const int child = (*tree_)[node].first_child;
       if (child < 0) {
@@ -23,8 +23,8 @@ class ErrorMap {
       }
       least_[node] = lesser(least_[child], least_[child + 1]);
       for (const int part : {child, child + 1}) {
-        doubt_[node] +=
-            (doubt_[part] + static_cast<float>(least_[part].wrong - least_[node].wrong)) / 2;
+        optimism_[node] +=
+            (optimism_[part] + static_cast<float>(least_[part].wrong - least_[node].wrong)) / 2;
       }
     }
   }
@@ -32,7 +32,7 @@ class ErrorMap {
   const CostMap& tree() const { return *tree_; }
   int pool() const { return pool_; }
   // How far the node's least errors lie below those of a random descent from it.
-  float doubt(int node) const { return doubt_[node]; }
+  float optimism(int node) const { return optimism_[node]; }
 
   // The least errors on a region in the node. It looks to both sides of so many nested cuts.
   Errors least(int node, const SideFinder& region, int lookahead) const {
@@ -54,7 +54,7 @@ class ErrorMap {
 
   std::shared_ptr<const CostMap> tree_;
   std::vector<Errors> least_;
-  std::vector<float> doubt_;
+  std::vector<float> optimism_;
   int pool_;
 };
 

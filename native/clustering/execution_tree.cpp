@@ -22,7 +22,7 @@ std::vector<Pair> all_pairs(const Forest& forest, const LinkageTable& table) {
 }  // namespace
 
 void run_execution_tree(const Example& example, const Mix& mix, const Scoring& scoring,
-                        CellList& cells, Watch& watch) {
+                        CellList& cells, Interrupts& interrupts) {
   Loss loss(scoring.reversed());
   LinkageTable table(example, 2 * example.points);
   Tree merges(example.points - 1);
@@ -56,12 +56,13 @@ void run_execution_tree(const Example& example, const Mix& mix, const Scoring& s
     std::vector<Pair> pairs = all_pairs(forest, table);
     if (scoring.cut == Cut::threshold) pairs.push_back(kThreshold);
     LeastForm next_merge(static_cast<int>(pairs.size()), [&](int p, int q) {
-      watch.tick();
+      interrupts.poll();
       if (p == q) return Row(cells.inside().size());
       if (pairs[p] == kThreshold) return negated(mix.excess(table, pairs[q], pairs[p]));
       return mix.excess(table, pairs[p], pairs[q]);
     });
-    for (WalkedCell& child : walk(next_merge, cell.facets, cell.inside, cells.max_cells(), watch)) {
+    for (WalkedCell& child :
+         walk(next_merge, cell.facets, cell.inside, cells.max_cells(), interrupts)) {
       const Pair pair = pairs[child.label];
       pending.push_back({std::move(child), forest, pair});
     }

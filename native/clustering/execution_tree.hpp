@@ -8,6 +8,6 @@ namespace exactune::clustering {
 
 // The paper's section 3: fills an empty list with one cell per sequence of merges.
 void run_execution_tree(const Example& example, const Mix& mix, const Scoring& scoring,
-                        CellList& cells, Watch& watch);
+                        CellList& cells, Interrupts& interrupts);
 
 }  // namespace exactune::clustering

@@ -24,11 +24,11 @@ double extreme(double sign, double a, double b) { return sign * std::min(sign * 
 
 }  // namespace
 
-LinkageTable::LinkageTable(const Example& example, int slots, Layout layout)
+LinkageTable::LinkageTable(const Example& example, int slots, Storage storage)
     : example_(example),
       width_(static_cast<int>(example.components.size())),
       // Rows of odd length do not compete for the same lines of the cache.
-      square_side_(layout == Layout::square ? slots | 1 : 0),
+      square_side_(storage == Storage::square ? slots | 1 : 0),
       clusters_(slots),
       heights_(slots),
       divisors_(slots),

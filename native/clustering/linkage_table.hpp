@@ -21,9 +21,9 @@ class LinkageTable {
 
   // A triangle holds a pair's values in the row of its higher slot. A square holds them in both
   // rows, so that all of a cluster's pairs lie side by side.
-  enum class Layout { triangle, square };
+  enum class Storage { triangle, square };
 
-  LinkageTable(const Example& example, int slots, Layout layout = Layout::triangle);
+  LinkageTable(const Example& example, int slots, Storage storage = Storage::triangle);
 
   bool is_square() const { return square_side_ > 0; }
   int points() const { return example_.points; }

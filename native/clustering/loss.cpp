@@ -67,19 +67,19 @@ Ratio Loss::of_clusters(std::span<const int> clusters) {
   return {labelled_points_ - heaviest_matching(overlaps_, count)};
 }
 
-Loss::Tally Loss::tally(std::span<const int> clusters) {
+Loss::Summary Loss::summarise(std::span<const int> clusters) {
   if (counts_pairs()) return {pair_errors(clusters)};
   count_overlaps(clusters);
-  Tally tally;
+  Summary summary;
   for (const std::vector<Overlap>& row : overlaps_) {
     for (const auto [cluster, size] : row) sizes_[cluster] = std::max(sizes_[cluster], size);
-    tally.right_by_label += std::ranges::max(row, {}, &Overlap::size).size;
+    summary.right_by_label += std::ranges::max(row, {}, &Overlap::size).size;
   }
-  tally.right_by_cluster = std::accumulate(sizes_.begin(), sizes_.end(), 0);
-  return tally;
+  summary.right_by_cluster = std::accumulate(sizes_.begin(), sizes_.end(), 0);
+  return summary;
 }
 
-Ratio Loss::at_least(const Tally& finest, const std::optional<Tally>& coarsest) const {
+Ratio Loss::at_least(const Summary& finest, const std::optional<Summary>& coarsest) const {
   if (counts_pairs()) {
     const std::int64_t surely_missed = coarsest ? coarsest->pairs.missed : 0;
     return of_errors({finest.pairs.wrong - finest.pairs.missed + surely_missed, surely_missed});

@@ -76,18 +76,18 @@ class Loss {
   Ratio of_merges(std::span<const Pair> merges);
 
   // What `at_least` needs to know of a clustering.
-  struct Tally {
+  struct Summary {
     Errors pairs;
     // Under Hamming loss, the points that are right if each cluster takes its commonest label, and
     // if each label takes its commonest cluster.
     int right_by_cluster = 0;
     int right_by_label = 0;
   };
-  Tally tally(std::span<const int> clusters);
+  Summary summarise(std::span<const int> clusters);
 
   // A bound for the clusterings that keep the clusters of `finest` whole and lie within those of
   // `coarsest`. None has a loss below both this and 1. Without `coarsest`, all may be one cluster.
-  Ratio at_least(const Tally& finest, const std::optional<Tally>& coarsest) const;
+  Ratio at_least(const Summary& finest, const std::optional<Summary>& coarsest) const;
   // Whether that bound is the loss itself where the two are the same.
   bool counts_pairs() const { return scoring_.kind != LossKind::hamming; }
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <optional>
 
-#include "clustering/closure.hpp"
 #include "clustering/count_cut.hpp"
 #include "clustering/low_pairs.hpp"
 #include "clustering/neighbours.hpp"
 #include "clustering/threshold_cut.hpp"
+#include "clustering/trial_merges.hpp"
 #include "clustering/witness_order.hpp"
 
 namespace exactune::clustering {
@@ -19,20 +19,20 @@ namespace {
 // Without a cap, a cell is cut where the next merge crosses the threshold. With one, the merges go
 // on past the threshold, and `ThresholdCut` takes them back from the top.
 template <class Ordering>
-class Explorer {
+class LossMapper {
  public:
-  Explorer(const Example& example, const Mix& mix, const Scoring& scoring, const MapLimits& limits,
-           Watch& watch)
+  LossMapper(const Example& example, const Mix& mix, const Scoring& scoring,
+             const MapLimits& limits, Interrupts& interrupts)
       : points_(example.points),
         order_(example, mix, 2 * points_ + kMaxTrials),
-        closure_(order_),
+        trials_(order_),
         // Under a threshold, hardly any pair but the leader lies below it throughout a cell.
         merges_neighbours_((scoring.cut != Cut::threshold || limits.cap) &&
                            (example.mixes_metrics || is_reducible(example.components))),
         tree_(points_ - 1),
         loss_(scoring.reversed()),
         max_cells_(limits.cells),
-        watch_(watch) {
+        interrupts_(interrupts) {
     if (limits.cap) capped_.emplace(points_, order_, loss_, *limits.cap);
   }
 
@@ -44,7 +44,7 @@ class Explorer {
     order_.focus(branches.back().cell);
     merge_duplicates(branches.back().forest);
     for (int waiting = 1; waiting > 0;) {
-      watch_.tick();
+      interrupts_.poll();
       if (map.cells_found() + waiting > max_cells_) return std::nullopt;
       if (waiting == std::ssize(branches)) branches.push_back(branches.back());
       Branch& branch = branches[waiting - 1];
@@ -117,7 +117,7 @@ class Explorer {
   // Finishes the branch's node, unless the cell has to be cut for that.
   std::optional<Dispute> score(const Branch& branch, CostMap& map) {
     if (capped_) {
-      capped_->fill(merges_in(branch), map, branch.node, branch.cell, watch_);
+      capped_->fill(merges_in(branch), map, branch.node, branch.cell, interrupts_);
     } else if (loss_.cut() != Cut::count) {
       map.finish(branch.node, loss_.as_cost(loss_.of_merges(merges_in(branch))));
     } else {
@@ -199,7 +199,7 @@ class Explorer {
     }
     const int merged = form_union(branch.forest, leader);
     if (!challengers_.empty()) {
-      const auto obstacle = closure_.find_obstacle(leader, merged, others_, challengers_);
+      const auto obstacle = trials_.find_obstacle(leader, merged, others_, challengers_);
       if (obstacle) return Dispute{leader, *obstacle};
     }
     commit(branch.forest, leader);
@@ -207,7 +207,7 @@ class Explorer {
   }
 
   int form_union(const Forest& forest, Pair pair) {
-    watch_.tick();
+    interrupts_.poll();
     forest.list_others(pair, others_);
     order_.merge(pair, forest.next_slot(), others_, Merging::in_turn);
     return forest.next_slot();
@@ -221,13 +221,13 @@ class Explorer {
 
   int points_;
   Ordering order_;
-  Closure<Ordering> closure_;
+  TrialMerges<Ordering> trials_;
   bool merges_neighbours_;
   Tree tree_;
   Loss loss_;
   std::optional<ThresholdCut<Ordering>> capped_;
   std::int64_t max_cells_;
-  Watch& watch_;
+  Interrupts& interrupts_;
   // Scratch, kept to spare allocations.
   std::vector<int> starts_;
   std::vector<int> others_;
@@ -237,10 +237,10 @@ class Explorer {
 }  // namespace
 
 std::optional<PartialTies> map_loss(const Example& example, const Mix& mix, const Scoring& scoring,
-                                    CostMap& map, Watch& watch, const MapLimits& limits) {
+                                    CostMap& map, Interrupts& interrupts, const MapLimits& limits) {
   return example.mixes_metrics
-             ? Explorer<WitnessOrder>(example, mix, scoring, limits, watch).fill(map)
-             : Explorer<CellOrder>(example, mix, scoring, limits, watch).fill(map);
+             ? LossMapper<WitnessOrder>(example, mix, scoring, limits, interrupts).fill(map)
+             : LossMapper<CellOrder>(example, mix, scoring, limits, interrupts).fill(map);
 }
 
 }  // namespace exactune::clustering

@@ -6,7 +6,7 @@
 #include "clustering/cell_order.hpp"
 #include "clustering/loss.hpp"
 #include "clustering/mix.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 #include "search/cost_map.hpp"
 
 namespace exactune::clustering {
@@ -22,6 +22,6 @@ struct MapLimits {
 // Fills an empty map with the loss on each cell of its space, and returns the ties that it met.
 // Returns nothing, and leaves the map unfinished, if it has more cells than the limit.
 std::optional<PartialTies> map_loss(const Example& example, const Mix& mix, const Scoring& scoring,
-                                    CostMap& map, Watch& watch, const MapLimits& limits);
+                                    CostMap& map, Interrupts& interrupts, const MapLimits& limits);
 
 }  // namespace exactune::clustering

@@ -38,14 +38,14 @@ void Neighbours<Ordering>::update(int cluster, Known& known, const Forest& fores
   const auto [first, second] = scan.nearest;
   const double reach = order.upper_bound({cluster, first.cluster()});
   known = second.bound() > reach ? Known{first.cluster(), kNone, second.bound()}
-                                 : contest(cluster, scan, reach, order);
+                                 : closest_of(cluster, scan, reach, order);
 }
 
 // Only the least at the centre can be the nearest throughout. If floats mistake which that is, the
 // true one is its rival, and the general step decides.
 template <class Ordering>
-auto Neighbours<Ordering>::contest(int cluster, const RowScan& scan, double reach,
-                                   const Ordering& order) -> Known {
+auto Neighbours<Ordering>::closest_of(int cluster, const RowScan& scan, double reach,
+                                      const Ordering& order) -> Known {
   const std::span<const BoundedCluster> rivals = scan.keep_within(reach);
   BoundedCluster at_centre;
   for (const BoundedCluster rival : rivals) {

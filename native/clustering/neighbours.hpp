@@ -42,7 +42,7 @@ class Neighbours {
   };
 
   static void update(int cluster, Known& known, const Forest& forest, const Ordering& order);
-  static Known contest(int cluster, const RowScan& scan, double reach, const Ordering& order);
+  static Known closest_of(int cluster, const RowScan& scan, double reach, const Ordering& order);
 
   std::vector<Known> known_;
 };

@@ -46,7 +46,7 @@ PairGraph::Edge PairGraph::edge_between(int a, int b) const {
   return first_edges_[block] + static_cast<Edge>(condensed_index(points, a - first, b - first));
 }
 
-Excerpt::Excerpt(const PairGraph& graph, std::span<const int> points) {
+SubExample::SubExample(const PairGraph& graph, std::span<const int> points) {
   const int block = graph.entities()[graph.entity_of(points.front())].block;
   const Example& whole = graph.blocks_[block].example;
   const std::size_t pairs = pairs_among(std::ssize(points));
@@ -79,18 +79,18 @@ EdgeHeights::EdgeHeights(const PairGraph& graph) : graph_(graph), width_(graph.w
 
 void EdgeHeights::focus(const Polytope& cell) {
   vertices_.clear(width_ + 1);
-  doubt_ = 0;
+  error_bound_ = 0;
   for (const SharedVertex& vertex : cell.vertices()) {
     std::array<double, kMaxComponents + 1> values;
-    double doubt = kUnderflow;
+    double error_bound = kUnderflow;
     for (int j = 0; j <= width_; ++j) {
       const auto [value, error] = parameters_[j].estimate(vertex->position());
       values[j] = value;
       const double factor = j < width_ ? graph_.largest_distance(j) : 1;
-      doubt += 2 * factor * (error + kRoundoff * std::abs(value));
+      error_bound += 2 * factor * (error + kRoundoff * std::abs(value));
     }
     vertices_.add(values.data());
-    doubt_ = std::isfinite(doubt) ? std::max(doubt_, doubt) : INFINITY;
+    error_bound_ = std::isfinite(error_bound) ? std::max(error_bound_, error_bound) : INFINITY;
   }
 }
 

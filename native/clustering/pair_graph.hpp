@@ -64,15 +64,15 @@ class PairGraph {
   std::vector<double> distances_;
   std::vector<double> largest_;
 
-  friend class Excerpt;
+  friend class SubExample;
 };
 
 // Some points of one block, as an example of their own.
-class Excerpt {
+class SubExample {
  public:
   // The points are in rising order, which keeps the tie rule.
-  Excerpt(const PairGraph& graph, std::span<const int> points);
-  Excerpt(const Excerpt&) = delete;
+  SubExample(const PairGraph& graph, std::span<const int> points);
+  SubExample(const SubExample&) = delete;
 
   const Example& example() const { return example_; }
   const std::vector<int>& labels() const { return labels_; }
@@ -98,7 +98,7 @@ class EdgeHeights {
     std::copy_n(distances, width_, form.begin());
     form[width_] = -1;
     const auto [least, most] = vertices_.range(form.data());
-    return least > doubt_ ? Height::high : most < -doubt_ ? Height::low : Height::open;
+    return least > error_bound_ ? Height::high : most < -error_bound_ ? Height::low : Height::open;
   }
 
   // How fast the mixed distance less the threshold changes along an axis of the space.
@@ -111,7 +111,7 @@ class EdgeHeights {
   std::vector<Hyperplane> parameters_;
   int shift_ = 0;
   PointTable vertices_;
-  double doubt_ = 0;
+  double error_bound_ = 0;
 };
 
 }  // namespace exactune::clustering

@@ -38,7 +38,7 @@ PartObjective::Effort after_halving(PartObjective::Effort effort, std::size_t op
 }  // namespace
 
 PartObjective::PartObjective(
-    Polytope space, Pools pools, std::shared_ptr<const PairGraph> graph,
+    Polytope space, PooledLoss pools, std::shared_ptr<const PairGraph> graph,
     const std::vector<std::pair<std::shared_ptr<const CostMap>, int>>& maps)
     : space_(std::move(space)), pools_(std::move(pools)), graph_(std::move(graph)) {
   for (const auto& [tree, pool] : maps) {
@@ -47,18 +47,18 @@ PartObjective::PartObjective(
   }
 }
 
-std::size_t PartObjective::bytes(const Region& region) const {
-  return sizeof(Region) + region.polytope.vertices().size() * kBytesPerVertex +
+std::size_t PartObjective::bytes(const Node& node) const {
+  return sizeof(Node) + node.polytope.vertices().size() * kBytesPerVertex +
          pools_.size() * (sizeof(Errors) + sizeof(Share)) +
-         region.crossings.size() * sizeof(Crossing) + region.open.entities.size() * sizeof(int) +
-         region.open.edges.size() * sizeof(PairGraph::Edge);
+         node.crossings.size() * sizeof(Crossing) + node.open.entities.size() * sizeof(int) +
+         node.open.edges.size() * sizeof(PairGraph::Edge);
 }
 
 PartObjective::Refiner::Refiner(const PartObjective& objective) : objective_(objective) {
   if (objective.graph_) parts_.emplace(*objective.graph_, objective.pools_.counts_points());
 }
 
-void PartObjective::Refiner::start(Findings<PartObjective>& found, Watch& watch) {
+void PartObjective::Refiner::start(NodePool<PartObjective>& nodes, Interrupts& interrupts) {
   OpenGraph all;
   if (const PairGraph* graph = objective_.graph_.get()) {
     all.entities.resize(graph->entities().size());
@@ -69,110 +69,110 @@ void PartObjective::Refiner::start(Findings<PartObjective>& found, Watch& watch)
   const Effort effort{kLeastCells, 0, all.edges.size()};
   const std::vector<Errors> none(objective_.pools_.size());
   narrow({objective_.space_, none, objective_.given_, std::move(all), effort}, objective_.space_,
-         found, watch);
+         nodes, interrupts);
 }
 
-void PartObjective::Refiner::refine(const Region& region, Findings<PartObjective>& found,
-                                    Watch& watch) {
-  for (Polytope& part : region.polytope.cut(region.plane)) {
-    narrow(region, std::move(part), found, watch);
+void PartObjective::Refiner::refine(const Node& node, NodePool<PartObjective>& nodes,
+                                    Interrupts& interrupts) {
+  for (Polytope& part : node.polytope.cut(node.plane)) {
+    narrow(node, std::move(part), nodes, interrupts);
   }
 }
 
-void PartObjective::Refiner::narrow(const Region& whole, Polytope part,
-                                    Findings<PartObjective>& found, Watch& watch) {
-  found.work += kWorkPerCut + kWorkPerCrossing * whole.crossings.size() +
+void PartObjective::Refiner::narrow(const Node& whole, Polytope part,
+                                    NodePool<PartObjective>& nodes, Interrupts& interrupts) {
+  nodes.work += kWorkPerCut + kWorkPerCrossing * whole.crossings.size() +
                 kWorkPerEdge * whole.open.edges.size() + whole.errors.size();
-  Region region{std::move(part), whole.errors, {}, {}, whole.effort};
-  region.room = roominess(region.polytope);
-  sides_.focus(region.polytope);
-  crossing_errors_.assign(region.errors.size(), {});
-  for (const Crossing& crossing : whole.crossings) follow(crossing, region);
+  Node node{std::move(part), whole.errors, {}, {}, whole.effort};
+  node.volume = estimate_volume(node.polytope);
+  sides_.focus(node.polytope);
+  crossing_errors_.assign(node.errors.size(), {});
+  for (const Crossing& crossing : whole.crossings) follow(crossing, node);
 
   const bool has_parts = !whole.open.entities.empty();
   if (has_parts) {
-    watch.look();
-    parts_->split(whole.open, region.polytope, watch);
+    interrupts.poll_now();
+    parts_->split(whole.open, node.polytope, interrupts);
     for (const Parts::Part& each : parts_->list()) {
-      if (each.is_decided) region.errors[each.pool] += each.least;
+      if (each.is_decided) node.errors[each.pool] += each.least;
     }
     // Most regions end here, before anything is mapped.
-    region.bound = bound_on(region, true);
-    if (!found.is_worth_searching(region)) return;
-    take_up_parts(region, found, watch);
-    region.open = parts_->undecided(whole.open);
+    node.bound = bound_on(node, true);
+    if (!nodes.is_worth_searching(node)) return;
+    take_up_parts(node, nodes, interrupts);
+    node.open = parts_->undecided(whole.open);
   }
-  region.bound = bound_on(region, has_parts);
+  node.bound = bound_on(node, has_parts);
 
-  if (region.open.entities.empty() && region.crossings.empty()) {
-    return found.offer({std::move(region.polytope), std::move(region.bound), region.room});
+  if (node.open.entities.empty() && node.crossings.empty()) {
+    return nodes.offer({std::move(node.polytope), std::move(node.bound), node.volume});
   }
-  if (whole.bound && objective_.pools_.compare(*whole.bound, *region.bound) > 0) {
-    region.bound = whole.bound;
+  if (whole.bound && objective_.pools_.compare(*whole.bound, *node.bound) > 0) {
+    node.bound = whole.bound;
   }
-  if (!region.plane) {
-    const auto doubt = [](const Crossing& each) { return each.map->doubt(each.node); };
-    const Crossing& widest = *std::ranges::max_element(region.crossings, {}, doubt);
-    region.plane = widest.map->tree()[widest.node].plane;
+  if (!node.plane) {
+    const auto optimism = [](const Crossing& each) { return each.map->optimism(each.node); };
+    const Crossing& widest = *std::ranges::max_element(node.crossings, {}, optimism);
+    node.plane = widest.map->tree()[widest.node].plane;
   }
-  found.add(std::move(region));
+  nodes.add(std::move(node));
 }
 
 // Takes a map down to the region, which is in focus.
-void PartObjective::Refiner::follow(const Crossing& crossing, Region& region) {
+void PartObjective::Refiner::follow(const Crossing& crossing, Node& node) {
   const ErrorMap& map = *crossing.map;
   const int holder = map.tree().descend(crossing.node, sides_);
   const bool is_decided = map.tree()[holder].is_leaf();
-  (is_decided ? region.errors : crossing_errors_)[map.pool()] +=
+  (is_decided ? node.errors : crossing_errors_)[map.pool()] +=
       map.least(holder, sides_, kLookahead);
-  if (!is_decided) region.crossings.push_back({crossing.map, holder});
+  if (!is_decided) node.crossings.push_back({crossing.map, holder});
 }
 
 // Maps the parts that are worth it. If any are left, the region is to be halved.
-void PartObjective::Refiner::take_up_parts(Region& region, Findings<PartObjective>& found,
-                                           Watch& watch) {
-  region.effort = after_halving(region.effort, parts_->open_edges(), objective_.dimension());
-  SharedPlane plane = halving_plane(region.polytope);
-  if (!plane) region.effort.cells = std::numeric_limits<int>::max();
-  const std::int64_t cells = region.effort.cells;
+void PartObjective::Refiner::take_up_parts(Node& node, NodePool<PartObjective>& nodes,
+                                           Interrupts& interrupts) {
+  node.effort = after_halving(node.effort, parts_->open_edges(), objective_.dimension());
+  SharedPlane plane = halving_plane(node.polytope);
+  if (!plane) node.effort.cells = std::numeric_limits<int>::max();
+  const std::int64_t cells = node.effort.cells;
   const bool are_few_open = std::cmp_less_equal(parts_->open_edges(), kOpenEdgesPerCell * cells);
   for (Parts::Part& part : parts_->list()) {
     if (part.is_decided) continue;
     if (are_few_open && part.points <= cells) {
-      part.is_decided = try_to_map(part, region, found, watch);
+      part.is_decided = try_to_map(part, node, nodes, interrupts);
     }
-    if (!part.is_decided) region.plane = plane;
+    if (!part.is_decided) node.plane = plane;
   }
 }
 
-bool PartObjective::Refiner::try_to_map(const Parts::Part& part, Region& region,
-                                        Findings<PartObjective>& found, Watch& watch) {
+bool PartObjective::Refiner::try_to_map(const Parts::Part& part, Node& node,
+                                        NodePool<PartObjective>& nodes, Interrupts& interrupts) {
   const PairGraph& graph = *objective_.graph_;
   const bool counts_points = objective_.pools_.counts_points();
-  const Excerpt excerpt(graph, parts_->points_of(part));
+  const SubExample sub_example(graph, parts_->points_of(part));
   const LossKind kind = counts_points ? LossKind::hamming : LossKind::pooled_pair_f1;
-  const auto tree = std::make_shared<CostMap>(region.polytope, /*collapse=*/true, kMostCells);
-  const auto ties = map_loss(excerpt.example(), graph.block_of(part.last_entity).mix,
-                             {excerpt.labels(), Cut::threshold, kind, 0}, *tree, watch,
-                             {.cap = {}, .cells = region.effort.cells});
-  found.work += kWorkPerCell * tree->cells_found();
+  const auto tree = std::make_shared<CostMap>(node.polytope, /*collapse=*/true, kMostCells);
+  const auto ties = map_loss(sub_example.example(), graph.block_of(part.last_entity).mix,
+                             {sub_example.labels(), Cut::threshold, kind, 0}, *tree, interrupts,
+                             {.cap = {}, .cells = node.effort.cells});
+  nodes.work += kWorkPerCell * tree->cells_found();
   if (!ties) return false;
-  follow({std::make_shared<ErrorMap>(tree, counts_points, part.pool), CostMap::kRoot}, region);
+  follow({std::make_shared<ErrorMap>(tree, counts_points, part.pool), CostMap::kRoot}, node);
   return true;
 }
 
-auto PartObjective::Refiner::bound_on(const Region& region, bool with_parts) -> SharedScore {
-  std::vector<Errors> least = region.errors;
+auto PartObjective::Refiner::bound_on(const Node& node, bool with_parts) -> SharedScore {
+  std::vector<Errors> least = node.errors;
   std::vector<char> is_open(least.size());
   for (std::size_t pool = 0; pool < least.size(); ++pool) least[pool] += crossing_errors_[pool];
-  for (const Crossing& crossing : region.crossings) is_open[crossing.map->pool()] = true;
+  for (const Crossing& crossing : node.crossings) is_open[crossing.map->pool()] = true;
   for (const Parts::Part& part :
        with_parts ? std::span(parts_->list()) : std::span<Parts::Part>()) {
     if (part.is_decided) continue;
     least[part.pool] += part.least;
     is_open[part.pool] = true;
   }
-  return std::make_shared<const Pools::Score>(objective_.pools_.score(least, is_open));
+  return std::make_shared<const PooledLoss::Score>(objective_.pools_.score(least, is_open));
 }
 
 // Null if the polytope is too thin for floats to find its middle.

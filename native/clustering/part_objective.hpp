@@ -6,9 +6,9 @@
 
 #include "clustering/error_map.hpp"
 #include "clustering/parts.hpp"
-#include "clustering/pools.hpp"
-#include "search/findings.hpp"
-#include "search/patch.hpp"
+#include "clustering/pooled_loss.hpp"
+#include "search/node_pool.hpp"
+#include "search/region.hpp"
 
 namespace exactune::clustering {
 
@@ -19,7 +19,7 @@ namespace exactune::clustering {
 // parts' bounds alone. What is left of a promising region is mapped, and cut along those maps.
 class PartObjective {
  public:
-  using SharedScore = std::shared_ptr<const Pools::Score>;
+  using SharedScore = std::shared_ptr<const PooledLoss::Score>;
 
   // A map whose cut at `node` crosses a region.
   struct Crossing {
@@ -36,7 +36,7 @@ class PartObjective {
   };
 
   // A piece of the space, with what is decided on it and what is still open.
-  struct Region {
+  struct Node {
     Polytope polytope;
     // By pool, the errors of all that is decided.
     std::vector<Errors> errors;
@@ -46,14 +46,14 @@ class PartObjective {
     // The plane at which it is to be cut.
     SharedPlane plane{};
     SharedScore bound{};
-    double room = 0;
+    double volume = 0;
   };
 
   // A cell on which the loss is constant.
   struct Answer {
     Polytope cell;
     SharedScore score;
-    double room;
+    double volume;
   };
 
   // Cuts and bounds regions, for one thread.
@@ -61,16 +61,17 @@ class PartObjective {
    public:
     explicit Refiner(const PartObjective& objective);
 
-    void start(Findings<PartObjective>& found, Watch& watch);
-    void refine(const Region& region, Findings<PartObjective>& found, Watch& watch);
+    void start(NodePool<PartObjective>& nodes, Interrupts& interrupts);
+    void refine(const Node& node, NodePool<PartObjective>& nodes, Interrupts& interrupts);
 
    private:
-    void narrow(const Region& whole, Polytope part, Findings<PartObjective>& found, Watch& watch);
-    void follow(const Crossing& crossing, Region& region);
-    void take_up_parts(Region& region, Findings<PartObjective>& found, Watch& watch);
-    bool try_to_map(const Parts::Part& part, Region& region, Findings<PartObjective>& found,
-                    Watch& watch);
-    SharedScore bound_on(const Region& region, bool with_parts);
+    void narrow(const Node& whole, Polytope part, NodePool<PartObjective>& nodes,
+                Interrupts& interrupts);
+    void follow(const Crossing& crossing, Node& node);
+    void take_up_parts(Node& node, NodePool<PartObjective>& nodes, Interrupts& interrupts);
+    bool try_to_map(const Parts::Part& part, Node& node, NodePool<PartObjective>& nodes,
+                    Interrupts& interrupts);
+    SharedScore bound_on(const Node& node, bool with_parts);
     SharedPlane halving_plane(const Polytope& polytope) const;
 
     const PartObjective& objective_;
@@ -81,48 +82,49 @@ class PartObjective {
   };
 
   // Takes a graph, or else null and the maps, each with its pool.
-  PartObjective(Polytope space, Pools pools, std::shared_ptr<const PairGraph> graph,
+  PartObjective(Polytope space, PooledLoss pools, std::shared_ptr<const PairGraph> graph,
                 const std::vector<std::pair<std::shared_ptr<const CostMap>, int>>& maps);
 
-  const Pools& pools() const { return pools_; }
+  const PooledLoss& pools() const { return pools_; }
   int dimension() const { return space_.dimension(); }
   Refiner refiner() const { return Refiner(*this); }
-  void explore(Refiner&, std::size_t, Findings<PartObjective>&, Watch&) const {}
+  void run_heuristic(Refiner&, std::size_t, NodePool<PartObjective>&, Interrupts&) const {}
 
-  bool precedes(const Region& a, const Region& b) const {
-    return is_better(*a.bound, a.room, *b.bound, b.room);
+  bool precedes(const Node& a, const Node& b) const {
+    return is_better(*a.bound, a.volume, *b.bound, b.volume);
   }
   bool beats(const Answer& a, const Answer& b) const {
-    return is_better(*a.score, a.room, *b.score, b.room);
+    return is_better(*a.score, a.volume, *b.score, b.volume);
   }
-  bool may_beat(const Region& region, const Answer& answer) const {
-    return is_better(*region.bound, region.room, *answer.score, answer.room);
+  bool may_beat(const Node& node, const Answer& answer) const {
+    return is_better(*node.bound, node.volume, *answer.score, answer.volume);
   }
-  double promise(const Region& region) const { return -region.bound->loss; }
+  double merit_bound(const Node& node) const { return -node.bound->loss; }
   double merit(const Answer& answer) const { return -answer.score->loss; }
-  void cap(Region& region, const Region& part) const { region.bound = part.bound; }
-  std::size_t bytes(const Region& region) const;
+  void cap(Node& node, const Node& part) const { node.bound = part.bound; }
+  std::size_t bytes(const Node& node) const;
 
   Ratio exact_merit(const Answer& answer) const { return merit_of(*answer.score); }
-  Ratio exact_promise(const Region& region) const { return merit_of(*region.bound); }
+  Ratio exact_merit_bound(const Node& node) const { return merit_of(*node.bound); }
   Ratio merit_unit() const { return {1}; }
-  Row centre_of(const Answer& answer) const { return Patch(answer.cell).centre(); }
-  Polytope cell_of(const Answer& answer, Watch&) const { return answer.cell; }
+  Row centre_of(const Answer& answer) const { return Region(answer.cell).centre(); }
+  Polytope cell_of(const Answer& answer, Interrupts&) const { return answer.cell; }
 
  private:
-  Ratio merit_of(const Pools::Score& score) const {
+  Ratio merit_of(const PooledLoss::Score& score) const {
     const Ratio loss = pools_.exact(score);
     return {-loss.numerator, loss.denominator};
   }
 
   // Whether the first loss is less or, if the two are equal, roomier.
-  bool is_better(const Pools::Score& a, double a_room, const Pools::Score& b, double b_room) const {
+  bool is_better(const PooledLoss::Score& a, double a_volume, const PooledLoss::Score& b,
+                 double b_volume) const {
     const int excess = pools_.compare(a, b);
-    return excess != 0 ? excess < 0 : a_room > b_room;
+    return excess != 0 ? excess < 0 : a_volume > b_volume;
   }
 
   Polytope space_;
-  Pools pools_;
+  PooledLoss pools_;
   std::shared_ptr<const PairGraph> graph_;
   std::vector<Crossing> given_;
 };

@@ -6,7 +6,7 @@
 namespace exactune::clustering {
 namespace {
 
-constexpr std::size_t kEdgesPerTick = 4096;
+constexpr std::size_t kEdgesPerPoll = 4096;
 constexpr std::size_t kSampledEdges = 32;
 
 }  // namespace
@@ -26,10 +26,10 @@ int Parts::root(int point) {
   return point;
 }
 
-void Parts::keep_edges(const OpenGraph& open, Watch& watch) {
+void Parts::keep_edges(const OpenGraph& open, Interrupts& interrupts) {
   for (auto* list : {&edges_, &low_edges_, &open_edges_}) list->clear();
   for (std::size_t i = 0; i < open.edges.size(); ++i) {
-    if (i % kEdgesPerTick == 0) watch.tick();
+    if (i % kEdgesPerPoll == 0) interrupts.poll();
     const Edge edge = open.edges[i];
     const EdgeHeights::Height height = heights_.of(graph_.distances(edge));
     if (height == EdgeHeights::Height::high) continue;
@@ -98,7 +98,7 @@ void Parts::conclude(Part& part) const {
   part.is_decided = part.edges == 0 || (is_complete && is_surely_low(members, members));
 }
 
-void Parts::split(const OpenGraph& open, const Polytope& cell, Watch& watch) {
+void Parts::split(const OpenGraph& open, const Polytope& cell, Interrupts& interrupts) {
   heights_.focus(cell);
   for (const int entity : open.entities) {
     states_[entity].is_spent = false;
@@ -107,7 +107,7 @@ void Parts::split(const OpenGraph& open, const Polytope& cell, Watch& watch) {
       part_of_root_[point] = -1;
     }
   }
-  keep_edges(open, watch);
+  keep_edges(open, interrupts);
   for (const int entity : open.entities) missed_[entity] = missed_in(entity);
 
   // With whole entities, a part's errors do not depend on the other parts.

@@ -4,7 +4,7 @@
 
 #include "clustering/loss.hpp"
 #include "clustering/pair_graph.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune::clustering {
 
@@ -40,7 +40,7 @@ class Parts {
   Parts(const PairGraph& graph, bool counts_points);
 
   // Finds the parts on a cell. The graph must be that of a region which holds the cell.
-  void split(const OpenGraph& open, const Polytope& cell, Watch& watch);
+  void split(const OpenGraph& open, const Polytope& cell, Interrupts& interrupts);
 
   std::vector<Part>& list() { return parts_; }
   std::size_t open_edges() const { return open_edges_.size(); }
@@ -63,7 +63,7 @@ class Parts {
 
   int root(int point);
   void unite(int a, int b) { parents_[root(a)] = root(b); }
-  void keep_edges(const OpenGraph& open, Watch& watch);
+  void keep_edges(const OpenGraph& open, Interrupts& interrupts);
   Errors missed_in(int entity);
   void note_conflict(Edge edge);
   bool is_surely_low(const std::vector<int>& these, const std::vector<int>& those) const;

@@ -20,18 +20,18 @@ class PlainRun {
     std::iota(slots_.begin(), slots_.end(), 0);
     for (int j = 0; j < table_.width(); ++j) {
       float_weights_[j] = weights[j].to_double(bit_length(weights));
-      doubt_ += 4 * (float_weights_[j] + kUnderflow) * table_.value_error(j);
+      error_bound_ += 4 * (float_weights_[j] + kUnderflow) * table_.value_error(j);
     }
   }
 
-  Dendrogram run(bool with_heights, Watch& watch) {
+  Dendrogram run(bool with_heights, Interrupts& interrupts) {
     const int points = table_.points();
     std::vector<int> node_in_slot(points);
     for (const int slot : slots_) node_in_slot[slot] = table_.first_point(slot);
     for (const int slot : slots_) refresh(slot);
     Dendrogram tree;
     for (int node = points; slots_.size() > 1; ++node) {
-      watch.tick();
+      interrupts.poll();
       const Pair pair = least_pair();
       tree.merges.push_back({node_in_slot[pair.a], node_in_slot[pair.b]});
       if (with_heights) tree.heights.push_back(height(pair));
@@ -75,7 +75,8 @@ class PlainRun {
   }
 
   bool before(Pair p, double p_value, Pair q, double q_value) const {
-    return p_value <= q_value + doubt_ && (p_value < q_value - doubt_ || exactly_before(p, q));
+    return p_value <= q_value + error_bound_ &&
+           (p_value < q_value - error_bound_ || exactly_before(p, q));
   }
 
   void refresh(int slot) {
@@ -99,7 +100,7 @@ class PlainRun {
     for (const int slot : slots_) {
       const Nearest& row = nearest_[slot];
       const Nearest& best_row = nearest_[best];
-      if (slot == best || row.value > best_row.value + doubt_) continue;
+      if (slot == best || row.value > best_row.value + error_bound_) continue;
       if (row.stale) refresh(slot);
       if (before({slot, row.partner}, row.value, {best, best_row.partner}, best_row.value)) {
         best = slot;
@@ -115,7 +116,7 @@ class PlainRun {
       Nearest& row = nearest_[slot];
       row.stale |= pair.holds(row.partner);
       if (slot < pair.a) continue;
-      if (const double to_union = value({slot, pair.a}); to_union <= row.value + doubt_) {
+      if (const double to_union = value({slot, pair.a}); to_union <= row.value + error_bound_) {
         row.value = std::min(row.value, to_union);
         row.stale = true;
       }
@@ -128,7 +129,7 @@ class PlainRun {
   const Row& weights_;
   std::array<double, kMaxComponents> float_weights_{};
   // Floats decide between values further apart than this.
-  double doubt_ = 0;
+  double error_bound_ = 0;
   std::vector<int> slots_;
   std::vector<Nearest> nearest_;
 };
@@ -142,12 +143,13 @@ int Dendrogram::merges_up_to(const Ratio& height) const {
   return static_cast<int>(std::ranges::find_if(heights, is_higher) - heights.begin());
 }
 
-Dendrogram link(const Example& example, const Row& weights, bool with_heights, Watch& watch) {
-  if (!example.mixes_metrics) return PlainRun(example, weights).run(with_heights, watch);
+Dendrogram link(const Example& example, const Row& weights, bool with_heights,
+                Interrupts& interrupts) {
+  if (!example.mixes_metrics) return PlainRun(example, weights).run(with_heights, interrupts);
   // These linkages depend only on the order of the distances.
-  const RankedMix ranked(example, weights, watch);
+  const RankedMix ranked(example, weights, interrupts);
   const Example by_rank{example.points, {{example.components.front().linkage, ranked.ranks()}}};
-  Dendrogram tree = link(by_rank, {1}, with_heights, watch);
+  Dendrogram tree = link(by_rank, {1}, with_heights, interrupts);
   for (Ratio& height : tree.heights) height = {ranked.distance(height.numerator.to_int128())};
   return tree;
 }

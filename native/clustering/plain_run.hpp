@@ -2,7 +2,7 @@
 
 #include "clustering/model.hpp"
 #include "geometry/linear_algebra.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune::clustering {
 
@@ -19,6 +19,7 @@ struct Dendrogram {
 
 // The ordinary algorithm: always merge the pair with the least weighted sum of component values.
 // There is one positive weight per component.
-Dendrogram link(const Example& example, const Row& weights, bool with_heights, Watch& watch);
+Dendrogram link(const Example& example, const Row& weights, bool with_heights,
+                Interrupts& interrupts);
 
 }  // namespace exactune::clustering

@@ -15,10 +15,10 @@ static_assert(std::int64_t{kMaxPoints} * kMaxPoints / 2 < 1 << kEntryBits);
 std::size_t entry_of(std::uint64_t key) { return key & ((1 << kEntryBits) - 1); }
 
 // A radix sort, which is several times as fast as std::sort here.
-void sort_by_leading_bits(std::vector<std::uint64_t>& keys, Watch& watch) {
+void sort_by_leading_bits(std::vector<std::uint64_t>& keys, Interrupts& interrupts) {
   std::vector<std::uint64_t> sorted(keys.size());
   for (int shift = kEntryBits; shift < kEntryBits + kDigits * kDigitBits; shift += kDigitBits) {
-    watch.tick();
+    interrupts.poll();
     const auto digit = [&](std::uint64_t key) { return key >> shift & ((1 << kDigitBits) - 1); };
     std::vector<std::size_t> starts(1 << kDigitBits);
     for (const std::uint64_t key : keys) ++starts[digit(key)];
@@ -30,7 +30,7 @@ void sort_by_leading_bits(std::vector<std::uint64_t>& keys, Watch& watch) {
 
 }  // namespace
 
-RankedMix::RankedMix(const Example& example, const Row& weights, Watch& watch)
+RankedMix::RankedMix(const Example& example, const Row& weights, Interrupts& interrupts)
     : example_(example), weights_(weights), keys_(example.components.front().distances.size()) {
   double largest = 0;
   for (const Integer& weight : weights) {
@@ -41,7 +41,7 @@ RankedMix::RankedMix(const Example& example, const Row& weights, Watch& watch)
   for (std::size_t entry = 0; entry < keys_.size(); ++entry) {
     keys_[entry] = static_cast<std::uint64_t>(estimate(entry) * scale) << kEntryBits | entry;
   }
-  sort_by_leading_bits(keys_, watch);
+  sort_by_leading_bits(keys_, interrupts);
 
   // Leading bits that differ by more than 1 are beyond doubt. The runs between are sorted exactly.
   const auto lie_apart = [](auto a, auto b) { return (b >> kEntryBits) - (a >> kEntryBits) > 1; };
@@ -50,7 +50,7 @@ RankedMix::RankedMix(const Example& example, const Row& weights, Watch& watch)
   for (auto start = keys_.begin(); start != keys_.end();) {
     auto end = std::adjacent_find(start, keys_.end(), lie_apart);
     end += end != keys_.end();
-    if (end - start > 1) watch.tick();
+    if (end - start > 1) interrupts.poll();
     std::sort(start, end, [&](auto a, auto b) { return order(a, b) < 0; });
     for (auto first_equal = start; start != end; ++start) {
       if (start != first_equal && order(*first_equal, *start) != 0) first_equal = start;

@@ -2,14 +2,14 @@
 
 #include "clustering/model.hpp"
 #include "geometry/linear_algebra.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune::clustering {
 
 // The exact order of the weighted sums of an example's distances, which are too wide to store.
 class RankedMix {
  public:
-  RankedMix(const Example& example, const Row& weights, Watch& watch);
+  RankedMix(const Example& example, const Row& weights, Interrupts& interrupts);
 
   // Each sum's rank, in SciPy's condensed order. Equal sums have equal ranks.
   std::span<const std::int64_t> ranks() const { return ranks_; }

@@ -14,7 +14,8 @@ constexpr int kWeightBits = 40;
 // The tree under one set of weights, with the losses of those cuts that have been asked for.
 class ScoredTree {
  public:
-  ScoredTree(const Example& example, std::span<const double> weights, Loss& loss, Watch& watch)
+  ScoredTree(const Example& example, std::span<const double> weights, Loss& loss,
+             Interrupts& interrupts)
       : loss_(loss), losses_(example.points) {
     int exponent;
     std::frexp(std::ranges::max(weights), &exponent);
@@ -23,7 +24,7 @@ class ScoredTree {
       whole.emplace_back(
           std::max<std::int64_t>(std::llround(std::ldexp(weight, kWeightBits - exponent)), 1));
     }
-    tree_ = link(example, whole, loss.cut() == Cut::threshold, watch);
+    tree_ = link(example, whole, loss.cut() == Cut::threshold, interrupts);
     double highest = 0;
     for (const auto& [numerator, denominator] : tree_.heights) {
       highest = std::max(highest, approximate_ratio(numerator, denominator));
@@ -55,7 +56,7 @@ class ScoredTree {
 }  // namespace
 
 void rough_losses(const Example& example, const Scoring& scoring, std::span<const double> settings,
-                  std::span<double> losses, Watch& watch) {
+                  std::span<double> losses, Interrupts& interrupts) {
   const std::size_t width = example.components.size();
   Loss loss(scoring);
   std::optional<ScoredTree> tree;
@@ -64,7 +65,7 @@ void rough_losses(const Example& example, const Scoring& scoring, std::span<cons
     const std::span setting = settings.subspan(row * (width + 1), width + 1);
     if (!std::ranges::equal(weights, setting.first(width))) {
       weights = setting.first(width);
-      tree.emplace(example, weights, loss, watch);
+      tree.emplace(example, weights, loss, interrupts);
     }
     losses[row] = tree->loss_at(setting.back());
   }

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "clustering/loss.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune::clustering {
 
@@ -12,6 +12,6 @@ namespace exactune::clustering {
 // A setting is a weight for each component's whole distances, and then a threshold. Settings that
 // follow each other with the same weights share one tree.
 void rough_losses(const Example& example, const Scoring& scoring, std::span<const double> settings,
-                  std::span<double> losses, Watch& watch);
+                  std::span<double> losses, Interrupts& interrupts);
 
 }  // namespace exactune::clustering

@@ -13,7 +13,7 @@ namespace exactune::clustering {
 
 // A lower bound on any mix in a cell. Each component has at least its least weight, and the rest of
 // the weight goes to a value no lower than the lowest.
-struct Floor {
+struct LowerBound {
   std::array<double, kMaxComponents> least_weights{};
   double rest = 0;
   double error = 0;
@@ -38,8 +38,8 @@ struct Floor {
 template <class Width, int... kLane>
 class RowScanner {
  public:
-  RowScanner(const Floor& floor, Width width, std::integer_sequence<int, kLane...>)
-      : floor_(floor), width_(width) {}
+  RowScanner(const LowerBound& lower_bound, Width width, std::integer_sequence<int, kLane...>)
+      : lower_bound_(lower_bound), width_(width) {}
 
   // `pair_with` points to the cluster's values with another, or to any with itself. `bounds` has
   // room for a vector more than `others`.
@@ -77,7 +77,7 @@ class RowScanner {
     const Words is_other = slots != std::int64_t{cluster};
     const Doubles lowest =
         is_other ? Doubles{} + BoundedCluster::kLowestBound : Doubles{} + kInfinity;
-    const Doubles bound = floor_.of(values, width_);
+    const Doubles bound = lower_bound_.of(values, width_);
     const Words high_bits = Words(bound > lowest ? bound : lowest) & ~BoundedCluster::kClusterBits;
     const Words words = high_bits | (slots & is_other);
     std::memcpy(static_cast<void*>(bounds), &words, sizeof words);
@@ -106,7 +106,7 @@ class RowScanner {
     return {BoundedCluster::with_bits_of(first_[0]), BoundedCluster::with_bits_of(second_[0])};
   }
 
-  Floor floor_;
+  LowerBound lower_bound_;
   Width width_;
   Doubles first_ = Doubles{} + kInfinity;
   Doubles second_ = first_;

@@ -72,12 +72,12 @@ template <class Ordering>
 Ratio ThresholdCut<Ordering>::least_loss(Heights& heights) {
   auto& [too_high, open, finest, coarsest] = heights;
   if (open.empty()) {
-    const std::optional<Loss::Tally>& known = finest ? finest : coarsest;
+    const std::optional<Loss::Summary>& known = finest ? finest : coarsest;
     return known && loss_.counts_pairs() ? loss_.at_least(*known, known)
                                          : loss_.of_clusters(clusters(heights, false));
   }
-  if (!finest) finest = loss_.tally(clusters(heights, false));
-  if (!coarsest) coarsest = loss_.tally(clusters(heights, true));
+  if (!finest) finest = loss_.summarise(clusters(heights, false));
+  if (!coarsest) coarsest = loss_.summarise(clusters(heights, true));
   return loss_.at_least(*finest, coarsest);
 }
 
@@ -89,7 +89,7 @@ bool ThresholdCut<Ordering>::reaches_cap(const Ratio& loss) const {
 // It cuts from the highest merge down, so the many low merges are never reached.
 template <class Ordering>
 void ThresholdCut<Ordering>::fill(std::span<const Pair> merges, CostMap& map, int node,
-                                  const Polytope& cell, Watch& watch) {
+                                  const Polytope& cell, Interrupts& interrupts) {
   struct Piece {
     int node;
     Polytope cell;
@@ -99,7 +99,7 @@ void ThresholdCut<Ordering>::fill(std::span<const Pair> merges, CostMap& map, in
   merges_ = merges;
   std::vector<Piece> pending{{node, cell, all_open()}};
   while (!pending.empty()) {
-    watch.tick();
+    interrupts.poll();
     Piece piece = std::move(pending.back());
     pending.pop_back();
     order_.focus(piece.cell);
@@ -127,7 +127,7 @@ auto ThresholdCut<Ordering>::overshoot(std::span<const Pair> merges) -> Overshoo
   Heights heights = all_open();
   const auto is_too_coarse = [&](bool makes_open_merges) {
     return reaches_cap(
-        loss_.at_least(loss_.tally(clusters(heights, makes_open_merges)), std::nullopt));
+        loss_.at_least(loss_.summarise(clusters(heights, makes_open_merges)), std::nullopt));
   };
   if (!is_too_coarse(true)) return {};
   settle_all(heights);

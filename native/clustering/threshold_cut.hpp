@@ -6,7 +6,7 @@
 
 #include "clustering/cell_order.hpp"
 #include "clustering/loss.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 #include "search/cost_map.hpp"
 
 namespace exactune::clustering {
@@ -25,7 +25,7 @@ class ThresholdCut {
 
   // Fills the map below a node. The merges include all that are made anywhere in the node's cell.
   void fill(std::span<const Pair> merges, CostMap& map, int node, const Polytope& cell,
-            Watch& watch);
+            Interrupts& interrupts);
 
   // Whether the merges so far have already joined too much.
   struct Overshoot {
@@ -43,8 +43,8 @@ class ThresholdCut {
     MergeFlags too_high;
     std::vector<int> open;
     // Of the clusters without and with the open merges, for as long as those stay the same.
-    std::optional<Loss::Tally> finest{};
-    std::optional<Loss::Tally> coarsest{};
+    std::optional<Loss::Summary> finest{};
+    std::optional<Loss::Summary> coarsest{};
   };
 
   Heights all_open() const;

@@ -19,7 +19,7 @@ WitnessOrder::Candidates WitnessOrder::candidates(const Pair& pair) const {
   const auto [low, high] = std::minmax(pair.a, pair.b);
   if (high < point_count_) return {{&pair, 1}, 0};
   const auto [start, count, rank] = clusters_[high].stretches[low];
-  return {std::span(clusters_[high].pool).subspan(start, count), rank};
+  return {std::span(clusters_[high].store).subspan(start, count), rank};
 }
 
 void WitnessOrder::merge(Pair pair, int into, std::span<const int> others, Merging) {
@@ -30,41 +30,41 @@ void WitnessOrder::merge(Pair pair, int into, std::span<const int> others, Mergi
   merged.members = a.members;
   merged.members.insert(merged.members.end(), b.members.begin(), b.members.end());
   merged.stretches.resize(into);
-  merged.pool.clear();
+  merged.store.clear();
   for (const int other : others) {
-    const int start = static_cast<int>(merged.pool.size());
+    const int start = static_cast<int>(merged.store.size());
     const int rank = linkage_ == Linkage::median_low
-                         ? keep_middle(merged, clusters_[other], merged.pool)
-                         : keep_extremes({pair.a, other}, {pair.b, other}, merged.pool);
-    merged.stretches[other] = {start, static_cast<int>(merged.pool.size()) - start, rank};
+                         ? keep_middle(merged, clusters_[other], merged.store)
+                         : keep_extremes({pair.a, other}, {pair.b, other}, merged.store);
+    merged.stretches[other] = {start, static_cast<int>(merged.store.size()) - start, rank};
   }
 }
 
 // Appends the parts' candidates that no other beats throughout, and returns the witness's rank.
-int WitnessOrder::keep_extremes(Pair from_a, Pair from_b, std::vector<Pair>& pool) const {
+int WitnessOrder::keep_extremes(Pair from_a, Pair from_b, std::vector<Pair>& store) const {
   const Side winning = linkage_ == Linkage::single ? Side::negative : Side::positive;
-  const std::size_t start = pool.size();
+  const std::size_t start = store.size();
   for (const Pair& part : {from_a, from_b}) {
     for (const Pair candidate : candidates(part).pairs) {
       bool is_beaten = false;
-      for (std::size_t i = start; i < pool.size() && !is_beaten;) {
-        const Side side = points_.side(candidate, pool[i]);
+      for (std::size_t i = start; i < store.size() && !is_beaten;) {
+        const Side side = points_.side(candidate, store[i]);
         is_beaten = side != winning && side != Side::both;
         if (side == winning) {
-          pool[i] = pool.back();
-          pool.pop_back();
+          store[i] = store.back();
+          store.pop_back();
         } else {
           ++i;
         }
       }
-      if (!is_beaten) pool.push_back(candidate);
+      if (!is_beaten) store.push_back(candidate);
     }
   }
-  return linkage_ == Linkage::single ? 0 : static_cast<int>(pool.size() - start) - 1;
+  return linkage_ == Linkage::single ? 0 : static_cast<int>(store.size() - start) - 1;
 }
 
 // The same for the median, which lies between the medians of the lower and the upper bounds.
-int WitnessOrder::keep_middle(const Cluster& a, const Cluster& b, std::vector<Pair>& pool) const {
+int WitnessOrder::keep_middle(const Cluster& a, const Cluster& b, std::vector<Pair>& store) const {
   int rank = static_cast<int>(a.members.size() * b.members.size() - 1) / 2;
   const auto median = [&](auto measure) {
     measured_.clear();
@@ -80,7 +80,7 @@ int WitnessOrder::keep_middle(const Cluster& a, const Cluster& b, std::vector<Pa
     if (points_.upper_bound(pair) < least) {
       --rank;
     } else if (lower_bound <= most) {
-      pool.push_back(pair);
+      store.push_back(pair);
     }
   }
   return rank;

@@ -64,7 +64,7 @@ class WitnessOrder {
       int start, count, rank;
     };
     std::vector<Stretch> stretches{};
-    std::vector<Pair> pool{};
+    std::vector<Pair> store{};
   };
 
   // Returns two clusters' candidates. Two points are their own, so it may refer to the argument.
@@ -86,8 +86,8 @@ class WitnessOrder {
     return select(pair, [&](Pair each) { return points_.at_centre(each); });
   }
 
-  int keep_extremes(Pair from_a, Pair from_b, std::vector<Pair>& pool) const;
-  int keep_middle(const Cluster& a, const Cluster& b, std::vector<Pair>& pool) const;
+  int keep_extremes(Pair from_a, Pair from_b, std::vector<Pair>& store) const;
+  int keep_middle(const Cluster& a, const Cluster& b, std::vector<Pair>& store) const;
   bool is_surely_below(Pair p, Pair q) const;
   std::variant<Pair, Dispute> witness(Pair pair) const;
 

@@ -1,6 +1,6 @@
 #include "custom/tracer.hpp"
 
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune::custom {
 

@@ -5,7 +5,8 @@
 
 namespace exactune {
 
-CutCells::CutCells(const Polytope& space, std::vector<Row> forms, int max_cells, Watch& watch)
+CutCells::CutCells(const Polytope& space, std::vector<Row> forms, int max_cells,
+                   Interrupts& interrupts)
     : nodes_{{-1, -1, 0}} {
   Planes planes;
   std::vector<int> all;
@@ -26,7 +27,7 @@ CutCells::CutCells(const Polytope& space, std::vector<Row> forms, int max_cells,
   std::vector<Part> pending;
   pending.push_back({0, space, std::move(all)});
   while (!pending.empty()) {
-    watch.tick();
+    interrupts.poll();
     auto [node, polytope, crossing] = std::move(pending.back());
     pending.pop_back();
     sides.focus(polytope);

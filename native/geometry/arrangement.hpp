@@ -9,7 +9,7 @@ namespace exactune {
 // hands on only the planes that cross.
 class CutCells {
  public:
-  CutCells(const Polytope& space, std::vector<Row> forms, int max_cells, Watch& watch);
+  CutCells(const Polytope& space, std::vector<Row> forms, int max_cells, Interrupts& interrupts);
 
   int size() const { return static_cast<int>(leaves_.size()); }
 

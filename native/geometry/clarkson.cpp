@@ -28,7 +28,7 @@ int shoot_ray(const Planes& region, const std::vector<int>& candidates, const Ro
 
 }  // namespace
 
-std::vector<Facet> find_facets(const Planes& region, const Row& inside, Watch& watch) {
+std::vector<Facet> find_facets(const Planes& region, const Row& inside, Interrupts& interrupts) {
   Row heights;
   std::vector<int> undecided;
   for (const SharedPlane& plane : region) {
@@ -38,7 +38,7 @@ std::vector<Facet> find_facets(const Planes& region, const Row& inside, Watch& w
   std::vector<Facet> facets;
   SeidelProgram known(static_cast<int>(inside.size()) - 1);
   while (!undecided.empty()) {
-    watch.tick();
+    interrupts.poll();
     const Row& form = region[undecided.back()]->form();
     SymbolicPoint target = known.minimize(form).value();
     if (target.sign(form) >= 0) {
@@ -54,9 +54,9 @@ std::vector<Facet> find_facets(const Planes& region, const Row& inside, Watch& w
   return facets;
 }
 
-Planes without_redundant(const Planes& region, const Row& inside, Watch& watch) {
+Planes without_redundant(const Planes& region, const Row& inside, Interrupts& interrupts) {
   Planes planes;
-  for (const Facet& facet : find_facets(region, inside, watch))
+  for (const Facet& facet : find_facets(region, inside, interrupts))
     planes.push_back(region[facet.index]);
   return planes;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geometry/symbolic_point.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune {
 
@@ -15,9 +15,9 @@ struct Facet {
 
 // Clarkson's redundancy removal, as augmented in the paper's appendix D. No linear program has more
 // constraints than the region has facets. `inside` is an interior point.
-std::vector<Facet> find_facets(const Planes& region, const Row& inside, Watch& watch);
+std::vector<Facet> find_facets(const Planes& region, const Row& inside, Interrupts& interrupts);
 
 // The planes of those facets.
-Planes without_redundant(const Planes& region, const Row& inside, Watch& watch);
+Planes without_redundant(const Planes& region, const Row& inside, Interrupts& interrupts);
 
 }  // namespace exactune

@@ -54,8 +54,8 @@ class Hyperplane {
   // Of the least and the greatest value at points that are each within `error` of the truth.
   std::pair<Estimate, Estimate> estimate(const PointTable& points, double error) const {
     const auto [least, most] = points.range(normal_.data());
-    const double doubt = offset_error_ + slope_ * error;
-    return {{offset_ + least, doubt}, {offset_ + most, doubt}};
+    const double error_bound = offset_error_ + slope_ * error;
+    return {{offset_ + least, error_bound}, {offset_ + most, error_bound}};
   }
 
   // At a point that is known both ways.

@@ -112,15 +112,15 @@ std::pair<Integer, Integer> volume(const Polytope& polytope) {
   return {numerator, denominator};
 }
 
-double roominess(const Polytope& polytope) {
+double estimate_volume(const Polytope& polytope) {
   std::vector<Vector> points;
   points.reserve(polytope.vertices().size());
   for (const SharedVertex& vertex : polytope.vertices()) points.push_back(vertex->position().x);
-  return roominess(std::move(points), polytope.dimension());
+  return estimate_volume(std::move(points), polytope.dimension());
 }
 
 // The volume of a simplex grown greedily, each time by the point furthest from its span.
-double roominess(std::vector<Vector> points, int dimension) {
+double estimate_volume(std::vector<Vector> points, int dimension) {
   const Vector origin = points.front();
   std::vector<Vector>& offsets = points;
   for (Vector& offset : offsets) subtract(offset, 1, origin);

@@ -17,8 +17,8 @@ std::vector<std::vector<int>> triangulation(const Polytope& polytope);
 std::pair<Integer, Integer> volume(const Polytope& polytope);
 
 // Grows with the volume, and is cheap. It only ever chooses among equally good cells.
-double roominess(const Polytope& polytope);
+double estimate_volume(const Polytope& polytope);
 // The same for the hull of some points.
-double roominess(std::vector<std::array<double, kMaxDimension>> points, int dimension);
+double estimate_volume(std::vector<std::array<double, kMaxDimension>> points, int dimension);
 
 }  // namespace exactune

@@ -12,8 +12,8 @@ namespace {
 
 class Walk {
  public:
-  Walk(Separators& separators, const Planes& walls, int max_cells, Watch& watch)
-      : separators_(separators), walls_(walls), max_cells_(max_cells), watch_(watch) {}
+  Walk(Separators& separators, const Planes& walls, int max_cells, Interrupts& interrupts)
+      : separators_(separators), walls_(walls), max_cells_(max_cells), interrupts_(interrupts) {}
 
   std::vector<WalkedCell> run(const Row& start) {
     visit(SymbolicPoint::beside(start), Separators::kNoCell);
@@ -39,7 +39,7 @@ class Walk {
 
   // The position of the point's cell, which joins the queue if it is new.
   int visit(const SymbolicPoint& point, int from_label) {
-    watch_.tick();
+    interrupts_.poll();
     const int label = separators_.locate(point, from_label);
     const auto [found, is_new] = positions_.try_emplace(label, std::ssize(cells_));
     if (!is_new) return found->second;
@@ -49,7 +49,7 @@ class Walk {
     std::ranges::move(separators_.around(label), std::back_inserter(region));
     WalkedCell& cell = cells_.emplace_back(WalkedCell{label, {}, point.within(region)});
     std::vector<Exit>& exits = exits_.emplace();
-    for (auto& [index, target] : find_facets(region, cell.inside, watch_)) {
+    for (auto& [index, target] : find_facets(region, cell.inside, interrupts_)) {
       cell.facets.push_back(region[index]);
       if (index >= std::ssize(walls_)) exits.push_back({region[index], std::move(target)});
     }
@@ -94,7 +94,7 @@ class Walk {
   Separators& separators_;
   const Planes& walls_;
   int max_cells_;
-  Watch& watch_;
+  Interrupts& interrupts_;
   std::vector<WalkedCell> cells_;
   std::unordered_map<int, int> positions_;
   // Those of the cells that are still to be explored, in their order.
@@ -104,8 +104,8 @@ class Walk {
 }  // namespace
 
 std::vector<WalkedCell> walk(Separators& separators, const Planes& walls, const Row& start,
-                             int max_cells, Watch& watch) {
-  return Walk(separators, walls, max_cells, watch).run(start);
+                             int max_cells, Interrupts& interrupts) {
+  return Walk(separators, walls, max_cells, interrupts).run(start);
 }
 
 }  // namespace exactune

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geometry/symbolic_point.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune {
 
@@ -35,6 +35,6 @@ struct WalkedCell {
 // The paper's Algorithm 1: a breadth-first search over the cells within `walls`, from the point
 // `start` inside them.
 std::vector<WalkedCell> walk(Separators& separators, const Planes& walls, const Row& start,
-                             int max_cells, Watch& watch);
+                             int max_cells, Interrupts& interrupts);
 
 }  // namespace exactune

@@ -13,42 +13,41 @@ Buyers::Buyers(const Model& model, Directions directions, Values values, const W
       values_(std::move(values)),
       weights_(weights),
       directions_(std::move(directions)),
-      tally_(model, directions_),
+      bounder_(model, directions_),
       choices_(model.options.size()),
       steps_(model.options.size()) {}
 
-Outlook Buyers::everything() const {
-  Outlook all{.region = {model_.low, model_.high},
-              .sold = std::vector<Int128>(model_.costs.size())};
+BoxState Buyers::everything() const {
+  BoxState all{.box = {model_.low, model_.high}, .sold = std::vector<Int128>(model_.costs.size())};
   for (int buyer = 0; buyer < std::ssize(weights_.exact); ++buyer) {
     all.undecided.insert(all.undecided.end(), {buyer, kAllOptions});
   }
   return all;
 }
 
-Outlook Buyers::narrow(const Outlook& whole, Box part, double to_beat, Watch& watch) {
-  tally_.start(whole, std::move(part));
+BoxState Buyers::narrow(const BoxState& whole, Box part, double to_beat, Interrupts& interrupts) {
+  bounder_.start(whole, std::move(part));
   for (const Switch& each : whole.switches) narrow_switch(each);
   const int* end = whole.undecided.data() + whole.undecided.size();
   for (const int* entry = whole.undecided.data(); entry != end; entry += 2 + entry[1]) {
-    if (entry[0] % 1024 == 1023) watch.tick();
+    if (entry[0] % 1024 == 1023) interrupts.poll();
     narrow_buyer(entry[0], entry + 2, entry[1]);
   }
-  Outlook outlook = tally_.finish(to_beat);
-  if (model_.least_served > 0 && !outlook.is_ruled_out() &&
-      most_served(outlook) < model_.least_served) {
-    outlook.bound = -kInfinity;
+  BoxState state = bounder_.finish(to_beat);
+  if (model_.least_served > 0 && !state.is_ruled_out() &&
+      most_served(state) < model_.least_served) {
+    state.bound = -kInfinity;
   }
-  return outlook;
+  return state;
 }
 
 // The weight of the buyers who buy something, if all who are in doubt do.
-Int128 Buyers::most_served(const Outlook& outlook) const {
-  Int128 served = outlook.sold.back();
-  for (const Switch& each : outlook.switches) {
+Int128 Buyers::most_served(const BoxState& state) const {
+  Int128 served = state.sold.back();
+  for (const Switch& each : state.switches) {
     if (directions_[each.direction].units.back() > 0) served += weights_.exact[each.buyer];
   }
-  const std::vector<int>& listed = outlook.undecided;
+  const std::vector<int>& listed = state.undecided;
   for (std::size_t entry = 0; entry < listed.size(); entry += 2 + listed[entry + 1]) {
     served += weights_.exact[listed[entry]];
   }
@@ -56,7 +55,7 @@ Int128 Buyers::most_served(const Outlook& outlook) const {
 }
 
 // A tie goes by the seller's profit, and then to the earlier option.
-inline Cut Buyers::contest(const Choice& earlier, const Choice& later) {
+inline Cut Buyers::cut_between(const Choice& earlier, const Choice& later) {
   const Money extra_value = later.value - earlier.value;
   const Money extra_cost =
       directions_.payment(later.option).cost - directions_.payment(earlier.option).cost;
@@ -68,9 +67,9 @@ inline Cut Buyers::contest(const Choice& earlier, const Choice& later) {
 inline void Buyers::narrow_switch(const Switch& each) {
   const Span span = directions_.span(each.direction);
   if (span.last <= each.last) {
-    tally_.sell(each.direction, weights_.exact[each.buyer]);
+    bounder_.sell(each.direction, weights_.exact[each.buyer]);
   } else if (span.first <= each.last) {
-    tally_.add_switch(each, weights_.rounded[each.buyer]);
+    bounder_.add_switch(each, weights_.rounded[each.buyer]);
   }
 }
 
@@ -88,22 +87,22 @@ void Buyers::narrow_buyer(int buyer, const int* options, int count) {
 
   if (count <= 2) {
     const int first = choices_[0].option;
-    if (first != 0) tally_.sell(directions_.between(0, first), weights_.exact[buyer]);
+    if (first != 0) bounder_.sell(directions_.between(0, first), weights_.exact[buyer]);
     if (count == 1) return;
-    const Cut cut = contest(choices_[0], choices_[1]);
-    return tally_.add_switch({cut.last, cut.direction, buyer}, weights_.rounded[buyer]);
+    const Cut cut = cut_between(choices_[0], choices_[1]);
+    return bounder_.add_switch({cut.last, cut.direction, buyer}, weights_.rounded[buyer]);
   }
 
   const double weight = weights_.rounded[buyer];
-  std::vector<int>& listed = tally_.undecided();
+  std::vector<int>& listed = bounder_.undecided();
   listed.push_back(buyer);
   listed.push_back(count);
   listed.push_back(choices_[0].option);
   bool margins_rise = true;
   for (int i = 1; i < count; ++i) {
     listed.push_back(choices_[i].option);
-    const Cut cut = steps_[i] = contest(choices_[i - 1], choices_[i]);
-    tally_.add_doubt(cut, weight);
+    const Cut cut = steps_[i] = cut_between(choices_[i - 1], choices_[i]);
+    bounder_.add_doubt(cut, weight);
     margins_rise &=
         directions_.span(cut.direction).least_amount() >= directions_[cut.direction].cost;
   }
@@ -123,12 +122,12 @@ void Buyers::bound_by_steps(int count, double weight) {
   for (int i = count - 1; i > 0; --i) {
     const Money worth = choices_[i].value - choices_[i - 1].value + surplus;
     const int direction = steps_[i].direction;
-    tally_.assume_sale_up_to({direction, 2 * worth}, weight);
+    bounder_.assume_sale_up_to({direction, 2 * worth}, weight);
     // It is not negative, since each choice can beat the one before it.
     surplus = worth - directions_.span(direction).least_amount();
   }
   const int first = choices_[0].option;
-  if (first != 0) tally_.assume_sale(directions_.between(0, first), weight);
+  if (first != 0) bounder_.assume_sale(directions_.between(0, first), weight);
 }
 
 // No choice is taken at a price that leaves the buyer less than they are sure to get.
@@ -139,7 +138,7 @@ void Buyers::bound_by_ceiling(int count, Money sure_utility, double weight) {
     const Directions::Payment& payment = directions_.payment(option);
     ceiling = std::max(ceiling, std::min(payment.most, value - sure_utility) - payment.cost);
   }
-  tally_.add_ceiling(weight * static_cast<double>(ceiling));
+  bounder_.add_ceiling(weight * static_cast<double>(ceiling));
 }
 
 // Drops choices that another beats throughout, until each can beat its neighbours in the list.
@@ -149,7 +148,7 @@ int Buyers::keep_unbeaten(int count, Money sure_utility) {
     const Choice next = choices_[i];
     bool can_win = next.value - directions_.payment(next.option).least >= sure_utility;
     while (can_win && kept > 0) {
-      const Cut cut = contest(choices_[kept - 1], next);
+      const Cut cut = cut_between(choices_[kept - 1], next);
       const Span span = directions_.span(cut.direction);
       can_win = span.first <= cut.last;
       if (!can_win || span.last > cut.last) break;
@@ -169,7 +168,7 @@ int Buyers::keep_unbeaten_by_any(int count) {
     int staying = 0;
     for (int j = 0; j < kept; ++j) {
       if (can_win) {
-        const Cut cut = contest(choices_[j], next);
+        const Cut cut = cut_between(choices_[j], next);
         const Span span = directions_.span(cut.direction);
         if (span.last <= cut.last) continue;
         can_win = span.first <= cut.last;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pricing/tally.hpp"
+#include "pricing/profit_bounder.hpp"
 
 namespace exactune::pricing {
 
@@ -10,8 +10,8 @@ class Buyers : public Demand {
  public:
   Buyers(const Model& model, Directions directions, Values values, const Weights& weights);
 
-  Outlook everything() const override;
-  Outlook narrow(const Outlook& whole, Box part, double to_beat, Watch& watch) override;
+  BoxState everything() const override;
+  BoxState narrow(const BoxState& whole, Box part, double to_beat, Interrupts& interrupts) override;
   Directions& directions() override { return directions_; }
 
  private:
@@ -21,20 +21,20 @@ class Buyers : public Demand {
   };
 
   // Up to the cut, the later option is taken rather than the earlier.
-  Cut contest(const Choice& earlier, const Choice& later);
+  Cut cut_between(const Choice& earlier, const Choice& later);
   void narrow_switch(const Switch& each);
   void narrow_buyer(int buyer, const int* options, int count);
   void bound_by_steps(int count, double weight);
   void bound_by_ceiling(int count, Money sure_utility, double weight);
   int keep_unbeaten(int count, Money sure_utility);
   int keep_unbeaten_by_any(int count);
-  Int128 most_served(const Outlook& outlook) const;
+  Int128 most_served(const BoxState& state) const;
 
   const Model& model_;
   Values values_;
   const Weights& weights_;
   Directions directions_;
-  Tally tally_;
+  ProfitBounder bounder_;
   std::vector<Choice> choices_;
   // Each choice's contest with the one before it.
   std::vector<Cut> steps_;

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "pricing/directions.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune::pricing {
 
@@ -17,16 +17,16 @@ struct Switch {
   int buyer;
 };
 
-// What is known of the profit in a region.
-struct Outlook {
-  Box region;
+// What is known of the profit in a box.
+struct BoxState {
+  Box box;
   // By price, the weighted sales that are certain. Their profit is affine.
   std::vector<Int128> sold{};
   std::vector<Switch> switches{};
   // The other undecided examples, in a form that their `Demand` chooses.
   std::vector<int> undecided{};
 
-  // No point of the region earns more, and the uncertain sales add at most `rest`.
+  // No point of the box earns more, and the uncertain sales add at most `rest`.
   double bound = kInfinity;
   double rest = kInfinity;
   // Counts the open choices. At 0, `sold` is the whole truth.
@@ -35,7 +35,7 @@ struct Outlook {
   int axis = -1;
   Cut cut{};
 
-  // Whether no point of the region is worth searching: too few buy, or it earns too little.
+  // Whether no point of the box is worth searching: too few buy, or it earns too little.
   bool is_ruled_out() const { return bound == -kInfinity; }
 };
 
@@ -45,9 +45,10 @@ class Demand {
   virtual ~Demand() = default;
 
   // The model's box, with every example undecided and nothing yet bounded.
-  virtual Outlook everything() const = 0;
+  virtual BoxState everything() const = 0;
   // The outlook may leave out points of the part that earn no more than `to_beat`.
-  virtual Outlook narrow(const Outlook& whole, Box part, double to_beat, Watch& watch) = 0;
+  virtual BoxState narrow(const BoxState& whole, Box part, double to_beat,
+                          Interrupts& interrupts) = 0;
   virtual Directions& directions() = 0;
 };
 

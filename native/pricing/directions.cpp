@@ -45,9 +45,9 @@ int Directions::difference(Vector units, const Vector& less) {
   return of(units);
 }
 
-void Directions::focus(const Box& region) {
+void Directions::focus(const Box& box) {
   catch_up();
-  region_ = &region;
+  box_ = &box;
   ++focus_;
   for (int option = 1; option < option_count_; ++option) {
     const int direction = between(0, option);
@@ -61,8 +61,8 @@ Span Directions::span_in_box(int direction) const {
   Money least = form[0];
   Money most = form[0];
   for (int axis = 0; axis < model_.dimension(); ++axis) {
-    const Money at_low = form[axis + 1] * region_->low[axis];
-    const Money at_high = form[axis + 1] * region_->high[axis];
+    const Money at_low = form[axis + 1] * box_->low[axis];
+    const Money at_high = form[axis + 1] * box_->high[axis];
     least += std::min(at_low, at_high);
     most += std::max(at_low, at_high);
   }
@@ -71,7 +71,7 @@ Span Directions::span_in_box(int direction) const {
 
 Span Directions::measure(int direction) const {
   Span span = span_in_box(direction);
-  for (const Box::Slab& slab : region_->slabs) {
+  for (const Box::Slab& slab : box_->slabs) {
     if (slab.direction != direction) continue;
     span = {std::max(span.first, slab.span.first), std::min(span.last, slab.span.last)};
   }

@@ -18,7 +18,7 @@ struct Direction {
   Money cost;
 };
 
-// Numbers the directions, and measures each at most once in the region under focus. Buyers differ
+// Numbers the directions, and measures each at most once in the box under focus. Buyers differ
 // only in their values, so a few directions decide all their choices.
 //
 // Each thread has its own copy, and the copies agree on the numbers.
@@ -41,8 +41,8 @@ class Directions {
   }
   int difference(Vector units, const Vector& less);
 
-  // The region must outlive the calls to `span` and `payment`.
-  void focus(const Box& region);
+  // The box must outlive the calls to `span` and `payment`.
+  void focus(const Box& box);
 
   Span span(int direction) {
     Measure& known = measures_[direction];
@@ -50,7 +50,7 @@ class Directions {
     return known.span;
   }
 
-  // In the region's box, whatever its cuts.
+  // In the box's box, whatever its cuts.
   struct Payment {
     Money least;
     Money most;
@@ -82,7 +82,7 @@ class Directions {
   std::map<Vector, int> by_units_;
   std::vector<int> by_pair_;
 
-  const Box* region_ = nullptr;
+  const Box* box_ = nullptr;
   std::uint64_t focus_ = 0;
   std::vector<Measure> measures_;
   std::vector<Payment> payments_;

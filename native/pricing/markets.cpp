@@ -6,8 +6,8 @@
 namespace exactune::pricing {
 namespace {
 
-// Where a region leaves choices open, more paths than this cost more than their bound is worth.
-constexpr std::size_t kMostUnpooled = 16;
+// Where a box leaves choices open, more paths than this cost more than their bound is worth.
+constexpr std::size_t kMostUnmerged = 16;
 
 }  // namespace
 
@@ -20,7 +20,7 @@ Markets::Markets(const Model& model, Directions directions, Values values, const
       supply_(std::move(supply)),
       max_paths_(max_paths),
       directions_(std::move(directions)),
-      tally_(model, directions_) {
+      bounder_(model, directions_) {
   for (const Vector& units : model.options) {
     std::uint64_t& items = items_.emplace_back();
     for (std::size_t item = 0; item < units.size(); ++item) {
@@ -29,40 +29,40 @@ Markets::Markets(const Model& model, Directions directions, Values values, const
   }
 }
 
-Outlook Markets::everything() const {
-  Outlook all{.region = {model_.low, model_.high}, .sold = std::vector<Int128>(supply_.size())};
+BoxState Markets::everything() const {
+  BoxState all{.box = {model_.low, model_.high}, .sold = std::vector<Int128>(supply_.size())};
   all.undecided.resize(weights_.exact.size());
   std::iota(all.undecided.begin(), all.undecided.end(), 0);
   return all;
 }
 
-Outlook Markets::narrow(const Outlook& whole, Box part, double to_beat, Watch& watch) {
-  tally_.start(whole, std::move(part));
-  for (int market : whole.undecided) narrow_market(market, watch);
-  return tally_.finish(to_beat);
+BoxState Markets::narrow(const BoxState& whole, Box part, double to_beat, Interrupts& interrupts) {
+  bounder_.start(whole, std::move(part));
+  for (int market : whole.undecided) narrow_market(market, interrupts);
+  return bounder_.finish(to_beat);
 }
 
-void Markets::narrow_market(int market, Watch& watch) {
+void Markets::narrow_market(int market, Interrupts& interrupts) {
   doubts_.clear();
   const Vector nothing(supply_.size());
   Paths paths{{{nothing, nothing}, 0}};
   for (auto buyer = starts_[market]; buyer < starts_[market + 1]; ++buyer) {
-    paths = serve(buyer, paths, watch);
-    if (!doubts_.empty() && paths.size() > kMostUnpooled) paths = pooled(paths);
+    paths = serve(buyer, paths, interrupts);
+    if (!doubts_.empty() && paths.size() > kMostUnmerged) paths = merged(paths);
   }
   if (const std::optional<Vector> sold = settle(paths)) {
-    return tally_.sell(directions_.of(*sold), weights_.exact[market]);
+    return bounder_.sell(directions_.of(*sold), weights_.exact[market]);
   }
-  tally_.undecided().push_back(market);
-  tally_.add_ceiling(weights_.rounded[market] * static_cast<double>(ceiling(paths)));
-  for (const Cut& cut : doubts_) tally_.add_doubt(cut, weights_.rounded[market]);
+  bounder_.undecided().push_back(market);
+  bounder_.add_ceiling(weights_.rounded[market] * static_cast<double>(ceiling(paths)));
+  for (const Cut& cut : doubts_) bounder_.add_doubt(cut, weights_.rounded[market]);
 }
 
-Markets::Paths Markets::serve(std::size_t buyer, const Paths& paths, Watch& watch) {
+Markets::Paths Markets::serve(std::size_t buyer, const Paths& paths, Interrupts& interrupts) {
   Paths next;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::vector<Choice>> by_stock;
   for (const auto& [sales, earned] : paths) {
-    watch.tick();
+    interrupts.poll();
     std::uint64_t maybe_out = 0;
     std::uint64_t surely_out = 0;
     for (std::size_t item = 0; item < supply_.size(); ++item) {
@@ -81,13 +81,13 @@ Markets::Paths Markets::serve(std::size_t buyer, const Paths& paths, Watch& watc
       Money& most = next.try_emplace(std::move(after), earned + most_profit).first->second;
       most = std::max(most, earned + most_profit);
     }
-    if (!doubts_.empty() && next.size() > max_paths_) next = pooled(next);
+    if (!doubts_.empty() && next.size() > max_paths_) next = merged(next);
     if (next.size() > max_paths_) throw TooManyCells();
   }
   return next;
 }
 
-// Those that no option that is surely in stock beats strictly throughout the region.
+// Those that no option that is surely in stock beats strictly throughout the box.
 std::vector<Markets::Choice> Markets::choices(std::size_t buyer, std::uint64_t maybe_out,
                                               std::uint64_t surely_out) {
   const auto is_sure = [&](int option) { return (items_[option] & maybe_out) == 0; };
@@ -135,7 +135,7 @@ std::vector<Markets::Choice> Markets::choices(std::size_t buyer, std::uint64_t m
   return possible;
 }
 
-// The final sales, if they are the same throughout the region.
+// The final sales, if they are the same throughout the box.
 std::optional<Vector> Markets::settle(const Paths& paths) {
   const Sales* chosen = &paths.begin()->first;
   if (paths.size() == 1 && chosen->first == chosen->second) return chosen->first;
@@ -171,17 +171,17 @@ Money Markets::ceiling(const Paths& paths) {
   return most;
 }
 
-Markets::Paths Markets::pooled(const Paths& paths) {
-  Sales pool = paths.begin()->first;
+Markets::Paths Markets::merged(const Paths& paths) {
+  Sales hull = paths.begin()->first;
   Money most = paths.begin()->second;
   for (const auto& [sales, earned] : paths) {
-    for (std::size_t item = 0; item < pool.first.size(); ++item) {
-      pool.first[item] = std::min(pool.first[item], sales.first[item]);
-      pool.second[item] = std::max(pool.second[item], sales.second[item]);
+    for (std::size_t item = 0; item < hull.first.size(); ++item) {
+      hull.first[item] = std::min(hull.first[item], sales.first[item]);
+      hull.second[item] = std::max(hull.second[item], sales.second[item]);
     }
     most = std::max(most, earned);
   }
-  return {{pool, most}};
+  return {{hull, most}};
 }
 
 }  // namespace exactune::pricing

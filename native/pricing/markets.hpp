@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "pricing/tally.hpp"
+#include "pricing/profit_bounder.hpp"
 
 namespace exactune::pricing {
 
@@ -17,8 +17,8 @@ class Markets : public Demand {
   Markets(const Model& model, Directions directions, Values values, const Weights& weights,
           const Vector& starts, Vector supply, std::size_t max_paths);
 
-  Outlook everything() const override;
-  Outlook narrow(const Outlook& whole, Box part, double to_beat, Watch& watch) override;
+  BoxState everything() const override;
+  BoxState narrow(const BoxState& whole, Box part, double to_beat, Interrupts& interrupts) override;
   Directions& directions() override { return directions_; }
 
  private:
@@ -32,12 +32,12 @@ class Markets : public Demand {
     Money most_profit;
   };
 
-  void narrow_market(int market, Watch& watch);
-  Paths serve(std::size_t buyer, const Paths& paths, Watch& watch);
+  void narrow_market(int market, Interrupts& interrupts);
+  Paths serve(std::size_t buyer, const Paths& paths, Interrupts& interrupts);
   std::vector<Choice> choices(std::size_t buyer, std::uint64_t maybe_out, std::uint64_t surely_out);
   std::optional<Vector> settle(const Paths& paths);
   Money ceiling(const Paths& paths);
-  static Paths pooled(const Paths& paths);
+  static Paths merged(const Paths& paths);
 
   const Model& model_;
   Values values_;
@@ -48,8 +48,8 @@ class Markets : public Demand {
   // By option, its items as bits.
   std::vector<std::uint64_t> items_;
   Directions directions_;
-  Tally tally_;
-  // The comparisons of the present market that the region leaves open.
+  ProfitBounder bounder_;
+  // The comparisons of the present market that the box leaves open.
   std::vector<Cut> doubts_;
 };
 

@@ -8,8 +8,8 @@ namespace {
 constexpr double kRounding = 0x1p-48;
 
 // The two boxes up to `last` and from `first` on.
-std::vector<Box> parted(const Box& region, int axis, Money last, Money first) {
-  std::vector<Box> parts(2, region);
+std::vector<Box> parted(const Box& box, int axis, Money last, Money first) {
+  std::vector<Box> parts(2, box);
   parts[0].high[axis] = last;
   parts[1].low[axis] = first;
   return parts;
@@ -35,7 +35,7 @@ Objective::Objective(const Model& model, DemandMaker make_demand)
     : model_(model),
       make_demand_(std::move(make_demand)),
       everything_(make_demand_()->everything()),
-      climber_(model) {}
+      local_search_(model) {}
 
 Objective::Answer Objective::answer(Offer offer) const {
   const double profit = offer.rounded_profit();
@@ -44,123 +44,124 @@ Objective::Answer Objective::answer(Offer offer) const {
   return {std::move(offer), profit, settled};
 }
 
-std::size_t Objective::bytes(const Region& region) const {
-  const Outlook& outlook = region.outlook;
-  return 2 * sizeof(Region) + outlook.sold.size() * 4 * sizeof(Money) +
-         outlook.switches.size() * sizeof(Switch) + outlook.undecided.size() * sizeof(int);
+std::size_t Objective::bytes(const Node& node) const {
+  const BoxState& state = node.state;
+  return 2 * sizeof(Node) + state.sold.size() * 4 * sizeof(Money) +
+         state.switches.size() * sizeof(Switch) + state.undecided.size() * sizeof(int);
 }
 
 // The more prices there are, the less the bounds guide the search, and the more this must.
-void Objective::explore(Refiner& refiner, std::size_t work, Found& found, Watch& watch) {
+void Objective::run_heuristic(Refiner& refiner, std::size_t work, Nodes& nodes,
+                              Interrupts& interrupts) {
   const std::size_t share = dimension() > 6 ? 2 : 12;
-  while (found.best() && dimension() > 2 &&
-         (climbing_work_ + found.work) * share < work + found.work) {
-    watch.tick();
-    const Row& exact = found.best()->offer.point;
+  while (nodes.incumbent() && dimension() > 2 &&
+         (heuristic_work_ + nodes.work) * share < work + nodes.work) {
+    interrupts.poll();
+    const Row& exact = nodes.incumbent()->offer.point;
     Vector best;
     for (int axis = 0; axis < dimension(); ++axis) {
       best.push_back(floor_of(exact[axis + 1], exact[0]));
     }
-    const Vector point = climber_.propose(best, found.best()->profit);
+    const Vector point = local_search_.propose(best, nodes.incumbent()->profit);
     // Among many constraints, most of the points break one.
-    found.work += 1 + model_.constraints.size() * dimension() / 2;
-    if (Box region{point, point}; region.tighten(model_)) {
-      const Outlook outlook =
-          refiner.narrow(everything_, std::move(region), -kInfinity, found, watch);
-      climber_.report(point, outlook.bound);
-      if (outlook.bound > found.best()->settled) {
+    nodes.work += 1 + model_.constraints.size() * dimension() / 2;
+    if (Box box{point, point}; box.tighten(model_)) {
+      const BoxState state =
+          refiner.narrow(everything_, std::move(box), -kInfinity, nodes, interrupts);
+      local_search_.report(point, state.bound);
+      if (state.bound > nodes.incumbent()->settled) {
         Row whole{1};
         whole.insert(whole.end(), point.begin(), point.end());
-        found.offer(answer({whole, dot(certain_profit(model_, outlook), whole)}));
+        nodes.offer(answer({whole, dot(certain_profit(model_, state), whole)}));
       }
     }
   }
-  climbing_work_ += found.work;
+  heuristic_work_ += nodes.work;
 }
 
-void Objective::Refiner::start(Found& found, Watch& watch) {
-  const Outlook& everything = objective_.everything_;
-  if (Box whole = everything.region; whole.tighten(model_)) {
-    Outlook outlook = narrow(everything, std::move(whole), -kInfinity, found, watch);
-    if (!outlook.is_ruled_out()) found.add({std::move(outlook)});
+void Objective::Refiner::start(Nodes& nodes, Interrupts& interrupts) {
+  const BoxState& everything = objective_.everything_;
+  if (Box whole = everything.box; whole.tighten(model_)) {
+    BoxState state = narrow(everything, std::move(whole), -kInfinity, nodes, interrupts);
+    if (!state.is_ruled_out()) nodes.add({std::move(state)});
   }
 }
 
-Outlook Objective::Refiner::narrow(const Outlook& whole, Box part, double to_beat, Found& found,
-                                   Watch& watch) {
+BoxState Objective::Refiner::narrow(const BoxState& whole, Box part, double to_beat, Nodes& nodes,
+                                    Interrupts& interrupts) {
   const std::size_t forms = model_.constraints.size() + model_.options.size();
-  found.work += 30 + forms * model_.dimension() / 2 + whole.switches.size() + whole.doubts * 2 +
+  nodes.work += 30 + forms * model_.dimension() / 2 + whole.switches.size() + whole.doubts * 2 +
                 (whole.doubts == 0 ? whole.undecided.size() * model_.options.size() / 2 : 0);
-  return demand_->narrow(whole, std::move(part), to_beat, watch);
+  return demand_->narrow(whole, std::move(part), to_beat, interrupts);
 }
 
-void Objective::Refiner::refine(const Region& region, Found& found, Watch& watch) {
-  const Outlook& whole = region.outlook;
-  const bool is_exact = needs_exactness(region, found);
+void Objective::Refiner::refine(const Node& node, Nodes& nodes, Interrupts& interrupts) {
+  const BoxState& whole = node.state;
+  const bool is_exact = needs_exactness(node, nodes);
   double bound = whole.bound;
   std::vector<Box> boxes;
   if (is_exact) {
-    boxes = exact_parts(whole, bound, found);
+    boxes = exact_parts(whole, bound, nodes);
   } else {
-    const Money middle = whole.region.low[whole.axis] + whole.region.width(whole.axis) / 2;
-    boxes = parted(whole.region, whole.axis, middle, middle + !model_.is_real);
+    const Money middle = whole.box.low[whole.axis] + whole.box.width(whole.axis) / 2;
+    boxes = parted(whole.box, whole.axis, middle, middle + !model_.is_real);
   }
   for (Box& box : boxes) {
     if (!box.tighten(model_)) continue;
-    const double to_beat = found.best() ? found.best()->settled : -kInfinity;
-    Outlook part = narrow(whole, std::move(box), to_beat, found, watch);
+    const double to_beat = nodes.incumbent() ? nodes.incumbent()->settled : -kInfinity;
+    BoxState part = narrow(whole, std::move(box), to_beat, nodes, interrupts);
     if (part.is_ruled_out()) continue;
     part.bound = std::min(part.bound, bound);
-    const int stalls = part.doubts < whole.doubts ? 0 : region.stalls + 1;
-    found.add({std::move(part), stalls, is_exact});
+    const int stalls = part.doubts < whole.doubts ? 0 : node.stalls + 1;
+    nodes.add({std::move(part), stalls, is_exact});
   }
 }
 
 // Halving also stalls in a box that is far too wide, but there the bound is far too high.
-bool Objective::Refiner::needs_exactness(const Region& region, const Found& found) const {
-  const Outlook& outlook = region.outlook;
-  const double excess = found.best() ? outlook.bound - found.best()->settled : kInfinity;
-  const bool is_nearly_done = outlook.doubts <= 16 || excess < 0.05 * std::abs(outlook.bound);
-  return region.is_exact || outlook.axis < 0 ||
-         (region.stalls > model_.dimension() + 1 && is_nearly_done);
+bool Objective::Refiner::needs_exactness(const Node& node, const Nodes& nodes) const {
+  const BoxState& state = node.state;
+  const double excess = nodes.incumbent() ? state.bound - nodes.incumbent()->settled : kInfinity;
+  const bool is_nearly_done = state.doubts <= 16 || excess < 0.05 * std::abs(state.bound);
+  return node.is_exact || state.axis < 0 ||
+         (node.stalls > model_.dimension() + 1 && is_nearly_done);
 }
 
 // Lowers the bound by a linear program, and parts the region if it may still hold better prices.
-std::vector<Box> Objective::Refiner::exact_parts(const Outlook& outlook, double& bound,
-                                                 Found& found) {
+std::vector<Box> Objective::Refiner::exact_parts(const BoxState& state, double& bound,
+                                                 Nodes& nodes) {
   // The program takes about a pivot per price.
   const std::size_t prices = model_.dimension();
-  const std::size_t rows = model_.constraints.size() + 2 * (prices + outlook.region.slabs.size());
-  found.work += 8 * rows * prices * prices;
+  const std::size_t rows = model_.constraints.size() + 2 * (prices + state.box.slabs.size());
+  nodes.work += 8 * rows * prices * prices;
 
   demand_->directions().catch_up();
-  const std::optional<Offer> offer = relax(model_, demand_->directions(), outlook);
+  const std::optional<Offer> offer = relax(model_, demand_->directions(), state);
   if (!offer) return {};
   const Row& point = offer->point;
   const int axis = axis_between_steps(model_, point);
-  if (outlook.doubts == 0 && axis < 0) {
+  if (state.doubts == 0 && axis < 0) {
     // On the closure of a real region, a tie can only add to this.
-    found.offer(objective_.answer(*offer));
+    nodes.offer(objective_.answer(*offer));
     return {};
   }
   const double certain = offer->rounded_profit();
-  const double error = kRounding * (std::abs(certain) + std::abs(outlook.rest));
-  bound = std::min(bound, certain + outlook.rest + error);
-  if (found.best() && bound <= found.best()->settled) return {};
+  const double error = kRounding * (std::abs(certain) + std::abs(state.rest));
+  bound = std::min(bound, certain + state.rest + error);
+  if (nodes.incumbent() && bound <= nodes.incumbent()->settled) return {};
 
-  if (outlook.doubts > 0) {
-    const auto [direction, last] = outlook.cut;
-    std::vector<Box> parts(2, outlook.region);
+  if (state.doubts > 0) {
+    const auto [direction, last] = state.cut;
+    std::vector<Box> parts(2, state.box);
     parts[0].slabs.push_back({direction, {-kFar, last}});
     parts[1].slabs.push_back({direction, {last + 1, kFar}});
     return parts;
   }
-  if (found.best()) {
-    const Offer& best = found.best()->offer;
+  if (nodes.incumbent()) {
+    const Offer& best = nodes.incumbent()->offer;
     if ((offer->profit - point[0]) * best.point[0] < best.profit * point[0]) return {};
   }
   const Money below = floor_of(point[axis + 1], point[0]);
-  return parted(outlook.region, axis, below, below + 1);
+  return parted(state.box, axis, below, below + 1);
 }
 
 }  // namespace exactune::pricing

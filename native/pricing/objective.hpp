@@ -3,9 +3,9 @@
 #include <functional>
 #include <memory>
 
-#include "pricing/climber.hpp"
+#include "pricing/local_search.hpp"
 #include "pricing/relaxation.hpp"
-#include "search/findings.hpp"
+#include "search/node_pool.hpp"
 
 namespace exactune::pricing {
 
@@ -14,8 +14,8 @@ namespace exactune::pricing {
 // linear programs give the bounds.
 class Objective {
  public:
-  struct Region {
-    Outlook outlook;
+  struct Node {
+    BoxState state;
     // Halvings in a row that settled nothing.
     int stalls = 0;
     bool is_exact = false;
@@ -29,20 +29,21 @@ class Objective {
     double settled;
   };
 
-  using Found = Findings<Objective>;
+  using Nodes = NodePool<Objective>;
 
   class Refiner {
    public:
     Refiner(const Objective& objective, std::unique_ptr<Demand> demand)
         : objective_(objective), model_(objective.model_), demand_(std::move(demand)) {}
 
-    void start(Found& found, Watch& watch);
-    void refine(const Region& region, Found& found, Watch& watch);
-    Outlook narrow(const Outlook& whole, Box part, double to_beat, Found& found, Watch& watch);
+    void start(Nodes& nodes, Interrupts& interrupts);
+    void refine(const Node& node, Nodes& nodes, Interrupts& interrupts);
+    BoxState narrow(const BoxState& whole, Box part, double to_beat, Nodes& nodes,
+                    Interrupts& interrupts);
 
    private:
-    bool needs_exactness(const Region& region, const Found& found) const;
-    std::vector<Box> exact_parts(const Outlook& outlook, double& bound, Found& found);
+    bool needs_exactness(const Node& node, const Nodes& nodes) const;
+    std::vector<Box> exact_parts(const BoxState& state, double& bound, Nodes& nodes);
 
     const Objective& objective_;
     const Model& model_;
@@ -58,26 +59,26 @@ class Objective {
   int dimension() const { return model_.dimension(); }
   Refiner refiner() const { return {*this, make_demand_()}; }
   // Lets the climber take its share of the work.
-  void explore(Refiner& refiner, std::size_t work, Found& found, Watch& watch);
+  void run_heuristic(Refiner& refiner, std::size_t work, Nodes& nodes, Interrupts& interrupts);
 
-  bool precedes(const Region& a, const Region& b) const { return promise(a) > promise(b); }
+  bool precedes(const Node& a, const Node& b) const { return merit_bound(a) > merit_bound(b); }
   bool beats(const Answer& a, const Answer& b) const {
     return a.offer.profit * b.offer.point[0] > b.offer.profit * a.offer.point[0];
   }
-  bool may_beat(const Region& region, const Answer& answer) const {
-    return promise(region) > answer.settled;
+  bool may_beat(const Node& node, const Answer& answer) const {
+    return merit_bound(node) > answer.settled;
   }
-  double promise(const Region& region) const { return region.outlook.bound; }
+  double merit_bound(const Node& node) const { return node.state.bound; }
   double merit(const Answer& answer) const { return answer.profit; }
-  void cap(Region& region, const Region& part) const { region.outlook.bound = promise(part); }
-  std::size_t bytes(const Region& region) const;
+  void cap(Node& node, const Node& part) const { node.state.bound = merit_bound(part); }
+  std::size_t bytes(const Node& node) const;
 
  private:
   const Model& model_;
   DemandMaker make_demand_;
-  Outlook everything_;
-  Climber climber_;
-  std::size_t climbing_work_ = 0;
+  BoxState everything_;
+  LocalSearch local_search_;
+  std::size_t heuristic_work_ = 0;
 };
 
 }  // namespace exactune::pricing

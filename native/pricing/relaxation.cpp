@@ -20,10 +20,10 @@ Row as_constraint(Vector form, const Model& model) {
 
 }  // namespace
 
-Row certain_profit(const Model& model, const Outlook& outlook) {
+Row certain_profit(const Model& model, const BoxState& state) {
   Row form(model.dimension() + 1);
   for (std::size_t price = 0; price < model.prices.size(); ++price) {
-    const Integer sold = outlook.sold[price];
+    const Integer sold = state.sold[price];
     form[0] += sold * -model.costs[price];
     for (std::size_t i = 0; i < form.size(); ++i) form[i] += sold * model.prices[price][i];
   }
@@ -31,11 +31,11 @@ Row certain_profit(const Model& model, const Outlook& outlook) {
 }
 
 std::optional<Offer> relax(const Model& model, const Directions& directions,
-                           const Outlook& outlook) {
-  const Box& region = outlook.region;
+                           const BoxState& state) {
+  const Box& box = state.box;
   std::vector<Row> constraints;
   for (const Vector& form : model.constraints) constraints.push_back(as_constraint(form, model));
-  for (const auto& [direction, span] : region.slabs) {
+  for (const auto& [direction, span] : box.slabs) {
     Vector above = directions[direction].form;
     Vector below = above;
     for (Money& entry : below) entry = -entry;
@@ -44,8 +44,8 @@ std::optional<Offer> relax(const Model& model, const Directions& directions,
     constraints.insert(constraints.end(),
                        {as_constraint(above, model), as_constraint(below, model)});
   }
-  const Row objective = certain_profit(model, outlook);
-  auto point = maximize(objective, as_row(region.low), as_row(region.high), constraints);
+  const Row objective = certain_profit(model, state);
+  auto point = maximize(objective, as_row(box.low), as_row(box.high), constraints);
   if (!point) return std::nullopt;
   return Offer{*point, dot(objective, *point)};
 }

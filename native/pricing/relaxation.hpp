@@ -16,10 +16,9 @@ struct Offer {
 };
 
 // The profit of the certain sales, as a form in the coordinates.
-Row certain_profit(const Model& model, const Outlook& outlook);
+Row certain_profit(const Model& model, const BoxState& state);
 
-// The real point of the region's closure at which the certain sales earn most, if there is any.
-std::optional<Offer> relax(const Model& model, const Directions& directions,
-                           const Outlook& outlook);
+// The real point of the box's closure at which the certain sales earn most, if there is any.
+std::optional<Offer> relax(const Model& model, const Directions& directions, const BoxState& state);
 
 }  // namespace exactune::pricing

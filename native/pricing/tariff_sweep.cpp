@@ -28,10 +28,10 @@ TariffSweep::TariffSweep(Terms terms, const Money* values, std::size_t width, Mo
   }
 }
 
-void TariffSweep::run(Watch& watch) {
+void TariffSweep::run(Interrupts& interrupts) {
   Moves moves(terms_.most_unit - terms_.least_unit + 1);
   for (std::size_t buyer = 0; buyer < buyers_; ++buyer) {
-    if (buyer % 1024 == 0) watch.tick();
+    if (buyer % 1024 == 0) interrupts.poll();
     // Lists that grow by doubling touch twice the memory, so the first buyers foretell the rest.
     if (buyer == buyers_ / 16) {
       for (std::vector<Move>& at_unit : moves) at_unit.reserve(at_unit.size() * 20);
@@ -41,7 +41,7 @@ void TariffSweep::run(Watch& watch) {
   Money last_settled = -1;
   for (Money unit = terms_.least_unit; unit <= terms_.most_unit; ++unit) {
     if (unit > last_settled) {
-      watch.tick();
+      interrupts.poll();
       price_out(unit);
       last_settled = score_fees(unit);
       if (last_settled >= terms_.most_unit) return;

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "pricing/model.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune::pricing {
 
@@ -37,7 +37,7 @@ class TariffSweep {
               const std::int64_t* weights, std::size_t buyers);
 
   // If the watch throws, `best` is the best so far.
-  void run(Watch& watch);
+  void run(Interrupts& interrupts);
   const std::optional<Tariff>& best() const { return best_; }
 
  private:

@@ -15,46 +15,46 @@ std::int64_t quotient_rounded_up(const Integer& numerator, const Integer& denomi
 
 }  // namespace
 
-Mean::Mean(const Pool& pool, Row weights, Row divisors)
-    : exact_discounts_(pool.discounts),
+Mean::Mean(const Collection& collection, Row weights, Row divisors)
+    : exact_discounts_(collection.discounts),
       weights_(std::move(weights)),
       divisors_(std::move(divisors)) {
   for (const Integer& weight : weights_) total_weight_ += weight;
-  if (!try_without_rounding(pool)) round(pool);
+  if (!try_without_rounding(collection)) round(collection);
   unit_ = approximate_ratio(1, scale_);
 }
 
-bool Mean::try_without_rounding(const Pool& pool) {
+bool Mean::try_without_rounding(const Collection& collection) {
   Integer multiple = 1;
   for (const Integer& divisor : divisors_) {
     multiple = multiple / gcd(multiple, divisor) * divisor;
     if ((multiple * total_weight_).bit_length() > kDiscountBits + kShareBits) return false;
   }
   Row shares;
-  for (int query = 0; query < pool.queries(); ++query) {
+  for (int query = 0; query < collection.queries(); ++query) {
     shares.push_back(weights_[query] * (multiple / divisors_[query]));
   }
-  if (std::max(bit_length(shares), bit_length(pool.discounts)) > kShareBits) return false;
+  if (std::max(bit_length(shares), bit_length(collection.discounts)) > kShareBits) return false;
   for (const Integer& share : shares) shares_.push_back(share.to_int64());
-  for (const Integer& discount : pool.discounts) discounts_.push_back(discount.to_int64());
+  for (const Integer& discount : collection.discounts) discounts_.push_back(discount.to_int64());
   scale_ = multiple * total_weight_;
   return true;
 }
 
 // No divisor is below the first discount, so the shares add up to no more than their unit.
-void Mean::round(const Pool& pool) {
-  const Integer& first = pool.discounts.front();
-  for (const Integer& discount : pool.discounts) {
+void Mean::round(const Collection& collection) {
+  const Integer& first = collection.discounts.front();
+  for (const Integer& discount : collection.discounts) {
     discounts_.push_back(quotient_rounded_up(discount * power_of_two(kDiscountBits), first));
   }
-  for (int query = 0; query < pool.queries(); ++query) {
+  for (int query = 0; query < collection.queries(); ++query) {
     shares_.push_back(quotient_rounded_up(weights_[query] * first * power_of_two(kShareBits),
                                           divisors_[query] * total_weight_));
     slack_ += Int128{shares_.back()} + discounts_.front();
   }
-  std::int64_t largest_count = pool.depth();
-  for (const std::int64_t gain : pool.gains) largest_count = std::max(largest_count, gain);
-  slack_ *= Int128{largest_count} * pool.depth();
+  std::int64_t largest_count = collection.depth();
+  for (const std::int64_t gain : collection.gains) largest_count = std::max(largest_count, gain);
+  slack_ *= Int128{largest_count} * collection.depth();
   scale_ = power_of_two(kDiscountBits + kShareBits);
 }
 

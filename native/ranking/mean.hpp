@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "ranking/pool.hpp"
+#include "ranking/collection.hpp"
 
 namespace exactune {
 
@@ -17,7 +17,7 @@ class Mean {
     std::int64_t count;
   };
 
-  // Terms, on top of those that a larger patch had decided.
+  // Terms, on top of those that a larger region had decided.
   struct Ledger {
     std::shared_ptr<const Ledger> earlier;
     std::vector<Term> terms;
@@ -30,7 +30,7 @@ class Mean {
   };
 
   // Each query's total is multiplied by its weight and divided by its divisor.
-  Mean(const Pool& pool, Row weights, Row divisors);
+  Mean(const Collection& collection, Row weights, Row divisors);
 
   bool is_rounded() const { return slack_ != 0; }
   Int128 rounded(const Term& term) const {
@@ -49,8 +49,8 @@ class Mean {
   Ratio exact(const Score& score) const;
 
  private:
-  bool try_without_rounding(const Pool& pool);
-  void round(const Pool& pool);
+  bool try_without_rounding(const Collection& collection);
+  void round(const Collection& collection);
   void add(const Ledger* ledger, int sign, Row& totals) const;
   Ratio of(const Row& totals) const;
 

@@ -9,10 +9,10 @@ constexpr std::size_t kFetchedAhead = 24;
 
 }  // namespace
 
-OpenRanks::OpenRanks(std::shared_ptr<const Pool> pool, Row weights, Row divisors)
-    : pool_(std::move(pool)), mean_(*pool_, weights, std::move(divisors)) {
-  for (int query = 0; query < pool_->queries(); ++query) {
-    const int first = pool_->starts[query], end = pool_->starts[query + 1];
+OpenRanks::OpenRanks(std::shared_ptr<const Collection> collection, Row weights, Row divisors)
+    : collection_(std::move(collection)), mean_(*collection_, weights, std::move(divisors)) {
+  for (int query = 0; query < collection_->queries(); ++query) {
+    const int first = collection_->starts[query], end = collection_->starts[query + 1];
     if (weights[query].sign() == 0) continue;
     everything_.blocks.push_back({query, 0, 0, end - first});
     for (int document = first; document < end; ++document)
@@ -33,15 +33,15 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
   next_.documents.clear();
   terms_.clear();
   open_ = 0;
-  loss_.clear(signs);
+  relaxation_.clear(signs);
   const int* documents = state.documents.data();
   std::size_t fetched = 0;
   for (const Block& block : state.blocks) {
     // Thousands of queries outgrow the cache, and the undecided documents lie far apart.
     const std::size_t wanted = documents - state.documents.data() + block.size + kFetchedAhead;
     for (; fetched < std::min(wanted, state.documents.size()); ++fetched) {
-      __builtin_prefetch(pool_.scores_of(state.documents[fetched]));
-      __builtin_prefetch(&pool_.gains[state.documents[fetched]]);
+      __builtin_prefetch(collection_.scores_of(state.documents[fetched]));
+      __builtin_prefetch(&collection_.gains[state.documents[fetched]]);
     }
     keep_contenders(block, documents, signs);
     documents += block.size;
@@ -53,7 +53,7 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
     }
     int first = 0, hits = block.earlier_hits;
     for (auto end = ends_.rbegin(); end != ends_.rend(); ++end) {
-      if (block.rank + first >= pool_.depth()) break;
+      if (block.rank + first >= collection_.depth()) break;
       take_up({block.query, block.rank + first, hits, *end - first}, first, signs);
       for (; first < *end; ++first) hits += kept_[first].gain > 0;
     }
@@ -67,20 +67,20 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
         std::make_shared<Mean::Ledger>(Mean::Ledger{state.folded.ledger, terms_});
   }
   const double excess = mean_.in_floats({result.folded.rounded + open_}) - goal;
-  open_ -= rounded_up(loss_.least(excess / mean_.in_floats({1}), signs)).to_int128();
+  open_ -= rounded_up(relaxation_.least(excess / mean_.in_floats({1}), signs)).to_int128();
   // One more unit spares the exact comparison of a rounded bound with a score that reaches it.
   const Score best_case{result.folded.rounded + open_ + mean_.is_rounded()};
   result.bound = result.boundaries == 0 ? result.folded : best_case;
   return result;
 }
 
-// Leaves in `order_` the documents' forms, by their scores in the middle of the patch.
+// Leaves in `order_` the documents' forms, by their scores in the middle of the region.
 template <int Runs>
 void OpenRanks::Narrower::put_in_order(const Block& block, const int* documents, Signs& signs) {
   signs.clear();
   order_.resize(block.size);
   for (int i = 0; i < block.size; ++i) {
-    const int form = signs.add<Runs>(pool_.scores_of(documents[i]));
+    const int form = signs.add<Runs>(collection_.scores_of(documents[i]));
     order_[i] = {-signs.middle(form), form};
   }
   std::ranges::sort(order_);
@@ -88,10 +88,10 @@ void OpenRanks::Narrower::put_in_order(const Block& block, const int* documents,
 
 // Leaves in `kept_` the documents that can still count, roughly in the order of their ranks.
 void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documents, Signs& signs) {
-  with_count(pool_.runs, [&](auto runs) { put_in_order<runs>(block, documents, signs); });
+  with_count(collection_.runs, [&](auto runs) { put_in_order<runs>(block, documents, signs); });
   kept_.clear();
-  const int places = pool_.depth() - block.rank;
-  const bool ends_at_a_hit = pool_.counting == Counting::first_hit;
+  const int places = collection_.depth() - block.rank;
+  const bool ends_at_a_hit = collection_.counting == Counting::first_hit;
   bool is_misordered = false;
   for (const auto& [middle, form] : order_) {
     const int document = documents[form], own = std::ssize(kept_);
@@ -109,16 +109,16 @@ void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documen
       below_first += is_below & (below_first == i);
       if (ends_at_a_hit) above += places * (is_below & (kept_[i].gain > 0));
     }
-    if (above < places) kept_.push_back({form, document, pool_.gains[document], below_first});
+    if (above < places) kept_.push_back({form, document, collection_.gains[document], below_first});
   }
   is_misordered_ = is_misordered;
 }
 
 // Folds the block that starts at `first` in `kept_`, or keeps it open.
 void OpenRanks::Narrower::take_up(Block block, int first, Signs& signs) {
-  if (pool_.count(1, block.earlier_hits) == 0) return;
+  if (collection_.count(1, block.earlier_hits) == 0) return;
   if (block.size == 1) {
-    const std::int64_t count = pool_.count(kept_[first].gain, block.earlier_hits);
+    const std::int64_t count = collection_.count(kept_[first].gain, block.earlier_hits);
     if (count > 0) terms_.push_back({block.query, block.rank, count});
     return;
   }
@@ -132,7 +132,8 @@ void OpenRanks::Narrower::take_up(Block block, int first, Signs& signs) {
   const std::size_t decided_terms = terms_.size();
   add_best_case(block, first, signs);
   if (undecided == 0 || terms_.size() == decided_terms) return;
-  if (last_rank < pool_.depth() && pool_.discounts[block.rank] == pool_.discounts[last_rank])
+  if (last_rank < collection_.depth() &&
+      collection_.discounts[block.rank] == collection_.discounts[last_rank])
     return;
   for (; terms_.size() > decided_terms; terms_.pop_back()) open_ += mean_.rounded(terms_.back());
   next_.boundaries += undecided;
@@ -173,26 +174,28 @@ void OpenRanks::Narrower::add_best_case(const Block& block, int first, Signs& si
     const std::size_t first_term = terms_.size();
     for (int n = 0; n < std::ssize(hits_); ++n) {
       const int rank = block.rank + n + hits_[n].lessers_above;
-      if (rank >= pool_.depth()) break;
-      terms_.push_back({block.query, rank, pool_.count(level - floor, block.earlier_hits + n)});
+      if (rank >= collection_.depth()) break;
+      terms_.push_back(
+          {block.query, rank, collection_.count(level - floor, block.earlier_hits + n)});
     }
-    put_at_stake(first_term, signs);
+    add_penalties(first_term, signs);
     floor = level;
   }
 }
 
 // A hit that falls below its threat moves one term a rank down: that of any hit with as many lesser
 // ones above it. The terms of `hits_` start at `first_term`, and those past the depth have none.
-void OpenRanks::Narrower::put_at_stake(std::size_t first_term, Signs& signs) {
+void OpenRanks::Narrower::add_penalties(std::size_t first_term, Signs& signs) {
   const std::span terms = std::span(terms_).subspan(first_term);
   for (std::size_t first = 0, end = 0; first < terms.size(); first = end) {
-    double stake = mean_.fall(terms[first]);
+    double penalty = mean_.fall(terms[first]);
     for (end = first + 1;
          end < hits_.size() && hits_[end].lessers_above == hits_[first].lessers_above; ++end) {
-      stake = end < terms.size() ? std::min(stake, mean_.fall(terms[end])) : 0;
+      penalty = end < terms.size() ? std::min(penalty, mean_.fall(terms[end])) : 0;
     }
-    for (std::size_t n = first; n < end && stake > 0; ++n) {
-      if (hits_[n].threat >= 0) loss_.add(stake, signs.lead(hits_[n].form, hits_[n].threat));
+    for (std::size_t n = first; n < end && penalty > 0; ++n) {
+      if (hits_[n].threat >= 0)
+        relaxation_.add(penalty, signs.lead(hits_[n].form, hits_[n].threat));
     }
   }
 }
@@ -204,9 +207,9 @@ Row OpenRanks::Narrower::boundary(const State& state, Signs& signs, std::size_t 
   std::vector<std::pair<int, int>> pairs;
   signs.clear();
   for (int later = 0; later < state.blocks[chosen].size; ++later) {
-    signs.add(pool_.scores_of(documents[later]));
+    signs.add(collection_.scores_of(documents[later]));
     for (int i = 0; i < later; ++i) {
-      const bool matters = pool_.gains[documents[i]] != pool_.gains[documents[later]];
+      const bool matters = collection_.gains[documents[i]] != collection_.gains[documents[later]];
       if (matters && signs.compare(i, later) == Side::both) pairs.emplace_back(i, later);
     }
   }

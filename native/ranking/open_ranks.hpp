@@ -1,11 +1,11 @@
 #pragma once
 
 #include "ranking/mean.hpp"
-#include "search/sure_loss.hpp"
+#include "search/linear_relaxation.hpp"
 
 namespace exactune {
 
-// What is undecided in the queries' rankings on a patch of weights, for `UndecidedObjective`.
+// What is undecided in the queries' rankings on a region of weights, for `UndecidedObjective`.
 //
 // A ranking falls into blocks, whose order among each other is decided. A block is folded into the
 // score once the order of its documents with different gains is decided too.
@@ -33,7 +33,8 @@ class OpenRanks {
 
   class Narrower {
    public:
-    explicit Narrower(const OpenRanks& family) : pool_(*family.pool_), mean_(family.mean_) {}
+    explicit Narrower(const OpenRanks& family)
+        : collection_(*family.collection_), mean_(family.mean_) {}
 
     State narrow(const State& state, Signs& signs, double goal);
     Row boundary(const State& state, Signs& signs, std::size_t choice);
@@ -65,12 +66,12 @@ class OpenRanks {
     void keep_contenders(const Block& block, const int* documents, Signs& signs);
     void take_up(Block block, int first, Signs& signs);
     void add_best_case(const Block& block, int first, Signs& signs);
-    void put_at_stake(std::size_t first_term, Signs& signs);
+    void add_penalties(std::size_t first_term, Signs& signs);
     Standing& standing(int later, int earlier) {
       return standings_[std::size_t(later) * (later - 1) / 2 + earlier];
     }
 
-    const Pool& pool_;
+    const Collection& collection_;
     const Mean& mean_;
 
     std::vector<std::pair<double, int>> order_;
@@ -85,12 +86,12 @@ class OpenRanks {
     State next_;
     std::vector<Mean::Term> terms_;
     Int128 open_ = 0;
-    SureLoss loss_;
+    LinearRelaxation relaxation_;
   };
 
-  OpenRanks(std::shared_ptr<const Pool> pool, Row weights, Row divisors);
+  OpenRanks(std::shared_ptr<const Collection> collection, Row weights, Row divisors);
 
-  int variables() const { return pool_->runs; }
+  int variables() const { return collection_->runs; }
   const State& everything() const { return everything_; }
   Narrower narrower() const { return Narrower(*this); }
   int compare(const Score& a, const Score& b) const { return mean_.compare(a, b); }
@@ -99,7 +100,7 @@ class OpenRanks {
   std::size_t bytes(const State& state) const;
 
  private:
-  std::shared_ptr<const Pool> pool_;
+  std::shared_ptr<const Collection> collection_;
   Mean mean_;
   State everything_;
 };

@@ -10,24 +10,24 @@ namespace {
 // Ends a helper's task after another thread has failed.
 struct Abandoned {};
 
-constexpr std::chrono::milliseconds kWaitBetweenLooks{20};
+constexpr std::chrono::milliseconds kWaitBetweenPolls{20};
 
 }  // namespace
 
-void share_tasks(std::size_t count, int threads, Watch& watch, const Task& task) {
+void share_tasks(std::size_t count, int threads, Interrupts& interrupts, const ThreadTask& task) {
   std::atomic<std::size_t> next = 0;
   std::atomic<bool> has_failed = false;
-  const auto work = [&](int thread, Watch& own_watch) {
+  const auto work = [&](int thread, Interrupts& own_interrupts) {
     for (std::size_t number; !has_failed && (number = next++) < count;) {
-      task(number, thread, own_watch);
+      task(number, thread, own_interrupts);
     }
   };
   const auto help = [&](int thread) {
-    Watch own_watch([&] {
+    Interrupts own_interrupts([&] {
       if (has_failed) throw Abandoned();
     });
     try {
-      work(thread, own_watch);
+      work(thread, own_interrupts);
     } catch (const Abandoned&) {
     } catch (...) {
       has_failed = true;
@@ -41,9 +41,9 @@ void share_tasks(std::size_t count, int threads, Watch& watch, const Task& task)
     for (int thread = 1; thread < threads; ++thread) {
       helpers.push_back(std::async(std::launch::async, help, thread));
     }
-    work(0, watch);
+    work(0, interrupts);
     for (std::future<void>& helper : helpers) {
-      while (helper.wait_for(kWaitBetweenLooks) != std::future_status::ready) watch.look();
+      while (helper.wait_for(kWaitBetweenPolls) != std::future_status::ready) interrupts.poll_now();
       helper.get();
     }
   } catch (...) {

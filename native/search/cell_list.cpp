@@ -27,18 +27,18 @@ void CellList::add_region(Planes region, Integer cost) {
   }
 }
 
-void CellList::add_by_walk(Separators& separators, Watch& watch) {
-  cells_ = walk(separators, walls_, inside_, max_cells_, watch);
+void CellList::add_by_walk(Separators& separators, Interrupts& interrupts) {
+  cells_ = walk(separators, walls_, inside_, max_cells_, interrupts);
   costs_.assign(cells_.size(), 0);
   is_walked_ = true;
 }
 
 void CellList::add_sum(const std::vector<const CellList*>& lists, const Row& weights,
-                       Watch& watch) {
+                       Interrupts& interrupts) {
   std::vector<const Overlay::Division*> layers;
   for (const CellList* list : lists) layers.push_back(&list->cells_);
   Overlay overlay(std::move(layers));
-  add_by_walk(overlay, watch);
+  add_by_walk(overlay, interrupts);
   for (int cell = 0; cell < size(); ++cell) {
     const std::vector<int>& parts = overlay.parts(cells_[cell].label);
     for (std::size_t i = 0; i < lists.size(); ++i) {
@@ -62,14 +62,14 @@ int CellList::locate(const Row& point) const {
   return static_cast<int>(std::ranges::find_if(cells_, holds) - cells_.begin());
 }
 
-std::vector<std::vector<int>> CellList::adjacency(Watch& watch) const {
+std::vector<std::vector<int>> CellList::adjacency(Interrupts& interrupts) const {
   std::vector<std::vector<int>> graph(size());
   if (is_walked_) {
     std::ranges::transform(cells_, graph.begin(), &WalkedCell::neighbours);
     return graph;
   }
   Overlay alone({&cells_});
-  const std::vector<WalkedCell> walked = walk(alone, walls_, inside_, max_cells_, watch);
+  const std::vector<WalkedCell> walked = walk(alone, walls_, inside_, max_cells_, interrupts);
   const auto own = [&](const WalkedCell& cell) { return alone.parts(cell.label).front(); };
   for (const WalkedCell& cell : walked) {
     for (const int neighbour : cell.neighbours) graph[own(cell)].push_back(own(walked[neighbour]));

@@ -19,9 +19,10 @@ class CellList {
   // Adds the part of a region that lies in the space, if that has volume.
   void add_region(Planes region, Integer cost);
   // Adds all cells, at a cost of 0.
-  void add_by_walk(Separators& separators, Watch& watch);
+  void add_by_walk(Separators& separators, Interrupts& interrupts);
   // Adds the cells of a weighted sum of lists over the same space.
-  void add_sum(const std::vector<const CellList*>& lists, const Row& weights, Watch& watch);
+  void add_sum(const std::vector<const CellList*>& lists, const Row& weights,
+               Interrupts& interrupts);
 
   int size() const { return static_cast<int>(cells_.size()); }
   const Integer& cost(int cell) const { return costs_.at(cell); }
@@ -30,7 +31,7 @@ class CellList {
   int locate(const Row& point) const;
 
   // For each cell, those that share a facet with it, or part of one.
-  std::vector<std::vector<int>> adjacency(Watch& watch) const;
+  std::vector<std::vector<int>> adjacency(Interrupts& interrupts) const;
 
  private:
   Polytope space_;

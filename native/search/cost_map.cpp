@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 
 namespace exactune {
 

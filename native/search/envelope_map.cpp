@@ -31,24 +31,24 @@ class MapBuilder {
     }
   }
 
-  void fill(Watch& watch) {
-    std::vector<Region> pending;
+  void fill(Interrupts& interrupts) {
+    std::vector<Part> pending;
     pending.push_back({CostMap::kRoot, map_.space(), envelope_.pieces_with_volume()});
     while (!pending.empty()) {
-      watch.tick();
-      Region region = std::move(pending.back());
+      interrupts.poll();
+      Part part = std::move(pending.back());
       pending.pop_back();
-      const SharedPlane plane = choose_cut(region);
+      const SharedPlane plane = choose_cut(part);
       if (!plane) {
-        map_.finish(region.node, cells_.costs[region.pieces.front()]);
+        map_.finish(part.node, cells_.costs[part.pieces.front()]);
         continue;
       }
-      const int child = map_.split(region.node, plane);
-      auto [negative_cell, positive_cell] = region.cell.cut(plane);
-      Region negative{child, std::move(negative_cell), {}};
-      Region positive{child + 1, std::move(positive_cell), {}};
-      for (Region* part : {&negative, &positive}) part->pieces.reserve(region.pieces.size());
-      for (const int piece : region.pieces) {
+      const int child = map_.split(part.node, plane);
+      auto [negative_cell, positive_cell] = part.cell.cut(plane);
+      Part negative{child, std::move(negative_cell), {}};
+      Part positive{child + 1, std::move(positive_cell), {}};
+      for (Part* half : {&negative, &positive}) half->pieces.reserve(part.pieces.size());
+      for (const int piece : part.pieces) {
         const Side side = side_of(piece, *plane);
         if (side != Side::positive) negative.pieces.push_back(piece);
         if (side != Side::negative) positive.pieces.push_back(piece);
@@ -59,7 +59,7 @@ class MapBuilder {
   }
 
  private:
-  struct Region {
+  struct Part {
     int node;
     Polytope cell;
     // Every piece that overlaps the cell, and maybe a few more.
@@ -97,8 +97,8 @@ class MapBuilder {
   }
 
   // Nothing if the region is a leaf. Drops the pieces that turn out not to overlap it.
-  SharedPlane choose_cut(Region& region) const {
-    std::vector<int>& pieces = region.pieces;
+  SharedPlane choose_cut(Part& part) const {
+    std::vector<int>& pieces = part.pieces;
     const auto is_settled = [&] {
       const auto like_first = [&](int piece) {
         return cells_.costs[piece] == cells_.costs[pieces[0]];
@@ -106,38 +106,38 @@ class MapBuilder {
       return pieces.size() == 1 || (map_.collapses() && std::ranges::all_of(pieces, like_first));
     };
     if (pieces.size() > kFewPieces && !is_settled()) {
-      if (SharedPlane plane = axis_cut(region)) return plane;
+      if (SharedPlane plane = axis_cut(part)) return plane;
     }
-    sort_by_value_at_centre(region);
+    sort_by_value_at_centre(part);
     while (!is_settled()) {
       Hyperplane plane = envelope_.boundary(pieces[0], pieces[1]);
-      const Side side = region.cell.side(plane);
+      const Side side = part.cell.side(plane);
       if (side == Side::both) return std::make_shared<const Hyperplane>(std::move(plane));
       pieces.erase(pieces.begin() + (side == Side::negative));
     }
     return nullptr;
   }
 
-  void sort_by_value_at_centre(Region& region) const {
+  void sort_by_value_at_centre(Part& part) const {
     FloatPoint centre;
-    for (const SharedVertex& vertex : region.cell.vertices()) {
+    for (const SharedVertex& vertex : part.cell.vertices()) {
       for (int axis = 0; axis < kMaxDimension; ++axis) {
-        centre.x[axis] += vertex->position().x[axis] / std::ssize(region.cell.vertices());
+        centre.x[axis] += vertex->position().x[axis] / std::ssize(part.cell.vertices());
       }
     }
-    std::ranges::sort(region.pieces, {}, [&](int piece) {
+    std::ranges::sort(part.pieces, {}, [&](int piece) {
       return std::pair(forms_[piece].estimate(centre).value, piece);
     });
   }
 
-  SharedPlane axis_cut(const Region& region) const {
+  SharedPlane axis_cut(const Part& part) const {
     Extent bounds;
-    for (const SharedVertex& vertex : region.cell.vertices()) bounds.add(vertex->position());
+    for (const SharedVertex& vertex : part.cell.vertices()) bounds.add(vertex->position());
     std::optional<std::pair<int, double>> best;
-    double least_kept = kWorstBalance * static_cast<double>(region.pieces.size());
-    std::vector<double> middles(region.pieces.size());
-    for (int axis = 0; axis < region.cell.dimension(); ++axis) {
-      std::ranges::transform(region.pieces, middles.begin(), [&](int piece) {
+    double least_kept = kWorstBalance * static_cast<double>(part.pieces.size());
+    std::vector<double> middles(part.pieces.size());
+    for (int axis = 0; axis < part.cell.dimension(); ++axis) {
+      std::ranges::transform(part.pieces, middles.begin(), [&](int piece) {
         return std::midpoint(std::max(extents_[piece].low[axis], bounds.low[axis]),
                              std::min(extents_[piece].high[axis], bounds.high[axis]));
       });
@@ -145,8 +145,8 @@ class MapBuilder {
       const double at = middles[middles.size() / 2];
       const auto below = [&](int piece) { return extents_[piece].low[axis] < at; };
       const auto above = [&](int piece) { return extents_[piece].high[axis] > at; };
-      const auto kept = static_cast<double>(std::max(std::ranges::count_if(region.pieces, below),
-                                                     std::ranges::count_if(region.pieces, above)));
+      const auto kept = static_cast<double>(std::max(std::ranges::count_if(part.pieces, below),
+                                                     std::ranges::count_if(part.pieces, above)));
       if (kept < least_kept && std::isnormal(at)) {
         least_kept = kept;
         best = {axis, at};
@@ -154,8 +154,8 @@ class MapBuilder {
     }
     if (!best) return nullptr;
     auto plane = std::make_shared<const Hyperplane>(
-        axis_form(region.cell.dimension(), best->first, best->second));
-    return region.cell.side(*plane) == Side::both ? plane : nullptr;
+        axis_form(part.cell.dimension(), best->first, best->second));
+    return part.cell.side(*plane) == Side::both ? plane : nullptr;
   }
 
   // The odd numerator keeps the cut off the round numbers that a lattice is made of.
@@ -179,8 +179,8 @@ class MapBuilder {
 
 }  // namespace
 
-void fill_map(const SolutionCells& cells, CostMap& map, Watch& watch) {
-  MapBuilder(cells, map).fill(watch);
+void fill_map(const SolutionCells& cells, CostMap& map, Interrupts& interrupts) {
+  MapBuilder(cells, map).fill(interrupts);
 }
 
 }  // namespace exactune

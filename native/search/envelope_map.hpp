@@ -1,11 +1,11 @@
 #pragma once
 
 #include "search/cost_map.hpp"
-#include "search/linear_solver.hpp"
+#include "search/envelope_method.hpp"
 
 namespace exactune {
 
 // Fills an empty map with the costs of the cells. A cell may take several leaves.
-void fill_map(const SolutionCells& cells, CostMap& map, Watch& watch);
+void fill_map(const SolutionCells& cells, CostMap& map, Interrupts& interrupts);
 
 }  // namespace exactune

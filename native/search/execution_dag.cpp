@@ -24,11 +24,11 @@ using Pieces = std::vector<Piece>;
 
 class ExecutionDag {
  public:
-  ExecutionDag(const CellList& cells, Watch& watch)
+  ExecutionDag(const CellList& cells, Interrupts& interrupts)
       : walls_(cells.walls()),
         max_cells_(cells.max_cells()),
         base_case_{{walls_, cells.inside(), {{Row(cells.inside().size()), 0}}}},
-        watch_(watch) {}
+        interrupts_(interrupts) {}
 
   Pieces run(const Recurrence& recurrence) {
     std::vector<std::size_t> last_use(recurrence.size());
@@ -55,7 +55,7 @@ class ExecutionDag {
       Pieces refined;
       for (const Piece& piece : pieces) {
         for (const Piece& other : source) {
-          watch_.tick();
+          interrupts_.poll();
           std::optional<Piece> both = source.size() == 1   ? piece
                                       : pieces.size() == 1 ? other
                                                            : intersection(piece, other);
@@ -78,7 +78,7 @@ class ExecutionDag {
     const auto point = find_inside(region, static_cast<int>(a.inside.size()) - 1);
     if (!point) return std::nullopt;
     Row inside = point->within(region);
-    return Piece{without_redundant(region, inside, watch_), inside, {}};
+    return Piece{without_redundant(region, inside, interrupts_), inside, {}};
   }
 
   // ComputeSubdivisionDP: within each piece, a walk over the cells on which one term is the least.
@@ -94,7 +94,7 @@ class ExecutionDag {
       LeastForm least(static_cast<int>(terms.size()), [&](int a, int b) {
         return combination(1, terms[a].form, -1, terms[b].form);
       });
-      for (WalkedCell& cell : walk(least, piece.facets, piece.inside, max_cells_, watch_)) {
+      for (WalkedCell& cell : walk(least, piece.facets, piece.inside, max_cells_, interrupts_)) {
         parts.push_back({std::move(cell.facets), std::move(cell.inside), {terms[cell.label]}});
       }
     }
@@ -113,7 +113,7 @@ class ExecutionDag {
       for (const auto& other : by_form) {
         if (other.first != form) region.push_back(share(combination(1, other.first, -1, form)));
       }
-      piece.facets = without_redundant(region, piece.inside, watch_);
+      piece.facets = without_redundant(region, piece.inside, interrupts_);
     }
     return merged;
   }
@@ -121,15 +121,15 @@ class ExecutionDag {
   const Planes& walls_;
   int max_cells_;
   Pieces base_case_;
-  Watch& watch_;
+  Interrupts& interrupts_;
   std::vector<Pieces> solved_;
 };
 
 }  // namespace
 
 void run_execution_dag(const Recurrence& recurrence, const Integer& cost_per_tie, CellList& cells,
-                       Watch& watch) {
-  for (Piece& piece : ExecutionDag(cells, watch).run(recurrence)) {
+                       Interrupts& interrupts) {
+  for (Piece& piece : ExecutionDag(cells, interrupts).run(recurrence)) {
     cells.add({cells.size(), std::move(piece.facets), std::move(piece.inside)},
               piece.solutions.front().tie * cost_per_tie);
   }

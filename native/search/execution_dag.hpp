@@ -20,6 +20,6 @@ using Recurrence = std::vector<std::vector<Term>>;
 // The paper's Algorithm 5. It fills an empty list with one cell per optimal form, whose cost is its
 // sum of ties times `cost_per_tie`.
 void run_execution_dag(const Recurrence& recurrence, const Integer& cost_per_tie, CellList& cells,
-                       Watch& watch);
+                       Interrupts& interrupts);
 
 }  // namespace exactune

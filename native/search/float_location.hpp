@@ -2,7 +2,7 @@
 
 #include "search/cell_list.hpp"
 #include "search/cost_map.hpp"
-#include "search/linear_solver.hpp"
+#include "search/envelope_method.hpp"
 
 namespace exactune {
 

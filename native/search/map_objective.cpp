@@ -12,59 +12,59 @@ constexpr std::size_t kBytesPerVertex = 100;
 
 }  // namespace
 
-void MapObjective::Refiner::start(Findings<MapObjective>& found, Watch&) const {
-  MapSum::Region whole = sum_.whole();
+void MapObjective::Refiner::start(NodePool<MapObjective>& nodes, Interrupts&) const {
+  MapSum::Part whole = sum_.whole();
   Integer bound = whole.bound;
-  take_up(std::move(whole), std::move(bound), found);
+  take_up(std::move(whole), std::move(bound), nodes);
 }
 
-void MapObjective::Refiner::refine(const Region& region, Findings<MapObjective>& found,
-                                   Watch& watch) const {
-  found.work += kWorkPerCut + kWorkPerCrossing * region.part.crossings.size();
-  for (MapSum::Region& part : sum_.split(region.part, sum_.next_cut(region.part), watch)) {
-    Integer bound = std::max(part.bound, region.bound);
-    take_up(std::move(part), std::move(bound), found);
+void MapObjective::Refiner::refine(const Node& node, NodePool<MapObjective>& nodes,
+                                   Interrupts& interrupts) const {
+  nodes.work += kWorkPerCut + kWorkPerCrossing * node.part.crossings.size();
+  for (MapSum::Part& part : sum_.split(node.part, sum_.next_cut(node.part), interrupts)) {
+    Integer bound = std::max(part.bound, node.bound);
+    take_up(std::move(part), std::move(bound), nodes);
   }
 }
 
-void MapObjective::Refiner::take_up(MapSum::Region part, Integer bound,
-                                    Findings<MapObjective>& found) const {
+void MapObjective::Refiner::take_up(MapSum::Part part, Integer bound,
+                                    NodePool<MapObjective>& nodes) const {
   // This spares measuring the room of most regions.
-  if (found.best() && bound > found.best()->cost + sum_.slack()) return;
-  const double room = roominess(part.polytope);
+  if (nodes.incumbent() && bound > nodes.incumbent()->cost + sum_.slack()) return;
+  const double volume = estimate_volume(part.polytope);
   if (part.crossings.empty()) {
-    found.offer({std::move(part.polytope), std::move(part.bound), room});
+    nodes.offer({std::move(part.polytope), std::move(part.bound), volume});
   } else {
-    found.add({std::move(part), std::move(bound), room});
+    nodes.add({std::move(part), std::move(bound), volume});
   }
 }
 
-bool MapObjective::precedes(const Region& a, const Region& b) const {
+bool MapObjective::precedes(const Node& a, const Node& b) const {
   const auto order = a.bound <=> b.bound;
-  return order != 0 ? order < 0 : a.room > b.room;
+  return order != 0 ? order < 0 : a.volume > b.volume;
 }
 
 bool MapObjective::beats(const Answer& a, const Answer& b) const {
-  return is_cheaper(a.cell, a.cost, a.room, b);
+  return is_cheaper(a.cell, a.cost, a.volume, b);
 }
 
-bool MapObjective::may_beat(const Region& region, const Answer& answer) const {
-  return is_cheaper(region.part.polytope, region.bound, region.room, answer);
+bool MapObjective::may_beat(const Node& node, const Answer& answer) const {
+  return is_cheaper(node.part.polytope, node.bound, node.volume, answer);
 }
 
 // Or as cheap and roomier. Where rounding could matter, the exact costs decide.
-bool MapObjective::is_cheaper(const Polytope& polytope, const Integer& cost, double room,
+bool MapObjective::is_cheaper(const Polytope& polytope, const Integer& cost, double volume,
                               const Answer& answer) const {
   int excess = (cost - answer.cost).sign();
   if (sum_.slack() != 0 && abs(cost - answer.cost) < sum_.slack()) {
     excess = sum_.exact_excess(polytope, answer.cell);
   }
-  return excess != 0 ? excess < 0 : room > answer.room;
+  return excess != 0 ? excess < 0 : volume > answer.volume;
 }
 
-std::size_t MapObjective::bytes(const Region& region) const {
-  return sizeof(Region) + region.part.crossings.size() * sizeof(MapSum::Crossing) +
-         region.part.polytope.vertices().size() * kBytesPerVertex;
+std::size_t MapObjective::bytes(const Node& node) const {
+  return sizeof(Node) + node.part.crossings.size() * sizeof(MapSum::Crossing) +
+         node.part.polytope.vertices().size() * kBytesPerVertex;
 }
 
 }  // namespace exactune

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "search/findings.hpp"
 #include "search/map_sum.hpp"
-#include "search/patch.hpp"
+#include "search/node_pool.hpp"
+#include "search/region.hpp"
 
 namespace exactune {
 
@@ -10,29 +10,29 @@ namespace exactune {
 // equals.
 class MapObjective {
  public:
-  struct Region {
-    MapSum::Region part;
+  struct Node {
+    MapSum::Part part;
     // No cell here that is yet to be seen costs less. It is never below the part's own bound.
     Integer bound;
-    double room;
+    double volume;
   };
 
   struct Answer {
     Polytope cell;
     // Rounded down by less than the sum's slack.
     Integer cost;
-    double room;
+    double volume;
   };
 
   class Refiner {
    public:
     explicit Refiner(const MapSum& sum) : sum_(sum) {}
 
-    void start(Findings<MapObjective>& found, Watch&) const;
-    void refine(const Region& region, Findings<MapObjective>& found, Watch& watch) const;
+    void start(NodePool<MapObjective>& nodes, Interrupts&) const;
+    void refine(const Node& node, NodePool<MapObjective>& nodes, Interrupts& interrupts) const;
 
    private:
-    void take_up(MapSum::Region part, Integer bound, Findings<MapObjective>& found) const;
+    void take_up(MapSum::Part part, Integer bound, NodePool<MapObjective>& nodes) const;
 
     const MapSum& sum_;
   };
@@ -43,24 +43,24 @@ class MapObjective {
   int dimension() const { return sum_.space().dimension(); }
   Refiner refiner() const { return Refiner(sum_); }
   // Dives find good cells early enough.
-  void explore(Refiner&, std::size_t, Findings<MapObjective>&, Watch&) const {}
+  void run_heuristic(Refiner&, std::size_t, NodePool<MapObjective>&, Interrupts&) const {}
 
-  bool precedes(const Region& a, const Region& b) const;
+  bool precedes(const Node& a, const Node& b) const;
   bool beats(const Answer& a, const Answer& b) const;
-  bool may_beat(const Region& region, const Answer& answer) const;
-  double promise(const Region& region) const { return -sum_.in_floats(region.bound); }
+  bool may_beat(const Node& node, const Answer& answer) const;
+  double merit_bound(const Node& node) const { return -sum_.in_floats(node.bound); }
   double merit(const Answer& answer) const { return -sum_.in_floats(answer.cost + sum_.slack()); }
-  void cap(Region& region, const Region& part) const { region.bound = part.bound; }
-  std::size_t bytes(const Region& region) const;
+  void cap(Node& node, const Node& part) const { node.bound = part.bound; }
+  std::size_t bytes(const Node& node) const;
 
   Ratio exact_merit(const Answer& answer) const { return {-answer.cost}; }
-  Ratio exact_promise(const Region& region) const { return {-region.bound}; }
+  Ratio exact_merit_bound(const Node& node) const { return {-node.bound}; }
   Ratio merit_unit() const { return {sum_.float_unit()}; }
-  Row centre_of(const Answer& answer) const { return Patch(answer.cell).centre(); }
-  Polytope cell_of(const Answer& answer, Watch&) const { return answer.cell; }
+  Row centre_of(const Answer& answer) const { return Region(answer.cell).centre(); }
+  Polytope cell_of(const Answer& answer, Interrupts&) const { return answer.cell; }
 
  private:
-  bool is_cheaper(const Polytope& polytope, const Integer& cost, double room,
+  bool is_cheaper(const Polytope& polytope, const Integer& cost, double volume,
                   const Answer& answer) const;
 
   MapSum sum_;

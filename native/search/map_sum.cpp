@@ -44,8 +44,8 @@ MapSum::MapSum(std::vector<Term> terms) : terms_(std::move(terms)) {
   }
 }
 
-MapSum::Region MapSum::whole() const {
-  Region region{space(), {}, -overcount_};
+MapSum::Part MapSum::whole() const {
+  Part region{space(), {}, -overcount_};
   for (int map = 0; map < std::ssize(terms_); ++map) {
     const CostMap::Node& root = (*terms_[map].map)[CostMap::kRoot];
     region.bound += whole_weights_[map] * root.least;
@@ -81,23 +81,23 @@ int MapSum::exact_excess(const Polytope& region, const Polytope& other) const {
   return sum.numerator.sign();
 }
 
-const SharedPlane& MapSum::next_cut(const Region& region) const {
+const SharedPlane& MapSum::next_cut(const Part& region) const {
   const auto gap = [&](Crossing crossing) { return optimism_[crossing.map][crossing.node]; };
   const Crossing widest = std::ranges::max(region.crossings, {}, gap);
   return (*terms_[widest.map].map)[widest.node].plane;
 }
 
-std::array<MapSum::Region, 2> MapSum::split(const Region& region, const SharedPlane& plane,
-                                            Watch& watch, int lookahead) const {
+std::array<MapSum::Part, 2> MapSum::split(const Part& region, const SharedPlane& plane,
+                                          Interrupts& interrupts, int lookahead) const {
   auto [negative, positive] = region.polytope.cut(plane);
-  return {narrow(region, std::move(negative), lookahead, watch),
-          narrow(region, std::move(positive), lookahead, watch)};
+  return {narrow(region, std::move(negative), lookahead, interrupts),
+          narrow(region, std::move(positive), lookahead, interrupts)};
 }
 
-MapSum::Region MapSum::narrow(const Region& region, Polytope part, int lookahead,
-                              Watch& watch) const {
-  if (region.crossings.size() > kManyCrossings) watch.look();
-  Region result{std::move(part), {}, region.bound};
+MapSum::Part MapSum::narrow(const Part& region, Polytope part, int lookahead,
+                            Interrupts& interrupts) const {
+  if (region.crossings.size() > kManyCrossings) interrupts.poll_now();
+  Part result{std::move(part), {}, region.bound};
   result.crossings.reserve(region.crossings.size());
   thread_local SideFinder scratch;
   SideFinder& sides = scratch;
@@ -115,12 +115,12 @@ MapSum::Region MapSum::narrow(const Region& region, Polytope part, int lookahead
   return result;
 }
 
-CostMap MapSum::overlay(int max_cells, Watch& watch) const {
+CostMap MapSum::overlay(int max_cells, Interrupts& interrupts) const {
   CostMap sum(space(), /*collapse=*/false, max_cells);
-  std::vector<std::pair<int, Region>> pending;
+  std::vector<std::pair<int, Part>> pending;
   pending.emplace_back(CostMap::kRoot, whole());
   while (!pending.empty()) {
-    watch.tick();
+    interrupts.poll();
     const auto [node, region] = std::move(pending.back());
     pending.pop_back();
     if (region.crossings.empty()) {
@@ -129,7 +129,7 @@ CostMap MapSum::overlay(int max_cells, Watch& watch) const {
     }
     const SharedPlane& plane = next_cut(region);
     int child = sum.split(node, plane);
-    for (Region& part : split(region, plane, watch, /*lookahead=*/0)) {
+    for (Part& part : split(region, plane, interrupts, /*lookahead=*/0)) {
       pending.emplace_back(child++, std::move(part));
     }
   }

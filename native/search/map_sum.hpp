@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/watch.hpp"
+#include "runtime/interrupts.hpp"
 #include "search/cost_map.hpp"
 
 namespace exactune {
@@ -20,7 +20,7 @@ class MapSum {
     int cheapest;
   };
 
-  struct Region {
+  struct Part {
     Polytope polytope;
     std::vector<Crossing> crossings;
     // No cell in the region costs less. With no crossings, this is the region's cost.
@@ -52,22 +52,22 @@ class MapSum {
   // The sign of one region's bound less another's, without rounding.
   int exact_excess(const Polytope& region, const Polytope& other) const;
 
-  Region whole() const;
+  Part whole() const;
 
   // The crossing cut that is likely to raise the bound most.
-  const SharedPlane& next_cut(const Region& region) const;
-  std::array<Region, 2> split(const Region& region, const SharedPlane& plane, Watch& watch,
-                              int lookahead = kLookahead) const;
+  const SharedPlane& next_cut(const Part& region) const;
+  std::array<Part, 2> split(const Part& region, const SharedPlane& plane, Interrupts& interrupts,
+                            int lookahead = kLookahead) const;
 
   // Every cell of the sum.
-  CostMap overlay(int max_cells, Watch& watch) const;
+  CostMap overlay(int max_cells, Interrupts& interrupts) const;
 
  private:
   // Looking past this many crossing cuts of each map spares nine regions in ten. More gains
   // nothing.
   static constexpr int kLookahead = 6;
 
-  Region narrow(const Region& region, Polytope part, int lookahead, Watch& watch) const;
+  Part narrow(const Part& region, Polytope part, int lookahead, Interrupts& interrupts) const;
 
   std::vector<Term> terms_;
   Row whole_weights_;

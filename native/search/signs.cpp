@@ -8,10 +8,10 @@ Signs::Signs(const Variables& variables)
   for (const Row& variable : variables) estimates_.emplace_back(variable, shift);
 }
 
-void Signs::focus(const Patch& patch) {
-  patch_ = &patch;
-  const std::optional<Polytope>& polytope = patch.polytope();
-  const int corners = polytope ? polytope->vertices().size() : patch.corners().size();
+void Signs::focus(const Region& region) {
+  region_ = &region;
+  const std::optional<Polytope>& polytope = region.polytope();
+  const int corners = polytope ? polytope->vertices().size() : region.corners().size();
   pairs_ = (corners + 1) / 2;
   corners_.resize(pairs_ * count_);
   lead_.values.resize(pairs_);
@@ -21,7 +21,7 @@ void Signs::focus(const Patch& patch) {
     for (int i = 0; i < count_; ++i) {
       const auto [value, error] =
           polytope ? estimates_[i].estimate(polytope->vertices()[corner]->position())
-                   : Estimate{patch.corners()[corner]->values[i], kUnderflow};
+                   : Estimate{region.corners()[corner]->values[i], kUnderflow};
       corners_[lane / 2 * count_ + i][lane % 2] = value;
       largest = std::max(largest, std::abs(value));
       worst_error = std::max(worst_error, error);
@@ -35,7 +35,7 @@ void Signs::focus(const Patch& patch) {
 
 void Signs::doubt_rounding() {
   doubts_rounding_ = true;
-  for (const double value : patch_->corners().front()->values) least_error_ += 2 * std::abs(value);
+  for (const double value : region_->corners().front()->values) least_error_ += 2 * std::abs(value);
 }
 
 std::pair<double, double> Signs::range(int form) const {
@@ -49,7 +49,7 @@ std::pair<double, double> Signs::range(int form) const {
 }
 
 std::pair<Row, Integer> Signs::at_the_centre() const {
-  Corner centre(patch_->centre(), *variables_);
+  Corner centre(region_->centre(), *variables_);
   return {std::move(centre.exact), centre.point[0] * power_of_two(shift_of(*variables_))};
 }
 
@@ -67,29 +67,29 @@ Side Signs::compare_exactly(int a, int b) {
   const Form first = items_[a].form, second = items_[b].form;
   if (std::equal(first, first + count_, second)) return Side::zero;
   if (doubts_rounding_ && may_tie_unrounded(a, b)) return Side::both;
-  if (patch_->polytope()) {
+  if (region_->polytope()) {
     work += 150;
-    return patch_->polytope()->side(Hyperplane(boundary(a, b)));
+    return region_->polytope()->side(Hyperplane(boundary(a, b)));
   }
   work += 4;
   const double error = items_[a].error + items_[b].error;
   bool negative = false, positive = false;
-  for (std::size_t i = 0; i < patch_->corners().size(); ++i) {
+  for (std::size_t i = 0; i < region_->corners().size(); ++i) {
     const double value = values_[a * pairs_ + i / 2][i % 2] - values_[b * pairs_ + i / 2][i % 2];
     const Estimate estimate{value, error};
     const int sign = estimate.has_certain_sign() ? estimate.sign()
-                                                 : sign_at(*patch_->corners()[i], first, second);
+                                                 : sign_at(*region_->corners()[i], first, second);
     negative |= sign < 0;
     positive |= sign > 0;
   }
   if (negative) return positive ? Side::both : Side::negative;
   if (positive) return Side::positive;
-  return patch_->is_a_point() && !is_zero(boundary(a, b)) ? Side::both : Side::zero;
+  return region_->is_a_point() && !is_zero(boundary(a, b)) ? Side::both : Side::zero;
 }
 
 // Forms that hardly differ are this close everywhere, so their terms must also nearly cancel.
 bool Signs::may_tie_unrounded(int a, int b) const {
-  const Row& values = patch_->corners().front()->exact;
+  const Row& values = region_->corners().front()->exact;
   Integer lead, terms, rounding;
   for (int i = 0; i < count_; ++i) {
     if (items_[a].form[i] == items_[b].form[i]) continue;

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "search/patch.hpp"
+#include "search/region.hpp"
 
 namespace exactune {
 
@@ -20,12 +20,12 @@ void with_count(int count, auto work) {
   work(std::integral_constant<int, Most>{});
 }
 
-// Tells the exact signs of a family's forms on a patch, from their values at its corners. Floats
+// Tells the exact signs of a family's forms on a region, from their values at its corners. Floats
 // decide what their error bound allows, and integers decide the rest.
 //
 // A form has one coefficient per variable, each below 2^57 in size. An answer is `Side::zero` only
-// for what is zero all over the space, and `Side::both` for what is undecided. At a patch that is a
-// point, a tie counts as undecided.
+// for what is zero all over the space, and `Side::both` for what is undecided. At a region that is
+// a point, a tie counts as undecided.
 class Signs {
  public:
   using Form = const std::int64_t*;
@@ -40,8 +40,8 @@ class Signs {
 
   explicit Signs(const Variables& variables);
 
-  // The patch must outlive its use here.
-  void focus(const Patch& patch);
+  // The region must outlive its use here.
+  void focus(const Region& region);
   // For a point in focus: a sign that rounding the coefficients to whole numbers may have decided
   // counts as undecided too.
   void doubt_rounding();
@@ -73,23 +73,23 @@ class Signs {
     return static_cast<int>(items_.size()) - 1;
   }
 
-  // Roughly in the order of the forms' values in the middle of the patch.
+  // Roughly in the order of the forms' values in the middle of the region.
   double middle(int form) const { return items_[form].middle; }
 
-  // A form's values on the patch lie strictly between these. They are scaled by a positive factor,
-  // which is the same on every patch.
+  // A form's values on the region lie strictly between these. They are scaled by a positive factor,
+  // which is the same on every region.
   std::pair<double, double> range(int form) const;
-  // The variables at the patch's centre, exactly and in that scale: numerators and a denominator.
+  // The variables at the region's centre, exactly and in that scale: numerators and a denominator.
   std::pair<Row, Integer> at_the_centre() const;
 
   // The number of a simplex's corners, and roughly a form's value at one of them.
-  int corners() const { return static_cast<int>(patch_->corners().size()); }
+  int corners() const { return static_cast<int>(region_->corners().size()); }
   double value(int form, int corner) const {
     return values_[form * pairs_ + corner / 2][corner % 2];
   }
 
   int pairs() const { return pairs_; }
-  // That of form a over form b, valid until the next lead or glance.
+  // That of form a over form b, valid until the next lead or compare_in_floats.
   const Lead& lead(int a, int b) {
     for (int pair = 0; pair < pairs_; ++pair) {
       lead_.values[pair] = values_[a * pairs_ + pair] - values_[b * pairs_ + pair];
@@ -97,7 +97,7 @@ class Signs {
     lead_.error = items_[a].error + items_[b].error;
     return lead_;
   }
-  const Lead& lead_of_the_last_glance() const { return lead_; }
+  const Lead& last_lead() const { return lead_; }
 
   // The sign of form a minus form b.
   Side compare(int a, int b) {
@@ -121,7 +121,7 @@ class Signs {
   // The sign of one form minus another, neither of which is added, where floats alone tell it.
   // Otherwise it is `Side::zero`. `Count` is as in `add`.
   template <int Count>
-  Side glance(Form a, Form b) {
+  Side compare_in_floats(Form a, Form b) {
     const int count = Count > 0 ? Count : count_;
     double fixed[std::max(Count, 1)], size = 0;
     double* coefficients = Count > 0 ? fixed : coefficients_.data();
@@ -152,7 +152,7 @@ class Signs {
   // Form a minus form b, in the space's coordinates.
   Row boundary(int a, int b) const;
 
-  // In the units of `Findings::work`.
+  // In the units of `NodePool::work`.
   std::size_t work = 0;
 
  private:
@@ -171,7 +171,7 @@ class Signs {
   // The variables in floats, for a polytope's vertices.
   std::vector<Hyperplane> estimates_;
 
-  const Patch* patch_ = nullptr;
+  const Region* region_ = nullptr;
   int pairs_ = 0;
   // By pair of corners, then by variable. An odd corner fills its pair.
   std::vector<Pair> corners_;

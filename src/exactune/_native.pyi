@@ -168,7 +168,7 @@ def best_cuts(
     /,
 ) -> tuple[list[int], Fraction]: ...
 
-class Vote(_Undecided):
+class ArgmaxRule(_Undecided):
     def __init__(
         self, metric: Metric, rows: NDArray[np.uint64], scores: NDArray[np.int64], /
     ) -> None: ...
@@ -217,14 +217,14 @@ class PairGraph:
         self, blocks: Sequence[tuple[_Input, Mix, _Row, Sequence[float], int]], mix: Mix, /
     ) -> None: ...
 
-class Pools:
+class PooledLoss:
     def __init__(self, loss: Loss, pools: Sequence[tuple[int, int, int, int]], /) -> None: ...
 
 class PartSearch(_CellSearch):
     def __init__(
         self,
         space: Polytope,
-        pools: Pools,
+        pools: PooledLoss,
         graph: PairGraph | None,
         maps: Sequence[tuple[CostMap, int]],
         gap: float,
@@ -354,7 +354,7 @@ class Counting(enum.Enum):
     first_hit = 1
     hits_so_far = 2
 
-class Pool:
+class Collection:
     def __init__(
         self,
         scores: NDArray[np.int64],
@@ -368,7 +368,7 @@ class Pool:
     def rough_totals(self, weights: NDArray[np.float64], check: _Check, /) -> bytes: ...
 
 class OpenRanks(_Undecided):
-    def __init__(self, pool: Pool, weights: _Row, divisors: _Row, /) -> None: ...
+    def __init__(self, collection: Collection, weights: _Row, divisors: _Row, /) -> None: ...
 
 class StaleExpressionError(Exception): ...
 

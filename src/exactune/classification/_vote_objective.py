@@ -60,10 +60,10 @@ class VoteObjective(ClassifierObjective):
             )
 
     @cached_by_weights
-    def undecided(self, problem: Problem) -> _native.Vote:
+    def undecided(self, problem: Problem) -> _native.ArgmaxRule:
         truth = self.truth(problem)
         rows = truth.counted
-        return _native.Vote(truth.native, truth.native_rows(rows), self.rule.whole[rows])
+        return _native.ArgmaxRule(truth.native, truth.native_rows(rows), self.rule.whole[rows])
 
     def may_differ_on(self, problem: Problem, face: Face) -> bool:
         """Say whether two classes tie all along the face in some row, where they might win.

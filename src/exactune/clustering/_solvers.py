@@ -56,7 +56,7 @@ def search_by_counts(
     return BranchAndBound(problem, new_search)
 
 
-def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.Pools, list[int]]:
+def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.PooledLoss, list[int]]:
     """Return the sets of examples whose errors are added up, and each example's set."""
     places = []
     numbers: dict[object, int] = {}
@@ -75,7 +75,7 @@ def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.Pools, lis
             pools[place] = share, *counts
         else:
             pools[place] = pools[place][0] + share, 1, 0, 0
-    return _native.Pools(model.loss, pools), places
+    return _native.PooledLoss(model.loss, pools), places
 
 
 def _graph(

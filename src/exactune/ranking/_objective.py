@@ -118,7 +118,7 @@ class FusionObjective(UndecidedObjective):
         pool = self._pool_of(tuple(map(bool, weights)))
         return pool.totals(list(filter(None, weights)), check)
 
-    def _new_pool(self, are_used: tuple[bool, ...]) -> _native.Pool:
+    def _new_pool(self, are_used: tuple[bool, ...]) -> _native.Collection:
         """Return the documents that some of the runs bring, with their scores in those runs."""
         stack = Stack.without_missing(self._table[:, are_used], self.stack.starts)
         return self._pool(stack, on_the_grid(stack, self._normalize)[0], self.gains[stack.is_kept])
@@ -129,10 +129,10 @@ class FusionObjective(UndecidedObjective):
         scores: NDArray[np.int64],
         gains: NDArray[np.int64],
         most: int | None = None,
-    ) -> _native.Pool:
+    ) -> _native.Collection:
         discounts = self.metric.discounts[: max(np.diff(stack.starts).max(), 1)][:most]
         scores = np.ascontiguousarray(scores)
-        return _native.Pool(scores, gains, stack.starts, self.metric.counting, discounts)
+        return _native.Collection(scores, gains, stack.starts, self.metric.counting, discounts)
 
     def _mean(self, problem: Problem, totals: list[int]) -> Fraction:
         multiple, factors = self._common_divisor

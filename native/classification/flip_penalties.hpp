@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "classification/metric.hpp"
+
+namespace exactune::classification {
+
+// The least that a row takes off a region's best case by getting one class and not another.
+//
+// Under a mean these are differences of gains. Macro-F1 is not a sum over the rows, but each missed
+// hit and each false call costs at least its slope at the flattest of the region's possible counts.
+class FlipPenalties {
+ public:
+  using Options = std::span<const std::uint8_t>;
+
+  explicit FlipPenalties(const Metric& metric);
+
+  // Other ratios have none.
+  bool exist() const { return !differences_.empty() || !metric_.is_a_ratio(); }
+  // `open_positives` is, by class, the weight of the other rows that may still get it. Where that
+  // is not known yet, it is empty, and nothing is at stake.
+  void focus(const Statistics& settled, const std::vector<double>& open_positives);
+
+  // What a row loses unless it gets the first of its classes. It may be negative.
+  double of(const Labelled& row, Options options) const {
+    const double weight = static_cast<double>(row.weight);
+    const std::size_t classes = metric_.classes(), first = options[0];
+    if (!differences_.empty()) {
+      return weight * differences_[(row.label * classes + first) * classes + options[1]];
+    }
+    const double own = options[0] == row.label ? -misses_[first] : false_positives_[first];
+    return weight * (cheapest_false_positive(options.subspan(1)) - own);
+  }
+
+  // Under macro-F1, what a row loses that cannot get its true class.
+  double of_a_wrong(const Labelled& row, Options options) const {
+    return static_cast<double>(row.weight) * cheapest_false_positive(options);
+  }
+
+  // How much is lost when the merit of a tally falls by 1.
+  double per_merit(const Statistics& statistics) const;
+  Ratio merit_after(Statistics statistics, double loss) const;
+
+ private:
+  double cheapest_false_positive(Options options) const {
+    double least = false_positives_[options[0]];
+    for (const int option : options) least = std::min(least, false_positives_[option]);
+    return least;
+  }
+
+  const Metric& metric_;
+  // By true class and two predicted ones.
+  std::vector<double> differences_;
+  // By class and per unit of weight.
+  std::vector<double> misses_, false_positives_;
+};
+
+}  // namespace exactune::classification

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "classification/sorted_rows.hpp"
+
+namespace exactune::classification {
+
+// By place, the weight of the rows below it: of each class, and of all. No row is below the
+// first place, and all are below the last.
+class PrefixSums {
+ public:
+  PrefixSums(int classes, std::size_t places) : width_(classes + 1) {
+    sums_.reserve(places * width_);
+  }
+
+  // The next place has the rows of the one before it, and those that are added.
+  void begin_place() {
+    for (std::size_t entry = 0; entry < width_; ++entry) {
+      sums_.push_back(sums_.size() < width_ ? 0 : sums_[sums_.size() - width_]);
+    }
+  }
+  void add(const Labelled& row) {
+    sums_[sums_.size() - width_ + row.label] += row.weight;
+    sums_.back() += row.weight;
+  }
+
+  std::size_t last_place() const { return sums_.size() / width_ - 1; }
+  Count own(std::size_t place, int label) const { return sums_[place * width_ + label]; }
+  Count others(std::size_t place, int label) const {
+    return own(place, width_ - 1) - own(place, label);
+  }
+
+ private:
+  std::size_t width_;
+  std::vector<Count> sums_;
+};
+
+// The search for cuts under macro-F1. A class's F1 depends on the two cuts around it, so a dynamic
+// program would take the square of the number of places. This one runs on blocks of places, with
+// bounds, drops the hopeless blocks and halves the others.
+//
+// Where the rows' values are only known within ranges, `surely` has the rows that must be below
+// each place and `possibly` those that may be.
+class MacroF1Search {
+ public:
+  MacroF1Search(const Metric& metric, const Statistics& settled, const PrefixSums& surely,
+                const PrefixSums& possibly, const std::vector<Span>& spans);
+
+  // Returns false if every block is one place already.
+  bool halve();
+  std::size_t most_blocks() const;
+  // Drops the blocks where no cuts reach the level, and returns a merit that none exceed. Some
+  // cuts must reach it.
+  double prune(double level, Interrupts& interrupts);
+  // By cut, the blocks that are left.
+  std::vector<std::vector<Span>> blocks() const { return {blocks_.begin() + 1, blocks_.end() - 1}; }
+  // The least merit of some cuts in the blocks that looked best when they were last pruned.
+  double merit_of_a_guess() const;
+
+  // The cuts with the greatest sum of F1 minus `level` over the classes that count. Every block
+  // must be one place, and `surely` and `possibly` the same.
+  std::vector<std::size_t> best_places(const Ratio& level, Interrupts& interrupts) const;
+
+ private:
+  // The most hits and the fewest false calls of a class between cuts in two blocks.
+  std::pair<Count, Count> at_best(int label, const Span& lower, const Span& upper) const;
+  double excess(int label, const Span& lower, const Span& upper, double level) const;
+
+  const Metric& metric_;
+  const Statistics& settled_;
+  const PrefixSums& surely_;
+  const PrefixSums& possibly_;
+  // By cut, with one more before the first and after the last. Class c lies between c and c + 1.
+  std::vector<std::vector<Span>> blocks_;
+  std::vector<std::size_t> guess_;
+};
+
+}  // namespace exactune::classification

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "classification/metric.hpp"
+#include "runtime/interrupts.hpp"
+
+namespace exactune::classification {
+
+// The places from `first` to `last`, both included.
+struct Span {
+  std::size_t first, last;
+};
+
+// Rows in the order of their values, and the places between them where cuts may fall.
+struct SortedRows {
+  std::vector<Labelled> rows;
+  // By place, how many rows are below it. These counts rise from none to all.
+  std::vector<std::size_t> places;
+  // By cut. Neither end of a span comes before that of the span before it.
+  std::vector<Span> spans;
+  // Further rows, whose classes no choice of the cuts changes.
+  Statistics settled;
+};
+
+// Where the cuts lie in a lineup, and how good the classes are that they make.
+struct Cuts {
+  std::vector<std::size_t> places;
+  Ratio merit;
+};
+
+// The best place for each cut, exactly. `guess` is a merit near the best, which saves time.
+Cuts best_cuts(const Metric& metric, const SortedRows& sorted, Ratio guess, Interrupts& interrupts);
+
+}  // namespace exactune::classification

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "clustering/loss.hpp"
+
+namespace exactune::clustering {
+
+// The loss of all examples together, from counts of errors. A pool is a set of examples whose
+// counts are added up: each example by itself for a mean, and all of one weight for the pooled
+// loss.
+class PooledLoss {
+ public:
+  struct Pool {
+    Integer weight;
+    std::int64_t labelled_points;
+    std::int64_t true_pairs;
+    // Under the pooled loss, the true pairs between blocks, which every setting misses.
+    std::int64_t pairs_across;
+  };
+
+  // A loss, or a bound on one.
+  struct Score {
+    std::vector<Share> by_pool;
+    double loss;
+  };
+
+  PooledLoss(LossKind kind, std::vector<Pool> pools);
+
+  std::size_t size() const { return pools_.size(); }
+  bool counts_points() const { return kind_ == LossKind::hamming; }
+
+  // The loss from each pool's errors. If a pool is open, its counts and the result are lower
+  // bounds.
+  Score score(const std::vector<Errors>& errors, const std::vector<char>& is_open) const;
+  // The sign of one loss less the other, exactly.
+  int compare(const Score& a, const Score& b) const;
+  Ratio exact(const Score& score) const;
+
+ private:
+  Share share(const Pool& pool, Errors errors, bool is_open) const;
+
+  LossKind kind_;
+  std::vector<Pool> pools_;
+  Integer total_weight_;
+  std::vector<double> float_weights_;
+  // Whether no weight is so small beside the others that floats lose it.
+  bool floats_serve_ = true;
+};
+
+}  // namespace exactune::clustering

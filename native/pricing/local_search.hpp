@@ -1,0 +1,32 @@
+#pragma once
+
+#include <random>
+
+#include "pricing/model.hpp"
+
+namespace exactune::pricing {
+
+// A seeded random walk that accepts ever smaller losses, restarted from the best point known. It
+// proves nothing, but a good answer found early prunes more and is worth more at a time limit.
+class LocalSearch {
+ public:
+  explicit LocalSearch(const Model& model) : model_(model) {}
+
+  // The next point to try. It lies in the model's box, but may break a constraint.
+  Vector propose(const Vector& best, double best_profit);
+  void report(Vector point, double profit);
+
+ private:
+  // From -1 to 1.
+  double draw() { return static_cast<double>(random_()) * 0x1p-63 - 1; }
+  Money allowed_near(int axis, Money x) const;
+  int walk_length() const { return 200 * model_.dimension(); }
+
+  const Model& model_;
+  std::mt19937_64 random_;
+  Vector point_;
+  double profit_ = 0;
+  int steps_left_ = 0;
+};
+
+}  // namespace exactune::pricing

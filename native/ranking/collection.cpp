@@ -1,0 +1,116 @@
+#include "ranking/collection.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace exactune {
+namespace {
+
+struct Fused {
+  double value;
+  int document;
+};
+
+double fused(const Collection& collection, int document, const double* weights) {
+  return std::inner_product(weights, weights + collection.runs, collection.scores_of(document),
+                            0.0);
+}
+
+// A query's documents without those that too many others beat under any weights.
+std::vector<int> contenders(const Collection& collection, int query) {
+  const std::vector<double> ones(collection.runs, 1);
+  std::vector<Fused> order;
+  for (int document = collection.starts[query]; document < collection.starts[query + 1];
+       ++document) {
+    order.push_back({fused(collection, document, ones.data()), document});
+  }
+  std::ranges::stable_sort(order, std::greater(), &Fused::value);
+  std::vector<int> kept;
+  for (const Fused& each : order) {
+    const std::int64_t* own = collection.scores_of(each.document);
+    int above = 0;
+    for (std::size_t i = 0; i < kept.size() && above < collection.depth(); ++i) {
+      above +=
+          std::equal(own, own + collection.runs, collection.scores_of(kept[i]), std::less_equal());
+    }
+    if (above < collection.depth()) kept.push_back(each.document);
+  }
+  return kept;
+}
+
+}  // namespace
+
+Row totals(const Collection& collection, const Row& weights, Interrupts& interrupts) {
+  std::vector<double> rough;
+  for (const Integer& weight : weights) rough.push_back(weight.to_double(bit_length(weights)));
+  Row found;
+  std::vector<Fused> order;
+  for (int query = 0; query < collection.queries(); ++query) {
+    interrupts.poll();
+    order.clear();
+    std::int64_t largest = 0;
+    for (int document = collection.starts[query]; document < collection.starts[query + 1];
+         ++document) {
+      order.push_back({fused(collection, document, rough.data()), document});
+      for (const std::int64_t score : std::span(collection.scores_of(document), collection.runs)) {
+        largest = std::max(largest, std::abs(score));
+      }
+    }
+    const double error = 0x1p-50 * (collection.runs + 4) * collection.runs * largest;
+    const auto ranks_higher = [&](const Fused& a, const Fused& b) {
+      if (std::abs(a.value - b.value) > error) return a.value > b.value;
+      const std::int64_t *first = collection.scores_of(a.document),
+                         *second = collection.scores_of(b.document);
+      Integer lead;
+      for (int run = 0; run < collection.runs; ++run)
+        lead += weights[run] * (first[run] - second[run]);
+      return lead.sign() != 0 ? lead.sign() > 0 : a.document < b.document;
+    };
+    const int depth = std::min<int>(collection.depth(), order.size());
+    std::partial_sort(order.begin(), order.begin() + depth, order.end(), ranks_higher);
+    Integer total;
+    for (int rank = 0, hits = 0; rank < depth; ++rank) {
+      const std::int64_t gain = collection.gains[order[rank].document];
+      if (gain > 0) total += collection.discounts[rank] * collection.count(gain, hits++);
+    }
+    found.push_back(std::move(total));
+  }
+  return found;
+}
+
+std::vector<double> rough_totals(const Collection& collection, std::span<const double> weights,
+                                 Interrupts& interrupts) {
+  std::vector<double> discounts, found;
+  for (const Integer& each : collection.discounts) {
+    discounts.push_back(approximate_ratio(each, collection.discounts.front()));
+  }
+  found.reserve(weights.size() / collection.runs * collection.queries());
+  for (int query = 0; query < collection.queries(); ++query) {
+    const std::vector<int> documents = contenders(collection, query);
+    const int depth = std::min<int>(collection.depth(), documents.size());
+    std::vector<Fused> top(depth + 1);
+    for (std::size_t row = 0; row < weights.size(); row += collection.runs) {
+      interrupts.poll();
+      // The documents come nearly in order, which suits an insertion sort.
+      int filled = 0;
+      for (const int document : documents) {
+        const double value = fused(collection, document, &weights[row]);
+        int place = filled;
+        for (; place > 0 && top[place - 1].value < value; --place) top[place] = top[place - 1];
+        top[place] = {value, document};
+        filled += filled < depth;
+      }
+      double total = 0;
+      for (int rank = 0, hits = 0; rank < depth; ++rank) {
+        const std::int64_t gain = collection.gains[top[rank].document];
+        total += discounts[rank] * collection.count(gain, hits);
+        hits += gain > 0;
+      }
+      found.push_back(total);
+    }
+  }
+  return found;
+}
+
+}  // namespace exactune

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "geometry/linear_algebra.hpp"
+#include "runtime/interrupts.hpp"
+
+namespace exactune {
+
+// Every metric is a total over the hits among the first ranks, divided by a number of the query's.
+enum class Counting {
+  // A hit adds its gain times its rank's discount.
+  every_hit,
+  // Only the first hit does.
+  first_hit,
+  // The n-th hit adds n times the discount.
+  hits_so_far,
+};
+
+// The queries' documents, with their normalised scores in every run.
+struct Collection {
+  int runs;
+  // A row per document. Within a query, the earlier of two documents wins a tie.
+  std::vector<std::int64_t> scores;
+  // By document. A hit has a gain above 0, and only under `every_hit` may that be above 1.
+  std::vector<std::int64_t> gains;
+  // Each query's first document, and the end of the last query.
+  std::vector<std::int64_t> starts;
+  Counting counting;
+  // For each rank that counts. They do not rise.
+  Row discounts;
+
+  int queries() const { return static_cast<int>(starts.size()) - 1; }
+  int depth() const { return static_cast<int>(discounts.size()); }
+  const std::int64_t* scores_of(int document) const {
+    return &scores[std::size_t(document) * runs];
+  }
+
+  // What the discount of a document is multiplied by, after so many hits.
+  std::int64_t count(std::int64_t gain, int earlier_hits) const {
+    if (counting == Counting::every_hit || gain == 0) return gain;
+    return counting == Counting::first_hit ? earlier_hits == 0 : earlier_hits + 1;
+  }
+};
+
+// The plain run: each query's total under whole weights that are not negative, exactly.
+Row totals(const Collection& collection, const Row& weights, Interrupts& interrupts);
+
+// The same in floats, over the first discount, for rows of weights. It has a row per query.
+std::vector<double> rough_totals(const Collection& collection, std::span<const double> weights,
+                                 Interrupts& interrupts);
+
+}  // namespace exactune

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "geometry/lower_envelope.hpp"
+#include "runtime/interrupts.hpp"
+
+namespace exactune {
+
+// Any algorithm that minimises an objective which is affine in the parameters.
+class LinearSolver {
+ public:
+  struct Solution {
+    // The objective of this one solution, at any parameters.
+    Row form;
+    // The cost of the solver's answer wherever this form alone is the least.
+    Integer cost;
+  };
+
+  virtual ~LinearSolver() = default;
+
+  // How many points it is best given at once.
+  virtual int batch_size() const = 0;
+
+  // An optimal solution at each point.
+  virtual std::vector<Solution> solve(std::span<const Row> points, Interrupts& interrupts) = 0;
+
+  // Shows it the solutions so far. All later points lie in the envelope's space.
+  virtual void learn_from(const LowerEnvelope&, Interrupts&) {}
+};
+
+// One piece for each solution that is optimal on a part of the space with volume.
+struct SolutionCells {
+  LowerEnvelope envelope;
+  // By piece.
+  std::vector<Integer> costs;
+};
+
+// The envelope method. The optimum is concave, so it equals the envelope of the solutions found
+// once it does at each corner.
+SolutionCells find_cells(LinearSolver& solver, const Polytope& space, int max_cells,
+                         Interrupts& interrupts);
+
+}  // namespace exactune

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "search/map_sum.hpp"
+
+namespace exactune {
+
+// A sum of maps in floats, for looking around quickly. Nothing that it says is part of a proof.
+class FloatSum {
+ public:
+  // Every cost is multiplied by `unit`.
+  FloatSum(const MapSum& sum, const Ratio& unit, Interrupts& interrupts);
+
+  std::vector<double> at(std::span<const FloatPoint> points, Interrupts& interrupts) const;
+
+  // The sum along a segment is `values[i]` from `starts[i]` on. The segment runs from 0 to 1.
+  struct Steps {
+    std::vector<double> starts;
+    std::vector<double> values;
+  };
+  Steps along(const FloatPoint& from, const FloatPoint& to) const;
+
+ private:
+  struct Term {
+    std::shared_ptr<const CostMap> map;
+    // By node; only those of the leaves are set.
+    std::vector<double> values;
+  };
+
+  std::vector<Term> terms_;
+};
+
+}  // namespace exactune

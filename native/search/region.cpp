@@ -1,0 +1,142 @@
+#include "search/region.hpp"
+
+#include <algorithm>
+
+#include "geometry/measure.hpp"
+
+namespace exactune {
+namespace {
+
+// Rough sizes. Neighbouring regions share most of their corners.
+constexpr std::size_t kBytesPerCorner = 150;
+// Rounding forms to 12 digits moves a boundary by less, if the two differ in their first six.
+constexpr double kThinWidth = 1e-6;
+// Primes, so that their mix of round corners is not round.
+constexpr std::array<int, kMaxDimension + 1> kInnerShares{1009, 1049, 971, 1087, 941, 1021, 997};
+
+// The centre of mass of two points.
+Row mixed(const Row& a, const Integer& mass_a, const Row& b, const Integer& mass_b) {
+  const Integer common = gcd(a[0], b[0]);
+  return combination(mass_a * (b[0] / common), a, mass_b * (a[0] / common), b);
+}
+
+double squared_distance(const Corner& a, const Corner& b) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.values.size(); ++i) {
+    sum += (a.values[i] - b.values[i]) * (a.values[i] - b.values[i]);
+  }
+  // The variables alone need not tell two points apart.
+  for (int i = 0; sum == 0 && i < kMaxDimension; ++i) {
+    sum += 0x1p-200 * std::abs(a.position[i] - b.position[i]);
+  }
+  return sum;
+}
+
+}  // namespace
+
+int shift_of(const Variables& variables) {
+  int bits = 0;
+  for (const Row& variable : variables) bits = std::max(bits, bit_length(variable));
+  return bits;
+}
+
+Corner::Corner(Row exact_point, const Variables& variables)
+    : point(in_lowest_terms(std::move(exact_point))), position(FloatPoint::from_exact(point).x) {
+  const Integer denominator = point[0] * power_of_two(shift_of(variables));
+  exact.reserve(variables.size());
+  values.reserve(variables.size());
+  for (const Row& variable : variables) {
+    exact.push_back(dot(variable, point));
+    values.push_back(approximate_ratio(exact.back(), denominator));
+  }
+  if (std::ranges::all_of(exact, &Integer::is_small)) {
+    small.resize(exact.size());
+    std::ranges::transform(exact, small.begin(), &Integer::to_int64);
+  }
+}
+
+std::vector<Region> Region::simplices_of(const Polytope& space, const Variables& variables) {
+  std::vector<SharedCorner> all;
+  for (const SharedVertex& vertex : space.vertices()) {
+    all.push_back(std::make_shared<const Corner>(vertex->exact(), variables));
+  }
+  std::vector<Region> simplices;
+  for (const std::vector<int>& indices : triangulation(space)) {
+    std::vector<SharedCorner> corners;
+    for (const int index : indices) corners.push_back(all[index]);
+    simplices.emplace_back(std::move(corners));
+  }
+  return simplices;
+}
+
+std::array<Region, 2> Region::halves(const Variables& variables, std::optional<Edge> edge) const {
+  auto [from, to, tilt] = edge.value_or(Edge{});
+  double longest = 0;
+  for (std::size_t a = 0; a < corners_.size() && !edge; ++a) {
+    for (std::size_t b = a + 1; b < corners_.size(); ++b) {
+      if (const double length = squared_distance(*corners_[a], *corners_[b]); length > longest) {
+        longest = length, from = a, to = b;
+      }
+    }
+  }
+  std::array parts{*this, *this};
+  parts[0].corners_[to] = parts[1].corners_[from] =
+      std::make_shared<const Corner>(mixed(corners_[from]->point, power_of_two(std::max(tilt, 0)),
+                                           corners_[to]->point, power_of_two(std::max(-tilt, 0))),
+                                     variables);
+  return parts;
+}
+
+Region Region::inner_point(const Variables& variables) const {
+  Row point = corners_[0]->point;
+  int mass = kInnerShares[0];
+  for (std::size_t i = 1; i < corners_.size(); mass += kInnerShares[i++]) {
+    point = mixed(point, mass, corners_[i]->point, kInnerShares[i]);
+  }
+  return Region({std::make_shared<const Corner>(std::move(point), variables)});
+}
+
+std::array<Region, 2> Region::cut(const SharedPlane& plane) const {
+  std::vector<Row> points;
+  for (const SharedCorner& corner : corners_) points.push_back(corner->point);
+  auto [negative, positive] =
+      polytope_ ? polytope_->cut(plane) : Polytope::simplex(points).cut(plane);
+  return {Region(std::move(negative)), Region(std::move(positive))};
+}
+
+Row Region::centre() const {
+  Row mean;
+  int mass = 0;
+  const auto add = [&](const Row& point) {
+    mean = mass == 0 ? point : mixed(mean, mass, point, 1);
+    ++mass;
+  };
+  for (const SharedCorner& corner : corners_) add(corner->point);
+  if (polytope_) {
+    for (const SharedVertex& vertex : polytope_->vertices()) add(vertex->exact());
+  }
+  return mean;
+}
+
+double Region::rough_volume() const {
+  if (polytope_) return estimate_volume(*polytope_);
+  if (is_a_point()) return 0;
+  std::vector<std::array<double, kMaxDimension>> points;
+  points.reserve(corners_.size());
+  for (const SharedCorner& corner : corners_) points.push_back(corner->position);
+  return estimate_volume(std::move(points), static_cast<int>(corners_.size()) - 1);
+}
+
+bool Region::is_thin() const {
+  if (!polytope_ || polytope_->dimension() == 0) return false;
+  std::vector<std::array<double, kMaxDimension>> points;
+  for (const SharedVertex& vertex : polytope_->vertices()) points.push_back(vertex->position().x);
+  return rough_volume() <=
+         kThinWidth * estimate_volume(std::move(points), polytope_->dimension() - 1);
+}
+
+std::size_t Region::bytes() const {
+  return kBytesPerCorner * (polytope_ ? polytope_->vertices().size() : corners_.size());
+}
+
+}  // namespace exactune
