@@ -2,11 +2,10 @@
 #include <nanobind/stl/variant.h>
 
 #include "bindings/branch_and_bound.hpp"
-#include "search/envelope_map.hpp"
-#include "search/float_location.hpp"
+#include "search/cost_map.hpp"
+#include "search/envelope_method.hpp"
 #include "search/float_maps.hpp"
 #include "search/map_objective.hpp"
-#include "search/rounding.hpp"
 
 namespace exactune {
 namespace {

@@ -5,7 +5,6 @@
 #include "classification/class_weights.hpp"
 #include "classification/flip_penalties.hpp"
 #include "classification/metric.hpp"
-#include "classification/ratio_memo.hpp"
 #include "search/linear_relaxation.hpp"
 
 namespace exactune::classification {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "clustering/bounded_cluster.hpp"
+#include "clustering/row_scan.hpp"
 #include "clustering/witness_order.hpp"
 
 namespace exactune::clustering {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "clustering/bounded_cluster.hpp"
 #include "clustering/cell_order.hpp"
 #include "clustering/forest.hpp"
+#include "clustering/row_scan.hpp"
 
 namespace exactune::clustering {
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "geometry/integer.hpp"
 #include "geometry/polytope.hpp"
 
 namespace exactune {
@@ -69,5 +70,9 @@ class CostMap {
   std::int64_t cells_found_ = 0;
   std::vector<Node> nodes_;
 };
+
+// A cost may be a fraction times 2^bits, rounded down. Its denominator is then at most
+// 2^(bits / 2 - 1), which leaves just one such fraction. This gives it, times 2^bits.
+Ratio unrounded(const Integer& cost, int bits);
 
 }  // namespace exactune

@@ -5,6 +5,7 @@
 
 #include "geometry/lower_envelope.hpp"
 #include "runtime/interrupts.hpp"
+#include "search/cost_map.hpp"
 
 namespace exactune {
 
@@ -41,5 +42,8 @@ struct SolutionCells {
 // once it does at each corner.
 SolutionCells find_cells(LinearSolver& solver, const Polytope& space, int max_cells,
                          Interrupts& interrupts);
+
+// Fills an empty map with the costs of the cells. A cell may take several leaves.
+void fill_map(const SolutionCells& cells, CostMap& map, Interrupts& interrupts);
 
 }  // namespace exactune

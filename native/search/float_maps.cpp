@@ -2,10 +2,54 @@
 
 #include <algorithm>
 
-#include "search/float_location.hpp"
-#include "search/rounding.hpp"
+#include "search/cost_map.hpp"
 
 namespace exactune {
+
+std::vector<int> locate_roughly(const CostMap& map, std::span<const FloatPoint> points) {
+  std::vector<int> leaves;
+  for (const FloatPoint& point : points) {
+    int node = CostMap::kRoot;
+    while (!map[node].is_leaf()) {
+      node = map[node].first_child + (map[node].plane->estimate(point).value > 0);
+    }
+    leaves.push_back(node);
+  }
+  return leaves;
+}
+
+std::vector<int> locate_roughly(const SolutionCells& cells, std::span<const FloatPoint> points) {
+  const std::vector<int> pieces = cells.envelope.pieces_with_volume();
+  int shift = 0;
+  for (const int piece : pieces)
+    shift = std::max(shift, bit_length(cells.envelope.pieces()[piece].form));
+  std::vector<Hyperplane> forms;
+  for (const int piece : pieces) forms.emplace_back(cells.envelope.pieces()[piece].form, shift);
+  std::vector<int> found;
+  for (const FloatPoint& point : points) {
+    const auto value = [&](const Hyperplane& form) { return form.estimate(point).value; };
+    found.push_back(pieces[std::ranges::min_element(forms, {}, value) - forms.begin()]);
+  }
+  return found;
+}
+
+// The search starts at the last point's cell, which also takes a point that rounding leaves in
+// none.
+std::vector<int> locate_roughly(const CellList& cells, std::span<const FloatPoint> points) {
+  std::vector<int> found;
+  int cell = 0;
+  for (const FloatPoint& point : points) {
+    const auto excludes = [&](const SharedPlane& plane) {
+      return plane->estimate(point).value < 0;
+    };
+    for (int tried = 0; tried < cells.size() && std::ranges::any_of(cells.planes(cell), excludes);
+         ++tried) {
+      cell = (cell + 1) % cells.size();
+    }
+    found.push_back(cell);
+  }
+  return found;
+}
 
 FloatSum::FloatSum(const MapSum& sum, const Ratio& unit, Interrupts& interrupts) {
   for (const auto& [map, weight, fraction_bits] : sum.terms()) {

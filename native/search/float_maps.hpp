@@ -3,9 +3,17 @@
 #include <span>
 #include <vector>
 
+#include "search/cell_list.hpp"
+#include "search/cost_map.hpp"
+#include "search/envelope_method.hpp"
 #include "search/map_sum.hpp"
 
 namespace exactune {
+
+// The cell of each point, in floats alone. That serves pictures and resampling, and proves nothing.
+std::vector<int> locate_roughly(const CostMap& map, std::span<const FloatPoint> points);
+std::vector<int> locate_roughly(const SolutionCells& cells, std::span<const FloatPoint> points);
+std::vector<int> locate_roughly(const CellList& cells, std::span<const FloatPoint> points);
 
 // A sum of maps in floats, for looking around quickly. Nothing that it says is part of a proof.
 class FloatSum {

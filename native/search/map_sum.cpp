@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "search/rounding.hpp"
+#include "search/cost_map.hpp"
 
 namespace exactune {
 namespace {
