@@ -6,7 +6,7 @@ namespace exactune::alignment {
 namespace {
 
 constexpr int kLeastRows = 8;
-// Narrowing a band stores a row for each.
+// Narrowing a band stores a row of the table for each block, so their number is limited.
 constexpr int kMostBlocks = 64;
 // Taller blocks hold more cells beside the diagonals, and each block takes time to start.
 constexpr int kDiagonalRows = 4;

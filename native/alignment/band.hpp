@@ -1,3 +1,4 @@
+// Bands: the parts of the dynamic program's table that a sweep computes.
 #pragma once
 
 #include <vector>

@@ -98,7 +98,7 @@ class BandedSweeps {
   // A key is the cost times this, plus or minus the pairs recovered.
   Key radix_;
   int reach_;
-  // By reach, once it has been used.
+  // The band of each reach that has been used.
   std::vector<Band> bands_;
   std::vector<std::vector<Key>> sets_;
   std::vector<Optimum> optima_;
@@ -127,7 +127,8 @@ class Samples {
     samples_.insert(std::ranges::upper_bound(samples_, sample.place, {}, &Sample::place), sample);
   }
 
-  // Names the places to sweep next. There are none once every point's cost is known.
+  // Passes the places that need a sweep next to `sweep_at`. There are none once every point's cost
+  // is known.
   void request(std::int64_t length, bool never_falls, auto sweep_at) const {
     if (samples_.empty()) {
       for (std::int64_t place = 0; place < std::min<std::int64_t>(length, 2); ++place) {
@@ -147,7 +148,7 @@ class Samples {
     }
   }
 
-  // The last sample speaks for the rest of the line.
+  // Appends the line's costs. The last sample holds for the rest of the line.
   void append_to(Runs& runs, std::int64_t first_number) const {
     const auto start_run = [&](std::int64_t place, const Sample& sample) {
       if (!runs.costs.empty() && runs.costs.back() == -sample.optimum.recovered) return;
@@ -213,7 +214,8 @@ class LineSampler {
     std::int64_t place;
   };
 
-  // In rounds, each of which asks only the lines that the last one sampled.
+  // Samples a batch of lines in rounds. Each round asks only the lines that the previous one
+  // sampled.
   void sample(std::size_t count) {
     std::vector<Request> requests;
     const auto ask = [&](std::size_t line) {

@@ -1,3 +1,5 @@
+// Scores one pair of sequences on a whole lattice of integer costs, from alignments at a few of the
+// points.
 #pragma once
 
 #include <cstdint>
@@ -23,9 +25,9 @@ struct CostLines {
   std::vector<std::int64_t> firsts;
   // What the costs gain from one point to the next.
   std::vector<std::int64_t> stride;
-  // By line, its number of points.
+  // Each line's number of points.
   std::vector<std::int64_t> lengths;
-  // By kind of step, the greatest size of its cost at any point.
+  // For each kind of step, the greatest absolute value of its cost at any point.
   Row largest;
 };
 

@@ -1,3 +1,4 @@
+// SIMD vectors of a sweep's keys, with one setting of the costs in each lane.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +9,8 @@
 
 namespace exactune::alignment {
 
-// The value that sums of 64-bit keys start from. It keeps their bits those of positive, normal
-// doubles.
+// The value that sums of 64-bit keys start from. With this offset, their bits are those of
+// positive, normal doubles.
 inline constexpr std::int64_t kOrigin = std::int64_t{1} << 62;
 
 // Keys side by side, in the compiler's vector types of `kCount` words. The instructions are those

@@ -1,3 +1,5 @@
+// The input of an alignment: two sequences, their true pairs of letters, and the kinds of step that
+// have a cost.
 #pragma once
 
 #include <cstdint>
@@ -39,7 +41,8 @@ struct Task {
   std::vector<std::vector<std::uint16_t>> substitutions;
   Mode mode = Mode::kGlobal;
   bool has_two_pieces = false;
-  // Whether, of equally cheap alignments, the one that recovers most counts, or that with least.
+  // Whether the tie between equally cheap alignments goes to the one that recovers most true pairs.
+  // If not, it goes to the one that recovers fewest.
   bool ties_help = false;
 
   bool is_local() const { return mode == Mode::kLocal; }
@@ -56,8 +59,8 @@ Integer dearest_opening(const Row& costs);
 // `costs` is by kind of step, and those of gaps are not negative.
 Integer cost_bound(const Task& task, const Row& costs);
 
-// The same bound for a sweep of a band that holds an optimum. One more gap reaches any cell from
-// it.
+// The same bound for a sweep of a band that holds an optimum. One more gap reaches any cell of the
+// band from that optimum.
 inline Integer band_cost_bound(const Task& task, const Row& costs) {
   return cost_bound(task, costs) * 2;
 }

@@ -7,7 +7,8 @@
 namespace exactune::alignment {
 namespace {
 
-// Keeps the cells between two blocks if the halves of an alignment can meet in them.
+// Finds bands by sweeping forward and backward. A cell between two blocks is kept if the two halves
+// of a cheap alignment can meet in it.
 class BandFinder {
  public:
   BandFinder(const Task& task, int lanes)
@@ -27,7 +28,8 @@ class BandFinder {
     after_ = sums_after_blocks(backward_, mirrored_, sets, lanes_, interrupts);
   }
 
-  // Holds the halves that together cost at most the ceiling, under one set of the last sweep.
+  // The band of the alignments whose halves together cost at most the ceiling, under one set of
+  // costs of the last sweep.
   Band band(int set, std::int64_t ceiling) const {
     Band kept = whole_;
     const int columns = whole_.back().last_column;

@@ -1,3 +1,4 @@
+// Narrows the dynamic program's table to the cells that an optimal alignment can pass through.
 #pragma once
 
 #include "alignment/band.hpp"

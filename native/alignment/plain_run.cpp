@@ -23,7 +23,7 @@ enum Trace : std::uint8_t {
   kBGoesOn = 32
 };
 
-// A key is the cost times `scale`, plus or minus the pairs recovered.
+// The dynamic program's table. A key is the cost times `scale`, plus or minus the pairs recovered.
 template <class Key, int kPieces, bool kTraces>
 class Table {
  public:
@@ -93,7 +93,7 @@ class Table {
     return made;
   }
 
-  // For the letters of b that follow so many of a.
+  // The gap costs for the letters of b that follow `i` letters of a.
   Gap across_in(int i) const {
     const bool at_end = i == 0 || i == rows_;
     return at_end && task_.mode == Mode::kGlocal ? Gap{} : gap(at_end);
@@ -113,7 +113,8 @@ class Table {
     }
   }
 
-  // What it reads is in locals, since the compiler must assume that a trace overwrites any member.
+  // Members are copied to locals, since the compiler must assume that writing a trace overwrites
+  // any member.
   template <bool kLocal>
   void fill_row(int i) {
     std::uint8_t* const traces = &traces_[index(kTraces ? i : 0, 0)];
@@ -136,7 +137,7 @@ class Table {
       const int a_goes_on = downward.advance(only_a[j], above[j]);
       const int b_goes_on = across.advance(only_b, best);
       best = diagonal + costs[steps[letters[j - 1]]] + (partner == j - 1) * recovery;
-      // Of equal ways the earlier wins. Arithmetic chooses, since branches would be mispredicted.
+      // A tie goes to the earlier way. Arithmetic chooses, since branches would be mispredicted.
       int last = kBoth + (best_of(only_a[j]) < best);
       best = std::min(best, best_of(only_a[j]));
       last |= (best_of(only_b) < best) * kOnlyB;

@@ -1,3 +1,5 @@
+// The ordinary alignment algorithm at one setting. It shares no code with the sweeps, so replaying
+// an answer checks them.
 #pragma once
 
 #include <string>

@@ -9,12 +9,14 @@
 namespace exactune::alignment {
 namespace {
 
-// More pieces have more corners to sweep, and narrow the bands little further.
+// Bands are narrowed once this many pieces are known. More would have more corners to sweep, and
+// narrow the bands little further.
 constexpr int kPiecesToLearnFrom = 20;
 // In a large table even the first bands are thin, so sweeps of all of it take most of the time.
 constexpr int kPiecesIfLarge = 10;
 constexpr int kLargeTable = 1'000'000;
-// More points sort better by their bands, but more are in vain, cut off by another's solution.
+// A larger batch groups better by bands, but more of its points are solved in vain, cut off by
+// another's solution.
 constexpr int kPointsToSort = 32;
 constexpr int kLeastCellsToNarrow = 10'000;
 

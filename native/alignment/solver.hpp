@@ -1,3 +1,4 @@
+// Sequence alignment as a solver for the envelope method.
 #pragma once
 
 #include <optional>
@@ -40,11 +41,12 @@ class Solver : public LinearSolver {
   const Task& task_;
   std::vector<Row> forms_;
   int lanes_;
-  // The first solutions, and a band for each of their pieces. Until then there is one: the table.
+  // The envelope of the first solutions, and a band for each of its pieces. Until it is set, the
+  // only band is the whole table.
   std::optional<LowerEnvelope> early_;
   std::vector<Band> bands_;
   std::vector<std::int64_t> band_sizes_;
-  // Least significant first.
+  // The keys' digits, least significant first.
   std::vector<Digit> digits_;
   // The place value of the objective, and each step's key without it.
   Integer objective_place_;

@@ -25,7 +25,7 @@ class Sweep {
   void advance(const Block& block) {
     widen(block.last_column);
     first_column_ = block.first_column;
-    // Several rows at once, since one alone waits on its gaps to the right.
+    // Several rows go at once, since within one row each cell must wait for the gap from its left.
     int rows = block.rows;
     for (; kRegistersHoldFourRows && rows >= 4; rows -= 4) {
       const std::array at{start_row(), start_row(), start_row(), start_row()};
@@ -168,7 +168,7 @@ class Sweep {
   std::vector<Keys> keys_;
   Gap inner_;
   Gap end_;
-  // For the letters of b before the first and after the last letter of a.
+  // The gap costs for the letters of b before the first and after the last letter of a.
   Gap overhang_;
   Keys origin_;
   Keys overall_;
@@ -187,7 +187,7 @@ struct NextBlock {
   void operator()() const { sweep.advance(block); }
 };
 
-// Shows the sweep to `after_block` on its way.
+// Runs a sweep over the band, and calls `after_block` with it after each block.
 template <int kLanes, class Keys>
 Keys run(const Task& task, const Band& band, std::vector<Keys> keys, const Keys& origin,
          Interrupts& interrupts, auto after_block) {

@@ -1,3 +1,6 @@
+// Sweeps: the alignment's dynamic program without traceback, for several settings at once. A sweep
+// finds the least sum of keys, which are whole numbers that hold a step's cost in their high digits
+// and what breaks ties in their low ones.
 #pragma once
 
 #include <span>
@@ -8,9 +11,6 @@
 #include "runtime/vectors.hpp"
 
 namespace exactune::alignment {
-
-// A sweep is the dynamic program without traceback. It finds the least sum of keys, which are whole
-// numbers that hold a step's cost in their high digits and what breaks ties in their low ones.
 
 // The most bits that a sum may have in one 64-bit word. The rest is room for the sign, for the
 // origin of the sums, and for the difference of two words.

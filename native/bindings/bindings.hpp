@@ -1,3 +1,5 @@
+// What all of the Python bindings share: their entry points, interrupts, and conversions of
+// numbers.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -42,7 +44,7 @@ void bind_family(nb::module_& module);
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
-// A watch that passes on Ctrl-C, and whatever the Python function `check` raises.
+// Interrupts that pass on Ctrl-C, and whatever the Python function `check` raises.
 inline Interrupts python_interrupts(nb::handle check) {
   return Interrupts([check] {
     nb::gil_scoped_acquire gil;
@@ -53,7 +55,7 @@ inline Interrupts python_interrupts(nb::handle check) {
 
 }  // namespace exactune
 
-// Integer is Python's int.
+// Converts between `Integer` and Python's int.
 template <>
 struct nanobind::detail::type_caster<exactune::Integer> {
   NB_TYPE_CASTER(exactune::Integer, const_name("int"))
@@ -91,7 +93,7 @@ struct nanobind::detail::type_caster<exactune::Integer> {
   }
 };
 
-// Ratio is Python's Fraction.
+// Converts between `Ratio` and Python's Fraction.
 template <>
 struct nanobind::detail::type_caster<exactune::Ratio> {
   NB_TYPE_CASTER(exactune::Ratio, const_name("fractions.Fraction"))

@@ -1,3 +1,4 @@
+// The Python bindings that the branch-and-bound searches of all objectives share.
 #pragma once
 
 #include <optional>
@@ -7,7 +8,7 @@
 
 namespace exactune {
 
-// By default, a search goes depth first once its waiting regions take this much memory.
+// By default, a search goes depth first once its waiting nodes take this much memory.
 inline constexpr std::size_t kMaxQueuedBytes = std::size_t{1} << 28;
 
 // The Python class of the search for one objective, as `_native._BranchAndBound` describes it.
@@ -28,13 +29,14 @@ nb::class_<BranchAndBound<Objective>> bind_branch_and_bound(nb::module_& module,
   return type;
 }
 
-// The same for an objective whose answers are cells, as `_native._CellSearch` describes it. Beyond
-// what `BranchAndBound` needs, the objective has these members:
+// The Python class of the search for an objective whose answers are cells, as `_native._CellSearch`
+// describes it. Beyond what `BranchAndBound` needs, the objective has these members:
 //
-//   exact_merit(a), exact_promise(r)   `merit` and `promise` without rounding
-//   merit_unit()                       the exact merit that is 1 in floats
-//   centre_of(a)                       a point that has the answer's merit
-//   cell_of(a, watch)                  a whole cell around that point, which may take long to find
+//   exact_merit(a)           `merit` without rounding
+//   exact_merit_bound(n)     `merit_bound` without rounding
+//   merit_unit()             the exact merit that is 1 in floats
+//   centre_of(a)             a point that has the answer's merit
+//   cell_of(a, interrupts)   a whole cell around that point, which may take long to find
 template <class Objective>
 nb::class_<BranchAndBound<Objective>> bind_cell_search(nb::module_& module, const char* name) {
   using Search = BranchAndBound<Objective>;

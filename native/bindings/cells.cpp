@@ -13,7 +13,7 @@ std::optional<Row> inside(std::vector<Row> forms, int dimension) {
   return point ? std::optional(point->within(node)) : std::nullopt;
 }
 
-// No form may be zero.
+// The indices of the forms that are not redundant. No form may be zero everywhere.
 std::vector<int> facet_indices(std::vector<Row> forms, const Row& point, nb::handle check) {
   Interrupts interrupts = python_interrupts(check);
   std::vector<int> indices;

@@ -7,7 +7,7 @@
 namespace exactune::classification {
 namespace {
 
-// By row: the label, and the low and the high word of the weight.
+// For each row, its true class, and the low and the high word of its weight.
 using Truth = nb::ndarray<const std::uint64_t, nb::shape<-1, 3>, nb::c_contig>;
 using Numbers = nb::ndarray<const std::int64_t, nb::c_contig>;
 

@@ -9,7 +9,7 @@
 namespace exactune::custom {
 namespace {
 
-// A double stands for one that is not finite.
+// An exact number, or a double for an infinity or a NaN.
 using Operand = std::variant<Expression, double>;
 
 std::optional<Operand> as_operand(nb::handle number) {
@@ -90,7 +90,8 @@ void bind_expression(nb::module_& module) {
   define(type, "__truediv__", divide, [](Self, double) { return 0.0; });
   define(type, "__rtruediv__", [](Self a, Self b) { return divide(b, a); }, signed_by);
 
-  // Equality cuts too. It holds on no cell, but a cell must not hide where it does.
+  // A test for equality cuts the cell too. Equality holds on no open cell, but no cell may hide the
+  // plane on which it does.
   define_order(type, "__eq__", std::equal_to{});
   define_order(type, "__ne__", std::not_equal_to{});
   define_order(type, "__lt__", std::less{});
@@ -99,7 +100,7 @@ void bind_expression(nb::module_& module) {
   define_order(type, "__ge__", std::greater_equal{});
 }
 
-// `routine` takes a point, and returns an optimal form and its cost.
+// A user's solver. `routine` takes a point, and returns an optimal form and its cost.
 class PythonSolver : public LinearSolver {
  public:
   explicit PythonSolver(nb::handle routine) : routine_(routine) {}

@@ -40,7 +40,7 @@ void bind_geometry(nb::module_& module) {
 
   module.def("maximize", &maximize);
 
-  // Lets the tests hold Integer against Python's int.
+  // Lets the tests check `Integer` against Python's int.
   module.def("integer_arithmetic", [](const Integer& a, const Integer& b) {
     return Row{a + b, a - b, a * b, a / b, gcd(a, b), a < b};
   });

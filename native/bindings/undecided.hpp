@@ -1,3 +1,4 @@
+// The Python bindings that all families for `UndecidedObjective` share.
 #pragma once
 
 #include <string>

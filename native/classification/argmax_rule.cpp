@@ -125,7 +125,8 @@ void ArgmaxRule::Narrower::keep_unbeaten(std::size_t row, Options options, int c
   std::ranges::sort(unbeaten_);
 }
 
-// A row loses its best class where any rival beats it. The contest is with the strongest.
+// Tells the relaxation what a row loses if its best class is beaten, by comparing that class with
+// its strongest rival.
 void ArgmaxRule::Narrower::add_penalties(std::size_t row, FlipPenalties::Options unbeaten,
                                          Signs& signs) {
   const double penalty = penalties_.of(rule_.rows_[row], unbeaten);
@@ -191,7 +192,7 @@ ArgmaxRule::State ArgmaxRule::Narrower::narrow(const State& outer, Signs& signs,
   return state;
 }
 
-// For a mean or macro-F1. It also notes the state's open calls.
+// The bound for a mean or for macro-F1. Also fills in the state's `open_positives`.
 Ratio ArgmaxRule::Narrower::best_sum(State& state, Signs& signs, double goal) {
   const Metric& metric = rule_.metric_;
   state.open_positives.resize(state.settled.positives.size());
@@ -201,7 +202,8 @@ Ratio ArgmaxRule::Narrower::best_sum(State& state, Signs& signs, double goal) {
     if (metric.is_a_mean()) return confusion_.add(truth, options[0]);
     for (const int option : options)
       state.open_positives[option] += static_cast<double>(truth.weight);
-    // Macro-F1 rises with each hit and falls with each false call, so those are left out.
+    // Macro-F1 rises with each hit and falls with each false positive, so the false positives are
+    // left out.
     if (options[0] == truth.label) return confusion_.add(truth, options[0]);
     loss += penalties_.of_a_wrong(truth, options);
   });
@@ -212,7 +214,7 @@ Ratio ArgmaxRule::Narrower::best_sum(State& state, Signs& signs, double goal) {
   return penalties_.merit_after(std::move(best), loss);
 }
 
-// Dinkelbach's iteration, from any level.
+// The bound for a ratio, by Dinkelbach's iteration from any level.
 Ratio ArgmaxRule::Narrower::best_ratio(const State& state, Ratio level) {
   const Metric& metric = rule_.metric_;
   while (!state.rows.empty()) {
@@ -233,7 +235,7 @@ Ratio ArgmaxRule::Narrower::best_ratio(const State& state, Ratio level) {
 
 std::optional<Region::Edge> ArgmaxRule::Narrower::edge(const State& state, Signs& signs) {
   const int corners = signs.corners();
-  // By pair of corners: the rows that change between them, and the sum of their own tilts.
+  // For each pair of corners: the rows that change between them, and the sum of their own tilts.
   std::array<std::array<int, kMaxDimension + 1>, kMaxDimension + 1> changes{}, tilts{};
   const std::size_t stride = state.rows.size() / kRowsToChooseAnEdge + 1;
   std::size_t until_next = 0;
@@ -274,7 +276,8 @@ std::optional<Region::Edge> ArgmaxRule::Narrower::edge(const State& state, Signs
   return Region::Edge{from, to, tilt};
 }
 
-// Under class weights: between the two classes that most rows hesitate over, halving those rows.
+// A boundary for class weights. It lies between the two classes that most rows hesitate over, and
+// halves those rows.
 Row ArgmaxRule::Narrower::median_boundary(const State& state, Signs& signs) {
   const int classes = rule_.metric_.classes();
   std::map<std::pair<int, int>, std::vector<std::pair<double, std::uint32_t>>> by_pair;

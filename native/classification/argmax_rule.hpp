@@ -1,3 +1,4 @@
+// Bounds the score of a blend of models, or of class weights, over a region of the weights.
 #pragma once
 
 #include <cstdint>
@@ -13,19 +14,20 @@ namespace exactune::classification {
 // family of blends and of class weights for `UndecidedObjective`.
 //
 // A region keeps for each row the classes that may still win. Once they all count alike, the row is
-// folded into a tally. The bound gives each other row the best of its classes, less what is
-// sure to be lost of that.
+// folded into the statistics. The bound gives each other row the best of its classes, less what a
+// relaxation shows that every point loses.
 class ArgmaxRule : public ScoredByMerit {
  public:
   struct State {
     Statistics settled;
+    // The rows whose class is undecided.
     std::vector<std::uint32_t> rows;
     // For each of those rows in turn, the number of its classes and then the classes. The best
     // for the row comes first, or the true one where that depends on the other rows.
     std::vector<std::uint8_t> options;
     Ratio bound;
     std::size_t boundaries = 0;
-    // Under macro-F1, by class: the weight of those rows that may get it.
+    // Under macro-F1, for each class, the weight of the undecided rows that may get it.
     std::vector<double> open_positives{};
   };
 
@@ -58,15 +60,15 @@ class ArgmaxRule : public ScoredByMerit {
     RatioRelaxation ratio_relaxation_;
     // Under class weights, each class's form: its score on the diagonal, and zeros.
     std::vector<std::int64_t> diagonal_;
-    // For those, by pair of classes.
+    // Under class weights, a memo for each pair of classes.
     std::vector<RatioMemo> memos_;
     std::vector<int> unbeaten_;
     std::vector<std::uint32_t> rows_;
     std::vector<std::uint8_t> options_;
   };
 
-  // `scores` go by row, class and model. With no `models`, there is one score per row and class,
-  // and a weight per class.
+  // `scores` are indexed by row, class and model. If `models` is 0, there is one score per row and
+  // class, and a weight per class.
   ArgmaxRule(Metric metric, std::vector<Labelled> rows, std::vector<std::int64_t> scores,
              int models);
 
@@ -86,7 +88,8 @@ class ArgmaxRule : public ScoredByMerit {
   std::vector<Labelled> rows_;
   std::vector<std::int64_t> scores_;
   int models_;
-  // By true and predicted class, the first prediction that the metric cannot tell from this one.
+  // For each true and predicted class, the first prediction that the metric cannot tell from this
+  // one.
   std::vector<int> kinds_;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kBinBits = 7, kBins = 1 << kBinBits;
 
-// It rises with a positive number, much as its logarithm does.
+// The bits of a positive double, which rise with it much as its logarithm does.
 std::uint64_t bits_of(double ratio) { return std::bit_cast<std::uint64_t>(ratio); }
 
 }  // namespace

@@ -1,3 +1,5 @@
+// Two shortcuts for class weights, where the choice between two classes depends only on the ratio
+// of their weights.
 #pragma once
 
 #include <array>
@@ -8,16 +10,18 @@
 
 namespace exactune::classification {
 
-// How much of a best case is lost under any class weights, as `LinearRelaxation` is for blends.
+// A lower bound on how far any class weights fall short of the best case. `LinearRelaxation` does
+// the same for blends.
 //
-// The contests between two classes all turn on one number, the ratio of the two weights. A
-// histogram of the ratios at which they turn shows the least that those contests lose together.
+// The comparisons between two classes all turn on the ratio of the two weights. A histogram of the
+// ratios at which they flip shows the least that those comparisons lose together.
 class RatioRelaxation {
  public:
   explicit RatioRelaxation(int classes) : classes_(classes), by_pair_(classes * classes) {}
 
   void clear();
-  // The stake is lost where the rival's weighted score is greater than the favourite's.
+  // Adds a row that pays the penalty where the rival class's weighted score is greater than the
+  // favourite's.
   void add(double penalty, int favourite, double own_score, int rival, double rival_score);
   double least() const;
 
@@ -25,7 +29,7 @@ class RatioRelaxation {
   struct Comparison {
     // The earlier class's score over the later one's. Rounding keeps a strict order true.
     double ratio;
-    // Negative if the later class is the favourite.
+    // The penalty, negated if the later class is the favourite.
     double penalty;
   };
 
@@ -35,8 +39,9 @@ class RatioRelaxation {
   std::vector<std::vector<Comparison>> by_pair_;
 };
 
-// Under class weights, which of two classes wins a row on a region depends only on the ratio of its
-// two scores, and it changes twice at most as that ratio rises. So a few rows speak for the rest.
+// Remembers which of two classes wins a row on a region. The winner depends only on the ratio of
+// the row's two scores, and changes twice at most as that ratio rises. So a few rows decide it for
+// the rest.
 class RatioMemo {
  public:
   // The ratio is a correctly rounded quotient, so a strict order in floats is a true one.
@@ -44,7 +49,7 @@ class RatioMemo {
     for (const Side known : {Side::both, Side::positive, Side::negative}) {
       const auto [least, most] = seen_[static_cast<int>(known)];
       if (least < ratio && ratio < most) return known;
-      // These two are never the result of rounding.
+      // Zero and infinity are never the result of rounding.
       if ((ratio == 0 && least == 0) || (ratio == kInfinity && most == kInfinity)) return known;
     }
     const Side found = work_out();
@@ -59,7 +64,7 @@ class RatioMemo {
   struct Seen {
     double least = kInfinity, most = -kInfinity;
   };
-  // By side.
+  // For each `Side`, the range of the ratios that have had it.
   std::array<Seen, 4> seen_;
 };
 

@@ -80,7 +80,7 @@ CutLimits CutBounds::for_ratio(double floor) {
   CutLimits found{floor, 0, places_reaching(-2 * rounding)};
   std::vector<Span> hulls;
   for (const auto& own : found.places) hulls.push_back({own.front().first, own.back().last});
-  // Rounding may have left them out of order.
+  // Rounding may have left the spans out of order.
   for (std::size_t cut = 1; cut < hulls.size(); ++cut) {
     hulls[cut].first = std::max(hulls[cut].first, hulls[cut - 1].first);
     hulls[cut].last = std::max(hulls[cut].last, hulls[cut - 1].last);
@@ -141,7 +141,8 @@ double CutBounds::greatest_excess(double level, bool is_lucky) {
   return std::ranges::max(before_.back());
 }
 
-// Turns `own_` into the sums from each cut on.
+// For each cut, the places at which the excess can reach `least_excess`. Turns `own_` into the sums
+// from each cut on.
 std::vector<std::vector<Span>> CutBounds::places_reaching(double least_excess) {
   const std::size_t cuts = own_.size();
   std::vector<std::vector<Span>> places(cuts);
@@ -167,7 +168,7 @@ std::vector<std::vector<Span>> CutBounds::places_reaching(double least_excess) {
 
 std::pair<double, double> CutBounds::size_range(const std::vector<Span>& spans) const {
   double least = approximate_ratio(settled_->size, unit_), most = least;
-  // By form, the cuts that are below its whole range.
+  // For each form, the number of cuts below its whole range.
   std::vector<int> lowest(ends_->size() / 2);
   std::size_t ended = 0, begun = 0;
   for (std::size_t place = 0; place < ends_->size(); ++place) {

@@ -1,3 +1,4 @@
+// Bounds the score of the best cut points when each row's value is known only to lie in a range.
 #pragma once
 
 #include <span>
@@ -10,9 +11,10 @@ namespace exactune::classification {
 struct RangeEnd {
   double position;
   std::span<const Labelled> rows;
-  // Above its lower end the rows may be below a cut, and above its upper end they must be.
+  // Which end this is. The rows may be below a cut that lies above their lower end, and must be
+  // below one above their upper end.
   bool is_upper;
-  // Which value it is of.
+  // The number, in `Signs`, of the form whose range this end belongs to.
   int form;
 };
 
@@ -20,7 +22,7 @@ struct RangeEnd {
 struct CutLimits {
   // The best merit lies between these.
   double floor, ceiling;
-  // By cut, the places that the best cuts may have. Place p comes just before end p.
+  // For each cut, the places that it may have among the best cuts. Place p comes just before end p.
   std::vector<std::vector<Span>> places;
 };
 
@@ -29,15 +31,16 @@ class CutBounds {
  public:
   explicit CutBounds(const Metric& metric);
 
-  // The ends are in order. `floor` is a merit that is known to be reached, or minus infinity.
+  // The ends must be sorted. `floor` is a merit that is known to be reached, or minus infinity.
   CutLimits limits(const std::vector<RangeEnd>& ends, const std::vector<Span>& spans,
                    const Statistics& settled, double floor);
 
  private:
   CutLimits for_macro(double floor) const;
   CutLimits for_ratio(double floor);
-  // The greatest excess of the ratio over a level, if each row in doubt is lucky or else unlucky.
-  // It leaves each cut's own part in `own_`, and the sums up to each cut in `before_`.
+  // The greatest sum of gains less `level` times sizes, if each row in doubt falls on its better
+  // side, or else on its worse. Leaves each cut's own part in `own_`, and the sums up to each cut
+  // in `before_`.
   double greatest_excess(double level, bool is_lucky);
   std::vector<std::vector<Span>> places_reaching(double least_excess);
   // The least and the greatest sum of sizes with the cuts in these spans.
@@ -45,26 +48,26 @@ class CutBounds {
   double rounding_at(double level) const;
 
   const Metric& metric_;
-  // The tables are over this, so that they stay within the range of floats.
+  // The tables are divided by this number, so that they stay within the range of floats.
   Integer unit_ = 1;
   std::vector<std::vector<double>> gains_, sizes_;
   double largest_gain_ = 0, total_weight_ = 0;
 
-  // What the present call was given.
+  // The arguments of the present call of `limits`.
   const std::vector<RangeEnd>* ends_ = nullptr;
   const std::vector<Span>* spans_ = nullptr;
   const Statistics* settled_ = nullptr;
 
-  // One per row and end, in order.
+  // One row at one end of its range. The events are sorted as the ends are.
   struct Event {
     double weight;
     int label;
     bool is_upper;
   };
   std::vector<Event> events_;
-  // By place, how many events come before it.
+  // For each place, how many events come before it.
   std::vector<std::size_t> events_before_;
-  // By cut and place within its span.
+  // The sums of `greatest_excess`, by cut and by place within the cut's span.
   std::vector<std::vector<double>> own_, before_;
 };
 

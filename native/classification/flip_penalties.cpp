@@ -7,7 +7,7 @@ namespace {
 
 // The table of differences grows with the cube of the classes.
 constexpr int kMostClasses = 64;
-// A loss of macro-F1 is in these fractions of 1.
+// A loss of 1 in macro-F1 is this many units.
 constexpr std::int64_t kUnits = std::int64_t{1} << 40;
 
 }  // namespace
@@ -25,7 +25,7 @@ FlipPenalties::FlipPenalties(const Metric& metric)
   }
 }
 
-// A class's F1 is 2 hits / (total + hits + false calls), and no more than all classes share the
+// A class's F1 is 2 hits / (total + hits + false positives), and no more than all classes share the
 // mean.
 void FlipPenalties::focus(const Statistics& settled, const std::vector<double>& open_positives) {
   std::ranges::fill(misses_, 0);

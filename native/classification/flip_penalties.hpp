@@ -1,3 +1,4 @@
+// What a row costs the bound if it flips from its best class to another, for the relaxations.
 #pragma once
 
 #include <algorithm>
@@ -9,21 +10,23 @@ namespace exactune::classification {
 
 // The least that a row takes off a region's best case by getting one class and not another.
 //
-// Under a mean these are differences of gains. Macro-F1 is not a sum over the rows, but each missed
-// hit and each false call costs at least its slope at the flattest of the region's possible counts.
+// Under a mean, the penalties are differences of gains. Macro-F1 is not a sum over the rows, but
+// each missed hit and each false positive costs at least its slope at the flattest of the region's
+// possible counts.
 class FlipPenalties {
  public:
   using Options = std::span<const std::uint8_t>;
 
   explicit FlipPenalties(const Metric& metric);
 
-  // Other ratios have none.
+  // Whether the metric has penalties. A ratio that is no mean has none.
   bool exist() const { return !differences_.empty() || !metric_.is_a_ratio(); }
-  // `open_positives` is, by class, the weight of the other rows that may still get it. Where that
-  // is not known yet, it is empty, and nothing is at stake.
+  // Prepares the penalties for a region. `open_positives` has, for each class, the weight of the
+  // undecided rows that may get it. If that is not known yet, the list is empty and macro-F1 has no
+  // penalties.
   void focus(const Statistics& settled, const std::vector<double>& open_positives);
 
-  // What a row loses unless it gets the first of its classes. It may be negative.
+  // What a row loses unless it gets the first of its classes. The penalty may be negative.
   double of(const Labelled& row, Options options) const {
     const double weight = static_cast<double>(row.weight);
     const std::size_t classes = metric_.classes(), first = options[0];
@@ -39,7 +42,7 @@ class FlipPenalties {
     return static_cast<double>(row.weight) * cheapest_false_positive(options);
   }
 
-  // How much is lost when the merit of a tally falls by 1.
+  // The loss, in the penalties' units, that lowers the merit of these statistics by 1.
   double per_merit(const Statistics& statistics) const;
   Ratio merit_after(Statistics statistics, double loss) const;
 
@@ -51,9 +54,9 @@ class FlipPenalties {
   }
 
   const Metric& metric_;
-  // By true class and two predicted ones.
+  // The difference of two gains, indexed by the true class and the two predicted ones.
   std::vector<double> differences_;
-  // By class and per unit of weight.
+  // For each class, the penalties of a missed hit and of a false positive, per unit of weight.
   std::vector<double> misses_, false_positives_;
 };
 

@@ -60,7 +60,7 @@ double MacroF1Search::excess(int label, const Span& lower, const Span& upper, do
 
 double MacroF1Search::prune(double level, Interrupts& interrupts) {
   const int classes = metric_.classes();
-  // By cut and block, the greatest excess of the classes before it, and of those after it.
+  // For each cut and block, the greatest excess of the classes before it, and of those after it.
   std::vector<std::vector<double>> before, after;
   for (const auto& own : blocks_) before.emplace_back(own.size(), kNever);
   after = before;

@@ -1,18 +1,20 @@
+// Finds the cut points with the best macro-F1, or bounds that score.
 #pragma once
 
 #include "classification/sorted_rows.hpp"
 
 namespace exactune::classification {
 
-// By place, the weight of the rows below it: of each class, and of all. No row is below the
-// first place, and all are below the last.
+// For each place, the weight of the rows below it, by class and in all. No row is below the first
+// place, and all are below the last.
 class PrefixSums {
  public:
   PrefixSums(int classes, std::size_t places) : width_(classes + 1) {
     sums_.reserve(places * width_);
   }
 
-  // The next place has the rows of the one before it, and those that are added.
+  // Starts the next place, with the rows of the previous one. `add` then adds the rows between the
+  // two.
   void begin_place() {
     for (std::size_t entry = 0; entry < width_; ++entry) {
       sums_.push_back(sums_.size() < width_ ? 0 : sums_[sums_.size() - width_]);
@@ -35,7 +37,7 @@ class PrefixSums {
 };
 
 // The search for cuts under macro-F1. A class's F1 depends on the two cuts around it, so a dynamic
-// program would take the square of the number of places. This one runs on blocks of places, with
+// program would take the square of the number of places. This search runs on blocks of places, with
 // bounds, drops the hopeless blocks and halves the others.
 //
 // Where the rows' values are only known within ranges, `surely` has the rows that must be below
@@ -45,13 +47,13 @@ class MacroF1Search {
   MacroF1Search(const Metric& metric, const Statistics& settled, const PrefixSums& surely,
                 const PrefixSums& possibly, const std::vector<Span>& spans);
 
-  // Returns false if every block is one place already.
+  // Halves every block. Returns false if every block is one place already.
   bool halve();
   std::size_t most_blocks() const;
-  // Drops the blocks where no cuts reach the level, and returns a merit that none exceed. Some
-  // cuts must reach it.
+  // Drops the blocks where no cuts reach the level, and returns a merit that none exceed. Some cuts
+  // must reach the level.
   double prune(double level, Interrupts& interrupts);
-  // By cut, the blocks that are left.
+  // For each cut, the blocks that are left.
   std::vector<std::vector<Span>> blocks() const { return {blocks_.begin() + 1, blocks_.end() - 1}; }
   // The least merit of some cuts in the blocks that looked best when they were last pruned.
   double merit_of_a_guess() const;
@@ -61,7 +63,7 @@ class MacroF1Search {
   std::vector<std::size_t> best_places(const Ratio& level, Interrupts& interrupts) const;
 
  private:
-  // The most hits and the fewest false calls of a class between cuts in two blocks.
+  // The most hits and the fewest false positives of a class between cuts in two blocks.
   std::pair<Count, Count> at_best(int label, const Span& lower, const Span& upper) const;
   double excess(int label, const Span& lower, const Span& upper, double level) const;
 
@@ -69,7 +71,7 @@ class MacroF1Search {
   const Statistics& settled_;
   const PrefixSums& surely_;
   const PrefixSums& possibly_;
-  // By cut, with one more before the first and after the last. Class c lies between c and c + 1.
+  // Each cut's blocks, with a fixed cut added at either end. Class c lies between cuts c and c + 1.
   std::vector<std::vector<Span>> blocks_;
   std::vector<std::size_t> guess_;
 };

@@ -1,3 +1,4 @@
+// The metrics of classification, as exact functions of a weighted confusion matrix.
 #pragma once
 
 #include <limits>
@@ -9,7 +10,8 @@ namespace exactune::classification {
 
 // The merit of what cannot happen.
 inline constexpr double kNever = -std::numeric_limits<double>::infinity();
-// A sum of losses times this is a sure bound. It covers the rounding of sums of up to 2^32 doubles.
+// A sum of losses times this factor is a true lower bound, despite the rounding in sums of up to
+// 2^32 doubles.
 inline constexpr double kSafeShare = 1 - 0x1p-18;
 
 // A weight of rows. Weights that were floats make whole numbers too long for 64 bits.
@@ -21,11 +23,11 @@ struct Labelled {
   Count weight;
 };
 
-// What a metric needs to know of some classified rows.
+// The sufficient statistics of some classified rows: all that a metric needs to know of them.
 struct Statistics {
-  // For a ratio, its two sums.
+  // For a metric that is a ratio, the numerator and the denominator.
   Integer gain, size;
-  // For macro-F1, by class: the rows rightly given it, and all that were given it.
+  // For macro-F1, each class's true positives, and all its predicted positives.
   std::vector<Count> hits, positives;
 };
 
@@ -34,7 +36,7 @@ class Confusion {
  public:
   explicit Confusion(int classes) : classes_(classes), cells_(classes * classes) {}
 
-  // The weight must be positive.
+  // Counts a row, whose weight must be positive.
   void add(const Labelled& row, int predicted) {
     const int cell = row.label * classes_ + predicted;
     if (cells_[cell] == 0) filled_.push_back(cell);
@@ -58,16 +60,17 @@ class Confusion {
 
 // A score of all rows together, called the merit since higher is always better.
 //
-// It is either macro-F1 or a ratio of two sums, to which each row adds a gain and a size that
+// A metric is either macro-F1 or a ratio of two sums, to which each row adds a gain and a size that
 // depend on its true and its predicted class. The sum of the sizes is positive.
 class Metric {
  public:
-  // The weight of each true class, and two tables by true and predicted class. Macro-F1 has none.
+  // Takes the total weight of each true class, and two tables indexed by true and predicted class.
+  // For macro-F1 the tables are empty.
   Metric(const Row& totals, std::vector<Row> gains, std::vector<Row> sizes);
 
   int classes() const { return static_cast<int>(totals_.size()); }
   Count total(int label) const { return totals_[label]; }
-  // The classes that have any rows.
+  // The number of classes that have any rows.
   int present() const { return present_; }
   bool is_a_ratio() const { return !gains_.empty(); }
   // Whether the sizes add up to the same, whatever is predicted.
@@ -75,15 +78,15 @@ class Metric {
   const Integer& gain(int label, int predicted) const { return gains_[label][predicted]; }
   const Integer& size(int label, int predicted) const { return sizes_[label][predicted]; }
 
-  // By true and predicted class, what a row adds to a sum that is positive just when the ratio
-  // exceeds `level`. Maximising that sum, again and again, is Dinkelbach's iteration.
+  // For each true and predicted class, what a row adds to a sum that is positive just when the
+  // ratio exceeds `level`. Maximising that sum, again and again, is Dinkelbach's iteration.
   std::vector<Row> excess_over(const Ratio& level) const;
 
   Statistics empty_statistics() const;
-  // Moves the rows of a confusion matrix into a tally.
+  // Adds the rows of a confusion matrix to the statistics, and empties the matrix.
   void fold(Confusion& confusion, Statistics& statistics) const;
   Ratio merit(const Statistics& statistics) const;
-  // That of the best class for every row.
+  // The merit if every row gets its best class.
   Ratio ideal_merit() const;
 
  private:

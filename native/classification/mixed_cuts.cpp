@@ -20,7 +20,7 @@ MixedCuts::Interval widened(const MixedCuts::Interval& interval, int margins) {
           interval.high + share * std::abs(interval.high)};
 }
 
-// Deals the ends into buckets of equal width first, which leaves little to sort.
+// A bucket sort, which leaves little for the comparison sort to do.
 void sort_by_position(std::vector<RangeEnd>& ends, std::vector<RangeEnd>& dealt) {
   if (ends.empty()) return;
   const auto [low, high] = std::ranges::minmax_element(ends, {}, &RangeEnd::position);
@@ -126,7 +126,8 @@ MixedCuts::State MixedCuts::Narrower::narrow(const State& outer, Signs& signs, d
   return state;
 }
 
-// Returns the places that each cut's interval meets.
+// Sorts the ends of the groups' ranges into `ends_`, and returns the places that each cut's
+// interval meets.
 std::vector<Span> MixedCuts::Narrower::sort_ends(const State& outer, Signs& signs) {
   signs.clear();
   ends_.clear();
@@ -167,10 +168,11 @@ void MixedCuts::Narrower::fold_clear_groups(const State& outer, State& state) {
   family_.metric_.fold(confusion_, state.settled);
 }
 
-// The boundaries are counted if they are few, and otherwise estimated by the ranges that overlap.
+// Finds pairs of groups that change places near a best cut. The boundaries are counted if they are
+// few, and otherwise estimated by the ranges that overlap.
 void MixedCuts::Narrower::find_swaps(const State& outer, const CutLimits& limits, Signs& signs,
                                      State& state) {
-  // By place, how many before it a best cut may have.
+  // For each place, how many earlier places a best cut may take.
   std::vector<std::uint32_t> open_before(ends_.size() + 2);
   for (const std::vector<Span>& runs : limits.places) {
     for (const auto& [first, last] : runs) {

@@ -1,3 +1,4 @@
+// Bounds the score of cut points on a weighted mean of models, over a region of the weights.
 #pragma once
 
 #include <cstdint>
@@ -11,20 +12,21 @@ namespace exactune::classification {
 // for `UndecidedObjective`.
 //
 // On a region each row's value has a range. From those come bounds on the best merit, and the
-// positions where a best cut may lie. Rows that are clear of all those are folded into a tally. The
-// merit is constant once no row that such a cut may pass through changes places with another.
+// positions where a best cut may lie. Rows that are clear of all those positions have a known
+// class, and are folded into the statistics. The merit is constant once no row that such a cut may
+// pass through changes places with another.
 class MixedCuts : public ScoredByMerit {
  public:
-  // In the units of `Signs::range`.
+  // A range of values, in the units of `Signs::range`.
   struct Interval {
     double low, high;
   };
 
   struct State {
     Statistics settled;
-    // Rows with the same scores are one group.
+    // The groups that are not folded yet. Rows with the same scores make one group.
     std::vector<std::uint32_t> groups;
-    // By cut.
+    // For each cut, the interval in which it may lie.
     std::vector<Interval> intervals;
     // A merit that is reached all over the region.
     double floor;
@@ -50,11 +52,11 @@ class MixedCuts : public ScoredByMerit {
     CutBounds bounds_;
     Confusion confusion_;
     std::vector<RangeEnd> ends_, spare_ends_;
-    // By form, the places of its two ends among them.
+    // For each form, the indices of its two ends in `ends_`.
     std::vector<std::array<std::size_t, 2>> places_;
   };
 
-  // `scores` go by row and model.
+  // `scores` are indexed by row and then by model.
   MixedCuts(Metric metric, const std::vector<Labelled>& rows,
             const std::vector<std::int64_t>& scores, int models);
 
@@ -68,7 +70,7 @@ class MixedCuts : public ScoredByMerit {
   std::span<const Labelled> rows_of(std::size_t group) const {
     return {rows_.data() + starts_[group], rows_.data() + starts_[group + 1]};
   }
-  // An exact bound from one in floats.
+  // Turns a bound in floats into an exact one.
   Ratio bound_from(double ceiling) const;
 
   Metric metric_;

@@ -22,12 +22,13 @@ Cuts scored(const Metric& metric, const SortedRows& sorted, Places places) {
   return {std::move(places), metric.merit(statistics)};
 }
 
-// The cuts with the greatest sum of the rows' gains, which go by true and predicted class.
+// The cuts with the greatest sum of the rows' gains, which are indexed by true and predicted class.
 template <class Number>
 Places greatest_sum(const SortedRows& sorted, const std::vector<std::vector<Number>>& gains,
                     Interrupts& interrupts) {
   const std::size_t cuts = sorted.spans.size();
-  // By class, the greatest sum so far with the next row in that class. Classes open in turn.
+  // For each class, the greatest sum so far with the next row in that class. The classes become
+  // possible one by one.
   std::vector<Number> best(cuts + 1);
   std::size_t opened = 0, closed = 0, row = 0;
   std::vector<char> is_cut(sorted.places.size() * cuts);

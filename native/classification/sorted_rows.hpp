@@ -1,3 +1,4 @@
+// Finds the best cut points on rows that are sorted by one value.
 #pragma once
 
 #include "classification/metric.hpp"
@@ -13,15 +14,16 @@ struct Span {
 // Rows in the order of their values, and the places between them where cuts may fall.
 struct SortedRows {
   std::vector<Labelled> rows;
-  // By place, how many rows are below it. These counts rise from none to all.
+  // For each place, how many rows are below it. These counts rise from none to all.
   std::vector<std::size_t> places;
-  // By cut. Neither end of a span comes before that of the span before it.
+  // The places that each cut may take. Neither end of a span comes before that of the previous
+  // span.
   std::vector<Span> spans;
   // Further rows, whose classes no choice of the cuts changes.
   Statistics settled;
 };
 
-// Where the cuts lie in a lineup, and how good the classes are that they make.
+// The place of each cut, and the merit of the classes that the cuts make.
 struct Cuts {
   std::vector<std::size_t> places;
   Ratio merit;

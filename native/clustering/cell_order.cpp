@@ -15,7 +15,8 @@ bool has_costly_values(const Example& example) {
          });
 }
 
-// A square is quicker to scan, but twice as large. A mix of metrics scans no row of the table.
+// A square table is quicker to scan than a triangle, but twice as large. A mix of metrics scans no
+// row of the table.
 LinkageTable::Storage storage_for(const Example& example, std::size_t places) {
   const bool is_small = places * places * example.components.size() <= kMostValuesInSquare;
   return is_small && !example.mixes_metrics ? LinkageTable::Storage::square

@@ -1,3 +1,4 @@
+// Decides which of two merges comes first throughout a cell of the weights, for a mix of linkages.
 #pragma once
 
 #include <algorithm>
@@ -43,10 +44,11 @@ class CellOrder {
   bool is_all_zero(Pair pair) const { return note_zeros(table_.values(placed(pair))); }
   bool wins_tie(Pair p, Pair q) const { return table_.wins_tie(placed(p), placed(q)); }
 
-  // Those of all comparisons so far. Floats are never certain of a tie, so none is missed.
+  // The partial ties of all comparisons so far. Floats are never certain of a tie, so none is
+  // missed.
   const PartialTies& partial_ties() const { return partial_ties_; }
 
-  // Makes this the cell that all answers refer to. It must outlive its use here.
+  // Chooses the cell that all answers refer to, which must outlive its use here.
   void focus(const Polytope& cell);
 
   // The sign of p's value less q's, if floats can tell.
@@ -85,11 +87,12 @@ class CellOrder {
   RowScan scan(int cluster, std::span<const int> others) const;
 
   double error() const { return error_; }
-  // An upper bound from a value at the centre. It is looser, but needs no look at the table.
+  // An upper bound from a value at the centre. This is looser than `upper_bound`, but needs no look
+  // at the table.
   double upper_bound_from_centre(double value) const { return value * growth_ + error_; }
 
   // Roughly how far from the centre the rival overtakes the leader, in units of the way to a
-  // vertex. It only guides the choice among cuts.
+  // vertex. The estimate only guides the choice among cuts.
   double overtaking_distance(Pair rival, Pair leader) const;
 
  private:

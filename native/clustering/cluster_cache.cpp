@@ -9,7 +9,8 @@
 namespace exactune::clustering {
 namespace {
 
-// Places beyond the slots. More would find little more, and spread the table over more memory.
+// The most places beyond the slots. More would give few more hits, and spread the table over more
+// memory.
 constexpr int kMostSparePlaces = 128;
 
 // Calls `visit` with the column of each bit that is set in the word at this index of a row.
@@ -88,7 +89,8 @@ bool ClusterCache::holds_union(int place, Pair parts) {
   return true;
 }
 
-// Goes round the places, and takes the first free one that was not used since its last turn.
+// The clock algorithm: goes round the places, and takes the first free one that was not used since
+// its last turn.
 int ClusterCache::evict() {
   int place;
   do {

@@ -1,3 +1,4 @@
+// A cache that lets neighbouring cells reuse the linkage values of the clusters that they share.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace exactune::clustering {
 
-// Whether a union is the next of a run, or is formed only to see what it would lead to.
+// Whether a union is the next merge of a run, or is formed only to see what it would lead to.
 enum class Merging { in_turn, on_trial };
 
 // Remembers which clusters a `LinkageTable` holds already, and which of their pairs it has values
@@ -25,7 +26,7 @@ class ClusterCache {
     std::span<const int> unlinked;
   };
 
-  // If it is not to remember anything, each slot is its own place.
+  // Without `remembers`, nothing is cached and each slot is its own place.
   ClusterCache(int points, int slots, bool remembers);
 
   bool remembers() const { return remembers_; }
@@ -33,8 +34,9 @@ class ClusterCache {
   const int* places_by_slot() const { return place_of_.data(); }
   Pair placed(Pair slots) const { return {place_of_[slots.a], place_of_[slots.b]}; }
 
-  // Lets the slot `into` refer to the pair's union, which will be compared with `others`. Unless it
-  // is on trial, it follows the merge into the slot before, and `others` are all that remain.
+  // Lets the slot `into` refer to the pair's union, which will be compared with `others`. Unless
+  // the union is on trial, it follows the merge into the slot before, and `others` are all that
+  // remain.
   Placement unite(Pair pair, int into, std::span<const int> others, Merging merging) {
     if (!remembers_) return {into, true, others};
     list_partners(pair, into, others, merging);
@@ -47,7 +49,7 @@ class ClusterCache {
 
   struct Place {
     Word hash = 0;
-    // The slots that refer to it.
+    // The number of slots that refer to the place.
     int users = 0;
     bool was_used_lately = false;
   };
@@ -76,10 +78,10 @@ class ClusterCache {
   int places_;
   std::vector<int> place_of_;
   std::vector<Place> known_;
-  // By place, its points, and the places with which it has values.
+  // For each place, its points, and the places with which it has values.
   BitRows members_;
   BitRows links_;
-  // By slot, the places that its cluster was to be compared with when it was formed.
+  // For each slot, the places that its cluster was to be compared with when it was formed.
   BitRows partners_;
   // The last place with each hash. A clash only costs computing the values again.
   std::vector<int> by_hash_;

@@ -41,12 +41,14 @@ class CountCut {
   }
 
  private:
-  // Negative for a child that is a point.
+  // The merges that made a merge's two clusters. The index is negative for a cluster that is one
+  // point.
   std::array<int, 2> child_merges(int merge) const {
     return {tree_[merge].a - points_, tree_[merge].b - points_};
   }
 
-  // At the centre. If the centre is too near the boundary of the two, it records a dispute.
+  // Whether merge p is lower than q at the cell's centre. If floats cannot tell and the order
+  // varies over the cell, records a dispute.
   bool is_lower(int p, int q) {
     if (std::abs(heights_[p] - heights_[q]) > 2 * order_.error()) return heights_[p] < heights_[q];
     const Order relation = order_.order(tree_[p], tree_[q]);

@@ -1,3 +1,4 @@
+// Cuts a tree into a given number of clusters, for all weights in a cell at once.
 #pragma once
 
 #include <variant>
@@ -8,7 +9,8 @@
 namespace exactune::clustering {
 
 // Finds each node's cluster when the algorithm stops at `count` clusters, given the one tree of a
-// cell with its merges in any order. If that may vary over the cell, it says where to cut it.
+// cell with its merges in any order. If the clusters may vary over the cell, returns two merges
+// between which to cut the cell.
 template <class Ordering>
 std::variant<std::vector<int>, Dispute> cut_by_count(const Tree& tree, int count,
                                                      const Ordering& order);

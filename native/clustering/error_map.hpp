@@ -1,3 +1,4 @@
+// Lower bounds on the counts of errors in any region of a finished map.
 #pragma once
 
 #include <memory>
@@ -11,7 +12,7 @@ namespace exactune::clustering {
 // A finished map of errors, with the least of each count below every node.
 class ErrorMap {
  public:
-  // Takes a tree whose costs are packed `Errors`, unless they count points.
+  // The tree's costs are packed `Errors` or, with `counts_points`, numbers of misplaced points.
   ErrorMap(std::shared_ptr<const CostMap> tree, bool counts_points, int pool)
       : tree_(std::move(tree)), least_(tree_->size()), optimism_(tree_->size()), pool_(pool) {
     for (int node = tree_->size() - 1; node >= 0; --node) {
@@ -34,7 +35,8 @@ class ErrorMap {
   // How far the node's least errors lie below those of a random descent from it.
   float optimism(int node) const { return optimism_[node]; }
 
-  // The least errors on a region in the node. It looks to both sides of so many nested cuts.
+  // A lower bound on the errors in a region within the node, from both sides of up to `lookahead`
+  // nested cuts.
   Errors least(int node, const SideFinder& region, int lookahead) const {
     const int child = (*tree_)[node].first_child;
     if (child < 0 || lookahead == 0) return least_[node];

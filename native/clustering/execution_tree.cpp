@@ -8,7 +8,7 @@
 namespace exactune::clustering {
 namespace {
 
-// In the order of the tie rule.
+// All pairs of the present clusters, in the order of the tie rule.
 std::vector<Pair> all_pairs(const Forest& forest, const LinkageTable& table) {
   std::vector<int> clusters = forest.clusters();
   std::ranges::sort(clusters, {}, [&](int cluster) { return table.first_point(cluster); });

@@ -1,3 +1,4 @@
+// The paper's method for clustering, which cuts a cell wherever the next merge changes.
 #pragma once
 
 #include "clustering/loss.hpp"

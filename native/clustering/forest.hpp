@@ -1,3 +1,4 @@
+// The state of an agglomerative clustering between two merges.
 #pragma once
 
 #include <algorithm>
@@ -36,7 +37,7 @@ class Forest {
   void list_others(Pair pair, std::vector<int>& others) const {
     const auto [low, high] = std::minmax({pair.a, pair.b});
     others.resize(clusters_.size() - 2);
-    // Each moves down by up to two places. Written so, the loop becomes vector code.
+    // Each cluster moves down by up to two places. Written this way, the loop becomes vector code.
     for (std::size_t i = 0; i < others.size(); ++i) {
       const int here = clusters_[i], next = clusters_[i + 1], after_next = clusters_[i + 2];
       others[i] = here < low ? here : next < high ? next : after_next;
@@ -54,7 +55,8 @@ class Forest {
  private:
   static constexpr std::uint16_t kNotYet = 0xffff;
 
-  // Counting needs no branch, so it is quicker than a binary search.
+  // The cluster's index in `clusters_`. Counting needs no branch, so it is quicker than a binary
+  // search.
   int rank(int cluster) const {
     int count = 0;
     for (const int other : clusters_) count += other < cluster;
@@ -62,7 +64,7 @@ class Forest {
   }
 
   std::vector<int> clusters_;
-  // By slot, the union that it went into, or else the slot itself.
+  // For each slot, the union that its cluster went into, or else the slot itself.
   std::vector<std::uint16_t> holder_;
   int next_slot_;
 };

@@ -1,3 +1,4 @@
+// The table of distances between clusters, under each linkage and metric of a mix.
 #pragma once
 
 #include <algorithm>
@@ -116,9 +117,10 @@ class LinkageTable {
 
   const Example& example_;
   int width_;
-  // Or 0 for a triangle.
+  // The length of a square's rows, or 0 for a triangle.
   Entry square_side_;
-  // By component, 1 for single linkage and -1 for complete, which makes both a minimum. Else 0.
+  // For each component, 1 for single linkage and -1 for complete, which makes both a minimum. Other
+  // linkages have 0.
   std::array<double, kMaxComponents> extreme_signs_{};
   bool has_only_extremes_ = true;
   bool has_average_ = false;
@@ -126,7 +128,7 @@ class LinkageTable {
   std::array<int, kMaxComponents> sums_offset_{};
   std::unique_ptr<double[]> values_;
   // For an average, the sum of the distances. For centroids, that of their squares, in two parts.
-  // They always lie in a triangle.
+  // The sums are always stored as a triangle.
   std::unique_ptr<std::int64_t[]> sums_;
   std::vector<Cluster> clusters_;
   std::array<std::vector<Scatter>, kMaxComponents> scatter_;

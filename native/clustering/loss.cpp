@@ -27,7 +27,7 @@ Loss::Loss(Scoring scoring)
   }
 }
 
-// Leaves `sizes_` all zero.
+// Fills `overlaps_` with the contingency table of labels and clusters. Leaves `sizes_` all zero.
 void Loss::count_overlaps(std::span<const int> clusters) {
   sizes_.assign(scoring_.labels.size(), 0);
   for (int label = 0; label < label_count(); ++label) {

@@ -1,3 +1,4 @@
+// The losses that compare a clustering with the true labels.
 #pragma once
 
 #include <optional>
@@ -54,7 +55,7 @@ struct Scoring {
   // A map's costs are the loss times 2 to this power, rounded down.
   int fraction_bits;
 
-  // For the order of a table's slots.
+  // The same scoring with the points reversed, which is the order of a `LinkageTable`'s slots.
   Scoring reversed() const { return {{labels.rbegin(), labels.rend()}, cut, kind, fraction_bits}; }
 };
 
@@ -70,7 +71,8 @@ class Loss {
   Cut cut() const { return scoring_.cut; }
   int label_count() const { return static_cast<int>(members_.size()); }
 
-  // `clusters` starts with each point's cluster, a number below the number of points.
+  // The loss of a flat clustering. `clusters` starts with each point's cluster, a number below the
+  // number of points.
   Ratio of_clusters(std::span<const int> clusters);
   // The loss after some merges. Under `Cut::best` they make a whole tree.
   Ratio of_merges(std::span<const Pair> merges);
@@ -88,7 +90,8 @@ class Loss {
   // A bound for the clusterings that keep the clusters of `finest` whole and lie within those of
   // `coarsest`. None has a loss below both this and 1. Without `coarsest`, all may be one cluster.
   Ratio at_least(const Summary& finest, const std::optional<Summary>& coarsest) const;
-  // Whether that bound is the loss itself where the two are the same.
+  // Whether the loss counts pairs. `at_least` is then the loss itself where `finest` and `coarsest`
+  // are the same.
   bool counts_pairs() const { return scoring_.kind != LossKind::hamming; }
 
   Integer as_cost(const Ratio& loss) const;

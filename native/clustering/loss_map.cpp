@@ -13,8 +13,9 @@
 namespace exactune::clustering {
 namespace {
 
-// Runs the algorithm for all parameters of a cell at once, depth first. It makes every merge that
-// leaves the final tree the same throughout the cell, and cuts the cell when it finds none.
+// Runs the algorithm for all parameters of a cell at once, depth first. The mapper makes every
+// merge that leaves the final tree the same throughout the cell, and cuts the cell when it finds
+// none.
 //
 // Without a cap, a cell is cut where the next merge crosses the threshold. With one, the merges go
 // on past the threshold, and `ThresholdCut` takes them back from the top.
@@ -213,7 +214,7 @@ class LossMapper {
     return forest.next_slot();
   }
 
-  // The pair is that of the last `form_union`.
+  // Makes the merge whose union the last call of `form_union` formed.
   void commit(Forest& forest, Pair pair) {
     tree_[forest.next_slot() - points_] = pair;
     forest.merge(pair, others_);

@@ -1,3 +1,4 @@
+// Maps one example's loss over the whole space of weights. This is the main search of clustering.
 #pragma once
 
 #include <limits>
@@ -13,8 +14,8 @@ namespace exactune::clustering {
 
 // What a map may leave out, and when it is given up.
 struct MapLimits {
-  // The greatest loss that the map tells apart, which spares it the cells of hopeless thresholds.
-  // It needs a threshold, and is at most 1 where the loss is a fraction.
+  // The greatest loss that the map tells apart, which spares it the cells of hopeless thresholds. A
+  // cap needs a threshold, and is at most 1 where the loss is a fraction.
   std::optional<Ratio> cap;
   std::int64_t cells = std::numeric_limits<std::int64_t>::max();
 };

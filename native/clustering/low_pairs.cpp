@@ -34,7 +34,7 @@ bool LowPairs<Ordering>::tighten(RowBounds& row, const Forest& forest, const Ord
   return true;
 }
 
-// After the row's bound has risen.
+// Restores the order of `rows_` after one row's bound has risen.
 template <class Ordering>
 void LowPairs<Ordering>::move_into_place(std::size_t index) {
   const RowBounds row = rows_[index];

@@ -1,3 +1,4 @@
+// Finds the candidates for the next merge on a cell.
 #pragma once
 
 #include <limits>
@@ -36,7 +37,8 @@ class LowPairs {
   Pair lowest_bound(const Forest& forest, const Ordering& order);
   void gather(double reach, const Forest& forest, const Ordering& order, std::vector<Pair>& pairs);
 
-  // The rows' bounds, by falling `with_any`. A merged cluster's are dropped when they come up.
+  // The rows' bounds, by falling `with_any`. A merged cluster's row is dropped when it is next
+  // looked at.
   std::vector<RowBounds> rows_;
   int next_slot_ = 0;
 };

@@ -11,7 +11,7 @@ namespace {
 constexpr int kUnreached = std::numeric_limits<int>::max();
 
 struct Column {
-  // Its holder, and their overlap.
+  // The row that holds the column, and their overlap.
   int row = -1;
   int size = 0;
   int price = 0;
@@ -30,7 +30,7 @@ int heaviest_matching(const std::vector<std::vector<Overlap>>& rows, int column_
   std::vector<Column> columns(column_count);
   std::vector<int> reached;
   for (int row = 0; row < std::ssize(rows); ++row) {
-    // Those before this are settled.
+    // The columns in `reached` before this index are settled.
     std::size_t open = 0;
     int best_cost = 0;
     int best_end = -1;

@@ -1,3 +1,4 @@
+// Maximum weight bipartite matching, which pairs clusters with labels for the Hamming loss.
 #pragma once
 
 #include <vector>

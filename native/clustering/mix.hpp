@@ -1,3 +1,4 @@
+// The weights of a mix and its threshold, as functions of the parameters that are tuned.
 #pragma once
 
 #include "clustering/linkage_table.hpp"

@@ -1,3 +1,4 @@
+// The input of a clustering, its limits, and the basic types for clusters and trees.
 #pragma once
 
 #include <algorithm>

@@ -41,8 +41,8 @@ void Neighbours<Ordering>::update(int cluster, Known& known, const Forest& fores
                                  : closest_of(cluster, scan, reach, order);
 }
 
-// Only the least at the centre can be the nearest throughout. If floats mistake which that is, the
-// true one is its rival, and the general step decides.
+// Only the cluster that is nearest at the centre can be the nearest throughout. If floats mistake
+// which that is, the true one becomes its rival, and the general step decides.
 template <class Ordering>
 auto Neighbours<Ordering>::closest_of(int cluster, const RowScan& scan, double reach,
                                       const Ordering& order) -> Known {

@@ -1,3 +1,4 @@
+// Nearest neighbours that hold throughout a cell, for the nearest-neighbour chain algorithm.
 #pragma once
 
 #include <vector>
@@ -30,7 +31,7 @@ class Neighbours {
     return known.rival == kNone ? known.leader : kNone;
   }
 
-  // After a cut, forgets the contests that the smaller cell may have settled.
+  // After a cut, forgets the open comparisons that the smaller cell may have settled.
   void review(const Forest& forest, const Ordering& order);
 
  private:

@@ -1,3 +1,4 @@
+// The graph of all pairs of records, for clustering under a threshold where clusters are small.
 #pragma once
 
 #include <span>
@@ -21,7 +22,7 @@ class PairGraph {
     Example example;
     Mix mix;
     std::vector<int> labels;
-    // By component, what one step of its grid adds to the value that is weighted.
+    // For each component, the distance that one step of its integer grid stands for.
     std::vector<double> units;
     int pool;
   };
@@ -29,7 +30,7 @@ class PairGraph {
   struct Entity {
     int block;
     bool is_labelled;
-    // Its points, in rising order.
+    // The entity's points, in rising order.
     std::vector<int> members{};
   };
 
@@ -70,7 +71,7 @@ class PairGraph {
 // Some points of one block, as an example of their own.
 class SubExample {
  public:
-  // The points are in rising order, which keeps the tie rule.
+  // The points must be in rising order, which keeps the tie rule.
   SubExample(const PairGraph& graph, std::span<const int> points);
   SubExample(const SubExample&) = delete;
 

@@ -15,7 +15,7 @@ constexpr int kLookahead = 4;
 constexpr std::int64_t kLeastCells = 16;
 // With this many open edges for each cell that a part may take, all of a region's parts are mapped.
 constexpr std::int64_t kOpenEdgesPerCell = 2;
-// As for any map.
+// The limit on the cells of one part's map, as of any other map.
 constexpr int kMostCells = 1'000'000;
 // A region is halved at a multiple of a power of two, about this many times less than its width.
 constexpr int kHalvingBits = 3;
@@ -96,7 +96,7 @@ void PartObjective::Refiner::narrow(const Node& whole, Polytope part,
     for (const Parts::Part& each : parts_->list()) {
       if (each.is_decided) node.errors[each.pool] += each.least;
     }
-    // Most regions end here, before anything is mapped.
+    // Most nodes end here, before anything is mapped.
     node.bound = bound_on(node, true);
     if (!nodes.is_worth_searching(node)) return;
     take_up_parts(node, nodes, interrupts);
@@ -118,7 +118,7 @@ void PartObjective::Refiner::narrow(const Node& whole, Polytope part,
   nodes.add(std::move(node));
 }
 
-// Takes a map down to the region, which is in focus.
+// Descends a map to the node's polytope, which is in focus, and adds the errors there.
 void PartObjective::Refiner::follow(const Crossing& crossing, Node& node) {
   const ErrorMap& map = *crossing.map;
   const int holder = map.tree().descend(crossing.node, sides_);
@@ -128,7 +128,7 @@ void PartObjective::Refiner::follow(const Crossing& crossing, Node& node) {
   if (!is_decided) node.crossings.push_back({crossing.map, holder});
 }
 
-// Maps the parts that are worth it. If any are left, the region is to be halved.
+// Maps the parts that are worth it. If any are left, the node is to be halved.
 void PartObjective::Refiner::take_up_parts(Node& node, NodePool<PartObjective>& nodes,
                                            Interrupts& interrupts) {
   node.effort = after_halving(node.effort, parts_->open_edges(), objective_.dimension());
@@ -175,7 +175,8 @@ auto PartObjective::Refiner::bound_on(const Node& node, bool with_parts) -> Shar
   return std::make_shared<const PooledLoss::Score>(objective_.pools_.score(least, is_open));
 }
 
-// Null if the polytope is too thin for floats to find its middle.
+// A plane that halves the polytope across an axis, or null if it is too thin for floats to find its
+// middle.
 SharedPlane PartObjective::Refiner::halving_plane(const Polytope& polytope) const {
   std::vector<double> lows, widths;
   for (int axis = 0; axis < polytope.dimension(); ++axis) {

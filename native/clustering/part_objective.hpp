@@ -1,3 +1,4 @@
+// Lets branch-and-bound minimise a clustering loss that follows from counts of errors.
 #pragma once
 
 #include <memory>
@@ -12,11 +13,12 @@
 
 namespace exactune::clustering {
 
-// A loss that follows from counts of errors, as an objective for `BranchAndBound`. The counts come
-// from given maps, or from a graph that is mapped late and part by part.
+// An objective for `BranchAndBound`. The counts come from given maps, or from a graph that is
+// mapped late and part by part.
 //
-// A region of the graph is halved while its parts shrink, and most regions are ruled out by the
-// parts' bounds alone. What is left of a promising region is mapped, and cut along those maps.
+// With a graph, a node is halved while its parts shrink, and most nodes are pruned by the parts'
+// bounds alone. The undecided parts of a promising node are mapped, and the node is cut along those
+// maps.
 class PartObjective {
  public:
   using SharedScore = std::shared_ptr<const PooledLoss::Score>;
@@ -27,7 +29,8 @@ class PartObjective {
     int node;
   };
 
-  // How much mapping a part may take. It grows where halving settles nothing, as around a tie.
+  // How much mapping a part may take. The effort grows where halving settles nothing, as around a
+  // tie.
   struct Effort {
     std::int64_t cells;
     // The halvings since `open_edges` were counted.
@@ -38,12 +41,12 @@ class PartObjective {
   // A piece of the space, with what is decided on it and what is still open.
   struct Node {
     Polytope polytope;
-    // By pool, the errors of all that is decided.
+    // For each pool, the errors of all that is decided.
     std::vector<Errors> errors;
     std::vector<Crossing> crossings;
     OpenGraph open;
     Effort effort;
-    // The plane at which it is to be cut.
+    // The plane at which the node is to be cut.
     SharedPlane plane{};
     SharedScore bound{};
     double volume = 0;
@@ -56,7 +59,7 @@ class PartObjective {
     double volume;
   };
 
-  // Cuts and bounds regions, for one thread.
+  // Cuts and bounds nodes, for one thread.
   class Refiner {
    public:
     explicit Refiner(const PartObjective& objective);
@@ -77,7 +80,7 @@ class PartObjective {
     const PartObjective& objective_;
     std::optional<Parts> parts_;
     SideFinder sides_;
-    // By pool, for the region in hand: the least errors of its crossings.
+    // For each pool, the least errors of the present node's crossings.
     std::vector<Errors> crossing_errors_;
   };
 
@@ -116,7 +119,7 @@ class PartObjective {
     return {-loss.numerator, loss.denominator};
   }
 
-  // Whether the first loss is less or, if the two are equal, roomier.
+  // Whether the first loss is less or, if the two are equal, has the larger volume.
   bool is_better(const PooledLoss::Score& a, double a_volume, const PooledLoss::Score& b,
                  double b_volume) const {
     const int excess = pools_.compare(a, b);

@@ -75,7 +75,8 @@ bool Parts::is_surely_low(const std::vector<int>& these, const std::vector<int>&
   return heights_.of(greatest.data()) == EdgeHeights::Height::low;
 }
 
-// A run never ends with two clusters below the threshold. So if two entities are, one has an error.
+// A run never ends with two clusters below the threshold. So if two entities are below it, one of
+// them has an error.
 void Parts::note_conflict(Edge edge) {
   const auto [a, b] = graph_.ends(edge);
   const int first = graph_.entity_of(a), second = graph_.entity_of(b);

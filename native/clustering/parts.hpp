@@ -1,3 +1,5 @@
+// Splits the graph of pairs into connected parts, which bounds the errors without running the
+// clustering.
 #pragma once
 
 #include <vector>
@@ -25,7 +27,7 @@ class Parts {
     int pool;
     // A lower bound on each kind of error.
     Errors least{};
-    // Whether those are its errors throughout the cell.
+    // Whether `least` is exactly the part's errors throughout the cell.
     bool is_decided = false;
     int points = 0;
     int entities = 0;
@@ -33,7 +35,7 @@ class Parts {
     std::size_t open_edges = 0;
     // Pairs of entities, none in two of them, that cannot both end up as clusters.
     int conflicts = 0;
-    // The start of the chain of its entities.
+    // The head of the linked list of the part's entities.
     int last_entity = -1;
   };
 
@@ -74,11 +76,11 @@ class Parts {
   bool counts_points_;
   EdgeHeights heights_;
   std::vector<Part> parts_;
-  // The edges that are kept, and the two kinds of them.
+  // The edges that are not too high, then those of them that are low throughout, and the open ones.
   std::vector<Edge> edges_;
   std::vector<Edge> low_edges_;
   std::vector<Edge> open_edges_;
-  // The sets of connected points, and scratch space by point.
+  // A union-find forest of the connected points, and scratch space for each point.
   std::vector<int> parents_;
   std::vector<int> counts_;
   std::vector<int> part_of_root_;

@@ -90,7 +90,7 @@ class PlainRun {
     nearest_[slot] = best;
   }
 
-  // The higher slot comes first in the pair.
+  // The pair to merge next, with the higher slot first.
   Pair least_pair() {
     const auto least_slot = [&] {
       return std::ranges::min(slots_, {}, [&](int slot) { return nearest_[slot].value; });
@@ -146,7 +146,7 @@ int Dendrogram::merges_up_to(const Ratio& height) const {
 Dendrogram link(const Example& example, const Row& weights, bool with_heights,
                 Interrupts& interrupts) {
   if (!example.mixes_metrics) return PlainRun(example, weights).run(with_heights, interrupts);
-  // These linkages depend only on the order of the distances.
+  // The linkages that allow a mix of metrics depend only on the order of the distances.
   const RankedMix ranked(example, weights, interrupts);
   const Example by_rank{example.points, {{example.components.front().linkage, ranked.ranks()}}};
   Dendrogram tree = link(by_rank, {1}, with_heights, interrupts);

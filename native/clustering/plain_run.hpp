@@ -1,3 +1,4 @@
+// The ordinary clustering algorithm at one setting, with which every answer is replayed.
 #pragma once
 
 #include "clustering/model.hpp"

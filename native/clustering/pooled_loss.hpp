@@ -1,3 +1,4 @@
+// Turns counts of errors into the exact loss of all examples together.
 #pragma once
 
 #include <vector>
@@ -6,9 +7,8 @@
 
 namespace exactune::clustering {
 
-// The loss of all examples together, from counts of errors. A pool is a set of examples whose
-// counts are added up: each example by itself for a mean, and all of one weight for the pooled
-// loss.
+// The loss over all pools. A pool is a set of examples whose counts are added up: each example by
+// itself for a mean, and all examples of one weight for the pooled F1.
 class PooledLoss {
  public:
   struct Pool {

@@ -1,3 +1,4 @@
+// The dynamic program behind `cut="best"`.
 #pragma once
 
 #include <vector>
@@ -6,7 +7,7 @@
 
 namespace exactune::clustering {
 
-// The pruning costs 3^k steps for each node near the root.
+// Pruning takes 3^k steps for each node near the root, with k labels.
 inline constexpr int kMaxPruningLabels = 12;
 
 // Finds the best way to prune a tree into one subtree per label: that with the most points right.

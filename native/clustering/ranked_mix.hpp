@@ -1,3 +1,4 @@
+// Ranks the distances of a mix of metrics, so that the plain run can link the ranks.
 #pragma once
 
 #include "clustering/model.hpp"

@@ -1,3 +1,4 @@
+// Quick losses in floats, for resampling and pictures. No proof rests on them.
 #pragma once
 
 #include <span>
@@ -7,7 +8,7 @@
 
 namespace exactune::clustering {
 
-// One example's loss at many settings in floats, for resampling and pictures. No proof rests on it.
+// Writes one example's loss at each of many settings into `losses`.
 //
 // A setting is a weight for each component's whole distances, and then a threshold. Settings that
 // follow each other with the same weights share one tree.

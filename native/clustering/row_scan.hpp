@@ -1,4 +1,5 @@
-// The inner loop of the search for near clusters: lower bounds on one cluster's pairs with many.
+// The inner loop of the search for near clusters: lower bounds on one cluster's distances to many
+// others, with SIMD.
 #pragma once
 
 #include <algorithm>
@@ -25,7 +26,7 @@ class BoundedCluster {
   // too, and some programs tell the processor to read smaller ones as 0.
   static constexpr double kLowestBound = std::numeric_limits<double>::min();
 
-  // No cluster, at an infinite distance.
+  // The default is no cluster, at an infinite distance.
   BoundedCluster() = default;
   BoundedCluster(int cluster, double bound) {
     word_ = (std::bit_cast<std::int64_t>(std::max(bound, kLowestBound)) & ~kClusterBits) | cluster;
@@ -49,7 +50,7 @@ class BoundedCluster {
   std::int64_t word_ = std::bit_cast<std::int64_t>(std::numeric_limits<double>::infinity());
 };
 
-// The two nearest in a row of the table.
+// The two nearest clusters in a row of the table.
 struct TwoNearest {
   BoundedCluster first;
   BoundedCluster second;
@@ -63,11 +64,11 @@ struct TwoNearest {
 // Lower bounds on one cluster's pairs with a list of clusters.
 struct RowScan {
   TwoNearest nearest;
-  // In the order of the list, and valid until the next scan. If the list holds the cluster itself,
-  // its bound is infinite.
+  // The bounds in the order of the list, valid until the next scan. If the list holds the cluster
+  // itself, its bound is infinite.
   std::span<BoundedCluster> bounds;
 
-  // Those whose bound is at most `reach`, which is finite. This overwrites `bounds`.
+  // The clusters whose bound is at most `reach`, which is finite. Overwrites `bounds`.
   std::span<const BoundedCluster> keep_within(double reach) const {
     const BoundedCluster limit(BoundedCluster::kClusterBits, reach);
     std::size_t count = 0;
@@ -79,8 +80,8 @@ struct RowScan {
   }
 };
 
-// A lower bound on any mix in a cell. Each component has at least its least weight, and the rest of
-// the weight goes to a value no lower than the lowest.
+// A lower bound on a pair's mixed value anywhere in a cell. Each component has at least its least
+// weight, and the rest of the weight goes to a value no lower than the lowest.
 struct LowerBound {
   std::array<double, kMaxComponents> least_weights{};
   double rest = 0;
@@ -109,8 +110,8 @@ class RowScanner {
   RowScanner(const LowerBound& lower_bound, Width width, std::integer_sequence<int, kLane...>)
       : lower_bound_(lower_bound), width_(width) {}
 
-  // `pair_with` points to the cluster's values with another, or to any with itself. `bounds` has
-  // room for a vector more than `others`.
+  // Scans a cluster's pairs with `others`. `pair_with(slot)` points to one pair's values, or to any
+  // values for the cluster itself. `bounds` must be longer than `others` by one vector.
   RowScan scan(int cluster, std::span<const int> others, auto pair_with, BoundedCluster* bounds) {
     const int count = static_cast<int>(others.size());
     const auto take_from = [&](const int* slots, int start) {
@@ -159,7 +160,7 @@ class RowScanner {
     first_ = first_ < next ? first_ : next;
   }
 
-  // Each lane takes in the lane at this distance.
+  // Merges into each lane the two nearest of the lane at this distance.
   template <int kDistance>
   void fold() {
     const Doubles second{second_[kLane ^ kDistance]...};

@@ -23,7 +23,8 @@ auto ThresholdCut<Ordering>::all_open() const -> Heights {
   return heights;
 }
 
-// Records the merge's side, if the cell in focus no longer straddles it, and says whether so.
+// If the merge is on one side of the threshold throughout the cell in focus, records that side and
+// returns true.
 template <class Ordering>
 bool ThresholdCut<Ordering>::settle(int merge, Heights& heights) const {
   const Side side = order_.threshold_side(merges_[merge]);
@@ -33,7 +34,7 @@ bool ThresholdCut<Ordering>::settle(int merge, Heights& heights) const {
   return true;
 }
 
-// Settles what it can, and orders the rest by their height at the centre.
+// Settles every merge that can be settled, and orders the rest by their height at the centre.
 template <class Ordering>
 void ThresholdCut<Ordering>::settle_all(Heights& heights) {
   by_height_.clear();
@@ -67,7 +68,7 @@ std::vector<int> ThresholdCut<Ordering>::clusters(const Heights& heights,
   return clusters_of_nodes(points_, merges_, undone);
 }
 
-// It is the loss itself once no merge is open.
+// A lower bound on the loss, which is the loss itself once no merge is open.
 template <class Ordering>
 Ratio ThresholdCut<Ordering>::least_loss(Heights& heights) {
   auto& [too_high, open, finest, coarsest] = heights;
@@ -86,7 +87,7 @@ bool ThresholdCut<Ordering>::reaches_cap(const Ratio& loss) const {
   return loss.numerator * cap_.denominator >= cap_.numerator * loss.denominator;
 }
 
-// It cuts from the highest merge down, so the many low merges are never reached.
+// The cuts go from the highest merge down, so the many low merges are never reached.
 template <class Ordering>
 void ThresholdCut<Ordering>::fill(std::span<const Pair> merges, CostMap& map, int node,
                                   const Polytope& cell, Interrupts& interrupts) {

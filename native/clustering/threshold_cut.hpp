@@ -1,3 +1,4 @@
+// Maps the loss of one tree as the threshold varies.
 #pragma once
 
 #include <optional>
@@ -42,7 +43,8 @@ class ThresholdCut {
   struct Heights {
     MergeFlags too_high;
     std::vector<int> open;
-    // Of the clusters without and with the open merges, for as long as those stay the same.
+    // Summaries of the clusterings without and with the open merges, kept for as long as those
+    // clusterings stay the same.
     std::optional<Loss::Summary> finest{};
     std::optional<Loss::Summary> coarsest{};
   };

@@ -21,7 +21,7 @@ std::optional<Pair> TrialMerges<Ordering>::find_obstacle(Pair leader, int merged
                                                          const std::vector<int>& others,
                                                          const std::vector<Pair>& challengers) {
   const double reach = order_.upper_bound(leader);
-  // Those of the clusters that may precede the leader when paired with the given one.
+  // The clusters of a list that may precede the leader when paired with the given one.
   const auto find_early = [&](int cluster, const std::vector<int>& clusters) -> std::vector<int>& {
     partners_.clear();
     const auto [nearest, bounds] = order_.scan(cluster, clusters);

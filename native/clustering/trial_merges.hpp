@@ -1,3 +1,5 @@
+// Spares a cut between two merges whose order varies over a cell, by showing that either order
+// gives the same tree.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +15,8 @@ inline constexpr int kMaxTrials = 24;
 
 // Decides, for any mix, whether a pair may merge ahead of its turn without changing the tree.
 //
-// Until the leading pair merges, only pairs that precede it can. So it forms on trial every cluster
-// that such merges could make. If none of them precedes the leader when paired with its two parts
+// Until the leading pair merges, only pairs that precede it can. So every cluster that such merges
+// could make is formed on trial. If none of them precedes the leader when paired with its two parts
 // or with their union, then the order does not matter.
 template <class Ordering>
 class TrialMerges {

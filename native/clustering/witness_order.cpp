@@ -63,7 +63,8 @@ int WitnessOrder::keep_extremes(Pair from_a, Pair from_b, std::vector<Pair>& sto
   return linkage_ == Linkage::single ? 0 : static_cast<int>(store.size() - start) - 1;
 }
 
-// The same for the median, which lies between the medians of the lower and the upper bounds.
+// As `keep_extremes`, for the median, which lies between the medians of the lower and the upper
+// bounds.
 int WitnessOrder::keep_middle(const Cluster& a, const Cluster& b, std::vector<Pair>& store) const {
   int rank = static_cast<int>(a.members.size() * b.members.size() - 1) / 2;
   const auto median = [&](auto measure) {
@@ -101,7 +102,8 @@ bool WitnessOrder::is_all_zero(Pair pair) const {
   return std::ranges::count_if(pairs, [&](Pair each) { return points_.is_all_zero(each); }) > rank;
 }
 
-// Without knowing the witnesses. For an extreme, one candidate that beats all the rival's will do.
+// Whether p is below q throughout, as far as can be told without their witnesses. For single or
+// complete linkage, one candidate that beats all of the other pair's will do.
 bool WitnessOrder::is_surely_below(Pair p, Pair q) const {
   if (linkage_ == Linkage::median_low) return upper_bound(p) < lower_bound(q);
   const bool is_single = linkage_ == Linkage::single;

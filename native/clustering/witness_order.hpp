@@ -1,3 +1,4 @@
+// Decides which of two merges comes first throughout a cell of the weights, for a mix of metrics.
 #pragma once
 
 #include <variant>
@@ -17,7 +18,8 @@ class WitnessOrder {
 
   void focus(const Polytope& cell) { points_.focus(cell); }
 
-  // Puts the pair's union into a slot. What it keeps holds on the present cell and its parts.
+  // Puts the pair's union into a slot. The candidates that are kept hold on the present cell and
+  // its parts.
   void merge(Pair pair, int into, std::span<const int> others, Merging);
   bool is_all_zero(Pair pair) const;
   // Ties between witnesses are not followed, so any components may tie.
@@ -49,7 +51,8 @@ class WitnessOrder {
   }
 
  private:
-  // The pairs of points that may be the witness. It is the one with `rank` others below it.
+  // The pairs of points that may be the witness. The witness is the one with `rank` others below
+  // it.
   struct Candidates {
     std::span<const Pair> pairs;
     int rank;
@@ -57,9 +60,9 @@ class WitnessOrder {
 
   struct Cluster {
     int first_point;
-    // Its points, which are kept only for the median.
+    // The cluster's points, which are kept only for the median.
     std::vector<int> members;
-    // Its candidates with each lower slot, as stretches of the pool.
+    // The cluster's candidates with each lower slot, as stretches of `store`.
     struct Stretch {
       int start, count, rank;
     };
@@ -67,7 +70,8 @@ class WitnessOrder {
     std::vector<Pair> store{};
   };
 
-  // Returns two clusters' candidates. Two points are their own, so it may refer to the argument.
+  // Returns two clusters' candidates. Two points are their own only candidate, so the result may
+  // refer to the argument.
   Candidates candidates(const Pair& pair) const;
   std::pair<int, int> names(Pair pair) const {
     return std::minmax(clusters_[pair.a].first_point, clusters_[pair.b].first_point);

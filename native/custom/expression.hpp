@@ -1,3 +1,4 @@
+// The numbers that a user's traced function computes with, in place of floats.
 #pragma once
 
 #include <memory>
@@ -14,20 +15,22 @@ class Expression {
  public:
   Expression(Row form, Integer denominator = 1, std::shared_ptr<Tracer> tracer = {},
              int exponent = 0);
-  // The float must be finite.
+  // The exact value of a float, which must be finite.
   static Expression from_double(double value);
 
   bool is_constant() const { return form_.size() == 1; }
   bool is_zero() const { return is_constant() && form_[0].sign() == 0; }
-  // Throughout the cell that is being traced, which may have to be cut for that.
+  // The sign throughout the cell that is being traced. If the sign varies, the tracer cuts the cell
+  // first.
   int sign() const;
 
-  // The denominator, then the form above it.
+  // The denominator, followed by the numerator's form.
   Row as_fraction() const;
 
-  // This plus or minus the other.
+  // This number plus the other if `sign` is 1, or minus the other if it is -1.
   Expression add(const Expression& other, int sign) const;
-  // These two need a constant, the second one that is not zero.
+  // `times` needs a constant argument, and `inverse` needs this number to be a constant other than
+  // 0.
   Expression times(const Expression& constant) const;
   Expression inverse() const;
 

@@ -56,7 +56,7 @@ int Tracer::sign(const Row& form) {
 }
 
 void Tracer::finish(Integer cost) {
-  // The function may have caught the first one.
+  // The user's function may have caught the exception that `sign` threw.
   if (paths_left_ < 0) throw TooManyCells();
   map_->finish(present_->node, std::move(cost));
 }

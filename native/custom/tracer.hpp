@@ -1,3 +1,4 @@
+// Finds the cells of a user's function by symbolic execution.
 #pragma once
 
 #include <cstdint>
@@ -23,14 +24,14 @@ class Tracer {
   bool start();
   const Polytope& cell() const { return present_.value().cell; }
   int sign(const Row& form);
-  // Whether the run began with the comparisons of the one that led to its cell.
+  // Whether this run began with the same comparisons as the run that split off its cell.
   bool has_repeated_itself() const { return has_met_history_ && !is_astray_; }
-  // The next run is on the same cell, and must make the very same comparisons.
+  // Prepares another run on the same cell, which must make the very same comparisons.
   void rewind();
   void finish(Integer cost);
 
  private:
-  // The comparisons so far.
+  // The number and a hash of a run's comparisons so far.
   struct History {
     std::uint64_t length = 0;
     std::uint64_t digest = 0;

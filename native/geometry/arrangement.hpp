@@ -1,3 +1,5 @@
+// Two ways to list the cells of a hyperplane arrangement: by repeated cutting, and by the paper's
+// walk.
 #pragma once
 
 #include "geometry/polytope.hpp"
@@ -6,14 +8,15 @@
 namespace exactune {
 
 // The cells into which planes cut a polytope. Each part is cut by a plane that crosses it, and
-// hands on only the planes that cross.
+// passes on to its two halves only the planes that cross it.
 class CutCells {
  public:
   CutCells(const Polytope& space, std::vector<Row> forms, int max_cells, Interrupts& interrupts);
 
   int size() const { return static_cast<int>(leaves_.size()); }
 
-  // The numbers of the forms that bound a cell, among others, each with its sign there.
+  // The indices of the forms whose cuts led to a cell, each with its sign there. Some may be
+  // redundant.
   std::vector<std::pair<int, int>> bounds(int cell) const;
 
  private:
@@ -27,7 +30,8 @@ class CutCells {
   std::vector<int> leaves_;
 };
 
-// For the walk. Of parallel planes only the two nearest are relevant, as in the paper's Example 1.
+// An arrangement as `Separators` for `walk`. Among parallel planes only the two nearest can bound a
+// cell, as in the paper's Example 1.
 class ParallelClasses : public Separators {
  public:
   explicit ParallelClasses(const std::vector<Row>& forms);
@@ -42,7 +46,8 @@ class ParallelClasses : public Separators {
     SharedPlane before;
   };
 
-  // Each in the order in which a line meets them. A cell goes by how many of each it lies beyond.
+  // The classes of parallel planes, each in the order in which a line meets them. A cell is
+  // identified by how many planes of each class it lies beyond.
   std::vector<std::vector<Sides>> classes_;
   Labels labels_;
 };

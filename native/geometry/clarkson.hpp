@@ -1,3 +1,4 @@
+// Removes the redundant inequalities of a convex region.
 #pragma once
 
 #include "geometry/symbolic_point.hpp"
@@ -5,9 +6,9 @@
 
 namespace exactune {
 
-// A plane that really bounds a region, with the evidence for that.
+// A plane that is not redundant, with a witness of that.
 struct Facet {
-  // Of several planes that make one facet, the first.
+  // The plane's index in the region. Of several equal planes, the first is taken.
   int index;
   // The ray from the interior point toward this one leaves the region inside the facet.
   SymbolicPoint target;
@@ -17,7 +18,7 @@ struct Facet {
 // constraints than the region has facets. `inside` is an interior point.
 std::vector<Facet> find_facets(const Planes& region, const Row& inside, Interrupts& interrupts);
 
-// The planes of those facets.
+// The region's planes that `find_facets` keeps.
 Planes without_redundant(const Planes& region, const Row& inside, Interrupts& interrupts);
 
 }  // namespace exactune

@@ -1,3 +1,5 @@
+// Hyperplanes with exact signs. Floats with an error bound decide most signs, and integers decide
+// the rest.
 #pragma once
 
 #include <array>
@@ -12,14 +14,16 @@ namespace exactune {
 
 inline constexpr int kMaxDimension = 6;
 
-// Covers the conversions to double and the roundings in one dot product, with room to spare.
+// A relative error that covers the conversions to double and the roundings in one dot product.
 inline constexpr double kRoundoff = 0x1p-48;
+// An absolute error that covers what underflow loses.
 inline constexpr double kUnderflow = 0x1p-1000;
 
 // A point in floats, with a bound on its error.
 struct FloatPoint {
   std::array<double, kMaxDimension> x{};
-  // No coordinate is further than this from the truth. It includes kRoundoff times the largest.
+  // No coordinate is further than this from the truth. The bound includes kRoundoff times the
+  // largest coordinate.
   double error = 0;
 
   static FloatPoint from_exact(const Row& point);
@@ -38,7 +42,7 @@ struct Estimate {
 // The zero set of an affine form, whose sign tells the two sides apart.
 class Hyperplane {
  public:
-  // Estimates are of the form over 2^shift.
+  // Float estimates are of the form divided by 2^shift, which keeps them in range.
   Hyperplane(Row form, int shift);
   explicit Hyperplane(Row form);
 
@@ -51,14 +55,15 @@ class Hyperplane {
     return {value, offset_error_ + slope_ * point.error};
   }
 
-  // Of the least and the greatest value at points that are each within `error` of the truth.
+  // Estimates the form's least and greatest value at points whose coordinates are within `error` of
+  // the truth.
   std::pair<Estimate, Estimate> estimate(const PointTable& points, double error) const {
     const auto [least, most] = points.range(normal_.data());
     const double error_bound = offset_error_ + slope_ * error;
     return {{offset_ + least, error_bound}, {offset_ + most, error_bound}};
   }
 
-  // At a point that is known both ways.
+  // The form's exact sign at a point that is given both in floats and in integers.
   int sign(const FloatPoint& position, const Row& point) const {
     const Estimate value = estimate(position);
     return value.has_certain_sign() ? value.sign() : dot(form_, point).sign();
@@ -78,12 +83,12 @@ class Hyperplane {
 };
 
 using SharedPlane = std::shared_ptr<const Hyperplane>;
-// As a region: the points at which all the forms are positive.
+// A list of planes, which also stands for the region where all their forms are positive.
 using Planes = std::vector<SharedPlane>;
 
 inline SharedPlane share(Row form) { return std::make_shared<const Hyperplane>(std::move(form)); }
 
-// Without those that are zero everywhere.
+// The forms' planes, leaving out any form that is zero everywhere.
 Planes as_planes(std::vector<Row> forms);
 
 }  // namespace exactune

@@ -59,7 +59,7 @@ Limbs multiply(const Limbs& a, const Limbs& b) {
   return product;
 }
 
-// One limb longer than `value`, even if that limb is zero.
+// The result is one limb longer than `value`, even if that limb is zero.
 Limbs shifted_left(const Limbs& value, int bits) {
   Limbs result(value.size() + 1);
   for (std::size_t i = 0; i < result.size(); ++i) {
@@ -109,7 +109,8 @@ Limbs divide(const Limbs& a, const Limbs& b) {
   return quotient;
 }
 
-// As `std::ldexp`, which is slow, so it gets only the exponents that are out of a double's range.
+// The value times 2^exponent. `std::ldexp` is slow, so it gets only the exponents that are out of a
+// double's range.
 double times_power_of_two(double value, int exponent) {
   constexpr int kBias = 1023, kFractionBits = 52;
   if (std::abs(exponent) >= kBias) return std::ldexp(value, exponent);

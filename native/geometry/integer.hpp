@@ -1,3 +1,4 @@
+// Integers of any size, and fractions of them. All exact arithmetic rests on these.
 #pragma once
 
 #include <algorithm>
@@ -17,12 +18,12 @@ class Limbs {
  public:
   Limbs() = default;
 
-  // All zero.
+  // So many digits, all zero.
   explicit Limbs(std::size_t size) : size_(size) {
     if (size > kInline) heap_ = std::make_unique<Limb[]>(size);
   }
 
-  // Without leading zeros.
+  // Two digits, of which leading zeros are dropped.
   Limbs(Limb low, Limb high) : inline_{low, high}, size_(high != 0 ? 2 : low != 0) {}
 
   Limbs(const Limbs& other) : inline_(other.inline_), size_(other.size_) {
@@ -36,7 +37,7 @@ class Limbs {
 
   Limbs& operator=(Limbs&& other) noexcept {
     inline_ = other.inline_;
-    // What is left behind must not claim the digits on the heap.
+    // The moved-from object must not claim the digits on the heap.
     size_ = other.heap_ ? std::exchange(other.size_, 0) : other.size_;
     heap_ = std::move(other.heap_);
     return *this;
@@ -87,7 +88,7 @@ class Integer {
   // Whether hundreds of products of such numbers add up within an Int128.
   bool is_small() const { return is_one_limb() && magnitude_.low() >> 58 == 0; }
 
-  // The number must fit.
+  // These two conversions need a number that fits the type.
   Int128 to_int128() const {
     const auto size = static_cast<Int128>(UInt128{magnitude_.high()} << 64 | magnitude_.low());
     return negative_ ? -size : size;
@@ -116,7 +117,7 @@ class Integer {
     if (!a.is_one_limb() || !b.is_one_limb()) return long_product(a, b);
     return {UInt128{a.magnitude_.low()} * b.magnitude_.low(), a.negative_ != b.negative_};
   }
-  // Rounds toward zero.
+  // Division rounds toward zero.
   friend Integer operator/(const Integer& a, const Integer& b);
   friend std::strong_ordering operator<=>(const Integer& a, const Integer& b) {
     return a.can_double() && b.can_double() ? a.to_int128() <=> b.to_int128() : long_order(a, b);
@@ -140,7 +141,7 @@ class Integer {
   bool negative_ = false;
 };
 
-// Not in lowest terms. The denominator is positive.
+// A fraction, not necessarily in lowest terms. The denominator is positive.
 struct Ratio {
   Integer numerator;
   Integer denominator = 1;
@@ -150,7 +151,7 @@ Integer abs(const Integer& value);
 Integer power_of_two(int exponent);
 Integer gcd(const Integer& a, const Integer& b);
 
-// Within a relative 2^-50, however wide the two are.
+// The quotient within a relative 2^-50, however many digits the two numbers have.
 double approximate_ratio(const Integer& numerator, const Integer& denominator);
 
 }  // namespace exactune

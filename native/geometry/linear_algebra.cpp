@@ -38,7 +38,7 @@ constexpr std::size_t kMostExpanded = 4;
 // Its coordinates are the largest minors, with alternating signs.
 Row cross_product(const std::vector<Row>& rows) {
   const unsigned all = (1u << rows[0].size()) - 1;
-  // By set of columns, the determinant of as many of the first rows.
+  // For each set of columns, as a bit mask, the minor of those columns and of as many first rows.
   std::array<Integer, 2 << kMostExpanded> minors;
   for (unsigned columns = 1; columns < all; ++columns) {
     const Row& row = rows[std::popcount(columns) - 1];

@@ -1,3 +1,4 @@
+// Exact vectors of integers, which stand for affine forms and points, and linear systems of them.
 #pragma once
 
 #include <vector>
@@ -22,10 +23,10 @@ bool is_zero(const Row& row);
 // The greatest bit length among the entries.
 int bit_length(const Row& row);
 
-// Divided by the greatest common divisor of the entries.
+// The row divided by the greatest common divisor of its entries.
 Row in_lowest_terms(Row row);
 
-// The one point at which all the forms are zero. Some may be redundant.
+// The one point at which all the forms are zero. Some of the forms may be redundant.
 Row common_zero(std::vector<Row> forms);
 
 Integer absolute_determinant(std::vector<Row> matrix);

@@ -10,11 +10,12 @@ namespace {
 struct Tableau {
   Row objective{};
   std::vector<Row> rows{};
-  // By column, the row that is tight. Column 0 holds the constants.
+  // For each column, the row that is tight. Column 0 holds the constants.
   std::vector<std::size_t> tight{};
   Integer denominator = 1;
 
-  // The column that mends a negative row at the least loss, or 0 if none does.
+  // The ratio test: the column that makes a negative row feasible at the least loss, or 0 if none
+  // can.
   std::size_t best_column(const Row& row) const {
     std::size_t best = 0;
     for (std::size_t column = 1; column < row.size(); ++column) {

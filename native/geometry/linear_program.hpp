@@ -1,3 +1,4 @@
+// Exact linear programming over a box, by the dual simplex method.
 #pragma once
 
 #include <optional>
@@ -8,7 +9,8 @@
 namespace exactune {
 
 // A vertex at which the affine `objective` is greatest, among the points of a box at which no
-// constraint is negative. There may be none, and they may fill fewer dimensions than the box.
+// constraint is negative. Returns nothing if no point is feasible. The feasible set may be of lower
+// dimension than the box.
 std::optional<Row> maximize(const Row& objective, const Row& low, const Row& high,
                             const std::vector<Row>& constraints);
 

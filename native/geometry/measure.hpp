@@ -1,3 +1,4 @@
+// Facets, triangulations and volumes of polytopes.
 #pragma once
 
 #include <utility>
@@ -16,9 +17,10 @@ std::vector<std::vector<int>> triangulation(const Polytope& polytope);
 // The exact volume, as numerator and denominator. A point has volume 1.
 std::pair<Integer, Integer> volume(const Polytope& polytope);
 
-// Grows with the volume, and is cheap. It only ever chooses among equally good cells.
+// A cheap measure that grows with the volume. The searches use it only to choose among equally good
+// cells.
 double estimate_volume(const Polytope& polytope);
-// The same for the hull of some points.
+// The same measure for the convex hull of some points.
 double estimate_volume(std::vector<std::array<double, kMaxDimension>> points, int dimension);
 
 }  // namespace exactune

@@ -1,3 +1,4 @@
+// Evaluates linear forms on a small set of points, two points at a time with SIMD.
 #pragma once
 
 #include <algorithm>
@@ -23,7 +24,7 @@ struct Range {
 // Points in floats, laid out to evaluate many linear forms on all of them.
 class PointTable {
  public:
-  // The width is at least 1.
+  // Removes all points, and sets their number of coordinates, which is at least 1.
   void clear(int width) {
     width_ = width;
     count_ = 0;
@@ -31,7 +32,7 @@ class PointTable {
   }
 
   void add(const double* coordinates) {
-    // A point stands twice until the next one joins it.
+    // A point fills both lanes of its pair until the next point takes the second.
     if (count_++ % 2 == 0) {
       for (int i = 0; i < width_; ++i) pairs_.push_back(Two{coordinates[i], coordinates[i]});
     } else {
@@ -39,7 +40,7 @@ class PointTable {
     }
   }
 
-  // Of the form's values at the points, of which there must be one.
+  // The range of the form's values at the points. The table must not be empty.
   Range range(const double* form) const {
     return with_width(width_, [&](auto width) { return range(form, width); });
   }

@@ -14,7 +14,7 @@ Incidence axis_plane(int cut, int axis, const Row& point) {
   return {cut, std::make_shared<Hyperplane>(std::move(form))};
 }
 
-// Has room for one more, since the new cut follows.
+// The planes through both vertices. The list has capacity for one more, since the new cut follows.
 std::vector<Incidence> common_planes(const Vertex& a, const Vertex& b) {
   std::vector<Incidence> common;
   common.reserve(a.planes().size());

@@ -1,3 +1,4 @@
+// Convex polytopes that can be cut by a hyperplane, exactly and with no linear program.
 #pragma once
 
 #include <array>
@@ -23,7 +24,7 @@ class Polytope {
 
   Side side(const Hyperplane& plane) const;
 
-  // The negative and the positive part. The plane must cross the interior.
+  // Returns the parts on the plane's negative and positive side. The plane must cross the interior.
   std::array<Polytope, 2> cut(const SharedPlane& plane) const;
 
  private:
@@ -36,10 +37,10 @@ class Polytope {
   std::vector<SharedVertex> vertices_;
 };
 
-// As Polytope::side, but faster where one polytope meets many planes.
+// Answers as `Polytope::side` does, but faster where one polytope is tested against many planes.
 class SideFinder {
  public:
-  // The polytope must outlive its use here.
+  // Chooses the polytope that `side` refers to, which must outlive those calls.
   void focus(const Polytope& polytope);
 
   Side side(const Hyperplane& plane) const {

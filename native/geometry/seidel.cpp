@@ -9,7 +9,8 @@ namespace {
 constexpr int kFirstAxis = 2;
 constexpr int kNarrowBits = 58;
 
-// Sums of products are formed in `Wide`. Once a result outgrows `Number`, the answer is void.
+// Seidel's algorithm in one number type. Sums of products are formed in `Wide`. Once a result
+// outgrows `Number`, the answer is void and `has_overflowed` says so.
 template <class Number, class Wide>
 class Seidel {
  public:

@@ -1,3 +1,4 @@
+// Exact linear programming in few dimensions, over regions that may be unbounded.
 #pragma once
 
 #include <cstdint>
@@ -14,13 +15,14 @@ class SeidelProgram {
  public:
   explicit SeidelProgram(int dimension);
 
-  // The form must not be negative.
+  // Adds the constraint that the form is not negative.
   void require(Row form);
 
-  // A point at which the form is least, unless the constraints leave none.
+  // A point at which the objective is least, or nothing if the constraints are infeasible.
   std::optional<SymbolicPoint> minimize(const Row& objective);
 
-  // The work in one dimension. Entry 0 of a form counts the box's size, and entry 1 is constant.
+  // The subproblem at one depth of the recursion. Entry 0 of a form multiplies the box's size, and
+  // entry 1 is the constant.
   template <class Number>
   struct Level {
     // The objective, then the constraints, one after the other.
@@ -36,8 +38,8 @@ class SeidelProgram {
   std::vector<Level<Integer>> wide_;
 };
 
-// A point at which all the planes' forms are positive, if there is one. It lies on `flat`, if
-// given.
+// A point at which all the planes' forms are positive, if there is one. If `flat` is given, the
+// point also lies on that plane.
 std::optional<SymbolicPoint> find_inside(const Planes& region, int dimension,
                                          const Row* flat = nullptr);
 

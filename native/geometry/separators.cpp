@@ -6,7 +6,8 @@
 namespace exactune {
 namespace {
 
-// Looks first where the walk has just been.
+// The cell that holds the point. The last cell and its neighbours are the likeliest, and are tried
+// first.
 int find_cell(const Overlay::Division& cells, const SymbolicPoint& point, int last) {
   const auto holds = [&](int cell) { return point.lies_in(cells[cell].facets); };
   if (holds(last)) return last;
@@ -35,7 +36,8 @@ Planes LeastForm::around(int label) {
   return as_planes(std::move(leads));
 }
 
-// A probe that lands in another cell shows a plane in between, and the next stays on this side.
+// A probe that lands in another cell shows a plane in between, and the next probe stays on the
+// point's side of that plane.
 int Probing::locate(const SymbolicPoint& point, int) {
   for (int label = 0; label < std::ssize(cells_); ++label) {
     if (point.lies_in(cells_[label])) return label;

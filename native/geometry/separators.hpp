@@ -1,3 +1,4 @@
+// The divisions of a space into cells that `walk` can explore.
 #pragma once
 
 #include <functional>
@@ -7,7 +8,7 @@
 
 namespace exactune {
 
-// Numbers the cells that go by a list of choices.
+// Gives a number to each cell that is identified by a list of choices.
 class Labels {
  public:
   int of(std::vector<int> choices) {
@@ -25,7 +26,7 @@ class Labels {
 // The cells on which each of some affine forms is the least. The label is the form's number.
 class LeastForm : public Separators {
  public:
-  // The first form less the second, times any positive factor.
+  // Returns one form less another, given their indices, times any positive factor.
   using Difference = std::function<Row(int, int)>;
 
   // Of equal forms, the first counts.
@@ -40,8 +41,9 @@ class LeastForm : public Separators {
   Difference difference_;
 };
 
-// The cells of a routine that takes only ordinary points. No form that it returns is negative at
-// the point, and if none is zero there, they bound the point's cell.
+// The cells of a user's routine, which takes ordinary points and not symbolic ones. No form that
+// the routine returns is negative at the point. If none is zero there, the forms bound the point's
+// cell.
 class Probing : public Separators {
  public:
   using Routine = std::function<std::vector<Row>(const Row&)>;
@@ -67,7 +69,7 @@ class Overlay : public Separators {
   int locate(const SymbolicPoint& point, int from) override;
   Planes around(int label) override;
 
-  // The position of the cell that holds it in each layer.
+  // For each layer, the index of the cell that holds the labelled cell of the overlay.
   const std::vector<int>& parts(int label) const { return labels_[label]; }
 
  private:

@@ -11,7 +11,8 @@ bool is_inside(const Row& point, const Planes& region) {
          });
 }
 
-// Without this, the digits would grow from each point to the next.
+// Rounds a point to few digits within its region. Otherwise the digits would grow from each point
+// of a walk to the next.
 Row shortened(const Row& point, const Planes& region) {
   const int length = bit_length(point);
   for (int bits = 4; bits < length; bits += bits / 2) {

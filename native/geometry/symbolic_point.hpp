@@ -1,3 +1,4 @@
+// Symbolic perturbation: points moved by an infinitesimal, so that they lie on no hyperplane.
 #pragma once
 
 #include "geometry/hyperplane.hpp"
@@ -9,19 +10,19 @@ namespace exactune {
 struct SymbolicPoint {
   std::vector<Row> terms;
 
-  // Next to a point, and on no hyperplane.
+  // A point infinitely close to the given one, and on no hyperplane.
   static SymbolicPoint beside(Row point);
   void move_off_every_hyperplane();
 
   int sign(const Row& form) const;
   bool lies_in(const Planes& region) const;
 
-  // An ordinary point, in few digits, of a region in which this one lies.
+  // An ordinary point with few digits inside the region, which must hold this symbolic point.
   Row within(const Planes& region) const;
 };
 
-// Just beyond where the ray from `origin` through `target` meets the plane. It is on no hyperplane
-// if the target is on none.
+// The point just beyond where the ray from `origin` through `target` meets the plane. If the target
+// is on no hyperplane, neither is the result.
 SymbolicPoint step_across(const Row& plane, const Row& origin, const SymbolicPoint& target);
 
 }  // namespace exactune

@@ -1,3 +1,4 @@
+// The vertices of polytopes, which are held as floats and solved exactly on demand.
 #pragma once
 
 #include <atomic>
@@ -36,13 +37,15 @@ class Vertex {
 
   std::vector<Incidence> planes_;
   FloatPoint position_;
-  // Owned. Threads share vertices, and the first to finish solving one sets this.
+  // The exact position, which the vertex owns. Threads share vertices, and the first thread to
+  // finish solving sets the pointer.
   mutable std::atomic<const Row*> exact_ = nullptr;
 };
 
 using SharedVertex = std::shared_ptr<const Vertex>;
 
-// Where the last of `planes` crosses the edge between two vertices. The others hold the edge.
+// The point where the last of `planes` crosses the edge between two vertices. The other planes
+// contain the edge.
 SharedVertex edge_crossing(const Vertex& from, const Vertex& to, std::vector<Incidence> planes);
 
 }  // namespace exactune

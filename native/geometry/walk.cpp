@@ -31,13 +31,13 @@ class Walk {
   }
 
  private:
-  // A facet that is no wall.
+  // A facet through which the walk can leave a cell, since it is no wall of the space.
   struct Exit {
     SharedPlane plane;
     SymbolicPoint target;
   };
 
-  // The position of the point's cell, which joins the queue if it is new.
+  // Returns the index of the point's cell, which joins the queue if it is new.
   int visit(const SymbolicPoint& point, int from_label) {
     interrupts_.poll();
     const int label = separators_.locate(point, from_label);
@@ -63,7 +63,7 @@ class Walk {
     return neighbour;
   }
 
-  // Crosses a facet again wherever the neighbours found so far leave part of it bare.
+  // Crosses a facet again wherever the neighbours found so far leave part of it uncovered.
   void cover(int cell, const SharedPlane& plane) {
     const int dimension = static_cast<int>(plane->form().size()) - 1;
     std::vector<Planes> bare{cells_[cell].facets};
@@ -86,7 +86,7 @@ class Walk {
     neighbours.erase(std::ranges::unique(neighbours).begin(), neighbours.end());
   }
 
-  // The point must not lie on the second.
+  // Whether two forms have the same plane. The point must not lie on `b`.
   static bool is_same_plane(const Row& a, const Row& b, const Row& point) {
     return is_zero(combination(dot(b, point), a, -dot(a, point), b));
   }
@@ -97,7 +97,7 @@ class Walk {
   Interrupts& interrupts_;
   std::vector<WalkedCell> cells_;
   std::unordered_map<int, int> positions_;
-  // Those of the cells that are still to be explored, in their order.
+  // The exits of the cells that are still to be explored, in the order of those cells.
   std::queue<std::vector<Exit>> exits_;
 };
 

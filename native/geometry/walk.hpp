@@ -1,3 +1,4 @@
+// The paper's enumeration of cells, which steps from each cell across its facets to its neighbours.
 #pragma once
 
 #include "geometry/symbolic_point.hpp"
@@ -28,7 +29,7 @@ struct WalkedCell {
   int label;
   Planes facets;
   Row inside;
-  // The cells, by position, that share a facet with it, or part of one.
+  // The indices of the cells that share a facet, or part of one, with this cell.
   std::vector<int> neighbours{};
 };
 

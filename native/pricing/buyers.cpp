@@ -3,7 +3,7 @@
 namespace exactune::pricing {
 namespace {
 
-// In place of a count, with no options after it.
+// A count of options that stands for all of them, and has no list after it.
 constexpr int kAllOptions = 0;
 
 }  // namespace
@@ -123,7 +123,7 @@ void Buyers::bound_by_steps(int count, double weight) {
     const Money worth = choices_[i].value - choices_[i - 1].value + surplus;
     const int direction = steps_[i].direction;
     bounder_.assume_sale_up_to({direction, 2 * worth}, weight);
-    // It is not negative, since each choice can beat the one before it.
+    // The surplus is not negative, since each choice can beat the one before it.
     surplus = worth - directions_.span(direction).least_amount();
   }
   const int first = choices_[0].option;

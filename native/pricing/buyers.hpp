@@ -1,11 +1,12 @@
+// The demand of buyers who choose independently, since supply is unlimited.
 #pragma once
 
 #include "pricing/profit_bounder.hpp"
 
 namespace exactune::pricing {
 
-// Buyers under unlimited supply. An undecided one is listed as its number, the count of its
-// options that are still possible, and those options in order.
+// Buyers under unlimited supply. In `BoxState::undecided`, a buyer is listed as their number, the
+// count of their options that are still possible, and those options in order.
 class Buyers : public Demand {
  public:
   Buyers(const Model& model, Directions directions, Values values, const Weights& weights);
@@ -20,7 +21,7 @@ class Buyers : public Demand {
     Money value;
   };
 
-  // Up to the cut, the later option is taken rather than the earlier.
+  // The cut up to which a buyer takes the later option rather than the earlier.
   Cut cut_between(const Choice& earlier, const Choice& later);
   void narrow_switch(const Switch& each);
   void narrow_buyer(int buyer, const int* options, int count);
@@ -36,7 +37,7 @@ class Buyers : public Demand {
   Directions directions_;
   ProfitBounder bounder_;
   std::vector<Choice> choices_;
-  // Each choice's contest with the one before it.
+  // For each choice, its cut against the choice before it.
   std::vector<Cut> steps_;
 };
 

@@ -1,3 +1,4 @@
+// The interface between the search for prices and a model of how buyers choose.
 #pragma once
 
 #include <limits>
@@ -17,10 +18,10 @@ struct Switch {
   int buyer;
 };
 
-// What is known of the profit in a box.
+// What is decided about the sales in a box of prices, and the bound on the profit there.
 struct BoxState {
   Box box;
-  // By price, the weighted sales that are certain. Their profit is affine.
+  // For each price, the weighted sales that are certain. Their profit is affine.
   std::vector<Int128> sold{};
   std::vector<Switch> switches{};
   // The other undecided examples, in a form that their `Demand` chooses.
@@ -29,7 +30,7 @@ struct BoxState {
   // No point of the box earns more, and the uncertain sales add at most `rest`.
   double bound = kInfinity;
   double rest = kInfinity;
-  // Counts the open choices. At 0, `sold` is the whole truth.
+  // The number of choices that are still open. At 0, `sold` holds all sales.
   std::size_t doubts = 0;
   // The axis to halve, if that can settle anything, and a cut that settles something.
   int axis = -1;
@@ -39,14 +40,15 @@ struct BoxState {
   bool is_ruled_out() const { return bound == -kInfinity; }
 };
 
-// How the examples choose. It holds scratch space, so each thread has its own.
+// How the examples choose. A `Demand` holds scratch space, so each thread has its own.
 class Demand {
  public:
   virtual ~Demand() = default;
 
   // The model's box, with every example undecided and nothing yet bounded.
   virtual BoxState everything() const = 0;
-  // The outlook may leave out points of the part that earn no more than `to_beat`.
+  // The state on a part of a state's box. The result may leave out points of the part that earn no
+  // more than `to_beat`.
   virtual BoxState narrow(const BoxState& whole, Box part, double to_beat,
                           Interrupts& interrupts) = 0;
   virtual Directions& directions() = 0;

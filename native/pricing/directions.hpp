@@ -1,3 +1,4 @@
+// Directions: the few linear combinations of the prices on which all the buyers' choices depend.
 #pragma once
 
 #include <atomic>
@@ -13,7 +14,7 @@ namespace exactune::pricing {
 // A sum of multiples of the prices, such as what one option pays more than another.
 struct Direction {
   Vector units;
-  // The same as a form in the coordinates.
+  // The same sum as an affine form in the coordinates.
   Vector form;
   Money cost;
 };
@@ -26,7 +27,7 @@ class Directions {
  public:
   explicit Directions(const Model& model);
 
-  // The reference lasts until another direction is numbered.
+  // The returned reference is valid until another direction is numbered.
   const Direction& operator[](int direction) const { return directions_[direction]; }
   int of(const Vector& units);
   // Learns the directions that other copies have numbered.
@@ -41,7 +42,7 @@ class Directions {
   }
   int difference(Vector units, const Vector& less);
 
-  // The box must outlive the calls to `span` and `payment`.
+  // Chooses the box that `span` and `payment` refer to, which must outlive those calls.
   void focus(const Box& box);
 
   Span span(int direction) {
@@ -50,7 +51,8 @@ class Directions {
     return known.span;
   }
 
-  // In the box's box, whatever its cuts.
+  // What an option pays at least and at most in the box, ignoring its slabs, and what the option
+  // costs the seller.
   struct Payment {
     Money least;
     Money most;

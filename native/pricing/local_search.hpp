@@ -1,3 +1,4 @@
+// The primal heuristic of the search for prices.
 #pragma once
 
 #include <random>
@@ -6,18 +7,19 @@
 
 namespace exactune::pricing {
 
-// A seeded random walk that accepts ever smaller losses, restarted from the best point known. It
-// proves nothing, but a good answer found early prunes more and is worth more at a time limit.
+// Threshold accepting: a seeded random walk that accepts ever smaller losses, restarted from the
+// best point known. The walk proves nothing, but a good answer found early prunes more and is worth
+// more at a time limit.
 class LocalSearch {
  public:
   explicit LocalSearch(const Model& model) : model_(model) {}
 
-  // The next point to try. It lies in the model's box, but may break a constraint.
+  // The next point to try. The point lies in the model's box, but may break a constraint.
   Vector propose(const Vector& best, double best_profit);
   void report(Vector point, double profit);
 
  private:
-  // From -1 to 1.
+  // A random number from -1 to 1.
   double draw() { return static_cast<double>(random_()) * 0x1p-63 - 1; }
   Money allowed_near(int axis, Money x) const;
   int walk_length() const { return 200 * model_.dimension(); }

@@ -87,7 +87,8 @@ Markets::Paths Markets::serve(std::size_t buyer, const Paths& paths, Interrupts&
   return next;
 }
 
-// Those that no option that is surely in stock beats strictly throughout the box.
+// The buyer's possible choices: the options that no option surely in stock beats strictly
+// throughout the box.
 std::vector<Markets::Choice> Markets::choices(std::size_t buyer, std::uint64_t maybe_out,
                                               std::uint64_t surely_out) {
   const auto is_sure = [&](int option) { return (items_[option] & maybe_out) == 0; };
@@ -99,7 +100,7 @@ std::vector<Markets::Choice> Markets::choices(std::size_t buyer, std::uint64_t m
 
   struct Kept {
     Choice choice;
-    // Empty if it ties throughout with the one before.
+    // The open cut against the previous choice, or nothing if the two tie throughout.
     std::optional<Cut> doubt;
   };
   std::vector<Kept> kept;

@@ -1,3 +1,4 @@
+// The demand of buyers who compete for a limited supply.
 #pragma once
 
 #include <optional>
@@ -6,7 +7,8 @@
 
 namespace exactune::pricing {
 
-// Markets whose buyers arrive in order and use up a supply. The undecided are listed by number.
+// Markets whose buyers arrive in order and use up a supply. `BoxState::undecided` lists markets by
+// their number.
 //
 // A tie here goes by the profit of the whole market, so every tied choice is followed. That profit
 // depends only on the final sales, so paths with equal sales merge.
@@ -22,9 +24,10 @@ class Markets : public Demand {
   Directions& directions() override { return directions_; }
 
  private:
-  // By item, the least and the most that is sold so far. They differ where many paths are pooled.
+  // For each item, the least and the most that is sold so far. The two differ where many paths were
+  // merged into one.
   using Sales = std::pair<Vector, Vector>;
-  // With the most that each can have earned.
+  // The possible sales so far, each with the most that it can have earned.
   using Paths = std::map<Sales, Money>;
 
   struct Choice {
@@ -45,7 +48,7 @@ class Markets : public Demand {
   const Vector& starts_;
   Vector supply_;
   std::size_t max_paths_;
-  // By option, its items as bits.
+  // For each option, its items as a bit mask.
   std::vector<std::uint64_t> items_;
   Directions directions_;
   ProfitBounder bounder_;

@@ -1,3 +1,4 @@
+// The input of the search for prices: what is sold, the allowed prices, and the buyers' values.
 #pragma once
 
 #include <algorithm>
@@ -33,14 +34,15 @@ struct Model {
   Vector low;
   Vector high;
   std::vector<Vector> constraints;
-  // Otherwise the coordinates are whole.
+  // Whether the coordinates are real numbers. If not, they are whole.
   bool is_real;
-  // Otherwise ties go against the seller, which needs whole coordinates.
+  // Whether ties favour the seller. If not, they go against the seller, which needs whole
+  // coordinates.
   bool ties_help;
-  // One for each coordinate, or none if all whole points are searched.
+  // The allowed values of each coordinate, or an empty list if all whole points are searched.
   std::vector<Ladder> ladders;
-  // Only points are searched at which buyers of this weight buy something. If it is above 0, the
-  // last price counts them: it is 0, and every purchase pays it once.
+  // The least total weight of buyers who must buy something. If this is above 0, the last price
+  // counts them: that price is 0, and every purchase pays it once.
   Int128 least_served;
   // Whether an option's close competitors may stand anywhere in the list, and not just beside it.
   bool compares_all_pairs;
@@ -56,7 +58,7 @@ struct Model {
 struct Values {
   const Money* entries;
   std::size_t width;
-  // By option; the first option's is unused.
+  // Each option's column of the table. The first option's is unused.
   std::vector<int> columns;
 
   Money of(std::size_t buyer, int option) const {
@@ -64,7 +66,7 @@ struct Values {
   }
 };
 
-// One for each example. Sums of them, times the units of an option, must fit.
+// The examples' weights. Their sums, times the units of an option, must fit in an Int128.
 struct Weights {
   std::vector<Int128> exact;
   std::vector<double> rounded;

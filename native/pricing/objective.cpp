@@ -50,7 +50,8 @@ std::size_t Objective::bytes(const Node& node) const {
          state.switches.size() * sizeof(Switch) + state.undecided.size() * sizeof(int);
 }
 
-// The more prices there are, the less the bounds guide the search, and the more this must.
+// The more prices there are, the less the bounds guide the search, and the more the local search
+// must.
 void Objective::run_heuristic(Refiner& refiner, std::size_t work, Nodes& nodes,
                               Interrupts& interrupts) {
   const std::size_t share = dimension() > 6 ? 2 : 12;
@@ -126,7 +127,7 @@ bool Objective::Refiner::needs_exactness(const Node& node, const Nodes& nodes) c
          (node.stalls > model_.dimension() + 1 && is_nearly_done);
 }
 
-// Lowers the bound by a linear program, and parts the region if it may still hold better prices.
+// Lowers the bound by a linear program, and splits the box if it may still hold better prices.
 std::vector<Box> Objective::Refiner::exact_parts(const BoxState& state, double& bound,
                                                  Nodes& nodes) {
   // The program takes about a pivot per price.

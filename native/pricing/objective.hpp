@@ -1,3 +1,4 @@
+// Lets branch-and-bound find the most profitable prices.
 #pragma once
 
 #include <functional>
@@ -16,7 +17,7 @@ class Objective {
  public:
   struct Node {
     BoxState state;
-    // Halvings in a row that settled nothing.
+    // The number of halvings in a row that settled no choice.
     int stalls = 0;
     bool is_exact = false;
   };
@@ -25,7 +26,7 @@ class Objective {
   struct Answer {
     Offer offer;
     double profit;
-    // A bound up to this holds nothing better.
+    // A node whose bound is at most this holds nothing better.
     double settled;
   };
 
@@ -58,7 +59,7 @@ class Objective {
 
   int dimension() const { return model_.dimension(); }
   Refiner refiner() const { return {*this, make_demand_()}; }
-  // Lets the climber take its share of the work.
+  // Gives the local search its share of the work.
   void run_heuristic(Refiner& refiner, std::size_t work, Nodes& nodes, Interrupts& interrupts);
 
   bool precedes(const Node& a, const Node& b) const { return merit_bound(a) > merit_bound(b); }

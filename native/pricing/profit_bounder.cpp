@@ -145,7 +145,8 @@ double ProfitBounder::highest_when_tilted() {
   return highest;
 }
 
-// The axis that moves the doubtful directions most, each counted by the profit at stake.
+// Chooses the axis to halve: the one that moves the undecided directions most, each weighted by the
+// profit that depends on it.
 void ProfitBounder::choose_axis() {
   strains_.assign(model_.dimension(), 0);
   for (int direction : used_) {

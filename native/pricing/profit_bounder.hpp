@@ -1,3 +1,4 @@
+// The upper bound, in floats, on the profit in a box of prices.
 #pragma once
 
 #include <array>
@@ -15,7 +16,7 @@ struct ProfitCurve {
   std::array<double, kBins + 1> profits;
   // The slope per bin, from the profit if all buy to the profit if none does.
   double chord;
-  // No term of the curve is larger.
+  // No term of the curve is larger than this, which bounds the rounding errors.
   double magnitude;
 
   // Where the lowest line over the curve starts, if it rises by `slope` in each bin.
@@ -38,7 +39,8 @@ class Histogram {
   double bins_per_amount() const { return bins_per_amount_; }
   bool is_empty() const { return is_empty_; }
 
-  // The buyer buys up to the position `last`. The span must reach both sides of it.
+  // Adds a buyer who buys up to the position `last`. The span must reach both sides of that
+  // position.
   void add(Money last, double weight) {
     const double place = static_cast<double>(((last + 1) >> 1) - least_);
     bins_[std::min(static_cast<int>(place * bins_per_amount_), kBins - 1)] += weight;
@@ -86,14 +88,14 @@ class ProfitBounder {
 
   void sell(int direction, Int128 weight) { slot(direction).sold += weight; }
 
-  // The direction's span must reach both sides of `last`.
+  // Adds a buyer with two options left. The direction's span must reach both sides of `last`.
   void add_switch(const Switch& each, double weight) {
     add_doubt({each.direction, each.last}, weight);
     slots_[each.direction].turns.add(each.last, weight);
     switches_.push_back(each);
   }
 
-  // A choice that is still open to an example.
+  // Notes a choice that is still open to an example.
   void add_doubt(Cut cut, double weight) {
     slot(cut.direction).doubt += weight;
     ++state_.doubts;
@@ -103,7 +105,7 @@ class ProfitBounder {
     }
   }
 
-  // Another undecided example earns at most `profit`, weighted.
+  // Adds an undecided example that earns at most `profit`, weighted.
   void add_ceiling(double profit) {
     ceilings_ += profit;
     magnitude_ += std::abs(profit);
@@ -156,7 +158,7 @@ class ProfitBounder {
   double heaviest_doubt_ = 0;
   double ceilings_ = 0;
   double peaks_ = 0;
-  // Lies above the profit, apart from the ceilings.
+  // An affine upper bound on the profit, apart from the ceilings.
   Plane plane_;
   struct Curve {
     int direction;

@@ -1,3 +1,5 @@
+// The exact linear program that bounds the profit in a box, and finds its best prices once all
+// choices are decided.
 #pragma once
 
 #include <optional>

@@ -66,7 +66,8 @@ inline std::uint32_t TariffSweep::bin(const Stage& stage) const {
   return static_cast<std::uint32_t>(((stage.quantity - 1) << bin_bits_) + steps + 1);
 }
 
-// Lists each move under the last unit price before it.
+// Puts a buyer into their first bin, and lists each of their moves under the last unit price before
+// it.
 void TariffSweep::enter(const Money* values, std::int64_t weight, Moves& moves) {
   std::size_t count = 0;
   for (Money quantity = 1; quantity <= width_; ++quantity) {
@@ -104,15 +105,16 @@ void TariffSweep::price_out(Money unit) {
   }
 }
 
-// Of the buyers of one quantity, those who leave after each fee of a block.
+// The weights of one quantity's buyers who leave after each fee of a block.
 std::span<const std::int64_t> TariffSweep::bins_from(Money column, Money fee) const {
   const Money end = (column + 1) << bin_bits_;
   const Money start = std::min(first_paying_[column] + fee - terms_.least_fee, end);
   return std::span(histograms_).subspan(start, std::min(kFeesAtOnce, end - start));
 }
 
-// Returns a unit price up to which nothing is better. A higher unit price wins no buyer and sells
-// no more units, so today's sales at its margin bound its profit, if that margin is not negative.
+// Scores every fee at this unit price, and returns a unit price up to which nothing is better. A
+// higher unit price wins no buyer and sells no more units, so the present sales at its margin bound
+// its profit, if that margin is not negative.
 Money TariffSweep::score_fees(Money unit) {
   std::int64_t buyers = 0;
   std::int64_t units = 0;
@@ -135,7 +137,7 @@ Money TariffSweep::score_fees(Money unit) {
       buyers -= lost;
       continue;
     }
-    // Those who leave after each fee, and their units.
+    // The buyers who leave after each fee, and their units.
     std::array<std::int64_t, kFeesAtOnce> lost_buyers{}, lost_units{};
     for (Money column = width_ - 1; column >= 0; --column) {
       const auto leaving = bins_from(column, first);

@@ -1,3 +1,4 @@
+// A fast path for one two-part tariff, which needs no branch-and-bound.
 #pragma once
 
 #include <optional>
@@ -14,7 +15,8 @@ namespace exactune::pricing {
 // histogram of what its buyers would pay, so scoring every fee does not look at the buyers.
 class TariffSweep {
  public:
-  // The ends of the ranges are counted in steps.
+  // The step, the unit cost, the tie rule, and the ranges of the fee and the unit price, which are
+  // counted in steps.
   struct Terms {
     Money step;
     Money unit_cost;
@@ -36,19 +38,20 @@ class TariffSweep {
   TariffSweep(Terms terms, const Money* values, std::size_t width, Money top_value,
               const std::int64_t* weights, std::size_t buyers);
 
-  // If the watch throws, `best` is the best so far.
+  // Runs the sweep. After an interrupt, `best` is the best tariff so far.
   void run(Interrupts& interrupts);
   const std::optional<Tariff>& best() const { return best_; }
 
  private:
-  // A bin is a quantity and the most steps that are paid for it, as an index into `histograms_`.
+  // A buyer's move between two bins. A bin is a quantity and the most steps that are paid for it,
+  // as an index into `histograms_`.
   struct Move {
     std::uint32_t from;
     std::uint32_t to;
     std::int64_t weight;
   };
 
-  // By unit price.
+  // The moves that happen at each unit price.
   using Moves = std::vector<std::vector<Move>>;
 
   // A quantity, and the highest unit price at which a buyer prefers it to the smaller ones.
@@ -75,7 +78,7 @@ class TariffSweep {
 
   int bin_bits_;
   std::vector<std::int64_t> histograms_;
-  // By quantity: the first bin that pays the least fee, and the weight from that bin on.
+  // For each quantity, the first bin that pays the least fee, and the weight from that bin on.
   std::vector<std::uint32_t> first_paying_;
   std::vector<std::int64_t> paying_;
   std::vector<Stage> stages_;

@@ -1,3 +1,4 @@
+// Queries with their judged documents, and the plain scoring of a fusion on them.
 #pragma once
 
 #include <cstdint>
@@ -9,11 +10,12 @@
 
 namespace exactune {
 
-// Every metric is a total over the hits among the first ranks, divided by a number of the query's.
+// How a metric counts its hits, which are the relevant documents. Every metric is a total over the
+// hits among the first ranks, divided by a number that depends only on the query.
 enum class Counting {
   // A hit adds its gain times its rank's discount.
   every_hit,
-  // Only the first hit does.
+  // Only the first hit adds its discount.
   first_hit,
   // The n-th hit adds n times the discount.
   hits_so_far,
@@ -22,14 +24,15 @@ enum class Counting {
 // The queries' documents, with their normalised scores in every run.
 struct Collection {
   int runs;
-  // A row per document. Within a query, the earlier of two documents wins a tie.
+  // The scores, with a row per document and a column per run. Within a query, the earlier of two
+  // documents wins a tie.
   std::vector<std::int64_t> scores;
-  // By document. A hit has a gain above 0, and only under `every_hit` may that be above 1.
+  // Each document's gain. A hit has a gain above 0, and only under `every_hit` may that be above 1.
   std::vector<std::int64_t> gains;
   // Each query's first document, and the end of the last query.
   std::vector<std::int64_t> starts;
   Counting counting;
-  // For each rank that counts. They do not rise.
+  // The discount of each rank that counts. Discounts do not rise.
   Row discounts;
 
   int queries() const { return static_cast<int>(starts.size()) - 1; }
@@ -48,7 +51,8 @@ struct Collection {
 // The plain run: each query's total under whole weights that are not negative, exactly.
 Row totals(const Collection& collection, const Row& weights, Interrupts& interrupts);
 
-// The same in floats, over the first discount, for rows of weights. It has a row per query.
+// Each query's total in floats, divided by the first discount. `weights` has a row per setting, and
+// the result a row per query.
 std::vector<double> rough_totals(const Collection& collection, std::span<const double> weights,
                                  Interrupts& interrupts);
 

@@ -1,3 +1,5 @@
+// The mean of a ranking metric over the queries, in short numbers that can still be compared
+// exactly.
 #pragma once
 
 #include <memory>
@@ -10,20 +12,21 @@ namespace exactune {
 // so it is added up in short numbers that are rounded up, and exactly only where that could matter.
 class Mean {
  public:
-  // So many times the discount of a rank, in one query's total.
+  // A part of one query's total: `count` times the discount of a rank.
   struct Term {
     int query;
     int rank;
     std::int64_t count;
   };
 
-  // Terms, on top of those that a larger region had decided.
+  // A linked list of the exact terms of a score: those decided on a region, and those decided on
+  // the regions around it.
   struct Ledger {
     std::shared_ptr<const Ledger> earlier;
     std::vector<Term> terms;
   };
 
-  // Its value is that of the ledger or, without one, `rounded` over the scale.
+  // A mean. Its exact value is the ledger's sum or, with no ledger, `rounded` over the scale.
   struct Score {
     Int128 rounded = 0;
     std::shared_ptr<const Ledger> ledger{};

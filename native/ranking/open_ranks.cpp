@@ -21,7 +21,7 @@ OpenRanks::OpenRanks(std::shared_ptr<const Collection> collection, Row weights, 
 }
 
 std::size_t OpenRanks::bytes(const State& state) const {
-  // Its own ledger stands in for its share of the earlier ones.
+  // The state's own ledger is counted twice, to stand in for its share of the earlier ledgers.
   const std::size_t terms = state.folded.ledger ? state.folded.ledger->terms.size() + 8 : 0;
   return state.blocks.size() * sizeof(Block) + state.documents.size() * sizeof(int) +
          2 * terms * sizeof(Mean::Term);
@@ -141,8 +141,9 @@ void OpenRanks::Narrower::take_up(Block block, int first, Signs& signs) {
   for (int i = first; i < end; ++i) next_.documents.push_back(kept_[i].document);
 }
 
-// A gain is a stack of levels. The n-th document that reaches a level has n - 1 such documents
-// above it, and at least the n-th smallest number of lesser ones that are surely above one of them.
+// Adds the terms of a block's best possible order. A gain is treated as a stack of levels. The n-th
+// document that reaches a level has n - 1 such documents above it, and at least the n-th smallest
+// `lessers_above` of them.
 void OpenRanks::Narrower::add_best_case(const Block& block, int first, Signs& signs) {
   const int end = first + block.size;
   for (std::int64_t floor = 0;;) {
@@ -183,8 +184,9 @@ void OpenRanks::Narrower::add_best_case(const Block& block, int first, Signs& si
   }
 }
 
-// A hit that falls below its threat moves one term a rank down: that of any hit with as many lesser
-// ones above it. The terms of `hits_` start at `first_term`, and those past the depth have none.
+// Tells the relaxation what each hit loses by falling below its threat. One term then moves a rank
+// down: that of any hit with the same `lessers_above`. The terms of `hits_` start at `first_term`,
+// and hits past the depth have none.
 void OpenRanks::Narrower::add_penalties(std::size_t first_term, Signs& signs) {
   const std::span terms = std::span(terms_).subspan(first_term);
   for (std::size_t first = 0, end = 0; first < terms.size(); first = end) {

@@ -1,3 +1,4 @@
+// Bounds a ranking metric over a region of fusion weights, for the proof of the best weights.
 #pragma once
 
 #include "ranking/mean.hpp"
@@ -13,7 +14,8 @@ class OpenRanks {
  public:
   using Score = Mean::Score;
 
-  // Documents that share the ranks from `rank` on, below so many hits.
+  // `size` documents of one query that fill the ranks from `rank` on, in an undecided order.
+  // `earlier_hits` relevant documents rank above them.
   struct Block {
     int query;
     int rank;
@@ -27,7 +29,7 @@ class OpenRanks {
     std::size_t boundaries = 0;
     Score folded;
     std::vector<Block> blocks;
-    // Block after block.
+    // The documents of all blocks, block after block.
     std::vector<int> documents;
   };
 
@@ -40,24 +42,24 @@ class OpenRanks {
     Row boundary(const State& state, Signs& signs, std::size_t choice);
 
    private:
-    // How a document stands to one that comes earlier in `kept_`.
-    // The values are those of the earlier one's lead as a `Side`.
+    // Whether a document ranks above or below one that comes earlier in `kept_`. The values equal
+    // the `Side` of the earlier document's lead.
     enum Standing : char { kAbove = 1, kBelow = 2, kUndecided = 3 };
 
     struct Kept {
       int form;
       int document;
       std::int64_t gain;
-      // It is below all of the first so many.
+      // The document is surely below this many first entries of `kept_`.
       int below_first;
     };
 
     // A document that reaches a level of gain.
     struct Hit {
-      // The lesser documents that are surely above it.
+      // The number of documents of lower gain that surely rank above the hit.
       int lessers_above;
       int form;
-      // The form of the highest lesser one that may be above it, or -1.
+      // The form of the highest document of lower gain that may rank above the hit, or -1.
       int threat;
     };
 

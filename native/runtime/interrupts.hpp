@@ -1,3 +1,4 @@
+// The two ways in which a long computation ends early: a request from outside, and a size limit.
 #pragma once
 
 #include <chrono>
@@ -7,22 +8,23 @@
 
 namespace exactune {
 
-// Work was given up because it outgrew a stated limit.
+// Thrown when a computation outgrows its limit on the number of cells.
 struct TooManyCells : std::runtime_error {
   TooManyCells() : std::runtime_error("too many cells") {}
 };
 
-// Lets a long loop be stopped from outside: `poll` runs every so often, and throws to stop it.
+// Lets Ctrl-C or a limit stop a long loop. The loop calls `poll`, which runs `check` about every 50
+// ms, and `check` throws to stop the loop.
 class Interrupts {
  public:
   explicit Interrupts(std::function<void()> check) : check_(std::move(check)) {}
 
-  // Cheap enough for every step of a loop.
+  // Cheap enough for every step of a loop, since only some calls read the clock.
   void poll() {
     if (++polls_ % kPollsPerClockRead == 0) poll_now();
   }
 
-  // For steps that are long enough to be worth a look at the clock.
+  // Reads the clock on every call, which suits loops with slow steps.
   void poll_now() {
     if (Clock::now() < next_check_) return;
     check_();

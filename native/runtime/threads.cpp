@@ -7,7 +7,7 @@
 namespace exactune {
 namespace {
 
-// Ends a helper's task after another thread has failed.
+// Thrown to end a thread's task after another thread has failed.
 struct Abandoned {};
 
 constexpr std::chrono::milliseconds kWaitBetweenPolls{20};

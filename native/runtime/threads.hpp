@@ -1,3 +1,4 @@
+// Runs numbered tasks on several threads.
 #pragma once
 
 #include <cstddef>
@@ -7,11 +8,12 @@
 
 namespace exactune {
 
-// Takes a task's number, the number of the thread that runs it, and that thread's watch.
+// The work to do. The arguments are the task's number, its thread's number and that thread's
+// interrupts.
 using ThreadTask = std::function<void(std::size_t, int, Interrupts&)>;
 
-// Runs the tasks from 0 up to `count`. The caller is thread 0, and only it polls `watch`. The first
-// exception stops all threads and is thrown on.
+// Runs the tasks from 0 up to `count`. The calling thread is thread 0, and it alone polls
+// `interrupts`. The first exception stops all threads and is rethrown.
 void share_tasks(std::size_t count, int threads, Interrupts& interrupts, const ThreadTask& task);
 
 }  // namespace exactune

@@ -1,4 +1,4 @@
-// The processor's vector units: their types, and the choice of instructions at run time.
+// SIMD support: the compiler's vector types, and the choice of instruction set at run time.
 #pragma once
 
 #include <type_traits>
@@ -47,10 +47,10 @@ struct Target<8> {
 };
 #endif
 
-// The most that `with_lanes` uses.
+// The most lanes that `with_lanes` uses.
 inline constexpr int kLanesInShortLoops = 4;
 
-// Calls `work` with four lanes if the processor has them, and otherwise with two. It is for short
+// Calls `work` with four lanes if the processor has them, and otherwise with two. This suits short
 // loops among scalar code, which AVX-512 would slow down by lowering the clock rate.
 auto with_lanes(auto work) {
 #if defined(__x86_64__)

@@ -1,3 +1,4 @@
+// The one branch-and-bound search, which all families share.
 #pragma once
 
 #include <algorithm>
@@ -8,26 +9,28 @@
 
 namespace exactune {
 
-// The search for the best answer of any objective that can be refined. It splits the space into
-// regions, and drops each region whose bound shows that it cannot beat the best answer so far.
+// Finds the best answer of any objective that can be refined. The search splits the space into
+// nodes, and prunes each node whose bound shows that it cannot beat the incumbent, which is the
+// best answer so far.
 //
-// The search never adds scores up. It only asks the objective to compare them, so a score may be a
-// mean or any function of pooled counts. An objective has these members:
+// The search never adds scores up. The objective compares them, so a score may be a mean or any
+// function of pooled counts. An objective has these members:
 //
-//   Node               a part of the space, with what is undecided there and a bound
+//   Node                 a part of the space, with what is undecided there and a bound
 //   Answer               a cell or a point, with its score
-//   precedes(a, b)       whether region a has the better bound, or an equal one and goes first
+//   precedes(m, n)       whether node m has the better bound, or an equal one and goes first
 //   beats(a, b)          whether answer a is better than b
-//   may_beat(r, a)       false only if nothing in the region is better than the answer
-//   promise(r), merit(a) a bound and a score as floats, higher being better, for gaps and steering
-//   cap(r, part)         makes the bound of a region no better than that of a part of it
-//   bytes(r)             the memory that a region takes
-//   dimension()          that of the space
+//   may_beat(n, a)       false only if nothing in the node is better than the answer
+//   merit(a)             the answer's score as a float, higher being better, for gaps and steering
+//   merit_bound(n)       the node's bound on the same scale
+//   cap(n, part)         makes a node's bound no better than that of a part of it
+//   bytes(n)             the memory that a node takes
+//   dimension()          the dimension of the space
 //   Refiner, refiner()   one thread's scratch space, with these methods:
-//     start(findings, watch)          adds the whole space
-//     refine(region, findings, watch) adds the region's parts, or offers its answer
-//   explore(refiner, work, findings, watch)
-//                        may offer answers found in other ways, given the work done so far
+//     start(nodes, interrupts)       adds the whole space to a `NodePool`
+//     refine(n, nodes, interrupts)   adds the node's children, or offers its answer
+//   run_heuristic(refiner, work, nodes, interrupts)
+//                        a primal heuristic, which may offer answers, given the work done so far
 //
 // The work goes in rounds whose tasks do not see each other, and it is counted and never timed. So
 // the answer is the same on any number of threads.
@@ -38,26 +41,27 @@ class BranchAndBound {
   using Answer = Objective::Answer;
   static constexpr std::size_t kAllWork = std::size_t{1} << 62;
 
-  // Regions are let go whose bound is within `gap` times the size of the best score. Past
-  // `max_bytes` of waiting regions the search goes depth first, which needs no more memory.
+  // Nodes are dropped whose bound is within the relative `gap` of the incumbent's score. Once the
+  // waiting nodes take `max_bytes`, the search goes depth first, which needs no more memory.
   BranchAndBound(Objective objective, double gap, std::size_t max_bytes)
       : objective_(std::move(objective)), max_bytes_(max_bytes), nodes_(objective_, gap) {}
   BranchAndBound(const BranchAndBound&) = delete;
 
   const Objective& objective() const { return objective_; }
-  // Null until there is one.
+  // The incumbent, or null until there is one.
   const Answer* best() const { return nodes_.incumbent(); }
   void offer(Answer answer) { nodes_.offer(std::move(answer)); }
-  // Spares the regions that cannot reach this merit. They still count toward the bound.
+  // Drops the nodes that cannot reach this merit. They still count toward the bound.
   void set_cutoff(double merit) { nodes_.set_cutoff(merit); }
 
-  // Before this, nothing is known of the bound.
+  // Until the search has started, nothing is known of the bound.
   bool has_started() const { return has_started_; }
-  // No answer is better than both the best one and this region's bound. Null once that is proved.
+  // The open node with the best bound, or null once the incumbent is proved best. No answer is
+  // better than both the incumbent and that bound.
   const Node* most_promising() const;
 
-  // Does about `work` more, and says whether any regions are left. If the watch throws, the best
-  // answer and the bound are still valid, and the search can go on.
+  // Does about `work` more, and returns whether any nodes are left. After an interrupt, the
+  // incumbent and the bound are still valid, and the search can go on.
   bool run(int threads, Interrupts& interrupts, std::size_t work = kAllWork);
 
  private:
@@ -66,7 +70,7 @@ class BranchAndBound {
 
   static constexpr std::size_t kMostDivesPerRound = 128;
   static constexpr std::size_t kProbesPerRound = 8;
-  // Less work than this is done before a thread has started.
+  // A smaller round would be over before a new thread had started.
   static constexpr std::size_t kWorkWorthAThread = 40'000;
 
   void run_round(int threads, Interrupts& interrupts, std::size_t work);
@@ -87,10 +91,10 @@ class BranchAndBound {
   std::vector<Refiner> refiners_;
   bool has_started_ = false;
 
-  // A heap, with the most promising region first.
+  // The open nodes, as a heap with the most promising first.
   std::vector<Node> waiting_;
   std::size_t waiting_bytes_ = 0;
-  // Where the tasks of the present round started, the most promising first.
+  // The nodes from which the present round's tasks started, the most promising first.
   std::vector<Node> in_hand_;
   std::size_t tasks_done_ = 0;
   std::size_t last_rounds_work_ = 0;
@@ -137,7 +141,7 @@ void BranchAndBound<Objective>::run_round(int threads, Interrupts& interrupts, s
   }
   if (in_hand_.empty()) return;
 
-  // Task 0 explores, and each of the others has a region.
+  // Task 0 runs the primal heuristic, and each of the others has a node.
   std::vector<Nodes> results(in_hand_.size() + 1, nodes_.fork());
   threads = std::min<int>(threads, results.size());
   while (std::ssize(refiners_) < threads) refiners_.push_back(objective_.refiner());
@@ -169,8 +173,8 @@ void BranchAndBound<Objective>::run_round(int threads, Interrupts& interrupts, s
   }
 }
 
-// Follows the most promising part down, so that good answers come early. The parts that it passes
-// stay in the findings.
+// Follows the most promising child down the tree, so that good answers come early. The other
+// children stay in the pool.
 template <class Objective>
 void BranchAndBound<Objective>::dive(const Node& start, Refiner& refiner, Nodes& nodes,
                                      Interrupts& interrupts, std::size_t work) const {
@@ -184,7 +188,7 @@ void BranchAndBound<Objective>::dive(const Node& start, Refiner& refiner, Nodes&
   }
 }
 
-// Tightens a region's bound part of the way, depth first, and keeps none of its parts. So the
+// Tightens a node's bound part of the way, depth first, and keeps none of its descendants. So the
 // overall bound keeps improving after the memory is full.
 template <class Objective>
 void BranchAndBound<Objective>::probe(const Node& start, Refiner& refiner, Nodes& nodes,
@@ -213,7 +217,7 @@ void BranchAndBound<Objective>::probe(const Node& start, Refiner& refiner, Nodes
   nodes.add(std::move(again));
 }
 
-// Leaves the most promising of the new parts last.
+// Adds a node's children to the pool, with the most promising one last.
 template <class Objective>
 void BranchAndBound<Objective>::refine(const Node& node, Refiner& refiner, Nodes& nodes,
                                        Interrupts& interrupts) const {

@@ -1,3 +1,5 @@
+// The paper's way to hold a piecewise constant cost, which its own methods use in place of
+// `CostMap`.
 #pragma once
 
 #include "geometry/polytope.hpp"
@@ -18,7 +20,7 @@ class CellList {
   void add(WalkedCell cell, Integer cost);
   // Adds the part of a region that lies in the space, if that has volume.
   void add_region(Planes region, Integer cost);
-  // Adds all cells, at a cost of 0.
+  // Adds every cell that a walk over the separators finds, each with a cost of 0.
   void add_by_walk(Separators& separators, Interrupts& interrupts);
   // Adds the cells of a weighted sum of lists over the same space.
   void add_sum(const std::vector<const CellList*>& lists, const Row& weights,

@@ -89,8 +89,8 @@ CostMap::Location CostMap::locate(const Row& point) const {
   return location;
 }
 
-// By Legendre's theorem, the fraction is the last such convergent of the rounding interval's
-// middle.
+// By Legendre's theorem, the fraction is a convergent of the middle of the rounding interval: the
+// last one whose denominator is small enough.
 Ratio unrounded(const Integer& cost, int bits) {
   if (bits == 0) return {cost};
   const Integer most = power_of_two(bits / 2 - 1);

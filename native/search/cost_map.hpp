@@ -1,3 +1,4 @@
+// Maps: one example's piecewise constant cost over the whole space, as a binary space partition.
 #pragma once
 
 #include <vector>
@@ -12,7 +13,8 @@ class CostMap {
  public:
   struct Node {
     int parent = -1;
-    // The part on the negative side of `plane`; the positive part is the next node.
+    // The child on the negative side of `plane`, or -1 for a leaf. The positive child is the next
+    // node.
     int first_child = -1;
     SharedPlane plane{};
     // The range of the costs below this node.
@@ -25,8 +27,8 @@ class CostMap {
 
   static constexpr int kRoot = 0;
 
-  // With `collapse`, a cut between two leaves of equal cost is forgotten. That saves much room, but
-  // a cell may then hide boundaries on which ties give another cost.
+  // With `collapse`, a cut between two leaves of equal cost is forgotten. That saves much memory,
+  // but a cell may then hide boundaries on which ties give another cost.
   CostMap(Polytope space, bool collapse, int max_cells);
 
   // Building goes depth first: finish all below one child before starting on its sibling.
@@ -36,7 +38,7 @@ class CostMap {
 
   const Polytope& space() const { return space_; }
   bool collapses() const { return collapse_; }
-  // So far, counting those that have collapsed.
+  // The number of cells finished so far, counting those that have collapsed.
   std::int64_t cells_found() const { return cells_found_; }
   int size() const { return static_cast<int>(nodes_.size()); }
   const Node& operator[](int node) const { return nodes_[node]; }
@@ -53,8 +55,9 @@ class CostMap {
     return node;
   }
 
-  // A node whose least cost is a bound for the region, which `holder` holds. It looks to both sides
-  // of up to `lookahead` nested cuts, and passes over the subtrees that the region misses.
+  // A node whose least cost is a lower bound on the region, which lies within the node `holder`.
+  // The search looks to both sides of up to `lookahead` nested cuts, and skips the subtrees that
+  // the region misses.
   int cheapest(int holder, const SideFinder& region, int lookahead) const;
 
   struct Location {
@@ -71,8 +74,9 @@ class CostMap {
   std::vector<Node> nodes_;
 };
 
-// A cost may be a fraction times 2^bits, rounded down. Its denominator is then at most
-// 2^(bits / 2 - 1), which leaves just one such fraction. This gives it, times 2^bits.
+// Recovers a fractional cost from a map, which holds it times 2^bits and rounded down. The
+// fraction's denominator is at most 2^(bits / 2 - 1), so only one fraction fits. The result is that
+// fraction times 2^bits.
 Ratio unrounded(const Integer& cost, int bits);
 
 }  // namespace exactune

@@ -67,7 +67,7 @@ class MapBuilder {
     std::vector<int> pieces;
   };
 
-  // It only guides the choice of cuts.
+  // A bounding box in floats, which only guides the choice of cuts.
   struct Extent {
     std::array<double, kMaxDimension> low;
     std::array<double, kMaxDimension> high;
@@ -97,7 +97,8 @@ class MapBuilder {
     return negative ? Side::negative : Side::positive;
   }
 
-  // Nothing if the region is a leaf. Drops the pieces that turn out not to overlap it.
+  // The plane at which to cut a part, or null if the part is a leaf. Drops the pieces that turn out
+  // not to overlap the part.
   SharedPlane choose_cut(Part& part) const {
     std::vector<int>& pieces = part.pieces;
     const auto is_settled = [&] {

@@ -1,3 +1,5 @@
+// The envelope method, which finds the cells of any solver whose objective is affine in the
+// parameters.
 #pragma once
 
 #include <span>
@@ -21,25 +23,25 @@ class LinearSolver {
 
   virtual ~LinearSolver() = default;
 
-  // How many points it is best given at once.
+  // The number of points that the solver would best be given at once.
   virtual int batch_size() const = 0;
 
   // An optimal solution at each point.
   virtual std::vector<Solution> solve(std::span<const Row> points, Interrupts& interrupts) = 0;
 
-  // Shows it the solutions so far. All later points lie in the envelope's space.
+  // Shows the solver the solutions so far. All later points lie in the envelope's space.
   virtual void learn_from(const LowerEnvelope&, Interrupts&) {}
 };
 
 // One piece for each solution that is optimal on a part of the space with volume.
 struct SolutionCells {
   LowerEnvelope envelope;
-  // By piece.
+  // Each piece's cost.
   std::vector<Integer> costs;
 };
 
-// The envelope method. The optimum is concave, so it equals the envelope of the solutions found
-// once it does at each corner.
+// Runs the solver at each corner of the envelope of the solutions so far, until none is new. The
+// optimum is concave, so it equals the envelope everywhere once it does at each corner.
 SolutionCells find_cells(LinearSolver& solver, const Polytope& space, int max_cells,
                          Interrupts& interrupts);
 

@@ -13,7 +13,7 @@ struct Solution {
   Integer tie;
 };
 
-// In an overlay, a piece has one solution for each term. Afterwards it has only the best.
+// In an overlay, a piece has one solution for each term. After subdividing, it has only the best.
 struct Piece {
   Planes facets;
   Row inside;

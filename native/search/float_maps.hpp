@@ -1,3 +1,4 @@
+// Reads maps in floats alone, for heuristics, pictures and resampling. No proof rests on this.
 #pragma once
 
 #include <span>
@@ -10,12 +11,12 @@
 
 namespace exactune {
 
-// The cell of each point, in floats alone. That serves pictures and resampling, and proves nothing.
+// The cell of each point. A point near a boundary may get the cell on its other side.
 std::vector<int> locate_roughly(const CostMap& map, std::span<const FloatPoint> points);
 std::vector<int> locate_roughly(const SolutionCells& cells, std::span<const FloatPoint> points);
 std::vector<int> locate_roughly(const CellList& cells, std::span<const FloatPoint> points);
 
-// A sum of maps in floats, for looking around quickly. Nothing that it says is part of a proof.
+// A weighted sum of maps, evaluated at points or along a segment.
 class FloatSum {
  public:
   // Every cost is multiplied by `unit`.
@@ -33,7 +34,7 @@ class FloatSum {
  private:
   struct Term {
     std::shared_ptr<const CostMap> map;
-    // By node; only those of the leaves are set.
+    // Each leaf's weighted cost, indexed by node. The entries of other nodes are unused.
     std::vector<double> values;
   };
 

@@ -12,7 +12,8 @@ using Mask = int __attribute__((vector_size(16)));
 // Leads are scaled to a size of 1, and raised by more than the deepest halvings can round them.
 constexpr double kLeadMargin = 0x1p-16;
 constexpr int kMostHalvings = 40;
-// Stakes are scaled so that single precision holds their sums, from single rows to 118-bit terms.
+// Penalties are scaled so that single precision holds their sums, from single rows to 118-bit
+// terms.
 constexpr double kPenaltyScale = 0x1p-40, kLeastPenalty = 0x1p-30, kMostPenalties = 0x1p150;
 constexpr std::size_t kQuadsToChooseAnEdge = 16;
 // Halving is tried if about this many parts should do, and given up after this much work.
@@ -26,7 +27,7 @@ Quad only(Mask mask, Quad values) { return mask ? values : Quad{}; }
 double sum_of(Quad quad) { return double{quad[0]} + quad[1] + quad[2] + quad[3]; }
 std::size_t quads_for(std::size_t count) { return (count + 3) / 4; }
 
-// The leads of four contests at the corners of a part.
+// The leads of four comparisons at the corners of a part.
 template <int Corners, int Capacity = Corners>
 struct Leads {
   Leads(const Quad* outer, const auto& part, int corners = Corners) {
@@ -73,7 +74,7 @@ void LinearRelaxation::add(double penalty, const Signs::Lead& lead) {
 
 double LinearRelaxation::least(double wanted, Signs& signs) {
   if (count_ == 0 || corners_ < 2 || wanted < 0 || !(penalties_ < kMostPenalties)) return 0;
-  // A term of a sum is at most its stake times the number of corners.
+  // A term of a sum is at most its penalty times the number of corners.
   const double rounding = 0x1p-23 * (quads_for(count_) + 16) * corners_ * penalties_;
   const Comparisons all{0, count_, 0};
   Part whole;
@@ -121,7 +122,8 @@ double LinearRelaxation::halve(const Comparisons& comparisons, int depth) {
   return least;
 }
 
-// Splits the edge along which most stakes change hands, about where they do.
+// Splits the edge along which the greatest sum of penalties changes sides, about where the changes
+// happen.
 template <int Corners>
 auto LinearRelaxation::halves(const Comparisons& comparisons) const -> std::array<Part, 2> {
   const std::size_t count = quads_for(comparisons.count);
@@ -161,7 +163,7 @@ auto LinearRelaxation::halves(const Comparisons& comparisons) const -> std::arra
   return parts;
 }
 
-// `Corners` may be 0, for any number.
+// Adds up a part's losses. `Corners` may be 0, which stands for any number.
 template <int Corners>
 auto LinearRelaxation::weigh(const Comparisons& comparisons, const Part& part) const -> Losses {
   constexpr int kCapacity = Corners > 0 ? Corners : kMostCorners;
@@ -173,7 +175,7 @@ auto LinearRelaxation::weigh(const Comparisons& comparisons, const Part& part) c
     const Mask is_lost = leads.high < 0, is_mostly_lost = leads.total < 0;
     decided += only(is_lost, four[0]);
     central += only(is_mostly_lost, four[0]);
-    // The linear function of a contest that is mostly won would lower the sums.
+    // The linear function of a comparison that is mostly won would lower the sums.
     const Quad depth = lesser(leads.low, Quad{} - float{kLeadMargin});
     const Quad slope = only(is_mostly_lost & ~is_lost, four[0] / depth);
 #pragma GCC unroll 8
@@ -185,7 +187,7 @@ auto LinearRelaxation::weigh(const Comparisons& comparisons, const Part& part) c
   return {lost, lost + std::max(least, 0.0), comparisons.lost + sum_of(central)};
 }
 
-// Puts the contests that are undecided on a part on top of the stack.
+// Puts the comparisons that are undecided on a part on top of the stack.
 template <int Corners>
 auto LinearRelaxation::open_on(const Comparisons& comparisons, const Part& part, double lost)
     -> Comparisons {
@@ -200,7 +202,8 @@ auto LinearRelaxation::open_on(const Comparisons& comparisons, const Part& part,
     const Mask is_open = (leads.low < 0) & (leads.high >= 0);
 #pragma GCC unroll 4
     for (int lane = 0; lane < 4; ++lane) {
-      // Every contest is written, and a decided one overwritten: a branch would be unpredictable.
+      // Every comparison is written, and a decided one overwritten: a branch would be
+      // unpredictable.
       float* into = reinterpret_cast<float*>(open + count / 4 * kWidth) + count % 4;
       into[0] = four[0][lane];
 #pragma GCC unroll 8

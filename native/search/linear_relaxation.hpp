@@ -1,3 +1,4 @@
+// Tightens a bound that assumes the best outcome of every undecided comparison.
 #pragma once
 
 #include <array>
@@ -7,30 +8,35 @@
 
 namespace exactune {
 
-// How much of a best case is lost all over a region, since no point wins every undecided contest.
+// A lower bound on how far every point of a region falls short of that best case, since no single
+// point wins all the comparisons.
 //
-// A contest's stake is lost where its lead is negative. That step is never below the linear
-// function which is 0 where the lead is 0 and the whole stake where the lead is least. A sum of
-// linear functions is least at a corner, so the sums at the corners bound the loss.
+// A comparison costs its penalty where its lead is negative. That step function is never below the
+// linear function which is 0 where the lead is 0, and the whole penalty where the lead is least. A
+// sum of linear functions is least at a corner, so the sums at the corners bound the loss.
 //
-// Where that nearly rules a simplex out, it is halved here, again and again. That takes only the
-// leads, in single precision and four at a time, so it is far quicker than the family's narrowing.
+// Where this bound nearly prunes a simplex, the relaxation halves the simplex by itself, again and
+// again. Halving needs only the leads, in single precision and four at a time, so it is far quicker
+// than asking the family.
 class LinearRelaxation {
  public:
   void clear(const Signs& signs);
   void add(double penalty, const Signs::Lead& lead);
 
-  // Every point of the region loses at least this. It is above `wanted` if that is quick to show.
+  // A loss that every point of the region has at least. The result is above `wanted` if that is
+  // quick to show.
   double least(double wanted, Signs& signs);
 
  private:
   using Quad = float __attribute__((vector_size(16)));
   static constexpr int kMostCorners = 32;
 
-  // The contests on a simplex. Each four of them have a `Quad` of stakes, and one per corner.
+  // The comparisons on a simplex. Each four of them have a `Quad` of penalties, and a `Quad` of
+  // leads per corner.
   struct Comparisons {
     std::size_t first, count;
-    // The stakes of the contests that were left out, because they are lost all over the simplex.
+    // The penalties of the comparisons that were left out, because they are lost all over the
+    // simplex.
     double lost;
   };
 
@@ -40,7 +46,8 @@ class LinearRelaxation {
     float way = 0;
   };
 
-  // What a part loses: in contests that are decided on it, everywhere, and at its centre.
+  // A part's loss from the comparisons that are decided on it, a bound on its loss anywhere, and
+  // its loss at the centre.
   struct Losses {
     double decided, least, central;
   };
@@ -58,7 +65,7 @@ class LinearRelaxation {
   bool is_a_simplex_ = false;
   std::size_t count_ = 0;
   double penalties_ = 0;
-  // A stack: the region's contests, then those of each part that is being halved.
+  // A stack: the region's comparisons, then those of each part that is being halved.
   std::vector<Quad> quads_;
 
   double wanted_ = 0;

@@ -5,7 +5,7 @@
 namespace exactune {
 namespace {
 
-// Rough costs, in units of work and in bytes. Neighbouring regions share most of their vertices.
+// Rough costs, in units of work and in bytes. Neighbouring nodes share most of their vertices.
 constexpr std::size_t kWorkPerCut = 400;
 constexpr std::size_t kWorkPerCrossing = 40;
 constexpr std::size_t kBytesPerVertex = 100;
@@ -29,7 +29,7 @@ void MapObjective::Refiner::refine(const Node& node, NodePool<MapObjective>& nod
 
 void MapObjective::Refiner::take_up(MapSum::Part part, Integer bound,
                                     NodePool<MapObjective>& nodes) const {
-  // This spares measuring the room of most regions.
+  // Returning early spares estimating the volume of most parts.
   if (nodes.incumbent() && bound > nodes.incumbent()->cost + sum_.slack()) return;
   const double volume = estimate_volume(part.polytope);
   if (part.crossings.empty()) {
@@ -52,7 +52,8 @@ bool MapObjective::may_beat(const Node& node, const Answer& answer) const {
   return is_cheaper(node.part.polytope, node.bound, node.volume, answer);
 }
 
-// Or as cheap and roomier. Where rounding could matter, the exact costs decide.
+// Whether the cost beats the answer's, or ties with it in a larger polytope. Where rounding could
+// matter, the exact costs decide.
 bool MapObjective::is_cheaper(const Polytope& polytope, const Integer& cost, double volume,
                               const Answer& answer) const {
   int excess = (cost - answer.cost).sign();

@@ -1,3 +1,4 @@
+// Lets branch-and-bound minimise a weighted sum of the examples' maps.
 #pragma once
 
 #include "search/map_sum.hpp"
@@ -6,20 +7,20 @@
 
 namespace exactune {
 
-// A sum of maps as an objective for `BranchAndBound`: its cheapest cell, and a roomy one among
+// An objective for `BranchAndBound`. The answer is the sum's cheapest cell, and a large one among
 // equals.
 class MapObjective {
  public:
   struct Node {
     MapSum::Part part;
-    // No cell here that is yet to be seen costs less. It is never below the part's own bound.
+    // No unexplored cell of the node costs less. This is never below the part's own bound.
     Integer bound;
     double volume;
   };
 
   struct Answer {
     Polytope cell;
-    // Rounded down by less than the sum's slack.
+    // The cell's cost, rounded down by less than the sum's slack.
     Integer cost;
     double volume;
   };
@@ -42,7 +43,7 @@ class MapObjective {
   const MapSum& sum() const { return sum_; }
   int dimension() const { return sum_.space().dimension(); }
   Refiner refiner() const { return Refiner(sum_); }
-  // Dives find good cells early enough.
+  // No heuristic is needed, since dives find good cells early enough.
   void run_heuristic(Refiner&, std::size_t, NodePool<MapObjective>&, Interrupts&) const {}
 
   bool precedes(const Node& a, const Node& b) const;

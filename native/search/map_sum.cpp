@@ -8,7 +8,7 @@
 namespace exactune {
 namespace {
 
-// Narrowing a region with more than these can take milliseconds.
+// Narrowing a region with more crossings than this can take milliseconds.
 constexpr std::size_t kManyCrossings = 1000;
 
 // For each node, how far its least cost lies below the mean cost of a random descent from it.

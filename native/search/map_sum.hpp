@@ -1,3 +1,4 @@
+// Lower bounds on a weighted sum of maps, without building the overlay of all their cells.
 #pragma once
 
 #include <array>
@@ -20,6 +21,7 @@ class MapSum {
     int cheapest;
   };
 
+  // A convex part of the space, with the maps that are not constant on it.
   struct Part {
     Polytope polytope;
     std::vector<Crossing> crossings;
@@ -30,9 +32,10 @@ class MapSum {
   // One map of the sum.
   struct Term {
     std::shared_ptr<const CostMap> map;
-    // Not negative. Bounds use its whole part, so a fraction should be large.
+    // The weight is not negative. Bounds use its whole part, so a weight that is a fraction should
+    // be large.
     Ratio weight;
-    // As for `unrounded`.
+    // The map's costs are fractions times 2 to this power, as `unrounded` describes.
     int fraction_bits;
   };
 
@@ -40,7 +43,7 @@ class MapSum {
 
   const std::vector<Term>& terms() const { return terms_; }
   const Polytope& space() const { return terms_.front().map->space(); }
-  // A cost over a power of two that keeps every cost of the sum in the range of floats.
+  // The cost divided by a power of two that keeps every cost of the sum in the range of floats.
   double in_floats(const Integer& cost) const { return cost.to_double(shift_); }
   // The cost that is 1 in floats.
   Integer float_unit() const { return power_of_two(shift_); }
@@ -59,12 +62,12 @@ class MapSum {
   std::array<Part, 2> split(const Part& region, const SharedPlane& plane, Interrupts& interrupts,
                             int lookahead = kLookahead) const;
 
-  // Every cell of the sum.
+  // The whole sum as one map, with every cell.
   CostMap overlay(int max_cells, Interrupts& interrupts) const;
 
  private:
-  // Looking past this many crossing cuts of each map spares nine regions in ten. More gains
-  // nothing.
+  // Looking past this many crossing cuts of each map spares nine regions in ten. Looking further
+  // gains nothing.
   static constexpr int kLookahead = 6;
 
   Part narrow(const Part& region, Polytope part, int lookahead, Interrupts& interrupts) const;
@@ -75,7 +78,7 @@ class MapSum {
   Integer overcount_;
   Integer slack_;
   int shift_ = 0;
-  // By map and node, on a common scale.
+  // For each map and node, how far its least cost lies below a typical one, on a common scale.
   std::vector<std::vector<float>> optimism_;
 };
 

@@ -1,3 +1,4 @@
+// The state of a branch-and-bound search, as an objective sees it.
 #pragma once
 
 #include <algorithm>
@@ -9,8 +10,8 @@
 
 namespace exactune {
 
-// What some work on an objective has found so far: the best answer, and the regions that may still
-// hold a better one. `BranchAndBound` describes the objective.
+// The incumbent, which is the best answer so far, and the open nodes that may still hold a better
+// one. `BranchAndBound` describes the objective.
 template <class Objective>
 class NodePool {
  public:
@@ -19,14 +20,14 @@ class NodePool {
 
   NodePool(const Objective& objective, double gap) : objective_(&objective), gap_(gap) {}
 
-  // Null until an answer has been offered.
+  // The best answer so far, or null until one has been offered.
   const Answer* incumbent() const { return incumbent_.get(); }
   void offer(Answer answer) { keep_if_better(std::make_shared<const Answer>(std::move(answer))); }
 
-  // Tells of a merit that has been reached elsewhere. Regions that are clearly worse are let go.
+  // Sets a merit that has been reached elsewhere. Nodes that are clearly worse are dropped.
   void set_cutoff(double merit) { cutoff_ = merit - 0x1p-30 * std::abs(merit); }
 
-  // Keeps a region for later, unless it is hopeless or within the gap of the merit to beat.
+  // Keeps a node for later, unless it cannot beat the incumbent or the cutoff by more than the gap.
   void add(Node node) {
     if (is_worth_searching(node)) open.push_back(std::move(node));
   }
@@ -38,16 +39,17 @@ class NodePool {
     return false;
   }
 
-  // Roughly the promise below which a region is not worth searching.
+  // Roughly the bound below which a node is not worth searching.
   double goal() const {
     const double merit = merit_to_beat();
     return merit == kNoMerit ? merit : merit + (gap_ - 0x1p-40) * std::abs(merit);
   }
 
-  // The most promising region that was let go. It still counts toward the bound.
+  // The most promising node that the gap or the cutoff dropped, which still counts toward the
+  // bound.
   const std::optional<Node>& best_dropped() const { return best_dropped_; }
 
-  // For separate work, which starts from the same best answer.
+  // An empty pool with the same incumbent, for a task that runs in parallel.
   NodePool fork() const {
     NodePool other(*objective_, gap_);
     other.incumbent_ = incumbent_;
@@ -55,7 +57,7 @@ class NodePool {
     return other;
   }
 
-  // Takes over what a fork found, apart from its regions.
+  // Takes over what a fork found, apart from its open nodes.
   void join(const NodePool& other) {
     if (other.incumbent_ && other.incumbent_ != incumbent_) keep_if_better(other.incumbent_);
     if (other.best_dropped_) drop(*other.best_dropped_);

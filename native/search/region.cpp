@@ -7,11 +7,13 @@
 namespace exactune {
 namespace {
 
-// Rough sizes. Neighbouring regions share most of their corners.
+// A rough size, which allows for the corners that neighbouring regions share.
 constexpr std::size_t kBytesPerCorner = 150;
-// Rounding forms to 12 digits moves a boundary by less, if the two differ in their first six.
+// Rounding forms to 12 digits moves their boundary by less than this, if they differ within their
+// first six digits.
 constexpr double kThinWidth = 1e-6;
-// Primes, so that their mix of round corners is not round.
+// The weights of a simplex's corners in its inner point. They are primes, so that round corners do
+// not give a round point.
 constexpr std::array<int, kMaxDimension + 1> kInnerShares{1009, 1049, 971, 1087, 941, 1021, 997};
 
 // The centre of mass of two points.

@@ -1,3 +1,4 @@
+// The parts into which `UndecidedObjective` divides the space: simplices, polytopes and points.
 #pragma once
 
 #include <array>
@@ -20,18 +21,19 @@ struct Corner {
 
   Row point;
   std::array<double, kMaxDimension> position;
-  // Times a positive factor.
+  // The variables' exact values, times a positive factor.
   Row exact;
-  // The same, if they are all short. Otherwise this is empty.
+  // The exact values as 64-bit numbers if they all fit easily, and otherwise empty.
   std::vector<std::int64_t> small;
-  // Over 2^shift_of(variables), and each within a relative 2^-50.
+  // The variables' values over 2^shift_of(variables), each within a relative 2^-50.
   std::vector<double> values;
 };
 
+// The exponent of a power of two that scales the variables into the range of floats.
 int shift_of(const Variables& variables);
 
-// A convex part of the space. It is a simplex, which is cheap to halve, until it is first cut along
-// a boundary. It can also be a single point.
+// A convex part of the space. A region is a simplex, which is cheap to halve, until it is first cut
+// along a boundary and becomes a polytope. A region can also be a single point.
 class Region {
  public:
   // Two of a simplex's corners, and the point between them that is 2^tilt times nearer the first.
@@ -44,23 +46,24 @@ class Region {
   explicit Region(Polytope polytope) : polytope_(std::move(polytope)) {}
   static std::vector<Region> simplices_of(const Polytope& space, const Variables& variables);
 
-  // One of these two is empty.
+  // A simplex or a point has corners and no polytope. Any other region has a polytope and no
+  // corners.
   const std::vector<SharedCorner>& corners() const { return corners_; }
   const std::optional<Polytope>& polytope() const { return polytope_; }
   bool is_a_point() const { return corners_.size() == 1; }
 
-  // Of a simplex, through a point of an edge: by default, the middle of the longest.
+  // Splits a simplex in two through a point of an edge: by default, the middle of the longest edge.
   std::array<Region, 2> halves(const Variables& variables, std::optional<Edge> edge = {}) const;
-  // A point inside a simplex, away from where boundaries like to lie.
+  // A point inside a simplex, away from the round coordinates at which boundaries often lie.
   Region inner_point(const Variables& variables) const;
-  // The negative and the positive part. The plane must cross the interior.
+  // Returns the parts on the plane's negative and positive side. The plane must cross the interior.
   std::array<Region, 2> cut(const SharedPlane& plane) const;
 
   // The mean of the corners.
   Row centre() const;
-  // As `estimate_volume`. A point has none.
+  // The region's size by `estimate_volume`, or 0 for a point.
   double rough_volume() const;
-  // Whether cuts have left it so thin that the rounding of a family's forms may have opened it.
+  // Whether the region is so thin that it may exist only because the family's forms were rounded.
   bool is_thin() const;
   std::size_t bytes() const;
 

@@ -87,7 +87,8 @@ Side Signs::compare_exactly(int a, int b) {
   return region_->is_a_point() && !is_zero(boundary(a, b)) ? Side::both : Side::zero;
 }
 
-// Forms that hardly differ are this close everywhere, so their terms must also nearly cancel.
+// Whether two forms might tie at the point, had their coefficients not been rounded. Forms that
+// hardly differ are that close everywhere, so the terms must also nearly cancel.
 bool Signs::may_tie_unrounded(int a, int b) const {
   const Row& values = region_->corners().front()->exact;
   Integer lead, terms, rounding;
@@ -102,7 +103,7 @@ bool Signs::may_tie_unrounded(int a, int b) const {
 }
 
 int Signs::sign_at(const Corner& corner, Form a, Form b) const {
-  // So many short products add up within an Int128.
+  // Up to 256 short products add up within an Int128.
   if (corner.small.empty() || count_ > 256) {
     Integer sum;
     for (int i = 0; i < count_; ++i) sum += Integer(a[i] - b[i]) * corner.exact[i];

@@ -1,3 +1,5 @@
+// Exact comparisons of linear forms over a region, which is all the geometry that a family needs
+// for `UndecidedObjective`.
 #pragma once
 
 #include <algorithm>
@@ -23,16 +25,16 @@ void with_count(int count, auto work) {
 // Tells the exact signs of a family's forms on a region, from their values at its corners. Floats
 // decide what their error bound allows, and integers decide the rest.
 //
-// A form has one coefficient per variable, each below 2^57 in size. An answer is `Side::zero` only
-// for what is zero all over the space, and `Side::both` for what is undecided. At a region that is
-// a point, a tie counts as undecided.
+// A form has one coefficient per variable, each below 2^57 in size. A comparison gives `Side::zero`
+// only if the forms are equal all over the space, and `Side::both` if their order is undecided. At
+// a region that is a point, a tie counts as undecided.
 class Signs {
  public:
   using Form = const std::int64_t*;
   // The values at two corners.
   using Pair = double __attribute__((vector_size(16)));
 
-  // One form minus another at each pair of corners, within `error`.
+  // The lead of one form over another: their difference at each pair of corners, within `error`.
   struct Lead {
     std::vector<Pair> values;
     double error = 0;
@@ -40,10 +42,10 @@ class Signs {
 
   explicit Signs(const Variables& variables);
 
-  // The region must outlive its use here.
+  // Chooses the region that all answers refer to, which must outlive its use here.
   void focus(const Region& region);
-  // For a point in focus: a sign that rounding the coefficients to whole numbers may have decided
-  // counts as undecided too.
+  // Makes a sign count as undecided if rounding the coefficients to whole numbers may have decided
+  // it. The region in focus must be a point.
   void doubt_rounding();
   // Forgets the forms that were added.
   void clear() { items_.clear(); }
@@ -73,13 +75,14 @@ class Signs {
     return static_cast<int>(items_.size()) - 1;
   }
 
-  // Roughly in the order of the forms' values in the middle of the region.
+  // A number that ranks the forms roughly by their values in the middle of the region.
   double middle(int form) const { return items_[form].middle; }
 
-  // A form's values on the region lie strictly between these. They are scaled by a positive factor,
-  // which is the same on every region.
+  // Strict bounds on a form's values in the region. The bounds are scaled by a positive factor,
+  // which is the same for every region.
   std::pair<double, double> range(int form) const;
-  // The variables at the region's centre, exactly and in that scale: numerators and a denominator.
+  // The variables at the region's centre, exactly and in the scale of `range`: numerators and a
+  // denominator.
   std::pair<Row, Integer> at_the_centre() const;
 
   // The number of a simplex's corners, and roughly a form's value at one of them.
@@ -89,7 +92,7 @@ class Signs {
   }
 
   int pairs() const { return pairs_; }
-  // That of form a over form b, valid until the next lead or compare_in_floats.
+  // The lead of form a over form b, valid until the next call of `lead` or `compare_in_floats`.
   const Lead& lead(int a, int b) {
     for (int pair = 0; pair < pairs_; ++pair) {
       lead_.values[pair] = values_[a * pairs_ + pair] - values_[b * pairs_ + pair];
@@ -119,7 +122,7 @@ class Signs {
   }
 
   // The sign of one form minus another, neither of which is added, where floats alone tell it.
-  // Otherwise it is `Side::zero`. `Count` is as in `add`.
+  // Where they do not, the result is `Side::zero`. `Count` is as in `add`.
   template <int Count>
   Side compare_in_floats(Form a, Form b) {
     const int count = Count > 0 ? Count : count_;
@@ -152,7 +155,7 @@ class Signs {
   // Form a minus form b, in the space's coordinates.
   Row boundary(int a, int b) const;
 
-  // In the units of `NodePool::work`.
+  // The work done here, in the units of `NodePool::work`.
   std::size_t work = 0;
 
  private:
@@ -173,11 +176,12 @@ class Signs {
 
   const Region* region_ = nullptr;
   int pairs_ = 0;
-  // By pair of corners, then by variable. An odd corner fills its pair.
+  // The variables' values, by pair of corners and then by variable. An odd last corner fills both
+  // lanes.
   std::vector<Pair> corners_;
-  // Of a form's value, per unit of its coefficients' sizes.
+  // The error of a form's value, per unit of the sum of its coefficients' sizes.
   double error_ = 0;
-  // Of any form's value.
+  // The error that any form's value has besides.
   double least_error_ = kUnderflow;
   bool doubts_rounding_ = false;
 

@@ -1,3 +1,5 @@
+// Lets branch-and-bound maximise a piecewise constant score without mapping the examples first.
+// Ranking and classification use this, since their maps would be too large.
 #pragma once
 
 #include <limits>
@@ -10,12 +12,12 @@
 
 namespace exactune {
 
-// A stepwise score with no maps, as an objective for `BranchAndBound`: its best open cell, and a
-// roomy one among equals. A cell that is thinner than the rounding of the family's forms counts as
-// a boundary.
+// An objective for `BranchAndBound`. The answer is the best open cell, and a large one among
+// equals. A cell that is thinner than the rounding of the family's forms counts as a boundary.
 //
-// The family says what is undecided on a region of the space. What is decided it folds into a sum
-// or into counts, of which nothing here knows. It has these members:
+// On each region of the space, the family keeps the comparisons whose outcome is still undecided.
+// The family adds up, or folds, the decided ones into a sum or counts of its own. A family has
+// these members:
 //
 //   Score                    higher is better
 //   compare(a, b)            the sign of score a minus score b, exactly
@@ -46,7 +48,7 @@ class UndecidedObjective {
   struct Node {
     Region region;
     State state;
-    // Never above the state's own.
+    // The node's bound, which is never above its state's.
     Score bound;
     double volume;
     int depth;
@@ -55,7 +57,7 @@ class UndecidedObjective {
     std::size_t progress_boundaries;
   };
 
-  // The score holds all around the region's centre.
+  // A region around whose centre the score holds.
   struct Answer {
     Region region;
     Score score;
@@ -71,7 +73,8 @@ class UndecidedObjective {
 
     void start(Nodes& nodes, Interrupts& interrupts);
     void refine(const Node& node, Nodes& nodes, Interrupts& interrupts);
-    // Offers a point of a simplex and returns its score, unless it lies on a boundary.
+    // Offers a point of the node's simplex as an answer and returns its score, unless the point
+    // lies on a boundary.
     std::optional<double> try_a_point(const Node& node, Nodes& nodes);
 
     State narrow(const State& state, const Region& region,
@@ -120,7 +123,8 @@ class UndecidedObjective {
   int dimension() const { return space_.dimension(); }
   Refiner refiner() const { return Refiner(*this); }
   // The search goes where the bounds are highest, which is where the regions are large. So a share
-  // of the work goes to a scout, which refines the regions whose points score best.
+  // of the work goes to this primal heuristic, which refines the nodes whose sample points score
+  // best.
   void run_heuristic(Refiner& refiner, std::size_t work, Nodes& nodes,
                      Interrupts& interrupts) const;
 
@@ -140,7 +144,8 @@ class UndecidedObjective {
     return sizeof(Node) + node.region.bytes() + family_->bytes(node.state);
   }
 
-  // A cell with an answer's score. The search's own cuts bound it only if that leaves more room.
+  // A cell with an answer's score, grown from the whole space along real boundaries. The answer's
+  // own polytope is returned instead if it is larger.
   Polytope cell_of(const Answer& answer, Interrupts& interrupts) const;
   Row centre_of(const Answer& answer) const { return answer.region.centre(); }
   Ratio exact_merit(const Answer& answer) const { return family_->exact(answer.score); }
@@ -152,8 +157,8 @@ class UndecidedObjective {
 
  private:
   // Halving never separates the cells around a point where boundaries meet. So a region is cut
-  // along them once they are this few, or once this many halvings per dimension have hardly thinned
-  // them.
+  // along its boundaries once they number `kFewBoundaries`, or once `kPatience` halvings per
+  // dimension have hardly reduced them.
   static constexpr std::size_t kFewBoundaries = 10;
   static constexpr int kPatience = 3;
   static constexpr int kCutsPerProbe = 12;
@@ -164,7 +169,8 @@ class UndecidedObjective {
   static constexpr std::size_t kWorkBeforeHeuristic = 1'000'000;
   static constexpr std::size_t kWorkPerHeuristicWork = 8;
   static constexpr std::size_t kMostCandidates = 1'000;
-  // A region is hoped to hold a cell this share of the way from its point's score to its bound.
+  // The heuristic estimates a node's best score as this share of the way from its sample point's
+  // score to its bound.
   static constexpr double kOptimism = 0.2;
 
   bool is_better(const Score& a, double volume_a, const Score& b, double volume_b) const {
@@ -184,7 +190,8 @@ class UndecidedObjective {
   Polytope space_;
   Variables variables_;
 
-  // The scout's regions by their hope, and its work. Only one task of a round explores.
+  // The heuristic's nodes by their estimates, and its work so far. Only one task of a round runs
+  // the heuristic.
   mutable std::multimap<double, Node, std::greater<>> candidates_;
   mutable std::size_t heuristic_work_ = 0;
 };
@@ -242,7 +249,7 @@ template <class Family>
 void UndecidedObjective<Family>::run_heuristic(Refiner& refiner, std::size_t work, Nodes& nodes,
                                                Interrupts& interrupts) const {
   if (work < kWorkBeforeHeuristic) return;
-  // With no gap, since the scout looks for answers and proves nothing.
+  // The heuristic's pool has no gap, since it looks for answers and proves nothing.
   Nodes own(*this, 0);
   if (nodes.incumbent()) own.offer(*nodes.incumbent());
   const auto follow = [&](double outer_estimate) {
@@ -272,7 +279,7 @@ template <class Family>
 void UndecidedObjective<Family>::Refiner::take_up(Region region, const Node& parent, Nodes& nodes) {
   const Family& family = objective_.family();
   State state = narrow(parent.state, region, nodes.goal());
-  // This spares measuring the room of most regions.
+  // Returning early spares estimating the volume of most regions.
   if (nodes.incumbent() && family.compare(state.bound, nodes.incumbent()->score) < 0) return;
   const double volume = region.rough_volume();
   if (state.boundaries == 0) {
@@ -289,8 +296,8 @@ void UndecidedObjective<Family>::Refiner::take_up(Region region, const Node& par
              has_thinned ? depth : parent.progress_depth, boundaries});
 }
 
-// Rounding splits boundaries that coincide. At every point between them, a comparison that matters
-// is within the rounding.
+// Whether a cell exists only because rounding split boundaries that coincide. At every point of
+// such a sliver, a comparison that matters is within the rounding.
 template <class Family>
 bool UndecidedObjective<Family>::Refiner::is_a_sliver(const Region& region) {
   if (!region.is_thin() || Region(objective_.space_).is_thin()) return false;
