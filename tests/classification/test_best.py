@@ -134,7 +134,7 @@ def test_no_face_beats_the_best_cuts_with_weights(name):
 
 @each_metric
 def test_the_bounds_on_cuts_with_weights_lose_no_cell(name):
-    """With these many rows, most are folded and most patches dropped."""
+    """With these many rows, most are folded and most regions dropped."""
     rng, classes, labels, metric, weights = draw(1, name, 40)
     rows = np.rint(5 * (np.array(labels)[:, None] + rng.normal(0, 0.8, (40, 2)))).astype(int)
     tune = partial(et.tune, weights=weights, n_jobs=1)
