@@ -3,10 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from exactune.classification._cut_points import CutPoints
-from exactune.classification._predictions import Predictions
+from exactune.classification._examples import Predictions
+from exactune.classification._family import Blend, ClassWeights, CutPoints
 from exactune.classification._readers import read_costs, read_new_predictions, read_predictions
-from exactune.classification._votes import Blend, ClassWeights
 
 if TYPE_CHECKING:
     from exactune.classification._estimator import TunedClassifier

@@ -19,11 +19,10 @@ from exactune._numbers import Number
 from exactune._pickles import Pickled
 from exactune._results import definition_of
 from exactune._solve import group_numbers
-from exactune.classification._definition import ClassifierDefinition
+from exactune.classification._classes import natural_order
+from exactune.classification._examples import Predictions
+from exactune.classification._family import ClassifierDefinition, family_for
 from exactune.classification._metrics import Metric, MetricLike
-from exactune.classification._order import natural_order
-from exactune.classification._predictions import Predictions
-from exactune.classification._votes import family_for
 from exactune.geometry.internal import distinct_names
 
 _LONE = "model"

@@ -4,12 +4,10 @@ from typing import cast
 
 from exactune._numbers import Setting, as_floats
 from exactune._results import Export, Exporter, definition_of
-from exactune.classification._ballots import DIGITS
-from exactune.classification._columns import Columns
-from exactune.classification._cut_points import CutPointsDefinition
-from exactune.classification._definition import ClassifierDefinition
-from exactune.classification._titles import Label
-from exactune.classification._values import SUM_SLACK
+from exactune.classification._classes import Label
+from exactune.classification._examples import Columns
+from exactune.classification._family import ClassifierDefinition, CutPointsDefinition
+from exactune.classification._rules import DIGITS, SUM_SLACK
 
 
 class ClassifierExporter(Exporter):

@@ -6,8 +6,8 @@ from typing import Any, cast
 from exactune._io import OutputTable
 from exactune._numbers import Setting
 from exactune._results import Applied, NewData, Result, Summary, definition_of
-from exactune.classification._definition import ClassifierDefinition
-from exactune.classification._predictions import model_in_words
+from exactune.classification._examples import model_in_words
+from exactune.classification._family import ClassifierDefinition
 from exactune.classification._readers import read_new_predictions
 
 

@@ -34,10 +34,9 @@ from exactune._io import (
 )
 from exactune._numbers import Floats
 from exactune._results import Result, record_of
-from exactune.classification._definition import ClassifierDefinition
-from exactune.classification._order import natural_order
-from exactune.classification._predictions import UNNAMED, Output, Predictions, checked_classes
-from exactune.classification._titles import Label, as_labels, naming_of
+from exactune.classification._classes import Label, as_labels, naming_of, natural_order
+from exactune.classification._examples import UNNAMED, Output, Predictions, checked_classes
+from exactune.classification._family import ClassifierDefinition
 
 _LABEL = Role("label", "label", ["(true|actual)( class| label)?|truth|obs|y true|target|label|y"])
 _PREDICTED = r"pred(icted|iction)?( class| label)?"

@@ -15,10 +15,10 @@ from exactune._results import PYTHON, Export, Exporter, Family, Result, definiti
 from exactune._runtime import Runner
 from exactune._solve import Goal, Problem, Request
 from exactune.geometry.internal import contains
-from exactune.ranking._fusion import FusionDefinition
+from exactune.ranking._examples import Query
+from exactune.ranking._family import FusionDefinition
 from exactune.ranking._normalizing import normalized
 from exactune.ranking._objective import FusionObjective
-from exactune.ranking._query import Query
 from exactune.ranking._tools import TOOLS, Recipe, Wanted
 
 _MOST_DECIMALS = 3

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._numbers import Floats, exact
-from exactune.ranking._query import Retrieved
+from exactune.ranking._examples import Retrieved
 
 NORMALIZATIONS = ("min-max", "z-score", "l2", "none", "rank")
 # Normalised scores are rounded to so many decimals, and all that follows is exact.

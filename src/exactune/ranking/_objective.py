@@ -22,9 +22,9 @@ from exactune._solve import (
     cached_by_weights,
     groups_named_by,
 )
-from exactune.ranking._metric import Metric
+from exactune.ranking._examples import Query
+from exactune.ranking._metrics import Metric
 from exactune.ranking._normalizing import Stack, normalized, on_the_grid
-from exactune.ranking._query import Query
 
 EQUAL = "equal"
 # Pools of about this many bytes in all are kept for reuse.

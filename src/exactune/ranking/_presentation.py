@@ -12,9 +12,9 @@ from exactune._numbers import Setting
 from exactune._results import Applied, NewData, Result, Summary, definition_of
 from exactune._runtime import Runner
 from exactune._solve import Goal, Request
-from exactune.ranking._fusion import FusionDefinition
+from exactune.ranking._examples import Query
+from exactune.ranking._family import FusionDefinition
 from exactune.ranking._normalizing import Stack
-from exactune.ranking._query import Query
 from exactune.ranking._readers import read_runs
 
 ENDINGS = (".run", ".trec", *TABLE_ENDINGS)

@@ -33,8 +33,7 @@ from exactune._io import (
 )
 from exactune._numbers import Floats
 from exactune._text import read_text
-from exactune.ranking._checks import refuse_reversed
-from exactune.ranking._query import Query, finite_numbers, id_text
+from exactune.ranking._examples import Query, finite_numbers, id_text, refuse_reversed
 
 # One run or the judgments, as {query: {document: score or grade}}.
 Values: TypeAlias = dict[str, dict[Any, float]]

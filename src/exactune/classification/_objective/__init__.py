@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,12 +12,14 @@ from exactune._errors import refuse_doubt
 from exactune._io import in_row_order
 from exactune._numbers import Floats, Setting
 from exactune._solve import Domain, Problem, Request, UndecidedObjective, cached_by_weights
-from exactune.classification._definition import ClassifierDefinition
-from exactune.classification._metrics import Indices
-from exactune.classification._order import refuse_falling
-from exactune.classification._predictions import as_predictions, model_in_words
-from exactune.classification._truth import Truth
+from exactune.classification._classes import refuse_falling
+from exactune.classification._examples import as_predictions, model_in_words
+from exactune.classification._metrics import Indices, Truth
 
+if TYPE_CHECKING:
+    from exactune.classification._family import ClassifierDefinition
+
+EQUAL = "equal"
 # With fewer rows, a model can well be right on all of them.
 _SUSPICIOUSLY_MANY = 100
 
@@ -28,9 +30,9 @@ class ClassifierObjective(UndecidedObjective):
     The score is a function of the confusion matrix of all rows, not a mean over them.
     """
 
-    algorithm: ClassifierDefinition
+    algorithm: "ClassifierDefinition"
 
-    def __init__(self, definition: ClassifierDefinition, examples: object) -> None:
+    def __init__(self, definition: "ClassifierDefinition", examples: object) -> None:
         self.examples = predictions = as_predictions(examples)
         self.algorithm = decided = definition.for_predictions(predictions)
         self.by_model, self.labels = decided.table(predictions)

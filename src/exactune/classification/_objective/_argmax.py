@@ -11,8 +11,8 @@ from exactune import _native
 from exactune._errors import listing, refuse_doubt
 from exactune._numbers import Floats
 from exactune._solve import Baselines, Problem, Scorer, cached_by_weights
-from exactune.classification._ballots import DIGITS, Ballots, by_class
 from exactune.classification._objective import ClassifierObjective
+from exactune.classification._rules import DIGITS, Ballots, by_class
 from exactune.geometry.internal import Face
 
 # The entries of one block of confusion matrices, or of the predictions behind them.

@@ -1,33 +1,48 @@
 """What the three families of classifiers have in common."""
 
 import copy
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, Protocol, Self
+from itertools import pairwise
+from typing import Any, Protocol, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactune._checks import never_stop
 from exactune._errors import InputError, listing, refuse_doubt
 from exactune._numbers import Floats, Number, Setting, exact
 from exactune._report import Section
-from exactune._results import Definition, Resampler, Subject
-from exactune.classification._columns import Columns
-from exactune.classification._metrics import Indices, Metric, MetricLike
-from exactune.classification._order import STATE_THE_ORDER
-from exactune.classification._predictions import (
+from exactune._results import (
+    Definition,
+    Family,
+    Mask,
+    Resampler,
+    Subject,
+    definition_of,
+    holding,
+    whole_weights_of,
+)
+from exactune._solve import Goal, Problem, Request, undecided_domain
+from exactune.classification._classes import STATE_THE_ORDER, Label
+from exactune.classification._examples import (
     UNNAMED,
+    Columns,
     Output,
     Predictions,
     Scores,
     as_predictions,
     checked_classes,
 )
-from exactune.classification._titles import Label
-from exactune.geometry.internal import Space, distinct_names
+from exactune.classification._metrics import Indices, Metric, MetricLike
+from exactune.classification._objective import EQUAL
+from exactune.classification._objective._argmax import VoteObjective
+from exactune.classification._objective._cuts import ROUNDING, CutObjective
+from exactune.classification._rules import DECIMALS, MOST_DECIMALS, Ballots, Scale, decimals_for
+from exactune.geometry.internal import Space, by_name, distinct_names, narrowed, with_ranges
 
-EQUAL = "equal"
 # F1 is hardly ever meant for a class that has more than this share of the rows.
 _COMMON = 2 / 3
 
@@ -239,3 +254,204 @@ class ClassifierDefinition(Definition):
     def content(self, examples: Iterable[Any]) -> object:
         scores, labels = self.table(as_predictions(examples))
         return [list(scores.values()), labels.astype(np.int64)]
+
+
+class VoteDefinition(ClassifierDefinition):
+    """The definition of a blend if it has the models' names, and otherwise of class weights."""
+
+    def space_for_classes(self) -> Space:
+        return Space.simplex(self.names or map(str, self.classes))
+
+    def rule(self, scores: dict[str, Floats]) -> Ballots:
+        return Ballots(scores, len(self.classes), self.space.names, is_a_blend=bool(self.names))
+
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        objective = VoteObjective(self, request.examples)
+        problem = objective.problem(
+            undecided_domain(objective.algorithm.space, request, goal), request
+        )
+        if goal is Goal.TUNE:
+            objective.refuse_odd_scores()
+        return problem
+
+
+class Blend(Family, definition=VoteDefinition):
+    """Tunes the weights with which several models' scores are added up to choose a class.
+
+    The class with the greatest weighted sum wins, the first among equals. The weights add up to 1,
+    and are named after the models. Tune it on one `Predictions`.
+
+    Args:
+        names: The models. Each has a score per row and class, or for two classes just one's
+            probability. `CutPoints` then tunes the threshold too, which here stays at 0.5.
+        metric: "accuracy", "balanced_accuracy", "f1", "f1_macro" or "qwk", which are maximised; or
+            costs by true and predicted class, whose mean is minimised: a matrix, or nested
+            dictionaries.
+
+    Raises:
+        InputError: If the metric is unknown, or a name is repeated or is a baseline's.
+
+    Example:
+        Each model alone gets a row wrong, and their blend gets none wrong.
+
+        >>> import exactune as et
+        >>> from exactune.classification import Blend, Predictions
+        >>> scores = {"trees": [0.9, 0.6, 0.3], "net": [0.4, 0.1, 0.9]}
+        >>> result = et.tune(Blend(["trees", "net"]), Predictions(scores, [1, 0, 1]))
+        >>> result.score, result.apply(scores).tolist()
+        (Fraction(1, 1), [1, 0, 1])
+    """
+
+    def __init__(self, names: Iterable[str], *, metric: MetricLike = "accuracy") -> None:
+        super().__init__(distinct_names(names, "the models' names"), metric)
+
+
+class ClassWeights(Family, definition=VoteDefinition):
+    """Tunes a weight per class on one model's scores, for example to favour a rare class.
+
+    The class with the greatest weight times score wins, the first among equals. The weights add up
+    to 1, and are named after the classes. Tune it on one `Predictions`.
+
+    Args:
+        metric: As for `Blend`.
+
+    Raises:
+        InputError: If the metric is unknown.
+
+    Example:
+        The model never gives "fraud" more than half, so that class needs more weight.
+
+        >>> import exactune as et
+        >>> from exactune.classification import ClassWeights, Predictions
+        >>> rows = Predictions([[0.9, 0.1], [0.8, 0.2], [0.6, 0.4]], ["fine", "fine", "fraud"])
+        >>> et.tune(ClassWeights(metric="balanced_accuracy"), rows).params
+        {'fine': 0.3, 'fraud': 0.7}
+    """
+
+    def __init__(self, *, metric: MetricLike) -> None:
+        super().__init__(None, metric)
+
+
+def family_for(predictions: Predictions, metric: MetricLike, *, are_cut: bool) -> Family:
+    """Return the family for these models, whose scores are cut or else are those of classes.
+
+    The predictions decide its classes, and so its parameters.
+    A blend for two classes would keep its threshold at 0.5, so cut points stand in for it.
+    """
+    names = list(predictions._outputs) if len(predictions._outputs) > 1 else None
+    family: Family
+    if are_cut or (names and len(predictions._classes) == 2):
+        family = CutPoints(names, metric=metric)
+    else:
+        family = Blend(names, metric=metric) if names else ClassWeights(metric=metric)
+    undecided = cast(ClassifierDefinition, definition_of(family))
+    return holding(family, undecided.for_predictions(predictions))
+
+
+_ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
+# The draws of the bootstrap behind the stable setting.
+_DRAWS = 20
+
+
+class CutPointsDefinition(ClassifierDefinition):
+    """The workings of `CutPoints`."""
+
+    reserved = (*ClassifierDefinition.reserved, ROUNDING)
+    usual_baselines = (ROUNDING,)
+    decimals = DECIMALS
+
+    def __init__(self, names: Iterable[str] | None, metric: MetricLike) -> None:
+        super().__init__(names, metric)
+        if taken := [name for name in self.names if re.fullmatch(r"cut\d+", name)]:
+            raise InputError(f"{taken[0]!r} is the name of a cut; rename that model")
+
+    @property
+    def cuts(self) -> list[str]:
+        return [f"cut{number}" for number in range(1, len(self.classes))]
+
+    def needs_order(self, classes: int) -> bool:
+        return True
+
+    def for_predictions(self, predictions: Predictions) -> Self:
+        decided = super().for_predictions(predictions)
+        if self.names and decided is not self:
+            decided.decimals = decimals_for(decided.rule(decided.table(predictions)[0]).table)
+        return decided
+
+    def decided(self) -> dict[str, Any]:
+        return super().decided() | ({"decimals": self.decimals} if self.decimals > DECIMALS else {})
+
+    def restore_decided(self, decided: dict[str, Any]) -> None:
+        super().restore_decided(decided)
+        self.decimals = decided.get("decimals", DECIMALS)
+        if type(self.decimals) is not int or not DECIMALS <= self.decimals <= MOST_DECIMALS:
+            raise ValueError("no cut points have these decimals")
+
+    def space_for_classes(self) -> Space:
+        weights = Space.simplex(self.names) if self.names else Space.box()
+        in_order = [({low: 1, high: -1}, "<=", 0) for low, high in pairwise(self.cuts)]
+        return narrowed(with_ranges(weights, dict.fromkeys(self.cuts, _ANYWHERE)), None, in_order)
+
+    def setting_for_classes(self, params: Mapping[str, Number], what: str) -> Setting:
+        named = by_name(self.space.names, params, what)
+        given = [(n, exact(named[n], f"{n!r} in {what}")) for n in self.cuts if n in named]
+        for (name, value), (next_name, next_value) in pairwise(given):
+            if value > next_value:
+                raise InputError(f"{name} is above {next_name} in {what}; give rising cuts")
+        return super().setting_for_classes(params, what)
+
+    def rule(self, scores: dict[str, Floats]) -> Scale:
+        return Scale(scores, self.names, self.cuts, self.decimals)
+
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        return CutObjective(self, request.examples).cut_problem(request, goal)
+
+    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+        """Keep the best weights, and average the best cuts under random weights of the rows.
+
+        Between two distant optima the average can be poor. Then the best of the optima is taken.
+        """
+        objective, best = resampler.problem.objective, resampler.fit(chosen).setting
+        assert isinstance(objective, CutObjective)
+        draws = map(whole_weights_of, resampler.bootstrap(chosen, _DRAWS, seed))
+        optima = [
+            objective.with_best_cuts(resampler.reweighted(weights), best, never_stop).setting
+            for weights in draws
+        ]
+        average = best | objective.mean_cuts(optima)
+        fold = resampler.reweighted(resampler.weights * chosen)
+        losses = [fold.loss(fold.score(each)) for each in (average, *optima)]
+        if losses[0] <= max(losses[1:]) and fold.is_feasible(average):
+            return average
+        return optima[losses[1:].index(min(losses[1:]))]
+
+
+class CutPoints(Family, definition=CutPointsDefinition):
+    """Tunes the cuts that turn one number per row into ordered classes, such as grades.
+
+    k classes have the parameters `cut1` <= ... <= `cut{k-1}`, and a value at a cut goes up. With
+    two classes, the one cut is a threshold. Tune it on one `Predictions`.
+
+    Args:
+        names: Several models. The number is then their weighted mean, and the weights, which add up
+            to 1, are tuned with the cuts.
+        metric: "accuracy", "balanced_accuracy", "f1", "f1_macro" or "qwk", which are maximised; or
+            costs by true and predicted class, whose mean is minimised: a matrix, or nested
+            dictionaries.
+
+    Raises:
+        InputError: If the metric is unknown, or a name is repeated or is a cut's or a baseline's.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.classification import CutPoints, Predictions
+        >>> rows = Predictions([1.2, 1.6, 2.1, 2.3], [1, 1, 2, 3])
+        >>> result = et.tune(CutPoints(metric="qwk"), rows)
+        >>> result.params
+        {'cut1': 1.8, 'cut2': 2.2}
+        >>> result.apply([1.7, 2.2]).tolist()
+        [1, 3]
+    """
+
+    def __init__(self, names: Iterable[str] | None = None, *, metric: MetricLike) -> None:
+        super().__init__(names, metric)

@@ -20,11 +20,10 @@ from exactune._report import ScoreStyle
 from exactune._results import Definition, Family
 from exactune._solve import Goal, Problem, Request, undecided_domain
 from exactune.geometry.internal import Space, distinct_names
-from exactune.ranking._checks import refuse_reversed, require_scores
-from exactune.ranking._metric import Metric
+from exactune.ranking._examples import Query, Retrieved, refuse_reversed, require_scores, retrieved
+from exactune.ranking._metrics import Metric
 from exactune.ranking._normalizing import NORMALIZATIONS, Stack, normalized, on_the_grid
 from exactune.ranking._objective import EQUAL, FusionObjective, checked_queries
-from exactune.ranking._query import Query, Retrieved, retrieved
 
 _MAX_RANK_CONSTANT = 10_000
 _SHOWN_DOCUMENTS = 10
