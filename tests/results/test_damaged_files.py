@@ -83,7 +83,9 @@ def test_a_damaged_entry_is_computed_again(tmp_path, name):
         ),
         ("traced", [[[1, 0]], [1], [], ""]),
         ("traced", [[[0, 0]], [0], [], ""]),
-        ("traced", [[[1, 0, 1]], [0], [], ""]),
+        # Edges are cached too, so this score has a length that suits neither them nor the plane.
+        ("traced", [[[1, 0, 1, 1, 1]], [0], [], ""]),
+        ("traced", [[[1, 0]], [], [[[], 0]], ""]),
         ("traced", [[[1, 0]], [], [], ""]),
         ("walked", [[[1, 0]], [], [[[[1, 1]], 0]], ""]),
         ("walked", [[[1, 0]], [], [[[], -1]], ""]),

@@ -111,8 +111,9 @@ def as_map(chart: Chart, job: Job, sign: int) -> ExampleMap:
     return AffineMap(cells, denominator, forms=[f + [0] * (length - len(f)) for f in forms])
 
 
-def is_chart(plain: object, dimension: int) -> bool:
-    """Tell whether data from the cache has the shape of a chart."""
+def is_chart(plain: object, job: Job) -> bool:
+    """Tell whether data from the cache has the shape of a chart for this job."""
+    dimension = len(job.frame.free)
 
     def is_score(row: object) -> bool:
         return are_integers(row) and len(row) in (2, dimension + 2) and row[0] > 0
@@ -127,6 +128,7 @@ def is_chart(plain: object, dimension: int) -> bool:
         case [list(scores), list(outline), [], str()] if is_outline(outline, dimension):
             numbers = (step for step in outline if isinstance(step, int))
             return all(map(is_score, scores)) and all(0 <= n < len(scores) for n in numbers)
-        case [list(scores), [], [_, *_] as regions, str()]:
+        # A search adds up trees, so only a partition may be a list of regions.
+        case [list(scores), [], [_, *_] as regions, str()] if job.detail is Detail.CELLS:
             return all(map(is_score, scores)) and all(is_region(r, len(scores)) for r in regions)
     return False

@@ -62,7 +62,7 @@ class ChartMapper(Mapper):
             [(each.position, each.example) for each in subjects],
             take,
             content=content,
-            is_well_formed=partial(is_chart, dimension=len(self.frame.free)),
+            is_well_formed=partial(is_chart, job=job),
         )
 
 
