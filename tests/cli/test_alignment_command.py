@@ -21,7 +21,7 @@ def test_it_prints_the_librarys_answer_ready_to_paste(command):
         *((n, b.score) for n, b in result.baselines.items()),
     ]:
         assert re.search(rf"\n{name} +{float(score):.2%} ", printed)
-    assert "--for and one of: biopython, parasail, needle, blast, python." in printed
+    assert "--for biopython, parasail, needle, blast or python." in printed
     assert len(printed.splitlines()) <= 30
     exports = export(result, pairs, params=result.advice().params)
     for tool in ("biopython", "parasail", "needle"):

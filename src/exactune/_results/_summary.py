@@ -200,7 +200,7 @@ class Summary:
         closing = self.warnings
         if self.advice:
             use, reason = advice_lines(self.advice, setting_as_text(self.setting_to_use()[1]))
-            closing = [*closing, reason, use]
+            closing = [reason, *closing, use]
         paragraphs = [
             "\n".join(self.notes),
             "\n".join([self.verdict(), *self.remarks]),

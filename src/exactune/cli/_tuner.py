@@ -201,7 +201,9 @@ class Tuner:
         if self.result and not summary.advice and self.validate is None:
             steps.append("To see how it does on new data, add --validate.")
         if summary.tools:
-            steps.append(f"For code, add --for and one of: {', '.join(summary.tools)}.")
+            *most, last = summary.tools
+            tools = f"{', '.join(most)} or {last}" if most else last
+            steps.append(f"For code, add --for {tools}.")
         if self.save:
             saved = shlex.quote(str(self.save))
             steps.append(f"To use it on new data, run: exactune apply {saved} FILES{use}")
