@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import TypeAlias, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -130,7 +130,8 @@ class _BranchAndBound:
     def has_started(self) -> bool: ...
 
 # A search whose answers are cells.
-class _CellSearch(_BranchAndBound):
+@type_check_only
+class CellSearch(_BranchAndBound):
     # The best cell's merit so far, and the most that a region not yet ruled out may have.
     @property
     def incumbent(self) -> Fraction | None: ...
@@ -146,11 +147,11 @@ class _CellSearch(_BranchAndBound):
     def centre(self) -> list[int]: ...
     def cell(self, check: _Check, /) -> Polytope: ...
 
-class MapSearch(_CellSearch):
+class MapSearch(CellSearch):
     def __init__(self, sum: MapSum, gap: float, max_bytes: int = ...) -> None: ...
 
 class _Undecided:
-    def search(self, space: Polytope, variables: Sequence[_Row], gap: float, /) -> _CellSearch: ...
+    def search(self, space: Polytope, variables: Sequence[_Row], gap: float, /) -> CellSearch: ...
     def fill_map(
         self, into: CostMap, variables: Sequence[_Row], check: _Check, /
     ) -> list[Fraction]: ...
@@ -220,7 +221,7 @@ class PairGraph:
 class PooledLoss:
     def __init__(self, loss: Loss, pools: Sequence[tuple[int, int, int, int]], /) -> None: ...
 
-class PartSearch(_CellSearch):
+class PartSearch(CellSearch):
     def __init__(
         self,
         space: Polytope,

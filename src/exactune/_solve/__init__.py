@@ -22,6 +22,7 @@ from exactune._solve._request import (
     groups_named_by,
     whole_weights,
 )
+from exactune._solve._separators import Separators, fill_by_separators, map_by_separators
 from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
 from exactune._solve._undecided import UndecidedObjective, undecided_domain
 from exactune._solve.maps._algorithm import StepwiseAlgorithm
@@ -37,7 +38,6 @@ from exactune._solve.maps._instance import (
 from exactune._solve.maps._mapper import Mapper, Subject, Use, each_cached_or_sent
 from exactune._solve.maps._objective import MapObjective
 from exactune._solve.maps._outline import are_integers, fill_from_outline, is_outline, is_plane
-from exactune._solve.maps._separators import Separators, fill_by_separators, map_by_separators
 from exactune._solve.maps._solver import CollectMap, MapSolver
 from exactune._solve.maps._total import MapTotal
 from exactune._solve.paper._ray_search import Solve, ray_search

@@ -19,7 +19,7 @@ class BranchAndBound(Solver):
     def __init__(
         self,
         problem: Problem,
-        new_search: Callable[[float], "_native._CellSearch"],
+        new_search: Callable[[float], "_native.CellSearch"],
         *,
         score_per_merit: Fraction | None = None,
         score_on: Callable[[_native.Polytope], Fraction] | None = None,
@@ -31,7 +31,7 @@ class BranchAndBound(Solver):
         """
         self._problem, self._new_search, self._score_on = problem, new_search, score_on
         self._score_per_merit = score_per_merit or problem.loss(Fraction(-1))
-        self._search: _native._CellSearch | None = None
+        self._search: _native.CellSearch | None = None
 
     def run(self) -> None:
         runner = self._problem.runner
@@ -83,7 +83,7 @@ class BranchAndBound(Solver):
         setting = problem.frame.setting(as_point(search.centre))
         return Solution(bound, [setting], (score, score), is_inside_a_cell=True)
 
-    def _start(self) -> "_native._CellSearch":
+    def _start(self) -> "_native.CellSearch":
         problem = self._problem
         problem.runner.check()
         self._search = search = self._new_search(float(problem.gap))

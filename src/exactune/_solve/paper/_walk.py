@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import as_integers
-from exactune._solve.maps._separators import Separators
+from exactune._solve._separators import Separators
 from exactune.geometry.internal import Cells, Frame, as_list, as_point, empty_list
 
 # For `CellList.add_by_dag`, the source of a term that extends no earlier subproblem.
