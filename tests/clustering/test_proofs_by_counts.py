@@ -11,7 +11,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
 import exactune as et
+from exactune._native import CellList
 from exactune._results import record_of
+from exactune._solve import walk_sum
 from exactune.clustering import Distances, Linkage, MixedMetric, Points, linkage_matrix
 
 LOSSES = ["hamming", "ari", "pair_f1", "pooled_pair_f1"]
@@ -43,6 +45,22 @@ def assert_as_good_as_any_cell(family, examples, **options):
     assert result.status == "optimal"
     assert result.score == best or (result.on_boundary and result.score < best)
     return record_of(result).get_resampler().problem.objective
+
+
+@pytest.mark.parametrize("method", ["walk", "execution_tree"])
+@pytest.mark.parametrize("loss", ["hamming", "pooled_pair_f1"])
+def test_the_papers_methods_are_not_replaced_under_a_threshold(monkeypatch, method, loss):
+    rng, walks = seeded(0, 21), []
+    examples = [records(rng, size, is_tied=False) for size in (5, 4)]
+    family = REDUCIBLE[0](cut="threshold", loss=loss)
+    expected = et.tune(family, examples).score
+    monkeypatch.setattr(
+        "exactune._solve.maps._objective.walk_sum",
+        lambda frame, parts, *rest: walks.append(parts) or walk_sum(frame, parts, *rest),
+    )
+    assert et.tune(family, examples, method=method).score == expected
+    (parts,) = walks
+    assert all(isinstance(each, CellList) == (method == "execution_tree") for each in parts)
 
 
 @pytest.fixture

@@ -84,8 +84,9 @@ def test_every_way_to_store_the_pairs_gives_one_result():
 def test_blocks_with_no_label_are_left_out_of_tuning():
     matrix = coo_array(([0.1, 0.9, 0.2], ([0, 1, 3], [1, 2, 4])), shape=(6, 6))
     blocks = Distances({"a": matrix}, ["x", "x", "y", None, None, "z"], missing=1).blocks()
-    with pytest.warns(UserWarning, match="nothing to score: 1"):
+    with pytest.warns(UserWarning, match="nothing to score: 1") as caught:
         assert et.tune(Linkage(["average"], **OPTIONS), blocks).score == 0
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize("component", ["average:a", "centroid:a", "ward:a"])

@@ -26,7 +26,7 @@ from exactune.clustering._execution_tree import ExecutionTreeInstance
 from exactune.clustering._instance import LinkageInstance
 from exactune.clustering._limits import check_memory, check_size
 from exactune.clustering._model import THRESHOLD, Model, Scale
-from exactune.clustering._objective import ClusteringObjective, clustering_problem
+from exactune.clustering._objective import ClusteringObjective
 from exactune.clustering._overlap import independent_examples
 from exactune.clustering._pair_counts import PairCounts
 from exactune.geometry.internal import Space, narrowed, ranges_of, weights_of, with_ranges
@@ -72,7 +72,7 @@ class ClusteringDefinition(StepwiseDefinition):
         self._takes_wholes = False
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
-        return clustering_problem(self, self.model, request, goal)
+        return ClusteringObjective.problem(self, request, goal)
 
     def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
         """Under the pooled loss, return the precision and recall of each setting."""

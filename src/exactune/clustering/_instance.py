@@ -48,7 +48,7 @@ class LinkageInstance(WholeCostInstance):
     cap_level: int | None = None
 
     def __init__(self, example: Example, model: Model) -> None:
-        self.size, self.label_count, self._model = example._size, example._label_count, model
+        self.size, self.label_count, self.model = example._size, example._label_count, model
         self.labels = example._codes
         # Only the pooled loss counts the true pairs that lead out of a block.
         self.pairs_across = example._pairs_across if model.is_pooled else 0
@@ -93,7 +93,7 @@ class LinkageInstance(WholeCostInstance):
 
     def statistics(self, cost: Any) -> Sequence[Any]:
         """One minus the pooled F1 score is the wrong pairs over the true and the joined ones."""
-        if not self._model.is_pooled:
+        if not self.model.is_pooled:
             return (cost,)
         counts = self.counts_of(cost)
         return counts.wrong, counts.true + counts.joined
@@ -104,7 +104,7 @@ class LinkageInstance(WholeCostInstance):
             self.scaling.factors[name]
             * int(self._counts[name].max(initial=0))
             * (Fraction(math.sqrt(self.size)) if linkage is _native.Linkage.ward else 1)
-            for name, linkage, _ in self._model.components
+            for name, linkage, _ in self.model.components
         )
 
     def cost(self, setting: Setting, check: Check, count: int | None = None) -> Fraction | int:
@@ -132,7 +132,7 @@ class LinkageInstance(WholeCostInstance):
         return costs
 
     def outcome(self, setting: Setting, check: Check) -> object:
-        if self._model.cut is not _native.Cut.best:
+        if self.model.cut is not _native.Cut.best:
             return tuple(self.clusters(setting, self.label_count, check))
         nodes = [frozenset([point]) for point in range(self.size)]
         for a, b in self._run(setting, 1, check)[0].merges():
@@ -180,7 +180,7 @@ class LinkageInstance(WholeCostInstance):
             tree, _ = self._run(frame.setting(centre_of(frame.polytope)), None, check)
             self._least_losses[frame.space] = tree.least_loss(self._scoring, check)
         least: Fraction | int = self._least_losses[frame.space]
-        if self._model.is_pooled:
+        if self.model.is_pooled:
             step, least = Fraction(1 << _native.MISSED_BITS), least // (1 << _native.MISSED_BITS)
             scale, worst = max(2 * self.true_pairs, 1), math.comb(self.labelled, 2)
         else:
@@ -195,10 +195,10 @@ class LinkageInstance(WholeCostInstance):
         return steps * step if steps < worst else None
 
     def mix(self, frame: Frame) -> tuple[Input, _native.Mix]:
-        return self.input(self.scaling.used_on(frame)), self.scaling.mix(frame)
+        return self.input(self.model.used_on(frame)), self.scaling.mix(frame)
 
     def input(self, used: list[str]) -> Input:
-        return native_input(self._model, self.size, self._counts, used)
+        return native_input(self.model, self.size, self._counts, used)
 
     def _run(
         self, setting: Setting, count: int | None, check: Check
@@ -208,7 +208,7 @@ class LinkageInstance(WholeCostInstance):
         tree = _native.link(self.input(used), weights, highest is not None, check)
         if highest is not None:
             return tree, tree.merges_up_to(highest)
-        return tree, self.size - (count if count and self._model.cut is _native.Cut.count else 1)
+        return tree, self.size - (count if count and self.model.cut is _native.Cut.count else 1)
 
 
 def _mean(counts: NDArray[np.int64], shift: int) -> Fraction:

@@ -10,6 +10,7 @@ import numpy as np
 from exactune import _native
 from exactune._errors import InputError, LimitError, listing, missing_function, require_choice
 from exactune._numbers import Number, from_texts, positive, to_text
+from exactune.geometry.internal import Frame
 
 THRESHOLD = "threshold"
 
@@ -120,6 +121,10 @@ class Model:
     @property
     def is_pooled(self) -> bool:
         return self.loss is _native.Loss.pooled_pair_f1
+
+    def used_on(self, frame: Frame) -> list[str]:
+        """Return the components whose weights are not 0 throughout the frame."""
+        return [each.name for each in self.components if any(frame.forms[each.name])]
 
     def divisor(self, metric: str | None) -> Fraction | int:
         """Return the constant that a metric is divided by, where that is not its mean."""

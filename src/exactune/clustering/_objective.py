@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from typing import cast
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from exactune.clustering._instance import LinkageInstance
 from exactune.clustering._model import THRESHOLD, Model
 from exactune.clustering._pair_counts import PairCounts
 from exactune.clustering._solvers import CappedSolver, instances_of, search_by_counts
-from exactune.geometry.internal import Face, contains, mean_of, ranges_of, uniform_points
+from exactune.geometry.internal import Face, Frame, contains, mean_of, ranges_of, uniform_points
 
 # Parts are small only where the clusters are. This is their greatest mean size for that search.
 _MOST_POINTS_PER_LABEL = 4
@@ -39,29 +40,24 @@ _SAMPLED_WEIGHTS = 128
 _MAX_DRAWN_PAIRS = 200_000_000
 
 
-def clustering_problem(
-    algorithm: StepwiseAlgorithm, model: Model, request: Request, goal: Goal
-) -> Problem:
-    problem = ClusteringObjective.problem(algorithm, request, goal)
-    assert isinstance(problem.objective, ClusteringObjective)
-    problem.objective.plan(problem, model, request, goal)
-    return problem
-
-
 class ClusteringObjective(MapObjective):
     """A clustering's loss. Its solvers rule out hopeless thresholds without mapping them."""
 
-    def plan(self, problem: Problem, model: Model, request: Request, goal: Goal) -> None:
-        """Choose the way to search, once for the run and all its faces and folds."""
-        self._model, self._has_natural_top = model, THRESHOLD not in (request.limits or {})
+    def __init__(self, algorithm: StepwiseAlgorithm, request: Request, goal: Goal) -> None:
+        """Prepare the examples, and choose one way to search for all faces and folds."""
+        super().__init__(algorithm, request, goal)
+        instances = cast(list[LinkageInstance], self._prepared.instances)
+        self._model = model = instances[0].model
+        self._has_natural_top = THRESHOLD not in (request.limits or {})
         # A whole map of one parameter has no more cells than the example has points.
         self._avoids_whole_maps = (
-            goal is Goal.TUNE and model.has_threshold and len(problem.frame.free) > 1
+            goal is Goal.TUNE and model.has_threshold and len(self._domain.frame.free) > 1
         )
+        scored = [each for each in instances if each.labelled]
         self._goes_by_parts = (
             self._avoids_whole_maps
-            and not self._has_quick_maps(problem)
-            and self._has_small_parts(problem)
+            and not _have_quick_maps(scored, self._domain.frame)
+            and _have_small_parts(scored, model, self._domain.frame)
         )
 
     def pair_counts(self, problem: Problem, setting: Setting) -> PairCounts:
@@ -77,37 +73,21 @@ class ClusteringObjective(MapObjective):
 
     def cell_solver(self, problem: Problem) -> Solver:
         # A baseline fixes the weights, so its frame has only the threshold.
-        if not self._avoids_whole_maps or len(problem.frame.free) <= 1:
+        if not self._avoids_whole_maps or len(problem.frame.free) <= 1 or problem.method != "auto":
             return super().cell_solver(problem)
         by_parts = search_by_counts(problem, self.weighted(problem), self._model, None)
         if self._goes_by_parts:
             return by_parts
         # The search by parts often rules a face out at once.
-        is_worth_a_trial = problem.is_a_part and self._has_small_parts(problem)
+        is_worth_a_trial = problem.is_a_part and _have_small_parts(
+            self._instances(problem), self._model, problem.frame
+        )
         return CappedSolver(self, problem, by_parts if is_worth_a_trial else None)
 
     def search(self, problem: Problem, maps: list[ExampleMap]) -> Solver:
         if self._model.is_pooled and problem.method == "auto":
             return search_by_counts(problem, self.weighted(problem), self._model, maps)
         return super().search(problem, maps)
-
-    def _has_quick_maps(self, problem: Problem) -> bool:
-        largest = max(each.size for each in self._instances(problem))
-        return len(problem.frame.free) <= _FEW_PARAMETERS and largest <= _FEW_POINTS
-
-    def _has_small_parts(self, problem: Problem) -> bool:
-        instances = self._instances(problem)
-        used = instances[0].scaling.used_on(problem.frame)
-        linkages = [each.linkage for each in self._model.components if each.name in used]
-        points = sum(each.labelled for each in instances)
-        labels = sum(each.label_count for each in instances)
-        scalings = {each.scaling for each in instances}
-        factors = (factor for each in scalings for factor in each.factors.values())
-        return (
-            (self._model.mixes_metrics or _native.is_reducible(linkages))
-            and points <= _MOST_POINTS_PER_LABEL * labels
-            and all(_LEAST_FACTOR < factor < 1 / _LEAST_FACTOR for factor in factors)
-        )
 
     def may_differ_on(self, problem: Problem, face: Face) -> bool:
         return not self._repeats_other_thresholds(problem, face) and self._may_tie_on(problem, face)
@@ -132,7 +112,7 @@ class ClusteringObjective(MapObjective):
         Where the face's weights and threshold vary freely, all its components must tie for that.
         """
         instances, runner = self._instances(problem), problem.runner
-        used = instances[0].scaling.used_on(problem.frame)
+        used = self._model.used_on(problem.frame)
         kept = sum(1 << i for i, name in enumerate(used) if any(c[name] for c in face.corners))
         varies_freely = face.dimension == kept.bit_count() - 1 + self._model.has_threshold
         # Only maps that were made here, in the default way, have noted their ties.
@@ -224,3 +204,23 @@ class ClusteringObjective(MapObjective):
             if pairs > _MAX_DRAWN_PAIRS or len(sizes) * len(settings) > MAX_DRAWN_SCORES:
                 return None
         return super().surface(problem, settings)
+
+
+def _have_quick_maps(instances: Sequence[LinkageInstance], frame: Frame) -> bool:
+    are_small = all(each.size <= _FEW_POINTS for each in instances)
+    return are_small and len(frame.free) <= _FEW_PARAMETERS
+
+
+def _have_small_parts(instances: Sequence[LinkageInstance], model: Model, frame: Frame) -> bool:
+    """Say whether the search by parts can take these examples, and is likely to be quick."""
+    used = model.used_on(frame)
+    linkages = [each.linkage for each in model.components if each.name in used]
+    points = sum(each.labelled for each in instances)
+    labels = sum(each.label_count for each in instances)
+    scalings = {each.scaling for each in instances}
+    factors = (factor for each in scalings for factor in each.factors.values())
+    return (
+        (model.mixes_metrics or _native.is_reducible(linkages))
+        and points <= _MOST_POINTS_PER_LABEL * labels
+        and all(_LEAST_FACTOR < factor < 1 / _LEAST_FACTOR for factor in factors)
+    )

@@ -61,14 +61,11 @@ class Scaling:
             last = self._weighting = dict(setting), Weighting(used, weights, unit, highest)
         return last[1]
 
-    def used_on(self, frame: Frame) -> list[str]:
-        """Return the components whose weights are not 0 throughout the frame."""
-        return [name for name in self.factors if any(frame.forms[name])]
-
     def mix(self, frame: Frame) -> _native.Mix:
-        """Return the weights of those components, and any threshold, as forms on the frame."""
+        """Return the weights of the used components, and any threshold, as forms on the frame."""
         if (last := self._mix) is None or last[0] is not frame:
-            forms = [[self.factors[n] * a for a in frame.forms[n]] for n in self.used_on(frame)]
+            used = (name for name in self.factors if any(frame.forms[name]))
+            forms = [[self.factors[name] * a for a in frame.forms[name]] for name in used]
             if len(frame.forms) > len(self.factors):
                 *weights, threshold = as_integer_rows([*forms, frame.forms[THRESHOLD]])
             else:

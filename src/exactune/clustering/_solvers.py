@@ -83,7 +83,7 @@ def _graph(
 ) -> _native.PairGraph:
     blocks = []
     unscaled = Scaling({component.name: Fraction(1) for component in model.components})
-    used = unscaled.used_on(frame)
+    used = model.used_on(frame)
     for each, place in zip(instances_of(examples), places, strict=True):
         if each.labelled > 1:
             units = [as_float(each.scaling.factors[name]) for name in used]

@@ -42,7 +42,7 @@ class CustomDefinition(StepwiseDefinition, Charter):
         return CustomObjective.problem(self, request, goal)
 
     def instance(self, example: Any, index: int, method: str = "auto") -> Instance:
-        return CustomInstance(self, example, index, method)
+        return CustomInstance(self, example, index)
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> object:
         if options:

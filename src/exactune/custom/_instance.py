@@ -43,9 +43,8 @@ class CustomInstance(Instance):
 
     ideal_cost = -math.inf
 
-    def __init__(self, charter: Charter, example: Any, index: int, method: str) -> None:
-        self._charter, self._method = charter, method
-        self.example, self.index = example, index
+    def __init__(self, charter: Charter, example: Any, index: int) -> None:
+        self._charter, self.example, self.index = charter, example, index
         self.score_per_cost = _SIGNS[charter.sign]
 
     def cost(self, setting: Setting, check: Check) -> Cost:
@@ -58,8 +57,7 @@ class CustomInstance(Instance):
     def map(
         self, frame: Frame, detail: Detail, check: Check, count: Callable[[int], None] | None = None
     ) -> ExampleMap:
-        method = self._method if detail is Detail.CELLS else "auto"
-        job = Job(frame, method, detail, is_a_section=True)
+        job = Job(frame, "auto", detail, is_a_section=True)
         chart = self._charter.chart(job, (self.index, self.example), check)
         return as_map(chart, job, self._charter.sign)
 

@@ -1,7 +1,7 @@
 """The objective of a user's function, whose examples are charted in other processes."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from exactune._errors import InputError
@@ -9,11 +9,14 @@ from exactune._solve import (
     Detail,
     DirectSolver,
     ExampleMap,
+    Goal,
     MapObjective,
     Mapper,
     Problem,
+    Request,
     Scored,
     Solver,
+    StepwiseAlgorithm,
     Subject,
     Tiling,
     Use,
@@ -72,10 +75,10 @@ class CustomObjective(MapObjective):
     Only the charts show which.
     """
 
-    @cached_property
-    def doubts(self) -> dict[int, str]:
-        """By example, a reason to distrust its chart."""
-        return {}
+    def __init__(self, algorithm: StepwiseAlgorithm, request: Request, goal: Goal) -> None:
+        super().__init__(algorithm, request, goal)
+        # By example, a reason to distrust its map.
+        self.doubts: dict[int, str] = {}
 
     def mapper(self, problem: Problem, detail: Detail) -> Mapper:
         return ChartMapper(self, problem, detail)

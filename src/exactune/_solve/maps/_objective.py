@@ -49,28 +49,29 @@ class MapObjective(Objective):
 
     algorithm: StepwiseAlgorithm
 
-    def __init__(self, prepared: PreparedExamples, grid: Grid | None) -> None:
-        self.algorithm, self.examples = prepared.algorithm, prepared.examples
-        self.size, self._prepared, self._grid = len(prepared.examples), prepared, grid
-        self.points_per_line = self.algorithm.points_per_line
-        self.batch_size = self.algorithm.batch_size
+    def __init__(self, algorithm: StepwiseAlgorithm, request: Request, goal: Goal) -> None:
+        """Check the space and the examples, and prepare the examples."""
+        self.examples = examples = request.listed_examples()
+        self.algorithm = algorithm = algorithm.for_examples(examples)
+        self.size = len(examples)
+        self.points_per_line, self.batch_size = algorithm.points_per_line, algorithm.batch_size
+        # The whole domain that the user asked for. A problem may have just a part of it.
+        self._domain = domain = Domain.checked(algorithm.searched_space(request), request, goal)
+        is_listed = domain.steps is not None and domain.frame.has_a_polytope
+        self._grid = grid = Grid(algorithm, domain) if is_listed else None
+        needs_maps = grid.costs.uses_maps if grid else goal is not Goal.SCORE and not domain.steps
+        threads = min(request.runner.threads, len(examples))
+        algorithm.check_examples(examples, threads=threads, mapped=needs_maps)
+        self._prepared = PreparedExamples(algorithm, examples, request.method, request.runner)
         # Set once resampling has found that the examples are too large to map.
         self._is_unmappable = False
 
     @classmethod
     def problem(cls, algorithm: StepwiseAlgorithm, request: Request, goal: Goal) -> Problem:
-        """Check the space and the examples, prepare those, and return the problem of them."""
-        examples = request.listed_examples()
-        algorithm = algorithm.for_examples(examples)
-        domain = Domain.checked(algorithm.searched_space(request), request, goal)
-        is_listed = domain.steps is not None and domain.frame.has_a_polytope
-        grid = Grid(algorithm, domain) if is_listed else None
-        needs_maps = grid.costs.uses_maps if grid else goal is not Goal.SCORE and not domain.steps
-        threads = min(request.runner.threads, len(examples))
-        algorithm.check_examples(examples, threads=threads, mapped=needs_maps)
-        prepared = PreparedExamples(algorithm, examples, request.method, request.runner)
-        problem = Problem.of(cls(prepared, grid), domain, request)
-        return _without_unscored(problem, prepared.instances, goal)
+        """Return the problem of this objective on the request's examples and whole domain."""
+        objective = cls(algorithm, request, goal)
+        problem = Problem.of(objective, objective._domain, request)
+        return _without_unscored(problem, objective._prepared.instances, goal)
 
     def own_groups(self) -> Iterable[Hashable]:
         return groups_named_by(self.examples)
