@@ -89,3 +89,9 @@ def test_a_page_names_no_buyer(tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert "Who buys what" in page
     assert not any(name in page for name in ("Annika", "Bogdan", "buyer 1"))
+
+
+@pytest.mark.parametrize(("cap", "is_warned"), [(5, True), (900, False)])
+def test_only_a_cap_that_holds_a_price_down_is_pointed_out(cap, is_warned):
+    result = et.tune(ItemPrices(["a"], demand="unit"), [[400]] * 2, step=1, limits={"a": (0, cap)})
+    assert ("a wider range" in result.summary()) == is_warned

@@ -64,7 +64,7 @@ class PriceObjective(Objective):
                 "with ties against the seller, real prices can always come closer to a tie and "
                 "earn more; pass a step, such as step=0.01"
             )
-        objective = cls(seller, seller.buyers(request.examples, weighed=request.weights is None))
+        objective = cls(seller, seller.prepared(request.examples, weighed=request.weights is None))
         problem = Problem.of(objective, PriceDomain.of(seller.space, request), request)
         buyers = objective.examples if goal is Goal.PARTITION else objective._buyers(problem)
         problem = objective._up_to_ceilings(problem, buyers)

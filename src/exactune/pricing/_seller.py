@@ -147,6 +147,10 @@ class Seller(Algorithm):
         With `weighed`, a table is refused if a column looks like weights that would go unused.
         """
 
+    def prepared(self, examples: object, *, weighed: bool = True) -> Buyers:
+        """Do as `buyers`, but let an objective's own examples pass unchanged."""
+        return examples if isinstance(examples, Buyers) else self.buyers(examples, weighed=weighed)
+
     @abstractmethod
     def catalogue(self, buyers: Buyers) -> Catalogue:
         """Return the options that these buyers choose from."""

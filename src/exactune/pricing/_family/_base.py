@@ -62,8 +62,7 @@ class PriceDefinition(Definition, Seller):
         return page_sections(resampler, subject)
 
     def content(self, examples: Iterable[Any]) -> object:
-        examples = self.as_tuned(examples, {})
-        buyers = examples if isinstance(examples, Buyers) else self.buyers(examples)
+        buyers = self.prepared(self.as_tuned(examples, {}))
         return buyers.values, buyers.unit, buyers.starts
 
     def example_ids(self, given: Any) -> Sequence[object] | None:
