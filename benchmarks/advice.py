@@ -18,8 +18,8 @@ from benchmarks.measure import Table
 from benchmarks.versus_optuna import Suggest
 from exactune._results import Family, definition_of, record_of
 from exactune.alignment import Aligner
+from exactune.cli._demo_tasks import digit_examples
 from exactune.clustering import Linkage
-from exactune.clustering.internal import split_examples
 from exactune.ranking import Fusion
 
 # The advice's rule was chosen on the seeds from 1,000 up.
@@ -50,7 +50,7 @@ class Split(NamedTuple):
 
 
 def _digits(seed: int) -> Split:
-    examples = split_examples(100, TRAINING_EXAMPLES, NEW_EXAMPLES, seed)
+    examples = digit_examples(100, TRAINING_EXAMPLES, NEW_EXAMPLES, seed)
     return Split(Linkage(LINKAGES), *examples, "ward", partial(on_simplex, names=LINKAGES))
 
 

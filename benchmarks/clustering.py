@@ -20,8 +20,8 @@ from benchmarks.measure import (
 )
 from benchmarks.versus_optuna import compare
 from exactune._results import definition_of
+from exactune.cli._demo_tasks import draw_digits, images_by_digit
 from exactune.clustering import Linkage, MixedMetric, Points
-from exactune.clustering._digits import draw_example, images_by_digit
 
 NEW_EXAMPLES = 200
 
@@ -36,7 +36,7 @@ class Workload(NamedTuple):
 
     def draw(self, count: int, seed: int) -> list[Points]:
         images, rng = images_by_digit(), np.random.default_rng(seed)
-        return [draw_example(images, self.points, rng) for _ in range(count)]
+        return [draw_digits(images, self.points, rng) for _ in range(count)]
 
     def cells(self) -> list[str]:
         return [", ".join(self.components), f"{self.examples} of {self.points}"]

@@ -10,8 +10,8 @@ from sklearn.preprocessing import scale
 
 import exactune as et
 from benchmarks.measure import Table
+from exactune.cli._demo_tasks import digit_examples
 from exactune.clustering import Linkage, Points
-from exactune.clustering._digits import split_examples
 
 SPLITS = 40
 TRAINING_EXAMPLES = 30
@@ -19,7 +19,7 @@ NEW_EXAMPLES = 200
 
 
 def _digits(seed: int) -> tuple[list[Points], list[Points]]:
-    return split_examples(250, TRAINING_EXAMPLES, NEW_EXAMPLES, seed)
+    return digit_examples(250, TRAINING_EXAMPLES, NEW_EXAMPLES, seed)
 
 
 def subsamples(

@@ -16,8 +16,8 @@ from benchmarks import alignment, clustering
 from benchmarks.measure import Table
 from exactune._results import Resampler
 from exactune.alignment import Aligner
+from exactune.cli._demo_tasks import digit_examples
 from exactune.clustering import Linkage
-from exactune.clustering._digits import split_examples
 
 TRAINING_SETS = 100
 SIZES = (10, 30)
@@ -39,7 +39,7 @@ def _mapped(family: Any, examples: list[Any]) -> Resampler:
 
 
 def _digits(components: list[str]) -> Pool:
-    first, second = split_examples(100, 300, 300, seed=0)
+    first, second = digit_examples(100, 300, 300, seed=0)
 
     def draw(size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         return np.isin(np.arange(600), rng.choice(300, size, replace=False)), np.arange(600) >= 300

@@ -51,6 +51,8 @@ _MEMBERS: dict[str, dict[str, Any]] = {
     "alignment._outcome": {"Outcome": "alignment.Outcome", "Rows": "alignment.Rows"},
     "alignment._pair": {"Pair": "alignment.Pair"},
     "alignment._sampling": {"read_pairs": "alignment.read_pairs"},
+    # The second release had this function here, and a pickle names a function by its module.
+    "clustering._definition": {"linkage_matrix": "clustering.linkage_matrix"},
     "clustering._estimators": {
         "LinkageClustering": "clustering.LinkageClustering",
         "TunedClustering": "clustering.TunedClustering",

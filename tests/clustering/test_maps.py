@@ -13,8 +13,8 @@ from scipy.spatial.distance import pdist
 
 import exactune as et
 from exactune._results import definition_of
+from exactune.cli._demo_tasks import draw_digits, images_by_digit
 from exactune.clustering import Distances, Linkage, Points
-from exactune.clustering._digits import draw_example, images_by_digit
 
 CUTS = ["best", "count"]
 REDUCIBLE = [
@@ -78,7 +78,7 @@ def test_cells_tile_the_simplex_in_every_dimension(free, kind):
     "components", [["single", "complete"], ["ward", "single"], ["single", "average"]], ids="+".join
 )
 def test_few_cells_share_a_tree(components):
-    example = draw_example(images_by_digit(), 150, seeded(4))
+    example = draw_digits(images_by_digit(), 150, seeded(4))
     cells = assert_cells_hold(Linkage(components, cut="best"), example, seeded(4))
     assert 50 < len(cells) < 1.5 * len({cell.outcome for cell in cells})
 

@@ -15,7 +15,7 @@ from exactune._results._saved import _checksum
 from exactune._runtime._cache import Cache
 from exactune.clustering import Linkage
 from exactune.custom import LinearObjective, Traced
-from exactune.custom._definition import CustomFamily
+from exactune.custom._family._base import CustomFamily
 
 SAVED = Path(__file__).parents[1] / "saved" / "1"
 PLANE = et.Space.box(x=(0, 9), y=(0, 9))

@@ -11,7 +11,7 @@ from saved_cases import CASES, POINTS, X
 import exactune as et
 from exactune.alignment import Aligner, Pair
 from exactune.clustering import Linkage
-from exactune.custom._definition import CustomFamily
+from exactune.custom._family._base import CustomFamily
 from exactune.pricing import Tariff
 
 SAVED = Path(__file__).parents[1] / "saved"

@@ -1,21 +1,22 @@
 """The tasks of `exactune demo`. Their data are simulated or come with scikit-learn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactune._numbers import Floats
 from exactune._results import Family
 from exactune.alignment import Aligner, Pair
 from exactune.classification import CutPoints, Predictions
-from exactune.clustering import Linkage
-from exactune.clustering.internal import split_examples
+from exactune.clustering import Linkage, Points
 from exactune.custom import Traced
 from exactune.geometry.internal import Space
 from exactune.pricing import Tariff
 from exactune.ranking import Fusion, Query
 
+_DIGITS_PER_EXAMPLE = 5
 _AMINO_ACIDS = list("ACDEFGHIKLMNPQRSTVWY")
 
 
@@ -35,7 +36,7 @@ def clustering(seed: int) -> Task:
         "Tuning Ward + single linkage on 30 examples, each 250 images of 5 handwritten digits.\n"
         "The new examples are made from other images.",
         Linkage(["ward", "single"], cut="count"),
-        *split_examples(points=250, training=30, new=200, seed=seed),
+        *digit_examples(points=250, training=30, new=200, seed=seed),
     )
 
 
@@ -98,6 +99,37 @@ def custom(seed: int) -> Task:
         days[:50],
         days[50:],
         baseline={"k": 0},
+    )
+
+
+def images_by_digit() -> list[Floats]:
+    """Return scikit-learn's copy of the UCI handwritten digits, in an array for each digit."""
+    # scikit-learn is slow to load.
+    from sklearn.datasets import load_digits
+
+    images, labels = load_digits(return_X_y=True)
+    return [images[labels == digit] for digit in range(10)]
+
+
+def draw_digits(pool: Sequence[Floats], points: int, rng: np.random.Generator) -> Points:
+    """Draw equally many images of each of 5 random digits."""
+    digits = rng.choice(len(pool), _DIGITS_PER_EXAMPLE, replace=False)
+    images = [
+        rng.choice(pool[digit], points // _DIGITS_PER_EXAMPLE, replace=False) for digit in digits
+    ]
+    return Points(np.vstack(images), np.repeat(digits, points // _DIGITS_PER_EXAMPLE).tolist())
+
+
+def digit_examples(
+    points: int, training: int, new: int, seed: int
+) -> tuple[list[Points], list[Points]]:
+    """Draw two lists of examples that share no image."""
+    rng = np.random.default_rng(seed)
+    shuffled = [rng.permutation(images) for images in images_by_digit()]
+    first, second = ([images[start::2] for images in shuffled] for start in (0, 1))
+    return (
+        [draw_digits(first, points, rng) for _ in range(training)],
+        [draw_digits(second, points, rng) for _ in range(new)],
     )
 
 

@@ -3,9 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from exactune.clustering._definition import linkage_matrix
 from exactune.clustering._examples import Distances, Points
-from exactune.clustering._linkage import Linkage, MixedMetric
+from exactune.clustering._family import Linkage, MixedMetric, linkage_matrix
 from exactune.clustering._readers._points import read_distances, read_points
 from exactune.clustering._readers._record_pairs import read_record_pairs
 

@@ -16,9 +16,8 @@ from exactune._io import in_row_order, row_index, rows_by_name
 from exactune._numbers import Number
 from exactune._pickles import Pickled
 from exactune._results import Family, definition_of
-from exactune.clustering._definition import ClusteringDefinition
 from exactune.clustering._examples import Points
-from exactune.clustering._linkage import Linkage, MixedMetric
+from exactune.clustering._family import ClusteringDefinition, Linkage, MixedMetric
 from exactune.clustering._model import THRESHOLD, MetricDefinitions, Scale
 
 

@@ -1,6 +1,7 @@
 """Labelled points, given by coordinates or by distances."""
 
 import copy
+import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
@@ -22,15 +23,19 @@ from exactune.clustering._matrices import (
     checked_points,
     condensed_ends,
     condensed_size,
+    frame_distances,
+    frame_points,
     pairwise_distances,
+    refuse_doubtful_labels,
 )
 from exactune.clustering._model import Metric
 from exactune.clustering._sparse import ListedPairs
-from exactune.clustering._tables import frame_distances, frame_points, refuse_doubtful_labels
 
 UNLABELLED = -1
 # About so many pairs are enough to tell similarities from distances.
 _SAMPLED_PAIRS = 2**16
+# Below this share of distinct points within the examples, equal points need not be the same ones.
+_LEAST_DISTINCT_SHARE = 0.9
 
 Missing: TypeAlias = Number | Mapping[str, Number] | None
 
@@ -360,6 +365,29 @@ class Distances(Example):
         if "pairs_across" in plain:
             distances._pairs_across = plain["pairs_across"]
         return distances._take_labels(plain)
+
+
+def independent_examples(examples: Sequence[Example]) -> float:
+    """Return how many examples the distinct points would fill, or infinity if that is unknown."""
+    holders: Counter[bytes] = Counter()
+    for example in examples:
+        if not isinstance(example, Points):
+            return math.inf
+        holders.update({row.tobytes() for row in example._coordinates})
+    points = sum(example._size for example in examples)
+    if holders.total() < _LEAST_DISTINCT_SHARE * points:
+        return math.inf
+    return len(examples) * len(holders) / holders.total()
+
+
+def true_pairs(labels: Sequence[int]) -> int:
+    """Count the pairs of points that share a label."""
+    return sum(math.comb(n, 2) for label, n in Counter(labels).items() if label != UNLABELLED)
+
+
+def true_pairs_of(examples: Iterable[Example]) -> int:
+    """Count such pairs within each of some examples, all together."""
+    return sum(true_pairs(example._codes) for example in examples)
 
 
 def checked_missing(missing: object, names: Sequence[str]) -> dict[str, float]:

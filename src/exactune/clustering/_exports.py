@@ -5,7 +5,7 @@ from typing import cast
 
 from exactune._numbers import Setting, as_floats, from_texts
 from exactune._results import Export, Exporter, definition_of
-from exactune.clustering._definition import ClusteringDefinition
+from exactune.clustering._family import ClusteringDefinition
 
 
 class ClusteringExporter(Exporter):

@@ -2,10 +2,11 @@
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
-from typing import Any, Self, TypeAlias
+from functools import cached_property, lru_cache
+from itertools import chain, repeat
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +14,17 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import Check
 from exactune._errors import InputError
-from exactune._numbers import Floats, Setting, as_float, whole
+from exactune._numbers import Floats, Setting, as_float, as_integer_rows, as_integers, whole
 from exactune._solve import WholeCostInstance
-from exactune.clustering._examples import UNLABELLED, Example
-from exactune.clustering._model import Model
-from exactune.clustering._pair_counts import POOLED_SCORE_PER_COST, PairCounts, true_pairs
-from exactune.clustering._scaling import grid_shift, on_grid, scaling_of
-from exactune.geometry.internal import Frame, Space, centre_of
+from exactune.clustering._examples import UNLABELLED, Example, true_pairs
+from exactune.clustering._model import THRESHOLD, Model
+from exactune.geometry.internal import Frame, Space, centre_of, empty_list
 
+# An example's cost under the pooled loss holds two counts, so no multiple of it is the score. But
+# times this, a mean of costs is a true bound: a cost is below 2^33 per wrong pair, and an example
+# that can be mapped has fewer than 2^23 pairs.
+POOLED_SCORE_PER_COST = Fraction(1, 2**57)
+_SHARED_SCALINGS = 1024
 Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], bool]
 
 # A first cap exceeds an example's least loss by this multiple of it, and by at least this share of
@@ -28,6 +32,132 @@ Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], b
 _CAP_MARGIN = Fraction(1, 2)
 _LEAST_CAP_MARGIN = Fraction(1, 8)
 _CAP_GROWTH = 3
+
+
+class PairCounts(NamedTuple):
+    """Pairs of labelled points. Each count may also be an array, with one entry per setting."""
+
+    # Those that share a label, those that share a cluster, and those that share both.
+    true: Any = 0
+    joined: Any = 0
+    right: Any = 0
+
+    @classmethod
+    def of(cls, cost: Any, true: int, across: int) -> "PairCounts":
+        """Unpack an example's cost. It has `true` pairs within, and `across` to other blocks."""
+        wrong, missed = cost // (1 << _native.MISSED_BITS), cost % (1 << _native.MISSED_BITS)
+        return cls(true + across, true + wrong - 2 * missed, true - missed)
+
+    @classmethod
+    def pooled(cls, counts: Iterable["PairCounts"], weights: Iterable[Any] = ()) -> "PairCounts":
+        """Add up some counts, each times its weight, which is 1 unless given."""
+        true = joined = right = 0
+        for each, weight in zip(counts, chain(weights, repeat(1)), strict=False):
+            true += weight * each.true
+            joined += weight * each.joined
+            right += weight * each.right
+        return cls(true, joined, right)
+
+    @property
+    def wrong(self) -> Any:
+        return self.true + self.joined - 2 * self.right
+
+    @property
+    def loss(self) -> Fraction:
+        """One minus the F1 score. It is 0 if no pair should be joined and none is."""
+        return Fraction(self.wrong, self.true + self.joined or 1)
+
+    @property
+    def precision(self) -> Fraction:
+        return Fraction(self.right, self.joined) if self.joined else Fraction(1)
+
+    @property
+    def recall(self) -> Fraction:
+        return Fraction(self.right, self.true) if self.true else Fraction(1)
+
+
+def grid_shift(largest: Floats | float) -> Any:
+    """Return the power of two by which distances up to `largest` are multiplied for rounding."""
+    return _native.GRID_BITS - np.frexp(largest)[1]
+
+
+def on_grid(distances: Floats, shift: Any) -> NDArray[np.int64]:
+    counts: NDArray[np.int64] = np.rint(np.ldexp(distances, shift)).astype(np.int64)
+    return counts
+
+
+class Weighting(NamedTuple):
+    """A setting in whole numbers, for distances on one grid."""
+
+    # The components whose weights are not 0, and those weights.
+    used: list[str]
+    weights: list[int]
+    # What a weighted sum of 1 is as a height.
+    unit: Fraction
+    # The threshold as a weighted sum, if there is one.
+    highest: Fraction | None
+
+
+class Scaling:
+    """By component, the height that one step of its grid stands for.
+
+    Thousands of small examples have a few scalings among them. So each remembers its last answers,
+    which spares most of the arithmetic in fractions.
+    """
+
+    def __init__(self, factors: dict[str, Fraction]) -> None:
+        self.factors = factors
+        self._weighting: tuple[Setting, Weighting] | None = None
+        self._mix: tuple[Frame, _native.Mix] | None = None
+
+    def weighting(self, setting: Setting) -> Weighting:
+        if (last := self._weighting) is None or last[0] != setting:
+            used = [name for name in self.factors if setting[name]]
+            exact = [setting[name] * self.factors[name] for name in used]
+            weights = as_integers(exact)
+            unit = exact[0] / weights[0]
+            highest = setting[THRESHOLD] / unit if len(setting) > len(self.factors) else None
+            last = self._weighting = dict(setting), Weighting(used, weights, unit, highest)
+        return last[1]
+
+    def mix(self, frame: Frame) -> _native.Mix:
+        """Return the weights of the used components, and any threshold, as forms on the frame."""
+        if (last := self._mix) is None or last[0] is not frame:
+            used = (name for name in self.factors if any(frame.forms[name]))
+            forms = [[self.factors[name] * a for a in frame.forms[name]] for name in used]
+            if len(frame.forms) > len(self.factors):
+                *weights, threshold = as_integer_rows([*forms, frame.forms[THRESHOLD]])
+            else:
+                weights, threshold = as_integer_rows(forms), []
+            last = self._mix = frame, _native.Mix(weights, threshold)
+        return last[1]
+
+
+def scaling_of(
+    model: Model, shifts: Sequence[int], divisors: Sequence[Fraction | int], points: int
+) -> Scaling:
+    """Return the scaling of one example. The shifts and the divisors go by component."""
+    grows = (
+        bool(model.scale) and each.linkage is _native.Linkage.ward for each in model.components
+    )
+    return _shared_scaling(
+        tuple(
+            (component.name, shift, divisor.numerator, divisor.denominator, points if grown else 1)
+            for component, shift, divisor, grown in zip(
+                model.components, shifts, divisors, grows, strict=True
+            )
+        )
+    )
+
+
+@lru_cache(_SHARED_SCALINGS)
+def _shared_scaling(components: tuple[tuple[str, int, int, int, int], ...]) -> Scaling:
+    return Scaling(
+        {
+            name: Fraction(2) ** -shift / Fraction(above, below) / Fraction(math.sqrt(points))
+            for name, shift, above, below, points in components
+        }
+    )
 
 
 def native_input(
@@ -214,3 +344,16 @@ class LinkageInstance(WholeCostInstance):
 def _mean(counts: NDArray[np.int64], shift: int) -> Fraction:
     # The largest example's sum needs all 64 bits.
     return int(counts.view(np.uint64).sum()) / Fraction(2) ** shift / max(len(counts), 1)
+
+
+class ExecutionTreeInstance(LinkageInstance):
+    """An example whose partition has one cell per sequence of merges."""
+
+    def outcome(self, setting: Setting, check: Check) -> tuple[tuple[int, int], ...]:
+        tree, made = self._run(setting, 1, check)
+        return tuple((min(pair), max(pair)) for pair in tree.merges()[:made])
+
+    def cells(self, frame: Frame, check: Check) -> _native.CellList:
+        cells = empty_list(frame)
+        _native.run_execution_tree(*self.mix(frame), self._scoring, cells, check)
+        return cells

@@ -20,9 +20,8 @@ from exactune._solve import (
     Solver,
     StepwiseAlgorithm,
 )
-from exactune.clustering._instance import LinkageInstance
+from exactune.clustering._instance import LinkageInstance, PairCounts
 from exactune.clustering._model import THRESHOLD, Model
-from exactune.clustering._pair_counts import PairCounts
 from exactune.clustering._solvers import CappedSolver, instances_of, search_by_counts
 from exactune.geometry.internal import Face, Frame, contains, mean_of, ranges_of, uniform_points
 

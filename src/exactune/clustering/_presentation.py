@@ -9,7 +9,7 @@ from exactune._errors import InputError, listing, located
 from exactune._io import OutputTable, ReadList, is_array_file
 from exactune._numbers import Setting
 from exactune._results import OPTIMUM, Applied, NewData, Result, Summary, definition_of
-from exactune.clustering._definition import ClusteringDefinition
+from exactune.clustering._family import ClusteringDefinition
 from exactune.clustering._readers._points import NoGroupsError, read_distances, read_points
 from exactune.clustering._readers._record_pairs import read_record_pairs
 

@@ -25,9 +25,8 @@ from exactune._solve import (
     Use,
     WeightedExamples,
 )
-from exactune.clustering._instance import LinkageInstance
+from exactune.clustering._instance import LinkageInstance, Scaling
 from exactune.clustering._model import Model
-from exactune.clustering._scaling import Scaling
 from exactune.geometry.internal import Frame, homogeneous
 
 # A trial of the search by parts may take about as long as the smallest examples' maps.

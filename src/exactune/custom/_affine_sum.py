@@ -15,7 +15,7 @@ from exactune._solve import (
     Solution,
     fill_from_outline,
 )
-from exactune.custom._chart import AffineMap
+from exactune.custom._maps import AffineMap
 from exactune.geometry.internal import (
     Cells,
     Frame,

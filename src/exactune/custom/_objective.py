@@ -1,15 +1,22 @@
-"""The objective of a user's function, whose examples are charted in other processes."""
+"""The objective of a user's function, whose examples are mapped in other processes."""
 
+import math
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import partial
 from typing import Any, TypeVar
 
+from exactune._checks import Check
 from exactune._errors import InputError
+from exactune._numbers import Setting
 from exactune._solve import (
+    Cost,
     Detail,
     DirectSolver,
     ExampleMap,
     Goal,
+    Instance,
     MapObjective,
     Mapper,
     Problem,
@@ -23,22 +30,84 @@ from exactune._solve import (
     each_cached_or_sent,
 )
 from exactune.custom._affine_sum import AffineSum
-from exactune.custom._chart import Chart, Job, as_map, is_chart
-from exactune.custom._instance import Charter
-from exactune.geometry.internal import mean_of, space_as_plain
+from exactune.custom._maps import (
+    MapJob,
+    PlainMap,
+    ScoreTable,
+    as_plain_map,
+    from_plain_map,
+    is_plain_map,
+)
+from exactune.custom._user_code import NamingExample, Run
+from exactune.geometry.internal import Cells, Frame, mean_of, space_as_plain
+
+_SIGNS = {sign: Fraction(sign) for sign in (-1, 1)}
+
 
 _Value = TypeVar("_Value")
 _TRIAL_SECONDS = 0.1
 
 
-class ChartMapper(Mapper):
+class CellFinder(StepwiseAlgorithm):
+    """An algorithm that runs a user's function, and charts its cells for one example."""
+
+    is_thread_safe = False
+    function: Callable[..., Any]
+
+    @abstractmethod
+    def run(self, example: Any, setting: Setting) -> Run: ...
+
+    @abstractmethod
+    def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
+        """Return cells that each hold the number of their score."""
+
+    def plain_map(self, job: MapJob, numbered: tuple[int, Any], check: Check) -> PlainMap:
+        """Find one example's cells and their scores. This may run in another process."""
+        scores = ScoreTable(numbered[0])
+        with NamingExample(*numbered):
+            cells = self.find_cells(numbered[1], job, scores, check)
+        return as_plain_map(cells, scores)
+
+
+class CustomInstance(Instance):
+    """One example of a user's function.
+
+    Its cost is the score or the negative of it, and need not be whole.
+    """
+
+    ideal_cost = -math.inf
+
+    def __init__(self, finder: CellFinder, example: Any, index: int) -> None:
+        self._finder, self.example, self.index = finder, example, index
+        self.score_per_cost = _SIGNS[finder.sign]
+
+    def cost(self, setting: Setting, check: Check) -> Cost:
+        score = self._run(setting).score
+        return self._finder.sign * (score.numerator if score.denominator == 1 else score)
+
+    def outcome(self, setting: Setting, check: Check) -> object:
+        return self._run(setting).outcome
+
+    def map(
+        self, frame: Frame, detail: Detail, check: Check, count: Callable[[int], None] | None = None
+    ) -> ExampleMap:
+        job = MapJob(frame, "auto", detail, is_a_section=True)
+        plain = self._finder.plain_map(job, (self.index, self.example), check)
+        return from_plain_map(plain, job, self._finder.sign)
+
+    def _run(self, setting: Setting) -> Run:
+        with NamingExample(self.index, self.example):
+            return self._finder.run(self.example, setting)
+
+
+class ProcessMapper(Mapper):
     """A mapper that gets each chart from the cache or a process, and notes any doubt."""
 
-    algorithm: Charter
+    algorithm: CellFinder
 
     def __init__(self, objective: "CustomObjective", problem: Problem, detail: Detail) -> None:
         super().__init__(objective.algorithm, problem.runner, problem.frame, detail)
-        self._job = Job(problem.frame, problem.method, detail, problem.is_a_part)
+        self._job = MapJob(problem.frame, problem.method, detail, problem.is_a_part)
         self._doubts = objective.doubts
 
     def each(
@@ -46,13 +115,13 @@ class ChartMapper(Mapper):
     ) -> None:
         job = self._job
 
-        def take(index: int, chart: Chart) -> None:
+        def take(index: int, plain: PlainMap) -> None:
             position, _, instance = subjects[index]
-            _, outline, regions, doubt = chart
+            _, outline, regions, doubt = plain
             if doubt:
                 self._doubts.setdefault(position, doubt)
             self.runner.bar.count_cells(position, len(regions) + (len(outline) + 1) // 2)
-            found = as_map(chart, job, self.algorithm.sign)
+            found = from_plain_map(plain, job, self.algorithm.sign)
             collect(index, use(instance, found, self.runner.check))
 
         def content(numbered: tuple[int, Any]) -> object:
@@ -61,11 +130,11 @@ class ChartMapper(Mapper):
 
         each_cached_or_sent(
             self.runner,
-            partial(self.algorithm.chart, job),
+            partial(self.algorithm.plain_map, job),
             [(each.position, each.example) for each in subjects],
             take,
             content=content,
-            is_well_formed=partial(is_chart, job=job),
+            is_well_formed=partial(is_plain_map, job=job),
         )
 
 
@@ -81,7 +150,7 @@ class CustomObjective(MapObjective):
         self.doubts: dict[int, str] = {}
 
     def mapper(self, problem: Problem, detail: Detail) -> Mapper:
-        return ChartMapper(self, problem, detail)
+        return ProcessMapper(self, problem, detail)
 
     def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         if not self.doubts:
@@ -91,7 +160,7 @@ class CustomObjective(MapObjective):
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
         frame, runner = problem.frame, problem.runner
         if not frame.has_a_polytope:
-            # A function that cannot be charted is refused now, not at the first line search.
+            # A function that cannot be mapped is refused now, not at the first line search.
             centre = mean_of(frame.corners)
             ends = centre, mean_of([*[centre] * 999, frame.corners[0]])
             line = frame.segment(*map(frame.setting, ends))

@@ -29,7 +29,7 @@ class Run(NamedTuple):
     outcome: object
 
 
-class Naming:
+class NamingExample:
     """A context in which an exception gains the example's number and its first few values."""
 
     # This wraps every run, for which a generator with `contextmanager` is too slow.

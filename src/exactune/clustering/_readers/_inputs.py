@@ -22,7 +22,7 @@ from exactune._io import (
     read_raw_table,
     without_zero_decimals,
 )
-from exactune.clustering._tables import refuse_doubtful_labels
+from exactune.clustering._matrices import refuse_doubtful_labels
 
 # The titles of the columns to use, or a mapping from the names that they are to get to the titles.
 Titles: TypeAlias = Sequence[str] | Mapping[str, str] | None

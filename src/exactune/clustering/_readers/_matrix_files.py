@@ -32,8 +32,7 @@ from exactune._io import (
     without_notes,
 )
 from exactune._numbers import Floats
-from exactune.clustering._matrices import NOISE, checked_square
-from exactune.clustering._tables import matrix_columns
+from exactune.clustering._matrices import NOISE, checked_square, matrix_columns
 
 # A list of pairs has at most an index, two names and a few measures.
 _WIDEST_LIST = 8

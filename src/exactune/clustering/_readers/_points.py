@@ -32,7 +32,7 @@ from exactune._io import (
 )
 from exactune._numbers import Floats, checked_seed, whole
 from exactune.clustering._examples import Distances, Example, Origin, Points
-from exactune.clustering._matrices import checked_points, checked_square
+from exactune.clustering._matrices import checked_points, checked_square, table_points
 from exactune.clustering._readers._inputs import (
     Titles,
     labels_in,
@@ -44,7 +44,6 @@ from exactune.clustering._readers._inputs import (
     with_labels,
 )
 from exactune.clustering._readers._matrix_files import open_matrix, read_pair_list, read_square
-from exactune.clustering._tables import table_points
 
 # Subsamples come from at most so many disjoint parts of a table, as folds for held-out scores.
 _PARTS = 5

@@ -31,9 +31,15 @@ from exactune._io import (
     without_zero_decimals,
 )
 from exactune._numbers import Floats
-from exactune.clustering._examples import UNLABELLED, Distances, Missing, Origin, checked_missing
+from exactune.clustering._examples import (
+    UNLABELLED,
+    Distances,
+    Missing,
+    Origin,
+    checked_missing,
+    true_pairs_of,
+)
 from exactune.clustering._matrices import NOISE
-from exactune.clustering._pair_counts import true_pairs_of
 from exactune.clustering._readers._inputs import (
     Titles,
     labels_in,

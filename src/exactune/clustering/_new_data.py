@@ -11,10 +11,8 @@ from exactune import _native
 from exactune._checks import never_stop
 from exactune._numbers import Setting
 from exactune.clustering._examples import Distances
-from exactune.clustering._instance import native_input
-from exactune.clustering._limits import check_memory
-from exactune.clustering._model import THRESHOLD, Model
-from exactune.clustering._scaling import Weighting, grid_shift, on_grid, scaling_of
+from exactune.clustering._instance import Weighting, grid_shift, native_input, on_grid, scaling_of
+from exactune.clustering._model import THRESHOLD, Model, check_memory
 from exactune.clustering._sparse import Batch, numbered_in_order, pairs_among
 
 _BY_CENTROIDS = (_native.Linkage.ward, _native.Linkage.centroid)

@@ -15,8 +15,8 @@ from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._numbers import Setting, as_text, setting_as_text
 from exactune._solve import Detail, Solve, ray_search
-from exactune.custom._chart import Job, Scores
-from exactune.custom._definition import CustomDefinition, CustomFamily
+from exactune.custom._family._base import CustomDefinition, CustomFamily
+from exactune.custom._maps import MapJob, ScoreTable
 from exactune.custom._user_code import CONSTANT, Run, as_form, call, finite, unpacked
 from exactune.geometry.internal import (
     MAX_CELLS,
@@ -48,7 +48,7 @@ class LinearObjectiveDefinition(CustomDefinition):
     def run(self, example: Any, setting: Setting) -> Run:
         return self._call(example, setting)[0]
 
-    def find_cells(self, example: Any, job: Job, scores: Scores, check: Check) -> Cells:
+    def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
         frame = job.frame
         known: dict[Form, Fraction] = {}
         # On a face, or under fixed limits, solutions with other features can tie throughout.
@@ -72,7 +72,7 @@ class LinearObjectiveDefinition(CustomDefinition):
             form, _ = answer(point)
             return form, scores.number((known[form],))
 
-        def search(job: Job) -> Cells:
+        def search(job: MapJob) -> Cells:
             return _in_whole_numbers(solve, lambda whole: solution_cells(whole, job, check))
 
         # The search asks only at the corners of cells, where the solver may choose otherwise.
@@ -140,7 +140,7 @@ class LinearObjective(CustomFamily, definition=LinearObjectiveDefinition):
     """
 
 
-def solution_cells(solve: Solve, job: Job, check: Check) -> Cells:
+def solution_cells(solve: Solve, job: MapJob, check: Check) -> Cells:
     """Return the cells on each of which one of a solver's solutions is optimal."""
     frame = job.frame
     if job.method == "ray_search":

@@ -7,8 +7,8 @@ from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune._solve import fill_by_separators, walk_by_separators
-from exactune.custom._chart import Job, Scores
-from exactune.custom._definition import CustomDefinition, CustomFamily
+from exactune.custom._family._base import CustomDefinition, CustomFamily
+from exactune.custom._maps import MapJob, ScoreTable
 from exactune.custom._user_code import Run, as_form, call, finite, unpacked
 from exactune.geometry.internal import Cells, Form, centre_of, empty_list, negated, value_at
 
@@ -21,7 +21,7 @@ class LocalSeparatorsDefinition(CustomDefinition):
     def run(self, example: Any, setting: Setting) -> Run:
         return self._call(example, setting)[0]
 
-    def find_cells(self, example: Any, job: Job, scores: Scores, check: Check) -> Cells:
+    def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
         frame = job.frame
 
         def run(setting: Setting) -> tuple[list[Form], int]:

@@ -9,13 +9,12 @@ from exactune._report import ScoreStyle
 from exactune._results import Family, StepwiseDefinition
 from exactune._runtime import UNREADABLE, Uncacheable, object_fingerprint
 from exactune._solve import Goal, Instance, Problem, Request
-from exactune.custom._instance import Charter, CustomInstance
-from exactune.custom._objective import CustomObjective
+from exactune.custom._objective import CellFinder, CustomInstance, CustomObjective
 from exactune.custom._user_code import NOT_REPEATABLE
 from exactune.geometry.internal import Space, require_space, space_as_plain, space_from_plain
 
 
-class CustomDefinition(StepwiseDefinition, Charter):
+class CustomDefinition(StepwiseDefinition, CellFinder):
     """The workings that all families of a user's function share."""
 
     score_style = ScoreStyle("score")

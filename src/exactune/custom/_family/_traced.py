@@ -11,12 +11,11 @@ from numpy.typing import ArrayLike
 from exactune._checks import Check
 from exactune._numbers import Setting, as_float, as_floats, setting_as_text
 from exactune._solve import Goal, Problem, Request, Scored, WeightedExamples
-from exactune.custom._chart import Job, Scores
-from exactune.custom._definition import CustomDefinition, CustomFamily
-from exactune.custom._instance import Charter, CustomInstance
-from exactune.custom._objective import CustomObjective
+from exactune.custom._family._base import CustomDefinition, CustomFamily
+from exactune.custom._maps import MapJob, ScoreTable
+from exactune.custom._objective import CellFinder, CustomInstance, CustomObjective
 from exactune.custom._tracing import MAX_DEPTH, MAX_PATHS, run_exactly, run_on_floats, trace
-from exactune.custom._user_code import Naming, Run
+from exactune.custom._user_code import NamingExample, Run
 from exactune.geometry.internal import MAX_CELLS, Cells
 
 _MAX_FLOAT_RUNS = 20_000
@@ -38,9 +37,9 @@ class TracedObjective(CustomObjective):
 
     def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         """Also try the answer on plain floats, on which users will run their function."""
-        charted = super().doubt(problem, answer, is_optimal=is_optimal)
-        if charted or problem.runner.stop not in (None, "time_limit"):
-            return charted
+        mapped = super().doubt(problem, answer, is_optimal=is_optimal)
+        if mapped or problem.runner.stop not in (None, "time_limit"):
+            return mapped
         examples = self.weighted(problem)
         rates, sign = examples.loss_rates, self.algorithm.sign
 
@@ -74,7 +73,7 @@ class TracedObjective(CustomObjective):
 def _float_scores(
     examples: WeightedExamples, indices: Sequence[int], setting: Setting
 ) -> list[float]:
-    assert isinstance(examples.algorithm, Charter)
+    assert isinstance(examples.algorithm, CellFinder)
     function, params, scores = examples.algorithm.function, as_floats(setting), list[float]()
     instances = cast(list[CustomInstance], [examples.instances[index] for index in indices])
     # Checking at every example would add much to the time of a small function.
@@ -88,7 +87,7 @@ def _float_scores(
         except Exception:
             # The careful way names the example and the cause, or finds a way around it.
             for each in batch:
-                with Naming(each.index, each.example):
+                with NamingExample(each.index, each.example):
                     scores.append(as_float(run_on_floats(function, each.example, setting)))
     return scores
 
@@ -109,7 +108,7 @@ class TracedDefinition(CustomDefinition):
     def run(self, example: Any, setting: Setting) -> Run:
         return run_exactly(self.function, example, setting)
 
-    def find_cells(self, example: Any, job: Job, scores: Scores, check: Check) -> Cells:
+    def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
         return trace(self.function, example, job, scores, check)
 
 

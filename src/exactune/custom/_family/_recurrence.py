@@ -9,9 +9,9 @@ from exactune._checks import Check
 from exactune._errors import InputError, located
 from exactune._numbers import Setting, as_integer_rows
 from exactune._solve import BASE_CASE
-from exactune.custom._chart import Job, Scores
-from exactune.custom._definition import CustomDefinition, CustomFamily
-from exactune.custom._linear_objective import solution_cells
+from exactune.custom._family._base import CustomDefinition, CustomFamily
+from exactune.custom._family._linear_objective import solution_cells
+from exactune.custom._maps import MapJob, ScoreTable
 from exactune.custom._user_code import Run, as_form, finite
 from exactune.geometry.internal import Cells, Form, empty_list, value_at
 
@@ -49,7 +49,7 @@ class RecurrenceDefinition(CustomDefinition):
             path.append(source)
         return Run(solutions[-1].tie * unit, tuple(names[index] for index in reversed(path)))
 
-    def find_cells(self, example: Any, job: Job, scores: Scores, check: Check) -> Cells:
+    def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
         frame = job.frame
         _, terms, unit = self._read(example, frame.pulled_back)
 

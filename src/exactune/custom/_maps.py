@@ -30,10 +30,10 @@ from exactune.geometry.internal import (
 
 # In JSON's values: the scores, each led by its denominator; the outline of a map, or else the
 # facets of each region; and a reason to distrust the scores. Cells hold the number of their score.
-Chart: TypeAlias = list[Any]
+PlainMap: TypeAlias = list[Any]
 
 
-class Job(NamedTuple):
+class MapJob(NamedTuple):
     """What a process needs to chart an example."""
 
     frame: Frame
@@ -46,7 +46,7 @@ class Job(NamedTuple):
         return empty_map(self.frame, collapse=self.detail is Detail.COSTS)
 
 
-class Scores:
+class ScoreTable:
     """The distinct scores of one example, numbered, since a cell can only hold a whole number."""
 
     def __init__(self, example_index: int) -> None:
@@ -80,7 +80,7 @@ class AffineMap(ExampleMap):
         return scores
 
 
-def as_chart(cells: Cells, scores: Scores) -> Chart:
+def as_plain_map(cells: Cells, scores: ScoreTable) -> PlainMap:
     rows = [
         homogeneous(score) if len(score) > 1 else [score[0].denominator, score[0].numerator]
         for score in scores.numbers
@@ -91,9 +91,9 @@ def as_chart(cells: Cells, scores: Scores) -> Chart:
     return [rows, [], regions, scores.doubt]
 
 
-def as_map(chart: Chart, job: Job, sign: int) -> ExampleMap:
+def from_plain_map(plain: PlainMap, job: MapJob, sign: int) -> ExampleMap:
     """Build an example's map from its chart. Each cost is `sign` times the score."""
-    rows, outline, regions, _ = chart
+    rows, outline, regions, _ = plain
     denominator = math.lcm(*(row[0] for row in rows))
     forms = [[a * (sign * denominator // row[0]) for a in row[1:]] for row in rows]
     length = max(map(len, forms))
@@ -111,7 +111,7 @@ def as_map(chart: Chart, job: Job, sign: int) -> ExampleMap:
     return AffineMap(cells, denominator, forms=[f + [0] * (length - len(f)) for f in forms])
 
 
-def is_chart(plain: object, job: Job) -> bool:
+def is_plain_map(plain: object, job: MapJob) -> bool:
     """Tell whether data from the cache has the shape of a chart for this job."""
     dimension = len(job.frame.free)
 

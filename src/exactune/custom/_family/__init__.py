@@ -1,0 +1,1 @@
+"""The four public families around a function of the user's, and their shared base."""
