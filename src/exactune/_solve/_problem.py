@@ -24,6 +24,7 @@ from exactune._solve._affine import Affine
 from exactune._solve._domain import Domain
 from exactune._solve._request import Goal, Request, group_numbers, whole_weights
 from exactune._solve._solver import Scored, Solution, Solver
+from exactune._solve.heuristic._strategy import Strategy
 from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,
@@ -292,6 +293,10 @@ class Objective(ABC):
     points_per_line = 0
     # So many settings take hardly longer than one, if `losses` gets them together.
     batch_size = 1
+
+    def strategy(self, problem: Problem, start: Scored | None) -> Strategy | None:
+        """Return a search that is quicker than one by `losses`, if the family has any."""
+        return None
 
     def trial_domain(self, problem: Problem) -> Domain:
         """Return the settings that are worth trying, if a step narrows them down."""

@@ -4,57 +4,64 @@ import math
 import time
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
-from typing import Never, cast
 
-import numpy as np
-
-from exactune._numbers import Floats, Setting, as_float
+from exactune._numbers import Setting, as_float
 from exactune._solve._problem import Problem
 from exactune._solve._solver import Scored
-from exactune._solve.heuristic._hill_climbing import HillClimber, Line, Move, Moves, Spot
+from exactune._solve.heuristic._plain_runs import PlainRuns
 from exactune._solve.heuristic._rounding import Rounding
-from exactune.geometry.internal import Point, mean_of
+from exactune._solve.heuristic._strategy import Strategy
 
+# The default budget, in a strategy's units of work.
+_MOST_WORK = 6
 # Losses that agree to this many digits are equal, whichever way they were added up.
 _SIGNIFICANT = 12
-# Where a segment cannot be searched exactly, this many of its points are tried.
-_POINTS_ON_A_SEGMENT = 2
-_MAX_REMEMBERED = 100_000
-# Under constraints, few multiples of a step may be allowed. So many places are drawn to find one.
-_MOST_DRAWS = 300
 
 
 class PrimalHeuristic:
-    """Carries out the climber's moves on a problem, and keeps the best setting.
+    """Drives a strategy on a problem, and keeps the best setting.
 
-    Its path depends on the problem alone. Nothing is set up until its first step, which an easy
-    problem never takes.
+    Nothing is set up until the first step, which an easy problem never takes.
     """
 
     def __init__(self, problem: Problem, start: Scored | None) -> None:
-        self._problem, self._objective, self._start = problem, problem.objective, start
+        self._problem, self._start = problem, start
         self.seconds = 0.0
-        self.least_loss = _rounded(problem.algorithm.sign * start.score) if start else math.inf
+        self.least_loss = _rounded(problem.loss(start.score)) if start else math.inf
+        # Whether the first stage has ended, and whether the default budget is used up.
+        self.is_warm = self.is_spent = False
         self._best: Setting | None = None
-        self._losses: dict[Point, float] = {}
-        # The climber's moves, and the next one to make.
-        self._climb: tuple[Moves[Never], Move] | None = None
+        self._best_when_warm: Setting | None = None
 
     def step(self) -> float:
-        """Make one move, and return its seconds. If a check stops it, it is made again later."""
+        """Take one step, and return its seconds. If a check stops it, it is taken again later."""
         began = time.monotonic()
         try:
-            if self._climb is None:
-                self._climb = (moves := self._new_moves()), next(moves)
-            moves, move = self._climb
-            spots = self._make(move)
-            # Ctrl-C within the generator ends it, and then the next step must start a new one.
-            self._climb = None
-            self._climb = moves, moves.send(spots)
+            found = self._strategy.step()
         finally:
             self.seconds += (seconds := time.monotonic() - began)
+        if found and _rounded(found.loss) < self.least_loss:
+            self.least_loss, self._best = _rounded(found.loss), found.setting
+        self.is_spent |= self._strategy.is_stalled or self.work >= _MOST_WORK
+        if not self.is_warm:
+            self._best_when_warm = self._best
+            self.is_warm = self._strategy.is_warm or self.is_spent
         return seconds
+
+    @property
+    def work(self) -> float:
+        """The work so far, in seconds of a typical core. It is counted, never timed."""
+        return self._strategy.work
+
+    def warm_start(self) -> Setting | None:
+        """Finish the first stage, and return its best setting if that beats the start.
+
+        Later steps do not change the answer, so a proof that starts from it is repeatable.
+        """
+        while not self.is_warm:
+            self._problem.runner.check()
+            self.step()
+        return self._best_when_warm
 
     @property
     def avoids_ties(self) -> bool:
@@ -67,64 +74,17 @@ class PrimalHeuristic:
     def best_unless(self, loss: Fraction | float) -> Setting | None:
         """Return the best setting if it beats the start and this loss, or if there is no other."""
         if self._best is None and self._start is None and loss == math.inf:
-            return self._any_setting()
+            return self.rounding.any_setting()
         return self._best if self.least_loss < _rounded(loss) else None
-
-    def _make(self, move: Move) -> list[Spot]:
-        if not isinstance(move, Line):
-            return self._try(move)
-        if (ends := self.rounding.ends(*move)) is None:
-            return []
-        first, last = ends
-        if found := self._objective.best_between(
-            self._problem, *map(self.rounding.frame.setting, ends)
-        ):
-            share, loss = found
-            point = tuple(a + share * (b - a) for a, b in zip(first, last, strict=True))
-            return [self._keep(point, _rounded(loss))]
-        count = max(self._objective.batch_size, _POINTS_ON_A_SEGMENT)
-        places = np.linspace(
-            self.rounding.shape.place(first), self.rounding.shape.place(last), 2 * count + 1
-        )
-        return self._try(list(places[1::2]))
-
-    def _try(self, places: list[Floats]) -> list[Spot]:
-        if len(self._losses) >= _MAX_REMEMBERED:
-            self._losses.clear()
-        points = list(map(self.rounding.nearest, places))
-        new = [
-            p for p in dict.fromkeys(points) if p not in self._losses and self.rounding.allows(p)
-        ]
-        if new:
-            losses = self._objective.losses(
-                self._problem, list(map(self.rounding.frame.setting, new))
-            )
-            self._losses.update(zip(new, map(_rounded, losses), strict=True))
-        return [self._keep(point, self._losses.get(point, math.inf)) for point in points]
-
-    def _keep(self, point: Point, loss: float) -> Spot:
-        if loss < self.least_loss and self.rounding.allows(point):
-            self.least_loss, self._best = loss, self.rounding.frame.setting(point)
-        return Spot(loss, self.rounding.shape.place(point))
-
-    def _any_setting(self) -> Setting | None:
-        """Return the first setting of the path, for a run that was stopped before it was tried."""
-        rounding, rng = self.rounding, np.random.default_rng(0)
-        first = cast(list[Floats], next(self._new_moves()))[0]
-        places = chain([first], (rounding.shape.sample(rng) for _ in range(_MOST_DRAWS)))
-        points = chain(map(rounding.nearest, places), [mean_of(rounding.frame.corners)])
-        return next(map(rounding.frame.setting, filter(rounding.allows, points)), None)
-
-    def _new_moves(self) -> Moves[Never]:
-        known = []
-        if self._start:
-            place = self.rounding.shape.place(self.rounding.frame.point(self._start.setting))
-            known = [Spot(_rounded(self._problem.algorithm.sign * self._start.score), place)]
-        return HillClimber(self.rounding.shape, self._objective).moves(known)
 
     @cached_property
     def rounding(self) -> Rounding:
         return Rounding(self._problem)
+
+    @cached_property
+    def _strategy(self) -> Strategy:
+        own = self._problem.objective.strategy(self._problem, self._start)
+        return own or PlainRuns(self._problem, self._start)
 
 
 def _rounded(loss: Fraction | float) -> float:

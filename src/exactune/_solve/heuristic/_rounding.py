@@ -4,17 +4,20 @@ import math
 import operator
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import chain
 
 import numpy as np
 
 from exactune._numbers import Floats, Setting, as_integers
 from exactune._solve._problem import Problem
-from exactune.geometry.internal import Point, Shape, contains, homogeneous
+from exactune.geometry.internal import Point, Shape, contains, homogeneous, mean_of
 
 # A coordinate is rounded to this many digits of its range. With fewer, it would often hit a tie.
 _DIGITS = 6
 # A multiple on the boundary must not be lost to the rounding of floats.
 _SLACK = Fraction(1, 10**6)
+# Under constraints, few multiples of a step may be allowed. So many places are drawn to find one.
+_MOST_DRAWS = 300
 
 
 class Rounding:
@@ -39,6 +42,19 @@ class Rounding:
         row, walls = homogeneous(point), [] if self.has_steps else self.frame.inequalities
         is_inside = all(sum(map(operator.mul, wall, row)) > 0 for wall in walls)
         return is_inside and self._problem.is_feasible(self.frame.setting(point))
+
+    def setting_near(self, values: Floats) -> Setting | None:
+        """Round a row with a float for each parameter, and return the setting if it is allowed."""
+        point = tuple(map(Fraction, self.frame.points(values[None])[0].tolist()))
+        point = self.nearest(self.shape.place(point))
+        return self.frame.setting(point) if self.allows(point) else None
+
+    def any_setting(self) -> Setting | None:
+        """Return an allowed setting, for a run that was stopped before it had tried any."""
+        rng = np.random.default_rng(0)
+        places = (self.shape.sample(rng) for _ in range(_MOST_DRAWS))
+        points = chain(map(self.nearest, places), [mean_of(self.frame.corners)])
+        return next(map(self.frame.setting, filter(self.allows, points)), None)
 
     def ends(self, origin: Floats, direction: Floats, reach: float) -> tuple[Point, Point] | None:
         """Return a segment of the space. Under steps, it passes through many of their multiples."""
