@@ -8,10 +8,11 @@ import polars as pl
 import pytest
 from samples import seeded
 from sklearn.metrics import f1_score
+from sklearn.naive_bayes import GaussianNB
 
 import exactune as et
 from exactune._results import definition_of
-from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
+from exactune.classification import Blend, ClassWeights, CutPoints, Predictions, TunedClassifier
 
 RNG = seeded(0)
 IS_RARE = RNG.random(90) < 0.2
@@ -173,3 +174,39 @@ def test_a_threshold_on_two_columns_of_logits_is_as_good_as_their_blend(tmp_path
     result = et.tune(CutPoints(["a", "b"], metric="f1"), rows)
     assert result.score >= et.tune(Blend(["a", "b"], metric="f1"), rows).score
     assert f1_score(IS_RARE, applied(result, logits, tmp_path)) == pytest.approx(result.score)
+
+
+@pytest.mark.parametrize("classes", [("A", "B"), ("B", "M"), ("M", "B")])
+def test_a_model_named_by_a_letter_is_not_taken_for_that_class(classes):
+    family, labels = Blend(["a", "b"]), np.where(IS_RARE, classes[1], classes[0])
+    titled = Predictions({name: pd.Series(own, name=name) for name, own in RISK.items()}, labels)
+    assert et.tune(family, titled).score == et.tune(family, Predictions(RISK, IS_RARE)).score
+
+
+def test_a_model_a_little_worse_than_chance_may_stand_beside_others():
+    rng = seeded(1)
+    labels = rng.integers(0, 2, 4000)
+    shares = {"good": 0.9, "poor": 0.44, "turned": 0.15}
+    votes = {n: np.where(rng.random(4000) < own, labels, 1 - labels) for n, own in shares.items()}
+    rows = Predictions(votes, labels)
+    assert et.tune(Blend(["good", "poor"]), rows).params["good"] > 0.5
+    for names in (["good", "turned"], ["poor"]):
+        with pytest.raises(et.InputError, match="fall along"):
+            et.tune(Blend(names), rows)
+
+
+@pytest.mark.parametrize(("odd", "message"), [("Cat", "different classes"), ("nan", "a gap")])
+def test_tuned_classifier_refuses_odd_labels_unless_as_given(odd, message):
+    labels = np.array(["cat", "dog", odd])[PLACES]
+    model = TunedClassifier(GaussianNB(), metric="accuracy", n_jobs=1)
+    with pytest.raises(et.InputError, match=message):
+        model.fit(TABLE, labels)
+    assert odd in model.set_params(as_given=True).fit(TABLE, labels).classes_
+
+
+def test_tuned_classifier_trusts_its_own_flawless_folds():
+    labels = np.arange(120) % 3
+    points = 20 * labels[:, None] + seeded(2).normal(size=(120, 1))
+    models = {"sharp": GaussianNB(), "smooth": GaussianNB(var_smoothing=1)}
+    result = TunedClassifier(models, metric="accuracy", n_jobs=1).fit(points, labels).result_
+    assert result.score == 1

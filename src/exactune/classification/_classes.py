@@ -108,6 +108,8 @@ _PAIR = re.compile(
 _NUMERAL = re.compile(r"[-+]?\d+(\.\d*)?")
 # A correlation this many standard errors from 0 is no accident.
 _CLEARLY = 4
+# Two classes whose mean scores are fewer standard deviations apart are hardly told apart.
+_SLIGHT = 0.5
 
 
 def natural_order(classes: Sequence[Label]) -> list[Label] | None:
@@ -151,8 +153,14 @@ def refuse_falling(
     as_given: bool,
 ) -> None:
     """Refuse scores that clearly run against their classes. The keys name the models in words."""
+
+    def falls(values: Floats, places: NDArray[Any]) -> bool:
+        # Beside other models, one that is a little worse than chance does no harm.
+        slight = _SLIGHT * min(places.std(), 0.5) * math.sqrt(len(places)) * (len(scores) > 1)
+        return bool(trend(values, places) < -max(_CLEARLY, slight))
+
     for model, values in scores.items():
-        if values.ndim == 1 and trend(values, labels) < -_CLEARLY:
+        if values.ndim == 1 and falls(values, labels):
             refuse_doubt(
                 f"the scores of {model} fall along the classes {listing(classes)}, but must rise; "
                 "list the classes from lowest score to highest, as classes= or --classes, or turn "
@@ -161,7 +169,7 @@ def refuse_falling(
             )
         # Logits may have any number added to a whole row.
         for place, column in enumerate(values.T - values.mean(axis=1) if values.ndim == 2 else []):
-            if trend(column, labels == place) < -_CLEARLY:
+            if falls(column, labels == place):
                 refuse_doubt(
                     f"the scores of {model} for {classes[place]!r} are lower in that class than in "
                     "the others, like another class's; name each column after its class, or list "

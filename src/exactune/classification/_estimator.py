@@ -20,7 +20,7 @@ from exactune._pickles import Pickled
 from exactune._results import definition_of
 from exactune._solve import group_numbers
 from exactune.classification._classes import natural_order
-from exactune.classification._examples import Predictions
+from exactune.classification._examples import Predictions, refuse_odd_labels
 from exactune.classification._family import ClassifierDefinition, family_for
 from exactune.classification._metrics import Metric, MetricLike
 from exactune.geometry.internal import distinct_names
@@ -40,6 +40,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         cv: The folds, as scikit-learn takes them. Each row must be tested once, and the rows
             of a group together.
         gap, time_limit, n_jobs: As for `tune`.
+        as_given: Use labels and scores that look wrong, as `Predictions` does.
 
     Attributes:
         result_: The `Result` of tuning on out-of-fold predictions.
@@ -57,6 +58,9 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         [0, 1, 2]
     """
 
+    # A stored classifier may lack this option.
+    as_given = False
+
     def __init__(
         self,
         estimators: Any,
@@ -66,6 +70,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         gap: Number = 0,
         time_limit: Number | None = None,
         n_jobs: int | None = None,
+        as_given: bool = False,
     ) -> None:
         self.estimators = estimators
         self.metric = metric
@@ -73,6 +78,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         self.gap = gap
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.as_given = as_given
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Tune on out-of-fold predictions, and then fit each estimator to all rows.
@@ -98,6 +104,8 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         validate_data(self, X, skip_check_array=True)
         self.classes_, places = np.unique(y, return_inverse=True)
         named, present = self._named(), self.classes_.tolist()
+        if not categories:
+            refuse_odd_labels(present, as_given=self.as_given)
         are_regressors = _are_regressors(named)
         classes = self._ordered(present, categories, are_regressors=are_regressors)
         columns = np.searchsorted(self.classes_, classes)
@@ -110,8 +118,10 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
             )
             for name, each in named.items()
         }
-        # These scores are known to be out of fold, and to be those of their classes.
-        predictions = Predictions(_in_order(scores, columns), y, classes=classes, as_given=True)
+        predictions = Predictions(
+            _in_order(scores, columns), y, classes=classes, as_given=self.as_given
+        )
+        predictions._is_out_of_fold = True
         self.result_ = tune(
             family_for(predictions, self.metric, are_cut=are_regressors),
             predictions,

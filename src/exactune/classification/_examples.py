@@ -95,6 +95,9 @@ class Predictions(Pickled):
         <Predictions for 2 rows by 'trees', 'net', classes 'ham', 'spam'>
     """
 
+    # True if `TunedClassifier` made the scores. They are then neither leaked nor another class's.
+    _is_out_of_fold = False
+
     def __init__(
         self,
         scores: Scores,
@@ -124,7 +127,7 @@ class Predictions(Pickled):
                 self._classes, self._labels = _numbered(labels, order)
             self._order = sorted(self._classes, key=order.index)
         elif classes is None:
-            _refuse_odd_labels(self._classes, as_given=as_given)
+            refuse_odd_labels(self._classes, as_given=as_given)
             self._order = natural_order(self._classes)
 
     def __len__(self) -> int:
@@ -144,6 +147,7 @@ class Predictions(Pickled):
             "classes": self._classes,
             "order": self._order,
             "as_given": self._as_given,
+            "is_out_of_fold": self._is_out_of_fold,
             "reading": self.reading,
         }
 
@@ -158,6 +162,7 @@ class Predictions(Pickled):
             restored._order = classes if plain["is_ordered"] else natural_order(classes)
         restored._classes, restored._labels, restored._index = classes, plain["labels"], None
         restored._as_given = plain.get("as_given", False)
+        restored._is_out_of_fold = plain.get("is_out_of_fold", False)
         restored.reading = plain.get("reading", Reading())
         return restored
 
@@ -264,7 +269,7 @@ def _untitled(given: Any, classes: Sequence[Label], as_given: bool) -> tuple[Any
     return table.floats(columns), titles
 
 
-def _refuse_odd_labels(classes: Sequence[Label], *, as_given: bool) -> None:
+def refuse_odd_labels(classes: Sequence[Label], *, as_given: bool) -> None:
     texts = [label for label in classes if isinstance(label, str)]
     refuse_twins(texts, "classes", as_given=as_given)
     for text in filter(_GAP_AS_TEXT.fullmatch, texts):
@@ -338,11 +343,12 @@ class Columns(NamedTuple):
             n: each for n, each in outputs.items() if each.values.ndim == 1 and len(classes) == 2
         }
         trends = {name: trend(each.values, predictions._labels) for name, each in lone.items()}
-        # The 0 in `pred_0` may count the models, so the scores must bear a number out.
+        # The 0 in `pred_0` and a title such as `b` may only name models, so the scores must agree.
+        is_text = isinstance(classes[0], str)
         named = {
             name: each.classes[0]
             for name, each in lone.items()
-            if each.classes and (isinstance(classes[0], str) or trends[name] < 0)
+            if each.classes and ((is_text and len(each.titles[0]) > 1) or trends[name] < 0)
         }
         usual = classes[1]
         if order != classes and (untitled := [trends[name] for name in lone if name not in named]):

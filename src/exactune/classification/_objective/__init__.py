@@ -39,6 +39,7 @@ class ClassifierObjective(UndecidedObjective):
         self.rule, self.size = decided.rule(self.by_model), len(self.labels)
         # A result that was saved without its columns must still take its own examples back.
         self.as_given = predictions._as_given or decided.columns.by_model is None
+        self._is_trusted = self.as_given or predictions._is_out_of_fold
 
     def problem(self, domain: Domain, request: Request) -> Problem:
         """Add the rows' weights and groups, and refuse scores that fall along the classes."""
@@ -47,7 +48,8 @@ class ClassifierObjective(UndecidedObjective):
         problem = Problem.of(self, domain, replace(request, weights=weights, groups=groups))
         rows = self.truth(problem).counted
         counted = {model_in_words(name): each[rows] for name, each in self.by_model.items()}
-        refuse_falling(counted, self.labels[rows], self.algorithm.classes, as_given=self.as_given)
+        classes = self.algorithm.classes
+        refuse_falling(counted, self.labels[rows], classes, as_given=self._is_trusted)
         return problem
 
     def refuse_flawless(self, predicted: Mapping[str, Indices]) -> None:
@@ -59,8 +61,8 @@ class ClassifierObjective(UndecidedObjective):
                     "rows, tune on out-of-fold predictions instead"
                 )
                 if len(predicted) > 1:
-                    refuse_doubt(doubt, as_given=self.as_given)
-                elif not self.as_given:
+                    refuse_doubt(doubt, as_given=self._is_trusted)
+                elif not self._is_trusted:
                     warnings.warn(doubt, stacklevel=1)
 
     @cached_by_weights
