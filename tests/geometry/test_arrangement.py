@@ -10,7 +10,7 @@ from scipy.optimize import linprog
 
 import exactune as et
 from exactune._checks import never_stop
-from exactune._solve.paper._walk import walk_by_separators
+from exactune._solve._paper import walk_by_separators
 from exactune.geometry import _arrangement, _cutting, arrangement, irredundant
 from exactune.geometry._frame import Frame
 from exactune.geometry._space import narrowed

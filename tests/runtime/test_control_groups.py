@@ -5,7 +5,7 @@ import math
 import pytest
 
 from exactune._runtime import _budget
-from exactune._runtime._control_groups import room_in_control_groups
+from exactune._runtime._budget import room_in_control_groups
 
 DISK = "20 1 8:1 / / rw shared:1 - ext4 /dev/sda1 rw"
 UNIFIED = "30 20 0:26 / /groups rw shared:4 - cgroup2 cgroup2 rw"

@@ -2,17 +2,18 @@
 
 from exactune._results._advice import Advice
 from exactune._results._applying import Applied, NewData, apply_to_files, output_endings
-from exactune._results._choices import options_by_choice, reusable
 from exactune._results._comparison import (
     Comparison,
     compared,
     comparison_rows,
     comparison_table,
+    options_by_choice,
+    reusable,
     was_interrupted,
 )
 from exactune._results._definition import Definition, StepwiseDefinition, Subject
 from exactune._results._exports import PYTHON, Export, Exporter, InexpressibleError, require_tool
-from exactune._results._family import Family, definition_of, holding
+from exactune._results._family import Family, definition_of, holding, role_of
 from exactune._results._partition import Cell, Partition
 from exactune._results._record import Record
 from exactune._results._resampler import Mask, Resampler, whole_weights_of
@@ -23,7 +24,6 @@ from exactune._results._result import (
     record_of,
     result_of,
 )
-from exactune._results._roles import role_of
 from exactune._results._saved import load_record
 from exactune._results._summary import Summary, wrapped
 from exactune._results._validation import FOLDS, OPTIMUM, YOURS

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from exactune._errors import InputError
 from exactune._io import MARK_NAMES, TABLE_ENDINGS, OutputTable
 from exactune._numbers import Setting
+from exactune._results._family import role_of
 from exactune._results._result import Result, record_of
-from exactune._results._roles import role_of
 
 
 class NewData(NamedTuple):

@@ -8,9 +8,8 @@ from typing import Any, Self
 from exactune._errors import InputError, require_choice
 from exactune._numbers import Number, Setting
 from exactune._pickles import reduced
-from exactune._results._family import Family, definition_of
+from exactune._results._family import Family, definition_of, role_of
 from exactune._results._record import Record
-from exactune._results._roles import role_of
 from exactune.geometry.internal import Space
 
 PYTHON = "python"

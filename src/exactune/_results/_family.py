@@ -1,6 +1,8 @@
-"""The object that users make and pass to `tune`."""
+"""The object that users make and pass to `tune`, and the way from it to its workings."""
 
 import copy
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, ClassVar, Self, TypeVar
 
 from exactune._errors import InputError
@@ -66,3 +68,15 @@ def holding(family: _Family, definition: Algorithm) -> _Family:
 
 def family_from_settings(kind: type[_Family], settings: dict[str, Any]) -> _Family:
     return object.__new__(kind)._hold(kind._kind.from_settings(settings))
+
+
+def role_of(family: Family, module: str, name: str) -> Any:
+    """Return a name from that module of the family's package, or None if it has no such name.
+
+    `_presentation.py` and `_exports.py` build on the family and on `Result`, so neither of those
+    can import them.
+    """
+    # A user's subclass lies in another package than the public class.
+    homes = (kind.__module__.split(".") for kind in type(family).__mro__)
+    path = next(f"exactune.{parts[1]}.{module}" for parts in homes if parts[0] == "exactune")
+    return getattr(import_module(path), name, None) if find_spec(path) else None

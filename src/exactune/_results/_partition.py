@@ -16,9 +16,9 @@ from exactune._numbers import Number, Setting, as_floats, as_integers, rounded_t
 from exactune._pickles import Pickled, reduced
 from exactune._report import figure_of
 from exactune._results._family import Family, definition_of
-from exactune._results._frames import beside, data_frame
 from exactune._results._pages import partition_page
 from exactune._results._pictures import picture_of_tiling
+from exactune._results._words import beside, data_frame
 from exactune._solve import Affine, Tiling
 from exactune._text import write_text
 from exactune.geometry.internal import (

@@ -12,8 +12,7 @@ from typing import Any, Self
 from exactune._errors import InputError
 from exactune._io import reading_of
 from exactune._numbers import Setting, checked_seed, exact, whole
-from exactune._results._advice import Advice, advise, untested_advice
-from exactune._results._cautions import cautions
+from exactune._results._advice import Advice, advise, cautions, untested_advice
 from exactune._results._definition import Definition
 from exactune._results._family import Family, definition_of, holding
 from exactune._results._resampler import Resampler

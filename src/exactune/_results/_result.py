@@ -19,14 +19,13 @@ from exactune._report import figure_of
 from exactune._results._advice import Advice
 from exactune._results._exports import Export, exporter_of, tools_of
 from exactune._results._family import Family
-from exactune._results._frames import beside, data_frame
-from exactune._results._held_out import HeldOutScores
 from exactune._results._pages import result_page, result_table
 from exactune._results._pictures import picture_of_result
 from exactune._results._record import Record
 from exactune._results._saved import as_json, as_pickled, from_pickled
 from exactune._results._summary import Summary
 from exactune._results._validation import OPTIMUM, STABLE, YOURS, HeldOut, distinct
+from exactune._results._words import HeldOutScores, beside, data_frame
 from exactune._solve import Scored
 from exactune._text import write_text
 from exactune.geometry.internal import Space

@@ -15,9 +15,8 @@ from exactune._report import Section
 from exactune._results._advice import Advice, advice_lines
 from exactune._results._definition import Definition
 from exactune._results._exports import Export, Exporter, exporter_class, exporter_of, tools_of
-from exactune._results._family import Family, definition_of, holding
+from exactune._results._family import Family, definition_of, holding, role_of
 from exactune._results._record import Record
-from exactune._results._roles import role_of
 from exactune._results._validation import OPTIMUM, STABLE, Estimate, distinct
 from exactune._results._words import in_a_sentence, title, verdict, with_error
 from exactune._solve import Goal, Request, Scored, score_baselines

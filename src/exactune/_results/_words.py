@@ -1,12 +1,15 @@
-"""Findings in sentences, for the page and the command line."""
+"""An answer and its held-out scores as people read them: sentences, tables and pandas frames."""
+
+from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from exactune._numbers import as_text, exact, setting_as_text
-from exactune._report import ScoreStyle
+from exactune._report import ScoreStyle, Section, notebook_html
 from exactune._results._definition import Definition
-from exactune._results._validation import OPTIMUM, STABLE, YOURS, Estimate, Validation
+from exactune._results._validation import OPTIMUM, STABLE, YOURS, Estimate, HeldOut, Validation
 from exactune._solve import Answer, Request
 from exactune.geometry.internal import Step
 
@@ -20,6 +23,8 @@ _STOPPED_BY = {
 }
 # More data than this many times the present amount is out of the question.
 _MOST_GROWTH = 100
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def verdict(definition: Definition, answer: Answer, request: Request) -> str:
@@ -92,3 +97,41 @@ def more_needed(validation: Validation, gain: Estimate, candidates: int = 1) -> 
         ):
             return f"{start}, and about {float(f'{needed - count:.1g}'):,.0f} more would do."
     return f"{start}, and even {_MOST_GROWTH} times as many might not do, so either will serve."
+
+
+class HeldOutScores(dict[str, HeldOut]):
+    """Each named setting's held-out score: a dictionary that a notebook shows as a table."""
+
+    def __init__(self, scores: Mapping[str, HeldOut], style: ScoreStyle) -> None:
+        super().__init__(scores)
+        self._style = style
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for name, (score, error, gain, gain_error) in self.items():
+            rows.append([name, with_error(Estimate(score, error), self._style)])
+            if gain is not None and gain_error is not None:
+                rows[-1].append(with_error(Estimate(gain, gain_error), self._style))
+        header = ["", f"held-out {self._style.overall_name}", "gain over the best baseline"]
+        note = "With standard errors. Held-out scores are not proved."
+        return notebook_html([], Section("", note, header[: max(map(len, rows))], rows))
+
+
+def data_frame(
+    rows: Sequence[Mapping[str, Any]], names: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """Return the rows as a frame, in which None is a missing number. `names` are its index."""
+    try:
+        import pandas as pd
+    except ImportError:
+        raise ImportError("to_frame needs pandas; pip install pandas") from None
+    filled = [{key: math.nan if x is None else x for key, x in row.items()} for row in rows]
+    return pd.DataFrame(filled, None if names is None else pd.Index(names, name="name"))
+
+
+def beside(params: Mapping[str, float], facts: Mapping[str, Any]) -> dict[str, Any]:
+    """Return one row of both. A parameter that is named like a fact gets `params_` in front."""
+    return {f"params_{n}" if n in facts else n: x for n, x in params.items()} | dict(facts)

@@ -1,13 +1,20 @@
-"""The time and the memory that a search may take."""
+"""The limits on the time and the memory of a run.
+
+The memory that is free depends on the machine, and on any *control group*: the limit that Linux
+puts on a container, a service or a cluster's job.
+"""
 
 import math
 import resource
 import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import psutil
 
 from exactune import _native
-from exactune._runtime._control_groups import room_in_control_groups
 
 _SHARE_OF_FREE_MEMORY = 0.5
 _SECONDS_BETWEEN_LOOKS = 0.02
@@ -55,3 +62,74 @@ def free_memory() -> float:
     if (most := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
         amounts.append(most - psutil.Process().memory_info().vms)
     return float(min(amounts))
+
+
+class _Version(NamedTuple):
+    """The names that one version of control groups uses."""
+
+    controller: str
+    limit: str
+    usage: str
+    cache: tuple[str, str]
+
+
+_BY_FILE_SYSTEM = {
+    "cgroup2": _Version("", "memory.max", "memory.current", ("active_file", "inactive_file")),
+    "cgroup": _Version(
+        "memory",
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        ("total_active_file", "total_inactive_file"),
+    ),
+}
+
+
+def room_in_control_groups(root: Path = Path("/")) -> float:
+    """Return the bytes that this process can take before its group, or one above it, is full."""
+    return min((_room(folder, version) for folder, version in _groups(root)), default=math.inf)
+
+
+def _groups(root: Path) -> Iterator[tuple[Path, _Version]]:
+    """Yield the folders of this process's groups, and of all their ancestors that it can see."""
+    own = {
+        controller: PurePosixPath(path)
+        for _, controllers, path in (
+            line.split(":", 2) for line in _lines(root / "proc/self/cgroup")
+        )
+        for controller in controllers.split(",")
+    }
+    for line in _lines(root / "proc/self/mountinfo"):
+        place, _, kind = line.partition(" - ")
+        version = _BY_FILE_SYSTEM.get(kind.split()[0])
+        if version is None or version.controller not in own:
+            continue
+        if version.controller and version.controller not in kind.split()[-1].split(","):
+            continue
+        # A container may have only its own branch of the tree mounted.
+        branch, mount_point = place.split()[3:5]
+        group = own[version.controller]
+        if group.is_relative_to(branch) and ".." not in group.parts:
+            inner = group.relative_to(branch)
+            for each in (inner, *inner.parents):
+                yield root / mount_point.lstrip("/") / each, version
+
+
+def _room(folder: Path, version: _Version) -> float:
+    """Return the bytes left in one group.
+
+    Cached files count as room, since Linux drops them before it ends a process.
+    """
+    with suppress(OSError, ValueError):  # There may be no such file, or the limit may be "max".
+        limit = int((folder / version.limit).read_text())
+        usage = int((folder / version.usage).read_text())
+        amounts = dict(line.split() for line in _lines(folder / "memory.stat"))
+        cache = sum(int(amounts.get(name, 0)) for name in version.cache)
+        return max(limit - max(usage - cache, 0), 0)
+    return math.inf
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        return path.read_text(errors="surrogateescape").splitlines()
+    except OSError:
+        return []

@@ -1,26 +1,49 @@
-"""Work in other processes on this machine."""
+"""Work in other processes, which can be ended at once and never outlive this process.
 
+joblib's pool is shared with the user's own work, so it cannot be ended at a time limit. It also
+survives a killed parent and hangs after a fork. These workers share no lock or queue: each is a
+fresh interpreter with two pipes.
+"""
+
+import atexit
 import os
 import pickle
+import signal
+import subprocess
 import sys
+import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cloudpickle
+import joblib
 
 from exactune._checks import Check
-from exactune._runtime._pool import Worker, borrowed_pool
 from exactune._runtime._threads import Deliver, claim, supervise
-from exactune._runtime._worker import Assignment
+from exactune._runtime._worker import Assignment, Failure, serve
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
 # Batches grow until they take about this long, so that small items do not wait for the pipes.
 _SECONDS_PER_BATCH = 0.1
+# Starting a worker takes longer than many a search, so workers wait this long for the next call.
+_IDLE_SECONDS = 300
+_THREAD_LIMITS = [
+    *(
+        f"{library}_NUM_THREADS"
+        for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
+    ),
+    "VECLIB_MAXIMUM_THREADS",
+]
+# The guard's input closes when this process ends in any way, and it then kills the workers' group.
+# A thread in each worker could not do that while a user's function holds the interpreter's lock.
+_GUARD = "import os, signal; os.read(0, 1); os.killpg(0, signal.SIGKILL)"
 
 
 def in_processes(
@@ -64,3 +87,150 @@ def _pickled(value: object) -> bytes:
             f"the function or an example cannot be sent to a worker process ({error}); "
             "pass n_jobs=1 to keep the work in your own process"
         ) from error
+
+
+class Worker:
+    """One worker process, which joins the process group `group` and may use `cores` cores."""
+
+    def __init__(self, group: int, cores: int) -> None:
+        (its_requests, requests), (replies, its_replies) = os.pipe(), os.pipe()
+        self._requests, self._replies = open(requests, "wb"), open(replies, "rb")  # noqa: SIM115
+        program = (
+            f"import sys; sys.path[:] = sys.argv[1:]; from {serve.__module__} import serve; "
+            f"serve({its_requests}, {its_replies})"
+        )
+        try:
+            # Unbuffered, so that what the user's function prints is not lost at the end.
+            self.process = subprocess.Popen(
+                [sys.executable, "-u", "-c", program, *map(str, sys.path)],
+                stdin=subprocess.DEVNULL,
+                env={**dict.fromkeys(_THREAD_LIMITS, str(cores)), **os.environ},
+                pass_fds=(its_requests, its_replies),
+                process_group=group,
+            )
+        finally:
+            os.close(its_requests)
+            os.close(its_replies)
+
+    def send(self, request: object) -> None:
+        with suppress(BrokenPipeError):  # Then `receive` says what happened.
+            pickle.dump(request, self._requests)
+            self._requests.flush()
+
+    def receive(self) -> Any:
+        """Wait for the next item's value, or raise what its work raised."""
+        try:
+            reply = pickle.load(self._replies)
+        except (EOFError, pickle.UnpicklingError):
+            raise BrokenProcessPool(
+                f"a worker process ended with exit code {self.process.wait()}; it may have run out "
+                "of memory, or the function crashed. With n_jobs=1 it runs in your own process"
+            ) from None
+        if isinstance(reply, Failure):
+            raise reply.error from RuntimeError(f"in a worker process:\n{reply.traceback}")
+        return reply
+
+    def disconnect(self) -> None:
+        # Not the buffers, whose locks and contents may belong to a thread lost in a fork.
+        self._requests.raw.close()
+        self._replies.raw.close()
+
+
+class Pool:
+    """Workers and their guard, in a process group of their own that Ctrl-C does not reach."""
+
+    def __init__(self) -> None:
+        self.workers: list[Worker] = []
+        self._guard = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _GUARD],
+            stdin=subprocess.PIPE,
+            bufsize=0,
+            process_group=0,
+        )
+        _open.add(self)
+
+    def grow(self, size: int) -> None:
+        while len(self.workers) < size:
+            self.workers.append(Worker(self._guard.pid, max(joblib.cpu_count() // size, 1)))
+
+    @property
+    def is_whole(self) -> bool:
+        return all(process.poll() is None for process in self._processes)
+
+    def kill(self) -> None:
+        """End the workers and whatever they have started."""
+        with suppress(ProcessLookupError, PermissionError):  # They may all have ended.
+            os.killpg(self._guard.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self.kill()
+        for process in self._processes:
+            process.wait()
+        self.disconnect()
+
+    def disconnect(self) -> None:
+        _open.discard(self)
+        assert self._guard.stdin is not None
+        self._guard.stdin.close()
+        for worker in self.workers:
+            worker.disconnect()
+        for process in self._processes:
+            process.poll()  # In a forked child, this notes that there is nobody to wait for.
+
+    @property
+    def _processes(self) -> list[subprocess.Popen[bytes]]:
+        return [self._guard, *(worker.process for worker in self.workers)]
+
+
+_open: set[Pool] = set()
+# Each with the timer that will close it. Whoever removes a pool from here owns it.
+_idle: dict[Pool, threading.Timer] = {}
+
+
+@contextmanager
+def borrowed_pool(size: int) -> Iterator[Pool]:
+    """Lend one caller a pool of at least `size` workers. An exception ends them."""
+    pool = _idle_pool() or Pool()
+    try:
+        pool.grow(size)
+        yield pool
+    except BaseException:
+        pool.close()
+        raise
+    _idle[pool] = timer = threading.Timer(_IDLE_SECONDS, _close_if_idle, [pool])
+    timer.daemon = True
+    timer.start()
+
+
+def _idle_pool() -> Pool | None:
+    for pool in list(_idle):
+        if timer := _idle.pop(pool, None):
+            timer.cancel()
+            if pool.is_whole:
+                return pool
+            pool.close()
+    return None
+
+
+def _close_if_idle(pool: Pool) -> None:
+    if _idle.pop(pool, None):
+        pool.close()
+
+
+@atexit.register
+def _close_idle_pools() -> None:
+    for pool in list(_idle):
+        _close_if_idle(pool)
+
+
+def _leave_pools_to_the_parent() -> None:
+    """Forget all pools in a forked child.
+
+    It must neither use its parent's workers nor keep their guard's input open.
+    """
+    _idle.clear()
+    for pool in list(_open):
+        pool.disconnect()
+
+
+os.register_at_fork(after_in_child=_leave_pools_to_the_parent)

@@ -4,6 +4,7 @@ from exactune._solve._affine import Affine
 from exactune._solve._branch_and_bound import BranchAndBound
 from exactune._solve._course import Answer, run, score_baselines, solve
 from exactune._solve._domain import Domain
+from exactune._solve._paper import BASE_CASE, Solve, ray_search, walk_by_separators, walk_sum
 from exactune._solve._problem import (
     MAX_DRAWN_SCORES,
     Algorithm,
@@ -25,7 +26,6 @@ from exactune._solve._request import (
 from exactune._solve._separators import Separators, fill_by_separators, map_by_separators
 from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
 from exactune._solve._undecided import UndecidedObjective, undecided_domain
-from exactune._solve.maps._algorithm import StepwiseAlgorithm
 from exactune._solve.maps._examples import WeightedExamples
 from exactune._solve.maps._instance import (
     Cost,
@@ -33,15 +33,22 @@ from exactune._solve.maps._instance import (
     ExampleMap,
     Instance,
     Runs,
+    StepwiseAlgorithm,
     WholeCostInstance,
 )
-from exactune._solve.maps._mapper import Mapper, Subject, Use, each_cached_or_sent
+from exactune._solve.maps._mapper import (
+    Mapper,
+    Subject,
+    Use,
+    are_integers,
+    each_cached_or_sent,
+    fill_from_outline,
+    is_outline,
+    is_plane,
+)
 from exactune._solve.maps._objective import MapObjective
-from exactune._solve.maps._outline import are_integers, fill_from_outline, is_outline, is_plane
 from exactune._solve.maps._solver import CollectMap, MapSolver
 from exactune._solve.maps._total import MapTotal
-from exactune._solve.paper._ray_search import Solve, ray_search
-from exactune._solve.paper._walk import BASE_CASE, walk_by_separators, walk_sum
 
 __all__ = [
     "BASE_CASE",

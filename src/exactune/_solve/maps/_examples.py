@@ -11,8 +11,7 @@ from typing import Any, TypeVar
 from exactune._checks import Check
 from exactune._numbers import Setting, as_integers, weighted_sum
 from exactune._runtime import Runner
-from exactune._solve.maps._algorithm import StepwiseAlgorithm
-from exactune._solve.maps._instance import Cost, Instance
+from exactune._solve.maps._instance import Cost, Instance, StepwiseAlgorithm
 from exactune._solve.maps._mapper import Mapper, Subject, Use
 
 _Value = TypeVar("_Value")

@@ -16,9 +16,8 @@ from exactune._errors import LimitError
 from exactune._numbers import Setting
 from exactune._solve._domain import Domain
 from exactune._solve._solver import Progress, Solution, Solver
-from exactune._solve.maps._algorithm import StepwiseAlgorithm
 from exactune._solve.maps._examples import WeightedExamples, pooled_loss
-from exactune._solve.maps._instance import Cost, ExampleMap, Instance, Runs
+from exactune._solve.maps._instance import Cost, ExampleMap, Instance, Runs, StepwiseAlgorithm
 from exactune._solve.maps._mapper import Mapper
 from exactune._solve.maps._solver import ExampleProgress
 from exactune.geometry.internal import MAX_LATTICE_POINTS, LatticeLines, homogeneous

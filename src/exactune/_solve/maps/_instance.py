@@ -1,4 +1,8 @@
-"""One example of a family whose score is constant on each cell, and its map."""
+"""What a family with a stepwise score provides: its algorithm, and each prepared example.
+
+A stepwise score is constant on each *cell* of the space. A prepared example is an *instance*. Its
+*cost* is a whole number or a fraction, to be minimised, and its *map* gives the cost on every cell.
+"""
 
 import enum
 import math
@@ -6,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +18,17 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import Floats, Setting
-from exactune.geometry.internal import Cells, Frame, empty_map, locate_floats
+from exactune._solve._problem import Algorithm
+from exactune._solve._request import Request
+from exactune.geometry.internal import (
+    Cells,
+    Frame,
+    LatticeLines,
+    Space,
+    empty_map,
+    locate_floats,
+    narrowed,
+)
 
 # A map holds whole numbers only. A plain run on a boundary may fall between them.
 Cost: TypeAlias = int | Fraction
@@ -138,3 +152,49 @@ class WholeCostInstance(Instance):
         if count:
             count(tree.cells_found)
         return ExampleMap(tree, fraction_bits=self.fraction_bits)
+
+
+class StepwiseAlgorithm(Algorithm):
+    """An algorithm whose score on each example is constant on each cell of a map."""
+
+    # Whether several threads may run it at once.
+    is_thread_safe = True
+    # So many settings take hardly longer than one in `Instance.costs`.
+    batch_size = 1
+    # Where plain runs are far cheaper than maps of lines, so many are tried before each climb.
+    points_per_line = 0
+    # Whether it has a `line_scorer`.
+    scores_lines = False
+    # Whether the loss is the ratio of the totals of two `Instance.statistics`, and not a mean.
+    is_pooled = False
+
+    @property
+    def ties_can_help(self) -> bool:
+        """False if the worst of tied results counts, so that no face beats the cells beside it."""
+        return True
+
+    def for_examples(self, examples: Sequence[Any]) -> Self:
+        """Return this algorithm with whatever it leaves to the data decided."""
+        return self
+
+    def searched_space(self, request: Request) -> Space:
+        return narrowed(self.space, request.limits, request.where)
+
+    def baselines(self) -> dict[str, Setting]:
+        """Return the settings that people use without tuning. What they leave out is tuned."""
+        return {}
+
+    def line_scorer(self, frame: Frame, lines: LatticeLines) -> Callable[[Any, Check], Runs] | None:
+        """Return what finds an instance's costs on all the lines, if that beats running each."""
+        return None
+
+    def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
+        """Quickly refuse examples of the wrong kind or size, to be run or mapped on `threads`."""
+
+    @abstractmethod
+    def instance(self, example: Any, index: int, method: str = "auto") -> Instance:
+        """Do the work on one example that no parameter affects."""
+
+    @abstractmethod
+    def cache_content(self, example: Any) -> object:
+        """Return all that the example's map depends on but the space, or None or `Uncacheable`."""

@@ -1,21 +1,56 @@
-"""Each example's map: from the cache, from a worker on another machine, or from a thread."""
+"""Finding each example's map: in the cache, on another machine, or in a thread.
 
-from collections.abc import Callable, Sequence
+A *map* is a tree of cuts through the space, with the example's cost at each leaf. Its *outline* is
+the same tree as plain data, which the cache can hold and processes can exchange.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
+from exactune import _native
 from exactune._checks import Check
 from exactune._runtime import Runner
-from exactune._solve.maps._algorithm import StepwiseAlgorithm
-from exactune._solve.maps._instance import Detail, ExampleMap, Instance
-from exactune._solve.maps._outline import Outline, fill_from_outline, is_outline
+from exactune._solve.maps._instance import Detail, ExampleMap, Instance, StepwiseAlgorithm
 from exactune.geometry.internal import Frame, empty_map, space_as_plain
 
+# Depth first: for a cut its form, and for a leaf its cost.
+Outline: TypeAlias = list[int | list[int]]
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
 # What to make of an instance's map, in the thread that found it.
 Use: TypeAlias = Callable[[Instance, ExampleMap, Check], _Value]
+
+
+def fill_from_outline(into: _native.CostMap, outline: Iterable[int | list[int]]) -> None:
+    pending = [0]
+    for step in outline:
+        if isinstance(step, int):
+            into.finish(pending.pop(), step)
+        else:
+            child = into.split(pending.pop(), step)
+            pending += [child + 1, child]
+
+
+def is_outline(steps: object, dimension: int) -> bool:
+    """Tell whether data from the cache is one whole tree, with cuts of this dimension."""
+    if not isinstance(steps, list):
+        return False
+    unfinished = 1
+    for step in steps:
+        if not unfinished or not (type(step) is int or is_plane(step, dimension)):
+            return False
+        unfinished += -1 if type(step) is int else 1
+    return not unfinished
+
+
+def is_plane(form: object, dimension: int) -> bool:
+    return are_integers(form) and len(form) == dimension + 1 and any(form[1:])
+
+
+def are_integers(values: object) -> TypeGuard[list[int]]:
+    return isinstance(values, list) and set(map(type, values)) <= {int}
 
 
 class Subject(NamedTuple):

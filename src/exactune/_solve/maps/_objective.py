@@ -15,6 +15,7 @@ from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Floats, Setting, as_float
 from exactune._solve._domain import Domain
+from exactune._solve._paper import walk_sum
 from exactune._solve._problem import (
     MAX_DRAWN_SCORES,
     Baselines,
@@ -26,15 +27,13 @@ from exactune._solve._problem import (
 )
 from exactune._solve._request import Goal, Request, groups_named_by
 from exactune._solve._solver import DirectSolver, Scored, Solver
-from exactune._solve.maps._algorithm import StepwiseAlgorithm
 from exactune._solve.maps._examples import PreparedExamples, WeightedExamples
 from exactune._solve.maps._float_loss import FloatLoss
 from exactune._solve.maps._grid import ExampleGridSearch, Grid
-from exactune._solve.maps._instance import Detail, ExampleMap, Instance
+from exactune._solve.maps._instance import Detail, ExampleMap, Instance, StepwiseAlgorithm
 from exactune._solve.maps._mapper import Mapper
 from exactune._solve.maps._solver import CollectMap, MapSolver, best_listed_cell, search_of_sum
 from exactune._solve.maps._total import MapTotal
-from exactune._solve.paper._walk import walk_sum
 from exactune.geometry.internal import MAX_CELLS, Cells, fixing, mean_of, with_constraints
 
 _MANY_EXAMPLES = 2000

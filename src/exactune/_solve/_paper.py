@@ -1,14 +1,58 @@
-"""The paper's Theorem J.6: the pieces of a linear objective along one parameter."""
+"""The paper's methods that are not one family's: the walk of Algorithm 1, and the ray search.
 
-from collections.abc import Callable
+Both list the cells of a score. They are slower than the default, and `method=` chooses them.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from exactune import _native
+from exactune._checks import Check
 from exactune._errors import InputError
-from exactune.geometry.internal import Frame, empty_list, homogeneous, vertices_of
+from exactune._numbers import as_integers
+from exactune._solve._separators import Separators
+from exactune.geometry.internal import (
+    Cells,
+    Frame,
+    as_list,
+    as_point,
+    empty_list,
+    homogeneous,
+    vertices_of,
+)
 
+# For `CellList.add_by_dag`, the source of a term that extends no earlier subproblem.
+BASE_CASE = -1
 # At a point [q, p], an optimal solution's objective as a form [b, a], and its cost.
 Solve: TypeAlias = Callable[[list[int]], tuple[list[int], int]]
+
+
+def walk_by_separators(frame: Frame, separators: Separators, check: Check) -> _native.CellList:
+    """Find an example's cells by walking from each to its neighbours.
+
+    Every cell gets the cost 0.
+    """
+
+    def around(point: list[int]) -> list[list[int]]:
+        check()
+        forms = set(separators(frame.setting(as_point(point))))
+        return [as_integers(frame.pulled_back(form)) for form in sorted(forms)]
+
+    cells = empty_list(frame)
+    cells.add_by_probing(around, check)
+    return cells
+
+
+def walk_sum(
+    frame: Frame, parts: Sequence[Cells], weights: Sequence[int], check: Check
+) -> _native.CellList:
+    """Find the cells of a weighted sum of examples' costs, by the paper's Theorem 2.3.
+
+    Near a point, only the facets of its cell in each example matter.
+    """
+    cells = empty_list(frame)
+    cells.add_sum([as_list(part, frame, check) for part in parts], weights, check)
+    return cells
 
 
 def ray_search(frame: Frame, solve: Solve) -> _native.CellList:

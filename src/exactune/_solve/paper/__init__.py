@@ -1,1 +1,0 @@
-"""The paper's methods that are not one family's."""
