@@ -257,3 +257,21 @@ def test_rivals_go_by_their_titles_or_by_options(written):
     assert read_item_rivals(long, ["a", "b"], item="was", price="preis") == {
         "Z": {"a": 2, "a+b": 3}
     }
+
+
+def test_a_first_row_that_counts_is_refused_among_buyers_like_it(written):
+    with pytest.raises(et.InputError, match="row 1 may be a buyer"):
+        read_tariff_buyers(written("1,2,3\n2,3,4\n1,2,2\n1,2,3\n"), values="total")
+    assert len(read_tariff_buyers(written("1,2,3\n0,0,0\n5,8,9\n4,6,7\n"), values="total")) == 3
+
+
+def test_a_price_that_a_survey_asks_about_is_no_code():
+    survey = {"buyer": ["Al"] * 3, "price": [9, 19, 99], "quantity": [2, 1, 0]}
+    assert read_tariff_buyers(survey).values.tolist() == [[19, 28]]
+
+
+def test_a_frames_numbered_columns_may_count_from_0():
+    frame = pd.DataFrame([[5, 8], [4, 6]]).add_prefix("v")
+    assert read_tariff_buyers(frame[["v1", "v0"]]).values.tolist() == [[5, 8], [4, 6]]
+    with pytest.raises(et.InputError, match="do not count the units from 1"):
+        read_tariff_buyers(frame.assign(v0=0))

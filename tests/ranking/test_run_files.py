@@ -329,3 +329,12 @@ def test_titles_and_the_order_of_columns_and_rows_change_nothing(file, seed):
     expected = read_runs({name: nested(table, name) for name in "ab"}, nested(table, "grade"))
     found = read_runs(inputs, qrels, **options)
     assert sorted(plain(found)) == sorted(plain(expected))
+
+
+@pytest.mark.parametrize(
+    ("title", "values"), [("distance", [-1, -2]), ("neg_dist", [-1, -2]), ("inv_distance", [2, 1])]
+)
+def test_distances_that_were_turned_round_are_scores(title, values):
+    run = {"query": ["q", "q"], "document": ["x", "y"], title: values}
+    (query,) = read_runs({"a": run}, {"q": {"x": 1}})
+    assert query.scores == {"a": dict(zip("xy", values, strict=True))}

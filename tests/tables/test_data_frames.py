@@ -110,6 +110,14 @@ def test_an_index_that_only_counts_settles_nothing():
     assert Points(pd.DataFrame(X, NAMES), pd.Series(LABELS))._codes == LABELS
 
 
+def test_the_row_numbers_that_a_split_has_left_go_by_position():
+    labels = pd.Series(LABELS, [17, 3, 8, 0, 11, 5])
+    assert Points(pd.DataFrame(X), labels)._codes == LABELS
+    for named in (labels.rename_axis("patient"), labels.set_axis([6, 3, 1, 2, 4, 5])):
+        with pytest.raises(et.InputError, match="one is shuffled"):
+            Points(pd.DataFrame(X), named)
+
+
 def test_as_given_goes_by_position_beside_an_index_that_only_counts():
     labels, square = pd.Series(LABELS, [5, 0, 3, 1, 4, 2]), pd.DataFrame(squareform(pdist(X)))
     for make in (partial(Points, pd.DataFrame(X)), partial(Distances, {"d": square})):

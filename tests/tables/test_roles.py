@@ -273,3 +273,22 @@ def test_a_reading_stays_with_its_examples():
     examples.append([3])
     with pytest.raises(et.InputError, match="examples were added"):
         et.tune(Tariff(), examples)
+
+
+@any_form
+def test_negative_numbers_are_a_key_too(form):
+    first, other = {"day": [-2, -1, 0, 1], "p": P}, {"day": [1, 0, -1, -2], "p": P}
+    assert matched(first, other, form)[0] == [3, 2, 1, 0]
+
+
+@any_form
+def test_a_shuffled_column_of_decimals_is_not_matched_by_position(form):
+    times = [row + 0.25 for row in range(30)]
+    assert matched({"time": times}, {"time": times}, form)[0] == list(range(30))
+    with pytest.raises(et.InputError, match="values of 'time' in another order"):
+        matched({"time": times}, {"time": times[::-1]}, form)
+
+
+@any_form
+def test_ids_that_repeat_say_nothing_about_the_order(form):
+    assert matched({"site_id": [2, 1, 2, 1], "p": P}, {"p": P}, form)[0] == [0, 1, 2, 3]

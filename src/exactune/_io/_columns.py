@@ -262,11 +262,18 @@ def only_counts(index: Any) -> bool:
     return np.array_equal(index, np.arange(len(index)))
 
 
+def _is_left_by_a_split(index: Any) -> bool:
+    """Tell whether an index has some of a larger frame's row numbers, as after train_test_split."""
+    return (
+        index.name is None and index.dtype.kind in "iu" and np.ptp(index.to_numpy()) >= len(index)
+    )
+
+
 def in_row_order(values: Any, rows: Any, what: str, *, as_given: bool | None = None) -> Any:
     """Put a series in the order of `rows`, a `row_index`. Other values stay as they are.
 
-    Beside an index that only counts, a shuffled one is refused. With `as_given`, which is None if
-    the user has no such option, the two go by position.
+    Beside an index that only counts, a shuffled one is refused unless a split has left it. With
+    `as_given`, which is None if the user has no such option, the two go by position.
     """
     own = row_index(values)
     if own is None or rows is None or len(own) != len(rows) or own.equals(rows):
@@ -276,7 +283,8 @@ def in_row_order(values: Any, rows: Any, what: str, *, as_given: bool | None = N
     strays = [name for name in rows if name not in known]
     fault = "is in another order than the rows'"
     if only_counts(own) or only_counts(rows):
-        if as_given or (own.is_monotonic_increasing and rows.is_monotonic_increasing):
+        other = rows if only_counts(own) else own
+        if as_given or other.is_monotonic_increasing or _is_left_by_a_split(other):
             return values
         fault = "is not the rows', and one is shuffled" if strays else fault
         remedy += "" if as_given is None else ", as as_given=True does too"

@@ -25,7 +25,7 @@ _MODELS_OWN = re.compile(
     r"([ .].*|\d*)"
 )
 # Two columns with fewer distinct values may hold the same ones by chance.
-_LEAST_TELLING = 3
+_LEAST_TELLING, _LEAST_TELLING_DECIMALS = 3, 20
 # So many of a key's first names show whether it holds words or numbers.
 _FIRST_NAMES = 100
 
@@ -298,10 +298,16 @@ def _refuse_shuffled_columns(first: Source, other: Source) -> None:
     """Refuse to go by position where a column, such as a date, has its cells in another order."""
     for own, their in _namesakes(first, first.free, other, other.free):
         title = first.table.title(own)
-        if _MODELS_OWN.fullmatch(comparable(title)) or not first.table.may_hold_names(own):
+        if _MODELS_OWN.fullmatch(comparable(title)):
             continue
-        ours, theirs = first.table.cells(own), other.table.cells(their)
-        if ours != theirs and len(set(ours)) >= _LEAST_TELLING and Counter(ours) == Counter(theirs):
+        ours, theirs = first.table.entries(own), other.table.entries(their)
+        if ours.dtype.kind != theirs.dtype.kind:
+            ours, theirs = (
+                np.array(s.table.cells(c), object) for s, c in [(first, own), (other, their)]
+            )
+        least = _LEAST_TELLING if first.table.may_hold_names(own) else _LEAST_TELLING_DECIMALS
+        is_shuffled = (ours != theirs).any() and (np.sort(ours) == np.sort(theirs)).all()
+        if is_shuffled and len(np.unique(ours)) >= least:
             refuse_doubt(
                 f"{other.name} has the values of {title!r} in another order than {first.name}; "
                 "give both files a column of ids that tells all rows apart, or sort them alike",
@@ -312,7 +318,7 @@ def _refuse_shuffled_columns(first: Source, other: Source) -> None:
 def _refuse_a_lone_key(keys: list[_Key], without: Source) -> None:
     """Refuse to go by position where one table's ids show that it is not in its natural order."""
     for key in keys if without.table.header else []:
-        if key.is_titled_as_id and not key.is_sorted:
+        if key.is_titled_as_id and key.is_unique and not key.is_sorted:
             refuse_doubt(
                 f"{key.source.name} names its rows in {key.title!r}, but {without.name} does not, "
                 "so their order may differ; add that column",

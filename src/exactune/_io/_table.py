@@ -179,6 +179,12 @@ class Table:
         """Return a column's text unchecked, to look at it. `text` is for a column that is used."""
         return self._columns[column].cells
 
+    def entries(self, column: int) -> NDArray[Any]:
+        """Return a column unchecked, as text or, where that is quicker, as numbers."""
+        own = self._columns[column]
+        numbers = own.floats(".", as_printed=True) if own.is_plain else None
+        return np.array(own.cells, object) if numbers is None else numbers
+
     def codes(self, column: int) -> NDArray[np.intp]:
         """Return a number from 0 for each cell, the same for equal cells."""
         return self._columns[column].codes()
@@ -271,7 +277,9 @@ class Table:
     def may_hold_names(self, column: int) -> bool:
         """Tell whether a column has text or whole numbers, by its first rows."""
         names = without_zero_decimals(self.first_cells(column))
-        return not any(name == NESTED or (is_number(name) and not name.isdigit()) for name in names)
+        return not any(
+            name == NESTED or (is_number(name) and not name.lstrip("-").isdigit()) for name in names
+        )
 
     def may_be_a_key(self, column: int) -> bool:
         """Tell whether a column is titled as ids, or has text or whole numbers that all differ."""
@@ -285,13 +293,19 @@ class Table:
         """Return each column's numbers exactly, spelled for `float` or `Fraction`."""
         return list(map(self._literals, columns, self._decimal_marks(columns)))
 
-    def floats(self, columns: Sequence[int], *, as_printed: bool = False) -> Floats:
-        """Return the numbers, row by row. `as_printed` reads a float32 as the decimal it shows."""
+    def floats(
+        self, columns: Sequence[int], *, as_printed: bool = False, are_answers: bool = True
+    ) -> Floats:
+        """Return the numbers, row by row. `as_printed` reads a float32 as the decimal it shows.
+
+        Only answers can be codes for no answer. The prices that a survey asks about are none.
+        """
         values = np.empty((len(columns), self.size))
         for own, column, mark in zip(values, columns, self._decimal_marks(columns), strict=True):
             ready = self._columns[column].floats(mark, as_printed=as_printed)
             own[:] = list(map(float, self._literals(column, mark))) if ready is None else ready
-        refuse_codes(values, lambda row, at: self.place(row, columns[at]), as_given=self.as_given)
+        as_given = self.as_given or not are_answers
+        refuse_codes(values, lambda row, at: self.place(row, columns[at]), as_given=as_given)
         return values.T
 
     def floats_with_gaps(self, columns: Sequence[int]) -> Floats:

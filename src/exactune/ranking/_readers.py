@@ -56,8 +56,9 @@ _Layouts: TypeAlias = Mapping[int, Sequence[Role | None]]
 _TREC_RUN = (QUERY, None, DOCUMENT, RANK, SCORE)
 RUN_LAYOUTS: _Layouts = {6: _TREC_RUN, 5: _TREC_RUN, 3: (QUERY, DOCUMENT, SCORE)}
 JUDGMENT_LAYOUTS: _Layouts = {4: (QUERY, None, DOCUMENT, GRADE), 3: (QUERY, DOCUMENT, GRADE)}
-# The titles of columns that hold no run, and of those that hold ranks.
+# The titles of columns that hold no run, of distances and of ranks.
 _NO_RUN = "|".join([*QUERY.titles, *DOCUMENT.titles, _GRADE, "q0|iter(ation)?|tag|run|system"])
+_DISTANCES = r"(?!.*(\bneg|\binv|minus|1 ?-)).*dist(ance)?s?"
 _RANKS = r".*(?<!re)(rank|ranking|position)|rank\b.*"
 # Without these words, bm25_rank and bm25_score name one run.
 _KIND = re.compile(r"[ .-]?((?<!re)rank(ing)?|position|score)[ .-]?")
@@ -369,13 +370,13 @@ def _run_columns(source: Source, name: str | None, names: Iterable[str]) -> list
 def _run_entries(source: Source, column: int, *, is_named: bool) -> Entries:
     """Read one run's column, and tell whether it holds scores or ranks."""
     table, title = source.table, comparable(source.table.names[column])
-    if re.search(r"dist(ance)?s?$", title):
-        doubt = f"{table.title(column)!r} holds distances, but higher must be better; negate them"
-        refuse_doubt(doubt, as_given=table.as_given)
     role = next((role for role in (SCORE, RANK) if role in source and source[role] == column), None)
     has_ranks = RANK in source and (role is SCORE or (role is None and is_named))
     # In a column per run, a gap means that the run lacks the document.
     entries = _table_entries(source, column, has_gaps=role is not SCORE and not has_ranks)
+    if re.fullmatch(_DISTANCES, title) and (entries.values > 0).any():
+        doubt = f"{table.title(column)!r} holds distances, but higher must be better; negate them"
+        refuse_doubt(doubt, as_given=table.as_given)
     # Scores such as ts_rank and page_rank are no whole numbers. Tied ranks may end in a half.
     if (role is RANK or re.fullmatch(_RANKS, title)) and (entries.values % 0.5 == 0).all():
         return entries._replace(are_ranks=True)

@@ -167,7 +167,9 @@ def _quantity_columns(source: BuyerTable) -> list[int]:
     if not numbered or not table.header or source.chosen or counts_from(0, names):
         return source.use_as_values(columns)
     ordered = [column for _, column in numbered]
-    if [number for number, _ in numbered] != list(range(1, len(numbered) + 1)):
+    # A program counts its columns from 0, but a column for no units would hold only zeros.
+    is_from_0 = table.is_frame and numbered[0][0] == 0 and table.floats(ordered[:1]).any()
+    if not counts_from(0 if is_from_0 else 1, [str(number) for number, _ in numbered]):
         raise InputError(
             f"the columns {listing(map(table.title, ordered))} do not count the units from 1 "
             "without a gap; name those for 1 unit, 2 units and so on with --columns"
@@ -250,7 +252,8 @@ def _wide_survey(source: BuyerTable, prices: dict[int, Fraction], max_units: int
 
 def _long_survey(source: BuyerTable, max_units: int | None) -> Amounts:
     source.assign_long(PRICE, QUANTITY)
-    prices, units = source.amounts(source[PRICE]), _quantities(source, column := source[QUANTITY])
+    column = source[QUANTITY]
+    prices, units = source.amounts(source[PRICE], are_answers=False), _quantities(source, column)
     source.refuse(source[PRICE], prices.counts < 0, "no price can be negative")
     rows = source.rows_by_buyer(prices.counts[:, 0], units)
     asked, place = Amounts(prices.counts[rows, 0], prices.unit), source.table.place

@@ -215,10 +215,10 @@ class BuyerTable(Source):
         if count := np.count_nonzero(cases):
             self.remarks.append(f"{what}: {count:,}")
 
-    def amounts(self, *columns: int) -> Amounts:
+    def amounts(self, *columns: int, are_answers: bool = True) -> Amounts:
         """Read columns of money exactly, and refuse digits that a float would have lost."""
         table = self.table
-        values = table.floats(columns, as_printed=True)
+        values = table.floats(columns, as_printed=True, are_answers=are_answers)
         require_one_currency(table, columns)
         if any(map(table.fractions, columns)):
             entries = [table.fractions(c) or values[:, i].tolist() for i, c in enumerate(columns)]
@@ -252,6 +252,7 @@ class BuyerTable(Source):
         if table.header is None:
             self.remarks.append("There is no header, so the columns go by their numbers")
         elif all(map(is_number, table.names)) and not table.is_frame:
+            self._refuse_a_buyer_as_header(table.header)
             self.remarks.append(f"Row {table.header.number} is read as the header, not as a buyer")
         aside = [*self.free, *(self[role] for role in (WEIGHT, MARKET) if role in self)]
         used = list(map(table.title, table.other_than(aside)))
@@ -264,6 +265,22 @@ class BuyerTable(Source):
         )
         members = list(markets.values()) if markets else None
         return Valuations(amounts.counts, amounts.unit, reading, names, **products, markets=members)
+
+    def _refuse_a_buyer_as_header(self, header: RawRow) -> None:
+        """Refuse a first row such as 1,2,3 if it would be an ordinary one among the others."""
+        if self.chosen or not counts_from(1, self.table.names):
+            return
+        columns = self.table.measured(range(len(self.table.names)))
+        values = self.table.floats(columns).T
+        if all(
+            own.any() and np.quantile(own[own != 0], 0.25) <= column + 1 <= own.max()
+            for column, own in zip(columns, values, strict=True)
+        ):
+            refuse_doubt(
+                f"row {header.number} may be a buyer as well as the header; give the columns "
+                "titles such as v1 and v2",
+                as_given=self.table.as_given,
+            )
 
     def _weights(self, examples: Sequence[object] | None) -> list[Any] | None:
         """Return a weight per example. `examples` has each row's, unless each row is one."""
