@@ -101,6 +101,7 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=name_of)
+@pytest.mark.slow
 def test_each_example_script_reaches_a_proved_answer(script):
     done = subprocess.run(
         [sys.executable, "-W", "error::UserWarning", script], capture_output=True, text=True

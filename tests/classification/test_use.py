@@ -53,6 +53,7 @@ def cases():
 
 
 @pytest.mark.parametrize("name", cases())
+@pytest.mark.slow
 def test_a_loaded_result_resamples_draws_and_prints_code_that_agrees(name, tmp_path):
     family, scores, labels = cases()[name]
     predictions = Predictions(scores, labels)
@@ -200,6 +201,7 @@ ESTIMATORS = {
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", ESTIMATORS)
+@pytest.mark.slow
 def test_scikit_learns_estimator_checks(kind):
     model = TunedClassifier(ESTIMATORS[kind], metric="accuracy", cv=2, n_jobs=1)
     unordered = {"check_classifiers_classes": "Regressors refuse words that have no order."}
@@ -207,6 +209,7 @@ def test_scikit_learns_estimator_checks(kind):
 
 
 @pytest.mark.parametrize("kind", ESTIMATORS)
+@pytest.mark.slow
 def test_the_classifier_in_a_pipeline_under_cross_validation_and_pickled(kind):
     X, y = load_iris(return_X_y=True)
     pipeline = make_pipeline(
@@ -330,6 +333,7 @@ def test_the_classifier_holds_groups_out_together():
         model.set_params(cv=KFold(3)).fit(X, coin_flips, groups)
 
 
+@pytest.mark.slow
 def test_the_folds_keep_the_labels_that_an_estimators_options_name():
     X, y = make_classification(200, 6, n_informative=4, n_classes=3, random_state=0)
     plain, shifted = (

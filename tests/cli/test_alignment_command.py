@@ -11,6 +11,7 @@ from exactune.alignment import Aligner, export, read_pairs
 PROTEINS = Path(__file__).parents[2] / "examples" / "simulated_proteins.sto"
 
 
+@pytest.mark.slow
 def test_it_prints_the_librarys_answer_ready_to_paste(command):
     pairs = read_pairs(PROTEINS)
     result = et.tune(Aligner(), pairs)

@@ -22,6 +22,7 @@ LINES = {
 
 
 @pytest.mark.parametrize("flag", LINES)
+@pytest.mark.slow
 def test_the_answer_is_that_of_the_chosen_value_alone(command, flag):
     line, *values = LINES[flag]
     repeated = [word for value in values for word in (flag, value)]

@@ -278,6 +278,7 @@ def test_bad_input_gets_one_line(refusal, arguments, message):
     assert message in refusal(*arguments)
 
 
+@pytest.mark.slow
 def test_the_demo_compares_the_mix_with_each_pure_linkage(command):
     done = command("demo")
     assert (done.returncode, done.stderr) == (0, "")

@@ -142,6 +142,7 @@ def test_every_option_that_writes_has_a_checked_type(name):
         assert writes == isinstance(option.type, OutputFile | OutputFolder)
 
 
+@pytest.mark.slow
 def test_a_pipe_gets_the_result_once_and_after_the_answer():
     done = in_a_process(f"{TARIFF} --validate --save /dev/stdout", stdout=subprocess.PIPE)
     answer, brace, rest = done.stdout.partition("{")
@@ -151,6 +152,7 @@ def test_a_pipe_gets_the_result_once_and_after_the_answer():
 
 
 @pytest.mark.parametrize("fault", ["no reader", "closed"])
+@pytest.mark.slow
 def test_the_files_are_written_when_standard_output_fails(fault):
     reader, writer = os.pipe()
     os.close(reader)
@@ -241,6 +243,7 @@ def test_reads_too_long_for_a_map_are_tuned_and_saved(run, long_reads):
     assert et.load("r.json").status == "optimal"
 
 
+@pytest.mark.slow
 def test_they_get_a_page_and_held_out_scores_without_maps(run, long_reads):
     done = run(f"{long_reads} --report r.html --validate")
     assert done.returncode == 0

@@ -112,6 +112,7 @@ def payment(value, params):
     return round(value) if value > params["least"] > value - 3 else 0
 
 
+@pytest.mark.slow
 def test_your_own_function():
     values = np.random.default_rng(0).uniform(0, 10, 40).tolist()
     result = et.tune(Traced(payment, et.Space.box(least=(0, 10)), direction="maximize"), values)

@@ -152,6 +152,7 @@ def test_a_cell_that_rounding_ranks_second_can_win():
     assert (search.incumbent, search.bound, Fraction(*cell.volume())) == (-64, None, Fraction(3, 2))
 
 
+@pytest.mark.slow
 def test_a_step_and_the_baselines_under_a_threshold():
     examples = random_examples(seeded(0), 3, 9, "tied")
     family = Linkage(["single:cityblock", "complete:cityblock"], cut="threshold", loss="ari")

@@ -77,6 +77,7 @@ def test_cells_tile_the_simplex_in_every_dimension(free, kind):
 @pytest.mark.parametrize(
     "components", [["single", "complete"], ["ward", "single"], ["single", "average"]], ids="+".join
 )
+@pytest.mark.slow
 def test_few_cells_share_a_tree(components):
     example = draw_digits(images_by_digit(), 150, seeded(4))
     cells = assert_cells_hold(Linkage(components, cut="best"), example, seeded(4))

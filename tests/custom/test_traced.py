@@ -192,6 +192,7 @@ def test_awkward_exceptions_arrive_too():
 
 
 @pytest.mark.parametrize("direction", ["minimize", "maximize"])
+@pytest.mark.slow
 def test_an_affine_score_that_is_reached_or_only_approached(direction):
     sign = 1 if direction == "maximize" else -1
     values, space = [3, 5, 6], et.Space.box(price=(0, 9))

@@ -1,5 +1,6 @@
 import math
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +19,7 @@ NUMBERS = st.builds(
 
 @settings(max_examples=2000)
 @given(NUMBERS, NUMBERS.filter(bool))
+@pytest.mark.slow
 def test_arithmetic_equals_pythons(a, b):
     toward_zero = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
     expected = [a + b, a - b, a * b, toward_zero, math.gcd(a, b), a < b]

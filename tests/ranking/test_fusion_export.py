@@ -57,6 +57,7 @@ def test_the_code_runs_in_ranx(normalize, monkeypatch):
     assert mean_of([best_first(fused[query.id]) for query in QUERIES]) == found.score
 
 
+@pytest.mark.slow
 def test_the_code_runs_in_langchain():
     from langchain_core.documents import Document
     from langchain_core.runnables import RunnableLambda

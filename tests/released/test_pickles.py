@@ -79,10 +79,12 @@ def opened_by(*line, **options):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 def test_released_pickles_open_in_a_fresh_process():
     assert opened_by(sys.executable, "-c", OPEN_ALL)[1] == EXPECTED
 
 
+@pytest.mark.slow
 def test_released_pickles_open_after_every_private_module_has_moved(tmp_path):
     source = Path(et.__file__).parent
     package = shutil.copytree(

@@ -10,7 +10,10 @@ from exactune.alignment import Aligner
 from exactune.pricing import ItemPrices
 
 CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium to open the page")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium to open the page"),
+]
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
 

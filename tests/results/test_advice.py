@@ -91,6 +91,7 @@ def is_beyond(limit, params):
 
 
 @pytest.mark.parametrize(("last", "is_warned"), [(9.99, True), (3, False)])
+@pytest.mark.slow
 def test_an_optimum_at_the_edge_of_a_range_gets_a_warning(last, is_warned):
     def score(limit, params):
         return is_beyond(limit, params) - 2 * is_beyond(last + 1, params)

@@ -106,6 +106,7 @@ et.tune(MIX, EXAMPLES, cache=sys.argv[1], n_jobs=1)
 """
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes(tmp_path, mapped):
     paths = {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(

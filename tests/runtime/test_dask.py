@@ -17,6 +17,8 @@ from exactune._runtime._budget import Budget
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
 
+pytestmark = pytest.mark.slow
+
 LEAVES = Path(__file__).parents[2] / "examples" / "simulated_leaves.csv"
 
 

@@ -141,6 +141,7 @@ def test_different_examples_are_told_apart(name, tmp_path):
     assert record.get_resampler([make(1)])
 
 
+@pytest.mark.slow
 def test_another_process_takes_the_same_fingerprints():
     code = "from test_fingerprint import all_fingerprints; print(*all_fingerprints())"
     settings = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONHASHSEED": "7"}

@@ -26,6 +26,8 @@ import multiprocessing, os, re, sys, time
 import exactune as et
 from exactune.custom import Traced
 
+pytestmark = pytest.mark.slow
+
 def tune(function):
     family = Traced(function, et.Space.box(x=(0, 1)), direction="maximize")
     return et.tune(family, [0.25, 0.5], n_jobs=2)

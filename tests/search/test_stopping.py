@@ -173,6 +173,7 @@ def partition_in_one_byte():
 
 
 @pytest.mark.parametrize("run", [tune_in_one_byte, partition_in_one_byte])
+@pytest.mark.slow
 def test_the_memory_limit_ends_the_run(run):
     # This process would not grow until it had used up what earlier tests freed.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:

@@ -192,6 +192,7 @@ def test_an_array_goes_by_position_and_the_note_names_no_folder():
         matching_rows(table, Source.of_array(np.zeros(5), ReadOptions()))
 
 
+@pytest.mark.slow
 def test_renaming_reordering_and_shuffling_give_the_same_rows_or_a_refusal():
     rng, read = random.Random(0), 0
     for _ in range(300):

@@ -96,6 +96,7 @@ def test_frames_and_parquet():
         assert content(read_table(Path("data.parquet"))) == (labels, columns)
 
 
+@pytest.mark.slow
 def test_a_large_file_reads_as_a_small_one_does(monkeypatch):
     rng, path, in_bulk = random.Random(2), Path("data.csv"), 0
     slips = ["", "  ", ",,", ";;", "Total", "oak", "1,2,3,4,5,6", '"', "nan", " 1 ", "\u00a0"]
