@@ -321,7 +321,7 @@ def _index_of(scores: Scores) -> Any:
     return next((index for index in indexes if index is not None), None)
 
 
-class Columns(NamedTuple):
+class ColumnClasses(NamedTuple):
     """The class of each column of each model."""
 
     # The classes in the order of an array's columns.
@@ -331,7 +331,7 @@ class Columns(NamedTuple):
     by_model: dict[str, dict[str, Label]] | None = None
 
     @classmethod
-    def of(cls, outputs: Mapping[str, Output], predictions: Predictions) -> "Columns":
+    def of(cls, outputs: Mapping[str, Output], predictions: Predictions) -> "ColumnClasses":
         """Decide each column's class, for those of the predictions' models that are in use."""
         classes, order = predictions._classes, predictions._order
         by_model = {
@@ -362,7 +362,7 @@ class Columns(NamedTuple):
         return {} if self.by_model is None else self._asdict()
 
     @classmethod
-    def from_plain(cls, plain: Mapping[str, Any], classes: list[Label]) -> "Columns":
+    def from_plain(cls, plain: Mapping[str, Any], classes: list[Label]) -> "ColumnClasses":
         if "by_model" not in plain:
             return cls(classes)
         order = checked_classes(plain["array_order"])

@@ -5,9 +5,9 @@ from typing import cast
 from exactune._numbers import Setting, as_floats
 from exactune._results import Export, Exporter, definition_of
 from exactune.classification._classes import Label
-from exactune.classification._examples import Columns
+from exactune.classification._examples import ColumnClasses
 from exactune.classification._family import ClassifierDefinition, CutPointsDefinition
-from exactune.classification._rules import DIGITS, SUM_SLACK
+from exactune.classification._rules import ARGMAX_DIGITS, SUM_SLACK
 
 
 class ClassifierExporter(Exporter):
@@ -26,8 +26,8 @@ class ClassifierExporter(Exporter):
 EXPORTER = ClassifierExporter
 
 
-def _reading_code(columns: Columns, classes: list[Label]) -> str:
-    """Return the start of the code, whose `read` does what `Columns.aligned` does."""
+def _reading_code(columns: ColumnClasses, classes: list[Label]) -> str:
+    """Return the start of the code, whose `read` does what `ColumnClasses.aligned` does."""
     titles = {
         name: [title for label in classes for title in own if own[title] == label]
         for name, own in (columns.by_model or {}).items()
@@ -104,6 +104,6 @@ def _argmax_code(definition: ClassifierDefinition, setting: Setting) -> str:
         "def predict(scores):\n"
         f'    """Takes {given} scores."""\n'
         f"    sums = {sums}\n"
-        f"    slack = 1e-{DIGITS + 2} * np.abs(sums).max(axis=1, keepdims=True)\n"
+        f"    slack = 1e-{ARGMAX_DIGITS + 2} * np.abs(sums).max(axis=1, keepdims=True)\n"
         "    return CLASSES[(sums >= sums.max(axis=1, keepdims=True) - slack).argmax(axis=1)]"
     )

@@ -29,7 +29,7 @@ from exactune._solve import Goal, Problem, Request, undecided_domain
 from exactune.classification._classes import STATE_THE_ORDER, Label
 from exactune.classification._examples import (
     UNNAMED,
-    Columns,
+    ColumnClasses,
     Output,
     Predictions,
     Scores,
@@ -38,9 +38,15 @@ from exactune.classification._examples import (
 )
 from exactune.classification._metrics import Indices, Metric, MetricLike
 from exactune.classification._objective import EQUAL
-from exactune.classification._objective._argmax import VoteObjective
+from exactune.classification._objective._argmax import ArgmaxObjective
 from exactune.classification._objective._cuts import ROUNDING, CutObjective
-from exactune.classification._rules import DECIMALS, MOST_DECIMALS, Ballots, Scale, decimals_for
+from exactune.classification._rules import (
+    DECIMALS,
+    MOST_DECIMALS,
+    ArgmaxRule,
+    CutRule,
+    decimals_for,
+)
 from exactune.geometry.internal import Space, by_name, distinct_names, narrowed, with_ranges
 
 # F1 is hardly ever meant for a class that has more than this share of the rows.
@@ -72,7 +78,7 @@ class ClassifierDefinition(Definition):
         self.metric = Metric(metric)
         self.is_maximised, self.score_style = self.metric.is_maximised, self.metric.style
         self.classes: list[Label] = []
-        self.columns = Columns([])
+        self.columns = ColumnClasses([])
         self.space = Space.simplex(self.names) if self.names else Space.box()
 
     def __repr__(self) -> str:
@@ -96,14 +102,14 @@ class ClassifierDefinition(Definition):
         """Return the definition with its classes decided."""
         if self.classes:
             return self
-        columns = Columns.of(self.in_use(predictions._outputs), predictions)
+        columns = ColumnClasses.of(self.in_use(predictions._outputs), predictions)
         decided = copy.copy(self)
         decided.restore_decided(
             {"classes": self._in_order(predictions, columns), **columns.as_plain()}
         )
         return decided
 
-    def _in_order(self, predictions: Predictions, columns: Columns) -> list[Label]:
+    def _in_order(self, predictions: Predictions, columns: ColumnClasses) -> list[Label]:
         """Return the classes in the order to tune with, or refuse where a needed one is open."""
         listed, order, as_given = predictions._classes, predictions._order, predictions._as_given
         if order == listed:
@@ -241,7 +247,7 @@ class ClassifierDefinition(Definition):
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
         self.classes = checked_classes(decided["classes"])
-        self.columns = Columns.from_plain(decided, self.classes)
+        self.columns = ColumnClasses.from_plain(decided, self.classes)
         self.metric = self.metric.for_classes(self.classes)
         self.space = self.space_for_classes()
 
@@ -256,17 +262,17 @@ class ClassifierDefinition(Definition):
         return [list(scores.values()), labels.astype(np.int64)]
 
 
-class VoteDefinition(ClassifierDefinition):
+class ArgmaxDefinition(ClassifierDefinition):
     """The definition of a blend if it has the models' names, and otherwise of class weights."""
 
     def space_for_classes(self) -> Space:
         return Space.simplex(self.names or map(str, self.classes))
 
-    def rule(self, scores: dict[str, Floats]) -> Ballots:
-        return Ballots(scores, len(self.classes), self.space.names, is_a_blend=bool(self.names))
+    def rule(self, scores: dict[str, Floats]) -> ArgmaxRule:
+        return ArgmaxRule(scores, len(self.classes), self.space.names, is_a_blend=bool(self.names))
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
-        objective = VoteObjective(self, request.examples)
+        objective = ArgmaxObjective(self, request.examples)
         problem = objective.problem(
             undecided_domain(objective.algorithm.space, request, goal), request
         )
@@ -275,7 +281,7 @@ class VoteDefinition(ClassifierDefinition):
         return problem
 
 
-class Blend(Family, definition=VoteDefinition):
+class Blend(Family, definition=ArgmaxDefinition):
     """Tunes the weights with which several models' scores are added up to choose a class.
 
     The class with the greatest weighted sum wins, the first among equals. The weights add up to 1,
@@ -306,7 +312,7 @@ class Blend(Family, definition=VoteDefinition):
         super().__init__(distinct_names(names, "the models' names"), metric)
 
 
-class ClassWeights(Family, definition=VoteDefinition):
+class ClassWeights(Family, definition=ArgmaxDefinition):
     """Tunes a weight per class on one model's scores, for example to favour a rare class.
 
     The class with the greatest weight times score wins, the first among equals. The weights add up
@@ -400,8 +406,8 @@ class CutPointsDefinition(ClassifierDefinition):
                 raise InputError(f"{name} is above {next_name} in {what}; give rising cuts")
         return super().setting_for_classes(params, what)
 
-    def rule(self, scores: dict[str, Floats]) -> Scale:
-        return Scale(scores, self.names, self.cuts, self.decimals)
+    def rule(self, scores: dict[str, Floats]) -> CutRule:
+        return CutRule(scores, self.names, self.cuts, self.decimals)
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
         return CutObjective(self, request.examples).cut_problem(request, goal)

@@ -213,7 +213,7 @@ _MAX_TOTAL_WEIGHT = 2**120
 
 
 @dataclass(frozen=True)
-class Truth:
+class GroundTruth:
     """The rows' true classes and weights, and the metric that scores predictions against them.
 
     `labels` are places among the classes, and `weights` are whole numbers, which may be 0.

@@ -15,15 +15,15 @@ from exactune.classification._examples import model_in_words
 from exactune.classification._metrics import Indices
 
 # Each row's scores are rounded to this many digits of the largest of them.
-DIGITS = 12
+ARGMAX_DIGITS = 12
 _EXPONENTS = range(-290, 309)
 _POWERS = np.array([float(f"1e{exponent}") for exponent in _EXPONENTS])
-_SCALES = np.array([float(f"1e{DIGITS - exponent}") for exponent in range(-290, 310)])
+_SCALES = np.array([float(f"1e{ARGMAX_DIGITS - exponent}") for exponent in range(-290, 310)])
 # Floats cannot tell two weighted sums apart that are closer than this, per model.
-_DOUBT = 10**DIGITS * 2.0**-49
+_DOUBT = 10**ARGMAX_DIGITS * 2.0**-49
 
 
-class Ballots:
+class ArgmaxRule:
     """The plain algorithm of a blend or of class weights, on scores rounded to whole numbers.
 
     The scores go by row, class and, in a blend, model. `names` are those of the weights.
@@ -47,7 +47,7 @@ class Ballots:
         rivals = np.flatnonzero(sums >= highest - self._models * _DOUBT) // sums.shape[1]
         if len(close := np.unique(rivals[1:][rivals[1:] == rivals[:-1]])):
             weights = as_integers([setting[name] for name in self._names])
-            kind = np.int64 if sum(weights) * 10**DIGITS < 2**62 else object
+            kind = np.int64 if sum(weights) * 10**ARGMAX_DIGITS < 2**62 else object
             exact_sums = self._sums(self.whole[close].astype(kind), np.array(weights, dtype=kind))
             winners[close] = exact_sums.argmax(axis=1)
         return winners
@@ -99,7 +99,7 @@ _LARGEST_ALONE = 1e300
 
 
 @dataclass(frozen=True)
-class Values:
+class ExactScores:
     """The one number per row that the cuts apply to, held exactly.
 
     A row's number is its key times `unit`. Without a unit, the key is a float and means the decimal
@@ -123,7 +123,7 @@ class Values:
         return np.array(keys, dtype=self.keys.dtype)
 
 
-class Scale:
+class CutRule:
     """The plain algorithm of cut points, on a table with one score per row and model.
 
     `names` are those of the models' weights, if they have any, and `cuts` those of the cuts.
@@ -146,14 +146,14 @@ class Scale:
         is_long = np.abs(whole).max(initial=0) >= 2**62
         self.whole: Any = np.frompyfunc(int, 1, 1)(whole) if is_long else whole.astype(np.int64)
 
-    def values(self, weights: Setting) -> Values:
+    def values(self, weights: Setting) -> ExactScores:
         if not self.names:
-            return Values(self.table[:, 0])
+            return ExactScores(self.table[:, 0])
         factors = as_integers([weights[name] for name in self.names])
         largest = int(np.abs(self.whole).max(initial=1)) * sum(factors)
         kind = np.int64 if largest < 2**62 else object
         keys = self.whole.astype(kind) @ np.array(factors, dtype=kind)
-        return Values(keys, Fraction(1, sum(factors) * 10**self.decimals))
+        return ExactScores(keys, Fraction(1, sum(factors) * 10**self.decimals))
 
     def predict(self, setting: Setting) -> Indices:
         values = self.values(setting)

@@ -17,7 +17,7 @@ from exactune._pickles import Pickled
 MAX_GRADE = 1_000_000
 
 
-class Retrieved(NamedTuple):
+class Candidates(NamedTuple):
     """One query's scores as a table, with a row per document and a column per run.
 
     The larger id comes first, and NaN stands for no score.
@@ -74,17 +74,17 @@ class Query(Pickled):
     ) -> None:
         self.id, self.group = id, group
         self._order_only, self._as_given = tuple(order_only), as_given
-        self._retrieved = retrieved(scores)
+        self._candidates = candidates_of(scores)
         self._relevance = _checked_grades(relevance)
-        grades = [self._relevance.get(str(each), 0) for each in self._retrieved.documents]
+        grades = [self._relevance.get(str(each), 0) for each in self._candidates.documents]
         self._grades: NDArray[Any] = np.array(grades, dtype=None if grades else np.int64)
         # Those above 0 of all judged documents, the highest first.
-        self._ideal = sorted((g for g in self._relevance.values() if g > 0), reverse=True)
+        self._ideal_grades = sorted((g for g in self._relevance.values() if g > 0), reverse=True)
 
     @property
     def scores(self) -> dict[str, dict[Any, float]]:
         """A copy of the scores, as run name to {document: score}."""
-        runs, documents, table = self._retrieved
+        runs, documents, table = self._candidates
         return {
             name: {d: x for d, x in zip(documents, column, strict=True) if not math.isnan(x)}
             for name, column in zip(runs, table.T.tolist(), strict=True)
@@ -97,7 +97,7 @@ class Query(Pickled):
 
     def __repr__(self) -> str:
         name = "" if self.id is None else f" {self.id!r}"
-        runs, documents, _ = self._retrieved
+        runs, documents, _ = self._candidates
         found = f"{len(documents):,} documents from {len(runs)} runs"
         return f"<Query{name}: {found}, {len(self._relevance):,} judged>"
 
@@ -117,7 +117,7 @@ class Query(Pickled):
         return cls(**defaults | plain)
 
 
-def retrieved(scores: object) -> Retrieved:
+def candidates_of(scores: object) -> Candidates:
     """Check one query's scores, and put them in a table."""
     if not isinstance(scores, Mapping) or not all(
         isinstance(name, str) and isinstance(run, Mapping) for name, run in scores.items()
@@ -132,7 +132,7 @@ def retrieved(scores: object) -> Retrieved:
     for column, (name, run) in enumerate(scores.items()):
         with located(f"run {name!r}"):
             table[list(map(rows.__getitem__, run)), column] = finite_numbers(run.items())
-    return Retrieved(tuple(scores), ordered, table)
+    return Candidates(tuple(scores), ordered, table)
 
 
 def _checked_grades(relevance: object) -> dict[str, float]:
@@ -204,7 +204,7 @@ def refuse_reversed(queries: Sequence[Query], name: str, *, looks_reversed: bool
     """
     lead = weight = 0.0
     for query in queries[:: len(queries) // _SAMPLED_QUERIES + 1]:
-        scores = query._retrieved.columns((name,))[:, 0]
+        scores = query._candidates.columns((name,))[:, 0]
         scores, grades = scores[~np.isnan(scores)], query._grades[~np.isnan(scores)]
         is_hit = grades > max(grades.min(initial=MAX_GRADE), 0)
         hits, others = scores[is_hit], np.sort(scores[~is_hit])

@@ -19,7 +19,7 @@ from exactune.ranking._examples import Query
 from exactune.ranking._family import FusionDefinition
 from exactune.ranking._normalizing import normalized
 from exactune.ranking._objective import FusionObjective
-from exactune.ranking._tools import TOOLS, Recipe, Wanted
+from exactune.ranking._tools import TOOLS, FusionSpec, Recipe
 
 _MOST_DECIMALS = 3
 _ROUNDINGS_TRIED = 10
@@ -35,7 +35,7 @@ class FusionExporter(Exporter):
     def write(self, tool: str) -> Export:
         if tool == PYTHON:
             return super().write(tool)
-        recipe = TOOLS[tool](self._wanted)
+        recipe = TOOLS[tool](self._spec)
         return Export(recipe.code, recipe.note, dict(self._rounded), self._score_in(recipe))
 
     @property
@@ -63,11 +63,11 @@ class FusionExporter(Exporter):
         return cast(FusionObjective, self._problem.objective)
 
     @cached_property
-    def _wanted(self) -> Wanted:
+    def _spec(self) -> FusionSpec:
         definition, stack = self._definition, self._objective.stack
         used = {name: weight for name, weight in self._rounded.items() if weight}
         depths = stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(axis=0, initial=1)
-        return Wanted(
+        return FusionSpec(
             used,
             definition.normalize,
             definition.rank_constant,
@@ -78,12 +78,12 @@ class FusionExporter(Exporter):
 
     def _score_in(self, recipe: Recipe) -> Fraction:
         """Return the score under a tool's own formula and precision, with its ties going wrong."""
-        objective, wanted = self._objective, self._wanted
-        scores = normalized(objective.stack, wanted.normalize, float(wanted.rank_constant))
+        objective, spec = self._objective, self._spec
+        scores = normalized(objective.stack, spec.normalize, float(spec.rank_constant))
         with np.errstate(all="ignore"):
             own = np.nan_to_num(recipe.adjust(scores, objective.stack)).astype(recipe.precision)
             fused = np.zeros(len(own), dtype=recipe.precision)
-            for column, weight in zip(own.T, wanted.weights.values(), strict=True):
+            for column, weight in zip(own.T, spec.weights.values(), strict=True):
                 fused += column * recipe.precision(weight)
         merits = np.empty(len(fused), dtype=np.int64)
         merits[np.lexsort((-objective.gains, fused))] = np.arange(len(fused))

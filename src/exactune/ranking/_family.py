@@ -20,9 +20,15 @@ from exactune._report import ScoreStyle
 from exactune._results import Definition, Family
 from exactune._solve import Goal, Problem, Request, undecided_domain
 from exactune.geometry.internal import Space, distinct_names
-from exactune.ranking._examples import Query, Retrieved, refuse_reversed, require_scores, retrieved
+from exactune.ranking._examples import (
+    Candidates,
+    Query,
+    candidates_of,
+    refuse_reversed,
+    require_scores,
+)
 from exactune.ranking._metrics import Metric
-from exactune.ranking._normalizing import NORMALIZATIONS, Stack, normalized, on_the_grid
+from exactune.ranking._normalizing import NORMALIZATIONS, StackedScores, normalized, quantized
 from exactune.ranking._objective import EQUAL, FusionObjective, checked_queries
 
 _MAX_RANK_CONSTANT = 10_000
@@ -77,7 +83,7 @@ class FusionDefinition(Definition):
         return Problem.of(objective, domain, request)
 
     def _refuse_useless_tuning(self, queries: Sequence[Query]) -> None:
-        if not any(self.metric.can_score(query._ideal) for query in queries):
+        if not any(self.metric.can_score(query._ideal_grades) for query in queries):
             raise InputError(
                 f"no query has a grade that counts for {self.metric.title}, so all weights score "
                 "0; give judgments, or lower --relevant (relevant=)"
@@ -92,8 +98,8 @@ class FusionDefinition(Definition):
         if isinstance(data, list | tuple):
             queries = checked_queries(data, self.space.names)
             require_scores(queries, self.space.names, self.normalize)
-            return [self._fused(query._retrieved, setting) for query in queries]
-        found = retrieved(data)
+            return [self._fused(query._candidates, setting) for query in queries]
+        found = candidates_of(data)
         if unknown := [name for name in found.runs if name not in self.space.names]:
             raise InputError(
                 f"{listing(unknown)} has no weight; the runs are {listing(self.space.names)}"
@@ -101,14 +107,14 @@ class FusionDefinition(Definition):
         return self._fused(found, setting)
 
     def _fused(
-        self, found: Retrieved, setting: Setting, most: int | None = None
+        self, found: Candidates, setting: Setting, most: int | None = None
     ) -> list[tuple[Any, float]]:
         used = tuple(name for name in self.space.names if setting[name])
-        stack = Stack.of([found], used)
+        stack = StackedScores.of([found], used)
         if not len(stack.table):
             return []
         table = normalized(stack, self.normalize, float(self.rank_constant))
-        scores, unit_of = on_the_grid(stack._replace(table=table), self.normalize)
+        scores, unit_of = quantized(stack._replace(table=table), self.normalize)
         weights = as_integers([setting[name] for name in used])
         sums = (scores.astype(object) @ np.array(weights, dtype=object)).tolist()
         unit = unit_of(0) / sum(weights)
@@ -134,10 +140,10 @@ class FusionDefinition(Definition):
     def content(self, examples: Iterable[Any]) -> object:
         content = []
         for query in checked_queries(list(examples), ()):
-            table = query._retrieved.columns(self.space.names)
+            table = query._candidates.columns(self.space.names)
             is_kept = ~np.isnan(table).all(axis=1)
             scores = np.nan_to_num(table[is_kept], nan=np.inf)
-            content.append([scores, query._grades[is_kept], np.array(query._ideal)])
+            content.append([scores, query._grades[is_kept], np.array(query._ideal_grades)])
         return content
 
     def example_name(self, examples: Any, index: int) -> str:
@@ -148,7 +154,7 @@ class FusionDefinition(Definition):
         query, shown = examples[index], min(self.metric.cutoff, _SHOWN_DOCUMENTS)
         grades = query.relevance
         lines = []
-        for rank, (document, _) in enumerate(self._fused(query._retrieved, setting, shown), 1):
+        for rank, (document, _) in enumerate(self._fused(query._candidates, setting, shown), 1):
             grade = grades.get(str(document))
             lines.append(
                 f"{rank}. {document} ({'unjudged' if grade is None else f'grade {grade}'})"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._numbers import Floats, exact
-from exactune.ranking._examples import Retrieved
+from exactune.ranking._examples import Candidates
 
 NORMALIZATIONS = ("min-max", "z-score", "l2", "none", "rank")
 # Normalised scores are rounded to so many decimals, and all that follows is exact.
@@ -21,7 +21,7 @@ _FLOAT_NOISE = 1e-13
 _MAX_DENOMINATOR = 10_000
 
 
-class Stack(NamedTuple):
+class StackedScores(NamedTuple):
     """Several queries' tables of scores, one below the other.
 
     It has no document that all runs lack.
@@ -34,7 +34,7 @@ class Stack(NamedTuple):
     is_kept: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, queries: Sequence[Retrieved], names: tuple[str, ...]) -> Self:
+    def of(cls, queries: Sequence[Candidates], names: tuple[str, ...]) -> Self:
         tables = [each.columns(names) for each in queries]
         table, ends = np.concatenate(tables), np.cumsum([0, *map(len, tables)])
         if all(set(each.runs) <= set(names) for each in queries):
@@ -56,7 +56,7 @@ class Stack(NamedTuple):
         return np.repeat(reduced, sizes[sizes > 0], axis=0)
 
 
-def normalized(stack: Stack, method: str, rank_constant: float) -> Floats:
+def normalized(stack: StackedScores, method: str, rank_constant: float) -> Floats:
     """Return the scores by query and run on the method's scale. Missing ones stay NaN."""
     table = stack.table
     if method == "none":
@@ -84,7 +84,9 @@ def normalized(stack: Stack, method: str, rank_constant: float) -> Floats:
     return np.where(is_missing, np.nan, scores)
 
 
-def on_the_grid(stack: Stack, method: str) -> tuple[NDArray[np.int64], Callable[[int], Fraction]]:
+def quantized(
+    stack: StackedScores, method: str
+) -> tuple[NDArray[np.int64], Callable[[int], Fraction]]:
     """Return a stack of normalised scores as whole numbers, and by row what 1 stands for.
 
     Rounding would break the ties between sums such as 1 + 1/3 and 2/3 + 2/3. So where a query's
@@ -146,7 +148,7 @@ def _denominator(share: float) -> int:
     return denominator
 
 
-def _ranks(stack: Stack) -> Floats:
+def _ranks(stack: StackedScores) -> Floats:
     """Return each document's rank in each run, from 1.
 
     Of two equal scores the earlier row, which has the larger id, ranks higher.

@@ -24,7 +24,7 @@ from exactune._solve import (
 )
 from exactune.ranking._examples import Query
 from exactune.ranking._metrics import Metric
-from exactune.ranking._normalizing import Stack, normalized, on_the_grid
+from exactune.ranking._normalizing import StackedScores, normalized, quantized
 
 EQUAL = "equal"
 # Pools of about this many bytes in all are kept for reuse.
@@ -48,12 +48,14 @@ class FusionObjective(UndecidedObjective):
     ) -> None:
         self.algorithm, self.examples, self.size = algorithm, queries, len(queries)
         self.metric, self._normalize = metric, normalize
-        self.stack = Stack.of([each._retrieved for each in queries], algorithm.space.names)
-        gains = [metric.gains(each._grades, each._ideal) for each in queries]
+        self.stack = StackedScores.of([each._candidates for each in queries], algorithm.space.names)
+        gains = [metric.gains(each._grades, each._ideal_grades) for each in queries]
         self.gains = np.concatenate(gains)[self.stack.is_kept]
         self._table = normalized(self.stack, normalize, rank_constant)
-        self._pool_of = lru_cache(2 + _KEPT_BYTES // (self._table.nbytes + 1))(self._new_pool)
-        self._divisors = [metric.divisor(each._ideal) for each in queries]
+        self._collection_of = lru_cache(2 + _KEPT_BYTES // (self._table.nbytes + 1))(
+            self._new_collection
+        )
+        self._divisors = [metric.divisor(each._ideal_grades) for each in queries]
 
     def own_groups(self) -> list[Hashable]:
         return groups_named_by(self.examples)
@@ -72,8 +74,8 @@ class FusionObjective(UndecidedObjective):
         self, problem: Problem, merits: NDArray[np.int64], most: int | None = None
     ) -> Fraction:
         """Return the score if the stack's rows are ranked by these numbers, and cut at `most`."""
-        pool = self._pool(self.stack, merits[:, None], self.gains, most)
-        return self._mean(problem, pool.totals([1], never_stop))
+        collection = self._collection(self.stack, merits[:, None], self.gains, most)
+        return self._mean(problem, collection.totals([1], never_stop))
 
     @cached_by_weights
     def ideal(self, problem: Problem) -> Fraction:
@@ -92,8 +94,8 @@ class FusionObjective(UndecidedObjective):
 
     def undecided(self, problem: Problem) -> _native.OpenRanks:
         """A face may have fewer runs, and so fewer documents."""
-        pool = self._pool_of(_used_runs(problem))
-        return _native.OpenRanks(pool, problem.weights.tolist(), self._divisors)
+        collection = self._collection_of(_used_runs(problem))
+        return _native.OpenRanks(collection, problem.weights.tolist(), self._divisors)
 
     def variables(self, problem: Problem) -> list[list[int]]:
         return as_integer_rows(list(compress(problem.frame.forms.values(), _used_runs(problem))))
@@ -101,12 +103,12 @@ class FusionObjective(UndecidedObjective):
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         weights, table = problem.frame.settings(points), np.empty((self.size, len(points)))
         are_used, is_left = np.abs(weights) > _NEARLY_ZERO, np.ones(len(points), dtype=bool)
-        # The points that use the same runs share a pool.
+        # The points that use the same runs share a collection.
         while is_left.any():
             runs = are_used[is_left.argmax()]
             is_alike = (are_used == runs).all(axis=1)
             own = np.ascontiguousarray(weights[np.ix_(is_alike, runs)])
-            totals = self._pool_of(tuple(runs.tolist())).rough_totals(own, never_stop)
+            totals = self._collection_of(tuple(runs.tolist())).rough_totals(own, never_stop)
             table[:, is_alike] = np.frombuffer(totals).reshape(len(table), len(own))
             is_left &= ~is_alike
         rates = np.array([self.metric.discounts[0] / divisor for divisor in self._divisors])
@@ -115,17 +117,19 @@ class FusionObjective(UndecidedObjective):
     def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
         """Return each query's metric times its divisor."""
         weights = as_integers([setting[name] for name in self.algorithm.space.names])
-        pool = self._pool_of(tuple(map(bool, weights)))
-        return pool.totals(list(filter(None, weights)), check)
+        collection = self._collection_of(tuple(map(bool, weights)))
+        return collection.totals(list(filter(None, weights)), check)
 
-    def _new_pool(self, are_used: tuple[bool, ...]) -> _native.Collection:
+    def _new_collection(self, are_used: tuple[bool, ...]) -> _native.Collection:
         """Return the documents that some of the runs bring, with their scores in those runs."""
-        stack = Stack.without_missing(self._table[:, are_used], self.stack.starts)
-        return self._pool(stack, on_the_grid(stack, self._normalize)[0], self.gains[stack.is_kept])
+        stack = StackedScores.without_missing(self._table[:, are_used], self.stack.starts)
+        return self._collection(
+            stack, quantized(stack, self._normalize)[0], self.gains[stack.is_kept]
+        )
 
-    def _pool(
+    def _collection(
         self,
-        stack: Stack,
+        stack: StackedScores,
         scores: NDArray[np.int64],
         gains: NDArray[np.int64],
         most: int | None = None,
@@ -164,7 +168,7 @@ def checked_queries(examples: Sequence[object], names: Sequence[str]) -> list[Qu
                 "read_runs makes them from runs and judgments"
             )
         queries.append(example)
-    known = dict.fromkeys(name for query in queries for name in query._retrieved.runs)
+    known = dict.fromkeys(name for query in queries for name in query._candidates.runs)
     if missing := [name for name in names if name not in known]:
         raise InputError(
             f"no query has the run {listing(missing)}; they have {listing(known) or 'none'}"

@@ -14,7 +14,7 @@ from exactune._runtime import Runner
 from exactune._solve import Goal, Request
 from exactune.ranking._examples import Query
 from exactune.ranking._family import FusionDefinition
-from exactune.ranking._normalizing import Stack
+from exactune.ranking._normalizing import StackedScores
 from exactune.ranking._readers import read_runs
 
 ENDINGS = (".run", ".trec", *TABLE_ENDINGS)
@@ -49,19 +49,19 @@ def _judged_share(
     are_judged = [
         str(document) in query._relevance
         for query in queries
-        for document, _ in definition._fused(query._retrieved, setting, definition.metric.cutoff)
+        for document, _ in definition._fused(query._candidates, setting, definition.metric.cutoff)
     ]
     return sum(are_judged) / max(len(are_judged), 1)
 
 
 def _gaps(definition: FusionDefinition, queries: Sequence[Query]) -> list[str]:
     """Count the documents that some run lacks, and the queries that cannot score."""
-    table = Stack.of([query._retrieved for query in queries], definition.space.names).table
+    table = StackedScores.of([query._candidates for query in queries], definition.space.names).table
     notes = []
     if lacking := np.isnan(table).any(axis=1).sum():
         share = f"{lacking:,} of {len(table):,}"
         notes.append(f"Documents that some run lacks, which adds 0 for them: {share}")
-    if hopeless := sum(not definition.metric.can_score(query._ideal) for query in queries):
+    if hopeless := sum(not definition.metric.can_score(query._ideal_grades) for query in queries):
         least = definition.metric.relevant
         notes.append(f"Queries with no grade of {least} or more, which score 0: {hopeless:,}")
     return notes

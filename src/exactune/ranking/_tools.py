@@ -11,7 +11,7 @@ import numpy as np
 from exactune._errors import listing
 from exactune._numbers import Floats
 from exactune._results import InexpressibleError
-from exactune.ranking._normalizing import Stack
+from exactune.ranking._normalizing import StackedScores
 
 _MOST_OPENSEARCH_QUERIES = 5
 _OPENSEARCH_LOWEST = 0.001
@@ -20,7 +20,7 @@ _KEYWORD_RUN = re.compile(r"bm25|keyword|lexical|sparse|splade|fts|full.?text", 
 _VECTOR_RUN = re.compile(r"dense|vec|embed|semantic|neural|knn|hnsw", re.I)
 
 
-class Wanted(NamedTuple):
+class FusionSpec(NamedTuple):
     """The fusion that a tool is to carry out."""
 
     # A run of weight 0 is left out, since a tool would still return its documents.
@@ -57,7 +57,7 @@ class Wanted(NamedTuple):
             raise InexpressibleError(f"its rank constant is a whole number of at least {least}")
         return int(self.rank_constant)
 
-    def among(self, techniques: dict[str, Any]) -> Any:
+    def normalization_in(self, techniques: dict[str, Any]) -> Any:
         """Return the tool's name for the normalisation."""
         if self.normalize not in techniques:
             *most, last = map(repr, techniques)
@@ -76,18 +76,18 @@ class Recipe(NamedTuple):
     note: str
     precision: type[np.floating[Any]]
     # Turns our normalised scores into the tool's.
-    adjust: Callable[[Floats, Stack], Floats] = lambda scores, _: scores
+    adjust: Callable[[Floats, StackedScores], Floats] = lambda scores, _: scores
     # How many fused documents the tool returns, if not all.
     most: int | None = None
 
 
-def opensearch(wanted: Wanted) -> Recipe:
-    technique = wanted.among({"min-max": "min_max", "l2": "l2", "rank": "rrf"})
-    if len(wanted.weights) > _MOST_OPENSEARCH_QUERIES:
+def opensearch(spec: FusionSpec) -> Recipe:
+    technique = spec.normalization_in({"min-max": "min_max", "l2": "l2", "rank": "rrf"})
+    if len(spec.weights) > _MOST_OPENSEARCH_QUERIES:
         raise InexpressibleError(f"a hybrid query has at most {_MOST_OPENSEARCH_QUERIES} parts")
-    weights = {"parameters": {"weights": list(wanted.weights.values())}}
+    weights = {"parameters": {"weights": list(spec.weights.values())}}
     if technique == "rrf":
-        combination = {"technique": "rrf", "rank_constant": wanted.whole_constant(1), **weights}
+        combination = {"technique": "rrf", "rank_constant": spec.whole_constant(1), **weights}
         processor: dict[str, Any] = {"score-ranker-processor": {"combination": combination}}
     else:
         processor = {
@@ -97,15 +97,15 @@ def opensearch(wanted: Wanted) -> Recipe:
             }
         }
     # Without pagination_depth, each part would return only `size` results.
-    hybrid = {"pagination_depth": wanted.depth, "queries": [f"<{name}>" for name in wanted.weights]}
+    hybrid = {"pagination_depth": spec.depth, "queries": [f"<{name}>" for name in spec.weights]}
     request = {
-        "size": wanted.cutoff,
+        "size": spec.cutoff,
         "query": {"hybrid": hybrid},
         "search_pipeline": {"phase_results_processors": [processor]},
     }
     note = (
         f"a search's body, from version {'3.1' if technique == 'rrf' else '2.19'}; put each run's "
-        f"query in place of its name, for {wanted.depths_in_words}{wanted.lucenes_scale()}"
+        f"query in place of its name, for {spec.depths_in_words}{spec.lucenes_scale()}"
     )
     recipe = Recipe(json.dumps(request, indent=2, ensure_ascii=False), note, np.float32)
     if technique != "min_max":
@@ -115,28 +115,30 @@ def opensearch(wanted: Wanted) -> Recipe:
     )
 
 
-def elasticsearch(wanted: Wanted) -> Recipe:
-    normalizer = wanted.among({"min-max": "minmax", "l2": "l2_norm", "none": "none", "rank": None})
+def elasticsearch(spec: FusionSpec) -> Recipe:
+    normalizer = spec.normalization_in(
+        {"min-max": "minmax", "l2": "l2_norm", "none": "none", "rank": None}
+    )
     parts: list[dict[str, Any]] = [
-        {"retriever": f"<{name}>", "weight": weight} for name, weight in wanted.weights.items()
+        {"retriever": f"<{name}>", "weight": weight} for name, weight in spec.weights.items()
     ]
     note = (
         "a search's body, which needs a paid licence; put each run's retriever in place of its "
-        f"name, for {wanted.depths_in_words}{wanted.lucenes_scale()}"
+        f"name, for {spec.depths_in_words}{spec.lucenes_scale()}"
     )
     if normalizer is None:
-        kind, body = "rrf", {"retrievers": parts, "rank_constant": wanted.whole_constant(1)}
+        kind, body = "rrf", {"retrievers": parts, "rank_constant": spec.whole_constant(1)}
         note += "; weights in rrf need version 9.2"
     else:
         kind, body = "linear", {"retrievers": [each | {"normalizer": normalizer} for each in parts]}
     # A size above the window is an error.
-    size = min(wanted.cutoff, wanted.depth)
-    request = {"size": size, "retriever": {kind: body | {"rank_window_size": wanted.depth}}}
+    size = min(spec.cutoff, spec.depth)
+    request = {"size": size, "retriever": {kind: body | {"rank_window_size": spec.depth}}}
     return Recipe(json.dumps(request, indent=2, ensure_ascii=False), note, np.float32, most=size)
 
 
-def weaviate(wanted: Wanted) -> Recipe:
-    fusion, names = wanted.among({"min-max": "RELATIVE_SCORE"}), list(wanted.weights)
+def weaviate(spec: FusionSpec) -> Recipe:
+    fusion, names = spec.normalization_in({"min-max": "RELATIVE_SCORE"}), list(spec.weights)
     if len(names) > 2:
         raise InexpressibleError("it fuses just two searches, one by keywords and one by vectors")
     keywords = list(filter(_KEYWORD_RUN.search, names))
@@ -146,74 +148,74 @@ def weaviate(wanted: Wanted) -> Recipe:
             "alpha is the vector search's weight, and the runs' names do not show which one that "
             "is; name the runs 'vector' and 'keyword'"
         )
-    if len(set(wanted.depths.values())) > 1:
+    if len(set(spec.depths.values())) > 1:
         raise InexpressibleError(
             "it fetches as many results by keywords as by vectors, and not "
-            f"{wanted.depths_in_words}; tune on runs of one depth"
+            f"{spec.depths_in_words}; tune on runs of one depth"
         )
     code = f"""\
 from weaviate.classes.query import HybridFusion
 
-def search(collection, query, limit={wanted.depth}, **options):
+def search(collection, query, limit={spec.depth}, **options):
     return collection.query.hybrid(
         query,
-        alpha={sum(wanted.weights[name] for name in vectors)!r},
+        alpha={sum(spec.weights[name] for name in vectors)!r},
         fusion_type=HybridFusion.{fusion},
         limit=limit,
         **options,
     )"""
     note = f"alpha is the weight of {vectors[0] if vectors else 'the vector search'}"
-    if wanted.depth < _WEAVIATE_LEAST_DEPTH:
+    if spec.depth < _WEAVIATE_LEAST_DEPTH:
         note += (
-            f"; start the server with QUERY_HYBRID_MAXIMUM_RESULTS={wanted.depth}, or it fetches "
-            f"{_WEAVIATE_LEAST_DEPTH} results where the runs have {wanted.depth}"
+            f"; start the server with QUERY_HYBRID_MAXIMUM_RESULTS={spec.depth}, or it fetches "
+            f"{_WEAVIATE_LEAST_DEPTH} results where the runs have {spec.depth}"
         )
-    return Recipe(code, note, np.float32, most=wanted.depth)
+    return Recipe(code, note, np.float32, most=spec.depth)
 
 
-def langchain(wanted: Wanted) -> Recipe:
-    wanted.among({"rank": None})
+def langchain(spec: FusionSpec) -> Recipe:
+    spec.normalization_in({"rank": None})
     code = f"""\
 from langchain_classic.retrievers import EnsembleRetriever
 
 def ensemble(retrievers, id_key="id", **options):
-    weights = {wanted.weights!r}
+    weights = {spec.weights!r}
     return EnsembleRetriever(
         retrievers=[retrievers[name] for name in weights],
         weights=list(weights.values()),
-        c={wanted.whole_constant(0)},
+        c={spec.whole_constant(0)},
         id_key=id_key,
         **options,
     )"""
     # Without id_key, documents of equal text would be merged.
     note = (
-        f"pass the retrievers by name, for {wanted.depths_in_words}; id_key is where a document's "
+        f"pass the retrievers by name, for {spec.depths_in_words}; id_key is where a document's "
         "metadata has its id"
     )
     return Recipe(code, note, np.float64)
 
 
-def ranx(wanted: Wanted) -> Recipe:
-    norm = wanted.among({"min-max": "min-max", "z-score": "zmuv", "none": None})
-    if len(wanted.weights) < 2:
-        raise InexpressibleError(f"it fuses two runs or more; use {listing(wanted.weights)} alone")
+def ranx(spec: FusionSpec) -> Recipe:
+    norm = spec.normalization_in({"min-max": "min-max", "z-score": "zmuv", "none": None})
+    if len(spec.weights) < 2:
+        raise InexpressibleError(f"it fuses two runs or more; use {listing(spec.weights)} alone")
     code = f"""\
 import ranx
 
 def fuse(runs):
-    weights = {wanted.weights!r}
+    weights = {spec.weights!r}
     return ranx.fuse(
         [runs[name] for name in weights],
         norm={norm!r},
         method="wsum",
         params={{"weights": list(weights.values())}},
     )"""
-    note = f"pass the runs by name, each with the same queries, and {wanted.depths_in_words}"
+    note = f"pass the runs by name, each with the same queries, and {spec.depths_in_words}"
     recipe = Recipe(code, note, np.float64)
     return recipe._replace(adjust=_with_equal_scores_at_0) if norm == "min-max" else recipe
 
 
-def _with_equal_scores_at_0(scores: Floats, stack: Stack) -> Floats:
+def _with_equal_scores_at_0(scores: Floats, stack: StackedScores) -> Floats:
     return np.where(stack.per_query(np.fmin, scores) == 0, scores, 0)
 
 

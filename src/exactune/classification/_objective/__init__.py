@@ -14,7 +14,7 @@ from exactune._numbers import Floats, Setting
 from exactune._solve import Domain, Problem, Request, UndecidedObjective, cached_by_weights
 from exactune.classification._classes import refuse_falling
 from exactune.classification._examples import as_predictions, model_in_words
-from exactune.classification._metrics import Indices, Truth
+from exactune.classification._metrics import GroundTruth, Indices
 
 if TYPE_CHECKING:
     from exactune.classification._family import ClassifierDefinition
@@ -66,9 +66,9 @@ class ClassifierObjective(UndecidedObjective):
                     warnings.warn(doubt, stacklevel=1)
 
     @cached_by_weights
-    def truth(self, problem: Problem) -> Truth:
+    def truth(self, problem: Problem) -> GroundTruth:
         metric, classes = self.algorithm.metric, self.algorithm.classes
-        return Truth(metric, len(classes), self.labels, problem.weights)
+        return GroundTruth(metric, len(classes), self.labels, problem.weights)
 
     def score(self, problem: Problem, setting: Setting) -> Fraction:
         # `evaluate` could not check the setting before the classes were known.

@@ -12,7 +12,7 @@ from exactune._errors import listing, refuse_doubt
 from exactune._numbers import Floats
 from exactune._solve import Baselines, Problem, Scorer, cached_by_weights
 from exactune.classification._objective import ClassifierObjective
-from exactune.classification._rules import DIGITS, Ballots, by_class
+from exactune.classification._rules import ARGMAX_DIGITS, ArgmaxRule, by_class
 from exactune.geometry.internal import Face
 
 # The entries of one block of confusion matrices, or of the predictions behind them.
@@ -21,10 +21,10 @@ _BLOCK = 2_000_000
 _SLACK = 0.001
 
 
-class VoteObjective(ClassifierObjective):
+class ArgmaxObjective(ClassifierObjective):
     """The metric of a blend, or of class weights."""
 
-    rule: Ballots
+    rule: ArgmaxRule
 
     def refuse_odd_scores(self) -> None:
         classes = len(self.algorithm.classes)
@@ -54,8 +54,8 @@ class VoteObjective(ClassifierObjective):
         for place in np.flatnonzero(2 * lost > np.bincount(labels, minlength=count))[:1]:
             refuse_doubt(
                 f"most rows of the class {self.algorithm.classes[place]!r} have a score for it "
-                f"that is lost beside their largest, at {DIGITS} digits; calibrate the model or, "
-                "for two classes, tune cut points",
+                f"that is lost beside their largest, at {ARGMAX_DIGITS} digits; calibrate the "
+                "model or, for two classes, tune cut points",
                 as_given=self.as_given,
             )
 

@@ -29,9 +29,9 @@ from exactune._solve import (
     fill_by_separators,
     undecided_domain,
 )
-from exactune.classification._metrics import Truth
+from exactune.classification._metrics import GroundTruth
 from exactune.classification._objective import EQUAL, ClassifierObjective
-from exactune.classification._rules import CUT_DIGITS, Scale, Values
+from exactune.classification._rules import CUT_DIGITS, CutRule, ExactScores
 from exactune.geometry.internal import (
     Form,
     Range,
@@ -65,7 +65,7 @@ class CutObjective(ClassifierObjective):
     A setting without cuts stands for its weights with their best cuts.
     """
 
-    rule: Scale
+    rule: CutRule
     # The native search of the weights has been shown to cover their faces.
     searches_faces = False
 
@@ -79,7 +79,7 @@ class CutObjective(ClassifierObjective):
         sizes = {size for name, size in (steps or {}).items() if name in cuts}
         if len(sizes) > 1:
             raise InputError("the cuts have different steps; give them all the same one")
-        self.room = Room.within([ranges[name] for name in cuts], next(iter(sizes), None))
+        self.room = CutRanges.within([ranges[name] for name in cuts], next(iter(sizes), None))
         problem = self.problem(Domain(space, steps), request)
 
         own = constraints_of(self.algorithm.space)
@@ -121,7 +121,7 @@ class CutObjective(ClassifierObjective):
             return
 
         def least_loss(scores: Floats) -> Fraction:
-            plain = map(Values, [*scores.T, scores.mean(axis=1)])
+            plain = map(ExactScores, [*scores.T, scores.mean(axis=1)])
             found = (
                 best_cuts(self.truth(problem), each, self.room, never_stop)[1] for each in plain
             )
@@ -326,7 +326,7 @@ MAX_MULTIPLES = 100_000
 
 
 @dataclass(frozen=True)
-class Room:
+class CutRanges:
     """The range in which each cut may lie, and the step of the cuts if they have one.
 
     The ranges' lower ends never fall from one cut to the next, and nor do their upper ends.
@@ -336,7 +336,7 @@ class Room:
     step: Fraction | None
 
     @classmethod
-    def within(cls, ranges: Sequence[Range], step: Fraction | None) -> "Room":
+    def within(cls, ranges: Sequence[Range], step: Fraction | None) -> "CutRanges":
         lows, highs = zip(*ranges, strict=True)
         if step:
             lows = tuple(math.ceil(low / step) * step for low in lows)
@@ -380,7 +380,7 @@ class Room:
 
 
 def best_cuts(
-    truth: Truth, values: Values, room: "Room", check: Check
+    truth: GroundTruth, values: ExactScores, room: "CutRanges", check: Check
 ) -> tuple[list[Fraction], Fraction]:
     """Return the best cuts and their score. Equal values are never split."""
     rows = truth.counted[np.argsort(values.keys[truth.counted])]
