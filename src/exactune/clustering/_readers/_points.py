@@ -91,11 +91,14 @@ class _DatasetReader:
         with source.located() as table:
             dataset = self._assign(source, labels, needs_key=True)
             used = take_named(source, self.columns, "a feature") if self.columns else {}
-        # Matching comes first, since a column of whole numbers may be the key, and so no feature.
-        self._add_labels(dataset, labels, [] if used else table.measured(source.free))
+            features = list(used.values()) or table.measured(source.free)
+            dataset.values = table_points(table, features or source.take_values([], "a feature"))
+        self._add_labels(dataset, labels, features)
         with source.located():
             used = used or take_named(source, None, "a feature")
-            dataset.values = table_points(table, list(used.values()))
+        # Matching may have shown that a column of whole numbers is the key, and so no feature.
+        if len(used) != len(features):
+            dataset.values = dataset.values[:, list(map(features.index, used.values()))]
         dataset.columns, dataset.unused = list(used), source.unused_titles
         dataset.notes += source.notes()
         return dataset
