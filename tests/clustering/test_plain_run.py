@@ -33,7 +33,7 @@ def test_it_equals_brute_force(seed, kind):
     for cut in ("best", "count"):
         family = Linkage(components, cut=cut, scale=scale)
         assert et.evaluate(family, [Points(X, labels)], params) == slow.loss(history, cut)
-    result = et.tune(family, [Points([[0]], [0])])
+    result = et.tune(family, [Points(X[:1], [0])])
     for clusters in history:
         found = result.apply(X, params=params, n_clusters=len(clusters))
         assert [set(np.flatnonzero(found == i)) for i in range(len(clusters))] == clusters
