@@ -9,6 +9,7 @@ from exactune._io._cells import (
     is_number,
     literal,
     loose_id,
+    refuse_twins,
     without_zero_decimals,
 )
 from exactune._io._columns import (
@@ -45,7 +46,7 @@ from exactune._io._opening import (
 )
 from exactune._io._reading import Reading, ReadList, reading_of
 from exactune._io._roles import GROUP, KEY, LABEL, WEIGHT, Role, Source
-from exactune._io._table import SUMMARY, Table, refuse_codes, refuse_twins, rows_by_name
+from exactune._io._table import SUMMARY, Table, refuse_codes, rows_by_name
 from exactune._io._workbook import WORKBOOK_SUFFIXES
 from exactune._io._writing import TABLE_ENDINGS, Entry, OutputTable, workbook_of
 

@@ -3,9 +3,9 @@
 import re
 import reprlib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
-from exactune._errors import LimitError
+from exactune._errors import InputError, LimitError, listing, refuse_doubt
 
 # This length suffices for any float written out in full. The patterns are slow on a long text.
 LONGEST_NUMBER = 400
@@ -123,3 +123,30 @@ def tidy(cell: str) -> str:
 def comparable(name: str) -> str:
     """Return a header in a form that ignores case, spacing and underscores."""
     return tidy(name.replace("_", " ")).casefold()
+
+
+def refuse_broken(cells: Sequence[str], place: Callable[[int], str]) -> None:
+    """Refuse a spreadsheet's error, such as #DIV/0!, which must not pass for a gap or a name."""
+    if broken := set(filter(BROKEN.fullmatch, set(cells))):
+        at = next(row for row, cell in enumerate(cells) if cell in broken)
+        raise InputError(
+            f"{place(at)} holds {cells[at].removeprefix('#(').removesuffix(')')}; correct or "
+            "recalculate the cell in a spreadsheet, and save the file again"
+        )
+
+
+def refuse_twins(names: Iterable[str], what: str, *, as_given: bool) -> None:
+    """Refuse names that differ only in case, spacing or closing punctuation.
+
+    Merging them would be a guess, since "a" and "A" may well be two classes.
+    """
+    spellings: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        key = comparable(unicodedata.normalize("NFKC", name)).rstrip(".,;:") or name
+        spellings.setdefault(key, []).append(name)
+    if twins := [name for alike in spellings.values() if len(alike) > 1 for name in alike]:
+        refuse_doubt(
+            f"{listing(twins)} would be read as different {what}; spell alike those that are "
+            "the same",
+            as_given=as_given,
+        )

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError, require_choice
-from exactune._io._cells import MARK_NAMES
+from exactune._io._cells import MARK_NAMES, refuse_broken
 from exactune._io._columns import (
     Column,
     frame_columns,
@@ -31,7 +31,7 @@ from exactune._io._layout import (
     with_one_header,
     without_notes,
 )
-from exactune._io._table import Table, refuse_broken, refuse_summaries
+from exactune._io._table import Table, refuse_summaries
 from exactune._io._workbook import WORKBOOK_SUFFIXES, read_sheet
 from exactune._text import check_size, decoded, read_bytes, refuse_nul
 

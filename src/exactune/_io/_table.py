@@ -5,7 +5,6 @@ The functions at the end refuse what looks wrong in any table, such as a code fo
 
 import copy
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from fractions import Fraction
@@ -26,6 +25,8 @@ from exactune._io._cells import (
     holds_no_value,
     is_number,
     literal,
+    refuse_broken,
+    refuse_twins,
     without_zero_decimals,
 )
 from exactune._io._columns import Column
@@ -394,16 +395,6 @@ class Table:
         )
 
 
-def refuse_broken(cells: Sequence[str], place: Callable[[int], str]) -> None:
-    """Refuse a spreadsheet's error, such as #DIV/0!, which must not pass for a gap or a name."""
-    if broken := set(filter(BROKEN.fullmatch, set(cells))):
-        at = next(row for row, cell in enumerate(cells) if cell in broken)
-        raise InputError(
-            f"{place(at)} holds {cells[at].removeprefix('#(').removesuffix(')')}; correct or "
-            "recalculate the cell in a spreadsheet, and save the file again"
-        )
-
-
 def rows_by_name(names: Sequence[_Name]) -> dict[_Name, list[int]]:
     rows: dict[_Name, list[int]] = {}
     for row, name in enumerate(names):
@@ -442,23 +433,6 @@ def _codes_for_no_answer(values: Floats) -> list[float]:
 def _has_ordinary_outlier(values: Floats) -> bool:
     second, greatest = np.partition(np.abs(values), -2)[-2:]
     return bool(greatest > _FAR * second > 0) and not _is_code(greatest)
-
-
-def refuse_twins(names: Iterable[str], what: str, *, as_given: bool) -> None:
-    """Refuse names that differ only in case, spacing or closing punctuation.
-
-    Merging them would be a guess, since "a" and "A" may well be two classes.
-    """
-    spellings: dict[str, list[str]] = {}
-    for name in dict.fromkeys(names):
-        key = comparable(unicodedata.normalize("NFKC", name)).rstrip(".,;:") or name
-        spellings.setdefault(key, []).append(name)
-    if twins := [name for alike in spellings.values() if len(alike) > 1 for name in alike]:
-        refuse_doubt(
-            f"{listing(twins)} would be read as different {what}; spell alike those that are "
-            "the same",
-            as_given=as_given,
-        )
 
 
 def refuse_summaries(
