@@ -1,4 +1,9 @@
-"""One query: what each run retrieved for it, and which documents are relevant."""
+"""The examples of `Fusion`: queries, with their retrieved documents and those documents' grades.
+
+A run is one retriever's results, and a grade says how relevant a document was judged to be.
+`Query` checks and holds one query. The functions at the end check a list of queries before tuning,
+for runs whose scores point the wrong way or stand only for an order.
+"""
 
 import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
@@ -10,17 +15,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, LimitError, located, refuse_doubt
+from exactune._errors import InputError, LimitError, listing, located, refuse_doubt
 from exactune._numbers import Floats, Number, quoted
 from exactune._pickles import Pickled
 
 MAX_GRADE = 1_000_000
+# This many queries are plenty to show which way a run's scores go.
+_SAMPLED_QUERIES = 500
+# How far from chance a run must rank, in standard errors: above it to clear a run that looks
+# reversed, and below it to refuse any other run.
+_CLEARLY_BETTER, _CLEARLY_WORSE = 2, -3.5
+# A reversed run orders fewer than this share of pairs rightly, where a useless one has a half.
+_REVERSED_SHARE = 0.4
 
 
 class Candidates(NamedTuple):
     """One query's scores as a table, with a row per document and a column per run.
 
-    The larger id comes first, and NaN stands for no score.
+    The rows are the documents that any run retrieved, with the larger id first, since that is how
+    ties are broken. NaN means that a run did not retrieve the document.
     """
 
     runs: tuple[str, ...]
@@ -28,6 +41,7 @@ class Candidates(NamedTuple):
     table: Floats
 
     def columns(self, names: Sequence[str]) -> Floats:
+        """Return the scores of the named runs. A run that this query lacks is all NaN."""
         if self.runs == names:
             return self.table
         chosen = np.full((len(self.documents), len(names)), np.nan)
@@ -77,8 +91,9 @@ class Query(Pickled):
         self._candidates = candidates_of(scores)
         self._relevance = _checked_grades(relevance)
         grades = [self._relevance.get(str(each), 0) for each in self._candidates.documents]
+        # The grade of each row of the candidates.
         self._grades: NDArray[Any] = np.array(grades, dtype=None if grades else np.int64)
-        # Those above 0 of all judged documents, the highest first.
+        # The grades of the ideal ranking: all that are above 0, retrieved or not, highest first.
         self._ideal_grades = sorted((g for g in self._relevance.values() if g > 0), reverse=True)
 
     @property
@@ -113,6 +128,7 @@ class Query(Pickled):
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> "Query":
+        # A pickle from before the check for reversed runs must still be tunable.
         defaults: dict[str, Any] = {"as_given": True}
         return cls(**defaults | plain)
 
@@ -163,6 +179,7 @@ def _are_text(names: Any) -> bool:
 
 
 def _refuse_twins(names: list[Any]) -> None:
+    """Refuse two ids with the same text, such as 7 and "7"."""
     seen: dict[str, object] = {}
     for name in names:
         if (first := seen.setdefault(id_text(name), name)) is not name:
@@ -170,7 +187,7 @@ def _refuse_twins(names: list[Any]) -> None:
 
 
 def finite_numbers(entries: Collection[tuple[Any, Any]]) -> Floats:
-    """Check and return the scores or grades in pairs of a document and its value."""
+    """Return the values of (document, score or grade) pairs, which must be finite numbers."""
     values = [value for _, value in entries]
     if set(map(type, values)) <= {float} and np.isfinite(floats := np.array(values)).all():
         return floats
@@ -189,18 +206,29 @@ def _is_finite(value: object) -> bool:
     return False
 
 
-# So many queries are plenty to show which way a run's scores go.
-_SAMPLED_QUERIES = 500
-# In standard errors: what shows that a suspect run is right, and that any other is reversed.
-_CLEARLY_BETTER, _CLEARLY_WORSE = 2, -3.5
-# A reversed run orders fewer than this share of pairs rightly, where a useless one has a half.
-_REVERSED_SHARE = 0.4
+def checked_queries(examples: Sequence[object], names: Sequence[str]) -> list[Query]:
+    """Check that the examples are queries, and that some query has each of the named runs."""
+    queries = []
+    for index, example in enumerate(examples):
+        if not isinstance(example, Query):
+            raise InputError(
+                f"example {index} is of type {type(example).__name__}, not a Query; "
+                "read_runs makes them from runs and judgments"
+            )
+        queries.append(example)
+    known = dict.fromkeys(name for query in queries for name in query._candidates.runs)
+    if missing := [name for name in names if name not in known]:
+        raise InputError(
+            f"no query has the run {listing(missing)}; they have {listing(known) or 'none'}"
+        )
+    return queries
 
 
 def refuse_reversed(queries: Sequence[Query], name: str, *, looks_reversed: bool = False) -> None:
-    """Refuse a run in which lower scores are better, by Mann and Whitney's test in each query.
+    """Refuse a run in which lower scores are better, by a Mann-Whitney test within queries.
 
-    A run that `looks_reversed` by the order of its lines passes only if the grades clear it.
+    The test counts how often a relevant document outscores another. `looks_reversed` says that the
+    file's order already suggests distances, and the run then passes only if it clearly does well.
     """
     lead = weight = 0.0
     for query in queries[:: len(queries) // _SAMPLED_QUERIES + 1]:

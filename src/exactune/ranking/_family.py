@@ -1,4 +1,9 @@
-"""The family of weighted sums of retrievers' scores."""
+"""The public family `Fusion`, which ranks documents by a weighted sum of retrievers' scores.
+
+A run is one retriever's results, and the parameters are the runs' weights. Users pass a `Fusion` to
+`tune`. Its `FusionDefinition` does the work: it checks the arguments, prepares the objective, fuses
+new queries under a setting, and is saved with a result.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
@@ -24,19 +29,20 @@ from exactune.ranking._examples import (
     Candidates,
     Query,
     candidates_of,
+    checked_queries,
     refuse_reversed,
     require_scores,
 )
 from exactune.ranking._metrics import Metric
 from exactune.ranking._normalizing import NORMALIZATIONS, StackedScores, normalized, quantized
-from exactune.ranking._objective import EQUAL, FusionObjective, checked_queries
+from exactune.ranking._objective import EQUAL, FusionObjective
 
 _MAX_RANK_CONSTANT = 10_000
 _SHOWN_DOCUMENTS = 10
 
 
 class FusionDefinition(Definition):
-    """The workings of `Fusion`."""
+    """The definition of `Fusion`: its runs, metric and normalisation."""
 
     is_maximised = True
     usual_baselines = (EQUAL,)
@@ -83,6 +89,7 @@ class FusionDefinition(Definition):
         return Problem.of(objective, domain, request)
 
     def _refuse_useless_tuning(self, queries: Sequence[Query]) -> None:
+        """Refuse queries on which no weights can score, and runs that point the wrong way."""
         if not any(self.metric.can_score(query._ideal_grades) for query in queries):
             raise InputError(
                 f"no query has a grade that counts for {self.metric.title}, so all weights score "
@@ -109,6 +116,7 @@ class FusionDefinition(Definition):
     def _fused(
         self, found: Candidates, setting: Setting, most: int | None = None
     ) -> list[tuple[Any, float]]:
+        """Return one query's top `most` documents with their fused scores, the best first."""
         used = tuple(name for name in self.space.names if setting[name])
         stack = StackedScores.of([found], used)
         if not len(stack.table):
@@ -119,7 +127,7 @@ class FusionDefinition(Definition):
         sums = (scores.astype(object) @ np.array(weights, dtype=object)).tolist()
         unit = unit_of(0) / sum(weights)
         documents = [found.documents[row] for row in np.flatnonzero(stack.is_kept).tolist()]
-        # The sort is stable, and the larger id is first already.
+        # Among equal sums the larger id stays first, since the sort is stable.
         order = sorted(range(len(sums)), key=sums.__getitem__, reverse=True)
         return [(documents[row], as_float(sums[row] * unit)) for row in order[:most]]
 

@@ -1,4 +1,9 @@
-"""The measures of a ranking, as trec_eval defines them."""
+"""The metrics of a ranking, such as nDCG@10, as the standard tool trec_eval defines them.
+
+A document's grade gives it a gain, and a hit is a document whose gain is above 0. Each rank down to
+the cutoff has a discount. A query's metric is the total of gain times discount over its hits,
+divided by a divisor of that query's own. All three are whole numbers, so scores are exact.
+"""
 
 import math
 import operator
@@ -14,8 +19,9 @@ from exactune import _native
 from exactune._errors import InputError, LimitError, listing
 
 MAX_CUTOFF = 10_000
+# nDCG's discounts are rounded to whole numbers, of which this is the first.
 _DISCOUNT_UNIT = 10**12
-# Fractional grades count to so many digits of their query's highest.
+# Fractional grades count to this many digits of their query's highest.
 _GRADE_DIGITS = 6
 _TITLES = {
     "ndcg": "nDCG",
@@ -25,6 +31,7 @@ _TITLES = {
     "precision": "precision",
     "success": "success",
 }
+# Which hits add to the total, where not all do alike. In MAP, a hit's gain is the hits so far.
 _COUNTINGS = {
     "mrr": _native.Counting.first_hit,
     "success": _native.Counting.first_hit,
@@ -33,9 +40,9 @@ _COUNTINGS = {
 
 
 class Metric:
-    """A measure of a ranking with its cutoff, such as nDCG@10.
+    """A metric with its cutoff. `relevant` is the least grade of a hit, except in nDCG.
 
-    A query's value is a whole-number total over its hits, divided by a divisor of its own.
+    The methods take one query's `ideal_grades`: all of its grades above 0, the highest first.
     """
 
     def __init__(self, text: object, relevant: float) -> None:
@@ -52,6 +59,7 @@ class Metric:
 
     @cached_property
     def discounts(self) -> list[int]:
+        """The factor on a gain at each rank, from the first down to the cutoff."""
         ranks = range(1, self.cutoff + 1)
         if self.kind == "ndcg":
             return [round(_DISCOUNT_UNIT / math.log2(rank + 1)) for rank in ranks]
@@ -60,30 +68,26 @@ class Metric:
             return [multiple // rank for rank in ranks]
         return [1] * self.cutoff
 
-    def can_score(self, ideal: Sequence[float]) -> bool:
-        """Tell whether any of a query's grades counts. `ideal` is as for `divisor`."""
-        return bool(ideal) and (self.kind == "ndcg" or ideal[0] >= self.relevant)
+    def can_score(self, ideal_grades: Sequence[float]) -> bool:
+        """Say whether any of a query's grades makes a hit."""
+        return bool(ideal_grades) and (self.kind == "ndcg" or ideal_grades[0] >= self.relevant)
 
-    def gains(self, grades: NDArray[Any], ideal: Sequence[float]) -> NDArray[np.int64]:
+    def gains(self, grades: NDArray[Any], ideal_grades: Sequence[float]) -> NDArray[np.int64]:
         """Return whole gains for one query's grades. nDCG is the same in any unit of gain."""
         if self.kind != "ndcg":
             return (grades >= self.relevant).astype(np.int64)
         gains = np.maximum(grades, 0)
-        if float in map(type, ideal):
-            # A unit that the smallest floats would make 0 is of no use.
-            unit = 10.0 ** max(math.ceil(math.log10(ideal[0])) - _GRADE_DIGITS, -300)
+        if float in map(type, ideal_grades):
+            # The exponent has a floor, since a smaller unit would underflow to 0.
+            unit = 10.0 ** max(math.ceil(math.log10(ideal_grades[0])) - _GRADE_DIGITS, -300)
             gains = np.rint(gains / unit)
         return np.asarray(gains, dtype=np.int64)
 
-    def divisor(self, ideal: Sequence[float]) -> int:
-        """Return what a query's total is divided by.
-
-        `ideal` has its grades above 0, the highest first. With no hit the total is 0, so any
-        divisor will do.
-        """
+    def divisor(self, ideal_grades: Sequence[float]) -> int:
+        """Return what a query's total is divided by. With no hits, any divisor gives 0."""
         if self.kind == "ndcg":
-            gains = self.gains(np.array(ideal[: self.cutoff]), ideal).tolist()
+            gains = self.gains(np.array(ideal_grades[: self.cutoff]), ideal_grades).tolist()
             return sum(map(operator.mul, gains, self.discounts)) or self.discounts[0]
         if self.kind in ("map", "recall"):
-            return self.discounts[0] * max(sum(grade >= self.relevant for grade in ideal), 1)
+            return self.discounts[0] * max(sum(grade >= self.relevant for grade in ideal_grades), 1)
         return self.cutoff if self.kind == "precision" else self.discounts[0]

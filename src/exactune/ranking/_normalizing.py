@@ -1,9 +1,14 @@
-"""Putting the runs' scores on one scale, for all queries at once."""
+"""Putting the scores of several retrievers (runs) on one scale, so that they can be added up.
+
+Each run is normalised within each query. For speed, all queries are handled at once, in one table
+of `StackedScores`. `quantized` then rounds the normalised scores to whole numbers, after which
+every weighted sum and comparison is exact.
+"""
 
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -14,23 +19,23 @@ from exactune._numbers import Floats, exact
 from exactune.ranking._examples import Candidates
 
 NORMALIZATIONS = ("min-max", "z-score", "l2", "none", "rank")
-# Normalised scores are rounded to so many decimals, and all that follows is exact.
-DECIMALS = 12
+# Normalised scores are rounded to this many decimals.
+_DECIMALS = 12
 # A score is taken for a fraction if it is this close to one with no greater a denominator.
 _FLOAT_NOISE = 1e-13
 _MAX_DENOMINATOR = 10_000
 
 
 class StackedScores(NamedTuple):
-    """Several queries' tables of scores, one below the other.
+    """Several queries' scores in one table, with a row per document and a column per run.
 
-    It has no document that all runs lack.
+    NaN means that a run lacks the document. A document that all the runs lack has no row.
     """
 
     table: Floats
     # Each query's first row, and the end of the last query.
     starts: NDArray[np.int64]
-    # For each row of the tables that it was made from, whether it is here.
+    # For each row of the original tables, whether it is in `table`.
     is_kept: NDArray[np.bool_]
 
     @classmethod
@@ -48,7 +53,7 @@ class StackedScores(NamedTuple):
         return cls(table[is_kept], np.concatenate([[0], is_kept.cumsum()])[starts], is_kept)
 
     def per_query(self, operation: np.ufunc, values: Floats) -> Floats:
-        """Reduce each query's rows to one, and repeat that in their place."""
+        """Reduce each query's rows with an operation such as `np.add`, and repeat that per row."""
         sizes = np.diff(self.starts)
         if not len(values):
             return values
@@ -87,15 +92,15 @@ def normalized(stack: StackedScores, method: str, rank_constant: float) -> Float
 def quantized(
     stack: StackedScores, method: str
 ) -> tuple[NDArray[np.int64], Callable[[int], Fraction]]:
-    """Return a stack of normalised scores as whole numbers, and by row what 1 stands for.
+    """Round normalised scores to whole numbers. Also return a function from a row to its unit.
 
-    Rounding would break the ties between sums such as 1 + 1/3 and 2/3 + 2/3. So where a query's
-    scores are simple fractions of its largest, its grid is one that holds them all.
+    Rounding to decimals would break the ties between sums such as 1 + 1/3 and 2/3 + 2/3. So where a
+    query's scores are simple fractions of its largest, its unit is one that holds them all exactly.
     """
     scores = np.where(np.isnan(stack.table), 0, stack.table)
     largest = stack.per_query(np.maximum, reduce(np.maximum, np.abs(scores).T))
     largest[largest == 0] = 1
-    decimals = np.full(len(scores), DECIMALS)
+    decimals = np.full(len(scores), _DECIMALS)
     if method == "none":
         # Raw scores may have any size, so their decimals count from the query's largest. The whole
         # power of ten may be beyond floats.
@@ -103,14 +108,15 @@ def quantized(
         half = decimals[:, None] // 2
         whole = np.rint(scores * 10.0**half * 10.0 ** (decimals[:, None] - half)).astype(np.int64)
     else:
-        whole = np.rint(scores * 10.0**DECIMALS).astype(np.int64)
+        whole = np.rint(scores * 10.0**_DECIMALS).astype(np.int64)
 
-    # By row of such a query, the whole number that its largest score has become.
+    # By row, the whole number that its query's largest score became, or 0 if that query's scores
+    # are no simple fractions.
     counts = np.zeros(len(scores), dtype=np.int64)
-    # One run alone has no sums.
+    # With a single run nothing is added up, so no tie can be lost.
     for first, end in pairwise(stack.starts.tolist() if scores.shape[1] > 1 else []):
         if first < end and (common := _common_denominator(scores[first:end], largest[first])):
-            counts[first:end] = common * (factor := 10**DECIMALS // common)
+            counts[first:end] = common * (factor := 10**_DECIMALS // common)
             whole[first:end] = np.rint(scores[first:end] / largest[first] * common) * factor
 
     def unit(row: int) -> Fraction:
@@ -122,22 +128,24 @@ def quantized(
 
 
 def _common_denominator(scores: Floats, largest: float) -> int:
-    """Return the scores' least common denominator as shares of the largest, or 0 if it is long."""
+    """Return the least common denominator of the scores over `largest`, or 0 if it is too big."""
     # The first row settles most queries, far sooner than the loop below.
     if not all(_denominator(abs(score / float(largest))) for score in scores[0].tolist()):
         return 0
     common, shares = 1, np.abs(scores / largest)
     while (strays := np.abs((shares * common + 0.5) % 1 - 0.5) > _FLOAT_NOISE * common).any():
         earlier, common = common, math.lcm(common, _denominator(float(shares[strays][0])))
-        if not earlier < common <= 10**DECIMALS:
+        if not earlier < common <= 10**_DECIMALS:
             return 0
     return common
 
 
+@lru_cache(2**14)
 def _denominator(share: float) -> int:
     """Return the denominator of the simple fraction that a float stands for, or 0 if none.
 
-    It follows the continued fraction in floats, since `Fraction` takes many times as long.
+    The continued fraction is worked out in floats, since `Fraction` takes many times as long. The
+    cache helps because each subset of the runs asks about the same scores.
     """
     earlier, denominator, rest = 0, 1, share
     while abs(share * denominator - round(share * denominator)) > _FLOAT_NOISE * denominator:

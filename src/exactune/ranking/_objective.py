@@ -1,4 +1,10 @@
-"""Fusion on prepared queries: its plain run, and what its native search needs."""
+"""The objective of `Fusion`: the mean of a ranking metric over queries, for given weights.
+
+A run is one retriever's results. The runs' normalised scores and the documents' gains go into a
+native `Collection`, which ranks each query's documents exactly and feeds the branch-and-bound.
+A run of weight 0 brings no documents, so each set of runs in use has a collection of its own.
+A query's metric is a whole-number total divided by that query's divisor, which keeps it exact.
+"""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -11,7 +17,6 @@ from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._checks import Check, never_stop
-from exactune._errors import InputError, listing
 from exactune._numbers import Floats, Setting, as_integer_rows, as_integers
 from exactune._solve import (
     Algorithm,
@@ -26,9 +31,10 @@ from exactune.ranking._examples import Query
 from exactune.ranking._metrics import Metric
 from exactune.ranking._normalizing import StackedScores, normalized, quantized
 
+# The name of the baseline with equal weights.
 EQUAL = "equal"
-# Pools of about this many bytes in all are kept for reuse.
-_KEPT_BYTES = 2**28
+# Collections are cached up to about this many bytes in all.
+_CACHE_BYTES = 2**28
 # A weight that is worked out in floats may miss 0 by this much.
 _NEARLY_ZERO = 1e-15
 
@@ -52,7 +58,7 @@ class FusionObjective(UndecidedObjective):
         gains = [metric.gains(each._grades, each._ideal_grades) for each in queries]
         self.gains = np.concatenate(gains)[self.stack.is_kept]
         self._table = normalized(self.stack, normalize, rank_constant)
-        self._collection_of = lru_cache(2 + _KEPT_BYTES // (self._table.nbytes + 1))(
+        self._collection_of = lru_cache(2 + _CACHE_BYTES // (self._table.nbytes + 1))(
             self._new_collection
         )
         self._divisors = [metric.divisor(each._ideal_grades) for each in queries]
@@ -71,15 +77,18 @@ class FusionObjective(UndecidedObjective):
         return np.array([[total / divisor] for total, divisor in pairs])
 
     def score_of_order(
-        self, problem: Problem, merits: NDArray[np.int64], most: int | None = None
+        self, problem: Problem, keys: NDArray[np.int64], most: int | None = None
     ) -> Fraction:
-        """Return the score if the stack's rows are ranked by these numbers, and cut at `most`."""
-        collection = self._collection(self.stack, merits[:, None], self.gains, most)
+        """Return the score if documents are ranked by `keys`, and only the top `most` returned.
+
+        `keys` has a number for each row of `stack`, and higher ones rank first.
+        """
+        collection = self._collection(self.stack, keys[:, None], self.gains, most)
         return self._mean(problem, collection.totals([1], never_stop))
 
     @cached_by_weights
     def ideal(self, problem: Problem) -> Fraction:
-        """The score if each query's retrieved documents were in the order of their grades."""
+        """Return the score if each query's documents were in the order of their grades."""
         return self.score_of_order(problem, self.gains)
 
     def baselines(self, problem: Problem) -> Baselines:
@@ -93,7 +102,7 @@ class FusionObjective(UndecidedObjective):
         return found | {EQUAL: dict.fromkeys(names, Fraction(1, len(names)))}
 
     def undecided(self, problem: Problem) -> _native.OpenRanks:
-        """A face may have fewer runs, and so fewer documents."""
+        """Return the native bound, on the documents of the runs that the problem can weight."""
         collection = self._collection_of(_used_runs(problem))
         return _native.OpenRanks(collection, problem.weights.tolist(), self._divisors)
 
@@ -111,6 +120,7 @@ class FusionObjective(UndecidedObjective):
             totals = self._collection_of(tuple(runs.tolist())).rough_totals(own, never_stop)
             table[:, is_alike] = np.frombuffer(totals).reshape(len(table), len(own))
             is_left &= ~is_alike
+        # Native totals in floats count in units of the first discount.
         rates = np.array([self.metric.discounts[0] / divisor for divisor in self._divisors])
         return lambda shares: (shares * rates) @ table
 
@@ -139,6 +149,7 @@ class FusionObjective(UndecidedObjective):
         return _native.Collection(scores, gains, stack.starts, self.metric.counting, discounts)
 
     def _mean(self, problem: Problem, totals: list[int]) -> Fraction:
+        """Return the exact weighted mean of the queries' totals, each over its divisor."""
         multiple, factors = self._common_divisor
         sums = dict.fromkeys(factors, 0)
         weights = problem.weights.tolist()
@@ -157,20 +168,3 @@ class FusionObjective(UndecidedObjective):
 def _used_runs(problem: Problem) -> tuple[bool, ...]:
     """Say for each run whether it has any weight in the problem's space."""
     return tuple(map(any, problem.frame.forms.values()))
-
-
-def checked_queries(examples: Sequence[object], names: Sequence[str]) -> list[Query]:
-    queries = []
-    for index, example in enumerate(examples):
-        if not isinstance(example, Query):
-            raise InputError(
-                f"example {index} is of type {type(example).__name__}, not a Query; "
-                "read_runs makes them from runs and judgments"
-            )
-        queries.append(example)
-    known = dict.fromkeys(name for query in queries for name in query._candidates.runs)
-    if missing := [name for name in names if name not in known]:
-        raise InputError(
-            f"no query has the run {listing(missing)}; they have {listing(known) or 'none'}"
-        )
-    return queries

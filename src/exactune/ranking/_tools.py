@@ -1,4 +1,10 @@
-"""How search engines and libraries are told to fuse, and where their formulas differ from ours."""
+"""The code that makes each search engine or library carry out a tuned fusion.
+
+Each function in `TOOLS` takes a `FusionSpec` and returns a `Recipe`, or raises `InexpressibleError`
+if its tool cannot express the fusion. A recipe also says how the tool's arithmetic differs from
+exactune's, so that the export can report the score that the tool would really reach. A run is one
+retriever's results, and its depth is the number of documents that it returns for a query.
+"""
 
 import json
 import re
@@ -14,6 +20,7 @@ from exactune._results import InexpressibleError
 from exactune.ranking._normalizing import StackedScores
 
 _MOST_OPENSEARCH_QUERIES = 5
+# OpenSearch puts this in place of a min-max score of 0.
 _OPENSEARCH_LOWEST = 0.001
 _WEAVIATE_LEAST_DEPTH = 100
 _KEYWORD_RUN = re.compile(r"bm25|keyword|lexical|sparse|splade|fts|full.?text", re.I)
@@ -41,8 +48,8 @@ class FusionSpec(NamedTuple):
     def depths_in_words(self) -> str:
         return ", ".join(f"the top {depth} from {name}" for name, depth in self.depths.items())
 
-    def lucenes_scale(self) -> str:
-        """Return a condition for the note where the scale of an engine's scores matters."""
+    def lucene_caveat(self) -> str:
+        """Return the warning that Lucene's engines need, if the normalisation depends on scale."""
         if self.normalize not in ("l2", "none"):
             return ""
         if self.signed:
@@ -53,12 +60,13 @@ class FusionSpec(NamedTuple):
         return "; the runs must hold the engine's own scores, in which a cosine is (1 + cos) / 2"
 
     def whole_constant(self, least: int) -> int:
+        """Return the rank constant for a tool that takes only whole numbers from `least` up."""
         if self.rank_constant.denominator != 1 or self.rank_constant < least:
             raise InexpressibleError(f"its rank constant is a whole number of at least {least}")
         return int(self.rank_constant)
 
     def normalization_in(self, techniques: dict[str, Any]) -> Any:
-        """Return the tool's name for the normalisation."""
+        """Return the tool's name for the normalisation, given those that it has by our names."""
         if self.normalize not in techniques:
             *most, last = map(repr, techniques)
             choices = " or ".join(filter(None, [", ".join(most), last]))
@@ -74,8 +82,9 @@ class Recipe(NamedTuple):
 
     code: str
     note: str
+    # The floats in which the tool adds up scores.
     precision: type[np.floating[Any]]
-    # Turns our normalised scores into the tool's.
+    # A function from exactune's normalised scores to the tool's.
     adjust: Callable[[Floats, StackedScores], Floats] = lambda scores, _: scores
     # How many fused documents the tool returns, if not all.
     most: int | None = None
@@ -105,7 +114,7 @@ def opensearch(spec: FusionSpec) -> Recipe:
     }
     note = (
         f"a search's body, from version {'3.1' if technique == 'rrf' else '2.19'}; put each run's "
-        f"query in place of its name, for {spec.depths_in_words}{spec.lucenes_scale()}"
+        f"query in place of its name, for {spec.depths_in_words}{spec.lucene_caveat()}"
     )
     recipe = Recipe(json.dumps(request, indent=2, ensure_ascii=False), note, np.float32)
     if technique != "min_max":
@@ -124,7 +133,7 @@ def elasticsearch(spec: FusionSpec) -> Recipe:
     ]
     note = (
         "a search's body, which needs a paid licence; put each run's retriever in place of its "
-        f"name, for {spec.depths_in_words}{spec.lucenes_scale()}"
+        f"name, for {spec.depths_in_words}{spec.lucene_caveat()}"
     )
     if normalizer is None:
         kind, body = "rrf", {"retrievers": parts, "rank_constant": spec.whole_constant(1)}
@@ -216,6 +225,7 @@ def fuse(runs):
 
 
 def _with_equal_scores_at_0(scores: Floats, stack: StackedScores) -> Floats:
+    """Imitate ranx, whose min-max gives 0 and not 1 where all of a run's scores are equal."""
     return np.where(stack.per_query(np.fmin, scores) == 0, scores, 0)
 
 
