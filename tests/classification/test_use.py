@@ -366,3 +366,11 @@ def test_ctrl_c_while_the_best_cell_is_worked_out_keeps_its_score(monkeypatch):
     stopped = et.tune(family, rows)
     assert (stopped.status, stopped.score) == ("interrupted", whole.score)
     assert stopped.score > max(each.score for each in whole.baselines.values())
+
+
+@pytest.mark.parametrize("weights", [{}, {"a": 0.5, "b": 0.5}])
+def test_a_setting_without_its_cuts_is_not_scored(weights):
+    scores = {name: [1, 2, 3] for name in weights or ["a"]}
+    family = CutPoints(list(weights) or None, metric="accuracy")
+    with pytest.raises(et.InputError, match="cut1"):
+        et.evaluate(family, Predictions(scores, [0, 1, 1]), weights)

@@ -1,9 +1,14 @@
-"""Which class a text names: a label such as `1.0`, or a title such as `prob_fraud`."""
+"""The classes of a classifier: which one a column's title names, and what order they have.
+
+A label is a class as the user writes it, such as "fraud" or 1. A title is a column's name, such as
+`prob_fraud`. With two classes, a model may give a lone score, which is one number per row, and it
+must then be found which class that number is for. Alphabetical order never decides any of this.
+"""
 
 import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,20 +21,40 @@ Label: TypeAlias = str | int | float | bool
 
 _PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d*)?([eE][-+]?\d\d?)?")
 _WORD = re.compile(r"[A-Z]?[a-z]+|\d+(?:\.\d+)?|[^\W\da-z_]+(?![a-z])")
+# Words that may stand around a class in a title, each followed by a space.
 _FOR_A_PROBABILITY = (
     r"(?:(?:pr?|probs?|probas?|probability|preds?|predicted|prediction|score|class|of|is) )*"
 )
+STATE_THE_ORDER = (
+    "list them from lowest to highest, with the positive class last, as classes=, --classes or an "
+    "ordered categorical"
+)
+# Pairs of labels whose words show which class is the positive one, as "negative/positive".
+_PAIR = re.compile(
+    r"no/yes|n/y|false/true|f/t|negative/positive|neg/pos|low/high|absent/present|ham/spam"
+    r"|benign/malignant|(?:no |not[ _-]?|non[ _-]?|no[_-])(.+)/\1",
+    re.I,
+)
+_NUMERAL = re.compile(r"[-+]?\d+(\.\d*)?")
+# A correlation this many standard errors from 0 is no accident.
+_CLEARLY = 4
+# Two classes whose mean scores are fewer standard deviations apart are hardly told apart.
+_SLIGHT = 0.5
 
 
 class Naming(NamedTuple):
-    """Each class's place among some titles, and what they all have around the class's name."""
+    """A match of titles to classes, such as `p_cat` and `p_dog` to "cat" and "dog".
+
+    `places` has each class's position among the titles. All of those titles have `prefix` before
+    the label and `suffix` after it.
+    """
 
     places: list[int]
     prefix: str = ""
     suffix: str = ""
 
     def name_in(self, title: str) -> str:
-        """Return what another title of this pattern has in place of a class, or else ""."""
+        """Return the text between the prefix and the suffix, or "" if the title lacks them."""
         if not (_plain(title).startswith(self.prefix) and _plain(title).endswith(self.suffix)):
             return ""
         return title[len(self.prefix) : len(title) - len(self.suffix)]
@@ -38,7 +63,7 @@ class Naming(NamedTuple):
 def as_labels(texts: Sequence[str]) -> dict[str, Any]:
     """Map each label's text to its value.
 
-    If all are numbers they count as such, so that 1.0 is 1 and 10 comes after 9.
+    If all the texts are numbers, the values are too, so that 1.0 is 1 and 10 comes after 9.
     """
     if not all(map(_PLAIN_NUMBER.fullmatch, texts)):
         return {text: text for text in texts}
@@ -47,7 +72,8 @@ def as_labels(texts: Sequence[str]) -> dict[str, Any]:
 
 
 def naming_of(titles: Sequence[str], classes: Sequence[Label]) -> Naming | None:
-    """Find a title for every class: its name, or one pattern such as `p_NAME` for all of them."""
+    """Match a title to every class by one pattern, such as `p_NAME`, or return None."""
+    # By prefix and suffix, and then by class, the places of the titles that fit.
     found: dict[tuple[str, str] | None, dict[Label, list[int]]] = defaultdict(dict)
     plain = list(map(_plain, titles))
     for label in classes:
@@ -55,7 +81,7 @@ def naming_of(titles: Sequence[str], classes: Sequence[Label]) -> Naming | None:
             pieces = re.compile(re.escape(own := _plain(name))).finditer
             for place, title in (each for each in enumerate(plain) if own and own in each[1]):
                 ends = [(title[: m.start()], title[m.end() :]) for m in pieces(title)]
-                # None stands for the names exactly as they are spelled, which go before all else.
+                # None stands for titles that equal the labels, which beat any other pattern.
                 for pattern in [None, *ends] if titles[place] == name else ends:
                     found[pattern].setdefault(label, []).append(place)
     whole = {pattern: own for pattern, own in found.items() if len(own) == len(classes)}
@@ -70,7 +96,7 @@ def naming_of(titles: Sequence[str], classes: Sequence[Label]) -> Naming | None:
 
 
 def class_in(title: str, classes: Sequence[Label]) -> Label | None:
-    """Return the class whose name is the title, but for words such as "prob" around it."""
+    """Return the one class that a title names, apart from words such as "prob", or None."""
 
     def fits(name: str) -> bool:
         pattern = _FOR_A_PROBABILITY + re.escape(_words(name)) + _FOR_A_PROBABILITY
@@ -82,6 +108,7 @@ def class_in(title: str, classes: Sequence[Label]) -> Label | None:
 
 
 def _spellings(label: Label) -> list[str]:
+    """Return the ways to write a label, such as "1" and "1.0"."""
     if isinstance(label, str) or label != int(label):
         return [str(label)]
     return list(dict.fromkeys([str(label), str(int(label)), f"{int(label)}.0"]))
@@ -92,24 +119,8 @@ def _plain(title: str) -> str:
 
 
 def _words(text: str) -> str:
+    """Split text such as "probFraud" into lower-case words, each followed by a space."""
     return "".join(f"{word.lower()} " for word in _WORD.findall(text))
-
-
-STATE_THE_ORDER = (
-    "list them from lowest to highest, with the positive class last, as classes=, --classes or an "
-    "ordered categorical"
-)
-# Two classes whose names say which is the positive one, which stands last.
-_PAIR = re.compile(
-    r"no/yes|n/y|false/true|f/t|negative/positive|neg/pos|low/high|absent/present|ham/spam"
-    r"|benign/malignant|(?:no |not[ _-]?|non[ _-]?|no[_-])(.+)/\1",
-    re.I,
-)
-_NUMERAL = re.compile(r"[-+]?\d+(\.\d*)?")
-# A correlation this many standard errors from 0 is no accident.
-_CLEARLY = 4
-# Two classes whose mean scores are fewer standard deviations apart are hardly told apart.
-_SLIGHT = 0.5
 
 
 def natural_order(classes: Sequence[Label]) -> list[Label] | None:
@@ -122,17 +133,24 @@ def natural_order(classes: Sequence[Label]) -> list[Label] | None:
     return next((each for each in orders if _PAIR.fullmatch(f"{each[0]}/{each[1]}")), None)
 
 
-def trend(scores: Floats, places: NDArray[Any]) -> float:
-    """Return by how many standard errors the scores rise with the places of the rows' classes."""
-    if scores.min() == scores.max() or places.min() == places.max():
+def trend(scores: Floats, places: NDArray[np.intp] | NDArray[np.bool_]) -> float:
+    """Return the correlation of the rows' scores with their class numbers, in standard errors."""
+    low, high = scores.min(), scores.max()
+    if low == high or places.min() == places.max():
         return 0
-    return float(np.corrcoef(scores / np.abs(scores).max(), places)[0, 1]) * math.sqrt(len(places))
+    # Scaling keeps the squares of very large or very small scores within floats.
+    x, y = scores / max(high, -low), places - places.mean()
+    x -= x.mean()
+    return float(x @ y / math.sqrt((x @ x) * (y @ y) / len(y)))
 
 
 def class_of_untitled(
     trends: Sequence[float], classes: Sequence[Label], *, has_order: bool, as_given: bool
 ) -> Label:
-    """Return the class with which lone scores rise, where the user has not said which is second."""
+    """Return which of two classes the lone scores are for, where no title says so.
+
+    `trends` has each model's `trend`. The scores are taken to be for the class that they rise with.
+    """
     if sum(trends) >= 0:
         return classes[1]
     if has_order or min(trends) < -_CLEARLY:
@@ -146,33 +164,45 @@ def class_of_untitled(
 
 
 def refuse_falling(
-    scores: Mapping[str, Floats],
+    model: str,
+    scores: Floats,
     labels: NDArray[np.intp],
     classes: Sequence[Label],
     *,
-    as_given: bool,
+    is_alone: bool,
 ) -> None:
-    """Refuse scores that clearly run against their classes. The keys name the models in words."""
+    """Refuse a model whose scores clearly run against the true classes, as if in another order.
+
+    `model` names the model in words, and `labels` has each row's class number.
+    """
 
     def falls(values: Floats, places: NDArray[Any]) -> bool:
+        rise = trend(values, places)
         # Beside other models, one that is a little worse than chance does no harm.
-        slight = _SLIGHT * min(places.std(), 0.5) * math.sqrt(len(places)) * (len(scores) > 1)
-        return bool(trend(values, places) < -max(_CLEARLY, slight))
+        return rise < -_CLEARLY and (
+            is_alone or rise < -_SLIGHT * min(places.std(), 0.5) * math.sqrt(len(places))
+        )
 
-    for model, values in scores.items():
-        if values.ndim == 1 and falls(values, labels):
+    if scores.ndim == 1:
+        if falls(scores, labels):
             refuse_doubt(
                 f"the scores of {model} fall along the classes {listing(classes)}, but must rise; "
                 "list the classes from lowest score to highest, as classes= or --classes, or turn "
                 "the scores round",
-                as_given=as_given,
+                as_given=False,
             )
-        # Logits may have any number added to a whole row.
-        for place, column in enumerate(values.T - values.mean(axis=1) if values.ndim == 2 else []):
-            if falls(column, labels == place):
-                refuse_doubt(
-                    f"the scores of {model} for {classes[place]!r} are lower in that class than in "
-                    "the others, like another class's; name each column after its class, or list "
-                    "an array's columns as classes= or --classes",
-                    as_given=as_given,
-                )
+        return
+    # Logits may have any number added to a whole row, so scores count from their row's mean.
+    rows, count = scores.shape
+    row_means = scores @ np.full(count, 1 / count)
+    overall = np.full(rows, 1 / rows) @ scores - row_means.mean()
+    excess = scores[np.arange(rows), labels] - row_means - overall[labels]
+    # Only a column that is below its overall mean in its own class needs the slower test.
+    for place in np.flatnonzero(np.bincount(labels, excess) < 0).tolist():
+        if falls(scores[:, place] - row_means, labels == place):
+            refuse_doubt(
+                f"the scores of {model} for {classes[place]!r} are lower in that class than in "
+                "the others, like another class's; name each column after its class, or list "
+                "an array's columns as classes= or --classes",
+                as_given=False,
+            )

@@ -1,4 +1,9 @@
-"""Tuned decisions as a scikit-learn classifier."""
+"""`TunedClassifier`, which tunes how the scores of scikit-learn estimators become classes.
+
+Fitting gets each estimator's out-of-fold predictions, tunes `Blend`, `ClassWeights` or `CutPoints`
+on those, and then fits the estimators to all rows. Only this file of the package imports
+scikit-learn, so it is loaded on first use.
+"""
 
 from collections.abc import Mapping
 from numbers import Integral
@@ -25,6 +30,7 @@ from exactune.classification._family import ClassifierDefinition, family_for
 from exactune.classification._metrics import Metric, MetricLike
 from exactune.geometry.internal import distinct_names
 
+# The name of an estimator that was given without one.
 _LONE = "model"
 
 
@@ -194,6 +200,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         return listed if all(isinstance(p, tuple | list) and len(p) == 2 for p in listed) else []
 
     def _named(self) -> dict[str, Any]:
+        """Return all estimators by name, after checking them."""
         pairs = self._pairs() or [(_LONE, self.estimators)]
         if not all(hasattr(each, "fit") for _, each in pairs):
             raise InputError(
@@ -246,10 +253,10 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
 
 
 class _Probabilities(BaseEstimator):  # type: ignore[misc]
-    """Gives a classifier's probabilities of all `classes` from `predict`.
+    """Wraps a classifier so that `predict` returns its probabilities of all `classes`.
 
     Asked for `predict_proba`, `cross_val_predict` would number the labels from 0. An option that
-    names a class, such as `class_weight`, would then mean another one in the folds.
+    names a class, such as `class_weight`, would then mean another class in the folds.
     """
 
     def __init__(self, estimator: Any, classes: NDArray[Any]) -> None:
@@ -270,7 +277,7 @@ class _Probabilities(BaseEstimator):  # type: ignore[misc]
 
 
 def _are_regressors(named: Mapping[str, Any]) -> bool:
-    """Tell regressors from classifiers with probabilities, and refuse any other mix."""
+    """Return True for regressors, False for classifiers with probabilities, or refuse."""
     if all(map(is_regressor, named.values())):
         return True
     for name in (name for name, each in named.items() if not hasattr(each, "predict_proba")):

@@ -1,4 +1,10 @@
-"""Models' scores for some rows, and the rows' true classes."""
+"""The examples of a classifier: models' scores for some rows, and the rows' true classes.
+
+`Predictions` checks and holds them as the user gave them. `ColumnClasses` remembers which class
+each column was for in tuning, so that new scores are read alike, and `AlignedScores` is the outcome
+of that reading. A title is a column's name. A lone score is one number per row for two classes,
+such as the probability of either.
+"""
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
@@ -34,7 +40,7 @@ Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 MAX_CLASSES = 200
 # The name of the model whose scores came as a bare array.
 UNNAMED = ""
-# What a gap turns into when a column is converted to text.
+# What a missing value turns into when a column is converted to text.
 _GAP_AS_TEXT = re.compile(r"|nan|NaN|NA|<NA>|N/A|null|NULL")
 
 
@@ -42,14 +48,14 @@ class Output(NamedTuple):
     """One model's scores as they were given: a number per row, or a column per class."""
 
     values: Floats
-    # By column. An array has none.
+    # The columns' titles. An array has none.
     titles: Sequence[str] = ()
-    # By column. A lone column has a class only if its title names one.
+    # The columns' classes. A single column has a class only if its title names one.
     classes: Sequence[Label] = ()
 
     @classmethod
     def titled(cls, values: Floats, titles: Sequence[str], classes: Sequence[Label]) -> "Output":
-        """Give each column the class that its title names or, if none does, that of its place."""
+        """Give each column the class that its title names or, failing that, go by position."""
         if values.ndim == 1:
             named = class_in(titles[0], classes) if titles else None
             return cls(values, titles, [] if named is None else [named])
@@ -67,8 +73,8 @@ class Output(NamedTuple):
 class Predictions(Pickled):
     """What one or more models predicted for some rows, with the rows' true classes.
 
-    It stands in place of the list of examples. Each row is an example, so `weights` and `groups`
-    go by row. The predictions should be for rows that the models were not fitted to.
+    One `Predictions` stands in place of the list of examples. Each row is an example, so `weights`
+    and `groups` go by row. The predictions should be for rows that the models were not fitted to.
 
     Args:
         scores: An array, or model name to array. It has one number per row, or one per row and
@@ -82,7 +88,7 @@ class Predictions(Pickled):
         as_given: Use scores and labels that look wrong, which are otherwise refused.
 
     Attributes:
-        reading: How a reader read them, with any weights and groups that `tune` then uses.
+        reading: A reader's notes, and any weights and groups that it found, which `tune` uses.
 
     Raises:
         InputError: If a score or a label is missing, their shapes do not fit each other or the
@@ -114,12 +120,13 @@ class Predictions(Pickled):
             self._labels: Indices = np.empty(0, np.intp)
         else:
             self._classes, self._labels = _numbered(labels, classes)
-        self._outputs = outputs_of(scores, self._classes, as_given=as_given)
+        self._outputs = _outputs_of(scores, self._classes, as_given=as_given)
         if labels is not None and len(self) != len(self._labels):
             raise InputError(
                 f"there are {len(self._labels):,} labels for {len(self):,} rows of scores"
             )
-        # From lowest to highest, if that is known. `_classes` has the order of an array's columns.
+        # `_order` has the classes from lowest to highest, or is None if that is not known.
+        # `_classes` has them in the order of an array's columns, and `_labels` indexes that list.
         self._order: list[Label] | None = self._classes
         if classes is None and (order := ordered_categories(labels)):
             # Columns stay in sorted order, because that is how predict_proba gives them.
@@ -158,7 +165,7 @@ class Predictions(Pickled):
             restored._outputs = {name: Output(*each) for name, each in plain["outputs"].items()}
             restored._order = plain["order"]
         else:
-            restored._outputs = outputs_of(plain["scores"], classes)
+            restored._outputs = _outputs_of(plain["scores"], classes)
             restored._order = classes if plain["is_ordered"] else natural_order(classes)
         restored._classes, restored._labels, restored._index = classes, plain["labels"], None
         restored._as_given = plain.get("as_given", False)
@@ -172,6 +179,7 @@ def model_in_words(name: str) -> str:
 
 
 def as_predictions(examples: object) -> Predictions:
+    """Check that the examples are `Predictions` with labels."""
     if not isinstance(examples, Predictions):
         raise InputError(
             "this family takes one Predictions(scores, labels) in place of the list of examples, "
@@ -182,7 +190,7 @@ def as_predictions(examples: object) -> Predictions:
     return examples
 
 
-def outputs_of(
+def _outputs_of(
     scores: Scores, classes: Sequence[Label], *, as_given: bool = False
 ) -> dict[str, Output]:
     """Return each model's scores as finite floats, with the class of each column."""
@@ -197,6 +205,7 @@ def outputs_of(
 
 
 def checked_classes(classes: Iterable[Hashable]) -> list[Label]:
+    """Return the classes as a list of at least two distinct labels, all text or all numbers."""
     if isinstance(classes, str | set | frozenset) or not isinstance(classes, Iterable):
         raise InputError(f"classes must be a list of labels in their order, not {classes!r}")
     listed: list[Any] = [each.item() if isinstance(each, np.generic) else each for each in classes]
@@ -230,8 +239,10 @@ def _by_model(scores: Scores) -> Mapping[str, ArrayLike]:
 
 
 def _output(given: Any, classes: Sequence[Label], as_given: bool) -> Output:
-    # A reader has found the titles already.
-    given, titles = given[:2] if isinstance(given, Output) else _untitled(given, classes, as_given)
+    """Check one model's scores, which are an array, a series, a frame or a reader's `Output`."""
+    given, titles = (
+        given[:2] if isinstance(given, Output) else _numbers_and_titles(given, classes, as_given)
+    )
     try:
         if np.iscomplexobj(given):
             raise TypeError("they are complex")
@@ -253,7 +264,9 @@ def _output(given: Any, classes: Sequence[Label], as_given: bool) -> Output:
     return Output.titled(array, titles, classes)
 
 
-def _untitled(given: Any, classes: Sequence[Label], as_given: bool) -> tuple[Any, Sequence[str]]:
+def _numbers_and_titles(
+    given: Any, classes: Sequence[Label], as_given: bool
+) -> tuple[Any, Sequence[str]]:
     """Return the numbers of a data frame, a series or an array, and any titles that they have."""
     if not is_frame(given):
         name = getattr(given, "name", None)
@@ -270,6 +283,7 @@ def _untitled(given: Any, classes: Sequence[Label], as_given: bool) -> tuple[Any
 
 
 def refuse_odd_labels(classes: Sequence[Label], *, as_given: bool) -> None:
+    """Refuse labels that differ only in case, or that look like missing values."""
     texts = [label for label in classes if isinstance(label, str)]
     refuse_twins(texts, "classes", as_given=as_given)
     for text in filter(_GAP_AS_TEXT.fullmatch, texts):
@@ -280,7 +294,7 @@ def refuse_odd_labels(classes: Sequence[Label], *, as_given: bool) -> None:
 
 
 def _numbered(labels: Any, classes: Iterable[Hashable] | None) -> tuple[list[Label], Indices]:
-    """Return the classes, and each row's place among them."""
+    """Return the classes, and each row's class number, which is its index among them."""
     # NumPy would turn a NaN or a number among a list's texts into text.
     has_text = isinstance(labels, list | tuple) and str in set(map(type, labels))
     array = np.array(labels, dtype=object) if has_text else np.asarray(labels)
@@ -322,17 +336,17 @@ def _index_of(scores: Scores) -> Any:
 
 
 class ColumnClasses(NamedTuple):
-    """The class of each column of each model."""
+    """Which class each column of each model was for in tuning. A saved result keeps this."""
 
     # The classes in the order of an array's columns.
     array_order: list[Label]
-    # By model, each title's class. A lone score for two classes has one entry, under "" if it has
-    # no title. A result that was saved without these has None.
+    # By model, each title's class. A lone score has one entry, under "" if it has no title.
+    # The field is None in a saved result that does not record the titles.
     by_model: dict[str, dict[str, Label]] | None = None
 
     @classmethod
     def of(cls, outputs: Mapping[str, Output], predictions: Predictions) -> "ColumnClasses":
-        """Decide each column's class, for those of the predictions' models that are in use."""
+        """Decide each column's class. `outputs` are those of the models that the family uses."""
         classes, order = predictions._classes, predictions._order
         by_model = {
             # Titles that repeat tell no columns apart.
@@ -380,7 +394,10 @@ class ColumnClasses(NamedTuple):
         }
 
     def aligned(self, name: str, output: Output, classes: list[Label]) -> Floats:
-        """Return a model's columns in the order of the classes, or the second one's lone score."""
+        """Put a model's columns in the order of `classes`.
+
+        A lone score for the first class is turned into one for the second.
+        """
         values, titles, named = output
         known = (self.by_model or {}).get(name, {})
         if values.ndim == 2:
@@ -405,3 +422,16 @@ class ColumnClasses(NamedTuple):
                 f"for {label!r}; pass that one or, if this is it, rename it"
             )
         return values if label == classes[1] else 1 - values
+
+
+class AlignedScores(NamedTuple):
+    """Predictions as a family takes them: only its own models, and in the order of its classes."""
+
+    predictions: Predictions
+    classes: list[Label]
+    # By model, one number per row or a column per class.
+    by_model: dict[str, Floats]
+    # Each row's true class, as an index into `classes`.
+    labels: Indices
+    # Whether to use scores that look wrong.
+    as_given: bool

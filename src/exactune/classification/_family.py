@@ -1,4 +1,10 @@
-"""What the three families of classifiers have in common."""
+"""The public families `Blend`, `ClassWeights` and `CutPoints`, and the definitions behind them.
+
+A family is the object that users pass to `tune`. Its definition does the work: it checks the
+arguments, prepares the objective, applies a setting to new scores, and is saved with a result.
+The parameters depend on the classes, which are not known until the first predictions arrive.
+A definition that has taken its classes from predictions is called decided.
+"""
 
 import copy
 import re
@@ -6,7 +12,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, Protocol, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +35,7 @@ from exactune._solve import Goal, Problem, Request, undecided_domain
 from exactune.classification._classes import STATE_THE_ORDER, Label
 from exactune.classification._examples import (
     UNNAMED,
+    AlignedScores,
     ColumnClasses,
     Output,
     Predictions,
@@ -36,12 +43,12 @@ from exactune.classification._examples import (
     as_predictions,
     checked_classes,
 )
-from exactune.classification._metrics import Indices, Metric, MetricLike
-from exactune.classification._objective import EQUAL
+from exactune.classification._metrics import Metric, MetricLike
+from exactune.classification._objective import EQUAL, ClassifierObjective
 from exactune.classification._objective._argmax import ArgmaxObjective
 from exactune.classification._objective._cuts import ROUNDING, CutObjective
 from exactune.classification._rules import (
-    DECIMALS,
+    LEAST_DECIMALS,
     MOST_DECIMALS,
     ArgmaxRule,
     CutRule,
@@ -51,20 +58,17 @@ from exactune.geometry.internal import Space, by_name, distinct_names, narrowed,
 
 # F1 is hardly ever meant for a class that has more than this share of the rows.
 _COMMON = 2 / 3
-
-
-class Rule(Protocol):
-    """The plain algorithm, on the scores of some rows."""
-
-    def predict(self, setting: Setting) -> Indices:
-        """Return each row's class, by its place among the classes."""
+# The range of a cut until the scores are known.
+_ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
+# The number of bootstrap draws over which the stable setting averages the cuts.
+_DRAWS = 20
 
 
 class ClassifierDefinition(Definition):
-    """The base of the classifiers' definitions: the models' names, the metric and the classes.
+    """What the three families share: the models' names, the metric and the classes.
 
-    The first predictions that it meets decide the classes, and with them the parameters. They also
-    decide what each column means, so that new scores are taken as those were.
+    The first predictions also decide which class each column is for, so that new scores are read
+    as those were.
     """
 
     # The baselines' names, which no model may have.
@@ -86,11 +90,16 @@ class ClassifierDefinition(Definition):
         return f"{self.name}({names}metric={self.metric!r})"
 
     @abstractmethod
-    def rule(self, scores: dict[str, Floats]) -> Rule:
-        """Check the scores of the models in use, and ready them for plain runs."""
+    def rule(self, scores: dict[str, Floats]) -> ArgmaxRule | CutRule:
+        """Return the decision rule on the scores of the models in use."""
 
     @abstractmethod
-    def space_for_classes(self) -> Space: ...
+    def problem_for(self, scores: AlignedScores, request: Request, goal: Goal) -> Problem:
+        """Do the rest of `prepare`, once the classes are decided."""
+
+    @abstractmethod
+    def space_for_classes(self) -> Space:
+        """Return the parameters and their ranges, once the classes are decided."""
 
     def needs_order(self, classes: int) -> bool:
         return self.metric.needs_order(classes)
@@ -98,11 +107,16 @@ class ClassifierDefinition(Definition):
     def example_name(self, examples: Any, index: int) -> str:
         return f"row {index}"
 
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        predictions = as_predictions(request.examples)
+        decided = self.for_predictions(predictions)
+        return decided.problem_for(decided.aligned(predictions), request, goal)
+
     def for_predictions(self, predictions: Predictions) -> Self:
-        """Return the definition with its classes decided."""
+        """Return a copy that has taken its classes from the predictions, unless it has some."""
         if self.classes:
             return self
-        columns = ColumnClasses.of(self.in_use(predictions._outputs), predictions)
+        columns = ColumnClasses.of(self._in_use(predictions._outputs), predictions)
         decided = copy.copy(self)
         decided.restore_decided(
             {"classes": self._in_order(predictions, columns), **columns.as_plain()}
@@ -110,8 +124,9 @@ class ClassifierDefinition(Definition):
         return decided
 
     def _in_order(self, predictions: Predictions, columns: ColumnClasses) -> list[Label]:
-        """Return the classes in the order to tune with, or refuse where a needed one is open."""
+        """Return the classes in the order to tune with. Refuse if that matters and is unknown."""
         listed, order, as_given = predictions._classes, predictions._order, predictions._as_given
+        # `listed` is the order of an array's columns. `order` is from lowest to highest, if known.
         if order == listed:
             return listed
         # The classes of each model's columns, in the order in which they were given.
@@ -142,9 +157,9 @@ class ClassifierDefinition(Definition):
             )
         return order
 
-    def table(self, predictions: Predictions) -> tuple[dict[str, Floats], Indices]:
+    def aligned(self, predictions: Predictions) -> AlignedScores:
         """Return the scores in use and the labels, both in the order of the decided classes."""
-        theirs, outputs = predictions._classes, self.in_use(predictions._outputs)
+        theirs, outputs = predictions._classes, self._in_use(predictions._outputs)
         has_columns = any(each.values.ndim == 2 for each in outputs.values())
         if set(theirs) - set(self.classes) or (has_columns and len(theirs) < len(self.classes)):
             raise InputError(
@@ -155,9 +170,12 @@ class ClassifierDefinition(Definition):
         scores = {
             name: self.columns.aligned(name, each, self.classes) for name, each in outputs.items()
         }
-        return scores, places[predictions._labels]
+        # A result that was saved without its columns must still take its own examples back.
+        as_given = predictions._as_given or self.columns.by_model is None
+        labels = places[predictions._labels]
+        return AlignedScores(predictions, self.classes, scores, labels, as_given)
 
-    def in_use(self, scores: dict[str, Output]) -> dict[str, Output]:
+    def _in_use(self, scores: dict[str, Output]) -> dict[str, Output]:
         """Return the scores of the models that this family weighs, or of its only model."""
         if not self.names and len(scores) > 1:
             raise InputError(
@@ -186,7 +204,7 @@ class ClassifierDefinition(Definition):
             raise InputError(f"{self.name} takes no option {listing(options)}")
         if not isinstance(data, Predictions):
             data = Predictions(data, None, classes=self.columns.array_order, as_given=as_given)
-        scores = self.table(data)[0]
+        scores = self.aligned(data).by_model
         return np.array(self.classes)[self.rule(scores).predict(setting)]
 
     def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
@@ -204,16 +222,10 @@ class ClassifierDefinition(Definition):
     def setting_for_classes(self, params: Mapping[str, Number], what: str) -> Setting:
         return super().checked_setting(params, what)
 
-    def plain_weights(self, names: Sequence[str]) -> dict[str, Setting]:
-        """Return each model alone, if there are several, and equal weights."""
-        alone = {n: {other: Fraction(n == other) for other in names} for n in self.names}
-        return (alone if len(alone) > 1 else {}) | {
-            EQUAL: dict.fromkeys(names, Fraction(1, len(names)))
-        }
-
     def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
         """Return a confusion matrix for each setting."""
-        objective: Any = resampler.problem.objective
+        objective = resampler.problem.objective
+        assert isinstance(objective, ClassifierObjective)
         truth, names = objective.truth(resampler.problem), list(map(str, self.classes))
         counted = truth.weights[truth.counted]
         is_even = counted.min() == counted.max()
@@ -258,8 +270,8 @@ class ClassifierDefinition(Definition):
         return super().from_pickle(plain) if is_decided else cls.from_settings(plain["settings"])
 
     def content(self, examples: Iterable[Any]) -> object:
-        scores, labels = self.table(as_predictions(examples))
-        return [list(scores.values()), labels.astype(np.int64)]
+        scores = self.aligned(as_predictions(examples))
+        return [list(scores.by_model.values()), scores.labels.astype(np.int64)]
 
 
 class ArgmaxDefinition(ClassifierDefinition):
@@ -271,14 +283,9 @@ class ArgmaxDefinition(ClassifierDefinition):
     def rule(self, scores: dict[str, Floats]) -> ArgmaxRule:
         return ArgmaxRule(scores, len(self.classes), self.space.names, is_a_blend=bool(self.names))
 
-    def prepare(self, request: Request, goal: Goal) -> Problem:
-        objective = ArgmaxObjective(self, request.examples)
-        problem = objective.problem(
-            undecided_domain(objective.algorithm.space, request, goal), request
-        )
-        if goal is Goal.TUNE:
-            objective.refuse_odd_scores()
-        return problem
+    def problem_for(self, scores: AlignedScores, request: Request, goal: Goal) -> Problem:
+        objective = ArgmaxObjective(self, self.metric, scores, self.rule(scores.by_model))
+        return objective.problem(undecided_domain(self.space, request, goal), request, goal)
 
 
 class Blend(Family, definition=ArgmaxDefinition):
@@ -338,33 +345,12 @@ class ClassWeights(Family, definition=ArgmaxDefinition):
         super().__init__(None, metric)
 
 
-def family_for(predictions: Predictions, metric: MetricLike, *, are_cut: bool) -> Family:
-    """Return the family for these models, whose scores are cut or else are those of classes.
-
-    The predictions decide its classes, and so its parameters.
-    A blend for two classes would keep its threshold at 0.5, so cut points stand in for it.
-    """
-    names = list(predictions._outputs) if len(predictions._outputs) > 1 else None
-    family: Family
-    if are_cut or (names and len(predictions._classes) == 2):
-        family = CutPoints(names, metric=metric)
-    else:
-        family = Blend(names, metric=metric) if names else ClassWeights(metric=metric)
-    undecided = cast(ClassifierDefinition, definition_of(family))
-    return holding(family, undecided.for_predictions(predictions))
-
-
-_ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
-# The draws of the bootstrap behind the stable setting.
-_DRAWS = 20
-
-
 class CutPointsDefinition(ClassifierDefinition):
-    """The workings of `CutPoints`."""
+    """The definition of `CutPoints`: a weight per named model, and then the cuts."""
 
     reserved = (*ClassifierDefinition.reserved, ROUNDING)
     usual_baselines = (ROUNDING,)
-    decimals = DECIMALS
+    decimals = LEAST_DECIMALS
 
     def __init__(self, names: Iterable[str] | None, metric: MetricLike) -> None:
         super().__init__(names, metric)
@@ -381,16 +367,20 @@ class CutPointsDefinition(ClassifierDefinition):
     def for_predictions(self, predictions: Predictions) -> Self:
         decided = super().for_predictions(predictions)
         if self.names and decided is not self:
-            decided.decimals = decimals_for(decided.rule(decided.table(predictions)[0]).table)
+            decided.decimals = decimals_for(
+                decided.rule(decided.aligned(predictions).by_model).table
+            )
         return decided
 
     def decided(self) -> dict[str, Any]:
-        return super().decided() | ({"decimals": self.decimals} if self.decimals > DECIMALS else {})
+        return super().decided() | (
+            {"decimals": self.decimals} if self.decimals > LEAST_DECIMALS else {}
+        )
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
         super().restore_decided(decided)
-        self.decimals = decided.get("decimals", DECIMALS)
-        if type(self.decimals) is not int or not DECIMALS <= self.decimals <= MOST_DECIMALS:
+        self.decimals = decided.get("decimals", LEAST_DECIMALS)
+        if type(self.decimals) is not int or not LEAST_DECIMALS <= self.decimals <= MOST_DECIMALS:
             raise ValueError("no cut points have these decimals")
 
     def space_for_classes(self) -> Space:
@@ -409,8 +399,10 @@ class CutPointsDefinition(ClassifierDefinition):
     def rule(self, scores: dict[str, Floats]) -> CutRule:
         return CutRule(scores, self.names, self.cuts, self.decimals)
 
-    def prepare(self, request: Request, goal: Goal) -> Problem:
-        return CutObjective(self, request.examples).cut_problem(request, goal)
+    def problem_for(self, scores: AlignedScores, request: Request, goal: Goal) -> Problem:
+        rule = self.rule(scores.by_model)
+        objective = CutObjective(self, self.metric, scores, rule, request, goal)
+        return objective.problem(objective.domain, request, goal)
 
     def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
         """Keep the best weights, and average the best cuts under random weights of the rows.
@@ -461,3 +453,19 @@ class CutPoints(Family, definition=CutPointsDefinition):
 
     def __init__(self, names: Iterable[str] | None = None, *, metric: MetricLike) -> None:
         super().__init__(names, metric)
+
+
+def family_for(predictions: Predictions, metric: MetricLike, *, are_cut: bool) -> Family:
+    """Choose the family that suits the predictions, and return it with its classes decided.
+
+    `are_cut` says that each model gives one number on a scale, not a score per class. A blend for
+    two classes would keep its threshold at 0.5, so cut points take its place.
+    """
+    names = list(predictions._outputs) if len(predictions._outputs) > 1 else None
+    family: Family
+    if are_cut or (names and len(predictions._classes) == 2):
+        family = CutPoints(names, metric=metric)
+    else:
+        family = Blend(names, metric=metric) if names else ClassWeights(metric=metric)
+    undecided = cast(ClassifierDefinition, definition_of(family))
+    return holding(family, undecided.for_predictions(predictions))

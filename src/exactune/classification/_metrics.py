@@ -1,4 +1,9 @@
-"""Scores of a classifier, as functions of a weighted confusion matrix."""
+"""The metrics of a classifier, such as accuracy, F1, kappa and mean cost.
+
+Each is a function of the confusion matrix, which adds up the rows' weights by true class (down) and
+predicted class (across). `Metric` has the formulas: exact, in floats, and in the form that the
+native searches take. `GroundTruth` applies a metric to particular labels and weights.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +24,7 @@ from exactune.classification._classes import Label, naming_of
 MetricLike: TypeAlias = str | ArrayLike | Mapping[Any, Mapping[Any, Any]]
 Indices: TypeAlias = NDArray[np.intp]
 
-STYLES = {
+_STYLES = {
     "accuracy": ScoreStyle("accuracy", is_a_share=True, is_pooled=True),
     "balanced_accuracy": ScoreStyle("balanced accuracy", is_a_share=True, is_pooled=True),
     "f1": ScoreStyle("F1", is_pooled=True),
@@ -27,15 +32,9 @@ STYLES = {
     "qwk": ScoreStyle("kappa", is_pooled=True),
 }
 _COSTS = "costs"
-
-
-def confusion_of(
-    labels: Indices, predicted: Indices, weights: NDArray[Any], classes: int
-) -> NDArray[Any]:
-    """Add up the rows' weights by true and predicted class, in the type of the weights."""
-    cells = np.zeros(classes * classes, dtype=weights.dtype)
-    np.add.at(cells, labels * classes + predicted, weights)
-    return cells.reshape(classes, classes)
+# Native code holds a weight in two 64-bit words.
+_WORD = 2**64
+_MAX_TOTAL_WEIGHT = 2**120
 
 
 class Metric:
@@ -43,32 +42,34 @@ class Metric:
 
     def __init__(self, metric: MetricLike) -> None:
         self._costs: list[list[Fraction]] = []
-        # The classes of the costs' rows and columns, as long as the costs go by name.
+        # The classes of the costs' rows and columns, if the costs were given by name.
         self._titles: list[str] = []
         if isinstance(metric, str):
-            require_choice("metric", metric, list(STYLES))
+            require_choice("metric", metric, list(_STYLES))
             self.name = metric
         else:
             if isinstance(metric, Mapping):
                 self._titles, metric = list(map(str, metric)), _as_matrix(metric)
             self.name, self._costs = _COSTS, _checked_costs(metric)
-        self.style = STYLES.get(self.name, ScoreStyle("cost"))
+        self.style = _STYLES.get(self.name, ScoreStyle("cost"))
         self.is_maximised = not self._costs
 
     def __repr__(self) -> str:
         if not self.has_costs_by_position:
-            return repr(self._laid_out(as_float) or self.name)
-        return str(self._laid_out(as_text)).replace("'", "")
+            return repr(self._costs_as_given(as_float) or self.name)
+        return str(self._costs_as_given(as_text)).replace("'", "")
 
     @property
     def has_costs_by_position(self) -> bool:
         return bool(self._costs) and not self._titles
 
     def needs_order(self, classes: int) -> bool:
+        """Say whether the score depends on the order of this many classes."""
         return classes == 2 if self.name == "f1" else self.name == "qwk" and classes > 2
 
     def as_plain(self) -> Any:
-        return self._laid_out(to_text) or self.name
+        """Return the name or the costs as JSON values."""
+        return self._costs_as_given(to_text) or self.name
 
     @staticmethod
     def argument_from(plain: Any) -> Any:
@@ -96,8 +97,8 @@ class Metric:
             )
         return Metric(np.array(self._costs)[np.ix_(naming.places, naming.places)])
 
-    def _laid_out(self, write: Callable[[Fraction], object]) -> Any:
-        """Return the costs in the form that they were given in."""
+    def _costs_as_given(self, write: Callable[[Fraction], object]) -> Any:
+        """Return the costs, each passed through `write`, as nested dictionaries or lists."""
         rows = [list(map(write, row)) for row in self._costs]
         by_name = zip(self._titles, rows, strict=False)
         return {t: dict(zip(self._titles, row, strict=True)) for t, row in by_name} or rows
@@ -109,7 +110,7 @@ class Metric:
         return sum(counted, Fraction(0)) / max(len(counted), 1)
 
     def floats(self, confusions: Floats) -> Floats:
-        """Return the score of each matrix in a stack."""
+        """Return the score of each confusion matrix. The last two axes are the matrix."""
         tops, bottoms = self._terms(confusions)
         shares = np.divide(tops, bottoms, out=np.zeros(tops.shape), where=bottoms > 0)
         return np.asarray(shares.sum(axis=-1) / np.maximum((bottoms > 0).sum(axis=-1), 1))
@@ -120,7 +121,7 @@ class Metric:
         The score is the mean of those whose denominator is not 0, or else 0.
         """
         hits = np.diagonal(confusion, axis1=-2, axis2=-1)
-        totals, calls = confusion.sum(axis=-1), confusion.sum(axis=-2)
+        totals, predicted = confusion.sum(axis=-1), confusion.sum(axis=-2)
         count = totals.sum(axis=-1, keepdims=True)
 
         def weighed(table: ArrayLike) -> NDArray[Any]:
@@ -133,20 +134,20 @@ class Metric:
             case "balanced_accuracy":
                 return hits, totals
             case "f1":
-                return 2 * hits[..., 1:], (totals + calls)[..., 1:]
+                return 2 * hits[..., 1:], (totals + predicted)[..., 1:]
             case "f1_macro":
-                return 2 * hits, totals + calls
+                return 2 * hits, totals + predicted
             case "qwk":
                 squares = _squared_distances(hits.shape[-1])
-                by_call = totals @ np.array(squares, dtype=confusion.dtype)
-                by_chance = (by_call * calls).sum(axis=-1, keepdims=True)
+                by_prediction = totals @ np.array(squares, dtype=confusion.dtype)
+                by_chance = (by_prediction * predicted).sum(axis=-1, keepdims=True)
                 return by_chance - count * weighed(squares), by_chance
         return weighed(np.array(self._costs, dtype=object)), count
 
     def native(self, totals: Sequence[int]) -> _native.Metric:
         """Return the metric for native code, given each true class's total weight.
 
-        More is better there, so costs are negated.
+        Native code always maximises, so costs are negated.
         """
         if self.name == "f1_macro":
             return _native.Metric(totals, [], [])
@@ -199,8 +200,8 @@ def _checked_costs(metric: ArrayLike) -> list[list[Fraction]]:
     table = np.array(metric, dtype=object)
     if table.ndim != 2 or not 2 <= len(table) == table.shape[1]:
         raise InputError(
-            f"metric must be one of {', '.join(map(repr, STYLES))}, or a square matrix of costs by "
-            f"true and predicted class, not {metric!r}"
+            f"metric must be one of {', '.join(map(repr, _STYLES))}, or a square matrix of costs "
+            f"by true and predicted class, not {metric!r}"
         )
     costs = [[exact(cost, "each cost") for cost in row] for row in table.tolist()]
     if max(abs(cost) for row in costs for cost in row) > 10**100:
@@ -208,15 +209,12 @@ def _checked_costs(metric: ArrayLike) -> list[list[Fraction]]:
     return costs
 
 
-_WORD = 2**64
-_MAX_TOTAL_WEIGHT = 2**120
-
-
 @dataclass(frozen=True)
 class GroundTruth:
     """The rows' true classes and weights, and the metric that scores predictions against them.
 
-    `labels` are places among the classes, and `weights` are whole numbers, which may be 0.
+    `classes` is the number of classes, `labels` are class numbers from 0, and `weights` are whole
+    numbers, which may be 0.
     """
 
     metric: Metric
@@ -229,13 +227,16 @@ class GroundTruth:
             raise LimitError("the weights span more than 36 digits between them; round them")
 
     def confusion(self, predicted: Indices) -> NDArray[Any]:
-        return confusion_of(self.labels, predicted, self.weights, self.classes)
+        """Add up the rows' weights by true and predicted class, in the type of the weights."""
+        cells = np.zeros(self.classes**2, dtype=self.weights.dtype)
+        np.add.at(cells, self.labels * self.classes + predicted, self.weights)
+        return cells.reshape(self.classes, self.classes)
 
     def score(self, predicted: Indices) -> Fraction:
         return self.metric.exact(self.confusion(predicted))
 
     def score_of(self, merit: Fraction) -> Fraction:
-        """Turn the native merit, of which more is always better, into the score, or back."""
+        """Turn the value that native code maximises into the score, which negates a cost."""
         return merit if self.metric.is_maximised else -merit
 
     @cached_property
@@ -245,11 +246,12 @@ class GroundTruth:
 
     @cached_property
     def shares(self) -> Floats:
+        """The rows' weights as floats that add up to 1."""
         return np.asarray(self.weights / self.weights.sum(), dtype=np.float64)
 
     @cached_property
     def counted(self) -> Indices:
-        """The rows that have any weight."""
+        """The indices of the rows whose weight is above 0."""
         return np.flatnonzero(self.weights)
 
     @cached_property

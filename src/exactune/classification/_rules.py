@@ -1,4 +1,10 @@
-"""The plain algorithm of blends and class weights: the greatest weighted score wins."""
+"""The two decision rules, which turn models' scores into a class for each row.
+
+`ArgmaxRule` takes the class with the greatest weighted score, for `Blend` and `ClassWeights`.
+`CutRule` counts the cuts that a row's score has reached, for `CutPoints`. Both round weighted
+scores to whole numbers first, so that every comparison is exact and agrees with the native search.
+A predicted class is a number from 0, and a setting gives each parameter's value by name.
+"""
 
 import math
 from collections.abc import Sequence
@@ -14,59 +20,76 @@ from exactune._numbers import Floats, Setting, as_floats, as_integers, exact
 from exactune.classification._examples import model_in_words
 from exactune.classification._metrics import Indices
 
-# Each row's scores are rounded to this many digits of the largest of them.
+# The argmax rule rounds each row's scores to this many digits of the largest of them.
 ARGMAX_DIGITS = 12
-_EXPONENTS = range(-290, 309)
-_POWERS = np.array([float(f"1e{exponent}") for exponent in _EXPONENTS])
+# The powers of ten within floats, and for each the factor that takes it to 10**ARGMAX_DIGITS.
+_POWERS = np.array([float(f"1e{exponent}") for exponent in range(-290, 309)])
 _SCALES = np.array([float(f"1e{ARGMAX_DIGITS - exponent}") for exponent in range(-290, 310)])
-# Floats cannot tell two weighted sums apart that are closer than this, per model.
-_DOUBT = 10**ARGMAX_DIGITS * 2.0**-49
+# Two weighted sums that are closer than this, per model, may compare wrongly in floats.
+_FLOAT_ERROR = 10**ARGMAX_DIGITS * 2.0**-49
+
+# Where the cut rule weights models, it rounds their scores to a number of decimals in this range.
+LEAST_DECIMALS, MOST_DECIMALS = 9, 290
+# The native search for cuts holds this many digits of a score exactly.
+CUT_DIGITS = 15
+# Rounding must keep this share of a model's distinct scores apart, in a sample of this many rows.
+_KEPT_APART, _SAMPLED_ROWS = 0.99, 20_000
+# Two rounded probabilities add up to 1 within this.
+SUM_SLACK = 0.011
+# The largest score that the cut rule takes, with weights on the models and without.
+_LARGEST_WEIGHTED, _LARGEST_ALONE = 10**6, 1e300
 
 
 class ArgmaxRule:
-    """The plain algorithm of a blend or of class weights, on scores rounded to whole numbers.
+    """Gives each row the class with the greatest weighted score, and the first among equals.
 
-    The scores go by row, class and, in a blend, model. `names` are those of the weights.
+    `names` are those of the weights, which belong to the models in a blend and otherwise to the
+    classes.
     """
 
     def __init__(
         self, scores: dict[str, Floats], classes: int, names: Sequence[str], *, is_a_blend: bool
     ) -> None:
-        table = np.stack([by_class(name, each, classes) for name, each in scores.items()], axis=-1)
-        largest = np.abs(table).reshape(len(table), classes * len(scores)).max(axis=1)
-        table *= _SCALES[np.searchsorted(_POWERS, largest)][:, None, None]
-        self._floats = np.rint(table if is_a_blend else table[:, :, 0], order="C")
-        self.whole = self._floats.astype(np.int64)
-        self._names, self._models = names, len(scores)
+        self.is_a_blend, self._names = is_a_blend, names
+        # Rows go last, since NumPy is far faster along one long axis than along many short ones.
+        table = np.array([by_class(n, each, classes).T for n, each in scores.items()], order="C")
+        largest = np.maximum(table.max(axis=(0, 1)), -table.min(axis=(0, 1)))
+        table *= _SCALES[np.searchsorted(_POWERS, largest)]
+        # The rounded scores by model, class and row: whole numbers, held as floats.
+        self.table: Floats = np.rint(table, out=table)
+
+    def whole(self, rows: Indices) -> NDArray[np.int64]:
+        """Return some rows' rounded scores by row, class and, in a blend, model.
+
+        `rows` are distinct and in rising order.
+        """
+        table = self.table if len(rows) == self.table.shape[2] else self.table[:, :, rows]
+        return (table if self.is_a_blend else table[0]).T.astype(np.int64, order="C")
+
+    def sums(self, weights: Floats) -> Floats:
+        """Return the weighted scores by class and row, in floats."""
+        if self.is_a_blend:
+            return np.tensordot(weights, self.table, 1)
+        return np.asarray(weights[:, None] * self.table[0])
 
     def predict(self, setting: Setting) -> Indices:
+        """Return each row's class. Floats decide most rows, and whole numbers the close ones."""
         floats = as_floats(setting)
-        sums = self._sums(self._floats, np.array([floats[name] for name in self._names]))
-        winners: Indices = sums.argmax(axis=1)
-        highest = np.take_along_axis(sums, winners[:, None], axis=1)
-        rivals = np.flatnonzero(sums >= highest - self._models * _DOUBT) // sums.shape[1]
-        if len(close := np.unique(rivals[1:][rivals[1:] == rivals[:-1]])):
+        sums = self.sums(np.array([floats[name] for name in self._names]))
+        may_win = sums >= sums.max(axis=0) - len(self.table) * _FLOAT_ERROR
+        winners: Indices = may_win.argmax(axis=0)
+        if len(close := np.flatnonzero(may_win.sum(axis=0) > 1)):
             weights = as_integers([setting[name] for name in self._names])
             kind = np.int64 if sum(weights) * 10**ARGMAX_DIGITS < 2**62 else object
-            exact_sums = self._sums(self.whole[close].astype(kind), np.array(weights, dtype=kind))
-            winners[close] = exact_sums.argmax(axis=1)
+            whole, factors = self.whole(close).astype(kind), np.array(weights, dtype=kind)
+            winners[close] = (whole @ factors if self.is_a_blend else whole * factors).argmax(1)
         return winners
-
-    def predict_in_floats(self, weights: Floats) -> Indices:
-        winners: Indices = self._sums(self._floats, weights).argmax(axis=1)
-        return winners
-
-    @staticmethod
-    def _sums(table: Floats, weights: Floats) -> Floats:
-        if table.ndim == 2:
-            return table * weights
-        return (table.reshape(-1, len(weights)) @ weights).reshape(table.shape[:2])
 
 
 def by_class(name: str, scores: Floats, classes: int) -> Floats:
     """Return a model's scores with a column per class.
 
-    With two classes, the second one's probability is enough.
+    With two classes, one number per row is taken as the probability of the second class.
     """
     if scores.ndim == 2:
         return scores
@@ -84,37 +107,24 @@ def by_class(name: str, scores: Floats, classes: int) -> Floats:
     return np.column_stack([1 - scores, scores])
 
 
-# Where models are weighted, their scores are rounded to at least this many decimals.
-DECIMALS = 9
-# The native search holds so many digits of a score exactly.
-CUT_DIGITS = 15
-MOST_DECIMALS = 290
-_SAMPLED_ROWS = 20_000
-# Rounding to fewer decimals must keep this share of a model's distinct scores apart.
-_KEPT_APART = 0.99
-# Two rounded probabilities add up to 1 within this.
-SUM_SLACK = 0.011
-_LARGEST_WEIGHTED = 10**6
-_LARGEST_ALONE = 1e300
-
-
 @dataclass(frozen=True)
 class ExactScores:
-    """The one number per row that the cuts apply to, held exactly.
+    """The one score per row that the cuts apply to, in a form that compares exactly.
 
-    A row's number is its key times `unit`. Without a unit, the key is a float and means the decimal
-    that it prints as.
+    `keys` are in the same order as the scores. A row's score is its whole-number key times `unit`.
+    Without a unit, the key is a float, and the score is the decimal that the float prints as.
     """
 
     keys: NDArray[Any]
     unit: Fraction | None = None
 
     def number(self, row: int) -> Fraction:
+        """Return one row's score."""
         key = self.keys[row]
         return exact(key, "a score") if self.unit is None else int(key) * self.unit
 
     def least_keys(self, cuts: Sequence[Fraction]) -> NDArray[Any]:
-        """Return for each cut the least key whose number is at or above it."""
+        """Return for each cut the least key whose score is at or above that cut."""
         if self.unit is None:
             return np.array(list(map(_least_float, cuts)))
         keys = [math.ceil(cut / self.unit) for cut in cuts]
@@ -124,10 +134,10 @@ class ExactScores:
 
 
 class CutRule:
-    """The plain algorithm of cut points, on a table with one score per row and model.
+    """Gives each row the class whose number is how many cuts lie at or below the row's score.
 
-    `names` are those of the models' weights, if they have any, and `cuts` those of the cuts.
-    Weighted scores are rounded to `decimals`.
+    `names` are the models whose weighted mean is that score, and is empty for one unweighted model.
+    `cuts` are the names of the cuts. Weighted scores are rounded to `decimals`.
     """
 
     def __init__(
@@ -141,12 +151,14 @@ class CutRule:
                 f"a score is {np.abs(self.table).max():g} in size, and the limit is {largest:g}; "
                 "use a larger unit"
             )
+        # `whole` has the rounded scores times 10**decimals. Without weights, it has no columns.
         whole = np.rint(self.table[:, : len(names)] * float(10**decimals))
         # New scores may be far larger than those that the decimals were chosen for.
         is_long = np.abs(whole).max(initial=0) >= 2**62
         self.whole: Any = np.frompyfunc(int, 1, 1)(whole) if is_long else whole.astype(np.int64)
 
     def values(self, weights: Setting) -> ExactScores:
+        """Return each row's score under the models' weights."""
         if not self.names:
             return ExactScores(self.table[:, 0])
         factors = as_integers([weights[name] for name in self.names])
@@ -162,7 +174,10 @@ class CutRule:
 
 
 def decimals_for(table: Floats) -> int:
-    """Return the fewest decimals that keep each model's scores about as distinct as the most do."""
+    """Return the fewest decimals at which rounding merges hardly any of a model's scores.
+
+    Scores that `CUT_DIGITS` digits cannot keep apart do not count. `table` goes by row and model.
+    """
     largest = np.abs(table).max() or 1
     most = min(CUT_DIGITS - math.ceil(math.log10(largest)), MOST_DECIMALS)
     sample = table[:: len(table) // _SAMPLED_ROWS + 1]
@@ -171,15 +186,19 @@ def decimals_for(table: Floats) -> int:
         return np.array([len(np.unique(each)) for each in np.rint(sample.T * float(10**decimals))])
 
     needed = _KEPT_APART * distinct(most)
-    return next(each for each in range(DECIMALS, most + 1) if (distinct(each) >= needed).all())
+    return next(
+        each for each in range(LEAST_DECIMALS, most + 1) if (distinct(each) >= needed).all()
+    )
 
 
 def _least_float(cut: Fraction) -> float:
+    """Return the least float whose printed decimal is at or above the cut."""
     nearest = float(cut)
     return nearest if Fraction(repr(nearest)) >= cut else math.nextafter(nearest, math.inf)
 
 
 def _column(name: str, scores: Floats, cuts: Sequence[str]) -> Floats:
+    """Return a model's one number per row, which for two classes may come from two columns."""
     if scores.ndim == 1:
         return scores
     if len(cuts) == 1:

@@ -1,4 +1,4 @@
-"""What this package offers the command line. None of it is public."""
+"""The choice of a family for given predictions, which the command line needs. Not public."""
 
 from exactune.classification._family import family_for
 

@@ -1,74 +1,108 @@
-"""What the objectives of all classifiers share: the confusion matrix, and its metric."""
+"""The objective of a classifier: a decision rule's metric on rows whose true classes are known.
+
+This file has what both rules share: scoring through the confusion matrix, and the refusal of scores
+that look wrong. `_argmax.py` adds the search for blends and class weights, and `_cuts.py` that for
+cut points. The rows' weights come from the `Problem` that each method takes, so one objective
+serves every fold.
+"""
 
 import warnings
-from collections.abc import Mapping
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from exactune._errors import refuse_doubt
 from exactune._io import in_row_order
 from exactune._numbers import Floats, Setting
-from exactune._solve import Domain, Problem, Request, UndecidedObjective, cached_by_weights
+from exactune._solve import (
+    Algorithm,
+    Domain,
+    Goal,
+    Problem,
+    Request,
+    UndecidedObjective,
+    cached_by_weights,
+)
 from exactune.classification._classes import refuse_falling
-from exactune.classification._examples import as_predictions, model_in_words
-from exactune.classification._metrics import GroundTruth, Indices
+from exactune.classification._examples import AlignedScores, model_in_words
+from exactune.classification._metrics import GroundTruth, Indices, Metric
+from exactune.classification._rules import ArgmaxRule, CutRule
 
-if TYPE_CHECKING:
-    from exactune.classification._family import ClassifierDefinition
-
+# The name of the baseline with equal weights.
 EQUAL = "equal"
-# With fewer rows, a model can well be right on all of them.
+# To bound memory, confusion matrices are worked out in blocks of about this many entries.
+BLOCK_ENTRIES = 2_000_000
+# With fewer rows than this, an honest model may well be right on all of them.
 _SUSPICIOUSLY_MANY = 100
 
 
 class ClassifierObjective(UndecidedObjective):
-    """A classifier's rule on rows with their true classes.
+    """A metric of the confusion matrix that a decision rule gives on some rows."""
 
-    The score is a function of the confusion matrix of all rows, not a mean over them.
-    """
+    rule: ArgmaxRule | CutRule
 
-    algorithm: "ClassifierDefinition"
+    def __init__(self, algorithm: Algorithm, metric: Metric, scores: AlignedScores) -> None:
+        self.algorithm, self.metric = algorithm, metric
+        self.examples, self.classes, self.by_model, self.labels, self.as_given = scores
+        self.size = len(self.labels)
+        # Whether to skip the checks for scores that are leaked or are another class's.
+        self._is_trusted = self.as_given or self.examples._is_out_of_fold
 
-    def __init__(self, definition: "ClassifierDefinition", examples: object) -> None:
-        self.examples = predictions = as_predictions(examples)
-        self.algorithm = decided = definition.for_predictions(predictions)
-        self.by_model, self.labels = decided.table(predictions)
-        self.rule, self.size = decided.rule(self.by_model), len(self.labels)
-        # A result that was saved without its columns must still take its own examples back.
-        self.as_given = predictions._as_given or decided.columns.by_model is None
-        self._is_trusted = self.as_given or predictions._is_out_of_fold
-
-    def problem(self, domain: Domain, request: Request) -> Problem:
-        """Add the rows' weights and groups, and refuse scores that fall along the classes."""
+    def problem(self, domain: Domain, request: Request, goal: Goal) -> Problem:
+        """Add the rows' weights and groups, and refuse scores that look wrong."""
         weights = in_row_order(request.weights, self.examples._index, "weights")
         groups = in_row_order(request.groups, self.examples._index, "groups")
         problem = Problem.of(self, domain, replace(request, weights=weights, groups=groups))
-        rows = self.truth(problem).counted
-        counted = {model_in_words(name): each[rows] for name, each in self.by_model.items()}
-        classes = self.algorithm.classes
-        refuse_falling(counted, self.labels[rows], classes, as_given=self._is_trusted)
+        counted = self.truth(problem).counted
+        if not self._is_trusted:
+            # A slice saves copying the scores.
+            rows = slice(None) if len(counted) == self.size else counted
+            labels, is_alone = self.labels[rows], len(self.by_model) == 1
+            for name, scores in self.by_model.items():
+                model = model_in_words(name)
+                refuse_falling(model, scores[rows], labels, self.classes, is_alone=is_alone)
+        if goal is Goal.TUNE:
+            self._refuse_untunable(problem)
         return problem
 
-    def refuse_flawless(self, predicted: Mapping[str, Indices]) -> None:
-        """Refuse a model that seems fitted to these rows, since it would take all the weight."""
-        for name, classes in predicted.items():
-            if len(classes) >= _SUSPICIOUSLY_MANY and (classes == self.labels).all():
+    @abstractmethod
+    def _refuse_untunable(self, problem: Problem) -> None:
+        """Refuse input that can be scored, but on which a search would fail or mislead."""
+
+    def _refuse_flawless(
+        self, by_model: Mapping[str, Floats], classify: Callable[[Floats], Indices]
+    ) -> None:
+        """Refuse a model that seems fitted to these rows, since it would take all the weight.
+
+        `classify` turns one model's scores into classes. A single model gets only a warning.
+        """
+        if self._is_trusted or self.size < _SUSPICIOUSLY_MANY:
+            return
+        for name, scores in by_model.items():
+            # The first rows clear nearly every model, which saves classifying the rest.
+            ends = (_SUSPICIOUSLY_MANY, self.size)
+            if all((classify(scores[:end]) == self.labels[:end]).all() for end in ends):
                 doubt = (
                     f"{model_in_words(name)} is right on every row; if it was fitted to these "
                     "rows, tune on out-of-fold predictions instead"
                 )
-                if len(predicted) > 1:
-                    refuse_doubt(doubt, as_given=self._is_trusted)
-                elif not self._is_trusted:
-                    warnings.warn(doubt, stacklevel=1)
+                if len(by_model) > 1:
+                    refuse_doubt(doubt, as_given=False)
+                warnings.warn(doubt, stacklevel=1)
+
+    def _untuned_weights(self, names: Sequence[str]) -> dict[str, Setting]:
+        """Return, by baseline, each model alone if there are several, and equal weights."""
+        models = list(self.by_model) if len(self.by_model) > 1 else []
+        alone = {model: {name: Fraction(name == model) for name in names} for model in models}
+        return alone | {EQUAL: {name: Fraction(1, len(names)) for name in names}}
 
     @cached_by_weights
     def truth(self, problem: Problem) -> GroundTruth:
-        metric, classes = self.algorithm.metric, self.algorithm.classes
-        return GroundTruth(metric, len(classes), self.labels, problem.weights)
+        return GroundTruth(self.metric, len(self.classes), self.labels, problem.weights)
 
     def score(self, problem: Problem, setting: Setting) -> Fraction:
         # `evaluate` could not check the setting before the classes were known.
@@ -76,18 +110,18 @@ class ClassifierObjective(UndecidedObjective):
         return self.truth(problem).score(self.rule.predict(checked))
 
     def statistics(self, problem: Problem, setting: Setting) -> Any:
-        """Each row counts 1 in its cell of the confusion matrix, which is flattened."""
+        """Return for each row a flattened confusion matrix, with a 1 in that row's cell."""
         # SciPy is slow to load.
         from scipy.sparse import csr_array
 
-        classes = len(self.algorithm.classes)
+        classes = len(self.classes)
         cells = self.labels * classes + self.rule.predict(setting)
         entries = np.ones(self.size), cells, np.arange(self.size + 1)
         return csr_array(entries, shape=(self.size, classes**2))
 
     def reduce(self, means: Floats) -> Floats:
-        classes = len(self.algorithm.classes)
-        return self.algorithm.metric.floats(means.reshape(*means.shape[:-1], classes, classes))
+        classes = len(self.classes)
+        return self.metric.floats(means.reshape(*means.shape[:-1], classes, classes))
 
     def ideal(self, problem: Problem) -> Fraction:
         return self.truth(problem).ideal_score

@@ -1,8 +1,11 @@
-"""Searching, resampling and drawing the weights of a blend or of the classes."""
+"""The objective of `Blend` and `ClassWeights`, where the greatest weighted score wins a row.
 
-from collections.abc import Callable
-from fractions import Fraction
-from functools import cache, cached_property
+The search itself is native: a branch-and-bound over the weights, which keeps only the rows whose
+class is still undecided in a region. This file hands it the rows, and refuses scores that weights
+cannot sensibly combine. It also scores many settings at once in floats, for resampling and plots.
+"""
+
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -10,13 +13,13 @@ import numpy as np
 from exactune import _native
 from exactune._errors import listing, refuse_doubt
 from exactune._numbers import Floats
-from exactune._solve import Baselines, Problem, Scorer, cached_by_weights
-from exactune.classification._objective import ClassifierObjective
+from exactune._solve import Algorithm, Baselines, Problem, Scorer, cached_by_weights
+from exactune.classification._examples import AlignedScores
+from exactune.classification._metrics import Metric
+from exactune.classification._objective import BLOCK_ENTRIES, ClassifierObjective
 from exactune.classification._rules import ARGMAX_DIGITS, ArgmaxRule, by_class
 from exactune.geometry.internal import Face
 
-# The entries of one block of confusion matrices, or of the predictions behind them.
-_BLOCK = 2_000_000
 # Rounded probabilities may stray this far outside 0 to 1.
 _SLACK = 0.001
 
@@ -26,10 +29,18 @@ class ArgmaxObjective(ClassifierObjective):
 
     rule: ArgmaxRule
 
-    def refuse_odd_scores(self) -> None:
-        classes = len(self.algorithm.classes)
+    def __init__(
+        self, algorithm: Algorithm, metric: Metric, scores: AlignedScores, rule: ArgmaxRule
+    ) -> None:
+        super().__init__(algorithm, metric, scores)
+        self.rule = rule
+        # Faces share their corners, so the weighted scores there are kept.
+        self._sums_at = cache(lambda weights: rule.sums(np.array(weights, dtype=np.float64)))
+
+    def _refuse_untunable(self, problem: Problem) -> None:
+        classes = len(self.classes)
         tables = {name: by_class(name, each, classes) for name, each in self.by_model.items()}
-        self.refuse_flawless({name: table.argmax(axis=1) for name, table in tables.items()})
+        self._refuse_flawless(tables, lambda table: table.argmax(axis=1))
         odd = [n for n, each in tables.items() if each.min() < -_SLACK or each.max() > 1 + _SLACK]
         if 0 < len(odd) < len(tables):
             refuse_doubt(
@@ -37,7 +48,7 @@ class ArgmaxObjective(ClassifierObjective):
                 "they are logits, apply a softmax first",
                 as_given=self.as_given,
             )
-        if not self.algorithm.names:
+        if not self.rule.is_a_blend:
             self._refuse_unweighable(*tables.values())
 
     def _refuse_unweighable(self, table: Floats) -> None:
@@ -48,12 +59,13 @@ class ArgmaxObjective(ClassifierObjective):
                 "apply a softmax first",
                 as_given=self.as_given,
             )
-        labels, count = self.labels, len(self.algorithm.classes)
-        own = np.arange(len(labels)), labels
-        lost = np.bincount(labels, (table[own] > 0) & (self.rule.whole[own] == 0), count)
+        labels, count = self.labels, len(self.classes)
+        rows = np.arange(self.size)
+        is_rounded_away = (table[rows, labels] > 0) & (self.rule.table[0, labels, rows] == 0)
+        lost = np.bincount(labels, is_rounded_away, count)
         for place in np.flatnonzero(2 * lost > np.bincount(labels, minlength=count))[:1]:
             refuse_doubt(
-                f"most rows of the class {self.algorithm.classes[place]!r} have a score for it "
+                f"most rows of the class {self.classes[place]!r} have a score for it "
                 f"that is lost beside their largest, at {ARGMAX_DIGITS} digits; calibrate the "
                 "model or, for two classes, tune cut points",
                 as_given=self.as_given,
@@ -63,15 +75,17 @@ class ArgmaxObjective(ClassifierObjective):
     def undecided(self, problem: Problem) -> _native.ArgmaxRule:
         truth = self.truth(problem)
         rows = truth.counted
-        return _native.ArgmaxRule(truth.native, truth.native_rows(rows), self.rule.whole[rows])
+        return _native.ArgmaxRule(truth.native, truth.native_rows(rows), self.rule.whole(rows))
 
     def may_differ_on(self, problem: Problem, face: Face) -> bool:
-        """Say whether two classes tie all along the face in some row, where they might win.
+        """Say whether, in some row, two classes tie all over a face and no third beats them.
 
-        Floats do for that, since a sum within one unit of another counts as a tie.
+        A face is a part of the boundary of the weights' space, such as where one weight is 0. Only
+        such a tie can give a face a score that no weights beside it have. Sums within 1 of each
+        other count as tied, which covers the error of floats.
         """
         corners = [self._sums_at(tuple(corner.values())) for corner in face.corners]
-        for first, second in combinations(range(len(self.algorithm.classes)), 2):
+        for first, second in combinations(range(len(self.classes)), 2):
             rows = np.flatnonzero(np.abs(corners[0][first] - corners[0][second]) <= 1)
             for sums in corners[1:]:
                 rows = rows[np.abs(sums[first, rows] - sums[second, rows]) <= 1]
@@ -80,29 +94,17 @@ class ArgmaxObjective(ClassifierObjective):
                 return True
         return False
 
-    @cached_property
-    def _sums_at(self) -> Callable[[tuple[Fraction, ...]], Floats]:
-        """A function from weights to the weighted scores, by class and row, that remembers."""
-        table = np.ascontiguousarray(self.rule.whole.T, dtype=np.float64)
-
-        def sums(weights: tuple[Fraction, ...]) -> Floats:
-            floats = np.array(weights, dtype=np.float64)
-            found: Floats = np.einsum("m,mcr->cr" if table.ndim == 3 else "c,cr->cr", floats, table)
-            return found
-
-        return cache(sums)
-
     def baselines(self, problem: Problem) -> Baselines:
-        return dict(self.algorithm.plain_weights(problem.space.names))
+        return dict(self._untuned_weights(problem.space.names))
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         # SciPy is slow to load.
         from scipy.sparse import csr_array
 
-        truth, classes = self.truth(problem), len(self.algorithm.classes)
+        truth, classes = self.truth(problem), len(self.classes)
         predicted = np.empty((len(points), self.size), dtype=np.uint8)
         for row, weights in zip(predicted, problem.frame.settings(points), strict=True):
-            row[:] = self.rule.predict_in_floats(weights)
+            row[:] = self.rule.sums(weights).argmax(axis=0)
         # Most rows have one class at all points, and are counted once.
         varies = (predicted != predicted[0]).any(axis=0)
         steady_cells = (truth.labels * classes + predicted[0])[~varies]
@@ -121,7 +123,7 @@ class ArgmaxObjective(ClassifierObjective):
 
         def scores(shares: Floats) -> Floats:
             steady = confusions(steady_cells[:, None], shares[:, ~varies])
-            size = max(_BLOCK // max(len(first_cells), len(shares) * classes**2), 1)
+            size = max(BLOCK_ENTRIES // max(len(first_cells), len(shares) * classes**2), 1)
             blocks = (predicted[at : at + size] + first_cells for at in range(0, len(points), size))
             return np.hstack(
                 [truth.metric.floats(steady + confusions(b.T, shares[:, varies])) for b in blocks]

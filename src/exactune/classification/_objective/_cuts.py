@@ -1,12 +1,17 @@
-"""The search for cut points, and for the weights of the models that they cut."""
+"""The objective of `CutPoints`: the cuts between ordered classes, and the models' weights.
 
-import itertools
+For fixed weights, a native dynamic program over the sorted rows finds the best cuts exactly
+(`best_cuts`). So a run searches only the weights, and `completed` adds their best cuts afterwards.
+That problem of the weights alone is called the profile. `CutRanges` says where each cut may lie,
+and picks a short decimal for it.
+"""
+
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
-from itertools import pairwise
+from functools import cached_property, partial
+from itertools import accumulate, count, pairwise
 
 import numpy as np
 
@@ -15,6 +20,7 @@ from exactune._checks import Check, never_stop
 from exactune._errors import InputError, LimitError, refuse_doubt
 from exactune._numbers import Floats, Setting
 from exactune._solve import (
+    Algorithm,
     Baselines,
     DirectSolver,
     Domain,
@@ -29,8 +35,9 @@ from exactune._solve import (
     fill_by_separators,
     undecided_domain,
 )
-from exactune.classification._metrics import GroundTruth
-from exactune.classification._objective import EQUAL, ClassifierObjective
+from exactune.classification._examples import AlignedScores
+from exactune.classification._metrics import GroundTruth, Metric
+from exactune.classification._objective import BLOCK_ENTRIES, EQUAL, ClassifierObjective
 from exactune.classification._rules import CUT_DIGITS, CutRule, ExactScores
 from exactune.geometry.internal import (
     Form,
@@ -48,73 +55,182 @@ from exactune.geometry.internal import (
     with_ranges,
 )
 
+# The name of the baseline that rounds each score to the nearest class.
 ROUNDING = "rounding"
-# Rounding keeps fewer than three digits of a score below so many of its units.
+_MAX_MULTIPLES = 100_000
+# A score below this many units of the rounding keeps fewer than three digits.
 _COARSE = 1000
-# So small a share of such scores is taken to be near 0 by chance.
+# If a smaller share of a model's scores is that small, those are taken to be near 0 by chance.
 _FEW = 0.01
 _MOST_QUICK_ROWS = 200_000
-# The entries of one block of confusion matrices.
-_BLOCK = 2_000_000
+
+
+@dataclass(frozen=True)
+class CutRanges:
+    """The range in which each cut may lie, and the step of the cuts if they have one.
+
+    The ranges' lower ends never fall from one cut to the next, and nor do their upper ends.
+    """
+
+    ranges: Sequence[Range]
+    step: Fraction | None
+
+    @classmethod
+    def within(cls, ranges: Sequence[Range], step: Fraction | None) -> "CutRanges":
+        """Narrow the cuts' ranges to what cuts in rising order, and on the step, can reach."""
+        lows, highs = zip(*ranges, strict=True)
+        if step:
+            lows = tuple(math.ceil(low / step) * step for low in lows)
+            highs = tuple(high // step * step for high in highs)
+        falling = list(accumulate(reversed(highs), min))
+        tight = list(zip(accumulate(lows, max), reversed(falling), strict=True))
+        if any(low > high for low, high in tight):
+            among = " among the multiples of the step" if step else ""
+            raise InputError(f"the limits leave no cuts in rising order{among}; loosen them")
+        if step and (places := (tight[-1][1] - tight[0][0]) // step) > _MAX_MULTIPLES:
+            raise LimitError(
+                f"the step gives a cut {places:,} places, and the limit is {_MAX_MULTIPLES:,}; "
+                "take a larger step, narrow the limits, or leave the step out"
+            )
+        return cls(tight, step)
+
+    def multiples(self) -> list[Fraction]:
+        assert self.step
+        first, last = self.ranges[0][0] // self.step, self.ranges[-1][1] // self.step
+        return [n * self.step for n in range(first, last + 1)]
+
+    def place_cut(self, cut: int, below: Fraction | None, above: Fraction | None) -> Fraction:
+        """Return a short decimal for the cut of this index, above `below` and at most `above`.
+
+        Those two are the scores on either side of the cut, or None where there is none.
+        """
+        low, high = self.ranges[cut]
+        if self.step and below is not None:
+            below = (below // self.step + 1) * self.step
+        low = low if below is None else max(low, below)
+        high = high if above is None else min(high, above)
+        if self.step:
+            return (low + high // self.step * self.step) / 2 // self.step * self.step
+        place = _short_decimal(low, high)
+        if below is not None and float(place) == float(below):
+            # Between neighbouring floats, the cut must round to the upper one to part them.
+            upper = Fraction(math.nextafter(float(below), math.inf))
+            if (halfway := (Fraction(float(below)) + upper) / 2) < high:
+                return _short_decimal(halfway, high)
+        return place
+
+
+def best_cuts(
+    truth: GroundTruth, values: ExactScores, allowed: CutRanges, check: Check
+) -> tuple[list[Fraction], Fraction]:
+    """Return the best cuts and their metric. Rows with equal scores stay in one class."""
+    rows = truth.counted[np.argsort(values.keys[truth.counted])]
+    keys = values.keys[rows]
+    # A place is where a cut may fall among the sorted rows, given as the number of rows below it.
+    if allowed.step:
+        inner = np.searchsorted(keys, values.least_keys(allowed.multiples()))
+        places = np.unique(np.concatenate([[0], inner, [len(rows)]]))
+    else:
+        places = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))
+    ends = np.searchsorted(
+        keys, values.least_keys([end for each in allowed.ranges for end in each])
+    )
+    # For each cut, its first and its last place.
+    spans = np.searchsorted(places, ends).reshape(-1, 2).tolist()
+    found, merit = _native.best_cuts(truth.native, truth.native_rows(rows), places, spans, check)
+
+    def number(position: int) -> Fraction | None:
+        return values.number(rows[position]) if 0 <= position < len(rows) else None
+
+    cuts = (
+        allowed.place_cut(c, number(p - 1), number(p)) for c, p in enumerate(places[found].tolist())
+    )
+    return list(accumulate(cuts, max)), truth.score_of(merit)
+
+
+def _short_decimal(low: Fraction, high: Fraction) -> Fraction:
+    """Return the shortest decimal in the middle half of a range."""
+    middle, width = (low + high) / 2, high - low
+    if not width:
+        return middle
+    bits = width.numerator.bit_length() - width.denominator.bit_length()
+    roundings = (round(middle, n) for n in count(-math.ceil(bits * math.log10(2)) - 2))
+    return next(each for each in roundings if abs(each - middle) <= width / 4)
 
 
 class CutObjective(ClassifierObjective):
     """The metric of cut points, with or without weights on the models.
 
-    The best cuts for given weights come from a dynamic program, so only the weights are searched.
-    A setting without cuts stands for its weights with their best cuts.
+    In the profile, a setting has only weights, and is scored with their best cuts.
     """
 
     rule: CutRule
-    # The native search of the weights has been shown to cover their faces.
+    # The native search also covers the boundary of the space, where a weight is 0.
     searches_faces = False
 
-    def cut_problem(self, request: Request, goal: Goal) -> Problem:
-        """Find the ranges of the cuts and the domain of the weights, and check both."""
-        space, names, cuts = self._searched_space(request), self.rule.names, self.rule.cuts
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        metric: Metric,
+        scores: AlignedScores,
+        rule: CutRule,
+        request: Request,
+        goal: Goal,
+    ) -> None:
+        """Work out where the cuts and the weights may lie, from the request's limits and step."""
+        super().__init__(algorithm, metric, scores)
+        self.rule = rule
+        space = self._searched_space(request)
         ranges, steps = ranges_of(space), None
         if request.step is not None:
             varying = [name for name, (low, high) in ranges.items() if low < high]
             steps = steps_by_name(space, varying, request.step)
-        sizes = {size for name, size in (steps or {}).items() if name in cuts}
+        sizes = {size for name, size in (steps or {}).items() if name in rule.cuts}
         if len(sizes) > 1:
             raise InputError("the cuts have different steps; give them all the same one")
-        self.room = CutRanges.within([ranges[name] for name in cuts], next(iter(sizes), None))
-        problem = self.problem(Domain(space, steps), request)
+        self._allowed = CutRanges.within([ranges[n] for n in rule.cuts], next(iter(sizes), None))
+        self.domain = Domain(space, steps)
+        # Only a search leaves the cuts out. Any other goal may have constraints that name them.
+        self._profile_domain = self._weights_domain(request) if goal is Goal.TUNE else self.domain
 
-        own = constraints_of(self.algorithm.space)
+    def _weights_domain(self, request: Request) -> Domain:
+        """Return the domain without the cuts."""
+        space, steps, names = self.domain.space, self.domain.steps or {}, self.rule.names
+        # A constraint is a form: a constant, and then a factor for each weight and each cut.
+        own, first_cut = constraints_of(self.algorithm.space), 1 + len(names)
         constraints = [form for form in constraints_of(space) if form not in own]
-        if goal is Goal.TUNE and any(any(form[1 + len(names) :]) for form in constraints):
+        if any(any(form[first_cut:]) for form in constraints):
             raise InputError("where cannot name a cut; narrow the cuts with limits")
-        if goal is Goal.TUNE:
-            weights = Space.simplex(names) if names else Space.box()
-            for_weights = replace(
-                request,
-                limits={name: ranges[name] for name in names},
-                where=[as_constraint(weights, form[: len(names) + 1]) for form in constraints],
-                step={name: size for name, size in (steps or {}).items() if name in names} or None,
-            )
-            self._weights_domain = undecided_domain(weights, for_weights, goal)
-            self._require_searchable(problem)
-        return problem
+        weights = Space.simplex(names) if names else Space.box()
+        for_weights = replace(
+            request,
+            limits={name: ranges_of(space)[name] for name in names},
+            where=[as_constraint(weights, form[:first_cut]) for form in constraints],
+            step={name: size for name, size in steps.items() if name in names} or None,
+        )
+        return undecided_domain(weights, for_weights, Goal.TUNE)
 
-    def _require_searchable(self, problem: Problem) -> None:
+    def _refuse_untunable(self, problem: Problem) -> None:
         if np.abs(self.rule.whole).max(initial=0) > 10**CUT_DIGITS:
             raise LimitError("this family was tuned on far smaller scores; tune a new one on these")
-        least, most = self._all_scores
-        is_narrowed = any(low > least or high <= most for low, high in self.room.ranges)
-        if self._weights_domain.frame.free and is_narrowed and not problem.domain.steps:
+        least, most = self._score_range
+        is_narrowed = any(low > least or high <= most for low, high in self._allowed.ranges)
+        if self._profile_domain.frame.free and is_narrowed and not problem.domain.steps:
             raise InputError(
                 "limits on the cuts need the models' weights to be fixed, or a step; leave them "
                 "out, or fix the weights by limits with equal ends"
             )
-        rounded = np.searchsorted(np.array(self._halfway, float), self.rule.table.T, "right")
-        self.refuse_flawless(dict(zip(self.by_model, rounded, strict=True)))
+        cuts = np.array(self._rounding_cuts, float)
+        columns = dict(zip(self.by_model, self.rule.table.T, strict=True))
+        self._refuse_flawless(columns, lambda scores: cuts.searchsorted(scores, "right"))
         if self.rule.names and not self.as_given:
             self._refuse_lossy_rounding(problem)
 
     def _refuse_lossy_rounding(self, problem: Problem) -> None:
-        """Refuse scores so small beside the largest that rounding them costs the baselines."""
+        """Refuse scores that span so many digits that the rule's rounding makes the result worse.
+
+        The test is whether one model alone, or their mean, does better without that rounding.
+        """
         table, unit = self.rule.table, 10.0**-self.rule.decimals
         is_coarse = (table != 0) & (np.abs(table) < _COARSE * unit)
         if is_coarse.mean(axis=0).max() < _FEW:
@@ -123,7 +239,7 @@ class CutObjective(ClassifierObjective):
         def least_loss(scores: Floats) -> Fraction:
             plain = map(ExactScores, [*scores.T, scores.mean(axis=1)])
             found = (
-                best_cuts(self.truth(problem), each, self.room, never_stop)[1] for each in plain
+                best_cuts(self.truth(problem), each, self._allowed, never_stop)[1] for each in plain
             )
             return min(self.algorithm.sign * score for score in found)
 
@@ -144,7 +260,7 @@ class CutObjective(ClassifierObjective):
         space, cuts, step = self.algorithm.space, self.rule.cuts, request.step
         given = by_name(space.names, request.limits or {}, "limits")
         ends = [end for name in cuts if name in given for end in checked_range(name, given[name])]
-        low, high = self._all_scores
+        low, high = self._score_range
         spread = high - low or abs(high) or 1
         unit = Fraction(10) ** (math.floor(math.log10(spread) if spread > 1e-300 else -300) - 1)
         if step is not None:
@@ -162,31 +278,37 @@ class CutObjective(ClassifierObjective):
         # A loaded result hands back the order of the cuts as constraints.
         return with_constraints(space, dict.fromkeys(constraints_of(space)))
 
-    @property
-    def _all_scores(self) -> Range:
+    @cached_property
+    def _score_range(self) -> Range:
+        """The lowest and the highest score of any model."""
         if self.rule.names:
             low, high = int(self.rule.whole.min()), int(self.rule.whole.max())
             return Fraction(low, 10**self.rule.decimals), Fraction(high, 10**self.rule.decimals)
         values = self.rule.values({})
         return values.number(int(values.keys.argmin())), values.number(int(values.keys.argmax()))
 
-    @property
-    def _halfway(self) -> list[Fraction]:
+    @cached_property
+    def _rounding_cuts(self) -> list[Fraction]:
         """The cuts that round to the nearest class. Classes that are text count from 0."""
-        classes, table = self.algorithm.classes, self.rule.table
+        classes, table = self.classes, self.rule.table
         is_a_probability = len(classes) == 2 and table.min() >= 0 and table.max() <= 1
         if is_a_probability or isinstance(classes[0], str) or classes != sorted(classes):
             return [Fraction(2 * place + 1, 2) for place in range(len(classes) - 1)]
         return [(Fraction(str(+a)) + Fraction(str(+b))) / 2 for a, b in pairwise(classes)]  # type: ignore[operator]
 
     def with_best_cuts(self, problem: Problem, weights: Setting, check: Check) -> Scored:
+        """Add the best cuts to the models' weights, and return that setting with its score."""
         check()
-        cuts, score = best_cuts(self.truth(problem), self.rule.values(weights), self.room, check)
+        cuts, score = best_cuts(
+            self.truth(problem), self.rule.values(weights), self._allowed, check
+        )
         own = {name: weights[name] for name in self.rule.names}
         return Scored(own | dict(zip(self.rule.cuts, cuts, strict=True)), score)
 
     def score(self, problem: Problem, setting: Setting) -> Fraction:
-        if setting.keys() == set(self.rule.names):
+        # Only the profile may leave the cuts out. In a user's setting, that is a mistake.
+        first = self.rule.cuts[0]
+        if first not in setting and first not in problem.space.names:
             return self.with_best_cuts(problem, setting, problem.runner.check).score
         return super().score(problem, setting)
 
@@ -199,8 +321,8 @@ class CutObjective(ClassifierObjective):
         Rounding uses equal weights.
         """
         names = self.rule.names
-        plain = self.algorithm.plain_weights(names) if names else {EQUAL: {}}
-        rounding = plain[EQUAL] | dict(zip(self.rule.cuts, self._halfway, strict=True))
+        plain = self._untuned_weights(names)
+        rounding = plain[EQUAL] | dict(zip(self.rule.cuts, self._rounding_cuts, strict=True))
         tuned = {
             name: partial(self.with_best_cuts, problem, weights, problem.runner.check)
             for name, weights in plain.items()
@@ -209,8 +331,8 @@ class CutObjective(ClassifierObjective):
         return {**tuned, ROUNDING: rounding}
 
     def profile(self, problem: Problem) -> Problem:
-        """The problem of the weights alone. For one model, its space is a point."""
-        return replace(problem, domain=self._weights_domain)
+        """Return the problem of the weights alone. For one model, its space is a single point."""
+        return replace(problem, domain=self._profile_domain)
 
     def completed(self, problem: Problem, setting: Setting) -> Setting:
         if self.rule.cuts[0] in setting:
@@ -224,10 +346,12 @@ class CutObjective(ClassifierObjective):
         def cuts_alone() -> Solution:
             best = self.with_best_cuts(problem, problem.frame.setting(()), problem.runner.check)
             cuts = zip(
-                [best.setting[name] for name in self.rule.cuts], self.room.ranges, strict=True
+                [best.setting[name] for name in self.rule.cuts], self._allowed.ranges, strict=True
             )
-            has_room = self.room.step is None and all(low < x < high for x, (low, high) in cuts)
-            return replace(Solution.at(best), is_inside_a_cell=has_room)
+            is_inside = self._allowed.step is None and all(
+                low < x < high for x, (low, high) in cuts
+            )
+            return replace(Solution.at(best), is_inside_a_cell=is_inside)
 
         return DirectSolver(self.ideal(problem), cuts_alone)
 
@@ -238,7 +362,7 @@ class CutObjective(ClassifierObjective):
         return _native.MixedCuts(truth.native, truth.native_rows(rows), self.rule.whole[rows])
 
     def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
-        """Tell whether the score changes when the cuts rise by a hair, as a row lies on one."""
+        """Say whether a row lies exactly on a cut, so that raising the cuts changes the score."""
         values = self.rule.values(answer.setting)
         cuts = [answer.setting[name] for name in self.rule.cuts]
         least = values.least_keys([cut + Fraction(1, 10**400) for cut in cuts])
@@ -263,7 +387,11 @@ class CutObjective(ClassifierObjective):
     def _separators(
         self, problem: Problem, setting: Setting, *, only_nearest: bool
     ) -> Iterator[Form]:
-        """Yield forms for each row's distance to the cut below it and to the cut above it."""
+        """Yield linear forms that stay at least 0 as long as every row keeps its class.
+
+        Each is a row's distance to the cut below or above it. With fixed weights, only the nearest
+        row on each side of a cut matters.
+        """
         rule, rows = self.rule, self.truth(problem).counted
         values, predicted = rule.values(setting), rule.predict(setting)[rows]
         for cut in range(len(rule.cuts)):
@@ -277,7 +405,7 @@ class CutObjective(ClassifierObjective):
                     yield tuple(sign * entry for entry in form)
 
     def is_quick_to_resample(self, problem: Problem) -> bool:
-        return len(self._weights_domain.frame.free) <= 1 and self.size <= _MOST_QUICK_ROWS
+        return len(self._profile_domain.frame.free) <= 1 and self.size <= _MOST_QUICK_ROWS
 
     def has_scorer(self, problem: Problem) -> bool:
         return False
@@ -292,121 +420,33 @@ class CutObjective(ClassifierObjective):
         if not any(spreads):
             return {name: axis[0] for name, axis in axes.items()}
         digits = math.floor(math.log10(max(float(min(filter(None, spreads))), 1e-300))) - 1
-        unit = self.room.step or Fraction(10) ** digits
+        unit = self._allowed.step or Fraction(10) ** digits
         means = {name: sum(axis, Fraction(0)) / len(axis) for name, axis in axes.items()}
-        pairs = zip(means.items(), self.room.ranges, strict=True)
+        pairs = zip(means.items(), self._allowed.ranges, strict=True)
         return {n: min(max(round(x / unit) * unit, low), high) for (n, x), (low, high) in pairs}
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
+        """Return the score at each row of parameters, or None if their weights differ."""
         truth, rule = self.truth(problem), self.rule
         weights, cuts = np.split(settings, [len(rule.names)], axis=1)
         if not np.allclose(weights, weights[0], rtol=0, atol=1e-12):
             return None
         values = rule.table @ weights[0] if rule.names else rule.table[:, 0]
         ends = np.pad(np.sort(cuts, axis=1), [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
-        ladders = []
+        # For each true class, its sorted scores and the running total of their weights.
+        cumulative = []
         for label in range(truth.classes):
             rows = np.flatnonzero(truth.labels == label)
             rows = rows[np.argsort(values[rows])]
-            ladders.append((values[rows], np.concatenate([[0], truth.shares[rows].cumsum()])))
+            cumulative.append((values[rows], np.concatenate([[0], truth.shares[rows].cumsum()])))
 
         def scores(block: Floats) -> Floats:
-            below = [sums[np.searchsorted(own, block)] for own, sums in ladders]
+            below = [sums[np.searchsorted(own, block)] for own, sums in cumulative]
             return truth.metric.floats(np.diff(np.stack(below, axis=1), axis=2))
 
-        size = max(_BLOCK // truth.classes**2, 1)
+        size = max(BLOCK_ENTRIES // truth.classes**2, 1)
         return np.concatenate([scores(ends[at : at + size]) for at in range(0, len(ends), size)])
 
     def jumps(self, problem: Problem) -> Floats | None:
         rule = self.rule
         return np.unique(rule.table, axis=0) if not rule.names and len(rule.cuts) == 1 else None
-
-
-MAX_MULTIPLES = 100_000
-
-
-@dataclass(frozen=True)
-class CutRanges:
-    """The range in which each cut may lie, and the step of the cuts if they have one.
-
-    The ranges' lower ends never fall from one cut to the next, and nor do their upper ends.
-    """
-
-    ranges: Sequence[Range]
-    step: Fraction | None
-
-    @classmethod
-    def within(cls, ranges: Sequence[Range], step: Fraction | None) -> "CutRanges":
-        lows, highs = zip(*ranges, strict=True)
-        if step:
-            lows = tuple(math.ceil(low / step) * step for low in lows)
-            highs = tuple(high // step * step for high in highs)
-        falling = list(itertools.accumulate(reversed(highs), min))
-        tight = list(zip(itertools.accumulate(lows, max), reversed(falling), strict=True))
-        if any(low > high for low, high in tight):
-            among = " among the multiples of the step" if step else ""
-            raise InputError(f"the limits leave no cuts in rising order{among}; loosen them")
-        if step and (count := (tight[-1][1] - tight[0][0]) // step) > MAX_MULTIPLES:
-            raise LimitError(
-                f"the step gives a cut {count:,} places, and the limit is {MAX_MULTIPLES:,}; take "
-                "a larger step, narrow the limits, or leave the step out"
-            )
-        return cls(tight, step)
-
-    def multiples(self) -> list[Fraction]:
-        assert self.step
-        first, last = self.ranges[0][0] // self.step, self.ranges[-1][1] // self.step
-        return [count * self.step for count in range(first, last + 1)]
-
-    def typable(self, cut: int, below: Fraction | None, above: Fraction | None) -> Fraction:
-        """Return a short decimal for a cut, above the value `below` and at most the value `above`.
-
-        None stands for no value on that side.
-        """
-        low, high = self.ranges[cut]
-        if self.step and below is not None:
-            below = (below // self.step + 1) * self.step
-        low = low if below is None else max(low, below)
-        high = high if above is None else min(high, above)
-        if self.step:
-            return (low + high // self.step * self.step) / 2 // self.step * self.step
-        place = _short_decimal(low, high)
-        if below is not None and float(place) == float(below):
-            # Between neighbouring floats, the cut must round to the upper one to part them.
-            upper = Fraction(math.nextafter(float(below), math.inf))
-            if (halfway := (Fraction(float(below)) + upper) / 2) < high:
-                return _short_decimal(halfway, high)
-        return place
-
-
-def best_cuts(
-    truth: GroundTruth, values: ExactScores, room: "CutRanges", check: Check
-) -> tuple[list[Fraction], Fraction]:
-    """Return the best cuts and their score. Equal values are never split."""
-    rows = truth.counted[np.argsort(values.keys[truth.counted])]
-    keys = values.keys[rows]
-    # A place is the number of rows below it.
-    if room.step:
-        inner = np.searchsorted(keys, values.least_keys(room.multiples()))
-        places = np.unique(np.concatenate([[0], inner, [len(rows)]]))
-    else:
-        places = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))
-    ends = np.searchsorted(keys, values.least_keys([end for each in room.ranges for end in each]))
-    spans = np.searchsorted(places, ends).reshape(-1, 2).tolist()
-    found, merit = _native.best_cuts(truth.native, truth.native_rows(rows), places, spans, check)
-
-    def number(position: int) -> Fraction | None:
-        return values.number(rows[position]) if 0 <= position < len(rows) else None
-
-    cuts = (room.typable(c, number(p - 1), number(p)) for c, p in enumerate(places[found].tolist()))
-    return list(itertools.accumulate(cuts, max)), truth.score_of(merit)
-
-
-def _short_decimal(low: Fraction, high: Fraction) -> Fraction:
-    """Return the shortest decimal in the middle half of a range."""
-    middle, width = (low + high) / 2, high - low
-    if not width:
-        return middle
-    bits = width.numerator.bit_length() - width.denominator.bit_length()
-    roundings = (round(middle, n) for n in itertools.count(-math.ceil(bits * math.log10(2)) - 2))
-    return next(each for each in roundings if abs(each - middle) <= width / 4)
