@@ -7,7 +7,7 @@ from samples import random_examples, seeded
 
 from exactune._runtime import Runner
 from exactune._runtime._budget import StopError
-from exactune._solve import _course
+from exactune._solve.heuristic import _time_sharing
 from exactune._solve.heuristic._heuristic import PrimalHeuristic
 from exactune._solve.heuristic._time_sharing import TimeSharing
 from exactune.clustering import Linkage
@@ -63,10 +63,10 @@ def improving_for(monkeypatch, steps):
 
     stop_after(monkeypatch, 0)
     monkeypatch.setattr(PrimalHeuristic, "step", counted)
-    monkeypatch.setattr(_course, "_LEAST_HEURISTIC_SECONDS", math.inf)
+    monkeypatch.setattr(_time_sharing, "_LEAST_HEURISTIC_SECONDS", math.inf)
 
 
 def without_guesses(monkeypatch):
     """A stopped run then often misses the optimum, so that a false bound shows."""
     monkeypatch.setattr(TimeSharing, "take_turn", lambda _: None)
-    monkeypatch.setattr(_course, "_LEAST_HEURISTIC_SECONDS", 0)
+    monkeypatch.setattr(_time_sharing, "_LEAST_HEURISTIC_SECONDS", 0)

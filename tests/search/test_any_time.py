@@ -133,10 +133,9 @@ def test_many_weights_keep_to_their_limits_constraints_and_steps(monkeypatch):
     assert len(prepared(Linkage(names), examples, where=where).frame.free) == 6
 
 
-@pytest.mark.parametrize(("count", "limit"), [(7, None), (17, 5)])
-def test_too_many_parameters_are_refused_with_both_limits(count, limit):
-    with pytest.raises(et.LimitError, match=r"6 for a proof, or 16 .* time limit"):
-        et.tune(*many_parameters(count), time_limit=limit)
+def test_too_many_parameters_are_refused_with_both_limits():
+    with pytest.raises(et.LimitError, match="6 for a proof, or 16 for tuning"):
+        et.tune(*many_parameters(17))
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -157,7 +156,8 @@ class Simulation:
     def __init__(self, monkeypatch, proof_seconds, limit):
         self.now = self.seconds = self.proved = 0
         self.needed, self.limit = proof_seconds, limit
-        self.runner = Runner(1, False)
+        self.runner = Runner(1, False, limit)
+        self.is_spent = False
         self.run_seconds = 0
         monkeypatch.setattr(_time_sharing.time, "monotonic", lambda: self.now)
         monkeypatch.setattr(Runner, "seconds_left", property(lambda _: limit - self.now))

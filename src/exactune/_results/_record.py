@@ -33,6 +33,15 @@ _DEFAULT_TIME_BUDGET = 10.0
 _LEAST_TIME_BUDGET = 1.0
 
 
+def _resampler(problem: Problem, seconds_used: float) -> Resampler:
+    """Return a resampler whose folds, if the run was cut short, share as much time as it had."""
+    runner = problem.runner
+    if runner.stop in (None, "unproved"):
+        return Resampler(problem, None)
+    seconds = float(runner.time_limit or 0) if runner.has_deadline else seconds_used
+    return Resampler(problem, max(seconds, _LEAST_TIME_BUDGET))
+
+
 @dataclass
 class Record:
     """A loaded or unpickled one has no resampler until it is given the examples again."""
@@ -63,9 +72,8 @@ class Record:
     @classmethod
     def of(cls, family: Family, given: Request, problem: Problem, answer: Answer) -> Self:
         """Record a run that has just ended. `given` is the request as the user made it."""
-        family, runner = holding(family, problem.algorithm), problem.runner
-        seconds = float(runner.time_limit or runner.seconds_used)
-        resampler = Resampler(problem, max(seconds, _LEAST_TIME_BUDGET) if runner.stop else None)
+        family = holding(family, problem.algorithm)
+        resampler = _resampler(problem, problem.runner.seconds_used)
         is_grouped = given.groups is not None or problem.groups.max() + 1 < len(problem.groups)
         request = replace(
             given,
@@ -103,14 +111,14 @@ class Record:
                 raise InputError(
                     "a saved result does not hold its examples; pass them as examples="
                 )
-            limit, status = self.request.runner.time_limit, self.answer.status
-            runner, budget = Runner(None, None, limit), None
+            runner = Runner(None, None, self.request.runner.time_limit)
             request = replace(self.request, examples=examples, runner=runner)
             problem = self.definition.prepare(request, Goal.TUNE)
-            if status not in ("optimal", "gap", "unproved"):
-                runner.stop = status
-                budget = max(float(limit or _DEFAULT_TIME_BUDGET), _LEAST_TIME_BUDGET)
-            self.resampler = Resampler(problem, budget)
+            if self.answer.status not in ("optimal", "gap", "unproved"):
+                runner.stop = self.answer.status
+            elif self.answer.was_given_up:
+                runner.stop = "unproved"
+            self.resampler = _resampler(problem, _DEFAULT_TIME_BUDGET)
             self._take_ids(examples)
         return self.resampler
 

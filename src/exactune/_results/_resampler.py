@@ -24,14 +24,14 @@ _BLOCK = 2_000_000
 class Resampler:
     """Tunes and scores one problem on parts of its examples, which a mask chooses.
 
-    `time_budget` is None if the search finished. Otherwise it is the seconds that all folds share.
+    `time_budget` is None if the run ended by itself, or else the seconds that all folds share.
     """
 
     def __init__(self, problem: Problem, time_budget: float | None) -> None:
         self.problem, self.time_budget = problem, time_budget
         self.weights, self.groups = problem.weights, problem.groups
         # Whether resampling takes no further searches of the size of the first.
-        self.is_quick = time_budget is None and problem.objective.is_quick_to_resample(problem)
+        self.is_quick = not problem.runner.stop and problem.objective.is_quick_to_resample(problem)
         self._fits: dict[bytes, Answer] = {}
 
     @cached_property

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import json
+import math
 import os
 from collections.abc import Callable, Mapping
 from fractions import Fraction
@@ -100,6 +101,7 @@ def _as_plain(record: Record) -> dict[str, Any]:
         "bound": str(bound) if isinstance(bound, float) else to_text(bound),
         "status": answer.status,
         **({"reason": answer.reason} if answer.reason else {}),
+        **({"given_up": True} if answer.was_given_up else {}),
         "on_boundary": answer.on_boundary,
         "baselines": {
             name: {"params": as_texts(setting), "score": to_text(score)}
@@ -221,6 +223,7 @@ def _from_plain(content: dict[str, Any], family: Family) -> Record:
             for name, each in content["baselines"].items()
         },
         _typed(content["reason"], str) if "reason" in content else None,
+        _typed(content.get("given_up", False), bool),
     )
     record = Record(
         family,
@@ -245,6 +248,7 @@ def _search_as_plain(request: Request) -> dict[str, Any]:
         return {n: text(x) for n, x in given.items()} if isinstance(given, Mapping) else text(given)
 
     weights, groups = list(request.weights or []), list(request.groups or [])
+    limit = request.runner.time_limit
     # Python's JSON cannot write or read very long integers.
     stored = [to_text(each) if is_long(each) else each for each in map(int, weights)]
     return {
@@ -254,7 +258,7 @@ def _search_as_plain(request: Request) -> dict[str, Any]:
         **({"offset": texts(request.offset)} if request.offset else {}),
         "baseline": request.baseline and as_texts(request.baseline),
         "gap": to_text(request.gap),
-        "time_limit": text(request.runner.time_limit),
+        "time_limit": "inf" if limit == math.inf else text(limit),
         "method": request.method,
     }
 
@@ -273,12 +277,13 @@ def _search_from_plain(search: dict[str, Any], algorithm: Algorithm, space: Spac
         return from_texts(given) if isinstance(given, dict) else from_text(given)
 
     step, offset = optional("step", numbers), numbers(search.get("offset", "0"))
+    limit = math.inf if search["time_limit"] == "inf" else optional("time_limit", from_text)
     algorithm.check_method(search["method"], step)
     algorithm.check_offset(offset)
     return Request(
         (),
         optional("weights", integers),
-        Runner(None, None, optional("time_limit", from_text)),
+        Runner(None, None, limit),
         limits=ranges_of(space),
         where=[as_constraint(space, form) for form in constraints_of(space)],
         step=step,

@@ -1,6 +1,6 @@
 """Where work runs and when it stops: budgets, workers and the cache."""
 
-from exactune._runtime._budget import free_memory
+from exactune._runtime._budget import OutOfReachError, free_memory
 from exactune._runtime._cache import Uncacheable
 from exactune._runtime._fingerprint import (
     OF_OBJECTS,
@@ -13,6 +13,7 @@ from exactune._runtime._runner import Runner
 __all__ = [
     "OF_OBJECTS",
     "UNREADABLE",
+    "OutOfReachError",
     "Runner",
     "Uncacheable",
     "free_memory",

@@ -24,6 +24,10 @@ class StopError(Exception):
     """Raised by a check, to end work whose time is up or whose result is no longer wanted."""
 
 
+class OutOfReachError(Exception):
+    """Raised by a solver that gives up, because its proof would take too much work."""
+
+
 class Budget:
     """A deadline and a memory limit, which `check` enforces.
 

@@ -15,7 +15,7 @@ from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._numbers import Number, positive, whole
 from exactune._runtime._bar import Bar
-from exactune._runtime._budget import Budget, StopError
+from exactune._runtime._budget import Budget, OutOfReachError, StopError
 from exactune._runtime._cache import Cache
 from exactune._runtime._dask import active_client, on_dask_workers
 from exactune._runtime._processes import in_processes
@@ -23,6 +23,10 @@ from exactune._runtime._threads import in_threads
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
+
+# Under a time limit shorter than this, the overtime shrinks in proportion, down to the least share.
+_SHORT_LIMIT = 4
+_LEAST_SHARE_OF_OVERTIME = 0.04
 
 
 class Runner:
@@ -42,13 +46,18 @@ class Runner:
         self.threads = jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1)
         self._dask_client = active_client()
         self.is_distributed = self._dask_client is not None
-        # "time_limit", "interrupted" or "limit".
+        # "unproved", "time_limit", "interrupted" or "limit".
         self.stop: str | None = None
+        # With None, a proof that is out of reach is given up. Infinity insists on it.
         self.time_limit = time_limit
+        self.has_deadline = time_limit not in (None, math.inf)
         self.cache = None if cache is None else Cache(cache)
         self._memory_limit = memory_limit
+        self._seconds = (
+            float(positive(time_limit, "the time limit")) if self.has_deadline else math.inf
+        )
         self._budget = Budget(
-            math.inf if time_limit is None else float(positive(time_limit, "the time limit")),
+            self._seconds,
             None if memory_limit is None else float(positive(memory_limit, "the memory limit")),
         )
         self._began = time.monotonic()
@@ -58,9 +67,14 @@ class Runner:
         self.bar = Bar(progress, lambda: self.seconds_left)
 
     def renewed(self, time_limit: Number | None = None) -> "Runner":
-        """Return a runner for a further search with no bar, by default on the same terms."""
+        """Return a runner for a further search with no bar, by default on the same terms.
+
+        A proof that was out of reach is not tried again, unless there is a new time limit.
+        """
         runner = Runner(self.threads, False, time_limit or self.time_limit, self._memory_limit)
         runner.cache = self.cache
+        if self.stop == "unproved" and runner.time_limit == self.time_limit:
+            runner.stop = self.stop
         return runner
 
     def __deepcopy__(self, memo: dict[int, object]) -> "Runner":
@@ -75,9 +89,19 @@ class Runner:
     def seconds_used(self) -> float:
         return time.monotonic() - self._began
 
-    def set_aside(self, seconds: float) -> None:
-        """End the search this much before the time limit, for the work that must follow it."""
-        self._budget.set_aside = seconds
+    def set_aside(self, share: float, seconds: float) -> None:
+        """End the search a share of the time limit and some seconds early, for what follows."""
+        self._budget.set_aside = share * self._seconds + seconds
+
+    def grace(self, seconds: float) -> float:
+        """Return the time for work that follows the search, and usually gets so many seconds.
+
+        A search that ended by itself leaves all the time that is left, so that without a time
+        limit the answer owes nothing to the clock.
+        """
+        share = min(max(self._seconds / _SHORT_LIMIT, _LEAST_SHARE_OF_OVERTIME), 1)
+        left = self.seconds_left if self.stop in (None, "unproved") else 0
+        return max(share * seconds, left)
 
     def check(self) -> None:
         """Raise if the work is to stop. The thread that waits for workers calls this often."""
@@ -128,6 +152,8 @@ class Runner:
             self.stop = "interrupted"
         except StopError:
             self.stop = "time_limit"
+        except OutOfReachError:
+            self.stop = "unproved"
         except (_native.TooManyCellsError, MemoryError):
             self.stop = "limit"
         finally:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
+from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune._solve._faces import FaceSolver
@@ -19,12 +20,15 @@ from exactune.geometry.internal import Space
 
 # Baselines are scored until this long after the time limit.
 _BASELINES_OVERTIME = 0.4
-# However early a run is stopped, the heuristic gets this long in all.
-_LEAST_HEURISTIC_SECONDS = 0.25
 # The answer's plain run may go this far past the time limit. The search makes room for the rest.
 _REPLAY_OVERTIME = 0.25
 _SHORTENING_SECONDS = 0.15
 _TIE_TEST_SECONDS = 0.3
+
+_OUT_OF_REACH = (
+    "The proof would take far more work than has been done. To insist on it, pass "
+    "time_limit=math.inf, or --time-limit inf to the command."
+)
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,9 @@ class Answer:
     on_boundary: bool
     space: Space
     baselines: dict[str, Scored]
-    # Why the proof is in doubt, if it is.
+    # Why the proof was given up or is in doubt, if it was or is.
     reason: str | None = None
+    was_given_up: bool = False
 
 
 class Run(NamedTuple):
@@ -90,7 +95,7 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     solver, heuristic = FaceSolver(profile, start, feasible), PrimalHeuristic(profile, start)
     solution = _search(problem, solver, heuristic)
 
-    # A run that has finished takes nothing from the heuristic, whose progress depends on the clock.
+    # A finished proof takes nothing from the heuristic, whose progress depends on the clock.
     improved = _heuristic_answer(problem, heuristic, solution) if runner.stop else None
     known = min(filter(None, [start, improved]), key=loss, default=None)
     is_outdone = runner.stop and known and loss(known) < solution.promised_loss(sign)
@@ -109,42 +114,38 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
         best is improved and heuristic.avoids_ties
     )
     on_boundary = beats_the_cells or (not is_inside and _rests_on_a_tie(problem, best))
-    status = _status(best.score, bound, runner.stop)
+    status = _status(problem, best.score, bound)
+    reason = _why_given_up(profile, solver) if status == "unproved" else None
     is_optimal = runner.stop is None and status == "optimal"
-    if reason := problem.objective.doubt(problem, best, is_optimal=is_optimal):
+    if doubt := problem.objective.doubt(problem, best, is_optimal=is_optimal):
         bound, status = -sign * math.inf, runner.stop or "unproved"
-    return Answer(*best, bound, status, on_boundary, problem.space, baselines, reason)
+        reason = " ".join(filter(None, [doubt, reason]))
+    was_given_up = runner.stop == "unproved"
+    return Answer(*best, bound, status, on_boundary, problem.space, baselines, reason, was_given_up)
 
 
 def _search(problem: Problem, solver: FaceSolver, heuristic: PrimalHeuristic) -> Solution:
-    """Run the solver, in turns with the heuristic, until it ends or is stopped."""
-    runner = problem.runner
-    if runner.time_limit is not None:
+    """Run the solver, in turns with the heuristic, until it ends, gives up or is stopped."""
+    runner, sharing = problem.runner, TimeSharing(problem, solver, heuristic)
+    if runner.has_deadline:
         replaying = max(problem.objective.run_seconds(problem) - _REPLAY_OVERTIME, 0)
-        runner.set_aside(solver.closing_share * float(runner.time_limit) + replaying)
+        runner.set_aside(solver.closing_share, replaying)
     if runner.stop is None:
-        with runner.searching(between_checks=TimeSharing(problem, solver, heuristic).take_turn):
+        with runner.searching(between_checks=sharing.take_turn):
             solver.run()
     if runner.stop or not solver.can_finish:
-        _run_heuristic_alone(problem, solver, heuristic)
+        sharing.run_heuristic_alone()
+        runner.stop = runner.stop or ("time_limit" if runner.has_deadline else "unproved")
     return solver.solution()
 
 
-def _run_heuristic_alone(problem: Problem, solver: Solver, heuristic: PrimalHeuristic) -> None:
-    """Give the heuristic what is left of a time limit, if the solver cannot use it."""
-    runner = problem.runner
-    seconds = _LEAST_HEURISTIC_SECONDS - heuristic.seconds
-    if runner.time_limit is not None and runner.stop in (None, "limit"):
-        seconds = max(seconds, runner.seconds_left)
-    progress = solver.progress()
-    least_loss = problem.algorithm.sign * progress.bound
-    sharing = TimeSharing(problem, solver, heuristic)
-    with runner.bar.shown("Improving"), runner.overtime(seconds):
-        while progress.incumbent != progress.bound and not heuristic.has_reached(least_loss):
-            runner.check()
-            heuristic.step()
-            sharing.show()
-    runner.stop = runner.stop or "time_limit"
+def _why_given_up(problem: Problem, solver: Solver) -> str:
+    if solver.can_finish:
+        return _OUT_OF_REACH
+    return (
+        f"A proof can have at most {_native.MAX_DIMENSION} free parameters, and there are "
+        f"{len(problem.frame.free)}. For a proof, tune fewer; to search longer, set a time limit."
+    )
 
 
 def _heuristic_answer(
@@ -159,8 +160,8 @@ def _heuristic_answer(
     if (setting := heuristic.best_unless(solution.promised_loss(problem.algorithm.sign))) is None:
         return None
     began, found = time.monotonic(), scored(setting)
-    if time.monotonic() - began < _SHORTENING_SECONDS:
-        with problem.runner.overtime(_SHORTENING_SECONDS):
+    if time.monotonic() - began < (seconds := problem.runner.grace(_SHORTENING_SECONDS)):
+        with problem.runner.overtime(seconds):
             for shorter in heuristic.rounding.shorter(setting):
                 # A short decimal is often a tie, so the score must hold just beyond it too.
                 beyond = {name: x + (x - setting[name]) * NUDGE for name, x in shorter.items()}
@@ -177,13 +178,20 @@ def _rests_on_a_tie(problem: Problem, best: Scored) -> bool:
     """Test the answer for a tie. After a stop, a test that would take long is given up."""
     if problem.runner.stop is None:
         return problem.objective.rests_on_a_tie(problem, best)
-    with problem.runner.overtime(_TIE_TEST_SECONDS):
+    with problem.runner.overtime(problem.runner.grace(_TIE_TEST_SECONDS)):
         return problem.objective.rests_on_a_tie(problem, best)
     return False
 
 
-def _status(score: Fraction, bound: Fraction | float, stop: str | None) -> str:
+def _status(problem: Problem, score: Fraction, bound: Fraction | float) -> str:
+    stop = problem.runner.stop
     # Programs rely on seeing Ctrl-C, whatever was proved by then.
     if score == bound and stop != "interrupted":
         return "optimal"
+    if (
+        stop == "unproved"
+        and math.inf > abs(bound)
+        and abs(bound - score) <= problem.gap * abs(score)
+    ):
+        return "gap"
     return stop or "gap"

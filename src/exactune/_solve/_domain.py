@@ -42,7 +42,7 @@ class Domain:
         """Return the domain of a space under the request's step, or refuse too many parameters."""
         if goal is Goal.SCORE:
             return cls(space)
-        frame, step = _searchable_frame(space, request, goal), request.step
+        frame, step = _searchable_frame(space, goal), request.step
         steps = None if step is None else steps_by_name(space, frame.varying, step)
         return cls(space, steps)._with_frame(frame)
 
@@ -69,17 +69,17 @@ class Domain:
         return self
 
 
-def _searchable_frame(space: Space, request: Request, goal: Goal) -> Frame:
+def _searchable_frame(space: Space, goal: Goal) -> Frame:
     free = sum(low < high for low, high in ranges_of(space).values())
     free -= bool(weights_of(space)) + len(constraints_of(space))
     if free <= _FAR_TOO_MANY:
         frame = Frame(space)
-        free, has_an_end = len(frame.free), request.runner.time_limit is not None
-        may_go_unproved = goal is Goal.TUNE and has_an_end and free <= MAX_UNPROVED_PARAMETERS
+        free = len(frame.free)
+        may_go_unproved = goal is Goal.TUNE and free <= MAX_UNPROVED_PARAMETERS
         if frame.has_a_polytope or may_go_unproved:
             return frame
     raise LimitError(
         f"{free:,} free parameters are more than the limit of "
-        f"{_native.MAX_DIMENSION} for a proof, or {MAX_UNPROVED_PARAMETERS} for tuning "
-        "under a time limit; tune fewer, or fix some by limits with equal ends"
+        f"{_native.MAX_DIMENSION} for a proof, or {MAX_UNPROVED_PARAMETERS} for tuning; "
+        "tune fewer, or fix some by limits with equal ends"
     )

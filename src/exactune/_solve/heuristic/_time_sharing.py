@@ -4,6 +4,7 @@ import bisect
 import math
 import time
 
+from exactune._numbers import as_float
 from exactune._solve._problem import Problem
 from exactune._solve._solver import Progress, Solver
 from exactune._solve.heuristic._heuristic import PrimalHeuristic
@@ -21,6 +22,8 @@ _RATIO_TO_BOUNDING = 1
 _TRIAL_SHARE = 0.05
 # Giving up on a solver too early costs more than too late, so a rough forecast is divided by this.
 _OPTIMISM = 3
+# However early a run is stopped, the heuristic gets this long in all.
+_LEAST_HEURISTIC_SECONDS = 0.25
 # The last map is not the end of a solver.
 _MARGIN_AFTER_MAPS = 1.15
 
@@ -60,13 +63,36 @@ class TimeSharing:
             ratio = _RATIO_TO_MAPPING if is_mapping else _RATIO_TO_BOUNDING
             self._credit += ratio * (self._solver_seconds - before)
         with self._runner.paused():
-            while self._credit > 0 or self._heuristic.seconds + self._step_seconds < allowance:
+            while self._may_step() and (
+                self._credit > 0 or self._heuristic.seconds + self._step_seconds < allowance
+            ):
                 self._runner.check()
                 self._step_seconds = self._heuristic.step()
                 if self._credit > 0:
                     self._credit -= self._step_seconds
         self.show()
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+
+    def run_heuristic_alone(self) -> None:
+        """Give the heuristic the time that the solver cannot use, or else its default budget."""
+        problem, runner, heuristic = self._problem, self._runner, self._heuristic
+        seconds = runner.grace(_LEAST_HEURISTIC_SECONDS) - heuristic.seconds
+        if runner.stop in ("time_limit", "interrupted"):
+            progress = self._solver.progress()
+            seconds, bound = seconds * (progress.incumbent != progress.bound), progress.bound
+        else:
+            # The solver's own bound may depend on which of its threads was ahead.
+            seconds = max(seconds, runner.seconds_left)
+            bound = as_float(problem.objective.ideal(problem))
+        with runner.bar.shown("Improving"), runner.overtime(seconds):
+            while self._may_step() and not heuristic.has_reached(problem.algorithm.sign * bound):
+                runner.check()
+                heuristic.step()
+                self.show()
+
+    def _may_step(self) -> bool:
+        """Without a deadline the heuristic stops at one place, so that its answer is repeatable."""
+        return self._runner.has_deadline or not self._heuristic.is_spent
 
     def show(self) -> None:
         if not self._runner.bar.is_visible:

@@ -49,7 +49,7 @@ class PriceDefinition(Definition, Seller):
 
         Prices are not averaged, since tariffs can swap places and profit has cliffs.
         """
-        if resampler.time_budget is not None:
+        if resampler.problem.runner.stop:
             return None
         draws = resampler.bootstrap(chosen, _DRAWS, seed)
         optima = [resampler.retune(whole_weights_of(shares)).setting for shares in draws]
