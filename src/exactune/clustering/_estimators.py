@@ -13,11 +13,12 @@ from exactune._api import tune
 from exactune._checks import never_stop
 from exactune._errors import InputError
 from exactune._io import in_row_order, row_index, rows_by_name
-from exactune._numbers import Number
+from exactune._numbers import Number, Setting
 from exactune._pickles import Pickled
 from exactune._results import Family, definition_of
 from exactune.clustering._examples import Points
 from exactune.clustering._family import ClusteringDefinition, Linkage, MixedMetric
+from exactune.clustering._instance import PairCounts
 from exactune.clustering._model import THRESHOLD, MetricDefinitions, Scale
 
 
@@ -103,7 +104,7 @@ class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
         definition = definition_of(self._family([name for name in weights if name != THRESHOLD]))
         assert isinstance(definition, ClusteringDefinition)
         setting = definition.checked_setting(weights, "weights")
-        instance = definition.for_new_data(self._points(validate_data(self, X)))
+        instance = definition.clusterer.instance(self._points(validate_data(self, X)))
         count = None if self.n_clusters is None else instance.checked_count(self.n_clusters)
         self.labels_ = np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
         self.n_clusters_ = int(self.labels_.max()) + 1
@@ -197,7 +198,7 @@ class TunedClustering(_Estimator):
         definition = definition_of(self.result_.family)
         assert isinstance(definition, ClusteringDefinition)
         examples, setting = self._examples(X, y, groups, reset=False), self.result_.exact_params
-        return float(1 - definition.applied_loss(examples, setting, self.n_clusters))
+        return float(1 - _applied_loss(definition, examples, setting, self.n_clusters))
 
     def _examples(self, X: Any, y: Any, groups: Any, *, reset: bool) -> list[Points]:
         y, groups = in_row_order(y, row_index(X), "y"), in_row_order(groups, row_index(X), "groups")
@@ -208,6 +209,23 @@ class TunedClustering(_Estimator):
             if group is None or group != group:
                 raise InputError(f"row {row} (counting from 0) has no group")
         return [self._points(X[own], labels[own]) for own in rows_by_name(names).values()]
+
+
+def _applied_loss(
+    definition: ClusteringDefinition,
+    examples: list[Points],
+    setting: Setting,
+    n_clusters: int | None,
+) -> Fraction:
+    """Return the loss of the clusters that `predict` gives, whatever the number of labels."""
+    definition.check_examples(examples, threads=1, mapped=False)
+    definition.clusterer.refuse_other_sizes((example._size for example in examples), setting)
+    instances = [definition.instance(example, index) for index, example in enumerate(examples)]
+    runs = [(e, None if n_clusters is None else e.checked_count(n_clusters)) for e in instances]
+    if definition.is_pooled:
+        return PairCounts.pooled(e.pair_counts(setting, never_stop, k) for e, k in runs).loss
+    losses = (e.cost(setting, never_stop, k) * e.score_per_cost for e, k in runs)
+    return sum(losses, Fraction(0)) / len(runs)
 
 
 def _per_row(values: Any, count: int, what: str) -> NDArray[Any]:

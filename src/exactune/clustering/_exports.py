@@ -14,7 +14,7 @@ class ClusteringExporter(Exporter):
     def write(self, tool: str) -> Export:
         definition = cast(ClusteringDefinition, definition_of(self.family))
         export = super().write(tool)
-        if definition.fits_an_estimator(self.setting):
+        if _fits_an_estimator(definition, self.setting):
             return replace(export, code=_estimator_code(definition, self.setting))
         if definition.model.has_threshold:
             return export
@@ -24,8 +24,17 @@ class ClusteringExporter(Exporter):
 EXPORTER = ClusteringExporter
 
 
+def _fits_an_estimator(definition: ClusteringDefinition, setting: Setting) -> bool:
+    """Tell whether a `LinkageClustering` with these weights would cluster as `apply` does."""
+    model, tuned_on = definition.model, definition.tuned_on
+    # An estimator with given weights knows neither the sizes nor the columns of the examples.
+    needs_columns = tuned_on.frame_columns and model.metrics
+    needs_result = needs_columns or definition.clusterer.depends_on_size(setting)
+    return tuned_on.takes_points and not model.has_a_function and not needs_result
+
+
 def _estimator_code(definition: ClusteringDefinition, weights: Setting) -> str:
-    model, settings, columns = definition.model, definition.settings(), definition.columns
+    model, settings, columns = definition.model, definition.settings(), definition.tuned_on.columns
     options = {
         "linkage": settings.get("linkage"),
         "metrics": {name: tuple(metric) for name, metric in model.metrics.items()},

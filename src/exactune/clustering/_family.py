@@ -1,7 +1,6 @@
 """What the families of agglomerative clustering share."""
 
 import copy
-import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -10,29 +9,30 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 
 from exactune import _native
 from exactune._checks import never_stop
-from exactune._errors import InputError, LimitError, listing, located, missing_function
-from exactune._io import comparable, frame_names, frame_table, is_frame
+from exactune._errors import InputError, LimitError, located, missing_function
 from exactune._numbers import Floats, Number, Setting
 from exactune._report import ScoreStyle, Section
 from exactune._results import Family, Resampler, Result, StepwiseDefinition, Subject, definition_of
 from exactune._solve import Goal, Problem, Request
-from exactune.clustering._examples import Distances, Example, Points, independent_examples
-from exactune.clustering._instance import ExecutionTreeInstance, LinkageInstance, PairCounts
+from exactune.clustering._examples import Example, Points, independent_examples
+from exactune.clustering._instance import (
+    ExecutionTreeInstance,
+    LinkageInstance,
+    check_memory,
+    check_size,
+)
 from exactune.clustering._model import (
     THRESHOLD,
     Component,
     MetricDefinitions,
     Model,
     Scale,
-    check_memory,
-    check_size,
     parse_linkage,
 )
-from exactune.clustering._new_data import are_blocks_independent, cluster_blocks
+from exactune.clustering._new_data import Clusterer, TunedOn
 from exactune.clustering._objective import ClusteringObjective
 from exactune.geometry.internal import (
     Space,
@@ -44,9 +44,6 @@ from exactune.geometry.internal import (
 )
 
 _ANY_HEIGHT = (Fraction(0), Fraction(10**300))
-# Ward's scaled height suits data with up to this many times more or fewer points than in tuning.
-_SIMILAR_SIZE = 2
-_USE_BLOCKS = "cluster the blocks of these sparse distances under a threshold, and tune on blocks()"
 
 
 class ClusteringDefinition(StepwiseDefinition):
@@ -59,8 +56,7 @@ class ClusteringDefinition(StepwiseDefinition):
 
     def __init__(self, model: Model, scale: Scale, call: str) -> None:
         """`scale` is as the user gave it, and `call` is how the family's repr starts."""
-        self.model, self._is_scale_chosen = model, scale is not None
-        self.is_pooled = model.is_pooled
+        self.model, self.is_pooled = model, model.is_pooled
         shown = True if scale is None else scale
         self._repr = f"{call}, cut={model.cut.name!r}, loss={model.loss.name!r}, scale={shown!r})"
         self.score_style = ScoreStyle("loss", is_a_share=True, is_pooled=model.is_pooled)
@@ -71,17 +67,14 @@ class ClusteringDefinition(StepwiseDefinition):
                 raise InputError(f"{THRESHOLD!r} names the stopping height; rename that metric")
             space = with_ranges(space, {THRESHOLD: _ANY_HEIGHT})
         self.space = space
-        # Of the data frames that it was tuned on, if any, and whether those were all points.
-        self.columns: list[str] | None = None
-        # As in `Points`, if some of a data frame's columns were set aside in tuning.
-        self._frame_columns: list[int | None] | None = None
-        self.takes_points = True
-        # The least and greatest number of points in tuning, if the threshold depends on them.
-        self._sizes: list[int] | None = None
-        # The number of coordinates in tuning, if all examples had the same.
-        self._width: int | None = None
-        # Whether the examples were whole sets of points, and not the blocks of sparse distances.
-        self._takes_wholes = False
+        self.tuned_on = TunedOn(has_default_scale=scale is None)
+
+    @property
+    def clusterer(self) -> Clusterer:
+        return Clusterer(self.model, self.tuned_on)
+
+    def apply(self, data: Any, setting: Setting, **options: Any) -> NDArray[np.intp]:
+        return self.clusterer.apply(data, setting, **options)
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
         return ClusteringObjective.problem(self, request, goal)
@@ -105,43 +98,14 @@ class ClusteringDefinition(StepwiseDefinition):
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
         decided = copy.copy(self)
-        names = [getattr(example, "_column_names", []) for example in examples]
-        are_text = all(isinstance(name, str) for name in names[0])
-        are_shared = names.count(names[0]) == len(names)
-        decided.columns = names[0] if names[0] and are_text and are_shared else None
-        decided._frame_columns = getattr(examples[0], "_frame_columns", None)
-        decided.takes_points = all(isinstance(example, Points) for example in examples)
-        widths = {each._coordinates.shape[1] for each in examples if isinstance(each, Points)}
-        decided._width = widths.pop() if len(widths) == 1 else None
-        decided._takes_wholes = not any(getattr(each, "_is_a_block", False) for each in examples)
-        sizes = [example._size for example in examples if isinstance(example, Example)]
-        if sizes and self.model.has_threshold and self._scaled_by_size():
-            decided._sizes = [min(sizes), max(sizes)]
+        decided.tuned_on = TunedOn.of(examples, self.model, self.tuned_on.has_default_scale)
         return decided
 
     def decided(self) -> dict[str, Any]:
-        optional = {
-            "frame_columns": self._frame_columns,
-            "sizes": self._sizes,
-            "width": self._width,
-            "takes_wholes": self._takes_wholes,
-            "has_default_scale": not self._is_scale_chosen,
-        }
-        known = {key: value for key, value in optional.items() if value}
-        return {"columns": self.columns, "takes_points": self.takes_points, **known}
+        return self.tuned_on.as_plain()
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
-        self.columns = list(map(str, decided["columns"] or [])) or None
-        if places := decided.get("frame_columns"):
-            kept = itertools.count()
-            self._frame_columns = [None if place is None else next(kept) for place in places]
-        self.takes_points = bool(decided["takes_points"])
-        if sizes := decided.get("sizes"):
-            least, most = map(int, sizes)
-            self._sizes = [least, most]
-        self._width = int(decided.get("width", 0)) or len(self.columns or []) or None
-        self._takes_wholes = bool(decided.get("takes_wholes"))
-        self._is_scale_chosen = not decided.get("has_default_scale")
+        self.tuned_on = TunedOn.from_plain(decided)
 
     def restore_reading(self, reading: Mapping[str, Any]) -> None:
         if reading.get("standardize"):
@@ -203,17 +167,12 @@ class ClusteringDefinition(StepwiseDefinition):
                     "pass Points(X, labels) or Distances({name: matrix}, labels)"
                 )
             with located(example._place(index)):
-                self._check_size(example, mapped=mapped)
+                check_size(example, self.model, mapped=mapped)
                 # A block with no label is no mistake of the user's, and is only left out.
                 if example._label_count or not example._is_a_block:
                     self._check_labels(example._label_count)
         sizes = [example._size for example in examples]
         check_memory(sizes, self.model, threads=threads, mapped=mapped)
-
-    def _check_size(self, example: Example, *, mapped: bool) -> None:
-        is_sparse = isinstance(example, Distances) and example._pairs is not None
-        remedy = {"remedy": _USE_BLOCKS} if is_sparse else {}
-        check_size(example._size, self.model, mapped=mapped, **remedy)
 
     def _check_labels(self, count: int) -> None:
         if count == 0:
@@ -232,100 +191,6 @@ class ClusteringDefinition(StepwiseDefinition):
             instance = kind(example, self.model)
         return instance if self.cap_level is None else instance.capped(self.cap_level)
 
-    def apply(self, data: Any, setting: Setting, **options: Any) -> NDArray[np.intp]:
-        if self.model.cut is _native.Cut.best:
-            raise InputError(
-                "cut='best' needs the labels, so it cannot be applied to new data; "
-                "tune with cut='count'"
-            )
-        if self.model.has_threshold and options:
-            raise InputError("the threshold decides the number of clusters; call apply(X)")
-        if not self.model.has_threshold and list(options) != ["n_clusters"]:
-            raise InputError("apply needs n_clusters, and no other option: apply(X, n_clusters=5)")
-        if isinstance(data, list) and any(isinstance(each, Example) for each in data):
-            return self._apply_to_each(data, setting, options)
-        if self._goes_by_blocks(data, setting):
-            return cluster_blocks(data, self.model, setting)
-        instance = self.for_new_data(data)
-        self._refuse_other_sizes([instance.size], setting)
-        count = instance.checked_count(options["n_clusters"]) if options else None
-        return np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
-
-    def _apply_to_each(
-        self, examples: list[Any], setting: Setting, options: Mapping[str, Any]
-    ) -> NDArray[np.intp]:
-        """Cluster each example that a reader returned, and give the clusters in the rows' order."""
-        origins = [getattr(each, "_origin", None) for each in examples]
-        positions = np.concatenate([origin.positions if origin else [-1] for origin in origins])
-        if not np.array_equal(np.sort(positions), np.arange(len(positions))):
-            raise InputError(
-                "apply takes one Points or Distances, or all that a reader returns for new data; "
-                "pass it whole, not its blocks or subsamples"
-            )
-        clusters = []
-        for each in examples:
-            with located(each._origin.name):
-                clusters.append(self.apply(each, setting, **options))
-        return np.concatenate(clusters)[np.argsort(positions)]
-
-    def _goes_by_blocks(self, data: Any, setting: Setting) -> bool:
-        """Tell whether clustering each block by itself is the model that was tuned."""
-        is_sparse = isinstance(data, Distances) and data._pairs is not None
-        if not is_sparse or not self.model.has_threshold or self.model.standardize:
-            return False
-        if self._takes_wholes:
-            return are_blocks_independent(data, self.model, setting)
-        if self._depends_on_size(setting):
-            sizes = np.bincount(data._pairs.block_numbers())
-            self._refuse_other_sizes(np.unique(sizes[sizes > 1]).tolist(), setting)
-        return True
-
-    def _scaled_by_size(self) -> list[str]:
-        """Return the components whose heights are divided by the root of the number of points."""
-        components = self.model.components if self.model.scale else []
-        return [each.name for each in components if each.linkage is _native.Linkage.ward]
-
-    def _depends_on_size(self, setting: Setting) -> bool:
-        """Tell whether new data of another size would need a choice that the user has not made."""
-        is_open = bool(self._sizes) and not self._is_scale_chosen
-        return is_open and any(setting[name] for name in self._scaled_by_size())
-
-    def _refuse_other_sizes(self, sizes: Iterable[int], setting: Setting) -> None:
-        if not self._sizes or not self._depends_on_size(setting):
-            return
-        least, most = self._sizes
-        tuned = f"{least:,}" if least == most else f"{least:,} to {most:,}"
-        for size in (n for n in sizes if not least / _SIMILAR_SIZE <= n <= most * _SIMILAR_SIZE):
-            raise InputError(
-                f"the threshold was tuned on {tuned} points, and these are {size:,}, which changes "
-                "Ward's heights; tune with scale=True (--scale) if new data have the same clusters "
-                "with more or fewer points each, or with scale=False (--no-scale) if they have "
-                "more or fewer clusters of the same size"
-            )
-
-    def pair_counts(
-        self, examples: Sequence[Example], settings: Sequence[Setting]
-    ) -> list[PairCounts]:
-        """Run the plain algorithm, and return the pairs of all examples under each setting."""
-        instances = [self.instance(e, i) for i, e in enumerate(examples) if e._label_count]
-        return [
-            PairCounts.pooled(each.pair_counts(setting, never_stop) for each in instances)
-            for setting in settings
-        ]
-
-    def applied_loss(
-        self, examples: Sequence[Example], setting: Setting, n_clusters: int | None
-    ) -> Fraction:
-        """Return the loss of the clusters that `apply` gives, whatever the number of labels."""
-        self.check_examples(examples, threads=1, mapped=False)
-        self._refuse_other_sizes((example._size for example in examples), setting)
-        instances = [self.instance(example, index) for index, example in enumerate(examples)]
-        runs = [(e, None if n_clusters is None else e.checked_count(n_clusters)) for e in instances]
-        if self.model.is_pooled:
-            return PairCounts.pooled(e.pair_counts(setting, never_stop, k) for e, k in runs).loss
-        losses = (e.cost(setting, never_stop, k) * e.score_per_cost for e, k in runs)
-        return sum(losses, Fraction(0)) / len(runs)
-
     def content(self, examples: Iterable[Any]) -> object:
         if self.model.standardize:
             examples = (
@@ -334,7 +199,7 @@ class ClusteringDefinition(StepwiseDefinition):
         return [each._content() if isinstance(each, Example) else None for each in examples]
 
     def cache_content(self, example: Example) -> object:
-        if self._has_a_function():
+        if self.model.has_a_function:
             return None
         names = getattr(example, "_column_names", None)
         # A map depends on the standardised points, and not on who standardised them.
@@ -358,61 +223,8 @@ class ClusteringDefinition(StepwiseDefinition):
         has_only_a_group = example._origin is None and example.group is not None
         return example._place(index) + f", group {example.group}" * has_only_a_group
 
-    def fits_an_estimator(self, setting: Setting) -> bool:
-        """Tell whether a `LinkageClustering` with these weights would cluster as `apply` does."""
-        # An estimator with given weights knows neither the sizes nor the columns of the examples.
-        needs_result = self._depends_on_size(setting) or (
-            self._frame_columns and self.model.metrics
-        )
-        return self.takes_points and not self._has_a_function() and not needs_result
-
     def independent_examples(self, examples: Sequence[Example]) -> float:
         return independent_examples(examples)
-
-    def _has_a_function(self) -> bool:
-        return any(callable(metric.distance) for metric in self.model.metrics.values())
-
-    def _new_points(self, data: Any) -> Points:
-        """Return new data as points, with the columns that were chosen in tuning."""
-        if isinstance(data, Mapping) or issparse(data):
-            raise InputError("pass distances as Distances({name: matrix}), and points as an array")
-        if self.columns and is_frame(data) and any(isinstance(n, str) for n in frame_names(data)):
-            table = frame_table(data)
-            points = Points(table.floats(self._tuned_among(table.names)))
-        else:
-            points = copy.copy(data) if isinstance(data, Points) else Points(data)
-        places, names = self._frame_columns, points._column_names
-        if self.columns and any(isinstance(name, str) for name in names):
-            points._coordinates = points._coordinates[:, self._tuned_among(names)]
-        elif places and not points._frame_columns and points._coordinates.shape[1] == len(places):
-            points._coordinates = points._coordinates[:, [place is not None for place in places]]
-        if self._width and (width := points._coordinates.shape[1]) != self._width:
-            tuned = f"the columns {listing(self.columns)}" if self.columns else "other points"
-            raise InputError(
-                f"it was tuned on {tuned}, so it needs {self._width} columns, and these are {width}"
-            )
-        if self.columns or places:
-            points._column_names, points._frame_columns = list(self.columns or names), places
-        return points
-
-    def _tuned_among(self, names: Sequence[object]) -> list[int]:
-        """Return where the columns that were tuned on stand among these."""
-        titles, places, missing = list(map(str, names)), [], []
-        for name in self.columns or []:
-            alike = [i for i, title in enumerate(titles) if comparable(title) == comparable(name)]
-            if len(found := [i for i in alike if titles[i] == name] or alike) > 1:
-                raise InputError(f"{len(found)} columns are named {name!r}; rename all but one")
-            places += found
-            missing += [name] * (not found)
-        if missing:
-            raise InputError(f"it was tuned with the columns {listing(missing)}, which are missing")
-        return places
-
-    def for_new_data(self, data: Any) -> LinkageInstance:
-        example = data if isinstance(data, Distances) else self._new_points(data)
-        self._check_size(example, mapped=False)
-        check_memory([example._size], self.model, threads=1, mapped=False)
-        return LinkageInstance(example, self.model)
 
 
 class LinkageDefinition(ClusteringDefinition):
@@ -604,7 +416,7 @@ def linkage_matrix(
     ):
         raise InputError("the first argument must be the result of tuning a clustering")
     setting = result.exact_params if params is None else family.checked_setting(params, "params")
-    return family.for_new_data(data).linkage_matrix(setting, never_stop)
+    return family.clusterer.instance(data).linkage_matrix(setting, never_stop)
 
 
 def _round_up(height: Fraction) -> Fraction:

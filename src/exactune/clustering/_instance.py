@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._checks import Check
-from exactune._errors import InputError
+from exactune._errors import InputError, LimitError
 from exactune._numbers import Floats, Setting, as_float, as_integer_rows, as_integers, whole
+from exactune._runtime import free_memory
 from exactune._solve import WholeCostInstance
-from exactune.clustering._examples import UNLABELLED, Example, true_pairs
+from exactune.clustering._examples import UNLABELLED, Distances, Example, true_pairs
 from exactune.clustering._model import THRESHOLD, Model
 from exactune.geometry.internal import Frame, Space, centre_of, empty_list
 
@@ -32,6 +33,16 @@ Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], b
 _CAP_MARGIN = Fraction(1, 2)
 _LEAST_CAP_MARGIN = Fraction(1, 8)
 _CAP_GROWTH = 3
+
+# The time for a map grows about as the cube of the number of points.
+MAX_MAPPED_POINTS = 4_000
+
+_SUBSAMPLE = "use subsamples of a few hundred points (--subsample on the command line)"
+_USE_BLOCKS = "cluster the blocks of these sparse distances under a threshold, and tune on blocks()"
+# The rest is for the maps, and for what the estimate misses.
+_SHARE_OF_FREE_MEMORY = 0.75
+_WORD = 8
+_WORDS_PER_PAIR = {_native.Linkage.average: 2, _native.Linkage.ward: 3, _native.Linkage.centroid: 3}
 
 
 class PairCounts(NamedTuple):
@@ -137,17 +148,11 @@ def scaling_of(
     model: Model, shifts: Sequence[int], divisors: Sequence[Fraction | int], points: int
 ) -> Scaling:
     """Return the scaling of one example. The shifts and the divisors go by component."""
-    grows = (
-        bool(model.scale) and each.linkage is _native.Linkage.ward for each in model.components
-    )
-    return _shared_scaling(
-        tuple(
-            (component.name, shift, divisor.numerator, divisor.denominator, points if grown else 1)
-            for component, shift, divisor, grown in zip(
-                model.components, shifts, divisors, grows, strict=True
-            )
-        )
-    )
+    by_size, keys = model.scaled_by_size, []
+    for (name, _, _), shift, divisor in zip(model.components, shifts, divisors, strict=True):
+        size = points if name in by_size else 1
+        keys.append((name, shift, divisor.numerator, divisor.denominator, size))
+    return _shared_scaling(tuple(keys))
 
 
 @lru_cache(_SHARED_SCALINGS)
@@ -357,3 +362,40 @@ class ExecutionTreeInstance(LinkageInstance):
         cells = empty_list(frame)
         _native.run_execution_tree(*self.mix(frame), self._scoring, cells, check)
         return cells
+
+
+def check_size(example: Example, model: Model, *, mapped: bool) -> None:
+    """Refuse an example with too many points to be run or mapped, before any distance is found."""
+    limit = MAX_MAPPED_POINTS if mapped else _native.MAX_POINTS
+    if (points := example._size) > limit:
+        remedy = _USE_BLOCKS if isinstance(example, Distances) and example._pairs else _SUBSAMPLE
+        memory = _gigabytes(_peak_bytes([points], model, threads=1, mapped=mapped))
+        raise LimitError(
+            f"{points:,} points would need {memory} of memory for their distance tables, and the "
+            f"limit for {'tuning' if mapped else 'one run'} is {limit:,} points; {remedy}"
+        )
+
+
+def check_memory(sizes: Sequence[int], model: Model, *, threads: int, mapped: bool) -> None:
+    """Refuse examples of these sizes if their tables of distances would not fit in memory."""
+    needed = _peak_bytes(sizes, model, threads=threads, mapped=mapped)
+    if needed > (allowed := _SHARE_OF_FREE_MEMORY * free_memory()):
+        raise LimitError(
+            f"the distance tables would need {_gigabytes(needed)}, and there is room for "
+            f"{_gigabytes(allowed)}; pass fewer examples, run fewer jobs, or {_SUBSAMPLE}"
+        )
+
+
+def _peak_bytes(sizes: Sequence[int], model: Model, *, threads: int, mapped: bool) -> int:
+    metrics = len({component.metric for component in model.components})
+    kept = metrics * sum(math.comb(size, 2) for size in sizes)
+    # A map's table has a row for every merge too; rounding a metric takes two temporary copies.
+    words = sum(_WORDS_PER_PAIR.get(component.linkage, 1) for component in model.components)
+    words = 4 * words if mapped else max(words, 3)
+    words += 2 * model.mixes_metrics
+    working = words * sum(math.comb(size, 2) for size in sorted(sizes)[-threads:])
+    return _WORD * (kept + working)
+
+
+def _gigabytes(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB"

@@ -74,7 +74,7 @@ class ClusteringObjective(MapObjective):
         # A baseline fixes the weights, so its frame has only the threshold.
         if not self._avoids_whole_maps or len(problem.frame.free) <= 1 or problem.method != "auto":
             return super().cell_solver(problem)
-        by_parts = search_by_counts(problem, self.weighted(problem), self._model, None)
+        by_parts = search_by_counts(problem, self.weighted(problem), None)
         if self._goes_by_parts:
             return by_parts
         # The search by parts often rules a face out at once.
@@ -85,7 +85,7 @@ class ClusteringObjective(MapObjective):
 
     def search(self, problem: Problem, maps: list[ExampleMap]) -> Solver:
         if self._model.is_pooled and problem.method == "auto":
-            return search_by_counts(problem, self.weighted(problem), self._model, maps)
+            return search_by_counts(problem, self.weighted(problem), maps)
         return super().search(problem, maps)
 
     def may_differ_on(self, problem: Problem, face: Face) -> bool:
@@ -135,7 +135,7 @@ class ClusteringObjective(MapObjective):
                     range(len(examples.instances)),
                     lambda each, check: each.map(line.frame, Detail.COSTS, check),
                 )
-            return search_by_counts(line, examples, self._model, maps).best_on_segment()
+            return search_by_counts(line, examples, maps).best_on_segment()
         except _native.TooManyCellsError:
             return None
 

@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
+from exactune._checks import never_stop
 from exactune._errors import InputError, listing, located
 from exactune._io import OutputTable, ReadList, is_array_file
 from exactune._numbers import Setting
 from exactune._results import OPTIMUM, Applied, NewData, Result, Summary, definition_of
 from exactune.clustering._family import ClusteringDefinition
+from exactune.clustering._instance import PairCounts
 from exactune.clustering._readers._points import NoGroupsError, read_distances, read_points
 from exactune.clustering._readers._record_pairs import read_record_pairs
 
@@ -22,9 +24,15 @@ def describe(summary: Summary) -> None:
     if not definition.model.is_pooled or summary.was_interrupted:
         return
     with summary.attempt("precision and recall"):
-        settings = {name: each.setting for name, each in summary.scored().items()}
-        found = definition.pair_counts(summary.examples, list(settings.values()))
-        counts, show = dict(zip(settings, found, strict=True)), definition.score_style.show
+        numbered = enumerate(summary.examples)
+        instances = [definition.instance(each, i) for i, each in numbered if each._label_count]
+        counts = {
+            name: PairCounts.pooled(
+                each.pair_counts(scored.setting, never_stop) for each in instances
+            )
+            for name, scored in summary.scored().items()
+        }
+        show = definition.score_style.show
         summary.columns |= {
             "precision": {name: show(each.precision) for name, each in counts.items()},
             "recall": {name: show(each.recall) for name, each in counts.items()},
@@ -69,7 +77,7 @@ def _read_as_tuned(
     reading: dict[str, Any],
 ) -> ReadList[Any]:
     """Read new data in the form of the examples. `columns` and `group` replace those of tuning."""
-    tuned: Sequence[str] = new.tuned.get("columns") or definition.columns or []
+    tuned: Sequence[str] = new.tuned.get("columns") or definition.tuned_on.columns or []
     if tuned and columns and len(tuned) != len(columns):
         raise InputError(f"it was tuned on the columns {listing(tuned)}; pass as many")
     renamed = dict(zip(tuned, columns or tuned, strict=False)) or columns
@@ -79,7 +87,7 @@ def _read_as_tuned(
         ids, missing = new.tuned["pairs"], new.tuned["missing"]
         return read_record_pairs(new.only_file(), ids, missing=missing, columns=renamed, **reading)
 
-    if definition.takes_points:
+    if definition.tuned_on.takes_points:
         path = new.only_file()
         chosen = columns if is_array_file(path) else renamed
         read = partial(read_points, path, columns=chosen, **reading)

@@ -38,13 +38,15 @@ def instances_of(examples: WeightedExamples) -> list[LinkageInstance]:
 
 
 def search_by_counts(
-    problem: Problem, examples: WeightedExamples, model: Model, maps: Sequence[ExampleMap] | None
+    problem: Problem, examples: WeightedExamples, maps: Sequence[ExampleMap] | None
 ) -> BranchAndBound:
     """Return the search that counts errors, in the examples' maps or else in their pairs of points.
 
     Without maps it needs a threshold and a reducible mix. It then rules out most of the space from
     the pairs' distances alone, and maps only small *parts* of the examples on what is left.
     """
+
+    model = instances_of(examples)[0].model
 
     def new_search(gap: float) -> _native.PartSearch:
         pools, places = _pools(examples, model)

@@ -29,7 +29,7 @@ class Batch(NamedTuple):
 
     def slices(self) -> Iterator[tuple[slice, slice]]:
         """Yield each block's stretch of the points, and of the distances."""
-        points, pairs = _starts(self.sizes).tolist(), _starts(pairs_among(self.sizes)).tolist()
+        points, pairs = starts_of(self.sizes).tolist(), starts_of(pairs_among(self.sizes)).tolist()
         for own_points, own_pairs in zip(pairwise(points), pairwise(pairs), strict=True):
             yield slice(*own_points), slice(*own_pairs)
 
@@ -103,7 +103,7 @@ class ListedPairs(NamedTuple):
                 f"{_native.MAX_POINTS:,}; leave out the pairs that are far apart, or those from a "
                 "rule that admits too many"
             )
-        firsts, places = _starts(sizes), np.empty(self.size, dtype=np.intp)
+        firsts, places = starts_of(sizes), np.empty(self.size, dtype=np.intp)
         places[order] = np.arange(self.size) - np.repeat(firsts[:-1], sizes)
         for low, high in _stretches(pairs_among(sizes), _PAIRS_AT_ONCE):
             yield self._batch(order[firsts[low] : firsts[high]], sizes[low:high], places, names)
@@ -113,9 +113,9 @@ class ListedPairs(NamedTuple):
     ) -> Batch:
         """Gather some blocks' distances. `places` has each point's place within its block."""
         counts = self.starts[points + 1] - self.starts[points]
-        entries = np.repeat(self.starts[points] - _starts(counts)[:-1], counts)
+        entries = np.repeat(self.starts[points] - starts_of(counts)[:-1], counts)
         entries += np.arange(len(entries))
-        offsets, own = _starts(pairs_among(sizes)), places[points]
+        offsets, own = starts_of(pairs_among(sizes)), places[points]
         rows = np.repeat(offsets[:-1], sizes) + own * (2 * np.repeat(sizes, sizes) - own - 3) // 2
         targets = np.repeat(rows - 1, counts) + places[self.partners[entries]]
         distances = {name: np.full(offsets[-1], self.missing[name]) for name in names}
@@ -134,14 +134,14 @@ def numbered_in_order(names: Indices) -> NDArray[np.intp]:
     return np.argsort(np.argsort(firsts))[places]
 
 
-def _starts(lengths: Indices) -> NDArray[np.int64]:
+def starts_of(lengths: Indices) -> NDArray[np.int64]:
     """Return where each of some stretches starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
 def _stretches(loads: Indices, most: int) -> Iterator[tuple[int, int]]:
     """Yield ranges of items, each of which bears about `most` of the load."""
-    cuts = np.flatnonzero(np.diff(_starts(loads)[:-1] // most)) + 1
+    cuts = np.flatnonzero(np.diff(starts_of(loads)[:-1] // most)) + 1
     return pairwise([0, *cuts.tolist(), len(loads)])
 
 

@@ -43,7 +43,7 @@ _BECAME_TEXT = (
 Function: TypeAlias = Callable[..., Any]
 
 # The refusals of the present run, in case the function catches them.
-refusals: ContextVar[list[InputError]] = ContextVar("refusals")
+_refusals: ContextVar[list[InputError]] = ContextVar("refusals")
 # The line at which the present trace first turned a parameter into text, in a list of at most one.
 _text_lines: ContextVar[list[str]] = ContextVar("text_lines")
 # Those of all running traces, by id, for threads that a function starts: they lack its context.
@@ -71,9 +71,9 @@ _LIBRARIES = (
 
 
 def run_exactly(function: Function, example: Any, setting: Setting) -> Run:
-    params = {name: constant(x) for name, x in setting.items()}
+    params = {name: _constant(x) for name, x in setting.items()}
     (score,), outcome = _call(function, example, params, lambda: setting)
-    return Run(score, with_fractions(outcome))
+    return Run(score, _with_fractions(outcome))
 
 
 def run_on_floats(function: Function, example: Any, setting: Setting) -> Fraction:
@@ -99,7 +99,7 @@ def trace(
         return frame.setting(next(short_decimals(tracer.cell)))
 
     def run() -> Form:
-        with WatchForText() as lines:
+        with _WatchForText() as lines:
             score, _ = _call(function, example, dict(params), somewhere_here)
         if lines:
             scores.doubt = scores.doubt or f"{lines[0]} {_BECAME_TEXT}"
@@ -122,7 +122,7 @@ def trace(
     return cells
 
 
-def is_close(a: Fraction, b: Fraction) -> bool:
+def _is_close(a: Fraction, b: Fraction) -> bool:
     return a == b or math.isclose(as_float(a), as_float(b), rel_tol=1e-9, abs_tol=1e-14)
 
 
@@ -137,7 +137,7 @@ def _check_on_floats(
     def difference(point: Sequence[Fraction]) -> str:
         setting = frame.setting(point)
         traced = value_at(score, point) if len(score) > 1 else score[0]
-        if is_close(plain := run_on_floats(function, example, setting), traced):
+        if _is_close(plain := run_on_floats(function, example, setting), traced):
             return ""
         return (
             f"at {as_floats(setting)} the function scores {rounded_text(plain, 9)} on plain "
@@ -165,7 +165,7 @@ def _call(
     The outcome is the score if the function gives no other.
     """
     caught: list[InputError] = []
-    token = refusals.set(caught)
+    token = _refusals.set(caught)
     try:
         returned = call(function, example, params, at=at)
     except _native.StaleExpressionError:
@@ -180,43 +180,43 @@ def _call(
         if not caught or error is caught[0]:
             raise
     finally:
-        refusals.reset(token)
+        _refusals.reset(token)
     if caught:
         raise caught[0]
     is_pair = isinstance(returned, tuple) and len(returned) == 2
     score = returned[0] if is_pair else returned
-    form = form_of(score) if isinstance(score, Expression) else (finite(score, "the score"),)
+    form = _form_of(score) if isinstance(score, Expression) else (finite(score, "the score"),)
     return form, returned[1] if is_pair else form[0]
 
 
-def constant(value: Fraction) -> Expression:
+def _constant(value: Fraction) -> Expression:
     """Return a number that no parameter affects."""
     return Expression([value.numerator], value.denominator, None)
 
 
-def form_of(number: Expression) -> Form:
+def _form_of(number: Expression) -> Form:
     """Return the number as an affine form in the free parameters. A constant's has one entry."""
     denominator, *numerators = number._as_fraction()
     return tuple(Fraction(numerator, denominator) for numerator in numerators)
 
 
-def with_fractions(outcome: object) -> object:
+def _with_fractions(outcome: object) -> object:
     """Turn the constants in an outcome into Fractions, also in lists, tuples and dictionaries."""
     if isinstance(outcome, Expression):
-        return form_of(outcome)[0]
+        return _form_of(outcome)[0]
     if type(outcome) is list or type(outcome) is tuple:
-        return type(outcome)(map(with_fractions, outcome))
+        return type(outcome)(map(_with_fractions, outcome))
     if type(outcome) is dict:
-        return {key: with_fractions(value) for key, value in outcome.items()}
+        return {key: _with_fractions(value) for key, value in outcome.items()}
     return outcome
 
 
 def _convert(number: object) -> Expression | float | None:
     value = binary_value(number)
-    return constant(value) if isinstance(value, Fraction) else value
+    return _constant(value) if isinstance(value, Fraction) else value
 
 
-class WatchForText:
+class _WatchForText:
     """A context that notices when a parameter is turned into text.
 
     It gives a list, which then gains the user's line of code.
@@ -255,7 +255,7 @@ def _users_line() -> str:
 
 def _refuse(operation: str) -> NoReturn:
     error = InputError(f"{_users_line()} {_ADVICE[operation]}")
-    refusals.get([]).append(error)
+    _refusals.get([]).append(error)
     raise error
 
 
@@ -263,7 +263,7 @@ def _for_constants(function: Callable[..., Any], operation: str) -> Callable[...
     """Return a method that applies `function` to constants, and refuses any parameter."""
 
     def method(*operands: Any) -> Any:
-        forms = [form_of(x) if isinstance(x, Expression) else (x,) for x in operands]
+        forms = [_form_of(x) if isinstance(x, Expression) else (x,) for x in operands]
         if any(len(form) > 1 for form in forms):
             _refuse(operation)
         return function(*(value for (value,) in forms))
@@ -276,7 +276,7 @@ def _swapped(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 
 
 def _describe(number: Expression) -> str:
-    offset, *slopes = form_of(number)
+    offset, *slopes = _form_of(number)
     if not slopes:
         return as_text(offset)
     _note_text()
@@ -284,7 +284,7 @@ def _describe(number: Expression) -> str:
 
 
 def _format(number: Expression, spec: str) -> str:
-    offset, *slopes = form_of(number)
+    offset, *slopes = _form_of(number)
     return format(float(offset), spec) if spec and not slopes else _describe(number)
 
 
