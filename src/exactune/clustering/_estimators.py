@@ -1,4 +1,9 @@
-"""Mixed linkage as scikit-learn estimators."""
+"""The clustering families as scikit-learn estimators.
+
+`LinkageClustering` clusters with weights that it is given. `TunedClustering` first learns the
+weights from labelled rows, by calling `tune`. Both build a `Linkage` or a `MixedMetric` from their
+options, and leave the work to that family's *definition*, the private object behind it.
+"""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -29,7 +34,7 @@ class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]
     linkage: str | None
     metrics: MetricDefinitions | None
     scale: Scale
-    # For estimators that were pickled without these options.
+    # Defaults for estimators that were pickled before these options existed.
     standardize = False
     as_given = False
 
@@ -201,6 +206,7 @@ class TunedClustering(_Estimator):
         return float(1 - _applied_loss(definition, examples, setting, self.n_clusters))
 
     def _examples(self, X: Any, y: Any, groups: Any, *, reset: bool) -> list[Points]:
+        """Return an example for each group of rows. `reset` records the columns, as in `fit`."""
         y, groups = in_row_order(y, row_index(X), "y"), in_row_order(groups, row_index(X), "groups")
         X = validate_data(self, X, reset=reset)
         labels = _per_row(y, len(X), "y")

@@ -1,4 +1,10 @@
-"""Labelled points, given by coordinates or by distances."""
+"""`Points` and `Distances`, the examples that a clustering is tuned on.
+
+An example is a set of points that are clustered together, with the true cluster of each as its
+label. A *true pair* is two points with one label. *Condensed* distances are SciPy's flat list of
+a matrix's upper triangle. A *block* is a set of points that the stored pairs of sparse distances
+connect. Members that start with an underscore are hidden from users, and used across the package.
+"""
 
 import copy
 import math
@@ -34,7 +40,8 @@ from exactune.clustering._sparse import ListedPairs
 UNLABELLED = -1
 # About so many pairs are enough to tell similarities from distances.
 _SAMPLED_PAIRS = 2**16
-# Below this share of distinct points within the examples, equal points need not be the same ones.
+# With a lower share of distinct points within the examples, equal points arise by chance, and do
+# not show that two examples were drawn from the same data.
 _LEAST_DISTINCT_SHARE = 0.9
 
 Missing: TypeAlias = Number | Mapping[str, Number] | None
@@ -44,6 +51,7 @@ Missing: TypeAlias = Number | Mapping[str, Number] | None
 class Origin:
     """Where an example was read, so that a message can point into the file."""
 
+    # The names of the example and of each of its points, as messages give them.
     name: str
     rows: Sequence[str]
     # Each point's place among all the rows that were read.
@@ -53,13 +61,14 @@ class Origin:
 class Example(Pickled, ABC):
     """A set of points that are clustered together, with any labels as numbers from 0."""
 
-    # Whether `Distances.blocks` made it.
+    # Whether `Distances.blocks` made this example.
     _is_a_block: bool = False
     # The true pairs between this block and earlier ones, which no setting can join.
     _pairs_across: int = 0
 
     def __init__(self, size: int, labels: Iterable[Hashable] | None, *, as_given: bool) -> None:
         self._size = size
+        # Each point's label as a number, or `UNLABELLED`.
         self._codes = [UNLABELLED] * size if labels is None else _label_codes(labels, as_given)
         if len(self._codes) != size:
             raise InputError(f"there are {len(self._codes)} labels for {size} points")
@@ -91,6 +100,7 @@ class Example(Pickled, ABC):
         return self
 
     def _place(self, index: int) -> str:
+        """Name this example in a message. `index` is its position in the user's list."""
         return self._origin.name if self._origin else f"example {index}"
 
     def __repr__(self) -> str:
@@ -118,7 +128,8 @@ class Points(Example):
         <Points: 4 points, 2 labels>
     """
 
-    # A metric's positions count all of a data frame's columns; those set aside are None here.
+    # For each column of a data frame, its place among the coordinates, or None if it was set
+    # aside. A metric that takes columns by position counts all the frame's columns.
     _frame_columns: list[int | None] | None = None
 
     def __init__(
@@ -175,7 +186,7 @@ class Points(Example):
         return points._take_labels(plain)
 
     def _positions(self, columns: slice | tuple[int | str, ...], metric: str) -> slice | list[int]:
-        """Return where a metric's columns are among the coordinates. Text goes by name."""
+        """Return where a metric's columns are among the coordinates. Text is a column's name."""
         places = self._frame_columns or range(self._coordinates.shape[1])
         width = len(places)
         if columns == slice(None):
@@ -235,7 +246,7 @@ class Distances(Example):
         <Distances: 3 points, 2 labels>
     """
 
-    # In place of `_matrices`, if all of them are sparse.
+    # If all the matrices are sparse, they are kept here and `_matrices` is empty.
     _pairs: ListedPairs | None = None
 
     def __init__(
@@ -274,6 +285,7 @@ class Distances(Example):
         self._refuse_similarities(as_given=as_given)
 
     def _refuse_similarities(self, *, as_given: bool) -> None:
+        """Refuse a matrix in which a sample of the pairs looks like similarities."""
         if self._label_count < 2:
             return
         matrices = self._pairs.values if self._pairs else self._matrices
@@ -368,7 +380,10 @@ class Distances(Example):
 
 
 def independent_examples(examples: Sequence[Example]) -> float:
-    """Return how many examples the distinct points would fill, or infinity if that is unknown."""
+    """Return how many examples the distinct points would fill, or infinity if that is unknown.
+
+    Subsamples of one small table share their points, and so tell less than their number suggests.
+    """
     holders: Counter[bytes] = Counter()
     for example in examples:
         if not isinstance(example, Points):
@@ -386,7 +401,7 @@ def true_pairs(labels: Sequence[int]) -> int:
 
 
 def true_pairs_of(examples: Iterable[Example]) -> int:
-    """Count such pairs within each of some examples, all together."""
+    """Count the true pairs within each example, and add the counts up."""
     return sum(true_pairs(example._codes) for example in examples)
 
 

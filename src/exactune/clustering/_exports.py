@@ -1,4 +1,9 @@
-"""Python code that clusters new points with tuned weights."""
+"""The Python code that `Result.export` writes for a tuned clustering.
+
+Where it can, the code builds a `LinkageClustering` with the tuned weights, which needs no saved
+result. Otherwise the code loads the result and calls `apply`. The package `_results` finds the
+exporter by the name `EXPORTER`.
+"""
 
 from dataclasses import replace
 from typing import cast

@@ -1,4 +1,10 @@
-"""What the families of agglomerative clustering share."""
+"""`Linkage` and `MixedMetric`, the families whose parameters steer agglomerative clustering.
+
+The parameters are a weight for each *component*, which is one linkage on one metric, and under
+`cut="threshold"` the height at which merging stops. Each public class only holds a *definition*,
+which checks the examples, prepares them for tuning, and says how the family is saved and cached.
+A *map* is one example's loss on every cell of the parameters, and is what the cache stores.
+"""
 
 import copy
 import math
@@ -43,15 +49,16 @@ from exactune.geometry.internal import (
     with_ranges,
 )
 
+# The threshold's range until the examples or the user's limits narrow it.
 _ANY_HEIGHT = (Fraction(0), Fraction(10**300))
 
 
 class ClusteringDefinition(StepwiseDefinition):
-    """How a clustering family is checked, searched, saved and applied, given its `Model`."""
+    """The workings that `Linkage` and `MixedMetric` share. Their options are in a `Model`."""
 
     is_maximised = False
     points_per_line = 100
-    # Set on a copy that finds capped maps, as in `LinkageInstance`.
+    # `CappedSolver` sets this on a copy, so that the cache and other machines know the maps' cap.
     cap_level: int | None = None
 
     def __init__(self, model: Model, scale: Scale, call: str) -> None:
@@ -112,7 +119,7 @@ class ClusteringDefinition(StepwiseDefinition):
             self.model = replace(self.model, standardize=True)
 
     def to_pickle(self) -> dict[str, Any]:
-        # The settings do not say whether a scale was given or is the default.
+        # The repr shows `scale` as the user typed it, which the settings do not keep.
         return super().to_pickle() | {"shown": self._repr}
 
     @classmethod
@@ -143,6 +150,7 @@ class ClusteringDefinition(StepwiseDefinition):
         return self._repr.removesuffix(")") + ", standardize=True" * self.model.standardize + ")"
 
     def baselines(self) -> dict[str, Setting]:
+        """Return each component alone. The threshold is left out, so that it is tuned."""
         names = weights_of(self.space)
         if self.model.has_threshold and len(names) == 1:
             return {}
@@ -205,7 +213,7 @@ class ClusteringDefinition(StepwiseDefinition):
         # A map depends on the standardised points, and not on who standardised them.
         settings = {key: each for key, each in self.settings().items() if key != "standardize"}
         content: list[object] = [[self.name, settings, self.content([example])], names]
-        # The key does not tell 0 from "0", but a metric takes one as a place and one as a name.
+        # A cache key does not tell 0 from "0", but a metric takes one as a place and one as a name.
         chosen = [metric.columns for metric in self.model.metrics.values()]
         if any(each != slice(None) for each in chosen) and any(
             str(name) != str(place) and (not isinstance(name, str) or name.lstrip("-").isdigit())
@@ -228,7 +236,7 @@ class ClusteringDefinition(StepwiseDefinition):
 
 
 class LinkageDefinition(ClusteringDefinition):
-    """What stands behind `Linkage`."""
+    """The workings of `Linkage`: each component is a linkage, on any metric."""
 
     methods = ("walk", "execution_tree")
 
@@ -255,7 +263,7 @@ class LinkageDefinition(ClusteringDefinition):
 
 
 class MixedMetricDefinition(ClusteringDefinition):
-    """What stands behind `MixedMetric`."""
+    """The workings of `MixedMetric`: each component is a metric, and all have one linkage."""
 
     methods = ("walk",)
 
@@ -277,9 +285,9 @@ class MixedMetricDefinition(ClusteringDefinition):
         names = list(distinct_names(metrics, "metrics"))
         components = [Component(name, kind, name) for name in names]
         defined = metrics if isinstance(metrics, Mapping) else None
-        # The average of a mix is the mix of the averages.
-        needs_witnesses = kind is not _native.Linkage.average
-        model = Model.of(components, defined, cut, loss, scale, standardize, needs_witnesses)
+        # The average of a mix is the mix of the averages, so that case can run as a `Linkage`.
+        mixes_metrics = kind is not _native.Linkage.average
+        model = Model.of(components, defined, cut, loss, scale, standardize, mixes_metrics)
         super().__init__(model, scale, f"MixedMetric({linkage!r}, {names}")
 
     def settings(self) -> dict[str, Any]:

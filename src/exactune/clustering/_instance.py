@@ -1,4 +1,10 @@
-"""One example in whole numbers: its plain run and its map."""
+"""An *instance*: one example of points, prepared so that the native code can cluster it exactly.
+
+Each metric's distances are multiplied by a power of two, the *shift*, and rounded to whole numbers.
+An instance runs the plain algorithm at one setting, and gives its *cost*, a multiple of the loss.
+It also finds its *map*, the cost on every cell of a *frame*, which is the searched space in the
+coordinates of its free parameters. A *component* is one linkage on one metric, with one weight.
+"""
 
 import copy
 import math
@@ -21,11 +27,14 @@ from exactune.clustering._examples import UNLABELLED, Distances, Example, true_p
 from exactune.clustering._model import THRESHOLD, Model
 from exactune.geometry.internal import Frame, Space, centre_of, empty_list
 
-# An example's cost under the pooled loss holds two counts, so no multiple of it is the score. But
-# times this, a mean of costs is a true bound: a cost is below 2^33 per wrong pair, and an example
-# that can be mapped has fewer than 2^23 pairs.
-POOLED_SCORE_PER_COST = Fraction(1, 2**57)
+# Under the pooled loss, a cost packs two counts into one number, so no multiple of it is the loss.
+# A mean cost times this factor is still a lower bound: a cost is below 2^33 per wrong pair, and an
+# example that can be mapped has fewer than 2^23 pairs.
+_POOLED_SCORE_PER_COST = Fraction(1, 2**57)
 _SHARED_SCALINGS = 1024
+
+# For the native code: the number of points, each component's linkage and whole distances, and
+# whether the distances are mixed before they are linked.
 Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], bool]
 
 # A first cap exceeds an example's least loss by this multiple of it, and by at least this share of
@@ -35,27 +44,34 @@ _LEAST_CAP_MARGIN = Fraction(1, 8)
 _CAP_GROWTH = 3
 
 # The time for a map grows about as the cube of the number of points.
-MAX_MAPPED_POINTS = 4_000
+_MAX_MAPPED_POINTS = 4_000
 
 _SUBSAMPLE = "use subsamples of a few hundred points (--subsample on the command line)"
 _USE_BLOCKS = "cluster the blocks of these sparse distances under a threshold, and tune on blocks()"
-# The rest is for the maps, and for what the estimate misses.
+# The tables of distances may take this share. Maps and errors of the estimate need the rest.
 _SHARE_OF_FREE_MEMORY = 0.75
-_WORD = 8
+_BYTES_PER_WORD = 8
 _WORDS_PER_PAIR = {_native.Linkage.average: 2, _native.Linkage.ward: 3, _native.Linkage.centroid: 3}
 
 
 class PairCounts(NamedTuple):
-    """Pairs of labelled points. Each count may also be an array, with one entry per setting."""
+    """The counts of pairs of labelled points behind precision, recall and the F1 score.
 
-    # Those that share a label, those that share a cluster, and those that share both.
+    Each count may also be an array, with one entry per setting.
+    """
+
+    # The pairs that share a label, the pairs that share a cluster, and the pairs that share both.
     true: Any = 0
     joined: Any = 0
     right: Any = 0
 
     @classmethod
     def of(cls, cost: Any, true: int, across: int) -> "PairCounts":
-        """Unpack an example's cost. It has `true` pairs within, and `across` to other blocks."""
+        """Unpack a cost under the pooled loss, which holds the wrong and the missed pairs.
+
+        `true` pairs with one label lie within the example. If the example is a block of sparse
+        distances, `across` more lead out of it, and those are always missed.
+        """
         wrong, missed = cost // (1 << _native.MISSED_BITS), cost % (1 << _native.MISSED_BITS)
         return cls(true + across, true + wrong - 2 * missed, true - missed)
 
@@ -75,7 +91,7 @@ class PairCounts(NamedTuple):
 
     @property
     def loss(self) -> Fraction:
-        """One minus the F1 score. It is 0 if no pair should be joined and none is."""
+        """One minus the F1 score, or 0 if no pair should be joined and none is."""
         return Fraction(self.wrong, self.true + self.joined or 1)
 
     @property
@@ -98,22 +114,23 @@ def on_grid(distances: Floats, shift: Any) -> NDArray[np.int64]:
 
 
 class Weighting(NamedTuple):
-    """A setting in whole numbers, for distances on one grid."""
+    """A setting in whole numbers, to go with one example's whole distances."""
 
     # The components whose weights are not 0, and those weights.
     used: list[str]
     weights: list[int]
-    # What a weighted sum of 1 is as a height.
+    # The height, in the user's units, that a weighted sum of 1 stands for.
     unit: Fraction
     # The threshold as a weighted sum, if there is one.
     highest: Fraction | None
 
 
 class Scaling:
-    """By component, the height that one step of its grid stands for.
+    """Converts the user's weights into weights on an example's whole distances.
 
-    Thousands of small examples have a few scalings among them. So each remembers its last answers,
-    which spares most of the arithmetic in fractions.
+    `factors` has, by component, the height that a whole distance of 1 stands for. Thousands of
+    small examples share a few scalings, so each scaling caches its last answers, which spares most
+    of the arithmetic in fractions.
     """
 
     def __init__(self, factors: dict[str, Fraction]) -> None:
@@ -132,7 +149,7 @@ class Scaling:
         return last[1]
 
     def mix(self, frame: Frame) -> _native.Mix:
-        """Return the weights of the used components, and any threshold, as forms on the frame."""
+        """Return the weights of the used components, and any threshold, as affine forms."""
         if (last := self._mix) is None or last[0] is not frame:
             used = (name for name in self.factors if any(frame.forms[name]))
             forms = [[self.factors[name] * a for a in frame.forms[name]] for name in used]
@@ -147,7 +164,7 @@ class Scaling:
 def scaling_of(
     model: Model, shifts: Sequence[int], divisors: Sequence[Fraction | int], points: int
 ) -> Scaling:
-    """Return the scaling of one example. The shifts and the divisors go by component."""
+    """Return the scaling of one example, given each component's shift and divisor."""
     by_size, keys = model.scaled_by_size, []
     for (name, _, _), shift, divisor in zip(model.components, shifts, divisors, strict=True):
         size = points if name in by_size else 1
@@ -179,7 +196,7 @@ class LinkageInstance(WholeCostInstance):
     """An example with its distances rounded to whole numbers, ready for the native code."""
 
     ideal_cost = 0
-    # If not None, its maps hold the lesser of the cost and the cap of this level.
+    # If not None, this instance's maps hold the lesser of the cost and `cap`, which grows with it.
     cap_level: int | None = None
 
     def __init__(self, example: Example, model: Model) -> None:
@@ -188,15 +205,16 @@ class LinkageInstance(WholeCostInstance):
         # Only the pooled loss counts the true pairs that lead out of a block.
         self.pairs_across = example._pairs_across if model.is_pooled else 0
         self.labelled = labelled = self.size - self.labels.count(UNLABELLED)
-        # No loss has a greater denominator.
+        # The greatest denominator that a loss of this example can have.
         self._denominator = labelled
         if model.is_pooled:
-            self.score_per_cost = POOLED_SCORE_PER_COST
+            self.score_per_cost = _POOLED_SCORE_PER_COST
         elif model.loss is _native.Loss.hamming:
             self.score_per_cost = Fraction(1, max(labelled, 1))
         else:
             pairs = math.comb(labelled, 2)
             self._denominator = pairs**2 if model.loss is _native.Loss.ari else 2 * pairs
+            # A map rounds each loss down to this many binary places, enough to recover it exactly.
             self.fraction_bits = 2 * self._denominator.bit_length() + 2
             self.score_per_cost = Fraction(1, 2**self.fraction_bits)
         if not labelled:
@@ -215,7 +233,8 @@ class LinkageInstance(WholeCostInstance):
         self._counts = dict(zip((each.name for each in model.components), own, strict=True))
         self.scaling = scaling_of(model, shifts, divisors, self.size)
         self._least_losses: dict[Space, Fraction] = {}
-        # By mapped space, sets of its used components that tie where others do not, as bits.
+        # By mapped space, the sets of used components that tied in a comparison while the others
+        # did not, as bit masks. Only a face on which just those have weight can score otherwise.
         self.partial_ties: dict[Space, set[int]] = {}
 
     @cached_property
@@ -227,7 +246,7 @@ class LinkageInstance(WholeCostInstance):
         return PairCounts.of(cost, self.true_pairs, self.pairs_across)
 
     def statistics(self, cost: Any) -> Sequence[Any]:
-        """One minus the pooled F1 score is the wrong pairs over the true and the joined ones."""
+        """Under the pooled loss, return the numerator and the denominator of one minus F1."""
         if not self.model.is_pooled:
             return (cost,)
         counts = self.counts_of(cost)
@@ -257,7 +276,7 @@ class LinkageInstance(WholeCostInstance):
         return self.counts_of(int(tree.loss_after(made, scoring)))
 
     def rough_costs(self, settings: Floats, check: Check) -> Floats:
-        """Return the cost at each row of parameters, in floats and without the fraction's bits."""
+        """Return the cost over 2 ** `fraction_bits` at each row of parameters, in floats."""
         factors = list(map(as_float, self.scaling.factors.values()))
         scaled = np.zeros((len(settings), len(factors) + 1))
         scaled[:, : settings.shape[1]] = settings
@@ -267,6 +286,7 @@ class LinkageInstance(WholeCostInstance):
         return costs
 
     def outcome(self, setting: Setting, check: Check) -> object:
+        """Return the clusters or, under the best pruning, the set of points below each merge."""
         if self.model.cut is not _native.Cut.best:
             return tuple(self.clusters(setting, self.label_count, check))
         nodes = [frozenset([point]) for point in range(self.size)]
@@ -305,9 +325,10 @@ class LinkageInstance(WholeCostInstance):
         return other
 
     def cap(self, frame: Frame, check: Check) -> Fraction | None:
-        """Return the cost, without the fraction's bits, above which its map tells no two apart.
+        """Return the greatest cost that a capped map holds, over 2 ** `fraction_bits`, or None.
 
-        It depends on this example alone, so that resampling and the cache can reuse the map.
+        The cap lies a margin above the loss of the best threshold for the central weights. It
+        depends on this example alone, so that resampling and the cache can reuse the map.
         """
         if self.cap_level is None or self.labelled < 2:
             return None
@@ -315,6 +336,8 @@ class LinkageInstance(WholeCostInstance):
             tree, _ = self._run(frame.setting(centre_of(frame.polytope)), None, check)
             self._least_losses[frame.space] = tree.least_loss(self._scoring, check)
         least: Fraction | int = self._least_losses[frame.space]
+        # The cap is a whole number of steps. `scale` steps are about a loss of 1, and `worst`
+        # steps are the greatest loss.
         if self.model.is_pooled:
             step, least = Fraction(1 << _native.MISSED_BITS), least // (1 << _native.MISSED_BITS)
             scale, worst = max(2 * self.true_pairs, 1), math.comb(self.labelled, 2)
@@ -324,7 +347,7 @@ class LinkageInstance(WholeCostInstance):
             least /= step
         margin = max(_CAP_MARGIN * least, _LEAST_CAP_MARGIN * scale) * _CAP_GROWTH**self.cap_level
         steps = math.ceil(least + margin)
-        # A map that is capped at the worst loss is still cut from the top, which is quicker.
+        # Capped maps are found by a quicker method, so the first level has a cap in any case.
         if self.cap_level == 0:
             return min(steps, worst) * step
         return steps * step if steps < worst else None
@@ -352,7 +375,7 @@ def _mean(counts: NDArray[np.int64], shift: int) -> Fraction:
 
 
 class ExecutionTreeInstance(LinkageInstance):
-    """An example whose partition has one cell per sequence of merges."""
+    """An instance under the paper's method, whose partition has a cell per sequence of merges."""
 
     def outcome(self, setting: Setting, check: Check) -> tuple[tuple[int, int], ...]:
         tree, made = self._run(setting, 1, check)
@@ -366,7 +389,7 @@ class ExecutionTreeInstance(LinkageInstance):
 
 def check_size(example: Example, model: Model, *, mapped: bool) -> None:
     """Refuse an example with too many points to be run or mapped, before any distance is found."""
-    limit = MAX_MAPPED_POINTS if mapped else _native.MAX_POINTS
+    limit = _MAX_MAPPED_POINTS if mapped else _native.MAX_POINTS
     if (points := example._size) > limit:
         remedy = _USE_BLOCKS if isinstance(example, Distances) and example._pairs else _SUBSAMPLE
         memory = _gigabytes(_peak_bytes([points], model, threads=1, mapped=mapped))
@@ -388,13 +411,14 @@ def check_memory(sizes: Sequence[int], model: Model, *, threads: int, mapped: bo
 
 def _peak_bytes(sizes: Sequence[int], model: Model, *, threads: int, mapped: bool) -> int:
     metrics = len({component.metric for component in model.components})
+    # Every example keeps its distances, and each thread has working tables for one example.
     kept = metrics * sum(math.comb(size, 2) for size in sizes)
     # A map's table has a row for every merge too; rounding a metric takes two temporary copies.
     words = sum(_WORDS_PER_PAIR.get(component.linkage, 1) for component in model.components)
     words = 4 * words if mapped else max(words, 3)
     words += 2 * model.mixes_metrics
     working = words * sum(math.comb(size, 2) for size in sorted(sizes)[-threads:])
-    return _WORD * (kept + working)
+    return _BYTES_PER_WORD * (kept + working)
 
 
 def _gigabytes(size: float) -> str:

@@ -1,4 +1,10 @@
-"""Telling points, distances and similarities apart."""
+"""Checking the arrays, data frames and tables that users pass as points, distances or labels.
+
+Points, distances and similarities all come as a matrix of numbers, and one taken for another would
+give a wrong result with no error. So the checks here also refuse a matrix that looks like another
+kind, unless `as_given` is set. *Condensed* distances are SciPy's flat list of a matrix's upper
+triangle. The example classes and the readers of files share these functions.
+"""
 
 import math
 import re
@@ -21,11 +27,11 @@ EntryNamer: TypeAlias = Callable[[int, int], str]
 # A matrix computed in single precision is symmetric, and zero on its diagonal, only to about this
 # share of its largest entry.
 NOISE = 1e-6
-# With fewer pairs of a kind, their values may be high or low by chance.
+# With fewer pairs than this within labels, or between them, their values may differ by chance.
 _TELLING_PAIRS = 20
-# Fewer will do if the kinds do not overlap, and chance would order them so once in this many times.
+# Fewer pairs will do if the two sets do not overlap, and the odds against that are at least these.
 _TELLING_ODDS = 10**6
-# SciPy does not hear Ctrl-C. So many differences of coordinates take it a tenth of a second.
+# Ctrl-C cannot interrupt SciPy, which takes a tenth of a second for this many differences.
 _DIFFERENCES_AT_ONCE = 2**27
 # SciPy's names and short forms for the metrics that depend on all points together.
 _BY_ALL_POINTS = re.compile(r"(test_)?(s|se|seuclidean|mah\w*)", re.I)
@@ -41,6 +47,7 @@ def array_entry(row: int, column: int) -> str:
 
 
 def checked_points(X: ArrayLike, entry: EntryNamer = array_entry, *, as_given: bool) -> Floats:
+    """Return coordinates as finite floats, with a row for each point."""
     points = _as_floats(X)
     if points.ndim != 2 or points.size == 0:
         raise InputError(
@@ -49,7 +56,7 @@ def checked_points(X: ArrayLike, entry: EntryNamer = array_entry, *, as_given: b
             "(--distances on the command line)"
         )
     _require_finite(points, entry)
-    # Names that are numbers pass for a first row.
+    # A matrix whose header holds numbers is read with one row too many.
     under_names = _pairwise_kind(points[1:]) if len(points) > 8 else None
     if kind := _pairwise_kind(points) or under_names:
         refuse_doubt(
@@ -61,7 +68,7 @@ def checked_points(X: ArrayLike, entry: EntryNamer = array_entry, *, as_given: b
 
 
 def pairwise_distances(points: Floats, metric: Any) -> Floats:
-    """Return what SciPy's `pdist` does, in stretches of rows between which Ctrl-C is heard."""
+    """Return what SciPy's `pdist` does, computed a few rows at a time so that Ctrl-C works."""
     rows = max(_DIFFERENCES_AT_ONCE // points.size, 1)
     if rows >= len(points) or callable(metric) or _BY_ALL_POINTS.fullmatch(metric):
         return np.asarray(pdist(points, metric))
@@ -246,6 +253,7 @@ def matrix_columns(table: Table, columns: list[int]) -> list[int]:
             f"distances are a square, a triangle or a list of pairs, but there are {size} rows and "
             f"{len(numeric)} columns of numbers; for coordinates, leave --distances out"
         )
+    # One column too many holds ids. It is the last if the diagonal starts in the first column.
     has_zero_diagonal = all(
         set(table.cell(row, column)) <= set("0.,e+") for row, column in enumerate(numeric[:size])
     )

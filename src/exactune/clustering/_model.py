@@ -1,4 +1,9 @@
-"""What defines a clustering family, checked from what users pass."""
+"""The options of a clustering family, checked and held in a `Model`.
+
+A *component* is one linkage on one metric, such as "single:cosine", and has one weight. The
+algorithm always merges the two clusters with the least weighted sum of the components, which is
+the merge's *height*. The *cut* says when merging stops, and the *loss* how the result is scored.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +30,7 @@ class Component(NamedTuple):
 
     name: str
     linkage: _native.Linkage
-    # None stands for the example's default.
+    # None stands for Euclidean distance, or for an example's only matrix.
     metric: str | None
 
 
@@ -62,7 +67,7 @@ class Model:
     loss: _native.Loss
     # True to divide each metric by its mean, False, or a divisor for each metric.
     scale: bool | Mapping[str | None, Fraction]
-    # Whether the weights mix distances that one order-based linkage then links.
+    # Whether the distances are mixed first and linked after, as in `MixedMetric`.
     mixes_metrics: bool
     # Whether each column gets mean 0 and variance 1 within each example.
     standardize: bool
@@ -78,6 +83,7 @@ class Model:
         standardize: bool,
         mixes_metrics: bool = False,
     ) -> "Model":
+        """Check the options as the user passed them."""
         if len(components) > _native.MAX_COMPONENTS:
             raise LimitError(
                 f"{len(components)} components are too many; mix at most "
@@ -93,6 +99,7 @@ class Model:
         if not isinstance(standardize, bool | np.bool_):
             raise InputError(f"standardize must be True or False, not {standardize!r}")
         scales = _parse_scale(True if scale is None else scale, components)
+        # One threshold must mean the same in every example, so no example's own mean is used.
         if cut == THRESHOLD and scales is True:
             scales = {component.metric: Fraction(1) for component in components}
         kinds = _native.Cut[cut], _native.Loss[loss]
@@ -109,6 +116,7 @@ class Model:
 
     @staticmethod
     def options_from_plain(plain: Mapping[str, Any]) -> dict[str, Any]:
+        """Turn what `as_plain` returned back into the families' keyword arguments."""
         scale = plain["scale"] if isinstance(plain["scale"], bool) else from_texts(plain["scale"])
         metrics = {name: Metric.from_plain(each) for name, each in plain["metrics"].items()}
         options = {"cut": plain["cut"], "loss": plain["loss"], "scale": scale, "metrics": metrics}

@@ -1,4 +1,10 @@
-"""Clustering sparse distances under a threshold, block by block."""
+"""Clustering new data with tuned parameters, which is what `Result.apply` does for this family.
+
+`TunedOn` records the columns and sizes of the examples, and `Clusterer` holds new data to them.
+Sparse distances under a threshold are clustered by *blocks*, the sets of points that their stored
+pairs connect, so that no table of all pairs is needed. The native code takes whole numbers, so
+each block's distances are first multiplied by a power of two, its *shift*, and rounded.
+"""
 
 import copy
 import itertools
@@ -121,7 +127,7 @@ class TunedOn:
         return points
 
     def _tuned_among(self, names: Sequence[object]) -> list[int]:
-        """Return where the columns that were tuned on stand among these."""
+        """Return the position in `names` of each column that was tuned on."""
         titles, places, missing = list(map(str, names)), [], []
         for name in self.columns or []:
             alike = [i for i, title in enumerate(titles) if comparable(title) == comparable(name)]
@@ -203,6 +209,7 @@ class Clusterer:
         return is_open and any(setting[name] for name in self.model.scaled_by_size)
 
     def refuse_other_sizes(self, sizes: Iterable[int], setting: Setting) -> None:
+        """Refuse numbers of points for which a threshold on Ward's height is ambiguous."""
         if not self.tuned_on.sizes or not self.depends_on_size(setting):
             return
         least, most = self.tuned_on.sizes
@@ -225,7 +232,7 @@ def _cluster_blocks(example: Distances, model: Model, setting: Setting) -> NDArr
     for batch in pairs.batches(list(dict.fromkeys(matrices.values()))):
         check_memory([int(batch.sizes.max())], model, threads=1, mapped=False)
         own = np.fromiter(_clusters_in(batch, matrices, model, setting), np.intp)
-        # A block numbers its clusters from 0, so its own points can lend them distinct names.
+        # A block numbers its clusters from 0, so its n-th point serves as the n-th cluster's id.
         firsts = np.repeat(starts_of(batch.sizes)[:-1], batch.sizes)
         clusters[batch.points] = batch.points[firsts + own]
     return numbered_in_order(clusters)
@@ -236,18 +243,22 @@ def _are_blocks_independent(example: Distances, model: Model, setting: Setting) 
     assert example._pairs is not None
     used = [each for each in model.components if setting[each.name]]
     missing = example._pairs.missing
+    # The height between two points of different blocks.
     apart = sum(
         setting[name] * Fraction(missing[example._name_of(metric)]) / model.divisor(metric)
         for name, _, metric in used
     )
-    # By their centres, clusters can be nearer than any two of their points.
+    # A linkage that compares centroids can find two clusters nearer than any two of their points.
     return apart > setting[THRESHOLD] and not any(each.linkage in _BY_CENTROIDS for each in used)
 
 
 def _clusters_in(
     batch: Batch, matrices: dict[str, str], model: Model, setting: Setting
 ) -> Iterator[int]:
-    """Yield each point's cluster within its block. All blocks are put on their grids at once."""
+    """Yield each point's cluster within its block. `matrices` names each component's matrix.
+
+    The distances of all blocks are rounded together, since most blocks are tiny.
+    """
     lengths = pairs_among(batch.sizes)
     has_pairs = lengths > 0
     firsts = starts_of(lengths)[:-1][has_pairs]

@@ -1,4 +1,11 @@
-"""A clustering's loss on labelled examples: which solver suits it, and how it is resampled."""
+"""The loss of a clustering on labelled examples: which solver finds its optimum, and how.
+
+An *instance* is a prepared example, and its *map* is its loss on every cell of the *frame*, the
+searched space in the coordinates of its free parameters. By default the maps are added up and
+searched, as for other families. Under a threshold most of a map is hopeless, so `_solvers.py` caps
+the maps or searches by *parts*, small sets of points that cannot merge with any others. Resampling
+and pictures then have no whole maps to read, and run the algorithm in floats instead.
+"""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -25,17 +32,18 @@ from exactune.clustering._model import THRESHOLD, Model
 from exactune.clustering._solvers import CappedSolver, instances_of, search_by_counts
 from exactune.geometry.internal import Face, Frame, contains, mean_of, ranges_of, uniform_points
 
-# Parts are small only where the clusters are. This is their greatest mean size for that search.
+# The search by parts is quick only if the true clusters have at most this many points on average.
 _MOST_POINTS_PER_LABEL = 4
-# The search by parts is steered by floats, which must hold each step of a grid and its square.
+# The search by parts is steered by floats, which must hold each scaling factor and its square.
 _LEAST_FACTOR = Fraction(1, 2**400)
-# Up to these sizes the examples' maps are quick, even where parts stay large and bound little.
+# Up to these sizes capped maps are quick, so they are preferred to the search by parts.
 _FEW_PARAMETERS = 3
 _FEW_POINTS = 64
+# A tiny share of the threshold's range.
 _HAIR = Fraction(1, 2**64)
 # One tree gives the loss at every threshold, so a sample has few weights and many thresholds.
 _SAMPLED_WEIGHTS = 128
-# Trees times pairs of points. Beyond this, a picture is drawn from a few sampled settings.
+# If trees times pairs of points exceed this, a picture is drawn from a few sampled settings.
 _MAX_DRAWN_PAIRS = 200_000_000
 
 
@@ -47,6 +55,7 @@ class ClusteringObjective(MapObjective):
         super().__init__(algorithm, request, goal)
         instances = cast(list[LinkageInstance], self._prepared.instances)
         self._model = model = instances[0].model
+        # Without the user's limits, the threshold's range ends above every merge.
         self._has_natural_top = THRESHOLD not in (request.limits or {})
         # A whole map of one parameter has no more cells than the example has points.
         self._avoids_whole_maps = (
@@ -71,7 +80,7 @@ class ClusteringObjective(MapObjective):
     # The proof.
 
     def cell_solver(self, problem: Problem) -> Solver:
-        # A baseline fixes the weights, so its frame has only the threshold.
+        # Whole maps suit the paper's methods, and a baseline or face with one free parameter.
         if not self._avoids_whole_maps or len(problem.frame.free) <= 1 or problem.method != "auto":
             return super().cell_solver(problem)
         by_parts = search_by_counts(problem, self.weighted(problem), None)
@@ -92,9 +101,10 @@ class ClusteringObjective(MapObjective):
         return not self._repeats_other_thresholds(problem, face) and self._may_tie_on(problem, face)
 
     def _repeats_other_thresholds(self, problem: Problem, face: Face) -> bool:
-        """Say whether the face is an end of the thresholds, and clusters as those next to it do.
+        """Say whether the face has one threshold, which clusters as nearby inner thresholds do.
 
-        A merge at the threshold is made, as it is just above. The natural top exceeds all merges.
+        A merge at exactly the threshold is made, so a lower end clusters as the thresholds just
+        above it. An upper end clusters as those just below it only if it exceeds every merge.
         """
         if not self._model.has_threshold or len({c[THRESHOLD] for c in face.corners}) > 1:
             return False
@@ -108,13 +118,14 @@ class ClusteringObjective(MapObjective):
     def _may_tie_on(self, problem: Problem, face: Face) -> bool:
         """Say whether a comparison that the maps rest on can be a tie all along the face.
 
-        Where the face's weights and threshold vary freely, all its components must tie for that.
+        If the face's weights and threshold vary freely, such a tie needs all the components that
+        have weight there to tie. Mapping notes the sets of components that did.
         """
         instances, runner = self._instances(problem), problem.runner
         used = self._model.used_on(problem.frame)
         kept = sum(1 << i for i, name in enumerate(used) if any(c[name] for c in face.corners))
         varies_freely = face.dimension == kept.bit_count() - 1 + self._model.has_threshold
-        # Only maps that were made here, in the default way, have noted their ties.
+        # Ties are noted only by maps that this process finds, with the default method.
         are_noted = not (runner.cache or runner.is_distributed or self._goes_by_parts)
         if not (varies_freely and are_noted and problem.method == "auto"):
             return True
@@ -158,6 +169,7 @@ class ClusteringObjective(MapObjective):
         return super().has_scorer(problem)
 
     def sample_points(self, problem: Problem) -> Floats:
+        """For plain runs, return few mixes of weights, each with many thresholds."""
         frame, points = problem.frame, super().sample_points(problem)
         if not self._scores_by_plain_runs(problem) or len(frame.free) < 2:
             return points
@@ -184,7 +196,7 @@ class ClusteringObjective(MapObjective):
         if not self._scores_by_plain_runs(problem):
             yield from super().costs_at(problem, indices, points)
             return
-        # Neighbours in this order share their tree.
+        # Sorting brings together the settings that differ only in the threshold, and share a tree.
         settings, instances = problem.frame.settings(points), self._instances(problem)
         order = np.lexsort(settings.T[::-1])
         settings = settings[order]

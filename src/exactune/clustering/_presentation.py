@@ -1,4 +1,9 @@
-"""What is said about a tuned clustering, and the clusters of the points in new files."""
+"""What the command line shows of a tuned clustering, and how it clusters new files.
+
+`describe` adds this family's notes and columns to the summary of a result. `apply_to_files` does
+the work of `exactune apply`: it reads new files in the way that the examples were read, and returns
+each row's cluster. The package `_results` finds both functions by their names.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,10 @@
-"""The best cell under a threshold or a pooled loss, which a sum of whole maps does not suit."""
+"""Two exact searches for clusterings that a plain sum of the examples' maps does not suit.
+
+A *map* is one example's loss on every cell of the parameters. Under a threshold, most cells are
+hopeless and would take nearly all the time to map, so `CappedSolver` maps each loss only up to a
+cap. `search_by_counts` works with counts of errors. It serves the pooled F1 score, which is no sum
+over the examples, and examples with tiny clusters, for which it needs no maps at all.
+"""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -29,7 +35,7 @@ from exactune.clustering._instance import LinkageInstance, Scaling
 from exactune.clustering._model import Model
 from exactune.geometry.internal import Frame, homogeneous
 
-# A trial of the search by parts may take about as long as the smallest examples' maps.
+# A trial of `search_by_counts` gets this much work, about that of mapping a very small example.
 _TRIAL_WORK_PER_EXAMPLE = 5_000
 
 
@@ -42,8 +48,9 @@ def search_by_counts(
 ) -> BranchAndBound:
     """Return the search that counts errors, in the examples' maps or else in their pairs of points.
 
-    Without maps it needs a threshold and a reducible mix. It then rules out most of the space from
-    the pairs' distances alone, and maps only small *parts* of the examples on what is left.
+    Without maps this is the *search by parts*. It needs a threshold and a reducible mix, one in
+    which merging two clusters never brings them nearer to a third. Only pairs below the threshold
+    can then join points, so the examples fall into small parts whose errors are easy to bound.
     """
 
     model = instances_of(examples)[0].model
@@ -58,10 +65,14 @@ def search_by_counts(
 
 
 def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.PooledLoss, list[int]]:
-    """Return the sets of examples whose errors are added up, and each example's set."""
+    """Return the loss as a function of the errors in each pool, and each example's pool.
+
+    A *pool* is a set of examples whose errors are added up before a loss is taken: under the pooled
+    loss all examples of one weight, and otherwise a single example.
+    """
     places = []
     numbers: dict[object, int] = {}
-    # Each has a weight, and its counts of labelled points, true pairs, and those across blocks.
+    # A pool's weight, labelled points, pairs with one label, and such pairs to other blocks.
     pools: list[tuple[int, int, int, int]] = []
     for position, each in zip(examples.positions, instances_of(examples), strict=True):
         share = examples.shares[position]
@@ -82,6 +93,7 @@ def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.PooledLoss
 def _graph(
     examples: WeightedExamples, model: Model, frame: Frame, places: list[int]
 ) -> _native.PairGraph:
+    """Return the pairs of points of all examples that can have an error, with their distances."""
     blocks = []
     unscaled = Scaling({component.name: Fraction(1) for component in model.components})
     used = model.used_on(frame)
@@ -95,8 +107,8 @@ def _graph(
 class CappedSolver(Solver):
     """Searches maps that hold the lesser of each example's loss and a cap.
 
-    Their sum is nowhere above the true loss. So its best cell is the true optimum if no example
-    reaches its cap there. Otherwise those examples are mapped again with higher caps.
+    The maps' sum is nowhere above the true loss, so its best cell is the true optimum if no
+    example reaches its cap there. Otherwise those examples are mapped again with higher caps.
     """
 
     def __init__(
@@ -105,6 +117,7 @@ class CappedSolver(Solver):
         """`trial` is another search, which gets a little work first and may spare the maps."""
         self._objective, self._problem, self._trial = objective, problem, trial
         self._examples = objective.weighted(problem)
+        # By example, how often its cap has been raised. A round maps and searches at these levels.
         self._levels = [0] * len(self._examples.instances)
         self._maps: dict[int, ExampleMap] = {}
         self._round: Solver = trial or self._new_round()

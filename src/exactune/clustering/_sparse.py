@@ -1,4 +1,10 @@
-"""Distances that are listed for some pairs only, and the blocks of points that those connect."""
+"""Sparse distances, which are stored for some pairs of points only, as in record linkage.
+
+`ListedPairs` checks SciPy's sparse matrices and keeps each pair once. A *block* is a set of points
+that the stored pairs connect. Blocks are handed out in batches, each block with all its distances
+in *condensed* form, SciPy's flat list of a matrix's upper triangle. There may be millions of
+blocks, so the work is done on arrays.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -23,24 +29,25 @@ _PAIRS_AT_ONCE = 2**20
 class Batch(NamedTuple):
     """Some blocks, one after the other, each with all its distances in condensed form."""
 
+    # The points of all the blocks, the number of points in each, and the distances by name.
     points: Indices
     sizes: Indices
     distances: dict[str, Floats]
 
     def slices(self) -> Iterator[tuple[slice, slice]]:
-        """Yield each block's stretch of the points, and of the distances."""
+        """Yield each block's slice of the points, and of the distances."""
         points, pairs = starts_of(self.sizes).tolist(), starts_of(pairs_among(self.sizes)).tolist()
         for own_points, own_pairs in zip(pairwise(points), pairwise(pairs), strict=True):
             yield slice(*own_points), slice(*own_pairs)
 
 
 class ListedPairs(NamedTuple):
-    """The upper triangles of some matrices, in compressed rows that they all share."""
+    """The upper triangles of some matrices, in SciPy's CSR layout with one set of indices."""
 
     # Where each point's pairs start, and the later point of each pair.
     starts: Indices
     partners: Indices
-    # By name: each pair's distance, and that of all other pairs.
+    # By the matrix's name: each listed pair's distance, and the distance of every unlisted pair.
     values: dict[str, Floats]
     missing: dict[str, float]
 
@@ -84,7 +91,7 @@ class ListedPairs(NamedTuple):
         return self._batch(points, np.array([self.size]), points, [name]).distances[name]
 
     def block_numbers(self) -> Indices:
-        """Return each point's block. They are numbered in the order of their first points."""
+        """Return each point's block. Blocks are numbered in the order of their first points."""
         numbers = np.arange(self.size)
         for low, high in _stretches(np.diff(self.starts), max(_PAIRS_AT_ONCE, self.size)):
             first = np.repeat(numbers[low:high], np.diff(self.starts[low : high + 1]))
@@ -116,6 +123,7 @@ class ListedPairs(NamedTuple):
         entries = np.repeat(self.starts[points] - starts_of(counts)[:-1], counts)
         entries += np.arange(len(entries))
         offsets, own = starts_of(pairs_among(sizes)), places[points]
+        # Among n points, pair (i, j) is at i * (2n - i - 3) / 2 + j - 1 in condensed form.
         rows = np.repeat(offsets[:-1], sizes) + own * (2 * np.repeat(sizes, sizes) - own - 3) // 2
         targets = np.repeat(rows - 1, counts) + places[self.partners[entries]]
         distances = {name: np.full(offsets[-1], self.missing[name]) for name in names}
@@ -129,24 +137,24 @@ def pairs_among(sizes: Indices) -> Indices:
 
 
 def numbered_in_order(names: Indices) -> NDArray[np.intp]:
-    """Return numbers from 0 in the place of others, in the order in which those first appear."""
+    """Renumber the names from 0, in the order in which they first appear."""
     _, firsts, places = np.unique(names, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[places]
 
 
 def starts_of(lengths: Indices) -> NDArray[np.int64]:
-    """Return where each of some stretches starts, and where the last one ends."""
+    """Return where consecutive slices of these lengths start, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
 def _stretches(loads: Indices, most: int) -> Iterator[tuple[int, int]]:
-    """Yield ranges of items, each of which bears about `most` of the load."""
+    """Split the items into ranges whose loads add up to about `most`, and yield their ends."""
     cuts = np.flatnonzero(np.diff(starts_of(loads)[:-1] // most)) + 1
     return pairwise([0, *cuts.tolist(), len(loads)])
 
 
 def _upper_triangle(matrix: Any) -> Any:
-    """Return each stored pair once, in a new array of compressed rows. Stored zeros stay."""
+    """Return each stored pair once, in a new CSR array. Stored zeros stay."""
     if len(matrix.shape) != 2 or not 0 < matrix.shape[0] == matrix.shape[1]:
         raise InputError(f"sparse distances must be square, but the shape is {matrix.shape}")
     if matrix.dtype.kind not in "fiu":
@@ -189,7 +197,7 @@ def _upper_triangle(matrix: Any) -> Any:
 
 
 def _compressed(rows: Indices, columns: Indices, data: Any, shape: tuple[int, int]) -> Any:
-    """Return the entries above the diagonal."""
+    """Return the entries above the diagonal as a CSR array, or refuse a repeated entry."""
     if not (is_above := rows < columns).all():
         rows, columns, data = rows[is_above], columns[is_above], data[is_above]
     found = csr_array((data.astype(np.float64, copy=False), (rows, columns)), shape=shape)
@@ -210,7 +218,7 @@ def _have_the_same_pairs(a: Any, b: Any) -> bool:
 
 
 def _united(a: Any, b: Any) -> tuple[Any, NDArray[np.bool_], NDArray[np.bool_]]:
-    """Return a matrix with the pairs of both, and which of those are in each."""
+    """Return a matrix with the pairs of `a` and `b`, and for each a mask of the pairs it has."""
     first, second = (
         csr_array((np.full(each.nnz, mark, dtype=np.int8), each.indices, each.indptr), each.shape)
         for mark, each in ((1, a), (2, b))
@@ -220,6 +228,7 @@ def _united(a: Any, b: Any) -> tuple[Any, NDArray[np.bool_], NDArray[np.bool_]]:
 
 
 def _spread(data: Floats, is_stored: NDArray[np.bool_], count: int) -> Floats:
+    """Return `count` values: the data where `is_stored` is true, and NaN elsewhere."""
     spread = np.full(count, np.nan)
     spread[is_stored] = data
     return spread

@@ -1,4 +1,10 @@
-"""The sum of costs that are affine, and not constant, on each cell, and its optimum."""
+"""The optimum of a user's score that changes linearly inside its cells, as revenue does with price.
+
+Each example's *map* has an affine function, or *form*, on every cell. The maps are overlaid, and
+each cell of the overlay gets the weighted sum of the forms. The best value lies at a corner of a
+cell, where the function itself may jump. So the answer is that corner if a plain run confirms it,
+and otherwise a point just inside the cell.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -28,6 +34,7 @@ from exactune.geometry.internal import (
     short_decimals,
 )
 
+# The share of the way from a corner to an inner point, and the number of inner points tried.
 _JUST_INSIDE = Fraction(1, 10**9)
 _POINTS_TRIED = 8
 
@@ -35,7 +42,8 @@ _POINTS_TRIED = 8
 class AffineSum:
     """The cells of the examples' summed costs, each with its cost as an affine form.
 
-    Each example's forms are written as the digits of whole numbers, which maps can add up.
+    Native maps add up only whole numbers. So each form's entries are packed as the digits of one
+    number, in a radix so large that no sum carries over.
     """
 
     def __init__(
@@ -105,6 +113,7 @@ class AffineSum:
         return digits
 
     def _packed(self, cells: Cells, forms: dict[int, list[int]], frame: Frame) -> Cells:
+        """Return the same cells, each holding its packed form in place of the form's number."""
         numbers = {
             number: sum(a * self._radix**place for place, a in enumerate(form))
             for number, form in forms.items()
@@ -120,12 +129,14 @@ class AffineSum:
 
 
 def _forms_by_number(found: ExampleMap, factor: int) -> dict[int, list[int]]:
+    """Return the form that each number in a map stands for, times `factor`."""
     if isinstance(found, AffineMap):
         return {number: [a * factor for a in form] for number, form in enumerate(found.forms)}
     return {number: [number * factor] for number in map(found.cells.cost, found.cells.leaves())}
 
 
 def _cost(form: list[int], point: list[int]) -> Fraction:
+    """Evaluate a form at a point whose first entry is the denominator of the others."""
     return Fraction(sum(map(int.__mul__, form, point)), point[0])
 
 

@@ -1,4 +1,10 @@
-"""Charts: one example's cells and scores, as plain data that can pass between processes."""
+"""The map of a user's function on one example, as plain data that processes and the cache can hold.
+
+A *map* cuts the *frame*, the searched space in the coordinates of its free parameters, into cells.
+On each cell the score is a constant or an affine function, either of which is written as a *form*:
+the constant and then any slopes. A native cell holds just one whole number, so the forms are kept
+in a table and each cell holds an index into it.
+"""
 
 import math
 from collections.abc import Sequence
@@ -28,13 +34,16 @@ from exactune.geometry.internal import (
     locate_floats,
 )
 
-# In JSON's values: the scores, each led by its denominator; the outline of a map, or else the
-# facets of each region; and a reason to distrust the scores. Cells hold the number of their score.
+# A list of four JSON values, as the cache stores it:
+# - the table of scores, each a denominator and then the numerators of a form;
+# - the outline, which lists a tree of cuts depth first, with an index of a score for each leaf;
+# - or in its place the regions, each a list of facets with an index of a score;
+# - a reason to distrust the scores, or "".
 PlainMap: TypeAlias = list[Any]
 
 
 class MapJob(NamedTuple):
-    """What a process needs to chart an example."""
+    """What a process needs to know to find an example's map."""
 
     frame: Frame
     method: str
@@ -51,9 +60,9 @@ class ScoreTable:
 
     def __init__(self, example_index: int) -> None:
         self.example_index = example_index
-        # A score is a constant alone, or a form.
+        # Each score's number. A constant score is a form of one entry.
         self.numbers: dict[Form, int] = {}
-        # A reason to distrust them.
+        # A reason to distrust the scores, if one has come up.
         self.doubt = ""
 
     def number(self, score: Form) -> int:
@@ -64,7 +73,7 @@ class ScoreTable:
 class AffineMap(ExampleMap):
     """The map of a cost that changes inside its cells. A cell holds the number of its form."""
 
-    # Over `denominator`. They all have an entry for the constant and for each coordinate.
+    # Each form's numerators over `denominator`: one for the constant, and one for each coordinate.
     forms: Sequence[list[int]] = ()
 
     @property
@@ -92,7 +101,7 @@ def as_plain_map(cells: Cells, scores: ScoreTable) -> PlainMap:
 
 
 def from_plain_map(plain: PlainMap, job: MapJob, sign: int) -> ExampleMap:
-    """Build an example's map from its chart. Each cost is `sign` times the score."""
+    """Build an example's map from plain data. Each cost is `sign` times the score."""
     rows, outline, regions, _ = plain
     denominator = math.lcm(*(row[0] for row in rows))
     forms = [[a * (sign * denominator // row[0]) for a in row[1:]] for row in rows]
@@ -112,7 +121,7 @@ def from_plain_map(plain: PlainMap, job: MapJob, sign: int) -> ExampleMap:
 
 
 def is_plain_map(plain: object, job: MapJob) -> bool:
-    """Tell whether data from the cache has the shape of a chart for this job."""
+    """Tell whether data from the cache has the shape of a `PlainMap` for this job."""
     dimension = len(job.frame.free)
 
     def is_score(row: object) -> bool:

@@ -1,4 +1,10 @@
-"""The objective of a user's function, whose examples are mapped in other processes."""
+"""The score of a user's function on some examples, and how its optimum is found.
+
+Each example's *map* gives its score on every cell of the parameters. The user's code is Python, so
+maps are found in other processes and come back as plain data. If all scores are constant on their
+cells, the maps are searched as for any family, and otherwise `AffineSum` lists the cells. Mapping
+may raise a *doubt*, a reason to distrust the function, which takes the proof from the result.
+"""
 
 import math
 from abc import abstractmethod
@@ -41,15 +47,17 @@ from exactune.custom._maps import (
 from exactune.custom._user_code import NamingExample, Run
 from exactune.geometry.internal import Cells, Frame, mean_of, space_as_plain
 
+# Shared, since there may be millions of examples and a Fraction is slow to make.
 _SIGNS = {sign: Fraction(sign) for sign in (-1, 1)}
 
 
 _Value = TypeVar("_Value")
+# With too many parameters for a proof, one example is first mapped on a short line for this long.
 _TRIAL_SECONDS = 0.1
 
 
 class CellFinder(StepwiseAlgorithm):
-    """An algorithm that runs a user's function, and charts its cells for one example."""
+    """An algorithm that can run a user's function, and find its cells on one example."""
 
     is_thread_safe = False
     function: Callable[..., Any]
@@ -59,10 +67,10 @@ class CellFinder(StepwiseAlgorithm):
 
     @abstractmethod
     def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
-        """Return cells that each hold the number of their score."""
+        """Return the example's cells, each holding the number that `scores` gives its score."""
 
     def plain_map(self, job: MapJob, numbered: tuple[int, Any], check: Check) -> PlainMap:
-        """Find one example's cells and their scores. This may run in another process."""
+        """Map one example, given with its position. The call may run in another process."""
         scores = ScoreTable(numbered[0])
         with NamingExample(*numbered):
             cells = self.find_cells(numbered[1], job, scores, check)
@@ -72,7 +80,7 @@ class CellFinder(StepwiseAlgorithm):
 class CustomInstance(Instance):
     """One example of a user's function.
 
-    Its cost is the score or the negative of it, and need not be whole.
+    The cost, which is minimised, is the score or its negative, and need not be whole.
     """
 
     ideal_cost = -math.inf
@@ -101,7 +109,7 @@ class CustomInstance(Instance):
 
 
 class ProcessMapper(Mapper):
-    """A mapper that gets each chart from the cache or a process, and notes any doubt."""
+    """A mapper that gets each map from the cache or a process, and notes any doubt."""
 
     algorithm: CellFinder
 
@@ -139,10 +147,7 @@ class ProcessMapper(Mapper):
 
 
 class CustomObjective(MapObjective):
-    """A user's function on some examples. Its score may be constant or affine on each cell.
-
-    Only the charts show which.
-    """
+    """A user's function on some examples. Only their maps show whether the score is stepwise."""
 
     def __init__(self, algorithm: StepwiseAlgorithm, request: Request, goal: Goal) -> None:
         super().__init__(algorithm, request, goal)
@@ -174,7 +179,7 @@ class CustomObjective(MapObjective):
         return DirectSolver(self.ideal(problem), lambda: AffineSum(self, problem, maps).optimum())
 
     def tiling(self, problem: Problem) -> Tiling:
-        """A partition has no status to show a doubt with, so a doubted one is refused."""
+        """Refuse a partition whose maps are in doubt, since it has no status that could say so."""
         tiling = super().tiling(problem)
         if self.doubts:
             raise InputError("example {}: {}".format(*min(self.doubts.items())))

@@ -1,4 +1,10 @@
-"""Running a function on numbers that record its comparisons, once for each of its paths."""
+"""Finding the cells of a user's function, by running it on numbers that record its comparisons.
+
+Each parameter is passed as an `Expression`, an exact affine function of the free parameters. A
+comparison that could go either way cuts the present cell in two, so the function is run once for
+each *path* through its comparisons. Sums, multiples and comparisons of expressions are native. The
+end of this file adds their other methods, most of which work only on constants and refuse the rest.
+"""
 
 import math
 import operator
@@ -30,9 +36,9 @@ _CHECK_EVERY_PATH = 64
 # Past the first examples, only one in this many has its first paths checked.
 _FIRST_EXAMPLES = 100
 _CHECK_EVERY_EXAMPLE = 64
-# In a smaller share of the space, floats may rightly differ.
-_ROOMY = Fraction(1, 10**6)
-# Rounding breaks a tie in either way, so floats contradict a trace only at so many more points.
+# In a cell with a smaller share of the space, rounding may rightly change the score on floats.
+_LEAST_CHECKED_SHARE = Fraction(1, 10**6)
+# Rounding breaks ties either way, so a function is refused only if floats differ at this many more.
 _FURTHER_POINTS = 8
 _ABOUT_NUMBERS = re.compile(r"Expression|ufunc|dtype")
 _BECAME_TEXT = (
@@ -42,11 +48,11 @@ _BECAME_TEXT = (
 
 Function: TypeAlias = Callable[..., Any]
 
-# The refusals of the present run, in case the function catches them.
+# The errors that expressions raised in the present call, kept in case the function catches them.
 _refusals: ContextVar[list[InputError]] = ContextVar("refusals")
 # The line at which the present trace first turned a parameter into text, in a list of at most one.
 _text_lines: ContextVar[list[str]] = ContextVar("text_lines")
-# Those of all running traces, by id, for threads that a function starts: they lack its context.
+# The lists of all running traces, by id. A thread that the function starts lacks the context above.
 _all_text_lines: dict[int, list[str]] = {}
 
 _BY_LOGARITHMS = "compare logarithms instead, and tune the logarithm of the parameter"
@@ -63,6 +69,7 @@ _ADVICE = {
     "pickle": "pickles a parameter, which takes it out of the trace; keep it in this process",
     "hash": "uses a parameter as a dictionary key or in a set; use an index as the key instead",
 }
+# The folders whose code is not the user's own.
 _LIBRARIES = (
     sysconfig.get_path("stdlib"),
     *(folder for folder in sys.path if folder.endswith("-packages")),
@@ -71,6 +78,7 @@ _LIBRARIES = (
 
 
 def run_exactly(function: Function, example: Any, setting: Setting) -> Run:
+    """Call the function at one setting, with the parameters as exact constants."""
     params = {name: _constant(x) for name, x in setting.items()}
     (score,), outcome = _call(function, example, params, lambda: setting)
     return Run(score, _with_fractions(outcome))
@@ -93,7 +101,7 @@ def trace(
     tracer = _native.Tracer(cells, MAX_PATHS, MAX_DEPTH)
     params = {name: Expression(row[1:], row[0], tracer) for name, row in frame.whole_forms.items()}
     index = scores.example_index
-    is_suspected = index < _FIRST_EXAMPLES or index % _CHECK_EVERY_EXAMPLE == 0
+    is_checked = index < _FIRST_EXAMPLES or index % _CHECK_EVERY_EXAMPLE == 0
 
     def somewhere_here() -> Setting:
         return frame.setting(next(short_decimals(tracer.cell)))
@@ -111,11 +119,11 @@ def trace(
     while tracer.start():
         check()
         score, path = run(), next(paths)
-        if is_suspected if path < _FIRST_PATHS else path % _CHECK_EVERY_PATH == 0:
+        if is_checked if path < _FIRST_PATHS else path % _CHECK_EVERY_PATH == 0:
             tracer.rewind()
             if run() != score:
                 raise InputError(f"two runs gave different scores; {NOT_REPEATABLE}")
-            # Floats need not lie on a section at all.
+            # A face or a line may hold no point that floats can express.
             if not (job.is_a_section or scores.doubt):
                 scores.doubt = _check_on_floats(function, example, frame, tracer.cell, score)
         tracer.finish(scores.number(score))
@@ -150,7 +158,7 @@ def _check_on_floats(
     centre = [
         Fraction(math.fsum(x / len(corners) for x in axis)) for axis in zip(*corners, strict=True)
     ]
-    if not (found := difference(centre)) or frame.share(cell) < _ROOMY:
+    if not (found := difference(centre)) or frame.share(cell) < _LEAST_CHECKED_SHARE:
         return ""
     if frame.free and all(map(difference, islice(scattered(cell), _FURTHER_POINTS))):
         raise InputError(found)
@@ -219,7 +227,7 @@ def _convert(number: object) -> Expression | float | None:
 class _WatchForText:
     """A context that notices when a parameter is turned into text.
 
-    It gives a list, which then gains the user's line of code.
+    Entering the context gives a list, which gains the user's line of code if that happens.
     """
 
     def __enter__(self) -> list[str]:
@@ -241,6 +249,7 @@ def _note_text() -> None:
 
 
 def _users_line() -> str:
+    """Name the innermost line of the user's own code that is running now."""
     frames = traceback.extract_stack()
     # Only the frames inside the traced function count, even if it is part of a library.
     start = 1 + max(
@@ -289,6 +298,7 @@ def _format(number: Expression, spec: str) -> str:
 
 
 _power = _for_constants(operator.pow, "power")
+# The methods that `Expression` gains. The native code calls the first two.
 _METHODS: dict[str, object] = {
     "_convert": staticmethod(_convert),
     "_refuse": staticmethod(_refuse),

@@ -1,4 +1,9 @@
-"""Calling users' functions, and reading what they return."""
+"""Calling a user's function, and checking what it returns.
+
+An exception from the user's code keeps its type, and gains notes that name the example and the
+parameters. Returned numbers become exact fractions. A dictionary of factors becomes a *form*, an
+affine function written as a tuple: the constant, and then a factor for each parameter.
+"""
 
 import math
 import reprlib
@@ -32,7 +37,7 @@ class Run(NamedTuple):
 class NamingExample:
     """A context in which an exception gains the example's number and its first few values."""
 
-    # This wraps every run, for which a generator with `contextmanager` is too slow.
+    # The context wraps every call, and a generator with `contextmanager` would be too slow.
     def __init__(self, index: int, example: object) -> None:
         self._index, self._example = index, example
 
@@ -96,7 +101,7 @@ def as_form(features: object, space: Space, what: str) -> Form:
 def unpacked(returned: object, shape: str) -> tuple[Any, Any, Any]:
     """Split a function's result into the two things that `shape` names, and its outcome.
 
-    Without an outcome, the first thing stands in.
+    If the function returns no outcome, its score serves as one.
     """
     if not isinstance(returned, tuple) or len(returned) not in (2, 3):
         raise InputError(

@@ -1,4 +1,10 @@
-"""The base classes of the families that wrap a user's function."""
+"""What the four families around a user's function share.
+
+Each public family only holds a *definition*, the private object that does the work. The base here
+checks the function, the space and the direction, and says how they are saved and cached. A subclass
+adds how the function is run at one setting, and how its *cells* are found: the regions of the
+parameters on which one example's score is constant, or affine.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Self
@@ -19,7 +25,7 @@ class CustomDefinition(StepwiseDefinition, CellFinder):
 
     score_style = ScoreStyle("score")
     has_chosen_ranges = True
-    # A user's function may compare a weighted sum with a constant.
+    # Weights must add up to 1 as given, since a function may compare their sum with a constant.
     takes_ratios = False
 
     def __init__(
@@ -54,7 +60,7 @@ class CustomDefinition(StepwiseDefinition, CellFinder):
     def cache_content(self, example: Any) -> object:
         """Return what identifies an example's map in the cache, or None without a `version`.
 
-        Nothing shows whether a function has changed, so its owner must say.
+        exactune cannot tell whether a function has changed, so the user must name its version.
         """
         if self._version is None:
             return None

@@ -1,4 +1,10 @@
-"""The family around a user's solver whose objective is linear in the parameters."""
+"""`LinearObjective`, the family around a user's solver whose objective is linear in the parameters.
+
+Each solution's objective is an affine function of the parameters, called its *form*. The solution
+is optimal on a convex *cell*, where no other form is lower. The native code finds all cells by
+calling the solver at their corners, until no call gives a lower form. A solver's optimality cannot
+be proved from outside, so the code here checks its answers against each other.
+"""
 
 import math
 from collections.abc import Callable
@@ -33,7 +39,7 @@ from exactune.geometry.internal import (
 _SOLVER_SLACK = Fraction(1, 10**6)
 # A miss below this share is put down to the last digits of floats, and raises no doubt.
 _FLOAT_MISS = Fraction(1, 10**13)
-# Each answer is held against this many of the first.
+# Each of the solver's answers is compared with this many of its first answers.
 _COMPARED = 4
 # A float is taken for a decimal of this many digits if it is within this share of it.
 _FLOAT_DIGITS = 12
@@ -50,6 +56,7 @@ class LinearObjectiveDefinition(CustomDefinition):
 
     def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
         frame = job.frame
+        # The score of each solution so far, by its form.
         known: dict[Form, Fraction] = {}
         # On a face, or under fixed limits, solutions with other features can tie throughout.
         can_ties_last = len(frame.free) < len(self.space.names) - bool(weights_of(self.space))
@@ -75,7 +82,8 @@ class LinearObjectiveDefinition(CustomDefinition):
         def search(job: MapJob) -> Cells:
             return _in_whole_numbers(solve, lambda whole: solution_cells(whole, job, check))
 
-        # The search asks only at the corners of cells, where the solver may choose otherwise.
+        # At a cell's corners, where the search calls it, the solver may break a lasting tie in
+        # another way than inside. So each score is first taken from inside its cell.
         if can_ties_last and frame.free:
             cells = search(job._replace(detail=Detail.CELLS))
             for leaf in cells.leaves():

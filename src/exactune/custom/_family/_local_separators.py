@@ -1,4 +1,10 @@
-"""The family around a user's algorithm that names the boundaries near a setting."""
+"""`LocalSeparators`, the family around a function that names the boundaries near a setting.
+
+A *separator* is an affine function of the parameters. The separators that the user's code returns
+at one setting bound a *cell* around it, on which the score is constant. By default the space is cut
+along those boundaries, and each piece is treated in the same way. The paper's method, "walk",
+instead steps from each cell to its neighbours.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -43,6 +49,7 @@ class LocalSeparatorsDefinition(CustomDefinition):
         return cells
 
     def _call(self, example: Any, setting: Setting) -> tuple[Run, list[Form]]:
+        """Call the function, and sign each separator so that it is not negative at the setting."""
         returned = call(self.function, example, dict(setting), at=lambda: setting)
         score, separators, outcome = unpacked(returned, "score, separators")
         if not isinstance(separators, Iterable):

@@ -1,4 +1,9 @@
-"""The family around a user's dynamic program, which is given by its recurrence."""
+"""`Recurrence`, the family around a user's dynamic program, which is given as a table of terms.
+
+The user's function only lists the subproblems, and the code here solves them in whole numbers. A
+solution's objective is an affine function of the parameters, called its *form*. So the *cells*, the
+regions in which one solution is optimal, are found as for `LinearObjective`.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -19,9 +24,10 @@ from exactune.geometry.internal import Cells, Form, empty_list, value_at
 class _Term(NamedTuple):
     """One way to solve a subproblem from an earlier one, in whole numbers."""
 
+    # The number of the earlier subproblem, or `BASE_CASE`.
     source: int
     form: list[int]
-    # The gain in whole numbers, with the sign that makes the worst score the least.
+    # The gain, which breaks ties. Its sign makes the worst score the least, so that one is chosen.
     tie: int
 
 

@@ -1,4 +1,10 @@
-"""The family around any Python function, which runs on numbers that record its comparisons."""
+"""`Traced`, the family around an ordinary Python function of the user's.
+
+`_tracing.py` finds the function's *cells*, the regions of the parameters in which all its
+comparisons come out alike, by running it on exact numbers that record them. Users will run the
+function on plain floats, though. So the objective here checks the answer on floats too, and uses
+them wherever a rough score will do.
+"""
 
 import math
 import operator
@@ -18,17 +24,19 @@ from exactune.custom._tracing import MAX_DEPTH, MAX_PATHS, run_exactly, run_on_f
 from exactune.custom._user_code import NamingExample, Run
 from exactune.geometry.internal import MAX_CELLS, Cells
 
+# Under a step, the multiples near the answer are tried on floats in about this many calls.
 _MAX_FLOAT_RUNS = 20_000
+# How often the time limit and Ctrl-C are checked in one pass over the examples.
 _CHECKS_PER_RUN = 200
 
 
 class TracedObjective(CustomObjective):
-    """A traced function on some examples. It can also be run on plain floats."""
+    """A traced function on some examples, which is also run on plain floats."""
 
     def rough_costs(
         self, problem: Problem, indices: Sequence[int], settings: Sequence[Setting]
     ) -> ArrayLike:
-        """Floats are many times faster than exact or traced numbers."""
+        """Run the function on floats, which are many times faster than exact numbers."""
         # On a multiple of a step, rounding may decide a tie.
         if problem.domain.steps:
             return super().rough_costs(problem, indices, settings)
@@ -37,9 +45,9 @@ class TracedObjective(CustomObjective):
 
     def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         """Also try the answer on plain floats, on which users will run their function."""
-        mapped = super().doubt(problem, answer, is_optimal=is_optimal)
-        if mapped or problem.runner.stop not in (None, "time_limit"):
-            return mapped
+        earlier = super().doubt(problem, answer, is_optimal=is_optimal)
+        if earlier or problem.runner.stop not in (None, "time_limit"):
+            return earlier
         examples = self.weighted(problem)
         rates, sign = examples.loss_rates, self.algorithm.sign
 
@@ -73,6 +81,7 @@ class TracedObjective(CustomObjective):
 def _float_scores(
     examples: WeightedExamples, indices: Sequence[int], setting: Setting
 ) -> list[float]:
+    """Return the score of each of these examples, with the parameters as plain floats."""
     assert isinstance(examples.algorithm, CellFinder)
     function, params, scores = examples.algorithm.function, as_floats(setting), list[float]()
     instances = cast(list[CustomInstance], [examples.instances[index] for index in indices])
@@ -85,7 +94,7 @@ def _float_scores(
             returned = [function(each.example, params.copy()) for each in batch]
             scores += [float(one[0] if isinstance(one, tuple) else one) for one in returned]
         except Exception:
-            # The careful way names the example and the cause, or finds a way around it.
+            # Run the batch again one by one, to name the example at fault or to use exact numbers.
             for each in batch:
                 with NamingExample(each.index, each.example):
                     scores.append(as_float(run_on_floats(function, each.example, setting)))
