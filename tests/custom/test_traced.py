@@ -177,7 +177,10 @@ def test_an_outcome_holds_fractions():
     assert (type(value), value) == (Fraction, Fraction(1, 5))
 
 
-def test_awkward_exceptions_arrive_too():
+def test_awkward_exceptions_arrive_too(monkeypatch):
+    # The heuristic runs in this process, and might meet the exception before a worker does.
+    without_guesses(monkeypatch)
+
     class PickyError(Exception):
         def __init__(self, first, second):
             super().__init__(first + second)

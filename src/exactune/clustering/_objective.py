@@ -53,19 +53,19 @@ class ClusteringObjective(MapObjective):
     def __init__(self, algorithm: StepwiseAlgorithm, request: Request, goal: Goal) -> None:
         """Prepare the examples, and choose one way to search for all faces and folds."""
         super().__init__(algorithm, request, goal)
-        instances = cast(list[LinkageInstance], self._prepared.instances)
+        instances = cast(list[LinkageInstance], self.prepared.instances)
         self._model = model = instances[0].model
         # Without the user's limits, the threshold's range ends above every merge.
         self._has_natural_top = THRESHOLD not in (request.limits or {})
         # A whole map of one parameter has no more cells than the example has points.
         self._avoids_whole_maps = (
-            goal is Goal.TUNE and model.has_threshold and len(self._domain.frame.free) > 1
+            goal is Goal.TUNE and model.has_threshold and len(self.whole_domain.frame.free) > 1
         )
         scored = [each for each in instances if each.labelled]
         self._goes_by_parts = (
             self._avoids_whole_maps
-            and not _have_quick_maps(scored, self._domain.frame)
-            and _have_small_parts(scored, model, self._domain.frame)
+            and not _have_quick_maps(scored, self.whole_domain.frame)
+            and _have_small_parts(scored, model, self.whole_domain.frame)
         )
 
     def pair_counts(self, problem: Problem, setting: Setting) -> PairCounts:

@@ -54,14 +54,15 @@ class MapObjective(Objective):
         self.algorithm = algorithm = algorithm.for_examples(examples)
         self.size = len(examples)
         self.points_per_line, self.batch_size = algorithm.points_per_line, algorithm.batch_size
-        # The whole domain that the user asked for. A problem may have just a part of it.
-        self._domain = domain = Domain.checked(algorithm.searched_space(request), request, goal)
+        domain = Domain.checked(algorithm.searched_space(request), request, goal)
+        # The domain that the user asked for. A problem may have just a part of it.
+        self.whole_domain = domain
         is_listed = domain.steps is not None and domain.frame.has_a_polytope
         self._grid = grid = Grid(algorithm, domain) if is_listed else None
         needs_maps = grid.costs.uses_maps if grid else goal is not Goal.SCORE and not domain.steps
         threads = min(request.runner.threads, len(examples))
         algorithm.check_examples(examples, threads=threads, mapped=needs_maps)
-        self._prepared = PreparedExamples(algorithm, examples, request.method, request.runner)
+        self.prepared = PreparedExamples(algorithm, examples, request.method, request.runner)
         # Set once resampling has found that the examples are too large to map.
         self._is_unmappable = False
 
@@ -69,15 +70,15 @@ class MapObjective(Objective):
     def problem(cls, algorithm: StepwiseAlgorithm, request: Request, goal: Goal) -> Problem:
         """Return the problem of this objective on the request's examples and whole domain."""
         objective = cls(algorithm, request, goal)
-        problem = Problem.of(objective, objective._domain, request)
-        return _without_unscored(problem, objective._prepared.instances, goal)
+        problem = Problem.of(objective, objective.whole_domain, request)
+        return _without_unscored(problem, objective.prepared.instances, goal)
 
     def own_groups(self) -> Iterable[Hashable]:
         return groups_named_by(self.examples)
 
     @cached_by_weights
     def weighted(self, problem: Problem) -> WeightedExamples:
-        return WeightedExamples(self._prepared, problem.weights.tolist(), problem.runner)
+        return WeightedExamples(self.prepared, problem.weights.tolist(), problem.runner)
 
     # The score.
 
@@ -119,8 +120,8 @@ class MapObjective(Objective):
     def run_seconds(self, problem: Problem) -> float:
         """With no baseline to go by, every hundredth of many examples is timed."""
         examples, frame = self.weighted(problem), problem.frame
-        if self._prepared.run_seconds or len(examples.instances) < _MANY_EXAMPLES:
-            return self._prepared.run_seconds
+        if self.prepared.run_seconds or len(examples.instances) < _MANY_EXAMPLES:
+            return self.prepared.run_seconds
         # The centre itself is often a tie.
         setting = frame.setting(mean_of([*frame.corners * 99, frame.corners[0]]))
         sample, began = range(0, len(examples.instances), 100), time.monotonic()
