@@ -163,7 +163,7 @@ def test_labels_that_skip_and_ordered_text():
         (Blend(["a"]), [3, 0.2], [0, 1], {}, "second class's probability"),
         (ClassWeights(metric="f1"), np.eye(3), [0, 1, 1], {}, "shape is"),
         (ClassWeights(metric=np.eye(3)), np.eye(2), [0, 1], {}, "3 rows, but there are 2"),
-        (ClassWeights(metric="accuracy"), np.eye(9), range(9), {}, "8 free parameters"),
+        (ClassWeights(metric="accuracy"), np.eye(202), range(202), {}, "201 free parameters"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(family, scores, labels, options, message):

@@ -4,12 +4,20 @@ from itertools import islice, product
 
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 
 from exactune import InputError, LimitError, Space
 from exactune.geometry._decimals import short_decimals
 from exactune.geometry._frame import Frame, vertices_of
 from exactune.geometry._lattice import Lattice
-from exactune.geometry.internal import contains, narrowed
+from exactune.geometry.internal import (
+    constraints_of,
+    contains,
+    narrowed,
+    ranges_of,
+    value_at,
+    weights_of,
+)
 
 TRIANGLE = Space.simplex(["a", "b", "c"])
 
@@ -39,6 +47,68 @@ def test_a_float_means_the_decimal_that_it_prints_as():
 )
 def test_narrowing_finds_the_true_dimension(limits, where, expected):
     assert corners(TRIANGLE, limits, where) == expected
+
+
+def assert_strictly_inside(frame):
+    for point in frame.centre, frame.off_centre():
+        assert contains(frame.space, frame.setting(point))
+        assert all(value_at(row, point) > 0 for row in frame.inequalities)
+
+
+def extremes_by_scipy(space, directions):
+    """The least and the greatest value of each direction, or None if the space is empty."""
+    forms = np.array(constraints_of(space), dtype=float).reshape(-1, len(space.names) + 1)
+    rules = {"A_ub": -forms[:, 1:], "b_ub": forms[:, 0], "bounds": list(ranges_of(space).values())}
+    if weights_of(space):
+        rules |= {"A_eq": np.ones((1, len(space.names))), "b_eq": [1]}
+    found = [linprog(sign * each, **rules).x for each in directions for sign in (1, -1)]
+    return None if found[0] is None else np.array(found)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_frame_has_the_dimension_and_the_extents_that_linear_programs_find(seed):
+    rng, names = np.random.default_rng(seed), list("abcdefghi")[: 3 + seed % 7]
+    space = Space.simplex(names) if seed % 2 else Space.box(**dict.fromkeys(names, (0, 1)))
+    limits = {name: sorted(rng.choice([0, 0, 0.25, 0.5, 1], 2)) for name in names[-2:]}
+    where = [
+        (dict(zip(rng.permutation(names), rng.integers(-1, 2, 3).tolist(), strict=False)), *bound)
+        for bound in [("<=", 0), (">=", 0.5), ("<=", 0), ("==", 0)][: seed % 5]
+    ]
+    space, count = narrowed(space, limits, where), len(names)
+    found = extremes_by_scipy(space, [*np.eye(count), *rng.normal(size=(count, count))])
+    if found is None:
+        with pytest.raises(InputError, match="no setting"):
+            Frame(space)
+        return
+    frame = Frame(space)
+    assert len(frame.free) == np.linalg.matrix_rank(found - found[0], tol=1e-7)
+    assert_strictly_inside(frame)
+    points = frame.points(found)
+    assert frame.settings(points) == pytest.approx(found)
+    for (low, high), axis in zip(frame.extents, points.T, strict=True):
+        assert low - 1e-9 <= axis.min() <= axis.max() <= high + 1e-9
+        assert where or (low, high) == pytest.approx((axis.min(), axis.max()))
+
+
+MANY = [f"w{i}" for i in range(201)]
+
+
+@pytest.mark.parametrize(
+    ("limits", "where", "free"),
+    [
+        (None, None, 200),
+        (dict.fromkeys(MANY, (0.001, 0.01)), None, 200),
+        (dict.fromkeys(MANY, (0, F(1, 201))), None, 0),
+        (None, [({"w0": 1}, ">=", 0.3), ({"w1": 1, "w200": -2}, "==", 0)], 199),
+        (dict.fromkeys(MANY, (0, 0.01)), [(dict.fromkeys(MANY[100:], 1), ">=", 0.9)], 200),
+        (None, [(dict.fromkeys(MANY[:100], 1), ">=", 1)], 99),
+        (None, [({MANY[i]: 1, MANY[(i + 1) % 3]: -1}, "<=", 0) for i in range(3)], 198),
+    ],
+)
+def test_many_weights_have_a_point_inside(limits, where, free):
+    frame = Frame(narrowed(Space.simplex(MANY), limits, where))
+    assert len(frame.free) == free
+    assert_strictly_inside(frame)
 
 
 def test_a_space_may_have_no_parameters():

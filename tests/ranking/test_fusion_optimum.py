@@ -128,11 +128,9 @@ def test_a_step_gives_the_best_multiple_ties_included():
         et.tune(Fusion(list("abc")), queries, step=0.001)
 
 
-def test_many_runs_need_a_time_limit_and_then_beat_the_baselines(monkeypatch):
+def test_many_runs_beat_the_baselines(monkeypatch):
     names = list("abcdefghi")
     queries = random_queries(seeded(0), names, 10, 10, 1000)
-    with pytest.raises(et.LimitError, match="8 free parameters"):
-        et.tune(Fusion(names), queries)
     improving_for(monkeypatch, 40)
     result = et.tune(Fusion(names), queries, time_limit=3000)
     assert max(each.score for each in result.baselines.values()) < result.score < result.bound <= 1

@@ -133,9 +133,11 @@ def test_many_weights_keep_to_their_limits_constraints_and_steps(monkeypatch):
     assert len(prepared(Linkage(names), examples, where=where).frame.free) == 6
 
 
-def test_too_many_parameters_are_refused_with_both_limits():
-    with pytest.raises(et.LimitError, match="6 for a proof, or 16 for tuning"):
-        et.tune(*many_parameters(17))
+def test_too_many_parameters_are_refused_with_the_limit():
+    with pytest.raises(et.LimitError, match=r"201 free .* limit of 200 for tuning"):
+        et.tune(*many_parameters(201))
+    with pytest.raises(et.LimitError, match=r"7 free .* limit of 6 for a partition"):
+        et.partition(*many_parameters(7))
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -21,10 +21,8 @@ from exactune.geometry.internal import (
     weights_of,
 )
 
-# With more free parameters than a proof can have, good settings are still searched up to this many.
-MAX_UNPROVED_PARAMETERS = 16
-# A frame takes the square of its parameters to build, so past this many they are only counted.
-_FAR_TOO_MANY = 100
+# Beyond the few free parameters that a proof allows, the primal heuristic tunes up to this many.
+MAX_FREE_PARAMETERS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +68,15 @@ class Domain:
 
 
 def _searchable_frame(space: Space, goal: Goal) -> Frame:
-    free = sum(low < high for low, high in ranges_of(space).values())
-    free -= bool(weights_of(space)) + len(constraints_of(space))
-    if free <= _FAR_TOO_MANY:
+    most = MAX_FREE_PARAMETERS if goal is Goal.TUNE else _native.MAX_DIMENSION
+    # Counting refuses a huge space at once. Each constraint may turn out to fix a parameter.
+    free = sum(low < high for low, high in ranges_of(space).values()) - bool(weights_of(space))
+    if free - len(constraints_of(space)) <= MAX_FREE_PARAMETERS:
         frame = Frame(space)
-        free = len(frame.free)
-        may_go_unproved = goal is Goal.TUNE and free <= MAX_UNPROVED_PARAMETERS
-        if frame.has_a_polytope or may_go_unproved:
+        if (free := len(frame.free)) <= most:
             return frame
     raise LimitError(
-        f"{free:,} free parameters are more than the limit of "
-        f"{_native.MAX_DIMENSION} for a proof, or {MAX_UNPROVED_PARAMETERS} for tuning; "
-        "tune fewer, or fix some by limits with equal ends"
+        f"{free:,} free parameters are more than the limit of {most} for "
+        f"{'tuning' if goal is Goal.TUNE else 'a partition'}; "
+        "use fewer, or fix some by limits with equal ends"
     )

@@ -269,10 +269,14 @@ class Objective(ABC):
         """Say whether the score changes when the answer moves by a hair.
 
         The answer is moved toward the centre and each corner or, after a stop, toward just one.
+        With too many corners to list, two random points take their place.
         """
         frame, point = problem.frame, problem.frame.point(answer.setting)
-        corners = vertices_of(frame.polytope) if frame.has_a_polytope else frame.corners
-        targets = [target for target in (mean_of(corners), *corners) if target != point]
+        if frame.has_a_polytope:
+            targets = [mean_of(corners := vertices_of(frame.polytope)), *corners]
+        else:
+            targets = [frame.off_centre(seed) for seed in range(2)]
+        targets = [target for target in targets if target != point]
         nudged = (
             [x + (to - x) * NUDGE for x, to in zip(point, target, strict=True)]
             for target in (targets[:1] if problem.runner.stop else targets)

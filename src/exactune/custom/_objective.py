@@ -166,8 +166,7 @@ class CustomObjective(MapObjective):
         frame, runner = problem.frame, problem.runner
         if not frame.has_a_polytope:
             # A function that cannot be mapped is refused now, not at the first line search.
-            centre = mean_of(frame.corners)
-            ends = centre, mean_of([*[centre] * 999, frame.corners[0]])
+            ends = frame.centre, mean_of([*[frame.centre] * 999, frame.off_centre()])
             line = frame.segment(*map(frame.setting, ends))
             with runner.overtime(_TRIAL_SECONDS):
                 self.weighted(problem).instances[0].map(line, Detail.COSTS, runner.check)

@@ -1,6 +1,9 @@
-"""A space in its free coordinates, where it is a polytope of full dimension."""
+"""A space in its free parameters, where it is a polytope of full dimension.
 
-import math
+A *setting* gives every parameter by name. A *point* lists only the free ones. A *form* is an
+affine function, written as its constant and then its coefficients.
+"""
+
 import random
 from collections.abc import Sequence
 from fractions import Fraction
@@ -10,9 +13,18 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactune import _native
-from exactune._errors import InputError, LimitError
+from exactune._errors import LimitError
 from exactune._numbers import Floats, Setting, as_integers
-from exactune.geometry._space import Form, Space, ranges_of, value_at
+from exactune.geometry._elimination import (
+    Elimination,
+    Sparse,
+    between,
+    ends,
+    sparse,
+    value,
+    whole_rows,
+)
+from exactune.geometry._space import Form, Range, Space
 
 Point: TypeAlias = tuple[Fraction, ...]
 
@@ -50,34 +62,48 @@ class Frame:
 
     The parameters named in `free` are its coordinates, and `forms` gives every parameter in terms
     of them. For example, of three weights that add up to 1, two are free.
+
+    Attributes:
+        centre: A point strictly inside: the middle of a box, or equal weights.
     """
 
     def __init__(self, space: Space) -> None:
         self.space = space
-        self.free = list(space.names)
-        self.forms = unit_forms(space.names)
-        self._ranges = ranges_of(space)
+        self._reduced = reduced = Elimination(space)
+        # The keys of the constant and of the free parameters in a sparse form.
+        self._keys = [0, *reduced.box]
+        self._sparse_forms = {
+            name: reduced.solved.get(key, {key: Fraction(1)})
+            for key, name in enumerate(space.names, 1)
+        }
+        self.free = [space.names[key - 1] for key in reduced.box]
+        self.centre: Point = self._listed(reduced.centre)[1:]
 
-        for name, (low, high) in self._ranges.items():
-            if low == high:
-                self._solve(self._above(name, low))
-        if space._weights:
-            ones = (Fraction(name in space._weights) for name in space.names)
-            self._solve(self.pulled_back((Fraction(-1), *ones)))
-        for form in space._constraints:
-            if negated(form) in space._constraints:
-                self._solve(self.pulled_back(form))
-        while (wall := self._wall_without_room()) is not None:
-            # At most a face is left, so the space has fewer dimensions than it seemed.
-            self._solve(wall)
+    @cached_property
+    def forms(self) -> dict[str, Form]:
+        return {name: self._listed(form) for name, form in self._sparse_forms.items()}
+
+    @cached_property
+    def whole_forms(self) -> dict[str, list[int]]:
+        """Each parameter's form in whole numbers, led by its denominator."""
+        return {name: homogeneous(form) for name, form in self.forms.items()}
+
+    @cached_property
+    def float_forms(self) -> Floats:
+        """Each parameter's form as a row of floats."""
+        table = np.zeros((len(self._sparse_forms), len(self._keys)))
+        for row, form in zip(table, self._sparse_forms.values(), strict=True):
+            row[np.searchsorted(self._keys, list(form))] = list(form.values())
+        return table
 
     @property
     def varying(self) -> list[str]:
         """The parameters that are not fixed."""
-        return [name for name, form in self.forms.items() if any(form[1:])]
+        return [name for name, form in self._sparse_forms.items() if any(form)]
 
     @property
     def has_a_polytope(self) -> bool:
+        """Whether the dimension is low enough to list the vertices, as a proof needs."""
         return len(self.free) <= _native.MAX_DIMENSION
 
     @cached_property
@@ -87,7 +113,8 @@ class Frame:
                 f"{len(self.free)} free parameters are more than the limit of "
                 f"{_native.MAX_DIMENSION}; tune fewer, or fix some by limits with equal ends"
             )
-        polytope = _native.Polytope(*map(homogeneous, self._box()))
+        box = self._reduced.box.values()
+        polytope = _native.Polytope(*(homogeneous([each[end] for each in box]) for end in (0, 1)))
         for form in self.inequalities:
             if polytope.side(form) is _native.Side.both:
                 _, polytope = polytope.cut(form)
@@ -95,41 +122,62 @@ class Frame:
 
     @cached_property
     def inequalities(self) -> list[list[int]]:
-        """The forms that are not negative in the space, and not constant."""
-        return [as_integers(form) for form in self._walls() if any(form[1:])]
+        """The forms that must not be negative, without the constant ones."""
+        return whole_rows(self._walls, self._keys)
+
+    @cached_property
+    def extents(self) -> list[Range]:
+        """The least and greatest value of each free parameter.
+
+        Without a polytope, the ranges are narrowed by one wall at a time. That is exact for boxes
+        and weights, and may be too wide under other constraints.
+        """
+        if self.has_a_polytope:
+            return [
+                (min(axis), max(axis)) for axis in zip(*vertices_of(self.polytope), strict=True)
+            ]
+        box = self._reduced.box
+        narrowed = dict(box)
+        for wall in self._reduced.walls():
+            top = self._reduced.top(wall)
+            for key in filter(None, wall):
+                (low, high), slope = narrowed[key], wall[key]
+                end = box[key][slope > 0] - top / slope
+                narrowed[key] = (max(low, end), high) if slope > 0 else (low, min(high, end))
+        return list(narrowed.values())
+
+    def off_centre(self, seed: int = 0) -> Point:
+        """Return a random point strictly inside. Unlike the centre, it is hardly ever a tie."""
+        rng, reduced = random.Random(seed), self._reduced
+        target = {0: Fraction(1)} | {
+            key: low + Fraction(rng.getrandbits(20), 2**20) * (high - low)
+            for key, (low, high) in reduced.box.items()
+        }
+        reach = reduced.reach(reduced.centre, target, reduced.walls())
+        # A power of 2 keeps the fractions short.
+        share = Fraction(1, 2 ** int(1 / reach).bit_length())
+        return self._listed(between(reduced.centre, target, share))[1:]
 
     @cached_property
     def corners(self) -> list[Point]:
         """A few vertices in opposite directions, whose mean is strictly inside."""
-        rng, rows = random.Random(0), self.inequalities
-        widths = [high - low for low, high in zip(*self._box(), strict=True)]
-        found = []
+        rng, reduced, found = random.Random(0), self._reduced, []
         for _ in range(len(self.free) + 1):
-            slopes = as_integers(
-                [0, *(rng.choice([-1, 1]) * rng.randint(1, 99) / w for w in widths)]
-            )
-            found += [self._furthest(form, rows) for form in (slopes, [-a for a in slopes])]
-        for row in rows:
-            if not any(
-                value_at(tuple(map(Fraction, row)), corner)
-                for corner in found
-                if corner is not None
-            ):
-                found.append(self._furthest(row, rows))
-        return [corner for corner in dict.fromkeys(found) if corner is not None]
-
-    @cached_property
-    def whole_forms(self) -> dict[str, list[int]]:
-        """Each parameter's form in whole numbers, led by its denominator."""
-        return {name: homogeneous(form) for name, form in self.forms.items()}
+            slopes = {
+                key: rng.choice([-1, 1]) * rng.randint(1, 99) / (high - low)
+                for key, (low, high) in reduced.box.items()
+            }
+            found += [reduced.maximum({k: sign * a for k, a in slopes.items()}) for sign in (1, -1)]
+        for wall in self._walls:
+            if not any(value(wall, corner) for corner in found if corner):
+                found.append(reduced.maximum(wall))
+        return list(dict.fromkeys(self._listed(corner)[1:] for corner in found if corner))
 
     def segment(self, start: Setting, end: Setting) -> "Frame":
         """Return a frame whose one coordinate runs from 0 at `start` to 1 at `end`."""
         line = Frame(Space.box(share=(0, 1)))
-        # Its own walls must be known before it takes on this frame's parameters.
-        _ = line.polytope
         line.space = self.space
-        line.forms = {name: (start[name], end[name] - start[name]) for name in self.forms}
+        line._sparse_forms = {n: sparse([start[n], end[n] - start[n]]) for n in self.space.names}
         return line
 
     def __getstate__(self) -> dict[str, Any]:
@@ -137,20 +185,33 @@ class Frame:
         return {name: each for name, each in vars(self).items() if name != "polytope"}
 
     def setting(self, point: Sequence[Fraction]) -> Setting:
-        return {name: value_at(form, point) for name, form in self.forms.items()}
+        values = dict(zip(self._keys, (Fraction(1), *point), strict=True))
+        return {name: value(form, values) for name, form in self._sparse_forms.items()}
 
     def point(self, setting: Setting) -> Point:
         return tuple(setting[name] for name in self.free)
 
     def settings(self, points: Floats) -> Floats:
-        """Do as `setting` for many points in floats, with a column per parameter."""
-        forms = np.array(list(self.forms.values()), dtype=np.float64)
-        settings: Floats = forms[:, 0] + points @ forms[:, 1:].T
+        """Turn rows of points into rows of settings, in floats."""
+        settings: Floats = self.float_forms[:, 0] + points @ self.float_forms[:, 1:].T
         return settings
 
     def points(self, settings: Floats) -> Floats:
-        """Do as `point` for many settings in floats."""
-        return settings[:, list(map(self.space.names.index, self.free))]
+        """Turn rows of settings into rows of points, in floats."""
+        return settings[:, [key - 1 for key in self._keys[1:]]]
+
+    def pulled_back(self, form: Form) -> Form:
+        """Rewrite a form over all the parameters as one over the free ones."""
+        total: Sparse = {0: form[0]}
+        for a, own in zip(form[1:], self._sparse_forms.values(), strict=True):
+            for key, b in own.items() if a else ():
+                total[key] = total.get(key, 0) + a * b
+        return self._listed(total)
+
+    def lifted(self, row: Sequence[int]) -> Form:
+        """Rewrite a form over the free parameters as one over all of them."""
+        slopes = dict(zip(self.free, row[1:], strict=True))
+        return tuple(map(Fraction, (row[0], *(slopes.get(name, 0) for name in self.space.names))))
 
     def share(self, cell: _native.Polytope) -> Fraction:
         """Return the cell's share of the space's volume."""
@@ -160,70 +221,14 @@ class Frame:
     def _volume(self) -> Fraction:
         return Fraction(*self.polytope.volume())
 
-    def _above(self, name: str, bound: Fraction) -> Form:
-        offset, *normal = self.forms[name]
-        return (offset - bound, *normal)
+    @cached_property
+    def _walls(self) -> list[Sparse]:
+        box = [wall for key, allowed in self._reduced.box.items() for wall in ends(key, allowed)]
+        return [*filter(any, self._reduced.walls()), *box]
 
-    def pulled_back(self, form: Form) -> Form:
-        """Rewrite a form over all the parameters as one over the free ones."""
-        columns = zip(*self.forms.values(), strict=True)
-        sums = [value_at((Fraction(0), *form[1:]), column) for column in columns]
-        return (sum(sums[:1], form[0]), *sums[1:])
-
-    def lifted(self, row: Sequence[int]) -> Form:
-        """Rewrite a form over the free parameters as one over all of them."""
-        slopes = dict(zip(self.free, row[1:], strict=True))
-        return tuple(map(Fraction, (row[0], *(slopes.get(name, 0) for name in self.space.names))))
-
-    def _solve(self, equation: Form) -> None:
-        """Require the form to be zero, which makes its last free parameter depend on the rest."""
-        pivot = max((i for i, entry in enumerate(equation) if entry), default=None)
-        if pivot is None:
-            return
-        if pivot == 0:
-            raise InputError(f"no setting lies in {self.space!r}; loosen the limits or constraints")
-        del self.free[pivot - 1]
-        for name, form in self.forms.items():
-            factor = form[pivot] / equation[pivot]
-            reduced = [entry - factor * other for entry, other in zip(form, equation, strict=True)]
-            self.forms[name] = (*reduced[:pivot], *reduced[pivot + 1 :])
-
-    def _box(self) -> tuple[list[Fraction], list[Fraction]]:
-        low, high = ([self._ranges[name][end] for name in self.free] for end in (0, 1))
-        return low, high
-
-    def _walls(self) -> list[Form]:
-        walls = [self.pulled_back(form) for form in self.space._constraints]
-        for name, (least, most) in self._ranges.items():
-            walls += [self._above(name, least), negated(self._above(name, most))]
-        return walls
-
-    def _wall_without_room(self) -> Form | None:
-        """Return a form that must not be negative and is nowhere positive, if there is one."""
-        if len(self.free) == len(self.forms) and not self.space._constraints:
-            return None
-        rows: list[list[int]] = []
-        low, high = self._box()
-        # Each is held against those before it, which are known to leave room.
-        for wall in filter(any, self._walls()):
-            ends = zip(wall[1:], low, high, strict=True)
-            if wall[0] + sum(min(a * first, a * last) for a, first, last in ends) >= 0:
-                continue
-            point = self._furthest(row := as_integers(wall), rows)
-            if point is None or value_at(wall, point) <= 0:
-                return wall
-            rows.append(row)
-        return None
-
-    def _furthest(self, objective: list[int], rows: list[list[int]]) -> Point | None:
-        """Return a point of the box where no row is negative and the objective is greatest."""
-        low, high = self._box()
-        scale = math.lcm(*(end.denominator for end in (*low, *high)))
-        scaled = [[row[0] * scale, *row[1:]] for row in rows]
-        found = _native.maximize(
-            objective, [int(x * scale) for x in low], [int(x * scale) for x in high], scaled
-        )
-        return None if found is None else as_point([found[0] * scale, *found[1:]])
+    def _listed(self, entries: Sparse) -> tuple[Fraction, ...]:
+        zero = Fraction(0)
+        return tuple(entries.get(key, zero) for key in self._keys)
 
 
 def negated(form: Form) -> Form:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, as_integers, as_text, positive
-from exactune.geometry._frame import Frame, vertices_of
+from exactune.geometry._frame import Frame
 from exactune.geometry._space import Form, Space, by_name
 
 Step: TypeAlias = Number | Mapping[str, Number]
@@ -30,10 +30,9 @@ class _Multiples:
         self._facets = [
             as_integers(self.per_count(tuple(map(Fraction, f)))) for f in frame.polytope.facets()
         ]
-        axes = zip(*vertices_of(frame.polytope), strict=True)
         self._extents = [
-            (math.ceil(min(axis) / size), math.floor(max(axis) / size))
-            for axis, size in zip(axes, self.steps, strict=True)
+            (math.ceil(low / size), math.floor(high / size))
+            for (low, high), size in zip(frame.extents, self.steps, strict=True)
         ]
         # A parameter that depends on others is a multiple where a modulus divides a form.
         forms = (

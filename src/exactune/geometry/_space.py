@@ -202,7 +202,8 @@ def by_name(names: Sequence[str], values: object, what: str) -> Mapping[str, obj
     """Check that the user's `values` are a mapping that names only these parameters."""
     if not isinstance(values, Mapping):
         raise InputError(f"{what} must be a dictionary by parameter name, not {values!r}")
-    if unknown := [name for name in values if name not in names]:
+    known = set(names)
+    if unknown := [name for name in values if name not in known]:
         raise InputError(
             f"{what} names {listing(unknown)}, but the parameters are {listing(names)}"
         )

@@ -34,7 +34,7 @@ from exactune._solve.maps._instance import Detail, ExampleMap, Instance, Stepwis
 from exactune._solve.maps._mapper import Mapper
 from exactune._solve.maps._solver import CollectMap, MapSolver, best_listed_cell, search_of_sum
 from exactune._solve.maps._total import MapTotal
-from exactune.geometry.internal import MAX_CELLS, Cells, fixing, mean_of, with_constraints
+from exactune.geometry.internal import MAX_CELLS, Cells, fixing, with_constraints
 
 _MANY_EXAMPLES = 2000
 # Examples times points. Maps are read so quickly that a picture may take this many.
@@ -122,8 +122,7 @@ class MapObjective(Objective):
         examples, frame = self.weighted(problem), problem.frame
         if self.prepared.run_seconds or len(examples.instances) < _MANY_EXAMPLES:
             return self.prepared.run_seconds
-        # The centre itself is often a tie.
-        setting = frame.setting(mean_of([*frame.corners * 99, frame.corners[0]]))
+        setting = frame.setting(frame.off_centre())
         sample, began = range(0, len(examples.instances), 100), time.monotonic()
         examples.each_of(sample, lambda each, check: each.cost(setting, check))
         return 100 * (time.monotonic() - began)
