@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import linprog
 
 from exactune import InputError, LimitError, Space
-from exactune.geometry._decimals import short_decimals
+from exactune.geometry._cells import short_decimals
 from exactune.geometry._frame import Frame, vertices_of
 from exactune.geometry._lattice import Lattice
 from exactune.geometry.internal import (

@@ -1,6 +1,6 @@
 """Draws the plain data that it is handed, as a figure or a page."""
 
-from exactune._report._close_up import close_up
+from exactune._report._content import Change, Changes, Curve, PageText, ScoreStyle, Section, aligned
 from exactune._report._page import (
     curve_figure,
     curve_image,
@@ -8,19 +8,7 @@ from exactune._report._page import (
     notebook_html,
     page_html,
 )
-from exactune._report._panels import panels
-from exactune._report._picture import (
-    Change,
-    Changes,
-    Curve,
-    Mark,
-    PageText,
-    Picture,
-    ScoreStyle,
-    Section,
-    aligned,
-    view_of,
-)
+from exactune._report._picture import Mark, Picture, close_up, panels, view_of
 
 __all__ = [
     "Change",

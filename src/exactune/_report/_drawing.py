@@ -10,8 +10,8 @@ from matplotlib.image import imsave
 from matplotlib.ticker import MaxNLocator
 
 from exactune._numbers import Floats
-from exactune._report._colours import colours_of
 from exactune._report._picture import Picture, View
+from exactune._report._plot import colours_of
 
 
 def drawing(picture: Picture) -> dict[str, Any]:

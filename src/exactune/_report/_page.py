@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from exactune._report._picture import Curve, PageText, Picture, Section
+from exactune._report._content import Curve, PageText, Section
+from exactune._report._picture import Picture
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -22,14 +23,14 @@ def figure_of(picture: Picture, axes: Axes | None = None) -> Figure:
 
 
 def curve_figure(curve: Curve, axes: Axes | None) -> Figure:
-    from exactune._report._curve import draw
+    from exactune._report._plot import draw
 
     return draw(curve, axes)
 
 
 def curve_image(curve: Curve, kind: str) -> bytes:
     """Return the content of a file of the kind "png", "svg" or "pdf"."""
-    from exactune._report._curve import as_image
+    from exactune._report._plot import as_image
 
     return as_image(curve, kind)
 

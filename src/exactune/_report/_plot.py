@@ -1,4 +1,4 @@
-"""Pictures as matplotlib figures."""
+"""Pictures and curves as matplotlib figures."""
 
 import io
 import math
@@ -6,15 +6,18 @@ import textwrap
 from typing import Any, Literal
 
 import matplotlib
+import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Colormap, FuncNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from exactune._errors import InputError
-from exactune._report._colours import colours_of, ticks_of
-from exactune._report._picture import Picture, ScoreStyle, View
+from exactune._report._content import Curve, ScoreStyle
+from exactune._report._picture import Picture, View
 
 _STYLES = {
     "optimum": {"marker": "*", "markersize": 15, "color": "#d7191c"},
@@ -23,6 +26,7 @@ _STYLES = {
 }
 _BASELINE_MARKERS = "sD^vP<>X"
 _LEGEND_WIDTH = 24
+_TICKS = 6
 
 
 class _Figure(Figure):
@@ -154,3 +158,49 @@ def _draw_marks(axes: Axes, view: View, picture: Picture) -> list[Line2D]:
         style |= {"ls": "", "label": name, "mec": "black", "clip_on": False}
         lines += axes.plot(float(x), float(y), **style)
     return lines
+
+
+def colours_of(picture: Picture) -> tuple[Colormap, Normalize]:
+    """The best is bright, and differences near it get most of the colours."""
+    scores = np.concatenate([view.scores.ravel() for view in picture.views])
+    low, high = np.nanmin(scores), np.nanmax(scores)
+    high += (low == high) * (abs(low) / 100 or 1)
+    if not picture.has_score:
+        return colormaps["tab20"], Normalize(0, 1)
+    sign, best = (-1, high) if picture.is_maximised else (1, low)
+    stretch = (lambda x: sign * np.sqrt(np.abs(x - best)), lambda y: best + sign * y**2)
+    return colormaps["viridis" if sign < 0 else "viridis_r"], FuncNorm(stretch, low, high)
+
+
+def ticks_of(norm: Normalize) -> list[float]:
+    """Return a short number within each equal stretch of the colours."""
+    ends = np.sort(norm.inverse(np.linspace(0, 1, 2 * _TICKS)))
+    return [
+        _shortest_between(low, high) for low, high in ends.reshape(-1, 2).tolist() if low < high
+    ]
+
+
+def _shortest_between(low: float, high: float) -> float:
+    digits = -math.floor(math.log10(high - low)) - 1
+    while not low <= (number := round((low + high) / 2, digits)) <= high:
+        digits += 1
+    return number
+
+
+def draw(curve: Curve, axes: Axes | None) -> Figure:
+    axes = axes or _Figure(figsize=(6.6, 4.2), layout="constrained").add_subplot()
+    axes.plot(curve.xs, curve.ys, marker="o", color="#2166ac")
+    axes.set(xlabel=curve.x_name, ylabel=curve.y_name)
+    axes.yaxis.set_major_formatter("{x:,.10g}")
+    axes.grid(color="#dde0e4")
+    if curve.mark:
+        axes.axvline(curve.mark[1], label=curve.mark[0], color="#d7191c", linestyle="--")
+        axes.legend()
+    return figure_around(axes)
+
+
+def as_image(curve: Curve, kind: str) -> bytes:
+    # Matplotlib's own metadata name its web site, and a page refers to none.
+    metadata = {"Software": "exactune"} if kind == "png" else None
+    draw(curve, None).savefig(content := io.BytesIO(), format=kind, metadata=metadata)
+    return content.getvalue()

@@ -1,20 +1,23 @@
-"""The cells of a set of hyperplanes."""
+"""The cells of a set of hyperplanes, and the facets of a region."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+import itertools
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeAlias
 
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, require_choice
-from exactune._numbers import Number, as_integers
+from exactune._numbers import Number, as_integers, exact
 from exactune.geometry._cells import MAX_CELLS
-from exactune.geometry._cutting import CutCells
 from exactune.geometry._frame import Frame, Point, as_point, centre_of, homogeneous
-from exactune.geometry._halfspaces import checked_forms, facets_among, require_few_dimensions
 from exactune.geometry._space import Form, Space, require_space
+
+_Row: TypeAlias = list[int]
 
 
 def arrangement(
@@ -161,3 +164,136 @@ class Region:
 
     def __repr__(self) -> str:
         return f"<Region with the signs {''.join('0+-'[sign] for sign in self.signs)}>"
+
+
+class CutCells:
+    """The cells into which forms cut the polytope `within`, or all of space if that is None."""
+
+    def __init__(self, forms: list[_Row], within: _native.Polytope | None) -> None:
+        self._forms = forms
+        self._parts: list[tuple[list[_Row], _native.CutCells]] = []
+        self._starts = [0]
+        if within is not None:
+            self._cut(within, forms, within.facets())
+        elif forms:
+            self._cut_orthants()
+        else:
+            self._cut(Frame(Space.box()).polytope, [], [])
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def bounds(self, cell: int) -> list[_Row]:
+        """Return forms that are positive on the cell, with all its facets among them."""
+        part = bisect_right(self._starts, cell) - 1
+        walls, cells = self._parts[part]
+        cuts = cells.bounds(cell - self._starts[part])
+        return walls + [[sign * a for a in self._forms[index]] for index, sign in cuts]
+
+    def _cut(self, polytope: _native.Polytope, forms: list[_Row], walls: list[_Row]) -> None:
+        cells = _native.cut_cells(polytope, forms, MAX_CELLS - len(self), never_stop)
+        self._parts.append((walls, cells))
+        self._starts.append(len(self) + len(cells))
+
+    def _cut_orthants(self) -> None:
+        """Cut all of space, one orthant of some independent forms at a time.
+
+        Each orthant is a cone over a simplex. So no cell is unbounded there, and none is cut by
+        anything but the arrangement's own planes.
+        """
+        one = [1] + [0] * (len(self._forms[0]) - 1)
+        basis, coordinates = _span(self._forms)
+        # Unless all planes share a point, the constant 1 is among the forms' combinations. It then
+        # takes a place in the basis, and its orthants on the negative side are none of ours.
+        signs: list[tuple[int, ...]] = [(1, -1)] * len(basis)
+        if len(_span([*basis, one])[0]) == len(basis):
+            basis, (_, *coordinates) = _span([one, *self._forms])
+            signs[0] = (1,)
+        simplex = Frame(Space.simplex(map(str, range(max(len(basis), 1))))).polytope
+        for orthant in itertools.product(*signs):
+            walls = [[sign * a for a in form] for sign, form in zip(orthant, basis, strict=True)]
+            forms = []
+            for row in coordinates:
+                *others, last = [sign * a for sign, a in zip(orthant, row, strict=True)] or [0]
+                forms.append([last, *(a - last for a in others)])
+            self._cut(simplex, forms, walls)
+
+
+def _span(forms: Sequence[_Row]) -> tuple[list[_Row], list[_Row]]:
+    """Return the first independent forms, and each form's coefficients in them, up to a factor."""
+    table = [list(map(Fraction, column)) for column in zip(*forms, strict=True)]
+    basis: list[_Row] = []
+    for index, form in enumerate(forms):
+        rank = len(basis)
+        if (found := next((i for i in range(rank, len(table)) if table[i][index]), None)) is None:
+            continue
+        row = table.pop(found)
+        pivot = [entry / row[index] for entry in row]
+        table = [
+            [a - other[index] * b for a, b in zip(other, pivot, strict=True)] for other in table
+        ]
+        table.insert(rank, pivot)
+        basis.append(form)
+    return basis, [as_integers([row[i] for row in table[: len(basis)]]) for i in range(len(forms))]
+
+
+def irredundant(rows: Iterable[Iterable[Number]]) -> list[int]:
+    """Find which of some linear constraints bound their region, so that the rest can be dropped.
+
+    Args:
+        rows: The constraints `b + a . x >= 0`, each given as `[b, a1, ..., ad]`. Their region may
+            be unbounded, but must have an interior.
+
+    Returns:
+        The indices of the rows that are facets, in rising order. Of several rows that give one
+        facet, the first counts.
+
+    Raises:
+        InputError: If the rows differ in length, or no point satisfies all of them strictly.
+        LimitError: If there are more than 6 dimensions.
+
+    Example:
+        >>> from exactune.geometry import irredundant
+        >>> irredundant([[0, 1], [5, -1], [3, -1]])  # x >= 0, x <= 5, x <= 3
+        [0, 2]
+    """
+    forms = checked_forms(rows)
+    if not forms:
+        return []
+    require_few_dimensions(dimension := len(forms[0]) - 1)
+    whole = list(map(as_integers, forms))
+    if (inside := _native.find_inside(whole, dimension)) is None:
+        raise InputError(
+            "no point satisfies all the constraints strictly, so there are no facets; "
+            "check the signs, and eliminate any equality"
+        )
+    return facets_among(whole, inside)
+
+
+def facets_among(forms: Sequence[Sequence[int]], inside: Sequence[int]) -> list[int]:
+    used = [index for index, form in enumerate(forms) if any(form)]
+    found = _native.find_facets([forms[index] for index in used], inside, never_stop)
+    return sorted(used[position] for position in found)
+
+
+def checked_forms(rows: Iterable[Iterable[Number]]) -> list[Form]:
+    try:
+        forms = [
+            tuple(exact(entry, f"each entry of row {index}") for entry in row)
+            for index, row in enumerate(rows)
+        ]
+    except TypeError:
+        raise InputError("pass a list of rows, each [b, a1, ..., ad]") from None
+    for index, form in enumerate(forms):
+        if not form or len(form) != len(forms[0]):
+            raise InputError(
+                f"row {index} has {len(form)} entries; each row needs b and one per dimension"
+            )
+    return forms
+
+
+def require_few_dimensions(dimension: int) -> None:
+    if dimension > _native.MAX_DIMENSION:
+        raise LimitError(
+            f"{dimension} dimensions are more than the limit of {_native.MAX_DIMENSION}"
+        )

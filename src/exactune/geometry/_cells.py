@@ -1,5 +1,11 @@
-"""The native collections of cells that tile a frame. Each cell holds one whole number."""
+"""Collections of cells, and points inside a cell."""
 
+import itertools
+import math
+import operator
+import random
+from collections.abc import Iterator
+from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
@@ -8,7 +14,7 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import Floats
-from exactune.geometry._frame import Frame
+from exactune.geometry._frame import Frame, Point, centre_of, homogeneous, vertices_of
 
 MAX_CELLS = 1_000_000
 
@@ -40,3 +46,77 @@ def locate_floats(cells: Cells, points: Floats) -> tuple[list[int], NDArray[np.i
     found = np.frombuffer(_native.locate_floats(cells, np.ascontiguousarray(points)), dtype=np.intc)
     is_used = np.bincount(found) > 0
     return np.flatnonzero(is_used).tolist(), (is_used.cumsum() - 1)[found]
+
+
+def short_decimals(cell: _native.Polytope) -> Iterator[Point]:
+    """Yield decimal points well inside the cell, the shortest first and without end.
+
+    Well inside means at most half of the way from the centre to the boundary.
+    """
+    centre = centre_of(cell)
+    if not centre:
+        yield ()
+        return
+    facets = cell.facets()
+
+    def is_well_inside(point: Point) -> bool:
+        twice_as_far = homogeneous([2 * x - c for x, c in zip(point, centre, strict=True)])
+        return all(sum(map(math.prod, zip(f, twice_as_far, strict=True))) >= 0 for f in facets)
+
+    largest = max(abs(x) for vertex in vertices_of(cell) for x in vertex)
+    seen: set[Point] = set()
+    for digits in itertools.count(-len(str(int(largest)))):
+        unit = Fraction(10) ** -digits
+        # Two distinct choices per axis, so that a centre that is itself short has successors.
+        choices = [(c // unit * unit, (c // unit + 1) * unit) for c in centre]
+        nearest_first = sorted(
+            itertools.product(*choices),
+            key=lambda point: sum(abs(x - c) for x, c in zip(point, centre, strict=True)),
+        )
+        fitting = (point for point in nearest_first if point not in seen and is_well_inside(point))
+        if (point := next(fitting, None)) is not None:
+            seen.add(point)
+            yield point
+
+
+def scattered(cell: _native.Polytope) -> Iterator[Point]:
+    """Yield points from all over the cell's inside, without end and the same in every call.
+
+    They are rounded to a few decimals unless that would take them outside.
+    """
+    vertices, facets, rng = vertices_of(cell), cell.facets(), random.Random(0)
+    axes = list(zip(*vertices, strict=True))
+    digits = [4 - math.floor(math.log10(max(axis) - min(axis))) for axis in axes]
+    while axes:
+        # Few vertices get most of the weight, or a box's points would crowd its middle.
+        shares = [
+            Fraction(rng.gammavariate(min(1, (len(axes) + 1) / len(vertices)), 1)) for _ in vertices
+        ]
+        point = tuple(Fraction(sum(map(operator.mul, shares, x)) / sum(shares)) for x in axes)
+        rounded = tuple(round(x, n) for x, n in zip(point, digits, strict=True))
+        is_inside = all(sum(map(operator.mul, facet, homogeneous(rounded))) > 0 for facet in facets)
+        yield rounded if is_inside else point
+
+
+def uniform_points(polytope: _native.Polytope, count: int) -> Floats:
+    """Return points spread evenly over the polytope, sorted along the first axis.
+
+    They are the same in every call.
+    """
+    # SciPy is slow to load.
+    from scipy.spatial import Delaunay
+
+    vertices = np.array(vertices_of(polytope), dtype=np.float64)
+    if (dimension := vertices.shape[1]) < 2:
+        places = (np.arange(count)[:, None] + 0.5) / count
+        line: Floats = vertices.min(axis=0) + places * np.ptp(vertices, axis=0)
+        return line
+    scaled = (vertices - vertices.min(axis=0)) / np.ptp(vertices, axis=0)
+    simplices = np.arange(len(vertices))[None]
+    if len(vertices) > dimension + 1:
+        simplices = Delaunay(scaled, qhull_options="QJ").simplices
+    volumes = np.abs(np.linalg.det(scaled[simplices[:, 1:]] - scaled[simplices[:, :1]])) + 1e-300
+    rng = np.random.default_rng(0)
+    corners = vertices[rng.choice(simplices, count, p=volumes / volumes.sum())]
+    points: Floats = np.einsum("nc,ncd->nd", rng.dirichlet(np.ones(dimension + 1), count), corners)
+    return points[np.argsort(points[:, 0])]

@@ -1,7 +1,16 @@
 """What this package offers the rest of exactune. None of it is public."""
 
-from exactune.geometry._cells import MAX_CELLS, Cells, as_list, empty_list, empty_map, locate_floats
-from exactune.geometry._decimals import scattered, short_decimals
+from exactune.geometry._cells import (
+    MAX_CELLS,
+    Cells,
+    as_list,
+    empty_list,
+    empty_map,
+    locate_floats,
+    scattered,
+    short_decimals,
+    uniform_points,
+)
 from exactune.geometry._faces import Face, faces_of
 from exactune.geometry._frame import (
     Frame,
@@ -21,7 +30,6 @@ from exactune.geometry._lattice import (
     Step,
     steps_by_name,
 )
-from exactune.geometry._samples import uniform_points
 from exactune.geometry._shape import Shape
 from exactune.geometry._space import (
     Constraint,

@@ -1,0 +1,100 @@
+"""The words and tables of a report, as plain data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+
+class ScoreStyle(NamedTuple):
+    """What a score is called, and whether it is shown as a percentage."""
+
+    name: str
+    is_a_share: bool = False
+    # Whether it is a function of all examples together, and so no mean.
+    is_pooled: bool = False
+    # Whether it is a profit. One rich buyer can stretch the prices' ranges, so pictures zoom in.
+    is_money: bool = False
+
+    @property
+    def overall_name(self) -> str:
+        """What the score of many examples is called."""
+        return self.name if self.is_pooled else f"mean {self.name}"
+
+    def show(self, score: Fraction | float, digits: int = 6) -> str:
+        if self.is_a_share:
+            return f"{float(score):.2%}"
+        return f"{float(f'{float(score):.{digits}g}'):,.15g}"
+
+
+class Change(NamedTuple):
+    """An example's score under a baseline and under the answer, and any words on its outcomes."""
+
+    name: str
+    before: float
+    after: float
+    outcome_before: str
+    outcome_after: str
+
+
+class Changes(NamedTuple):
+    """The examples that gain and lose most against a baseline."""
+
+    baseline: str
+    answer: str
+    gain: list[Change]
+    lose: list[Change]
+
+
+class Curve(NamedTuple):
+    """A line through some points, with the names of its axes."""
+
+    x_name: str
+    y_name: str
+    xs: Sequence[float]
+    ys: Sequence[float]
+    # The name and the place of an upright line.
+    mark: tuple[str, float] | None = None
+
+
+class Section(NamedTuple):
+    """A table of text with a title. The first cell of each row names it."""
+
+    title: str
+    note: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    # Whether the last column holds words, and not numbers.
+    ends_in_text: bool = False
+    # A page draws it above the table.
+    curve: Curve | None = None
+
+    def as_text(self) -> str:
+        return aligned([self.header, *self.rows], ends_in_text=self.ends_in_text)
+
+
+def aligned(rows: Sequence[Sequence[str]], *, ends_in_text: bool = False) -> str:
+    """Lay out a table as plain text, with its names to the left and its numbers to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths[-1] *= not ends_in_text
+    return "\n".join(
+        "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for name, *cells in rows
+    )
+
+
+@dataclass(frozen=True)
+class PageText:
+    """All of a page but its picture."""
+
+    title: str
+    family: str
+    verdict: str
+    # The setting to use, the reason, and any warnings.
+    advice: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    # The table of a comparison, whose best choice the rest of the page is about.
+    choices: Section | None = None
+    changes: Changes | None = None
+    sections: Sequence[Section] = ()
+    usage: str = ""
