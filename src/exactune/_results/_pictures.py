@@ -1,6 +1,11 @@
-"""Results and partitions as the plain data that the report draws."""
+"""Turns a result or a partition into a `Picture`, the plain data that `_report` draws.
 
-import operator
+A *panel* is a line or a plane through the parameters' space, and a *view* is a panel with a score
+at each of its pixels. The scores come from the objective where it can give many at once, and
+otherwise from a sample of settings. A `Tiling` lists a partition's cells, each known by a number,
+its *leaf*.
+"""
+
 import time
 from collections.abc import Iterator
 from fractions import Fraction
@@ -18,14 +23,14 @@ from exactune._results._words import title
 from exactune._solve import Affine, Problem, Tiling
 from exactune.geometry.internal import contains, locate_floats, short_decimals, vertices_of
 
-# For one view of a picture that is drawn from samples.
+# The limits on the time and on the number of samples, for each view that is drawn from samples.
 _SAMPLING_SECONDS = 1
 _FEWEST_SAMPLES = 4
 _MOST_SAMPLES = 1024
 
 
 class _Surface:
-    """A function from rows of parameters to scores, which notes what it had to leave out."""
+    """A function from rows of parameters to scores. `caveat` says if they are approximate."""
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
@@ -59,7 +64,7 @@ class _Surface:
 
 
 def _spread_out(places: Floats) -> Iterator[int]:
-    """Yield rows, each as far as can be from those before it, among a few thousand."""
+    """Yield row numbers by farthest-point sampling, among a few thousand random rows."""
     rows = np.random.default_rng(0).permutation(len(places))[: 4 * _MOST_SAMPLES]
     candidates, distances = places[rows], np.full(len(rows), np.inf)
     for _ in rows:
@@ -71,7 +76,8 @@ def picture_of_result(record: Record, problem: Problem) -> Picture:
     answer, definition = record.answer, record.definition
     shown = panels(answer.space, answer.setting)
     is_curve = len(shown) == 1 and len(shown[0].axes) == 1 and not shown[0].caption
-    surface, jumps = _Surface(problem), problem.objective.jumps(problem) if is_curve else None
+    surface = _Surface(problem)
+    jumps = problem.objective.jumps(problem) if is_curve else None
     views = [view_of(panel, surface, jumps) for panel in shown]
     marks = [
         Mark("baseline", title(distinct(name), answer), each.setting)
@@ -83,14 +89,16 @@ def picture_of_result(record: Record, problem: Problem) -> Picture:
     style, whole = definition.score_style, views
     if style.is_money:
         views = [close_up(view, surface, best, float(answer.score)) for view in whole]
-    cropped = "Only the best region is shown." * any(map(operator.is_not, views, whole))
-    caveat = f"{cropped} {surface.caveat}".strip()
+    caveat = surface.caveat
+    if any(view is not original for view, original in zip(views, whole, strict=True)):
+        caveat = f"Only the best region is shown. {caveat}".strip()
     return Picture(style, definition.is_maximised, views, marks, caveat)
 
 
 def picture_of_tiling(
     definition: Definition, tiling: Tiling, through: Setting | None = None
 ) -> Picture:
+    """Draw a partition's cells. Any slices pass `through` that setting, or else the middle."""
     frame, cells, score_of = tiling.frame, tiling.cells, cache(tiling.score)
     names, first_score = frame.space.names, score_of(cells.leaves()[0])
     # By leaf, the number of each cell that is in view.
@@ -98,9 +106,8 @@ def picture_of_tiling(
 
     def regions(settings: Floats) -> Floats:
         leaves, which = locate_floats(cells, frame.points(settings))
-        return np.array([numbers.setdefault(leaf, len(numbers)) for leaf in leaves], dtype=float)[
-            which
-        ]
+        numbered = [numbers.setdefault(leaf, len(numbers)) for leaf in leaves]
+        return np.array(numbered, dtype=float)[which]
 
     def scores(settings: Floats) -> Floats:
         shown = regions(settings).astype(int)
@@ -138,6 +145,7 @@ def picture_of_tiling(
 
 
 def _as_form(score: Fraction | Affine | None, names: tuple[str, ...]) -> list[Fraction]:
+    """Return a cell's score as a constant, followed by a coefficient for each parameter."""
     if isinstance(score, Affine):
         return [score.constant, *(score.coefficients[name] for name in names)]
     return [score or Fraction(0), *[Fraction(0)] * len(names)]

@@ -1,4 +1,11 @@
-"""All that is known of a run. A `Result` is its public face."""
+"""The record of a run: its answer, its options, and what has been worked out from them since.
+
+A `Result` is the public face of a `Record`, and a saved result is a record as JSON. Two things are
+found on demand and then kept: the *stable setting*, which suits many reweightings of the examples,
+and the *advice*, which names the one setting to use on new data. Both need the examples. A loaded
+record has only their *fingerprint*, a digest by which it recognises them when they are passed
+again.
+"""
 
 import copy
 import warnings
@@ -44,29 +51,30 @@ def _resampler(problem: Problem, seconds_used: float) -> Resampler:
 
 @dataclass
 class Record:
-    """A loaded or unpickled one has no resampler until it is given the examples again."""
+    """The state behind a `Result`. A loaded record has no resampler until it gets the examples."""
 
     family: Family
     answer: Answer
-    # Without its examples.
+    # The options of the run. The request's own `examples` are empty.
     request: Request
     resampler: Resampler | None = None
+    # The examples' fingerprint, or "" until it is first needed.
     known_fingerprint: str = ""
-    # By seed.
+    # The stable setting for each seed that was asked for.
     stable: dict[int, Setting] = field(default_factory=dict)
-    # The latest, for the page.
+    # The scores of the latest cross-validation, by the name of the setting.
     held_out: dict[str, HeldOut] = field(default_factory=dict)
     # How the command line read the examples, so that it can read new data alike.
     reading: dict[str, Any] = field(default_factory=dict)
-    # By seed.
+    # The advice for each seed that was asked for.
     advised: dict[int, Advice] = field(default_factory=dict)
-    # As the user gave them, with any `reading`. None while there is no resampler.
+    # The examples as the user gave them, with any `reading`. None while there is no resampler.
     examples: Any = None
     # What a whole weight of 1 was in the user's own weights.
     weight_unit: Fraction = Fraction(1)
     # Finds the user's own ids of the examples, if the prepared ones do not carry them.
     find_ids: Callable[[], Sequence[object] | None] | None = None
-    # By folds and seed.
+    # The cross-validations that were begun, by their number of folds and their seed.
     _validations: dict[tuple[int, int], Validation] = field(default_factory=dict)
 
     @classmethod
@@ -103,6 +111,7 @@ class Record:
         return self.known_fingerprint
 
     def get_resampler(self, examples: Iterable[Any] | None = None) -> Resampler:
+        """Return the resampler. A loaded record builds it from the `examples`, once verified."""
         if examples is not None:
             examples = examples if isinstance(examples, Sized) else list(examples)
             self._verify(examples)
@@ -131,11 +140,10 @@ class Record:
         return self.stable[seed]
 
     def stable_if_quick(self) -> Setting | None:
-        return (
-            self.stable_setting()
-            if self.resampler and self.resampler.is_quick
-            else self.stable.get(0)
-        )
+        """Return the stable setting if it is known, or takes no further long search."""
+        if self.resampler and self.resampler.is_quick:
+            return self.stable_setting()
+        return self.stable.get(0)
 
     def validation(self, folds: int = FOLDS, seed: int = 0) -> Validation:
         key = whole(folds, "folds"), checked_seed(seed)

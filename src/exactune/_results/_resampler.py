@@ -1,4 +1,10 @@
-"""Tuning and scoring a problem again under other weights: folds, and the Bayesian bootstrap."""
+"""Tuning and scoring a problem again under other weights on its examples.
+
+A *fold* of cross-validation gives some examples the weight 0, and a draw of the *Bayesian
+bootstrap* gives every example a random weight. A `Mask` says which examples are chosen, and
+*shares* are weights that add up to 1. A *pooled* score, such as F1, is a function of totals over
+the examples instead of a mean of their own scores.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +23,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 _HEAVIEST = 10**6
 # The step of a numerical derivative, as a share of the statistic.
 _RELATIVE_STEP = 1e-5
-# The entries of one block of nudged statistics.
+# The derivatives are taken in blocks of at most this many numbers, to bound the memory.
 _BLOCK = 2_000_000
 
 
@@ -65,7 +71,10 @@ class Resampler:
         return replace(self.problem, weights=self.weights * chosen).shares
 
     def bootstrap(self, chosen: Mask, count: int, seed: int) -> Floats:
-        """Draw rows of shares, from flat Dirichlet weights by group, or within one by example."""
+        """Return `count` rows of random shares, with flat Dirichlet weights.
+
+        A group gets one weight for all its examples, unless it is the only group.
+        """
         shares = self.shares(chosen)
         units = self.groups if np.ptp(self.groups[shares > 0]) else np.arange(len(shares))
         draws = np.random.default_rng(seed).exponential(size=(count, units.max() + 1))
@@ -104,7 +113,7 @@ def whole_weights_of(shares: Floats) -> NDArray[np.int64]:
 
 
 def _gradient(objective: Objective, means: Floats) -> Floats:
-    """Return the derivative of the score by each mean statistic. One that is 0 needs none."""
+    """Return the derivative of the score by each mean statistic, skipping means of 0."""
     slopes, used = np.zeros_like(means), np.flatnonzero(means)
     for block in np.array_split(used, len(used) * len(means) // _BLOCK + 1):
         steps = np.zeros((len(block), len(means)))

@@ -1,4 +1,10 @@
-"""Results as JSON files."""
+"""Writes the record of a run as JSON or as a pickle's plain data, and reads it back.
+
+A saved result holds the family's arguments, the answer, the options of the search and the advice,
+but no example. Numbers are exact, and are written as text such as "1/3". Loading runs nothing from
+the file and checks every value, since a file may be damaged or edited. Files of all earlier
+versions must still open.
+"""
 
 import copy
 import hashlib
@@ -117,7 +123,7 @@ def _as_plain(record: Record) -> dict[str, Any]:
 
 
 def _advice_as_plain(advice: Advice) -> dict[str, Any]:
-    """Its setting is in the file already, under its name."""
+    """Return the advice without its setting, which the file already holds under its name."""
     plain = vars(advice) | {"warnings": list(advice.warnings)}
     return {key: value for key, value in plain.items() if key != "params"}
 
@@ -166,6 +172,7 @@ def _long_length(value: object) -> int:
 
 
 def _require_quick_to_check(content: dict[str, Any]) -> None:
+    """Refuse a file whose numbers are so long that loading it would seem to hang."""
     passes = len(content["space"]["ranges"]) + len(content["space"]["constraints"])
     if passes * (length := _long_length(_inputs(content))) ** 2 > _MAX_WORK:
         raise LimitError(
@@ -179,6 +186,7 @@ def _checksum(content: dict[str, Any]) -> str:
 
 
 def _kind(family: Family) -> str:
+    """Return the family's public name, such as "clustering.Linkage", even for a subclass."""
     public = next(kind for kind in type(family).__mro__ if kind.__module__.startswith("exactune."))
     return f"{public.__module__.split('.')[1]}.{public.__name__}"
 
@@ -202,7 +210,7 @@ def _family_from_plain(content: dict[str, Any], given: Family | None) -> Family:
 
 
 def _from_plain(content: dict[str, Any], family: Family) -> Record:
-    """A program that edits a file can renew its checksum, so nothing is taken on trust."""
+    """Build a record and check every value, since whoever edits a file can renew its checksum."""
     space, bound, stable = space_from_plain(content["space"]), content["bound"], content["stable"]
     if space.names != (algorithm := definition_of(family)).space.names:
         raise ValueError("the space has other parameters than the family")
@@ -256,7 +264,7 @@ def _search_as_plain(request: Request) -> dict[str, Any]:
         "groups": groups or None,
         "step": texts(request.step),
         **({"offset": texts(request.offset)} if request.offset else {}),
-        "baseline": request.baseline and as_texts(request.baseline),
+        "baseline": None if request.baseline is None else as_texts(request.baseline),
         "gap": to_text(request.gap),
         "time_limit": "inf" if limit == math.inf else text(limit),
         "method": request.method,

@@ -1,4 +1,9 @@
-"""An answer as text and as JSON: the verdict, the table of scores, and what to use on new data."""
+"""An answer as text and as JSON: the verdict, the table of scores, and what to use on new data.
+
+`Summary.of` starts from the record of a run, and `Summary.at` from one setting that is only scored.
+`complete` then adds the advice, and lets the family add lines, columns and facts of its own. The
+*verdict* is the few lines that say what was found and how much of it is proved.
+"""
 
 import json
 import textwrap
@@ -33,14 +38,14 @@ class Summary:
     """
 
     family: Family
-    # As the user gave them, with any `reading`.
+    # The examples as the user gave them, with any `reading` that a reader left on them.
     examples: Any
     setting: Setting
     score: Fraction
     baselines: dict[str, Scored]
     # The options of the run, with the examples' weights.
     request: Request
-    # None if the setting was only scored, and not tuned.
+    # The record of the run, or None if the setting was only scored.
     record: Record | None = None
 
     # Lines above the verdict, on how the input was read. They start as the reader's notes.
@@ -55,8 +60,9 @@ class Summary:
     sections: list[str] = field(default_factory=list)
     # Further keys of the JSON. They start as the reader's facts.
     facts: dict[str, Any] = field(default_factory=dict)
-    # The tools that the text names and the JSON has exports for, and the key of an export's score.
+    # The tools that the text names, and that the JSON has exports for.
     tools: list[str] = field(init=False)
+    # The JSON's key for an export's score.
     export_score_key: str = "score"
 
     advice: Advice | None = None
@@ -111,8 +117,9 @@ class Summary:
         reading = reading_of(self.examples)
         self.notes, self.facts = list(reading.notes), dict(reading.facts)
         if (record := self.record) and not self.was_interrupted:
-            is_quick = record.advised or record.get_resampler().is_quick
-            if is_quick if validate is None else validate:
+            if validate is None:
+                validate = bool(record.advised) or record.get_resampler().is_quick
+            if validate:
                 with self.attempt("the held-out scores"):
                     self._add_advice(record)
             else:
@@ -161,7 +168,9 @@ class Summary:
         ]
         note = "Held-out scores come from cross-validation, with standard errors, and no proof."
         header = ["", *columns]
-        return Section("Beside the baselines", note * bool(errors), header, rows, ends_in_text=True)
+        return Section(
+            "Beside the baselines", note if errors else "", header, rows, ends_in_text=True
+        )
 
     def _title(self, name: str) -> str:
         if self.record:
@@ -215,7 +224,7 @@ class Summary:
             "params": as_params(self.setting),
             "exact_params": as_texts(self.setting),
             "score": self.score,
-            "bound": record and record.answer.bound,
+            "bound": record.answer.bound if record else None,
             "status": self.status,
             "on_boundary": bool(record and record.answer.on_boundary),
             "baselines": {

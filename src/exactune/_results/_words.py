@@ -1,4 +1,9 @@
-"""An answer and its held-out scores as people read them: sentences, tables and pandas frames."""
+"""An answer and its held-out scores as people read them: sentences, tables and pandas frames.
+
+The printed summary, the page and the notebook share this wording. A *held-out* score comes from
+examples that the setting was not tuned on. Settings go by their names in `cross_validate`:
+`OPTIMUM`, `STABLE`, `YOURS` for the user's own baseline, or the name of another baseline.
+"""
 
 from __future__ import annotations
 
@@ -67,14 +72,14 @@ def title(name: str, answer: Answer) -> str:
 
 def in_a_sentence(name: str) -> str:
     """Return the words for a setting, given its name in `cross_validate`."""
-    return {OPTIMUM: "the optimum", STABLE: "the stable setting", YOURS: _YOURS}.get(
-        name, repr(name)
-    )
+    words = {OPTIMUM: "the optimum", STABLE: "the stable setting", YOURS: _YOURS}
+    return words.get(name, repr(name))
 
 
 def with_error(estimate: Estimate, style: ScoreStyle) -> str:
-    """Show a number to the last place of its error's two digits."""
+    """Return "mean +/- error", both rounded at the error's second significant digit."""
     mean, error = estimate
+    # Adding 0 turns -0.0 into 0.0.
     if error > abs(mean) * 1e-9 and math.isfinite(error) and not style.is_a_share:
         places = 1 - math.floor(math.log10(error))
         return " +/- ".join(f"{round(x, places) + 0:,.{max(places, 0)}f}" for x in estimate)
@@ -91,10 +96,8 @@ def more_needed(validation: Validation, gain: Estimate, candidates: int = 1) -> 
     for needed in (math.ceil(count * 1.1**step) for step in range(1, 100)):
         if needed > _MOST_GROWTH * count:
             break
-        if (
-            abs(gain.mean)
-            > validation.margin(candidates, needed) * gain.error * (count / needed) ** 0.5
-        ):
+        error = gain.error * (count / needed) ** 0.5
+        if abs(gain.mean) > validation.margin(candidates, needed) * error:
             return f"{start}, and about {float(f'{needed - count:.1g}'):,.0f} more would do."
     return f"{start}, and even {_MOST_GROWTH} times as many might not do, so either will serve."
 
@@ -133,5 +136,5 @@ def data_frame(
 
 
 def beside(params: Mapping[str, float], facts: Mapping[str, Any]) -> dict[str, Any]:
-    """Return one row of both. A parameter that is named like a fact gets `params_` in front."""
+    """Join parameters and facts in one row. A parameter with a fact's name gets `params_` first."""
     return {f"params_{n}" if n in facts else n: x for n, x in params.items()} | dict(facts)

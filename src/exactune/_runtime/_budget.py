@@ -48,6 +48,7 @@ class Budget:
         return self._deadline - self.set_aside - time.monotonic()
 
     def check(self) -> None:
+        """Raise `StopError` past the deadline, and `TooManyCellsError` past the memory limit."""
         if (now := time.monotonic()) > self._deadline - self.set_aside:
             raise StopError
         if now > self._next_look:
@@ -68,8 +69,8 @@ def free_memory() -> float:
     return float(min(amounts))
 
 
-class _Version(NamedTuple):
-    """The names that one version of control groups uses."""
+class _GroupNames(NamedTuple):
+    """The names of the controller, files and counters in one version of control groups."""
 
     controller: str
     limit: str
@@ -78,8 +79,8 @@ class _Version(NamedTuple):
 
 
 _BY_FILE_SYSTEM = {
-    "cgroup2": _Version("", "memory.max", "memory.current", ("active_file", "inactive_file")),
-    "cgroup": _Version(
+    "cgroup2": _GroupNames("", "memory.max", "memory.current", ("active_file", "inactive_file")),
+    "cgroup": _GroupNames(
         "memory",
         "memory.limit_in_bytes",
         "memory.usage_in_bytes",
@@ -93,7 +94,7 @@ def room_in_control_groups(root: Path = Path("/")) -> float:
     return min((_room(folder, version) for folder, version in _groups(root)), default=math.inf)
 
 
-def _groups(root: Path) -> Iterator[tuple[Path, _Version]]:
+def _groups(root: Path) -> Iterator[tuple[Path, _GroupNames]]:
     """Yield the folders of this process's groups, and of all their ancestors that it can see."""
     own = {
         controller: PurePosixPath(path)
@@ -118,7 +119,7 @@ def _groups(root: Path) -> Iterator[tuple[Path, _Version]]:
                 yield root / mount_point.lstrip("/") / each, version
 
 
-def _room(folder: Path, version: _Version) -> float:
+def _room(folder: Path, version: _GroupNames) -> float:
     """Return the bytes left in one group.
 
     Cached files count as room, since Linux drops them before it ends a process.

@@ -1,4 +1,9 @@
-"""One call's work over the examples: where it runs, how far it is, and why it stopped."""
+"""Runs the work of one call, such as `tune`, in threads or processes and within its limits.
+
+Long work calls a *check* now and then, which raises once the time or the memory is used up. Checks
+enforce the limits only inside `limited` or `searching`. `searching` also catches the stop and notes
+its cause, so that the caller can still return the best answer so far.
+"""
 
 import math
 import os
@@ -114,6 +119,7 @@ class Runner:
             self._budget.check()
 
     def _check_when_resumed(self) -> None:
+        """The check of a worker thread, which waits here while the runner is `paused`."""
         with self._pause:
             self._check_budget()
 
@@ -217,6 +223,7 @@ class Runner:
     def _counting(
         self, collect: Callable[[int, _Value], None], label: str | None, total: int
     ) -> Iterator[Callable[[int, _Value], None]]:
+        """Yield a `collect` that also advances a bar, if there is a label to show."""
         if label is None:
             yield collect
             return

@@ -1,4 +1,8 @@
-"""A score that changes inside its cell."""
+"""The score on a cell of a partition, where that score is not constant.
+
+Within a cell of prices every buyer makes the same purchase, so the profit is an affine function of
+the prices. `Cell.score` is then an `Affine`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,5 +38,6 @@ class Affine:
 
     def __repr__(self) -> str:
         terms = [f"{as_text(a)} * {name}" for name, a in self.coefficients.items() if a]
-        terms += [as_text(self.constant)] if self.constant or not terms else []
+        if self.constant or not terms:
+            terms.append(as_text(self.constant))
         return " + ".join(terms).replace("+ -", "- ")

@@ -1,6 +1,9 @@
-"""The paper's methods that are not one family's: the walk of Algorithm 1, and the ray search.
+"""The methods of the paper that several families share: the walk and the ray search.
 
-Both list the cells of a score. They are slower than the default, and `method=` chooses them.
+Both list the *cells* of a score, the regions of parameters on which it stays the same. They are
+slower than the default, and `method=` chooses them. The walk is the paper's Algorithm 1: it goes
+from each cell to its neighbours, across the *separators*, the hyperplanes that may bound the cell.
+All numbers are whole: a point [q, *p] stands for p / q, and a *form* [b, *a] for b + a . x.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,7 +26,7 @@ from exactune.geometry.internal import (
 
 # For `CellList.add_by_dag`, the source of a term that extends no earlier subproblem.
 BASE_CASE = -1
-# At a point [q, p], an optimal solution's objective as a form [b, a], and its cost.
+# A solver takes a point, and returns an optimal solution's objective as a form, and its cost.
 Solve: TypeAlias = Callable[[list[int]], tuple[list[int], int]]
 
 
@@ -67,29 +70,32 @@ def ray_search(frame: Frame, solve: Solve) -> _native.CellList:
             "fix the others, or use 'auto' or 'walk', or for a dynamic program 'execution_dag'"
         )
     first, last = (solve(homogeneous(end)) for end in sorted(vertices_of(frame.polytope)))
+    # Solutions are confirmed from left to right. The top of `waiting` is the next one known.
     confirmed, waiting = [first], [last]
     while waiting:
         (left, _), (right, _) = confirmed[-1], waiting[-1]
         if left == right:
             waiting.pop()
             continue
+        # The point at which the two solutions' objectives are equal.
         crossing = [left[1] - right[1], right[0] - left[0]]
         if crossing[0] <= 0:
             raise InputError(
                 "the solver's answers are not all optimal; make it exact, or use 'auto'"
             )
-        form, _ = found = solve(crossing)
-        if sum(map(int.__mul__, _less(form, left), crossing)) < 0:
-            waiting.append(found)
+        form, cost = solve(crossing)
+        excess = sum(a * x for a, x in zip(_difference(form, left), crossing, strict=True))
+        if excess < 0:
+            waiting.append((form, cost))
         else:
             confirmed.append(waiting.pop())
 
     cells = empty_list(frame)
     for index, (form, cost) in enumerate(confirmed):
         beside = confirmed[max(index - 1, 0) : index + 2]
-        cells.add_region([_less(other, form) for other, _ in beside], cost)
+        cells.add_region([_difference(other, form) for other, _ in beside], cost)
     return cells
 
 
-def _less(form: list[int], other: list[int]) -> list[int]:
-    return list(map(int.__sub__, form, other))
+def _difference(form: list[int], other: list[int]) -> list[int]:
+    return [a - b for a, b in zip(form, other, strict=True)]

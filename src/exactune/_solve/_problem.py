@@ -1,8 +1,13 @@
-"""The three things that a run is about.
+"""`Algorithm`, `Objective` and `Problem`: the types between a family and the search.
 
 - An `Algorithm` has parameters, and can be run on new data.
 - An `Objective` is that algorithm on prepared examples. Each family supplies one.
 - A `Problem` is an objective with the examples' weights, the settings to search, and a runner.
+
+A *setting* gives each parameter a value, and a *plain run* is the ordinary algorithm at one
+setting. A *cell* is a region of settings on which the result stays the same. A *face* is a part of
+the space's boundary, such as where a weight is 0. A *frame* gives coordinates to the space that is
+left once its equalities are removed.
 """
 
 from __future__ import annotations
@@ -40,12 +45,12 @@ from exactune.geometry.internal import (
 
 # By name, a setting that people use without tuning, or the search that finds such a setting.
 Baselines: TypeAlias = dict[str, Setting | Callable[[], Scored | None]]
-# Takes rows of the examples' shares, and gives for each a row with the score at some points.
+# A scorer takes rows of weights on the examples, and returns each row's scores at fixed points.
 Scorer: TypeAlias = Callable[[Floats], Floats]
 
 # A step so small that it only breaks ties.
 NUDGE = Fraction(1, 2**64)
-# Examples times points. Beyond this, a picture is drawn from a few sampled settings.
+# A picture that needs more examples times points than this is drawn from a few sampled settings.
 MAX_DRAWN_SCORES = 30_000_000
 _SAMPLED_POINTS = 8192
 
@@ -62,6 +67,7 @@ class Algorithm(ABC):
     methods: Sequence[str] = ()
     # Whether only the ratios of weights matter, as long as there is no other parameter.
     takes_ratios = True
+    # The words for the limit on a partition's size, in a message.
     too_many_cells = f"more than {MAX_CELLS:,} cells"
 
     @abstractmethod
@@ -104,7 +110,7 @@ class Problem:
 
     objective: Objective
     domain: Domain
-    # By example: a whole weight, which is 0 if it does not count, and the number of its group.
+    # Each example's whole weight, which is 0 if it does not count, and the number of its group.
     weights: NDArray[Any]
     groups: NDArray[np.intp]
     runner: Runner
@@ -123,6 +129,8 @@ class Problem:
         """Put a family's objective and domain together with the user's options."""
         groups = objective.own_groups() if request.groups is None else request.groups
         baseline = request.baseline
+        if baseline:
+            baseline = objective.algorithm.checked_setting(baseline, "baseline")
         return cls(
             objective,
             domain,
@@ -131,7 +139,7 @@ class Problem:
             request.runner,
             request.gap,
             request.method,
-            baseline and objective.algorithm.checked_setting(baseline, "baseline"),
+            baseline,
         )
 
     @property
@@ -177,7 +185,7 @@ class Problem:
         return replace(self.on(self.domain.segment(start, end)), gap=Fraction(0))
 
     def replay(self, solution: Solution) -> Scored | None:
-        """Return the first of a solution's settings at which a plain run keeps its promise."""
+        """Return the first of a solution's settings at which a plain run has the promised score."""
         least, most = solution.promised
         tried = None
         for setting in solution.settings:
@@ -200,7 +208,7 @@ class Objective(ABC):
     objective serves the whole run and every fold and face. Only the abstract methods are required.
     """
 
-    # With its data-dependent defaults resolved, such as a substitution matrix.
+    # The algorithm, with its data-dependent defaults resolved, such as a substitution matrix.
     algorithm: Algorithm
     # The examples, in a form that can be read more than once, and how many there are.
     examples: Any
@@ -224,7 +232,7 @@ class Objective(ABC):
         """
 
     def reduce(self, means: Floats) -> Floats:
-        """Turn mean statistics, along the last axis, into the score. A mean needs just one."""
+        """Turn mean statistics, along the last axis, into the score: by default, the first."""
         return means[..., 0]
 
     @abstractmethod
@@ -232,7 +240,8 @@ class Objective(ABC):
         """Return a score that no setting beats, without any search."""
 
     @abstractmethod
-    def baselines(self, problem: Problem) -> Baselines: ...
+    def baselines(self, problem: Problem) -> Baselines:
+        """Return the settings that people use without tuning, to compare the answer with."""
 
     def allows(self, problem: Problem, setting: Setting) -> bool:
         """Say whether a setting meets what the family itself demands, such as a least share."""
@@ -262,7 +271,7 @@ class Objective(ABC):
         return problem
 
     def completed(self, problem: Problem, setting: Setting) -> Setting:
-        """Add those best values to a setting of the `profile`."""
+        """Extend a setting of the `profile` by the best values of the parameters that it lacks."""
         return setting
 
     def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
@@ -295,7 +304,7 @@ class Objective(ABC):
 
     # Where single settings are far cheaper than lines, this many are tried before each climb.
     points_per_line = 0
-    # So many settings take hardly longer than one, if `losses` gets them together.
+    # The number of settings that `losses` scores together in hardly more time than one.
     batch_size = 1
 
     def strategy(self, problem: Problem, start: Scored | None) -> Strategy | None:
@@ -307,6 +316,7 @@ class Objective(ABC):
         return problem.domain
 
     def losses(self, problem: Problem, settings: Sequence[Setting]) -> Sequence[float]:
+        """Return the loss at each setting. A family may do so faster, and less exactly."""
         return [as_float(problem.loss(problem.score(setting))) for setting in settings]
 
     def best_between(
@@ -382,7 +392,7 @@ def cached_by_weights(
 
 @dataclass(frozen=True)
 class Tiling:
-    """The cells of a score, each known by its leaf."""
+    """All the cells of a score. Each has a number, its *leaf*, which `score` takes."""
 
     frame: Frame
     cells: Cells

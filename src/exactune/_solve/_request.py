@@ -1,4 +1,9 @@
-"""What a user has asked for, and the checks of the examples' weights and groups."""
+"""What a user has asked for, and the checks of the examples' weights and groups.
+
+`tune`, `partition` and `evaluate` pack their arguments into a `Request`, from which a family
+prepares its problem. A *weight* says how much an example counts. Examples of one *group* stay
+together when some are held out. Both default to what a reader found in the examples' file.
+"""
 
 import enum
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -79,6 +84,7 @@ def whole_weights(weights: Iterable[Number] | None, count: int) -> NDArray[Any]:
     if not isinstance(weights, Iterable) or isinstance(weights, Mapping):
         raise InputError(f"weights must be a list with one number per example, not {weights!r}")
     listed: Iterable[object] = weights
+    # Python's own integers skip the slower check of each number.
     if isinstance(weights, np.ndarray) and weights.dtype.kind in "iu":
         listed = weights.tolist()
     numbers = as_integers(
@@ -92,7 +98,7 @@ def whole_weights(weights: Iterable[Number] | None, count: int) -> NDArray[Any]:
 
 
 def group_numbers(groups: Iterable[Hashable] | None, count: int) -> NDArray[np.intp]:
-    """Return each example's group as a number from 0. None is a group of its own each time."""
+    """Return each example's group as a number from 0. An example whose group is None is alone."""
     if groups is None:
         return np.arange(count)
     numbers: dict[Hashable, int] = {}

@@ -1,4 +1,10 @@
-"""An example's cells, from a routine that gives the boundaries near a point."""
+"""Finds an example's cells, given a function that names the boundaries near a setting.
+
+A *cell* is a region of parameters on which the algorithm does the same. Its *separators* are linear
+forms whose zeros include all of its boundaries. The search takes the cell at the centre of a
+region, cuts that cell out, and goes on with the pieces around it. The cuts make up a *map*: a
+binary tree with a cost at each leaf.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
@@ -8,8 +14,8 @@ from exactune._checks import Check
 from exactune._numbers import Setting, as_integers
 from exactune.geometry.internal import Form, Frame, centre_of, empty_map
 
-# Forms over all the parameters. None is negative at the setting, and the algorithm does the same
-# wherever each has the sign that it has there.
+# A function from a setting to its separators, as forms over all the parameters. No form is negative
+# at the setting, and the algorithm does the same wherever each has the sign that it has there.
 Separators: TypeAlias = Callable[[Setting], Iterable[Form]]
 
 
@@ -40,12 +46,12 @@ def fill_by_separators(
         if cell is region:
             into.finish(node, cost)
             continue
-        # Any other cut would only break up the cells beyond.
+        # Cut only along the cell's facets. Other separators would break up the cells beyond it.
         for facet in cell.facets():
             if region.side(facet) is _native.Side.both:
                 child = into.split(node, facet)
                 beyond, region = region.cut(facet)
                 pending.append((child, beyond))
                 node = child + 1
-        # The centre may have lain on a boundary, and then it speaks for neither side.
+        # Run the cell again, since the old centre may have lain on its boundary.
         pending.append((node, region))

@@ -1,4 +1,10 @@
-"""The options that all tuning commands share, the run that they ask for, and its delivery."""
+"""The options that all tuning commands share, and the steps that they all take.
+
+`tuner_options` adds the options to a command, and hands it their values as a `Tuner`. The command
+reads its examples and builds its family. It then calls `Tuner.run` to search and `Tuner.show` to
+print the answer and write the files. An output that fails does not stop the others, so a long
+search is never lost.
+"""
 
 import logging
 import shlex
@@ -180,8 +186,9 @@ class Tuner:
         return self.finish()
 
     def _exports(self, summary: Summary) -> dict[str, Export]:
-        tools = [self.tool] if self.tool else summary.tools * self.as_json
-        if tools and summary.status != "interrupted":
+        """Return the code for the tool that --for names or, under --json, for every tool."""
+        if (self.tool or self.as_json) and summary.status != "interrupted":
+            tools = [self.tool] if self.tool else summary.tools
             with summary.attempt("the code for other tools"):
                 exporter = summary.exporter()
                 return {tool: exporter.export(tool) for tool in tools}
@@ -196,7 +203,7 @@ class Tuner:
         return "\n\n".join(parts if exports else [*parts, self._next_steps(summary)])
 
     def _next_steps(self, summary: Summary) -> str:
-        use = " --use advised" * bool(summary.advice)
+        use = " --use advised" if summary.advice else ""
         steps = []
         if self.result and not summary.advice and self.validate is None:
             steps.append("To see how it does on new data, add --validate.")
@@ -287,7 +294,8 @@ class Tuner:
         given = one_or_by_name(self.step, "--step", names)
         if isinstance(given, Fraction):
             return given
-        return {name: x for name, x in self.default_steps.items() if name in names} | given or None
+        defaults = {name: step for name, step in self.default_steps.items() if name in names}
+        return (defaults | given) or None
 
 
 def _names(families: Iterable[Family]) -> list[str]:
@@ -311,6 +319,7 @@ def tuner_options(command: Command) -> Command:
 
 @contextmanager
 def _workers(scheduler: str | None) -> Iterator[None]:
+    """Send the work in this context to the Dask scheduler at that address, if one is given."""
     if scheduler is None:
         yield
         return

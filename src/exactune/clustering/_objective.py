@@ -186,7 +186,7 @@ class ClusteringObjective(MapObjective):
         is_inside = (walls[:, 0] + points @ walls[:, 1:].T > 0).all(axis=1)
         return np.concatenate([mixes, points[is_inside]])
 
-    def telling_indices(self, problem: Problem) -> Sequence[int]:
+    def contributing_indices(self, problem: Problem) -> Sequence[int]:
         numbered = enumerate(self._instances(problem))
         return [index for index, each in numbered if each.labelled > 1 or each.pairs_across]
 
@@ -209,7 +209,7 @@ class ClusteringObjective(MapObjective):
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
         if self._scores_by_plain_runs(problem):
             instances = self._instances(problem)
-            sizes = [instances[index].size for index in self.telling_indices(problem)]
+            sizes = [instances[index].size for index in self.contributing_indices(problem)]
             trees = len(np.unique(settings[:, : len(self._model.components)], axis=0))
             pairs = trees * sum(50 + size**2 // 2 for size in sizes)
             if pairs > _MAX_DRAWN_PAIRS or len(sizes) * len(settings) > MAX_DRAWN_SCORES:

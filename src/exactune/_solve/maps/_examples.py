@@ -1,4 +1,10 @@
-"""Prepared examples under one set of weights: running them, mapping them, and adding up."""
+"""Runs and maps the examples of a stepwise score, keeps the results, and adds them up.
+
+An *instance* is an example that is ready to run. Its *cost* at a setting comes from a plain run of
+the algorithm, and its *map* gives that cost for the whole space. `PreparedExamples` holds the
+instances and their results for a whole run. `WeightedExamples` is a view of them under one set of
+weights, such as a fold's.
+"""
 
 import math
 import time
@@ -15,11 +21,12 @@ from exactune._solve.maps._instance import Cost, Instance, StepwiseAlgorithm
 from exactune._solve.maps._mapper import Mapper, Subject, Use
 
 _Value = TypeVar("_Value")
+# Plain runs are kept for reuse until there are results under this many keys.
 _MAX_KEPT_RUNS = 100
 
 
 def pooled_loss(errors: Cost, chances: Cost) -> Fraction:
-    """Return the loss of a pooled algorithm from the totals of its two statistics."""
+    """Return a pooled loss: all examples' errors over all their chances to make one."""
     return Fraction(errors, chances or 1)
 
 
@@ -37,9 +44,9 @@ class PreparedExamples:
             self.instances.__setitem__,
             in_this_thread=not algorithm.is_thread_safe,
         )
-        # By the key of some work, each instance's result.
+        # Each instance's result, under a key that names the work, such as a setting or a space.
         self.kept: dict[Hashable, dict[Instance, Any]] = defaultdict(dict)
-        # The longest that a plain run of all of them has taken.
+        # The longest that a plain run of all the instances has taken.
         self.run_seconds = 0.0
 
 
@@ -55,15 +62,16 @@ class WeightedExamples:
         self.shares = shares
         self.positions = [position for position, share in enumerate(shares) if share]
         self.instances: list[Instance] = [prepared.instances[i] for i in self.positions]
+        # Instances differ in what a unit of cost is worth, so that is folded into their weights.
         units = [each.score_per_cost or Fraction(1) for each in self.instances]
-        counts = (abs(count) for count in as_integers(units))
-        # By index, the weight of a cost in the total cost.
+        whole_units = (abs(unit) for unit in as_integers(units))
+        # The factor of each instance's cost in the total cost, by index.
         self.weights = as_integers(
-            [n * shares[i] for n, i in zip(counts, self.positions, strict=True)]
+            [n * shares[i] for n, i in zip(whole_units, self.positions, strict=True)]
         )
         self.score_per_cost = units[0] * shares[self.positions[0]] / sum(shares) / self.weights[0]
         unit = abs(self.score_per_cost)
-        # By index, what one unit of cost adds to the loss.
+        # What one unit of each instance's cost adds to the loss, by index.
         self.loss_rates = [weight * unit.numerator / unit.denominator for weight in self.weights]
 
     def only(self, indices: Iterable[int]) -> "WeightedExamples":
@@ -91,7 +99,10 @@ class WeightedExamples:
         return pooled_loss(*(weighted_sum(self.weights, column) for column in columns))
 
     def score_bound(self, costs: Iterable[Cost | float], rest: Cost = 0) -> Fraction | float:
-        """Return the score of a bound for each instance, plus a `rest` that is weighted already."""
+        """Turn a bound on each instance's cost into a bound on the score.
+
+        `rest` is added to the total cost. A float among the costs is infinite: it bounds nothing.
+        """
         listed = list(costs)
         finite = [cost for cost in listed if not isinstance(cost, float)]
         if len(finite) < len(listed):
@@ -172,8 +183,10 @@ class WeightedExamples:
         collect: Callable[[int, _Value], None],
         key: Hashable,
     ) -> None:
+        """Collect the results that are kept under `key`, and `run` the indices that lack one."""
         if key is None:
-            return run(list(range(len(self.instances))), collect)
+            run(list(range(len(self.instances))), collect)
+            return
         kept, missing = self._prepared.kept[key], []
         for index, each in enumerate(self.instances):
             if each in kept:
@@ -185,4 +198,5 @@ class WeightedExamples:
             kept[self.instances[missing[place]]] = value
             collect(missing[place], value)
 
-        return run(missing, keep) if missing else None
+        if missing:
+            run(missing, keep)

@@ -1,4 +1,11 @@
-"""The best multiple of a step, found by adding up each example's costs at all the multiples."""
+"""GridCosts search for a stepwise score: finds the best setting among the multiples of a `step`.
+
+The grid's points, the *multiples*, are numbered. Each example's costs at all of them are found at
+once, and are held run-length encoded, as `Runs`. `PointCosts` gets them from plain runs of the
+algorithm or from the example's *map*, which gives its cost on each cell of the space; `LineCosts`
+gets a whole line of the grid at a time. `ExampleGridSearch` adds the examples up and takes the
+least total.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -26,9 +33,10 @@ MAX_PLAIN_RUNS = 50_000
 _BATCH = 256
 # The folds of resampling reuse the examples' costs, up to so many in all.
 _MAX_KEPT_COSTS = 10_000_000
-# With fewer free parameters, maps are quicker than lines. With three, they are under a fine step.
+# With fewer free parameters, maps are quicker than lines. With just this many, maps are quicker
+# only under a fine step.
 _LEAST_PARAMETERS_FOR_LINES = 3
-# Maps of more take far longer than the search by lines.
+# Maps of more parameters than this take far longer than the search by lines.
 _MOST_MAPPED_PARAMETERS = 4
 
 
@@ -57,6 +65,7 @@ class PointCosts:
             )
 
     def of(self, instance: Instance, found: ExampleMap | None, check: Check) -> Runs:
+        """Return an instance's costs at all multiples. `found` is its map, if `uses_maps`."""
         lattice = self._lattice
         costs = np.zeros(len(lattice), dtype=object)
         in_a_cell = np.zeros(len(lattice), dtype=bool)
@@ -76,6 +85,7 @@ class PointCosts:
         return starts, costs[starts]
 
     def most_central(self, starts: NDArray[np.int64], _lengths: NDArray[np.int64]) -> Setting:
+        """Choose among runs that tie for the best. Each run here is a single point."""
         return self._lattice.setting(self._lattice.most_central(starts))
 
 
@@ -94,8 +104,8 @@ class LineCosts:
         return self._scorer(instance, check)
 
 
-class Grid:
-    """The multiples of a domain's step, and the quickest way to score an example at all of them."""
+class GridCosts:
+    """Finds the examples' costs at all multiples in the quickest way, and keeps them for folds."""
 
     def __init__(self, algorithm: StepwiseAlgorithm, domain: Domain) -> None:
         self.costs = _quickest_costs(algorithm, domain)
@@ -154,6 +164,7 @@ class _Totals:
         self._unweighted: dict[int, NDArray[Any]] = {}
 
     def add(self, weight: int, starts: NDArray[np.int64], values: NDArray[Any]) -> None:
+        """Add one example's runs. They reach the `changes` only once `weigh` is called."""
         if weight not in self._unweighted:
             self._unweighted[weight] = np.zeros(self._size, dtype=values.dtype)
         self._unweighted[weight][starts] += np.diff(values, prepend=0)
@@ -175,13 +186,15 @@ class _Totals:
 class ExampleGridSearch(Solver):
     """A solver that adds up the examples' statistics at every multiple, one example at a time."""
 
-    def __init__(self, examples: WeightedExamples, grid: Grid, mapper: Mapper) -> None:
+    def __init__(self, examples: WeightedExamples, grid: GridCosts, mapper: Mapper) -> None:
         self._examples, self._grid, self._mapper = examples, grid, mapper
         self._scoring = ExampleProgress(examples)
-        self._totals = [_Totals(grid.costs.size) for _ in range(1 + examples.algorithm.is_pooled)]
+        self._totals = [_Totals(grid.costs.size) for _ in range(examples.algorithm.statistic_count)]
 
     def run(self) -> None:
-        examples, waiting = self._examples, Counter(self._examples.weights)
+        examples = self._examples
+        # How many examples of each weight are still to come.
+        waiting = Counter(examples.weights)
 
         def collect(index: int, runs: Runs) -> None:
             (starts, costs), weight = runs, examples.weights[index]

@@ -2,6 +2,8 @@
 
 A stepwise score is constant on each *cell* of the space. A prepared example is an *instance*. Its
 *cost* is a whole number or a fraction, to be minimised, and its *map* gives the cost on every cell.
+A map is mostly a binary tree of cuts, with cells as its *leaves*. A *plain run* is the ordinary
+algorithm at one setting.
 """
 
 import enum
@@ -33,7 +35,7 @@ from exactune.geometry.internal import (
 # A map holds whole numbers only. A plain run on a boundary may fall between them.
 Cost: TypeAlias = int | Fraction
 
-# Stretches of numbered points with one cost: each one's first point, and its cost.
+# Costs at the numbered points of a grid, run-length encoded: each run's first point, and its cost.
 Runs: TypeAlias = tuple[NDArray[np.int64], NDArray[Any]]
 
 
@@ -54,16 +56,17 @@ class ExampleMap:
 
     cells: Cells
     denominator: int = 1
-    # As for `Instance`.
+    # If not 0, a cell holds its cost times 2 to this power, rounded down.
     fraction_bits: int = 0
 
     @property
     def is_stepwise(self) -> bool:
+        """False in a subclass whose cost changes within a cell."""
         return True
 
     @property
     def is_a_tree(self) -> bool:
-        """Whether it can be part of a native sum of maps."""
+        """Whether the map can be part of a native sum of maps."""
         return self.is_stepwise and isinstance(self.cells, _native.CostMap)
 
     @property
@@ -77,6 +80,7 @@ class ExampleMap:
         return self.as_cost(self.tree.least) if self.is_a_tree else -math.inf
 
     def as_cost(self, number: int) -> Cost:
+        """Turn the whole number that a cell holds into its exact cost."""
         if self.fraction_bits:
             return _native.unrounded(number, self.fraction_bits)
         return number if self.denominator == 1 else Fraction(number, self.denominator)
@@ -92,11 +96,11 @@ class ExampleMap:
 class Instance(ABC):
     """One example, ready to run. Its score is a constant times a cost, to be minimised."""
 
-    # Negative where a higher score is better, and zero if the example has nothing to score.
+    # That constant: negative where a higher score is better, and 0 if there is nothing to score.
     score_per_cost: Fraction
     # A cost that no setting can beat, which may be minus infinity.
     ideal_cost: int | float
-    # If not 0, costs are fractions times 2 to this power, and a map holds them rounded down.
+    # If not 0, a cost is a fraction times 2 to this power, and a map holds it rounded down.
     fraction_bits = 0
 
     @abstractmethod
@@ -104,7 +108,7 @@ class Instance(ABC):
         """Run the plain algorithm."""
 
     def costs(self, settings: Sequence[Setting], check: Check) -> Sequence[Cost]:
-        """Do the same at many settings, which a family may do faster together."""
+        """Run the plain algorithm at many settings, which a family may do faster together."""
         costs = []
         for setting in settings:
             check()
@@ -130,7 +134,8 @@ class WholeCostInstance(Instance):
     """An instance whose cost on a cell is a whole number, so that it can fill a map directly."""
 
     @abstractmethod
-    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None: ...
+    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
+        """Cut the empty map `into` until the cost is constant on each leaf."""
 
     def cells(self, frame: Frame, check: Check) -> Cells:
         """Return the partition of this example alone."""
@@ -157,16 +162,21 @@ class WholeCostInstance(Instance):
 class StepwiseAlgorithm(Algorithm):
     """An algorithm whose score on each example is constant on each cell of a map."""
 
-    # Whether several threads may run it at once.
+    # Whether several threads may run the algorithm at once.
     is_thread_safe = True
-    # So many settings take hardly longer than one in `Instance.costs`.
+    # The number of settings that `Instance.costs` runs in hardly more time than one.
     batch_size = 1
-    # Where plain runs are far cheaper than maps of lines, so many are tried before each climb.
+    # The number of single settings that the primal heuristic tries before it searches along lines.
     points_per_line = 0
-    # Whether it has a `line_scorer`.
+    # Whether the algorithm has a `line_scorer`.
     scores_lines = False
     # Whether the loss is the ratio of the totals of two `Instance.statistics`, and not a mean.
     is_pooled = False
+
+    @property
+    def statistic_count(self) -> int:
+        """The number of `Instance.statistics`."""
+        return 2 if self.is_pooled else 1
 
     @property
     def ties_can_help(self) -> bool:
@@ -174,7 +184,7 @@ class StepwiseAlgorithm(Algorithm):
         return True
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
-        """Return this algorithm with whatever it leaves to the data decided."""
+        """Return this algorithm with its data-dependent defaults resolved."""
         return self
 
     def searched_space(self, request: Request) -> Space:
@@ -197,4 +207,7 @@ class StepwiseAlgorithm(Algorithm):
 
     @abstractmethod
     def cache_content(self, example: Any) -> object:
-        """Return all that the example's map depends on but the space, or None or `Uncacheable`."""
+        """Return what the example's map depends on, apart from the space, for a cache key.
+
+        None or an `Uncacheable` keeps the map out of the cache.
+        """

@@ -1,4 +1,10 @@
-"""The objective of a stepwise score, which is proved best by mapping each example."""
+"""The objective for clustering, alignment and users' functions, whose scores are stepwise.
+
+Each prepared example, or *instance*, has a *map*: the space cut into cells, with the example's cost
+on each. The best cell of the maps' weighted sum is the optimum. The maps are kept, so that folds
+and pictures can read them instead of running the algorithm again. A *pooled* score is the ratio of
+two totals over the examples, where any other is a mean.
+"""
 
 import time
 import warnings
@@ -29,7 +35,7 @@ from exactune._solve._request import Goal, Request, groups_named_by
 from exactune._solve._solver import DirectSolver, Scored, Solver
 from exactune._solve.maps._examples import PreparedExamples, WeightedExamples
 from exactune._solve.maps._float_loss import FloatLoss
-from exactune._solve.maps._grid import ExampleGridSearch, Grid
+from exactune._solve.maps._grid import ExampleGridSearch, GridCosts
 from exactune._solve.maps._instance import Detail, ExampleMap, Instance, StepwiseAlgorithm
 from exactune._solve.maps._mapper import Mapper
 from exactune._solve.maps._solver import CollectMap, MapSolver, best_listed_cell, search_of_sum
@@ -37,9 +43,9 @@ from exactune._solve.maps._total import MapTotal
 from exactune.geometry.internal import MAX_CELLS, Cells, fixing, with_constraints
 
 _MANY_EXAMPLES = 2000
-# Examples times points. Maps are read so quickly that a picture may take this many.
+# Maps are read so quickly that a picture may take this many examples times points.
 _MAX_SCORES_FROM_MAPS = 500_000_000
-# A step can be the way around maps that would take for ever, with more free parameters than this.
+# With more free parameters than this, a user may have chosen a step because maps take too long.
 _ALWAYS_MAPPABLE_PARAMETERS = 2
 
 
@@ -58,8 +64,8 @@ class MapObjective(Objective):
         # The domain that the user asked for. A problem may have just a part of it.
         self.whole_domain = domain
         is_listed = domain.steps is not None and domain.frame.has_a_polytope
-        self._grid = grid = Grid(algorithm, domain) if is_listed else None
-        needs_maps = grid.costs.uses_maps if grid else goal is not Goal.SCORE and not domain.steps
+        self._grid = grid = GridCosts(algorithm, domain) if is_listed else None
+        needs_maps = grid.costs.uses_maps if grid else (goal is not Goal.SCORE and not domain.steps)
         threads = min(request.runner.threads, len(examples))
         algorithm.check_examples(examples, threads=threads, mapped=needs_maps)
         self.prepared = PreparedExamples(algorithm, examples, request.method, request.runner)
@@ -87,13 +93,14 @@ class MapObjective(Objective):
         return examples.score_of(examples.costs(setting))
 
     def statistics(self, problem: Problem, setting: Setting) -> Floats:
-        examples, rows = self.weighted(problem), np.zeros((self.size, 1 + self.algorithm.is_pooled))
+        examples = self.weighted(problem)
+        rows = np.zeros((self.size, self.algorithm.statistic_count))
         pairs = zip(examples.instances, examples.costs(setting), strict=True)
         rows[examples.positions] = [each.statistics(cost * self.unit(each)) for each, cost in pairs]
         return rows
 
     def unit(self, instance: Instance) -> Fraction | int:
-        """Return what turns an instance's cost into its own score. A pooled score has no such."""
+        """Return the factor from an instance's cost to its own score, or 1 if scores are pooled."""
         return 1 if self.algorithm.is_pooled else instance.score_per_cost
 
     def reduce(self, means: Floats) -> Floats:
@@ -114,11 +121,12 @@ class MapObjective(Objective):
     def _best_with(self, problem: Problem, fixed: Setting) -> Scored | None:
         """Tune the parameters that a baseline leaves out."""
         rest = Domain(with_constraints(fixing(problem.space, fixed), ()))
-        (solver := replace(problem.on(rest), gap=Fraction(0)).solver()).run()
+        solver = replace(problem.on(rest), gap=Fraction(0)).solver()
+        solver.run()
         return problem.replay(solver.solution())
 
     def run_seconds(self, problem: Problem) -> float:
-        """With no baseline to go by, every hundredth of many examples is timed."""
+        """Return the time of an earlier plain run or, lacking one, time every hundredth example."""
         examples, frame = self.weighted(problem), problem.frame
         if self.prepared.run_seconds or len(examples.instances) < _MANY_EXAMPLES:
             return self.prepared.run_seconds
@@ -138,7 +146,7 @@ class MapObjective(Objective):
         return self.cell_solver(problem)
 
     def cell_solver(self, problem: Problem) -> Solver:
-        """Return the search for the best open cell."""
+        """Return the solver that maps each example, and then runs `search` on the maps."""
         detail = Detail.COSTS if problem.method == "auto" else Detail.CELLS
         find_maps = partial(self.find_maps, problem, detail)
         return MapSolver(problem, self.weighted(problem), find_maps, partial(self.search, problem))
@@ -180,6 +188,7 @@ class MapObjective(Objective):
         return replace(tiling, outcome=partial(instances[0].outcome, check=never_stop))
 
     def tiling_of(self, problem: Problem, maps: list[ExampleMap]) -> Tiling:
+        """Return the cells of the maps' weighted sum, with their scores."""
         examples = self.weighted(problem)
         total = MapTotal(maps, examples.weights)
         cells = self.cells_of(problem, total)
@@ -196,7 +205,7 @@ class MapObjective(Objective):
         return Tiling(problem.frame, cells, score)
 
     def cells_of(self, problem: Problem, total: MapTotal) -> Cells:
-        """Find every cell of a sum."""
+        """Find every cell of a sum of maps."""
         parts, check = [each.cells for each in total.maps], problem.runner.check
         if len(parts) == 1 and problem.method != "walk":
             return parts[0]
@@ -236,7 +245,7 @@ class MapObjective(Objective):
         return frame.has_a_polytope and is_mappable
 
     def has_scorer(self, problem: Problem) -> bool:
-        """The scorer reads maps. If a finished search kept none, they are found here, once."""
+        """Say whether every example has a map. If a finished search kept none, try to find them."""
         if self.kept_maps(problem):
             return True
         is_small = self._grid.costs.is_small if self._grid else problem.frame.has_a_polytope
@@ -252,14 +261,14 @@ class MapObjective(Objective):
         return not self._is_unmappable
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
-        examples, indices = self.weighted(problem), self.telling_indices(problem)
-        tables = np.empty((1 + self.algorithm.is_pooled, len(indices), len(points)))
+        examples, indices = self.weighted(problem), self.contributing_indices(problem)
+        tables = np.empty((self.algorithm.statistic_count, len(indices), len(points)))
         for row, (index, costs) in enumerate(self.costs_at(problem, indices, points)):
             tables[:, row] = examples.instances[index].statistics(costs)
         positions = [examples.positions[index] for index in indices]
         return lambda shares: self.reduce(np.moveaxis(shares[:, positions] @ tables, 0, -1))
 
-    def telling_indices(self, problem: Problem) -> Sequence[int]:
+    def contributing_indices(self, problem: Problem) -> Sequence[int]:
         """Return the instances whose statistics can be other than 0."""
         return range(len(self.weighted(problem).instances))
 
@@ -273,7 +282,7 @@ class MapObjective(Objective):
             yield index, maps[index].scores_at(points, Fraction(self.unit(instances[index])))
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
-        count = len(self.telling_indices(problem)) * len(settings)
+        count = len(self.contributing_indices(problem)) * len(settings)
         if count > _MAX_SCORES_FROM_MAPS or not self.has_scorer(problem):
             return None
         blocks = np.array_split(settings, count // MAX_DRAWN_SCORES + 1)

@@ -1,4 +1,9 @@
-"""A weighted sum of examples' maps."""
+"""A weighted sum of examples' maps, in the whole numbers that the native code adds up.
+
+A *map* gives one example's cost on every cell of the space, as whole numbers over a denominator of
+its own. The sum brings all maps to one denominator, `scale`. Where that would be too long, the
+native sum is rounded down. It then still gives a bound, and `costs_on` gives the exact costs.
+"""
 
 import math
 from collections.abc import Sequence
@@ -20,19 +25,21 @@ class MapTotal:
     def __init__(self, maps: Sequence[ExampleMap], weights: Sequence[int]) -> None:
         self.maps, self._weights = maps, weights
         denominators = {each.denominator for each in maps}
-        longest, self.scale = max(denominators).bit_length(), 1
-        # Otherwise the native sum is a little too low, and only the methods here are exact.
+        most_bits = max(denominators).bit_length() + _MAX_SCALE_BITS
+        self.scale = 1
+        # Whether the native sum is exact. If not, it is a little too low.
         self.is_exact = not any(each.fraction_bits for each in maps)
         for denominator in denominators:
             self.scale = math.lcm(self.scale, denominator)
-            if self.scale.bit_length() > longest + _MAX_SCALE_BITS:
-                self.scale, self.is_exact = 1 << longest + _MAX_SCALE_BITS, False
+            if self.scale.bit_length() > most_bits:
+                self.scale, self.is_exact = 1 << most_bits, False
                 break
 
     @cached_property
     def factors(self) -> list[Cost]:
-        """By map, what its numbers are multiplied by."""
+        """Each map's factor in the native sum: its weight times `scale` over its denominator."""
         rates = {d: Fraction(self.scale, d) for d in {each.denominator for each in self.maps}}
+        # Whole rates become integers, which multiply far faster than fractions.
         whole = {d: rate.numerator if rate.denominator == 1 else rate for d, rate in rates.items()}
         pairs = zip(self._weights, self.maps, strict=True)
         return [weight * whole[each.denominator] for weight, each in pairs]
