@@ -60,6 +60,8 @@ CutLimits CutBounds::for_macro(double floor) const {
 
 CutLimits CutBounds::for_ratio(double floor) {
   events_.clear();
+  events_.reserve(ends_->size());
+  events_before_.reserve(ends_->size() + 1);
   events_before_.assign(1, 0);
   for (const RangeEnd& end : *ends_) {
     for (const auto& [label, weight] : end.rows) {
@@ -123,8 +125,10 @@ double CutBounds::greatest_excess(double level, bool is_lucky) {
       steps[label][(step > 0) != is_lucky] = step;
     }
     const auto [first, last] = (*spans_)[cut];
-    own_[cut].clear();
-    before_[cut].clear();
+    for (std::vector<double>* sums : {&own_[cut], &before_[cut]}) {
+      sums->clear();
+      if (first <= last) sums->reserve(last - first + 1);
+    }
     double sum = 0, earlier = cut == 0 ? in_last_class : kNever;
     for (std::size_t place = first, event = 0, seen = 0; place <= last; ++place) {
       for (; event < events_before_[place]; ++event) {

@@ -9,6 +9,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t kMostSwapsSought = 16;
+constexpr std::size_t kMostCopiedEnds = 1 << 18;
 // Prime, so that its multiples visit every place in a list, far apart.
 constexpr std::size_t kStride = 2'147'483'647;
 
@@ -20,9 +21,14 @@ MixedCuts::Interval widened(const MixedCuts::Interval& interval, int margins) {
           interval.high + share * std::abs(interval.high)};
 }
 
-// A bucket sort, which leaves little for the comparison sort to do.
+// A bucket sort, which leaves little for the comparison sort to do. A huge list is sorted in place.
 void sort_by_position(std::vector<RangeEnd>& ends, std::vector<RangeEnd>& dealt) {
-  if (ends.empty()) return;
+  const auto is_before = [](const RangeEnd& a, const RangeEnd& b) {
+    return std::tie(a.position, a.form) < std::tie(b.position, b.form);
+  };
+  if (ends.empty() || ends.size() > kMostCopiedEnds) {
+    return std::sort(ends.begin(), ends.end(), is_before);
+  }
   const auto [low, high] = std::ranges::minmax_element(ends, {}, &RangeEnd::position);
   const double origin = low->position, density = ends.size() / (high->position - origin + 0x1p-900);
   const auto bucket = [&](const RangeEnd& end) -> std::size_t {
@@ -35,11 +41,7 @@ void sort_by_position(std::vector<RangeEnd>& ends, std::vector<RangeEnd>& dealt)
   for (const RangeEnd& end : ends) dealt[next[bucket(end)]++] = end;
   std::uint32_t first = 0;
   for (const std::uint32_t last : next) {
-    if (last > first + 1) {
-      std::sort(dealt.begin() + first, dealt.begin() + last, [](const auto& a, const auto& b) {
-        return std::tie(a.position, a.form) < std::tie(b.position, b.form);
-      });
-    }
+    if (last > first + 1) std::sort(dealt.begin() + first, dealt.begin() + last, is_before);
     first = last;
   }
   ends.swap(dealt);
@@ -129,8 +131,9 @@ MixedCuts::State MixedCuts::Narrower::narrow(const State& outer, Signs& signs, d
 // Sorts the ends of the groups' ranges into `ends_`, and returns the places that each cut's
 // interval meets.
 std::vector<Span> MixedCuts::Narrower::sort_ends(const State& outer, Signs& signs) {
-  signs.clear();
+  signs.clear_for(outer.groups.size());
   ends_.clear();
+  ends_.reserve(2 * outer.groups.size());
   for (const std::uint32_t group : outer.groups) {
     const int form = signs.add(family_.form_of(group));
     const auto [low, high] = signs.range(form);

@@ -125,6 +125,8 @@ bool BranchAndBound<Objective>::run(int threads, Interrupts& interrupts, std::si
     run_round(last_rounds_work_ < kWorkWorthAThread ? 1 : threads, interrupts, end - before);
     last_rounds_work_ = nodes_.work - before;
   }
+  // The scratch space grows with the examples, and working out the best cell needs as much again.
+  if (waiting_.empty()) refiners_.clear();
   return !waiting_.empty();
 }
 

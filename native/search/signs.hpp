@@ -49,6 +49,14 @@ class Signs {
   void doubt_rounding();
   // Forgets the forms that were added.
   void clear() { items_.clear(); }
+  // Forgets the forms too, and makes room for just so many. Growing would take thrice the memory.
+  void clear_for(std::size_t forms) {
+    items_.clear();
+    items_.reserve(forms);
+    if (values_.size() >= forms * pairs_) return;
+    values_ = std::vector<Pair>();
+    values_.resize(forms * pairs_);
+  }
 
   // Evaluates a form at the corners, and returns its number: 0, 1 and so on since `clear`. The
   // coefficients must stay where they are. `Count` is the number of variables, or 0 for any number.
