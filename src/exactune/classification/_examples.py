@@ -102,7 +102,7 @@ class Predictions(Pickled):
     """
 
     # True if `TunedClassifier` made the scores. They are then neither leaked nor another class's.
-    _is_out_of_fold = False
+    _is_out_of_fold: bool = False
 
     def __init__(
         self,
