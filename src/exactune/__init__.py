@@ -27,11 +27,10 @@ __all__ = [
 
 _released_pickles.install(_pickles.find)
 
-# These load on first use, so that `exactune --help` need not wait for NumPy.
+# The module of each public name. A name loads on first use, so that --help need not load NumPy.
 _MODULES = {
     "Space": "geometry.internal",
-    **dict.fromkeys(["Cell", "Partition"], "_results"),
-    "Result": "_results",
+    **dict.fromkeys(["Cell", "Partition", "Result"], "_results"),
     **dict.fromkeys(["compare", "evaluate", "load", "partition", "tune"], "_api"),
 }
 

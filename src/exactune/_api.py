@@ -1,4 +1,9 @@
-"""`tune`, `partition`, `evaluate`, `compare` and `load`."""
+"""The five functions that users call: `tune`, `compare`, `partition`, `evaluate` and `load`.
+
+Each checks its arguments and hands the work to the layers below. A *family* is the public object
+that stands for an algorithm with parameters, such as `Linkage`, and `definition_of` gives its
+private workings. The search itself is `run`, in `_solve/_course.py`.
+"""
 
 import os
 import warnings

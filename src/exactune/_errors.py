@@ -56,6 +56,7 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 
 
 def require_choice(what: str, value: object, choices: Sequence[str]) -> None:
+    """Refuse a value that is not among the choices. `what` names its kind, such as "status"."""
     if value not in choices:
         raise InputError(f"{value!r} is no {what}; choose from {listing(choices)}")
 

@@ -1,4 +1,10 @@
-"""Exact numbers from what users pass, and back into text."""
+"""Turns users' numbers into exact fractions, and fractions into text.
+
+Scores and settings are fractions throughout, so that no rounding decides a proof. A `Setting` gives
+each parameter its value, by name. There are two kinds of text: `as_text` is for people and may
+round, while `to_text` and `from_text` are for stored files and lose nothing. Numbers can have
+thousands of digits, so both kinds avoid conversions that take quadratic time.
+"""
 
 import math
 import operator
@@ -23,9 +29,9 @@ Setting: TypeAlias = dict[str, Fraction]
 # Reducing a fraction takes time in the square of its length.
 MAX_NUMBER_DIGITS = 100_000
 _MAX_BITS = math.ceil(MAX_NUMBER_DIGITS * math.log2(10))
-# So does converting to decimal digits, which is why Python stops at this many.
+# Converting to decimal digits takes quadratic time too, which is why Python stops at this many.
 _DECIMAL_DIGITS = 4300
-_LEAST_LONG: int = 10**_DECIMAL_DIGITS
+_SMALLEST_LONG_NUMBER: int = 10**_DECIMAL_DIGITS
 _DECIMAL = re.compile(rf"-?[0-9]{{1,{_DECIMAL_DIGITS}}}")
 LONG_INTEGER = re.compile(r"-?0x[0-9a-f]+")
 
@@ -112,7 +118,8 @@ def weighted_sum(weights: Iterable[int], numbers: Iterable[Fraction | int]) -> F
     whole_part = by_denominator.pop(1, 0)
     terms = [Fraction(numerator, denominator) for denominator, numerator in by_denominator.items()]
     while len(terms) > 1:
-        terms = [*map(operator.add, terms[::2], terms[1::2]), *terms[len(terms) // 2 * 2 :]]
+        unpaired = terms[-1:] if len(terms) % 2 else []
+        terms = [*map(operator.add, terms[::2], terms[1::2]), *unpaired]
     return sum(terms, whole_part)
 
 
@@ -162,7 +169,7 @@ def quoted(value: object) -> str:
 
 def is_long(number: Fraction | int) -> bool:
     """Tell whether a part of the number has more digits than Python converts to decimal."""
-    return max(abs(number.numerator), number.denominator) >= _LEAST_LONG
+    return max(abs(number.numerator), number.denominator) >= _SMALLEST_LONG_NUMBER
 
 
 def setting_as_text(setting: Setting) -> str:
@@ -179,7 +186,7 @@ def to_text(number: Fraction | int) -> str:
 
     A part of more than 4,300 digits is hexadecimal, which converts in linear time.
     """
-    parts = [number.numerator] + [number.denominator] * (number.denominator != 1)
+    parts = [number.numerator] if number.denominator == 1 else number.as_integer_ratio()
     # Decimal is not subject to the limit on digits that a program may have set for int.
     return "/".join(hex(part) if is_long(part) else str(Decimal(part)) for part in map(int, parts))
 

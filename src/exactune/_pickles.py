@@ -36,7 +36,7 @@ _HOMES = {
     "ranking.Export": "_results._exports",
 }
 
-# By kind, the attributes that its plain data stands for. Any other attribute is the user's.
+# The attributes that each kind's plain data stands for. Any other attribute is the user's.
 _own_attributes: dict[str, frozenset[str]] = {}
 
 
@@ -73,6 +73,7 @@ class Pickled:
             _own_attributes[name] = frozenset(vars(kind._from_pickle(plain)))
         subclass = None if type(self) is kind else type(self)
         rest = self._functions(), _without(self.__getstate__(), _own_attributes[name])
+        # Unpickling calls `restore` with these arguments, and then `complete` with the rest.
         return restore, (VERSION, name, plain, subclass), rest, None, None, complete
 
     def __setstate__(self, state: Any) -> None:
@@ -130,15 +131,17 @@ def _name_of(kind: type) -> str | None:
     """Return the name of the public class that this is or extends, if there is one."""
     for each in kind.__mro__:
         top, *parts = each.__module__.split(".")
-        for package in ["", *parts[:1]] if top == "exactune" else []:
-            if each.__name__ in getattr(
-                import_module(f"exactune.{package}".rstrip(".")), "__all__", []
-            ):
+        if top != "exactune":
+            continue
+        for package in ["", *parts[:1]]:
+            module = import_module(f"exactune.{package}".rstrip("."))
+            if each.__name__ in getattr(module, "__all__", []):
                 return f"{package}.{each.__name__}".lstrip(".")
     return None
 
 
 def _without(state: Any, names: frozenset[str]) -> Any:
+    """Return what `__getstate__` gave, without the attributes of these names."""
     if not isinstance(state, dict):
         return (_without(state[0], names), state[1]) if _has_slots(state) else state
     return {name: value for name, value in state.items() if name not in names}

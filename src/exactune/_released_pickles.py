@@ -1,7 +1,8 @@
 """Opens the unversioned pickles of the first release.
 
-They hold that release's private attributes, under the names of its private modules. So every
-private name here is one of that release, and none may follow a renaming. Two things open them:
+Those pickles hold that release's private attributes, under the names of its private modules. So
+every private name here is one of that release, and none may follow a renaming. Two things open
+them:
 
 - `install` supplies a stand-in for each of those modules that no longer exists. One that remains
   but loses a name listed here needs `__getattr__ = partial(released_member, find, __name__)`.
@@ -36,7 +37,7 @@ def _missing_function(*_: object) -> None:
     """Stands in for the mark that a loaded result had in place of the user's function."""
 
 
-# By module, what stands in for each of its names. Text is a name that `_pickles.find` knows.
+# What stands in for each name of each released module. Text is a name for `_pickles.find`.
 _MEMBERS: dict[str, dict[str, Any]] = {
     "_errors": {"missing_function": _missing_function},
     "_native": {
@@ -149,6 +150,7 @@ def _is_missing(function: object) -> bool:
 
 
 def _take(old: _Plain, names: str) -> list[Any]:
+    """Remove the attributes whose names are parted by spaces, and return their values."""
     return [old.pop(name) for name in names.split()]
 
 

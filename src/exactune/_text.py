@@ -1,4 +1,9 @@
-"""Reading and writing users' files: gzip, encodings, the size limit and safe replacement."""
+"""Reads and writes users' files.
+
+Reading unpacks gzip, finds the encoding, and refuses a file that is binary or too large. Writing
+goes through a temporary file, so that a failure never leaves half a file. Every failure is an
+`InputError`.
+"""
 
 import gzip
 import io
@@ -21,7 +26,8 @@ _STANDARD_NAMES = {"/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 
 
 def read_text(path: Path) -> str:
-    refuse_nul(text := decoded(read_bytes(path)))
+    text = decoded(read_bytes(path))
+    refuse_nul(text)
     return text
 
 

@@ -1,6 +1,9 @@
-"""Results and partitions: how they are resampled, saved and shown."""
+"""What follows a search: results and partitions, and how they are resampled, saved and shown.
 
-from exactune._results._advice import Advice
+`_result.py` has the public `Result`, whose state is a `Record`. A family plugs in through its
+`Definition`. The names below are those that other packages use.
+"""
+
 from exactune._results._applying import Applied, NewData, apply_to_files, output_endings
 from exactune._results._comparison import (
     Comparison,
@@ -11,32 +14,24 @@ from exactune._results._comparison import (
     reusable,
     was_interrupted,
 )
-from exactune._results._definition import Definition, StepwiseDefinition, Subject
+from exactune._results._definition import Definition, PageSettings, StepwiseDefinition
 from exactune._results._exports import PYTHON, Export, Exporter, InexpressibleError, require_tool
 from exactune._results._family import Family, definition_of, holding, role_of
 from exactune._results._partition import Cell, Partition
 from exactune._results._record import Record
 from exactune._results._resampler import Mask, Resampler, whole_weights_of
-from exactune._results._result import (
-    Baseline,
-    Result,
-    chosen_setting,
-    record_of,
-    result_of,
-)
+from exactune._results._result import Result, chosen_setting, record_of, result_of
 from exactune._results._saved import load_record
 from exactune._results._summary import Summary, wrapped
-from exactune._results._validation import FOLDS, OPTIMUM, YOURS
-from exactune._results._words import in_a_sentence, verdict
+from exactune._results._validation import FOLDS, OPTIMUM, YOURS, gains_on_new_data
+from exactune._results._words import in_a_sentence
 
 __all__ = [
     "FOLDS",
     "OPTIMUM",
     "PYTHON",
     "YOURS",
-    "Advice",
     "Applied",
-    "Baseline",
     "Cell",
     "Comparison",
     "Definition",
@@ -46,12 +41,12 @@ __all__ = [
     "InexpressibleError",
     "Mask",
     "NewData",
+    "PageSettings",
     "Partition",
     "Record",
     "Resampler",
     "Result",
     "StepwiseDefinition",
-    "Subject",
     "Summary",
     "apply_to_files",
     "chosen_setting",
@@ -59,6 +54,7 @@ __all__ = [
     "comparison_rows",
     "comparison_table",
     "definition_of",
+    "gains_on_new_data",
     "holding",
     "in_a_sentence",
     "load_record",
@@ -69,7 +65,6 @@ __all__ = [
     "result_of",
     "reusable",
     "role_of",
-    "verdict",
     "was_interrupted",
     "whole_weights_of",
     "wrapped",

@@ -1,7 +1,9 @@
-"""The one setting to use on new data, and why. This is the only place that decides it.
+"""Chooses the one setting to use on new data, and says why. No other place decides that.
 
-The advice compares the stable setting with a baseline on held-out examples. Its *cautions* tell of
-an optimum that rests on a tie, or lies at the edge of a range that could be wider.
+The *stable setting* is one that suits many reweightings of the examples, and a *baseline* is one
+that people use without tuning. The advice compares the two on held-out examples, and keeps the
+baseline unless tuning is likely to gain. Its *cautions* tell of an optimum that rests on a tie, or
+lies at the edge of a range that could be wider.
 """
 
 import math
@@ -22,8 +24,8 @@ from exactune._runtime import Runner
 from exactune._solve import Answer, Goal, Problem, Request
 from exactune.geometry.internal import Range, contains, ranges_of, weights_of
 
-# In standard errors. A baseline that nobody chose for these data, such as equal weights, usually
-# loses to the stable setting on new ones. So it must lead by this much to be advised.
+# A baseline that nobody chose for these data, such as equal weights, usually loses to the stable
+# setting on new ones. So it must lead by this many standard errors to be advised.
 _TOLERATED_DEFICIT = 1
 _USEFUL_EXAMPLES = 10
 # As shares of a range: what counts as its edge, and how far inside a tie there is avoided.
@@ -157,6 +159,7 @@ def cautions(
     *,
     on_ties: bool = True,
 ) -> list[str]:
+    """Return sentences on an optimum that lies at the edge of a range, or rests on a tie."""
     found = [
         f"The best score is reached at or near the {side} end of the range of {name}, "
         f"{as_text(end)}; a wider range may hold a better setting."
@@ -193,7 +196,7 @@ def _edges(
         for place, (side, end, other) in enumerate([("lower", low, high), ("upper", high, low)]):
             is_chosen = definition.has_chosen_ranges and name not in weights_of(answer.space)
             # A range that ends at 0 mostly does so by its nature.
-            can_widen = low < high and ((is_chosen and end) or unlimited()[name][place] != end)
+            can_widen = low < high and ((is_chosen and end != 0) or unlimited()[name][place] != end)
             if can_widen and _reaches(problem, answer, name, end, other):
                 yield name, side, end
 

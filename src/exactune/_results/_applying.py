@@ -1,4 +1,9 @@
-"""A result on files of new data, which are read as its examples were."""
+"""Runs a result on files of new data, for `exactune apply`.
+
+Each family reads and writes its own kinds of file, in a function `apply_to_files` in its
+`_presentation.py`. This module finds that function, refuses the options that it does not take, and
+tells it how the examples were read in tuning, so that new data are read alike.
+"""
 
 import inspect
 from collections.abc import Mapping, Sequence
@@ -15,7 +20,7 @@ from exactune._results._result import Result, record_of
 class NewData(NamedTuple):
     """The files that a result is to run on, and the kind of file that is to be written."""
 
-    # Each with the name that NAME=FILE gave it, if any.
+    # Each file, after the name that NAME=FILE gave it, if any.
     files: Sequence[tuple[str | None, Path]]
     # The `Reading.options` of the examples that were tuned on.
     tuned: Mapping[str, Any]
@@ -48,7 +53,8 @@ def apply_to_files(
     **options: Any,
 ) -> Applied:
     """Call the function of this name in the family's `_presentation.py`, with those options."""
-    if not (apply := role_of(result.family, "_presentation", "apply_to_files")):
+    apply = role_of(result.family, "_presentation", "apply_to_files")
+    if not apply:
         raise InputError("this result belongs to a function of yours, which only Python can run")
     taken, tuned = inspect.signature(apply).parameters, record_of(result).reading
     for name in options:

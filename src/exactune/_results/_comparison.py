@@ -1,6 +1,9 @@
-"""Choosing among several tuned families by their held-out scores, for `compare`.
+"""Chooses among several tuned families by their held-out scores, for `compare`.
 
-The families may have different parameters, so `tune`'s options are first shared out among them.
+A *held-out* score comes from cross-validation, on the same folds for every family. The *leader* has
+the best such score, but the first family that is within the noise of the leader is chosen, since
+users list the simplest first. The families may have different parameters, so `options_by_choice`
+shares out `tune`'s options among them beforehand.
 """
 
 from __future__ import annotations
@@ -52,7 +55,7 @@ class Comparison:
     results: dict[str, Result]
     best: str
     reason: str
-    # Empty if nothing was held out.
+    # Each name's held-out figures. There are none if nothing was held out.
     _standings: dict[str, Standing] = field(default_factory=dict)
     _was_interrupted: bool = field(default=False, compare=False)
 
@@ -133,15 +136,18 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
         reason = (
             f"Choose {best}: its held-out lead over {second} is {with_error(lead, style)}{doubt}."
         )
-    reason += f" All were run in {first.tool}." * is_in_tool
+    if is_in_tool:
+        reason += f" All were run in {first.tool}."
     standings = {n: Standing(*first.estimate(scores[n]), *gain(n, best)) for n in scores}
     return Comparison(results, best, reason, standings)
 
 
 def _untested(results: Mapping[str, Result], why: str, *, interrupted: bool = False) -> Comparison:
-    for result in results.values() if interrupted else ():
+    """Choose by the scores on the given examples, and say `why` none could be held out."""
+    if interrupted:
         # After Ctrl-C, saving and drawing must not start any resampling.
-        record_of(result).get_resampler().is_quick = False
+        for result in results.values():
+            record_of(result).get_resampler().is_quick = False
     sign = record_of(next(iter(results.values()))).definition.sign
     best = min(results, key=lambda name: sign * results[name].score)
     reason = (
@@ -175,13 +181,14 @@ def comparison_table(comparison: Comparison) -> Section:
     """Return the one table that the command, the page and a notebook show."""
     style, rows = record_of(comparison.results[comparison.best]).definition.score_style, []
     for name, result in comparison.results.items():
-        row = [name, style.show(result.score) + " (not proved)" * (result.status != "optimal")]
+        score = style.show(result.score)
+        row = [name, score if result.status == "optimal" else f"{score} (not proved)"]
         if each := comparison._standings.get(name):
             gain = with_error(Estimate(each.gain, each.gain_error), style)
             row.append(with_error(Estimate(each.held_out, each.error), style))
             row.append("chosen" if name == comparison.best else gain)
         rows.append([*row, setting_as_text(result.exact_params)])
-    held_out = ["held out", "gain over the chosen"] * bool(comparison._standings)
+    held_out = ["held out", "gain over the chosen"] if comparison._standings else []
     header = ["", style.overall_name, *held_out, "optimum"]
     return Section("The choices", comparison.reason, header, rows, ends_in_text=True)
 
@@ -193,7 +200,8 @@ def options_by_choice(
     if not isinstance(families, Mapping) or not families:
         raise InputError("compare takes a dictionary from names to families, then the examples")
     definitions = {name: definition_of(family) for name, family in families.items()}
-    if len(scores := {each.score_kind: None for each in definitions.values()}) > 1:
+    scores = dict.fromkeys(each.score_kind for each in definitions.values())
+    if len(scores) > 1:
         raise InputError(f"the families must share one score, but they have {listing(scores)}")
     shared = {key: reusable(value) for key, value in options.items()}
     known = {parameter for each in definitions.values() for parameter in each.space.names}
@@ -212,7 +220,10 @@ def reusable(values: Any) -> Any:
 
 
 def _without(foreign: set[str], options: dict[str, Any], choice: str) -> dict[str, Any]:
-    """Leave out what names the parameters of other families. A name that none has stays in."""
+    """Return the options that name parameters, less the `foreign` ones of other families.
+
+    A name that no family has stays in, so that `tune` refuses it.
+    """
     own: dict[str, Any] = {}
     for key, given in options.items():
         if key in ("limits", "step", "offset") and isinstance(given, Mapping):
@@ -237,7 +248,7 @@ def _without(foreign: set[str], options: dict[str, Any], choice: str) -> dict[st
 
 
 def _named_in(constraint: Any) -> list[str]:
-    """A malformed constraint names nothing here, and `tune` refuses it."""
+    """Return a constraint's parameters. A malformed one has none here, and `tune` refuses it."""
     has_terms = isinstance(constraint, list | tuple) and constraint
     return list(constraint[0]) if has_terms and isinstance(constraint[0], Mapping) else []
 

@@ -1,4 +1,10 @@
-"""What saving and presenting each need of a family. `search.Algorithm` has what searching needs."""
+"""`Definition`: all that a family, such as `Linkage`, must supply to exactune.
+
+It joins three interfaces. `Algorithm`, in `_solve`, is what the search needs. `Savable` is what
+saved results and pickles need, and `Presentable` is what the advice and the HTML page need. Most
+members have a default, so a family overrides only what is special about it. A *reading* is the
+options with which the examples were read from their files.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -21,13 +27,13 @@ from exactune._solve import (
 )
 
 
-class Subject(NamedTuple):
-    """What a page is about, for a family's own tables."""
+class PageSettings(NamedTuple):
+    """The settings that a page shows, from which a family makes its own tables."""
 
-    # By their titles: the best baseline, if there is one, and last the setting to use.
+    # The best baseline, if there is one, and last the setting to use, each under its title.
     compared: Mapping[str, Setting]
-    # The same for all named settings.
-    settings: Mapping[str, Setting]
+    # All named settings, each under its title.
+    named: Mapping[str, Setting]
     # What a whole weight of 1 was in the user's own weights.
     weight_unit: Fraction
 
@@ -41,7 +47,8 @@ class Savable(ABC):
 
     @classmethod
     @abstractmethod
-    def from_settings(cls, settings: dict[str, Any]) -> Self: ...
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
+        """Build the family from what `settings` returned, in this release or an earlier one."""
 
     @classmethod
     def current_settings(cls, saved: dict[str, Any]) -> dict[str, Any]:
@@ -49,7 +56,10 @@ class Savable(ABC):
         return saved
 
     def decided(self) -> dict[str, Any]:
-        """Return what the family has learned from the examples that does not bear on its maps."""
+        """Return what the family has taken from the examples, such as the names of their columns.
+
+        Unlike `settings`, these values are no part of the cache's keys.
+        """
         return {}
 
     def restore_decided(self, decided: dict[str, Any]) -> None:  # noqa: B027
@@ -91,14 +101,14 @@ class Savable(ABC):
 class Presentable(ABC):
     """How a family's results are resampled, drawn and put into words."""
 
-    # That of the public class.
+    # The public class's name, such as "Linkage".
     name = ""
     score_style: ScoreStyle
     # Whether a page shows `describe` for each region of one example.
     describes_outcomes = False
-    # Whether the ranges of its space are somebody's choice, so that they could be wider.
+    # Whether the parameters' ranges are somebody's choice, so that they could be wider.
     has_chosen_ranges = False
-    # What people use by default is the first of these that it has, or else its first baseline.
+    # The first of these baselines that a result has is the one that people use by default.
     usual_baselines: Sequence[str] = ()
     # Whether experts chose the baselines, like a tool's presets. Only a clear gain unseats those.
     has_expert_baselines = False
@@ -107,14 +117,14 @@ class Presentable(ABC):
 
     @property
     def score_kind(self) -> str:
-        """Families can be compared only if this is the same."""
+        """The kind of score, which families must share to be compared."""
         return self.score_style.name
 
     def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
         """Return a consensus of the chosen examples' optima under random weights, if in reach."""
         return sampled_consensus(resampler, chosen, seed)
 
-    def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
+    def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
         """Return the family's own tables for the page."""
         return []
 
@@ -123,6 +133,7 @@ class Presentable(ABC):
         return as_floats(setting)
 
     def example_name(self, examples: Any, index: int) -> str:
+        """Return what a page calls an example for which the user gave no id."""
         return f"example {index}"
 
     def example_ids(self, given: Any) -> Sequence[object] | None:
@@ -153,6 +164,7 @@ class Presentable(ABC):
         return math.inf
 
     def describe(self, outcome: Any) -> str:
+        """Put into words what the algorithm produces on one cell, such as an alignment."""
         return str(outcome)
 
 
@@ -161,7 +173,7 @@ class Definition(Algorithm, Savable, Presentable):
 
 
 class StepwiseDefinition(Definition, StepwiseAlgorithm):
-    """A family with a stepwise score. It gets the searches, cache and pictures that use maps."""
+    """A family whose score is constant on each cell of each example, so that it can be mapped."""
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
         return MapObjective.problem(self, request, goal)

@@ -1,4 +1,9 @@
-"""A setting, written as code or options for the tools that people run it in."""
+"""Writes a setting as code or options for the tools that people run it in, such as BLAST.
+
+An `Export` is that code for one tool. An `Exporter` makes the exports of one setting; each family
+with tools of its own has a subclass. A tool may accept only some values, so an exporter may round
+the setting, and score it again on the examples.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -67,10 +72,10 @@ class Exporter:
     setting: Setting
     # Only the optimum may be moved to suit the examples. Other settings were chosen for new data.
     is_optimum: bool
-    # None for a loaded result that was not given its examples.
+    # The examples, or None for a loaded result that was not given them.
     known_examples: Any
     weights: Iterable[Number] | None = None
-    # For each further search that a tool needs.
+    # The limits of each further search that a tool needs.
     time_limit: Number | None = None
     n_jobs: int | None = None
 
@@ -119,7 +124,7 @@ def exporter_of(record: Record, setting: Setting, *, is_optimum: bool) -> Export
         record.answer.space,
         setting,
         is_optimum,
-        record.resampler and record.resampler.problem.objective.examples,
+        record.resampler.problem.objective.examples if record.resampler else None,
         request.weights,
         runner.time_limit,
         runner.threads,

@@ -1,4 +1,9 @@
-"""The object that users make and pass to `tune`, and the way from it to its workings."""
+"""`Family`: the base class of what users pass to `tune`, such as `Linkage` or `Tariff`.
+
+A family is only a public shell. Its workings are in a private `Definition`, which `definition_of`
+returns. Some defaults depend on the examples, so a result holds a copy of the family with those
+decided, which `holding` makes.
+"""
 
 import copy
 from importlib import import_module
@@ -32,6 +37,7 @@ class Family(Pickled):
         return repr(self._definition)
 
     def _hold(self, definition: Definition) -> Self:
+        """Take a definition as this family's own, and give it the name of this class."""
         definition.name = type(self).__name__
         self._definition = definition
         return self
@@ -48,7 +54,8 @@ class Family(Pickled):
 
     def _take_functions(self, functions: dict[str, Any]) -> None:
         # The restored object may be of the user's subclass, whose name the definition takes on.
-        self._hold(self._definition)._definition.take_functions(functions)
+        self._hold(self._definition)
+        self._definition.take_functions(functions)
 
 
 _Family = TypeVar("_Family", bound=Family)
@@ -73,8 +80,8 @@ def family_from_settings(kind: type[_Family], settings: dict[str, Any]) -> _Fami
 def role_of(family: Family, module: str, name: str) -> Any:
     """Return a name from that module of the family's package, or None if it has no such name.
 
-    `_presentation.py` and `_exports.py` build on the family and on `Result`, so neither of those
-    can import them.
+    A family's `_presentation.py` and `_exports.py` import both the family and `Result`. They are
+    looked up by name, since importing them from either would make a circle.
     """
     # A user's subclass lies in another package than the public class.
     homes = (kind.__module__.split(".") for kind in type(family).__mro__)

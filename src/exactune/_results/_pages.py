@@ -1,4 +1,9 @@
-"""What the page of a result or of a partition says."""
+"""Gathers what the HTML page of a result or of a partition says, for `_report` to lay out.
+
+A result's page has the verdict, the advice, a picture of the score, the table of scores, the
+examples that change most, and code to paste. It is made from the `Record` of the run. The *setting
+to use* is the advice where that is known, and otherwise the optimum.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -8,7 +13,7 @@ import numpy as np
 from exactune._numbers import Floats, Setting, setting_as_text
 from exactune._report import Change, Changes, PageText, Section, notebook_html, page_html
 from exactune._results._advice import advice_lines
-from exactune._results._definition import Definition, Subject
+from exactune._results._definition import Definition, PageSettings
 from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune._results._record import Record
 from exactune._results._resampler import Resampler
@@ -33,6 +38,7 @@ def result_page(
     definition, answer = record.definition, record.answer
     advice = record.advice_if_quick() if advise else record.advised.get(0)
     picture = picture_of_result(record, resampler.problem)
+    # A single example is drawn by its own cells, so that each can show what the algorithm does.
     if len(resampler.weights) == 1 and definition.describes_outcomes and not picture.caveat:
         request = replace(
             record.request,
@@ -52,7 +58,7 @@ def result_page(
         warnings=advice.warnings if advice else record.cautions(),
         choices=choices,
         changes=_changes(record, resampler) if definition.names_examples else None,
-        sections=[summary.score_table(), *definition.sections(resampler, _subject(record))],
+        sections=[summary.score_table(), *definition.sections(resampler, _page_settings(record))],
         usage=_usage(summary),
     )
     return page_html(picture, text)
@@ -74,7 +80,8 @@ def _usage(summary: Summary) -> str:
 def _before_and_after(record: Record) -> dict[str, Setting]:
     """Return what is used today, if anything, and then the setting to use, by their names.
 
-    Where that is itself a baseline, the optimum stands before it.
+    Today's is the user's own baseline, or else the best one. Where there is none, or it is itself
+    the setting to use, the optimum takes its place.
     """
     baselines, sign = record.answer.baselines, record.definition.sign
     name, setting = record.setting_to_use()
@@ -85,17 +92,17 @@ def _before_and_after(record: Record) -> dict[str, Setting]:
     return {before: record.named_settings()[before], name: setting}
 
 
-def _subject(record: Record) -> Subject:
+def _page_settings(record: Record) -> PageSettings:
     def titled(settings: dict[str, Setting]) -> dict[str, Setting]:
         return {title(name, record.answer): each for name, each in settings.items()}
 
     compared, named = titled(_before_and_after(record)), titled(record.named_settings())
-    return Subject(compared, named, record.weight_unit)
+    return PageSettings(compared, named, record.weight_unit)
 
 
 def _changes(record: Record, resampler: Resampler) -> Changes | None:
     """List the examples that gain and lose most by the setting to use."""
-    compared = _subject(record).compared
+    compared = _page_settings(record).compared
     if len(compared) < 2 or record.definition.score_style.is_pooled:
         return None
     sign, examples = -record.definition.sign, resampler.problem.objective.examples

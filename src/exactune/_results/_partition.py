@@ -1,4 +1,10 @@
-"""Every cell of the mean score."""
+"""`Partition` and `Cell`: the public answer of `partition`.
+
+A partition divides the parameters' space into convex cells, on each of which the mean score is
+constant or, for prices, affine. Both classes are views of a `Tiling`, whose native code holds the
+cells and knows each by a number, its *leaf*. The cells' coordinates leave out the space's
+equalities, and the tiling's *frame* turns them into settings.
+"""
 
 from __future__ import annotations
 
@@ -99,7 +105,7 @@ class Partition(Pickled):
         return {leaf: [self._leaves[other] for other in sorted(others)] for leaf, others in pairs}
 
     def _to_pickle(self) -> dict[str, Any]:
-        """Every score and outcome is worked out now, so that the pickle needs no example."""
+        """Work out every score and outcome now, so that the pickle needs no example."""
         cells = list(self)
         return {
             "family": self._family,
@@ -113,6 +119,7 @@ class Partition(Pickled):
     def _from_pickle(cls, plain: dict[str, Any]) -> Partition:
         frame, scores, outcomes = Frame(plain["space"]), plain["scores"], plain["outcomes"]
         cells = empty_list(frame)
+        # Each cell's "cost" is its place in the pickle's lists.
         for place, facets in enumerate(plain["facets"]):
             cells.add_region(facets, place)
 
@@ -159,22 +166,22 @@ class Cell:
 
     @cached_property
     def score(self) -> Fraction | Affine | None:
-        """For prices, a function of them. None if the examples have nothing to score."""
+        """The mean score: for prices a function of them, and None if there is nothing to score."""
         return self._owner._tiling.score(self._leaf)
 
     @cached_property
     def share(self) -> Fraction:
-        """Its part of the space's volume."""
+        """The cell's share of the space's volume."""
         return self._frame.share(self._polytope)
 
     @property
     def point(self) -> dict[str, Fraction]:
-        """A short decimal setting well inside."""
+        """A setting in short decimals, well inside the cell."""
         return self._frame.setting(next(short_decimals(self._polytope)))
 
     @property
     def vertices(self) -> list[dict[str, Fraction]]:
-        """Its corners."""
+        """The cell's corners."""
         return [self._frame.setting(vertex) for vertex in sorted(vertices_of(self._polytope))]
 
     @property
@@ -185,7 +192,7 @@ class Cell:
 
     @property
     def neighbours(self) -> list[Cell]:
-        """The cells that share a facet with it, or part of one."""
+        """The cells that share a facet with this one, or part of one."""
         return [Cell(self._owner, leaf) for leaf in self._owner._adjacency[self._leaf]]
 
     @cached_property

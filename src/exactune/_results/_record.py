@@ -9,10 +9,10 @@ again.
 
 import copy
 import warnings
-from collections.abc import Callable, Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache
+from functools import cached_property
 from itertools import islice
 from typing import Any, Self
 
@@ -72,8 +72,6 @@ class Record:
     examples: Any = None
     # What a whole weight of 1 was in the user's own weights.
     weight_unit: Fraction = Fraction(1)
-    # Finds the user's own ids of the examples, if the prepared ones do not carry them.
-    find_ids: Callable[[], Sequence[object] | None] | None = None
     # The cross-validations that were begun, by their number of folds and their seed.
     _validations: dict[tuple[int, int], Validation] = field(default_factory=dict)
 
@@ -91,7 +89,7 @@ class Record:
             baseline=problem.baseline,
         )
         record = cls(family, answer, request, resampler)
-        record._take_ids(given.examples)
+        record._keep_examples(given.examples)
         record.reading = dict(reading_of(given.examples).options)
         if given.weights is not None:
             heaviest = int(problem.weights.argmax())
@@ -128,7 +126,7 @@ class Record:
             elif self.answer.was_given_up:
                 runner.stop = "unproved"
             self.resampler = _resampler(problem, _DEFAULT_TIME_BUDGET)
-            self._take_ids(examples)
+            self._keep_examples(examples)
         return self.resampler
 
     def stable_setting(self, seed: int = 0, examples: Iterable[Any] | None = None) -> Setting:
@@ -201,8 +199,8 @@ class Record:
         return advice.name, self.named_settings()[advice.name]
 
     def example_name(self, index: int) -> str:
-        if self.find_ids and (ids := self.find_ids()) is not None:
-            return str(ids[index])
+        if self._ids is not None:
+            return str(self._ids[index])
         return self.definition.example_name(self.get_resampler().problem.objective.examples, index)
 
     def named_settings(self) -> dict[str, Setting]:
@@ -216,15 +214,20 @@ class Record:
         """A copy does without the resampler, as a pickle does."""
         parts = ("family", "answer", "stable", "held_out", "reading", "advised")
         copied = {name: copy.deepcopy(getattr(self, name), memo) for name in parts}
-        copied |= {"resampler": None, "examples": None, "find_ids": None, "_validations": {}}
+        copied |= {"resampler": None, "examples": None, "_validations": {}}
         return replace(self, known_fingerprint=self.fingerprint, **copied)
 
-    def _take_ids(self, given: Iterable[Any]) -> None:
+    def _keep_examples(self, given: Iterable[Any]) -> None:
+        """Keep the examples as given or, since an iterator is used up by now, as prepared."""
         self.examples = (
             given if isinstance(given, Sized) else self.get_resampler().problem.objective.examples
         )
-        ids = reading_of(given).ids
-        self.find_ids = cache(lambda: self.definition.example_ids(given) if ids is None else ids)
+
+    @cached_property
+    def _ids(self) -> Sequence[object] | None:
+        """The user's own ids of the examples, if there are any."""
+        ids = reading_of(self.examples).ids
+        return self.definition.example_ids(self.examples) if ids is None else ids
 
     def _verify(self, examples: Iterable[Any]) -> None:
         """Refuse other examples than those tuned on, by the kind of fingerprint that was saved."""

@@ -1,4 +1,11 @@
-"""The answer of `tune`."""
+"""`Result`: the public answer of `tune` and `load`.
+
+Its fields are the best setting and what is proved about it. Its methods pass the work on to a
+`Record`, which holds the state of the run and keeps what has been worked out since. Beside the
+optimum, a result knows its *baselines*, which people use without tuning; the *stable setting*,
+which suits many reweightings of the examples; and the *advice*, which picks one of these for new
+data.
+"""
 
 from __future__ import annotations
 
@@ -82,7 +89,7 @@ class Result(Pickled):
 
     exact_params: dict[str, Fraction]
     score: Fraction
-    # Infinite only for one of your own functions that was stopped early, or left in doubt.
+    # The bound is infinite only for a user's function that was stopped early, or left in doubt.
     bound: Fraction | float
     status: str
     reason: str | None

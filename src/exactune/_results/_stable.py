@@ -1,4 +1,10 @@
-"""The stable setting of a stepwise score: a consensus of the optima of a Bayesian bootstrap."""
+"""Finds the *stable setting*: one that is good under many random reweightings of the examples.
+
+The optimum is often a narrow peak that fits the noise in the examples. So each of many *draws* of
+the Bayesian bootstrap reweights the examples, and takes its best point in a fixed sample of the
+space. The stable setting is a consensus of those points, rounded to short decimals. All of this is
+in floats, and no proof rests on it.
+"""
 
 import math
 from fractions import Fraction
@@ -13,7 +19,7 @@ from exactune.geometry.internal import contains, short_decimals
 
 _DRAWS = 100
 # A sample is drawn closer to the optimum until this share of its points is good.
-_TELLING_SHARE = 0.003
+_LEAST_GOOD_SHARE = 0.003
 _MOST_ZOOMS = 15
 # In standard deviations of the optima: the width of the fit, and how far its minimum may lie.
 _FIT_WIDTH = 3
@@ -30,7 +36,7 @@ def sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting 
     if not (problem.frame.has_a_polytope and problem.objective.has_scorer(problem)):
         return None
     sign, shares = problem.algorithm.sign, resampler.shares(chosen)[None]
-    points, scorer = _telling_sample(resampler, chosen)
+    points, scorer = _zoomed_sample(resampler, chosen)
     losses = sign * scorer(resampler.bootstrap(chosen, _DRAWS, seed))
     plain_losses = sign * scorer(shares)[0]
     average = _consensus(points, losses, plain_losses)
@@ -41,14 +47,14 @@ def sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting 
     good = np.flatnonzero(plain_losses <= accepted)
     distances = np.abs((points[good] - average) / np.ptp(points, axis=0)).sum(axis=1)
     for point in (average, *points[good[np.argsort(distances)[:20]]]):
-        setting = _typeable(problem, point, np.ptp(points, axis=0).tolist())
+        setting = _rounded(problem, point, np.ptp(points, axis=0).tolist())
         if _loss_at(problem, setting, shares) <= accepted:
             return setting
     return None
 
 
 def _consensus(points: Floats, losses: Floats, mean_losses: Floats) -> Floats:
-    """Return one point near all the optima. `losses` goes by reweighting, and then by point.
+    """Return one point near all the optima. `losses` has a row per draw, a column per point.
 
     The average of the optima never reaches the edge of the space, where the truth often lies. The
     minimum of a quadratic fit around it does, but is noisier. Their midpoint is the safest.
@@ -63,6 +69,7 @@ def _consensus(points: Floats, losses: Floats, mean_losses: Floats) -> Floats:
     offsets = (points - average) / widths @ np.linalg.cholesky(np.linalg.inv(spread))
     distances = np.linalg.norm(offsets, axis=1)
 
+    # Fit a quadratic by least squares, with Gaussian weights around the average.
     factors = combinations_with_replacement([np.ones(len(points)), *offsets.T], 2)
     terms = np.column_stack([a * b for a, b in factors])
     roots = np.exp(-((distances / _FIT_WIDTH) ** 2) / 4)
@@ -77,7 +84,7 @@ def _loss_at(problem: Problem, setting: Setting, shares: Floats) -> float:
     return problem.algorithm.sign * float(problem.objective.scorer(problem, point)(shares)[0, 0])
 
 
-def _telling_sample(resampler: Resampler, chosen: Mask) -> tuple[Floats, Scorer]:
+def _zoomed_sample(resampler: Resampler, chosen: Mask) -> tuple[Floats, Scorer]:
     """Return a sample of the space, drawn closer to the optimum if it missed what is good."""
     problem, shares = resampler.problem, resampler.shares(chosen)[None]
     best = resampler.fit(chosen).setting
@@ -87,14 +94,14 @@ def _telling_sample(resampler: Resampler, chosen: Mask) -> tuple[Floats, Scorer]
     for _ in range(_MOST_ZOOMS):
         losses = problem.algorithm.sign * scorer(shares)[0]
         halfway = (least + np.median(losses)) / 2 + 1e-12 * abs(least)
-        if np.mean(losses <= halfway) >= _TELLING_SHARE:
+        if np.mean(losses <= halfway) >= _LEAST_GOOD_SHARE:
             return points, scorer
         points = optimum + (points - optimum) / 4
         scorer = problem.objective.scorer(problem, points)
     return resampler.sample
 
 
-def _typeable(problem: Problem, point: Floats, widths: list[float]) -> Setting:
+def _rounded(problem: Problem, point: Floats, widths: list[float]) -> Setting:
     """Return a multiple of the step, or a decimal within about a thousandth of the ranges."""
     frame, exact = problem.frame, list(map(Fraction, point.tolist()))
     if problem.domain.steps is not None:

@@ -1,4 +1,10 @@
-"""Scores on held-out examples."""
+"""Cross-validation: scores on examples that a setting was not tuned on, with standard errors.
+
+The examples are split into folds, and each fold is scored under the settings that the others give.
+Those settings have names: `OPTIMUM`; `STABLE`, which suits many reweightings of the examples;
+`YOURS`, the user's own baseline; and the family's baselines. Examples that share a group or a
+*part*, such as a sequence, are not independent, so they stay in one fold.
+"""
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
@@ -12,7 +18,8 @@ from exactune._numbers import Floats, Setting, whole
 from exactune._pickles import reduced
 from exactune._results._definition import Definition
 from exactune._results._resampler import Mask, Resampler
-from exactune._solve import Answer
+from exactune._runtime import Runner
+from exactune._solve import Answer, Goal, Request
 
 OPTIMUM, STABLE, YOURS = "optimum", "stable", "baseline"
 FOLDS = 5
@@ -21,7 +28,7 @@ _FALSE_ALARMS = 0.05
 
 
 class NothingToHoldOutError(InputError):
-    """The examples all belong together."""
+    """Raised where all examples belong together, so that none can be held out."""
 
 
 class HeldOut(NamedTuple):
@@ -98,7 +105,7 @@ class Validation:
         return self._scores[name]
 
     def scores_in_use(self, name: str) -> Floats:
-        """Return the same as the user's own tool would give them."""
+        """Return the held-out scores as the user's own tool would give them, if there is one."""
         if not self.tool:
             return self.scores(name)
         if name not in self._scores_in_tool:
@@ -110,7 +117,7 @@ class Validation:
         return self._scores_in_tool[name]
 
     def estimate(self, values: Floats) -> Estimate:
-        """Return the mean and its error, which goes by units as their examples are alike."""
+        """Return the weighted mean, and its standard error with the units as clusters."""
         mean, count = float(self._shares @ values), self.unit_count
         by_unit = np.bincount(self._units, self._shares * (values - mean))
         return Estimate(mean, float(np.sqrt(count / (count - 1) * by_unit @ by_unit)))
@@ -146,7 +153,7 @@ class Validation:
 
     @cached_property
     def _fitted(self) -> list[dict[str, Setting]]:
-        """By fold, the optimum and the baselines."""
+        """Each fold's optimum and baselines, by name."""
         return [
             {OPTIMUM: found.setting} | self._named_baselines(found)
             for found in (self.resampler.fit(each, len(self.tests)) for each in self._trainings)
@@ -173,7 +180,25 @@ class Validation:
         ]
 
 
+def gains_on_new_data(
+    definition: Definition, examples: Any, tuned: Setting, others: Sequence[Setting]
+) -> tuple[float, list[tuple[float, Estimate]]]:
+    """Score settings on independent examples of equal weight, which none was tuned on.
+
+    Return the score of `tuned` and, for each other setting, its score and the gain of `tuned`.
+    """
+    request = Request(examples, None, Runner(n_jobs=None, progress=None))
+    resampler = Resampler(definition.prepare(request, Goal.TUNE), None)
+    tuned_scores, rows = resampler.scores(tuned), []
+    for scores in map(resampler.scores, others):
+        gains = definition.sign * (scores - tuned_scores)
+        error = gains.std(ddof=1) / len(gains) ** 0.5
+        rows.append((float(scores.mean()), Estimate(float(gains.mean()), float(error))))
+    return float(tuned_scores.mean()), rows
+
+
 def distinct(baseline: str) -> str:
+    """Return a baseline's name, changed if it would clash with "optimum" or "stable"."""
     return f"{baseline} alone" if baseline in (OPTIMUM, STABLE) else baseline
 
 
@@ -195,7 +220,11 @@ def _splits(
         raise NothingToHoldOutError(
             "held-out scores need at least two independent examples or groups, and there is one"
         )
-    return sum((fold * test for fold, (_, test) in enumerate(splits)), 0 * units), splits
+    # Within one group, each fold's test examples count as a unit.
+    units = np.zeros_like(units)
+    for fold, (_, test) in enumerate(splits):
+        units += fold * test
+    return units, splits
 
 
 def _joined(groups: NDArray[np.intp], parts: Sequence[Sequence[Hashable]]) -> NDArray[np.intp]:
@@ -219,9 +248,10 @@ def _by_parts(
         if counted[index] and (own := set(parts[index])) and used.isdisjoint(own):
             dealt.append(own)
             used |= own
-    for fold in range(min(folds, len(dealt)) if len(dealt) > 1 else 0):
+    if len(dealt) < 2:
+        return
+    for fold in range(min(folds, len(dealt))):
         held = set().union(*dealt[fold::folds])
-        training, test = (
-            [relation(own) for own in parts] for relation in (held.isdisjoint, held.issuperset)
-        )
+        training = [held.isdisjoint(own) for own in parts]
+        test = [held.issuperset(own) for own in parts]
         yield counted & np.array(training), counted & np.array(test)

@@ -1,4 +1,9 @@
-"""The cache: a folder of finished maps, from which a later run resumes."""
+"""The cache: a folder of finished maps, from which a later run resumes.
+
+A *map* gives one example's cost on every cell of the parameters' space, and finding it is the slow
+part of a run. Its *key* is a digest of all that it depends on, so a changed example or option
+simply misses the cache. A damaged entry counts as missing.
+"""
 
 import gzip
 import hashlib
@@ -38,6 +43,7 @@ class Cache:
         if not isinstance(folder, str | os.PathLike):
             raise InputError(f"cache must be the path of a folder, not {folder!r}")
         self._folder = Path(folder)
+        # The latest reason why a map was not cached, until `report` has told it.
         self._trouble = ""
 
     def key(self, content: object) -> str | None:

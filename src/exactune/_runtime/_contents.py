@@ -1,6 +1,10 @@
-"""What is inside a Python object, one level deep, for its fingerprint.
+"""Lists the parts of any Python object, one level deep, so that it can be fingerprinted.
 
-Attributes are read directly, since a class's own `__getstate__` or `__reduce__` may leave some out.
+A *fingerprint* is a digest that tells whether a user's examples are the same as before;
+`_fingerprint.py` makes it by calling `contents` on every object that it reaches. Attributes are
+read directly, since a class's own `__getstate__` or `__reduce__` may leave some out. A class that
+is *compiled*, as in C, hides its state, so each known one has a reader here and any other is
+refused. Saved results hold fingerprints, so what is listed for an object must not change.
 """
 
 import array
@@ -28,6 +32,7 @@ class OpaqueError(Exception):
     """Raised when part of an object cannot be read. The message names it, as in "a generator"."""
 
 
+# The types that have no parts, each with the function that turns a value into bytes.
 ATOMS: dict[type, Callable[[Any], bytes]] = {
     type(None): lambda _: b"n",
     type(...): lambda _: b".",
@@ -68,7 +73,7 @@ def contents(value: Any, *, incidental: bool) -> list[object]:
     """
     kind = type(value)
     if kind in (list, tuple, dict):
-        # The commonest, which have no attributes to look for.
+        # These types are the commonest, and have no attributes to look for.
         return [kind, *_READERS[kind](value)]
     if isinstance(value, type):
         return ["class", *_class(value)]
@@ -114,7 +119,9 @@ def _attributes(value: object, incidental: bool) -> Iterator[object]:
         if incidental or not isinstance(getattr(kind, str(name), None), functools.cached_property):
             yield from (name, attribute)
     for base in kind.__mro__:
-        for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
+        if "__slots__" not in vars(base):
+            continue
+        for name, slot in vars(base).items():
             if isinstance(slot, types.MemberDescriptorType):
                 with suppress(AttributeError):
                     yield from (name, slot.__get__(value))
@@ -129,7 +136,7 @@ def _library_object(value: Any) -> list[object] | None:
         return [str(value)]
     if package == "scipy" and hasattr(value, "tocoo") and not isinstance(value, dict):
         names = sorted(name for name in vars(value) if not name.startswith("_has_"))
-        return list(_pairs((name, vars(value)[name]) for name in names))
+        return list(_flattened((name, vars(value)[name]) for name in names))
     if type(value) is np.ma.MaskedArray:
         return [*_array(value.data), *_array(np.ma.getmaskarray(value)), value.fill_value]
     if type(value) is np.memmap:
@@ -144,7 +151,7 @@ def _array(values: np.ndarray[Any, Any]) -> list[object]:
     if dtype.hasobject:
         return [dtype, values.shape, *values.ravel().tolist()]
     if dtype.type in (np.longdouble, np.clongdouble):
-        # Their bytes include padding.
+        # The bytes of long doubles include arbitrary padding.
         return [dtype, values.shape, *map(str, values.flat)]
     return [dtype, values.shape, values.tobytes()]
 
@@ -157,8 +164,8 @@ def _is_a_pandas_value(value: object) -> bool:
 def _pandas_object(value: Any) -> list[object] | None:
     pandas = sys.modules["pandas"]
     if isinstance(value, pandas.DataFrame | pandas.Series):
-        own = _pairs(item for item in vars(value).items() if not item[0].startswith("_"))
-        shared = [value.index, tuple(_pairs(value.attrs.items())), tuple(own)]
+        own = _flattened(item for item in vars(value).items() if not item[0].startswith("_"))
+        shared = [value.index, tuple(_flattened(value.attrs.items())), tuple(own)]
         if isinstance(value, pandas.Series):
             return [*shared, value.name, _column(value)]
         return [*shared, value.columns, *(_column(column) for _, column in value.items())]
@@ -199,7 +206,7 @@ def _class(kind: type) -> list[object]:
         and not hasattr(member, "__objclass__")
         and name not in getattr(kind, "_fields", ())
     )
-    return [kind.__qualname__, kind.__bases__, *_pairs(members)]
+    return [kind.__qualname__, kind.__bases__, *_flattened(members)]
 
 
 def _function(function: types.FunctionType) -> list[object]:
@@ -212,7 +219,7 @@ def _function(function: types.FunctionType) -> list[object]:
     if (is_installed or is_standard) and _is_importable(function):
         return [function.__module__, function.__qualname__]
     known = function.__globals__
-    read = _pairs((name, known[name]) for name in _names(function.__code__) if name in known)
+    read = _flattened((name, known[name]) for name in _names(function.__code__) if name in known)
     defaults = [function.__defaults__, function.__kwdefaults__]
     return [function.__name__, function.__code__, function.__closure__, *defaults, *read]
 
@@ -231,7 +238,7 @@ def _code(code: types.CodeType) -> list[object]:
     return [code.co_code, code.co_exceptiontable, code.co_consts, arguments, names]
 
 
-def _pairs(items: Iterable[tuple[object, object]]) -> Iterator[object]:
+def _flattened(items: Iterable[tuple[object, object]]) -> Iterator[object]:
     return chain.from_iterable(items)
 
 
@@ -239,7 +246,7 @@ def _fields(*names: str) -> Callable[[Any], Iterable[object]]:
     return lambda value: [getattr(value, name, None) for name in names]
 
 
-# By the compiled base class. Each reads through that class, past a subclass's own methods.
+# The reader for each compiled base class. It calls that class's methods, never a subclass's.
 _READERS: dict[type, Callable[[Any], Iterable[object]]] = {
     int: lambda value: [int.__add__(value, 0)],
     float: lambda value: [float.hex(value)],
@@ -251,9 +258,9 @@ _READERS: dict[type, Callable[[Any], Iterable[object]]] = {
     tuple: tuple.__iter__,
     set: _fields(),
     frozenset: _fields(),
-    dict: lambda value: _pairs(dict.items(value)),
-    collections.OrderedDict: lambda value: _pairs(collections.OrderedDict.items(value)),
-    collections.defaultdict: lambda value: [value.default_factory, *_pairs(dict.items(value))],
+    dict: lambda value: _flattened(dict.items(value)),
+    collections.OrderedDict: lambda value: _flattened(collections.OrderedDict.items(value)),
+    collections.defaultdict: lambda value: [value.default_factory, *_flattened(dict.items(value))],
     collections.deque: lambda value: [value.maxlen, *collections.deque.__iter__(value)],
     # These are views, and refer to nothing but what they show.
     **dict.fromkeys([types.MappingProxyType, types.CellType], gc.get_referents),

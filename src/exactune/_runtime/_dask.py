@@ -1,7 +1,9 @@
-"""Work on the workers of a Dask scheduler.
+"""Runs work on each of many items on a Dask cluster, and takes it all back after a stop.
 
-joblib only names the client. Its backend would wait for ever on a task that Dask has given up, and
-cancels nothing when a run stops.
+Users choose Dask through joblib's `parallel_config`, but only the client is taken from there.
+joblib's own backend would wait for ever on a task that Dask has given up, and cancels nothing when
+a run stops. Here one thread submits tasks and receives their values, while the caller's thread
+collects them and watches the limits.
 """
 
 from __future__ import annotations
@@ -37,6 +39,7 @@ _LOST = "the Dask scheduler was lost, or the work was cancelled there"
 
 
 def active_client() -> Client | None:
+    """Return the Dask client that is joblib's present backend, if there is one."""
     backend, _ = joblib.parallel.get_active_backend(prefer=None, require=None, verbose=0)
     return backend.client if type(backend).__name__ == "DaskDistributedBackend" else None
 
@@ -113,6 +116,7 @@ def on_dask_workers(
 def _in_a_worker(
     work: Callable[[_Item, Check], _Value], item: _Item, memory: float | None
 ) -> _Value:
+    """Run one item on a worker, and stop once the task is cancelled or outgrows its memory."""
     from distributed import get_worker
 
     worker, budget = get_worker(), Budget(math.inf, memory)

@@ -1,6 +1,9 @@
-"""Digests that tell whether examples are the same as before.
+"""Fingerprints: digests that tell whether examples are the same as before.
 
-The built-in families reduce their examples to plain data. A user's function takes any object.
+A saved result holds no examples, so it recognises them by their fingerprint, as the cache does its
+entries. The built-in families reduce their examples to numbers, text and arrays, for
+`plain_fingerprint`. A user's function takes any Python object, so its examples need
+`object_fingerprint`, which walks through all that they refer to.
 """
 
 import hashlib
@@ -14,7 +17,7 @@ import numpy as np
 
 from exactune._runtime._contents import ATOMS, OpaqueError, contents, is_a_value
 
-# These lead a fingerprint that is not a plain one, and one that could not be taken.
+# The prefixes of an object's fingerprint, and of one that could not be taken.
 OF_OBJECTS = "objects-1:"
 UNREADABLE = "unreadable:"
 # The members of a set are put in order by what they hold down to this depth.
@@ -89,7 +92,7 @@ class _Walk:
 
     def __init__(self, incidental: bool) -> None:
         self._incidental = incidental
-        # By id. They hold the objects too, since the id of a freed one is used again.
+        # Both go by id, and hold the objects too, since the id of a freed one is used again.
         self._tokens: dict[int, tuple[bytes, object]] = {}
         self._sketches: dict[tuple[int, int], tuple[bytes, object]] = {}
         self._unread: deque[object] = deque()
@@ -104,6 +107,7 @@ class _Walk:
     def _token(self, value: object) -> bytes:
         if token := self._token_without_parts(value):
             return token
+        # A stack of immutable objects, each with its unread parts and the tokens of the read ones.
         pending: list[tuple[object, Iterator[object], list[bytes]]] = []
         pending.append((value, iter(self._parts(value)), []))
         while pending:
@@ -152,7 +156,7 @@ class _Walk:
     def _sketch(self, value: object, depth: int) -> bytes:
         """Return a digest of an object's first levels, by which a set's members are put in order.
 
-        It does not depend on the walk so far.
+        Unlike a token, a sketch does not depend on the walk so far.
         """
         if type(value) in ATOMS:
             return self._token(value)

@@ -1,8 +1,9 @@
-"""Work in other processes, which can be ended at once and never outlive this process.
+"""Runs work in other processes, which can be ended at once and never outlive this process.
 
-joblib's pool is shared with the user's own work, so it cannot be ended at a time limit. It also
-survives a killed parent and hangs after a fork. These workers share no lock or queue: each is a
-fresh interpreter with two pipes.
+Users' Python functions need processes to run in parallel. joblib's pool is shared with the user's
+own work, so it cannot be ended at a time limit; it also survives a killed parent and hangs after a
+fork. So each worker here is a fresh interpreter with two pipes, which runs `_worker.py` and shares
+no lock or queue. One more process, the *guard*, kills the workers if this one dies.
 """
 
 import atexit
@@ -24,7 +25,7 @@ import cloudpickle
 import joblib
 
 from exactune._checks import Check
-from exactune._runtime._threads import Deliver, claim, supervise
+from exactune._runtime._threads import Deliver, supervise, take_next
 from exactune._runtime._worker import Assignment, Failure, serve
 
 _Item = TypeVar("_Item")
@@ -59,20 +60,20 @@ def in_processes(
     The processes share `memory` bytes. Any exception kills them.
     """
     assignment = Assignment(_pickled(work), memory, processes, sys.path, sys.argv, os.getcwd())
-    unclaimed = deque(range(len(items)))
+    waiting = deque(range(len(items)))
 
     def feed(worker: Worker, deliver: Deliver[_Value]) -> None:
         worker.send(assignment)
         worker.receive()
         size = 1
-        while batch := [i for _ in range(size) if (i := claim(unclaimed)) is not None]:
+        while batch := [i for _ in range(size) if (i := take_next(waiting)) is not None]:
             began = time.monotonic()
             worker.send(_pickled([items[index] for index in batch]))
             for index in batch:
                 deliver(index, worker.receive())
             size = size * 2 if time.monotonic() - began < _SECONDS_PER_BATCH else size // 2
             # Toward the end the batches shrink, so that the workers finish together.
-            size = max(min(size, len(unclaimed) // (4 * processes)), 1)
+            size = max(min(size, len(waiting) // (4 * processes)), 1)
 
     with borrowed_pool(processes) as pool:
         feeders = [partial(feed, worker) for worker in pool.workers[:processes]]
@@ -131,12 +132,12 @@ class Worker:
         return reply
 
     def disconnect(self) -> None:
-        # Not the buffers, whose locks and contents may belong to a thread lost in a fork.
+        # Close the raw pipes, since the buffers' locks may belong to a thread lost in a fork.
         self._requests.raw.close()
         self._replies.raw.close()
 
 
-class Pool:
+class WorkerPool:
     """Workers and their guard, in a process group of their own that Ctrl-C does not reach."""
 
     def __init__(self) -> None:
@@ -154,7 +155,7 @@ class Pool:
             self.workers.append(Worker(self._guard.pid, max(joblib.cpu_count() // size, 1)))
 
     @property
-    def is_whole(self) -> bool:
+    def is_alive(self) -> bool:
         return all(process.poll() is None for process in self._processes)
 
     def kill(self) -> None:
@@ -182,15 +183,15 @@ class Pool:
         return [self._guard, *(worker.process for worker in self.workers)]
 
 
-_open: set[Pool] = set()
-# Each with the timer that will close it. Whoever removes a pool from here owns it.
-_idle: dict[Pool, threading.Timer] = {}
+_open: set[WorkerPool] = set()
+# The idle pools, each with the timer that will close it. Whoever removes a pool from here owns it.
+_idle: dict[WorkerPool, threading.Timer] = {}
 
 
 @contextmanager
-def borrowed_pool(size: int) -> Iterator[Pool]:
+def borrowed_pool(size: int) -> Iterator[WorkerPool]:
     """Lend one caller a pool of at least `size` workers. An exception ends them."""
-    pool = _idle_pool() or Pool()
+    pool = _idle_pool() or WorkerPool()
     try:
         pool.grow(size)
         yield pool
@@ -202,17 +203,17 @@ def borrowed_pool(size: int) -> Iterator[Pool]:
     timer.start()
 
 
-def _idle_pool() -> Pool | None:
+def _idle_pool() -> WorkerPool | None:
     for pool in list(_idle):
         if timer := _idle.pop(pool, None):
             timer.cancel()
-            if pool.is_whole:
+            if pool.is_alive:
                 return pool
             pool.close()
     return None
 
 
-def _close_if_idle(pool: Pool) -> None:
+def _close_if_idle(pool: WorkerPool) -> None:
     if _idle.pop(pool, None):
         pool.close()
 
@@ -226,7 +227,7 @@ def _close_idle_pools() -> None:
 def _leave_pools_to_the_parent() -> None:
     """Forget all pools in a forked child.
 
-    It must neither use its parent's workers nor keep their guard's input open.
+    The child must neither use its parent's workers nor keep their guard's input open.
     """
     _idle.clear()
     for pool in list(_open):

@@ -1,4 +1,9 @@
-"""Work in threads, none of which outlives the call."""
+"""Runs work on each of many items in threads, none of which outlives the call.
+
+The calling thread does not work, but supervises: it collects the values as they finish, and calls a
+*check*, which raises at a limit or on Ctrl-C. The workers have a check of their own, through which
+they learn that they must stop. Work in processes and on Dask is supervised in the same way.
+"""
 
 import threading
 import time
@@ -43,7 +48,7 @@ def in_threads(
             collect(index, work(item, check))
         return
 
-    is_over, unclaimed = threading.Event(), deque(range(len(items)))
+    is_over, waiting = threading.Event(), deque(range(len(items)))
 
     def check_in() -> None:
         if is_over.is_set():
@@ -51,17 +56,17 @@ def in_threads(
         check_in_a_thread()
 
     def take_items(deliver: Deliver[_Value]) -> None:
-        while (index := claim(unclaimed)) is not None:
+        while (index := take_next(waiting)) is not None:
             check_in()
             deliver(index, work(items[index], check_in))
 
     supervise([take_items] * threads, collect, check, stop=is_over.set)
 
 
-def claim(unclaimed: deque[int]) -> int | None:
+def take_next(waiting: deque[int]) -> int | None:
     """Take the next index, if there is one. Several threads may do so at once."""
     try:
-        return unclaimed.popleft()
+        return waiting.popleft()
     except IndexError:
         return None
 

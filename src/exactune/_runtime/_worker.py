@@ -1,4 +1,8 @@
-"""What runs in a worker process: it reads batches of items, and answers each item by itself."""
+"""The program of a worker process, which `_processes.py` starts and talks to through two pipes.
+
+The worker first gets an `Assignment`, with the function to run, and then batches of items. It sends
+back one pickled reply for each item: the function's value, or a `Failure` that ends the batch.
+"""
 
 import math
 import os
@@ -20,8 +24,10 @@ class Assignment(NamedTuple):
     """What a worker is told once per call. `work` is a pickle, which needs `path` to be opened."""
 
     work: bytes
+    # The limit in bytes, and the number of workers that share it.
     memory: float | None
     sharers: int
+    # The caller's `sys.path`, `sys.argv` and working folder.
     path: list[str]
     arguments: list[str]
     folder: str

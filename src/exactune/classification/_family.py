@@ -25,8 +25,8 @@ from exactune._results import (
     Definition,
     Family,
     Mask,
+    PageSettings,
     Resampler,
-    Subject,
     definition_of,
     holding,
     whole_weights_of,
@@ -222,7 +222,7 @@ class ClassifierDefinition(Definition):
     def setting_for_classes(self, params: Mapping[str, Number], what: str) -> Setting:
         return super().checked_setting(params, what)
 
-    def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
+    def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
         """Return a confusion matrix for each setting."""
         objective = resampler.problem.objective
         assert isinstance(objective, ClassifierObjective)
@@ -234,7 +234,7 @@ class ClassifierDefinition(Definition):
             return f"{weight // counted[0]:,}" if is_even else f"{weight / total:.2%}"
 
         total, sections = int(counted.sum()), []
-        for title, setting in subject.compared.items():
+        for title, setting in settings.compared.items():
             cells = truth.confusion(objective.rule.predict(setting)).tolist()
             sections.append(
                 Section(

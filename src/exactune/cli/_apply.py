@@ -1,4 +1,9 @@
-"""`exactune apply`."""
+"""The command `exactune apply`, which runs a saved result on new data.
+
+It loads the result, picks the setting that --use names, and prints or writes the output. The
+result's family reads the files, so the options here are those of all families together. A family
+refuses the ones that it has no use for.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

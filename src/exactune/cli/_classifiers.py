@@ -1,4 +1,9 @@
-"""`exactune cuts` and `exactune blend`, which take the same options."""
+"""The commands `exactune cuts` and `exactune blend`, which tune how predictions become classes.
+
+`cuts` takes one predicted number per row and model, and `blend` one per class. They share all their
+options. `family_for` picks the family that fits the predictions, and the shared `Tuner` searches
+and prints.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,9 @@
-"""The command `exactune clustering`, which tunes a mix of linkages and metrics."""
+"""The command `exactune clustering`, which tunes a mix of linkages and metrics.
+
+The examples are labelled points, distance matrices (--distances), or candidate pairs of records
+(--pairs). The command reads them, builds a family for each --mix, and leaves the search and the
+printing to the shared `Tuner`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -138,7 +143,8 @@ def clustering(
     defined = dict(_metric(text, used) for text in metrics)
 
     def family(mix: str | None) -> Linkage | MixedMetric:
-        names = comma_list(mix or "ward,single") if mix or pairs is None else used
+        default = ["ward", "single"] if pairs is None else used
+        names = comma_list(mix) if mix else default
         options: dict[str, Any] = {"cut": cut or "count", "loss": loss or "hamming", "scale": scale}
         options["standardize"] = standardize
         # A mix of a pair table's columns is a mix of metrics, under one linkage.

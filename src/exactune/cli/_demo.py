@@ -1,14 +1,14 @@
-"""`exactune demo`: tune one family on built-in data, and try the answer on new data."""
+"""The command `exactune demo`, which tunes one family on built-in data.
 
-import statistics
+It prints the answer, and then scores that beside the baselines on new data, to show what tuning
+gains. The data and the families are in `_demo_tasks.py`.
+"""
 
 import click
 
 from exactune._api import tune
 from exactune._report import aligned
-from exactune._results import Resampler, Result, Summary, definition_of, record_of
-from exactune._runtime import Runner
-from exactune._solve import Goal, Request
+from exactune._results import Result, Summary, definition_of, gains_on_new_data, record_of
 from exactune.cli._demo_tasks import TASKS, Task
 from exactune.cli._printing import INTERRUPTED, print_answer
 
@@ -41,19 +41,17 @@ def _scores_on_new_data(task: Task, result: Result) -> str:
     """Return a table of the best setting and the baselines, on the given and the new examples."""
     definition = definition_of(result.family)
     style = definition.score_style
-    request = Request(task.new, None, Runner(n_jobs=None, progress=None))
-    resampler = Resampler(definition.prepare(request, Goal.TUNE), None)
-    tuned = resampler.scores(result.exact_params)
+    baselines = result.baselines
+    settings = [definition.checked_setting(each.params, name) for name, each in baselines.items()]
+    tuned, others = gains_on_new_data(definition, task.new, result.exact_params, settings)
     # A share's gain is in percentage points.
     unit, places = (100, 2) if style.is_a_share else (1, 3)
+    sizes = f"these {len(task.training):,}", f"{len(task.new):,} new"
     rows = [
-        [style.overall_name, f"these {len(task.training):,}", f"{len(tuned):,} new", "gain on new"],
-        ["best setting", style.show(result.score, 4), style.show(tuned.mean(), 4), ""],
+        [style.overall_name, *sizes, "gain on new"],
+        ["best setting", style.show(result.score, 4), style.show(tuned, 4), ""],
     ]
-    for name, baseline in result.baselines.items():
-        own = resampler.scores(definition.checked_setting(baseline.params, name))
-        gains = unit * definition.sign * (own - tuned)
-        error = statistics.stdev(gains.tolist()) / len(gains) ** 0.5
-        gain = f"{gains.mean():z.{places}f} +/- {error:.{places}f}"
-        rows.append([name, style.show(baseline.score, 4), style.show(own.mean(), 4), gain])
+    for (name, baseline), (score, gain) in zip(baselines.items(), others, strict=True):
+        shown = f"{unit * gain.mean:z.{places}f} +/- {unit * gain.error:.{places}f}"
+        rows.append([name, style.show(baseline.score, 4), style.show(score, 4), shown])
     return aligned(rows)

@@ -1,4 +1,8 @@
-"""The tasks of `exactune demo`. Their data are simulated or come with scikit-learn."""
+"""The tasks of `exactune demo`, one for each kind of family.
+
+Each function in `TASKS` takes a seed and returns a family, examples to tune on, and new examples to
+try the answer on. The data are simulated or come with scikit-learn, so nothing is downloaded.
+"""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction

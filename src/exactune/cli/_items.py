@@ -1,4 +1,8 @@
-"""`exactune items`."""
+"""The command `exactune items`, which finds the most profitable price for each item or bundle.
+
+It reads what the buyers would pay and any rivals' prices, and builds an `ItemPrices`. The options
+that it shares with `exactune tariff` arrive as `PriceOptions`, which also runs the search.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -104,6 +108,7 @@ def items(
 
 
 def _bundles(texts: Sequence[str], items: Sequence[str]) -> Sequence[Sequence[str]]:
+    """Return the bundles that --bundle names. "all" stands for every set of two or more items."""
     given = [bundle for text in texts for bundle in comma_list(text)]
     if "all" not in given:
         return given
@@ -116,6 +121,7 @@ def _bundles(texts: Sequence[str], items: Sequence[str]) -> Sequence[Sequence[st
 
 
 def _counts(given: Fraction | dict[str, Fraction]) -> Any:
+    """Return --supply in whole numbers: one for all items, or one for each by name."""
     if isinstance(given, dict):
         return {name: _counts(number) for name, number in given.items()}
     if given.denominator != 1:

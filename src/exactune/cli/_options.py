@@ -1,4 +1,8 @@
-"""The options that several commands take."""
+"""The click options that several commands take, and functions that make such options.
+
+A *choice option* may be repeated, as in `--menu 1 --menu 2`. `choices` then builds a family for
+each value, and the command compares them.
+"""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import product

@@ -1,4 +1,9 @@
-"""Checks that a command can write its outputs without harm, made before it starts."""
+"""Checks, before a command starts, that it can write its outputs without harm.
+
+A search may take long, so a bad file name should fail first. An output is refused if it cannot be
+written, if it would replace an input or another output, or if its ending promises another format.
+`check_outputs` finds a command's outputs by their options' types, `OutputFile` and `OutputFolder`.
+"""
 
 import os
 import stat
@@ -55,7 +60,7 @@ class OutputFile(click.Path):
         target = path.resolve()
         if not target.parent.is_dir():
             raise InputError(f"there is no folder {str(target.parent)!r} to write in")
-        _rehearse(target.parent, Path(target.name))
+        _try_writing(target.parent, Path(target.name))
 
 
 class OutputFolder(click.Path):
@@ -69,7 +74,7 @@ class OutputFolder(click.Path):
             check_ending(path, ())
         entry = path.resolve() / "entry"
         existing = next(folder for folder in entry.parents if folder.exists())
-        _rehearse(existing, entry.relative_to(existing))
+        _try_writing(existing, entry.relative_to(existing))
 
 
 def check_outputs(context: click.Context) -> None:
@@ -83,8 +88,7 @@ def check_outputs(context: click.Context) -> None:
         with located(place := f"{option.opts[0]} {path}"):
             if not is_stream(path):
                 outputs[place] = path
-                for source in (each for each in inputs if _are_one_file(path, each)):
-                    raise InputError(f"it would overwrite the input {source}; choose another name")
+                _refuse_to_overwrite(path, inputs)
             try:
                 option.type.check(path)
             # Before Python 3.13, a circle of links raises RuntimeError.
@@ -106,7 +110,7 @@ def check_ending(path: Path, endings: Collection[str]) -> None:
 
 
 def is_stream(path: Path) -> bool:
-    """Whether it is a pipe or a device, where writing replaces nothing."""
+    """Whether the path is a pipe or a device, where writing replaces nothing."""
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
@@ -128,6 +132,12 @@ def _inputs(context: click.Context) -> Iterator[Path]:
                 yield from path.iterdir()
 
 
+def _refuse_to_overwrite(path: Path, inputs: Collection[Path]) -> None:
+    for source in inputs:
+        if _are_one_file(path, source):
+            raise InputError(f"it would overwrite the input {source}; choose another name")
+
+
 def _are_one_file(first: Path, second: Path) -> bool:
     return os.path.exists(first) and os.path.exists(second) and first.samefile(second)
 
@@ -139,7 +149,7 @@ def _needs_place_of(path: Path, other: Path) -> bool:
     return is_above or _are_one_file(path, other)
 
 
-def _rehearse(folder: Path, name: Path) -> None:
+def _try_writing(folder: Path, name: Path) -> None:
     """Write a file of that name in a scratch folder: permissions do not show a full disk."""
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,10 @@
-"""The options that `exactune tariff` and `exactune items` share."""
+"""The options that `exactune tariff` and `exactune items` share, and the run that they ask for.
+
+`price_options` adds them to a command, which gets their values as `PriceOptions`. Its `run` wraps
+the shared `Tuner` with what is special about prices: whole cents or an *ending* such as .99, a
+default time limit, a workbook and a plot. `Present` is today's prices, where the tuned family
+cannot express them.
+"""
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,7 +19,7 @@ import click
 from exactune._errors import InputError
 from exactune._io import reading_of
 from exactune._numbers import as_text
-from exactune._results import Family, definition_of
+from exactune._results import Family
 from exactune.cli._options import (
     as_given_option,
     decimal_option,
@@ -24,7 +30,7 @@ from exactune.cli._options import (
 )
 from exactune.cli._outputs import IMAGE, WORKBOOK
 from exactune.cli._printing import print_note
-from exactune.cli._tuner import Tuner
+from exactune.cli._tuner import Tuner, parameter_names
 from exactune.cli._values import comma_list, one_or_by_name, parse_number
 from exactune.geometry.internal import by_name
 from exactune.pricing.internal import (
@@ -159,10 +165,11 @@ class PriceOptions:
             raise InputError("--at scores one setting, so it takes no --ending")
         if (self.real or tuner.method != "auto") and not self.ending:
             return
-        names = list({name: 0 for each in families for name in definition_of(each).space.names})
+        names = parameter_names(families)
         given = one_or_by_name(self.ending, "--ending", names)
         tuner.offsets = endings = given if isinstance(given, dict) else dict.fromkeys(names, given)
-        by_name(names, endings, "--ending")
+        by_name(names, endings, "--ending")  # Refuses a name that is no price.
+        # An ending of .99 has the step 1, and one of 9.99 the step 10.
         powers = {n: Fraction(10 ** len(str(int(x))) if x >= 1 else 1) for n, x in endings.items()}
         tuner.default_steps = dict.fromkeys(names, _CENT) | powers
         steps = one_or_by_name(tuner.step, "--step", names)

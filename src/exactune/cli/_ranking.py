@@ -1,4 +1,9 @@
-"""`exactune ranking`."""
+"""The command `exactune ranking`, which tunes the weights that fuse several search rankings.
+
+A *run* is one retriever's scored documents for each query, and the *qrels* are the judgments of
+their relevance. The command reads both, builds a `Fusion` for each --normalize, and leaves the
+search and the printing to the shared `Tuner`.
+"""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,10 @@
-"""`exactune tariff`."""
+"""The command `exactune tariff`, which finds the most profitable fee and price per unit.
+
+A *menu* offers several such tariffs, and a tariff's *allowance* is the units that its fee includes.
+The command reads the buyers and any rivals, and builds a `Tariff` for each --menu and --included.
+The options that it shares with `exactune items` arrive as `PriceOptions`, which also runs the
+search.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -93,6 +99,7 @@ def tariff(
 
     present = _present_plan(tuner.baseline, included, plan)
     plans = choices(plan, menu=menu, included=included)
+    # Today's plan is an ordinary baseline if it is of the tuned kind. Otherwise it is scored apart.
     if present and all(repr(each) == repr(present[0]) for each in plans.values()):
         tuner.baseline, present = [f"{name}={x}" for name, x in present[1].items()], None
     elif present:
@@ -101,6 +108,7 @@ def tariff(
 
 
 def _allowances(text: str, menu: int) -> int | list[int]:
+    """Parse --included: one number for all tariffs of the menu, or one for each."""
     counts = comma_list(text)
     if not counts or not all(count.isdecimal() and len(count) < _MOST_DIGITS for count in counts):
         raise InputError(f"included units are whole numbers, such as 2 or 0,5, not {text!r}")

@@ -242,11 +242,12 @@ class Tuner:
 
     def options(self, *families: Family) -> dict[str, Any]:
         """Return the keyword arguments of `tune` and `compare`."""
-        offsets = {name: self.offsets[name] for name in _names(families) if name in self.offsets}
+        names = parameter_names(families)
+        offsets = {name: self.offsets[name] for name in names if name in self.offsets}
         return {
             "baseline": self._baseline(families),
             "limits": self.limits(*families),
-            "step": self._steps(_names(families)),
+            "step": self._steps(names),
             "offset": offsets or 0,
             "gap": checked_gap(parse_number(self.gap, "--gap")),
             "method": self.method,
@@ -264,7 +265,7 @@ class Tuner:
         return Request(examples, None, Runner(options.pop("n_jobs"), None, *limits), **options)
 
     def limits(self, *families: Family) -> dict[str, Range]:
-        given = assignments(self.ranges, "--range", _names(families))
+        given = assignments(self.ranges, "--range", parameter_names(families))
         return {name: parse_range(ends, "--range") for name, ends in given.items()}
 
     def setting_at(self, family: Family) -> Setting:
@@ -298,7 +299,7 @@ class Tuner:
         return (defaults | given) or None
 
 
-def _names(families: Iterable[Family]) -> list[str]:
+def parameter_names(families: Iterable[Family]) -> list[str]:
     """Return the names of all the families' parameters, each once."""
     return list(dict.fromkeys(n for each in families for n in definition_of(each).space.names))
 

@@ -1,4 +1,8 @@
-"""Numbers, ranges, settings and files as they are typed on the command line."""
+"""Parses numbers, ranges, settings and files as they are typed on the command line.
+
+Numbers become exact fractions. Each function takes the `flag` of its option, such as "--step", to
+name it in an error message.
+"""
 
 import os
 import re
@@ -28,6 +32,7 @@ def comma_list(text: str) -> list[str]:
 
 
 def assignments(texts: Sequence[str], flag: str, names: Sequence[str]) -> dict[str, str]:
+    """Split options of the form NAME=VALUE,... into values by name, which stay text."""
     # Flags spell with a hyphen what a parameter spells with an underscore.
     meant = {name.replace("_", "-"): name for name in names}
     values: dict[str, str] = {}
@@ -78,13 +83,14 @@ def _numbers(texts: Sequence[str], flag: str, names: Sequence[str]) -> Setting:
 
 
 def one_or_by_name(texts: Sequence[str], flag: str, names: Sequence[str]) -> Fraction | Setting:
+    """Parse one number for all names, or NAME=NUMBER,... for some of them."""
     if len(texts) == 1 and "=" not in texts[0]:
         return parse_number(texts[0], flag)
     return _numbers(texts, flag, names)
 
 
 def parse_setting(texts: Sequence[str], flag: str, algorithm: Algorithm) -> Setting | None:
-    """Weights may be left out where the others determine them."""
+    """Parse NAME=VALUE,... as a setting. Weights that the others determine may be left out."""
     if not texts:
         return None
     given = _numbers(texts, flag, algorithm.space.names)

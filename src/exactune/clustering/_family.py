@@ -21,7 +21,14 @@ from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, located, missing_function
 from exactune._numbers import Floats, Number, Setting
 from exactune._report import ScoreStyle, Section
-from exactune._results import Family, Resampler, Result, StepwiseDefinition, Subject, definition_of
+from exactune._results import (
+    Family,
+    PageSettings,
+    Resampler,
+    Result,
+    StepwiseDefinition,
+    definition_of,
+)
 from exactune._solve import Goal, Problem, Request
 from exactune.clustering._examples import Example, Points, independent_examples
 from exactune.clustering._instance import (
@@ -86,13 +93,13 @@ class ClusteringDefinition(StepwiseDefinition):
     def prepare(self, request: Request, goal: Goal) -> Problem:
         return ClusteringObjective.problem(self, request, goal)
 
-    def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
+    def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
         """Under the pooled loss, return the precision and recall of each setting."""
         if not self.is_pooled:
             return []
         problem, rows = resampler.problem, []
         assert isinstance(problem.objective, ClusteringObjective)
-        for name, setting in subject.compared.items():
+        for name, setting in settings.compared.items():
             counts = problem.objective.pair_counts(problem, setting)
             shares = counts.precision, counts.recall, 1 - counts.loss
             rows.append([name, *(f"{float(share):.2%}" for share in shares)])

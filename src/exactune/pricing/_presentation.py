@@ -15,9 +15,9 @@ from exactune._results import (
     Applied,
     Family,
     NewData,
+    PageSettings,
     Resampler,
     Result,
-    Subject,
     Summary,
     definition_of,
 )
@@ -68,7 +68,7 @@ def describe(summary: Summary, present: Present = None) -> None:
     if is_worst:
         remarks.append("Every tie is counted against the seller.")
     if summary.record and not own.share_served:
-        hint = " For prices such as 4.99, write --ending .99." * bool(summary.request.offset)
+        hint = " For prices such as 4.99, write --ending .99." if summary.request.offset else ""
         remarks.append(f"Nobody buys from us at these prices.{hint}")
     if present and summary.advice:
         remarks.append("The advice leaves out the present prices, which are another kind of plan.")
@@ -169,15 +169,15 @@ def _best_under_worst_ties(tuned: Problem, optimum: Setting) -> Answer | None:
         return None
 
 
-def page_sections(resampler: Resampler, subject: Subject) -> list[Section]:
+def page_sections(resampler: Resampler, settings: PageSettings) -> list[Section]:
     """Return a page's tables: totals, who buys what from whom, and what moving a price costs."""
-    *_, (title, setting) = subject.compared.items()
-    own = _sales_in(resampler.problem, setting, subject.weight_unit)
+    *_, (title, setting) = settings.compared.items()
+    own = _sales_in(resampler.problem, setting, settings.weight_unit)
     purchases = _purchases(own, _PAGE_PURCHASES, f"At {setting_as_text(setting)} ({title}).")
-    sections = [_totals(own, subject.settings), purchases]
+    sections = [_totals(own, settings.named), purchases]
     if own.seller.rivals:
-        sections.append(_sellers({name: own.at(each) for name, each in subject.compared.items()}))
-    return [*sections, _moves(own, title), *share_sections(resampler, subject.weight_unit)]
+        sections.append(_sellers({name: own.at(each) for name, each in settings.compared.items()}))
+    return [*sections, _moves(own, title), *share_sections(resampler, settings.weight_unit)]
 
 
 def _totals(sales: Sales, settings: Mapping[str, Setting]) -> Section:

@@ -10,8 +10,8 @@ from exactune._report import ScoreStyle, Section
 from exactune._results import (
     Definition,
     Mask,
+    PageSettings,
     Resampler,
-    Subject,
     whole_weights_of,
 )
 from exactune._solve import Goal, Problem, Request
@@ -58,8 +58,8 @@ class PriceDefinition(Definition, Seller):
         overall = draws.mean(axis=0)
         return max(allowed, key=lambda setting: overall @ resampler.scores(setting), default=None)
 
-    def sections(self, resampler: Resampler, subject: Subject) -> list[Section]:
-        return page_sections(resampler, subject)
+    def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
+        return page_sections(resampler, settings)
 
     def content(self, examples: Iterable[Any]) -> object:
         buyers = self.prepared(self.as_tuned(examples, {}))
