@@ -21,6 +21,10 @@ LINES = {
     ),
     "tariff": "examples/simulated_climbers.csv --values total --unit-cost 1.50",
 }
+WITH_RIVALS = (
+    "examples/simulated_survey.csv --unit-cost 0.50 --baseline fee=0,unit=3 "
+    "--rivals examples/simulated_rivals.csv"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -33,9 +37,12 @@ def _files(_in_scratch_folder):
         np.save(model, rng.dirichlet([1] * 3, 200) * 0.8 + 0.2 * np.eye(3)[labels])
 
 
-@pytest.mark.parametrize("name", sorted(set(COMMANDS) - {"apply"}))
-def test_at_most_30_lines_that_end_with_what_to_do(command, name):
-    done = command(name, *LINES[name].split())
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [*((name, LINES[name]) for name in COMMANDS if name != "apply"), ("tariff", WITH_RIVALS)],
+)
+def test_at_most_30_lines_that_end_with_what_to_do(command, name, options):
+    done = command(name, *options.split())
     lines = done.stdout.splitlines()
     assert (done.returncode, done.stderr) == (0, "")
     assert len(lines) <= 30, done.stdout

@@ -112,13 +112,15 @@ def _sales_to(examples: object, family: Family, setting: Setting) -> Sales:
 
 
 def _add_purchases(summary: Summary, sales: Mapping[str, Sales]) -> None:
+    """Add who buys what. With rivals, the text has room only for who buys from whom."""
     own = sales[OPTIMUM]
-    summary.sections.append(_purchases(own, _PRINTED_PURCHASES).as_text())
     purchases = [each._asdict() | {"buyers": count} for each, count in own.by_purchase.items()]
     summary.facts |= {"purchases": purchases, "share_served": own.share_served}
     if own.seller.rivals:
         summary.sections.append(_sellers(before_and_after(summary, sales)).as_text())
         summary.facts["sellers"] = own.by_seller()
+    else:
+        summary.sections.append(_purchases(own, _PRINTED_PURCHASES).as_text())
 
 
 def _add_worst_ties(summary: Summary, sales: Sales, size: Fraction) -> None:
