@@ -50,9 +50,13 @@ def located(place: str) -> Iterator[None]:
 
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Quote names for a message, cutting a long list short."""
-    quoted = [repr(name) for name in names]
-    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
+    return abridged(list(map(repr, names)), most)
+
+
+def abridged(texts: Sequence[str], most: int = 12, separator: str = ", ") -> str:
+    """Join the first few texts, and count the rest."""
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return separator.join(texts[:most]) + rest
 
 
 def require_choice(what: str, value: object, choices: Sequence[str]) -> None:

@@ -26,6 +26,9 @@ Number: TypeAlias = int | float | Fraction | Decimal
 Floats: TypeAlias = NDArray[np.float64]
 Setting: TypeAlias = dict[str, Fraction]
 
+# Text for people lists up to so many parameters. Of more, it lists a few of the largest.
+MAX_LISTED_PARAMETERS = 17
+_LARGEST_LISTED = 8
 # Reducing a fraction takes time in the square of its length.
 MAX_NUMBER_DIGITS = 100_000
 _MAX_BITS = math.ceil(MAX_NUMBER_DIGITS * math.log2(10))
@@ -177,8 +180,20 @@ def setting_as_text(setting: Setting) -> str:
     return ", ".join(values) or "nothing to tune"
 
 
+def setting_in_brief(setting: Setting) -> str:
+    """Write a setting for people. Of many parameters, only the largest are listed, by size."""
+    if len(setting) <= MAX_LISTED_PARAMETERS:
+        return setting_as_text(setting)
+    used = sorted(filter(setting.get, setting), key=lambda name: -abs(as_float(setting[name])))
+    listed = [f"{name}={as_text(setting[name])}" for name in used[:_LARGEST_LISTED]]
+    counts = {"more": len(used) - len(listed), "at 0": len(setting) - len(used)}
+    rest = " and ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+    return ", ".join([*listed, rest])
+
+
 def as_texts(numbers: Mapping[str, Fraction]) -> dict[str, str]:
-    return {name: to_text(number) for name, number in numbers.items()}
+    # Most weights of a baseline are 0, and there may be as many baselines as weights.
+    return {name: to_text(number) if number else "0" for name, number in numbers.items()}
 
 
 def to_text(number: Fraction | int) -> str:
@@ -208,4 +223,5 @@ def _integer_from_text(text: str) -> int:
 
 
 def from_texts(texts: Mapping[str, str]) -> Setting:
-    return {name: from_text(text) for name, text in texts.items()}
+    numbers = {text: from_text(text) for text in dict.fromkeys(texts.values())}
+    return {name: numbers[text] for name, text in texts.items()}

@@ -15,6 +15,7 @@ from exactune.geometry.internal import (
     contains,
     narrowed,
     ranges_of,
+    setting_in,
     value_at,
     weights_of,
 )
@@ -109,6 +110,13 @@ def test_many_weights_have_a_point_inside(limits, where, free):
     frame = Frame(narrowed(Space.simplex(MANY), limits, where))
     assert len(frame.free) == free
     assert_strictly_inside(frame)
+
+
+def test_a_message_about_many_parameters_is_short_and_names_the_culprit():
+    space = Space.box(**dict.fromkeys(MANY, (0, 1)))
+    with pytest.raises(InputError, match=r"params {'w150': 2, ") as raised:
+        setting_in(space, dict.fromkeys(MANY, 0) | {"w150": 2}, "params")
+    assert len(str(raised.value)) < 500
 
 
 def test_a_space_may_have_no_parameters():

@@ -9,6 +9,7 @@ import exactune as et
 from exactune._report._picture import PIXELS
 from exactune._results import definition_of
 from exactune._results._pictures import picture_of_result, picture_of_tiling
+from exactune.classification import Blend, Predictions
 from exactune.clustering import Linkage
 from exactune.pricing import ItemPrices, Tariff
 
@@ -72,6 +73,50 @@ def test_a_curve_has_every_step():
     (view,) = picture_of_result(result._record, result._record.resampler.problem).views
     area = sum((cell.score * cell.share for cell in cells), Fraction(0))
     assert np.diff(view.edges) @ view.scores == pytest.approx(float(area), rel=1e-12)
+
+
+def many_models(**options):
+    rng = seeded(0)
+    labels = rng.integers(0, 2, 60)
+    scores = {f"<m{i}>": (labels * 0.2 + rng.random(60)) / 1.2 for i in range(30)}
+    rows = Predictions(scores, labels)
+    return et.tune(Blend(list(scores)), rows, time_limit=0.01, **options), rows
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"limits": {"<m0>": (0.01, 0.05)}, "where": [({"<m1>": 1}, "<=", 0.04)]}]
+)
+def test_many_weights_are_drawn_by_size_and_along_the_largest(options, tmp_path):
+    result, rows = many_models(**options)
+    picture = picture_of_result(result._record, result._record.resampler.problem)
+    by_size = sorted(result.params, key=lambda name: -result.params[name])
+    assert picture.bars.values == {name: result.params[name] for name in by_size[:20]}
+    assert [view.panel.axes[0] for view in picture.views] == by_size[:5]
+    assert_shows_the_plain_run(picture, result.family, rows)
+    for view in picture.views:
+        ends = view.panel.settings(np.array([0, 1]), np.zeros(2))
+        assert ends.min() > -1e-12
+        assert not options or (ends[:, :2].max(axis=0) <= [0.0500001, 0.0400001]).all()
+        place, _ = view.panel.place(result.params)
+        assert view.scores[view.step_at(place)] == pytest.approx(float(result.score))
+    assert len(result.plot().axes) == 6
+    result.report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "The 20 largest of 30 weights" in page
+    assert "<m1>" not in page
+
+
+def test_text_lists_the_largest_weights_and_the_best_baselines():
+    result, _ = many_models(baseline={f"<m{i}>": int(i == 0) for i in range(30)})
+    lines = result.summary().splitlines()
+    assert len(lines) <= 30
+    assert max(map(len, lines)) <= 200
+    named = [line.split("  ")[0] for line in lines]
+    alone = {name: each.score for name, each in result.baselines.items() if name.startswith("<")}
+    assert {"equal", "your present setting", max(alone, key=alone.get)} <= set(named)
+    assert f"{30 - len(alone.keys() & named)} more baselines" in named
+    assert f"<Result {max(result.params, key=result.params.get)}=" in repr(result)
+    assert len(result.to_frame()) == 33
 
 
 def test_a_notebook_shows_names_as_text():

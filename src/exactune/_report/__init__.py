@@ -1,4 +1,7 @@
-"""Draws the plain data that it is handed, as a figure or a page."""
+"""Draws plain data as a matplotlib figure, an HTML page or a notebook's table.
+
+`_content.py` and `_picture.py` define that data, and `_page.py` has the functions that draw it.
+"""
 
 from exactune._report._content import Change, Changes, Curve, PageText, ScoreStyle, Section, aligned
 from exactune._report._page import (
@@ -8,7 +11,7 @@ from exactune._report._page import (
     notebook_html,
     page_html,
 )
-from exactune._report._picture import Mark, Picture, close_up, panels, view_of
+from exactune._report._picture import Mark, Picture, bars_of, close_up, panels, profiles, view_of
 
 __all__ = [
     "Change",
@@ -20,6 +23,7 @@ __all__ = [
     "ScoreStyle",
     "Section",
     "aligned",
+    "bars_of",
     "close_up",
     "curve_figure",
     "curve_image",
@@ -27,5 +31,6 @@ __all__ = [
     "notebook_html",
     "page_html",
     "panels",
+    "profiles",
     "view_of",
 ]

@@ -11,9 +11,9 @@ class ScoreStyle(NamedTuple):
 
     name: str
     is_a_share: bool = False
-    # Whether it is a function of all examples together, and so no mean.
+    # Whether the score is a function of all examples together, such as F1, and not a mean.
     is_pooled: bool = False
-    # Whether it is a profit. One rich buyer can stretch the prices' ranges, so pictures zoom in.
+    # Whether the score is a profit. One rich buyer can stretch the ranges, so pictures zoom in.
     is_money: bool = False
 
     @property
@@ -47,13 +47,13 @@ class Changes(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """A line through some points, with the names of its axes."""
+    """A line chart: its points, and the names of its axes."""
 
     x_name: str
     y_name: str
     xs: Sequence[float]
     ys: Sequence[float]
-    # The name and the place of an upright line.
+    # A vertical line to add: its label, and its place on the x axis.
     mark: tuple[str, float] | None = None
 
 
@@ -66,7 +66,7 @@ class Section(NamedTuple):
     rows: Sequence[Sequence[str]]
     # Whether the last column holds words, and not numbers.
     ends_in_text: bool = False
-    # A page draws it above the table.
+    # A chart that a page draws above the table.
     curve: Curve | None = None
 
     def as_text(self) -> str:
@@ -85,16 +85,19 @@ def aligned(rows: Sequence[Sequence[str]], *, ends_in_text: bool = False) -> str
 
 @dataclass(frozen=True)
 class PageText:
-    """All of a page but its picture."""
+    """Everything on a page except its picture."""
 
     title: str
+    # The family's `repr`.
     family: str
+    # What was found, and how much of it is proved.
     verdict: str
-    # The setting to use, the reason, and any warnings.
+    # Two sentences: the setting to use, and the reason.
     advice: Sequence[str] = ()
     warnings: Sequence[str] = ()
     # The table of a comparison, whose best choice the rest of the page is about.
     choices: Section | None = None
     changes: Changes | None = None
     sections: Sequence[Section] = ()
+    # Code that uses the answer.
     usage: str = ""

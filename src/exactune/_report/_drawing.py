@@ -1,4 +1,8 @@
-"""A picture as the values that the page's template and script draw."""
+"""A picture as the values that `templates/page.html` and `templates/page.js` draw.
+
+The template places images, paths, ticks and marks. The script gets the scores as `data`, so that
+it can show the one under the pointer.
+"""
 
 import base64
 import io
@@ -9,12 +13,13 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imsave
 from matplotlib.ticker import MaxNLocator
 
-from exactune._numbers import Floats
+from exactune._numbers import MAX_LISTED_PARAMETERS, Floats
 from exactune._report._picture import Picture, View
 from exactune._report._plot import colours_of
 
 
 def drawing(picture: Picture) -> dict[str, Any]:
+    """Return the template's variables for a picture."""
     views = [_view(view, picture) for view in picture.views]
     data = {
         "panels": [view.pop("data") for view in views],
@@ -29,10 +34,11 @@ def drawing(picture: Picture) -> dict[str, Any]:
         scale = {"colours": list(map(to_hex, colours(stops))), "labels": norm.inverse(stops[::4])}
     marks = {mark["label"]: mark for view in views for mark in view["marks"]}
     legend = {"scale": scale, "marks": list(marks.values()), "caveat": picture.caveat}
-    return {"views": views, "data": data, **legend}
+    return {"views": views, "bars": picture.bars, "data": data, **legend}
 
 
 def _view(view: View, picture: Picture) -> dict[str, Any]:
+    """Return one view's image or path, its ticks and marks, and its data for the script."""
     panel = view.panel
     shown: dict[str, Any] = {"caption": panel.caption, "axes": panel.axes, "marks": []}
     if len(panel.axes) < 3:
@@ -59,19 +65,24 @@ def _view(view: View, picture: Picture) -> dict[str, Any]:
                 v = heights[view.step_at(u)]
             symbol = {"optimum": "\u2605", "stable": ""}.get(kind, str(number))
             shown["marks"].append({"kind": kind, "label": name, "symbol": symbol, "u": u, "v": v})
+    every = panel.frame.space.names
+    names = every if len(every) <= MAX_LISTED_PARAMETERS else panel.axes
+    columns = list(map(every.index, names))
     shown["data"] = {
-        "names": panel.frame.space.names,
-        **{name: getattr(panel, name).tolist() for name in ("origin", "across", "up")},
+        "names": names,
+        **{name: getattr(panel, name)[columns].tolist() for name in ("origin", "across", "up")},
         **{name: _packed(getattr(view, name)) for name in ("scores", "edges", "regions")},
     }
     return shown
 
 
 def _ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Return an axis's ticks, each as its place from 0 to 1 and its text."""
     values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
     places = (((value - low) / (high - low), f"{value + 0:,.10g}") for value in values)
     return [(place, text) for place, text in places if -1e-9 <= place <= 1 + 1e-9]
 
 
 def _packed(values: Floats | None) -> str | None:
+    """Write an array in Base64, as the script's `unpack` reads it."""
     return None if values is None else base64.b64encode(values.astype("<f4").tobytes()).decode()

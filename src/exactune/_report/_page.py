@@ -1,4 +1,7 @@
-"""Figures and HTML. The libraries that make them are slow to load, so each loads on first use."""
+"""The functions that turn plain data into figures and HTML.
+
+Matplotlib and Jinja are slow to load, so each function imports what it needs when it is called.
+"""
 
 from __future__ import annotations
 
@@ -23,16 +26,16 @@ def figure_of(picture: Picture, axes: Axes | None = None) -> Figure:
 
 
 def curve_figure(curve: Curve, axes: Axes | None) -> Figure:
-    from exactune._report._plot import draw
+    from exactune._report._plot import plot_curve
 
-    return draw(curve, axes)
+    return plot_curve(curve, axes)
 
 
 def curve_image(curve: Curve, kind: str) -> bytes:
     """Return the content of a file of the kind "png", "svg" or "pdf"."""
-    from exactune._report._plot import as_image
+    from exactune._report._plot import curve_file
 
-    return as_image(curve, kind)
+    return curve_file(curve, kind)
 
 
 def page_html(picture: Picture, text: PageText) -> str:

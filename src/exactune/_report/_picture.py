@@ -1,21 +1,33 @@
-"""What a plot or a page shows, as plain data."""
+"""The score over a space of parameters, as plain data that a plot or a page can draw.
+
+A `Panel` is a line, rectangle or triangle of settings. A `View` is a panel filled with scores, and
+a `Picture` holds one or more views. A *surface* is a function from rows of settings to scores.
+Beyond two free parameters, the panels are *slices* through the best setting. Beyond six, they are
+*profiles*: lines through it along one parameter each.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._numbers import Floats, Setting, setting_as_text
+from exactune._numbers import Floats, Setting, setting_in_brief
 from exactune._report._content import ScoreStyle
-from exactune.geometry.internal import Frame, Space, fixing, ranges_of, vertices_of, weights_of
+from exactune.geometry.internal import Frame, Space, fixing, moved, ranges_of, weights_of
 
-MAX_PANELS = 6
+_MAX_PANELS = 6
 PIXELS = 300
 _CURVE_POINTS = 2000
+# With many parameters, each point is costly.
+_PROFILE_POINTS = 100
+# A weight's profile ends at this multiple of the largest weight.
+_PROFILE_REACH = 4
+_MAX_BARS = 20
 # An axis is cropped if the good scores take up less than this share of it.
 _SMALL_SHARE = 0.2
 _MOST_ZOOMS = 4
@@ -23,9 +35,10 @@ _MOST_ZOOMS = 4
 
 @dataclass(frozen=True)
 class Panel:
-    """The place (u, v), each from 0 to 1, shows the setting `origin + u * across + v * up`.
+    """A flat part of a space, in which (u, v) is the setting `origin + u * across + v * up`.
 
-    A curve has one axis. A triangle has three, named for its left, right and top corners.
+    Both u and v run from 0 to 1. `axes` names one parameter for a line, two for a rectangle, and
+    for a triangle the weights at its left, right and top corners.
     """
 
     frame: Frame
@@ -39,7 +52,8 @@ class Panel:
         return self.origin + u[:, None] * self.across + v[:, None] * self.up
 
     def holds(self, settings: Floats) -> NDArray[np.bool_]:
-        points = settings[:, self._columns(self.frame.free)]
+        """Say which rows of settings lie in the space."""
+        points = self.frame.points(settings)
         inside = np.ones(len(points), dtype=bool)
         for facet in self.frame.polytope.facets():
             offset, *normal = (entry / max(map(abs, facet)) for entry in facet)
@@ -61,31 +75,32 @@ class Panel:
         return (u, v) if 0 <= min(u, v) <= max(u, v) <= 1 + 1e-12 else None
 
     def ends(self, axis: int) -> tuple[float, float]:
-        (column,) = self._columns(self.axes[axis : axis + 1])
+        """Return the first and the last value along an axis."""
+        column = self.frame.space.names.index(self.axes[axis])
         return self.origin[column], self.origin[column] + (self.across, self.up)[axis][column]
-
-    def _columns(self, names: Sequence[str]) -> list[int]:
-        return [self.frame.space.names.index(name) for name in names]
 
 
 def panels(space: Space, through: Setting) -> list[Panel]:
-    """Return the whole space if it is flat, and otherwise slices through a setting."""
+    """Return the whole space if it has up to two dimensions, or else slices through a setting."""
     varying = [n for n, (low, high) in ranges_of(space).items() if low < high]
     weights = sorted(
         (n for n in varying if n in weights_of(space)), key=lambda name: -through[name]
     )
     others = [name for name in varying if name not in weights]
-    is_flat = len(varying) <= 6 and len(Frame(space).free) <= 2
+    is_flat = len(Frame(space).free) <= 2
     found = []
-    for shown in [varying] if is_flat else islice(_slices(weights, others), MAX_PANELS):
+    for shown in [varying] if is_flat else islice(_slices(weights, others), _MAX_PANELS):
         fixed = {name: through[name] for name in varying if name not in shown}
         if (frame := Frame(fixing(space, fixed))).free:
-            found.append(_panel(frame, f"At {setting_as_text(fixed)}" if fixed else ""))
+            found.append(_panel(frame, f"At {setting_in_brief(fixed)}" if fixed else ""))
     return found
 
 
 def _slices(weights: list[str], others: list[str]) -> Iterator[list[str]]:
-    """Weights trade with the heaviest, so that there is something to trade."""
+    """Yield the parameters that vary in each slice.
+
+    A slice of weights includes the heaviest one, so that it has enough weight to share out.
+    """
     for start in range(1, len(weights), 2) if len(weights) > 2 else []:
         yield [weights[0], *weights[min(start, len(weights) - 2) :][:2]]
     if len(others) == 1:
@@ -95,9 +110,8 @@ def _slices(weights: list[str], others: list[str]) -> Iterator[list[str]]:
 
 
 def _panel(frame: Frame, caption: str) -> Panel:
-    def setting(point: Sequence[Fraction]) -> Floats:
-        return np.array(list(frame.setting(point).values()), dtype=float)
-
+    """Return the panel that covers a frame of one or two dimensions."""
+    setting = partial(_setting_row, frame)
     moving = [name for name in weights_of(frame.space) if any(frame.forms[name][1:])]
     if len(moving) == 3 and len(frame.free) == 2 and set(frame.free) < set(moving):
         total = sum(frame.forms[name][0] for name in moving)
@@ -105,12 +119,21 @@ def _panel(frame: Frame, caption: str) -> Panel:
             setting([total * Fraction(n == name) for n in frame.free]) for name in moving
         )
         return Panel(frame, tuple(moving), left, right - left, top - (left + right) / 2, caption)
-    low, high = (
-        [end(axis) for axis in zip(*vertices_of(frame.polytope), strict=True)] for end in (min, max)
-    )
+    low, high = zip(*frame.extents, strict=True)
     origin = setting(low)
     across, up = (setting([*low[:i], *high[i : i + 1], *low[i + 1 :]]) - origin for i in (0, 1))
     return Panel(frame, tuple(frame.free), origin, across, up, caption)
+
+
+def _setting_row(frame: Frame, point: Sequence[Fraction]) -> Floats:
+    return np.array(list(frame.setting(point).values()), dtype=float)
+
+
+class Bars(NamedTuple):
+    """A bar chart of the largest parameters of a setting."""
+
+    title: str
+    values: dict[str, float]
 
 
 class Mark(NamedTuple):
@@ -123,7 +146,11 @@ class Mark(NamedTuple):
 
 @dataclass
 class View:
-    """A curve's scores lie between its `edges`. A plane's are by row from below, NaN outside."""
+    """A panel with its scores.
+
+    On a line, each score holds between two neighbouring `edges`. In a plane, the scores are pixels
+    by row from below, and NaN outside the space.
+    """
 
     panel: Panel
     scores: Floats
@@ -132,7 +159,7 @@ class View:
     regions: Floats | None = None
 
     def step_at(self, u: float) -> int:
-        """Return the step of a curve that holds a place."""
+        """Return the index of the score at a place on a line."""
         assert self.edges is not None
         return int(np.searchsorted(self.edges[1:-1], u))
 
@@ -145,14 +172,20 @@ class Picture:
     is_maximised: bool
     views: list[View]
     marks: list[Mark] = field(default_factory=list)
+    # A remark on how the picture departs from the true score, or on what it leaves out.
     caveat: str = ""
-    # By number, what a click on a cell shows.
+    # The text that a click on a cell shows, by the cell's number.
     regions: list[str] = field(default_factory=list)
+    # False for a partition without scores, whose colours only tell the cells apart.
     has_score: bool = True
+    bars: Bars | None = None
 
 
 def view_of(panel: Panel, surface: Callable[[Floats], Floats], steps: Floats | None) -> View:
-    """Fill a panel with the scores that `surface` gives. A curve may change only at its `steps`."""
+    """Fill a panel with the scores that `surface` gives.
+
+    `steps` are the settings at which the score along a line may change, if those are known.
+    """
     if len(panel.axes) == 1:
         edges = np.linspace(0, 1, _CURVE_POINTS + 1)
         if steps is not None:
@@ -168,8 +201,49 @@ def view_of(panel: Panel, surface: Callable[[Floats], Floats], steps: Floats | N
     return View(panel, scores.reshape(PIXELS, PIXELS))
 
 
+def bars_of(frame: Frame, setting: Setting) -> Bars:
+    """Return the largest weights or, in a space without weights, the largest parameters."""
+    weights = weights_of(frame.space)
+    names = sorted(weights or frame.varying, key=lambda name: -abs(setting[name]))
+    kind = "weights" if weights else "parameters"
+    title = f"The {kind} by size"
+    if len(names) > _MAX_BARS:
+        title = f"The {_MAX_BARS} largest of {len(names)} {kind}"
+    return Bars(title, {name: float(setting[name]) for name in names[:_MAX_BARS]})
+
+
+def profiles(frame: Frame, through: Setting, surface: Callable[[Floats], Floats]) -> list[View]:
+    """Return the score along each of the largest parameters of a setting, weights first."""
+    weights = set(weights_of(frame.space))
+    names = sorted(frame.varying, key=lambda name: (name not in weights, -abs(through[name])))
+    lines = filter(None, (_line_along(frame, through, name) for name in names))
+    views = []
+    # The bar chart takes the place of one panel.
+    for line in islice(lines, _MAX_PANELS - 1):
+        low, high = line.ends(0)
+        # The setting gets a thin step of its own, so that its peak is never missed.
+        own = (float(through[line.axes[0]]) - low) / (high - low) + np.array([-1e-6, 1e-6])
+        places = np.concatenate([np.linspace(0, 1, _PROFILE_POINTS + 1), own])
+        views.append(view_of(line, surface, line.settings(places, 0 * places)))
+    return views
+
+
+def _line_along(frame: Frame, through: Setting, name: str) -> Panel | None:
+    """Return the line on which one parameter changes, or None if the constraints pin it down."""
+    space, start = frame.space, frame.point(through)
+    low, high = ranges_of(space)[name]
+    if name in weights_of(space):
+        high = min(high, _PROFILE_REACH * max(through[each] for each in weights_of(space)))
+    targets = (frame.point(moved(space, through, name, end)) for end in (low, high))
+    ends = [_setting_row(frame, frame.furthest(start, target)) for target in targets]
+    column = space.names.index(name)
+    if ends[0][column] >= ends[1][column]:
+        return None
+    return Panel(frame, (name,), ends[0], ends[1] - ends[0], 0 * ends[0], "")
+
+
 def close_up(view: View, surface: Callable[[Floats], Floats], best: Mark, score: float) -> View:
-    """Return the view itself, or one of the part around the scores that stand out upward."""
+    """Zoom in on the high scores if the rest of a view is flat. Otherwise return the same view."""
     if len(view.panel.axes) == 3 or np.isnan(view.scores).all():
         return view
     good = (score + np.nanmedian(view.scores)) / 2
@@ -189,7 +263,10 @@ def close_up(view: View, surface: Callable[[Floats], Floats], best: Mark, score:
 
 
 def _kept(is_good: Any, best: float) -> tuple[float, float]:
-    """Return the start and length of the part of an axis to keep. The best may miss every pixel."""
+    """Return the start and the length of the part of an axis to keep.
+
+    That part holds the good pixels, and the best setting, whose peak may be thinner than a pixel.
+    """
     pixel = 1 / len(is_good)
     starts = np.append(np.flatnonzero(is_good) * pixel, best - pixel / 2)
     low, high = float(starts.min()), float(starts.max()) + pixel

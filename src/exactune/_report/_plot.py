@@ -1,4 +1,4 @@
-"""Pictures and curves as matplotlib figures."""
+"""Pictures and curves as matplotlib figures, and the colours of scores, which pages use too."""
 
 import io
 import math
@@ -17,7 +17,7 @@ from matplotlib.ticker import PercentFormatter
 
 from exactune._errors import InputError
 from exactune._report._content import Curve, ScoreStyle
-from exactune._report._picture import Picture, View
+from exactune._report._picture import Bars, Picture, View
 
 _STYLES = {
     "optimum": {"marker": "*", "markersize": 15, "color": "#d7191c"},
@@ -25,12 +25,14 @@ _STYLES = {
     "baseline": {"markersize": 7, "color": "#fdae61"},
 }
 _BASELINE_MARKERS = "sD^vP<>X"
-_LEGEND_WIDTH = 24
+# In characters: a legend's title inside the user's axes, and under a whole figure.
+_LEGEND_WIDTH, _CAVEAT_WIDTH = 24, 80
+_LONGEST_LABEL = 30
 _TICKS = 6
 
 
 class _Figure(Figure):
-    """It shows in a notebook without pyplot."""
+    """A figure that a notebook can show without pyplot."""
 
     def _repr_png_(self) -> bytes:
         self.savefig(png := io.BytesIO(), format="png")
@@ -41,10 +43,12 @@ class _Figure(Figure):
 @matplotlib.rc_context({"text.parse_math": False})
 def plot(picture: Picture, given: Axes | None) -> Figure:
     """Draw into the given axes, or else into a new figure, and return the figure."""
-    if not picture.views:
+    if not (count := len(picture.views) + bool(picture.bars)):
         raise InputError("no parameter is free, so there is nothing to draw")
-    every_axes = _new_axes(len(picture.views)) if given is None else [_checked(given, picture)]
-    figure, planes = figure_around(every_axes[0]), []
+    every_axes = _new_axes(count) if given is None else [_checked(given, count)]
+    figure, planes = _figure_around(every_axes[0]), []
+    if picture.bars:
+        _draw_bars(every_axes.pop(0), picture.bars)
     for axes, view in zip(every_axes, picture.views, strict=True):
         if view.panel.caption or given is None:
             axes.set_title(view.panel.caption, fontsize="small", wrap=True, pad=18)
@@ -61,9 +65,8 @@ def plot(picture: Picture, given: Axes | None) -> Figure:
     if planes and picture.has_score:
         _draw_colour_bar(planes, picture)
     if marks and given is None:
-        figure.legend(
-            marks.values(), marks, loc="outside lower center", ncols=3, title=picture.caveat
-        )
+        title = textwrap.fill(picture.caveat, _CAVEAT_WIDTH)
+        figure.legend(marks.values(), marks, loc="outside lower center", ncols=3, title=title)
     elif marks:
         title, small = textwrap.fill(picture.caveat, _LEGEND_WIDTH), "small"
         every_axes[0].legend(
@@ -72,7 +75,7 @@ def plot(picture: Picture, given: Axes | None) -> Figure:
     return figure
 
 
-def figure_around(axes: Axes) -> Figure:
+def _figure_around(axes: Axes) -> Figure:
     """Return the whole figure, also for axes that lie in a part of one."""
     figure = axes.figure.figure
     assert isinstance(figure, Figure)
@@ -86,15 +89,22 @@ def _new_axes(count: int) -> list[Axes]:
     return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 
-def _checked(given: object, picture: Picture) -> Axes:
+def _checked(given: object, count: int) -> Axes:
     if not isinstance(given, Axes):
         raise InputError(f"ax must be one of matplotlib's Axes, not a {type(given).__name__}")
-    if len(picture.views) > 1:
+    if count > 1:
         raise InputError(
-            f"with more than two free parameters there are {len(picture.views)} slices, which one "
+            f"with more than two free parameters there are {count} slices or charts, which one "
             "ax cannot hold; leave it out, or fix some parameters with limits"
         )
     return given
+
+
+def _draw_bars(axes: Axes, bars: Bars) -> None:
+    labels = [name[:_LONGEST_LABEL] for name in bars.values]
+    axes.barh(range(len(labels)), list(bars.values.values()), tick_label=labels)
+    axes.invert_yaxis()
+    axes.set_title(bars.title, fontsize="medium")
 
 
 def _draw_steps(axes: Axes, view: View, picture: Picture) -> None:
@@ -161,7 +171,7 @@ def _draw_marks(axes: Axes, view: View, picture: Picture) -> list[Line2D]:
 
 
 def colours_of(picture: Picture) -> tuple[Colormap, Normalize]:
-    """The best is bright, and differences near it get most of the colours."""
+    """Return a colour scale on which the best score is bright, and those near it differ most."""
     scores = np.concatenate([view.scores.ravel() for view in picture.views])
     low, high = np.nanmin(scores), np.nanmax(scores)
     high += (low == high) * (abs(low) / 100 or 1)
@@ -181,13 +191,14 @@ def ticks_of(norm: Normalize) -> list[float]:
 
 
 def _shortest_between(low: float, high: float) -> float:
+    """Return a number between two others that has as few digits as can be."""
     digits = -math.floor(math.log10(high - low)) - 1
     while not low <= (number := round((low + high) / 2, digits)) <= high:
         digits += 1
     return number
 
 
-def draw(curve: Curve, axes: Axes | None) -> Figure:
+def plot_curve(curve: Curve, axes: Axes | None) -> Figure:
     axes = axes or _Figure(figsize=(6.6, 4.2), layout="constrained").add_subplot()
     axes.plot(curve.xs, curve.ys, marker="o", color="#2166ac")
     axes.set(xlabel=curve.x_name, ylabel=curve.y_name)
@@ -196,11 +207,11 @@ def draw(curve: Curve, axes: Axes | None) -> Figure:
     if curve.mark:
         axes.axvline(curve.mark[1], label=curve.mark[0], color="#d7191c", linestyle="--")
         axes.legend()
-    return figure_around(axes)
+    return _figure_around(axes)
 
 
-def as_image(curve: Curve, kind: str) -> bytes:
-    # Matplotlib's own metadata name its web site, and a page refers to none.
+def curve_file(curve: Curve, kind: str) -> bytes:
+    # Matplotlib's default metadata name its web site, and a page must hold no outside address.
     metadata = {"Software": "exactune"} if kind == "png" else None
-    draw(curve, None).savefig(content := io.BytesIO(), format=kind, metadata=metadata)
+    plot_curve(curve, None).savefig(content := io.BytesIO(), format=kind, metadata=metadata)
     return content.getvalue()

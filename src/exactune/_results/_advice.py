@@ -13,8 +13,14 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from exactune._errors import InputError
-from exactune._numbers import Setting, as_text, rounded_text
+from exactune._errors import InputError, abridged
+from exactune._numbers import (
+    MAX_LISTED_PARAMETERS,
+    Setting,
+    as_text,
+    rounded_text,
+    setting_in_brief,
+)
 from exactune._pickles import reduced
 from exactune._report import ScoreStyle, notebook_html
 from exactune._results._definition import Definition
@@ -22,12 +28,14 @@ from exactune._results._validation import STABLE, YOURS, Estimate, Validation
 from exactune._results._words import in_a_sentence, more_needed, with_error
 from exactune._runtime import Runner
 from exactune._solve import Answer, Goal, Problem, Request
-from exactune.geometry.internal import Range, contains, ranges_of, weights_of
+from exactune.geometry.internal import Range, contains, moved, ranges_of, weights_of
 
 # A baseline that nobody chose for these data, such as equal weights, usually loses to the stable
 # setting on new ones. So it must lead by this many standard errors to be advised.
 _TOLERATED_DEFICIT = 1
 _USEFUL_EXAMPLES = 10
+# More parameters at the edges of their ranges than this share one sentence.
+_MOST_EDGES = 4
 # As shares of a range: what counts as its edge, and how far inside a tie there is avoided.
 _EDGE = Fraction(1, 50)
 _JUST_INSIDE = Fraction(1, 1009)
@@ -65,7 +73,9 @@ class Advice:
 
 def advice_lines(advice: Advice, setting: str = "") -> list[str]:
     """Return what to use, and why. `setting` is its exact form, where that is known."""
-    shown = setting or ", ".join(f"{n}={rounded_text(x)}" for n, x in advice.params.items())
+    shown = setting or setting_in_brief(
+        {name: Fraction(rounded_text(x)) for name, x in advice.params.items()}
+    )
     use = f"For new data, use {in_a_sentence(advice.name)}: {shown}."
     return [use, advice.reason]
 
@@ -160,11 +170,17 @@ def cautions(
     on_ties: bool = True,
 ) -> list[str]:
     """Return sentences on an optimum that lies at the edge of a range, or rests on a tie."""
+    edges = list(_edges(definition, request, problem, answer))
     found = [
         f"The best score is reached at or near the {side} end of the range of {name}, "
         f"{as_text(end)}; a wider range may hold a better setting."
-        for name, side, end in _edges(definition, request, problem, answer)
+        for name, side, end in edges
     ]
+    if len(names := list(dict.fromkeys(name for name, _, _ in edges))) > _MOST_EDGES:
+        found = [
+            "The best score is reached at or near an end of the ranges of "
+            f"{abridged(names, _MOST_EDGES)}; wider ranges may hold a better setting."
+        ]
     if answer.on_boundary and on_ties:
         found.append("Ties decide the optimum's score, and they may go the other way in practice.")
     return found
@@ -205,14 +221,8 @@ def _reaches(problem: Problem, answer: Answer, name: str, end: Fraction, other: 
     """Say whether the optimum is close to an end, or scores the same there."""
     if abs(answer.setting[name] - end) <= _EDGE * abs(other - end):
         return True
-    moved = _moved(answer, name, end + _JUST_INSIDE * (other - end))
-    return contains(answer.space, moved) and problem.score(moved) == answer.score
-
-
-def _moved(answer: Answer, name: str, value: Fraction) -> Setting:
-    """Change one parameter. If it is a weight, the others keep their ratios."""
-    setting, weights = answer.setting, weights_of(answer.space)
-    if name in weights and setting[name] < 1:
-        factor = (1 - value) / (1 - setting[name])
-        setting = setting | {each: setting[each] * factor for each in weights}
-    return setting | {name: value}
+    # Two plain runs for each of many parameters would take longer than the search.
+    if len(answer.setting) > MAX_LISTED_PARAMETERS:
+        return False
+    there = moved(answer.space, answer.setting, name, end + _JUST_INSIDE * (other - end))
+    return contains(answer.space, there) and problem.score(there) == answer.score

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from exactune._errors import InputError, listing
-from exactune._numbers import setting_as_text
+from exactune._numbers import setting_in_brief
 from exactune._pickles import reduced
 from exactune._report import Section, notebook_html
 from exactune._results._definition import Definition
@@ -187,7 +187,7 @@ def comparison_table(comparison: Comparison) -> Section:
             gain = with_error(Estimate(each.gain, each.gain_error), style)
             row.append(with_error(Estimate(each.held_out, each.error), style))
             row.append("chosen" if name == comparison.best else gain)
-        rows.append([*row, setting_as_text(result.exact_params)])
+        rows.append([*row, setting_in_brief(result.exact_params)])
     held_out = ["held out", "gain over the chosen"] if comparison._standings else []
     header = ["", style.overall_name, *held_out, "optimum"]
     return Section("The choices", comparison.reason, header, rows, ends_in_text=True)

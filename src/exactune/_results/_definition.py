@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
-from exactune._numbers import Setting, as_floats
+from exactune._numbers import Setting, as_floats, setting_in_brief
 from exactune._report import ScoreStyle, Section
 from exactune._results._resampler import Mask, Resampler
 from exactune._results._stable import sampled_consensus
@@ -127,6 +127,10 @@ class Presentable(ABC):
     def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
         """Return the family's own tables for the page."""
         return []
+
+    def setting_in_words(self, setting: Setting) -> str:
+        """Write a setting for people, which by default cuts a long list to its largest values."""
+        return setting_in_brief(setting)
 
     def as_params(self, setting: Setting) -> dict[str, float]:
         """Return a setting in the floats that users hand on."""

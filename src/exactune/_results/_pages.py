@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from exactune._numbers import Floats, Setting, setting_as_text
+from exactune._numbers import Floats, Setting
 from exactune._report import Change, Changes, PageText, Section, notebook_html, page_html
 from exactune._results._advice import advice_lines
 from exactune._results._definition import Definition, PageSettings
@@ -54,7 +54,9 @@ def result_page(
         definition.name,
         repr(definition),
         summary.verdict(),
-        advice=advice_lines(advice, setting_as_text(record.setting_to_use()[1])) if advice else (),
+        advice=advice_lines(advice, definition.setting_in_words(record.setting_to_use()[1]))
+        if advice
+        else (),
         warnings=advice.warnings if advice else record.cautions(),
         choices=choices,
         changes=_changes(record, resampler) if definition.names_examples else None,

@@ -15,13 +15,19 @@ from itertools import islice
 import numpy as np
 
 from exactune._numbers import Floats, Setting, setting_as_text
-from exactune._report import Mark, Picture, close_up, panels, view_of
+from exactune._report import Mark, Picture, bars_of, close_up, panels, profiles, view_of
 from exactune._results._definition import Definition
 from exactune._results._record import Record
-from exactune._results._validation import OPTIMUM, STABLE, distinct
-from exactune._results._words import title
+from exactune._results._validation import OPTIMUM, STABLE
+from exactune._results._words import notable_baselines, title
 from exactune._solve import Affine, Problem, Tiling
-from exactune.geometry.internal import contains, locate_floats, short_decimals, vertices_of
+from exactune.geometry.internal import (
+    contains,
+    locate_floats,
+    short_decimals,
+    vertices_of,
+    weights_of,
+)
 
 # The limits on the time and on the number of samples, for each view that is drawn from samples.
 _SAMPLING_SECONDS = 1
@@ -73,26 +79,31 @@ def _spread_out(places: Floats) -> Iterator[int]:
 
 
 def picture_of_result(record: Record, problem: Problem) -> Picture:
-    answer, definition = record.answer, record.definition
-    shown = panels(answer.space, answer.setting)
-    is_curve = len(shown) == 1 and len(shown[0].axes) == 1 and not shown[0].caption
-    surface = _Surface(problem)
-    jumps = problem.objective.jumps(problem) if is_curve else None
-    views = [view_of(panel, surface, jumps) for panel in shown]
-    marks = [
-        Mark("baseline", title(distinct(name), answer), each.setting)
-        for name, each in answer.baselines.items()
-    ]
-    if stable := record.stable_if_quick():
-        marks.append(Mark("stable", STABLE, stable))
+    """Return the score around a result's answer, with the named settings marked."""
+    answer, definition, frame = record.answer, record.definition, problem.frame
+    surface, marks, bars, notes = _Surface(problem), [], None, []
+    if frame.has_a_polytope:
+        shown = panels(answer.space, answer.setting)
+        jumps = problem.objective.jumps(problem) if len(frame.free) == 1 else None
+        views = [view_of(panel, surface, jumps) for panel in shown]
+        for name, each in notable_baselines(definition, answer.baselines).items():
+            marks.append(Mark("baseline", title(name, answer), each.setting))
+        if stable := record.stable_if_quick():
+            marks.append(Mark("stable", STABLE, stable))
+    else:
+        # No other setting lies on these lines, so none is marked.
+        views, bars = profiles(frame, answer.setting, surface), bars_of(frame, answer.setting)
+        notes.append("Each curve varies one parameter of the best setting.")
+        if weights_of(frame.space):
+            notes.append("The other weights keep their ratios.")
     marks.append(best := Mark("optimum", title(OPTIMUM, answer), answer.setting))
     style, whole = definition.score_style, views
     if style.is_money:
         views = [close_up(view, surface, best, float(answer.score)) for view in whole]
-    caveat = surface.caveat
     if any(view is not original for view, original in zip(views, whole, strict=True)):
-        caveat = f"Only the best region is shown. {caveat}".strip()
-    return Picture(style, definition.is_maximised, views, marks, caveat)
+        notes.append("Only the best region is shown.")
+    caveat = " ".join([*notes, surface.caveat]).strip()
+    return Picture(style, definition.is_maximised, views, marks, caveat, bars=bars)
 
 
 def picture_of_tiling(

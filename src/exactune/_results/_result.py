@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, overload
 
 from exactune._errors import InputError, listing
-from exactune._numbers import Number, Setting, rounded_text, setting_as_text
+from exactune._numbers import Number, Setting, rounded_text
 from exactune._pickles import Pickled, reduced
 from exactune._report import figure_of
 from exactune._results._advice import Advice
@@ -240,6 +240,8 @@ class Result(Pickled):
     def plot(self, ax: Axes | None = None, *, examples: Iterable[Any] | None = None) -> Figure:
         """Draw the score over the space or, beyond two free parameters, over slices of it.
 
+        Beyond six, the figure has the parameters by size, and the score along the largest ones.
+
         Args:
             ax: Your own axes, for one or two free parameters.
             examples: Those that were tuned on, for a loaded result.
@@ -284,7 +286,8 @@ class Result(Pickled):
         bound = "" if self.bound == self.score else f", bound {rounded_text(self.bound)}"
         score = f"{self._record.definition.score_style.name} {rounded_text(self.score)}"
         status = f"{self.status}. {self.reason}" if self.reason else self.status + bound
-        return f"<Result {setting_as_text(self.exact_params)}: {score}, {status}>"
+        setting = self._record.definition.setting_in_words(self.exact_params)
+        return f"<Result {setting}: {score}, {status}>"
 
 
 def chosen_setting(result: Result, params: Params) -> Setting:

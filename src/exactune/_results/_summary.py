@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from exactune._errors import InputError
 from exactune._io import reading_of
-from exactune._numbers import Setting, as_texts, setting_as_text
+from exactune._numbers import Setting, as_texts
 from exactune._report import Section
 from exactune._results._advice import Advice, advice_lines
 from exactune._results._definition import Definition
@@ -23,7 +23,7 @@ from exactune._results._exports import Export, Exporter, exporter_class, exporte
 from exactune._results._family import Family, definition_of, holding, role_of
 from exactune._results._record import Record
 from exactune._results._validation import OPTIMUM, STABLE, Estimate, distinct
-from exactune._results._words import in_a_sentence, title, verdict, with_error
+from exactune._results._words import in_a_sentence, notable_baselines, title, verdict, with_error
 from exactune._solve import Goal, Request, Scored, score_baselines
 
 _WIDTH = 100
@@ -147,12 +147,15 @@ class Summary:
 
     def verdict(self) -> str:
         if self.record is None:
-            return f"Setting: {setting_as_text(self.setting)}"
+            return f"Setting: {self.definition.setting_in_words(self.setting)}"
         return verdict(self.definition, self.record.answer, self.request)
 
     def score_table(self) -> Section:
         """Return the one table of scores that the text, the page and a notebook show."""
-        style, scored = self.definition.score_style, self.scored()
+        style, baselines = self.definition.score_style, set(map(distinct, self.baselines))
+        advised = self.record.advised[0].name if self.record and 0 in self.record.advised else ""
+        shown = notable_baselines(self.definition, self.baselines, advised)
+        scored = {n: each for n, each in self.scored().items() if n not in baselines} | shown
         held_out = self.record.held_out.items() if self.record else ()
         errors = {name: with_error(Estimate(*each[:2]), style) for name, each in held_out}
         scores = {name: each.score for name, each in scored.items()} | self.other_scores
@@ -160,12 +163,17 @@ class Summary:
             style.overall_name: {name: style.show(score) for name, score in scores.items()},
             **({"held out": errors} if errors else {}),
             **self.columns,
-            "setting": {name: setting_as_text(each.setting) for name, each in scored.items()},
+            "setting": {
+                name: self.definition.setting_in_words(each.setting)
+                for name, each in scored.items()
+            },
         }
         rows = [
             [self._title(name), *(cells.get(name, "") for cells in columns.values())]
             for name in scores
         ]
+        if hidden := len(baselines) - len(shown):
+            rows.append([f"{hidden} more baselines", *[""] * len(columns)])
         note = "Held-out scores come from cross-validation, with standard errors, and no proof."
         header = ["", *columns]
         return Section(
@@ -207,7 +215,9 @@ class Summary:
         rows = [[*cells, textwrap.shorten(last, _SETTING_WIDTH)] for *cells, last in table.rows]
         closing = self.warnings
         if self.advice:
-            use, reason = advice_lines(self.advice, setting_as_text(self.setting_to_use()[1]))
+            use, reason = advice_lines(
+                self.advice, self.definition.setting_in_words(self.setting_to_use()[1])
+            )
             closing = [reason, *closing, use]
         paragraphs = [
             "\n".join(self.notes),

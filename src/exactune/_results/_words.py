@@ -14,8 +14,16 @@ from typing import TYPE_CHECKING, Any
 from exactune._numbers import as_text, exact, setting_as_text
 from exactune._report import ScoreStyle, Section, notebook_html
 from exactune._results._definition import Definition
-from exactune._results._validation import OPTIMUM, STABLE, YOURS, Estimate, HeldOut, Validation
-from exactune._solve import Answer, Request
+from exactune._results._validation import (
+    OPTIMUM,
+    STABLE,
+    YOURS,
+    Estimate,
+    HeldOut,
+    Validation,
+    distinct,
+)
+from exactune._solve import Answer, Request, Scored
 from exactune.geometry.internal import Step
 
 _YOURS = "your present setting"
@@ -28,13 +36,18 @@ _STOPPED_BY = {
 }
 # More data than this many times the present amount is out of the question.
 _MOST_GROWTH = 100
+# Of more baselines than the first number, only so many of the best are shown.
+_MOST_BASELINES, _BEST_BASELINES = 10, 4
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def verdict(definition: Definition, answer: Answer, request: Request) -> str:
     """Say in a few lines what was found, and how much of it is proved."""
-    style, lines = definition.score_style, [f"Best setting: {setting_as_text(answer.setting)}"]
+    style, setting = definition.score_style, definition.setting_in_words(answer.setting)
+    lines = [f"Best setting: {setting}"]
+    if setting != setting_as_text(answer.setting):
+        lines.append(f"All {len(answer.setting)} values are in --json, or in the result's params.")
     if answer.status != "optimal":
         lines.append(f"Not proved optimal: {_STOPPED_BY[answer.status]}.")
         lines += [answer.reason] if answer.reason else []
@@ -68,6 +81,21 @@ def title(name: str, answer: Answer) -> str:
     if name == OPTIMUM and answer.status != "optimal":
         return "best found"
     return _YOURS if name == YOURS else name
+
+
+def notable_baselines(
+    definition: Definition, baselines: Mapping[str, Scored], advised: str = ""
+) -> dict[str, Scored]:
+    """Return the baselines to show to people, by their names in `cross_validate`.
+
+    Of many, those are the best few, the usual ones, the user's own and the advised one.
+    """
+    named = {distinct(name): each for name, each in baselines.items()}
+    if len(named) <= _MOST_BASELINES:
+        return named
+    ranked = sorted(named, key=lambda name: definition.sign * named[name].score)
+    kept = {*ranked[:_BEST_BASELINES], *definition.usual_baselines, YOURS, advised}
+    return {name: named[name] for name in ranked if name in kept}
 
 
 def in_a_sentence(name: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
+from exactune._errors import listing
 from exactune._io import OutputTable
 from exactune._numbers import Setting
 from exactune._results import Applied, NewData, Result, Summary, definition_of
@@ -14,8 +15,11 @@ from exactune.classification._readers import read_new_predictions
 def describe(summary: Summary) -> None:
     """Say what the scores were taken to be for, and which class is the positive one."""
     definition = cast(ClassifierDefinition, summary.definition)
-    for name, label in definition.columns.lone.items():
-        summary.notes.append(f"The scores of {model_in_words(name)} count for {label!r}")
+    lone = definition.columns.lone
+    for label in dict.fromkeys(lone.values()):
+        names = [name for name in lone if lone[name] == label]
+        models = model_in_words(names[0]) if len(names) == 1 else f"the models {listing(names, 5)}"
+        summary.notes.append(f"The scores of {models} count for {label!r}")
     if definition.metric.name == "f1":
         summary.notes.append(f"F1 is that of {definition.classes[1]!r}")
     summary.facts = {"classes": definition.classes}

@@ -69,7 +69,8 @@ class ArgmaxRule:
     def sums(self, weights: Floats) -> Floats:
         """Return the weighted scores by class and row, in floats."""
         if self.is_a_blend:
-            return np.tensordot(weights, self.table, 1)
+            used = _models_in_use(weights)
+            return np.tensordot(weights[used], self.table[used], 1)
         return np.asarray(weights[:, None] * self.table[0])
 
     def predict(self, setting: Setting) -> Indices:
@@ -81,9 +82,21 @@ class ArgmaxRule:
         if len(close := np.flatnonzero(may_win.sum(axis=0) > 1)):
             weights = as_integers([setting[name] for name in self._names])
             kind = np.int64 if sum(weights) * 10**ARGMAX_DIGITS < 2**62 else object
-            whole, factors = self.whole(close).astype(kind), np.array(weights, dtype=kind)
-            winners[close] = (whole @ factors if self.is_a_blend else whole * factors).argmax(1)
+            factors = np.array(weights, dtype=kind)
+            used = _models_in_use(factors) if self.is_a_blend else slice(None)
+            whole = self.table[used][:, :, close].T.astype(np.int64).astype(kind, copy=False)
+            exact_sums = whole @ factors[used] if self.is_a_blend else whole[:, :, 0] * factors
+            winners[close] = exact_sums.argmax(axis=1)
         return winners
+
+
+def _models_in_use(weights: NDArray[Any]) -> Indices | slice:
+    """Return the models to add up: those with a weight if they are few, and otherwise all.
+
+    Picking models copies their scores, which pays for a baseline but not for most blends.
+    """
+    used = np.flatnonzero(weights)
+    return used if len(used) <= len(weights) / 4 else slice(None)
 
 
 def by_class(name: str, scores: Floats, classes: int) -> Floats:
@@ -154,7 +167,8 @@ class CutRule:
         # `whole` has the rounded scores times 10**decimals. Without weights, it has no columns.
         whole = np.rint(self.table[:, : len(names)] * float(10**decimals))
         # New scores may be far larger than those that the decimals were chosen for.
-        is_long = np.abs(whole).max(initial=0) >= 2**62
+        self._largest = int(np.abs(whole).max(initial=1))
+        is_long = self._largest >= 2**62
         self.whole: Any = np.frompyfunc(int, 1, 1)(whole) if is_long else whole.astype(np.int64)
 
     def values(self, weights: Setting) -> ExactScores:
@@ -162,9 +176,9 @@ class CutRule:
         if not self.names:
             return ExactScores(self.table[:, 0])
         factors = as_integers([weights[name] for name in self.names])
-        largest = int(np.abs(self.whole).max(initial=1)) * sum(factors)
-        kind = np.int64 if largest < 2**62 else object
-        keys = self.whole.astype(kind) @ np.array(factors, dtype=kind)
+        kind = np.int64 if self._largest * sum(factors) < 2**62 else object
+        used = _models_in_use(row := np.array(factors, dtype=kind))
+        keys = self.whole[:, used].astype(kind, copy=False) @ row[used]
         return ExactScores(keys, Fraction(1, sum(factors) * 10**self.decimals))
 
     def predict(self, setting: Setting) -> Indices:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactune._errors import InputError
-from exactune._numbers import Setting, setting_as_text
+from exactune._numbers import Setting, setting_in_brief
 from exactune.geometry.internal import Form, Space, by_name
 
 CONSTANT = "constant"
@@ -60,7 +60,7 @@ def call(function: Callable[..., Any], *arguments: object, at: Callable[[], Sett
     try:
         return function(*arguments)
     except Exception as error:
-        error.add_note(f"with the parameters {setting_as_text(at())}")
+        error.add_note(f"with the parameters {setting_in_brief(at())}")
         if isinstance(error, StopIteration):
             raise RuntimeError("the function raised StopIteration") from error
         raise

@@ -1,4 +1,9 @@
-"""The cells of a set of hyperplanes, and the facets of a region."""
+"""The public functions `arrangement` and `irredundant`.
+
+An *arrangement* is the set of cells into which some hyperplanes cut space. A *form* or *row*
+`[b, a1, ..., ad]` is the function `b + a . x`: a hyperplane where it is 0, and a half-space where
+it is not negative. A *facet* is a hyperplane that bounds a cell.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +58,7 @@ def arrangement(
     if space is not None:
         require_space(space)
     try:
-        return Arrangement(checked_forms(rows), Frame(space) if space else None, method == "walk")
+        return Arrangement(_checked_forms(rows), Frame(space) if space else None, method == "walk")
     except _native.TooManyCellsError:
         raise LimitError(
             f"the arrangement has more than {MAX_CELLS:,} cells; pass fewer rows or a smaller space"
@@ -61,7 +66,7 @@ def arrangement(
 
 
 class Arrangement:
-    """The cells that `arrangement` found. It has a length, and iterates over `Region`s."""
+    """The cells that `arrangement` found, with a length and an iterator over `Region`s."""
 
     def __init__(self, rows: list[Form], frame: Frame | None, by_walk: bool) -> None:
         self._frame = frame
@@ -72,7 +77,7 @@ class Arrangement:
                 f"{len(frame.space.names)} parameters"
             )
         self._dimension = len(frame.free) if frame else width - 1
-        require_few_dimensions(self._dimension)
+        _require_few_dimensions(self._dimension)
         self._forms = [as_integers(frame.pulled_back(row) if frame else row) for row in rows]
 
         self._walked = None
@@ -85,7 +90,7 @@ class Arrangement:
             )
             self._size, self._bounds = len(self._walked), self._walked.facets
         else:
-            cut = CutCells(self._forms, frame.polytope if frame else None)
+            cut = _CutCells(self._forms, frame.polytope if frame else None)
             self._size, self._bounds = len(cut), cut.bounds
 
     def __len__(self) -> int:
@@ -118,7 +123,7 @@ class Region:
     @cached_property
     def _facets(self) -> list[list[int]]:
         bounds = self._owner._bounds(self._index)
-        return [as_integers(bounds[index]) for index in facets_among(bounds, self._inside)]
+        return [as_integers(bounds[index]) for index in _facets_among(bounds, self._inside)]
 
     @cached_property
     def signs(self) -> tuple[int, ...]:
@@ -140,7 +145,7 @@ class Region:
 
     @property
     def neighbours(self) -> list[Region]:
-        """The cells that share a facet with it."""
+        """The cells that share a facet with this one."""
         owner = self._owner
         if owner._walked:
             found = owner._walked.neighbours(self._index)
@@ -150,6 +155,7 @@ class Region:
         return [Region(owner, index) for index in sorted(found)]
 
     def _signs_beyond(self, facet: list[int]) -> tuple[int, ...]:
+        """Return the signs of the cell on the other side of a facet."""
         pairs = zip(self.signs, self._owner._forms, strict=True)
         return tuple(-sign if [sign * a for a in form] == facet else sign for sign, form in pairs)
 
@@ -166,11 +172,12 @@ class Region:
         return f"<Region with the signs {''.join('0+-'[sign] for sign in self.signs)}>"
 
 
-class CutCells:
+class _CutCells:
     """The cells into which forms cut the polytope `within`, or all of space if that is None."""
 
     def __init__(self, forms: list[_Row], within: _native.Polytope | None) -> None:
         self._forms = forms
+        # For each polytope that was cut, its walls and its cells, and the first cell's number.
         self._parts: list[tuple[list[_Row], _native.CutCells]] = []
         self._starts = [0]
         if within is not None:
@@ -203,8 +210,8 @@ class CutCells:
         """
         one = [1] + [0] * (len(self._forms[0]) - 1)
         basis, coordinates = _span(self._forms)
-        # Unless all planes share a point, the constant 1 is among the forms' combinations. It then
-        # takes a place in the basis, and its orthants on the negative side are none of ours.
+        # Unless all planes share a point, the constant 1 is a combination of the forms. That
+        # constant then joins the basis, and the orthants where it would be negative are skipped.
         signs: list[tuple[int, ...]] = [(1, -1)] * len(basis)
         if len(_span([*basis, one])[0]) == len(basis):
             basis, (_, *coordinates) = _span([one, *self._forms])
@@ -257,26 +264,27 @@ def irredundant(rows: Iterable[Iterable[Number]]) -> list[int]:
         >>> irredundant([[0, 1], [5, -1], [3, -1]])  # x >= 0, x <= 5, x <= 3
         [0, 2]
     """
-    forms = checked_forms(rows)
+    forms = _checked_forms(rows)
     if not forms:
         return []
-    require_few_dimensions(dimension := len(forms[0]) - 1)
+    _require_few_dimensions(dimension := len(forms[0]) - 1)
     whole = list(map(as_integers, forms))
     if (inside := _native.find_inside(whole, dimension)) is None:
         raise InputError(
             "no point satisfies all the constraints strictly, so there are no facets; "
             "check the signs, and eliminate any equality"
         )
-    return facets_among(whole, inside)
+    return _facets_among(whole, inside)
 
 
-def facets_among(forms: Sequence[Sequence[int]], inside: Sequence[int]) -> list[int]:
+def _facets_among(forms: Sequence[Sequence[int]], inside: Sequence[int]) -> list[int]:
+    """Return the indices of the facets, given a point strictly inside in `homogeneous` form."""
     used = [index for index, form in enumerate(forms) if any(form)]
     found = _native.find_facets([forms[index] for index in used], inside, never_stop)
     return sorted(used[position] for position in found)
 
 
-def checked_forms(rows: Iterable[Iterable[Number]]) -> list[Form]:
+def _checked_forms(rows: Iterable[Iterable[Number]]) -> list[Form]:
     try:
         forms = [
             tuple(exact(entry, f"each entry of row {index}") for entry in row)
@@ -292,7 +300,7 @@ def checked_forms(rows: Iterable[Iterable[Number]]) -> list[Form]:
     return forms
 
 
-def require_few_dimensions(dimension: int) -> None:
+def _require_few_dimensions(dimension: int) -> None:
     if dimension > _native.MAX_DIMENSION:
         raise LimitError(
             f"{dimension} dimensions are more than the limit of {_native.MAX_DIMENSION}"

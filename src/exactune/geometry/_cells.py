@@ -1,4 +1,9 @@
-"""Collections of cells, and points inside a cell."""
+"""Collections of cells, and points inside a cell.
+
+A *cell* is a convex polytope in a frame's free parameters. The native collections hold cells that
+tile a frame. They know each cell by a number, its *leaf*, and keep one whole number for it, its
+*cost*. A *map* is such a collection in the form of a tree of cuts.
+"""
 
 import itertools
 import math
@@ -22,7 +27,7 @@ Cells: TypeAlias = _native.CostMap | _native.SolutionCells | _native.CellList
 
 
 def empty_map(frame: Frame, collapse: bool) -> _native.CostMap:
-    """Start a tree of cuts. With `collapse`, it forgets a cut between two equal leaves."""
+    """Start a map. With `collapse`, the map drops any cut between two leaves of equal cost."""
     return _native.CostMap(frame.polytope, collapse=collapse, max_cells=MAX_CELLS)
 
 
@@ -82,7 +87,7 @@ def short_decimals(cell: _native.Polytope) -> Iterator[Point]:
 def scattered(cell: _native.Polytope) -> Iterator[Point]:
     """Yield points from all over the cell's inside, without end and the same in every call.
 
-    They are rounded to a few decimals unless that would take them outside.
+    The points are rounded to a few decimals unless that would take them outside.
     """
     vertices, facets, rng = vertices_of(cell), cell.facets(), random.Random(0)
     axes = list(zip(*vertices, strict=True))
@@ -101,7 +106,7 @@ def scattered(cell: _native.Polytope) -> Iterator[Point]:
 def uniform_points(polytope: _native.Polytope, count: int) -> Floats:
     """Return points spread evenly over the polytope, sorted along the first axis.
 
-    They are the same in every call.
+    The points are the same in every call.
     """
     # SciPy is slow to load.
     from scipy.spatial import Delaunay
@@ -111,6 +116,7 @@ def uniform_points(polytope: _native.Polytope, count: int) -> Floats:
         places = (np.arange(count)[:, None] + 0.5) / count
         line: Floats = vertices.min(axis=0) + places * np.ptp(vertices, axis=0)
         return line
+    # Split the polytope into simplices, draw simplices by volume, and then a point in each.
     scaled = (vertices - vertices.min(axis=0)) / np.ptp(vertices, axis=0)
     simplices = np.arange(len(vertices))[None]
     if len(vertices) > dimension + 1:

@@ -67,11 +67,6 @@ class Elimination:
         terms = (a * self.box[key][a > 0] if key else a for key, a in form.items())
         return sum(terms, Fraction(0))
 
-    def reach(self, origin: Values, target: Values, walls: Sequence[Sparse]) -> Fraction:
-        """Return the share of the way from `origin` to `target` that stays inside the walls."""
-        pairs = ((value(wall, origin), value(wall, target)) for wall in walls)
-        return min((here / (here - there) for here, there in pairs if there < 0), default=_ONE)
-
     def maximum(self, objective: Sparse) -> Values | None:
         """Return a vertex at which a form is greatest, or None if the space is empty."""
         return _linear_program(objective, self.walls(), self.box)
@@ -108,7 +103,7 @@ class Elimination:
         if best is None or not best.pop(_MARGIN):
             return None
         # A vertex may lie on the box's boundary, and a step toward the middle leaves that.
-        return between(best, middle, self.reach(best, middle, walls) / 2)
+        return between(best, middle, reach(best, middle, walls) / 2)
 
     def _middle(self) -> Values:
         """Return the middle of the box, but with the weights scaled to add up to 1."""
@@ -153,6 +148,12 @@ def value(form: Sparse, point: Values) -> Fraction:
 def ends(key: int, allowed: Range) -> list[Sparse]:
     """Return the two walls that keep a parameter in its range."""
     return [{0: -allowed[0], key: _ONE}, {0: allowed[1], key: -_ONE}]
+
+
+def reach(origin: Values, target: Values, walls: Sequence[Sparse]) -> Fraction:
+    """Return the share of the way from `origin` to `target` that stays inside the walls."""
+    pairs = ((value(wall, origin), value(wall, target)) for wall in walls)
+    return min((here / (here - there) for here, there in pairs if there < 0), default=_ONE)
 
 
 def between(origin: Values, target: Values, share: Fraction) -> Values:

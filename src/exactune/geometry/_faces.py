@@ -1,4 +1,7 @@
-"""The faces of a space: where a weight is 0, a range ends, or a constraint is just met."""
+"""The faces of a space: where a weight is 0, a range ends, or a constraint is just met.
+
+A *facet* is a face of one dimension less than the space, and a *corner* is one of dimension 0.
+"""
 
 import operator
 from typing import NamedTuple
@@ -9,7 +12,7 @@ from exactune.geometry._space import Space, constraints_of, fixing, value_at, wi
 
 
 class Face(NamedTuple):
-    """A face, as a space of its own and by its corners."""
+    """One face: the space narrowed down to that face, and the settings at its corners."""
 
     space: Space
     corners: list[Setting]
@@ -41,7 +44,7 @@ def _sides(face: frozenset[int], facets: list[frozenset[int]]) -> list[frozenset
 
 
 def _space_through(corners: list[Setting], space: Space) -> Space:
-    """Return the space with an equality for each of its walls that holds all the corners."""
+    """Narrow a space to the face with these corners, by making equalities of the bounds there."""
     fixed = {name: x for name, x in corners[0].items() if all(c[name] == x for c in corners)}
     forms = constraints_of(space)
     met = [form for form in forms if not any(value_at(form, c.values()) for c in corners)]

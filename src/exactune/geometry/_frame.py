@@ -18,8 +18,10 @@ from exactune._numbers import Floats, Setting, as_integers
 from exactune.geometry._elimination import (
     Elimination,
     Sparse,
+    Values,
     between,
     ends,
+    reach,
     sparse,
     value,
     whole_rows,
@@ -153,10 +155,15 @@ class Frame:
             key: low + Fraction(rng.getrandbits(20), 2**20) * (high - low)
             for key, (low, high) in reduced.box.items()
         }
-        reach = reduced.reach(reduced.centre, target, reduced.walls())
+        most = reach(reduced.centre, target, reduced.walls())
         # A power of 2 keeps the fractions short.
-        share = Fraction(1, 2 ** int(1 / reach).bit_length())
+        share = Fraction(1, 2 ** int(1 / most).bit_length())
         return self._listed(between(reduced.centre, target, share))[1:]
+
+    def furthest(self, origin: Point, target: Point) -> Point:
+        """Go straight from a point of the space toward a target, and stop at the first wall."""
+        start, end = self._values(origin), self._values(target)
+        return self._listed(between(start, end, reach(start, end, self._walls)))[1:]
 
     @cached_property
     def corners(self) -> list[Point]:
@@ -185,7 +192,7 @@ class Frame:
         return {name: each for name, each in vars(self).items() if name != "polytope"}
 
     def setting(self, point: Sequence[Fraction]) -> Setting:
-        values = dict(zip(self._keys, (Fraction(1), *point), strict=True))
+        values = self._values(point)
         return {name: value(form, values) for name, form in self._sparse_forms.items()}
 
     def point(self, setting: Setting) -> Point:
@@ -226,7 +233,11 @@ class Frame:
         box = [wall for key, allowed in self._reduced.box.items() for wall in ends(key, allowed)]
         return [*filter(any, self._reduced.walls()), *box]
 
+    def _values(self, point: Sequence[Fraction]) -> Values:
+        return dict(zip(self._keys, (Fraction(1), *point), strict=True))
+
     def _listed(self, entries: Sparse) -> tuple[Fraction, ...]:
+        """Write a sparse form or point as a tuple, with the constant first."""
         zero = Fraction(0)
         return tuple(entries.get(key, zero) for key in self._keys)
 

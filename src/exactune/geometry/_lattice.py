@@ -1,4 +1,8 @@
-"""The multiples of a step that lie in a space."""
+"""The settings of a space in which every parameter is a multiple of its step.
+
+Such a setting is called a *multiple*, and is held as its *counts*: for each free parameter, its
+value divided by its step. `Lattice` lists the multiples one by one, and `LatticeLines` by lines.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -21,7 +25,7 @@ MAX_POINTS_ON_LINES = 100_000_000
 
 
 class _Multiples:
-    """The multiples of a step in a frame. A row of counts times `steps` is a point there."""
+    """What both listings share: the space's walls and extents, rewritten for counts."""
 
     def __init__(self, frame: Frame, step: Step) -> None:
         self._frame = frame
@@ -34,7 +38,8 @@ class _Multiples:
             (math.ceil(low / size), math.floor(high / size))
             for (low, high), size in zip(frame.extents, self.steps, strict=True)
         ]
-        # A parameter that depends on others is a multiple where a modulus divides a form.
+        # A parameter that is not free must be a multiple of its step too. That holds where a
+        # form in the counts is divisible by a modulus.
         forms = (
             as_integers([1, *(entry / size for entry in self.per_count(frame.forms[name]))])
             for name, size in step_of.items()
@@ -55,9 +60,9 @@ class _Multiples:
             )
 
     def _listed(self, axes: Sequence[int], most: int, what: str) -> NDArray[Any]:
-        """Extend the points along these axes in turn, by every count that the facets allow.
+        """List the counts that the facets allow on these axes, adding one axis at a time.
 
-        The counts of the other axes stay 0.
+        The counts of the other axes stay 0. More than `most` rows are refused, as so many `what`.
         """
         counts = np.zeros((1, len(self.steps)), dtype=object)
         for done, axis in enumerate(axes):
@@ -73,7 +78,10 @@ class _Multiples:
     def _room(
         self, counts: NDArray[Any], known: Sequence[int], axis: int
     ) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Return each row's least count along an axis, and how many counts may follow from it."""
+        """Return each row's least count along an axis, and the number of counts that may fit.
+
+        The rows have counts on the `known` axes. Any other axis may still take any of its counts.
+        """
         low, high = (np.full(len(counts), end, dtype=object) for end in self._extents[axis])
         later = [other for other in range(len(self.steps)) if other not in (*known, axis)]
         for offset, *slopes in self._facets:
@@ -90,7 +98,7 @@ class _Multiples:
 
 
 class Lattice(_Multiples):
-    """Every multiple, listed as a row of `counts`."""
+    """Every multiple as a row of `counts`. `is_interior` marks those on no wall of the space."""
 
     def __init__(self, frame: Frame, step: Step) -> None:
         super().__init__(frame, step)
@@ -111,7 +119,7 @@ class Lattice(_Multiples):
         return self._setting_at(self.counts[index].tolist())
 
     def nearest(self, setting: Setting, count: int) -> list[int]:
-        """The rows that lie fewest steps from a setting."""
+        """Return the rows that lie fewest steps from a setting."""
         origin = [
             float(x / step) for x, step in zip(self._frame.point(setting), self.steps, strict=True)
         ]
@@ -120,6 +128,7 @@ class Lattice(_Multiples):
         return rows
 
     def most_central(self, indices: NDArray[np.intp]) -> int:
+        """Return the one of these rows that is nearest to their mean."""
         offsets = self.counts[indices] - self.counts[indices].mean(axis=0)
         return int(indices[np.argmin((offsets**2).sum(axis=1))])
 
@@ -133,7 +142,7 @@ class LatticeLines(_Multiples):
 
     def __init__(self, frame: Frame, step: Step) -> None:
         super().__init__(frame, step)
-        # Otherwise a dependent parameter is no multiple of its step at some of the points.
+        # False if, at some of the points, a parameter that is not free misses its own step.
         self.are_all_multiples = not self._divisions
         self.axis = int(np.argmax([high - low for low, high in self._extents]))
         others = [axis for axis in range(len(self.steps)) if axis != self.axis]
@@ -176,7 +185,7 @@ def _values(form: list[int], counts: NDArray[Any]) -> NDArray[Any]:
 
 
 def steps_by_name(space: Space, varying: Sequence[str], step: Step) -> dict[str, Fraction]:
-    """The step of each parameter that is not fixed."""
+    """Check the user's `step`, and return the step of each of the `varying` parameters."""
     given = step if isinstance(step, Mapping) else dict.fromkeys(space.names, step)
     steps = {
         name: positive(size, "step") for name, size in by_name(space.names, given, "step").items()

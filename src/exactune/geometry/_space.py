@@ -1,4 +1,9 @@
-"""Named parameters and the constraints on them."""
+"""Named parameters, and the constraints on them.
+
+A *setting* gives a number to each parameter. A *form* is an affine function of the parameters.
+*Weights* are parameters that add up to 1. Users see every method of a `Space`, so what the other
+packages need of a space are the functions that follow the class.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +14,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from exactune._errors import InputError, listing
+from exactune._errors import InputError, abridged, listing
 from exactune._numbers import Number, Setting, as_text, exact, from_text, to_text
 from exactune._pickles import Pickled
 
 Range: TypeAlias = tuple[Fraction, Fraction]
-# (b, a1, ..., ad) stands for b + a.x.
+# The form (b, a1, ..., ad) is the function b + a.x.
 Form: TypeAlias = tuple[Fraction, ...]
 Limits: TypeAlias = Mapping[str, tuple[Number, Number]]
 Constraint: TypeAlias = tuple[Mapping[str, Number], str, Number]
@@ -90,15 +95,13 @@ class Space(Pickled):
         return cls(listed, ((Fraction(0), Fraction(1)),) * len(listed), _weights=listed)
 
     def __repr__(self) -> str:
-        parts = [
-            f"{as_text(low)} <= {name} <= {as_text(high)}"
-            for name, (low, high) in ranges_of(self).items()
-        ]
-        parts += [f"{' + '.join(self._weights)} = 1"] * bool(self._weights)
+        ranges = ranges_of(self).items()
+        parts = [f"{as_text(low)} <= {name} <= {as_text(high)}" for name, (low, high) in ranges]
+        rules = [f"{abridged(self._weights, separator=' + ')} = 1"] * bool(self._weights)
         for offset, *normal in self._constraints:
-            terms = (f"{as_text(-a)} {name}" for a, name in zip(normal, self.names, strict=True))
-            parts.append(f"{' + '.join(terms)} <= {as_text(offset)}")
-        return f"<Space {', '.join(parts)}>"
+            terms = [f"{as_text(-a)} {n}" for a, n in zip(normal, self.names, strict=True) if a]
+            rules.append(f"{abridged(terms, separator=' + ') or 0} <= {as_text(offset)}")
+        return f"<Space {', '.join(map(abridged, filter(None, [parts, rules])))}>"
 
     def _to_pickle(self) -> dict[str, Any]:
         return space_as_plain(self)
@@ -108,7 +111,6 @@ class Space(Pickled):
         return space_from_plain(plain)
 
 
-# Users see every method of a `Space`, so what the other packages need of one are functions.
 def ranges_of(space: Space) -> dict[str, Range]:
     return dict(zip(space.names, space._ranges, strict=True))
 
@@ -138,6 +140,22 @@ def fixing(space: Space, values: Setting) -> Space:
     return with_ranges(space, {name: (value, value) for name, value in values.items()})
 
 
+def moved(space: Space, setting: Setting, name: str, value: Fraction) -> Setting:
+    """Change one parameter. If it is a weight, the other weights make up for the change.
+
+    They do so in proportion to how far each is above its lower limit, so they usually keep their
+    ratios. The new setting may lie outside the space.
+    """
+    ranges, change = ranges_of(space), value - setting[name]
+    others = [other for other in space._weights if other != name] * (name in space._weights)
+    shares = {other: setting[other] - ranges[other][0] for other in others}
+    if not any(shares.values()):
+        shares = {other: ranges[other][1] - ranges[other][0] for other in others}
+    total = sum(shares.values())
+    given_up = {other: setting[other] - change * x / total for other, x in shares.items() if x}
+    return setting | given_up | {name: value}
+
+
 def space_as_plain(space: Space) -> dict[str, Any]:
     """Return the space as lists and text, which JSON can hold."""
     ranges = ranges_of(space).items()
@@ -158,7 +176,7 @@ def space_from_plain(plain: Mapping[str, Any]) -> Space:
 
 
 def as_constraint(space: Space, form: Form) -> tuple[dict[str, Fraction], str, Fraction]:
-    """Return the constraint, as `where` takes it, that the form is not negative."""
+    """Write "the form is not negative" as a constraint of the kind that `where` takes."""
     return {name: -a for name, a in zip(space.names, form[1:], strict=True)}, "<=", form[0]
 
 
@@ -185,13 +203,15 @@ def narrowed(space: Space, limits: Limits | None, where: Sequence[Constraint] | 
 
 
 def _forms(space: Space, constraint: Constraint) -> list[Form]:
+    """Check one of the user's constraints, and return the forms that it keeps at or above 0."""
     signs = {"<=": [1], ">=": [-1], "==": [1, -1]}
     match constraint:
         case [coefficients, str(relation), bound] if relation in signs:
             named = by_name(space.names, coefficients, "where")
-            normal = [exact(named.get(name, 0), "a coefficient") for name in space.names]
-            form = (exact(bound, "a constraint's bound"), *(-a for a in normal))
-            return [tuple(sign * entry for entry in form) for sign in signs[relation]]
+            slopes = {name: -exact(a, "a coefficient") for name, a in named.items()}
+            normal = (dict.fromkeys(space.names, Fraction(0)) | slopes).values()
+            form = (exact(bound, "a constraint's bound"), *normal)
+            return [tuple(a and sign * a for a in form) for sign in signs[relation]]
     raise InputError(
         "where takes a list of ({name: coefficient}, '<=' or '>=' or '==', bound), "
         f"but holds {constraint!r}"
@@ -215,32 +235,38 @@ def setting_in(
 ) -> Setting:
     """Return the user's parameters as exact numbers, checked to lie in the space.
 
-    With `takes_ratios`, weights may have any sum. Not so beside a threshold, whose scale they set.
+    With `takes_ratios`, weights of any sum are scaled to add up to 1. That does not apply beside
+    other parameters, such as a threshold, whose meaning depends on the weights' scale.
     """
     named = by_name(space.names, params, what)
     if missing := [name for name in space.names if name not in named]:
         raise InputError(f"{what} lacks a value for {listing(missing)}")
     setting = {name: exact(named[name], f"{name!r} in {what}") for name in space.names}
     if space._weights:
+        weights = {name: setting[name] for name in space._weights if setting[name]}
         # A float such as 1 - 0.9 - 0.1 misses 0 by a hair.
-        setting |= {n: Fraction(0) for n in space._weights if -_SUM_SLACK < setting[n] < 0}
-        total = sum((setting[name] for name in space._weights), Fraction(0))
+        weights |= {name: Fraction(0) for name, x in weights.items() if -_SUM_SLACK < x < 0}
+        total = sum(weights.values(), Fraction(0))
         may_be_scaled = takes_ratios and len(space._weights) == len(space.names) and total > 0
         if abs(total - 1) > _SUM_SLACK and not may_be_scaled:
             raise InputError(f"the weights in {what} add up to {as_text(total)}, not to 1")
-        setting |= {name: setting[name] / total for name in space._weights}
+        setting |= {name: x / total for name, x in weights.items()}
     if not contains(space, setting):
-        given = ", ".join(f"{name!r}: {as_text(setting[name])}" for name in params)
+        # A long list is cut short, so the values that are out of range go first.
+        ranges = ranges_of(space)
+        names = sorted(params, key=lambda name: ranges[name][0] <= setting[name] <= ranges[name][1])
+        given = abridged([f"{name!r}: {as_text(setting[name])}" for name in names])
         raise InputError(f"{what} {{{given}}} lies outside {space!r}")
     return setting
 
 
 def contains(space: Space, setting: Setting) -> bool:
     point = [setting[name] for name in space.names]
+    weights = filter(None, map(setting.get, space._weights))
     return (
         all(low <= x <= high for x, (low, high) in zip(point, space._ranges, strict=True))
         and all(value_at(form, point) >= 0 for form in space._constraints)
-        and (not space._weights or sum(setting[name] for name in space._weights) == 1)
+        and (not space._weights or sum(weights) == 1)
     )
 
 
@@ -250,6 +276,7 @@ def require_space(space: object) -> None:
 
 
 def checked_range(name: str, ends: object) -> Range:
+    """Return the user's (low, high) for a parameter as exact numbers."""
     pair = list(ends) if isinstance(ends, Iterable) else []
     if len(pair) != 2:
         raise InputError(f"the range of {name!r} must be (low, high), not {ends!r}")
@@ -260,6 +287,7 @@ def checked_range(name: str, ends: object) -> Range:
 
 
 def distinct_names(names: object, what: str) -> tuple[str, ...]:
+    """Check the user's list of names, which an error message calls `what`."""
     listed = tuple(names) if isinstance(names, Iterable) and not isinstance(names, str) else ()
     if not listed or not all(isinstance(name, str) for name in listed):
         raise InputError(f"{what} must be a list of one or more names, not {names!r}")

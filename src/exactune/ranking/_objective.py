@@ -93,10 +93,9 @@ class FusionObjective(UndecidedObjective):
 
     def baselines(self, problem: Problem) -> Baselines:
         names = problem.space.names
+        zeros = dict.fromkeys(names, Fraction(0))
         found: Baselines = {
-            f"{name} alone" if name in (EQUAL, "baseline") else name: {
-                other: Fraction(other == name) for other in names
-            }
+            f"{name} alone" if name in (EQUAL, "baseline") else name: zeros | {name: Fraction(1)}
             for name in names
         }
         return found | {EQUAL: dict.fromkeys(names, Fraction(1, len(names)))}

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from exactune._errors import InputError, listing
+from exactune._errors import InputError, abridged, listing
 from exactune._io import TABLE_ENDINGS, OutputTable
 from exactune._numbers import Setting
 from exactune._results import Applied, NewData, Result, Summary, definition_of
@@ -26,7 +26,7 @@ def describe(summary: Summary) -> None:
     names, judged = definition.space.names, _judged_share(definition, queries, summary.setting)
     summary.facts["notes"] = summary.notes
     summary.notes = [
-        f"Queries: {len(queries):,}; runs: {', '.join(names)}; "
+        f"Queries: {len(queries):,}; runs: {abridged(names)}; "
         f"normalisation: {definition.normalize}",
         *summary.notes,
         *_gaps(definition, queries),

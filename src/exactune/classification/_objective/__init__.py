@@ -97,7 +97,8 @@ class ClassifierObjective(UndecidedObjective):
     def _untuned_weights(self, names: Sequence[str]) -> dict[str, Setting]:
         """Return, by baseline, each model alone if there are several, and equal weights."""
         models = list(self.by_model) if len(self.by_model) > 1 else []
-        alone = {model: {name: Fraction(name == model) for name in names} for model in models}
+        zeros = dict.fromkeys(names, Fraction(0))
+        alone = {model: zeros | {model: Fraction(1)} for model in models}
         return alone | {EQUAL: {name: Fraction(1, len(names)) for name in names}}
 
     @cached_by_weights

@@ -197,7 +197,7 @@ class CutObjective(ClassifierObjective):
         """Return the domain without the cuts."""
         space, steps, names = self.domain.space, self.domain.steps or {}, self.rule.names
         # A constraint is a form: a constant, and then a factor for each weight and each cut.
-        own, first_cut = constraints_of(self.algorithm.space), 1 + len(names)
+        own, first_cut = set(constraints_of(self.algorithm.space)), 1 + len(names)
         constraints = [form for form in constraints_of(space) if form not in own]
         if any(any(form[first_cut:]) for form in constraints):
             raise InputError("where cannot name a cut; narrow the cuts with limits")

@@ -5,7 +5,7 @@ from typing import Any
 
 from exactune._errors import InputError
 from exactune._io import row_index
-from exactune._numbers import Setting
+from exactune._numbers import Setting, setting_as_text
 from exactune._report import ScoreStyle, Section
 from exactune._results import (
     Definition,
@@ -29,6 +29,10 @@ class PriceDefinition(Definition, Seller):
 
     score_style = ScoreStyle("profit", is_money=True)
     names_examples = False
+
+    def setting_in_words(self, setting: Setting) -> str:
+        """List every price, since a small one matters as much as a large one."""
+        return setting_as_text(setting)
 
     def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
         """Read a table of new buyers as the examples were read. Other data pass unchanged."""
