@@ -26,6 +26,7 @@ from exactune.classification import Blend, ClassWeights, CutPoints, Predictions,
 from exactune.geometry.internal import Frame
 
 KINDS = ["<b>", "cat", "dog"]
+MANY = [f"model{number}" for number in range(202)]
 
 
 def grades(rows=300, seed=0):
@@ -163,7 +164,7 @@ def test_labels_that_skip_and_ordered_text():
         (Blend(["a"]), [3, 0.2], [0, 1], {}, "second class's probability"),
         (ClassWeights(metric="f1"), np.eye(3), [0, 1, 1], {}, "shape is"),
         (ClassWeights(metric=np.eye(3)), np.eye(2), [0, 1], {}, "3 rows, but there are 2"),
-        (ClassWeights(metric="accuracy"), np.eye(202), range(202), {}, "201 free parameters"),
+        (Blend(MANY), dict.fromkeys(MANY, (0.1, 0.9)), [0, 1], {}, "201 free parameters"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(family, scores, labels, options, message):
