@@ -36,8 +36,9 @@ _TOLERATED_DEFICIT = 1
 _USEFUL_EXAMPLES = 10
 # More parameters at the edges of their ranges than this share one sentence.
 _MOST_EDGES = 4
-# As shares of a range: what counts as its edge, and how far inside a tie there is avoided.
+# An optimum within this share of a range from one end lies at its edge.
 _EDGE = Fraction(1, 50)
+# The end itself may be a tie, so its score is taken this share of the range inside it.
 _JUST_INSIDE = Fraction(1, 1009)
 
 

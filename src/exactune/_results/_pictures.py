@@ -112,7 +112,7 @@ def picture_of_tiling(
     """Draw a partition's cells. Any slices pass `through` that setting, or else the middle."""
     frame, cells, score_of = tiling.frame, tiling.cells, cache(tiling.score)
     names, first_score = frame.space.names, score_of(cells.leaves()[0])
-    # By leaf, the number of each cell that is in view.
+    # The cells in view are numbered as they are met. The keys are their leaves.
     numbers: dict[int, int] = {}
 
     def regions(settings: Floats) -> Floats:

@@ -35,7 +35,7 @@ from exactune._results._validation import (
 from exactune._runtime import OF_OBJECTS, UNREADABLE, Runner, plain_fingerprint
 from exactune._solve import Answer, Goal, Problem, Request
 
-# For a loaded result that was stopped without a time limit.
+# The seconds that all folds share, for a loaded result that was stopped without a time limit.
 _DEFAULT_TIME_BUDGET = 10.0
 _LEAST_TIME_BUDGET = 1.0
 

@@ -262,7 +262,7 @@ _READERS: dict[type, Callable[[Any], Iterable[object]]] = {
     collections.OrderedDict: lambda value: _flattened(collections.OrderedDict.items(value)),
     collections.defaultdict: lambda value: [value.default_factory, *_flattened(dict.items(value))],
     collections.deque: lambda value: [value.maxlen, *collections.deque.__iter__(value)],
-    # These are views, and refer to nothing but what they show.
+    # Proxies, closures' cells and dictionaries' views refer to nothing but what they show.
     **dict.fromkeys([types.MappingProxyType, types.CellType], gc.get_referents),
     **dict.fromkeys(map(type, [{}.keys(), {}.values(), {}.items()]), gc.get_referents),
     range: _fields("start", "stop", "step"),

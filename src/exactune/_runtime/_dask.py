@@ -74,7 +74,7 @@ def on_dask_workers(
     done: queue.SimpleQueue[Future[_Value]] = queue.SimpleQueue()
 
     def submit(index: int) -> None:
-        # As one object, so that Dask does not look inside the example for tasks.
+        # The call is one object, so that Dask does not look inside the example for tasks.
         future = client.submit(partial(_in_a_worker, work, items[index], memory), pure=False)
         waiting[future] = index
         future.add_done_callback(done.put)

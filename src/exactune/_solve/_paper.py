@@ -24,7 +24,7 @@ from exactune.geometry.internal import (
     vertices_of,
 )
 
-# For `CellList.add_by_dag`, the source of a term that extends no earlier subproblem.
+# In a dynamic program for `CellList.add_by_dag`, this marks a term that extends no subproblem.
 BASE_CASE = -1
 # A solver takes a point, and returns an optimal solution's objective as a form, and its cost.
 Solve: TypeAlias = Callable[[list[int]], tuple[list[int], int]]

@@ -43,7 +43,7 @@ from exactune.geometry.internal import (
     vertices_of,
 )
 
-# By name, a setting that people use without tuning, or the search that finds such a setting.
+# The settings that people use without tuning, by name. A function stands for one that it must find.
 Baselines: TypeAlias = dict[str, Setting | Callable[[], Scored | None]]
 # A scorer takes rows of weights on the examples, and returns each row's scores at fixed points.
 Scorer: TypeAlias = Callable[[Floats], Floats]

@@ -21,7 +21,7 @@ from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import assignments, comma_list, one_or_by_name, parse_setting
 from exactune.pricing import ItemPrices, read_item_buyers, read_item_rivals
 
-# With one more, a buyer has too many ways to fill a basket.
+# The limit of --bundle all. With more items, a buyer has too many ways to fill a basket.
 _MOST_ITEMS_IN_ALL_BUNDLES = 5
 
 

@@ -1,4 +1,8 @@
-"""The entry point, which turns bad input into one line and exit status 2."""
+"""The entry point of the `exactune` command.
+
+It loads a subcommand's module only when that runs, so that --help is quick. Bad input ends as one
+line on standard error and exit status 2, never as a traceback.
+"""
 
 import sys
 import warnings
@@ -12,7 +16,7 @@ from exactune.cli._printing import INTERRUPTED, print_note
 
 _BAD_INPUT = 2
 
-# By name, the module that holds a click command of that name, and the command's purpose.
+# Each subcommand's module, which holds a click command of the same name, and its line of help.
 COMMANDS = {
     "alignment": ("_alignment", "Tune gap costs on reference alignments."),
     "apply": ("_apply", "Use a saved result on new data."),

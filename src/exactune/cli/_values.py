@@ -18,7 +18,7 @@ from exactune._numbers import Setting
 from exactune._solve import Algorithm
 from exactune.geometry.internal import Range, weights_of
 
-# As many digits as Python turns into an integer.
+# Python turns at most this many digits into an integer.
 _MOST_CHARACTERS = 4300
 _LONG_EXPONENT = re.compile(r"[eE][-+]?[\d_]{4}")
 # Quotes count only around a whole name or value, so that 5" stays a name.

@@ -134,7 +134,8 @@ class TunedOn:
             if len(found := [i for i in alike if titles[i] == name] or alike) > 1:
                 raise InputError(f"{len(found)} columns are named {name!r}; rename all but one")
             places += found
-            missing += [name] * (not found)
+            if not found:
+                missing.append(name)
         if missing:
             raise InputError(f"it was tuned with the columns {listing(missing)}, which are missing")
         return places

@@ -119,7 +119,7 @@ class Seller(Algorithm):
         """Return the rivals and the share as further arguments in a `repr`."""
         rivals = {name: as_floats(prices) for name, prices in self.rivals.items()}
         share = f", min_share={as_text(self.min_share)}"
-        return f", rivals={rivals}" * bool(rivals) + share * bool(self.min_share)
+        return (f", rivals={rivals}" if rivals else "") + (share if self.min_share else "")
 
     def check_offset(self, offset: Step) -> None:
         """Accept any offset. The domain checks it against the step."""

@@ -74,8 +74,10 @@ class FusionDefinition(Definition):
 
     def __repr__(self) -> str:
         options = [f"metric={self.metric.name!r}", f"normalize={self.normalize!r}"]
-        options += [f"relevant={self.metric.relevant}"] * (self.metric.relevant != 1)
-        options += [f"rank_constant={as_text(self.rank_constant)}"] * (self.rank_constant != 60)
+        if self.metric.relevant != 1:
+            options.append(f"relevant={self.metric.relevant}")
+        if self.rank_constant != 60:
+            options.append(f"rank_constant={as_text(self.rank_constant)}")
         return f"{self.name}({list(self.space.names)!r}, {', '.join(options)})"
 
     def prepare(self, request: Request, goal: Goal) -> Problem:

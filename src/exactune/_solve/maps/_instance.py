@@ -96,7 +96,7 @@ class ExampleMap:
 class Instance(ABC):
     """One example, ready to run. Its score is a constant times a cost, to be minimised."""
 
-    # That constant: negative where a higher score is better, and 0 if there is nothing to score.
+    # The score of a cost of 1: negative if a higher score is better, 0 with nothing to score.
     score_per_cost: Fraction
     # A cost that no setting can beat, which may be minus infinity.
     ideal_cost: int | float

@@ -123,8 +123,8 @@ def read_record_pairs(
             sides = list(pairs or (table.title(source[role]) for role in (_LEFT, _RIGHT)))
             kept = {"columns": list(used), "pairs": sides, "missing": fills}
     facts = {"columns": kept["columns"], "unused_columns": list(dict.fromkeys(unused))}
-    if labels is None:
-        notes += ["Recall knows only the matches that the table lists or connects"] * bool(label)
+    if labels is None and label:
+        notes += ["Recall knows only the matches that the table lists or connects"]
     reading = Reading(list(dict.fromkeys(notes)), options=kept | {"decimal": options.mark})
     if label is None:
         return ReadList(wholes, replace(reading, facts=facts | {"rows": {"id": all_ids}}))

@@ -125,7 +125,9 @@ class ItemPricesDefinition(PriceDefinition):
 
     def __repr__(self) -> str:
         bundles = [name_of(mask, self.items) for mask in self._bundles]
-        more = f", bundles={bundles}" * bool(bundles) + ", alone=False" * (not self._alone)
+        more = f", bundles={bundles}" if bundles else ""
+        if not self._alone:
+            more += ", alone=False"
         return (
             f"ItemPrices({list(self.items)}, demand={self.demand!r}, supply={self._supply}, "
             f"costs={[float(cost) for cost in self._costs]}, ties={self.ties!r}"

@@ -86,7 +86,8 @@ class TariffDefinition(PriceDefinition):
     def __repr__(self) -> str:
         cost = as_text(self._unit_cost)
         more = f", included={list(self.included)}" * any(self.included) + self.market_text()
-        more += f", max_units={self._max_units}" * bool(self._max_units)
+        if self._max_units:
+            more += f", max_units={self._max_units}"
         return f"Tariff({len(self._tariffs)}, unit_cost={cost}, ties={self.ties!r}{more})"
 
     def settings(self) -> dict[str, Any]:

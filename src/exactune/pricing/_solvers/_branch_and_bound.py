@@ -208,8 +208,10 @@ def progress_of(bound: Fraction | float, best: Scored | None) -> Progress:
 def _empty_domain(formulation: Formulation) -> InputError:
     domain = formulation.domain
     kind = "setting" if domain.steps is None else "multiple of the step"
-    kind += " plus the offset" * bool(domain.offsets)
-    kind += " that reaches min_share" * bool(formulation.catalogue.min_share)
+    if domain.offsets:
+        kind += " plus the offset"
+    if formulation.catalogue.min_share:
+        kind += " that reaches min_share"
     return InputError(f"no {kind} lies in {domain.space!r}; loosen the limits or constraints")
 
 
