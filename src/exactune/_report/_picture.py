@@ -231,15 +231,16 @@ def profiles(frame: Frame, through: Setting, surface: Callable[[Floats], Floats]
 def _line_along(frame: Frame, through: Setting, name: str) -> Panel | None:
     """Return the line on which one parameter changes, or None if the constraints pin it down."""
     space, start = frame.space, frame.point(through)
-    low, high = ranges_of(space)[name]
+    (low, high), caption = ranges_of(space)[name], ""
     if name in weights_of(space):
+        caption = f"Along the weight of {name}"
         high = min(high, _PROFILE_REACH * max(through[each] for each in weights_of(space)))
     targets = (frame.point(moved(space, through, name, end)) for end in (low, high))
     ends = [_setting_row(frame, frame.furthest(start, target)) for target in targets]
     column = space.names.index(name)
     if ends[0][column] >= ends[1][column]:
         return None
-    return Panel(frame, (name,), ends[0], ends[1] - ends[0], 0 * ends[0], "")
+    return Panel(frame, (name,), ends[0], ends[1] - ends[0], 0 * ends[0], caption)
 
 
 def close_up(view: View, surface: Callable[[Floats], Floats], best: Mark, score: float) -> View:

@@ -3,7 +3,7 @@
 from exactune._solve._affine import Affine
 from exactune._solve._branch_and_bound import BranchAndBound
 from exactune._solve._course import Answer, run, score_baselines, solve
-from exactune._solve._domain import Domain
+from exactune._solve._domain import Domain, require_few_parameters
 from exactune._solve._paper import BASE_CASE, Solve, ray_search, walk_by_separators, walk_sum
 from exactune._solve._problem import (
     MAX_DRAWN_SCORES,
@@ -100,6 +100,7 @@ __all__ = [
     "is_plane",
     "map_by_separators",
     "ray_search",
+    "require_few_parameters",
     "run",
     "score_baselines",
     "solve",

@@ -1,4 +1,7 @@
-"""The settings that a run searches."""
+"""The settings that a run searches, and the limit on their parameters.
+
+A parameter is *free* unless limits, constraints or the other weights fix its value.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,7 +25,7 @@ from exactune.geometry.internal import (
 )
 
 # Beyond the few free parameters that a proof allows, the primal heuristic tunes up to this many.
-MAX_FREE_PARAMETERS = 200
+_MAX_FREE_PARAMETERS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +70,22 @@ class Domain:
         return self
 
 
+def require_few_parameters(free: int, goal: Goal) -> None:
+    """Refuse more free parameters than tuning or a partition can take."""
+    most = _MAX_FREE_PARAMETERS if goal is Goal.TUNE else _native.MAX_DIMENSION
+    if free > most:
+        raise LimitError(
+            f"{free:,} free parameters are more than the limit of {most} for "
+            f"{'tuning' if goal is Goal.TUNE else 'a partition'}; "
+            "use fewer, or fix some by limits with equal ends"
+        )
+
+
 def _searchable_frame(space: Space, goal: Goal) -> Frame:
-    most = MAX_FREE_PARAMETERS if goal is Goal.TUNE else _native.MAX_DIMENSION
-    # Counting refuses a huge space at once. Each constraint may turn out to fix a parameter.
+    # Counting refuses a huge space at once, unless its constraints might fix enough parameters.
     free = sum(low < high for low, high in ranges_of(space).values()) - bool(weights_of(space))
-    if free - len(constraints_of(space)) <= MAX_FREE_PARAMETERS:
-        frame = Frame(space)
-        if (free := len(frame.free)) <= most:
-            return frame
-    raise LimitError(
-        f"{free:,} free parameters are more than the limit of {most} for "
-        f"{'tuning' if goal is Goal.TUNE else 'a partition'}; "
-        "use fewer, or fix some by limits with equal ends"
-    )
+    if free - len(constraints_of(space)) > _MAX_FREE_PARAMETERS:
+        require_few_parameters(free, goal)
+    frame = Frame(space)
+    require_few_parameters(len(frame.free), goal)
+    return frame

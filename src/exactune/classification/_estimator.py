@@ -23,7 +23,7 @@ from exactune._io import ordered_categories
 from exactune._numbers import Number
 from exactune._pickles import Pickled
 from exactune._results import definition_of
-from exactune._solve import group_numbers
+from exactune._solve import Goal, group_numbers, require_few_parameters
 from exactune.classification._classes import natural_order
 from exactune.classification._examples import Predictions, refuse_odd_labels
 from exactune.classification._family import ClassifierDefinition, family_for
@@ -110,6 +110,8 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         validate_data(self, X, skip_check_array=True)
         self.classes_, places = np.unique(y, return_inverse=True)
         named, present = self._named(), self.classes_.tolist()
+        # Fitting so many models would take long before `tune` could refuse them.
+        require_few_parameters(len(named) - 1, Goal.TUNE)
         if not categories:
             refuse_odd_labels(present, as_given=self.as_given)
         are_regressors = _are_regressors(named)
