@@ -20,13 +20,13 @@ from exactune._runtime._processes import in_processes
 from exactune._runtime._threads import in_threads
 from exactune.custom import Traced
 
+pytestmark = pytest.mark.slow
+
 LINE = et.Space.box(x=(0, 1))
 PROGRAM = """
 import multiprocessing, os, re, sys, time
 import exactune as et
 from exactune.custom import Traced
-
-pytestmark = pytest.mark.slow
 
 def tune(function):
     family = Traced(function, et.Space.box(x=(0, 1)), direction="maximize")

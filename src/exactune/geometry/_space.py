@@ -97,7 +97,7 @@ class Space(Pickled):
     def __repr__(self) -> str:
         ranges = ranges_of(self).items()
         parts = [f"{as_text(low)} <= {name} <= {as_text(high)}" for name, (low, high) in ranges]
-        rules = [f"{abridged(self._weights, separator=' + ')} = 1"] * bool(self._weights)
+        rules = [f"{abridged(self._weights, separator=' + ')} = 1"] if self._weights else []
         for offset, *normal in self._constraints:
             terms = [f"{as_text(-a)} {n}" for a, n in zip(normal, self.names, strict=True) if a]
             rules.append(f"{abridged(terms, separator=' + ') or 0} <= {as_text(offset)}")
