@@ -95,7 +95,8 @@ def as_form(features: object, space: Space, what: str) -> Form:
     if CONSTANT in space.names:
         raise InputError(f"{CONSTANT!r} names the term without a parameter; rename that parameter")
     by_name(space.names, {name: 0 for name in features if name != CONSTANT}, what)
-    return tuple(finite(features.get(n, 0), f"{n!r} in {what}") for n in (CONSTANT, *space.names))
+    given = {name: finite(factor, f"{name!r} in {what}") for name, factor in features.items()}
+    return tuple((dict.fromkeys((CONSTANT, *space.names), Fraction(0)) | given).values())
 
 
 def unpacked(returned: object, shape: str) -> tuple[Any, Any, Any]:

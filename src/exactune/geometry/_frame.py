@@ -243,4 +243,4 @@ class Frame:
 
 
 def negated(form: Form) -> Form:
-    return tuple(-entry for entry in form)
+    return tuple(-entry if entry else entry for entry in form)

@@ -211,7 +211,7 @@ def _forms(space: Space, constraint: Constraint) -> list[Form]:
             slopes = {name: -exact(a, "a coefficient") for name, a in named.items()}
             normal = (dict.fromkeys(space.names, Fraction(0)) | slopes).values()
             form = (exact(bound, "a constraint's bound"), *normal)
-            return [tuple(a and sign * a for a in form) for sign in signs[relation]]
+            return [tuple(sign * a if a else a for a in form) for sign in signs[relation]]
     raise InputError(
         "where takes a list of ({name: coefficient}, '<=' or '>=' or '==', bound), "
         f"but holds {constraint!r}"

@@ -102,8 +102,9 @@ class LinearObjectiveDefinition(CustomDefinition):
         returned = call(self.function, example, dict(setting), at=lambda: setting)
         score, features, outcome = unpacked(returned, "score, features")
         form = as_form(features, self.space, "features")
+        floats = {name for name, x in features.items() if isinstance(x, float | np.floating)}
         form = tuple(
-            _without_noise(entry) if isinstance(features.get(name), float | np.floating) else entry
+            _without_noise(entry) if name in floats else entry
             for name, entry in zip((CONSTANT, *self.space.names), form, strict=True)
         )
         return Run(finite(score, "the score"), outcome), form
