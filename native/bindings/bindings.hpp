@@ -23,6 +23,9 @@ namespace exactune {
 void bind_geometry(nb::module_& module);
 void bind_search(nb::module_& module);
 void bind_cells(nb::module_& module);
+namespace heuristic {
+void bind_annealing(nb::module_& module);
+}
 namespace classification {
 void bind_family(nb::module_& module);
 }

@@ -10,4 +10,5 @@ NB_MODULE(_native, module) {
   exactune::pricing::bind_family(module);
   exactune::ranking::bind_family(module);
   exactune::custom::bind_family(module);
+  exactune::heuristic::bind_annealing(module);
 }

@@ -394,3 +394,94 @@ def find_cells(
     check: _Check,
     /,
 ) -> SolutionCells: ...
+
+class LineScorer:
+    @property
+    def candidates(self) -> int: ...
+    def scores(
+        self, origin: Sequence[float], direction: Sequence[float], distances: Sequence[float], /
+    ) -> list[float]:
+        """Return minus the loss at `origin + t * direction`, for 32 rising distances t."""
+
+class Payoffs:
+    def __init__(
+        self,
+        outcomes: NDArray[np.float64],
+        firsts: NDArray[np.int64],
+        shares: NDArray[np.float64],
+        bottoms: NDArray[np.float64],
+        /,
+    ) -> None: ...
+
+class FirstPlace(LineScorer):
+    def __init__(
+        self,
+        features: NDArray[np.float64],
+        starts: NDArray[np.int64],
+        payoffs: Payoffs,
+        tie: float,
+        check: _Check,
+        /,
+    ) -> None: ...
+
+class WeightedClasses(LineScorer):
+    def __init__(
+        self, scores: NDArray[np.float64], payoffs: Payoffs, tie: float, check: _Check, /
+    ) -> None: ...
+
+class CutSums(LineScorer):
+    def __init__(
+        self,
+        features: NDArray[np.float64],
+        cuts: int,
+        payoffs: Payoffs,
+        tie: float,
+        check: _Check,
+        /,
+    ) -> None: ...
+
+class TopRanks(LineScorer):
+    def __init__(
+        self,
+        scores: NDArray[np.float64],
+        starts: NDArray[np.int64],
+        gains: NDArray[np.float64],
+        counting: Counting,
+        discounts: Sequence[float],
+        tie: float,
+        check: _Check,
+        /,
+    ) -> None: ...
+
+class ChainGrid:
+    def __init__(
+        self,
+        forms: NDArray[np.float64],
+        walls: int,
+        weights: Sequence[int],
+        extents: Sequence[float],
+        /,
+    ) -> None: ...
+
+class Chain:
+    def __init__(self, scorer: LineScorer, grid: ChainGrid, seed: int, /) -> None: ...
+    def restart(
+        self,
+        point: Sequence[float],
+        lines: int,
+        temperature: float,
+        cooling: float,
+        grain: float,
+        /,
+    ) -> None: ...
+    @property
+    def has_ended(self) -> bool: ...
+    @property
+    def work(self) -> float: ...
+    @property
+    def best_point(self) -> list[float]: ...
+    @property
+    def best_score(self) -> float: ...
+
+def advance_chains(chains: Sequence[Chain], work: float, threads: int, /) -> None:
+    """Let each chain do this much more work, unless its anneal ends sooner."""

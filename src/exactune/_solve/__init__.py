@@ -26,6 +26,13 @@ from exactune._solve._request import (
 from exactune._solve._separators import Separators, fill_by_separators, map_by_separators
 from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
 from exactune._solve._undecided import UndecidedObjective, undecided_domain
+from exactune._solve.heuristic._annealing import Follower, Landscape
+from exactune._solve.heuristic._smooth_fit import (
+    class_weights_fit,
+    examples_to_fit,
+    least_squares_fit,
+    softmax_fit,
+)
 from exactune._solve.maps._examples import WeightedExamples
 from exactune._solve.maps._instance import (
     Cost,
@@ -64,8 +71,10 @@ __all__ = [
     "DirectSolver",
     "Domain",
     "ExampleMap",
+    "Follower",
     "Goal",
     "Instance",
+    "Landscape",
     "MapObjective",
     "MapSolver",
     "MapTotal",
@@ -91,18 +100,22 @@ __all__ = [
     "are_integers",
     "cached_by_weights",
     "checked_gap",
+    "class_weights_fit",
     "each_cached_or_sent",
+    "examples_to_fit",
     "fill_by_separators",
     "fill_from_outline",
     "group_numbers",
     "groups_named_by",
     "is_outline",
     "is_plane",
+    "least_squares_fit",
     "map_by_separators",
     "ray_search",
     "require_few_parameters",
     "run",
     "score_baselines",
+    "softmax_fit",
     "solve",
     "undecided_domain",
     "walk_by_separators",

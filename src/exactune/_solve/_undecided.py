@@ -15,6 +15,7 @@ from exactune._solve._domain import Domain
 from exactune._solve._problem import Objective, Problem, Tiling
 from exactune._solve._request import Goal, Request
 from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
+from exactune._solve.heuristic._annealing import Annealer, Landscape
 from exactune.geometry.internal import Space, empty_map, narrowed
 
 MAX_MULTIPLES = 200_000
@@ -41,6 +42,13 @@ class UndecidedObjective(Objective):
     @abstractmethod
     def undecided(self, problem: Problem) -> "_native._Undecided":
         """Return the native bound under the problem's weights. It maximises minus the loss."""
+
+    @abstractmethod
+    def landscape(self, problem: Problem) -> Landscape:
+        """Return the line scorer and the smooth fit, for the primal heuristic."""
+
+    def strategy(self, problem: Problem, start: Scored | None) -> Annealer | None:
+        return Annealer(problem, self.landscape) if problem.frame.free else None
 
     def variables(self, problem: Problem) -> list[list[int]]:
         """Return what the native bound's forms are linear in: by default, the parameters."""

@@ -155,6 +155,21 @@ class Metric:
         rows = as_integer_rows([*gains, *sizes])
         return _native.Metric(totals, rows[: len(totals)], rows[len(totals) :])
 
+    def outcomes(self, totals: Sequence[int]) -> tuple[Floats, Floats]:
+        """Return the metric for the line scorers, as a mean of ratios of which more is better.
+
+        The first array has, for each cell of the confusion matrix, the ratio that the cell's rows
+        add to, and what they add to its numerator and its denominator per share of the weight. The
+        second has what each denominator starts with.
+        """
+        count = len(totals)
+        if self.name == "f1_macro":
+            true, predicted = np.divmod(np.arange(count**2), count)
+            cells = np.column_stack([predicted, 2.0 * (true == predicted), np.ones(count**2)])
+            return cells, np.array(totals, dtype=np.float64) / float(sum(totals))
+        gains, sizes = np.array(self._as_a_ratio(totals), dtype=np.float64).reshape(2, -1)
+        return np.column_stack([0 * gains, gains, sizes]) / sizes.max(), np.zeros(1)
+
     def _as_a_ratio(self, totals: Sequence[int]) -> tuple[list[list[Any]], list[list[Any]]]:
         """Return what a row adds to the score's numerator and to its denominator.
 
@@ -255,10 +270,35 @@ class GroundTruth:
         return np.flatnonzero(self.weights)
 
     @cached_property
-    def native(self) -> _native.Metric:
+    def totals(self) -> list[int]:
+        """The weight of each true class."""
         totals = np.zeros(self.classes, dtype=self.weights.dtype)
         np.add.at(totals, self.labels, self.weights)
-        return self.metric.native(totals.tolist())
+        return list(totals.tolist())
+
+    @cached_property
+    def native(self) -> _native.Metric:
+        return self.metric.native(self.totals)
+
+    def payoffs(self) -> _native.Payoffs:
+        """Return what each predicted class is worth in each row, for a line scorer."""
+        outcomes, bottoms = self.metric.outcomes(self.totals)
+        return _native.Payoffs(outcomes, self.labels * self.classes, self.shares, bottoms)
+
+    def stakes(self, predicted: Indices) -> Floats:
+        """Return for each row about what the score would lose by a mistake there.
+
+        The mistakes are those that the row's class suffers in these predictions.
+        """
+        confusion = self.confusion(predicted).astype(np.float64) / float(sum(self.totals))
+        hits, tiny = np.eye(self.classes), 1e-3 / len(self.counted)
+        mistakes = (confusion + tiny) * (1 - hits)
+        changes = tiny * (mistakes / mistakes.sum(axis=1, keepdims=True) - hits)
+        # Each class has some hits to lose, and one matrix of the stack has it lose them.
+        confusion += 2 * tiny * hits
+        losses = self.metric.floats(confusion + hits[:, :, None] * changes)
+        rates = np.abs(losses - self.metric.floats(confusion))[self.labels] / tiny
+        return self.shares * rates if rates[self.counted].any() else self.shares
 
     def native_rows(self, rows: Indices) -> NDArray[np.uint64]:
         """Return each row's label, and the low and the high word of its weight."""

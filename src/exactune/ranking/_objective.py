@@ -21,11 +21,14 @@ from exactune._numbers import Floats, Setting, as_integer_rows, as_integers
 from exactune._solve import (
     Algorithm,
     Baselines,
+    Landscape,
     Problem,
     Scorer,
     UndecidedObjective,
     cached_by_weights,
+    examples_to_fit,
     groups_named_by,
+    softmax_fit,
 )
 from exactune.ranking._examples import Query
 from exactune.ranking._metrics import Metric
@@ -37,6 +40,10 @@ EQUAL = "equal"
 _CACHE_BYTES = 2**28
 # A weight that is worked out in floats may miss 0 by this much.
 _NEARLY_ZERO = 1e-15
+# Sums that differ by less than this share of the largest score are tied, for the line scorer.
+_TIE = 1e-12
+# Two neighbours that swap places change the score by about this share of a hit at the first rank.
+_SWAP = 0.2
 
 
 class FusionObjective(UndecidedObjective):
@@ -108,6 +115,28 @@ class FusionObjective(UndecidedObjective):
     def variables(self, problem: Problem) -> list[list[int]]:
         return as_integer_rows(list(compress(problem.frame.forms.values(), _used_runs(problem))))
 
+    def landscape(self, problem: Problem) -> Landscape:
+        starts, discounts = self.stack.starts, self.metric.discounts
+        sizes, check = np.diff(starts), problem.runner.check
+        table = self._table / (np.nanmax(np.abs(self._table), initial=0) or 1)
+        # What each document would add to the score at the first rank.
+        gains = self.gains * np.repeat(problem.shares * self._rates, sizes)
+        falling = [each / discounts[0] for each in discounts[: max(sizes.max(), 1)]]
+        scorer = _native.TopRanks(table, starts, gains, self.metric.counting, falling, _TIE, check)
+
+        owners = np.repeat(np.arange(self.size), sizes)
+        in_all = np.bincount(owners, gains, self.size)
+        runs, fit = table.shape[1], np.ones(table.shape[1])
+        if len(queries := examples_to_fit(in_all, runs * max(sizes.max(), 1))):
+            places = np.arange(sizes[queries].max())[:, None]
+            is_there = places < sizes[queries]
+            rows = starts[queries] + places * is_there
+            features = np.where(is_there, np.nan_to_num(table.T[:, rows]), np.nan)
+            targets = is_there * gains[rows] * (problem.shares[queries] / in_all[queries])
+            fit = softmax_fit(features, targets, check)
+        hits = np.maximum(np.bincount(owners, gains > 0, self.size), 1)
+        return Landscape(scorer, fit / fit.sum(), _SWAP * in_all / hits)
+
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         weights, table = problem.frame.settings(points), np.empty((self.size, len(points)))
         are_used, is_left = np.abs(weights) > _NEARLY_ZERO, np.ones(len(points), dtype=bool)
@@ -119,9 +148,12 @@ class FusionObjective(UndecidedObjective):
             totals = self._collection_of(tuple(runs.tolist())).rough_totals(own, never_stop)
             table[:, is_alike] = np.frombuffer(totals).reshape(len(table), len(own))
             is_left &= ~is_alike
-        # Native totals in floats count in units of the first discount.
-        rates = np.array([self.metric.discounts[0] / divisor for divisor in self._divisors])
-        return lambda shares: (shares * rates) @ table
+        return lambda shares: (shares * self._rates) @ table
+
+    @cached_property
+    def _rates(self) -> Floats:
+        """By query, the metric per first discount, which is the unit of native floats."""
+        return np.array([self.metric.discounts[0] / divisor for divisor in self._divisors])
 
     def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
         """Return each query's metric times its divisor."""

@@ -13,7 +13,17 @@ import numpy as np
 from exactune import _native
 from exactune._errors import listing, refuse_doubt
 from exactune._numbers import Floats
-from exactune._solve import Algorithm, Baselines, Problem, Scorer, cached_by_weights
+from exactune._solve import (
+    Algorithm,
+    Baselines,
+    Landscape,
+    Problem,
+    Scorer,
+    cached_by_weights,
+    class_weights_fit,
+    examples_to_fit,
+    softmax_fit,
+)
 from exactune.classification._examples import AlignedScores
 from exactune.classification._metrics import Metric
 from exactune.classification._objective import BLOCK_ENTRIES, ClassifierObjective
@@ -96,6 +106,25 @@ class ArgmaxObjective(ClassifierObjective):
 
     def baselines(self, problem: Problem) -> Baselines:
         return dict(self._untuned_weights(problem.space.names))
+
+    def landscape(self, problem: Problem) -> Landscape:
+        truth, table, check = self.truth(problem), self.rule.table, problem.runner.check
+        models, classes, _ = table.shape
+        stakes = truth.stakes(table.sum(axis=0).argmax(axis=0))
+        rows = examples_to_fit(stakes, models * classes)
+        scores = np.array([by_class(n, x[rows], classes).T for n, x in self.by_model.items()])
+        features = np.ascontiguousarray(table.T).reshape(
+            -1, models if self.rule.is_a_blend else classes
+        )
+        scorer: _native.LineScorer
+        if self.rule.is_a_blend:
+            fit = softmax_fit(scores, np.eye(classes)[self.labels[rows]].T * stakes[rows], check)
+            starts = np.arange(self.size + 1) * classes
+            scorer = _native.FirstPlace(features, starts, truth.payoffs(), 1, check)
+        else:
+            fit = class_weights_fit(scores[0], self.labels[rows], stakes[rows])
+            scorer = _native.WeightedClasses(features, truth.payoffs(), 1, check)
+        return Landscape(scorer, fit, stakes)
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         # SciPy is slow to load.

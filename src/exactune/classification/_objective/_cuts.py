@@ -24,7 +24,9 @@ from exactune._solve import (
     Baselines,
     DirectSolver,
     Domain,
+    Follower,
     Goal,
+    Landscape,
     Problem,
     Request,
     Scored,
@@ -32,7 +34,9 @@ from exactune._solve import (
     Solver,
     Tiling,
     cached_by_weights,
+    examples_to_fit,
     fill_by_separators,
+    least_squares_fit,
     undecided_domain,
 )
 from exactune.classification._examples import AlignedScores
@@ -62,6 +66,8 @@ _MAX_MULTIPLES = 100_000
 _COARSE = 1000
 # If a smaller share of a model's scores is that small, those are taken to be near 0 by chance.
 _FEW = 0.01
+# This share of the rows, those nearest to a cut, shows how the cut moves with the weights.
+_NEAR_A_CUT = 0.05
 _MOST_QUICK_ROWS = 200_000
 
 
@@ -360,6 +366,29 @@ class CutObjective(ClassifierObjective):
         truth = self.truth(problem)
         rows = truth.counted
         return _native.MixedCuts(truth.native, truth.native_rows(rows), self.rule.whole[rows])
+
+    def landscape(self, problem: Problem) -> Landscape:
+        """The cuts are followers. Each moves as the weighted scores of the rows near it do."""
+        truth, rule, check = self.truth(problem), self.rule, problem.runner.check
+        table = rule.whole * 10.0**-rule.decimals
+        rows = examples_to_fit(truth.shares, len(rule.names))
+        sample = table[rows]
+        fit = least_squares_fit(sample.T, self.labels[rows], truth.shares[rows])
+        # Short weights keep the exact sums within 64 bits.
+        whole = np.rint(fit * 10**4).astype(int).tolist()
+        weights = {n: Fraction(x, sum(whole)) for n, x in zip(rule.names, whole, strict=True)}
+        setting, sums = self.completed(problem, weights), sample @ fit
+
+        def follower(name: str, allowed: Range) -> Follower:
+            distances = np.abs(sums - float(setting[name]))
+            reach = np.sort(distances)[int(_NEAR_A_CUT * len(rows))]
+            near = sample[distances <= 1.001 * reach]
+            return Follower(name, allowed, self._allowed.step, near.mean(axis=0))
+
+        tie = 1e-13 * float(max(map(abs, self._score_range)))
+        scorer = _native.CutSums(table, len(rule.cuts), truth.payoffs(), tie, check)
+        followers = list(map(follower, rule.cuts, self._allowed.ranges))
+        return Landscape(scorer, fit, truth.stakes(rule.predict(setting)), followers)
 
     def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
         """Say whether a row lies exactly on a cut, so that raising the cuts changes the score."""

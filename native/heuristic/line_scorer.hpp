@@ -1,0 +1,154 @@
+// Scores many settings on one line in a single pass over the examples, in floats.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/interrupts.hpp"
+#include "runtime/vectors.hpp"
+
+namespace exactune::heuristic {
+
+inline constexpr int kPoints = 32;
+// A number for each point of a line.
+using Points = std::array<double, kPoints>;
+// A number, or an index, for each of two points.
+using TwoNumbers = VectorOf<double, 2>::Type;
+using TwoIndices = VectorOf<std::int64_t, 2>::Type;
+
+// The settings `origin + t * direction`, for each t among the `distances`, which never fall.
+struct Line {
+  std::vector<double> origin, direction;
+  Points distances;
+};
+
+// What an example adds to the numerator and to the denominator of one of a score's ratios.
+struct Outcome {
+  int ratio;
+  double top, bottom;
+};
+
+// The sums behind the score at each point of a line.
+//
+// A score is the mean of some ratios, without those whose denominator is 0. That covers a mean over
+// the examples, pooled metrics such as kappa, and macro-F1, which has a ratio for each class.
+class Tally {
+ public:
+  explicit Tally(int ratios) : ratios_(ratios), changes_(kPoints * ratios) {}
+
+  int ratios() const { return ratios_; }
+
+  // Counts an outcome at this point and at all later ones.
+  void add(int point, const Outcome& outcome, double weight) {
+    changes_[point * ratios_ + outcome.ratio] += TwoNumbers{outcome.top, outcome.bottom} * weight;
+  }
+  void add(const Tally& other);
+
+  // Counts an example whose outcome follows from a winner. `winners_at` takes two points.
+  //
+  // A winner holds one unbroken stretch of the line. So the two ends settle most examples, and
+  // bisection finds the changes in the others. Returns the number of calls of `winners_at`.
+  int add_winners(double weight, auto winners_at, auto outcome_of) {
+    const TwoIndices at_ends = winners_at(0, kPoints - 1);
+    std::int64_t winner = at_ends[0];
+    add(0, outcome_of(winner), weight);
+    int calls = 1;
+    for (int last_won = 0; winner != at_ends[1];) {
+      int first_lost = kPoints - 1;
+      std::int64_t next = at_ends[1];
+      for (; first_lost - last_won > 1; ++calls) {
+        const int middle = (last_won + first_lost) / 2;
+        const std::int64_t found = winners_at(middle, middle)[0];
+        const bool still_wins = found == winner;
+        last_won = still_wins ? middle : last_won;
+        first_lost = still_wins ? first_lost : middle;
+        next = still_wins ? next : found;
+      }
+      add(first_lost, outcome_of(winner), -weight);
+      add(first_lost, outcome_of(next), weight);
+      winner = next;
+      last_won = first_lost;
+    }
+    return calls;
+  }
+
+  Points scores() const;
+
+ private:
+  int ratios_;
+  // By point and ratio, what the two sums gain on those of the point before.
+  std::vector<TwoNumbers> changes_;
+};
+
+// A table that belongs to the caller, stored row by row.
+struct Table {
+  const double* entries;
+  std::size_t rows, columns;
+
+  std::span<const double> row(std::size_t index) const {
+    return {entries + index * columns, columns};
+  }
+};
+
+// The base of the scorers. Each example is a list of candidates, and each candidate has a sum of
+// its features, weighted by the first parameters. A higher score is always better.
+//
+// Work is counted in rough nanoseconds, from the operations done and never from the clock.
+class LineScorer {
+ public:
+  // What one caller keeps from line to line. Only the parameters that have moved since the last
+  // line cost time, so a line takes no longer with more of them.
+  struct Cache {
+    std::vector<double> origin, sums;
+    // Scratch space for each thread.
+    std::vector<std::vector<double>> slopes;
+    double work = 0;
+  };
+
+  virtual ~LineScorer() = default;
+
+  std::size_t parameters() const { return parameters_; }
+  std::size_t candidates() const { return starts_.back(); }
+
+  // Many examples are shared among threads in fixed blocks, so their number changes no result.
+  Points scores(const Line& line, Cache& cache, int threads) const;
+
+ protected:
+  // The lists from `first` up to `end`. From their first candidate on, `sums` has each one's sum at
+  // the line's origin, and `slopes` its rise along the direction.
+  struct Block {
+    std::size_t first, end;
+    const double *sums, *slopes;
+  };
+
+  LineScorer(std::size_t parameters, Tally settled)
+      : settled_(std::move(settled)), parameters_(parameters) {}
+
+  // Adds a block's lists to the tally, and returns the work done.
+  virtual double count(const Block& block, const Line& line, Tally& tally) const = 0;
+
+  // Ends a constructor. Copies the candidates' features from these rows, with 0 in place of NaN.
+  void store(const Table& features, const std::vector<std::size_t>& rows, Interrupts& interrupts);
+
+  // The outcomes that are the same in every setting.
+  Tally settled_;
+  // Each list's first candidate, and the end of the last list.
+  std::vector<std::size_t> starts_{0};
+  // A tiny number that is added to each candidate's sum, so that ties go as in the plain run.
+  std::vector<double> tie_breaks_;
+
+ private:
+  // Adds each feature times its factor to the numbers of some candidates, and returns the work.
+  double add_features(const std::vector<double>& factors, std::size_t first,
+                      std::span<double> numbers) const;
+
+  std::size_t parameters_;
+  // By feature and candidate.
+  std::vector<std::vector<double>> features_;
+  // Each block's first list, and the end of the last block.
+  std::vector<std::size_t> blocks_{0};
+};
+
+}  // namespace exactune::heuristic

@@ -1,0 +1,215 @@
+#include "heuristic/winners.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace exactune::heuristic {
+namespace {
+
+// The work of one call for an example's winners, beyond that for its candidates.
+constexpr double kWorkPerCall = 2.5;
+
+Tally tally_before_examples(const Payoffs& payoffs) {
+  Tally tally(payoffs.bottoms.size());
+  for (int ratio = 0; ratio < tally.ratios(); ++ratio) {
+    tally.add(0, {ratio, 0, payoffs.bottoms[ratio]}, 1);
+  }
+  return tally;
+}
+
+// The numbers from 0 up to `count`.
+std::vector<std::size_t> numbers_below(std::size_t count) {
+  std::vector<std::size_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+// The greatest value so far at each of two points, and whose it is.
+struct Leaders {
+  static constexpr double kNone = -std::numeric_limits<double>::infinity();
+
+  void offer(TwoNumbers values, std::int64_t candidate) {
+    const TwoIndices is_ahead = values > greatest;
+    greatest = is_ahead ? values : greatest;
+    winners = is_ahead ? TwoIndices{candidate, candidate} : winners;
+  }
+
+  TwoNumbers greatest{kNone, kNone};
+  TwoIndices winners{};
+};
+
+// Finds the rows of a list that the one with the greatest total does not always beat. This alone
+// assumes that no weight is negative.
+void find_contenders(const Table& features, std::size_t first, std::size_t end,
+                     std::vector<std::size_t>& contenders) {
+  std::size_t leader = first;
+  double greatest = Leaders::kNone;
+  for (std::size_t row = first; row < end; ++row) {
+    const double total = std::accumulate(features.row(row).begin(), features.row(row).end(), 0.0);
+    if (total > greatest) std::tie(greatest, leader) = std::pair(total, row);
+  }
+  contenders.clear();
+  for (std::size_t row = first; row < end; ++row) {
+    const auto loses = [&](double own, double other) {
+      return row > leader ? own <= other : own < other;
+    };
+    if (!std::ranges::equal(features.row(row), features.row(leader), loses)) {
+      contenders.push_back(row);
+    }
+  }
+}
+
+}  // namespace
+
+FirstPlace::FirstPlace(const Table& features, std::span<const std::int64_t> starts,
+                       const Payoffs& payoffs, double tie, Interrupts& interrupts)
+    : LineScorer(features.columns, tally_before_examples(payoffs)), outcomes_(payoffs.outcomes) {
+  // Lists of one length are kept together, so that the processor foresees where each loop ends.
+  struct Group {
+    std::vector<std::size_t> lists, rows;
+  };
+  std::vector<Group> by_length;
+  std::vector<std::size_t> contenders, rows;
+  for (std::size_t list = 0; list + 1 < starts.size(); ++list) {
+    interrupts.poll();
+    find_contenders(features, starts[list], starts[list + 1], contenders);
+    if (contenders.size() == 1) {
+      const std::size_t outcome = payoffs.firsts[list] + contenders.front() - starts[list];
+      settled_.add(0, outcomes_[outcome], payoffs.shares[list]);
+      continue;
+    }
+    by_length.resize(std::max(by_length.size(), contenders.size() + 1));
+    Group& group = by_length[contenders.size()];
+    group.lists.push_back(list);
+    group.rows.insert(group.rows.end(), contenders.begin(), contenders.end());
+  }
+  for (std::size_t length = 0; length < by_length.size(); ++length) {
+    auto row = by_length[length].rows.begin();
+    for (const std::size_t list : by_length[length].lists) {
+      for (std::size_t place = 0; place < length; ++place, ++row) {
+        rows.push_back(*row);
+        outcome_of_.push_back(payoffs.firsts[list] + *row - starts[list]);
+        tie_breaks_.push_back(-tie * place);
+      }
+      starts_.push_back(rows.size());
+      shares_.push_back(payoffs.shares[list]);
+    }
+  }
+  store(features, rows, interrupts);
+}
+
+double FirstPlace::count(const Block& block, const Line& line, Tally& tally) const {
+  return with_lanes([&](auto) {
+    const std::size_t base = starts_[block.first];
+    const auto outcome_of = [&](std::int64_t i) { return outcomes_[outcome_of_[base + i]]; };
+    double work = 0;
+    for (std::size_t list = block.first; list < block.end; ++list) {
+      const std::size_t first = starts_[list] - base, end = starts_[list + 1] - base;
+      const auto winners_at = [&](int one, int other) {
+        const TwoNumbers distances{line.distances[one], line.distances[other]};
+        Leaders leaders;
+        for (std::size_t i = first; i < end; ++i) {
+          leaders.offer(block.sums[i] + distances * block.slopes[i], i);
+        }
+        return leaders.winners;
+      };
+      const int calls = tally.add_winners(shares_[list], winners_at, outcome_of);
+      work += calls * (kWorkPerCall + 0.6 * (end - first));
+    }
+    return work;
+  });
+}
+
+WeightedClasses::WeightedClasses(const Table& scores, Payoffs payoffs, double tie,
+                                 Interrupts& interrupts)
+    : LineScorer(scores.columns, tally_before_examples(payoffs)),
+      ranked_(scores.columns),
+      payoffs_(std::move(payoffs)),
+      tie_(tie) {
+  for (std::vector<ClassScore>& of_rank : ranked_) of_rank.reserve(scores.rows);
+  std::vector<ClassScore> own(scores.columns);
+  for (std::size_t row = 0; row < scores.rows; ++row) {
+    interrupts.poll();
+    for (std::int64_t label = 0; label < std::ssize(own); ++label) {
+      own[label] = {scores.row(row)[label], label};
+    }
+    std::ranges::sort(own, [](const ClassScore& a, const ClassScore& b) {
+      return a.score != b.score ? a.score > b.score : a.label < b.label;
+    });
+    for (std::size_t rank = 0; rank < own.size(); ++rank) ranked_[rank].push_back(own[rank]);
+  }
+  // One product per class is quicker to work out than to keep, so the base holds no features.
+  starts_ = numbers_below(scores.rows + 1);
+  tie_breaks_.resize(scores.rows);
+  store({}, {}, interrupts);
+}
+
+double WeightedClasses::count(const Block& block, const Line& line, Tally& tally) const {
+  double heaviest = 0;
+  for (std::size_t label = 0; label < ranked_.size(); ++label) {
+    for (const double distance : {line.distances.front(), line.distances.back()}) {
+      heaviest = std::max(heaviest, line.origin[label] + distance * line.direction[label]);
+    }
+  }
+  return with_lanes([&](auto) {
+    std::size_t calls = 0, offers = 0;
+    for (std::size_t row = block.first; row < block.end; ++row) {
+      const auto winners_at = [&](int one, int other) {
+        const TwoNumbers distances{line.distances[one], line.distances[other]};
+        Leaders leaders;
+        for (const std::vector<ClassScore>& of_rank : ranked_) {
+          const auto [score, label] = of_rank[row];
+          const double to_beat = std::min(leaders.greatest[0], leaders.greatest[1]);
+          if (to_beat > 0 && score * heaviest < to_beat) break;
+          const TwoNumbers weights = line.origin[label] + distances * line.direction[label];
+          leaders.offer(score * weights - tie_ * label, label);
+          ++offers;
+        }
+        return leaders.winners;
+      };
+      calls += tally.add_winners(payoffs_.shares[row], winners_at, [&](std::int64_t label) {
+        return payoffs_.outcomes[payoffs_.firsts[row] + label];
+      });
+    }
+    return 2 * kWorkPerCall * calls + 1.5 * offers;
+  });
+}
+
+CutSums::CutSums(const Table& features, int cuts, Payoffs payoffs, double tie,
+                 Interrupts& interrupts)
+    : LineScorer(features.columns + cuts, tally_before_examples(payoffs)),
+      cuts_(cuts),
+      payoffs_(std::move(payoffs)) {
+  starts_ = numbers_below(features.rows + 1);
+  tie_breaks_.assign(features.rows, tie);
+  store(features, numbers_below(features.rows), interrupts);
+}
+
+double CutSums::count(const Block& block, const Line& line, Tally& tally) const {
+  std::vector<Points> cuts;
+  for (std::size_t parameter = parameters() - cuts_; parameter < parameters(); ++parameter) {
+    std::ranges::transform(line.distances, cuts.emplace_back().begin(), [&](double distance) {
+      return line.origin[parameter] + distance * line.direction[parameter];
+    });
+  }
+  return with_lanes([&](auto) {
+    std::size_t calls = 0;
+    for (std::size_t row = block.first, i = 0; row < block.end; ++row, ++i) {
+      const auto classes_at = [&](int one, int other) {
+        const TwoNumbers distances{line.distances[one], line.distances[other]};
+        const TwoNumbers sums = block.sums[i] + distances * block.slopes[i];
+        TwoIndices reached{};
+        // A comparison that holds gives -1.
+        for (const Points& cut : cuts) reached -= sums >= TwoNumbers{cut[one], cut[other]};
+        return reached;
+      };
+      calls += tally.add_winners(payoffs_.shares[row], classes_at, [&](std::int64_t label) {
+        return payoffs_.outcomes[payoffs_.firsts[row] + label];
+      });
+    }
+    return calls * (kWorkPerCall + 0.3 * cuts_);
+  });
+}
+
+}  // namespace exactune::heuristic
