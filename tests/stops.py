@@ -7,7 +7,8 @@ from samples import random_examples, seeded
 
 from exactune._runtime import Runner
 from exactune._runtime._budget import StopError
-from exactune._solve.heuristic import _time_sharing
+from exactune._solve import _effort
+from exactune._solve.heuristic import _heuristic, _time_sharing
 from exactune._solve.heuristic._heuristic import PrimalHeuristic
 from exactune._solve.heuristic._time_sharing import TimeSharing
 from exactune.clustering import Linkage
@@ -64,6 +65,15 @@ def improving_for(monkeypatch, steps):
     stop_after(monkeypatch, 0)
     monkeypatch.setattr(PrimalHeuristic, "step", counted)
     monkeypatch.setattr(_time_sharing, "_LEAST_HEURISTIC_SECONDS", math.inf)
+
+
+def with_little_work(monkeypatch, work=0.02):
+    """Shrink the default budgets, so that small problems are out of reach."""
+    for name in ("_MOST_WORK", "_MOST_MAP_WORK", "_LEAST_MAP_WORK"):
+        monkeypatch.setattr(_effort, name, work)
+    monkeypatch.setattr(_effort, "_LEAST_PIECE", work / 10)
+    monkeypatch.setattr(_effort, "_WORK_BEFORE_WARM_START", work / 2)
+    monkeypatch.setattr(_heuristic, "_MOST_WORK", 0.03)
 
 
 def without_guesses(monkeypatch):

@@ -26,6 +26,7 @@ nb::class_<BranchAndBound<Objective>> bind_branch_and_bound(nb::module_& module,
       nb::arg("threads"), nb::arg("check"), nb::arg("work") = Search::kAllWork, WithoutGil());
   type.def("set_cutoff", &Search::set_cutoff);
   type.def_prop_ro("has_started", &Search::has_started);
+  type.def_prop_ro("work", &Search::work);
   return type;
 }
 

@@ -132,6 +132,7 @@ void bind_family(nb::module_& module) {
       .def("rewind", &Tracer::rewind)
       .def("finish", &Tracer::finish)
       .def_prop_ro("cell", &Tracer::cell, nb::rv_policy::copy)
+      .def_prop_ro("comparisons", &Tracer::comparisons)
       .def_prop_ro("has_repeated_itself", &Tracer::has_repeated_itself);
   bind_expression(module);
   module.def("find_cells", &envelope);

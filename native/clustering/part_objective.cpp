@@ -21,10 +21,11 @@ constexpr int kMostCells = 1'000'000;
 constexpr int kHalvingBits = 3;
 
 // Rough costs, in units of work and in bytes.
-constexpr std::size_t kWorkPerCut = 1000;
-constexpr std::size_t kWorkPerCrossing = 40;
-constexpr std::size_t kWorkPerEdge = 8;
-constexpr std::size_t kWorkPerCell = 3000;
+constexpr std::size_t kWorkPerCut = 500;
+constexpr std::size_t kWorkPerCrossing = 20;
+constexpr std::size_t kWorkPerEdge = 4;
+constexpr std::size_t kWorkPerCell = 500;
+constexpr std::size_t kWorkPerPointInACell = 20;
 constexpr std::size_t kBytesPerVertex = 100;
 
 PartObjective::Effort after_halving(PartObjective::Effort effort, std::size_t open_edges,
@@ -155,7 +156,9 @@ bool PartObjective::Refiner::try_to_map(const Parts::Part& part, Node& node,
   const auto ties = map_loss(sub_example.example(), graph.block_of(part.last_entity).mix,
                              {sub_example.labels(), Cut::threshold, kind, 0}, *tree, interrupts,
                              {.cap = {}, .cells = node.effort.cells});
-  nodes.work += kWorkPerCell * tree->cells_found();
+  // A map that is given up may have made many cuts and finished no cell.
+  const std::size_t points = part.points, cells = tree->cells_found() + tree->size() / 2;
+  nodes.work += points * points + cells * (kWorkPerCell + kWorkPerPointInACell * points);
   if (!ties) return false;
   follow({std::make_shared<ErrorMap>(tree, counts_points, part.pool), CostMap::kRoot}, node);
   return true;

@@ -26,6 +26,8 @@ class Tracer {
   int sign(const Row& form);
   // Whether this run began with the same comparisons as the run that split off its cell.
   bool has_repeated_itself() const { return has_met_history_ && !is_astray_; }
+  // The comparisons that this run has made so far.
+  std::uint64_t comparisons() const { return history_.length; }
   // Prepares another run on the same cell, which must make the very same comparisons.
   void rewind();
   void finish(Integer cost);

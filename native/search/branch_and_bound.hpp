@@ -56,6 +56,8 @@ class BranchAndBound {
 
   // Until the search has started, nothing is known of the bound.
   bool has_started() const { return has_started_; }
+  // The work so far, as `NodePool` counts it.
+  std::size_t work() const { return nodes_.work; }
   // The open node with the best bound, or null once the incumbent is proved best. No answer is
   // better than both the incumbent and that bound.
   const Node* most_promising() const;

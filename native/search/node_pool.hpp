@@ -65,7 +65,7 @@ class NodePool {
   }
 
   std::vector<Node> open;
-  // A count that stands in for time and does not vary between runs. A unit is about 5 ns.
+  // A count that stands in for time and does not vary between runs. A unit is about 10 ns.
   std::size_t work = 0;
 
  private:

@@ -71,7 +71,8 @@ def tune(
             so on. A price of 0 stays allowed. It is one number, or a number by name.
         gap: Stop once the bound and the score differ by at most this share of the score.
         time_limit: Stop after this many seconds, as Ctrl-C would, with a good answer and a
-            bound. It also allows up to 16 free parameters, where a proof allows 6.
+            bound. By default the run ends by itself: a proof that is out of reach is given up,
+            with the status "unproved". `math.inf` insists on the proof.
         memory_limit: Stop in the same way once the search takes this many bytes; by default, half
             of what is free.
         cache: A folder for the examples' maps, from which a later run resumes.

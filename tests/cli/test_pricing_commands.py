@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import DATA
+from stops import with_little_work
 
 import exactune as et
-from exactune.cli import _price_options
 from exactune.pricing import ItemPrices, Tariff, _presentation
 from exactune.pricing._examples import money
 
@@ -172,15 +172,15 @@ def test_bundles_in_markets_with_a_supply(json_of):
     assert paid == printed["total_profit"] == 2 * expected.score
 
 
-def test_too_many_prices_are_announced_and_bounded(command, monkeypatch):
-    monkeypatch.setattr(_price_options, "_DEFAULT_SECONDS", 0.1)
+def test_too_many_prices_end_unproved(command, monkeypatch):
+    with_little_work(monkeypatch)
     further_units = np.sort(np.random.default_rng(0).integers(1, 999, (60, 12)))[:, ::-1]
     pd.DataFrame(further_units.cumsum(axis=1)).rename(columns=lambda k: f"v{k + 1}").to_csv(
         "wide.csv", index=False
     )
     done = command("tariff", "wide.csv", "--values", "total", "--menu", "5")
-    assert "too many prices" in done.stderr
-    assert "Not proved optimal: the time ran out" in done.stdout
+    assert "Not proved optimal: the search ended without a proof" in done.stdout
+    assert "--time-limit inf" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -62,11 +62,6 @@ def test_a_longer_menu_never_earns_less_under_a_time_limit(monkeypatch, menu):
     assert shorter.score <= longer.score < longer.bound
 
 
-def test_too_many_prices_are_announced():
-    with pytest.raises(UserWarning, match="too many prices"):
-        et.tune(Tariff(5), VALUES, step=1)
-
-
 def test_many_additive_items_are_priced_apart():
     values = seeded(1).integers(0, 50, (30, 20))
     result = et.tune(ItemPrices([f"i{n}" for n in range(20)], demand="additive"), values, step=1)

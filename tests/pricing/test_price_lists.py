@@ -51,7 +51,6 @@ def check_against_enumeration(case):
 
 
 @pytest.mark.parametrize(("kind", "features"), CASES, ids=str)
-@pytest.mark.filterwarnings("ignore:there are probably too many prices")
 def test_each_feature_and_each_pair_equals_enumeration(kind, features):
     rng = np.random.default_rng(CASES.index((kind, features)))
     for _ in range(3):

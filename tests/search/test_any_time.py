@@ -15,7 +15,7 @@ from stops import ENDLESS, improving_for, stop_when
 import exactune as et
 from exactune._results import definition_of
 from exactune._runtime import Runner
-from exactune._solve import Detail, Goal, Progress, Request, _course
+from exactune._solve import Detail, Effort, Goal, Progress, Request, _course
 from exactune._solve.heuristic import _time_sharing
 from exactune._solve.heuristic._heuristic import PrimalHeuristic
 from exactune._solve.heuristic._hill_climbing import HillClimber
@@ -173,7 +173,7 @@ class Simulation:
         return 0.01
 
     def run(self):
-        turns = _time_sharing.TimeSharing(self, self, self)
+        turns = _time_sharing.TimeSharing(self, self, self, Effort())
         while self.proved < self.needed and self.now < self.limit:
             self.now, self.proved = self.now + 0.01, self.proved + 0.01
             turns.take_turn()
@@ -250,7 +250,7 @@ def test_a_stopped_result_is_drawn_and_cross_validated(monkeypatch, tmp_path, na
         result = et.load(tmp_path / "result.json", family=family)
 
     caption = result.plot(examples=examples).legends[0].get_title().get_text()
-    assert ("sampled settings" in caption) == (name != "prices")
+    assert ("sampled settings" in " ".join(caption.split())) == (name != "prices")
     assert result.stable() == result.params
     assert list(result.cross_validate(3)) == ["optimum", "stable", *result.baselines]
     assert limits == [1000] * 3

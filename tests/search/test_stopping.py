@@ -1,3 +1,4 @@
+import math
 import multiprocessing
 import os
 import re
@@ -6,23 +7,29 @@ import threading
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
+import numpy as np
 import pytest
-from samples import random_examples, seeded
+from samples import random_examples, random_pair, seeded
 from saved_cases import CASES
-from stops import ENDLESS, stop_after, stop_when, stopping_points, without_guesses
+from stops import ENDLESS, stop_after, stop_when, stopping_points, with_little_work, without_guesses
 
 import exactune as et
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._results import definition_of
+from exactune._runtime import OutOfReachError
 from exactune._runtime._budget import StopError
+from exactune._solve import Effort, Standing, _effort
+from exactune._solve._faces import FaceSolver
 from exactune._solve.heuristic._time_sharing import TimeSharing
 from exactune._solve.maps import _objective
+from exactune.alignment import Aligner
+from exactune.classification import Blend, Predictions
 from exactune.clustering import Linkage
 from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
 from exactune.geometry import _cells
-from exactune.pricing import ItemPrices
+from exactune.pricing import ItemPrices, Tariff
 from exactune.pricing._solvers._branch_and_bound import StagedSolver
 
 SMALL = Linkage(["ward", "single", "complete"]), random_examples(seeded(0), 4, 20)
@@ -137,7 +144,7 @@ def test_the_bound_holds_when_the_search_is_cut_short(monkeypatch):
         raise KeyboardInterrupt
 
     run = _native.MapSearch.run
-    monkeypatch.setattr(_native.MapSearch, "run", lambda *given: interrupt(run(*given, 5000)))
+    monkeypatch.setattr(_native.MapSearch, "run", lambda *given: interrupt(run(*given[:3], 5000)))
     without_guesses(monkeypatch)
     result = et.tune(*WINDING)
     assert_honest(result, *WINDING, "interrupted")
@@ -224,6 +231,130 @@ def test_the_best_prices_never_beat_a_stopped_runs_bound(monkeypatch, step):
     assert result.status == "time_limit"
     assert result.score == et.evaluate(family, values, result.exact_params)
     assert result.score < best <= result.bound
+
+
+def rows_won(rows, params):
+    return sum(a + b * params["x"] + c * params["y"] > 0 for a, b, c in rows)
+
+
+def blend(seed, models, rows):
+    rng, names = seeded(seed), list("abcdefgh"[:models])
+    scores = {name: rng.dirichlet([1, 1, 1], rows) for name in names}
+    return Blend(names), Predictions(scores, rng.integers(0, 3, rows), as_given=True)
+
+
+# Each has a quick proof, and takes more than the work beside it.
+LONG = {
+    "branch-and-bound": (*blend(0, 4, 300), {}, 0.003),
+    "maps": (*SMALL, {}, 1e-4),
+    "maps on a step": (*SMALL, {"step": 0.02}, 1e-4),
+    "alignment": (Aligner(), [random_pair(seeded(n), 40) for n in range(3)], {}, 5e-5),
+    "prices": (
+        Tariff(2),
+        -np.sort(-seeded(0).integers(0, 900, (300, 8))).cumsum(axis=1),
+        {"step": 1},
+        0.002,
+    ),
+    "traced": (
+        Traced(rows_won, et.Space.box(x=(-1, 1), y=(-1, 1)), direction="maximize"),
+        [seeded(count).normal(size=(count, 3)).tolist() for count in (2, 3, 20, 2)],
+        {},
+        0.002,
+    ),
+}
+
+
+def outcome(result):
+    return result.exact_params, result.score, result.bound, result.status, result.reason
+
+
+@pytest.mark.parametrize("name", LONG)
+def test_a_proof_out_of_reach_is_given_up_in_the_same_way_every_time(monkeypatch, tmp_path, name):
+    family, examples, options, work = LONG[name]
+    with_little_work(monkeypatch, work)
+    result, sign = et.tune(family, examples, n_jobs=1, **options), definition_of(family).sign
+    assert result.status == "unproved"
+    assert "time_limit=math.inf" in result.reason
+    assert result.score == et.evaluate(family, examples, result.exact_params)
+
+    # The heuristic now gets no turns beside the proof, as on a machine of another speed.
+    with monkeypatch.context() as patch:
+        patch.setattr(TimeSharing, "take_turn", lambda _: None)
+        cache = None if name == "traced" else tmp_path
+        for _ in range(2):
+            assert outcome(et.tune(family, examples, n_jobs=2, cache=cache, **options)) == outcome(
+                result
+            )
+
+    proved = et.tune(family, examples, time_limit=math.inf, n_jobs=1, **options)
+    assert (proved.status, proved.reason) == ("optimal", None)
+    assert sign * result.bound <= sign * proved.score <= sign * result.score
+
+
+@pytest.mark.parametrize(("models", "limit"), [(4, None), (8, None), (8, math.inf)])
+def test_folds_do_not_repeat_a_proof_that_was_given_up(monkeypatch, tmp_path, models, limit):
+    with_little_work(monkeypatch, 0.003)
+    family, examples = blend(0, models, 300)
+    result = et.tune(family, examples, time_limit=limit)
+    assert result.status == "unproved"
+    assert ("at most 6 free parameters" in result.reason) == (models == 8)
+    monkeypatch.setattr(FaceSolver, "run", lambda _: pytest.fail("a fold began a proof"))
+    result.save(tmp_path / "result.json")
+    loaded = et.load(tmp_path / "result.json")
+    assert outcome(loaded) == outcome(result)
+    assert loaded.cross_validate(2, examples=examples) == result.cross_validate(2)
+
+
+@pytest.mark.parametrize("gap", [0, 0.02])
+@pytest.mark.parametrize("name", ["branch-and-bound", "maps", "prices"])
+def test_a_warm_start_keeps_the_proof_true(monkeypatch, name, gap):
+    family, examples, options, _ = LONG[name]
+    best, sign = et.tune(family, examples, **options).score, definition_of(family).sign
+    monkeypatch.setattr(_effort, "_LEAST_PIECE", 1e-6)
+    monkeypatch.setattr(_effort, "_WORK_BEFORE_WARM_START", 0)
+    result = et.tune(family, examples, gap=gap, **options)
+    assert sign * result.bound <= sign * best <= sign * result.score
+    assert abs(result.bound - result.score) <= gap * result.score
+
+
+def search_whose_gap_is(gap):
+    """Return a search for `Effort.pursue`, and the list of its work after each piece."""
+    done = [0]
+
+    def advance(work):
+        done.append(done[-1] + work)
+        return Standing(gap(done[-1]) <= 0, done[-1], gap(done[-1]), 0)
+
+    return advance, done
+
+
+@pytest.mark.parametrize(
+    "gap",
+    [
+        lambda work: 1 - work / 8,
+        lambda work: work**-0.3 - 25**-0.3,
+        lambda work: (work < 15) * max(1 - work, 0.001),
+    ],
+    ids=["steadily", "ever more slowly", "by a last step"],
+)
+def test_a_gap_that_closes_in_time_is_pursued(gap):
+    advance, done = search_whose_gap_is(gap)
+    Effort(may_give_up=True).pursue(advance)
+    assert gap(done[-1]) <= 0
+
+
+@pytest.mark.parametrize("gap", [lambda _: 1, lambda _: math.inf, lambda work: 1 + work**-0.1])
+def test_a_gap_that_hardly_closes_is_given_up_early(gap):
+    advance, done = search_whose_gap_is(gap)
+    with pytest.raises(OutOfReachError):
+        Effort(may_give_up=True).pursue(advance)
+    assert done[-1] < 5
+
+
+def test_one_budget_covers_all_searches_of_a_proof():
+    effort = Effort(may_give_up=True)
+    with pytest.raises(OutOfReachError):
+        [effort.pursue(search_whose_gap_is(lambda work: 2 - work)[0]) for _ in range(30)]
 
 
 def test_the_bar_shows_cells_and_the_time_left(capsys, monkeypatch):

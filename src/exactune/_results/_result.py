@@ -72,7 +72,7 @@ class Result(Pickled):
             equals `score` if that is proved best.
         status: "optimal" if it is, and otherwise "gap", "unproved", "time_limit", "interrupted" or
             "limit".
-        reason: A sentence that says why a check left the proof in doubt, or None if none did.
+        reason: A sentence that says why the proof was given up or is in doubt; otherwise None.
         on_boundary: Whether the score rests on a tie, so that the slightest change can lose it.
         space: The searched parameters.
         family: The family, with whatever it left to the data, such as a matrix, decided.
@@ -285,7 +285,8 @@ class Result(Pickled):
     def __repr__(self) -> str:
         bound = "" if self.bound == self.score else f", bound {rounded_text(self.bound)}"
         score = f"{self._record.definition.score_style.name} {rounded_text(self.score)}"
-        status = f"{self.status}. {self.reason}" if self.reason else self.status + bound
+        bound *= not self.reason or abs(self.bound) < math.inf
+        status = self.status + bound + (f". {self.reason}" if self.reason else "")
         setting = self._record.definition.setting_in_words(self.exact_params)
         return f"<Result {setting}: {score}, {status}>"
 

@@ -7,7 +7,7 @@
 
 import json
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -32,7 +32,7 @@ _SETTING_WIDTH = 50
 
 @dataclass
 class Summary:
-    """What there is to say about one answer. The family's `describe` adds its own part.
+    """What there is to say about one answer. The family's `introduce` and `describe` add to it.
 
     Settings go by their names in `cross_validate`, so the answer is `OPTIMUM`.
     """
@@ -112,14 +112,28 @@ class Summary:
             self.was_interrupted = True
             self.left_out.append(f"left out {what}: interrupted")
 
-    def complete(self, *, validate: bool | None = None, **context: Any) -> Self:
-        """Add the advice, by default only where it is quick, and then the family's own part."""
+    def complete(
+        self,
+        *,
+        validate: bool | None = None,
+        notes: Iterable[str] = (),
+        announce: Callable[[str], None] | None = None,
+        **context: Any,
+    ) -> Self:
+        """Add the advice, by default only where it is quick, and the family's own parts.
+
+        The advice may take a while, so `announce` is first given the opening of `as_text`.
+        """
         reading = reading_of(self.examples)
-        self.notes, self.facts = list(reading.notes), dict(reading.facts)
+        self.notes, self.facts = [*reading.notes, *notes], dict(reading.facts)
+        if introduce := role_of(self.family, "_presentation", "introduce"):
+            introduce(self)
         if (record := self.record) and not self.was_interrupted:
             if validate is None:
                 validate = bool(record.advised) or record.get_resampler().is_quick
             if validate:
+                if announce:
+                    announce(self._opening())
                 with self.attempt("the held-out scores"):
                     self._add_advice(record)
             else:
@@ -210,6 +224,9 @@ class Summary:
             heading += f" Its {style.overall_name} there is at least {style.show(export.score)}."
         return f"{wrapped([heading])}\n\n{export.code}"
 
+    def _opening(self) -> str:
+        return "\n\n".join(filter(None, ["\n".join(self.notes), self.verdict()]))
+
     def as_text(self) -> str:
         table = self.score_table()
         rows = [[*cells, textwrap.shorten(last, _SETTING_WIDTH)] for *cells, last in table.rows]
@@ -220,8 +237,7 @@ class Summary:
             )
             closing = [reason, *closing, use]
         paragraphs = [
-            "\n".join(self.notes),
-            "\n".join([self.verdict(), *self.remarks]),
+            "\n".join([self._opening(), *self.remarks]),
             table._replace(rows=rows).as_text(),
             *self.sections,
             wrapped(closing),
@@ -236,6 +252,7 @@ class Summary:
             "score": self.score,
             "bound": record.answer.bound if record else None,
             "status": self.status,
+            **({"reason": record.answer.reason} if record and record.answer.reason else {}),
             "on_boundary": bool(record and record.answer.on_boundary),
             "baselines": {
                 name: {"params": as_params(setting), "score": score}

@@ -34,11 +34,11 @@ class Bar:
         if self._is_hidden:
             yield
             return
-        layout = None if examples else "{desc}: {elapsed}{postfix}"
+        # tqdm's own guess of the time left would stand still while a hard example is mapped.
+        layout = "{desc}: " + "{n}/{total}, " * bool(examples) + "{elapsed}{postfix}"
         with tqdm(
             desc=label,
             total=examples,
-            unit="example",
             bar_format=layout,
             leave=False,
             disable=self._is_hidden,

@@ -4,6 +4,7 @@ from exactune._solve._affine import Affine
 from exactune._solve._branch_and_bound import BranchAndBound
 from exactune._solve._course import Answer, run, score_baselines, solve
 from exactune._solve._domain import Domain, require_few_parameters
+from exactune._solve._effort import NATIVE_WORK, Effort, Standing
 from exactune._solve._paper import BASE_CASE, Solve, ray_search, walk_by_separators, walk_sum
 from exactune._solve._problem import (
     MAX_DRAWN_SCORES,
@@ -46,6 +47,7 @@ from exactune._solve.maps._instance import (
 from exactune._solve.maps._mapper import (
     Mapper,
     Subject,
+    Task,
     Use,
     are_integers,
     each_cached_or_sent,
@@ -60,6 +62,7 @@ from exactune._solve.maps._total import MapTotal
 __all__ = [
     "BASE_CASE",
     "MAX_DRAWN_SCORES",
+    "NATIVE_WORK",
     "Affine",
     "Algorithm",
     "Answer",
@@ -70,6 +73,7 @@ __all__ = [
     "Detail",
     "DirectSolver",
     "Domain",
+    "Effort",
     "ExampleMap",
     "Follower",
     "Goal",
@@ -90,8 +94,10 @@ __all__ = [
     "Solution",
     "Solve",
     "Solver",
+    "Standing",
     "StepwiseAlgorithm",
     "Subject",
+    "Task",
     "Tiling",
     "UndecidedObjective",
     "Use",

@@ -1,15 +1,18 @@
 """The solver that finds the best open cell by native branch-and-bound."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 
 from exactune import _native
-from exactune._numbers import as_float
+from exactune._numbers import Setting, as_float
+from exactune._solve._effort import NATIVE_WORK, Standing
 from exactune._solve._problem import Problem
-from exactune._solve._solver import Progress, Solution, Solver
+from exactune._solve._solver import Progress, Solution, Solver, settings_in
 from exactune.geometry.internal import as_point, short_decimals
 
-# After a stop, the best cell is worked out for this long.
+# The best cell is worked out for at least this long, if the time limit is near.
 _CELL_SECONDS = 0.25
 
 
@@ -34,9 +37,18 @@ class BranchAndBound(Solver):
         self._search: _native.CellSearch | None = None
 
     def run(self) -> None:
-        runner = self._problem.runner
-        with runner.bar.shown("Searching"):
-            self._start().run(runner.threads, runner.check)
+        with self._problem.runner.bar.shown("Searching"):
+            self._problem.effort.pursue(partial(self._advance, self._start()))
+
+    def _advance(self, search: "_native.CellSearch", work: float) -> Standing:
+        problem, runner = self._problem, self._problem.runner
+        runner.check()
+        cutoff = self._set_cutoff(search)
+        is_open = search.run(runner.threads, runner.check, round(work / NATIVE_WORK))
+        incumbent, bound = search.in_floats
+        best = cutoff if incumbent is None else max(cutoff, incumbent)
+        goal = best + float(problem.gap) * abs(best) if best > -math.inf else best
+        return Standing(not is_open, search.work * NATIVE_WORK, bound, goal)
 
     def ends_within(self, work: int) -> bool:
         """Search for about so much work, and say whether that was enough."""
@@ -77,16 +89,33 @@ class BranchAndBound(Solver):
             problem.cutoff is not None and problem.loss(score - problem.cutoff) >= 0
         ):
             return Solution(bound)
-        with runner.overtime(max(0 if runner.stop else runner.seconds_left, _CELL_SECONDS)):
-            return Solution.in_cell(problem.frame, search.cell(runner.check), score, bound)
-        # The cell would only have given shorter decimals than this point has.
-        setting = problem.frame.setting(as_point(search.centre))
-        return Solution(bound, [setting], (score, score), is_inside_a_cell=True)
+        return Solution(bound, self._settings(search), (score, score), is_inside_a_cell=True)
+
+    def _settings(self, search: "_native.CellSearch") -> Iterator[Setting]:
+        """Yield settings in the best cell, which only gives shorter decimals than its centre has.
+
+        The cell may take long to find, so it is left until it is needed, and left out after a stop.
+        """
+        frame, runner, cell = self._problem.frame, self._problem.runner, None
+        if not runner.stop:
+            with runner.overtime(runner.grace(_CELL_SECONDS)):
+                cell = search.cell(runner.check)
+        yield from settings_in(frame, cell) if cell else [frame.setting(as_point(search.centre))]
 
     def _start(self) -> "_native.CellSearch":
-        problem = self._problem
-        problem.runner.check()
-        self._search = search = self._new_search(float(problem.gap))
-        if problem.cutoff is not None:
-            search.set_cutoff(as_float(problem.cutoff / self._score_per_merit / search.merit_unit))
+        self._problem.runner.check()
+        self._search = search = self._new_search(float(self._problem.gap))
+        self._set_cutoff(search)
         return search
+
+    def _set_cutoff(self, search: "_native.CellSearch") -> float:
+        """Tell the search the best merit that is known from elsewhere, and return it."""
+        problem, incumbent = self._problem, self._problem.effort.incumbent
+        known = [
+            each for each in (problem.cutoff, incumbent and incumbent.score) if each is not None
+        ]
+        if not known:
+            return -math.inf
+        merit = as_float(min(known, key=problem.loss) / self._score_per_merit / search.merit_unit)
+        search.set_cutoff(merit)
+        return merit

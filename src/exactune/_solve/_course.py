@@ -10,6 +10,7 @@ from typing import NamedTuple
 from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Setting
+from exactune._solve._effort import Effort
 from exactune._solve._faces import FaceSolver
 from exactune._solve._problem import NUDGE, Algorithm, Problem
 from exactune._solve._request import Goal, Request
@@ -92,13 +93,21 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     feasible = [each for each in baselines.values() if problem.is_feasible(each.setting)]
     start = min(feasible, key=loss, default=None)
     profile = problem.objective.profile(problem)
-    solver, heuristic = FaceSolver(profile, start, feasible), PrimalHeuristic(profile, start)
-    solution = _search(problem, solver, heuristic)
+    heuristic = PrimalHeuristic(profile, start)
+    effort = Effort(
+        # Whoever asks for one of the paper's methods knows it to be slow.
+        may_give_up=runner.time_limit is None and problem.method == "auto",
+        warm_start=partial(_warm_start, problem, heuristic),
+    )
+    solver = FaceSolver(replace(profile, effort=effort), start, feasible)
+    solution = _search(problem, solver, TimeSharing(problem, solver, heuristic, effort))
 
-    # A finished proof takes nothing from the heuristic, whose progress depends on the clock.
-    improved = _heuristic_answer(problem, heuristic, solution) if runner.stop else None
-    known = min(filter(None, [start, improved]), key=loss, default=None)
-    is_outdone = runner.stop and known and loss(known) < solution.promised_loss(sign)
+    # How far the heuristic got beside a finished proof depends on the clock, unlike its warm start.
+    began, promised = time.monotonic(), solution.promised_loss(sign)
+    setting = heuristic.best_unless(promised) if runner.stop else None
+    improved = None if setting is None else _completed(problem, setting)
+    known = min(filter(None, [start, improved, effort.incumbent]), key=loss, default=None)
+    is_outdone = runner.stop and known and loss(known) < promised
     completed = map(partial(problem.objective.completed, problem), solution.settings)
     replayed = None if is_outdone else problem.replay(replace(solution, settings=completed))
     if (best := min(filter(None, [replayed, known]), key=loss, default=None)) is None:
@@ -111,8 +120,14 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     beats_the_cells = loss(best) < sign * solution.bound
     bound = best.score if beats_the_cells else solution.bound
     is_inside = (best is replayed and solution.is_inside_a_cell) or (
-        best is improved and heuristic.avoids_ties
+        best in (improved, effort.incumbent) and best is not start and heuristic.avoids_ties
     )
+    if (
+        runner.stop
+        and best is not start
+        and time.monotonic() - began < runner.grace(_SHORTENING_SECONDS)
+    ):
+        best = _shortened(problem, heuristic, best)
     on_boundary = beats_the_cells or (not is_inside and _rests_on_a_tie(problem, best))
     status = _status(problem, best.score, bound)
     reason = _why_given_up(profile, solver) if status == "unproved" else None
@@ -124,9 +139,9 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     return Answer(*best, bound, status, on_boundary, problem.space, baselines, reason, was_given_up)
 
 
-def _search(problem: Problem, solver: FaceSolver, heuristic: PrimalHeuristic) -> Solution:
+def _search(problem: Problem, solver: FaceSolver, sharing: TimeSharing) -> Solution:
     """Run the solver, in turns with the heuristic, until it ends, gives up or is stopped."""
-    runner, sharing = problem.runner, TimeSharing(problem, solver, heuristic)
+    runner = problem.runner
     if runner.has_deadline:
         replaying = max(problem.objective.run_seconds(problem) - _REPLAY_OVERTIME, 0)
         runner.set_aside(solver.closing_share, replaying)
@@ -148,25 +163,26 @@ def _why_given_up(problem: Problem, solver: Solver) -> str:
     )
 
 
-def _heuristic_answer(
-    problem: Problem, heuristic: PrimalHeuristic, solution: Solution
-) -> Scored | None:
-    """Replay the heuristic's best setting unless another is as good, and drop its spare digits."""
+def _warm_start(problem: Problem, heuristic: PrimalHeuristic) -> Scored | None:
+    with problem.runner.paused():
+        setting = heuristic.warm_start()
+        return None if setting is None else _completed(problem, setting)
 
-    def scored(setting: Setting) -> Scored:
-        whole = problem.objective.completed(problem, setting)
-        return Scored(whole, problem.score(whole))
 
-    if (setting := heuristic.best_unless(solution.promised_loss(problem.algorithm.sign))) is None:
-        return None
-    began, found = time.monotonic(), scored(setting)
-    if time.monotonic() - began < (seconds := problem.runner.grace(_SHORTENING_SECONDS)):
-        with problem.runner.overtime(seconds):
-            for shorter in heuristic.rounding.shorter(setting):
-                # A short decimal is often a tie, so the score must hold just beyond it too.
-                beyond = {name: x + (x - setting[name]) * NUDGE for name, x in shorter.items()}
-                if (short := scored(shorter)).score == found.score == scored(beyond).score:
-                    return short
+def _completed(problem: Problem, setting: Setting) -> Scored:
+    whole = problem.objective.completed(problem, setting)
+    return Scored(whole, problem.score(whole))
+
+
+def _shortened(problem: Problem, heuristic: PrimalHeuristic, found: Scored) -> Scored:
+    """Drop the digits of a setting that its score can do without."""
+    with problem.runner.overtime(problem.runner.grace(_SHORTENING_SECONDS)):
+        for shorter in heuristic.rounding.shorter(found.setting):
+            # A short decimal is often a tie, so the score must hold just beyond it too.
+            beyond = {name: x + (x - found.setting[name]) * NUDGE for name, x in shorter.items()}
+            short = _completed(problem, shorter)
+            if short.score == found.score == _completed(problem, beyond).score:
+                return short
     return found
 
 

@@ -15,6 +15,7 @@ from exactune.geometry.internal import faces_of
 # these seconds more.
 _CLOSING_SHARE = 0.1
 _CLOSING_SECONDS = 0.3
+_HAIR = Fraction(1, 10**6)
 
 
 class FaceSolver(Solver):
@@ -29,7 +30,9 @@ class FaceSolver(Solver):
         self._inside = inside = problem.solver(start)
         self.can_finish, scored = inside.can_finish, [each.setting for each in baselines]
         # A search of multiples covers the faces, and so does a bound that needs no search.
-        has_faces = inside.can_finish and problem.domain.steps is None
+        # A fold whose proof is known to be out of reach needs no bound on them.
+        is_searched = inside.can_finish and problem.runner.stop != "unproved"
+        has_faces = is_searched and problem.domain.steps is None
         faces = faces_of(problem.frame) if has_faces and problem.objective.searches_faces else []
         self._waiting = deque(f for f in faces if f.dimension or f.corners[0] not in scored)
         # The solver whose solution is yet to be taken.
@@ -48,9 +51,8 @@ class FaceSolver(Solver):
 
     def run(self) -> None:
         self._inside.run()
-        if self._waiting:
-            self._finish_running()
-        # A solution that is being worked out takes Ctrl-C quietly.
+        self._finish_running()
+        # A cell that is being worked out takes Ctrl-C quietly.
         if not self._problem.runner.stop:
             self._search_faces()
 
@@ -63,7 +65,8 @@ class FaceSolver(Solver):
         self._finish_running()
         if self._waiting:
             share = self.closing_share if runner.stop == "time_limit" else 0
-            with runner.overtime(share * runner.seconds_used + _CLOSING_SECONDS):
+            self._problem.effort.wind_up()
+            with runner.overtime(share * runner.seconds_used + runner.grace(_CLOSING_SECONDS)):
                 self._search_faces()
         if self._waiting or self._running:
             self._bounds.append(self._ideal)
@@ -82,6 +85,8 @@ class FaceSolver(Solver):
             if not problem.objective.may_differ_on(problem, face := self._waiting[0]):
                 self._waiting.popleft()
             elif face.dimension:
+                # Regions that tie with the cutoff are searched, which a mere bound can do without.
+                to_beat -= _HAIR * abs(to_beat) if stop else 0
                 cutoff = None if isinstance(to_beat, float) else self._sign * to_beat
                 self._running = problem.on(Domain(face.space), cutoff).solver()
                 self._waiting.popleft()

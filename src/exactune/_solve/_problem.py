@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import wraps
 from typing import Any, TypeAlias, TypeVar
@@ -27,6 +27,7 @@ from exactune._numbers import Floats, Number, Setting, as_float, as_text, settin
 from exactune._runtime import Runner
 from exactune._solve._affine import Affine
 from exactune._solve._domain import Domain
+from exactune._solve._effort import Effort
 from exactune._solve._request import Goal, Request, group_numbers, whole_weights
 from exactune._solve._solver import Scored, Solution, Solver
 from exactune._solve.heuristic._strategy import Strategy
@@ -123,6 +124,8 @@ class Problem:
     cutoff: Fraction | None = None
     # Whether the domain is a face or a segment of the one that the user asked for.
     is_a_part: bool = False
+    # The account of the proof's work, which the faces share with the inside.
+    effort: Effort = field(default_factory=Effort)
 
     @classmethod
     def of(cls, objective: Objective, domain: Domain, request: Request) -> Problem:

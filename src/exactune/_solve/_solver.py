@@ -17,6 +17,11 @@ from exactune.geometry.internal import Frame, short_decimals
 _DECIMALS_TRIED = 8
 
 
+def settings_in(frame: Frame, cell: _native.Polytope) -> Iterable[Setting]:
+    """Return a few short decimals inside a cell, the shortest first."""
+    return map(frame.setting, islice(short_decimals(cell), _DECIMALS_TRIED))
+
+
 class Scored(NamedTuple):
     """A setting with its score."""
 
@@ -32,8 +37,6 @@ class Progress(NamedTuple):
     incumbent: float | None = None
     # While the solver works through a list, such as the examples, the share that is done or begun.
     share_done: float | None = None
-    # Whether the search is known from the start to be far too large.
-    is_hopeless: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,7 @@ class Solution:
         cls, frame: Frame, cell: _native.Polytope, score: Fraction, bound: Fraction | float
     ) -> Self:
         """Return the solution that short decimals inside a cell have this score."""
-        settings = map(frame.setting, islice(short_decimals(cell), _DECIMALS_TRIED))
-        return cls(bound, settings, (score, score), is_inside_a_cell=True)
+        return cls(bound, settings_in(frame, cell), (score, score), is_inside_a_cell=True)
 
     def promised_loss(self, sign: int) -> Fraction | float:
         """Return the worst score that is promised, times the sign that makes it a loss."""

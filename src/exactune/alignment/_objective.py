@@ -1,5 +1,6 @@
 """One pair under a cost model: its cheapest alignment, and its accuracy over all costs."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from exactune._checks import Check
 from exactune._errors import LimitError
 from exactune._numbers import Setting, as_text
 from exactune._pickles import reduced
+from exactune._runtime import OutOfReachError
 from exactune._solve import BASE_CASE, Runs, WholeCostInstance, ray_search
 from exactune.alignment._costs import CostModel
 from exactune.alignment._examples import Pair
@@ -27,6 +29,10 @@ from exactune.geometry.internal import (
     unit_forms,
 )
 
+# For each region of the costs, as `Effort` counts work: an entry of the dynamic program, and the
+# geometry, which triples with each free parameter.
+_WORK_PER_ENTRY = 1e-10
+_WORK_PER_REGION = 2e-6
 # How many settings the native code aligns at once, one in each lane of a vector.
 _LANES = _native.lane_counts()[0]
 # With whole costs below this, the native code's sums for the longest sequences fit in one word.
@@ -206,14 +212,28 @@ class PairInstance(WholeCostInstance):
         return Outcome(_as_rows(found, self._sequences), features)
 
     def cells(self, frame: Frame, check: Check) -> Cells:
-        return self._envelope(frame, check)
+        return self._envelope(frame, check, MAX_CELLS)
 
-    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
-        self._envelope(frame, check).fill_map(into, check)
+    @property
+    def map_size(self) -> float:
+        return math.pow(len(self._a) * len(self._b) + 1, 1.5)
 
-    def _envelope(self, frame: Frame, check: Check) -> _native.SolutionCells:
+    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check, most_work: float) -> None:
+        work = _WORK_PER_REGION * 3 ** len(frame.free) + _WORK_PER_ENTRY * len(self._a) * len(
+            self._b
+        )
+        most_regions = int(min(most_work / work, MAX_CELLS))
+        try:
+            envelope = self._envelope(frame, check, most_regions)
+        except _native.TooManyCellsError:
+            if most_regions < MAX_CELLS:
+                raise OutOfReachError from None
+            raise
+        envelope.fill_map(into, check)
+
+    def _envelope(self, frame: Frame, check: Check, most_regions: int) -> _native.SolutionCells:
         """Return the regions of the costs, each of which has one cheapest alignment."""
-        return self._task.cells(self._forms(frame), frame.polytope, MAX_CELLS, _LANES, check)
+        return self._task.cells(self._forms(frame), frame.polytope, most_regions, _LANES, check)
 
     def _forms(self, frame: Frame) -> list[list[int]]:
         return self._model.forms(frame.forms, len(frame.free))

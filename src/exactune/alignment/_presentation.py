@@ -25,10 +25,14 @@ from exactune.alignment._readers import read_sequences
 ENDINGS = (".fasta", ".fa", ".faa", ".fna", ".fas", ".afa")
 
 
+def introduce(summary: Summary) -> None:
+    """Add the cost model."""
+    summary.notes += _model_lines(aligner_definition(summary.family).model, summary.examples)
+
+
 def describe(summary: Summary) -> None:
-    """Add the cost model, and name only the tools that suit it."""
+    """Name the matrix, and only the tools that suit the cost model."""
     definition = aligner_definition(summary.family)
-    summary.notes += _model_lines(definition.model, summary.examples)
     summary.facts["matrix"] = definition.matrix_name
     summary.export_score_key = "accuracy"
     if definition.mapper:

@@ -12,7 +12,7 @@ from exactune.classification._family import ClassifierDefinition
 from exactune.classification._readers import read_new_predictions
 
 
-def describe(summary: Summary) -> None:
+def introduce(summary: Summary) -> None:
     """Say what the scores were taken to be for, and which class is the positive one."""
     definition = cast(ClassifierDefinition, summary.definition)
     lone = definition.columns.lone

@@ -2,11 +2,10 @@
 
 `price_options` adds them to a command, which gets their values as `PriceOptions`. Its `run` wraps
 the shared `Tuner` with what is special about prices: whole cents or an *ending* such as .99, a
-default time limit, a workbook and a plot. `Present` is today's prices, where the tuned family
+workbook and a plot. `Present` is today's prices, where the tuned family
 cannot express them.
 """
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from fractions import Fraction
@@ -29,20 +28,16 @@ from exactune.cli._options import (
     weight_option,
 )
 from exactune.cli._outputs import IMAGE, WORKBOOK
-from exactune.cli._printing import print_note
 from exactune.cli._tuner import Tuner, parameter_names
 from exactune.cli._values import comma_list, one_or_by_name, parse_number
 from exactune.geometry.internal import by_name
 from exactune.pricing.internal import (
-    OpenEndedWarning,
     Present,
     write_share_plot,
     write_summary_workbook,
 )
 
 _CENT = Fraction(1, 100)
-# The time limit where a proof is out of reach.
-_DEFAULT_SECONDS = 60
 
 
 def column_option(flag: str, what: str) -> Callable[..., Any]:
@@ -135,18 +130,7 @@ class PriceOptions:
         self._set_steps(tuner, families.values())
         if tuner.at and self.share_plot:
             raise InputError("--at does not tune, so it takes no --share-plot")
-        try:
-            # The library warns before it begins such a search.
-            with warnings.catch_warnings(action="error", category=OpenEndedWarning):
-                summary = tuner.run(families, buyers, present=present)
-        except OpenEndedWarning:
-            print_note(
-                "there are probably too many prices for a proof, so this stops after "
-                f"{_DEFAULT_SECONDS} s with the best found and a bound; --time-limit changes that"
-            )
-            tuner.time_limit = _DEFAULT_SECONDS
-            summary = tuner.run(families, buyers, present=present)
-        summary.notes += reading_of(rivals).notes
+        summary = tuner.run(families, buyers, notes=reading_of(rivals).notes, present=present)
         if self.workbook:
             with tuner.output("there is no workbook"):
                 write_summary_workbook(summary, self.workbook, present)

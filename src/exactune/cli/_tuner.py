@@ -62,7 +62,9 @@ _shared_options = option_group(
     ),
     click.option("--step", multiple=True, metavar="[NAME=]STEP", help="Try only its multiples."),
     click.option("--gap", default="0", metavar="SHARE", help="Stop this near the bound, as 0.01."),
-    click.option("--time-limit", type=float, metavar="SECONDS", help="Stop early, with a bound."),
+    click.option(
+        "--time-limit", type=float, metavar="SECONDS", help="Stop then; inf insists on the proof."
+    ),
     click.option(
         "--method",
         default="auto",
@@ -127,6 +129,8 @@ class Tuner:
     comparison: Comparison | None = None
     was_interrupted: bool = False
     _failures: list[str] = field(default_factory=list)
+    # The lines of the answer that were printed before the held-out scores were begun.
+    _announced: str = ""
 
     def run(
         self, families: Family | Mapping[str, Family], examples: Iterable[Any], **context: Any
@@ -134,7 +138,7 @@ class Tuner:
         """Search, save the result at once, and return all that there is to say about it.
 
         Several `families`, as `choices` names them, are compared, and the summary is of the chosen
-        one. `context` goes to the family's `describe`.
+        one. `context` goes to `Summary.complete`.
         """
         named = dict(families) if isinstance(families, Mapping) else {"": families}
         if self.tool:
@@ -158,7 +162,13 @@ class Tuner:
                 self.result.save(self.save, advise=False)
         summary = Summary.of(record_of(self.result))
         summary.was_interrupted |= bool(self.comparison and was_interrupted(self.comparison))
-        return summary.complete(validate=self.validate, **context)
+        announce = None if self.as_json or self.comparison else self._announce
+        return summary.complete(validate=self.validate, announce=announce, **context)
+
+    def _announce(self, opening: str) -> None:
+        self._announced = opening + "\n"
+        with self.output():
+            print_answer(opening)
 
     def show(self, summary: Summary) -> int:
         """Print the answer, write the result and the report, and return the exit status."""
@@ -170,7 +180,8 @@ class Tuner:
                 "choices": comparison_rows(self.comparison),
             }
         with self.output():
-            print_answer(summary.as_json(exports) if self.as_json else self._text(summary, exports))
+            text = summary.as_json(exports) if self.as_json else self._text(summary, exports)
+            print_answer(text.removeprefix(self._announced))
         # The files must not advise a setting where the printed answer does not.
         if self.result and self.save:
             with summary.attempt("the stable setting"):
@@ -237,7 +248,7 @@ class Tuner:
     def finish(self) -> int:
         """Raise if an output was not written, and otherwise return the exit status."""
         if self._failures:
-            raise InputError("; ".join(self._failures))
+            raise InputError("; ".join(dict.fromkeys(self._failures)))
         return INTERRUPTED if self.was_interrupted else 0
 
     def options(self, *families: Family) -> dict[str, Any]:

@@ -42,6 +42,9 @@ Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], b
 _CAP_MARGIN = Fraction(1, 2)
 _LEAST_CAP_MARGIN = Fraction(1, 8)
 _CAP_GROWTH = 3
+# For each cell of a map, as `Effort` counts work. A threshold cuts each tree's cell into many.
+_WORK_PER_POINT = 2e-7
+_CELLS_PER_TREE = 6
 
 # The time for a map grows about as the cube of the number of points.
 _MAX_MAPPED_POINTS = 4_000
@@ -314,7 +317,15 @@ class LinkageInstance(WholeCostInstance):
             rows.append((min(a, b), max(a, b), height * unit, sizes[-1]))
         return np.array(rows, dtype=np.float64).reshape(-1, 4)
 
-    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
+    @property
+    def map_size(self) -> float:
+        return float(self.size) ** 3
+
+    def cell_work(self, frame: Frame) -> float:
+        work = super().cell_work(frame) + _WORK_PER_POINT * self.size
+        return work / _CELLS_PER_TREE if self.model.has_threshold else work
+
+    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check, _: float) -> None:
         met = _native.map_loss(*self.mix(frame), self._scoring, into, self.cap(frame, check), check)
         self.partial_ties.setdefault(frame.space, set()).update(met)
 

@@ -21,11 +21,15 @@ from exactune.clustering._readers._points import NoGroupsError, read_distances, 
 from exactune.clustering._readers._record_pairs import read_record_pairs
 
 
-def describe(summary: Summary) -> None:
-    """Say whether columns are standardised. Under the pooled loss, add precision and recall."""
-    definition = cast(ClusteringDefinition, summary.definition)
-    if definition.model.standardize:
+def introduce(summary: Summary) -> None:
+    """Say whether columns are standardised."""
+    if cast(ClusteringDefinition, summary.definition).model.standardize:
         summary.notes.append("The columns are standardised in each example")
+
+
+def describe(summary: Summary) -> None:
+    """Under the pooled loss, add precision and recall."""
+    definition = cast(ClusteringDefinition, summary.definition)
     if not definition.model.is_pooled or summary.was_interrupted:
         return
     with summary.attempt("precision and recall"):

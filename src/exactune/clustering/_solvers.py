@@ -36,7 +36,7 @@ from exactune.clustering._model import Model
 from exactune.geometry.internal import Frame, homogeneous
 
 # A trial of `search_by_counts` gets this much work, about that of mapping a very small example.
-_TRIAL_WORK_PER_EXAMPLE = 5_000
+_TRIAL_WORK_PER_EXAMPLE = 2_000
 
 
 def instances_of(examples: WeightedExamples) -> list[LinkageInstance]:
@@ -194,7 +194,7 @@ class _CappedMapper(Mapper):
         # The cache and other machines know a map by the algorithm and the example.
         algorithm: Any = copy.copy(problem.algorithm)
         algorithm.cap_level = self._level = level
-        super().__init__(algorithm, problem.runner, problem.frame, Detail.COSTS)
+        super().__init__(algorithm, problem, Detail.COSTS)
 
     def each(
         self, subjects: Sequence[Subject], use: Use[Any], collect: Callable[[int, Any], None]

@@ -16,6 +16,7 @@ import numpy as np
 
 from exactune import _native
 from exactune._numbers import Floats
+from exactune._runtime import OutOfReachError
 from exactune._solve import (
     Detail,
     ExampleMap,
@@ -56,16 +57,24 @@ class MapJob(NamedTuple):
 
 
 class ScoreTable:
-    """The distinct scores of one example, numbered, since a cell can only hold a whole number."""
+    """The distinct scores of one example, numbered, since a cell can only hold a whole number.
 
-    def __init__(self, example_index: int) -> None:
+    Each run of the user's function ends here, so the table also counts the work of the map.
+    """
+
+    def __init__(self, example_index: int, most_work: float, work_per_run: float) -> None:
         self.example_index = example_index
+        self._work_left, self._work_per_run = most_work, work_per_run
         # Each score's number. A constant score is a form of one entry.
         self.numbers: dict[Form, int] = {}
         # A reason to distrust the scores, if one has come up.
         self.doubt = ""
 
-    def number(self, score: Form) -> int:
+    def number(self, score: Form, further_work: float = 0) -> int:
+        """Return the number of a run's score, or give up if the runs have taken too much work."""
+        self._work_left -= self._work_per_run + further_work
+        if self._work_left < 0:
+            raise OutOfReachError
         return self.numbers.setdefault(score, len(self.numbers))
 
 

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._numbers import Setting
+from exactune._runtime import OutOfReachError
 from exactune._solve import (
     Cost,
     Detail,
@@ -31,6 +32,7 @@ from exactune._solve import (
     Solver,
     StepwiseAlgorithm,
     Subject,
+    Task,
     Tiling,
     Use,
     each_cached_or_sent,
@@ -61,6 +63,9 @@ class CellFinder(StepwiseAlgorithm):
 
     is_thread_safe = False
     function: Callable[..., Any]
+    # A guess of the work for one run of the function and its geometry, which doubles with each
+    # free parameter.
+    work_per_run = 1e-4
 
     @abstractmethod
     def run(self, example: Any, setting: Setting) -> Run: ...
@@ -69,11 +74,12 @@ class CellFinder(StepwiseAlgorithm):
     def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
         """Return the example's cells, each holding the number that `scores` gives its score."""
 
-    def plain_map(self, job: MapJob, numbered: tuple[int, Any], check: Check) -> PlainMap:
-        """Map one example, given with its position. The call may run in another process."""
-        scores = ScoreTable(numbered[0])
-        with NamingExample(*numbered):
-            cells = self.find_cells(numbered[1], job, scores, check)
+    def plain_map(self, job: MapJob, task: Task, check: Check) -> PlainMap:
+        """Map one example. The call may run in another process."""
+        work_per_run = self.work_per_run * 2.0 ** len(job.frame.free)
+        scores = ScoreTable(task.position, task.most_work, work_per_run)
+        with NamingExample(task.position, task.example):
+            cells = self.find_cells(task.example, job, scores, check)
         return as_plain_map(cells, scores)
 
 
@@ -97,10 +103,15 @@ class CustomInstance(Instance):
         return self._run(setting).outcome
 
     def map(
-        self, frame: Frame, detail: Detail, check: Check, count: Callable[[int], None] | None = None
+        self,
+        frame: Frame,
+        detail: Detail,
+        check: Check,
+        count: Callable[[int], None] | None = None,
+        most_work: float = math.inf,
     ) -> ExampleMap:
         job = MapJob(frame, "auto", detail, is_a_section=True)
-        plain = self._finder.plain_map(job, (self.index, self.example), check)
+        plain = self._finder.plain_map(job, Task(self.index, self.example, most_work), check)
         return from_plain_map(plain, job, self._finder.sign)
 
     def _run(self, setting: Setting) -> Run:
@@ -114,7 +125,7 @@ class ProcessMapper(Mapper):
     algorithm: CellFinder
 
     def __init__(self, objective: "CustomObjective", problem: Problem, detail: Detail) -> None:
-        super().__init__(objective.algorithm, problem.runner, problem.frame, detail)
+        super().__init__(objective.algorithm, problem, detail)
         self._job = MapJob(problem.frame, problem.method, detail, problem.is_a_part)
         self._doubts = objective.doubts
 
@@ -132,18 +143,25 @@ class ProcessMapper(Mapper):
             found = from_plain_map(plain, job, self.algorithm.sign)
             collect(index, use(instance, found, self.runner.check))
 
-        def content(numbered: tuple[int, Any]) -> object:
-            own = self.algorithm.cache_content(numbered[1])
+        def content(task: Task) -> object:
+            own = self.algorithm.cache_content(task.example)
             return own and [own, space_as_plain(self.frame.space), job.method, job.detail.name]
 
-        each_cached_or_sent(
-            self.runner,
-            partial(self.algorithm.plain_map, job),
-            [(each.position, each.example) for each in subjects],
-            take,
-            content=content,
-            is_well_formed=partial(is_plain_map, job=job),
-        )
+        earlier = dict(self._doubts)
+        try:
+            each_cached_or_sent(
+                self.runner,
+                partial(self.algorithm.plain_map, job),
+                self.tasks(subjects),
+                take,
+                content=content,
+                is_well_formed=partial(is_plain_map, job=job),
+            )
+        except OutOfReachError:
+            # The processes have decided which maps are done, and the answer rests on none of them.
+            for position in self._doubts.keys() - earlier:
+                del self._doubts[position]
+            raise
 
 
 class CustomObjective(MapObjective):

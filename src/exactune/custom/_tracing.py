@@ -30,6 +30,8 @@ from exactune.geometry.internal import Form, Frame, scattered, short_decimals, v
 
 MAX_PATHS = 200_000
 MAX_DEPTH = 2_000
+# As `Effort` counts work, with the arithmetic that leads up to a comparison.
+_WORK_PER_COMPARISON = 1e-6
 # An example's first paths, and then one in this many, are run again and on floats.
 _FIRST_PATHS = 3
 _CHECK_EVERY_PATH = 64
@@ -126,7 +128,7 @@ def trace(
             # A face or a line may hold no point that floats can express.
             if not (job.is_a_section or scores.doubt):
                 scores.doubt = _check_on_floats(function, example, frame, tracer.cell, score)
-        tracer.finish(scores.number(score))
+        tracer.finish(scores.number(score, tracer.comparisons * _WORK_PER_COMPARISON))
     return cells
 
 

@@ -2,7 +2,6 @@
 
 import math
 import time
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -40,10 +39,6 @@ from exactune.pricing._solvers._formulation import Formulation, PriceDomain
 _MAX_DRAWN_CHOICES = 8_000
 
 
-class OpenEndedWarning(UserWarning):
-    """A search has no time limit, and probably would not end by itself."""
-
-
 class PriceObjective(Objective):
     """A seller's profit per example: per buyer or, with a supply, per market."""
 
@@ -70,14 +65,6 @@ class PriceObjective(Objective):
         problem = objective._up_to_ceilings(problem, buyers)
         if goal is Goal.TUNE and seller.min_share:
             objective._check_the_share(problem)
-        is_unlimited = goal is Goal.TUNE and problem.runner.time_limit is None
-        if is_unlimited and seller.is_hopeless(objective._formulation(problem, problem.gap)):
-            warnings.warn(
-                "there are probably too many prices for a proof; pass time_limit or gap, or press "
-                "Ctrl-C, to get the best prices found and a bound",
-                OpenEndedWarning,
-                stacklevel=6,
-            )
         return problem
 
     @cached_by_weights

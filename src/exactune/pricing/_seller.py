@@ -183,15 +183,6 @@ class Seller(Algorithm):
         """Put a purchase into words."""
 
     @abstractmethod
-    def provable_buyers(self, formulation: Formulation) -> float:
-        """Estimate the most buyers for whom a proof takes no more than a minute or two."""
-
-    def is_hopeless(self, formulation: Formulation) -> bool:
-        """Say whether the search probably would not end."""
-        provable = self.provable_buyers(formulation)
-        return not formulation.gap and len(formulation.buyers.values) > provable
-
-    @abstractmethod
     def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
         """Return the solver that suits these buyers and this domain."""
 

@@ -1,7 +1,6 @@
 """What the commands need of this package beyond its public names."""
 
 from exactune.pricing._exports import write_share_plot, write_summary_workbook
-from exactune.pricing._objective import OpenEndedWarning
 from exactune.pricing._presentation import Present
 
-__all__ = ["OpenEndedWarning", "Present", "write_share_plot", "write_summary_workbook"]
+__all__ = ["Present", "write_share_plot", "write_summary_workbook"]

@@ -20,11 +20,11 @@ from exactune.ranking._readers import read_runs
 ENDINGS = (".run", ".trec", *TABLE_ENDINGS)
 
 
-def describe(summary: Summary) -> None:
-    """Add what the runs lack, how much is judged, and plain reciprocal rank fusion's score."""
+def introduce(summary: Summary) -> None:
+    """Add what the runs lack, and how much is judged."""
     definition, queries = cast(FusionDefinition, summary.definition), list(summary.examples)
     names, judged = definition.space.names, _judged_share(definition, queries, summary.setting)
-    summary.facts["notes"] = summary.notes
+    summary.facts |= {"notes": summary.notes, "judged_share": judged}
     summary.notes = [
         f"Queries: {len(queries):,}; runs: {abridged(names)}; "
         f"normalisation: {definition.normalize}",
@@ -33,13 +33,19 @@ def describe(summary: Summary) -> None:
         f"Judged, of the top {definition.metric.cutoff} fused documents: {judged:.1%}; "
         "the others count as not relevant",
     ]
+
+
+def describe(summary: Summary) -> None:
+    """Add plain reciprocal rank fusion's score."""
+    definition, queries = summary.definition, list(summary.examples)
+    names = definition.space.names
     by_rank = FusionDefinition.from_settings(definition.settings() | {"normalize": "rank"})
     request = Request(queries, summary.request.weights, Runner(1, False))
     plain = by_rank.prepare(request, Goal.SCORE).score(
         dict.fromkeys(names, Fraction(1, len(names)))
     )
     summary.other_scores["reciprocal rank fusion"] = plain
-    summary.facts |= {"judged_share": judged, "reciprocal_rank_fusion": plain}
+    summary.facts["reciprocal_rank_fusion"] = plain
 
 
 def _judged_share(

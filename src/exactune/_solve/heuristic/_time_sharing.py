@@ -5,6 +5,7 @@ import math
 import time
 
 from exactune._numbers import as_float
+from exactune._solve._effort import Effort
 from exactune._solve._problem import Problem
 from exactune._solve._solver import Progress, Solver
 from exactune._solve.heuristic._heuristic import PrimalHeuristic
@@ -14,35 +15,37 @@ _SECONDS_BETWEEN_LOOKS = 0.02
 _SHARE_IN_REACH = 0.03
 # Without a time limit, a solver counts as in reach, and as taking no longer than this.
 _LONGEST_FORECAST = 600
-# Out of reach, the heuristic gets these seconds for each of the solver's. Unfinished maps are of
-# little use, but a branch-and-bound finds settings too, and tightens its bound.
-_RATIO_TO_MAPPING = 10
-_RATIO_TO_BOUNDING = 1
+# Out of reach, the heuristic gets these seconds for each of the solver's. Once it has stalled, it
+# takes equal turns with a branch-and-bound, which finds settings too and tightens its bound.
+_RATIO_OUT_OF_REACH = 10
 # A solver's first moments say little of its pace, so it has this share of the limit to itself.
 _TRIAL_SHARE = 0.05
-# Giving up on a solver too early costs more than too late, so a rough forecast is divided by this.
+# An example that is not done yet is taken to need its time so far, divided by this.
 _OPTIMISM = 3
 # However early a run is stopped, the heuristic gets this long in all.
 _LEAST_HEURISTIC_SECONDS = 0.25
 # The last map is not the end of a solver.
 _MARGIN_AFTER_MAPS = 1.15
+_NO_PROOF = "no proof expected"
 
 
 class TimeSharing:
     """A schedule that lends the heuristic time within the solver's checks, and updates the bar.
 
-    Neither search hears of the other. So the clock decides only how far each one gets, and more
-    time takes each of them further along the same path.
+    The solver hears of the heuristic only at a point that its work fixes. So the clock decides only
+    how far each one gets, and more time takes each of them further along the same path.
     """
 
-    def __init__(self, problem: Problem, solver: Solver, heuristic: PrimalHeuristic) -> None:
+    def __init__(
+        self, problem: Problem, solver: Solver, heuristic: PrimalHeuristic, effort: Effort
+    ) -> None:
         self._problem, self._solver, self._heuristic = problem, solver, heuristic
-        self._runner = problem.runner
+        self._runner, self._effort = problem.runner, effort
         self._began = self._next_look = time.monotonic()
         # The first step may take about as long as all that came before the solver.
         self._step_seconds = self._runner.seconds_used
         self._solver_seconds = self._credit = 0.0
-        # By the solver's own time, what it had left to do.
+        # By the solver's own time, the share of the examples that was left.
         self._history: list[tuple[float, float]] = []
 
     def take_turn(self) -> None:
@@ -59,8 +62,8 @@ class TimeSharing:
         allowance = min(allowance, self._solver_seconds)
         left = self._runner.seconds_left
         if needed > left and self._solver_seconds > _TRIAL_SHARE * left:
-            is_mapping = progress.share_done is not None
-            ratio = _RATIO_TO_MAPPING if is_mapping else _RATIO_TO_BOUNDING
+            is_bounding = progress.share_done is None
+            ratio = 1 if is_bounding and self._heuristic.is_spent else _RATIO_OUT_OF_REACH
             self._credit += ratio * (self._solver_seconds - before)
         with self._runner.paused():
             while self._may_step() and (
@@ -70,7 +73,7 @@ class TimeSharing:
                 self._step_seconds = self._heuristic.step()
                 if self._credit > 0:
                     self._credit -= self._step_seconds
-        self.show()
+        self._show(self._outlook(progress, needed))
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
 
     def run_heuristic_alone(self) -> None:
@@ -88,13 +91,21 @@ class TimeSharing:
             while self._may_step() and not heuristic.has_reached(problem.algorithm.sign * bound):
                 runner.check()
                 heuristic.step()
-                self.show()
+                self._show(_NO_PROOF)
 
     def _may_step(self) -> bool:
         """Without a deadline the heuristic stops at one place, so that its answer is repeatable."""
         return self._runner.has_deadline or not self._heuristic.is_spent
 
-    def show(self) -> None:
+    def _outlook(self, progress: Progress, needed: float) -> str:
+        """Say whether a proof is expected."""
+        if needed > self._runner.seconds_left or self._effort.needed > self._effort.work_left:
+            return _NO_PROOF
+        is_mapping = progress.share_done is not None
+        is_stalled = is_mapping and self._history[-1][0] < self._solver_seconds / 2
+        return "proof expected" if 0 < needed < math.inf and not is_stalled else "proof uncertain"
+
+    def _show(self, outlook: str) -> None:
         if not self._runner.bar.is_visible:
             return
         progress, sign = self._solver.progress(), self._problem.algorithm.sign
@@ -102,26 +113,18 @@ class TimeSharing:
         loss = min(own, self._heuristic.least_loss)
         best = f"best {sign * loss:.6g}" if loss < math.inf else "no setting yet"
         bound = sign * min(sign * progress.bound, loss)
-        self._runner.bar.show_standing(
-            f"{best}, {f'bound {bound:.6g}' if math.isfinite(bound) else 'no bound'}"
-        )
+        limit = f"bound {bound:.6g}" if math.isfinite(bound) else "no bound"
+        self._runner.bar.show_standing(f"{best}, {limit}, {outlook}")
 
     def _forecast(self, progress: Progress) -> float:
         """Return about how many seconds the solver still needs."""
-        if progress.is_hopeless:
-            return math.inf
-        seconds, share = self._solver_seconds, progress.share_done
-        if share is not None:
-            self._note(1 - share)
-            stalled = (seconds - self._history[-1][0]) / _OPTIMISM
-            pace = min(self._at_the_recent_pace(), seconds * (1 - share) / share)
-            return max(_MARGIN_AFTER_MAPS * pace, stalled)
-        if progress.incumbent is None or not math.isfinite(progress.bound):
-            return 0
-        allowed = float(self._problem.gap) * abs(progress.incumbent)
-        self._note(max(abs(progress.incumbent - progress.bound) - allowed, 0))
-        pace = self._at_the_recent_pace()
-        return (pace if pace < math.inf else seconds - self._history[-1][0]) / _OPTIMISM
+        if (share := progress.share_done) is None:
+            return self._effort.needed / self._runner.threads
+        seconds = self._solver_seconds
+        self._note(1 - share)
+        stalled = (seconds - self._history[-1][0]) / _OPTIMISM
+        pace = min(self._at_the_recent_pace(), seconds * (1 - share) / share)
+        return max(_MARGIN_AFTER_MAPS * pace, stalled)
 
     def _at_the_recent_pace(self) -> float:
         """Return the seconds needed if this stage goes on as it did in its second half."""

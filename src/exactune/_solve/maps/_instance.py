@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import Floats, Setting
+from exactune._runtime import OutOfReachError
 from exactune._solve._problem import Algorithm
 from exactune._solve._request import Request
 from exactune.geometry.internal import (
@@ -37,6 +38,9 @@ Cost: TypeAlias = int | Fraction
 
 # Costs at the numbered points of a grid, run-length encoded: each run's first point, and its cost.
 Runs: TypeAlias = tuple[NDArray[np.int64], NDArray[Any]]
+
+# For the geometry of one cell, as `Effort` counts work. It doubles with each free parameter.
+_WORK_PER_CELL = 2.5e-6
 
 
 class Detail(enum.Enum):
@@ -123,39 +127,70 @@ class Instance(ABC):
     def outcome(self, setting: Setting, check: Check) -> object:
         """Return what the plain algorithm produces, which must be constant on each of its cells."""
 
+    @property
+    def map_size(self) -> float:
+        """A guess of the work of its map, which only matters in ratio to the other examples'."""
+        return 1
+
+    def cell_work(self, frame: Frame) -> float:
+        """Estimate the work that each cell of its map takes, as `Effort` counts work."""
+        return _WORK_PER_CELL * 2.0 ** len(frame.free)
+
     @abstractmethod
     def map(
-        self, frame: Frame, detail: Detail, check: Check, count: Callable[[int], None] | None = None
+        self,
+        frame: Frame,
+        detail: Detail,
+        check: Check,
+        count: Callable[[int], None] | None = None,
+        most_work: float = math.inf,
     ) -> ExampleMap:
-        """Find the cost on every cell. `count` may be told how many cells there are so far."""
+        """Find the cost on every cell, or raise `OutOfReachError` if that takes too much work.
+
+        `count` may be told how many cells there are so far.
+        """
 
 
 class WholeCostInstance(Instance):
     """An instance whose cost on a cell is a whole number, so that it can fill a map directly."""
 
     @abstractmethod
-    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check) -> None:
-        """Cut the empty map `into` until the cost is constant on each leaf."""
+    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check, most_work: float) -> None:
+        """Cut the empty map `into` until the cost is constant on each leaf.
+
+        `check` watches the map's cells, so `most_work` only limits any work that comes before them.
+        """
 
     def cells(self, frame: Frame, check: Check) -> Cells:
         """Return the partition of this example alone."""
         return self.map(frame, Detail.CUTS, check).cells
 
     def map(
-        self, frame: Frame, detail: Detail, check: Check, count: Callable[[int], None] | None = None
+        self,
+        frame: Frame,
+        detail: Detail,
+        check: Check,
+        count: Callable[[int], None] | None = None,
+        most_work: float = math.inf,
     ) -> ExampleMap:
         if detail is Detail.CELLS:
             return ExampleMap(self.cells(frame, check), fraction_bits=self.fraction_bits)
         tree = empty_map(frame, collapse=detail is Detail.COSTS)
+        most_cells = most_work / self.cell_work(frame)
 
-        def count_and_check() -> None:
+        def count_cells() -> None:
             if count:
                 count(tree.cells_found)
+            if tree.cells_found > most_cells:
+                raise OutOfReachError
+
+        def count_and_check() -> None:
+            count_cells()
             check()
 
-        self.fill_map(frame, tree, count_and_check)
-        if count:
-            count(tree.cells_found)
+        self.fill_map(frame, tree, count_and_check, most_work)
+        # The clock decides when the checks come, so it must not matter whether one did.
+        count_cells()
         return ExampleMap(tree, fraction_bits=self.fraction_bits)
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeGuard, TypeVar
 from exactune import _native
 from exactune._checks import Check
 from exactune._runtime import Runner
+from exactune._solve._problem import Problem
 from exactune._solve.maps._instance import Detail, ExampleMap, Instance, StepwiseAlgorithm
 from exactune.geometry.internal import Frame, empty_map, space_as_plain
 
@@ -61,26 +62,38 @@ class Subject(NamedTuple):
     instance: Instance
 
 
+class Task(NamedTuple):
+    """An example as it is sent to another process, with the most work that its map may take."""
+
+    position: int
+    example: Any
+    most_work: float
+
+
 class Mapper:
     """Finds the maps of examples over one frame."""
 
-    def __init__(
-        self, algorithm: StepwiseAlgorithm, runner: Runner, frame: Frame, detail: Detail
-    ) -> None:
-        self.algorithm, self.runner, self.frame, self.detail = algorithm, runner, frame, detail
+    def __init__(self, algorithm: StepwiseAlgorithm, problem: Problem, detail: Detail) -> None:
+        self.algorithm, self.detail, self._effort = algorithm, detail, problem.effort
+        self.runner, self.frame = problem.runner, problem.frame
+
+    def tasks(self, subjects: Sequence[Subject]) -> list[Task]:
+        sizes = [each.instance.map_size for each in subjects]
+        pairs = zip(subjects, self._effort.map_allowances(sizes), strict=True)
+        return [Task(each.position, each.example, most_work) for each, most_work in pairs]
 
     def each(
         self, subjects: Sequence[Subject], use: Use[_Value], collect: Callable[[int, _Value], None]
     ) -> None:
         """Pass each subject's index, and what `use` makes of its map, to `collect`."""
-        runner = self.runner
+        runner, tasks = self.runner, self.tasks(subjects)
+
+        def map_and_use(index: int, check: Check) -> _Value:
+            instance = subjects[index].instance
+            return use(instance, self._map_here(instance, tasks[index], check), check)
+
         if self.detail is Detail.CELLS or not runner.is_distributed:
-            return runner.each(
-                lambda each, check: use(each.instance, self._map_here(each, check), check),
-                subjects,
-                collect,
-                label="Mapping",
-            )
+            return runner.each(map_and_use, range(len(tasks)), collect, label="Mapping")
 
         def take(index: int, outline: Outline) -> None:
             restored = self._restored(instance := subjects[index].instance, outline)
@@ -90,19 +103,19 @@ class Mapper:
         return each_cached_or_sent(
             runner,
             partial(_outline, self.algorithm, self.frame, self.detail),
-            [(each.position, each.example) for each in subjects],
+            tasks,
             take,
-            content=lambda item: self._content(item[1]),
+            content=lambda task: self._content(task.example),
             is_well_formed=self._is_outline,
         )
 
-    def _map_here(self, subject: Subject, check: Check) -> ExampleMap:
+    def _map_here(self, instance: Instance, task: Task, check: Check) -> ExampleMap:
         cache = None if self.detail is Detail.CELLS else self.runner.cache
-        key = cache.key(self._content(subject.example)) if cache else None
+        key = cache.key(self._content(task.example)) if cache else None
         if cache and (outline := cache.get(key, self._is_outline)):
-            return self._restored(subject.instance, outline)
-        count = partial(self.runner.bar.count_cells, subject.position)
-        found = subject.instance.map(self.frame, self.detail, check, count)
+            return self._restored(instance, outline)
+        count = partial(self.runner.bar.count_cells, task.position)
+        found = instance.map(self.frame, self.detail, check, count, task.most_work)
         if cache:
             cache.put(key, found.tree.outline())
         return found
@@ -152,7 +165,7 @@ def each_cached_or_sent(
 
 
 def _outline(
-    algorithm: StepwiseAlgorithm, frame: Frame, detail: Detail, item: tuple[int, Any], check: Check
+    algorithm: StepwiseAlgorithm, frame: Frame, detail: Detail, task: Task, check: Check
 ) -> Outline:
-    position, example = item
-    return algorithm.instance(example, position).map(frame, detail, check).tree.outline()
+    instance = algorithm.instance(task.example, task.position)
+    return instance.map(frame, detail, check, most_work=task.most_work).tree.outline()

@@ -21,6 +21,7 @@ from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Floats, Setting, as_float
 from exactune._solve._domain import Domain
+from exactune._solve._effort import Effort
 from exactune._solve._paper import walk_sum
 from exactune._solve._problem import (
     MAX_DRAWN_SCORES,
@@ -164,7 +165,7 @@ class MapObjective(Objective):
         return self.algorithm.ties_can_help
 
     def mapper(self, problem: Problem, detail: Detail) -> Mapper:
-        return Mapper(self.algorithm, problem.runner, problem.frame, detail)
+        return Mapper(self.algorithm, problem, detail)
 
     def find_maps(self, problem: Problem, detail: Detail, collect: CollectMap) -> None:
         """Pass each instance's index and map to `collect`. Maps of costs are kept for reuse."""
@@ -254,7 +255,9 @@ class MapObjective(Objective):
         runner = problem.runner.renewed()
         with suppress(LimitError), runner.searching():
             self.algorithm.check_examples(self.examples, threads=runner.threads, mapped=True)
-            self.find_maps(replace(problem, runner=runner, method="auto"), Detail.COSTS, _ignore)
+            effort = Effort(may_give_up=runner.time_limit is None)
+            own = replace(problem, runner=runner, method="auto", effort=effort)
+            self.find_maps(own, Detail.COSTS, _ignore)
         if runner.stop == "interrupted":
             raise KeyboardInterrupt
         self._is_unmappable = not self.kept_maps(problem)

@@ -88,12 +88,13 @@ class MapSolver(Solver):
         examples, runner = self._examples, self._problem.runner
         done = sorted(index for index, each in self._maps.items() if each.is_a_tree)
         costs = [each.ideal_cost for each in examples.instances]
-        if not done:
+        # When a map is given up, the threads have decided which others are done.
+        if not done or runner.stop == "unproved":
             return Solution(examples.ideal)
         total = MapTotal([self._maps[i] for i in done], [examples.weights[i] for i in done])
         search = _native.MapSearch(total.native, 0)
         search.run(1, never_stop, 0)
-        with runner.overtime(_OVERTIME_SECONDS):
+        with runner.overtime(runner.grace(_OVERTIME_SECONDS)):
             search.run(runner.threads, runner.check)
         merit = max(each for each in (search.incumbent, search.bound) if each is not None)
         for index in done:

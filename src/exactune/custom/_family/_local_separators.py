@@ -18,6 +18,9 @@ from exactune.custom._maps import MapJob, ScoreTable
 from exactune.custom._user_code import Run, as_form, call, finite, unpacked
 from exactune.geometry.internal import Cells, Form, centre_of, empty_list, negated, value_at
 
+# As `Effort` counts work.
+_WORK_PER_SEPARATOR = 2e-5
+
 
 class LocalSeparatorsDefinition(CustomDefinition):
     """The workings of `LocalSeparators`."""
@@ -32,7 +35,7 @@ class LocalSeparatorsDefinition(CustomDefinition):
 
         def run(setting: Setting) -> tuple[list[Form], int]:
             (score, _), separators = self._call(example, setting)
-            return separators, scores.number((score,))
+            return separators, scores.number((score,), _WORK_PER_SEPARATOR * len(separators))
 
         if job.method == "auto":
             fill_by_separators(frame, run, cost_map := job.empty_map(), check)

@@ -20,6 +20,9 @@ from exactune.custom._maps import MapJob, ScoreTable
 from exactune.custom._user_code import Run, as_form, finite
 from exactune.geometry.internal import Cells, Form, empty_list, value_at
 
+# As `Effort` counts work.
+_WORK_PER_TERM = 1e-6
+
 
 class _Term(NamedTuple):
     """One way to solve a subproblem from an earlier one, in whole numbers."""
@@ -58,11 +61,12 @@ class RecurrenceDefinition(CustomDefinition):
     def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
         frame = job.frame
         _, terms, unit = self._read(example, frame.pulled_back)
+        work = _WORK_PER_TERM * sum(map(len, terms))
 
         def solve(point: list[int]) -> tuple[list[int], int]:
             check()
             best = _solve(terms, point)[-1]
-            return best.form, scores.number((best.tie * unit,))
+            return best.form, scores.number((best.tie * unit,), work)
 
         if job.method != "execution_dag":
             return solution_cells(solve, job, check)

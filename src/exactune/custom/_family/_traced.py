@@ -46,7 +46,7 @@ class TracedObjective(CustomObjective):
     def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         """Also try the answer on plain floats, on which users will run their function."""
         earlier = super().doubt(problem, answer, is_optimal=is_optimal)
-        if earlier or problem.runner.stop not in (None, "time_limit"):
+        if earlier or problem.runner.stop not in (None, "unproved", "time_limit"):
             return earlier
         examples = self.weighted(problem)
         rates, sign = examples.loss_rates, self.algorithm.sign
@@ -105,6 +105,7 @@ class TracedDefinition(CustomDefinition):
     """The workings of `Traced`."""
 
     points_per_line = 100
+    work_per_run = 1e-5
     methods = ("walk",)
     too_many_cells = (
         f"more than {MAX_PATHS:,} cells for one example, {MAX_DEPTH:,} cuts on one path "

@@ -1,6 +1,5 @@
 """The family of item prices."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -42,20 +41,11 @@ from exactune.pricing._family._base import PriceDefinition
 from exactune.pricing._readers._buyers import find_products, read_item_buyers
 from exactune.pricing._seller import BaselineSearch, checked_cost
 from exactune.pricing._solvers._branch_and_bound import BoxSearch, StagedSolver
-from exactune.pricing._solvers._formulation import Formulation, PriceDomain, varying_prices
+from exactune.pricing._solvers._formulation import Formulation, PriceDomain
 from exactune.pricing._solvers._items import SeparableSolver, with_one_product_each, without_bundles
 
 # The limit on buyers times items squared, where additive values are searched together.
 _MAX_STACKED = 30_000_000
-# The most buyers for a quick proof, by the number of free prices: without and with a supply.
-_PROVABLE_BUYERS = {
-    3: (1_000_000, 10_000),
-    4: (30_000, 600),
-    5: (3_000, 100),
-    6: (500, 40),
-    7: (120, 20),
-    8: (50, 15),
-}
 
 
 class Purchase(NamedTuple):
@@ -333,13 +323,7 @@ class ItemPricesDefinition(PriceDefinition):
         searched, masks = replace(formulation, buyers=choosers), self._products.masks
         if self._bundles and self.demand != "unit" and len(masks) == 2 ** len(self.items) - 1:
             searched = with_one_product_each(searched, masks)
-        return StagedSolver([BoxSearch(searched)], start, is_hopeless=self.is_hopeless(formulation))
-
-    def provable_buyers(self, formulation: Formulation) -> float:
-        prices = len(varying_prices(formulation.domain.space))
-        if prices < 3 or self._are_priced_apart(formulation.domain):
-            return math.inf
-        return _PROVABLE_BUYERS.get(prices, (10, 10))[self._supply is not None]
+        return StagedSolver([BoxSearch(searched)], start)
 
     def _are_priced_apart(self, domain: PriceDomain) -> bool:
         """Say whether each item's best price is independent of the others."""

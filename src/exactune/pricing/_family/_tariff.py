@@ -238,7 +238,7 @@ class TariffDefinition(PriceDefinition):
         # With unequal allowances, a repeated tariff is another tariff and shortens nothing.
         lengths = range(1, longest + 1) if len(set(self.included)) == 1 else sorted({1, longest})
         stages = list(map(stage, lengths))
-        return StagedSolver(stages, start, is_hopeless=self.is_hopeless(formulation))
+        return StagedSolver(stages, start)
 
     def _pinned_beyond(self, length: int) -> dict[str, str | Fraction]:
         """Return a domain's `pinned`, so that the tariffs beyond `length` repeat the last."""
@@ -275,15 +275,12 @@ class TariffDefinition(PriceDefinition):
             for form in (excess(second, first, 1), excess(first, second, most))
         ]
 
-    def provable_buyers(self, formulation: Formulation) -> float:
-        return self._provable_with(len(self._tariffs), formulation)
-
     def _are_schedules(self, domain: PriceDomain) -> bool:
         """Say whether the menus can be searched as concave schedules."""
         return are_interchangeable(domain) and not any(self.included)
 
     def _provable_with(self, tariffs: int, formulation: Formulation) -> float:
-        """Estimate `provable_buyers` for a menu that is cut down to so many tariffs."""
+        """Estimate the most buyers for whom a menu of so many tariffs is proved in a minute."""
         buyers, domain = formulation.buyers, formulation.domain
         prices = min(len(varying_prices(domain.space)), 2 * tariffs)
         if prices > 2 and self._are_schedules(domain):

@@ -13,13 +13,13 @@ from exactune import _native
 from exactune._checks import Check, never_stop
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_integers
-from exactune._solve import Progress, Scored, Solution, Solver
+from exactune._runtime import OutOfReachError
+from exactune._solve import NATIVE_WORK, Progress, Scored, Solution, Solver, Standing
 from exactune.pricing._examples import common_unit
 from exactune.pricing._plain_run import MAX_TIED_PATHS
 from exactune.pricing._solvers._formulation import Coordinates, Formulation, native_model
 
 _MAX_QUEUED_BYTES = 2**27
-_ALL_WORK = 2**62
 
 
 class BoxSearch:
@@ -39,7 +39,26 @@ class BoxSearch:
         self.score_unit = self._coordinates.unit / formulation.total_weight
 
     def run(self) -> None:
-        self.advance(self.runner.check, _ALL_WORK, self.runner.threads)
+        """Search to the end, or raise `OutOfReachError`."""
+        effort = self.formulation.problem.effort
+
+        def advance(work: float) -> Standing:
+            if self.work:
+                self.runner.check()
+            self.start = best_of(self.start, effort.incumbent)
+            is_open, best = self.take_turn(round(work / NATIVE_WORK)), self.incumbent
+            goal = best.score + self.formulation.gap * abs(best.score) if best else -math.inf
+            return Standing(not is_open, self.work * NATIVE_WORK, float(self.bound), float(goal))
+
+        effort.pursue(advance)
+
+    def take_turn(self, work: int) -> bool:
+        """Do about so much of the work of `run`, and say whether any is left."""
+        return self.advance(self.runner.check, work, self.runner.threads)
+
+    @property
+    def work(self) -> int:
+        return self._native.work if self._native else 0
 
     def find_a_bound(self, check: Check, work: int) -> None:
         """Search just enough for a first bound, and then do about `work` more."""
@@ -79,9 +98,10 @@ class BoxSearch:
 
     @classmethod
     def optimum(cls, formulation: Formulation) -> Scored | None:
-        """Run a search to its end, and return what it finds."""
-        search = cls(formulation)
-        search.run()
+        """Run a search until it ends or gives up, and return what it finds."""
+        search = cls(formulation.on_its_own())
+        with suppress(OutOfReachError):
+            search.run()
         return search.incumbent
 
 
@@ -147,10 +167,8 @@ class StagedSolver(Solver):
     Each stage starts from the best prices so far, and the last gives the bound.
     """
 
-    def __init__(
-        self, stages: Sequence[BoxSearch], start: Scored | None, *, is_hopeless: bool = False
-    ) -> None:
-        self._stages, self._is_hopeless, self._best = stages, is_hopeless, start
+    def __init__(self, stages: Sequence[BoxSearch], start: Scored | None) -> None:
+        self._stages, self._best = stages, start
         self._running, self._last = stages[0], stages[-1]
 
     def run(self) -> None:
@@ -159,17 +177,23 @@ class StagedSolver(Solver):
 
     def search(self) -> None:
         """Do the work of `run`, without a progress bar."""
-        for stage in self._stages:
-            self._running, stage.start = stage, self._best
-            stage.run()
-            self._best = stage.incumbent
+        # Once a stage is out of reach, those after it are too. Only the last gives a bound.
+        with suppress(OutOfReachError):
+            for stage in self._stages[:-1]:
+                self._run_stage(stage)
+        self._run_stage(self._last)
         is_real = self._last.formulation.domain.steps is None
         if self._best and is_real and self._last.bound <= self._best.score:
             self._best = _in_short_decimals(self._last, self._best)
 
+    def _run_stage(self, stage: BoxSearch) -> None:
+        stage.start = self._best = best_of(self._best, self._running.incumbent)
+        self._running = stage
+        stage.run()
+        self._best = stage.incumbent
+
     def progress(self) -> Progress:
-        best = best_of(self._best, self._running.incumbent)
-        return progress_of(self._last.bound, best)._replace(is_hopeless=self._is_hopeless)
+        return progress_of(self._last.bound, best_of(self._best, self._running.incumbent))
 
     def solution(self) -> Solution:
         """Return the best prices and a finite bound. If there is none yet, search for a moment."""
@@ -178,7 +202,7 @@ class StagedSolver(Solver):
         with suppress(_native.TooManyCellsError):
             if last.bound == math.inf:
                 last.find_a_bound(never_stop, 0)
-                with problem.runner.overtime(_OVERTIME_SECONDS):
+                with problem.runner.overtime(problem.runner.grace(_OVERTIME_SECONDS)):
                     last.find_a_bound(problem.runner.check, _OVERTIME_WORK)
         best, bound = last.incumbent, last.bound
         if bound == math.inf or (best is None and problem.runner.stop == "limit"):
@@ -217,11 +241,11 @@ def _empty_domain(formulation: Formulation) -> InputError:
 
 def _in_short_decimals(finished: BoxSearch, best: Scored) -> Scored:
     """Look for equally good prices with no more decimals than the values have, or two more."""
-    real = finished.formulation
+    real = finished.formulation.on_its_own()
     for step in (real.buyers.unit, real.buyers.unit / 100):
         if best.setting in (domain := real.domain.with_common_step(step)):
             break
-        with suppress(LimitError):
+        with suppress(LimitError, OutOfReachError):
             search = type(finished)(replace(real, domain=domain, gap=Fraction(0)))
             if best.score % search.score_unit == 0:
                 search.start = Scored(best.setting, best.score - search.score_unit)

@@ -11,7 +11,7 @@ from typing import Any, Self
 from exactune import _native
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_integers, as_text, exact
-from exactune._solve import Domain, Problem, Request
+from exactune._solve import Domain, Effort, Problem, Request
 from exactune.geometry.internal import (
     Form,
     Space,
@@ -118,6 +118,11 @@ class Formulation:
     def total_weight(self) -> int:
         """What a total profit is divided by to give the score."""
         return int(self.problem.weights.sum())
+
+    def on_its_own(self) -> "Formulation":
+        """Return the formulation for a search that is no part of the main proof."""
+        effort = Effort(may_give_up=self.problem.runner.time_limit is None)
+        return replace(self, problem=replace(self.problem, effort=effort))
 
     def narrowed(self, **changes: Any) -> Self:
         """Return the formulation with some fields of its domain changed."""

@@ -48,7 +48,7 @@ class SeparableSolver(Solver):
             whole.problem.runner.check()
             others = {other: price for other, price in lowest.items() if other != name}
             alone = replace(whole.narrowed(pinned=others), catalogue=part, gap=Fraction(0))
-            solver = StagedSolver([BoxSearch(alone)], None)
+            solver = StagedSolver([BoxSearch(alone.on_its_own())], None)
             solver.search()
             solution = solver.solution()
             (setting,) = solution.settings

@@ -324,20 +324,27 @@ class MenuSearch(TariffSearch):
         # The parts are made only when the search begins, as that takes a while.
         self._parts: dict[BoxSearch, Schedules | Assignment] = {}
         self._running: BoxSearch | None = None
+        # The bound of each part that is not finished.
+        self._waiting: dict[BoxSearch, Fraction | float] = {}
 
-    def run(self) -> None:
+    def take_turn(self, work: int) -> bool:
         if not self._divide():
-            super().run()
+            return super().take_turn(work)
         # Taking turns by the bounds finds good menus early, and lowers the overall bound.
-        waiting, runner = {part: part.bound for part in self._parts}, self.runner
-        while waiting:
-            runner.check()
+        waiting, end = self._waiting, self.work + work
+        while waiting and self.work < end:
+            self.runner.check()
             part = max(waiting, key=waiting.__getitem__)
             self._give_turn(part)
-            if part.advance(runner.check, _TURN_WORK, runner.threads):
+            if part.take_turn(_TURN_WORK):
                 waiting[part] = part.bound
             else:
                 del waiting[part]
+        return bool(waiting)
+
+    @property
+    def work(self) -> int:
+        return super().work + sum(part.work for part in self._parts)
 
     def find_a_bound(self, check: Check, work: int) -> None:
         if not self._divide():
@@ -368,6 +375,7 @@ class MenuSearch(TariffSearch):
         if not self._parts and self._model is not None:
             parts = _parts_of(self.formulation)
             self._parts = {BoxSearch(each.formulation, len(parts)): each for each in parts}
+            self._waiting = {part: part.bound for part in self._parts}
         return bool(self._parts)
 
 
