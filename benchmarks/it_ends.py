@@ -162,7 +162,7 @@ def write_deep_runs(folder: Path) -> list[str]:
             ]
     for name, own in lines.items():
         (folder / name).write_text("".join(own))
-    return ["fuse", "a.run", "b.run", "--qrels", "qrels", "--metric", "map@1000", "--jobs", "1"]
+    return ["ranking", "a.run", "b.run", "--qrels", "qrels", "--metric", "map@1000", "--jobs", "1"]
 
 
 def by_default() -> Table:
