@@ -159,7 +159,7 @@ class Simulation:
         self.now = self.seconds = self.proved = 0
         self.needed, self.limit = proof_seconds, limit
         self.runner = Runner(1, False, limit)
-        self.is_spent = False
+        self.is_spent, self.is_warm = False, True
         self.run_seconds = 0
         monkeypatch.setattr(_time_sharing.time, "monotonic", lambda: self.now)
         monkeypatch.setattr(Runner, "seconds_left", property(lambda _: limit - self.now))

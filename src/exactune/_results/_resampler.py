@@ -25,6 +25,8 @@ _HEAVIEST = 10**6
 _RELATIVE_STEP = 1e-5
 # The derivatives are taken in blocks of at most this many numbers, to bound the memory.
 _BLOCK = 2_000_000
+# Each fold repeats the search, so after more work than this they are made only when asked for.
+_QUICK_WORK = 3
 
 
 class Resampler:
@@ -37,7 +39,8 @@ class Resampler:
         self.problem, self.time_budget = problem, time_budget
         self.weights, self.groups = problem.weights, problem.groups
         # Whether resampling takes no further searches of the size of the first.
-        self.is_quick = not problem.runner.stop and problem.objective.is_quick_to_resample(problem)
+        was_quick = not problem.runner.stop and problem.runner.search_work <= _QUICK_WORK
+        self.is_quick = was_quick and problem.objective.is_quick_to_resample(problem)
         self._fits: dict[bytes, Answer] = {}
 
     @cached_property

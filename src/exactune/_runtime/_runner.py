@@ -56,6 +56,8 @@ class Runner:
         # With None, a proof that is out of reach is given up. Infinity insists on it.
         self.time_limit = time_limit
         self.has_deadline = time_limit not in (None, math.inf)
+        # The counted work of the search, less that of any maps, which later searches reuse.
+        self.search_work = 0.0
         self.cache = None if cache is None else Cache(cache)
         self._memory_limit = memory_limit
         self._seconds = (

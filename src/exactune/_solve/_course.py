@@ -101,6 +101,7 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     )
     solver = FaceSolver(replace(profile, effort=effort), start, feasible)
     solution = _search(problem, solver, TimeSharing(problem, solver, heuristic, effort))
+    runner.search_work = effort.done
 
     # How far the heuristic got beside a finished proof depends on the clock, unlike its warm start.
     began, promised = time.monotonic(), solution.promised_loss(sign)

@@ -54,7 +54,7 @@ class Effort:
         """`warm_start` returns the heuristic's first good setting, if that beats the baselines."""
         self._most_work = _MOST_WORK if may_give_up else math.inf
         self._warm_start = warm_start
-        self._done = 0.0
+        self.done = 0.0
         # The forecast of the work that the running search still needs.
         self.needed = 0.0
         # What `warm_start` has returned, once the proof has gone on long enough to call it.
@@ -62,14 +62,14 @@ class Effort:
 
     @property
     def work_left(self) -> float:
-        return self._most_work - self._done
+        return self._most_work - self.done
 
     def pursue(self, advance: Callable[[float], Standing]) -> None:
         """Run a search to its end, or raise `OutOfReachError`. `advance` does so much work."""
-        before, work, works, bounds = self._done, 0.0, list[float](), list[float]()
+        before, work, works, bounds = self.done, 0.0, list[float](), list[float]()
         while True:
             is_over, work, bound, goal = advance(max(_PIECE_SHARE * work, _LEAST_PIECE))
-            self._done = before + work
+            self.done = before + work
             if is_over:
                 self.needed = 0
                 return
@@ -78,14 +78,14 @@ class Effort:
             self.needed = _forecast(works, bounds, goal)
             if self.work_left < (self.needed if work > _TRIAL_WORK else 0):
                 raise OutOfReachError
-            if self._warm_start and self._done > _WORK_BEFORE_WARM_START:
+            if self._warm_start and self.done > _WORK_BEFORE_WARM_START:
                 self.incumbent, self._warm_start = self._warm_start(), None
 
     def wind_up(self) -> None:
         """Allow only the work that a true bound needs, since the search has been stopped."""
         self._warm_start = None
         if self._most_work < math.inf:
-            self._most_work = self._done + _CLOSING_WORK
+            self._most_work = self.done + _CLOSING_WORK
 
     def map_allowances(self, sizes: Sequence[float]) -> list[float]:
         """Return the most work for each example's map, given guesses of their ratios.

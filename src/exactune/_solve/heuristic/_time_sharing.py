@@ -11,7 +11,7 @@ from exactune._solve._solver import Progress, Solver
 from exactune._solve.heuristic._heuristic import PrimalHeuristic
 
 _SECONDS_BETWEEN_LOOKS = 0.02
-# While a solver is in reach, the heuristic gets this share of the time that the solver will take.
+# While mapping is in reach, the heuristic gets this share of the time that it will take.
 _SHARE_IN_REACH = 0.03
 # Without a time limit, a solver counts as in reach, and as taking no longer than this.
 _LONGEST_FORECAST = 600
@@ -52,25 +52,27 @@ class TimeSharing:
         """Run the heuristic for the time that it is owed, while the solver's threads wait."""
         if (now := time.monotonic()) < self._next_look:
             return
-        before, self._solver_seconds = (
-            self._solver_seconds,
-            now - self._began - self._heuristic.seconds,
-        )
+        heuristic, before = self._heuristic, self._solver_seconds
+        self._solver_seconds = now - self._began - heuristic.seconds
         progress = self._solver.progress()
         needed = self._forecast(progress)
-        allowance = _SHARE_IN_REACH * (self._solver_seconds + min(needed, _LONGEST_FORECAST))
-        allowance = min(allowance, self._solver_seconds)
-        left = self._runner.seconds_left
-        if needed > left and self._solver_seconds > _TRIAL_SHARE * left:
-            is_bounding = progress.share_done is None
-            ratio = 1 if is_bounding and self._heuristic.is_spent else _RATIO_OUT_OF_REACH
+        is_mapping, left = progress.share_done is not None, self._runner.seconds_left
+        # A branch-and-bound finds good settings itself, but maps are of no use until all are done.
+        forecast = self._solver_seconds + min(needed, _LONGEST_FORECAST)
+        allowance = min(_SHARE_IN_REACH * forecast, self._solver_seconds) * is_mapping
+        is_past_trial = self._solver_seconds > _TRIAL_SHARE * left
+        if is_past_trial and needed > left:
+            ratio = _RATIO_OUT_OF_REACH if is_mapping or not heuristic.is_spent else 1
             self._credit += ratio * (self._solver_seconds - before)
         with self._runner.paused():
+            # The first stage finds most of what there is to find, so no forecast puts it off.
             while self._may_step() and (
-                self._credit > 0 or self._heuristic.seconds + self._step_seconds < allowance
+                self._credit > 0
+                or (is_past_trial and not heuristic.is_warm)
+                or heuristic.seconds + self._step_seconds < allowance
             ):
                 self._runner.check()
-                self._step_seconds = self._heuristic.step()
+                self._step_seconds = heuristic.step()
                 if self._credit > 0:
                     self._credit -= self._step_seconds
         self._show(self._outlook(progress, needed))
