@@ -71,7 +71,8 @@ def with_little_work(monkeypatch, work=0.02):
     """Shrink the default budgets, so that small problems are out of reach."""
     for name in ("_MOST_WORK", "_MOST_MAP_WORK", "_LEAST_MAP_WORK"):
         monkeypatch.setattr(_effort, name, work)
-    monkeypatch.setattr(_effort, "_LEAST_PIECE", work / 10)
+    for name in ("_LEAST_PIECE", "_LEAST_PIECE_BY_DEFAULT"):
+        monkeypatch.setattr(_effort, name, work / 10)
     monkeypatch.setattr(_effort, "_WORK_BEFORE_WARM_START", work / 2)
     monkeypatch.setattr(_heuristic, "_MOST_WORK", 0.03)
 

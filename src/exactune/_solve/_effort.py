@@ -26,6 +26,8 @@ _WORK_BEFORE_WARM_START = 2
 # A search runs in pieces, each of this share of its work so far, and is judged after each.
 _PIECE_SHARE = 0.2
 _LEAST_PIECE = 0.01
+# Short pieces slow a search a little, and only a time limit needs their early forecasts.
+_LEAST_PIECE_BY_DEFAULT = 0.6
 # The forecast goes by the bound's fall while the work grew by this factor.
 _LOOK_BACK = 4
 # Once the gap is this small a share of the bound's whole fall, a search counts as half done.
@@ -67,8 +69,10 @@ class Effort:
     def pursue(self, advance: Callable[[float], Standing]) -> None:
         """Run a search to its end, or raise `OutOfReachError`. `advance` does so much work."""
         before, work, works, bounds = self.done, 0.0, list[float](), list[float]()
+        least = _LEAST_PIECE_BY_DEFAULT if self._most_work < math.inf else _LEAST_PIECE
         while True:
-            is_over, work, bound, goal = advance(max(_PIECE_SHARE * work, _LEAST_PIECE))
+            piece = max(_PIECE_SHARE * work, least) if works else _LEAST_PIECE
+            is_over, work, bound, goal = advance(piece)
             self.done = before + work
             if is_over:
                 self.needed = 0
