@@ -30,7 +30,7 @@ def has_data() -> bool:
 
 
 @cache
-def _read(name: str) -> pd.DataFrame:
+def read(name: str) -> pd.DataFrame:
     return pd.read_csv(DATA / "predictions" / f"{name}.csv.gz")
 
 
@@ -79,7 +79,10 @@ class Work(NamedTuple):
 
     def score(self, point: Sequence[float]) -> float:
         """The quickest plain run, in NumPy."""
-        true, given = self.labels, self.predict(point)
+        return self.score_of(self.predict(point))
+
+    def score_of(self, given: np.ndarray) -> float:
+        true = self.labels
         if self.metric == "accuracy":
             return float(np.mean(true == given))
         if self.metric == "qwk":
@@ -95,13 +98,13 @@ class Work(NamedTuple):
 
 
 def essays(*models: str) -> Work:
-    frame = _read("essays")
+    frame = read("essays")
     return Work("qwk", models, frame[list(models)].to_numpy().copy(), frame["score"].to_numpy())
 
 
 def diamonds(metric: str, count: int) -> Work:
-    table = np.stack([_read(f"diamonds/{name}")[KINDS] for name in MODELS[:count]], axis=-1)
-    labels = _read("diamonds/labels")["cut"].map(KINDS.index).to_numpy()
+    table = np.stack([read(f"diamonds/{name}")[KINDS] for name in MODELS[:count]], axis=-1)
+    labels = read("diamonds/labels")["cut"].map(KINDS.index).to_numpy()
     return Work(metric, MODELS[:count], np.ascontiguousarray(table), labels)
 
 

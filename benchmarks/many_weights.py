@@ -1,0 +1,197 @@
+"""Fusions, blends, class weights and cuts under a short time limit, beside CMA-ES and others."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import cma
+import numpy as np
+import optuna
+from threadpoolctl import threadpool_limits
+
+import exactune as et
+from benchmarks import classification, ranking
+from benchmarks.measure import Table, verdict
+from exactune import _native
+from exactune._results import Family, definition_of
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request
+from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
+from exactune.ranking import Fusion, Query
+
+SEEDS = range(5)
+EVALUATIONS, GREEDY_ROUNDS, TRIALS = 1000, 40, 100
+
+
+class Work(NamedTuple):
+    family: Family
+    examples: Any
+    # The quickest plain run in NumPy. It takes the weights, of any sum, and then any cuts.
+    score: Callable[[np.ndarray], float]
+    untuned: list[float]
+    # For greedy selection: each model's scores, and the plain run on a sum of those.
+    parts: np.ndarray | None = None
+    score_of_sum: Callable[[np.ndarray], float] | None = None
+
+
+def _of_sums(family: Family, examples: Any, parts: np.ndarray, score: Callable) -> Work:
+    flat, untuned = parts.reshape(len(parts), -1), [1 / len(parts)] * len(parts)
+
+    def at(weights: np.ndarray) -> float:
+        return score((np.abs(weights) @ flat).reshape(parts.shape[1:]))
+
+    return Work(family, examples, at, untuned, parts, score)
+
+
+def six_runs() -> Work:
+    queries = ranking.queries_of(6)
+    documents = [sorted(set().union(*query.scores.values()), reverse=True) for query in queries]
+    parts = np.full((6, len(queries), max(map(len, documents))), -1.0)
+    gains, discounts = np.zeros(parts.shape[1:]), 1 / np.log2(np.arange(2, 12))
+    for row, (query, own) in enumerate(zip(queries, documents, strict=True)):
+        for part, run in zip(parts, map(query.scores.get, ranking.RUNS), strict=True):
+            low, high = min(run.values()), max(run.values())
+            part[row, : len(own)] = [(run.get(each, low) - low) / (high - low) for each in own]
+        grades = query.relevance
+        ideal = sorted(grades.values(), reverse=True)[:10] @ discounts
+        gains[row, : len(own)] = [grades.get(each, 0) / ideal for each in own]
+    rows = np.arange(len(queries))[:, None]
+
+    def ndcg(sums: np.ndarray) -> float:
+        top = np.argpartition(sums, -10, axis=1)[:, -10:]
+        ranked = top[rows, np.argsort(-sums[rows, top], axis=1)]
+        return float((gains[rows, ranked] @ discounts).mean())
+
+    return _of_sums(Fusion(ranking.RUNS), queries, parts, ndcg)
+
+
+def _classifier(work: classification.Work) -> Work:
+    if work.has_cuts or len(work.models) == 1:
+        return Work(work.family, work.predictions, work.score, work.untuned)
+    parts = np.ascontiguousarray(np.moveaxis(work.table, -1, 0))
+    return _of_sums(work.family, work.predictions, parts, lambda s: work.score_of(s.argmax(axis=1)))
+
+
+def votes() -> Work:
+    frame = classification.read("qnli_votes")
+    names, labels = [name for name in frame if name.startswith("m")], frame["label"].to_numpy()
+    examples = Predictions({name: frame[name].to_numpy(float) for name in names}, labels)
+    parts, is_second = frame[names].to_numpy(float).T.copy() - 0.5, labels == 1
+    return _of_sums(Blend(names), examples, parts, lambda sums: np.mean((sums > 0) == is_second))
+
+
+def seven_essay_models() -> Work:
+    names = [name for name in classification.read("essays") if name.startswith("exp")]
+    return _classifier(classification.essays(*names))
+
+
+def _diamonds(metric: str, models: int) -> Work:
+    return _classifier(classification.diamonds(metric, models))
+
+
+def _by_cma(work: Work, seed: int) -> float:
+    options = {"seed": seed + 1, "verbose": -9, "maxfevals": EVALUATIONS, "tolflatfitness": 100}
+    search = cma.CMAEvolutionStrategy(work.untuned, work.untuned[0] / 2, options)
+    return -search.optimize(lambda point: -work.score(point)).result.fbest
+
+
+def _by_optuna(work: Work, seed: int) -> float:
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
+    names = list(map(str, range(len(work.untuned))))
+    study.optimize(lambda t: work.score(np.array([t.suggest_float(n, 0, 1) for n in names])), TRIALS)
+    return study.best_value
+
+
+def _greedily(work: Work, _: int) -> float:
+    """Each round adds the model that helps most, which may be one that is in the sum already."""
+    total, best = np.zeros_like(work.parts[0]), -np.inf
+    for _ in range(GREEDY_ROUNDS):
+        scores = [work.score_of_sum(total + part) for part in work.parts]
+        total, best = total + work.parts[np.argmax(scores)], max(best, *scores)
+    return best
+
+
+def _mean_of(tuner: Callable[[Work, int], float], work: Work, seeds: range) -> tuple[float, float]:
+    """The processor's seconds and the score, each as a mean over the seeds."""
+    began = time.thread_time()
+    score = statistics.mean(tuner(work, seed) for seed in seeds)
+    return (time.thread_time() - began) / len(seeds), score
+
+
+def against_peers() -> Table:
+    """The limit is a share of CMA-ES's time, and the time taken is that of the whole call."""
+    yield ["Work", "Limit", "exactune", "CMA-ES", "Greedy", "Optuna", "May trail by", "Meets"]
+    if not (classification.has_data() and ranking.DATA.is_dir()):
+        return
+    for name, make, share, slack, has_optuna in [
+        ("Six runs, nDCG@10", six_runs, 1, 0.0005, True),
+        ("Diamonds, five models, accuracy", partial(_diamonds, "accuracy", 5), 0.5, 0.0002, True),
+        ("QNLI, 90 models' votes", votes, 0.5, 0.0002, False),
+        ("Seven essay models with cuts, kappa", seven_essay_models, 1, 0, False),
+        ("Diamonds, five models, `f1_macro`", partial(_diamonds, "f1_macro", 5), 1, 0, False),
+        ("Their classes' weights, `f1_macro`", partial(_diamonds, "f1_macro", 1), 1, 0, False),
+    ]:
+        work = make()
+        with threadpool_limits(1):
+            peers = [
+                _mean_of(_by_cma, work, SEEDS),
+                work.score_of_sum and _mean_of(_greedily, work, range(1)),
+                has_optuna and _mean_of(_by_optuna, work, SEEDS),
+            ]
+            limit, began = share * peers[0][0], time.perf_counter()
+            result = et.tune(work.family, work.examples, time_limit=limit, n_jobs=1, progress=False)
+        ours = time.perf_counter() - began, float(result.score)
+        shown = [f"{each[0]:.2f} s, {each[1]:.4f}" if each else "" for each in (ours, *peers)]
+        is_met = ours[1] + slack >= max(each[1] for each in peers if each)
+        yield [name, f"{limit:.2f} s", *shown, str(slack), "Must" if is_met else "missed"]
+
+
+def _random_work(kind: type[Family], size: int, weights: int) -> tuple[Family, Any]:
+    rng, names = np.random.default_rng(0), [f"m{number}" for number in range(weights)]
+    if kind is Fusion:
+        grades, ids = rng.random((size // 50, 50)) < 0.2, list(map(str, range(50)))
+
+        def query(own: np.ndarray) -> Query:
+            scores = {n: dict(zip(ids, (own + rng.normal(size=50)).tolist())) for n in names}  # noqa: B905
+            return Query(scores, dict(zip(ids, own.astype(int).tolist(), strict=True)))
+
+        return Fusion(names), list(map(query, grades))
+    labels = rng.integers(weights if kind is ClassWeights else 2, size=size)
+    if kind is ClassWeights:
+        odds = np.exp(2 * (rng.normal(size=(size, weights)) + 2 * np.eye(weights)[labels]))
+        return kind(metric="f1_macro"), Predictions(odds / odds.sum(axis=1)[:, None], labels)
+    shared = labels - 0.5 + rng.normal(0, 0.5, size)
+    scores = {name: 1 / (1 + np.exp(-shared - rng.normal(0, 0.5, size))) for name in names}
+    return kind(names, metric="f1_macro"), Predictions(scores, labels)
+
+
+def _seconds_per_line(family: Family, examples: Any, lines: int = 300) -> float:
+    """Of a chain that has run the first round, and so has found its lines' spacings."""
+    problem = definition_of(family).prepare(Request(examples, None, Runner(1, False)), Goal.TUNE)
+    annealer = problem.objective.strategy(problem.objective.profile(problem), None)
+    while not annealer.is_warm:
+        annealer.step()
+    chain, grain = annealer._chains[0], annealer._grain
+
+    def anneals() -> Iterator[float]:
+        for _ in range(3):
+            chain.restart(annealer._start(), lines, 2 * grain, 3, grain)
+            began = time.thread_time()
+            _native.advance_chains([chain], np.inf, 1)
+            yield (time.thread_time() - began) / lines
+
+    return min(anneals())
+
+
+def growth() -> Table:
+    """The time per line, with 20,000 rows or documents and 20 weights, and ten times either."""
+    yield ["Family", "Per line", "Ten times the rows", "Ten times the weights", "Must", "Meets"]
+    for kind in (Fusion, Blend, ClassWeights, CutPoints):
+        sizes = [(20_000, 20), (200_000, 20), (20_000, 200)]
+        base, *larger = (_seconds_per_line(*_random_work(kind, *each)) for each in sizes)
+        ratios = [f"{each / base:.1f}" for each in larger]
+        meets = verdict(max(larger) / base, 15, 0)
+        yield [f"`{kind.__name__}`", f"{base * 1e3:.2f} ms", *ratios, "15", meets]
