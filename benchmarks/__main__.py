@@ -5,6 +5,7 @@ import click
 from benchmarks import (
     advice,
     alignment,
+    annealing,
     any_time,
     cells,
     classification,
@@ -54,6 +55,8 @@ SECTIONS = {
     "traced-rivals": custom.against_rivals,
     "any-time": any_time.against_rivals,
     "it-ends": it_ends.by_default,
+    "annealing": annealing.against_peers,
+    "annealing-growth": annealing.growth,
     "stopping": long_runs.stopping,
     "growth-examples": long_runs.examples_growth,
     "growth-threads": long_runs.threads_growth,

@@ -233,7 +233,7 @@ def evaluate(
     algorithm = definition_of(family)
     setting = algorithm.checked_setting(params, "params")
     request = Request(examples, weights, Runner(n_jobs=1, progress=False))
-    return algorithm.prepare(request, Goal.SCORE).score(setting)
+    return algorithm.prepare(request, Goal.SCORE).evaluate(setting)
 
 
 def load(path: str | os.PathLike[str], *, family: Family | None = None) -> Result:

@@ -198,11 +198,11 @@ def test_the_softmax_fit_is_scipys():
     rng = np.random.default_rng(0)
     targets = np.eye(4)[rng.integers(3, size=600)].T
     features = rng.normal(size=(20, 4, 600)) + rng.normal(0.1, 0.2, (20, 1, 1)) * targets
-    features[:, 3, ::2] = np.nan
+    targets[3, ::2] = np.nan
 
     def loss(weights):
-        sums = np.nan_to_num(np.tensordot(weights, features, 1), nan=-1e9)
-        return -(targets * special.log_softmax(sums, axis=0)).sum()
+        sums = np.where(np.isnan(targets), -1e9, np.tensordot(weights, features, 1))
+        return -np.nansum(targets * special.log_softmax(sums, axis=0))
 
     best = optimize.minimize(loss, np.zeros(20), bounds=[(0, None)] * 20).x
     assert (best == 0).any()

@@ -85,7 +85,7 @@ class Summary:
     def at(cls, family: Family, request: Request, setting: Setting) -> Self:
         """Score one setting beside the baselines."""
         problem = definition_of(family).prepare(request, Goal.SCORE)
-        score, (baselines, _) = problem.score(setting), score_baselines(problem)
+        score, (baselines, _) = problem.evaluate(setting), score_baselines(problem)
         if request.runner.stop:
             raise KeyboardInterrupt
         decided = holding(family, problem.algorithm)

@@ -165,6 +165,10 @@ class Problem:
     def score(self, setting: Setting) -> Fraction:
         return self.objective.score(self, setting)
 
+    def evaluate(self, params: Setting) -> Fraction:
+        """Check and score a user's setting. Only the examples may have decided the parameters."""
+        return self.score(self.algorithm.checked_setting(params, "params"))
+
     def loss(self, score: Fraction) -> Fraction:
         """Turn a score into a number of which less is better."""
         return self.algorithm.sign * score

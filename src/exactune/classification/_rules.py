@@ -117,7 +117,7 @@ def by_class(name: str, scores: Floats, classes: int) -> Floats:
             f"probability, but row {is_outside.argmax()} (counting from 0) holds "
             f"{scores[is_outside][0]}; tune cut points, or give it a column per class"
         )
-    return np.column_stack([1 - scores, scores])
+    return np.array([1 - scores, scores]).T
 
 
 @dataclass(frozen=True)

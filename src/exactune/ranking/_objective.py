@@ -131,9 +131,9 @@ class FusionObjective(UndecidedObjective):
             places = np.arange(sizes[queries].max())[:, None]
             is_there = places < sizes[queries]
             rows = starts[queries] + places * is_there
-            features = np.where(is_there, np.nan_to_num(table.T[:, rows]), np.nan)
-            targets = is_there * gains[rows] * (problem.shares[queries] / in_all[queries])
-            fit = softmax_fit(features, targets, check)
+            targets = np.where(is_there, gains[rows], np.nan) / in_all[queries]
+            features = np.nan_to_num(table.T[:, rows])
+            fit = softmax_fit(features, targets * problem.shares[queries], check)
         hits = np.maximum(np.bincount(owners, gains > 0, self.size), 1)
         return Landscape(scorer, fit / fit.sum(), _SWAP * in_all / hits)
 

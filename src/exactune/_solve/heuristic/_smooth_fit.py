@@ -30,14 +30,12 @@ def examples_to_fit(shares: Floats, entries_each: int) -> NDArray[np.intp]:
 def softmax_fit(features: Floats, targets: Floats, check: Check) -> Floats:
     """Maximise the log probability of the wanted candidates, under a softmax within each list.
 
-    `features` goes by feature, place in a list, and list. NaN marks a place past a list's end.
-    `targets` goes by place and list, and says how much each candidate is wanted.
+    `features` goes by feature, place in a list, and list. `targets` goes by place and list, and
+    says how much each candidate is wanted. It is NaN at the places past a list's end.
     """
-    is_there = ~np.isnan(features[0])
-    table = np.where(is_there, features, features[:, :1])
-    table /= max(table.max(), -table.min()) or 1
+    is_there, targets = ~np.isnan(targets), np.nan_to_num(targets)
     # Only the differences within a list matter.
-    table -= table[:, :1].copy()
+    table = np.subtract(features, features[:, :1], order="C")
     flat = table.reshape(len(table), -1)
     spreads = _standardise(flat)
     targets = targets * np.count_nonzero(targets.any(axis=0)) / (targets.sum() or 1)

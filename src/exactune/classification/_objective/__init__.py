@@ -106,9 +106,7 @@ class ClassifierObjective(UndecidedObjective):
         return GroundTruth(self.metric, len(self.classes), self.labels, problem.weights)
 
     def score(self, problem: Problem, setting: Setting) -> Fraction:
-        # `evaluate` could not check the setting before the classes were known.
-        checked = self.algorithm.checked_setting(setting, "params")
-        return self.truth(problem).score(self.rule.predict(checked))
+        return self.truth(problem).score(self.rule.predict(setting))
 
     def statistics(self, problem: Problem, setting: Setting) -> Any:
         """Return for each row a flattened confusion matrix, with a 1 in that row's cell."""

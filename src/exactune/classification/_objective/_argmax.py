@@ -112,17 +112,17 @@ class ArgmaxObjective(ClassifierObjective):
         models, classes, _ = table.shape
         stakes = truth.stakes(table.sum(axis=0).argmax(axis=0))
         rows = examples_to_fit(stakes, models * classes)
-        scores = np.array([by_class(n, x[rows], classes).T for n, x in self.by_model.items()])
+        sample = table if len(rows) == self.size else table.take(rows, axis=2)
         features = np.ascontiguousarray(table.T).reshape(
             -1, models if self.rule.is_a_blend else classes
         )
         scorer: _native.LineScorer
         if self.rule.is_a_blend:
-            fit = softmax_fit(scores, np.eye(classes)[self.labels[rows]].T * stakes[rows], check)
+            fit = softmax_fit(sample, np.eye(classes)[self.labels[rows]].T * stakes[rows], check)
             starts = np.arange(self.size + 1) * classes
             scorer = _native.FirstPlace(features, starts, truth.payoffs(), 1, check)
         else:
-            fit = class_weights_fit(scores[0], self.labels[rows], stakes[rows])
+            fit = class_weights_fit(sample[0], self.labels[rows], stakes[rows])
             scorer = _native.WeightedClasses(features, truth.payoffs(), 1, check)
         return Landscape(scorer, fit, stakes)
 

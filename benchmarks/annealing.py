@@ -1,5 +1,6 @@
 """Fusions, blends, class weights and cuts under a short time limit, beside CMA-ES and others."""
 
+import gc
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -77,7 +78,9 @@ def _classifier(work: classification.Work) -> Work:
 def votes() -> Work:
     frame = classification.read("qnli_votes")
     names, labels = [name for name in frame if name.startswith("m")], frame["label"].to_numpy()
-    examples = Predictions({name: frame[name].to_numpy(float) for name in names}, labels)
+    # One model is wrong on five rows of six, which looks like swapped classes.
+    scores = {name: frame[name].to_numpy(float) for name in names}
+    examples = Predictions(scores, labels, as_given=True)
     parts, is_second = frame[names].to_numpy(float).T.copy() - 0.5, labels == 1
     return _of_sums(Blend(names), examples, parts, lambda sums: np.mean((sums > 0) == is_second))
 
@@ -101,7 +104,9 @@ def _by_optuna(work: Work, seed: int) -> float:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
     names = list(map(str, range(len(work.untuned))))
-    study.optimize(lambda t: work.score(np.array([t.suggest_float(n, 0, 1) for n in names])), TRIALS)
+    study.optimize(
+        lambda t: work.score(np.array([t.suggest_float(n, 0, 1) for n in names])), TRIALS
+    )
     return study.best_value
 
 
@@ -135,6 +140,8 @@ def against_peers() -> Table:
         ("Their classes' weights, `f1_macro`", partial(_diamonds, "f1_macro", 1), 1, 0, False),
     ]:
         work = make()
+        # Sweeping the peers' many objects would take a good part of a limit.
+        gc.freeze()
         with threadpool_limits(1):
             peers = [
                 _mean_of(_by_cma, work, SEEDS),
