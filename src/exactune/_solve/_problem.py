@@ -30,7 +30,7 @@ from exactune._solve._domain import Domain
 from exactune._solve._effort import Effort
 from exactune._solve._request import Goal, Request, group_numbers, whole_weights
 from exactune._solve._solver import Scored, Solution, Solver
-from exactune._solve.heuristic._strategy import Strategy
+from exactune._solve._strategy import Strategy
 from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,

@@ -16,7 +16,7 @@ import numpy as np
 from exactune import _native
 from exactune._numbers import Floats, Setting
 from exactune._solve._problem import Problem
-from exactune._solve.heuristic._strategy import Found, Strategy
+from exactune._solve._strategy import Found, Strategy
 from exactune.geometry.internal import Range, weights_of
 
 # Native code counts its work in nanoseconds, and a strategy in seconds.

@@ -8,9 +8,9 @@ from functools import cached_property
 from exactune._numbers import Setting, as_float
 from exactune._solve._problem import Problem
 from exactune._solve._solver import Scored
+from exactune._solve._strategy import Strategy
 from exactune._solve.heuristic._plain_runs import PlainRuns
 from exactune._solve.heuristic._rounding import Rounding
-from exactune._solve.heuristic._strategy import Strategy
 
 # The default budget, in a strategy's units of work.
 _MOST_WORK = 6

@@ -10,9 +10,9 @@ import numpy as np
 from exactune._numbers import Floats, Setting, as_float
 from exactune._solve._problem import Problem
 from exactune._solve._solver import Scored
+from exactune._solve._strategy import Found, Strategy
 from exactune._solve.heuristic._hill_climbing import HillClimber, Line, Move, Moves, Spot
 from exactune._solve.heuristic._rounding import Rounding
-from exactune._solve.heuristic._strategy import Found, Strategy
 from exactune.geometry.internal import Point
 
 # Losses that agree to this many digits are equal, whichever way they were added up.
