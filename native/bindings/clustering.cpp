@@ -64,17 +64,16 @@ void fill_losses(const Input& input, const Scoring& scoring,
                interrupts);
 }
 
-// The least loss of all the places at which the merging could stop.
-Ratio least_loss(const Dendrogram& tree, const Scoring& scoring, nb::handle check) {
+// The loss after each number of merges, from none to all.
+std::vector<Ratio> losses_of(const Dendrogram& tree, const Scoring& scoring, nb::handle check) {
   Interrupts interrupts = python_interrupts(check);
   Loss loss(scoring);
-  Ratio least = loss.of_merges({});
-  for (std::size_t count = 1; count <= tree.merges.size(); ++count) {
+  std::vector<Ratio> losses;
+  for (std::size_t count = 0; count <= tree.merges.size(); ++count) {
     interrupts.poll();
-    const Ratio next = loss.of_merges(first_merges(tree, count));
-    if (next.numerator * least.denominator < least.numerator * next.denominator) least = next;
+    losses.push_back(loss.of_merges(first_merges(tree, count)));
   }
-  return least;
+  return losses;
 }
 
 // An example with its mix, its labels, the unit of each component's distances, and its pool.
@@ -160,7 +159,7 @@ void bind_family(nb::module_& module) {
            })
       .def_ro("heights", &Dendrogram::heights)
       .def("merges_up_to", &Dendrogram::merges_up_to)
-      .def("least_loss", &least_loss, WithoutGil())
+      .def("losses", &losses_of, WithoutGil())
       .def("clusters_after",
            [](const Dendrogram& self, std::size_t count) {
              return clusters_after(static_cast<int>(self.merges.size()) + 1,

@@ -82,25 +82,6 @@ void bind_sums(nb::module_& module) {
           },
           WithoutGil());
 
-  nb::class_<FloatSum>(module, "FloatSum")
-      .def("__init__",
-           [](FloatSum* self, const MapSum& sum, const Ratio& unit, nb::handle check) {
-             Interrupts interrupts = python_interrupts(check);
-             new (self) FloatSum(sum, unit, interrupts);
-           })
-      .def(
-          "at",
-          [](const FloatSum& self, FloatPoints table, nb::handle check) {
-            Interrupts interrupts = python_interrupts(check);
-            return self.at(as_points(table), interrupts);
-          },
-          WithoutGil())
-      .def("along", [](const FloatSum& self, FloatPoints table) {
-        const std::vector<FloatPoint> ends = as_points(table);
-        auto [starts, values] = self.along(ends.at(0), ends.at(1));
-        return std::pair(std::move(starts), std::move(values));
-      });
-
   using Search = BranchAndBound<MapObjective>;
   bind_cell_search<MapObjective>(module, "MapSearch")
       .def(

@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -15,15 +16,15 @@ from stops import ENDLESS, improving_for, stop_when
 import exactune as et
 from exactune._results import definition_of
 from exactune._runtime import Runner
-from exactune._solve import Detail, Effort, Goal, Progress, Request, _course
-from exactune._solve.heuristic import _time_sharing
+from exactune._runtime._budget import StopError
+from exactune._solve import Effort, Goal, Progress, Request, Rounding, _course
+from exactune._solve.heuristic import _evolution, _time_sharing
 from exactune._solve.heuristic._heuristic import PrimalHeuristic
-from exactune._solve.heuristic._hill_climbing import HillClimber
 from exactune.alignment import Aligner
-from exactune.clustering import Linkage
+from exactune.clustering import Distances, Linkage, MixedMetric
 from exactune.clustering._instance import LinkageInstance
 from exactune.custom import Traced
-from exactune.geometry.internal import Frame, contains
+from exactune.geometry.internal import contains
 from exactune.pricing import ItemPrices, Tariff
 
 
@@ -54,56 +55,143 @@ def stepwise_cases(seed):
     ]
 
 
-@pytest.mark.parametrize("mapped", [0, 2, 4])
-@pytest.mark.parametrize(("seed", "which"), list(itertools.product(range(3), range(3))))
-def test_a_line_search_finds_the_best_of_its_segment_whatever_is_mapped(seed, which, mapped):
+def searched(problem, steps, start=None):
+    heuristic = PrimalHeuristic(problem, start)
+    for _ in range(steps):
+        heuristic.step()
+    return heuristic
+
+
+@pytest.mark.parametrize(("seed", "which"), list(itertools.product(range(2), range(3))))
+def test_a_batch_has_the_losses_of_single_plain_runs(seed, which):
     family, examples = stepwise_cases(seed)[which]
-    problem, sign = prepared(family, examples), definition_of(family).sign
-    if mapped:
-        some = np.array([1] * mapped + [0] * (4 - mapped))
-        problem.objective.find_maps(replace(problem, weights=some), Detail.COSTS, lambda *_: None)
-    frame, corners = problem.frame, np.array(problem.frame.corners)
-    mixes = seeded(seed).integers(1, 1000, (2, len(corners))).astype(object)
-    start, end = (frame.setting(mix @ corners / mix.sum()) for mix in mixes)
-
-    def loss_at(share):
-        setting = {name: start[name] + share * (end[name] - start[name]) for name in start}
-        return float(sign * et.evaluate(family, examples, setting))
-
-    share, loss = problem.objective.best_between(problem, start, end)
-    assert loss == pytest.approx(loss_at(share))
-    assert loss <= min(loss_at(Fraction(n, 61)) for n in range(1, 61)) + 1e-12
-    assert problem.objective.losses(problem, [start, end]) == pytest.approx(
-        [loss_at(0), loss_at(1)]
-    )
+    problem = prepared(family, examples)
+    settings = [problem.frame.setting(problem.frame.off_centre(n)) for n in range(9)]
+    losses = [float(problem.loss(et.evaluate(family, examples, each))) for each in settings]
+    assert problem.objective.losses(problem, settings) == pytest.approx(losses)
 
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("ties", ["seller", "worst"])
-def test_a_line_of_prices_is_searched_exactly(seed, ties):
-    rng, family = seeded(seed), Tariff(2, unit_cost=1, ties=ties)
-    values = rng.integers(0, 30, (8, 3)).cumsum(axis=1)
-    names, origin, stride = ("fee1", "unit1", "fee2", "unit2"), rng.integers(0, 9, 4), [1, 0, 2, 1]
-    line = [
-        {name: Fraction(int(x + n * s)) for name, x, s in zip(names, origin, stride, strict=True)}
-        for n in range(13)
+def test_the_local_search_reaches_the_best_prices_that_are_allowed(seed, ties):
+    family = Tariff(2, unit_cost=1, ties=ties, min_share=0.7 * (seed % 2))
+    values = seeded(seed).integers(0, 30, (8, 3)).cumsum(axis=1)
+    options = {"step": 1, "where": [({"fee1": 1, "unit2": 3}, "<=", 40)]}
+    heuristic = searched(problem := prepared(family, values, **options), 400)
+    assert problem.is_feasible(best := heuristic.best_unless(math.inf))
+    assert -heuristic.least_loss == pytest.approx(et.evaluate(family, values, best))
+    assert -heuristic.least_loss >= 0.97 * et.tune(family, values, **options).score
+
+
+def tied_records(rng, count):
+    """Few distinct distances, so that many merges have one height."""
+    return [
+        Distances(
+            {name: rng.integers(0, 5, math.comb(size, 2)) / 4 for name in "ab"},
+            rng.integers(0, 3, size),
+            as_given=True,
+        )
+        for size in rng.integers(3, 9, count)
     ]
-    problem = prepared(family, values, step=1)
-    share, loss = problem.objective.best_between(problem, line[0], line[-1])
-    profits = [et.evaluate(family, values, setting) for setting in line]
-    assert -loss == float(max(profits)) == float(profits[int(share * 12)])
 
 
-def test_the_heuristic_takes_the_same_path_with_the_maps_as_without():
-    paths = []
-    for is_mapped in (False, True):
-        problem = prepared(*stepwise_cases(0)[0])
-        if is_mapped:
-            problem.objective.find_maps(problem, Detail.COSTS, lambda *_: None)
-        heuristic = PrimalHeuristic(problem, None)
-        paths.append([(heuristic.step(), heuristic.least_loss)[1] for _ in range(60)])
-    assert paths[0] == paths[1]
-    assert paths[0][-1] < paths[0][0]
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("loss", ["hamming", "ari", "pooled_pair_f1"])
+def test_the_completed_threshold_is_the_best_for_its_weights(seed, loss):
+    rng, step = seeded(seed), Fraction(1, 8) if seed % 2 else None
+    family = MixedMetric("complete", ["a", "b"], cut="threshold", loss=loss)
+    where = [({"threshold": 1, "a": -2}, "<=", Fraction(1, 32))] * (seed > 3)
+    problem = prepared(family, tied_records(rng, 3), step=step, where=where)
+    weights = {"a": Fraction(1, 4), "b": Fraction(3, 4)}
+    completed = problem.objective.completed(problem, weights | {"threshold": Fraction(0)})
+    # Every height is a multiple of 1/16.
+    others = [weights | {"threshold": Fraction(n, 64)} for n in range(64 + bool(step))]
+    assert problem.is_feasible(completed)
+    assert problem.score(completed) <= min(map(problem.score, filter(problem.is_feasible, others)))
+    (trial,) = problem.objective.trials(problem, others[:1])
+    assert trial == (float(problem.score(completed)), completed)
+
+
+@pytest.mark.parametrize("steps", [0, 3])
+def test_a_stopped_run_returns_the_best_threshold_for_its_weights(monkeypatch, steps):
+    family = Linkage(["ward", "centroid", "average"], cut="threshold", loss="pair_f1")
+    examples = random_examples(seeded(0), 2, 14)
+    baseline = {"ward": 0.2, "centroid": 0.3, "average": 0.5, "threshold": 0.01}
+    limits = {"ward": (0.1, 0.9), "centroid": (0.1, 0.9)}
+    improving_for(monkeypatch, steps)
+    result = et.tune(family, examples, time_limit=10**6, baseline=baseline, limits=limits)
+    monkeypatch.undo()
+    fixed = {name: (x, x) for name, x in result.exact_params.items() if name != "threshold"}
+    assert result.score == et.tune(family, examples, limits=fixed).score
+
+
+def test_stops_and_threads_do_not_change_the_path(monkeypatch):
+    plain = searched(prepared(*stepwise_cases(0)[1]), 40)
+    problem = replace(prepared(*stepwise_cases(0)[1]), runner=Runner(2, False))
+    heuristic, checks, taken = PrimalHeuristic(problem, None), itertools.count(), 0
+
+    def check():
+        if next(checks) % 50 == 7:
+            raise StopError
+
+    monkeypatch.setattr(problem.runner, "_check_budget", check)
+    while taken < 40:
+        with suppress(StopError):
+            heuristic.step()
+            taken += 1
+    assert next(checks) > 7
+    assert (heuristic.work, heuristic.best_unless(math.inf)) == (
+        plain.work,
+        plain.best_unless(math.inf),
+    )
+
+
+def test_the_warm_start_stays_as_it_was():
+    family, examples = many_parameters(8)
+    early = PrimalHeuristic(prepared(family, examples), None)
+    first, late = early.warm_start(), searched(prepared(family, examples), 150)
+    assert late.warm_start() == first
+    assert late.least_loss < early.least_loss
+
+
+@pytest.mark.parametrize(
+    "case",
+    [(Aligner(), [random_pair(seeded(0), 8)]), (Tariff(1), [[3, 5], [4, 9]])],
+    ids=["evolution", "prices"],
+)
+def test_a_small_search_stalls_long_before_its_budget_ends(case):
+    heuristic = searched(prepared(*case), 1)
+    while not heuristic.is_spent:
+        heuristic.step()
+    assert heuristic.work < 2
+
+
+def spaces_of_200():
+    names = [f"p{i}" for i in range(200)]
+    box, simplex = et.Space.box(**dict.fromkeys(names, (0, 1))), et.Space.simplex(names)
+    return {
+        "box": (box, {}),
+        "budget": (box, {"where": [(dict.fromkeys(names, 1), "<=", 20)], "step": 0.05}),
+        "weights": (simplex, {"limits": {"p0": (0.1, 0.2), "p199": (0, 0.01)}}),
+        "coarse weights": (simplex, {"step": 0.05, "where": [({"p1": 1, "p2": -1}, ">=", 0)]}),
+    }
+
+
+@pytest.mark.parametrize("name", spaces_of_200())
+def test_with_200_parameters_most_places_are_feasible_and_the_search_beats_them(name):
+    (space, options), slopes, calls = spaces_of_200()[name], seeded(0).normal(size=200), []
+
+    def total(_, params):
+        calls.append(None)
+        return float(slopes @ np.array(list(params.values()), float))
+
+    problem = prepared(Traced(total, space, direction="minimize"), [0], **options)
+    rounding = Rounding(problem)
+    drawn = map(rounding.setting, rounding.counts_at(seeded(1).random((40, rounding.dimension))))
+    assert len(feasible := list(filter(problem.is_feasible, drawn))) >= 15
+    heuristic = searched(problem, 8)
+    assert problem.is_feasible(heuristic.best_unless(math.inf))
+    assert heuristic.least_loss < min(total(0, each) for each in feasible)
 
 
 @pytest.mark.parametrize("count", [7, 16])
@@ -138,18 +226,6 @@ def test_too_many_parameters_are_refused_with_the_limit():
         et.tune(*many_parameters(201))
     with pytest.raises(et.LimitError, match=r"7 free .* limit of 6 for a partition"):
         et.partition(*many_parameters(7))
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_a_frames_corners_lie_in_it_and_surround_a_point_inside(seed):
-    rng, names = seeded(seed), list("abcdefgh")
-    space = et.Space.simplex(names) if seed % 2 else et.Space.box(**dict.fromkeys(names, (0, 0.5)))
-    where = [(dict(zip(names, rng.integers(-3, 4, 8).tolist(), strict=True)), "<=", 1)]
-    family = Traced(lambda *_: 0, space, direction="minimize")
-    frame = Frame(prepared(family, [0], where=where).space)
-    assert all(contains(frame.space, frame.setting(corner)) for corner in frame.corners)
-    centre = [1, *np.mean(frame.corners, axis=0)]
-    assert all(np.dot(np.array(row, object), centre) > 0 for row in frame.inequalities)
 
 
 class Simulation:
@@ -269,23 +345,22 @@ def test_a_picture_from_samples_is_near_the_truth(monkeypatch):
     assert image[:, 100:].min() == 1
 
 
-def test_ctrl_c_within_the_climber_loses_nothing(monkeypatch):
-    race, calls = HillClimber._race, itertools.count()
+def test_ctrl_c_between_generations_loses_nothing(monkeypatch):
+    judge, calls = _evolution.most_promising, itertools.count()
 
-    def interrupted(climber):
+    def interrupted(*given):
         if not next(calls):
             raise KeyboardInterrupt
-        return race(climber)
+        return judge(*given)
 
-    monkeypatch.setattr(HillClimber, "_race", interrupted)
-    heuristic = PrimalHeuristic(prepared(*STOPPED["linkages"]), None)
+    monkeypatch.setattr(_evolution, "most_promising", interrupted)
+    heuristic = PrimalHeuristic(prepared(*STOPPED["many parameters"]), None)
     with pytest.raises(KeyboardInterrupt):
-        [heuristic.step() for _ in range(150)]
+        [heuristic.step() for _ in range(30)]
     before = heuristic.least_loss
-    for _ in range(150):
+    for _ in range(30):
         heuristic.step()
-    assert heuristic.least_loss <= before < math.inf
-    assert next(calls) > 1
+    assert heuristic.least_loss < before < math.inf
 
 
 @pytest.mark.parametrize(
@@ -335,10 +410,8 @@ def test_the_time_limit_ends_the_search_for_a_multiple_that_does_not_exist():
         et.tune(family, values, time_limit=0.1, step=0.1, where=where)
 
 
-def test_a_function_that_cannot_be_traced_is_refused_before_the_search(monkeypatch):
-    monkeypatch.setattr("exactune.custom._objective._TRIAL_SECONDS", 10**6)
+def test_a_function_of_too_many_parameters_for_a_proof_need_not_be_traceable(monkeypatch):
     space = definition_of(many_parameters(7)[0]).space
     family = Traced(lambda _, p: p["p0"] * p["p1"] > 0.5, space, direction="maximize")
-    improving_for(monkeypatch, 0)
-    with pytest.raises(et.InputError, match="multiplies two parameters"):
-        et.tune(family, [0], time_limit=10**6)
+    improving_for(monkeypatch, 20)
+    assert et.tune(family, [0], time_limit=10**6).score == 1

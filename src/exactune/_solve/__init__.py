@@ -26,8 +26,10 @@ from exactune._solve._request import (
 )
 from exactune._solve._separators import Separators, fill_by_separators, map_by_separators
 from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
+from exactune._solve._strategy import WARM_WORK, Found, Strategy
 from exactune._solve._undecided import UndecidedObjective, undecided_domain
 from exactune._solve.heuristic._annealing import Follower, Landscape
+from exactune._solve.heuristic._rounding import Rounding
 from exactune._solve.heuristic._smooth_fit import (
     class_weights_fit,
     examples_to_fit,
@@ -63,6 +65,7 @@ __all__ = [
     "BASE_CASE",
     "MAX_DRAWN_SCORES",
     "NATIVE_WORK",
+    "WARM_WORK",
     "Affine",
     "Algorithm",
     "Answer",
@@ -76,6 +79,7 @@ __all__ = [
     "Effort",
     "ExampleMap",
     "Follower",
+    "Found",
     "Goal",
     "Instance",
     "Landscape",
@@ -87,6 +91,7 @@ __all__ = [
     "Problem",
     "Progress",
     "Request",
+    "Rounding",
     "Runs",
     "Scored",
     "Scorer",
@@ -96,6 +101,7 @@ __all__ = [
     "Solver",
     "Standing",
     "StepwiseAlgorithm",
+    "Strategy",
     "Subject",
     "Task",
     "Tiling",

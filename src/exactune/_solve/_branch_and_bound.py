@@ -10,7 +10,7 @@ from exactune._numbers import Setting, as_float
 from exactune._solve._effort import NATIVE_WORK, Standing
 from exactune._solve._problem import Problem
 from exactune._solve._solver import Progress, Solution, Solver, settings_in
-from exactune.geometry.internal import as_point, short_decimals
+from exactune.geometry.internal import as_point
 
 # The best cell is worked out for at least this long, if the time limit is near.
 _CELL_SECONDS = 0.25
@@ -54,13 +54,6 @@ class BranchAndBound(Solver):
         """Search for about so much work, and say whether that was enough."""
         runner = self._problem.runner
         return not self._start().run(runner.threads, runner.check, work)
-
-    def best_on_segment(self) -> tuple[Fraction, float]:
-        """Search a domain that is a segment, and return the best share of the way and its loss."""
-        (search := self._start()).run(1, self._problem.runner.check)
-        assert search.incumbent is not None, "a finished search with no cutoff has an answer"
-        (share,) = next(short_decimals(search.cell(self._problem.runner.check)))
-        return share, as_float(self._problem.loss(search.incumbent * self._score_per_merit))
 
     def progress(self) -> Progress:
         problem, search = self._problem, self._search

@@ -109,13 +109,21 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     improved = None if setting is None else _completed(problem, setting)
     known = min(filter(None, [start, improved, effort.incumbent]), key=loss, default=None)
     is_outdone = runner.stop and known and loss(known) < promised
-    completed = map(partial(problem.objective.completed, problem), solution.settings)
-    replayed = None if is_outdone else problem.replay(replace(solution, settings=completed))
+    if profile is not problem:
+        completed = map(partial(problem.objective.completed, problem), solution.settings)
+        solution = replace(solution, settings=completed)
+    replayed = None if is_outdone else problem.replay(solution)
     if (best := min(filter(None, [replayed, known]), key=loss, default=None)) is None:
         raise InputError(
             f"the search was stopped before it had found any multiple of the step in "
             f"{problem.space!r}; allow more time, refine the step or loosen the constraints"
         )
+    # Short of the optimum, a solver's threshold or the user's may not suit its weights best.
+    is_raw = best is replayed or best.setting == problem.baseline
+    if is_raw and loss(best) > sign * solution.bound:
+        whole = problem.objective.completed(problem, best.setting)
+        if whole != best.setting:
+            best = min(best, Scored(whole, problem.score(whole)), key=loss)
 
     # Only a tie lets a setting beat every open cell.
     beats_the_cells = loss(best) < sign * solution.bound

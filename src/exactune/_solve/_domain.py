@@ -45,7 +45,9 @@ class Domain:
             return cls(space)
         frame, step = _searchable_frame(space, goal), request.step
         steps = None if step is None else steps_by_name(space, frame.varying, step)
-        return cls(space, steps)._with_frame(frame)
+        domain = cls(space, steps)
+        vars(domain)["frame"] = frame
+        return domain
 
     @cached_property
     def frame(self) -> Frame:
@@ -60,14 +62,6 @@ class Domain:
     def __contains__(self, setting: Setting) -> bool:
         steps = self.steps or {}
         return contains(self.space, setting) and not any(setting[n] % s for n, s in steps.items())
-
-    def segment(self, start: Setting, end: Setting) -> "Domain":
-        """Return the line between two settings. Its one coordinate runs from 0 to 1."""
-        return Domain(self.space)._with_frame(self.frame.segment(start, end))
-
-    def _with_frame(self, frame: Frame) -> Self:
-        vars(self)["frame"] = frame
-        return self
 
 
 def require_few_parameters(free: int, goal: Goal) -> None:

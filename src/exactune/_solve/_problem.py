@@ -30,7 +30,7 @@ from exactune._solve._domain import Domain
 from exactune._solve._effort import Effort
 from exactune._solve._request import Goal, Request, group_numbers, whole_weights
 from exactune._solve._solver import Scored, Solution, Solver
-from exactune._solve._strategy import Strategy
+from exactune._solve._strategy import Found, Strategy
 from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,
@@ -54,6 +54,9 @@ NUDGE = Fraction(1, 2**64)
 # A picture that needs more examples times points than this is drawn from a few sampled settings.
 MAX_DRAWN_SCORES = 30_000_000
 _SAMPLED_POINTS = 8192
+# The work of a typical plain run, and its further work for each example and parameter.
+_RUN_WORK = 1e-3
+_WORK_PER_ENTRY = 1e-7
 
 _Objective = TypeVar("_Objective", bound="Objective")
 _Derived = TypeVar("_Derived")
@@ -122,7 +125,7 @@ class Problem:
     baseline: Setting | None = None
     # A score that is known from elsewhere. Whatever cannot beat it needs only a true bound.
     cutoff: Fraction | None = None
-    # Whether the domain is a face or a segment of the one that the user asked for.
+    # Whether the domain is only a part, such as a face, of the one that the user asked for.
     is_a_part: bool = False
     # The account of the proof's work, which the faces share with the inside.
     effort: Effort = field(default_factory=Effort)
@@ -186,10 +189,6 @@ class Problem:
     def on(self, domain: Domain, cutoff: Fraction | None = None) -> Problem:
         """Return the problem on a part of its domain, where the paper's methods are not used."""
         return replace(self, domain=domain, cutoff=cutoff, method="auto", is_a_part=True)
-
-    def between(self, start: Setting, end: Setting) -> Problem:
-        """Return the problem on the segment between two settings, to be solved with no gap."""
-        return replace(self.on(self.domain.segment(start, end)), gap=Fraction(0))
 
     def replay(self, solution: Solution) -> Scored | None:
         """Return the first of a solution's settings at which a plain run has the promised score."""
@@ -278,7 +277,7 @@ class Objective(ABC):
         return problem
 
     def completed(self, problem: Problem, setting: Setting) -> Setting:
-        """Extend a setting of the `profile` by the best values of the parameters that it lacks."""
+        """Give the parameters that follow from the others, such as cuts, their best values."""
         return setting
 
     def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
@@ -309,13 +308,11 @@ class Objective(ABC):
 
     # The primal heuristic, which works in floats. No proof rests on these.
 
-    # Where single settings are far cheaper than lines, this many are tried before each climb.
-    points_per_line = 0
-    # The number of settings that `losses` scores together in hardly more time than one.
+    # The number of settings that `trials` runs together in hardly more time than one.
     batch_size = 1
 
     def strategy(self, problem: Problem, start: Scored | None) -> Strategy | None:
-        """Return a search that is quicker than one by `losses`, if the family has any."""
+        """Return a search that is quicker than one by `trials`, if the family has any."""
         return None
 
     def trial_domain(self, problem: Problem) -> Domain:
@@ -326,14 +323,13 @@ class Objective(ABC):
         """Return the loss at each setting. A family may do so faster, and less exactly."""
         return [as_float(problem.loss(problem.score(setting))) for setting in settings]
 
-    def best_between(
-        self, problem: Problem, start: Setting, end: Setting
-    ) -> tuple[Fraction, float] | None:
-        """Search a segment exactly, and return the best share of the way and the loss there.
+    def trials(self, problem: Problem, settings: Sequence[Setting]) -> list[Found]:
+        """Return each setting with its loss, or its completion if that costs no further run."""
+        return list(map(Found, self.losses(problem, settings), settings))
 
-        None stands for a segment that cannot be searched so.
-        """
-        return None
+    def run_work(self, problem: Problem) -> float:
+        """Estimate from the examples' sizes the work of `trials` for each setting."""
+        return _RUN_WORK + _WORK_PER_ENTRY * self.size * len(problem.space.names)
 
     # Resampling and pictures, which also work in floats.
 
@@ -379,7 +375,7 @@ def cached_by_weights(
 ) -> Callable[[_Objective, Problem], _Derived]:
     """Decorate an objective's method whose value depends only on a problem's weights and runner.
 
-    The latest value is kept, so a problem shares it with its faces and segments.
+    The latest value is kept, so a problem shares it with its faces.
     """
     key = f"_latest_{derive.__name__}"
 

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from exactune._numbers import Setting
 
+# The most work that a first stage should take.
+WARM_WORK = 0.15
+
 
 class Found(NamedTuple):
-    """A feasible setting, and its loss in floats."""
+    """A feasible setting, and its loss in floats, which is infinite if it is yet to be run."""
 
     loss: float
     setting: Setting

@@ -69,14 +69,6 @@ class UndecidedObjective(Objective):
             return GridSearch(self, problem)
         return self._branch_and_bound(problem)
 
-    def best_between(
-        self, problem: Problem, start: Setting, end: Setting
-    ) -> tuple[Fraction, float] | None:
-        # On a multiple of a step, a tie may decide the score, and the search does not know of ties.
-        if problem.domain.steps:
-            return None
-        return self._branch_and_bound(problem.between(start, end)).best_on_segment()
-
     def tiling(self, problem: Problem) -> Tiling:
         frame, cells = problem.frame, empty_map(problem.frame, collapse=False)
         merits = self.undecided(problem).fill_map(

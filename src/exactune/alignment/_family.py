@@ -62,7 +62,6 @@ class AlignerDefinition(StepwiseDefinition):
     methods = ("walk", *_INSTANCES)
     # Settings are tried in batches of the widest vector, so all machines try the same ones.
     batch_size = 8
-    points_per_line = 40 * batch_size
 
     def __init__(
         self,

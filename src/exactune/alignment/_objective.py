@@ -39,6 +39,9 @@ _LANES = _native.lane_counts()[0]
 _MAX_COST_ON_LINES = 2**28
 _MAX_DAG_ENTRIES = 10_000
 _LINE_LENGTH = 80
+# The work of one setting in a full batch, and its further work for each entry of the table.
+_RUN_WORK = 1e-5
+_RUN_WORK_PER_ENTRY = 2e-10
 
 # One candidate in a recurrence: an earlier subproblem's number, the cost of the step from there as
 # an affine form, and what that step adds to the tie-breaker.
@@ -187,6 +190,7 @@ class PairInstance(WholeCostInstance):
             ties_help,
         )
         self.ideal_cost = -pair._scored
+        self.run_work = _RUN_WORK + _RUN_WORK_PER_ENTRY * len(self._a) * len(self._b)
         self.score_per_cost = Fraction(-1, pair._scored) if pair._scored else Fraction(0)
 
     def cost(self, setting: Setting, check: Check) -> int:

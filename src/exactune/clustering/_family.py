@@ -64,7 +64,6 @@ class ClusteringDefinition(StepwiseDefinition):
     """The workings that `Linkage` and `MixedMetric` share. Their options are in a `Model`."""
 
     is_maximised = False
-    points_per_line = 100
     # `CappedSolver` sets this on a copy, so that the cache and other machines know the maps' cap.
     cap_level: int | None = None
 

@@ -8,10 +8,11 @@ coordinates of its free parameters. A *component* is one linkage on one metric, 
 
 import copy
 import math
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from itertools import chain, repeat
+from itertools import accumulate, chain, groupby, repeat
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -22,7 +23,7 @@ from exactune._checks import Check
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Floats, Setting, as_float, as_integer_rows, as_integers, whole
 from exactune._runtime import free_memory
-from exactune._solve import WholeCostInstance
+from exactune._solve import Cost, WholeCostInstance
 from exactune.clustering._examples import UNLABELLED, Distances, Example, true_pairs
 from exactune.clustering._model import THRESHOLD, Model
 from exactune.geometry.internal import Frame, Space, centre_of, empty_list
@@ -44,6 +45,9 @@ _LEAST_CAP_MARGIN = Fraction(1, 8)
 _CAP_GROWTH = 3
 # For each cell of a map, as `Effort` counts work. A threshold cuts each tree's cell into many.
 _WORK_PER_POINT = 2e-7
+# The work of a plain run, and more for each pair and component, by whether metrics are mixed.
+_RUN_WORK = 4e-5
+_RUN_WORK_PER_ENTRY = {False: 8e-9, True: 2e-8}
 _CELLS_PER_TREE = 6
 
 # The time for a map grows about as the cube of the number of points.
@@ -223,6 +227,8 @@ class LinkageInstance(WholeCostInstance):
         if not labelled:
             self.score_per_cost = Fraction(0)
         self._scoring = _native.Scoring(self.labels, model.cut, model.loss, self.fraction_bits)
+        entries = math.comb(self.size, 2) * len(model.components)
+        self.run_work = _RUN_WORK + _RUN_WORK_PER_ENTRY[model.mixes_metrics] * entries
 
         grids = {}
         example = example._standardized() if model.standardize else example
@@ -269,7 +275,9 @@ class LinkageInstance(WholeCostInstance):
         if self.size == 1:
             return 0
         tree, made = self._run(setting, count or self.label_count, check)
-        loss = tree.loss_after(made, self._scoring)
+        return self._as_cost(tree.loss_after(made, self._scoring))
+
+    def _as_cost(self, loss: Fraction) -> Cost:
         return loss * (1 << self.fraction_bits) if self.fraction_bits else loss.numerator
 
     def pair_counts(self, setting: Setting, check: Check, count: int | None = None) -> PairCounts:
@@ -277,6 +285,18 @@ class LinkageInstance(WholeCostInstance):
         tree, made = self._run(setting, count or self.label_count, check)
         scoring = _native.Scoring(self.labels, _native.Cut.count, _native.Loss.pooled_pair_f1, 0)
         return self.counts_of(int(tree.loss_after(made, scoring)))
+
+    def costs_by_height(self, setting: Setting, check: Check) -> list[tuple[Fraction, Cost]]:
+        """Return the thresholds from which on the cost is another, with that cost. 0 is first."""
+        used, weights, unit, _ = self.scaling.weighting(setting)
+        tree = _native.link(self.input(used), weights, True, check)
+        # Merging stops at the first height above the threshold, even if a later one is lower.
+        heights = accumulate(tree.heights, max, initial=Fraction(0))
+        stages = zip(heights, tree.losses(self._scoring, check), strict=True)
+        return [
+            (next(equals)[0] * unit, self._as_cost(loss))
+            for loss, equals in groupby(stages, operator.itemgetter(1))
+        ]
 
     def rough_costs(self, settings: Floats, check: Check) -> Floats:
         """Return the cost over 2 ** `fraction_bits` at each row of parameters, in floats."""
@@ -345,7 +365,7 @@ class LinkageInstance(WholeCostInstance):
             return None
         if frame.space not in self._least_losses:
             tree, _ = self._run(frame.setting(centre_of(frame.polytope)), None, check)
-            self._least_losses[frame.space] = tree.least_loss(self._scoring, check)
+            self._least_losses[frame.space] = min(tree.losses(self._scoring, check))
         least: Fraction | int = self._least_losses[frame.space]
         # The cap is a whole number of steps. `scale` steps are about a loss of 1, and `worst`
         # steps are the greatest loss.

@@ -18,8 +18,8 @@ from exactune._checks import never_stop
 from exactune._numbers import Floats, Setting
 from exactune._solve import (
     MAX_DRAWN_SCORES,
-    Detail,
     ExampleMap,
+    Found,
     Goal,
     MapObjective,
     Problem,
@@ -30,6 +30,7 @@ from exactune._solve import (
 from exactune.clustering._instance import LinkageInstance, PairCounts
 from exactune.clustering._model import THRESHOLD, Model
 from exactune.clustering._solvers import CappedSolver, instances_of, search_by_counts
+from exactune.clustering._threshold import with_best_threshold
 from exactune.geometry.internal import Face, Frame, contains, mean_of, ranges_of, uniform_points
 
 # The search by parts is quick only if the true clusters have at most this many points on average.
@@ -134,21 +135,16 @@ class ClusteringObjective(MapObjective):
 
     # The primal heuristic.
 
-    def best_between(
-        self, problem: Problem, start: Setting, end: Setting
-    ) -> tuple[Fraction, float] | None:
-        if problem.domain.steps or not self._model.is_pooled:
-            return super().best_between(problem, start, end)
-        examples, line, maps = self.weighted(problem), problem.between(start, end), None
-        try:
-            if not self._goes_by_parts:
-                maps = examples.each_of(
-                    range(len(examples.instances)),
-                    lambda each, check: each.map(line.frame, Detail.COSTS, check),
-                )
-            return search_by_counts(line, examples, maps).best_on_segment()
-        except _native.TooManyCellsError:
-            return None
+    def trials(self, problem: Problem, settings: Sequence[Setting]) -> list[Found]:
+        if THRESHOLD not in problem.frame.varying:
+            return super().trials(problem, settings)
+        best = (with_best_threshold(problem, self.weighted(problem), each) for each in settings)
+        return [Found(float(loss), setting) for setting, loss in best]
+
+    def completed(self, problem: Problem, setting: Setting) -> Setting:
+        if THRESHOLD not in problem.frame.varying:
+            return setting
+        return with_best_threshold(problem, self.weighted(problem), setting).setting
 
     # Resampling and pictures.
 

@@ -47,15 +47,17 @@ from exactune.custom._maps import (
     is_plain_map,
 )
 from exactune.custom._user_code import NamingExample, Run
-from exactune.geometry.internal import Cells, Frame, mean_of, space_as_plain
+from exactune.geometry.internal import Cells, space_as_plain
 
 # Shared, since there may be millions of examples and a Fraction is slow to make.
 _SIGNS = {sign: Fraction(sign) for sign in (-1, 1)}
 
 
 _Value = TypeVar("_Value")
-# With too many parameters for a proof, one example is first mapped on a short line for this long.
-_TRIAL_SECONDS = 0.1
+# A run counts as at least this much work, and as twice that with this few parameters.
+_RUN_WORK = 1e-3
+_FEW_PARAMETERS = 30
+_EXACT_CALL_WORK = 2e-5
 
 
 class CellFinder(StepwiseAlgorithm):
@@ -101,18 +103,6 @@ class CustomInstance(Instance):
 
     def outcome(self, setting: Setting, check: Check) -> object:
         return self._run(setting).outcome
-
-    def map(
-        self,
-        frame: Frame,
-        detail: Detail,
-        check: Check,
-        count: Callable[[int], None] | None = None,
-        most_work: float = math.inf,
-    ) -> ExampleMap:
-        job = MapJob(frame, "auto", detail, is_a_section=True)
-        plain = self._finder.plain_map(job, Task(self.index, self.example, most_work), check)
-        return from_plain_map(plain, job, self._finder.sign)
 
     def _run(self, setting: Setting) -> Run:
         with NamingExample(self.index, self.example):
@@ -180,15 +170,14 @@ class CustomObjective(MapObjective):
             return None
         return "In example {}, {}.".format(*min(self.doubts.items()))
 
-    def solver(self, problem: Problem, start: Scored | None) -> Solver:
-        frame, runner = problem.frame, problem.runner
-        if not frame.has_a_polytope:
-            # A function that cannot be mapped is refused now, not at the first line search.
-            ends = frame.centre, mean_of([*[frame.centre] * 999, frame.off_centre()])
-            line = frame.segment(*map(frame.setting, ends))
-            with runner.overtime(_TRIAL_SECONDS):
-                self.weighted(problem).instances[0].map(line, Detail.COSTS, runner.check)
-        return super().solver(problem, start)
+    def run_work(self, problem: Problem) -> float:
+        """Count the calls, whose true work is unknown. Few parameters get by with fewer runs."""
+        count, calls = len(problem.space.names), len(self.weighted(problem).instances)
+        return _RUN_WORK * (1 + _FEW_PARAMETERS / count) + calls * self.call_work(problem)
+
+    def call_work(self, problem: Problem) -> float:
+        """Estimate the work of one call of a small function."""
+        return _EXACT_CALL_WORK
 
     def search(self, problem: Problem, maps: list[ExampleMap]) -> Solver:
         if all(each.is_stepwise for each in maps):

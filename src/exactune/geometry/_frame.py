@@ -22,7 +22,6 @@ from exactune.geometry._elimination import (
     between,
     ends,
     reach,
-    sparse,
     value,
     whole_rows,
 )
@@ -164,28 +163,6 @@ class Frame:
         """Go straight from a point of the space toward a target, and stop at the first wall."""
         start, end = self._values(origin), self._values(target)
         return self._listed(between(start, end, reach(start, end, self._walls)))[1:]
-
-    @cached_property
-    def corners(self) -> list[Point]:
-        """A few vertices in opposite directions, whose mean is strictly inside."""
-        rng, reduced, found = random.Random(0), self._reduced, []
-        for _ in range(len(self.free) + 1):
-            slopes = {
-                key: rng.choice([-1, 1]) * rng.randint(1, 99) / (high - low)
-                for key, (low, high) in reduced.box.items()
-            }
-            found += [reduced.maximum({k: sign * a for k, a in slopes.items()}) for sign in (1, -1)]
-        for wall in self._walls:
-            if not any(value(wall, corner) for corner in found if corner):
-                found.append(reduced.maximum(wall))
-        return list(dict.fromkeys(self._listed(corner)[1:] for corner in found if corner))
-
-    def segment(self, start: Setting, end: Setting) -> "Frame":
-        """Return a frame whose one coordinate runs from 0 at `start` to 1 at `end`."""
-        line = Frame(Space.box(share=(0, 1)))
-        line.space = self.space
-        line._sparse_forms = {n: sparse([start[n], end[n] - start[n]]) for n in self.space.names}
-        return line
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the native polytope, which another process builds again."""

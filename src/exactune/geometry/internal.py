@@ -30,7 +30,6 @@ from exactune.geometry._lattice import (
     Step,
     steps_by_name,
 )
-from exactune.geometry._shape import Shape
 from exactune.geometry._space import (
     Constraint,
     Form,
@@ -70,7 +69,6 @@ __all__ = [
     "Limits",
     "Point",
     "Range",
-    "Shape",
     "Space",
     "Step",
     "as_constraint",

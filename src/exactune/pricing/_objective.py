@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -23,6 +22,7 @@ from exactune._solve import (
     Request,
     Scored,
     Solver,
+    Strategy,
     Tiling,
     cached_by_weights,
 )
@@ -31,9 +31,9 @@ from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._examples import Buyers, percentage
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._seller import BaselineSearch, Seller
-from exactune.pricing._solvers._branch_and_bound import best_on_segment
 from exactune.pricing._solvers._cells import PriceCells, VertexSolver
 from exactune.pricing._solvers._formulation import Formulation, PriceDomain
+from exactune.pricing._solvers._local_search import LocalSearch
 
 # Buyers times options that a picture weighs at each point. Beyond this it takes a sample.
 _MAX_DRAWN_CHOICES = 8_000
@@ -211,35 +211,11 @@ class PriceObjective(Objective):
         domain = _domain(problem)
         return domain if domain.steps else domain.with_common_step(self.examples.unit)
 
-    def losses(self, problem: Problem, settings: Sequence[Setting]) -> list[float]:
-        # In markets, the native search of a single point is far quicker than the plain run.
-        in_markets, losses = self._catalogue.supply is not None, []
-        for setting in settings:
-            found = self._best_on_segment(problem, setting, setting, 1) if in_markets else None
-            losses.append(found[1] if found else -float(problem.score(setting)))
-        return losses
-
-    def best_between(
-        self, problem: Problem, start: Setting, end: Setting
-    ) -> tuple[Fraction, float] | None:
-        steps = self.trial_domain(problem).steps or {}
-        counts = [(end[name] - start[name]) / step for name, step in steps.items()]
-        if any(count.denominator > 1 for count in counts):
+    def strategy(self, problem: Problem, start: Scored | None) -> Strategy | None:
+        choosers = self.algorithm.choosers(self._buyers(problem))
+        if not problem.frame.free or choosers is None:
             return None
-        return self._best_on_segment(problem, start, end, math.gcd(*map(int, counts)))
-
-    def _best_on_segment(
-        self, problem: Problem, start: Setting, end: Setting, steps: int
-    ) -> tuple[Fraction, float] | None:
-        if (choosers := self._choosers(problem)) is None:
-            return None
-        formulation = replace(self._formulation(problem), buyers=choosers)
-        return best_on_segment(formulation, start, end, steps)
-
-    @cached_by_weights
-    def _choosers(self, problem: Problem) -> Buyers | None:
-        """Keep the seller's `choosers`, which each line search needs."""
-        return self.algorithm.choosers(self._buyers(problem))
+        return LocalSearch(replace(self._formulation(problem), buyers=choosers), start)
 
     # Pictures.
 

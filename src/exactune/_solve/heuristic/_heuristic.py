@@ -9,7 +9,7 @@ from exactune._numbers import Setting, as_float
 from exactune._solve._problem import Problem
 from exactune._solve._solver import Scored
 from exactune._solve._strategy import Strategy
-from exactune._solve.heuristic._plain_runs import PlainRuns
+from exactune._solve.heuristic._evolution import EvolutionStrategy
 from exactune._solve.heuristic._rounding import Rounding
 
 # The default budget, in a strategy's units of work.
@@ -84,7 +84,7 @@ class PrimalHeuristic:
     @cached_property
     def _strategy(self) -> Strategy:
         own = self._problem.objective.strategy(self._problem, self._start)
-        return own or PlainRuns(self._problem, self._start)
+        return own or EvolutionStrategy(self._problem, self._start, self.rounding)
 
 
 def _rounded(loss: Fraction | float) -> float:

@@ -1,102 +1,139 @@
-"""The exact settings that stand for the climber's places."""
+"""The exact settings that a search in floats visits.
+
+They lie on a grid, and *counts* name one by its number of units along each free parameter. A
+*place* is a point of a unit cube. Every place stands for counts within the searched space, so a
+search of places need not know of weights, limits or constraints.
+"""
 
 import math
-import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain
 
 import numpy as np
 
-from exactune._numbers import Floats, Setting, as_integers
+from exactune._numbers import Floats, Setting
 from exactune._solve._problem import Problem
-from exactune.geometry.internal import Point, Shape, contains, homogeneous, mean_of
+from exactune.geometry.internal import Point, ranges_of, weights_of
 
-# A coordinate is rounded to this many digits of its range. With fewer, it would often hit a tie.
-_DIGITS = 6
-# A multiple on the boundary must not be lost to the rounding of floats.
-_SLACK = Fraction(1, 10**6)
-# Under constraints, few multiples of a step may be allowed. So many places are drawn to find one.
-_MOST_DRAWS = 300
+# Without a step, a unit is this decimal digit of its parameter's range.
+_DIGITS = 5
+# Floats must hold counts exactly, so a finer step than this allows is taken several at a time.
+_MOST_COUNTS = 2**40
+# Under constraints few multiples may be allowed. This many coordinates are drawn to find one.
+_MOST_DRAWN = 6000
 
 
 class Rounding:
-    """The multiples of the steps or, without steps, decimals with some digits of each range."""
+    """The grid of the steps' multiples or, without steps, of decimals that avoid round numbers.
+
+    Attributes:
+        sizes: The greatest count of each free parameter.
+        walls: The constraints on several counts, as rows (constant, slopes) that are not negative.
+        dimension: The length of a place. The weight that the others determine has its own entry.
+    """
 
     def __init__(self, problem: Problem) -> None:
-        domain = problem.objective.trial_domain(problem)
-        steps, offsets = domain.steps, domain.offsets
-        self._problem, self.has_steps, self.frame = problem, bool(steps), problem.frame
-        self.shape = Shape(self.frame)
-        self._units = (
-            [steps[name] for name in self.frame.free] if steps else self._decimal_units(_DIGITS)
-        )
-        self._offsets = [offsets.get(name, 0) for name in self.frame.free]
+        domain, frame = problem.objective.trial_domain(problem), problem.frame
+        self._problem, self._frame, self.has_steps = problem, frame, bool(domain.steps)
+        if steps := domain.steps:
+            self._units = [
+                steps[name] * ((high - low) // (steps[name] * _MOST_COUNTS) + 1)
+                for name, (low, high) in zip(frame.free, frame.extents, strict=True)
+            ]
+            offsets = [domain.offsets.get(name, Fraction(0)) for name in frame.free]
+        else:
+            # Ties lie at round numbers and at equal values, so each parameter gets its own tail.
+            self._units = self._decimal_units(_DIGITS)
+            tails = np.random.default_rng(0).permutation(np.arange(1, 1000)).tolist()
+            offsets = [unit * tail / 1000 for unit, tail in zip(self._units, tails, strict=False)]
+        axes = list(zip(frame.extents, offsets, self._units, strict=True))
+        self._firsts = [low + (offset - low) % unit for (low, _), offset, unit in axes]
+        self.sizes = np.maximum(np.floor(self._counts(tuple(top for (_, top), _, _ in axes))), 0)
+        self._centre = self._counts(frame.centre)
+        walls = [self._wall(row) for row in frame.inequalities if sum(map(bool, row[1:])) > 1]
+        self.walls = np.reshape(walls, (len(walls), len(axes) + 1))
 
-    def nearest(self, place: Floats) -> Point:
-        shifted = tuple(map(operator.sub, self.shape.point(place), self._offsets))
-        return tuple(map(operator.add, _rounded(shifted, self._units), self._offsets))
+        lows = {name: ranges_of(frame.space)[name][0] for name in weights_of(frame.space)}
+        self._weights = [i for i, name in enumerate(frame.free) if name in lows]
+        spare = 1 - sum((lows | {frame.free[i]: self._firsts[i] for i in self._weights}).values())
+        # By free weight, its count if it takes all that the lower limits leave over.
+        self._wholes = np.array([max(spare / self._units[i], 1) for i in self._weights], float)
+        self.dimension = max(len(axes) + bool(self._weights), 1)
 
-    def allows(self, point: Point) -> bool:
-        """Say whether a point may be tried. Without steps the boundary may not, as in a solver."""
-        row, walls = homogeneous(point), [] if self.has_steps else self.frame.inequalities
-        is_inside = all(sum(map(operator.mul, wall, row)) > 0 for wall in walls)
-        return is_inside and self._problem.is_feasible(self.frame.setting(point))
+    def counts_at(self, places: Floats) -> Floats:
+        """Return the counts for each row of places."""
+        counts = places[:, : len(self.sizes)] * self.sizes
+        if self._weights:
+            shares = places[:, [*self._weights, -1]] + 1e-9
+            counts[:, self._weights] = shares[:, :-1] / shares.sum(axis=1)[:, None] * self._wholes
+        return self.rounded(counts)
 
-    def setting_near(self, values: Floats) -> Setting | None:
-        """Round a row with a float for each parameter, and return the setting if it is allowed."""
-        point = tuple(map(Fraction, self.frame.points(values[None])[0].tolist()))
-        point = self.nearest(self.shape.place(point))
-        return self.frame.setting(point) if self.allows(point) else None
+    def rounded(self, counts: Floats) -> Floats:
+        """Move rows of counts toward the centre until they are within the space, and round them."""
+        offsets = np.clip(counts, 0, self.sizes) - self._centre
+        room = np.maximum(self.walls[:, 0] + self.walls[:, 1:] @ self._centre, 1e-9)
+        overshoots = (-(offsets @ self.walls[:, 1:].T) / room).max(axis=1, initial=1)
+        inside = self._centre + offsets / overshoots[:, None]
+        whole: Floats = np.rint(inside)
+        # Rounding the weights' running total keeps their errors from adding up in the last weight.
+        totals = np.rint(np.cumsum(inside[:, self._weights], axis=1))
+        whole[:, self._weights] = np.diff(totals, axis=1, prepend=0)
+        return whole
+
+    def counts_of(self, setting: Setting) -> Floats:
+        """Return the counts of any setting, without rounding them."""
+        return self._counts(self._frame.point(setting))
+
+    def place_of(self, setting: Setting) -> Floats:
+        counts, place = self.counts_of(setting), np.zeros(self.dimension)
+        place[: len(counts)] = counts / np.maximum(self.sizes, 1)
+        if self._weights:
+            shares = counts[self._weights] / self._wholes
+            shares = np.append(shares, 1 - shares.sum())
+            place[[*self._weights, -1]] = shares / shares.max() / 2
+        return place
+
+    def setting(self, counts: Floats) -> Setting:
+        axes = zip(self._firsts, counts.tolist(), self._units, strict=True)
+        return self._frame.setting([first + int(count) * unit for first, count, unit in axes])
 
     def any_setting(self) -> Setting | None:
-        """Return an allowed setting, for a run that was stopped before it had tried any."""
-        rng = np.random.default_rng(0)
-        places = (self.shape.sample(rng) for _ in range(_MOST_DRAWS))
-        points = chain(map(self.nearest, places), [mean_of(self.frame.corners)])
-        return next(map(self.frame.setting, filter(self.allows, points)), None)
-
-    def ends(self, origin: Floats, direction: Floats, reach: float) -> tuple[Point, Point] | None:
-        """Return a segment of the space. Under steps, it passes through many of their multiples."""
-        if self.has_steps:
-            first, last = self._whole_strides(self.nearest(origin), direction, reach)
-        else:
-            chord = self.shape.chord(origin, direction, reach)
-            first, last = (self.nearest(origin + 0.999 * t * direction) for t in chord)
-        space = self._problem.space
-        are_inside = all(contains(space, self.frame.setting(end)) for end in (first, last))
-        return (first, last) if are_inside and first != last else None
+        """Return a feasible setting, for a run that was stopped before it had tried any."""
+        shape = _MOST_DRAWN // self.dimension, self.dimension
+        # Many of the draws lie on faces, as the few allowed multiples often do.
+        places = np.random.default_rng(0).uniform(-0.2, 1.2, shape).clip(0, 1)
+        drawn = map(self.setting, self.counts_at(places))
+        settings = chain(drawn, [self._frame.setting(self._frame.centre)])
+        return next(filter(self._problem.is_feasible, settings), None)
 
     def shorter(self, setting: Setting) -> Iterator[Setting]:
-        """Yield allowed settings close by that have fewer digits, the shortest first."""
-        point = self.frame.point(setting)
-        for digits in () if self.has_steps else range(2, _DIGITS + 2):
-            rounded = _rounded(point, self._decimal_units(digits))
-            if rounded != point and self.allows(rounded):
-                yield self.frame.setting(rounded)
+        """Yield feasible settings close by that have fewer digits, the shortest first."""
+        point, frame = self._frame.point(setting), self._frame
+        for digits in () if self.has_steps else range(2, _DIGITS + 3):
+            units = self._decimal_units(digits)
+            short = tuple(round(x / unit) * unit for x, unit in zip(point, units, strict=True))
+            # A setting on a wall could not be tested for a tie by going a little further.
+            beyond = [2 * x - old for x, old in zip(short, point, strict=True)]
+            if short != point and self._problem.is_feasible(frame.setting(beyond)):
+                yield frame.setting(short)
 
-    def _whole_strides(self, origin: Point, direction: Floats, reach: float) -> list[Point]:
-        """Return the ends of a segment whose direction is a few whole steps along each axis."""
-        scales = list(zip(self._units, self.shape.widths, strict=True))
-        counts = [
-            Fraction(a) * w / unit for a, (unit, w) in zip(direction.tolist(), scales, strict=True)
-        ]
-        most = int(np.count_nonzero(direction)) ** 2 / max(map(abs, counts))
-        wholes = as_integers([round(count * most) for count in counts])
-        stride = [n * unit for n, unit in zip(wholes, self._units, strict=True)]
-        scaled = [a / width for a, width in zip(stride, self.shape.widths, strict=True)]
-        length = max(map(abs, scaled))
-        along = np.array([a / length for a in scaled], dtype=float)
-        low, high = (
-            Fraction(t) / length for t in self.shape.chord(self.shape.place(origin), along, reach)
-        )
-        multiples = math.ceil(low - _SLACK), math.floor(high + _SLACK)
-        return [tuple(x + n * a for x, a in zip(origin, stride, strict=True)) for n in multiples]
+    def _counts(self, point: Point) -> Floats:
+        axes = zip(point, self._firsts, self._units, strict=True)
+        return np.array([(x - first) / unit for x, first, unit in axes], dtype=float)
+
+    def _wall(self, row: list[int]) -> Floats:
+        """Rewrite an inequality for counts, with slopes of at most 1."""
+        slopes = [a and a * unit for a, unit in zip(row[1:], self._units, strict=True)]
+        constant = row[0] + sum(a * x for a, x in zip(row[1:], self._firsts, strict=True) if a)
+        steepest = Fraction(max(map(abs, filter(None, slopes))))
+        entries = min(constant, steepest * _MOST_COUNTS**2), *slopes
+        wall = np.array([a and a / steepest for a in entries], dtype=float)
+        # Real parameters keep off the wall by more than their rounding is likely to move them.
+        wall[0] -= 0 if self.has_steps else np.linalg.norm(wall[1:])
+        return wall
 
     def _decimal_units(self, digits: int) -> list[Fraction]:
-        sizes = (math.log10(w.numerator) - math.log10(w.denominator) for w in self.shape.widths)
+        widths = (high - low for low, high in self._frame.extents)
+        sizes = (math.log10(w.numerator) - math.log10(w.denominator) for w in widths)
         return [Fraction(10) ** (round(size) - digits) for size in sizes]
-
-
-def _rounded(point: Point, units: Sequence[Fraction]) -> Point:
-    return tuple(round(x / unit) * unit for x, unit in zip(point, units, strict=True))

@@ -96,7 +96,11 @@ class WeightedExamples:
             each.statistics(cost) for each, cost in zip(self.instances, costs, strict=True)
         )
         columns = zip(*statistics, strict=True)
-        return pooled_loss(*(weighted_sum(self.weights, column) for column in columns))
+        return self.score_of_totals([weighted_sum(self.weights, column) for column in columns])
+
+    def score_of_totals(self, totals: Sequence[Cost]) -> Fraction:
+        """Return the score, given the weighted sums of the instances' statistics."""
+        return pooled_loss(*totals) if self.algorithm.is_pooled else self.score(*totals)
 
     def score_bound(self, costs: Iterable[Cost | float], rest: Cost = 0) -> Fraction | float:
         """Turn a bound on each instance's cost into a bound on the score.
@@ -172,10 +176,6 @@ class WeightedExamples:
         """Return by index the results that are kept under a key so far."""
         kept = self._prepared.kept.get(key, {})
         return {index: kept[each] for index, each in enumerate(self.instances) if each in kept}
-
-    def count_kept(self, key: Hashable) -> int:
-        """Count the results under a key quickly, with those of examples that have no weight."""
-        return len(self._prepared.kept.get(key, {}))
 
     def _unless_kept(
         self,

@@ -106,6 +106,8 @@ class Instance(ABC):
     ideal_cost: int | float
     # If not 0, a cost is a fraction times 2 to this power, and a map holds it rounded down.
     fraction_bits = 0
+    # The work of one setting among those of `costs`, as `Effort` counts it.
+    run_work: float
 
     @abstractmethod
     def cost(self, setting: Setting, check: Check) -> Cost:
@@ -136,7 +138,6 @@ class Instance(ABC):
         """Estimate the work that each cell of its map takes, as `Effort` counts work."""
         return _WORK_PER_CELL * 2.0 ** len(frame.free)
 
-    @abstractmethod
     def map(
         self,
         frame: Frame,
@@ -147,8 +148,10 @@ class Instance(ABC):
     ) -> ExampleMap:
         """Find the cost on every cell, or raise `OutOfReachError` if that takes too much work.
 
-        `count` may be told how many cells there are so far.
+        `count` may be told how many cells there are so far. An objective with its own `Mapper`
+        needs no such method.
         """
+        raise NotImplementedError
 
 
 class WholeCostInstance(Instance):
@@ -201,8 +204,6 @@ class StepwiseAlgorithm(Algorithm):
     is_thread_safe = True
     # The number of settings that `Instance.costs` runs in hardly more time than one.
     batch_size = 1
-    # The number of single settings that the primal heuristic tries before it searches along lines.
-    points_per_line = 0
     # Whether the algorithm has a `line_scorer`.
     scores_lines = False
     # Whether the loss is the ratio of the totals of two `Instance.statistics`, and not a mean.

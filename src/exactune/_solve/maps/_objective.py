@@ -15,7 +15,6 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError
@@ -35,7 +34,6 @@ from exactune._solve._problem import (
 from exactune._solve._request import Goal, Request, groups_named_by
 from exactune._solve._solver import DirectSolver, Scored, Solver
 from exactune._solve.maps._examples import PreparedExamples, WeightedExamples
-from exactune._solve.maps._float_loss import FloatLoss
 from exactune._solve.maps._grid import ExampleGridSearch, GridCosts
 from exactune._solve.maps._instance import Detail, ExampleMap, Instance, StepwiseAlgorithm
 from exactune._solve.maps._mapper import Mapper
@@ -60,7 +58,7 @@ class MapObjective(Objective):
         self.examples = examples = request.listed_examples()
         self.algorithm = algorithm = algorithm.for_examples(examples)
         self.size = len(examples)
-        self.points_per_line, self.batch_size = algorithm.points_per_line, algorithm.batch_size
+        self.batch_size = algorithm.batch_size
         domain = Domain.checked(algorithm.searched_space(request), request, goal)
         # The domain that the user asked for. A problem may have just a part of it.
         self.whole_domain = domain
@@ -217,26 +215,15 @@ class MapObjective(Objective):
     # The primal heuristic.
 
     def losses(self, problem: Problem, settings: Sequence[Setting]) -> Sequence[float]:
-        if self.algorithm.is_pooled:
-            return super().losses(problem, settings)
-        return self._float_loss(problem).at(settings, partial(self.rough_costs, problem))
-
-    def rough_costs(
-        self, problem: Problem, indices: Sequence[int], settings: Sequence[Setting]
-    ) -> ArrayLike:
-        """Return a row of costs at the settings for each instance, by its quickest plain run."""
-        return self.weighted(problem).each_of(
-            indices, lambda each, check: list(map(as_float, each.costs(settings, check)))
+        examples = self.weighted(problem)
+        costs = examples.each_of(
+            range(len(examples.instances)), lambda each, check: each.costs(settings, check)
         )
+        scores = map(examples.score_of, zip(*costs, strict=True))
+        return [as_float(problem.loss(score)) for score in scores]
 
-    def best_between(
-        self, problem: Problem, start: Setting, end: Setting
-    ) -> tuple[Fraction, float] | None:
-        return None if problem.domain.steps else self._float_loss(problem).best_between(start, end)
-
-    @cached_by_weights
-    def _float_loss(self, problem: Problem) -> FloatLoss:
-        return FloatLoss(self.weighted(problem), problem.domain)
+    def run_work(self, problem: Problem) -> float:
+        return sum(each.run_work for each in self.weighted(problem).instances)
 
     # Resampling and pictures.
 

@@ -9,10 +9,8 @@ them wherever a rough score will do.
 import math
 import operator
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, cast
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 from exactune._checks import Check
 from exactune._numbers import Setting, as_float, as_floats, setting_as_text
@@ -28,20 +26,22 @@ from exactune.geometry.internal import MAX_CELLS, Cells
 _MAX_FLOAT_RUNS = 20_000
 # How often the time limit and Ctrl-C are checked in one pass over the examples.
 _CHECKS_PER_RUN = 200
+_FLOAT_CALL_WORK = 1e-6
 
 
 class TracedObjective(CustomObjective):
     """A traced function on some examples, which is also run on plain floats."""
 
-    def rough_costs(
-        self, problem: Problem, indices: Sequence[int], settings: Sequence[Setting]
-    ) -> ArrayLike:
+    def losses(self, problem: Problem, settings: Sequence[Setting]) -> Sequence[float]:
         """Run the function on floats, which are many times faster than exact numbers."""
         # On a multiple of a step, rounding may decide a tie.
         if problem.domain.steps:
-            return super().rough_costs(problem, indices, settings)
-        scores = [_float_scores(self.weighted(problem), indices, setting) for setting in settings]
-        return np.multiply(self.algorithm.sign, scores).T
+            return super().losses(problem, settings)
+        examples = self.weighted(problem)
+        return [self.algorithm.sign * _float_mean(examples, setting) for setting in settings]
+
+    def call_work(self, problem: Problem) -> float:
+        return super().call_work(problem) if problem.domain.steps else _FLOAT_CALL_WORK
 
     def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         """Also try the answer on plain floats, on which users will run their function."""
@@ -49,11 +49,7 @@ class TracedObjective(CustomObjective):
         if earlier or problem.runner.stop not in (None, "unproved", "time_limit"):
             return earlier
         examples = self.weighted(problem)
-        rates, sign = examples.loss_rates, self.algorithm.sign
-
-        def mean(setting: Setting) -> float:
-            scores = _float_scores(examples, range(len(rates)), setting)
-            return float(sum(map(operator.mul, rates, scores)))
+        mean, sign = partial(_float_mean, examples), self.algorithm.sign
 
         def differs(plain: float) -> bool:
             return not math.isclose(plain, score, rel_tol=1e-9, abs_tol=1e-14 * max(largest, 1))
@@ -67,7 +63,8 @@ class TracedObjective(CustomObjective):
             )
         if problem.domain.steps is not None and is_optimal:
             lattice = problem.domain.lattice
-            nearby = lattice.nearest(answer.setting, max(_MAX_FLOAT_RUNS // len(rates), 9))
+            count = max(_MAX_FLOAT_RUNS // len(examples.instances), 9)
+            nearby = lattice.nearest(answer.setting, count)
             rival = min(map(lattice.setting, nearby), key=lambda each: sign * mean(each))
             if differs(plain := mean(rival)):
                 return (
@@ -78,13 +75,11 @@ class TracedObjective(CustomObjective):
         return None
 
 
-def _float_scores(
-    examples: WeightedExamples, indices: Sequence[int], setting: Setting
-) -> list[float]:
-    """Return the score of each of these examples, with the parameters as plain floats."""
+def _float_mean(examples: WeightedExamples, setting: Setting) -> float:
+    """Return the mean score, with the parameters as plain floats."""
     assert isinstance(examples.algorithm, CellFinder)
     function, params, scores = examples.algorithm.function, as_floats(setting), list[float]()
-    instances = cast(list[CustomInstance], [examples.instances[index] for index in indices])
+    instances = cast(list[CustomInstance], examples.instances)
     # Checking at every example would add much to the time of a small function.
     size = len(instances) // _CHECKS_PER_RUN + 1
     for start in range(0, len(instances), size):
@@ -98,13 +93,12 @@ def _float_scores(
             for each in batch:
                 with NamingExample(each.index, each.example):
                     scores.append(as_float(run_on_floats(function, each.example, setting)))
-    return scores
+    return float(sum(map(operator.mul, examples.loss_rates, scores)))
 
 
 class TracedDefinition(CustomDefinition):
     """The workings of `Traced`."""
 
-    points_per_line = 100
     work_per_run = 1e-5
     methods = ("walk",)
     too_many_cells = (

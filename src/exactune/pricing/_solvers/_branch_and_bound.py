@@ -14,7 +14,7 @@ from exactune._checks import Check, never_stop
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_integers
 from exactune._runtime import OutOfReachError
-from exactune._solve import NATIVE_WORK, Progress, Scored, Solution, Solver, Standing
+from exactune._solve import NATIVE_WORK, Found, Progress, Scored, Solution, Solver, Standing
 from exactune.pricing._examples import common_unit
 from exactune.pricing._plain_run import MAX_TIED_PATHS
 from exactune.pricing._solvers._formulation import Coordinates, Formulation, native_model
@@ -112,8 +112,8 @@ def best_of(*candidates: Scored | None) -> Scored | None:
 
 def best_on_segment(
     formulation: Formulation, start: Setting, end: Setting, steps: int
-) -> tuple[Fraction, float] | None:
-    """Walk from `start` to `end` in equal steps. Return the best share of the way, and its loss.
+) -> Found | None:
+    """Walk from `start` to `end` in equal steps, and return the best prices on the way.
 
     None stands for too many digits or ties, or for no prices that serve enough buyers.
     """
@@ -129,7 +129,9 @@ def best_on_segment(
     if (profit := search.incumbent) is None:
         return None
     scale, place = search.point
-    return Fraction(place, scale * steps), -float(profit * unit / formulation.total_weight)
+    prices = (first + stride * Fraction(place, scale) for first, stride in forms)
+    loss = -float(profit * unit / formulation.total_weight)
+    return Found(loss, dict(zip(catalogue.names, prices, strict=True)))
 
 
 def _native_search(

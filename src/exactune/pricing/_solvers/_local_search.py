@@ -1,0 +1,94 @@
+"""The primal heuristic's strategy for prices: an iterated local search along whole lines.
+
+The native search finds the best prices on a line in about the time of one plain run, and lands
+exactly on the buyers' values, which sampling hardly ever does.
+"""
+
+import math
+
+import numpy as np
+
+from exactune._numbers import Floats
+from exactune._solve import WARM_WORK, Found, Rounding, Scored, Strategy
+from exactune.pricing._solvers._branch_and_bound import best_on_segment
+from exactune.pricing._solvers._formulation import Formulation
+
+# The work of a line, and its further work for each buyer and option.
+_LINE_WORK = 4e-4
+_CHOICE_WORK = 2e-8
+# A climb ends after this many lines per price without a gain.
+_PATIENCE = 2
+# A kick changes each price by up to about this share.
+_KICK = 0.3
+_IDLE_CLIMBS = 30
+# A multiple on a wall must not be lost to the rounding of floats.
+_SLACK = 1e-6
+
+
+class LocalSearch(Strategy):
+    """Climbs along random lines while that pays, then kicks the best prices and climbs again."""
+
+    def __init__(self, formulation: Formulation, start: Scored | None) -> None:
+        self._formulation, self._problem = formulation, formulation.problem
+        self._rounding, self._rng = Rounding(self._problem), np.random.default_rng(0)
+        frame, options = self._problem.frame, formulation.catalogue.options
+        self._most_units = max(map(max, options))
+        self._line_work = _LINE_WORK + _CHOICE_WORK * len(formulation.buyers.values) * len(options)
+        self._best = Found(math.inf, start.setting if start else frame.setting(frame.centre))
+        self._climbs = self._last_gainful_climb = 0
+        self._begin_climb(kick=0)
+
+    def step(self) -> Found:
+        # A step that a check stops must draw the same line again.
+        rng = np.random.default_rng([self._climbs, self._lines])
+        found = self._best_along(self._direction(rng))
+        self._lines += 1
+        # An equal profit is taken too, which crosses plateaus.
+        if found and found.loss <= self._loss:
+            if found.loss < self._loss:
+                self._last_gainful_line = self._lines
+            if found.loss < self._best.loss:
+                self._best, self._last_gainful_climb = found, self._climbs
+            self._loss, self._counts = found.loss, self._rounding.counts_of(found.setting)
+        if self._lines - self._last_gainful_line >= _PATIENCE * len(self._counts):
+            self._climbs += 1
+            self._begin_climb(self._rng.uniform(0, _KICK))
+        self.work += self._line_work
+        self.is_warm = self._climbs > 0 or self.work >= WARM_WORK
+        self.is_stalled = self._climbs - self._last_gainful_climb > _IDLE_CLIMBS
+        return self._best
+
+    def _begin_climb(self, kick: float) -> None:
+        counts = self._rounding.counts_of(self._best.setting)
+        kicked = counts * np.exp(kick * self._rng.standard_normal((1, len(counts))))
+        self._counts, self._loss = self._rounding.rounded(kicked)[0], math.inf
+        self._lines = self._last_gainful_line = 0
+
+    def _direction(self, rng: np.random.Generator) -> Floats:
+        """Return whole steps that change one price, trade two, or raise many together."""
+        size, kind = len(self._counts), rng.random()
+        direction, own = np.zeros(size), rng.integers(size)
+        if kind < 0.5:
+            # A tariff's fee stands beside its unit price, and trades with several units of that.
+            other = (own ^ 1) % size if kind < 0.3 else rng.integers(size)
+            direction[other] = rng.choice([-1, 1]) * int((self._most_units + 1) ** rng.random())
+        elif kind < 0.7:
+            direction[rng.random(size) < 0.5] = 1
+        direction[own] = 1
+        return direction
+
+    def _best_along(self, direction: Floats) -> Found | None:
+        """Return the best prices on a line through the present ones, if those are feasible."""
+        rounding, counts = self._rounding, self._counts
+        slopes = rounding.walls[:, 1:]
+        room = np.r_[counts, rounding.sizes - counts, rounding.walls[:, 0] + slopes @ counts]
+        rates = np.r_[direction, -direction, slopes @ direction]
+        back, on = (
+            math.floor((room[leaves] / np.abs(rates[leaves])).min() + _SLACK)
+            for leaves in (rates > _SLACK, rates < -_SLACK)
+        )
+        if back + on <= 0:
+            return None
+        ends = (rounding.setting(counts + n * direction) for n in (-back, on))
+        found = best_on_segment(self._formulation, next(ends), next(ends), back + on)
+        return found if found and self._problem.is_feasible(found.setting) else None
