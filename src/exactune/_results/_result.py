@@ -285,7 +285,8 @@ class Result(Pickled):
     def __repr__(self) -> str:
         bound = "" if self.bound == self.score else f", bound {rounded_text(self.bound)}"
         score = f"{self._record.definition.score_style.name} {rounded_text(self.score)}"
-        bound *= not self.reason or abs(self.bound) < math.inf
+        if self.reason and self.bound in (math.inf, -math.inf):
+            bound = ""
         status = self.status + bound + (f". {self.reason}" if self.reason else "")
         setting = self._record.definition.setting_in_words(self.exact_params)
         return f"<Result {setting}: {score}, {status}>"
