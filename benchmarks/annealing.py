@@ -111,11 +111,15 @@ def _by_optuna(work: Work, seed: int) -> float:
 
 
 def _greedily(work: Work, _: int) -> float:
-    """Each round adds the model that helps most, which may be one that is in the sum already."""
-    total, best = np.zeros_like(work.parts[0]), -np.inf
+    """Each round adds the model that helps most.
+
+    Few models may each be added again. Among many votes, that would never get past the first one.
+    """
+    total, best, left = np.zeros_like(work.parts[0]), -np.inf, list(work.parts)
     for _ in range(GREEDY_ROUNDS):
-        scores = [work.score_of_sum(total + part) for part in work.parts]
-        total, best = total + work.parts[np.argmax(scores)], max(best, *scores)
+        scores = [work.score_of_sum(total + part) for part in left]
+        chosen, best = np.argmax(scores), max(best, *scores)
+        total += left.pop(chosen) if len(work.parts) > GREEDY_ROUNDS else left[chosen]
     return best
 
 
@@ -140,14 +144,14 @@ def against_peers() -> Table:
         ("Their classes' weights, `f1_macro`", partial(_diamonds, "f1_macro", 1), 1, 0, False),
     ]:
         work = make()
-        # Sweeping the peers' many objects would take a good part of a limit.
-        gc.freeze()
         with threadpool_limits(1):
             peers = [
                 _mean_of(_by_cma, work, SEEDS),
                 work.score_of_sum and _mean_of(_greedily, work, range(1)),
                 has_optuna and _mean_of(_by_optuna, work, SEEDS),
             ]
+            # Sweeping up after the peers would take a good part of a limit.
+            gc.collect()
             limit, began = share * peers[0][0], time.perf_counter()
             result = et.tune(work.family, work.examples, time_limit=limit, n_jobs=1, progress=False)
         ours = time.perf_counter() - began, float(result.score)

@@ -8,7 +8,6 @@ import pytest
 from scipy import optimize, special
 
 import exactune as et
-from exactune._checks import never_stop
 from exactune._results import definition_of
 from exactune._runtime import Runner
 from exactune._solve import Goal, Request, class_weights_fit, least_squares_fit, softmax_fit
@@ -206,7 +205,7 @@ def test_the_softmax_fit_is_scipys():
 
     best = optimize.minimize(loss, np.zeros(20), bounds=[(0, None)] * 20).x
     assert (best == 0).any()
-    assert softmax_fit(features, targets, never_stop) == pytest.approx(best / best.sum(), abs=0.005)
+    assert softmax_fit(features, targets) == pytest.approx(best / best.sum(), abs=0.005)
 
 
 def test_the_least_squares_fit_is_scipys():

@@ -133,7 +133,7 @@ class FusionObjective(UndecidedObjective):
             rows = starts[queries] + places * is_there
             targets = np.where(is_there, gains[rows], np.nan) / in_all[queries]
             features = np.nan_to_num(table.T[:, rows])
-            fit = softmax_fit(features, targets * problem.shares[queries], check)
+            fit = softmax_fit(features, targets * problem.shares[queries])
         hits = np.maximum(np.bincount(owners, gains > 0, self.size), 1)
         return Landscape(scorer, fit / fit.sum(), _SWAP * in_all / hits)
 

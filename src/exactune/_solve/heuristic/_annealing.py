@@ -21,14 +21,14 @@ from exactune.geometry.internal import Range, weights_of
 
 # Native code counts its work in nanoseconds, and a strategy in seconds.
 _NANOSECOND = 1e-9
-_STEP_WORK = 0.012
+_STEP_WORK = 0.015
 # The first round has this many lines per parameter, unless those take more than this work.
-_FIRST_SWEEPS, _FIRST_WORK = 40, 0.03
+_FIRST_SWEEPS, _FIRST_WORK = 30, 0.01
 _LEAST_LINES = 16
 # Rounds stop growing after so many doublings, so that a long run keeps finishing anneals.
-_MOST_DOUBLINGS = 9
-# The search has stalled after so many rounds in a row without a gain.
-_IDLE_ROUNDS = 4
+_MOST_DOUBLINGS = 10
+# The rounds of the first stage, and those in a row without a gain after which it has stalled.
+_WARM_ROUNDS, _IDLE_ROUNDS = 2, 5
 _MOST_CHAINS = 16
 # The candidates of all chains together. One chain of more shares its blocks among the threads.
 _MOST_CANDIDATES = 2**21
@@ -91,21 +91,27 @@ class Annealer(Strategy):
         self._confirmed = -math.inf
 
     def step(self) -> Found | None:
-        leader = max(self._chains, key=lambda chain: chain.best_score, default=None)
-        if leader and leader.best_score > self._confirmed + 1e-6 * self._grain:
-            return self._confirm(leader)
-        if all(chain.has_ended for chain in self._chains):
-            self._begin_round()
-        else:
+        # A step that was stopped during its plain run has only that left to do.
+        if not self._has_improved():
+            if all(chain.has_ended for chain in self._chains):
+                self._begin_round()
             # A plain run may follow each step, and must not take most of the time.
             before, work = self._chains_work, max(_STEP_WORK, 3 * self._plain_run_work)
             each = work / len(self._chains) / _NANOSECOND
             _native.advance_chains(self._chains, each, self._problem.runner.threads)
             self.work += self._chains_work - before
-        return None
+        found = self._confirm() if self._has_improved() else None
+        ended = self._rounds - (not all(chain.has_ended for chain in self._chains))
+        self.is_warm = ended >= _WARM_ROUNDS
+        self.is_stalled = ended - self._last_gainful_round >= _IDLE_ROUNDS
+        return found
 
-    def _confirm(self, leader: _native.Chain) -> Found | None:
+    def _has_improved(self) -> bool:
+        return any(each.best_score > self._confirmed + self._grain / 1000 for each in self._chains)
+
+    def _confirm(self) -> Found | None:
         """Run the plain algorithm at a chain's best point, since its score is only in floats."""
+        leader = max(self._chains, key=lambda chain: chain.best_score)
         problem, setting, found = self._problem, self._grid.setting(leader.best_point), None
         if problem.is_feasible(setting):
             found = Found(*problem.objective.losses(problem, [setting]), setting)
@@ -117,16 +123,14 @@ class Annealer(Strategy):
 
     def _begin_round(self) -> None:
         landscape, number = self._landscape, self._rounds
-        self.is_warm = number > 0
-        self.is_stalled = number - self._last_gainful_round >= _IDLE_ROUNDS
         start, candidates = self._start(), landscape.scorer.candidates + 1000
         line_work = 3 * candidates * _NANOSECOND
         if self._lines:
             line_work = (self._chains_work - self._work_before) / self._lines
 
-        # The rounds double their chains and their lines by turns.
+        # After the first few, the rounds double their chains and their lines by turns.
         doublings = min(number, _MOST_DOUBLINGS)
-        count = max(min(2 ** (doublings // 2), _MOST_CHAINS, _MOST_CANDIDATES // candidates), 1)
+        count = max(min(2 ** (max(doublings - 1, 0) // 2), _MOST_CHAINS, _MOST_CANDIDATES // candidates), 1)
         lines = min(_FIRST_SWEEPS * (len(start) + 1), _FIRST_WORK / line_work)
         lines = int(max(lines, _LEAST_LINES) * 2**doublings / count)
         while len(self._chains) < count:

@@ -7,10 +7,9 @@ The fits use NumPy alone, since importing SciPy's optimisers takes longer than m
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._checks import Check
 from exactune._numbers import Floats
 
-# A fit reads a sample of the examples that has about this many numbers, and at least so many.
+# To be quick, a fit reads examples with about this many numbers in all, but at least so many.
 _MOST_ENTRIES, _LEAST_EXAMPLES = 1_000_000, 20
 _MOST_ITERATIONS = 30
 # One of Newton's steps frees at most so many of the weights that are 0, as most of many stay 0.
@@ -27,38 +26,41 @@ def examples_to_fit(shares: Floats, entries_each: int) -> NDArray[np.intp]:
     return np.sort(np.random.default_rng(0).choice(counted, most, replace=False))
 
 
-def softmax_fit(features: Floats, targets: Floats, check: Check) -> Floats:
+def softmax_fit(features: Floats, targets: Floats) -> Floats:
     """Maximise the log probability of the wanted candidates, under a softmax within each list.
 
     `features` goes by feature, place in a list, and list. `targets` goes by place and list, and
     says how much each candidate is wanted. It is NaN at the places past a list's end.
     """
-    is_there, targets = ~np.isnan(targets), np.nan_to_num(targets)
-    # Only the differences within a list matter.
-    table = np.subtract(features, features[:, :1], order="C")
+    is_there, targets = ~np.isnan(targets[1:]), np.nan_to_num(targets)
+    # Only the differences within a list matter. So the first candidate's sum is taken to be 0.
+    table = np.subtract(features[:, 1:], features[:, :1], order="C")
+    if not table.size:
+        return _as_shares(np.zeros(len(table)))
     flat = table.reshape(len(table), -1)
     spreads = _standardise(flat)
     targets = targets * np.count_nonzero(targets.any(axis=0)) / (targets.sum() or 1)
-    wanted, totals = flat @ targets.ravel(), targets.sum(axis=0)
+    wanted, totals = flat @ targets[1:].ravel(), targets.sum(axis=0)
 
     def loss_and_chances(weights: Floats) -> tuple[float, Floats]:
         sums = np.where(is_there, (weights @ flat).reshape(is_there.shape), -np.inf)
-        odds = np.exp(sums - (highest := sums.max(axis=0)))
-        log_sums = np.log(in_all := odds.sum(axis=0)) + highest
-        return totals @ log_sums + (weights / 2 - wanted) @ weights, odds / in_all
+        odds = np.exp(sums - (highest := sums.max(axis=0, initial=0)))
+        in_all = odds.sum(axis=0) + np.exp(-highest)
+        return totals @ (np.log(in_all) + highest) + (weights / 2 - wanted) @ weights, odds / in_all
 
     weights = np.zeros(len(table))
     loss, chances = loss_and_chances(weights)
     for _ in range(_MOST_ITERATIONS):
-        check()
         gradient = flat @ (chances * totals).ravel() - wanted + weights
         steepest = np.argsort(np.where(weights > 0, -np.inf, gradient), kind="stable")
         free = steepest[: np.count_nonzero(weights) + _MOST_FREED]
-        centred = table[free]
-        centred -= np.einsum("fpl,pl->fl", centred, chances)[:, None]
-        centred *= np.sqrt(chances * totals)
-        rows = centred.reshape(len(free), -1)
-        hessian, own, change = rows @ rows.T + np.eye(len(free)), weights[free], 0 * weights
+        # The Hessian is the features' covariance within the lists, plus the prior's.
+        scaled = table[free]
+        means = np.einsum("fpl,pl->fl", scaled, chances * np.sqrt(totals))
+        scaled *= np.sqrt(chances * totals)
+        rows = scaled.reshape(len(free), -1)
+        hessian = rows @ rows.T - means @ means.T + np.eye(len(free))
+        own, change = weights[free], np.zeros(len(weights))
         change[free] = _least_quadratic(hessian, hessian @ own - gradient[free], own) - own
         while -gradient @ change > _ENOUGH:
             if (found := loss_and_chances(weights + change))[0] < loss:

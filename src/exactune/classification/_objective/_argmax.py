@@ -118,7 +118,7 @@ class ArgmaxObjective(ClassifierObjective):
         )
         scorer: _native.LineScorer
         if self.rule.is_a_blend:
-            fit = softmax_fit(sample, np.eye(classes)[self.labels[rows]].T * stakes[rows], check)
+            fit = softmax_fit(sample, np.eye(classes)[self.labels[rows]].T * stakes[rows])
             starts = np.arange(self.size + 1) * classes
             scorer = _native.FirstPlace(features, starts, truth.payoffs(), 1, check)
         else:
