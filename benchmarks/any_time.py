@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import optimize
 
 import exactune as et
-from benchmarks import classification, clustering, pricing, ranking
+from benchmarks import clustering, pricing
 from benchmarks.measure import Table
 from benchmarks.versus_optuna import fastest_plain_run
 from exactune._results import Family, definition_of
@@ -22,7 +22,6 @@ from exactune.alignment import Aligner, Pair
 from exactune.clustering import Linkage
 from exactune.custom import Traced
 from exactune.pricing import Tariff
-from exactune.ranking import Fusion
 
 # Every tuner runs for each seed and each limit, so more of either takes minutes more.
 SEEDS = range(4)
@@ -136,23 +135,6 @@ def five_tariffs(seed: int) -> Work:
     )
 
 
-def six_runs(_: int) -> Work:
-    names, queries = ranking.RUNS, ranking.queries_of(6)
-    score = ranking.plain_run(names, queries)
-    return Work(Fusion(names), queries, list(names), score)
-
-
-def five_models(seed: int) -> Work:
-    """The seed changes only the other tuners' draws."""
-    work = classification.diamonds("f1_macro", 5)
-    return Work(
-        work.family,
-        work.predictions,
-        list(work.models),
-        lambda params: work.score([float(params[name]) for name in work.models]),
-    )
-
-
 WORKS = {
     "Six linkages, 10 examples of 200 digits (loss)": six_linkages,
     "`Traced`, 20,000 rows, 4 parameters": traced_rows,
@@ -160,10 +142,6 @@ WORKS = {
     "Six alignment costs, 100 nucleotide pairs": six_costs,
     "Five tariffs, 10 units, 1,000 buyers": five_tariffs,
 }
-if ranking.DATA.is_dir():
-    WORKS["Six runs fused, 97 queries (nDCG@10)"] = six_runs
-if classification.has_data():
-    WORKS["Five models blended, 20,000 diamonds, `f1_macro`"] = five_models
 
 
 def against_rivals() -> Table:

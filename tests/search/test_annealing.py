@@ -148,6 +148,26 @@ def test_200_weights_improve_within_their_domain(options):
     assert -found[-1].loss > 0.85
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"step": Fraction(1, 10**400)},
+        {"limits": {"m0": (Fraction(1, 3), Fraction(1, 3) + Fraction(1, 10**8))}},
+        {"where": [({"m0": Fraction(1, 10**400), "m1": 1}, "<=", 0.1)]},
+    ],
+)
+def test_extreme_domains_are_annealed_too(options):
+    problem = problem_of(*classifier(Blend, np.random.default_rng(0), 100, 9), **options)
+    assert annealed(problem, 1)[0][-1].setting in problem.domain
+
+
+@pytest.mark.parametrize("run", [{}, {"other": 1}, {"hit": 1}, {"hit": 1e308, "other": -1e308}])
+def test_a_fusion_with_little_to_fit_is_annealed_too(run):
+    queries = [Query({"a": run, "b": run}, {"hit": 1}, as_given=True)]
+    found = annealed(problem_of(Fusion(["a", "b"], normalize="none"), queries), 1)[0]
+    assert found[-1].loss == -("hit" in run)
+
+
 def test_a_fixed_cut_stays_where_it_is_while_weights_take_steps():
     work = work_of(CutPoints, np.random.default_rng(2), 80, 3)
     limits = {"cut1": (0.3, 0.3), "cut2": (1.7, 1.7)}

@@ -28,6 +28,8 @@ class Strategy(ABC):
     is_warm = False
     # Whether more work is unlikely to find a better setting.
     is_stalled = False
+    # Whether its settings miss the boundaries between cells, unless a step forces them there.
+    avoids_ties = True
 
     @abstractmethod
     def step(self) -> Found | None:

@@ -24,13 +24,14 @@ _NANOSECOND = 1e-9
 _STEP_WORK = 0.015
 # The first round has this many lines per parameter, unless those take more than this work.
 _FIRST_SWEEPS, _FIRST_WORK = 30, 0.01
-_LEAST_LINES = 16
+_LEAST_LINES = 8
 # Rounds stop growing after so many doublings, so that a long run keeps finishing anneals.
 _MOST_DOUBLINGS = 10
-# The rounds of the first stage, and those in a row without a gain after which it has stalled.
-_WARM_ROUNDS, _IDLE_ROUNDS = 2, 5
-_MOST_CHAINS = 16
-# The candidates of all chains together. One chain of more shares its blocks among the threads.
+# The first stage ends after so many rounds, or after this work.
+_WARM_ROUNDS, _WARM_WORK = 2, 0.3
+# The search has stalled after so many rounds in a row without a gain.
+_IDLE_ROUNDS = 5
+# Each chain keeps a sum per candidate, so large problems have few, which share out their blocks.
 _MOST_CANDIDATES = 2**21
 # The anneals start at these temperatures in turn, in grains and over the root of the number of
 # parameters: heat that shakes a few parameters loose would make many forget the fit.
@@ -39,6 +40,8 @@ _HOT = (8, 16, 4, 32)
 _COLD = 0.1
 # Without a step, weights are multiples of this, or of less where their range is narrow.
 _WEIGHT_UNIT = Fraction(1, 10**6)
+# Floats could not count smaller units reliably.
+_LEAST_UNIT = Fraction(1, 10**10)
 # Without a step, a follower's range is divided into so many parts.
 _FOLLOWER_PARTS = 2**32
 # The start is moved this share of the way to the centre, which takes it off the boundary.
@@ -80,6 +83,9 @@ class Annealer(Strategy):
     A round has a fixed number of seeded chains, so the threads change only how long it takes.
     """
 
+    # Weights that have reached the same limit are equal.
+    avoids_ties = False
+
     def __init__(self, problem: Problem, landscape: Callable[[Problem], Landscape]) -> None:
         self._problem, self._make_landscape = problem, landscape
         self._chains: list[_native.Chain] = []
@@ -96,13 +102,13 @@ class Annealer(Strategy):
             if all(chain.has_ended for chain in self._chains):
                 self._begin_round()
             # A plain run may follow each step, and must not take most of the time.
-            before, work = self._chains_work, max(_STEP_WORK, 3 * self._plain_run_work)
+            before, work = self._chains_work, max(_STEP_WORK, 2 * self._plain_run_work)
             each = work / len(self._chains) / _NANOSECOND
             _native.advance_chains(self._chains, each, self._problem.runner.threads)
             self.work += self._chains_work - before
         found = self._confirm() if self._has_improved() else None
         ended = self._rounds - (not all(chain.has_ended for chain in self._chains))
-        self.is_warm = ended >= _WARM_ROUNDS
+        self.is_warm = ended >= _WARM_ROUNDS or self.work >= _WARM_WORK
         self.is_stalled = ended - self._last_gainful_round >= _IDLE_ROUNDS
         return found
 
@@ -130,7 +136,7 @@ class Annealer(Strategy):
 
         # After the first few, the rounds double their chains and their lines by turns.
         doublings = min(number, _MOST_DOUBLINGS)
-        count = max(min(2 ** (max(doublings - 1, 0) // 2), _MOST_CHAINS, _MOST_CANDIDATES // candidates), 1)
+        count = max(min(1 << max(doublings - 1, 0) // 2, _MOST_CANDIDATES // candidates), 1)
         lines = min(_FIRST_SWEEPS * (len(start) + 1), _FIRST_WORK / line_work)
         lines = int(max(lines, _LEAST_LINES) * 2**doublings / count)
         while len(self._chains) < count:
@@ -196,7 +202,7 @@ class _Grid:
         self._frame, self._followers, free = frame, followers, len(frame.free)
         ranges = [*frame.extents, *(each.range for each in followers)]
         widths = [high - low for low, high in ranges]
-        self._units = [steps.get(n) or _decimal_unit(widths[i]) for i, n in enumerate(frame.free)]
+        self._units = [_unit(steps.get(n), widths[i]) for i, n in enumerate(frame.free)]
         self._units += [
             each.step or (width or Fraction(1)) / _FOLLOWER_PARTS
             for each, width in zip(followers, widths[free:], strict=True)
@@ -216,7 +222,7 @@ class _Grid:
             walls = np.vstack([walls, own, np.outer(extents[free:], in_units[0]) - own])
             # A parameter that depends on others may miss the multiples of its step.
             by_name = dict(zip(problem.space.names, parameters, strict=True))
-            counts = (by_name[name] / float(step) for name, step in steps.items())
+            counts = (by_name[n] / float(step) for n, step in steps.items() if step > _LEAST_UNIT)
             wholes = [form for form in counts if np.abs(form - np.rint(form)).max() > 1e-9]
         else:
             walls[:, 0] -= 0.5
@@ -249,10 +255,12 @@ class _Grid:
         return self._frame.setting([int(point[i]) * self._units[i] for i in free])
 
 
-def _decimal_unit(width: Fraction) -> Fraction:
-    """Return a power of ten of which a range has at least a thousand, as far as floats allow."""
+def _unit(step: Fraction | None, width: Fraction) -> Fraction:
+    """Return the step, or a power of ten of which the range has a thousand, as floats allow."""
+    if step:
+        return step * math.ceil(_LEAST_UNIT / step)
     unit = _WEIGHT_UNIT
-    while width < 1000 * unit and unit > _WEIGHT_UNIT**2:
+    while width < 1000 * unit and unit > _LEAST_UNIT:
         unit /= 10
     return unit
 

@@ -66,7 +66,7 @@ class PrimalHeuristic:
     @property
     def avoids_ties(self) -> bool:
         """Whether its settings are drawn from so many that they miss the boundaries."""
-        return not self.rounding.has_steps
+        return self._strategy.avoids_ties and not self.rounding.has_steps
 
     def has_reached(self, loss: float) -> bool:
         return self.least_loss <= _rounded(loss)

@@ -111,19 +111,19 @@ class ArgmaxObjective(ClassifierObjective):
         truth, table, check = self.truth(problem), self.rule.table, problem.runner.check
         models, classes, _ = table.shape
         stakes = truth.stakes(table.sum(axis=0).argmax(axis=0))
+        by_row = np.ascontiguousarray(table.T)
+        check()
         rows = examples_to_fit(stakes, models * classes)
         sample = table if len(rows) == self.size else table.take(rows, axis=2)
-        features = np.ascontiguousarray(table.T).reshape(
-            -1, models if self.rule.is_a_blend else classes
-        )
+        # The scores are whole numbers, so sums that differ by less than 1 can count as tied.
         scorer: _native.LineScorer
         if self.rule.is_a_blend:
-            fit = softmax_fit(sample, np.eye(classes)[self.labels[rows]].T * stakes[rows])
-            starts = np.arange(self.size + 1) * classes
+            features, starts = by_row.reshape(-1, models), np.arange(self.size + 1) * classes
             scorer = _native.FirstPlace(features, starts, truth.payoffs(), 1, check)
+            fit = softmax_fit(sample, np.eye(classes)[self.labels[rows]].T * stakes[rows])
         else:
+            scorer = _native.WeightedClasses(by_row[:, :, 0], truth.payoffs(), 1, check)
             fit = class_weights_fit(sample[0], self.labels[rows], stakes[rows])
-            scorer = _native.WeightedClasses(features, truth.payoffs(), 1, check)
         return Landscape(scorer, fit, stakes)
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
