@@ -131,17 +131,17 @@ def _mean_of(tuner: Callable[[Work, int], float], work: Work, seeds: range) -> t
 
 
 def against_peers() -> Table:
-    """The limit is a share of CMA-ES's time, and the time taken is that of the whole call."""
+    """The limit is a share of CMA-ES's time, and the whole call must end within all of it."""
     yield ["Work", "Limit", "exactune", "CMA-ES", "Greedy", "Optuna", "May trail by", "Meets"]
     if not (classification.has_data() and ranking.DATA.is_dir()):
         return
     for name, make, share, slack, has_optuna in [
-        ("Six runs, nDCG@10", six_runs, 1, 0.0005, True),
+        ("Six runs, nDCG@10", six_runs, 0.8, 0.0005, True),
         ("Diamonds, five models, accuracy", partial(_diamonds, "accuracy", 5), 0.5, 0.0002, True),
         ("QNLI, 90 models' votes", votes, 0.5, 0.0002, False),
-        ("Seven essay models with cuts, kappa", seven_essay_models, 1, 0, False),
-        ("Diamonds, five models, `f1_macro`", partial(_diamonds, "f1_macro", 5), 1, 0, False),
-        ("Their classes' weights, `f1_macro`", partial(_diamonds, "f1_macro", 1), 1, 0, False),
+        ("Seven essay models with cuts, kappa", seven_essay_models, 0.8, 0, False),
+        ("Diamonds, five models, `f1_macro`", partial(_diamonds, "f1_macro", 5), 0.8, 0, False),
+        ("Their classes' weights, `f1_macro`", partial(_diamonds, "f1_macro", 1), 0.8, 0, False),
     ]:
         work = make()
         with threadpool_limits(1):
@@ -156,7 +156,8 @@ def against_peers() -> Table:
             result = et.tune(work.family, work.examples, time_limit=limit, n_jobs=1, progress=False)
         ours = time.perf_counter() - began, float(result.score)
         shown = [f"{each[0]:.2f} s, {each[1]:.4f}" if each else "" for each in (ours, *peers)]
-        is_met = ours[1] + slack >= max(each[1] for each in peers if each)
+        to_reach = max(each[1] for each in peers if each) - slack
+        is_met = ours[1] >= to_reach and ours[0] <= peers[0][0]
         yield [name, f"{limit:.2f} s", *shown, str(slack), "Must" if is_met else "missed"]
 
 

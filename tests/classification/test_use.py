@@ -363,7 +363,7 @@ def test_ctrl_c_while_the_best_cell_is_worked_out_keeps_its_score(monkeypatch):
 
     family, scores, labels = cases()["mixed"]
     whole = et.tune(family, rows := Predictions(scores, labels))
-    monkeypatch.setattr("exactune._solve.Solution.in_cell", interrupt)
+    monkeypatch.setattr("exactune._native.MixedCutsSearch.cell", interrupt)
     stopped = et.tune(family, rows)
     assert (stopped.status, stopped.score) == ("interrupted", whole.score)
     assert stopped.score > max(each.score for each in whole.baselines.values())

@@ -19,11 +19,11 @@ from exactune._solve._problem import Problem
 from exactune._solve._strategy import Found, Strategy
 from exactune.geometry.internal import Range, weights_of
 
-# Native code counts its work in nanoseconds, and a strategy in seconds.
-_NANOSECOND = 1e-9
-_STEP_WORK = 0.015
+# A strategy counts its work in seconds, and native code in units of about this length.
+_TICK = 1.3e-9
+_STEP_WORK = 0.018
 # The first round has this many lines per parameter, unless those take more than this work.
-_FIRST_SWEEPS, _FIRST_WORK = 30, 0.01
+_FIRST_SWEEPS, _FIRST_WORK = 30, 0.013
 _LEAST_LINES = 8
 # Rounds stop growing after so many doublings, so that a long run keeps finishing anneals.
 _MOST_DOUBLINGS = 10
@@ -103,7 +103,7 @@ class Annealer(Strategy):
                 self._begin_round()
             # A plain run may follow each step, and must not take most of the time.
             before, work = self._chains_work, max(_STEP_WORK, 2 * self._plain_run_work)
-            each = work / len(self._chains) / _NANOSECOND
+            each = work / len(self._chains) / _TICK
             _native.advance_chains(self._chains, each, self._problem.runner.threads)
             self.work += self._chains_work - before
         found = self._confirm() if self._has_improved() else None
@@ -130,7 +130,7 @@ class Annealer(Strategy):
     def _begin_round(self) -> None:
         landscape, number = self._landscape, self._rounds
         start, candidates = self._start(), landscape.scorer.candidates + 1000
-        line_work = 3 * candidates * _NANOSECOND
+        line_work = 3 * candidates * _TICK
         if self._lines:
             line_work = (self._chains_work - self._work_before) / self._lines
 
@@ -168,12 +168,12 @@ class Annealer(Strategy):
 
     @property
     def _chains_work(self) -> float:
-        return sum(chain.work for chain in self._chains) * _NANOSECOND
+        return sum(chain.work for chain in self._chains) * _TICK
 
     @property
     def _plain_run_work(self) -> float:
         parameters, candidates = len(self._landscape.fit), self._landscape.scorer.candidates
-        return (candidates * (40 + parameters) + 20_000 * parameters) * _NANOSECOND
+        return (candidates * (40 + parameters) + 20_000 * parameters) * _TICK
 
     @cached_property
     def _landscape(self) -> Landscape:
