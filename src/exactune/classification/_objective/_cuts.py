@@ -373,7 +373,7 @@ class CutObjective(ClassifierObjective):
         table = rule.whole * 10.0**-rule.decimals
         rows = examples_to_fit(truth.shares, len(rule.names))
         sample = table[rows]
-        fit = least_squares_fit(sample.T, self.labels[rows], truth.shares[rows])
+        fit = least_squares_fit(sample.T, self.labels[rows].astype(float), truth.shares[rows])
         # Short weights keep the exact sums within 64 bits.
         whole = np.rint(fit * 10**4).astype(int).tolist()
         weights = {n: Fraction(x, sum(whole)) for n, x in zip(rule.names, whole, strict=True)}
