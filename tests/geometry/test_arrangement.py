@@ -11,7 +11,7 @@ from scipy.optimize import linprog
 import exactune as et
 from exactune._checks import never_stop
 from exactune._solve._paper import walk_by_separators
-from exactune.geometry import _arrangement, _cutting, arrangement, irredundant
+from exactune.geometry import _arrangement, arrangement, irredundant
 from exactune.geometry._frame import Frame
 from exactune.geometry._space import narrowed
 
@@ -153,7 +153,6 @@ def test_bad_input(call, message):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_too_many_cells_are_refused(monkeypatch, method):
-    for module in (_arrangement, _cutting):
-        monkeypatch.setattr(module, "MAX_CELLS", 5)
+    monkeypatch.setattr(_arrangement, "MAX_CELLS", 5)
     with pytest.raises(et.LimitError, match="more than 5 cells"):
         arrangement([[k, 1] for k in range(9)], method=method)

@@ -67,10 +67,6 @@ class Elimination:
         terms = (a * self.box[key][a > 0] if key else a for key, a in form.items())
         return sum(terms, Fraction(0))
 
-    def maximum(self, objective: Sparse) -> Values | None:
-        """Return a vertex at which a form is greatest, or None if the space is empty."""
-        return _linear_program(objective, self.walls(), self.box)
-
     def _solve(self, equation: Sparse) -> None:
         """Require a form to be zero, which makes its last free parameter depend on the others."""
         if not (equation := self.substituted(equation)):
@@ -126,7 +122,7 @@ class Elimination:
         seen: list[Values] = []
         for wall in walls:
             if not any(value(wall, vertex) for vertex in seen):
-                if (vertex := self.maximum(wall)) is None:
+                if (vertex := _linear_program(wall, walls, self.box)) is None:
                     break
                 if not value(wall, vertex):
                     return [wall]
