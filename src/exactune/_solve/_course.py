@@ -82,7 +82,8 @@ def score_baselines(problem: Problem) -> tuple[dict[str, Scored], list[str]]:
     plain = [name for name, given in wanted.items() if not callable(given)]
     score(sorted(plain, key=lambda name: name != "baseline")[:1])
     with runner.overtime(max(runner.seconds_left, 0) + _BASELINES_OVERTIME):
-        score(list(wanted))
+        # Families list each model alone first, and with many models those matter least.
+        score(list(reversed(wanted)))
     scored = {name: each for name in wanted if (each := found.get(name))}
     return scored, [name for name in wanted if name not in found]
 
