@@ -131,8 +131,9 @@ void TopRanks::count_above(const Contender& hit, const std::vector<Contender>& r
   for (const Contender* rival : std::span(scratch.undecided).first(undecided)) {
     const Linear lead = lead_of(*rival), presence = rival->presence;
     for (int point = 0; point < kPoints; ++point) {
-      const double distance = distances[point];
-      counts[point] += (lead.at(distance) > 0) & (presence.at(distance) > kNoWeight) ? 1.0 : 0.0;
+      const bool leads = lead.at(distances[point]) > 0;
+      const bool is_there = presence.at(distances[point]) > kNoWeight;
+      counts[point] += (leads & is_there) ? 1.0 : 0.0;
     }
   }
   scratch.work += 20 + 1.5 * rivals.size() + 8 * undecided;

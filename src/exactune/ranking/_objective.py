@@ -120,12 +120,12 @@ class FusionObjective(UndecidedObjective):
         sizes, check = np.diff(starts), problem.runner.check
         table = self._table / (np.nanmax(np.abs(self._table), initial=0) or 1)
         # What each document would add to the score at the first rank.
-        gains = self.gains * np.repeat(problem.shares * self._rates, sizes)
+        gains = np.repeat(problem.shares * self._rates, sizes) * self.gains
         falling = [each / discounts[0] for each in discounts[: max(sizes.max(), 1)]]
         scorer = _native.TopRanks(table, starts, gains, self.metric.counting, falling, _TIE, check)
 
         owners = np.repeat(np.arange(self.size), sizes)
-        in_all = np.bincount(owners, gains, self.size)
+        in_all = np.bincount(owners, gains, self.size).astype(np.float64)
         runs, fit = table.shape[1], np.ones(table.shape[1])
         if len(queries := examples_to_fit(in_all, runs * max(sizes.max(), 1))):
             places = np.arange(sizes[queries].max())[:, None]

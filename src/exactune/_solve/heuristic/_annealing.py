@@ -120,7 +120,7 @@ class Annealer(Strategy):
         leader = max(self._chains, key=lambda chain: chain.best_score)
         problem, setting, found = self._problem, self._grid.setting(leader.best_point), None
         if problem.is_feasible(setting):
-            found = Found(*problem.objective.losses(problem, [setting]), setting)
+            found = Found(problem.objective.losses(problem, [setting])[0], setting)
             if self._best is None or found.loss < self._best.loss:
                 self._best, self._last_gainful_round = found, self._rounds
         self._confirmed = leader.best_score
@@ -228,13 +228,13 @@ class _Grid:
             walls[:, 0] -= 0.5
             for form, each in zip(self._follower_forms, followers, strict=True):
                 form += each.slopes @ parameters
+        # The weights come first among the parameters.
         weights = weights_of(problem.space)
+        free_weights = len(set(frame.free) & set(weights))
         self.native = _native.ChainGrid(
             np.vstack([parameters, self._follower_forms, walls, *wholes]).T.copy(),
             len(walls),
-            _exchange_rates(
-                parameters[: len(weights), 1 : len(set(frame.free) & set(weights)) + 1]
-            ),
+            _exchange_rates(parameters[: len(weights), 1 : free_weights + 1]),
             [max(extent, 1) for extent in extents],
         )
 
