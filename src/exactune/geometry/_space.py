@@ -12,10 +12,19 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any, TypeAlias
 
 from exactune._errors import InputError, abridged, listing
-from exactune._numbers import Number, Setting, as_text, exact, from_text, to_text
+from exactune._numbers import (
+    MAX_LISTED_PARAMETERS,
+    Number,
+    Setting,
+    as_text,
+    exact,
+    from_text,
+    to_text,
+)
 from exactune._pickles import Pickled
 
 Range: TypeAlias = tuple[Fraction, Fraction]
@@ -95,13 +104,16 @@ class Space(Pickled):
         return cls(listed, ((Fraction(0), Fraction(1)),) * len(listed), _weights=listed)
 
     def __repr__(self) -> str:
-        ranges = ranges_of(self).items()
+        """List the ranges and the constraints. With many parameters, long lists are cut short."""
+        ranges, joined = ranges_of(self).items(), partial(abridged, most=MAX_LISTED_PARAMETERS)
         parts = [f"{as_text(low)} <= {name} <= {as_text(high)}" for name, (low, high) in ranges]
-        rules = [f"{abridged(self._weights, separator=' + ')} = 1"] if self._weights else []
+        rules = [f"{joined(self._weights, separator=' + ')} = 1"] if self._weights else []
+        shows_zeros = len(self.names) <= MAX_LISTED_PARAMETERS
         for offset, *normal in self._constraints:
-            terms = [f"{as_text(-a)} {n}" for a, n in zip(normal, self.names, strict=True) if a]
-            rules.append(f"{abridged(terms, separator=' + ') or 0} <= {as_text(offset)}")
-        return f"<Space {', '.join(map(abridged, filter(None, [parts, rules])))}>"
+            pairs = zip(normal, self.names, strict=True)
+            terms = [f"{as_text(-a)} {name}" for a, name in pairs if a or shows_zeros]
+            rules.append(f"{joined(terms, separator=' + ') or 0} <= {as_text(offset)}")
+        return f"<Space {', '.join(map(joined, filter(None, [parts, rules])))}>"
 
     def _to_pickle(self) -> dict[str, Any]:
         return space_as_plain(self)
