@@ -71,9 +71,18 @@ def test_a_batch_has_the_losses_of_single_plain_runs(seed, which):
     assert problem.objective.losses(problem, settings) == pytest.approx(losses)
 
 
+def test_a_function_that_changes_its_parameters_gets_fresh_ones_for_each_example():
+    def doubled(_, params):
+        params["x"] *= 2
+        return params["x"]
+
+    problem = prepared(Traced(doubled, et.Space.box(x=(0, 1)), direction="minimize"), range(500))
+    assert problem.objective.losses(problem, [{"x": Fraction(1, 4)}]) == pytest.approx([0.5])
+
+
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("ties", ["seller", "worst"])
-def test_the_local_search_reaches_the_best_prices_that_are_allowed(seed, ties):
+def test_the_local_search_comes_close_to_the_best_prices_that_are_allowed(seed, ties):
     family = Tariff(2, unit_cost=1, ties=ties, min_share=0.7 * (seed % 2))
     values = seeded(seed).integers(0, 30, (8, 3)).cumsum(axis=1)
     options = {"step": 1, "where": [({"fee1": 1, "unit2": 3}, "<=", 40)]}

@@ -45,9 +45,11 @@ _LEAST_CAP_MARGIN = Fraction(1, 8)
 _CAP_GROWTH = 3
 # For each cell of a map, as `Effort` counts work. A threshold cuts each tree's cell into many.
 _WORK_PER_POINT = 2e-7
-# The work of a plain run, and more for each pair and component, by whether metrics are mixed.
+# The work of a plain run, and its further work for each pair of points and component.
 _RUN_WORK = 4e-5
-_RUN_WORK_PER_ENTRY = {False: 8e-9, True: 2e-8}
+_RUN_WORK_PER_ENTRY = 7e-9
+# With this many points the tables miss the processor's caches, and each entry takes twice as long.
+_UNCACHED_POINTS = 600
 _CELLS_PER_TREE = 6
 
 # The time for a map grows about as the cube of the number of points.
@@ -228,7 +230,8 @@ class LinkageInstance(WholeCostInstance):
             self.score_per_cost = Fraction(0)
         self._scoring = _native.Scoring(self.labels, model.cut, model.loss, self.fraction_bits)
         entries = math.comb(self.size, 2) * len(model.components)
-        self.run_work = _RUN_WORK + _RUN_WORK_PER_ENTRY[model.mixes_metrics] * entries
+        per_entry = _RUN_WORK_PER_ENTRY * (1 + self.size / _UNCACHED_POINTS)
+        self.run_work = _RUN_WORK + per_entry * entries
 
         grids = {}
         example = example._standardized() if model.standardize else example

@@ -170,7 +170,11 @@ class Frame:
 
     def setting(self, point: Sequence[Fraction]) -> Setting:
         values = self._values(point)
-        return {name: value(form, values) for name, form in self._sparse_forms.items()}
+        forms = enumerate(self._sparse_forms.items(), 1)
+        return {
+            name: Fraction(values[key]) if key in values else value(form, values)
+            for key, (name, form) in forms
+        }
 
     def point(self, setting: Setting) -> Point:
         return tuple(setting[name] for name in self.free)

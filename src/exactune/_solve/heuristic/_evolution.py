@@ -27,7 +27,7 @@ _DRAWS_PER_MEMBER = 12
 _BEST_KEPT = 40
 _LATEST_KEPT = 60
 # Draws up to this far outside the cube land on its faces, where the best settings often lie.
-_MARGIN = 0.1
+_MARGIN = 0.2
 _LEAST_SPREAD = 1e-4
 _MOST_DOUBLINGS = 3
 _IDLE_RESTARTS = 6

@@ -14,7 +14,7 @@ import numpy as np
 
 from exactune._numbers import Floats, Setting
 from exactune._solve._problem import Problem
-from exactune.geometry.internal import Point, ranges_of, weights_of
+from exactune.geometry.internal import Point, homogeneous, ranges_of, weights_of
 
 # Without a step, a unit is this decimal digit of its parameter's range.
 _DIGITS = 5
@@ -49,6 +49,8 @@ class Rounding:
             offsets = [unit * tail / 1000 for unit, tail in zip(self._units, tails, strict=False)]
         axes = list(zip(frame.extents, offsets, self._units, strict=True))
         self._firsts = [low + (offset - low) % unit for (low, _), offset, unit in axes]
+        # Whole numbers make a setting several times faster than fractions do.
+        self._whole_axes = list(map(homogeneous, zip(self._firsts, self._units, strict=True)))
         self.sizes = np.maximum(np.floor(self._counts(tuple(top for (_, top), _, _ in axes))), 0)
         self._centre = self._counts(frame.centre)
         walls = [self._wall(row) for row in frame.inequalities if sum(map(bool, row[1:])) > 1]
@@ -95,8 +97,8 @@ class Rounding:
         return place
 
     def setting(self, counts: Floats) -> Setting:
-        axes = zip(self._firsts, counts.tolist(), self._units, strict=True)
-        return self._frame.setting([first + int(count) * unit for first, count, unit in axes])
+        axes = zip(self._whole_axes, counts.tolist(), strict=True)
+        return self._frame.setting([Fraction(a + int(n) * b, below) for (below, a, b), n in axes])
 
     def any_setting(self) -> Setting | None:
         """Return a feasible setting, for a run that was stopped before it had tried any."""

@@ -9,6 +9,7 @@ them wherever a rough score will do.
 import math
 import operator
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
@@ -81,18 +82,21 @@ def _float_mean(examples: WeightedExamples, setting: Setting) -> float:
     function, params, scores = examples.algorithm.function, as_floats(setting), list[float]()
     instances = cast(list[CustomInstance], examples.instances)
     # Checking at every example would add much to the time of a small function.
-    size = len(instances) // _CHECKS_PER_RUN + 1
+    size, shared = len(instances) // _CHECKS_PER_RUN + 1, params.copy()
     for start in range(0, len(instances), size):
         examples.runner.check()
         batch = instances[start : start + size]
-        try:
-            returned = [function(each.example, params.copy()) for each in batch]
-            scores += [float(one[0] if isinstance(one, tuple) else one) for one in returned]
-        except Exception:
-            # Run the batch again one by one, to name the example at fault or to use exact numbers.
-            for each in batch:
-                with NamingExample(each.index, each.example):
-                    scores.append(as_float(run_on_floats(function, each.example, setting)))
+        # With many parameters, a copy for each call would take longer than a small function.
+        with suppress(Exception):
+            returned = [function(each.example, shared) for each in batch]
+            if shared == params:
+                scores += [float(one[0] if isinstance(one, tuple) else one) for one in returned]
+                continue
+        # The careful way names the example and the cause, or finds a way around it.
+        for each in batch:
+            with NamingExample(each.index, each.example):
+                scores.append(as_float(run_on_floats(function, each.example, setting)))
+        shared = params.copy()
     return float(sum(map(operator.mul, examples.loss_rates, scores)))
 
 
