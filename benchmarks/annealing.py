@@ -78,9 +78,8 @@ def _classifier(work: classification.Work) -> Work:
 def votes() -> Work:
     frame = classification.read("qnli_votes")
     names, labels = [name for name in frame if name.startswith("m")], frame["label"].to_numpy()
-    # One model is wrong on five rows of six, which looks like swapped classes.
     scores = {name: frame[name].to_numpy(float) for name in names}
-    examples = Predictions(scores, labels, as_given=True)
+    examples = Predictions(scores, labels)
     parts, is_second = frame[names].to_numpy(float).T.copy() - 0.5, labels == 1
     return _of_sums(Blend(names), examples, parts, lambda sums: np.mean((sums > 0) == is_second))
 

@@ -119,7 +119,7 @@ def scheduling() -> Work:
 def votes() -> Work:
     table = pd.read_csv(DATA / "predictions" / "qnli_votes.csv.gz")
     models = {name: np.eye(2)[table[name]] for name in table.columns[2:]}
-    return Blend(list(models)), Predictions(models, table["label"].to_numpy(), as_given=True)
+    return Blend(list(models)), Predictions(models, table["label"].to_numpy())
 
 
 def hundred_classes() -> Work:

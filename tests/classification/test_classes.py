@@ -210,3 +210,16 @@ def test_tuned_classifier_trusts_its_own_flawless_folds():
     models = {"sharp": GaussianNB(), "smooth": GaussianNB(var_smoothing=1)}
     result = TunedClassifier(models, metric="accuracy", n_jobs=1).fit(points, labels).result_
     assert result.score == 1
+
+
+@pytest.mark.parametrize(("models", "is_refused"), [(19, True), (20, False)])
+def test_one_reversed_model_in_twenty_is_only_a_bad_model(models, is_refused):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(0, 2, 300)
+    scores = {f"m{i}": 0.3 * labels + 0.7 * rng.random(300) for i in range(models)}
+    rows, equal = Predictions(scores | {"m0": 1 - scores["m0"]}, labels), dict.fromkeys(scores, 1)
+    if is_refused:
+        with pytest.raises(et.InputError, match="'m0' fall along"):
+            et.evaluate(Blend(list(scores)), rows, equal)
+    else:
+        assert et.evaluate(Blend(list(scores)), rows, equal) > 0.9

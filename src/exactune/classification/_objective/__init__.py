@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from exactune._errors import refuse_doubt
+from exactune._errors import InputError, refuse_doubt
 from exactune._io import in_row_order
 from exactune._numbers import Floats, Setting
 from exactune._solve import (
@@ -38,6 +38,8 @@ EQUAL = "equal"
 BLOCK_ENTRIES = 2_000_000
 # With fewer rows than this, an honest model may well be right on all of them.
 _SUSPICIOUSLY_MANY = 100
+# One model in this many may run against the classes without a refusal.
+_MODELS_PER_BAD_ONE = 20
 
 
 class ClassifierObjective(UndecidedObjective):
@@ -61,13 +63,25 @@ class ClassifierObjective(UndecidedObjective):
         if not self._is_trusted:
             # A slice saves copying the scores.
             rows = slice(None) if len(counted) == self.size else counted
-            labels, is_alone = self.labels[rows], len(self.by_model) == 1
-            for name, scores in self.by_model.items():
-                model = model_in_words(name)
-                refuse_falling(model, scores[rows], labels, self.classes, is_alone=is_alone)
+            self._refuse_falling_models(rows)
         if goal is Goal.TUNE:
             self._refuse_untunable(problem)
         return problem
+
+    def _refuse_falling_models(self, rows: Any) -> None:
+        """Refuse models whose scores on these rows run against the classes.
+
+        A rare one among many is taken for a bad model and not for a mistake, and gets no weight.
+        """
+        labels, is_alone, refusals = self.labels[rows], len(self.by_model) == 1, []
+        for name, scores in self.by_model.items():
+            try:
+                model = model_in_words(name)
+                refuse_falling(model, scores[rows], labels, self.classes, is_alone=is_alone)
+            except InputError as refusal:
+                refusals.append(refusal)
+        if len(refusals) * _MODELS_PER_BAD_ONE > len(self.by_model):
+            raise refusals[0]
 
     @abstractmethod
     def _refuse_untunable(self, problem: Problem) -> None:
