@@ -1,4 +1,9 @@
-"""Large text files and Parquet, through Arrow. Import this module late: Arrow loads slowly."""
+"""Large text files and Parquet, through Arrow. Import this module late: Arrow loads slowly.
+
+`ArrowColumn` gives the answers of a `Column` without making a Python string per cell. A column is
+*plain* if all its cells are bare finite numbers under one *mark*, the decimal point or comma. Its
+*witnesses* are a few cells from which a `Table` can tell that mark.
+"""
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -30,7 +35,7 @@ class ArrowColumn(Column):
 
     def __init__(self, texts: Any) -> None:
         self._texts = texts
-        # The floats that the test for plain numbers has parsed, until `floats` hands it over.
+        # The floats that `_mark` has parsed, kept so that the first call of `floats` is free.
         self._kept: Floats | None = None
 
     @cached_property
@@ -64,6 +69,8 @@ class ArrowColumn(Column):
         return None
 
     def _parsed(self, mark: str) -> Floats | None:
+        """Return the cells as floats, or None unless all are finite numbers under this mark."""
+        # A column of text fails on its first cells, before the whole of it is touched.
         for texts in (self._texts[:_FIRST_CELLS], self._texts):
             if mark == ",":
                 if pc.any(pc.match_substring(texts, ".")).as_py():
@@ -82,9 +89,10 @@ class ArrowColumn(Column):
     def _plain_witnesses(self) -> list[str]:
         """The first cell with the mark, and the first in which it cannot separate thousands."""
         assert self._mark
+        # In a cell such as 1,299 the mark might separate thousands.
         grouped = rf"^[-+]?[1-9]\d{{0,2}}[{self._mark}]\d{{3}}([eE].*)?$"
         for texts in (self._texts[:_FIRST_CELLS], self._texts):
-            # One search of all the bytes is far quicker than one in each cell.
+            # One search of all the text, which is buffer 2, is far quicker than one in each cell.
             if not any(
                 self._mark.encode() in bytes(part.buffers()[2])
                 for part in texts.chunks
@@ -143,8 +151,10 @@ def split_lines(
         return content.find(part, span.start - 1, span.stop) >= 0
 
     lines = pa.py_buffer(content)[span.start : span.stop]
+    # The csv module skips spaces before an opening quote, and Arrow does not.
     if has(b'"') and any(has(before + b' "') for before in (delimiter.encode(), b" ", b"\n")):
         return None
+    # Arrow would see an empty cell between two spaces, so runs of spaces are squeezed.
     if delimiter == " " and (has(b"  ") or has(b"\n ")):
         if has(b'"'):
             return None
@@ -185,6 +195,7 @@ def split_lines(
 
 
 def _filled_rows(columns: Sequence[Any]) -> NDArray[np.bool_]:
+    """Tell for each row whether any of its cells has more than white space."""
     is_filled = np.zeros(len(columns[0]), dtype=bool)
     for column in columns:
         # The first test is far quicker, and settles a column of numbers.
@@ -218,6 +229,7 @@ def _unpacked(content: bytes) -> Any:
     A few bytes may stand for a long run of one value, so the size is checked first.
     """
     about = parquet.read_metadata(pa.BufferReader(content))
+    # By position, the names of the columns that are not nested in a list or a record.
     flat = {at: each.name for at, each in enumerate(about.schema) if each.path == each.name}
     groups = map(about.row_group, range(about.num_row_groups))
     check_size(about.num_rows * about.num_columns * _BYTES_PER_NUMBER)
@@ -225,6 +237,7 @@ def _unpacked(content: bytes) -> Any:
     names = list(dict.fromkeys(flat.values()))
     file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=names)
     table = file.read(names, use_threads=False)
+    # Text was read as a dictionary of distinct values. This is its size once they are repeated.
     check_size(
         sum(
             pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0

@@ -1,4 +1,8 @@
-"""What the text of a cell says: a number with either decimal mark, a gap, an error or a name."""
+"""What the text of a cell says: a number with either decimal mark, a gap, an error or a name.
+
+A cell's *mark* is its decimal mark, "." or ",". A *broken* cell holds a spreadsheet's error.
+`as_given` is the user's option to accept input that only looks wrong.
+"""
 
 import re
 import reprlib
@@ -9,7 +13,9 @@ from exactune._errors import InputError, LimitError, listing, refuse_doubt
 
 # This length suffices for any float written out in full. The patterns are slow on a long text.
 LONGEST_NUMBER = 400
+# Anything shaped like a bare number, however long.
 _NUMERAL = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?(?P<exponent>\d+))?", re.ASCII)
+# A whole number written as a float, such as 7.0 or 7.000e+00.
 _ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0+(e\+00)?$")
 
 MARKS = (".", ",")
@@ -32,6 +38,7 @@ _CURRENCY_WORDS = (
     "AUD|BRL|CAD|CNY|CZK|DKK|HKD|HUF|INR|JPY|KRW|MXN|NOK|NZD|PLN|RUB|SEK|SGD|ZAR"
     r"|Euro(?! \d)|Ft|Fr\.|Rs\.?|lei"
 )
+# A currency sign or code, such as $, US$, € or CHF.
 CURRENCY = (
     r"(?:(?:US|CA?|AU?|NZ|HK|MX|NT|R|S)?\$|[£¥￥฿元円\u20a0-\u20bf]|zł|Kč|kr\.?|USD|EUR|GBP|CHF"
     rf"|(?<![A-Za-z])(?:{_CURRENCY_WORDS})(?!\w))"
@@ -39,6 +46,7 @@ CURRENCY = (
 # A spreadsheet's accounting format shows 0 as a dash, and a debt in brackets after the currency.
 _NO_MONEY = re.compile(rf"{CURRENCY} ?-|- {CURRENCY}")
 _IN_BRACKETS = re.compile(rf"(?:{CURRENCY} ?)?\((.*)\)")
+# Digits with any sign, currency or percent sign around them, such as -$5, $-5, 5 € or 5%.
 _DECORATED = re.compile(
     rf"(?P<sign>[-+\u2212]?)\s*(?:{CURRENCY}\s*(?P<late_sign>-?))?(?P<digits>[\d.,].*?)"
     rf"\s*(?:{CURRENCY}|(?P<percent>%))?"
@@ -46,6 +54,7 @@ _DECORATED = re.compile(
 
 
 def _digits_pattern(mark: str, grouping: str) -> re.Pattern[str]:
+    """Match an unsigned number with this decimal mark, whose thousands may be set apart."""
     separator = rf"[{grouping} '\u2019]"
     # Groups of two before the last are the Indian style.
     grouped = (
@@ -59,6 +68,7 @@ def _digits_pattern(mark: str, grouping: str) -> re.Pattern[str]:
 
 
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+# By mark, the cells that `float` and `Fraction` read correctly as they stand.
 _PLAIN = {
     ".": re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d{1,3})?", re.ASCII),
     ",": re.compile(r"-?\d+([eE][-+]?\d{1,3})?", re.ASCII),
@@ -66,7 +76,10 @@ _PLAIN = {
 
 
 def literal(cell: str, mark: str) -> str | None:
-    """Return the cell's number, spelled for `float` or `Fraction`, or None if it holds none."""
+    """Return the cell's number, spelled for `float` or `Fraction`, or None if it holds none.
+
+    With the mark ",", the cell "1.234,5%" gives "1234.5e-2".
+    """
     if len(cell) > LONGEST_NUMBER:
         return None
     if _PLAIN[mark].fullmatch(cell):
@@ -84,6 +97,7 @@ def literal(cell: str, mark: str) -> str | None:
 
 
 def is_number(cell: str) -> bool:
+    """Tell whether a cell is a number under either decimal mark."""
     return bool(literal(cell, ".") or literal(cell, ","))
 
 
@@ -126,7 +140,10 @@ def comparable(name: str) -> str:
 
 
 def refuse_broken(cells: Sequence[str], place: Callable[[int], str]) -> None:
-    """Refuse a spreadsheet's error, such as #DIV/0!, which must not pass for a gap or a name."""
+    """Refuse a spreadsheet's error, such as #DIV/0!, which must not pass for a gap or a name.
+
+    `place` turns a cell's index into its name in the message.
+    """
     if broken := set(filter(BROKEN.fullmatch, set(cells))):
         at = next(row for row, cell in enumerate(cells) if cell in broken)
         raise InputError(

@@ -1,6 +1,9 @@
 """A table's columns, and how data frames, mappings and arrays become such columns.
 
 A column stays as its source has it, and is turned into text only if someone asks for its text.
+
+A *gap* is a cell with no value. A *mark* is a decimal mark. `native` is a data frame as its own
+library (pandas, polars or Arrow) has it, and narwhals gives all of those one interface.
 """
 
 import sys
@@ -46,7 +49,11 @@ class Column:
         return all(isinstance(cell, StoredNumber) for cell in self.cells if cell)
 
     def witnesses(self) -> Collection[str]:
-        """Return cells, in order, that show every way in which this column writes its numbers."""
+        """Return cells, in order, that show every way in which this column writes its numbers.
+
+        The checks of numbers and decimal marks read only these. All distinct cells will always do,
+        and a subclass that knows its cells to be valid may return few or none.
+        """
         return dict.fromkeys(self.cells)
 
     def longer_than(self, length: int) -> list[str]:
@@ -54,7 +61,10 @@ class Column:
         return [cell for cell in dict.fromkeys(self.cells) if len(cell) > length]
 
     def floats(self, mark: str, *, as_printed: bool) -> Floats | None:
-        """Return the numbers under that decimal mark, or None if they must be read cell by cell."""
+        """Return the numbers under that decimal mark, or None if they must be read cell by cell.
+
+        With `as_printed`, a float32 such as 0.1 becomes the float64 nearest to that decimal.
+        """
         return None
 
     def without_gaps(self) -> tuple["Column", NDArray[np.bool_]]:
@@ -92,6 +102,7 @@ class NumberColumn(Column):
         return bool(np.isfinite(self._values).all())
 
     def witnesses(self) -> Collection[str]:
+        """Return the first cell that is not finite, if any. Stored numbers have no other fault."""
         return [] if self.is_plain else [self.cell(int(np.isfinite(self._values).argmin()))]
 
     def longer_than(self, length: int) -> list[str]:
@@ -117,6 +128,7 @@ def spelled(number: Any) -> str:
 
 
 def is_frame(value: object) -> bool:
+    """Tell whether a value is a data frame, and import no library to rule out a plain value."""
     if not hasattr(type(value), "columns"):
         return False
     import narwhals
@@ -141,7 +153,7 @@ def mapping_columns(mapping: Mapping[Any, Any]) -> tuple[list[str], list[Column]
 
 
 def array_columns(array: NDArray[Any]) -> list[Column]:
-    """Return the columns of an array of one or two dimensions. In one, booleans stay words."""
+    """Return the columns of a 1-D or 2-D array. Booleans become 0 and 1 only in 2-D."""
     if array.ndim == 2 and array.dtype == bool:
         array = array.astype(int)
     columns = array.reshape(len(array), -1).T
@@ -155,11 +167,12 @@ def _as_text(entry: object) -> str:
 
 
 def _any_column(values: Any) -> Column:
+    """Convert a mapping's value, which may be a series, an array or any collection."""
     import narwhals
 
     series = narwhals.from_native(values, series_only=True, pass_through=True)
     if isinstance(series, narwhals.Series):
-        return _column(series)
+        return _series_column(series)
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
         return NumberColumn(values)
     entries = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
@@ -174,6 +187,7 @@ def frame_names(native: Any) -> list[Any]:
 
 
 def frame_columns(native: Any) -> tuple[list[str], list[Column]]:
+    """Return a data frame's titles and columns."""
     import narwhals
 
     names = frame_names(native)
@@ -185,7 +199,7 @@ def frame_columns(native: Any) -> tuple[list[str], list[Column]]:
         # Rebuilding also makes a table of a record batch.
         native = sys.modules["pyarrow"].table(native.columns, names=numbers)
     frame = narwhals.from_native(native, eager_only=True)
-    return [tidy(str(name)) for name in names], list(map(_column, frame.iter_columns()))
+    return [tidy(str(name)) for name in names], list(map(_series_column, frame.iter_columns()))
 
 
 def _is_arrow(native: object) -> bool:
@@ -193,7 +207,7 @@ def _is_arrow(native: object) -> bool:
     return pyarrow is not None and isinstance(native, pyarrow.Table | pyarrow.RecordBatch)
 
 
-def _column(series: Any) -> Column:
+def _series_column(series: Any) -> Column:
     if series.dtype.is_float() or series.dtype.is_integer():
         values = series.to_numpy()
         # With a gap, whole numbers come as floats, which would round long ids.
@@ -218,6 +232,7 @@ def _column_of_entries(entries: list[Any]) -> Column:
 
 
 def _cell(entry: object) -> str:
+    """Return the text of any Python value in a cell."""
     if isinstance(entry, str):
         return tidy(entry)
     if entry is None:
@@ -270,10 +285,13 @@ def _is_left_by_a_split(index: Any) -> bool:
 
 
 def in_row_order(values: Any, rows: Any, what: str, *, as_given: bool | None = None) -> Any:
-    """Put a series in the order of `rows`, a `row_index`. Other values stay as they are.
+    """Put a pandas series in the order of the index `rows`. Other values stay as they are.
 
-    Beside an index that only counts, a shuffled one is refused unless a split has left it. With
-    `as_given`, which is None if the user has no such option, the two go by position.
+    Two indexes with the same distinct names are matched by name. If one is only 0, 1, 2, ..., names
+    prove nothing. The rows then go by position if the other index is sorted or left by a split, or
+    with `as_given`, and are otherwise refused.
+
+    `what` names the series in a refusal. `as_given` is None if the user has no such option.
     """
     own = row_index(values)
     if own is None or rows is None or len(own) != len(rows) or own.equals(rows):

@@ -15,15 +15,22 @@ _SAMPLE_BYTES = 50_000
 _BULK_BYTES = 500_000
 # Titles, headers and notes are looked for in so many lines at each end of a large file.
 _END_LINES = 60
+# Excel's optional first line, such as sep=;
 _DECLARATION = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*(?=[\r\n])', re.I)
+# A cell in double quotes, inside which "" stands for a quote.
 _QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]|"")*+"')
 _OTHER_SEPARATOR = re.compile(r"[,;|]")
-# Signs that a cell is really several, and so that the separator is wrong.
+# Signs that a cell is really several, and so that the separator is wrong: a tab, an emptied quoted
+# cell, or another separator next to a number.
 _TORN = re.compile(r'\t|""|(?:\d|' + CURRENCY + r")(?:[;|]|,\S)|[;|] ?-?\d|,-?\d")
 
 
 def split_text(content: bytes, *, spaces: bool, decimal: str | None, in_bulk: bool) -> RawTable:
-    """Split UTF-8 text into rows of cells. `spaces` says whether spaces may separate them."""
+    """Split UTF-8 text into rows of cells.
+
+    `spaces` says whether spaces may separate the cells, and `decimal` is the user's decimal mark,
+    if any. With `in_bulk`, the middle of a large file is returned as columns, in `RawTable.bulk`.
+    """
     sample = content[:_SAMPLE_BYTES].decode(errors="ignore")
     if declared := _DECLARATION.match(sample):
         content, delimiter = content[declared.end() :], declared[1]
@@ -42,13 +49,15 @@ def _split_in_bulk(content: bytes, delimiter: str) -> RawTable | None:
 
     if b"\n" not in content:
         content = content.replace(b"\r", b"\n")
+    # Move `start` down and `end` up by `_END_LINES` lines, not counting empty rows at the end.
     last = content[-_SAMPLE_BYTES:]
     start, end = 0, len(content) - len(last) + len(last.rstrip(b"\r\n\t ,;|"))
     for _ in range(_END_LINES):
         start, end = content.find(b"\n", start) + 1 or end, max(content.rfind(b"\n", 0, end), 0)
     top, bottom = content[:start], content[end + 1 :]
     has_comments = delimiter == " " and content.find(b"#", start, end) >= 0
-    if start >= end or top.count(b'"') % 2 or bottom.count(b'"') % 2 or has_comments:
+    cuts_a_quote = top.count(b'"') % 2 or bottom.count(b'"') % 2
+    if start >= end or cuts_a_quote or has_comments:
         return None
     above = _rows(top.decode(), delimiter)
     width = commonest([len(row.cells) for row in above if row.filled] or [1])
@@ -72,6 +81,7 @@ def _delimiter(sample: str, spaces: bool, decimal: str | None) -> str:
         return " "
     if spaces and decimal is None:
         _refuse_lone_commas(lines)
+    # Empty the quoted cells, since a separator inside them says nothing.
     lines = [line for line in _QUOTED.sub('""', sample).splitlines() if line.strip()]
     if not (present := [choice for choice in choices if any(choice in line for line in lines)]):
         return choices[0]
@@ -98,20 +108,25 @@ def _fit(lines: list[str], delimiter: str) -> int:
     for row in rows:
         words = [cell for cell in row if cell != '""' and not is_number(cell)]
         is_torn = any(map(_TORN.search, words))
+        # A row earns 4 if its cells are clean, 3 if one holds another separator, and 1 if one looks
+        # like several. The usual width doubles that.
         wholeness = 1 if is_torn else 3 if any(map(_OTHER_SEPARATOR.search, words)) else 4
         fit += wholeness * (2 if len(row) == width else 1)
     return fit
 
 
 def _parts(line: str) -> list[str]:
+    """Split a line at every possible separator, and at quotes."""
     return line.translate(dict.fromkeys(map(ord, [*_DELIMITERS, '"']), " ")).split()
 
 
 def _is_spaced(line: str, delimiters: list[str]) -> bool:
     """Tell whether spaces separate a line's cells, and none of the other delimiters do."""
+    # An amount such as "5 €" is one cell.
     if re.search(CURRENCY, line) and is_number(line.strip()):
         return False
     words = list(filter(None, _QUOTED.sub('""', line).split(" ")))
+    # A word may hold another delimiter only as part of a number, as in 1,5.
     marked = [word for word in words if not set(delimiters).isdisjoint(word)]
     if len(words) < 2 or not all(is_number(word) and not word.endswith(",") for word in marked):
         return False
@@ -132,6 +147,7 @@ def _refuse_lone_commas(lines: list[str]) -> None:
 
 
 def _rows(text: str, delimiter: str, lines_above: int = 0) -> list[RawRow]:
+    """Split text with the csv module. Rows are numbered by line, from `lines_above` + 1."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     rows: list[RawRow] = []
     start = lines_above + 1

@@ -2,6 +2,9 @@
 
 Titles, comments and notes may stand around the table. Its header may be absent or, in a survey
 tool's export, have several rows.
+
+A cell is *filled* if it is not empty. A delimiter of " " means that runs of spaces separate the
+cells.
 """
 
 import re
@@ -19,9 +22,9 @@ from exactune._errors import LimitError
 from exactune._io._cells import comparable, holds_no_value, is_number
 from exactune._io._columns import Column
 
-# A header is looked for in so many rows, and a survey tool's in so many.
+# The number of top rows in which to look for a header, and for a survey tool's header.
 _HEADER_DEPTH, _SURVEY_HEADER_DEPTH = 50, 5
-# A table's rectangle may have so many cells, and so many more for each that the file holds.
+# A table's height times its width may be at most FREE + PER_FILLED * its filled cells.
 _FREE_CELLS, _CELLS_PER_FILLED = 10**6, 50
 
 # A header is compared with the fullest of so many last rows, since some may have gaps.
@@ -39,8 +42,10 @@ _RECORDS = re.compile(
     r"|q(recaptchascore|relevantid.*|totalduration|ballotboxstuffing)|sc\d+|totalpoints"
     r"|totalscore|date(created|modified)"
 )
+# SurveyMonkey's second header row has these under a question with no parts.
 _NO_NAME = re.compile(r"(open-ended )?response|", re.I)
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
+# The cells in one row of a Qualtrics header start like this.
 _IMPORT_IDS = ('{"ImportId"', "{'ImportId'")
 
 
@@ -53,6 +58,7 @@ class RawRow(NamedTuple):
 
     @property
     def filled(self) -> int:
+        """The number of cells that are not empty."""
         return len(self.cells) - self.cells.count("")
 
     @property
@@ -66,7 +72,7 @@ class RawRow(NamedTuple):
 
 
 class BulkRows(NamedTuple):
-    """The regular rows of a large file, which Arrow has read as columns, with their numbers."""
+    """The regular rows of a large file, which Arrow has read as columns, and their row numbers."""
 
     numbers: NDArray[np.intp]
     columns: list[Column]
@@ -116,6 +122,7 @@ def rows_naming(header: str | None, rows: list[RawRow]) -> list[RawRow]:
 
 
 def commonest(counts: Iterable[int]) -> int:
+    """Return the most frequent count, and the largest if several tie."""
     tally = Counter(counts)
     return max(tally, key=lambda count: (tally[count], count))
 
@@ -127,18 +134,21 @@ def numbered_columns(rows: list[RawRow]) -> list[str]:
 
 
 def column_names(header: RawRow, rows: list[RawRow], delimiter: str | None) -> list[str]:
+    """Return a title for each column of `rows`, allowing for the headers of NumPy and R."""
     first, *others = header.cells
     widths = {len(row.cells) for row in rows}
     # NumPy writes its header as a comment.
     if first == "#" and delimiter == " " and widths == {len(others)}:
         return others
-    # R leaves out the corner. Between commas, a decimal comma would look the same.
+    # R writes no title above its row names, so its header is one cell short. In a file with commas,
+    # a decimal comma would have the same effect, so the rule is not used there.
     if widths == {len(header.cells) + 1} and delimiter != "," and _have_names(rows):
         return ["", *header.cells]
     return [first.removeprefix("# "), *others]
 
 
 def _have_names(rows: list[RawRow]) -> bool:
+    """Tell whether the rows start with distinct names, and are wider not just by an empty cell."""
     names = [row.cells[0] for row in rows]
     are_plain = all(name.isdigit() or not is_number(name) for name in names)
     return are_plain and len(set(names)) == len(rows) and any(row.cells[-1] for row in rows)
@@ -150,7 +160,8 @@ def is_header(first: RawRow, rest: list[RawRow]) -> bool:
     above = [cell for cell, own in zip(first.cells, body.cells, strict=False) if is_number(own)]
     words = [cell for cell in above if not is_number(cell) and not holds_no_value(cell)]
     # Among numbers, a lone word with a digit is a mistyped number.
-    is_slip = len(words) == 1 < sum(map(is_number, above)) and any(map(str.isdigit, words[0]))
+    is_lone_word = len(words) == 1 and sum(map(is_number, above)) > 1
+    is_slip = is_lone_word and any(map(str.isdigit, words[0]))
     if words and not is_slip:
         return True
     names = [cell for cell in first.cells if cell]
@@ -158,6 +169,7 @@ def is_header(first: RawRow, rest: list[RawRow]) -> bool:
 
 
 def counts_from(start: int, cells: list[str]) -> bool:
+    """Tell whether the cells are start, start + 1, start + 2 and so on."""
     return all(cell == str(number) for number, cell in enumerate(cells, start))
 
 
@@ -170,10 +182,13 @@ def without_notes(raw: RawTable, expected: str | None) -> list[RawRow]:
     if raw.delimiter == " ":
         rows = _without_comments(rows)
     width = commonest(row.filled for row in rows)
+    # A wide row lacks at most one of the usual cells. One cell alone is wide only in a table of one
+    # column.
     least = min(width, max(width - 1, 2))
     wide = [row for row in rows if _breadth(row) >= least]
     named = rows_naming(expected, wide)
-    rows = rows[rows.index(named[0]) if named else _start(rows, rows.index(wide[0])) :]
+    start = rows.index(named[0]) if named else _start(rows, rows.index(wide[0]))
+    rows = rows[start:]
     return rows[: _end(rows)] if width > 1 else rows
 
 
@@ -200,9 +215,10 @@ def _breadth(row: RawRow) -> int:
 def _start(rows: list[RawRow], first_wide: int) -> int:
     """Return the index of the table's first row, given that of the first wide one."""
     first, *rest = rows[first_wide:]
-    # Captions over groups of columns stand above the header proper.
+    # Two rows of words, the upper one sparser, are captions over groups of columns and then the
+    # header. If a third row of words follows, the table is all text, and no row is skipped.
     if rest[1:] and _breadth(first) < rest[0].filled and _are_words(first) and _are_words(rest[0]):
-        return first_wide + (not _are_words(rest[1]))
+        return first_wide if _are_words(rest[1]) else first_wide + 1
     # Numbers with gaps among them are data, and must not vanish as a title.
     start = first_wide
     while start and _are_numbers(first) and _are_numbers(above := rows[start - 1]):
@@ -227,7 +243,7 @@ def _end(rows: list[RawRow]) -> int:
 
 
 def _are_words(row: RawRow) -> bool:
-    # A single word such as #12 is an id, and no comment.
+    """Tell whether a row has only text: no number, missing value, error or id such as #12."""
     singles = [cell for cell in row.cells if cell and " " not in cell]
     return not row.has_numbers and not any(c[0] == "#" or holds_no_value(c) for c in singles)
 
@@ -259,7 +275,8 @@ def with_one_header(rows: list[RawRow]) -> list[RawRow] | None:
     body = rows[start + 1 + len(lower) :]
     if not lower or not body or _is_heading(body[0]):
         return None
-    # A response with no answers has no words above the others' numbers.
+    # Each lower header row must have a word above one of the first response's numbers. Otherwise it
+    # is a response that has no answers.
     for row in lower:
         above = (
             cell for cell, own in zip(row.cells, body[0].cells, strict=False) if is_number(own)
@@ -268,8 +285,10 @@ def with_one_header(rows: list[RawRow]) -> list[RawRow] | None:
             return None
     names = []
     for name, following, below in zip_longest(first.cells, first.cells[1:], lower[0].cells):
-        # SurveyMonkey writes a question once, and each of its parts below it.
+        # SurveyMonkey writes a question above the first of its parts, and empty cells above the
+        # others. The parts' names are in the row below.
         is_part = not name or following == "" or (following is None and not lower[0].cells[0])
+        # Older Qualtrics exports have V1, V2, ... above the real names.
         is_code = re.fullmatch(r"V\d+", name or "") and not _is_survey_header(first)
         is_named_below = (is_part and not _NO_NAME.fullmatch(below or "")) or is_code
         names.append((below if is_named_below else name) or "")
@@ -287,6 +306,8 @@ def _is_survey_header(row: RawRow) -> bool:
 
 
 def _is_heading(row: RawRow) -> bool:
-    # A question's parts may be numbers, such as prices, but a response has an id or a date first.
+    """Tell whether a row may belong to a survey's header, since it has no numbers or dates."""
+    # A row of a question's parts starts empty and may list prices, so only its start is checked. A
+    # response would have an id or a date there.
     cells = row.cells if row.cells[0] else row.cells[:2]
     return not any(is_number(cell) or _DATE.match(cell) for cell in cells)

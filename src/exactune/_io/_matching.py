@@ -1,4 +1,12 @@
-"""Matching the rows of two inputs: by a key that they share, or else by position."""
+"""Matching the rows of two inputs: by a key that they share, or else by position.
+
+A *key* is a column whose cells, its *names*, identify the rows. `matching_rows` lists each input's
+possible keys, rates every pair of them, and follows the most trusted pair. With no pair it goes by
+position, unless something suggests that the orders differ. Such a doubt is refused unless the user
+has passed `as_given`.
+
+Throughout, `own` and `ours` belong to the first input, and `their` and `theirs` to the other.
+"""
 
 import enum
 import re
@@ -19,12 +27,14 @@ from exactune._io._roles import KEY, Role, Source
 
 # The titles of the row numbers that pandas and R write unasked.
 _WRITTEN_INDEX = re.compile(r"|index|x|unnamed: [\d.]+|\.\.\.\d+")
-# Each model has its own ranks, predictions and folds, though their values may be the same ones.
+# The titles of a model's output, such as ranks, predictions and folds. Two models' files may hold
+# the same such values in different rows, which says nothing about the rows' order.
 _MODELS_OWN = re.compile(
     r"(.*[ .])?(rank|score|preds?|predict\w*|prob|proba\w*|class|output|y ?hat|fold|resample)"
     r"([ .].*|\d*)"
 )
-# Two columns with fewer distinct values may hold the same ones by chance.
+# The distinct values that a column needs before another order of them shows shuffled rows: for
+# names or whole numbers, and for decimals. Fewer may be the same by chance.
 _LEAST_TELLING, _LEAST_TELLING_DECIMALS = 3, 20
 # So many of a key's first names show whether it holds words or numbers.
 _FIRST_NAMES = 100
@@ -43,6 +53,7 @@ class _Key:
     def __init__(self, source: Source, column: int) -> None:
         table, is_named = source.table, KEY in source
         self.source, self.column = source, column
+        # The title is for messages, and the heading for comparing.
         self.title, self.heading = table.title(column), comparable(table.names[column])
         self.names = without_zero_decimals(table.cells(column))
         self.distinct = set(self.names)
@@ -52,10 +63,12 @@ class _Key:
 
     @cached_property
     def only_counts(self) -> bool:
+        """Whether the names are just the row numbers, from 0 or from 1."""
         return counts_from(0, self.names) or counts_from(1, self.names)
 
     @property
     def is_sorted(self) -> bool:
+        """Whether the names rise, as text or as numbers do (9 before 10)."""
         by_length = [(len(name), name) for name in self.names]
         return sorted(self.names) == self.names or sorted(by_length) == by_length
 
@@ -67,9 +80,13 @@ class _Trust(enum.IntEnum):
     """How surely two columns are one key. The user's own columns go before a program's."""
 
     NONE = 0
+    # One of the two is an index that pandas or R wrote.
     WRITTEN_INDEX = 1
+    # Both look like ids, but their names differ, which `_fitting` will refuse.
     MEANT_AS_IDS = 2
+    # The two have the same set of names, under different titles.
     ONE_CONTENT = 3
+    # The two have the same title, and are ids or have the same set of names.
     ONE_TITLE = 4
 
 
@@ -102,7 +119,8 @@ def matching_rows(
             f"{first.table.size:,}; give both the same rows"
         )
     is_confirmed = _compare_shared_columns(first, other, shared, order)
-    if not (pairs and pairs[0][0].is_unique):
+    has_unique_key = pairs and pairs[0][0].is_unique
+    if not has_unique_key:
         _refuse_shuffled_columns(first, other)
     if not pairs and not is_confirmed:
         _refuse_a_lone_key(ours, other)
@@ -129,13 +147,17 @@ def rows_in_order(
 
 
 def key_holding(source: Source, names: Sequence[str]) -> int:
-    """Return the column that has these names, where it may also lack some and have others."""
+    """Return the column that holds these ids. It may lack some of them, and have others too.
+
+    A column with all of the ids wins. Failing that, any with half as many as the best is a rival,
+    and rivals are refused.
+    """
     wanted, columns = set(names), [source[KEY]] if KEY in source else source.free
     keys = {tuple(key.names): key for key in (_Key(source, column) for column in columns)}
     found = {key: len(wanted & key.distinct) for key in keys.values()}
     if not (most := max(found.values(), default=0)):
         raise InputError(f"no column has the ids, such as {names[0]!r}; add one")
-    # Row numbers from 0 and ids from 1 have nearly all of their values in common.
+    # A narrow lead is no proof: row numbers from 0 and ids from 1 share nearly all their values.
     fitting = [key for key in found if found[key] >= (most if most == len(wanted) else most / 2)]
     key, *rivals = [key for key in fitting if key.heading] or fitting
     if rivals:
@@ -152,7 +174,11 @@ def key_holding(source: Source, names: Sequence[str]) -> int:
 
 
 def row_ids(source: Source) -> tuple[Sequence[str] | None, dict[str, str]]:
-    """Return the `ids` of a `Reading` from the best column, and its `facts` with that title."""
+    """Return the rows' ids and their column's title, as the `ids` and `facts` of a `Reading`.
+
+    The best column is one that is already used as a key, then one without repeats, then one that no
+    program wrote, then one titled as ids.
+    """
     table = source.table
 
     def unfitness(column: int) -> tuple[bool, ...]:
@@ -167,6 +193,7 @@ def row_ids(source: Source) -> tuple[Sequence[str] | None, dict[str, str]]:
 
 
 def _keys(source: Source, columns: Sequence[int] | None = None) -> list[_Key]:
+    """Return an input's possible keys, among these columns or else its `key_columns`."""
     keys = [_Key(source, own) for own in (source.key_columns() if columns is None else columns)]
     if KEY in source:
         return keys
@@ -193,10 +220,13 @@ def _trust(own: _Key, their: _Key) -> _Trust:
     are_ids = own.is_titled_as_id and their.is_titled_as_id
     have_one_title, have_one_content = own.heading == their.heading, own.distinct == their.distinct
     if own.is_written_index or their.is_written_index:
-        # Row numbers that a program wrote in order say no more than the position does.
+        # Row numbers 0, 1, 2, ... say no more than the position does, unless the other input has
+        # the same numbers in another order.
         if any(key.is_written_index and key.only_counts for key in (own, their)):
-            are_ids = have_one_content = have_one_content and own.names != their.names
-        is_key = are_ids or have_one_content or _share_most_words(own, their)
+            is_key = have_one_content and own.names != their.names
+        else:
+            is_key = are_ids or have_one_content
+        is_key = is_key or _share_most_words(own, their)
         return _Trust.WRITTEN_INDEX if is_key else _Trust.NONE
     if have_one_title and (are_ids or have_one_content):
         return _Trust.ONE_TITLE
@@ -251,6 +281,7 @@ def _common_order(pairs: list[_KeyPair]) -> NDArray[np.intp]:
 
 
 def _order(own: _Key, their: _Key) -> NDArray[np.intp]:
+    """Return, for each of our rows, the index of their row with the same name."""
     if own.names == their.names:
         return np.arange(len(own.names))
     for key in (key for key in (own, their) if not key.is_unique):
@@ -316,7 +347,7 @@ def _refuse_shuffled_columns(first: Source, other: Source) -> None:
 
 
 def _refuse_a_lone_key(keys: list[_Key], without: Source) -> None:
-    """Refuse to go by position where one table's ids show that it is not in its natural order."""
+    """Refuse to go by position where one input has unsorted ids, and the other input has none."""
     for key in keys if without.table.header else []:
         if key.is_titled_as_id and key.is_unique and not key.is_sorted:
             refuse_doubt(

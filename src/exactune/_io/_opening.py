@@ -1,4 +1,9 @@
-"""Opening an input: a file, a data frame, a mapping of columns or an array."""
+"""Opening an input: a file, a data frame, a mapping of columns or an array.
+
+Opening takes two steps. `read_input` gives a `Table` if the input knows its header, and otherwise a
+`RawTable` of all cells. `as_table` then finds the header and the data among those cells. The *bulk*
+of a large text file is its regular middle rows, which are held as columns.
+"""
 
 import math
 import os
@@ -40,7 +45,7 @@ Data: TypeAlias = Any
 # A function that says whether the first row is a header for the others.
 HeaderTest: TypeAlias = Callable[[RawRow, list[RawRow]], bool]
 
-# The square matrix of the most points that can be clustered takes half of this.
+# The limit for an .npy file: twice the size of the largest distance matrix that can be clustered.
 _MAX_ARRAY_BYTES = 4 * 10**9
 
 
@@ -112,6 +117,7 @@ def read_input(data: Data, options: ReadOptions, *, in_bulk: bool = True) -> Tab
         return _frame_table(data, options)
     if (path := Path(data)).suffix.lower() in WORKBOOK_SUFFIXES:
         raw = read_sheet(path, options.sheet, options.expected)
+    # Parquet starts with PAR1. A text file might too, but has no NUL byte.
     elif (content := read_bytes(path)).startswith(b"PAR1") and b"\0" in content:
         return _parquet_table(content, options)
     else:
@@ -138,6 +144,7 @@ def frame_table(frame: Any, *, as_given: bool = False) -> Table:
 
 
 def _frame_table(frame: Any, options: ReadOptions) -> Table:
+    """Convert a frame or a mapping. A pandas index that is left out is still checked for totals."""
     index, index_width = row_index(frame), 0
     is_wanted = options.with_index and index is not None and not only_counts(index)
     if is_wanted and set(index.names).isdisjoint(frame.columns):
@@ -178,9 +185,13 @@ def _table_in(raw: RawTable, options: ReadOptions) -> Table:
     bulk, test = raw.bulk, options.has_header
     survey = with_one_header([row for row in raw.rows if row.filled])
     first, *rest = rows = survey or without_notes(raw, options.expected)
-    # A header test may count the rows, so those in bulk have stand-ins.
+    # A header test may count the rows, so copies of the first one stand in for the bulk.
     counted = rest[:1] * len(bulk.numbers) + rest if bulk else rest
-    if survey or test is None or (test(first, counted) if rest else not first.has_numbers):
+    if survey or test is None:
+        has_header = True
+    else:
+        has_header = test(first, counted) if rest else not first.has_numbers
+    if has_header:
         refuse_broken(first.cells, lambda column: f"row {first.number}, column {column + 1}")
         names, header, rows = column_names(first, rest, raw.delimiter), first, rest
     else:
@@ -190,6 +201,7 @@ def _table_in(raw: RawTable, options: ReadOptions) -> Table:
     if bulk:
         if not _continues(bulk, numbers, len(names)):
             return _table_in(raw.unabridged(), options)
+        # Merge the few rows that were split one by one into the bulk's columns, by row number.
         places = np.searchsorted(bulk.numbers, numbers)
         pairs = zip(bulk.columns, columns, strict=False)
         columns = [many.with_cells(few.cells, places) for many, few in pairs]  # type: ignore[attr-defined]
@@ -200,6 +212,7 @@ def _table_in(raw: RawTable, options: ReadOptions) -> Table:
 
 
 def _columns(rows: list[RawRow], width: int) -> list[Column]:
+    """Turn rows into `width` columns. Short rows are padded, and longer ones refused."""
     for row in (row for row in rows if any(row.cells[width:])):
         raise InputError(
             f"row {row.number} has {len(row.cells)} cells, but the table has {width} columns; "
@@ -242,13 +255,14 @@ def is_array_file(data: Any) -> bool:
 
 
 def read_array(path: Path) -> NDArray[Any]:
+    """Read an .npy file, and refuse one that is damaged, pickled or too large."""
     try:
         with path.open("rb") as file:
             check_size(_claimed_bytes(file), _MAX_ARRAY_BYTES)
             file.seek(0)
             array: NDArray[Any] = np.lib.format.read_array(file, allow_pickle=False)
         if array.dtype.kind == "U":
-            # NumPy makes strings of any numbers, also of those that stand for no character.
+            # NumPy does not check that its strings are valid Unicode. Decoding raises if not.
             array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
         return array
     except LimitError:

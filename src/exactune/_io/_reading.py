@@ -56,6 +56,7 @@ class ReadList(list[_Example]):
         return ReadList(part, self._reading_for(part)) if isinstance(index, slice) else part
 
     def _reading_for(self, examples: list[_Example]) -> Reading:
+        """Return the reading with its entries in the order of these examples, found by identity."""
         if len(examples) == len(self._as_read) and all(map(operator.is_, examples, self._as_read)):
             return self._reading
         places = {id(example): place for place, example in enumerate(self._as_read)}

@@ -2,6 +2,9 @@
 
 A family declares its roles. A role goes to the column that the user's option names, or else to the
 one column with a known title. Nothing falls back on a guess.
+
+A column is *free* until it gets a role or is used as *values*, the numbers to tune on. A *key* is a
+column that names the rows, by which the rows of two inputs are matched.
 """
 
 import re
@@ -48,6 +51,7 @@ class Role(NamedTuple):
 
     @property
     def flag(self) -> str:
+        """The command's option that names the column, such as --label."""
         return f"--{self.option.replace('_', '-')}"
 
 
@@ -108,7 +112,11 @@ class Source:
             yield self.table
 
     def assign(self, named: Mapping[Role, str | None], *, optional: Collection[Role] = ()) -> None:
-        """Give each role its column: the one that the user named, or else one by its title."""
+        """Give each role its column: the one that the user named, or else one by its title.
+
+        `named` has the user's choice for each role, or None. A role that finds no column is
+        refused, unless it is `optional`.
+        """
         for role, title in named.items():
             if title is not None:
                 self.give(role, self.table.find(title))
@@ -130,6 +138,7 @@ class Source:
         return role in self._roles
 
     def __getitem__(self, role: Role) -> int:
+        """Return the index of the column that has this role."""
         return self._roles[role]
 
     @property
@@ -184,7 +193,8 @@ class Source:
     def take_key(self, column: int) -> None:
         """Record that a column names the rows, so that it is not read as values too."""
         if column in self.free:
-            # A third file may share another key with this one than the second does.
+            # Each key gets a role of its own, since this input may share different keys with
+            # different inputs. `KEY` itself is kept for the user's choice.
             self._roles[Role(KEY.name, f"key {column}")] = column
 
     def id_columns(self) -> list[int]:
@@ -194,6 +204,7 @@ class Source:
 
     @property
     def used_titles(self) -> list[str]:
+        """The titles of the columns of values."""
         return list(map(self.table.title, self._values))
 
     @property
@@ -223,6 +234,7 @@ class Source:
         return None
 
     def _require_free(self, column: int, flag: str) -> None:
+        """Refuse a column that is already in use. `flag` is the option that asks for it now."""
         title = self.table.title(column)
         for role in (role for role, own in self._roles.items() if own == column):
             raise InputError(f"{title!r} holds the {role.name}, so {flag} cannot name it too")

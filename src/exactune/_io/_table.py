@@ -1,6 +1,13 @@
 """Named columns of text or numbers, and the rules that hold for all, from files or frames.
 
-The functions at the end refuse what looks wrong in any table, such as a code for no answer.
+Rows and columns go by their indices from 0. `row_numbers` are only for messages. The terms:
+- *Ids* name the rows, and *values* are numbers to compute with. Both may be written as digits.
+- A *mark* is a decimal mark, "." or ",". A column's *witnesses* are the cells that show its mark.
+- A *plain* column is known to hold only bare finite numbers, so its cells need no check.
+- A *doubt* is input that only looks wrong. It is refused unless the user passes `as_given`.
+
+The functions at the end raise the doubts that apply to any table: a survey's code for no answer,
+such as 999, and a row of totals.
 """
 
 import copy
@@ -33,22 +40,25 @@ from exactune._io._columns import Column
 from exactune._io._layout import RawRow, RawTable, counts_from, is_about_the_response
 from exactune._numbers import Floats
 
-# The titles of ids, in `comparable` form and in camel case.
+# The titles of ids, in `comparable` form: none at all, "user id", "row no", pandas' "unnamed: 0"
+# and R's "...1".
 _ID_NAME = re.compile(
     r"|(.*[ .-])?(id|uuid)|id .*|idx|index|\.?row ?(index|id|names?|number|num|no)?|#"
     r"|unnamed: [\d.]+|\.\.\.\d+"
 )
+# A title such as "userId", as it is written.
 _CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
 # Under these titles, only distinct whole numbers are ids.
 _SERIAL_NAME = re.compile(r"(.*[ .-])?(no|nr|num|number|code|key|#)\.?")
 # These titles leave no doubt, even above numbers that repeat.
 _PLAINLY_ID = re.compile(r"(.*[ .-])?(id|uuid)|id .*|index|unnamed: [\d.]+")
-# A first column that counts so many rows holds ids.
+# A first column that runs 0, 1, 2, ... or 1, 2, 3, ... for at least this many rows holds ids.
 _LEAST_COUNTED = 10
 _FIRST_ROWS = 100
 
 _Name = TypeVar("_Name", bound=Hashable)
 
+# The first cell of a row that sums up other rows.
 SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum|summe|gesamt|average|mean", re.I)
 # The codes of surveys and statistics packages for "no answer": 99, 998, -999, 8888 and the like.
 _NO_ANSWER = re.compile(r"-9|-?(9+[6-9]|9{3,}\.9+)|-(88+|77+|66+)|888+|777+")
@@ -80,6 +90,7 @@ class Table:
 
     # The number of columns in front that were a pandas index.
     index_width = 0
+    # Whether the header was a survey tool's, whose records such as durations are no values.
     is_survey_export = False
     # If true, 1.299 has a decimal point unless other columns show a decimal comma.
     prefers_point = True
@@ -154,9 +165,11 @@ class Table:
         ]
 
     def title(self, column: int) -> str:
+        """Return what messages call a column, which may have no name."""
         return self.names[column] or f"column {column + 1}"
 
     def place(self, row: int, column: int) -> str:
+        """Return what messages call a cell."""
         name = repr(self.names[column]) if self.names[column] else column + 1
         return f"{self.row_names()[row]}, column {name}"
 
@@ -166,6 +179,7 @@ class Table:
         return _LazyList(self.size, lambda row: f"row {numbers[row]}{origin}")
 
     def lazy_cells(self, column: int) -> Sequence[str]:
+        """Return `cells`, but put off making the text until a cell is read."""
         own = self._columns[column]
         return _LazyList(self.size, lambda row: own.cells[row])
 
@@ -191,6 +205,7 @@ class Table:
         return self._columns[column].codes()
 
     def text(self, column: int) -> list[str]:
+        """Return a column's text, and refuse a spreadsheet's error or a nested value."""
         refuse_broken(cells := self.cells(column), lambda row: self.place(row, column))
         if NESTED in cells:
             place = self.place(cells.index(NESTED), column)
@@ -218,7 +233,8 @@ class Table:
         if not present:
             # A column of broken formulas must be refused, and not be passed over.
             return any(map(BROKEN.fullmatch, counts))
-        # The count stops once the cells that are left cannot change the answer.
+        # `lead` is the numbers less the other cells so far. The count stops once the cells that are
+        # left cannot change its sign.
         lead, left = 0, sum(counts[cell] for cell in present)
         for cell in present:
             lead += counts[cell] if is_number(cell) else -counts[cell]
@@ -239,7 +255,8 @@ class Table:
         if _SERIAL_NAME.fullmatch(comparable(name)):
             return all(map(str.isdigit, self.cells(column))) and self.is_distinct(column)
         # A program's columns x, v1 or 0 are values, even if they happen to count.
-        if column > 0 or size < _LEAST_COUNTED or (self.is_frame and re.fullmatch(r".|.*\d", name)):
+        has_generated_title = self.is_frame and re.fullmatch(r".|.*\d", name)
+        if column > 0 or size < _LEAST_COUNTED or has_generated_title:
             return False
         top = self.first_cells(column)
         return any(counts_from(n, top) and counts_from(n, self.cells(column)) for n in (0, 1))
@@ -255,6 +272,7 @@ class Table:
 
     def refuse_summaries(self, known_rows: Collection[str] = ()) -> None:
         """Refuse a row that opens with a word such as "Total", unless that is in `known_rows`."""
+        # The word may be in a pandas index or in the first columns after it.
         for columns in self._columns[: self.index_width], self._columns[self.index_width :]:
             refuse_summaries(columns, self.row_numbers, known_rows, as_given=self.as_given)
 
@@ -297,9 +315,10 @@ class Table:
     def floats(
         self, columns: Sequence[int], *, as_printed: bool = False, are_answers: bool = True
     ) -> Floats:
-        """Return the numbers, row by row. `as_printed` reads a float32 as the decimal it shows.
+        """Return the numbers, row by row, and refuse any that look like a code for no answer.
 
-        Only answers can be codes for no answer. The prices that a survey asks about are none.
+        `as_printed` reads a float32 as the decimal that it shows. `are_answers=False` skips the
+        check for codes, for numbers such as the prices that a survey asks about, where 999 is real.
         """
         values = np.empty((len(columns), self.size))
         for own, column, mark in zip(values, columns, self._decimal_marks(columns), strict=True):
@@ -311,6 +330,7 @@ class Table:
 
     def floats_with_gaps(self, columns: Sequence[int]) -> Floats:
         """Return the numbers as `floats` does, with NaN for each cell that is empty or missing."""
+        # Read a copy of the table with 0 in its gaps, and then put NaN there.
         closed, gaps = copy.copy(self), {}
         closed._columns = own = list(self._columns)
         for column in columns:
@@ -326,6 +346,7 @@ class Table:
         return self._columns[column].fractions
 
     def currencies(self, columns: Sequence[int]) -> list[str]:
+        """Return the currency signs and codes that occur in these columns."""
         written = " ".join(" ".join(self._columns[column].witnesses()) for column in columns)
         return sorted(set(re.findall(CURRENCY, written)))
 
@@ -339,12 +360,13 @@ class Table:
     def _literals(self, column: int, mark: str) -> list[str]:
         cells = self.cells(column)
         spellings = {cell: literal(cell, mark) or "" for cell in set(cells)}
-        # Arrow reads 1e-9999 as 0, and so has let it pass.
+        # A number beyond the limits, such as 1e-9999, can get this far since Arrow reads it as 0.
         for cell in (cell for cell, spelling in spellings.items() if not spelling):
             check_digits(cell, self.place(cells.index(cell), column))
         return [spellings[cell] for cell in cells]
 
     def _decimal_marks(self, columns: Sequence[int]) -> list[str]:
+        """Return each column's mark. Columns that fit only one settle those that fit both."""
         fitting = [self._fitting_marks(column) for column in columns]
         self._settled |= {marks[0] for marks in fitting if len(marks) == 1}
         return list(map(self._choose_mark, columns, fitting))
@@ -353,6 +375,7 @@ class Table:
         """Return the decimal marks under which every cell is a number, or refuse the column."""
         own = self._columns[column]
         cells = list(own.witnesses())
+        # By mark, the index of the first witness that is no number under it.
         reach = {
             mark: next((i for i, cell in enumerate(cells) if not literal(cell, mark)), len(cells))
             for mark in (MARKS if own.is_stored else self._marks)
@@ -420,7 +443,12 @@ def _is_code(value: float) -> bool:
 
 
 def _codes_for_no_answer(values: Floats) -> list[float]:
+    """Return the values that look like codes for no answer, and stand apart from the real values.
+
+    A code stands apart if it is far larger in size, or is below -9 where no real value is negative.
+    """
     codes: list[float] = []
+    # Peel the codes off both ends of the range, which leaves the real values.
     while len(values) and (ends := set(filter(_is_code, (values.min(), values.max())))):
         codes += ends
         values = values[~np.isin(values, list(ends))]
@@ -431,6 +459,7 @@ def _codes_for_no_answer(values: Floats) -> list[float]:
 
 
 def _has_ordinary_outlier(values: Floats) -> bool:
+    """Tell whether the largest value is far above the second largest, and is no code."""
     second, greatest = np.partition(np.abs(values), -2)[-2:]
     return bool(greatest > _FAR * second > 0) and not _is_code(greatest)
 
@@ -439,6 +468,7 @@ def refuse_summaries(
     columns: Sequence[Column], numbers: Sequence[int], known: Collection[str], *, as_given: bool
 ) -> None:
     """Refuse a row whose first filled cell is a word such as "Total", and not in `known`."""
+    # By row, the first filled cell. A column of numbers ends the search.
     firsts: list[str] = []
     for column in columns:
         if column.is_plain or (firsts and all(firsts)):

@@ -2,6 +2,10 @@
 
 calamine allocates a sheet's whole rectangle at once, and reports no formula that lacks a value.
 So each format's own markup is read first, for the extent and for those formulas.
+
+The *extent* is the rectangle that a sheet's filled cells span. One stray cell far away can make it
+too large for memory. xlsx and ods files are zip archives of XML *parts*, xlsb is such an archive of
+binary records, and xls is binary records with no archive.
 """
 
 import io
@@ -45,13 +49,18 @@ _ZIP_DAMAGE = (
 # A row and a column, from 0.
 _Place: TypeAlias = tuple[int, int]
 
+# In xlsx, the opening tag of a formula, <f>, with or without a namespace prefix.
 _FORMULA = re.compile(rb"[<:]f[ >/]")
+# In xlsx, the reference of a cell that has content, as in <c r="B7"><v>. The groups are B and 7.
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>\s*<[^/]""")
+# The XML namespace of an ods file's tables.
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-# The record that opens a worksheet in an xls file, and the kinds of record that fill cells.
+# The record that opens a worksheet in an xls file.
 _XLS_SHEET = re.compile(rb"(?=\x09\x08[\x08\x10]\0\0[\x05\x06]\x10\0)")
+# Kinds of xls record: the end of a sheet, a run of numbers, and those that fill one cell.
 _XLS_END, _XLS_NUMBERS, _XLS_CELLS = 0x0A, 0xBD, {0x06, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}
 _XLS_COLUMNS = 256
+# Kinds of xlsb record: the start of a row, and those that fill one cell.
 _XLSB_ROW, _XLSB_CELLS = 0, range(2, 12)
 
 
@@ -101,6 +110,7 @@ def read_sheet(path: Path, sheet: str | None, expected: str | None) -> RawTable:
 
 
 def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[RawRow]]:
+    """Return the rows of the named sheet, or of all visible ones, by name."""
     check_size(path.stat().st_size)
     if not path.is_file():
         raise InputError("cannot be read: a workbook must be a file, not a folder, pipe or device")
@@ -125,6 +135,7 @@ def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[RawRow]]:
 
 
 def _checked_parts(archive: zipfile.ZipFile) -> list[str]:
+    """Return the names of an archive's parts, and refuse one that is too large or damaged."""
     check_size(sum(part.file_size for part in archive.infolist()))
     # A part that is longer than the archive says fails its checksum.
     if damaged := archive.testzip():
@@ -141,6 +152,7 @@ def _sheets_to_read(workbook: CalamineWorkbook, sheet: str | None) -> list[str]:
 
 
 def _rows(sheet: CalamineSheet, markup: _Markup) -> list[RawRow]:
+    """Return a sheet's rows as text, with its broken cells marked and its merged cells filled."""
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     cells = [list(map(_as_text, values)) for values in rows]
     filled = sum(map(len, cells)) + len(markup.broken)
@@ -169,8 +181,10 @@ def _as_error(text: str) -> str:
 
 
 def _xlsx_markup(archive: zipfile.ZipFile, sheet: str) -> _Markup:
+    """Check an xlsx sheet's extent, and find its formulas that have no stored value."""
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    # The workbook gives the sheet's name an id, and the links give that id the path of a part.
     entries = [each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet]
     ids = [value for each in entries for key, value in each.items() if key.endswith("}id")]
     parts = [link.attrib["Target"] for link in links if link.get("Id") in ids]
@@ -186,10 +200,12 @@ def _xlsx_markup(archive: zipfile.ZipFile, sheet: str) -> _Markup:
 
 
 def _formula_values(content: bytes) -> Iterator[tuple[_Place, str | None]]:
+    """Yield the place of each formula in an xlsx sheet, and its stored value or None."""
     row = -1
     for _, line in ElementTree.iterparse(io.BytesIO(content)):
         if line.tag.rpartition("}")[2] != "row":
             continue
+        # The attribute r counts from 1. A row or a cell without it follows the one before.
         row, column = int(line.get("r", row + 2)) - 1, -1
         for cell in line:
             column = _column_number(cell.get("r", "")) if cell.get("r") else column + 1
@@ -200,6 +216,7 @@ def _formula_values(content: bytes) -> Iterator[tuple[_Place, str | None]]:
 
 
 def _column_number(reference: str) -> int:
+    """Return the column of a reference, from 0: A1 gives 0, and AA7 gives 26."""
     letters = reversed(reference.rstrip("0123456789").upper())
     return sum((ord(letter) - ord("A") + 1) * 26**i for i, letter in enumerate(letters)) - 1
 
@@ -215,6 +232,8 @@ def _ods_markup(archive: zipfile.ZipFile) -> dict[str, _Markup]:
 
 
 def _ods_sheet(table: ElementTree.Element) -> _Markup:
+    """Check an ods sheet's extent, and find its broken formulas and merged cells."""
+
     def count(element: ElementTree.Element, what: str) -> int:
         return int(element.get(f"{_TABLE}number-{what}", 1))
 
@@ -251,14 +270,18 @@ def _check_binary_extents(path: Path, archive: zipfile.ZipFile | None) -> None:
 
 
 def _xls_places(sheet: bytes) -> Iterator[_Place]:
-    """Yield the filled cells. A record has its kind and size, and a cell's then has its place."""
+    """Yield the filled cells of an xls sheet.
+
+    A record starts with its kind and size, of 2 bytes each. A cell's record goes on with its row
+    and column.
+    """
     start = 0
     while start + 8 <= len(sheet):
         kind, size, row, column = struct.unpack_from("<4H", sheet, start)
         if kind == _XLS_END:
             return
         # A run of numbers has 6 bytes for each, and 6 for the run.
-        count = size // 6 - 1 if kind == _XLS_NUMBERS else kind in _XLS_CELLS
+        count = size // 6 - 1 if kind == _XLS_NUMBERS else int(kind in _XLS_CELLS)
         yield from ((row, own) for own in range(column, min(column + count, _XLS_COLUMNS)))
         start += 4 + size
 
@@ -268,11 +291,13 @@ def _xlsb_places(sheet: bytes) -> Iterator[_Place]:
     stream, row = io.BytesIO(sheet), 0
 
     def varint(most_bytes: int) -> int:
+        """Read a number with 7 bits per byte, lowest first. A high bit means that more follow."""
         byte = int.from_bytes(stream.read(1))
         return byte % 128 + (varint(most_bytes - 1) * 128 if byte > 127 and most_bytes > 1 else 0)
 
     while stream.tell() < len(sheet):
-        kind, number = varint(2), int.from_bytes(stream.read(varint(4))[:4], "little")
+        kind, size = varint(2), varint(4)
+        number = int.from_bytes(stream.read(size)[:4], "little")
         if kind == _XLSB_ROW:
             row = number
         elif kind in _XLSB_CELLS:

@@ -13,8 +13,9 @@ from exactune._numbers import as_text
 
 Entry: TypeAlias = str | int | float | Fraction | None
 
-# The usual one comes first.
+# The endings of the formats that can be written. The first is the usual one.
 TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".parquet")
+# Excel's limits.
 _SHEET_ROWS = 2**20
 _CELL_CHARACTERS = 2**15 - 1
 # A column is as wide as its first cells need, within bounds.
@@ -29,7 +30,8 @@ class OutputTable(NamedTuple):
     rows: Sequence[Sequence[Entry]]
 
     def as_text(self, delimiter: str = ",") -> str:
-        # The writer quotes a carriage return only if its own line ending has one.
+        # The writer quotes a carriage return only if its own line ending has one. So it keeps its
+        # CRLF, and each line is collected singly to get LF instead.
         lines: list[str] = []
         writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter)
         writer.writerows(map(_as_inert_text, row) for row in (self.header, *self.rows))
@@ -89,8 +91,8 @@ def workbook_of(
 
 def _as_inert_text(entry: Entry) -> str:
     """Write an entry for CSV, with ' before text such as =A1 that a spreadsheet would run."""
+    if entry is None:
+        return ""
     if not isinstance(entry, str):
-        return (
-            "" if entry is None else as_text(entry) if isinstance(entry, Fraction) else str(entry)
-        )
+        return as_text(entry) if isinstance(entry, Fraction) else str(entry)
     return f"'{entry}" if entry.startswith(tuple("=+-@\t\r")) and not is_number(entry) else entry

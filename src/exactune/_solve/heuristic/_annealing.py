@@ -1,12 +1,20 @@
-"""The primal heuristic's strategy for objectives that score whole lines of settings natively.
+"""Simulated annealing: the primal heuristic's strategy for objectives with a native line scorer.
 
-Native chains anneal on a fine grid of settings, starting from the smooth fit. The anneals come in
-rounds, and each round has twice the work of the last. This file lays out the grid, plans the
-rounds, and has the plain run confirm each improvement.
+This file lays out a grid of settings, plans the anneals on it, and has the plain run confirm each
+improvement. The terms:
+- A *line* is 32 settings in a row, which native code scores in one pass, in floats.
+- A *chain* scores a line through its point, moves to a random point of that line with a preference
+  for high scores, and repeats. An *anneal* is one run of a chain from hot to cold.
+- A *round* is one anneal by each chain, and has twice the lines of the round before.
+- The *smooth fit* is the optimum of a smooth stand-in for the score. The first round starts there.
+- A *candidate* is one of the things among which an example chooses, such as a class or a document.
+  The cost of a line grows with their total number.
+- The *grain* is the typical change in the score when one example's outcome changes.
+- *Work* is time in seconds, estimated from counts so that the clock decides nothing.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -19,22 +27,24 @@ from exactune._solve._problem import Problem
 from exactune._solve._strategy import Found, Strategy
 from exactune.geometry.internal import Range, weights_of
 
-# A strategy counts its work in seconds, and native code in units of about this length.
+# Native code counts its work in ticks of about this many seconds.
 _TICK = 1.3e-9
+# The least work of one call of `step`.
 _STEP_WORK = 0.018
 # The first round has this many lines per parameter, unless those take more than this work.
-_FIRST_SWEEPS, _FIRST_WORK = 30, 0.013
+_FIRST_LINES_EACH, _FIRST_WORK = 30, 0.013
 _LEAST_LINES = 8
 # Rounds stop growing after so many doublings, so that a long run keeps finishing anneals.
 _MOST_DOUBLINGS = 10
-# The first stage ends after so many rounds, or after this work.
+# The first stage, for which a proof may wait, ends after this many rounds or this much work.
 _WARM_ROUNDS, _WARM_WORK = 2, 0.3
 # The search has stalled after so many rounds in a row without a gain.
 _IDLE_ROUNDS = 5
-# Each chain keeps a sum per candidate, so large problems have few, which share out their blocks.
+# The limit on chains times candidates, since each chain stores a number per candidate. A large
+# problem so has few chains, and the threads share the examples of each line instead.
 _MOST_CANDIDATES = 2**21
-# The anneals start at these temperatures in turn, in grains and over the root of the number of
-# parameters: heat that shakes a few parameters loose would make many forget the fit.
+# The anneals start at these temperatures in turn, in grains, divided by the square root of the
+# number of parameters. Without that, a search of many parameters would drift far from the fit.
 _HOT = (8, 16, 4, 32)
 # In grains, the temperature at which an anneal ends.
 _COLD = 0.1
@@ -46,29 +56,32 @@ _LEAST_UNIT = Fraction(1, 10**10)
 _FOLLOWER_PARTS = 2**32
 # The start is moved this share of the way to the centre, which takes it off the boundary.
 _OFF_THE_BOUNDARY = 0.002
-# A number that the usual ratios of steps and of constraints' coefficients divide.
+# Exchange rates are scaled by this number. Its many divisors make the usual ratios whole.
 _DIVISIBLE = 720_720_000
-# A wall that is farther away than this is never met.
+# An inequality that is farther from the origin is moved in to this distance, to fit in a float. The
+# chains never get that far.
 _FAR = 10**6
 
 
 class Follower(NamedTuple):
     """A parameter that is left out of the problem, since its best value follows from the others.
 
-    Such a best value is too slow to find for each point of a line, so the chains vary it as well.
+    An example is the cut between two classes, given the weights of a blend. Finding that best value
+    for each point of a line is too slow, so the chains vary the follower as one more coordinate.
     """
 
     name: str
     range: Range
     step: Fraction | None
-    # About how its best value changes with each parameter. Under a step it is left to itself.
+    # By parameter, about how much the best value rises per unit of that parameter. Unless there is
+    # a step, the follower moves along at these rates whenever the parameters move.
     slopes: Floats
 
 
 class Landscape(NamedTuple):
     """What an objective gives the annealer."""
 
-    # Its parameters are the problem's, and then the followers. Its score is minus the loss.
+    # The scorer takes the problem's parameters and then the followers, and gives minus the loss.
     scorer: _native.LineScorer
     # The smooth fit, by parameter. It need not respect the limits, constraints or steps.
     fit: Floats
@@ -83,21 +96,22 @@ class Annealer(Strategy):
     A round has a fixed number of seeded chains, so the threads change only how long it takes.
     """
 
-    # Weights that have reached the same limit are equal.
+    # Two weights can reach the same limit, and are then equal, so settings may lie on ties.
     avoids_ties = False
 
     def __init__(self, problem: Problem, landscape: Callable[[Problem], Landscape]) -> None:
         self._problem, self._make_landscape = problem, landscape
         self._chains: list[_native.Chain] = []
         self._rounds = self._last_gainful_round = 0
-        # The present round's lines, and the chains' work before it.
+        # The present round's number of lines over all chains, and the chains' work before it.
         self._lines, self._work_before = 0, 0.0
         # The best setting so far, and the highest score that the plain run has been asked about.
         self._best: Found | None = None
         self._confirmed = -math.inf
 
     def step(self) -> Found | None:
-        # A step that was stopped during its plain run has only that left to do.
+        """Advance the chains for a moment, and return their best setting if that has improved."""
+        # If the last step was interrupted during its plain run, only that run is left to do.
         if not self._has_improved():
             if all(chain.has_ended for chain in self._chains):
                 self._begin_round()
@@ -107,12 +121,14 @@ class Annealer(Strategy):
             _native.advance_chains(self._chains, each, self._problem.runner.threads)
             self.work += self._chains_work - before
         found = self._confirm() if self._has_improved() else None
-        ended = self._rounds - (not all(chain.has_ended for chain in self._chains))
+        is_mid_round = not all(chain.has_ended for chain in self._chains)
+        ended = self._rounds - 1 if is_mid_round else self._rounds
         self.is_warm = ended >= _WARM_ROUNDS or self.work >= _WARM_WORK
         self.is_stalled = ended - self._last_gainful_round >= _IDLE_ROUNDS
         return found
 
     def _has_improved(self) -> bool:
+        """Tell whether a chain has beaten the last confirmed score by more than rounding noise."""
         return any(each.best_score > self._confirmed + self._grain / 1000 for each in self._chains)
 
     def _confirm(self) -> Found | None:
@@ -128,16 +144,20 @@ class Annealer(Strategy):
         return found
 
     def _begin_round(self) -> None:
+        """Choose the number of chains and of lines, and restart all chains from one point."""
         landscape, number = self._landscape, self._rounds
+        # A line takes about 3 ticks per candidate, and its overhead counts as 1000 candidates.
+        # After the first round, the work that was counted replaces this guess.
         start, candidates = self._start(), landscape.scorer.candidates + 1000
         line_work = 3 * candidates * _TICK
         if self._lines:
             line_work = (self._chains_work - self._work_before) / self._lines
 
-        # After the first few, the rounds double their chains and their lines by turns.
+        # Each round doubles the lines in all. The chains that share them number 1, 1, 1, 2, 2, 4...
         doublings = min(number, _MOST_DOUBLINGS)
-        count = max(min(1 << max(doublings - 1, 0) // 2, _MOST_CANDIDATES // candidates), 1)
-        lines = min(_FIRST_SWEEPS * (len(start) + 1), _FIRST_WORK / line_work)
+        wanted_chains = 1 << (max(doublings - 1, 0) // 2)
+        count = max(min(wanted_chains, _MOST_CANDIDATES // candidates), 1)
+        lines = min(_FIRST_LINES_EACH * (len(start) + 1), _FIRST_WORK / line_work)
         lines = int(max(lines, _LEAST_LINES) * 2**doublings / count)
         while len(self._chains) < count:
             self._chains.append(
@@ -145,9 +165,10 @@ class Annealer(Strategy):
             )
         for place, chain in enumerate(self._chains):
             hot = _HOT[(number + place) % len(_HOT)] / math.sqrt(len(landscape.fit))
-            chain.restart(start, lines, hot * self._grain, math.log(hot / _COLD), self._grain)
+            temperature, cooling = hot * self._grain, math.log(hot / _COLD)
+            chain.restart(start, lines, temperature, cooling, self._grain)
         self._rounds, self._lines, self._work_before = number + 1, lines * count, self._chains_work
-        # The first round also pays for the scorer and the fit.
+        # Finding the start costs about one plain run, and building the scorer and the fit three.
         self.work += self._plain_run_work * (1 if number else 4)
 
     def _start(self) -> list[float]:
@@ -172,6 +193,11 @@ class Annealer(Strategy):
 
     @property
     def _plain_run_work(self) -> float:
+        """A rough estimate of one plain run's work.
+
+        In ticks, a candidate costs 40 and 1 more per parameter, and a parameter's exact arithmetic
+        in Python costs 20,000.
+        """
         parameters, candidates = len(self._landscape.fit), self._landscape.scorer.candidates
         return (candidates * (40 + parameters) + 20_000 * parameters) * _TICK
 
@@ -181,7 +207,7 @@ class Annealer(Strategy):
 
     @cached_property
     def _grain(self) -> float:
-        """A typical stake, in which temperatures are measured. Heavy examples count for more."""
+        """The mean of the stakes, by the examples' weights. Temperatures are measured in it."""
         stakes = self._landscape.stakes
         return float(np.average(stakes, weights=self._problem.shares)) or 1
 
@@ -191,10 +217,15 @@ class Annealer(Strategy):
 
 
 class _Grid:
-    """The settings that the chains visit. A point counts the units of each coordinate.
+    """The settings that the chains visit.
 
-    The coordinates are the free parameters, and then the followers. Under a step, the grid has the
-    step's multiples. Otherwise it is fine, and keeps off the boundary, where ties abound.
+    The coordinates are the free parameters, which the space's equalities leave open, and then the
+    followers. Each has a unit, and a point is a list of whole numbers of units. Under a step, the
+    grid has the step's multiples. Otherwise it is fine, and keeps off the boundary, where ties
+    abound.
+
+    A *form* is an affine function of a point, as a row: a constant, then a slope per coordinate. A
+    *wall* is a form that must not be negative.
     """
 
     def __init__(self, problem: Problem, followers: Sequence[Follower]) -> None:
@@ -208,27 +239,27 @@ class _Grid:
             for each, width in zip(followers, widths[free:], strict=True)
         ]
         extents = [float(width / unit) for width, unit in zip(widths, self._units, strict=True)]
-        # From here on, a form is a row: a constant, and a slope per unit of each coordinate.
-        in_units = np.diag(np.array([1, *self._units], dtype=float))
-        parameters = frame.float_forms @ in_units[: free + 1]
-        walls = np.array(list(map(_in_floats, frame.inequalities))) @ in_units[: free + 1]
-        walls /= np.abs(walls[:, 1:]).max(axis=1, keepdims=True)
-        self._follower_forms = in_units[free + 1 :].copy()
-        self._follower_forms[:, 0] = [each.range[0] for each in followers]
 
-        wholes = []
+        # The forms of the constant 1, of each free parameter, and of each follower's own movement.
+        in_units = np.diag(np.array([1, *self._units], dtype=float))
+        free_forms, self._follower_forms = in_units[: free + 1], in_units[free + 1 :].copy()
+        # A follower's coordinate counts from the low end of its range.
+        self._follower_forms[:, 0] = [each.range[0] for each in followers]
+        parameters = frame.float_forms @ free_forms
+        walls = np.array(list(map(_in_floats, frame.inequalities))) @ free_forms
+        walls /= np.abs(walls[:, 1:]).max(axis=1, keepdims=True)
+
         if steps:
-            own = np.eye(len(in_units))[free + 1 :]
-            walls = np.vstack([walls, own, np.outer(extents[free:], in_units[0]) - own])
-            # A parameter that depends on others may miss the multiples of its step.
-            by_name = dict(zip(problem.space.names, parameters, strict=True))
-            counts = (by_name[n] / float(step) for n, step in steps.items() if step > _LEAST_UNIT)
-            wholes = [form for form in counts if np.abs(form - np.rint(form)).max() > 1e-9]
+            walls = np.vstack([walls, _follower_walls(extents, free)])
+            wholes = _step_counts(dict(zip(problem.space.names, parameters, strict=True)), steps)
         else:
+            # Each wall's steepest slope is 1, so this keeps the points half a unit inside.
             walls[:, 0] -= 0.5
+            wholes = []
             for form, each in zip(self._follower_forms, followers, strict=True):
                 form += each.slopes @ parameters
-        # The weights come first among the parameters.
+
+        # The weights come first among the parameters, and the free weights among the coordinates.
         weights = weights_of(problem.space)
         free_weights = len(set(frame.free) & set(weights))
         self.native = _native.ChainGrid(
@@ -245,6 +276,7 @@ class _Grid:
 
     def with_followers(self, point: list[float], values: Setting) -> list[float]:
         """Add to a point of the free parameters the followers, at these values."""
+        # Each form is known @ [1, *point] + unit * the follower's coordinate. Solve for the last.
         known, own = np.split(self._follower_forms, [len(point) + 1], axis=1)
         wanted = np.array([values[each.name] for each in self._followers], dtype=float)
         return [*point, *np.rint((wanted - known @ [1, *point]) / own.diagonal()).tolist()]
@@ -256,7 +288,11 @@ class _Grid:
 
 
 def _unit(step: Fraction | None, width: Fraction) -> Fraction:
-    """Return the step, or a power of ten of which the range has a thousand, as floats allow."""
+    """Return a free parameter's unit, which is never below `_LEAST_UNIT`.
+
+    The unit is the step or a multiple. With no step it is a power of ten, small enough that the
+    range's `width` has 1000 units.
+    """
     if step:
         return step * math.ceil(_LEAST_UNIT / step)
     unit = _WEIGHT_UNIT
@@ -265,10 +301,28 @@ def _unit(step: Fraction | None, width: Fraction) -> Fraction:
     return unit
 
 
+def _follower_walls(extents: Sequence[float], free: int) -> Floats:
+    """Return the walls x >= 0 and extent - x >= 0 for each coordinate x after the free ones."""
+    identity = np.eye(len(extents) + 1)
+    one, coordinates = identity[0], identity[free + 1 :]
+    return np.vstack([coordinates, np.outer(extents[free:], one) - coordinates])
+
+
+def _step_counts(parameters: Mapping[str, Floats], steps: Mapping[str, Fraction]) -> list[Floats]:
+    """Return the forms parameter / step that the chains must keep whole.
+
+    A form with whole entries needs no check. Only a parameter that depends on others has another.
+    """
+    counts = (parameters[name] / float(step) for name, step in steps.items() if step > _LEAST_UNIT)
+    return [form for form in counts if np.abs(form - np.rint(form)).max() > 1e-9]
+
+
 def _exchange_rates(slopes: Floats) -> list[int]:
     """Return in whole numbers what a unit of each free weight takes from the last weight.
 
-    `slopes` goes by weight and free weight. The last weight is the one that most others affect.
+    The weights have a fixed sum, so the *last* one is not free and makes up the rest. With these
+    rates a chain can trade two free weights and leave the last unchanged. `slopes` has a row per
+    weight and a column per free weight, and the last weight's row is the one with the fewest zeros.
     """
     last = slopes[np.count_nonzero(slopes, axis=1).argmax()]
     return list(np.rint(-last / np.abs(last).max() * _DIVISIBLE).astype(np.int64).tolist())
