@@ -1,4 +1,9 @@
-"""The cost model: what each substitution, gap opening and space in an alignment costs."""
+"""The cost model: what each substitution, gap opening and space in an alignment costs.
+
+A *space* is one dash in a row, and a *gap* is a run of k of them, which costs `open + k * extend`.
+A gap cost of two *pieces* is the lesser of that and `open2 + k * extend2`. The aligner minimises,
+so a matrix's scores and the reward for a `match` enter with a minus sign.
+"""
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -27,6 +32,7 @@ MAX_COST = 10**9
 MAX_LENGTH = 20_000
 
 _ANY_RESIDUES = "ABCDEFGHIJKLMNOPQRSTUVWXYZ*"
+# The two ways to fix a cost at 0: as a number, and as a range.
 _ZERO = (0, (0, 0))
 
 
@@ -69,12 +75,13 @@ class CostModel:
         else:
             self.letters = NUCLEOTIDES if "transition" in costs else _ANY_RESIDUES
             table = [[self._step(self.kind(x, y)) for y in self.letters] for x in self.letters]
+        # Substitutions of equal cost share one step, numbered in the order of their first use.
         numbers: dict[StepCost, int] = {}
         self.substitutions = [
             [numbers.setdefault(step, _native.FIRST_SUBSTITUTION + len(numbers)) for step in row]
             for row in table
         ]
-        self.steps += numbers
+        self.steps += list(numbers)
         # Every pair multiplies these factors, and integers are much faster than fractions.
         factors, names = zip(*self.steps, strict=True)
         self._whole_steps = list(zip(as_integers(factors), names, strict=True))
@@ -120,9 +127,14 @@ class CostModel:
             ) from None
 
     def forms(self, parameters: Mapping[str, Form], dimension: int) -> list[list[int]]:
-        """Return each step's cost as an affine form, given the tuned costs as such forms."""
+        """Return each step's cost as an affine form, given the tuned costs as such forms.
+
+        A form is a constant and then a coefficient for each of `dimension` coordinates. All are
+        multiplied alike until they are whole, which changes no alignment.
+        """
         one = (Fraction(1), *[Fraction(0)] * dimension)
         rows = as_integer_rows([one, *parameters.values()])
+        # A step without a parameter, whose name is None, is a multiple of the constant 1.
         row_of = dict(zip([None, *parameters], rows, strict=True))
         return as_integer_rows(
             [[factor * entry for entry in row_of[name]] for factor, name in self._whole_steps]
@@ -143,6 +155,7 @@ class CostModel:
         return name if name in self.costs else name.removeprefix("end_")
 
     def _step(self, name: str) -> StepCost:
+        """Return the step that pays the named cost, which may be tuned or fixed."""
         name = self._own_name(name)
         cost, sign = self.costs[name], Fraction(-1 if name == "match" else 1)
         return StepCost(sign, name) if isinstance(cost, tuple) else StepCost(sign * cost)
@@ -180,6 +193,7 @@ def checked_costs(given: Mapping[str, Cost | None], *, has_matrix: bool, mode: s
 
 
 def _parse_cost(name: str, cost: object) -> Fraction | Range:
+    """Return a user's cost as an exact number or range, within the limits."""
     is_range = isinstance(cost, Iterable) and not isinstance(cost, str)
     low, high = checked_range(name, cost) if is_range else [exact(cost, name)] * 2
     if low < 0:

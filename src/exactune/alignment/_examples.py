@@ -1,4 +1,10 @@
-"""`Pair`, one example for an aligner: two sequences and their true alignment."""
+"""`Pair`, one example for an aligner: two sequences and their true alignment.
+
+A *row* is a sequence with the gaps of its alignment. The *partner* of a residue in the first
+sequence is the position, in the second, of the residue that it is truly aligned with. So the rows
+"AC-G" and "A-TG" give the partners [0, NO_PARTNER, 2]. An aligner is scored by the partners that it
+recovers.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +32,7 @@ NO_PARTNER = -1
 MIN_WINDOW = 10
 
 # A pair of peptides with fewer residues can look like DNA by chance.
-_TELLING_LENGTH = 50
+_LEAST_JUDGED_LENGTH = 50
 _WITHOUT_GAPS = str.maketrans("", "", GAPS)
 
 
@@ -103,6 +109,7 @@ class Pair(Pickled):
         self._set_partners(partners)
 
     def _set_partners(self, partners: list[int]) -> None:
+        """Store the partners, and as `_scored` the number of residues that have one."""
         self._partners = partners
         self._scored = len(partners) - partners.count(NO_PARTNER)
 
@@ -142,10 +149,11 @@ def place_of(pair: Pair, index: int) -> str:
 
 def are_nucleotides(pairs: Sequence[Pair]) -> bool:
     """Return whether the pairs look like DNA or RNA. A mix with proteins is refused."""
+    # For True (nucleotides) and False (protein), the name of one pair that looks so.
     places = {
         look_like_nucleotides(pair._sequences): place_of(pair, index)
         for index, pair in enumerate(pairs)
-        if sum(map(len, pair._sequences)) >= _TELLING_LENGTH
+        if sum(map(len, pair._sequences)) >= _LEAST_JUDGED_LENGTH
     }
     if len(places) > 1:
         raise InputError(
@@ -169,6 +177,7 @@ def pieces(pair: Pair, window: int) -> Iterator[Pair]:
     if len(cuts := _cuts(rows, window)) == 2:
         yield pair
         return
+    # The number of residues of each sequence that lie before the piece.
     in_first = in_second = 0
     for start, stop in pairwise(cuts):
         piece = Pair(rows[0][start:stop], rows[1][start:stop])
@@ -192,15 +201,18 @@ def _cuts(rows: tuple[str, str], window: int) -> list[int]:
     columns = np.flatnonzero(~(np.isin(first, list(GAPS)) & np.isin(second, list(GAPS))))
     is_match = (first == second)[columns]
     places = np.arange(len(columns))
-    # The depth of a cut before a column is the length of the shorter run of matches beside it.
+    # For each column, the nearest column that is no match, to its left and to its right.
     last_other = np.maximum.accumulate(np.where(is_match, -1, places))
     next_other = np.minimum.accumulate(np.where(is_match, len(places), places)[::-1])[::-1]
+    # How far a cut may lie from the wanted column.
     reach = window // 4
+    # The depth of a cut before a column is the length of the shorter run of matches beside it.
     depths = np.minimum(places - last_other - 1, next_other - places).clip(0, reach)
 
     cuts, wanted = [0], window
     while wanted + window // 2 < len(columns):
         near = places[wanted - reach : wanted + reach + 1]
+        # Take the deepest cut, and of several such the nearest.
         best = int(near[np.lexsort((abs(near - wanted), -depths[near]))[0]])
         if depths[best] > 0:
             cuts.append(int(columns[best]))

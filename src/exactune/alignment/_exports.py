@@ -77,7 +77,13 @@ def export(
 
 
 class AlignerExporter(Exporter):
-    """Writes costs for each tool, and tunes again where a tool cannot take them as they are."""
+    """Writes costs for each tool, and tunes again where a tool cannot take them as they are.
+
+    From `Exporter` come the `setting` to write, whether it `is_optimum`, the `space` that was
+    searched, and the pairs: `known_examples` is None if they are not at hand, and `examples` then
+    raises. `write` returns an `Export` of the code, a note, the costs in the code and their
+    accuracy, or raises `InexpressibleError` with the reason, in which "it" is the tool.
+    """
 
     family: Aligner
     # The best integer costs in the whole space, once one tool has needed them.
@@ -116,6 +122,7 @@ class AlignerExporter(Exporter):
         return self._unchanged(code, f"with everything multiplied by {scale}" if scale > 1 else "")
 
     def _needle(self) -> Export:
+        """Write needle's command. With end costs of their own, no accuracy can be promised."""
         code = _tools.needle_command(self._model, self.setting)
         if self._has_multiples(self.setting, _NEEDLE_STEP):
             export = self._unchanged(code)
@@ -150,6 +157,7 @@ class AlignerExporter(Exporter):
         candidates = []
         for allowed in _tools.require_blast_costs(self._model).allowed:
             costs = list(zip(self._model.gap, allowed, strict=True))
+            # Move the tuned gap costs to BLAST's. A fixed one must equal BLAST's already.
             moved = self.setting | {step.parameter: cost for step, cost in costs if step.parameter}
             if all(step.at(moved) == cost for step, cost in costs) and contains(self.space, moved):
                 candidates.append(moved)
@@ -161,6 +169,7 @@ class AlignerExporter(Exporter):
         return Export(_tools.blast_options(self._model, setting), note, as_floats(setting))
 
     def _mapper(self, mapper: ReadMapper) -> Export:
+        """Write the setting if the mapper takes it, and else the best integers that it does."""
         mapper.require_model(self._model)
         setting, notes = self.setting, []
         try:
@@ -231,6 +240,7 @@ class AlignerExporter(Exporter):
         return best
 
     def _has_multiples(self, setting: Setting, step: Fraction) -> bool:
+        """Return whether every cost of the model, at this setting, is a multiple of `step`."""
         return not any(cost.at(setting) % step for cost in self._model.steps)
 
     @property

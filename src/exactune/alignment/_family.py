@@ -1,4 +1,9 @@
-"""`Aligner`, the family whose parameters are the costs of aligning two sequences."""
+"""`Aligner`, the family whose parameters are the costs of aligning two sequences.
+
+`Aligner` is the public class, and only holds an `AlignerDefinition`. That tells the shared solvers
+how to run one pair (`instance`), and how to save and describe the family. Its `CostModel` is built
+late, by `for_examples`, because the default matrix depends on whether the pairs are DNA or protein.
+"""
 
 import copy
 import os
@@ -80,12 +85,14 @@ class AlignerDefinition(StepwiseDefinition):
         self.costs = checked_costs(costs, has_matrix=matrix is not None, mode=mode)
         ranges = {name: cost for name, cost in self.costs.items() if isinstance(cost, tuple)}
         self.space = Space.box(**ranges)
+        # None until `for_examples` has seen the pairs.
         self._decided_model: CostModel | None = None
         # The tool whose limits and presets apply, if the costs are meant for one.
         self.mapper: ReadMapper | None = None
 
     @property
     def ties_can_help(self) -> bool:
+        """Whether the most accurate of several cheapest alignments is scored, not the least."""
         return self._ties == "best"
 
     @property
@@ -157,6 +164,7 @@ class AlignerDefinition(StepwiseDefinition):
         return setting_in(Space.box(**dict.fromkeys(self.space.names, (0, MAX_COST))), params, what)
 
     def baselines(self) -> dict[str, Setting]:
+        """Return the default costs of well-known tools, to compare the optimum with."""
         if self.mapper:
             return self.mapper.baselines(self.costs, self.mode)
         return _tools.tool_defaults(self._matrix, self.costs, self.mode) if self._matrix else {}
@@ -164,10 +172,12 @@ class AlignerDefinition(StepwiseDefinition):
     def line_scorer(
         self, frame: Frame, lines: LatticeLines
     ) -> Callable[[PairInstance, Check], Runs] | None:
+        """Return a function that scores a pair on whole lines of settings, if the costs fit."""
         costs = cost_lines(self.model, frame, lines)
         return None if costs is None else lambda instance, check: instance.runs(costs, check)
 
     def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
+        """Refuse a sequence that is too long to align once or, if `mapped`, at all costs."""
         limit = MAX_MAPPED_LENGTH if mapped else MAX_LENGTH
         for index, pair in enumerate(examples):
             for sequence, name in zip(pair._sequences, pair._names, strict=True):
@@ -193,10 +203,13 @@ class AlignerDefinition(StepwiseDefinition):
         return self.instance(pair, 0).rows(setting, never_stop)
 
     def content(self, examples: Iterable[Any]) -> object:
+        """Return the data by which a saved result recognises its pairs."""
         return [isinstance(each, Pair) and (each._sequences, each._partners) for each in examples]
 
     def example_name(self, examples: Sequence[Pair], index: int) -> str:
+        """Return a pair's name in reports, such as "globins.sto: HBA and HBB"."""
         example = examples[index]
+        # Only a reader calls the sequences "record 'ID'".
         if not example._names[0].startswith("record"):
             return place_of(example, index)
         # A reader's group starts with its file's path, and a page must not name the folder.
@@ -205,6 +218,7 @@ class AlignerDefinition(StepwiseDefinition):
         return f"{without_folder(path)}{''.join(rest)}: {ids}"
 
     def tool_for(self, examples: Sequence[Pair]) -> str:
+        """Return the outside tool that can score these pairs too, or "" if there is none."""
         can_run = not self.mapper and _tools.fits_biopython(self.model, examples)
         return "Biopython" if can_run else ""
 
@@ -212,6 +226,7 @@ class AlignerDefinition(StepwiseDefinition):
         return _tools.accuracies_in_biopython(self.model, examples, setting)
 
     def shared_parts(self, examples: Sequence[Pair]) -> Sequence[Sequence[str]]:
+        """Return each pair's sequences. Pairs that share one stay in the same fold."""
         return [[sequence.upper() for sequence in pair._sequences] for pair in examples]
 
     def describe(self, outcome: Outcome) -> str:
@@ -265,6 +280,7 @@ class AlignerDefinition(StepwiseDefinition):
             for name, cost in settings["costs"].items()
         }
         plain = settings["matrix"]
+        # A saved matrix is not loaded again: "auto" holds its place until it is set below.
         matrix = None if plain is None and not is_auto else "auto"
         family = cls(matrix, costs, settings["mode"], settings["ties"])
         if plain is not None:
@@ -272,6 +288,7 @@ class AlignerDefinition(StepwiseDefinition):
         return family.meant_for(MAPPERS[settings["mapper"]]) if "mapper" in settings else family
 
     def _with_model(self, nucleotides: bool) -> Self:
+        """Build the cost model in place, and return this definition."""
         self._decided_model = CostModel(
             self._matrix, self.costs, self.mode, nucleotides=nucleotides
         )

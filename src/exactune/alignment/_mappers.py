@@ -1,6 +1,9 @@
 """What minimap2, bwa and WFA2 accept: each tool's costs, limits, presets and options.
 
-All three take only whole numbers, and charge `open + k * extend` for a gap of length k.
+All three take only whole numbers, and charge `open + k * extend` for a gap of length k. With a
+second *piece*, a gap costs the lesser of that and `open2 + k * extend2`. In `Costs`, a tuple is the
+range of a tuned cost, and a number is a fixed one. Where a tool cannot take some costs,
+`InexpressibleError` gives the reason, in which "it" is the tool.
 """
 
 from collections.abc import Callable, Mapping
@@ -15,8 +18,9 @@ from exactune.geometry.internal import Constraint
 
 # Larger costs overflow minimap2's and bwa's bytes, and slow WFA2 down.
 _MAX_WHOLE_COST = 127
-# Multiplying all costs changes no alignment. But a mapper's thresholds are scores too, and would
-# no longer suit the costs under a larger factor.
+# The factors that may make costs acceptable to a tool. Multiplying all costs changes no alignment.
+# But a mapper's thresholds are scores too, and would no longer suit the costs under a larger
+# factor.
 _SCALES = (Fraction(1), Fraction(2), Fraction(1, 2))
 
 
@@ -51,7 +55,7 @@ def _at_least(**least: int) -> list[Rule]:
 
 # With a dearer mismatch, minimap2 silently aligns nothing, and bwa misses the two gaps that should
 # replace it.
-_MISMATCHES_PAY = Rule(
+_MISMATCH_WITHIN_TWO_GAPS = Rule(
     "mismatch <= 2 * (open + extend)", {"open": 2, "extend": 2, "mismatch": -1}, 0
 )
 # Each piece of a gap's cost must be the cheaper one for some length. minimap2 requires this, and
@@ -79,10 +83,12 @@ class ReadMapper:
     # The costs of `Aligner.for_tool`. The rules, and not the ranges, hold the tool's lower limits.
     costs: Mapping[str, Cost]
     rules: list[Rule]
+    # The tool's own named settings, which serve as baselines.
     presets: Mapping[str, WholeCosts]
     write: Callable[[WholeCosts], str]
     # True if the tool always finds a cheapest global alignment. Otherwise it extends seeds in DNA.
     is_exact: bool = False
+    # True if a transition (A with G, or C with T) may cost other than the other mismatches.
     prices_transitions: bool = False
 
     def require_model(self, model: CostModel) -> None:
@@ -104,7 +110,9 @@ class ReadMapper:
         if has_two_pieces and "open2" not in self.costs:
             raise InexpressibleError("its gap costs have one piece")
         constraints: list[Constraint] = []
-        for rule in [*self.rules, *_TWO_PIECES * has_two_pieces, *_TRANSITIONS * has_transitions]:
+        rules = self.rules + (_TWO_PIECES if has_two_pieces else [])
+        for rule in rules + (_TRANSITIONS if has_transitions else []):
+            # The fixed costs move to the right side, which leaves: sum of tuned terms >= least.
             tuned, least = dict[str, int](), Fraction(rule.least)
             for name, factor in rule.factors.items():
                 own = name if name in costs else _STAND_INS[name]
@@ -156,7 +164,7 @@ class ReadMapper:
             return f"whole costs up to {_MAX_WHOLE_COST}"
         if costs.has_two_pieces and "open2" not in self.costs:
             return "gap costs of one piece"
-        for rule in [*self.rules, *_TRANSITIONS * (costs.transition is not None)]:
+        for rule in self.rules + ([] if costs.transition is None else _TRANSITIONS):
             if sum(n * getattr(costs, name) for name, n in rule.factors.items()) < rule.least:
                 return rule.text
         return ""
@@ -166,6 +174,7 @@ def _in_order(costs: Costs) -> list[Fraction]:
     """Return the costs as in `WholeCosts`. A piece that is never the cheaper one is dropped."""
     fixed = {name: cost for name, cost in costs.items() if not isinstance(cost, tuple)}
     pieces = [(fixed[f"open{n}"], fixed[f"extend{n}"]) for n in ("", "2") if f"open{n}" in fixed]
+    # A piece is (open, extend). A gap of 1 costs their sum, and in long gaps extend decides.
     for_short_gaps = min(pieces, key=lambda piece: (sum(piece), piece[1]))
     for_long_gaps = min(pieces, key=lambda piece: piece[::-1])
     mismatch = fixed["mismatch" if "mismatch" in fixed else "transversion"]
@@ -213,7 +222,7 @@ _MINIMAP2 = ReadMapper(
     [
         # Newer versions want a mismatch to cost more than an N does, which is 1.
         *_at_least(match=1, mismatch=2, open=1, extend=1, extend2=1),
-        _MISMATCHES_PAY,
+        _MISMATCH_WITHIN_TWO_GAPS,
         Rule(
             "open + extend + open2 + extend2 <= 127",
             dict.fromkeys(["open", "extend", "open2", "extend2"], -1),
@@ -232,7 +241,7 @@ _MINIMAP2 = ReadMapper(
 _BWA = ReadMapper(
     "bwa",
     {"match": 1, "mismatch": (0, 12), "open": (0, 20), "extend": (0, 6)},
-    [*_at_least(match=1, mismatch=1, extend=1), _MISMATCHES_PAY],
+    [*_at_least(match=1, mismatch=1, extend=1), _MISMATCH_WITHIN_TWO_GAPS],
     {
         "bwa mem": WholeCosts(1, 4, 6, 1, 6, 1),
         "pacbio": WholeCosts(1, 1, 1, 1, 1, 1),

@@ -43,7 +43,8 @@ class Matrix:
     def from_plain(cls, plain: dict[str, Any]) -> "Matrix":
         letters = str(plain["letters"])
         scores = tuple(tuple(map(from_text, row.split())) for row in plain["scores"])
-        if not letters or {len(letters), len(scores), *map(len, scores)} != {len(set(letters))}:
+        sizes = {len(letters), len(set(letters)), len(scores), *map(len, scores)}
+        if not letters or len(sizes) > 1:
             raise ValueError("the matrix lacks a score for some of its letters")
         return cls(str(plain["name"]), bool(plain["is_file"]), letters, scores)
 
@@ -54,7 +55,10 @@ def without_folder(path: str) -> str:
 
 
 def load_matrix(source: object, *, as_given: bool = False) -> Matrix:
-    """Return Biopython's matrix of this name, or else the one in the file at this path."""
+    """Return Biopython's matrix of this name, or else the one in the file at this path.
+
+    A file that seems to hold costs, and not scores, is refused unless `as_given` is true.
+    """
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"matrix must be a name, a path or None, not a {type(source).__name__}")
     name = os.fspath(source)
@@ -66,6 +70,7 @@ def load_matrix(source: object, *, as_given: bool = False) -> Matrix:
     with located(name):
         matrix = _from_file(name)
         on_diagonal = sum(row[i] for i, row in enumerate(matrix.scores))
+        # This compares the mean of the diagonal with the mean of all scores.
         if on_diagonal * len(matrix.letters) < sum(map(sum, matrix.scores)):
             refuse_doubt(
                 "equal letters score less than unequal ones on average, so these look like costs "
@@ -89,7 +94,8 @@ def _from_file(name: str) -> Matrix:
     header, *rows = [words for words in _lines(Path(name)) if words] or [[]]
     # The column of the rows' letters may have a title, and stand anywhere.
     letters = "".join(word for word in header if len(word) == 1)
-    if not letters.isascii() or not 0 < len(set(letters)) == len(letters) >= len(header) - 1:
+    are_distinct, other_words = len(set(letters)) == len(letters), len(header) - len(letters)
+    if not (letters and letters.isascii() and are_distinct) or other_words > 1:
         raise InputError(
             f"a matrix starts with a line of distinct letters, not {listing(header)}; separate "
             "them by spaces, or give a table with other separators a name that ends in .csv"

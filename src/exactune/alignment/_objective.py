@@ -1,4 +1,12 @@
-"""One pair under a cost model: its cheapest alignment, and its accuracy over all costs."""
+"""One pair under a cost model: its cheapest alignment, and its accuracy over all costs.
+
+The cost of a fixed alignment is affine in the tuned costs. So the space of those costs falls into
+convex *regions*, or cells, in each of which one alignment is the cheapest. `PairInstance` finds
+them in native code. Its two subclasses find them by the paper's slower methods.
+
+A *form* is an affine function of the free parameters: a constant, and then their coefficients.
+*Work* is an estimate of the seconds that a typical core takes.
+"""
 
 import math
 from collections import Counter
@@ -29,7 +37,7 @@ from exactune.geometry.internal import (
     unit_forms,
 )
 
-# For each region of the costs, as `Effort` counts work: an entry of the dynamic program, and the
+# The work of finding one region: for each entry of the dynamic program's table, and for the
 # geometry, which triples with each free parameter.
 _WORK_PER_ENTRY = 1e-10
 _WORK_PER_REGION = 2e-6
@@ -37,7 +45,9 @@ _WORK_PER_REGION = 2e-6
 _LANES = _native.lane_counts()[0]
 # With whole costs below this, the native code's sums for the longest sequences fit in one word.
 _MAX_COST_ON_LINES = 2**28
+# The largest table that `ExecutionDagInstance` takes.
 _MAX_DAG_ENTRIES = 10_000
+# The columns on one line of a printed alignment.
 _LINE_LENGTH = 80
 # The work of one setting in a full batch, and its further work for each entry of the table.
 _RUN_WORK = 1e-5
@@ -102,7 +112,10 @@ class Outcome:
 
 
 def _as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:
-    """Return a native alignment as rows, in the letters that the user gave."""
+    """Return a native alignment as rows, in the letters that the user gave.
+
+    The native columns are "M" for two letters, and "A" or "B" for a letter of that sequence alone.
+    """
     a, b = iter(sequences[0][found.start_a :]), iter(sequences[1][found.start_b :])
     rows = Rows(
         (
@@ -135,7 +148,8 @@ def _count_features(
                     counts[model.kind(model.letters[x], model.letters[y])] += count
         else:
             at_end = j in (0, len(b)) if column == "A" else i in (0, len(a))
-            if not (model.mode == "glocal" and at_end and column == "B"):
+            is_free_overhang = model.mode == "glocal" and at_end and column == "B"
+            if not is_free_overhang:
                 opening, extension = model.gap_names(length, at_end, setting)
                 counts.update({opening: 1, extension: length})
         i += length * (column != "B")
@@ -154,10 +168,14 @@ def _count_features(
 def cost_lines(model: CostModel, frame: Frame, lines: LatticeLines) -> _native.CostLines | None:
     """Return what each kind of step costs along lines of settings, as whole numbers.
 
-    Returns None if those numbers are too large for the native search by lines.
+    With a `step`, the settings form a lattice, which `lines` covers by parallel lines. A
+    coordinate's *count* is its number of multiples. The result has the costs at each line's first
+    point, and how much they rise from point to point. It is None if those numbers are too large for
+    the native search by lines.
     """
     per_count = {name: lines.per_count(form) for name, form in frame.forms.items()}
     forms = model.forms(per_count, len(frame.free))
+    # Bound the absolute value of each count, and with that of each cost, on all lines.
     most = [1, *(np.abs(lines.firsts).max(axis=0) + lines.lengths.max()).tolist()]
     sizes = (sum(abs(a) * n for a, n in zip(form, most, strict=True)) for form in forms)
     if max(sizes) >= _MAX_COST_ON_LINES:
@@ -172,6 +190,9 @@ class PairInstance(WholeCostInstance):
 
     `cost` here is what the search minimises, and not an alignment's cost. It is minus the number
     of true pairs of residues that the cheapest alignment recovers.
+
+    `ties_help` says that the most accurate of several cheapest alignments counts, and not the least
+    accurate. A `check` is called now and then, and raises to stop the work.
     """
 
     def __init__(self, pair: Pair, model: CostModel, *, ties_help: bool) -> None:
@@ -216,17 +237,22 @@ class PairInstance(WholeCostInstance):
         return Outcome(_as_rows(found, self._sequences), features)
 
     def cells(self, frame: Frame, check: Check) -> Cells:
+        """Return the regions of the costs, each of which has one cheapest alignment."""
         return self._envelope(frame, check, MAX_CELLS)
 
     @property
     def map_size(self) -> float:
+        """A guess of the work of mapping this pair, only for comparison with other pairs."""
         return math.pow(len(self._a) * len(self._b) + 1, 1.5)
 
     def fill_map(self, frame: Frame, into: _native.CostMap, check: Check, most_work: float) -> None:
-        work = _WORK_PER_REGION * 3 ** len(frame.free) + _WORK_PER_ENTRY * len(self._a) * len(
-            self._b
-        )
-        most_regions = int(min(most_work / work, MAX_CELLS))
+        """Cut the empty map `into` until the accuracy is constant on each of its leaves.
+
+        Raises `OutOfReachError` if finding the regions would take more than `most_work`.
+        """
+        entries = len(self._a) * len(self._b)
+        work_per_region = _WORK_PER_REGION * 3 ** len(frame.free) + _WORK_PER_ENTRY * entries
+        most_regions = int(min(most_work / work_per_region, MAX_CELLS))
         try:
             envelope = self._envelope(frame, check, most_regions)
         except _native.TooManyCellsError:
@@ -236,7 +262,7 @@ class PairInstance(WholeCostInstance):
         envelope.fill_map(into, check)
 
     def _envelope(self, frame: Frame, check: Check, most_regions: int) -> _native.SolutionCells:
-        """Return the regions of the costs, each of which has one cheapest alignment."""
+        """Find the regions as the lower envelope of all alignments' costs."""
         return self._task.cells(self._forms(frame), frame.polytope, most_regions, _LANES, check)
 
     def _forms(self, frame: Frame) -> list[list[int]]:
@@ -268,6 +294,7 @@ class ExecutionDagInstance(PairInstance):
                 f"the lengths multiply to {entries:,}, and the limit for method='execution_dag' is "
                 f"{_MAX_DAG_ENTRIES:,}; use 'auto'"
             )
+        # Of equally cheap alignments, the one with the least tie-breaker wins.
         tie = -1 if self._ties_help else 1
         cells = empty_list(frame)
         cells.add_by_dag(self._recurrence(self._forms(frame), tie), -tie, check)
@@ -283,9 +310,11 @@ class ExecutionDagInstance(PairInstance):
         is_local, is_glocal = self._model.mode == "local", self._model.mode == "glocal"
         # By piece of a gap's cost, the forms of open, extend, end open and end extend.
         pieces = [forms[:4], forms[4:8]][: 1 + self._model.has_two_pieces]
-        has_gaps = any(any(piece[0]) or any(piece[2]) for piece in pieces)
+        charges_openings = any(any(piece[0]) or any(piece[2]) for piece in pieces)
         subproblems: list[list[_Term]] = []
-        # The best alignments of two prefixes: any, and those that end in a gap in either row.
+        # By the lengths of two prefixes, the number of the subproblem for their best alignment: of
+        # any kind, and for each piece, ending in a space in the second row (`down`) or in the first
+        # (`across`).
         best: dict[tuple[int, int], int] = {}
         down: list[dict[tuple[int, int], int]] = [{} for _ in pieces]
         across: list[dict[tuple[int, int], int]] = [{} for _ in pieces]
@@ -302,7 +331,7 @@ class ExecutionDagInstance(PairInstance):
         ) -> _Term:
             """Return the term for a space from `before` to `here`, in a new or continued gap."""
             opening, extending = costs
-            if not has_gaps:
+            if not charges_openings:
                 return best[before], extending, 0
             terms = [(best[before], list(map(int.__add__, opening, extending)), 0)]
             if before in ending:
@@ -312,7 +341,8 @@ class ExecutionDagInstance(PairInstance):
 
         for i in range(len(self._a) + 1):
             for j in range(len(self._b) + 1):
-                terms: list[_Term] = [(BASE_CASE, zero, 0)] * (is_local or i == j == 0)
+                may_start_here = is_local or i == j == 0
+                terms: list[_Term] = [(BASE_CASE, zero, 0)] if may_start_here else []
                 if i and j:
                     step = self._model.substitutions[self._a[i - 1]][self._b[j - 1]]
                     is_recovered = self._partners[i - 1] == j - 1

@@ -1,4 +1,8 @@
-"""What is said about tuned costs and about a pair's regions, and new sequences as FASTA."""
+"""What the command prints about an aligner.
+
+The command calls `introduce` and `describe` to fill in the `Summary` of a run, `describe_regions`
+to list one pair's cheapest alignments over all costs, and `apply_to_files` for `exactune apply`.
+"""
 
 import json
 from collections.abc import Sequence
@@ -22,11 +26,12 @@ from exactune.alignment._examples import Pair, look_like_nucleotides
 from exactune.alignment._family import Aligner, aligner_definition
 from exactune.alignment._readers import read_sequences
 
+# The endings of FASTA files, which is the format that `apply_to_files` returns.
 ENDINGS = (".fasta", ".fa", ".faa", ".fna", ".fas", ".afa")
 
 
 def introduce(summary: Summary) -> None:
-    """Add the cost model."""
+    """Add the cost model to the summary's notes."""
     summary.notes += _model_lines(aligner_definition(summary.family).model, summary.examples)
 
 

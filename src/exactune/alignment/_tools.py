@@ -2,6 +2,9 @@
 
 BLAST charges `open + k * extend` for a gap of length k, as exactune does. The other three count a
 gap's first space as part of its opening.
+
+A `model` is a `CostModel`, and a `setting` holds the values of its tuned costs. Where a tool cannot
+express them, a function raises `InexpressibleError` with the reason, in which "it" is the tool.
 """
 
 import math
@@ -115,7 +118,8 @@ def parasail_code(model: CostModel, function: str, setting: Setting, scale: int)
         ]
     opening, extension, *_ = (cost * scale for cost in _gap_costs(model, setting))
     largest_step = max(opening, *(abs(step.at(setting)) * scale for step in model.steps))
-    # 16 bits saturate silently. parasail keeps half of the range for its "minus infinity".
+    # Choose the bits of parasail's scores, since 16 saturate silently. An alignment has at most 2 *
+    # MAX_LENGTH steps, and parasail keeps half of the range for its "minus infinity".
     width = 32 if 2 * MAX_LENGTH * largest_step < 2**30 else 64
     call = f"parasail.{function}_trace_scan_{width}"
     return _with_function(lines, f"{call}({_arguments(model)}, {opening}, {extension}, matrix)")
@@ -159,11 +163,13 @@ def _gap_costs(model: CostModel, setting: Setting) -> list[Fraction]:
 
 def _letter_scores(model: CostModel, setting: Setting) -> list[Fraction]:
     """Return the scores of a match, of a transition and of any other two letters."""
+    # A against A is a match, against G a transition, and against C a transversion.
     with_a = model.substitutions[model.letters.index("A")]
     return [-model.steps[with_a[model.letters.index(other)]].at(setting) for other in "AGC"]
 
 
 def _biopython_matrix(matrix: Matrix) -> str:
+    """Return a Python expression that gives the matrix as Biopython's array."""
     if not matrix.is_file:
         return f'Align.substitution_matrices.load("{matrix.name}")'
     rows = "".join(f"    [{', '.join(map(_number, row))}],\n" for row in matrix.scores)
@@ -177,6 +183,7 @@ def _arguments(model: CostModel) -> str:
 
 
 def _with_function(lines: list[str], call: str) -> str:
+    """Return the lines of code, and then a function `align(a, b)` that returns `call`."""
     return "\n".join([*lines, "", "def align(a, b):", f"    return {call}"])
 
 
@@ -203,6 +210,7 @@ def accuracies_in_biopython(
     aligner.epsilon = _biopython_epsilon(model, setting) or aligner.epsilon
 
     def accuracy(pair: Pair) -> float:
+        """Return the share of the pair's true partners that Biopython's alignment has."""
         a, b = (
             np.array(each, np.int32) for each in map(model.encode, pair._sequences, pair._names)
         )

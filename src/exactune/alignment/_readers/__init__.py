@@ -1,4 +1,7 @@
-"""The public readers: `read_pairs` for true alignments, and `read_sequences` for plain ones."""
+"""The public readers: `read_pairs` for true alignments, and `read_sequences` for plain ones.
+
+A *family* here is one multiple alignment of related sequences. Any two of its rows give a pair.
+"""
 
 import math
 import os
@@ -52,8 +55,9 @@ _NOT_READ = {
     rb"@.*\n[A-Za-z]+\r?\n\+": "this is FASTQ, which holds no alignments; use a simulator that "
     "writes the true ones as SAM or MAF, such as pbsim, ART or Mason",
 }
-# The limit ends the search of a huge family in which few pairs have the wanted identity.
+# The most pairs that are tried in one family, of which few may have the wanted identity.
 _MOST_DRAWS = 50_000
+# The texts of notes that count what was left out or assumed.
 _UNSCORED = "Pairs left out, with no scored column"
 _SKIPPED = "Rows left out, as a consensus or an annotation"
 _A2M = "Families read as A2M, whose lower case is not scored"
@@ -126,7 +130,7 @@ def read_pairs(
                 sample.add_reads(found, path)
                 continue
         for number, family in enumerate(found, start=1):
-            with located(name := f"{path}, family {number}" if found[1:] else str(path)):
+            with located(name := f"{path}, family {number}" if len(found) > 1 else str(path)):
                 sample.add_family(family, name, per_family, seed)
     if window is not None:
         sample.cut_into_pieces(window)
@@ -196,7 +200,10 @@ def read_alignments(
 
 
 class _Sample:
-    """The pairs that are drawn from some files, with counts of what is used and left out."""
+    """The pairs that are drawn from some files, with counts of what is used and left out.
+
+    `core` and `as_given` are those of `read_pairs`, and `wanted` is its range of `identity`.
+    """
 
     def __init__(self, core: str, wanted: Range | None, as_given: bool) -> None:
         self.core, self.wanted, self.as_given = core, wanted, as_given
@@ -207,7 +214,7 @@ class _Sample:
         self._faults: list[str] = []
 
     def take(self, pairs: Iterable[Pair], most: int | None = None) -> int:
-        """Add the pairs that can be scored and have the wanted identity. Return how many."""
+        """Add up to `most` pairs that can be scored and have the wanted identity. Count them."""
         taken = 0
         for pair in pairs:
             if not pair._scored:
@@ -230,6 +237,7 @@ class _Sample:
             self._faults.append(f"The first faulty record of {path}: {reads.first_fault}")
 
     def add_family(self, family: MultipleAlignment, name: str, most: int | None, seed: int) -> None:
+        """Add up to `most` random pairs of a family's rows. `name` becomes their group."""
         if _looks_unaligned(family):
             refuse_doubt(
                 "no row has a gap before its last letter, so these sequences look unaligned and "
@@ -261,6 +269,7 @@ class _Sample:
         group: str,
         family: MultipleAlignment | None = None,
     ) -> Pair:
+        """Make a pair of the rows `a` and `b`, whose scored columns follow `core`."""
         by_case = self.core == "upper" or (family and family.has_inserts)
         pair = Pair(a, b, "upper" if by_case else "all")
         if self.core == "rf":
@@ -270,7 +279,9 @@ class _Sample:
         return named(pair, f"record {id_a!r}", f"record {id_b!r}", group)
 
     def reading(self, formats: list[str]) -> Reading:
-        used, counts = {"pairs": len(self.pairs), **self._used}, +self._counts
+        """Return the notes and facts that tell the user how the files were read."""
+        used = {"pairs": len(self.pairs), **self._used}
+        counts = +self._counts  # The plus drops the counts of 0.
         notes = [
             "; ".join(f"{what}: {n}" for what, n in used.items() if n).capitalize(),
             f"Format: {', '.join(formats)}",
@@ -279,7 +290,8 @@ class _Sample:
         ]
         if self.core == "all" and not (counts[_A2M] or used["reads"]):
             rows = "".join(row for pair in self.pairs for row in pair._rows)
-            if rows.upper() != rows != rows.lower():
+            has_both_cases = rows not in (rows.upper(), rows.lower())
+            if has_both_cases:
                 notes.append("Lower case is scored too; to leave it out, pass --core upper")
         facts = {"unscored_pairs": counts[_UNSCORED], "formats": formats, "counts": dict(counts)}
         return Reading(notes, facts=used | facts)
@@ -320,7 +332,8 @@ def _shuffled_pairs(rows: int, seed: int, per_family: int | None) -> Iterator[tu
     count = math.comb(rows, 2)
     draws = count if per_family is None else min(count, max(per_family, _MOST_DRAWS))
     for number in np.random.default_rng(seed).choice(count, draws, replace=False).tolist():
-        # The pairs are numbered in the order (0, 1), (0, 2), (1, 2), (0, 3) and so on.
+        # The pairs are numbered in the order (0, 1), (0, 2), (1, 2), (0, 3) and so on. So `second`
+        # is the largest n with comb(n, 2) <= number.
         second = (1 + math.isqrt(1 + 8 * number)) // 2
         yield number - math.comb(second, 2), second
 

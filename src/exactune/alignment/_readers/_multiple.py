@@ -1,4 +1,12 @@
-"""Parsing multiple alignments and FASTA, with Biopython wherever it can be made to."""
+"""Parsing multiple alignments and FASTA, with Biopython wherever it can be made to.
+
+`parse_families` recognises the format, rewrites the valid files that Biopython would refuse, and
+lets Biopython parse them. FASTA's aligned variant A2M needs more: upper case and "-" form its
+*match columns*, which all rows share. Lower case marks *inserts* between them, which dots may pad.
+
+Input that only looks wrong goes to `refuse_doubt`, which raises an error unless the user has passed
+`as_given`.
+"""
 
 import io
 import re
@@ -36,6 +44,7 @@ _PHYLIP_HEADER = [
     (r"\A(\d+ +\d+) *[A-Za-z].*\n(?:(?:[A-Z]\S*)? +\d[\d. ]*\n)+", r"\1\n"),
     (r"\A(\d+ +\d+).*\n", r"\1\n"),
 ]
+# A pattern and a replacement that drop the lines which start with ";" or "#".
 _COMMENTS = (r"(?m)^[;#].*\n", "")
 # Biopython refuses some valid files. By format, the patterns and replacements that mend them.
 _REWRITES = {
@@ -63,12 +72,14 @@ _REWRITES = {
     "phylip": _PHYLIP_HEADER,
 }
 
+# The name of a row that sums up the others, such as "Consensus/80%".
 _CONSENSUS = re.compile(r"consensus([/_]\d+%?)?", re.I)
+# Comment lines at the top of a file, other than the lines that announce a format.
 _LEADING_COMMENTS = re.compile(r"\A(?:(?!# STOCKHOLM|#NEXUS)[#;].*\n+)+", re.I)
 # NUL bytes at the end of the file, or between the entries of a Stockholm database.
 _CLOSING_NUL = re.compile(r"\0(?<!\0\0)\0*+(?=\s*(?:# STOCKHOLM|\Z))")
-# With fewer dots than this, rows that never repeat a letter of the first one may be chance.
-_TELLING_DOTS = 10
+# Some editors write a dot for "as in the first row". Fewer dots than this are no evidence of that.
+_LEAST_DOTS = 10
 _MOST_READS_PAST_END = 100
 
 
@@ -81,6 +92,7 @@ class MultipleAlignment:
 
     ids: list[str]
     rows: list[str]
+    # Stockholm's "#=GC RF" line, which marks the trusted columns.
     reference_line: str | None = None
     has_inserts: bool = False
     # FASTA does not say whether it is aligned, and rows of one length need not be.
@@ -90,8 +102,10 @@ class MultipleAlignment:
         """Set aside the rows that only annotate or sum up the others, and count them."""
         sequences = [i for i, name in enumerate(self.ids) if not ANNOTATION.fullmatch(name)]
         consensus = {i for i in sequences if _CONSENSUS.fullmatch(self.ids[i])}
-        # HH-suite ends its first row's name so. Several such rows are samples' assembled genomes.
-        if [i for i in sequences if self.ids[i].endswith("_consensus")] == sequences[:1]:
+        # HH-suite names its consensus "..._consensus", and puts it first. Where other rows have
+        # that ending too, they are samples' assembled genomes, and are kept.
+        with_ending = [i for i in sequences if self.ids[i].endswith("_consensus")]
+        if with_ending == sequences[:1]:
             consensus.update(sequences[:1])
         others = [i for i in sequences if i not in consensus]
         kept = others if len(others) > 1 else sequences
@@ -138,6 +152,7 @@ def parse_families(
                 "save the alignment with every letter written out",
                 as_given=as_given,
             )
+        # A "?" is an unknown residue, which is N in DNA and X in a protein.
         if any("?" in row for row in rows):
             known = (without_gaps(row).replace("?", "") for row in rows)
             unknown = "N" if look_like_nucleotides(known) else "X"
@@ -166,7 +181,7 @@ def _has_dots_for_repeats(rows: Sequence[str]) -> bool:
             if above == "." or (above == own and own.isalpha()):
                 return False
             dots += own == "."
-    return dots >= _TELLING_DOTS
+    return dots >= _LEAST_DOTS
 
 
 def _trimmed(text: str) -> str:
@@ -189,6 +204,7 @@ def _parse_any_phylip(text: str) -> list[MultipleAlignment]:
     """Parse the text in each PHYLIP dialect, and refuse it if those that fit disagree."""
     readings, errors = {}, []
     first_line = text.partition("\n")[0].upper()
+    # The first line holds the number of rows, and then the number of columns.
     width = int(re.findall(r"\d+", first_line)[1])
     for dialect in _PHYLIPS:
         try:
@@ -232,6 +248,7 @@ def _parse_paml(text: str) -> MultipleAlignment | None:
 
 
 def _parse(text: str, format: str) -> list[MultipleAlignment]:
+    """Parse text of a known format with Biopython, and translate the format's own gap symbols."""
     text = _in_standard_form(text, format)
     # Biopython would loop forever on a PHYLIP header that announces no rows.
     if format in _PHYLIPS and re.search(r"(?m)^ *(?:-\d+|\+?0+) +[-+]?\d+$", text):
@@ -283,7 +300,7 @@ def _in_standard_form(text: str, format: str) -> str:
 
 
 def _nexus_format(text: str) -> str:
-    """Return a NEXUS file's FORMAT commands, in upper case."""
+    """Return a NEXUS file's FORMAT commands, in upper case and without [comments]."""
     return " ".join(re.findall(r"\bFORMAT\b[^;]*", re.sub(r"\[[^][]*\]", "", text).upper()))
 
 
@@ -350,6 +367,7 @@ def _shows_inserts(rows: list[str]) -> bool:
 
 def _with_padded_inserts(rows: Sequence[str]) -> list[str]:
     """Return A2M rows at one length, by adding the dots that the format may leave out."""
+    # Each row becomes a list in which inserts, perhaps empty, alternate with match columns.
     parts = [re.split(r"([^a-z])", row.replace(".", "")) for row in rows]
     widths = [max(map(len, column)) for column in zip(*parts, strict=True)]
     return ["".join(map(lambda part, width: part.ljust(width, "."), row, widths)) for row in parts]

@@ -1,4 +1,13 @@
-"""Reading SAM, BAM and MAF files, which align each read to its place in a reference."""
+"""Reading SAM, BAM and MAF files, which align each read to its place in a reference.
+
+Tuning needs true alignments, as read simulators such as ART and pbsim write them. A file that only
+looks wrong, such as a read mapper's output, goes to `refuse_doubt`, which raises an error unless
+the user has passed `as_given`.
+
+A SAM record gives its alignment as a CIGAR, such as 5S20M1I30M: lengths, each with an operation. M,
+= and X align letters of both sequences, I has letters of the read alone, and D of the reference
+alone. S clips letters of the read, N skips an intron of the reference, and H and P use no letters.
+"""
 
 import re
 import tempfile
@@ -18,12 +27,16 @@ MAX_COLUMNS = 10_000_000
 # Simulators spoil a record now and then. With more than this share, the others are in doubt too.
 _MOST_FAULTY = 0.05
 
+# Any blank lines and lines that start with "#".
 _COMMENT_LINES = r"(?:\s*+#[^\r\n]*+)*+\s*+"
-# A line of SAM's header, or else a record's first six fields. With tabs, names may have spaces.
 _SAM_START = re.compile(
-    _COMMENT_LINES + r"(?:@(?:HD|SQ|RG|PG|CO)\s|(?!>)(?:[^\t\n]+\t\d+\t[^\t\n]+|\S+ +\d+ +\S+)"
-    r"(?:[ \t]+\d+){2}[ \t]+(?:\*|(?:\d+[MIDNSHP=X])+)[ \t])"
+    _COMMENT_LINES + r"(?:@(?:HD|SQ|RG|PG|CO)\s"  # A line of the header,
+    r"|(?!>)"  # or else a record, and not a FASTA title:
+    r"(?:[^\t\n]+\t\d+\t[^\t\n]+|\S+ +\d+ +\S+)"  # name, FLAG and contig, between tabs or spaces,
+    r"(?:[ \t]+\d+){2}"  # position and mapping quality,
+    r"[ \t]+(?:\*|(?:\d+[MIDNSHP=X])+)[ \t])"  # and the CIGAR.
 )
+# MAF's header, or else the "a" line that opens a block and the "s" that opens its first row.
 _MAF_START = re.compile(r"\s*(?:##maf|track )|" + _COMMENT_LINES + r"a(?:[ \t][^\r\n]*)?\s+s\s")
 
 # A CIGAR as a list of lengths and kinds, such as [(20, "M"), (1, "I")].
@@ -31,25 +44,33 @@ _Operations: TypeAlias = list[tuple[int, str]]
 
 # Bits of a SAM record's FLAG.
 _REVERSE, _UNMAPPED, _SECONDARY = 0x10, 0x4, 0x100
+# The fields that every SAM record has. Optional tags, such as MD:Z:10A5, follow them.
 _FIELDS = 11
 _CIGAR = re.compile(r"(\d{1,9})([MIDNSHP=X])")
+# One part of an MD tag: a count of matches, or reference letters ("^" marks deleted ones).
 _MD = re.compile(r"(\d{1,9})|\^?([A-Za-z]+)")
+# A header line that names a known read mapper as the program that wrote the file.
 _MAPPER_HEADER = re.compile(
     r"@PG\s.*?\b(?:PN|ID):(minimap2|bwa|bowtie|winnowmap|ngmlr|pbmm2|hisat|star\b|strobealign|blasr"
     r"|bbmap|novoalign|gsnap|gmap|tophat|subread|segemehl|smalt|graphmap|razers|yara|lra\b)",
     re.I,
 )
+# A header line that gives a reference sequence's name and length.
+_SEQUENCE_HEADER = re.compile(r"@SQ(?=.*\sSN:(\S+)).*\sLN:(\d{1,18})\b")
 # A SAM record whose CIGAR has a gap. The group captures its FLAG.
 _GAPPED_RECORD = re.compile(r"[^\t]*\t(\d{1,9})\t(?:[^\t]*\t){3}\S*[M=X]\d+[ID]")
 # A wrong reference matches a quarter of the letters, and the noisiest reads three quarters.
 _LEAST_IDENTITY = 0.45
 # A strand's identity is judged only if it has this many columns.
-_TELLING_COLUMNS = 100
+_LEAST_JUDGED_COLUMNS = 100
 # This many lines are enough to see whether ART left out the gaps of reversed reads.
-_TELLING_LINES = 100_000
+_SAMPLED_LINES = 100_000
 
-# Biopython refuses pbsim's files, which lack the header and may have spaces in a name.
+# A row of MAF: "s", name, start, size, strand, source size and letters. The groups capture the
+# name, the size and the letters. Biopython refuses pbsim's files, which lack the header and may
+# have spaces in a name.
 _MAF_ROW = re.compile(r"s\s+(\S+)(?:\s.*?)?\s\d+\s+(\d{1,18})\s+[-+]\s+\d+\s+([A-Za-z.*-]+)")
+# A comment, a line of annotation, or an empty line.
 _UNUSED_MAF_LINE = re.compile(r"#|(?:[ieqp]|track)(?:\s|$)|$")
 
 
@@ -154,30 +175,34 @@ class SamReader:
 
     def read(self, lines: Iterator[str], *, as_given: bool) -> Reads:
         """Read the lines of a file, with or without its header."""
-        first_lines = list(islice(lines, _TELLING_LINES))
-        # ART writes a reverse read's CIGAR as one operation, whatever gaps the read has.
-        if any(line.startswith("@PG") and "PN:ART_" in line for line in first_lines):
-            gapped = filter(None, map(_GAPPED_RECORD.match, first_lines))
-            self._lacks_reverse_gaps = {int(found[1]) & _REVERSE for found in gapped} == {0}
+        first_lines = list(islice(lines, _SAMPLED_LINES))
+        self._lacks_reverse_gaps = _omits_gaps_of_reverse_reads(first_lines)
         for number, line in enumerate(map(str.strip, chain(first_lines, lines)), 1):
             if mapper := _MAPPER_HEADER.match(line):
                 self._reads.mapper = mapper[1]
-            elif stated := re.match(r"@SQ(?=.*\sSN:(\S+)).*\sLN:(\d{1,18})\b", line):
+            elif stated := _SEQUENCE_HEADER.match(line):
                 self._stated_lengths[stated[1]] = int(stated[2])
             elif line and not line.startswith(("@", "#")):
                 with self._reads.record(f"line {number}"):
                     self._add_record(
                         list(map(str.strip, line.split("\t" if "\t" in line else None)))
                     )
+        self._check_identity(as_given=as_given)
+        return self._reads
+
+    def _check_identity(self, *, as_given: bool) -> None:
+        """Refuse reads that hardly match their reference, which is then the wrong one."""
         for strand, same in self._matches.items():
-            if same.total() >= _TELLING_COLUMNS and same[True] < _LEAST_IDENTITY * same.total():
+            if (
+                same.total() >= _LEAST_JUDGED_COLUMNS
+                and same[True] < _LEAST_IDENTITY * same.total()
+            ):
                 refuse_doubt(
                     f"only {same[True] / same.total():.0%} of the aligned letters on the {strand} "
                     "strand match the reference; it must be the one that the reads were aligned "
                     "to, and SAM holds every read as on the forward strand",
                     as_given=as_given,
                 )
-        return self._reads
 
     def _add_record(self, fields: list[str]) -> None:
         """Add a record's alignment by following its CIGAR, or count it as left out."""
@@ -197,6 +222,7 @@ class SamReader:
             self._reads.left_out[reason] += 1
             return
         tags = {tag[:2]: tag[5:] for tag in fields[_FIELDS:]}
+        # AS is an alignment's score, which a mapper computes and a simulator has no need of.
         if "AS" in tags:
             self._reads.mapper = self._reads.mapper or "an aligner"
         operations = _operations(cigar, letters)
@@ -205,11 +231,14 @@ class SamReader:
         # art_454 names a sequence by its whole title, and FASTA by the first word.
         contig = next(iter(contig.split()), "")
         if self._genome is None:
-            under, skip = _from_md(tags.get("MD"), letters, operations), ""
+            under = _from_md(tags.get("MD"), letters, operations)
         else:
-            under, skip = self._from_genome(contig, int(position) - 1, operations), "N"
+            under = self._from_genome(contig, int(position) - 1, operations)
         row = _row(letters, operations, gap="D", skip="S")
+        # The genome has the introns' letters, which must be skipped. An MD tag leaves them out.
+        skip = "" if self._genome is None else "N"
         reference = _row(under, operations, gap="I", skip=skip).translate(UPPER_CASE)
+        # In a read, "=" stands for the reference's letter.
         if "=" in row:
             row = "".join(y if x == "=" else x for x, y in zip(row, reference, strict=True))
         self._matches["reverse" if int(flag) & _REVERSE else "forward"].update(
@@ -240,6 +269,17 @@ class SamReader:
         return contig[start:end]
 
 
+def _omits_gaps_of_reverse_reads(lines: list[str]) -> bool:
+    """Return whether the lines are from ART, and only their forward reads have gaps.
+
+    ART writes a reverse read's CIGAR as one operation, whatever gaps the read has.
+    """
+    if not any(line.startswith("@PG") and "PN:ART_" in line for line in lines):
+        return False
+    flags_of_gapped = [int(found[1]) for found in map(_GAPPED_RECORD.match, lines) if found]
+    return bool(flags_of_gapped) and not any(flag & _REVERSE for flag in flags_of_gapped)
+
+
 def _operations(cigar: str, letters: str) -> _Operations:
     """Parse a CIGAR, and check it against the read."""
     if _CIGAR.sub("", cigar):
@@ -253,6 +293,7 @@ def _operations(cigar: str, letters: str) -> _Operations:
 
 
 def _length(operations: _Operations, kinds: str) -> int:
+    """Return the total length of the operations of these kinds."""
     return sum(length for length, kind in operations if kind in kinds)
 
 
@@ -294,10 +335,12 @@ def read_maf(text: str) -> Reads:
 
     MAF holds a read of the reverse strand already turned to fit its reference.
     """
+    # Each block is a list of rows, as their line numbers and texts.
     reads, blocks = Reads(), [list[tuple[int, str]]()]
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if re.match(r"a(\s|$)", line):
             blocks.append([])
+            # A score other than 0 shows that a mapper found the alignment.
             if re.search(r"\bscore=-?0*\.?0*[1-9]", line):
                 reads.mapper = "an aligner"
         elif not _UNUSED_MAF_LINE.match(line):
