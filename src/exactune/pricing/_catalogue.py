@@ -1,4 +1,11 @@
-"""What is on sale: items and bundles, and the options that a buyer chooses among."""
+"""What is on sale: items and bundles, and the options that a buyer chooses among.
+
+A `Catalogue` serves tariffs and item prices alike. Each of its *options* is one possible purchase,
+as `Units`: with the prices (fee, unit), buying 3 units is (1, 3).
+
+`Products` makes the options for item prices. A *product* is an item or a bundle, held as a bit mask
+of its items, and a *basket* is a set of products that one buyer takes.
+"""
 
 import operator
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,8 +32,10 @@ MAX_OPTIONS = 1023
 class Catalogue:
     """The options that a buyer chooses one of. The first is to buy nothing.
 
-    `columns` says which column of the values belongs to each option. `costs` and `supply` are by
-    price. Costs beyond the prices are those of free goods, such as the units that a fee covers.
+    `names` are those of the prices. `columns[i]` is the column of the buyers' values for option i.
+    Option 0 is worth 0, whatever its column. `costs` and `supply` have an entry per price. Any
+    further costs are those of *free goods*, which have no price, such as the units that a fee
+    covers.
     """
 
     names: tuple[str, ...]
@@ -77,6 +86,7 @@ class Catalogue:
         return Affine(constant / divisor, shares)
 
 
+# With a value for every set of n items, a buyer has 2**n - 1 options.
 _MAX_BUNDLED_ITEMS = MAX_OPTIONS.bit_length()
 # The limit on buyers times baskets, since each such pair gets a value.
 _MAX_VALUES = 30_000_000
@@ -89,8 +99,12 @@ _Basket: TypeAlias = tuple[int, ...]
 class Products:
     """What one seller offers. Each product, an item or a bundle, is a bit mask of its items.
 
-    A basket holds only products that add an item of their own. Its buyer uses at least one such
-    item of each, and may leave the other items unused.
+    In a basket, each product must have an *own item*, which no other product there has. The buyer
+    uses at least one own item of each product, and may leave the other items unused.
+
+    `demand` says what the columns of a `table` of values are. With "unit" they are items, of which
+    a buyer uses one. With "additive" they are items whose values add up. With "bundles", column
+    `mask - 1` is the value of that set of items.
     """
 
     masks: tuple[int, ...]
@@ -113,6 +127,7 @@ class Products:
 
     @cached_property
     def options(self) -> tuple[Units, ...]:
+        """Each basket as an option, with a 1 for each product in it and 0 for the others."""
         products = range(len(self.masks))
         return tuple(tuple(int(each in basket) for each in products) for basket in self.baskets)
 
@@ -153,12 +168,14 @@ class Products:
         if self.demand == "bundles":
             usable = [used - 1 for used in _subsets(items) if all(used & own for own in owned)]
             return np.asarray(table[:, usable].max(axis=1))
+        # Add up the positive values. Where all own items of a product have negative values, the
+        # least bad one must be used too.
         unwanted = (table[:, bits_of(own)].max(axis=1).clip(max=0) for own in owned)
         return np.asarray(sum(unwanted, table[:, bits_of(items)].clip(min=0).sum(axis=1)))
 
 
 def bits_of(mask: int) -> list[int]:
-    return [bit for bit in range(mask.bit_length()) if mask >> bit & 1]
+    return [bit for bit in range(mask.bit_length()) if (mask >> bit) & 1]
 
 
 def name_of(mask: int, items: Sequence[str]) -> str:
@@ -221,6 +238,7 @@ def _parts(name: str, items: Sequence[str]) -> Iterator[str]:
 
 
 def _subsets(mask: int) -> Iterator[int]:
+    """Yield each mask, other than 0, whose bits are all in `mask`."""
     subset = mask
     while subset:
         yield subset

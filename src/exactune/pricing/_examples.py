@@ -1,4 +1,13 @@
-"""The examples of both families: exact amounts of money, buyers and markets, and their rivals."""
+"""The examples of both families: exact amounts of money, buyers and markets, and their rivals.
+
+A buyer's *value* is the most that they would pay. Values pass through three types.
+
+- `Amounts` is any table of money, as whole counts of one unit: 1.5 and 2 are 15 and 20 tenths.
+- `Valuations` is what a reader returns: amounts, with the buyers' names and how they were read.
+- `Buyers` is what the search takes: values less the best deal with a rival, and whole weights.
+
+A *market* is a queue of buyers who share a limited supply.
+"""
 
 import math
 import operator
@@ -44,9 +53,10 @@ class Amounts:
         return self.columns(range(self.counts.shape[1])[:count])
 
     def in_decimals(self) -> "Amounts":
-        """Count in the fewest decimals, as floats would be read, if a few decimals will do.
+        """Return the amounts in the largest unit 1 / 10**k that holds them exactly, if any does.
 
-        A saved result knows its buyers by their counts and unit, however they were read.
+        Floats are read in that unit. A saved result recognises its buyers by their counts and unit,
+        so those must not depend on how the buyers were read.
         """
         divisor = math.gcd(int(np.gcd.reduce(self.counts, axis=None)), self.unit.denominator)
         needed, largest = self.unit.denominator // divisor, int(abs(self.counts).max()) // divisor
@@ -107,6 +117,7 @@ def _from_floats(table: NDArray[np.float64], place: Place) -> Amounts:
 
 
 def _from_objects(table: NDArray[Any], place: Place) -> Amounts:
+    """Read Fractions, Decimals or mixed numbers, in the greatest unit that they all share."""
     numbers = np.empty(table.shape, dtype=object)
     for (row, column), entry in np.ndenumerate(table):
         numbers[row, column] = exact(entry, place(row, column))
@@ -117,6 +128,8 @@ def _from_objects(table: NDArray[Any], place: Place) -> Amounts:
 
 
 def _require_few_digits(table: NDArray[Any], unit: Fraction, place: Place) -> None:
+    """Refuse a table whose largest entry, counted in `unit`, has more than `MAX_DIGITS` digits."""
+
     def entry(index: Any) -> tuple[str, Fraction]:
         where = place(*divmod(int(index), table.shape[1]))
         return where, exact(table.flat[index], where)
@@ -187,8 +200,9 @@ class Valuations(Amounts):
 
 
 _MAX_WEIGHT_DIGITS = 30
-# Among fewer buyers, an outlier such as 99 is no clear code for no answer, but 999 is.
-_TELLING_BUYERS, _PLAIN_CODE = 10, 900
+# Surveys write codes such as 99 or 999 for no answer. An array is searched for them if it has
+# this many buyers, or a value beyond the second number, which stands out even among a few.
+_LEAST_BUYERS_FOR_CODES, _PLAIN_CODE = 10, 900
 
 
 @dataclass(frozen=True)
@@ -224,6 +238,7 @@ class Buyers:
 
     @cached_property
     def largest_example(self) -> int:
+        """The number of buyers in the largest market, which is 1 without markets."""
         return int(np.diff(self.starts).max())
 
     @cached_property
@@ -232,15 +247,18 @@ class Buyers:
 
     @cached_property
     def largest_size(self) -> int:
+        """The largest absolute value, in counts of `unit`, and at least 1."""
         return max(self.highest, -int(self.values.min()), 1)
 
     def __iter__(self) -> Iterator[list[list[int]]]:
         return map(self.example, range(len(self.weights)))
 
     def values_in(self, unit: Fraction) -> Integers:
+        """Return the values as counts of a unit that divides their own."""
         return self.values if unit == self.unit else self.values * (self.unit // unit)
 
     def example(self, index: int) -> list[list[int]]:
+        """Return the rows of one example's buyers."""
         rows: list[list[int]] = self.values[self.starts[index] : self.starts[index + 1]].tolist()
         return rows
 
@@ -253,7 +271,10 @@ class Buyers:
         return Buyers(self.values[kept.repeat(sizes)], self.unit, starts, self.weights[kept])
 
     def one_per_column(self) -> "Buyers":
-        """Split each buyer into one per column, who wants only that column's item."""
+        """Split each buyer into one per column, who wants only that column's item.
+
+        The other items get the value -1, so that they are never bought, even at a price of 0.
+        """
         count, width = self.values.shape
         values = np.where(np.eye(width, dtype=bool)[:, None, :], self.values, -1)
         starts = (self.starts[:-1] + count * np.arange(width)[:, None]).ravel()
@@ -300,7 +321,7 @@ def read_markets(markets: Sequence[object], shape: str) -> tuple[Amounts, list[i
 def _checked(table: NDArray[Any], place: Place) -> Amounts:
     """Convert an array, and refuse a value that is clearly a code for no answer."""
     amounts = exact_amounts(table, place)
-    if len(table) >= _TELLING_BUYERS or abs(table).max() > _PLAIN_CODE:
+    if len(table) >= _LEAST_BUYERS_FOR_CODES or abs(table).max() > _PLAIN_CODE:
         try:
             refuse_codes(table.T.astype(float, order="C"), place, as_given=False)
         except InputError as doubt:
@@ -309,6 +330,7 @@ def _checked(table: NDArray[Any], place: Place) -> Amounts:
 
 
 def as_array(rows: Any, shape: str) -> NDArray[Any]:
+    """Return rows as an array of two dimensions. `shape` describes it in error messages."""
     if isinstance(rows, Amounts):
         return np.array(rows.counts.astype(object) * rows.unit)
     if np.ma.is_masked(rows):
@@ -385,9 +407,10 @@ def net_of_rivals(buyers: Buyers, rivals: Sequence[Deals]) -> Buyers:
             f"beside these values, the rivals' prices need more than {MAX_DIGITS + 2} digits; "
             "round them"
         )
+    # By rival, each buyer's greatest value less payment there.
     gains = []
     for values, payments in rivals:
-        # Any price that nobody pays will do for a higher one, and fits into 64 bits.
+        # A payment above every value is cut down to just above them, so that it fits into 64 bits.
         paid = np.array([min(payment // unit, largest * scale + 1) for payment in payments])
         gains.append((values * scale - paid).max(axis=1))
     best = np.max(gains, axis=0)

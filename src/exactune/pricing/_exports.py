@@ -1,4 +1,8 @@
-"""Files about prices: a workbook, and the plot of profit against the share served."""
+"""Files about prices: a workbook, and the plot of profit against the share served.
+
+A `Sales` holds who buys what under one price list. Each sheet is made from several of them,
+`by_title`: first the answer, then any present prices, and in the comparison also the baselines.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -45,6 +49,7 @@ def write_workbook(
     """
     if (target := Path(path)).suffix.lower() != ".xlsx":
         raise InputError(f"the name of a workbook ends in .xlsx, but this is {target.name!r}")
+    # This checks the result, and gives a loaded one its examples.
     resampler_of(result, examples)
     write_summary_workbook(Summary.of(record_of(result)), target)
 
@@ -88,10 +93,12 @@ def write_share_plot(summary: Summary, result: Result, path: Path) -> None:
 
 
 def _typable(sales: Sales) -> Setting:
+    """Return the prices as the decimals that the user is shown."""
     return {name: Fraction(repr(x)) for name, x in sales.seller.as_params(sales.setting).items()}
 
 
 def _price_list(by_title: Mapping[str, Sales]) -> OutputTable:
+    """Return the sheet with a row per price: its amounts, any change, and how often it is paid."""
     own, *others = by_title.values()
     lists = [each.seller.price_list(_typable(each)) for each in by_title.values()]
     times_paid = own.times_paid()
@@ -112,6 +119,7 @@ def _comparison(by_title: Mapping[str, Sales]) -> OutputTable:
 
 
 def _figures(sales: Sales, best: Fraction) -> dict[str, Entry]:
+    """Return one price list's column of the comparison. `best` is the answer's total profit."""
     revenue, profit = sales.revenue(), sales.profit()
     return {
         "revenue": revenue,
@@ -126,6 +134,7 @@ def _figures(sales: Sales, best: Fraction) -> dict[str, Entry]:
 
 
 def _buyers(by_title: Mapping[str, Sales], example_name: Callable[[int], str]) -> OutputTable:
+    """Return the sheet with a row per buyer: their seller, purchase and payment."""
     own = next(iter(by_title.values()))
     weights = {whole: whole * own.weight_unit for whole in set(own.weights)}
     columns: dict[str, Sequence[Entry]] = {

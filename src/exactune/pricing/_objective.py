@@ -1,4 +1,12 @@
-"""The objective of both pricing families: the profit per example."""
+"""The objective of both pricing families: the profit per example.
+
+The `Seller` knows what buyers choose, and which search suits them. This class offers that to the
+shared code, which passes a `Problem`: the examples' weights, the domain of allowed prices, and the
+limits of the run.
+
+A price's *ceiling* is the amount above which nobody pays it, where its range is cut off. Prices
+without a step are called *real*.
+"""
 
 import math
 import time
@@ -73,6 +81,7 @@ class PriceObjective(Objective):
         return self.examples.weighted(problem.weights).without_zero_weights()
 
     def _up_to_ceilings(self, problem: Problem, buyers: Buyers) -> Problem:
+        """Return the problem with each price's range ending at its ceiling for these buyers."""
         return replace(problem, domain=_domain(problem).up_to(self.algorithm.ceilings(buyers)))
 
     def _formulation(self, problem: Problem, gap: Fraction = Fraction(0)) -> Formulation:
@@ -85,6 +94,7 @@ class PriceObjective(Objective):
         return self.algorithm.profit(buyers, setting, check) / buyers.total_weight
 
     def statistics(self, problem: Problem, setting: Setting) -> Floats:
+        """Return each example's profit, as a column of floats."""
         by_buyer = np.zeros(len(self.examples.values))
         for part in self._parts:
             profits = np.array([part.profit(units, setting) for units in part.options], dtype=float)
@@ -96,6 +106,8 @@ class PriceObjective(Objective):
         return math.inf
 
     def baselines(self, problem: Problem) -> Baselines:
+        """Return the searches for the best prices of simpler kinds, such as a flat fee."""
+
         def best_if_allowed(search: BaselineSearch) -> Scored | None:
             with suppress(_native.TooManyCellsError):
                 if (best := search()) and self.allows(problem, best.setting):
@@ -129,6 +141,7 @@ class PriceObjective(Objective):
     # The share of the buyers who are served, and variants of a problem.
 
     def allows(self, problem: Problem, setting: Setting) -> bool:
+        """Say whether the prices serve at least `min_share` of the buyers."""
         least = self.algorithm.min_share
         return not least or self.share_served(problem, setting) >= least
 
@@ -155,12 +168,14 @@ class PriceObjective(Objective):
         return self._up_to_ceilings(problem, self._buyers(problem))
 
     def fold(self, problem: Problem) -> Problem:
+        """Adapt a problem to new weights, such as those of a fold in cross-validation."""
         if least := self.algorithm.min_share:
             # A part of the buyers may not reach the share that all of them do.
             return self.serving(problem, min(least, self.greatest_share(problem)))
         return self._up_to_ceilings(problem, self._buyers(problem))
 
     def _check_the_share(self, problem: Problem) -> None:
+        """Refuse a `min_share` that no prices reach, or that the method cannot handle."""
         if problem.method != "auto" and any(self._catalogue.costs):
             raise InputError(
                 f"method={problem.method!r} cannot be combined with both min_share and costs; "
@@ -179,6 +194,7 @@ class PriceObjective(Objective):
     # The proof.
 
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
+        """Return the seller's own solver or, for a method of the paper, one that tries vertices."""
         lowest = _domain(problem).lowest_prices
         if start is None and self.algorithm.min_share and problem.is_feasible(lowest):
             start = Scored(lowest, problem.score(lowest))
@@ -189,6 +205,7 @@ class PriceObjective(Objective):
         return VertexSolver(problem, cells.vertices(problem.frame), start, own)
 
     def tiling(self, problem: Problem) -> Tiling:
+        """Return the cells in which no choice changes, each with its profit as an affine form."""
         seller, frame, catalogue = self.algorithm, problem.frame, self._catalogue
         buyers = self.examples.weighted(problem.weights)
         cells = PriceCells(self._parts, buyers, problem.method, problem.runner).within(frame)
@@ -212,6 +229,7 @@ class PriceObjective(Objective):
         return domain if domain.steps else domain.with_common_step(self.examples.unit)
 
     def strategy(self, problem: Problem, start: Scored | None) -> Strategy | None:
+        """Return the search for good prices without a proof, if there is one for these buyers."""
         choosers = self.algorithm.choosers(self._buyers(problem))
         if not problem.frame.free or choosers is None:
             return None
@@ -220,6 +238,7 @@ class PriceObjective(Objective):
     # Pictures.
 
     def surface(self, problem: Problem, settings: Floats) -> Floats:
+        """Estimate the score at each row of `settings`, in floats, for a picture."""
         shares, total = problem.shares, np.zeros(len(settings))
         if np.count_nonzero(shares) > (most := self._most_drawn):
             shares = np.random.default_rng(0).multinomial(most, shares) / most
@@ -249,19 +268,24 @@ def _domain(problem: Problem) -> PriceDomain:
 
 
 def _earned(part: Catalogue, buyers: Buyers, shares: Floats, settings: Floats) -> Floats:
-    """Return the mean profit from one catalogue at each row of prices, in floats."""
+    """Return the mean profit from one catalogue at each row of prices, in floats.
+
+    `shares` are the examples' weights, which add up to 1.
+    """
     units = np.array(part.options)
     payments = settings @ units[:, : len(part.names)].T
     profits = payments - units @ np.array(part.costs, dtype=float)
-    # A slight favour settles ties, buyer by buyer.
-    reluctance = payments - (1e-9 if part.ties_help else -1e-9) * profits
+    # Ties are settled buyer by buyer: an option seems cheaper, or under worst ties dearer, by a
+    # tiny share of its profit.
+    felt_payments = payments - (1e-9 if part.ties_help else -1e-9) * profits
     total, rows = np.zeros(len(settings)), np.arange(len(settings))
     for example in np.flatnonzero(shares).tolist():
         stock = None if part.supply is None else np.tile(part.supply, (len(settings), 1))
         for row in buyers.example(example):
             values = np.array([0, *(row[c] for c in part.columns[1:])]) * float(buyers.unit)
-            utilities = values - reluctance
+            utilities = values - felt_payments
             if stock is not None:
+                # Rule out the options that need an item which is sold out.
                 utilities[(stock == 0) @ (units.T > 0)] = -np.inf
             chosen = utilities.argmax(axis=1)
             total += shares[example] * profits[rows, chosen]

@@ -1,4 +1,12 @@
-"""What buyers choose at one list of prices."""
+"""What buyers choose at one list of prices.
+
+A buyer takes the option with the greatest *utility*, which is its value less its payment. An option
+is held as `Units`: how often it pays each price.
+
+With a limited supply, a market's buyers are served in turn, and a tied choice changes what later
+buyers find in stock. So every sequence of tied choices, a *path*, is followed. The path that earns
+the seller most is taken, or under worst ties the one that earns least.
+"""
 
 import operator
 from collections.abc import Iterator
@@ -15,6 +23,7 @@ from exactune.pricing._catalogue import Catalogue, Units
 from exactune.pricing._examples import Buyers, Integers
 
 MAX_TIED_PATHS = 100_000
+# Utilities are computed in blocks of this many, which bounds the memory.
 _ENTRIES_AT_ONCE = 2**16
 
 # The buyers' choices so far, as a linked list: the earlier choices, then the last option.
@@ -30,6 +39,7 @@ class PlainRun:
         self._check = check
         self._catalogue, self._buyers, self._setting = catalogue, buyers, setting
         payments = [catalogue.payment(units, setting) for units in catalogue.options]
+        # Over a common denominator, a utility is the whole number value * _scale - payment.
         self._scale, *self._payments = as_integers([buyers.unit, *payments])
 
     def choices(self) -> Integers:
@@ -48,7 +58,10 @@ class PlainRun:
         return [sum(map(operator.mul, takers.tolist(), units)) for units in by_price]
 
     def separators(self, example: int) -> Iterator[Form]:
-        """Yield the comparisons that decide one example's choices, as forms in the prices."""
+        """Yield the comparisons that decide one example's choices, as forms in the prices.
+
+        A form is a constant and then a coefficient per price. Each is at least 0 at these prices.
+        """
         catalogue, options = self._catalogue, self._catalogue.options
         paths: dict[Units, _Path] = {options[0]: None}
         for row in self._buyers.example(example):
@@ -56,18 +69,18 @@ class PlainRun:
             for in_stock in dict.fromkeys(map(self._in_stock, paths)):
                 best = self._favourites(values, in_stock)[0]
                 for other in in_stock:
+                    # The utility of the best option, less that of the other.
                     lead = (values[best] - values[other]) * self._buyers.unit
-                    yield (
-                        lead,
-                        *map(Fraction, catalogue.paid(_less(options[other], options[best]))),
-                    )
+                    saved = catalogue.paid(_less(options[other], options[best]))
+                    yield (lead, *map(Fraction, saved))
             paths = self._serve(paths, values)
-        chosen = min(paths, key=self._reluctance)
+        # The chosen path must also keep its lead in profit, or under worst ties its lag.
+        chosen = min(paths, key=self._tie_key)
         for sold in paths:
             lead_in_units = _less(chosen, sold) if catalogue.ties_help else _less(sold, chosen)
             yield (-catalogue.cost(lead_in_units), *map(Fraction, catalogue.paid(lead_in_units)))
 
-    def _reluctance(self, units: Units) -> Fraction:
+    def _tie_key(self, units: Units) -> Fraction:
         """Return the key that settles ties: the first choice with the least key is made."""
         profit = self._catalogue.profit(units, self._setting)
         return -profit if self._catalogue.ties_help else profit
@@ -75,12 +88,14 @@ class PlainRun:
     def _independent_choices(self) -> Integers:
         """Return all choices at once, as an unlimited supply allows."""
         catalogue, values = self._catalogue, self._buyers.values
+        # `argmax` takes the first of equal utilities, so the options are put in the order of ties.
         order = sorted(
-            range(len(self._payments)), key=lambda o: self._reluctance(catalogue.options[o])
+            range(len(self._payments)), key=lambda o: self._tie_key(catalogue.options[o])
         )
         size = self._buyers.largest_size * self._scale + max(self._payments)
         kind = np.int64 if size < 2**63 else object
         payments = np.array([self._payments[option] for option in order], dtype=kind)
+        # Option 0, which is to buy nothing, has the value 0.
         scales = np.array([self._scale if option else 0 for option in order], dtype=kind)
         columns = [catalogue.columns[option] for option in order]
         rows = max(_ENTRIES_AT_ONCE // len(order), 1)
@@ -96,14 +111,17 @@ class PlainRun:
         paths: dict[Units, _Path] = {self._catalogue.options[0]: None}
         for row in rows:
             paths = self._serve(paths, self._values(row))
-        path, choices = paths[min(paths, key=self._reluctance)], []
+        path, choices = paths[min(paths, key=self._tie_key)], []
         while path:
             path, option = path
             choices.append(option)
         return choices[::-1]
 
     def _serve(self, paths: dict[Units, _Path], values: list[int]) -> dict[Units, _Path]:
-        """Follow each of a buyer's tied choices. Paths are known by what they have sold."""
+        """Extend each path by each of one buyer's tied choices.
+
+        The keys are the units that a path has sold. Paths that have sold the same are merged.
+        """
         after: dict[Units, _Path] = {}
         favourites: dict[Units, list[int]] = {}
         for sold, path in paths.items():
@@ -121,9 +139,11 @@ class PlainRun:
         return after
 
     def _values(self, row: list[int]) -> list[int]:
+        """Return a buyer's value for each option."""
         return [0, *(row[column] for column in self._catalogue.columns[1:])]
 
     def _in_stock(self, sold: Units) -> tuple[int, ...]:
+        """Return the numbers of the options that are still available after these sales."""
         supply, options = self._catalogue.supply, self._catalogue.options
         left = _less(supply, sold) if supply else ()
         return tuple(o for o, units in enumerate(options) if all(map(operator.le, units, left)))

@@ -1,4 +1,12 @@
-"""What is said about prices, in the summary and on the page, and the purchases of new buyers."""
+"""What is said about prices, in the summary and on the page, and the purchases of new buyers.
+
+`describe` fills in the `Summary` that the command prints, `page_sections` makes the tables of the
+HTML report, and `apply_to_files` serves `exactune apply`. A summary has a `record` only if its
+prices were tuned, and not just scored. `OPTIMUM` is the name of the answer among its settings, and
+`YOURS` that of the user's present prices.
+
+A score is the profit per example, so a total is the score times `size`, the examples' total weight.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -36,6 +44,7 @@ _CENT = Fraction(1, 100)
 _LEAST_SECONDS = 0.01
 # The rows of the table of purchases, in the summary and on a page.
 _PRINTED_PURCHASES, _PAGE_PURCHASES = 6, 40
+# The relative changes of one price whose effect on the profit a page shows.
 _MOVES = [Fraction(percent, 100) for percent in (-20, -10, -5, -1, 1, 5, 10, 20)]
 
 
@@ -97,6 +106,7 @@ def before_and_after(summary: Summary, sales: Mapping[str, Sales]) -> dict[str, 
 
 
 def _sales_in(problem: Problem, setting: Setting, weight_unit: Fraction) -> Sales:
+    """Return the sales to a problem's buyers, where a weight of 1 stands for `weight_unit`."""
     objective = objective_of(problem)
     buyers = objective.examples.weighted(problem.weights)
     return Sales(objective.algorithm, buyers, setting, weight_unit)
@@ -133,6 +143,7 @@ def _add_worst_ties(summary: Summary, sales: Sales, size: Fraction) -> None:
     summary.was_interrupted |= bool(best and best.status == "interrupted")
     if best and best.score * size < total and sales.share_served >= sales.seller.min_share:
         # The second search was stopped short of these prices, or its step leaves them out.
+        # If its bound allows these prices, they take its answer's place. Otherwise it is dropped.
         is_covered = best.bound * size >= total
         best = replace(best, setting=sales.setting, score=total / size) if is_covered else None
     if best:
@@ -173,6 +184,7 @@ def _best_under_worst_ties(tuned: Problem, optimum: Setting) -> Answer | None:
 
 def page_sections(resampler: Resampler, settings: PageSettings) -> list[Section]:
     """Return a page's tables: totals, who buys what from whom, and what moving a price costs."""
+    # The tables are for the last of the compared settings.
     *_, (title, setting) = settings.compared.items()
     own = _sales_in(resampler.problem, setting, settings.weight_unit)
     purchases = _purchases(own, _PAGE_PURCHASES, f"At {setting_as_text(setting)} ({title}).")
@@ -183,6 +195,7 @@ def page_sections(resampler: Resampler, settings: PageSettings) -> list[Section]
 
 
 def _totals(sales: Sales, settings: Mapping[str, Setting]) -> Section:
+    """Return the table of each setting's total profit, as it is and under worst ties."""
     rows = []
     for title, setting in reversed(list(settings.items())):
         total, at_worst = sales.at(setting).profit(), sales.at(setting).under_worst_ties().profit()
@@ -231,6 +244,7 @@ def _sellers(sales: Mapping[str, Sales]) -> Section:
 
 
 def _moves(sales: Sales, title: str) -> Section:
+    """Return the table of how the profit changes as each price moves by itself."""
     total, setting, rows = sales.profit(), sales.setting, []
     for name, price in setting.items():
         if price:

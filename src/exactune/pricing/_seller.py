@@ -1,4 +1,12 @@
-"""What tariffs and item prices share: what buyers choose at given prices, and what that earns."""
+"""What tariffs and item prices share: what buyers choose at given prices, and what that earns.
+
+A family lists the possible purchases, or *options*, in a `Catalogue`. Each buyer takes the option
+whose value most exceeds its payment. `Seller` works out the profit from that, and `Sales` holds the
+details of one price list for reports.
+
+An *example* is a buyer or, with a limited supply, a *market* of buyers who are served in turn. Its
+weight is scaled to a whole number.
+"""
 
 import copy
 from abc import abstractmethod
@@ -59,6 +67,7 @@ class Seller(Algorithm):
     def __init__(self, names: Sequence[str], ties: str, rivals: Rivals, min_share: Number) -> None:
         require_choice("rule for ties", ties, ["seller", "worst"])
         self.ties = ties
+        # The ranges are wide enough for any values, and are narrowed to `ceilings` later.
         self.space = Space.box(**dict.fromkeys(names, (0, 10 ** (MAX_DIGITS + 1))))
         self.rivals = checked_rivals(rivals, self.checked_rival)
         self.min_share = exact(min_share, "min_share")
@@ -133,7 +142,7 @@ class Seller(Algorithm):
         """Read buyers with this family's reader."""
 
     def read_new(self, data: Any, tuned: Mapping[str, Any], **given: Any) -> Valuations:
-        """Read new buyers with the options of tuning, but for those that are given."""
+        """Read new buyers with the reader's options from tuning, unless `given` replaces them."""
         kept = ["form", "values", "weight", "market", "decimal"]
         kept += [] if given.get("form") or given.get("columns") else _OF_A_FORM
         options = {name: tuned[name] for name in kept if tuned.get(name)}
@@ -148,7 +157,7 @@ class Seller(Algorithm):
         """
 
     def prepared(self, examples: object, *, weighed: bool = True) -> Buyers:
-        """Do as `buyers`, but let an objective's own examples pass unchanged."""
+        """Return `buyers(examples)`, or the examples themselves if they are `Buyers` already."""
         return examples if isinstance(examples, Buyers) else self.buyers(examples, weighed=weighed)
 
     @abstractmethod
@@ -199,6 +208,7 @@ class Seller(Algorithm):
         """Return each buyer's purchase. `payment` gives what a purchase costs its buyer."""
         parts = self.parts(buyers)
         choices = [PlainRun(part, buyers, setting).choices().tolist() for part in parts]
+        # A basket is a buyer's option from each part. Equal baskets share one record.
         baskets = list(zip(*choices, strict=True))
         purchases = {}
         for basket in set(baskets):
@@ -268,13 +278,14 @@ class Sales:
         """Whom each buyer buys from: us, a rival or nobody."""
         outside_options = self.buyers.outside_options
         served = self.seller.are_served(self.buyers, self.setting)
+        # The numbers index `names`: a rival's own number, -2 for us, and -1 for nobody.
         numbers = np.where(served, -2, -1 if outside_options is None else outside_options)
         names = [*self.seller.rivals, US, NOBODY]
         return [names[number] for number in numbers.tolist()]
 
     @property
     def size(self) -> Fraction:
-        """The number of buyers."""
+        """The number of buyers, by weight."""
         return sum(self.weights) * self.weight_unit
 
     @property
@@ -292,6 +303,7 @@ class Sales:
     def by_purchase(self) -> dict[Any, Fraction]:
         """Count the buyers who make each purchase, the cheapest first."""
         counts = self._counted(self.purchases)
+        # A purchase's first field, its quantity or its items, orders equal payments.
         return dict(sorted(counts.items(), key=lambda pair: (pair[0].payment, pair[0][0])))
 
     def by_seller(self) -> dict[str, Fraction]:

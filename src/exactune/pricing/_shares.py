@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# The shares that are tried are the multiples of one in this many.
+# The shares that are tried are the multiples of 1 / _PARTS, which is 5%.
 _PARTS = 20
 # The time limit of each search, for a curve that a page shows without being asked.
 _SECONDS_PER_SHARE = 2
@@ -103,6 +103,7 @@ def profit_by_share(
 
 
 def resampler_of(result: Result, examples: Iterable[Any] | None) -> Resampler:
+    """Return the resampler, which holds the problem, of a result that must be one of prices."""
     if not (isinstance(result, Result) and isinstance(record_of(result).definition, Seller)):
         raise InputError("pass the result of tuning a Tariff or ItemPrices")
     return record_of(result).get_resampler(examples)
@@ -111,7 +112,10 @@ def resampler_of(result: Result, examples: Iterable[Any] | None) -> Resampler:
 def share_curve(
     resampler: Resampler, weight_unit: Fraction, time_limit: Number | None
 ) -> ShareCurve:
-    """Tune once for each share that the best prices for a smaller one do not reach."""
+    """Tune once for each share that the best prices for a smaller one do not reach.
+
+    `weight_unit` is the user's weight that a weight of 1 in the problem stands for.
+    """
     problem, objective = resampler.problem, objective_of(resampler.problem)
     least, most = objective.algorithm.min_share, objective.greatest_share(problem)
     shares = {least, most, *(Fraction(part, _PARTS) for part in range(_PARTS))}
@@ -140,6 +144,7 @@ def share_sections(resampler: Resampler, weight_unit: Fraction) -> list[Section]
 
 
 def _best_point(problem: Problem) -> SharePoint:
+    """Solve a problem with one `min_share`, and return its point of the curve."""
     answer, objective = solve(problem, score_baselines(problem)[0]), objective_of(problem)
     if answer.status == "interrupted":
         raise KeyboardInterrupt

@@ -25,7 +25,11 @@ _DRAWS = 20
 
 
 class PriceDefinition(Definition, Seller):
-    """A `Seller` that can be tuned, resampled, saved and reported on."""
+    """A `Seller` that can be tuned, resampled, saved and reported on.
+
+    `Seller` has the buyers' choices and the profit. This class adds what a `Result` asks of a
+    family.
+    """
 
     score_style = ScoreStyle("profit", is_money=True)
     names_examples = False
@@ -35,7 +39,10 @@ class PriceDefinition(Definition, Seller):
         return setting_as_text(setting)
 
     def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
-        """Read a table of new buyers as the examples were read. Other data pass unchanged."""
+        """Read a table of new buyers as the examples were read. Other data pass unchanged.
+
+        `reading` holds the options with which the examples were read.
+        """
         if is_table(data):
             return self.read_new(data, reading)
         if reading.get("values") == "marginal" and not isinstance(data, Valuations):
@@ -52,6 +59,8 @@ class PriceDefinition(Definition, Seller):
         """Return the optimum, among those of a bootstrap, that does best on average.
 
         Prices are not averaged, since tariffs can swap places and profit has cliffs.
+
+        `chosen` marks the examples to use. Each draw gives them random weights, and is tuned anew.
         """
         if resampler.problem.runner.stop:
             return None
@@ -66,10 +75,12 @@ class PriceDefinition(Definition, Seller):
         return page_sections(resampler, settings)
 
     def content(self, examples: Iterable[Any]) -> object:
+        """Return the data by which a saved result recognises its buyers."""
         buyers = self.prepared(self.as_tuned(examples, {}))
         return buyers.values, buyers.unit, buyers.starts
 
     def example_ids(self, given: Any) -> Sequence[object] | None:
+        """Return a table's names for its buyers, or else its index. An array has no ids."""
         if not is_table(given):
             return None
         names = self.read_new(given, {}).buyers

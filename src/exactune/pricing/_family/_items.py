@@ -1,4 +1,12 @@
-"""The family of item prices."""
+"""`ItemPrices`, the family with a price for each item and bundle, and the definition behind it.
+
+- An *item* is one good, such as "tv", and a *bundle* is a set of items sold together: "tv+net".
+- A *product* is an item or a bundle that has a price. It is held as a bit mask of its items.
+- A *basket* is a set of products that one buyer takes.
+- An *option* is a basket as the search sees it: how often each price is paid, such as (1, 0, 1).
+  Option 0 is to buy nothing.
+- A *market* is a queue of buyers who share a limited supply.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -44,8 +52,9 @@ from exactune.pricing._solvers._branch_and_bound import BoxSearch, StagedSolver
 from exactune.pricing._solvers._formulation import Formulation, PriceDomain
 from exactune.pricing._solvers._items import SeparableSolver, with_one_product_each, without_bundles
 
-# The limit on buyers times items squared, where additive values are searched together.
-_MAX_STACKED = 30_000_000
+# The limit on buyers times items squared, which is the number of values after `choosers` has split
+# each buyer into one per item.
+_MAX_SPLIT_VALUES = 30_000_000
 
 
 class Purchase(NamedTuple):
@@ -78,11 +87,13 @@ class ItemPricesDefinition(PriceDefinition):
     ) -> None:
         self.demand = demand
         self.items = distinct_names(items, "items")
-        self._valued = valued_products(self.items, demand)
+        # What each column of a buyer's row values: an item or, with demand="bundles", a set.
+        self._value_titles = valued_products(self.items, demand)
         self._bundles, self._alone = bundle_masks(bundles, self.items), bool(alone)
         if not (alone or self._bundles):
             raise InputError("with alone=False, items are sold in bundles; pass bundles too")
         singles = [2**bit for bit in range(len(self.items))]
+        # With alone=False, only the items that are in no bundle have prices of their own.
         singles = [one for one in singles if alone or not any(one & b for b in self._bundles)]
         self._products = Products((*singles, *self._bundles), demand)
         names = distinct_names(
@@ -158,6 +169,11 @@ class ItemPricesDefinition(PriceDefinition):
         return super().checked_setting(params, what)
 
     def serving(self, share: Fraction, buyers: Buyers) -> tuple[Self, Buyers]:
+        """Return the seller with another `min_share`, and the buyers as that one prepares them.
+
+        A share counts whole buyers, so it can turn values for items into values for baskets. The
+        seller is then built anew, which also refuses a share beside a supply.
+        """
         if not (self._are_bought_apart or self._supply):
             return super().serving(share, buyers)
         other = self.from_settings(self.settings() | {"min_share": to_text(share)})
@@ -183,11 +199,14 @@ class ItemPricesDefinition(PriceDefinition):
         return read_item_buyers(data, demand=self.demand, items=self.items, **options)
 
     def _by_name(self, rows: object, *, weighed: bool = False) -> object:
-        """Return a table's values in the order of our items. An array stays as it is."""
+        """Return a table's values in the order of our items. An array stays as it is.
+
+        With `weighed`, a table is refused if a column looks like weights that would go unused.
+        """
         if is_table(rows):
             return self.read(rows, weighed=weighed)
         if isinstance(rows, Valuations):
-            return rows.columns(find_products(rows.products, self._valued, in_order=True))
+            return rows.columns(find_products(rows.products, self._value_titles, in_order=True))
         return rows
 
     def _amounts(self, examples: object, *, weighed: bool) -> tuple[Amounts, list[int] | None]:
@@ -216,11 +235,12 @@ class ItemPricesDefinition(PriceDefinition):
         return read_markets(list(map(self._by_name, examples)), shape)
 
     def buyers(self, examples: object, *, weighed: bool = True) -> Buyers:
+        """Read the examples into a value for each option, less the best deal with a rival."""
         amounts, sizes = self._amounts(examples, weighed=weighed)
-        if (width := amounts.counts.shape[1]) != len(self._valued):
+        if (width := amounts.counts.shape[1]) != len(self._value_titles):
             raise InputError(
                 f"a buyer has {width} values, but {len(self.items)} items need "
-                f"{len(self._valued)} under demand={self.demand!r}"
+                f"{len(self._value_titles)} under demand={self.demand!r}"
             )
         buyers = Buyers.of(amounts, sizes)
         if self._has_baskets:
@@ -237,16 +257,19 @@ class ItemPricesDefinition(PriceDefinition):
         return Deals(products.values(table), payments)
 
     def break_even(self) -> tuple[Fraction, ...]:
+        """Return what each product costs the seller."""
         masks = self._products.masks
         return tuple(sum((self._costs[bit] for bit in bits_of(m)), Fraction(0)) for m in masks)
 
     def catalogue(self, buyers: Buyers) -> Catalogue:
+        """Return the options: every basket or, where items are bought apart, each item alone."""
         masks = self._products.masks
         options = (Products(masks, "unit") if self._are_bought_apart else self._products).options
         return Catalogue(
             self.space.names,
             self.break_even(),
             options,
+            # Option i has its values in column i - 1. The entry for option 0 is not used.
             columns=(0, *range(len(options) - 1)),
             supply=self._supply,
             ties_help=self.ties == "seller",
@@ -255,6 +278,7 @@ class ItemPricesDefinition(PriceDefinition):
         )
 
     def parts(self, buyers: Buyers) -> list[Catalogue]:
+        """Return the catalogues that a buyer takes one option from: one per item, or just one."""
         catalogue = self.catalogue(buyers)
         if not self._are_bought_apart:
             return [catalogue]
@@ -276,9 +300,11 @@ class ItemPricesDefinition(PriceDefinition):
             return super().apply(replace(data, markets=None), setting, **options)
         markets = data.markets or [range(len(data))]
         in_turn = super().apply(replace(data, markets=markets), setting, **options)
+        # The purchases come market by market, so put them back into the order of the rows.
         return [in_turn[turn] for turn in np.concatenate(markets).argsort().tolist()]
 
     def ceilings(self, buyers: Buyers) -> list[Fraction]:
+        """Return for each product a price above which nobody buys it."""
         if self._has_baskets:
             # One unit more leaves room for a price that nobody pays, even among real prices.
             return [(most + 1) * buyers.unit for most in self._products.most_added(buyers.values)]
@@ -295,33 +321,41 @@ class ItemPricesDefinition(PriceDefinition):
         if choosers is None or any(price < ceilings[name] for name, price in dearest.items()):
             return {}
         formulation = replace(formulation, buyers=choosers)
+        # A pinned price is not searched: it equals the price that it names, or an amount.
         alike = formulation.narrowed(pinned={**dict.fromkeys(singles[1:], singles[0]), **dearest})
         kinds: dict[str, BaselineSearch] = {"one price": partial(BoxSearch.optimum, alike)}
         if dearest:
-            are_tied = self.rivals or self.min_share or constraints_of(domain.space)
+            # Any of these makes one item's best price depend on the others.
+            are_coupled = self.rivals or self.min_share or constraints_of(domain.space)
             kinds["no bundles"] = partial(
                 without_bundles,
                 formulation.narrowed(pinned=dearest),
-                is_separable=self.demand == "additive" and not are_tied,
+                is_separable=self.demand == "additive" and not are_coupled,
             )
         return kinds
 
     def choosers(self, buyers: Buyers) -> Buyers | None:
+        """Return buyers who each take one option, as the search needs, or None if too many.
+
+        A buyer who decides on each item by itself becomes one buyer per item.
+        """
         if not self._are_bought_apart:
             return buyers
-        fits = buyers.values.size * len(self.items) <= _MAX_STACKED
+        fits = buyers.values.size * len(self.items) <= _MAX_SPLIT_VALUES
         return buyers.one_per_column() if fits else None
 
     def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
+        """Return a search for each price alone if they are independent, or else one for all."""
         if self._are_priced_apart(formulation.domain):
             return SeparableSolver(formulation, self.parts(formulation.buyers), start)
         if (choosers := self.choosers(formulation.buyers)) is None:
             raise LimitError(
-                f"under constraints, buyers times items squared may be at most {_MAX_STACKED:,}; "
-                "use limits instead, or fewer buyers"
+                f"under constraints, buyers times items squared may be at most "
+                f"{_MAX_SPLIT_VALUES:,}; use limits instead, or fewer buyers"
             )
         searched, masks = replace(formulation, buyers=choosers), self._products.masks
-        if self._bundles and self.demand != "unit" and len(masks) == 2 ** len(self.items) - 1:
+        sells_every_set = len(masks) == 2 ** len(self.items) - 1
+        if self._bundles and self.demand != "unit" and sells_every_set:
             searched = with_one_product_each(searched, masks)
         return StagedSolver([BoxSearch(searched)], start)
 

@@ -1,4 +1,13 @@
-"""The family of two-part tariffs: a fee plus a price per unit."""
+"""The family of two-part tariffs: a fee plus a price per unit.
+
+A *menu* is several tariffs, of which a buyer picks one. A tariff's *allowance* is the number of
+units that its fee includes. An *option* is a tariff with a quantity, held as how often each price
+is paid. In a menu of two, 3 units on the second tariff are (0, 0, 1, 3). If any tariff has an
+allowance, one more entry counts the included units that are taken.
+
+A menu's *schedule* is the least that it charges for each quantity. Without allowances that is
+concave, which makes a faster search possible.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -41,6 +50,8 @@ from exactune.pricing._solvers._tariffs import (
 # `MenuSearch` can give each tariff a run of quantities.
 _PROVABLE_BUYERS = {3: 100_000, 4: 8_000, 5: 200}
 _PROVABLE_BY_RUNS = {3: 1_000_000, 4: 50_000, 5: 20_000, 6: 5_000, 7: 500, 8: 200}
+# So few buyers count as quick with any number of prices.
+_FEW_BUYERS = 4
 
 
 class Purchase(NamedTuple):
@@ -74,6 +85,7 @@ class TariffDefinition(PriceDefinition):
         if 2 * menu > MAX_PRICES:
             raise LimitError(f"a menu may have at most {MAX_PRICES // 2} tariffs, not {menu}")
         numbers = [""] if menu == 1 else [str(number + 1) for number in range(menu)]
+        # The names of each tariff's two prices.
         self._tariffs = [(f"fee{number}", f"unit{number}") for number in numbers]
         self._unit_cost = checked_cost(unit_cost, "the unit cost")
         self.included = _checked_allowances(included, menu)
@@ -85,7 +97,8 @@ class TariffDefinition(PriceDefinition):
 
     def __repr__(self) -> str:
         cost = as_text(self._unit_cost)
-        more = f", included={list(self.included)}" * any(self.included) + self.market_text()
+        more = f", included={list(self.included)}" if any(self.included) else ""
+        more += self.market_text()
         if self._max_units:
             more += f", max_units={self._max_units}"
         return f"Tariff({len(self._tariffs)}, unit_cost={cost}, ties={self.ties!r}{more})"
@@ -134,6 +147,7 @@ class TariffDefinition(PriceDefinition):
         return super().checked_setting(params, what)
 
     def buyers(self, examples: object, *, weighed: bool = True) -> Buyers:
+        """Read the examples into a total value per quantity, less the best deal with a rival."""
         if is_table(examples):
             examples = self.read(examples, values="total", weighed=weighed)
         shape = "a row per buyer, with a total value per quantity"
@@ -147,6 +161,7 @@ class TariffDefinition(PriceDefinition):
         return net_of_rivals(Buyers.of(amounts), deals)
 
     def catalogue(self, buyers: Buyers) -> Catalogue:
+        """Return the options: to buy nothing, and then each quantity on each tariff."""
         # The search compares neighbours in the list, so tariffs for one quantity stand together.
         choices = [
             (tariff, quantity)
@@ -154,7 +169,9 @@ class TariffDefinition(PriceDefinition):
             for tariff in range(len(self._tariffs))
         ]
         costs = (Fraction(0), self._unit_cost) * len(self._tariffs)
-        costs += (self._unit_cost,) * any(self.included)
+        if any(self.included):
+            # The included units have no price, but cost the seller as much as the others.
+            costs += (self._unit_cost,)
         return Catalogue(
             self.space.names,
             costs,
@@ -173,6 +190,7 @@ class TariffDefinition(PriceDefinition):
         return (*paid, covered) if any(self.included) else paid
 
     def purchase(self, units: Units, payment: Fraction | Affine) -> Purchase:
+        """Return the purchase that an option stands for, which undoes `_units`."""
         tariff = units[::2].index(1) + 1 if any(units) else None
         covered = units[2 * len(self._tariffs) :]
         return Purchase(sum(units[1::2]) + sum(covered), tariff, payment)
@@ -184,6 +202,7 @@ class TariffDefinition(PriceDefinition):
         return units if len(self._tariffs) == 1 else f"{units} on tariff {outcome.tariff}"
 
     def price_list(self, setting: Setting) -> Setting:
+        """Return the prices for printing, with each tariff's allowance after its fee."""
         listed: Setting = {}
         for (fee, unit), included in zip(self._tariffs, self.included, strict=True):
             allowance = {fee.replace("fee", "included"): Fraction(included)}
@@ -192,9 +211,15 @@ class TariffDefinition(PriceDefinition):
         return listed
 
     def break_even(self) -> list[Fraction]:
+        """Return the seller's cost of what each price pays for: an allowance, or one unit."""
         return [self._unit_cost * units for included in self.included for units in (included, 1)]
 
     def ceilings(self, buyers: Buyers) -> list[Fraction]:
+        """Return for each price an amount above which nobody pays it.
+
+        For a fee, that is the highest value. For a unit price, it is the highest value per unit
+        beyond the allowance, rounded up.
+        """
         highest = buyers.values.max(axis=0, initial=0).tolist()
         ceilings = []
         for included in self.included:
@@ -216,12 +241,10 @@ class TariffDefinition(PriceDefinition):
 
     def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
         """Return a solver that takes shorter menus first, so a longer one never does worse."""
-        domain, (count, most), menu = (
-            formulation.domain,
-            formulation.buyers.values.shape,
-            len(self._tariffs),
-        )
+        domain, menu = formulation.domain, len(self._tariffs)
+        buyer_count, most = formulation.buyers.values.shape
         longest = min(menu, tariffs_needed(most)) if self._are_schedules(domain) else menu
+        # Search each fee as the payment for the most units, along which choices change less.
         shears = {
             fee: (unit, max(most - included, 0))
             for (fee, unit), included in zip(self._tariffs, self.included, strict=True)
@@ -232,7 +255,8 @@ class TariffDefinition(PriceDefinition):
 
         def stage(length: int) -> MenuSearch:
             shortened = ordered.narrowed(pinned=self._pinned_beyond(length))
-            is_exact = length < menu and count <= self._provable_with(length, formulation)
+            # A shorter menu that is quick to prove is solved with no gap.
+            is_exact = length < menu and buyer_count <= self._provable_with(length, formulation)
             return MenuSearch(replace(shortened, gap=Fraction(0)) if is_exact else shortened)
 
         # With unequal allowances, a repeated tariff is another tariff and shortens nothing.
@@ -266,6 +290,7 @@ class TariffDefinition(PriceDefinition):
             return []
 
         def excess(tariff: int, other: int, quantity: int) -> Form:
+            """Return how much more `tariff` charges than `other`, as a form in the prices."""
             pairs = zip(self._units(tariff, quantity), self._units(other, quantity), strict=True)
             return (Fraction(0), *(Fraction(a - b) for a, b in islice(pairs, len(ranges))))
 
@@ -280,15 +305,19 @@ class TariffDefinition(PriceDefinition):
         return are_interchangeable(domain) and not any(self.included)
 
     def _provable_with(self, tariffs: int, formulation: Formulation) -> float:
-        """Estimate the most buyers for whom a menu of so many tariffs is proved in a minute."""
+        """Estimate the most buyers for whom a menu of so many tariffs is proved in a minute.
+
+        A schedule has at most one price per quantity, and each way to divide the quantities among
+        the tariffs is a search of its own.
+        """
         buyers, domain = formulation.buyers, formulation.domain
         prices = min(len(varying_prices(domain.space)), 2 * tariffs)
         if prices > 2 and self._are_schedules(domain):
             if (prices := min(prices, buyers.values.shape[1])) < 3:
                 return math.inf
             if ways := count_parts(buyers, tariffs):
-                return max(_PROVABLE_BY_RUNS.get(prices, 0) // ways, 4)
-        return _PROVABLE_BUYERS.get(prices, math.inf if prices < 3 else 4)
+                return max(_PROVABLE_BY_RUNS.get(prices, 0) // ways, _FEW_BUYERS)
+        return _PROVABLE_BUYERS.get(prices, math.inf if prices < 3 else _FEW_BUYERS)
 
 
 class Tariff(Family, definition=TariffDefinition):

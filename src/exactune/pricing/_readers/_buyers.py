@@ -1,4 +1,14 @@
-"""The readers of what buyers would pay, by quantity or by item: wide tables, long ones, surveys."""
+"""The readers of what buyers would pay, by quantity or by item. A table has one of three forms.
+
+- *Wide*: a row per buyer, and a column of values per quantity or item.
+- *Long*: a row per buyer and quantity, or per buyer and item, with one value.
+- *Survey*: the quantity that each buyer would take at each price, or just Yes or No. It has a
+  column per price, or a row per buyer and price.
+
+A `BuyerTable` finds the columns: `ROLE in source` says whether a role has one yet, and
+`source[ROLE]` is its number. Input that only looks wrong goes to `refuse_doubt`, which raises an
+error unless the user has passed `as_given`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -25,14 +35,17 @@ from exactune.pricing._catalogue import MAX_OPTIONS, valued_products
 from exactune.pricing._examples import Amounts, Place, Valuations, exact_amounts
 from exactune.pricing._readers._table import BUYER, ITEM, PRICE, VALUE, BuyerTable
 
+# The title of a column of Yes and No, such as "would you buy?".
 _CHOICE = r"((would|will) (you )?)?(buys?|purchased?|accept(s|ed)?)\??|bought|answer|response"
 QUANTITY = Role("quantity", "quantity", (r"(quantity|qty|consumption)( \(.*\))?|units?|q", _CHOICE))
+# A number with any decimal and thousands marks. `_MONEY` has a currency before or after it.
 _AMOUNT = r"\d(?:[\d.,]*\d)?"
 _MONEY = re.compile(rf"{CURRENCY} ?({_AMOUNT})|({_AMOUNT}) ?{CURRENCY}")
-# Unlike "$2" or "cups at 2 €", the name "v2 €" is for two units.
+# A title that names a price, such as "$2" or "cups at 2 €". But "v2 €" is a value for two units.
 _ASKED_PRICE = re.compile(rf"(?:.*(?:\b[Aa]t|@)\W*)?(?:{_MONEY.pattern})(?:\W.*)?")
 # Besides money, a survey's columns may have names such as "price_1.5", "cups at 2" or "free".
 _PRICE_NAME = re.compile(rf"(?:(?:.* )?(?:price|at|@)|p)[ =:]*({_AMOUNT})")
+# A title with a price in cents or pence, such as "50¢" or "at 99p".
 _CENTS = re.compile(r"(?:.*[ (\[@])?(\d{1,2}) ?(?:¢|c|ct|cents?|p|pence)(?:\W.*)?")
 _YES_OR_NO = re.compile(
     r"(?:(?P<yes>yes|y|true|ja|oui|s[iíì]|wahr|vrai|(i )?(would )?buy)"
@@ -97,15 +110,20 @@ def read_tariff_buyers(
 def _is_survey_header(
     form: str | None, values: str | None, has_columns: bool, first: RawRow, rest: list[RawRow]
 ) -> bool:
-    """Say whether a row is a survey's header: money above quantities, or anything above Yes."""
+    """Say whether a row is a survey's header: money above quantities, or anything above Yes.
+
+    `first` is the row in question, and `rest` has the rows below it. `has_columns` says whether the
+    user has listed the columns.
+    """
     rows = (first, rest[0], rest[-1])
     money = [sum(bool(re.search(CURRENCY, cell)) for cell in row.cells) for row in rows]
     words = [sum(bool(_YES_OR_NO.fullmatch(cell)) for cell in row.cells) for row in rows]
-    return (form == "survey" or not (form or values)) and (
-        (form == "survey" and first.filled > 3 and not has_columns)
-        or (money[0] > 1 and not any(money[1:]))
-        or (words[1] > 1 and not words[0])
-    )
+    may_be_survey = form == "survey" or not (form or values)
+    # A long survey has three columns, so a wider one must have its prices in a header.
+    is_wide_survey = form == "survey" and first.filled > 3 and not has_columns
+    has_prices_above_quantities = money[0] > 1 and not any(money[1:])
+    is_above_yes_or_no = words[1] > 1 and not words[0]
+    return may_be_survey and (is_wide_survey or has_prices_above_quantities or is_above_yes_or_no)
 
 
 def _form(source: BuyerTable, values: str | None) -> str:
@@ -143,6 +161,7 @@ def _totals(source: BuyerTable, is_long: bool, is_marginal: bool) -> Amounts:
     _require_few_units((counts := amounts.counts).shape[1])
     later, earlier = counts[:, 1:], counts[:, :-1]
     rises, falls = np.count_nonzero(later > earlier), np.count_nonzero(later < earlier)
+    # Total values usually rise with the quantity, and marginal ones fall.
     usual, odd = (falls, rises) if is_marginal else (rises, falls)
     if odd >= _LEAST_EVIDENCE * (usual + 1):
         way, other = ("rise", "total") if is_marginal else ("fall", "marginal")
@@ -158,6 +177,7 @@ def _quantity_columns(source: BuyerTable) -> list[int]:
     """Return a wide table's columns of values, for 1 unit, for 2 and so on."""
     table, columns = source.table, source.value_columns()
     names = [table.names[column] for column in columns]
+    # The columns whose titles hold one number, such as "v2", in the order of those numbers.
     numbered = sorted(
         (int(digits[0]), column)
         for column, name in zip(columns, names, strict=True)
@@ -188,7 +208,8 @@ def _long_quantities(source: BuyerTable, is_marginal: bool) -> Amounts:
     rows = source.rows_by_buyer(units, paid)
     is_after_a_gap = np.isin(range(len(units)), rows[np.diff(units[rows], prepend=0) > 1])
     source.refuse(quantity, is_after_a_gap, "this buyer lacks a smaller quantity; give each one")
-    # A buyer's rows may begin with the quantity 0.
+    # Pick each buyer's row for 1 unit, for 2 and so on, or else their last. Their rows may begin
+    # with the quantity 0.
     wanted, first = np.arange(1, max(units.max(), 1) + 1), units[rows[:, :1]]
     rows = np.take_along_axis(rows, (wanted - first).clip(max=rows.shape[1] - 1), axis=1)
     is_unlisted = units[rows] < wanted
@@ -200,6 +221,7 @@ def _prices_in_header(
     source: BuyerTable, form: str | None, values: str | None
 ) -> dict[int, Fraction]:
     """Return the price of each column, if the table is a survey with a column per price."""
+    # By column: prices as text, whose decimal mark is still open, and prices in cents as numbers.
     table, written, cents = source.table, {}, {}
     for column in (source.chosen or source.free) if table.header else []:
         title, name = table.names[column].replace("_", " "), comparable(table.names[column])
@@ -218,13 +240,16 @@ def _prices_in_header(
             amounts = [name]
         if len(amounts) == 1 or re.fullmatch("(.* )?free", name):
             written[column] = amounts[0] if amounts else "0"
-    # A survey's cells are quantities, and no money.
+    # A survey has several prices or answers of Yes and No, and its cells hold no money.
     priced = [*written, *cents]
-    is_plain = len(priced) > 1 or any(_YES_OR_NO.fullmatch(table.cell(0, c)) for c in priced)
-    if not (written and is_plain) or table.currencies(priced):
+    looks_like_survey = len(priced) > 1 or any(
+        _YES_OR_NO.fullmatch(table.cell(0, c)) for c in priced
+    )
+    if not (written and looks_like_survey) or table.currencies(priced):
         return {}
     for column in (c for c in source.chosen if c not in priced and table.holds_numbers(c)):
         raise InputError(f"{table.title(column)!r} names no price; leave it out of --columns")
+    # Read the prices with each possible decimal mark. The marks that fit must agree.
     marks = [m for m, name in MARK_NAMES.items() if source.options["decimal"] in (None, m, name)]
     spelled = ([literal(price, mark) for price in written.values()] for mark in marks)
     readings = {tuple(Fraction(price or 0) for price in each) for each in spelled if all(each)}
@@ -239,6 +264,7 @@ def _prices_in_header(
 
 
 def _wide_survey(source: BuyerTable, prices: dict[int, Fraction], max_units: int | None) -> Amounts:
+    """Return the total values from a survey with a column per price, as `prices` has them."""
     table, columns = source.table, source.use_as_values(sorted(prices, key=prices.__getitem__))
     asked = exact_amounts(
         np.array([[prices[column] for column in columns]], dtype=object),
@@ -251,6 +277,7 @@ def _wide_survey(source: BuyerTable, prices: dict[int, Fraction], max_units: int
 
 
 def _long_survey(source: BuyerTable, max_units: int | None) -> Amounts:
+    """Return the total values from a survey with a row per buyer and price."""
     source.assign_long(PRICE, QUANTITY)
     column = source[QUANTITY]
     prices, units = source.amounts(source[PRICE], are_answers=False), _quantities(source, column)
@@ -278,6 +305,7 @@ def _surveyed(
 
     A unit is worth the highest price up to which the buyer always takes it.
     """
+    # A buyer's demand at a price is the least that they take at that price or a lower one.
     demands = np.fmin.accumulate(answers, axis=1)
     # Surveys often stop at the first No, which settles all higher prices.
     for at in np.argwhere(np.isnan(answers) & (demands != 0))[:1]:
@@ -290,6 +318,8 @@ def _surveyed(
         )
     wanted = int(demands[:, 0].max())
     _require_few_units(most := max(min(wanted, max_units or wanted), 1))
+    # `worth[buyer, q]` is the highest price at which the demand is q. Unit q is then worth the
+    # greatest entry from q on.
     worth = np.zeros((len(demands), most + 1), dtype=np.int64)
     taken = np.arange(len(worth))[:, None], demands.clip(max=most).astype(int)
     np.maximum.at(worth, taken, prices.counts)
@@ -368,6 +398,7 @@ def find_products(
             raise InputError(f"{listing(titles[at] for at in fitting)} are the same; keep one")
         if not fitting and in_order and len(titles) == len(wanted):
             title = comparable(titles[place])
+            # A title with one number and no currency fits if it counts from 0 or from 1.
             is_numbered = re.fullmatch(rf"(?!.*{CURRENCY})\D*(\d+)\D*", titles[place])
             is_in_place = is_numbered and int(is_numbered[1]) - place in (0, 1)
             if is_in_place or comparable(name) in title or ("+" in name and "+" not in title):
@@ -404,6 +435,7 @@ def _long_items(source: BuyerTable) -> tuple[list[str], Amounts]:
     source.assign_long(ITEM, VALUE)
     table, amounts = source.table, source.amounts(source[VALUE])
     cells = table.filled(source[ITEM])
+    # Number the items. Spellings that differ only in case or order are one item.
     spellings: dict[frozenset[str], str] = {}
     names = {cell: spellings.setdefault(_members(cell), cell) for cell in dict.fromkeys(cells)}
     numbers = {name: number for number, name in enumerate(spellings.values())}

@@ -1,4 +1,9 @@
-"""Rivals' prices, from a small table."""
+"""Rivals' prices, from a small table with a row per rival, tariff or item.
+
+A `Source` gives columns their `Role`s, by the user's choice or by patterns for their titles.
+`source[role]` is then the column's number, and `source.free` lists the columns that have no role
+yet.
+"""
 
 import copy
 import math
@@ -17,7 +22,8 @@ _SELLER = "(rival|seller|competitor|company|provider|vendor|firm|shop)( name)?"
 RIVAL = Role("rival", "rival", (_SELLER, "name"))
 _ITEM = ITEM._replace(option="rival_item")
 _PRICE = Role("price", "rival_price", (r"price( \(.*\))?",))
-# The titles of a tariff's parts, with a place for the tariff's number.
+# Patterns for the titles of a tariff's two prices, such as "monthly fee 2 (€)" and "price per
+# unit". The tariff's number goes in place of {0}.
 _PARTS = {
     "fee": r"(\w+ )?fee ?{0}( \(.*\))?",
     "unit": r"((price )?per )?unit( price)? ?{0}( \(.*\))?",
@@ -53,6 +59,7 @@ def read_tariff_rivals(
     """
     source = Source.open(data, ReadOptions(**options))
     with source.located() as table:
+        # A row may hold several tariffs, as fee1, unit1, fee2 and so on. Find their numbers.
         parts = [] if fee or unit else source.titled("|".join(_PARTS.values()).format(r"\d*"))
         numbers = sorted({re.sub(r"\(.*|\D", "", table.names[column]) for column in parts})
         roles = {
@@ -94,12 +101,14 @@ def read_item_rivals(
     """
 
     def product(title: str) -> str:
+        """Return our name for the item or bundle that a title names, or raise InputError."""
         return name_of(mask_of(comparable(title), list(map(comparable, items))), items)
 
     source = Source.open(data, ReadOptions(**options))
     with source.located() as table:
         source.assign({RIVAL: rival}, optional=[RIVAL])
-        if item or price or all(source.titled(role.titles[0]) for role in (_ITEM, _PRICE)):
+        has_row_per_item = all(source.titled(role.titles[0]) for role in (_ITEM, _PRICE))
+        if item or price or has_row_per_item:
             source.assign({_ITEM: item, _PRICE: price})
             pairs = zip(
                 table.filled(source[_ITEM]), _prices(source, {"": source[_PRICE]}), strict=True
@@ -139,7 +148,10 @@ def _prices(source: Source, columns: Mapping[str, int]) -> list[Setting]:
 
 
 def _names(source: Source, nameless: str) -> list[str]:
-    """Return each row's rival. Without a column of names, `nameless` takes the row's position."""
+    """Return each row's rival, and refuse a column of numbers that is left unused.
+
+    Without a column of names, the rival is `nameless`, with the row's position in place of any {}.
+    """
     table = source.table
     for column in table.measured(source.free):
         refuse_doubt(
@@ -148,6 +160,7 @@ def _names(source: Source, nameless: str) -> list[str]:
             as_given=table.as_given,
         )
     if RIVAL not in source and (texts := [c for c in source.free if not table.holds_numbers(c)]):
+        # Prefer the columns of text that have no empty cell.
         if len(texts := [c for c in texts if all(table.cells(c))] or texts) > 1:
             titles = listing(map(table.title, texts))
             raise InputError(f"{titles} may each be the rival; name one with {RIVAL.flag}")

@@ -1,4 +1,13 @@
-"""What the readers of buyers share: the columns' roles, exact amounts, names and weights."""
+"""What the readers of buyers share: the columns' roles, exact amounts, names and weights.
+
+A *wide* table has one row per buyer. A *long* one has several, one for each quantity, price or
+item. A `Role` is what a column is for, with patterns for its usual titles. In a `Source`, `role in
+self` says whether a role has a column, `self[role]` is that column's number, and `self.free` lists
+the columns with no role yet.
+
+Input that only looks wrong goes to `refuse_doubt`, which raises an error unless the user has passed
+`as_given`.
+"""
 
 import os
 import re
@@ -39,6 +48,7 @@ from exactune.pricing._examples import (
     is_table,
 )
 
+# Patterns for the titles of columns, in lower case and with spaces for underscores.
 _WORTH = r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?"
 _BUYER = (
     r"(buyer|customer|respondent|participant|subject|person|user|client|household|account|member)"
@@ -46,6 +56,7 @@ _BUYER = (
 )
 _NAME = r"(.* )?(name|segment)"
 _WEIGHT = r"(.* )?weights?|((segment|group) )?(count|size|share)|n|freq(uency)?|wt|buyers|customers"
+# The titles of columns that may hold numbers, but no values.
 _NO_VALUES = rf"{_BUYER}|{_NAME}|{_WEIGHT}|.* (count|size|share|frequency)|{SUMMARY.pattern}"
 _SEVERAL_ROWS = "that has several rows; say how the table is laid out with --form and --columns"
 
@@ -64,9 +75,10 @@ class BuyerTable(Source):
     remarks: list[str]
     # What a result keeps, to read new buyers in the same way.
     options: dict[str, Any]
+    # Whether weights are read, and whether the buyers are grouped into markets.
     _weighed: bool
     _in_markets: bool
-    # Where a buyer has several rows: for each row, the first of that buyer's.
+    # In a long table: for each row, the number of the first row of the same buyer.
     _owners: Integers | None = None
 
     @classmethod
@@ -86,7 +98,11 @@ class BuyerTable(Source):
         decimal: str | None = None,
         as_given: bool = False,
     ) -> Self:
-        """Open a table, and give their roles to the columns that the user has named."""
+        """Open a table, and give their roles to the columns that the user has named.
+
+        `named` has the user's title, or None, for each of the reader's own roles. `has_header` is a
+        further test of whether a row, given those below it, is the header.
+        """
         if not (is_table(data) or isinstance(data, str | os.PathLike)):
             data, form = dict(enumerate(as_array(data, "a row per buyer").T)), form or "wide"
         market_title = market if isinstance(market, str) else None
@@ -104,13 +120,16 @@ class BuyerTable(Source):
         own.options |= {"form": form, "columns": list(columns), "decimal": decimal}
         with own.located() as table:
             # New buyers need no weights, and a frame of them may be a single market.
-            for role in () if weighed else (WEIGHT, MARKET) if table.is_frame else (WEIGHT,):
-                roles[role] = roles[role] if table.named(roles[role] or "") else None
+            if not weighed:
+                for role in (WEIGHT, MARKET) if table.is_frame else (WEIGHT,):
+                    if not table.named(roles[role] or ""):
+                        roles[role] = None
             own.chosen = list(map(table.find, columns))
             own.assign({role: title for role, title in roles.items() if title})
         return own
 
     def titled(self, pattern: str) -> list[int]:
+        """Return the free columns whose titles fit a pattern, among any that the user listed."""
         return [c for c in super().titled(pattern) if c in self.chosen or not self.chosen]
 
     def has(self, role: Role) -> bool:
@@ -137,6 +156,7 @@ class BuyerTable(Source):
         table, free = self.table, self.free
         markets = table.codes(self[MARKET]) if MARKET in self else 0
         for column in [self[BUYER]] if BUYER in self else Source.titled(self, _BUYER):
+            # One number stands for a name and a market together, since markets may reuse names.
             firsts = _first_alike(table.codes(column) + len(table.row_numbers) * markets)
             is_repeat = firsts != np.arange(len(firsts))
             for row in np.flatnonzero(is_repeat).tolist():
@@ -144,6 +164,8 @@ class BuyerTable(Source):
                 alike = (table.cell(row, c) == table.cell(firsts[row], c) for c in free)
                 is_repeat[row] = table.cell(row, column) and not (table.is_frame and all(alike))
             self.refuse(column, is_repeat, _SEVERAL_ROWS)
+        # The keys are sought in the first column and one of the next three, or in any two of just
+        # three columns.
         is_numbered = table.is_frame and re.search(r"\d", "".join(table.names))
         if len(table.row_numbers) > 4 and len(free) > 2 and MARKET not in self and not is_numbered:
             codes = {column: table.codes(column) for column in free[:4]}
@@ -189,6 +211,7 @@ class BuyerTable(Source):
         seen: dict[object, int] = {}
         buyers = enumerate(zip(self.categories(MARKET) or names, names, strict=True))
         self._owners = owners = np.array([seen.setdefault(buyer, row) for row, buyer in buyers])
+        # For each row, the first row in which the same buyer answers the same question.
         firsts = _first_alike(owners + len(owners) * _first_alike(questions))
         is_repeat = firsts != np.arange(len(firsts))
         for row in np.flatnonzero(is_repeat & (answers != answers[firsts]))[:1].tolist():
@@ -234,7 +257,10 @@ class BuyerTable(Source):
         return amounts
 
     def valuations(self, amounts: Amounts, summary: str, **products: Any) -> Valuations:
-        """Add the buyers' names, weights and markets to the amounts, and how they were read."""
+        """Add the buyers' names, weights and markets to the amounts, and how they were read.
+
+        `summary` ends the first note, and `products` are further fields of the `Valuations`.
+        """
         if max(amounts.counts.max(), -amounts.counts.min()) >= 10**MAX_DIGITS:
             raise LimitError(f"a total has more than {MAX_DIGITS} digits; round the values")
         table, markets = self.table, None
@@ -271,6 +297,7 @@ class BuyerTable(Source):
         if self.chosen or not counts_from(1, self.table.names):
             return
         columns = self.table.measured(range(len(self.table.names)))
+        # A title is ordinary if it lies between its column's lower quartile and its maximum.
         values = self.table.floats(columns).T
         if all(
             own.any() and np.quantile(own[own != 0], 0.25) <= column + 1 <= own.max()
@@ -283,7 +310,11 @@ class BuyerTable(Source):
             )
 
     def _weights(self, examples: Sequence[object] | None) -> list[Any] | None:
-        """Return a weight per example. `examples` has each row's, unless each row is one."""
+        """Return a weight per example, and refuse a column of weights that would go unused.
+
+        `examples` names each row's buyer or market. It is None if every row is an example of its
+        own.
+        """
         table = self.table
         if (weights := self.weights()) is None:
             for column in table.measured(c for c in self.titled(_WEIGHT) if c in self.free):
@@ -311,6 +342,7 @@ def require_one_currency(table: Table, columns: Sequence[int]) -> None:
 
 
 def _is_header(first: RawRow, rest: list[RawRow]) -> bool:
+    """Say whether a row is a header: by the usual rules, as 1, 2, 3, or by a title for buyers."""
     numbers = list(filter(is_number, first.cells))
     return (
         is_header(first, rest)

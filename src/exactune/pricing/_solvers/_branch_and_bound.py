@@ -1,4 +1,12 @@
-"""The native branch-and-bound over boxes of prices, and the solver that runs it."""
+"""The native branch-and-bound over boxes of prices, and the solver that runs it.
+
+A `Formulation` holds the buyers, their options and the allowed prices. `Coordinates` turns those
+prices into the whole numbers of the native search, whose points are lists of a common denominator
+and then the numerators. Prices without a step are called *real*.
+
+The native search counts its *work* in operations, so that the clock decides nothing. `NATIVE_WORK`
+converts that count to the seconds of a typical core, in which `Effort` decides when to give up.
+"""
 
 import math
 from collections.abc import Sequence
@@ -29,10 +37,11 @@ class BoxSearch:
     """
 
     def __init__(self, formulation: Formulation, sharing: int = 1) -> None:
-        """Prepare one of `sharing` searches that split the memory and any overtime."""
+        """Prepare a search. `sharing` is the number of searches that split the memory and time."""
         self.formulation, self.runner = formulation, formulation.problem.runner
         self.start: Scored | None = None
         self._coordinates, self._sharing = Coordinates(formulation), sharing
+        # None if no prices are allowed.
         self._model = self._coordinates.model()
         self._native: _native.PriceSearch | None = None
         # The score that a total profit of 1 in the native search stands for.
@@ -42,15 +51,16 @@ class BoxSearch:
         """Search to the end, or raise `OutOfReachError`."""
         effort = self.formulation.problem.effort
 
-        def advance(work: float) -> Standing:
+        def search_for(work: float) -> Standing:
             if self.work:
                 self.runner.check()
             self.start = best_of(self.start, effort.incumbent)
             is_open, best = self.take_turn(round(work / NATIVE_WORK)), self.incumbent
+            # The proof is done once the bound has fallen to this goal.
             goal = best.score + self.formulation.gap * abs(best.score) if best else -math.inf
             return Standing(not is_open, self.work * NATIVE_WORK, float(self.bound), float(goal))
 
-        effort.pursue(advance)
+        effort.pursue(search_for)
 
     def take_turn(self, work: int) -> bool:
         """Do about so much of the work of `run`, and say whether any is left."""
@@ -94,6 +104,7 @@ class BoxSearch:
         if math.isinf(bound):
             return bound
         is_real = self.formulation.domain.steps is None
+        # On a step, every total profit is a whole number, so the bound can be rounded down.
         return (Fraction(bound) if is_real else math.floor(bound)) * self.score_unit
 
     @classmethod
@@ -128,6 +139,7 @@ def best_on_segment(
         return None
     if (profit := search.incumbent) is None:
         return None
+    # The best prices lie place / scale steps from the start.
     scale, place = search.point
     prices = (first + stride * Fraction(place, scale) for first, stride in forms)
     loss = -float(profit * unit / formulation.total_weight)
@@ -146,6 +158,7 @@ def _native_search(
     if catalogue.min_share and catalogue.ties_help:
         # Nobody takes what is worth nothing. On the edge of a real region it might seem so.
         values = np.where(values > 0, values, -1)
+    # A weight may exceed 64 bits, so it is passed as a high and a low word of 62 bits.
     halves = np.column_stack([buyers.weights >> 62, buyers.weights & (2**62 - 1)])
     return _native.PriceSearch(
         model,
@@ -250,6 +263,7 @@ def _in_short_decimals(finished: BoxSearch, best: Scored) -> Scored:
         with suppress(LimitError, OutOfReachError):
             search = type(finished)(replace(real, domain=domain, gap=Fraction(0)))
             if best.score % search.score_unit == 0:
+                # Claim one unit less than the best score, so that a setting that equals it wins.
                 search.start = Scored(best.setting, best.score - search.score_unit)
                 search.run()
                 if (found := search.incumbent) and found.score == best.score:

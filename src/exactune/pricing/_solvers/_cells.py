@@ -1,4 +1,13 @@
-"""The paper's methods: every cell in which no buyer's choice changes, and the best vertex."""
+"""The paper's methods: every cell in which no buyer's choice changes, and the best vertex.
+
+The profit is affine on each cell, so `VertexSolver` only has to try the cells' corners.
+`PriceCells` lists the cells in one of three ways. "walk" goes from each cell to its neighbours.
+"sweep", for one tariff, moves a line across the plane of the two prices. The default, for
+partitions, lays the examples' own maps over each other.
+
+A *form* is an affine function: a constant, and then a coefficient per price. An example's
+*separators* are the forms whose signs decide its choices.
+"""
 
 import heapq
 import math
@@ -44,6 +53,7 @@ from exactune.pricing._examples import Buyers
 from exactune.pricing._plain_run import PlainRun
 from exactune.pricing._solvers._branch_and_bound import best_of, progress_of
 
+# The most different examples whose cells are listed.
 MAX_PARTITIONED = 2_000
 
 _Cells = TypeVar("_Cells", _native.CostMap, _native.CellList)
@@ -86,6 +96,8 @@ class PriceCells:
                 if self._parts[0].supply is None or len(frame.free) < 2:
                     continue
                 for facet in map(frame.lifted, polytope.facets()):
+                    # A form and its negation, both at least 0, confine the space to the facet's
+                    # plane.
                     constraints = (*constraints_of(frame.space), facet, negated(facet))
                     flat = Frame(with_constraints(frame.space, constraints))
                     if (key := tuple(flat.forms.values())) not in seen:
@@ -95,6 +107,7 @@ class PriceCells:
     def _each(
         self, frame: Frame, divide: Callable[[Frame, Separators, Check], _Cells]
     ) -> list[_Cells]:
+        """Return each example's own cells, as `divide` finds them from its separators."""
         return self._runner.map(
             lambda example, check: divide(frame, partial(self._separators, example), check),
             self._examples,
@@ -167,19 +180,22 @@ def _distinct_examples(buyers: Buyers) -> list[int]:
 
 
 class _Line(NamedTuple):
-    """The fee at which this many units are just worth buying."""
+    """The fee at which a quantity is just worth buying: fee = value - quantity * unit price."""
 
     quantity: int
     value: Fraction
 
     def height(self, unit: Fraction) -> Fraction:
+        """Return the line's fee at a unit price."""
         return self.value - self.quantity * unit
 
     def crossing(self, other: "_Line") -> Fraction:
+        """Return the unit price at which two lines meet."""
         return (self.value - other.value) / (self.quantity - other.quantity)
 
     @property
     def above(self) -> Form:
+        """The form in the fee and the unit price that is positive above the line."""
         return (-self.value, Fraction(1), Fraction(self.quantity))
 
 
@@ -215,6 +231,7 @@ class _Sweep:
     """
 
     def __init__(self, curves: Iterable[list[_Line]]) -> None:
+        # How many buyers' curves follow each line at the present unit price.
         self._buyers_on = Counter([_NOTHING])
         # The corners at each unit price: the line that a buyer leaves, and the one that they take.
         self._corners: dict[Fraction, list[tuple[_Line, _Line]]] = defaultdict(list)
@@ -229,6 +246,7 @@ class _Sweep:
         ]
         heapq.heapify(self.events)
         self._lines = sorted(self._buyers_on, key=lambda line: (line.value, -line.quantity))
+        # `cells[i]` lies above `_lines[i]`, and holds the forms that bound it so far.
         self.cells: list[list[Form]] = [[] for _ in self._lines]
         for index in range(len(self._lines)):
             self._bound(index)
@@ -238,6 +256,7 @@ class _Sweep:
         unit, fees = self.events[0][0], set()
         while self.events and self.events[0][0] == unit:
             fees.add(heapq.heappop(self.events)[1])
+        # By fee, the lines that buyers turn onto at this unit price.
         taken: dict[Fraction, set[_Line]] = defaultdict(set)
         for line, following in self._corners.pop(unit, []):
             self._buyers_on[line] -= 1
@@ -249,6 +268,8 @@ class _Sweep:
 
         highest_corner = max(taken, default=Fraction(0))
         yield from self._change_quantity(unit, highest_corner)
+        # The lines through each event's point change places. The cells between them end, and new
+        # ones begin.
         changed: list[int] = []
         for fee in sorted(fees):
             start = bisect_left(self._lines, fee, key=height)
@@ -264,7 +285,10 @@ class _Sweep:
             self._bound(index)
 
     def _change_quantity(self, unit: Fraction, up_to: Fraction) -> Iterator[list[Form]]:
-        """Yield the cells that end because a buyer changes quantity, and open those that follow."""
+        """Yield the cells that end because a buyer changes quantity, and open those that follow.
+
+        Those are the cells below `up_to`, the fee of the highest corner at this unit price.
+        """
         beyond = (-unit, Fraction(0), Fraction(1))
         for index, (lower, upper) in enumerate(pairwise(self._lines)):
             if lower.height(unit) >= up_to:

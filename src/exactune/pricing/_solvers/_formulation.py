@@ -1,4 +1,12 @@
-"""The prices that a search may try, and their translation into the native search's integers."""
+"""The prices that a search may try, and their translation into the native search's integers.
+
+`PriceDomain` says which prices are allowed, and `Formulation` adds the buyers and their options.
+`Coordinates` and `native_model` turn both into whole numbers.
+
+With a *step* and an *offset*, a price is 0 or offset + k * step: a step of 1 and an offset of 0.99
+allow 4.99. Prices without a step are called *real*. A *form* is an affine function: a constant, and
+then its coefficients. As a constraint, it must be at least 0.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -61,9 +69,12 @@ class PriceDomain(Domain):
             return list(map(min, caps, map(self.next_above, space.names, prices)))
 
         wanted = list(map(max, lows, ceilings))
+        # Lengthening one range can raise what another constraint needs, so repeat.
         for _ in range(min(len(constraints_of(space)), len(wanted))):
             for offset, *normal in constraints_of(space):
                 # A constraint must not hold some prices down just because another's range is short.
+                # With the prices of negative coefficient at their highest, the other terms must add
+                # up to `need`. Let each reach that alone.
                 highs = zip(normal, just_above(wanted), strict=True)
                 need = -offset - sum(a * high for a, high in highs if a < 0)
                 pairs = zip(normal, wanted, strict=True)
@@ -84,6 +95,7 @@ class PriceDomain(Domain):
         return low if self.allows(name, low) else self.next_above(name, low)
 
     def highest(self, name: str) -> Fraction:
+        """Return the highest price that the range and the step allow."""
         _, high = ranges_of(self.space)[name]
         return max(high - self._excess(name, high), Fraction(0))
 
@@ -92,6 +104,7 @@ class PriceDomain(Domain):
         return price - self._excess(name, price) + (self.steps or {}).get(name, 0)
 
     def allows(self, name: str, price: Fraction) -> bool:
+        """Say whether a price is 0 or lies on its step."""
         return not price or not self._excess(name, price)
 
     def __contains__(self, setting: Setting) -> bool:
@@ -112,6 +125,7 @@ class Formulation:
     # The native search expects no buyer of weight 0.
     buyers: Buyers
     domain: PriceDomain
+    # The search may stop once its bound is within this share of the best score.
     gap: Fraction = Fraction(0)
 
     @cached_property
@@ -147,15 +161,21 @@ def varying_prices(space: Space) -> list[str]:
 
 # Real prices are halved on a grid at least this fine, before linear programs take over.
 _REAL_GRID = 10**6
+# The limit on any amount in the native search, which leaves room for sums in 64 bits.
 _LARGEST = 2**59
 
 
 class Coordinates:
     """Converts between the prices of a domain and the integer points of the native search.
 
-    Each free price has a coordinate, which counts its steps, plus those of any shear. With an
-    offset, a coordinate counts in a unit that divides both the step and the offset. The search then
-    visits only its ladder: the values of one remainder modulo a period.
+    Each free price has a coordinate, which counts its steps. A *shear* adds a multiple of another
+    coordinate to that, as in fee + 3 * unit.
+
+    With an offset, a coordinate counts in a unit that divides both the step and the offset. The
+    search then visits only its *ladder*: the values of one remainder modulo a period. So prices
+    that end in .99 count in cents, with the period 100 and the remainder 99.
+
+    `unit` is the amount of money of which all values, costs, steps and offsets are multiples.
     """
 
     def __init__(self, formulation: Formulation) -> None:
@@ -176,32 +196,43 @@ class Coordinates:
         for name in self._ranges:
             leader = domain.pinned.get(name)
             groups.setdefault(leader if isinstance(leader, str) else name, []).append(name)
+        # By leader of a free group, the money that 1 in its coordinate stands for.
         self._steps = {
             leader: self.unit * math.lcm(*(steps.get(n, self.unit) // self.unit for n in names))
             for leader, names in groups.items()
             if fixed.keys().isdisjoint(names)
         }
+        # Each coordinate's period and remainder. Without offsets the list is empty.
         self._ladders: list[tuple[int, int]] = []
-        for leader, step in self._steps.items() if offsets else ():
-            period, phase = step // self.unit, offsets.get(leader, 0) // self.unit
-            divisor = math.gcd(period, phase)
-            self._steps[leader] = divisor * self.unit
-            self._ladders.append((period // divisor, phase // divisor))
+        if offsets:
+            self._refine_steps_for_offsets()
+        # By sheared coordinate, the other one and how many times it is added.
         self._shears = {
             name: (other, round(times * self._steps[other] / self._steps[name]))
             for name, (other, times) in domain.shears.items()
             if name in self._steps and other in self._steps and not offsets
         }
+        # Each price as a form in the coordinates.
         self._forms: dict[str, Form] = {}
         for leader, names in groups.items():
             constant = next((fixed[name] for name in names if name in fixed), Fraction(0))
             self._forms |= dict.fromkeys(names, self._price_form(leader, constant))
 
+    def _refine_steps_for_offsets(self) -> None:
+        """Shrink each step until it divides its offset too, and note the ladder that results."""
+        for leader, step in self._steps.items():
+            period, phase = step // self.unit, self._domain.offsets.get(leader, 0) // self.unit
+            divisor = math.gcd(period, phase)
+            self._steps[leader] = divisor * self.unit
+            self._ladders.append((period // divisor, phase // divisor))
+
     def setting(self, point: Sequence[int]) -> Setting:
+        """Return the prices at a native point: a common denominator, and then the numerators."""
         coordinates = as_point(point)
         return {name: value_at(self._forms[name], coordinates) for name in self._ranges}
 
     def point(self, setting: Setting) -> list[Fraction]:
+        """Return the coordinates of some prices, as fractions."""
         counts = {name: setting[name] / step for name, step in self._steps.items()}
         shifts = {name: times * counts[other] for name, (other, times) in self._shears.items()}
         return [count + shifts.get(name, 0) for name, count in counts.items()]
@@ -260,6 +291,7 @@ class Coordinates:
 
         rows = []
         for row in dict.fromkeys(tuple(as_integers(form)) for form in forms):
+            # A form that is at least 0 all over the box cuts nothing, and is dropped.
             ends = zip(row[1:], low, high, strict=True)
             if row[0] + sum(min(a * first, a * last) for a, first, last in ends) < 0:
                 rows.append(list(row))
@@ -278,7 +310,10 @@ def native_model(
     is_real: bool = False,
     ladders: Sequence[tuple[int, int]] = (),
 ) -> _native.PriceModel:
-    """Count the prices' forms in the unit, and make sure that no sum of the search overflows."""
+    """Count the prices' forms in the unit, and make sure that no sum of the search overflows.
+
+    `forms` has each price as a form in the coordinates, and `box` their lowest and highest corner.
+    """
     catalogue, buyers = formulation.catalogue, formulation.buyers
     prices = [[entry // unit for entry in form] for form in forms]
     costs = [cost // unit for cost in catalogue.costs]
@@ -286,7 +321,9 @@ def native_model(
     if catalogue.min_share:
         # One more free good, which comes with every purchase, counts the buyers who are served.
         options, costs = tuple((*units, int(any(units))) for units in options), [*costs, 0]
+    # A free good, which has a cost but no price, gets the form 0.
     prices += [[0] * len(prices[0])] * (len(costs) - len(prices))
+    # Bound the absolute value of any payment with its costs, and of any buyer's value.
     corner = [1, *(max(-a, b, 1) for a, b in zip(*box, strict=True))]
     most_units = map(max, zip(*options, strict=True))
     amounts = [_reach(form, corner) + abs(cost) for form, cost in zip(prices, costs, strict=True)]

@@ -1,4 +1,9 @@
-"""The special searches for items: one price at a time, no bundles, and one product a buyer."""
+"""The special searches for items: one price at a time, no bundles, and one product a buyer.
+
+A *product* is an item or a bundle. The prices of the items come first, and those of the bundles
+after them. An *option* is one possible purchase, as how often it pays each price. A *pinned* price
+is held fixed, and not searched.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +31,7 @@ class SeparableSolver(Solver):
     def __init__(
         self, formulation: Formulation, parts: Sequence[Catalogue], start: Scored | None
     ) -> None:
-        """Take a catalogue of one item for each of the first prices."""
+        """Prepare the search. `parts[i]` is the catalogue in which only item i is on sale."""
         self._formulation, self._parts, self._start = formulation, parts, start
         self._prices: Setting = {}
         # Each item's profit at its best price or, until that is known, an upper bound.
@@ -76,13 +81,13 @@ def without_bundles(formulation: Formulation, *, is_separable: bool) -> Scored |
     """Find prices for the items alone. The domain's `pinned` put the bundles out of reach.
 
     Many items that compete get a fixed amount of work, which leaves time for the main search.
+
+    `is_separable` says that each item's best price is independent of the others.
     """
-    catalogue, domain, runner = (
-        formulation.catalogue,
-        formulation.domain,
-        formulation.problem.runner,
-    )
+    catalogue, domain = formulation.catalogue, formulation.domain
+    runner = formulation.problem.runner
     count, options = len(catalogue.names) - len(domain.pinned), catalogue.options
+    # The first `count` prices are the items'. These options pay no other.
     plain = [o for o, units in enumerate(options) if o and not any(units[count:])]
     alone = replace(formulation, catalogue=catalogue.only(*plain))
     if count <= _MAX_PROVED_ITEMS:
@@ -123,8 +128,10 @@ def _consistency(masks: Sequence[int]) -> list[Form]:
     """Return forms that say: a set costs no more than its two parts, or than a larger set."""
 
     def excess(dearer: Sequence[int], cheaper: int) -> Form:
+        """Return the sum of the prices of the sets `dearer`, less the price of `cheaper`."""
         return (Fraction(0), *(Fraction((mask in dearer) - (mask == cheaper)) for mask in masks))
 
     splits = [excess([a, b], a | b) for a, b in combinations(masks, 2) if not a & b]
     nested = [(a, b) for a, b in permutations(masks, 2) if a & b == b]
+    # Sets that differ by one item are enough, since the other inequalities follow from those.
     return splits + [excess([a], b) for a, b in nested if (a ^ b).bit_count() == 1]

@@ -1,7 +1,12 @@
 """The primal heuristic's strategy for prices: an iterated local search along whole lines.
 
 The native search finds the best prices on a line in about the time of one plain run, and lands
-exactly on the buyers' values, which sampling hardly ever does.
+exactly on the buyers' values, which sampling hardly ever does. A *climb* moves to the best point of
+one random line after another. A *kick* changes the best prices at random, to start the next climb.
+
+`Rounding` turns prices into `counts` of their steps, from 0 to `sizes`. Its `walls` are the
+constraints, each a constant and slopes whose sum must be at least 0. A *loss* is minus the profit,
+and *work* is in seconds of a typical core.
 """
 
 import math
@@ -20,6 +25,7 @@ _CHOICE_WORK = 2e-8
 _PATIENCE = 2
 # A kick changes each price by up to about this share.
 _KICK = 0.3
+# The search has stalled after this many climbs without a new best.
 _IDLE_CLIMBS = 30
 # A multiple on a wall must not be lost to the rounding of floats.
 _SLACK = 1e-6
@@ -27,6 +33,11 @@ _SLACK = 1e-6
 
 class LocalSearch(Strategy):
     """Climbs along random lines while that pays, then kicks the best prices and climbs again."""
+
+    # The present climb's point, that point's loss, and the number of lines searched so far.
+    _counts: Floats
+    _loss: float
+    _lines: int
 
     def __init__(self, formulation: Formulation, start: Scored | None) -> None:
         self._formulation, self._problem = formulation, formulation.problem
@@ -39,6 +50,7 @@ class LocalSearch(Strategy):
         self._begin_climb(kick=0)
 
     def step(self) -> Found:
+        """Search one more line, and return the best prices so far."""
         # A step that a check stops must draw the same line again.
         rng = np.random.default_rng([self._climbs, self._lines])
         found = self._best_along(self._direction(rng))
@@ -69,7 +81,8 @@ class LocalSearch(Strategy):
         size, kind = len(self._counts), rng.random()
         direction, own = np.zeros(size), rng.integers(size)
         if kind < 0.5:
-            # A tariff's fee stands beside its unit price, and trades with several units of that.
+            # A tariff's fee stands beside its unit price, at `own ^ 1`, and trades with several
+            # units of that. The rate is drawn evenly on a log scale.
             other = (own ^ 1) % size if kind < 0.3 else rng.integers(size)
             direction[other] = rng.choice([-1, 1]) * int((self._most_units + 1) ** rng.random())
         elif kind < 0.7:
@@ -81,8 +94,10 @@ class LocalSearch(Strategy):
         """Return the best prices on a line through the present ones, if those are feasible."""
         rounding, counts = self._rounding, self._counts
         slopes = rounding.walls[:, 1:]
+        # For each end of a range and each wall: the distance to it, and how a step changes that.
         room = np.r_[counts, rounding.sizes - counts, rounding.walls[:, 0] + slopes @ counts]
         rates = np.r_[direction, -direction, slopes @ direction]
+        # The whole steps that fit backward and forward.
         back, on = (
             math.floor((room[leaves] / np.abs(rates[leaves])).min() + _SLACK)
             for leaves in (rates > _SLACK, rates < -_SLACK)

@@ -1,4 +1,18 @@
-"""The faster searches for tariffs: a sweep for one, and a division into parts for a menu."""
+"""The faster searches for tariffs: a sweep for one, and a division into parts for a menu.
+
+The prices are in the order fee1, unit1, fee2, unit2 and so on. A tariff *serves* the quantities for
+which it is the cheapest of its menu. Once that is fixed, a buyer has only one option per quantity,
+and the search is much easier. So `MenuSearch` splits the menus into *parts* of one of two kinds.
+
+- `Schedules`, where the tariffs are interchangeable. Each serves a *run* of consecutive quantities,
+  and a *division* gives each its run, such as 1-2 and 3-5.
+- `Assignment`, for all other menus. It names the tariff that serves each quantity. A tariff's
+  *allowance* is the number of units that its fee includes.
+
+A *form* is a constant and then a coefficient per price. A domain's `cutting_planes` are forms that
+must be at least 0, and its `shears` make the search use fee + k * unit as a coordinate in place of
+the fee.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,6 +32,7 @@ from exactune.pricing._examples import Buyers
 from exactune.pricing._solvers._branch_and_bound import BoxSearch, best_of
 from exactune.pricing._solvers._formulation import Formulation, PriceDomain, varying_prices
 
+# The sweep keeps a histogram of the fees that buyers would pay, with a bin per quantity and step.
 _MAX_BINS = 2**24
 # At worst every bin is read at every unit price. Past this, halving boxes is faster.
 _MAX_READS_PER_BUYER = 1_000_000
@@ -43,6 +58,7 @@ class TariffSearch(BoxSearch):
     def incumbent(self) -> Scored | None:
         if self._sweep is None or (found := self._sweep.best) is None:
             return super().incumbent
+        # The sweep's fee and unit price are in steps. Any further tariffs repeat them.
         *counts, profit = found
         names = self.formulation.catalogue.names
         setting = {name: counts[i % 2] * self._step for i, name in enumerate(names)}
@@ -50,6 +66,7 @@ class TariffSearch(BoxSearch):
 
     @property
     def bound(self) -> Fraction | float:
+        # After a whole sweep, no setting is better than the incumbent.
         return -math.inf if self._is_swept else super().bound
 
     def _prepare_sweep(self) -> _native.TariffSweep | None:
@@ -79,7 +96,7 @@ class TariffSearch(BoxSearch):
         )
 
     def _ends_in_steps(self) -> list[int] | None:
-        """Return the ranges of the fee and the unit price in steps, or None if no sweep applies."""
+        """Return the fee's two ends and then the unit price's, in steps; None if no sweep fits."""
         domain, catalogue = self.formulation.domain, self.formulation.catalogue
         names = catalogue.names
         if self._model is None or constraints_of(domain.space) or domain.offsets:
@@ -88,6 +105,7 @@ class TariffSearch(BoxSearch):
             return None
         if set((domain.steps or {}).values()) != {self._step}:
             return None
+        # Every further tariff must repeat the first.
         if any(domain.pinned.get(name) != names[i % 2] for i, name in enumerate(names) if i > 1):
             return None
         ends = []
@@ -118,6 +136,7 @@ def tariffs_needed(quantities: int) -> int:
 
 
 def count_divisions(quantities: int, tariffs: int) -> int:
+    """Count the ways to split the quantities into one run of two or more for each tariff."""
     return math.comb(quantities - tariffs - 1, tariffs - 1) if 2 * tariffs < quantities else 1
 
 
@@ -131,6 +150,7 @@ def divisions(quantities: int, tariffs: int) -> Iterator[list[range]]:
         yield [range(start, start + 2) for start in starts]
         return
     for marks in combinations(range(2, quantities - tariffs + 1), tariffs - 1):
+        # Marks differ by at least 1. Moving the i-th on by i makes each run at least 2 long.
         starts = [1, *(mark + before for before, mark in enumerate(marks, start=1))]
         yield [range(start, stop) for start, stop in pairwise([*starts, quantities + 1])]
 
@@ -154,6 +174,8 @@ class Schedules:
         }
         names = tuple(self._meanings)
         axes = dict(zip(names, np.eye(len(names), dtype=np.int64), strict=True))
+        # As coefficients of the schedule's prices: the payment for each quantity, and each tariff's
+        # fee and unit price in turn.
         paid: dict[int, NDArray[np.int64]] = {}
         self._tariffs: list[NDArray[np.int64]] = []
         for run in runs:
@@ -172,9 +194,15 @@ class Schedules:
         self.formulation = replace(menus, catalogue=catalogue, domain=domain)
 
     def _domain(self, menus: PriceDomain, bends: NDArray[np.int64]) -> PriceDomain:
+        """Return the schedules that are concave, and whose tariffs lie in the menus' ranges.
+
+        `bends` are minus the second differences of the payments, which concavity keeps at 0 or
+        more.
+        """
         ends = [(menus.lowest(name), menus.highest(name)) for name in self._names[:2]]
+        (least_fee, most_fee), (least_unit, most_unit) = ends
         ranges: list[Range] = [
-            (fees * ends[0][0] + units * ends[1][0], fees * ends[0][1] + units * ends[1][1])
+            (fees * least_fee + units * least_unit, fees * most_fee + units * most_unit)
             for fees, units in self._meanings.values()
         ]
         planes = [_form(Fraction(0), bend) for bend in bends if bend.any()]
@@ -236,9 +264,12 @@ def assignments(
     allowance is no larger, it has the higher unit price, and never returns. Tariffs that are alike
     can be renumbered and repeated, so they come in order, and as many as possible are used.
     """
+    # Of tariffs that are alike, the first serves its whole allowance, and each other can take one
+    # of the remaining quantities.
     needed = min(len(allowances), max(quantities - max(allowances[0], 1), 0) + 1)
 
     def continued(start: tuple[int, ...], barred: frozenset[int]) -> Iterator[tuple[int, ...]]:
+        """Yield the tuples that begin with `start`, and return to no tariff in `barred`."""
         last, left = start[-1], quantities - len(start)
         if are_alike and last + 1 + left < needed:
             return
@@ -266,10 +297,12 @@ class Assignment:
     def __init__(self, menus: Formulation, cheapest: Sequence[int]) -> None:
         catalogue = menus.catalogue
         names, count = catalogue.names, len(catalogue.names) // 2
+        # For each quantity, the numbers of its options, one per tariff. Option 0 buys nothing.
         rows = [range(1 + i * count, 1 + (i + 1) * count) for i in range(len(cheapest))]
         chosen = [row[tariff] for row, tariff in zip(rows, cheapest, strict=True)]
         served = replace(catalogue.only(*chosen), compares_all_pairs=False)
 
+        # At each quantity, every tariff charges at least as much as the chosen one.
         planes: list[Form] = []
         for row, own in zip(rows, chosen, strict=True):
             paid = [catalogue.paid(catalogue.options[option]) for option in (own, *row)]
@@ -279,6 +312,7 @@ class Assignment:
             ]
         shears = {}
         for tariff in set(cheapest):
+            # The units that the tariff charges for, at each quantity that it serves.
             charged = [units[2 * tariff + 1] for units in served.options if units[2 * tariff]]
             # As in a schedule, the price a third of the way along is a good coordinate.
             along = (charged[-1] - charged[0] + 2) // 3
@@ -322,12 +356,14 @@ class MenuSearch(TariffSearch):
     def __init__(self, formulation: Formulation) -> None:
         super().__init__(formulation)
         # The parts are made only when the search begins, as that takes a while.
+        # Each part is found under its search.
         self._parts: dict[BoxSearch, Schedules | Assignment] = {}
         self._running: BoxSearch | None = None
         # The bound of each part that is not finished.
         self._waiting: dict[BoxSearch, Fraction | float] = {}
 
     def take_turn(self, work: int) -> bool:
+        """Do about so much work on the parts with the highest bounds, and say if any is left."""
         if not self._divide():
             return super().take_turn(work)
         # Taking turns by the bounds finds good menus early, and lowers the overall bound.
@@ -391,6 +427,7 @@ def _parts_of(menus: Formulation) -> Sequence[Schedules | Assignment]:
     # The last options are for the most units, of which those not paid for are included.
     largest = catalogue.options[-len(catalogue.names) // 2 :][:tariffs]
     allowances = [quantities - units[2 * i + 1] for i, units in enumerate(largest)]
+    # The domain has cutting planes only where alike tariffs have been put in order.
     every = assignments(quantities, allowances, are_alike=bool(domain.cutting_planes))
     few = list(islice(every, (most := _most_parts(buyers)) + 1))
     return [Assignment(menus, cheapest) for cheapest in few] if len(few) <= most else []
