@@ -8,8 +8,10 @@
 namespace exactune::classification {
 namespace {
 
+// About this many rows are sampled to choose how to split a region.
 constexpr std::size_t kRowsToChooseAnEdge = 32;
 constexpr std::size_t kRowsToChooseACut = 128;
+// An edge is split at most 2^kMostTilt times nearer one end than the other.
 constexpr int kMostTilt = 16;
 
 // Passes each undecided row and its classes to `take`.
@@ -42,6 +44,7 @@ ArgmaxRule::ArgmaxRule(Metric metric, std::vector<Labelled> rows, std::vector<st
 }
 
 ArgmaxRule::State ArgmaxRule::everything() const {
+  // For each true class, a row's entry in `State::options` with all classes still possible.
   std::vector<std::vector<std::uint8_t>> by_label;
   for (int label = 0; label < metric_.classes(); ++label) {
     auto& options = by_label.emplace_back(metric_.classes());
@@ -72,6 +75,8 @@ ArgmaxRule::Narrower::Narrower(const ArgmaxRule& rule)
       ratio_relaxation_(rule.models_ > 0 ? 0 : rule.variables()),
       diagonal_(rule.models_ > 0 ? 0 : rule.variables() * rule.variables()) {}
 
+// A class's weighted score on a row. Under class weights, the form lasts only until the next call
+// for that class.
 Signs::Form ArgmaxRule::Narrower::form_of(std::size_t row, int predicted) {
   const std::size_t classes = rule_.metric_.classes(), entry = row * classes + predicted;
   if (rule_.models_ > 0) return &rule_.scores_[entry * rule_.models_];
@@ -94,7 +99,8 @@ Side ArgmaxRule::Narrower::weighted_side(std::size_t row, int a, int b, Signs& s
   return memos_[a * classes + b].side(own / other, work_out);
 }
 
-// Leaves in `unbeaten_` the places of the options that no other beats all over the region.
+// Leaves in `unbeaten_`, in rising order, the indices of the options that no other beats all over
+// the region. Under a blend, option i is then form i of `signs`.
 void ArgmaxRule::Narrower::keep_unbeaten(std::size_t row, Options options, int count,
                                          Signs& signs) {
   signs.clear();
@@ -104,7 +110,7 @@ void ArgmaxRule::Narrower::keep_unbeaten(std::size_t row, Options options, int c
     signs.add(form_of(row, options[option]));
     if (signs.middle(option) > signs.middle(leader)) leader = option;
   }
-  // The leader goes first, since it beats most others.
+  // In a blend, the leader in the middle of the region goes first, since it beats most others.
   unbeaten_.assign(1, leader);
   for (int option = 0; option < count; ++option) {
     bool is_out = option == leader;
@@ -112,9 +118,11 @@ void ArgmaxRule::Narrower::keep_unbeaten(std::size_t row, Options options, int c
       const int rival = unbeaten_[place];
       const Side side = is_a_blend ? signs.compare(rival, option)
                                    : weighted_side(row, options[rival], options[option], signs);
+      const bool rival_wins =
+          side == Side::zero ? options[rival] < options[option] : side == Side::positive;
       if (side == Side::both) {
         ++place;
-      } else if (side == Side::zero ? options[rival] < options[option] : side == Side::positive) {
+      } else if (rival_wins) {
         is_out = true;
       } else {
         unbeaten_.erase(unbeaten_.begin() + place);
@@ -140,24 +148,28 @@ void ArgmaxRule::Narrower::add_penalties(std::size_t row, FlipPenalties::Options
   ratio_relaxation_.add(penalty, unbeaten[0], scores[unbeaten[0]], rival, scores[rival]);
 }
 
-// Leaves the undecided rows in `rows_` and `options_`, and the others in `confusion_`.
+// Drops each row's beaten options. Leaves the undecided rows in `rows_` and `options_`, with their
+// penalties in the relaxations, and the others in `confusion_`. `Variables` is the number of
+// weights, or 0 for any number.
 template <int Variables>
 void ArgmaxRule::Narrower::sift(const State& outer, Signs& signs) {
   rows_.resize(outer.rows.size());
   options_.resize(outer.options.size());
   std::uint32_t* next_row = rows_.data();
   std::uint8_t* next_option = options_.data();
-  // Before the first narrowing, a row's classes may all count alike.
-  const bool are_unlike = outer.rows.size() < rule_.rows_.size();
+  // Before the first narrowing, a row's options may all count alike, which the shortcut below would
+  // miss. A folded row shows that a narrowing has happened.
+  const bool was_narrowed = outer.rows.size() < rule_.rows_.size();
   each_row(outer, [&](std::uint32_t row, std::span<const std::uint8_t> options) {
     const Labelled& truth = rule_.rows_[row];
-    // Most rows hesitate between two classes.
-    if (options.size() == 2 && are_unlike && rule_.models_ > 0) {
+    // A shortcut for the commonest case. Here `Side::zero` means that floats cannot tell.
+    if (options.size() == 2 && was_narrowed && rule_.models_ > 0) {
       const Side side =
           signs.compare_in_floats<Variables>(form_of(row, options[0]), form_of(row, options[1]));
       if (side == Side::both) {
         if (penalties_.exist()) relaxation_.add(penalties_.of(truth, options), signs.last_lead());
         *next_row++ = row;
+        // The count is stored just before the two options.
         next_option = std::copy_n(options.data() - 1, 3, next_option);
         return;
       }
@@ -192,7 +204,8 @@ ArgmaxRule::State ArgmaxRule::Narrower::narrow(const State& outer, Signs& signs,
   return state;
 }
 
-// The bound for a mean or for macro-F1. Also fills in the state's `open_positives`.
+// The bound for a mean or for macro-F1: the best case, less the relaxations' loss. Also fills in
+// the state's `open_positives`.
 Ratio ArgmaxRule::Narrower::best_sum(State& state, Signs& signs, double goal) {
   const Metric& metric = rule_.metric_;
   state.open_positives.resize(state.settled.positives.size());
@@ -202,19 +215,21 @@ Ratio ArgmaxRule::Narrower::best_sum(State& state, Signs& signs, double goal) {
     if (metric.is_a_mean()) return confusion_.add(truth, options[0]);
     for (const int option : options)
       state.open_positives[option] += static_cast<double>(truth.weight);
-    // Macro-F1 rises with each hit and falls with each false positive, so the false positives are
-    // left out.
+    // Macro-F1 rises with each hit and falls with each false positive. So the best case has every
+    // possible hit, and a row that cannot be one only adds to the loss.
     if (options[0] == truth.label) return confusion_.add(truth, options[0]);
     loss += penalties_.of_a_wrong(truth, options);
   });
   Statistics best = state.settled;
   metric.fold(confusion_, best);
+  // The relaxation is asked for the further loss that would bring the bound below the goal.
   const double excess = as_double(metric.merit(best)) - goal;
   loss += relaxation_.least(excess * penalties_.per_merit(best) - loss, signs);
   return penalties_.merit_after(std::move(best), loss);
 }
 
-// The bound for a ratio, by Dinkelbach's iteration from any level.
+// The bound for any other ratio, by Dinkelbach's iteration from any level. Each row takes the
+// option with the greatest excess over the level, and the merit of those choices is the next level.
 Ratio ArgmaxRule::Narrower::best_ratio(const State& state, Ratio level) {
   const Metric& metric = rule_.metric_;
   while (!state.rows.empty()) {
@@ -235,7 +250,8 @@ Ratio ArgmaxRule::Narrower::best_ratio(const State& state, Ratio level) {
 
 std::optional<Region::Edge> ArgmaxRule::Narrower::edge(const State& state, Signs& signs) {
   const int corners = signs.corners();
-  // For each pair of corners: the rows that change between them, and the sum of their own tilts.
+  // For each pair of corners: how many rows change between them, and the sum of those rows' tilts.
+  // A row's tilt t says that it changes about 2^t times nearer the first corner than the second.
   std::array<std::array<int, kMaxDimension + 1>, kMaxDimension + 1> changes{}, tilts{};
   const std::size_t stride = state.rows.size() / kRowsToChooseAnEdge + 1;
   std::size_t until_next = 0;
@@ -244,7 +260,7 @@ std::optional<Region::Edge> ArgmaxRule::Narrower::edge(const State& state, Signs
     until_next = stride - 1;
     signs.clear();
     for (const int option : options) signs.add(form_of(row, option));
-    // A tie at a corner goes with every other corner.
+    // By corner, the winning option and its kind. Both are -1 at a tie, which counts as no change.
     std::array<int, kMaxDimension + 1> winners, kinds;
     for (int corner = 0; corner < corners; ++corner) {
       double highest = signs.value(0, corner);
@@ -261,6 +277,7 @@ std::optional<Region::Edge> ArgmaxRule::Narrower::edge(const State& state, Signs
         const double lead_here = highest - signs.value(winners[other], corner);
         const double lead_there = signs.value(winners[other], other) - signs.value(winner, other);
         ++changes[other][corner];
+        // The two winners' forms cross at distances from the corners in proportion to the leads.
         tilts[other][corner] += std::ilogb(lead_here) - std::ilogb(lead_there);
       }
     }
@@ -276,8 +293,8 @@ std::optional<Region::Edge> ArgmaxRule::Narrower::edge(const State& state, Signs
   return Region::Edge{from, to, tilt};
 }
 
-// A boundary for class weights. It lies between the two classes that most rows hesitate over, and
-// halves those rows.
+// A boundary for class weights. It lies between the two classes that are options together in the
+// most rows, at the median of those rows' ratios of the two scores.
 Row ArgmaxRule::Narrower::median_boundary(const State& state, Signs& signs) {
   const int classes = rule_.metric_.classes();
   std::map<std::pair<int, int>, std::vector<std::pair<double, std::uint32_t>>> by_pair;

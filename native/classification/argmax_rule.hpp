@@ -10,22 +10,26 @@
 
 namespace exactune::classification {
 
-// Each row gets the class whose weighted score is greatest, the first among equals. This is the
-// family of blends and of class weights for `UndecidedObjective`.
+// Each row gets the class whose weighted score is greatest, the first among equals. A blend has a
+// weight per model, and class weights have one per class. This is the family of both for
+// `UndecidedObjective`, whose header lists what the public members must do.
 //
-// A region keeps for each row the classes that may still win. Once they all count alike, the row is
-// folded into the statistics. The bound gives each other row the best of its classes, less what a
-// relaxation shows that every point loses.
+// A class's weighted score is a linear form in the weights, and `Signs` compares two forms over a
+// region. A row's options are the classes that may still win there. Once the metric counts them all
+// alike, the row is folded: added to the statistics and forgotten. The bound gives each other row
+// its best option, less what a relaxation shows that every point of the region loses.
 class ArgmaxRule : public ScoredByMerit {
  public:
   struct State {
+    // The statistics of the folded rows.
     Statistics settled;
     // The rows whose class is undecided.
     std::vector<std::uint32_t> rows;
-    // For each of those rows in turn, the number of its classes and then the classes. The best
-    // for the row comes first, or the true one where that depends on the other rows.
+    // For each of those rows in turn, the number of its options and then the options. Under a mean
+    // the option with the greatest gain comes first. Otherwise the true class does, if it is one.
     std::vector<std::uint8_t> options;
     Ratio bound;
+    // The number of undecided rows.
     std::size_t boundaries = 0;
     // Under macro-F1, for each class, the weight of the undecided rows that may get it.
     std::vector<double> open_positives{};
@@ -34,10 +38,12 @@ class ArgmaxRule : public ScoredByMerit {
   class Narrower {
    public:
     explicit Narrower(const ArgmaxRule& rule);
+    // The state on the part of the outer region on which `signs` is focused.
     State narrow(const State& outer, Signs& signs, double goal);
+    // A plane on which two options of an undecided row tie.
     Row boundary(const State& state, Signs& signs, std::uint64_t choice);
-    // The edge along which most rows change, and where they do. Length is a poor guide, since
-    // models differ in their sharpness.
+    // The edge of a simplex along which most rows change, and where on it they do. Length is a poor
+    // guide, since models differ in how confident their scores are.
     std::optional<Region::Edge> edge(const State& state, Signs& signs);
 
    private:
@@ -58,17 +64,19 @@ class ArgmaxRule : public ScoredByMerit {
     FlipPenalties penalties_;
     LinearRelaxation relaxation_;
     RatioRelaxation ratio_relaxation_;
-    // Under class weights, each class's form: its score on the diagonal, and zeros.
+    // Under class weights, a square matrix in which `form_of` builds the forms. Class c's form is
+    // line c, which has the score on the diagonal and zeros elsewhere.
     std::vector<std::int64_t> diagonal_;
     // Under class weights, a memo for each pair of classes.
     std::vector<RatioMemo> memos_;
+    // Scratch: the result of `keep_unbeaten`, and the next state's `rows` and `options`.
     std::vector<int> unbeaten_;
     std::vector<std::uint32_t> rows_;
     std::vector<std::uint8_t> options_;
   };
 
-  // `scores` are indexed by row, class and model. If `models` is 0, there is one score per row and
-  // class, and a weight per class.
+  // For a blend, `scores` are indexed by row, class and model. For class weights `models` is 0, and
+  // there is one score per row and class.
   ArgmaxRule(Metric metric, std::vector<Labelled> rows, std::vector<std::int64_t> scores,
              int models);
 
@@ -88,8 +96,8 @@ class ArgmaxRule : public ScoredByMerit {
   std::vector<Labelled> rows_;
   std::vector<std::int64_t> scores_;
   int models_;
-  // For each true and predicted class, the first prediction that the metric cannot tell from this
-  // one.
+  // For each true and predicted class, the first prediction that counts alike: with the same gain
+  // and size. Under accuracy, all wrong classes are one kind. Under macro-F1 each class is its own.
   std::vector<int> kinds_;
 };
 

@@ -38,17 +38,19 @@ double RatioRelaxation::least() const {
   return std::isfinite(loss) ? loss * kSafeShare : 0;
 }
 
-// The earlier class wins the rows in the bins above that of the weights' ratio, and the later one
-// those below. Rows in the same bin count as won.
+// Tries the threshold in each bin. The earlier class wins the rows in the bins above it, and the
+// later class those below. Rows in the threshold's own bin pay nothing.
 double RatioRelaxation::least_of(const std::vector<Comparison>& comparisons) {
   const auto [lowest, highest] = std::ranges::minmax(comparisons, {}, &Comparison::ratio);
   const std::uint64_t start = bits_of(lowest.ratio), width = bits_of(highest.ratio) - start;
   const int shift = std::max<int>(std::bit_width(width), kBinBits) - kBinBits;
+  // By bin, the penalties of the rows whose favourite is the earlier class, or the later.
   std::array<double, kBins + 1> of_the_earlier{}, of_the_later{};
   for (const auto [ratio, penalty] : comparisons) {
     (penalty > 0 ? of_the_earlier : of_the_later)[(bits_of(ratio) - start) >> shift] +=
         std::abs(penalty);
   }
+  // From here on, `of_the_later` has the sums from each bin upward.
   for (int bin = kBins - 1; bin >= 0; --bin) of_the_later[bin] += of_the_later[bin + 1];
   double least = of_the_later[1], below = 0;
   for (int bin = 1; bin < kBins; ++bin) {

@@ -1,5 +1,6 @@
 // Two shortcuts for class weights, where the choice between two classes depends only on the ratio
-// of their weights.
+// of their weights. With positive scores s and weights w, class a beats class b on a row just when
+// s_a / s_b > w_b / w_a. The left side is called the row's ratio.
 #pragma once
 
 #include <array>
@@ -10,11 +11,11 @@
 
 namespace exactune::classification {
 
-// A lower bound on how far any class weights fall short of the best case. `LinearRelaxation` does
-// the same for blends.
+// A lower bound on how far any class weights fall short of the best case, in which each row gets
+// its favourite class. `LinearRelaxation` does the same for blends.
 //
-// The comparisons between two classes all turn on the ratio of the two weights. A histogram of the
-// ratios at which they flip shows the least that those comparisons lose together.
+// For each pair of classes, the weights set one threshold on the rows' ratios. A histogram of the
+// ratios shows the least that those rows lose under any threshold.
 class RatioRelaxation {
  public:
   explicit RatioRelaxation(int classes) : classes_(classes), by_pair_(classes * classes) {}
@@ -23,11 +24,13 @@ class RatioRelaxation {
   // Adds a row that pays the penalty where the rival class's weighted score is greater than the
   // favourite's.
   void add(double penalty, int favourite, double own_score, int rival, double rival_score);
+  // A total of penalties that all weights pay at least.
   double least() const;
 
  private:
   struct Comparison {
-    // The earlier class's score over the later one's. Rounding keeps a strict order true.
+    // The score of the class with the lower number over the other's. Rounding may make two ratios
+    // equal, but never reverses them.
     double ratio;
     // The penalty, negated if the later class is the favourite.
     double penalty;
@@ -36,15 +39,17 @@ class RatioRelaxation {
   static double least_of(const std::vector<Comparison>& comparisons);
 
   int classes_;
+  // Indexed by earlier * classes_ + later.
   std::vector<std::vector<Comparison>> by_pair_;
 };
 
-// Remembers which of two classes wins a row on a region. The winner depends only on the ratio of
-// the row's two scores, and changes twice at most as that ratio rises. So a few rows decide it for
-// the rest.
+// Remembers which of two classes wins a row on a region. As the row's ratio rises, the answer goes
+// from the second class, through undecided, to the first. So a ratio between two with the same
+// answer has that answer too, and a few rows decide the rest.
 class RatioMemo {
  public:
-  // The ratio is a correctly rounded quotient, so a strict order in floats is a true one.
+  // The sign of the first class's lead. `work_out` is called for it unless earlier rows tell. The
+  // ratio must be a correctly rounded quotient, so that a strict order in floats is a true one.
   Side side(double ratio, auto work_out) {
     for (const Side known : {Side::both, Side::positive, Side::negative}) {
       const auto [least, most] = seen_[static_cast<int>(known)];

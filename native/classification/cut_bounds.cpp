@@ -10,6 +10,7 @@ namespace {
 
 // Finer blocks would tighten the bound of macro-F1 less than a smaller region does.
 constexpr std::size_t kMostBlocks = 24;
+// The most rounds of Dinkelbach's iteration that are spent on raising the floor.
 constexpr int kMostRisesOfTheFloor = 4;
 
 }  // namespace
@@ -29,8 +30,8 @@ CutBounds::CutBounds(const Metric& metric) : metric_(metric) {
       largest_gain_ = std::max(largest_gain_, std::abs(gains_[label][predicted]));
     }
   }
-  own_.resize(classes - 1);
-  before_.resize(classes - 1);
+  steps_below_.resize(classes - 1);
+  best_up_to_.resize(classes - 1);
 }
 
 CutLimits CutBounds::limits(const std::vector<RangeEnd>& ends, const std::vector<Span>& spans,
@@ -39,6 +40,7 @@ CutLimits CutBounds::limits(const std::vector<RangeEnd>& ends, const std::vector
   return metric_.is_a_ratio() ? for_ratio(floor) : for_macro(floor);
 }
 
+// The limits under macro-F1, from a few rounds of `MacroF1Search`.
 CutLimits CutBounds::for_macro(double floor) const {
   PrefixSums surely(metric_.classes(), ends_->size() + 1), possibly = surely;
   surely.begin_place();
@@ -52,12 +54,15 @@ CutLimits CutBounds::for_macro(double floor) const {
   Interrupts no_interrupts([] {});
   double ceiling = 0;
   do {
+    // The small margin covers the rounding of the merit.
     floor = std::max(floor, search.merit_of_a_guess() - 0x1p-48);
     ceiling = search.prune(floor, no_interrupts);
   } while (search.most_blocks() <= kMostBlocks && search.halve());
   return {floor, ceiling, search.blocks()};
 }
 
+// The limits under a ratio. Cuts with the excess e over a level have the merit level + e / size,
+// where `size` is their sum of sizes. So bounds on e and on `size` bound the merit.
 CutLimits CutBounds::for_ratio(double floor) {
   events_.clear();
   events_.reserve(ends_->size());
@@ -70,7 +75,7 @@ CutLimits CutBounds::for_ratio(double floor) {
     events_before_.push_back(events_.size());
   }
 
-  // A sum of excess e over a level is a ratio of that level plus e over the sum of the sizes.
+  // Raise the floor with unlucky rows. Where the size hardly varies, one round is nearly exact.
   const auto [least_size, most_size] = size_range(*spans_);
   for (int rise = 0; rise < kMostRisesOfTheFloor; ++rise) {
     const double level = floor == kNever ? 0 : floor;
@@ -78,8 +83,10 @@ CutLimits CutBounds::for_ratio(double floor) {
     floor = std::max(floor, level + excess / (excess > 0 ? most_size : least_size));
     if (most_size < 1.1 * least_size || floor == level) break;
   }
+  // With lucky rows, the best cuts reach the floor, so their excess over it is at least 0.
   const double excess = greatest_excess(floor, true), rounding = rounding_at(floor);
   CutLimits found{floor, 0, places_reaching(-2 * rounding)};
+  // For each cut, the one span that covers all its remaining places.
   std::vector<Span> hulls;
   for (const auto& own : found.places) hulls.push_back({own.front().first, own.back().last});
   // Rounding may have left the spans out of order.
@@ -89,7 +96,7 @@ CutLimits CutBounds::for_ratio(double floor) {
   }
   const auto [least, most] = size_range(hulls);
   found.ceiling = floor + (std::max(excess, 0.0) + rounding) / least;
-  // The range of the sizes matters less for a level near the bound.
+  // Where the size varies much, a level near the ceiling leaves a smaller excess to divide by it.
   if (most > 1.1 * least) {
     const double level = floor + excess / ((least + most) / 2);
     spans_ = &hulls;
@@ -100,12 +107,15 @@ CutLimits CutBounds::for_ratio(double floor) {
 }
 
 double CutBounds::rounding_at(double level) const {
+  // Each addition errs by at most 2^-53 of the largest sum. There is one per event and a few per
+  // class, and the rest is a margin for rounding the terms. No size is above 1.
   const double largest_sum =
       2 * metric_.classes() * total_weight_ * (largest_gain_ + std::abs(level));
   return (events_.size() + 4 * metric_.classes() + 64) * 0x1p-51 * largest_sum;
 }
 
-// A row's excess is that of the last class, plus a step for each cut that it is below.
+// A row's excess is that of the last class, plus a step for each cut that it is below. So each cut
+// adds a sum that depends on its own place alone, and a dynamic program keeps the cuts in order.
 double CutBounds::greatest_excess(double level, bool is_lucky) {
   const auto excess = [&](int label, int predicted) {
     return gains_[label][predicted] - level * sizes_[label][predicted];
@@ -113,55 +123,62 @@ double CutBounds::greatest_excess(double level, bool is_lucky) {
   const int cuts = metric_.classes() - 1;
   double in_last_class =
       approximate_ratio(settled_->gain, unit_) - level * approximate_ratio(settled_->size, unit_);
+  // A row has two events, and is counted at the upper one.
   for (const Event& event : events_) {
     in_last_class += event.is_upper * event.weight * excess(event.label, cuts);
   }
 
+  // By label, the step that a row takes at its lower end and at its upper end. A lucky row takes a
+  // gain as early as it can and a loss as late, and an unlucky row does the reverse.
   std::vector<std::array<double, 2>> steps(metric_.classes());
   for (int cut = 0; cut < cuts; ++cut) {
     for (int label = 0; label <= cuts; ++label) {
       const double step = excess(label, cut) - excess(label, cut + 1);
       steps[label] = {};
-      steps[label][(step > 0) != is_lucky] = step;
+      const bool is_at_upper_end = (step > 0) != is_lucky;
+      steps[label][is_at_upper_end] = step;
     }
     const auto [first, last] = (*spans_)[cut];
-    for (std::vector<double>* sums : {&own_[cut], &before_[cut]}) {
+    for (std::vector<double>* sums : {&steps_below_[cut], &best_up_to_[cut]}) {
       sums->clear();
       if (first <= last) sums->reserve(last - first + 1);
     }
+    // `earlier` is the best excess with the previous cut at or before the place.
     double sum = 0, earlier = cut == 0 ? in_last_class : kNever;
     for (std::size_t place = first, event = 0, seen = 0; place <= last; ++place) {
       for (; event < events_before_[place]; ++event) {
         sum += events_[event].weight * steps[events_[event].label][events_[event].is_upper];
       }
-      while (cut > 0 && seen < before_[cut - 1].size() &&
+      while (cut > 0 && seen < best_up_to_[cut - 1].size() &&
              (*spans_)[cut - 1].first + seen <= place) {
-        earlier = std::max(earlier, before_[cut - 1][seen++]);
+        earlier = std::max(earlier, best_up_to_[cut - 1][seen++]);
       }
-      own_[cut].push_back(sum);
-      before_[cut].push_back(earlier + sum);
+      steps_below_[cut].push_back(sum);
+      best_up_to_[cut].push_back(earlier + sum);
     }
   }
-  return std::ranges::max(before_.back());
+  return std::ranges::max(best_up_to_.back());
 }
 
-// For each cut, the places at which the excess can reach `least_excess`. Turns `own_` into the sums
-// from each cut on.
+// For each cut, the runs of places at which the excess can reach `least_excess`. This is the
+// backward pass of the last `greatest_excess`. It adds the best of the later cuts into
+// `steps_below_`, so it can run only once.
 std::vector<std::vector<Span>> CutBounds::places_reaching(double least_excess) {
-  const std::size_t cuts = own_.size();
+  const std::size_t cuts = steps_below_.size();
   std::vector<std::vector<Span>> places(cuts);
   for (std::size_t cut = cuts; cut-- > 0;) {
     const bool is_last = cut + 1 == cuts;
     std::vector<Span>& runs = places[cut];
+    // The most that the later cuts add, with the next one at or after the place.
     double later = is_last ? 0 : kNever;
-    std::size_t unseen = is_last ? 0 : own_[cut + 1].size();
-    for (std::size_t offset = own_[cut].size(); offset-- > 0;) {
+    std::size_t unseen = is_last ? 0 : steps_below_[cut + 1].size();
+    for (std::size_t offset = steps_below_[cut].size(); offset-- > 0;) {
       const std::size_t place = (*spans_)[cut].first + offset;
       while (unseen > 0 && (*spans_)[cut + 1].first + unseen > place) {
-        later = std::max(later, own_[cut + 1][--unseen]);
+        later = std::max(later, steps_below_[cut + 1][--unseen]);
       }
-      own_[cut][offset] += later;
-      if (before_[cut][offset] + later < least_excess) continue;
+      steps_below_[cut][offset] += later;
+      if (best_up_to_[cut][offset] + later < least_excess) continue;
       if (runs.empty() || runs.back().first != place + 1) runs.push_back({place, place});
       runs.back().first = place;
     }
@@ -172,8 +189,9 @@ std::vector<std::vector<Span>> CutBounds::places_reaching(double least_excess) {
 
 std::pair<double, double> CutBounds::size_range(const std::vector<Span>& spans) const {
   double least = approximate_ratio(settled_->size, unit_), most = least;
-  // For each form, the number of cuts below its whole range.
+  // For each range, the number of cuts surely below it, which is its rows' lowest possible class.
   std::vector<int> lowest(ends_->size() / 2);
+  // The numbers of cuts that must lie before the present end, and that may.
   std::size_t ended = 0, begun = 0;
   for (std::size_t place = 0; place < ends_->size(); ++place) {
     while (ended < spans.size() && spans[ended].last <= place) ++ended;

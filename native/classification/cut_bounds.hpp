@@ -1,4 +1,8 @@
 // Bounds the score of the best cut points when each row's value is known only to lie in a range.
+//
+// The ends of all ranges are sorted, and a place is a gap between two of them, in which a cut may
+// fall. A row whose range contains a cut is in doubt. If all such rows are lucky, and fall on their
+// better side, the best cuts give a ceiling on the merit. If all are unlucky, they give a floor.
 #pragma once
 
 #include <span>
@@ -11,10 +15,11 @@ namespace exactune::classification {
 struct RangeEnd {
   double position;
   std::span<const Labelled> rows;
-  // Which end this is. The rows may be below a cut that lies above their lower end, and must be
-  // below one above their upper end.
+  // Whether this is the upper end. The rows may be below a cut that lies above their lower end, and
+  // must be below one above their upper end.
   bool is_upper;
-  // The number, in `Signs`, of the form whose range this end belongs to.
+  // The number of the range, from 0, which both its ends have. In `Signs` it numbers the value's
+  // form.
   int form;
 };
 
@@ -31,24 +36,27 @@ class CutBounds {
  public:
   explicit CutBounds(const Metric& metric);
 
-  // The ends must be sorted. `floor` is a merit that is known to be reached, or minus infinity.
+  // The ends must be sorted. `spans` has the places that each cut may take, and `settled` the rows
+  // whose classes no cut changes. `floor` is a merit that is known to be reached, or minus
+  // infinity.
   CutLimits limits(const std::vector<RangeEnd>& ends, const std::vector<Span>& spans,
                    const Statistics& settled, double floor);
 
  private:
   CutLimits for_macro(double floor) const;
   CutLimits for_ratio(double floor);
-  // The greatest sum of gains less `level` times sizes, if each row in doubt falls on its better
-  // side, or else on its worse. Leaves each cut's own part in `own_`, and the sums up to each cut
-  // in `before_`.
+  // The greatest excess that any cuts have, which is the rows' sum of gain - level * size, with the
+  // rows in doubt all lucky or all unlucky. Fills `steps_below_` and `best_up_to_`.
   double greatest_excess(double level, bool is_lucky);
   std::vector<std::vector<Span>> places_reaching(double least_excess);
   // The least and the greatest sum of sizes with the cuts in these spans.
   std::pair<double, double> size_range(const std::vector<Span>& spans) const;
+  // A bound on the rounding error of `greatest_excess`.
   double rounding_at(double level) const;
 
   const Metric& metric_;
-  // The tables are divided by this number, so that they stay within the range of floats.
+  // The metric's gains and sizes are divided by this number, the greatest size, so that they stay
+  // within the range of floats.
   Integer unit_ = 1;
   std::vector<std::vector<double>> gains_, sizes_;
   double largest_gain_ = 0, total_weight_ = 0;
@@ -67,8 +75,10 @@ class CutBounds {
   std::vector<Event> events_;
   // For each place, how many events come before it.
   std::vector<std::size_t> events_before_;
-  // The sums of `greatest_excess`, by cut and by place within the cut's span.
-  std::vector<std::vector<double>> own_, before_;
+  // Both are indexed by cut, and by place within the cut's span. The first is what the rows below
+  // the place gain by being below the cut. The second is the greatest excess with the cut at that
+  // place, if the later cuts are left out.
+  std::vector<std::vector<double>> steps_below_, best_up_to_;
 };
 
 }  // namespace exactune::classification

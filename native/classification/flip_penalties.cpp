@@ -25,8 +25,9 @@ FlipPenalties::FlipPenalties(const Metric& metric)
   }
 }
 
-// A class's F1 is 2 hits / (total + hits + false positives), and no more than all classes share the
-// mean.
+// A class's F1 is 2 hits / size, where size = total + hits + false positives. So a hit adds 2 (size
+// - hits) / size^2, and a false positive takes off 2 hits / size^2. The settled counts give the
+// least numerators, and `most` the greatest size. The mean is over at most all classes.
 void FlipPenalties::focus(const Statistics& settled, const std::vector<double>& open_positives) {
   std::ranges::fill(misses_, 0);
   std::ranges::fill(false_positives_, 0);

@@ -1,4 +1,5 @@
-// What a row costs the bound if it flips from its best class to another, for the relaxations.
+// What a row costs the bound if it flips from its best class to another. The relaxations add these
+// penalties up, to show that no single point of a region gives every row its best class.
 #pragma once
 
 #include <algorithm>
@@ -15,6 +16,8 @@ namespace exactune::classification {
 // possible counts.
 class FlipPenalties {
  public:
+  // The classes that a row may still get. Under a mean they fall by gain, and under macro-F1 the
+  // true class comes first if it is among them.
   using Options = std::span<const std::uint8_t>;
 
   explicit FlipPenalties(const Metric& metric);
@@ -33,17 +36,19 @@ class FlipPenalties {
     if (!differences_.empty()) {
       return weight * differences_[(row.label * classes + first) * classes + options[1]];
     }
+    // What the first class costs, compared with leaving the row out. A hit has a negative cost.
     const double own = options[0] == row.label ? -misses_[first] : false_positives_[first];
     return weight * (cheapest_false_positive(options.subspan(1)) - own);
   }
 
-  // Under macro-F1, what a row loses that cannot get its true class.
+  // Under macro-F1, the least that a row loses as a false positive if it cannot get its true class.
   double of_a_wrong(const Labelled& row, Options options) const {
     return static_cast<double>(row.weight) * cheapest_false_positive(options);
   }
 
   // The loss, in the penalties' units, that lowers the merit of these statistics by 1.
   double per_merit(const Statistics& statistics) const;
+  // An upper bound on the merit of these statistics after a loss in the penalties' units.
   Ratio merit_after(Statistics statistics, double loss) const;
 
  private:
@@ -54,7 +59,8 @@ class FlipPenalties {
   }
 
   const Metric& metric_;
-  // The difference of two gains, indexed by the true class and the two predicted ones.
+  // Under a mean, the difference of two gains, indexed by the true class and the two predicted
+  // ones. Empty otherwise, or if there are too many classes.
   std::vector<double> differences_;
   // For each class, the penalties of a missed hit and of a false positive, per unit of weight.
   std::vector<double> misses_, false_positives_;

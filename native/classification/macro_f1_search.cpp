@@ -50,7 +50,8 @@ std::pair<Count, Count> MacroF1Search::at_best(int label, const Span& lower,
           settled_.positives[label] - settled_.hits[label] + false_positives};
 }
 
-// A class with no rows counts only if it is predicted.
+// A bound on the excess of a class between cuts in two blocks. A class with no rows counts only if
+// it is predicted.
 double MacroF1Search::excess(int label, const Span& lower, const Span& upper, double level) const {
   if (lower.first > upper.last) return kNever;
   const auto [hits, false_positives] = at_best(label, lower, upper);
@@ -88,6 +89,7 @@ double MacroF1Search::prune(double level, Interrupts& interrupts) {
     std::vector<Span> kept;
     double best = kNever;
     for (std::size_t block = 0; block < blocks_[cut].size(); ++block) {
+      // The greatest sum of excesses with this cut in this block.
       const double through = before[cut][block] + after[cut][block];
       if (through + 2 * rounding >= 0) kept.push_back(blocks_[cut][block]);
       if (through > best) {
@@ -97,8 +99,9 @@ double MacroF1Search::prune(double level, Interrupts& interrupts) {
     }
     blocks_[cut] = std::move(kept);
   }
-  // The first spans are in order, so this keeps each guess within its own.
+  // Put the guesses in rising order. The cuts' spans rise too, so each guess stays within its span.
   for (int cut = 1; cut < classes; ++cut) guess_[cut] = std::max(guess_[cut], guess_[cut - 1]);
+  // The merit is the level plus the mean excess, and at least the present classes share that mean.
   return level + std::max(most, rounding) / metric_.present();
 }
 
@@ -116,6 +119,7 @@ double MacroF1Search::merit_of_a_guess() const {
 
 std::vector<std::size_t> MacroF1Search::best_places(const Ratio& level,
                                                     Interrupts& interrupts) const {
+  // By cut and block: the best sum over the classes below, and the previous cut's block in it.
   struct Step {
     Ratio sum;
     std::size_t from;

@@ -1,4 +1,8 @@
 // Finds the cut points with the best macro-F1, or bounds that score.
+//
+// A place is a gap between the sorted rows in which a cut may fall, and a block is a `Span` of
+// places. A level is a merit to compare with, and a class's excess is its F1 minus the level. So
+// cuts reach the level just when their classes' excesses add up to at least 0.
 #pragma once
 
 #include "classification/sorted_rows.hpp"
@@ -26,12 +30,14 @@ class PrefixSums {
   }
 
   std::size_t last_place() const { return sums_.size() / width_ - 1; }
+  // The weight below a place of the rows of one class, and of the rows of all other classes.
   Count own(std::size_t place, int label) const { return sums_[place * width_ + label]; }
   Count others(std::size_t place, int label) const {
     return own(place, width_ - 1) - own(place, label);
   }
 
  private:
+  // Each place has `width_` sums: one per class, and then their total.
   std::size_t width_;
   std::vector<Count> sums_;
 };
@@ -44,22 +50,25 @@ class PrefixSums {
 // each place and `possibly` those that may be.
 class MacroF1Search {
  public:
+  // Each cut starts with one block, which is its span. `settled` has further rows, whose classes no
+  // choice of the cuts changes.
   MacroF1Search(const Metric& metric, const Statistics& settled, const PrefixSums& surely,
                 const PrefixSums& possibly, const std::vector<Span>& spans);
 
   // Halves every block. Returns false if every block is one place already.
   bool halve();
+  // The greatest number of blocks that any cut has.
   std::size_t most_blocks() const;
   // Drops the blocks where no cuts reach the level, and returns a merit that none exceed. Some cuts
   // must reach the level.
   double prune(double level, Interrupts& interrupts);
   // For each cut, the blocks that are left.
   std::vector<std::vector<Span>> blocks() const { return {blocks_.begin() + 1, blocks_.end() - 1}; }
-  // The least merit of some cuts in the blocks that looked best when they were last pruned.
+  // A merit that the cuts of `guess_` reach, wherever the rows lie in their ranges.
   double merit_of_a_guess() const;
 
-  // The cuts with the greatest sum of F1 minus `level` over the classes that count. Every block
-  // must be one place, and `surely` and `possibly` the same.
+  // The cuts with the greatest sum of excesses, in exact arithmetic. Every block must be one place,
+  // and `surely` and `possibly` the same.
   std::vector<std::size_t> best_places(const Ratio& level, Interrupts& interrupts) const;
 
  private:
@@ -73,6 +82,7 @@ class MacroF1Search {
   const PrefixSums& possibly_;
   // Each cut's blocks, with a fixed cut added at either end. Class c lies between cuts c and c + 1.
   std::vector<std::vector<Span>> blocks_;
+  // A place for each cut: the middle of the block that looked best at the last pruning.
   std::vector<std::size_t> guess_;
 };
 

@@ -45,6 +45,8 @@ void Metric::fold(Confusion& confusion, Statistics& statistics) const {
 
 Ratio Metric::merit(const Statistics& statistics) const {
   if (is_a_ratio()) return {statistics.gain, statistics.size};
+  // A class's F1 is 2 hits / (its rows + its predicted positives). A class with neither is left
+  // out.
   Ratio sum;
   int counted = 0;
   for (int label = 0; label < classes(); ++label) {

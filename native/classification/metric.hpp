@@ -1,4 +1,7 @@
 // The metrics of classification, as exact functions of a weighted confusion matrix.
+//
+// A row is one example, and its label is its true class. (The type `Row` is unrelated: it is a
+// vector of exact integers.) The merit is the metric's value, signed so that higher is better.
 #pragma once
 
 #include <limits>
@@ -27,7 +30,7 @@ struct Labelled {
 struct Statistics {
   // For a metric that is a ratio, the numerator and the denominator.
   Integer gain, size;
-  // For macro-F1, each class's true positives, and all its predicted positives.
+  // For macro-F1, the weight of each class's true positives, and of all rows predicted to be in it.
   std::vector<Count> hits, positives;
 };
 
@@ -55,13 +58,16 @@ class Confusion {
  private:
   int classes_;
   std::vector<Count> cells_;
+  // The indices of the cells that are not 0.
   std::vector<int> filled_;
 };
 
-// A score of all rows together, called the merit since higher is always better.
+// A score of all rows together. A metric is either macro-F1, the mean of the classes' F1 scores, or
+// a ratio of two sums. To those sums each row adds a gain and a size, which depend on its true and
+// its predicted class, times its weight. The sum of the sizes is positive.
 //
-// A metric is either macro-F1 or a ratio of two sums, to which each row adds a gain and a size that
-// depend on its true and its predicted class. The sum of the sizes is positive.
+// For accuracy, the gain is 1 for a correct row and the size is always 1. For one class's F1, a
+// true positive has a gain and a size of 2, and a false positive or negative has a size of 1.
 class Metric {
  public:
   // Takes the total weight of each true class, and two tables indexed by true and predicted class.
@@ -73,20 +79,22 @@ class Metric {
   // The number of classes that have any rows.
   int present() const { return present_; }
   bool is_a_ratio() const { return !gains_.empty(); }
-  // Whether the sizes add up to the same, whatever is predicted.
+  // Whether the metric is a ratio whose sizes add up to the same, whatever is predicted.
   bool is_a_mean() const { return is_a_mean_; }
   const Integer& gain(int label, int predicted) const { return gains_[label][predicted]; }
   const Integer& size(int label, int predicted) const { return sizes_[label][predicted]; }
 
-  // For each true and predicted class, what a row adds to a sum that is positive just when the
-  // ratio exceeds `level`. Maximising that sum, again and again, is Dinkelbach's iteration.
+  // For each true and predicted class, gain - level * size, times the level's denominator. The
+  // rows' sum of this excess is positive just when the ratio exceeds `level`. Dinkelbach's
+  // iteration maximises the sum, takes the ratio reached as the next level, and repeats. For a mean
+  // the level changes no choice, so the gains themselves are returned.
   std::vector<Row> excess_over(const Ratio& level) const;
 
   Statistics empty_statistics() const;
   // Adds the rows of a confusion matrix to the statistics, and empties the matrix.
   void fold(Confusion& confusion, Statistics& statistics) const;
   Ratio merit(const Statistics& statistics) const;
-  // The merit if every row gets its best class.
+  // The merit if every row gets its best class. For a metric that is no mean, this is 1.
   Ratio ideal_merit() const;
 
  private:
@@ -96,6 +104,7 @@ class Metric {
   bool is_a_mean_;
 };
 
+// Arithmetic on fractions with positive denominators, which are not reduced.
 inline std::strong_ordering order_of(const Ratio& a, const Ratio& b) {
   if (a.denominator == b.denominator) return a.numerator <=> b.numerator;
   return a.numerator * b.denominator <=> b.numerator * a.denominator;

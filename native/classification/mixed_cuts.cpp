@@ -9,19 +9,21 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t kMostSwapsSought = 16;
+// A longer list of ends is sorted in place, to save memory.
 constexpr std::size_t kMostCopiedEnds = 1 << 18;
-// Prime, so that its multiples visit every place in a list, far apart.
+// A prime, so that its multiples modulo a list's length visit every entry, in a scattered order.
 constexpr std::size_t kStride = 2'147'483'647;
 
-// Folded rows keep two margins from a cut's interval, and a cut may stray by one. So the rounding
-// of a value never takes a cut past a folded row.
+// An interval, widened by so many margins of a relative 2^-40. Folded rows keep two margins from a
+// cut's interval, and `merit_at_the_centre` lets a cut stray by one. So the rounding of a value
+// never takes a cut past a folded row.
 MixedCuts::Interval widened(const MixedCuts::Interval& interval, int margins) {
   const double share = margins * 0x1p-40;
   return {interval.low - share * std::abs(interval.low),
           interval.high + share * std::abs(interval.high)};
 }
 
-// A bucket sort, which leaves little for the comparison sort to do. A huge list is sorted in place.
+// A bucket sort, which leaves little for the comparison sort to do. `dealt` is scratch.
 void sort_by_position(std::vector<RangeEnd>& ends, std::vector<RangeEnd>& dealt) {
   const auto is_before = [](const RangeEnd& a, const RangeEnd& b) {
     return std::tie(a.position, a.form) < std::tie(b.position, b.form);
@@ -30,6 +32,7 @@ void sort_by_position(std::vector<RangeEnd>& ends, std::vector<RangeEnd>& dealt)
     return std::sort(ends.begin(), ends.end(), is_before);
   }
   const auto [low, high] = std::ranges::minmax_element(ends, {}, &RangeEnd::position);
+  // The tiny term avoids a division by 0 if all positions are equal.
   const double origin = low->position, density = ends.size() / (high->position - origin + 0x1p-900);
   const auto bucket = [&](const RangeEnd& end) -> std::size_t {
     return (end.position - origin) * density;
@@ -65,7 +68,8 @@ MixedCuts::MixedCuts(Metric metric, const std::vector<Labelled>& rows,
     rows_.push_back(rows[order[place]]);
   }
   starts_.push_back(rows_.size());
-  // A model's bias changes no order, but would widen every range.
+  // Centre each model's scores. A constant changes no order of the rows, but would widen every
+  // range.
   for (int model = 0; model < models; ++model) {
     Int128 sum = 0;
     for (std::size_t row = 0; row < rows.size(); ++row) sum += scores[row * models + model];
@@ -88,12 +92,15 @@ std::size_t MixedCuts::bytes(const State& state) const {
 
 Ratio MixedCuts::bound_from(double ceiling) const {
   if (!(ceiling < as_double(ideal_))) return ideal_;
+  // A margin for the rounding here and in the last steps of `CutBounds`.
   ceiling += 0x1p-46 * std::abs(ceiling);
-  // A mean is a whole number over the ideal's denominator, so a tie can be seen as one.
+  // A mean is a whole number over the ideal's denominator. Rounding the bound down to such a number
+  // lets it tie with the incumbent, which prunes the region.
   if (const double gain = ceiling * ideal_.denominator.to_double();
       metric_.is_a_mean() && std::abs(gain) < 0x1p50) {
     return {static_cast<Int128>(std::floor(gain)), ideal_.denominator};
   }
+  // Otherwise the float is taken exactly, as digits * 2^(exponent - 53).
   int exponent = 0;
   const auto digits = static_cast<Int128>(std::ldexp(std::frexp(ceiling, &exponent), 53));
   return {power_of_two(std::max(exponent - 53, 0)) * digits,
@@ -109,6 +116,8 @@ MixedCuts::State MixedCuts::Narrower::narrow(const State& outer, Signs& signs, d
   signs.work += 30 * ends_.size();
 
   State state{outer.settled, {}, outer.intervals, limits.floor, {}, {}, 0};
+  // Shrink each cut's interval to its remaining places, and keep the intervals' ends in rising
+  // order.
   std::vector<Interval>& intervals = state.intervals;
   for (std::size_t cut = 0; cut < intervals.size(); ++cut) {
     auto& [low, high] = intervals[cut];
@@ -141,9 +150,9 @@ std::vector<Span> MixedCuts::Narrower::sort_ends(const State& outer, Signs& sign
     ends_.push_back({high, family_.rows_of(group), true, form});
   }
   sort_by_position(ends_, spare_ends_);
-  places_.resize(outer.groups.size());
+  ends_of_.resize(outer.groups.size());
   for (std::size_t place = 0; place < ends_.size(); ++place) {
-    places_[ends_[place].form][ends_[place].is_upper] = place;
+    ends_of_[ends_[place].form][ends_[place].is_upper] = place;
   }
   const auto place_of = [&](double position) -> std::size_t {
     return std::ranges::lower_bound(ends_, position, {}, &RangeEnd::position) - ends_.begin();
@@ -153,11 +162,14 @@ std::vector<Span> MixedCuts::Narrower::sort_ends(const State& outer, Signs& sign
   return spans;
 }
 
+// Folds the groups whose ranges meet no cut's interval, and lists the others in the state.
 void MixedCuts::Narrower::fold_clear_groups(const State& outer, State& state) {
   std::vector<Interval> kept_clear;
   for (const Interval& interval : state.intervals) kept_clear.push_back(widened(interval, 2));
   for (std::size_t form = 0; form < outer.groups.size(); ++form) {
-    const double low = ends_[places_[form][0]].position, high = ends_[places_[form][1]].position;
+    const double low = ends_[ends_of_[form][0]].position, high = ends_[ends_of_[form][1]].position;
+    // The first cut that is not wholly below the group. If it is wholly above, its index is the
+    // class.
     const auto next = std::ranges::lower_bound(kept_clear, low, {}, &Interval::high);
     if (next != kept_clear.end() && next->low <= high) {
       state.groups.push_back(outer.groups[form]);
@@ -171,8 +183,8 @@ void MixedCuts::Narrower::fold_clear_groups(const State& outer, State& state) {
   family_.metric_.fold(confusion_, state.settled);
 }
 
-// Finds pairs of groups that change places near a best cut. The boundaries are counted if they are
-// few, and otherwise estimated by the ranges that overlap.
+// Finds pairs of groups that swap places near a best cut. The state's `boundaries` is their number
+// if they are few, and is otherwise estimated from the ranges that overlap.
 void MixedCuts::Narrower::find_swaps(const State& outer, const CutLimits& limits, Signs& signs,
                                      State& state) {
   // For each place, how many earlier places a best cut may take.
@@ -185,10 +197,13 @@ void MixedCuts::Narrower::find_swaps(const State& outer, const CutLimits& limits
   std::partial_sum(open_before.begin(), open_before.end(), open_before.begin());
 
   std::size_t overlaps = 0;
-  for (std::size_t turn = 0; turn < places_.size(); ++turn) {
-    const int form = turn * kStride % places_.size();
-    const auto [lower, upper] = places_[form];
+  for (std::size_t turn = 0; turn < ends_of_.size(); ++turn) {
+    const int form = turn * kStride % ends_of_.size();
+    const auto [lower, upper] = ends_of_[form];
+    // Skip a group if no best cut can fall within its range.
     if (open_before[upper + 1] == open_before[lower + 1]) continue;
+    // Only groups whose ranges overlap can swap. The ends within this range are tried from the
+    // middle.
     const std::size_t within = upper - lower - 1;
     overlaps += within;
     for (std::size_t i = 0; i < within && state.swaps.size() < kMostSwapsSought; ++i) {
@@ -202,6 +217,7 @@ void MixedCuts::Narrower::find_swaps(const State& outer, const CutLimits& limits
   state.boundaries = state.swaps.size() < kMostSwapsSought ? state.swaps.size() : overlaps;
 }
 
+// The exact merit of the best cuts for the weights at the region's centre.
 Ratio MixedCuts::Narrower::merit_at_the_centre(const State& state, const Signs& signs) const {
   const auto [weights, denominator] = signs.at_the_centre();
   std::vector<std::pair<Integer, std::uint32_t>> values;
@@ -215,7 +231,7 @@ Ratio MixedCuts::Narrower::merit_at_the_centre(const State& state, const Signs& 
   std::ranges::sort(values);
 
   SortedRows sorted{{}, {}, {}, state.settled};
-  // Value p is the first above place p.
+  // The distinct values in floats. Value p is the first above place p.
   std::vector<double> positions;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (i == 0 || values[i].first != values[i - 1].first) {

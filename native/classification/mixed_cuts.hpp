@@ -8,13 +8,14 @@
 
 namespace exactune::classification {
 
-// The best cuts on a weighted mean of models, as a function of the weights alone. This is a family
-// for `UndecidedObjective`.
+// The merit of the best cuts on a weighted mean of models, as a function of the weights alone. This
+// is a family for `UndecidedObjective`, whose header lists what the public members must do.
 //
-// On a region each row's value has a range. From those come bounds on the best merit, and the
-// positions where a best cut may lie. Rows that are clear of all those positions have a known
-// class, and are folded into the statistics. The merit is constant once no row that such a cut may
-// pass through changes places with another.
+// Rows with the same scores make one group. A group's value is a linear form in the weights, so on
+// a region it has a range. From those ranges `CutBounds` finds bounds on the best merit, and an
+// interval in which each best cut lies. A group that is clear of all the intervals has a known
+// class, and is folded: added to the statistics and forgotten. The merit is constant on the region
+// once no group that a best cut may pass through swaps places with another.
 class MixedCuts : public ScoredByMerit {
  public:
   // A range of values, in the units of `Signs::range`.
@@ -23,14 +24,15 @@ class MixedCuts : public ScoredByMerit {
   };
 
   struct State {
+    // The statistics of the folded groups.
     Statistics settled;
-    // The groups that are not folded yet. Rows with the same scores make one group.
+    // The groups that are not folded yet.
     std::vector<std::uint32_t> groups;
     // For each cut, the interval in which it may lie.
     std::vector<Interval> intervals;
     // A merit that is reached all over the region.
     double floor;
-    // Some pairs of groups that change places.
+    // Some pairs of groups that swap places near a best cut. With none, `bound` is the exact merit.
     std::vector<std::array<std::uint32_t, 2>> swaps;
     Ratio bound;
     std::size_t boundaries = 0;
@@ -39,7 +41,9 @@ class MixedCuts : public ScoredByMerit {
   class Narrower {
    public:
     explicit Narrower(const MixedCuts& family);
+    // The state on the part of the outer region on which `signs` is focused.
     State narrow(const State& outer, Signs& signs, double goal);
+    // The plane on which one of the state's swaps happens.
     Row boundary(const State& state, Signs& signs, std::uint64_t choice) const;
 
    private:
@@ -51,9 +55,12 @@ class MixedCuts : public ScoredByMerit {
     const MixedCuts& family_;
     CutBounds bounds_;
     Confusion confusion_;
+    // The sorted ends of the groups' ranges, and scratch for sorting them. A place is a gap between
+    // two ends: place p comes just before end p.
     std::vector<RangeEnd> ends_, spare_ends_;
-    // For each form, the indices of its two ends in `ends_`.
-    std::vector<std::array<std::size_t, 2>> places_;
+    // For each form, the indices of its two ends in `ends_`. Form i is that of the outer state's
+    // i-th group.
+    std::vector<std::array<std::size_t, 2>> ends_of_;
   };
 
   // `scores` are indexed by row and then by model.
@@ -70,12 +77,14 @@ class MixedCuts : public ScoredByMerit {
   std::span<const Labelled> rows_of(std::size_t group) const {
     return {rows_.data() + starts_[group], rows_.data() + starts_[group + 1]};
   }
-  // Turns a bound in floats into an exact one.
+  // An exact upper bound for a merit that is at most `ceiling`, a float. It is never above the
+  // ideal merit.
   Ratio bound_from(double ceiling) const;
 
   Metric metric_;
   Ratio ideal_;
   int models_;
+  // The rows by group, where each group starts among them, and each group's score in every model.
   std::vector<Labelled> rows_;
   std::vector<std::size_t> starts_;
   std::vector<std::int64_t> forms_;

@@ -1,4 +1,7 @@
 // Finds the best cut points on rows that are sorted by one value.
+//
+// Cut c separates class c, below it, from class c + 1. A place is a numbered gap between the sorted
+// rows in which a cut may fall. Several cuts may share a place, which leaves a class empty.
 #pragma once
 
 #include "classification/metric.hpp"

@@ -1,5 +1,9 @@
-// The parts into which the search for prices divides the space: boxes, less what some cuts took
-// away.
+// The parts into which the search for prices divides the space: boxes, some with slanted cuts.
+//
+// A direction is a numbered sum of multiples of the prices (directions.hpp), so its value is an
+// amount of money. A position encodes an amount so that strict bounds are integers too: the whole
+// amount n has the position 2n, and all amounts between n and n + 1 have 2n + 1. So "at most 4" is
+// the positions up to 8, and "below 4" is those up to 7.
 #pragma once
 
 #include <algorithm>
@@ -11,13 +15,12 @@ namespace exactune::pricing {
 // A position beyond all others.
 inline constexpr Money kFar = Money{1} << 62;
 
-// A range of positions, with both ends included. The position of an amount of money is twice the
-// amount if that is whole, and otherwise the odd number between the positions of its whole
-// neighbours. So a strict bound is an integer too.
+// A range of positions, with both ends included.
 struct Span {
   Money first;
   Money last;
 
+  // The ends as whole amounts, rounded outward.
   Money least_amount() const { return first >> 1; }
   Money most_amount() const { return (last + 1) >> 1; }
 };

@@ -54,7 +54,9 @@ Int128 Buyers::most_served(const BoxState& state) const {
   return served;
 }
 
-// A tie goes by the seller's profit, and then to the earlier option.
+// The later option wins while its extra payment is below its extra value. At a tie the seller gains
+// extra_value - extra_cost by it, and the tie rule goes by that. If that is 0, the earlier option
+// wins.
 inline Cut Buyers::cut_between(const Choice& earlier, const Choice& later) {
   const Money extra_value = later.value - earlier.value;
   const Money extra_cost =
@@ -64,6 +66,7 @@ inline Cut Buyers::cut_between(const Choice& earlier, const Choice& later) {
   return {directions_.between(earlier.option, later.option), 2 * extra_value - !later_wins_tie};
 }
 
+// Sells the later option if it wins throughout the box, and keeps the switch if it wins in a part.
 inline void Buyers::narrow_switch(const Switch& each) {
   const Span span = directions_.span(each.direction);
   if (span.last <= each.last) {
@@ -76,6 +79,7 @@ inline void Buyers::narrow_switch(const Switch& each) {
 void Buyers::narrow_buyer(int buyer, const int* options, int count) {
   const bool has_all = count == kAllOptions;
   if (has_all) count = static_cast<int>(choices_.size());
+  // The utility that the buyer can get everywhere in the box.
   Money sure_utility = std::numeric_limits<Money>::min();
   for (int i = 0; i < count; ++i) {
     const int option = has_all ? i : options[i];
@@ -103,10 +107,12 @@ void Buyers::narrow_buyer(int buyer, const int* options, int count) {
     listed.push_back(choices_[i].option);
     const Cut cut = steps_[i] = cut_between(choices_[i - 1], choices_[i]);
     bounder_.add_doubt(cut, weight);
+    // A step may be assumed sold only if that cannot lower the profit.
     margins_rise &=
         directions_.span(cut.direction).least_amount() >= directions_[cut.direction].cost;
   }
-  // In a wide box the steps add up to more than the buyer would ever pay.
+  // In a wide box the steps add up to more than the buyer would ever pay. A box counts as narrow
+  // once the last option's payment varies by a factor of 2 at most.
   const Directions::Payment& dearest = directions_.payment(choices_[count - 1].option);
   if (margins_rise && dearest.most <= 2 * dearest.least) {
     bound_by_steps(count, weight);
@@ -118,6 +124,7 @@ void Buyers::narrow_buyer(int buyer, const int* options, int count) {
 // The buyer pays for the first choice, and for each step up to the one that they take. They take a
 // step only if it is worth its price together with the most that the later steps can leave them.
 void Buyers::bound_by_steps(int count, double weight) {
+  // The most utility that the steps after step i can add.
   Money surplus = 0;
   for (int i = count - 1; i > 0; --i) {
     const Money worth = choices_[i].value - choices_[i - 1].value + surplus;
@@ -141,7 +148,8 @@ void Buyers::bound_by_ceiling(int count, Money sure_utility, double weight) {
   bounder_.add_ceiling(weight * static_cast<double>(ceiling));
 }
 
-// Drops choices that another beats throughout, until each can beat its neighbours in the list.
+// Drops choices that another beats throughout the box, until each can beat its neighbours in the
+// list. Returns how many are left.
 int Buyers::keep_unbeaten(int count, Money sure_utility) {
   int kept = 0;
   for (int i = 0; i < count; ++i) {
@@ -151,7 +159,8 @@ int Buyers::keep_unbeaten(int count, Money sure_utility) {
       const Cut cut = cut_between(choices_[kept - 1], next);
       const Span span = directions_.span(cut.direction);
       can_win = span.first <= cut.last;
-      if (!can_win || span.last > cut.last) break;
+      const bool always_wins = span.last <= cut.last;
+      if (!can_win || !always_wins) break;
       --kept;
     }
     if (can_win) choices_[kept++] = next;
@@ -159,7 +168,7 @@ int Buyers::keep_unbeaten(int count, Money sure_utility) {
   return kept;
 }
 
-// Drops every choice that any other beats throughout.
+// Drops every choice that any other beats throughout the box. Returns how many are left.
 int Buyers::keep_unbeaten_by_any(int count) {
   int kept = 1;
   for (int i = 1; i < count; ++i) {
@@ -170,7 +179,8 @@ int Buyers::keep_unbeaten_by_any(int count) {
       if (can_win) {
         const Cut cut = cut_between(choices_[j], next);
         const Span span = directions_.span(cut.direction);
-        if (span.last <= cut.last) continue;
+        const bool always_wins = span.last <= cut.last;
+        if (always_wins) continue;
         can_win = span.first <= cut.last;
       }
       choices_[staying++] = choices_[j];

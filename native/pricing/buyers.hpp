@@ -5,8 +5,12 @@
 
 namespace exactune::pricing {
 
-// Buyers under unlimited supply. In `BoxState::undecided`, a buyer is listed as their number, the
-// count of their options that are still possible, and those options in order.
+// Buyers under unlimited supply. Narrowing drops each option that another beats throughout the box.
+// A buyer with one option left is a certain sale, and a buyer with two is a `Switch`.
+//
+// A buyer with more is listed in `BoxState::undecided`: first the buyer's number, then the count of
+// their options, and then those options in order. Such a buyer's profit is bounded in one of two
+// ways: by steps from each option to the next, or by a constant ceiling.
 class Buyers : public Demand {
  public:
   Buyers(const Model& model, Directions directions, Values values, const Weights& weights);
@@ -16,6 +20,7 @@ class Buyers : public Demand {
   Directions& directions() override { return directions_; }
 
  private:
+  // An option, and the present buyer's value for it.
   struct Choice {
     int option;
     Money value;
@@ -36,6 +41,7 @@ class Buyers : public Demand {
   const Weights& weights_;
   Directions directions_;
   ProfitBounder bounder_;
+  // The present buyer's remaining choices. A method's `count` says how many entries are in use.
   std::vector<Choice> choices_;
   // For each choice, its cut against the choice before it.
   std::vector<Cut> steps_;

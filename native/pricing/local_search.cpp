@@ -6,6 +6,8 @@
 namespace exactune::pricing {
 namespace {
 
+// The share of the profit that a walk's first step may lose. The share then falls to 0, as the cube
+// of the part of the walk that is left.
 constexpr double kFirstAcceptedLoss = 0.02;
 // Moves range from the size of a coordinate down to this many halvings of it.
 constexpr int kScales = 8;
@@ -23,6 +25,8 @@ Vector LocalSearch::propose(const Vector& best, double best_profit) {
     steps_left_ = walk_length();
   }
   const double scale = std::ldexp(1, -static_cast<int>(random_() % kScales));
+  // One move in four shifts about half of the coordinates by a common share of their sizes. The
+  // other moves shift about two coordinates, each by its own share.
   const bool moves_together = random_() % 4 == 0;
   const double common = draw();
   const auto surely_moved = static_cast<int>(random_() % point_.size());
@@ -30,6 +34,7 @@ Vector LocalSearch::propose(const Vector& best, double best_profit) {
   for (int axis = 0; axis < model_.dimension(); ++axis) {
     if (axis != surely_moved && random_() % (moves_together ? 2 : point_.size()) != 0) continue;
     const Money width = model_.high[axis] - model_.low[axis];
+    // The last two terms let a coordinate near 0 move too.
     const auto size = static_cast<double>(std::abs(point_[axis]) + width / 16 + 2);
     next[axis] += std::llround((moves_together ? common : draw()) * scale * size);
     next[axis] = allowed_near(axis, next[axis]);

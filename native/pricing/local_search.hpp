@@ -16,16 +16,19 @@ class LocalSearch {
 
   // The next point to try. The point lies in the model's box, but may break a constraint.
   Vector propose(const Vector& best, double best_profit);
+  // Takes the profit of the proposed point, and moves the walk there unless too much is lost.
   void report(Vector point, double profit);
 
  private:
   // A random number from -1 to 1.
   double draw() { return static_cast<double>(random_()) * 0x1p-63 - 1; }
+  // A value near `x` that the box and the axis's ladder allow.
   Money allowed_near(int axis, Money x) const;
   int walk_length() const { return 200 * model_.dimension(); }
 
   const Model& model_;
   std::mt19937_64 random_;
+  // Where the walk is, the profit there, and the steps until its next restart.
   Vector point_;
   double profit_ = 0;
   int steps_left_ = 0;

@@ -6,7 +6,8 @@
 namespace exactune::pricing {
 namespace {
 
-// Where a box leaves choices open, more paths than this cost more than their bound is worth.
+// Once a market has doubts, its paths serve only for a bound. More than this many take more time
+// than their tighter bound saves, and are merged.
 constexpr std::size_t kMostUnmerged = 16;
 
 }  // namespace
@@ -42,6 +43,7 @@ BoxState Markets::narrow(const BoxState& whole, Box part, double to_beat, Interr
   return bounder_.finish(to_beat);
 }
 
+// Follows a market's buyers, and hands the bounder its certain sales, or else a ceiling and doubts.
 void Markets::narrow_market(int market, Interrupts& interrupts) {
   doubts_.clear();
   const Vector nothing(supply_.size());
@@ -58,16 +60,20 @@ void Markets::narrow_market(int market, Interrupts& interrupts) {
   for (const Cut& cut : doubts_) bounder_.add_doubt(cut, weights_.rounded[market]);
 }
 
+// The paths after one more buyer has chosen.
 Markets::Paths Markets::serve(std::size_t buyer, const Paths& paths, Interrupts& interrupts) {
   Paths next;
+  // The buyer's choices depend only on the items that may be sold out, and on those that surely
+  // are.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::vector<Choice>> by_stock;
   for (const auto& [sales, earned] : paths) {
     interrupts.poll();
+    const auto& [least_sold, most_sold] = sales;
     std::uint64_t maybe_out = 0;
     std::uint64_t surely_out = 0;
     for (std::size_t item = 0; item < supply_.size(); ++item) {
-      surely_out |= std::uint64_t{sales.first[item] == supply_[item]} << item;
-      maybe_out |= std::uint64_t{sales.second[item] == supply_[item]} << item;
+      surely_out |= std::uint64_t{least_sold[item] == supply_[item]} << item;
+      maybe_out |= std::uint64_t{most_sold[item] == supply_[item]} << item;
     }
     std::vector<Choice>& possible = by_stock[{maybe_out, surely_out}];
     if (possible.empty()) possible = choices(buyer, maybe_out, surely_out);
@@ -88,14 +94,15 @@ Markets::Paths Markets::serve(std::size_t buyer, const Paths& paths, Interrupts&
 }
 
 // The buyer's possible choices: the options that no option surely in stock beats strictly
-// throughout the box.
+// throughout the box. The masks have a bit per item. Also adds the open comparisons to `doubts_`.
 std::vector<Markets::Choice> Markets::choices(std::size_t buyer, std::uint64_t maybe_out,
                                               std::uint64_t surely_out) {
-  const auto is_sure = [&](int option) { return (items_[option] & maybe_out) == 0; };
+  const auto is_surely_in_stock = [&](int option) { return (items_[option] & maybe_out) == 0; };
+  // The utility that the buyer can get everywhere in the box. Buying nothing gives 0.
   Money sure_utility = 0;
   for (int option = 1; option < std::ssize(items_); ++option) {
     const Money utility = values_.of(buyer, option) - directions_.payment(option).most;
-    if (is_sure(option)) sure_utility = std::max(sure_utility, utility);
+    if (is_surely_in_stock(option)) sure_utility = std::max(sure_utility, utility);
   }
 
   struct Kept {
@@ -113,13 +120,15 @@ std::vector<Markets::Choice> Markets::choices(std::size_t buyer, std::uint64_t m
       const int rival = kept.back().choice.option;
       const int direction = directions_.between(rival, option);
       const Span span = directions_.span(direction);
+      // The position of the extra payment at which the two tie. Below it, `option` beats `rival`.
       const Money tie = 2 * (value - values_.of(buyer, rival));
-      can_win = span.first <= tie || !is_sure(rival);
-      if (can_win && span.last < tie && is_sure(option)) {
+      can_win = span.first <= tie || !is_surely_in_stock(rival);
+      if (can_win && span.last < tie && is_surely_in_stock(option)) {
         kept.pop_back();
         continue;
       }
       if (span.first <= tie && tie <= span.last && span.first < span.last) {
+        // The cut goes just below the tie or, if the span starts at the tie, just above it.
         doubt = {direction, span.first < tie ? tie - 1 : tie};
       }
       break;
@@ -136,7 +145,8 @@ std::vector<Markets::Choice> Markets::choices(std::size_t buyer, std::uint64_t m
   return possible;
 }
 
-// The final sales, if they are the same throughout the box.
+// The final sales, if they are the same throughout the box. Paths that differ only by ties are
+// compared by their profits, and a comparison that varies in the box becomes a doubt.
 std::optional<Vector> Markets::settle(const Paths& paths) {
   const Sales* chosen = &paths.begin()->first;
   if (paths.size() == 1 && chosen->first == chosen->second) return chosen->first;
@@ -144,6 +154,7 @@ std::optional<Vector> Markets::settle(const Paths& paths) {
   for (const auto& [sales, earned] : paths) {
     const int direction = directions_.difference(sales.first, chosen->first);
     const Span span = directions_.span(direction);
+    // The position at which the two paths earn the same. Above it, `sales` earns more.
     const Money even = 2 * directions_[direction].cost;
     if (span.first < even && even < span.last) {
       doubts_.push_back({direction, even});
@@ -154,6 +165,8 @@ std::optional<Vector> Markets::settle(const Paths& paths) {
   return chosen->first;
 }
 
+// The most that any path earns. A path earns no more than the sum over its buyers, and no more than
+// its sales at each item's highest margin in the box.
 Money Markets::ceiling(const Paths& paths) {
   Vector best_margins(supply_.size());
   for (int option = 1; option < std::ssize(items_); ++option) {
@@ -172,6 +185,7 @@ Money Markets::ceiling(const Paths& paths) {
   return most;
 }
 
+// One path whose range of sales, and whose earnings, cover those of all the paths.
 Markets::Paths Markets::merged(const Paths& paths) {
   Sales hull = paths.begin()->first;
   Money most = paths.begin()->second;

@@ -7,11 +7,12 @@
 
 namespace exactune::pricing {
 
-// Markets whose buyers arrive in order and use up a supply. `BoxState::undecided` lists markets by
-// their number.
+// Markets whose buyers arrive in order and use up a supply. Each price is that of one item.
+// `BoxState::undecided` lists markets by their number.
 //
-// A tie here goes by the profit of the whole market, so every tied choice is followed. That profit
-// depends only on the final sales, so paths with equal sales merge.
+// A path is one way in which the buyers so far may have chosen. Paths branch where the box leaves a
+// choice open. They also branch at every tie, since a tie here goes by the profit of the whole
+// market. That profit depends only on the final sales, so paths with equal sales become one.
 class Markets : public Demand {
  public:
   // Market i has the buyers from `starts[i]` up to `starts[i + 1]`. An option takes at most one of
@@ -24,8 +25,8 @@ class Markets : public Demand {
   Directions& directions() override { return directions_; }
 
  private:
-  // For each item, the least and the most that is sold so far. The two differ where many paths were
-  // merged into one.
+  // For each item, the least (`first`) and the most (`second`) that is sold so far. The two differ
+  // only where paths with unequal sales were merged, to keep a bound cheap.
   using Sales = std::pair<Vector, Vector>;
   // The possible sales so far, each with the most that it can have earned.
   using Paths = std::map<Sales, Money>;

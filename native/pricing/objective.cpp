@@ -5,9 +5,10 @@
 namespace exactune::pricing {
 namespace {
 
+// A generous bound on the relative error of a profit in floats.
 constexpr double kRounding = 0x1p-48;
 
-// The two boxes up to `last` and from `first` on.
+// Splits a box along an axis, into the part up to `last` and the part from `first` on.
 std::vector<Box> parted(const Box& box, int axis, Money last, Money first) {
   std::vector<Box> parts(2, box);
   parts[0].high[axis] = last;
@@ -21,6 +22,7 @@ Money floor_of(const Integer& numerator, const Integer& denominator) {
 }
 
 // An axis on which the point lies between the values that are searched, or -1 if there is none.
+// `point[0]` is the denominator of the coordinates that follow it.
 int axis_between_steps(const Model& model, const Row& point) {
   for (int axis = 0; axis < model.dimension() && !model.is_real; ++axis) {
     const Money below = model.rounded_down(axis, floor_of(point[axis + 1], point[0]));
@@ -40,8 +42,8 @@ Objective::Objective(const Model& model, DemandMaker make_demand)
 Objective::Answer Objective::answer(Offer offer) const {
   const double profit = offer.rounded_profit();
   // At whole points the profit is whole, so a better one is at least 1 higher.
-  const double settled = profit - kRounding * std::abs(profit) + (model_.is_real ? 0 : 0.99);
-  return {std::move(offer), profit, settled};
+  const double to_beat = profit - kRounding * std::abs(profit) + (model_.is_real ? 0 : 0.99);
+  return {std::move(offer), profit, to_beat};
 }
 
 std::size_t Objective::bytes(const Node& node) const {
@@ -54,9 +56,10 @@ std::size_t Objective::bytes(const Node& node) const {
 // must.
 void Objective::run_heuristic(Refiner& refiner, std::size_t work, Nodes& nodes,
                               Interrupts& interrupts) {
-  const std::size_t share = dimension() > 6 ? 2 : 12;
+  // The local search gets one part in `parts` of all the work.
+  const std::size_t parts = dimension() > 6 ? 2 : 12;
   while (nodes.incumbent() && dimension() > 2 &&
-         (heuristic_work_ + nodes.work) * share < work + nodes.work) {
+         (heuristic_work_ + nodes.work) * parts < work + nodes.work) {
     interrupts.poll();
     const Row& exact = nodes.incumbent()->offer.point;
     Vector best;
@@ -66,11 +69,12 @@ void Objective::run_heuristic(Refiner& refiner, std::size_t work, Nodes& nodes,
     const Vector point = local_search_.propose(best, nodes.incumbent()->profit);
     // Among many constraints, most of the points break one.
     nodes.work += 1 + model_.constraints.size() * dimension() / 2;
+    // A box of one point leaves no choice open, so its bound is its profit.
     if (Box box{point, point}; box.tighten(model_)) {
       const BoxState state =
           refiner.narrow(everything_, std::move(box), -kInfinity, nodes, interrupts);
       local_search_.report(point, state.bound);
-      if (state.bound > nodes.incumbent()->settled) {
+      if (state.bound > nodes.incumbent()->to_beat) {
         Row whole{1};
         whole.insert(whole.end(), point.begin(), point.end());
         nodes.offer(answer({whole, dot(certain_profit(model_, state), whole)}));
@@ -90,6 +94,8 @@ void Objective::Refiner::start(Nodes& nodes, Interrupts& interrupts) {
 
 BoxState Objective::Refiner::narrow(const BoxState& whole, Box part, double to_beat, Nodes& nodes,
                                     Interrupts& interrupts) {
+  // The work is an estimate of the time taken. The state of `everything` has no count of its
+  // doubts, so all options of its examples are counted instead.
   const std::size_t forms = model_.constraints.size() + model_.options.size();
   nodes.work += 30 + forms * model_.dimension() / 2 + whole.switches.size() + whole.doubts * 2 +
                 (whole.doubts == 0 ? whole.undecided.size() * model_.options.size() / 2 : 0);
@@ -109,7 +115,7 @@ void Objective::Refiner::refine(const Node& node, Nodes& nodes, Interrupts& inte
   }
   for (Box& box : boxes) {
     if (!box.tighten(model_)) continue;
-    const double to_beat = nodes.incumbent() ? nodes.incumbent()->settled : -kInfinity;
+    const double to_beat = nodes.incumbent() ? nodes.incumbent()->to_beat : -kInfinity;
     BoxState part = narrow(whole, std::move(box), to_beat, nodes, interrupts);
     if (part.is_ruled_out()) continue;
     part.bound = std::min(part.bound, bound);
@@ -118,16 +124,19 @@ void Objective::Refiner::refine(const Node& node, Nodes& nodes, Interrupts& inte
   }
 }
 
-// Halving also stalls in a box that is far too wide, but there the bound is far too high.
+// Whether to stop halving. Halving also stalls in a box that is far too wide, so a stall counts
+// only once few doubts are left, or the bound is near the incumbent.
 bool Objective::Refiner::needs_exactness(const Node& node, const Nodes& nodes) const {
   const BoxState& state = node.state;
-  const double excess = nodes.incumbent() ? state.bound - nodes.incumbent()->settled : kInfinity;
+  const double excess = nodes.incumbent() ? state.bound - nodes.incumbent()->to_beat : kInfinity;
   const bool is_nearly_done = state.doubts <= 16 || excess < 0.05 * std::abs(state.bound);
   return node.is_exact || state.axis < 0 ||
          (node.stalls > model_.dimension() + 1 && is_nearly_done);
 }
 
-// Lowers the bound by a linear program, and splits the box if it may still hold better prices.
+// Lowers `bound` by a linear program, and returns the parts of the box that may hold better prices.
+// While doubts are left, the cut settles one. Then the program's optimum is the answer or, if it is
+// not an allowed point, is cut away.
 std::vector<Box> Objective::Refiner::exact_parts(const BoxState& state, double& bound,
                                                  Nodes& nodes) {
   // The program takes about a pivot per price.
@@ -141,14 +150,15 @@ std::vector<Box> Objective::Refiner::exact_parts(const BoxState& state, double& 
   const Row& point = offer->point;
   const int axis = axis_between_steps(model_, point);
   if (state.doubts == 0 && axis < 0) {
-    // On the closure of a real region, a tie can only add to this.
+    // Among real prices the optimum may lie on a boundary, where a buyer is tied. Ties then favour
+    // the seller, so the true profit is no lower.
     nodes.offer(objective_.answer(*offer));
     return {};
   }
   const double certain = offer->rounded_profit();
   const double error = kRounding * (std::abs(certain) + std::abs(state.rest));
   bound = std::min(bound, certain + state.rest + error);
-  if (nodes.incumbent() && bound <= nodes.incumbent()->settled) return {};
+  if (nodes.incumbent() && bound <= nodes.incumbent()->to_beat) return {};
 
   if (state.doubts > 0) {
     const auto [direction, last] = state.cut;
@@ -159,6 +169,8 @@ std::vector<Box> Objective::Refiner::exact_parts(const BoxState& state, double& 
   }
   if (nodes.incumbent()) {
     const Offer& best = nodes.incumbent()->offer;
+    // A better whole point earns at least 1 more than the incumbent. So there is none if the
+    // program's optimum, less 1, is below the incumbent.
     if ((offer->profit - point[0]) * best.point[0] < best.profit * point[0]) return {};
   }
   const Money below = floor_of(point[axis + 1], point[0]);

@@ -10,24 +10,30 @@
 
 namespace exactune::pricing {
 
-// Profit as an objective for `BranchAndBound`. Boxes are halved while that settles choices. Where
-// it does not, on a ridge or around a tie, the cuts follow the buyers' own boundaries and exact
-// linear programs give the bounds.
+// Profit as an objective for `BranchAndBound`, whose header lists what the members must do. A node
+// is a box of prices, and a `Demand` says which of the buyers' choices are still open in it.
+//
+// Boxes are halved while that settles choices. Where it does not, on a ridge or around a tie, a
+// node turns exact: its cuts follow the buyers' own boundaries, and exact linear programs give the
+// bounds.
 class Objective {
  public:
   struct Node {
     BoxState state;
     // The number of halvings in a row that settled no choice.
     int stalls = 0;
+    // Whether this node is refined by linear programs. Its children then are too.
     bool is_exact = false;
   };
 
-  // The true profit at the offer's point must be no lower than the offer says.
+  // Prices and their profit. The true profit at the offer's point must be no lower than the offer
+  // says.
   struct Answer {
     Offer offer;
+    // The offer's profit in floats.
     double profit;
     // A node whose bound is at most this holds nothing better.
-    double settled;
+    double to_beat;
   };
 
   using Nodes = NodePool<Objective>;
@@ -39,6 +45,7 @@ class Objective {
 
     void start(Nodes& nodes, Interrupts& interrupts);
     void refine(const Node& node, Nodes& nodes, Interrupts& interrupts);
+    // `Demand::narrow`, with its work counted in `nodes`.
     BoxState narrow(const BoxState& whole, Box part, double to_beat, Nodes& nodes,
                     Interrupts& interrupts);
 
@@ -64,10 +71,11 @@ class Objective {
 
   bool precedes(const Node& a, const Node& b) const { return merit_bound(a) > merit_bound(b); }
   bool beats(const Answer& a, const Answer& b) const {
+    // Each profit is over its own denominator, `point[0]`.
     return a.offer.profit * b.offer.point[0] > b.offer.profit * a.offer.point[0];
   }
   bool may_beat(const Node& node, const Answer& answer) const {
-    return merit_bound(node) > answer.settled;
+    return merit_bound(node) > answer.to_beat;
   }
   double merit_bound(const Node& node) const { return node.state.bound; }
   double merit(const Answer& answer) const { return answer.profit; }

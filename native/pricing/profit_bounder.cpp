@@ -18,7 +18,7 @@ void ProfitBounder::start(const BoxState& whole, Box part) {
 ProfitBounder::Slot& ProfitBounder::open(int direction) {
   if (direction >= std::ssize(slots_)) slots_.resize(direction + 1);
   used_.push_back(direction);
-  return slots_[direction] = {.is_used = true, .turns = Histogram(directions_.span(direction))};
+  return slots_[direction] = {.is_used = true, .dropouts = Histogram(directions_.span(direction))};
 }
 
 BoxState ProfitBounder::finish(double to_beat) {
@@ -40,10 +40,13 @@ BoxState ProfitBounder::finish(double to_beat) {
   for (int direction : used_) add_uncertain_sales(direction);
   const double tilted = highest_when_tilted();
 
+  // A sum of n floats errs by at most n * 2^-53 times the sum of their sizes. The factor of 8 more
+  // covers the rounding within each term.
   const std::size_t terms = state_.doubts + 3 * used_.size() + model_.prices.size() + 4 * kBins;
   const double error = magnitude_ * static_cast<double>(terms) * 0x1p-50;
   state_.rest = ceilings_ + peaks_ + error;
   const double highest = plane_.highest() + ceilings_ + error;
+  // The least of three bounds: the outer box's, the sum of every part's own peak, and the plane's.
   state_.bound = std::min({state_.bound, certain + state_.rest, tilted + ceilings_ + error});
   if (state_.bound <= to_beat) return {.box = {}, .bound = -kInfinity};
   trim(highest - to_beat + error);
@@ -59,6 +62,7 @@ void ProfitBounder::trim(double slack) {
   for (int axis = 0; axis < model_.dimension(); ++axis) {
     const double rise = plane_.rises[axis];
     if (!(slack < std::abs(rise))) continue;
+    // The share of the width that stays, widened for rounding. Real coordinates round it up.
     const double share = slack / std::abs(rise) * (1 + 0x1p-40);
     const auto kept =
         static_cast<Money>(share * static_cast<double>(box.width(axis))) + model_.is_real;
@@ -77,7 +81,7 @@ double ProfitBounder::Plane::highest() const {
   return most;
 }
 
-// Adds slope * (form - origin).
+// Adds slope * (form - origin) to the plane.
 void ProfitBounder::add_line(Plane& plane, const Vector& form, Money origin, double slope) {
   const Box& box = state_.box;
   Money at_corner = form[0] - origin;
@@ -91,6 +95,7 @@ void ProfitBounder::add_line(Plane& plane, const Vector& form, Money origin, dou
   magnitude_ += std::abs(slope * static_cast<double>(at_corner));
 }
 
+// Adds a direction's assumed sales and its curve to `plane_` and to `peaks_`.
 void ProfitBounder::add_uncertain_sales(int direction) {
   const Slot& group = slots_[direction];
   const Vector& form = directions_[direction].form;
@@ -99,12 +104,12 @@ void ProfitBounder::add_uncertain_sales(int direction) {
     add_line(plane_, form, cost, group.assumed);
     peaks_ += group.assumed * static_cast<double>(directions_.span(direction).most_amount() - cost);
   }
-  if (group.turns.is_empty()) return;
-  const ProfitCurve curve = group.turns.profits(cost);
+  if (group.dropouts.is_empty()) return;
+  const ProfitCurve curve = group.dropouts.profits(cost);
   const double start = curve.start_of_line(curve.chord);
   peaks_ += curve.start_of_line(0);
   plane_.height += start;
-  add_line(plane_, form, group.turns.least(), curve.chord * group.turns.bins_per_amount());
+  add_line(plane_, form, group.dropouts.least(), curve.chord * group.dropouts.bins_per_amount());
   magnitude_ += 2 * curve.magnitude;
   curves_.push_back({direction, curve, start});
 }
@@ -115,16 +120,18 @@ double ProfitBounder::highest_when_tilted() {
   tilted_ = plane_;
   double highest = tilted_.highest();
   for (const auto& [direction, curve, start_of_chord] : curves_) {
-    const Histogram& turns = slots_[direction].turns;
+    const Histogram& dropouts = slots_[direction].dropouts;
     bin_number_.height = 0;
     bin_number_.rises.assign(model_.dimension(), 0);
-    add_line(bin_number_, directions_[direction].form, turns.least(), turns.bins_per_amount());
+    add_line(bin_number_, directions_[direction].form, dropouts.least(),
+             dropouts.bins_per_amount());
     double along = 0;
     double square = 0;
     for (int axis = 0; axis < model_.dimension(); ++axis) {
       along += bin_number_.rises[axis] * tilted_.rises[axis];
       square += bin_number_.rises[axis] * bin_number_.rises[axis];
     }
+    // The change of slope that leaves the least sum of squared rises.
     const double tilt = -along / square;
     const double height = tilted_.height + curve.start_of_line(curve.chord + tilt) -
                           start_of_chord + tilt * bin_number_.height;
@@ -148,24 +155,27 @@ double ProfitBounder::highest_when_tilted() {
 // Chooses the axis to halve: the one that moves the undecided directions most, each weighted by the
 // profit that depends on it.
 void ProfitBounder::choose_axis() {
-  strains_.assign(model_.dimension(), 0);
+  stakes_.assign(model_.dimension(), 0);
   for (int direction : used_) {
     const Slot& group = slots_[direction];
     if (group.doubt == 0) continue;
     const Vector& form = directions_[direction].form;
-    const double range = kBins / group.turns.bins_per_amount();
-    const double jump = std::abs(group.turns.least() + range / 2 - directions_[direction].cost);
+    // A buyer who drops out changes the profit by the margin there. `jump` is the size of the
+    // margin in the middle of the span, and `range` is the span's width.
+    const double range = kBins / group.dropouts.bins_per_amount();
+    const double jump = std::abs(group.dropouts.least() + range / 2 - directions_[direction].cost);
     const double stake = group.doubt * (jump + range);
     for (int axis = 0; axis < model_.dimension(); ++axis) {
-      strains_[axis] += stake * static_cast<double>(std::abs(form[axis + 1]));
+      stakes_[axis] += stake * static_cast<double>(std::abs(form[axis + 1]));
     }
   }
   double greatest = 0;
   for (int axis = 0; axis < model_.dimension(); ++axis) {
     const Money width = state_.box.width(axis);
-    const double strain = strains_[axis] * static_cast<double>(width);
-    if (width > model_.is_real && strain > greatest) {
-      greatest = strain;
+    const double stake_across = stakes_[axis] * static_cast<double>(width);
+    // The halves of a real axis share their middle, so a width of 1 cannot be halved there.
+    if (width > model_.is_real && stake_across > greatest) {
+      greatest = stake_across;
       state_.axis = axis;
     }
   }

@@ -1,4 +1,8 @@
 // The upper bound, in floats, on the profit in a box of prices.
+//
+// A direction is the extra payment for one option over another. To sell a direction is to have a
+// buyer take the later option, which earns the margin: the direction's amount less its cost. Each
+// buyer drops out at some amount, and a histogram of those amounts bounds the profit.
 #pragma once
 
 #include <array>
@@ -10,16 +14,17 @@ namespace exactune::pricing {
 
 inline constexpr int kBins = 32;
 
-// The most that some buyers can earn the seller, at each edge of a histogram's bins. Between two
-// edges they earn no more than the straight line gives.
+// The most that one direction's buyers earn the seller, at each edge of a histogram's bins. Between
+// two edges they earn no more than the straight line gives.
 struct ProfitCurve {
   std::array<double, kBins + 1> profits;
-  // The slope per bin, from the profit if all buy to the profit if none does.
+  // The slope per bin of the chord, which runs from the profit if all buy at the first edge to 0 at
+  // the last.
   double chord;
   // No term of the curve is larger than this, which bounds the rounding errors.
   double magnitude;
 
-  // Where the lowest line over the curve starts, if it rises by `slope` in each bin.
+  // The height at the first edge of the lowest line over the curve that rises by `slope` per bin.
   double start_of_line(double slope) const {
     double start = -kInfinity;
     for (int edge = 0; edge <= kBins; ++edge) start = std::max(start, profits[edge] - edge * slope);
@@ -27,7 +32,8 @@ struct ProfitCurve {
   }
 };
 
-// The weights of buyers, by the amount of one direction at which they stop buying it.
+// The weights of buyers, by the amount of one direction at which they drop out. The bins divide the
+// direction's span evenly.
 class Histogram {
  public:
   Histogram() = default;
@@ -48,7 +54,9 @@ class Histogram {
   }
 
   ProfitCurve profits(Money cost) const {
-    // At the edge between two bins, the weight that still buys lies between these sums.
+    // `from_bin[b + 1]` is the weight in bin b and above. So in the two bins beside an edge, the
+    // weight that still buys lies between `from_bin[edge + 2]` and `from_bin[edge]`. Both are
+    // tried, since the margin may be negative.
     std::array<double, kBins + 3> from_bin{};
     for (int bin = kBins - 1; bin >= 0; --bin) from_bin[bin + 1] = from_bin[bin + 2] + bins_[bin];
     const double total = from_bin[0] = from_bin[1];
@@ -72,30 +80,34 @@ class Histogram {
   std::array<double, kBins> bins_{};
 };
 
-// Adds up what the examples can earn in one box.
+// Adds up what the examples can earn in one box. A `Demand` calls `start`, reports each example
+// that was undecided, and calls `finish`.
 //
-// The switches of one direction earn a function of that direction alone. Bounding it by a line
-// parallel to its chord lets the sales lost at higher prices cancel the gain on the certain ones,
-// so the bound's excess is the function's unevenness and not its whole fall. Buyers with more
-// options join these functions, a step at a time, or get a ceiling.
+// The certain sales earn an affine function, and each direction's switches earn a curve. A line
+// over each curve makes the sum affine, so it is highest at a corner. With lines parallel to the
+// curves' chords, the sales lost at higher prices cancel the gain on the certain ones. So the bound
+// is too high only by the curves' unevenness, and not by their whole fall. Buyers with more than
+// two options join the curves, a step at a time, or add a constant ceiling.
 class ProfitBounder {
  public:
   ProfitBounder(const Model& model, Directions& directions)
       : model_(model), directions_(directions) {}
 
   void start(const BoxState& whole, Box part);
+  // The part's state, without the slices of its box that earn no more than `to_beat`.
   BoxState finish(double to_beat);
 
+  // Adds a sale that is certain throughout the box.
   void sell(int direction, Int128 weight) { slot(direction).sold += weight; }
 
   // Adds a buyer with two options left. The direction's span must reach both sides of `last`.
   void add_switch(const Switch& each, double weight) {
     add_doubt({each.direction, each.last}, weight);
-    slots_[each.direction].turns.add(each.last, weight);
+    slots_[each.direction].dropouts.add(each.last, weight);
     switches_.push_back(each);
   }
 
-  // Notes a choice that is still open to an example.
+  // Notes a comparison that is still open, and the cut that would settle it.
   void add_doubt(Cut cut, double weight) {
     slot(cut.direction).doubt += weight;
     ++state_.doubts;
@@ -115,26 +127,30 @@ class ProfitBounder {
   void assume_sale(int direction, double weight) { slot(direction).assumed += weight; }
   void assume_sale_up_to(Cut cut, double weight) {
     if (directions_.span(cut.direction).last <= cut.last) return assume_sale(cut.direction, weight);
-    slot(cut.direction).turns.add(cut.last, weight);
+    slot(cut.direction).dropouts.add(cut.last, weight);
   }
+  // The list that becomes `BoxState::undecided`, for the `Demand` to fill.
   std::vector<int>& undecided() { return undecided_; }
 
  private:
+  // One direction's weights in the present box: of certain sales, of assumed sales and of doubts.
   struct Slot {
     bool is_used = false;
     Int128 sold = 0;
     double assumed = 0;
     double doubt = 0;
-    Histogram turns;
+    Histogram dropouts;
   };
 
+  // A direction's slot, which is opened empty when the box first needs it.
   Slot& slot(int direction) {
     const bool is_open = direction < std::ssize(slots_) && slots_[direction].is_used;
     return is_open ? slots_[direction] : open(direction);
   }
   Slot& open(int direction);
 
-  // An affine function in floats, measured from the box's low corner.
+  // An affine function on the box: its value at the low corner, and how much it rises across the
+  // whole width of each axis.
   struct Plane {
     double height = 0;
     std::vector<double> rises;
@@ -152,24 +168,30 @@ class ProfitBounder {
 
   BoxState state_;
   std::vector<Slot> slots_;
+  // The directions whose slots are open.
   std::vector<int> used_;
   std::vector<Switch> switches_;
   std::vector<int> undecided_;
   double heaviest_doubt_ = 0;
+  // The sum of the examples' ceilings.
   double ceilings_ = 0;
+  // The sum over the directions of the most that each one's uncertain sales earn anywhere.
   double peaks_ = 0;
   // An affine upper bound on the profit, apart from the ceilings.
   Plane plane_;
+  // A direction's curve, and the `start_of_line` of the line over it that `plane_` includes.
   struct Curve {
     int direction;
     ProfitCurve profits;
     double start_of_chord;
   };
   std::vector<Curve> curves_;
-  // Scratch for tilting: the plane so far, and one histogram's bin as a function on the box.
+  // Scratch for `highest_when_tilted`: the plane so far, and the function that gives each point's
+  // place in one histogram, counted in bins.
   Plane tilted_;
   Plane bin_number_;
-  std::vector<double> strains_;
+  // Scratch for `choose_axis`: by axis, the profit in doubt times how fast the axis moves it.
+  std::vector<double> stakes_;
   // The sum of the sizes of all terms, which bounds their rounding errors.
   double magnitude_ = 0;
 };

@@ -9,8 +9,9 @@ namespace {
 
 Row as_row(const Vector& entries) { return Row(entries.begin(), entries.end()); }
 
-// Among whole points, a constraint moves inward until it meets one. Otherwise a long ridge between
-// the whole points would promise more than any of them earns.
+// A form as a constraint. With whole coordinates it moves inward until it meets a whole point: 2x -
+// 1 >= 0 becomes 2x - 2 >= 0. Otherwise a long ridge between the whole points would promise more
+// than any of them earns.
 Row as_constraint(Vector form, const Model& model) {
   const Money divisor = std::accumulate(form.begin() + 1, form.end(), Money{0},
                                         [](Money a, Money b) { return std::gcd(a, b); });
@@ -36,6 +37,8 @@ std::optional<Offer> relax(const Model& model, const Directions& directions,
   std::vector<Row> constraints;
   for (const Vector& form : model.constraints) constraints.push_back(as_constraint(form, model));
   for (const auto& [direction, span] : box.slabs) {
+    // A slab gives two constraints: amount - least >= 0, and most - amount >= 0. With whole
+    // coordinates the amount is whole too, so the span's ends round inward.
     Vector above = directions[direction].form;
     Vector below = above;
     for (Money& entry : below) entry = -entry;

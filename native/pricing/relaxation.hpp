@@ -9,7 +9,8 @@
 
 namespace exactune::pricing {
 
-// A point [q, p1, ...] of the coordinates, and q times a profit there.
+// A rational point and a profit there, over one denominator q. `point` is [q, q x1, q x2, ...], and
+// `profit` is q times the profit.
 struct Offer {
   Row point;
   Integer profit;
@@ -20,7 +21,8 @@ struct Offer {
 // The profit of the certain sales, as a form in the coordinates.
 Row certain_profit(const Model& model, const BoxState& state);
 
-// The real point of the box's closure at which the certain sales earn most, if there is any.
+// The real point at which the certain sales earn most, within the box, its slabs and the model's
+// constraints. Strict bounds include their ends here. Returns nothing if there is no such point.
 std::optional<Offer> relax(const Model& model, const Directions& directions, const BoxState& state);
 
 }  // namespace exactune::pricing

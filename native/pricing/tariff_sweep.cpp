@@ -7,6 +7,7 @@
 namespace exactune::pricing {
 namespace {
 
+// Fees are scored in blocks of this many, so that a hopeless block can be skipped whole.
 constexpr Money kFeesAtOnce = 128;
 
 }  // namespace
@@ -32,12 +33,14 @@ void TariffSweep::run(Interrupts& interrupts) {
   Moves moves(terms_.most_unit - terms_.least_unit + 1);
   for (std::size_t buyer = 0; buyer < buyers_; ++buyer) {
     if (buyer % 1024 == 0) interrupts.poll();
-    // Lists that grow by doubling touch twice the memory, so the first buyers foretell the rest.
+    // Lists that grow by doubling touch twice the memory. So the first sixteenth of the buyers
+    // foretells each list's size, and a quarter more is reserved.
     if (buyer == buyers_ / 16) {
       for (std::vector<Move>& at_unit : moves) at_unit.reserve(at_unit.size() * 20);
     }
     enter(values_ + buyer * width_, weights_[buyer], moves);
   }
+  // No unit price up to this one beats `best_`.
   Money last_settled = -1;
   for (Money unit = terms_.least_unit; unit <= terms_.most_unit; ++unit) {
     if (unit > last_settled) {
@@ -53,7 +56,9 @@ void TariffSweep::run(Interrupts& interrupts) {
   }
 }
 
-// The most steps that a buyer pays for some more units of this value, or -1 if not even 0.
+// The most multiples of `step` that a buyer pays for `quantity` more units worth `value`, or -1 if
+// not even 0. At a tie the buyer pays `value`, so the tie rule goes by whether that covers the
+// cost.
 inline Money TariffSweep::most_steps(Money value, Money quantity, Money step) const {
   const Money cost = quantity * terms_.unit_cost;
   const bool takes_a_tie = terms_.ties_help ? value > cost : value < cost;
@@ -66,12 +71,13 @@ inline std::uint32_t TariffSweep::bin(const Stage& stage) const {
   return static_cast<std::uint32_t>(((stage.quantity - 1) << bin_bits_) + steps + 1);
 }
 
-// Puts a buyer into their first bin, and lists each of their moves under the last unit price before
-// it.
+// Finds the quantities that a buyer takes as the unit price rises. Puts the buyer into the bin of
+// the first, which is the largest, and lists the moves to the others.
 void TariffSweep::enter(const Money* values, std::int64_t weight, Moves& moves) {
   std::size_t count = 0;
   for (Money quantity = 1; quantity <= width_; ++quantity) {
     Stage next{quantity, values[quantity - 1], terms_.most_unit};
+    // Drop each smaller quantity that this one beats for as long as it would be taken.
     for (; count > 0; --count) {
       const Stage& smaller = stages_[count - 1];
       const Money more = quantity - smaller.quantity;
@@ -95,6 +101,7 @@ inline void TariffSweep::add(std::uint32_t bin, std::int64_t weight) {
   paying_[column] += bin >= first_paying_[column] ? weight : 0;
 }
 
+// Takes the buyers out of `paying_` for whom this unit price is too high even at the least fee.
 void TariffSweep::price_out(Money unit) {
   for (Money column = 0; column < width_; ++column) {
     const Money least_payment = terms_.least_fee + (column + 1) * unit;
@@ -105,7 +112,8 @@ void TariffSweep::price_out(Money unit) {
   }
 }
 
-// The weights of one quantity's buyers who leave after each fee of a block.
+// For each fee of the block that starts at `fee`, the weight of one column's buyers who pay that
+// fee and no higher one.
 std::span<const std::int64_t> TariffSweep::bins_from(Money column, Money fee) const {
   const Money end = (column + 1) << bin_bits_;
   const Money start = std::min(first_paying_[column] + fee - terms_.least_fee, end);
@@ -116,15 +124,24 @@ std::span<const std::int64_t> TariffSweep::bins_from(Money column, Money fee) co
 // higher unit price wins no buyer and sells no more units, so the present sales at its margin bound
 // its profit, if that margin is not negative.
 Money TariffSweep::score_fees(Money unit) {
+  // The weights of the buyers who pay the present fee, and of their units. Adding up the running
+  // totals from the last column counts a buyer of q units q times.
   std::int64_t buyers = 0;
   std::int64_t units = 0;
-  for (Money column = width_ - 1; column >= 0; --column) units += buyers += paying_[column];
+  for (Money column = width_ - 1; column >= 0; --column) {
+    buyers += paying_[column];
+    units += buyers;
+  }
   const Money margin = unit * terms_.step - terms_.unit_cost;
+  // Up to this margin per unit, the present sales beat `best_` at no fee so far. -1 stands for
+  // none.
   Money safe_margin = terms_.most_unit * terms_.step;
 
+  // No buyer pays more than `top_value_`, so the fees end once too few buyers are left.
   for (Money first = terms_.least_fee;
        first <= terms_.most_fee && (!best_ || Int128{buyers} * top_value_ > best_->profit);
        first += kFeesAtOnce) {
+    // The block is skipped if its highest fee cannot beat `best_` even with no buyer lost.
     const Int128 ceiling =
         Int128{buyers} * (std::min(first + kFeesAtOnce, terms_.most_fee) * terms_.step) +
         Int128{units} * std::max({margin, safe_margin, Money{0}});
@@ -132,7 +149,8 @@ Money TariffSweep::score_fees(Money unit) {
       std::int64_t lost = 0;
       for (Money column = width_ - 1; column >= 0; --column) {
         const auto leaving = bins_from(column, first);
-        units -= lost += std::reduce(leaving.begin(), leaving.end());
+        lost += std::reduce(leaving.begin(), leaving.end());
+        units -= lost;
       }
       buyers -= lost;
       continue;

@@ -9,10 +9,14 @@
 
 namespace exactune::pricing {
 
-// The best single tariff in multiples of a step, for many buyers and modest values.
+// The best single tariff in multiples of a step, for many buyers and modest values. A buyer of q
+// units pays fee + q * unit. The fee, the unit price `unit` and the payments are counted in steps.
+// Values, costs and profits are amounts of money.
 //
-// The unit price sweeps upward, and buyers move to smaller quantities. Each quantity keeps a
-// histogram of what its buyers would pay, so scoring every fee does not look at the buyers.
+// The best quantity for a buyer who buys depends on the unit price alone, and the fee decides only
+// whether they buy. So the unit price sweeps upward, and buyers move to smaller quantities. Each
+// quantity keeps a histogram of the most that its buyers would pay, so scoring every fee does not
+// look at the buyers.
 class TariffSweep {
  public:
   // The step, the unit cost, the tie rule, and the ranges of the fee and the unit price, which are
@@ -33,8 +37,9 @@ class TariffSweep {
     Int128 profit;
   };
 
-  // Column q - 1 holds the values of q units. The weights times the width must add up within 63
-  // bits, and `top_value / step` times the width within 31.
+  // `values` has a row per buyer, whose column q - 1 is the value of q units, and no value is above
+  // `top_value`. The weights times the width must add up within 63 bits, and `top_value / step`
+  // times the width within 31.
   TariffSweep(Terms terms, const Money* values, std::size_t width, Money top_value,
               const std::int64_t* weights, std::size_t buyers);
 
@@ -43,18 +48,18 @@ class TariffSweep {
   const std::optional<Tariff>& best() const { return best_; }
 
  private:
-  // A buyer's move between two bins. A bin is a quantity and the most steps that are paid for it,
-  // as an index into `histograms_`.
+  // A buyer's move between two bins of `histograms_`.
   struct Move {
     std::uint32_t from;
     std::uint32_t to;
     std::int64_t weight;
   };
 
-  // The moves that happen at each unit price.
+  // For each unit price from the least on, the moves that happen when the sweep leaves it.
   using Moves = std::vector<std::vector<Move>>;
 
-  // A quantity, and the highest unit price at which a buyer prefers it to the smaller ones.
+  // A quantity, a buyer's value for it, and the highest unit price at which the buyer prefers it to
+  // the smaller ones.
   struct Stage {
     Money quantity;
     Money value;
@@ -76,11 +81,15 @@ class TariffSweep {
   const std::int64_t* weights_;
   std::size_t buyers_;
 
+  // A histogram per column, each with 2^bin_bits_ bins. Its bin s + 1 has the weight of the buyers
+  // who would pay at most s steps, and bin 0 that of those who would not even pay 0.
   int bin_bits_;
   std::vector<std::int64_t> histograms_;
-  // For each quantity, the first bin that pays the least fee, and the weight from that bin on.
+  // For each column, the first bin whose buyers buy at the least fee and the present unit price,
+  // and the weight from that bin on.
   std::vector<std::uint32_t> first_paying_;
   std::vector<std::int64_t> paying_;
+  // Scratch for `enter`: one buyer's stages, by rising quantity.
   std::vector<Stage> stages_;
   std::optional<Tariff> best_;
 };

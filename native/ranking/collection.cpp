@@ -7,6 +7,7 @@
 namespace exactune {
 namespace {
 
+// A document and the weighted sum of its scores, in floats.
 struct Fused {
   double value;
   int document;
@@ -17,7 +18,8 @@ double fused(const Collection& collection, int document, const double* weights) 
                             0.0);
 }
 
-// A query's documents without those that too many others beat under any weights.
+// A query's documents that can reach a rank that counts. The others are matched or beaten in every
+// run by at least `depth` documents.
 std::vector<int> contenders(const Collection& collection, int query) {
   const std::vector<double> ones(collection.runs, 1);
   std::vector<Fused> order;
@@ -42,6 +44,7 @@ std::vector<int> contenders(const Collection& collection, int query) {
 }  // namespace
 
 Row totals(const Collection& collection, const Row& weights, Interrupts& interrupts) {
+  // The weights in floats, all divided by one power of two so that none is above 1.
   std::vector<double> rough;
   for (const Integer& weight : weights) rough.push_back(weight.to_double(bit_length(weights)));
   Row found;
@@ -57,6 +60,8 @@ Row totals(const Collection& collection, const Row& weights, Interrupts& interru
         largest = std::max(largest, std::abs(score));
       }
     }
+    // A bound on the rounding in the difference of two sums, each of which is at most runs *
+    // largest. Closer sums are compared in integers.
     const double error = 0x1p-50 * (collection.runs + 4) * collection.runs * largest;
     const auto ranks_higher = [&](const Fused& a, const Fused& b) {
       if (std::abs(a.value - b.value) > error) return a.value > b.value;

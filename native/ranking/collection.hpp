@@ -1,4 +1,8 @@
 // Queries with their judged documents, and the plain scoring of a fusion on them.
+//
+// A run is one retriever's results. A fusion ranks each query's documents by a weighted sum of
+// their scores in the runs. A document's gain says how relevant it is, and a rank's discount how
+// much that rank counts. Ranks are numbered from 0.
 #pragma once
 
 #include <cstdint>
@@ -36,12 +40,14 @@ struct Collection {
   Row discounts;
 
   int queries() const { return static_cast<int>(starts.size()) - 1; }
+  // The number of ranks that count, such as 10 for nDCG@10.
   int depth() const { return static_cast<int>(discounts.size()); }
   const std::int64_t* scores_of(int document) const {
     return &scores[std::size_t(document) * runs];
   }
 
-  // What the discount of a document is multiplied by, after so many hits.
+  // The multiple of its rank's discount that a document adds to the total, with `earlier_hits` hits
+  // above it.
   std::int64_t count(std::int64_t gain, int earlier_hits) const {
     if (counting == Counting::every_hit || gain == 0) return gain;
     return counting == Counting::first_hit ? earlier_hits == 0 : earlier_hits + 1;

@@ -6,6 +6,7 @@
 namespace exactune {
 namespace {
 
+// Each factor fits in 64 bits, and their product leaves an Int128 room for sums.
 constexpr int kDiscountBits = 56;
 constexpr int kShareBits = 62;
 
@@ -24,6 +25,7 @@ Mean::Mean(const Collection& collection, Row weights, Row divisors)
   unit_ = approximate_ratio(1, scale_);
 }
 
+// Takes the exact common denominator as the scale, and returns false if that is too long.
 bool Mean::try_without_rounding(const Collection& collection) {
   Integer multiple = 1;
   for (const Integer& divisor : divisors_) {
@@ -41,7 +43,8 @@ bool Mean::try_without_rounding(const Collection& collection) {
   return true;
 }
 
-// No divisor is below the first discount, so the shares add up to no more than their unit.
+// Scales the first discount to 2^kDiscountBits. No divisor is below that discount, so the shares
+// add up to at most 2^kShareBits before they are rounded.
 void Mean::round(const Collection& collection) {
   const Integer& first = collection.discounts.front();
   for (const Integer& discount : collection.discounts) {
@@ -50,8 +53,10 @@ void Mean::round(const Collection& collection) {
   for (int query = 0; query < collection.queries(); ++query) {
     shares_.push_back(quotient_rounded_up(weights_[query] * first * power_of_two(kShareBits),
                                           divisors_[query] * total_weight_));
+    // Rounding both factors up by less than 1 raises their product by less than their sum.
     slack_ += Int128{shares_.back()} + discounts_.front();
   }
+  // The counts of one query's terms add up to at most largest_count * depth.
   std::int64_t largest_count = collection.depth();
   for (const std::int64_t gain : collection.gains) largest_count = std::max(largest_count, gain);
   slack_ *= Int128{largest_count} * collection.depth();
@@ -67,7 +72,7 @@ int Mean::compare(const Score& a, const Score& b) const {
     Row totals(weights_.size());
     add(a.ledger.get(), 1, totals);
     add(b.ledger.get(), -1, totals);
-    return of(totals).numerator.sign();
+    return mean_of(totals).numerator.sign();
   }
   const Ratio first = exact(a), second = exact(b);
   return (first.numerator * second.denominator - second.numerator * first.denominator).sign();
@@ -77,9 +82,10 @@ Ratio Mean::exact(const Score& score) const {
   if (!score.ledger) return {score.rounded, scale_};
   Row totals(weights_.size());
   add(score.ledger.get(), 1, totals);
-  return of(totals);
+  return mean_of(totals);
 }
 
+// Adds a ledger's exact terms, times `sign`, to the queries' totals.
 void Mean::add(const Ledger* ledger, int sign, Row& totals) const {
   for (; ledger; ledger = ledger->earlier.get()) {
     for (const Term& term : ledger->terms) {
@@ -88,7 +94,9 @@ void Mean::add(const Ledger* ledger, int sign, Row& totals) const {
   }
 }
 
-Ratio Mean::of(const Row& totals) const {
+// The exact mean for these totals. Queries with one divisor are added first, which keeps the
+// denominator short.
+Ratio Mean::mean_of(const Row& totals) const {
   std::map<Integer, Integer> by_divisor;
   for (std::size_t query = 0; query < totals.size(); ++query) {
     if (totals[query].sign() != 0) by_divisor[divisors_[query]] += weights_[query] * totals[query];

@@ -8,8 +8,12 @@
 
 namespace exactune {
 
-// The weighted mean of the queries' metrics. Its common denominator can have thousands of digits,
-// so it is added up in short numbers that are rounded up, and exactly only where that could matter.
+// The weighted mean of the queries' metrics. A query's metric is its total over its divisor, and
+// the total is a sum of terms, each a multiple of a rank's discount.
+//
+// The mean's common denominator can have thousands of digits. If so, the terms are rounded up to
+// whole numbers of 1 / 2^118, and a ledger of them is kept. Two scores are recomputed exactly from
+// their ledgers only if the rounding could change their order.
 class Mean {
  public:
   // A part of one query's total: `count` times the discount of a rank.
@@ -19,14 +23,14 @@ class Mean {
     std::int64_t count;
   };
 
-  // A linked list of the exact terms of a score: those decided on a region, and those decided on
-  // the regions around it.
+  // A linked list of the terms of a score. Each link has the terms that were decided on one region
+  // of the search, and `earlier` leads to those of the regions that contain it.
   struct Ledger {
     std::shared_ptr<const Ledger> earlier;
     std::vector<Term> terms;
   };
 
-  // A mean. Its exact value is the ledger's sum or, with no ledger, `rounded` over the scale.
+  // A mean. Its exact value is the ledger's sum or, with no ledger, `rounded / scale_`.
   struct Score {
     Int128 rounded = 0;
     std::shared_ptr<const Ledger> ledger{};
@@ -35,7 +39,9 @@ class Mean {
   // Each query's total is multiplied by its weight and divided by its divisor.
   Mean(const Collection& collection, Row weights, Row divisors);
 
+  // Whether `rounded` is inexact, so that an exact score needs a ledger.
   bool is_rounded() const { return slack_ != 0; }
+  // What a term adds to the mean, in units of 1 / scale_ and rounded up.
   Int128 rounded(const Term& term) const {
     return Int128{term.count} * discounts_[term.rank] * shares_[term.query];
   }
@@ -47,6 +53,7 @@ class Mean {
     return step * term.count * shares_[term.query];
   }
 
+  // The sign of a minus b, exactly.
   int compare(const Score& a, const Score& b) const;
   double in_floats(const Score& score) const { return static_cast<double>(score.rounded) * unit_; }
   Ratio exact(const Score& score) const;
@@ -55,16 +62,18 @@ class Mean {
   bool try_without_rounding(const Collection& collection);
   void round(const Collection& collection);
   void add(const Ledger* ledger, int sign, Row& totals) const;
-  Ratio of(const Row& totals) const;
+  Ratio mean_of(const Row& totals) const;
 
   Row exact_discounts_, weights_, divisors_;
   Integer total_weight_;
 
-  // A discount times a share is in units of 1 / scale.
+  // A number per rank and a number per query. A query's share stands for its part of the total
+  // weight, over its divisor. A discount times a share is in units of 1 / scale_.
   std::vector<std::int64_t> discounts_, shares_;
   Integer scale_;
+  // 1 / scale_ in floats.
   double unit_;
-  // No sum of terms is rounded up by this much.
+  // A strict bound on how far rounding raises a score, or 0 if nothing is rounded.
   Int128 slack_ = 0;
 };
 

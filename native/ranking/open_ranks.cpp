@@ -5,6 +5,7 @@
 namespace exactune {
 namespace {
 
+// How many documents beyond the present block are fetched into the processor's cache.
 constexpr std::size_t kFetchedAhead = 24;
 
 }  // namespace
@@ -32,7 +33,7 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
   next_.blocks.clear();
   next_.documents.clear();
   terms_.clear();
-  open_ = 0;
+  best_of_open_ = 0;
   relaxation_.clear(signs);
   const int* documents = state.documents.data();
   std::size_t fetched = 0;
@@ -45,7 +46,8 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
     }
     keep_contenders(block, documents, signs);
     documents += block.size;
-    // A block ends where all that follow are below all that precede.
+    // Split the block. A new block ends wherever all later documents are surely below all earlier
+    // ones. `reach` is the least `below_first` from `end` on.
     ends_.clear();
     for (int end = std::ssize(kept_), reach = end; end > 0; --end) {
       if (reach >= end) ends_.push_back(end);
@@ -54,7 +56,7 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
     int first = 0, hits = block.earlier_hits;
     for (auto end = ends_.rbegin(); end != ends_.rend(); ++end) {
       if (block.rank + first >= collection_.depth()) break;
-      take_up({block.query, block.rank + first, hits, *end - first}, first, signs);
+      fold_or_keep({block.query, block.rank + first, hits, *end - first}, first, signs);
       for (; first < *end; ++first) hits += kept_[first].gain > 0;
     }
   }
@@ -66,15 +68,17 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
     result.folded.ledger =
         std::make_shared<Mean::Ledger>(Mean::Ledger{state.folded.ledger, terms_});
   }
-  const double excess = mean_.in_floats({result.folded.rounded + open_}) - goal;
-  open_ -= rounded_up(relaxation_.least(excess / mean_.in_floats({1}), signs)).to_int128();
+  // The relaxation needs to find a loss of this much to bring the bound below the goal.
+  const double excess = mean_.in_floats({result.folded.rounded + best_of_open_}) - goal;
+  best_of_open_ -= rounded_up(relaxation_.least(excess / mean_.in_floats({1}), signs)).to_int128();
   // One more unit spares the exact comparison of a rounded bound with a score that reaches it.
-  const Score best_case{result.folded.rounded + open_ + mean_.is_rounded()};
+  const Score best_case{result.folded.rounded + best_of_open_ + mean_.is_rounded()};
   result.bound = result.boundaries == 0 ? result.folded : best_case;
   return result;
 }
 
-// Leaves in `order_` the documents' forms, by their scores in the middle of the region.
+// Leaves in `order_` the documents' forms, from the highest score in the middle of the region down.
+// `Runs` is the number of runs, or 0 for any number.
 template <int Runs>
 void OpenRanks::Narrower::put_in_order(const Block& block, const int* documents, Signs& signs) {
   signs.clear();
@@ -86,7 +90,9 @@ void OpenRanks::Narrower::put_in_order(const Block& block, const int* documents,
   std::ranges::sort(order_);
 }
 
-// Leaves in `kept_` the documents that can still count, roughly in the order of their ranks.
+// Leaves in `kept_` the documents that can still count, roughly in the order of their ranks, and
+// fills in their standings. A document is dropped if others surely take all of the block's ranks
+// that count.
 void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documents, Signs& signs) {
   with_count(collection_.runs, [&](auto runs) { put_in_order<runs>(block, documents, signs); });
   kept_.clear();
@@ -101,12 +107,14 @@ void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documen
     int above = 0, below_first = 0;
     for (int i = 0; i < own && above < places; ++i) {
       Side side = signs.compare(kept_[i].form, form);
+      // Of two documents that tie everywhere, the earlier in the collection wins.
       if (side == Side::zero) side = kept_[i].document < document ? Side::positive : Side::negative;
       const bool is_below = side == Side::positive;
       row[i] = Standing(side);
       is_misordered |= side == Side::negative;
       above += is_below;
       below_first += is_below & (below_first == i);
+      // If only the first hit counts, one hit above a document is enough to drop it.
       if (ends_at_a_hit) above += places * (is_below & (kept_[i].gain > 0));
     }
     if (above < places) kept_.push_back({form, document, collection_.gains[document], below_first});
@@ -115,7 +123,8 @@ void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documen
 }
 
 // Folds the block that starts at `first` in `kept_`, or keeps it open.
-void OpenRanks::Narrower::take_up(Block block, int first, Signs& signs) {
+void OpenRanks::Narrower::fold_or_keep(Block block, int first, Signs& signs) {
+  // If only the first hit counts, nothing below a hit does.
   if (collection_.count(1, block.earlier_hits) == 0) return;
   if (block.size == 1) {
     const std::int64_t count = collection_.count(kept_[first].gain, block.earlier_hits);
@@ -131,22 +140,30 @@ void OpenRanks::Narrower::take_up(Block block, int first, Signs& signs) {
   }
   const std::size_t decided_terms = terms_.size();
   add_best_case(block, first, signs);
+  // The best case is the block's true score if no open pair matters, if no hit can reach a rank
+  // that counts, or if all its ranks have one discount. Its terms then stay in `terms_`, and are
+  // folded.
   if (undecided == 0 || terms_.size() == decided_terms) return;
   if (last_rank < collection_.depth() &&
       collection_.discounts[block.rank] == collection_.discounts[last_rank])
     return;
-  for (; terms_.size() > decided_terms; terms_.pop_back()) open_ += mean_.rounded(terms_.back());
+  for (; terms_.size() > decided_terms; terms_.pop_back()) {
+    best_of_open_ += mean_.rounded(terms_.back());
+  }
   next_.boundaries += undecided;
   next_.blocks.push_back(block);
   for (int i = first; i < end; ++i) next_.documents.push_back(kept_[i].document);
 }
 
-// Adds the terms of a block's best possible order. A gain is treated as a stack of levels. The n-th
-// document that reaches a level has n - 1 such documents above it, and at least the n-th smallest
-// `lessers_above` of them.
+// Adds the terms of a block's best possible order to `terms_`. Gains are split into levels: with
+// the gains 1 and 3, every hit earns 1 at the first level, and those of gain 3 earn 2 more at the
+// second. At each level, the hit that ranks n-th has n - 1 hits above it, and at least as many
+// lessers as the n-th smallest `lessers_above`.
 void OpenRanks::Narrower::add_best_case(const Block& block, int first, Signs& signs) {
   const int end = first + block.size;
   for (std::int64_t floor = 0;;) {
+    // The level is the least gain above `floor`, which is the previous level, or 0 if there is
+    // none.
     std::int64_t level = 0;
     lessers_.clear();
     hits_.clear();

@@ -6,10 +6,17 @@
 
 namespace exactune {
 
-// What is undecided in the queries' rankings on a region of weights, for `UndecidedObjective`.
+// What is undecided in the queries' rankings on a region of weights. This is a family for
+// `UndecidedObjective`, whose header lists what the public members must do.
 //
-// A ranking falls into blocks, whose order among each other is decided. A block is folded into the
-// score once the order of its documents with different gains is decided too.
+// A document's form is its fused score as a linear function of the weights, and `Signs` compares
+// two forms over the region. A hit is a document with a gain above 0. The depth is the number of
+// ranks that count.
+//
+// A ranking falls into blocks, whose order among each other is decided. Once the order of a block's
+// documents with different gains is decided too, the block is folded: its terms join the score, and
+// it is forgotten. The bound gives each open block its best possible order, less what
+// `LinearRelaxation` shows that every point of the region loses.
 class OpenRanks {
  public:
   using Score = Mean::Score;
@@ -25,9 +32,11 @@ class OpenRanks {
 
   struct State {
     Score bound;
-    // The pairs of documents with different gains whose order is undecided.
+    // The number of pairs of documents with different gains whose order is undecided.
     std::size_t boundaries = 0;
+    // The score of the folded blocks.
     Score folded;
+    // The blocks that are still open.
     std::vector<Block> blocks;
     // The documents of all blocks, block after block.
     std::vector<int> documents;
@@ -38,7 +47,9 @@ class OpenRanks {
     explicit Narrower(const OpenRanks& family)
         : collection_(*family.collection_), mean_(family.mean_) {}
 
+    // The state on the part of the region on which `signs` is focused.
     State narrow(const State& state, Signs& signs, double goal);
+    // A plane on which two documents of one block, with different gains, change places.
     Row boundary(const State& state, Signs& signs, std::size_t choice);
 
    private:
@@ -46,29 +57,32 @@ class OpenRanks {
     // the `Side` of the earlier document's lead.
     enum Standing : char { kAbove = 1, kBelow = 2, kUndecided = 3 };
 
+    // A document of the present block that can still count. `form` is its number in `Signs`.
     struct Kept {
       int form;
       int document;
       std::int64_t gain;
-      // The document is surely below this many first entries of `kept_`.
+      // The document is surely below each of the first `below_first` entries of `kept_`.
       int below_first;
     };
 
-    // A document that reaches a level of gain.
+    // A document whose gain reaches the present level of `add_best_case`. A lesser is one whose
+    // gain does not.
     struct Hit {
-      // The number of documents of lower gain that surely rank above the hit.
+      // The number of lessers that surely rank above the hit.
       int lessers_above;
       int form;
-      // The form of the highest document of lower gain that may rank above the hit, or -1.
+      // The form of the first lesser in `kept_` whose order with the hit is undecided, or -1.
       int threat;
     };
 
     template <int Runs>
     void put_in_order(const Block& block, const int* documents, Signs& signs);
     void keep_contenders(const Block& block, const int* documents, Signs& signs);
-    void take_up(Block block, int first, Signs& signs);
+    void fold_or_keep(Block block, int first, Signs& signs);
     void add_best_case(const Block& block, int first, Signs& signs);
     void add_penalties(std::size_t first_term, Signs& signs);
+    // The standing of one entry of `kept_` against an earlier one, from a triangular table.
     Standing& standing(int later, int earlier) {
       return standings_[std::size_t(later) * (later - 1) / 2 + earlier];
     }
@@ -76,18 +90,22 @@ class OpenRanks {
     const Collection& collection_;
     const Mean& mean_;
 
+    // Each document's negated score in the middle of the region, and its form.
     std::vector<std::pair<double, int>> order_;
     std::vector<Kept> kept_;
     std::vector<Standing> standings_;
-    // Only rounding in the order of `kept_` lets a document be above an earlier one.
+    // Whether any document is surely above an earlier one of `kept_`, which only rounding can
+    // cause.
     bool is_misordered_ = false;
+    // Indices in `kept_`: where the new blocks end, from the last to the first, and the lessers.
     std::vector<int> ends_, lessers_;
     std::vector<Hit> hits_;
 
-    // The state that is being made, the terms that it folds, and the best case of its blocks.
+    // The state that is being made, the terms that it folds, and the best case of its open blocks
+    // in the units of `Mean::rounded`.
     State next_;
     std::vector<Mean::Term> terms_;
-    Int128 open_ = 0;
+    Int128 best_of_open_ = 0;
     LinearRelaxation relaxation_;
   };
 
