@@ -19,7 +19,9 @@ from exactune._numbers import Floats
 
 Label: TypeAlias = str | int | float | bool
 
+# A number with at most 15 digits before the point, so that a float holds a whole one exactly.
 _PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d*)?([eE][-+]?\d\d?)?")
+# A word of a title: lower-case letters after at most one capital, a number, or other letters.
 _WORD = re.compile(r"[A-Z]?[a-z]+|\d+(?:\.\d+)?|[^\W\da-z_]+(?![a-z])")
 # Words that may stand around a class in a title, each followed by a space.
 _FOR_A_PROBABILITY = (
@@ -29,7 +31,8 @@ STATE_THE_ORDER = (
     "list them from lowest to highest, with the positive class last, as classes=, --classes or an "
     "ordered categorical"
 )
-# Pairs of labels whose words show which class is the positive one, as "negative/positive".
+# Pairs of labels whose words show which class is the positive one, as "negative/positive". The last
+# alternative is a word and its negation, as in "not fraud/fraud".
 _PAIR = re.compile(
     r"no/yes|n/y|false/true|f/t|negative/positive|neg/pos|low/high|absent/present|ham/spam"
     r"|benign/malignant|(?:no |not[ _-]?|non[ _-]?|no[_-])(.+)/\1",
@@ -73,22 +76,25 @@ def as_labels(texts: Sequence[str]) -> dict[str, Any]:
 
 def naming_of(titles: Sequence[str], classes: Sequence[Label]) -> Naming | None:
     """Match a title to every class by one pattern, such as `p_NAME`, or return None."""
-    # By prefix and suffix, and then by class, the places of the titles that fit.
+    # A pattern is a prefix and a suffix. By pattern, and then by class, the places of the titles
+    # that fit.
     found: dict[tuple[str, str] | None, dict[Label, list[int]]] = defaultdict(dict)
     plain = list(map(_plain, titles))
     for label in classes:
         for name in _spellings(label):
-            pieces = re.compile(re.escape(own := _plain(name))).finditer
+            own = _plain(name)
+            occurrences = re.compile(re.escape(own)).finditer
             for place, title in (each for each in enumerate(plain) if own and own in each[1]):
-                ends = [(title[: m.start()], title[m.end() :]) for m in pieces(title)]
+                ends = [(title[: m.start()], title[m.end() :]) for m in occurrences(title)]
                 # None stands for titles that equal the labels, which beat any other pattern.
                 for pattern in [None, *ends] if titles[place] == name else ends:
                     found[pattern].setdefault(label, []).append(place)
-    whole = {pattern: own for pattern, own in found.items() if len(own) == len(classes)}
-    patterns = [each for each in (None, ("", "")) if each in whole][:1] or list(whole)
+    complete = {pattern: own for pattern, own in found.items() if len(own) == len(classes)}
+    # Titles with no prefix or suffix win. Otherwise just one pattern may cover all classes.
+    patterns = [each for each in (None, ("", "")) if each in complete][:1] or list(complete)
     if len(patterns) != 1:
         return None
-    by_class = whole[patterns[0]]
+    by_class = complete[patterns[0]]
     for label in (label for label in classes if len(by_class[label]) > 1):
         raise InputError(f"several columns are named after the class {label!r}; keep one")
     places = [by_class[label][0] for label in classes]
@@ -178,7 +184,8 @@ def refuse_falling(
 
     def falls(values: Floats, places: NDArray[Any]) -> bool:
         rise = trend(values, places)
-        # Beside other models, one that is a little worse than chance does no harm.
+        # Beside other models, one that is a little worse than chance does no harm. For two classes,
+        # `rise` is about their distance in standard deviations * places.std() * sqrt(rows).
         return rise < -_CLEARLY and (
             is_alone or rise < -_SLIGHT * min(places.std(), 0.5) * math.sqrt(len(places))
         )

@@ -116,8 +116,10 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
             refuse_odd_labels(present, as_given=self.as_given)
         are_regressors = _are_regressors(named)
         classes = self._ordered(present, categories, are_regressors=are_regressors)
+        # For each class from lowest to highest, its place in the sorted `classes_`.
         columns = np.searchsorted(self.classes_, classes)
         are_rising_numbers = y.dtype.kind in "iuf" and classes == present
+        # Regressors learn each class's position in the order, unless the labels are such a scale.
         target = np.argsort(columns)[places] if are_regressors and not are_rising_numbers else y
         folds = self._folds(X, y, groups)
         scores = {

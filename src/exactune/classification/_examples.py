@@ -3,7 +3,8 @@
 `Predictions` checks and holds them as the user gave them. `ColumnClasses` remembers which class
 each column was for in tuning, so that new scores are read alike, and `AlignedScores` is the outcome
 of that reading. A title is a column's name. A lone score is one number per row for two classes,
-such as the probability of either.
+such as the probability of either. Input that only looks wrong is refused by `refuse_doubt`, unless
+the user passes `as_given`.
 """
 
 import re
@@ -112,6 +113,8 @@ class Predictions(Pickled):
         classes: Iterable[Hashable] | None = None,
         as_given: bool = False,
     ) -> None:
+        # `_index` is the rows' pandas index, if any. Other pandas input is matched to the rows by
+        # it.
         self.reading, self._as_given, self._index = Reading(), as_given, _index_of(scores)
         labels = in_row_order(labels, self._index, "labels", as_given=as_given)
         self._index = row_index(labels) if self._index is None else self._index
@@ -165,6 +168,7 @@ class Predictions(Pickled):
             restored._outputs = {name: Output(*each) for name, each in plain["outputs"].items()}
             restored._order = plain["order"]
         else:
+            # An earlier format has bare scores, and only says whether the classes are in order.
             restored._outputs = _outputs_of(plain["scores"], classes)
             restored._order = classes if plain["is_ordered"] else natural_order(classes)
         restored._classes, restored._labels, restored._index = classes, plain["labels"], None
@@ -175,6 +179,7 @@ class Predictions(Pickled):
 
 
 def model_in_words(name: str) -> str:
+    """Return a phrase that names the model in a message."""
     return "the model" if name == UNNAMED else f"the model {name!r}"
 
 
@@ -231,6 +236,7 @@ def checked_classes(classes: Iterable[Hashable]) -> list[Label]:
 
 
 def _by_model(scores: Scores) -> Mapping[str, ArrayLike]:
+    """Return the scores by model. A bare array's model is `UNNAMED`."""
     if not isinstance(scores, Mapping):
         return {UNNAMED: scores}
     if not scores or not all(isinstance(name, str) for name in scores):
@@ -317,6 +323,7 @@ def _numbered(labels: Any, classes: Iterable[Hashable] | None) -> tuple[list[Lab
 
 def _require_no_gaps(labels: NDArray[Any]) -> None:
     def is_a_label(value: object) -> bool:
+        # Only NaN differs from itself.
         return isinstance(value, str | int | float | np.generic) and bool(value == value)
 
     are_labels = np.vectorize(is_a_label)(labels) if labels.dtype == object else labels == labels
@@ -357,13 +364,16 @@ class ColumnClasses(NamedTuple):
             n: each for n, each in outputs.items() if each.values.ndim == 1 and len(classes) == 2
         }
         trends = {name: trend(each.values, predictions._labels) for name, each in lone.items()}
-        # The 0 in `pred_0` and a title such as `b` may only name models, so the scores must agree.
+        # A title such as `pred_0` or `b` may name a model and not a class. So such a title counts
+        # only if the scores fall with the labels, which shows that they are not for the second
+        # class.
         is_text = isinstance(classes[0], str)
         named = {
             name: each.classes[0]
             for name, each in lone.items()
             if each.classes and ((is_text and len(each.titles[0]) > 1) or trends[name] < 0)
         }
+        # The class of the other lone scores. If the classes' order was given, it is the second.
         usual = classes[1]
         if order != classes and (untitled := [trends[name] for name in lone if name not in named]):
             usual = class_of_untitled(
@@ -382,7 +392,7 @@ class ColumnClasses(NamedTuple):
         order = checked_classes(plain["array_order"])
         by_model = {name: dict(own) for name, own in dict(plain["by_model"]).items()}
         named = {label for own in by_model.values() for label in own.values()}
-        if not named <= set(classes) == set(order):
+        if not named <= set(classes) or set(order) != set(classes):
             raise ValueError("the columns have other classes than the family")
         return cls(order, by_model)
 
@@ -399,6 +409,7 @@ class ColumnClasses(NamedTuple):
         A lone score for the first class is turned into one for the second.
         """
         values, titles, named = output
+        # `known` has the class of each title in tuning, and `named` what the titles say now.
         known = (self.by_model or {}).get(name, {})
         if values.ndim == 2:
             if set(titles) & set(known) and len(known) > 1:
@@ -411,6 +422,8 @@ class ColumnClasses(NamedTuple):
             return values[:, [named.index(label) for label in classes]]
         if len(classes) > 2:
             return values
+        # A lone score is for the class that it was for in tuning, unless a new title says
+        # otherwise.
         label, title = self.lone.get(name, classes[1]), "".join(titles)
         if title in known:
             label = known[title]

@@ -28,6 +28,7 @@ EXPORTER = ClassifierExporter
 
 def _reading_code(columns: ColumnClasses, classes: list[Label]) -> str:
     """Return the start of the code, whose `read` does what `ColumnClasses.aligned` does."""
+    # For each model with titled columns, its titles in the order of the classes.
     titles = {
         name: [title for label in classes for title in own if own[title] == label]
         for name, own in (columns.by_model or {}).items()
@@ -47,10 +48,11 @@ def _reading_code(columns: ColumnClasses, classes: list[Label]) -> str:
             "        return np.column_stack([scores[columns[title]] for title in titles])",
         ]
     places = list(map(columns.array_order.index, classes))
+    reordering = "" if places == sorted(places) else f"[:, {places}]"
     lines += [
         "    scores = np.asarray(scores, dtype=float)",
         "    if scores.size > len(scores):",
-        f"        return scores{f'[:, {places}]' * (places != sorted(places))}",
+        f"        return scores{reordering}",
     ]
     if turned := [name for name, label in columns.lone.items() if label == classes[0]]:
         lines += [f"    if name in {turned!r}:", "        return 1 - scores.ravel()"]
@@ -59,12 +61,14 @@ def _reading_code(columns: ColumnClasses, classes: list[Label]) -> str:
 
 def _cuts_code(definition: CutPointsDefinition, setting: Setting) -> str:
     """Return a `predict` that finds each row's place among the cuts."""
-    lines, number = [f"CUTS = {[float(setting[name]) for name in definition.cuts]!r}"], "{}"
+    lines = [f"CUTS = {[float(setting[name]) for name in definition.cuts]!r}"]
+    # A template for the code that turns one model's scores into a number per row.
+    number = "{}"
     if definition.names:
         lines += [f"WEIGHTS = { ({name: float(setting[name]) for name in definition.names})!r}"]
-    if len(definition.classes) == 2 and len(definition.columns.lone) < max(
-        len(definition.names), 1
-    ):
+    models = len(definition.names) or 1
+    some_have_two_columns = len(definition.classes) == 2 and len(definition.columns.lone) < models
+    if some_have_two_columns:
         number = "second({})"
         lines += [
             "\ndef second(scores):",

@@ -102,6 +102,7 @@ class ClassifierDefinition(Definition):
         """Return the parameters and their ranges, once the classes are decided."""
 
     def needs_order(self, classes: int) -> bool:
+        """Say whether the result depends on the order of this many classes."""
         return self.metric.needs_order(classes)
 
     def example_name(self, examples: Any, index: int) -> str:
@@ -129,7 +130,8 @@ class ClassifierDefinition(Definition):
         # `listed` is the order of an array's columns. `order` is from lowest to highest, if known.
         if order == listed:
             return listed
-        # The classes of each model's columns, in the order in which they were given.
+        # A layout is the classes of one model's columns, in the order in which they were given. A
+        # model with one score for two classes has just the class that this score is for.
         layouts = {tuple(own.values() or listed) for own in (columns.by_model or {}).values()}
         if len(listed) == 2 and self.metric.name != "f1":
             # A threshold then follows the scores, whatever the classes are called.
@@ -141,6 +143,8 @@ class ClassifierDefinition(Definition):
                 f"{self!r} needs the order of the classes {listing(listed)}; {STATE_THE_ORDER}"
             )
         elif order is None:
+            # Two classes. The one that every model's single score is for goes last, as the
+            # positive.
             order = listed[::-1] if layouts == {(listed[0],)} else listed
             share = np.mean(predictions._labels == listed.index(order[1]))
             if self.metric.name == "f1" and (layouts != {(order[1],)} or share > _COMMON):
@@ -149,6 +153,7 @@ class ClassifierDefinition(Definition):
                     "list that one last, as classes=, --classes or an ordered categorical",
                     as_given=as_given,
                 )
+        # A bare matrix of costs is clear only if the labels and all the columns have one order.
         is_plain = order == listed and layouts <= {tuple(listed), (listed[1],)}
         if self.metric.has_costs_by_position and not is_plain:
             raise InputError(
@@ -220,6 +225,7 @@ class ClassifierDefinition(Definition):
         return {name: exact(value, f"{name!r} in {what}") for name, value in params.items()}
 
     def setting_for_classes(self, params: Mapping[str, Number], what: str) -> Setting:
+        """Do the work of `checked_setting`, once the classes are decided."""
         return super().checked_setting(params, what)
 
     def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
@@ -255,6 +261,7 @@ class ClassifierDefinition(Definition):
         return cls(settings["names"], Metric.argument_from(settings["metric"]))
 
     def decided(self) -> dict[str, Any]:
+        """Return what was taken from the predictions, as JSON values for `restore_decided`."""
         return {"classes": self.classes, **self.columns.as_plain()} if self.classes else {}
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
@@ -270,6 +277,7 @@ class ClassifierDefinition(Definition):
         return super().from_pickle(plain) if is_decided else cls.from_settings(plain["settings"])
 
     def content(self, examples: Iterable[Any]) -> object:
+        """Return what identifies the examples: the scores in use, and the labels."""
         scores = self.aligned(as_predictions(examples))
         return [list(scores.by_model.values()), scores.labels.astype(np.int64)]
 
@@ -350,6 +358,7 @@ class CutPointsDefinition(ClassifierDefinition):
 
     reserved = (*ClassifierDefinition.reserved, ROUNDING)
     usual_baselines = (ROUNDING,)
+    # Weighted scores are rounded to this many decimals. The first predictions may raise it.
     decimals = LEAST_DECIMALS
 
     def __init__(self, names: Iterable[str] | None, metric: MetricLike) -> None:
@@ -418,10 +427,10 @@ class CutPointsDefinition(ClassifierDefinition):
         ]
         average = best | objective.mean_cuts(optima)
         fold = resampler.reweighted(resampler.weights * chosen)
-        losses = [fold.loss(fold.score(each)) for each in (average, *optima)]
-        if losses[0] <= max(losses[1:]) and fold.is_feasible(average):
+        average_loss, *losses = (fold.loss(fold.score(each)) for each in (average, *optima))
+        if average_loss <= max(losses) and fold.is_feasible(average):
             return average
-        return optima[losses[1:].index(min(losses[1:]))]
+        return optima[losses.index(min(losses))]
 
 
 class CutPoints(Family, definition=CutPointsDefinition):

@@ -61,6 +61,7 @@ class Metric:
 
     @property
     def has_costs_by_position(self) -> bool:
+        """Whether the costs came as a bare matrix, so that only their order says whose they are."""
         return bool(self._costs) and not self._titles
 
     def needs_order(self, classes: int) -> bool:
@@ -125,6 +126,7 @@ class Metric:
         count = totals.sum(axis=-1, keepdims=True)
 
         def weighed(table: ArrayLike) -> NDArray[Any]:
+            """Return the sum over the cells of their weight times the table's entry."""
             products = confusion * np.array(table, dtype=confusion.dtype)
             return np.asarray(products.sum(axis=-1).sum(axis=-1, keepdims=True))
 
@@ -138,6 +140,8 @@ class Metric:
             case "f1_macro":
                 return 2 * hits, totals + predicted
             case "qwk":
+                # Kappa is 1 - observed / expected, for the mean squared distance between the true
+                # and the predicted class. `by_chance` is the expected one times count^2.
                 squares = _squared_distances(hits.shape[-1])
                 by_prediction = totals @ np.array(squares, dtype=confusion.dtype)
                 by_chance = (by_prediction * predicted).sum(axis=-1, keepdims=True)
@@ -164,6 +168,7 @@ class Metric:
         """
         count = len(totals)
         if self.name == "f1_macro":
+            # A ratio per class: 2 hits / (its true rows + the rows predicted to be in it).
             true, predicted = np.divmod(np.arange(count**2), count)
             cells = np.column_stack([predicted, 2.0 * (true == predicted), np.ones(count**2)])
             return cells, np.array(totals, dtype=np.float64) / float(sum(totals))
@@ -191,6 +196,8 @@ class Metric:
                 gains = [[by_chance[p] - count * squares[t][p] for p in classes] for t in classes]
                 return gains, [by_chance] * len(totals)
             case "f1" | "qwk":
+                # With no positive row, or only one true class, the score is 0 whatever is
+                # predicted.
                 return [[0 for _ in classes] for _ in classes], ones
         return [[-cost for cost in row] for row in self._costs], ones
 
@@ -288,13 +295,14 @@ class GroundTruth:
     def stakes(self, predicted: Indices) -> Floats:
         """Return for each row about what the score would lose by a mistake there.
 
-        The mistakes are those that the row's class suffers in these predictions.
+        For each class, a tiny weight moves from its hits to its mistakes, in the proportions that
+        these predictions have. The score's change per unit of weight is that class's rate.
         """
         confusion = self.confusion(predicted).astype(np.float64) / float(sum(self.totals))
         hits, tiny = np.eye(self.classes), 1e-3 / len(self.counted)
         mistakes = (confusion + tiny) * (1 - hits)
         changes = tiny * (mistakes / mistakes.sum(axis=1, keepdims=True) - hits)
-        # Each class has some hits to lose, and one matrix of the stack has it lose them.
+        # Every class needs some hits to lose. Then matrix c of the stack has the change of class c.
         confusion += 2 * tiny * hits
         losses = self.metric.floats(confusion + hits[:, :, None] * changes)
         rates = np.abs(losses - self.metric.floats(confusion))[self.labels] / tiny

@@ -1,4 +1,4 @@
-"""What is said about tuned cuts and weights, and the classes of new rows."""
+"""The notes in a classifier's summary, and the classes that `exactune apply` writes."""
 
 from collections.abc import Sequence
 from typing import Any, cast
@@ -15,6 +15,7 @@ from exactune.classification._readers import read_new_predictions
 def introduce(summary: Summary) -> None:
     """Say what the scores were taken to be for, and which class is the positive one."""
     definition = cast(ClassifierDefinition, summary.definition)
+    # The models with a single score for two classes, and the class that each score is for.
     lone = definition.columns.lone
     for label in dict.fromkeys(lone.values()):
         names = [name for name in lone if lone[name] == label]

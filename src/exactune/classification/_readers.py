@@ -1,4 +1,11 @@
-"""Reading predictions and costs from files, data frames and mappings."""
+"""Reading predictions and costs from files, data frames and mappings.
+
+A title is a column's name. A `Source` is an opened table, whose columns get roles, such as the
+label or the key, or are used as scores. The remaining columns are free. Several columns of scores
+are either one model's, with a column per class, or one column each of several models.
+
+Input that only looks wrong is refused by `refuse_doubt`, unless the user passes `as_given`.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -39,6 +46,7 @@ from exactune.classification._examples import UNNAMED, Output, Predictions, chec
 from exactune.classification._family import ClassifierDefinition
 
 _LABEL = Role("label", "label", ["(true|actual)( class| label)?|truth|obs|y true|target|label|y"])
+# The titles of a column of predicted classes.
 _PREDICTED = r"pred(icted|iction)?( class| label)?"
 # Rounded probabilities add up to 1 within this.
 _SUM_SLACK = 0.02
@@ -98,12 +106,13 @@ def read_predictions(
     for name in (name for name in models if name not in sources):
         sources[name] = _open(models[name], options, None, columns, listed)
     listed = checked_classes(listed if classes or columns else _all_classes(sources[first], listed))
+    # A result keeps these options, so that it can read new data in the same way.
     kept: dict[str, Any] = {
         role.option: table.names[truth[role]] for role in roles if role in truth
     }
     kept |= {"columns": list(columns), "is_by_class": by_class, "decimal": decimal}
     scores, notes = _scores(sources, truth, listed, kept, key)
-    # One column that was found by itself may have company in new data.
+    # A single column of scores is kept by its title, since new data may have other numbers too.
     if len(sources) == len(used := sources[first].used_titles) == 1:
         kept["columns"] = [] if sources[first].is_array else used
     predictions = Predictions(scores, found, classes=listed, as_given=as_given)
@@ -185,6 +194,7 @@ def read_costs(
     options = ReadOptions(sheet, decimal, as_given)
     source = Source.open(data, options, known_rows=["average", "mean"])
     with source.located() as table:
+        # The side is the column that lists the classes, and the corner is its title.
         titled = source.titled(f"true.*|actual.*|{_PREDICTED}")
         side = next((column for column in titled if table.names[0] in table.cells(column)), 0)
         corner, value = comparable(table.names[side]), as_labels(names := table.filled(side))
@@ -196,8 +206,10 @@ def read_costs(
             )
         columns = table.numbers([others[place] for place in naming.places])
         costs = np.array([list(map(Fraction, column)) for column in columns])
-        costs = costs if (is_turned := re.fullmatch(_PREDICTED, corner)) else costs.T
-        if not is_turned and re.match(_PREDICTED, corner):
+        # The array has a row for each column of the table, and the result one for each true class.
+        is_side_predicted = re.fullmatch(_PREDICTED, corner)
+        costs = costs if is_side_predicted else costs.T
+        if not is_side_predicted and re.match(_PREDICTED, corner):
             doubt = f"the corner {table.names[side]!r} may mean either side"
             refuse_doubt(f"{doubt}; title that column 'true' or 'predicted'", as_given=as_given)
         if ((costs < costs.diagonal()[:, None]).sum(axis=1) == len(costs) - 1).all():
@@ -233,6 +245,7 @@ def _open(
         numbers = set(filter(is_number, first.cells))
         if not (label and label.isdecimal() and label != "0"):
             return numbers <= {"0", *columns, *names} or is_header(first, rest)
+        # The label column is given by number. A title there would not recur as a label below.
         own = slice(int(label) - 1, int(label))
         is_no_label = not numbers and all(row.cells[own] != first.cells[own] for row in rest)
         return is_no_label or is_header(first, rest)
@@ -307,7 +320,11 @@ def _scores(
 
 
 def _choose(source: Source, kept: Mapping[str, Any], key: str | None) -> list[int]:
-    """Take the named scores or the only numbers, and set aside the labels and the like."""
+    """Return the columns of scores: those that the user named, the only numeric one, or none.
+
+    Columns that are titled like the labels, weights, groups or key are given those roles, so that
+    they are not taken for scores later.
+    """
     with source.located() as table:
         if source.is_array:
             return source.use_as_values(range(len(table.names)))
@@ -325,7 +342,11 @@ def _choose(source: Source, kept: Mapping[str, Any], key: str | None) -> list[in
 def _outputs(
     source: Source, name: str, chosen: list[int], classes: Sequence[Label], kept: Mapping[str, Any]
 ) -> dict[str, Output]:
-    """Return one model's scores or, from a table with no name, a model per chosen column."""
+    """Return one model's scores or, from a table with no name, a model per chosen column.
+
+    If no columns were chosen, the scores are those named after the classes, or the only column of
+    numbers.
+    """
     table, columns, by_class = source.table, chosen or source.free, kept["is_by_class"]
     naming = table.header and naming_of([table.names[column] for column in columns], classes)
     if not chosen:
@@ -338,8 +359,10 @@ def _outputs(
     # In `model_0` and `model_1`, the numbers need not be classes.
     is_named = naming and (isinstance(classes[0], str) or (by_class and is_number(titles[0])))
     is_one_model = is_named or name or (by_class and len(classes) > 2)
-    has_each = values.shape[1] == len(classes) and (is_one_model or _add_up_to_one(values))
-    if has_each or values.shape[1] == 1 or source.is_array:
+    has_a_column_per_class = values.shape[1] == len(classes) and (
+        is_one_model or _add_up_to_one(values)
+    )
+    if has_a_column_per_class or values.shape[1] == 1 or source.is_array:
         return {name: Output(values, titles)}
     if not chosen:
         lacking = listing(each for each in classes if not table.named(str(each)))
@@ -358,7 +381,9 @@ def _outputs(
 def _refuse_confidence(source: Source, scores: Floats, column: int) -> None:
     """Refuse the probability of whichever class was predicted, which Weka and PyCaret write."""
     table = source.table
-    for other in source.titled(r"\.?pred.*") if 0.5 <= scores.min() <= scores.max() <= 1 else []:
+    if not 0.5 <= scores.min() <= scores.max() <= 1:
+        return
+    for other in source.titled(r"\.?pred.*"):
         if len(set(table.cells(other))) == 2:
             refuse_doubt(
                 f"{table.title(column)!r} is never below 0.5, like the probability of whichever "

@@ -53,6 +53,7 @@ class ArgmaxRule:
         self.is_a_blend, self._names = is_a_blend, names
         # Rows go last, since NumPy is far faster along one long axis than along many short ones.
         table = np.array([by_class(n, each, classes).T for n, each in scores.items()], order="C")
+        # Each row is scaled by a power of ten of its own, which changes no winner.
         largest = np.maximum(table.max(axis=(0, 1)), -table.min(axis=(0, 1)))
         table *= _SCALES[np.searchsorted(_POWERS, largest)]
         # The rounded scores by model, class and row: whole numbers, held as floats.
@@ -79,6 +80,7 @@ class ArgmaxRule:
         sums = self.sums(np.array([floats[name] for name in self._names]))
         may_win = sums >= sums.max(axis=0) - len(self.table) * _FLOAT_ERROR
         winners: Indices = may_win.argmax(axis=0)
+        # Where several classes are within the rounding of the best, whole numbers decide.
         if len(close := np.flatnonzero(may_win.sum(axis=0) > 1)):
             weights = as_integers([setting[name] for name in self._names])
             kind = np.int64 if sum(weights) * 10**ARGMAX_DIGITS < 2**62 else object
@@ -142,6 +144,7 @@ class ExactScores:
             return np.array(list(map(_least_float, cuts)))
         keys = [math.ceil(cut / self.unit) for cut in cuts]
         if self.keys.dtype != object:
+            # A cut beyond all keys is moved to where it still is so, but fits in 64 bits.
             keys = [min(max(key, -(2**62)), 2**62) for key in keys]
         return np.array(keys, dtype=self.keys.dtype)
 
@@ -157,6 +160,7 @@ class CutRule:
         self, scores: dict[str, Floats], names: Sequence[str], cuts: Sequence[str], decimals: int
     ) -> None:
         self.names, self.cuts, self.decimals = names, cuts, decimals
+        # The scores by row and model.
         self.table = np.column_stack([_column(name, each, cuts) for name, each in scores.items()])
         largest = _LARGEST_WEIGHTED if names else _LARGEST_ALONE
         if self.table.size and np.abs(self.table).max() > largest:
@@ -197,6 +201,7 @@ def decimals_for(table: Floats) -> int:
     sample = table[:: len(table) // _SAMPLED_ROWS + 1]
 
     def distinct(decimals: int) -> NDArray[np.intp]:
+        """Count each model's distinct scores in the sample, after rounding."""
         return np.array([len(np.unique(each)) for each in np.rint(sample.T * float(10**decimals))])
 
     needed = _KEPT_APART * distinct(most)

@@ -29,7 +29,7 @@ _CLEARLY_BETTER, _CLEARLY_WORSE = 2, -3.5
 _REVERSED_SHARE = 0.4
 
 
-class Candidates(NamedTuple):
+class ScoredDocuments(NamedTuple):
     """One query's scores as a table, with a row per document and a column per run.
 
     The rows are the documents that any run retrieved, with the larger id first, since that is how
@@ -88,10 +88,10 @@ class Query(Pickled):
     ) -> None:
         self.id, self.group = id, group
         self._order_only, self._as_given = tuple(order_only), as_given
-        self._candidates = candidates_of(scores)
+        self._scored = scored_documents(scores)
         self._relevance = _checked_grades(relevance)
-        grades = [self._relevance.get(str(each), 0) for each in self._candidates.documents]
-        # The grade of each row of the candidates.
+        grades = [self._relevance.get(str(each), 0) for each in self._scored.documents]
+        # The grade of each row of the scores' table.
         self._grades: NDArray[Any] = np.array(grades, dtype=None if grades else np.int64)
         # The grades of the ideal ranking: all that are above 0, retrieved or not, highest first.
         self._ideal_grades = sorted((g for g in self._relevance.values() if g > 0), reverse=True)
@@ -99,7 +99,7 @@ class Query(Pickled):
     @property
     def scores(self) -> dict[str, dict[Any, float]]:
         """A copy of the scores, as run name to {document: score}."""
-        runs, documents, table = self._candidates
+        runs, documents, table = self._scored
         return {
             name: {d: x for d, x in zip(documents, column, strict=True) if not math.isnan(x)}
             for name, column in zip(runs, table.T.tolist(), strict=True)
@@ -112,7 +112,7 @@ class Query(Pickled):
 
     def __repr__(self) -> str:
         name = "" if self.id is None else f" {self.id!r}"
-        runs, documents, _ = self._candidates
+        runs, documents, _ = self._scored
         found = f"{len(documents):,} documents from {len(runs)} runs"
         return f"<Query{name}: {found}, {len(self._relevance):,} judged>"
 
@@ -133,7 +133,7 @@ class Query(Pickled):
         return cls(**defaults | plain)
 
 
-def candidates_of(scores: object) -> Candidates:
+def scored_documents(scores: object) -> ScoredDocuments:
     """Check one query's scores, and put them in a table."""
     if not isinstance(scores, Mapping) or not all(
         isinstance(name, str) and isinstance(run, Mapping) for name, run in scores.items()
@@ -148,7 +148,7 @@ def candidates_of(scores: object) -> Candidates:
     for column, (name, run) in enumerate(scores.items()):
         with located(f"run {name!r}"):
             table[list(map(rows.__getitem__, run)), column] = finite_numbers(run.items())
-    return Candidates(tuple(scores), ordered, table)
+    return ScoredDocuments(tuple(scores), ordered, table)
 
 
 def _checked_grades(relevance: object) -> dict[str, float]:
@@ -169,6 +169,7 @@ def _checked_grades(relevance: object) -> dict[str, float]:
 
 
 def id_text(name: object) -> str:
+    """Return a query's or a document's id as text."""
     if not isinstance(name, str | Integral):
         raise InputError(f"an id must be text or a whole number, not {name!r}")
     return str(name)
@@ -216,7 +217,7 @@ def checked_queries(examples: Sequence[object], names: Sequence[str]) -> list[Qu
                 "read_runs makes them from runs and judgments"
             )
         queries.append(example)
-    known = dict.fromkeys(name for query in queries for name in query._candidates.runs)
+    known = dict.fromkeys(name for query in queries for name in query._scored.runs)
     if missing := [name for name in names if name not in known]:
         raise InputError(
             f"no query has the run {listing(missing)}; they have {listing(known) or 'none'}"
@@ -232,23 +233,28 @@ def refuse_reversed(queries: Sequence[Query], name: str, *, looks_reversed: bool
     """
     lead = weight = 0.0
     for query in queries[:: len(queries) // _SAMPLED_QUERIES + 1]:
-        scores = query._candidates.columns((name,))[:, 0]
+        scores = query._scored.columns((name,))[:, 0]
         scores, grades = scores[~np.isnan(scores)], query._grades[~np.isnan(scores)]
+        # Where every retrieved document has a grade above 0, the lowest grade counts as not
+        # relevant.
         is_hit = grades > max(grades.min(initial=MAX_GRADE), 0)
         hits, others = scores[is_hit], np.sort(scores[~is_hit])
+        # The pairs in which the hit has the higher score, with a tie as half.
         wins = (others.searchsorted(hits) + others.searchsorted(hits, "right")).sum() / 2
-        # Each query counts by the inverse of its variance.
-        pairs, share = len(hits) * len(others), 12 / (len(scores) + 1)
-        lead, weight = lead + share * (wins - pairs / 2), weight + share * pairs
-    errors = lead / math.sqrt(weight or 1)
-    if errors < _CLEARLY_WORSE and 0.5 + lead / weight < _REVERSED_SHARE:
-        sign = "are lower for relevant documents"
-    elif looks_reversed and errors < _CLEARLY_BETTER:
-        sign = "rise with the rank or down its lines"
+        # By chance, `wins` has the mean pairs / 2 and the variance pairs * (n + 1) / 12. With this
+        # factor, `weight` is the variance of `lead`, and lead / weight is the share won beyond a
+        # half.
+        pairs, factor = len(hits) * len(others), 12 / (len(scores) + 1)
+        lead, weight = lead + factor * (wins - pairs / 2), weight + factor * pairs
+    z_score = lead / math.sqrt(weight or 1)
+    if z_score < _CLEARLY_WORSE and 0.5 + lead / weight < _REVERSED_SHARE:
+        symptom = "are lower for relevant documents"
+    elif looks_reversed and z_score < _CLEARLY_BETTER:
+        symptom = "rise with the rank or down its lines"
     else:
         return
     refuse_doubt(
-        f"the scores of the run {name!r} {sign}, as distances and ranks do, but higher must be "
+        f"the scores of the run {name!r} {symptom}, as distances and ranks do, but higher must be "
         "better; negate them, or name a column of ranks with --rank",
         as_given=False,
     )

@@ -43,11 +43,13 @@ class FusionExporter(Exporter):
         return cast(FusionDefinition, definition_of(self.family))
 
     def _prepared(self, names: Iterable[str]) -> Problem:
+        """Return the problem of fusing only the named runs, on the same queries."""
         fusion = FusionDefinition.from_settings(self._definition.settings() | {"names": [*names]})
         return fusion.prepare(Request(self.examples, self.weights, Runner(1, False)), Goal.SCORE)
 
     @cached_property
     def _rounded(self) -> dict[str, float]:
+        """The weights to write: for an optimum, its best-scoring rounding within the limits."""
         allowed = [each for each in _roundings(self.setting) if contains(self.space, each)]
         if not (allowed and self.is_optimum):
             return as_floats(self.setting)
@@ -64,6 +66,7 @@ class FusionExporter(Exporter):
 
     @cached_property
     def _spec(self) -> FusionSpec:
+        """The fusion as the tools' recipes need it."""
         definition, stack = self._definition, self._objective.stack
         used = {name: weight for name, weight in self._rounded.items() if weight}
         depths = stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(axis=0, initial=1)
@@ -77,7 +80,7 @@ class FusionExporter(Exporter):
         )
 
     def _score_in(self, recipe: Recipe) -> Fraction:
-        """Return the score under a tool's own formula and precision, with its ties going wrong."""
+        """Return the score under a tool's formula and precision, with ties in the worst order."""
         objective, spec = self._objective, self._spec
         scores = normalized(objective.stack, spec.normalize, float(spec.rank_constant))
         with np.errstate(all="ignore"):
@@ -85,9 +88,10 @@ class FusionExporter(Exporter):
             fused = np.zeros(len(own), dtype=recipe.precision)
             for column, weight in zip(own.T, spec.weights.values(), strict=True):
                 fused += column * recipe.precision(weight)
-        merits = np.empty(len(fused), dtype=np.int64)
-        merits[np.lexsort((-objective.gains, fused))] = np.arange(len(fused))
-        return objective.score_of_order(self._problem, merits, recipe.most)
+        # A higher key ranks first. Among equal fused scores, a higher gain gets a lower key.
+        keys = np.empty(len(fused), dtype=np.int64)
+        keys[np.lexsort((-objective.gains, fused))] = np.arange(len(fused))
+        return objective.score_of_order(self._problem, keys, recipe.most)
 
 
 EXPORTER = FusionExporter
@@ -147,5 +151,6 @@ def _roundings(setting: Setting) -> Iterator[Setting]:
         floors = {name: math.floor(weight * scale) for name, weight in setting.items()}
         rests = {name: weight * scale % 1 for name, weight in setting.items()}
         nearest = sorted(rests, key=rests.__getitem__, reverse=True)
+        # All are rounded down, and then enough are raised to reach 1, the largest remainders first.
         for raised in islice(combinations(nearest, scale - sum(floors.values())), _ROUNDINGS_TRIED):
             yield {name: Fraction(floors[name] + (name in raised), scale) for name in setting}

@@ -26,12 +26,12 @@ from exactune._results import Definition, Family
 from exactune._solve import Goal, Problem, Request, undecided_domain
 from exactune.geometry.internal import Space, distinct_names
 from exactune.ranking._examples import (
-    Candidates,
     Query,
-    candidates_of,
+    ScoredDocuments,
     checked_queries,
     refuse_reversed,
     require_scores,
+    scored_documents,
 )
 from exactune.ranking._metrics import Metric
 from exactune.ranking._normalizing import NORMALIZATIONS, StackedScores, normalized, quantized
@@ -107,8 +107,8 @@ class FusionDefinition(Definition):
         if isinstance(data, list | tuple):
             queries = checked_queries(data, self.space.names)
             require_scores(queries, self.space.names, self.normalize)
-            return [self._fused(query._candidates, setting) for query in queries]
-        found = candidates_of(data)
+            return [self._fused(query._scored, setting) for query in queries]
+        found = scored_documents(data)
         if unknown := [name for name in found.runs if name not in self.space.names]:
             raise InputError(
                 f"{listing(unknown)} has no weight; the runs are {listing(self.space.names)}"
@@ -116,7 +116,7 @@ class FusionDefinition(Definition):
         return self._fused(found, setting)
 
     def _fused(
-        self, found: Candidates, setting: Setting, most: int | None = None
+        self, found: ScoredDocuments, setting: Setting, most: int | None = None
     ) -> list[tuple[Any, float]]:
         """Return one query's top `most` documents with their fused scores, the best first."""
         used = tuple(name for name in self.space.names if setting[name])
@@ -126,6 +126,7 @@ class FusionDefinition(Definition):
         table = normalized(stack, self.normalize, float(self.rank_constant))
         scores, unit_of = quantized(stack._replace(table=table), self.normalize)
         weights = as_integers([setting[name] for name in used])
+        # Python's integers keep the sums exact.
         sums = (scores.astype(object) @ np.array(weights, dtype=object)).tolist()
         unit = unit_of(0) / sum(weights)
         documents = [found.documents[row] for row in np.flatnonzero(stack.is_kept).tolist()]
@@ -148,9 +149,10 @@ class FusionDefinition(Definition):
         return cls(**settings | constant)
 
     def content(self, examples: Iterable[Any]) -> object:
+        """Return what identifies the queries: their scores in these runs, and their grades."""
         content = []
         for query in checked_queries(list(examples), ()):
-            table = query._candidates.columns(self.space.names)
+            table = query._scored.columns(self.space.names)
             is_kept = ~np.isnan(table).all(axis=1)
             scores = np.nan_to_num(table[is_kept], nan=np.inf)
             content.append([scores, query._grades[is_kept], np.array(query._ideal_grades)])
@@ -164,7 +166,7 @@ class FusionDefinition(Definition):
         query, shown = examples[index], min(self.metric.cutoff, _SHOWN_DOCUMENTS)
         grades = query.relevance
         lines = []
-        for rank, (document, _) in enumerate(self._fused(query._candidates, setting, shown), 1):
+        for rank, (document, _) in enumerate(self._fused(query._scored, setting, shown), 1):
             grade = grades.get(str(document))
             lines.append(
                 f"{rank}. {document} ({'unjudged' if grade is None else f'grade {grade}'})"

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._numbers import Floats, exact
-from exactune.ranking._examples import Candidates
+from exactune.ranking._examples import ScoredDocuments
 
 NORMALIZATIONS = ("min-max", "z-score", "l2", "none", "rank")
 # Normalised scores are rounded to this many decimals.
@@ -39,7 +39,8 @@ class StackedScores(NamedTuple):
     is_kept: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, queries: Sequence[Candidates], names: tuple[str, ...]) -> Self:
+    def of(cls, queries: Sequence[ScoredDocuments], names: tuple[str, ...]) -> Self:
+        """Stack the queries' scores in the named runs."""
         tables = [each.columns(names) for each in queries]
         table, ends = np.concatenate(tables), np.cumsum([0, *map(len, tables)])
         if all(set(each.runs) <= set(names) for each in queries):
@@ -83,6 +84,7 @@ def normalized(stack: StackedScores, method: str, rank_constant: float) -> Float
         elif method == "l2":
             scores = np.where(table != 0, table / np.sqrt(total(table**2)), 0)
         else:
+            # The z-score. Taking off the least score first keeps the digits of close scores.
             counts = total(np.ones_like(table))
             offsets = table - low - total(table - low) / counts
             scores = np.where(high > low, offsets / np.sqrt(total(offsets**2) / counts), 0)
@@ -102,8 +104,8 @@ def quantized(
     largest[largest == 0] = 1
     decimals = np.full(len(scores), _DECIMALS)
     if method == "none":
-        # Raw scores may have any size, so their decimals count from the query's largest. The whole
-        # power of ten may be beyond floats.
+        # Raw scores may have any size, so their decimals count from the query's largest. The power
+        # of ten is applied in two halves, since the whole of it may be beyond floats.
         decimals -= np.ceil(np.log10(largest)).astype(np.int64)
         half = decimals[:, None] // 2
         whole = np.rint(scores * 10.0**half * 10.0 ** (decimals[:, None] - half)).astype(np.int64)
@@ -133,6 +135,7 @@ def _common_denominator(scores: Floats, largest: float) -> int:
     if not all(_denominator(abs(score / float(largest))) for score in scores[0].tolist()):
         return 0
     common, shares = 1, np.abs(scores / largest)
+    # A stray is a share that `common` does not make whole. Each round takes in the first stray.
     while (strays := np.abs((shares * common + 0.5) % 1 - 0.5) > _FLOAT_NOISE * common).any():
         earlier, common = common, math.lcm(common, _denominator(float(shares[strays][0])))
         if not earlier < common <= 10**_DECIMALS:

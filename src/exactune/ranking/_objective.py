@@ -61,9 +61,10 @@ class FusionObjective(UndecidedObjective):
     ) -> None:
         self.algorithm, self.examples, self.size = algorithm, queries, len(queries)
         self.metric, self._normalize = metric, normalize
-        self.stack = StackedScores.of([each._candidates for each in queries], algorithm.space.names)
+        self.stack = StackedScores.of([each._scored for each in queries], algorithm.space.names)
         gains = [metric.gains(each._grades, each._ideal_grades) for each in queries]
         self.gains = np.concatenate(gains)[self.stack.is_kept]
+        # The normalised scores and `gains` have a row for each row of `stack`.
         self._table = normalized(self.stack, normalize, rank_constant)
         self._collection_of = lru_cache(2 + _CACHE_BYTES // (self._table.nbytes + 1))(
             self._new_collection
@@ -80,6 +81,7 @@ class FusionObjective(UndecidedObjective):
         return [self._mean(problem, self._totals(setting, check)) for setting in settings]
 
     def statistics(self, problem: Problem, setting: Setting) -> Floats:
+        """Return each query's metric, in one column."""
         pairs = zip(self._totals(setting), self._divisors, strict=True)
         return np.array([[total / divisor] for total, divisor in pairs])
 
@@ -113,9 +115,11 @@ class FusionObjective(UndecidedObjective):
         return _native.OpenRanks(collection, problem.weights.tolist(), self._divisors)
 
     def variables(self, problem: Problem) -> list[list[int]]:
+        """Return the weights of the runs in use, as affine forms in the search's coordinates."""
         return as_integer_rows(list(compress(problem.frame.forms.values(), _used_runs(problem))))
 
     def landscape(self, problem: Problem) -> Landscape:
+        """Return what annealing needs: a line scorer, starting weights, and each query's stake."""
         starts, discounts = self.stack.starts, self.metric.discounts
         sizes, check = np.diff(starts), problem.runner.check
         table = self._table / (np.nanmax(np.abs(self._table), initial=0) or 1)
@@ -124,20 +128,23 @@ class FusionObjective(UndecidedObjective):
         falling = [each / discounts[0] for each in discounts[: max(sizes.max(), 1)]]
         scorer = _native.TopRanks(table, starts, gains, self.metric.counting, falling, _TIE, check)
 
-        owners = np.repeat(np.arange(self.size), sizes)
-        in_all = np.bincount(owners, gains, self.size).astype(np.float64)
+        query_of_row = np.repeat(np.arange(self.size), sizes)
+        query_gains = np.bincount(query_of_row, gains, self.size).astype(np.float64)
         runs, fit = table.shape[1], np.ones(table.shape[1])
-        if len(queries := examples_to_fit(in_all, runs * max(sizes.max(), 1))):
+        if len(queries := examples_to_fit(query_gains, runs * max(sizes.max(), 1))):
+            # The fit takes tables by document and query, so shorter queries are padded. Its target
+            # for a document is that document's share of its query's gains.
             places = np.arange(sizes[queries].max())[:, None]
             is_there = places < sizes[queries]
             rows = starts[queries] + places * is_there
-            targets = np.where(is_there, gains[rows], np.nan) / in_all[queries]
+            targets = np.where(is_there, gains[rows], np.nan) / query_gains[queries]
             features = np.nan_to_num(table.T[:, rows])
             fit = softmax_fit(features, targets * problem.shares[queries])
-        hits = np.maximum(np.bincount(owners, gains > 0, self.size), 1)
-        return Landscape(scorer, fit / fit.sum(), _SWAP * in_all / hits)
+        hits = np.maximum(np.bincount(query_of_row, gains > 0, self.size), 1)
+        return Landscape(scorer, fit / fit.sum(), _SWAP * query_gains / hits)
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
+        """Return a function from the queries' shares of the weight to each point's score."""
         weights, table = problem.frame.settings(points), np.empty((self.size, len(points)))
         are_used, is_left = np.abs(weights) > _NEARLY_ZERO, np.ones(len(points), dtype=bool)
         # The points that use the same runs share a collection.
@@ -175,6 +182,7 @@ class FusionObjective(UndecidedObjective):
         gains: NDArray[np.int64],
         most: int | None = None,
     ) -> _native.Collection:
+        """Return a native collection, in which only the top `most` ranks count if that is given."""
         discounts = self.metric.discounts[: max(np.diff(stack.starts).max(), 1)][:most]
         scores = np.ascontiguousarray(scores)
         return _native.Collection(scores, gains, stack.starts, self.metric.counting, discounts)

@@ -1,4 +1,8 @@
-"""What is said about tuned weights, and the fused rankings of new runs."""
+"""The notes in a fusion's summary, and the fused rankings that `exactune apply` writes.
+
+A run is one retriever's results. `introduce` and `describe` add to the summary before and after the
+advice.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -17,6 +21,7 @@ from exactune.ranking._family import FusionDefinition
 from exactune.ranking._normalizing import StackedScores
 from exactune.ranking._readers import read_runs
 
+# The endings of the files that `exactune apply` can write.
 ENDINGS = (".run", ".trec", *TABLE_ENDINGS)
 
 
@@ -55,14 +60,14 @@ def _judged_share(
     are_judged = [
         str(document) in query._relevance
         for query in queries
-        for document, _ in definition._fused(query._candidates, setting, definition.metric.cutoff)
+        for document, _ in definition._fused(query._scored, setting, definition.metric.cutoff)
     ]
     return sum(are_judged) / max(len(are_judged), 1)
 
 
 def _gaps(definition: FusionDefinition, queries: Sequence[Query]) -> list[str]:
     """Count the documents that some run lacks, and the queries that cannot score."""
-    table = StackedScores.of([query._candidates for query in queries], definition.space.names).table
+    table = StackedScores.of([query._scored for query in queries], definition.space.names).table
     notes = []
     if lacking := np.isnan(table).any(axis=1).sum():
         share = f"{lacking:,} of {len(table):,}"
@@ -89,6 +94,7 @@ def apply_to_files(
 ) -> Applied:
     """Fuse new runs into one TREC run, or into a table if that is the kind of file to write."""
     given = {"query": query, "document": document, "score": score, "rank": rank, "columns": columns}
+    # A column that is not named now has the title that it had in tuning.
     titles: dict[str, Any] = {role: own or new.tuned.get(role) for role, own in given.items()}
     inputs = [{name: path} if name else path for name, path in new.files]
     queries = read_runs(inputs, sheet=sheet, decimal=decimal, as_given=as_given, **titles)
@@ -112,7 +118,9 @@ def apply_to_files(
 
 
 def _trec_run(table: OutputTable) -> str:
-    for name in (name for row in table.rows for name in row[:2] if str(name).split() != [name]):
+    """Return the table as TREC's lines, whose ids must be single words."""
+    ids = (name for row in table.rows for name in row[:2])
+    for name in (name for name in ids if str(name).split() != [name]):
         raise InputError(
             f"a TREC run cannot hold the id {name!r}; write a table, as with --out fused.csv"
         )

@@ -1,6 +1,14 @@
 """Reading runs and judgments, and joining them into queries.
 
-Each input is TREC's lines, JSON, a mapping or a table. All become `Entries`, and then `Values`.
+A run is one retriever's results, and the judgments (qrels) give documents their grades. Each input
+is JSON, a mapping, a table, or lines in TREC's form:
+
+    run:        query Q0 document rank score tag
+    judgments:  query iteration document grade
+
+All become `Entries`, which are the lines as columns, and then `Values`. A title is a column's name,
+and a `Role` finds a column by its title. Input that only looks wrong is refused by `refuse_doubt`,
+unless the user passes `as_given`.
 """
 
 import json
@@ -42,6 +50,7 @@ _Titles: TypeAlias = str | Sequence[str] | None
 # With no ranks to go by, fewer rising scores than this may be chance.
 _TELLING_RISES = 20
 
+# Patterns for titles, which are matched in their `comparable` form.
 _QUERY = "(q|query|topic|question)[ -]?"
 _DOCUMENT = "(d|p|doc|document|corpus|passage|product|item)[ -]?"
 _GRADE = "grade|rel|relevan(t|ce|cy)|label|judge?ment|rating"
@@ -56,12 +65,14 @@ _Layouts: TypeAlias = Mapping[int, Sequence[Role | None]]
 _TREC_RUN = (QUERY, None, DOCUMENT, RANK, SCORE)
 RUN_LAYOUTS: _Layouts = {6: _TREC_RUN, 5: _TREC_RUN, 3: (QUERY, DOCUMENT, SCORE)}
 JUDGMENT_LAYOUTS: _Layouts = {4: (QUERY, None, DOCUMENT, GRADE), 3: (QUERY, DOCUMENT, GRADE)}
-# The titles of columns that hold no run, of distances and of ranks.
+# The titles of columns that hold no run.
 _NO_RUN = "|".join([*QUERY.titles, *DOCUMENT.titles, _GRADE, "q0|iter(ation)?|tag|run|system"])
+# Titles that end in "distance", unless they say that it was negated, as "neg distance" does.
 _DISTANCES = r"(?!.*(\bneg|\binv|minus|1 ?-)).*dist(ance)?s?"
+# Titles of ranks. "rerank" names a model, whose column has scores.
 _RANKS = r".*(?<!re)(rank|ranking|position)|rank\b.*"
 # Without these words, bm25_rank and bm25_score name one run.
-_KIND = re.compile(r"[ .-]?((?<!re)rank(ing)?|position|score)[ .-]?")
+_RANK_OR_SCORE = re.compile(r"[ .-]?((?<!re)rank(ing)?|position|score)[ .-]?")
 
 
 class Entries(NamedTuple):
@@ -138,18 +149,23 @@ class _Reader:
         self.titles = {n: [t] if isinstance(t, str) else list(t or ()) for n, t in titles.items()}
         self.options, self.notes, self.counts = options, list[str](), Counter[str]()
         self.runs: dict[str, Values] = {}
-        # The runs that have only ranks, and those whose lines suggest that lower is better.
+        # `ranked` names the runs that have only ranks, and `suspect` those whose lines suggest that
+        # lower scores are better.
         self.ranked, self.suspect = list[str](), list[str]()
 
     def add_runs(self, data: Data, name: str | None, names: list[str]) -> None:
-        """Read the run of this name, one of `names`, or with no name all that the input has."""
+        """Read one input: the run `name` or, with no name, all runs that the input has.
+
+        `names` are those of all named inputs.
+        """
         file = Path(data).name if is_path(data) else "score"
         single = name or file.removesuffix(".gz").rsplit(".", 1)[0]
         what = f"run {name!r}" if name else "runs"
         with _opened(data, what, RUN_LAYOUTS, self.titles, self.options) as source:
             if isinstance(source, Entries):
                 return self._add_run(single, source)
-            if chosen := [] if name else list(map(source.table.find, self.titles["columns"])):
+            chosen = [] if name else list(map(source.table.find, self.titles["columns"]))
+            if chosen:
                 source.use_as_values(chosen)
             columns = chosen or _run_columns(source, name, names)
             titles = [] if name else source.used_titles
@@ -158,6 +174,7 @@ class _Reader:
             return self._note(source)
 
     def judgments(self, data: Data) -> Values:
+        """Read the grades, by query and document."""
         layouts = JUDGMENT_LAYOUTS
         with _opened(data, "qrels", layouts, self.titles, self.options) as source:
             if isinstance(source, Entries):
@@ -174,9 +191,11 @@ class _Reader:
         relevant = {name: own for name, own in judgments.items() if max(own.values()) > 0}
         if judgments and not relevant:
             raise InputError("no query of the judgments has a document with a grade above 0")
-        if judgments in self.runs.values() and any(max(g.values()) % 1 for g in relevant.values()):
+        has_fractions = any(max(grades.values()) % 1 for grades in relevant.values())
+        if has_fractions and judgments in self.runs.values():
             refuse_doubt("qrels holds the scores of a run; give the judgments", as_given=as_given)
         _refuse_unlike_ids(self.runs, judgments, as_given=as_given)
+        # The queries of all runs, each with no grades.
         retrieved = {name: dict[Any, float]() for run in self.runs.values() for name in run}
         ranked = [] if as_given else self.ranked
         for name, grades in (relevant or retrieved).items():
@@ -208,8 +227,11 @@ class _Reader:
         run = self.runs[name] = self._by_query(entries)
         rises, falls, is_by_rank = _trend(entries)
         lists = (sorted(own.values()) for own in run.values())
-        do_count = all(own[0] in (0, 1) and set(np.diff(own)) <= {1} for own in lists)
-        if entries.are_ranks or (entries.are_ranks is None and do_count and rises and not falls):
+        # Whether each query's values are 1, 2, 3 and so on, or the same from 0.
+        are_consecutive = all(own[0] in (0, 1) and set(np.diff(own)) <= {1} for own in lists)
+        look_like_ranks = are_consecutive and rises and not falls
+        if entries.are_ranks or (entries.are_ranks is None and look_like_ranks):
+            # Ranks stay near the number of results, and at most one per query is 0.
             has_holes = any(max(own.values()) > 2 * len(own) + 1 for own in run.values())
             if has_holes or (entries.values <= 0).sum() > len(run):
                 doubt = f"the ranks of {name!r} do not count up; list all and only its results"
@@ -220,7 +242,7 @@ class _Reader:
         elif is_by_rank and rises and (not falls or entries.must_follow_ranks):
             doubt = "its scores rise with the rank, as distances do; negate them, or pass --score"
             refuse_doubt(doubt, as_given=self.options.as_given)
-        elif rises >= _TELLING_RISES and (do_count or not falls):
+        elif rises >= _TELLING_RISES and (are_consecutive or not falls):
             self.suspect.append(name)
 
     def _by_query(self, entries: Entries) -> Values:
@@ -240,7 +262,11 @@ class _Reader:
 
 
 def _trend(entries: Entries) -> tuple[int, int, bool]:
-    """Count the rises and falls within queries: by rank if the ranks differ, or else by line."""
+    """Count how often the values rise and fall from one document of a query to the next.
+
+    The documents go by rank if any ranks differ, and otherwise by line. The last result says
+    whether they went by rank.
+    """
     numbers = {query: number for number, query in enumerate(dict.fromkeys(entries.queries))}
     queries = np.fromiter(map(numbers.__getitem__, entries.queries), np.intp)
     ranks = np.zeros(len(queries)) if entries.ranks is None else entries.ranks
@@ -256,7 +282,11 @@ def _trend(entries: Entries) -> tuple[int, int, bool]:
 def _opened(
     data: Any, what: str, layouts: _Layouts, titles: Mapping[str, list[str]], options: ReadOptions
 ) -> Iterator[Entries | Source]:
-    """Give an input's entries or else its table, and name the input in any refusal meanwhile."""
+    """Open an input: a table as a `Source` with its id columns found, and any other as `Entries`.
+
+    A refusal within the `with` block names the input, by its path or else as `what`. `titles` are
+    those that the user gave, by option.
+    """
     with located(place := str(data) if is_path(data) else what):
         if entries := _plain_entries(data, max(layouts)):
             yield entries
@@ -265,12 +295,14 @@ def _opened(
     table, named = source.table, dict[Role, str | None]()
     table.needs_every_column = True
     with located(place):
+        # The user may give several titles for a role, one for each kind of table.
         for role in filter(None, layouts[max(layouts)]):
             if found := list(filter(table.named, titles[role.option])):
                 named[role] = found[0]
             elif titles[role.option] and table.header:
                 fault = f"none of {listing(table.names)} is named by {role.flag}"
                 raise InputError(f"{fault}; give each table's title there, as in {role.flag} A,B")
+        # Without a header, the number of columns gives the roles that the user has not named.
         used = [] if table.header else [table.names[column] for column in source.free]
         if used and len(used) not in layouts and not named:
             fault = f"its rows have {len(used)} columns, and not one of {listing(layouts)}"
@@ -303,6 +335,7 @@ def _plain_entries(data: Any, width: int) -> Entries | None:
 
 
 def _nested(pairs: Iterable[tuple[Any, Any]]) -> Entries:
+    """Read (query, documents) pairs. The documents are a mapping, or JSON's tuple of pairs."""
     queries, documents, values = [], [], [np.empty(0)]
     for query, own in pairs:
         if not isinstance(own, Mapping | tuple):
@@ -322,10 +355,12 @@ def _trec(text: str, width: int) -> Entries | None:
     numbered = enumerate(text.splitlines(), 1)
     lines = {row: line for row, line in numbered if line.lstrip()[:1] not in ("", "#")}
     cells = [cell for line in lines.values() for cell in line.split(None, width - 1)]
+    # `rest` has a run's ranks, scores and tags, or the judgments' grades.
     queries, iterations, documents, *rest = (cells[place::width] for place in range(width))
     tags = set[str](*rest[2:])
     if (
         len(cells) != width * len(lines)
+        # The second field is "Q0" or a number.
         or not all(re.fullmatch(r"[Qq]?[\d.]+", each) for each in set(iterations))
         # R and pandas write quotes of their own, and web pages bring characters of no width.
         or any(all(each[0] == each[-1] == '"' for each in ids) for ids in (queries, documents))
@@ -337,7 +372,7 @@ def _trec(text: str, width: int) -> Entries | None:
     with suppress(ValueError):
         *ranks, values = (np.fromiter(map(float, each), np.float64) for each in rest[:2])
         if np.isfinite(values).all():
-            # Runs share most of their ids.
+            # Runs share most of their ids, so one copy of each saves memory.
             shared = list(map(sys.intern, documents))
             return Entries(queries, shared, values, list(lines), ranks[0] if ranks else None)
     return None
@@ -350,16 +385,19 @@ def _run_columns(source: Source, name: str | None, names: Iterable[str]) -> list
         return [source[SCORE if SCORE in source else RANK]]
     table, spare, ranks = source.table, source.titled(_NO_RUN), source.titled(_RANKS)
     numbers = table.measured(column for column in source.free if column not in spare)
-    stems = {column: _KIND.sub("", comparable(table.names[column])) for column in numbers}
+    # A column's stem is its title without "rank" or "score", and names its run.
+    stems = {column: _RANK_OR_SCORE.sub("", comparable(table.names[column])) for column in numbers}
     # A run's ranks are not needed beside its scores.
     scored = {stems[column] for column in numbers if column not in ranks}
     found = [c for c in numbers if stems[c] and (c not in ranks or stems[c] not in scored)]
     wanted = comparable(name or "")
+    # A column that is titled after this run is the one. Failing that, leave out the other runs'.
     own = name and (source.titled(re.escape(wanted)) or [c for c in found if stems[c] == wanted])
     found = own or [c for c in found if stems[c] not in map(comparable, names)]
     if not own:
         source.assign({SCORE: None, RANK: None}, optional=[SCORE, RANK])
         if SCORE in source or (RANK in source and not found):
+            # The first case above now applies.
             return _run_columns(source, name, names)
     if not found or (name and len(found) > 1):
         header = f"the header has {listing(table.names)}"
@@ -370,7 +408,9 @@ def _run_columns(source: Source, name: str | None, names: Iterable[str]) -> list
 def _run_entries(source: Source, column: int, *, is_named: bool) -> Entries:
     """Read one run's column, and tell whether it holds scores or ranks."""
     table, title = source.table, comparable(source.table.names[column])
+    # The role is None for a column that is titled after its run.
     role = next((role for role in (SCORE, RANK) if role in source and source[role] == column), None)
+    # Whether another column has this run's ranks.
     has_ranks = RANK in source and (role is SCORE or (role is None and is_named))
     # In a column per run, a gap means that the run lacks the document.
     entries = _table_entries(source, column, has_gaps=role is not SCORE and not has_ranks)
@@ -387,6 +427,7 @@ def _run_entries(source: Source, column: int, *, is_named: bool) -> Entries:
 
 
 def _judgment_entries(source: Source) -> Entries:
+    """Read the column of grades. Refuse a table that looks like a run."""
     source.assign({} if GRADE in source else {GRADE: None})
     if comparable(source.table.names[source[GRADE]]) == "score" and source.titled("rank"):
         doubt = "it has ranks and scores, like a run; give the judgments"
@@ -395,6 +436,7 @@ def _judgment_entries(source: Source) -> Entries:
 
 
 def _table_entries(source: Source, column: int, *, has_gaps: bool) -> Entries:
+    """Read the ids and one column of values. With `has_gaps`, rows with no value are left out."""
     table, ids = source.table, []
     values = (table.floats_with_gaps if has_gaps else table.floats)([column])[:, 0]
     kept = np.flatnonzero(~np.isnan(values)).tolist()
@@ -403,6 +445,7 @@ def _table_entries(source: Source, column: int, *, has_gaps: bool) -> Entries:
             raise InputError(f"{table.place(row, column)} is infinite; correct it, or empty it")
     for own in (source[QUERY], source[DOCUMENT]):
         ids.append(cells := list(map(table.text(own).__getitem__, kept)))
+        # The pattern matches an empty id, or one such as 1.23E+11.
         for cell in filter(re.compile(r"|\d[.,]\d+E\+\d+").fullmatch, dict.fromkeys(cells)):
             fault = f"holds {cell!r}, an id that a spreadsheet has rounded; save the ids as text"
             place = table.place(kept[cells.index(cell)], own)
@@ -417,6 +460,7 @@ def _refuse_unlike_ids(runs: Mapping[str, Values], judgments: Values, *, as_give
     queries = {name: set(own) for name, own in inputs.items()}
     documents = {name: set(map(str, set().union(*own.values()))) for name, own in inputs.items()}
     for kind, ids in ("query", queries), ("document", documents):
+        # A twin is an id that the first input spells a little differently.
         first, spelled = next(iter(ids.items()))
         for name, own in reversed(ids.items()):
             others = [other for other in ids.values() if other is not own]

@@ -23,6 +23,7 @@ _MOST_OPENSEARCH_QUERIES = 5
 # OpenSearch puts this in place of a min-max score of 0.
 _OPENSEARCH_LOWEST = 0.001
 _WEAVIATE_LEAST_DEPTH = 100
+# Words in a run's name that show whether it searches by keywords or by vectors.
 _KEYWORD_RUN = re.compile(r"bm25|keyword|lexical|sparse|splade|fts|full.?text", re.I)
 _VECTOR_RUN = re.compile(r"dense|vec|embed|semantic|neural|knn|hnsw", re.I)
 
@@ -66,7 +67,7 @@ class FusionSpec(NamedTuple):
         return int(self.rank_constant)
 
     def normalization_in(self, techniques: dict[str, Any]) -> Any:
-        """Return the tool's name for the normalisation, given those that it has by our names."""
+        """Return the tool's name for the normalisation. `techniques` maps our names to its own."""
         if self.normalize not in techniques:
             *most, last = map(repr, techniques)
             choices = " or ".join(filter(None, [", ".join(most), last]))
@@ -183,6 +184,7 @@ def search(collection, query, limit={spec.depth}, **options):
 
 
 def langchain(spec: FusionSpec) -> Recipe:
+    # The call refuses any other normalisation.
     spec.normalization_in({"rank": None})
     code = f"""\
 from langchain_classic.retrievers import EnsembleRetriever

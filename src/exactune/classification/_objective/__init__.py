@@ -117,6 +117,7 @@ class ClassifierObjective(UndecidedObjective):
 
     @cached_by_weights
     def truth(self, problem: Problem) -> GroundTruth:
+        """Return the labels with the problem's weights."""
         return GroundTruth(self.metric, len(self.classes), self.labels, problem.weights)
 
     def score(self, problem: Problem, setting: Setting) -> Fraction:
@@ -133,6 +134,7 @@ class ClassifierObjective(UndecidedObjective):
         return csr_array(entries, shape=(self.size, classes**2))
 
     def reduce(self, means: Floats) -> Floats:
+        """Return the metric of each mean of `statistics`, which is a flattened confusion matrix."""
         classes = len(self.classes)
         return self.metric.floats(means.reshape(*means.shape[:-1], classes, classes))
 

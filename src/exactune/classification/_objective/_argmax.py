@@ -62,7 +62,7 @@ class ArgmaxObjective(ClassifierObjective):
             self._refuse_unweighable(*tables.values())
 
     def _refuse_unweighable(self, table: Floats) -> None:
-        """Refuse scores that a class's weight cannot raise."""
+        """Refuse scores that a class's weight cannot raise: negative ones, or ones rounded to 0."""
         if table.min() < -_SLACK:
             refuse_doubt(
                 "the model has negative scores, which a greater weight lowers; if they are logits, "
@@ -83,6 +83,7 @@ class ArgmaxObjective(ClassifierObjective):
 
     @cached_by_weights
     def undecided(self, problem: Problem) -> _native.ArgmaxRule:
+        """Return the native bound for branch-and-bound, on the rows that have weight."""
         truth = self.truth(problem)
         rows = truth.counted
         return _native.ArgmaxRule(truth.native, truth.native_rows(rows), self.rule.whole(rows))
@@ -96,9 +97,12 @@ class ArgmaxObjective(ClassifierObjective):
         """
         corners = [self._sums_at(tuple(corner.values())) for corner in face.corners]
         for first, second in combinations(range(len(self.classes)), 2):
+            # The sums are linear, so a tie at every corner is a tie all over the face.
             rows = np.flatnonzero(np.abs(corners[0][first] - corners[0][second]) <= 1)
             for sums in corners[1:]:
                 rows = rows[np.abs(sums[first, rows] - sums[second, rows]) <= 1]
+            # By corner, class and tied row. The tie is harmless if one class beats it at all
+            # corners.
             is_beaten_by = [sums.take(rows, axis=1) > sums[first, rows] + 1 for sums in corners]
             if not np.all(is_beaten_by, axis=0).any(axis=0).all():
                 return True
@@ -108,6 +112,7 @@ class ArgmaxObjective(ClassifierObjective):
         return dict(self._untuned_weights(problem.space.names))
 
     def landscape(self, problem: Problem) -> Landscape:
+        """Return what annealing needs: a line scorer, starting weights, and each row's stake."""
         truth, table, check = self.truth(problem), self.rule.table, problem.runner.check
         models, classes, _ = table.shape
         stakes = truth.stakes(table.sum(axis=0).argmax(axis=0))
@@ -127,6 +132,7 @@ class ArgmaxObjective(ClassifierObjective):
         return Landscape(scorer, fit, stakes)
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
+        """Return a function from the rows' shares of the weight to a float score at each point."""
         # SciPy is slow to load.
         from scipy.sparse import csr_array
 

@@ -68,6 +68,7 @@ _COARSE = 1000
 _FEW = 0.01
 # This share of the rows, those nearest to a cut, shows how the cut moves with the weights.
 _NEAR_A_CUT = 0.05
+# With more rows than this, resampling is not quick.
 _MOST_QUICK_ROWS = 200_000
 
 
@@ -101,6 +102,7 @@ class CutRanges:
         return cls(tight, step)
 
     def multiples(self) -> list[Fraction]:
+        """Return the multiples of the step, from the lowest that a cut may take to the highest."""
         assert self.step
         first, last = self.ranges[0][0] // self.step, self.ranges[-1][1] // self.step
         return [n * self.step for n in range(first, last + 1)]
@@ -112,6 +114,7 @@ class CutRanges:
         """
         low, high = self.ranges[cut]
         if self.step and below is not None:
+            # On a step, the cut takes the middle one of the multiples above `below`.
             below = (below // self.step + 1) * self.step
         low = low if below is None else max(low, below)
         high = high if above is None else min(high, above)
@@ -146,6 +149,7 @@ def best_cuts(
     found, merit = _native.best_cuts(truth.native, truth.native_rows(rows), places, spans, check)
 
     def number(position: int) -> Fraction | None:
+        """Return the score at a position among the sorted rows, or None beyond their ends."""
         return values.number(rows[position]) if 0 <= position < len(rows) else None
 
     cuts = (
@@ -159,6 +163,7 @@ def _short_decimal(low: Fraction, high: Fraction) -> Fraction:
     middle, width = (low + high) / 2, high - low
     if not width:
         return middle
+    # `bits` is about log2(width), so the first rounding that is tried is coarser than the width.
     bits = width.numerator.bit_length() - width.denominator.bit_length()
     roundings = (round(middle, n) for n in count(-math.ceil(bits * math.log10(2)) - 2))
     return next(each for each in roundings if abs(each - middle) <= width / 4)
@@ -171,7 +176,8 @@ class CutObjective(ClassifierObjective):
     """
 
     rule: CutRule
-    # The native search also covers the boundary of the space, where a weight is 0.
+    # A weight of 0 only adds ties between rows, which no cut can part. So it scores no better than
+    # a tiny weight, and the faces of the space need no search.
     searches_faces = False
 
     def __init__(
@@ -217,6 +223,7 @@ class CutObjective(ClassifierObjective):
         return undecided_domain(weights, for_weights, Goal.TUNE)
 
     def _refuse_untunable(self, problem: Problem) -> None:
+        """Refuse scores that are too large, leaked or rounded too coarsely, and unusable limits."""
         if np.abs(self.rule.whole).max(initial=0) > 10**CUT_DIGITS:
             raise LimitError("this family was tuned on far smaller scores; tune a new one on these")
         least, most = self._score_range
@@ -243,6 +250,7 @@ class CutObjective(ClassifierObjective):
             return
 
         def least_loss(scores: Floats) -> Fraction:
+            """Return the best loss of any model alone, or of their mean, with the best cuts."""
             plain = map(ExactScores, [*scores.T, scores.mean(axis=1)])
             found = (
                 best_cuts(self.truth(problem), each, self._allowed, never_stop)[1] for each in plain
@@ -268,6 +276,7 @@ class CutObjective(ClassifierObjective):
         ends = [end for name in cuts if name in given for end in checked_range(name, given[name])]
         low, high = self._score_range
         spread = high - low or abs(high) or 1
+        # The range's ends are multiples of the step, or of a power of ten well below the spread.
         unit = Fraction(10) ** (math.floor(math.log10(spread) if spread > 1e-300 else -300) - 1)
         if step is not None:
             named = step if isinstance(step, Mapping) else dict.fromkeys(cuts, step)
@@ -281,7 +290,7 @@ class CutObjective(ClassifierObjective):
         space = narrowed(
             with_ranges(space, dict.fromkeys(cuts, wide)), request.limits, request.where
         )
-        # A loaded result hands back the order of the cuts as constraints.
+        # A loaded result hands back the order of the cuts as constraints, so drop the repeats.
         return with_constraints(space, dict.fromkeys(constraints_of(space)))
 
     @cached_property
@@ -341,11 +350,13 @@ class CutObjective(ClassifierObjective):
         return replace(problem, domain=self._profile_domain)
 
     def completed(self, problem: Problem, setting: Setting) -> Setting:
+        """Return a setting with cuts: the best ones, if it has only weights."""
         if self.rule.cuts[0] in setting:
             return setting
         return self.with_best_cuts(problem, setting, problem.runner.check).setting
 
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
+        """Return the search over the weights or, if those are fixed, one call of `best_cuts`."""
         if problem.frame.free:
             return super().solver(problem, start)
 
@@ -363,12 +374,17 @@ class CutObjective(ClassifierObjective):
 
     @cached_by_weights
     def undecided(self, problem: Problem) -> _native.MixedCuts:
+        """Return the native bound for branch-and-bound, on the rows that have weight."""
         truth = self.truth(problem)
         rows = truth.counted
         return _native.MixedCuts(truth.native, truth.native_rows(rows), self.rule.whole[rows])
 
     def landscape(self, problem: Problem) -> Landscape:
-        """The cuts are followers. Each moves as the weighted scores of the rows near it do."""
+        """Return what annealing needs: a line scorer, starting weights, and each row's stake.
+
+        Finding the best cuts at every point would be too slow. So each cut is a `Follower`: as the
+        weights change, it moves as the weighted scores of the rows near it do.
+        """
         truth, rule, check = self.truth(problem), self.rule, problem.runner.check
         table = rule.whole * 10.0**-rule.decimals
         rows = examples_to_fit(truth.shares, len(rule.names))
@@ -382,6 +398,7 @@ class CutObjective(ClassifierObjective):
         def follower(name: str, allowed: Range) -> Follower:
             distances = np.abs(sums - float(setting[name]))
             reach = np.sort(distances)[int(_NEAR_A_CUT * len(rows))]
+            # The factor lets in the rows that tie with the farthest of those, despite rounding.
             near = sample[distances <= 1.001 * reach]
             return Follower(name, allowed, self._allowed.step, near.mean(axis=0))
 
@@ -394,6 +411,7 @@ class CutObjective(ClassifierObjective):
         """Say whether a row lies exactly on a cut, so that raising the cuts changes the score."""
         values = self.rule.values(answer.setting)
         cuts = [answer.setting[name] for name in self.rule.cuts]
+        # The amount added is less than any float, and so passes only the rows exactly on a cut.
         least = values.least_keys([cut + Fraction(1, 10**400) for cut in cuts])
         return (
             self.truth(problem).score(np.searchsorted(least, values.keys, side="right"))
@@ -401,10 +419,12 @@ class CutObjective(ClassifierObjective):
         )
 
     def tiling(self, problem: Problem) -> Tiling:
+        """Return all cells of the space, each with its score."""
         frame, scores = problem.frame, dict[Fraction, int]()
         are_weights_fixed = not set(frame.varying) & set(self.rule.names)
 
         def run(setting: Setting) -> tuple[Iterator[Form], int]:
+            """Return the boundaries of a setting's cell, and a number that stands for its score."""
             number = scores.setdefault(problem.score(setting), len(scores))
             return self._separators(problem, setting, only_nearest=are_weights_fixed), number
 
@@ -428,6 +448,8 @@ class CutObjective(ClassifierObjective):
                 if only_nearest and len(beside):
                     beside = beside[[(sign * values.keys[beside]).argmin()]]
                 for row in beside.tolist():
+                    # The row's score minus the cut: a constant, a factor per weight, and one per
+                    # cut.
                     form = [Fraction(0) if rule.names else values.number(row)]
                     form += [Fraction(each, 10**rule.decimals) for each in rule.whole[row].tolist()]
                     form += [-Fraction(other == cut) for other in range(len(rule.cuts))]
@@ -470,6 +492,7 @@ class CutObjective(ClassifierObjective):
             cumulative.append((values[rows], np.concatenate([[0], truth.shares[rows].cumsum()])))
 
         def scores(block: Floats) -> Floats:
+            # A true class's weight between neighbouring cuts is a cell of the confusion matrix.
             below = [sums[np.searchsorted(own, block)] for own, sums in cumulative]
             return truth.metric.floats(np.diff(np.stack(below, axis=1), axis=2))
 
@@ -477,5 +500,6 @@ class CutObjective(ClassifierObjective):
         return np.concatenate([scores(ends[at : at + size]) for at in range(0, len(ends), size)])
 
     def jumps(self, problem: Problem) -> Floats | None:
+        """Return where the score can change, for one cut on one model: at the rows' scores."""
         rule = self.rule
         return np.unique(rule.table, axis=0) if not rule.names and len(rule.cuts) == 1 else None
