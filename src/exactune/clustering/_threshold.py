@@ -1,6 +1,5 @@
 """The best threshold for given weights. One tree of each example gives the loss at all of them."""
 
-import math
 import operator
 from collections.abc import Sequence
 from fractions import Fraction
@@ -19,9 +18,9 @@ def with_best_threshold(problem: Problem, examples: WeightedExamples, setting: S
     low, high = _allowed_range(problem.space, setting)
     step = (problem.domain.steps or {}).get(THRESHOLD)
     changes = sorted(_changes(examples, setting), key=operator.itemgetter(0))
-    # Each candidate is a loss, minus the width of a stretch, and that stretch's ends.
+    # Each stretch is listed by its loss, its negated width and its ends, so the least is best.
     totals, stretches = [0] * examples.algorithm.statistic_count, []
-    heights = [*(height for height, _ in changes[1:]), math.inf]
+    heights = [*(height for height, _ in changes[1:]), high + 1]
     for (height, change), following in zip(changes, heights, strict=True):
         totals = list(map(operator.add, totals, change))
         start, end = max(height, low), min(following, high)

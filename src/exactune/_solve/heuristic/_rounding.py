@@ -128,7 +128,7 @@ class Rounding:
         """Rewrite an inequality for counts, with slopes of at most 1."""
         slopes = [a and a * unit for a, unit in zip(row[1:], self._units, strict=True)]
         constant = row[0] + sum(a * x for a, x in zip(row[1:], self._firsts, strict=True) if a)
-        steepest = Fraction(max(map(abs, filter(None, slopes))))
+        steepest = max(abs(Fraction(a)) for a in slopes if a)
         entries = min(constant, steepest * _MOST_COUNTS**2), *slopes
         wall = np.array([a and a / steepest for a in entries], dtype=float)
         # Real parameters keep off the wall by more than their rounding is likely to move them.
