@@ -5,16 +5,19 @@
 namespace exactune::alignment {
 namespace {
 
+// The least height of the whole table's blocks.
 constexpr int kLeastRows = 8;
 // Narrowing a band stores a row of the table for each block, so their number is limited.
 constexpr int kMostBlocks = 64;
-// Taller blocks hold more cells beside the diagonals, and each block takes time to start.
+// The height of a diagonal band's blocks. Taller ones hold more cells beside the diagonals, and
+// lower ones spend more time on starting.
 constexpr int kDiagonalRows = 4;
 
 }  // namespace
 
 Band whole_table(const Task& task) {
   const int rows = static_cast<int>(task.a.size());
+  // The height is even, since a sweep computes two rows at once.
   const int height = std::max(kLeastRows, 2 * (rows / (2 * kMostBlocks) + 1));
   Band band;
   int done = 0;
@@ -27,6 +30,7 @@ Band whole_table(const Task& task) {
 Band diagonal_band(const Task& task, int reach) {
   const int rows = static_cast<int>(task.a.size());
   const int columns = static_cast<int>(task.b.size());
+  // The least and the greatest value of column - row in the band.
   const int left = std::min(columns - rows, 0) - reach;
   const int right = std::max(columns - rows, 0) + reach;
   Band band;

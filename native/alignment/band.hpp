@@ -1,4 +1,7 @@
 // Bands: the parts of the dynamic program's table that a sweep computes.
+//
+// A sweep is one pass of the dynamic program. Its table has a cell (i, j) for aligning the first i
+// letters of `a` with the first j of `b`.
 #pragma once
 
 #include <vector>
@@ -7,9 +10,8 @@
 
 namespace exactune::alignment {
 
-// Some rows of the table, and the columns that a sweep computes in them. A row's number counts the
-// letters of `a` before it, and a column's those of `b`. The first column is entered only from
-// above.
+// A rectangle of the table: the next `rows` rows, between two columns that are both included. A
+// path can enter the first column only from above.
 struct Block {
   int rows;
   int first_column;
@@ -20,10 +22,11 @@ struct Block {
 // Neither edge of the blocks ever moves to the left.
 using Band = std::vector<Block>;
 
-// The band that leaves out no cell.
+// The band that leaves out no cell. It still has many blocks, so that each can be narrowed.
 Band whole_table(const Task& task);
 
-// The diagonals between the table's first and last corner, and `reach` more on either side.
+// The diagonals from that of the table's top left corner to that of its bottom right corner, and
+// `reach` more on either side.
 Band diagonal_band(const Task& task, int reach);
 
 // Widens a band, which may be empty, to hold another that has the same rows.

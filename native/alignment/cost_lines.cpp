@@ -11,17 +11,18 @@
 namespace exactune::alignment {
 namespace {
 
-// What the cheapest alignments cost, and the pairs recovered by the one that counts.
+// The result of a sweep at one setting: the total, and the true pairs recovered under the tie rule.
 struct Optimum {
-  std::int64_t price;
+  std::int64_t total;
   int recovered;
 };
 
-// Finds one task's optimum at many whole costs, a batch at a time. The sums must fit in a `Key`.
+// Finds one task's optimum at many settings, a batch at a time. The sums must fit in a `Key`.
 //
 // A global alignment that strays far from the table's diagonal needs two long gaps. So a sweep
-// keeps to a band that the batch before suggests, and is repeated in a wider one unless any
-// alignment that leaves the band is dearer than the one found.
+// keeps to a band, whose reach is the number of extra diagonals on either side. The batch before
+// suggests the reach. The sweep is repeated in a wider band unless any alignment that leaves the
+// band is dearer than the one found.
 template <class Key>
 class BandedSweeps {
  public:
@@ -35,7 +36,7 @@ class BandedSweeps {
 
   std::size_t batch_size() const { return sets_.size(); }
 
-  // The optimum under each of `count` sets of costs, of which `cost_of(i, step)` gives the i-th.
+  // The optimum at each of `count` settings, where `cost_of(i, step)` is a step's cost in the i-th.
   // The result is valid until the next call.
   std::span<const Optimum> solve(std::size_t count, auto cost_of) {
     for (std::size_t i = 0; i < count; ++i) {
@@ -46,13 +47,17 @@ class BandedSweeps {
     sweep(count);
     if (task_.mode != Mode::kGlobal) return optima_;
     const int needed = reach_needed();
-    if (std::exchange(reach_, needed) < needed) sweep(count);
+    if (reach_ < needed) {
+      reach_ = needed;
+      sweep(count);
+    }
     // Batches that follow each other are alike, and a little room spares most second sweeps.
     reach_ = std::min(needed + 1 + needed / 8, task_.most_pairs());
     return optima_;
   }
 
  private:
+  // Fills `optima_` for the first `count` settings, within the band of `reach_`.
   void sweep(std::size_t count) {
     if (std::ssize(bands_) <= reach_) bands_.resize(reach_ + 1);
     Band& band = bands_[reach_];
@@ -62,17 +67,18 @@ class BandedSweeps {
     optima_.clear();
     const std::span<const std::vector<Key>> sets(sets_.data(), count);
     for (const Key key : least_sums(task_, band, sets, lanes_, interrupts_)) {
+      // The key is total * radix + sign * recovered, with 0 <= recovered < radix.
       const Key recovered = (key % radix_ * task_.recovery_sign() + radix_) % radix_;
       optima_.push_back(
           {(key - recovered * task_.recovery_sign()) / radix_, static_cast<int>(recovered)});
     }
   }
 
-  // The least reach that is sure to hold the cheapest alignments, given the prices found.
+  // The least reach that is sure to hold the cheapest alignments, given the totals found.
   int reach_needed() const {
     int reach = 0;
     for (std::size_t i = 0; i < optima_.size(); ++i) {
-      const std::int64_t key = optima_[i].price * radix_;
+      const std::int64_t key = optima_[i].total * radix_;
       while (reach < task_.most_pairs() && least_key_beyond(reach, sets_[i]) <= key) ++reach;
     }
     return reach;
@@ -87,6 +93,7 @@ class BandedSweeps {
     };
     const std::int64_t best_substitution =
         std::min(Key{0}, *std::min_element(keys.begin() + kFirstSubstitution, keys.end()));
+    // The most substitutions outside the band. All other letters face spaces.
     const std::int64_t pairs = task_.most_pairs() - reach - 1;
     return pairs * best_substitution + gap(std::ssize(task_.a) - pairs) +
            gap(std::ssize(task_.b) - pairs);
@@ -95,16 +102,19 @@ class BandedSweeps {
   const Task& task_;
   int lanes_;
   Interrupts& interrupts_;
-  // A key is the cost times this, plus or minus the pairs recovered.
+  // A key is a cost times this, plus or minus the pairs recovered.
   Key radix_;
+  // The reach of the next sweep. At `most_pairs` the band is the whole table.
   int reach_;
   // The band of each reach that has been used.
   std::vector<Band> bands_;
+  // The batch: for each setting, the key of each kind of step.
   std::vector<std::vector<Key>> sets_;
   std::vector<Optimum> optima_;
 };
 
-// So many lines are sampled together, which fills the lanes and keeps their samples in the cache.
+// The number of lines that are sampled together: enough to fill the lanes, and few enough for their
+// samples to stay in the processor's cache.
 constexpr std::size_t kLinesAtOnce = 512;
 
 // What a sweep has found at one point of a line.
@@ -114,8 +124,8 @@ struct Sample {
 };
 
 bool are_collinear(const Sample& a, const Sample& b, const Sample& c) {
-  return Int128{b.optimum.price - a.optimum.price} * (c.place - b.place) ==
-         Int128{c.optimum.price - b.optimum.price} * (b.place - a.place);
+  return Int128{b.optimum.total - a.optimum.total} * (c.place - b.place) ==
+         Int128{c.optimum.total - b.optimum.total} * (b.place - a.place);
 }
 
 // The samples of one line, in their order along it.
@@ -127,8 +137,8 @@ class Samples {
     samples_.insert(std::ranges::upper_bound(samples_, sample.place, {}, &Sample::place), sample);
   }
 
-  // Passes the places that need a sweep next to `sweep_at`. There are none once every point's cost
-  // is known.
+  // Calls `sweep_at` with each place that needs a sweep next. There are none once the loss is known
+  // on all `length` points. `never_falls` says that no step gets cheaper along the line.
   void request(std::int64_t length, bool never_falls, auto sweep_at) const {
     if (samples_.empty()) {
       for (std::int64_t place = 0; place < std::min<std::int64_t>(length, 2); ++place) {
@@ -136,19 +146,21 @@ class Samples {
       }
       return;
     }
+    // Bisects each stretch between two samples that is not yet known to be linear.
     for (std::size_t i = 0; i + 1 < samples_.size(); ++i) {
-      if (is_apart(i) && !representative_after(i)) {
+      if (has_unsampled_after(i) && !representative_after(i)) {
         sweep_at((samples_[i].place + samples_[i + 1].place) / 2);
       }
     }
-    // Most of what changes does so near the start, where costs are low. So the leaps grow.
+    // Samples further out. Most changes lie near the start, where costs are low, so the leaps grow.
     const std::int64_t last = samples_.back().place;
     if (last + 1 < length && !(never_falls && has_levelled_off())) {
       sweep_at(std::min(last + 1 + last / 3, length - 1));
     }
   }
 
-  // Appends the line's costs. The last sample holds for the rest of the line.
+  // Appends the line's losses, where `first_number` is the number of its first point. The last
+  // sample holds for the rest of the line.
   void append_to(Runs& runs, std::int64_t first_number) const {
     const auto start_run = [&](std::int64_t place, const Sample& sample) {
       if (!runs.costs.empty() && runs.costs.back() == -sample.optimum.recovered) return;
@@ -157,17 +169,20 @@ class Samples {
     };
     for (std::size_t i = 0; i < samples_.size(); ++i) {
       start_run(samples_[i].place, samples_[i]);
-      if (i + 1 < samples_.size() && is_apart(i)) {
+      if (i + 1 < samples_.size() && has_unsampled_after(i)) {
         start_run(samples_[i].place + 1, *representative_after(i));
       }
     }
   }
 
  private:
-  bool is_apart(std::size_t i) const { return samples_[i + 1].place - samples_[i].place > 1; }
+  // Whether any point lies between sample i and the next.
+  bool has_unsampled_after(std::size_t i) const {
+    return samples_[i + 1].place - samples_[i].place > 1;
+  }
 
   bool has_levelled_off() const {
-    return samples_.back().optimum.price == samples_[samples_.size() - 2].optimum.price;
+    return samples_.back().optimum.total == samples_[samples_.size() - 2].optimum.total;
   }
 
   // A sample with the same cheapest alignments as the points between sample i and the next, if any.
@@ -184,6 +199,7 @@ class Samples {
   std::vector<Sample> samples_;
 };
 
+// Samples all the lines, in batches whose requests share sweeps.
 template <class Key>
 class LineSampler {
  public:

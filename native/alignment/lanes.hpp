@@ -1,4 +1,11 @@
 // SIMD vectors of a sweep's keys, with one setting of the costs in each lane.
+//
+// A key is an integer that holds a cost and its tie-breaks (see sweep.hpp). Each kind of `Lanes`
+// has:
+//   origin()         the empty sum, from which a sweep starts
+//   set(lane, key)   stores the key of one step, which is to be added to sums
+//   sum(lane)        reads a sum, less the origin
+//   +, least         add and take the minimum, lane by lane
 #pragma once
 
 #include <algorithm>
@@ -9,8 +16,8 @@
 
 namespace exactune::alignment {
 
-// The value that sums of 64-bit keys start from. With this offset, their bits are those of
-// positive, normal doubles.
+// The value that sums of 64-bit keys start from. With this offset their bits are those of positive,
+// normal doubles, so `least` can compare them as doubles.
 inline constexpr std::int64_t kOrigin = std::int64_t{1} << 62;
 
 // Keys side by side, in the compiler's vector types of `kCount` words. The instructions are those
@@ -94,6 +101,7 @@ struct Lanes<WideKey, kCount> {
   }
 };
 
+// Keys too large for two words are plain `Integer`s, one to a sweep.
 inline Integer least(const Integer& a, const Integer& b) { return std::min(a, b); }
 
 }  // namespace exactune::alignment

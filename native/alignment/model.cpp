@@ -12,7 +12,8 @@ Integer dearest_opening(const Row& costs) {
   return std::max({costs[kOpen], costs[kEndOpen], costs[kOpen2], costs[kEndOpen2]});
 }
 
-// Two gaps align any prefixes, and only substitutions can make a cost negative.
+// From above: two gaps align any two prefixes, and the steps tried from there add at most two
+// openings, two spaces and a substitution. From below: only substitutions can be negative.
 Integer cost_bound(const Task& task, const Row& costs) {
   const Integer open = dearest_opening(costs);
   const Integer extend =

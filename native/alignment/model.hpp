@@ -1,5 +1,8 @@
 // The input of an alignment: two sequences, their true pairs of letters, and the kinds of step that
 // have a cost.
+//
+// An alignment writes the sequences a and b in two rows. A column holds two letters, which is a
+// substitution, or a letter and a space. A gap is a run of spaces in one row.
 #pragma once
 
 #include <cstdint>
@@ -9,9 +12,12 @@
 
 namespace exactune::alignment {
 
-// The kinds of step in an alignment. A gap's first space costs an `open` too. Gaps that lie before
-// the first or after the last letter of their own row are end gaps. A gap costs the lesser of
-// two pieces, and the second piece repeats the first where the model has only one.
+// The kinds of step, which index a list of costs. A gap of n spaces costs open + n * extend. A gap
+// before the first or after the last letter of its own row is an end gap, and has its own two
+// costs.
+//
+// Each such line in n is a piece, and a gap pays the lesser of two pieces. The names with a 2 are
+// the second piece, which repeats the first where the model has only one.
 enum Step {
   kOpen,
   kExtend,
@@ -24,7 +30,7 @@ enum Step {
   kFirstSubstitution
 };
 
-// The step that opens a gap in piece 0 or 1. The next step extends it.
+// The step that opens a gap in piece 0 or 1. The step that extends the gap is this plus 1.
 constexpr int opening(int piece, bool at_end) { return piece * kOpen2 + at_end * kEndOpen; }
 
 // A glocal alignment holds all of a, and the ends of b that hang over it are free.
@@ -37,7 +43,8 @@ struct Task {
   std::vector<std::uint8_t> b;
   // For each letter of a, the position of its true partner in b, or -1 if it is not scored.
   std::vector<int> partners;
-  // For each two letters, their kind of step, from kFirstSubstitution on.
+  // `substitutions[x][y]` is the kind of step, from kFirstSubstitution on, that pairs letter x of a
+  // with letter y of b.
   std::vector<std::vector<std::uint16_t>> substitutions;
   Mode mode = Mode::kGlobal;
   bool has_two_pieces = false;
@@ -46,9 +53,12 @@ struct Task {
   bool ties_help = false;
 
   bool is_local() const { return mode == Mode::kLocal; }
+  // The number of true pairs.
   int scored_pairs() const;
-  // What a recovered pair adds to a key, so that the least key is the alignment that counts.
+  // The dynamic programs minimise a key, which is cost * radix + recovery_sign * (pairs recovered).
+  // With a radix above the number of true pairs, the least key follows the tie rule.
   int recovery_sign() const { return ties_help ? -1 : 1; }
+  // The most substitutions that an alignment can have.
   int most_pairs() const { return static_cast<int>(std::min(a.size(), b.size())); }
 };
 
@@ -59,8 +69,8 @@ Integer dearest_opening(const Row& costs);
 // `costs` is by kind of step, and those of gaps are not negative.
 Integer cost_bound(const Task& task, const Row& costs);
 
-// The same bound for a sweep of a band that holds an optimum. One more gap reaches any cell of the
-// band from that optimum.
+// The same bound where only a band of the table is computed, which holds an optimum. One more gap
+// reaches any cell of the band from that optimum, so twice the bound is enough.
 inline Integer band_cost_bound(const Task& task, const Row& costs) {
   return cost_bound(task, costs) * 2;
 }

@@ -7,8 +7,9 @@
 namespace exactune::alignment {
 namespace {
 
-// Finds bands by sweeping forward and backward. A cell between two blocks is kept if the two halves
-// of a cheap alignment can meet in it.
+// Finds bands as Hirschberg's algorithm finds a midpoint. A forward sweep gives the least cost up
+// to each cell, and a sweep of the reversed sequences the least cost from there on. A cell on the
+// row between two blocks is kept if the two together are cheap enough.
 class BandFinder {
  public:
   BandFinder(const Task& task, int lanes)
@@ -16,6 +17,7 @@ class BandFinder {
         mirrored_(whole_.rbegin(), whole_.rend()),
         forward_(task),
         lanes_(lanes) {
+    // Without true pairs, the sums are costs alone.
     std::ranges::fill(forward_.partners, -1);
     backward_ = forward_;
     std::ranges::reverse(backward_.a);
@@ -33,6 +35,7 @@ class BandFinder {
   Band band(int set, std::int64_t ceiling) const {
     Band kept = whole_;
     const int columns = whole_.back().last_column;
+    // Tests one column of the row just above the block with index `below`.
     const auto is_admitted = [&](std::size_t below, int column) {
       const std::int64_t first = before_[below - 1][column * lanes_ + set];
       const std::int64_t second =
@@ -59,6 +62,8 @@ class BandFinder {
   Task forward_;
   Task backward_;
   int lanes_;
+  // The least costs of the first and of the second halves, indexed [block][column * lanes + set].
+  // `after_` counts blocks and columns from the end.
   std::vector<std::vector<std::int64_t>> before_;
   std::vector<std::vector<std::int64_t>> after_;
 };
@@ -74,7 +79,7 @@ std::vector<Band> bands_by_piece(const Task& task, const std::vector<Row>& forms
   for (const LowerEnvelope::Corner& corner : envelope.corners()) {
     if (corner.is_gone) continue;
     const Row costs = values_at(forms, corner.point);
-    // A gap that runs through the cell is opened in both halves.
+    // A gap that runs through the cell is opened in both halves, so one more opening is allowed.
     const Integer ceiling = corner.height + dearest_opening(costs);
     if ((band_cost_bound(task, costs) + abs(ceiling)).bit_length() > kWordBits) {
       return std::vector(bands.size(), whole_table(task));

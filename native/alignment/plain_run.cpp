@@ -8,9 +8,12 @@
 namespace exactune::alignment {
 namespace {
 
-// What a cell of the table remembers: its best last column, and whether its gaps go on further
-// back. For a gap's second piece, the last column also has kSecondPiece, and the bit that says that
-// it goes on is the next higher one.
+// The byte that each cell (i, j) of the table keeps for the traceback:
+//   bits 0-1   the last column of the best alignment that ends here: none (kStart), a letter of
+//              both sequences, or a letter of one alone
+//   bit 2      whether that column's gap is paid by the second piece of the gap cost
+//   bits 3-4   for each piece, whether the best run of letters of a alone goes on further back
+//   bits 5-6   the same for b
 enum Trace : std::uint8_t {
   kStart,
   kBoth,
@@ -23,7 +26,9 @@ enum Trace : std::uint8_t {
   kBGoesOn = 32
 };
 
-// The dynamic program's table. A key is the cost times `scale`, plus or minus the pairs recovered.
+// Gotoh's dynamic program, row by row. Cell (i, j) aligns i letters of a with j letters of b. It
+// minimises a key, which is cost * (most_pairs + 1), plus or minus the pairs recovered. A gap pays
+// the least of `kPieces` affine pieces.
 template <class Key, int kPieces, bool kTraces>
 class Table {
  public:
@@ -56,11 +61,13 @@ class Table {
 
   std::size_t index(int i, int j) const { return std::size_t(i) * (columns_ + 1) + j; }
 
+  // The keys of opening a gap and of each of its spaces.
   struct Gap {
     ByPiece open;
     ByPiece extend;
 
-    // Keys for a gap that does not exist, and so does not go on after this cell.
+    // Keys that stand for no gap at a cell whose best key is `best`. They are dearer than opening a
+    // new gap, so `advance` never extends them.
     ByPiece none_after(const Key& best) const {
       ByPiece keys;
       for (int piece = 0; piece < kPieces; ++piece) keys[piece] = best + open[piece] + 1;
@@ -77,11 +84,12 @@ class Table {
         return int{is_cheaper};
       };
       if constexpr (kPieces == 1) return goes_on(0);
-      return goes_on(0) | goes_on(kPieces - 1) << 1;
+      return goes_on(0) | (goes_on(kPieces - 1) << 1);
     }
   };
 
   static const Key& best_of(const ByPiece& keys) { return std::min(keys.front(), keys.back()); }
+  // The trace's bit for the cheaper piece.
   static int piece_of(const ByPiece& keys) { return (keys.back() < keys.front()) * kSecondPiece; }
 
   Gap gap(bool at_end) const {
@@ -133,11 +141,14 @@ class Table {
     traces[0] = kLocal ? kStart : kOnlyA | piece_of(only_a[0]) | goes_on * kAGoesOn;
     ByPiece only_b = across.none_after(best);
 
+    // `above` holds this row left of column j, and the row before from j on. `best` enters as the
+    // key of the cell to the left.
     const auto fill_cell = [&](int j, const Gap downward) {
       const int a_goes_on = downward.advance(only_a[j], above[j]);
       const int b_goes_on = across.advance(only_b, best);
       best = diagonal + costs[steps[letters[j - 1]]] + (partner == j - 1) * recovery;
-      // A tie goes to the earlier way. Arithmetic chooses, since branches would be mispredicted.
+      // A tie goes to kBoth, then to kOnlyA. Arithmetic chooses, since branches would be
+      // mispredicted: kOnlyA is kBoth + 1, and kOnlyB has the bits of both.
       int last = kBoth + (best_of(only_a[j]) < best);
       best = std::min(best, best_of(only_a[j]));
       last |= (best_of(only_b) < best) * kOnlyB;
@@ -146,6 +157,7 @@ class Table {
         last |= (last == kOnlyA) * piece_of(only_a[j]) | (last == kOnlyB) * piece_of(only_b);
       }
       if (kLocal) {
+        // A local alignment starts afresh (kStart is 0) unless the key is negative.
         last *= best < Key{};
         best = std::min(best, Key{});
         if (best < local_best_) {
@@ -163,6 +175,7 @@ class Table {
     if (columns_ > 0) fill_cell(columns_, gap(true));
   }
 
+  // The pairs recovered are (key * recovery sign) modulo the scale.
   int recovered_in(const Integer& key) const {
     const Integer scale = task_.most_pairs() + 1;
     const Integer plus_recovered = key * task_.recovery_sign();
@@ -178,7 +191,7 @@ class Table {
       alignment.columns += " MAB"[column];
       i -= column != kOnlyB;
       j -= column != kOnlyA;
-      const int goes_on = (column == kOnlyA ? kAGoesOn : kBGoesOn) << last / kSecondPiece;
+      const int goes_on = (column == kOnlyA ? kAGoesOn : kBGoesOn) << (last / kSecondPiece);
       if (column == kBoth || !(trace & goes_on)) last = traces_[index(i, j)] & kLastMask;
     }
     std::ranges::reverse(alignment.columns);
@@ -192,8 +205,10 @@ class Table {
   int rows_;
   int columns_;
   std::unique_ptr<std::uint8_t[]> traces_;
+  // For each column of the latest row: the best key, and the best that ends in a letter of a alone.
   std::vector<Key> best_;
   std::vector<ByPiece> only_a_;
+  // The best key in any cell so far, and that cell, where a local alignment ends.
   Key local_best_{};
   int local_end_a_ = 0;
   int local_end_b_ = 0;
@@ -212,6 +227,7 @@ std::vector<Key> narrowed(const Row& keys) {
   return narrow;
 }
 
+// Turns the costs into keys, and fills the table in the narrowest type that holds their sums.
 template <bool kTraces>
 auto solve(const Task& task, const Row& costs, Interrupts& interrupts) {
   const Integer scale = task.most_pairs() + 1;

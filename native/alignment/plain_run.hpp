@@ -9,7 +9,7 @@
 
 namespace exactune::alignment {
 
-// An alignment: where it starts in each sequence, its columns, and the true pairs that it recovers.
+// An alignment: the index of its first letter in each sequence, and its columns.
 struct Alignment {
   int start_a = 0;
   int start_b = 0;
@@ -26,7 +26,8 @@ struct Alignment {
 // as early, and starts as late, as it can.
 Alignment align(const Task& task, const Row& costs, Interrupts& interrupts);
 
-// The true pairs that this alignment recovers. Without a traceback, that takes half the time.
+// The number of true pairs in the alignment that `align` returns. It needs no traceback, and so
+// takes half the time.
 int recovered(const Task& task, const Row& costs, Interrupts& interrupts);
 
 }  // namespace exactune::alignment

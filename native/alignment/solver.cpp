@@ -15,9 +15,10 @@ constexpr int kPiecesToLearnFrom = 20;
 // In a large table even the first bands are thin, so sweeps of all of it take most of the time.
 constexpr int kPiecesIfLarge = 10;
 constexpr int kLargeTable = 1'000'000;
-// A larger batch groups better by bands, but more of its points are solved in vain, cut off by
-// another's solution.
+// The size of a batch once there are bands. A larger batch groups better by bands, but more of its
+// points are solved in vain, cut off by another's solution.
 constexpr int kPointsToSort = 32;
+// A smaller table is always swept whole.
 constexpr int kLeastCellsToNarrow = 10'000;
 
 Integer floor_divide(const Integer& value, const Integer& positive) {
@@ -34,6 +35,7 @@ Solver::Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int l
       band_sizes_{count_cells(bands_.front())},
       tie_keys_(forms_.size()) {
   const int scored = task.scored_pairs();
+  // The lowest digit is the pairs recovered, negated if ties go to the most.
   digits_.push_back({task.ties_help ? -scored : 0, scored + 1});
   split_place_ = objective_place_ = digits_.back().radix;
   low_keys_ = tie_keys_;
@@ -49,9 +51,11 @@ void Solver::add_slope_digit(std::size_t coordinate) {
     least += std::min(Integer(0), slope(std::ranges::min(steps, {}, slope))) * count;
     most += std::max(Integer(0), slope(std::ranges::max(steps, {}, slope))) * count;
   };
+  // No path has more spaces than letters, and the dynamic program tries a little beyond a path.
   const int spaces = static_cast<int>(task_.a.size() + task_.b.size()) + 2;
   allow(spaces, std::array{kOpen, kOpen2});
-  // Two end gaps and one that is tried, unless a falling slope or another piece reopens them.
+  // A path opens at most two end gaps, and the program tries a third. But reopening an end gap at
+  // each space can pay if opening has a negative slope, or if there is a second piece.
   const bool falls = std::ranges::min(forms_[kEndOpen] | std::views::drop(1)).sign() < 0;
   allow(falls || task_.has_two_pieces ? spaces : 3, std::array{kEndOpen, kEndOpen2});
   allow(spaces, std::array{kExtend, kEndExtend, kExtend2, kEndExtend2});
@@ -68,13 +72,14 @@ void Solver::add_slope_digit(std::size_t coordinate) {
   }
 }
 
-int Solver::batch_size() const { return early_ ? kPointsToSort : lanes_; }
+int Solver::batch_size() const { return early_envelope_ ? kPointsToSort : lanes_; }
 
 // The lanes of a sweep share one band, so points go together whose bands are about as large.
 std::vector<LinearSolver::Solution> Solver::solve(std::span<const Row> points,
                                                   Interrupts& interrupts) {
   std::vector<std::pair<int, const Row*>> by_piece;
-  for (const Row& point : points) by_piece.emplace_back(early_ ? early_->locate(point) : 0, &point);
+  for (const Row& point : points)
+    by_piece.emplace_back(early_envelope_ ? early_envelope_->locate(point) : 0, &point);
   std::ranges::sort(by_piece, {},
                     [&](const auto& each) { return std::pair(band_sizes_[each.first], each); });
 
@@ -117,13 +122,13 @@ std::vector<LinearSolver::Solution> Solver::solve_in(const Band& band,
 
 void Solver::learn_from(const LowerEnvelope& envelope, Interrupts& interrupts) {
   const std::ptrdiff_t cells = std::ssize(task_.a) * std::ssize(task_.b);
-  if (early_ || task_.is_local() || cells < kLeastCellsToNarrow) return;
+  if (early_envelope_ || task_.is_local() || cells < kLeastCellsToNarrow) return;
   const int wanted = cells > kLargeTable ? kPiecesIfLarge : kPiecesToLearnFrom;
   if (std::ssize(envelope.pieces()) < wanted) return;
   bands_ = bands_by_piece(task_, forms_, envelope, lanes_, interrupts);
   band_sizes_.clear();
   std::ranges::transform(bands_, std::back_inserter(band_sizes_), count_cells);
-  early_ = envelope;
+  early_envelope_ = envelope;
 }
 
 // Uses the narrowest arithmetic that holds sums of this many bits.
@@ -164,6 +169,8 @@ LinearSolver::Solution Solver::decode(Integer key, const Row& point) const {
     totals.push_back(key - rest * digit.radix);
     key = std::move(rest);
   }
+  // The lowest digit gives the loss. Its entry then serves as the form's offset, before the slopes,
+  // and what is left of `key` is the objective at the point.
   Solution solution{{}, -abs(std::exchange(totals[0], 0))};
   if (totals.size() == point.size()) {
     // The slopes and the objective at one point determine the offset.

@@ -9,19 +9,25 @@
 
 namespace exactune::alignment {
 
-// Finds a task's cheapest alignments at given parameters, for `find_cells`. A solution's form is
-// what the alignment pays, and its cost is minus the true pairs that it recovers.
+// Finds the cheapest alignments of one pair of sequences at given parameters, for `find_cells`. A
+// solution's `form` is the objective: the sum of the alignment's steps, as an affine form in the
+// parameters. Its `cost` is the loss: minus the true pairs that it recovers.
 //
-// One sweep finds an optimum and all that is wanted of it, since its keys are numbers in a mixed
-// radix: the objective, then each of its slopes, then the pairs recovered.
+// One sweep of the dynamic program finds both without a traceback. It minimises a sum of keys,
+// which are numbers in a mixed radix. From the most significant digit down, these hold the
+// objective at the point, its slope along each parameter, and the pairs recovered.
 class Solver : public LinearSolver {
  public:
   // `forms` has the cost of each kind of step as an affine form. Without `with_slopes`, solutions
   // have no form, and their cost is that of the given point itself, ties included.
+  // `lanes` is the number of points that one sweep solves with SIMD.
   Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int lanes);
 
   int batch_size() const override;
+  // An optimal solution at each point.
   std::vector<Solution> solve(std::span<const Row> points, Interrupts& interrupts) override;
+  // Once the envelope of the solutions so far has enough pieces, finds for each piece the band of
+  // the table that holds its optima. Later sweeps keep to those bands.
   void learn_from(const LowerEnvelope& envelope, Interrupts& interrupts) override;
 
  private:
@@ -31,11 +37,14 @@ class Solver : public LinearSolver {
     Integer radix;
   };
 
+  // Adds the slope along one coordinate of the forms as the keys' next higher digit.
   void add_slope_digit(std::size_t coordinate);
+  // Solves up to `lanes_` points in one sweep of a band.
   std::vector<Solution> solve_in(const Band& band, std::span<const Row* const> points,
                                  Interrupts& interrupts);
   std::vector<Integer> least_keys(const Band& band, std::span<const Row> keys, int bits,
                                   Interrupts& interrupts) const;
+  // Splits a sweep's least sum into its digits.
   Solution decode(Integer key, const Row& point) const;
 
   const Task& task_;
@@ -43,12 +52,13 @@ class Solver : public LinearSolver {
   int lanes_;
   // The envelope of the first solutions, and a band for each of its pieces. Until it is set, the
   // only band is the whole table.
-  std::optional<LowerEnvelope> early_;
+  std::optional<LowerEnvelope> early_envelope_;
   std::vector<Band> bands_;
   std::vector<std::int64_t> band_sizes_;
   // The keys' digits, least significant first.
   std::vector<Digit> digits_;
-  // The place value of the objective, and each step's key without it.
+  // A step's key is its objective * `objective_place_` + its entry in `tie_keys_`, which holds the
+  // slopes' digits.
   Integer objective_place_;
   Row tie_keys_;
   // A key that needs two words is split at this place value; `low_keys_` are the parts below it.

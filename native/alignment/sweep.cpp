@@ -8,7 +8,9 @@
 namespace exactune::alignment {
 namespace {
 
-// The dynamic program without traceback. A gap costs the least of `kPieces` affine pieces.
+// Gotoh's dynamic program without traceback, which keeps one row of the table. Rows follow the
+// letters of a, and columns those of b. `Keys` holds a key in each lane, and `origin` is the empty
+// sum. A gap costs the least of `kPieces` affine pieces.
 template <class Keys, bool kLocal, int kPieces>
 class Sweep {
  public:
@@ -22,6 +24,7 @@ class Sweep {
         overall_(origin),
         row_(task.b.size() + 1, {origin, opened(origin, end_)}) {}
 
+  // Computes the next block of rows.
   void advance(const Block& block) {
     widen(block.last_column);
     first_column_ = block.first_column;
@@ -39,6 +42,7 @@ class Sweep {
     if (block.rows % 2 == 1) run_rows(start_row());
   }
 
+  // The least sum at a column of the latest row.
   const Keys& best(int column) const { return row_[column].best; }
   const Keys& result() const { return kLocal ? overall_ : row_.back().best; }
 
@@ -61,11 +65,15 @@ class Sweep {
     ByPiece down;
   };
 
-  // A row on its way through the columns.
+  // The state of one row as it moves through the columns.
   struct Cursor {
+    // The kind of step that pairs the row's letter with each letter.
     const std::uint16_t* steps;
+    // The position in b of the letter's true partner, or -1.
     std::ptrdiff_t partner;
+    // The keys of a gap along this row.
     Gap across;
+    // The best sum above and left of the next cell, and the best ways to reach that cell by a gap.
     Keys diagonal;
     ByPiece right;
   };
@@ -101,11 +109,13 @@ class Sweep {
     return {by_piece([&](int piece) { return keys_[opening(piece, at_end)] + next[piece]; }), next};
   }
 
+  // The keys of a gap that runs down a column. In the outer two columns it is an end gap.
   const Gap& downward_in(int column) const {
     return column == 0 || column == std::ssize(task_.b) ? end_ : inner_;
   }
 
-  // Reaches the new columns of the present row by a gap.
+  // Extends the latest row to a block's last column. Only a gap along the row reaches the new
+  // cells.
   void widen(int last_column) {
     const Gap& across = rows_done_ == 0 ? overhang_ : inner_;
     ByPiece right = opened(row_[last_column_].best, across);
@@ -117,6 +127,7 @@ class Sweep {
     last_column_ = last_column;
   }
 
+  // Computes the next row's first cell, which is entered only from above.
   Cursor start_row() {
     const std::size_t i = rows_done_++;
     const Gap& across = rows_done_ == task_.a.size() ? overhang_ : inner_;
@@ -128,6 +139,8 @@ class Sweep {
     return {steps, task_.partners[i], across, diagonal, opened(cell.best, across)};
   }
 
+  // Moves consecutive rows through the block's columns together, the upper one first in each
+  // column.
   void run_rows(std::same_as<Cursor> auto... cursors) {
     const Keys* keys = keys_.data();
     const std::uint8_t* letters = task_.b.data();
@@ -136,6 +149,7 @@ class Sweep {
     Keys overall = overall_;
 
     const auto step = [&](Cursor& at, Cell& cell, std::uint8_t letter, const Gap& downward) {
+      // The best way into the cell other than from the left.
       Keys other = least(at.diagonal + keys[at.steps[letter]], best_of(cell.down));
       if (kLocal) other = least(other, origin);
       const Keys best = least(other, best_of(at.right));
@@ -146,7 +160,9 @@ class Sweep {
       cell.best = best;
       cell.down = extended_or_opened(cell.down, best, downward);
     };
-    // A stretch ends before a scored partner, and before the last column with its end gaps.
+    // The columns go in stretches, so that the inner loop tests nothing. A new stretch starts at
+    // each row's true partner, where the diagonal step recovers a pair, and at the last column,
+    // whose gaps are end gaps. Here j is a position in b, and `cells[j]` is column j + 1.
     const std::ptrdiff_t last = std::ssize(task_.b) - 1;
     const std::ptrdiff_t stop = last_column_;
     for (std::ptrdiff_t j = first_column_; j < stop;) {
@@ -165,12 +181,14 @@ class Sweep {
   }
 
   const Task& task_;
+  // The keys by kind of step, and those of inner gaps and end gaps.
   std::vector<Keys> keys_;
   Gap inner_;
   Gap end_;
   // The gap costs for the letters of b before the first and after the last letter of a.
   Gap overhang_;
   Keys origin_;
+  // The least sum in any cell so far, which is the result of a local alignment.
   Keys overall_;
   std::vector<Cell> row_;
   std::size_t rows_done_ = 0;
@@ -209,6 +227,7 @@ Keys run(const Task& task, const Band& band, std::vector<Keys> keys, const Keys&
 
 constexpr auto kDoNothing = [](const auto&, const Block&) {};
 
+// Puts each set of keys into a lane, sweeps, and returns each lane's least sum.
 template <int kLanes, class Key>
 std::vector<Key> run_in_lanes(const Task& task, const Band& band,
                               std::span<const std::vector<Key>> sets, Interrupts& interrupts,
@@ -225,6 +244,7 @@ std::vector<Key> run_in_lanes(const Task& task, const Band& band,
   return results;
 }
 
+// Turns `lanes` into a compile-time constant.
 template <class Key>
 std::vector<Key> dispatch(const Task& task, const Band& band,
                           std::span<const std::vector<Key>> sets, int lanes, Interrupts& interrupts,

@@ -1,6 +1,9 @@
 // Sweeps: the alignment's dynamic program without traceback, for several settings at once. A sweep
 // finds the least sum of keys, which are whole numbers that hold a step's cost in their high digits
 // and what breaks ties in their low ones.
+//
+// A set of keys is one setting: a key for each kind of step. Each set takes one lane of a SIMD
+// vector. The argument `lanes` is the vector's width in 64-bit words: 2, 4 or 8.
 #pragma once
 
 #include <span>
@@ -43,9 +46,11 @@ std::vector<std::int64_t> least_sums(const Task& task, const Band& band,
 std::vector<WideKey> least_sums(const Task& task, const Band& band,
                                 std::span<const std::vector<WideKey>> sets, int lanes,
                                 Interrupts& interrupts);
+// The same for one set of keys of any size, without SIMD.
 Integer least_sum(const Task& task, const Band& band, const Row& keys, Interrupts& interrupts);
 
-// For each block, the least sums in its last row, by column and then by lane.
+// The least sums in the last row of each block of the band, indexed [block][(column - first_column)
+// * lanes + lane].
 std::vector<std::vector<std::int64_t>> sums_after_blocks(
     const Task& task, const Band& band, std::span<const std::vector<std::int64_t>> sets, int lanes,
     Interrupts& interrupts);

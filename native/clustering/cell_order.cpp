@@ -5,6 +5,7 @@
 namespace exactune::clustering {
 namespace {
 
+// 24 MB of doubles.
 constexpr std::size_t kMostValuesInSquare = 3'000'000;
 
 // Whether computing a pair's values takes much longer than finding out that they are known.
@@ -30,6 +31,7 @@ CellOrder::CellOrder(const Example& example, const Mix& mix, int slots)
       table_(example, cache_.places(), storage_for(example, cache_.places())),
       mix_(mix),
       scanned_(slots + kLanesInShortLoops) {
+  // All forms are estimated on one scale, 2^-shift, which keeps the floats in range.
   int shift = 0;
   for (const Row& form : mix.weights) shift = std::max(shift, bit_length(form));
   for (const Row& form : mix.weights) weights_.emplace_back(form, shift);
@@ -44,6 +46,8 @@ void CellOrder::focus(const Polytope& cell) {
   vertex_table_.clear(table_.width());
   vertices_with_threshold_.clear(table_.width() + 1);
   threshold_error_ = 0;
+  // A bound on the error of any scaled weight. Both the weight and the sum that divides it are off
+  // by at most `sum_error`, which gives 2 * sum_error / sum.
   double weight_error = 0;
   for (const SharedVertex& vertex : cell.vertices()) {
     Weights& weights = vertex_weights_.emplace_back();
@@ -58,6 +62,8 @@ void CellOrder::focus(const Polytope& cell) {
     vertex_table_.add(weights.data());
     weight_error = std::max(weight_error, std::min(2 * sum_error / sum, 1.0));
     if (threshold_) {
+      // The threshold is divided by the same sum. If that sum may be near 0, the error is infinite,
+      // and integers decide.
       const auto [value, error] = threshold_->estimate(vertex->position());
       const double error_bound = error + std::abs(value) * (2 * sum_error / sum + kRoundoff);
       threshold_error_ =
@@ -69,6 +75,7 @@ void CellOrder::focus(const Polytope& cell) {
     }
   }
 
+  // Each weight's range over the vertices gives the centre, the bounds and their error.
   error_ = 0;
   growth_ = 1;
   for (int j = 0; j < table_.width(); ++j) {
@@ -87,6 +94,7 @@ void CellOrder::focus(const Polytope& cell) {
     error_ += 2 * (weight_error * table_.largest_value(j) + most * table_.value_error(j));
   }
   lower_bound_.error = error_;
+  // The weight that every vertex has left after each component has had its least.
   lower_bound_.rest = 1;
   for (const Weights& weights : vertex_weights_) {
     double rest = 0;
@@ -105,6 +113,8 @@ RowScan CellOrder::scan(int cluster, std::span<const int> others) const {
         return scanner.scan(cluster, others, pair_with, scanned_.data());
       });
     };
+    // A triangle has no entry for a cluster with itself. The scanner ignores it, so any pair will
+    // do.
     if (!table_.is_square()) {
       return scan_with([&](int slot) {
         return table_.values(slot == cluster ? Pair{1, 0} : placed({cluster, slot}), width);
@@ -136,6 +146,7 @@ Side CellOrder::exact_side(Pair p, Pair q) const {
 
 Side CellOrder::threshold_side(Pair pair) const {
   const Range excess = with_width(table_.width() + 1, [&](auto width) {
+    // At a vertex (threshold, weights...), this form gives the mixed value less the threshold.
     std::array<double, kMaxComponents + 1> form;
     const double* values = table_.values(placed(pair));
     form[0] = -1;
@@ -147,6 +158,8 @@ Side CellOrder::threshold_side(Pair pair) const {
 }
 
 double CellOrder::overtaking_distance(Pair rival, Pair leader) const {
+  // The leader is ahead by `lead` at the centre, and behind by `deficit` at its worst vertex. The
+  // difference is linear in between, so it is 0 at this share of the way.
   const double lead = std::max(at_centre(rival) - at_centre(leader), error_);
   const double deficit = std::max(gap_range(leader, rival).most, 0.0);
   return lead / (lead + deficit);

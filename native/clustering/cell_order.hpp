@@ -1,4 +1,11 @@
 // Decides which of two merges comes first throughout a cell of the weights, for a mix of linkages.
+//
+// A cell is a polytope of parameters. A pair of clusters has a value, the weighted sum of its
+// linkages, and the pair of least value merges next. The value is affine in the parameters, so the
+// cell's vertices decide each comparison. Floats with an error bound are tried before integers.
+//
+// Clusters are named by their slots (see forest.hpp). A `Side` is the sign of a difference over the
+// cell: negative, positive, zero throughout, or both.
 #pragma once
 
 #include <algorithm>
@@ -27,8 +34,9 @@ struct Dispute {
   Pair q;
 };
 
-// Sets of components, as bits. On a face where only those of one set have weight, the tie rule
-// takes over a comparison that the other components decide inside the space.
+// Sets of components, each as a bit mask, in all of which two compared pairs had equal values. The
+// other components decide such a comparison inside the space. On a face where only that set has
+// weight, the tie rule decides it instead, so the face may have a different tree.
 using PartialTies = std::vector<unsigned>;
 
 // Compares pairs of clusters, whose mixed values are affine in the parameters, on one cell.
@@ -41,7 +49,9 @@ class CellOrder {
     const auto [place, is_new, unlinked] = cache_.unite(pair, into, others, merging);
     if (is_new || !unlinked.empty()) table_.merge(placed(pair), place, unlinked);
   }
+  // Whether the pair's value is 0 in every component.
   bool is_all_zero(Pair pair) const { return note_zeros(table_.values(placed(pair))); }
+  // The tie rule: whether p goes before q if their values are equal.
   bool wins_tie(Pair p, Pair q) const { return table_.wins_tie(placed(p), placed(q)); }
 
   // The partial ties of all comparisons so far. Floats are never certain of a tie, so none is
@@ -71,7 +81,7 @@ class CellOrder {
     return Hyperplane(mix_.excess(table_, placed(p), q == kThreshold ? q : placed(q)));
   }
 
-  // True bounds on a pair's value over the cell. They hold on its parts too.
+  // True bounds on a pair's value over the cell. They stay true on any smaller cell within it.
   double lower_bound(Pair pair) const {
     const double* values = table_.values(placed(pair));
     return with_width(table_.width(), [&](auto width) { return lower_bound_.of(values, width); });
@@ -86,6 +96,7 @@ class CellOrder {
   // The `lower_bound` of the cluster with each of the others.
   RowScan scan(int cluster, std::span<const int> others) const;
 
+  // A bound on the error of a pair's value in floats, anywhere in the cell.
   double error() const { return error_; }
   // An upper bound from a value at the centre. This is looser than `upper_bound`, but needs no look
   // at the table.
@@ -98,6 +109,7 @@ class CellOrder {
  private:
   using Weights = std::array<double, kMaxComponents>;
 
+  // The sign of a range of floats, or nothing if their error could change it.
   static std::optional<Side> side_of(Range values, double error_bound) {
     if (values.least > error_bound) return Side::positive;
     if (values.most < -error_bound) return Side::negative;
@@ -116,6 +128,7 @@ class CellOrder {
       return mix(weights.data(), table_.values(placed(pair), width), width);
     });
   }
+  // Translates slots to the table's rows, which the cache calls places.
   Pair placed(Pair pair) const { return cache_.placed(pair); }
 
   // Says whether the numbers of all components are zero, and notes a partial tie if only some are.
@@ -134,9 +147,11 @@ class CellOrder {
   ClusterCache cache_;
   LinkageTable table_;
   const Mix& mix_;
+  // The mix's forms, prepared for estimates in floats.
   std::vector<Hyperplane> weights_;
   std::optional<Hyperplane> threshold_;
   const Polytope* cell_ = nullptr;
+  // The weights at each vertex, scaled to add up to 1, and the same laid out for SIMD.
   std::vector<Weights> vertex_weights_;
   PointTable vertex_table_;
   // The threshold at each vertex, and then its weights.

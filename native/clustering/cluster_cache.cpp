@@ -45,6 +45,7 @@ ClusterCache::ClusterCache(int points, int slots, bool remembers)
 void ClusterCache::list_partners(Pair pair, int into, std::span<const int> others,
                                  Merging merging) {
   if (merging == Merging::in_turn && into > points_) {
+    // The partners are those of the previous merge, plus its union, less the two that merge now.
     std::ranges::copy(partners_.row(into - 1), partners_.row(into).begin());
     for (const int changed : {into - 1, pair.a, pair.b}) partners_.flip(into, place_of_[changed]);
   } else {

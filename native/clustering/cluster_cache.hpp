@@ -15,8 +15,11 @@ enum class Merging { in_turn, on_trial };
 // Remembers which clusters a `LinkageTable` holds already, and which of their pairs it has values
 // for. Neighbouring cells form nearly the same clusters, so few values need to be computed again.
 //
-// The search names a cluster by its slot, and the table by its place. A place that no slot refers
-// to keeps its cluster until the room is needed.
+//   slot     the search's name for a cluster: n + i for the union made by merge i of n points
+//   place    the cluster's row in the table, found again by a hash of its set of points
+//   linked   said of two places whose pair has its values in the table
+//
+// A place that no slot refers to keeps its cluster until the room is needed.
 class ClusterCache {
  public:
   // Where a union lies, and the places to which the table must still link it.
@@ -34,9 +37,9 @@ class ClusterCache {
   const int* places_by_slot() const { return place_of_.data(); }
   Pair placed(Pair slots) const { return {place_of_[slots.a], place_of_[slots.b]}; }
 
-  // Lets the slot `into` refer to the pair's union, which will be compared with `others`. Unless
-  // the union is on trial, it follows the merge into the slot before, and `others` are all that
-  // remain.
+  // Lets the slot `into` refer to the pair's union, which will be compared with the slots `others`.
+  // For a merge in turn, the previous merge must have gone into slot `into - 1`, and `others` must
+  // be all the remaining clusters.
   Placement unite(Pair pair, int into, std::span<const int> others, Merging merging) {
     if (!remembers_) return {into, true, others};
     list_partners(pair, into, others, merging);
@@ -48,6 +51,7 @@ class ClusterCache {
   static constexpr int kNowhere = -1;
 
   struct Place {
+    // The XOR of a random number for each of the cluster's points.
     Word hash = 0;
     // The number of slots that refer to the place.
     int users = 0;
@@ -68,9 +72,13 @@ class ClusterCache {
     std::vector<Word> bits_;
   };
 
+  // Sets row `into` of `partners_` to the places of `others`.
   void list_partners(Pair pair, int into, std::span<const int> others, Merging merging);
+  // Finds the union's place or gives it a new one, and marks it as linked to all its partners.
   Placement recall(Pair pair, int into);
+  // Whether a place has exactly the points of the two places `parts`.
   bool holds_union(int place, Pair parts);
+  // Frees a place, forgets its links, and returns it.
   int evict();
 
   int points_;

@@ -9,8 +9,11 @@
 namespace exactune::clustering {
 namespace {
 
-// Heights need not rise toward the root. But of two disjoint subtrees, the one that holds the
-// highest merge, its peak, is always finished last.
+// Finds the last merges at the cell's centre, and then checks that they are the last throughout.
+//
+// A merge's height is its pair's value, and a subtree's peak is its highest merge. Heights need not
+// rise toward the root. But of two disjoint subtrees, the one with the higher peak is finished
+// last.
 template <class Ordering>
 class CountCut {
  public:
@@ -56,6 +59,7 @@ class CountCut {
     return relation == Order::before;
   }
 
+  // Flags the last `wanted` merges, from the root down: each time the root with the highest peak.
   MergeFlags last_merges_at_centre(int wanted) {
     MergeFlags undone(tree_.size());
     std::vector<int> roots{points_ - 2};
@@ -72,7 +76,9 @@ class CountCut {
     return undone;
   }
 
-  // An undone merge of two final clusters must come after every merge inside the other clusters.
+  // The peak of an undone merge of two final clusters must come after every merge inside the other
+  // clusters. If that varies over the cell, returns the dispute whose boundary is nearest the
+  // centre.
   std::optional<Dispute> check_comes_late(int merge, const std::vector<int>& clusters) const {
     const Pair peak = tree_[peaks_[merge]];
     const Pair own_clusters{clusters[tree_[merge].a], clusters[tree_[merge].b]};
@@ -94,6 +100,7 @@ class CountCut {
   const Tree& tree_;
   const Ordering& order_;
   int points_;
+  // For each merge, its height at the centre, and the index of its subtree's peak.
   std::vector<double> heights_;
   std::vector<int> peaks_;
   std::optional<Dispute> dispute_;

@@ -8,8 +8,9 @@
 
 namespace exactune::clustering {
 
-// Finds each node's cluster when the algorithm stops at `count` clusters, given the one tree of a
-// cell with its merges in any order. If the clusters may vary over the cell, returns two merges
+// Finds each node's cluster when the algorithm stops at `count` clusters, which undoes its last
+// `count - 1` merges. The tree is the same throughout the cell that `order` has in focus, but its
+// merges may be listed in any order. If the clusters may vary over the cell, returns two merges
 // between which to cut the cell.
 template <class Ordering>
 std::variant<std::vector<int>, Dispute> cut_by_count(const Tree& tree, int count,

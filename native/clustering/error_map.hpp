@@ -1,4 +1,7 @@
 // Lower bounds on the counts of errors in any region of a finished map.
+//
+// A map is a tree of cuts through the parameters' space, with a cost in each leaf. Here the costs
+// are `Errors`: the pairs or points that are wrong, and the true pairs among them that were missed.
 #pragma once
 
 #include <memory>
@@ -13,8 +16,10 @@ namespace exactune::clustering {
 class ErrorMap {
  public:
   // The tree's costs are packed `Errors` or, with `counts_points`, numbers of misplaced points.
+  // `pool` is the group of examples to whose counts these errors are added.
   ErrorMap(std::shared_ptr<const CostMap> tree, bool counts_points, int pool)
       : tree_(std::move(tree)), least_(tree_->size()), optimism_(tree_->size()), pool_(pool) {
+    // Children come after their parent, so going backward visits them first.
     for (int node = tree_->size() - 1; node >= 0; --node) {
       const int child = (*tree_)[node].first_child;
       if (child < 0) {
@@ -32,11 +37,13 @@ class ErrorMap {
 
   const CostMap& tree() const { return *tree_; }
   int pool() const { return pool_; }
-  // How far the node's least errors lie below those of a random descent from it.
+  // How far the node's least `wrong` lies below the mean at the end of a random descent from it. A
+  // high value marks a loose bound, which is worth a cut.
   float optimism(int node) const { return optimism_[node]; }
 
-  // A lower bound on the errors in a region within the node, from both sides of up to `lookahead`
-  // nested cuts.
+  // A lower bound on the errors in a region that lies within the node. The search skips the
+  // subtrees that the region misses, and looks to both sides of up to `lookahead` nested cuts that
+  // cross it.
   Errors least(int node, const SideFinder& region, int lookahead) const {
     const int child = (*tree_)[node].first_child;
     if (child < 0 || lookahead == 0) return least_[node];
@@ -46,6 +53,7 @@ class ErrorMap {
     const int cheaper = child + (least_[child + 1].wrong < least_[child].wrong);
     const int dearer = 2 * child + 1 - cheaper;
     const Errors found = below(cheaper);
+    // The dearer side gets a closer look only if it could lower `wrong`.
     return lesser(found, least_[dearer].wrong < found.wrong ? below(dearer) : least_[dearer]);
   }
 

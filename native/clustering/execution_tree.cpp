@@ -27,8 +27,9 @@ void run_execution_tree(const Example& example, const Mix& mix, const Scoring& s
   LinkageTable table(example, 2 * example.points);
   Tree merges(example.points - 1);
 
-  // A cell, and the merge that is made next throughout it. Depth first, the table still holds the
-  // clusters of a node's forest when its turn comes.
+  // A cell, and the merge that is made next throughout it: none at the root, and `kThreshold` where
+  // the run stops. Depth first, the table still holds the clusters of a node's forest when its turn
+  // comes.
   struct Node {
     WalkedCell cell;
     Forest forest;
@@ -48,6 +49,7 @@ void run_execution_tree(const Example& example, const Mix& mix, const Scoring& s
       forest.merge(*merge, others);
     }
     if (has_stopped || forest.clusters().size() == 1) {
+      // Stopping at k clusters leaves out the last k - 1 merges.
       const int undone = scoring.cut == Cut::count ? loss.label_count() - 1 : 0;
       const auto made = std::span(merges).first(forest.next_slot() - example.points - undone);
       cells.add({cells.size(), cell.facets, cell.inside}, loss.as_cost(loss.of_merges(made)));
@@ -55,6 +57,8 @@ void run_execution_tree(const Example& example, const Mix& mix, const Scoring& s
     }
     std::vector<Pair> pairs = all_pairs(forest, table);
     if (scoring.cut == Cut::threshold) pairs.push_back(kThreshold);
+    // The candidates are compared by the affine form of p's value less q's. `walk` then lists the
+    // parts of the cell in which each is the least, labelled with its index.
     LeastForm next_merge(static_cast<int>(pairs.size()), [&](int p, int q) {
       interrupts.poll();
       if (p == q) return Row(cells.inside().size());

@@ -7,7 +7,9 @@
 
 namespace exactune::clustering {
 
-// The paper's section 3: fills an empty list with one cell per sequence of merges.
+// The paper's section 3: fills an empty list with one cell per sequence of merges, and its loss.
+// Each node of the execution tree is a region of the weights on which the merges so far are the
+// same. Its children are the parts in which each pair of clusters merges next.
 void run_execution_tree(const Example& example, const Mix& mix, const Scoring& scoring,
                         CellList& cells, Interrupts& interrupts);
 

@@ -9,8 +9,9 @@
 
 namespace exactune::clustering {
 
-// The clusters present on one branch of the search. A cluster's slot in the table is its node in
-// the tree, so a merge never overwrites what a waiting branch still needs.
+// The clusters present on one branch of the search. A cluster is named by its slot: n points have
+// slots 0 to n - 1, and merge i makes slot n + i. No slot is reused within a branch, so a merge
+// never overwrites the row of the linkage table that a waiting branch still needs.
 class Forest {
  public:
   explicit Forest(int points)
@@ -21,12 +22,14 @@ class Forest {
 
   // The present clusters' slots, in rising order.
   const std::vector<int>& clusters() const { return clusters_; }
+  // Whether the cluster is present: formed, and not yet merged into another.
   bool has(int cluster) const { return cluster >= 0 && holder_[cluster] == cluster; }
   // The present cluster that a past or present one is part of.
   int holding(int cluster) const {
     while (holder_[cluster] != cluster) cluster = holder_[cluster];
     return cluster;
   }
+  // The slot that the next union will take.
   int next_slot() const { return next_slot_; }
 
   // The present clusters in lower slots.
@@ -34,6 +37,7 @@ class Forest {
     return std::span(clusters_).first(rank(cluster));
   }
 
+  // Fills `others` with the present clusters apart from the pair's two, in rising order.
   void list_others(Pair pair, std::vector<int>& others) const {
     const auto [low, high] = std::minmax({pair.a, pair.b});
     others.resize(clusters_.size() - 2);
@@ -64,7 +68,8 @@ class Forest {
   }
 
   std::vector<int> clusters_;
-  // For each slot, the union that its cluster went into, or else the slot itself.
+  // For each slot, the union that its cluster went into, the slot itself while it is present, or
+  // kNotYet before it is formed.
   std::vector<std::uint16_t> holder_;
   int next_slot_;
 };

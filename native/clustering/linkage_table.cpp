@@ -58,6 +58,7 @@ LinkageTable::LinkageTable(const Example& example, int slots, Storage storage)
 
 void LinkageTable::fill(int component) {
   const auto [linkage, distances] = example_.components[component];
+  // The condensed order walks the triangle backward from its last entry.
   auto entry = static_cast<Entry>(distances.size());
   Pair pair{points() - 1, points() - 1};
   for (const std::int64_t distance : distances) {
@@ -168,6 +169,11 @@ void LinkageTable::merge_median(int component, Pair pair, int into) {
   }
 }
 
+// Take clusters of a and b points, with the sums of squared distances Sa and Sb inside them and B
+// between them. The distance d between their centroids then has
+//   a * b * d^2 = B - a * b * (Sa / a^2 + Sb / b^2),
+// which is `excess` below. The value, or height, is d for centroid linkage, and d * sqrt(2ab / (a +
+// b)) for Ward. Both are sqrt(excess / divisor).
 void LinkageTable::merge_centroids(int component, Pair pair, int into) {
   std::vector<Scatter>& scatter = scatter_[component];
   const double size = clusters_[into].size;
@@ -194,7 +200,8 @@ void LinkageTable::merge_centroids(int component, Pair pair, int into) {
     const double excess =
         between - size * other_size * (own_scatter + scatter[at.other].over_squared_size);
     divisors[i] = is_ward ? (size + other_size) / 2 : size * other_size;
-    // Heights near zero are exact too, so that a float of zero means zero.
+    // Floats serve unless the subtraction cancels too much, or the height is near zero, where a
+    // float of 0 must mean exactly 0. Otherwise a 0 here asks the last loop for the exact height.
     const bool floats_serve = excess >= kWorstCancellation * between + 2 * divisors[i];
     heights[i] = floats_serve ? excess : 0;
   }
@@ -211,8 +218,8 @@ Int128 LinkageTable::squares_between(int component, Pair pair) const {
   return Int128{parts[0]} * kGridSize + parts[1];
 }
 
-// Returns the distance between the centroids, rounded to a whole number. For Ward it is first
-// multiplied by sqrt(2ab / (a + b)).
+// The height h of `merge_centroids` in integers, rounded to the nearest whole number. Here `excess`
+// is (a * b * d)^2, and 8 * excess / divisor is (2h)^2.
 std::int64_t LinkageTable::exact_height(int component, Pair pair) const {
   const std::int64_t a = clusters_[pair.a].size;
   const std::int64_t b = clusters_[pair.b].size;

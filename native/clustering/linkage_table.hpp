@@ -11,13 +11,15 @@
 
 namespace exactune::clustering {
 
-// Each component's value for each pair of clusters. A value depends on the two sets of points
-// alone, never on the order of the merges that made them.
+// Each component's value for each pair of clusters, where a component is one linkage on one metric.
+// A value depends on the two sets of points alone, never on the order of the merges that made them.
+// Values are kept as floats, beside the integer sums from which the exact ones follow.
 //
-// Clusters live in numbered slots. The points start in slots n - 1 down to 0, so that SciPy's rows
-// are rows here too.
+// Clusters live in numbered slots. Point i of n starts in slot n - 1 - i, which makes the triangle
+// of pairs SciPy's condensed order backward.
 class LinkageTable {
  public:
+  // An exact number for each component.
   using Differences = std::array<Int128, kMaxComponents>;
 
   // A triangle holds a pair's values in the row of its higher slot. A square holds them in both
@@ -28,11 +30,13 @@ class LinkageTable {
 
   bool is_square() const { return square_side_ > 0; }
   int points() const { return example_.points; }
+  // The number of components.
   int width() const { return width_; }
+  // The lowest-numbered point of the slot's cluster.
   int first_point(int slot) const { return clusters_[slot].first_point; }
 
-  // Puts the pair's union into a slot, and links it to `others`. In a triangle, the slot may be
-  // one of the pair's own.
+  // Puts the pair's union into a slot, and computes its values with `others`. In a triangle, the
+  // slot may be one of the pair's own.
   void merge(Pair pair, int into, std::span<const int> others);
 
   // A pair's values, as one float per component. Each is at most `largest_value`, and within
@@ -66,13 +70,14 @@ class LinkageTable {
     int first_point = 0;
   };
 
-  // The squared distances inside a cluster, for one Ward or centroid component.
+  // The sum of the squared distances between a cluster's points, for one Ward or centroid
+  // component.
   struct Scatter {
     Int128 sum = 0;
     double over_squared_size = 0;
   };
 
-  // The entries of a triangle that one merge reads and writes for one other cluster.
+  // For a merge of a and b, the entries in a triangle of (a, other), (b, other) and (union, other).
   struct Update {
     Entry from_a;
     Entry from_b;
@@ -106,12 +111,16 @@ class LinkageTable {
     return std::int64_t{clusters_[pair.a].size} * clusters_[pair.b].size;
   }
 
+  // Enters the distances between single points.
   void fill(int component);
+  // These compute a union's values, by kind of linkage. The extremes are single and complete
+  // linkage. All but the first work through `updates_`.
   void merge_extremes_in_square(Pair pair, int into, std::span<const int> others, auto width);
   void merge_extremes_in_triangle(int component);
   void merge_average(int component, int into);
   void merge_median(int component, Pair pair, int into);
   void merge_centroids(int component, Pair pair, int into);
+  // The sum of the squared distances from the points of one cluster to those of the other.
   Int128 squares_between(int component, Pair pair) const;
   [[gnu::noinline]] std::int64_t exact_height(int component, Pair pair) const;
 
@@ -124,11 +133,13 @@ class LinkageTable {
   std::array<double, kMaxComponents> extreme_signs_{};
   bool has_only_extremes_ = true;
   bool has_average_ = false;
+  // The words of `sums_` for each pair, and where each component's words start among them.
   int sums_width_ = 0;
   std::array<int, kMaxComponents> sums_offset_{};
+  // Indexed [entry * width + component].
   std::unique_ptr<double[]> values_;
-  // For an average, the sum of the distances. For centroids, that of their squares, in two parts.
-  // The sums are always stored as a triangle.
+  // For an average, the sum of the distances between two clusters. For centroids, the sum of their
+  // squares in two words, as high * 2^kGridBits + low. The sums are always stored as a triangle.
   std::unique_ptr<std::int64_t[]> sums_;
   std::vector<Cluster> clusters_;
   std::array<std::vector<Scatter>, kMaxComponents> scatter_;

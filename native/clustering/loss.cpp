@@ -8,6 +8,7 @@ namespace exactune::clustering {
 
 Share pair_loss(LossKind kind, std::int64_t all_pairs, std::int64_t true_pairs, Errors errors) {
   if (errors.wrong == 0) return {};
+  // The pairs joined are (true - missed) + false, where false = wrong - missed.
   const std::int64_t joined = true_pairs + errors.wrong - 2 * errors.missed;
   if (kind != LossKind::ari) return {errors.wrong, true_pairs + joined};
   return {all_pairs * errors.wrong,
@@ -27,28 +28,30 @@ Loss::Loss(Scoring scoring)
   }
 }
 
-// Fills `overlaps_` with the contingency table of labels and clusters. Leaves `sizes_` all zero.
+// Fills `overlaps_` with the contingency table of labels and clusters. Leaves `counters_` all zero.
 void Loss::count_overlaps(std::span<const int> clusters) {
-  sizes_.assign(scoring_.labels.size(), 0);
+  std::vector<int>& with_this_label = counters_;
+  with_this_label.assign(scoring_.labels.size(), 0);
   for (int label = 0; label < label_count(); ++label) {
     std::vector<Overlap>& row = overlaps_[label];
     row.clear();
     for (const int point : members_[label]) {
-      if (sizes_[clusters[point]]++ == 0) row.push_back({clusters[point], 0});
+      if (with_this_label[clusters[point]]++ == 0) row.push_back({clusters[point], 0});
     }
-    for (Overlap& overlap : row) overlap.size = std::exchange(sizes_[overlap.column], 0);
+    for (Overlap& overlap : row) overlap.size = std::exchange(with_this_label[overlap.column], 0);
   }
 }
 
 Errors Loss::pair_errors(std::span<const int> clusters) {
   count_overlaps(clusters);
+  std::vector<int>& with_earlier_labels = counters_;
   std::int64_t missed = true_pairs_;
   std::int64_t false_pairs = 0;
   for (const std::vector<Overlap>& row : overlaps_) {
     for (const auto [cluster, size] : row) {
       missed -= pairs_among(size);
-      false_pairs += std::int64_t{size} * sizes_[cluster];
-      sizes_[cluster] += size;
+      false_pairs += std::int64_t{size} * with_earlier_labels[cluster];
+      with_earlier_labels[cluster] += size;
     }
   }
   return {missed + false_pairs, missed};
@@ -70,15 +73,21 @@ Ratio Loss::of_clusters(std::span<const int> clusters) {
 Loss::Summary Loss::summarise(std::span<const int> clusters) {
   if (counts_pairs()) return {pair_errors(clusters)};
   count_overlaps(clusters);
+  std::vector<int>& largest_overlap = counters_;
   Summary summary;
   for (const std::vector<Overlap>& row : overlaps_) {
-    for (const auto [cluster, size] : row) sizes_[cluster] = std::max(sizes_[cluster], size);
+    for (const auto [cluster, size] : row) {
+      largest_overlap[cluster] = std::max(largest_overlap[cluster], size);
+    }
     summary.right_by_label += std::ranges::max(row, {}, &Overlap::size).size;
   }
-  summary.right_by_cluster = std::accumulate(sizes_.begin(), sizes_.end(), 0);
+  summary.right_by_cluster = std::accumulate(largest_overlap.begin(), largest_overlap.end(), 0);
   return summary;
 }
 
+// Merging never undoes a false pair of `finest`, and splitting never recovers a pair that
+// `coarsest` misses. In the same way, merging cannot raise `right_by_cluster`, nor splitting
+// `right_by_label`, and each of them is at least what the best matching gets right.
 Ratio Loss::at_least(const Summary& finest, const std::optional<Summary>& coarsest) const {
   if (counts_pairs()) {
     const std::int64_t surely_missed = coarsest ? coarsest->pairs.missed : 0;

@@ -1,4 +1,7 @@
 // The losses that compare a clustering with the true labels.
+//
+// A true pair is two points with the same label, and a clustering joins the pairs that share a
+// cluster. It errs by missing a true pair, or by joining a false one.
 #pragma once
 
 #include <optional>
@@ -16,16 +19,17 @@ enum class Cut { best, count, threshold };
 // How clusters are compared with labels; `Loss` describes each.
 enum class LossKind { hamming, ari, pair_f1, pooled_pair_f1 };
 
-// The pairs that a clustering gets wrong, and those among them that it should have joined. Under
-// Hamming loss, `wrong` counts points and `missed` is 0.
+// The counts of errors: `wrong` is missed plus false pairs, and `missed` is the missed ones alone.
+// Under Hamming loss, `wrong` counts points and `missed` is 0.
 struct Errors {
-  // A pooled loss is no sum of the examples' own, so its maps hold both counts in one number.
+  // The pooled F1 loss needs both counts summed over all examples, so a map of it holds them packed
+  // into one number, with `missed` in these low bits.
   static constexpr int kMissedBits = 32;
 
   std::int64_t wrong = 0;
   std::int64_t missed = 0;
 
-  std::int64_t packed() const { return wrong << kMissedBits | missed; }
+  std::int64_t packed() const { return (wrong << kMissedBits) | missed; }
   static Errors unpacked(std::int64_t cost) {
     return {cost >> kMissedBits, cost & ((std::int64_t{1} << kMissedBits) - 1)};
   }
@@ -43,7 +47,8 @@ struct Share {
   bool operator==(const Share&) const = default;
 };
 
-// One minus the adjusted Rand index or the F1 score, where `true_pairs` of all share a label.
+// One minus the adjusted Rand index, or one minus the F1 score of pairs. `all_pairs` and
+// `true_pairs` count among the labelled points.
 Share pair_loss(LossKind kind, std::int64_t all_pairs, std::int64_t true_pairs, Errors errors);
 
 // How one example's clusters are scored.
@@ -52,18 +57,17 @@ struct Scoring {
   std::vector<int> labels;
   Cut cut;
   LossKind kind;
-  // A map's costs are the loss times 2 to this power, rounded down.
+  // A map over the parameters stores whole numbers: the loss times 2 to this power, rounded down.
   int fraction_bits;
 
   // The same scoring with the points reversed, which is the order of a `LinkageTable`'s slots.
   Scoring reversed() const { return {{labels.rbegin(), labels.rend()}, cut, kind, fraction_bits}; }
 };
 
-// Scores clusterings of one example against its labels.
-//
-// Hamming loss counts the labelled points that the best matching of clusters to labels leaves
-// wrong. The next two are one minus the adjusted Rand index, and one minus the F1 score of pairs.
-// For the pooled loss, an example has only its packed `Errors`.
+// Scores clusterings of one example against its labels. By kind, the loss is:
+//   hamming          the labelled points that the best matching of clusters to labels leaves wrong
+//   ari, pair_f1     one minus the adjusted Rand index, or one minus the F1 score of pairs
+//   pooled_pair_f1   the packed `Errors`, which become a loss only with those of other examples
 class Loss {
  public:
   explicit Loss(Scoring scoring);
@@ -87,13 +91,15 @@ class Loss {
   };
   Summary summarise(std::span<const int> clusters);
 
-  // A bound for the clusterings that keep the clusters of `finest` whole and lie within those of
-  // `coarsest`. None has a loss below both this and 1. Without `coarsest`, all may be one cluster.
+  // A lower bound for the clusterings that keep the clusters of `finest` whole and lie within those
+  // of `coarsest`: each has loss >= min(bound, 1) if the loss is a fraction, and loss >= bound
+  // otherwise. Without `coarsest`, all points may be one cluster.
   Ratio at_least(const Summary& finest, const std::optional<Summary>& coarsest) const;
   // Whether the loss counts pairs. `at_least` is then the loss itself where `finest` and `coarsest`
   // are the same.
   bool counts_pairs() const { return scoring_.kind != LossKind::hamming; }
 
+  // The loss as a map stores it; see `Scoring::fraction_bits`.
   Integer as_cost(const Ratio& loss) const;
 
  private:
@@ -108,14 +114,16 @@ class Loss {
   // Each label's points, and its overlaps with the clusters.
   std::vector<std::vector<int>> members_;
   std::vector<std::vector<Overlap>> overlaps_;
-  std::vector<int> sizes_;
+  // Scratch: a counter for each cluster. Each function that uses it names what it counts.
+  std::vector<int> counters_;
 };
 
 // A flag for each merge. Bytes are much quicker here than the bits of a vector of bool.
 using MergeFlags = std::vector<char>;
 
 // Each node's cluster if only the merges not marked as undone are made, numbered from 0 in no
-// particular order. The undone merges include their ancestors, and their own nodes get -1.
+// particular order. The nodes are the points and then the merges. Every merge above an undone one
+// must be undone too, and the node of an undone merge gets -1.
 std::vector<int> clusters_of_nodes(int points, std::span<const Pair> merges,
                                    const MergeFlags& undone);
 

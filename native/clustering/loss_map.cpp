@@ -19,6 +19,8 @@ namespace {
 //
 // Without a cap, a cell is cut where the next merge crosses the threshold. With one, the merges go
 // on past the threshold, and `ThresholdCut` takes them back from the top.
+//
+// The `Ordering`, a `CellOrder` or `WitnessOrder`, compares pairs on the cell that it has in focus.
 template <class Ordering>
 class LossMapper {
  public:
@@ -61,6 +63,7 @@ class LossMapper {
   }
 
  private:
+  // A cell with its node in the map, and the state of the clustering there.
   struct Branch {
     int node;
     Polytope cell;
@@ -69,7 +72,8 @@ class LossMapper {
     Neighbours<Ordering> neighbours;
   };
 
-  // Leaves the negative part in the branch, and puts the positive one into `other`.
+  // Cuts the cell at the dispute. The branch keeps the side where p is lower, and `other` gets the
+  // rest.
   void split(Branch& branch, Dispute dispute, CostMap& map, Branch& other) {
     const auto plane = std::make_shared<const Hyperplane>(order_.boundary(dispute.p, dispute.q));
     auto [negative, positive] = branch.cell.cut(plane);
@@ -105,7 +109,8 @@ class LossMapper {
     }
   }
 
-  // The leader is above the threshold, so only a pair that precedes it somewhere can be below.
+  // With the leader above the threshold, the run ends unless a challenger is below it somewhere.
+  // Returns the cut that such a challenger calls for.
   std::optional<Dispute> challenge(Pair leader) {
     for (const Pair challenger : challengers_) {
       const Side side = order_.threshold_side(challenger);
@@ -130,7 +135,9 @@ class LossMapper {
     return std::nullopt;
   }
 
-  // Where too much has merged already, the order of further merges is not worth a cut.
+  // Returns the cut to make for a dispute. Under a cap, the merges so far may already have joined
+  // too much. If so throughout the cell, finishes its node at the cap. If so only for higher
+  // thresholds, cuts those off first.
   std::optional<Dispute> reconsider(const Branch& branch, Dispute dispute, CostMap& map) {
     if (!capped_) return dispute;
     const auto [is_hopeless, ceiling] = capped_->overshoot(merges_in(branch));
@@ -143,8 +150,8 @@ class LossMapper {
     return std::span(tree_).first(branch.forest.next_slot() - points_);
   }
 
-  // Pairs at distance zero go first for all weights, in the order of the tie rule. Left to the
-  // general step, they would all be compared again at each merge.
+  // Pairs at distance zero go first for all weights, in the order of the tie rule. Left to
+  // `merge_leader`, they would all be compared again at each merge.
   void merge_duplicates(Forest& forest) {
     for (int start = points_ - 1; start >= 0; --start) {
       for (int cluster = start; forest.has(cluster);) {
@@ -161,6 +168,7 @@ class LossMapper {
     }
   }
 
+  // Merges clusters that are each other's nearest throughout the cell, until there are no more.
   void merge_mutual_neighbours(Branch& branch) {
     for (bool merged = true; std::exchange(merged, false);) {
       starts_ = branch.forest.clusters();
@@ -171,6 +179,7 @@ class LossMapper {
   }
 
   // Walks from nearest neighbour to nearest neighbour, and on from each union that it makes.
+  // Returns whether anything merged.
   bool merge_along_chain(Branch& branch, int cluster) {
     const auto nearest = [&](int to) {
       return branch.neighbours.nearest(to, branch.forest, order_);
@@ -191,6 +200,8 @@ class LossMapper {
     return merged;
   }
 
+  // Merges the leader if that gives the same tree throughout the cell, and otherwise returns a cut.
+  // A challenger that shares a cluster with the leader always needs one. The others get a trial.
   std::optional<Dispute> merge_leader(Branch& branch, Pair leader) {
     const auto rivals =
         std::ranges::partition(challengers_, [&](Pair pair) { return !pair.touches(leader); });
@@ -207,6 +218,8 @@ class LossMapper {
     return std::nullopt;
   }
 
+  // Computes the values of the pair's union and returns its slot, without changing the forest.
+  // Leaves the remaining clusters in `others_`.
   int form_union(const Forest& forest, Pair pair) {
     interrupts_.poll();
     forest.list_others(pair, others_);
@@ -223,7 +236,9 @@ class LossMapper {
   int points_;
   Ordering order_;
   TrialMerges<Ordering> trials_;
+  // Whether mutual nearest neighbours merge out of turn, which is sound for a reducible mix.
   bool merges_neighbours_;
+  // The present branch's merges. Depth first, a waiting branch's own are still at the front.
   Tree tree_;
   Loss loss_;
   std::optional<ThresholdCut<Ordering>> capped_;

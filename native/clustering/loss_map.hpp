@@ -1,4 +1,11 @@
 // Maps one example's loss over the whole space of weights. This is the main search of clustering.
+//
+// A map is a tree of cuts whose leaves are cells, each with one loss. The terms of the search:
+//   value        a pair of clusters' weighted sum of linkages; the least merges next
+//   leader       the pair that would merge next at the cell's centre
+//   challenger   a pair that precedes the leader in a part of the cell
+//   dispute      two pairs, or a pair and the threshold, whose order varies over the cell, which is
+//                then cut where they are equal
 #pragma once
 
 #include <limits>
@@ -14,8 +21,8 @@ namespace exactune::clustering {
 
 // What a map may leave out, and when it is given up.
 struct MapLimits {
-  // The greatest loss that the map tells apart, which spares it the cells of hopeless thresholds. A
-  // cap needs a threshold, and is at most 1 where the loss is a fraction.
+  // If set, the map holds min(loss, cap), which spares it the cells of hopeless thresholds. A cap
+  // needs a threshold, and is at most 1 where the loss is a fraction.
   std::optional<Ratio> cap;
   std::int64_t cells = std::numeric_limits<std::int64_t>::max();
 };

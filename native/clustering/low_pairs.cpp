@@ -60,7 +60,8 @@ Pair LowPairs<Ordering>::lowest_bound(const Forest& forest, const Ordering& orde
   return {rows_.back().cluster, rows_.back().partner};
 }
 
-// Lists at least the pairs whose value is somewhere at most `reach`.
+// Fills `pairs` with every pair whose value is at most `reach` somewhere, and perhaps some others.
+// The rows are taken from the back, where the bounds are lowest.
 template <class Ordering>
 void LowPairs<Ordering>::gather(double reach, const Forest& forest, const Ordering& order,
                                 std::vector<Pair>& pairs) {
@@ -92,6 +93,7 @@ void LowPairs<Ordering>::gather(double reach, const Forest& forest, const Orderi
 template <class Ordering>
 Pair LowPairs<Ordering>::leader(const Forest& forest, const Ordering& order,
                                 std::vector<Pair>& challengers) {
+  // A pair that precedes this first guess anywhere must come below the guess's upper bound.
   Pair leader = lowest_bound(forest, order);
   const double reach = order.upper_bound(leader);
   gather(reach, forest, order, challengers);
@@ -103,7 +105,8 @@ Pair LowPairs<Ordering>::leader(const Forest& forest, const Ordering& order,
   if (order.upper_bound(leader) > reach)
     gather(order.upper_bound(leader), forest, order, challengers);
 
-  // Floats cannot see ties. A pair that is first throughout takes over, and reaches no further.
+  // Floats cannot see ties, so exact comparisons finish the choice. A pair that precedes the leader
+  // throughout replaces it. Its upper bound is no higher, so nothing more needs gathering.
   for (bool changed = true; std::exchange(changed, false);) {
     std::erase_if(challengers, [&](Pair pair) {
       if (pair == leader) return true;

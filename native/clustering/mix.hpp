@@ -9,13 +9,16 @@ namespace exactune::clustering {
 // Stands in for a pair of clusters whose value is the height at which the merging stops.
 inline constexpr Pair kThreshold{-1, -1};
 
-// The parameters as affine forms on one scale. No weight is negative on the space.
+// Each component's weight and the threshold, as affine forms in the tuned parameters, all times one
+// positive factor. A pair of clusters has the mixed value sum(weight[j] * value[j]). No weight is
+// negative on the space.
 struct Mix {
   std::vector<Row> weights;
   // Empty unless the cut is at a threshold.
   Row threshold;
 
-  // The mixed value of p less that of q, times a positive factor. Only q may be the threshold.
+  // The mixed value of p less that of q, as an affine form times a positive factor. Only q may be
+  // `kThreshold`.
   Row excess(const LinkageTable& table, Pair p, Pair q) const {
     if (q != kThreshold) return weighted(table.differences(p, q), Row(weights.front().size()));
     const auto [values, denominator] = table.exact_values(p);
@@ -24,7 +27,7 @@ struct Mix {
     return weighted(values, std::move(form));
   }
 
-  // The form plus the weighted sum of the values.
+  // Returns form + sum(values[j] * weights[j]).
   Row weighted(const LinkageTable::Differences& values, Row form) const {
     for (std::size_t j = 0; j < weights.size(); ++j) {
       const Integer value = values[j];

@@ -1,4 +1,7 @@
 // The input of a clustering, its limits, and the basic types for clusters and trees.
+//
+// Agglomerative clustering keeps merging the two clusters of least value. A pair's value is a
+// weighted sum, the mix, of its components, such as 0.3 * single + 0.7 * complete linkage.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +12,8 @@
 
 namespace exactune::clustering {
 
-// These two limits keep every sum of distances in 64 bits and Ward's expression in 128.
+// Distances are rounded to a grid: the whole numbers up to 2^kGridBits. That and the limit on
+// points keep every sum of distances in 64 bits, and Ward's expression in 128.
 inline constexpr int kGridBits = 36;
 inline constexpr int kMaxPoints = 16000;
 inline constexpr int kMaxComponents = 16;
@@ -24,7 +28,7 @@ inline bool uses_centroids(Linkage linkage) {
 
 inline std::int64_t pairs_among(std::int64_t count) { return count * (count - 1) / 2; }
 
-// The place of two different points in SciPy's condensed order.
+// The index of two different points in SciPy's condensed order: (0, 1), (0, 2), ..., (1, 2), ...
 inline std::size_t condensed_index(std::size_t points, std::size_t a, std::size_t b) {
   const auto [low, high] = std::minmax(a, b);
   return low * (2 * points - low - 3) / 2 + high - 1;
@@ -41,7 +45,8 @@ struct Component {
 struct Example {
   int points;
   std::vector<Component> components;
-  // Whether the weights mix the distances first, which one order-based linkage then links.
+  // If true, the weights mix the points' distances first, and one linkage (single, complete or
+  // median) is applied to the result. If false, they mix the linkages' values.
   bool mixes_metrics = false;
 };
 

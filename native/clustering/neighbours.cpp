@@ -6,9 +6,10 @@
 
 namespace exactune::clustering {
 
-// Complete linkage to a union is at least that to either part. Single and median linkage are at
-// least that to one part, though not the same part for two of them. Averages are all the same
-// convex combination of the parts.
+// Write d for a third cluster's value with the union of A and B. Complete linkage has d >= both
+// d(A) and d(B), so it goes with anything. Single and median linkage have d >= one of them, but two
+// such components may need different ones. All averages are the same convex combination of d(A) and
+// d(B). So the mix is reducible if at most one such choice between A and B is made.
 bool is_reducible(const std::vector<Component>& components) {
   const auto count = [&](Linkage linkage) {
     return std::ranges::count(components, linkage, &Component::linkage);
@@ -30,6 +31,7 @@ void Neighbours<Ordering>::review(const Forest& forest, const Ordering& order) {
 template <class Ordering>
 void Neighbours<Ordering>::update(int cluster, Known& known, const Forest& forest,
                                   const Ordering& order) {
+  // The union that took in the old leader is the nearest if it still beats all the rest.
   if (known.to_the_rest > 0) {
     known.leader = forest.holding(known.leader);
     if (order.upper_bound({cluster, known.leader}) < known.to_the_rest) return;
@@ -42,7 +44,7 @@ void Neighbours<Ordering>::update(int cluster, Known& known, const Forest& fores
 }
 
 // Only the cluster that is nearest at the centre can be the nearest throughout. If floats mistake
-// which that is, the true one becomes its rival, and the general step decides.
+// which that is, the true one becomes its rival, so `nearest` gives no answer and not a wrong one.
 template <class Ordering>
 auto Neighbours<Ordering>::closest_of(int cluster, const RowScan& scan, double reach,
                                       const Ordering& order) -> Known {

@@ -15,6 +15,8 @@ bool is_reducible(const std::vector<Component>& components);
 
 // Each cluster's strictly nearest neighbour throughout a cell, for a reducible mix. Once found, it
 // stays the nearest as the cell shrinks and as other clusters merge.
+// A cell is a region of the weights, and the `Ordering` (`CellOrder` or `WitnessOrder`) compares
+// pairs of clusters on it.
 template <class Ordering>
 class Neighbours {
  public:
@@ -35,14 +37,20 @@ class Neighbours {
   void review(const Forest& forest, const Ordering& order);
 
  private:
+  // What is known of one cluster's nearest neighbour.
   struct Known {
+    // The nearest cluster at the cell's centre.
     int leader = kNone;
+    // A cluster that may be as near as the leader somewhere in the cell, or kNone if there is none.
     int rival = kNone;
-    // A lower bound on the distance to every cluster that does not hold the leader.
+    // A lower bound on the distance to every cluster that does not hold the leader, or 0 if
+    // unknown.
     double to_the_rest = 0;
   };
 
+  // Renews `known` when it is empty, or its leader or rival has merged.
   static void update(int cluster, Known& known, const Forest& forest, const Ordering& order);
+  // Finds the leader and a rival among the scanned clusters whose lower bound is at most `reach`.
   static Known closest_of(int cluster, const RowScan& scan, double reach, const Ordering& order);
 
   std::vector<Known> known_;

@@ -17,6 +17,7 @@ PairGraph::PairGraph(std::vector<Block> blocks, Mix mix)
     const Block& block = blocks_[index];
     const int first = first_points_.emplace_back(point_count());
     first_edges_.push_back(static_cast<Edge>(edge_count()));
+    // An entity for each label comes first, and then one for each point without a label.
     const int first_entity = static_cast<int>(entities_.size());
     entities_.insert(entities_.end(), std::ranges::max(block.labels) + 1, {index, true});
     for (const int label : block.labels) {

@@ -1,4 +1,7 @@
 // The graph of all pairs of records, for clustering under a threshold where clusters are small.
+//
+// A point is a record, and an edge is a pair of points. An edge has a distance in each component of
+// the mix. Their weighted sum is its mixed distance, which is compared with the threshold.
 #pragma once
 
 #include <span>
@@ -17,13 +20,15 @@ class PairGraph {
  public:
   using Edge = std::uint32_t;
 
-  // One example, and the pool in which its errors count.
+  // One example. No edge joins two blocks.
   struct Block {
     Example example;
+    // The weights and threshold for the example's own integer distances.
     Mix mix;
     std::vector<int> labels;
     // For each component, the distance that one step of its integer grid stands for.
     std::vector<double> units;
+    // The group of examples to whose counts of errors this one's are added.
     int pool;
   };
 
@@ -34,10 +39,11 @@ class PairGraph {
     std::vector<int> members{};
   };
 
-  // `mix` has the parameters themselves, without any block's units.
+  // `mix` has the weights and threshold for true distances, which all blocks share.
   PairGraph(std::vector<Block> blocks, Mix mix);
 
   const Mix& mix() const { return mix_; }
+  // The number of components.
   int width() const { return static_cast<int>(mix_.weights.size()); }
   int point_count() const { return static_cast<int>(entity_of_.size()); }
   std::size_t edge_count() const { return ends_.size(); }
@@ -47,6 +53,7 @@ class PairGraph {
   const Block& block_of(int entity) const { return blocks_[entities_[entity].block]; }
 
   Pair ends(Edge edge) const { return ends_[edge]; }
+  // The edge's true distance in each component.
   const double* distances(Edge edge) const { return &distances_[std::size_t{edge} * width()]; }
   // The greatest distance of any edge in one component.
   double largest_distance(int component) const { return largest_[component]; }
@@ -92,8 +99,10 @@ class EdgeHeights {
 
   explicit EdgeHeights(const PairGraph& graph);
 
+  // Chooses the cell, a polytope of parameters, that `of` refers to.
   void focus(const Polytope& cell);
 
+  // Classifies an edge by the range of (mixed distance - threshold) over the cell's vertices.
   Height of(const double* distances) const {
     std::array<double, kMaxComponents + 1> form;
     std::copy_n(distances, width_, form.begin());
@@ -110,7 +119,9 @@ class EdgeHeights {
   int width_;
   // The weights, and then the threshold.
   std::vector<Hyperplane> parameters_;
+  // Floats stand for the forms divided by 2^shift_, which keeps them in range.
   int shift_ = 0;
+  // The `parameters_` at each vertex, and a bound on the error of the range in `of`.
   PointTable vertices_;
   double error_bound_ = 0;
 };

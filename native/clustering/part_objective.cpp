@@ -13,11 +13,12 @@ namespace {
 constexpr int kLookahead = 4;
 // The cells that a part's map may take at first.
 constexpr std::int64_t kLeastCells = 16;
-// With this many open edges for each cell that a part may take, all of a region's parts are mapped.
+// A region's parts are mapped only if it has at most this many open edges per cell of its effort.
 constexpr std::int64_t kOpenEdgesPerCell = 2;
 // The limit on the cells of one part's map, as of any other map.
 constexpr int kMostCells = 1'000'000;
-// A region is halved at a multiple of a power of two, about this many times less than its width.
+// A halving plane is rounded to a multiple of a power of two near width / 2^kHalvingBits, which
+// keeps its integers small.
 constexpr int kHalvingBits = 3;
 
 // Rough costs, in units of work and in bytes.
@@ -28,6 +29,9 @@ constexpr std::size_t kWorkPerCell = 500;
 constexpr std::size_t kWorkPerPointInACell = 20;
 constexpr std::size_t kBytesPerVertex = 100;
 
+// Reviews the effort once there have been more halvings than axes. If three quarters of the open
+// edges are still open, halving has stalled and maps may be four times as large. Otherwise they
+// shrink by half.
 PartObjective::Effort after_halving(PartObjective::Effort effort, std::size_t open_edges,
                                     int dimension) {
   if (++effort.halvings <= dimension) return effort;
@@ -75,16 +79,16 @@ void PartObjective::Refiner::start(NodePool<PartObjective>& nodes, Interrupts& i
 
 void PartObjective::Refiner::refine(const Node& node, NodePool<PartObjective>& nodes,
                                     Interrupts& interrupts) {
-  for (Polytope& part : node.polytope.cut(node.plane)) {
-    narrow(node, std::move(part), nodes, interrupts);
+  for (Polytope& region : node.polytope.cut(node.plane)) {
+    narrow(node, std::move(region), nodes, interrupts);
   }
 }
 
-void PartObjective::Refiner::narrow(const Node& whole, Polytope part,
+void PartObjective::Refiner::narrow(const Node& whole, Polytope region,
                                     NodePool<PartObjective>& nodes, Interrupts& interrupts) {
   nodes.work += kWorkPerCut + kWorkPerCrossing * whole.crossings.size() +
                 kWorkPerEdge * whole.open.edges.size() + whole.errors.size();
-  Node node{std::move(part), whole.errors, {}, {}, whole.effort};
+  Node node{std::move(region), whole.errors, {}, {}, whole.effort};
   node.volume = estimate_volume(node.polytope);
   sides_.focus(node.polytope);
   crossing_errors_.assign(node.errors.size(), {});
@@ -108,13 +112,15 @@ void PartObjective::Refiner::narrow(const Node& whole, Polytope part,
   if (node.open.entities.empty() && node.crossings.empty()) {
     return nodes.offer({std::move(node.polytope), std::move(node.bound), node.volume});
   }
+  // The parent's bound holds here too, and may be the tighter one.
   if (whole.bound && objective_.pools_.compare(*whole.bound, *node.bound) > 0) {
     node.bound = whole.bound;
   }
+  // With no part left to halve for, the cut is that of the map whose bound is loosest.
   if (!node.plane) {
     const auto optimism = [](const Crossing& each) { return each.map->optimism(each.node); };
-    const Crossing& widest = *std::ranges::max_element(node.crossings, {}, optimism);
-    node.plane = widest.map->tree()[widest.node].plane;
+    const Crossing& loosest = *std::ranges::max_element(node.crossings, {}, optimism);
+    node.plane = loosest.map->tree()[loosest.node].plane;
   }
   nodes.add(std::move(node));
 }
@@ -134,6 +140,7 @@ void PartObjective::Refiner::take_up_parts(Node& node, NodePool<PartObjective>& 
                                            Interrupts& interrupts) {
   node.effort = after_halving(node.effort, parts_->open_edges(), objective_.dimension());
   SharedPlane plane = halving_plane(node.polytope);
+  // A region that cannot be halved must be mapped, whatever that takes.
   if (!plane) node.effort.cells = std::numeric_limits<int>::max();
   const std::int64_t cells = node.effort.cells;
   const bool are_few_open = std::cmp_less_equal(parts_->open_edges(), kOpenEdgesPerCell * cells);
@@ -193,6 +200,7 @@ SharedPlane PartObjective::Refiner::halving_plane(const Polytope& polytope) cons
   const int exponent = std::ilogb(widths[axis]) - kHalvingBits;
   const double steps = std::round(std::ldexp(lows[axis] + widths[axis] / 2, -exponent));
   if (std::abs(steps) > 0x1p52) return nullptr;
+  // The plane x[axis] = steps * 2^exponent, in integers.
   Row form(polytope.dimension() + 1);
   form[0] = power_of_two(std::max(exponent, 0)) * -static_cast<std::int64_t>(steps);
   form[axis + 1] = power_of_two(std::max(-exponent, 0));

@@ -1,4 +1,12 @@
 // Lets branch-and-bound minimise a clustering loss that follows from counts of errors.
+//
+//   region     a polytope of weights and thresholds; each node of the search has one
+//   map        a tree of cuts with the errors in each leaf; to map is to build one
+//   graph      the pairs of points (edges), and the groups that share a label (entities)
+//   open edge  a pair that may be on either side of the threshold within the region
+//   part       entities that no edge connects to the rest, so that their errors are independent
+//   decided    said of a part or a map whose errors are constant on the region, and known
+//   pool       a group of examples whose counts of errors are added up
 #pragma once
 
 #include <memory>
@@ -13,8 +21,8 @@
 
 namespace exactune::clustering {
 
-// An objective for `BranchAndBound`. The counts come from given maps, or from a graph that is
-// mapped late and part by part.
+// An objective for `BranchAndBound`, which describes the members that it calls. A merit is minus
+// the loss. The counts come from given maps, or from a graph that is mapped late and part by part.
 //
 // With a graph, a node is halved while its parts shrink, and most nodes are pruned by the parts'
 // bounds alone. The undecided parts of a promising node are mapped, and the node is cut along those
@@ -32,6 +40,7 @@ class PartObjective {
   // How much mapping a part may take. The effort grows where halving settles nothing, as around a
   // tie.
   struct Effort {
+    // The most cells that a part's map may have before it is given up.
     std::int64_t cells;
     // The halvings since `open_edges` were counted.
     int halvings;
@@ -68,12 +77,17 @@ class PartObjective {
     void refine(const Node& node, NodePool<PartObjective>& nodes, Interrupts& interrupts);
 
    private:
-    void narrow(const Node& whole, Polytope part, NodePool<PartObjective>& nodes,
+    // Makes the child of `whole` on a smaller polytope, and bounds it. The child is then dropped,
+    // offered as an answer if all is decided, or added to the open nodes.
+    void narrow(const Node& whole, Polytope region, NodePool<PartObjective>& nodes,
                 Interrupts& interrupts);
     void follow(const Crossing& crossing, Node& node);
     void take_up_parts(Node& node, NodePool<PartObjective>& nodes, Interrupts& interrupts);
+    // Maps a part on the node's polytope and follows that map. Returns false if it takes too many
+    // cells.
     bool try_to_map(const Parts::Part& part, Node& node, NodePool<PartObjective>& nodes,
                     Interrupts& interrupts);
+    // The least loss from the decided errors, the crossings and, if asked, the undecided parts.
     SharedScore bound_on(const Node& node, bool with_parts);
     SharedPlane halving_plane(const Polytope& polytope) const;
 
@@ -129,6 +143,7 @@ class PartObjective {
   Polytope space_;
   PooledLoss pools_;
   std::shared_ptr<const PairGraph> graph_;
+  // The given maps, each at its root.
   std::vector<Crossing> given_;
 };
 

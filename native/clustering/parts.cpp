@@ -45,7 +45,8 @@ void Parts::keep_edges(const OpenGraph& open, Interrupts& interrupts) {
   }
 }
 
-// What is lost because the edges leave an entity in several pieces.
+// The errors that are certain because the edges leave an entity in several pieces: the pairs
+// between pieces, or the points outside the largest piece.
 Errors Parts::missed_in(int entity) {
   const std::vector<int>& members = graph_.entities()[entity].members;
   const auto size = std::ssize(members);
@@ -62,7 +63,8 @@ Errors Parts::missed_in(int entity) {
   return counts_points_ ? Errors{size - largest_piece, 0} : Errors{missed, missed};
 }
 
-// Whether any two clusters, one out of each list, are below the threshold throughout the cell.
+// Whether any two clusters, one out of each list of points, are below the threshold throughout the
+// cell. No component's value exceeds its greatest distance between the lists.
 bool Parts::is_surely_low(const std::vector<int>& these, const std::vector<int>& those) const {
   std::array<double, kMaxComponents> greatest{};
   for (const int a : these) {
@@ -83,13 +85,15 @@ void Parts::note_conflict(Edge edge) {
   if (first == second || states_[first].is_spent || states_[second].is_spent) return;
   const std::vector<int>& these = graph_.entities()[first].members;
   const std::vector<int>& those = graph_.entities()[second].members;
+  // Only the edge between the first members tests two entities, so that they are tested once.
   if (a != these.front() || b != those.front() || !is_surely_low(these, those)) return;
   states_[first].is_spent = states_[second].is_spent = true;
   ++parts_[states_[first].part].conflicts;
 }
 
 void Parts::conclude(Part& part) const {
-  // One error can spoil two entities. A misplaced point may be one that is counted already.
+  // One error can spoil two entities, and so explain two conflicts. A misplaced point may be one
+  // that is counted already, so under Hamming loss the two bounds do not add up.
   const std::int64_t spoiling = (part.conflicts + 1) / 2;
   part.least.wrong =
       counts_points_ ? std::max(part.least.wrong, spoiling) : part.least.wrong + spoiling;

@@ -10,6 +10,9 @@
 namespace exactune::clustering {
 namespace {
 
+// Agglomerative clustering that caches each cluster's nearest neighbour, and renews it lazily. A
+// cluster is named by its slot in the table, and a union takes the higher slot of its two halves.
+// Floats decide the comparisons that they can, and integers the rest.
 class PlainRun {
  public:
   PlainRun(const Example& example, const Row& weights)
@@ -20,6 +23,7 @@ class PlainRun {
     std::iota(slots_.begin(), slots_.end(), 0);
     for (int j = 0; j < table_.width(); ++j) {
       float_weights_[j] = weights[j].to_double(bit_length(weights));
+      // Two values are compared, and a further factor of 2 covers the roundings of their sums.
       error_bound_ += 4 * (float_weights_[j] + kUnderflow) * table_.value_error(j);
     }
   }
@@ -74,11 +78,13 @@ class PlainRun {
     return sign != 0 ? sign < 0 : table_.wins_tie(p, q);
   }
 
+  // Whether p merges before q, given their values in floats.
   bool before(Pair p, double p_value, Pair q, double q_value) const {
     return p_value <= q_value + error_bound_ &&
            (p_value < q_value - error_bound_ || exactly_before(p, q));
   }
 
+  // Finds the slot's best pair with a lower slot anew.
   void refresh(int slot) {
     Nearest best;
     for (auto other = slots_.begin(); *other < slot; ++other) {
@@ -97,6 +103,7 @@ class PlainRun {
     };
     int best = least_slot();
     for (; nearest_[best].stale; best = least_slot()) refresh(best);
+    // Any row within the floats' error of the least may be the true first.
     for (const int slot : slots_) {
       const Nearest& row = nearest_[slot];
       const Nearest& best_row = nearest_[best];
@@ -109,6 +116,7 @@ class PlainRun {
     return {best, nearest_[best].partner};
   }
 
+  // Merges the pair. A row goes stale if it loses its partner, or the union may be as near.
   void merge(Pair pair) {
     std::erase_if(slots_, [&](int slot) { return pair.holds(slot); });
     table_.merge(pair, pair.a, slots_);
@@ -130,6 +138,7 @@ class PlainRun {
   std::array<double, kMaxComponents> float_weights_{};
   // Floats decide between values further apart than this.
   double error_bound_ = 0;
+  // The present clusters, in rising order.
   std::vector<int> slots_;
   std::vector<Nearest> nearest_;
 };

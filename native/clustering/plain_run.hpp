@@ -11,10 +11,10 @@ namespace exactune::clustering {
 struct Dendrogram {
   // The merges, in the order in which they were made.
   Tree merges;
-  // Each merge's weighted sum, if that was asked for.
+  // Each merge's height, which is its weighted sum of linkages, if that was asked for.
   std::vector<Ratio> heights;
 
-  // The number of merges before the first that is higher.
+  // The number of merges before the first that is higher than `height`.
   int merges_up_to(const Ratio& height) const;
 };
 

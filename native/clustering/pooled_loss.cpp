@@ -23,12 +23,14 @@ PooledLoss::PooledLoss(LossKind kind, std::vector<Pool> pools)
 Share PooledLoss::share(const Pool& pool, Errors errors, bool is_open) const {
   if (kind_ == LossKind::hamming) return {errors.wrong, pool.labelled_points};
   if (kind_ == LossKind::pooled_pair_f1) {
+    // 1 - F1 = wrong / (2 * true pairs found + wrong).
     const std::int64_t wrong = errors.wrong + pool.pairs_across;
     return {wrong, 2 * (pool.true_pairs - errors.missed) + wrong};
   }
   const std::int64_t all_pairs = pairs_among(pool.labelled_points);
-  // Up to 1, the loss grows with both counts. But where most pairs are true, the adjusted Rand
-  // index minds a missed pair less than a false one.
+  // Lower bounds on the counts bound the loss, since up to 1 it grows with both. The exception is
+  // the adjusted Rand index where most pairs are true. It then minds a missed pair less than a
+  // false one, so the bound must take every wrong pair as missed.
   if (is_open && kind_ == LossKind::ari && 2 * pool.true_pairs > all_pairs) {
     errors.missed = errors.wrong;
   }
@@ -53,6 +55,8 @@ PooledLoss::Score PooledLoss::score(const std::vector<Errors>& errors,
 }
 
 int PooledLoss::compare(const Score& a, const Score& b) const {
+  // A loss in floats sums one term per pool, none negative, so its relative error is a few
+  // roundings per pool. This bound is generous.
   const double error_bound = 0x1p-48 * static_cast<double>(size() + 8) * (a.loss + b.loss);
   if (floats_serve_ && std::abs(a.loss - b.loss) > error_bound) return a.loss < b.loss ? -1 : 1;
   if (kind_ == LossKind::pooled_pair_f1) {

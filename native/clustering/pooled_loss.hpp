@@ -11,16 +11,19 @@ namespace exactune::clustering {
 // itself for a mean, and all examples of one weight for the pooled F1.
 class PooledLoss {
  public:
+  // A true pair is two points with the same label.
   struct Pool {
     Integer weight;
     std::int64_t labelled_points;
     std::int64_t true_pairs;
-    // Under the pooled loss, the true pairs between blocks, which every setting misses.
+    // Under the pooled F1, the true pairs whose points lie in different examples. Every setting
+    // misses them, and `true_pairs` leaves them out.
     std::int64_t pairs_across;
   };
 
   // A loss, or a bound on one.
   struct Score {
+    // Each pool's exact fraction, and the overall loss in floats.
     std::vector<Share> by_pool;
     double loss;
   };
@@ -30,14 +33,17 @@ class PooledLoss {
   std::size_t size() const { return pools_.size(); }
   bool counts_points() const { return kind_ == LossKind::hamming; }
 
-  // The loss from each pool's errors. If a pool is open, its counts and the result are lower
-  // bounds.
+  // The loss from each pool's errors. A pool is open if its counts are only lower bounds, and the
+  // result is then a lower bound too.
   Score score(const std::vector<Errors>& errors, const std::vector<char>& is_open) const;
   // The sign of one loss less the other, exactly.
   int compare(const Score& a, const Score& b) const;
+  // The overall loss: the weighted mean of the pools' fractions or, for the pooled F1, the weighted
+  // sum of their numerators over that of their denominators.
   Ratio exact(const Score& score) const;
 
  private:
+  // One pool's loss as a fraction.
   Share share(const Pool& pool, Errors errors, bool is_open) const;
 
   LossKind kind_;

@@ -7,6 +7,7 @@
 namespace exactune::clustering {
 namespace {
 
+// A key has the entry in its low bits, and above them the digits that the radix sort uses.
 constexpr int kEntryBits = 28;
 constexpr int kDigitBits = 11;
 constexpr int kDigits = 3;
@@ -19,7 +20,7 @@ void sort_by_leading_bits(std::vector<std::uint64_t>& keys, Interrupts& interrup
   std::vector<std::uint64_t> sorted(keys.size());
   for (int shift = kEntryBits; shift < kEntryBits + kDigits * kDigitBits; shift += kDigitBits) {
     interrupts.poll();
-    const auto digit = [&](std::uint64_t key) { return key >> shift & ((1 << kDigitBits) - 1); };
+    const auto digit = [&](std::uint64_t key) { return (key >> shift) & ((1 << kDigitBits) - 1); };
     std::vector<std::size_t> starts(1 << kDigitBits);
     for (const std::uint64_t key : keys) ++starts[digit(key)];
     std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::size_t{0});
@@ -37,9 +38,10 @@ RankedMix::RankedMix(const Example& example, const Row& weights, Interrupts& int
     largest +=
         std::ldexp(float_weights_.emplace_back(weight.to_double(bit_length(weights))), kGridBits);
   }
+  // The largest possible sum just fits the digits, with 1% to spare for rounding.
   const double scale = std::ldexp(0.99 / largest, kDigits * kDigitBits);
   for (std::size_t entry = 0; entry < keys_.size(); ++entry) {
-    keys_[entry] = static_cast<std::uint64_t>(estimate(entry) * scale) << kEntryBits | entry;
+    keys_[entry] = (static_cast<std::uint64_t>(estimate(entry) * scale) << kEntryBits) | entry;
   }
   sort_by_leading_bits(keys_, interrupts);
 

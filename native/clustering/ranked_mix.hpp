@@ -7,16 +7,21 @@
 
 namespace exactune::clustering {
 
-// The exact order of the weighted sums of an example's distances, which are too wide to store.
+// The exact order of the mixed distances: for each pair of points, the weighted sum of its
+// distances under each metric. The sums are too wide to store, so they are sorted by their leading
+// bits in floats, and only near ties are compared exactly. An entry is a pair's index in the
+// condensed order.
 class RankedMix {
  public:
   RankedMix(const Example& example, const Row& weights, Interrupts& interrupts);
 
   // Each sum's rank, in SciPy's condensed order. Equal sums have equal ranks.
   std::span<const std::int64_t> ranks() const { return ranks_; }
+  // The exact sum that has this rank.
   Integer distance(std::size_t rank) const;
 
  private:
+  // An entry's sum in floats, up to a common factor, and then exactly.
   double estimate(std::size_t entry) const;
   Integer sum(std::size_t entry) const;
   std::strong_ordering compare(std::size_t a, std::size_t b) const;
@@ -24,7 +29,7 @@ class RankedMix {
   const Example& example_;
   const Row& weights_;
   std::vector<double> float_weights_;
-  // The keys to sort by. Each has a sum's leading bits, and then its entry.
+  // The entries by rising sum. Each key has the sum's leading bits above the entry's bits.
   std::vector<std::uint64_t> keys_;
   std::vector<std::int64_t> ranks_;
 };

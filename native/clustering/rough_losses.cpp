@@ -9,6 +9,8 @@
 namespace exactune::clustering {
 namespace {
 
+// The plain run takes positive integers, so the weights are scaled until the largest has this many
+// bits, and rounded.
 constexpr int kWeightBits = 40;
 
 // The tree under one set of weights, with the losses of those cuts that have been asked for.
@@ -33,6 +35,7 @@ class ScoredTree {
   }
 
   double loss_at(double threshold) {
+    // A run stops before its first merge above the threshold, or else at one cluster per label.
     const std::size_t merges =
         loss_.cut() == Cut::threshold
             ? std::ranges::upper_bound(highest_so_far_, threshold) - highest_so_far_.begin()

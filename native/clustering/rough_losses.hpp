@@ -10,8 +10,9 @@ namespace exactune::clustering {
 
 // Writes one example's loss at each of many settings into `losses`.
 //
-// A setting is a weight for each component's whole distances, and then a threshold. Settings that
-// follow each other with the same weights share one tree.
+// `settings` has a row for each: a weight for each component's integer distances, and then a
+// threshold, which only a cut at a threshold reads. Consecutive rows with the same weights share
+// one tree.
 void rough_losses(const Example& example, const Scoring& scoring, std::span<const double> settings,
                   std::span<double> losses, Interrupts& interrupts);
 

@@ -1,5 +1,9 @@
 // The inner loop of the search for near clusters: lower bounds on one cluster's distances to many
 // others, with SIMD.
+//
+// A cluster is named by its slot, a small integer, and its row is its pairs with other clusters. A
+// pair has a value in each of `width` components, and its distance is their weighted sum. The
+// bounds hold for all weights in a cell.
 #pragma once
 
 #include <algorithm>
@@ -15,15 +19,17 @@
 
 namespace exactune::clustering {
 
-// A cluster and a lower bound on its distance from another, in one word that is ordered as the
-// bound is. So a scan for the nearest needs no branch, which matters since the order of the values
-// is too random to predict. The cluster takes the place of the bound's last bits.
+// A cluster and a lower bound on its distance from another, in one word: the bound's bits as a
+// double, with the last 16 replaced by the cluster. That only rounds the bound down, and the words
+// are ordered as the bounds are. So a scan for the nearest needs no branch, which matters since the
+// order of the values is too random to predict.
 class BoundedCluster {
  public:
   static constexpr std::int64_t kClusterBits = 0xffff;
   static_assert(3 * kMaxPoints < kClusterBits, "every slot fits");
-  // No distance is negative, so a bound can be raised to about 0. The words are compared as doubles
-  // too, and some programs tell the processor to read smaller ones as 0.
+  // No distance is negative, so a bound can be raised to about 0. It is raised to the least normal
+  // double, since the words are also compared as doubles, and some programs tell the processor to
+  // read subnormal ones as 0.
   static constexpr double kLowestBound = std::numeric_limits<double>::min();
 
   // The default is no cluster, at an infinite distance.
@@ -80,8 +86,10 @@ struct RowScan {
   }
 };
 
-// A lower bound on a pair's mixed value anywhere in a cell. Each component has at least its least
-// weight, and the rest of the weight goes to a value no lower than the lowest.
+// A lower bound on a pair's distance anywhere in a cell. Each weight is at least its entry in
+// `least_weights`, and together they exceed those by at least `rest`. So
+//   distance >= sum(least_weights[j] * values[j]) + rest * min(values) - error,
+// where `error` covers the floats.
 struct LowerBound {
   std::array<double, kMaxComponents> least_weights{};
   double rest = 0;
@@ -100,9 +108,10 @@ struct LowerBound {
   }
 };
 
-// Bounds one pair in each lane of a vector, and keeps each lane's two nearest clusters.
+// Bounds one pair in each lane of a vector, and keeps each lane's two nearest clusters. `kLane` is
+// the pack 0, 1, ... of the lanes' indices.
 //
-// A function that returns a vector must be inlined, since how it would do so depends on the
+// A function that returns a vector must be inlined, since its calling convention depends on the
 // instruction set.
 template <class Width, int... kLane>
 class RowScanner {
@@ -141,7 +150,8 @@ class RowScanner {
     [[gnu::always_inline]] Doubles operator[](int j) const { return Doubles{pairs[kLane][j]...}; }
   };
 
-  // Makes each lane's `BoundedCluster`, as the double with the same bits.
+  // Makes each lane's `BoundedCluster`, writes it to `bounds`, and adds it to the two nearest. The
+  // lane of `cluster` itself gets an infinite bound.
   void take(const Words& slots, const PairValues& values, int cluster, BoundedCluster* bounds) {
     const Words is_other = slots != std::int64_t{cluster};
     const Doubles lowest =
@@ -160,7 +170,7 @@ class RowScanner {
     first_ = first_ < next ? first_ : next;
   }
 
-  // Merges into each lane the two nearest of the lane at this distance.
+  // Merges into each lane i the two nearest of lane i XOR kDistance.
   template <int kDistance>
   void fold() {
     const Doubles second{second_[kLane ^ kDistance]...};

@@ -46,7 +46,8 @@ void ThresholdCut<Ordering>::settle_all(Heights& heights) {
   for (const auto& [height, merge] : by_height_) heights.open.push_back(merge);
 }
 
-// Below a cut at the highest merge, the lower ones are nearly all still open, so they can wait.
+// Settles merges from the highest down, until one stays open. That is enough where the threshold
+// has just been cut off below the highest merge, since the lower ones are nearly all still open.
 template <class Ordering>
 void ThresholdCut<Ordering>::settle_highest(Heights& heights) const {
   while (!heights.open.empty() && settle(heights.open.back(), heights)) heights.open.pop_back();
@@ -62,6 +63,7 @@ std::vector<int> ThresholdCut<Ordering>::clusters(const Heights& heights,
   const auto is_undone = [&](int node) { return node >= points_ && undone[node - points_]; };
   const int first =
       static_cast<int>(std::find(undone.begin(), undone.end(), true) - undone.begin());
+  // A merge is undone too if either of its halves is.
   for (int merge = first; merge < std::ssize(merges_); ++merge) {
     if (is_undone(merges_[merge].a) || is_undone(merges_[merge].b)) undone[merge] = true;
   }
@@ -87,7 +89,8 @@ bool ThresholdCut<Ordering>::reaches_cap(const Ratio& loss) const {
   return loss.numerator * cap_.denominator >= cap_.numerator * loss.denominator;
 }
 
-// The cuts go from the highest merge down, so the many low merges are never reached.
+// Each piece of the cell is cut where its highest open merge meets the threshold. Going down, the
+// bound soon reaches the cap, so the many low merges never need a cut.
 template <class Ordering>
 void ThresholdCut<Ordering>::fill(std::span<const Pair> merges, CostMap& map, int node,
                                   const Polytope& cell, Interrupts& interrupts) {
@@ -95,6 +98,7 @@ void ThresholdCut<Ordering>::fill(std::span<const Pair> merges, CostMap& map, in
     int node;
     Polytope cell;
     Heights heights;
+    // Whether the piece is the side of the last cut where the threshold is below the merge.
     bool is_below_cut = false;
   };
   merges_ = merges;
@@ -126,6 +130,7 @@ template <class Ordering>
 auto ThresholdCut<Ordering>::overshoot(std::span<const Pair> merges) -> Overshoot {
   merges_ = merges;
   Heights heights = all_open();
+  // Whether these clusters, and all that further merges could make of them, reach the cap.
   const auto is_too_coarse = [&](bool makes_open_merges) {
     return reaches_cap(
         loss_.at_least(loss_.summarise(clusters(heights, makes_open_merges)), std::nullopt));
@@ -135,7 +140,8 @@ auto ThresholdCut<Ordering>::overshoot(std::span<const Pair> merges) -> Overshoo
   if (is_too_coarse(false)) return {.is_hopeless = true, .ceiling = {}};
   if (!is_too_coarse(true)) return {};
 
-  // The lowest open merge that, with all those below it, is too much.
+  // A binary search for the lowest open merge that, with all those below it, is too coarse. Each
+  // test leaves only the higher merges open, so that the finest clustering makes the rest.
   const std::vector<int> rising = heights.open;
   const auto ceiling =
       std::partition_point(rising.begin(), rising.end() - 1, [&](const int& merge) {

@@ -1,4 +1,8 @@
 // Maps the loss of one tree as the threshold varies.
+//
+// A merge's height is its pair's mixed value. Both the heights and the threshold vary over a cell
+// of the parameters. A merge is open on the cell if it is below the threshold in only a part of it,
+// and otherwise settled. The map that is filled, a tree of cuts, holds min(loss, cap).
 #pragma once
 
 #include <optional>
@@ -12,16 +16,18 @@
 
 namespace exactune::clustering {
 
-// Cuts a tree at every threshold of a cell, and passes over those whose loss is sure to reach a
-// cap.
+// Cuts a tree at every threshold of a cell, and passes over those whose loss is sure to reach the
+// cap. The `Ordering`, a `CellOrder` or `WitnessOrder`, compares heights on the cell.
 //
-// A run makes a merge of the tree just if neither it nor any below it is higher than the threshold.
-// So its clusters lie between those of the merges that are made everywhere and somewhere.
+// A run makes a merge exactly if neither it nor any merge in its subtree is above the threshold. So
+// every clustering on the cell lies between the finest, which makes no open merge, and the
+// coarsest, which makes them all. Those two bound the loss.
 template <class Ordering>
 class ThresholdCut {
  public:
   ThresholdCut(int points, Ordering& order, Loss& loss, Ratio cap);
 
+  // The cap as the map stores it.
   const Integer& cap_cost() const { return cap_cost_; }
 
   // Fills the map below a node. The merges include all that are made anywhere in the node's cell.
@@ -39,7 +45,8 @@ class ThresholdCut {
   Overshoot overshoot(std::span<const Pair> merges);
 
  private:
-  // The merges that are too high throughout a cell, and those that may be in part of it.
+  // The merges that are too high throughout a cell, and the indices of the open ones. All others
+  // are low enough throughout.
   struct Heights {
     MergeFlags too_high;
     std::vector<int> open;
@@ -53,6 +60,7 @@ class ThresholdCut {
   bool settle(int merge, Heights& heights) const;
   void settle_all(Heights& heights);
   void settle_highest(Heights& heights) const;
+  // Each node's cluster in the coarsest clustering if the open merges are made, or else the finest.
   std::vector<int> clusters(const Heights& heights, bool makes_open_merges) const;
   Ratio least_loss(Heights& heights);
   bool reaches_cap(const Ratio& loss) const;

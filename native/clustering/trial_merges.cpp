@@ -34,6 +34,8 @@ std::optional<Pair> TrialMerges<Ordering>::find_obstacle(Pair leader, int merged
     }
     return partners_;
   };
+  // How far from the centre a pair overtakes the leader. When in doubt, the cut goes to the
+  // nearest.
   const auto distance = [&](Pair pair) { return order_.overtaking_distance(pair, leader); };
   const auto nearest_challenger = [&] { return std::ranges::min(challengers, {}, distance); };
   if (!find_early(merged, others).empty()) return nearest_challenger();
@@ -52,7 +54,7 @@ std::optional<Pair> TrialMerges<Ordering>::find_obstacle(Pair leader, int merged
 
     disjoint_ = others;
     for (std::size_t bit = 0; bit < parts_.size(); ++bit) {
-      if (parts >> bit & 1) disjoint_.erase(std::ranges::lower_bound(disjoint_, parts_[bit]));
+      if ((parts >> bit) & 1) disjoint_.erase(std::ranges::lower_bound(disjoint_, parts_[bit]));
     }
     disjoint_.insert(disjoint_.end(), {leader.a, leader.b, merged});
     for (int i = 0; i < std::ssize(trials_); ++i) {
@@ -65,7 +67,8 @@ std::optional<Pair> TrialMerges<Ordering>::find_obstacle(Pair leader, int merged
     for (const int other : find_early(trial, disjoint_)) {
       const Pair formed{trial, other};
       if (other == merged || leader.holds(other)) {
-        // The tree changes where both precede the leader, so the further boundary is the real one.
+        // The tree changes only where both `origin` and `formed` precede the leader, so the
+        // boundary further from the centre is the one that matters.
         const bool is_further =
             order_.order(formed, leader) == Order::varies && distance(formed) > distance(origin);
         return is_further ? formed : origin;

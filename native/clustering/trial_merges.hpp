@@ -13,11 +13,13 @@ namespace exactune::clustering {
 // The most clusters that are formed on trial for one merge.
 inline constexpr int kMaxTrials = 24;
 
-// Decides, for any mix, whether a pair may merge ahead of its turn without changing the tree.
+// Decides, for any mix, whether a pair may merge ahead of its turn without changing the tree. That
+// pair is the leader, which merges next at the centre of a cell of the weights. The `Ordering`, a
+// `CellOrder` or `WitnessOrder`, compares pairs on the cell.
 //
-// Until the leading pair merges, only pairs that precede it can. So every cluster that such merges
-// could make is formed on trial. If none of them precedes the leader when paired with its two parts
-// or with their union, then the order does not matter.
+// Until the leader merges, only pairs that precede it can. So every cluster that such merges could
+// make is formed on trial. If none of them precedes the leader when paired with either of the
+// leader's clusters or with their union, then the order does not matter.
 template <class Ordering>
 class TrialMerges {
  public:
@@ -36,14 +38,19 @@ class TrialMerges {
     Pair origin;
   };
 
+  // The present clusters that make up a present or trial cluster, as a bit mask over `parts_`.
   std::uint64_t parts_of(int cluster);
 
   Ordering& order_;
+  // The queue of pairs to form on trial.
   std::vector<Early> early_;
   // The present clusters that trials are made of. Each trial is a bit mask over them.
   std::vector<int> parts_;
   std::vector<std::uint64_t> trials_;
+  // Trial i has this slot plus i.
   int first_trial_slot_ = 0;
+  // Scratch: the clusters that share no point with the latest trial, and the result of
+  // `find_early`.
   std::vector<int> disjoint_;
   std::vector<int> partners_;
 };

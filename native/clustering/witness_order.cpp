@@ -5,7 +5,7 @@
 namespace exactune::clustering {
 
 WitnessOrder::WitnessOrder(const Example& example, const Mix& mix, int slots)
-    : points_(example, mix, example.points),
+    : point_order_(example, mix, example.points),
       point_count_(example.points),
       linkage_(example.components.front().linkage),
       clusters_(slots) {
@@ -40,7 +40,8 @@ void WitnessOrder::merge(Pair pair, int into, std::span<const int> others, Mergi
   }
 }
 
-// Appends the parts' candidates that no other beats throughout, and returns the witness's rank.
+// For single or complete linkage: appends to `store` those candidates of the two pairs that no
+// other beats throughout the cell. Returns the witness's rank among them.
 int WitnessOrder::keep_extremes(Pair from_a, Pair from_b, std::vector<Pair>& store) const {
   const Side winning = linkage_ == Linkage::single ? Side::negative : Side::positive;
   const std::size_t start = store.size();
@@ -48,7 +49,7 @@ int WitnessOrder::keep_extremes(Pair from_a, Pair from_b, std::vector<Pair>& sto
     for (const Pair candidate : candidates(part).pairs) {
       bool is_beaten = false;
       for (std::size_t i = start; i < store.size() && !is_beaten;) {
-        const Side side = points_.side(candidate, store[i]);
+        const Side side = point_order_.side(candidate, store[i]);
         is_beaten = side != winning && side != Side::both;
         if (side == winning) {
           store[i] = store.back();
@@ -63,8 +64,9 @@ int WitnessOrder::keep_extremes(Pair from_a, Pair from_b, std::vector<Pair>& sto
   return linkage_ == Linkage::single ? 0 : static_cast<int>(store.size() - start) - 1;
 }
 
-// As `keep_extremes`, for the median, which lies between the medians of the lower and the upper
-// bounds.
+// As `keep_extremes`, for the median. It lies between the median of the pairs' lower bounds and
+// that of their upper bounds. Pairs wholly outside that range are dropped, and each one below it
+// lowers the rank.
 int WitnessOrder::keep_middle(const Cluster& a, const Cluster& b, std::vector<Pair>& store) const {
   int rank = static_cast<int>(a.members.size() * b.members.size() - 1) / 2;
   const auto median = [&](auto measure) {
@@ -75,10 +77,10 @@ int WitnessOrder::keep_middle(const Cluster& a, const Cluster& b, std::vector<Pa
     std::ranges::nth_element(measured_, measured_.begin() + rank, {}, &Measured::first);
     return measured_[rank].first;
   };
-  const double most = median([&](Pair pair) { return points_.upper_bound(pair); });
-  const double least = median([&](Pair pair) { return points_.lower_bound(pair); });
+  const double most = median([&](Pair pair) { return point_order_.upper_bound(pair); });
+  const double least = median([&](Pair pair) { return point_order_.lower_bound(pair); });
   for (const auto& [lower_bound, pair] : measured_) {
-    if (points_.upper_bound(pair) < least) {
+    if (point_order_.upper_bound(pair) < least) {
       --rank;
     } else if (lower_bound <= most) {
       store.push_back(pair);
@@ -99,7 +101,8 @@ RowScan WitnessOrder::scan(int cluster, std::span<const int> others) const {
 
 bool WitnessOrder::is_all_zero(Pair pair) const {
   const auto [pairs, rank] = candidates(pair);
-  return std::ranges::count_if(pairs, [&](Pair each) { return points_.is_all_zero(each); }) > rank;
+  return std::ranges::count_if(pairs, [&](Pair each) { return point_order_.is_all_zero(each); }) >
+         rank;
 }
 
 // Whether p is below q throughout, as far as can be told without their witnesses. For single or
@@ -109,7 +112,7 @@ bool WitnessOrder::is_surely_below(Pair p, Pair q) const {
   const bool is_single = linkage_ == Linkage::single;
   return std::ranges::any_of(candidates(is_single ? p : q).pairs, [&](Pair one) {
     return std::ranges::all_of(candidates(is_single ? q : p).pairs, [&](Pair each) {
-      return points_.side(one, each) == (is_single ? Side::negative : Side::positive);
+      return point_order_.side(one, each) == (is_single ? Side::negative : Side::positive);
     });
   });
 }
@@ -125,12 +128,12 @@ std::variant<Pair, Dispute> WitnessOrder::witness(Pair pair) const {
     int equal = 0;
     std::optional<Pair> crossing;
     for (const Pair other : pairs) {
-      const Side side = points_.side(other, likely);
+      const Side side = point_order_.side(other, likely);
       below += side == Side::negative;
       equal += side == Side::zero;
       if (side != Side::both) continue;
       const auto gap = [&](Pair each) {
-        return std::abs(points_.at_centre(each) - points_.at_centre(likely));
+        return std::abs(point_order_.at_centre(each) - point_order_.at_centre(likely));
       };
       if (!crossing || gap(other) < gap(*crossing)) crossing = other;
     }
@@ -148,7 +151,7 @@ Side WitnessOrder::side(Pair p, Pair q) const {
   if (!std::holds_alternative<Pair>(of_p)) return Side::both;
   const auto of_q = witness(q);
   if (!std::holds_alternative<Pair>(of_q)) return Side::both;
-  return points_.side(std::get<Pair>(of_p), std::get<Pair>(of_q));
+  return point_order_.side(std::get<Pair>(of_p), std::get<Pair>(of_q));
 }
 
 Side WitnessOrder::threshold_side(Pair pair) const {
@@ -156,31 +159,32 @@ Side WitnessOrder::threshold_side(Pair pair) const {
   int surely_within = 0;
   int maybe_within = 0;
   for (const Pair each : pairs) {
-    const Side side = points_.threshold_side(each);
+    const Side side = point_order_.threshold_side(each);
     surely_within += side == Side::negative || side == Side::zero;
     maybe_within += side != Side::positive;
   }
+  // The witness is within the threshold where more than `rank` candidates are.
   return surely_within > rank ? Side::negative : maybe_within > rank ? Side::both : Side::positive;
 }
 
 Hyperplane WitnessOrder::boundary(Pair p, Pair q) const {
   const Pair likely = central(p).second;
   if (q == kThreshold) {
-    const auto crosses = [&](Pair each) { return points_.threshold_side(each) == Side::both; };
-    return points_.boundary(
+    const auto crosses = [&](Pair each) { return point_order_.threshold_side(each) == Side::both; };
+    return point_order_.boundary(
         crosses(likely) ? likely : *std::ranges::find_if(candidates(p).pairs, crosses), q);
   }
   // The clusters' own order is what matters, so the witnesses at the centre are tried first.
   const Pair rival = central(q).second;
-  if (points_.side(likely, rival) == Side::both) return points_.boundary(likely, rival);
+  if (point_order_.side(likely, rival) == Side::both) return point_order_.boundary(likely, rival);
   const auto of_p = witness(p);
   const auto of_q = witness(q);
   for (const auto& found : {of_p, of_q}) {
     if (const Dispute* dispute = std::get_if<Dispute>(&found)) {
-      return points_.boundary(dispute->p, dispute->q);
+      return point_order_.boundary(dispute->p, dispute->q);
     }
   }
-  return points_.boundary(std::get<Pair>(of_p), std::get<Pair>(of_q));
+  return point_order_.boundary(std::get<Pair>(of_p), std::get<Pair>(of_q));
 }
 
 }  // namespace exactune::clustering

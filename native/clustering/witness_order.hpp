@@ -7,22 +7,26 @@
 
 namespace exactune::clustering {
 
-// Compares pairs of clusters on one cell, as CellOrder does, for one linkage over a mix of metrics.
-// The value of two clusters is then that of one pair of their points, the witness, which may change
-// within a cell. So an order that "varies" may only be undecided, and its `boundary` may be one
-// between two witnesses.
+// Compares pairs of clusters on one cell, for one linkage over a mix of metrics. The public members
+// mean what they do in `CellOrder`, which here compares pairs of single points.
+//
+// The value of two clusters is the mixed distance of one pair of their points, the witness: the
+// nearest pair for single linkage, the farthest for complete, and the middle one for the median.
+// The witness may change within a cell, so each pair of clusters keeps the candidates for it. An
+// order that "varies" may thus only be undecided, and its `boundary` may be one between two
+// candidates.
 class WitnessOrder {
  public:
   // The example's components all have the same linkage: single, complete or median.
   WitnessOrder(const Example& example, const Mix& mix, int slots);
 
-  void focus(const Polytope& cell) { points_.focus(cell); }
+  void focus(const Polytope& cell) { point_order_.focus(cell); }
 
   // Puts the pair's union into a slot. The candidates that are kept hold on the present cell and
   // its parts.
   void merge(Pair pair, int into, std::span<const int> others, Merging);
   bool is_all_zero(Pair pair) const;
-  // Ties between witnesses are not followed, so any components may tie.
+  // Ties between witnesses are not recorded, so this reports that any components may tie.
   PartialTies partial_ties() const { return {~0u}; }
   bool wins_tie(Pair p, Pair q) const { return names(p) < names(q); }
 
@@ -35,24 +39,24 @@ class WitnessOrder {
   Hyperplane boundary(Pair p, Pair q) const;
 
   double lower_bound(Pair pair) const {
-    return select(pair, [&](Pair each) { return points_.lower_bound(each); }).first;
+    return select(pair, [&](Pair each) { return point_order_.lower_bound(each); }).first;
   }
   double upper_bound(Pair pair) const {
-    return select(pair, [&](Pair each) { return points_.upper_bound(each); }).first;
+    return select(pair, [&](Pair each) { return point_order_.upper_bound(each); }).first;
   }
   double at_centre(Pair pair) const { return central(pair).first; }
   RowScan scan(int cluster, std::span<const int> others) const;
-  double error() const { return points_.error(); }
+  double error() const { return point_order_.error(); }
   double upper_bound_from_centre(double value) const {
-    return points_.upper_bound_from_centre(value);
+    return point_order_.upper_bound_from_centre(value);
   }
   double overtaking_distance(Pair rival, Pair leader) const {
-    return points_.overtaking_distance(central(rival).second, central(leader).second);
+    return point_order_.overtaking_distance(central(rival).second, central(leader).second);
   }
 
  private:
-  // The pairs of points that may be the witness. The witness is the one with `rank` others below
-  // it.
+  // The pairs of points that may be the witness. At any weights, the witness is the candidate at
+  // index `rank` in their rising order.
   struct Candidates {
     std::span<const Pair> pairs;
     int rank;
@@ -73,11 +77,13 @@ class WitnessOrder {
   // Returns two clusters' candidates. Two points are their own only candidate, so the result may
   // refer to the argument.
   Candidates candidates(const Pair& pair) const;
+  // The tie rule names a cluster by its first point.
   std::pair<int, int> names(Pair pair) const {
     return std::minmax(clusters_[pair.a].first_point, clusters_[pair.b].first_point);
   }
 
-  // The candidate of the witness's rank by some measure, and its measure.
+  // Orders the candidates by `measure`, and returns the measure and the candidate at the witness's
+  // rank.
   std::pair<double, Pair> select(Pair pair, auto measure) const {
     const auto [pairs, rank] = candidates(pair);
     if (pairs.size() == 1) return {measure(pairs.front()), pairs.front()};
@@ -86,8 +92,9 @@ class WitnessOrder {
     std::ranges::nth_element(measured_, measured_.begin() + rank, {}, &Measured::first);
     return measured_[rank];
   }
+  // The value and the witness at the cell's centre.
   std::pair<double, Pair> central(Pair pair) const {
-    return select(pair, [&](Pair each) { return points_.at_centre(each); });
+    return select(pair, [&](Pair each) { return point_order_.at_centre(each); });
   }
 
   int keep_extremes(Pair from_a, Pair from_b, std::vector<Pair>& store) const;
@@ -97,7 +104,7 @@ class WitnessOrder {
 
   using Measured = std::pair<double, Pair>;
 
-  CellOrder points_;
+  CellOrder point_order_;
   int point_count_;
   Linkage linkage_;
   std::vector<Cluster> clusters_;
