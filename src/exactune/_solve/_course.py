@@ -214,10 +214,5 @@ def _status(problem: Problem, score: Fraction, bound: Fraction | float) -> str:
     # Programs rely on seeing Ctrl-C, whatever was proved by then.
     if score == bound and stop != "interrupted":
         return "optimal"
-    if (
-        stop == "unproved"
-        and math.inf > abs(bound)
-        and abs(bound - score) <= problem.gap * abs(score)
-    ):
-        return "gap"
-    return stop or "gap"
+    is_within_gap = problem.algorithm.sign * bound >= problem.loss(score) - problem.gap * abs(score)
+    return "gap" if stop is None or (stop == "unproved" and is_within_gap) else stop

@@ -85,9 +85,10 @@ class FaceSolver(Solver):
             if not problem.objective.may_differ_on(problem, face := self._waiting[0]):
                 self._waiting.popleft()
             elif face.dimension:
-                # Regions that tie with the cutoff are searched, which a mere bound can do without.
-                to_beat -= _HAIR * abs(to_beat) if stop else 0
-                cutoff = None if isinstance(to_beat, float) else self._sign * to_beat
+                cutoff = None
+                if not isinstance(to_beat, float):
+                    # Regions that tie with the cutoff are searched, which a mere bound can spare.
+                    cutoff = self._sign * (to_beat - _HAIR * abs(to_beat) if stop else to_beat)
                 self._running = problem.on(Domain(face.space), cutoff).solver()
                 self._waiting.popleft()
                 self._running.run()
