@@ -24,7 +24,7 @@ constexpr int kHalvingBits = 3;
 // Rough costs, in units of work and in bytes.
 constexpr std::size_t kWorkPerCut = 500;
 constexpr std::size_t kWorkPerCrossing = 20;
-constexpr std::size_t kWorkPerEdge = 4;
+constexpr std::size_t kWorkPerEdge = 12;
 constexpr std::size_t kWorkPerCell = 500;
 constexpr std::size_t kWorkPerPointInACell = 20;
 constexpr std::size_t kBytesPerVertex = 100;
@@ -163,9 +163,11 @@ bool PartObjective::Refiner::try_to_map(const Parts::Part& part, Node& node,
   const auto ties = map_loss(sub_example.example(), graph.block_of(part.last_entity).mix,
                              {sub_example.labels(), Cut::threshold, kind, 0}, *tree, interrupts,
                              {.cap = {}, .cells = node.effort.cells});
-  // A map that is given up may have made many cuts and finished no cell.
-  const std::size_t points = part.points, cells = tree->cells_found() + tree->size() / 2;
-  nodes.work += points * points + cells * (kWorkPerCell + kWorkPerPointInACell * points);
+  // A map that is given up may have made many cuts and finished no cell. Each cut copies the pairs
+  // that may lie below the threshold.
+  const std::size_t points = part.points, pairs = points * points / 2;
+  const std::size_t cells = tree->cells_found() + tree->size() / 2;
+  nodes.work += 2 * pairs + cells * (kWorkPerCell + kWorkPerPointInACell * points + pairs / 4);
   if (!ties) return false;
   follow({std::make_shared<ErrorMap>(tree, counts_points, part.pool), CostMap::kRoot}, node);
   return true;
