@@ -4,6 +4,9 @@ Each example's *map* has an affine function, or *form*, on every cell. The maps 
 each cell of the overlay gets the weighted sum of the forms. The best value lies at a corner of a
 cell, where the function itself may jump. So the answer is that corner if a plain run confirms it,
 and otherwise a point just inside the cell.
+
+A *cost* is a score with its sign and scale chosen so that lower is better and the form's entries
+are whole. A *leaf* is a cell's number. A *plain run* calls the user's function at one setting.
 """
 
 import math
@@ -55,6 +58,7 @@ class AffineSum:
         self._score_per_unit = examples.score_per_cost / denominator
         tables = [_forms_by_number(each, denominator // each.denominator) for each in maps]
         largest = max(abs(a) for table in tables for form in table.values() for a in form)
+        # No entry of a weighted sum exceeds largest * sum(weights) in size, and it may be negative.
         self._radix = 2 * largest * sum(weights) + 1
         packed = [
             ExampleMap(self._packed(each.cells, table, problem.frame))
@@ -63,12 +67,14 @@ class AffineSum:
         self.cells = objective.cells_of(problem, MapTotal(packed, weights))
 
     def score(self, leaf: int) -> Affine:
+        """Return the score on a cell, as a function of all the parameters."""
         frame = self._problem.frame
         constant, *slopes = (self._score_per_unit * a for a in frame.lifted(self._form(leaf)))
         return Affine(constant, dict(zip(frame.space.names, slopes, strict=True)))
 
     def optimum(self) -> Solution:
         """List every cell, and find the best value that any of them approaches."""
+        # By leaf, the least cost at any vertex of the cell.
         lows = {}
         for leaf in self.cells.leaves():
             self._problem.runner.check()
@@ -79,14 +85,19 @@ class AffineSum:
         return self._reach(best, least)
 
     def _reach(self, best: list[tuple[_native.Polytope, list[int]]], least: Fraction) -> Solution:
-        """Find a setting that has the least cost of these cells, or comes very close."""
+        """Find a setting that has the cost `least`, or comes very close.
+
+        `best` lists the cells, with their forms, that have this cost at a vertex.
+        """
         unit = self._score_per_unit
         problem, frame, bound = self._problem, self._problem.frame, least * unit
+        # A form with no slopes has that cost throughout its cell.
         for cell, form in best:
             if not any(form[1:]):
                 return Solution.in_cell(frame, cell, bound, bound)
 
-        # Whether the limit is reached on the boundary is up to the function's own ties.
+        # Otherwise the cost is least on a face of the cell, where the user's function has a tie and
+        # may take either side. So try each face's vertices and its middle by a plain run.
         faces = [
             [as_point(vertex) for vertex in cell.vertices() if _cost(form, vertex) == least]
             for cell, form in best
@@ -95,6 +106,7 @@ class AffineSum:
             if (score := problem.score(setting := frame.setting(point))) / unit <= least:
                 return Solution(bound, [setting], (score, score))
 
+        # No point on the boundary has the cost, so step just inside a cell.
         (cell, form), face = best[0], faces[0]
         for point in islice(_just_inside(cell, mean_of(face)), _POINTS_TRIED):
             score = _cost(form, homogeneous(point)) * unit
@@ -105,7 +117,7 @@ class AffineSum:
         )
 
     def _form(self, leaf: int) -> list[int]:
-        """Return the cost on a cell as a form."""
+        """Unpack a cell's cost into its form. Each digit runs from -half to half."""
         digits, number, half = [], self.cells.cost(leaf), self._radix // 2
         for _ in range(self._length):
             number, digit = divmod(number + half, self._radix)
@@ -119,6 +131,7 @@ class AffineSum:
             for number, form in forms.items()
         }
         if isinstance(cells, _native.CostMap):
+            # An outline lists a tree depth first: a plane for each cut, and a number for each cell.
             steps = (numbers[step] if isinstance(step, int) else step for step in cells.outline())
             fill_from_outline(tree := empty_map(frame, collapse=False), steps)
             return tree
@@ -141,5 +154,6 @@ def _cost(form: list[int], point: list[int]) -> Fraction:
 
 
 def _just_inside(cell: _native.Polytope, start: Point) -> Iterator[Point]:
+    """Yield points a tiny way from `start`, which is on the boundary, into the cell."""
     for target in short_decimals(cell):
         yield tuple(x + (to - x) * _JUST_INSIDE for x, to in zip(start, target, strict=True))

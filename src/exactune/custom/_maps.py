@@ -47,7 +47,9 @@ class MapJob(NamedTuple):
     """What a process needs to know to find an example's map."""
 
     frame: Frame
+    # The user's `method`, such as "auto" or "walk".
     method: str
+    # How much the map keeps. With `COSTS`, neighbouring cells of equal score may merge.
     detail: Detail
     # Whether the frame is only a face or a line of the searched space.
     is_a_section: bool
@@ -60,6 +62,8 @@ class ScoreTable:
     """The distinct scores of one example, numbered, since a cell can only hold a whole number.
 
     Each run of the user's function ends here, so the table also counts the work of the map.
+
+    *Work* is time in seconds, estimated from counts. `most_work` is this map's budget.
     """
 
     def __init__(self, example_index: int, most_work: float, work_per_run: float) -> None:
@@ -99,6 +103,7 @@ class AffineMap(ExampleMap):
 
 
 def as_plain_map(cells: Cells, scores: ScoreTable) -> PlainMap:
+    """Write cells that hold the numbers of these scores as a `PlainMap`."""
     rows = [
         homogeneous(score) if len(score) > 1 else [score[0].denominator, score[0].numerator]
         for score in scores.numbers
@@ -115,6 +120,7 @@ def from_plain_map(plain: PlainMap, job: MapJob, sign: int) -> ExampleMap:
     denominator = math.lcm(*(row[0] for row in rows))
     forms = [[a * (sign * denominator // row[0]) for a in row[1:]] for row in rows]
     length = max(map(len, forms))
+    # If all scores are constants, a cell holds its cost itself, and otherwise the index of a form.
     numbers = [form[0] for form in forms] if length == 1 else range(len(forms))
     cells: Cells
     if regions:
@@ -134,6 +140,7 @@ def is_plain_map(plain: object, job: MapJob) -> bool:
     dimension = len(job.frame.free)
 
     def is_score(row: object) -> bool:
+        # A denominator and a constant, and then either no slopes or one per dimension.
         return are_integers(row) and len(row) in (2, dimension + 2) and row[0] > 0
 
     def is_region(region: object, count: int) -> bool:

@@ -52,11 +52,13 @@ from exactune.geometry.internal import Cells, space_as_plain
 # Shared, since there may be millions of examples and a Fraction is slow to make.
 _SIGNS = {sign: Fraction(sign) for sign in (-1, 1)}
 
-
 _Value = TypeVar("_Value")
-# A run counts as at least this much work, and as twice that with this few parameters.
+
+# Work is time in seconds, estimated from counts. Besides its calls, a run over all examples counts
+# as _RUN_WORK * (1 + _FEW_PARAMETERS / parameters), so that small spaces get fewer runs.
 _RUN_WORK = 1e-3
 _FEW_PARAMETERS = 30
+# The work of one call of a small function, on exact numbers.
 _EXACT_CALL_WORK = 2e-5
 
 
@@ -70,7 +72,8 @@ class CellFinder(StepwiseAlgorithm):
     work_per_run = 1e-4
 
     @abstractmethod
-    def run(self, example: Any, setting: Setting) -> Run: ...
+    def run(self, example: Any, setting: Setting) -> Run:
+        """Call the user's function at one setting, with no geometry."""
 
     @abstractmethod
     def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
@@ -122,6 +125,7 @@ class ProcessMapper(Mapper):
     def each(
         self, subjects: Sequence[Subject], use: Use[_Value], collect: Callable[[int, _Value], None]
     ) -> None:
+        """Map each subject, an example, and pass what `use` makes of its map to `collect`."""
         job = self._job
 
         def take(index: int, plain: PlainMap) -> None:
@@ -129,11 +133,13 @@ class ProcessMapper(Mapper):
             _, outline, regions, doubt = plain
             if doubt:
                 self._doubts.setdefault(position, doubt)
+            # An outline is a binary tree, so n cells come with n - 1 cuts.
             self.runner.bar.count_cells(position, len(regions) + (len(outline) + 1) // 2)
             found = from_plain_map(plain, job, self.algorithm.sign)
             collect(index, use(instance, found, self.runner.check))
 
         def content(task: Task) -> object:
+            """Return the map's key in the cache, or None if it is not to be cached."""
             own = self.algorithm.cache_content(task.example)
             return own and [own, space_as_plain(self.frame.space), job.method, job.detail.name]
 
@@ -148,7 +154,8 @@ class ProcessMapper(Mapper):
                 is_well_formed=partial(is_plain_map, job=job),
             )
         except OutOfReachError:
-            # The processes have decided which maps are done, and the answer rests on none of them.
+            # Which maps were done by now depends on the timing of the processes. The answer will
+            # rest on none of them, so their doubts are dropped.
             for position in self._doubts.keys() - earlier:
                 del self._doubts[position]
             raise
@@ -166,12 +173,13 @@ class CustomObjective(MapObjective):
         return ProcessMapper(self, problem, detail)
 
     def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
+        """Return the first example's reason to withhold the proof, if any has one."""
         if not self.doubts:
             return None
         return "In example {}, {}.".format(*min(self.doubts.items()))
 
     def run_work(self, problem: Problem) -> float:
-        """Count the calls, whose true work is unknown. Few parameters get by with fewer runs."""
+        """Guess the work of scoring one setting, since the function's true cost is unknown."""
         count, calls = len(problem.space.names), len(self.weighted(problem).instances)
         return _RUN_WORK * (1 + _FEW_PARAMETERS / count) + calls * self.call_work(problem)
 
@@ -180,6 +188,7 @@ class CustomObjective(MapObjective):
         return _EXACT_CALL_WORK
 
     def search(self, problem: Problem, maps: list[ExampleMap]) -> Solver:
+        """Choose the solver for the maps. A stepwise map is constant on each of its cells."""
         if all(each.is_stepwise for each in maps):
             return super().search(problem, maps)
         return DirectSolver(self.ideal(problem), lambda: AffineSum(self, problem, maps).optimum())
@@ -192,6 +201,7 @@ class CustomObjective(MapObjective):
         return tiling
 
     def tiling_of(self, problem: Problem, maps: list[ExampleMap]) -> Tiling:
+        """Overlay the examples' maps into the cells of a partition, each with its score."""
         if all(each.is_stepwise for each in maps):
             return super().tiling_of(problem, maps)
         total = AffineSum(self, problem, maps)

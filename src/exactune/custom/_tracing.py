@@ -4,6 +4,10 @@ Each parameter is passed as an `Expression`, an exact affine function of the fre
 comparison that could go either way cuts the present cell in two, so the function is run once for
 each *path* through its comparisons. Sums, multiples and comparisons of expressions are native. The
 end of this file adds their other methods, most of which work only on constants and refuse the rest.
+
+A *form* is an affine function as a tuple: the constant, and then any slopes. A *refusal* is the
+error for an operation that is not affine. A *doubt* is a weaker sign that the trace is wrong: the
+run goes on, but its result is not called proved.
 """
 
 import math
@@ -28,9 +32,10 @@ from exactune.custom._maps import MapJob, ScoreTable
 from exactune.custom._user_code import NOT_REPEATABLE, Run, binary_value, call, finite
 from exactune.geometry.internal import Form, Frame, scattered, short_decimals, value_at
 
+# The limits on one example's paths, and on the cuts along one path.
 MAX_PATHS = 200_000
 MAX_DEPTH = 2_000
-# As `Effort` counts work, with the arithmetic that leads up to a comparison.
+# The estimated seconds for a comparison and the arithmetic that leads up to it.
 _WORK_PER_COMPARISON = 1e-6
 # An example's first paths, and then one in this many, are run again and on floats.
 _FIRST_PATHS = 3
@@ -42,6 +47,7 @@ _CHECK_EVERY_EXAMPLE = 64
 _LEAST_CHECKED_SHARE = Fraction(1, 10**6)
 # Rounding breaks ties either way, so a function is refused only if floats differ at this many more.
 _FURTHER_POINTS = 8
+# Words in an error which suggest that the function took a parameter for a float.
 _ABOUT_NUMBERS = re.compile(r"Expression|ufunc|dtype")
 _BECAME_TEXT = (
     "turns a parameter into text, which the trace cannot follow; for a proof, do not print or "
@@ -58,6 +64,7 @@ _text_lines: ContextVar[list[str]] = ContextVar("text_lines")
 _all_text_lines: dict[int, list[str]] = {}
 
 _BY_LOGARITHMS = "compare logarithms instead, and tune the logarithm of the parameter"
+# By kind of operation, the end of the refusal that begins with the line of code.
 _ADVICE = {
     "product": f"multiplies two parameters; tune their product as one, or {_BY_LOGARITHMS}",
     "division": "divides by a parameter; tune its reciprocal, or multiply through by it",
@@ -103,7 +110,7 @@ def trace(
     tracer = _native.Tracer(cells, MAX_PATHS, MAX_DEPTH)
     params = {name: Expression(row[1:], row[0], tracer) for name, row in frame.whole_forms.items()}
     index = scores.example_index
-    is_checked = index < _FIRST_EXAMPLES or index % _CHECK_EVERY_EXAMPLE == 0
+    checks_first_paths = index < _FIRST_EXAMPLES or index % _CHECK_EVERY_EXAMPLE == 0
 
     def somewhere_here() -> Setting:
         return frame.setting(next(short_decimals(tracer.cell)))
@@ -113,15 +120,18 @@ def trace(
             score, _ = _call(function, example, dict(params), somewhere_here)
         if lines:
             scores.doubt = scores.doubt or f"{lines[0]} {_BECAME_TEXT}"
+        # A run replays the known start of its path, and must make the same comparisons there.
         if not tracer.has_repeated_itself:
             raise InputError(f"two runs took different paths; {NOT_REPEATABLE}")
         return score
 
     paths = count()
+    # `start` moves to the next path that is not yet explored, and `rewind` repeats the present one.
     while tracer.start():
         check()
         score, path = run(), next(paths)
-        if is_checked if path < _FIRST_PATHS else path % _CHECK_EVERY_PATH == 0:
+        checks_path = checks_first_paths if path < _FIRST_PATHS else path % _CHECK_EVERY_PATH == 0
+        if checks_path:
             tracer.rewind()
             if run() != score:
                 raise InputError(f"two runs gave different scores; {NOT_REPEATABLE}")
@@ -139,9 +149,9 @@ def _is_close(a: Fraction, b: Fraction) -> bool:
 def _check_on_floats(
     function: Function, example: Any, frame: Frame, cell: _native.Polytope, score: Form
 ) -> str:
-    """Refuse a function whose score on floats is another throughout the cell.
+    """Refuse a function whose score on floats differs from the traced one throughout the cell.
 
-    Return a doubt if it is another only in places, and otherwise "".
+    Return a doubt if it differs only in places, and otherwise "".
     """
 
     def difference(point: Sequence[Fraction]) -> str:
@@ -155,7 +165,8 @@ def _check_on_floats(
             "parameter's type, or ~ or + on a comparison, which is a Python bool here"
         )
 
-    # The exact centre has far more digits, and would take longer than tracing a small function.
+    # The centre is found in floats, since the exact one would take longer than tracing a small
+    # function. Each vertex is a denominator and then the numerators.
     corners = [[x / row[0] for x in row[1:]] for row in cell.vertices()]
     centre = [
         Fraction(math.fsum(x / len(corners) for x in axis)) for axis in zip(*corners, strict=True)
@@ -173,6 +184,9 @@ def _call(
     """Call the function, and return its score as a form and its outcome.
 
     The outcome is the score if the function gives no other.
+
+    `at` gives the setting to name in an error. A refusal is raised even if the function has caught
+    it.
     """
     caught: list[InputError] = []
     token = _refusals.set(caught)
@@ -186,7 +200,7 @@ def _call(
                 "the parameters are exact numbers, not floats: keep them in lists or arrays of "
                 "dtype=object, and only add, scale and compare them"
             )
-        # NumPy wraps errors in its own.
+        # After a refusal, any other error is only its effect, as when NumPy wraps it in its own.
         if not caught or error is caught[0]:
             raise
     finally:
@@ -222,6 +236,7 @@ def _with_fractions(outcome: object) -> object:
 
 
 def _convert(number: object) -> Expression | float | None:
+    """Turn the other operand of a sum, product or comparison into a constant, if it is finite."""
     value = binary_value(number)
     return _constant(value) if isinstance(value, Fraction) else value
 
@@ -244,6 +259,7 @@ class _WatchForText:
 
 
 def _note_text() -> None:
+    """Record the user's line in this trace or, from a thread with no context, in all traces."""
     own = _text_lines.get(None)
     for lines in list(_all_text_lines.values()) if own is None else [own]:
         if not lines:
@@ -265,6 +281,7 @@ def _users_line() -> str:
 
 
 def _refuse(operation: str) -> NoReturn:
+    """Raise the refusal of an operation, which is a key of `_ADVICE`, and keep it for `_call`."""
     error = InputError(f"{_users_line()} {_ADVICE[operation]}")
     _refusals.get([]).append(error)
     raise error

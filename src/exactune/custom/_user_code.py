@@ -31,6 +31,7 @@ class Run(NamedTuple):
     """What one call of the user's function returned."""
 
     score: Fraction
+    # What `apply` gives the user, such as the chosen route.
     outcome: object
 
 
@@ -55,12 +56,13 @@ class NamingExample:
 def call(function: Callable[..., Any], *arguments: object, at: Callable[[], Setting]) -> Any:
     """Call a user's function.
 
-    An exception keeps its type and traceback, and gains the parameters' values.
+    An exception keeps its type and traceback, and gains the parameters' values, which `at` gives.
     """
     try:
         return function(*arguments)
     except Exception as error:
         error.add_note(f"with the parameters {setting_in_brief(at())}")
+        # A StopIteration would silently end whichever loop or `map` made this call.
         if isinstance(error, StopIteration):
             raise RuntimeError("the function raised StopIteration") from error
         raise
@@ -81,6 +83,7 @@ def binary_value(number: object) -> Fraction | float | None:
 
 
 def finite(number: object, what: str) -> Fraction:
+    """Return a number as an exact fraction, or refuse it under the name `what`."""
     if isinstance(number, int):
         return Fraction(number)
     if not isinstance(value := binary_value(number), Fraction):
@@ -94,6 +97,7 @@ def as_form(features: object, space: Space, what: str) -> Form:
         raise InputError(f"{what} must be a dictionary by parameter name, not {features!r}")
     if CONSTANT in space.names:
         raise InputError(f"{CONSTANT!r} names the term without a parameter; rename that parameter")
+    # Refuse any name that is no parameter.
     by_name(space.names, {name: 0 for name in features if name != CONSTANT}, what)
     given = {name: finite(factor, f"{name!r} in {what}") for name, factor in features.items()}
     return tuple((dict.fromkeys((CONSTANT, *space.names), Fraction(0)) | given).values())

@@ -3,6 +3,10 @@
 An *arrangement* is the set of cells into which some hyperplanes cut space. A *form* or *row*
 `[b, a1, ..., ad]` is the function `b + a . x`: a hyperplane where it is 0, and a half-space where
 it is not negative. A *facet* is a hyperplane that bounds a cell.
+
+Given a space, the work is done in its `Frame`: the coordinates of the parameters that its
+equalities leave free. Native code takes rows of whole numbers, and a point in *homogeneous* form,
+which is a common denominator and then the numerators.
 """
 
 from __future__ import annotations
@@ -80,7 +84,9 @@ class Arrangement:
         _require_few_dimensions(self._dimension)
         self._forms = [as_integers(frame.pulled_back(row) if frame else row) for row in rows]
 
+        # The cells as the walk found them, which also know their neighbours. None without a walk.
         self._walked = None
+        # For a cell's number, forms that are positive on the cell, with all its facets among them.
         self._bounds: Callable[[int], list[list[int]]]
         if by_walk:
             walls = frame.polytope.facets() if frame else []
@@ -116,6 +122,7 @@ class Region:
 
     @cached_property
     def _inside(self) -> list[int]:
+        """A point strictly inside, in homogeneous form."""
         found = _native.find_inside(self._owner._bounds(self._index), self._owner._dimension)
         assert found, "every cell has an interior"
         return found
@@ -150,6 +157,7 @@ class Region:
         if owner._walked:
             found = owner._walked.neighbours(self._index)
         else:
+            # Beyond a facet of the space itself no sign flips, and there is no neighbour.
             flips = map(self._signs_beyond, self._facets)
             found = [owner._by_signs[s] for s in flips if s != self.signs and s in owner._by_signs]
         return [Region(owner, index) for index in sorted(found)]
@@ -160,10 +168,9 @@ class Region:
         return tuple(-sign if [sign * a for a in form] == facet else sign for sign, form in pairs)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Region) and (self._owner, self._index) == (
-            other._owner,
-            other._index,
-        )
+        if not isinstance(other, Region):
+            return False
+        return self._owner is other._owner and self._index == other._index
 
     def __hash__(self) -> int:
         return hash((self._owner, self._index))
@@ -177,8 +184,9 @@ class _CutCells:
 
     def __init__(self, forms: list[_Row], within: _native.Polytope | None) -> None:
         self._forms = forms
-        # For each polytope that was cut, its walls and its cells, and the first cell's number.
+        # For each polytope that was cut, its own facets and its cells.
         self._parts: list[tuple[list[_Row], _native.CutCells]] = []
+        # The number of each part's first cell, and at the end the count of all cells.
         self._starts = [0]
         if within is not None:
             self._cut(within, forms, within.facets())
@@ -205,8 +213,10 @@ class _CutCells:
     def _cut_orthants(self) -> None:
         """Cut all of space, one orthant of some independent forms at a time.
 
-        Each orthant is a cone over a simplex. So no cell is unbounded there, and none is cut by
-        anything but the arrangement's own planes.
+        Take the values y1, ..., yk of these basis forms as coordinates. Every form is then linear
+        in y with no constant, so its sign is the same along any ray from 0. It is therefore enough
+        to cut the simplex |y1| + ... + |yk| = 1 of each orthant. No cell is unbounded there, and no
+        bounding box adds cuts of its own.
         """
         one = [1] + [0] * (len(self._forms[0]) - 1)
         basis, coordinates = _span(self._forms)
@@ -221,13 +231,18 @@ class _CutCells:
             walls = [[sign * a for a in form] for sign, form in zip(orthant, basis, strict=True)]
             forms = []
             for row in coordinates:
+                # The simplex's last coordinate is 1 minus the others, which gives the form a
+                # constant.
                 *others, last = [sign * a for sign, a in zip(orthant, row, strict=True)] or [0]
                 forms.append([last, *(a - last for a in others)])
             self._cut(simplex, forms, walls)
 
 
 def _span(forms: Sequence[_Row]) -> tuple[list[_Row], list[_Row]]:
-    """Return the first independent forms, and each form's coefficients in them, up to a factor."""
+    """Return the first independent forms, and each form's coefficients in them, up to a factor.
+
+    The method is Gauss-Jordan elimination on a table with one column per form.
+    """
     table = [list(map(Fraction, column)) for column in zip(*forms, strict=True)]
     basis: list[_Row] = []
     for index, form in enumerate(forms):

@@ -1,8 +1,10 @@
 """Collections of cells, and points inside a cell.
 
-A *cell* is a convex polytope in a frame's free parameters. The native collections hold cells that
-tile a frame. They know each cell by a number, its *leaf*, and keep one whole number for it, its
-*cost*. A *map* is such a collection in the form of a tree of cuts.
+A `Frame` is the searched space as a polytope in its free parameters, and a *cell* is a convex part
+of that. A native collection holds cells that tile the frame. It knows each cell by a number, its
+*leaf*, and keeps one whole number for it, its *cost*. A `CostMap`, or *map*, holds them as a tree
+of cuts, a `CellList` one by one, and `SolutionCells` as the regions in which each of a solver's
+solutions is optimal.
 """
 
 import itertools
@@ -65,14 +67,17 @@ def short_decimals(cell: _native.Polytope) -> Iterator[Point]:
     facets = cell.facets()
 
     def is_well_inside(point: Point) -> bool:
+        # A facet is a row f with f . (1, x) >= 0 inside. `homogeneous` is (1, x) in whole numbers.
         twice_as_far = homogeneous([2 * x - c for x, c in zip(point, centre, strict=True)])
         return all(sum(map(math.prod, zip(f, twice_as_far, strict=True))) >= 0 for f in facets)
 
     largest = max(abs(x) for vertex in vertices_of(cell) for x in vertex)
     seen: set[Point] = set()
+    # Negative digits round to tens, hundreds and so on.
     for digits in itertools.count(-len(str(int(largest)))):
         unit = Fraction(10) ** -digits
-        # Two distinct choices per axis, so that a centre that is itself short has successors.
+        # Take the multiple at or below the centre and the next one, on each axis. The two always
+        # differ, so new points keep coming even if the centre is itself a short decimal.
         choices = [(c // unit * unit, (c // unit + 1) * unit) for c in centre]
         nearest_first = sorted(
             itertools.product(*choices),
@@ -91,9 +96,11 @@ def scattered(cell: _native.Polytope) -> Iterator[Point]:
     """
     vertices, facets, rng = vertices_of(cell), cell.facets(), random.Random(0)
     axes = list(zip(*vertices, strict=True))
+    # Keep four more decimals than it takes to tell the two ends of each axis apart.
     digits = [4 - math.floor(math.log10(max(axis) - min(axis))) for axis in axes]
     while axes:
-        # Few vertices get most of the weight, or a box's points would crowd its middle.
+        # A point is a mean of the vertices under Dirichlet weights. With many vertices, a small
+        # shape parameter puts the weight on few, or the points would crowd the middle.
         shares = [
             Fraction(rng.gammavariate(min(1, (len(axes) + 1) / len(vertices)), 1)) for _ in vertices
         ]

@@ -1,7 +1,11 @@
 """Solves a space's equalities, and finds a point strictly inside what is left.
 
-A *wall* is an affine form that must not be negative. The forms here are sparse, so the work grows
-with the number of parameters and not with its square.
+Each equality makes one parameter *solved*, a function of those that stay *free*. The *box* is the
+free parameters' ranges. A *form* is an affine function, and a *wall* is a form that must not be
+negative. Walls can imply an equality, as x >= y and y >= x do. Then no point is strictly inside
+them, so that equality is found and solved too, until there is such a point.
+
+The forms are sparse, so the work grows with the number of parameters and not with its square.
 """
 
 import math
@@ -15,7 +19,8 @@ from exactune._errors import InputError
 from exactune._numbers import as_integers
 from exactune.geometry._space import Range, Space, constraints_of, ranges_of, weights_of
 
-# A form's nonzero coefficients. The key 0 is the constant, and the key i is the i-th parameter.
+# A form's nonzero coefficients. The key 0 is the constant, and the key i is the i-th parameter,
+# counting from 1. So {0: 3, 2: -1} is 3 - x2.
 Sparse: TypeAlias = dict[int, Fraction]
 # A point under the same keys, with the value 1 for the constant.
 Values: TypeAlias = dict[int, Fraction]
@@ -46,6 +51,7 @@ class Elimination:
         if weights:
             self._solve({0: -_ONE} | dict.fromkeys(self._weights, _ONE))
         for form in self._constraints:
+            # A stated equality is stored as a form and its negative.
             if {key: -a for key, a in form.items()} in self._constraints:
                 self._solve(form)
         while not (centre := self._point_inside()):
@@ -60,18 +66,26 @@ class Elimination:
     def walls(self) -> list[Sparse]:
         """Return the walls besides the box: the constraints, and the solved parameters' ranges."""
         ranges = (wall for key in sorted(self.solved) for wall in ends(key, self._ranges[key]))
-        return list(filter(None, map(self.substituted, [*self._constraints, *ranges])))
+        walls = map(self.substituted, [*self._constraints, *ranges])
+        # An empty form is 0 everywhere, and so restricts nothing.
+        return [wall for wall in walls if wall]
 
     def top(self, form: Sparse) -> Fraction:
         """Return a form's greatest value on the box."""
-        terms = (a * self.box[key][a > 0] if key else a for key, a in form.items())
+        terms = (a * self._best_end(key, a) if key else a for key, a in form.items())
         return sum(terms, Fraction(0))
+
+    def _best_end(self, key: int, slope: Fraction) -> Fraction:
+        """Return the end of a free parameter's range at which slope * parameter is greatest."""
+        low, high = self.box[key]
+        return high if slope > 0 else low
 
     def _solve(self, equation: Sparse) -> None:
         """Require a form to be zero, which makes its last free parameter depend on the others."""
         if not (equation := self.substituted(equation)):
             return
-        if not (pivot := max(equation)):
+        # The key 0 alone means that a nonzero constant would have to be zero.
+        if (pivot := max(equation)) == 0:
             raise self._empty()
         slope = equation.pop(pivot)
         solution = {pivot: {key: -a / slope for key, a in equation.items()}}
@@ -89,7 +103,8 @@ class Elimination:
         middle = self._middle()
         if all(value(wall, middle) > 0 for wall in walls):
             return middle
-        # The margin is the least distance from a wall, in units of the parameters' ranges.
+        # Maximise a margin m with wall >= m * size for each wall. Its size is the most that one
+        # parameter can change it. If the best m is 0, no point is strictly inside.
         widths = {key: high - low for key, (low, high) in self.box.items()}
         inset = [
             wall | {_MARGIN: -max(abs(a) * widths.get(key, 0) for key, a in wall.items())}
@@ -103,6 +118,8 @@ class Elimination:
 
     def _middle(self) -> Values:
         """Return the middle of the box, but with the weights scaled to add up to 1."""
+        # Each parameter is at low + share * (high - low). One share for all weights gives the sum
+        # 1.
         shares = dict.fromkeys(self.box, _ONE / 2)
         if not shares.keys().isdisjoint(self._weights):
             least, most = (sum(self._ranges[key][end] for key in self._weights) for end in (0, 1))
@@ -113,12 +130,15 @@ class Elimination:
         }
 
     def _implied_equalities(self) -> list[Sparse]:
-        """Return some forms that are zero on the whole space, whose walls leave no room."""
+        """Return some forms that are zero on the whole space, given that it has no inside."""
         walls = self.walls()
         for wall in walls:
-            # Only one end of each range lets such a wall reach 0. This saves many linear programs.
+            # Such a wall holds only with each of its parameters at its best end, which fixes them
+            # all without a linear program.
             if self.top(wall) == 0:
-                return [{0: -self.box[key][a > 0], key: _ONE} for key, a in wall.items() if key]
+                return [{0: -self._best_end(key, a), key: _ONE} for key, a in wall.items() if key]
+        # Otherwise look for a wall whose maximum over the space is 0. A wall that is positive at an
+        # earlier maximum needs no linear program of its own.
         seen: list[Values] = []
         for wall in walls:
             if not any(value(wall, vertex) for vertex in seen):
@@ -153,11 +173,12 @@ def reach(origin: Values, target: Values, walls: Sequence[Sparse]) -> Fraction:
 
 
 def between(origin: Values, target: Values, share: Fraction) -> Values:
+    """Return the point that lies this share of the way from `origin` to `target`."""
     return {key: x + share * (target[key] - x) for key, x in origin.items()}
 
 
 def whole_rows(forms: Sequence[Sparse], keys: Sequence[int]) -> list[list[int]]:
-    """Write each form as a row of whole numbers, with a column for each key."""
+    """Write each form, times a positive factor, as a row of whole numbers, ordered by `keys`."""
     column = {key: place for place, key in enumerate(keys)}
     rows = [[0] * len(keys) for _ in forms]
     for row, form in zip(rows, forms, strict=True):
@@ -167,6 +188,7 @@ def whole_rows(forms: Sequence[Sparse], keys: Sequence[int]) -> list[list[int]]:
 
 
 def _substituted(form: Sparse, solved: Mapping[int, Sparse]) -> Sparse:
+    """Replace each solved parameter in a form by its own form."""
     total = defaultdict(Fraction, {key: a for key, a in form.items() if key not in solved})
     for key in form.keys() & solved.keys():
         for other, b in solved[key].items():
@@ -177,8 +199,8 @@ def _substituted(form: Sparse, solved: Mapping[int, Sparse]) -> Sparse:
 def _linear_program(
     objective: Sparse, walls: Sequence[Sparse], box: Mapping[int, Range]
 ) -> Values | None:
-    """Maximise a form exactly, on the part of a box that is inside the walls."""
-    # The native solver takes a box of whole numbers.
+    """Return a point that maximises a form within the box and the walls, or None if none fits."""
+    # The native solver takes a box of whole numbers, so it works on the parameters times `scale`.
     scale = math.lcm(*(end.denominator for allowed in box.values() for end in allowed))
     low, high = ([int(allowed[end] * scale) for allowed in box.values()] for end in (0, 1))
     goal, *rows = whole_rows([objective, *walls], [0, *box])

@@ -1,6 +1,9 @@
 """The faces of a space: where a weight is 0, a range ends, or a constraint is just met.
 
 A *facet* is a face of one dimension less than the space, and a *corner* is one of dimension 0.
+
+A `Frame` gives the space as a polytope in its free parameters. A *wall* is the linear inequality of
+one facet, so it is 0 at exactly the vertices of that facet.
 """
 
 import operator
@@ -28,6 +31,7 @@ def faces_of(frame: Frame) -> list[Face]:
         frozenset(i for i, each in enumerate(vertices) if not sum(map(operator.mul, wall, each)))
         for wall in frame.polytope.facets()
     ]
+    # `level` has the faces of one dimension, starting from the whole polytope.
     faces, level = [], [frozenset(range(len(vertices)))]
     for dimension in reversed(range(len(frame.free))):
         level = list(dict.fromkeys(side for face in level for side in _sides(face, facets)))
@@ -38,7 +42,7 @@ def faces_of(frame: Frame) -> list[Face]:
 
 
 def _sides(face: frozenset[int], facets: list[frozenset[int]]) -> list[frozenset[int]]:
-    """Return the faces of the next lower dimension that bound a face."""
+    """Return the faces one dimension lower that bound a face: its largest parts in other facets."""
     parts = [face & facet for facet in facets if not face <= facet]
     return [part for part in parts if not any(part < other for other in parts)]
 
@@ -47,5 +51,6 @@ def _space_through(corners: list[Setting], space: Space) -> Space:
     """Narrow a space to the face with these corners, by making equalities of the bounds there."""
     fixed = {name: x for name, x in corners[0].items() if all(c[name] == x for c in corners)}
     forms = constraints_of(space)
+    # A constraint form >= 0 that is 0 at every corner becomes an equality, by adding -form >= 0.
     met = [form for form in forms if not any(value_at(form, c.values()) for c in corners)]
     return with_constraints(fixing(space, fixed), dict.fromkeys([*forms, *map(negated, met)]))

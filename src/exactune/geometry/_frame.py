@@ -1,7 +1,11 @@
 """A space in its free parameters, where it is a polytope of full dimension.
 
-A *setting* gives every parameter by name. A *point* lists only the free ones. A *form* is an
-affine function, written as its constant and then its coefficients.
+A space's equalities determine some parameters, and the others are *free*. The terms:
+- A *setting* gives every parameter by name. A *point* lists only the free ones.
+- A *form* is an affine function: (b, a1, ..., ad) is b + a1 x1 + ... + ad xd.
+- A *wall* is a form that must not be negative. The *box* is the ranges of the free parameters.
+- A *sparse* form or point is a dictionary. Its key 0 is the constant, and its key i is the space's
+  i-th parameter, counting from 1. A sparse form leaves out its zeros.
 """
 
 import random
@@ -41,7 +45,7 @@ def as_point(row: Sequence[int]) -> Point:
 
 
 def unit_forms(names: Sequence[str]) -> dict[str, Form]:
-    """Return each parameter as a form, in the coordinates that all the parameters make."""
+    """Return each parameter as a form in all of them: of x and y, y is (0, 0, 1)."""
     return {name: (Fraction(0), *(Fraction(name == other) for other in names)) for name in names}
 
 
@@ -82,6 +86,7 @@ class Frame:
 
     @cached_property
     def forms(self) -> dict[str, Form]:
+        """Each parameter, by name, as a form in the free ones."""
         return {name: self._listed(form) for name, form in self._sparse_forms.items()}
 
     @cached_property
@@ -100,7 +105,7 @@ class Frame:
     @property
     def varying(self) -> list[str]:
         """The parameters that are not fixed."""
-        return [name for name, form in self._sparse_forms.items() if any(form)]
+        return [name for name, form in self._sparse_forms.items() if _has_slopes(form)]
 
     @property
     def has_a_polytope(self) -> bool:
@@ -109,6 +114,7 @@ class Frame:
 
     @cached_property
     def polytope(self) -> _native.Polytope:
+        """The box, cut by each wall that crosses it. Too many dimensions raise `LimitError`."""
         if not self.has_a_polytope:
             raise LimitError(
                 f"{len(self.free)} free parameters are more than the limit of "
@@ -118,12 +124,12 @@ class Frame:
         polytope = _native.Polytope(*(homogeneous([each[end] for each in box]) for end in (0, 1)))
         for form in self.inequalities:
             if polytope.side(form) is _native.Side.both:
-                _, polytope = polytope.cut(form)
+                _negative_side, polytope = polytope.cut(form)
         return polytope
 
     @cached_property
     def inequalities(self) -> list[list[int]]:
-        """The forms that must not be negative, without the constant ones."""
+        """All walls that are not constant, the box's too, as rows of whole numbers."""
         return whole_rows(self._walls, self._keys)
 
     @cached_property
@@ -141,9 +147,12 @@ class Frame:
         narrowed = dict(box)
         for wall in self._reduced.walls():
             top = self._reduced.top(wall)
-            for key in filter(None, wall):
+            for key in wall.keys() - {0}:
                 (low, high), slope = narrowed[key], wall[key]
-                end = box[key][slope > 0] - top / slope
+                # The wall is `top` at the box's best corner. So it stays above 0 only while this
+                # parameter x has top + slope * (x - best) >= 0, and `end` is where that is 0.
+                best = box[key][1] if slope > 0 else box[key][0]
+                end = best - top / slope
                 narrowed[key] = (max(low, end), high) if slope > 0 else (low, min(high, end))
         return list(narrowed.values())
 
@@ -155,7 +164,7 @@ class Frame:
             for key, (low, high) in reduced.box.items()
         }
         most = reach(reduced.centre, target, reduced.walls())
-        # A power of 2 keeps the fractions short.
+        # Go strictly less than the share `most` of the way. A power of 2 keeps the fractions short.
         share = Fraction(1, 2 ** int(1 / most).bit_length())
         return self._listed(between(reduced.centre, target, share))[1:]
 
@@ -169,6 +178,7 @@ class Frame:
         return {name: each for name, each in vars(self).items() if name != "polytope"}
 
     def setting(self, point: Sequence[Fraction]) -> Setting:
+        """Return the values of all parameters at a point."""
         values = self._values(point)
         forms = enumerate(self._sparse_forms.items(), 1)
         return {
@@ -212,15 +222,21 @@ class Frame:
     @cached_property
     def _walls(self) -> list[Sparse]:
         box = [wall for key, allowed in self._reduced.box.items() for wall in ends(key, allowed)]
-        return [*filter(any, self._reduced.walls()), *box]
+        return [*filter(_has_slopes, self._reduced.walls()), *box]
 
     def _values(self, point: Sequence[Fraction]) -> Values:
+        """Write a point as a sparse one."""
         return dict(zip(self._keys, (Fraction(1), *point), strict=True))
 
     def _listed(self, entries: Sparse) -> tuple[Fraction, ...]:
         """Write a sparse form or point as a tuple, with the constant first."""
         zero = Fraction(0)
         return tuple(entries.get(key, zero) for key in self._keys)
+
+
+def _has_slopes(form: Sparse) -> bool:
+    """Tell whether a form depends on any parameter, and so is no constant."""
+    return any(key != 0 for key in form)
 
 
 def negated(form: Form) -> Form:

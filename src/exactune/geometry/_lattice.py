@@ -1,7 +1,11 @@
 """The settings of a space in which every parameter is a multiple of its step.
 
 Such a setting is called a *multiple*, and is held as its *counts*: for each free parameter, its
-value divided by its step. `Lattice` lists the multiples one by one, and `LatticeLines` by lines.
+value divided by its step. With a step of 0.1, the weights 0.2, 0.5 and 0.3 have the counts (2, 5),
+since the last weight is not free. Each free parameter is an *axis*.
+
+A *form* (b, a1, ..., ad) is the function b + a . x, and each *facet* of the space is a form that
+must not be negative. `Lattice` lists the multiples one by one, and `LatticeLines` by lines.
 """
 
 import math
@@ -25,7 +29,7 @@ MAX_POINTS_ON_LINES = 100_000_000
 
 
 class _Multiples:
-    """What both listings share: the space's walls and extents, rewritten for counts."""
+    """What both listings share: the space's facets and each axis's range, rewritten for counts."""
 
     def __init__(self, frame: Frame, step: Step) -> None:
         self._frame = frame
@@ -38,8 +42,8 @@ class _Multiples:
             (math.ceil(low / size), math.floor(high / size))
             for (low, high), size in zip(frame.extents, self.steps, strict=True)
         ]
-        # A parameter that is not free must be a multiple of its step too. That holds where a
-        # form in the counts is divisible by a modulus.
+        # A parameter that is not free must be a multiple of its step too. Its value over its step
+        # is form(counts) / modulus in whole numbers, so the modulus must divide the form.
         forms = (
             as_integers([1, *(entry / size for entry in self.per_count(frame.forms[name]))])
             for name, size in step_of.items()
@@ -62,13 +66,15 @@ class _Multiples:
     def _listed(self, axes: Sequence[int], most: int, what: str) -> NDArray[Any]:
         """List the counts that the facets allow on these axes, adding one axis at a time.
 
-        The counts of the other axes stay 0. More than `most` rows are refused, as so many `what`.
+        The counts of the other axes stay 0. More than `most` rows are refused, and `what` is the
+        refusal's word for the rows.
         """
         counts = np.zeros((1, len(self.steps)), dtype=object)
         for done, axis in enumerate(axes):
             low, lengths = self._room(counts, axes[:done], axis)
             if lengths.sum() > most or max(map(abs, self._extents[axis])) >= 2**62:
                 raise _too_many(most, what)
+            # Repeat each row once per count that fits. `rank` numbers the copies of one row from 0.
             parent = np.repeat(np.arange(len(counts)), lengths.astype(np.int64))
             rank = np.arange(len(parent)) - np.searchsorted(parent, parent)
             counts = counts[parent]
@@ -87,6 +93,7 @@ class _Multiples:
         for offset, *slopes in self._facets:
             if not (slope := slopes[axis]):
                 continue
+            # The facet needs room + slope * count >= 0, with the later axes at their most helpful.
             best_of_later = sum(max(slopes[i] * end for end in self._extents[i]) for i in later)
             form = [offset + best_of_later, *(slopes[i] for i in known)]
             room = _values(form, counts[:, list(known)])
@@ -98,7 +105,7 @@ class _Multiples:
 
 
 class Lattice(_Multiples):
-    """Every multiple as a row of `counts`. `is_interior` marks those on no wall of the space."""
+    """Every multiple as a row of `counts`. `is_interior` marks those on no facet of the space."""
 
     def __init__(self, frame: Frame, step: Step) -> None:
         super().__init__(frame, step)
@@ -159,13 +166,17 @@ class LatticeLines(_Multiples):
         return int(self.lengths.sum())
 
     def most_central(self, starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> Setting:
-        """Return the point nearest to the mean of some stretches, each of them within one line."""
+        """Return the point nearest to the mean of some stretches, each of them within one line.
+
+        Stretch i has `lengths[i]` points, from the point with the number `starts[i]` on.
+        """
         lines = np.searchsorted(self.starts, starts, "right") - 1
         counts = self.firsts[lines]
         counts[:, self.axis] += starts - self.starts[lines]
         middles = counts.astype(float)
         middles[:, self.axis] += (lengths - 1) / 2
         mean = np.average(middles, axis=0, weights=lengths)
+        # Move along each stretch to its point nearest the mean. Ties go to the lowest counts.
         nearest = np.ceil(mean[self.axis] - 0.5 - counts[:, self.axis]).astype(np.int64)
         counts[:, self.axis] += np.clip(nearest, 0, lengths - 1)
         counts = counts[np.lexsort(counts.T[::-1])]
@@ -180,6 +191,7 @@ def _too_many(most: int, what: str) -> LimitError:
 
 
 def _values(form: list[int], counts: NDArray[Any]) -> NDArray[Any]:
+    """Evaluate a form at each row of counts, in Python integers, which cannot overflow."""
     values: NDArray[Any] = form[0] + counts @ np.array(form[1:], dtype=object)
     return values
 

@@ -33,11 +33,12 @@ Form: TypeAlias = tuple[Fraction, ...]
 Limits: TypeAlias = Mapping[str, tuple[Number, Number]]
 Constraint: TypeAlias = tuple[Mapping[str, Number], str, Number]
 
-# Floats such as 1/3 cannot add up to exactly 1.
+# How far the sum of a user's weights may be from 1, since floats such as 1/3 are not exact.
 _SUM_SLACK = Fraction(1, 10**6)
 
 
 def value_at(form: Form, point: Iterable[Fraction]) -> Fraction:
+    """Evaluate a form at a point. Zeros are skipped, since arithmetic on Fractions is slow."""
     return sum((a * x for a, x in zip(form[1:], point, strict=True) if a and x), form[0])
 
 
@@ -144,6 +145,7 @@ def with_ranges(space: Space, ranges: Mapping[str, Range]) -> Space:
 
 
 def with_constraints(space: Space, forms: Iterable[Form]) -> Space:
+    """Return the space with these constraints in place of its own."""
     return replace(space, _constraints=tuple(forms))
 
 
@@ -159,8 +161,9 @@ def moved(space: Space, setting: Setting, name: str, value: Fraction) -> Setting
     ratios. The new setting may lie outside the space.
     """
     ranges, change = ranges_of(space), value - setting[name]
-    others = [other for other in space._weights if other != name] * (name in space._weights)
+    others = [other for other in space._weights if other != name] if name in space._weights else []
     shares = {other: setting[other] - ranges[other][0] for other in others}
+    # If all others are at their lower limits, the widths of their ranges decide instead.
     if not any(shares.values()):
         shares = {other: ranges[other][1] - ranges[other][0] for other in others}
     total = sum(shares.values())
@@ -216,6 +219,7 @@ def narrowed(space: Space, limits: Limits | None, where: Sequence[Constraint] | 
 
 def _forms(space: Space, constraint: Constraint) -> list[Form]:
     """Check one of the user's constraints, and return the forms that it keeps at or above 0."""
+    # a . x <= bound is the form bound - a . x, >= is its negative, and == is both.
     signs = {"<=": [1], ">=": [-1], "==": [1, -1]}
     match constraint:
         case [coefficients, str(relation), bound] if relation in signs:

@@ -55,6 +55,7 @@ class CustomDefinition(StepwiseDefinition, CellFinder):
         return self.run(data, setting).outcome
 
     def mismatch(self, what: str) -> Exception:
+        """Return the error for a run that contradicts the cells, which is the function's fault."""
         return InputError(f"{what}; {NOT_REPEATABLE}")
 
     def cache_content(self, example: Any) -> object:
@@ -71,9 +72,11 @@ class CustomDefinition(StepwiseDefinition, CellFinder):
         return [self.name, self.settings(), digest]
 
     def fingerprint(self, examples: Iterable[Any]) -> str:
+        """Return a digest by which a saved result recognises the examples that it was tuned on."""
         return object_fingerprint(list(examples))
 
     def settings(self) -> dict[str, Any]:
+        """Return what a saved result keeps. That is plain data, and so lacks the function."""
         return {"space": space_as_plain(self.space), "direction": self._direction}
 
     @classmethod
@@ -91,6 +94,7 @@ class CustomDefinition(StepwiseDefinition, CellFinder):
         return restored
 
     def functions(self) -> dict[str, Any]:
+        """Return the function, which a pickle holds beside the plain data."""
         return {} if self.function is missing_function else {"function": self.function}
 
     def take_functions(self, functions: dict[str, Any]) -> None:

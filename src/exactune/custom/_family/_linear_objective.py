@@ -4,6 +4,9 @@ Each solution's objective is an affine function of the parameters, called its *f
 is optimal on a convex *cell*, where no other form is lower. The native code finds all cells by
 calling the solver at their corners, until no call gives a lower form. A solver's optimality cannot
 be proved from outside, so the code here checks its answers against each other.
+
+The *objective* is what the solver minimises, and the *score* is what the user wants tuned. A
+*doubt* is a sign of a faulty solver that is too weak for an error, and only withholds the proof.
 """
 
 import math
@@ -58,15 +61,17 @@ class LinearObjectiveDefinition(CustomDefinition):
         frame = job.frame
         # The score of each solution so far, by its form.
         known: dict[Form, Fraction] = {}
-        # On a face, or under fixed limits, solutions with other features can tie throughout.
-        can_ties_last = len(frame.free) < len(self.space.names) - bool(weights_of(self.space))
+        # Normally only the sum of the weights removes a dimension. On a face, or under fixed
+        # limits, more are gone, and solutions with different features can tie throughout a cell.
+        has_lasting_ties = len(frame.free) < len(self.space.names) - bool(weights_of(self.space))
 
         @cache
         def answer(point: Point) -> tuple[Form, Fraction]:
+            """Call the solver, check it against earlier answers, and return its form and score."""
             check()
             (score, _), features = self._call(example, setting := frame.setting(point))
             form = frame.pulled_back(features)
-            if (earlier := known.setdefault(form, score)) != score and not can_ties_last:
+            if (earlier := known.setdefault(form, score)) != score and not has_lasting_ties:
                 raise InputError(
                     f"at {setting_as_text(setting)} a solution scores {as_text(score)}, but one "
                     f"with the same objective scored {as_text(earlier)}; break ties in one way"
@@ -76,6 +81,7 @@ class LinearObjectiveDefinition(CustomDefinition):
             return form, score
 
         def solve(point: Point) -> tuple[Form, int]:
+            """Return the best solution's form, and the number of that form's recorded score."""
             form, _ = answer(point)
             return form, scores.number((known[form],))
 
@@ -84,7 +90,7 @@ class LinearObjectiveDefinition(CustomDefinition):
 
         # At a cell's corners, where the search calls it, the solver may break a lasting tie in
         # another way than inside. So each score is first taken from inside its cell.
-        if can_ties_last and frame.free:
+        if has_lasting_ties and frame.free:
             cells = search(job._replace(detail=Detail.CELLS))
             for leaf in cells.leaves():
                 point, other = islice(scattered(cells.cell(leaf)), 2)
@@ -99,6 +105,7 @@ class LinearObjectiveDefinition(CustomDefinition):
         return search(job)
 
     def _call(self, example: Any, setting: Setting) -> tuple[Run, Form]:
+        """Call the solver, and return its result and its solution's form in all the parameters."""
         returned = call(self.function, example, dict(setting), at=lambda: setting)
         score, features, outcome = unpacked(returned, "score, features")
         form = as_form(features, self.space, "features")
@@ -150,7 +157,11 @@ class LinearObjective(CustomFamily, definition=LinearObjectiveDefinition):
 
 
 def solution_cells(solve: Solve, job: MapJob, check: Check) -> Cells:
-    """Return the cells on each of which one of a solver's solutions is optimal."""
+    """Return the cells on each of which one of a solver's solutions is optimal.
+
+    `solve` takes a point as a denominator and numerators. It returns the best form in whole
+    numbers, and the number that its cell is to hold.
+    """
     frame = job.frame
     if job.method == "ray_search":
         return ray_search(frame, solve)
@@ -181,6 +192,7 @@ def _check_minimum(form: Form, others: list[Form], point: Point, setting: Settin
     miss = value_at(form, point) - min(value_at(each, point) for each in others)
     if miss <= 0:
         return ""
+    # Rounding errors grow with the sum of the sizes of the terms, so the miss is judged by that.
     size = value_at(tuple(map(abs, form)), map(abs, point))
     if miss <= size * _FLOAT_MISS:
         return ""

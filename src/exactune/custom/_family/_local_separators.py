@@ -18,7 +18,7 @@ from exactune.custom._maps import MapJob, ScoreTable
 from exactune.custom._user_code import Run, as_form, call, finite, unpacked
 from exactune.geometry.internal import Cells, Form, centre_of, empty_list, negated, value_at
 
-# As `Effort` counts work.
+# The estimated seconds that each returned separator adds to a run.
 _WORK_PER_SEPARATOR = 2e-5
 
 
@@ -34,6 +34,7 @@ class LocalSeparatorsDefinition(CustomDefinition):
         frame = job.frame
 
         def run(setting: Setting) -> tuple[list[Form], int]:
+            """Return the separators at a setting, and the number of its score in `scores`."""
             (score, _), separators = self._call(example, setting)
             return separators, scores.number((score,), _WORK_PER_SEPARATOR * len(separators))
 
@@ -42,6 +43,7 @@ class LocalSeparatorsDefinition(CustomDefinition):
             return cost_map
         walked = walk_by_separators(frame, lambda setting: run(setting)[0], check)
         cells, polytopes = empty_list(frame), list(map(walked.cell, walked.leaves()))
+        # Cells that tile the space have shares of its volume that add up to exactly 1.
         if sum(map(frame.share, polytopes)) != 1:
             raise InputError(
                 "the separators' cells overlap; the walk needs the same separators throughout a "

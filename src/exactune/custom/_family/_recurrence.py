@@ -3,6 +3,9 @@
 The user's function only lists the subproblems, and the code here solves them in whole numbers. A
 solution's objective is an affine function of the parameters, called its *form*. So the *cells*, the
 regions in which one solution is optimal, are found as for `LinearObjective`.
+
+Each term also has a *gain*, and the score is the sum of the gains along the solution. Here a gain
+is held as a whole number of units, called `tie` because it breaks ties in the objective.
 """
 
 import math
@@ -20,7 +23,7 @@ from exactune.custom._maps import MapJob, ScoreTable
 from exactune.custom._user_code import Run, as_form, finite
 from exactune.geometry.internal import Cells, Form, empty_list, value_at
 
-# As `Effort` counts work.
+# The estimated seconds for each term, each time that the recurrence is solved.
 _WORK_PER_TERM = 1e-6
 
 
@@ -30,12 +33,15 @@ class _Term(NamedTuple):
     # The number of the earlier subproblem, or `BASE_CASE`.
     source: int
     form: list[int]
-    # The gain, which breaks ties. Its sign makes the worst score the least, so that one is chosen.
+    # The gain in units. The unit's sign makes the worst score the least, so that one is chosen.
     tie: int
 
 
 class _Solution(NamedTuple):
-    """A subproblem's best term, with the sums along the way to it."""
+    """A subproblem's best term, with the sums along the way to it.
+
+    Solutions are compared as tuples, so the order of the fields is the rule for ties.
+    """
 
     objective: int
     form: list[int]
@@ -47,10 +53,12 @@ class RecurrenceDefinition(CustomDefinition):
     """The workings of `Recurrence`."""
 
     methods = ("walk", "execution_dag", "ray_search")
+    # Ties go to the worst score, so a setting on a boundary never beats the cells around it.
     ties_can_help = False
 
     def run(self, example: Any, setting: Setting) -> Run:
         point = [setting[name] for name in self.space.names]
+        # With each form reduced to its value at the setting, the only coordinate is the constant 1.
         names, terms, unit = self._read(example, lambda form: (value_at(form, point),))
         solutions = _solve(terms, [1])
         path = [len(solutions) - 1]
@@ -70,6 +78,8 @@ class RecurrenceDefinition(CustomDefinition):
 
         if job.method != "execution_dag":
             return solution_cells(solve, job, check)
+        # The execution DAG gives cells that hold sums of `tie`. Copy them with their scores'
+        # numbers.
         by_tie, cells = empty_list(frame), empty_list(frame)
         by_tie.add_by_dag(terms, 1, check)
         for leaf in by_tie.leaves():
@@ -88,6 +98,7 @@ class RecurrenceDefinition(CustomDefinition):
         if not isinstance(table, Mapping) or not table:
             raise InputError(f"the function must return a dictionary of subproblems, not {table!r}")
         numbers: dict[Hashable, int] = {None: BASE_CASE}
+        # For each term: its subproblem, the earlier subproblem, its form and its gain.
         rows: list[tuple[int, int, Form, Fraction]] = []
         for index, (name, terms) in enumerate(table.items()):
             with located(f"the subproblem {name!r}"):
@@ -100,6 +111,7 @@ class RecurrenceDefinition(CustomDefinition):
                     rows.append((index, numbers[source], form, finite(gain, "a gain")))
             numbers[name] = index
 
+        # `sign` is 1 if the score is minimised. So a worse score always has fewer units.
         unit = Fraction(-self.sign, math.lcm(*(gain.denominator for *_, gain in rows)))
         whole: list[list[_Term]] = [[] for _ in table]
         forms = as_integer_rows([form for _, _, form, _ in rows])
@@ -148,7 +160,7 @@ class Recurrence(CustomFamily, definition=RecurrenceDefinition):
 
 
 def _solve(subproblems: Sequence[Sequence[_Term]], point: list[int]) -> list[_Solution]:
-    """Solve every subproblem at one point.
+    """Solve every subproblem at one point, given as a denominator and then the numerators.
 
     Forms are compared before ties, so a solution has the least tie among those with its form.
     """
