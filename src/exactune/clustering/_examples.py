@@ -85,6 +85,7 @@ class Example(Pickled, ABC):
         """Return all that a score can depend on, for the cache's keys and for saved results."""
 
     def _standardized(self) -> Self:
+        """Return a copy in which each coordinate has mean 0 and variance 1."""
         raise InputError("standardize works on coordinates, not on distances")
 
     def _to_pickle(self) -> dict[str, Any]:
@@ -191,6 +192,7 @@ class Points(Example):
         width = len(places)
         if columns == slice(None):
             return slice(None)
+        # Each way to name a column, with its place: a position from either end, or its title.
         known: dict[object, int] = {
             at: place for at in range(-width, width) if (place := places[at]) is not None
         }
@@ -213,6 +215,7 @@ class Points(Example):
             )
         undefined = squareform(~np.isfinite(distances) | (distances < 0)).sum(axis=1)
         is_zero = np.count_nonzero(points, axis=1) == 0
+        # Blame the point with the most undefined distances, and among equals a zero vector.
         row = int(np.argmax(2 * undefined + is_zero))
         place = self._origin.rows[row] if self._origin else f"row {row} (counting from 0)"
         if is_zero[row]:
@@ -330,6 +333,7 @@ class Distances(Example):
                 block._matrices = {name: own[pairs] for name, own in batch.distances.items()}
                 block._take_labels({"labels": codes, "origin": None, "group": self.group})
                 block._is_a_block = True
+                # Each true pair between two blocks is counted once, in the later block.
                 if across := sum(seen[code] for code in codes if code != UNLABELLED):
                     block._pairs_across = across
                 seen.update(codes)
@@ -384,6 +388,7 @@ def independent_examples(examples: Sequence[Example]) -> float:
 
     Subsamples of one small table share their points, and so tell less than their number suggests.
     """
+    # By point, the number of examples that have it.
     holders: Counter[bytes] = Counter()
     for example in examples:
         if not isinstance(example, Points):

@@ -110,17 +110,20 @@ class ClusteringDefinition(StepwiseDefinition):
         return [Section("Pairs", about, ["", "Precision", "Recall", "F1"], rows)]
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
+        """Return a copy that remembers the examples' columns and sizes, for `apply`."""
         decided = copy.copy(self)
         decided.tuned_on = TunedOn.of(examples, self.model, self.tuned_on.has_default_scale)
         return decided
 
     def decided(self) -> dict[str, Any]:
+        """Return what `for_examples` remembered, as plain data to save."""
         return self.tuned_on.as_plain()
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
         self.tuned_on = TunedOn.from_plain(decided)
 
     def restore_reading(self, reading: Mapping[str, Any]) -> None:
+        """Honour a saved result that holds `standardize` among its reader's options."""
         if reading.get("standardize"):
             self.model = replace(self.model, standardize=True)
 
@@ -135,6 +138,7 @@ class ClusteringDefinition(StepwiseDefinition):
         return family
 
     def functions(self) -> dict[str, Any]:
+        """Return the user's own metrics by name, which a pickle holds beside the plain data."""
         return {
             name: distance
             for name, (distance, _) in self.model.metrics.items()
@@ -153,7 +157,9 @@ class ClusteringDefinition(StepwiseDefinition):
         return self.model.loss.name
 
     def __repr__(self) -> str:
-        return self._repr.removesuffix(")") + ", standardize=True" * self.model.standardize + ")"
+        if self.model.standardize:
+            return self._repr.removesuffix(")") + ", standardize=True)"
+        return self._repr
 
     def baselines(self) -> dict[str, Setting]:
         """Return each component alone. The threshold is left out, so that it is tuned."""
@@ -174,6 +180,7 @@ class ClusteringDefinition(StepwiseDefinition):
         return narrowed(space, {THRESHOLD: (low, _round_up(max(highest, low)))}, None)
 
     def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
+        """Refuse examples of the wrong type, without labels, or too large to run or to map."""
         for index, example in enumerate(examples):
             if not isinstance(example, Example):
                 raise InputError(
@@ -206,6 +213,7 @@ class ClusteringDefinition(StepwiseDefinition):
         return instance if self.cap_level is None else instance.capped(self.cap_level)
 
     def content(self, examples: Iterable[Any]) -> object:
+        """Return all that the scores can depend on in these examples."""
         if self.model.standardize:
             examples = (
                 each._standardized() if isinstance(each, Points) else each for each in examples
@@ -213,6 +221,7 @@ class ClusteringDefinition(StepwiseDefinition):
         return [each._content() if isinstance(each, Example) else None for each in examples]
 
     def cache_content(self, example: Example) -> object:
+        """Return what identifies an example's map in the cache, or None if nothing can."""
         if self.model.has_a_function:
             return None
         names = getattr(example, "_column_names", None)
@@ -221,7 +230,8 @@ class ClusteringDefinition(StepwiseDefinition):
         content: list[object] = [[self.name, settings, self.content([example])], names]
         # A cache key does not tell 0 from "0", but a metric takes one as a place and one as a name.
         chosen = [metric.columns for metric in self.model.metrics.values()]
-        if any(each != slice(None) for each in chosen) and any(
+        chooses_columns = any(each != slice(None) for each in chosen)
+        if chooses_columns and any(
             str(name) != str(place) and (not isinstance(name, str) or name.lstrip("-").isdigit())
             for place, name in enumerate(names or [])
         ):
@@ -235,7 +245,7 @@ class ClusteringDefinition(StepwiseDefinition):
     def example_name(self, examples: Sequence[Example], index: int) -> str:
         example = examples[index]
         has_only_a_group = example._origin is None and example.group is not None
-        return example._place(index) + f", group {example.group}" * has_only_a_group
+        return example._place(index) + (f", group {example.group}" if has_only_a_group else "")
 
     def independent_examples(self, examples: Sequence[Example]) -> float:
         return independent_examples(examples)

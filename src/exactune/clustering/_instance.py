@@ -4,6 +4,10 @@ Each metric's distances are multiplied by a power of two, the *shift*, and round
 An instance runs the plain algorithm at one setting, and gives its *cost*, a multiple of the loss.
 It also finds its *map*, the cost on every cell of a *frame*, which is the searched space in the
 coordinates of its free parameters. A *component* is one linkage on one metric, with one weight.
+
+The rounded distances are called `counts`. The *pooled* loss is one minus the F1 score of all
+examples' pairs of points together. *Work* is time in seconds, estimated from sizes. `check` is
+called now and then, and raises to stop a run.
 """
 
 import copy
@@ -43,14 +47,15 @@ Input: TypeAlias = tuple[int, list[tuple[_native.Linkage, NDArray[np.int64]]], b
 _CAP_MARGIN = Fraction(1, 2)
 _LEAST_CAP_MARGIN = Fraction(1, 8)
 _CAP_GROWTH = 3
-# For each cell of a map, as `Effort` counts work. A threshold cuts each tree's cell into many.
+# The work for each cell of a map, per point.
 _WORK_PER_POINT = 2e-7
+# A threshold cuts the cell of one tree of merges into about this many, which share its work.
+_CELLS_PER_TREE = 6
 # The work of a plain run, and its further work for each pair of points and component.
 _RUN_WORK = 4e-5
 _RUN_WORK_PER_ENTRY = 7e-9
 # With this many points the tables miss the processor's caches, and each entry takes twice as long.
 _UNCACHED_POINTS = 600
-_CELLS_PER_TREE = 6
 
 # The time for a map grows about as the cube of the number of points.
 _MAX_MAPPED_POINTS = 4_000
@@ -60,6 +65,7 @@ _USE_BLOCKS = "cluster the blocks of these sparse distances under a threshold, a
 # The tables of distances may take this share. Maps and errors of the estimate need the rest.
 _SHARE_OF_FREE_MEMORY = 0.75
 _BYTES_PER_WORD = 8
+# The words that a linkage's working table keeps per pair of clusters, where that is not 1.
 _WORDS_PER_PAIR = {_native.Linkage.average: 2, _native.Linkage.ward: 3, _native.Linkage.centroid: 3}
 
 
@@ -76,7 +82,10 @@ class PairCounts(NamedTuple):
 
     @classmethod
     def of(cls, cost: Any, true: int, across: int) -> "PairCounts":
-        """Unpack a cost under the pooled loss, which holds the wrong and the missed pairs.
+        """Unpack a cost under the pooled loss, which is wrong * 2 ** MISSED_BITS + missed.
+
+        *Missed* pairs share a label but no cluster. *Wrong* pairs are those, and the pairs that
+        share a cluster but no label.
 
         `true` pairs with one label lie within the example. If the example is a block of sparse
         distances, `across` more lead out of it, and those are always missed.
@@ -113,11 +122,12 @@ class PairCounts(NamedTuple):
 
 
 def grid_shift(largest: Floats | float) -> Any:
-    """Return the power of two by which distances up to `largest` are multiplied for rounding."""
+    """Return the shift: the exponent that brings distances up to `largest` to GRID_BITS bits."""
     return _native.GRID_BITS - np.frexp(largest)[1]
 
 
 def on_grid(distances: Floats, shift: Any) -> NDArray[np.int64]:
+    """Return the distances times 2 ** `shift`, rounded to whole numbers."""
     counts: NDArray[np.int64] = np.rint(np.ldexp(distances, shift)).astype(np.int64)
     return counts
 
@@ -153,7 +163,8 @@ class Scaling:
             exact = [setting[name] * self.factors[name] for name in used]
             weights = as_integers(exact)
             unit = exact[0] / weights[0]
-            highest = setting[THRESHOLD] / unit if len(setting) > len(self.factors) else None
+            has_threshold = len(setting) > len(self.factors)
+            highest = setting[THRESHOLD] / unit if has_threshold else None
             last = self._weighting = dict(setting), Weighting(used, weights, unit, highest)
         return last[1]
 
@@ -183,6 +194,11 @@ def scaling_of(
 
 @lru_cache(_SHARED_SCALINGS)
 def _shared_scaling(components: tuple[tuple[str, int, int, int, int], ...]) -> Scaling:
+    """Build a scaling from whole numbers, which are quicker to hash than fractions.
+
+    Each component gives its name, its shift, its divisor's numerator and denominator, and the
+    number of points by whose root it is divided.
+    """
     return Scaling(
         {
             name: Fraction(2) ** -shift / Fraction(above, below) / Fraction(math.sqrt(points))
@@ -233,17 +249,19 @@ class LinkageInstance(WholeCostInstance):
         per_entry = _RUN_WORK_PER_ENTRY * (1 + self.size / _UNCACHED_POINTS)
         self.run_work = _RUN_WORK + per_entry * entries
 
+        # By metric: the whole distances, their shift, and the divisor that `scale` asks for.
         grids = {}
         example = example._standardized() if model.standardize else example
         for metric in dict.fromkeys(component.metric for component in model.components):
             distances = example._distances(metric, model.metrics)
             shift = int(grid_shift(distances.max(initial=0)))
             counts = on_grid(distances, shift)
-            divisor = _mean(counts, shift) or 1 if model.scale is True else model.divisor(metric)
+            divisor = (_mean(counts, shift) or 1) if model.scale is True else model.divisor(metric)
             grids[metric] = counts, shift, divisor
         own, shifts, divisors = zip(*(grids[each.metric] for each in model.components), strict=True)
         self._counts = dict(zip((each.name for each in model.components), own, strict=True))
         self.scaling = scaling_of(model, shifts, divisors, self.size)
+        # By space, the least loss of any threshold at its central weights, on which `cap` builds.
         self._least_losses: dict[Space, Fraction] = {}
         # By mapped space, the sets of used components that tied in a comparison while the others
         # did not, as bit masks. Only a face on which just those have weight can score otherwise.
@@ -281,6 +299,7 @@ class LinkageInstance(WholeCostInstance):
         return self._as_cost(tree.loss_after(made, self._scoring))
 
     def _as_cost(self, loss: Fraction) -> Cost:
+        """Scale a native loss by 2 ** `fraction_bits`. With no such bits it is already whole."""
         return loss * (1 << self.fraction_bits) if self.fraction_bits else loss.numerator
 
     def pair_counts(self, setting: Setting, check: Check, count: int | None = None) -> PairCounts:
@@ -290,7 +309,7 @@ class LinkageInstance(WholeCostInstance):
         return self.counts_of(int(tree.loss_after(made, scoring)))
 
     def costs_by_height(self, setting: Setting, check: Check) -> list[tuple[Fraction, Cost]]:
-        """Return the thresholds from which on the cost is another, with that cost. 0 is first."""
+        """Return the cost as a step function: each threshold at which a new cost starts, from 0."""
         used, weights, unit, _ = self.scaling.weighting(setting)
         tree = _native.link(self.input(used), weights, True, check)
         # Merging stops at the first height above the threshold, even if a later one is lower.
@@ -332,6 +351,7 @@ class LinkageInstance(WholeCostInstance):
         return [numbers.setdefault(each, len(numbers)) for each in tree.clusters_after(made)]
 
     def linkage_matrix(self, setting: Setting, check: Check) -> Floats:
+        """Return the whole tree in SciPy's form: two clusters, a height and a size per merge."""
         used, weights, unit, _ = self.scaling.weighting(setting)
         tree = _native.link(self.input(used), weights, True, check)
         sizes, rows = [1] * self.size, []
@@ -342,6 +362,7 @@ class LinkageInstance(WholeCostInstance):
 
     @property
     def map_size(self) -> float:
+        """A number in proportion to the time that this example's map takes."""
         return float(self.size) ** 3
 
     def cell_work(self, frame: Frame) -> float:
@@ -349,6 +370,7 @@ class LinkageInstance(WholeCostInstance):
         return work / _CELLS_PER_TREE if self.model.has_threshold else work
 
     def fill_map(self, frame: Frame, into: _native.CostMap, check: Check, _: float) -> None:
+        """Write this example's cost on every cell of the frame into a map, and note its ties."""
         met = _native.map_loss(*self.mix(frame), self._scoring, into, self.cap(frame, check), check)
         self.partial_ties.setdefault(frame.space, set()).update(met)
 
@@ -387,6 +409,7 @@ class LinkageInstance(WholeCostInstance):
         return steps * step if steps < worst else None
 
     def mix(self, frame: Frame) -> tuple[Input, _native.Mix]:
+        """Return the distances and the weights that the native code needs to map a frame."""
         return self.input(self.model.used_on(frame)), self.scaling.mix(frame)
 
     def input(self, used: list[str]) -> Input:
@@ -447,7 +470,8 @@ def _peak_bytes(sizes: Sequence[int], model: Model, *, threads: int, mapped: boo
     metrics = len({component.metric for component in model.components})
     # Every example keeps its distances, and each thread has working tables for one example.
     kept = metrics * sum(math.comb(size, 2) for size in sizes)
-    # A map's table has a row for every merge too; rounding a metric takes two temporary copies.
+    # Per pair of points. A map has a row for every merge too, which doubles both sides of its
+    # tables. Rounding a metric takes two temporary copies, so a plain run needs at least 3.
     words = sum(_WORDS_PER_PAIR.get(component.linkage, 1) for component in model.components)
     words = 4 * words if mapped else max(words, 3)
     words += 2 * model.mixes_metrics

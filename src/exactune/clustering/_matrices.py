@@ -21,7 +21,7 @@ from exactune._errors import InputError, listing, refuse_doubt
 from exactune._io import MISSING, Table, frame_names, frame_table, refuse_twins, row_index
 from exactune._numbers import Floats
 
-# Names an entry of a matrix, given its row and column, in the user's terms.
+# A function that names a matrix's entry in the user's terms, given its row and column.
 EntryNamer: TypeAlias = Callable[[int, int], str]
 
 # A matrix computed in single precision is symmetric, and zero on its diagonal, only to about this
@@ -87,6 +87,7 @@ def are_similarities(values: Floats, first: NDArray[Any], second: NDArray[Any]) 
     """
     is_true = first == second
     within, between = values[is_true], values[~is_true]
+    # With few pairs, ask for no overlap at all. By chance, that has odds of 1 in comb(all, fewer).
     if (fewer := min(len(within), len(between))) < _TELLING_PAIRS:
         is_telling = math.comb(len(values), fewer) > _TELLING_ODDS
         return is_telling and bool(within.min() > between.max())
@@ -149,12 +150,13 @@ def checked_distances(
 
 
 def checked_square(matrix: ArrayLike, entry: EntryNamer = array_entry) -> Floats:
+    """Check distances as `checked_distances` does, and return them as a square."""
     square: Floats = squareform(checked_distances(matrix, entry))
     return square
 
 
 def condensed_size(condensed: Floats) -> int:
-    """Return the number of points behind condensed distances."""
+    """Return the number n of points behind condensed distances, whose length is n(n - 1) / 2."""
     return (1 + math.isqrt(1 + 8 * len(condensed))) // 2
 
 
@@ -241,6 +243,7 @@ def matrix_columns(table: Table, columns: list[int]) -> list[int]:
     """Return the columns of distances, in the order of the rows."""
     size = table.size
     by_name = {table.names[column]: column for column in columns}
+    # If one column lists the other columns' titles, it names the rows and gives their order.
     for column in columns:
         if table.cell(0, column) not in by_name or table.cell(size - 1, column) not in by_name:
             continue

@@ -88,6 +88,7 @@ class TunedOn:
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> Self:
         """Read what `as_plain` wrote in any release. The file may have been edited since."""
+        # The kept columns are numbered afresh, so that an edited file cannot point outside them.
         columns, kept = list(map(str, plain["columns"] or [])), itertools.count()
         places = [None if at is None else next(kept) for at in plain.get("frame_columns") or []]
         if sizes := plain.get("sizes") or None:
@@ -112,6 +113,8 @@ class TunedOn:
             points = Points(table.floats(self._tuned_among(table.names)))
         else:
             points = copy.copy(data) if isinstance(data, Points) else Points(data)
+        # Choose the columns by name if both sides have names. Otherwise data as wide as the tuned
+        # frame loses the columns that were set aside in tuning.
         places, names = self.frame_columns, points._column_names
         if self.columns and any(isinstance(name, str) for name in names):
             points._coordinates = points._coordinates[:, self._tuned_among(names)]
@@ -206,6 +209,7 @@ class Clusterer:
 
     def depends_on_size(self, setting: Setting) -> bool:
         """Tell whether new data of another size would need a choice that the user has not made."""
+        # Ward's heights grow with the number of points, and `scale` says whether to undo that.
         is_open = bool(self.tuned_on.sizes) and self.tuned_on.has_default_scale
         return is_open and any(setting[name] for name in self.model.scaled_by_size)
 

@@ -5,6 +5,10 @@ searched space in the coordinates of its free parameters. By default the maps ar
 searched, as for other families. Under a threshold most of a map is hopeless, so `_solvers.py` caps
 the maps or searches by *parts*, small sets of points that cannot merge with any others. Resampling
 and pictures then have no whole maps to read, and run the algorithm in floats instead.
+
+A *face* is a part of the space's boundary, such as where one weight is 0. Faces are searched
+separately, as ties there may give other clusters. The *pooled* loss is one minus the F1 score of
+all examples' pairs together. Most methods override `MapObjective`'s.
 """
 
 from collections.abc import Iterator, Sequence
@@ -40,7 +44,7 @@ _LEAST_FACTOR = Fraction(1, 2**400)
 # Up to these sizes capped maps are quick, so they are preferred to the search by parts.
 _FEW_PARAMETERS = 3
 _FEW_POINTS = 64
-# A tiny share of the threshold's range.
+# The share of the threshold's range by which a face is moved up, to see if that stays inside.
 _HAIR = Fraction(1, 2**64)
 # One tree gives the loss at every threshold, so a sample has few weights and many thresholds.
 _SAMPLED_WEIGHTS = 128
@@ -81,6 +85,7 @@ class ClusteringObjective(MapObjective):
     # The proof.
 
     def cell_solver(self, problem: Problem) -> Solver:
+        """Choose the search for the inside of a space: whole maps, capped maps or parts."""
         # Whole maps suit the paper's methods, and a baseline or face with one free parameter.
         if not self._avoids_whole_maps or len(problem.frame.free) <= 1 or problem.method != "auto":
             return super().cell_solver(problem)
@@ -94,11 +99,13 @@ class ClusteringObjective(MapObjective):
         return CappedSolver(self, problem, by_parts if is_worth_a_trial else None)
 
     def search(self, problem: Problem, maps: list[ExampleMap]) -> Solver:
+        """Choose the search over finished maps. The pooled loss is no sum of the maps."""
         if self._model.is_pooled and problem.method == "auto":
             return search_by_counts(problem, self.weighted(problem), maps)
         return super().search(problem, maps)
 
     def may_differ_on(self, problem: Problem, face: Face) -> bool:
+        """Say whether a face needs its own search, as it may score unlike the cells beside it."""
         return not self._repeats_other_thresholds(problem, face) and self._may_tie_on(problem, face)
 
     def _repeats_other_thresholds(self, problem: Problem, face: Face) -> bool:
@@ -124,7 +131,9 @@ class ClusteringObjective(MapObjective):
         """
         instances, runner = self._instances(problem), problem.runner
         used = self._model.used_on(problem.frame)
+        # The components that have weight on the face, as a bit mask like those of the ties.
         kept = sum(1 << i for i, name in enumerate(used) if any(c[name] for c in face.corners))
+        # k weights that add up to 1 span k - 1 dimensions, and a threshold adds one.
         varies_freely = face.dimension == kept.bit_count() - 1 + self._model.has_threshold
         # Ties are noted only by maps that this process finds, with the default method.
         are_noted = not (runner.cache or runner.is_distributed or self._goes_by_parts)
@@ -136,12 +145,14 @@ class ClusteringObjective(MapObjective):
     # The primal heuristic.
 
     def trials(self, problem: Problem, settings: Sequence[Setting]) -> list[Found]:
+        """Score the heuristic's settings, each moved to the best threshold for its weights."""
         if THRESHOLD not in problem.frame.varying:
             return super().trials(problem, settings)
         best = (with_best_threshold(problem, self.weighted(problem), each) for each in settings)
         return [Found(float(loss), setting) for setting, loss in best]
 
     def completed(self, problem: Problem, setting: Setting) -> Setting:
+        """Return the setting with the best threshold for its weights."""
         if THRESHOLD not in problem.frame.varying:
             return setting
         return with_best_threshold(problem, self.weighted(problem), setting).setting
@@ -153,6 +164,7 @@ class ClusteringObjective(MapObjective):
         return (self._avoids_whole_maps or self._model.is_pooled) and not self.kept_maps(problem)
 
     def is_quick_to_resample(self, problem: Problem) -> bool:
+        """Say whether the problem is cheap enough to solve again for each fold."""
         if not (self._avoids_whole_maps or self._model.is_pooled):
             return super().is_quick_to_resample(problem)
         # A search by parts keeps nothing for the folds, and grows steeply with the parameters.
@@ -160,6 +172,7 @@ class ClusteringObjective(MapObjective):
         return problem.frame.has_a_polytope and not is_slow
 
     def has_scorer(self, problem: Problem) -> bool:
+        """Say whether many settings can be scored in floats, for resampling and pictures."""
         if self._scores_by_plain_runs(problem):
             return problem.runner.stop is None
         return super().has_scorer(problem)
@@ -174,6 +187,7 @@ class ClusteringObjective(MapObjective):
         mixes = uniform_points(frame.polytope, _SAMPLED_WEIGHTS)
         heights = max(len(points) // _SAMPLED_WEIGHTS, 32)
         low, high = map(float, ranges_of(frame.space)[THRESHOLD])
+        # Each mix gets evenly spaced thresholds, shifted by a random part of their spacing.
         offsets = np.random.default_rng(0).random((len(mixes), 1))
         points = np.repeat(mixes, heights, axis=0)
         shares = ((np.arange(heights) + offsets) / heights).ravel()
@@ -183,12 +197,14 @@ class ClusteringObjective(MapObjective):
         return np.concatenate([mixes, points[is_inside]])
 
     def contributing_indices(self, problem: Problem) -> Sequence[int]:
+        """Return the examples that can have an error. The others never add to the loss."""
         numbered = enumerate(self._instances(problem))
         return [index for index, each in numbered if each.labelled > 1 or each.pairs_across]
 
     def costs_at(
         self, problem: Problem, indices: Sequence[int], points: Floats
     ) -> Iterator[tuple[int, Floats]]:
+        """Yield each of these examples' index, and its scaled cost at every point, in floats."""
         if not self._scores_by_plain_runs(problem):
             yield from super().costs_at(problem, indices, points)
             return
@@ -203,10 +219,12 @@ class ClusteringObjective(MapObjective):
             yield index, costs * float(self.unit(each) * 2**each.fraction_bits)
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
+        """Return the loss at each setting of a picture, or None if that would take too long."""
         if self._scores_by_plain_runs(problem):
             instances = self._instances(problem)
             sizes = [instances[index].size for index in self.contributing_indices(problem)]
             trees = len(np.unique(settings[:, : len(self._model.components)], axis=0))
+            # A run costs about one unit per pair of points, and its overhead counts as 50 pairs.
             pairs = trees * sum(50 + size**2 // 2 for size in sizes)
             if pairs > _MAX_DRAWN_PAIRS or len(sizes) * len(settings) > MAX_DRAWN_SCORES:
                 return None

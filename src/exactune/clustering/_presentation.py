@@ -105,7 +105,9 @@ def _read_as_tuned(
         if len(matrices) < len(new.files):
             raise InputError("this result takes one file at a time for each metric")
         read_matrices = partial(read_distances, matrices, columns=columns, **reading)
+        # Used as a decorator, `located` puts these words in front of any refusal.
         read = located("it was tuned on Distances")(read_matrices)
+    # An empty `group` turns grouping off. With None, the tuned group is used if the file has it.
     if group is not None:
         return read(group=group or None)
     try:

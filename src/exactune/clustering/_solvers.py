@@ -4,6 +4,9 @@ A *map* is one example's loss on every cell of the parameters. Under a threshold
 hopeless and would take nearly all the time to map, so `CappedSolver` maps each loss only up to a
 cap. `search_by_counts` works with counts of errors. It serves the pooled F1 score, which is no sum
 over the examples, and examples with tiny clusters, for which it needs no maps at all.
+
+A *frame* is the searched space in its free parameters. An *instance* is a prepared example, whose
+*cost* is its loss scaled to a whole number.
 """
 
 import copy
@@ -76,8 +79,9 @@ def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.PooledLoss
     pools: list[tuple[int, int, int, int]] = []
     for position, each in zip(examples.positions, instances_of(examples), strict=True):
         share = examples.shares[position]
-        # In a mean, the examples that cannot have an error need only one term among them.
-        key = share if model.is_pooled else position if each.labelled > 1 else None
+        # In a mean, the examples that cannot have an error share one pool, under the key None.
+        own_key = position if each.labelled > 1 else None
+        key = share if model.is_pooled else own_key
         places.append(place := numbers.setdefault(key, len(pools)))
         if place == len(pools):
             pools.append((share, each.labelled, each.true_pairs, each.pairs_across))
@@ -121,6 +125,7 @@ class CappedSolver(Solver):
         self._levels = [0] * len(self._examples.instances)
         self._maps: dict[int, ExampleMap] = {}
         self._round: Solver = trial or self._new_round()
+        # The last finished round's lower bound, which still holds, since higher caps only add loss.
         self._earlier_bound: Fraction | float = Fraction(0)
         self._is_done = False
 
@@ -128,6 +133,7 @@ class CappedSolver(Solver):
         if self._trial:
             self._is_done = self._trial.ends_within(_TRIAL_WORK_PER_EXAMPLE * len(self._levels))
             self._round = self._trial if self._is_done else self._new_round()
+        # The cutoff is a loss that is reached elsewhere. A bound at or above it ends the search.
         cutoff = self._problem.cutoff
         while not self._is_done:
             self._round.run()
@@ -148,6 +154,7 @@ class CappedSolver(Solver):
         return progress if is_checked else Progress(progress.bound)
 
     def solution(self) -> Solution:
+        """Return the best so far. A setting at which an example is capped comes with no score."""
         solution = self._round.solution()
         bound = max(solution.bound, self._earlier_bound)
         if self._is_done or not self._maps or not self._capped_at(self._round.solution()):
@@ -159,6 +166,8 @@ class CappedSolver(Solver):
         return MapSolver(self._problem, self._examples, self._find_maps, search)
 
     def _find_maps(self, collect: CollectMap) -> None:
+        """Map each example at its present level, or reuse that map, and pass it to `collect`."""
+
         def keep(indices: list[int], place: int, found: ExampleMap) -> None:
             self._maps[indices[place]] = found
             collect(indices[place], found)

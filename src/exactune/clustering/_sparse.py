@@ -54,6 +54,8 @@ class ListedPairs(NamedTuple):
     @classmethod
     def of(cls, matrices: Mapping[str, Any], missing: Mapping[str, float]) -> Self:
         """Check SciPy's sparse matrices, and list each pair that any of them stores."""
+        # `pattern` stores the pairs of all matrices so far. If one adds pairs, the values of all
+        # are spread out to the new pattern, with NaN in the gaps.
         pattern, values = None, dict[str, Floats]()
         for name, matrix in matrices.items():
             with located(f"the matrix {name!r}"):
@@ -79,6 +81,7 @@ class ListedPairs(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The number of points."""
         return len(self.starts) - 1
 
     def ends(self, places: Indices) -> tuple[Indices, Indices]:
@@ -92,6 +95,7 @@ class ListedPairs(NamedTuple):
 
     def block_numbers(self) -> Indices:
         """Return each point's block. Blocks are numbered in the order of their first points."""
+        # To save memory, take some of the pairs at a time, and merge the blocks that they link.
         numbers = np.arange(self.size)
         for low, high in _stretches(np.diff(self.starts), max(_PAIRS_AT_ONCE, self.size)):
             first = np.repeat(numbers[low:high], np.diff(self.starts[low : high + 1]))
@@ -119,6 +123,7 @@ class ListedPairs(NamedTuple):
         self, points: Indices, sizes: Indices, places: Indices, names: Sequence[str]
     ) -> Batch:
         """Gather some blocks' distances. `places` has each point's place within its block."""
+        # `entries` lists these points' stored pairs, and `targets` their places in the result.
         counts = self.starts[points + 1] - self.starts[points]
         entries = np.repeat(self.starts[points] - starts_of(counts)[:-1], counts)
         entries += np.arange(len(entries))
@@ -219,6 +224,7 @@ def _have_the_same_pairs(a: Any, b: Any) -> bool:
 
 def _united(a: Any, b: Any) -> tuple[Any, NDArray[np.bool_], NDArray[np.bool_]]:
     """Return a matrix with the pairs of `a` and `b`, and for each a mask of the pairs it has."""
+    # Mark the pairs of `a` with 1 and those of `b` with 2, so that shared pairs add up to 3.
     first, second = (
         csr_array((np.full(each.nnz, mark, dtype=np.int8), each.indices, each.indptr), each.shape)
         for mark, each in ((1, a), (2, b))

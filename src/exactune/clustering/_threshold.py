@@ -1,4 +1,9 @@
-"""The best threshold for given weights. One tree of each example gives the loss at all of them."""
+"""The best threshold for given weights.
+
+Clustering makes the merges whose *height* is at most the threshold. So one tree of merges per
+example gives the loss at every threshold, as a step function. A *stretch* is the range of
+thresholds from one height at which the loss may change up to, but without, the next.
+"""
 
 import operator
 from collections.abc import Sequence
@@ -18,22 +23,28 @@ def with_best_threshold(problem: Problem, examples: WeightedExamples, setting: S
     low, high = _allowed_range(problem.space, setting)
     step = (problem.domain.steps or {}).get(THRESHOLD)
     changes = sorted(_changes(examples, setting), key=operator.itemgetter(0))
-    # Each stretch is listed by its loss, its negated width and its ends, so the least is best.
+    # `totals` are the weighted sums of the examples' statistics, from which the loss follows. Each
+    # stretch is listed as (loss, minus its width, start, end), so the least is the best.
     totals, stretches = [0] * examples.algorithm.statistic_count, []
     heights = [*(height for height, _ in changes[1:]), high + 1]
     for (height, change), following in zip(changes, heights, strict=True):
         totals = list(map(operator.add, totals, change))
         start, end = max(height, low), min(following, high)
         if step:
+            # Round both ends inward to multiples of the step.
+            start, end = start + (-start) % step, end - end % step
             # A merge at exactly the threshold is made, so the next height is beyond the stretch.
-            start, end = start + -start % step, end - end % step
-            end -= step * (end == following)
-        if start < end or (start == end < following and (step or low == high)):
+            if end == following:
+                end -= step
+        # A single threshold counts only under a step, or if the limits allow no other.
+        is_a_usable_point = start == end < following and (step or low == high)
+        if start < end or is_a_usable_point:
             stretches.append((examples.score_of_totals(totals), start - end, start, end))
     loss, _, start, end = min(stretches)
     middle = (start + end) / 2
     if step:
         return Scored(setting | {THRESHOLD: middle - middle % step}, loss)
+    # Take the shortest decimal in the middle half of the stretch.
     decimals = (round(middle, digits) for digits in count()) if start < end else iter([middle])
     threshold = next(x for x in decimals if 4 * abs(x - middle) <= end - start)
     return Scored(setting | {THRESHOLD: threshold}, loss)

@@ -1,4 +1,7 @@
-"""What all readers of clustering share: opening inputs, choosing columns and reading labels."""
+"""What all readers of clustering share: opening inputs, choosing columns and reading labels.
+
+A `Source` is an open table that records the use of each column. A *title* is a column's name.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -33,6 +36,7 @@ _MOST_TITLES = 10
 
 
 def listed(data: Data) -> list[Data]:
+    """Return one input or a list of inputs as a list."""
     if isinstance(data, list | tuple) and not data:
         raise InputError("the list of inputs is empty")
     return list(data) if isinstance(data, list | tuple) else [data]
@@ -63,14 +67,16 @@ def take_named(source: Source, columns: Titles, what: str) -> dict[str, int]:
     table, titles = source.table, titles_in(columns)
     used = source.take_values(titles, what)
     if not isinstance(columns, Mapping) or not columns:
+        # `find` is there to refuse a title that two columns share.
         return {table.title(table.find(table.names[c]) if table.names[c] else c): c for c in used}
-    # A number that was a column's name in one table need not be its place in another.
+    # A tuned column such as "2" must be found by its title. `find` would also take the second.
     for title in (own for name, own in columns.items() if name == own and not table.named(own)):
         raise InputError(f"no column is named {title!r}; name those to use with --columns")
     return {name: used[titles.index(title)] for name, title in columns.items()}
 
 
 def labels_in(source: Source) -> list[str]:
+    """Return the checked labels of a source's rows, with "" for a row that has none."""
     table, column = source.table, source[LABEL]
     labels = without_zero_decimals(table.text(column))
     refuse_doubtful_labels(labels, lambda row: table.place(row, column), as_given=table.as_given)
@@ -109,8 +115,9 @@ def _label_rows(raw: RawTable, count: int) -> list[RawRow]:
     if (header := _header(lines, count)) is not None:
         below = raw.rows[raw.rows.index(filled[header]) + 1 :]
         return below if len(below) == count else filled[header + 1 :]
-    # pandas calls an unnamed column 0.
+    # A header does not recur among the labels, except 0, which pandas calls an unnamed column.
     may_be_header = first not in rest or first == "0"
+    # With no plain header the count decides, and one row too many is taken for a header.
     for rows in (raw.rows, filled):
         if len(rows) == count or (len(rows) == count + 1 and rows[-1].filled and may_be_header):
             return rows[-count:]

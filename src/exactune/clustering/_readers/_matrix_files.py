@@ -1,4 +1,13 @@
-"""A file of distances as a square, whether it holds one, a triangle, PHYLIP's form or all pairs."""
+"""Reading a file of distances in any of its usual forms, as a square matrix.
+
+- A *square* has a row and a column for each point, and may name them on its top and side.
+- A *triangle* is the lower or upper half of that, with or without the diagonal.
+- *PHYLIP's form* gives the number of points, and then each point's name and distances.
+- A *list of pairs* has a row for each pair: two names in neighbouring columns, and a distance.
+
+`open_matrix` recognises the form, and fills out a triangle or PHYLIP's form to a square of cells.
+The caller then gets the numbers from `read_square` or `read_pair_list`.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -55,13 +64,17 @@ _TRIANGLES: list[_Shape] = [
     lambda i, n: range(i),
     lambda i, n: range(i + 1, n),
 ]
+_STRICTLY_LOWER, _STRICTLY_UPPER = _TRIANGLES[2:]
 _PHYLIP_NAME_LENGTH = 10
 # So many rows show whether a file may hold a triangle.
 _FIRST_ROWS = 20
 
 
 def open_matrix(data: Data, label: str | None, options: ReadOptions) -> tuple[Source, int | None]:
-    """Return a table of distances and, if it is a list of pairs, its first column of names."""
+    """Return a table of distances and, for a list of pairs, the first of its two columns of names.
+
+    For a square, the second value is None. A table with a `label` column is always a square.
+    """
     options = replace(options, expected=label, spaces=True, with_index=True)
     with located(name := input_name(data)):
         loaded, first = read_input(data, options), None
@@ -72,8 +85,9 @@ def open_matrix(data: Data, label: str | None, options: ReadOptions) -> tuple[So
             # Turning a large square into text would take long.
             may_be_a_list = len(loaded.names) <= max(_WIDEST_LIST, loaded.size - 1)
             first = _first_name_column(loaded.as_raw_table()) if may_be_a_list else None
-        test = None if header_name(label) else _heads_a_matrix if first is None else _heads_a_list
-        return Source(as_table(loaded, replace(options, has_header=test)), name), first
+        test = _heads_a_matrix if first is None else _heads_a_list
+        options = replace(options, has_header=None if header_name(label) else test)
+        return Source(as_table(loaded, options), name), first
 
 
 def read_square(source: Source, chosen: Sequence[str]) -> tuple[Source, Floats]:
@@ -95,7 +109,11 @@ def _heads_a_list(first: RawRow, _: list[RawRow]) -> bool:
 
 
 def _heads_a_matrix(first: RawRow, rest: list[RawRow]) -> bool:
-    # A matrix's names may be any numbers, and then only its shape tells.
+    """Tell whether the first row is a header.
+
+    The points' names may be numbers, and then only the shape tells. The rows below must make a
+    square, either alone or with a column of names under a *corner* cell.
+    """
     width = rest[-1].filled
     corner = first.cells[0]
     is_gap = len(corner) > 1 and (corner[0] == "#" or MISSING.fullmatch(corner))
@@ -117,6 +135,7 @@ def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[S
     if (count := len(names) * (len(names) - 1) // 2) > len(i):
         raise _absent(names, i, j, count)
     listed = table.floats([column])[:, 0]
+    # For each entry of the square, the row of the list that gives it, or -1.
     rows = np.full((len(names),) * 2, -1)
     rows[j, i] = np.arange(len(i))
     rows[i, j] = np.arange(len(i))
@@ -147,8 +166,10 @@ def _first_name_column(raw: RawTable) -> int | None:
         shared = {name for name in set(left) & set(right) if not MISSING.fullmatch(name)}
         # Numbers may be a matrix's own entries, unless the table is far from square.
         are_numbers = any(map(is_number, shared))
+        # A list has its names first or after an index, then 1 to 3 measures, and repeats its names.
+        index_width = 0 if rows[0].cells[0] else 1
         is_tall = (
-            first == (not rows[0].cells[0])
+            first == index_width
             and first + 2 < width <= first + 5
             and len(rows) > width + 1
             and len(set(left)) < len(left)
@@ -159,6 +180,11 @@ def _first_name_column(raw: RawTable) -> int | None:
 
 
 def _distance_column(table: Table, chosen: Sequence[str], first: int) -> int:
+    """Return the column of distances in a list of pairs: the chosen one, or one so titled.
+
+    Failing those it is the only other column of numbers or, with no header, the first after the
+    names.
+    """
     others = table.measured(table.other_than([first, first + 1]))
     named = [c for c in others if _DISTANCE.fullmatch(comparable(table.names[c]))]
     found = (
@@ -185,6 +211,7 @@ def refuse_similarities(table: Table, column: int) -> None:
 
 def _in_matrix_order(left: list[str], right: list[str]) -> list[str]:
     """Return the names in the order of the listed matrix, whichever triangle was listed."""
+    # A list that runs down the columns starts with the same right name twice.
     sides = (right, left) if right[0] == right[1] else (left, right)
     names = list(dict.fromkeys(name for pair in zip(*sides, strict=True) for name in pair))
     are_numbers = all(map(str.isdigit, names))
@@ -214,6 +241,8 @@ def _as_square(raw: RawTable) -> RawTable | None:
     """Fill out a triangle or PHYLIP's form to a square table. Return None for any other form."""
     top = [row for row in raw.rows if row.filled][:_FIRST_ROWS]
     counts = [len(_entries(row.cells)) for row in top]
+    # A triangle's rows differ in length by 1. PHYLIP's form, whose rows may wrap, has a lone number
+    # near its top.
     is_sloped = any(abs(above - below) == 1 for above, below in pairwise(counts[-2:]))
     if not is_sloped and 1 not in counts[:3]:
         return None
@@ -237,6 +266,7 @@ def _from_phylip(rows: list[RawRow]) -> list[RawRow] | None:
     lines: list[_Line] = []
     for row in rest:
         words = " ".join(row.cells).split()
+        # With more rows than points, a row that starts with a number continues the one above.
         if lines and len(rest) > size and is_number(words[0]):
             lines[-1].entries.extend(words)
         else:
@@ -283,8 +313,13 @@ def _from_triangle(rows: list[RawRow]) -> list[RawRow] | None:
 
 
 def _from_body(rows: list[RawRow], header: list[str], needs_header: bool) -> list[RawRow] | None:
-    """Try each shape of triangle on these rows, which may open with the points' names."""
+    """Try each shape of triangle on these rows, which may open with the points' names.
+
+    `header` has the filled cells of the row above. With `needs_header` that row holds numbers, and
+    so must be long enough to be the points' names, or data would be dropped.
+    """
     firsts = [row.cells[0] for row in rows]
+    # The first cells are names if they are words, recur in the header, or count from 1.
     is_named = all(firsts) and (
         not (any(map(is_number, firsts)) or all(map(MISSING.fullmatch, firsts)))
         or (len(header) >= len(rows) and set(firsts[1:-1]) <= set(header))
@@ -295,21 +330,22 @@ def _from_body(rows: list[RawRow], header: list[str], needs_header: bool) -> lis
     if needs_header and len(header) < size:
         return None
     lines = [
-        _Line(row.number, name, _entries(row.cells[is_named:]))
+        _Line(row.number, name, _entries(row.cells[1:] if is_named else row.cells))
         for row, name in zip(rows, names, strict=True)
     ]
     if not all(is_number(entry) for line in (lines[0], lines[-1]) for entry in line.entries[:1]):
         return None
     readings = [(lines, shape) for shape in _TRIANGLES]
-    # The point whose row would be empty may be left out, as R does.
+    # Without the diagonal, the first or the last point's row is empty, and R leaves it out. So also
+    # try the lines with such a row put back.
     if not is_named:
         names = header if len(header) == size + 1 else [""] * (size + 1)
-        for at, shape in ((0, _TRIANGLES[2]), (size, _TRIANGLES[3])):
+        for at, shape in ((0, _STRICTLY_LOWER), (size, _STRICTLY_UPPER)):
             more = [*lines[:at], _Line(lines[0].number, "", []), *lines[at:]]
             readings.append(([a._replace(name=b) for a, b in zip(more, names, strict=True)], shape))
     elif len(header) >= size:
-        readings.append(([_Line(lines[0].number, header[-size], []), *lines], _TRIANGLES[2]))
-        readings.append(([*lines, _Line(lines[-1].number, header[-1], [])], _TRIANGLES[3]))
+        readings.append(([_Line(lines[0].number, header[-size], []), *lines], _STRICTLY_LOWER))
+        readings.append(([*lines, _Line(lines[-1].number, header[-1], [])], _STRICTLY_UPPER))
     for own, shape in readings:
         order = [line.name for line in own]
         if square := len(own) > 2 and _filled_out(own, shape):
@@ -335,6 +371,7 @@ def _filled_out(lines: list[_Line], shape: _Shape) -> list[RawRow] | None:
         square[i][span.start : span.stop] = line.entries
         for j, entry in zip(() if is_whole else span, line.entries, strict=False):
             square[j][i] = entry
+    # A diagonal that is not 0 shows the wrong shape, unless all 1 or 100 shows similarities.
     diagonal = [_size(row[i]) for i, row in enumerate(square)]
     if max(diagonal) > NOISE * min(max(map(_size, square[0])), 1) and not is_whole:
         if len(set(diagonal)) == 1 and size > 3 and diagonal[0] in (1, 100):

@@ -1,4 +1,11 @@
-"""Reading points and distance matrices: one example per input, group or subsample."""
+"""Reading points and distance matrices: one example per input, group or subsample.
+
+An *input* is one table, array or set of matrices, and becomes a `_Dataset`. Its rows are then split
+into *examples*, the sets of points that are clustered together. A `Source` is an open table that
+records each column's *role*: the label (the true cluster), the group (the example), or the key (a
+row's name). The columns with no role yet are `free`, and may become *features*, the coordinates.
+Labels may come from a second file, whose rows are matched by key or by position.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -45,7 +52,8 @@ from exactune.clustering._readers._inputs import (
 )
 from exactune.clustering._readers._matrix_files import open_matrix, read_pair_list, read_square
 
-# Subsamples come from at most so many disjoint parts of a table, as folds for held-out scores.
+# A table is divided into at most this many disjoint parts, and each subsample is drawn from one.
+# The parts then serve as folds for held-out scores.
 _PARTS = 5
 
 
@@ -57,13 +65,14 @@ class NoGroupsError(InputError):
 class _Dataset:
     """One input's points or square distances, and what is known of each row."""
 
-    # The input or, if no column of a matrix names its points, a list of their names.
+    # The table that names the points, for matching. For a matrix it may be made up of just names.
     source: Source
     labels: list[str] | None = None
     groups: list[str] | None = None
     values: Floats = field(init=False)
-    # The names of the points' columns, and the titles of the columns with no use.
+    # The names of the features.
     columns: list[str] = field(default_factory=list)
+    # The titles of the columns that have no use.
     unused: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -75,7 +84,11 @@ class _Dataset:
 
 @dataclass(frozen=True)
 class _DatasetReader:
-    """The user's options for reading inputs. In each method, `labels` is a file of labels."""
+    """The user's options for reading inputs.
+
+    `label`, `group` and `key` are titles of columns. A method's argument `labels` is a separate
+    file of labels, or None.
+    """
 
     label: str | None
     group: str | None
@@ -84,19 +97,22 @@ class _DatasetReader:
     options: ReadOptions
 
     def points(self, data: Data, labels: Data) -> _Dataset:
+        """Read an input that has a row of coordinates for each point."""
         if is_array_file(data):
             check = partial(checked_points, as_given=self.options.as_given)
             return self._array(data, labels, check)
         source = open_source(data, self.options, self.label if labels is None else None, is_header)
         with source.located() as table:
             dataset = self._assign(source, labels, needs_key=True)
-            used = take_named(source, self.columns, "a feature") if self.columns else {}
-            features = list(used.values()) or table.measured(source.free)
+            chosen = take_named(source, self.columns, "a feature") if self.columns else {}
+            # Unless the user chose them, the features stay free for now, as one may be the key.
+            features = list(chosen.values()) or table.measured(source.free)
+            # With no features, `take_values` raises the refusal.
             dataset.values = table_points(table, features or source.take_values([], "a feature"))
+        # Matching the labels may give a column the role of the key, which is then no feature.
         self._add_labels(dataset, labels, features)
         with source.located():
-            used = used or take_named(source, None, "a feature")
-        # Matching may have shown that a column of whole numbers is the key, and so no feature.
+            used = chosen or take_named(source, None, "a feature")
         if len(used) != len(features):
             dataset.values = dataset.values[:, list(map(features.index, used.values()))]
         dataset.columns, dataset.unused = list(used), source.unused_titles
@@ -104,17 +120,20 @@ class _DatasetReader:
         return dataset
 
     def matrix(self, data: Data, labels: Data) -> _Dataset:
+        """Read an input that has the distances between all points, as a square or as pairs."""
         if is_array_file(data):
             return self._array(data, labels, checked_square)
-        source, first = open_matrix(data, self.label if labels is None else None, self.options)
+        label = self.label if labels is None else None
+        source, pair_column = open_matrix(data, label, self.options)
         chosen = titles_in(self.columns)
         with source.located():
-            if first is None:
+            # Only a list of pairs has a column at which the two names of a pair begin.
+            if pair_column is None:
                 dataset = self._assign(source, labels, needs_key=False)
                 dataset.source, dataset.values = read_square(source, chosen)
             else:
                 dataset = _Dataset(source)
-                dataset.source, dataset.values = read_pair_list(source, first, chosen)
+                dataset.source, dataset.values = read_pair_list(source, pair_column, chosen)
         # The first note lists the columns used, which in a matrix are only its points again.
         dataset.notes += source.notes()[1:]
         self._add_labels(dataset, labels)
@@ -122,10 +141,12 @@ class _DatasetReader:
         return dataset
 
     def _array(self, path: Data, labels: Data, check: Callable[[Any], Floats]) -> _Dataset:
+        """Read an .npy file. `check` says whether it holds points or a square of distances."""
         with located(str(path)):
             if self.columns or (self.label and labels is None):
                 raise InputError("an .npy file has no columns to name; for labels, pass --labels")
             values = check(read_array(Path(path)))
+        # A table with no columns gives the rows their number and their names in messages.
         rows = Table([], [], range(len(values)), None, self.options.as_given, is_frame=True)
         dataset = _Dataset(Source(rows, str(path)))
         dataset.values = values
@@ -133,12 +154,24 @@ class _DatasetReader:
         return dataset
 
     def _assign(self, source: Source, labels: Data, *, needs_key: bool) -> _Dataset:
-        """Give out the roles, and read the labels. A title that is not here may be elsewhere."""
+        """Give the user's titles their roles, and read any labels and groups in this input.
+
+        A title that the input lacks is refused only if it is required here. Otherwise it may belong
+        to the file of labels, or new data may do without it.
+        """
         for role, title in {LABEL: self.label, GROUP: self.group, KEY: self.key}.items():
-            is_needed = labels is None and (needs_key if role is KEY else self.label)
-            # Beside a file of labels, a number is a column of that file.
-            is_elsewhere = labels is not None and not header_name(title)
-            if title and (is_needed or (source.table.named(title) and not is_elsewhere)):
+            if not title:
+                continue
+            is_here = bool(source.table.named(title))
+            if labels is not None:
+                # Beside a file of labels, a column that is given by number is one of that file.
+                is_assigned = is_here and header_name(title) is not None
+            elif role is KEY:
+                is_assigned = is_here or needs_key
+            else:
+                # Labelled data must have its label and group. New data has no `label`.
+                is_assigned = is_here or bool(self.label)
+            if is_assigned:
                 source.assign({role: title})
         return _Dataset.of(source)
 
@@ -148,7 +181,9 @@ class _DatasetReader:
         if data is not None:
             with (source := self._open_labels(data, dataset)).located() as table:
                 other = _Dataset.of(source)
-            # A feature is the last choice for a key, and none if the labels' table has them all.
+            # A feature of distinct whole numbers can serve as the key, but is tried last. If the
+            # labels' table has all the features too, it is a copy of the points, and shared
+            # features do not show a key.
             is_copy = all(table.named(own.table.names[column]) for column in features)
             keys = [c for c in own.key_columns() if not (is_copy and c in features)]
             keys.sort(key=features.__contains__)
@@ -160,11 +195,13 @@ class _DatasetReader:
             raise NoGroupsError(f"{own.name}: there is no column {self.group!r} for --group")
 
     def _open_labels(self, data: Data, dataset: _Dataset) -> Source:
+        """Open the labels as a bare list or, if `label` names a column, as a table."""
         size = dataset.source.table.size
         if is_array_file(data) or (is_path(data) and not self.label):
             return open_label_list(Path(data), size, self.options)
 
         def has_header(first: RawRow, rest: list[RawRow]) -> bool:
+            # If the rows below the first are enough for all points, the first is a header.
             return len(rest) >= size or is_header(first, rest)
 
         source = open_source(data, self.options, self.label, has_header)
@@ -228,7 +265,9 @@ def read_points(
         _order_columns(dataset, next((own.columns for own in read if own.columns), []))
         start = sum(len(own.values) for own in read)
         # A page names the examples, and must not give away their folders.
-        name = Path(dataset.source.name).name + f" (input {index + 1})" * (len(inputs) > 1)
+        name = Path(dataset.source.name).name
+        if len(inputs) > 1:
+            name += f" (input {index + 1})"
         for suffix, rows, part in _split(dataset, subsample, examples, rng):
             with located(dataset.source.name + suffix):
                 found.append(example := _example(dataset, matrices, rows, as_given=as_given))
@@ -262,14 +301,16 @@ def read_distances(data: Data, **options: Any) -> ReadList[Distances]:
 
 
 def _read(reader: _DatasetReader, data: Data, labels: Data) -> tuple[_Dataset, dict[str, Any]]:
-    """Read one input. Its matrices, if it has any, get the order of the first."""
+    """Read one input, and return it with any matrices by metric, all in the order of the first."""
     if not isinstance(data, _Matrices):
         return reader.points(data, labels), {}
     metric, *others = data
     first = reader.matrix(data[metric], labels)
-    matrices, rest = {metric: first.values}, replace(reader, label=None, group=None)
+    matrices = {metric: first.values}
+    # A file of labels is matched to the first matrix only, so the others need no label or group.
+    other_reader = reader if labels is None else replace(reader, label=None, group=None)
     for metric in others:
-        other = (reader if labels is None else rest).matrix(data[metric], None)
+        other = other_reader.matrix(data[metric], None)
         order, note = matching_rows(first.source, other.source, [LABEL, GROUP])
         if other.labels and [other.labels[row] for row in order] != first.labels:
             raise InputError(f"{other.source.name} has other labels than {first.source.name}")
@@ -279,6 +320,7 @@ def _read(reader: _DatasetReader, data: Data, labels: Data) -> tuple[_Dataset, d
 
 
 def _example(dataset: _Dataset, matrices: Any, rows: list[int], *, as_given: bool) -> Example:
+    """Make an example of these rows: `Distances` if there are matrices, or else `Points`."""
     labels = dataset.labels and [dataset.labels[row] for row in rows]
     if own := {metric: square[np.ix_(rows, rows)] for metric, square in matrices.items()}:
         return Distances(own, labels, as_given=as_given)
@@ -310,7 +352,10 @@ def _order_columns(dataset: _Dataset, earlier: list[str]) -> None:
 def _split(
     dataset: _Dataset, subsample: int | None, examples: int, rng: np.random.Generator
 ) -> Iterator[tuple[str, list[int], int | None]]:
-    """Yield for each example the words that tell it from the others, its rows, and its part."""
+    """Yield for each example a suffix for its name, its rows, and its part of the table.
+
+    Only subsamples have a part, which is one of the `_PARTS`.
+    """
     size = len(dataset.values)
     if subsample is not None:
         if not 0 < (points := whole(subsample, "subsample")) <= size:

@@ -1,4 +1,10 @@
-"""Reading candidate pairs: two records' ids in each row, and a column for each distance."""
+"""Reading candidate pairs: two records' ids in each row, and a column for each distance.
+
+In record linkage, the *records* are the points and a record's *entity* is its true cluster. Only
+the *candidate pairs*, those that might match, have distances. Entities come from a table of
+records, or from a *verdict* on each pair. A *block* is a set of records that the candidate pairs
+connect, and a *whole* is all the records of one input. Tuning takes each block as an example.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -51,6 +57,7 @@ from exactune.clustering._readers._inputs import (
 from exactune.clustering._readers._matrix_files import refuse_similarities
 from exactune.clustering._sparse import Indices
 
+# The titles of the ids: id_l, id1, ltable_id and the like, or the levels of a pandas index.
 _LEFT = Role("left id", "pairs", [r"(.* )?id ?(l|left|1|x)|(left|ltable)( id)?|level 0"])
 _RIGHT = Role("right id", "pairs", [r"(.* )?id ?(r|right|2|y)|(right|rtable)( id)?|level 1"])
 # How Splink, Magellan and pandas' merge mark a field of the left record and of the right one.
@@ -118,6 +125,7 @@ def read_record_pairs(
             wholes.append(whole := Distances(matrices, entities, fills, as_given=as_given))
         whole._origin = Origin(Path(source.name).name, [], len(all_ids) + np.arange(len(ids)))
         all_ids, count = all_ids + ids, count + len(rows)
+        # The first input fixes the columns for the others, and the options that `apply` reuses.
         if len(wholes) == 1:
             columns = dict(zip(used, map(table.title, used.values()), strict=True))
             sides = list(pairs or (table.title(source[role]) for role in (_LEFT, _RIGHT)))
@@ -173,7 +181,10 @@ def _is_header(first: RawRow, rest: list[RawRow]) -> bool:
 
 
 def _distance_columns(source: Source, columns: Titles) -> dict[str, int]:
-    """Take the distances, which are neither similarities nor the records' own fields."""
+    """Take the distances, which are neither similarities nor the records' own fields.
+
+    A field comes as a pair of columns, such as age_l and age_r.
+    """
     table, fields = source.table, source.titled("match key")
     for left, right in _SIDES:
         # Only the marks that the ids have count, since `dist_x` and `dist_y` may well be distances.
@@ -253,7 +264,10 @@ def _numbered(left: list[str], right: list[str]) -> tuple[list[str], Indices, In
 
 
 def _distances(table: Table, used: list[int], is_loop: Any) -> Floats:
-    """Return the distances, with NaN for a gap and 0 for what rounding has put just below 0."""
+    """Return the distances, with NaN for a gap and 0 for what rounding has put just below 0.
+
+    `is_loop` marks the rows that pair a record with itself.
+    """
     values = table.floats_with_gaps(used)
     noise = NOISE * np.fmax.reduce(values, initial=NOISE)
     for is_faulty, rule in (
@@ -272,8 +286,12 @@ def _distances(table: Table, used: list[int], is_loop: Any) -> Floats:
 
 
 def _distinct_rows(table: Table, values: Floats, first: Indices, second: Indices) -> Indices:
-    """Return one row for each pair. Two rules for candidates often find the same one."""
-    keys = np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)
+    """Return one row for each pair of two different records.
+
+    A pair may be listed twice, since two rules for candidates often find the same one.
+    """
+    keys = (np.minimum(first, second).astype(np.int64) << 32) | np.maximum(first, second)
+    # `rows` has each distinct pair's first row, and `pairs` each row's pair.
     _, rows, pairs = np.unique(keys, return_index=True, return_inverse=True)
     repeats = np.flatnonzero(rows[pairs] != np.arange(len(keys)))
     earlier = rows[pairs[repeats]]
