@@ -1,3 +1,5 @@
+// Python bindings for sequence alignment, which `_native.pyi` declares. A `Task` is one pair of
+// sequences, and `check` is a Python function that raises to stop a long call.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 
@@ -20,6 +22,8 @@ int count_recovered(const Task& task, const Row& costs, nb::handle check) {
   return recovered(task, costs, interrupts);
 }
 
+// The cost of the solver's answer at each point. The solver takes the points in batches, one per
+// SIMD lane.
 Row costs_at(const Task& task, std::vector<Row> forms, const std::vector<Row>& points, int lanes,
              nb::handle check) {
   Interrupts interrupts = python_interrupts(check);
@@ -34,6 +38,7 @@ Row costs_at(const Task& task, std::vector<Row> forms, const std::vector<Row>& p
   return costs;
 }
 
+// An optimal alignment at the point: its objective as a form in the parameters, and its cost.
 std::pair<Row, Integer> solve_at(const Task& task, std::vector<Row> forms, const Row& point,
                                  nb::handle check) {
   Interrupts interrupts = python_interrupts(check);
@@ -58,6 +63,7 @@ void make_lines(CostLines* lines, Counts firsts, std::vector<std::int64_t> strid
                         {lengths.data(), lengths.data() + lengths.size()});
 }
 
+// A NumPy array with a copy of the numbers.
 auto as_array(std::vector<std::int64_t>& numbers) {
   return nb::ndarray<nb::numpy, std::int64_t, nb::ndim<1>>(numbers.data(), {numbers.size()}).cast();
 }

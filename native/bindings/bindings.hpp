@@ -1,5 +1,5 @@
 // What all of the Python bindings share: their entry points, interrupts, and conversions of
-// numbers.
+// numbers. `_native.pyi` declares the bound names as Python sees them.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -45,9 +45,11 @@ namespace custom {
 void bind_family(nb::module_& module);
 }
 
+// Releases the GIL for a whole call, so that other Python threads run meanwhile.
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
-// Interrupts that pass on Ctrl-C, and whatever the Python function `check` raises.
+// Interrupts that pass on Ctrl-C, and whatever the Python function `check` raises. Every long call
+// takes such a `check`, through which Python enforces its limits.
 inline Interrupts python_interrupts(nb::handle check) {
   return Interrupts([check] {
     nb::gil_scoped_acquire gil;
@@ -70,6 +72,7 @@ struct nanobind::detail::type_caster<exactune::Integer> {
     int overflow = 0;
     value = PyLong_AsLongLongAndOverflow(source.ptr(), &overflow);
     if (overflow == 0) return true;
+    // A number beyond 64 bits passes as the bytes of its magnitude. `overflow` holds its sign.
     try {
       const object size = source.attr("__abs__")();
       exactune::Limbs limbs(cast<std::size_t>(size.attr("bit_length")()) / (8 * kLimbBytes) + 1);

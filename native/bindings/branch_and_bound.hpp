@@ -8,7 +8,7 @@
 
 namespace exactune {
 
-// By default, a search goes depth first once its waiting nodes take this much memory.
+// By default, a search goes depth first once its waiting nodes take this much memory, 256 MiB.
 inline constexpr std::size_t kMaxQueuedBytes = std::size_t{1} << 28;
 
 // The Python class of the search for one objective, as `_native._BranchAndBound` describes it.

@@ -1,3 +1,5 @@
+// Python bindings for cells that are given by inequalities: arrangements of hyperplanes, and the
+// paper's lists of cells. `_native.pyi` declares them.
 #include "bindings/bindings.hpp"
 #include "geometry/arrangement.hpp"
 #include "geometry/clarkson.hpp"
@@ -7,10 +9,11 @@
 namespace exactune {
 namespace {
 
+// A point with few digits at which all the forms are positive, if there is one.
 std::optional<Row> inside(std::vector<Row> forms, int dimension) {
-  const Planes node = as_planes(std::move(forms));
-  const std::optional<SymbolicPoint> point = find_inside(node, dimension);
-  return point ? std::optional(point->within(node)) : std::nullopt;
+  const Planes region = as_planes(std::move(forms));
+  const std::optional<SymbolicPoint> point = find_inside(region, dimension);
+  return point ? std::optional(point->within(region)) : std::nullopt;
 }
 
 // The indices of the forms that are not redundant. No form may be zero everywhere.
@@ -23,6 +26,7 @@ std::vector<int> facet_indices(std::vector<Row> forms, const Row& point, nb::han
   return indices;
 }
 
+// The cells of a walk, which stay in C++ until Python asks for one.
 struct WalkedArrangement {
   std::vector<WalkedCell> cells;
 
@@ -45,6 +49,8 @@ CutCells cut_cells(const Polytope& space, std::vector<Row> forms, int max_cells,
   return {space, std::move(forms), max_cells, interrupts};
 }
 
+// Fills the list from a Python routine that returns the inequalities of a point's cell. The routine
+// needs the GIL, so the call keeps it.
 void add_by_probing(CellList& cells, nb::handle routine, nb::handle check) {
   Interrupts interrupts = python_interrupts(check);
   Probing probing([&](const Row& point) { return nb::cast<std::vector<Row>>(routine(point)); },
@@ -58,6 +64,7 @@ void add_sum(CellList& cells, const std::vector<const CellList*>& lists, const R
   cells.add_sum(lists, weights, interrupts);
 }
 
+// Fills the list from a dynamic program. Each subproblem is a list of the fields of its `Term`s.
 void add_by_dag(CellList& cells,
                 const std::vector<std::vector<std::tuple<int, Row, Integer>>>& subproblems,
                 const Integer& cost_per_tie, nb::handle check) {

@@ -1,3 +1,5 @@
+// Python bindings for tuning classifiers: cuts, blends and class weights. `_native.pyi` declares
+// them.
 #include <nanobind/ndarray.h>
 
 #include "bindings/undecided.hpp"
@@ -14,7 +16,7 @@ using Numbers = nb::ndarray<const std::int64_t, nb::c_contig>;
 std::vector<Labelled> rows_from(const Truth& truth) {
   std::vector<Labelled> rows(truth.shape(0));
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    rows[row] = {static_cast<int>(truth(row, 0)), Count{truth(row, 2)} << 64 | truth(row, 1)};
+    rows[row] = {static_cast<int>(truth(row, 0)), (Count{truth(row, 2)} << 64) | truth(row, 1)};
   }
   return rows;
 }
@@ -38,6 +40,7 @@ void bind_family(nb::module_& module) {
     nb::gil_scoped_release released;
     SortedRows sorted{rows_from(truth), flat<std::size_t>(places), {}, metric.empty_statistics()};
     for (const auto& [first, last] : spans) sorted.spans.push_back({first, last});
+    // A first guess at the best score, which affects only the time taken.
     const Ratio usual_merit{3, 4};
     Cuts cuts = best_cuts(metric, sorted, usual_merit, interrupts);
     return std::pair(std::move(cuts.places), std::move(cuts.merit));
@@ -46,6 +49,8 @@ void bind_family(nb::module_& module) {
   bind_undecided<ArgmaxRule>(module, "ArgmaxRule")
       .def("__init__",
            [](ArgmaxRule* self, Metric metric, const Truth& truth, const Numbers& scores) {
+             // A blend's scores go by row, class and model. Class weights have no third axis, which
+             // 0 models stands for.
              const int models = scores.ndim() == 3 ? scores.shape(2) : 0;
              new (self) ArgmaxRule(std::move(metric), rows_from(truth), flat<std::int64_t>(scores),
                                    models);

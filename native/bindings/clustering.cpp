@@ -1,3 +1,5 @@
+// Python bindings for hierarchical clustering, which `_native.pyi` declares. A component is one of
+// the linkages or metrics that are mixed, and a map holds an example's loss on each cell.
 #include <nanobind/ndarray.h>
 
 #include "bindings/branch_and_bound.hpp"
@@ -11,10 +13,12 @@
 namespace exactune::clustering {
 namespace {
 
+// One distance for each pair of points.
 using Distances = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig>;
 // The number of points, the components, and whether they mix metrics.
 using Input = std::tuple<std::size_t, std::vector<std::pair<Linkage, Distances>>, bool>;
 
+// Checks the sizes. The example reads the arrays of distances in place.
 Example as_example(const Input& input) {
   const auto& [points, components, mixes_metrics] = input;
   if (points < 1 || points > kMaxPoints || components.size() > kMaxComponents) {
@@ -52,6 +56,7 @@ void fill_list(const Input& input, const Mix& mix, const Scoring& scoring, CellL
   run_execution_tree(as_example(input), mix, scoring, cells, interrupts);
 }
 
+// Writes the loss of each row of `settings` into `losses`, in floats.
 void fill_losses(const Input& input, const Scoring& scoring,
                  const nb::ndarray<const double, nb::ndim<2>, nb::c_contig>& settings,
                  const nb::ndarray<double, nb::ndim<1>, nb::c_contig>& losses, nb::handle check) {
@@ -78,10 +83,13 @@ std::vector<Ratio> losses_of(const Dendrogram& tree, const Scoring& scoring, nb:
 
 // An example with its mix, its labels, the unit of each component's distances, and its pool.
 using BlockInput = std::tuple<Input, Mix, std::vector<int>, std::vector<double>, int>;
-// A weight, and the labelled points and true pairs that bear it.
+// The fields of a `PooledLoss::Pool`: its weight, labelled points, true pairs, and true pairs
+// between blocks.
 using PoolInput = std::tuple<Integer, std::int64_t, std::int64_t, std::int64_t>;
+// An example's map, and its pool.
 using MapInput = std::pair<std::shared_ptr<const CostMap>, int>;
 
+// The search over thresholds that splits the records into small parts, and needs no whole map.
 void bind_parts(nb::module_& module) {
   // The graph reads the arrays of distances in place.
   nb::class_<PairGraph>(module, "PairGraph")

@@ -1,3 +1,8 @@
+// Python bindings for users' own functions: the `Expression`s that stand in for their parameters,
+// the tracer, and the envelope method around a user's solver. `_native.pyi` declares them.
+//
+// `custom/_tracing.py` adds two functions to the class `Expression`, which are called from here:
+// `_convert` for other types of number, and `_refuse` to raise an error.
 #include <cmath>
 #include <variant>
 
@@ -12,6 +17,7 @@ namespace {
 // An exact number, or a double for an infinity or a NaN.
 using Operand = std::variant<Expression, double>;
 
+// The operand for a Python object, or nothing if the object is not a number.
 std::optional<Operand> as_operand(nb::handle number) {
   if (nb::isinstance<Expression>(number)) return nb::cast<const Expression&>(number);
   if (PyFloat_Check(number.ptr())) {
@@ -23,7 +29,8 @@ std::optional<Operand> as_operand(nb::handle number) {
   return converted.is_none() ? std::nullopt : as_operand(converted);
 }
 
-// Python words the error, since it knows the user's line.
+// Raises the error for an operation that cannot be traced. Python words it, since it knows the
+// user's line.
 [[noreturn]] void refuse(const char* operation) {
   nb::type<Expression>().attr("_refuse")(operation);
   throw std::logic_error("_refuse must raise");
@@ -47,6 +54,8 @@ void define(nb::class_<Expression>& type, const char* name, Finite finite, Infin
   type.def(name, apply, nb::arg("other").none());
 }
 
+// Binds a comparison, by the sign of the difference, which may cut the traced cell. Against an
+// infinity any finite number compares as 0 does.
 template <class Compare>
 void define_order(nb::class_<Expression>& type, const char* name, Compare compare) {
   define(

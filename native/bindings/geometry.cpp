@@ -1,3 +1,4 @@
+// Python bindings for polytopes and exact linear programming, which `_native.pyi` declares.
 #include "bindings/bindings.hpp"
 #include "geometry/linear_program.hpp"
 #include "geometry/measure.hpp"

@@ -1,3 +1,4 @@
+// Python bindings for the annealer's line scorers and chains, which `_native.pyi` declares.
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
@@ -31,7 +32,7 @@ std::vector<Number> vector_of(const Array<Number>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
-// Constructs a scorer without the GIL. Its last argument is the interrupts.
+// Constructs a scorer in place without the GIL, from the arguments and then the interrupts.
 template <class Scorer>
 void construct(Scorer* self, nb::handle check, auto&&... arguments) {
   Interrupts interrupts = python_interrupts(check);
@@ -54,6 +55,7 @@ void bind_scorers(nb::module_& module) {
                           Array<double> shares, Array<double> bottoms) {
         require(outcomes.shape(1) == 3 && firsts.size() == shares.size());
         new (self) Payoffs{{}, vector_of(firsts), vector_of(shares), vector_of(bottoms)};
+        // Each row is an `Outcome`: the ratio's index, and what its numerator and denominator gain.
         for (std::size_t i = 0; i < outcomes.shape(0); ++i) {
           self->outcomes.push_back(
               {static_cast<int>(outcomes(i, 0)), outcomes(i, 1), outcomes(i, 2)});
@@ -123,6 +125,7 @@ void bind_annealing(nb::module_& module) {
   module.def(
       "advance_chains",
       [](const std::vector<Chain*>& chains, double work, int threads) {
+        // The chains run side by side, and each shares any spare threads among its examples.
         const int at_once = std::clamp<int>(chains.size(), 1, threads);
         Interrupts never([] {});
         share_tasks(chains.size(), at_once, never, [&](std::size_t number, int, Interrupts&) {

@@ -1,3 +1,4 @@
+// The extension module `exactune._native`.
 #include "bindings/bindings.hpp"
 
 NB_MODULE(_native, module) {

@@ -1,3 +1,6 @@
+// Python bindings for the searches over prices, which `_native.pyi` declares. The searches read
+// the table of buyers' values in place, so `keep_alive` holds it, and `noconvert` forbids a
+// temporary copy.
 #include <nanobind/ndarray.h>
 
 #include "bindings/branch_and_bound.hpp"
@@ -19,15 +22,17 @@ Weights weights_from(const Table& halves) {
   weights.rounded.reserve(halves.shape(0));
   for (std::size_t row = 0; row < halves.shape(0); ++row) {
     const std::int64_t high = halves(row, 0), low = halves(row, 1);
-    weights.exact.push_back(Int128{high} << 62 | low);
+    weights.exact.push_back((Int128{high} << 62) | low);
     weights.rounded.push_back(static_cast<double>(high) * 0x1p62 + static_cast<double>(low));
   }
   return weights;
 }
 
-// The starts of the markets, the supply of each item, and the most tied paths to follow.
+// Where stock is limited: the first buyer of each market, the supply of each item, and the most
+// combinations of tied choices to follow.
 using Supply = std::optional<std::tuple<Vector, Vector, std::size_t>>;
 
+// A function that makes a `Demand`: independent buyers, or markets if the supply is limited.
 Objective::DemandMaker demand_for(const Model& model, Values values, Weights weights,
                                   Supply supply) {
   // The demands refer to what is captured here, which the objective keeps.

@@ -1,3 +1,5 @@
+// Python bindings for fusing rankings, which `_native.pyi` declares. A `Collection` holds the
+// queries' documents and scores one setting, and `OpenRanks` is what the search refines.
 #include <nanobind/ndarray.h>
 
 #include "bindings/undecided.hpp"

@@ -1,3 +1,5 @@
+// Python bindings for maps, which hold an example's cost on each cell, and for the search over
+// their weighted sum. `_native.pyi` declares them.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/variant.h>
 
@@ -12,8 +14,8 @@ namespace {
 
 using Counts = nb::ndarray<const std::int64_t, nb::ndim<2>, nb::c_contig>;
 
-// For each row of `counts`, the leaf that holds the point (counts * steps[1:]) / steps[0], or -1
-// if the point lies on a cut.
+// For each row of `counts`, the leaf that holds the point whose coordinate i is counts[i] * steps[i
+// + 1] / steps[0], or -1 if the point lies on a cut.
 std::vector<int> locate_multiples(const CostMap& map, Counts counts, const Row& steps,
                                   nb::handle check) {
   Interrupts interrupts = python_interrupts(check);
@@ -38,6 +40,7 @@ std::vector<FloatPoint> as_points(const FloatPoints& table) {
   return points;
 }
 
+// The cell of each row of the table, as the bytes of an array of ints.
 template <class Cells>
 nb::bytes locate_floats(const Cells& cells, FloatPoints table) {
   std::vector<int> leaves;
@@ -48,7 +51,8 @@ nb::bytes locate_floats(const Cells& cells, FloatPoints table) {
   return nb::bytes(leaves.data(), leaves.size() * sizeof(int));
 }
 
-// Depth first: for a cut its form, and for a leaf its cost alone.
+// The map's tree as plain data, in preorder with the negative side first: a cut gives its form, and
+// a leaf its cost.
 std::vector<std::variant<Integer, Row>> outline(const CostMap& map) {
   std::vector<std::variant<Integer, Row>> steps;
   for (std::vector<int> pending{CostMap::kRoot}; !pending.empty();) {
@@ -64,6 +68,7 @@ std::vector<std::variant<Integer, Row>> outline(const CostMap& map) {
   return steps;
 }
 
+// The fields of each `MapSum::Term`: the map, its weight and its fraction bits.
 using Terms = std::vector<std::tuple<std::shared_ptr<const CostMap>, Ratio, int>>;
 
 void bind_sums(nb::module_& module) {

@@ -8,9 +8,10 @@
 
 namespace exactune {
 
-// The Python class of a family for `UndecidedObjective`, as `_native._Undecided` describes it, and
-// that of its search. The caller adds the constructor. The family also has `variables()`, their
-// number.
+// Binds a family for `UndecidedObjective` as the class `name`, which `_native._Undecided`
+// describes, and its search as `name` + "Search". The caller adds the family's constructor. Beyond
+// what the objective needs, the family has `variables()`, which returns the number of its
+// variables.
 template <class Family>
 nb::class_<Family> bind_undecided(nb::module_& module, const std::string& name) {
   using Objective = UndecidedObjective<Family>;

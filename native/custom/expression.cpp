@@ -9,7 +9,8 @@
 namespace exactune::custom {
 namespace {
 
-// Reducing a fraction costs more than a few spare digits do.
+// A fraction is reduced only once its denominator is longer than this, since reducing costs more
+// than a few spare digits do.
 constexpr int kUnreducedBits = 192;
 
 }  // namespace
@@ -19,6 +20,7 @@ Expression::Expression(Row form, Integer denominator, std::shared_ptr<Tracer> tr
       denominator_(std::move(denominator)),
       tracer_(std::move(tracer)),
       exponent_(exponent) {
+  // A form with no slopes becomes a constant.
   if (std::all_of(form_.begin() + 1, form_.end(), [](const Integer& a) { return a.sign() == 0; })) {
     form_.resize(1);
     tracer_.reset();
@@ -33,6 +35,7 @@ Expression::Expression(Row form, Integer denominator, std::shared_ptr<Tracer> tr
 
 Expression Expression::from_double(double value) {
   int exponent = 0;
+  // A double is a whole number of 53 bits times a power of two.
   const auto digits = static_cast<std::int64_t>(std::ldexp(std::frexp(value, &exponent), 53));
   if (digits == 0) return Expression(Row(1));
   const int zeros = std::countr_zero(static_cast<std::uint64_t>(digits));
@@ -50,6 +53,7 @@ Row Expression::as_fraction() const {
 
 Expression Expression::add(const Expression& other, int sign) const {
   if (tracer_ && other.tracer_ && tracer_ != other.tracer_) throw StaleExpression();
+  // Bring both numbers to the lesser exponent and to a common denominator.
   const int exponent = std::min(exponent_, other.exponent_);
   Integer own_factor = power_of_two(exponent_ - exponent);
   Integer other_factor = power_of_two(other.exponent_ - exponent);

@@ -9,8 +9,11 @@ namespace exactune::custom {
 
 class Tracer;
 
-// An exact number that may depend on the parameters: form * 2^exponent / denominator. The power of
-// two stands apart so that sums of floats need no common divisors.
+// An exact number that may depend on the parameters: form * 2^exponent / denominator.
+//
+// The form [b, a1, ..., ad] means b + a.x, and a constant has only [b]. The power of two stands
+// apart so that sums of floats need no common divisors. Any expression but a constant has a
+// `Tracer`, which knows the cell of parameters that the function is being run on.
 class Expression {
  public:
   Expression(Row form, Integer denominator = 1, std::shared_ptr<Tracer> tracer = {},
@@ -24,7 +27,7 @@ class Expression {
   // first.
   int sign() const;
 
-  // The denominator, followed by the numerator's form.
+  // [q, b, a1, ..., ad], meaning (b + a.x) / q.
   Row as_fraction() const;
 
   // This number plus the other if `sign` is 1, or minus the other if it is -1.

@@ -13,7 +13,8 @@ Tracer::Tracer(std::shared_ptr<CostMap> map, int max_paths, int max_depth)
 void Tracer::History::add(const Row& form) {
   ++length;
   for (const Integer& entry : form) {
-    digest = (digest ^ digest >> 29) * 0x9e3779b97f4a7c15 + entry.magnitude().at_or_zero(0);
+    // A multiplicative hash, by 2^64 over the golden ratio, of each entry's lowest limb and sign.
+    digest = (digest ^ (digest >> 29)) * 0x9e3779b97f4a7c15 + entry.magnitude().at_or_zero(0);
     digest += entry.sign();
   }
 }
@@ -23,28 +24,30 @@ bool Tracer::start() {
   if (waiting_.empty()) return false;
   present_ = std::move(waiting_.back());
   waiting_.pop_back();
-  history_ = present_->history;
+  // `rewind` takes the expected comparisons from `history_`.
+  history_ = present_->expected;
   rewind();
   return true;
 }
 
 void Tracer::rewind() {
-  present_->history = std::exchange(history_, {});
-  has_met_history_ = present_->history.length == 0;
+  present_->expected = std::exchange(history_, {});
+  has_reached_expected_ = present_->expected.length == 0;
 }
 
 int Tracer::sign(const Row& form) {
   if (!present_) throw StaleExpression();
   history_.add(form);
-  if (history_.length == present_->history.length) {
-    has_met_history_ = true;
-    is_astray_ |= history_.digest != present_->history.digest;
+  if (history_.length == present_->expected.length) {
+    has_reached_expected_ = true;
+    has_diverged_ |= history_.digest != present_->expected.digest;
   }
   Hyperplane plane(form);
   const Side side = present_->cell.side(plane);
   if (side != Side::both) return side == Side::negative ? -1 : 1;
 
-  is_astray_ |= history_.length <= present_->history.length;
+  // The expected comparisons are all decided on this cell, so one that cuts it is a different one.
+  has_diverged_ |= history_.length <= present_->expected.length;
   if (++present_->depth > max_depth_) paths_left_ = 0;
   if (--paths_left_ < 0) throw TooManyCells();
   const SharedPlane cut = std::make_shared<const Hyperplane>(std::move(plane));

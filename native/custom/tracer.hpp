@@ -14,22 +14,30 @@ struct StaleExpression : std::runtime_error {
   StaleExpression() : std::runtime_error("a number from an earlier run") {}
 };
 
-// Fills a map with the paths of a function, which is run once for each. When a comparison's outcome
-// varies over the present cell, the run keeps one side, and the other waits for a run of its own.
+// Fills a map with the cells of a function: the parts of the space on which all its comparisons
+// come out the same way. The caller repeats `start`, a run of the function, and `finish`.
+//
+// The function's comparisons call `sign`. When an outcome varies over the present cell, the cell is
+// cut. The run goes on with one side, and the other waits for a run of its own.
 class Tracer {
  public:
+  // More than `max_paths` cells, or `max_depth` cuts on the way to one, throw `TooManyCells`.
   Tracer(std::shared_ptr<CostMap> map, int max_paths, int max_depth);
 
   // Moves on to the next cell, if there is one.
   bool start();
   const Polytope& cell() const { return present_.value().cell; }
+  // The sign, -1 or 1, of a form that is not constant. If it varies over the cell, the cell shrinks
+  // to the negative side.
   int sign(const Row& form);
-  // Whether this run began with the same comparisons as the run that split off its cell.
-  bool has_repeated_itself() const { return has_met_history_ && !is_astray_; }
+  // Whether this run began with the same comparisons as the run that split off its cell. If not,
+  // the function is not deterministic.
+  bool has_repeated_itself() const { return has_reached_expected_ && !has_diverged_; }
   // The comparisons that this run has made so far.
   std::uint64_t comparisons() const { return history_.length; }
   // Prepares another run on the same cell, which must make the very same comparisons.
   void rewind();
+  // Records the run's result as the cost of the present cell.
   void finish(Integer cost);
 
  private:
@@ -41,10 +49,13 @@ class Tracer {
     void add(const Row& form);
   };
 
+  // A cell to run the function on, with its node in the map.
   struct Branch {
     int node;
     Polytope cell;
-    History history;
+    // The comparisons that a run on this cell must begin with.
+    History expected;
+    // The number of cuts that led to the cell.
     int depth;
   };
 
@@ -54,9 +65,11 @@ class Tracer {
   int max_depth_;
   std::vector<Branch> waiting_;
   std::optional<Branch> present_;
+  // The present run's comparisons so far.
   History history_;
-  bool has_met_history_ = false;
-  bool is_astray_ = false;
+  // Whether this run has made as many comparisons as expected, and whether any run made other ones.
+  bool has_reached_expected_ = false;
+  bool has_diverged_ = false;
 };
 
 }  // namespace exactune::custom

@@ -21,6 +21,7 @@ CutCells::CutCells(const Polytope& space, std::vector<Row> forms, int max_cells,
   struct Part {
     int node;
     Polytope polytope;
+    // The indices of the planes that may cross the polytope.
     std::vector<int> candidates;
   };
   SideFinder sides;
@@ -64,11 +65,14 @@ ParallelClasses::ParallelClasses(const std::vector<Row>& forms) {
   for (const Row& form : forms) {
     const Row normal(form.begin() + 1, form.end());
     if (is_zero(normal)) continue;
+    // Parallel planes get the same key: the normal in lowest terms, with its first nonzero entry
+    // positive.
     const bool is_flipped = normal < negated(normal);
     by_normal[in_lowest_terms(is_flipped ? negated(normal) : normal)].push_back(
         is_flipped ? negated(form) : form);
   }
   for (auto& [normal, parallel] : by_normal) {
+    // Sort the planes by where they meet an axis that crosses them, which is -form[0] / form[axis].
     const std::size_t axis =
         1 + std::ranges::find_if(normal, [](const Integer& a) { return a != 0; }) - normal.begin();
     std::ranges::sort(parallel,

@@ -1,5 +1,5 @@
-// Two ways to list the cells of a hyperplane arrangement: by repeated cutting, and by the paper's
-// walk.
+// Two ways to list the cells of a hyperplane arrangement: by repeated cutting, and by the walk of
+// the paper in docs/paper.md. Each plane is given as an affine form that is 0 on it.
 #pragma once
 
 #include "geometry/polytope.hpp"
@@ -13,6 +13,7 @@ class CutCells {
  public:
   CutCells(const Polytope& space, std::vector<Row> forms, int max_cells, Interrupts& interrupts);
 
+  // The number of cells.
   int size() const { return static_cast<int>(leaves_.size()); }
 
   // The indices of the forms whose cuts led to a cell, each with its sign there. Some may be
@@ -20,6 +21,8 @@ class CutCells {
   std::vector<std::pair<int, int>> bounds(int cell) const;
 
  private:
+  // A part in the tree of cuts: the side of its parent on which the form with this index has this
+  // sign. Node 0 is the whole space.
   struct Node {
     int parent;
     int form;
@@ -27,11 +30,13 @@ class CutCells {
   };
 
   std::vector<Node> nodes_;
+  // Each cell's node.
   std::vector<int> leaves_;
 };
 
-// An arrangement as `Separators` for `walk`. Among parallel planes only the two nearest can bound a
-// cell, as in the paper's Example 1.
+// An arrangement as `Separators` for `walk`: `locate` gives the label of a point's cell, and
+// `around` that cell's inequalities. Planes are grouped into classes of parallel ones, since only
+// the two nearest of a class can bound a cell, as in the paper's Example 1.
 class ParallelClasses : public Separators {
  public:
   explicit ParallelClasses(const std::vector<Row>& forms);
@@ -41,6 +46,7 @@ class ParallelClasses : public Separators {
   bool meet_face_to_face() const override { return true; }
 
  private:
+  // One plane, with its form signed to be positive beyond it, and to be positive before it.
   struct Sides {
     SharedPlane beyond;
     SharedPlane before;

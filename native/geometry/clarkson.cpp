@@ -5,9 +5,10 @@
 namespace exactune {
 namespace {
 
-// The candidate whose plane the ray meets first: the one whose value at the target is least in
-// proportion to its height at the origin. The target is on no hyperplane, so the ray passes no
-// corner, and only equal planes tie.
+// The candidate whose plane is met first by the ray from the interior point to the target.
+// `heights` has each form's value at the interior point, so that is the candidate with the least
+// value at the target / height. The target is on no hyperplane, so the ray passes no corner, and
+// only equal planes tie.
 int shoot_ray(const Planes& region, const std::vector<int>& candidates, const Row& heights,
               const SymbolicPoint& target) {
   const auto is_earlier = [&](int a, int b) {
@@ -28,6 +29,9 @@ int shoot_ray(const Planes& region, const std::vector<int>& candidates, const Ro
 
 }  // namespace
 
+// Minimises each undecided form subject to the facets known so far. If the minimum is not negative,
+// the form is redundant. Otherwise the minimiser lies outside the region, and the ray toward it
+// leaves the region through a new facet, which may be another form's.
 std::vector<Facet> find_facets(const Planes& region, const Row& inside, Interrupts& interrupts) {
   Row heights;
   std::vector<int> undecided;

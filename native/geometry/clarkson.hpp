@@ -1,4 +1,5 @@
-// Removes the redundant inequalities of a convex region.
+// Removes the redundant inequalities of a convex region, which is the set where all the forms of
+// some `Planes` are positive. The planes that remain are the region's facets.
 #pragma once
 
 #include "geometry/symbolic_point.hpp"

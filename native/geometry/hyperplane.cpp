@@ -29,7 +29,7 @@ void Hyperplane::approximate(int shift) {
   offset_error_ = kRoundoff * std::abs(offset_) + kUnderflow;
   for (std::size_t i = 1; i < form_.size(); ++i) {
     normal_.at(i - 1) = form_[i].to_double(shift);
-    slope_ += std::abs(normal_[i - 1]);
+    normal_size_ += std::abs(normal_[i - 1]);
   }
 }
 
@@ -43,7 +43,8 @@ Planes as_planes(std::vector<Row> forms) {
 
 bool Hyperplane::repeats(const Hyperplane& other) const {
   if (this == &other) return true;
-  if (std::abs(offset_) != std::abs(other.offset_) || slope_ != other.slope_) return false;
+  if (std::abs(offset_) != std::abs(other.offset_) || normal_size_ != other.normal_size_)
+    return false;
   const auto opposite = [](const Integer& a, const Integer& b) { return a == -b; };
   return form_ == other.form_ || std::ranges::equal(form_, other.form_, opposite);
 }

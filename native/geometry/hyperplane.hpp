@@ -1,5 +1,8 @@
 // Hyperplanes with exact signs. Floats with an error bound decide most signs, and integers decide
 // the rest.
+//
+// A form is a `Row` [b, a1, ..., ad], meaning b + a.x. An exact point is a `Row` [q, p1, ..., pd],
+// meaning p / q.
 #pragma once
 
 #include <array>
@@ -27,6 +30,7 @@ struct FloatPoint {
   double error = 0;
 
   static FloatPoint from_exact(const Row& point);
+  // The greatest absolute value among the coordinates.
   double largest() const;
 };
 
@@ -42,24 +46,28 @@ struct Estimate {
 // The zero set of an affine form, whose sign tells the two sides apart.
 class Hyperplane {
  public:
-  // Float estimates are of the form divided by 2^shift, which keeps them in range.
+  // Float estimates are of the form divided by 2^shift, which keeps them in range. The default
+  // shift is the form's own bit length. Estimates of two forms are comparable only under the same
+  // shift.
   Hyperplane(Row form, int shift);
   explicit Hyperplane(Row form);
 
   const Row& form() const { return form_; }
 
+  // The form's value at the point. An error of e in each coordinate moves it by at most e * sum
+  // |a|.
   Estimate estimate(const FloatPoint& point) const {
     // Unused coordinates are zero, and a loop of fixed length is faster.
     const double value =
         std::inner_product(normal_.begin(), normal_.end(), point.x.begin(), offset_);
-    return {value, offset_error_ + slope_ * point.error};
+    return {value, offset_error_ + normal_size_ * point.error};
   }
 
   // Estimates the form's least and greatest value at points whose coordinates are within `error` of
   // the truth.
   std::pair<Estimate, Estimate> estimate(const PointTable& points, double error) const {
     const auto [least, most] = points.range(normal_.data());
-    const double error_bound = offset_error_ + slope_ * error;
+    const double error_bound = offset_error_ + normal_size_ * error;
     return {{offset_ + least, error_bound}, {offset_ + most, error_bound}};
   }
 
@@ -76,9 +84,10 @@ class Hyperplane {
   void approximate(int shift);
 
   Row form_;
+  // The scaled form in floats: b, a bound on its error, sum |a|, and a.
   double offset_ = 0;
   double offset_error_ = 0;
-  double slope_ = kUnderflow;
+  double normal_size_ = kUnderflow;
   std::array<double, kMaxDimension> normal_{};
 };
 

@@ -33,6 +33,7 @@ Limbs add(const Limbs& a, const Limbs& b) {
   return sum;
 }
 
+// A column that goes below zero wraps around, so a bit of its high half is the borrow.
 Limbs subtract(const Limbs& larger, const Limbs& smaller) {
   Limbs difference(larger.size());
   UInt128 column = 0;
@@ -68,7 +69,8 @@ Limbs shifted_left(const Limbs& value, int bits) {
   return result;
 }
 
-// Returns whether the result is negative, in which case it has wrapped around.
+// Subtracts factor * divisor from the digits that start at `window`. Returns whether the result is
+// negative, in which case it has wrapped around.
 bool subtract_multiple(Limb* window, const Limbs& divisor, Limb factor) {
   UInt128 product = 0;
   UInt128 column = 0;
@@ -80,7 +82,7 @@ bool subtract_multiple(Limb* window, const Limbs& divisor, Limb factor) {
   return high(column) != 0;
 }
 
-// Returns whether a negative window has come back to zero or above.
+// Adds the divisor to a negative window, and returns whether that has come back to zero or above.
 bool add_back(Limb* window, const Limbs& divisor) {
   UInt128 column = 0;
   for (std::size_t i = 0; i < divisor.size(); ++i) {
@@ -90,7 +92,8 @@ bool add_back(Limb* window, const Limbs& divisor) {
   return high(column) != 0;
 }
 
-// Long division. With the divisor's top bit set, each guessed digit is at most 2 too large.
+// Long division, as in Knuth's Algorithm D. Both numbers are shifted until the divisor's top bit is
+// set. A digit that is guessed from the leading limbs is then at most 2 too large.
 Limbs divide(const Limbs& a, const Limbs& b) {
   if (b.size() == 0) throw std::domain_error("division by zero");
   if (a.size() < b.size()) return {};
@@ -114,6 +117,7 @@ Limbs divide(const Limbs& a, const Limbs& b) {
 double times_power_of_two(double value, int exponent) {
   constexpr int kBias = 1023, kFractionBits = 52;
   if (std::abs(exponent) >= kBias) return std::ldexp(value, exponent);
+  // An IEEE double with these exponent bits and no fraction is 2^exponent.
   return value * std::bit_cast<double>(static_cast<Limb>(exponent + kBias) << kFractionBits);
 }
 
@@ -132,6 +136,7 @@ int Integer::bit_length() const {
 double Integer::to_double(int shift) const {
   const std::size_t size = magnitude_.size();
   if (size == 0) return 0;
+  // The 64 leading bits are more than a double holds.
   const UInt128 top = join(magnitude_[size - 1], size > 1 ? magnitude_[size - 2] : 0);
   const Limb leading = high(top << std::countl_zero(magnitude_[size - 1]));
   return sign() *
@@ -165,7 +170,7 @@ Integer abs(const Integer& value) { return {value.magnitude(), false}; }
 
 Integer power_of_two(int exponent) {
   Limbs magnitude(exponent / kLimbBits + 1);
-  magnitude[exponent / kLimbBits] = Limb{1} << exponent % kLimbBits;
+  magnitude[exponent / kLimbBits] = Limb{1} << (exponent % kLimbBits);
   return {std::move(magnitude), false};
 }
 

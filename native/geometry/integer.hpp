@@ -11,6 +11,7 @@
 
 namespace exactune {
 
+// One digit, in base 2^64.
 using Limb = std::uint64_t;
 
 // The digits of a magnitude, least significant first. Short ones need no allocation.
@@ -18,7 +19,7 @@ class Limbs {
  public:
   Limbs() = default;
 
-  // So many digits, all zero.
+  // `size` digits, all zero.
   explicit Limbs(std::size_t size) : size_(size) {
     if (size > kInline) heap_ = std::make_unique<Limb[]>(size);
   }
@@ -85,7 +86,8 @@ class Integer {
   int sign() const { return magnitude_.size() == 0 ? 0 : negative_ ? -1 : 1; }
   int bit_length() const;
 
-  // Whether hundreds of products of such numbers add up within an Int128.
+  // Whether the size is below 2^58, so that hundreds of products of such numbers add up within an
+  // Int128.
   bool is_small() const { return is_one_limb() && magnitude_.low() >> 58 == 0; }
 
   // These two conversions need a number that fits the type.
@@ -106,11 +108,11 @@ class Integer {
 
   // Most numbers are short, and take the inlined paths.
   friend Integer operator+(const Integer& a, const Integer& b) {
-    if (a.can_double() && b.can_double()) return a.to_int128() + b.to_int128();
+    if (a.is_short() && b.is_short()) return a.to_int128() + b.to_int128();
     return long_sum(a, b.magnitude_, b.negative_);
   }
   friend Integer operator-(const Integer& a, const Integer& b) {
-    if (a.can_double() && b.can_double()) return a.to_int128() - b.to_int128();
+    if (a.is_short() && b.is_short()) return a.to_int128() - b.to_int128();
     return long_sum(a, b.magnitude_, !b.negative_);
   }
   friend Integer operator*(const Integer& a, const Integer& b) {
@@ -120,7 +122,7 @@ class Integer {
   // Division rounds toward zero.
   friend Integer operator/(const Integer& a, const Integer& b);
   friend std::strong_ordering operator<=>(const Integer& a, const Integer& b) {
-    return a.can_double() && b.can_double() ? a.to_int128() <=> b.to_int128() : long_order(a, b);
+    return a.is_short() && b.is_short() ? a.to_int128() <=> b.to_int128() : long_order(a, b);
   }
   friend bool operator==(const Integer& a, const Integer& b) { return (a <=> b) == 0; }
 
@@ -130,9 +132,11 @@ class Integer {
         negative_(negative && size != 0) {}
 
   bool is_one_limb() const { return magnitude_.size() <= 1; }
-  // Whether twice the number fits in an Int128.
-  bool can_double() const { return magnitude_.size() <= 2 && magnitude_.high() >> 62 == 0; }
+  // Whether the size is below 2^126, so that a sum or difference of two such numbers fits an
+  // Int128.
+  bool is_short() const { return magnitude_.size() <= 2 && magnitude_.high() >> 62 == 0; }
 
+  // The general paths, digit by digit.
   static Integer long_sum(const Integer& a, const Limbs& b, bool b_negative);
   static Integer long_product(const Integer& a, const Integer& b);
   static std::strong_ordering long_order(const Integer& a, const Integer& b);

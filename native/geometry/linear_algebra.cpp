@@ -7,9 +7,12 @@
 namespace exactune {
 namespace {
 
-// Fraction-free Gauss-Jordan elimination of the last `count` columns, from the right. Returns the
-// last pivot, which is their determinant up to sign, or zero if they are dependent. Row i is then
-// to be read as having that pivot in the i-th column from the right and zero in the other columns.
+// Fraction-free Gauss-Jordan elimination (Bareiss) of the last `count` columns, from the right.
+// Each division by the previous pivot is exact. Returns the last pivot, which is those columns'
+// determinant up to sign, or zero if they are dependent.
+//
+// The eliminated columns are not written back. Row i is to be read as having the last pivot in the
+// i-th column from the right, and zero in the other eliminated columns.
 Integer eliminate(std::vector<Row>& rows, std::size_t count) {
   Integer previous = 1;
   for (std::size_t step = 0; step < count; ++step) {
@@ -34,11 +37,12 @@ Integer eliminate(std::vector<Row>& rows, std::size_t count) {
 // Up to this dimension, minors solve a system more quickly than elimination, which must divide.
 constexpr std::size_t kMostExpanded = 4;
 
-// A point on all the planes, which are one fewer than the columns, or zero if they are dependent.
-// Its coordinates are the largest minors, with alternating signs.
+// The generalised cross product of n rows with n + 1 columns: a row whose dot product with each is
+// 0, or all zeros if they are dependent. Entry i is the minor without column i, with alternating
+// signs.
 Row cross_product(const std::vector<Row>& rows) {
   const unsigned all = (1u << rows[0].size()) - 1;
-  // For each set of columns, as a bit mask, the minor of those columns and of as many first rows.
+  // For each set of k columns, as a bit mask, the determinant of those columns in the first k rows.
   std::array<Integer, 2 << kMostExpanded> minors;
   for (unsigned columns = 1; columns < all; ++columns) {
     const Row& row = rows[std::popcount(columns) - 1];
@@ -47,14 +51,15 @@ Row cross_product(const std::vector<Row>& rows) {
       minor = row[std::countr_zero(columns)];
       continue;
     }
+    // Laplace expansion along row k. Subtracting the sum so far alternates the signs.
     for (unsigned rest = columns; rest != 0; rest &= rest - 1) {
       const int column = std::countr_zero(rest);
-      minor = row[column] * minors[columns ^ 1u << column] - minor;
+      minor = row[column] * minors[columns ^ (1u << column)] - minor;
     }
   }
   Row point(rows[0].size());
   for (std::size_t i = 0; i < point.size(); ++i) {
-    Integer& minor = minors[all ^ 1u << i];
+    Integer& minor = minors[all ^ (1u << i)];
     point[i] = i % 2 == 0 ? std::move(minor) : -minor;
   }
   return point;
@@ -116,6 +121,7 @@ Row common_zero(std::vector<Row> forms) {
   }
   const Integer pivot = eliminate(forms, dimension);
   if (pivot.sign() == 0) throw std::logic_error("a vertex's planes do not meet in one point");
+  // Row i now says: forms[i][0] + pivot * (coordinate `dimension - i`) = 0.
   Row point(dimension + 1);
   point[0] = abs(pivot);
   for (std::size_t i = 0; i < dimension; ++i) {

@@ -26,7 +26,8 @@ int bit_length(const Row& row);
 // The row divided by the greatest common divisor of its entries.
 Row in_lowest_terms(Row row);
 
-// The one point at which all the forms are zero. Some of the forms may be redundant.
+// The one point at which all the forms are zero. Some of the forms may be redundant. Throws if they
+// do not fix a point.
 Row common_zero(std::vector<Row> forms);
 
 Integer absolute_determinant(std::vector<Row> matrix);

@@ -5,8 +5,10 @@
 namespace exactune {
 namespace {
 
-// The dual simplex method in integers. Each row is a form, times `denominator`, in the values of
-// the constraints that are tight at the present vertex. Bland's rule rules out cycles.
+// The dual simplex method in integers. The variables are the slacks of the constraints that are
+// tight at the present vertex, where they are all 0. Each row is an affine form in them, times
+// `denominator`, so its entry 0 is its value at the vertex. No slope of the objective is ever
+// positive, so the first feasible vertex is optimal. Bland's rule rules out cycles.
 struct Tableau {
   Row objective{};
   std::vector<Row> rows{};
@@ -14,8 +16,8 @@ struct Tableau {
   std::vector<std::size_t> tight{};
   Integer denominator = 1;
 
-  // The ratio test: the column that makes a negative row feasible at the least loss, or 0 if none
-  // can.
+  // The ratio test: the column that raises a negative row at the least loss of objective per unit,
+  // -objective[column] / row[column]. Returns 0 if no column raises the row.
   std::size_t best_column(const Row& row) const {
     std::size_t best = 0;
     for (std::size_t column = 1; column < row.size(); ++column) {
@@ -29,6 +31,7 @@ struct Tableau {
     return best;
   }
 
+  // Makes the row `index` tight in place of the column's constraint. The division is exact.
   void pivot(std::size_t index, std::size_t column) {
     const Row entering = rows[index];
     const auto rewrite = [&](Row& row) {
@@ -50,6 +53,7 @@ std::optional<Row> maximize(const Row& objective, const Row& low, const Row& hig
                             const std::vector<Row>& constraints) {
   const std::size_t dimension = low.size();
   Tableau tableau{.objective = objective, .tight = {0}};
+  // Row 2 * axis is x - low, and the next is high - x.
   for (std::size_t axis = 0; axis < dimension; ++axis) {
     Row above(dimension + 1), below(dimension + 1);
     above[0] = -low[axis];
@@ -72,6 +76,7 @@ std::optional<Row> maximize(const Row& objective, const Row& low, const Row& hig
     tableau.tight.push_back(2 * axis + rises);
   }
 
+  // Pivot on the first violated row, and scan again from the top.
   for (std::size_t index = 0; index < tableau.rows.size();) {
     if (tableau.rows[index][0].sign() >= 0) {
       ++index;
@@ -79,9 +84,11 @@ std::optional<Row> maximize(const Row& objective, const Row& low, const Row& hig
     }
     const std::size_t column = tableau.best_column(tableau.rows[index]);
     if (column == 0) return std::nullopt;
-    tableau.pivot(std::exchange(index, 0), column);
+    tableau.pivot(index, column);
+    index = 0;
   }
 
+  // Read each coordinate from its row x - low.
   Row point{tableau.denominator};
   for (std::size_t axis = 0; axis < dimension; ++axis) {
     point.push_back(tableau.rows[2 * axis][0] + low[axis] * tableau.denominator);

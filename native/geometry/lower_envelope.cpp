@@ -9,6 +9,7 @@
 namespace exactune {
 namespace {
 
+// The capacity to reserve for short lists of corners or pieces.
 constexpr int kUsualReach = 16;
 
 std::vector<int> common(const std::vector<int>& a, const std::vector<int>& b) {
@@ -82,14 +83,17 @@ LowerEnvelope::Reach LowerEnvelope::explore(const Row& form, int start) {
   return reach;
 }
 
-// Finds where the form crosses each edge from a corner above it to one below it.
+// Adds to `crossings` the new corners that replace a cut-off one: the points where the form crosses
+// each edge from that corner to one below the form.
 void LowerEnvelope::cut_edges(const Row& form, int corner, std::vector<Corner>& crossings) {
   const Corner& from = corners_[corner];
+  // A vertex of the space stays a corner, at the new form's height.
   if (from.is_vertex_of_space) {
     crossings.push_back({from.point, dot(form, from.point), from.walls, {}, true});
   }
 
-  // An edge lies on at least as many walls and pieces as the space has dimensions.
+  // In d dimensions an edge satisfies d - 1 equations. A wall gives one and k pieces give k - 1, so
+  // the ends of an edge share at least d walls and pieces.
   std::vector<int>& nearby = nearby_;
   nearby.clear();
   visits_[corner].seen_from = corner;
@@ -106,11 +110,13 @@ void LowerEnvelope::cut_edges(const Row& form, int corner, std::vector<Corner>& 
     if (visits_[other].excess.sign() <= 0) continue;
     const Corner& to = corners_[other];
     Corner crossing{{}, {}, common(from.walls, to.walls), common(from.pieces, to.pieces)};
+    // Two corners span an edge only if no third lies on all the walls and pieces that they share.
     const auto lies_on_the_same = [&](int third) {
       return third != other && std::ranges::includes(corners_[third].pieces, crossing.pieces) &&
              std::ranges::includes(corners_[third].walls, crossing.walls);
     };
     if (std::ranges::any_of(nearby, lies_on_the_same)) continue;
+    // The excess is linear along the edge, and is 0 at this combination of its ends.
     Row point(form.size());
     for (std::size_t i = 0; i < point.size(); ++i) {
       point[i] = visits_[other].excess * from.point[i] - visits_[corner].excess * to.point[i];
@@ -134,6 +140,7 @@ void LowerEnvelope::retire(const Reach& reach) {
   }
 }
 
+// Stores a new corner, and lists it in each of its pieces.
 void LowerEnvelope::append(Corner corner) {
   for (const int piece : corner.pieces) {
     pieces_[piece].corners.push_back(static_cast<int>(corners_.size()));

@@ -15,12 +15,14 @@ class LowerEnvelope {
   struct Corner {
     // The corner's position, in lowest terms.
     Row point;
-    // The dot product of the point with its pieces' forms.
+    // The envelope's value at the corner, times the denominator `point[0]`.
     Integer height;
-    // The facets of the space, and the pieces, on which the corner lies.
+    // The sorted indices of the walls, which are the space's facets, and of the pieces on which the
+    // corner lies.
     std::vector<int> walls;
     std::vector<int> pieces;
     bool is_vertex_of_space = false;
+    // Whether a later form has cut the corner off. The other fields are then empty.
     bool is_gone = false;
   };
 
@@ -42,22 +44,28 @@ class LowerEnvelope {
   bool add_if_lower(Row form, int corner);
 
   std::vector<int> pieces_with_volume() const;
+  // The part of the space on which the piece's form is the least.
   Polytope cell(int piece) const;
+  // The piece whose form is the least at the point, the first among equals.
   int locate(const Row& point) const;
 
   // The plane between two pieces, whose form is negative where the first piece is the lower.
   Hyperplane boundary(int first, int second) const;
 
  private:
-  // What adding one form has found out about a corner. `excess` is the form's value there less the
-  // corner's height.
+  // What adding one form has found out about a corner.
   struct Visit {
+    // The index of the new piece for which `excess` was worked out.
     int round = -1;
+    // The new form's value less the corner's height: negative if the corner is cut off.
     Integer excess{};
+    // The cut-off corner whose neighbours were last listed with this one, so that none is listed
+    // twice.
     int seen_from = -1;
   };
 
-  // What a new form affects: the corners above it, those on it, and the pieces of the former.
+  // What a new form affects: the corners above it, which it cuts off, the corners exactly on it,
+  // and the pieces that have a cut-off corner.
   struct Reach {
     std::vector<int> cut_off;
     std::vector<int> touched;

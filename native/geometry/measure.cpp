@@ -11,7 +11,8 @@ namespace {
 // The sorted indices of a face's vertices.
 using Face = std::vector<int>;
 
-// Every plane that touches the polytope, and the face that it touches.
+// The planes through the polytope's vertices. `faces[i]` has the vertices on `planes[i]`, and is a
+// facet if no other of the faces contains it.
 struct Contacts {
   std::vector<const Hyperplane*> planes;
   std::vector<Face> faces;
@@ -42,7 +43,9 @@ bool is_maximal(const std::vector<Face>& faces, std::size_t index) {
   return true;
 }
 
-// Splits a face into cones from its first vertex over the facets that do not hold that vertex.
+// Splits a face into cones from its first vertex over the facets that do not hold that vertex, and
+// those facets likewise. The face's facets are among its intersections with `walls`. `apexes` has
+// the first vertices of the enclosing faces, which end up as the corners of one simplex.
 void triangulate(const Face& face, const std::vector<Face>& walls, Face apexes,
                  std::vector<Face>& simplices) {
   apexes.push_back(face.front());
@@ -91,6 +94,8 @@ std::vector<Face> triangulation(const Polytope& polytope) {
   return simplices;
 }
 
+// A simplex whose corners are the rows [q, p1, ..., pd] has the volume |det| / (d! * product of the
+// q). The product of all vertices' q serves as a common denominator.
 std::pair<Integer, Integer> volume(const Polytope& polytope) {
   std::vector<Row> points;
   Integer denominator = 1;
@@ -119,7 +124,8 @@ double estimate_volume(const Polytope& polytope) {
   return estimate_volume(std::move(points), polytope.dimension());
 }
 
-// The volume of a simplex grown greedily, each time by the point furthest from its span.
+// Grows a simplex greedily, each time by the point furthest from its span, as in Gram-Schmidt.
+// Returns the product of those distances, which is the simplex's volume times dimension!.
 double estimate_volume(std::vector<Vector> points, int dimension) {
   const Vector origin = points.front();
   std::vector<Vector>& offsets = points;

@@ -20,7 +20,8 @@ std::pair<Integer, Integer> volume(const Polytope& polytope);
 // A cheap measure that grows with the volume. The searches use it only to choose among equally good
 // cells.
 double estimate_volume(const Polytope& polytope);
-// The same measure for the convex hull of some points.
+// The same measure for the convex hull of some points. A `dimension` below the hull's own measures
+// a large cross-section of that dimension.
 double estimate_volume(std::vector<std::array<double, kMaxDimension>> points, int dimension);
 
 }  // namespace exactune

@@ -7,7 +7,8 @@
 
 namespace exactune {
 
-// Calls `work` with the width, as a constant if it is a usual one, so that loops over it unroll.
+// Calls `work` with the width, which is a number of coordinates. A usual width is passed as a
+// compile-time constant, so that loops over it unroll.
 [[gnu::always_inline]] inline auto with_width(int width, auto work) {
   if (width == 2) return work(std::integral_constant<int, 2>{});
   if (width == 3) return work(std::integral_constant<int, 3>{});
@@ -40,11 +41,13 @@ class PointTable {
     }
   }
 
-  // The range of the form's values at the points. The table must not be empty.
+  // The range of the dot products of `form`, which has no constant term, with the points. The table
+  // must not be empty.
   Range range(const double* form) const {
     return with_width(width_, [&](auto width) { return range(form, width); });
   }
 
+  // The same, for a caller that already has the width from `with_width`.
   [[gnu::always_inline]] Range range(const double* form, auto width) const {
     const auto value = [&](const Two* pair) {
       Two sum = form[0] * pair[0];
@@ -68,6 +71,7 @@ class PointTable {
 
   int width_ = 1;
   int count_ = 0;
+  // Entry `k * width_ + i` holds coordinate i of the points 2k and 2k + 1, one in each SIMD lane.
   std::vector<Two> pairs_;
 };
 

@@ -7,6 +7,7 @@
 namespace exactune {
 namespace {
 
+// The plane through the point that is perpendicular to the axis, with the number `cut`.
 Incidence axis_plane(int cut, int axis, const Row& point) {
   Row form(point.size());
   form[0] = -point[axis + 1];
@@ -23,6 +24,7 @@ std::vector<Incidence> common_planes(const Vertex& a, const Vertex& b) {
   return common;
 }
 
+// Whether at least `wanted` planes pass through both vertices. Both lists are sorted by `cut`.
 bool have_planes_in_common(const Vertex& a, const Vertex& b, int wanted) {
   int misses_left = static_cast<int>(a.planes().size()) - wanted;
   auto other = b.planes().begin();
@@ -46,10 +48,11 @@ Polytope::Polytope(const Row& low, const Row& high)
     walls.push_back(axis_plane(2 * axis, axis, low));
     walls.push_back(axis_plane(2 * axis + 1, axis, high));
   }
-  for (int corner = 0; corner < 1 << dimension_; ++corner) {
+  // Each bit of `corner` chooses the low or the high wall of one axis.
+  for (int corner = 0; corner < (1 << dimension_); ++corner) {
     std::vector<Incidence> planes;
     for (int axis = 0; axis < dimension_; ++axis) {
-      planes.push_back(walls[2 * axis + (corner >> axis & 1)]);
+      planes.push_back(walls[2 * axis + ((corner >> axis) & 1)]);
     }
     vertices_.push_back(std::make_shared<Vertex>(std::move(planes)));
   }
@@ -86,6 +89,7 @@ Side Polytope::side(const Hyperplane& plane) const {
     positive |= value > error;
     certain &= std::abs(value) > error;
   }
+  // Exact signs are needed only if floats left a vertex in doubt.
   for (auto vertex = vertices_.begin(); !certain && vertex != vertices_.end(); ++vertex) {
     if (negative && positive) break;
     const int sign = (*vertex)->sign(plane);
@@ -108,6 +112,8 @@ bool Polytope::share_an_edge(const Vertex& a, const Vertex& b) const {
   });
 }
 
+// Each part keeps the vertices on its side. Both get the vertices on the plane, and a new one
+// wherever an edge crosses it.
 std::array<Polytope, 2> Polytope::cut(const SharedPlane& plane) const {
   std::array parts{Polytope(dimension_, cuts_ + 1), Polytope(dimension_, cuts_ + 1)};
   std::vector<SharedVertex>& negative = parts[0].vertices_;

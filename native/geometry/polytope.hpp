@@ -14,7 +14,7 @@ enum class Side { zero, negative, positive, both };
 // A bounded convex polytope of full dimension, held by its vertices and the planes through them.
 class Polytope {
  public:
-  // The box between two opposite corners.
+  // The box between two opposite corners. Each is [q, p1, ..., pd], meaning the point p / q.
   Polytope(const Row& low, const Row& high);
   // The simplex with these corners, of which there is one more than it has dimensions.
   static Polytope simplex(const std::vector<Row>& corners);
@@ -33,6 +33,8 @@ class Polytope {
   bool share_an_edge(const Vertex& a, const Vertex& b) const;
 
   int dimension_;
+  // The number of planes that have shaped the polytope, its first walls included. The next plane
+  // gets this number as its `Incidence::cut`.
   int cuts_;
   std::vector<SharedVertex> vertices_;
 };
@@ -53,6 +55,7 @@ class SideFinder {
 
  private:
   const Polytope* polytope_ = nullptr;
+  // The vertices in floats, and the greatest error among them.
   PointTable positions_;
   double error_ = 0;
 };

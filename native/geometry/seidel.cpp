@@ -6,7 +6,9 @@
 namespace exactune {
 namespace {
 
+// The index of a form's first slope, after the multiple of M and the constant.
 constexpr int kFirstAxis = 2;
+// 64-bit numbers must stay within 2^58 in size, so that sums of their products fit an Int128.
 constexpr int kNarrowBits = 58;
 
 // Seidel's algorithm in one number type. Sums of products are formed in `Wide`. Once a result
@@ -53,11 +55,12 @@ class Seidel {
   // As in Bareiss's elimination, the division is exact and keeps the numbers short.
   Number quotient(const Wide& value, const Number& divisor) {
     if constexpr (kIsNarrow) {
+      // Dividing in 128 bits is slow, so it is the last resort.
       const auto word = static_cast<Number>(value);
       const Wide result = divisor == 1                   ? value
                           : word == value && divisor > 0 ? word / divisor
                                                          : value / divisor;
-      has_overflowed_ |= result >> kNarrowBits != 0 && result >> kNarrowBits != -1;
+      has_overflowed_ |= (result >> kNarrowBits) != 0 && (result >> kNarrowBits) != -1;
       return has_overflowed_ ? 0 : static_cast<Number>(result);
     } else {
       return value / divisor;
@@ -75,8 +78,10 @@ class Seidel {
     return far < 0 || (far == 0 && value(form, level.point[1]) < 0);
   }
 
-  // The constraints are taken one by one. If the best point so far breaks the next, then a new
-  // best point lies on that one's plane. `scale` is the last pivot's size.
+  // Solves `levels_[dimension]`, and returns whether it is feasible. The constraints are taken one
+  // by one. If the best point so far breaks the next, then a new best point lies on that one's
+  // plane, which is a problem with one dimension fewer. `scale` is the size of the last pivot, the
+  // coefficient by which the level above eliminated its axis.
   bool solve(int dimension, const Number& scale) {
     Level& level = levels_[dimension];
     const std::size_t width = kFirstAxis + dimension;
@@ -92,6 +97,7 @@ class Seidel {
       Level& lower = levels_[dimension - 1];
       restrict(Form(level.forms).first(start), plane, axis, scale, lower.forms);
       if (!solve(dimension - 1, plane[axis] < 0 ? -plane[axis] : plane[axis])) return false;
+      // Put the eliminated coordinate back, by solving the plane's equation for it.
       for (int part = 0; part < 2; ++part) {
         std::vector<Number>& point = level.point[part] = lower.point[part];
         point.insert(point.begin() + axis, 0);
@@ -101,6 +107,8 @@ class Seidel {
     return true;
   }
 
+  // The optimum under no constraint but the box: each coordinate is M or -M against the objective's
+  // slope, or 0 if there is no slope.
   static void start_at_best_corner(Level& level, std::size_t width, const Number& scale) {
     for (int part = 0; part < 2; ++part) {
       level.point[part].assign(width, 0);
@@ -111,7 +119,8 @@ class Seidel {
     }
   }
 
-  // Rewrites the forms on the plane, without that axis, whose two walls join the constraints.
+  // Eliminates the axis from the forms, by the plane's equation. The box's limits on that axis, -M
+  // <= x <= M, become two more constraints.
   void restrict(Form forms, Form plane, std::size_t axis, const Number& scale,
                 std::vector<Number>& into) {
     const std::size_t width = plane.size();
@@ -152,7 +161,8 @@ std::optional<SymbolicPoint> SeidelProgram::minimize(const Row& objective) {
   return Seidel<Integer, Integer>(wide_).minimize(objective, constraints_);
 }
 
-// One more coordinate is a margin, up to 1, that every form must exceed.
+// Maximises one more coordinate, a margin t, subject to t <= 1 and form >= t for every form. The
+// region has an interior if t can be positive.
 std::optional<SymbolicPoint> find_inside(const Planes& region, int dimension, const Row* flat) {
   SeidelProgram program(dimension + 1);
   const auto with_margin = [](Row form, int factor) {

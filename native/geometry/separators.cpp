@@ -6,8 +6,8 @@
 namespace exactune {
 namespace {
 
-// The cell that holds the point. The last cell and its neighbours are the likeliest, and are tried
-// first.
+// The index of the cell that holds the point. The cell `last`, which held the previous point, and
+// its neighbours are the likeliest, and are tried first.
 int find_cell(const Overlay::Division& cells, const SymbolicPoint& point, int last) {
   const auto holds = [&](int cell) { return point.lies_in(cells[cell].facets); };
   if (holds(last)) return last;
@@ -36,8 +36,10 @@ Planes LeastForm::around(int label) {
   return as_planes(std::move(leads));
 }
 
-// A probe that lands in another cell shows a plane in between, and the next probe stays on the
-// point's side of that plane.
+// `near` is a region around the point, from which each probe is taken. A form that is negative at
+// the point shows that the probe was in another cell, and a form that is zero at the probe shows
+// that it was on a boundary. Either plane then joins `near`, facing the point. A probe that adds no
+// plane is inside the point's own cell.
 int Probing::locate(const SymbolicPoint& point, int) {
   for (int label = 0; label < std::ssize(cells_); ++label) {
     if (point.lies_in(cells_[label])) return label;

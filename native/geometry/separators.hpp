@@ -1,4 +1,11 @@
 // The divisions of a space into cells that `walk` can explore.
+//
+// Each class implements `Separators`, and names its cells by numbers, called labels:
+//
+//   locate(point, from)   the label of the cell that holds the point. `from` is only a hint: the
+//                         label of a neighbouring cell, or `kNoCell`.
+//   around(label)         the cell's inequalities, as planes whose forms are positive inside it
+//   meet_face_to_face()   true if each facet of a cell borders just one other cell
 #pragma once
 
 #include <functional>
@@ -8,7 +15,8 @@
 
 namespace exactune {
 
-// Gives a number to each cell that is identified by a list of choices.
+// Numbers the distinct lists of integers 0, 1, 2 and so on, for cells that such a list identifies.
+// `of` gives a list's label, and `[]` gives the list back.
 class Labels {
  public:
   int of(std::vector<int> choices) {
@@ -41,9 +49,12 @@ class LeastForm : public Separators {
   Difference difference_;
 };
 
-// The cells of a user's routine, which takes ordinary points and not symbolic ones. No form that
-// the routine returns is negative at the point. If none is zero there, the forms bound the point's
-// cell.
+// The cells of a user's routine. Given a point, the routine returns the inequalities of the point's
+// cell, as forms that are not negative there. If one is zero, the point is on a boundary and the
+// forms need not describe a cell.
+//
+// The routine cannot take a symbolic point, so `locate` calls it at ordinary points nearby, the
+// probes.
 class Probing : public Separators {
  public:
   using Routine = std::function<std::vector<Row>(const Row&)>;
@@ -55,11 +66,14 @@ class Probing : public Separators {
 
  private:
   Routine routine_;
+  // The boundary of the whole space.
   Planes walls_;
+  // The inequalities of each cell found so far, by label.
   std::vector<Planes> cells_;
 };
 
-// The common refinement of several divisions, as in the paper's Theorem 2.3.
+// The common refinement of several divisions, the layers, as in the paper's Theorem 2.3. Each of
+// its cells is the intersection of one cell from every layer.
 class Overlay : public Separators {
  public:
   using Division = std::vector<WalkedCell>;

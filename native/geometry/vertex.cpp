@@ -24,6 +24,7 @@ const Row& Vertex::exact() const {
   forms.reserve(planes_.size());
   for (const Incidence& incidence : planes_) forms.push_back(incidence.plane->form());
   auto solved = std::make_unique<const Row>(common_zero(std::move(forms)));
+  // If another thread was quicker, the exchange fails and sets `known` to that thread's result.
   return exact_.compare_exchange_strong(known, solved.get()) ? *solved.release() : *known;
 }
 
@@ -34,6 +35,7 @@ int Vertex::exact_sign(const Hyperplane& plane) const {
   return dot(plane.form(), exact()).sign();
 }
 
+// Interpolates in floats if that is accurate enough, and otherwise solves the planes exactly.
 SharedVertex edge_crossing(const Vertex& from, const Vertex& to, std::vector<Incidence> planes) {
   const FloatPoint& start = from.position();
   const FloatPoint& end = to.position();
@@ -42,6 +44,8 @@ SharedVertex edge_crossing(const Vertex& from, const Vertex& to, std::vector<Inc
   if (at_start.has_certain_sign() && at_end.has_certain_sign()) {
     const double drop = at_start.value - at_end.value;
     const double fraction = at_start.value / drop;
+    // The values a and b have opposite signs, so errors of up to e in each move a / (a - b) by at
+    // most e / |a - b|.
     const double fraction_error = std::max(at_start.error, at_end.error) / std::abs(drop);
     FloatPoint crossing;
     double length = 0;
@@ -50,6 +54,7 @@ SharedVertex edge_crossing(const Vertex& from, const Vertex& to, std::vector<Inc
       length = std::max(length, std::abs(end.x[i] - start.x[i]));
     }
     const double size = std::max(start.largest(), end.largest());
+    // The ends' own error, that of the place along the edge, and the rounding here.
     crossing.error = std::max(start.error, end.error) + fraction_error * length + kRoundoff * size;
     if (std::isfinite(drop) && crossing.error < kWorstError * size) {
       return std::make_shared<Vertex>(std::move(planes), crossing);

@@ -9,7 +9,8 @@
 
 namespace exactune {
 
-// A plane through a vertex. `cut` numbers the cuts that led to a polytope, in their order.
+// A plane through a vertex. A polytope numbers its planes in the order in which they cut it, and
+// `cut` is that number, so two vertices with the same number lie on the same plane.
 struct Incidence {
   int cut;
   SharedPlane plane;
@@ -25,8 +26,10 @@ class Vertex {
 
   const std::vector<Incidence>& planes() const { return planes_; }
   const FloatPoint& position() const { return position_; }
+  // The position as [q, p1, ..., pd], meaning p / q. The first call solves for it.
   const Row& exact() const;
 
+  // The exact sign of the plane's form at the vertex.
   int sign(const Hyperplane& plane) const {
     const Estimate estimate = plane.estimate(position_);
     return estimate.has_certain_sign() ? estimate.sign() : exact_sign(plane);

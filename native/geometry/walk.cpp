@@ -34,6 +34,7 @@ class Walk {
   // A facet through which the walk can leave a cell, since it is no wall of the space.
   struct Exit {
     SharedPlane plane;
+    // The ray from the cell's inner point toward this one passes through the facet.
     SymbolicPoint target;
   };
 
@@ -41,7 +42,7 @@ class Walk {
   int visit(const SymbolicPoint& point, int from_label) {
     interrupts_.poll();
     const int label = separators_.locate(point, from_label);
-    const auto [found, is_new] = positions_.try_emplace(label, std::ssize(cells_));
+    const auto [found, is_new] = index_of_label_.try_emplace(label, std::ssize(cells_));
     if (!is_new) return found->second;
     if (std::ssize(cells_) >= max_cells_) throw TooManyCells();
 
@@ -56,6 +57,8 @@ class Walk {
     return found->second;
   }
 
+  // Steps out of a cell through the plane, toward the target. Records and returns the neighbour
+  // there.
   int cross(int cell, const SharedPlane& plane, const SymbolicPoint& target) {
     const int neighbour =
         visit(step_across(plane->form(), cells_[cell].inside, target), cells_[cell].label);
@@ -63,21 +66,24 @@ class Walk {
     return neighbour;
   }
 
-  // Crosses a facet again wherever the neighbours found so far leave part of it uncovered.
+  // Finds all neighbours across a facet that may have several. The facet is crossed again wherever
+  // the neighbours found so far leave part of it uncovered.
   void cover(int cell, const SharedPlane& plane) {
     const int dimension = static_cast<int>(plane->form().size()) - 1;
-    std::vector<Planes> bare{cells_[cell].facets};
-    std::erase(bare.front(), plane);
-    while (!bare.empty()) {
-      Planes part = std::move(bare.back());
-      bare.pop_back();
+    std::vector<Planes> uncovered{cells_[cell].facets};
+    std::erase(uncovered.front(), plane);
+    while (!uncovered.empty()) {
+      Planes part = std::move(uncovered.back());
+      uncovered.pop_back();
       std::optional<SymbolicPoint> target = find_inside(part, dimension, &plane->form());
       if (!target) continue;
       target->move_off_every_hyperplane();
       const int neighbour = cross(cell, plane, *target);
+      // What the neighbour leaves of the part is split into convex pieces: outside its first side,
+      // inside the first but outside the second, and so on.
       for (const SharedPlane& side : cells_[neighbour].facets) {
         if (is_same_plane(side->form(), plane->form(), cells_[cell].inside)) continue;
-        bare.emplace_back(part).push_back(share(negated(side->form())));
+        uncovered.emplace_back(part).push_back(share(negated(side->form())));
         part.push_back(side);
       }
     }
@@ -96,7 +102,8 @@ class Walk {
   int max_cells_;
   Interrupts& interrupts_;
   std::vector<WalkedCell> cells_;
-  std::unordered_map<int, int> positions_;
+  // For each label, the cell's index in `cells_`.
+  std::unordered_map<int, int> index_of_label_;
   // The exits of the cells that are still to be explored, in the order of those cells.
   std::queue<std::vector<Exit>> exits_;
 };

@@ -11,21 +11,24 @@ namespace {
 constexpr double kFormSlack = 1e-5;
 // A slope below this is 0 but for rounding.
 constexpr double kFlat = 1e-9;
-// The search for an allowed point is given up after so many moves of each coordinate.
+// The search for an allowed point is given up after this many sweeps. A sweep has as many moves as
+// there are coordinates.
 constexpr std::size_t kRepairSweeps = 60;
 // A score is better only by more than this share of the grain, so rounding decides nothing.
 constexpr double kLeastGain = 1e-6;
-// Two weights trade evenly if that takes no more than so many units of each.
+// Two weights trade at their exchange rates only if that takes at most this many units of each.
 constexpr int kLongestStride = 100;
-// A weight chooses its partner among so many.
+// The number of random partners among which a rising weight chooses the one that falls.
 constexpr int kPartnersTried = 3;
-// A line's spacing is drawn from these four octaves about its coordinate's usual one.
+// A line's spacing is the usual one times 4 exp(-2.8 u), for a uniform u: from a quarter to 4
+// times.
 constexpr double kWidestFactor = 4, kLogOfSpread = 2.8;
-// The usual spacing changes by this factor per line, until about so many points are good.
+// The usual spacing changes by this factor per line, until about `kGoodPoints` of a line's points
+// score nearly as well as its best.
 constexpr double kAdaptation = 1.3;
 constexpr int kGoodPoints = 8;
 
-// Nearly exp(-x). The library's function may round differently from one machine to the next.
+// Nearly exp(-x), as (1 - x / 256)^256. `std::exp` may round differently on another machine.
 double decay(double x) {
   double power = std::max(1 - x / 256, 0.0);
   for (int squarings = 0; squarings < 8; ++squarings) power *= power;
@@ -38,6 +41,7 @@ Chain::Chain(std::shared_ptr<const LineScorer> scorer, std::shared_ptr<const Gri
              std::uint64_t seed)
     : scorer_(std::move(scorer)), grid_(std::move(grid)), random_(seed), spacings_(grid_->extents) {
   spacings_.push_back(spacings_.front());
+  // At first a line spans an eighth of its coordinate's range.
   for (double& spacing : spacings_) spacing /= 8 * kPoints;
 }
 
@@ -52,7 +56,7 @@ void Chain::restart(std::vector<double> point, const Schedule& schedule) {
   // Working the sums out afresh keeps rounding errors from growing.
   cache_.origin.clear();
   schedule_ = schedule;
-  lines_ = repairs_ = 0;
+  lines_done_ = repairs_done_ = 0;
   is_allowed_ = false;
   penalties_.assign(values_.size(), 1);
   best_score_ = -std::numeric_limits<double>::infinity();
@@ -64,12 +68,13 @@ void Chain::advance(double work, int threads) {
   }
 }
 
-// The number past the last coordinate stands for none, and so for the last weight.
 Chain::Move Chain::move_between(std::size_t rising, std::size_t falling) const {
   const double far = std::numeric_limits<double>::infinity();
   Move move{rising, falling, 1, 1, std::vector<double>(values_.size()), -far, far};
+  // Two weights leave the last weight as it is if rise * own == fall * other. Where that needs too
+  // long a stride, they trade one unit for one.
   if (std::max(rising, falling) < coordinates()) {
-    const std::int64_t own = grid_->weights[rising], other = grid_->weights[falling];
+    const std::int64_t own = grid_->exchange_rates[rising], other = grid_->exchange_rates[falling];
     const std::int64_t common = std::gcd(own, other);
     if (common > 0 && std::max(std::abs(own), std::abs(other)) / common <= kLongestStride) {
       std::tie(move.rise, move.fall) = std::pair(other / common, own / common);
@@ -84,7 +89,7 @@ Chain::Move Chain::move_between(std::size_t rising, std::size_t falling) const {
     }
   }
   const std::size_t first = scorer_->parameters();
-  for (std::size_t wall = first; wall < first + grid_->walls; ++wall) {
+  for (std::size_t wall = first; wall < first + grid_->wall_count; ++wall) {
     const double slope = move.slopes[wall], room = std::max(values_[wall] + kFormSlack, 0.0);
     if (slope > kFlat) move.least = std::max(move.least, std::ceil(-room / slope));
     if (slope < -kFlat) move.most = std::min(move.most, std::floor(-room / slope));
@@ -92,11 +97,12 @@ Chain::Move Chain::move_between(std::size_t rising, std::size_t falling) const {
   return move;
 }
 
-// The coordinates take turns. A weight trades with the roomiest of some others drawn at random,
-// since most of many weights are near 0 and have nothing to give.
+// The coordinates and the last weight take turns to rise. A coordinate that is no weight moves
+// alone. A weight draws a few partners and takes the one that allows the longest line, since most
+// of many weights are near 0 and have nothing to give.
 Chain::Move Chain::next_move() {
-  const std::size_t none = coordinates(), weights = grid_->weights.size();
-  const std::size_t rising = turn_++ % (none + (weights > 0));
+  const std::size_t none = coordinates(), weights = grid_->exchange_rates.size();
+  const std::size_t rising = turns_taken_++ % (none + (weights > 0));
   if (rising >= weights && rising != none) return move_between(rising, none);
   const auto drawn = [&] {
     const std::size_t other = random_() % weights;
@@ -110,69 +116,73 @@ Chain::Move Chain::next_move() {
   return roomiest;
 }
 
-void Chain::shift(std::vector<double>& point, const Move& move, double distance) const {
+void Chain::displace(std::vector<double>& point, const Move& move, double distance) const {
   if (move.rising < coordinates()) point[move.rising] += distance * move.rise;
   if (move.falling < coordinates()) point[move.falling] -= distance * move.fall;
 }
 
-void Chain::go(const Move& move, double distance) {
-  shift(point_, move, distance);
+void Chain::move_chain(const Move& move, double distance) {
+  displace(point_, move, distance);
   for (std::size_t form = 0; form < values_.size(); ++form) {
     values_[form] += distance * move.slopes[form];
   }
 }
 
-double Chain::miss(std::size_t form, double value) const {
-  const bool is_a_wall = form < scorer_->parameters() + grid_->walls;
+double Chain::violation_of(std::size_t form, double value) const {
+  const bool is_a_wall = form < scorer_->parameters() + grid_->wall_count;
   const double distance = is_a_wall ? -value : std::abs(value - std::round(value));
   return distance > 2 * kFormSlack ? distance : 0;
 }
 
-double Chain::violation(const Move& move, double distance, std::size_t first) const {
+double Chain::total_violation(const Move& move, double distance, std::size_t first) const {
   double sum = 0;
   for (std::size_t form = first; form < values_.size(); ++form) {
-    const double missed = miss(form, values_[form] + distance * move.slopes[form]);
+    const double missed = violation_of(form, values_[form] + distance * move.slopes[form]);
     if (missed > 0) sum += penalties_[form] * missed * missed;
   }
   return sum;
 }
 
-// Makes the shortest of some moves that lessens the violation most. A form that stays violated
-// counts double after each sweep, which gets the chain out of dead ends.
+// Tries distances of growing size along one move, and takes the shortest with the least total
+// violation. The penalty of a form that stays violated doubles after each sweep, which gets the
+// chain out of dead ends.
 void Chain::repair() {
   // Every other sweep trades with the last weight, which passes on what many small weights give.
-  const std::size_t none = coordinates(), sweep = repairs_ / none;
-  const Move move = sweep % 2 ? move_between(repairs_ % none, none) : next_move();
+  const std::size_t none = coordinates(), sweep = repairs_done_ / none;
+  const Move move = sweep % 2 ? move_between(repairs_done_ % none, none) : next_move();
   const std::size_t first = scorer_->parameters();
-  double least = violation(move, 0, first), best = 0;
+  double least = total_violation(move, 0, first), best = 0;
   const double extent = grid_->extents[std::min(move.rising, move.falling)];
   for (double size = 1; least > 0 && size <= extent; size += 1 + std::floor(size * uniform())) {
     for (const double distance : {size, -size}) {
-      const double found = violation(move, distance, first);
+      const double found = total_violation(move, distance, first);
       if (found < least) std::tie(least, best) = std::pair(found, distance);
     }
     cache_.work += 2.0 * values_.size();
   }
-  go(move, best);
+  move_chain(move, best);
   is_allowed_ = least == 0;
-  if (++repairs_ % none > 0) return;
+  if (++repairs_done_ % none > 0) return;
   for (std::size_t form = first; form < values_.size(); ++form) {
-    if (miss(form, values_[form]) > 0) penalties_[form] *= 2;
+    if (violation_of(form, values_[form]) > 0) penalties_[form] *= 2;
   }
-  if (sweep == kRepairSweeps) lines_ = schedule_.lines;
+  // Giving up ends the anneal.
+  if (sweep == kRepairSweeps) lines_done_ = schedule_.lines;
 }
 
-// The present point is a random one of the line's. A point past a wall is moved onto the wall.
+// The points are evenly spaced, with the present point at a random place among them. A point past a
+// wall is moved onto the wall.
 Points Chain::distances_along(const Move& move) {
   const double widest = (move.most - move.least) / (kPoints - 1);
   const double wanted = kWidestFactor * spacings_[move.rising] * decay(kLogOfSpread * uniform());
   const double spacing = std::max(std::ceil(std::min(wanted, widest)), 1.0);
+  // The number of spacings to the wall on each side, which limits the present point's place.
   const double behind = std::ceil(-move.least / spacing), ahead = std::ceil(move.most / spacing);
   const double drawn = random_() % kPoints;
-  const double own = std::min(std::max(drawn, kPoints - 1 - ahead), behind);
+  const double present = std::min(std::max(drawn, kPoints - 1 - ahead), behind);
   Points distances;
   for (int point = 0; point < kPoints; ++point) {
-    distances[point] = std::clamp((point - own) * spacing, move.least, move.most);
+    distances[point] = std::clamp((point - present) * spacing, move.least, move.most);
   }
   return distances;
 }
@@ -185,18 +195,21 @@ void Chain::sample_a_line(int threads) {
                   distances_along(move)};
   const Points& distances = line.distances;
   Points scores = scorer_->scores(line, cache_, threads);
+  // The chain's own work for a line, beyond the scorer's.
   cache_.work += 1500 + 5.0 * values_.size();
   for (int point = 0; point < kPoints; ++point) {
     const bool is_repeated = point > 0 && distances[point] == distances[point - 1];
-    if (is_repeated || violation(move, distances[point], parameters + grid_->walls) > 0) {
+    if (is_repeated ||
+        total_violation(move, distances[point], parameters + grid_->wall_count) > 0) {
       scores[point] = -std::numeric_limits<double>::infinity();
     } else if (scores[point] > best_score_ + kLeastGain * schedule_.grain) {
       best_score_ = scores[point];
-      shift(best_point_ = point_, move, distances[point]);
+      displace(best_point_ = point_, move, distances[point]);
     }
   }
 
-  const double share_done = static_cast<double>(lines_++) / schedule_.lines;
+  // Draw the next point.
+  const double share_done = static_cast<double>(lines_done_++) / schedule_.lines;
   const double temperature = schedule_.temperature * decay(schedule_.cooling * share_done);
   const double top = std::ranges::max(scores);
   Points chances;
@@ -204,17 +217,17 @@ void Chain::sample_a_line(int threads) {
                          [&](double score) { return decay((top - score) / temperature); });
   std::partial_sum(chances.begin(), chances.end(), chances.begin());
   const auto drawn = std::ranges::lower_bound(chances, (1 - uniform()) * chances.back());
-  go(move, distances[drawn - chances.begin()]);
+  move_chain(move, distances[drawn - chances.begin()]);
 
   // A line should reach well beyond the points that score nearly as well as its best.
   const double nearly = top - 2 * (temperature + schedule_.grain);
   const auto good = std::ranges::count_if(scores, [&](double score) { return score > nearly; });
   double& spacing = spacings_[move.rising];
   const double extent = grid_->extents[std::min(move.rising, move.falling)];
-  const bool is_whole = distances.front() == move.least && distances.back() == move.most;
+  const bool spans_wall_to_wall = distances.front() == move.least && distances.back() == move.most;
   if (good <= kGoodPoints) {
     spacing = std::max(spacing / kAdaptation, 1.0);
-  } else if (!is_whole) {
+  } else if (!spans_wall_to_wall) {
     spacing = std::min(spacing * kAdaptation, extent);
   }
 }

@@ -1,4 +1,11 @@
-// A Markov chain that anneals on a grid of settings, one scored line at a time.
+// Simulated annealing on a grid of settings.
+//
+// A point is a vector of whole coordinates, held in doubles. A form is an affine function of them,
+// and a wall is a form that must not be negative. A line is 32 points in one direction, which a
+// `LineScorer` scores together. One anneal is a series of lines at a falling temperature.
+//
+// The first coordinates may be weights with a fixed sum. One further weight, the last weight, has
+// no coordinate: it is whatever the others leave. Its index is `coordinates()`.
 #pragma once
 
 #include <limits>
@@ -11,22 +18,25 @@ namespace exactune::heuristic {
 
 // The settings that a chain may visit. A point of the grid has whole coordinates.
 struct Grid {
-  // Affine forms in the coordinates, one per column. Row 0 has their constants, and each further
-  // row their slopes along one coordinate. The first forms are the scorer's parameters.
+  // One form per column: form f is forms[0][f] + the sum over c of point[c] * forms[c + 1][f]. The
+  // columns come in three groups:
+  //   1. the scorer's parameters,
+  //   2. `wall_count` walls,
+  //   3. forms that must be whole numbers, such as the last weight over its step.
   std::vector<std::vector<double>> forms;
-  // So many forms follow that must not be negative. All the rest must be whole numbers.
-  std::size_t walls;
-  // The first coordinates are weights, and a last weight follows from them. For each, this has what
-  // one of its units takes from the last weight, in a common unit.
-  std::vector<std::int64_t> weights;
+  std::size_t wall_count;
+  // For each coordinate that is a weight, how much the last weight falls when the coordinate rises
+  // by 1. Only the ratios of these numbers matter.
+  std::vector<std::int64_t> exchange_rates;
   // The length of each coordinate's range.
   std::vector<double> extents;
 };
 
 // The course of one anneal. Its temperature falls by a steady factor per line.
 struct Schedule {
+  // The number of lines to score.
   std::size_t lines;
-  // The first temperature, in units of the score, and the natural logarithm of its whole fall.
+  // The temperature falls from `temperature`, in units of the score, to that times exp(-cooling).
   double temperature, cooling;
   // About what the score changes by when one example's outcome changes.
   double grain;
@@ -39,40 +49,49 @@ class Chain {
   Chain(std::shared_ptr<const LineScorer> scorer, std::shared_ptr<const Grid> grid,
         std::uint64_t seed);
 
-  // Begins an anneal. From a point that is not allowed, the chain first looks for one that is.
+  // Begins an anneal. A point is allowed if it is within the walls and its third group of forms is
+  // whole. From any other point, the chain first looks for an allowed one.
   void restart(std::vector<double> point, const Schedule& schedule);
-  // Goes on until the anneal ends or this much more work is done.
+  // Goes on until the anneal ends or this much more work is done. Work is in rough nanoseconds,
+  // counted from the operations and not by the clock.
   void advance(double work, int threads);
 
-  bool has_ended() const { return lines_ >= schedule_.lines; }
+  bool has_ended() const { return lines_done_ >= schedule_.lines; }
   double work() const { return cache_.work; }
   // The best point of this anneal, and its score, which is minus infinity until there is one.
   const std::vector<double>& best_point() const { return best_point_; }
   double best_score() const { return best_score_; }
 
  private:
-  // A direction in which one coordinate rises and another falls.
+  // A direction in which one coordinate rises and another falls. Either may be the last weight.
   struct Move {
     std::size_t rising, falling;
-    // Their whole changes per unit of distance.
+    // The whole amounts by which the two change per unit of distance.
     double rise, fall;
-    // The slope of each form.
+    // Each form's change per unit of distance.
     std::vector<double> slopes;
     // The least and the greatest distance at which no wall is passed.
     double least, most;
   };
 
   std::size_t coordinates() const { return grid_->extents.size(); }
+  // A random number in [0, 1), from the generator's top 53 bits.
   double uniform() { return (random_() >> 11) * 0x1p-53; }
   Move move_between(std::size_t rising, std::size_t falling) const;
   Move next_move();
-  void shift(std::vector<double>& point, const Move& move, double distance) const;
-  void go(const Move& move, double distance);
-  double miss(std::size_t form, double value) const;
-  // How far the forms from `first` on are from what they must be, after a move.
-  double violation(const Move& move, double distance, std::size_t first) const;
+  // Changes a point's coordinates by `distance` units of the move.
+  void displace(std::vector<double>& point, const Move& move, double distance) const;
+  // Moves the chain itself: its present point, and the forms' values.
+  void move_chain(const Move& move, double distance);
+  // How far a wall is below 0, or a form that must be whole is from a whole number.
+  double violation_of(std::size_t form, double value) const;
+  // The sum of penalty * violation^2 over the forms from `first` on, `distance` along the move.
+  double total_violation(const Move& move, double distance, std::size_t first) const;
+  // Makes one move toward the allowed points, without scoring anything.
   void repair();
+  // Chooses the points of the next line, as distances from the present point.
   Points distances_along(const Move& move);
+  // One step of the anneal: scores a line, and moves to one of its points.
   void sample_a_line(int threads);
 
   std::shared_ptr<const LineScorer> scorer_;
@@ -81,14 +100,16 @@ class Chain {
   LineScorer::Cache cache_;
   // For each coordinate and for the last weight, the usual distance between its lines' points.
   std::vector<double> spacings_;
-  std::size_t turn_ = 0;
+  // The number of calls of `next_move`, which tells whose turn it is to rise.
+  std::size_t turns_taken_ = 0;
 
   Schedule schedule_{};
-  std::size_t lines_ = 0, repairs_ = 0;
+  // The lines scored in this anneal, and its calls of `repair`.
+  std::size_t lines_done_ = 0, repairs_done_ = 0;
   // The present point, and the forms' values there.
   std::vector<double> point_, values_;
   bool is_allowed_ = false;
-  // By form, what its violation counts for.
+  // Each form's factor in `total_violation`.
   std::vector<double> penalties_;
   std::vector<double> best_point_;
   double best_score_ = -std::numeric_limits<double>::infinity();

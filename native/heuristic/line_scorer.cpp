@@ -9,11 +9,11 @@
 namespace exactune::heuristic {
 namespace {
 
-// The sums and slopes of so many candidates stay in the processor's cache.
+// The sums and slopes of this many candidates stay in the processor's cache.
 constexpr std::size_t kCandidatesPerBlock = 1 << 14;
 // Fewer blocks would not repay starting a thread.
 constexpr std::size_t kBlocksPerThread = 8;
-// The rows that are turned into columns at a time.
+// `store` transposes this many rows at a time, which stay in the processor's cache.
 constexpr std::size_t kRowsPerTile = 256;
 // Rounding may leave this much of a denominator that is 0.
 constexpr double kEmptyBottom = 1e-13;
@@ -56,6 +56,7 @@ void LineScorer::store(const Table& features, const std::vector<std::size_t>& ro
       }
     }
   }
+  // Group the lists into blocks.
   for (std::size_t list = 1; list < starts_.size(); ++list) {
     const bool is_full = starts_[list] - starts_[blocks_.back()] >= kCandidatesPerBlock;
     if (is_full || list + 1 == starts_.size()) blocks_.push_back(list);
@@ -81,6 +82,7 @@ Points LineScorer::scores(const Line& line, Cache& cache, int threads) const {
     cache.origin.resize(parameters_);
     cache.sums = tie_breaks_;
   }
+  // The cached sums are updated by the change of origin, which is 0 for most parameters.
   std::vector<double> shift(parameters_);
   std::ranges::transform(line.origin, cache.origin, shift.begin(), std::minus());
   cache.origin = line.origin;

@@ -1,4 +1,8 @@
 // Scores many settings on one line in a single pass over the examples, in floats.
+//
+// Each example is a list of candidates, such as a row's classes or a query's documents. A
+// candidate's sum is its features times the parameters. Along a line, that is `sum + t * slope`, so
+// two numbers per candidate serve all of the line's points.
 #pragma once
 
 #include <array>
@@ -11,6 +15,7 @@
 
 namespace exactune::heuristic {
 
+// The number of settings that are scored on each line.
 inline constexpr int kPoints = 32;
 // A number for each point of a line.
 using Points = std::array<double, kPoints>;
@@ -18,13 +23,15 @@ using Points = std::array<double, kPoints>;
 using TwoNumbers = VectorOf<double, 2>::Type;
 using TwoIndices = VectorOf<std::int64_t, 2>::Type;
 
-// The settings `origin + t * direction`, for each t among the `distances`, which never fall.
+// The settings `origin + t * direction`, for each t among the `distances`, which are sorted.
 struct Line {
   std::vector<double> origin, direction;
   Points distances;
 };
 
-// What an example adds to the numerator and to the denominator of one of a score's ratios.
+// What an example adds to one of the ratios of a `Tally`: `top` to the numerator of the ratio with
+// the index `ratio`, and `bottom` to its denominator. For accuracy, a right answer is {0, 1, 1} and
+// a wrong one {0, 0, 1}.
 struct Outcome {
   int ratio;
   double top, bottom;
@@ -46,7 +53,8 @@ class Tally {
   }
   void add(const Tally& other);
 
-  // Counts an example whose outcome follows from a winner. `winners_at` takes two points.
+  // Counts an example whose outcome depends only on which candidate wins. `winners_at(p, q)` gives
+  // the winners at two points, with one SIMD pass, and `outcome_of(winner)` gives the `Outcome`.
   //
   // A winner holds one unbroken stretch of the line. So the two ends settle most examples, and
   // bisection finds the changes in the others. Returns the number of calls of `winners_at`.
@@ -78,7 +86,8 @@ class Tally {
 
  private:
   int ratios_;
-  // By point and ratio, what the two sums gain on those of the point before.
+  // Entry `point * ratios_ + ratio` is the change in that ratio's numerator and denominator since
+  // the point before.
   std::vector<TwoNumbers> changes_;
 };
 
@@ -92,8 +101,8 @@ struct Table {
   }
 };
 
-// The base of the scorers. Each example is a list of candidates, and each candidate has a sum of
-// its features, weighted by the first parameters. A higher score is always better.
+// The base of the scorers, which keeps the candidates' sums and slopes. A subclass fills the
+// protected fields, calls `store`, and implements `count`. A higher score is always better.
 //
 // Work is counted in rough nanoseconds, from the operations done and never from the clock.
 class LineScorer {
@@ -101,6 +110,7 @@ class LineScorer {
   // What one caller keeps from line to line. Only the parameters that have moved since the last
   // line cost time, so a line takes no longer with more of them.
   struct Cache {
+    // The last line's origin, and each candidate's sum there. An empty origin means no line yet.
     std::vector<double> origin, sums;
     // Scratch space for each thread.
     std::vector<std::vector<double>> slopes;
@@ -112,12 +122,14 @@ class LineScorer {
   std::size_t parameters() const { return parameters_; }
   std::size_t candidates() const { return starts_.back(); }
 
-  // Many examples are shared among threads in fixed blocks, so their number changes no result.
+  // The score at each point of the line. Threads share the examples in fixed blocks, so the number
+  // of threads changes no result.
   Points scores(const Line& line, Cache& cache, int threads) const;
 
  protected:
-  // The lists from `first` up to `end`. From their first candidate on, `sums` has each one's sum at
-  // the line's origin, and `slopes` its rise along the direction.
+  // One thread's task: the lists from `first` up to `end`. `sums` has their candidates' sums at the
+  // line's origin, and `slopes` the rise per unit of distance. Index 0 of both arrays is the
+  // block's first candidate.
   struct Block {
     std::size_t first, end;
     const double *sums, *slopes;
@@ -140,12 +152,12 @@ class LineScorer {
   std::vector<double> tie_breaks_;
 
  private:
-  // Adds each feature times its factor to the numbers of some candidates, and returns the work.
+  // Adds to `numbers[i]` the features of candidate `first + i` times the factors. Returns the work.
   double add_features(const std::vector<double>& factors, std::size_t first,
                       std::span<double> numbers) const;
 
   std::size_t parameters_;
-  // By feature and candidate.
+  // Indexed as [feature][candidate].
   std::vector<std::vector<double>> features_;
   // Each block's first list, and the end of the last block.
   std::vector<std::size_t> blocks_{0};

@@ -9,12 +9,13 @@ namespace {
 
 // Rounding may leave this much of a weight that is 0.
 constexpr double kNoWeight = 1e-12;
-// A document is compared with at most so many others to see whether it can be left out.
+// A document is compared with at most this many others to see whether it can be left out.
 constexpr std::size_t kMostCompared = 64;
 
-// Whether the document `rival` is ranked above `own` under any weights that bring `own`.
+// Whether the document `rival` is ranked above `own` under all weights at which `own` is present.
 bool always_outranks(const Table& scores, std::size_t rival, std::size_t own) {
   return std::ranges::equal(scores.row(rival), scores.row(own), [&](double theirs, double ours) {
+    // A missing score counts as 0, and the negation lets the rival's be missing too.
     if (std::isnan(ours)) return !(theirs < 0);
     return rival < own ? theirs >= ours : theirs > ours;
   });
@@ -34,6 +35,7 @@ std::vector<std::size_t> possible_leaders(const Table& scores, std::size_t first
   for (const auto& [_, document] : by_total) {
     const std::size_t compared = std::min(kept.size(), kMostCompared);
     std::size_t above = 0;
+    // Stop once `depth` documents are above this one, or too few are left to reach that number.
     for (std::size_t i = 0; above < depth && above + compared >= depth + i; ++i) {
       above += always_outranks(scores, kept[i], document);
     }
@@ -52,6 +54,7 @@ TopRanks::TopRanks(const Table& scores, std::span<const std::int64_t> starts,
       depth_(discounts.size()),
       discounts_(std::move(discounts)) {
   discounts_.push_back(0);
+  // The score is a plain sum, so its one ratio has the denominator 1.
   settled_.add(0, {0, 0, 1}, 1);
   std::vector<std::size_t> rows;
   for (std::size_t query = 0; query + 1 < starts.size(); ++query) {
@@ -61,7 +64,8 @@ TopRanks::TopRanks(const Table& scores, std::span<const std::int64_t> starts,
     for (const std::size_t document : possible_leaders(scores, first, end, depth_)) {
       rows.push_back(document);
       gains_.push_back(gains[document]);
-      // No tie break is 0, so a document that no run brings has a sum below 0.
+      // No tie break is 0, so an absent document has a sum below 0, and a positive sum proves
+      // presence.
       tie_breaks_.push_back(-tie * (document - first + 1));
       for (const double score : scores.row(document)) is_retrieved_.push_back(!std::isnan(score));
     }
@@ -92,7 +96,7 @@ void TopRanks::select_contenders(const Block& block, std::size_t query, const Li
   for (std::size_t i = 0; i < size; ++i) {
     lows[i] = sums[i] + std::min(back * slopes[i], forth * slopes[i]);
   }
-  // Enough documents to fill the first ranks stay above this sum all along the line.
+  // At least `depth_` documents are present and stay at or above this sum all along the line.
   double floor = -std::numeric_limits<double>::infinity();
   if (size > depth_) {
     scratch.highest_lows.resize(depth_);
@@ -124,6 +128,7 @@ void TopRanks::count_above(const Contender& hit, const std::vector<Contender>& r
                leads_last = lead.at(distances.back()) > 0;
     const bool is_steady = (leads_first == leads_last) & (rival.presence.slope == 0);
     always += is_steady & leads_first & (rival.presence.at_origin > kNoWeight);
+    // Every rival is written, and a steady one is overwritten, which avoids a branch.
     scratch.undecided[undecided] = &rival;
     undecided += !is_steady;
   }
@@ -152,6 +157,7 @@ double TopRanks::count(const Block& block, const Line& line, Tally& tally) const
         Points rank = hits_above;
         count_above(hit, scratch.others, distances, rank, scratch);
         for (int point = 0; point < kPoints; ++point) {
+          // A hit counts once, or only if it is the first, or n times if it is the n-th.
           const double times = counting_ == Counting::every_hit   ? 1
                                : counting_ == Counting::first_hit ? hits_above[point] == 0
                                                                   : hits_above[point] + 1;
@@ -162,6 +168,7 @@ double TopRanks::count(const Block& block, const Line& line, Tally& tally) const
       }
     }
   });
+  // The tally takes the change from each point to the next.
   for (int point = 0; point < kPoints; ++point) {
     tally.add(point, {0, totals[point] - (point ? totals[point - 1] : 0), 0}, 1);
   }

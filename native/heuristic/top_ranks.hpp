@@ -1,4 +1,8 @@
-// The line scorer for metrics of a ranking's first documents.
+// The line scorer for metrics of a ranking's first documents, such as nDCG@10.
+//
+// A run is one retrieval system, which scores some of each query's documents. A document's sum is
+// its scores times the runs' weights. A hit is a relevant document, and the depth is the number of
+// ranks that count.
 #pragma once
 
 #include "heuristic/line_scorer.hpp"
@@ -7,7 +11,8 @@
 namespace exactune::heuristic {
 
 // Each query's documents are ranked by their sums, the first among equals ahead. The parameters are
-// the runs' weights, which are not negative, and a run of weight 0 brings no documents.
+// the runs' weights, which are not negative. A document is present in the ranking only if a run
+// with a positive weight has retrieved it.
 class TopRanks : public LineScorer {
  public:
   // `scores` has a row per document, with NaN for a run that lacks it, and `starts` each query's
@@ -27,20 +32,25 @@ class TopRanks : public LineScorer {
   // A document that may be among the first somewhere on the line.
   struct Contender {
     Linear sum;
-    // The weight of the runs that bring the document, or a constant 1 if it is always there.
+    // The total weight of the runs that retrieved the document, which is present where this is
+    // positive. A constant 1 if the document is present all along the line.
     Linear presence;
     double gain;
   };
 
   // The working space of one call of `count`.
   struct Scratch {
+    // Each document's least sum on the line, and the `depth_` greatest of those.
     std::vector<double> lows, highest_lows;
     std::vector<Contender> hits, others;
+    // The rivals that must be compared with a hit point by point.
     std::vector<const Contender*> undecided;
     double work = 0;
   };
 
+  // Adds a block of queries to the tally at every point of the line, and returns the work done.
   double count(const Block& block, const Line& line, Tally& tally) const override;
+  // Fills `scratch.hits` and `scratch.others` with the query's contenders.
   void select_contenders(const Block& block, std::size_t query, const Line& line,
                          Scratch& scratch) const;
   Linear presence_of(std::size_t document, const Line& line) const;
@@ -53,7 +63,7 @@ class TopRanks : public LineScorer {
   // The discount of each rank that counts, and then 0.
   std::vector<double> discounts_;
   std::vector<double> gains_;
-  // By document and run, whether the run has the document.
+  // Entry `document * parameters() + run` tells whether the run retrieved the document.
   std::vector<bool> is_retrieved_;
 };
 

@@ -7,7 +7,7 @@
 namespace exactune::heuristic {
 namespace {
 
-// The work of one call for an example's winners, beyond that for its candidates.
+// The fixed work of finding an example's winners at two points. Each candidate adds to it.
 constexpr double kWorkPerCall = 2.5;
 
 Tally tally_before_examples(const Payoffs& payoffs) {
@@ -25,7 +25,7 @@ std::vector<std::size_t> numbers_below(std::size_t count) {
   return numbers;
 }
 
-// The greatest value so far at each of two points, and whose it is.
+// A running argmax at two points at once: the greatest value so far, and the candidate that has it.
 struct Leaders {
   static constexpr double kNone = -std::numeric_limits<double>::infinity();
 
@@ -39,8 +39,9 @@ struct Leaders {
   TwoIndices winners{};
 };
 
-// Finds the rows of a list that the one with the greatest total does not always beat. This alone
-// assumes that no weight is negative.
+// Lists the rows from `first` up to `end` that may win. The leader is the row with the greatest
+// total, and a row that loses to it in every feature is left out. Only this step assumes that no
+// weight is negative.
 void find_contenders(const Table& features, std::size_t first, std::size_t end,
                      std::vector<std::size_t>& contenders) {
   std::size_t leader = first;
@@ -139,13 +140,15 @@ WeightedClasses::WeightedClasses(const Table& scores, Payoffs payoffs, double ti
     });
     for (std::size_t rank = 0; rank < own.size(); ++rank) ranked_[rank].push_back(own[rank]);
   }
-  // One product per class is quicker to work out than to keep, so the base holds no features.
+  // One product per class is quicker to work out than to keep. So the base class gets no features,
+  // and one dummy candidate per row, from which it forms the blocks.
   starts_ = numbers_below(scores.rows + 1);
   tie_breaks_.resize(scores.rows);
   store({}, {}, interrupts);
 }
 
 double WeightedClasses::count(const Block& block, const Line& line, Tally& tally) const {
+  // The greatest weight of any class anywhere on the line.
   double heaviest = 0;
   for (std::size_t label = 0; label < ranked_.size(); ++label) {
     for (const double distance : {line.distances.front(), line.distances.back()}) {
@@ -161,6 +164,7 @@ double WeightedClasses::count(const Block& block, const Line& line, Tally& tally
         for (const std::vector<ClassScore>& of_rank : ranked_) {
           const auto [score, label] = of_rank[row];
           const double to_beat = std::min(leaders.greatest[0], leaders.greatest[1]);
+          // The later classes have lower scores, so none can win even with the greatest weight.
           if (to_beat > 0 && score * heaviest < to_beat) break;
           const TwoNumbers weights = line.origin[label] + distances * line.direction[label];
           leaders.offer(score * weights - tie_ * label, label);
@@ -182,11 +186,13 @@ CutSums::CutSums(const Table& features, int cuts, Payoffs payoffs, double tie,
       cuts_(cuts),
       payoffs_(std::move(payoffs)) {
   starts_ = numbers_below(features.rows + 1);
+  // A sum that equals a cut has reached it.
   tie_breaks_.assign(features.rows, tie);
   store(features, numbers_below(features.rows), interrupts);
 }
 
 double CutSums::count(const Block& block, const Line& line, Tally& tally) const {
+  // Each cut's value at each point of the line.
   std::vector<Points> cuts;
   for (std::size_t parameter = parameters() - cuts_; parameter < parameters(); ++parameter) {
     std::ranges::transform(line.distances, cuts.emplace_back().begin(), [&](double distance) {
@@ -200,7 +206,7 @@ double CutSums::count(const Block& block, const Line& line, Tally& tally) const 
         const TwoNumbers distances{line.distances[one], line.distances[other]};
         const TwoNumbers sums = block.sums[i] + distances * block.slopes[i];
         TwoIndices reached{};
-        // A comparison that holds gives -1.
+        // A SIMD comparison that holds gives -1.
         for (const Points& cut : cuts) reached -= sums >= TwoNumbers{cut[one], cut[other]};
         return reached;
       };

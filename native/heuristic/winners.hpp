@@ -1,4 +1,16 @@
 // Line scorers for rules that give each example one winner: a candidate, or a class.
+//
+// The score is the mean of one or more ratios. Each example's winner has an `Outcome`, which names
+// a ratio r and adds to it:
+//
+//   ratio r = (sum of share * top) / (bottoms[r] + sum of share * bottom)
+//
+// Accuracy has one ratio. Macro-F1 has one per class, 2 hits / (true rows + predicted rows), and
+// `bottoms` holds the true rows, which no setting changes.
+//
+// Each scorer overrides `count`, which adds the outcomes of a block of examples to the tally at
+// every point of the line, and returns the work done in rough nanoseconds. Each takes `tie`, a
+// difference between sums that is too small to be real, and uses it to break ties.
 #pragma once
 
 #include "heuristic/line_scorer.hpp"
@@ -13,12 +25,12 @@ struct Payoffs {
   std::vector<std::int64_t> firsts;
   // The examples' weights, which add up to 1.
   std::vector<double> shares;
-  // For each of the score's ratios, what its denominator has before any example is counted.
+  // Each ratio's denominator before any example is counted.
   std::vector<double> bottoms;
 };
 
-// In each list the candidate with the greatest sum wins, the first among equals. The parameters are
-// the features' weights, and `tie` is a difference between sums that is too small to be real.
+// In each list the candidate with the greatest weighted sum of features wins, the first among
+// equals. The parameters are the features' weights.
 class FirstPlace : public LineScorer {
  public:
   // `starts` has each list's first row of `features`, and the end of the last list.
@@ -29,8 +41,9 @@ class FirstPlace : public LineScorer {
   double count(const Block& block, const Line& line, Tally& tally) const override;
 
   std::vector<Outcome> outcomes_;
-  // By candidate, its place among the outcomes.
+  // For each stored candidate, its index in `outcomes_`.
   std::vector<std::int32_t> outcome_of_;
+  // The weight of each stored list. Lists with a sure winner are not stored.
   std::vector<double> shares_;
 };
 
@@ -47,7 +60,8 @@ class WeightedClasses : public LineScorer {
     double score;
     std::int64_t label;
   };
-  // By rank and row, so that each row's highest scores, which mostly settle it, lie together.
+  // `ranked_[0][row]` is the row's highest score, `ranked_[1][row]` its second, and so on. The
+  // first few ranks settle most rows, so the later vectors are seldom read.
   std::vector<std::vector<ClassScore>> ranked_;
   Payoffs payoffs_;
   double tie_;

@@ -17,6 +17,7 @@ constexpr std::chrono::milliseconds kWaitBetweenPolls{20};
 void share_tasks(std::size_t count, int threads, Interrupts& interrupts, const ThreadTask& task) {
   std::atomic<std::size_t> next = 0;
   std::atomic<bool> has_failed = false;
+  // Each thread takes the next task that nobody has, until none is left.
   const auto work = [&](int thread, Interrupts& own_interrupts) {
     for (std::size_t number; !has_failed && (number = next++) < count;) {
       task(number, thread, own_interrupts);

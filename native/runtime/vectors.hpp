@@ -1,4 +1,5 @@
-// SIMD support: the compiler's vector types, and the choice of instruction set at run time.
+// SIMD support: the compiler's vector types, and the choice of instruction set at run time. A lane
+// is one 64-bit slot of a vector register: AVX-512 has 8, AVX2 has 4, and SSE2 and NEON have 2.
 #pragma once
 
 #include <type_traits>
@@ -23,13 +24,14 @@ inline std::vector<int> lane_counts() {
   return counts;
 }
 
-// `run` compiles a function, and all that it calls, with the instructions for so many lanes.
+// `run(work)` calls a function that is compiled, with all that it calls, for the instruction set
+// with `kLanes` lanes. The caller must know that the processor has that set.
 template <int kLanes>
 struct Target {
   [[gnu::flatten]] static auto run(auto work) { return work(); }
 };
 
-// With no lanes to fill there is nothing to gain, and the inlining would take long to compile.
+// Scalar code gains nothing from the inlining, which would take long to compile.
 template <>
 struct Target<1> {
   static auto run(auto work) { return work(); }
@@ -50,8 +52,9 @@ struct Target<8> {
 // The most lanes that `with_lanes` uses.
 inline constexpr int kLanesInShortLoops = 4;
 
-// Calls `work` with four lanes if the processor has them, and otherwise with two. This suits short
-// loops among scalar code, which AVX-512 would slow down by lowering the clock rate.
+// Calls `work(lanes)`, compiled for four lanes if the processor has them, and otherwise for two.
+// The argument is that number, as a compile-time constant. This suits short loops among scalar
+// code, which AVX-512 would slow down by lowering the clock rate.
 auto with_lanes(auto work) {
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2")) {

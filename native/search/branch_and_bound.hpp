@@ -32,13 +32,16 @@ namespace exactune {
 //   run_heuristic(refiner, work, nodes, interrupts)
 //                        a primal heuristic, which may offer answers, given the work done so far
 //
-// The work goes in rounds whose tasks do not see each other, and it is counted and never timed. So
-// the answer is the same on any number of threads.
+// The search goes in rounds. A round takes the most promising nodes, and runs one task from each: a
+// dive, which follows the best children down to an answer, or, once the memory is full, a probe,
+// which only tightens the node's bound. The tasks of a round do not see each other, and work is
+// counted and never timed. So the answer is the same on any number of threads.
 template <class Objective>
 class BranchAndBound {
  public:
   using Node = Objective::Node;
   using Answer = Objective::Answer;
+  // An amount of work that is never reached.
   static constexpr std::size_t kAllWork = std::size_t{1} << 62;
 
   // Nodes are dropped whose bound is within the relative `gap` of the incumbent's score. Once the
@@ -50,13 +53,14 @@ class BranchAndBound {
   const Objective& objective() const { return objective_; }
   // The incumbent, or null until there is one.
   const Answer* best() const { return nodes_.incumbent(); }
+  // Makes an answer that was found elsewhere the incumbent, if it is better.
   void offer(Answer answer) { nodes_.offer(std::move(answer)); }
   // Drops the nodes that cannot reach this merit. They still count toward the bound.
   void set_cutoff(double merit) { nodes_.set_cutoff(merit); }
 
   // Until the search has started, nothing is known of the bound.
   bool has_started() const { return has_started_; }
-  // The work so far, as `NodePool` counts it.
+  // The work so far, in units of about 10 ns.
   std::size_t work() const { return nodes_.work; }
   // The open node with the best bound, or null once the incumbent is proved best. No answer is
   // better than both the incumbent and that bound.
@@ -80,7 +84,9 @@ class BranchAndBound {
             std::size_t work) const;
   void probe(const Node& start, Refiner& refiner, Nodes& nodes, Interrupts& interrupts) const;
   void refine(const Node& node, Refiner& refiner, Nodes& nodes, Interrupts& interrupts) const;
+  // Puts a node on the heap, unless it can be pruned.
   void postpone(Node node);
+  // Takes the most promising node off the heap.
   Node take_next();
 
   auto comes_later() const {
@@ -89,7 +95,9 @@ class BranchAndBound {
 
   Objective objective_;
   std::size_t max_bytes_;
+  // The incumbent and the work of the whole search. Each task works on a fork of this pool.
   Nodes nodes_;
+  // One for each thread.
   std::vector<Refiner> refiners_;
   bool has_started_ = false;
 
@@ -165,6 +173,8 @@ void BranchAndBound<Objective>::run_round(int threads, Interrupts& interrupts, s
   try {
     share_tasks(results.size(), threads, interrupts, run_task);
   } catch (...) {
+    // After an interrupt, the round's answers are kept, and its nodes go back on the heap
+    // unrefined.
     join_all();
     for (Node& node : std::exchange(in_hand_, {})) postpone(std::move(node));
     throw;
@@ -182,12 +192,13 @@ void BranchAndBound<Objective>::run_round(int threads, Interrupts& interrupts, s
 template <class Objective>
 void BranchAndBound<Objective>::dive(const Node& start, Refiner& refiner, Nodes& nodes,
                                      Interrupts& interrupts, std::size_t work) const {
-  std::size_t passed = 0;
+  // The number of nodes in the pool before the last refinement. Any beyond those are its children.
+  std::size_t left_behind = 0;
   refine(start, refiner, nodes, interrupts);
-  while (nodes.open.size() > passed && nodes.work < work) {
+  while (nodes.open.size() > left_behind && nodes.work < work) {
     const Node next = std::move(nodes.open.back());
     nodes.open.pop_back();
-    passed = nodes.open.size();
+    left_behind = nodes.open.size();
     refine(next, refiner, nodes, interrupts);
   }
 }
@@ -197,6 +208,9 @@ void BranchAndBound<Objective>::dive(const Node& start, Refiner& refiner, Nodes&
 template <class Objective>
 void BranchAndBound<Objective>::probe(const Node& start, Refiner& refiner, Nodes& nodes,
                                       Interrupts& interrupts) const {
+  // Descendants are refined until their bounds are down to `goal`, which keeps a share of the
+  // node's lead over the incumbent. The share is larger in more dimensions, where tightening takes
+  // more nodes. If it would leave under 1% of the merit, the node is searched to the end.
   double goal = -std::numeric_limits<double>::infinity();
   if (nodes.incumbent()) {
     const double merit = objective_.merit(*nodes.incumbent());
@@ -204,6 +218,7 @@ void BranchAndBound<Objective>::probe(const Node& start, Refiner& refiner, Nodes
     const double excess = kept_share * (objective_.merit_bound(start) - merit);
     if (excess > 0.01 * std::abs(merit)) goal = merit + excess;
   }
+  // The most promising descendant that was left unrefined, whose bound the node takes on.
   std::optional<Node> reached;
   refine(start, refiner, nodes, interrupts);
   while (!nodes.open.empty()) {

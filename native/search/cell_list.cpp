@@ -68,6 +68,7 @@ std::vector<std::vector<int>> CellList::adjacency(Interrupts& interrupts) const 
     std::ranges::transform(cells_, graph.begin(), &WalkedCell::neighbours);
     return graph;
   }
+  // A walk over the overlay of this one list finds the same cells again, with their neighbours.
   Overlay alone({&cells_});
   const std::vector<WalkedCell> walked = walk(alone, walls_, inside_, max_cells_, interrupts);
   const auto own = [&](const WalkedCell& cell) { return alone.parts(cell.label).front(); };

@@ -1,5 +1,5 @@
-// The paper's way to hold a piecewise constant cost, which its own methods use in place of
-// `CostMap`.
+// A piecewise constant cost as a plain list of cells. The methods of the paper in docs/paper.md use
+// this in place of `CostMap`.
 #pragma once
 
 #include "geometry/polytope.hpp"
@@ -7,11 +7,13 @@
 
 namespace exactune {
 
-// A stepwise cost over a space as the paper holds it: a list of cells, each given by its planes.
+// Cells that tile a space, each given by its inequalities and with a whole cost. Adding more than
+// `max_cells` throws `TooManyCells`.
 class CellList {
  public:
   CellList(Polytope space, int max_cells);
 
+  // The facets of the space.
   const Planes& walls() const { return walls_; }
   // A point in the space's interior.
   const Row& inside() const { return inside_; }
@@ -20,9 +22,9 @@ class CellList {
   void add(WalkedCell cell, Integer cost);
   // Adds the part of a region that lies in the space, if that has volume.
   void add_region(Planes region, Integer cost);
-  // Adds every cell that a walk over the separators finds, each with a cost of 0.
+  // Fills an empty list with every cell that `walk` finds, each with a cost of 0.
   void add_by_walk(Separators& separators, Interrupts& interrupts);
-  // Adds the cells of a weighted sum of lists over the same space.
+  // Fills an empty list with the cells of a weighted sum of lists over the same space.
   void add_sum(const std::vector<const CellList*>& lists, const Row& weights,
                Interrupts& interrupts);
 
@@ -30,6 +32,8 @@ class CellList {
   const Integer& cost(int cell) const { return costs_.at(cell); }
   const Planes& planes(int cell) const { return cells_.at(cell).facets; }
   Polytope polytope(int cell) const;
+  // The index of the cell that holds a point of the space. A point on a boundary gets the cell on
+  // the side toward `inside()`.
   int locate(const Row& point) const;
 
   // For each cell, those that share a facet with it, or part of one.
@@ -42,6 +46,7 @@ class CellList {
   Row inside_;
   std::vector<WalkedCell> cells_;
   std::vector<Integer> costs_;
+  // Whether the cells came from a walk, and so already know their neighbours.
   bool is_walked_ = false;
 };
 

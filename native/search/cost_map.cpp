@@ -11,6 +11,7 @@ CostMap::CostMap(Polytope space, bool collapse, int max_cells)
 
 int CostMap::split(int node, SharedPlane plane) {
   const int first_child = static_cast<int>(nodes_.size());
+  // A tree with n nodes has (n + 1) / 2 leaves.
   if ((first_child + 1) / 2 >= max_cells_) throw TooManyCells();
   nodes_[node].first_child = first_child;
   nodes_[node].plane = std::move(plane);
@@ -23,6 +24,7 @@ void CostMap::finish(int node, Integer cost) {
   nodes_[node].least = cost;
   nodes_[node].most = std::move(cost);
   nodes_[node].finished = true;
+  // Finish each ancestor whose two children are now finished.
   while (node != kRoot) {
     node = nodes_[node].parent;
     Node& parent = nodes_[node];
@@ -74,6 +76,7 @@ int CostMap::cheapest(int holder, const SideFinder& region, int lookahead) const
   const auto is_cheaper = [&](int a, int b) { return nodes_[a].least < nodes_[b].least; };
   const int negative = nodes_[holder].first_child;
   const auto [cheaper, dearer] = std::minmax({negative, negative + 1}, is_cheaper);
+  // The dearer child is searched only if its least cost is below what the cheaper one gave.
   const int found = below(cheaper);
   return is_cheaper(dearer, found) ? std::min(found, below(dearer), is_cheaper) : found;
 }
@@ -94,6 +97,8 @@ CostMap::Location CostMap::locate(const Row& point) const {
 Ratio unrounded(const Integer& cost, int bits) {
   if (bits == 0) return {cost};
   const Integer most = power_of_two(bits / 2 - 1);
+  // The continued fraction of (cost + 1/2) / 2^bits. `before` and `last` are the latest
+  // convergents.
   Ratio rest{cost * 2 + 1, power_of_two(bits + 1)};
   Ratio before{0, 1};
   Ratio last{1, 0};

@@ -20,6 +20,7 @@ class CostMap {
     // The range of the costs below this node.
     Integer least{};
     Integer most{};
+    // Whether every leaf below this node has its cost, so that the range is valid.
     bool finished = false;
 
     bool is_leaf() const { return first_child < 0; }
@@ -31,8 +32,9 @@ class CostMap {
   // but a cell may then hide boundaries on which ties give another cost.
   CostMap(Polytope space, bool collapse, int max_cells);
 
-  // Building goes depth first: finish all below one child before starting on its sibling.
-  // `split` returns the first child.
+  // These two build the map. `split` cuts a leaf and returns its first child, and `finish` gives a
+  // leaf its cost. Building goes depth first: finish all below one child before starting on its
+  // sibling.
   int split(int node, SharedPlane plane);
   void finish(int node, Integer cost);
 
@@ -40,12 +42,14 @@ class CostMap {
   bool collapses() const { return collapse_; }
   // The number of cells finished so far, counting those that have collapsed.
   std::int64_t cells_found() const { return cells_found_; }
+  // The number of nodes.
   int size() const { return static_cast<int>(nodes_.size()); }
   const Node& operator[](int node) const { return nodes_[node]; }
   std::vector<int> leaves() const;
   Polytope cell(int leaf) const;
 
-  // The deepest node, from `node` down, that holds all of the region.
+  // The deepest node, from `node` down, that holds all of a region: the polytope on which the
+  // `SideFinder` is focused.
   int descend(int node, const SideFinder& region) const {
     while (!nodes_[node].is_leaf()) {
       const Side side = region.side(*nodes_[node].plane);
@@ -64,6 +68,7 @@ class CostMap {
     int leaf;
     bool on_a_cut;
   };
+  // The leaf that holds the point. At a cut through the point, the negative side is taken.
   Location locate(const Row& point) const;
 
  private:

@@ -11,7 +11,9 @@ namespace {
 
 // A cut across an axis is worth making if neither side keeps more than this share of the pieces.
 constexpr double kWorstBalance = 0.75;
+// With no more pieces than this, a part is cut only along their own boundaries.
 constexpr std::size_t kFewPieces = 6;
+// The significant bits in the position of a cut across an axis.
 constexpr int kAxisCutBits = 30;
 
 // Splits regions until one piece, or one cost, is left. Cuts across an axis keep the tree shallow
@@ -23,6 +25,7 @@ class MapBuilder {
     for (const LowerEnvelope::Corner& corner : envelope_.corners()) {
       positions_.push_back(corner.is_gone ? FloatPoint{} : FloatPoint::from_exact(corner.point));
     }
+    // All forms share one scale in floats, so that their values can be compared.
     int shift = 0;
     for (const auto& piece : envelope_.pieces()) shift = std::max(shift, bit_length(piece.form));
     for (int piece = 0; piece < std::ssize(extents_); ++piece) {
@@ -60,6 +63,7 @@ class MapBuilder {
   }
 
  private:
+  // A leaf of the map that is still to be cut or finished.
   struct Part {
     int node;
     Polytope cell;
@@ -85,6 +89,7 @@ class MapBuilder {
     }
   };
 
+  // The side of the plane on which a piece lies, exactly, from its corners.
   Side side_of(int piece, const Hyperplane& plane) const {
     bool negative = false;
     bool positive = false;
@@ -115,6 +120,7 @@ class MapBuilder {
       Hyperplane plane = envelope_.boundary(pieces[0], pieces[1]);
       const Side side = part.cell.side(plane);
       if (side == Side::both) return std::make_shared<const Hyperplane>(std::move(plane));
+      // One of the two pieces is the higher all over the part, and is dropped.
       pieces.erase(pieces.begin() + (side == Side::negative));
     }
     return nullptr;
@@ -132,6 +138,8 @@ class MapBuilder {
     });
   }
 
+  // Tries on each axis a cut at the median of the pieces' middles, and returns the one whose fuller
+  // side keeps the fewest pieces. Returns null if none is balanced enough.
   SharedPlane axis_cut(const Part& part) const {
     Extent bounds;
     for (const SharedVertex& vertex : part.cell.vertices()) bounds.add(vertex->position());
@@ -160,7 +168,8 @@ class MapBuilder {
     return part.cell.side(*plane) == Side::both ? plane : nullptr;
   }
 
-  // The odd numerator keeps the cut off the round numbers that a lattice is made of.
+  // The form of the plane x[axis] = at, with `at` rounded to an odd number times a power of two.
+  // The odd number keeps the cut off round settings, such as the multiples of a step.
   static Row axis_form(int dimension, int axis, double at) {
     int exponent = 0;
     const double mantissa = std::ldexp(std::frexp(at, &exponent), kAxisCutBits);
@@ -174,6 +183,7 @@ class MapBuilder {
   const SolutionCells& cells_;
   const LowerEnvelope& envelope_;
   CostMap& map_;
+  // In floats: each piece's bounding box, each corner's position, and each piece's form.
   std::vector<Extent> extents_;
   std::vector<FloatPoint> positions_;
   std::vector<Hyperplane> forms_;
@@ -191,6 +201,7 @@ SolutionCells find_cells(LinearSolver& solver, const Polytope& space, int max_ce
   // Corners made together lie close, and one solution often cuts them all off. So batches are drawn
   // from all over, by a generator whose sequence the standard fixes.
   std::minstd_rand scatter;
+  // The corners at which the solver has not been run yet.
   std::vector<int> unconfirmed;
   std::vector<int> batch;
   for (int listed = 0;;) {

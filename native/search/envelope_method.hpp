@@ -1,5 +1,9 @@
 // The envelope method, which finds the cells of any solver whose objective is affine in the
 // parameters.
+//
+// Each solution has a form, which is its objective as a function of the parameters. The optimum is
+// the least of all forms, their lower envelope, and a piece is the cell on which one form is the
+// least. A solution also has a cost, which is what tuning minimises, such as an alignment's errors.
 #pragma once
 
 #include <span>

@@ -8,12 +8,14 @@
 namespace exactune {
 namespace {
 
+// The sums of `form` and of `tie` over a solution's terms.
 struct Solution {
   Row form;
   Integer tie;
 };
 
-// In an overlay, a piece has one solution for each term. After subdividing, it has only the best.
+// A convex part of the space, with a point inside it. After `overlay`, a piece has one solution for
+// each term of the subproblem. After `subdivide`, it has only the best.
 struct Piece {
   Planes facets;
   Row inside;
@@ -31,6 +33,7 @@ class ExecutionDag {
         interrupts_(interrupts) {}
 
   Pieces run(const Recurrence& recurrence) {
+    // The last subproblem that reads each one, after which its pieces are freed.
     std::vector<std::size_t> last_use(recurrence.size());
     for (std::size_t i = 0; i < recurrence.size(); ++i) {
       for (const Term& term : recurrence[i]) {
@@ -56,6 +59,7 @@ class ExecutionDag {
       for (const Piece& piece : pieces) {
         for (const Piece& other : source) {
           interrupts_.poll();
+          // A lone piece is the whole space, so intersecting with it changes nothing.
           std::optional<Piece> both = source.size() == 1   ? piece
                                       : pieces.size() == 1 ? other
                                                            : intersection(piece, other);
@@ -90,6 +94,7 @@ class ExecutionDag {
         parts.push_back(std::move(piece));
         continue;
       }
+      // Of equal forms `LeastForm` takes the first, which must be the one with the least `tie`.
       std::ranges::stable_sort(terms, {}, &Solution::tie);
       LeastForm least(static_cast<int>(terms.size()), [&](int a, int b) {
         return combination(1, terms[a].form, -1, terms[b].form);
@@ -101,7 +106,8 @@ class ExecutionDag {
     return parts;
   }
 
-  // ResolveDegeneraciesDP. The parts with one form make up the region where it is below the others.
+  // ResolveDegeneraciesDP: joins the parts that have the same form. Their union is convex, since it
+  // is the region where that form is below all the others.
   Pieces merge_equal(Pieces parts) {
     std::map<Row, Pieces> by_form;
     for (Piece& part : parts) by_form[part.solutions.front().form].push_back(std::move(part));
@@ -122,6 +128,7 @@ class ExecutionDag {
   int max_cells_;
   Pieces base_case_;
   Interrupts& interrupts_;
+  // The pieces of each subproblem so far.
   std::vector<Pieces> solved_;
 };
 

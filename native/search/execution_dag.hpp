@@ -1,5 +1,5 @@
-// The paper's method for dynamic programs, which carries the cells from each subproblem to the
-// next.
+// Finds the cells of a dynamic program by carrying them from each subproblem to the next. The
+// method is that of the paper in docs/paper.md, and the comments give its names for the steps.
 #pragma once
 
 #include "search/cell_list.hpp"
@@ -10,7 +10,9 @@ namespace exactune {
 struct Term {
   static constexpr int kBaseCase = -1;
 
+  // The index of the earlier subproblem, or `kBaseCase` for none.
   int source;
+  // What the step adds to the objective, as an affine form in the parameters.
   Row form;
   // Breaks ties: among solutions with the same form, the one with the least sum of these numbers
   // wins.
@@ -20,8 +22,8 @@ struct Term {
 // Each subproblem is the least of its terms, and the last is the whole problem.
 using Recurrence = std::vector<std::vector<Term>>;
 
-// The paper's Algorithm 5. Fills an empty list with one cell per optimal form, whose cost is its
-// sum of ties times `cost_per_tie`.
+// The paper's Algorithm 5. Fills an empty list with one cell per optimal form. The cell's cost is
+// the sum of `tie` over the winning solution's terms, times `cost_per_tie`.
 void run_execution_dag(const Recurrence& recurrence, const Integer& cost_per_tie, CellList& cells,
                        Interrupts& interrupts);
 

@@ -20,6 +20,7 @@ std::vector<int> locate_roughly(const CostMap& map, std::span<const FloatPoint> 
 
 std::vector<int> locate_roughly(const SolutionCells& cells, std::span<const FloatPoint> points) {
   const std::vector<int> pieces = cells.envelope.pieces_with_volume();
+  // All forms share one scale in floats, so that their values can be compared.
   int shift = 0;
   for (const int piece : pieces)
     shift = std::max(shift, bit_length(cells.envelope.pieces()[piece].form));
@@ -33,8 +34,8 @@ std::vector<int> locate_roughly(const SolutionCells& cells, std::span<const Floa
   return found;
 }
 
-// The search starts at the last point's cell, which also takes a point that rounding leaves in
-// none.
+// The cells are tried in a circle, starting at the previous point's. If rounding leaves a point in
+// no cell, the circle ends where it began, and the point gets that cell.
 std::vector<int> locate_roughly(const CellList& cells, std::span<const FloatPoint> points) {
   std::vector<int> found;
   int cell = 0;

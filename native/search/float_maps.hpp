@@ -1,4 +1,4 @@
-// Reads maps in floats alone, for pictures and resampling. No proof rests on this.
+// Finds the cells of points in floats alone, for pictures and resampling. No proof rests on this.
 #pragma once
 
 #include <span>
@@ -10,7 +10,8 @@
 
 namespace exactune {
 
-// The cell of each point. A point near a boundary may get the cell on its other side.
+// The index of each point's leaf, piece or cell. A point near a boundary may get the one on its
+// other side.
 std::vector<int> locate_roughly(const CostMap& map, std::span<const FloatPoint> points);
 std::vector<int> locate_roughly(const SolutionCells& cells, std::span<const FloatPoint> points);
 std::vector<int> locate_roughly(const CellList& cells, std::span<const FloatPoint> points);

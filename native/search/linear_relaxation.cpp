@@ -7,14 +7,17 @@ namespace exactune {
 namespace {
 
 using Quad = float __attribute__((vector_size(16)));
+// The result of comparing two `Quad`s: -1 in each lane where the comparison holds, and otherwise 0.
 using Mask = int __attribute__((vector_size(16)));
 
 // Leads are scaled to a size of 1, and raised by more than the deepest halvings can round them.
 constexpr double kLeadMargin = 0x1p-16;
 constexpr int kMostHalvings = 40;
-// Penalties are scaled so that single precision holds their sums, from single rows to 118-bit
-// terms.
+// Penalties range from one row's weight to 118-bit terms, and are scaled so that single precision
+// holds their sums. Smaller penalties than the least are ignored, and a greater sum than the most
+// gives no bound.
 constexpr double kPenaltyScale = 0x1p-40, kLeastPenalty = 0x1p-30, kMostPenalties = 0x1p150;
+// `halves` reads a sample of at most this many groups of four comparisons.
 constexpr std::size_t kQuadsToChooseAnEdge = 16;
 // Halving is tried if about this many parts should do, and given up after this much work.
 constexpr double kMostParts = 200;
@@ -27,7 +30,8 @@ Quad only(Mask mask, Quad values) { return mask ? values : Quad{}; }
 double sum_of(Quad quad) { return double{quad[0]} + quad[1] + quad[2] + quad[3]; }
 std::size_t quads_for(std::size_t count) { return (count + 3) / 4; }
 
-// The leads of four comparisons at the corners of a part.
+// The leads of four comparisons at the corners of a part, with their sum, least and greatest.
+// `outer` points to the four's penalties, which their leads at the whole simplex's corners follow.
 template <int Corners, int Capacity = Corners>
 struct Leads {
   Leads(const Quad* outer, const auto& part, int corners = Corners) {
@@ -50,7 +54,7 @@ void LinearRelaxation::clear(const Signs& signs) {
   is_a_simplex_ = signs.corners() > 0;
   corners_ = is_a_simplex_ ? signs.corners() : 2 * signs.pairs();
   count_ = 0;
-  penalties_ = 0;
+  total_penalty_ = 0;
 }
 
 void LinearRelaxation::add(double penalty, const Signs::Lead& lead) {
@@ -59,6 +63,7 @@ void LinearRelaxation::add(double penalty, const Signs::Lead& lead) {
     size = std::max({size, std::abs(pair[0]), std::abs(pair[1])});
   }
   if (!(penalty > kLeastPenalty && std::isnormal(size)) || corners_ > kMostCorners) return;
+  // The comparison takes the next lane of the last group of four.
   const std::size_t first = count_ / 4 * (corners_ + 1), lane = count_++ % 4;
   if (lane == 0) {
     if (quads_.size() <= first + corners_) quads_.resize(2 * (first + corners_));
@@ -69,13 +74,14 @@ void LinearRelaxation::add(double penalty, const Signs::Lead& lead) {
   for (int i = 0; i < corners_; ++i) {
     quads_[first + 1 + i][lane] = lead.values[i / 2][i % 2] * scale + margin;
   }
-  penalties_ += penalty;
+  total_penalty_ += penalty;
 }
 
 double LinearRelaxation::least(double wanted, Signs& signs) {
-  if (count_ == 0 || corners_ < 2 || wanted < 0 || !(penalties_ < kMostPenalties)) return 0;
-  // A term of a sum is at most its penalty times the number of corners.
-  const double rounding = 0x1p-23 * (quads_for(count_) + 16) * corners_ * penalties_;
+  if (count_ == 0 || corners_ < 2 || wanted < 0 || !(total_penalty_ < kMostPenalties)) return 0;
+  // A bound on the error of the sums in single precision. A term is at most its penalty times the
+  // number of corners. Each addition loses a relative 2^-23 at most, and 16 covers the other steps.
+  const double rounding = 0x1p-23 * (quads_for(count_) + 16) * corners_ * total_penalty_;
   const Comparisons all{0, count_, 0};
   Part whole;
   std::iota(whole.order.begin(), whole.order.end(), 0);
@@ -83,8 +89,10 @@ double LinearRelaxation::least(double wanted, Signs& signs) {
   wanted_ = (wanted + 2 * rounding) * kPenaltyScale;
   work_ = count_;
   double loss = losses.least;
+  // Halving can succeed only if the centre, like every other point, loses more than is wanted.
   if (is_a_simplex_ && loss <= wanted_ && wanted_ < losses.central) {
-    // The bound's distance from the truth shrinks with the size of a part.
+    // The bound's distance from the truth shrinks with the width of a part. So parts must be
+    // narrower by about this factor, and their number is the factor to the power of the dimension.
     const double shrinking = (losses.central - loss) / (losses.central - wanted_);
     constexpr std::array kHalves{&LinearRelaxation::halve<2>, &LinearRelaxation::halve<3>,
                                  &LinearRelaxation::halve<4>, &LinearRelaxation::halve<5>,
@@ -143,12 +151,15 @@ auto LinearRelaxation::halves(const Comparisons& comparisons) const -> std::arra
       if (const double total = sum_of(penalties); total > most) most = total, from = a, to = b;
     }
   }
+  // A lead changes sign at here / (here - there) of the edge. The split is at the mean of those
+  // places, weighted by the penalties.
   Quad moments{};
   for (std::size_t at = comparisons.first; at < end; at += stride) {
     const Quad here = quads_[at + 1 + from], there = quads_[at + 1 + to];
     moments += only(changing(at, from, to), quads_[at] * (here / (here - there)));
   }
-  // With so few bits, the rest of the way is exact, and both halves have the same new corner.
+  // The place is in 256ths, and keeps off the ends. With so few bits, 1 - way is exact, and both
+  // halves have the same new corner.
   const int share = most > 0 ? std::clamp<int>(256 * sum_of(moments) / most, 16, 240) : 128;
   std::array<Part, 2> parts;
   for (int corner = 0, place = 2; corner < Corners; ++corner) {
@@ -208,9 +219,11 @@ auto LinearRelaxation::open_on(const Comparisons& comparisons, const Part& part,
       into[0] = four[0][lane];
 #pragma GCC unroll 8
       for (int i = 0; i < Corners; ++i) into[4 * (i + 1)] = leads.at[i][lane];
+      // The mask is -1 for an undecided comparison.
       count -= is_open[lane];
     }
   }
+  // Clear the unused lanes of the last group.
   for (std::size_t spare = count; spare % 4 != 0; ++spare) {
     for (int i = 0; i < kWidth; ++i) open[spare / 4 * kWidth + i][spare % 4] = 0;
   }
@@ -220,6 +233,7 @@ auto LinearRelaxation::open_on(const Comparisons& comparisons, const Part& part,
 Integer rounded_up(double loss) {
   const double whole = std::ceil(loss);
   if (whole <= 0) return 0;
+  // A double has 53 significant bits, so the shift loses nothing.
   const int shift = std::max(std::ilogb(whole) - 52, 0);
   return Integer(static_cast<std::int64_t>(std::ldexp(whole, -shift))) * power_of_two(shift);
 }

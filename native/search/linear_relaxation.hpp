@@ -1,4 +1,8 @@
 // Tightens a bound that assumes the best outcome of every undecided comparison.
+//
+// A comparison has a lead, which is the wanted winner's form less its rival's, and a penalty. Where
+// the lead is negative, the comparison is lost, and the score falls short of the best case by the
+// penalty. A point's loss is the sum of the penalties that it incurs.
 #pragma once
 
 #include <array>
@@ -8,31 +12,33 @@
 
 namespace exactune {
 
-// A lower bound on how far every point of a region falls short of that best case, since no single
-// point wins all the comparisons.
+// A lower bound on the loss at every point of a region, since no single point wins all the
+// comparisons. If a comparison's least lead on the region is m < 0, then everywhere on it
 //
-// A comparison costs its penalty where its lead is negative. That step function is never below the
-// linear function which is 0 where the lead is 0, and the whole penalty where the lead is least. A
-// sum of linear functions is least at a corner, so the sums at the corners bound the loss.
+//   (penalty if lead < 0, else 0) >= penalty * lead / m.
+//
+// The right side is linear, and a sum of linear functions is least at a corner. So the sums at the
+// corners bound the loss.
 //
 // Where this bound nearly prunes a simplex, the relaxation halves the simplex by itself, again and
 // again. Halving needs only the leads, in single precision and four at a time, so it is far quicker
 // than asking the family.
 class LinearRelaxation {
  public:
+  // Forgets all comparisons, and starts on the region that `signs` is focused on.
   void clear(const Signs& signs);
   void add(double penalty, const Signs::Lead& lead);
 
-  // A loss that every point of the region has at least. The result is above `wanted` if that is
-  // quick to show.
+  // A loss that every point of the region has at least. `wanted` is the loss that would prune the
+  // region, and the result is above it if that is quick to show. The work is added to `signs.work`.
   double least(double wanted, Signs& signs);
 
  private:
   using Quad = float __attribute__((vector_size(16)));
   static constexpr int kMostCorners = 32;
 
-  // The comparisons on a simplex. Each four of them have a `Quad` of penalties, and a `Quad` of
-  // leads per corner.
+  // The `count` comparisons on a simplex, which start at `quads_[first]`. Each four of them have a
+  // `Quad` of penalties, followed by a `Quad` of leads per corner.
   struct Comparisons {
     std::size_t first, count;
     // The penalties of the comparisons that were left out, because they are lost all over the
@@ -40,7 +46,8 @@ class LinearRelaxation {
     double lost;
   };
 
-  // A part of a simplex, in which corner `order[0]` has moved some of the way to `order[1]`.
+  // A part of a simplex. `order` is a permutation of the simplex's corners, and the part has the
+  // same ones, except that `order[0]` has moved the share `way` of the distance to `order[1]`.
   struct Part {
     std::array<int, kMostCorners> order;
     float way = 0;
@@ -62,12 +69,15 @@ class LinearRelaxation {
   Comparisons open_on(const Comparisons& comparisons, const Part& part, double lost);
 
   int corners_ = 0;
+  // Only a simplex can be halved.
   bool is_a_simplex_ = false;
+  // The number of comparisons that were added, and the sum of their penalties.
   std::size_t count_ = 0;
-  double penalties_ = 0;
+  double total_penalty_ = 0;
   // A stack: the region's comparisons, then those of each part that is being halved.
   std::vector<Quad> quads_;
 
+  // During `least`: the wanted loss, scaled like the stored penalties, and the work so far.
   double wanted_ = 0;
   std::size_t work_ = 0;
 };

@@ -15,7 +15,7 @@ constexpr std::size_t kBytesPerVertex = 100;
 void MapObjective::Refiner::start(NodePool<MapObjective>& nodes, Interrupts&) const {
   MapSum::Part whole = sum_.whole();
   Integer bound = whole.bound;
-  take_up(std::move(whole), std::move(bound), nodes);
+  add_part(std::move(whole), std::move(bound), nodes);
 }
 
 void MapObjective::Refiner::refine(const Node& node, NodePool<MapObjective>& nodes,
@@ -23,12 +23,12 @@ void MapObjective::Refiner::refine(const Node& node, NodePool<MapObjective>& nod
   nodes.work += kWorkPerCut + kWorkPerCrossing * node.part.crossings.size();
   for (MapSum::Part& part : sum_.split(node.part, sum_.next_cut(node.part), interrupts)) {
     Integer bound = std::max(part.bound, node.bound);
-    take_up(std::move(part), std::move(bound), nodes);
+    add_part(std::move(part), std::move(bound), nodes);
   }
 }
 
-void MapObjective::Refiner::take_up(MapSum::Part part, Integer bound,
-                                    NodePool<MapObjective>& nodes) const {
+void MapObjective::Refiner::add_part(MapSum::Part part, Integer bound,
+                                     NodePool<MapObjective>& nodes) const {
   // Returning early spares estimating the volume of most parts.
   if (nodes.incumbent() && bound > nodes.incumbent()->cost + sum_.slack()) return;
   const double volume = estimate_volume(part.polytope);

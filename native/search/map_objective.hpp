@@ -1,4 +1,5 @@
-// Lets branch-and-bound minimise a weighted sum of the examples' maps.
+// Lets branch-and-bound minimise a weighted sum of the examples' maps. A map gives one example's
+// cost on each cell of the space, as a tree of cuts.
 #pragma once
 
 #include "search/map_sum.hpp"
@@ -7,8 +8,9 @@
 
 namespace exactune {
 
-// An objective for `BranchAndBound`. The answer is the sum's cheapest cell, and a large one among
-// equals.
+// An objective for `BranchAndBound`, whose header describes the public methods. The answer is the
+// sum's cheapest cell, and a large one among equals. The search maximises a merit, which here is
+// minus the cost. Each `volume` is from `estimate_volume`, and only breaks ties.
 class MapObjective {
  public:
   struct Node {
@@ -25,6 +27,7 @@ class MapObjective {
     double volume;
   };
 
+  // Splits a node along one of the maps' cuts that cross it.
   class Refiner {
    public:
     explicit Refiner(const MapSum& sum) : sum_(sum) {}
@@ -33,7 +36,9 @@ class MapObjective {
     void refine(const Node& node, NodePool<MapObjective>& nodes, Interrupts& interrupts) const;
 
    private:
-    void take_up(MapSum::Part part, Integer bound, NodePool<MapObjective>& nodes) const;
+    // Adds a part to the pool: as an answer if every map is constant on it, and otherwise as a
+    // node.
+    void add_part(MapSum::Part part, Integer bound, NodePool<MapObjective>& nodes) const;
 
     const MapSum& sum_;
   };
@@ -50,10 +55,13 @@ class MapObjective {
   bool beats(const Answer& a, const Answer& b) const;
   bool may_beat(const Node& node, const Answer& answer) const;
   double merit_bound(const Node& node) const { return -sum_.in_floats(node.bound); }
+  // Adding the slack, which is the most that rounding took off, never overstates the answer's
+  // merit.
   double merit(const Answer& answer) const { return -sum_.in_floats(answer.cost + sum_.slack()); }
   void cap(Node& node, const Node& part) const { node.bound = part.bound; }
   std::size_t bytes(const Node& node) const;
 
+  // These five are for `bind_cell_search`, which describes them.
   Ratio exact_merit(const Answer& answer) const { return {-answer.cost}; }
   Ratio exact_merit_bound(const Node& node) const { return {-node.bound}; }
   Ratio merit_unit() const { return {sum_.float_unit()}; }

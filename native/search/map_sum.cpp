@@ -14,6 +14,7 @@ constexpr std::size_t kManyCrossings = 1000;
 // For each node, how far its least cost lies below the mean cost of a random descent from it.
 std::vector<float> optimism(const CostMap& map, const Integer& weight, int shift) {
   std::vector<float> gaps(map.size());
+  // Children come after their parents, so going backward completes each node before it is read.
   for (int node = map.size() - 1; node > CostMap::kRoot; --node) {
     const int parent = map[node].parent;
     const double rise = (weight * (map[node].least - map[parent].least)).to_double(shift);
@@ -31,7 +32,9 @@ MapSum::MapSum(std::vector<Term> terms) : terms_(std::move(terms)) {
     const CostMap::Node& root = (*map)[CostMap::kRoot];
     const Integer& whole = whole_weights_.emplace_back(weight.numerator / weight.denominator);
     const bool is_rounded = whole * weight.denominator != weight.numerator;
+    // A cost that is rounded down by less than 1 lowers the product by less than the weight.
     if (fraction_bits > 0) slack_ += whole + is_rounded;
+    // A weight that is rounded down by less than 1 moves the product by at most the cost's size.
     if (is_rounded) {
       overcount_ += abs(root.least);
       slack_ += abs(root.least) + abs(root.most) + 1;

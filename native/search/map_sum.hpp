@@ -10,10 +10,13 @@
 
 namespace exactune {
 
-// A weighted sum of maps over one space, refined region by region.
+// A weighted sum of maps over one space, refined region by region. Each map is a tree of cuts that
+// knows the least cost below each node. A region's bound is the weighted sum of the least costs
+// that it can reach in each map.
 class MapSum {
  public:
-  // A map whose cut at `node` crosses a region.
+  // A map that is not constant on a region. `node` is its deepest node that holds all of the
+  // region, so that node's cut crosses the region.
   struct Crossing {
     int map;
     int node;
@@ -35,7 +38,8 @@ class MapSum {
     // The weight is not negative. Bounds use its whole part, so a weight that is a fraction should
     // be large.
     Ratio weight;
-    // The map's costs are fractions times 2 to this power, as `unrounded` describes.
+    // If this is not 0, the map's costs are fractions times 2 to this power, rounded down.
+    // `unrounded` recovers them.
     int fraction_bits;
   };
 
@@ -48,17 +52,21 @@ class MapSum {
   // The cost that is 1 in floats.
   Integer float_unit() const { return power_of_two(shift_); }
 
-  // Rounding has lowered a region's bound by less than this, if at all.
+  // Rounding the weights and the costs has lowered a region's bound by less than this. The slack is
+  // 0 if nothing is rounded.
   const Integer& slack() const { return slack_; }
   // What each map adds to the region's bound, before its weight.
   Row least_costs(const Polytope& region) const;
   // The sign of one region's bound less another's, without rounding.
   int exact_excess(const Polytope& region, const Polytope& other) const;
 
+  // The whole space as a part.
   Part whole() const;
 
   // The crossing cut that is likely to raise the bound most.
   const SharedPlane& next_cut(const Part& region) const;
+  // The parts on the plane's negative and positive side. Their bounds look up to `lookahead`
+  // crossing cuts deep into each map.
   std::array<Part, 2> split(const Part& region, const SharedPlane& plane, Interrupts& interrupts,
                             int lookahead = kLookahead) const;
 
@@ -70,15 +78,20 @@ class MapSum {
   // gains nothing.
   static constexpr int kLookahead = 6;
 
+  // Updates a region's crossings and bound for a polytope within it.
   Part narrow(const Part& region, Polytope part, int lookahead, Interrupts& interrupts) const;
 
   std::vector<Term> terms_;
+  // The weights, rounded down.
   Row whole_weights_;
-  // What rounding the weights down can have added to negative costs.
+  // Rounding a weight down raises its product with a negative cost. This is the most that all maps
+  // can gain so, and is taken off every bound.
   Integer overcount_;
   Integer slack_;
+  // `in_floats` divides by 2 to this power.
   int shift_ = 0;
   // For each map and node, how far its least cost lies below a typical one, on a common scale.
+  // `next_cut` takes the crossing for which this is greatest.
   std::vector<std::vector<float>> optimism_;
 };
 

@@ -1,4 +1,8 @@
 // The state of a branch-and-bound search, as an objective sees it.
+//
+// A merit is a score as a float, higher being better. A node is pruned if it cannot beat the best
+// answer so far. It is dropped if it might, but by less than the relative `gap`, or if it cannot
+// reach the cutoff. A dropped node is not searched either, but still counts toward the bound.
 #pragma once
 
 #include <algorithm>
@@ -24,7 +28,8 @@ class NodePool {
   const Answer* incumbent() const { return incumbent_.get(); }
   void offer(Answer answer) { keep_if_better(std::make_shared<const Answer>(std::move(answer))); }
 
-  // Sets a merit that has been reached elsewhere. Nodes that are clearly worse are dropped.
+  // Sets a merit that has been reached elsewhere. It is lowered by a relative 2^-30, so that
+  // rounding drops no node that could tie with it.
   void set_cutoff(double merit) { cutoff_ = merit - 0x1p-30 * std::abs(merit); }
 
   // Keeps a node for later, unless it cannot beat the incumbent or the cutoff by more than the gap.
@@ -32,6 +37,7 @@ class NodePool {
     if (is_worth_searching(node)) open.push_back(std::move(node));
   }
 
+  // Whether the node is neither pruned nor dropped. A dropped node is noted in `best_dropped`.
   bool is_worth_searching(const Node& node) {
     if (incumbent_ && !objective_->may_beat(node, *incumbent_)) return false;
     if (!is_within_gap(node)) return true;
@@ -39,7 +45,7 @@ class NodePool {
     return false;
   }
 
-  // Roughly the bound below which a node is not worth searching.
+  // Roughly the bound below which a node is not worth searching. The 2^-40 keeps ties above it.
   double goal() const {
     const double merit = merit_to_beat();
     return merit == kNoMerit ? merit : merit + (gap_ - 0x1p-40) * std::abs(merit);
@@ -86,6 +92,7 @@ class NodePool {
   bool is_within_gap(const Node& node) const {
     if (cutoff_ == kNoMerit && (gap_ == 0 || !incumbent_)) return false;
     const double bound = objective_->merit_bound(node), merit = merit_to_beat();
+    // The two floats may be slightly off, and a node in doubt is kept.
     const double rounding = 0x1p-46 * (std::abs(bound) + std::abs(merit));
     return bound - merit + rounding < gap_ * std::abs(merit);
   }

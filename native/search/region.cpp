@@ -9,25 +9,28 @@ namespace {
 
 // A rough size, which allows for the corners that neighbouring regions share.
 constexpr std::size_t kBytesPerCorner = 150;
-// Rounding forms to 12 digits moves their boundary by less than this, if they differ within their
-// first six digits.
+// A region is thin below this width. A family rounds its coefficients to about 12 digits. If two
+// forms differ within their first six, that moves the boundary between them by less than 1e-6.
 constexpr double kThinWidth = 1e-6;
 // The weights of a simplex's corners in its inner point. They are primes, so that round corners do
 // not give a round point.
 constexpr std::array<int, kMaxDimension + 1> kInnerShares{1009, 1049, 971, 1087, 941, 1021, 997};
 
-// The centre of mass of two points.
-Row mixed(const Row& a, const Integer& mass_a, const Row& b, const Integer& mass_b) {
+// The centre of mass of two points. Both are scaled to the least common multiple of their
+// denominators, a[0] and b[0]. Adding the rows then adds the masses up in entry 0.
+Row centre_of_mass(const Row& a, const Integer& mass_a, const Row& b, const Integer& mass_b) {
   const Integer common = gcd(a[0], b[0]);
   return combination(mass_a * (b[0] / common), a, mass_b * (a[0] / common), b);
 }
 
+// The measure by which the longest edge is chosen: the squared distance in the variables.
 double squared_distance(const Corner& a, const Corner& b) {
   double sum = 0;
   for (std::size_t i = 0; i < a.values.size(); ++i) {
     sum += (a.values[i] - b.values[i]) * (a.values[i] - b.values[i]);
   }
-  // The variables alone need not tell two points apart.
+  // Distinct points may have the same variables. Their edge then gets a length from the first
+  // coordinate that differs, scaled by 2^-200 so that it ranks below the other edges but above 0.
   for (int i = 0; sum == 0 && i < kMaxDimension; ++i) {
     sum += 0x1p-200 * std::abs(a.position[i] - b.position[i]);
   }
@@ -81,11 +84,12 @@ std::array<Region, 2> Region::halves(const Variables& variables, std::optional<E
       }
     }
   }
+  // In each half, the new corner replaces one end of the edge.
   std::array parts{*this, *this};
-  parts[0].corners_[to] = parts[1].corners_[from] =
-      std::make_shared<const Corner>(mixed(corners_[from]->point, power_of_two(std::max(tilt, 0)),
-                                           corners_[to]->point, power_of_two(std::max(-tilt, 0))),
-                                     variables);
+  parts[0].corners_[to] = parts[1].corners_[from] = std::make_shared<const Corner>(
+      centre_of_mass(corners_[from]->point, power_of_two(std::max(tilt, 0)), corners_[to]->point,
+                     power_of_two(std::max(-tilt, 0))),
+      variables);
   return parts;
 }
 
@@ -93,7 +97,7 @@ Region Region::inner_point(const Variables& variables) const {
   Row point = corners_[0]->point;
   int mass = kInnerShares[0];
   for (std::size_t i = 1; i < corners_.size(); mass += kInnerShares[i++]) {
-    point = mixed(point, mass, corners_[i]->point, kInnerShares[i]);
+    point = centre_of_mass(point, mass, corners_[i]->point, kInnerShares[i]);
   }
   return Region({std::make_shared<const Corner>(std::move(point), variables)});
 }
@@ -110,7 +114,7 @@ Row Region::centre() const {
   Row mean;
   int mass = 0;
   const auto add = [&](const Row& point) {
-    mean = mass == 0 ? point : mixed(mean, mass, point, 1);
+    mean = mass == 0 ? point : centre_of_mass(mean, mass, point, 1);
     ++mass;
   };
   for (const SharedCorner& corner : corners_) add(corner->point);
@@ -129,6 +133,8 @@ double Region::rough_volume() const {
   return estimate_volume(std::move(points), static_cast<int>(corners_.size()) - 1);
 }
 
+// The width is about the volume over the largest cross-section, which is what `estimate_volume`
+// measures when it is given one dimension fewer.
 bool Region::is_thin() const {
   if (!polytope_ || polytope_->dimension() == 0) return false;
   std::vector<std::array<double, kMaxDimension>> points;

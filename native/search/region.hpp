@@ -1,4 +1,6 @@
 // The parts into which `UndecidedObjective` divides the space: simplices, polytopes and points.
+//
+// An exact point is a `Row` [q, p1, ..., pd], meaning p / q, so its entry 0 is a denominator.
 #pragma once
 
 #include <array>
@@ -19,9 +21,10 @@ using Variables = std::vector<Row>;
 struct Corner {
   Corner(Row exact_point, const Variables& variables);
 
+  // The point exactly, in lowest terms, and then in floats.
   Row point;
   std::array<double, kMaxDimension> position;
-  // The variables' exact values, times a positive factor.
+  // The variables' exact values, times the denominator `point[0]`.
   Row exact;
   // The exact values as 64-bit numbers if they all fit easily, and otherwise empty.
   std::vector<std::int64_t> small;
@@ -36,7 +39,8 @@ int shift_of(const Variables& variables);
 // along a boundary and becomes a polytope. A region can also be a single point.
 class Region {
  public:
-  // Two of a simplex's corners, and the point between them that is 2^tilt times nearer the first.
+  // Where to split a simplex: the indices of two corners, and the point between them that is 2^tilt
+  // times nearer the first. A tilt of 0 is the middle.
   struct Edge {
     int from = 0, to = 1, tilt = 0;
   };
@@ -44,6 +48,7 @@ class Region {
 
   explicit Region(std::vector<SharedCorner> corners) : corners_(std::move(corners)) {}
   explicit Region(Polytope polytope) : polytope_(std::move(polytope)) {}
+  // Simplices that tile the space.
   static std::vector<Region> simplices_of(const Polytope& space, const Variables& variables);
 
   // A simplex or a point has corners and no polytope. Any other region has a polytope and no
@@ -65,6 +70,7 @@ class Region {
   double rough_volume() const;
   // Whether the region is so thin that it may exist only because the family's forms were rounded.
   bool is_thin() const;
+  // Roughly the memory that the corners take.
   std::size_t bytes() const;
 
  private:

@@ -3,7 +3,9 @@
 namespace exactune {
 
 Signs::Signs(const Variables& variables)
-    : variables_(&variables), count_(static_cast<int>(variables.size())), coefficients_(count_) {
+    : variables_(&variables),
+      variable_count_(static_cast<int>(variables.size())),
+      coefficients_(variable_count_) {
   const int shift = shift_of(variables);
   for (const Row& variable : variables) estimates_.emplace_back(variable, shift);
 }
@@ -13,26 +15,30 @@ void Signs::focus(const Region& region) {
   const std::optional<Polytope>& polytope = region.polytope();
   const int corners = polytope ? polytope->vertices().size() : region.corners().size();
   pairs_ = (corners + 1) / 2;
-  corners_.resize(pairs_ * count_);
+  corners_.resize(pairs_ * variable_count_);
   lead_.values.resize(pairs_);
   double largest = 0, worst_error = 0;
   for (int lane = 0; lane < 2 * pairs_; ++lane) {
     const int corner = std::min(lane, corners - 1);
-    for (int i = 0; i < count_; ++i) {
+    for (int i = 0; i < variable_count_; ++i) {
       const auto [value, error] =
           polytope ? estimates_[i].estimate(polytope->vertices()[corner]->position())
                    : Estimate{region.corners()[corner]->values[i], kUnderflow};
-      corners_[lane / 2 * count_ + i][lane % 2] = value;
+      corners_[lane / 2 * variable_count_ + i][lane % 2] = value;
       largest = std::max(largest, std::abs(value));
       worst_error = std::max(worst_error, error);
     }
   }
-  error_ = 2 * worst_error + (count_ + 16) * 0x1p-52 * largest;
+  // A dot product inherits the variables' errors, and rounds once per term. The 16 covers the
+  // conversions to floats and the subtraction of two forms.
+  error_ = 2 * worst_error + (variable_count_ + 16) * 0x1p-52 * largest;
   least_error_ = kUnderflow;
   doubts_rounding_ = false;
   clear();
 }
 
+// Rounding moves each coefficient by less than 1, and so a form by less than the sum of the
+// variables' sizes. A wider error than that sends every such close call to `compare_exactly`.
 void Signs::doubt_rounding() {
   doubts_rounding_ = true;
   for (const double value : region_->corners().front()->values) least_error_ += 2 * std::abs(value);
@@ -55,7 +61,7 @@ std::pair<Row, Integer> Signs::at_the_centre() const {
 
 Row Signs::boundary(int a, int b) const {
   Row form(variables_->front().size());
-  for (int i = 0; i < count_; ++i) {
+  for (int i = 0; i < variable_count_; ++i) {
     const Integer factor = items_[a].form[i] - items_[b].form[i];
     if (factor.sign() == 0) continue;
     for (std::size_t j = 0; j < form.size(); ++j) form[j] += factor * (*variables_)[i][j];
@@ -65,7 +71,7 @@ Row Signs::boundary(int a, int b) const {
 
 Side Signs::compare_exactly(int a, int b) {
   const Form first = items_[a].form, second = items_[b].form;
-  if (std::equal(first, first + count_, second)) return Side::zero;
+  if (std::equal(first, first + variable_count_, second)) return Side::zero;
   if (doubts_rounding_ && may_tie_unrounded(a, b)) return Side::both;
   if (region_->polytope()) {
     work += 150;
@@ -87,12 +93,13 @@ Side Signs::compare_exactly(int a, int b) {
   return region_->is_a_point() && !is_zero(boundary(a, b)) ? Side::both : Side::zero;
 }
 
-// Whether two forms might tie at the point, had their coefficients not been rounded. Forms that
-// hardly differ are that close everywhere, so the terms must also nearly cancel.
+// Whether two forms might tie at the point, had their coefficients not been rounded: the lead is no
+// more than a change of 1 in each differing coefficient could make up. Forms that hardly differ are
+// that close everywhere, so the terms must also cancel to within a thousandth of their sizes.
 bool Signs::may_tie_unrounded(int a, int b) const {
   const Row& values = region_->corners().front()->exact;
   Integer lead, terms, rounding;
-  for (int i = 0; i < count_; ++i) {
+  for (int i = 0; i < variable_count_; ++i) {
     if (items_[a].form[i] == items_[b].form[i]) continue;
     const Integer term = Integer(items_[a].form[i] - items_[b].form[i]) * values[i];
     lead += term;
@@ -104,13 +111,13 @@ bool Signs::may_tie_unrounded(int a, int b) const {
 
 int Signs::sign_at(const Corner& corner, Form a, Form b) const {
   // Up to 256 short products add up within an Int128.
-  if (corner.small.empty() || count_ > 256) {
+  if (corner.small.empty() || variable_count_ > 256) {
     Integer sum;
-    for (int i = 0; i < count_; ++i) sum += Integer(a[i] - b[i]) * corner.exact[i];
+    for (int i = 0; i < variable_count_; ++i) sum += Integer(a[i] - b[i]) * corner.exact[i];
     return sum.sign();
   }
   Int128 sum = 0;
-  for (int i = 0; i < count_; ++i) sum += Int128{a[i] - b[i]} * corner.small[i];
+  for (int i = 0; i < variable_count_; ++i) sum += Int128{a[i] - b[i]} * corner.small[i];
   return (sum > 0) - (sum < 0);
 }
 

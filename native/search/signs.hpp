@@ -1,5 +1,9 @@
 // Exact comparisons of linear forms over a region, which is all the geometry that a family needs
 // for `UndecidedObjective`.
+//
+// A form here is linear in the family's variables, such as a document's scores times the runs'
+// weights. A family calls `add` for each form, and then `compare` on the numbers that it returned.
+// The corners are handled in pairs, one in each lane of a SIMD vector.
 #pragma once
 
 #include <algorithm>
@@ -12,8 +16,8 @@
 
 namespace exactune {
 
-// Calls `work` with a number of variables as a constant, or with 0 if it is an unusual one. Loops
-// of a known length are much quicker.
+// Calls `work` with a number of variables as a compile-time constant, or with 0 if it is above
+// `Most`. Loops of a known length are much quicker.
 template <int Most = kMaxDimension + 1>
 void with_count(int count, auto work) {
   if constexpr (Most > 0) {
@@ -49,7 +53,8 @@ class Signs {
   void doubt_rounding();
   // Forgets the forms that were added.
   void clear() { items_.clear(); }
-  // Forgets the forms too, and makes room for just so many. Growing would take thrice the memory.
+  // Forgets the forms too, and makes room for exactly this many new ones. Growing step by step
+  // would take three times the memory.
   void clear_for(std::size_t forms) {
     items_.clear();
     items_.reserve(forms);
@@ -62,7 +67,7 @@ class Signs {
   // coefficients must stay where they are. `Count` is the number of variables, or 0 for any number.
   template <int Count = 0>
   int add(Form form) {
-    const int count = Count > 0 ? Count : count_;
+    const int count = Count > 0 ? Count : variable_count_;
     const std::size_t first = items_.size() * pairs_;
     if (values_.size() < first + pairs_) values_.resize(2 * (first + pairs_));
     double fixed[std::max(Count, 1)], size = 0;
@@ -93,12 +98,14 @@ class Signs {
   // denominator.
   std::pair<Row, Integer> at_the_centre() const;
 
-  // The number of a simplex's corners, and roughly a form's value at one of them.
+  // The number of a simplex's corners, or 0 for a polytope.
   int corners() const { return static_cast<int>(region_->corners().size()); }
+  // Roughly a form's value at one corner.
   double value(int form, int corner) const {
     return values_[form * pairs_ + corner / 2][corner % 2];
   }
 
+  // The number of pairs of corners, for any kind of region.
   int pairs() const { return pairs_; }
   // The lead of form a over form b, valid until the next call of `lead` or `compare_in_floats`.
   const Lead& lead(int a, int b) {
@@ -108,6 +115,7 @@ class Signs {
     lead_.error = items_[a].error + items_[b].error;
     return lead_;
   }
+  // The lead that `lead` or `compare_in_floats` last worked out.
   const Lead& last_lead() const { return lead_; }
 
   // The sign of form a minus form b.
@@ -125,6 +133,7 @@ class Signs {
     // The answers are too random to predict, so the only branch is on the rare doubt.
     const bool is_certain = std::min(std::abs(least), std::abs(most)) > error;
     if (!is_certain) return compare_exactly(a, b);
+    // Add 1 if some value is negative, and 2 if some value is positive.
     static_assert(int(Side::negative) == 1 && int(Side::positive) == 2 && int(Side::both) == 3);
     return Side(std::signbit(least) + 2 * !std::signbit(most));
   }
@@ -133,7 +142,7 @@ class Signs {
   // Where they do not, the result is `Side::zero`. `Count` is as in `add`.
   template <int Count>
   Side compare_in_floats(Form a, Form b) {
-    const int count = Count > 0 ? Count : count_;
+    const int count = Count > 0 ? Count : variable_count_;
     double fixed[std::max(Count, 1)], size = 0;
     double* coefficients = Count > 0 ? fixed : coefficients_.data();
 #pragma GCC unroll 8
@@ -167,6 +176,7 @@ class Signs {
   std::size_t work = 0;
 
  private:
+  // A form that was added, with the error of its values in floats, and their sum over the corners.
   struct Item {
     Form form;
     double error;
@@ -175,10 +185,12 @@ class Signs {
 
   Side compare_exactly(int a, int b);
   bool may_tie_unrounded(int a, int b) const;
+  // The sign of form a minus form b at a corner, in integers.
   int sign_at(const Corner& corner, Form a, Form b) const;
 
   const Variables* variables_;
-  int count_;
+  // The number of variables.
+  int variable_count_;
   // The variables in floats, for a polytope's vertices.
   std::vector<Hyperplane> estimates_;
 
@@ -194,7 +206,9 @@ class Signs {
   bool doubts_rounding_ = false;
 
   std::vector<Item> items_;
+  // Entry `form * pairs_ + pair` holds a form's values at a pair of corners.
   std::vector<Pair> values_;
+  // Scratch space for one form in floats, where `Count` is 0.
   std::vector<double> coefficients_;
   Lead lead_;
 };

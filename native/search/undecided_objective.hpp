@@ -1,5 +1,11 @@
 // Lets branch-and-bound maximise a piecewise constant score without mapping the examples first.
 // Ranking and classification use this, since their maps would be too large.
+//
+// The score depends on comparisons between linear forms, such as two documents' weighted sums. A
+// boundary is the plane on which two forms tie, and a comparison is undecided on a region that its
+// boundary crosses. A region is split in one of two ways: a simplex is halved at an edge, which is
+// cheap, or any region is cut along a boundary. To narrow a state is to update it for a part of its
+// region.
 #pragma once
 
 #include <limits>
@@ -12,8 +18,9 @@
 
 namespace exactune {
 
-// An objective for `BranchAndBound`. The answer is the best open cell, and a large one among
-// equals. A cell that is thinner than the rounding of the family's forms counts as a boundary.
+// An objective for `BranchAndBound`, whose header describes the public methods. The answer is the
+// best open cell, and a large one among equals. A cell that is thinner than the rounding of the
+// family's forms counts as a boundary.
 //
 // On each region of the space, the family keeps the comparisons whose outcome is still undecided.
 // The family adds up, or folds, the decided ones into a sum or counts of its own. A family has
@@ -64,6 +71,7 @@ class UndecidedObjective {
     double volume;
   };
 
+  // One thread's scratch space, which splits nodes and asks the family about the parts.
   class Refiner {
    public:
     explicit Refiner(const UndecidedObjective& objective)
@@ -77,13 +85,15 @@ class UndecidedObjective {
     // lies on a boundary.
     std::optional<double> try_a_point(const Node& node, Nodes& nodes);
 
+    // The state on `region`, given the state on a region that holds it.
     State narrow(const State& state, const Region& region,
                  double goal = std::numeric_limits<double>::infinity()) {
       signs_.focus(region);
       return narrower_.narrow(state, signs_, goal);
     }
 
-    // Many forms tie at the space's corners, and a simplex tells that far sooner than a polytope.
+    // The first state. A space that is a simplex is passed as one, since many forms tie at its
+    // corners, and a simplex tells that far sooner than a polytope.
     State on_the_whole_space() {
       const Polytope& space = objective_.space_;
       const bool is_a_simplex = std::ssize(space.vertices()) == space.dimension() + 1;
@@ -93,9 +103,11 @@ class UndecidedObjective {
                         : Region(space));
     }
 
+    // One of the boundaries that cross the region. The choice is a hash of the depth and the number
+    // of boundaries, so it is as good as random, but the same in every run.
     SharedPlane boundary(const State& state, const Region& region, int depth) {
       signs_.focus(region);
-      const std::uint64_t choice = (depth + state.boundaries * 1'000) * 0x9e3779b97f4a7c15 >> 32;
+      const std::uint64_t choice = ((depth + state.boundaries * 1'000) * 0x9e3779b97f4a7c15) >> 32;
       return share(narrower_.boundary(state, signs_, choice));
     }
 
@@ -108,7 +120,9 @@ class UndecidedObjective {
       return node.region.halves(objective_.variables_);
     }
 
-    void take_up(Region region, const Node& parent, Nodes& nodes);
+    // Adds a part of the parent to the pool: as an answer if no boundary is left in it, and
+    // otherwise as a node.
+    void add_part(Region region, const Node& parent, Nodes& nodes);
     bool is_a_sliver(const Region& region);
 
     const UndecidedObjective& objective_;
@@ -161,11 +175,16 @@ class UndecidedObjective {
   // dimension have hardly reduced them.
   static constexpr std::size_t kFewBoundaries = 10;
   static constexpr int kPatience = 3;
-  static constexpr int kCutsPerProbe = 12;
-  static constexpr std::size_t kFewToProbe = 200;
+  // If the family never halves, a node's centre is scored once in this many levels of depth, while
+  // more than `kFewToSample` boundaries are left.
+  static constexpr int kCutsPerSample = 12;
+  static constexpr std::size_t kFewToSample = 200;
+  // The work of a split, beyond what `Signs` counts, in units of about 10 ns.
   static constexpr std::size_t kWorkPerHalving = 400;
   static constexpr std::size_t kWorkPerCut = 2'000;
 
+  // The heuristic starts after this much work, then gets an eighth of it, and keeps its best 1,000
+  // nodes.
   static constexpr std::size_t kWorkBeforeHeuristic = 1'000'000;
   static constexpr std::size_t kWorkPerHeuristicWork = 8;
   static constexpr std::size_t kMostCandidates = 1'000;
@@ -204,7 +223,7 @@ void UndecidedObjective<Family>::Refiner::start(Nodes& nodes, Interrupts& interr
   const Node whole{std::move(space), state, state.bound, 0, 0, 0, state.boundaries};
   for (Region& simplex : Region::simplices_of(objective_.space_, objective_.variables_)) {
     interrupts.poll_now();
-    take_up(std::move(simplex), whole, nodes);
+    add_part(std::move(simplex), whole, nodes);
   }
   nodes.work += std::exchange(signs_.work, 0);
 }
@@ -217,7 +236,7 @@ void UndecidedObjective<Family>::Refiner::refine(const Node& node, Nodes& nodes,
   const bool is_halved = objective_.should_halve(node);
   if constexpr (requires { objective_.family().suits_halving(); }) {
     // Under a gap few dives reach a cell, so good answers must come from points on the way.
-    const bool is_due = node.depth % kCutsPerProbe == 1 && node.state.boundaries > kFewToProbe;
+    const bool is_due = node.depth % kCutsPerSample == 1 && node.state.boundaries > kFewToSample;
     if (!objective_.family().suits_halving() && is_due) {
       Region point({std::make_shared<const Corner>(node.region.centre(), objective_.variables_)});
       State there = narrow(node.state, point);
@@ -228,7 +247,7 @@ void UndecidedObjective<Family>::Refiner::refine(const Node& node, Nodes& nodes,
   }
   for (Region& part :
        is_halved ? halves(node) : node.region.cut(boundary(node.state, node.region, node.depth))) {
-    take_up(std::move(part), node, nodes);
+    add_part(std::move(part), node, nodes);
   }
   nodes.work += std::exchange(signs_.work, 0) + (is_halved ? kWorkPerHalving : kWorkPerCut);
 }
@@ -252,11 +271,13 @@ void UndecidedObjective<Family>::run_heuristic(Refiner& refiner, std::size_t wor
   // The heuristic's pool has no gap, since it looks for answers and proves nothing.
   Nodes own(*this, 0);
   if (nodes.incumbent()) own.offer(*nodes.incumbent());
-  const auto follow = [&](double outer_estimate) {
+  // Moves the new nodes among the candidates, and passes on the best answer. A node whose sample
+  // point gives no score inherits its parent's estimate.
+  const auto collect = [&](double parent_estimate) {
     for (Node& node : std::exchange(own.open, {})) {
       const double bound = merit_bound(node);
       const std::optional<double> score = refiner.try_a_point(node, own);
-      const double estimate = score ? *score + kOptimism * (bound - *score) : outer_estimate;
+      const double estimate = score ? *score + kOptimism * (bound - *score) : parent_estimate;
       candidates_.emplace(std::min(estimate, bound), std::move(node));
       if (candidates_.size() > kMostCandidates) candidates_.erase(std::prev(candidates_.end()));
     }
@@ -265,18 +286,19 @@ void UndecidedObjective<Family>::run_heuristic(Refiner& refiner, std::size_t wor
   };
   if (heuristic_work_ == 0) {
     refiner.start(own, interrupts);
-    follow(std::numeric_limits<double>::infinity());
+    collect(std::numeric_limits<double>::infinity());
   }
   while (!candidates_.empty() && heuristic_work_ < work / kWorkPerHeuristicWork) {
     const auto candidate = candidates_.extract(candidates_.begin());
     if (own.is_worth_searching(candidate.mapped()))
       refiner.refine(candidate.mapped(), own, interrupts);
-    follow(candidate.key());
+    collect(candidate.key());
   }
 }
 
 template <class Family>
-void UndecidedObjective<Family>::Refiner::take_up(Region region, const Node& parent, Nodes& nodes) {
+void UndecidedObjective<Family>::Refiner::add_part(Region region, const Node& parent,
+                                                   Nodes& nodes) {
   const Family& family = objective_.family();
   State state = narrow(parent.state, region, nodes.goal());
   // Returning early spares estimating the volume of most regions.
@@ -289,11 +311,12 @@ void UndecidedObjective<Family>::Refiner::take_up(Region region, const Node& par
     return;
   }
   Score bound = family.compare(state.bound, parent.bound) < 0 ? state.bound : parent.bound;
-  const bool has_thinned = 4 * state.boundaries <= 3 * parent.progress_boundaries;
+  // Progress means that a quarter of the boundaries have gone.
+  const bool has_progressed = 4 * state.boundaries <= 3 * parent.progress_boundaries;
   const int depth = parent.depth + 1;
-  const std::size_t boundaries = has_thinned ? state.boundaries : parent.progress_boundaries;
+  const std::size_t boundaries = has_progressed ? state.boundaries : parent.progress_boundaries;
   nodes.add({std::move(region), std::move(state), std::move(bound), volume, depth,
-             has_thinned ? depth : parent.progress_depth, boundaries});
+             has_progressed ? depth : parent.progress_depth, boundaries});
 }
 
 // Whether a cell exists only because rounding split boundaries that coincide. At every point of
