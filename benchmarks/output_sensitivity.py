@@ -32,9 +32,9 @@ def _tariff_pieces(count: int, units: int) -> tuple[int, int, float]:
 def _ray_search_runs(length: int) -> tuple[int, int]:
     search, solver = _objective.ray_search, mock.Mock()
 
-    def counted(frame: object, solve: object) -> object:
+    def counted(reduced: object, solve: object) -> object:
         solver.side_effect = solve
-        return search(frame, solver)
+        return search(reduced, solver)
 
     with mock.patch.object(_objective, "ray_search", counted):
         family = Aligner("BLOSUM62", extend=1)

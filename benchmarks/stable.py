@@ -79,7 +79,7 @@ def _held_out_scores(pool: Pool, size: int, seed: int) -> list[float]:
 
     def mean(setting: dict[str, Fraction], chosen: np.ndarray) -> float:
         """Read from the maps, which is quicker than a plain run."""
-        point = np.array([resampler.problem.frame.point(setting)], dtype=float)
+        point = np.array([resampler.problem.reduced.point(setting)], dtype=float)
         maps, instances = objective.kept_maps(problem), objective.weighted(problem).instances
         rows = np.flatnonzero(chosen).tolist()
         return float(np.mean([maps[i].scores_at(point, instances[i].score_per_cost) for i in rows]))

@@ -116,7 +116,7 @@ def complete(restored: Pickled, rest: tuple[dict[str, Any], Any]) -> None:
     _filled(restored, state)
 
 
-def reduced(name: str, plain: dict[str, Any]) -> tuple[Any, ...]:
+def pickled_as(name: str, plain: dict[str, Any]) -> tuple[Any, ...]:
     """Return the value of `__reduce__` for a small object whose constructor takes `plain`."""
     return restore, (VERSION, name, plain)
 

@@ -20,7 +20,7 @@ from exactune._checks import never_stop
 from exactune._results import definition_of
 from exactune.alignment import Aligner, Pair, _objective
 from exactune.alignment._family import AlignerDefinition
-from exactune.geometry.internal import Frame, LatticeLines, narrowed
+from exactune.geometry.internal import LatticeLines, ReducedSpace, narrowed
 
 R = (0, 4)
 TWO = {"open": R, "extend": R, "open2": R, "extend2": R}
@@ -121,9 +121,9 @@ def test_lines_have_the_cost_of_a_sweep_at_every_point(monkeypatch, lanes, matri
     family = Aligner(matrix, mode=mode, ties="best" if lanes == 4 else "worst", **given)
     for pair in (gappy_pair(rng, 45), random_pair(rng, 9, "AC"), Pair("A", "A")):
         definition = definition_of(family).for_examples([pair])
-        frame, instance = Frame(definition.space), definition.instance(pair, 0)
-        lines = LatticeLines(frame, unit)
-        starts, found = definition.line_scorer(frame, lines)(instance, never_stop)
+        reduced, instance = ReducedSpace(definition.space), definition.instance(pair, 0)
+        lines = LatticeLines(reduced, unit)
+        starts, found = definition.line_scorer(reduced, lines)(instance, never_stop)
         chosen = rng.integers(len(lines), size=300)
         settings = [lines.most_central(np.array([n]), np.array([1])) for n in chosen]
         expected = instance.costs(settings, never_stop)
@@ -151,7 +151,7 @@ def test_the_search_by_lines_equals_the_listing_one(monkeypatch, where):
 
 def test_lines_hold_each_multiple_once():
     space = narrowed(et.Space.box(x=(0, 3), y=(1, 9), z=R), None, [({"x": 3, "y": 1}, "<=", 8)])
-    lines = LatticeLines(Frame(space), 1)
+    lines = LatticeLines(ReducedSpace(space), 1)
     found = [lines.most_central(np.array([n]), np.array([1])) for n in range(len(lines))]
     expected = [p for p in product(range(4), range(1, 10), range(5)) if 3 * p[0] + p[1] <= 8]
     assert sorted(tuple(each.values()) for each in found) == expected

@@ -23,7 +23,7 @@ import exactune as et
 from exactune._results import record_of
 from exactune._results._pictures import _Surface
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions, TunedClassifier
-from exactune.geometry.internal import Frame
+from exactune.geometry.internal import ReducedSpace
 
 KINDS = ["<b>", "cat", "dog"]
 MANY = [f"model{number}" for number in range(202)]
@@ -348,8 +348,10 @@ def test_the_folds_keep_the_labels_that_an_estimators_options_name():
 def test_a_stopped_search_varies_only_the_weights(monkeypatch):
     labels = np.arange(240) % 60
     scores = {name: seeded(seed).normal(labels, 3) for seed, name in enumerate("ab")}
-    widths, build = [], Frame.__init__
-    monkeypatch.setattr(Frame, "__init__", lambda f, s: widths.append(len(s.names)) or build(f, s))
+    widths, build = [], ReducedSpace.__init__
+    monkeypatch.setattr(
+        ReducedSpace, "__init__", lambda f, s: widths.append(len(s.names)) or build(f, s)
+    )
     result = et.tune(
         CutPoints(["a", "b"], metric="qwk"), Predictions(scores, labels), time_limit=1e-6
     )

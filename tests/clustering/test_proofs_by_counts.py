@@ -56,7 +56,7 @@ def test_the_papers_methods_are_not_replaced_under_a_threshold(monkeypatch, meth
     expected = et.tune(family, examples).score
     monkeypatch.setattr(
         "exactune._solve.maps._objective.walk_sum",
-        lambda frame, parts, *rest: walks.append(parts) or walk_sum(frame, parts, *rest),
+        lambda reduced, parts, *rest: walks.append(parts) or walk_sum(reduced, parts, *rest),
     )
     assert et.tune(family, examples, method=method).score == expected
     (parts,) = walks

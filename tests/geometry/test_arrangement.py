@@ -12,7 +12,7 @@ import exactune as et
 from exactune._checks import never_stop
 from exactune._solve._paper import walk_by_separators
 from exactune.geometry import _arrangement, arrangement, irredundant
-from exactune.geometry._frame import Frame
+from exactune.geometry._reduced_space import ReducedSpace
 from exactune.geometry._space import narrowed
 
 KNOWN = json.loads((Path(__file__).parents[1] / "known" / "arrangements.json").read_text())
@@ -105,8 +105,8 @@ def test_the_walk_finds_all_of_the_pinwheel():
         )
         return [(-x0, 1, 0), (x1, -1, 0), (-y0, 0, 1), (y1, 0, -1)]
 
-    frame = Frame(et.Space.box(x=(0, 5), y=(0, 5)))
-    cells = walk_by_separators(frame, separators, never_stop)
+    reduced = ReducedSpace(et.Space.box(x=(0, 5), y=(0, 5)))
+    cells = walk_by_separators(reduced, separators, never_stop)
     assert len(cells.leaves()) == KNOWN["pinwheel"]["cells"]
     assert sorted(map(len, cells.adjacency(never_stop))) == [3, 3, 3, 3, 4]
 

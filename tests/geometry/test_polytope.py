@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull
 
 from exactune._native import Polytope, Side
 from exactune._numbers import as_integers
-from exactune.geometry._frame import vertices_of
+from exactune.geometry._reduced_space import vertices_of
 
 
 def cube(dimension, low=0, high=1, denominator=1):

@@ -8,8 +8,8 @@ from scipy.optimize import linprog
 
 from exactune import InputError, LimitError, Space
 from exactune.geometry._cells import short_decimals
-from exactune.geometry._frame import Frame, vertices_of
 from exactune.geometry._lattice import Lattice
+from exactune.geometry._reduced_space import ReducedSpace, vertices_of
 from exactune.geometry.internal import (
     constraints_of,
     contains,
@@ -24,8 +24,10 @@ TRIANGLE = Space.simplex(["a", "b", "c"])
 
 
 def corners(space, limits=None, where=None):
-    frame = Frame(narrowed(space, limits, where))
-    return sorted(tuple(frame.setting(vertex).values()) for vertex in vertices_of(frame.polytope))
+    reduced = ReducedSpace(narrowed(space, limits, where))
+    return sorted(
+        tuple(reduced.setting(vertex).values()) for vertex in vertices_of(reduced.polytope)
+    )
 
 
 def test_a_float_means_the_decimal_that_it_prints_as():
@@ -50,10 +52,10 @@ def test_narrowing_finds_the_true_dimension(limits, where, expected):
     assert corners(TRIANGLE, limits, where) == expected
 
 
-def assert_strictly_inside(frame):
-    for point in frame.centre, frame.off_centre():
-        assert contains(frame.space, frame.setting(point))
-        assert all(value_at(row, point) > 0 for row in frame.inequalities)
+def assert_strictly_inside(reduced):
+    for point in reduced.centre, reduced.off_centre():
+        assert contains(reduced.space, reduced.setting(point))
+        assert all(value_at(row, point) > 0 for row in reduced.inequalities)
 
 
 def extremes_by_scipy(space, directions):
@@ -79,14 +81,14 @@ def test_a_frame_has_the_dimension_and_the_extents_that_linear_programs_find(see
     found = extremes_by_scipy(space, [*np.eye(count), *rng.normal(size=(count, count))])
     if found is None:
         with pytest.raises(InputError, match="no setting"):
-            Frame(space)
+            ReducedSpace(space)
         return
-    frame = Frame(space)
-    assert len(frame.free) == np.linalg.matrix_rank(found - found[0], tol=1e-7)
-    assert_strictly_inside(frame)
-    points = frame.points(found)
-    assert frame.settings(points) == pytest.approx(found)
-    for (low, high), axis in zip(frame.extents, points.T, strict=True):
+    reduced = ReducedSpace(space)
+    assert len(reduced.free) == np.linalg.matrix_rank(found - found[0], tol=1e-7)
+    assert_strictly_inside(reduced)
+    points = reduced.points(found)
+    assert reduced.settings(points) == pytest.approx(found)
+    for (low, high), axis in zip(reduced.extents, points.T, strict=True):
         assert low - 1e-9 <= axis.min() <= axis.max() <= high + 1e-9
         assert where or (low, high) == pytest.approx((axis.min(), axis.max()))
 
@@ -107,9 +109,9 @@ MANY = [f"w{i}" for i in range(201)]
     ],
 )
 def test_many_weights_have_a_point_inside(limits, where, free):
-    frame = Frame(narrowed(Space.simplex(MANY), limits, where))
-    assert len(frame.free) == free
-    assert_strictly_inside(frame)
+    reduced = ReducedSpace(narrowed(Space.simplex(MANY), limits, where))
+    assert len(reduced.free) == free
+    assert_strictly_inside(reduced)
 
 
 def test_a_message_about_many_parameters_is_short_and_names_the_culprit():
@@ -161,7 +163,7 @@ def test_fixed_parameters_do_not_count_toward_the_limit():
     ],
 )
 def test_the_first_decimal_is_the_shortest_in_the_middle_half(ends, expected):
-    first, *others = islice(short_decimals(Frame(Space.box(x=ends)).polytope), 5)
+    first, *others = islice(short_decimals(ReducedSpace(Space.box(x=ends)).polytope), 5)
     assert first == (expected,)
     assert len({first, *others}) == 5
 
@@ -179,7 +181,7 @@ def test_the_first_decimal_is_the_shortest_in_the_middle_half(ends, expected):
     ],
 )
 def test_a_lattice_is_every_multiple_in_the_space(space, step):
-    lattice = Lattice(Frame(space), step)
+    lattice = Lattice(ReducedSpace(space), step)
     multiples = product(*([n * size for n in range(-11, 12)] for size in step.values()))
     expected = [p for p in multiples if contains(space, dict(zip(step, p, strict=True)))]
     assert [tuple(lattice.setting(i).values()) for i in range(len(lattice))] == expected

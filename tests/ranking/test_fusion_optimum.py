@@ -96,7 +96,7 @@ def test_sums_of_simple_fractions_tie_as_in_real_numbers(other):
 
 
 def test_far_too_many_runs_are_refused_before_their_space_is_built(monkeypatch):
-    monkeypatch.delattr("exactune._solve._domain.Frame")
+    monkeypatch.delattr("exactune._solve._domain.ReducedSpace")
     names = [f"run{number}" for number in range(500)]
     with pytest.raises(et.LimitError, match="499 free parameters"):
         et.tune(Fusion(names), random_queries(seeded(0), names, 1, 2))

@@ -66,7 +66,7 @@ def searched(problem, steps, start=None):
 def test_a_batch_has_the_losses_of_single_plain_runs(seed, which):
     family, examples = stepwise_cases(seed)[which]
     problem = prepared(family, examples)
-    settings = [problem.frame.setting(problem.frame.off_centre(n)) for n in range(9)]
+    settings = [problem.reduced.setting(problem.reduced.off_centre(n)) for n in range(9)]
     losses = [float(problem.loss(et.evaluate(family, examples, each))) for each in settings]
     assert problem.objective.losses(problem, settings) == pytest.approx(losses)
 
@@ -227,7 +227,7 @@ def test_many_weights_keep_to_their_limits_constraints_and_steps(monkeypatch):
         assert (result.status, result.bound) == ("time_limit", 0)
         assert contains(result.space, result.exact_params)
     assert all(value * 20 % 1 == 0 for value in result.exact_params.values())
-    assert len(prepared(Linkage(names), examples, where=where).frame.free) == 6
+    assert len(prepared(Linkage(names), examples, where=where).reduced.free) == 6
 
 
 def test_too_many_parameters_are_refused_with_the_limit():

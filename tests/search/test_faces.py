@@ -19,7 +19,7 @@ from exactune.alignment import Aligner
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
 from exactune.clustering import Distances, Linkage, MixedMetric
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
-from exactune.geometry.internal import Frame, contains, faces_of, narrowed
+from exactune.geometry.internal import ReducedSpace, contains, faces_of, narrowed
 from exactune.ranking import Fusion
 
 SQUARE = et.Space.box(x=(0, 2), y=(0, 2))
@@ -166,10 +166,10 @@ def test_an_affine_score_is_searched_on_the_faces():
     ],
 )
 def test_each_face_is_listed_once_as_a_space_of_its_dimension(space, counts):
-    faces = faces_of(Frame(space))
+    faces = faces_of(ReducedSpace(space))
     assert Counter(face.dimension for face in faces) == counts
     for face in faces:
-        assert len(Frame(face.space).free) == face.dimension
+        assert len(ReducedSpace(face.space).free) == face.dimension
         assert all(contains(face.space, corner) for corner in face.corners)
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 from exactune._errors import InputError
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 
 _Example = TypeVar("_Example")
 
@@ -32,7 +32,7 @@ class Reading:
     options: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced(
+        return pickled_as(
             "Reading", vars(self) | {"ids": None if self.ids is None else list(self.ids)}
         )
 
@@ -75,7 +75,7 @@ class ReadList(list[_Example]):
         return replace(self._reading, ids=None)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("ReadList", {"examples": list(self), "reading": self.reading})
+        return pickled_as("ReadList", {"examples": list(self), "reading": self.reading})
 
 
 def reading_of(examples: object) -> Reading:

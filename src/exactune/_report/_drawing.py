@@ -65,7 +65,7 @@ def _view(view: View, picture: Picture) -> dict[str, Any]:
                 v = heights[view.step_at(u)]
             symbol = {"optimum": "\u2605", "stable": ""}.get(kind, str(number))
             shown["marks"].append({"kind": kind, "label": name, "symbol": symbol, "u": u, "v": v})
-    every = panel.frame.space.names
+    every = panel.reduced.space.names
     names = every if len(every) <= MAX_LISTED_PARAMETERS else panel.axes
     columns = list(map(every.index, names))
     shown["data"] = {

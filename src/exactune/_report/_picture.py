@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from exactune._numbers import Floats, Setting, setting_in_brief
 from exactune._report._content import ScoreStyle
-from exactune.geometry.internal import Frame, Space, fixing, moved, ranges_of, weights_of
+from exactune.geometry.internal import ReducedSpace, Space, fixing, moved, ranges_of, weights_of
 
 _MAX_PANELS = 6
 PIXELS = 300
@@ -41,7 +41,7 @@ class Panel:
     for a triangle the weights at its left, right and top corners.
     """
 
-    frame: Frame
+    reduced: ReducedSpace
     axes: tuple[str, ...]
     origin: Floats
     across: Floats
@@ -53,9 +53,9 @@ class Panel:
 
     def holds(self, settings: Floats) -> NDArray[np.bool_]:
         """Say which rows of settings lie in the space."""
-        points = self.frame.points(settings)
+        points = self.reduced.points(settings)
         inside = np.ones(len(points), dtype=bool)
-        for facet in self.frame.polytope.facets():
+        for facet in self.reduced.polytope.facets():
             offset, *normal = (entry / max(map(abs, facet)) for entry in facet)
             inside &= offset + points @ normal >= 0
         return inside
@@ -76,7 +76,7 @@ class Panel:
 
     def ends(self, axis: int) -> tuple[float, float]:
         """Return the first and the last value along an axis."""
-        column = self.frame.space.names.index(self.axes[axis])
+        column = self.reduced.space.names.index(self.axes[axis])
         return self.origin[column], self.origin[column] + (self.across, self.up)[axis][column]
 
 
@@ -87,12 +87,12 @@ def panels(space: Space, through: Setting) -> list[Panel]:
         (n for n in varying if n in weights_of(space)), key=lambda name: -through[name]
     )
     others = [name for name in varying if name not in weights]
-    is_flat = len(Frame(space).free) <= 2
+    is_flat = len(ReducedSpace(space).free) <= 2
     found = []
     for shown in [varying] if is_flat else islice(_slices(weights, others), _MAX_PANELS):
         fixed = {name: through[name] for name in varying if name not in shown}
-        if (frame := Frame(fixing(space, fixed))).free:
-            found.append(_panel(frame, f"At {setting_in_brief(fixed)}" if fixed else ""))
+        if (reduced := ReducedSpace(fixing(space, fixed))).free:
+            found.append(_panel(reduced, f"At {setting_in_brief(fixed)}" if fixed else ""))
     return found
 
 
@@ -109,24 +109,24 @@ def _slices(weights: list[str], others: list[str]) -> Iterator[list[str]]:
         yield others[min(start, len(others) - 2) :][:2]
 
 
-def _panel(frame: Frame, caption: str) -> Panel:
-    """Return the panel that covers a frame of one or two dimensions."""
-    setting = partial(_setting_row, frame)
-    moving = [name for name in weights_of(frame.space) if any(frame.forms[name][1:])]
-    if len(moving) == 3 and len(frame.free) == 2 and set(frame.free) < set(moving):
-        total = sum(frame.forms[name][0] for name in moving)
+def _panel(reduced: ReducedSpace, caption: str) -> Panel:
+    """Return the panel that covers a reduced space of one or two dimensions."""
+    setting = partial(_setting_row, reduced)
+    moving = [name for name in weights_of(reduced.space) if any(reduced.forms[name][1:])]
+    if len(moving) == 3 and len(reduced.free) == 2 and set(reduced.free) < set(moving):
+        total = sum(reduced.forms[name][0] for name in moving)
         left, right, top = (
-            setting([total * Fraction(n == name) for n in frame.free]) for name in moving
+            setting([total * Fraction(n == name) for n in reduced.free]) for name in moving
         )
-        return Panel(frame, tuple(moving), left, right - left, top - (left + right) / 2, caption)
-    low, high = zip(*frame.extents, strict=True)
+        return Panel(reduced, tuple(moving), left, right - left, top - (left + right) / 2, caption)
+    low, high = zip(*reduced.extents, strict=True)
     origin = setting(low)
     across, up = (setting([*low[:i], *high[i : i + 1], *low[i + 1 :]]) - origin for i in (0, 1))
-    return Panel(frame, tuple(frame.free), origin, across, up, caption)
+    return Panel(reduced, tuple(reduced.free), origin, across, up, caption)
 
 
-def _setting_row(frame: Frame, point: Sequence[Fraction]) -> Floats:
-    return np.array(list(frame.setting(point).values()), dtype=float)
+def _setting_row(reduced: ReducedSpace, point: Sequence[Fraction]) -> Floats:
+    return np.array(list(reduced.setting(point).values()), dtype=float)
 
 
 class Bars(NamedTuple):
@@ -201,10 +201,10 @@ def view_of(panel: Panel, surface: Callable[[Floats], Floats], steps: Floats | N
     return View(panel, scores.reshape(PIXELS, PIXELS))
 
 
-def bars_of(frame: Frame, setting: Setting) -> Bars:
+def bars_of(reduced: ReducedSpace, setting: Setting) -> Bars:
     """Return the largest weights or, in a space without weights, the largest parameters."""
-    weights = weights_of(frame.space)
-    names = sorted(weights or frame.varying, key=lambda name: -abs(setting[name]))
+    weights = weights_of(reduced.space)
+    names = sorted(weights or reduced.varying, key=lambda name: -abs(setting[name]))
     kind = "weights" if weights else "parameters"
     title = f"The {kind} by size"
     if len(names) > _MAX_BARS:
@@ -212,11 +212,13 @@ def bars_of(frame: Frame, setting: Setting) -> Bars:
     return Bars(title, {name: float(setting[name]) for name in names[:_MAX_BARS]})
 
 
-def profiles(frame: Frame, through: Setting, surface: Callable[[Floats], Floats]) -> list[View]:
+def profiles(
+    reduced: ReducedSpace, through: Setting, surface: Callable[[Floats], Floats]
+) -> list[View]:
     """Return the score along each of the largest parameters of a setting, weights first."""
-    weights = set(weights_of(frame.space))
-    names = sorted(frame.varying, key=lambda name: (name not in weights, -abs(through[name])))
-    lines = filter(None, (_line_along(frame, through, name) for name in names))
+    weights = set(weights_of(reduced.space))
+    names = sorted(reduced.varying, key=lambda name: (name not in weights, -abs(through[name])))
+    lines = filter(None, (_line_along(reduced, through, name) for name in names))
     views = []
     # The bar chart takes the place of one panel.
     for line in islice(lines, _MAX_PANELS - 1):
@@ -228,19 +230,19 @@ def profiles(frame: Frame, through: Setting, surface: Callable[[Floats], Floats]
     return views
 
 
-def _line_along(frame: Frame, through: Setting, name: str) -> Panel | None:
+def _line_along(reduced: ReducedSpace, through: Setting, name: str) -> Panel | None:
     """Return the line on which one parameter changes, or None if the constraints pin it down."""
-    space, start = frame.space, frame.point(through)
+    space, start = reduced.space, reduced.point(through)
     (low, high), caption = ranges_of(space)[name], ""
     if name in weights_of(space):
         caption = f"Along the weight of {name}"
         high = min(high, _PROFILE_REACH * max(through[each] for each in weights_of(space)))
-    targets = (frame.point(moved(space, through, name, end)) for end in (low, high))
-    ends = [_setting_row(frame, frame.furthest(start, target)) for target in targets]
+    targets = (reduced.point(moved(space, through, name, end)) for end in (low, high))
+    ends = [_setting_row(reduced, reduced.furthest(start, target)) for target in targets]
     column = space.names.index(name)
     if ends[0][column] >= ends[1][column]:
         return None
-    return Panel(frame, (name,), ends[0], ends[1] - ends[0], 0 * ends[0], caption)
+    return Panel(reduced, (name,), ends[0], ends[1] - ends[0], 0 * ends[0], caption)
 
 
 def close_up(view: View, surface: Callable[[Floats], Floats], best: Mark, score: float) -> View:

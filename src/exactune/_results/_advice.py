@@ -21,7 +21,7 @@ from exactune._numbers import (
     rounded_text,
     setting_in_brief,
 )
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 from exactune._report import ScoreStyle, notebook_html
 from exactune._results._definition import Definition
 from exactune._results._validation import STABLE, YOURS, Estimate, Validation
@@ -63,7 +63,7 @@ class Advice:
     warnings: tuple[str, ...] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("Advice", vars(self))
+        return pickled_as("Advice", vars(self))
 
     def __repr__(self) -> str:
         return "\n".join([*advice_lines(self), *self.warnings])

@@ -19,7 +19,7 @@ import numpy as np
 
 from exactune._errors import InputError, listing
 from exactune._numbers import setting_in_brief
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 from exactune._report import Section, notebook_html
 from exactune._results._definition import Definition
 from exactune._results._family import Family, definition_of
@@ -75,7 +75,7 @@ class Comparison:
     def __reduce__(self) -> tuple[Any, ...]:
         standings = {name: list(each) for name, each in self._standings.items()}
         plain = {"results": self.results, "best": self.best, "reason": self.reason}
-        return reduced("Comparison", plain | {"standings": standings})
+        return pickled_as("Comparison", plain | {"standings": standings})
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Comparison:

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from exactune._errors import InputError, require_choice
 from exactune._numbers import Number, Setting
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 from exactune._results._family import Family, definition_of, role_of
 from exactune._results._record import Record
 from exactune.geometry.internal import Space
@@ -47,7 +47,7 @@ class Export:
         return self.score
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("Export", vars(self))
+        return pickled_as("Export", vars(self))
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Self:

@@ -3,7 +3,7 @@
 A partition divides the parameters' space into convex cells, on each of which the mean score is
 constant or, for prices, affine. Both classes are views of a `Tiling`, whose native code holds the
 cells and knows each by a number, its *leaf*. The cells' coordinates leave out the space's
-equalities, and the tiling's *frame* turns them into settings.
+equalities, and the tiling's *reduced space* turns them into settings.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._numbers import Number, Setting, as_floats, as_integers, rounded_text, setting_as_text
-from exactune._pickles import Pickled, reduced
+from exactune._pickles import Pickled, pickled_as
 from exactune._report import figure_of
 from exactune._results._family import Family, definition_of
 from exactune._results._pages import partition_page
@@ -28,7 +28,7 @@ from exactune._results._words import beside, data_frame
 from exactune._solve import Affine, Tiling
 from exactune._text import write_text
 from exactune.geometry.internal import (
-    Frame,
+    ReducedSpace,
     as_constraint,
     as_list,
     empty_list,
@@ -62,7 +62,7 @@ class Partition(Pickled):
 
     def __init__(self, tiling: Tiling, family: Family) -> None:
         self._tiling, self._family = tiling, family
-        self._frame, self._cells = tiling.frame, tiling.cells
+        self._reduced, self._cells = tiling.reduced, tiling.cells
         self._leaves = tiling.cells.leaves()
 
     def __len__(self) -> int:
@@ -73,7 +73,7 @@ class Partition(Pickled):
 
     def at(self, params: Mapping[str, Number]) -> Cell:
         """Return the cell that holds a setting or, on a boundary, one that touches it."""
-        point = self._frame.point(setting_in(self._frame.space, params, "params"))
+        point = self._reduced.point(setting_in(self._reduced.space, params, "params"))
         return Cell(self, self._cells.locate(homogeneous(point)))
 
     def to_frame(self) -> pd.DataFrame:
@@ -100,7 +100,7 @@ class Partition(Pickled):
 
     @cached_property
     def _adjacency(self) -> dict[int, list[int]]:
-        graph = as_list(self._cells, self._frame, never_stop).adjacency(never_stop)
+        graph = as_list(self._cells, self._reduced, never_stop).adjacency(never_stop)
         pairs = zip(self._leaves, graph, strict=True)
         return {leaf: [self._leaves[other] for other in sorted(others)] for leaf, others in pairs}
 
@@ -109,7 +109,7 @@ class Partition(Pickled):
         cells = list(self)
         return {
             "family": self._family,
-            "space": self._frame.space,
+            "space": self._reduced.space,
             "facets": [cell._polytope.facets() for cell in cells],
             "scores": [cell.score for cell in cells],
             "outcomes": [cell.outcome for cell in cells] if self._tiling.outcome else None,
@@ -117,8 +117,8 @@ class Partition(Pickled):
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Partition:
-        frame, scores, outcomes = Frame(plain["space"]), plain["scores"], plain["outcomes"]
-        cells = empty_list(frame)
+        reduced, scores, outcomes = ReducedSpace(plain["space"]), plain["scores"], plain["outcomes"]
+        cells = empty_list(reduced)
         # Each cell's "cost" is its place in the pickle's lists.
         for place, facets in enumerate(plain["facets"]):
             cells.add_region(facets, place)
@@ -127,9 +127,9 @@ class Partition(Pickled):
             return scores[cells.cost(leaf)]
 
         def outcome(setting: Setting) -> object:
-            return outcomes[cells.cost(cells.locate(homogeneous(frame.point(setting))))]
+            return outcomes[cells.cost(cells.locate(homogeneous(reduced.point(setting))))]
 
-        return cls(Tiling(frame, cells, score, outcome if outcomes else None), plain["family"])
+        return cls(Tiling(reduced, cells, score, outcome if outcomes else None), plain["family"])
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the neighbours, which go by leaves that a restored partition numbers anew."""
@@ -140,7 +140,7 @@ class Partition(Pickled):
         return copy.copy(self)
 
     def __repr__(self) -> str:
-        return f"<Partition of {len(self):,} cells over {', '.join(self._frame.space.names)}>"
+        return f"<Partition of {len(self):,} cells over {', '.join(self._reduced.space.names)}>"
 
 
 class Cell:
@@ -157,7 +157,7 @@ class Cell:
 
     def __init__(self, owner: Partition, leaf: int) -> None:
         self._owner = owner
-        self._frame = owner._frame
+        self._reduced = owner._reduced
         self._leaf = leaf
 
     @cached_property
@@ -172,23 +172,23 @@ class Cell:
     @cached_property
     def share(self) -> Fraction:
         """The cell's share of the space's volume."""
-        return self._frame.share(self._polytope)
+        return self._reduced.share(self._polytope)
 
     @property
     def point(self) -> dict[str, Fraction]:
         """A setting in short decimals, well inside the cell."""
-        return self._frame.setting(next(short_decimals(self._polytope)))
+        return self._reduced.setting(next(short_decimals(self._polytope)))
 
     @property
     def vertices(self) -> list[dict[str, Fraction]]:
         """The cell's corners."""
-        return [self._frame.setting(vertex) for vertex in sorted(vertices_of(self._polytope))]
+        return [self._reduced.setting(vertex) for vertex in sorted(vertices_of(self._polytope))]
 
     @property
     def halfspaces(self) -> list[tuple[dict[str, Fraction], str, Fraction]]:
         """One constraint per facet, in the form that `where` takes."""
-        forms = (self._frame.lifted(as_integers(row)) for row in self._polytope.facets())
-        return [as_constraint(self._frame.space, form) for form in forms]
+        forms = (self._reduced.lifted(as_integers(row)) for row in self._polytope.facets())
+        return [as_constraint(self._reduced.space, form) for form in forms]
 
     @property
     def neighbours(self) -> list[Cell]:
@@ -203,7 +203,7 @@ class Cell:
 
     def __reduce__(self) -> tuple[Any, ...]:
         place = self._owner._leaves.index(self._leaf)
-        return reduced("Cell", {"partition": self._owner, "place": place})
+        return pickled_as("Cell", {"partition": self._owner, "place": place})
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Cell:

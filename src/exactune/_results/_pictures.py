@@ -53,13 +53,13 @@ class _Surface:
 
         problem = self._problem
         places = settings / np.where((widths := np.ptp(settings, axis=0)) > 0, widths, 1)
-        frame, scores = problem.frame, dict[int, float]()
-        points, deadline = frame.points(settings), time.monotonic() + _SAMPLING_SECONDS
+        reduced, scores = problem.reduced, dict[int, float]()
+        points, deadline = reduced.points(settings), time.monotonic() + _SAMPLING_SECONDS
         for row in islice(_spread_out(places), _MOST_SAMPLES):
             if len(scores) >= _FEWEST_SAMPLES and time.monotonic() > deadline:
                 break
-            setting = frame.setting([Fraction(f"{x:.9g}") for x in points[row]])
-            if contains(frame.space, setting):
+            setting = reduced.setting([Fraction(f"{x:.9g}") for x in points[row]])
+            if contains(reduced.space, setting):
                 (loss,) = problem.objective.losses(problem, [setting])
                 scores[row] = problem.algorithm.sign * loss
         if not scores:
@@ -80,11 +80,11 @@ def _spread_out(places: Floats) -> Iterator[int]:
 
 def picture_of_result(record: Record, problem: Problem) -> Picture:
     """Return the score around a result's answer, with the named settings marked."""
-    answer, definition, frame = record.answer, record.definition, problem.frame
+    answer, definition, reduced = record.answer, record.definition, problem.reduced
     surface, marks, bars, notes = _Surface(problem), [], None, []
-    if frame.has_a_polytope:
+    if reduced.has_a_polytope:
         shown = panels(answer.space, answer.setting)
-        jumps = problem.objective.jumps(problem) if len(frame.free) == 1 else None
+        jumps = problem.objective.jumps(problem) if len(reduced.free) == 1 else None
         views = [view_of(panel, surface, jumps) for panel in shown]
         for name, each in notable_baselines(definition, answer.baselines).items():
             marks.append(Mark("baseline", title(name, answer), each.setting))
@@ -92,9 +92,9 @@ def picture_of_result(record: Record, problem: Problem) -> Picture:
             marks.append(Mark("stable", STABLE, stable))
     else:
         # No other setting lies on these lines, so none is marked.
-        views, bars = profiles(frame, answer.setting, surface), bars_of(frame, answer.setting)
+        views, bars = profiles(reduced, answer.setting, surface), bars_of(reduced, answer.setting)
         notes.append("Each curve varies one parameter of the best setting.")
-        if weights_of(frame.space):
+        if weights_of(reduced.space):
             notes.append("The other weights keep their ratios.")
     marks.append(best := Mark("optimum", title(OPTIMUM, answer), answer.setting))
     style, whole = definition.score_style, views
@@ -110,13 +110,13 @@ def picture_of_tiling(
     definition: Definition, tiling: Tiling, through: Setting | None = None
 ) -> Picture:
     """Draw a partition's cells. Any slices pass `through` that setting, or else the middle."""
-    frame, cells, score_of = tiling.frame, tiling.cells, cache(tiling.score)
-    names, first_score = frame.space.names, score_of(cells.leaves()[0])
+    reduced, cells, score_of = tiling.reduced, tiling.cells, cache(tiling.score)
+    names, first_score = reduced.space.names, score_of(cells.leaves()[0])
     # The cells in view are numbered as they are met. The keys are their leaves.
     numbers: dict[int, int] = {}
 
     def regions(settings: Floats) -> Floats:
-        leaves, which = locate_floats(cells, frame.points(settings))
+        leaves, which = locate_floats(cells, reduced.points(settings))
         numbered = [numbers.setdefault(leaf, len(numbers)) for leaf in leaves]
         return np.array(numbered, dtype=float)[which]
 
@@ -130,19 +130,19 @@ def picture_of_tiling(
 
     def in_words(leaf: int) -> str:
         cell = cells.cell(leaf)
-        point = frame.setting(next(short_decimals(cell)))
+        point = reduced.setting(next(short_decimals(cell)))
         assert tiling.outcome
         return (
-            f"{100 * float(frame.share(cell)):.3g}% of the space, around {setting_as_text(point)}\n"
-            + definition.describe(tiling.outcome(point))
+            f"{100 * float(reduced.share(cell)):.3g}% of the space, "
+            f"around {setting_as_text(point)}\n" + definition.describe(tiling.outcome(point))
         )
 
     steps = None
-    if len(frame.free) == 1 and not isinstance(first_score, Affine):
+    if len(reduced.free) == 1 and not isinstance(first_score, Affine):
         ends = {vertex for leaf in cells.leaves() for vertex in vertices_of(cells.cell(leaf))}
-        steps = np.array([list(frame.setting(end).values()) for end in ends], dtype=float)
-    middle = through or frame.setting(next(short_decimals(frame.polytope)))
-    views = [view_of(panel, scores, steps) for panel in panels(frame.space, middle)]
+        steps = np.array([list(reduced.setting(end).values()) for end in ends], dtype=float)
+    middle = through or reduced.setting(next(short_decimals(reduced.polytope)))
+    views = [view_of(panel, scores, steps) for panel in panels(reduced.space, middle)]
     for view in views:
         view.regions = np.nan_to_num(view_of(view.panel, regions, steps).scores, nan=-1)
     is_described = definition.describes_outcomes and tiling.outcome is not None

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, overload
 
 from exactune._errors import InputError, listing
 from exactune._numbers import Number, Setting, rounded_text
-from exactune._pickles import Pickled, reduced
+from exactune._pickles import Pickled, pickled_as
 from exactune._report import figure_of
 from exactune._results._advice import Advice
 from exactune._results._exports import Export, exporter_of, tools_of
@@ -56,7 +56,7 @@ class Baseline(NamedTuple):
     score: Fraction
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("Baseline", self._asdict())
+        return pickled_as("Baseline", self._asdict())
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

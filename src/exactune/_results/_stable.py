@@ -33,7 +33,7 @@ def sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting 
     There is none where the objective cannot score so many points in time.
     """
     problem = resampler.problem
-    if not (problem.frame.has_a_polytope and problem.objective.has_scorer(problem)):
+    if not (problem.reduced.has_a_polytope and problem.objective.has_scorer(problem)):
         return None
     sign, shares = problem.algorithm.sign, resampler.shares(chosen)[None]
     points, scorer = _zoomed_sample(resampler, chosen)
@@ -80,7 +80,7 @@ def _consensus(points: Floats, losses: Floats, mean_losses: Floats) -> Floats:
 
 
 def _loss_at(problem: Problem, setting: Setting, shares: Floats) -> float:
-    point = np.array([problem.frame.point(setting)], dtype=np.float64)
+    point = np.array([problem.reduced.point(setting)], dtype=np.float64)
     return problem.algorithm.sign * float(problem.objective.scorer(problem, point)(shares)[0, 0])
 
 
@@ -88,7 +88,7 @@ def _zoomed_sample(resampler: Resampler, chosen: Mask) -> tuple[Floats, Scorer]:
     """Return a sample of the space, drawn closer to the optimum if it missed what is good."""
     problem, shares = resampler.problem, resampler.shares(chosen)[None]
     best = resampler.fit(chosen).setting
-    optimum = np.array(problem.frame.point(best), dtype=np.float64)
+    optimum = np.array(problem.reduced.point(best), dtype=np.float64)
     least = _loss_at(problem, best, shares)
     points, scorer = resampler.sample
     for _ in range(_MOST_ZOOMS):
@@ -103,13 +103,15 @@ def _zoomed_sample(resampler: Resampler, chosen: Mask) -> tuple[Floats, Scorer]:
 
 def _rounded(problem: Problem, point: Floats, widths: list[float]) -> Setting:
     """Return a multiple of the step, or a decimal within about a thousandth of the ranges."""
-    frame, exact = problem.frame, list(map(Fraction, point.tolist()))
+    reduced, exact = problem.reduced, list(map(Fraction, point.tolist()))
     if problem.domain.steps is not None:
         lattice = problem.domain.lattice
-        return lattice.setting(lattice.nearest(frame.setting(exact), 1)[0])
+        return lattice.setting(lattice.nearest(reduced.setting(exact), 1)[0])
     for extra in range(3, 17):
         pairs = zip(exact, widths, strict=True)
-        setting = frame.setting([round(x, extra - round(math.log10(width))) for x, width in pairs])
-        if contains(frame.space, setting):
+        setting = reduced.setting(
+            [round(x, extra - round(math.log10(width))) for x, width in pairs]
+        )
+        if contains(reduced.space, setting):
             return setting
-    return frame.setting(next(short_decimals(frame.polytope)))
+    return reduced.setting(next(short_decimals(reduced.polytope)))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError
 from exactune._numbers import Floats, Setting, whole
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 from exactune._results._definition import Definition
 from exactune._results._resampler import Mask, Resampler
 from exactune._runtime import Runner
@@ -40,7 +40,7 @@ class HeldOut(NamedTuple):
     gain_error: float | None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("HeldOut", self._asdict())
+        return pickled_as("HeldOut", self._asdict())
 
 
 class Estimate(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any
 
 from exactune._errors import InputError
 from exactune._numbers import Number, as_text, exact
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +34,7 @@ class Affine:
         return hash((self.constant, frozenset(self.coefficients.items())))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("Affine", vars(self))
+        return pickled_as("Affine", vars(self))
 
     def __repr__(self) -> str:
         terms = [f"{as_text(a)} * {name}" for name, a in self.coefficients.items() if a]

@@ -89,11 +89,13 @@ class BranchAndBound(Solver):
 
         The cell may take long to find, so it is left until it is needed, and left out after a stop.
         """
-        frame, runner, cell = self._problem.frame, self._problem.runner, None
+        reduced, runner, cell = self._problem.reduced, self._problem.runner, None
         if not runner.stop:
             with runner.overtime(runner.grace(_CELL_SECONDS)):
                 cell = search.cell(runner.check)
-        yield from settings_in(frame, cell) if cell else [frame.setting(as_point(search.centre))]
+        yield from (
+            settings_in(reduced, cell) if cell else [reduced.setting(as_point(search.centre))]
+        )
 
     def _start(self) -> "_native.CellSearch":
         self._problem.runner.check()

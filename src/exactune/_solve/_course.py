@@ -169,7 +169,7 @@ def _why_given_up(problem: Problem, solver: Solver) -> str:
         return _OUT_OF_REACH
     return (
         f"A proof can have at most {_native.MAX_DIMENSION} free parameters, and there are "
-        f"{len(problem.frame.free)}. For a proof, tune fewer; to search longer, set a time limit."
+        f"{len(problem.reduced.free)}. For a proof, tune fewer; to search longer, set a time limit."
     )
 
 

@@ -14,8 +14,8 @@ from exactune._errors import LimitError
 from exactune._numbers import Setting
 from exactune._solve._request import Goal, Request
 from exactune.geometry.internal import (
-    Frame,
     Lattice,
+    ReducedSpace,
     Space,
     constraints_of,
     contains,
@@ -43,21 +43,21 @@ class Domain:
         """Return the domain of a space under the request's step, or refuse too many parameters."""
         if goal is Goal.SCORE:
             return cls(space)
-        frame, step = _searchable_frame(space, goal), request.step
-        steps = None if step is None else steps_by_name(space, frame.varying, step)
+        reduced, step = _searchable_space(space, goal), request.step
+        steps = None if step is None else steps_by_name(space, reduced.varying, step)
         domain = cls(space, steps)
-        vars(domain)["frame"] = frame
+        vars(domain)["reduced"] = reduced
         return domain
 
     @cached_property
-    def frame(self) -> Frame:
-        return Frame(self.space)
+    def reduced(self) -> ReducedSpace:
+        return ReducedSpace(self.space)
 
     @cached_property
     def lattice(self) -> Lattice:
         """The multiples of the steps, listed."""
         assert self.steps is not None, "real parameters cannot be listed"
-        return Lattice(self.frame, self.steps)
+        return Lattice(self.reduced, self.steps)
 
     def __contains__(self, setting: Setting) -> bool:
         steps = self.steps or {}
@@ -75,11 +75,11 @@ def require_few_parameters(free: int, goal: Goal) -> None:
         )
 
 
-def _searchable_frame(space: Space, goal: Goal) -> Frame:
+def _searchable_space(space: Space, goal: Goal) -> ReducedSpace:
     # Counting refuses a huge space at once, unless its constraints might fix enough parameters.
     free = sum(low < high for low, high in ranges_of(space).values()) - bool(weights_of(space))
     if free - len(constraints_of(space)) > _MAX_FREE_PARAMETERS:
         require_few_parameters(free, goal)
-    frame = Frame(space)
-    require_few_parameters(len(frame.free), goal)
-    return frame
+    reduced = ReducedSpace(space)
+    require_few_parameters(len(reduced.free), goal)
+    return reduced

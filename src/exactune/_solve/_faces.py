@@ -33,7 +33,7 @@ class FaceSolver(Solver):
         # A fold whose proof is known to be out of reach needs no bound on them.
         is_searched = inside.can_finish and problem.runner.stop != "unproved"
         has_faces = is_searched and problem.domain.steps is None
-        faces = faces_of(problem.frame) if has_faces and problem.objective.searches_faces else []
+        faces = faces_of(problem.reduced) if has_faces and problem.objective.searches_faces else []
         self._waiting = deque(f for f in faces if f.dimension or f.corners[0] not in scored)
         # The solver whose solution is yet to be taken.
         self._running: Solver | None = inside

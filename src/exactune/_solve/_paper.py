@@ -16,7 +16,7 @@ from exactune._numbers import as_integers
 from exactune._solve._separators import Separators
 from exactune.geometry.internal import (
     Cells,
-    Frame,
+    ReducedSpace,
     as_list,
     as_point,
     empty_list,
@@ -30,7 +30,9 @@ BASE_CASE = -1
 Solve: TypeAlias = Callable[[list[int]], tuple[list[int], int]]
 
 
-def walk_by_separators(frame: Frame, separators: Separators, check: Check) -> _native.CellList:
+def walk_by_separators(
+    reduced: ReducedSpace, separators: Separators, check: Check
+) -> _native.CellList:
     """Find an example's cells by walking from each to its neighbours.
 
     Every cell gets the cost 0.
@@ -38,38 +40,38 @@ def walk_by_separators(frame: Frame, separators: Separators, check: Check) -> _n
 
     def around(point: list[int]) -> list[list[int]]:
         check()
-        forms = set(separators(frame.setting(as_point(point))))
-        return [as_integers(frame.pulled_back(form)) for form in sorted(forms)]
+        forms = set(separators(reduced.setting(as_point(point))))
+        return [as_integers(reduced.pulled_back(form)) for form in sorted(forms)]
 
-    cells = empty_list(frame)
+    cells = empty_list(reduced)
     cells.add_by_probing(around, check)
     return cells
 
 
 def walk_sum(
-    frame: Frame, parts: Sequence[Cells], weights: Sequence[int], check: Check
+    reduced: ReducedSpace, parts: Sequence[Cells], weights: Sequence[int], check: Check
 ) -> _native.CellList:
     """Find the cells of a weighted sum of examples' costs, by the paper's Theorem 2.3.
 
     Near a point, only the facets of its cell in each example matter.
     """
-    cells = empty_list(frame)
-    cells.add_sum([as_list(part, frame, check) for part in parts], weights, check)
+    cells = empty_list(reduced)
+    cells.add_sum([as_list(part, reduced, check) for part in parts], weights, check)
     return cells
 
 
-def ray_search(frame: Frame, solve: Solve) -> _native.CellList:
+def ray_search(reduced: ReducedSpace, solve: Solve) -> _native.CellList:
     """Return the intervals of one parameter on each of which one solution is optimal.
 
     Where two solutions' lines cross, either both are optimal or a new one lies below them. So R
     pieces take about 2R - 1 runs.
     """
-    if len(frame.free) != 1:
+    if len(reduced.free) != 1:
         raise InputError(
-            f"method='ray_search' takes one free parameter, but there are {len(frame.free)}; "
+            f"method='ray_search' takes one free parameter, but there are {len(reduced.free)}; "
             "fix the others, or use 'auto' or 'walk', or for a dynamic program 'execution_dag'"
         )
-    first, last = (solve(homogeneous(end)) for end in sorted(vertices_of(frame.polytope)))
+    first, last = (solve(homogeneous(end)) for end in sorted(vertices_of(reduced.polytope)))
     # Solutions are confirmed from left to right. The top of `waiting` is the next one known.
     confirmed, waiting = [first], [last]
     while waiting:
@@ -90,7 +92,7 @@ def ray_search(frame: Frame, solve: Solve) -> _native.CellList:
         else:
             confirmed.append(waiting.pop())
 
-    cells = empty_list(frame)
+    cells = empty_list(reduced)
     for index, (form, cost) in enumerate(confirmed):
         beside = confirmed[max(index - 1, 0) : index + 2]
         cells.add_region([_difference(other, form) for other, _ in beside], cost)

@@ -6,8 +6,8 @@
 
 A *setting* gives each parameter a value, and a *plain run* is the ordinary algorithm at one
 setting. A *cell* is a region of settings on which the result stays the same. A *face* is a part of
-the space's boundary, such as where a weight is 0. A *frame* gives coordinates to the space that is
-left once its equalities are removed.
+the space's boundary, such as where a weight is 0. A *reduced space* gives coordinates to the space
+that is left once its equalities are removed.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,
     Face,
-    Frame,
+    ReducedSpace,
     Space,
     Step,
     mean_of,
@@ -157,8 +157,8 @@ class Problem:
         return self.domain.space
 
     @property
-    def frame(self) -> Frame:
-        return self.domain.frame
+    def reduced(self) -> ReducedSpace:
+        return self.domain.reduced
 
     @property
     def shares(self) -> Floats:
@@ -286,17 +286,17 @@ class Objective(ABC):
         The answer is moved toward the centre and each corner or, after a stop, toward just one.
         With too many corners to list, two random points take their place.
         """
-        frame, point = problem.frame, problem.frame.point(answer.setting)
-        if frame.has_a_polytope:
-            targets = [mean_of(corners := vertices_of(frame.polytope)), *corners]
+        reduced, point = problem.reduced, problem.reduced.point(answer.setting)
+        if reduced.has_a_polytope:
+            targets = [mean_of(corners := vertices_of(reduced.polytope)), *corners]
         else:
-            targets = [frame.off_centre(seed) for seed in range(2)]
+            targets = [reduced.off_centre(seed) for seed in range(2)]
         targets = [target for target in targets if target != point]
         nudged = (
             [x + (to - x) * NUDGE for x, to in zip(point, target, strict=True)]
             for target in (targets[:1] if problem.runner.stop else targets)
         )
-        return any(problem.score(frame.setting(moved)) != answer.score for moved in nudged)
+        return any(problem.score(reduced.setting(moved)) != answer.score for moved in nudged)
 
     def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         """Make any further check of the answer, and return a sentence if the proof is in doubt."""
@@ -346,19 +346,19 @@ class Objective(ABC):
         return False
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
-        """Score each example at many points of the frame, ready to be summed under any weights."""
+        """Score each example at many points, ready to be summed under any weights."""
         raise NotImplementedError
 
     def sample_points(self, problem: Problem) -> Floats:
-        """Return points for `scorer` that are spread evenly over the frame."""
+        """Return points for `scorer` that are spread evenly over the reduced space."""
         count = max(min(_SAMPLED_POINTS, MAX_DRAWN_SCORES // self.size), 256)
-        return uniform_points(problem.frame.polytope, count)
+        return uniform_points(problem.reduced.polytope, count)
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
         """Return the score at each row of parameters, or None if that would take too long."""
         if self.size * len(settings) > MAX_DRAWN_SCORES or not self.has_scorer(problem):
             return None
-        scorer = self.scorer(problem, problem.frame.points(settings))
+        scorer = self.scorer(problem, problem.reduced.points(settings))
         return scorer(problem.shares[None]).ravel()
 
     def surface_caveat(self, problem: Problem) -> str:
@@ -397,7 +397,7 @@ def cached_by_weights(
 class Tiling:
     """All the cells of a score. Each has a number, its *leaf*, which `score` takes."""
 
-    frame: Frame
+    reduced: ReducedSpace
     cells: Cells
     score: Callable[[int], Fraction | Affine | None]
     # What the algorithm produces at a setting, if there is just one example.

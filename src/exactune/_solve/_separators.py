@@ -12,35 +12,37 @@ from typing import TypeAlias
 from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import Setting, as_integers
-from exactune.geometry.internal import Form, Frame, centre_of, empty_map
+from exactune.geometry.internal import Form, ReducedSpace, centre_of, empty_map
 
 # A function from a setting to its separators, as forms over all the parameters. No form is negative
 # at the setting, and the algorithm does the same wherever each has the sign that it has there.
 Separators: TypeAlias = Callable[[Setting], Iterable[Form]]
 
 
-def map_by_separators(frame: Frame, separators: Separators, check: Check) -> _native.CostMap:
+def map_by_separators(
+    reduced: ReducedSpace, separators: Separators, check: Check
+) -> _native.CostMap:
     """Return the cells that the separators bound, as a map in which every cost is 0."""
-    cells = empty_map(frame, collapse=False)
-    fill_by_separators(frame, lambda setting: (separators(setting), 0), cells, check)
+    cells = empty_map(reduced, collapse=False)
+    fill_by_separators(reduced, lambda setting: (separators(setting), 0), cells, check)
     return cells
 
 
 def fill_by_separators(
-    frame: Frame,
+    reduced: ReducedSpace,
     run: Callable[[Setting], tuple[Iterable[Form], int]],
     into: _native.CostMap,
     check: Check,
 ) -> None:
     """Fill a map with an example's cells. `run` gives the separators and the cost at a setting."""
-    pending = [(0, frame.polytope)]
+    pending = [(0, reduced.polytope)]
     while pending:
         check()
         node, region = pending.pop()
-        separators, cost = run(frame.setting(centre_of(region)))
+        separators, cost = run(reduced.setting(centre_of(region)))
         cell = region
         for separator in separators:
-            form = as_integers(frame.pulled_back(separator))
+            form = as_integers(reduced.pulled_back(separator))
             if cell.side(form) is _native.Side.both:
                 _, cell = cell.cut(form)
         if cell is region:

@@ -10,16 +10,16 @@ from typing import NamedTuple, Self
 
 from exactune import _native
 from exactune._numbers import Setting, as_float
-from exactune.geometry.internal import Frame, short_decimals
+from exactune.geometry.internal import ReducedSpace, short_decimals
 
 # A map that keeps only costs hides the cuts between equal cells, and a short decimal can fall on
 # one, where a tie may cost something else. The next decimal is then tried.
 _DECIMALS_TRIED = 8
 
 
-def settings_in(frame: Frame, cell: _native.Polytope) -> Iterable[Setting]:
+def settings_in(reduced: ReducedSpace, cell: _native.Polytope) -> Iterable[Setting]:
     """Return a few short decimals inside a cell, the shortest first."""
-    return map(frame.setting, islice(short_decimals(cell), _DECIMALS_TRIED))
+    return map(reduced.setting, islice(short_decimals(cell), _DECIMALS_TRIED))
 
 
 class Scored(NamedTuple):
@@ -60,10 +60,10 @@ class Solution:
 
     @classmethod
     def in_cell(
-        cls, frame: Frame, cell: _native.Polytope, score: Fraction, bound: Fraction | float
+        cls, reduced: ReducedSpace, cell: _native.Polytope, score: Fraction, bound: Fraction | float
     ) -> Self:
         """Return the solution that short decimals inside a cell have this score."""
-        return cls(bound, settings_in(frame, cell), (score, score), is_inside_a_cell=True)
+        return cls(bound, settings_in(reduced, cell), (score, score), is_inside_a_cell=True)
 
     def promised_loss(self, sign: int) -> Fraction | float:
         """Return the worst score that is promised, times the sign that makes it a loss."""

@@ -27,7 +27,7 @@ _MOST_QUICK_PARAMETERS = 3
 def undecided_domain(space: Space, request: Request, goal: Goal) -> Domain:
     """Return the part of a space that the user asks for, or refuse it as too large to search."""
     domain = Domain.checked(narrowed(space, request.limits, request.where), request, goal)
-    is_listed = domain.steps is not None and domain.frame.has_a_polytope
+    is_listed = domain.steps is not None and domain.reduced.has_a_polytope
     if is_listed and len(domain.lattice) > MAX_MULTIPLES:
         raise LimitError(
             f"the step needs {len(domain.lattice):,} plain runs, and the limit is "
@@ -48,11 +48,11 @@ class UndecidedObjective(Objective):
         """Return the line scorer and the smooth fit, for the primal heuristic."""
 
     def strategy(self, problem: Problem, start: Scored | None) -> Annealer | None:
-        return Annealer(problem, self.landscape) if problem.frame.free else None
+        return Annealer(problem, self.landscape) if problem.reduced.free else None
 
     def variables(self, problem: Problem) -> list[list[int]]:
         """Return what the native bound's forms are linear in: by default, the parameters."""
-        return as_integer_rows(list(problem.frame.forms.values()))
+        return as_integer_rows(list(problem.reduced.forms.values()))
 
     def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
         """Return the plain run's score at each setting. Several threads may call this at once."""
@@ -63,31 +63,31 @@ class UndecidedObjective(Objective):
         return found
 
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
-        if not problem.frame.has_a_polytope:
+        if not problem.reduced.has_a_polytope:
             return DirectSolver(self.ideal(problem), None)
         if problem.domain.steps is not None:
             return GridSearch(self, problem)
         return self._branch_and_bound(problem)
 
     def tiling(self, problem: Problem) -> Tiling:
-        frame, cells = problem.frame, empty_map(problem.frame, collapse=False)
+        reduced, cells = problem.reduced, empty_map(problem.reduced, collapse=False)
         merits = self.undecided(problem).fill_map(
             cells, self.variables(problem), problem.runner.check
         )
-        return Tiling(frame, cells, lambda leaf: problem.loss(-merits[cells.cost(leaf)]))
+        return Tiling(reduced, cells, lambda leaf: problem.loss(-merits[cells.cost(leaf)]))
 
     def is_quick_to_resample(self, problem: Problem) -> bool:
-        return len(problem.frame.free) <= _MOST_QUICK_PARAMETERS
+        return len(problem.reduced.free) <= _MOST_QUICK_PARAMETERS
 
     def has_scorer(self, problem: Problem) -> bool:
         return True
 
     def _branch_and_bound(self, problem: Problem) -> BranchAndBound:
-        frame = problem.frame
+        reduced = problem.reduced
         return BranchAndBound(
             problem,
             lambda gap: self.undecided(problem).search(
-                frame.polytope, self.variables(problem), gap
+                reduced.polytope, self.variables(problem), gap
             ),
         )
 

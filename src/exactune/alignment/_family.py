@@ -39,8 +39,8 @@ from exactune.alignment._objective import (
     cost_lines,
 )
 from exactune.geometry.internal import (
-    Frame,
     LatticeLines,
+    ReducedSpace,
     Space,
     narrowed,
     setting_in,
@@ -170,10 +170,10 @@ class AlignerDefinition(StepwiseDefinition):
         return _tools.tool_defaults(self._matrix, self.costs, self.mode) if self._matrix else {}
 
     def line_scorer(
-        self, frame: Frame, lines: LatticeLines
+        self, reduced: ReducedSpace, lines: LatticeLines
     ) -> Callable[[PairInstance, Check], Runs] | None:
         """Return a function that scores a pair on whole lines of settings, if the costs fit."""
-        costs = cost_lines(self.model, frame, lines)
+        costs = cost_lines(self.model, reduced, lines)
         return None if costs is None else lambda instance, check: instance.runs(costs, check)
 
     def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:

@@ -22,7 +22,7 @@ from exactune import _native
 from exactune._checks import Check
 from exactune._errors import LimitError
 from exactune._numbers import Setting, as_text
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 from exactune._runtime import OutOfReachError
 from exactune._solve import BASE_CASE, Runs, WholeCostInstance, ray_search
 from exactune.alignment._costs import CostModel
@@ -30,8 +30,8 @@ from exactune.alignment._examples import Pair
 from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,
-    Frame,
     LatticeLines,
+    ReducedSpace,
     empty_list,
     homogeneous,
     unit_forms,
@@ -78,7 +78,7 @@ class Rows(tuple[str, str]):
     starts: tuple[int, int]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("alignment.Rows", {"rows": tuple(self), "starts": self.starts})
+        return pickled_as("alignment.Rows", {"rows": tuple(self), "starts": self.starts})
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> "Rows":
@@ -98,7 +98,7 @@ class Outcome:
         return hash(self.alignment)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("alignment.Outcome", vars(self))
+        return pickled_as("alignment.Outcome", vars(self))
 
     def _as_text(self) -> str:
         """Return the features, and then the rows in blocks."""
@@ -165,7 +165,9 @@ def _count_features(
     }
 
 
-def cost_lines(model: CostModel, frame: Frame, lines: LatticeLines) -> _native.CostLines | None:
+def cost_lines(
+    model: CostModel, reduced: ReducedSpace, lines: LatticeLines
+) -> _native.CostLines | None:
     """Return what each kind of step costs along lines of settings, as whole numbers.
 
     With a `step`, the settings form a lattice, which `lines` covers by parallel lines. A
@@ -173,8 +175,8 @@ def cost_lines(model: CostModel, frame: Frame, lines: LatticeLines) -> _native.C
     point, and how much they rise from point to point. It is None if those numbers are too large for
     the native search by lines.
     """
-    per_count = {name: lines.per_count(form) for name, form in frame.forms.items()}
-    forms = model.forms(per_count, len(frame.free))
+    per_count = {name: lines.per_count(form) for name, form in reduced.forms.items()}
+    forms = model.forms(per_count, len(reduced.free))
     # Bound the absolute value of each count, and with that of each cost, on all lines.
     most = [1, *(np.abs(lines.firsts).max(axis=0) + lines.lengths.max()).tolist()]
     sizes = (sum(abs(a) * n for a, n in zip(form, most, strict=True)) for form in forms)
@@ -236,37 +238,41 @@ class PairInstance(WholeCostInstance):
         features = _count_features(found, self._a, self._b, self._model, setting)
         return Outcome(_as_rows(found, self._sequences), features)
 
-    def cells(self, frame: Frame, check: Check) -> Cells:
+    def cells(self, reduced: ReducedSpace, check: Check) -> Cells:
         """Return the regions of the costs, each of which has one cheapest alignment."""
-        return self._envelope(frame, check, MAX_CELLS)
+        return self._envelope(reduced, check, MAX_CELLS)
 
     @property
     def map_size(self) -> float:
         """A guess of the work of mapping this pair, only for comparison with other pairs."""
         return math.pow(len(self._a) * len(self._b) + 1, 1.5)
 
-    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check, most_work: float) -> None:
+    def fill_map(
+        self, reduced: ReducedSpace, into: _native.CostMap, check: Check, most_work: float
+    ) -> None:
         """Cut the empty map `into` until the accuracy is constant on each of its leaves.
 
         Raises `OutOfReachError` if finding the regions would take more than `most_work`.
         """
         entries = len(self._a) * len(self._b)
-        work_per_region = _WORK_PER_REGION * 3 ** len(frame.free) + _WORK_PER_ENTRY * entries
+        work_per_region = _WORK_PER_REGION * 3 ** len(reduced.free) + _WORK_PER_ENTRY * entries
         most_regions = int(min(most_work / work_per_region, MAX_CELLS))
         try:
-            envelope = self._envelope(frame, check, most_regions)
+            envelope = self._envelope(reduced, check, most_regions)
         except _native.TooManyCellsError:
             if most_regions < MAX_CELLS:
                 raise OutOfReachError from None
             raise
         envelope.fill_map(into, check)
 
-    def _envelope(self, frame: Frame, check: Check, most_regions: int) -> _native.SolutionCells:
+    def _envelope(
+        self, reduced: ReducedSpace, check: Check, most_regions: int
+    ) -> _native.SolutionCells:
         """Find the regions as the lower envelope of all alignments' costs."""
-        return self._task.cells(self._forms(frame), frame.polytope, most_regions, _LANES, check)
+        return self._task.cells(self._forms(reduced), reduced.polytope, most_regions, _LANES, check)
 
-    def _forms(self, frame: Frame) -> list[list[int]]:
-        return self._model.forms(frame.forms, len(frame.free))
+    def _forms(self, reduced: ReducedSpace) -> list[list[int]]:
+        return self._model.forms(reduced.forms, len(reduced.free))
 
     def _align(self, setting: Setting, check: Check) -> _native.Alignment:
         return self._task.align(self._model.whole_costs(setting), check)
@@ -275,20 +281,20 @@ class PairInstance(WholeCostInstance):
 class RaySearchInstance(PairInstance):
     """A pair whose cells are found by searching along rays for their boundaries."""
 
-    def cells(self, frame: Frame, check: Check) -> _native.CellList:
-        forms = self._forms(frame)
+    def cells(self, reduced: ReducedSpace, check: Check) -> _native.CellList:
+        forms = self._forms(reduced)
 
         def solve(point: list[int]) -> tuple[list[int], int]:
             check()
             return self._task.solve_at(forms, point, check)
 
-        return ray_search(frame, solve)
+        return ray_search(reduced, solve)
 
 
 class ExecutionDagInstance(PairInstance):
     """A pair whose cells are found by dividing the costs at each entry of the dynamic program."""
 
-    def cells(self, frame: Frame, check: Check) -> _native.CellList:
+    def cells(self, reduced: ReducedSpace, check: Check) -> _native.CellList:
         if (entries := len(self._a) * len(self._b)) > _MAX_DAG_ENTRIES:
             raise LimitError(
                 f"the lengths multiply to {entries:,}, and the limit for method='execution_dag' is "
@@ -296,8 +302,8 @@ class ExecutionDagInstance(PairInstance):
             )
         # Of equally cheap alignments, the one with the least tie-breaker wins.
         tie = -1 if self._ties_help else 1
-        cells = empty_list(frame)
-        cells.add_by_dag(self._recurrence(self._forms(frame), tie), -tie, check)
+        cells = empty_list(reduced)
+        cells.add_by_dag(self._recurrence(self._forms(reduced), tie), -tie, check)
         return cells
 
     def _recurrence(self, forms: list[list[int]], tie: int) -> list[list[_Term]]:

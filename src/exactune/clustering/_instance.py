@@ -2,8 +2,8 @@
 
 Each metric's distances are multiplied by a power of two, the *shift*, and rounded to whole numbers.
 An instance runs the plain algorithm at one setting, and gives its *cost*, a multiple of the loss.
-It also finds its *map*, the cost on every cell of a *frame*, which is the searched space in the
-coordinates of its free parameters. A *component* is one linkage on one metric, with one weight.
+It also finds its *map*, the cost on every cell of a *reduced space*, which is the searched space in
+the coordinates of its free parameters. A *component* is one linkage on one metric, with one weight.
 
 The rounded distances are called `counts`. The *pooled* loss is one minus the F1 score of all
 examples' pairs of points together. *Work* is time in seconds, estimated from sizes. `check` is
@@ -30,7 +30,7 @@ from exactune._runtime import free_memory
 from exactune._solve import Cost, WholeCostInstance
 from exactune.clustering._examples import UNLABELLED, Distances, Example, true_pairs
 from exactune.clustering._model import THRESHOLD, Model
-from exactune.geometry.internal import Frame, Space, centre_of, empty_list
+from exactune.geometry.internal import ReducedSpace, Space, centre_of, empty_list
 
 # Under the pooled loss, a cost packs two counts into one number, so no multiple of it is the loss.
 # A mean cost times this factor is still a lower bound: a cost is below 2^33 per wrong pair, and an
@@ -155,7 +155,7 @@ class Scaling:
     def __init__(self, factors: dict[str, Fraction]) -> None:
         self.factors = factors
         self._weighting: tuple[Setting, Weighting] | None = None
-        self._mix: tuple[Frame, _native.Mix] | None = None
+        self._mix: tuple[ReducedSpace, _native.Mix] | None = None
 
     def weighting(self, setting: Setting) -> Weighting:
         if (last := self._weighting) is None or last[0] != setting:
@@ -168,16 +168,16 @@ class Scaling:
             last = self._weighting = dict(setting), Weighting(used, weights, unit, highest)
         return last[1]
 
-    def mix(self, frame: Frame) -> _native.Mix:
+    def mix(self, reduced: ReducedSpace) -> _native.Mix:
         """Return the weights of the used components, and any threshold, as affine forms."""
-        if (last := self._mix) is None or last[0] is not frame:
-            used = (name for name in self.factors if any(frame.forms[name]))
-            forms = [[self.factors[name] * a for a in frame.forms[name]] for name in used]
-            if len(frame.forms) > len(self.factors):
-                *weights, threshold = as_integer_rows([*forms, frame.forms[THRESHOLD]])
+        if (last := self._mix) is None or last[0] is not reduced:
+            used = (name for name in self.factors if any(reduced.forms[name]))
+            forms = [[self.factors[name] * a for a in reduced.forms[name]] for name in used]
+            if len(reduced.forms) > len(self.factors):
+                *weights, threshold = as_integer_rows([*forms, reduced.forms[THRESHOLD]])
             else:
                 weights, threshold = as_integer_rows(forms), []
-            last = self._mix = frame, _native.Mix(weights, threshold)
+            last = self._mix = reduced, _native.Mix(weights, threshold)
         return last[1]
 
 
@@ -365,14 +365,18 @@ class LinkageInstance(WholeCostInstance):
         """A number in proportion to the time that this example's map takes."""
         return float(self.size) ** 3
 
-    def cell_work(self, frame: Frame) -> float:
-        work = super().cell_work(frame) + _WORK_PER_POINT * self.size
+    def cell_work(self, reduced: ReducedSpace) -> float:
+        work = super().cell_work(reduced) + _WORK_PER_POINT * self.size
         return work / _CELLS_PER_TREE if self.model.has_threshold else work
 
-    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check, _: float) -> None:
-        """Write this example's cost on every cell of the frame into a map, and note its ties."""
-        met = _native.map_loss(*self.mix(frame), self._scoring, into, self.cap(frame, check), check)
-        self.partial_ties.setdefault(frame.space, set()).update(met)
+    def fill_map(
+        self, reduced: ReducedSpace, into: _native.CostMap, check: Check, _: float
+    ) -> None:
+        """Write this example's cost on every cell into a map, and note its ties."""
+        met = _native.map_loss(
+            *self.mix(reduced), self._scoring, into, self.cap(reduced, check), check
+        )
+        self.partial_ties.setdefault(reduced.space, set()).update(met)
 
     def capped(self, level: int) -> Self:
         """Return this example, with maps that pass over the thresholds that are hopeless for it."""
@@ -380,7 +384,7 @@ class LinkageInstance(WholeCostInstance):
         other.cap_level = level
         return other
 
-    def cap(self, frame: Frame, check: Check) -> Fraction | None:
+    def cap(self, reduced: ReducedSpace, check: Check) -> Fraction | None:
         """Return the greatest cost that a capped map holds, over 2 ** `fraction_bits`, or None.
 
         The cap lies a margin above the loss of the best threshold for the central weights. It
@@ -388,10 +392,10 @@ class LinkageInstance(WholeCostInstance):
         """
         if self.cap_level is None or self.labelled < 2:
             return None
-        if frame.space not in self._least_losses:
-            tree, _ = self._run(frame.setting(centre_of(frame.polytope)), None, check)
-            self._least_losses[frame.space] = min(tree.losses(self._scoring, check))
-        least: Fraction | int = self._least_losses[frame.space]
+        if reduced.space not in self._least_losses:
+            tree, _ = self._run(reduced.setting(centre_of(reduced.polytope)), None, check)
+            self._least_losses[reduced.space] = min(tree.losses(self._scoring, check))
+        least: Fraction | int = self._least_losses[reduced.space]
         # The cap is a whole number of steps. `scale` steps are about a loss of 1, and `worst`
         # steps are the greatest loss.
         if self.model.is_pooled:
@@ -408,9 +412,9 @@ class LinkageInstance(WholeCostInstance):
             return min(steps, worst) * step
         return steps * step if steps < worst else None
 
-    def mix(self, frame: Frame) -> tuple[Input, _native.Mix]:
-        """Return the distances and the weights that the native code needs to map a frame."""
-        return self.input(self.model.used_on(frame)), self.scaling.mix(frame)
+    def mix(self, reduced: ReducedSpace) -> tuple[Input, _native.Mix]:
+        """Return the distances and the weights that the native code needs for a map."""
+        return self.input(self.model.used_on(reduced)), self.scaling.mix(reduced)
 
     def input(self, used: list[str]) -> Input:
         return native_input(self.model, self.size, self._counts, used)
@@ -438,9 +442,9 @@ class ExecutionTreeInstance(LinkageInstance):
         tree, made = self._run(setting, 1, check)
         return tuple((min(pair), max(pair)) for pair in tree.merges()[:made])
 
-    def cells(self, frame: Frame, check: Check) -> _native.CellList:
-        cells = empty_list(frame)
-        _native.run_execution_tree(*self.mix(frame), self._scoring, cells, check)
+    def cells(self, reduced: ReducedSpace, check: Check) -> _native.CellList:
+        cells = empty_list(reduced)
+        _native.run_execution_tree(*self.mix(reduced), self._scoring, cells, check)
         return cells
 
 

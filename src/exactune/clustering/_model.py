@@ -15,7 +15,7 @@ import numpy as np
 from exactune import _native
 from exactune._errors import InputError, LimitError, listing, missing_function, require_choice
 from exactune._numbers import Number, from_texts, positive, to_text
-from exactune.geometry.internal import Frame
+from exactune.geometry.internal import ReducedSpace
 
 THRESHOLD = "threshold"
 
@@ -141,9 +141,9 @@ class Model:
         """Whether a metric is the user's own function, which can be neither cached nor printed."""
         return any(callable(metric.distance) for metric in self.metrics.values())
 
-    def used_on(self, frame: Frame) -> list[str]:
-        """Return the components whose weights are not 0 throughout the frame."""
-        return [each.name for each in self.components if any(frame.forms[each.name])]
+    def used_on(self, reduced: ReducedSpace) -> list[str]:
+        """Return the components whose weights are not 0 throughout the reduced space."""
+        return [each.name for each in self.components if any(reduced.forms[each.name])]
 
     def divisor(self, metric: str | None) -> Fraction | int:
         """Return the constant that a metric is divided by, where that is not its mean."""

@@ -1,7 +1,7 @@
 """The loss of a clustering on labelled examples: which solver finds its optimum, and how.
 
-An *instance* is a prepared example, and its *map* is its loss on every cell of the *frame*, the
-searched space in the coordinates of its free parameters. By default the maps are added up and
+An *instance* is a prepared example, and its *map* is its loss on every cell of the *reduced space*,
+the searched space in the coordinates of its free parameters. By default the maps are added up and
 searched, as for other families. Under a threshold most of a map is hopeless, so `_solvers.py` caps
 the maps or searches by *parts*, small sets of points that cannot merge with any others. Resampling
 and pictures then have no whole maps to read, and run the algorithm in floats instead.
@@ -35,7 +35,14 @@ from exactune.clustering._instance import LinkageInstance, PairCounts
 from exactune.clustering._model import THRESHOLD, Model
 from exactune.clustering._solvers import CappedSolver, instances_of, search_by_counts
 from exactune.clustering._threshold import with_best_threshold
-from exactune.geometry.internal import Face, Frame, contains, mean_of, ranges_of, uniform_points
+from exactune.geometry.internal import (
+    Face,
+    ReducedSpace,
+    contains,
+    mean_of,
+    ranges_of,
+    uniform_points,
+)
 
 # The search by parts is quick only if the true clusters have at most this many points on average.
 _MOST_POINTS_PER_LABEL = 4
@@ -64,13 +71,13 @@ class ClusteringObjective(MapObjective):
         self._has_natural_top = THRESHOLD not in (request.limits or {})
         # A whole map of one parameter has no more cells than the example has points.
         self._avoids_whole_maps = (
-            goal is Goal.TUNE and model.has_threshold and len(self.whole_domain.frame.free) > 1
+            goal is Goal.TUNE and model.has_threshold and len(self.whole_domain.reduced.free) > 1
         )
         scored = [each for each in instances if each.labelled]
         self._goes_by_parts = (
             self._avoids_whole_maps
-            and not _have_quick_maps(scored, self.whole_domain.frame)
-            and _have_small_parts(scored, model, self.whole_domain.frame)
+            and not _have_quick_maps(scored, self.whole_domain.reduced)
+            and _have_small_parts(scored, model, self.whole_domain.reduced)
         )
 
     def pair_counts(self, problem: Problem, setting: Setting) -> PairCounts:
@@ -87,14 +94,18 @@ class ClusteringObjective(MapObjective):
     def cell_solver(self, problem: Problem) -> Solver:
         """Choose the search for the inside of a space: whole maps, capped maps or parts."""
         # Whole maps suit the paper's methods, and a baseline or face with one free parameter.
-        if not self._avoids_whole_maps or len(problem.frame.free) <= 1 or problem.method != "auto":
+        if (
+            not self._avoids_whole_maps
+            or len(problem.reduced.free) <= 1
+            or problem.method != "auto"
+        ):
             return super().cell_solver(problem)
         by_parts = search_by_counts(problem, self.weighted(problem), None)
         if self._goes_by_parts:
             return by_parts
         # The search by parts often rules a face out at once.
         is_worth_a_trial = problem.is_a_part and _have_small_parts(
-            self._instances(problem), self._model, problem.frame
+            self._instances(problem), self._model, problem.reduced
         )
         return CappedSolver(self, problem, by_parts if is_worth_a_trial else None)
 
@@ -130,7 +141,7 @@ class ClusteringObjective(MapObjective):
         have weight there to tie. Mapping notes the sets of components that did.
         """
         instances, runner = self._instances(problem), problem.runner
-        used = self._model.used_on(problem.frame)
+        used = self._model.used_on(problem.reduced)
         # The components that have weight on the face, as a bit mask like those of the ties.
         kept = sum(1 << i for i, name in enumerate(used) if any(c[name] for c in face.corners))
         # k weights that add up to 1 span k - 1 dimensions, and a threshold adds one.
@@ -146,14 +157,14 @@ class ClusteringObjective(MapObjective):
 
     def trials(self, problem: Problem, settings: Sequence[Setting]) -> list[Found]:
         """Score the heuristic's settings, each moved to the best threshold for its weights."""
-        if THRESHOLD not in problem.frame.varying:
+        if THRESHOLD not in problem.reduced.varying:
             return super().trials(problem, settings)
         best = (with_best_threshold(problem, self.weighted(problem), each) for each in settings)
         return [Found(float(loss), setting) for setting, loss in best]
 
     def completed(self, problem: Problem, setting: Setting) -> Setting:
         """Return the setting with the best threshold for its weights."""
-        if THRESHOLD not in problem.frame.varying:
+        if THRESHOLD not in problem.reduced.varying:
             return setting
         return with_best_threshold(problem, self.weighted(problem), setting).setting
 
@@ -168,8 +179,8 @@ class ClusteringObjective(MapObjective):
         if not (self._avoids_whole_maps or self._model.is_pooled):
             return super().is_quick_to_resample(problem)
         # A search by parts keeps nothing for the folds, and grows steeply with the parameters.
-        is_slow = self._goes_by_parts and len(problem.frame.free) > _FEW_PARAMETERS
-        return problem.frame.has_a_polytope and not is_slow
+        is_slow = self._goes_by_parts and len(problem.reduced.free) > _FEW_PARAMETERS
+        return problem.reduced.has_a_polytope and not is_slow
 
     def has_scorer(self, problem: Problem) -> bool:
         """Say whether many settings can be scored in floats, for resampling and pictures."""
@@ -179,20 +190,20 @@ class ClusteringObjective(MapObjective):
 
     def sample_points(self, problem: Problem) -> Floats:
         """For plain runs, return few mixes of weights, each with many thresholds."""
-        frame, points = problem.frame, super().sample_points(problem)
-        if not self._scores_by_plain_runs(problem) or len(frame.free) < 2:
+        reduced, points = problem.reduced, super().sample_points(problem)
+        if not self._scores_by_plain_runs(problem) or len(reduced.free) < 2:
             return points
-        if THRESHOLD not in frame.free:
-            return uniform_points(frame.polytope, min(len(points), 4 * _SAMPLED_WEIGHTS))
-        mixes = uniform_points(frame.polytope, _SAMPLED_WEIGHTS)
+        if THRESHOLD not in reduced.free:
+            return uniform_points(reduced.polytope, min(len(points), 4 * _SAMPLED_WEIGHTS))
+        mixes = uniform_points(reduced.polytope, _SAMPLED_WEIGHTS)
         heights = max(len(points) // _SAMPLED_WEIGHTS, 32)
-        low, high = map(float, ranges_of(frame.space)[THRESHOLD])
+        low, high = map(float, ranges_of(reduced.space)[THRESHOLD])
         # Each mix gets evenly spaced thresholds, shifted by a random part of their spacing.
         offsets = np.random.default_rng(0).random((len(mixes), 1))
         points = np.repeat(mixes, heights, axis=0)
         shares = ((np.arange(heights) + offsets) / heights).ravel()
-        points[:, frame.free.index(THRESHOLD)] = low + shares * (high - low)
-        walls = np.array([[a / max(map(abs, row)) for a in row] for row in frame.inequalities])
+        points[:, reduced.free.index(THRESHOLD)] = low + shares * (high - low)
+        walls = np.array([[a / max(map(abs, row)) for a in row] for row in reduced.inequalities])
         is_inside = (walls[:, 0] + points @ walls[:, 1:].T > 0).all(axis=1)
         return np.concatenate([mixes, points[is_inside]])
 
@@ -209,7 +220,7 @@ class ClusteringObjective(MapObjective):
             yield from super().costs_at(problem, indices, points)
             return
         # Sorting brings together the settings that differ only in the threshold, and share a tree.
-        settings, instances = problem.frame.settings(points), self._instances(problem)
+        settings, instances = problem.reduced.settings(points), self._instances(problem)
         order = np.lexsort(settings.T[::-1])
         settings = settings[order]
         for index in indices:
@@ -231,14 +242,16 @@ class ClusteringObjective(MapObjective):
         return super().surface(problem, settings)
 
 
-def _have_quick_maps(instances: Sequence[LinkageInstance], frame: Frame) -> bool:
+def _have_quick_maps(instances: Sequence[LinkageInstance], reduced: ReducedSpace) -> bool:
     are_small = all(each.size <= _FEW_POINTS for each in instances)
-    return are_small and len(frame.free) <= _FEW_PARAMETERS
+    return are_small and len(reduced.free) <= _FEW_PARAMETERS
 
 
-def _have_small_parts(instances: Sequence[LinkageInstance], model: Model, frame: Frame) -> bool:
+def _have_small_parts(
+    instances: Sequence[LinkageInstance], model: Model, reduced: ReducedSpace
+) -> bool:
     """Say whether the search by parts can take these examples, and is likely to be quick."""
-    used = model.used_on(frame)
+    used = model.used_on(reduced)
     linkages = [each.linkage for each in model.components if each.name in used]
     points = sum(each.labelled for each in instances)
     labels = sum(each.label_count for each in instances)

@@ -5,8 +5,8 @@ hopeless and would take nearly all the time to map, so `CappedSolver` maps each 
 cap. `search_by_counts` works with counts of errors. It serves the pooled F1 score, which is no sum
 over the examples, and examples with tiny clusters, for which it needs no maps at all.
 
-A *frame* is the searched space in its free parameters. An *instance* is a prepared example, whose
-*cost* is its loss scaled to a whole number.
+A *reduced space* is the searched space in its free parameters. An *instance* is a prepared example,
+whose *cost* is its loss scaled to a whole number.
 """
 
 import copy
@@ -36,7 +36,7 @@ from exactune._solve import (
 )
 from exactune.clustering._instance import LinkageInstance, Scaling
 from exactune.clustering._model import Model
-from exactune.geometry.internal import Frame, homogeneous
+from exactune.geometry.internal import ReducedSpace, homogeneous
 
 # A trial of `search_by_counts` gets this much work, about that of mapping a very small example.
 _TRIAL_WORK_PER_EXAMPLE = 2_000
@@ -60,9 +60,9 @@ def search_by_counts(
 
     def new_search(gap: float) -> _native.PartSearch:
         pools, places = _pools(examples, model)
-        graph = _graph(examples, model, problem.frame, places) if maps is None else None
+        graph = _graph(examples, model, problem.reduced, places) if maps is None else None
         trees = [(each.tree, place) for each, place in zip(maps or [], places, strict=False)]
-        return _native.PartSearch(problem.frame.polytope, pools, graph, trees, gap)
+        return _native.PartSearch(problem.reduced.polytope, pools, graph, trees, gap)
 
     return BranchAndBound(problem, new_search)
 
@@ -95,17 +95,17 @@ def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.PooledLoss
 
 
 def _graph(
-    examples: WeightedExamples, model: Model, frame: Frame, places: list[int]
+    examples: WeightedExamples, model: Model, reduced: ReducedSpace, places: list[int]
 ) -> _native.PairGraph:
     """Return the pairs of points of all examples that can have an error, with their distances."""
     blocks = []
     unscaled = Scaling({component.name: Fraction(1) for component in model.components})
-    used = model.used_on(frame)
+    used = model.used_on(reduced)
     for each, place in zip(instances_of(examples), places, strict=True):
         if each.labelled > 1:
             units = [as_float(each.scaling.factors[name]) for name in used]
-            blocks.append((each.input(used), each.scaling.mix(frame), each.labels, units, place))
-    return _native.PairGraph(blocks, unscaled.mix(frame))
+            blocks.append((each.input(used), each.scaling.mix(reduced), each.labels, units, place))
+    return _native.PairGraph(blocks, unscaled.mix(reduced))
 
 
 class CappedSolver(Solver):
@@ -185,11 +185,11 @@ class CappedSolver(Solver):
         """Return the examples that reach their caps in the solution's cell, if there is one."""
         if (setting := next(iter(solution.settings), None)) is None:
             return []
-        frame, capped = self._problem.frame, []
-        point = homogeneous(frame.point(setting))
+        reduced, capped = self._problem.reduced, []
+        point = homogeneous(reduced.point(setting))
         for index, each in enumerate(instances_of(self._examples)):
             found = self._maps[index]
-            cap = each.capped(self._levels[index]).cap(frame, self._problem.runner.check)
+            cap = each.capped(self._levels[index]).cap(reduced, self._problem.runner.check)
             cost = found.as_cost(found.tree.cost(found.tree.locate(point)))
             if cap is not None and cost >= cap * (1 << each.fraction_bits):
                 capped.append(index)

@@ -27,8 +27,8 @@ from exactune._solve import (
 from exactune.custom._maps import AffineMap
 from exactune.geometry.internal import (
     Cells,
-    Frame,
     Point,
+    ReducedSpace,
     as_point,
     empty_list,
     empty_map,
@@ -53,7 +53,7 @@ class AffineSum:
         self, objective: MapObjective, problem: Problem, maps: Sequence[ExampleMap]
     ) -> None:
         self._problem, examples = problem, objective.weighted(problem)
-        weights, self._length = examples.weights, len(problem.frame.free) + 1
+        weights, self._length = examples.weights, len(problem.reduced.free) + 1
         denominator = math.lcm(*(each.denominator for each in maps))
         self._score_per_unit = examples.score_per_cost / denominator
         tables = [_forms_by_number(each, denominator // each.denominator) for each in maps]
@@ -61,16 +61,16 @@ class AffineSum:
         # No entry of a weighted sum exceeds largest * sum(weights) in size, and it may be negative.
         self._radix = 2 * largest * sum(weights) + 1
         packed = [
-            ExampleMap(self._packed(each.cells, table, problem.frame))
+            ExampleMap(self._packed(each.cells, table, problem.reduced))
             for each, table in zip(maps, tables, strict=True)
         ]
         self.cells = objective.cells_of(problem, MapTotal(packed, weights))
 
     def score(self, leaf: int) -> Affine:
         """Return the score on a cell, as a function of all the parameters."""
-        frame = self._problem.frame
-        constant, *slopes = (self._score_per_unit * a for a in frame.lifted(self._form(leaf)))
-        return Affine(constant, dict(zip(frame.space.names, slopes, strict=True)))
+        reduced = self._problem.reduced
+        constant, *slopes = (self._score_per_unit * a for a in reduced.lifted(self._form(leaf)))
+        return Affine(constant, dict(zip(reduced.space.names, slopes, strict=True)))
 
     def optimum(self) -> Solution:
         """List every cell, and find the best value that any of them approaches."""
@@ -90,11 +90,11 @@ class AffineSum:
         `best` lists the cells, with their forms, that have this cost at a vertex.
         """
         unit = self._score_per_unit
-        problem, frame, bound = self._problem, self._problem.frame, least * unit
+        problem, reduced, bound = self._problem, self._problem.reduced, least * unit
         # A form with no slopes has that cost throughout its cell.
         for cell, form in best:
             if not any(form[1:]):
-                return Solution.in_cell(frame, cell, bound, bound)
+                return Solution.in_cell(reduced, cell, bound, bound)
 
         # Otherwise the cost is least on a face of the cell, where the user's function has a tie and
         # may take either side. So try each face's vertices and its middle by a plain run.
@@ -103,14 +103,14 @@ class AffineSum:
             for cell, form in best
         ]
         for point in dict.fromkeys(point for face in faces for point in (*face, mean_of(face))):
-            if (score := problem.score(setting := frame.setting(point))) / unit <= least:
+            if (score := problem.score(setting := reduced.setting(point))) / unit <= least:
                 return Solution(bound, [setting], (score, score))
 
         # No point on the boundary has the cost, so step just inside a cell.
         (cell, form), face = best[0], faces[0]
         for point in islice(_just_inside(cell, mean_of(face)), _POINTS_TRIED):
             score = _cost(form, homogeneous(point)) * unit
-            if problem.score(setting := frame.setting(point)) == score:
+            if problem.score(setting := reduced.setting(point)) == score:
                 return Solution(bound, [setting], (score, score), is_inside_a_cell=True)
         raise problem.algorithm.mismatch(
             "next to the best corner, the plain run gives another score"
@@ -124,7 +124,7 @@ class AffineSum:
             digits.append(digit - half)
         return digits
 
-    def _packed(self, cells: Cells, forms: dict[int, list[int]], frame: Frame) -> Cells:
+    def _packed(self, cells: Cells, forms: dict[int, list[int]], reduced: ReducedSpace) -> Cells:
         """Return the same cells, each holding its packed form in place of the form's number."""
         numbers = {
             number: sum(a * self._radix**place for place, a in enumerate(form))
@@ -133,9 +133,9 @@ class AffineSum:
         if isinstance(cells, _native.CostMap):
             # An outline lists a tree depth first: a plane for each cut, and a number for each cell.
             steps = (numbers[step] if isinstance(step, int) else step for step in cells.outline())
-            fill_from_outline(tree := empty_map(frame, collapse=False), steps)
+            fill_from_outline(tree := empty_map(reduced, collapse=False), steps)
             return tree
-        listed = empty_list(frame)
+        listed = empty_list(reduced)
         for leaf in cells.leaves():
             listed.add_region(cells.cell(leaf).facets(), numbers[cells.cost(leaf)])
         return listed

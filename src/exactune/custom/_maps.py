@@ -1,9 +1,9 @@
 """The map of a user's function on one example, as plain data that processes and the cache can hold.
 
-A *map* cuts the *frame*, the searched space in the coordinates of its free parameters, into cells.
-On each cell the score is a constant or an affine function, either of which is written as a *form*:
-the constant and then any slopes. A native cell holds just one whole number, so the forms are kept
-in a table and each cell holds an index into it.
+A *map* cuts the *reduced space*, the searched space in the coordinates of its free parameters, into
+cells. On each cell the score is a constant or an affine function, either of which is written as a
+*form*: the constant and then any slopes. A native cell holds just one whole number, so the forms
+are kept in a table and each cell holds an index into it.
 """
 
 import math
@@ -28,7 +28,7 @@ from exactune._solve import (
 from exactune.geometry.internal import (
     Cells,
     Form,
-    Frame,
+    ReducedSpace,
     empty_list,
     empty_map,
     homogeneous,
@@ -46,16 +46,16 @@ PlainMap: TypeAlias = list[Any]
 class MapJob(NamedTuple):
     """What a process needs to know to find an example's map."""
 
-    frame: Frame
+    reduced: ReducedSpace
     # The user's `method`, such as "auto" or "walk".
     method: str
     # How much the map keeps. With `COSTS`, neighbouring cells of equal score may merge.
     detail: Detail
-    # Whether the frame is only a face or a line of the searched space.
+    # Whether the reduced space is only a face or a line of the searched space.
     is_a_section: bool
 
     def empty_map(self) -> _native.CostMap:
-        return empty_map(self.frame, collapse=self.detail is Detail.COSTS)
+        return empty_map(self.reduced, collapse=self.detail is Detail.COSTS)
 
 
 class ScoreTable:
@@ -124,7 +124,7 @@ def from_plain_map(plain: PlainMap, job: MapJob, sign: int) -> ExampleMap:
     numbers = [form[0] for form in forms] if length == 1 else range(len(forms))
     cells: Cells
     if regions:
-        cells = empty_list(job.frame)
+        cells = empty_list(job.reduced)
         for facets, score in regions:
             cells.add_region(facets, numbers[score])
     else:
@@ -137,7 +137,7 @@ def from_plain_map(plain: PlainMap, job: MapJob, sign: int) -> ExampleMap:
 
 def is_plain_map(plain: object, job: MapJob) -> bool:
     """Tell whether data from the cache has the shape of a `PlainMap` for this job."""
-    dimension = len(job.frame.free)
+    dimension = len(job.reduced.free)
 
     def is_score(row: object) -> bool:
         # A denominator and a constant, and then either no slopes or one per dimension.

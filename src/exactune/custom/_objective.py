@@ -81,7 +81,7 @@ class CellFinder(StepwiseAlgorithm):
 
     def plain_map(self, job: MapJob, task: Task, check: Check) -> PlainMap:
         """Map one example. The call may run in another process."""
-        work_per_run = self.work_per_run * 2.0 ** len(job.frame.free)
+        work_per_run = self.work_per_run * 2.0 ** len(job.reduced.free)
         scores = ScoreTable(task.position, task.most_work, work_per_run)
         with NamingExample(task.position, task.example):
             cells = self.find_cells(task.example, job, scores, check)
@@ -119,7 +119,7 @@ class ProcessMapper(Mapper):
 
     def __init__(self, objective: "CustomObjective", problem: Problem, detail: Detail) -> None:
         super().__init__(objective.algorithm, problem, detail)
-        self._job = MapJob(problem.frame, problem.method, detail, problem.is_a_part)
+        self._job = MapJob(problem.reduced, problem.method, detail, problem.is_a_part)
         self._doubts = objective.doubts
 
     def each(
@@ -141,7 +141,7 @@ class ProcessMapper(Mapper):
         def content(task: Task) -> object:
             """Return the map's key in the cache, or None if it is not to be cached."""
             own = self.algorithm.cache_content(task.example)
-            return own and [own, space_as_plain(self.frame.space), job.method, job.detail.name]
+            return own and [own, space_as_plain(self.reduced.space), job.method, job.detail.name]
 
         earlier = dict(self._doubts)
         try:
@@ -205,4 +205,4 @@ class CustomObjective(MapObjective):
         if all(each.is_stepwise for each in maps):
             return super().tiling_of(problem, maps)
         total = AffineSum(self, problem, maps)
-        return Tiling(problem.frame, total.cells, total.score)
+        return Tiling(problem.reduced, total.cells, total.score)

@@ -30,7 +30,7 @@ from exactune._native import Expression
 from exactune._numbers import Setting, as_float, as_floats, as_text, rounded_text
 from exactune.custom._maps import MapJob, ScoreTable
 from exactune.custom._user_code import NOT_REPEATABLE, Run, binary_value, call, finite
-from exactune.geometry.internal import Form, Frame, scattered, short_decimals, value_at
+from exactune.geometry.internal import Form, ReducedSpace, scattered, short_decimals, value_at
 
 # The limits on one example's paths, and on the cuts along one path.
 MAX_PATHS = 200_000
@@ -106,14 +106,16 @@ def trace(
     function: Function, example: Any, job: MapJob, scores: ScoreTable, check: Check
 ) -> _native.CostMap:
     """Run the function once for each of its paths, and return the map of their scores."""
-    frame, cells = job.frame, job.empty_map()
+    reduced, cells = job.reduced, job.empty_map()
     tracer = _native.Tracer(cells, MAX_PATHS, MAX_DEPTH)
-    params = {name: Expression(row[1:], row[0], tracer) for name, row in frame.whole_forms.items()}
+    params = {
+        name: Expression(row[1:], row[0], tracer) for name, row in reduced.whole_forms.items()
+    }
     index = scores.example_index
     checks_first_paths = index < _FIRST_EXAMPLES or index % _CHECK_EVERY_EXAMPLE == 0
 
     def somewhere_here() -> Setting:
-        return frame.setting(next(short_decimals(tracer.cell)))
+        return reduced.setting(next(short_decimals(tracer.cell)))
 
     def run() -> Form:
         with _WatchForText() as lines:
@@ -137,7 +139,7 @@ def trace(
                 raise InputError(f"two runs gave different scores; {NOT_REPEATABLE}")
             # A face or a line may hold no point that floats can express.
             if not (job.is_a_section or scores.doubt):
-                scores.doubt = _check_on_floats(function, example, frame, tracer.cell, score)
+                scores.doubt = _check_on_floats(function, example, reduced, tracer.cell, score)
         tracer.finish(scores.number(score, tracer.comparisons * _WORK_PER_COMPARISON))
     return cells
 
@@ -147,7 +149,7 @@ def _is_close(a: Fraction, b: Fraction) -> bool:
 
 
 def _check_on_floats(
-    function: Function, example: Any, frame: Frame, cell: _native.Polytope, score: Form
+    function: Function, example: Any, reduced: ReducedSpace, cell: _native.Polytope, score: Form
 ) -> str:
     """Refuse a function whose score on floats differs from the traced one throughout the cell.
 
@@ -155,7 +157,7 @@ def _check_on_floats(
     """
 
     def difference(point: Sequence[Fraction]) -> str:
-        setting = frame.setting(point)
+        setting = reduced.setting(point)
         traced = value_at(score, point) if len(score) > 1 else score[0]
         if _is_close(plain := run_on_floats(function, example, setting), traced):
             return ""
@@ -171,9 +173,9 @@ def _check_on_floats(
     centre = [
         Fraction(math.fsum(x / len(corners) for x in axis)) for axis in zip(*corners, strict=True)
     ]
-    if not (found := difference(centre)) or frame.share(cell) < _LEAST_CHECKED_SHARE:
+    if not (found := difference(centre)) or reduced.share(cell) < _LEAST_CHECKED_SHARE:
         return ""
-    if frame.free and all(map(difference, islice(scattered(cell), _FURTHER_POINTS))):
+    if reduced.free and all(map(difference, islice(scattered(cell), _FURTHER_POINTS))):
         raise InputError(found)
     return found
 

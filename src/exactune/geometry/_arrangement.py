@@ -4,7 +4,7 @@ An *arrangement* is the set of cells into which some hyperplanes cut space. A *f
 `[b, a1, ..., ad]` is the function `b + a . x`: a hyperplane where it is 0, and a half-space where
 it is not negative. A *facet* is a hyperplane that bounds a cell.
 
-Given a space, the work is done in its `Frame`: the coordinates of the parameters that its
+Given a space, the work is done in its `ReducedSpace`: the coordinates of the parameters that its
 equalities leave free. Native code takes rows of whole numbers, and a point in *homogeneous* form,
 which is a common denominator and then the numerators.
 """
@@ -23,7 +23,7 @@ from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, require_choice
 from exactune._numbers import Number, as_integers, exact
 from exactune.geometry._cells import MAX_CELLS
-from exactune.geometry._frame import Frame, Point, as_point, centre_of, homogeneous
+from exactune.geometry._reduced_space import Point, ReducedSpace, as_point, centre_of, homogeneous
 from exactune.geometry._space import Form, Space, require_space
 
 _Row: TypeAlias = list[int]
@@ -62,7 +62,9 @@ def arrangement(
     if space is not None:
         require_space(space)
     try:
-        return Arrangement(_checked_forms(rows), Frame(space) if space else None, method == "walk")
+        return Arrangement(
+            _checked_forms(rows), ReducedSpace(space) if space else None, method == "walk"
+        )
     except _native.TooManyCellsError:
         raise LimitError(
             f"the arrangement has more than {MAX_CELLS:,} cells; pass fewer rows or a smaller space"
@@ -72,31 +74,31 @@ def arrangement(
 class Arrangement:
     """The cells that `arrangement` found, with a length and an iterator over `Region`s."""
 
-    def __init__(self, rows: list[Form], frame: Frame | None, by_walk: bool) -> None:
-        self._frame = frame
+    def __init__(self, rows: list[Form], reduced: ReducedSpace | None, by_walk: bool) -> None:
+        self._reduced = reduced
         width = len(rows[0]) if rows else 1
-        if frame and rows and width != len(frame.space.names) + 1:
+        if reduced and rows and width != len(reduced.space.names) + 1:
             raise InputError(
                 f"a row has {width} entries, but needs b and one for each of the space's "
-                f"{len(frame.space.names)} parameters"
+                f"{len(reduced.space.names)} parameters"
             )
-        self._dimension = len(frame.free) if frame else width - 1
+        self._dimension = len(reduced.free) if reduced else width - 1
         _require_few_dimensions(self._dimension)
-        self._forms = [as_integers(frame.pulled_back(row) if frame else row) for row in rows]
+        self._forms = [as_integers(reduced.pulled_back(row) if reduced else row) for row in rows]
 
         # The cells as the walk found them, which also know their neighbours. None without a walk.
         self._walked = None
         # For a cell's number, forms that are positive on the cell, with all its facets among them.
         self._bounds: Callable[[int], list[list[int]]]
         if by_walk:
-            walls = frame.polytope.facets() if frame else []
-            start = homogeneous(centre_of(frame.polytope)) if frame else [1] + [0] * (width - 1)
+            walls = reduced.polytope.facets() if reduced else []
+            start = homogeneous(centre_of(reduced.polytope)) if reduced else [1] + [0] * (width - 1)
             self._walked = _native.walk_arrangement(
                 self._forms, walls, start, MAX_CELLS, never_stop
             )
             self._size, self._bounds = len(self._walked), self._walked.facets
         else:
-            cut = _CutCells(self._forms, frame.polytope if frame else None)
+            cut = _CutCells(self._forms, reduced.polytope if reduced else None)
             self._size, self._bounds = len(cut), cut.bounds
 
     def __len__(self) -> int:
@@ -141,14 +143,16 @@ class Region:
     @property
     def point(self) -> Point:
         """A point strictly inside the cell."""
-        point, frame = as_point(self._inside), self._owner._frame
-        return tuple(frame.setting(point).values()) if frame else point
+        point, reduced = as_point(self._inside), self._owner._reduced
+        return tuple(reduced.setting(point).values()) if reduced else point
 
     @property
     def halfspaces(self) -> list[Form]:
         """A row `[b, a1, ..., ad]` for each facet, with `b + a . x >= 0` on the cell."""
-        frame = self._owner._frame
-        return [frame.lifted(row) if frame else tuple(map(Fraction, row)) for row in self._facets]
+        reduced = self._owner._reduced
+        return [
+            reduced.lifted(row) if reduced else tuple(map(Fraction, row)) for row in self._facets
+        ]
 
     @property
     def neighbours(self) -> list[Region]:
@@ -193,7 +197,7 @@ class _CutCells:
         elif forms:
             self._cut_orthants()
         else:
-            self._cut(Frame(Space.box()).polytope, [], [])
+            self._cut(ReducedSpace(Space.box()).polytope, [], [])
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -226,7 +230,7 @@ class _CutCells:
         if len(_span([*basis, one])[0]) == len(basis):
             basis, (_, *coordinates) = _span([one, *self._forms])
             signs[0] = (1,)
-        simplex = Frame(Space.simplex(map(str, range(max(len(basis), 1))))).polytope
+        simplex = ReducedSpace(Space.simplex(map(str, range(max(len(basis), 1))))).polytope
         for orthant in itertools.product(*signs):
             walls = [[sign * a for a in form] for sign, form in zip(orthant, basis, strict=True)]
             forms = []

@@ -1,10 +1,10 @@
 """Collections of cells, and points inside a cell.
 
-A `Frame` is the searched space as a polytope in its free parameters, and a *cell* is a convex part
-of that. A native collection holds cells that tile the frame. It knows each cell by a number, its
-*leaf*, and keeps one whole number for it, its *cost*. A `CostMap`, or *map*, holds them as a tree
-of cuts, a `CellList` one by one, and `SolutionCells` as the regions in which each of a solver's
-solutions is optimal.
+A `ReducedSpace` is the searched space as a polytope in its free parameters, and a *cell* is a
+convex part of that. A native collection holds cells that tile the reduced space. It knows each cell
+by a number, its *leaf*, and keeps one whole number for it, its *cost*. A `CostMap`, or *map*, holds
+them as a tree of cuts, a `CellList` one by one, and `SolutionCells` as the regions in which each of
+a solver's solutions is optimal.
 """
 
 import itertools
@@ -21,27 +21,33 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import Check
 from exactune._numbers import Floats
-from exactune.geometry._frame import Frame, Point, centre_of, homogeneous, vertices_of
+from exactune.geometry._reduced_space import (
+    Point,
+    ReducedSpace,
+    centre_of,
+    homogeneous,
+    vertices_of,
+)
 
 MAX_CELLS = 1_000_000
 
 Cells: TypeAlias = _native.CostMap | _native.SolutionCells | _native.CellList
 
 
-def empty_map(frame: Frame, collapse: bool) -> _native.CostMap:
+def empty_map(reduced: ReducedSpace, collapse: bool) -> _native.CostMap:
     """Start a map. With `collapse`, the map drops any cut between two leaves of equal cost."""
-    return _native.CostMap(frame.polytope, collapse=collapse, max_cells=MAX_CELLS)
+    return _native.CostMap(reduced.polytope, collapse=collapse, max_cells=MAX_CELLS)
 
 
-def empty_list(frame: Frame) -> _native.CellList:
-    return _native.CellList(frame.polytope, MAX_CELLS)
+def empty_list(reduced: ReducedSpace) -> _native.CellList:
+    return _native.CellList(reduced.polytope, MAX_CELLS)
 
 
-def as_list(cells: Cells, frame: Frame, check: Check) -> _native.CellList:
+def as_list(cells: Cells, reduced: ReducedSpace, check: Check) -> _native.CellList:
     """Return the same cells as a list, in the order of their leaves."""
     if isinstance(cells, _native.CellList):
         return cells
-    listed = empty_list(frame)
+    listed = empty_list(reduced)
     for leaf in cells.leaves():
         check()
         listed.add_region(cells.cell(leaf).facets(), cells.cost(leaf))

@@ -2,15 +2,15 @@
 
 A *facet* is a face of one dimension less than the space, and a *corner* is one of dimension 0.
 
-A `Frame` gives the space as a polytope in its free parameters. A *wall* is the linear inequality of
-one facet, so it is 0 at exactly the vertices of that facet.
+A `ReducedSpace` gives the space as a polytope in its free parameters. A *wall* is the linear
+inequality of one facet, so it is 0 at exactly the vertices of that facet.
 """
 
 import operator
 from typing import NamedTuple
 
 from exactune._numbers import Setting
-from exactune.geometry._frame import Frame, as_point, negated
+from exactune.geometry._reduced_space import ReducedSpace, as_point, negated
 from exactune.geometry._space import Space, constraints_of, fixing, value_at, with_constraints
 
 
@@ -22,22 +22,22 @@ class Face(NamedTuple):
     dimension: int
 
 
-def faces_of(frame: Frame) -> list[Face]:
-    """Return every face on the frame's boundary, from its facets down to its corners."""
-    vertices = frame.polytope.vertices()
-    corners = [frame.setting(as_point(vertex)) for vertex in vertices]
+def faces_of(reduced: ReducedSpace) -> list[Face]:
+    """Return every face on the reduced space's boundary, from its facets down to its corners."""
+    vertices = reduced.polytope.vertices()
+    corners = [reduced.setting(as_point(vertex)) for vertex in vertices]
     # Here a face is the set of its vertices' numbers.
     facets = [
         frozenset(i for i, each in enumerate(vertices) if not sum(map(operator.mul, wall, each)))
-        for wall in frame.polytope.facets()
+        for wall in reduced.polytope.facets()
     ]
     # `level` has the faces of one dimension, starting from the whole polytope.
     faces, level = [], [frozenset(range(len(vertices)))]
-    for dimension in reversed(range(len(frame.free))):
+    for dimension in reversed(range(len(reduced.free))):
         level = list(dict.fromkeys(side for face in level for side in _sides(face, facets)))
         for numbers in level:
             own = [corners[number] for number in sorted(numbers)]
-            faces.append(Face(_space_through(own, frame.space), own, dimension))
+            faces.append(Face(_space_through(own, reduced.space), own, dimension))
     return faces
 
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, as_integers, as_text, positive
-from exactune.geometry._frame import Frame
+from exactune.geometry._reduced_space import ReducedSpace
 from exactune.geometry._space import Form, Space, by_name
 
 Step: TypeAlias = Number | Mapping[str, Number]
@@ -31,36 +31,36 @@ MAX_POINTS_ON_LINES = 100_000_000
 class _Multiples:
     """What both listings share: the space's facets and each axis's range, rewritten for counts."""
 
-    def __init__(self, frame: Frame, step: Step) -> None:
-        self._frame = frame
-        step_of = steps_by_name(frame.space, frame.varying, step)
-        self.steps = [step_of[name] for name in frame.free]
+    def __init__(self, reduced: ReducedSpace, step: Step) -> None:
+        self._reduced = reduced
+        step_of = steps_by_name(reduced.space, reduced.varying, step)
+        self.steps = [step_of[name] for name in reduced.free]
         self._facets = [
-            as_integers(self.per_count(tuple(map(Fraction, f)))) for f in frame.polytope.facets()
+            as_integers(self.per_count(tuple(map(Fraction, f)))) for f in reduced.polytope.facets()
         ]
         self._extents = [
             (math.ceil(low / size), math.floor(high / size))
-            for (low, high), size in zip(frame.extents, self.steps, strict=True)
+            for (low, high), size in zip(reduced.extents, self.steps, strict=True)
         ]
         # A parameter that is not free must be a multiple of its step too. Its value over its step
         # is form(counts) / modulus in whole numbers, so the modulus must divide the form.
         forms = (
-            as_integers([1, *(entry / size for entry in self.per_count(frame.forms[name]))])
+            as_integers([1, *(entry / size for entry in self.per_count(reduced.forms[name]))])
             for name, size in step_of.items()
         )
         self._divisions = [(modulus, form) for modulus, *form in forms if modulus > 1]
 
     def per_count(self, form: Form) -> Form:
-        """Return a form in the frame's coordinates as one in the counts."""
+        """Return a form in the reduced space's coordinates as one in the counts."""
         return (form[0], *(a * size for a, size in zip(form[1:], self.steps, strict=True)))
 
     def _setting_at(self, counts: Sequence[int]) -> Setting:
-        return self._frame.setting([n * size for n, size in zip(counts, self.steps, strict=True)])
+        return self._reduced.setting([n * size for n, size in zip(counts, self.steps, strict=True)])
 
     def _require_some(self, count: int) -> None:
         if not count:
             raise InputError(
-                f"no multiple of the step lies in {self._frame.space!r}; refine the step"
+                f"no multiple of the step lies in {self._reduced.space!r}; refine the step"
             )
 
     def _listed(self, axes: Sequence[int], most: int, what: str) -> NDArray[Any]:
@@ -107,8 +107,8 @@ class _Multiples:
 class Lattice(_Multiples):
     """Every multiple as a row of `counts`. `is_interior` marks those on no facet of the space."""
 
-    def __init__(self, frame: Frame, step: Step) -> None:
-        super().__init__(frame, step)
+    def __init__(self, reduced: ReducedSpace, step: Step) -> None:
+        super().__init__(reduced, step)
         counts = self._listed(range(len(self.steps)), MAX_LATTICE_POINTS, "settings")
         for modulus, form in self._divisions:
             counts = counts[_values(form, counts) % modulus == 0]
@@ -128,7 +128,8 @@ class Lattice(_Multiples):
     def nearest(self, setting: Setting, count: int) -> list[int]:
         """Return the rows that lie fewest steps from a setting."""
         origin = [
-            float(x / step) for x, step in zip(self._frame.point(setting), self.steps, strict=True)
+            float(x / step)
+            for x, step in zip(self._reduced.point(setting), self.steps, strict=True)
         ]
         distances = np.abs(self.counts.astype(float) - origin).sum(axis=1)
         rows: list[int] = np.argsort(distances, kind="stable")[:count].tolist()
@@ -147,8 +148,8 @@ class LatticeLines(_Multiples):
     after line, and `starts[i]` is the number of the line's first.
     """
 
-    def __init__(self, frame: Frame, step: Step) -> None:
-        super().__init__(frame, step)
+    def __init__(self, reduced: ReducedSpace, step: Step) -> None:
+        super().__init__(reduced, step)
         # False if, at some of the points, a parameter that is not free misses its own step.
         self.are_all_multiples = not self._divisions
         self.axis = int(np.argmax([high - low for low, high in self._extents]))

@@ -12,9 +12,16 @@ from exactune.geometry._cells import (
     uniform_points,
 )
 from exactune.geometry._faces import Face, faces_of
-from exactune.geometry._frame import (
-    Frame,
+from exactune.geometry._lattice import (
+    MAX_LATTICE_POINTS,
+    Lattice,
+    LatticeLines,
+    Step,
+    steps_by_name,
+)
+from exactune.geometry._reduced_space import (
     Point,
+    ReducedSpace,
     as_point,
     centre_of,
     homogeneous,
@@ -22,13 +29,6 @@ from exactune.geometry._frame import (
     negated,
     unit_forms,
     vertices_of,
-)
-from exactune.geometry._lattice import (
-    MAX_LATTICE_POINTS,
-    Lattice,
-    LatticeLines,
-    Step,
-    steps_by_name,
 )
 from exactune.geometry._space import (
     Constraint,
@@ -63,12 +63,12 @@ __all__ = [
     "Constraint",
     "Face",
     "Form",
-    "Frame",
     "Lattice",
     "LatticeLines",
     "Limits",
     "Point",
     "Range",
+    "ReducedSpace",
     "Space",
     "Step",
     "as_constraint",

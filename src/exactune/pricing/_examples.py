@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from exactune._errors import InputError, LimitError, located
 from exactune._io import Reading, Table, is_frame, refuse_codes
 from exactune._numbers import Number, Setting, as_text, exact, rounded_text
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 
 Integers: TypeAlias = NDArray[np.int64]
 # A function that names a table's entry in messages, given its row and column.
@@ -196,7 +196,7 @@ class Valuations(Amounts):
         return "\n".join(self.reading.notes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("pricing.Valuations", vars(self) | {"buyers": list(self.buyers)})
+        return pickled_as("pricing.Valuations", vars(self) | {"buyers": list(self.buyers)})
 
 
 _MAX_WEIGHT_DIGITS = 30

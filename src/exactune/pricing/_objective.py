@@ -202,16 +202,16 @@ class PriceObjective(Objective):
         if problem.method == "auto":
             return own(start)
         cells = PriceCells(self._parts, self._buyers(problem), problem.method, problem.runner)
-        return VertexSolver(problem, cells.vertices(problem.frame), start, own)
+        return VertexSolver(problem, cells.vertices(problem.reduced), start, own)
 
     def tiling(self, problem: Problem) -> Tiling:
         """Return the cells in which no choice changes, each with its profit as an affine form."""
-        seller, frame, catalogue = self.algorithm, problem.frame, self._catalogue
+        seller, reduced, catalogue = self.algorithm, problem.reduced, self._catalogue
         buyers = self.examples.weighted(problem.weights)
-        cells = PriceCells(self._parts, buyers, problem.method, problem.runner).within(frame)
+        cells = PriceCells(self._parts, buyers, problem.method, problem.runner).within(reduced)
 
         def score(leaf: int) -> Affine:
-            sold = seller.sold(buyers, frame.setting(centre_of(cells.cell(leaf))))
+            sold = seller.sold(buyers, reduced.setting(centre_of(cells.cell(leaf))))
             return catalogue.as_affine(sold, -catalogue.cost(sold), buyers.total_weight)
 
         def outcome(setting: Setting) -> object:
@@ -219,7 +219,7 @@ class PriceObjective(Objective):
             purchases = seller.purchases(buyers, setting, payment)
             return purchases[0] if catalogue.supply is None else tuple(purchases)
 
-        return Tiling(frame, cells, score, outcome if self.size == 1 else None)
+        return Tiling(reduced, cells, score, outcome if self.size == 1 else None)
 
     # The primal heuristic.
 
@@ -231,7 +231,7 @@ class PriceObjective(Objective):
     def strategy(self, problem: Problem, start: Scored | None) -> Strategy | None:
         """Return the search for good prices without a proof, if there is one for these buyers."""
         choosers = self.algorithm.choosers(self._buyers(problem))
-        if not problem.frame.free or choosers is None:
+        if not problem.reduced.free or choosers is None:
             return None
         return LocalSearch(replace(self._formulation(problem), buyers=choosers), start)
 

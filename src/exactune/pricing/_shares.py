@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from exactune._errors import InputError
 from exactune._numbers import Number, setting_as_text
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 from exactune._report import Curve, Section, curve_figure, notebook_html
 from exactune._results import Resampler, Result, record_of
 from exactune._solve import Problem, score_baselines, solve
@@ -41,7 +41,7 @@ class SharePoint(NamedTuple):
     status: str
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("pricing.SharePoint", self._asdict())
+        return pickled_as("pricing.SharePoint", self._asdict())
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +64,7 @@ class ShareCurve:
         return curve_figure(as_plot(self), ax)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("pricing.ShareCurve", vars(self))
+        return pickled_as("pricing.ShareCurve", vars(self))
 
     def __repr__(self) -> str:
         return share_section(self).as_text()

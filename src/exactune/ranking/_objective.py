@@ -116,7 +116,7 @@ class FusionObjective(UndecidedObjective):
 
     def variables(self, problem: Problem) -> list[list[int]]:
         """Return the weights of the runs in use, as affine forms in the search's coordinates."""
-        return as_integer_rows(list(compress(problem.frame.forms.values(), _used_runs(problem))))
+        return as_integer_rows(list(compress(problem.reduced.forms.values(), _used_runs(problem))))
 
     def landscape(self, problem: Problem) -> Landscape:
         """Return what annealing needs: a line scorer, starting weights, and each query's stake."""
@@ -145,7 +145,7 @@ class FusionObjective(UndecidedObjective):
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         """Return a function from the queries' shares of the weight to each point's score."""
-        weights, table = problem.frame.settings(points), np.empty((self.size, len(points)))
+        weights, table = problem.reduced.settings(points), np.empty((self.size, len(points)))
         are_used, is_left = np.abs(weights) > _NEARLY_ZERO, np.ones(len(points), dtype=bool)
         # The points that use the same runs share a collection.
         while is_left.any():
@@ -206,4 +206,4 @@ class FusionObjective(UndecidedObjective):
 
 def _used_runs(problem: Problem) -> tuple[bool, ...]:
     """Say for each run whether it has any weight in the problem's space."""
-    return tuple(map(any, problem.frame.forms.values()))
+    return tuple(map(any, problem.reduced.forms.values()))

@@ -173,14 +173,14 @@ class Annealer(Strategy):
 
     def _start(self) -> list[float]:
         """Return the best point so far, or else the fit and, if that fails, a random point."""
-        frame, problem = self._problem.frame, self._problem
+        reduced, problem = self._problem.reduced, self._problem
         if self._best:
-            near = np.array(frame.point(self._best.setting), dtype=float)
+            near = np.array(reduced.point(self._best.setting), dtype=float)
         elif self._rounds:
-            near = np.array(frame.off_centre(self._rounds), dtype=float)
+            near = np.array(reduced.off_centre(self._rounds), dtype=float)
         else:
-            near = frame.points(self._landscape.fit[None])[0]
-            near += _OFF_THE_BOUNDARY * (np.array(frame.centre, dtype=float) - near)
+            near = reduced.points(self._landscape.fit[None])[0]
+            near += _OFF_THE_BOUNDARY * (np.array(reduced.centre, dtype=float) - near)
         point = self._grid.nearest(near)
         if self._landscape.followers:
             whole = problem.objective.completed(problem, self._grid.setting(point))
@@ -229,11 +229,11 @@ class _Grid:
     """
 
     def __init__(self, problem: Problem, followers: Sequence[Follower]) -> None:
-        frame, steps = problem.frame, problem.domain.steps or {}
-        self._frame, self._followers, free = frame, followers, len(frame.free)
-        ranges = [*frame.extents, *(each.range for each in followers)]
+        reduced, steps = problem.reduced, problem.domain.steps or {}
+        self._reduced, self._followers, free = reduced, followers, len(reduced.free)
+        ranges = [*reduced.extents, *(each.range for each in followers)]
         widths = [high - low for low, high in ranges]
-        self._units = [_unit(steps.get(n), widths[i]) for i, n in enumerate(frame.free)]
+        self._units = [_unit(steps.get(n), widths[i]) for i, n in enumerate(reduced.free)]
         self._units += [
             each.step or (width or Fraction(1)) / _FOLLOWER_PARTS
             for each, width in zip(followers, widths[free:], strict=True)
@@ -245,8 +245,8 @@ class _Grid:
         free_forms, self._follower_forms = in_units[: free + 1], in_units[free + 1 :].copy()
         # A follower's coordinate counts from the low end of its range.
         self._follower_forms[:, 0] = [each.range[0] for each in followers]
-        parameters = frame.float_forms @ free_forms
-        walls = np.array(list(map(_in_floats, frame.inequalities))) @ free_forms
+        parameters = reduced.float_forms @ free_forms
+        walls = np.array(list(map(_in_floats, reduced.inequalities))) @ free_forms
         walls /= np.abs(walls[:, 1:]).max(axis=1, keepdims=True)
 
         if steps:
@@ -261,7 +261,7 @@ class _Grid:
 
         # The weights come first among the parameters, and the free weights among the coordinates.
         weights = weights_of(problem.space)
-        free_weights = len(set(frame.free) & set(weights))
+        free_weights = len(set(reduced.free) & set(weights))
         self.native = _native.ChainGrid(
             np.vstack([parameters, self._follower_forms, walls, *wholes]).T.copy(),
             len(walls),
@@ -283,8 +283,8 @@ class _Grid:
 
     def setting(self, point: Sequence[float]) -> Setting:
         """Return a point's exact setting, without the followers."""
-        free = range(len(self._frame.free))
-        return self._frame.setting([int(point[i]) * self._units[i] for i in free])
+        free = range(len(self._reduced.free))
+        return self._reduced.setting([int(point[i]) * self._units[i] for i in free])
 
 
 def _unit(step: Fraction | None, width: Fraction) -> Fraction:

@@ -87,7 +87,7 @@ class EvolutionStrategy(Strategy):
     def __init__(self, problem: Problem, start: Scored | None, rounding: Rounding) -> None:
         self._problem, self._rounding, self._rng = problem, rounding, np.random.default_rng(0)
         self._run_work = problem.objective.run_work(problem)
-        centre = problem.frame.setting(problem.frame.centre)
+        centre = problem.reduced.setting(problem.reduced.centre)
         self._best = Found(math.inf, start.setting if start else centre)
         # A family's baselines are extremes, whereas the user's setting is probably near a good one.
         first = start.setting if start and start.setting == problem.baseline else centre

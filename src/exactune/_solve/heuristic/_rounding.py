@@ -34,31 +34,31 @@ class Rounding:
     """
 
     def __init__(self, problem: Problem) -> None:
-        domain, frame = problem.objective.trial_domain(problem), problem.frame
-        self._problem, self._frame, self.has_steps = problem, frame, bool(domain.steps)
+        domain, reduced = problem.objective.trial_domain(problem), problem.reduced
+        self._problem, self._reduced, self.has_steps = problem, reduced, bool(domain.steps)
         if steps := domain.steps:
             self._units = [
                 steps[name] * ((high - low) // (steps[name] * _MOST_COUNTS) + 1)
-                for name, (low, high) in zip(frame.free, frame.extents, strict=True)
+                for name, (low, high) in zip(reduced.free, reduced.extents, strict=True)
             ]
-            offsets = [domain.offsets.get(name, Fraction(0)) for name in frame.free]
+            offsets = [domain.offsets.get(name, Fraction(0)) for name in reduced.free]
         else:
             # Ties lie at round numbers and at equal values, so each parameter gets its own tail.
             self._units = self._decimal_units(_DIGITS)
             tails = np.random.default_rng(0).permutation(np.arange(1, 1000)).tolist()
             offsets = [unit * tail / 1000 for unit, tail in zip(self._units, tails, strict=False)]
-        axes = list(zip(frame.extents, offsets, self._units, strict=True))
+        axes = list(zip(reduced.extents, offsets, self._units, strict=True))
         self._firsts = [low + (offset - low) % unit for (low, _), offset, unit in axes]
         # Whole numbers make a setting several times faster than fractions do.
         self._whole_axes = list(map(homogeneous, zip(self._firsts, self._units, strict=True)))
         self.sizes = np.maximum(np.floor(self._counts(tuple(top for (_, top), _, _ in axes))), 0)
-        self._centre = self._counts(frame.centre)
-        walls = [self._wall(row) for row in frame.inequalities if sum(map(bool, row[1:])) > 1]
+        self._centre = self._counts(reduced.centre)
+        walls = [self._wall(row) for row in reduced.inequalities if sum(map(bool, row[1:])) > 1]
         self.walls = np.reshape(walls, (len(walls), len(axes) + 1))
 
-        lows = {name: ranges_of(frame.space)[name][0] for name in weights_of(frame.space)}
-        self._weights = [i for i, name in enumerate(frame.free) if name in lows]
-        spare = 1 - sum((lows | {frame.free[i]: self._firsts[i] for i in self._weights}).values())
+        lows = {name: ranges_of(reduced.space)[name][0] for name in weights_of(reduced.space)}
+        self._weights = [i for i, name in enumerate(reduced.free) if name in lows]
+        spare = 1 - sum((lows | {reduced.free[i]: self._firsts[i] for i in self._weights}).values())
         # By free weight, its count if it takes all that the lower limits leave over.
         self._wholes = np.array([max(spare / self._units[i], 1) for i in self._weights], float)
         self.dimension = max(len(axes) + bool(self._weights), 1)
@@ -85,7 +85,7 @@ class Rounding:
 
     def counts_of(self, setting: Setting) -> Floats:
         """Return the counts of any setting, without rounding them."""
-        return self._counts(self._frame.point(setting))
+        return self._counts(self._reduced.point(setting))
 
     def place_of(self, setting: Setting) -> Floats:
         counts, place = self.counts_of(setting), np.zeros(self.dimension)
@@ -98,7 +98,7 @@ class Rounding:
 
     def setting(self, counts: Floats) -> Setting:
         axes = zip(self._whole_axes, counts.tolist(), strict=True)
-        return self._frame.setting([Fraction(a + int(n) * b, below) for (below, a, b), n in axes])
+        return self._reduced.setting([Fraction(a + int(n) * b, below) for (below, a, b), n in axes])
 
     def any_setting(self) -> Setting | None:
         """Return a feasible setting, for a run that was stopped before it had tried any."""
@@ -106,19 +106,19 @@ class Rounding:
         # Many of the draws lie on faces, as the few allowed multiples often do.
         places = np.random.default_rng(0).uniform(-0.2, 1.2, shape).clip(0, 1)
         drawn = map(self.setting, self.counts_at(places))
-        settings = chain(drawn, [self._frame.setting(self._frame.centre)])
+        settings = chain(drawn, [self._reduced.setting(self._reduced.centre)])
         return next(filter(self._problem.is_feasible, settings), None)
 
     def shorter(self, setting: Setting) -> Iterator[Setting]:
         """Yield feasible settings close by that have fewer digits, the shortest first."""
-        point, frame = self._frame.point(setting), self._frame
+        point, reduced = self._reduced.point(setting), self._reduced
         for digits in () if self.has_steps else range(2, _DIGITS + 3):
             units = self._decimal_units(digits)
             short = tuple(round(x / unit) * unit for x, unit in zip(point, units, strict=True))
             # A setting on a wall could not be tested for a tie by going a little further.
             beyond = [2 * x - old for x, old in zip(short, point, strict=True)]
-            if short != point and self._problem.is_feasible(frame.setting(beyond)):
-                yield frame.setting(short)
+            if short != point and self._problem.is_feasible(reduced.setting(beyond)):
+                yield reduced.setting(short)
 
     def _counts(self, point: Point) -> Floats:
         axes = zip(point, self._firsts, self._units, strict=True)
@@ -136,6 +136,6 @@ class Rounding:
         return wall
 
     def _decimal_units(self, digits: int) -> list[Fraction]:
-        widths = (high - low for low, high in self._frame.extents)
+        widths = (high - low for low, high in self._reduced.extents)
         sizes = (math.log10(w.numerator) - math.log10(w.denominator) for w in widths)
         return [Fraction(10) ** (round(size) - digits) for size in sizes]

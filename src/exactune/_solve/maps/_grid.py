@@ -56,7 +56,9 @@ class PointCosts:
         # The points at which a run of equal costs must begin.
         self.breaks = np.arange(self.size)
         # A map costs about 100 plain runs in one dimension, and more in each further one.
-        self.uses_maps = inner_points > min(10 ** (len(domain.frame.free) + 1), MAX_PLAIN_RUNS // 2)
+        self.uses_maps = inner_points > min(
+            10 ** (len(domain.reduced.free) + 1), MAX_PLAIN_RUNS // 2
+        )
         plain_runs = self.size - (inner_points if self.uses_maps else 0)
         if plain_runs > MAX_PLAIN_RUNS:
             raise LimitError(
@@ -142,15 +144,15 @@ class GridCosts:
 
 
 def _quickest_costs(algorithm: StepwiseAlgorithm, domain: Domain) -> PointCosts | LineCosts:
-    frame = domain.frame
-    if not algorithm.scores_lines or len(frame.free) < _LEAST_PARAMETERS_FOR_LINES:
+    reduced = domain.reduced
+    if not algorithm.scores_lines or len(reduced.free) < _LEAST_PARAMETERS_FOR_LINES:
         return PointCosts(domain)
     assert domain.steps is not None, "only multiples lie on lines"
-    lines = LatticeLines(frame, domain.steps)
-    if len(frame.free) == _LEAST_PARAMETERS_FOR_LINES and len(lines) > MAX_PLAIN_RUNS:
+    lines = LatticeLines(reduced, domain.steps)
+    if len(reduced.free) == _LEAST_PARAMETERS_FOR_LINES and len(lines) > MAX_PLAIN_RUNS:
         with suppress(LimitError):
             return PointCosts(domain)
-    scorer = algorithm.line_scorer(frame, lines) if lines.are_all_multiples else None
+    scorer = algorithm.line_scorer(reduced, lines) if lines.are_all_multiples else None
     return LineCosts(lines, scorer) if scorer else PointCosts(domain)
 
 

@@ -25,8 +25,8 @@ from exactune._solve._problem import Algorithm
 from exactune._solve._request import Request
 from exactune.geometry.internal import (
     Cells,
-    Frame,
     LatticeLines,
+    ReducedSpace,
     Space,
     empty_map,
     locate_floats,
@@ -134,13 +134,13 @@ class Instance(ABC):
         """A guess of the work of its map, which only matters in ratio to the other examples'."""
         return 1
 
-    def cell_work(self, frame: Frame) -> float:
+    def cell_work(self, reduced: ReducedSpace) -> float:
         """Estimate the work that each cell of its map takes, as `Effort` counts work."""
-        return _WORK_PER_CELL * 2.0 ** len(frame.free)
+        return _WORK_PER_CELL * 2.0 ** len(reduced.free)
 
     def map(
         self,
-        frame: Frame,
+        reduced: ReducedSpace,
         detail: Detail,
         check: Check,
         count: Callable[[int], None] | None = None,
@@ -158,28 +158,30 @@ class WholeCostInstance(Instance):
     """An instance whose cost on a cell is a whole number, so that it can fill a map directly."""
 
     @abstractmethod
-    def fill_map(self, frame: Frame, into: _native.CostMap, check: Check, most_work: float) -> None:
+    def fill_map(
+        self, reduced: ReducedSpace, into: _native.CostMap, check: Check, most_work: float
+    ) -> None:
         """Cut the empty map `into` until the cost is constant on each leaf.
 
         `check` watches the map's cells, so `most_work` only limits any work that comes before them.
         """
 
-    def cells(self, frame: Frame, check: Check) -> Cells:
+    def cells(self, reduced: ReducedSpace, check: Check) -> Cells:
         """Return the partition of this example alone."""
-        return self.map(frame, Detail.CUTS, check).cells
+        return self.map(reduced, Detail.CUTS, check).cells
 
     def map(
         self,
-        frame: Frame,
+        reduced: ReducedSpace,
         detail: Detail,
         check: Check,
         count: Callable[[int], None] | None = None,
         most_work: float = math.inf,
     ) -> ExampleMap:
         if detail is Detail.CELLS:
-            return ExampleMap(self.cells(frame, check), fraction_bits=self.fraction_bits)
-        tree = empty_map(frame, collapse=detail is Detail.COSTS)
-        most_cells = most_work / self.cell_work(frame)
+            return ExampleMap(self.cells(reduced, check), fraction_bits=self.fraction_bits)
+        tree = empty_map(reduced, collapse=detail is Detail.COSTS)
+        most_cells = most_work / self.cell_work(reduced)
 
         def count_cells() -> None:
             if count:
@@ -191,7 +193,7 @@ class WholeCostInstance(Instance):
             count_cells()
             check()
 
-        self.fill_map(frame, tree, count_and_check, most_work)
+        self.fill_map(reduced, tree, count_and_check, most_work)
         # The clock decides when the checks come, so it must not matter whether one did.
         count_cells()
         return ExampleMap(tree, fraction_bits=self.fraction_bits)
@@ -230,7 +232,9 @@ class StepwiseAlgorithm(Algorithm):
         """Return the settings that people use without tuning. What they leave out is tuned."""
         return {}
 
-    def line_scorer(self, frame: Frame, lines: LatticeLines) -> Callable[[Any, Check], Runs] | None:
+    def line_scorer(
+        self, reduced: ReducedSpace, lines: LatticeLines
+    ) -> Callable[[Any, Check], Runs] | None:
         """Return what finds an instance's costs on all the lines, if that beats running each."""
         return None
 

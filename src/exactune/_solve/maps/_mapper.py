@@ -13,7 +13,7 @@ from exactune._checks import Check
 from exactune._runtime import Runner
 from exactune._solve._problem import Problem
 from exactune._solve.maps._instance import Detail, ExampleMap, Instance, StepwiseAlgorithm
-from exactune.geometry.internal import Frame, empty_map, space_as_plain
+from exactune.geometry.internal import ReducedSpace, empty_map, space_as_plain
 
 # Depth first: for a cut its form, and for a leaf its cost.
 Outline: TypeAlias = list[int | list[int]]
@@ -71,11 +71,11 @@ class Task(NamedTuple):
 
 
 class Mapper:
-    """Finds the maps of examples over one frame."""
+    """Finds the maps of examples over one reduced space."""
 
     def __init__(self, algorithm: StepwiseAlgorithm, problem: Problem, detail: Detail) -> None:
         self.algorithm, self.detail, self._effort = algorithm, detail, problem.effort
-        self.runner, self.frame = problem.runner, problem.frame
+        self.runner, self.reduced = problem.runner, problem.reduced
 
     def tasks(self, subjects: Sequence[Subject]) -> list[Task]:
         sizes = [each.instance.map_size for each in subjects]
@@ -102,7 +102,7 @@ class Mapper:
 
         return each_cached_or_sent(
             runner,
-            partial(_outline, self.algorithm, self.frame, self.detail),
+            partial(_outline, self.algorithm, self.reduced, self.detail),
             tasks,
             take,
             content=lambda task: self._content(task.example),
@@ -115,20 +115,20 @@ class Mapper:
         if cache and (outline := cache.get(key, self._is_outline)):
             return self._restored(instance, outline)
         count = partial(self.runner.bar.count_cells, task.position)
-        found = instance.map(self.frame, self.detail, check, count, task.most_work)
+        found = instance.map(self.reduced, self.detail, check, count, task.most_work)
         if cache:
             cache.put(key, found.tree.outline())
         return found
 
     def _content(self, example: Any) -> object:
         own = self.algorithm.cache_content(example)
-        return own and [own, space_as_plain(self.frame.space), self.detail is Detail.COSTS]
+        return own and [own, space_as_plain(self.reduced.space), self.detail is Detail.COSTS]
 
     def _is_outline(self, value: object) -> bool:
-        return is_outline(value, len(self.frame.free))
+        return is_outline(value, len(self.reduced.free))
 
     def _restored(self, instance: Instance, outline: Outline) -> ExampleMap:
-        fill_from_outline(tree := empty_map(self.frame, self.detail is Detail.COSTS), outline)
+        fill_from_outline(tree := empty_map(self.reduced, self.detail is Detail.COSTS), outline)
         return ExampleMap(tree, fraction_bits=instance.fraction_bits)
 
 
@@ -165,7 +165,7 @@ def each_cached_or_sent(
 
 
 def _outline(
-    algorithm: StepwiseAlgorithm, frame: Frame, detail: Detail, task: Task, check: Check
+    algorithm: StepwiseAlgorithm, reduced: ReducedSpace, detail: Detail, task: Task, check: Check
 ) -> Outline:
     instance = algorithm.instance(task.example, task.position)
-    return instance.map(frame, detail, check, most_work=task.most_work).tree.outline()
+    return instance.map(reduced, detail, check, most_work=task.most_work).tree.outline()

@@ -62,7 +62,7 @@ class MapObjective(Objective):
         domain = Domain.checked(algorithm.searched_space(request), request, goal)
         # The domain that the user asked for. A problem may have just a part of it.
         self.whole_domain = domain
-        is_listed = domain.steps is not None and domain.frame.has_a_polytope
+        is_listed = domain.steps is not None and domain.reduced.has_a_polytope
         self._grid = grid = GridCosts(algorithm, domain) if is_listed else None
         needs_maps = grid.costs.uses_maps if grid else (goal is not Goal.SCORE and not domain.steps)
         threads = min(request.runner.threads, len(examples))
@@ -126,10 +126,10 @@ class MapObjective(Objective):
 
     def run_seconds(self, problem: Problem) -> float:
         """Return the time of an earlier plain run or, lacking one, time every hundredth example."""
-        examples, frame = self.weighted(problem), problem.frame
+        examples, reduced = self.weighted(problem), problem.reduced
         if self.prepared.run_seconds or len(examples.instances) < _MANY_EXAMPLES:
             return self.prepared.run_seconds
-        setting = frame.setting(frame.off_centre())
+        setting = reduced.setting(reduced.off_centre())
         sample, began = range(0, len(examples.instances), 100), time.monotonic()
         examples.each_of(sample, lambda each, check: each.cost(setting, check))
         return 100 * (time.monotonic() - began)
@@ -137,7 +137,7 @@ class MapObjective(Objective):
     # The proof.
 
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
-        if not problem.frame.has_a_polytope:
+        if not problem.reduced.has_a_polytope:
             return DirectSolver(self.ideal(problem), None)
         if self._grid and problem.domain.steps is not None:
             mapper = self.mapper(problem, Detail.CUTS)
@@ -201,7 +201,7 @@ class MapObjective(Objective):
                 return examples.score(Fraction(cells.cost(leaf), total.scale))
             return examples.score_of(total.costs_on(cells.cell(leaf)))
 
-        return Tiling(problem.frame, cells, score)
+        return Tiling(problem.reduced, cells, score)
 
     def cells_of(self, problem: Problem, total: MapTotal) -> Cells:
         """Find every cell of a sum of maps."""
@@ -210,7 +210,7 @@ class MapObjective(Objective):
             return parts[0]
         if problem.method == "auto":
             return total.native.overlay(MAX_CELLS, check)
-        return walk_sum(problem.frame, parts, list(map(int, total.factors)), check)
+        return walk_sum(problem.reduced, parts, list(map(int, total.factors)), check)
 
     # The primal heuristic.
 
@@ -228,15 +228,17 @@ class MapObjective(Objective):
     # Resampling and pictures.
 
     def is_quick_to_resample(self, problem: Problem) -> bool:
-        frame = problem.frame
-        is_mappable = problem.domain.steps is None or len(frame.free) <= _ALWAYS_MAPPABLE_PARAMETERS
-        return frame.has_a_polytope and is_mappable
+        reduced = problem.reduced
+        is_mappable = (
+            problem.domain.steps is None or len(reduced.free) <= _ALWAYS_MAPPABLE_PARAMETERS
+        )
+        return reduced.has_a_polytope and is_mappable
 
     def has_scorer(self, problem: Problem) -> bool:
         """Say whether every example has a map. If a finished search kept none, try to find them."""
         if self.kept_maps(problem):
             return True
-        is_small = self._grid.costs.is_small if self._grid else problem.frame.has_a_polytope
+        is_small = self._grid.costs.is_small if self._grid else problem.reduced.has_a_polytope
         if problem.runner.stop or self._is_unmappable or not is_small:
             return False
         runner = problem.runner.renewed()
@@ -276,7 +278,7 @@ class MapObjective(Objective):
         if count > _MAX_SCORES_FROM_MAPS or not self.has_scorer(problem):
             return None
         blocks = np.array_split(settings, count // MAX_DRAWN_SCORES + 1)
-        scorers = (self.scorer(problem, problem.frame.points(block)) for block in blocks)
+        scorers = (self.scorer(problem, problem.reduced.points(block)) for block in blocks)
         return np.concatenate([scorer(problem.shares[None])[0] for scorer in scorers])
 
     def jumps(self, problem: Problem) -> Floats | None:
@@ -285,7 +287,7 @@ class MapObjective(Objective):
             return None
         cuts = (cut for each in maps for cut in each.tree.outline() if isinstance(cut, list))
         places = sorted({Fraction(-offset, slope) for offset, slope in cuts})
-        rows = [list(problem.frame.setting([place]).values()) for place in places]
+        rows = [list(problem.reduced.setting([place]).values()) for place in places]
         return np.array(rows, dtype=np.float64).reshape(len(rows), len(problem.space.names))
 
 

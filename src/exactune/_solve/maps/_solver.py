@@ -123,4 +123,4 @@ def best_listed_cell(problem: Problem, tiling: Tiling) -> Solution:
         scores[leaf] = score
     best = min(scores.values(), key=problem.loss)
     cells = (tiling.cells.cell(leaf) for leaf, score in scores.items() if score == best)
-    return Solution.in_cell(tiling.frame, max(cells, key=tiling.frame.share), best, best)
+    return Solution.in_cell(tiling.reduced, max(cells, key=tiling.reduced.share), best, best)

@@ -138,7 +138,7 @@ class ArgmaxObjective(ClassifierObjective):
 
         truth, classes = self.truth(problem), len(self.classes)
         predicted = np.empty((len(points), self.size), dtype=np.uint8)
-        for row, weights in zip(predicted, problem.frame.settings(points), strict=True):
+        for row, weights in zip(predicted, problem.reduced.settings(points), strict=True):
             row[:] = self.rule.sums(weights).argmax(axis=0)
         # Most rows have one class at all points, and are counted once.
         varies = (predicted != predicted[0]).any(axis=0)

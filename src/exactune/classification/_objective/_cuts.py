@@ -228,7 +228,7 @@ class CutObjective(ClassifierObjective):
             raise LimitError("this family was tuned on far smaller scores; tune a new one on these")
         least, most = self._score_range
         is_narrowed = any(low > least or high <= most for low, high in self._allowed.ranges)
-        if self._profile_domain.frame.free and is_narrowed and not problem.domain.steps:
+        if self._profile_domain.reduced.free and is_narrowed and not problem.domain.steps:
             raise InputError(
                 "limits on the cuts need the models' weights to be fixed, or a step; leave them "
                 "out, or fix the weights by limits with equal ends"
@@ -357,11 +357,11 @@ class CutObjective(ClassifierObjective):
 
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
         """Return the search over the weights or, if those are fixed, one call of `best_cuts`."""
-        if problem.frame.free:
+        if problem.reduced.free:
             return super().solver(problem, start)
 
         def cuts_alone() -> Solution:
-            best = self.with_best_cuts(problem, problem.frame.setting(()), problem.runner.check)
+            best = self.with_best_cuts(problem, problem.reduced.setting(()), problem.runner.check)
             cuts = zip(
                 [best.setting[name] for name in self.rule.cuts], self._allowed.ranges, strict=True
             )
@@ -420,18 +420,18 @@ class CutObjective(ClassifierObjective):
 
     def tiling(self, problem: Problem) -> Tiling:
         """Return all cells of the space, each with its score."""
-        frame, scores = problem.frame, dict[Fraction, int]()
-        are_weights_fixed = not set(frame.varying) & set(self.rule.names)
+        reduced, scores = problem.reduced, dict[Fraction, int]()
+        are_weights_fixed = not set(reduced.varying) & set(self.rule.names)
 
         def run(setting: Setting) -> tuple[Iterator[Form], int]:
             """Return the boundaries of a setting's cell, and a number that stands for its score."""
             number = scores.setdefault(problem.score(setting), len(scores))
             return self._separators(problem, setting, only_nearest=are_weights_fixed), number
 
-        cells = empty_map(frame, collapse=False)
-        fill_by_separators(frame, run, cells, problem.runner.check)
+        cells = empty_map(reduced, collapse=False)
+        fill_by_separators(reduced, run, cells, problem.runner.check)
         listed = list(scores)
-        return Tiling(frame, cells, lambda leaf: listed[cells.cost(leaf)])
+        return Tiling(reduced, cells, lambda leaf: listed[cells.cost(leaf)])
 
     def _separators(
         self, problem: Problem, setting: Setting, *, only_nearest: bool
@@ -456,7 +456,7 @@ class CutObjective(ClassifierObjective):
                     yield tuple(sign * entry for entry in form)
 
     def is_quick_to_resample(self, problem: Problem) -> bool:
-        return len(self._profile_domain.frame.free) <= 1 and self.size <= _MOST_QUICK_ROWS
+        return len(self._profile_domain.reduced.free) <= 1 and self.size <= _MOST_QUICK_ROWS
 
     def has_scorer(self, problem: Problem) -> bool:
         return False

@@ -58,19 +58,19 @@ class LinearObjectiveDefinition(CustomDefinition):
         return self._call(example, setting)[0]
 
     def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
-        frame = job.frame
+        reduced = job.reduced
         # The score of each solution so far, by its form.
         known: dict[Form, Fraction] = {}
         # Normally only the sum of the weights removes a dimension. On a face, or under fixed
         # limits, more are gone, and solutions with different features can tie throughout a cell.
-        has_lasting_ties = len(frame.free) < len(self.space.names) - bool(weights_of(self.space))
+        has_lasting_ties = len(reduced.free) < len(self.space.names) - bool(weights_of(self.space))
 
         @cache
         def answer(point: Point) -> tuple[Form, Fraction]:
             """Call the solver, check it against earlier answers, and return its form and score."""
             check()
-            (score, _), features = self._call(example, setting := frame.setting(point))
-            form = frame.pulled_back(features)
+            (score, _), features = self._call(example, setting := reduced.setting(point))
+            form = reduced.pulled_back(features)
             if (earlier := known.setdefault(form, score)) != score and not has_lasting_ties:
                 raise InputError(
                     f"at {setting_as_text(setting)} a solution scores {as_text(score)}, but one "
@@ -90,14 +90,14 @@ class LinearObjectiveDefinition(CustomDefinition):
 
         # At a cell's corners, where the search calls it, the solver may break a lasting tie in
         # another way than inside. So each score is first taken from inside its cell.
-        if has_lasting_ties and frame.free:
+        if has_lasting_ties and reduced.free:
             cells = search(job._replace(detail=Detail.CELLS))
             for leaf in cells.leaves():
                 point, other = islice(scattered(cells.cell(leaf)), 2)
                 form, score = answer(point)
                 known[form] = score
                 if answer(other)[1] != score and not scores.doubt:
-                    here, there = (setting_as_text(frame.setting(p)) for p in (point, other))
+                    here, there = (setting_as_text(reduced.setting(p)) for p in (point, other))
                     scores.doubt = (
                         f"the solver breaks a tie in one way at {here} and in another at {there}; "
                         "break ties in one way, or keep away from them with limits"
@@ -162,10 +162,10 @@ def solution_cells(solve: Solve, job: MapJob, check: Check) -> Cells:
     `solve` takes a point as a denominator and numerators. It returns the best form in whole
     numbers, and the number that its cell is to hold.
     """
-    frame = job.frame
+    reduced = job.reduced
     if job.method == "ray_search":
-        return ray_search(frame, solve)
-    cells = _native.find_cells(solve, frame.polytope, MAX_CELLS, check)
+        return ray_search(reduced, solve)
+    cells = _native.find_cells(solve, reduced.polytope, MAX_CELLS, check)
     if job.detail is Detail.CELLS:
         return cells
     cells.fill_map(cost_map := job.empty_map(), check)

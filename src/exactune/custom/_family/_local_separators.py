@@ -31,7 +31,7 @@ class LocalSeparatorsDefinition(CustomDefinition):
         return self._call(example, setting)[0]
 
     def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
-        frame = job.frame
+        reduced = job.reduced
 
         def run(setting: Setting) -> tuple[list[Form], int]:
             """Return the separators at a setting, and the number of its score in `scores`."""
@@ -39,18 +39,18 @@ class LocalSeparatorsDefinition(CustomDefinition):
             return separators, scores.number((score,), _WORK_PER_SEPARATOR * len(separators))
 
         if job.method == "auto":
-            fill_by_separators(frame, run, cost_map := job.empty_map(), check)
+            fill_by_separators(reduced, run, cost_map := job.empty_map(), check)
             return cost_map
-        walked = walk_by_separators(frame, lambda setting: run(setting)[0], check)
-        cells, polytopes = empty_list(frame), list(map(walked.cell, walked.leaves()))
+        walked = walk_by_separators(reduced, lambda setting: run(setting)[0], check)
+        cells, polytopes = empty_list(reduced), list(map(walked.cell, walked.leaves()))
         # Cells that tile the space have shares of its volume that add up to exactly 1.
-        if sum(map(frame.share, polytopes)) != 1:
+        if sum(map(reduced.share, polytopes)) != 1:
             raise InputError(
                 "the separators' cells overlap; the walk needs the same separators throughout a "
                 "cell, which method='auto' does not"
             )
         for polytope in polytopes:
-            cells.add_region(polytope.facets(), run(frame.setting(centre_of(polytope)))[1])
+            cells.add_region(polytope.facets(), run(reduced.setting(centre_of(polytope)))[1])
         return cells
 
     def _call(self, example: Any, setting: Setting) -> tuple[Run, list[Form]]:

@@ -67,8 +67,8 @@ class RecurrenceDefinition(CustomDefinition):
         return Run(solutions[-1].tie * unit, tuple(names[index] for index in reversed(path)))
 
     def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
-        frame = job.frame
-        _, terms, unit = self._read(example, frame.pulled_back)
+        reduced = job.reduced
+        _, terms, unit = self._read(example, reduced.pulled_back)
         work = _WORK_PER_TERM * sum(map(len, terms))
 
         def solve(point: list[int]) -> tuple[list[int], int]:
@@ -80,7 +80,7 @@ class RecurrenceDefinition(CustomDefinition):
             return solution_cells(solve, job, check)
         # The execution DAG gives cells that hold sums of `tie`. Copy them with their scores'
         # numbers.
-        by_tie, cells = empty_list(frame), empty_list(frame)
+        by_tie, cells = empty_list(reduced), empty_list(reduced)
         by_tie.add_by_dag(terms, 1, check)
         for leaf in by_tie.leaves():
             cells.add_region(by_tie.cell(leaf).facets(), scores.number((by_tie.cost(leaf) * unit,)))

@@ -18,7 +18,7 @@ import numpy as np
 
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, exact, from_text, to_text, whole
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 from exactune._results import Family
 from exactune._solve import Affine, Scored, Solver
 from exactune.geometry.internal import by_name, constraints_of, distinct_names
@@ -64,7 +64,7 @@ class Purchase(NamedTuple):
     payment: Fraction | Affine
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("pricing.items.Purchase", self._asdict())
+        return pickled_as("pricing.items.Purchase", self._asdict())
 
 
 class ItemPricesDefinition(PriceDefinition):

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, Self, cast
 
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, as_text, from_text, to_text, whole
-from exactune._pickles import reduced
+from exactune._pickles import pickled_as
 from exactune._results import Family
 from exactune._solve import Affine, Scored, Solver
 from exactune.geometry.internal import Form, constraints_of, ranges_of
@@ -63,7 +63,7 @@ class Purchase(NamedTuple):
     payment: Fraction | Affine
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("pricing.tariff.Purchase", self._asdict())
+        return pickled_as("pricing.tariff.Purchase", self._asdict())
 
 
 class TariffDefinition(PriceDefinition):

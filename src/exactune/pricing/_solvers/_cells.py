@@ -41,7 +41,7 @@ from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,
     Form,
-    Frame,
+    ReducedSpace,
     constraints_of,
     empty_list,
     negated,
@@ -68,48 +68,48 @@ class PriceCells:
         self._parts, self._buyers, self._method, self._runner = parts, buyers, method, runner
         self._examples = _distinct_examples(buyers)
 
-    def within(self, frame: Frame) -> Cells:
-        """Return the cells of a frame, found by the chosen method."""
+    def within(self, reduced: ReducedSpace) -> Cells:
+        """Return the cells of a reduced space, found by the chosen method."""
         if self._method == "sweep":
-            return self._sweep(frame)
+            return self._sweep(reduced)
         ones, check = [1] * len(self._examples), self._runner.check
         if self._method == "walk":
-            return walk_sum(frame, self._each(frame, walk_by_separators), ones, check)
+            return walk_sum(reduced, self._each(reduced, walk_by_separators), ones, check)
         return _native.MapSum(
-            [(each, 1, 0) for each in self._each(frame, map_by_separators)]
+            [(each, 1, 0) for each in self._each(reduced, map_by_separators)]
         ).overlay(MAX_CELLS, check)
 
-    def vertices(self, frame: Frame) -> Iterator[Setting]:
+    def vertices(self, reduced: ReducedSpace) -> Iterator[Setting]:
         """Yield the corners of the cells. If ties favour the seller, one of them earns most.
 
         With unlimited supply, the profit on a face is a sum of maxima of affine functions, so the
         vertices will do. With a supply, a tie leaves later buyers another stock, and so draws
         boundaries of its own on the face. Then the plane of each facet is divided in turn.
         """
-        pending, seen = [frame], set()
+        pending, seen = [reduced], set()
         while pending:
-            frame = pending.pop()
-            cells = self.within(frame)
+            reduced = pending.pop()
+            cells = self.within(reduced)
             for polytope in map(cells.cell, cells.leaves()):
                 self._runner.check()
-                yield from map(frame.setting, vertices_of(polytope))
-                if self._parts[0].supply is None or len(frame.free) < 2:
+                yield from map(reduced.setting, vertices_of(polytope))
+                if self._parts[0].supply is None or len(reduced.free) < 2:
                     continue
-                for facet in map(frame.lifted, polytope.facets()):
+                for facet in map(reduced.lifted, polytope.facets()):
                     # A form and its negation, both at least 0, confine the space to the facet's
                     # plane.
-                    constraints = (*constraints_of(frame.space), facet, negated(facet))
-                    flat = Frame(with_constraints(frame.space, constraints))
+                    constraints = (*constraints_of(reduced.space), facet, negated(facet))
+                    flat = ReducedSpace(with_constraints(reduced.space, constraints))
                     if (key := tuple(flat.forms.values())) not in seen:
                         seen.add(key)
                         pending.append(flat)
 
     def _each(
-        self, frame: Frame, divide: Callable[[Frame, Separators, Check], _Cells]
+        self, reduced: ReducedSpace, divide: Callable[[ReducedSpace, Separators, Check], _Cells]
     ) -> list[_Cells]:
         """Return each example's own cells, as `divide` finds them from its separators."""
         return self._runner.map(
-            lambda example, check: divide(frame, partial(self._separators, example), check),
+            lambda example, check: divide(reduced, partial(self._separators, example), check),
             self._examples,
         )
 
@@ -117,14 +117,14 @@ class PriceCells:
         runs = (PlainRun(part, self._buyers, setting) for part in self._parts)
         return [form for run in runs for form in run.separators(example)]
 
-    def _sweep(self, frame: Frame) -> _native.CellList:
-        if len(frame.free) != 2:
+    def _sweep(self, reduced: ReducedSpace) -> _native.CellList:
+        if len(reduced.free) != 2:
             raise InputError(
                 "method='sweep' needs a range of fees and one of unit prices; use 'auto' or 'walk'"
             )
         rows = self._buyers.values[self._examples].tolist()
         buyers = ([value * self._buyers.unit for value in row] for row in rows)
-        cells = empty_list(frame)
+        cells = empty_list(reduced)
         for forms in sweep_cells(buyers, self._runner.check):
             cells.add_region(list(map(as_integers, forms)), 0)
         return cells

@@ -42,10 +42,10 @@ class LocalSearch(Strategy):
     def __init__(self, formulation: Formulation, start: Scored | None) -> None:
         self._formulation, self._problem = formulation, formulation.problem
         self._rounding, self._rng = Rounding(self._problem), np.random.default_rng(0)
-        frame, options = self._problem.frame, formulation.catalogue.options
+        reduced, options = self._problem.reduced, formulation.catalogue.options
         self._most_units = max(map(max, options))
         self._line_work = _LINE_WORK + _CHOICE_WORK * len(formulation.buyers.values) * len(options)
-        self._best = Found(math.inf, start.setting if start else frame.setting(frame.centre))
+        self._best = Found(math.inf, start.setting if start else reduced.setting(reduced.centre))
         self._climbs = self._last_gainful_climb = 0
         self._begin_climb(kick=0)
 

@@ -62,7 +62,7 @@ def centre_of(polytope: _native.Polytope) -> Point:
     return mean_of(vertices_of(polytope))
 
 
-class Frame:
+class ReducedSpace:
     """A space without its equalities, which leaves a polytope of full dimension.
 
     The parameters named in `free` are its coordinates, and `forms` gives every parameter in terms
@@ -74,15 +74,15 @@ class Frame:
 
     def __init__(self, space: Space) -> None:
         self.space = space
-        self._reduced = reduced = Elimination(space)
+        self._elimination = elimination = Elimination(space)
         # The keys of the constant and of the free parameters in a sparse form.
-        self._keys = [0, *reduced.box]
+        self._keys = [0, *elimination.box]
         self._sparse_forms = {
-            name: reduced.solved.get(key, {key: Fraction(1)})
+            name: elimination.solved.get(key, {key: Fraction(1)})
             for key, name in enumerate(space.names, 1)
         }
-        self.free = [space.names[key - 1] for key in reduced.box]
-        self.centre: Point = self._listed(reduced.centre)[1:]
+        self.free = [space.names[key - 1] for key in elimination.box]
+        self.centre: Point = self._listed(elimination.centre)[1:]
 
     @cached_property
     def forms(self) -> dict[str, Form]:
@@ -120,7 +120,7 @@ class Frame:
                 f"{len(self.free)} free parameters are more than the limit of "
                 f"{_native.MAX_DIMENSION}; tune fewer, or fix some by limits with equal ends"
             )
-        box = self._reduced.box.values()
+        box = self._elimination.box.values()
         polytope = _native.Polytope(*(homogeneous([each[end] for each in box]) for end in (0, 1)))
         for form in self.inequalities:
             if polytope.side(form) is _native.Side.both:
@@ -143,10 +143,10 @@ class Frame:
             return [
                 (min(axis), max(axis)) for axis in zip(*vertices_of(self.polytope), strict=True)
             ]
-        box = self._reduced.box
+        box = self._elimination.box
         narrowed = dict(box)
-        for wall in self._reduced.walls():
-            top = self._reduced.top(wall)
+        for wall in self._elimination.walls():
+            top = self._elimination.top(wall)
             for key in wall.keys() - {0}:
                 (low, high), slope = narrowed[key], wall[key]
                 # The wall is `top` at the box's best corner. So it stays above 0 only while this
@@ -158,15 +158,15 @@ class Frame:
 
     def off_centre(self, seed: int = 0) -> Point:
         """Return a random point strictly inside. Unlike the centre, it is hardly ever a tie."""
-        rng, reduced = random.Random(seed), self._reduced
+        rng, elimination = random.Random(seed), self._elimination
         target = {0: Fraction(1)} | {
             key: low + Fraction(rng.getrandbits(20), 2**20) * (high - low)
-            for key, (low, high) in reduced.box.items()
+            for key, (low, high) in elimination.box.items()
         }
-        most = reach(reduced.centre, target, reduced.walls())
+        most = reach(elimination.centre, target, elimination.walls())
         # Go strictly less than the share `most` of the way. A power of 2 keeps the fractions short.
         share = Fraction(1, 2 ** int(1 / most).bit_length())
-        return self._listed(between(reduced.centre, target, share))[1:]
+        return self._listed(between(elimination.centre, target, share))[1:]
 
     def furthest(self, origin: Point, target: Point) -> Point:
         """Go straight from a point of the space toward a target, and stop at the first wall."""
@@ -221,8 +221,10 @@ class Frame:
 
     @cached_property
     def _walls(self) -> list[Sparse]:
-        box = [wall for key, allowed in self._reduced.box.items() for wall in ends(key, allowed)]
-        return [*filter(_has_slopes, self._reduced.walls()), *box]
+        box = [
+            wall for key, allowed in self._elimination.box.items() for wall in ends(key, allowed)
+        ]
+        return [*filter(_has_slopes, self._elimination.walls()), *box]
 
     def _values(self, point: Sequence[Fraction]) -> Values:
         """Write a point as a sparse one."""
