@@ -49,13 +49,13 @@ std::vector<std::size_t> possible_leaders(const Table& scores, std::size_t first
 TopRanks::TopRanks(const Table& scores, std::span<const std::int64_t> starts,
                    std::span<const double> gains, Counting counting, std::vector<double> discounts,
                    double tie, Interrupts& interrupts)
-    : LineScorer(scores.columns, Tally(1)),
+    : LineScorer(scores.columns, Tally(/*ratios=*/1)),
       counting_(counting),
       depth_(discounts.size()),
       discounts_(std::move(discounts)) {
   discounts_.push_back(0);
   // The score is a plain sum, so its one ratio has the denominator 1.
-  settled_.add(0, {0, 0, 1}, 1);
+  settled_.add(/*point=*/0, {/*ratio=*/0, /*top=*/0, /*bottom=*/1}, /*weight=*/1);
   std::vector<std::size_t> rows;
   for (std::size_t query = 0; query + 1 < starts.size(); ++query) {
     interrupts.poll();
@@ -111,6 +111,7 @@ void TopRanks::select_contenders(const Block& block, std::size_t query, const Li
     const double gain = gains_[first + i];
     (gain > 0 ? scratch.hits : scratch.others).push_back({{sums[i], slopes[i]}, presence, gain});
   }
+  // Work is in rough nanoseconds: 2 for each document, and 25 more for each contender.
   scratch.work += 2 * size + 25 * (scratch.hits.size() + scratch.others.size());
 }
 
@@ -141,12 +142,16 @@ void TopRanks::count_above(const Contender& hit, const std::vector<Contender>& r
       counts[point] += (leads & is_there) ? 1.0 : 0.0;
     }
   }
+  // In rough nanoseconds: 20 for the call, 1.5 for each rival, and 8 more for each undecided one.
   scratch.work += 20 + 1.5 * rivals.size() + 8 * undecided;
 }
 
 double TopRanks::count(const Block& block, const Line& line, Tally& tally) const {
   Scratch scratch;
   Points totals{};
+  // `with_lanes` runs the body once, compiled for AVX2 if the processor has it, so that the loops
+  // over the points can use wider vectors. Its argument, the number of doubles per vector, is
+  // unused.
   with_lanes([&](auto) {
     const Points distances = line.distances;
     for (std::size_t query = block.first; query < block.end; ++query) {
@@ -170,7 +175,9 @@ double TopRanks::count(const Block& block, const Line& line, Tally& tally) const
   });
   // The tally takes the change from each point to the next.
   for (int point = 0; point < kPoints; ++point) {
-    tally.add(point, {0, totals[point] - (point ? totals[point - 1] : 0), 0}, 1);
+    tally.add(point,
+              {/*ratio=*/0, /*top=*/totals[point] - (point ? totals[point - 1] : 0), /*bottom=*/0},
+              /*weight=*/1);
   }
   return scratch.work;
 }

@@ -37,8 +37,12 @@ std::optional<Offer> relax(const Model& model, const Directions& directions,
   std::vector<Row> constraints;
   for (const Vector& form : model.constraints) constraints.push_back(as_constraint(form, model));
   for (const auto& [direction, span] : box.slabs) {
-    // A slab gives two constraints: amount - least >= 0, and most - amount >= 0. With whole
-    // coordinates the amount is whole too, so the span's ends round inward.
+    // A slab gives two constraints: amount - least >= 0, and most - amount >= 0.
+    //
+    // A span's ends are doubled, so that they can be strict: 2n stands for the amount n, and 2n + 1
+    // for all amounts between n and n + 1. So the span from 3 to 7 means 1 < amount < 4, and `>> 1`
+    // halves an end, rounding down. With real coordinates the ends round outward, here to 1 and 4.
+    // With whole ones the amount is whole too, so they round inward, here to 2 and 3.
     Vector above = directions[direction].form;
     Vector below = above;
     for (Money& entry : below) entry = -entry;

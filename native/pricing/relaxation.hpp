@@ -1,5 +1,14 @@
 // The exact linear program that bounds the profit in a box, and finds its best prices once all
 // choices are decided.
+//
+// A certain sale is one that is counted at every point of the box, chiefly because the buyer makes
+// the same choice throughout. The profit of these sales is an affine form in the coordinates, so a
+// linear program can maximize it. A slab cuts the box at a slant: it keeps a direction, which is a
+// sum of multiples of the prices, between two amounts.
+//
+// The certain sales alone are no bound. All other sales add at most `state.rest`, so in the box
+//   profit <= maximum of the certain profit + state.rest,
+// and the caller adds that term. Once all choices are decided, there are no other sales.
 #pragma once
 
 #include <optional>

@@ -34,8 +34,13 @@ def result_table(record: Record) -> str:
 def result_page(
     record: Record, resampler: Resampler, choices: Section | None = None, *, advise: bool
 ) -> str:
-    """Return a result's page. `choices` is the table of a comparison that it has won, if any."""
+    """Return a result's page. `choices` is the table of a comparison that it has won, if any.
+
+    Advice that is already known is always shown. With `advise`, missing advice is worked out too,
+    if that is quick.
+    """
     definition, answer = record.definition, record.answer
+    # `advised` holds the known advice by random seed. A page shows that of the default seed, 0.
     advice = record.advice_if_quick() if advise else record.advised.get(0)
     picture = picture_of_result(record, resampler.problem)
     # A single example is drawn by its own cells, so that each can show what the algorithm does.
@@ -90,7 +95,10 @@ def _before_and_after(record: Record) -> dict[str, Setting]:
     best = min(
         baselines, key=lambda each: (each != YOURS, sign * baselines[each].score), default=""
     )
-    before = OPTIMUM if not best or distinct(best) == name else distinct(best)
+    # `name` is a key of `named_settings`. There, `distinct` has renamed any baseline that is called
+    # "optimum" or "stable", so the baseline's name needs the same change before it is compared.
+    best_is_setting_to_use = distinct(best) == name
+    before = OPTIMUM if not best or best_is_setting_to_use else distinct(best)
     return {before: record.named_settings()[before], name: setting}
 
 

@@ -1,4 +1,8 @@
-"""Tuned cuts and weights as NumPy code, which needs no exactune to run."""
+"""Tuned cuts and weights as NumPy code, which needs no exactune to run.
+
+With two classes, a model may give a *lone* score: one number per row, and not one per class.
+`columns.lone` maps each such model to the class that its score is for.
+"""
 
 from typing import cast
 
@@ -54,6 +58,8 @@ def _reading_code(columns: ColumnClasses, classes: list[Label]) -> str:
         "    if scores.size > len(scores):",
         f"        return scores{reordering}",
     ]
+    # `predict` needs a lone score to be for the second class. The `turned` models have a score p
+    # for the first, which becomes 1 - p.
     if turned := [name for name, label in columns.lone.items() if label == classes[0]]:
         lines += [f"    if name in {turned!r}:", "        return 1 - scores.ravel()"]
     return "\n".join([*lines, "    return scores.ravel()\n\n"])
@@ -67,8 +73,12 @@ def _cuts_code(definition: CutPointsDefinition, setting: Setting) -> str:
     if definition.names:
         lines += [f"WEIGHTS = { ({name: float(setting[name]) for name in definition.names})!r}"]
     models = len(definition.names) or 1
+    # With two classes, every model without a lone score counts as having a column per class.
     some_have_two_columns = len(definition.classes) == 2 and len(definition.columns.lone) < models
     if some_have_two_columns:
+        # `second` makes one number of two columns, as in tuning. Of probabilities it takes the
+        # second. Other scores a and b give (1 + b - a) / 2, which equals b if a + b = 1. Either
+        # way, a cut at 0.5 gives a row the class with the greater score.
         number = "second({})"
         lines += [
             "\ndef second(scores):",
@@ -101,6 +111,9 @@ def _argmax_code(definition: ClassifierDefinition, setting: Setting) -> str:
     else:
         given, weights = "the model's", f"np.array({list(as_floats(setting).values())!r})"
         sums = "WEIGHTS * by_class(read(scores))"
+    # Sums within `slack` of the greatest are tied, and the first class among them wins. Tuning
+    # keeps ARGMAX_DIGITS digits of a row's scores, so the slack is 2 digits finer than that, yet
+    # still coarser than the rounding of floats, which would otherwise break exact ties.
     return (
         f"WEIGHTS = {weights}\n\n"
         "def by_class(scores):\n"

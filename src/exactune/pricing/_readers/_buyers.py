@@ -127,7 +127,12 @@ def _is_survey_header(
 
 
 def _form(source: BuyerTable, values: str | None) -> str:
-    """Tell the form of a table by the roles that its columns are named for."""
+    """Tell the form of a table by the roles that its columns are named for.
+
+    So far, `ROLE in source` holds only if the user has named that role's column. `source.has(ROLE)`
+    also accepts a column with the role's usual title. `source.titled(pattern)` lists the columns
+    that have no role yet and whose titles fit the pattern.
+    """
     if PRICE in source or VALUE in source or (source.has(QUANTITY) and source.has(VALUE)):
         return "survey" if PRICE in source else "long"
     if not (source.has(PRICE) and (source.has(QUANTITY) or source.titled(_CHOICE))):
@@ -205,13 +210,17 @@ def _long_quantities(source: BuyerTable, is_marginal: bool) -> Amounts:
     paid = amounts.counts[:, 0]
     is_odd = (remainders != 0) | (units < 0) | ((units == 0) & (paid != 0))
     source.refuse(quantity, is_odd, "quantities are whole numbers from 1, or 0 with a value of 0")
+    # `rows[buyer, k]` is the table's row with that buyer's k-th smallest quantity. A buyer with
+    # fewer rows than others is padded with their last, as in [[0, 1, 2], [3, 4, 4]].
     rows = source.rows_by_buyer(units, paid)
     is_after_a_gap = np.isin(range(len(units)), rows[np.diff(units[rows], prepend=0) > 1])
     source.refuse(quantity, is_after_a_gap, "this buyer lacks a smaller quantity; give each one")
-    # Pick each buyer's row for 1 unit, for 2 and so on, or else their last. Their rows may begin
-    # with the quantity 0.
+    # Pick each buyer's row for 1 unit, for 2 and so on, or else their last. Their quantities have
+    # no gaps and begin at `first`, which is 0 or 1, so the quantity q is at the place q - first.
     wanted, first = np.arange(1, max(units.max(), 1) + 1), units[rows[:, :1]]
     rows = np.take_along_axis(rows, (wanted - first).clip(max=rows.shape[1] - 1), axis=1)
+    # Now `rows` has a column per wanted quantity. Padding shows as a row for fewer units than
+    # wanted.
     is_unlisted = units[rows] < wanted
     source.count("Buyers who list fewer units, and gain nothing from more", is_unlisted[:, -1])
     return Amounts(np.where(is_unlisted & is_marginal, 0, paid[rows]), amounts.unit)
@@ -223,21 +232,29 @@ def _prices_in_header(
     """Return the price of each column, if the table is a survey with a column per price."""
     # By column: prices as text, whose decimal mark is still open, and prices in cents as numbers.
     table, written, cents = source.table, {}, {}
+    # Look at the columns that the user has listed (`chosen`), or else at all with no role (`free`).
     for column in (source.chosen or source.free) if table.header else []:
         title, name = table.names[column].replace("_", " "), comparable(table.names[column])
+        # Money in a title may be a price that was asked, or just a unit as in "v2 €". Any of three
+        # signs makes it a price. First, the user says "survey", or the first answer is Yes or No.
         is_survey = form == "survey" or _YES_OR_NO.fullmatch(table.cell(0, column))
+        # Second, there is no --values, and the title has "price" or a currency before a digit.
         is_priced = not values and ("price" in name or re.search(rf"{CURRENCY}\d", title))
+        # Third, the title is worded as a price, such as "cups at 2 €".
         is_asked = is_survey or is_priced or _ASKED_PRICE.fullmatch(title)
+        # `_MONEY` captures the amount as `a` after a currency, or as `b` before one.
         amounts = [a or b for a, b in _MONEY.findall(title) if is_asked]
         # Beside "$2", a price may be "50¢".
         if not _MONEY.search(title) and (found := _CENTS.fullmatch(name)):
             cents[column] = Fraction(int(found[1]), 100)
             continue
-        # With --values, "price 2" is what they would pay for two units.
+        # With no currency, "price 2" names a price, and in a known survey so does a bare "2". But
+        # with --values and no sign of a survey, "price 2" is what they would pay for two units.
         if not amounts and (is_survey or not values) and (found := _PRICE_NAME.fullmatch(name)):
             amounts = [found[1]]
         elif not amounts and is_survey and re.fullmatch(_AMOUNT, name):
             amounts = [name]
+        # A column has a price if its title has just one amount, or ends in "free", which is 0.
         if len(amounts) == 1 or re.fullmatch("(.* )?free", name):
             written[column] = amounts[0] if amounts else "0"
     # A survey has several prices or answers of Yes and No, and its cells hold no money.
