@@ -99,6 +99,9 @@ class EvolutionStrategy(Strategy):
         self._normals = np.empty((0, 0))
         self._members: list[tuple[float, ...]] = []
         self._waiting: list[tuple[float, ...]] = []
+        # A run that stops at once falls back on this setting, and a longer one must do no worse.
+        if start is None and (fallback := rounding.any_setting()) is not None:
+            self._waiting.append(tuple(np.rint(rounding.counts_of(fallback)).tolist()))
 
     def step(self) -> Found:
         problem, batch = self._problem, self._problem.objective.batch_size
