@@ -180,7 +180,6 @@ def no_distances(monkeypatch):
     [
         (["single"], "best", 50, 13, "12 distinct labels.*cut='count'"),
         (["ward", "single"], "count", 100_000, 2, "GB.*subsamples"),
-        ([f"{a}:{b}" for a in LINKAGES for b in ("cosine", "euclidean")], "count", 9, 2, "fewer"),
     ],
 )
 def test_limits_are_checked_before_any_work(components, cut, size, classes, message):
@@ -195,3 +194,9 @@ def test_memory_is_estimated_over_all_examples_and_held_against_a_cap(monkeypatc
     monkeypatch.setattr(resource, "getrlimit", lambda _: (cap, cap))
     with pytest.raises(LimitError, match=r"GB.*fewer examples"):
         et.tune(MIX, [Points(np.ones((1000, 1)), [0] * 1000)] * 200)
+
+
+def test_a_partition_over_too_many_components_is_refused():
+    components = [f"{a}:{b}" for a in LINKAGES for b in ("cosine", "euclidean")]
+    with pytest.raises(LimitError, match="fewer"):
+        et.partition(Linkage(components), [Points(X, LABELS)])
