@@ -102,7 +102,7 @@ def tune(
         runner,
         limits,
         where,
-        step,
+        algorithm.searched_step(step),
         own,
         checked_gap(gap),
         method,

@@ -269,3 +269,10 @@ def test_tools_without_a_model_of_their_own_get_the_usual_aligner():
     assert repr(Aligner.for_tool("blast", mode="local")) == repr(Aligner(mode="local"))
     with pytest.raises(et.InputError, match=r"'bowtie' is no tool.*'minimap2'"):
         Aligner.for_tool("bowtie")
+
+
+def test_a_mappers_result_says_that_whole_numbers_were_searched(reads, tmp_path):
+    result = et.tune(Aligner.for_tool("bwa", open=(0, 4), extend=1, mismatch=2), reads[:1])
+    result.save(tmp_path / "result.json")
+    for each in (result, et.load(tmp_path / "result.json")):
+        assert "among the multiples of 1 " in each.summary()

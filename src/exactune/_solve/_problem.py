@@ -87,6 +87,10 @@ class Algorithm(ABC):
         """The factor that turns a score into a loss, of which less is better."""
         return -1 if self.is_maximised else 1
 
+    def searched_step(self, step: Step | None) -> Step | None:
+        """Return the step to tune with, given the user's. A family may have one by default."""
+        return step
+
     def check_method(self, method: str, step: Step | None) -> None:
         require_choice(f"method for {self!r}", method, ["auto", *self.methods])
         if method != "auto" and step is not None:

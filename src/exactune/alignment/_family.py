@@ -9,7 +9,6 @@ import copy
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 from exactune._checks import Check, never_stop
@@ -24,7 +23,7 @@ from exactune._results import (
     definition_of,
     holding,
 )
-from exactune._solve import Goal, Problem, Request, Runs
+from exactune._solve import Runs
 from exactune.alignment import _tools
 from exactune.alignment._costs import MAX_COST, MAX_LENGTH, MODES, Cost, CostModel, checked_costs
 from exactune.alignment._examples import Pair, are_nucleotides, place_of
@@ -42,6 +41,7 @@ from exactune.geometry.internal import (
     LatticeLines,
     ReducedSpace,
     Space,
+    Step,
     narrowed,
     setting_in,
     space_as_plain,
@@ -130,13 +130,11 @@ class AlignerDefinition(StepwiseDefinition):
         limited.mapper = mapper
         return limited
 
-    def prepare(self, request: Request, goal: Goal) -> Problem:
+    def searched_step(self, step: Step | None) -> Step | None:
         """Search a read mapper's costs among whole numbers, unless they are given another step."""
-        step = {} if request.step is None else request.step
-        if self.mapper and goal is Goal.TUNE and isinstance(step, Mapping):
-            request = replace(request, step={**dict.fromkeys(self.space.names, 1), **step} or None)
-            self.check_method(request.method, request.step)
-        return super().prepare(request, goal)
+        if self.mapper and (step is None or isinstance(step, Mapping)):
+            return {**dict.fromkeys(self.space.names, 1), **(step or {})} or None
+        return step
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
         """Return a copy with its model built, once the pairs show if they are DNA or protein."""
