@@ -275,4 +275,4 @@ def test_a_mappers_result_says_that_whole_numbers_were_searched(reads, tmp_path)
     result = et.tune(Aligner.for_tool("bwa", open=(0, 4), extend=1, mismatch=2), reads[:1])
     result.save(tmp_path / "result.json")
     for each in (result, et.load(tmp_path / "result.json")):
-        assert "among the multiples of 1 " in each.summary()
+        assert "among the multiples of 1 " in each.summary(examples=reads[:1])
