@@ -176,7 +176,9 @@ double WeightedClasses::count(const Block& block, const Line& line, Tally& tally
         return payoffs_.outcomes[payoffs_.firsts[row] + label];
       });
     }
-    return 2 * kWorkPerCall * calls + 1.5 * offers;
+    // Each rank is an array of its own, and reading dozens of arrays at once is slower.
+    const double work_per_offer = ranked_.size() > 16 ? 5 : 1.5;
+    return 2 * kWorkPerCall * calls + work_per_offer * offers;
   });
 }
 
