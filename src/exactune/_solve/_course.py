@@ -91,8 +91,8 @@ def score_baselines(problem: Problem) -> tuple[dict[str, Scored], list[str]]:
 def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     """Search, replay the best setting, and say what is proved. Each fold repeats these steps."""
     runner, sign, loss = problem.runner, problem.algorithm.sign, partial(_loss, problem)
-    feasible = [each for each in baselines.values() if problem.is_feasible(each.setting)]
-    start = min(feasible, key=loss, default=None)
+    ranked = sorted(baselines.values(), key=loss)
+    start = next((each for each in ranked if problem.is_feasible(each.setting)), None)
     profile = problem.objective.profile(problem)
     heuristic = PrimalHeuristic(profile, start)
     effort = Effort(
@@ -100,7 +100,7 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
         may_give_up=runner.time_limit is None and problem.method == "auto",
         warm_start=partial(_warm_start, problem, heuristic),
     )
-    solver = FaceSolver(replace(profile, effort=effort), start, feasible)
+    solver = FaceSolver(replace(profile, effort=effort), start, [each.setting for each in ranked])
     solution = _search(problem, solver, TimeSharing(problem, solver, heuristic, effort))
     runner.search_work = effort.done
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
+from exactune._numbers import Setting
 from exactune._solve._domain import Domain
 from exactune._solve._problem import Problem
 from exactune._solve._solver import Progress, Scored, Solution, Solver
@@ -25,10 +26,11 @@ class FaceSolver(Solver):
     that no cell has. A face must beat the incumbent to supply the answer.
     """
 
-    def __init__(self, problem: Problem, start: Scored | None, baselines: Sequence[Scored]) -> None:
+    def __init__(self, problem: Problem, start: Scored | None, scored: Sequence[Setting]) -> None:
+        """`start` is the best feasible one of the `scored` settings, which are not tried again."""
         self._problem, self._sign = problem, problem.algorithm.sign
         self._inside = inside = problem.solver(start)
-        self.can_finish, scored = inside.can_finish, [each.setting for each in baselines]
+        self.can_finish = inside.can_finish
         # A search of multiples covers the faces, and so does a bound that needs no search.
         # A fold whose proof is known to be out of reach needs no bound on them.
         is_searched = inside.can_finish and problem.runner.stop != "unproved"
@@ -39,9 +41,7 @@ class FaceSolver(Solver):
         self._running: Solver | None = inside
         self._answer: Solution | None = None
         # As losses: the best that a baseline or a solution promises, and the solutions' bounds.
-        self._least: Fraction | float = min(
-            (self._sign * each.score for each in baselines), default=float("inf")
-        )
+        self._least: Fraction | float = self._sign * start.score if start else float("inf")
         self._bounds: list[Fraction | float] = []
 
     @property
