@@ -82,6 +82,7 @@ class Pickled:
             return _set_attributes(self, state)
         # Only an unversioned pickle makes an empty object and then hands it its attributes.
         plain, functions, users_own = converted(name, state)
+        # `converted` gives version 1 of the plain data.
         vars(self).update(vars(restore(1, name, plain)))
         self._take_functions(functions)
         return _set_attributes(self, users_own)

@@ -104,6 +104,7 @@ def _groups(root: Path) -> Iterator[tuple[Path, _GroupNames]]:
         for controller in controllers.split(",")
     }
     for line in _lines(root / "proc/self/mountinfo"):
+        # A line is "id parent device branch mount_point ... - file_system source options".
         place, _, kind = line.partition(" - ")
         version = _BY_FILE_SYSTEM.get(kind.split()[0])
         if version is None or version.controller not in own:

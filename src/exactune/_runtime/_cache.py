@@ -20,6 +20,7 @@ from exactune._errors import InputError
 from exactune._runtime._fingerprint import plain_fingerprint
 from exactune._text import write_bytes
 
+# Part of every key, so that raising it makes all older entries miss.
 _VERSION = 1
 
 

@@ -248,6 +248,7 @@ def _fields(*names: str) -> Callable[[Any], Iterable[object]]:
 
 # The reader for each compiled base class. It calls that class's methods, never a subclass's.
 _READERS: dict[type, Callable[[Any], Iterable[object]]] = {
+    # Adding 0 gives a subclass's value as a plain int.
     int: lambda value: [int.__add__(value, 0)],
     float: lambda value: [float.hex(value)],
     str: lambda value: [str.encode(value, errors="surrogatepass")],
@@ -256,6 +257,7 @@ _READERS: dict[type, Callable[[Any], Iterable[object]]] = {
     array.array: lambda value: [value.typecode, array.array.tobytes(value)],
     list: list.__iter__,
     tuple: tuple.__iter__,
+    # `_fingerprint.py` reads a set's members itself, since they must be put in order.
     set: _fields(),
     frozenset: _fields(),
     dict: lambda value: _flattened(dict.items(value)),

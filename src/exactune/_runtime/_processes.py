@@ -35,6 +35,7 @@ _Value = TypeVar("_Value")
 _SECONDS_PER_BATCH = 0.1
 # Starting a worker takes longer than many a search, so workers wait this long for the next call.
 _IDLE_SECONDS = 300
+# The environment variables that limit the threads of numerical libraries in a worker.
 _THREAD_LIMITS = [
     *(
         f"{library}_NUM_THREADS"
@@ -64,7 +65,7 @@ def in_processes(
 
     def feed(worker: Worker, deliver: Deliver[_Value]) -> None:
         worker.send(assignment)
-        worker.receive()
+        worker.receive()  # The worker acknowledges the assignment, or reports a failure.
         size = 1
         while batch := [i for _ in range(size) if (i := take_next(waiting)) is not None]:
             began = time.monotonic()

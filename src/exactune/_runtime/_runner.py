@@ -29,7 +29,7 @@ from exactune._runtime._threads import in_threads
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
-# Under a time limit shorter than this, the overtime shrinks in proportion, down to the least share.
+# Under a time limit of fewer seconds than this, `grace` shrinks in proportion, to the least share.
 _SHORT_LIMIT = 4
 _LEAST_SHARE_OF_OVERTIME = 0.04
 
@@ -48,10 +48,11 @@ class Runner:
         jobs = -1 if n_jobs is None else whole(n_jobs, "the number of jobs")
         if jobs == 0:
             raise InputError("the number of jobs cannot be 0; leave it out to use every core")
+        # As in joblib, -1 means every core, -2 all but one, and so on.
         self.threads = jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1)
         self._dask_client = active_client()
         self.is_distributed = self._dask_client is not None
-        # "unproved", "time_limit", "interrupted" or "limit".
+        # "unproved" (given up), "time_limit", "interrupted" or "limit" (of memory or cells).
         self.stop: str | None = None
         # With None, a proof that is out of reach is given up. Infinity insists on it.
         self.time_limit = time_limit
@@ -169,7 +170,10 @@ class Runner:
 
     @contextmanager
     def overtime(self, seconds: float) -> Iterator[None]:
-        """Give the work in this context a time limit of its own, which does not stop the run."""
+        """Give the work in this context a time limit of its own, which does not stop the run.
+
+        When the time is up, the context ends quietly. Only Ctrl-C is noted in `stop`.
+        """
         budget, stop = self._budget, self.stop
         self._budget = Budget(seconds, None)
         try:
@@ -199,6 +203,7 @@ class Runner:
         Items are collected as they finish. A label shows a bar.
         """
         threads = 1 if in_this_thread else self.threads
+        # Work that starts during a pause is what the pause is for, so its threads must not wait.
         check = self._check_budget if self._is_paused else self._check_when_resumed
         with self._counting(collect, label, len(items)) as counted:
             in_threads(work, items, counted, self.check, threads, check_in_a_thread=check)

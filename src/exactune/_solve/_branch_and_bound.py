@@ -17,7 +17,11 @@ _CELL_SECONDS = 0.25
 
 
 class BranchAndBound(Solver):
-    """Runs one of the native searches, which all have one shape and maximise a *merit*."""
+    """Runs one of the native searches, which all have one interface and maximise a *merit*.
+
+    A search gives exact merits, and floats in multiples of its `merit_unit`. Its `run` does some
+    work, in units of `NATIVE_WORK`, and returns whether any nodes are left.
+    """
 
     def __init__(
         self,
@@ -51,7 +55,7 @@ class BranchAndBound(Solver):
         return Standing(not is_open, search.work * NATIVE_WORK, bound, goal)
 
     def ends_within(self, work: int) -> bool:
-        """Search for about so much work, and say whether that was enough."""
+        """Search for about so many of the native units of work, and say whether that was enough."""
         runner = self._problem.runner
         return not self._start().run(runner.threads, runner.check, work)
 
@@ -70,6 +74,7 @@ class BranchAndBound(Solver):
         ideal, sign = problem.objective.ideal(problem), problem.algorithm.sign
         if search is None or not search.has_started:
             return Solution(ideal)
+        # `waiting` is the best score that a node not yet ruled out may have.
         score, waiting = (
             None if merit is None else merit * self._score_per_merit
             for merit in (search.incumbent, search.bound)

@@ -1,4 +1,10 @@
-"""The course of a run, from the user's request to the answer. It is the same for every family."""
+"""The course of a run, from the user's request to the answer. It is the same for every family.
+
+`runner.stop` is None unless the search was cut short. It is then "time_limit", "interrupted",
+"limit" (of memory or cells) or "unproved" (given up). `runner.overtime` gives a block a time limit
+of its own, and leaves the block quietly when that is up. A *loss* is a score times `sign`, so that
+less is better.
+"""
 
 import math
 import time
@@ -19,10 +25,11 @@ from exactune._solve.heuristic._heuristic import PrimalHeuristic
 from exactune._solve.heuristic._time_sharing import TimeSharing
 from exactune.geometry.internal import Space
 
-# Baselines are scored until this long after the time limit.
+# Baselines are scored until so many seconds after the time limit.
 _BASELINES_OVERTIME = 0.4
 # The answer's plain run may go this far past the time limit. The search makes room for the rest.
 _REPLAY_OVERTIME = 0.25
+# After a stop, the time for dropping the answer's needless digits, and for testing it for a tie.
 _SHORTENING_SECONDS = 0.15
 _TIE_TEST_SECONDS = 0.3
 
@@ -40,6 +47,7 @@ class Answer:
     score: Fraction
     bound: Fraction | float
     status: str
+    # Whether the score rests on a tie, so that it changes when the setting moves by a hair.
     on_boundary: bool
     space: Space
     baselines: dict[str, Scored]
@@ -93,6 +101,8 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     runner, sign, loss = problem.runner, problem.algorithm.sign, partial(_loss, problem)
     ranked = sorted(baselines.values(), key=loss)
     start = next((each for each in ranked if problem.is_feasible(each.setting)), None)
+    # The search leaves out the parameters whose best values follow from the others, such as cuts.
+    # `completed` puts those back into a setting.
     profile = problem.objective.profile(problem)
     heuristic = PrimalHeuristic(profile, start)
     effort = Effort(
@@ -104,7 +114,9 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     solution = _search(problem, solver, TimeSharing(problem, solver, heuristic, effort))
     runner.search_work = effort.done
 
-    # How far the heuristic got beside a finished proof depends on the clock, unlike its warm start.
+    # The answer is the best of the solver's setting (`replayed`), the best baseline (`start`), the
+    # heuristic's warm start (`effort.incumbent`) and its latest best (`improved`). The last counts
+    # only after a stop, since how far the heuristic got beside a proof depends on the clock.
     began, promised = time.monotonic(), solution.promised_loss(sign)
     setting = heuristic.best_unless(promised) if runner.stop else None
     improved = None if setting is None else _completed(problem, setting)

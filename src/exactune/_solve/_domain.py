@@ -46,6 +46,7 @@ class Domain:
         reduced, step = _searchable_space(space, goal), request.step
         steps = None if step is None else steps_by_name(space, reduced.varying, step)
         domain = cls(space, steps)
+        # Fill the cached property, so that the space is not reduced twice.
         vars(domain)["reduced"] = reduced
         return domain
 

@@ -107,6 +107,7 @@ def _forecast(works: Sequence[float], bounds: Sequence[float], goal: float) -> f
     then = max(bisect.bisect(works, work / _LOOK_BACK) - 1, 0)
     fall = bounds[then] - bounds[-1]
     needed = math.inf
+    # The work must grow by its recent factor gap / fall more times. From 30 on, that means never.
     if 0 < works[then] < work and gap < 30 * fall < math.inf:
         needed = work * (math.pow(work / works[then], gap / fall) - 1)
     # Scores come in steps, so near the end the bound may stand still for long.

@@ -16,6 +16,7 @@ from exactune.geometry.internal import faces_of
 # these seconds more.
 _CLOSING_SHARE = 0.1
 _CLOSING_SECONDS = 0.3
+# After a stop, a face's cutoff is made better by this share of itself.
 _HAIR = Fraction(1, 10**6)
 
 
@@ -36,6 +37,7 @@ class FaceSolver(Solver):
         is_searched = inside.can_finish and problem.runner.stop != "unproved"
         has_faces = is_searched and problem.domain.steps is None
         faces = faces_of(problem.reduced) if has_faces and problem.objective.searches_faces else []
+        # A face of dimension 0 is a corner: one setting, which needs only a plain run.
         self._waiting = deque(f for f in faces if f.dimension or f.corners[0] not in scored)
         # The solver whose solution is yet to be taken.
         self._running: Solver | None = inside
@@ -52,7 +54,7 @@ class FaceSolver(Solver):
     def run(self) -> None:
         self._inside.run()
         self._finish_running()
-        # A cell that is being worked out takes Ctrl-C quietly.
+        # Ctrl-C while the inside's solution is taken raises nothing, and only sets `stop`.
         if not self._problem.runner.stop:
             self._search_faces()
 
@@ -86,8 +88,9 @@ class FaceSolver(Solver):
                 self._waiting.popleft()
             elif face.dimension:
                 cutoff = None
+                # Finite losses are fractions. A float is infinite, and gives no cutoff.
                 if not isinstance(to_beat, float):
-                    # Regions that tie with the cutoff are searched, which a mere bound can spare.
+                    # Regions that tie with the cutoff are searched, which `_HAIR` prevents.
                     cutoff = self._sign * (to_beat - _HAIR * abs(to_beat) if stop else to_beat)
                 self._running = problem.on(Domain(face.space), cutoff).solver()
                 self._waiting.popleft()

@@ -79,7 +79,7 @@ def ray_search(reduced: ReducedSpace, solve: Solve) -> _native.CellList:
         if left == right:
             waiting.pop()
             continue
-        # The point at which the two solutions' objectives are equal.
+        # The point [q, p] at which the two solutions' objectives are equal.
         crossing = [left[1] - right[1], right[0] - left[0]]
         if crossing[0] <= 0:
             raise InputError(
@@ -94,6 +94,7 @@ def ray_search(reduced: ReducedSpace, solve: Solve) -> _native.CellList:
 
     cells = empty_list(reduced)
     for index, (form, cost) in enumerate(confirmed):
+        # A solution's interval is where neither neighbour's objective is below its own.
         beside = confirmed[max(index - 1, 0) : index + 2]
         cells.add_region([_difference(other, form) for other, _ in beside], cost)
     return cells

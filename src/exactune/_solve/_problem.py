@@ -7,7 +7,8 @@
 A *setting* gives each parameter a value, and a *plain run* is the ordinary algorithm at one
 setting. A *cell* is a region of settings on which the result stays the same. A *face* is a part of
 the space's boundary, such as where a weight is 0. A *reduced space* gives coordinates to the space
-that is left once its equalities are removed.
+that is left once its equalities are removed, and a *point* is a setting in those coordinates.
+*Work* is in seconds of a typical core, estimated from counts.
 """
 
 from __future__ import annotations

@@ -35,6 +35,7 @@ def fill_by_separators(
     check: Check,
 ) -> None:
     """Fill a map with an example's cells. `run` gives the separators and the cost at a setting."""
+    # The map's unfinished nodes, each with its region. Node 0 is the root.
     pending = [(0, reduced.polytope)]
     while pending:
         check()
@@ -51,6 +52,8 @@ def fill_by_separators(
         # Cut only along the cell's facets. Other separators would break up the cells beyond it.
         for facet in cell.facets():
             if region.side(facet) is _native.Side.both:
+                # Both calls put the negative side first: `child` is beyond the facet, and
+                # `child + 1` holds the cell.
                 child = into.split(node, facet)
                 beyond, region = region.cut(facet)
                 pending.append((child, beyond))

@@ -51,7 +51,10 @@ class UndecidedObjective(Objective):
         return Annealer(problem, self.landscape) if problem.reduced.free else None
 
     def variables(self, problem: Problem) -> list[list[int]]:
-        """Return what the native bound's forms are linear in: by default, the parameters."""
+        """Return what the native bound's forms are linear in: by default, the parameters.
+
+        Each is a row over the reduced space: a constant, then a slope per free parameter.
+        """
         return as_integer_rows(list(problem.reduced.forms.values()))
 
     def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
@@ -74,6 +77,7 @@ class UndecidedObjective(Objective):
         merits = self.undecided(problem).fill_map(
             cells, self.variables(problem), problem.runner.check
         )
+        # In this map, a leaf's "cost" is the index of its merit, which is minus its loss.
         return Tiling(reduced, cells, lambda leaf: problem.loss(-merits[cells.cost(leaf)]))
 
     def is_quick_to_resample(self, problem: Problem) -> bool:

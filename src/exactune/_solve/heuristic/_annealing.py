@@ -165,6 +165,7 @@ class Annealer(Strategy):
             )
         for place, chain in enumerate(self._chains):
             hot = _HOT[(number + place) % len(_HOT)] / math.sqrt(len(landscape.fit))
+            # Over the anneal the temperature falls by the factor exp(-cooling), to `_COLD` grains.
             temperature, cooling = hot * self._grain, math.log(hot / _COLD)
             chain.restart(start, lines, temperature, cooling, self._grain)
         self._rounds, self._lines, self._work_before = number + 1, lines * count, self._chains_work
@@ -262,6 +263,7 @@ class _Grid:
         # The weights come first among the parameters, and the free weights among the coordinates.
         weights = weights_of(problem.space)
         free_weights = len(set(reduced.free) & set(weights))
+        # The matrix has a column per form: the scorer's inputs, the walls, and the whole counts.
         self.native = _native.ChainGrid(
             np.vstack([parameters, self._follower_forms, walls, *wholes]).T.copy(),
             len(walls),

@@ -3,6 +3,9 @@
 It is an evolution strategy with restarts. Each *generation* of settings is drawn from a normal
 distribution, which then moves toward the better half and takes on their shape. Many more settings
 are drawn than can be run, and kriging picks those that are.
+
+A draw is a *place* in a unit cube. `Rounding` turns it into *counts*, the whole coordinates of an
+exact setting on a grid. *Work* is in seconds of a typical core, estimated and never timed.
 """
 
 import math
@@ -18,6 +21,7 @@ from exactune._solve._strategy import WARM_WORK, Found, Strategy
 from exactune._solve.heuristic._kriging import most_promising
 from exactune._solve.heuristic._rounding import Rounding
 
+# About the work of the plain runs in one call of `step`.
 _STEP_WORK = 0.03
 # The work of drawing, judging and rounding for each member of a generation, and per parameter.
 _MEMBER_WORK = 1e-4
@@ -28,8 +32,11 @@ _BEST_KEPT = 40
 _LATEST_KEPT = 60
 # Draws up to this far outside the cube land on its faces, where the best settings often lie.
 _MARGIN = 0.2
+# A distribution that is narrower than this has converged.
 _LEAST_SPREAD = 1e-4
+# The restarts over the whole space double the generation's size at most so many times.
 _MOST_DOUBLINGS = 3
+# The search has stalled after more restarts than this without a gain.
 _IDLE_RESTARTS = 6
 
 
@@ -41,6 +48,7 @@ class _Distribution:
 
     def __init__(self, mean: Floats, spread: float, population: int) -> None:
         self._mean, self._spread, self.population = mean, spread, population
+        # The path is a fading sum of the recent steps, as standard normal numbers.
         self._root, self._path = np.eye(len(mean)), np.zeros(len(mean))
         self._least_loss, self._idle_generations = math.inf, 0
 
@@ -70,6 +78,7 @@ class _Distribution:
             + by_path / 2 * np.outer(self._root @ path, path)
             + by_parents / 2 * (moves.T * shares) @ chosen
         )
+        # The spread grows if the path is longer than random steps would make it, and else shrinks.
         self._spread = min(self._spread * math.exp(path_rate / 2 * (path @ path / size - 1)), 0.6)
         self._idle_generations += 1
         if losses.min() < self._least_loss:
@@ -93,7 +102,7 @@ class EvolutionStrategy(Strategy):
         first = start.setting if start and start.setting == problem.baseline else centre
         self._restarts = self._last_gainful_restart = 0
         self._distribution = self._wide(rounding.place_of(first))
-        # The losses at some counts, the latest last.
+        # The loss of each kept setting, by its counts, the latest last. Infeasible ones have inf.
         self._tried: dict[tuple[float, ...], float] = {}
         # The present generation: its normal numbers, their counts, and those yet to be run.
         self._normals = np.empty((0, 0))

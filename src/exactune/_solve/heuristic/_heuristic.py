@@ -12,7 +12,7 @@ from exactune._solve._strategy import Strategy
 from exactune._solve.heuristic._evolution import EvolutionStrategy
 from exactune._solve.heuristic._rounding import Rounding
 
-# The default budget, in a strategy's units of work.
+# The default budget, in counted seconds of a typical core.
 _MOST_WORK = 6
 # Losses that agree to this many digits are equal, whichever way they were added up.
 _SIGNIFICANT = 12
@@ -65,7 +65,7 @@ class PrimalHeuristic:
 
     @property
     def avoids_ties(self) -> bool:
-        """Whether its settings are drawn from so many that they miss the boundaries."""
+        """Whether the strategy's settings can be taken to lie inside cells, and not on ties."""
         return self._strategy.avoids_ties and not self.rounding.has_steps
 
     def has_reached(self, loss: float) -> bool:

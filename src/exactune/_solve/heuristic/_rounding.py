@@ -16,7 +16,7 @@ from exactune._numbers import Floats, Setting
 from exactune._solve._problem import Problem
 from exactune.geometry.internal import Point, homogeneous, ranges_of, weights_of
 
-# Without a step, a unit is this decimal digit of its parameter's range.
+# Without a step, a unit is the power of ten nearest to its parameter's range over 10**_DIGITS.
 _DIGITS = 5
 # Floats must hold counts exactly, so a finer step than this allows is taken several at a time.
 _MOST_COUNTS = 2**40
@@ -43,13 +43,15 @@ class Rounding:
             ]
             offsets = [domain.offsets.get(name, Fraction(0)) for name in reduced.free]
         else:
-            # Ties lie at round numbers and at equal values, so each parameter gets its own tail.
+            # Ties lie at round numbers and at equal values, so each parameter gets its own tail:
+            # three more digits, which shift its grid by a part of a unit.
             self._units = self._decimal_units(_DIGITS)
             tails = np.random.default_rng(0).permutation(np.arange(1, 1000)).tolist()
             offsets = [unit * tail / 1000 for unit, tail in zip(self._units, tails, strict=False)]
         axes = list(zip(reduced.extents, offsets, self._units, strict=True))
+        # Each free parameter's value at count 0: the lowest on its grid that is in range.
         self._firsts = [low + (offset - low) % unit for (low, _), offset, unit in axes]
-        # Whole numbers make a setting several times faster than fractions do.
+        # By axis, [denominator, first, unit] in whole numbers, which are faster than fractions.
         self._whole_axes = list(map(homogeneous, zip(self._firsts, self._units, strict=True)))
         self.sizes = np.maximum(np.floor(self._counts(tuple(top for (_, top), _, _ in axes))), 0)
         self._centre = self._counts(reduced.centre)
@@ -57,6 +59,7 @@ class Rounding:
         self.walls = np.reshape(walls, (len(walls), len(axes) + 1))
 
         lows = {name: ranges_of(reduced.space)[name][0] for name in weights_of(reduced.space)}
+        # The indices of the free parameters that are weights.
         self._weights = [i for i, name in enumerate(reduced.free) if name in lows]
         spare = 1 - sum((lows | {reduced.free[i]: self._firsts[i] for i in self._weights}).values())
         # By free weight, its count if it takes all that the lower limits leave over.
@@ -67,6 +70,7 @@ class Rounding:
         """Return the counts for each row of places."""
         counts = places[:, : len(self.sizes)] * self.sizes
         if self._weights:
+            # The weights' entries count as ratios. A place's last entry is the dependent weight's.
             shares = places[:, [*self._weights, -1]] + 1e-9
             counts[:, self._weights] = shares[:, :-1] / shares.sum(axis=1)[:, None] * self._wholes
         return self.rounded(counts)
@@ -75,6 +79,7 @@ class Rounding:
         """Move rows of counts toward the centre until they are within the space, and round them."""
         offsets = np.clip(counts, 0, self.sizes) - self._centre
         room = np.maximum(self.walls[:, 0] + self.walls[:, 1:] @ self._centre, 1e-9)
+        # By row, the factor by which its offset must shrink to be within all walls.
         overshoots = (-(offsets @ self.walls[:, 1:].T) / room).max(axis=1, initial=1)
         inside = self._centre + offsets / overshoots[:, None]
         whole: Floats = np.rint(inside)
@@ -93,6 +98,7 @@ class Rounding:
         if self._weights:
             shares = counts[self._weights] / self._wholes
             shares = np.append(shares, 1 - shares.sum())
+            # Only the ratios matter, so the largest is put in the middle of its side of the cube.
             place[[*self._weights, -1]] = shares / shares.max() / 2
         return place
 
@@ -112,6 +118,7 @@ class Rounding:
     def shorter(self, setting: Setting) -> Iterator[Setting]:
         """Yield feasible settings close by that have fewer digits, the shortest first."""
         point, reduced = self._reduced.point(setting), self._reduced
+        # With its tail, a setting on the grid has `_DIGITS + 3` digits.
         for digits in () if self.has_steps else range(2, _DIGITS + 3):
             units = self._decimal_units(digits)
             short = tuple(round(x / unit) * unit for x, unit in zip(point, units, strict=True))
@@ -129,6 +136,7 @@ class Rounding:
         slopes = [a and a * unit for a, unit in zip(row[1:], self._units, strict=True)]
         constant = row[0] + sum(a * x for a, x in zip(row[1:], self._firsts, strict=True) if a)
         steepest = max(abs(Fraction(a)) for a in slopes if a)
+        # A wall that is far beyond all counts is moved in, to fit in a float.
         entries = min(constant, steepest * _MOST_COUNTS**2), *slopes
         wall = np.array([a and a / steepest for a in entries], dtype=float)
         # Real parameters keep off the wall by more than their rounding is likely to move them.

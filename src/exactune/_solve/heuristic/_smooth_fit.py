@@ -42,6 +42,8 @@ def softmax_fit(features: Floats, targets: Floats) -> Floats:
     targets = targets * np.count_nonzero(targets.any(axis=0)) / (targets.sum() or 1)
     wanted, totals = flat @ targets[1:].ravel(), targets.sum(axis=0)
 
+    # Minus the log likelihood, plus the prior weights @ weights / 2. The chances leave out each
+    # list's first candidate, whose odds are exp(0).
     def loss_and_chances(weights: Floats) -> tuple[float, Floats]:
         sums = np.where(is_there, (weights @ flat).reshape(is_there.shape), -np.inf)
         odds = np.exp(sums - (highest := sums.max(axis=0, initial=0)))
@@ -52,6 +54,7 @@ def softmax_fit(features: Floats, targets: Floats) -> Floats:
     loss, chances = loss_and_chances(weights)
     for _ in range(_MOST_ITERATIONS):
         gradient = flat @ (chances * totals).ravel() - wanted + weights
+        # Newton's step moves the positive weights, and the zeros that most want to rise.
         steepest = np.argsort(np.where(weights > 0, -np.inf, gradient), kind="stable")
         free = steepest[: np.count_nonzero(weights) + _MOST_FREED]
         # The Hessian is the features' covariance within the lists, plus the prior's.
@@ -62,6 +65,7 @@ def softmax_fit(features: Floats, targets: Floats) -> Floats:
         hessian = rows @ rows.T - means @ means.T + np.eye(len(free))
         own, change = weights[free], np.zeros(len(weights))
         change[free] = _least_quadratic(hessian, hessian @ own - gradient[free], own) - own
+        # Halve the step until it lowers the loss. If it promises too little by then, the fit ends.
         while -gradient @ change > _ENOUGH:
             if (found := loss_and_chances(weights + change))[0] < loss:
                 weights, (loss, chances) = weights + change, found
@@ -105,10 +109,12 @@ def _least_quadratic(hessian: Floats, pull: Floats, start: Floats) -> Floats:
         goal = np.zeros(len(start))
         goal[is_free] = np.linalg.solve(hessian[np.ix_(is_free, is_free)], pull[is_free])
         if len(falling := np.flatnonzero(goal < 0)):
+            # Go toward the goal until an entry reaches 0, and hold that entry there.
             reaches = point[falling] / (point[falling] - goal[falling])
             is_free[falling[reaches == reaches.min()]] = False
             point = np.maximum(point + reaches.min() * (goal - point), 0) * is_free
             continue
+        # Free the held entry whose rise would lower the value fastest, if there is one.
         point, strains = goal, (pull - hessian @ goal) * ~is_free
         if strains.max() <= 1e-9 * np.abs(pull).max():
             break

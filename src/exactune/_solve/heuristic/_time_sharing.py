@@ -1,4 +1,9 @@
-"""How the solver and the heuristic, which looks for good settings, share the time."""
+"""How the solver and the heuristic, which looks for good settings, share the time.
+
+A solver is *mapping* while it works through a list, such as the examples, and reports the share
+that is done. Otherwise it counts as a branch-and-bound, whose forecast comes from `Effort`. The
+proof is *in reach* if it is forecast to end within the time limit.
+"""
 
 import bisect
 import math
@@ -24,7 +29,7 @@ _TRIAL_SHARE = 0.05
 _OPTIMISM = 3
 # However early a run is stopped, the heuristic gets this long in all.
 _LEAST_HEURISTIC_SECONDS = 0.25
-# The last map is not the end of a solver.
+# The forecast for the maps is multiplied by this, since their sum must then be searched.
 _MARGIN_AFTER_MAPS = 1.15
 _NO_PROOF = "no proof expected"
 
@@ -44,8 +49,9 @@ class TimeSharing:
         self._began = self._next_look = time.monotonic()
         # The first step may take about as long as all that came before the solver.
         self._step_seconds = self._runner.seconds_used
+        # The credit is the seconds that the heuristic is owed while the proof is out of reach.
         self._solver_seconds = self._credit = 0.0
-        # By the solver's own time, the share of the examples that was left.
+        # Pairs of the solver's seconds and the share of the examples left, one whenever that fell.
         self._history: list[tuple[float, float]] = []
 
     def take_turn(self) -> None:
@@ -84,6 +90,7 @@ class TimeSharing:
         seconds = runner.grace(_LEAST_HEURISTIC_SECONDS) - heuristic.seconds
         if runner.stop in ("time_limit", "interrupted"):
             progress = self._solver.progress()
+            # The heuristic gets no time if the solver's best setting already meets its bound.
             seconds, bound = seconds * (progress.incumbent != progress.bound), progress.bound
         else:
             # The solver's own bound may depend on which of its threads was ahead.

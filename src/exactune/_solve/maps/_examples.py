@@ -131,7 +131,7 @@ class WeightedExamples:
     ) -> None:
         """Run `work` on each instance, and pass its index and value to `collect`.
 
-        Results that are kept under the key `keep_as` are computed only once.
+        Given a key `keep_as`, the results are kept under it and computed only once.
         """
         self._unless_kept(partial(self.run, work, label=label), collect, keep_as)
 

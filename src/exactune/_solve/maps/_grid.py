@@ -1,10 +1,10 @@
-"""GridCosts search for a stepwise score: finds the best setting among the multiples of a `step`.
+"""Grid search for a stepwise score: finds the best setting among the multiples of a `step`.
 
 The grid's points, the *multiples*, are numbered. Each example's costs at all of them are found at
-once, and are held run-length encoded, as `Runs`. `PointCosts` gets them from plain runs of the
-algorithm or from the example's *map*, which gives its cost on each cell of the space; `LineCosts`
-gets a whole line of the grid at a time. `ExampleGridSearch` adds the examples up and takes the
-least total.
+once, and are held run-length encoded, as `Runs`: an array of each run's first point, and one of its
+cost. `PointCosts` gets them from plain runs of the algorithm or from the example's *map*, which
+gives its cost on each cell of the space; `LineCosts` gets a whole line of the grid at a time.
+`ExampleGridSearch` adds the examples up and takes the least total.
 """
 
 from collections import Counter, defaultdict
@@ -74,6 +74,7 @@ class PointCosts:
         if found and found.is_stepwise:
             steps = homogeneous(lattice.steps)
             leaves = np.array(found.tree.locate_multiples(lattice.counts, steps, check))
+            # A multiple that lies on a cut has a negative leaf.
             in_a_cell = lattice.is_interior & (leaves >= 0)
             distinct, which = np.unique(leaves[in_a_cell], return_inverse=True)
             leaf_costs = [found.as_cost(found.tree.cost(leaf)) for leaf in distinct.tolist()]
@@ -208,6 +209,7 @@ class ExampleGridSearch(Solver):
                     totals.weigh(weight)
             self._scoring.note_done(index, costs.min(keepdims=True).tolist()[0])
 
+        # In order of weight, few of the totals' unweighted arrays are held at a time.
         by_weight = sorted(range(len(examples.weights)), key=examples.weights.__getitem__)
         self._grid.each(examples, by_weight, self._mapper, collect)
 

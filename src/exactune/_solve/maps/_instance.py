@@ -39,7 +39,7 @@ Cost: TypeAlias = int | Fraction
 # Costs at the numbered points of a grid, run-length encoded: each run's first point, and its cost.
 Runs: TypeAlias = tuple[NDArray[np.int64], NDArray[Any]]
 
-# For the geometry of one cell, as `Effort` counts work. It doubles with each free parameter.
+# The work of one cell's geometry, in counted seconds. It doubles with each free parameter.
 _WORK_PER_CELL = 2.5e-6
 
 

@@ -25,6 +25,7 @@ Use: TypeAlias = Callable[[Instance, ExampleMap, Check], _Value]
 
 
 def fill_from_outline(into: _native.CostMap, outline: Iterable[int | list[int]]) -> None:
+    # A stack of the unfinished nodes. Node 0 is the root, and a cut's children are consecutive.
     pending = [0]
     for step in outline:
         if isinstance(step, int):
@@ -122,6 +123,7 @@ class Mapper:
 
     def _content(self, example: Any) -> object:
         own = self.algorithm.cache_content(example)
+        # None or an `Uncacheable` is false, and is passed on as it is.
         return own and [own, space_as_plain(self.reduced.space), self.detail is Detail.COSTS]
 
     def _is_outline(self, value: object) -> bool:

@@ -41,6 +41,7 @@ from exactune._solve.maps._solver import CollectMap, MapSolver, best_listed_cell
 from exactune._solve.maps._total import MapTotal
 from exactune.geometry.internal import MAX_CELLS, Cells, fixing, with_constraints
 
+# From so many examples on, a plain run's time is estimated from a sample of them.
 _MANY_EXAMPLES = 2000
 # Maps are read so quickly that a picture may take this many examples times points.
 _MAX_SCORES_FROM_MAPS = 500_000_000
@@ -193,6 +194,7 @@ class MapObjective(Objective):
         cells = self.cells_of(problem, total)
 
         def score(leaf: int) -> Fraction | None:
+            # Examples with nothing to score are kept only if all are such, for a partition.
             if not examples.instances[0].score_per_cost:
                 return None
             if len(maps) == 1:
@@ -254,6 +256,7 @@ class MapObjective(Objective):
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         examples, indices = self.weighted(problem), self.contributing_indices(problem)
+        # By statistic, example and point.
         tables = np.empty((self.algorithm.statistic_count, len(indices), len(points)))
         for row, (index, costs) in enumerate(self.costs_at(problem, indices, points)):
             tables[:, row] = examples.instances[index].statistics(costs)

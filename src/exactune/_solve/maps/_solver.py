@@ -42,6 +42,7 @@ class ExampleProgress:
 
     def progress(self) -> Progress:
         examples = self._examples
+        # Each thread is taken to have begun one more example.
         share = min((len(self._done) + examples.runner.threads) / len(self._losses), 1)
         with np.errstate(all="ignore"):
             return Progress(examples.algorithm.sign * float(self._losses.sum()), share_done=share)
@@ -92,10 +93,12 @@ class MapSolver(Solver):
         if not done or runner.stop == "unproved":
             return Solution(examples.ideal)
         total = MapTotal([self._maps[i] for i in done], [examples.weights[i] for i in done])
+        # The gap is 0. A first run, on one thread and for no work, ensures that there is a bound.
         search = _native.MapSearch(total.native, 0)
         search.run(1, never_stop, 0)
         with runner.overtime(runner.grace(_OVERTIME_SECONDS)):
             search.run(runner.threads, runner.check)
+        # A merit is minus the total cost, times `total.scale`.
         merit = max(each for each in (search.incumbent, search.bound) if each is not None)
         for index in done:
             costs[index] = 0
