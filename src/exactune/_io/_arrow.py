@@ -143,10 +143,13 @@ def split_lines(
 ) -> tuple[BulkRows, list[tuple[int, str]], int] | None:
     """Split the lines in a span of the content into cells, with Arrow.
 
+    `first_number` is the number of the span's first line in the file.
+
     Return the lines of `width` cells as columns, the other lines with their numbers, and the count
     of all. Return None if Arrow might split them otherwise than a small file is split.
     """
 
+    # The search includes the line break before the span, so that b"\n " finds its first line too.
     def has(part: bytes) -> bool:
         return content.find(part, span.start - 1, span.stop) >= 0
 
@@ -198,7 +201,8 @@ def _filled_rows(columns: Sequence[Any]) -> NDArray[np.bool_]:
     """Tell for each row whether any of its cells has more than white space."""
     is_filled = np.zeros(len(columns[0]), dtype=bool)
     for column in columns:
-        # The first test is far quicker, and settles a column of numbers.
+        # Text that sorts between "!" and "~" starts with a visible character. That test is far
+        # quicker than the pattern, and settles a column of numbers.
         if not is_filled.all():
             is_filled |= pc.and_(pc.greater(column, "!"), pc.less(column, "~")).to_numpy()
         if not is_filled.all():

@@ -124,6 +124,7 @@ class NumberColumn(Column):
 
 def spelled(number: Any) -> str:
     """Return the text of a cell that holds this number. NaN gives an empty cell."""
+    # Only NaN differs from itself.
     return StoredNumber(str(number).removesuffix(".0")) if number == number else ""
 
 

@@ -85,6 +85,7 @@ def _delimiter(sample: str, spaces: bool, decimal: str | None) -> str:
     lines = [line for line in _QUOTED.sub('""', sample).splitlines() if line.strip()]
     if not (present := [choice for choice in choices if any(choice in line for line in lines)]):
         return choices[0]
+    # If only commas occur, they need no rating. A fit of 0 rules a separator out.
     fits = {choice: _fit(lines, choice) for choice in present} if present != [","] else {",": 1}
     best, *rivals = (choice for choice, fit in fits.items() if fit == max(fits.values()))
     if fits[best] and rivals:

@@ -202,7 +202,7 @@ def _without_comments(rows: list[RawRow]) -> list[RawRow]:
         return rows
     above = rows[: rows.index(plain[0])][-1:]
     names = [cell for row in above for cell in row.cells if cell not in ("", "#")]
-    # The # may itself head a column that numbers the rows.
+    # The # may itself head a column that numbers the rows, and then there is one name fewer.
     widths = {plain[0].filled, plain[0].filled - counts_from(1, [row.cells[0] for row in plain])}
     return above + plain if len(names) in widths and not _are_words(plain[0]) else plain
 
@@ -271,6 +271,7 @@ def with_one_header(rows: list[RawRow]) -> list[RawRow] | None:
     # Qualtrics may have its codes, or the questions' names, above that row.
     while start and rows[start - 1].filled >= rows[start].filled and _is_heading(rows[start - 1]):
         start -= 1
+    # A survey's header has at most three rows.
     first, *lower = list(takewhile(_is_heading, rows[start : start + 3])) or [rows[start]]
     body = rows[start + 1 + len(lower) :]
     if not lower or not body or _is_heading(body[0]):

@@ -6,6 +6,8 @@ position, unless something suggests that the orders differ. Such a doubt is refu
 has passed `as_given`.
 
 Throughout, `own` and `ours` belong to the first input, and `their` and `theirs` to the other.
+`KEY in source` means that the user named the key with --key, and `source[KEY]` is that column.
+`source.free` lists the columns that have no use yet.
 """
 
 import enum
@@ -153,6 +155,7 @@ def key_holding(source: Source, names: Sequence[str]) -> int:
     and rivals are refused.
     """
     wanted, columns = set(names), [source[KEY]] if KEY in source else source.free
+    # Columns with identical cells count as one.
     keys = {tuple(key.names): key for key in (_Key(source, column) for column in columns)}
     found = {key: len(wanted & key.distinct) for key in keys.values()}
     if not (most := max(found.values(), default=0)):

@@ -32,6 +32,7 @@ from exactune._io._opening import (
 )
 from exactune._io._table import Table
 
+# The most columns that an array may have.
 _WIDEST_ARRAY = 10_000
 
 
@@ -135,6 +136,7 @@ class Source:
         self._roles[role] = column
 
     def __contains__(self, role: Role) -> bool:
+        """Tell whether some column has been given this role."""
         return role in self._roles
 
     def __getitem__(self, role: Role) -> int:
@@ -187,6 +189,7 @@ class Source:
         """Return the key that the user named, or else all columns that may tell the rows apart."""
         if KEY in self:
             return [self[KEY]]
+        # The keys that `take_key` has recorded.
         taken = [column for role, column in self._roles.items() if role.name == KEY.name]
         return [] if self.is_array else [*taken, *filter(self.table.may_be_a_key, self.free)]
 

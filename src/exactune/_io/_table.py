@@ -54,6 +54,7 @@ _SERIAL_NAME = re.compile(r"(.*[ .-])?(no|nr|num|number|code|key|#)\.?")
 _PLAINLY_ID = re.compile(r"(.*[ .-])?(id|uuid)|id .*|index|unnamed: [\d.]+")
 # A first column that runs 0, 1, 2, ... or 1, 2, 3, ... for at least this many rows holds ids.
 _LEAST_COUNTED = 10
+# So many first rows show what kind of column it is.
 _FIRST_ROWS = 100
 
 _Name = TypeVar("_Name", bound=Hashable)
@@ -64,7 +65,8 @@ SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum|summe|gesamt|average|mean", 
 _NO_ANSWER = re.compile(r"-9|-?(9+[6-9]|9{3,}\.9+)|-(88+|77+|66+)|888+|777+")
 # An outlier is over so many times the size of all other values in its column.
 _FAR = 3
-# With ordinary outliers in so many columns, a single 98 is just one more.
+# If so many columns have outliers that are no codes, a code such as 98 that occurs once is taken
+# for another outlier.
 _LONG_TAILED_COLUMNS = 3
 
 
@@ -426,7 +428,10 @@ def rows_by_name(names: Sequence[_Name]) -> dict[_Name, list[int]]:
 
 
 def refuse_codes(columns: Floats, place: Callable[[int, int], str], *, as_given: bool) -> None:
-    """Refuse an outlier that looks like a code for no answer. `place` takes a row and a column."""
+    """Refuse an outlier that looks like a code for no answer.
+
+    `columns[c]` holds the values of column c. `place` names a cell, given its row and column.
+    """
     codes = [(c, code) for c, values in enumerate(columns) for code in _codes_for_no_answer(values)]
     if codes and sum(map(_has_ordinary_outlier, columns)) >= _LONG_TAILED_COLUMNS:
         codes = [(c, code) for c, code in codes if np.count_nonzero(columns[c] == code) > 1]

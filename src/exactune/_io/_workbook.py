@@ -195,6 +195,7 @@ def _xlsx_markup(archive: zipfile.ZipFile, sheet: str) -> _Markup:
     values = dict(_formula_values(content)) if _FORMULA.search(content) else {}
     # XlsxWriter stores 0 for every formula, and asks the spreadsheet to work them out.
     asks = book.find(".//{*}calcPr[@fullCalcOnLoad='1']") is not None
+    # The stored values that mean "not worked out". 0 is one only if no formula has another value.
     stand_ins = {None, "0"} if asks and set(values.values()) <= {None, "0"} else {None}
     return _Markup({at: NO_STORED_VALUE for at, value in values.items() if value in stand_ins}, [])
 

@@ -18,7 +18,8 @@ TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".parquet")
 # Excel's limits.
 _SHEET_ROWS = 2**20
 _CELL_CHARACTERS = 2**15 - 1
-# A column is as wide as its first cells need, within bounds.
+# A worksheet's column is as wide as the text in so many first rows needs, between the least and the
+# greatest of `_WIDTHS`, in characters.
 _MEASURED_ROWS = 200
 _WIDTHS = 10, 100
 

@@ -40,6 +40,7 @@ class Change(NamedTuple):
 class Changes(NamedTuple):
     """The examples that gain and lose most against a baseline."""
 
+    # The titles of the two settings that are compared.
     baseline: str
     answer: str
     gain: list[Change]
@@ -76,6 +77,7 @@ class Section(NamedTuple):
 def aligned(rows: Sequence[Sequence[str]], *, ends_in_text: bool = False) -> str:
     """Lay out a table as plain text, with its names to the left and its numbers to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    # A last column of text gets the width 0, so that it is not padded.
     widths[-1] *= not ends_in_text
     return "\n".join(
         "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()

@@ -2,6 +2,10 @@
 
 The template places images, paths, ticks and marks. The script gets the scores as `data`, so that
 it can show the one under the pointer.
+
+A view with `edges` is a line, drawn as steps. One without is a plane, drawn as an image: a
+rectangle if its panel has two `axes`, and a triangle of weights if it has three. Places (u, v) in a
+view run from 0 to 1, rightward and upward.
 """
 
 import base64
@@ -30,6 +34,7 @@ def drawing(picture: Picture) -> dict[str, Any]:
     scale = None
     if picture.has_score and any(view.edges is None for view in picture.views):
         colours, norm = colours_of(picture)
+        # The colour bar has nine colours, with labels at its ends and its middle.
         stops = np.linspace(0, 1, 9)
         scale = {"colours": list(map(to_hex, colours(stops))), "labels": norm.inverse(stops[::4])}
     marks = {mark["label"]: mark for view in views for mark in view["marks"]}
@@ -53,6 +58,7 @@ def _view(view: View, picture: Picture) -> dict[str, Any]:
         margin = np.ptp(view.scores) / 12 or abs(view.scores[0]) / 100 or 1
         low, high = view.scores.min() - margin, view.scores.max() + margin
         heights = (view.scores - low) / (high - low)
+        # An SVG path of vertical and horizontal strokes. SVG's y runs downward.
         steps = (f"V{1 - y:.4f}H{x:.5f}" for y, x in zip(heights, view.edges[1:], strict=True))
         shown["path"] = f"M0 {1 - heights[0]:.4f}{''.join(steps)}"
         scale = 100 if picture.style.is_a_share else 1

@@ -23,7 +23,7 @@ from exactune.geometry.internal import ReducedSpace, Space, fixing, moved, range
 _MAX_PANELS = 6
 PIXELS = 300
 _CURVE_POINTS = 2000
-# With many parameters, each point is costly.
+# A profile has fewer points than a curve, since with many parameters each is costly.
 _PROFILE_POINTS = 100
 # A weight's profile ends at this multiple of the largest weight.
 _PROFILE_REACH = 4
@@ -56,6 +56,7 @@ class Panel:
         points = self.reduced.points(settings)
         inside = np.ones(len(points), dtype=bool)
         for facet in self.reduced.polytope.facets():
+            # A facet is whole numbers of any size, so it is scaled before it becomes floats.
             offset, *normal = (entry / max(map(abs, facet)) for entry in facet)
             inside &= offset + points @ normal >= 0
         return inside
@@ -63,6 +64,7 @@ class Panel:
     def place(self, params: Mapping[str, Fraction | float]) -> tuple[float, float] | None:
         """Return where a setting lies, by the parameters on the axes, or None if out of view."""
         values = np.array([params[name] for name in self.axes], dtype=float)
+        # A triangle's left, right and top corners lie at (0, 0), (1, 0) and (0.5, 1).
         if len(self.axes) == 3:
             return (
                 (values[1:] @ [1, 0.5] / total, values[2] / total)
@@ -99,7 +101,9 @@ def panels(space: Space, through: Setting) -> list[Panel]:
 def _slices(weights: list[str], others: list[str]) -> Iterator[list[str]]:
     """Yield the parameters that vary in each slice.
 
-    A slice of weights includes the heaviest one, so that it has enough weight to share out.
+    A slice of weights includes the heaviest one, so that it has enough weight to share out. The
+    remaining weights go in pairs, as do the other parameters, and an odd last one is paired with
+    the one before it. A lone other parameter is shown with the two heaviest weights.
     """
     for start in range(1, len(weights), 2) if len(weights) > 2 else []:
         yield [weights[0], *weights[min(start, len(weights) - 2) :][:2]]
@@ -112,6 +116,8 @@ def _slices(weights: list[str], others: list[str]) -> Iterator[list[str]]:
 def _panel(reduced: ReducedSpace, caption: str) -> Panel:
     """Return the panel that covers a reduced space of one or two dimensions."""
     setting = partial(_setting_row, reduced)
+    # `forms[name]` is a parameter's constant, followed by its slope in each free parameter. Three
+    # weights that vary make a triangle, in whose corners one of them has their whole `total`.
     moving = [name for name in weights_of(reduced.space) if any(reduced.forms[name][1:])]
     if len(moving) == 3 and len(reduced.free) == 2 and set(reduced.free) < set(moving):
         total = sum(reduced.forms[name][0] for name in moving)
@@ -249,6 +255,7 @@ def close_up(view: View, surface: Callable[[Floats], Floats], best: Mark, score:
     """Zoom in on the high scores if the rest of a view is flat. Otherwise return the same view."""
     if len(view.panel.axes) == 3 or np.isnan(view.scores).all():
         return view
+    # A good score is nearer to the best than to the median. Higher is better here.
     good = (score + np.nanmedian(view.scores)) / 2
     for _ in range(_MOST_ZOOMS if good < score else 0):
         if (place := view.panel.place(best.params)) is None:
@@ -275,5 +282,6 @@ def _kept(is_good: Any, best: float) -> tuple[float, float]:
     low, high = float(starts.min()), float(starts.max()) + pixel
     if high - low >= _SMALL_SHARE:
         return 0, 1
+    # Add the part's own length as a margin on each side.
     start, end = max(2 * low - high, 0), min(2 * high - low, 1)
     return start, end - start

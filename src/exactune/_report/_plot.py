@@ -1,4 +1,8 @@
-"""Pictures and curves as matplotlib figures, and the colours of scores, which pages use too."""
+"""Pictures and curves as matplotlib figures, and the colours of scores, which pages use too.
+
+A view with `edges` is a line, drawn as steps. One without is a plane, drawn as an image: a
+rectangle if its panel has two `axes`, and a triangle of weights if it has three.
+"""
 
 import io
 import math
@@ -126,6 +130,7 @@ def _draw_colour_bar(planes: list[Axes], picture: Picture) -> None:
 
 
 def _tick_label(tick: float, style: ScoreStyle) -> str:
+    # Adding 0 turns -0.0 into 0.0.
     return f"{100 * tick + 0:.10g}%" if style.is_a_share else f"{tick + 0:,.10g}"
 
 
@@ -174,16 +179,18 @@ def colours_of(picture: Picture) -> tuple[Colormap, Normalize]:
     """Return a colour scale on which the best score is bright, and those near it differ most."""
     scores = np.concatenate([view.scores.ravel() for view in picture.views])
     low, high = np.nanmin(scores), np.nanmax(scores)
+    # A scale needs some width, even if all scores are equal.
     high += (low == high) * (abs(low) / 100 or 1)
     if not picture.has_score:
         return colormaps["tab20"], Normalize(0, 1)
     sign, best = (-1, high) if picture.is_maximised else (1, low)
+    # A function and its inverse. The colour follows the root of the distance from the best score.
     stretch = (lambda x: sign * np.sqrt(np.abs(x - best)), lambda y: best + sign * y**2)
     return colormaps["viridis" if sign < 0 else "viridis_r"], FuncNorm(stretch, low, high)
 
 
 def ticks_of(norm: Normalize) -> list[float]:
-    """Return a short number within each equal stretch of the colours."""
+    """Cut the colour bar into equal stretches, and return a short number in every other one."""
     ends = np.sort(norm.inverse(np.linspace(0, 1, 2 * _TICKS)))
     return [
         _shortest_between(low, high) for low, high in ends.reshape(-1, 2).tolist() if low < high

@@ -33,6 +33,7 @@ from exactune.geometry.internal import Range, contains, moved, ranges_of, weight
 # A baseline that nobody chose for these data, such as equal weights, usually loses to the stable
 # setting on new ones. So it must lead by this many standard errors to be advised.
 _TOLERATED_DEFICIT = 1
+# About so many independent examples give a useful held-out score.
 _USEFUL_EXAMPLES = 10
 # More parameters at the edges of their ranges than this share one sentence.
 _MOST_EDGES = 4
@@ -101,7 +102,12 @@ def untested_advice(stable: dict[str, float], warnings: Sequence[str]) -> Advice
 
 
 def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, list[str]]:
-    """Return a name, the reason for it, and any doubts."""
+    """Return the name of the setting to use, the reason for it, and any doubts.
+
+    The stable setting meets one baseline, its *rival*. A held-out gain or loss of more than
+    `margin` standard errors decides. Within that noise the stable setting wins, unless the user or
+    an expert chose the rival, or the rival leads by `_TOLERATED_DEFICIT`.
+    """
     if not baselines:
         reason = "It suits many reweightings of the examples, and there is no baseline to beat."
         return STABLE, reason, []
@@ -112,6 +118,7 @@ def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, lis
     doubts = _tie_doubts(validation, rival)
     if (worth := validation.independent_examples) < 2:
         doubts.insert(0, _overlap_doubt(worth))
+        # The standard error supposes `unit_count` independent examples. Widen it for `worth`.
         if not gain.exceeds(margin * (validation.unit_count / worth) ** 0.5):
             return rival, f"{found}, but the examples overlap too much to trust that.", doubts
     if gain.exceeds(margin):
@@ -134,7 +141,8 @@ def _overlap_doubt(worth: float) -> str:
 
 
 def _rival(validation: Validation, baselines: list[str]) -> str:
-    """Return the default, unless the best baseline beats it by more than picking explains."""
+    """Return the default baseline, unless the best of all is significantly better."""
+    # The default is the user's own baseline, or else the family's usual one, or else the first.
     preferred = (YOURS, *validation.definition.usual_baselines, *baselines)
     default = next(name for name in preferred if name in baselines)
     best = max(baselines, key=lambda name: validation.gain(name, over=default).mean)
@@ -152,6 +160,8 @@ def _in_words(gain: Estimate, style: ScoreStyle, rival: str, tool: str) -> str:
 
 def _tie_doubts(validation: Validation, rival: str) -> list[str]:
     """Warn if a gain is clear only under the family's own rule for ties."""
+    # `own` is the gain as the family scores it. `validation.gain` scores in the outside tool that
+    # users run the setting in, if there is one.
     own = validation.difference(validation.scores(STABLE), validation.scores(rival))
     margin, style = validation.margin(), validation.definition.score_style
     if not own.exceeds(margin) or validation.gain(STABLE, over=rival).exceeds(margin):
@@ -202,7 +212,7 @@ def _edges(
             examples=problem.objective.examples,
             limits=None,
             baseline=None,
-            runner=Runner(1, False),
+            runner=Runner(1, False),  # One thread, and no progress bar.
         )
         try:
             return ranges_of(definition.prepare(free, Goal.SCORE).space)
@@ -212,7 +222,9 @@ def _edges(
     for name, (low, high) in ranges_of(answer.space).items():
         for place, (side, end, other) in enumerate([("lower", low, high), ("upper", high, low)]):
             is_chosen = definition.has_chosen_ranges and name not in weights_of(answer.space)
-            # A range that ends at 0 mostly does so by its nature.
+            # An end can move if the family merely chose it, or if the user's limits set it. A
+            # chosen end of 0 is mostly a natural one. `place` is 0 for the lower end, 1 for the
+            # upper.
             can_widen = low < high and ((is_chosen and end != 0) or unlimited()[name][place] != end)
             if can_widen and _reaches(problem, answer, name, end, other):
                 yield name, side, end

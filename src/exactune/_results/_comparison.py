@@ -109,6 +109,7 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
         raise InputError("the families do not score the same examples, so they cannot be compared")
     # Where a stable setting takes many searches, each fold makes do with its optimum.
     tuned = STABLE if all(each.resampler.is_quick for each in validations.values()) else OPTIMUM
+    # A `tool` is an outside program that users run the setting in, and may score it otherwise.
     is_in_tool = all(each.tool for each in validations.values())
     scores = {
         name: each.scores_in_use(tuned) if is_in_tool else each.scores(tuned)
@@ -119,6 +120,7 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
         return first.difference(scores[name], scores[over])
 
     leader = max(scores, key=lambda name: gain(name, next(iter(scores))).mean)
+    # A lead is beyond the noise if it exceeds `margin` standard errors.
     margin, style = first.margin(len(others)), first.definition.score_style
     best = next(name for name in scores if not gain(leader, name).exceeds(margin))
     if not others:
@@ -215,7 +217,7 @@ def options_by_choice(
 
 
 def reusable(values: Any) -> Any:
-    """Return what can be read only once as a list, and anything else as it is."""
+    """Turn an iterator, which can be read only once, into a list. Leave anything else as it is."""
     return list(values) if isinstance(values, Iterator) else values
 
 
@@ -248,7 +250,10 @@ def _without(foreign: set[str], options: dict[str, Any], choice: str) -> dict[st
 
 
 def _named_in(constraint: Any) -> list[str]:
-    """Return a constraint's parameters. A malformed one has none here, and `tune` refuses it."""
+    """Return the parameters of a constraint, whose first item is its coefficients by name.
+
+    A malformed constraint has none here, and `tune` refuses it.
+    """
     has_terms = isinstance(constraint, list | tuple) and constraint
     return list(constraint[0]) if has_terms and isinstance(constraint[0], Mapping) else []
 

@@ -34,7 +34,7 @@ class PageSettings(NamedTuple):
     compared: Mapping[str, Setting]
     # All named settings, each under its title.
     named: Mapping[str, Setting]
-    # What a whole weight of 1 was in the user's own weights.
+    # The examples' weights are scaled to whole numbers. This factor gives back the user's own.
     weight_unit: Fraction
 
 
@@ -69,7 +69,7 @@ class Savable(ABC):
         """Take over any of the family's arguments that an older result kept in its `reading`."""
 
     def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
-        """Return new data as a result's `reading` says that its examples were read."""
+        """Convert new data with the options, in `reading`, that the examples were read with."""
         return data
 
     def to_pickle(self) -> dict[str, Any]:
@@ -104,7 +104,7 @@ class Presentable(ABC):
     # The public class's name, such as "Linkage".
     name = ""
     score_style: ScoreStyle
-    # Whether a page shows `describe` for each region of one example.
+    # Whether the page of a single example shows `describe` for each cell.
     describes_outcomes = False
     # Whether the parameters' ranges are somebody's choice, so that they could be wider.
     has_chosen_ranges = False

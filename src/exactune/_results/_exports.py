@@ -51,6 +51,7 @@ class Export:
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Self:
+        # Older pickles call the score "accuracy".
         score = plain.get("score", plain.get("accuracy"))
         return cls(plain["code"], plain["note"], plain["params"], score)
 

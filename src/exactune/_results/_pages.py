@@ -44,6 +44,7 @@ def result_page(
     advice = record.advice_if_quick() if advise else record.advised.get(0)
     picture = picture_of_result(record, resampler.problem)
     # A single example is drawn by its own cells, so that each can show what the algorithm does.
+    # A `caveat` marks a picture that is approximate or partial, which is left as it is.
     if len(resampler.weights) == 1 and definition.describes_outcomes and not picture.caveat:
         request = replace(
             record.request,
@@ -115,6 +116,7 @@ def _changes(record: Record, resampler: Resampler) -> Changes | None:
     compared = _page_settings(record).compared
     if len(compared) < 2 or record.definition.score_style.is_pooled:
         return None
+    # `definition.sign` turns a score into a loss, so its negative makes a gain positive.
     sign, examples = -record.definition.sign, resampler.problem.objective.examples
     before, after = map(resampler.scores, compared.values())
     gains = sign * (after - before) * (resampler.weights > 0)
@@ -128,5 +130,6 @@ def _changes(record: Record, resampler: Resampler) -> Changes | None:
         order = np.argsort(-amounts, kind="stable")[:_LISTED_EXAMPLES].tolist()
         return [change(index) for index in order if amounts[index] > 0]
 
+    # The two keys are the titles of the settings before and after.
     baseline, answer = compared
     return Changes(baseline, answer, largest(gains), largest(-gains))

@@ -100,6 +100,7 @@ class Partition(Pickled):
 
     @cached_property
     def _adjacency(self) -> dict[int, list[int]]:
+        """Each leaf's neighbours. The native graph numbers cells by their place in `_leaves`."""
         graph = as_list(self._cells, self._reduced, never_stop).adjacency(never_stop)
         pairs = zip(self._leaves, graph, strict=True)
         return {leaf: [self._leaves[other] for other in sorted(others)] for leaf, others in pairs}
@@ -119,7 +120,7 @@ class Partition(Pickled):
     def _from_pickle(cls, plain: dict[str, Any]) -> Partition:
         reduced, scores, outcomes = ReducedSpace(plain["space"]), plain["scores"], plain["outcomes"]
         cells = empty_list(reduced)
-        # Each cell's "cost" is its place in the pickle's lists.
+        # A native cell carries one number, its `cost`. Here that is its place in the lists.
         for place, facets in enumerate(plain["facets"]):
             cells.add_region(facets, place)
 
@@ -187,6 +188,7 @@ class Cell:
     @property
     def halfspaces(self) -> list[tuple[dict[str, Fraction], str, Fraction]]:
         """One constraint per facet, in the form that `where` takes."""
+        # A facet is over the free parameters, and `lifted` rewrites it over all of them.
         forms = (self._reduced.lifted(as_integers(row)) for row in self._polytope.facets())
         return [as_constraint(self._reduced.space, form) for form in forms]
 

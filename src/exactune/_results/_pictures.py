@@ -52,6 +52,8 @@ class _Surface:
         from scipy.spatial import KDTree
 
         problem = self._problem
+        # `places` scales each parameter to a range of 1, for distances. `points` has only the free
+        # parameters.
         places = settings / np.where((widths := np.ptp(settings, axis=0)) > 0, widths, 1)
         reduced, scores = problem.reduced, dict[int, float]()
         points, deadline = reduced.points(settings), time.monotonic() + _SAMPLING_SECONDS
@@ -82,6 +84,7 @@ def picture_of_result(record: Record, problem: Problem) -> Picture:
     """Return the score around a result's answer, with the named settings marked."""
     answer, definition, reduced = record.answer, record.definition, problem.reduced
     surface, marks, bars, notes = _Surface(problem), [], None, []
+    # Up to six free parameters, the views are the whole space or slices of it.
     if reduced.has_a_polytope:
         shown = panels(answer.space, answer.setting)
         jumps = problem.objective.jumps(problem) if len(reduced.free) == 1 else None
@@ -116,6 +119,7 @@ def picture_of_tiling(
     numbers: dict[int, int] = {}
 
     def regions(settings: Floats) -> Floats:
+        """Return the number of the cell that holds each row of settings."""
         leaves, which = locate_floats(cells, reduced.points(settings))
         numbered = [numbers.setdefault(leaf, len(numbers)) for leaf in leaves]
         return np.array(numbered, dtype=float)[which]
@@ -123,7 +127,7 @@ def picture_of_tiling(
     def scores(settings: Floats) -> Floats:
         shown = regions(settings).astype(int)
         if first_score is None:
-            # The golden ratio keeps neighbouring numbers apart in colour.
+            # With no scores, colours only tell cells apart. The golden ratio spreads them out.
             return np.asarray(shown * 0.618034 % 1)
         forms = np.array([_as_form(score_of(leaf), names) for leaf in numbers], dtype=float)[shown]
         return np.asarray(forms[:, 0] + (forms[:, 1:] * settings).sum(axis=1))
@@ -137,6 +141,7 @@ def picture_of_tiling(
             f"around {setting_as_text(point)}\n" + definition.describe(tiling.outcome(point))
         )
 
+    # On a line, constant scores are drawn as steps that change at the cells' ends.
     steps = None
     if len(reduced.free) == 1 and not isinstance(first_score, Affine):
         ends = {vertex for leaf in cells.leaves() for vertex in vertices_of(cells.cell(leaf))}

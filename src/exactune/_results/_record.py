@@ -5,6 +5,8 @@ found on demand and then kept: the *stable setting*, which suits many reweightin
 and the *advice*, which names the one setting to use on new data. Both need the examples. A loaded
 record has only their *fingerprint*, a digest by which it recognises them when they are passed
 again.
+
+Both are kept by random seed. Seed 0 is the default, and the one that is shown and saved to a file.
 """
 
 import copy
@@ -70,7 +72,7 @@ class Record:
     advised: dict[int, Advice] = field(default_factory=dict)
     # The examples as the user gave them, with any `reading`. None while there is no resampler.
     examples: Any = None
-    # What a whole weight of 1 was in the user's own weights.
+    # The examples' weights are scaled to whole numbers. This factor gives back the user's own.
     weight_unit: Fraction = Fraction(1)
     # The cross-validations that were begun, by their number of folds and their seed.
     _validations: dict[tuple[int, int], Validation] = field(default_factory=dict)
@@ -80,6 +82,7 @@ class Record:
         """Record a run that has just ended. `given` is the request as the user made it."""
         family = holding(family, problem.algorithm)
         resampler = _resampler(problem, problem.runner.seconds_used)
+        # `problem.groups` numbers each example's group from 0. A family may form groups unasked.
         is_grouped = given.groups is not None or problem.groups.max() + 1 < len(problem.groups)
         request = replace(
             given,
@@ -118,9 +121,11 @@ class Record:
                 raise InputError(
                     "a saved result does not hold its examples; pass them as examples="
                 )
+            # The default threads and progress bar, with the saved time limit.
             runner = Runner(None, None, self.request.runner.time_limit)
             request = replace(self.request, examples=examples, runner=runner)
             problem = self.definition.prepare(request, Goal.TUNE)
+            # Restore why the run stopped, from which `_resampler` decides the folds' time.
             if self.answer.status not in ("optimal", "gap", "unproved"):
                 runner.stop = self.answer.status
             elif self.answer.was_given_up:
@@ -232,6 +237,8 @@ class Record:
     def _verify(self, examples: Iterable[Any]) -> None:
         """Refuse other examples than those tuned on, by the kind of fingerprint that was saved."""
         known = self.fingerprint
+        # A fingerprint's prefix gives its kind: OF_OBJECTS for arbitrary Python objects, UNREADABLE
+        # if none could be taken, and no prefix for plain data.
         if known.startswith((OF_OBJECTS, UNREADABLE)):
             given = self.definition.fingerprint(examples)
         else:

@@ -25,7 +25,8 @@ _HEAVIEST = 10**6
 _RELATIVE_STEP = 1e-5
 # The derivatives are taken in blocks of at most this many numbers, to bound the memory.
 _BLOCK = 2_000_000
-# Each fold repeats the search, so after more work than this they are made only when asked for.
+# In seconds of a typical core. Each fold repeats the search, so after a longer one than this the
+# folds are made only when asked for.
 _QUICK_WORK = 3
 
 
@@ -41,6 +42,7 @@ class Resampler:
         # Whether resampling takes no further searches of the size of the first.
         was_quick = not problem.runner.stop and problem.runner.search_work <= _QUICK_WORK
         self.is_quick = was_quick and problem.objective.is_quick_to_resample(problem)
+        # The answers of `fit`, by the bytes of their masks.
         self._fits: dict[bytes, Answer] = {}
 
     @cached_property
@@ -80,6 +82,7 @@ class Resampler:
         """
         shares = self.shares(chosen)
         units = self.groups if np.ptp(self.groups[shares > 0]) else np.arange(len(shares))
+        # Exponential draws, divided by their sum, are Dirichlet.
         draws = np.random.default_rng(seed).exponential(size=(count, units.max() + 1))
         weights: Floats = draws[:, units] * shares
         weights /= weights.sum(axis=1, keepdims=True)
@@ -101,6 +104,7 @@ class Resampler:
             folds.append((test, objective.statistics(tested, setting)))
         shares = self.shares(np.any(tests, axis=0))
         means = np.sum([(shares * test) @ statistics for test, statistics in folds], axis=0)
+        # `statistics` has a row per example. A single column is the example's own score.
         if len(means) == 1:
             return sum(
                 (test * statistics[:, 0] for test, statistics in folds), np.zeros(len(shares))

@@ -4,7 +4,7 @@ Its fields are the best setting and what is proved about it. Its methods pass th
 `Record`, which holds the state of the run and keeps what has been worked out since. Beside the
 optimum, a result knows its *baselines*, which people use without tuning; the *stable setting*,
 which suits many reweightings of the examples; and the *advice*, which picks one of these for new
-data.
+data. The record keeps the last two by random seed, so its key 0 stands for the default seed.
 """
 
 from __future__ import annotations

@@ -4,6 +4,10 @@ A saved result holds the family's arguments, the answer, the options of the sear
 but no example. Numbers are exact, and are written as text such as "1/3". Loading runs nothing from
 the file and checks every value, since a file may be damaged or edited. Files of all earlier
 versions must still open.
+
+A record keeps its stable setting and its advice by random seed. A file holds only those of the
+default seed, 0, and a pickle holds all. The key "settings" is the family's arguments, while
+"params" is the best setting.
 """
 
 import copy
@@ -167,7 +171,10 @@ def _inputs(content: dict[str, Any]) -> list[Any]:
 
 
 def _long_length(value: object) -> int:
-    """Count the characters of the numbers that are written in hexadecimal."""
+    """Count the characters of the numbers that are written in hexadecimal.
+
+    Only numbers of thousands of digits are written so, and a short match does not count.
+    """
     return sum(len(found) for found in LONG_INTEGER.findall(json.dumps(value)) if len(found) > 999)
 
 
@@ -288,6 +295,7 @@ def _search_from_plain(search: dict[str, Any], algorithm: Algorithm, space: Spac
     limit = math.inf if search["time_limit"] == "inf" else optional("time_limit", from_text)
     algorithm.check_method(search["method"], step)
     algorithm.check_offset(offset)
+    # A loaded request has no examples, and its runner the default threads and progress bar.
     return Request(
         (),
         optional("weights", integers),

@@ -18,12 +18,14 @@ from exactune._solve import Problem, Scorer
 from exactune.geometry.internal import contains, short_decimals
 
 _DRAWS = 100
-# A sample is drawn closer to the optimum until this share of its points is good.
+# A sample is shrunk toward the optimum until this share of its points is good, which means nearer
+# in loss to the optimum than to the sample's median.
 _LEAST_GOOD_SHARE = 0.003
 _MOST_ZOOMS = 15
 # In standard deviations of the optima: the width of the fit, and how far its minimum may lie.
 _FIT_WIDTH = 3
 _REACH = 2
+# The least standard deviation of the optima, as a share of each range.
 _LEAST_SPREAD = 0.01
 
 
@@ -35,13 +37,16 @@ def sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting 
     problem = resampler.problem
     if not (problem.reduced.has_a_polytope and problem.objective.has_scorer(problem)):
         return None
+    # A scorer takes rows of weights on the examples, and gives each row's scores at all points.
+    # `shares` is one such row, with the examples' own weights. `sign` turns scores into losses.
     sign, shares = problem.algorithm.sign, resampler.shares(chosen)[None]
     points, scorer = _zoomed_sample(resampler, chosen)
     losses = sign * scorer(resampler.bootstrap(chosen, _DRAWS, seed))
     plain_losses = sign * scorer(shares)[0]
     average = _consensus(points, losses, plain_losses)
 
-    # Between two distant optima, or beyond a cliff, the average can be poor.
+    # Between two distant optima, or beyond a cliff, the average can be poor. It must be as good as
+    # the worst of the draws' optima. Otherwise the 20 nearest points that are so good are tried.
     accepted = plain_losses[losses.argmin(axis=1)].max()
     accepted += 1e-12 * abs(accepted)
     good = np.flatnonzero(plain_losses <= accepted)
@@ -60,18 +65,21 @@ def _consensus(points: Floats, losses: Floats, mean_losses: Floats) -> Floats:
     minimum of a quadratic fit around it does, but is noisier. Their midpoint is the safest.
     """
     tied = np.isclose(losses, losses.min(axis=1, keepdims=True), rtol=1e-12, atol=0)
+    # Each draw's optimum is the mean of its best points.
     optima = tied @ points / tied.sum(axis=1, keepdims=True)
     average: Floats = optima.mean(axis=0)
     if not len(average):
         return average
     widths = np.ptp(points, axis=0)
     spread = np.cov((optima / widths).T) + _LEAST_SPREAD**2 * np.eye(len(widths))
+    # Whiten the points, so that distances are in standard deviations of the optima.
     offsets = (points - average) / widths @ np.linalg.cholesky(np.linalg.inv(spread))
     distances = np.linalg.norm(offsets, axis=1)
 
     # Fit a quadratic by least squares, with Gaussian weights around the average.
     factors = combinations_with_replacement([np.ones(len(points)), *offsets.T], 2)
     terms = np.column_stack([a * b for a, b in factors])
+    # Least squares needs each row times the square root of its weight.
     roots = np.exp(-((distances / _FIT_WIDTH) ** 2) / 4)
     fitted = terms @ np.linalg.lstsq(terms * roots[:, None], mean_losses * roots, rcond=None)[0]
     is_near = distances <= max(_REACH, distances.min())
@@ -107,6 +115,7 @@ def _rounded(problem: Problem, point: Floats, widths: list[float]) -> Setting:
     if problem.domain.steps is not None:
         lattice = problem.domain.lattice
         return lattice.setting(lattice.nearest(reduced.setting(exact), 1)[0])
+    # Keep 3 digits of each range, and more only if rounding has left the space.
     for extra in range(3, 17):
         pairs = zip(exact, widths, strict=True)
         setting = reduced.setting(

@@ -123,9 +123,11 @@ class Summary:
         """Add the advice, by default only where it is quick, and the family's own parts.
 
         The advice may take a while, so `announce` is first given the opening of `as_text`.
+        `context` goes to the family's `describe`.
         """
         reading = reading_of(self.examples)
         self.notes, self.facts = [*reading.notes, *notes], dict(reading.facts)
+        # `role_of` finds a function in the family's `_presentation.py`, if it has one.
         if introduce := role_of(self.family, "_presentation", "introduce"):
             introduce(self)
         if (record := self.record) and not self.was_interrupted:
@@ -147,6 +149,7 @@ class Summary:
     def _add_advice(self, record: Record) -> None:
         self.advice = record.advice()
         self.warnings = list(self.advice.warnings)
+        # An outside tool may score the settings otherwise, so it gets a column of its own.
         if record.held_out and (validation := record.validation()).tool:
             means = {n: validation.estimate(validation.scores_in_use(n)) for n in record.held_out}
             show = self.definition.score_style.show
@@ -155,6 +158,7 @@ class Summary:
     def scored(self) -> dict[str, Scored]:
         """Return the answer, the stable setting if it can be scored, and the baselines."""
         found = {OPTIMUM: Scored(self.setting, self.score)}
+        # `record.stable` goes by random seed, and 0 is the default.
         if self.record and self.record.resampler and (stable := self.record.stable.get(0)):
             found[STABLE] = Scored(stable, self.record.resampler.problem.score(stable))
         return found | {distinct(name): each for name, each in self.baselines.items()}
@@ -167,6 +171,7 @@ class Summary:
     def score_table(self) -> Section:
         """Return the one table of scores that the text, the page and a notebook show."""
         style, baselines = self.definition.score_style, set(map(distinct, self.baselines))
+        # `record.advised` goes by random seed, and 0 is the default.
         advised = self.record.advised[0].name if self.record and 0 in self.record.advised else ""
         shown = notable_baselines(self.definition, self.baselines, advised)
         scored = {n: each for n, each in self.scored().items() if n not in baselines} | shown
@@ -209,6 +214,7 @@ class Summary:
         if self.record:
             return exporter_of(self.record, setting, is_optimum=setting == self.setting)
         space, weights = self.definition.space, self.request.weights
+        # False is `is_optimum`: a setting that was only scored must not be moved.
         return exporter_class(self.family)(
             self.family, space, setting, False, self.examples, weights
         )

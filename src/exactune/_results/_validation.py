@@ -72,6 +72,7 @@ class Validation:
         self._examples: Any = resampler.problem.objective.examples
         parts = definition.shared_parts(self._examples)
         self._units, splits = _splits(resampler, parts, folds, np.random.default_rng(seed))
+        # For each fold, a mask of the examples to tune on, and a mask of those to score.
         self._trainings, self.tests = ([each[side] for each in splits] for side in (0, 1))
         tested = np.any(self.tests, axis=0)
         self._shares = resampler.shares(tested)
@@ -127,10 +128,14 @@ class Validation:
         return self.estimate(self.definition.sign * (others - scores))
 
     def gain(self, name: str, over: str) -> Estimate:
+        """Return by how much one named setting beats another, in the user's tool if any."""
         return self.difference(self.scores_in_use(name), self.scores_in_use(over))
 
     def margin(self, candidates: int = 1, units: int | None = None) -> float:
-        """Return the standard errors by which the best of so many must lead, to be beyond noise."""
+        """Return the standard errors by which the best of so many must lead, to be beyond noise.
+
+        That is a one-sided t-test, with Bonferroni's correction for the number of `candidates`.
+        """
         # SciPy is slow to load.
         from scipy.special import stdtrit
 
@@ -215,6 +220,7 @@ def _splits(
         tests = (fold_of[units] == fold for fold in range(min(folds, len(shuffled))))
         return units, [(counted & ~test, counted & test) for test in tests]
 
+    # All examples form one unit, so only their parts can separate the folds.
     splits = list(_by_parts(parts, counted, folds, rng))
     if len(splits) < 2:
         raise NothingToHoldOutError(
@@ -230,6 +236,7 @@ def _splits(
 def _joined(groups: NDArray[np.intp], parts: Sequence[Sequence[Hashable]]) -> NDArray[np.intp]:
     """Return each example's unit, in which the groups that have a part in common are joined."""
     units = groups.copy()
+    # For each part, the first example that has it.
     holders: dict[Hashable, int] = {}
     for index, own in enumerate(parts):
         for part in own:
@@ -241,7 +248,11 @@ def _joined(groups: NDArray[np.intp], parts: Sequence[Sequence[Hashable]]) -> ND
 def _by_parts(
     parts: Sequence[Sequence[Hashable]], counted: Mask, folds: int, rng: np.random.Generator
 ) -> Iterator[tuple[Mask, Mask]]:
-    """Yield folds for one group, by dealing out its parts. Examples across folds go untested."""
+    """Yield the training and test examples of each fold, where all examples form one unit.
+
+    Examples that share no part are picked at random, and their parts are dealt out to the folds. A
+    fold tests the examples that have only its parts, and trains on those that have none of them.
+    """
     dealt: list[set[Hashable]] = []
     used: set[Hashable] = set()
     for index in rng.permutation(len(parts)).tolist():

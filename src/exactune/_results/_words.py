@@ -36,7 +36,7 @@ _STOPPED_BY = {
 }
 # More data than this many times the present amount is out of the question.
 _MOST_GROWTH = 100
-# Of more baselines than the first number, only so many of the best are shown.
+# With more than `_MOST_BASELINES`, only the `_BEST_BASELINES` best are shown for their scores.
 _MOST_BASELINES, _BEST_BASELINES = 10, 4
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,6 +107,7 @@ def in_a_sentence(name: str) -> str:
 def with_error(estimate: Estimate, style: ScoreStyle) -> str:
     """Return "mean +/- error", both rounded at the error's second significant digit."""
     mean, error = estimate
+    # A percentage keeps its fixed decimals, and an error that is only rounding noise shows as 0.
     # Adding 0 turns -0.0 into 0.0.
     if error > abs(mean) * 1e-9 and math.isfinite(error) and not style.is_a_share:
         places = 1 - math.floor(math.log10(error))
@@ -120,7 +121,8 @@ def more_needed(validation: Validation, gain: Estimate, candidates: int = 1) -> 
     if not gain.error:
         return f"The two score the same on all {count:,} {kind}."
     start = f"The data are too few to tell them apart: there are {count:,} independent {kind}"
-    # The error falls with the root of the count. The margin falls too, since the error gets surer.
+    # Try counts that grow by 10%. The error falls with the root of the count. The `margin`, which
+    # is the standard errors that a clear gain needs, falls too.
     for needed in (math.ceil(count * 1.1**step) for step in range(1, 100)):
         if needed > _MOST_GROWTH * count:
             break

@@ -114,6 +114,7 @@ def alignment(
     --for takes biopython, parasail, needle or blast. It also takes the read mappers minimap2, bwa
     and wfa2, and then tunes that tool's whole costs against its presets.
     """
+    # `reading` arrives with the costs too. Without them, it is the options of `read_pairs`.
     texts = {name: reading.pop(name) for name in (flag.replace("-", "_") for flag in _COSTS)}
     costs: dict[str, Any] = {name: _cost(text, name) for name, text in texts.items() if text}
     aligner = partial(
@@ -122,6 +123,7 @@ def alignment(
     if pair:
         if tuner.tool or reading["reference"] or reading["window"] is not None:
             raise InputError("--pair does not tune, so it takes no --for, --reference or --window")
+        # --matrix may be repeated to compare, but --pair uses only the last one.
         last = tuner.last_of(choices(lambda matrix: matrix, matrix=matrix), "--pair")
         return _show_regions(tuner, partial(aligner, last), files)
     families = choices(aligner, matrix=matrix)
@@ -149,6 +151,7 @@ def _show_regions(tuner: Tuner, aligner: Callable[..., Aligner], arguments: Sequ
             "--pair does not tune, so it takes no --baseline, --step, --gap, --time-limit or --save"
         )
     pairs = read_sequences(map(_letters_or_path, arguments))
+    # The first sequence is paired with each of the others.
     if len(pairs) > 1:
         raise InputError(f"--pair needs exactly two sequences, but there are {len(pairs) + 1}")
     if tuner.at:

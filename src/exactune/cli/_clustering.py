@@ -139,6 +139,7 @@ def clustering(
             examples = read_distances(_by_metric(files), **reading)
         else:
             examples = read_points(files, **reading)
+    # `used` names the columns that were read, and `defined` holds each --metric by its name.
     used = examples.reading.facts["columns"]
     defined = dict(_metric(text, used) for text in metrics)
 

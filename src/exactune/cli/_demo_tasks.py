@@ -60,6 +60,7 @@ def ranking(seed: int) -> Task:
 
 def pricing(seed: int) -> Task:
     rng = np.random.default_rng(seed)
+    # Each further visit is worth `tiring` times the one before. A row has the totals for 1 to 8.
     first_visit, tiring = rng.lognormal(2.5, 0.3, (2000, 1)), rng.uniform(0.6, 0.9, (2000, 1))
     totals = np.cumsum(first_visit * tiring ** np.arange(8), axis=1).round(2)
     return Task(
@@ -94,6 +95,7 @@ def classification(seed: int) -> Task:
 
 
 def custom(seed: int) -> Task:
+    # Each of 250 days has 12 jobs, and each job is [duration, deadline].
     days = np.random.default_rng(seed).integers(1, [30, 120], (250, 12, 2)).tolist()
     return Task(
         "Tuning a Python function that runs jobs in the order of `deadline + k * duration`,\n"

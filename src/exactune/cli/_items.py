@@ -80,6 +80,7 @@ def items(
         raise InputError("--share-plot cannot be combined with --supply; leave one of them out")
     if pure and not bundles:
         raise InputError("--pure sells items only in their bundles; pass --bundle too")
+    # With a supply and no column of markets, `market=True` makes the whole table one market.
     buyers = read_item_buyers(
         file, demand=demand, item=item, market=market or bool(supply), **prices.for_buyers
     )
@@ -104,6 +105,7 @@ def items(
         today = shop(alone=True)
         present = today, parse_setting(tuner.baseline, "--baseline", definition_of(today)) or {}
         tuner.baseline = []
+    # There is one family and nothing to compare, so its name is empty.
     return prices.run(tuner, {"": shop(alone=not pure)}, buyers, rivals, present)
 
 

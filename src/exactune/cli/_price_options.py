@@ -2,8 +2,8 @@
 
 `price_options` adds them to a command, which gets their values as `PriceOptions`. Its `run` wraps
 the shared `Tuner` with what is special about prices: whole cents or an *ending* such as .99, a
-workbook and a plot. `Present` is today's prices, where the tuned family
-cannot express them.
+workbook and a plot. `Present` is today's prices as (family, setting) where the tuned family cannot
+express them, and otherwise None.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -90,6 +90,7 @@ _shared_options = option_group(
 class PriceOptions:
     """What the user said about the tables, the market, the prices and the files to write."""
 
+    # Each command declares --columns and --form itself. The others are the options above.
     columns: str | None
     form: str | None
     buyer: str | None
@@ -147,6 +148,7 @@ class PriceOptions:
             raise InputError("under --ties worst no real prices are best, so leave out --real")
         if tuner.at and self.ending:
             raise InputError("--at scores one setting, so it takes no --ending")
+        # Without an ending, --real and a named --method get no default step.
         if (self.real or tuner.method != "auto") and not self.ending:
             return
         names = parameter_names(families)

@@ -20,6 +20,7 @@ from exactune.cli._values import assignments, comma_list, parse_number, parse_se
 from exactune.pricing import Tariff, read_tariff_buyers, read_tariff_rivals
 from exactune.pricing.internal import Present
 
+# An allowance has fewer digits than this, so it fits in 64 bits.
 _MOST_DIGITS = 18
 
 
@@ -99,7 +100,8 @@ def tariff(
 
     present = _present_plan(tuner.baseline, included, plan)
     plans = choices(plan, menu=menu, included=included)
-    # Today's plan is an ordinary baseline if it is of the tuned kind. Otherwise it is scored apart.
+    # `present` is today's (family, setting), or None. It is an ordinary baseline if its family is
+    # the tuned one. Otherwise it is scored apart.
     if present and all(repr(each) == repr(present[0]) for each in plans.values()):
         tuner.baseline, present = [f"{name}={x}" for name, x in present[1].items()], None
     elif present:
@@ -133,6 +135,7 @@ def _present_plan(
                 "--baseline fee=10,unit=3,included=0"
             )
         return None
+    # Each tariff has two prices: a fee and a unit price.
     menu = max(len(given) // 2, 1)
     names = ["included"] if len(allowances) == 1 else [f"included{n + 1}" for n in range(menu)]
     if set(allowances) != set(names) or not given:

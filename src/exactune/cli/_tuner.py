@@ -103,6 +103,7 @@ _shared_options = option_group(
 class Tuner:
     """The shared options of one command. The command calls `run`, and then `show`."""
 
+    # The values of `_shared_options`. `tool` is --for.
     at: Sequence[str]
     baseline: Sequence[str]
     ranges: Sequence[str]
@@ -156,7 +157,8 @@ class Tuner:
         else:
             (family,) = named.values()
             self.result = tune(family, examples, **options)
-        # What has gone down a pipe cannot be replaced by the fuller result that `show` saves.
+        # Save now, in case later work fails. `show` overwrites this with the fuller result, which
+        # it could not do to a pipe.
         if self.save and not is_stream(self.save) and not is_standard_output(self.save):
             with suppress(InputError):
                 self.result.save(self.save, advise=False)
@@ -273,6 +275,7 @@ class Tuner:
         options = self.options(family)
         definition_of(family).check_method(self.method, options["step"])
         limits = map(options.pop, ["time_limit", "memory_limit", "cache"])
+        # The two Nones are the examples' weights and the choice of a progress bar.
         return Request(examples, None, Runner(options.pop("n_jobs"), None, *limits), **options)
 
     def limits(self, *families: Family) -> dict[str, Range]:

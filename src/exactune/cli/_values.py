@@ -97,6 +97,7 @@ def parse_setting(texts: Sequence[str], flag: str, algorithm: Algorithm) -> Sett
     weights = weights_of(algorithm.space)
     missing = [name for name in weights if name not in given]
     rest = 1 - sum((given[name] for name in weights if name in given), Fraction(0))
+    # If the given weights sum to 1, all others are 0. A single missing weight takes the rest.
     if rest == 0 or (len(missing) == 1 and rest > 0):
         given |= dict.fromkeys(missing, rest)
     return algorithm.checked_setting(given, flag)
