@@ -85,6 +85,7 @@ class CostModel:
         # Every pair multiplies these factors, and integers are much faster than fractions.
         factors, names = zip(*self.steps, strict=True)
         self._whole_steps = list(zip(as_integers(factors), names, strict=True))
+        # The last setting that `whole_costs` was asked for, and its answer.
         self._latest_costs: tuple[Setting, list[int]] | None = None
 
         self.aliases = {}

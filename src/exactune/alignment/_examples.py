@@ -174,6 +174,7 @@ def _as_text(row: object) -> str:
 def pieces(pair: Pair, window: int) -> Iterator[Pair]:
     """Yield pieces of about `window` columns, with the pair's group and its scored columns."""
     rows = pair._rows
+    # Two cuts are just the pair's two ends.
     if len(cuts := _cuts(rows, window)) == 2:
         yield pair
         return

@@ -197,6 +197,7 @@ class AlignerExporter(Exporter):
 
     def _with_worst_ties(self, mode: str | None = None) -> Aligner:
         """Return the family whose score any tool reaches, however that tool breaks ties."""
+        # `holding` makes an `Aligner` around the changed definition.
         return holding(self.family, aligner_definition(self.family).over(self.space, "worst", mode))
 
     def _best_integers(self, where: Sequence[Constraint] = ()) -> Result:
@@ -253,6 +254,7 @@ class AlignerExporter(Exporter):
         return math.lcm(*(step.factor.denominator for step in self._model.steps))
 
 
+# `Result.export` finds a family's exporter under this name.
 EXPORTER = AlignerExporter
 
 

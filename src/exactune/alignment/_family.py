@@ -62,7 +62,10 @@ class AlignerDefinition(StepwiseDefinition):
     """The workings behind an `Aligner`: its costs, their ranges, and how a pair is scored."""
 
     score_style = ScoreStyle("accuracy", is_a_share=True)
+    # A page shows each region's alignment, the costs' ranges could be widened, and there is a
+    # `line_scorer`.
     is_maximised = describes_outcomes = has_chosen_ranges = scores_lines = True
+    # The baselines are tools' defaults, which the advice keeps unless the gain is clear.
     has_expert_baselines = True
     methods = ("walk", *_INSTANCES)
     # Settings are tried in batches of the widest vector, so all machines try the same ones.
@@ -237,6 +240,7 @@ class AlignerDefinition(StepwiseDefinition):
             n: list(map(to_text, c)) if isinstance(c, tuple) else to_text(c)
             for n, c in self.costs.items()
         }
+        # This is None while there is no model yet.
         nucleotides = self._decided_model and self._decided_model.nucleotides
         rules = {"mode": self.mode, "ties": self._ties}
         rules |= {"mapper": self.mapper.name} if self.mapper else {}

@@ -209,6 +209,7 @@ def _wfa2(c: WholeCosts) -> str:
     )
 
 
+# A preset's numbers are match, mismatch, open, extend, open2 and extend2.
 _MINIMAP2 = ReadMapper(
     "minimap2",
     {

@@ -43,6 +43,7 @@ class Matrix:
     def from_plain(cls, plain: dict[str, Any]) -> "Matrix":
         letters = str(plain["letters"])
         scores = tuple(tuple(map(from_text, row.split())) for row in plain["scores"])
+        # The letters are distinct and the table is square if all these sizes are equal.
         sizes = {len(letters), len(set(letters)), len(scores), *map(len, scores)}
         if not letters or len(sizes) > 1:
             raise ValueError("the matrix lacks a score for some of its letters")

@@ -5,7 +5,8 @@ convex *regions*, or cells, in each of which one alignment is the cheapest. `Pai
 them in native code. Its two subclasses find them by the paper's slower methods.
 
 A *form* is an affine function of the free parameters: a constant, and then their coefficients.
-*Work* is an estimate of the seconds that a typical core takes.
+A `ReducedSpace` lists those as `free`, and has every tuned cost as a form in `forms`. *Work* is an
+estimate of the seconds that a typical core takes.
 """
 
 import math
@@ -178,10 +179,13 @@ def cost_lines(
     per_count = {name: lines.per_count(form) for name, form in reduced.forms.items()}
     forms = model.forms(per_count, len(reduced.free))
     # Bound the absolute value of each count, and with that of each cost, on all lines.
+    # The leading 1 goes with a form's constant.
     most = [1, *(np.abs(lines.firsts).max(axis=0) + lines.lengths.max()).tolist()]
     sizes = (sum(abs(a) * n for a, n in zip(form, most, strict=True)) for form in forms)
     if max(sizes) >= _MAX_COST_ON_LINES:
         return None
+    # `table` has a row per kind of step. `lines.firsts` has the counts at each line's first point,
+    # and `lines.axis` is the coordinate along which all lines run.
     table = np.array(forms, dtype=np.int64)
     firsts = table[:, 0] + lines.firsts @ table[:, 1:].T
     return _native.CostLines(firsts, table[:, 1 + lines.axis].tolist(), lines.lengths)
@@ -212,6 +216,8 @@ class PairInstance(WholeCostInstance):
             model.has_two_pieces,
             ties_help,
         )
+        # For the shared solvers: the least possible cost, the work of one run, and the factor that
+        # turns a cost into an accuracy.
         self.ideal_cost = -pair._scored
         self.run_work = _RUN_WORK + _RUN_WORK_PER_ENTRY * len(self._a) * len(self._b)
         self.score_per_cost = Fraction(-1, pair._scored) if pair._scored else Fraction(0)
@@ -303,6 +309,7 @@ class ExecutionDagInstance(PairInstance):
         # Of equally cheap alignments, the one with the least tie-breaker wins.
         tie = -1 if self._ties_help else 1
         cells = empty_list(reduced)
+        # A cell's cost is its tie-breaker times `-tie`, which is minus the recovered pairs.
         cells.add_by_dag(self._recurrence(self._forms(reduced), tie), -tie, check)
         return cells
 
@@ -335,7 +342,10 @@ class ExecutionDagInstance(PairInstance):
             before: tuple[int, int],
             costs: list[list[int]],
         ) -> _Term:
-            """Return the term for a space from `before` to `here`, in a new or continued gap."""
+            """Return the term for a space from `before` to `here`, in a new or continued gap.
+
+            `ending` is one piece's `down` or `across`, and `costs` are its open and extend.
+            """
             opening, extending = costs
             if not charges_openings:
                 return best[before], extending, 0

@@ -85,6 +85,8 @@ def parasail_function(model: CostModel) -> str:
         raise InexpressibleError("it is only known to agree on symmetric matrices")
     _require_one_piece(model)
     if model.mode == "local" or model.end_gap == model.gap:
+        # "sw" is Smith-Waterman and "nw" Needleman-Wunsch. "sg" is semi-global, with free end gaps,
+        # and "sg_dx" frees only the ends of the second sequence.
         return {"local": "sw", "global": "nw", "glocal": "sg_dx"}[model.mode]
     if any(step.factor for step in model.end_gap):
         raise InexpressibleError("it charges end gaps like inner ones, or not at all")
@@ -217,6 +219,7 @@ def accuracies_in_biopython(
         if (found := next(aligner.align(a, b), None)) is None:
             return 0
         partners = np.array(pair._partners)
+        # `found.aligned` has each gapless block's start and stop, in a and in b.
         recovered = sum(
             np.count_nonzero(partners[start:stop] == np.arange(*in_b))
             for (start, stop), in_b in zip(*found.aligned, strict=True)
@@ -246,7 +249,8 @@ def _between(low: int, high: int) -> list[int]:
     return list(range(low, high + 1))
 
 
-# The costs of BLAST+ 2.12. BLOSUM80 is missing because Biopython's copy has another scale.
+# The costs of BLAST+ 2.12: the matrix, the default (open, extend), and {extend: its openings}.
+# BLOSUM80 is missing because Biopython's copy has another scale.
 _BLAST_TABLE = [
     BlastCosts(
         "BLOSUM45", (14, 2), {1: _between(16, 19), 2: _between(12, 16), 3: _between(10, 13)}
@@ -310,6 +314,7 @@ def tool_defaults(matrix: Matrix, costs: Costs, mode: str) -> dict[str, Setting]
     fixed at another value than its own.
     """
     # needle's defaults, 10 and 0.5, charge the first space at the opening.
+    # So in `open + k * extend`, its open is 9.5.
     needle = _one_piece(Fraction(19, 2), Fraction(1, 2), has_free_ends=True)
     tuned = [name for name, cost in costs.items() if isinstance(cost, tuple)]
     has_free_ends = all(end in tuned or costs.get(end) == 0 for end in ("end_open", "end_extend"))

@@ -25,6 +25,7 @@ from exactune.pricing._examples import Integers
 Units: TypeAlias = tuple[int, ...]
 
 MAX_PRICES = 64
+# Buying nothing does not count toward this limit.
 MAX_OPTIONS = 1023
 
 

@@ -32,6 +32,7 @@ Place: TypeAlias = Callable[[int, int], str]
 
 # A float tells apart all decimals of this many digits.
 MAX_DIGITS = 15
+# Floats are converted in blocks of about this many.
 _BLOCK_ENTRIES = 2**15
 
 
@@ -59,6 +60,7 @@ class Amounts:
         so those must not depend on how the buyers were read.
         """
         divisor = math.gcd(int(np.gcd.reduce(self.counts, axis=None)), self.unit.denominator)
+        # The amounts are whole multiples of 1 / `needed`, and the largest is `largest` of those.
         needed, largest = self.unit.denominator // divisor, int(abs(self.counts).max()) // divisor
         for scale in (10**digits for digits in range(MAX_DIGITS)):
             if scale % needed == 0 and largest * (scale // needed) < 10**MAX_DIGITS:
@@ -276,6 +278,7 @@ class Buyers:
         The other items get the value -1, so that they are never bought, even at a price of 0.
         """
         count, width = self.values.shape
+        # The shape is (wanted column, buyer, column), so all buyers of column 0 come first.
         values = np.where(np.eye(width, dtype=bool)[:, None, :], self.values, -1)
         starts = (self.starts[:-1] + count * np.arange(width)[:, None]).ravel()
         return replace(
@@ -402,6 +405,7 @@ def net_of_rivals(buyers: Buyers, rivals: Sequence[Deals]) -> Buyers:
     unit = common_unit([buyers.unit, *(each for deals in rivals for each in deals.payments)])
     scale = buyers.unit // unit
     largest = max(buyers.largest_size, *(int(abs(deals.values).max()) for deals in rivals))
+    # Values less payments are held in 64 bits, which leave room for two digits more.
     if largest * scale >= 10 ** (MAX_DIGITS + 2):
         raise LimitError(
             f"beside these values, the rivals' prices need more than {MAX_DIGITS + 2} digits; "

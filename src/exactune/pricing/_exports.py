@@ -2,6 +2,8 @@
 
 A `Sales` holds who buys what under one price list. Each sheet is made from several of them,
 `by_title`: first the answer, then any present prices, and in the comparison also the baselines.
+Among a summary's settings, `OPTIMUM` names the answer and `YOURS` the present prices. A summary has
+a `record` only if its prices were tuned, and not just scored.
 """
 
 import os
@@ -105,6 +107,7 @@ def _price_list(by_title: Mapping[str, Sales]) -> OutputTable:
     rows: list[list[Entry]] = []
     for name in dict.fromkeys(name for prices in lists for name in prices):
         amounts = [prices.get(name) for prices in lists]
+        # `by_title` has the answer and at most one more list, the present prices.
         new, old = amounts[0], amounts[-1]
         change = [None if new is None or old is None else new - old] * len(others)
         rows.append([name, *amounts, *change, times_paid.get(name)])

@@ -5,7 +5,8 @@ shared code, which passes a `Problem`: the examples' weights, the domain of allo
 limits of the run.
 
 A price's *ceiling* is the amount above which nobody pays it, where its range is cut off. Prices
-without a step are called *real*.
+without a step are called *real*. A `Catalogue` lists the possible purchases. A buyer takes one from
+each of the seller's *parts*: the whole catalogue or, where items are bought apart, one per item.
 """
 
 import math
@@ -132,6 +133,7 @@ class PriceObjective(Objective):
             return 0
         sample = buyers.weighted(buyers.weights * (np.arange(len(buyers.weights)) < count))
         ranges = ranges_of(problem.space).items()
+        # Each price is tried a quarter of the way up its range.
         typical = {name: (3 * low + high) / 4 for name, (low, high) in ranges}
         sample, began = sample.without_zero_weights(), time.monotonic()
         with suppress(LimitError):
@@ -219,6 +221,7 @@ class PriceObjective(Objective):
             purchases = seller.purchases(buyers, setting, payment)
             return purchases[0] if catalogue.supply is None else tuple(purchases)
 
+        # `cells` numbers each cell by a `leaf`. Only a single example has an outcome to show.
         return Tiling(reduced, cells, score, outcome if self.size == 1 else None)
 
     # The primal heuristic.
@@ -272,6 +275,7 @@ def _earned(part: Catalogue, buyers: Buyers, shares: Floats, settings: Floats) -
 
     `shares` are the examples' weights, which add up to 1.
     """
+    # `units` has a row per option. `payments` and `profits` are settings by options.
     units = np.array(part.options)
     payments = settings @ units[:, : len(part.names)].T
     profits = payments - units @ np.array(part.costs, dtype=float)

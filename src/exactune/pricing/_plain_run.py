@@ -52,6 +52,7 @@ class PlainRun:
         """Count how often each price is paid, with the examples' weights."""
         weights = np.repeat(self._buyers.weights, np.diff(self._buyers.starts))
         is_small = self._buyers.total_weight * self._buyers.largest_example < 2**63
+        # By option, the total weight of the buyers who take it.
         takers = np.zeros(len(self._payments), dtype=weights.dtype if is_small else object)
         np.add.at(takers, self.choices(), weights.astype(takers.dtype, copy=False))
         by_price = zip(*self._catalogue.options, strict=True)
@@ -63,6 +64,7 @@ class PlainRun:
         A form is a constant and then a coefficient per price. Each is at least 0 at these prices.
         """
         catalogue, options = self._catalogue, self._catalogue.options
+        # Paths are keyed by the units that they have sold, which at first are all 0.
         paths: dict[Units, _Path] = {options[0]: None}
         for row in self._buyers.example(example):
             values = self._values(row)

@@ -113,7 +113,7 @@ class Seller(Algorithm):
         return "nothing from us" if self.rivals else "nothing"
 
     def market_settings(self) -> dict[str, Any]:
-        """Return the rivals and the share as plain JSON values, unless they are the defaults."""
+        """Return the rivals and `min_share` as plain JSON values, unless they are the defaults."""
         rivals = {name: as_texts(prices) for name, prices in self.rivals.items()}
         given = {"rivals": rivals, "min_share": self.min_share and to_text(self.min_share)}
         return {name: value for name, value in given.items() if value}
@@ -313,6 +313,7 @@ class Sales:
 
     def times_paid(self) -> dict[str, Fraction]:
         """Count how often each price is paid."""
+        # After the prices, `_sold` may count goods that have no price, which are left out.
         counts = zip(self.seller.space.names, self._sold, strict=False)
         return {name: count * self.weight_unit for name, count in counts}
 

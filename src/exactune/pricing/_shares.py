@@ -1,4 +1,8 @@
-"""The best profit against the share of the buyers who are served."""
+"""The best profit against the share of the buyers who are served.
+
+Each point of the curve comes from tuning again with another `min_share`, the least share of the
+buyers who must buy something. `objective.serving(problem, share)` makes that problem.
+"""
 
 from __future__ import annotations
 

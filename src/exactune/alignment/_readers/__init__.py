@@ -320,10 +320,12 @@ def _read_genome(path: object) -> dict[str, str]:
 def _looks_unaligned(family: MultipleAlignment) -> bool:
     """Return whether the rows are plain sequences, which an editor may have padded with gaps."""
     rows = sorted(filter(None, (row.rstrip(GAPS) for row in family.rows)))
+    # Two or more rows of FASTA with no gap at all count as unaligned.
     if len(rows) < 2 or family.is_gapless_fasta:
         return len(rows) > 1
     is_padded = len(set(map(len, rows))) > 1 and all(row == without_gaps(row) for row in rows)
     # Close relatives may truly differ only at their ends, but then most of their letters agree.
+    # So the rows are unaligned only if their mean identity with the first is below a half.
     return is_padded and 2 * sum(_identity(rows[0], row) for row in rows[1:]) < len(rows[1:])
 
 

@@ -80,6 +80,7 @@ _LEADING_COMMENTS = re.compile(r"\A(?:(?!# STOCKHOLM|#NEXUS)[#;].*\n+)+", re.I)
 _CLOSING_NUL = re.compile(r"\0(?<!\0\0)\0*+(?=\s*(?:# STOCKHOLM|\Z))")
 # Some editors write a dot for "as in the first row". Fewer dots than this are no evidence of that.
 _LEAST_DOTS = 10
+# How often `_EndingStream` lets a parser ask for a line after the last one.
 _MOST_READS_PAST_END = 100
 
 
@@ -219,6 +220,7 @@ def _parse_any_phylip(text: str) -> list[MultipleAlignment]:
         return [family]
     # The first line's option I or S says whether the rows are interleaved or sequential.
     if ("I" in first_line) != ("S" in first_line):
+        # The first two dialects are interleaved, and the last is sequential.
         meant = _PHYLIPS[:2] if "I" in first_line else _PHYLIPS[2:]
         readings = {name: readings[name] for name in meant if name in readings} or readings
     if not readings:
@@ -290,6 +292,7 @@ def _in_standard_form(text: str, format: str) -> str:
     # Biopython would ignore TRANSPOSE, and take the sites for sequences.
     if format == "nexus" and re.search(r"\bTRANSPOSE\b(?!\s*=\s*NO)", _nexus_format(text)):
         raise InputError("the matrix is transposed; save it with a row for each sequence")
+    # All "phylip-..." dialects share the rewrites of "phylip".
     for pattern, replacement in _REWRITES[format.partition("-")[0]]:
         text = re.sub(pattern, replacement, text)
     # Biopython needs Clustal's rows to start in one column, which tabs do not give.
@@ -353,6 +356,7 @@ def _shows_inserts(rows: list[str]) -> bool:
     if len(set(map(len, rows))) > 1:
         return True
     columns = map("".join, zip(*rows, strict=True))
+    # With padding dots, or with no column of mixed case, the rows line up as they stand.
     if "." in "".join(rows) or all(c in (c.lower(), c.upper()) for c in columns):
         return False
     # Rows of one length may be FASTA or A2M. The right reading aligns more equal letters.

@@ -221,6 +221,7 @@ class SamReader:
         if reason := next(filter(reasons.get, reasons), None):
             self._reads.left_out[reason] += 1
             return
+        # A tag is NAME:TYPE:VALUE, with two letters for the name and one for the type.
         tags = {tag[:2]: tag[5:] for tag in fields[_FIELDS:]}
         # AS is an alignment's score, which a mapper computes and a simulator has no need of.
         if "AS" in tags:

@@ -32,6 +32,7 @@ class PriceDefinition(Definition, Seller):
     """
 
     score_style = ScoreStyle("profit", is_money=True)
+    # Buyers are people, so a page does not single any out.
     names_examples = False
 
     def setting_in_words(self, setting: Setting) -> str:
@@ -68,6 +69,7 @@ class PriceDefinition(Definition, Seller):
         optima = [resampler.retune(whole_weights_of(shares)).setting for shares in draws]
         # What serves enough buyers under other weights may not do so under their own.
         allowed = filter(resampler.reweighted(resampler.weights * chosen).is_feasible, optima)
+        # `draws` has a row of the examples' shares per draw, and `scores` a profit per example.
         overall = draws.mean(axis=0)
         return max(allowed, key=lambda setting: overall @ resampler.scores(setting), default=None)
 

@@ -102,6 +102,9 @@ class ItemPricesDefinition(PriceDefinition):
         if len(names) > MAX_PRICES:
             raise LimitError(f"{len(names)} prices are more than the limit of {MAX_PRICES}")
         super().__init__(names, ties, rivals, min_share)
+        # At most one of the next two flags holds. With neither, the given values are already one
+        # per option: an item under demand="unit", or a set of items under demand="bundles".
+        #
         # True if a buyer decides on each item by itself, and not among whole baskets.
         self._are_bought_apart = demand == "additive" and not (
             self._bundles or self.rivals or self.min_share
@@ -264,6 +267,7 @@ class ItemPricesDefinition(PriceDefinition):
     def catalogue(self, buyers: Buyers) -> Catalogue:
         """Return the options: every basket or, where items are bought apart, each item alone."""
         masks = self._products.masks
+        # Under "unit" demand, each basket has just one product.
         options = (Products(masks, "unit") if self._are_bought_apart else self._products).options
         return Catalogue(
             self.space.names,

@@ -90,6 +90,7 @@ class TariffDefinition(PriceDefinition):
         self._unit_cost = checked_cost(unit_cost, "the unit cost")
         self.included = _checked_allowances(included, menu)
         self._max_units = _checked_cap(max_units)
+        # The paper's methods that apply. "sweep" needs a single tariff with no allowance.
         self.methods = ["walk", "sweep"] if self.included == (0,) else ["walk"]
         super().__init__(
             [name for tariff in self._tariffs for name in tariff], ties, rivals, min_share
@@ -168,6 +169,7 @@ class TariffDefinition(PriceDefinition):
             for quantity in range(1, buyers.values.shape[1] + 1)
             for tariff in range(len(self._tariffs))
         ]
+        # Each tariff's fee costs the seller nothing, and each of its units the unit cost.
         costs = (Fraction(0), self._unit_cost) * len(self._tariffs)
         if any(self.included):
             # The included units have no price, but cost the seller as much as the others.
@@ -244,7 +246,8 @@ class TariffDefinition(PriceDefinition):
         domain, menu = formulation.domain, len(self._tariffs)
         buyer_count, most = formulation.buyers.values.shape
         longest = min(menu, tariffs_needed(most)) if self._are_schedules(domain) else menu
-        # Search each fee as the payment for the most units, along which choices change less.
+        # A *shear* makes the search use fee + k * unit as a coordinate in place of the fee. Here
+        # that is the payment for the most units, along which choices change less.
         shears = {
             fee: (unit, max(most - included, 0))
             for (fee, unit), included in zip(self._tariffs, self.included, strict=True)
@@ -265,7 +268,10 @@ class TariffDefinition(PriceDefinition):
         return StagedSolver(stages, start)
 
     def _pinned_beyond(self, length: int) -> dict[str, str | Fraction]:
-        """Return a domain's `pinned`, so that the tariffs beyond `length` repeat the last."""
+        """Return a domain's `pinned`, so that the tariffs beyond `length` repeat the last.
+
+        A pinned price is not searched: it equals the price that it names, or an amount.
+        """
         last = self._tariffs[length - 1]
         return {
             name: leader
@@ -292,6 +298,7 @@ class TariffDefinition(PriceDefinition):
         def excess(tariff: int, other: int, quantity: int) -> Form:
             """Return how much more `tariff` charges than `other`, as a form in the prices."""
             pairs = zip(self._units(tariff, quantity), self._units(other, quantity), strict=True)
+            # A form is a constant and then a coefficient per price, so the included units go.
             return (Fraction(0), *(Fraction(a - b) for a, b in islice(pairs, len(ranges))))
 
         return [

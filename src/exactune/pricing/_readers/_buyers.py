@@ -115,6 +115,7 @@ def _is_survey_header(
     `first` is the row in question, and `rest` has the rows below it. `has_columns` says whether the
     user has listed the columns.
     """
+    # Count the cells with money, and with Yes or No, in this row, the next and the last.
     rows = (first, rest[0], rest[-1])
     money = [sum(bool(re.search(CURRENCY, cell)) for cell in row.cells) for row in rows]
     words = [sum(bool(_YES_OR_NO.fullmatch(cell)) for cell in row.cells) for row in rows]
@@ -188,7 +189,8 @@ def _quantity_columns(source: BuyerTable) -> list[int]:
         for column, name in zip(columns, names, strict=True)
         if len(digits := re.findall(r"\d{1,9}", name)) == 1
     )
-    # pandas numbers the columns from 0.
+    # Keep the table's order if no title has a number, the user has listed the columns (`chosen`),
+    # or the titles are pandas's default 0, 1, 2.
     if not numbered or not table.header or source.chosen or counts_from(0, names):
         return source.use_as_values(columns)
     ordered = [column for _, column in numbered]
@@ -320,7 +322,8 @@ def _surveyed(
 ) -> Amounts:
     """Turn each buyer's quantities, at rising prices, into total values.
 
-    A unit is worth the highest price up to which the buyer always takes it.
+    A unit is worth the highest price up to which the buyer always takes it. `answers` has a row per
+    buyer and a column per price. `prices` has the same shape, or one row for all buyers.
     """
     # A buyer's demand at a price is the least that they take at that price or a lower one.
     demands = np.fmin.accumulate(answers, axis=1)
@@ -340,6 +343,7 @@ def _surveyed(
     worth = np.zeros((len(demands), most + 1), dtype=np.int64)
     taken = np.arange(len(worth))[:, None], demands.clip(max=most).astype(int)
     np.maximum.at(worth, taken, prices.counts)
+    # The slices take that maximum from the right, and drop the column for 0 units.
     marginal = np.maximum.accumulate(worth[:, :0:-1], axis=1)[:, ::-1]
     source.remarks.append(
         "Read as a demand survey: a unit is worth the highest price at which it is bought"
@@ -458,6 +462,8 @@ def _long_items(source: BuyerTable) -> tuple[list[str], Amounts]:
     numbers = {name: number for number, name in enumerate(spellings.values())}
     asked = np.array([numbers[names[cell]] for cell in cells])
     rows = source.rows_by_buyer(asked, paid := amounts.counts[:, 0])
+    # `rows` has each buyer's rows sorted by item, padded with the last. So each change of item
+    # along them is one more item answered.
     answered = 1 + np.count_nonzero(np.diff(asked[rows]), axis=1)
     for own in rows[answered < len(numbers)][:1]:
         lacking = next(name for name, number in numbers.items() if number not in asked[own])

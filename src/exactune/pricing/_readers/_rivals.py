@@ -2,7 +2,8 @@
 
 A `Source` gives columns their `Role`s, by the user's choice or by patterns for their titles.
 `source[role]` is then the column's number, and `source.free` lists the columns that have no role
-yet.
+yet. `source.titled(pattern)` lists those of them whose titles fit. A `Role` holds its name in
+messages, the option that names its column, and the patterns, of which the first is the usual one.
 """
 
 import copy
@@ -110,6 +111,7 @@ def read_item_rivals(
         has_row_per_item = all(source.titled(role.titles[0]) for role in (_ITEM, _PRICE))
         if item or price or has_row_per_item:
             source.assign({_ITEM: item, _PRICE: price})
+            # A row has just one price here, which `_prices` returns under the name "".
             pairs = zip(
                 table.filled(source[_ITEM]), _prices(source, {"": source[_PRICE]}), strict=True
             )
@@ -138,7 +140,8 @@ def read_item_rivals(
 def _prices(source: Source, columns: Mapping[str, int]) -> list[Setting]:
     """Return each row's prices. An empty cell is something that the rival does not sell."""
     table, used = copy.copy(source.table), list(columns.values())
-    # A rival's price of 99 is no code for a missing answer.
+    # Refusals must not suggest --columns, which these readers lack. And under `as_given`, a
+    # rival's price of 99 is not taken for a code for a missing answer.
     table.needs_every_column = table.as_given = True
     require_one_currency(table, used)
     return [
@@ -153,6 +156,7 @@ def _names(source: Source, nameless: str) -> list[str]:
     Without a column of names, the rival is `nameless`, with the row's position in place of any {}.
     """
     table = source.table
+    # `measured` keeps the columns of numbers, other than ids.
     for column in table.measured(source.free):
         refuse_doubt(
             f"the column {table.title(column)!r} holds numbers, but names no further price; "

@@ -3,7 +3,8 @@
 A *wide* table has one row per buyer. A *long* one has several, one for each quantity, price or
 item. A `Role` is what a column is for, with patterns for its usual titles. In a `Source`, `role in
 self` says whether a role has a column, `self[role]` is that column's number, and `self.free` lists
-the columns with no role yet.
+the columns with no role yet. Of a `Table`, `codes(column)` numbers the distinct cells from 0, and
+`measured(columns)` keeps the columns of numbers, other than ids.
 
 Input that only looks wrong goes to `refuse_doubt`, which raises an error unless the user has passed
 `as_given`.
@@ -60,6 +61,7 @@ _WEIGHT = r"(.* )?weights?|((segment|group) )?(count|size|share)|n|freq(uency)?|
 _NO_VALUES = rf"{_BUYER}|{_NAME}|{_WEIGHT}|.* (count|size|share|frequency)|{SUMMARY.pattern}"
 _SEVERAL_ROWS = "that has several rows; say how the table is laid out with --form and --columns"
 
+# Each role has its name in messages, the option that names its column, and patterns for titles.
 BUYER, MARKET = Role("buyer", "buyer", (_BUYER,)), Role("market", "market")
 ITEM = Role("item", "item", ("item|product|good|bundle",))
 PRICE = Role("price", "price", (r"(unit )?price\b.*|p",))
@@ -155,6 +157,7 @@ class BuyerTable(Source):
         """Refuse the signs of a long table: repeated buyers, or a nearly full grid of two keys."""
         table, free = self.table, self.free
         markets = table.codes(self[MARKET]) if MARKET in self else 0
+        # Unlike `self.titled`, `Source.titled` also looks outside the user's `chosen` columns.
         for column in [self[BUYER]] if BUYER in self else Source.titled(self, _BUYER):
             # One number stands for a name and a market together, since markets may reuse names.
             firsts = _first_alike(table.codes(column) + len(table.row_numbers) * markets)
@@ -198,6 +201,8 @@ class BuyerTable(Source):
         table, titled = self.table, self.titled(_BUYER)
         ids = [c for c in columns if c in titled or (table.names[c] and table.holds_ids(c))]
         repeating = [c for c in columns if table.codes(c).max() + 1 < len(table.row_numbers)]
+        # The order of preference is: ids that repeat, names that repeat, any ids, any columns that
+        # repeat, and then all.
         named = ([c for c in each if c in repeating] for each in (ids, self.titled("(.* )?name")))
         return next(filter(None, named), None) or ids or repeating or columns
 
@@ -321,6 +326,7 @@ class BuyerTable(Source):
                 refuse_doubt(
                     f"{table.title(column)!r} looks like the buyers' weights, but would not be "
                     "used; name it with --weight (or pass weights=), or remove it",
+                    # A column with the same number in every row would change nothing.
                     as_given=table.as_given or not table.codes(column).any(),
                 )
         if weights is None or examples is None:
@@ -358,7 +364,7 @@ def _first_alike(keys: Any) -> Integers:
 
 
 def _is_a_grid(first: Integers, other: Integers) -> bool:
-    """Say whether nearly every pair of the two columns' values has a row, and none has two."""
+    """Say whether 80% of the pairs of two columns' `codes` have a row, and none has two."""
     height, width = int(first.max()) + 1, int(other.max()) + 1
     is_full = min(height, width) > 1 and 0.8 * height * width <= len(first)
     return is_full and np.bincount(first * width + other).max() == 1

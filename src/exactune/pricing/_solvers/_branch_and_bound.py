@@ -27,6 +27,7 @@ from exactune.pricing._examples import common_unit
 from exactune.pricing._plain_run import MAX_TIED_PATHS
 from exactune.pricing._solvers._formulation import Coordinates, Formulation, native_model
 
+# The memory for the boxes that wait to be searched.
 _MAX_QUEUED_BYTES = 2**27
 
 
@@ -83,6 +84,7 @@ class BoxSearch:
         )
         if self.start:
             coordinates = self._coordinates.point(self.start.setting)
+            # The leading 1 becomes the common denominator of the coordinates and the profit.
             *point, profit = as_integers([1, *coordinates, self.start.score / self.score_unit])
             self._native.offer(point, profit)
         return self._native.run(threads, check, work)
@@ -132,6 +134,7 @@ def best_on_segment(
     forms = [(start[name], (end[name] - start[name]) / steps) for name in catalogue.names]
     unit = common_unit([formulation.buyers.unit, *catalogue.costs, *chain(*forms)])
     try:
+        # The model has one coordinate, the number of steps taken, from 0 to `steps`.
         model = native_model(formulation, forms, unit, ([0], [steps]))
         search = _native_search(formulation, model, unit)
         search.run(1, formulation.problem.runner.check)
@@ -153,6 +156,7 @@ def _native_search(
     catalogue, buyers, supply = formulation.catalogue, formulation.buyers, None
     if catalogue.supply is not None:
         stock = [min(count, buyers.largest_example) for count in catalogue.supply]
+        # Each market's first row, each item's stock, and the limit on sequences of tied choices.
         supply = (buyers.starts.tolist(), stock, MAX_TIED_PATHS)
     values = buyers.values_in(unit)
     if catalogue.min_share and catalogue.ties_help:
@@ -171,7 +175,7 @@ def _native_search(
     )
 
 
-# The time and the work that a search gets if it was stopped before it had a bound.
+# The time and the operations that a search gets if it was stopped before it had a bound.
 _OVERTIME_SECONDS = 0.2
 _OVERTIME_WORK = 30_000_000
 
@@ -227,6 +231,7 @@ class StagedSolver(Solver):
         bound = max(bound, best.score) if best else bound
         if best and problem.objective.allows(problem, best.setting):
             # Short of the optimum, a tie at real prices may add to what the search saw.
+            # The last argument is the range in which the plain run's score must lie.
             return Solution(bound, [best.setting], (best.score, bound))
         if best is None or problem.runner.stop:
             return Solution(bound)

@@ -75,6 +75,7 @@ class PriceCells:
         ones, check = [1] * len(self._examples), self._runner.check
         if self._method == "walk":
             return walk_sum(reduced, self._each(reduced, walk_by_separators), ones, check)
+        # Each map enters with the weight 1, and with 0 fraction bits, as its costs are whole.
         return _native.MapSum(
             [(each, 1, 0) for each in self._each(reduced, map_by_separators)]
         ).overlay(MAX_CELLS, check)
@@ -126,6 +127,7 @@ class PriceCells:
         buyers = ([value * self._buyers.unit for value in row] for row in rows)
         cells = empty_list(reduced)
         for forms in sweep_cells(buyers, self._runner.check):
+            # The 0 is the cell's cost, which is not used: the profit is computed afterwards.
             cells.add_region(list(map(as_integers, forms)), 0)
         return cells
 
@@ -275,6 +277,7 @@ class _Sweep:
             start = bisect_left(self._lines, fee, key=height)
             end = bisect_right(self._lines, fee, key=height)
             before = self._lines[start:end]
+            # Beyond the point, a line for more units falls faster, and so lies lower.
             after = sorted((e for e in {*before, *taken[fee]} if self._buyers_on[e]), reverse=True)
             if after != before:
                 yield from self.cells[start : end - 1]
@@ -289,6 +292,7 @@ class _Sweep:
 
         Those are the cells below `up_to`, the fee of the highest corner at this unit price.
         """
+        # The form that is positive at the unit prices above this one.
         beyond = (-unit, Fraction(0), Fraction(1))
         for index, (lower, upper) in enumerate(pairwise(self._lines)):
             if lower.height(unit) >= up_to:
@@ -301,6 +305,7 @@ class _Sweep:
         """Bound a cell by the lines below and above it, and note where they will cross."""
         lower = self._lines[index]
         self.cells[index].append(lower.above)
+        # The slice is empty for the top cell, which has no line above it.
         for upper in self._lines[index + 1 : index + 2]:
             self.cells[index].append(negated(upper.above))
             if upper.quantity > lower.quantity:

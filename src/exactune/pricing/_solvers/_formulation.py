@@ -159,7 +159,8 @@ def varying_prices(space: Space) -> list[str]:
     return [name for name, (low, high) in ranges_of(space).items() if low < high]
 
 
-# Real prices are halved on a grid at least this fine, before linear programs take over.
+# Boxes of real prices are halved on a grid, before linear programs take over. The grid has at least
+# this many points up to the highest price.
 _REAL_GRID = 10**6
 # The limit on any amount in the native search, which leaves room for sums in 64 bits.
 _LARGEST = 2**59
@@ -257,6 +258,8 @@ class Coordinates:
         domain, steps = self._domain, self._domain.steps or {}
         kinds = {name: (step, domain.offsets.get(name)) for name, step in steps.items()}
         copies = [(name, str(to)) for name, to in domain.pinned.items() if to in self._steps]
+        # A form's constant, `form[0]`, is a fixed price, or 0 for a free one. With offsets, a price
+        # must also have the step and the offset of the one that it follows.
         return all(domain.allows(name, form[0]) for name, form in self._forms.items()) and (
             not domain.offsets or all(kinds.get(n, kinds[to]) == kinds[to] for n, to in copies)
         )
@@ -265,6 +268,7 @@ class Coordinates:
         """Return a price as a linear form in the coordinates."""
         step = self._steps.get(leader, Fraction(0))
         other, times = self._shears.get(leader, (None, 0))
+        # The price is `step` times its own coordinate, less the multiple that a shear added.
         return (constant, *(step * ((n == leader) - times * (n == other)) for n in self._steps))
 
     def _box(self) -> tuple[list[int], list[int]]:
@@ -284,6 +288,8 @@ class Coordinates:
         for name, (least, most) in self._ranges.items():
             offset, *slopes = self._forms[name]
             forms += [(offset - least, *slopes), (most - offset, *(-slope for slope in slopes))]
+        # Substitute the prices' forms into each constraint. `columns` has all their constants, and
+        # then all their slopes along each coordinate.
         columns = list(zip(*(self._forms[name] for name in self._ranges), strict=True))
         for offset, *normal in (*constraints_of(self._domain.space), *self._domain.cutting_planes):
             constant, *slopes = (value_at((Fraction(0), *normal), column) for column in columns)
@@ -324,6 +330,7 @@ def native_model(
     # A free good, which has a cost but no price, gets the form 0.
     prices += [[0] * len(prices[0])] * (len(costs) - len(prices))
     # Bound the absolute value of any payment with its costs, and of any buyer's value.
+    # `corner` has each coordinate's largest size, after a 1 for a form's constant.
     corner = [1, *(max(-a, b, 1) for a, b in zip(*box, strict=True))]
     most_units = map(max, zip(*options, strict=True))
     amounts = [_reach(form, corner) + abs(cost) for form, cost in zip(prices, costs, strict=True)]

@@ -19,8 +19,8 @@ from exactune.pricing._solvers._formulation import Formulation
 
 # The most items whose best prices without bundles are proved, since more can take long.
 _MAX_PROVED_ITEMS = 4
-# More items get this much work, about a quarter of a second's, for each second of the time limit.
-# At most `_BASELINE_SECONDS` count.
+# More items get this many operations of the native search, about a quarter of a second's, for each
+# second of the time limit. At most `_BASELINE_SECONDS` count.
 _BASELINE_WORK = 50_000_000
 _BASELINE_SECONDS = 20
 

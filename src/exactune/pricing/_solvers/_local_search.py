@@ -66,6 +66,7 @@ class LocalSearch(Strategy):
             self._climbs += 1
             self._begin_climb(self._rng.uniform(0, _KICK))
         self.work += self._line_work
+        # The first stage, for which a proof may wait, ends with the first climb or `WARM_WORK`.
         self.is_warm = self._climbs > 0 or self.work >= WARM_WORK
         self.is_stalled = self._climbs - self._last_gainful_climb > _IDLE_CLIMBS
         return self._best
@@ -80,6 +81,8 @@ class LocalSearch(Strategy):
         """Return whole steps that change one price, trade two, or raise many together."""
         size, kind = len(self._counts), rng.random()
         direction, own = np.zeros(size), rng.integers(size)
+        # The price `own` always moves. In 30% of the lines its neighbour moves too, in 20% a random
+        # price, in 20% about half of all prices, and in the rest no other.
         if kind < 0.5:
             # A tariff's fee stands beside its unit price, at `own ^ 1`, and trades with several
             # units of that. The rate is drawn evenly on a log scale.

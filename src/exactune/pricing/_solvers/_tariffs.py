@@ -77,7 +77,11 @@ class TariffSearch(BoxSearch):
         unit = self._coordinates.unit
         count, width = buyers.values.shape
         top_value = max(buyers.highest, 0) * buyers.unit
+        # A quantity has a bin for each multiple of the step up to the highest value, 0 included,
+        # and one for the buyers who would not even pay 0.
         bins = width * (top_value // self._step + 2)
+        # The sweep also keeps a list for each unit price, counted here as 16 bins, and it adds up
+        # weights in 64 bits.
         unit_prices = ends[3] - ends[2] + 1
         if (
             max(bins, unit_prices * 16) > _MAX_BINS
@@ -109,6 +113,7 @@ class TariffSearch(BoxSearch):
         if any(domain.pinned.get(name) != names[i % 2] for i, name in enumerate(names) if i > 1):
             return None
         ends = []
+        # Part 0 is the fees, and part 1 the unit prices.
         for part in (0, 1):
             ranges = list(ranges_of(domain.space).values())[part::2]
             if isinstance(fixed := domain.pinned.get(names[part]), Fraction):
@@ -183,6 +188,7 @@ class Schedules:
             unit = second if len(run) > 2 else second - first
             self._tariffs += [first - run.start * unit, unit]
             paid |= {quantity: first + (quantity - run.start) * unit for quantity in run}
+        # The menu's `costs[1]` is the seller's cost of one unit.
         catalogue = replace(
             menus.catalogue,
             names=names,
@@ -271,6 +277,7 @@ def assignments(
     def continued(start: tuple[int, ...], barred: frozenset[int]) -> Iterator[tuple[int, ...]]:
         """Yield the tuples that begin with `start`, and return to no tariff in `barred`."""
         last, left = start[-1], quantities - len(start)
+        # Stop if the quantities that are left cannot bring the tariffs in use up to `needed`.
         if are_alike and last + 1 + left < needed:
             return
         if not left:
@@ -330,10 +337,11 @@ class Assignment:
         return menu
 
 
+# The most parts, of either kind, that a menu's search is split into.
 _MAX_DIVISIONS = 128
 # Each division's search holds its own copy of what the buyers would pay.
 _MAX_COPIED_VALUES = 10_000_000
-# The work of one part's turn, which takes about a hundredth of a second.
+# The native search's operations in one part's turn, which take about a hundredth of a second.
 _TURN_WORK = 2_000_000
 
 
@@ -355,8 +363,8 @@ class MenuSearch(TariffSearch):
 
     def __init__(self, formulation: Formulation) -> None:
         super().__init__(formulation)
-        # The parts are made only when the search begins, as that takes a while.
-        # Each part is found under its search.
+        # The parts, each keyed by its own search. Making them takes a while, so `_divide` does that
+        # only when the search begins.
         self._parts: dict[BoxSearch, Schedules | Assignment] = {}
         self._running: BoxSearch | None = None
         # The bound of each part that is not finished.
