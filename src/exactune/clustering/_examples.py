@@ -295,6 +295,7 @@ class Distances(Example):
         count = len(next(iter(matrices.values())))
         places = np.arange(0, count, count // _SAMPLED_PAIRS + 1)
         ends = self._pairs.ends(places) if self._pairs else condensed_ends(self._size, places)
+        # Two rows: the label of each sampled pair's first point, and of its second.
         labels = np.array(self._codes)[np.array(ends)]
         is_known = labels.min(axis=0) != UNLABELLED
         for name, values in matrices.items():
@@ -325,6 +326,7 @@ class Distances(Example):
         """
         if self._pairs is None:
             return [self]
+        # `seen` counts the points of each label in the blocks so far.
         blocks, seen = [], Counter[int]()
         for batch in self._pairs.batches(list(self._pairs.values)):
             for points, pairs in batch.slices():

@@ -23,6 +23,7 @@ class ClusteringExporter(Exporter):
             return replace(export, code=_estimator_code(definition, self.setting))
         if definition.model.has_threshold:
             return export
+        # A cut by count needs `n_clusters`, so add that to the generic call of `apply`.
         return replace(export, code=str(export.code).replace("data, ", "data, n_clusters=k, "))
 
 

@@ -64,7 +64,8 @@ class ClusteringDefinition(StepwiseDefinition):
     """The workings that `Linkage` and `MixedMetric` share. Their options are in a `Model`."""
 
     is_maximised = False
-    # `CappedSolver` sets this on a copy, so that the cache and other machines know the maps' cap.
+    # If not None, a map holds each loss only up to a cap, which grows with this level.
+    # `CappedSolver` sets the level on a copy, so that the cache and other machines know it.
     cap_level: int | None = None
 
     def __init__(self, model: Model, scale: Scale, call: str) -> None:
@@ -228,7 +229,8 @@ class ClusteringDefinition(StepwiseDefinition):
         # A map depends on the standardised points, and not on who standardised them.
         settings = {key: each for key, each in self.settings().items() if key != "standardize"}
         content: list[object] = [[self.name, settings, self.content([example])], names]
-        # A cache key does not tell 0 from "0", but a metric takes one as a place and one as a name.
+        # A cache key does not tell 0 from "0", but a metric takes one as a position and one as a
+        # name. So where a column's name could pass for another position, the key gets a repr too.
         chosen = [metric.columns for metric in self.model.metrics.values()]
         chooses_columns = any(each != slice(None) for each in chosen)
         if chooses_columns and any(

@@ -140,7 +140,7 @@ class Weighting(NamedTuple):
     weights: list[int]
     # The height, in the user's units, that a weighted sum of 1 stands for.
     unit: Fraction
-    # The threshold as a weighted sum, if there is one.
+    # The threshold as a weighted sum, which is the highest merge to make, or None.
     highest: Fraction | None
 
 
@@ -163,6 +163,7 @@ class Scaling:
             exact = [setting[name] * self.factors[name] for name in used]
             weights = as_integers(exact)
             unit = exact[0] / weights[0]
+            # The only parameter that is no component's weight is the threshold.
             has_threshold = len(setting) > len(self.factors)
             highest = setting[THRESHOLD] / unit if has_threshold else None
             last = self._weighting = dict(setting), Weighting(used, weights, unit, highest)
@@ -173,6 +174,7 @@ class Scaling:
         if (last := self._mix) is None or last[0] is not reduced:
             used = (name for name in self.factors if any(reduced.forms[name]))
             forms = [[self.factors[name] * a for a in reduced.forms[name]] for name in used]
+            # One parameter more than there are components is the threshold.
             if len(reduced.forms) > len(self.factors):
                 *weights, threshold = as_integer_rows([*forms, reduced.forms[THRESHOLD]])
             else:
@@ -221,7 +223,7 @@ class LinkageInstance(WholeCostInstance):
     """An example with its distances rounded to whole numbers, ready for the native code."""
 
     ideal_cost = 0
-    # If not None, this instance's maps hold the lesser of the cost and `cap`, which grows with it.
+    # If not None, the maps hold the lesser of the cost and `cap`, which grows with this level.
     cap_level: int | None = None
 
     def __init__(self, example: Example, model: Model) -> None:
@@ -232,6 +234,9 @@ class LinkageInstance(WholeCostInstance):
         self.labelled = labelled = self.size - self.labels.count(UNLABELLED)
         # The greatest denominator that a loss of this example can have.
         self._denominator = labelled
+        # A cost is two packed counts under the pooled loss, and the number of misplaced points
+        # under Hamming's. Otherwise it is the loss times 2 ** `fraction_bits`. Only that last case
+        # has such bits.
         if model.is_pooled:
             self.score_per_cost = _POOLED_SCORE_PER_COST
         elif model.loss is _native.Loss.hamming:
@@ -323,6 +328,7 @@ class LinkageInstance(WholeCostInstance):
     def rough_costs(self, settings: Floats, check: Check) -> Floats:
         """Return the cost over 2 ** `fraction_bits` at each row of parameters, in floats."""
         factors = list(map(as_float, self.scaling.factors.values()))
+        # Each row has the weights on the whole distances, and then the threshold, or 0 for none.
         scaled = np.zeros((len(settings), len(factors) + 1))
         scaled[:, : settings.shape[1]] = settings
         scaled[:, :-1] *= factors
@@ -334,6 +340,7 @@ class LinkageInstance(WholeCostInstance):
         """Return the clusters or, under the best pruning, the set of points below each merge."""
         if self.model.cut is not _native.Cut.best:
             return tuple(self.clusters(setting, self.label_count, check))
+        # As in SciPy, the points are numbered first, and each merge's cluster gets the next number.
         nodes = [frozenset([point]) for point in range(self.size)]
         for a, b in self._run(setting, 1, check)[0].merges():
             nodes.append(nodes[a] | nodes[b])
@@ -396,8 +403,9 @@ class LinkageInstance(WholeCostInstance):
             tree, _ = self._run(reduced.setting(centre_of(reduced.polytope)), None, check)
             self._least_losses[reduced.space] = min(tree.losses(self._scoring, check))
         least: Fraction | int = self._least_losses[reduced.space]
-        # The cap is a whole number of steps. `scale` steps are about a loss of 1, and `worst`
-        # steps are the greatest loss.
+        # The cap is a whole number of steps. A step is one wrong pair under the pooled loss, one
+        # point under Hamming's, and otherwise a loss of 1/64 or more. `scale` steps are about a
+        # loss of 1, and `worst` steps are the greatest loss.
         if self.model.is_pooled:
             step, least = Fraction(1 << _native.MISSED_BITS), least // (1 << _native.MISSED_BITS)
             scale, worst = max(2 * self.true_pairs, 1), math.comb(self.labelled, 2)
@@ -422,8 +430,12 @@ class LinkageInstance(WholeCostInstance):
     def _run(
         self, setting: Setting, count: int | None, check: Check
     ) -> tuple[_native.Dendrogram, int]:
-        """Return the whole tree, and how many of its merges are made."""
+        """Return the whole tree, and how many of its merges are made.
+
+        Merging stops at the threshold, or at `count` clusters under a cut by count, or else at one.
+        """
         used, weights, _, highest = self.scaling.weighting(setting)
+        # The third argument asks for the merges' heights, which only a threshold needs here.
         tree = _native.link(self.input(used), weights, highest is not None, check)
         if highest is not None:
             return tree, tree.merges_up_to(highest)

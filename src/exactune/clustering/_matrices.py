@@ -56,7 +56,7 @@ def checked_points(X: ArrayLike, entry: EntryNamer = array_entry, *, as_given: b
             "(--distances on the command line)"
         )
     _require_finite(points, entry)
-    # A matrix whose header holds numbers is read with one row too many.
+    # A square whose header holds numbers is read with one row too many, so try without the first.
     under_names = _pairwise_kind(points[1:]) if len(points) > 8 else None
     if kind := _pairwise_kind(points) or under_names:
         refuse_doubt(
@@ -74,6 +74,7 @@ def pairwise_distances(points: Floats, metric: Any) -> Floats:
         return np.asarray(pdist(points, metric))
     distances, end = np.empty(math.comb(len(points), 2)), 0
     for first in range(0, len(points), rows):
+        # `own` starts at the point `first`, so `own[row:]` has the distances to later points.
         for row, own in enumerate(cdist(points[first : first + rows], points[first:], metric), 1):
             start, end = end, end + len(own) - row
             distances[start:end] = own[row:]
@@ -191,6 +192,7 @@ def _pairwise_kind(matrix: Floats) -> str | None:
     if matrix.shape != (size, size) or size < 3:
         return None
     for triangle in (matrix, matrix.T):
+        # One triangle and the diagonal are all 0, and most of the other triangle is positive.
         if size > 3 and not np.triu(triangle).any() and np.mean(triangle > 0) > 1 / 3:
             return "distances with one triangle left out, which must first be filled in"
     noise = NOISE * np.abs(matrix).max()
@@ -256,7 +258,8 @@ def matrix_columns(table: Table, columns: list[int]) -> list[int]:
             f"distances are a square, a triangle or a list of pairs, but there are {size} rows and "
             f"{len(numeric)} columns of numbers; for coordinates, leave --distances out"
         )
-    # One column too many holds ids. It is the last if the diagonal starts in the first column.
+    # One column too many holds ids. It is the last if the diagonal starts in the first column. A
+    # cell of only these characters is a zero, such as 0,0 or 0.0e+00.
     has_zero_diagonal = all(
         set(table.cell(row, column)) <= set("0.,e+") for row, column in enumerate(numeric[:size])
     )

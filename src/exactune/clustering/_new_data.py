@@ -183,6 +183,7 @@ class Clusterer:
     ) -> NDArray[np.intp]:
         """Cluster each example that a reader returned, and give the clusters in the rows' order."""
         origins = [getattr(each, "_origin", None) for each in examples]
+        # The positions must be each row that was read, once. The -1 fails an example with none.
         positions = np.concatenate([origin.positions if origin else [-1] for origin in origins])
         if not np.array_equal(np.sort(positions), np.arange(len(positions))):
             raise InputError(

@@ -69,7 +69,9 @@ class ClusteringObjective(MapObjective):
         self._model = model = instances[0].model
         # Without the user's limits, the threshold's range ends above every merge.
         self._has_natural_top = THRESHOLD not in (request.limits or {})
-        # A whole map of one parameter has no more cells than the example has points.
+        # There are three ways to search: whole maps unless `_avoids_whole_maps`, then parts if
+        # `_goes_by_parts`, and otherwise capped maps. With one free parameter a whole map is cheap,
+        # as it has no more cells than the example has points.
         self._avoids_whole_maps = (
             goal is Goal.TUNE and model.has_threshold and len(self.whole_domain.reduced.free) > 1
         )
@@ -103,7 +105,8 @@ class ClusteringObjective(MapObjective):
         by_parts = search_by_counts(problem, self.weighted(problem), None)
         if self._goes_by_parts:
             return by_parts
-        # The search by parts often rules a face out at once.
+        # The search by parts often rules a face out at once. `is_a_part` means that the problem is
+        # a piece of the user's space, such as a face, and has nothing to do with parts of points.
         is_worth_a_trial = problem.is_a_part and _have_small_parts(
             self._instances(problem), self._model, problem.reduced
         )
@@ -203,6 +206,8 @@ class ClusteringObjective(MapObjective):
         points = np.repeat(mixes, heights, axis=0)
         shares = ((np.arange(heights) + offsets) / heights).ravel()
         points[:, reduced.free.index(THRESHOLD)] = low + shares * (high - low)
+        # Drop the points outside the space. Each wall is a row (b, a) with b + a . x > 0 inside, in
+        # whole numbers that are scaled down here to fit floats.
         walls = np.array([[a / max(map(abs, row)) for a in row] for row in reduced.inequalities])
         is_inside = (walls[:, 0] + points @ walls[:, 1:].T > 0).all(axis=1)
         return np.concatenate([mixes, points[is_inside]])
@@ -234,6 +239,7 @@ class ClusteringObjective(MapObjective):
         if self._scores_by_plain_runs(problem):
             instances = self._instances(problem)
             sizes = [instances[index].size for index in self.contributing_indices(problem)]
+            # The weights come first in a setting, and each distinct mix of them needs one tree.
             trees = len(np.unique(settings[:, : len(self._model.components)], axis=0))
             # A run costs about one unit per pair of points, and its overhead counts as 50 pairs.
             pairs = trees * sum(50 + size**2 // 2 for size in sizes)

@@ -1,8 +1,8 @@
 """What the command line shows of a tuned clustering, and how it clusters new files.
 
-`describe` adds this family's notes and columns to the summary of a result. `apply_to_files` does
-the work of `exactune apply`: it reads new files in the way that the examples were read, and returns
-each row's cluster. The package `_results` finds both functions by their names.
+`introduce` and `describe` add this family's notes and columns to the summary of a result.
+`apply_to_files` does the work of `exactune apply`: it reads new files in the way that the examples
+were read, and returns each row's cluster. The package `_results` finds all three by their names.
 """
 
 from collections.abc import Sequence
@@ -73,6 +73,7 @@ def apply_to_files(
     examples = _read_as_tuned(definition, new, columns, group, reading)
     options = {} if clusters is None else {"n_clusters": clusters}
     found = definition.apply(examples, setting, **options).tolist()
+    # The reader's "rows" are the columns that name each point, by title.
     table = examples.reading.facts["rows"] | {"cluster": found}
     rows = list(zip(*table.values(), strict=True))
     return Applied(OutputTable(list(table), rows), examples.reading.notes)
@@ -86,10 +87,13 @@ def _read_as_tuned(
     reading: dict[str, Any],
 ) -> ReadList[Any]:
     """Read new data in the form of the examples. `columns` and `group` replace those of tuning."""
+    # `new.tuned` has the options with which the examples were read.
     tuned: Sequence[str] = new.tuned.get("columns") or definition.tuned_on.columns or []
     if tuned and columns and len(tuned) != len(columns):
         raise InputError(f"it was tuned on the columns {listing(tuned)}; pass as many")
+    # From each tuned column's name to its title in the new file, or a plain list if none is known.
     renamed = dict(zip(tuned, columns or tuned, strict=False)) or columns
+    # Only candidate pairs of records have this option, which names their two columns of ids.
     if "pairs" in new.tuned:
         if group:
             raise InputError("the pairs decide what is clustered together; leave out --group")

@@ -38,7 +38,8 @@ from exactune.clustering._instance import LinkageInstance, Scaling
 from exactune.clustering._model import Model
 from exactune.geometry.internal import ReducedSpace, homogeneous
 
-# A trial of `search_by_counts` gets this much work, about that of mapping a very small example.
+# A trial of `search_by_counts` gets this much work for each example, in the native search's units
+# of about 10 ns. That is about the work of mapping a very small example.
 _TRIAL_WORK_PER_EXAMPLE = 2_000
 
 
@@ -90,6 +91,7 @@ def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.PooledLoss
             counts = points + each.labelled, pairs + each.true_pairs, across + each.pairs_across
             pools[place] = share, *counts
         else:
+            # Add the weight to the pool with no errors, which counts as one point and no pairs.
             pools[place] = pools[place][0] + share, 1, 0, 0
     return _native.PooledLoss(model.loss, pools), places
 
@@ -104,6 +106,8 @@ def _graph(
     for each, place in zip(instances_of(examples), places, strict=True):
         if each.labelled > 1:
             units = [as_float(each.scaling.factors[name]) for name in used]
+            # The whole distances, the weights on them, the labels, the height that a whole distance
+            # of 1 stands for in each component, and the pool.
             blocks.append((each.input(used), each.scaling.mix(reduced), each.labels, units, place))
     return _native.PairGraph(blocks, unscaled.mix(reduced))
 
@@ -174,6 +178,7 @@ class CappedSolver(Solver):
 
         for level in sorted(set(self._levels)):
             indices = [index for index, own in enumerate(self._levels) if own == level]
+            # The lambda passes each map on as it is, and `keep_as` is the key for its reuse.
             self._examples.only(indices).each_map(
                 _CappedMapper(self._problem, level),
                 lambda _, found, __: found,
@@ -190,6 +195,7 @@ class CappedSolver(Solver):
         for index, each in enumerate(instances_of(self._examples)):
             found = self._maps[index]
             cap = each.capped(self._levels[index]).cap(reduced, self._problem.runner.check)
+            # `cap` is not scaled by 2 ** `fraction_bits`, and the map's cost is.
             cost = found.as_cost(found.tree.cost(found.tree.locate(point)))
             if cap is not None and cost >= cap * (1 << each.fraction_bits):
                 capped.append(index)

@@ -103,6 +103,8 @@ class AffineSum:
             for cell, form in best
         ]
         for point in dict.fromkeys(point for face in faces for point in (*face, mean_of(face))):
+            # Dividing by `unit` turns a score back into a cost. A solution's third field is the
+            # least and greatest score that a plain run may give.
             if (score := problem.score(setting := reduced.setting(point))) / unit <= least:
                 return Solution(bound, [setting], (score, score))
 

@@ -108,6 +108,7 @@ def trace(
     """Run the function once for each of its paths, and return the map of their scores."""
     reduced, cells = job.reduced, job.empty_map()
     tracer = _native.Tracer(cells, MAX_PATHS, MAX_DEPTH)
+    # Each row is a denominator, and then the numerators of a parameter's form in the free ones.
     params = {
         name: Expression(row[1:], row[0], tracer) for name, row in reduced.whole_forms.items()
     }

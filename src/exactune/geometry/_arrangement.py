@@ -92,6 +92,7 @@ class Arrangement:
         self._bounds: Callable[[int], list[list[int]]]
         if by_walk:
             walls = reduced.polytope.facets() if reduced else []
+            # The walk starts at the space's centre, or else at the origin.
             start = homogeneous(centre_of(reduced.polytope)) if reduced else [1] + [0] * (width - 1)
             self._walked = _native.walk_arrangement(
                 self._forms, walls, start, MAX_CELLS, never_stop
@@ -197,6 +198,7 @@ class _CutCells:
         elif forms:
             self._cut_orthants()
         else:
+            # With no forms all of space is one cell, for which a polytope of no dimensions stands.
             self._cut(ReducedSpace(Space.box()).polytope, [], [])
 
     def __len__(self) -> int:

@@ -134,6 +134,7 @@ def uniform_points(polytope: _native.Polytope, count: int) -> Floats:
     simplices = np.arange(len(vertices))[None]
     if len(vertices) > dimension + 1:
         simplices = Delaunay(scaled, qhull_options="QJ").simplices
+    # The tiny term keeps the sum of the volumes above 0.
     volumes = np.abs(np.linalg.det(scaled[simplices[:, 1:]] - scaled[simplices[:, :1]])) + 1e-300
     rng = np.random.default_rng(0)
     corners = vertices[rng.choice(simplices, count, p=volumes / volumes.sum())]

@@ -118,8 +118,8 @@ class Elimination:
 
     def _middle(self) -> Values:
         """Return the middle of the box, but with the weights scaled to add up to 1."""
-        # Each parameter is at low + share * (high - low). One share for all weights gives the sum
-        # 1.
+        # Each parameter is at low + share * (high - low). The weights get one common share, chosen
+        # so that they add up to 1.
         shares = dict.fromkeys(self.box, _ONE / 2)
         if not shares.keys().isdisjoint(self._weights):
             least, most = (sum(self._ranges[key][end] for key in self._weights) for end in (0, 1))

@@ -72,6 +72,7 @@ class _Multiples:
         counts = np.zeros((1, len(self.steps)), dtype=object)
         for done, axis in enumerate(axes):
             low, lengths = self._room(counts, axes[:done], axis)
+            # The counts are later held in 64 bits, so huge ones are refused too.
             if lengths.sum() > most or max(map(abs, self._extents[axis])) >= 2**62:
                 raise _too_many(most, what)
             # Repeat each row once per count that fits. `rank` numbers the copies of one row from 0.

@@ -69,7 +69,8 @@ def take_named(source: Source, columns: Titles, what: str) -> dict[str, int]:
     if not isinstance(columns, Mapping) or not columns:
         # `find` is there to refuse a title that two columns share.
         return {table.title(table.find(table.names[c]) if table.names[c] else c): c for c in used}
-    # A tuned column such as "2" must be found by its title. `find` would also take the second.
+    # A tuned column such as "2" must be found by its title, as `named` does. `find` would also take
+    # it for the second column.
     for title in (own for name, own in columns.items() if name == own and not table.named(own)):
         raise InputError(f"no column is named {title!r}; name those to use with --columns")
     return {name: used[titles.index(title)] for name, title in columns.items()}
@@ -99,6 +100,7 @@ def open_label_list(path: Path, count: int, options: ReadOptions) -> Source:
                 f"there are {source.table.size} labels for {count} points; "
                 "give each point one, in a row of its own"
             )
+    # The table's only column holds the labels.
     source.give(LABEL, 0)
     return source
 

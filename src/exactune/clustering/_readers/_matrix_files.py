@@ -7,6 +7,9 @@
 
 `open_matrix` recognises the form, and fills out a triangle or PHYLIP's form to a square of cells.
 The caller then gets the numbers from `read_square` or `read_pair_list`.
+
+A `RawTable` is rows of text cells whose header is not yet known. A row's `filled` counts its cells
+that are not empty, and its `extent` counts all cells up to the last of those.
 """
 
 import re
@@ -137,6 +140,7 @@ def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[S
     listed = table.floats([column])[:, 0]
     # For each entry of the square, the row of the list that gives it, or -1.
     rows = np.full((len(names),) * 2, -1)
+    # A row serves both directions, unless another row lists the reverse pair.
     rows[j, i] = np.arange(len(i))
     rows[i, j] = np.arange(len(i))
     for row in np.flatnonzero(listed[rows[i, j]] != listed)[:1]:
@@ -149,6 +153,7 @@ def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[S
     square = np.where(rows < 0, 0, listed[rows])
     values = checked_square(square, lambda a, b: table.place(rows[a, b], column))
     points = Source.of_names(source.name, "name", names, as_given=table.as_given)
+    # Only numbered points have an order, by which another file's rows could be matched to them.
     points.has_order = all(map(str.isdigit, names))
     return points, values
 
@@ -158,6 +163,7 @@ def _first_name_column(raw: RawTable) -> int | None:
     rows = without_notes(raw, None)
     width = rows[-1].extent
     body = [row.cells for row in rows if row.has_numbers and len(row.cells) >= width]
+    # The names start in one of the first three columns.
     for first in range(min(width - 1, 3)) if width > 2 and len(body) > 2 else []:
         pairs = [cells[first : first + 2] for cells in body]
         if not all(pairs[0]):
@@ -167,6 +173,7 @@ def _first_name_column(raw: RawTable) -> int | None:
         # Numbers may be a matrix's own entries, unless the table is far from square.
         are_numbers = any(map(is_number, shared))
         # A list has its names first or after an index, then 1 to 3 measures, and repeats its names.
+        # An empty first cell shows the index.
         index_width = 0 if rows[0].cells[0] else 1
         is_tall = (
             first == index_width
@@ -248,6 +255,7 @@ def _as_square(raw: RawTable) -> RawTable | None:
         return None
     rows = [row for row in raw.unabridged().rows if row.filled]
     square = _from_phylip(rows) or _from_triangle(rows)
+    # `bulk` holds the middle rows of a large file apart, and the square now includes them.
     return replace(raw, rows=square, bulk=None) if square else None
 
 
@@ -270,10 +278,12 @@ def _from_phylip(rows: list[RawRow]) -> list[RawRow] | None:
         if lines and len(rest) > size and is_number(words[0]):
             lines[-1].entries.extend(words)
         else:
+            # The name ends before the first later word that starts like a number.
             numbers = (i for i in range(1, len(words)) if words[i][0] in "-.0123456789")
             end = next(numbers, len(words))
             lines.append(_Line(row.number, " ".join(words[:end]), words[end:]))
     has_names = not any(is_number(line.name) for line in lines)
+    # Try the full square, and then each triangle.
     for shape in [lambda i, n: range(n), *_TRIANGLES] if len(lines) == size else []:
         fitted = [_with_whole_name(line, len(shape(i, size))) for i, line in enumerate(lines)]
         if square := _filled_out(fitted, shape):
@@ -371,7 +381,7 @@ def _filled_out(lines: list[_Line], shape: _Shape) -> list[RawRow] | None:
         square[i][span.start : span.stop] = line.entries
         for j, entry in zip(() if is_whole else span, line.entries, strict=False):
             square[j][i] = entry
-    # A diagonal that is not 0 shows the wrong shape, unless all 1 or 100 shows similarities.
+    # A diagonal that is not 0 shows the wrong shape, or similarities if it is all 1 or all 100.
     diagonal = [_size(row[i]) for i, row in enumerate(square)]
     if max(diagonal) > NOISE * min(max(map(_size, square[0])), 1) and not is_whole:
         if len(set(diagonal)) == 1 and size > 3 and diagonal[0] in (1, 100):

@@ -106,6 +106,7 @@ class _DatasetReader:
             dataset = self._assign(source, labels, needs_key=True)
             chosen = take_named(source, self.columns, "a feature") if self.columns else {}
             # Unless the user chose them, the features stay free for now, as one may be the key.
+            # `measured` picks the columns of numbers that are no ids.
             features = list(chosen.values()) or table.measured(source.free)
             # With no features, `take_values` raises the refusal.
             dataset.values = table_points(table, features or source.take_values([], "a feature"))
@@ -260,6 +261,7 @@ def read_points(
     reader = _DatasetReader(label, group, key, columns, ReadOptions(sheet, decimal, as_given))
     inputs, rng = listed(data), np.random.default_rng(checked_seed(seed))
     found, read = list[Example](), list[_Dataset]()
+    # `found` collects the examples, and `read` the inputs that they come from.
     for index, (each, own_labels) in enumerate(with_labels(inputs, labels)):
         dataset, matrices = _read(reader, each, own_labels)
         _order_columns(dataset, next((own.columns for own in read if own.columns), []))
@@ -275,6 +277,7 @@ def read_points(
             example._origin = Origin(name + suffix, names, start + np.array(rows))
             example.group = None if part is None else (index, part)
         read.append(dataset)
+    # The options that a result keeps, so that `exactune apply` reads new files alike.
     kept = {"decimal": reader.options.mark, "group": group}
     return ReadList(found, _reading(read, [example._size for example in found], kept))
 
@@ -379,6 +382,7 @@ def _reading(read: list[_Dataset], sizes: list[int], options: dict[str, Any]) ->
     unused = dict.fromkeys(title for each in read for title in each.unused)
     facts = {"examples": len(sizes), "columns": columns, "unused_columns": list(unused)}
     if not (labels := [label for each in read for label in each.labels or []]):
+        # One column names the rows of all inputs, under the title that it has in the first.
         keys = [_key(each.source) for each in read]
         rows = {keys[0][0]: [name for _, names in keys for name in names]}
         if options["group"]:

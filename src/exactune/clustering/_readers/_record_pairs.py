@@ -57,7 +57,9 @@ from exactune.clustering._readers._inputs import (
 from exactune.clustering._readers._matrix_files import refuse_similarities
 from exactune.clustering._sparse import Indices
 
-# The titles of the ids: id_l, id1, ltable_id and the like, or the levels of a pandas index.
+# The two columns of ids. Each role has its name, its option, and a pattern of its usual titles:
+# id_l, id1, ltable_id and the like, or the levels of a pandas index. Patterns match titles in
+# `comparable` form, which is lower case with spaces for underscores.
 _LEFT = Role("left id", "pairs", [r"(.* )?id ?(l|left|1|x)|(left|ltable)( id)?|level 0"])
 _RIGHT = Role("right id", "pairs", [r"(.* )?id ?(r|right|2|y)|(right|rtable)( id)?|level 1"])
 # How Splink, Magellan and pandas' merge mark a field of the left record and of the right one.
@@ -106,10 +108,12 @@ def read_record_pairs(
         raise InputError("name with --label the column of each record's entity")
     options, wholes, all_ids = ReadOptions(sheet, decimal, as_given), [], list[str]()
     notes, unused, count = list[str](), list[str](), 0
+    # `records` is an input's table of records with their entities, or None.
     for each, records in with_labels(listed(data), labels):
         source = _open(each, pairs, label if records is None else None, options)
         with source.located() as table:
             used = _distance_columns(source, columns)
+            # `first` and `second` have each row's two records, as positions in `ids`.
             ids, first, second = _numbered(*(table.filled(source[r]) for r in (_LEFT, _RIGHT)))
             values = _distances(table, list(used.values()), first == second)
             rows = _distinct_rows(table, values, first, second)
@@ -185,6 +189,8 @@ def _distance_columns(source: Source, columns: Titles) -> dict[str, int]:
 
     A field comes as a pair of columns, such as age_l and age_r.
     """
+    # `fields` lists the columns that are no distances, starting with any `match_key`. `titled`
+    # finds unused columns by a pattern, and `named` any column by its title.
     table, fields = source.table, source.titled("match key")
     for left, right in _SIDES:
         # Only the marks that the ids have count, since `dist_x` and `dist_y` may well be distances.
@@ -290,6 +296,7 @@ def _distinct_rows(table: Table, values: Floats, first: Indices, second: Indices
 
     A pair may be listed twice, since two rules for candidates often find the same one.
     """
+    # One number for each unordered pair: the lesser record in the high 32 bits, the other below.
     keys = (np.minimum(first, second).astype(np.int64) << 32) | np.maximum(first, second)
     # `rows` has each distinct pair's first row, and `pairs` each row's pair.
     _, rows, pairs = np.unique(keys, return_index=True, return_inverse=True)

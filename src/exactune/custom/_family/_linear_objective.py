@@ -63,6 +63,7 @@ class LinearObjectiveDefinition(CustomDefinition):
         known: dict[Form, Fraction] = {}
         # Normally only the sum of the weights removes a dimension. On a face, or under fixed
         # limits, more are gone, and solutions with different features can tie throughout a cell.
+        # That is a *lasting* tie.
         has_lasting_ties = len(reduced.free) < len(self.space.names) - bool(weights_of(self.space))
 
         @cache
@@ -70,6 +71,7 @@ class LinearObjectiveDefinition(CustomDefinition):
             """Call the solver, check it against earlier answers, and return its form and score."""
             check()
             (score, _), features = self._call(example, setting := reduced.setting(point))
+            # Rewrite the form in the free parameters, which are the coordinates of `point`.
             form = reduced.pulled_back(features)
             if (earlier := known.setdefault(form, score)) != score and not has_lasting_ties:
                 raise InputError(

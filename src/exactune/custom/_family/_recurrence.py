@@ -78,9 +78,10 @@ class RecurrenceDefinition(CustomDefinition):
 
         if job.method != "execution_dag":
             return solution_cells(solve, job, check)
-        # The execution DAG gives cells that hold sums of `tie`. Copy them with their scores'
-        # numbers.
+        # The paper's execution DAG gives cells that hold sums of `tie`. Copy the cells, each with
+        # the number that `scores` gives its score.
         by_tie, cells = empty_list(reduced), empty_list(reduced)
+        # The 1 is the cost of one unit of `tie`.
         by_tie.add_by_dag(terms, 1, check)
         for leaf in by_tie.leaves():
             cells.add_region(by_tie.cell(leaf).facets(), scores.number((by_tie.cost(leaf) * unit,)))

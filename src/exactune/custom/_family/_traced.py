@@ -27,6 +27,7 @@ from exactune.geometry.internal import MAX_CELLS, Cells
 _MAX_FLOAT_RUNS = 20_000
 # How often the time limit and Ctrl-C are checked in one pass over the examples.
 _CHECKS_PER_RUN = 200
+# The estimated seconds for one call of a small function on floats.
 _FLOAT_CALL_WORK = 1e-6
 
 
@@ -47,6 +48,7 @@ class TracedObjective(CustomObjective):
     def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         """Also try the answer on plain floats, on which users will run their function."""
         earlier = super().doubt(problem, answer, is_optimal=is_optimal)
+        # After Ctrl-C or a limit on cells or memory, the check on floats is skipped.
         if earlier or problem.runner.stop not in (None, "unproved", "time_limit"):
             return earlier
         examples = self.weighted(problem)
@@ -63,6 +65,7 @@ class TracedObjective(CustomObjective):
                 "decides a comparison there; compute with Fractions at exact_params."
             )
         if problem.domain.steps is not None and is_optimal:
+            # On floats a nearby multiple of the step may beat the answer, so try the nearest.
             lattice = problem.domain.lattice
             count = max(_MAX_FLOAT_RUNS // len(examples.instances), 9)
             nearby = lattice.nearest(answer.setting, count)
@@ -92,11 +95,13 @@ def _float_mean(examples: WeightedExamples, setting: Setting) -> float:
             if shared == params:
                 scores += [float(one[0] if isinstance(one, tuple) else one) for one in returned]
                 continue
-        # The careful way names the example and the cause, or finds a way around it.
+        # A call failed or changed the parameters. So repeat the batch one call at a time, which
+        # names the example in an error, and falls back on exact numbers after a TypeError.
         for each in batch:
             with NamingExample(each.index, each.example):
                 scores.append(as_float(run_on_floats(function, each.example, setting)))
         shared = params.copy()
+    # Here the `loss_rates` are the examples' weights, scaled to add up to 1.
     return float(sum(map(operator.mul, examples.loss_rates, scores)))
 
 
