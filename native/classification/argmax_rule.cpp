@@ -54,6 +54,7 @@ ArgmaxRule::State ArgmaxRule::everything() const {
     });
     options.insert(options.begin(), metric_.classes());
   }
+  // Nothing is folded, the bound is the ideal merit, and every row is undecided.
   State state{metric_.empty_statistics(), {}, {}, metric_.ideal_merit(), rows_.size()};
   for (std::size_t row = 0; row < rows_.size(); ++row) {
     const auto& options = by_label[rows_[row].label];
@@ -196,7 +197,9 @@ ArgmaxRule::State ArgmaxRule::Narrower::narrow(const State& outer, Signs& signs,
   penalties_.focus(outer.settled, outer.open_positives);
   relaxation_.clear(signs);
   ratio_relaxation_.clear();
+  // `with_count` makes the number of weights a compile-time constant, or 0 if it is large.
   with_count(rule_.variables(), [&](auto variables) { sift<variables>(outer, signs); });
+  // The bound is filled in below.
   State state{outer.settled, rows_, options_, {}, rows_.size()};
   rule_.metric_.fold(confusion_, state.settled);
   const bool has_a_sum = rule_.metric_.is_a_mean() || !rule_.metric_.is_a_ratio();

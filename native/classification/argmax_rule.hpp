@@ -18,6 +18,11 @@ namespace exactune::classification {
 // region. A row's options are the classes that may still win there. Once the metric counts them all
 // alike, the row is folded: added to the statistics and forgotten. The bound gives each other row
 // its best option, less what a relaxation shows that every point of the region loses.
+//
+// The merit is the metric's value, signed so that higher is better. A metric is macro-F1 or a ratio
+// of the rows' summed gains to their summed sizes. A mean, such as accuracy, is a ratio whose
+// denominator does not depend on the predictions. A comparison gives `Side::both` if the order is
+// undecided on the region, and `Side::zero` if the two forms are equal.
 class ArgmaxRule : public ScoredByMerit {
  public:
   struct State {

@@ -35,6 +35,7 @@ double RatioRelaxation::least() const {
   for (const std::vector<Comparison>& comparisons : by_pair_) {
     if (comparisons.size() > 1) loss += least_of(comparisons);
   }
+  // `kSafeShare` is just below 1, so that rounding cannot make the bound too high.
   return std::isfinite(loss) ? loss * kSafeShare : 0;
 }
 
@@ -43,6 +44,7 @@ double RatioRelaxation::least() const {
 double RatioRelaxation::least_of(const std::vector<Comparison>& comparisons) {
   const auto [lowest, highest] = std::ranges::minmax(comparisons, {}, &Comparison::ratio);
   const std::uint64_t start = bits_of(lowest.ratio), width = bits_of(highest.ratio) - start;
+  // The shift spreads the ratios' bits over at most `kBins` bins.
   const int shift = std::max<int>(std::bit_width(width), kBinBits) - kBinBits;
   // By bin, the penalties of the rows whose favourite is the earlier class, or the later.
   std::array<double, kBins + 1> of_the_earlier{}, of_the_later{};

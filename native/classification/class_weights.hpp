@@ -48,8 +48,9 @@ class RatioRelaxation {
 // answer has that answer too, and a few rows decide the rest.
 class RatioMemo {
  public:
-  // The sign of the first class's lead. `work_out` is called for it unless earlier rows tell. The
-  // ratio must be a correctly rounded quotient, so that a strict order in floats is a true one.
+  // The sign of the first class's lead, or `Side::both` if that is undecided. `work_out` is called
+  // for it unless earlier rows tell. The ratio must be a correctly rounded quotient, so that a
+  // strict order in floats is a true one.
   Side side(double ratio, auto work_out) {
     for (const Side known : {Side::both, Side::positive, Side::negative}) {
       const auto [least, most] = seen_[static_cast<int>(known)];

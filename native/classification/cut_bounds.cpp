@@ -85,6 +85,7 @@ CutLimits CutBounds::for_ratio(double floor) {
   }
   // With lucky rows, the best cuts reach the floor, so their excess over it is at least 0.
   const double excess = greatest_excess(floor, true), rounding = rounding_at(floor);
+  // The ceiling is filled in below.
   CutLimits found{floor, 0, places_reaching(-2 * rounding)};
   // For each cut, the one span that covers all its remaining places.
   std::vector<Span> hulls;
@@ -208,6 +209,7 @@ std::pair<double, double> CutBounds::size_range(const std::vector<Span>& spans) 
       most += static_cast<double>(weight) * *high;
     }
   }
+  // A generous bound on the relative rounding error of the two sums.
   const double rounding = (events_.size() + 16) * 0x1p-51;
   return {least * (1 - rounding), most * (1 + rounding)};
 }

@@ -3,6 +3,10 @@
 // The ends of all ranges are sorted, and a place is a gap between two of them, in which a cut may
 // fall. A row whose range contains a cut is in doubt. If all such rows are lucky, and fall on their
 // better side, the best cuts give a ceiling on the merit. If all are unlucky, they give a floor.
+//
+// The merit is the metric's value, signed so that higher is better. A metric is macro-F1 or a
+// ratio: the rows' sum of gains over their sum of sizes, both by true and predicted class. A level
+// is a merit to compare with.
 #pragma once
 
 #include <span>

@@ -25,9 +25,10 @@ FlipPenalties::FlipPenalties(const Metric& metric)
   }
 }
 
-// A class's F1 is 2 hits / size, where size = total + hits + false positives. So a hit adds 2 (size
-// - hits) / size^2, and a false positive takes off 2 hits / size^2. The settled counts give the
-// least numerators, and `most` the greatest size. The mean is over at most all classes.
+// A class's F1 is 2 hits / size, where size = total + hits + false positives. So a hit adds
+// 2 (size - hits) / size^2, and a false positive takes off 2 hits / size^2. The settled counts give
+// the least numerators, and `most` the greatest size. The mean is over at most all classes.
+// `kSafeShare` is just below 1, and keeps the penalties from being too high by rounding.
 void FlipPenalties::focus(const Statistics& settled, const std::vector<double>& open_positives) {
   std::ranges::fill(misses_, 0);
   std::ranges::fill(false_positives_, 0);

@@ -11,9 +11,10 @@ namespace exactune::classification {
 
 // The least that a row takes off a region's best case by getting one class and not another.
 //
-// Under a mean, the penalties are differences of gains. Macro-F1 is not a sum over the rows, but
-// each missed hit and each false positive costs at least its slope at the flattest of the region's
-// possible counts.
+// The merit is the metric's value, signed so that higher is better. Under a mean, such as accuracy,
+// each row adds a gain that depends on its true and its predicted class, and the penalties are
+// differences of gains. Macro-F1 is not a sum over the rows, but each missed hit and each false
+// positive costs at least its slope at the flattest of the region's possible counts.
 class FlipPenalties {
  public:
   // The classes that a row may still get. Under a mean they fall by gain, and under macro-F1 the
@@ -24,9 +25,9 @@ class FlipPenalties {
 
   // Whether the metric has penalties. A ratio that is no mean has none.
   bool exist() const { return !differences_.empty() || !metric_.is_a_ratio(); }
-  // Prepares the penalties for a region. `open_positives` has, for each class, the weight of the
-  // undecided rows that may get it. If that is not known yet, the list is empty and macro-F1 has no
-  // penalties.
+  // Prepares the penalties for a region. `settled` counts the rows whose class is decided.
+  // `open_positives` has, for each class, the weight of the undecided rows that may get it. If that
+  // is not known yet, the list is empty and macro-F1 has no penalties.
   void focus(const Statistics& settled, const std::vector<double>& open_positives);
 
   // What a row loses unless it gets the first of its classes. The penalty may be negative.

@@ -1,8 +1,9 @@
 // Finds the cut points with the best macro-F1, or bounds that score.
 //
 // A place is a gap between the sorted rows in which a cut may fall, and a block is a `Span` of
-// places. A level is a merit to compare with, and a class's excess is its F1 minus the level. So
-// cuts reach the level just when their classes' excesses add up to at least 0.
+// places. The merit is macro-F1, and a hit is a true positive. A level is a merit to compare with,
+// and a class's excess is its F1 minus the level. So cuts reach the level just when their classes'
+// excesses add up to at least 0.
 #pragma once
 
 #include "classification/sorted_rows.hpp"

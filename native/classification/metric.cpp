@@ -60,6 +60,7 @@ Ratio Metric::merit(const Statistics& statistics) const {
 
 Ratio Metric::ideal_merit() const {
   if (!is_a_mean_) return {1};
+  // The numerator and the denominator are both sums over the true classes.
   Ratio merit{0, 0};
   for (int label = 0; label < classes(); ++label) {
     merit.numerator += std::ranges::max(gains_[label]) * totals_[label];

@@ -8,6 +8,7 @@ namespace exactune::classification {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// `find_swaps` collects at most this many pairs.
 constexpr std::size_t kMostSwapsSought = 16;
 // A longer list of ends is sorted in place, to save memory.
 constexpr std::size_t kMostCopiedEnds = 1 << 18;
@@ -82,6 +83,7 @@ MixedCuts::State MixedCuts::everything() const {
   std::vector<std::uint32_t> groups(starts_.size() - 1);
   std::iota(groups.begin(), groups.end(), 0);
   const std::vector<Interval> anywhere(metric_.classes() - 1, {-kInfinity, kInfinity});
+  // There is no floor yet, and the bound is the ideal merit. One boundary marks it as not exact.
   return {metric_.empty_statistics(), std::move(groups), anywhere, -kInfinity, {}, ideal_, 1};
 }
 
@@ -113,8 +115,10 @@ MixedCuts::Narrower::Narrower(const MixedCuts& family)
 MixedCuts::State MixedCuts::Narrower::narrow(const State& outer, Signs& signs, double) {
   const std::vector<Span> spans = sort_ends(outer, signs);
   const CutLimits limits = bounds_.limits(ends_, spans, outer.settled, outer.floor);
+  // Work is counted in units of about 10 ns.
   signs.work += 30 * ends_.size();
 
+  // The groups, the swaps, the bound and the boundaries are filled in below.
   State state{outer.settled, {}, outer.intervals, limits.floor, {}, {}, 0};
   // Shrink each cut's interval to its remaining places, and keep the intervals' ends in rising
   // order.
@@ -146,6 +150,7 @@ std::vector<Span> MixedCuts::Narrower::sort_ends(const State& outer, Signs& sign
   for (const std::uint32_t group : outer.groups) {
     const int form = signs.add(family_.form_of(group));
     const auto [low, high] = signs.range(form);
+    // The third field says whether this is the upper end.
     ends_.push_back({low, family_.rows_of(group), false, form});
     ends_.push_back({high, family_.rows_of(group), true, form});
   }

@@ -9,7 +9,8 @@
 namespace exactune::classification {
 
 // The merit of the best cuts on a weighted mean of models, as a function of the weights alone. This
-// is a family for `UndecidedObjective`, whose header lists what the public members must do.
+// is a family for `UndecidedObjective`, whose header lists what the public members must do. The
+// merit is the metric's value, signed so that higher is better.
 //
 // Rows with the same scores make one group. A group's value is a linear form in the weights, so on
 // a region it has a range. From those ranges `CutBounds` finds bounds on the best merit, and an
@@ -35,6 +36,7 @@ class MixedCuts : public ScoredByMerit {
     // Some pairs of groups that swap places near a best cut. With none, `bound` is the exact merit.
     std::vector<std::array<std::uint32_t, 2>> swaps;
     Ratio bound;
+    // About how many swaps may still matter.
     std::size_t boundaries = 0;
   };
 

@@ -104,6 +104,7 @@ Cuts best_cuts(const Metric& metric, const SortedRows& sorted, Ratio guess,
     below.begin_place();
     for (; row < sorted.places[place]; ++row) below.add(sorted.rows[row]);
   }
+  // The values are exact, so the rows surely below a place are also those possibly below it.
   MacroF1Search search(metric, sorted.settled, below, below, sorted.spans);
   for (double level = 0; search.halve();) {
     level = std::max(level, search.merit_of_a_guess());

@@ -2,6 +2,10 @@
 //
 // Cut c separates class c, below it, from class c + 1. A place is a numbered gap between the sorted
 // rows in which a cut may fall. Several cuts may share a place, which leaves a class empty.
+//
+// The merit is the metric's value, signed so that higher is better. A metric is macro-F1 or a
+// ratio: the rows' sum of gains over their sum of sizes. A row's excess over a level, which is a
+// merit to compare with, is its gain - level * size.
 #pragma once
 
 #include "classification/metric.hpp"

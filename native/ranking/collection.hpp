@@ -36,7 +36,7 @@ struct Collection {
   // Each query's first document, and the end of the last query.
   std::vector<std::int64_t> starts;
   Counting counting;
-  // The discount of each rank that counts. Discounts do not rise.
+  // The discount of each rank that counts, as exact integers. Discounts do not rise.
   Row discounts;
 
   int queries() const { return static_cast<int>(starts.size()) - 1; }

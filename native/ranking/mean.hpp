@@ -64,6 +64,7 @@ class Mean {
   void add(const Ledger* ledger, int sign, Row& totals) const;
   Ratio mean_of(const Row& totals) const;
 
+  // A `Row` is a vector of exact integers.
   Row exact_discounts_, weights_, divisors_;
   Integer total_weight_;
 

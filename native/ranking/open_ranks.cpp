@@ -15,6 +15,7 @@ OpenRanks::OpenRanks(std::shared_ptr<const Collection> collection, Row weights, 
   for (int query = 0; query < collection_->queries(); ++query) {
     const int first = collection_->starts[query], end = collection_->starts[query + 1];
     if (weights[query].sign() == 0) continue;
+    // A query starts as one block of all its documents, at rank 0 and with no hits above it.
     everything_.blocks.push_back({query, 0, 0, end - first});
     for (int document = first; document < end; ++document)
       everything_.documents.push_back(document);
@@ -68,7 +69,8 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
     result.folded.ledger =
         std::make_shared<Mean::Ledger>(Mean::Ledger{state.folded.ledger, terms_});
   }
-  // The relaxation needs to find a loss of this much to bring the bound below the goal.
+  // The relaxation needs to find a loss of this much to bring the bound below the goal. Penalties
+  // are in the units of `Mean::rounded`, and `in_floats({1})` is the size of one unit.
   const double excess = mean_.in_floats({result.folded.rounded + best_of_open_}) - goal;
   best_of_open_ -= rounded_up(relaxation_.least(excess / mean_.in_floats({1}), signs)).to_int128();
   // One more unit spares the exact comparison of a rounded bound with a score that reaches it.
@@ -94,6 +96,7 @@ void OpenRanks::Narrower::put_in_order(const Block& block, const int* documents,
 // fills in their standings. A document is dropped if others surely take all of the block's ranks
 // that count.
 void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documents, Signs& signs) {
+  // `with_count` makes the number of runs a compile-time constant, or 0 if it is large.
   with_count(collection_.runs, [&](auto runs) { put_in_order<runs>(block, documents, signs); });
   kept_.clear();
   const int places = collection_.depth() - block.rank;
@@ -221,6 +224,7 @@ void OpenRanks::Narrower::add_penalties(std::size_t first_term, Signs& signs) {
 
 Row OpenRanks::Narrower::boundary(const State& state, Signs& signs, std::size_t choice) {
   const int* documents = state.documents.data();
+  // `choice` is a random number, which picks a block and then an undecided pair in it.
   const std::size_t chosen = choice % state.blocks.size();
   for (std::size_t i = 0; i < chosen; ++i) documents += state.blocks[i].size;
   std::vector<std::pair<int, int>> pairs;

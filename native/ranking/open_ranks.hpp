@@ -11,7 +11,7 @@ namespace exactune {
 //
 // A document's form is its fused score as a linear function of the weights, and `Signs` compares
 // two forms over the region. A hit is a document with a gain above 0. The depth is the number of
-// ranks that count.
+// ranks that count. A term is a part of a query's total: a count times a rank's discount.
 //
 // A ranking falls into blocks, whose order among each other is decided. Once the order of a block's
 // documents with different gains is decided too, the block is folded: its terms join the score, and
@@ -54,7 +54,7 @@ class OpenRanks {
 
    private:
     // Whether a document ranks above or below one that comes earlier in `kept_`. The values equal
-    // the `Side` of the earlier document's lead.
+    // the `Side` of the earlier document's lead: negative, positive or both.
     enum Standing : char { kAbove = 1, kBelow = 2, kUndecided = 3 };
 
     // A document of the present block that can still count. `form` is its number in `Signs`.

@@ -156,6 +156,7 @@ def class_of_untitled(
     """Return which of two classes the lone scores are for, where no title says so.
 
     `trends` has each model's `trend`. The scores are taken to be for the class that they rise with.
+    A slight fall is in doubt, unless `has_order` says that the classes' order is known.
     """
     if sum(trends) >= 0:
         return classes[1]
@@ -179,7 +180,8 @@ def refuse_falling(
 ) -> None:
     """Refuse a model whose scores clearly run against the true classes, as if in another order.
 
-    `model` names the model in words, and `labels` has each row's class number.
+    `model` names the model in words, and `is_alone` says that there is no other model. `scores` has
+    a number per row or a column per class, and `labels` has each row's class number.
     """
 
     def falls(values: Floats, places: NDArray[Any]) -> bool:

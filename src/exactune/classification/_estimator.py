@@ -64,7 +64,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         [0, 1, 2]
     """
 
-    # A stored classifier may lack this option.
+    # The default for an unpickled classifier that was stored without this option.
     as_given = False
 
     def __init__(
@@ -119,7 +119,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         # For each class from lowest to highest, its place in the sorted `classes_`.
         columns = np.searchsorted(self.classes_, classes)
         are_rising_numbers = y.dtype.kind in "iuf" and classes == present
-        # Regressors learn each class's position in the order, unless the labels are such a scale.
+        # Regressors learn each class's position in the order, unless the labels are rising numbers.
         target = np.argsort(columns)[places] if are_regressors and not are_rising_numbers else y
         folds = self._folds(X, y, groups)
         scores = {
@@ -131,6 +131,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         predictions = Predictions(
             _in_order(scores, columns), y, classes=classes, as_given=self.as_given
         )
+        # The flag turns off the checks for scores that are leaked or are another class's.
         predictions._is_out_of_fold = True
         self.result_ = tune(
             family_for(predictions, self.metric, are_cut=are_regressors),

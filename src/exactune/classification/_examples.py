@@ -113,8 +113,7 @@ class Predictions(Pickled):
         classes: Iterable[Hashable] | None = None,
         as_given: bool = False,
     ) -> None:
-        # `_index` is the rows' pandas index, if any. Other pandas input is matched to the rows by
-        # it.
+        # `_index` is the rows' pandas index, if any, by which other pandas input is put in order.
         self.reading, self._as_given, self._index = Reading(), as_given, _index_of(scores)
         labels = in_row_order(labels, self._index, "labels", as_given=as_given)
         self._index = row_index(labels) if self._index is None else self._index
@@ -246,6 +245,7 @@ def _by_model(scores: Scores) -> Mapping[str, ArrayLike]:
 
 def _output(given: Any, classes: Sequence[Label], as_given: bool) -> Output:
     """Check one model's scores, which are an array, a series, a frame or a reader's `Output`."""
+    # A reader's `Output` gives its values and titles. The columns' classes are found below.
     given, titles = (
         given[:2] if isinstance(given, Output) else _numbers_and_titles(given, classes, as_given)
     )
@@ -279,6 +279,7 @@ def _numbers_and_titles(
         return given, [name] if isinstance(name, str) and name else []
     table = frame_table(given, as_given=as_given)
     naming = naming_of(table.names, classes)
+    # Take the columns that are named after the classes, or else all that hold numbers but no ids.
     columns = sorted(naming.places) if naming else table.measured(range(len(table.names)))
     titles = [table.names[column] for column in columns]
     if not naming and len(columns) > 1 and isinstance(classes[0], str):
@@ -365,8 +366,8 @@ class ColumnClasses(NamedTuple):
         }
         trends = {name: trend(each.values, predictions._labels) for name, each in lone.items()}
         # A title such as `pred_0` or `b` may name a model and not a class. So such a title counts
-        # only if the scores fall with the labels, which shows that they are not for the second
-        # class.
+        # only if the scores' `trend` is negative: they are lower in the second class, and so are
+        # not for it.
         is_text = isinstance(classes[0], str)
         named = {
             name: each.classes[0]
@@ -422,8 +423,9 @@ class ColumnClasses(NamedTuple):
             return values[:, [named.index(label) for label in classes]]
         if len(classes) > 2:
             return values
-        # A lone score is for the class that it was for in tuning, unless a new title says
-        # otherwise.
+        # A lone score is for the class that it was for in tuning. A new title that names a class
+        # overrides that if the classes are text. With numbers, as in `pred_0`, the title may name a
+        # model instead, so a conflict is refused, unless the title is only digits.
         label, title = self.lone.get(name, classes[1]), "".join(titles)
         if title in known:
             label = known[title]

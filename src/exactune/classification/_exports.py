@@ -1,7 +1,8 @@
 """Tuned cuts and weights as NumPy code, which needs no exactune to run.
 
 With two classes, a model may give a *lone* score: one number per row, and not one per class.
-`columns.lone` maps each such model to the class that its score is for.
+`columns.lone` maps each such model to the class that its score is for. `definition.names` are the
+models that have weights, and is empty for class weights or for cuts on one model.
 """
 
 from typing import cast
@@ -51,6 +52,7 @@ def _reading_code(columns: ColumnClasses, classes: list[Label]) -> str:
             "        columns = {str(title).strip(): title for title in scores.columns}",
             "        return np.column_stack([scores[columns[title]] for title in titles])",
         ]
+    # For each class, its column in a bare array.
     places = list(map(columns.array_order.index, classes))
     reordering = "" if places == sorted(places) else f"[:, {places}]"
     lines += [

@@ -3,7 +3,8 @@
 A family is the object that users pass to `tune`. Its definition does the work: it checks the
 arguments, prepares the objective, applies a setting to new scores, and is saved with a result.
 The parameters depend on the classes, which are not known until the first predictions arrive.
-A definition that has taken its classes from predictions is called decided.
+A definition that has taken its classes from predictions is called decided. A lone score is one
+number per row for two classes, such as the probability of either.
 """
 
 import copy
@@ -76,12 +77,14 @@ class ClassifierDefinition(Definition):
     usual_baselines: Sequence[str] = (EQUAL,)
 
     def __init__(self, names: Iterable[str] | None, metric: MetricLike) -> None:
+        # The models that get a weight each. There are none for class weights or cuts on one model.
         self.names = () if names is None else distinct_names(names, "the models' names")
         if taken := [name for name in self.names if name in self.reserved]:
             raise InputError(f"{taken[0]!r} is the name of a baseline; rename that model")
         self.metric = Metric(metric)
         self.is_maximised, self.score_style = self.metric.is_maximised, self.metric.style
         self.classes: list[Label] = []
+        # Which class each column of each model was for in tuning.
         self.columns = ColumnClasses([])
         self.space = Space.simplex(self.names) if self.names else Space.box()
 
@@ -125,13 +128,18 @@ class ClassifierDefinition(Definition):
         return decided
 
     def _in_order(self, predictions: Predictions, columns: ColumnClasses) -> list[Label]:
-        """Return the classes in the order to tune with. Refuse if that matters and is unknown."""
+        """Return the classes in the order to tune with. Refuse if that matters and is unknown.
+
+        The order of an array's columns stays if it is the known order, or if no order is needed.
+        Otherwise more than two classes take the known order, and so do two under F1. In the other
+        cases of two classes, the one that all lone scores are for goes last.
+        """
         listed, order, as_given = predictions._classes, predictions._order, predictions._as_given
         # `listed` is the order of an array's columns. `order` is from lowest to highest, if known.
         if order == listed:
             return listed
         # A layout is the classes of one model's columns, in the order in which they were given. A
-        # model with one score for two classes has just the class that this score is for.
+        # lone score's layout has just the class that the score is for.
         layouts = {tuple(own.values() or listed) for own in (columns.by_model or {}).values()}
         if len(listed) == 2 and self.metric.name != "f1":
             # A threshold then follows the scores, whatever the classes are called.
@@ -143,8 +151,8 @@ class ClassifierDefinition(Definition):
                 f"{self!r} needs the order of the classes {listing(listed)}; {STATE_THE_ORDER}"
             )
         elif order is None:
-            # Two classes. The one that every model's single score is for goes last, as the
-            # positive.
+            # Two classes. F1 takes the last as positive only if all models have a lone score for
+            # it, and it is not too common.
             order = listed[::-1] if layouts == {(listed[0],)} else listed
             share = np.mean(predictions._labels == listed.index(order[1]))
             if self.metric.name == "f1" and (layouts != {(order[1],)} or share > _COMMON):
@@ -175,7 +183,8 @@ class ClassifierDefinition(Definition):
         scores = {
             name: self.columns.aligned(name, each, self.classes) for name, each in outputs.items()
         }
-        # A result that was saved without its columns must still take its own examples back.
+        # `by_model` is None in a result that was saved without its columns' classes. Such a result
+        # must still accept its own examples, even if they look wrong.
         as_given = predictions._as_given or self.columns.by_model is None
         labels = places[predictions._labels]
         return AlignedScores(predictions, self.classes, scores, labels, as_given)
@@ -394,6 +403,7 @@ class CutPointsDefinition(ClassifierDefinition):
 
     def space_for_classes(self) -> Space:
         weights = Space.simplex(self.names) if self.names else Space.box()
+        # Each constraint says that a cut minus the next one is at most 0.
         in_order = [({low: 1, high: -1}, "<=", 0) for low, high in pairwise(self.cuts)]
         return narrowed(with_ranges(weights, dict.fromkeys(self.cuts, _ANYWHERE)), None, in_order)
 
@@ -417,6 +427,7 @@ class CutPointsDefinition(ClassifierDefinition):
         """Keep the best weights, and average the best cuts under random weights of the rows.
 
         Between two distant optima the average can be poor. Then the best of the optima is taken.
+        `chosen` marks the rows to tune on.
         """
         objective, best = resampler.problem.objective, resampler.fit(chosen).setting
         assert isinstance(objective, CutObjective)

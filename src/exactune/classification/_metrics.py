@@ -154,6 +154,7 @@ class Metric:
         Native code always maximises, so costs are negated.
         """
         if self.name == "f1_macro":
+            # Macro-F1 is no single ratio, which empty tables tell native code.
             return _native.Metric(totals, [], [])
         gains, sizes = self._as_a_ratio(totals)
         rows = as_integer_rows([*gains, *sizes])
@@ -162,9 +163,10 @@ class Metric:
     def outcomes(self, totals: Sequence[int]) -> tuple[Floats, Floats]:
         """Return the metric for the line scorers, as a mean of ratios of which more is better.
 
-        The first array has, for each cell of the confusion matrix, the ratio that the cell's rows
-        add to, and what they add to its numerator and its denominator per share of the weight. The
-        second has what each denominator starts with.
+        The first array has a line for each cell of the flattened confusion matrix, with three
+        entries: the index of the ratio that the cell's rows add to, and what they add to its
+        numerator and to its denominator per share of the weight. The second array has what each
+        denominator starts with. Every metric but macro-F1 is a single ratio, of index 0.
         """
         count = len(totals)
         if self.name == "f1_macro":
@@ -189,6 +191,7 @@ class Metric:
                 shares = [Fraction(count, present * total) if total else 0 for total in totals]
                 return [[shares[t] * (t == p) for p in classes] for t in classes], ones
             case "f1" if totals[1]:
+                # F1 is 2 TP / (2 TP + FP + FN), and class 1 is the positive one.
                 return [[0, 0], [0, 2]], [[0, 1], [1, 2]]
             case "qwk" if present > 1:
                 squares = _squared_distances(len(totals))
@@ -290,6 +293,7 @@ class GroundTruth:
     def payoffs(self) -> _native.Payoffs:
         """Return what each predicted class is worth in each row, for a line scorer."""
         outcomes, bottoms = self.metric.outcomes(self.totals)
+        # A row's line in `outcomes` is its label * classes, plus its predicted class.
         return _native.Payoffs(outcomes, self.labels * self.classes, self.shares, bottoms)
 
     def stakes(self, predicted: Indices) -> Floats:

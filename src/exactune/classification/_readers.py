@@ -4,6 +4,11 @@ A title is a column's name. A `Source` is an opened table, whose columns get rol
 label or the key, or are used as scores. The remaining columns are free. Several columns of scores
 are either one model's, with a column per class, or one column each of several models.
 
+`role in source` says whether a column has that role, and `source[role]` is its index. Three methods
+look columns up: `table.named` by a title, `table.find` by a title or a number, which must fit just
+one, and `source.titled` by a pattern, among the free ones. `table.measured` keeps the columns that
+hold numbers other than ids.
+
 Input that only looks wrong is refused by `refuse_doubt`, unless the user passes `as_given`.
 """
 
@@ -94,9 +99,11 @@ def read_predictions(
     truth = _open(labelled, options, label, columns, classes)
     roles = {_LABEL: label, WEIGHT: weight, GROUP: group, KEY: key}
     with truth.located() as table:
+        # The first `index_width` columns were a pandas index.
         titles = table.names[table.index_width :]
         if truth.is_array and (labels is None or len(titles) > 1):
             raise InputError("there are no labels in it; name a file of them with --labels")
+        # A table's only column holds the labels, whatever its title.
         if truth.is_array or (len(titles) == 1 and label is None):
             roles |= {_LABEL: titles[0], KEY: None}
         truth.assign(roles, optional=[WEIGHT, GROUP, KEY])
@@ -149,6 +156,7 @@ def read_new_predictions(
         >>> result.apply(read_new_predictions({"age": [61], "p": [3.5]}, result)).tolist()
         [1]
     """
+    # `tuned` has the options that `read_predictions` kept.
     family, tuned = (record := record_of(result)).definition, record.reading
     if not isinstance(family, ClassifierDefinition):
         raise InputError(f"this is a result of {family.name}, which takes no predictions")
@@ -170,7 +178,8 @@ def read_new_predictions(
     if is_one_table and len(scores) == len(names) and set(scores) != set(names):
         scores = dict(zip(names, scores.values(), strict=True))
     if tuned["is_by_class"] and family.columns.by_model is None:
-        # A result saved without `by_model` took a lone column titled as the first class for that.
+        # This result was saved without its columns' classes. It takes a single column that is
+        # titled as the first class for that class's probability, and needs the second's.
         lone = [name for name, each in scores.items() if each.titles == [str(classes[0])]]
         scores |= {name: Output(1 - scores[name].values) for name in lone}
     predictions = Predictions(scores, None, classes=classes, as_given=as_given)
@@ -307,7 +316,8 @@ def _scores(
 ) -> tuple[dict[str, Any], list[str]]:
     """Return the models' scores in the order of the leader's rows, and notes on the reading.
 
-    `kept` has the options that a result keeps: the columns' titles by role, and `is_by_class`.
+    `kept` has the options that a result keeps: the columns' titles by role, the scores' `columns`,
+    and `is_by_class`, which is the user's `by_class`.
     """
     chosen = {name: _choose(source, kept, key) for name, source in sources.items()}
     orders, notes = rows_in_order(leader, list(sources.values()), [_LABEL])
@@ -358,6 +368,8 @@ def _outputs(
         _refuse_confidence(source, values, columns[0])
     # In `model_0` and `model_1`, the numbers need not be classes.
     is_named = naming and (isinstance(classes[0], str) or (by_class and is_number(titles[0])))
+    # With as many columns as classes, they are one model's if they are named after the classes, the
+    # table is a named model's, the user says so for over two classes, or they add up to 1.
     is_one_model = is_named or name or (by_class and len(classes) > 2)
     has_a_column_per_class = values.shape[1] == len(classes) and (
         is_one_model or _add_up_to_one(values)

@@ -83,6 +83,7 @@ class ArgmaxRule:
         # Where several classes are within the rounding of the best, whole numbers decide.
         if len(close := np.flatnonzero(may_win.sum(axis=0) > 1)):
             weights = as_integers([setting[name] for name in self._names])
+            # Python's integers take over where the sums might overflow 64 bits.
             kind = np.int64 if sum(weights) * 10**ARGMAX_DIGITS < 2**62 else object
             factors = np.array(weights, dtype=kind)
             used = _models_in_use(factors) if self.is_a_blend else slice(None)

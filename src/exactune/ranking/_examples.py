@@ -235,8 +235,8 @@ def refuse_reversed(queries: Sequence[Query], name: str, *, looks_reversed: bool
     for query in queries[:: len(queries) // _SAMPLED_QUERIES + 1]:
         scores = query._scored.columns((name,))[:, 0]
         scores, grades = scores[~np.isnan(scores)], query._grades[~np.isnan(scores)]
-        # Where every retrieved document has a grade above 0, the lowest grade counts as not
-        # relevant.
+        # A hit is a relevant document. Where every retrieved document has a grade above 0, the
+        # lowest grade counts as not relevant.
         is_hit = grades > max(grades.min(initial=MAX_GRADE), 0)
         hits, others = scores[is_hit], np.sort(scores[~is_hit])
         # The pairs in which the hit has the higher score, with a tie as half.

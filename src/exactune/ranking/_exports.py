@@ -1,4 +1,9 @@
-"""Tuned weights in the form that search engines and libraries take."""
+"""Tuned weights in the form that search engines and libraries take.
+
+A run is one retriever's results. Each tool's `Recipe` has its code, and says how to imitate its
+arithmetic. The objective's `stack` has all queries' scores, with a row per document and a column
+per run, and NaN where a run lacks the document.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,6 +26,7 @@ from exactune.ranking._normalizing import normalized
 from exactune.ranking._objective import FusionObjective
 from exactune.ranking._tools import TOOLS, FusionSpec, Recipe
 
+# Weights are rounded to at most this many decimals, in at most this many ways for each length.
 _MOST_DECIMALS = 3
 _ROUNDINGS_TRIED = 10
 
@@ -45,6 +51,7 @@ class FusionExporter(Exporter):
     def _prepared(self, names: Iterable[str]) -> Problem:
         """Return the problem of fusing only the named runs, on the same queries."""
         fusion = FusionDefinition.from_settings(self._definition.settings() | {"names": [*names]})
+        # The runner has one thread, and shows no progress.
         return fusion.prepare(Request(self.examples, self.weights, Runner(1, False)), Goal.SCORE)
 
     @cached_property
@@ -69,6 +76,7 @@ class FusionExporter(Exporter):
         """The fusion as the tools' recipes need it."""
         definition, stack = self._definition, self._objective.stack
         used = {name: weight for name, weight in self._rounded.items() if weight}
+        # By run, the most documents that it has for one query.
         depths = stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(axis=0, initial=1)
         return FusionSpec(
             used,

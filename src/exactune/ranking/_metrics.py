@@ -64,6 +64,7 @@ class Metric:
         if self.kind == "ndcg":
             return [round(_DISCOUNT_UNIT / math.log2(rank + 1)) for rank in ranks]
         if self.kind in ("mrr", "map"):
+            # The discount is 1 / rank, scaled to a whole number.
             multiple = math.lcm(*ranks)
             return [multiple // rank for rank in ranks]
         return [1] * self.cutoff

@@ -118,6 +118,7 @@ def quantized(
     # With a single run nothing is added up, so no tie can be lost.
     for first, end in pairwise(stack.starts.tolist() if scores.shape[1] > 1 else []):
         if first < end and (common := _common_denominator(scores[first:end], largest[first])):
+            # The largest score becomes the greatest multiple of `common` up to 10**_DECIMALS.
             counts[first:end] = common * (factor := 10**_DECIMALS // common)
             whole[first:end] = np.rint(scores[first:end] / largest[first] * common) * factor
 

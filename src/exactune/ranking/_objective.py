@@ -66,6 +66,7 @@ class FusionObjective(UndecidedObjective):
         self.gains = np.concatenate(gains)[self.stack.is_kept]
         # The normalised scores and `gains` have a row for each row of `stack`.
         self._table = normalized(self.stack, normalize, rank_constant)
+        # `_collection_of` takes a tuple that says for each run whether it is in use.
         self._collection_of = lru_cache(2 + _CACHE_BYTES // (self._table.nbytes + 1))(
             self._new_collection
         )
@@ -93,6 +94,7 @@ class FusionObjective(UndecidedObjective):
         `keys` has a number for each row of `stack`, and higher ones rank first.
         """
         collection = self._collection(self.stack, keys[:, None], self.gains, most)
+        # The keys are the scores of a single run, of weight 1.
         return self._mean(problem, collection.totals([1], never_stop))
 
     @cached_by_weights
@@ -159,7 +161,10 @@ class FusionObjective(UndecidedObjective):
 
     @cached_property
     def _rates(self) -> Floats:
-        """By query, the metric per first discount, which is the unit of native floats."""
+        """By query, the factor from a total to the metric, for totals in first discounts.
+
+        Native code in floats divides the discounts by the first, and so has totals in that unit.
+        """
         return np.array([self.metric.discounts[0] / divisor for divisor in self._divisors])
 
     def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
@@ -206,4 +211,5 @@ class FusionObjective(UndecidedObjective):
 
 def _used_runs(problem: Problem) -> tuple[bool, ...]:
     """Say for each run whether it has any weight in the problem's space."""
+    # Each weight is an affine form in the search's coordinates, all zeros if it is fixed at 0.
     return tuple(map(any, problem.reduced.forms.values()))

@@ -45,6 +45,7 @@ def describe(summary: Summary) -> None:
     definition, queries = summary.definition, list(summary.examples)
     names = definition.space.names
     by_rank = FusionDefinition.from_settings(definition.settings() | {"normalize": "rank"})
+    # The runner has one thread, and shows no progress.
     request = Request(queries, summary.request.weights, Runner(1, False))
     plain = by_rank.prepare(request, Goal.SCORE).score(
         dict.fromkeys(names, Fraction(1, len(names)))

@@ -9,6 +9,11 @@ is JSON, a mapping, a table, or lines in TREC's form:
 All become `Entries`, which are the lines as columns, and then `Values`. A title is a column's name,
 and a `Role` finds a column by its title. Input that only looks wrong is refused by `refuse_doubt`,
 unless the user passes `as_given`.
+
+A `Source` is an opened table. `ROLE in source` says whether a column has that role, `source[ROLE]`
+is its index, and `source.assign({ROLE: None})` finds it by the role's usual titles. A column is
+free until it has a role or is used as values. `source.titled` returns the free columns whose titles
+fit a pattern, and `table.measured` keeps the columns that hold numbers other than ids.
 """
 
 import json
@@ -50,7 +55,8 @@ _Titles: TypeAlias = str | Sequence[str] | None
 # With no ranks to go by, fewer rising scores than this may be chance.
 _TELLING_RISES = 20
 
-# Patterns for titles, which are matched in their `comparable` form.
+# Patterns for titles, which are matched in their `comparable` form: in lower case, and with spaces
+# for underscores. A role has a name, an option, and its patterns in order of preference.
 _QUERY = "(q|query|topic|question)[ -]?"
 _DOCUMENT = "(d|p|doc|document|corpus|passage|product|item)[ -]?"
 _GRADE = "grade|rel|relevan(t|ce|cy)|label|judge?ment|rating"
@@ -60,7 +66,8 @@ SCORE = Role("score", "score", ("score|sim|similarity",))
 RANK = Role("rank", "rank", ("rank", "position"))
 GRADE = Role("grade", "grade", (_GRADE, "score"))
 
-# The columns' roles in a file with no header, by its width. TREC's form is the widest.
+# The columns' roles in a file with no header, by its width. TREC's form is the widest. A column
+# with None, or past the last role, is not read.
 _Layouts: TypeAlias = Mapping[int, Sequence[Role | None]]
 _TREC_RUN = (QUERY, None, DOCUMENT, RANK, SCORE)
 RUN_LAYOUTS: _Layouts = {6: _TREC_RUN, 5: _TREC_RUN, 3: (QUERY, DOCUMENT, SCORE)}
@@ -146,6 +153,7 @@ class _Reader:
     """The runs that have been read so far, with notes and counts on how they were read."""
 
     def __init__(self, titles: Mapping[str, _Titles], options: ReadOptions) -> None:
+        # By option, such as "query" or "columns", the titles that the user gave.
         self.titles = {n: [t] if isinstance(t, str) else list(t or ()) for n, t in titles.items()}
         self.options, self.notes, self.counts = options, list[str](), Counter[str]()
         self.runs: dict[str, Values] = {}
@@ -221,7 +229,11 @@ class _Reader:
         self.notes += [f"{os.path.basename(source.name)}: {note}" for note in source.notes()]
 
     def _add_run(self, name: str, entries: Entries) -> None:
-        """Keep a run, with its ranks turned into scores. Refuse one that holds distances."""
+        """Keep a run, with its ranks turned into scores. Refuse one that holds distances.
+
+        Values that are ranks are negated. Scores that rise with the run's own ranks are refused.
+        Other rising scores only make the run `suspect`, and `joined` tests it on the judgments.
+        """
         if name in self.runs:
             raise InputError(f"two runs are named {name!r}; name each, as in NAME=FILE")
         run = self.runs[name] = self._by_query(entries)
@@ -383,6 +395,7 @@ def _run_columns(source: Source, name: str | None, names: Iterable[str]) -> list
     if SCORE in source or RANK in source:
         source.assign({} if SCORE in source else {SCORE: None}, optional=[SCORE])
         return [source[SCORE if SCORE in source else RANK]]
+    # `spare` has the columns that hold no run, and `ranks` those that are titled as ranks.
     table, spare, ranks = source.table, source.titled(_NO_RUN), source.titled(_RANKS)
     numbers = table.measured(column for column in source.free if column not in spare)
     # A column's stem is its title without "rank" or "score", and names its run.
@@ -470,6 +483,7 @@ def _refuse_unlike_ids(runs: Mapping[str, Values], judgments: Values, *, as_give
             unmet = {loose_id(each): each for each in sorted(spelled - own)}
             twins = sorted((a, unmet[loose_id(a)]) for a in own - spelled if loose_id(a) in unmet)
             # Among many titles, such as Wikipedia's, a few differ only in case and are no twins.
+            # Many means over 1% of the shared ids.
             are_many = 100 * len(twins) > len(own & spelled)
             if are_many or any(a.lower() != b.lower() for a, b in twins):
                 fault = f"the {kind} {twins[0][0]!r} where {first} has {twins[0][1]!r}"

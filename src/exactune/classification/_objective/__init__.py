@@ -59,6 +59,7 @@ class ClassifierObjective(UndecidedObjective):
         weights = in_row_order(request.weights, self.examples._index, "weights")
         groups = in_row_order(request.groups, self.examples._index, "groups")
         problem = Problem.of(self, domain, replace(request, weights=weights, groups=groups))
+        # The rows whose weight is above 0.
         counted = self.truth(problem).counted
         if not self._is_trusted:
             # A slice saves copying the scores.
@@ -130,6 +131,7 @@ class ClassifierObjective(UndecidedObjective):
 
         classes = len(self.classes)
         cells = self.labels * classes + self.rule.predict(setting)
+        # The CSR form: the values, their columns, and where each row starts.
         entries = np.ones(self.size), cells, np.arange(self.size + 1)
         return csr_array(entries, shape=(self.size, classes**2))
 

@@ -3,6 +3,9 @@
 The search itself is native: a branch-and-bound over the weights, which keeps only the rows whose
 class is still undecided in a region. This file hands it the rows, and refuses scores that weights
 cannot sensibly combine. It also scores many settings at once in floats, for resampling and plots.
+
+`rule.table` has the scores by model, class and row, scaled and rounded to whole numbers.
+`truth.counted` lists the rows whose weight is above 0.
 """
 
 from functools import cache
@@ -120,7 +123,8 @@ class ArgmaxObjective(ClassifierObjective):
         check()
         rows = examples_to_fit(stakes, models * classes)
         sample = table if len(rows) == self.size else table.take(rows, axis=2)
-        # The scores are whole numbers, so sums that differ by less than 1 can count as tied.
+        # The scorers' argument 1 is the difference below which sums are tied, which suits scores
+        # that are whole numbers. `FirstPlace` takes each row's classes as a list of candidates.
         scorer: _native.LineScorer
         if self.rule.is_a_blend:
             features, starts = by_row.reshape(-1, models), np.arange(self.size + 1) * classes
@@ -142,6 +146,7 @@ class ArgmaxObjective(ClassifierObjective):
             row[:] = self.rule.sums(weights).argmax(axis=0)
         # Most rows have one class at all points, and are counted once.
         varies = (predicted != predicted[0]).any(axis=0)
+        # A cell of the flattened confusion matrix is true class * classes + predicted class.
         steady_cells = (truth.labels * classes + predicted[0])[~varies]
         predicted, first_cells = predicted[:, varies], truth.labels[varies] * classes
 
@@ -152,6 +157,7 @@ class ArgmaxObjective(ClassifierObjective):
             """
             rows, count = cells.shape
             columns = (cells + np.arange(count) * classes**2).ravel()
+            # A CSR matrix, with a 1 for each row and point in that point's block of cells.
             entries = (np.ones(len(columns)), columns, np.arange(rows + 1) * count)
             sums: Floats = shares @ csr_array(entries, shape=(rows, count * classes**2))
             return sums.reshape(len(shares), count, classes, classes)

@@ -4,6 +4,11 @@ For fixed weights, a native dynamic program over the sorted rows finds the best 
 (`best_cuts`). So a run searches only the weights, and `completed` adds their best cuts afterwards.
 That problem of the weights alone is called the profile. `CutRanges` says where each cut may lie,
 and picks a short decimal for it.
+
+`rule.names` are the weighted models, of which there are none for cuts on one model, and `rule.cuts`
+are the cuts' names. `rule.table` has the scores by row and model. `rule.whole` has the weighted
+models' scores times 10**`rule.decimals`, rounded. `truth.counted` lists the rows that have weight,
+and `reduced.free` the parameters that a space's equalities leave free.
 """
 
 import math
@@ -133,6 +138,7 @@ def best_cuts(
     truth: GroundTruth, values: ExactScores, allowed: CutRanges, check: Check
 ) -> tuple[list[Fraction], Fraction]:
     """Return the best cuts and their metric. Rows with equal scores stay in one class."""
+    # The keys are numbers that sort as the scores do, and `least_keys` turns cuts into keys.
     rows = truth.counted[np.argsort(values.keys[truth.counted])]
     keys = values.keys[rows]
     # A place is where a cut may fall among the sorted rows, given as the number of rows below it.
@@ -309,6 +315,7 @@ class CutObjective(ClassifierObjective):
         is_a_probability = len(classes) == 2 and table.min() >= 0 and table.max() <= 1
         if is_a_probability or isinstance(classes[0], str) or classes != sorted(classes):
             return [Fraction(2 * place + 1, 2) for place in range(len(classes) - 1)]
+        # The plus sign turns True and False into 1 and 0.
         return [(Fraction(str(+a)) + Fraction(str(+b))) / 2 for a, b in pairwise(classes)]  # type: ignore[operator]
 
     def with_best_cuts(self, problem: Problem, weights: Setting, check: Check) -> Scored:
@@ -402,6 +409,7 @@ class CutObjective(ClassifierObjective):
             near = sample[distances <= 1.001 * reach]
             return Follower(name, allowed, self._allowed.step, near.mean(axis=0))
 
+        # The scorer takes a difference this small for a tie, which allows for rounding in floats.
         tie = 1e-13 * float(max(map(abs, self._score_range)))
         scorer = _native.CutSums(table, len(rule.cuts), truth.payoffs(), tie, check)
         followers = list(map(follower, rule.cuts, self._allowed.ranges))
@@ -483,6 +491,7 @@ class CutObjective(ClassifierObjective):
         if not np.allclose(weights, weights[0], rtol=0, atol=1e-12):
             return None
         values = rule.table @ weights[0] if rule.names else rule.table[:, 0]
+        # By setting, the cuts between two infinities, so that class c lies from end c to end c + 1.
         ends = np.pad(np.sort(cuts, axis=1), [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
         # For each true class, its sorted scores and the running total of their weights.
         cumulative = []
