@@ -87,6 +87,8 @@ class BandedSweeps {
   // A lower bound on the key of any alignment that leaves the band of this reach. Such an alignment
   // has spaces in both rows. A gap's cost is concave, so one gap in each row is the cheapest way.
   std::int64_t least_key_beyond(int reach, const std::vector<Key>& keys) const {
+    // The cheapest gap of a length, over inner and end gaps and both affine pieces of their cost.
+    // The step that extends a gap comes right after the one that opens it.
     const auto gap = [&](std::int64_t length) {
       const auto piece = [&](Step open) { return keys[open] + length * keys[open + 1]; };
       return std::min({piece(kOpen), piece(kEndOpen), piece(kOpen2), piece(kEndOpen2)});
@@ -261,7 +263,9 @@ class LineSampler {
 
   const CostLines& lines_;
   BandedSweeps<Key> sweeps_;
+  // Whether no step gets cheaper along a line.
   bool never_falls_;
+  // The first of the lines that are being sampled. `samples_` and requests count lines from it.
   std::size_t first_line_ = 0;
   std::vector<Samples> samples_;
 };
@@ -284,6 +288,7 @@ CostLines::CostLines(std::vector<std::int64_t> all_firsts, std::vector<std::int6
 }
 
 Runs runs_on_lines(const Task& task, const CostLines& lines, int lanes, Interrupts& interrupts) {
+  // The bits of the largest sum of keys, which decide between keys of 32 and of 64 bits.
   const int bits =
       ((band_cost_bound(task, lines.largest) + 1) * (task.scored_pairs() + 1)).bit_length();
   if (bits <= kHalfWordBits) return LineSampler<std::int32_t>(task, lines, lanes, interrupts).run();

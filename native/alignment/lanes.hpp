@@ -6,6 +6,7 @@
 //   set(lane, key)   stores the key of one step, which is to be added to sums
 //   sum(lane)        reads a sum, less the origin
 //   +, least         add and take the minimum, lane by lane
+//   + unit           adds a small number to the lowest digit of every lane's key
 #pragma once
 
 #include <algorithm>

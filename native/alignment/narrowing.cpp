@@ -73,6 +73,8 @@ class BandFinder {
 std::vector<Band> bands_by_piece(const Task& task, const std::vector<Row>& forms,
                                  const LowerEnvelope& envelope, int lanes, Interrupts& interrupts) {
   std::vector<Band> bands(envelope.pieces().size());
+  // For each corner of the envelope: the steps' costs there, and the most that the two halves of an
+  // alignment may cost. `corner.height` is the envelope's value at the corner.
   std::vector<const LowerEnvelope::Corner*> corners;
   std::vector<std::vector<std::int64_t>> sets;
   std::vector<std::int64_t> ceilings;
@@ -81,6 +83,7 @@ std::vector<Band> bands_by_piece(const Task& task, const std::vector<Row>& forms
     const Row costs = values_at(forms, corner.point);
     // A gap that runs through the cell is opened in both halves, so one more opening is allowed.
     const Integer ceiling = corner.height + dearest_opening(costs);
+    // If the sums may not fit in one word, nothing is narrowed.
     if ((band_cost_bound(task, costs) + abs(ceiling)).bit_length() > kWordBits) {
       return std::vector(bands.size(), whole_table(task));
     }

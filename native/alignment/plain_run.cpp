@@ -92,6 +92,7 @@ class Table {
   // The trace's bit for the cheaper piece.
   static int piece_of(const ByPiece& keys) { return (keys.back() < keys.front()) * kSecondPiece; }
 
+  // The keys of an inner gap, or of an end gap, which lies before or after all letters of its row.
   Gap gap(bool at_end) const {
     Gap made;
     for (int piece = 0; piece < kPieces; ++piece) {
@@ -183,6 +184,8 @@ class Table {
     return static_cast<int>((rest.sign() < 0 ? rest + scale : rest).to_int64());
   }
 
+  // Follows the traces back from cell (i, j). `last` is bits 0-2 of a trace, and stays the same for
+  // the length of a gap.
   Alignment trace_back(int i, int j) const {
     Alignment alignment;
     for (int last = traces_[index(i, j)] & kLastMask; last != kStart;) {
@@ -191,6 +194,8 @@ class Table {
       alignment.columns += " MAB"[column];
       i -= column != kOnlyB;
       j -= column != kOnlyA;
+      // The bit that says whether this gap goes on further back. The second piece has the higher
+      // bit.
       const int goes_on = (column == kOnlyA ? kAGoesOn : kBGoesOn) << (last / kSecondPiece);
       if (column == kBoth || !(trace & goes_on)) last = traces_[index(i, j)] & kLastMask;
     }

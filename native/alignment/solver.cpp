@@ -14,6 +14,7 @@ namespace {
 constexpr int kPiecesToLearnFrom = 20;
 // In a large table even the first bands are thin, so sweeps of all of it take most of the time.
 constexpr int kPiecesIfLarge = 10;
+// A table is large above this many cells.
 constexpr int kLargeTable = 1'000'000;
 // The size of a batch once there are bands. A larger batch groups better by bands, but more of its
 // points are solved in vain, cut off by another's solution.
@@ -66,6 +67,7 @@ void Solver::add_slope_digit(std::size_t coordinate) {
     tie_keys_[step] += slope(step) * objective_place_;
   }
   objective_place_ = objective_place_ * digits_.back().radix;
+  // The low word of a two-word key takes as many digits as fit in it.
   if (objective_place_.bit_length() < kWordBits) {
     split_place_ = objective_place_;
     low_keys_ = tie_keys_;
@@ -172,6 +174,7 @@ LinearSolver::Solution Solver::decode(Integer key, const Row& point) const {
   // The lowest digit gives the loss. Its entry then serves as the form's offset, before the slopes,
   // and what is left of `key` is the objective at the point.
   Solution solution{{}, -abs(std::exchange(totals[0], 0))};
+  // Without slopes there is only the one digit, and the solution gets no form.
   if (totals.size() == point.size()) {
     // The slopes and the objective at one point determine the offset.
     totals[0] = (key - dot(totals, point)) / point[0];

@@ -16,6 +16,10 @@ namespace exactune::alignment {
 // One sweep of the dynamic program finds both without a traceback. It minimises a sum of keys,
 // which are numbers in a mixed radix. From the most significant digit down, these hold the
 // objective at the point, its slope along each parameter, and the pairs recovered.
+//
+// A point is [q, q x1, q x2, ...] for a denominator q, and a form [b, a1, a2, ...] is b + a . x. A
+// band is the part of the table that a sweep computes. The envelope is the least objective among
+// the solutions so far, and a piece of it is the region where one solution is the least.
 class Solver : public LinearSolver {
  public:
   // `forms` has the cost of each kind of step as an affine form. Without `with_slopes`, solutions
@@ -54,6 +58,7 @@ class Solver : public LinearSolver {
   // only band is the whole table.
   std::optional<LowerEnvelope> early_envelope_;
   std::vector<Band> bands_;
+  // The number of table cells in each band.
   std::vector<std::int64_t> band_sizes_;
   // The keys' digits, least significant first.
   std::vector<Digit> digits_;

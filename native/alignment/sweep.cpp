@@ -192,6 +192,7 @@ class Sweep {
   Keys overall_;
   std::vector<Cell> row_;
   std::size_t rows_done_ = 0;
+  // The columns of the present block, with both ends included.
   int first_column_ = 0;
   int last_column_ = 0;
 };
@@ -212,6 +213,7 @@ Keys run(const Task& task, const Band& band, std::vector<Keys> keys, const Keys&
   const auto finish = [&](auto sweep) {
     for (std::size_t i = 0; i < band.size(); ++i) {
       if (kLanes == 1 || i % 4 == 0) interrupts.poll();
+      // `Target` compiles the step for the instruction set that has `kLanes` lanes.
       Target<kLanes>::run(NextBlock<decltype(sweep)>{sweep, band[i]});
       after_block(sweep, band[i]);
     }

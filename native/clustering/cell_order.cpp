@@ -5,7 +5,7 @@
 namespace exactune::clustering {
 namespace {
 
-// 24 MB of doubles.
+// The most values in a table that is stored as a square: 24 MB of doubles.
 constexpr std::size_t kMostValuesInSquare = 3'000'000;
 
 // Whether computing a pair's values takes much longer than finding out that they are known.
@@ -120,6 +120,7 @@ RowScan CellOrder::scan(int cluster, std::span<const int> others) const {
         return table_.values(slot == cluster ? Pair{1, 0} : placed({cluster, slot}), width);
       });
     }
+    // A square's row starts at the pair with place 0. Without a cache, each slot is its own place.
     const double* const row = table_.values({places[cluster], 0}, width);
     if (!cache_.remembers()) return scan_with([=](std::size_t slot) { return row + slot * width; });
     return scan_with([=](int slot) { return row + std::ptrdiff_t{places[slot]} * width; });

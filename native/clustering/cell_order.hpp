@@ -6,6 +6,10 @@
 //
 // Clusters are named by their slots (see forest.hpp). A `Side` is the sign of a difference over the
 // cell: negative, positive, zero throughout, or both.
+//
+// A component is one linkage on one metric, and the width is the number of components. `with_width`
+// and `with_lanes` call a lambda with the width or the number of SIMD lanes, as a compile-time
+// constant where they can.
 #pragma once
 
 #include <algorithm>

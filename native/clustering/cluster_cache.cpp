@@ -32,6 +32,7 @@ ClusterCache::ClusterCache(int points, int slots, bool remembers)
   std::iota(place_of_.begin(), place_of_.end(), 0);
   if (!remembers) return;
   known_.resize(places_);
+  // At least eight buckets per place make clashes rare. A power of two lets a mask pick the bucket.
   by_hash_.assign(std::bit_ceil(8u * places_), kNowhere);
   unlinked_.resize(slots);
   for (int slot = 0; slot < slots; ++slot) known_[slot].users = 1;
@@ -65,7 +66,7 @@ auto ClusterCache::recall(Pair pair, int into) -> Placement {
     std::ranges::transform(members_.row(parts.a), members_.row(parts.b),
                            members_.row(place).begin(), std::bit_or{});
   }
-  known_[place] = {hash, known_[place].users + 1, true};
+  known_[place] = {hash, known_[place].users + 1, /*was_used_lately=*/true};
   place_of_[into] = place;
 
   std::size_t count = 0;

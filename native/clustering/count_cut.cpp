@@ -36,6 +36,7 @@ class CountCut {
     if (dispute_) return *dispute_;
     std::vector<int> clusters = clusters_of_nodes(points_, tree_, undone);
     for (int merge = 0; merge < points_ - 1; ++merge) {
+      // Only the lowest undone merges, which join two final clusters, need the check.
       const auto is_undone = [&](int child) { return child >= 0 && undone[child]; };
       if (!undone[merge] || std::ranges::any_of(child_merges(merge), is_undone)) continue;
       if (const auto dispute = check_comes_late(merge, clusters)) return *dispute;
@@ -62,6 +63,7 @@ class CountCut {
   // Flags the last `wanted` merges, from the root down: each time the root with the highest peak.
   MergeFlags last_merges_at_centre(int wanted) {
     MergeFlags undone(tree_.size());
+    // The merges at the top of what is not yet undone. At first that is the tree's last merge.
     std::vector<int> roots{points_ - 2};
     for (; wanted > 0; --wanted) {
       const auto last = std::ranges::max_element(

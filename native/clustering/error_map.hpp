@@ -2,6 +2,8 @@
 //
 // A map is a tree of cuts through the parameters' space, with a cost in each leaf. Here the costs
 // are `Errors`: the pairs or points that are wrong, and the true pairs among them that were missed.
+// A node's two children are `first_child` and the node after it. A leaf has a negative
+// `first_child`, and its cost in `least`.
 #pragma once
 
 #include <memory>

@@ -35,6 +35,8 @@ void run_execution_tree(const Example& example, const Mix& mix, const Scoring& s
     Forest forest;
     std::optional<Pair> merge;
   };
+  // A `WalkedCell` is a label, the cell's facets and a point inside it. The root is the whole
+  // space.
   std::vector<Node> pending{{{0, cells.walls(), cells.inside()}, Forest(example.points), {}}};
   std::vector<int> others;
   while (!pending.empty()) {

@@ -7,6 +7,7 @@
 namespace exactune::clustering {
 namespace {
 
+// Distances are whole numbers from 0 to this.
 constexpr std::int64_t kGridSize = std::int64_t{1} << kGridBits;
 
 // Ward's expression is a difference. Floats may serve while it keeps this share of its first term.
@@ -43,6 +44,7 @@ LinkageTable::LinkageTable(const Example& example, int slots, Storage storage)
     sums_width_ += uses_centroids(linkage) ? 2 : linkage == Linkage::average ? 1 : 0;
     if (uses_centroids(linkage)) scatter_[component].resize(slots);
   }
+  // The pair (slots, 0) would come just after the last one, so its index is the number of entries.
   const std::size_t entries = in_triangle({slots, 0});
   values_ = std::make_unique_for_overwrite<double[]>(
       (is_square() ? in_square({slots, 0}) : entries) * width_);
@@ -172,8 +174,8 @@ void LinkageTable::merge_median(int component, Pair pair, int into) {
 // Take clusters of a and b points, with the sums of squared distances Sa and Sb inside them and B
 // between them. The distance d between their centroids then has
 //   a * b * d^2 = B - a * b * (Sa / a^2 + Sb / b^2),
-// which is `excess` below. The value, or height, is d for centroid linkage, and d * sqrt(2ab / (a +
-// b)) for Ward. Both are sqrt(excess / divisor).
+// which is `excess` below. The value, or height, is d for centroid linkage, and for Ward it is
+// d * sqrt(2ab / (a + b)). Both are sqrt(excess / divisor).
 void LinkageTable::merge_centroids(int component, Pair pair, int into) {
   std::vector<Scatter>& scatter = scatter_[component];
   const double size = clusters_[into].size;

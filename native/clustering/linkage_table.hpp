@@ -42,6 +42,7 @@ class LinkageTable {
   // A pair's values, as one float per component. Each is at most `largest_value`, and within
   // `value_error` of the truth.
   const double* values(Pair pair) const { return values(pair, width_); }
+  // The same, where `width` may be a compile-time constant from `with_width`.
   const double* values(Pair pair, auto width) const {
     return &values_[std::size_t{is_square() ? in_square(pair) : in_triangle(pair)} * width];
   }

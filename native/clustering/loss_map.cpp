@@ -17,8 +17,12 @@ namespace {
 // merge that leaves the final tree the same throughout the cell, and cuts the cell when it finds
 // none.
 //
-// Without a cap, a cell is cut where the next merge crosses the threshold. With one, the merges go
-// on past the threshold, and `ThresholdCut` takes them back from the top.
+// How a branch ends depends on the scoring:
+//   Cut::best               the whole tree is built, and its best pruning is scored
+//   Cut::count              the whole tree is built, and `cut_by_count` undoes its last merges
+//   Cut::threshold          the cell is cut where the next merge crosses the threshold
+//   the same, with a cap    the merges go on while they are below the threshold anywhere in the
+//                           cell, and `ThresholdCut` takes them back from the top
 //
 // The `Ordering`, a `CellOrder` or `WitnessOrder`, compares pairs on the cell that it has in focus.
 template <class Ordering>
@@ -27,6 +31,7 @@ class LossMapper {
   LossMapper(const Example& example, const Mix& mix, const Scoring& scoring,
              const MapLimits& limits, Interrupts& interrupts)
       : points_(example.points),
+        // Slots for the points, their unions and the clusters that are formed on trial.
         order_(example, mix, 2 * points_ + kMaxTrials),
         trials_(order_),
         // Under a threshold, hardly any pair but the leader lies below it throughout a cell.
@@ -241,6 +246,7 @@ class LossMapper {
   // The present branch's merges. Depth first, a waiting branch's own are still at the front.
   Tree tree_;
   Loss loss_;
+  // Set only if there is a cap.
   std::optional<ThresholdCut<Ordering>> capped_;
   std::int64_t max_cells_;
   Interrupts& interrupts_;

@@ -6,6 +6,9 @@
 //   challenger   a pair that precedes the leader in a part of the cell
 //   dispute      two pairs, or a pair and the threshold, whose order varies over the cell, which is
 //                then cut where they are equal
+//   cap          a loss above which the map need not tell cells apart
+//   reducible    said of a mix in which a union is never nearer to a third cluster than the nearer
+//                of its parts
 #pragma once
 
 #include <limits>

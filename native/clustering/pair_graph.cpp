@@ -19,9 +19,10 @@ PairGraph::PairGraph(std::vector<Block> blocks, Mix mix)
     first_edges_.push_back(static_cast<Edge>(edge_count()));
     // An entity for each label comes first, and then one for each point without a label.
     const int first_entity = static_cast<int>(entities_.size());
-    entities_.insert(entities_.end(), std::ranges::max(block.labels) + 1, {index, true});
+    entities_.insert(entities_.end(), std::ranges::max(block.labels) + 1,
+                     {index, /*is_labelled=*/true});
     for (const int label : block.labels) {
-      if (label < 0) entities_.push_back({index, false});
+      if (label < 0) entities_.push_back({index, /*is_labelled=*/false});
       const int entity = label < 0 ? static_cast<int>(entities_.size()) - 1 : first_entity + label;
       entities_[entity].members.push_back(point_count());
       entity_of_.push_back(entity);
@@ -96,6 +97,7 @@ void EdgeHeights::focus(const Polytope& cell) {
 }
 
 double EdgeHeights::slope(const double* distances, int axis) const {
+  // A form's first entry is its constant, so an axis's coefficient is at axis + 1.
   const auto along = [&](int j) { return parameters_[j].form()[axis + 1].to_double(shift_); };
   double sum = -along(width_);
   for (int j = 0; j < width_; ++j) sum += distances[j] * along(j);

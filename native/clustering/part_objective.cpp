@@ -21,7 +21,7 @@ constexpr int kMostCells = 1'000'000;
 // keeps its integers small.
 constexpr int kHalvingBits = 3;
 
-// Rough costs, in units of work and in bytes.
+// Rough costs, in units of work (about 10 ns each) and in bytes.
 constexpr std::size_t kWorkPerCut = 500;
 constexpr std::size_t kWorkPerCrossing = 20;
 constexpr std::size_t kWorkPerEdge = 12;
@@ -71,7 +71,7 @@ void PartObjective::Refiner::start(NodePool<PartObjective>& nodes, Interrupts& i
     std::iota(all.entities.begin(), all.entities.end(), 0);
     std::iota(all.edges.begin(), all.edges.end(), 0);
   }
-  const Effort effort{kLeastCells, 0, all.edges.size()};
+  const Effort effort{kLeastCells, /*halvings=*/0, all.edges.size()};
   const std::vector<Errors> none(objective_.pools_.size());
   narrow({objective_.space_, none, objective_.given_, std::move(all), effort}, objective_.space_,
          nodes, interrupts);
@@ -88,6 +88,7 @@ void PartObjective::Refiner::narrow(const Node& whole, Polytope region,
                                     NodePool<PartObjective>& nodes, Interrupts& interrupts) {
   nodes.work += kWorkPerCut + kWorkPerCrossing * whole.crossings.size() +
                 kWorkPerEdge * whole.open.edges.size() + whole.errors.size();
+  // The child keeps what is decided. Its crossings and its open graph are found anew below.
   Node node{std::move(region), whole.errors, {}, {}, whole.effort};
   node.volume = estimate_volume(node.polytope);
   sides_.focus(node.polytope);
@@ -161,8 +162,8 @@ bool PartObjective::Refiner::try_to_map(const Parts::Part& part, Node& node,
   const LossKind kind = counts_points ? LossKind::hamming : LossKind::pooled_pair_f1;
   const auto tree = std::make_shared<CostMap>(node.polytope, /*collapse=*/true, kMostCells);
   const auto ties = map_loss(sub_example.example(), graph.block_of(part.last_entity).mix,
-                             {sub_example.labels(), Cut::threshold, kind, 0}, *tree, interrupts,
-                             {.cap = {}, .cells = node.effort.cells});
+                             {sub_example.labels(), Cut::threshold, kind, /*fraction_bits=*/0},
+                             *tree, interrupts, {.cap = {}, .cells = node.effort.cells});
   // A map that is given up may have made many cuts and finished no cell. Each cut copies the pairs
   // that may lie below the threshold.
   const std::size_t points = part.points, pairs = points * points / 2;
@@ -201,6 +202,7 @@ SharedPlane PartObjective::Refiner::halving_plane(const Polytope& polytope) cons
   if (!std::isnormal(widths[axis])) return nullptr;
   const int exponent = std::ilogb(widths[axis]) - kHalvingBits;
   const double steps = std::round(std::ldexp(lows[axis] + widths[axis] / 2, -exponent));
+  // Near 2^53, doubles stop holding every whole number.
   if (std::abs(steps) > 0x1p52) return nullptr;
   // The plane x[axis] = steps * 2^exponent, in integers.
   Row form(polytope.dimension() + 1);

@@ -7,6 +7,7 @@ namespace exactune::clustering {
 namespace {
 
 constexpr std::size_t kEdgesPerPoll = 4096;
+// The most edges that `steepest_axis` looks at.
 constexpr std::size_t kSampledEdges = 32;
 
 }  // namespace

@@ -158,6 +158,7 @@ Dendrogram link(const Example& example, const Row& weights, bool with_heights,
   // The linkages that allow a mix of metrics depend only on the order of the distances.
   const RankedMix ranked(example, weights, interrupts);
   const Example by_rank{example.points, {{example.components.front().linkage, ranked.ranks()}}};
+  // The ranks are one component, of weight 1. Each height is then a rank, and is turned back.
   Dendrogram tree = link(by_rank, {1}, with_heights, interrupts);
   for (Ratio& height : tree.heights) height = {ranked.distance(height.numerator.to_int128())};
   return tree;

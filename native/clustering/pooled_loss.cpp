@@ -74,6 +74,7 @@ int PooledLoss::compare(const Score& a, const Score& b) const {
 
 Ratio PooledLoss::exact(const Score& score) const {
   const bool is_pooled = kind_ == LossKind::pooled_pair_f1;
+  // The pooled F1 adds up the denominators too, so they start at 0.
   Ratio sum{0, is_pooled ? 0 : 1};
   for (std::size_t i = 0; i < size(); ++i) {
     const auto [part, whole] = score.by_pool[i];

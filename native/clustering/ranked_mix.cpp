@@ -33,6 +33,7 @@ void sort_by_leading_bits(std::vector<std::uint64_t>& keys, Interrupts& interrup
 
 RankedMix::RankedMix(const Example& example, const Row& weights, Interrupts& interrupts)
     : example_(example), weights_(weights), keys_(example.components.front().distances.size()) {
+  // The largest possible sum in floats, since no distance exceeds 2^kGridBits.
   double largest = 0;
   for (const Integer& weight : weights) {
     largest +=

@@ -139,6 +139,7 @@ class RowScanner {
   static constexpr int kLanes = sizeof...(kLane);
   static constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+  // `VectorOf` counts 64-bit words, so half as many hold an int for each lane.
   using Doubles = typename VectorOf<double, kLanes>::Type;
   using Slots = typename VectorOf<int, kLanes / 2>::Type;
   using Words = typename VectorOf<std::int64_t, kLanes>::Type;

@@ -120,7 +120,7 @@ void ThresholdCut<Ordering>::fill(std::span<const Pair> merges, CostMap& map, in
           std::make_shared<const Hyperplane>(order_.boundary(merges_[highest], kThreshold));
       auto [made, not_made] = piece.cell.cut(plane);
       const int child = map.split(piece.node, plane);
-      pending.push_back({child + 1, std::move(not_made), piece.heights, true});
+      pending.push_back({child + 1, std::move(not_made), piece.heights, /*is_below_cut=*/true});
       pending.push_back({child, std::move(made), std::move(piece.heights)});
     }
   }

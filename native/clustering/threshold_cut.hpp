@@ -3,6 +3,7 @@
 // A merge's height is its pair's mixed value. Both the heights and the threshold vary over a cell
 // of the parameters. A merge is open on the cell if it is below the threshold in only a part of it,
 // and otherwise settled. The map that is filled, a tree of cuts, holds min(loss, cap).
+// Merge i makes the tree's node points + i. The `node` of `fill` is one of the map's.
 #pragma once
 
 #include <optional>
@@ -60,7 +61,7 @@ class ThresholdCut {
   bool settle(int merge, Heights& heights) const;
   void settle_all(Heights& heights);
   void settle_highest(Heights& heights) const;
-  // Each node's cluster in the coarsest clustering if the open merges are made, or else the finest.
+  // Each node's cluster: in the coarsest clustering with `makes_open_merges`, or else the finest.
   std::vector<int> clusters(const Heights& heights, bool makes_open_merges) const;
   Ratio least_loss(Heights& heights);
   bool reaches_cap(const Ratio& loss) const;

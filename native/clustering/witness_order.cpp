@@ -10,6 +10,7 @@ WitnessOrder::WitnessOrder(const Example& example, const Mix& mix, int slots)
       linkage_(example.components.front().linkage),
       clusters_(slots) {
   for (int slot = 0; slot < point_count_; ++slot) {
+    // Points take their slots in reverse order, as in `LinkageTable`.
     clusters_[slot].first_point = point_count_ - 1 - slot;
     if (linkage_ == Linkage::median_low) clusters_[slot].members = {slot};
   }

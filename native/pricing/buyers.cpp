@@ -28,6 +28,7 @@ BoxState Buyers::everything() const {
 BoxState Buyers::narrow(const BoxState& whole, Box part, double to_beat, Interrupts& interrupts) {
   bounder_.start(whole, std::move(part));
   for (const Switch& each : whole.switches) narrow_switch(each);
+  // An entry is [buyer, count, options...].
   const int* end = whole.undecided.data() + whole.undecided.size();
   for (const int* entry = whole.undecided.data(); entry != end; entry += 2 + entry[1]) {
     if (entry[0] % 1024 == 1023) interrupts.poll();
@@ -41,7 +42,8 @@ BoxState Buyers::narrow(const BoxState& whole, Box part, double to_beat, Interru
   return state;
 }
 
-// The weight of the buyers who buy something, if all who are in doubt do.
+// The weight of the buyers who buy something, if all who are in doubt do. Where a least weight must
+// be served, every purchase pays the last price once, so that price's sales count the buyers.
 Int128 Buyers::most_served(const BoxState& state) const {
   Int128 served = state.sold.back();
   for (const Switch& each : state.switches) {

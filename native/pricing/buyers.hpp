@@ -11,6 +11,11 @@ namespace exactune::pricing {
 // A buyer with more is listed in `BoxState::undecided`: first the buyer's number, then the count of
 // their options, and then those options in order. Such a buyer's profit is bounded in one of two
 // ways: by steps from each option to the next, or by a constant ceiling.
+//
+// A direction is the extra payment for one option over another, and its span is its range in the
+// box. Cuts and spans hold positions (box.hpp): 2n stands for the amount n, and 2n + 1 for all
+// amounts between n and n + 1. A doubt is a comparison of two options whose outcome varies within
+// the box.
 class Buyers : public Demand {
  public:
   Buyers(const Model& model, Directions directions, Values values, const Weights& weights);

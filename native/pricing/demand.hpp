@@ -2,6 +2,9 @@
 //
 // In a small box of prices most buyers make the same choice throughout, so their sales are certain.
 // A doubt is a comparison of two options whose outcome still varies within the box.
+//
+// A direction is a numbered sum of multiples of the prices. Cuts and spans hold positions
+// (box.hpp): 2n stands for the amount n, and 2n + 1 for all amounts between n and n + 1.
 #pragma once
 
 #include <limits>

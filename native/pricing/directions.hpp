@@ -25,6 +25,9 @@ struct Direction {
 // values, so a few directions decide all their choices, and each span is computed once per box.
 //
 // Each thread has its own copy, and the copies agree on the numbers.
+//
+// A span holds positions, which are doubled amounts (box.hpp). A slab is a box's further limit on
+// one direction. Option 0 is to buy nothing, so `between(0, option)` is an option's whole payment.
 class Directions {
  public:
   explicit Directions(const Model& model);

@@ -22,8 +22,9 @@ class LocalSearch {
  private:
   // A random number from -1 to 1.
   double draw() { return static_cast<double>(random_()) * 0x1p-63 - 1; }
-  // A value near `x` that the box and the axis's ladder allow.
+  // A value near `x` within the box, and on the axis's ladder of allowed values if it has one.
   Money allowed_near(int axis, Money x) const;
+  // The number of steps between two restarts.
   int walk_length() const { return 200 * model_.dimension(); }
 
   const Model& model_;

@@ -47,6 +47,7 @@ BoxState Markets::narrow(const BoxState& whole, Box part, double to_beat, Interr
 void Markets::narrow_market(int market, Interrupts& interrupts) {
   doubts_.clear();
   const Vector nothing(supply_.size());
+  // One path, on which nothing is sold or earned yet.
   Paths paths{{{nothing, nothing}, 0}};
   for (auto buyer = starts_[market]; buyer < starts_[market + 1]; ++buyer) {
     paths = serve(buyer, paths, interrupts);

@@ -13,6 +13,10 @@ namespace exactune::pricing {
 // A path is one way in which the buyers so far may have chosen. Paths branch where the box leaves a
 // choice open. They also branch at every tie, since a tie here goes by the profit of the whole
 // market. That profit depends only on the final sales, so paths with equal sales become one.
+//
+// A doubt is a comparison of two options whose outcome varies within the box. A direction is a sum
+// of multiples of the prices, and its span is its range in the box. Cuts and spans hold positions
+// (box.hpp): 2n stands for the amount n, and 2n + 1 for all amounts between n and n + 1.
 class Markets : public Demand {
  public:
   // Market i has the buyers from `starts[i]` up to `starts[i + 1]`. An option takes at most one of

@@ -41,7 +41,8 @@ Objective::Objective(const Model& model, DemandMaker make_demand)
 
 Objective::Answer Objective::answer(Offer offer) const {
   const double profit = offer.rounded_profit();
-  // At whole points the profit is whole, so a better one is at least 1 higher.
+  // At whole points the profit is whole, so a better one is at least 1 higher. Adding a little less
+  // than 1 keeps the nodes whose bound is exactly 1 higher.
   const double to_beat = profit - kRounding * std::abs(profit) + (model_.is_real ? 0 : 0.99);
   return {std::move(offer), profit, to_beat};
 }
@@ -94,8 +95,8 @@ void Objective::Refiner::start(Nodes& nodes, Interrupts& interrupts) {
 
 BoxState Objective::Refiner::narrow(const BoxState& whole, Box part, double to_beat, Nodes& nodes,
                                     Interrupts& interrupts) {
-  // The work is an estimate of the time taken. The state of `everything` has no count of its
-  // doubts, so all options of its examples are counted instead.
+  // The work is an estimate of the time taken, in units of about 10 ns. The state of `everything`
+  // has no count of its doubts, so all options of its examples are counted instead.
   const std::size_t forms = model_.constraints.size() + model_.options.size();
   nodes.work += 30 + forms * model_.dimension() / 2 + whole.switches.size() + whole.doubts * 2 +
                 (whole.doubts == 0 ? whole.undecided.size() * model_.options.size() / 2 : 0);
@@ -111,6 +112,7 @@ void Objective::Refiner::refine(const Node& node, Nodes& nodes, Interrupts& inte
     boxes = exact_parts(whole, bound, nodes);
   } else {
     const Money middle = whole.box.low[whole.axis] + whole.box.width(whole.axis) / 2;
+    // Real halves share the middle, and whole ones do not.
     boxes = parted(whole.box, whole.axis, middle, middle + !model_.is_real);
   }
   for (Box& box : boxes) {
@@ -155,12 +157,14 @@ std::vector<Box> Objective::Refiner::exact_parts(const BoxState& state, double& 
     nodes.offer(objective_.answer(*offer));
     return {};
   }
+  // The program counts only the sales that are certain in the box. The others add at most `rest`.
   const double certain = offer->rounded_profit();
   const double error = kRounding * (std::abs(certain) + std::abs(state.rest));
   bound = std::min(bound, certain + state.rest + error);
   if (nodes.incumbent() && bound <= nodes.incumbent()->to_beat) return {};
 
   if (state.doubts > 0) {
+    // One part for each side of the cut. `kFar` leaves the slab's other end open.
     const auto [direction, last] = state.cut;
     std::vector<Box> parts(2, state.box);
     parts[0].slabs.push_back({direction, {-kFar, last}});

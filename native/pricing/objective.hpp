@@ -16,6 +16,10 @@ namespace exactune::pricing {
 // Boxes are halved while that settles choices. Where it does not, on a ridge or around a tie, a
 // node turns exact: its cuts follow the buyers' own boundaries, and exact linear programs give the
 // bounds.
+//
+// A doubt is a comparison of two options whose outcome varies within the box. A slab is a slanted
+// cut of a box, which limits one sum of prices. An `Offer`'s point is [q, q x1, q x2, ...] for a
+// denominator q, and its profit is multiplied by q too.
 class Objective {
  public:
   struct Node {

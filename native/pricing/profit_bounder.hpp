@@ -3,6 +3,10 @@
 // A direction is the extra payment for one option over another. To sell a direction is to have a
 // buyer take the later option, which earns the margin: the direction's amount less its cost. Each
 // buyer drops out at some amount, and a histogram of those amounts bounds the profit.
+//
+// A direction's span is its range in the box. Cuts and spans hold positions (box.hpp): 2n stands
+// for the amount n, and 2n + 1 for all amounts between n and n + 1. A doubt is a comparison of two
+// options whose outcome varies within the box, and a switch is a buyer with two options left.
 #pragma once
 
 #include <array>
@@ -48,6 +52,7 @@ class Histogram {
   // Adds a buyer who buys up to the position `last`. The span must reach both sides of that
   // position.
   void add(Money last, double weight) {
+    // The position as an amount, rounded up, and counted from the span's start.
     const double place = static_cast<double>(((last + 1) >> 1) - least_);
     bins_[std::min(static_cast<int>(place * bins_per_amount_), kBins - 1)] += weight;
     is_empty_ = false;

@@ -9,9 +9,9 @@ namespace {
 
 Row as_row(const Vector& entries) { return Row(entries.begin(), entries.end()); }
 
-// A form as a constraint. With whole coordinates it moves inward until it meets a whole point: 2x -
-// 1 >= 0 becomes 2x - 2 >= 0. Otherwise a long ridge between the whole points would promise more
-// than any of them earns.
+// A form as a constraint. With whole coordinates it moves inward until it meets a whole point:
+// 2x - 1 >= 0 becomes 2x - 2 >= 0. Otherwise a long ridge between the whole points would promise
+// more than any of them earns.
 Row as_constraint(Vector form, const Model& model) {
   const Money divisor = std::accumulate(form.begin() + 1, form.end(), Money{0},
                                         [](Money a, Money b) { return std::gcd(a, b); });

@@ -81,8 +81,9 @@ class TariffSweep {
   const std::int64_t* weights_;
   std::size_t buyers_;
 
-  // A histogram per column, each with 2^bin_bits_ bins. Its bin s + 1 has the weight of the buyers
-  // who would pay at most s steps, and bin 0 that of those who would not even pay 0.
+  // A histogram per column, each with 2^bin_bits_ bins. Column q - 1 holds the buyers whose best
+  // quantity is now q. Its bin s + 1 has the weight of those who would pay s steps and no more, and
+  // bin 0 that of those who would not even pay 0.
   int bin_bits_;
   std::vector<std::int64_t> histograms_;
   // For each column, the first bin whose buyers buy at the least fee and the present unit price,
