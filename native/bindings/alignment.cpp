@@ -1,5 +1,7 @@
 // Python bindings for sequence alignment, which `_native.pyi` declares. A `Task` is one pair of
-// sequences, and `check` is a Python function that raises to stop a long call.
+// sequences, and `check` is a Python function that raises to stop a long call. `forms` has the cost
+// of each kind of step as an affine form in the parameters, and `lanes` is the width of the SIMD
+// vectors in 64-bit words.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 
@@ -68,6 +70,8 @@ auto as_array(std::vector<std::int64_t>& numbers) {
   return nb::ndarray<nb::numpy, std::int64_t, nb::ndim<1>>(numbers.data(), {numbers.size()}).cast();
 }
 
+// The task's loss at every point of the lines, run-length encoded: the number of each run's first
+// point, and its loss.
 auto runs(const Task& task, const CostLines& lines, int lanes, nb::handle check) {
   Runs found = [&] {
     nb::gil_scoped_release without_gil;

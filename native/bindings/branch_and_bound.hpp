@@ -50,6 +50,8 @@ nb::class_<BranchAndBound<Objective>> bind_cell_search(nb::module_& module, cons
     if (!self.most_promising()) return std::nullopt;
     return self.objective().exact_merit_bound(*self.most_promising());
   });
+  // The incumbent's merit, and a bound on every answer's. Unlike `bound`, this one covers the
+  // incumbent too.
   type.def_prop_ro("in_floats", [](const Search& self) {
     std::optional<double> incumbent;
     if (self.best()) incumbent = self.objective().merit(*self.best());

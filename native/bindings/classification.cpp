@@ -38,6 +38,8 @@ void bind_family(nb::module_& module) {
                              nb::handle check) {
     Interrupts interrupts = python_interrupts(check);
     nb::gil_scoped_release released;
+    // The rows are sorted by value. `places` has the number of rows below each possible
+    // cut, and `spans` the first and last place that each cut may take.
     SortedRows sorted{rows_from(truth), flat<std::size_t>(places), {}, metric.empty_statistics()};
     for (const auto& [first, last] : spans) sorted.spans.push_back({first, last});
     // A first guess at the best score, which affects only the time taken.

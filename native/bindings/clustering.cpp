@@ -56,7 +56,8 @@ void fill_list(const Input& input, const Mix& mix, const Scoring& scoring, CellL
   run_execution_tree(as_example(input), mix, scoring, cells, interrupts);
 }
 
-// Writes the loss of each row of `settings` into `losses`, in floats.
+// Writes the loss of each row of `settings` into `losses`, in floats. A row has a weight for each
+// component, and then a threshold.
 void fill_losses(const Input& input, const Scoring& scoring,
                  const nb::ndarray<const double, nb::ndim<2>, nb::c_contig>& settings,
                  const nb::ndarray<double, nb::ndim<1>, nb::c_contig>& losses, nb::handle check) {
@@ -81,7 +82,8 @@ std::vector<Ratio> losses_of(const Dendrogram& tree, const Scoring& scoring, nb:
   return losses;
 }
 
-// An example with its mix, its labels, the unit of each component's distances, and its pool.
+// An example with its mix, its labels, the unit of each component's distances, and its pool. A
+// pool is a group of examples whose counts of errors are added up.
 using BlockInput = std::tuple<Input, Mix, std::vector<int>, std::vector<double>, int>;
 // The fields of a `PooledLoss::Pool`: its weight, labelled points, true pairs, and true pairs
 // between blocks.

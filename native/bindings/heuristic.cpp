@@ -47,7 +47,8 @@ void bind_scorers(nb::module_& module) {
                         std::vector<double> direction, const Points& distances) {
         require(origin.size() == self.parameters() && direction.size() == self.parameters());
         LineScorer::Cache cache;
-        return self.scores({std::move(origin), std::move(direction), distances}, cache, 1);
+        return self.scores({std::move(origin), std::move(direction), distances}, cache,
+                           /*threads=*/1);
       });
 
   nb::class_<Payoffs>(module, "Payoffs")
@@ -102,7 +103,8 @@ void bind_annealing(nb::module_& module) {
       .def("__init__", [](Grid* self, Matrix forms, std::size_t walls,
                           std::vector<std::int64_t> weights, std::vector<double> extents) {
         require(!extents.empty() && forms.shape(0) == extents.size() + 1);
-        new (self) Grid{{}, walls, std::move(weights), std::move(extents)};
+        new (self)
+            Grid{/*forms=*/{}, walls, /*exchange_rates=*/std::move(weights), std::move(extents)};
         for (std::size_t i = 0; i < forms.shape(0); ++i) {
           const std::span row = table_of(forms).row(i);
           self->forms.emplace_back(row.begin(), row.end());

@@ -46,7 +46,8 @@ Objective::DemandMaker demand_for(const Model& model, Values values, Weights wei
 
 using Search = BranchAndBound<Objective>;
 
-// No prices earn more than both this bound and the incumbent.
+// No prices earn more than both this bound and the incumbent. The bound is minus infinity once the
+// incumbent is proved best.
 double bound(const Search& search) {
   if (!search.has_started()) return kInfinity;
   const Objective::Node* node = search.most_promising();
@@ -101,6 +102,7 @@ void bind_family(nb::module_& module) {
       .def_prop_ro("incumbent",
                    [](const Search& self) -> std::optional<Ratio> {
                      if (!self.best()) return std::nullopt;
+                     // `point[0]` is the denominator of the point, and of its profit.
                      return Ratio{self.best()->offer.profit, self.best()->offer.point[0]};
                    })
       .def_prop_ro("point", [](const Search& self) { return self.best()->offer.point; })

@@ -56,6 +56,7 @@ void bind_family(nb::module_& module) {
                nb::gil_scoped_release released;
                found = rough_totals(self, {weights.data(), weights.size()}, interrupts);
              }
+             // The bytes of a table of doubles, with a row per query and a column per setting.
              return nb::bytes(found.data(), found.size() * sizeof(double));
            });
 

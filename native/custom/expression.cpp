@@ -39,7 +39,7 @@ Expression Expression::from_double(double value) {
   const auto digits = static_cast<std::int64_t>(std::ldexp(std::frexp(value, &exponent), 53));
   if (digits == 0) return Expression(Row(1));
   const int zeros = std::countr_zero(static_cast<std::uint64_t>(digits));
-  return {Row{digits >> zeros}, 1, {}, exponent - 53 + zeros};
+  return {Row{digits >> zeros}, /*denominator=*/1, /*tracer=*/{}, exponent - 53 + zeros};
 }
 
 int Expression::sign() const { return is_constant() ? form_[0].sign() : tracer_->sign(form_); }

@@ -8,7 +8,7 @@ Tracer::Tracer(std::shared_ptr<CostMap> map, int max_paths, int max_depth)
     : map_(std::move(map)),
       paths_left_(max_paths - 1),
       max_depth_(max_depth),
-      waiting_{{CostMap::kRoot, map_->space(), {}, 0}} {}
+      waiting_{{CostMap::kRoot, map_->space(), /*expected=*/{}, /*depth=*/0}} {}
 
 void Tracer::History::add(const Row& form) {
   ++length;
@@ -52,6 +52,7 @@ int Tracer::sign(const Row& form) {
   if (--paths_left_ < 0) throw TooManyCells();
   const SharedPlane cut = std::make_shared<const Hyperplane>(std::move(plane));
   auto [negative, positive] = present_->cell.cut(cut);
+  // `split` returns the node of the negative side, and the next node is the positive side's.
   present_->node = map_->split(present_->node, cut);
   present_->cell = std::move(negative);
   waiting_.push_back({present_->node + 1, std::move(positive), history_, present_->depth});

@@ -60,6 +60,7 @@ class Tracer {
   };
 
   std::shared_ptr<CostMap> map_;
+  // The cuts that are still allowed, each of which adds a cell. Below 0 once a limit is passed.
   int paths_left_;
   // Ends a loop that cuts the cell for ever, before its ever longer numbers fill the memory.
   int max_depth_;

@@ -7,7 +7,7 @@ namespace exactune {
 
 CutCells::CutCells(const Polytope& space, std::vector<Row> forms, int max_cells,
                    Interrupts& interrupts)
-    : nodes_{{-1, -1, 0}} {
+    : nodes_{{/*parent=*/-1, /*form=*/-1, /*sign=*/0}} {
   Planes planes;
   std::vector<int> all;
   // In a random order the tree stays shallow. The standard fixes this generator's sequence.
@@ -63,6 +63,7 @@ std::vector<std::pair<int, int>> CutCells::bounds(int cell) const {
 ParallelClasses::ParallelClasses(const std::vector<Row>& forms) {
   std::map<Row, std::vector<Row>> by_normal;
   for (const Row& form : forms) {
+    // A form is [b, a1, ..., ad], meaning b + a.x, so its normal starts at entry 1.
     const Row normal(form.begin() + 1, form.end());
     if (is_zero(normal)) continue;
     // Parallel planes get the same key: the normal in lowest terms, with its first nonzero entry

@@ -12,6 +12,7 @@ namespace {
 int shoot_ray(const Planes& region, const std::vector<int>& candidates, const Row& heights,
               const SymbolicPoint& target) {
   const auto is_earlier = [&](int a, int b) {
+    // The target is a series in an infinitesimal, so the first term that differs decides.
     for (const Row& term : target.terms) {
       const auto order =
           dot(region[a]->form(), term) * heights[b] <=> dot(region[b]->form(), term) * heights[a];

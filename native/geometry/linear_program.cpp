@@ -64,7 +64,8 @@ std::optional<Row> maximize(const Row& objective, const Row& low, const Row& hig
   }
   tableau.rows.insert(tableau.rows.end(), constraints.begin(), constraints.end());
 
-  // Start at the best corner of the box.
+  // Start at the best corner of the box. Each variable becomes the distance from that corner along
+  // its axis, which is the slack of one of the box's rows.
   for (std::size_t axis = 0; axis < dimension; ++axis) {
     const bool rises = objective[axis + 1].sign() > 0;
     const auto measure_from_corner = [&](Row& row) {

@@ -33,7 +33,8 @@ LowerEnvelope::LowerEnvelope(Polytope space, Row first_form) : space_(std::move(
   pieces_.push_back({std::move(first_form), {}});
   const std::vector<Row> walls = facets(space_);
   for (const SharedVertex& vertex : space_.vertices()) {
-    Corner corner{in_lowest_terms(vertex->exact()), {}, {}, {0}, true};
+    Corner corner{in_lowest_terms(vertex->exact()), /*height=*/{}, /*walls=*/{}, /*pieces=*/{0},
+                  /*is_vertex_of_space=*/true};
     corner.height = dot(pieces_[0].form, corner.point);
     for (int wall = 0; wall < std::ssize(walls); ++wall) {
       if (dot(walls[wall], corner.point).sign() == 0) corner.walls.push_back(wall);
@@ -89,7 +90,8 @@ void LowerEnvelope::cut_edges(const Row& form, int corner, std::vector<Corner>& 
   const Corner& from = corners_[corner];
   // A vertex of the space stays a corner, at the new form's height.
   if (from.is_vertex_of_space) {
-    crossings.push_back({from.point, dot(form, from.point), from.walls, {}, true});
+    crossings.push_back({from.point, dot(form, from.point), from.walls, /*pieces=*/{},
+                         /*is_vertex_of_space=*/true});
   }
 
   // In d dimensions an edge satisfies d - 1 equations. A wall gives one and k pieces give k - 1, so
@@ -109,7 +111,8 @@ void LowerEnvelope::cut_edges(const Row& form, int corner, std::vector<Corner>& 
   for (const int other : nearby) {
     if (visits_[other].excess.sign() <= 0) continue;
     const Corner& to = corners_[other];
-    Corner crossing{{}, {}, common(from.walls, to.walls), common(from.pieces, to.pieces)};
+    Corner crossing{/*point=*/{}, /*height=*/{}, common(from.walls, to.walls),
+                    common(from.pieces, to.pieces)};
     // Two corners span an edge only if no third lies on all the walls and pieces that they share.
     const auto lies_on_the_same = [&](int third) {
       return third != other && std::ranges::includes(corners_[third].pieces, crossing.pieces) &&
@@ -129,7 +132,8 @@ void LowerEnvelope::cut_edges(const Row& form, int corner, std::vector<Corner>& 
 
 // Removes the corners above the new form, and the pieces with no corner below it.
 void LowerEnvelope::retire(const Reach& reach) {
-  for (const int corner : reach.cut_off) corners_[corner] = {{}, {}, {}, {}, false, true};
+  for (const int corner : reach.cut_off)
+    corners_[corner] = {{}, {}, {}, {}, /*is_vertex_of_space=*/false, /*is_gone=*/true};
   for (const int piece : reach.pieces) {
     std::vector<int>& own = pieces_[piece].corners;
     std::erase_if(own, [&](int corner) { return corners_[corner].is_gone; });

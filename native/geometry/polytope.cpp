@@ -62,13 +62,15 @@ Polytope Polytope::simplex(const std::vector<Row>& corners) {
   const int count = static_cast<int>(corners.size());
   std::vector<Incidence> walls;
   for (int opposite = 0; opposite < count; ++opposite) {
-    // The wall's coefficients are the unknowns: it is 1 at one corner and 0 at the others.
+    // The wall's coefficients are the unknowns: it is 1 at one corner and 0 at the others. A
+    // corner with minus that value in front is an affine form in the unknowns, and `common_zero`
+    // solves such forms. Its result starts with a positive denominator, which the wall can drop.
     std::vector<Row> equations = corners;
     for (int i = 0; i < count; ++i) equations[i].insert(equations[i].begin(), -(i == opposite));
     const Row solution = common_zero(std::move(equations));
     walls.push_back({opposite, share(in_lowest_terms(Row(solution.begin() + 1, solution.end())))});
   }
-  Polytope result(count - 1, count);
+  Polytope result(/*dimension=*/count - 1, /*cuts=*/count);
   for (int corner = 0; corner < count; ++corner) {
     std::vector<Incidence> planes = walls;
     planes.erase(planes.begin() + corner);

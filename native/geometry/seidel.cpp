@@ -28,7 +28,9 @@ class Seidel {
     top.forms.clear();
     load(objective, top.forms);
     for (const Row& form : constraints) load(form, top.forms);
-    if (!solve(static_cast<int>(levels_.size()) - 1, 1)) return std::nullopt;
+    if (!solve(static_cast<int>(levels_.size()) - 1, /*scale=*/1)) return std::nullopt;
+    // Dropping entry 0 of each half of the point leaves the direction [0, u], which M multiplies,
+    // and the ordinary point [s, v].
     SymbolicPoint best;
     for (const std::vector<Number>& part : top.point) {
       Row& term = best.terms.emplace_back(objective.size());
@@ -40,6 +42,7 @@ class Seidel {
  private:
   static constexpr bool kIsNarrow = std::is_integral_v<Number>;
 
+  // Appends a form, with 0 in front as its multiple of M.
   void load(const Row& form, std::vector<Number>& forms) {
     forms.push_back(0);
     for (const Integer& entry : form) {
@@ -134,6 +137,8 @@ class Seidel {
         into.push_back(quotient(Wide(forms[start + i]) * pivot - Wide(factor) * plane[i], scale));
       }
     }
+    // On the plane, pivot * x is plus or minus the plane's other terms. With r for those terms,
+    // the limits are pivot * M - r >= 0 and pivot * M + r >= 0.
     for (const int side : {-1, 1}) {
       for (std::size_t i = 0; i < width; ++i) {
         if (i != axis) into.push_back(plane[i] * side + (i == 0 ? pivot : 0));

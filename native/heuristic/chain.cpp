@@ -40,6 +40,7 @@ double decay(double x) {
 Chain::Chain(std::shared_ptr<const LineScorer> scorer, std::shared_ptr<const Grid> grid,
              std::uint64_t seed)
     : scorer_(std::move(scorer)), grid_(std::move(grid)), random_(seed), spacings_(grid_->extents) {
+  // The last weight has no extent of its own, and takes the first coordinate's.
   spacings_.push_back(spacings_.front());
   // At first a line spans an eighth of its coordinate's range.
   for (double& spacing : spacings_) spacing /= 8 * kPoints;
@@ -70,7 +71,8 @@ void Chain::advance(double work, int threads) {
 
 Chain::Move Chain::move_between(std::size_t rising, std::size_t falling) const {
   const double far = std::numeric_limits<double>::infinity();
-  Move move{rising, falling, 1, 1, std::vector<double>(values_.size()), -far, far};
+  Move move{rising, falling, /*rise=*/1, /*fall=*/1, std::vector<double>(values_.size()),
+            -far,   far};
   // Two weights leave the last weight as it is if rise * own == fall * other. Where that needs too
   // long a stride, they trade one unit for one.
   if (std::max(rising, falling) < coordinates()) {
@@ -101,6 +103,7 @@ Chain::Move Chain::move_between(std::size_t rising, std::size_t falling) const {
 // alone. A weight draws a few partners and takes the one that allows the longest line, since most
 // of many weights are near 0 and have nothing to give.
 Chain::Move Chain::next_move() {
+  // `none` is the index of the last weight. As a partner, it leaves only one coordinate to move.
   const std::size_t none = coordinates(), weights = grid_->exchange_rates.size();
   const std::size_t rising = turns_taken_++ % (none + (weights > 0));
   if (rising >= weights && rising != none) return move_between(rising, none);
@@ -195,8 +198,9 @@ void Chain::sample_a_line(int threads) {
                   distances_along(move)};
   const Points& distances = line.distances;
   Points scores = scorer_->scores(line, cache_, threads);
-  // The chain's own work for a line, beyond the scorer's.
+  // The chain's own work for a line, beyond the scorer's, in rough nanoseconds.
   cache_.work += 1500 + 5.0 * values_.size();
+  // Rule out repeated points, and those at which a form that must be whole is not. Note the best.
   for (int point = 0; point < kPoints; ++point) {
     const bool is_repeated = point > 0 && distances[point] == distances[point - 1];
     if (is_repeated ||
@@ -208,7 +212,7 @@ void Chain::sample_a_line(int threads) {
     }
   }
 
-  // Draw the next point.
+  // Draw the next point, with chances in proportion to exp(score / temperature).
   const double share_done = static_cast<double>(lines_done_++) / schedule_.lines;
   const double temperature = schedule_.temperature * decay(schedule_.cooling * share_done);
   const double top = std::ranges::max(scores);

@@ -31,6 +31,7 @@ Points Tally::scores() const {
     double total = 0;
     int counted = 0;
     for (int ratio = 0; ratio < ratios_; ++ratio) {
+      // Entry 0 is the ratio's numerator at this point, and entry 1 its denominator.
       const TwoNumbers sum = sums[ratio] += changes_[point * ratios_ + ratio];
       if (sum[1] <= kEmptyBottom) continue;
       total += sum[0] / sum[1];
@@ -69,6 +70,7 @@ double LineScorer::add_features(const std::vector<double>& factors, std::size_t 
   for (std::size_t column = 0; column < features_.size(); ++column) {
     const double factor = factors[column], *feature = features_[column].data() + first;
     if (factor == 0) continue;
+    // `with_lanes` runs the body once, compiled for AVX2 if the processor has it.
     with_lanes([=](auto) {
       for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] += factor * feature[i];
     });
@@ -78,6 +80,7 @@ double LineScorer::add_features(const std::vector<double>& factors, std::size_t 
 }
 
 Points LineScorer::scores(const Line& line, Cache& cache, int threads) const {
+  // The first line starts from the origin 0, where a sum is only its tie break.
   if (cache.origin.empty()) {
     cache.origin.resize(parameters_);
     cache.sums = tie_breaks_;
@@ -105,6 +108,7 @@ Points LineScorer::scores(const Line& line, Cache& cache, int threads) const {
 
   Tally whole = settled_;
   for (const Tally& tally : tallies) whole.add(tally);
+  // The blocks' work, and about 50 ns for each ratio's scores.
   cache.work += std::accumulate(work.begin(), work.end(), 50.0 * whole.ratios());
   return whole.scores();
 }

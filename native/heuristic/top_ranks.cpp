@@ -17,6 +17,7 @@ bool always_outranks(const Table& scores, std::size_t rival, std::size_t own) {
   return std::ranges::equal(scores.row(rival), scores.row(own), [&](double theirs, double ours) {
     // A missing score counts as 0, and the negation lets the rival's be missing too.
     if (std::isnan(ours)) return !(theirs < 0);
+    // Ties go to the earlier document.
     return rival < own ? theirs >= ours : theirs > ours;
   });
 }

@@ -17,7 +17,9 @@ class TopRanks : public LineScorer {
  public:
   // `scores` has a row per document, with NaN for a run that lacks it, and `starts` each query's
   // first row and the end of the last query. A hit at the first rank adds its entry of `gains` to
-  // the score. `tie` is a difference between sums that is too small to be real.
+  // the score. `tie` is a difference between sums that is too small to be real. `discounts` has
+  // the factor of each rank that counts, and `counting` says whether every hit counts, only the
+  // first, or the n-th n times.
   TopRanks(const Table& scores, std::span<const std::int64_t> starts, std::span<const double> gains,
            Counting counting, std::vector<double> discounts, double tie, Interrupts& interrupts);
 

@@ -7,13 +7,14 @@
 namespace exactune::heuristic {
 namespace {
 
-// The fixed work of finding an example's winners at two points. Each candidate adds to it.
+// The fixed work of finding an example's winners at two points, in rough nanoseconds. Each
+// candidate adds to it.
 constexpr double kWorkPerCall = 2.5;
 
 Tally tally_before_examples(const Payoffs& payoffs) {
   Tally tally(payoffs.bottoms.size());
   for (int ratio = 0; ratio < tally.ratios(); ++ratio) {
-    tally.add(0, {ratio, 0, payoffs.bottoms[ratio]}, 1);
+    tally.add(/*point=*/0, {ratio, /*top=*/0, payoffs.bottoms[ratio]}, /*weight=*/1);
   }
   return tally;
 }
@@ -52,6 +53,7 @@ void find_contenders(const Table& features, std::size_t first, std::size_t end,
   }
   contenders.clear();
   for (std::size_t row = first; row < end; ++row) {
+    // Ties go to the earlier row.
     const auto loses = [&](double own, double other) {
       return row > leader ? own <= other : own < other;
     };
@@ -77,7 +79,8 @@ FirstPlace::FirstPlace(const Table& features, std::span<const std::int64_t> star
     find_contenders(features, starts[list], starts[list + 1], contenders);
     if (contenders.size() == 1) {
       const std::size_t outcome = payoffs.firsts[list] + contenders.front() - starts[list];
-      settled_.add(0, outcomes_[outcome], payoffs.shares[list]);
+      // The winner is the same in every setting, so the list is counted once and not stored.
+      settled_.add(/*point=*/0, outcomes_[outcome], payoffs.shares[list]);
       continue;
     }
     by_length.resize(std::max(by_length.size(), contenders.size() + 1));
@@ -101,6 +104,8 @@ FirstPlace::FirstPlace(const Table& features, std::span<const std::int64_t> star
 }
 
 double FirstPlace::count(const Block& block, const Line& line, Tally& tally) const {
+  // `with_lanes` runs the body once, compiled for AVX2 if the processor has it. `add_winners` calls
+  // `winners_at` at the line's ends, and then bisects for the points at which the winner changes.
   return with_lanes([&](auto) {
     const std::size_t base = starts_[block.first];
     const auto outcome_of = [&](std::int64_t i) { return outcomes_[outcome_of_[base + i]]; };

@@ -23,7 +23,8 @@ void CellList::add_region(Planes region, Integer cost) {
   Planes walled = walls_;
   walled.insert(walled.end(), region.begin(), region.end());
   if (const std::optional<SymbolicPoint> point = find_inside(walled, space_.dimension())) {
-    add({size(), std::move(region), point->within(walled)}, std::move(cost));
+    add({/*label=*/size(), /*facets=*/std::move(region), /*inside=*/point->within(walled)},
+        std::move(cost));
   }
 }
 
@@ -39,6 +40,7 @@ void CellList::add_sum(const std::vector<const CellList*>& lists, const Row& wei
   for (const CellList* list : lists) layers.push_back(&list->cells_);
   Overlay overlay(std::move(layers));
   add_by_walk(overlay, interrupts);
+  // Each cell of the overlay lies in one cell of every list, and `parts` has their indices.
   for (int cell = 0; cell < size(); ++cell) {
     const std::vector<int>& parts = overlay.parts(cells_[cell].label);
     for (std::size_t i = 0; i < lists.size(); ++i) {
@@ -48,6 +50,7 @@ void CellList::add_sum(const std::vector<const CellList*>& lists, const Row& wei
 }
 
 Polytope CellList::polytope(int cell) const {
+  // The cell is on the positive side of each plane, which is part 1 of a cut.
   Polytope region = space_;
   for (const SharedPlane& plane : cells_.at(cell).facets) {
     if (region.side(*plane) == Side::both) region = std::move(region.cut(plane)[1]);
@@ -56,6 +59,7 @@ Polytope CellList::polytope(int cell) const {
 }
 
 int CellList::locate(const Row& point) const {
+  // Move the point by an infinitesimal toward `inside_`, and by smaller ones off every boundary.
   SymbolicPoint inward{{point, inside_}};
   inward.move_off_every_hyperplane();
   const auto holds = [&](const WalkedCell& cell) { return inward.lies_in(cell.facets); };

@@ -22,7 +22,8 @@ class CellList {
   void add(WalkedCell cell, Integer cost);
   // Adds the part of a region that lies in the space, if that has volume.
   void add_region(Planes region, Integer cost);
-  // Fills an empty list with every cell that `walk` finds, each with a cost of 0.
+  // Fills an empty list with every cell that `walk` finds by stepping across facets from cell to
+  // cell. Each gets a cost of 0.
   void add_by_walk(Separators& separators, Interrupts& interrupts);
   // Fills an empty list with the cells of a weighted sum of lists over the same space.
   void add_sum(const std::vector<const CellList*>& lists, const Row& weights,

@@ -120,7 +120,8 @@ class MapBuilder {
       Hyperplane plane = envelope_.boundary(pieces[0], pieces[1]);
       const Side side = part.cell.side(plane);
       if (side == Side::both) return std::make_shared<const Hyperplane>(std::move(plane));
-      // One of the two pieces is the higher all over the part, and is dropped.
+      // One of the two pieces is the higher all over the part, and is dropped. The plane's form is
+      // negative where the first piece is the lower.
       pieces.erase(pieces.begin() + (side == Side::negative));
     }
     return nullptr;
@@ -193,6 +194,7 @@ class MapBuilder {
 
 SolutionCells find_cells(LinearSolver& solver, const Polytope& space, int max_cells,
                          Interrupts& interrupts) {
+  // The envelope starts as the one solution that is optimal at the space's first vertex.
   std::vector<Row> points{in_lowest_terms(space.vertices().front()->exact())};
   LinearSolver::Solution first = std::move(solver.solve(points, interrupts).front());
   SolutionCells cells{LowerEnvelope(space, std::move(first.form)), {std::move(first.cost)}};

@@ -96,6 +96,7 @@ class ExecutionDag {
       }
       // Of equal forms `LeastForm` takes the first, which must be the one with the least `tie`.
       std::ranges::stable_sort(terms, {}, &Solution::tie);
+      // A walked cell's label is the index of the term that is the least on it.
       LeastForm least(static_cast<int>(terms.size()), [&](int a, int b) {
         return combination(1, terms[a].form, -1, terms[b].form);
       });
@@ -126,6 +127,7 @@ class ExecutionDag {
 
   const Planes& walls_;
   int max_cells_;
+  // The pieces of "no subproblem": the whole space, with one solution whose form and `tie` are 0.
   Pieces base_case_;
   Interrupts& interrupts_;
   // The pieces of each subproblem so far.
@@ -137,7 +139,7 @@ class ExecutionDag {
 void run_execution_dag(const Recurrence& recurrence, const Integer& cost_per_tie, CellList& cells,
                        Interrupts& interrupts) {
   for (Piece& piece : ExecutionDag(cells, interrupts).run(recurrence)) {
-    cells.add({cells.size(), std::move(piece.facets), std::move(piece.inside)},
+    cells.add({/*label=*/cells.size(), std::move(piece.facets), std::move(piece.inside)},
               piece.solutions.front().tie * cost_per_tie);
   }
 }

@@ -11,6 +11,7 @@ std::vector<int> locate_roughly(const CostMap& map, std::span<const FloatPoint> 
   for (const FloatPoint& point : points) {
     int node = CostMap::kRoot;
     while (!map[node].is_leaf()) {
+      // The first child is on the cut's negative side, and the next node on its positive side.
       node = map[node].first_child + (map[node].plane->estimate(point).value > 0);
     }
     leaves.push_back(node);

@@ -19,9 +19,11 @@ constexpr int kMostHalvings = 40;
 constexpr double kPenaltyScale = 0x1p-40, kLeastPenalty = 0x1p-30, kMostPenalties = 0x1p150;
 // `halves` reads a sample of at most this many groups of four comparisons.
 constexpr std::size_t kQuadsToChooseAnEdge = 16;
-// Halving is tried if about this many parts should do, and given up after this much work.
+// Halving is tried if about this many parts should do, and given up after this much work, in
+// units of about 10 ns.
 constexpr double kMostParts = 200;
 constexpr std::size_t kMostWork = 4'000'000;
+// What `halve` returns when it cannot show the wanted loss. No real loss is negative.
 constexpr double kFailed = -1;
 
 Quad lesser(Quad a, Quad b) { return a < b ? a : b; }
@@ -51,6 +53,8 @@ struct Leads {
 }  // namespace
 
 void LinearRelaxation::clear(const Signs& signs) {
+  // `signs.corners()` is 0 for a polytope. Its vertices come in pairs, with an odd last one
+  // repeated.
   is_a_simplex_ = signs.corners() > 0;
   corners_ = is_a_simplex_ ? signs.corners() : 2 * signs.pairs();
   count_ = 0;
@@ -82,7 +86,7 @@ double LinearRelaxation::least(double wanted, Signs& signs) {
   // A bound on the error of the sums in single precision. A term is at most its penalty times the
   // number of corners. Each addition loses a relative 2^-23 at most, and 16 covers the other steps.
   const double rounding = 0x1p-23 * (quads_for(count_) + 16) * corners_ * total_penalty_;
-  const Comparisons all{0, count_, 0};
+  const Comparisons all{/*first=*/0, count_, /*lost=*/0};
   Part whole;
   std::iota(whole.order.begin(), whole.order.end(), 0);
   const Losses losses = weigh<0>(all, whole);
@@ -99,7 +103,7 @@ double LinearRelaxation::least(double wanted, Signs& signs) {
                                  &LinearRelaxation::halve<6>, &LinearRelaxation::halve<7>};
     static_assert(kHalves.size() == kMaxDimension);
     if (std::pow(shrinking, corners_ - 1) < kMostParts) {
-      loss = std::max(loss, (this->*kHalves[corners_ - 2])(all, 0));
+      loss = std::max(loss, (this->*kHalves[corners_ - 2])(all, /*depth=*/0));
     }
   }
   signs.work += work_;
@@ -109,6 +113,7 @@ double LinearRelaxation::least(double wanted, Signs& signs) {
 // Returns a loss above the wanted one that holds all over a simplex, or `kFailed`.
 template <int Corners>
 double LinearRelaxation::halve(const Comparisons& comparisons, int depth) {
+  // A halving takes about one unit of work per comparison, and 30 besides.
   work_ += comparisons.count + 30;
   if (depth == kMostHalvings || work_ > kMostWork) return kFailed;
   const std::array parts = halves<Corners>(comparisons);
@@ -186,7 +191,8 @@ auto LinearRelaxation::weigh(const Comparisons& comparisons, const Part& part) c
     const Mask is_lost = leads.high < 0, is_mostly_lost = leads.total < 0;
     decided += only(is_lost, four[0]);
     central += only(is_mostly_lost, four[0]);
-    // The linear function of a comparison that is mostly won would lower the sums.
+    // `depth` is the m of the header's inequality, kept away from 0. Only the undecided comparisons
+    // that are lost at the centre get a linear function, since the others' would lower the sums.
     const Quad depth = lesser(leads.low, Quad{} - float{kLeadMargin});
     const Quad slope = only(is_mostly_lost & ~is_lost, four[0] / depth);
 #pragma GCC unroll 8

@@ -5,7 +5,8 @@
 namespace exactune {
 namespace {
 
-// Rough costs, in units of work and in bytes. Neighbouring nodes share most of their vertices.
+// Rough costs, in units of work of about 10 ns and in bytes. A crossing is a map that is not
+// constant on the node. Neighbouring nodes share most of their vertices.
 constexpr std::size_t kWorkPerCut = 400;
 constexpr std::size_t kWorkPerCrossing = 40;
 constexpr std::size_t kBytesPerVertex = 100;

@@ -22,7 +22,7 @@ class MapObjective {
 
   struct Answer {
     Polytope cell;
-    // The cell's cost, rounded down by less than the sum's slack.
+    // The cell's cost, rounded down by less than `MapSum::slack`, which is 0 if nothing is rounded.
     Integer cost;
     double volume;
   };

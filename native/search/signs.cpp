@@ -110,7 +110,8 @@ bool Signs::may_tie_unrounded(int a, int b) const {
 }
 
 int Signs::sign_at(const Corner& corner, Form a, Form b) const {
-  // Up to 256 short products add up within an Int128.
+  // `small` has the corner's exact values if they are below 2^58, and is otherwise empty. Up to 256
+  // products of such numbers add up within an Int128.
   if (corner.small.empty() || variable_count_ > 256) {
     Integer sum;
     for (int i = 0; i < variable_count_; ++i) sum += Integer(a[i] - b[i]) * corner.exact[i];

@@ -172,7 +172,7 @@ class Signs {
   // Form a minus form b, in the space's coordinates.
   Row boundary(int a, int b) const;
 
-  // The work done here, in the units of `NodePool::work`.
+  // The work done here, in units of about 10 ns, as in `NodePool::work`.
   std::size_t work = 0;
 
  private:
@@ -195,6 +195,7 @@ class Signs {
   std::vector<Hyperplane> estimates_;
 
   const Region* region_ = nullptr;
+  // The number of pairs of corners, counting an odd last corner as a pair.
   int pairs_ = 0;
   // The variables' values, by pair of corners and then by variable. An odd last corner fills both
   // lanes.

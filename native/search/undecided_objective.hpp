@@ -57,6 +57,7 @@ class UndecidedObjective {
     State state;
     // The node's bound, which is never above its state's.
     Score bound;
+    // The region's rough size, which only breaks ties.
     double volume;
     int depth;
     // The depth at which the boundaries last became clearly fewer, and their number there.
@@ -161,12 +162,14 @@ class UndecidedObjective {
   // A cell with an answer's score, grown from the whole space along real boundaries. The answer's
   // own polytope is returned instead if it is larger.
   Polytope cell_of(const Answer& answer, Interrupts& interrupts) const;
+  // These four, like `cell_of`, are for `bind_cell_search`, which describes them.
   Row centre_of(const Answer& answer) const { return answer.region.centre(); }
   Ratio exact_merit(const Answer& answer) const { return family_->exact(answer.score); }
   Ratio exact_merit_bound(const Node& node) const { return family_->exact(node.bound); }
   Ratio merit_unit() const { return {1}; }
 
-  // Cuts an empty map of the space into cells. A leaf's cost is the index of its score.
+  // Cuts an empty map of the space into cells. A leaf's cost is the index of its score in the
+  // returned list.
   std::vector<Score> fill(CostMap& map, Interrupts& interrupts) const;
 
  private:
@@ -219,8 +222,9 @@ template <class Family>
 void UndecidedObjective<Family>::Refiner::start(Nodes& nodes, Interrupts& interrupts) {
   Region space(objective_.space_);
   const State state = on_the_whole_space();
-  if (state.boundaries == 0) return nodes.offer({std::move(space), state.bound, 0});
-  const Node whole{std::move(space), state, state.bound, 0, 0, 0, state.boundaries};
+  if (state.boundaries == 0) return nodes.offer({std::move(space), state.bound, /*volume=*/0});
+  const Node whole{std::move(space),     state,           state.bound, /*volume=*/0, /*depth=*/0,
+                   /*progress_depth=*/0, state.boundaries};
   for (Region& simplex : Region::simplices_of(objective_.space_, objective_.variables_)) {
     interrupts.poll_now();
     add_part(std::move(simplex), whole, nodes);
@@ -241,7 +245,7 @@ void UndecidedObjective<Family>::Refiner::refine(const Node& node, Nodes& nodes,
       Region point({std::make_shared<const Corner>(node.region.centre(), objective_.variables_)});
       State there = narrow(node.state, point);
       if (there.boundaries == 0 && !is_a_sliver(node.region)) {
-        nodes.offer({std::move(point), std::move(there.bound), 0});
+        nodes.offer({std::move(point), std::move(there.bound), /*volume=*/0});
       }
     }
   }
@@ -260,7 +264,7 @@ std::optional<double> UndecidedObjective<Family>::Refiner::try_a_point(const Nod
   const State there = narrow(node.state, point);
   nodes.work += std::exchange(signs_.work, 0) + kWorkPerHalving;
   if (there.boundaries > 0) return std::nullopt;
-  nodes.offer({std::move(point), there.bound, 0});
+  nodes.offer({std::move(point), there.bound, /*volume=*/0});
   return objective_.family().in_floats(there.bound);
 }
 
@@ -269,7 +273,7 @@ void UndecidedObjective<Family>::run_heuristic(Refiner& refiner, std::size_t wor
                                                Interrupts& interrupts) const {
   if (work < kWorkBeforeHeuristic) return;
   // The heuristic's pool has no gap, since it looks for answers and proves nothing.
-  Nodes own(*this, 0);
+  Nodes own(*this, /*gap=*/0);
   if (nodes.incumbent()) own.offer(*nodes.incumbent());
   // Moves the new nodes among the candidates, and passes on the best answer. A node whose sample
   // point gives no score inherits its parent's estimate.
