@@ -93,7 +93,7 @@ _shared_options = option_group(
     click.option(
         "--validate/--no-validate",
         default=None,
-        help="Show held-out scores and advise a setting.  [default: yes, except for prices]",
+        help="Show held-out scores and advise a setting.  [default: if quick, except for prices]",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 )
