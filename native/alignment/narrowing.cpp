@@ -7,6 +7,9 @@
 namespace exactune::alignment {
 namespace {
 
+// A `Band` is a part of the dynamic program's table, as a list of blocks from the top down. A block
+// is a run of rows, with the first and the last column that are kept in them.
+//
 // Finds bands as Hirschberg's algorithm finds a midpoint. A forward sweep gives the least cost up
 // to each cell, and a sweep of the reversed sequences the least cost from there on. A cell on the
 // row between two blocks is kept if the two together are cheap enough.
@@ -17,7 +20,8 @@ class BandFinder {
         mirrored_(whole_.rbegin(), whole_.rend()),
         forward_(task),
         lanes_(lanes) {
-    // Without true pairs, the sums are costs alone.
+    // `partners` holds the true pairs: the letters that the reference alignment pairs. To break
+    // ties, a sweep adds 1 or -1 for each that it recovers. With none, the sums are costs alone.
     std::ranges::fill(forward_.partners, -1);
     backward_ = forward_;
     std::ranges::reverse(backward_.a);

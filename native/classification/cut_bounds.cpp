@@ -90,14 +90,18 @@ CutLimits CutBounds::for_ratio(double floor) {
   // For each cut, the one span that covers all its remaining places.
   std::vector<Span> hulls;
   for (const auto& own : found.places) hulls.push_back({own.front().first, own.back().last});
-  // Rounding may have left the spans out of order.
+  // `size_range` needs the spans in order. Each cut's places were tested by sums of their own, so
+  // rounding may have kept a borderline place and dropped the neighbouring cut's that goes with it.
+  // Raising `first` loses no best cuts, since no cut lies below the one before it.
   for (std::size_t cut = 1; cut < hulls.size(); ++cut) {
     hulls[cut].first = std::max(hulls[cut].first, hulls[cut - 1].first);
     hulls[cut].last = std::max(hulls[cut].last, hulls[cut - 1].last);
   }
   const auto [least, most] = size_range(hulls);
   found.ceiling = floor + (std::max(excess, 0.0) + rounding) / least;
-  // Where the size varies much, a level near the ceiling leaves a smaller excess to divide by it.
+  // That ceiling divides by the least size, so it is loose if the excess is large and the size
+  // varies much. Any level gives a ceiling, so try again at an estimate of the best lucky merit,
+  // where the excess is near 0 and the divisor matters little.
   if (most > 1.1 * least) {
     const double level = floor + excess / ((least + most) / 2);
     spans_ = &hulls;

@@ -22,8 +22,8 @@ struct RangeEnd {
   // Whether this is the upper end. The rows may be below a cut that lies above their lower end, and
   // must be below one above their upper end.
   bool is_upper;
-  // The number of the range, from 0, which both its ends have. In `Signs` it numbers the value's
-  // form.
+  // The number of the range, from 0, which both its ends have. It is named for the linear form
+  // that gives the rows' value, which the caller knows by the same number.
   int form;
 };
 

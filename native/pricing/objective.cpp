@@ -41,8 +41,8 @@ Objective::Objective(const Model& model, DemandMaker make_demand)
 
 Objective::Answer Objective::answer(Offer offer) const {
   const double profit = offer.rounded_profit();
-  // At whole points the profit is whole, so a better one is at least 1 higher. Adding a little less
-  // than 1 keeps the nodes whose bound is exactly 1 higher.
+  // Unless `is_real`, coordinates and profits are integers, so a better profit is at least 1
+  // higher. Adding a little less than 1 keeps the nodes whose bound is exactly 1 higher.
   const double to_beat = profit - kRounding * std::abs(profit) + (model_.is_real ? 0 : 0.99);
   return {std::move(offer), profit, to_beat};
 }
@@ -57,7 +57,8 @@ std::size_t Objective::bytes(const Node& node) const {
 // must.
 void Objective::run_heuristic(Refiner& refiner, std::size_t work, Nodes& nodes,
                               Interrupts& interrupts) {
-  // The local search gets one part in `parts` of all the work.
+  // The local search gets one part in `parts` of all the work. `nodes.work` counts this call alone.
+  // Before it, the whole search did `work`, of which the local search did `heuristic_work_`.
   const std::size_t parts = dimension() > 6 ? 2 : 12;
   while (nodes.incumbent() && dimension() > 2 &&
          (heuristic_work_ + nodes.work) * parts < work + nodes.work) {
@@ -132,6 +133,7 @@ bool Objective::Refiner::needs_exactness(const Node& node, const Nodes& nodes) c
   const BoxState& state = node.state;
   const double excess = nodes.incumbent() ? state.bound - nodes.incumbent()->to_beat : kInfinity;
   const bool is_nearly_done = state.doubts <= 16 || excess < 0.05 * std::abs(state.bound);
+  // `state.axis` is the axis to halve, or -1 if no halving can settle a doubt.
   return node.is_exact || state.axis < 0 ||
          (node.stalls > model_.dimension() + 1 && is_nearly_done);
 }
@@ -164,7 +166,9 @@ std::vector<Box> Objective::Refiner::exact_parts(const BoxState& state, double& 
   if (nodes.incumbent() && bound <= nodes.incumbent()->to_beat) return {};
 
   if (state.doubts > 0) {
-    // One part for each side of the cut. `kFar` leaves the slab's other end open.
+    // One part for each side of the cut. A slab's ends are positions: 2n stands for the amount n,
+    // and 2n + 1 for all amounts between n and n + 1. So `last` and `last + 1` leave no gap, even
+    // among real prices. `kFar` is beyond all positions, and leaves the slab's other end open.
     const auto [direction, last] = state.cut;
     std::vector<Box> parts(2, state.box);
     parts[0].slabs.push_back({direction, {-kFar, last}});

@@ -20,6 +20,9 @@ namespace exactune::pricing {
 // A doubt is a comparison of two options whose outcome varies within the box. A slab is a slanted
 // cut of a box, which limits one sum of prices. An `Offer`'s point is [q, q x1, q x2, ...] for a
 // denominator q, and its profit is multiplied by q too.
+//
+// If `Model::is_real`, the coordinates are real numbers. Otherwise only whole points are searched,
+// which are those with integer coordinates.
 class Objective {
  public:
   struct Node {
@@ -91,6 +94,7 @@ class Objective {
   DemandMaker make_demand_;
   BoxState everything_;
   LocalSearch local_search_;
+  // The work of all finished calls of `run_heuristic`.
   std::size_t heuristic_work_ = 0;
 };
 

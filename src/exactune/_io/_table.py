@@ -4,6 +4,9 @@ Rows and columns go by their indices from 0. `row_numbers` are only for messages
 - *Ids* name the rows, and *values* are numbers to compute with. Both may be written as digits.
 - A *mark* is a decimal mark, "." or ",". A column's *witnesses* are the cells that show its mark.
 - A *plain* column is known to hold only bare finite numbers, so its cells need no check.
+- A *stored* column's source holds numbers and not text, so its mark is known. It may have gaps or
+  infinities, and then is not plain. A text file's column can be plain, but not stored.
+- `is_frame` says that the whole table was a data frame, whose columns may be stored or be text.
 - A *doubt* is input that only looks wrong. It is refused unless the user passes `as_given`.
 
 The functions at the end raise the doubts that apply to any table: a survey's code for no answer,
@@ -92,7 +95,8 @@ class Table:
 
     # The number of columns in front that were a pandas index.
     index_width = 0
-    # Whether the header was a survey tool's, whose records such as durations are no values.
+    # Whether a survey tool exported the table. Such tools add columns about each response, such as
+    # its duration, which `measured` leaves out.
     is_survey_export = False
     # If true, 1.299 has a decimal point unless other columns show a decimal comma.
     prefers_point = True
@@ -279,7 +283,11 @@ class Table:
             refuse_summaries(columns, self.row_numbers, known_rows, as_given=self.as_given)
 
     def refuse_unused(self, columns: Iterable[int]) -> None:
-        """Refuse to leave out a frame's numbers in silence, unless they are surely ids."""
+        """Raise a doubt if one of these columns, which the caller leaves out, may hold values.
+
+        Only stored columns count. One passes if it is empty, if its title plainly means ids, or if
+        its title suggests ids and its cells are distinct.
+        """
         for column in (column for column in columns if self._columns[column].is_stored):
             name = comparable(title := self.names[column])
             is_titled = _ID_NAME.fullmatch(name) or _SERIAL_NAME.fullmatch(name)

@@ -39,6 +39,8 @@ from exactune.pricing._shares import share_sections
 # Today's prices with their own family, where the tuned family cannot express them.
 Present: TypeAlias = tuple[Family, Setting] | None
 
+# The price step of the search under worst ties, if the prices were tuned without a step. That
+# search needs one, since the best real price would be "just below" a tie.
 _CENT = Fraction(1, 100)
 # The search under worst ties gets this long, even if the time limit is used up.
 _LEAST_SECONDS = 0.01
@@ -54,11 +56,13 @@ def describe(summary: Summary, present: Present = None) -> None:
     own, seller = sales[OPTIMUM], sales[OPTIMUM].seller
     size = own.buyers.total_weight * own.weight_unit
     if present:
+        # Each price is shown as its float's shortest decimal: 4.99, and not 4.9900000000000002...
         typed = {name: Fraction(repr(x)) for name, x in as_floats(present[1]).items()}
         summary.baselines[YOURS] = Scored(typed, sales[YOURS].profit() / size)
     total, is_worst = summary.score * size, seller.ties == "worst"
     totals = {name: each.score * size for name, each in summary.scored().items()}
     summary.columns["total profit"] = {name: money(each) for name, each in totals.items()}
+    # In each baseline's row: the answer's total profit minus that baseline's.
     summary.columns["gain over it"] = {
         n: _gain(total, x) for n, x in totals.items() if n != OPTIMUM
     }
@@ -168,7 +172,9 @@ def _best_under_worst_ties(tuned: Problem, optimum: Setting) -> Answer | None:
     runner = tuned.runner.renewed(left)
     runner.bar = tuned.runner.bar
     problem = objective_of(tuned).under_worst_ties(replace(tuned, runner=runner), _CENT)
-    # One step below the optimum is a good start, which matters when little time is left.
+    # One step below the optimum is a good start, which matters when little time is left. The
+    # allowed prices are multiples of a step plus an offset. `under_worst_ties` has kept the tuned
+    # problem's steps or, if it had none, set them to `_CENT`.
     ranges, offsets, undercut = ranges_of(problem.space), problem.domain.offsets, dict(optimum)
     for name, step in (problem.domain.steps or {}).items():
         below = (optimum[name] // step - 1) * step + offsets.get(name, 0)
