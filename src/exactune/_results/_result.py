@@ -31,7 +31,7 @@ from exactune._results._pictures import picture_of_result
 from exactune._results._record import Record
 from exactune._results._saved import as_json, as_pickled, from_pickled
 from exactune._results._summary import Summary
-from exactune._results._validation import OPTIMUM, STABLE, YOURS, HeldOut, distinct
+from exactune._results._validation import FOLDS, OPTIMUM, STABLE, YOURS, HeldOut, distinct
 from exactune._results._words import HeldOutScores, beside, data_frame
 from exactune._solve import Scored
 from exactune._text import write_text
@@ -204,7 +204,7 @@ class Result(Pickled):
         return self._record.definition.as_params(self._record.stable_setting(seed, examples))
 
     def cross_validate(
-        self, folds: int = 5, *, seed: int = 0, examples: Iterable[Any] | None = None
+        self, folds: int = FOLDS, *, seed: int = 0, examples: Iterable[Any] | None = None
     ) -> dict[str, HeldOut]:
         """Tune on all folds but one, score that one, and do so for each fold.
 

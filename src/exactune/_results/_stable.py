@@ -50,9 +50,10 @@ def sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting 
     accepted = plain_losses[losses.argmin(axis=1)].max()
     accepted += 1e-12 * abs(accepted)
     good = np.flatnonzero(plain_losses <= accepted)
-    distances = np.abs((points[good] - average) / np.ptp(points, axis=0)).sum(axis=1)
+    widths = np.ptp(points, axis=0)
+    distances = np.abs((points[good] - average) / widths).sum(axis=1)
     for point in (average, *points[good[np.argsort(distances)[:20]]]):
-        setting = _rounded(problem, point, np.ptp(points, axis=0).tolist())
+        setting = _rounded(problem, point, widths.tolist())
         if _loss_at(problem, setting, shares) <= accepted:
             return setting
     return None

@@ -140,8 +140,9 @@ def scored_documents(scores: object) -> ScoredDocuments:
     ):
         raise InputError("scores must map each run's name to {document: score}")
     documents = set().union(*scores.values())
-    ordered = sorted(documents, key=None if _are_text(documents) else id_text, reverse=True)
-    if not _are_text(documents):
+    are_text = _are_text(documents)
+    ordered = sorted(documents, key=None if are_text else id_text, reverse=True)
+    if not are_text:
         _refuse_twins(ordered)
     rows = dict(zip(ordered, range(len(ordered)), strict=True))
     table = np.full((len(ordered), len(scores)), np.nan)

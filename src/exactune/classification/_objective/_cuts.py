@@ -417,14 +417,9 @@ class CutObjective(ClassifierObjective):
 
     def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
         """Say whether a row lies exactly on a cut, so that raising the cuts changes the score."""
-        values = self.rule.values(answer.setting)
-        cuts = [answer.setting[name] for name in self.rule.cuts]
         # The amount added is less than any float, and so passes only the rows exactly on a cut.
-        least = values.least_keys([cut + Fraction(1, 10**400) for cut in cuts])
-        return (
-            self.truth(problem).score(np.searchsorted(least, values.keys, side="right"))
-            != answer.score
-        )
+        raised = {name: answer.setting[name] + Fraction(1, 10**400) for name in self.rule.cuts}
+        return self.score(problem, {**answer.setting, **raised}) != answer.score
 
     def tiling(self, problem: Problem) -> Tiling:
         """Return all cells of the space, each with its score."""
