@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import pickle
 
 import openpyxl
@@ -338,3 +339,14 @@ def test_distances_that_were_turned_round_are_scores(title, values):
     run = {"query": ["q", "q"], "document": ["x", "y"], title: values}
     (query,) = read_runs({"a": run}, {"q": {"x": 1}})
     assert query.scores == {"a": dict(zip("xy", values, strict=True))}
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="pipes have no paths here")
+def test_a_table_from_a_pipe_is_read_like_a_file(tmp_path):
+    (path := tmp_path / "runs.csv").write_text(WIDE)
+    reading_end, writing_end = os.pipe()
+    with open(writing_end, "w") as pipe:
+        pipe.write(WIDE)
+    with open(reading_end):
+        piped = read_runs(f"/dev/fd/{reading_end}", QRELS)
+    assert pickle.dumps(list(piped)) == pickle.dumps(list(read_runs(path, QRELS)))

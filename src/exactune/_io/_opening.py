@@ -108,17 +108,20 @@ def named_inputs(data: Data) -> list[tuple[str | None, Data]]:
     return [(None, data)]
 
 
-def read_input(data: Data, options: ReadOptions, *, in_bulk: bool = True) -> Table | RawTable:
+def read_input(
+    data: Data, options: ReadOptions, *, in_bulk: bool = True, content: bytes | None = None
+) -> Table | RawTable:
     """Read an input. A frame or Parquet knows its header and gives a table; others give cells.
 
     With `in_bulk`, a large text file is far quicker to read, but most of its rows are in `bulk`.
+    A caller that has read the file passes its `content`, since a pipe can be read only once.
     """
     if not is_path(data):
         return _frame_table(data, options)
     if (path := Path(data)).suffix.lower() in WORKBOOK_SUFFIXES:
         raw = read_sheet(path, options.sheet, options.expected)
     # Parquet starts with PAR1. A text file might too, but has no NUL byte.
-    elif (content := read_bytes(path)).startswith(b"PAR1") and b"\0" in content:
+    elif (content := content or read_bytes(path)).startswith(b"PAR1") and b"\0" in content:
         return _parquet_table(content, options)
     else:
         refuse_nul(text := decoded(content))

@@ -77,11 +77,16 @@ class Source:
         self._values: dict[int, None] = {}
 
     @classmethod
-    def open(cls, data: Data, options: ReadOptions, **more_options: Any) -> Self:
-        """Read a file, a frame or a mapping of columns. The keywords are fields of `options`."""
+    def open(
+        cls, data: Data, options: ReadOptions, content: bytes | None = None, **more_options: Any
+    ) -> Self:
+        """Read a file, a frame or a mapping of columns. The keywords are fields of `options`.
+
+        `content` is the file's, if the caller has read it already.
+        """
         options = replace(options, **more_options)
         with located(name := input_name(data)):
-            return cls(as_table(read_input(data, options), options), name)
+            return cls(as_table(read_input(data, options, content=content), options), name)
 
     @classmethod
     def of_array(cls, data: Data, options: ReadOptions) -> Self | None:

@@ -45,7 +45,7 @@ from exactune._io import (
     named_inputs,
 )
 from exactune._numbers import Floats
-from exactune._text import read_text
+from exactune._text import decoded, read_bytes, refuse_nul
 from exactune.ranking._examples import Query, finite_numbers, id_text, refuse_reversed
 
 # One run or the judgments, as {query: {document: score or grade}}.
@@ -300,10 +300,11 @@ def _opened(
     those that the user gave, by option.
     """
     with located(place := str(data) if is_path(data) else what):
-        if entries := _plain_entries(data, max(layouts)):
+        content = read_bytes(Path(data)) if _is_text_file(data) else None
+        if entries := _plain_entries(data, content, max(layouts)):
             yield entries
             return
-    source = Source.open(data, options, spaces=True, has_header=_is_header)
+    source = Source.open(data, options, content, spaces=True, has_header=_is_header)
     table, named = source.table, dict[Role, str | None]()
     table.needs_every_column = True
     with located(place):
@@ -330,13 +331,19 @@ def _is_header(first: RawRow, rest: list[RawRow]) -> bool:
     return not first.has_numbers and first.cells[0] != (rest[0].cells[0] or None)
 
 
-def _plain_entries(data: Any, width: int) -> Entries | None:
-    """Read any form but a table. TREC's lines have `width` fields."""
+def _is_text_file(data: Any) -> bool:
+    binary_suffixes = {*WORKBOOK_SUFFIXES, ".parquet", ".parq"}
+    return is_path(data) and Path(data).suffix.lower() not in binary_suffixes
+
+
+def _plain_entries(data: Any, content: bytes | None, width: int) -> Entries | None:
+    """Read any form but a table. `content` is a text file's. TREC's lines have `width` fields."""
     if isinstance(data, Mapping) and any(isinstance(own, Mapping) for own in data.values()):
         return _nested(data.items())
-    if not is_path(data) or Path(data).suffix.lower() in {*WORKBOOK_SUFFIXES, ".parquet", ".parq"}:
+    if content is None:
         return None
-    if not (text := read_text(Path(data))).lstrip().startswith("{"):
+    refuse_nul(text := decoded(content))
+    if not text.lstrip().startswith("{"):
         return _trec(text, width)
     try:
         # Objects are read as pairs, since a dict would hide a key that stands twice.
