@@ -20,6 +20,7 @@ from exactune._io._columns import (
     ordered_categories,
     row_index,
 )
+from exactune._io._doubts import SUMMARY, refuse_codes
 from exactune._io._layout import (
     RawRow,
     RawTable,
@@ -46,7 +47,7 @@ from exactune._io._opening import (
 )
 from exactune._io._reading import Reading, ReadList, reading_of
 from exactune._io._roles import GROUP, KEY, LABEL, WEIGHT, Role, Source
-from exactune._io._table import SUMMARY, Table, refuse_codes, rows_by_name
+from exactune._io._table import Table, rows_by_name
 from exactune._io._workbook import WORKBOOK_SUFFIXES
 from exactune._io._writing import TABLE_ENDINGS, Entry, OutputTable, workbook_of
 

@@ -26,6 +26,7 @@ from exactune._io._columns import (
     row_index,
 )
 from exactune._io._delimited import split_text
+from exactune._io._doubts import refuse_summaries
 from exactune._io._layout import (
     BulkRows,
     RawRow,
@@ -36,7 +37,7 @@ from exactune._io._layout import (
     with_one_header,
     without_notes,
 )
-from exactune._io._table import Table, refuse_summaries
+from exactune._io._table import Table
 from exactune._io._workbook import WORKBOOK_SUFFIXES, read_sheet
 from exactune._text import check_size, decoded, read_bytes, refuse_nul
 
