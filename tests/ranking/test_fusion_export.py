@@ -1,4 +1,5 @@
 import json
+import re
 from fractions import Fraction
 from importlib import import_module
 
@@ -77,6 +78,53 @@ def test_the_code_runs_in_langchain():
     assert mean_of(orders) == found.score
 
 
+def in_llamaindex(code, query):
+    from llama_index.core.retrievers import BaseRetriever
+    from llama_index.core.schema import NodeWithScore, TextNode
+
+    class Fixed(BaseRetriever):
+        def __init__(self, run):
+            super().__init__()
+            self.run = run
+
+        def _retrieve(self, query_bundle):
+            return [NodeWithScore(node=TextNode(text=d), score=x) for d, x in self.run.items()]
+
+    retrievers = {name: Fixed(query.scores[name]) for name in ("bm25", "dense")}
+    return [each.text for each in defined(code, "fusion")(retrievers).retrieve("a question")]
+
+
+@pytest.mark.slow
+def test_the_code_runs_in_llamaindex():
+    found = exported("llamaindex", "min-max")
+    assert mean_of([in_llamaindex(found.code, query) for query in QUERIES]) == found.score
+    for only, score in [(0.5, 1), (0.0, 0), (-0.5, 0)]:
+        runs = {"dense": {"x": only}, "bm25": {"a": 2.0, "b": 1.0}}
+        found = written(runs, {"dense": 0.6, "bm25": 0.4}, metric="success@1")["llamaindex"]
+        assert found.score == score == (in_llamaindex(found.code, Query(runs, {})) == ["x"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("normalize", ["rank", "none"])
+def test_the_code_runs_in_haystack(normalize, monkeypatch):
+    monkeypatch.setenv("HAYSTACK_TELEMETRY_ENABLED", "False")
+    from haystack import Document, Pipeline
+
+    family = Fusion(["dense", "bm25"], metric="ndcg@3", normalize=normalize)
+    found = et.tune(family, QUERIES, limits={"dense": (0.6, 0.9)}).export("haystack")
+    pipeline = Pipeline()
+    pipeline.add_component("fusion", defined(found.code, "Fusion")())
+
+    def order(query):
+        runs = {
+            name: [Document(id=d, score=run[d]) for d in best_first(run)]
+            for name, run in sorted(query.scores.items())
+        }
+        return [each.id for each in pipeline.run({"fusion": runs})["fusion"]["documents"]]
+
+    assert mean_of(list(map(order, QUERIES))) == found.score
+
+
 def test_opensearch_is_scored_with_its_lowest_score():
     scores = {"dense": {"a": 2.0, "b": 1.0}, "bm25": {"a": 1e4, "c": 1.0, "d": 0.0}}
     queries = [Query(scores, {"c": 1})]
@@ -149,7 +197,7 @@ def test_each_runs_depth_is_stated():
     runs = {"bm25": {"a": 3, "b": 2, "x": 1}, "dense": {"a": 1}}
     for normalize in ("min-max", "rank"):
         for tool, each in written(runs, dict.fromkeys(runs, 0.5), normalize=normalize).items():
-            if "no weighted sum" not in each.note:
+            if not re.search("no weighted sum|ignores weights", each.note):
                 assert "the top 3 from bm25, the top 1 from dense" in each.note
                 assert (each.code is None) == (tool == "weaviate")
 
@@ -173,6 +221,10 @@ def test_lucene_gets_no_weights_for_scores_that_cannot_be_its_own():
     ("tool", "normalize", "names", "options", "reason"),
     [
         ("langchain", "min-max", "ab", {}, "'rank'"),
+        ("llamaindex", "rank", "ab", {}, "ignores weights"),
+        ("llamaindex", "z-score", "ab", {}, "'min-max'"),
+        ("haystack", "min-max", "ab", {}, "'rank' or 'none'"),
+        ("haystack", "rank", "ab", {"rank_constant": 10}, "always 60"),
         ("opensearch", "z-score", "ab", {}, "'min-max', 'l2' or 'rank'"),
         ("opensearch", "min-max", "abcdef", {}, "at most 5"),
         ("elasticsearch", "rank", "ab", {"rank_constant": 0.5}, "whole number"),

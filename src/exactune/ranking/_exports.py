@@ -112,9 +112,10 @@ def export(
     params: Mapping[str, Number] | None = None,
     weights: Iterable[Number] | None = None,
 ) -> dict[str, Export]:
-    """Write a tuned fusion for "opensearch", "elasticsearch", "weaviate", "langchain" and "ranx".
+    """Write a tuned fusion for every search engine and library that `Result.export` knows.
 
-    `Result.export` does the same on the queries that were tuned on.
+    Those are "opensearch", "elasticsearch", "weaviate", "langchain", "llamaindex", "haystack" and
+    "ranx". `Result.export` does the same for one of them, on the queries that were tuned on.
 
     Args:
         result: What `tune` returned for a `Fusion`.

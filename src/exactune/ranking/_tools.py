@@ -23,6 +23,7 @@ _MOST_OPENSEARCH_QUERIES = 5
 # OpenSearch puts this in place of a min-max score of 0.
 _OPENSEARCH_LOWEST = 0.001
 _WEAVIATE_LEAST_DEPTH = 100
+_HAYSTACK_RANK_CONSTANT = 60
 # Words in a run's name that show whether it searches by keywords or by vectors.
 _KEYWORD_RUN = re.compile(r"bm25|keyword|lexical|sparse|splade|fts|full.?text", re.I)
 _VECTOR_RUN = re.compile(r"dense|vec|embed|semantic|neural|knn|hnsw", re.I)
@@ -206,6 +207,62 @@ def ensemble(retrievers, id_key="id", **options):
     return Recipe(code, note, np.float64)
 
 
+def llamaindex(spec: FusionSpec) -> Recipe:
+    if spec.normalize == "rank":
+        raise InexpressibleError("its rank fusion ignores weights; tune with 'min-max'")
+    code = f"""\
+from llama_index.core.llms import MockLLM
+from llama_index.core.retrievers import QueryFusionRetriever
+
+def fusion(retrievers, similarity_top_k={spec.cutoff}, **options):
+    weights = {spec.weights!r}
+    return QueryFusionRetriever(
+        [retrievers[name] for name in weights],
+        retriever_weights=list(weights.values()),
+        mode={spec.normalization_in({"min-max": "relative_score"})!r},
+        similarity_top_k=similarity_top_k,
+        num_queries=1,
+        llm=MockLLM(),  # One query is never rewritten, but without this it asks for OpenAI.
+        **options,
+    )"""
+    note = (
+        f"pass the retrievers by name, for {spec.depths_in_words}; nodes with the same text and "
+        "metadata count as one"
+    )
+    # Where all of a run's scores are equal, its min-max gives 1 only if they are above 0.
+    return Recipe(
+        code,
+        note,
+        np.float64,
+        lambda scores, stack: np.where(stack.table > 0, scores, _equal_scores_at_0(scores, stack)),
+    )
+
+
+def haystack(spec: FusionSpec) -> Recipe:
+    mode = spec.normalization_in({"rank": "reciprocal_rank_fusion", "none": "merge"})
+    if spec.normalize == "rank" and spec.rank_constant != _HAYSTACK_RANK_CONSTANT:
+        raise InexpressibleError(f"its rank constant is always {_HAYSTACK_RANK_CONSTANT}")
+    # A bare joiner would give the weights to its inputs in the order of their senders' names, or
+    # under `run_async` in any order. So each run gets an input of its own.
+    code = f"""\
+from haystack import Document, component
+from haystack.components.joiners import DocumentJoiner
+
+@component
+class Fusion:
+    def __init__(self, **options):
+        self.weights = {spec.weights!r}
+        self.joiner = DocumentJoiner({mode!r}, list(self.weights.values()), **options)
+        for name in self.weights:
+            component.set_input_type(self, name, list[Document])
+
+    @component.output_types(documents=list[Document])
+    def run(self, **runs):
+        return self.joiner.run([runs[name] for name in self.weights])"""
+    note = f"connect each retriever to the input of its run's name, for {spec.depths_in_words}"
+    return Recipe(code, note, np.float64)
+
+
 def ranx(spec: FusionSpec) -> Recipe:
     norm = spec.normalization_in({"min-max": "min-max", "z-score": "zmuv", "none": None})
     if len(spec.weights) < 2:
@@ -223,12 +280,15 @@ def fuse(runs):
     )"""
     note = f"pass the runs by name, each with the same queries, and {spec.depths_in_words}"
     recipe = Recipe(code, note, np.float64)
-    return recipe._replace(adjust=_with_equal_scores_at_0) if norm == "min-max" else recipe
+    return recipe._replace(adjust=_equal_scores_at_0) if norm == "min-max" else recipe
 
 
-def _with_equal_scores_at_0(scores: Floats, stack: StackedScores) -> Floats:
-    """Imitate ranx, whose min-max gives 0 and not 1 where all of a run's scores are equal."""
+def _equal_scores_at_0(scores: Floats, stack: StackedScores) -> Floats:
+    """Imitate a min-max that gives 0, and not 1, where all of a run's scores are equal."""
     return np.where(stack.per_query(np.fmin, scores) == 0, scores, 0)
 
 
-TOOLS = {each.__name__: each for each in (opensearch, elasticsearch, weaviate, langchain, ranx)}
+TOOLS = {
+    each.__name__: each
+    for each in (opensearch, elasticsearch, weaviate, langchain, llamaindex, haystack, ranx)
+}
