@@ -52,7 +52,7 @@ def test_at_most_30_lines_that_end_with_what_to_do(command, name, options):
 def test_the_tools_are_named_and_for_prints_one(command):
     line = ["ranking", *LINES["ranking"].split(), "--no-validate"]
     plain, for_ranx = command(*line).stdout, command(*line, "--for", "ranx").stdout
-    assert "--for python, opensearch, elasticsearch, weaviate, langchain or ranx" in plain
+    assert "--for python, opensearch, elasticsearch, weaviate, langchain, llamaindex" in plain
     assert "ranx.fuse" in for_ranx
     assert "ranx.fuse" not in plain
     assert "search_pipeline" not in for_ranx
