@@ -30,7 +30,7 @@ from exactune._results import (
     reusable,
 )
 from exactune._runtime import Runner
-from exactune._solve import Goal, Request, checked_gap, run
+from exactune._solve import Goal, Request, Require, checked_gap, run
 from exactune.geometry.internal import Constraint, Limits, Step
 
 LIMIT_ADVICE = "try fewer parameters, a smaller range or smaller examples"
@@ -45,6 +45,7 @@ def tune(
     baseline: Mapping[str, Number] | None = None,
     limits: Limits | None = None,
     where: Sequence[Constraint] | None = None,
+    require: Require | None = None,
     step: Step | None = None,
     offset: Step = 0,
     gap: Number = 0,
@@ -66,6 +67,8 @@ def tune(
         baseline: Your present setting, scored under the name "baseline".
         limits: `{name: (low, high)}` narrows a parameter. Equal ends fix it.
         where: Linear constraints, each `({name: coefficient}, "<=", bound)`; also ">=" and "==".
+        require: `{name: (low, high)}` searches only the settings whose outcome of that name, such
+            as "precision", is in that range on the examples. Either end may be None.
         step: Search only the multiples of this number, or of one number per name.
         offset: For prices, shifts those multiples: `step=1, offset=0.99` searches 0.99, 1.99 and
             so on. A price of 0 stays allowed. It is one number, or a number by name.
@@ -85,7 +88,8 @@ def tune(
         The best setting, with its score, a bound, and a status that says whether it is proved best.
 
     Raises:
-        InputError: If an example or an option is not valid. `LimitError`, if it is past a limit.
+        InputError: If an example or an option is not valid, or no setting meets the requirements.
+            `LimitError`, if the input is past a limit.
 
     Example:
         >>> import exactune as et
@@ -108,6 +112,7 @@ def tune(
         method,
         groups,
         offset or 0,
+        require,
     )
     problem, answer, left_out = run(algorithm, request)
     if left_out:

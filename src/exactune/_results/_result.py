@@ -33,7 +33,7 @@ from exactune._results._saved import as_json, as_pickled, from_pickled
 from exactune._results._summary import Summary
 from exactune._results._validation import FOLDS, OPTIMUM, STABLE, YOURS, HeldOut, distinct
 from exactune._results._words import HeldOutScores, beside, data_frame
-from exactune._solve import Scored
+from exactune._solve import Scored, in_words
 from exactune._text import write_text
 from exactune.geometry.internal import Space
 
@@ -103,6 +103,11 @@ class Result(Pickled):
     def params(self) -> dict[str, float]:
         """`exact_params` as floats, which only approximate a value such as 1/3."""
         return self._record.definition.as_params(self.exact_params)
+
+    @property
+    def outcomes(self) -> dict[str, Fraction]:
+        """The value on the examples, at `params`, of each outcome that `require` names."""
+        return dict(self._record.answer.outcomes)
 
     @property
     def baselines(self) -> dict[str, Baseline]:
@@ -285,6 +290,8 @@ class Result(Pickled):
     def __repr__(self) -> str:
         bound = "" if self.bound == self.score else f", bound {rounded_text(self.bound)}"
         score = f"{self._record.definition.score_style.name} {rounded_text(self.score)}"
+        if required := in_words(self._record.request.requirements):
+            score += f" with {required}"
         if self.reason and self.bound in (math.inf, -math.inf):
             bound = ""
         status = self.status + bound + (f". {self.reason}" if self.reason else "")

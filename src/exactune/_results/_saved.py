@@ -37,7 +37,7 @@ from exactune._results._family import Family, definition_of, family_from_setting
 from exactune._results._record import Record
 from exactune._results._validation import HeldOut
 from exactune._runtime import Runner
-from exactune._solve import Algorithm, Answer, Request, Scored, checked_gap
+from exactune._solve import Algorithm, Answer, Request, Requirement, Scored, as_require, checked_gap
 from exactune._text import read_text
 from exactune.geometry.internal import (
     Space,
@@ -112,6 +112,7 @@ def _as_plain(record: Record) -> dict[str, Any]:
         "status": answer.status,
         **({"reason": answer.reason} if answer.reason else {}),
         **({"given_up": True} if answer.was_given_up else {}),
+        **({"outcomes": as_texts(answer.outcomes)} if answer.outcomes else {}),
         "on_boundary": answer.on_boundary,
         "baselines": {
             name: {"params": as_texts(setting), "score": to_text(score)}
@@ -226,6 +227,7 @@ def _from_plain(content: dict[str, Any], family: Family) -> Record:
     def setting(texts: Mapping[str, str]) -> Setting:
         return algorithm.checked_setting(from_texts(texts), "a saved setting")
 
+    request = _search_from_plain(content["search"], algorithm, space)
     answer = Answer(
         setting(content["params"]),
         from_text(content["score"]),
@@ -239,11 +241,12 @@ def _from_plain(content: dict[str, Any], family: Family) -> Record:
         },
         _typed(content["reason"], str) if "reason" in content else None,
         _typed(content.get("given_up", False), bool),
+        {name: from_text(content["outcomes"][name]) for name, *_ in request.requirements},
     )
     record = Record(
         family,
         answer,
-        _search_from_plain(content["search"], algorithm, space),
+        request,
         known_fingerprint=_typed(content["fingerprint"], str),
         stable={} if stable is None else {0: setting(stable)},
         reading=_typed(content["reading"], dict),
@@ -266,12 +269,14 @@ def _search_as_plain(request: Request) -> dict[str, Any]:
     limit = request.runner.time_limit
     # Python's JSON cannot write or read very long integers.
     stored = [to_text(each) if is_long(each) else each for each in map(int, weights)]
+    required = [[*rest, to_text(end)] for *rest, end in request.requirements]
     return {
         "weights": stored if len(set(weights)) > 1 else None,
         "groups": groups or None,
         "step": texts(request.step),
         **({"offset": texts(request.offset)} if request.offset else {}),
         "baseline": None if request.baseline is None else as_texts(request.baseline),
+        **({"require": required} if required else {}),
         "gap": to_text(request.gap),
         "time_limit": "inf" if limit == math.inf else text(limit),
         "method": request.method,
@@ -310,6 +315,10 @@ def _search_from_plain(search: dict[str, Any], algorithm: Algorithm, space: Spac
         gap=checked_gap(from_text(search["gap"])),
         method=search["method"],
         groups=optional("groups", integers),
+        require=as_require(
+            Requirement(_typed(name, str), direction, from_text(end))
+            for name, direction, end in search.get("require", [])
+        ),
     )
 
 

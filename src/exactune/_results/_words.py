@@ -11,7 +11,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from exactune._numbers import as_text, exact, setting_as_text
+from exactune._numbers import as_text, exact, rounded_text, setting_as_text
 from exactune._report import ScoreStyle, Section, notebook_html
 from exactune._results._definition import Definition
 from exactune._results._validation import (
@@ -23,7 +23,7 @@ from exactune._results._validation import (
     Validation,
     distinct,
 )
-from exactune._solve import Answer, Request, Scored
+from exactune._solve import Answer, Request, Scored, in_words
 from exactune.geometry.internal import Step
 
 _YOURS = "your present setting"
@@ -48,6 +48,9 @@ def verdict(definition: Definition, answer: Answer, request: Request) -> str:
     lines = [f"Best setting: {setting}"]
     if setting != setting_as_text(answer.setting):
         lines.append(f"All {len(answer.setting)} values are in --json, or in the result's params.")
+    if requirements := request.requirements:
+        has = " and ".join(f"{name} {rounded_text(x)}" for name, x in answer.outcomes.items())
+        lines.append(f"Only settings with {in_words(requirements)} count. This one has {has}.")
     if answer.status != "optimal":
         lines.append(f"Not proved optimal: {_STOPPED_BY[answer.status]}.")
         lines += [answer.reason] if answer.reason else []

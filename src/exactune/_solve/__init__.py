@@ -2,7 +2,7 @@
 
 from exactune._solve._affine import Affine
 from exactune._solve._branch_and_bound import BranchAndBound
-from exactune._solve._course import Answer, run, score_baselines, solve
+from exactune._solve._course import Answer, extreme, run, score_baselines, solve
 from exactune._solve._domain import Domain, require_few_parameters
 from exactune._solve._effort import NATIVE_WORK, Effort, Standing
 from exactune._solve._paper import BASE_CASE, Solve, ray_search, walk_by_separators, walk_sum
@@ -23,6 +23,15 @@ from exactune._solve._request import (
     group_numbers,
     groups_named_by,
     whole_weights,
+)
+from exactune._solve._requirements import (
+    UNMET_MERIT,
+    OutcomeTerms,
+    Require,
+    Requirement,
+    UnmetError,
+    as_require,
+    in_words,
 )
 from exactune._solve._separators import Separators, fill_by_separators, map_by_separators
 from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
@@ -65,6 +74,7 @@ __all__ = [
     "BASE_CASE",
     "MAX_DRAWN_SCORES",
     "NATIVE_WORK",
+    "UNMET_MERIT",
     "WARM_WORK",
     "Affine",
     "Algorithm",
@@ -88,9 +98,12 @@ __all__ = [
     "MapTotal",
     "Mapper",
     "Objective",
+    "OutcomeTerms",
     "Problem",
     "Progress",
     "Request",
+    "Require",
+    "Requirement",
     "Rounding",
     "Runs",
     "Scored",
@@ -106,19 +119,23 @@ __all__ = [
     "Task",
     "Tiling",
     "UndecidedObjective",
+    "UnmetError",
     "Use",
     "WeightedExamples",
     "WholeCostInstance",
     "are_integers",
+    "as_require",
     "cached_by_weights",
     "checked_gap",
     "class_weights_fit",
     "each_cached_or_sent",
     "examples_to_fit",
+    "extreme",
     "fill_by_separators",
     "fill_from_outline",
     "group_numbers",
     "groups_named_by",
+    "in_words",
     "is_outline",
     "is_plane",
     "least_squares_fit",

@@ -9,6 +9,7 @@ from exactune import _native
 from exactune._numbers import Setting, as_float
 from exactune._solve._effort import NATIVE_WORK, Standing
 from exactune._solve._problem import Problem
+from exactune._solve._requirements import UNMET_MERIT
 from exactune._solve._solver import Progress, Solution, Solver, settings_in
 from exactune.geometry.internal import as_point
 
@@ -67,7 +68,9 @@ class BranchAndBound(Solver):
         unit = as_float(search.merit_unit * self._score_per_merit)
         incumbent, bound = search.in_floats
         bound = min(bound * unit, ideal) if unit > 0 else max(bound * unit, ideal)
-        return Progress(bound, None if incumbent is None else incumbent * unit)
+        if incumbent is None or incumbent <= UNMET_MERIT:
+            return Progress(bound)
+        return Progress(bound, incumbent * unit)
 
     def solution(self) -> Solution:
         problem, search, runner = self._problem, self._search, self._problem.runner
@@ -76,12 +79,12 @@ class BranchAndBound(Solver):
             return Solution(ideal)
         # `waiting` is the best score that a node not yet ruled out may have.
         score, waiting = (
-            None if merit is None else merit * self._score_per_merit
+            None if merit is None or merit == UNMET_MERIT else merit * self._score_per_merit
             for merit in (search.incumbent, search.bound)
         )
         if score is not None and self._score_on:
             score = self._score_on(search.cell(runner.check))
-        least = min(problem.loss(each) for each in (score, waiting) if each is not None)
+        least = min((problem.loss(x) for x in (score, waiting) if x is not None), default=math.inf)
         bound = ideal if least < sign * ideal else sign * least
         if score is None or (
             problem.cutoff is not None and problem.loss(score - problem.cutoff) >= 0

@@ -8,18 +8,20 @@ less is better.
 
 import math
 import time
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
 from exactune import _native
 from exactune._errors import InputError
-from exactune._numbers import Setting
+from exactune._numbers import Setting, rounded_text
 from exactune._solve._effort import Effort
 from exactune._solve._faces import FaceSolver
 from exactune._solve._problem import NUDGE, Algorithm, Problem
 from exactune._solve._request import Goal, Request
+from exactune._solve._requirements import Requirement, UnmetError, in_words
 from exactune._solve._solver import Scored, Solution, Solver
 from exactune._solve.heuristic._heuristic import PrimalHeuristic
 from exactune._solve.heuristic._time_sharing import TimeSharing
@@ -32,6 +34,8 @@ _REPLAY_OVERTIME = 0.25
 # After a stop, the time for dropping the answer's needless digits, and for testing it for a tie.
 _SHORTENING_SECONDS = 0.15
 _TIE_TEST_SECONDS = 0.3
+# The time limit of each search for what can be reached, where no setting meets the requirements.
+_REACH_SECONDS = 2
 
 _OUT_OF_REACH = (
     "The proof would take far more work than has been done. To insist on it, pass "
@@ -54,6 +58,8 @@ class Answer:
     # Why the proof was given up or is in doubt, if it was or is.
     reason: str | None = None
     was_given_up: bool = False
+    # The setting's value of each outcome that has a requirement.
+    outcomes: dict[str, Fraction] = field(default_factory=dict)
 
 
 class Run(NamedTuple):
@@ -71,7 +77,47 @@ def run(algorithm: Algorithm, request: Request) -> Run:
     algorithm.check_offset(request.offset)
     problem = algorithm.prepare(request, Goal.TUNE)
     baselines, left_out = score_baselines(problem)
-    return Run(problem, solve(problem, baselines), left_out)
+    try:
+        return Run(problem, solve(problem, baselines), left_out)
+    except UnmetError as error:
+        if not error.is_proved:
+            raise
+        reaches = dict.fromkeys(_reach(problem, each) for each in problem.requirements)
+        raise InputError("; ".join(filter(None, [str(error), *reaches]))) from None
+
+
+def extreme(problem: Problem, aim: Requirement, time_limit: float | None = None) -> Answer:
+    """Find the setting that does best by one requirement, among those that meet the others.
+
+    The answer's score is of no use, and its `outcomes` are all those of the problem.
+    """
+    aimed = replace(
+        problem,
+        objective=problem.objective.aimed_at(aim.name, aim.direction),
+        runner=problem.runner.renewed(time_limit),
+        gap=Fraction(0),
+        requirements=tuple(each for each in problem.requirements if each != aim),
+    )
+    answer = solve(aimed, score_baselines(aimed)[0])
+    if answer.status == "interrupted":
+        raise KeyboardInterrupt
+    return replace(answer, outcomes=problem.outcomes(answer.setting))
+
+
+def _reach(problem: Problem, aim: Requirement) -> str:
+    """Say how far an outcome can go beside the other requirements or, failing that, alone."""
+    for others in ([each for each in problem.requirements if each != aim], []):
+        with suppress(UnmetError):
+            found = extreme(replace(problem, requirements=(aim, *others)), aim, _REACH_SECONDS)
+            end, value = "highest" if aim.direction > 0 else "lowest", found.outcomes[aim.name]
+            # Rounding toward the limit would name a value that cannot be required either.
+            unit = Fraction(10) ** (math.floor(math.log10(abs(value) or 1)) - 3) * aim.direction
+            return (
+                f"{f'with {in_words(others)}, ' if others else ''}the {end} {aim.name} "
+                f"{'is' if found.status == 'optimal' else 'that was found is'} "
+                f"{rounded_text(value // unit * unit)}"
+            )
+    return ""
 
 
 def score_baselines(problem: Problem) -> tuple[dict[str, Scored], list[str]]:
@@ -127,15 +173,12 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
         solution = replace(solution, settings=completed)
     replayed = None if is_outdone else problem.replay(solution)
     if (best := min(filter(None, [replayed, known]), key=loss, default=None)) is None:
-        raise InputError(
-            f"the search was stopped before it had found any multiple of the step in "
-            f"{problem.space!r}; allow more time, refine the step or loosen the constraints"
-        )
+        raise _nothing_found(problem, solution)
     # Short of the optimum, a solver's threshold or the user's may not suit its weights best.
     is_raw = best is replayed or best.setting == problem.baseline
     if is_raw and loss(best) > sign * solution.bound:
         whole = problem.objective.completed(problem, best.setting)
-        if whole != best.setting:
+        if whole != best.setting and problem.meets(whole):
             best = min(best, Scored(whole, problem.score(whole)), key=loss)
 
     # Only a tie lets a setting beat every open cell.
@@ -157,8 +200,26 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     if doubt := problem.objective.doubt(problem, best, is_optimal=is_optimal):
         bound, status = -sign * math.inf, runner.stop or "unproved"
         reason = " ".join(filter(None, [doubt, reason]))
-    was_given_up = runner.stop == "unproved"
-    return Answer(*best, bound, status, on_boundary, problem.space, baselines, reason, was_given_up)
+    ending = reason, runner.stop == "unproved", problem.outcomes(best.setting)
+    return Answer(*best, bound, status, on_boundary, problem.space, baselines, *ending)
+
+
+def _nothing_found(problem: Problem, solution: Solution) -> InputError:
+    if not problem.requirements:
+        return InputError(
+            f"the search was stopped before it had found any multiple of the step in "
+            f"{problem.space!r}; allow more time, refine the step or loosen the constraints"
+        )
+    wanted = in_words(problem.requirements)
+    if problem.algorithm.sign * solution.bound == math.inf:
+        error = UnmetError(f"no setting has {wanted} on these examples")
+        error.is_proved = True
+        return error
+    ended = "given up" if problem.runner.stop == "unproved" else "stopped"
+    return UnmetError(
+        f"the search was {ended} before it had found a setting with {wanted}, so it is not known "
+        "whether there is one; set a longer time limit, or require less"
+    )
 
 
 def _search(problem: Problem, solver: FaceSolver, sharing: TimeSharing) -> Solution:
@@ -203,7 +264,8 @@ def _shortened(problem: Problem, heuristic: PrimalHeuristic, found: Scored) -> S
             # A short decimal is often a tie, so the score must hold just beyond it too.
             beyond = {name: x + (x - found.setting[name]) * NUDGE for name, x in shorter.items()}
             short = _completed(problem, shorter)
-            if short.score == found.score == _completed(problem, beyond).score:
+            is_as_good = short.score == found.score == _completed(problem, beyond).score
+            if is_as_good and problem.meets(short.setting):
                 return short
     return found
 

@@ -98,7 +98,8 @@ class FaceSolver(Solver):
                 self._finish_running()
             else:
                 (corner,) = face.corners
-                self._take(Solution.at(Scored(corner, problem.score(corner))))
+                if problem.meets(corner):
+                    self._take(Solution.at(Scored(corner, problem.score(corner))))
                 self._waiting.popleft()
 
     def _finish_running(self) -> None:

@@ -18,6 +18,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import wraps
+from operator import is_
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -30,6 +31,7 @@ from exactune._solve._affine import Affine
 from exactune._solve._domain import Domain
 from exactune._solve._effort import Effort
 from exactune._solve._request import Goal, Request, group_numbers, whole_weights
+from exactune._solve._requirements import OutcomeTerms, Requirement
 from exactune._solve._solver import Scored, Solution, Solver
 from exactune._solve._strategy import Found, Strategy
 from exactune.geometry.internal import (
@@ -128,6 +130,8 @@ class Problem:
     method: str = "auto"
     # The user's present setting.
     baseline: Setting | None = None
+    # Only the settings that meet all of these on the examples are searched.
+    requirements: tuple[Requirement, ...] = ()
     # A score that is known from elsewhere. Whatever cannot beat it needs only a true bound.
     cutoff: Fraction | None = None
     # Whether the domain is only a part, such as a face, of the one that the user asked for.
@@ -142,6 +146,8 @@ class Problem:
         baseline = request.baseline
         if baseline:
             baseline = objective.algorithm.checked_setting(baseline, "baseline")
+        for each in (requirements := request.requirements):
+            objective.check_requirement(each)
         return cls(
             objective,
             domain,
@@ -151,6 +157,7 @@ class Problem:
             request.gap,
             request.method,
             baseline,
+            requirements,
         )
 
     @property
@@ -181,6 +188,16 @@ class Problem:
         """Turn a score into a number of which less is better."""
         return self.algorithm.sign * score
 
+    def outcomes(self, setting: Setting) -> dict[str, Fraction]:
+        """Return the exact value of each outcome that has a requirement."""
+        terms = self.objective.outcomes(self, setting) if self.requirements else {}
+        return {each.name: terms[each.name].value(self.weights) for each in self.requirements}
+
+    def meets(self, setting: Setting) -> bool:
+        """Say whether a setting meets all requirements on the examples."""
+        values = self.outcomes(setting)
+        return all(each.slack(values[each.name]) >= 0 for each in self.requirements)
+
     def is_feasible(self, setting: Setting) -> bool:
         """Say whether a setting is among those that are searched."""
         return setting in self.domain and self.objective.allows(self, setting)
@@ -196,12 +213,12 @@ class Problem:
         return replace(self, domain=domain, cutoff=cutoff, method="auto", is_a_part=True)
 
     def replay(self, solution: Solution) -> Scored | None:
-        """Return the first of a solution's settings at which a plain run has the promised score."""
+        """Return the first of a solution's settings at which a plain run keeps its promises."""
         least, most = solution.promised
         tried = None
         for setting in solution.settings:
             tried = Scored(setting, self.score(setting))
-            if least <= tried.score <= most:
+            if least <= tried.score <= most and self.meets(setting):
                 return tried
         if tried is None:
             return None
@@ -209,6 +226,7 @@ class Problem:
         raise self.algorithm.mismatch(
             f"the search promised a score of {promised} at {setting_as_text(tried.setting)}, "
             f"but the plain algorithm gives {as_text(tried.score)}"
+            + ("" if self.meets(tried.setting) else ", and fails a requirement")
         )
 
 
@@ -254,9 +272,29 @@ class Objective(ABC):
     def baselines(self, problem: Problem) -> Baselines:
         """Return the settings that people use without tuning, to compare the answer with."""
 
+    # Requirements. A family that has outcomes keeps its searches to `problem.requirements`.
+
+    outcome_names: Sequence[str] = ()
+
+    def check_requirement(self, requirement: Requirement) -> None:
+        """Refuse a requirement on anything but an outcome."""
+        if not self.outcome_names:
+            raise InputError(
+                f"{self.algorithm!r} has no outcomes that could be required; leave out require"
+            )
+        require_choice(f"outcome of {self.algorithm!r}", requirement.name, self.outcome_names)
+
+    def outcomes(self, problem: Problem, setting: Setting) -> Mapping[str, OutcomeTerms]:
+        """Run the plain algorithm, and return at least the outcomes that have a requirement."""
+        raise NotImplementedError
+
+    def aimed_at(self, name: str, direction: int) -> Objective:
+        """Return the objective whose best setting has an outcome highest (1) or lowest (-1)."""
+        raise NotImplementedError
+
     def allows(self, problem: Problem, setting: Setting) -> bool:
-        """Say whether a setting meets what the family itself demands, such as a least share."""
-        return True
+        """Say whether a setting meets the requirements, or what the family itself demands."""
+        return problem.meets(setting)
 
     # The proof.
 
@@ -301,7 +339,10 @@ class Objective(ABC):
             [x + (to - x) * NUDGE for x, to in zip(point, target, strict=True)]
             for target in (targets[:1] if problem.runner.stop else targets)
         )
-        return any(problem.score(reduced.setting(moved)) != answer.score for moved in nudged)
+        return any(
+            problem.score(moved) != answer.score or not problem.meets(moved)
+            for moved in map(reduced.setting, nudged)
+        )
 
     def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         """Make any further check of the answer, and return a sentence if the proof is in doubt."""
@@ -378,22 +419,20 @@ class Objective(ABC):
 def cached_by_weights(
     derive: Callable[[_Objective, Problem], _Derived],
 ) -> Callable[[_Objective, Problem], _Derived]:
-    """Decorate an objective's method whose value depends only on a problem's weights and runner.
+    """Decorate an objective's method whose value does not depend on a problem's domain.
 
-    The latest value is kept, so a problem shares it with its faces.
+    The value for the latest weights, requirements and runner is kept, so a problem shares it with
+    its faces. A copy of the objective with another algorithm does not share it.
     """
     key = f"_latest_{derive.__name__}"
 
     @wraps(derive)
     def cached(objective: _Objective, problem: Problem) -> _Derived:
-        latest: tuple[object, Runner, _Derived] | None = vars(objective).get(key)
-        if latest is None or latest[0] is not problem.weights or latest[1] is not problem.runner:
-            latest = vars(objective)[key] = (
-                problem.weights,
-                problem.runner,
-                derive(objective, problem),
-            )
-        return latest[2]
+        inputs = problem.weights, problem.requirements, problem.runner, objective.algorithm
+        latest: tuple[tuple[object, ...], _Derived] | None = vars(objective).get(key)
+        if latest is None or not all(map(is_, latest[0], inputs)):
+            latest = vars(objective)[key] = inputs, derive(objective, problem)
+        return latest[1]
 
     return cached
 

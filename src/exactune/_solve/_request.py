@@ -18,6 +18,7 @@ from exactune._errors import InputError
 from exactune._io import in_row_order, reading_of, row_index
 from exactune._numbers import Number, Setting, as_integers, exact
 from exactune._runtime import Runner
+from exactune._solve._requirements import Require, Requirement, checked_requirements
 from exactune.geometry.internal import Constraint, Limits, Step
 
 
@@ -44,12 +45,17 @@ class Request:
     method: str = "auto"
     groups: Iterable[Hashable] | None = None
     offset: Step = 0
+    require: Require | None = None
 
     def __post_init__(self) -> None:
         for name in ("weights", "groups"):
             if (given := getattr(self, name)) is None:
                 given = getattr(reading_of(self.examples), name)
             object.__setattr__(self, name, _by_example(given, self.examples, name))
+
+    @property
+    def requirements(self) -> tuple[Requirement, ...]:
+        return checked_requirements(self.require)
 
     def listed_examples(self) -> list[Any]:
         if not isinstance(self.examples, Iterable):

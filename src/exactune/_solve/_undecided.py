@@ -1,5 +1,6 @@
 """Objectives that are searched without maps, by keeping what is undecided in each region."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
@@ -57,12 +58,17 @@ class UndecidedObjective(Objective):
         """
         return as_integer_rows(list(problem.reduced.forms.values()))
 
-    def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
-        """Return the plain run's score at each setting. Several threads may call this at once."""
+    def scores(
+        self, problem: Problem, settings: Sequence[Setting], check: Check
+    ) -> Sequence[Fraction | None]:
+        """Return the plain run's score at each setting, or None where a requirement fails.
+
+        Several threads may call this at once.
+        """
         found = []
         for setting in settings:
             check()
-            found.append(self.score(problem, setting))
+            found.append(self.score(problem, setting) if problem.meets(setting) else None)
         return found
 
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
@@ -110,18 +116,20 @@ class GridSearch(Solver):
         problem, rows = self._problem, range(len(self._lattice))
         batches = [rows[start : start + _BATCH] for start in rows[::_BATCH]]
 
-        def score(batch: range, check: Check) -> list[Fraction]:
+        def score(batch: range, check: Check) -> Sequence[Fraction | None]:
             check()
             return self._objective.scores(problem, list(map(self._lattice.setting, batch)), check)
 
-        def collect(index: int, scores: list[Fraction]) -> None:
-            best = max(scores) if problem.algorithm.is_maximised else min(scores)
+        def collect(index: int, scores: Sequence[Fraction | None]) -> None:
+            self._done += len(scores)
+            if not (met := [each for each in scores if each is not None]):
+                return
+            best = max(met) if problem.algorithm.is_maximised else min(met)
             if self._score is None or problem.loss(best - self._score) < 0:
                 self._score, self._best = best, []
             if best == self._score:
                 pairs = zip(batches[index], scores, strict=True)
                 self._best += [row for row, each in pairs if each == best]
-            self._done += len(scores)
 
         problem.runner.each(score, batches, collect, "Scoring")
 
@@ -130,9 +138,9 @@ class GridSearch(Solver):
         return Progress(as_float(self._ideal), share_done=share)
 
     def solution(self) -> Solution:
-        if self._score is None:
-            return Solution(self._ideal)
         lattice, score = self._lattice, self._score
+        is_over = self._done == len(lattice)
+        if score is None:
+            return Solution(self._problem.algorithm.sign * math.inf if is_over else self._ideal)
         setting = lattice.setting(lattice.most_central(np.sort(self._best)))
-        bound = score if self._done == len(lattice) else self._ideal
-        return Solution(bound, [setting], (score, score))
+        return Solution(score if is_over else self._ideal, [setting], (score, score))

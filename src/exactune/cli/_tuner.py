@@ -45,6 +45,7 @@ from exactune.cli._values import (
     one_or_by_name,
     parse_number,
     parse_range,
+    parse_requirements,
     parse_setting,
 )
 from exactune.geometry.internal import Range
@@ -59,6 +60,9 @@ _shared_options = option_group(
     click.option("--baseline", multiple=True, metavar="NAME=VALUE", help="Your present setting."),
     click.option(
         "--range", "ranges", multiple=True, metavar="NAME=LOW:HIGH", help="Narrow a parameter."
+    ),
+    click.option(
+        "--require", multiple=True, metavar='"NAME>=VALUE"', help="Or <=. Limit an outcome."
     ),
     click.option("--step", multiple=True, metavar="[NAME=]STEP", help="Try only its multiples."),
     click.option("--gap", default="0", metavar="SHARE", help="Stop this near the bound, as 0.01."),
@@ -107,6 +111,7 @@ class Tuner:
     at: Sequence[str]
     baseline: Sequence[str]
     ranges: Sequence[str]
+    require: Sequence[str]
     step: Sequence[str]
     gap: str
     time_limit: float | None
@@ -260,6 +265,7 @@ class Tuner:
         return {
             "baseline": self._baseline(families),
             "limits": self.limits(*families),
+            "require": parse_requirements(self.require, "--require"),
             "step": self._steps(names),
             "offset": offsets or 0,
             "gap": checked_gap(parse_number(self.gap, "--gap")),
@@ -284,8 +290,8 @@ class Tuner:
 
     def setting_at(self, family: Family) -> Setting:
         """Return the setting that --at gives."""
-        if self.ranges or self.step:
-            raise InputError("--at scores one setting, so it takes no --range or --step")
+        if self.ranges or self.step or self.require:
+            raise InputError("--at scores one setting, so it takes no --require, --range or --step")
         if self.save or self.report or self.validate:
             raise InputError("--at does not tune, so it takes no --save, --report or --validate")
         return parse_setting(self.at, "--at", definition_of(family)) or {}

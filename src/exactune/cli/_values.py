@@ -15,7 +15,7 @@ from pathlib import Path
 from exactune._errors import InputError, LimitError
 from exactune._io import literal
 from exactune._numbers import Setting
-from exactune._solve import Algorithm
+from exactune._solve import Algorithm, Require, Requirement, as_require
 from exactune.geometry.internal import Range, weights_of
 
 # Python turns at most this many digits into an integer.
@@ -75,6 +75,21 @@ def parse_range(text: str, flag: str) -> Range:
     if not colon:
         raise InputError(f"{flag} needs a range, LOW:HIGH, not {text!r}")
     return parse_number(low, flag), parse_number(high, flag)
+
+
+def parse_requirements(texts: Sequence[str], flag: str) -> Require:
+    """Parse options such as precision>=0.9, cost<=2 or recall>=80%."""
+    found = []
+    for text in texts:
+        if not (parts := re.fullmatch(r"\s*(.+?)\s*([<>])=([^<>=%]+)(%?)\s*", text)):
+            raise InputError(
+                f'{flag} takes one "NAME>=VALUE" or "NAME<=VALUE", in quotes so that the shell '
+                f"leaves it whole, not {text!r}"
+            )
+        name, sign, number, percent = parts.groups()
+        limit = parse_number(number, flag) / (100 if percent else 1)
+        found.append(Requirement(name, 1 if sign == ">" else -1, limit))
+    return as_require(found)
 
 
 def _numbers(texts: Sequence[str], flag: str, names: Sequence[str]) -> Setting:
