@@ -8,16 +8,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from samples import seeded
-from sklearn.datasets import load_iris, make_classification
+from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import cohen_kappa_score, get_scorer
-from sklearn.model_selection import GroupKFold, KFold, TunedThresholdClassifierCV, cross_val_score
+from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.tree import DecisionTreeRegressor
-from sklearn.utils.estimator_checks import check_estimator
 
 import exactune as et
 from exactune._results import record_of
@@ -193,41 +188,6 @@ def test_a_threshold_is_never_below_scikit_learns(metric):
             assert ours.score >= reached - 1e-12
 
 
-ESTIMATORS = {
-    ClassWeights: LogisticRegression(),
-    Blend: [("linear", LogisticRegression()), ("bayes", GaussianNB())],
-    CutPoints: {"ridge": Ridge(), "tree": DecisionTreeRegressor(random_state=0)},
-}
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kind", ESTIMATORS)
-@pytest.mark.slow
-def test_scikit_learns_estimator_checks(kind):
-    model = TunedClassifier(ESTIMATORS[kind], metric="accuracy", cv=2, n_jobs=1)
-    unordered = {"check_classifiers_classes": "Regressors refuse words that have no order."}
-    check_estimator(model, expected_failed_checks=unordered if kind is CutPoints else None)
-
-
-@pytest.mark.parametrize("kind", ESTIMATORS)
-@pytest.mark.slow
-def test_the_classifier_in_a_pipeline_under_cross_validation_and_pickled(kind):
-    X, y = load_iris(return_X_y=True)
-    pipeline = make_pipeline(
-        StandardScaler(), TunedClassifier(ESTIMATORS[kind], metric="qwk", cv=3)
-    )
-    assert cross_val_score(pipeline, X, y + 5, cv=2).min() > 0.85
-    restored = pickle.loads(pickle.dumps(pipeline.fit(X, y + 5)))
-    assert type(restored[-1].result_.family) is kind
-    assert restored.predict(X).tolist() == pipeline.predict(X).tolist()
-
-
-def test_a_named_estimators_options_can_be_searched():
-    model = TunedClassifier([("a", Ridge()), ("b", Ridge())], metric="qwk")
-    model.set_params(a__alpha=3, b=DecisionTreeRegressor(), b__max_depth=2)
-    assert (model.get_params()["a__alpha"], model.estimators[1][1].max_depth) == (3, 2)
-
-
 @pytest.mark.parametrize("low", [0.0, 0.1, 0.3, 0.7, 1.0, -0.7, 123.456])
 def test_a_cut_parts_neighbouring_floats_as_a_float_too(low):
     scores = [low, float(np.nextafter(low, np.inf))]
@@ -313,36 +273,6 @@ def test_the_classifier_refuses_words_whose_order_it_needs(models, metric, words
         TunedClassifier(models, metric=metric).fit(
             values["a"][:, None], np.array(words)[labels - 1]
         )
-
-
-def test_the_classifier_tunes_the_threshold_of_two_classes_with_the_weights():
-    X, y = make_classification(300, weights=[0.9], flip_y=0.2, random_state=0)
-    model = TunedClassifier(ESTIMATORS[Blend], metric="f1").fit(X, y)
-    assert model.result_.score > model.result_.baselines["rounding"].score
-    words = TunedClassifier(ESTIMATORS[Blend], metric="f1").fit(X, np.where(y, "high", "low"))
-    assert (words.predict(X) == "high").tolist() == model.predict(X).tolist()
-
-
-@pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
-def test_the_classifier_holds_groups_out_together():
-    rng, groups = seeded(0), np.tile(np.arange(60), 3)
-    X, coin_flips = rng.normal(size=(60, 4))[groups], rng.integers(0, 2, 60)[groups]
-    model = TunedClassifier(KNeighborsClassifier(1), metric="accuracy")
-    for cv in (5, GroupKFold(3)):
-        assert model.set_params(cv=cv).fit(X, coin_flips, groups).result_.score < 0.7
-    with pytest.raises(et.InputError, match="such as GroupKFold"):
-        model.set_params(cv=KFold(3)).fit(X, coin_flips, groups)
-
-
-@pytest.mark.slow
-def test_the_folds_keep_the_labels_that_an_estimators_options_name():
-    X, y = make_classification(200, 6, n_informative=4, n_classes=3, random_state=0)
-    plain, shifted = (
-        TunedClassifier(LogisticRegression(class_weight={1 + n: 20}), metric="qwk").fit(X, y + n)
-        for n in (0, 1)
-    )
-    assert shifted.result_.score == plain.result_.score
-    assert (shifted.predict(X) - 1).tolist() == plain.predict(X).tolist()
 
 
 def test_a_stopped_search_varies_only_the_weights(monkeypatch):

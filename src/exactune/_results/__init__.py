@@ -20,7 +20,7 @@ from exactune._results._family import Family, definition_of, holding, role_of
 from exactune._results._partition import Cell, Partition
 from exactune._results._record import Record
 from exactune._results._resampler import Mask, Resampler, whole_weights_of
-from exactune._results._result import Result, chosen_setting, record_of, result_of
+from exactune._results._result import Params, Result, chosen_setting, record_of, result_of
 from exactune._results._saved import load_record
 from exactune._results._summary import Summary, wrapped
 from exactune._results._validation import FOLDS, OPTIMUM, YOURS, gains_on_new_data
@@ -42,6 +42,7 @@ __all__ = [
     "Mask",
     "NewData",
     "PageSettings",
+    "Params",
     "Partition",
     "Record",
     "Resampler",

@@ -6,32 +6,48 @@ scikit-learn, so it is loaded on first use.
 """
 
 from collections.abc import Mapping
+from inspect import getfullargspec, unwrap
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
-from sklearn.model_selection import StratifiedGroupKFold, check_cv, cross_val_predict
-from sklearn.utils import Bunch, get_tags
+from sklearn.model_selection import StratifiedGroupKFold, check_cv
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Bunch, _safe_indexing, get_tags, indexable
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_is_fitted,
+    has_fit_parameter,
+    validate_data,
+)
 
 from exactune._api import tune
 from exactune._errors import InputError, listing
 from exactune._io import ordered_categories
-from exactune._numbers import Number
+from exactune._numbers import Floats, Number
 from exactune._pickles import Pickled
-from exactune._results import definition_of
+from exactune._results import Params, chosen_setting, definition_of
 from exactune._solve import Goal, group_numbers, require_few_parameters
 from exactune.classification._classes import natural_order
 from exactune.classification._examples import Predictions, refuse_odd_labels
-from exactune.classification._family import ClassifierDefinition, family_for
-from exactune.classification._metrics import Metric, MetricLike
+from exactune.classification._family import ClassifierDefinition, CutPointsDefinition, family_for
+from exactune.classification._metrics import Indices, Metric, MetricLike
 from exactune.geometry.internal import distinct_names
 
 # The name of an estimator that was given without one.
 _LONE = "model"
+# Rows in the order of time are held out from tuning in this many stretches.
+_STRETCHES = 20
+# The share by which the predicted class's probability leads where the classes tie.
+_LEAD = 1e-9
+
+# The rows to fit to, and the rows to predict.
+Split: TypeAlias = tuple[Indices, Indices]
 
 
 class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[misc]
@@ -43,8 +59,9 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
             and so do several classifiers for two classes, which tunes their threshold too. A
             regressor is fitted to the labels or, for text, to their places in order.
         metric: As for `Blend`.
-        cv: The folds, as scikit-learn takes them. Each row must be tested once, and the rows
-            of a group together.
+        cv: A number of folds, any scikit-learn splitter, or a list of splits. Tuning counts a row
+            once for each split that tests it.
+        params: The setting to predict with, as for `Result.apply`. By default it is the advice.
         gap, time_limit, n_jobs: As for `tune`.
         as_given: Use labels and scores that look wrong, as `Predictions` does.
 
@@ -64,8 +81,9 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         [0, 1, 2]
     """
 
-    # The default for an unpickled classifier that was stored without this option.
+    # The defaults for an unpickled classifier that was stored without these options.
     as_given = False
+    params: Params = None
 
     def __init__(
         self,
@@ -73,6 +91,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         *,
         metric: MetricLike,
         cv: Any = 5,
+        params: Params = None,
         gap: Number = 0,
         time_limit: Number | None = None,
         n_jobs: int | None = None,
@@ -81,12 +100,13 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         self.estimators = estimators
         self.metric = metric
         self.cv = cv
+        self.params = params
         self.gap = gap
         self.time_limit = time_limit
         self.n_jobs = n_jobs
         self.as_given = as_given
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Tune on out-of-fold predictions, and then fit each estimator to all rows.
 
         Args:
@@ -94,6 +114,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
             y: Each row's true class. For F1, kappa or regressors, text must be an ordered
                 categorical, or a pair such as "no" and "yes".
             groups: Each row's group, which stays in one fold.
+            sample_weight: Each row's weight, both for the estimators and for the metric.
 
         Returns:
             This classifier.
@@ -101,7 +122,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         Raises:
             InputError: If the metric is unknown, or the estimators are neither all regressors nor
                 all classifiers with `predict_proba`, or the classes' order is needed and unknown,
-                or `cv` splits a group.
+                or a split tests a row or group that it fits to, or an estimator takes no weights.
         """
         categories = ordered_categories(y)
         y = validate_data(self, y=y)
@@ -121,31 +142,39 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         are_rising_numbers = y.dtype.kind in "iuf" and classes == present
         # Regressors learn each class's position in the order, unless the labels are rising numbers.
         target = np.argsort(columns)[places] if are_regressors and not are_rising_numbers else y
-        folds = self._folds(X, y, groups)
-        scores = {
-            name: cross_val_predict(
-                each if are_regressors else _Probabilities(each, self.classes_), X, target, cv=folds
-            )
-            for name, each in named.items()
-        }
+        (X,) = indexable(X)
+        weights = sample_weight
+        if weights is not None:
+            weights = _check_sample_weight(weights, y, dtype=np.float64, ensure_non_negative=True)
+        splits = self._splits(X, y, groups)
+        # A row has a prediction from each split that tests it. `order` sorts those by their rows.
+        tested = np.concatenate([rows for _, rows in splits])
+        order = np.argsort(tested, kind="stable")
+        scores, rows = {}, tested[order]
+        for name, each in named.items():
+            parts = [self._held_out_scores(each, X, target, weights, split) for split in splits]
+            scores[name] = np.concatenate(parts)[order]
         predictions = Predictions(
-            _in_order(scores, columns), y, classes=classes, as_given=self.as_given
+            _in_order(scores, columns), y[rows], classes=classes, as_given=self.as_given
         )
         # The flag turns off the checks for scores that are leaked or are another class's.
         predictions._is_out_of_fold = True
         self.result_ = tune(
             family_for(predictions, self.metric, are_cut=are_regressors),
             predictions,
-            groups=groups,
+            weights=None if weights is None else weights[rows],
+            groups=_held_out_together(rows, splits, groups, len(y)),
             gap=self.gap,
             time_limit=self.time_limit,
             n_jobs=self.n_jobs,
         )
-        self.estimators_ = Bunch(**{n: clone(each).fit(X, target) for n, each in named.items()})
+        # Find the advice now, so that predicting is quick and changes nothing.
+        chosen_setting(self.result_, self.params)
+        self.estimators_ = Bunch(**{n: _fitted(e, X, target, weights) for n, e in named.items()})
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Classify rows with the fitted estimators and the tuned setting.
+        """Classify rows with the fitted estimators and the setting that `params` names.
 
         Args:
             X: The rows, in the form that `fit` was given.
@@ -156,14 +185,40 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         Raises:
             NotFittedError: If `fit` has not been called.
         """
-        check_is_fitted(self)
-        method = "predict" if _are_regressors(self.estimators_) else "predict_proba"
-        scores = {name: getattr(each, method)(X) for name, each in self.estimators_.items()}
-        definition = definition_of(self.result_.family)
-        assert isinstance(definition, ClassifierDefinition)
-        scores = _in_order(scores, np.searchsorted(self.classes_, definition.classes))
-        labels: NDArray[Any] = self.result_.apply(scores).astype(self.classes_.dtype)
-        return labels
+        return self._classify(self._scores(X))
+
+    @available_if(lambda self: not _are_regressors(self._named()))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the tuned probabilities, of which the greatest is that of the predicted class.
+
+        They are the blend's mean, or one classifier's times the class weights. A threshold shifts
+        the odds, so that it lies at one half. Regressors have none.
+
+        Args:
+            X: The rows, in the form that `fit` was given.
+
+        Returns:
+            An array with a column for each of `classes_`, whose rows add up to 1.
+
+        Raises:
+            NotFittedError: If `fit` has not been called.
+        """
+        scores = self._scores(X)
+        definition, setting = self._definition, chosen_setting(self.result_, self.params)
+        if definition.names:
+            sums = np.sum([float(setting[name]) * each for name, each in scores.items()], axis=0)
+        else:
+            (lone,) = scores.values()
+            sums = lone * np.array([float(setting[name]) for name in definition.space.names])
+        if isinstance(definition, CutPointsDefinition):
+            threshold = np.clip(float(setting["cut1"]), _LEAD, 1 - _LEAD)
+            sums = sums * np.array([threshold, 1 - threshold])
+        sums = sums[:, np.argsort(self._columns)]
+        # `predict` settles ties by its own rule, so its class gets a slight lead.
+        predicted = np.searchsorted(self.classes_, self._classify(scores))
+        greatest = sums.max(axis=1)
+        sums[np.arange(len(sums)), predicted] = np.where(greatest > 0, greatest * (1 + _LEAD), 1)
+        return np.asarray(sums / sums.sum(axis=1, keepdims=True))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the constructor's arguments by name, as scikit-learn's searches need them.
@@ -198,6 +253,25 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         tags.input_tags.allow_nan = all(each.allow_nan for each in inner)
         return tags
 
+    @property
+    def _definition(self) -> ClassifierDefinition:
+        return cast(ClassifierDefinition, definition_of(self.result_.family))
+
+    @property
+    def _columns(self) -> Indices:
+        """For each class in the order of tuning, its place in the sorted `classes_`."""
+        return np.searchsorted(self.classes_, self._definition.classes)
+
+    def _scores(self, X: Any) -> dict[str, Any]:
+        """Return each fitted estimator's scores, with the classes in the order of tuning."""
+        check_is_fitted(self)
+        method = "predict" if _are_regressors(self.estimators_) else "predict_proba"
+        scores = {name: getattr(each, method)(X) for name, each in self.estimators_.items()}
+        return _in_order(scores, self._columns)
+
+    def _classify(self, scores: dict[str, Any]) -> NDArray[Any]:
+        return np.asarray(self.result_.apply(scores, params=self.params), self.classes_.dtype)
+
     def _pairs(self) -> list[tuple[str, Any]]:
         """Return the estimators that were given names."""
         given = self.estimators.items() if isinstance(self.estimators, Mapping) else self.estimators
@@ -231,22 +305,43 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
             )
         return order
 
-    def _folds(self, X: Any, y: NDArray[Any], groups: Any) -> list[Any]:
-        """Return the folds. A group on both sides of one would reward a model for memorising it."""
-        splitter = check_cv(self.cv, y, classifier=True)
-        if groups is None:
-            return list(splitter.split(X, y))
-        numbers = group_numbers(groups, len(y))
-        if self.cv is None or isinstance(self.cv, Integral):
+    def _splits(self, X: Any, y: NDArray[Any], groups: Any) -> list[Split]:
+        """Return the splits. A row or group on both sides of one would reward memorising it."""
+        splitter, numbers = check_cv(self.cv, y, classifier=True), group_numbers(groups, len(y))
+        if groups is not None and (self.cv is None or isinstance(self.cv, Integral)):
             splitter = StratifiedGroupKFold(min(splitter.n_splits, len(set(numbers))))
-            return [fold for fold in splitter.split(X, y, numbers) if len(fold[1])]
-        folds = list(splitter.split(X, y, groups))
-        if any(np.isin(numbers[tested], numbers[fitted]).any() for fitted, tested in folds):
+            groups = numbers
+        # A split may also be given as two masks.
+        rows = np.arange(len(y))
+        splits = [
+            (rows[fit], rows[test]) for fit, test in splitter.split(X, y, groups) if len(test)
+        ]
+        if not splits:
+            raise InputError("cv tests no row; pass the number of folds, or a splitter")
+        if any(np.isin(numbers[tested], numbers[fitted]).any() for fitted, tested in splits):
             raise InputError(
-                "cv tests rows of a group that it also fits to; pass the number of folds, or a "
+                "cv tests a row or group that it also fits to; pass the number of folds, or a "
                 "splitter such as GroupKFold"
             )
-        return folds
+        return splits
+
+    def _held_out_scores(
+        self, estimator: Any, X: Any, y: NDArray[Any], weights: Floats | None, split: Split
+    ) -> Floats:
+        """Fit a copy of the estimator to one side of a split, and score the other side."""
+        fitted, sides = split[0], [_safe_indexing(X, rows) for rows in split]
+        # A precomputed kernel has a column for each row that is fitted to.
+        if get_tags(estimator).input_tags.pairwise:
+            sides = [_safe_indexing(each, fitted, axis=1) for each in sides]
+        model = _fitted(
+            estimator, sides[0], y[fitted], None if weights is None else weights[fitted]
+        )
+        if is_regressor(model):
+            return np.asarray(model.predict(sides[1]))
+        # The fitted rows may lack a class, whose probability is then 0.
+        table = np.zeros((len(split[1]), len(self.classes_)))
+        table[:, np.searchsorted(self.classes_, model.classes_)] = model.predict_proba(sides[1])
+        return table
 
     def _to_pickle(self) -> dict[str, Any]:
         """Return nothing: all attributes are public, and scikit-learn stores and restores them."""
@@ -257,28 +352,33 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         return object.__new__(cls)
 
 
-class _Probabilities(BaseEstimator):  # type: ignore[misc]
-    """Wraps a classifier so that `predict` returns its probabilities of all `classes`.
+def _fitted(estimator: Any, X: Any, y: NDArray[Any], weights: Floats | None) -> Any:
+    """Return a fitted copy of an estimator. A pipeline hands the weights to its last step."""
+    if weights is None:
+        return clone(estimator).fit(X, y)
+    last, option = estimator, "sample_weight"
+    while isinstance(last, Pipeline):
+        name, last = last.steps[-1]
+        option = option.replace("sample_weight", f"{name}__sample_weight")
+    # An estimator that wraps another, such as a grid search, takes any keyword.
+    if not (has_fit_parameter(last, "sample_weight") or getfullargspec(unwrap(last.fit)).varkw):
+        raise InputError(f"{last!r} takes no sample_weight; leave out one of the two")
+    # With routing, each estimator would first have to request the weights.
+    with config_context(enable_metadata_routing=False):
+        return clone(estimator).fit(X, y, **{option: weights})
 
-    Asked for `predict_proba`, `cross_val_predict` would number the labels from 0. An option that
-    names a class, such as `class_weight`, would then mean another class in the folds.
+
+def _held_out_together(rows: Indices, splits: list[Split], groups: Any, count: int) -> Any:
+    """Return a group for each prediction, so that no held-out score rests on a near copy.
+
+    `rows` has each prediction's row, of `count` in all. The predictions of one row stay together.
+    Where all splits test later rows than they fit to, so do the rows that are near in time.
     """
-
-    def __init__(self, estimator: Any, classes: NDArray[Any]) -> None:
-        self.estimator, self.classes = estimator, classes
-
-    def fit(self, X: Any, y: Any) -> Self:
-        self.estimator.fit(X, y)
-        return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        known = self.estimator.predict_proba(X)
-        table = np.zeros((len(known), len(self.classes)))
-        table[:, np.searchsorted(self.classes, self.estimator.classes_)] = known
-        return table
-
-    def __sklearn_tags__(self) -> Any:
-        return get_tags(self.estimator)
+    if groups is not None:
+        return group_numbers(groups, count)[rows]
+    if all(fitted.max() < tested.min() for fitted, tested in splits):
+        return np.searchsorted(rows, rows) * _STRETCHES // len(rows)
+    return rows if (np.diff(rows) == 0).any() else None
 
 
 def _are_regressors(named: Mapping[str, Any]) -> bool:

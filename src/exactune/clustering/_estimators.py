@@ -18,9 +18,9 @@ from exactune._api import tune
 from exactune._checks import never_stop
 from exactune._errors import InputError
 from exactune._io import in_row_order, row_index, rows_by_name
-from exactune._numbers import Number, Setting
+from exactune._numbers import Number, Setting, as_floats
 from exactune._pickles import Pickled
-from exactune._results import Family, definition_of
+from exactune._results import Family, Params, chosen_setting, definition_of
 from exactune.clustering._examples import Points
 from exactune.clustering._family import ClusteringDefinition, Linkage, MixedMetric
 from exactune.clustering._instance import PairCounts
@@ -111,23 +111,23 @@ class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
         setting = definition.checked_setting(weights, "weights")
         instance = definition.clusterer.instance(self._points(validate_data(self, X)))
         count = None if self.n_clusters is None else instance.checked_count(self.n_clusters)
-        self.labels_ = np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
-        self.n_clusters_ = int(self.labels_.max()) + 1
-        self.linkage_matrix_ = instance.linkage_matrix(setting, never_stop)
+        labels, self.linkage_matrix_ = instance.clusters_and_matrix(setting, count, never_stop)
+        self.labels_, self.n_clusters_ = np.array(labels, dtype=np.intp), max(labels) + 1
         return self
 
 
 class TunedClustering(_Estimator):
-    """Learns the best weights from labelled groups. `predict` then clusters new data as a whole.
+    """Learns weights from labelled groups. `predict` then clusters new data as a whole.
 
-    `fit` sets `result_`, and `weights_` for a `LinkageClustering`.
+    `fit` sets `result_`, and the `weights_` in use, which suit a `LinkageClustering`.
 
     Args:
         components: As for `Linkage`, or with `linkage` the metrics of a `MixedMetric`.
         n_clusters: How many clusters `predict` makes. With None, a threshold is learned instead.
         loss, metrics, scale, standardize: As for `Linkage`.
         as_given: As for `Points`.
-        time_limit, n_jobs: As for `tune`.
+        params: The setting to cluster with, as for `Result.apply`. By default it is the advice.
+        gap, time_limit, n_jobs: As for `tune`.
 
     Raises:
         InputError: From `fit` and `score`, if `y` or `groups` lacks a value for each row. From
@@ -143,6 +143,9 @@ class TunedClustering(_Estimator):
     # With scikit-learn's routing of metadata switched on, cross-validation hands on the groups.
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__score: ClassVar = {"groups": True}
+    # Defaults for estimators that were pickled before these options existed.
+    params: Params = None
+    gap: Number = 0
 
     def __init__(
         self,
@@ -155,7 +158,9 @@ class TunedClustering(_Estimator):
         scale: Scale = None,
         standardize: bool = False,
         as_given: bool = False,
-        time_limit: float | None = None,
+        params: Params = None,
+        gap: Number = 0,
+        time_limit: Number | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.components = components
@@ -166,6 +171,8 @@ class TunedClustering(_Estimator):
         self.scale = scale
         self.standardize = standardize
         self.as_given = as_given
+        self.params = params
+        self.gap = gap
         self.time_limit = time_limit
         self.n_jobs = n_jobs
 
@@ -174,10 +181,11 @@ class TunedClustering(_Estimator):
         self.result_ = tune(
             self._family(self.components, self.loss),
             self._examples(X, y, groups, reset=True),
+            gap=self.gap,
             time_limit=self.time_limit,
             n_jobs=self.n_jobs,
         )
-        self.weights_ = self.result_.params
+        self.weights_ = as_floats(chosen_setting(self.result_, self.params))
         return self
 
     def predict(self, X: Any) -> NDArray[np.intp]:
@@ -185,7 +193,7 @@ class TunedClustering(_Estimator):
         check_is_fitted(self)
         options: dict[str, Any] = {} if self.n_clusters is None else {"n_clusters": self.n_clusters}
         points = self._points(validate_data(self, X, reset=False))
-        labels: NDArray[np.intp] = self.result_.apply(points, **options)
+        labels: NDArray[np.intp] = self.result_.apply(points, params=self.params, **options)
         return labels
 
     def fit_predict(self, X: Any, y: Any, groups: Any = None) -> NDArray[np.intp]:
@@ -202,7 +210,8 @@ class TunedClustering(_Estimator):
             raise InputError("the rows of a clustering have no weights; leave out sample_weight")
         definition = definition_of(self.result_.family)
         assert isinstance(definition, ClusteringDefinition)
-        examples, setting = self._examples(X, y, groups, reset=False), self.result_.exact_params
+        examples = self._examples(X, y, groups, reset=False)
+        setting = chosen_setting(self.result_, self.params)
         return float(1 - _applied_loss(definition, examples, setting, self.n_clusters))
 
     def _examples(self, X: Any, y: Any, groups: Any, *, reset: bool) -> list[Points]:

@@ -353,19 +353,22 @@ class LinkageInstance(WholeCostInstance):
 
     def clusters(self, setting: Setting, count: int | None, check: Check) -> list[int]:
         """Return each point's cluster, numbered in the order of their first points."""
-        numbers: dict[int, int] = {}
-        tree, made = self._run(setting, count, check)
-        return [numbers.setdefault(each, len(numbers)) for each in tree.clusters_after(made)]
+        return _numbered_clusters(*self._run(setting, count, check))
 
     def linkage_matrix(self, setting: Setting, check: Check) -> Floats:
         """Return the whole tree in SciPy's form: two clusters, a height and a size per merge."""
-        used, weights, unit, _ = self.scaling.weighting(setting)
-        tree = _native.link(self.input(used), weights, True, check)
-        sizes, rows = [1] * self.size, []
+        return self.clusters_and_matrix(setting, None, check)[1]
+
+    def clusters_and_matrix(
+        self, setting: Setting, count: int | None, check: Check
+    ) -> tuple[list[int], Floats]:
+        """Return both `clusters` and `linkage_matrix` from one run."""
+        tree, made = self._run(setting, count, check, with_heights=True)
+        sizes, rows, unit = [1] * self.size, [], self.scaling.weighting(setting).unit
         for (a, b), height in zip(tree.merges(), tree.heights, strict=True):
             sizes.append(sizes[a] + sizes[b])
             rows.append((min(a, b), max(a, b), height * unit, sizes[-1]))
-        return np.array(rows, dtype=np.float64).reshape(-1, 4)
+        return _numbered_clusters(tree, made), np.array(rows, dtype=np.float64).reshape(-1, 4)
 
     @property
     def map_size(self) -> float:
@@ -428,18 +431,23 @@ class LinkageInstance(WholeCostInstance):
         return native_input(self.model, self.size, self._counts, used)
 
     def _run(
-        self, setting: Setting, count: int | None, check: Check
+        self, setting: Setting, count: int | None, check: Check, *, with_heights: bool = False
     ) -> tuple[_native.Dendrogram, int]:
         """Return the whole tree, and how many of its merges are made.
 
         Merging stops at the threshold, or at `count` clusters under a cut by count, or else at one.
         """
         used, weights, _, highest = self.scaling.weighting(setting)
-        # The third argument asks for the merges' heights, which only a threshold needs here.
-        tree = _native.link(self.input(used), weights, highest is not None, check)
+        # The third argument asks for the merges' heights, which a threshold always needs.
+        tree = _native.link(self.input(used), weights, with_heights or highest is not None, check)
         if highest is not None:
             return tree, tree.merges_up_to(highest)
         return tree, self.size - (count if count and self.model.cut is _native.Cut.count else 1)
+
+
+def _numbered_clusters(tree: _native.Dendrogram, merges: int) -> list[int]:
+    numbers: dict[int, int] = {}
+    return [numbers.setdefault(each, len(numbers)) for each in tree.clusters_after(merges)]
 
 
 def _mean(counts: NDArray[np.int64], shift: int) -> Fraction:
