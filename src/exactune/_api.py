@@ -12,8 +12,8 @@ from fractions import Fraction
 from typing import Any
 
 from exactune import _native
-from exactune._errors import InputError, LimitError, listing, located
-from exactune._numbers import Number, checked_seed, whole
+from exactune._errors import LimitError, listing, located
+from exactune._numbers import Number, checked_seed
 from exactune._results import (
     FOLDS,
     Comparison,
@@ -21,6 +21,7 @@ from exactune._results import (
     Partition,
     Record,
     Result,
+    checked_folds,
     compared,
     definition_of,
     holding,
@@ -157,8 +158,7 @@ def compare(
         >>> et.compare({"one": Tariff(1), "two": Tariff(2)}, buyers, step=1).best
         'two'
     """
-    if whole(folds, "folds") < 2:
-        raise InputError(f"there must be at least 2 folds, not {folds}")
+    folds = checked_folds(folds)
     seed, examples, results = checked_seed(seed), reusable(examples), {}
     for name, own in options_by_choice(families, options).items():
         with located(str(name)):

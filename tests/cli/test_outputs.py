@@ -190,7 +190,6 @@ LATER_STEPS = [
     (TARIFF, _presentation, "_best_under_worst_ties"),
     (f"{PROTEINS} --no-validate --for parasail", AlignerExporter, "write"),
     (LEAVES, Definition, "stable_setting"),
-    (f"{LEAVES} --no-validate", Definition, "stable_setting"),
 ]
 
 

@@ -23,7 +23,7 @@ from exactune._results._resampler import Mask, Resampler, whole_weights_of
 from exactune._results._result import Params, Result, chosen_setting, record_of, result_of
 from exactune._results._saved import load_record
 from exactune._results._summary import Summary, wrapped
-from exactune._results._validation import FOLDS, OPTIMUM, YOURS, gains_on_new_data
+from exactune._results._validation import FOLDS, OPTIMUM, YOURS, checked_folds, gains_on_new_data
 from exactune._results._words import in_a_sentence
 
 __all__ = [
@@ -50,6 +50,7 @@ __all__ = [
     "StepwiseDefinition",
     "Summary",
     "apply_to_files",
+    "checked_folds",
     "chosen_setting",
     "compared",
     "comparison_rows",

@@ -23,11 +23,10 @@ from exactune._pickles import pickled_as
 from exactune._report import Section, notebook_html
 from exactune._results._definition import Definition
 from exactune._results._family import Family, definition_of
-from exactune._results._pages import result_page
+from exactune._results._pages import write_page
 from exactune._results._result import Result, record_of
-from exactune._results._validation import OPTIMUM, STABLE, Estimate, NothingToHoldOutError
+from exactune._results._validation import STABLE, Estimate, NothingToHoldOutError
 from exactune._results._words import data_frame, more_needed, with_error
-from exactune._text import write_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,7 +69,7 @@ class Comparison:
     def report(self, path: str | os.PathLike[str], *, advise: bool = True) -> None:
         """Write one HTML page: the table of all choices, and then the best one's `report`."""
         record, table = record_of(self.results[self.best]), comparison_table(self)
-        write_text(Path(path), result_page(record, record.get_resampler(), table, advise=advise))
+        write_page(Path(path), record, table, advise=advise)
 
     def __reduce__(self) -> tuple[Any, ...]:
         standings = {name: list(each) for name, each in self._standings.items()}
@@ -107,12 +106,10 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
     first, *others = validations.values()
     if not all(np.array_equal(first.tests, each.tests) for each in others):
         raise InputError("the families do not score the same examples, so they cannot be compared")
-    # Where a stable setting takes many searches, each fold makes do with its optimum.
-    tuned = STABLE if all(each.resampler.is_quick for each in validations.values()) else OPTIMUM
     # A `tool` is an outside program that users run the setting in, and may score it otherwise.
     is_in_tool = all(each.tool for each in validations.values())
     scores = {
-        name: each.scores_in_use(tuned) if is_in_tool else each.scores(tuned)
+        name: each.scores_in_use(STABLE) if is_in_tool else each.scores(STABLE)
         for name, each in validations.items()
     }
 
@@ -149,7 +146,7 @@ def _untested(results: Mapping[str, Result], why: str, *, interrupted: bool = Fa
     if interrupted:
         # After Ctrl-C, saving and drawing must not start any resampling.
         for result in results.values():
-            record_of(result).get_resampler().is_quick = False
+            record_of(result).skips_advice = True
     sign = record_of(next(iter(results.values()))).definition.sign
     best = min(results, key=lambda name: sign * results[name].score)
     reason = (

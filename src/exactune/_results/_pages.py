@@ -7,6 +7,7 @@ to use* is the advice where that is known, and otherwise the optimum.
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -22,26 +23,34 @@ from exactune._results._validation import OPTIMUM, YOURS, distinct
 from exactune._results._words import title
 from exactune._runtime import Runner
 from exactune._solve import Goal, Tiling
+from exactune._text import write_text
 
 _LISTED_EXAMPLES = 5
 
 
 def result_table(record: Record) -> str:
+    record.advice_if_possible()
     summary = Summary.of(record)
     return notebook_html(summary.verdict().splitlines(), summary.score_table())
 
 
-def result_page(
-    record: Record, resampler: Resampler, choices: Section | None = None, *, advise: bool
-) -> str:
-    """Return a result's page. `choices` is the table of a comparison that it has won, if any.
+def write_page(path: Path, record: Record, choices: Section | None = None, *, advise: bool) -> None:
+    """Write a result's page. `choices` is the table of a comparison that it has won, if any.
 
-    Advice that is already known is always shown. With `advise`, missing advice is worked out too,
-    if that is quick.
+    Advice that is already known is always shown. With `advise`, missing advice is worked out too.
     """
-    definition, answer = record.definition, record.answer
+    resampler = record.get_resampler()
+    try:
+        if advise:
+            record.advice_if_possible()
+    finally:
+        # Ctrl-C during the advice must not cost the page.
+        write_text(path, _result_page(record, resampler, choices))
+
+
+def _result_page(record: Record, resampler: Resampler, choices: Section | None) -> str:
     # `advised` holds the known advice by random seed. A page shows that of the default seed, 0.
-    advice = record.advice_if_quick() if advise else record.advised.get(0)
+    definition, answer, advice = record.definition, record.answer, record.advised.get(0)
     picture = picture_of_result(record, resampler.problem)
     # A single example is drawn by its own cells, so that each can show what the algorithm does.
     # A `caveat` marks a picture that is approximate or partial, which is left as it is.
@@ -60,7 +69,7 @@ def result_page(
         definition.name,
         repr(definition),
         summary.verdict(),
-        advice=advice_lines(advice, definition.setting_in_words(record.setting_to_use()[1]))
+        advice=advice_lines(advice, definition.setting_in_words(summary.setting_to_use()[1]))
         if advice
         else (),
         warnings=advice.warnings if advice else record.cautions(),
@@ -92,7 +101,7 @@ def _before_and_after(record: Record) -> dict[str, Setting]:
     the setting to use, the optimum takes its place.
     """
     baselines, sign = record.answer.baselines, record.definition.sign
-    name, setting = record.setting_to_use()
+    name, setting = record.setting_to_use(advise=False)
     best = min(
         baselines, key=lambda each: (each != YOURS, sign * baselines[each].score), default=""
     )

@@ -91,7 +91,7 @@ def picture_of_result(record: Record, problem: Problem) -> Picture:
         views = [view_of(panel, surface, jumps) for panel in shown]
         for name, each in notable_baselines(definition, answer.baselines).items():
             marks.append(Mark("baseline", title(name, answer), each.setting))
-        if stable := record.stable_if_quick():
+        if stable := record.stable.get(0):
             marks.append(Mark("stable", STABLE, stable))
     else:
         # No other setting lies on these lines, so none is marked.

@@ -12,6 +12,7 @@ Both are kept by random seed. Seed 0 is the default, and the one that is shown a
 import copy
 import warnings
 from collections.abc import Iterable, Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -20,7 +21,7 @@ from typing import Any, Self
 
 from exactune._errors import InputError
 from exactune._io import reading_of
-from exactune._numbers import Setting, checked_seed, exact, whole
+from exactune._numbers import Setting, checked_seed, exact
 from exactune._results._advice import Advice, advise, cautions, untested_advice
 from exactune._results._definition import Definition
 from exactune._results._family import Family, definition_of, holding
@@ -32,6 +33,7 @@ from exactune._results._validation import (
     HeldOut,
     NothingToHoldOutError,
     Validation,
+    checked_folds,
     distinct,
 )
 from exactune._runtime import OF_OBJECTS, UNREADABLE, Runner, plain_fingerprint
@@ -74,6 +76,8 @@ class Record:
     examples: Any = None
     # The examples' weights are scaled to whole numbers. This factor gives back the user's own.
     weight_unit: Fraction = Fraction(1)
+    # Set once Ctrl-C or a lack of memory has ended the advice, so that only `advice` tries again.
+    skips_advice: bool = False
     # The cross-validations that were begun, by their number of folds and their seed.
     _validations: dict[tuple[int, int], Validation] = field(default_factory=dict)
 
@@ -142,14 +146,8 @@ class Record:
             self.stable[seed] = stable or self.answer.setting
         return self.stable[seed]
 
-    def stable_if_quick(self) -> Setting | None:
-        """Return the stable setting if it is known, or takes no further long search."""
-        if self.resampler and self.resampler.is_quick:
-            return self.stable_setting()
-        return self.stable.get(0)
-
     def validation(self, folds: int = FOLDS, seed: int = 0) -> Validation:
-        key = whole(folds, "folds"), checked_seed(seed)
+        key = checked_folds(folds), checked_seed(seed)
         if key not in self._validations:
             self._validations[key] = Validation(
                 self.definition, self.get_resampler(), self.answer, *key
@@ -170,8 +168,7 @@ class Record:
         try:
             self.advised[seed] = self._found_advice(resampler.problem, seed)
         except (KeyboardInterrupt, MemoryError):
-            # Saving and drawing must not start the same work again.
-            resampler.is_quick = False
+            self.skips_advice = True
             raise
         return self.advised[seed]
 
@@ -191,15 +188,20 @@ class Record:
         problem = self.get_resampler().problem
         return cautions(self.definition, self.request, problem, self.answer, on_ties=on_ties)
 
-    def advice_if_quick(self) -> Advice | None:
-        """Return the advice if it is known, or takes little more than has been done."""
-        done = self._validations.get((FOLDS, 0))
-        is_quick = self.resampler and (self.resampler.is_quick or (done and done.is_complete))
-        return self.advice() if is_quick else self.advised.get(0)
+    def advice_if_possible(self) -> Advice | None:
+        """Return the advice for whatever shows, stores or deploys a result, if there can be any."""
+        # Resampling works in floats. A score beyond their range must not cost the whole result.
+        with suppress(OverflowError):
+            if self.resampler and not self.skips_advice:
+                self.advice()
+        return self.advised.get(0)
 
-    def setting_to_use(self) -> tuple[str, Setting]:
-        """Return the name and setting of the advice if it is known, and otherwise the optimum."""
-        if (advice := self.advised.get(0)) is None:
+    def setting_to_use(self, *, advise: bool = True) -> tuple[str, Setting]:
+        """Return the name and setting of the advice or, if there is none, of the optimum.
+
+        With `advise=False`, only advice that is already known counts.
+        """
+        if (advice := self.advice_if_possible() if advise else self.advised.get(0)) is None:
             return OPTIMUM, self.answer.setting
         return advice.name, self.named_settings()[advice.name]
 
@@ -209,14 +211,15 @@ class Record:
         return self.definition.example_name(self.get_resampler().problem.objective.examples, index)
 
     def named_settings(self) -> dict[str, Setting]:
-        """Return the baselines, the stable setting and the optimum, by their held-out names."""
+        """Return the baselines, any known stable setting and the optimum, by held-out name."""
         settings = {distinct(name): each.setting for name, each in self.answer.baselines.items()}
-        if stable := self.stable_if_quick():
+        if stable := self.stable.get(0):
             settings[STABLE] = stable
         return settings | {OPTIMUM: self.answer.setting}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A copy does without the resampler, as a pickle does."""
+        self.advice_if_possible()
         parts = ("family", "answer", "stable", "held_out", "reading", "advised")
         copied = {name: copy.deepcopy(getattr(self, name), memo) for name in parts}
         copied |= {"resampler": None, "examples": None, "_validations": {}}

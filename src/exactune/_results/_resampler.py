@@ -25,9 +25,6 @@ _HEAVIEST = 10**6
 _RELATIVE_STEP = 1e-5
 # The derivatives are taken in blocks of at most this many numbers, to bound the memory.
 _BLOCK = 2_000_000
-# In seconds of a typical core. Each fold repeats the search, so after a longer one than this the
-# folds are made only when asked for.
-_QUICK_WORK = 3
 
 
 class Resampler:
@@ -39,9 +36,6 @@ class Resampler:
     def __init__(self, problem: Problem, time_budget: float | None) -> None:
         self.problem, self.time_budget = problem, time_budget
         self.weights, self.groups = problem.weights, problem.groups
-        # Whether resampling takes no further searches of the size of the first.
-        was_quick = not problem.runner.stop and problem.runner.search_work <= _QUICK_WORK
-        self.is_quick = was_quick and problem.objective.is_quick_to_resample(problem)
         # The answers of `fit`, by the bytes of their masks.
         self._fits: dict[bytes, Answer] = {}
 

@@ -26,7 +26,7 @@ from exactune._report import figure_of
 from exactune._results._advice import Advice
 from exactune._results._exports import Export, exporter_of, tools_of
 from exactune._results._family import Family
-from exactune._results._pages import result_page, result_table
+from exactune._results._pages import result_table, write_page
 from exactune._results._pictures import picture_of_result
 from exactune._results._record import Record
 from exactune._results._saved import as_json, as_pickled, from_pickled
@@ -172,7 +172,7 @@ class Result(Pickled):
         return exporter.export(tool)
 
     def summary(self, *, examples: Iterable[Any] | None = None) -> str:
-        """Return what the command line prints: the verdict, the scores and any quick advice."""
+        """Return what the command line prints: the verdict, the scores and the advice."""
         self._record.get_resampler(examples)
         summary = Summary.of(self._record).complete()
         if summary.was_interrupted and self.status != "interrupted":
@@ -226,10 +226,11 @@ class Result(Pickled):
     def to_frame(self) -> pd.DataFrame:
         """Return a pandas frame with a row for the optimum, the stable setting and each baseline.
 
-        The columns are the parameters and the `score` on the given examples. Once `advice` or
-        `cross_validate` has been called, `held_out` and its `error` follow. A loaded result lacks
-        these, and the stable setting's score, until `cross_validate` is given the examples.
+        The columns are the parameters, the `score` on the given examples, and `held_out` with its
+        `error`. A loaded result lacks the last two, and the stable setting's score, until
+        `cross_validate` is given the examples.
         """
+        self._record.advice_if_possible()
         scored, rows = Summary.of(self._record).scored(), []
         settings = {OPTIMUM: self.exact_params}
         if 0 in self._record.stable:
@@ -251,9 +252,9 @@ class Result(Pickled):
             ax: Your own axes, for one or two free parameters.
             examples: Those that were tuned on, for a loaded result.
         """
-        return figure_of(
-            picture_of_result(self._record, self._record.get_resampler(examples).problem), ax
-        )
+        problem = self._record.get_resampler(examples).problem
+        self._record.advice_if_possible()
+        return figure_of(picture_of_result(self._record, problem), ax)
 
     def report(
         self,
@@ -266,18 +267,22 @@ class Result(Pickled):
 
         With `advise=False`, the page has the advice only if that is already known.
         """
-        resampler = self._record.get_resampler(examples)
-        write_text(Path(path), result_page(self._record, resampler, advise=advise))
+        self._record.get_resampler(examples)
+        write_page(Path(path), self._record, advise=advise)
 
     def save(self, path: str | os.PathLike[str], *, advise: bool = True) -> None:
         """Write the result as JSON, for `load`. It holds no example. `advise` is as in `report`."""
-        # Resampling works in floats. A score beyond their range must not cost the whole result.
-        with suppress(OverflowError):
-            if advise and self._record.resampler and self._record.resampler.is_quick:
-                self._record.advice()
-        write_text(Path(path), as_json(self._record))
+        try:
+            if advise:
+                self._record.advice_if_possible()
+        finally:
+            # Ctrl-C during the advice must not cost the result.
+            write_text(Path(path), as_json(self._record))
 
     def _to_pickle(self) -> dict[str, Any]:
+        # Ctrl-C ends only the advice, since raising would leave a file half written.
+        with suppress(KeyboardInterrupt):
+            self._record.advice_if_possible()
         return as_pickled(self._record)
 
     @classmethod

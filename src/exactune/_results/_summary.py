@@ -120,7 +120,7 @@ class Summary:
         announce: Callable[[str], None] | None = None,
         **context: Any,
     ) -> Self:
-        """Add the advice, by default only where it is quick, and the family's own parts.
+        """Add the advice, unless `validate` is False, and the family's own parts.
 
         The advice may take a while, so `announce` is first given the opening of `as_text`.
         `context` goes to the family's `describe`.
@@ -131,9 +131,7 @@ class Summary:
         if introduce := role_of(self.family, "_presentation", "introduce"):
             introduce(self)
         if (record := self.record) and not self.was_interrupted:
-            if validate is None:
-                validate = bool(record.advised) or record.get_resampler().is_quick
-            if validate:
+            if validate is not False:
                 if announce:
                     announce(self._opening())
                 with self.attempt("the held-out scores"):
@@ -147,8 +145,10 @@ class Summary:
         return self
 
     def _add_advice(self, record: Record) -> None:
-        self.advice = record.advice()
-        self.warnings = list(self.advice.warnings)
+        if (advice := record.advice_if_possible()) is None:
+            return
+        self.advice = advice
+        self.warnings = list(advice.warnings)
         # An outside tool may score the settings otherwise, so it gets a column of its own.
         if record.held_out and (validation := record.validation()).tool:
             means = {n: validation.estimate(validation.scores_in_use(n)) for n in record.held_out}
@@ -206,7 +206,7 @@ class Summary:
 
     def setting_to_use(self) -> tuple[str, Setting]:
         """Return the name and the setting of the advice if it is known, or else the answer's."""
-        return self.record.setting_to_use() if self.record else (OPTIMUM, self.setting)
+        return self.record.setting_to_use(advise=False) if self.record else (OPTIMUM, self.setting)
 
     def exporter(self) -> Exporter:
         """Return what writes the setting to use for other tools."""

@@ -65,8 +65,6 @@ class Validation:
     def __init__(
         self, definition: Definition, resampler: Resampler, answer: Answer, folds: int, seed: int
     ) -> None:
-        if whole(folds, "folds") < 2:
-            raise InputError(f"there must be at least 2 folds, not {folds}")
         self.definition, self.resampler, self._seed = definition, resampler, seed
         self._own_baselines = answer.baselines
         self._examples: Any = resampler.problem.objective.examples
@@ -93,11 +91,6 @@ class Validation:
     def independent_examples(self) -> float:
         """How many examples these amount to if they reuse data, and otherwise infinity."""
         return self.definition.independent_examples(self._examples)
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether all searches have been made."""
-        return STABLE in self._scores
 
     def scores(self, name: str) -> Floats:
         """Return each example's score under the setting that was found without it."""
@@ -200,6 +193,12 @@ def gains_on_new_data(
         error = gains.std(ddof=1) / len(gains) ** 0.5
         rows.append((float(scores.mean()), Estimate(float(gains.mean()), float(error))))
     return float(tuned_scores.mean()), rows
+
+
+def checked_folds(folds: int) -> int:
+    if (count := whole(folds, "folds")) < 2:
+        raise InputError(f"there must be at least 2 folds, not {folds}")
+    return count
 
 
 def distinct(baseline: str) -> str:

@@ -97,7 +97,7 @@ _shared_options = option_group(
     click.option(
         "--validate/--no-validate",
         default=None,
-        help="Show held-out scores and advise a setting.  [default: if quick, except for prices]",
+        help="Show held-out scores and advise a setting.  [default: validate]",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 )
@@ -191,8 +191,6 @@ class Tuner:
             print_answer(text.removeprefix(self._announced))
         # The files must not advise a setting where the printed answer does not.
         if self.result and self.save:
-            with summary.attempt("the stable setting"):
-                record_of(self.result).stable_if_quick()
             with self.output("saving failed"):
                 self.result.save(self.save, advise=False)
         if self.result and self.report:
@@ -223,8 +221,6 @@ class Tuner:
     def _next_steps(self, summary: Summary) -> str:
         use = " --use advised" if summary.advice else ""
         steps = []
-        if self.result and not summary.advice and self.validate is None:
-            steps.append("To see how it does on new data, add --validate.")
         if summary.tools:
             *most, last = summary.tools
             tools = f"{', '.join(most)} or {last}" if most else last
