@@ -20,8 +20,9 @@ from exactune._results._family import Family, definition_of, holding, role_of
 from exactune._results._partition import Cell, Partition
 from exactune._results._record import Record
 from exactune._results._resampler import Mask, Resampler, whole_weights_of
-from exactune._results._result import Params, Result, chosen_setting, record_of, result_of
-from exactune._results._saved import load_record
+from exactune._results._result import Result, chosen_setting, exporter_for, record_of, result_of
+from exactune._results._saved import as_json, load_record
+from exactune._results._settings import Params
 from exactune._results._summary import Summary, wrapped
 from exactune._results._validation import FOLDS, OPTIMUM, YOURS, checked_folds, gains_on_new_data
 from exactune._results._words import in_a_sentence
@@ -50,12 +51,14 @@ __all__ = [
     "StepwiseDefinition",
     "Summary",
     "apply_to_files",
+    "as_json",
     "checked_folds",
     "chosen_setting",
     "compared",
     "comparison_rows",
     "comparison_table",
     "definition_of",
+    "exporter_for",
     "gains_on_new_data",
     "holding",
     "in_a_sentence",

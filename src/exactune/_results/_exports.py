@@ -15,6 +15,7 @@ from exactune._numbers import Number, Setting
 from exactune._pickles import pickled_as
 from exactune._results._family import Family, definition_of, role_of
 from exactune._results._record import Record
+from exactune._results._validation import OPTIMUM
 from exactune.geometry.internal import Space
 
 PYTHON = "python"
@@ -117,14 +118,14 @@ def require_tool(family: Family, tool: str) -> None:
     require_choice(f"tool for {definition_of(family).name}", tool, tools_of(family))
 
 
-def exporter_of(record: Record, setting: Setting, *, is_optimum: bool) -> Exporter:
-    """Return the exporter for a setting of a result, under the options that it was tuned with."""
+def exporter_of(record: Record, name: str, setting: Setting) -> Exporter:
+    """Return the exporter for a result's named setting, under the options of its tuning."""
     request, runner = record.request, record.request.runner
     return exporter_class(record.family)(
         record.family,
         record.answer.space,
         setting,
-        is_optimum,
+        name == OPTIMUM,
         record.resampler.problem.objective.examples if record.resampler else None,
         request.weights,
         runner.time_limit,

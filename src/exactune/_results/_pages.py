@@ -20,7 +20,7 @@ from exactune._results._record import Record
 from exactune._results._resampler import Resampler
 from exactune._results._summary import Summary
 from exactune._results._validation import OPTIMUM, YOURS, distinct
-from exactune._results._words import title
+from exactune._results._words import ranges_table, title
 from exactune._runtime import Runner
 from exactune._solve import Goal, Tiling
 from exactune._text import write_text
@@ -31,21 +31,25 @@ _LISTED_EXAMPLES = 5
 def result_table(record: Record) -> str:
     record.advice_if_possible()
     summary = Summary.of(record)
-    return notebook_html(summary.verdict().splitlines(), summary.score_table())
+    return notebook_html([*summary.verdict().splitlines(), *_advice(record)], summary.score_table())
 
 
-def write_page(path: Path, record: Record, choices: Section | None = None, *, advise: bool) -> None:
-    """Write a result's page. `choices` is the table of a comparison that it has won, if any.
-
-    Advice that is already known is always shown. With `advise`, missing advice is worked out too.
-    """
+def write_page(path: Path, record: Record, choices: Section | None = None) -> None:
+    """Write a result's page. `choices` is the table of a comparison that it has won, if any."""
     resampler = record.get_resampler()
     try:
-        if advise:
-            record.advice_if_possible()
+        record.complete()
     finally:
         # Ctrl-C during the advice must not cost the page.
         write_text(path, _result_page(record, resampler, choices))
+
+
+def _advice(record: Record) -> list[str]:
+    """Return the sentences of the advice, if it is known."""
+    if (advice := record.advised.get(0)) is None:
+        return []
+    setting = record.named_settings()[advice.name]
+    return advice_lines(advice, record.definition.setting_in_words(setting))
 
 
 def _result_page(record: Record, resampler: Resampler, choices: Section | None) -> str:
@@ -65,17 +69,20 @@ def _result_page(record: Record, resampler: Resampler, choices: Section | None) 
         own = picture_of_tiling(definition, tiling, through=answer.setting)
         picture.views, picture.regions = own.views, own.regions
     summary = Summary.of(record)
+    sections = [summary.score_table(), *definition.sections(resampler, _page_settings(record))]
+    if advice and record.ranges:
+        _, setting = summary.setting_to_use()
+        style = definition.score_style
+        sections.insert(1, ranges_table(record.ranges, setting, advice.error, style))
     text = PageText(
         definition.name,
         repr(definition),
         summary.verdict(),
-        advice=advice_lines(advice, definition.setting_in_words(summary.setting_to_use()[1]))
-        if advice
-        else (),
+        advice=_advice(record),
         warnings=advice.warnings if advice else record.cautions(),
         choices=choices,
         changes=_changes(record, resampler) if definition.names_examples else None,
-        sections=[summary.score_table(), *definition.sections(resampler, _page_settings(record))],
+        sections=sections,
         usage=_usage(summary),
     )
     return page_html(picture, text)

@@ -25,6 +25,7 @@ from exactune._numbers import Setting, checked_seed, exact
 from exactune._results._advice import Advice, advise, cautions, untested_advice
 from exactune._results._definition import Definition
 from exactune._results._family import Family, definition_of, holding
+from exactune._results._ranges import good_ranges
 from exactune._results._resampler import Resampler
 from exactune._results._validation import (
     FOLDS,
@@ -38,6 +39,7 @@ from exactune._results._validation import (
 )
 from exactune._runtime import OF_OBJECTS, UNREADABLE, Runner, plain_fingerprint
 from exactune._solve import Answer, Goal, Problem, Request
+from exactune.geometry.internal import Range
 
 # The seconds that all folds share, for a loaded result that was stopped without a time limit.
 _DEFAULT_TIME_BUDGET = 10.0
@@ -78,6 +80,11 @@ class Record:
     weight_unit: Fraction = Fraction(1)
     # Set once Ctrl-C or a lack of memory has ended the advice, so that only `advice` tries again.
     skips_advice: bool = False
+    # How far each parameter of the advice can move, once that is known.
+    ranges: dict[str, Range] | None = None
+    # Whether `apply` and `export` use the optimum by default: after --no-validate, and in a result
+    # that was stored by a release in which they did.
+    applies_optimum: bool = False
     # The cross-validations that were begun, by their number of folds and their seed.
     _validations: dict[tuple[int, int], Validation] = field(default_factory=dict)
 
@@ -196,6 +203,19 @@ class Record:
                 self.advice()
         return self.advised.get(0)
 
+    def good_ranges(self) -> dict[str, Range]:
+        """Return, for each parameter of the advice, the values that score about as well."""
+        if self.ranges is None:
+            problem, advice = self.get_resampler().problem, self.advice()
+            setting = self.named_settings()[advice.name]
+            self.ranges = good_ranges(problem, setting, advice.error or 0)
+        return self.ranges
+
+    def complete(self) -> None:
+        """Find the advice and its ranges if possible, before the record is shown or stored."""
+        if self.advice_if_possible() and self.resampler and not self.skips_advice:
+            self.good_ranges()
+
     def setting_to_use(self, *, advise: bool = True) -> tuple[str, Setting]:
         """Return the name and setting of the advice or, if there is none, of the optimum.
 
@@ -219,7 +239,7 @@ class Record:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A copy does without the resampler, as a pickle does."""
-        self.advice_if_possible()
+        self.complete()
         parts = ("family", "answer", "stable", "held_out", "reading", "advised")
         copied = {name: copy.deepcopy(getattr(self, name), memo) for name in parts}
         copied |= {"resampler": None, "examples": None, "_validations": {}}

@@ -11,27 +11,27 @@ from __future__ import annotations
 
 import math
 import os
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
-from exactune._errors import InputError, listing
-from exactune._numbers import Number, Setting, rounded_text
+from exactune._numbers import Setting, rounded_text
 from exactune._pickles import Pickled, pickled_as
 from exactune._report import figure_of
 from exactune._results._advice import Advice
-from exactune._results._exports import Export, exporter_of, tools_of
+from exactune._results._exports import Export, Exporter, exporter_of, tools_of
 from exactune._results._family import Family
 from exactune._results._pages import result_table, write_page
 from exactune._results._pictures import picture_of_result
+from exactune._results._ranges import ranges_as_floats
 from exactune._results._record import Record
 from exactune._results._saved import as_json, as_pickled, from_pickled
+from exactune._results._settings import Params, named_setting
 from exactune._results._summary import Summary
-from exactune._results._validation import FOLDS, OPTIMUM, STABLE, YOURS, HeldOut, distinct
+from exactune._results._validation import FOLDS, OPTIMUM, STABLE, HeldOut
 from exactune._results._words import HeldOutScores, beside, data_frame
 from exactune._solve import Scored, in_words
 from exactune._text import write_text
@@ -41,12 +41,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-Params: TypeAlias = Mapping[str, Number] | str | None
-
-_ADVISED = "advised"
-# How the tables and the advice speak of the user's own baseline.
-_WORDS_FOR_YOURS = ("present prices", "your present setting")
 
 
 class Baseline(NamedTuple):
@@ -66,7 +60,8 @@ class Result(Pickled):
     `tune` and `load` make it. A loaded one needs the same `examples` for resampling and pictures.
 
     Attributes:
-        params, exact_params: The setting, in floats and in fractions.
+        params, exact_params: The best setting on the examples, in floats and in fractions. New
+            data get the `advice` instead.
         score: The mean score there, from a plain run.
         bound: A score that no setting of `space` beats, unless by an exact tie between cells. It
             equals `score` if that is proved best.
@@ -83,7 +78,7 @@ class Result(Pickled):
         >>> result = et.tune(Tariff(), [[10, 16], [6, 12], [7, 12]], step=1)
         >>> result.params, result.score, result.status
         ({'fee': 12.0, 'unit': 0.0}, Fraction(12, 1), 'optimal')
-        >>> result.apply([[9, 15]])[0].quantity
+        >>> result.apply([[9, 15]], params="optimum")[0].quantity
         2
     """
 
@@ -119,7 +114,7 @@ class Result(Pickled):
         """Run the algorithm on new data.
 
         `params` is a mapping by parameter, "optimum", "stable", "advised" or a baseline's name. By
-        default it is the optimum.
+        default it is the advice, or the optimum in a result that an earlier release stored.
         """
         definition, setting = self._record.definition, chosen_setting(self, params)
         return definition.apply(definition.as_tuned(data, self._record.reading), setting, **options)
@@ -159,14 +154,12 @@ class Result(Pickled):
             >>> import exactune as et
             >>> from exactune.pricing import Tariff
             >>> result = et.tune(Tariff(), [[10, 16], [6, 12], [7, 12]], step=1)
-            >>> result.export("python").params
+            >>> result.export("python", params="optimum").params
             {'fee': 12.0, 'unit': 0.0}
         """
         if examples is not None:
             self._record.get_resampler(examples)
-        setting = chosen_setting(self, params)
-        is_optimum = isinstance(params, str | None) and setting == self.exact_params
-        exporter = exporter_of(self._record, setting, is_optimum=is_optimum)
+        exporter = exporter_for(self, params)
         if tool is None:
             return {each: exporter.export(each) for each in tools_of(self.family)}
         return exporter.export(tool)
@@ -200,6 +193,22 @@ class Result(Pickled):
             {'fee': 18.0, 'unit': 0.0}
         """
         return self._record.advice(seed, examples)
+
+    def ranges(self, *, examples: Iterable[Any] | None = None) -> dict[str, tuple[float, float]]:
+        """Return how far each parameter of the advice can move while the score stays about as good.
+
+        Within its range, and with the other weights making room, the score on the examples falls by
+        at most the advice's standard `error`. Of very many weights, the smallest are left out.
+
+        Args:
+            examples: Those that were tuned on, for a loaded result that has no ranges yet.
+
+        Returns:
+            The lowest and the highest value, by parameter.
+        """
+        if examples is not None:
+            self._record.get_resampler(examples)
+        return ranges_as_floats(self._record.good_ranges())
 
     def stable(self, *, seed: int = 0, examples: Iterable[Any] | None = None) -> dict[str, float]:
         """Return a setting that suits many random reweightings of the examples.
@@ -257,24 +266,16 @@ class Result(Pickled):
         return figure_of(picture_of_result(self._record, problem), ax)
 
     def report(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        examples: Iterable[Any] | None = None,
-        advise: bool = True,
+        self, path: str | os.PathLike[str], *, examples: Iterable[Any] | None = None
     ) -> None:
-        """Write the advice, the map and the comparisons as one HTML file for use offline.
-
-        With `advise=False`, the page has the advice only if that is already known.
-        """
+        """Write the advice, the map and the comparisons as one HTML file for use offline."""
         self._record.get_resampler(examples)
-        write_page(Path(path), self._record, advise=advise)
+        write_page(Path(path), self._record)
 
-    def save(self, path: str | os.PathLike[str], *, advise: bool = True) -> None:
-        """Write the result as JSON, for `load`. It holds no example. `advise` is as in `report`."""
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result and its advice as JSON, for `load`. The file holds no example."""
         try:
-            if advise:
-                self._record.advice_if_possible()
+            self._record.complete()
         finally:
             # Ctrl-C during the advice must not cost the result.
             write_text(Path(path), as_json(self._record))
@@ -282,7 +283,7 @@ class Result(Pickled):
     def _to_pickle(self) -> dict[str, Any]:
         # Ctrl-C ends only the advice, since raising would leave a file half written.
         with suppress(KeyboardInterrupt):
-            self._record.advice_if_possible()
+            self._record.complete()
         return as_pickled(self._record)
 
     @classmethod
@@ -306,32 +307,12 @@ class Result(Pickled):
 
 def chosen_setting(result: Result, params: Params) -> Setting:
     """Return the setting that `params=` or --use gives or names."""
-    record = result._record
-    if not isinstance(params, str | None):
-        return record.definition.checked_setting(params, "params")
-    if params is None or params == OPTIMUM:
-        return result.exact_params
-    # A baseline keeps its name, even if that is "advised".
-    baselines = {distinct(name): each.setting for name, each in record.answer.baselines.items()}
-    if params in baselines:
-        return baselines[params]
-    if params in _WORDS_FOR_YOURS and YOURS in baselines:
-        return baselines[YOURS]
-    if params == STABLE and (record.resampler or 0 in record.stable):
-        return record.stable_setting()
-    if params == _ADVISED:
-        if record.resampler:
-            record.advice()
-        elif 0 not in record.advised:
-            warnings.warn(
-                "this used the optimum, since no advice was saved; tune with --validate for one",
-                stacklevel=3,
-            )
-        return record.setting_to_use()[1]
-    if params == STABLE:
-        raise InputError("no stable setting was saved; tune with --validate for one")
-    names = listing([_ADVISED, *baselines, STABLE, OPTIMUM])
-    raise InputError(f"{params!r} is no setting of this result; choose from {names}")
+    return named_setting(result._record, params)[1]
+
+
+def exporter_for(result: Result, params: Params) -> Exporter:
+    """Return what writes the setting that `params=` gives or names."""
+    return exporter_of(result._record, *named_setting(result._record, params))
 
 
 def result_of(record: Record) -> Result:

@@ -35,11 +35,13 @@ from exactune._numbers import (
 from exactune._results._advice import Advice
 from exactune._results._family import Family, definition_of, family_from_settings, holding
 from exactune._results._record import Record
-from exactune._results._validation import HeldOut
+from exactune._results._settings import ADVISED
+from exactune._results._validation import OPTIMUM, HeldOut
 from exactune._runtime import Runner
 from exactune._solve import Algorithm, Answer, Request, Requirement, Scored, as_require, checked_gap
 from exactune._text import read_text
 from exactune.geometry.internal import (
+    Range,
     Space,
     as_constraint,
     constraints_of,
@@ -123,8 +125,14 @@ def _as_plain(record: Record) -> dict[str, Any]:
         "reading": record.reading,
         "fingerprint": record.fingerprint,
         **({"advice": _advice_as_plain(record.advised[0])} if 0 in record.advised else {}),
+        **({} if record.ranges is None else {"ranges": _ranges_as_plain(record.ranges)}),
+        "use": OPTIMUM if record.applies_optimum else ADVISED,
         **({"weight_unit": to_text(record.weight_unit)} if record.weight_unit != 1 else {}),
     }
+
+
+def _ranges_as_plain(ranges: Mapping[str, Range]) -> dict[str, list[str]]:
+    return {name: list(map(to_text, ends)) for name, ends in ranges.items()}
 
 
 def _advice_as_plain(advice: Advice) -> dict[str, Any]:
@@ -251,7 +259,14 @@ def _from_plain(content: dict[str, Any], family: Family) -> Record:
         stable={} if stable is None else {0: setting(stable)},
         reading=_typed(content["reading"], dict),
         weight_unit=from_text(content.get("weight_unit", "1")),
+        # A result from before this key goes on giving the answers that it gave.
+        applies_optimum={OPTIMUM: True, ADVISED: False}[content.get("use", OPTIMUM)],
     )
+    if "ranges" in content:
+        ends = content["ranges"].items()
+        record.ranges = {name: (from_text(low), from_text(high)) for name, (low, high) in ends}
+        if record.ranges.keys() - set(space.names):
+            raise ValueError("the ranges are for other parameters than the family's")
     algorithm.restore_reading(record.reading)
     if "advice" in content:
         record.advised[0] = _advice_from_plain(content["advice"], record)

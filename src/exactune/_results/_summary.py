@@ -21,9 +21,17 @@ from exactune._results._advice import Advice, advice_lines
 from exactune._results._definition import Definition
 from exactune._results._exports import Export, Exporter, exporter_class, exporter_of, tools_of
 from exactune._results._family import Family, definition_of, holding, role_of
+from exactune._results._ranges import ranges_as_floats
 from exactune._results._record import Record
 from exactune._results._validation import OPTIMUM, STABLE, Estimate, distinct
-from exactune._results._words import in_a_sentence, notable_baselines, title, verdict, with_error
+from exactune._results._words import (
+    in_a_sentence,
+    notable_baselines,
+    ranges_sentence,
+    title,
+    verdict,
+    with_error,
+)
 from exactune._solve import Goal, Request, Scored, score_baselines
 
 _WIDTH = 100
@@ -115,12 +123,11 @@ class Summary:
     def complete(
         self,
         *,
-        validate: bool | None = None,
         notes: Iterable[str] = (),
         announce: Callable[[str], None] | None = None,
         **context: Any,
     ) -> Self:
-        """Add the advice, unless `validate` is False, and the family's own parts.
+        """Add the advice, unless the record skips it, and the family's own parts.
 
         The advice may take a while, so `announce` is first given the opening of `as_text`.
         `context` goes to the family's `describe`.
@@ -131,29 +138,27 @@ class Summary:
         if introduce := role_of(self.family, "_presentation", "introduce"):
             introduce(self)
         if (record := self.record) and not self.was_interrupted:
-            if validate is not False:
-                if announce:
-                    announce(self._opening())
-                with self.attempt("the held-out scores"):
-                    self._add_advice(record)
-            else:
-                with self.attempt("the check of the ranges"):
-                    # The verdict already speaks of ties.
-                    self.warnings = record.cautions(on_ties=False)
+            if announce and not record.skips_advice:
+                announce(self._opening())
+            with self.attempt("the held-out scores"):
+                self._add_advice(record)
         if describe := role_of(self.family, "_presentation", "describe"):
             describe(self, **context)
         return self
 
     def _add_advice(self, record: Record) -> None:
         if (advice := record.advice_if_possible()) is None:
+            # The verdict already speaks of ties.
+            self.warnings = record.cautions(on_ties=False)
             return
-        self.advice = advice
-        self.warnings = list(advice.warnings)
+        self.advice, self.warnings = advice, list(advice.warnings)
         # An outside tool may score the settings otherwise, so it gets a column of its own.
         if record.held_out and (validation := record.validation()).tool:
             means = {n: validation.estimate(validation.scores_in_use(n)) for n in record.held_out}
             show = self.definition.score_style.show
             self.columns[f"in {validation.tool}"] = {n: show(x.mean, 4) for n, x in means.items()}
+        with self.attempt("the ranges"):
+            record.complete()
 
     def scored(self) -> dict[str, Scored]:
         """Return the answer, the stable setting if it can be scored, and the baselines."""
@@ -210,13 +215,12 @@ class Summary:
 
     def exporter(self) -> Exporter:
         """Return what writes the setting to use for other tools."""
-        _, setting = self.setting_to_use()
         if self.record:
-            return exporter_of(self.record, setting, is_optimum=setting == self.setting)
+            return exporter_of(self.record, *self.setting_to_use())
         space, weights = self.definition.space, self.request.weights
         # False is `is_optimum`: a setting that was only scored must not be moved.
         return exporter_class(self.family)(
-            self.family, space, setting, False, self.examples, weights
+            self.family, space, self.setting, False, self.examples, weights
         )
 
     def export_as_text(self, tool: str, export: Export) -> str:
@@ -242,6 +246,9 @@ class Summary:
                 self.advice, self.definition.setting_in_words(self.setting_to_use()[1])
             )
             closing = [reason, *closing, use]
+            if self.record and (ranges := self.record.ranges):
+                style = self.definition.score_style
+                closing.append(ranges_sentence(ranges, self.advice.error, style))
         paragraphs = [
             "\n".join([self._opening(), *self.remarks]),
             table._replace(rows=rows).as_text(),
@@ -273,8 +280,8 @@ class Summary:
         }
         if record and self.advice:
             answer |= {"stable": as_params(record.stable_setting()), "advice": vars(self.advice)}
-            if record.held_out:
-                answer["held_out"] = {name: x._asdict() for name, x in record.held_out.items()}
+            answer["held_out"] = {name: x._asdict() for name, x in record.held_out.items()}
+            answer["ranges"] = ranges_as_floats(record.ranges or {})
         elif self.warnings:
             answer["warnings"] = self.warnings
         return json.dumps(answer, indent=2, default=float)

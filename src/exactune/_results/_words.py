@@ -11,7 +11,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from exactune._numbers import as_text, exact, rounded_text, setting_as_text
+from exactune._numbers import Setting, as_text, exact, rounded_text, setting_as_text
 from exactune._report import ScoreStyle, Section, notebook_html
 from exactune._results._definition import Definition
 from exactune._results._validation import (
@@ -24,7 +24,7 @@ from exactune._results._validation import (
     distinct,
 )
 from exactune._solve import Answer, Request, Scored, in_words
-from exactune.geometry.internal import Step
+from exactune.geometry.internal import Range, Step
 
 _YOURS = "your present setting"
 _STOPPED_BY = {
@@ -38,6 +38,8 @@ _STOPPED_BY = {
 _MOST_GROWTH = 100
 # With more than `_MOST_BASELINES`, only the `_BEST_BASELINES` best are shown for their scores.
 _MOST_BASELINES, _BEST_BASELINES = 10, 4
+# The most ranges in a sentence, and in a page's table.
+_SPOKEN_RANGES, _LISTED_RANGES = 6, 20
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -133,6 +135,35 @@ def more_needed(validation: Validation, gain: Estimate, candidates: int = 1) -> 
         if abs(gain.mean) > validation.margin(candidates, needed) * error:
             return f"{start}, and about {float(f'{needed - count:.1g}'):,.0f} more would do."
     return f"{start}, and even {_MOST_GROWTH} times as many might not do, so either will serve."
+
+
+def ranges_sentence(ranges: Mapping[str, Range], error: float | None, style: ScoreStyle) -> str:
+    """Say how far the advice's parameters can move. `error` is the loss that is tolerated."""
+    parts = [
+        f"{n} {rounded_text(low)} to {rounded_text(high)}" for n, (low, high) in ranges.items()
+    ]
+    if len(parts) > _SPOKEN_RANGES + 1:
+        parts[_SPOKEN_RANGES:] = [f"and {len(parts) - _SPOKEN_RANGES} more in --json"]
+    how = f"Within {style.show(error, 2)} of its score" if error else "No worse"
+    return f"{how}, moving one at a time: {', '.join(parts)}."
+
+
+def ranges_table(
+    ranges: Mapping[str, Range], setting: Setting, error: float | None, style: ScoreStyle
+) -> Section:
+    """Return the page's table of how far each parameter of the advised `setting` can move."""
+    rows = [
+        [name, *map(rounded_text, (low, setting[name], high))]
+        for name, (low, high) in ranges.items()
+    ]
+    if len(rows) > _LISTED_RANGES + 1:
+        rows[_LISTED_RANGES:] = [[f"{len(rows) - _LISTED_RANGES} more in ranges()", "", "", ""]]
+    loss = f"at most {style.show(error, 2)} worse, one standard error" if error else "no worse"
+    note = (
+        f"Within each range, the {style.overall_name} on these examples is {loss}. One parameter "
+        "moves at a time, and any other weights make room for it."
+    )
+    return Section("How much each parameter matters", note, ["", "from", "advised", "to"], rows)
 
 
 class HeldOutScores(dict[str, HeldOut]):

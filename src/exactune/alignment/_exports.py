@@ -1,14 +1,25 @@
 """Tuned costs as code or options for other aligners, moved to costs that each one takes."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
 from exactune._api import evaluate, tune
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, Setting, as_floats
-from exactune._results import PYTHON, Export, Exporter, Family, InexpressibleError, Result, holding
+from exactune._results import (
+    PYTHON,
+    Export,
+    Exporter,
+    Family,
+    InexpressibleError,
+    Params,
+    Result,
+    exporter_for,
+    holding,
+)
 from exactune.alignment import _tools
 from exactune.alignment._costs import CostModel
 from exactune.alignment._examples import Pair
@@ -21,13 +32,15 @@ from exactune.geometry.internal import Constraint, Limits, contains, narrowed, r
 _NEEDLE_STEP = Fraction(1, 64)
 # parasail's matrices hold 32-bit integers.
 _MAX_PARASAIL_SCALE = 10**6
+# The spaces in a typical gap between related proteins.
+_TYPICAL_GAP = 4
 
 
 def export(
     result: Result,
     pairs: Iterable[Pair],
     *,
-    params: Mapping[str, Number] | None = None,
+    params: Params = None,
     weights: Iterable[Number] | None = None,
     time_limit: Number | None = None,
     n_jobs: int | None = None,
@@ -40,8 +53,8 @@ def export(
     Args:
         result: What `tune` returned for an `Aligner`.
         pairs: The pairs that it was tuned on.
-        params: Another setting to write, such as `result.advice().params`. parasail then gets it
-            exactly, with all costs multiplied until they are whole.
+        params: The setting, as for `Result.apply`. By default it is the advice. parasail gets any
+            but the optimum exactly, with all costs multiplied until they are whole.
         weights: The weights that it was tuned with, if any.
         time_limit, n_jobs: As in `tune`, for each further search.
 
@@ -62,12 +75,8 @@ def export(
     """
     if not isinstance(result, Result) or not isinstance(result.family, Aligner):
         raise InputError("export takes the result of tuning an Aligner, then its pairs")
-    definition = aligner_definition(result.family)
-    exporter = AlignerExporter(
-        result.family,
-        result.space,
-        definition.checked_setting(params or result.exact_params, "params"),
-        is_optimum=params is None,
+    exporter = replace(
+        exporter_for(result, params),
         known_examples=list(pairs),
         weights=None if weights is None else list(weights),
         time_limit=time_limit,
@@ -153,7 +162,7 @@ class AlignerExporter(Exporter):
         return Export(code, note, best.params, best.score)
 
     def _blast(self) -> Export:
-        """For the optimum, write those of BLAST's few gap costs that do best in local alignment."""
+        """Write the nearest of BLAST's few gap costs or, for the optimum, the best ones."""
         candidates = []
         for allowed in _tools.require_blast_costs(self._model).allowed:
             costs = list(zip(self._model.gap, allowed, strict=True))
@@ -164,9 +173,17 @@ class AlignerExporter(Exporter):
         if self.is_optimum and candidates:
             setting = max(candidates, key=lambda each: self._accuracy(each, mode="local"))
             note = "the best costs that it allows, in local alignment"
+        elif candidates and self.setting not in candidates:
+            setting = min(candidates, key=self._distance)
+            note = "the nearest costs that it allows, and it aligns locally"
         else:
             setting, note = self.setting, "" if self._model.mode == "local" else "it aligns locally"
         return Export(_tools.blast_options(self._model, setting), note, as_floats(setting))
+
+    def _distance(self, other: Setting) -> Fraction:
+        """Return how far the costs of a short and of a typical gap are from the setting's."""
+        opening, extension = (step.at(other) - step.at(self.setting) for step in self._model.gap)
+        return abs(opening + extension) + abs(opening + _TYPICAL_GAP * extension)
 
     def _mapper(self, mapper: ReadMapper) -> Export:
         """Write the setting if the mapper takes it, and else the best integers that it does."""

@@ -43,7 +43,7 @@ from exactune.cli._values import named_file
 @click.option(
     "--use",
     metavar="NAME",
-    help="The setting: advised, optimum, stable, or a baseline's name.  [default: optimum]",
+    help="The setting: advised, optimum, stable, or a baseline's name.  [default: advised]",
 )
 @click.option(
     "--clusters",
@@ -106,6 +106,7 @@ def apply(
     else:
         write_bytes(out, output.as_file(ending))
 
+    # Only a result that an earlier release stored can have advice that is not its default.
     name, advised = record_of(result).setting_to_use()
     if use is None and advised != setting:
         print_note(

@@ -27,6 +27,7 @@ from exactune._results import (
     Family,
     Result,
     Summary,
+    as_json,
     comparison_rows,
     comparison_table,
     definition_of,
@@ -37,6 +38,7 @@ from exactune._results import (
 )
 from exactune._runtime import Runner
 from exactune._solve import Request, checked_gap
+from exactune._text import write_text
 from exactune.cli._options import Command, option_group, output_option
 from exactune.cli._outputs import HTML, JSON, OutputFolder, check_outputs, is_stream
 from exactune.cli._printing import INTERRUPTED, is_standard_output, print_answer, print_note
@@ -96,8 +98,8 @@ _shared_options = option_group(
     output_option("--report", HTML, "Write a page with the map, as HTML."),
     click.option(
         "--validate/--no-validate",
-        default=None,
-        help="Show held-out scores and advise a setting.  [default: validate]",
+        default=True,
+        help="Advise a setting by held-out scores, or use the optimum.  [default: validate]",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 )
@@ -122,7 +124,7 @@ class Tuner:
     tool: str | None
     save: Path | None
     report: Path | None
-    validate: bool | None
+    validate: bool
     as_json: bool
 
     # A command may set these by parameter: the step unless --step names it, and what is added to
@@ -162,15 +164,21 @@ class Tuner:
         else:
             (family,) = named.values()
             self.result = tune(family, examples, **options)
+        record = record_of(self.result)
+        record.applies_optimum = not self.validate
         # Save now, in case later work fails. `show` overwrites this with the fuller result, which
         # it could not do to a pipe.
         if self.save and not is_stream(self.save) and not is_standard_output(self.save):
             with suppress(InputError):
-                self.result.save(self.save, advise=False)
-        summary = Summary.of(record_of(self.result))
+                write_text(self.save, as_json(record))
+        record.skips_advice |= not self.validate
+        summary = Summary.of(record)
         summary.was_interrupted |= bool(self.comparison and was_interrupted(self.comparison))
         announce = None if self.as_json or self.comparison else self._announce
-        return summary.complete(validate=self.validate, announce=announce, **context)
+        summary.complete(announce=announce, **context)
+        # The files must not advise a setting where the printed answer does not.
+        record.skips_advice = True
+        return summary
 
     def _announce(self, opening: str) -> None:
         self._announced = opening + "\n"
@@ -189,13 +197,12 @@ class Tuner:
         with self.output():
             text = summary.as_json(exports) if self.as_json else self._text(summary, exports)
             print_answer(text.removeprefix(self._announced))
-        # The files must not advise a setting where the printed answer does not.
         if self.result and self.save:
             with self.output("saving failed"):
-                self.result.save(self.save, advise=False)
+                self.result.save(self.save)
         if self.result and self.report:
             with self.output("there is no report"):
-                (self.comparison or self.result).report(self.report, advise=False)
+                (self.comparison or self.result).report(self.report)
         for note in summary.left_out:
             print_note(note)
         self.was_interrupted |= summary.was_interrupted
@@ -219,7 +226,6 @@ class Tuner:
         return "\n\n".join(parts if exports else [*parts, self._next_steps(summary)])
 
     def _next_steps(self, summary: Summary) -> str:
-        use = " --use advised" if summary.advice else ""
         steps = []
         if summary.tools:
             *most, last = summary.tools
@@ -227,11 +233,9 @@ class Tuner:
             steps.append(f"For code, add --for {tools}.")
         if self.save:
             saved = shlex.quote(str(self.save))
-            steps.append(f"To use it on new data, run: exactune apply {saved} FILES{use}")
+            steps.append(f"To use it on new data, run: exactune apply {saved} FILES")
         elif self.result:
-            steps.append(
-                f"To use it on new data, add --save FILE and then run exactune apply{use}."
-            )
+            steps.append("To use it on new data, add --save FILE and then run exactune apply.")
         return "\n".join(steps)
 
     @contextmanager
@@ -288,8 +292,8 @@ class Tuner:
         """Return the setting that --at gives."""
         if self.ranges or self.step or self.require:
             raise InputError("--at scores one setting, so it takes no --require, --range or --step")
-        if self.save or self.report or self.validate:
-            raise InputError("--at does not tune, so it takes no --save, --report or --validate")
+        if self.save or self.report:
+            raise InputError("--at does not tune, so it takes no --save or --report")
         return parse_setting(self.at, "--at", definition_of(family)) or {}
 
     def last_of(self, named: Mapping[str, _Choice], option: str) -> _Choice:

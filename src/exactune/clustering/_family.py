@@ -19,14 +19,16 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, located, missing_function
-from exactune._numbers import Floats, Number, Setting
+from exactune._numbers import Floats, Setting
 from exactune._report import ScoreStyle, Section
 from exactune._results import (
     Family,
     PageSettings,
+    Params,
     Resampler,
     Result,
     StepwiseDefinition,
+    chosen_setting,
     definition_of,
 )
 from exactune._solve import Goal, Problem, Request
@@ -411,15 +413,13 @@ class MixedMetric(Family, definition=MixedMetricDefinition):
         super().__init__(linkage, metrics, cut=cut, loss=loss, scale=scale, standardize=standardize)
 
 
-def linkage_matrix(
-    result: Result, data: Any, *, params: Mapping[str, Number] | None = None
-) -> Floats:
+def linkage_matrix(result: Result, data: Any, *, params: Params = None) -> Floats:
     """Run a tuned clustering to the end, and return its tree as SciPy's `linkage` does.
 
     Args:
         result: From tuning a `Linkage` or a `MixedMetric`.
         data: An array, a data frame, `Points` or `Distances`. Labels are not needed.
-        params: A setting to use in place of the result's own.
+        params: The setting, as for `Result.apply`. By default it is the advice.
 
     Returns:
         A row for each merge, with its two clusters, its height and its number of points, for
@@ -441,8 +441,9 @@ def linkage_matrix(
         family := definition_of(result.family), ClusteringDefinition
     ):
         raise InputError("the first argument must be the result of tuning a clustering")
-    setting = result.exact_params if params is None else family.checked_setting(params, "params")
-    return family.clusterer.instance(data).linkage_matrix(setting, never_stop)
+    return family.clusterer.instance(data).linkage_matrix(
+        chosen_setting(result, params), never_stop
+    )
 
 
 def _round_up(height: Fraction) -> Fraction:

@@ -1,7 +1,7 @@
 """Files about prices: a workbook, and the plot of profit against the share served.
 
 A `Sales` holds who buys what under one price list. Each sheet is made from several of them,
-`by_title`: first the answer, then any present prices, and in the comparison also the baselines.
+`by_title`: first the prices to use, then any present ones, and in the comparison all the others.
 Among a summary's settings, `OPTIMUM` names the answer and `YOURS` the present prices. A summary has
 a `record` only if its prices were tuned, and not just scored.
 """
@@ -16,7 +16,7 @@ from exactune._errors import InputError
 from exactune._io import Entry, OutputTable, reading_of, workbook_of
 from exactune._numbers import Setting, setting_as_text
 from exactune._report import curve_image
-from exactune._results import OPTIMUM, YOURS, Result, Summary, record_of
+from exactune._results import OPTIMUM, YOURS, Params, Result, Summary, chosen_setting, record_of
 from exactune._text import write_bytes
 from exactune.pricing._presentation import Present, before_and_after, sales_by_name
 from exactune.pricing._seller import Sales
@@ -24,7 +24,11 @@ from exactune.pricing._shares import as_plot, profit_by_share, resampler_of
 
 
 def write_workbook(
-    result: Result, path: str | os.PathLike[str], *, examples: Iterable[Any] | None = None
+    result: Result,
+    path: str | os.PathLike[str],
+    *,
+    params: Params = None,
+    examples: Iterable[Any] | None = None,
 ) -> None:
     """Write tuned prices as an Excel workbook.
 
@@ -34,6 +38,7 @@ def write_workbook(
     Args:
         result: What `tune` returned for a `Tariff` or `ItemPrices`.
         path: The file to write, whose name ends in .xlsx.
+        params: The prices to list, as for `Result.apply`. By default they are the advised ones.
         examples: Those that were tuned on, for a loaded result.
 
     Raises:
@@ -53,14 +58,22 @@ def write_workbook(
         raise InputError(f"the name of a workbook ends in .xlsx, but this is {target.name!r}")
     # This checks the result, and gives a loaded one its examples.
     resampler_of(result, examples)
-    write_summary_workbook(Summary.of(record_of(result)), target)
+    prices = chosen_setting(result, params)
+    write_summary_workbook(Summary.of(record_of(result)), target, prices=prices)
 
 
-def write_summary_workbook(summary: Summary, path: Path, present: Present = None) -> None:
-    """Write the workbook for a summary, whose prices may have been only scored and not tuned."""
-    sales = sales_by_name(summary, present)
-    shown = before_and_after(summary, sales)
+def write_summary_workbook(
+    summary: Summary, path: Path, present: Present = None, prices: Setting | None = None
+) -> None:
+    """Write the workbook for these `prices` or, by default, for those that the summary advises."""
+    sales, (_, advised) = sales_by_name(summary, present), summary.setting_to_use()
+    prices, shown = prices or advised, before_and_after(summary, sales)
     others = {name: each for name, each in sales.items() if name not in (OPTIMUM, YOURS)}
+    if prices != summary.setting:
+        # The answer, which comes first, then joins the baselines.
+        (title, best), *at_present = shown.items()
+        own = "advised prices" if prices == advised else "these prices"
+        shown, others = {own: best.at(prices), **dict(at_present)}, {title: best} | others
     ids = reading_of(summary.examples).ids or ()
     name_of = summary.record.example_name if summary.record else ids.__getitem__
     notes = [*summary.verdict().splitlines(), *summary.remarks, repr(summary.family)]
@@ -107,7 +120,7 @@ def _price_list(by_title: Mapping[str, Sales]) -> OutputTable:
     rows: list[list[Entry]] = []
     for name in dict.fromkeys(name for prices in lists for name in prices):
         amounts = [prices.get(name) for prices in lists]
-        # `by_title` has the answer and at most one more list, the present prices.
+        # `by_title` has the prices to use and at most one more list, the present prices.
         new, old = amounts[0], amounts[-1]
         change = [None if new is None or old is None else new - old] * len(others)
         rows.append([name, *amounts, *change, times_paid.get(name)])
@@ -122,7 +135,7 @@ def _comparison(by_title: Mapping[str, Sales]) -> OutputTable:
 
 
 def _figures(sales: Sales, best: Fraction) -> dict[str, Entry]:
-    """Return one price list's column of the comparison. `best` is the answer's total profit."""
+    """Return one price list's column of the comparison. `best` is the first list's profit."""
     revenue, profit = sales.revenue(), sales.profit()
     return {
         "revenue": revenue,

@@ -6,7 +6,8 @@ per run, and NaN where a run lacks the document.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, islice
@@ -16,7 +17,17 @@ import numpy as np
 
 from exactune._errors import InputError
 from exactune._numbers import Number, Setting, as_floats
-from exactune._results import PYTHON, Export, Exporter, Family, Result, definition_of, reusable
+from exactune._results import (
+    PYTHON,
+    Export,
+    Exporter,
+    Family,
+    Params,
+    Result,
+    definition_of,
+    exporter_for,
+    reusable,
+)
 from exactune._runtime import Runner
 from exactune._solve import Goal, Problem, Request
 from exactune.geometry.internal import contains
@@ -109,7 +120,7 @@ def export(
     result: Result,
     queries: Iterable[Query],
     *,
-    params: Mapping[str, Number] | None = None,
+    params: Params = None,
     weights: Iterable[Number] | None = None,
 ) -> dict[str, Export]:
     """Write a tuned fusion for every search engine and library that `Result.export` knows.
@@ -120,7 +131,7 @@ def export(
     Args:
         result: What `tune` returned for a `Fusion`.
         queries: The queries that it was tuned on.
-        params: Another setting to write as it is, such as `result.advice().params`.
+        params: The setting, as for `Result.apply`. By default it is the advice.
         weights: The queries' weights, if it was tuned with any.
 
     Returns:
@@ -141,9 +152,8 @@ def export(
     definition = definition_of(result.family) if isinstance(result, Result) else None
     if not isinstance(definition, FusionDefinition):
         raise InputError("export takes the result of tuning a Fusion, then its queries")
-    setting = definition.checked_setting(params or result.exact_params, "params")
-    exporter = FusionExporter(
-        result.family, result.space, setting, params is None, reusable(queries), reusable(weights)
+    exporter = replace(
+        exporter_for(result, params), known_examples=reusable(queries), weights=reusable(weights)
     )
     return {tool: exporter.export(tool) for tool in TOOLS}
 

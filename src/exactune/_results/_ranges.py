@@ -1,0 +1,103 @@
+"""Finds how far each parameter of the advice can move while the score stays about as good.
+
+*About as good* is the one-standard-error rule: on the given examples, the score is worse than the
+advised setting's by at most the standard error of the advice's held-out score. One parameter moves
+at a time. If it is a weight, the other weights make room and keep their ratios.
+
+A *probe* is one plain run. Probes go outward from the advised value until one is too poor, and then
+bisect. So each end of a range is a value that was run, but a narrow dip between two probes can be
+missed. The number of probes comes from counted work, never from the clock.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import cache, partial
+
+from exactune._numbers import Setting, as_float
+from exactune._solve import Problem
+from exactune.geometry.internal import Range, contains, moved, ranges_of, weights_of
+
+# The probes may take this many seconds of a typical core, and this share of the search's work.
+_BASE_WORK, _SHARE_OF_SEARCH = 0.2, 0.15
+# The work of building and checking a setting in fractions, for each of its parameters.
+_WORK_PER_PARAMETER = 1e-5
+# The probes for one end of a range. Where the work does not allow the fewest for every parameter,
+# the smallest weights get no range.
+_FEWEST_PROBES, _MOST_PROBES = 6, 24
+# A parameter that cannot move by this share of the way to either end is fixed by constraints.
+_SLIGHT = Fraction(1, 2**30)
+
+
+def good_ranges(problem: Problem, setting: Setting, tolerance: float) -> dict[str, Range]:
+    """Return, by parameter, the values at which the loss rises by at most `tolerance`.
+
+    Thresholds, cuts and prices come first, and then the weights from the largest down.
+    """
+    space, objective = problem.space, problem.objective
+    if not contains(space, setting):
+        return {}
+    ends, weights = ranges_of(space), weights_of(space)
+    work = objective.run_work(problem) + _WORK_PER_PARAMETER * len(setting)
+    allowed = int((_BASE_WORK + _SHARE_OF_SEARCH * problem.runner.search_work) / work)
+    names = [name for name, (low, high) in ends.items() if low < high]
+    names.sort(key=lambda name: -setting[name] if name in weights else -math.inf)
+    if not (names := names[: allowed // (2 * _FEWEST_PROBES)]):
+        return {}
+    probes = min(allowed // (2 * len(names)), _MOST_PROBES)
+    (own_loss,) = objective.losses(problem, [setting])
+    # The last term absorbs the rounding of floats where the tolerance is 0.
+    worst = own_loss + tolerance + 1e-12 * abs(own_loss)
+
+    @cache
+    def is_good(*values: Fraction) -> bool:
+        probe = dict(zip(setting, values, strict=True))
+        is_allowed = contains(space, probe) and objective.allows(problem, probe)
+        return is_allowed and objective.losses(problem, [probe])[0] <= worst
+
+    def is_good_at(name: str, value: Fraction) -> bool:
+        return is_good(*moved(space, setting, name, value).values())
+
+    found = {}
+    for name in names:
+        start, step = setting[name], (problem.domain.steps or {}).get(name)
+        slight = (start + _SLIGHT * (end - start) for end in ends[name] if end != start)
+        if any(contains(space, moved(space, setting, name, value)) for value in slight):
+            paths = (partial(_round_value, start, end, step) for end in ends[name])
+            low, high = (_last_good(path, partial(is_good_at, name), probes) for path in paths)
+            found[name] = low, high
+    return found
+
+
+def ranges_as_floats(ranges: Mapping[str, Range]) -> dict[str, tuple[float, float]]:
+    return {name: (as_float(low), as_float(high)) for name, (low, high) in ranges.items()}
+
+
+def _last_good(
+    path: Callable[[Fraction], Fraction], is_good: Callable[[Fraction], bool], probes: int
+) -> Fraction:
+    """Return the last good value on a path, which takes a share of the way from 0 to 1."""
+    good, bad, scanned = Fraction(0), None, probes // 2
+    for probe in range(1, probes + 1):
+        # Squaring makes the first steps of the scan the shortest.
+        share = Fraction(probe, scanned) ** 2 if bad is None else (good + bad) / 2
+        if not is_good(path(share)):
+            bad = share
+        elif (good := share) == 1:
+            break
+    return path(good)
+
+
+def _round_value(
+    start: Fraction, end: Fraction, step: Fraction | None, share: Fraction
+) -> Fraction:
+    """Go a share of the way to `end`, in whole steps or else to a short decimal."""
+    distance = share * (end - start)
+    if step:
+        return start + math.trunc(distance / step) * step
+    if share == 1 or not distance:
+        return start + distance
+    # Keep two digits of the distance, and round toward the start.
+    digits = math.floor(math.log10(abs(distance.numerator)) - math.log10(distance.denominator))
+    unit, toward_start = Fraction(10) ** (digits - 1), math.floor if distance > 0 else math.ceil
+    return toward_start((start + distance) / unit) * unit
