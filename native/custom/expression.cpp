@@ -42,7 +42,11 @@ Expression Expression::from_double(double value) {
   return {Row{digits >> zeros}, /*denominator=*/1, /*tracer=*/{}, exponent - 53 + zeros};
 }
 
-int Expression::sign() const { return is_constant() ? form_[0].sign() : tracer_->sign(form_); }
+int Expression::sign() const {
+  if (is_constant()) return form_[0].sign();
+  if (!plane_) plane_ = share(form_);
+  return tracer_->sign(plane_);
+}
 
 Row Expression::as_fraction() const {
   Row fraction{denominator_ * power_of_two(std::max(-exponent_, 0))};

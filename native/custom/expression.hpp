@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "geometry/linear_algebra.hpp"
+#include "geometry/hyperplane.hpp"
 
 namespace exactune::custom {
 
@@ -21,6 +21,8 @@ class Expression {
   // The exact value of a float, which must be finite.
   static Expression from_double(double value);
 
+  // Null for a constant.
+  Tracer* tracer() const { return tracer_.get(); }
   bool is_constant() const { return form_.size() == 1; }
   bool is_zero() const { return is_constant() && form_[0].sign() == 0; }
   // The sign throughout the cell that is being traced. If the sign varies, the tracer cuts the cell
@@ -42,6 +44,8 @@ class Expression {
   Integer denominator_;
   std::shared_ptr<Tracer> tracer_;
   int exponent_;
+  // The form as a plane, once `sign` has needed it.
+  mutable SharedPlane plane_;
 };
 
 }  // namespace exactune::custom

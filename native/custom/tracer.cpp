@@ -35,25 +35,23 @@ void Tracer::rewind() {
   has_reached_expected_ = present_->expected.length == 0;
 }
 
-int Tracer::sign(const Row& form) {
+int Tracer::sign(const SharedPlane& plane) {
   if (!present_) throw StaleExpression();
-  history_.add(form);
+  history_.add(plane->form());
   if (history_.length == present_->expected.length) {
     has_reached_expected_ = true;
     has_diverged_ |= history_.digest != present_->expected.digest;
   }
-  Hyperplane plane(form);
-  const Side side = present_->cell.side(plane);
+  const Side side = present_->cell.side(*plane);
   if (side != Side::both) return side == Side::negative ? -1 : 1;
 
   // The expected comparisons are all decided on this cell, so one that cuts it is a different one.
   has_diverged_ |= history_.length <= present_->expected.length;
   if (++present_->depth > max_depth_) paths_left_ = 0;
   if (--paths_left_ < 0) throw TooManyCells();
-  const SharedPlane cut = std::make_shared<const Hyperplane>(std::move(plane));
-  auto [negative, positive] = present_->cell.cut(cut);
+  auto [negative, positive] = present_->cell.cut(plane);
   // `split` returns the node of the negative side, and the next node is the positive side's.
-  present_->node = map_->split(present_->node, cut);
+  present_->node = map_->split(present_->node, plane);
   present_->cell = std::move(negative);
   waiting_.push_back({present_->node + 1, std::move(positive), history_, present_->depth});
   return -1;

@@ -29,7 +29,7 @@ class Tracer {
   const Polytope& cell() const { return present_.value().cell; }
   // The sign, -1 or 1, of a form that is not constant. If it varies over the cell, the cell shrinks
   // to the negative side.
-  int sign(const Row& form);
+  int sign(const SharedPlane& plane);
   // Whether this run began with the same comparisons as the run that split off its cell. If not,
   // the function is not deterministic.
   bool has_repeated_itself() const { return has_reached_expected_ && !has_diverged_; }

@@ -1,4 +1,5 @@
 import copy
+import gc
 import heapq
 import itertools
 import math
@@ -6,6 +7,7 @@ import os
 import random
 import re
 import traceback
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -31,6 +33,7 @@ def heap_order(a, b):
 
 
 TABLE = np.array([[1, 0.5], [-1, 2], [0.25, 0], [0.25, 0]])
+CHANGING = np.array(0.0)
 OPERATIONS = {
     "arithmetic": lambda a, b: (+a - b / 4 + 1) * 3 > 5 - (-b) ** 1,
     "abs": lambda a, b: abs(a - 1) <= abs(b),
@@ -57,6 +60,13 @@ OPERATIONS = {
         bool(a - a),
         a in [None, "a", b],
     ),
+    "an array that changes in place": lambda a, b: (
+        a > 1,
+        np.copyto(CHANGING, 1 if b > 0 else 3),
+        bool(a * CHANGING > 1.5),
+    ),
+    "a product with infinity": lambda a, b: (b * math.inf, -math.inf / (a + 1), a / math.inf),
+    "operations that differ by cell": lambda a, b: (a - 0.5 if b > 0 else a * 0.5) > 0.25,
     "copies": lambda a, b: copy.deepcopy([a])[0] > copy.copy(b),
     "wide numbers": lambda a, b: sum(a / k for k in range(1, 200)) * 10**30 > (b + 2) / 2**-101,
 }
@@ -114,6 +124,14 @@ def test_what_cannot_be_traced_is_refused_by_its_line(operation, message):
     line = operation.__code__.co_firstlineno + 2 * (operation is swallowed)
     with pytest.raises(et.InputError, match=f"test_traced.py, line {line} .*{message}"):
         et.tune(traced(lambda _, params: operation(params)), [0])
+
+
+@pytest.mark.parametrize("last", [abs, float])
+def test_a_finished_or_refused_trace_is_freed(last):
+    with suppress(et.InputError):
+        et.partition(traced(lambda _, p: last(p["a"] - 1) > 0.5), [0])
+    gc.collect()
+    assert not any(type(each) is _tracing._Tracer for each in gc.get_objects())
 
 
 def test_a_fixed_parameter_is_an_ordinary_number():

@@ -4,10 +4,6 @@ Each parameter is passed as an `Expression`, an exact affine function of the fre
 comparison that could go either way cuts the present cell in two, so the function is run once for
 each *path* through its comparisons. Sums, multiples and comparisons of expressions are native. The
 end of this file adds their other methods, most of which work only on constants and refuse the rest.
-
-A *form* is an affine function as a tuple: the constant, and then any slopes. A *refusal* is the
-error for an operation that is not affine. A *doubt* is a weaker sign that the trace is wrong: the
-run goes on, but its result is not called proved.
 """
 
 import math
@@ -17,9 +13,8 @@ import sys
 import sysconfig
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
 from fractions import Fraction
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
@@ -55,13 +50,6 @@ _BECAME_TEXT = (
 )
 
 Function: TypeAlias = Callable[..., Any]
-
-# The errors that expressions raised in the present call, kept in case the function catches them.
-_refusals: ContextVar[list[InputError]] = ContextVar("refusals")
-# The line at which the present trace first turned a parameter into text, in a list of at most one.
-_text_lines: ContextVar[list[str]] = ContextVar("text_lines")
-# The lists of all running traces, by id. A thread that the function starts lacks the context above.
-_all_text_lines: dict[int, list[str]] = {}
 
 _BY_LOGARITHMS = "compare logarithms instead, and tune the logarithm of the parameter"
 # By kind of operation, the end of the refusal that begins with the line of code.
@@ -102,46 +90,65 @@ def run_on_floats(function: Function, example: Any, setting: Setting) -> Fractio
     return score
 
 
+class _Tracer(_native.Tracer):
+    """A tracer that also hears what the function does to its expressions, in any thread."""
+
+    # The first error that an expression raised, kept in case the function catches it.
+    refusal: InputError | None = None
+    # The user's line that first turned a parameter into text.
+    text_line = ""
+
+
 def trace(
     function: Function, example: Any, job: MapJob, scores: ScoreTable, check: Check
 ) -> _native.CostMap:
     """Run the function once for each of its paths, and return the map of their scores."""
     reduced, cells = job.reduced, job.empty_map()
-    tracer = _native.Tracer(cells, MAX_PATHS, MAX_DEPTH)
+    tracer = _Tracer(cells, MAX_PATHS, MAX_DEPTH)
     # Each row is a denominator, and then the numerators of a parameter's form in the free ones.
     params = {
         name: Expression(row[1:], row[0], tracer) for name, row in reduced.whole_forms.items()
     }
     index = scores.example_index
-    checks_first_paths = index < _FIRST_EXAMPLES or index % _CHECK_EVERY_EXAMPLE == 0
+    checks_first = index < _FIRST_EXAMPLES or index % _CHECK_EVERY_EXAMPLE == 0
 
     def somewhere_here() -> Setting:
         return reduced.setting(next(short_decimals(tracer.cell)))
 
     def run() -> Form:
-        with _WatchForText() as lines:
+        tracer.rewind_tape()
+        try:
             score, _ = _call(function, example, dict(params), somewhere_here)
-        if lines:
-            scores.doubt = scores.doubt or f"{lines[0]} {_BECAME_TEXT}"
+        except Exception:
+            # After a refusal, any other error is only its effect, as when NumPy wraps it.
+            if not tracer.refusal:
+                raise
+        if tracer.refusal:
+            raise tracer.refusal
+        if tracer.text_line:
+            scores.doubt = scores.doubt or f"{tracer.text_line} {_BECAME_TEXT}"
         # A run replays the known start of its path, and must make the same comparisons there.
         if not tracer.has_repeated_itself:
             raise InputError(f"two runs took different paths; {NOT_REPEATABLE}")
         return score
 
-    paths = count()
-    # `start` moves to the next path that is not yet explored, and `rewind` repeats the present one.
-    while tracer.start():
-        check()
-        score, path = run(), next(paths)
-        checks_path = checks_first_paths if path < _FIRST_PATHS else path % _CHECK_EVERY_PATH == 0
-        if checks_path:
-            tracer.rewind()
-            if run() != score:
-                raise InputError(f"two runs gave different scores; {NOT_REPEATABLE}")
-            # A face or a line may hold no point that floats can express.
-            if not (job.is_a_section or scores.doubt):
-                scores.doubt = _check_on_floats(function, example, reduced, tracer.cell, score)
-        tracer.finish(scores.number(score, tracer.comparisons * _WORK_PER_COMPARISON))
+    try:
+        # `start` moves to the next path that is not yet explored, and `rewind` repeats this one.
+        for path, _ in enumerate(iter(tracer.start, False)):
+            check()
+            score = run()
+            if checks_first if path < _FIRST_PATHS else path % _CHECK_EVERY_PATH == 0:
+                tracer.rewind()
+                if run() != score:
+                    raise InputError(f"two runs gave different scores; {NOT_REPEATABLE}")
+                # A face or a line may hold no point that floats can express.
+                if not (job.is_a_section or scores.doubt):
+                    scores.doubt = _check_on_floats(function, example, reduced, tracer.cell, score)
+            tracer.finish(scores.number(score, tracer.comparisons * _WORK_PER_COMPARISON))
+    finally:
+        # The tape and a refusal's traceback both lead back to the tracer, through native code.
+        tracer.discard_tape()
+        tracer.refusal = None
     return cells
 
 
@@ -186,30 +193,20 @@ def _call(
 ) -> tuple[Form, object]:
     """Call the function, and return its score as a form and its outcome.
 
-    The outcome is the score if the function gives no other.
-
-    `at` gives the setting to name in an error. A refusal is raised even if the function has caught
-    it.
+    The outcome is the score if the function gives no other. `at` gives the setting to name in an
+    error.
     """
-    caught: list[InputError] = []
-    token = _refusals.set(caught)
     try:
         returned = call(function, example, params, at=at)
     except _native.StaleExpressionError:
         raise InputError(f"a number from an earlier call was used; {NOT_REPEATABLE}") from None
-    except Exception as error:
-        if isinstance(error, TypeError | AttributeError) and _ABOUT_NUMBERS.search(str(error)):
+    except (TypeError, AttributeError) as error:
+        if _ABOUT_NUMBERS.search(str(error)):
             error.add_note(
                 "the parameters are exact numbers, not floats: keep them in lists or arrays of "
                 "dtype=object, and only add, scale and compare them"
             )
-        # After a refusal, any other error is only its effect, as when NumPy wraps it in its own.
-        if not caught or error is caught[0]:
-            raise
-    finally:
-        _refusals.reset(token)
-    if caught:
-        raise caught[0]
+        raise
     is_pair = isinstance(returned, tuple) and len(returned) == 2
     score = returned[0] if is_pair else returned
     form = _form_of(score) if isinstance(score, Expression) else (finite(score, "the score"),)
@@ -244,31 +241,6 @@ def _convert(number: object) -> Expression | float | None:
     return _constant(value) if isinstance(value, Fraction) else value
 
 
-class _WatchForText:
-    """A context that notices when a parameter is turned into text.
-
-    Entering the context gives a list, which gains the user's line of code if that happens.
-    """
-
-    def __enter__(self) -> list[str]:
-        self._lines: list[str] = []
-        self._token = _text_lines.set(self._lines)
-        _all_text_lines[id(self._lines)] = self._lines
-        return self._lines
-
-    def __exit__(self, *_: object) -> None:
-        del _all_text_lines[id(self._lines)]
-        _text_lines.reset(self._token)
-
-
-def _note_text() -> None:
-    """Record the user's line in this trace or, from a thread with no context, in all traces."""
-    own = _text_lines.get(None)
-    for lines in list(_all_text_lines.values()) if own is None else [own]:
-        if not lines:
-            lines.append(_users_line())
-
-
 def _users_line() -> str:
     """Name the innermost line of the user's own code that is running now."""
     frames = traceback.extract_stack()
@@ -283,10 +255,11 @@ def _users_line() -> str:
     return f"{frame.filename}, line {frame.lineno}{code}"
 
 
-def _refuse(operation: str) -> NoReturn:
-    """Raise the refusal of an operation, which is a key of `_ADVICE`, and keep it for `_call`."""
+def _refuse(number: Any, operation: str) -> NoReturn:
+    """Raise the refusal of an operation on an expression. `operation` is a key of `_ADVICE`."""
     error = InputError(f"{_users_line()} {_ADVICE[operation]}")
-    _refusals.get([]).append(error)
+    if tracer := number._tracer:
+        tracer.refusal = tracer.refusal or error
     raise error
 
 
@@ -294,10 +267,10 @@ def _for_constants(function: Callable[..., Any], operation: str) -> Callable[...
     """Return a method that applies `function` to constants, and refuses any parameter."""
 
     def method(*operands: Any) -> Any:
-        forms = [_form_of(x) if isinstance(x, Expression) else (x,) for x in operands]
-        if any(len(form) > 1 for form in forms):
-            _refuse(operation)
-        return function(*(value for (value,) in forms))
+        for each in operands:
+            if getattr(each, "_tracer", None):
+                _refuse(each, operation)
+        return function(*(_form_of(x)[0] if isinstance(x, Expression) else x for x in operands))
 
     return method
 
@@ -306,11 +279,11 @@ def _swapped(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda self, other: function(other, self)
 
 
-def _describe(number: Expression) -> str:
+def _describe(number: Any) -> str:
     offset, *slopes = _form_of(number)
     if not slopes:
         return as_text(offset)
-    _note_text()
+    number._tracer.text_line = number._tracer.text_line or _users_line()
     return f"<{float(offset):.6g} plus the free parameters times {[float(a) for a in slopes]}>"
 
 
@@ -323,7 +296,7 @@ _power = _for_constants(operator.pow, "power")
 # The methods that `Expression` gains. The native code calls the first two.
 _METHODS: dict[str, object] = {
     "_convert": staticmethod(_convert),
-    "_refuse": staticmethod(_refuse),
+    "_refuse": _refuse,
     "__neg__": lambda self: self * -1,
     "__abs__": lambda self: self * -1 if self < 0 else self,
     "__pow__": lambda self, exponent: self if exponent == 1 else _power(self, exponent),
