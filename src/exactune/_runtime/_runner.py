@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 
@@ -183,11 +183,17 @@ class Runner:
             self._budget = budget
             self.stop = self.stop if self.stop == "interrupted" else stop
 
-    def map(self, work: Callable[[_Item, Check], _Value], items: Sequence[_Item]) -> list[_Value]:
+    def map(
+        self,
+        work: Callable[[_Item, Check], _Value],
+        items: Sequence[_Item],
+        *,
+        in_this_thread: bool = False,
+    ) -> list[_Value]:
         """Run `work` on each item with no bar, and return the values in the order of the items."""
-        values: dict[int, _Value] = {}
-        self.each(work, items, values.__setitem__)
-        return [values[index] for index in range(len(items))]
+        values: list[Any] = [None] * len(items)
+        self.each(work, items, values.__setitem__, in_this_thread=in_this_thread)
+        return values
 
     def each(
         self,

@@ -178,10 +178,9 @@ class CappedSolver(Solver):
 
         for level in sorted(set(self._levels)):
             indices = [index for index, own in enumerate(self._levels) if own == level]
-            # The lambda passes each map on as it is, and `keep_as` is the key for its reuse.
+            # `keep_as` is the key under which each map is kept for reuse.
             self._examples.only(indices).each_map(
                 _CappedMapper(self._problem, level),
-                lambda _, found, __: found,
                 partial(keep, indices),
                 keep_as=(self._problem.space, level),
             )

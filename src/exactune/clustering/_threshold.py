@@ -52,9 +52,8 @@ def with_best_threshold(problem: Problem, examples: WeightedExamples, setting: S
 
 def _changes(examples: WeightedExamples, setting: Setting) -> list[tuple[Fraction, list[Any]]]:
     """Return the heights at which an example's cost changes, with what that adds to the totals."""
-    curves = examples.each_of(
-        range(len(examples.instances)),
-        lambda each, check: cast(LinkageInstance, each).costs_by_height(setting, check),
+    curves = examples.map(
+        lambda each, check: cast(LinkageInstance, each).costs_by_height(setting, check)
     )
     changes = []
     for each, weight, curve in zip(examples.instances, examples.weights, curves, strict=True):

@@ -4,9 +4,6 @@ Each example's *map* has an affine function, or *form*, on every cell. The maps 
 each cell of the overlay gets the weighted sum of the forms. The best value lies at a corner of a
 cell, where the function itself may jump. So the answer is that corner if a plain run confirms it,
 and otherwise a point just inside the cell.
-
-A *cost* is a score with its sign and scale chosen so that lower is better and the form's entries
-are whole. A *leaf* is a cell's number. A *plain run* calls the user's function at one setting.
 """
 
 import math
@@ -15,27 +12,9 @@ from fractions import Fraction
 from itertools import islice
 
 from exactune import _native
-from exactune._solve import (
-    Affine,
-    ExampleMap,
-    MapObjective,
-    MapTotal,
-    Problem,
-    Solution,
-    fill_from_outline,
-)
-from exactune.custom._maps import AffineMap
-from exactune.geometry.internal import (
-    Cells,
-    Point,
-    ReducedSpace,
-    as_point,
-    empty_list,
-    empty_map,
-    homogeneous,
-    mean_of,
-    short_decimals,
-)
+from exactune._solve import Affine, ExampleMap, MapObjective, MapTotal, Problem, Solution
+from exactune.custom._maps import AffineMap, renumbered
+from exactune.geometry.internal import Point, as_point, homogeneous, mean_of, short_decimals
 
 # The share of the way from a corner to an inner point, and the number of inner points tried.
 _JUST_INSIDE = Fraction(1, 10**9)
@@ -61,7 +40,7 @@ class AffineSum:
         # No entry of a weighted sum exceeds largest * sum(weights) in size, and it may be negative.
         self._radix = 2 * largest * sum(weights) + 1
         packed = [
-            ExampleMap(self._packed(each.cells, table, problem.reduced))
+            ExampleMap(renumbered(each.cells, self._packed(table), problem.reduced))
             for each, table in zip(maps, tables, strict=True)
         ]
         self.cells = objective.cells_of(problem, MapTotal(packed, weights))
@@ -126,21 +105,12 @@ class AffineSum:
             digits.append(digit - half)
         return digits
 
-    def _packed(self, cells: Cells, forms: dict[int, list[int]], reduced: ReducedSpace) -> Cells:
-        """Return the same cells, each holding its packed form in place of the form's number."""
-        numbers = {
-            number: sum(a * self._radix**place for place, a in enumerate(form))
-            for number, form in forms.items()
+    def _packed(self, forms: dict[int, list[int]]) -> dict[int, int]:
+        """Return each of the forms as one number, under the same key."""
+        return {
+            key: sum(a * self._radix**place for place, a in enumerate(form))
+            for key, form in forms.items()
         }
-        if isinstance(cells, _native.CostMap):
-            # An outline lists a tree depth first: a plane for each cut, and a number for each cell.
-            steps = (numbers[step] if isinstance(step, int) else step for step in cells.outline())
-            fill_from_outline(tree := empty_map(reduced, collapse=False), steps)
-            return tree
-        listed = empty_list(reduced)
-        for leaf in cells.leaves():
-            listed.add_region(cells.cell(leaf).facets(), numbers[cells.cost(leaf)])
-        return listed
 
 
 def _forms_by_number(found: ExampleMap, factor: int) -> dict[int, list[int]]:

@@ -1,13 +1,11 @@
 """The map of a user's function on one example, as plain data that processes and the cache can hold.
 
-A *map* cuts the *reduced space*, the searched space in the coordinates of its free parameters, into
-cells. On each cell the score is a constant or an affine function, either of which is written as a
-*form*: the constant and then any slopes. A native cell holds just one whole number, so the forms
-are kept in a table and each cell holds an index into it.
+On each cell the score is a *form*: a constant, and then any slopes. A native cell holds just one
+whole number, so the forms are kept in a table and each cell holds an index into it.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
@@ -108,10 +106,7 @@ def as_plain_map(cells: Cells, scores: ScoreTable) -> PlainMap:
         homogeneous(score) if len(score) > 1 else [score[0].denominator, score[0].numerator]
         for score in scores.numbers
     ]
-    if isinstance(cells, _native.CostMap):
-        return [rows, cells.outline(), [], scores.doubt]
-    regions = [(cells.cell(leaf).facets(), cells.cost(leaf)) for leaf in cells.leaves()]
-    return [rows, [], regions, scores.doubt]
+    return [rows, *_outline_and_regions(cells), scores.doubt]
 
 
 def from_plain_map(plain: PlainMap, job: MapJob, sign: int) -> ExampleMap:
@@ -122,17 +117,35 @@ def from_plain_map(plain: PlainMap, job: MapJob, sign: int) -> ExampleMap:
     length = max(map(len, forms))
     # If all scores are constants, a cell holds its cost itself, and otherwise the index of a form.
     numbers = [form[0] for form in forms] if length == 1 else range(len(forms))
-    cells: Cells
-    if regions:
-        cells = empty_list(job.reduced)
-        for facets, score in regions:
-            cells.add_region(facets, numbers[score])
-    else:
-        steps = (numbers[step] if isinstance(step, int) else step for step in outline)
-        fill_from_outline(cells := job.empty_map(), steps)
+    cells = _cells_from(outline, regions, numbers, job.reduced, job.detail is Detail.COSTS)
     if length == 1:
         return ExampleMap(cells, denominator)
     return AffineMap(cells, denominator, forms=[f + [0] * (length - len(f)) for f in forms])
+
+
+def renumbered(cells: Cells, numbers: Mapping[int, int], reduced: ReducedSpace) -> Cells:
+    """Return the same cells, each holding what `numbers` gives for its present number."""
+    return _cells_from(*_outline_and_regions(cells), numbers, reduced, collapse=False)
+
+
+def _outline_and_regions(cells: Cells) -> tuple[list[Any], list[Any]]:
+    if isinstance(cells, _native.CostMap):
+        return cells.outline(), []
+    return [], [(cells.cell(leaf).facets(), cells.cost(leaf)) for leaf in cells.leaves()]
+
+
+def _cells_from(
+    outline: list[Any], regions: list[Any], numbers: Any, reduced: ReducedSpace, collapse: bool
+) -> Cells:
+    """Build the cells that `_outline_and_regions` listed, with `numbers[n]` in place of each n."""
+    if outline:
+        steps = (numbers[step] if isinstance(step, int) else step for step in outline)
+        fill_from_outline(tree := empty_map(reduced, collapse), steps)
+        return tree
+    listed = empty_list(reduced)
+    for facets, number in regions:
+        listed.add_region(facets, numbers[number])
+    return listed
 
 
 def is_plain_map(plain: object, job: MapJob) -> bool:

@@ -1,9 +1,8 @@
 """The score of a user's function on some examples, and how its optimum is found.
 
-Each example's *map* gives its score on every cell of the parameters. The user's code is Python, so
-maps are found in other processes and come back as plain data. If all scores are constant on their
-cells, the maps are searched as for any family, and otherwise `AffineSum` lists the cells. Mapping
-may raise a *doubt*, a reason to distrust the function, which takes the proof from the result.
+The user's code is Python, so its maps are found in other processes. If all scores are constant on
+their cells, the maps are searched as for any family, and otherwise `AffineSum` lists the cells.
+Mapping may raise a *doubt*, a reason to distrust the function, which leaves the result unproved.
 """
 
 import math
@@ -11,7 +10,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from exactune._checks import Check
 from exactune._errors import InputError
@@ -35,7 +34,6 @@ from exactune._solve import (
     Task,
     Tiling,
     Use,
-    each_cached_or_sent,
 )
 from exactune.custom._affine_sum import AffineSum
 from exactune.custom._maps import (
@@ -47,12 +45,10 @@ from exactune.custom._maps import (
     is_plain_map,
 )
 from exactune.custom._user_code import NamingExample, Run
-from exactune.geometry.internal import Cells, space_as_plain
+from exactune.geometry.internal import Cells
 
 # Shared, since there may be millions of examples and a Fraction is slow to make.
 _SIGNS = {sign: Fraction(sign) for sign in (-1, 1)}
-
-_Value = TypeVar("_Value")
 
 # Work is time in seconds, estimated from counts. Besides its calls, a run over all examples counts
 # as _RUN_WORK * (1 + _FEW_PARAMETERS / parameters), so that small spaces get fewer runs.
@@ -121,38 +117,31 @@ class ProcessMapper(Mapper):
         super().__init__(objective.algorithm, problem, detail)
         self._job = MapJob(problem.reduced, problem.method, detail, problem.is_a_part)
         self._doubts = objective.doubts
+        self.cache, self.uses_processes = self.runner.cache, True
+
+    def key_parts(self) -> list[object]:
+        return [self._job.method, self.detail.name]
+
+    def is_well_formed(self, plain: object) -> bool:
+        return is_plain_map(plain, self._job)
+
+    def plain_mapper(self) -> Callable[[Task, Check], PlainMap]:
+        return partial(self.algorithm.plain_map, self._job)
+
+    def restored(self, subject: Subject, plain: PlainMap) -> ExampleMap:
+        _, outline, regions, doubt = plain
+        if doubt:
+            self._doubts.setdefault(subject.position, doubt)
+        # An outline is a binary tree, so n cells come with n - 1 cuts.
+        self.runner.bar.count_cells(subject.position, len(regions) + (len(outline) + 1) // 2)
+        return from_plain_map(plain, self._job, self.algorithm.sign)
 
     def each(
-        self, subjects: Sequence[Subject], use: Use[_Value], collect: Callable[[int, _Value], None]
+        self, subjects: Sequence[Subject], use: Use[Any], collect: Callable[[int, Any], None]
     ) -> None:
-        """Map each subject, an example, and pass what `use` makes of its map to `collect`."""
-        job = self._job
-
-        def take(index: int, plain: PlainMap) -> None:
-            position, _, instance = subjects[index]
-            _, outline, regions, doubt = plain
-            if doubt:
-                self._doubts.setdefault(position, doubt)
-            # An outline is a binary tree, so n cells come with n - 1 cuts.
-            self.runner.bar.count_cells(position, len(regions) + (len(outline) + 1) // 2)
-            found = from_plain_map(plain, job, self.algorithm.sign)
-            collect(index, use(instance, found, self.runner.check))
-
-        def content(task: Task) -> object:
-            """Return the map's key in the cache, or None if it is not to be cached."""
-            own = self.algorithm.cache_content(task.example)
-            return own and [own, space_as_plain(self.reduced.space), job.method, job.detail.name]
-
         earlier = dict(self._doubts)
         try:
-            each_cached_or_sent(
-                self.runner,
-                partial(self.algorithm.plain_map, job),
-                self.tasks(subjects),
-                take,
-                content=content,
-                is_well_formed=partial(is_plain_map, job=job),
-            )
+            super().each(subjects, use, collect)
         except OutOfReachError:
             # Which maps were done by now depends on the timing of the processes. The answer will
             # rest on none of them, so their doubts are dropped.

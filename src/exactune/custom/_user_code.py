@@ -1,9 +1,4 @@
-"""Calling a user's function, and checking what it returns.
-
-An exception from the user's code keeps its type, and gains notes that name the example and the
-parameters. Returned numbers become exact fractions. A dictionary of factors becomes a *form*, an
-affine function written as a tuple: the constant, and then a factor for each parameter.
-"""
+"""Calling a user's function, and checking what it returns."""
 
 import math
 import reprlib

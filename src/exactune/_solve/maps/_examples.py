@@ -1,10 +1,4 @@
-"""Runs and maps the examples of a stepwise score, keeps the results, and adds them up.
-
-An *instance* is an example that is ready to run. Its *cost* at a setting comes from a plain run of
-the algorithm, and its *map* gives that cost for the whole space. `PreparedExamples` holds the
-instances and their results for a whole run. `WeightedExamples` is a view of them under one set of
-weights, such as a fold's.
-"""
+"""Runs and maps the examples of a stepwise score, keeps the results, and adds them up."""
 
 import math
 import time
@@ -17,8 +11,8 @@ from typing import Any, TypeVar
 from exactune._checks import Check
 from exactune._numbers import Setting, as_integers, weighted_sum
 from exactune._runtime import Runner
-from exactune._solve.maps._instance import Cost, Instance, StepwiseAlgorithm
-from exactune._solve.maps._mapper import Mapper, Subject, Use
+from exactune._solve.maps._instance import Cost, ExampleMap, Instance, StepwiseAlgorithm
+from exactune._solve.maps._mapper import Mapper, Subject
 
 _Value = TypeVar("_Value")
 # Plain runs are kept for reuse until there are results under this many keys.
@@ -37,11 +31,9 @@ class PreparedExamples:
         self, algorithm: StepwiseAlgorithm, examples: list[Any], method: str, runner: Runner
     ) -> None:
         self.algorithm, self.examples = algorithm, examples
-        self.instances: list[Any] = [None] * len(examples)
-        runner.each(
+        self.instances = runner.map(
             lambda i, _: algorithm.instance(examples[i], i, method),
             range(len(examples)),
-            self.instances.__setitem__,
             in_this_thread=not algorithm.is_thread_safe,
         )
         # Each instance's result, under a key that names the work, such as a setting or a space.
@@ -61,7 +53,7 @@ class WeightedExamples:
         # The examples' own weights, by position.
         self.shares = shares
         self.positions = [position for position, share in enumerate(shares) if share]
-        self.instances: list[Instance] = [prepared.instances[i] for i in self.positions]
+        self.instances = [prepared.instances[i] for i in self.positions]
         # Instances differ in what a unit of cost is worth, so that is folded into their weights.
         units = [each.score_per_cost or Fraction(1) for each in self.instances]
         whole_units = (abs(unit) for unit in as_integers(units))
@@ -117,34 +109,23 @@ class WeightedExamples:
         """Run the plain algorithm on each instance."""
         prepared, began = self._prepared, time.monotonic()
         costs: list[Cost] = [0] * len(self.instances)
-        key = tuple(setting.items()) if len(prepared.kept) < _MAX_KEPT_RUNS else None
-        self.each(lambda each, check: each.cost(setting, check), costs.__setitem__, keep_as=key)
+        has_room = len(prepared.kept) < _MAX_KEPT_RUNS
+        self.unless_kept(
+            partial(self.run, lambda each, check: each.cost(setting, check)),
+            costs.__setitem__,
+            prepared.kept[tuple(setting.items())] if has_room else {},
+        )
         prepared.run_seconds = max(prepared.run_seconds, time.monotonic() - began)
         return costs
 
-    def each(
-        self,
-        work: Callable[[Instance, Check], _Value],
-        collect: Callable[[int, _Value], None],
-        label: str | None = None,
-        keep_as: Hashable = None,
-    ) -> None:
-        """Run `work` on each instance, and pass its index and value to `collect`.
-
-        Given a key `keep_as`, the results are kept under it and computed only once.
-        """
-        self._unless_kept(partial(self.run, work, label=label), collect, keep_as)
-
     def each_map(
-        self,
-        mapper: Mapper,
-        use: Use[_Value],
-        collect: Callable[[int, _Value], None],
-        keep_as: Hashable = None,
+        self, mapper: Mapper, collect: Callable[[int, ExampleMap], None], keep_as: Hashable
     ) -> None:
-        """Do as `each`, with `use` applied to each instance and its map."""
-        self._unless_kept(
-            lambda missing, keep: mapper.each(self.subjects(missing), use, keep), collect, keep_as
+        """Pass each instance's index and map to `collect`. With a key, a map is found only once."""
+        self.unless_kept(
+            lambda missing, keep: mapper.each(self.subjects(missing), lambda _, it, __: it, keep),
+            collect,
+            {} if keep_as is None else self._prepared.kept[keep_as],
         )
 
     def subjects(self, indices: Iterable[int]) -> list[Subject]:
@@ -152,13 +133,10 @@ class WeightedExamples:
         prepared, positions = self._prepared, (self.positions[index] for index in indices)
         return [Subject(i, prepared.examples[i], prepared.instances[i]) for i in positions]
 
-    def each_of(
-        self, indices: Sequence[int], work: Callable[[Instance, Check], _Value]
-    ) -> list[_Value]:
-        """Return the results of short work on some of the instances, in their order."""
-        values: list[Any] = [None] * len(indices)
-        self.run(work, indices, values.__setitem__)
-        return values
+    def map(self, work: Callable[[Instance, Check], _Value], every: int = 1) -> list[_Value]:
+        """Return the results of short work on the instances, or on one in `every` of them."""
+        is_alone = not self.algorithm.is_thread_safe
+        return self.runner.map(work, self.instances[::every], in_this_thread=is_alone)
 
     def run(
         self,
@@ -177,19 +155,17 @@ class WeightedExamples:
         kept = self._prepared.kept.get(key, {})
         return {index: kept[each] for index, each in enumerate(self.instances) if each in kept}
 
-    def _unless_kept(
+    def unless_kept(
         self,
         run: Callable[[list[int], Callable[[int, _Value], None]], None],
         collect: Callable[[int, _Value], None],
-        key: Hashable,
+        kept: dict[Instance, _Value],
+        order: Sequence[int] = (),
     ) -> None:
-        """Collect the results that are kept under `key`, and `run` the indices that lack one."""
-        if key is None:
-            run(list(range(len(self.instances))), collect)
-            return
-        kept, missing = self._prepared.kept[key], []
-        for index, each in enumerate(self.instances):
-            if each in kept:
+        """Collect the results that are `kept`, and `run` the indices that lack one, in `order`."""
+        missing = []
+        for index in order or range(len(self.instances)):
+            if (each := self.instances[index]) in kept:
                 collect(index, kept[each])
             else:
                 missing.append(index)

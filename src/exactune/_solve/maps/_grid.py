@@ -1,14 +1,11 @@
 """Grid search for a stepwise score: finds the best setting among the multiples of a `step`.
 
-The grid's points, the *multiples*, are numbered. Each example's costs at all of them are found at
-once, and are held run-length encoded, as `Runs`: an array of each run's first point, and one of its
-cost. `PointCosts` gets them from plain runs of the algorithm or from the example's *map*, which
-gives its cost on each cell of the space; `LineCosts` gets a whole line of the grid at a time.
+The multiples are numbered, and each example's costs at all of them are found at once, as `Runs`.
 `ExampleGridSearch` adds the examples up and takes the least total.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -31,7 +28,6 @@ from exactune.geometry.internal import MAX_LATTICE_POINTS, LatticeLines, homogen
 
 MAX_PLAIN_RUNS = 50_000
 _BATCH = 256
-# The folds of resampling reuse the examples' costs, up to so many in all.
 _MAX_KEPT_COSTS = 10_000_000
 # With fewer free parameters, maps are quicker than lines. With just this many, maps are quicker
 # only under a fine step.
@@ -107,44 +103,18 @@ class LineCosts:
         return self._scorer(instance, check)
 
 
-class GridCosts:
-    """Finds the examples' costs at all multiples in the quickest way, and keeps them for folds."""
+class KeptRuns(dict[Instance, Runs]):
+    """The examples' costs at all multiples, kept for the folds while there is room."""
 
-    def __init__(self, algorithm: StepwiseAlgorithm, domain: Domain) -> None:
-        self.costs = _quickest_costs(algorithm, domain)
-        self._kept: dict[Instance, Runs] = {}
-        self._room = _MAX_KEPT_COSTS
+    _room = _MAX_KEPT_COSTS
 
-    def each(
-        self,
-        examples: WeightedExamples,
-        order: Sequence[int],
-        mapper: Mapper,
-        collect: Callable[[int, Runs], None],
-    ) -> None:
-        """Pass each example's index and costs to `collect`, roughly in the given order."""
-        missing = []
-        for index in order:
-            if runs := self._kept.get(examples.instances[index]):
-                collect(index, runs)
-            else:
-                missing.append(index)
-
-        def keep(place: int, runs: Runs) -> None:
-            if len(runs[0]) <= self._room:
-                self._room -= len(runs[0])
-                self._kept[examples.instances[missing[place]]] = runs
-            collect(missing[place], runs)
-
-        if self.costs.uses_maps:
-            mapper.each(examples.subjects(missing), self.costs.of, keep)
-        elif missing:
-            examples.run(
-                lambda each, check: self.costs.of(each, None, check), missing, keep, "Scoring"
-            )
+    def __setitem__(self, instance: Instance, runs: Runs) -> None:
+        if len(runs[0]) <= self._room:
+            self._room -= len(runs[0])
+            super().__setitem__(instance, runs)
 
 
-def _quickest_costs(algorithm: StepwiseAlgorithm, domain: Domain) -> PointCosts | LineCosts:
+def quickest_costs(algorithm: StepwiseAlgorithm, domain: Domain) -> PointCosts | LineCosts:
     reduced = domain.reduced
     if not algorithm.scores_lines or len(reduced.free) < _LEAST_PARAMETERS_FOR_LINES:
         return PointCosts(domain)
@@ -189,10 +159,16 @@ class _Totals:
 class ExampleGridSearch(Solver):
     """A solver that adds up the examples' statistics at every multiple, one example at a time."""
 
-    def __init__(self, examples: WeightedExamples, grid: GridCosts, mapper: Mapper) -> None:
-        self._examples, self._grid, self._mapper = examples, grid, mapper
+    def __init__(
+        self,
+        examples: WeightedExamples,
+        costs: PointCosts | LineCosts,
+        kept: KeptRuns,
+        mapper: Mapper,
+    ) -> None:
+        self._examples, self._costs, self._kept, self._mapper = examples, costs, kept, mapper
         self._scoring = ExampleProgress(examples)
-        self._totals = [_Totals(grid.costs.size) for _ in range(examples.algorithm.statistic_count)]
+        self._totals = [_Totals(costs.size) for _ in range(examples.algorithm.statistic_count)]
 
     def run(self) -> None:
         examples = self._examples
@@ -211,13 +187,22 @@ class ExampleGridSearch(Solver):
 
         # In order of weight, few of the totals' unweighted arrays are held at a time.
         by_weight = sorted(range(len(examples.weights)), key=examples.weights.__getitem__)
-        self._grid.each(examples, by_weight, self._mapper, collect)
+        examples.unless_kept(self._score, collect, self._kept, by_weight)
+
+    def _score(self, indices: list[int], collect: Callable[[int, Runs], None]) -> None:
+        examples, costs = self._examples, self._costs
+        if costs.uses_maps:
+            self._mapper.each(examples.subjects(indices), costs.of, collect)
+        else:
+            examples.run(
+                lambda each, check: costs.of(each, None, check), indices, collect, "Scoring"
+            )
 
     def progress(self) -> Progress:
         return self._scoring.progress()
 
     def solution(self) -> Solution:
-        costs, examples = self._grid.costs, self._examples
+        costs, examples = self._costs, self._examples
         # When a map is given up, the threads have decided which others are done.
         if examples.runner.stop == "unproved":
             return Solution(examples.ideal)

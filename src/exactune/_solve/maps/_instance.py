@@ -1,10 +1,4 @@
-"""What a family with a stepwise score provides: its algorithm, and each prepared example.
-
-A stepwise score is constant on each *cell* of the space. A prepared example is an *instance*. Its
-*cost* is a whole number or a fraction, to be minimised, and its *map* gives the cost on every cell.
-A map is mostly a binary tree of cuts, with cells as its *leaves*. A *plain run* is the ordinary
-algorithm at one setting.
-"""
+"""What a family with a stepwise score provides: its algorithm, and each prepared example."""
 
 import enum
 import math
@@ -134,25 +128,6 @@ class Instance(ABC):
         """A guess of the work of its map, which only matters in ratio to the other examples'."""
         return 1
 
-    def cell_work(self, reduced: ReducedSpace) -> float:
-        """Estimate the work that each cell of its map takes, as `Effort` counts work."""
-        return _WORK_PER_CELL * 2.0 ** len(reduced.free)
-
-    def map(
-        self,
-        reduced: ReducedSpace,
-        detail: Detail,
-        check: Check,
-        count: Callable[[int], None] | None = None,
-        most_work: float = math.inf,
-    ) -> ExampleMap:
-        """Find the cost on every cell, or raise `OutOfReachError` if that takes too much work.
-
-        `count` may be told how many cells there are so far. An objective with its own `Mapper`
-        needs no such method.
-        """
-        raise NotImplementedError
-
 
 class WholeCostInstance(Instance):
     """An instance whose cost on a cell is a whole number, so that it can fill a map directly."""
@@ -166,6 +141,10 @@ class WholeCostInstance(Instance):
         `check` watches the map's cells, so `most_work` only limits any work that comes before them.
         """
 
+    def cell_work(self, reduced: ReducedSpace) -> float:
+        """Estimate the work that each cell of its map takes, as `Effort` counts work."""
+        return _WORK_PER_CELL * 2.0 ** len(reduced.free)
+
     def cells(self, reduced: ReducedSpace, check: Check) -> Cells:
         """Return the partition of this example alone."""
         return self.map(reduced, Detail.CUTS, check).cells
@@ -178,6 +157,10 @@ class WholeCostInstance(Instance):
         count: Callable[[int], None] | None = None,
         most_work: float = math.inf,
     ) -> ExampleMap:
+        """Find the cost on every cell, or raise `OutOfReachError` if that takes too much work.
+
+        `count` may be told how many cells there are so far.
+        """
         if detail is Detail.CELLS:
             return ExampleMap(self.cells(reduced, check), fraction_bits=self.fraction_bits)
         tree = empty_map(reduced, collapse=detail is Detail.COSTS)

@@ -1,23 +1,23 @@
-"""Finding each example's map: in the cache, on another machine, or in a thread.
-
-A *map* is a tree of cuts through the space, with the example's cost at each leaf. Its *outline* is
-the same tree as plain data, which the cache can hold and processes can exchange.
-"""
+"""Finding each example's map: in the cache, in a thread, or in another process."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias, TypeGuard, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeGuard, TypeVar, cast
 
 from exactune import _native
 from exactune._checks import Check
-from exactune._runtime import Runner
 from exactune._solve._problem import Problem
-from exactune._solve.maps._instance import Detail, ExampleMap, Instance, StepwiseAlgorithm
+from exactune._solve.maps._instance import (
+    Detail,
+    ExampleMap,
+    Instance,
+    StepwiseAlgorithm,
+    WholeCostInstance,
+)
 from exactune.geometry.internal import ReducedSpace, empty_map, space_as_plain
 
-# Depth first: for a cut its form, and for a leaf its cost.
+# A map as plain data, depth first: for a cut its form, and for a leaf its cost.
 Outline: TypeAlias = list[int | list[int]]
-_Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
 # What to make of an instance's map, in the thread that found it.
@@ -72,102 +72,89 @@ class Task(NamedTuple):
 
 
 class Mapper:
-    """Finds the maps of examples over one reduced space."""
+    """Finds the maps of `WholeCostInstance`s over one reduced space.
+
+    The cache holds a map as plain data, and other processes send it so. Here that is an `Outline`.
+    """
 
     def __init__(self, algorithm: StepwiseAlgorithm, problem: Problem, detail: Detail) -> None:
         self.algorithm, self.detail, self._effort = algorithm, detail, problem.effort
         self.runner, self.reduced = problem.runner, problem.reduced
-
-    def tasks(self, subjects: Sequence[Subject]) -> list[Task]:
-        sizes = [each.instance.map_size for each in subjects]
-        pairs = zip(subjects, self._effort.map_allowances(sizes), strict=True)
-        return [Task(each.position, each.example, most_work) for each, most_work in pairs]
+        # Only a tree has an outline, and the partition of one example need not be a tree.
+        self.cache = None if detail is Detail.CELLS else self.runner.cache
+        self.uses_processes = self.runner.is_distributed and detail is not Detail.CELLS
 
     def each(
         self, subjects: Sequence[Subject], use: Use[_Value], collect: Callable[[int, _Value], None]
     ) -> None:
         """Pass each subject's index, and what `use` makes of its map, to `collect`."""
-        runner, tasks = self.runner, self.tasks(subjects)
+        runner, cache = self.runner, self.cache
+        allowances = self._effort.map_allowances([each.instance.map_size for each in subjects])
 
-        def map_and_use(index: int, check: Check) -> _Value:
-            instance = subjects[index].instance
-            return use(instance, self._map_here(instance, tasks[index], check), check)
+        def map_here(index: int, check: Check) -> _Value:
+            key, plain = self._look_up(subject := subjects[index])
+            if plain:
+                return use(subject.instance, self.restored(subject, plain), check)
+            instance = cast(WholeCostInstance, subject.instance)
+            count = partial(runner.bar.count_cells, subject.position)
+            found = instance.map(self.reduced, self.detail, check, count, allowances[index])
+            if cache:
+                cache.put(key, found.tree.outline())
+            return use(instance, found, check)
 
-        if self.detail is Detail.CELLS or not runner.is_distributed:
-            return runner.each(map_and_use, range(len(tasks)), collect, label="Mapping")
+        if not self.uses_processes:
+            return runner.each(map_here, range(len(subjects)), collect, "Mapping")
 
-        def take(index: int, outline: Outline) -> None:
-            restored = self._restored(instance := subjects[index].instance, outline)
-            runner.bar.count_cells(index, restored.tree.cells_found)
-            collect(index, use(instance, restored, runner.check))
+        def take(index: int, plain: Any) -> None:
+            subject = subjects[index]
+            collect(index, use(subject.instance, self.restored(subject, plain), runner.check))
 
-        return each_cached_or_sent(
-            runner,
-            partial(_outline, self.algorithm, self.reduced, self.detail),
-            tasks,
-            take,
-            content=lambda task: self._content(task.example),
-            is_well_formed=self._is_outline,
-        )
+        def receive(place: int, plain: Any) -> None:
+            index, key = missing[place]
+            if cache:
+                cache.put(key, plain)
+            take(index, plain)
 
-    def _map_here(self, instance: Instance, task: Task, check: Check) -> ExampleMap:
-        cache = None if self.detail is Detail.CELLS else self.runner.cache
-        key = cache.key(self._content(task.example)) if cache else None
-        if cache and (outline := cache.get(key, self._is_outline)):
-            return self._restored(instance, outline)
-        count = partial(self.runner.bar.count_cells, task.position)
-        found = instance.map(self.reduced, self.detail, check, count, task.most_work)
-        if cache:
-            cache.put(key, found.tree.outline())
-        return found
+        missing: list[tuple[int, str | None]] = []
+        for index, subject in enumerate(subjects):
+            key, plain = self._look_up(subject)
+            if plain:
+                take(index, plain)
+            else:
+                missing.append((index, key))
+            if cache:
+                runner.check()
+        tasks = [Task(subjects[i].position, subjects[i].example, allowances[i]) for i, _ in missing]
+        return runner.each_in_a_process(self.plain_mapper(), tasks, receive, "Mapping")
 
-    def _content(self, example: Any) -> object:
-        own = self.algorithm.cache_content(example)
+    def _look_up(self, subject: Subject) -> tuple[str | None, Any]:
+        """Return the key of a subject's map in the cache, and the plain data there, or None."""
+        if self.cache is None:
+            return None, None
+        own = self.algorithm.cache_content(subject.example)
         # None or an `Uncacheable` is false, and is passed on as it is.
-        return own and [own, space_as_plain(self.reduced.space), self.detail is Detail.COSTS]
+        key = self.cache.key(own and [own, space_as_plain(self.reduced.space), *self.key_parts()])
+        return key, self.cache.get(key, self.is_well_formed)
 
-    def _is_outline(self, value: object) -> bool:
-        return is_outline(value, len(self.reduced.free))
+    def key_parts(self) -> list[object]:
+        """Return what the plain data depends on, besides the example and the space."""
+        return [self.detail is Detail.COSTS]
 
-    def _restored(self, instance: Instance, outline: Outline) -> ExampleMap:
-        fill_from_outline(tree := empty_map(self.reduced, self.detail is Detail.COSTS), outline)
-        return ExampleMap(tree, fraction_bits=instance.fraction_bits)
+    def is_well_formed(self, plain: object) -> bool:
+        return is_outline(plain, len(self.reduced.free))
 
+    def plain_mapper(self) -> Callable[[Task, Check], Any]:
+        """Return the function by which another process finds a map as plain data."""
+        return partial(_outline, self.algorithm, self.reduced, self.detail)
 
-def each_cached_or_sent(
-    runner: Runner,
-    work: Callable[[_Item, Check], _Value],
-    items: Sequence[_Item],
-    collect: Callable[[int, _Value], None],
-    *,
-    content: Callable[[_Item], object],
-    is_well_formed: Callable[[Any], bool],
-) -> None:
-    """Take each item's value from the cache, or compute it in a process and store it.
-
-    `collect` gets the item's index and value. `content` gives what the item's key holds.
-    """
-    if (cache := runner.cache) is None:
-        return runner.each_in_a_process(work, items, collect, "Mapping")
-    missing: list[tuple[int, str | None]] = []
-    for index, item in enumerate(items):
-        runner.check()
-        key = cache.key(content(item))
-        if value := cache.get(key, is_well_formed):
-            collect(index, value)
-        else:
-            missing.append((index, key))
-
-    def receive(place: int, value: _Value) -> None:
-        index, key = missing[place]
-        cache.put(key, value)
-        collect(index, value)
-
-    return runner.each_in_a_process(work, [items[i] for i, _ in missing], receive, "Mapping")
+    def restored(self, subject: Subject, plain: Any) -> ExampleMap:
+        fill_from_outline(tree := empty_map(self.reduced, self.detail is Detail.COSTS), plain)
+        self.runner.bar.count_cells(subject.position, tree.cells_found)
+        return ExampleMap(tree, fraction_bits=subject.instance.fraction_bits)
 
 
 def _outline(
     algorithm: StepwiseAlgorithm, reduced: ReducedSpace, detail: Detail, task: Task, check: Check
 ) -> Outline:
-    instance = algorithm.instance(task.example, task.position)
+    instance = cast(WholeCostInstance, algorithm.instance(task.example, task.position))
     return instance.map(reduced, detail, check, most_work=task.most_work).tree.outline()

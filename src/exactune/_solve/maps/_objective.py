@@ -1,9 +1,6 @@
 """The objective for clustering, alignment and users' functions, whose scores are stepwise.
 
-Each prepared example, or *instance*, has a *map*: the space cut into cells, with the example's cost
-on each. The best cell of the maps' weighted sum is the optimum. The maps are kept, so that folds
-and pictures can read them instead of running the algorithm again. A *pooled* score is the ratio of
-two totals over the examples, where any other is a mean.
+The maps are kept, so that folds and pictures can read them instead of running the algorithm again.
 """
 
 import time
@@ -34,7 +31,7 @@ from exactune._solve._problem import (
 from exactune._solve._request import Goal, Request, groups_named_by
 from exactune._solve._solver import DirectSolver, Scored, Solver
 from exactune._solve.maps._examples import PreparedExamples, WeightedExamples
-from exactune._solve.maps._grid import ExampleGridSearch, GridCosts
+from exactune._solve.maps._grid import ExampleGridSearch, KeptRuns, quickest_costs
 from exactune._solve.maps._instance import Detail, ExampleMap, Instance, StepwiseAlgorithm
 from exactune._solve.maps._mapper import Mapper
 from exactune._solve.maps._solver import CollectMap, MapSolver, best_listed_cell, search_of_sum
@@ -64,8 +61,9 @@ class MapObjective(Objective):
         # The domain that the user asked for. A problem may have just a part of it.
         self.whole_domain = domain
         is_listed = domain.steps is not None and domain.reduced.has_a_polytope
-        self._grid = grid = GridCosts(algorithm, domain) if is_listed else None
-        needs_maps = grid.costs.uses_maps if grid else (goal is not Goal.SCORE and not domain.steps)
+        self._grid = grid = quickest_costs(algorithm, domain) if is_listed else None
+        self._kept_runs = KeptRuns()
+        needs_maps = grid.uses_maps if grid else (goal is not Goal.SCORE and not domain.steps)
         threads = min(request.runner.threads, len(examples))
         algorithm.check_examples(examples, threads=threads, mapped=needs_maps)
         self.prepared = PreparedExamples(algorithm, examples, request.method, request.runner)
@@ -131,8 +129,8 @@ class MapObjective(Objective):
         if self.prepared.run_seconds or len(examples.instances) < _MANY_EXAMPLES:
             return self.prepared.run_seconds
         setting = reduced.setting(reduced.off_centre())
-        sample, began = range(0, len(examples.instances), 100), time.monotonic()
-        examples.each_of(sample, lambda each, check: each.cost(setting, check))
+        began = time.monotonic()
+        examples.map(lambda each, check: each.cost(setting, check), every=100)
         return 100 * (time.monotonic() - began)
 
     # The proof.
@@ -142,7 +140,7 @@ class MapObjective(Objective):
             return DirectSolver(self.ideal(problem), None)
         if self._grid and problem.domain.steps is not None:
             mapper = self.mapper(problem, Detail.CUTS)
-            return ExampleGridSearch(self.weighted(problem), self._grid, mapper)
+            return ExampleGridSearch(self.weighted(problem), self._grid, self._kept_runs, mapper)
         return self.cell_solver(problem)
 
     def cell_solver(self, problem: Problem) -> Solver:
@@ -169,8 +167,7 @@ class MapObjective(Objective):
     def find_maps(self, problem: Problem, detail: Detail, collect: CollectMap) -> None:
         """Pass each instance's index and map to `collect`. Maps of costs are kept for reuse."""
         key = problem.space if detail is Detail.COSTS else None
-        mapper = self.mapper(problem, detail)
-        self.weighted(problem).each_map(mapper, lambda _, found, __: found, collect, key)
+        self.weighted(problem).each_map(self.mapper(problem, detail), collect, key)
 
     def kept_maps(self, problem: Problem) -> list[ExampleMap] | None:
         """Return each instance's map, if all have been found."""
@@ -218,9 +215,7 @@ class MapObjective(Objective):
 
     def losses(self, problem: Problem, settings: Sequence[Setting]) -> Sequence[float]:
         examples = self.weighted(problem)
-        costs = examples.each_of(
-            range(len(examples.instances)), lambda each, check: each.costs(settings, check)
-        )
+        costs = examples.map(lambda each, check: each.costs(settings, check))
         scores = map(examples.score_of, zip(*costs, strict=True))
         return [as_float(problem.loss(score)) for score in scores]
 
@@ -240,7 +235,7 @@ class MapObjective(Objective):
         """Say whether every example has a map. If a finished search kept none, try to find them."""
         if self.kept_maps(problem):
             return True
-        is_small = self._grid.costs.is_small if self._grid else problem.reduced.has_a_polytope
+        is_small = self._grid.is_small if self._grid else problem.reduced.has_a_polytope
         if problem.runner.stop or self._is_unmappable or not is_small:
             return False
         runner = problem.runner.renewed()
@@ -248,7 +243,7 @@ class MapObjective(Objective):
             self.algorithm.check_examples(self.examples, threads=runner.threads, mapped=True)
             effort = Effort(may_give_up=runner.time_limit is None)
             own = replace(problem, runner=runner, method="auto", effort=effort)
-            self.find_maps(own, Detail.COSTS, _ignore)
+            self.find_maps(own, Detail.COSTS, lambda *_: None)
         if runner.stop == "interrupted":
             raise KeyboardInterrupt
         self._is_unmappable = not self.kept_maps(problem)
@@ -304,7 +299,3 @@ def _without_unscored(problem: Problem, instances: Sequence[Instance], goal: Goa
     if left_out := np.count_nonzero(problem.weights) - np.count_nonzero(weights):
         warnings.warn(f"examples left out, with nothing to score: {left_out}", stacklevel=6)
     return replace(problem, weights=weights)
-
-
-def _ignore(*_: object) -> None:
-    """Stand in for a `collect` where only the kept results matter."""

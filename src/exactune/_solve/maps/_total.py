@@ -1,8 +1,7 @@
 """A weighted sum of examples' maps, in the whole numbers that the native code adds up.
 
-A *map* gives one example's cost on every cell of the space, as whole numbers over a denominator of
-its own. The sum brings all maps to one denominator, `scale`. Where that would be too long, the
-native sum is rounded down. It then still gives a bound, and `costs_on` gives the exact costs.
+Each map has a denominator of its own, and the sum brings all to one, `scale`. Where that would be
+too long, the sum is rounded down. It still gives a bound, and `costs_on` gives the exact costs.
 """
 
 import math

@@ -1,10 +1,4 @@
-"""What the four families around a user's function share.
-
-Each public family only holds a *definition*, the private object that does the work. The base here
-checks the function, the space and the direction, and says how they are saved and cached. A subclass
-adds how the function is run at one setting, and how its *cells* are found: the regions of the
-parameters on which one example's score is constant, or affine.
-"""
+"""What the four families around a user's function share: their checks, saving and caching."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Self

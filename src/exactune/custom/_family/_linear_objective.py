@@ -1,12 +1,8 @@
 """`LinearObjective`, the family around a user's solver whose objective is linear in the parameters.
 
-Each solution's objective is an affine function of the parameters, called its *form*. The solution
-is optimal on a convex *cell*, where no other form is lower. The native code finds all cells by
-calling the solver at their corners, until no call gives a lower form. A solver's optimality cannot
-be proved from outside, so the code here checks its answers against each other.
-
-The *objective* is what the solver minimises, and the *score* is what the user wants tuned. A
-*doubt* is a sign of a faulty solver that is too weak for an error, and only withholds the proof.
+Each solution's objective is an affine function of the parameters, its *form*. The native code finds
+all cells by calling the solver at their corners, until no call gives a lower form. A solver's
+optimality cannot be proved from outside, so the code here checks its answers against each other.
 """
 
 import math

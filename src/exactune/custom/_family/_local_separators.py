@@ -1,10 +1,4 @@
-"""`LocalSeparators`, the family around a function that names the boundaries near a setting.
-
-A *separator* is an affine function of the parameters. The separators that the user's code returns
-at one setting bound a *cell* around it, on which the score is constant. By default the space is cut
-along those boundaries, and each piece is treated in the same way. The paper's method, "walk",
-instead steps from each cell to its neighbours.
-"""
+"""`LocalSeparators`, the family around a function that names the boundaries near a setting."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -1,11 +1,8 @@
 """`Recurrence`, the family around a user's dynamic program, which is given as a table of terms.
 
-The user's function only lists the subproblems, and the code here solves them in whole numbers. A
-solution's objective is an affine function of the parameters, called its *form*. So the *cells*, the
-regions in which one solution is optimal, are found as for `LinearObjective`.
-
-Each term also has a *gain*, and the score is the sum of the gains along the solution. Here a gain
-is held as a whole number of units, called `tie` because it breaks ties in the objective.
+The user's function only lists the subproblems, and the code here solves them in whole numbers. The
+cells are then found as for `LinearObjective`. The score is the sum of the terms' gains along the
+solution. A gain is held as a whole number of units, called `tie` because it breaks ties.
 """
 
 import math
@@ -19,7 +16,7 @@ from exactune._numbers import Setting, as_integer_rows
 from exactune._solve import BASE_CASE
 from exactune.custom._family._base import CustomDefinition, CustomFamily
 from exactune.custom._family._linear_objective import solution_cells
-from exactune.custom._maps import MapJob, ScoreTable
+from exactune.custom._maps import MapJob, ScoreTable, renumbered
 from exactune.custom._user_code import Run, as_form, finite
 from exactune.geometry.internal import Cells, Form, empty_list, value_at
 
@@ -78,14 +75,10 @@ class RecurrenceDefinition(CustomDefinition):
 
         if job.method != "execution_dag":
             return solution_cells(solve, job, check)
-        # The paper's execution DAG gives cells that hold sums of `tie`. Copy the cells, each with
-        # the number that `scores` gives its score.
-        by_tie, cells = empty_list(reduced), empty_list(reduced)
-        # The 1 is the cost of one unit of `tie`.
-        by_tie.add_by_dag(terms, 1, check)
-        for leaf in by_tie.leaves():
-            cells.add_region(by_tie.cell(leaf).facets(), scores.number((by_tie.cost(leaf) * unit,)))
-        return cells
+        # The paper's execution DAG gives cells that hold sums of `tie`, each unit at a cost of 1.
+        (cells := empty_list(reduced)).add_by_dag(terms, 1, check)
+        ties = map(cells.cost, cells.leaves())
+        return renumbered(cells, {tie: scores.number((tie * unit,)) for tie in ties}, reduced)
 
     def _read(
         self, example: Any, rewrite: Callable[[Form], Form]

@@ -1,9 +1,7 @@
 """`Traced`, the family around an ordinary Python function of the user's.
 
-`_tracing.py` finds the function's *cells*, the regions of the parameters in which all its
-comparisons come out alike, by running it on exact numbers that record them. Users will run the
-function on plain floats, though. So the objective here checks the answer on floats too, and uses
-them wherever a rough score will do.
+`_tracing.py` finds the cells on exact numbers, but users will run the function on plain floats. So
+the objective here checks the answer on floats too, and uses them wherever a rough score will do.
 """
 
 import math
