@@ -135,13 +135,14 @@ def compare(
     seed: int = 0,
     **options: Any,
 ) -> Comparison:
-    """Tune several families on the same examples, and choose among them by held-out scores.
+    """Tune several families on the same examples, and choose by their advice's held-out scores.
 
     Args:
         families: By name, the simplest or most familiar first. They must share one score.
         folds, seed: For the cross-validation, whose folds are the same for all.
         options: Those of `tune`, such as `groups` or `step`. A time limit holds for each family.
             Limits, constraints, steps and a baseline go to the families that have their parameters.
+            `baseline={name: setting}` gives a baseline to the named families only.
 
     Returns:
         `results`, each name's `Result`; `best`, the first name whose held-out score is within the

@@ -1,9 +1,9 @@
 """Chooses among several tuned families by their held-out scores, for `compare`.
 
-A *held-out* score comes from cross-validation, on the same folds for every family. The *leader* has
-the best such score, but the first family that is within the noise of the leader is chosen, since
-users list the simplest first. The families may have different parameters, so `options_by_choice`
-shares out `tune`'s options among them beforehand.
+Each family's advice gets a *held-out* score, by cross-validation on the same folds for all. The
+*leader* has the best such score, but the first family that is within the noise of the leader is
+chosen, since users list the simplest first. The families may have different parameters, so
+`options_by_choice` shares out `tune`'s options among them beforehand.
 """
 
 from __future__ import annotations
@@ -17,15 +17,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from exactune._errors import InputError, listing
-from exactune._numbers import setting_in_brief
+from exactune._errors import InputError, listing, require_choice
+from exactune._numbers import Floats, setting_in_brief
 from exactune._pickles import pickled_as
 from exactune._report import Section, notebook_html
 from exactune._results._definition import Definition
 from exactune._results._family import Family, definition_of
 from exactune._results._pages import write_page
 from exactune._results._result import Result, record_of
-from exactune._results._validation import STABLE, Estimate, NothingToHoldOutError
+from exactune._results._validation import Estimate, NothingToHoldOutError
 from exactune._results._words import data_frame, more_needed, with_error
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Comparison:
 
     Attributes:
         results: Each name's `Result`, in the given order.
-        best: The first name whose held-out score is within the noise of the best one.
+        best: The first name whose advice's held-out score is within the noise of the best one.
         reason: Why, in words.
     """
 
@@ -108,9 +108,19 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
         raise InputError("the families do not score the same examples, so they cannot be compared")
     # A `tool` is an outside program that users run the setting in, and may score it otherwise.
     is_in_tool = all(each.tool for each in validations.values())
-    scores = {
-        name: each.scores_in_use(STABLE) if is_in_tool else each.scores(STABLE)
-        for name, each in validations.items()
+
+    def scores_of(name: str, setting: str) -> Floats:
+        own = validations[name]
+        return own.scores_in_use(setting) if is_in_tool else own.scores(setting)
+
+    scores = {n: scores_of(n, record_of(each).advice(seed).name) for n, each in results.items()}
+    # The choices that do worse than an untuned method, each with the words for that method.
+    outdone = {
+        name: f"{standard!r} under {owner}"
+        for owner, each in validations.items()
+        if (standard := each.definition.standard_baseline) in each.baselines
+        for name in scores
+        if first.difference(scores[name], scores_of(owner, standard)).mean < 0
     }
 
     def gain(name: str, over: str) -> Estimate:
@@ -119,7 +129,8 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
     leader = max(scores, key=lambda name: gain(name, next(iter(scores))).mean)
     # A lead is beyond the noise if it exceeds `margin` standard errors.
     margin, style = first.margin(len(others)), first.definition.score_style
-    best = next(name for name in scores if not gain(leader, name).exceeds(margin))
+    close = (name for name in scores if not gain(leader, name).exceeds(margin))
+    best = next((name for name in close if name not in outdone), leader)
     if not others:
         reason = f"{best} is the only choice."
     elif best != leader:
@@ -132,6 +143,8 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
         second = min((n for n in scores if n != best), key=lambda name: gain(best, name).mean)
         lead = gain(best, second)
         doubt = "" if lead.exceeds(margin) else ", within the noise, and it comes earlier"
+        if second in outdone:
+            doubt = f", and {second} does worse than the untuned {outdone[second]}"
         reason = (
             f"Choose {best}: its held-out lead over {second} is {with_error(lead, style)}{doubt}."
         )
@@ -186,9 +199,9 @@ def comparison_table(comparison: Comparison) -> Section:
             gain = with_error(Estimate(each.gain, each.gain_error), style)
             row.append(with_error(Estimate(each.held_out, each.error), style))
             row.append("chosen" if name == comparison.best else gain)
-        rows.append([*row, setting_in_brief(result.exact_params)])
+        rows.append([*row, setting_in_brief(record_of(result).setting_to_use(advise=False)[1])])
     held_out = ["held out", "gain over the chosen"] if comparison._standings else []
-    header = ["", style.overall_name, *held_out, "optimum"]
+    header = ["", f"best {style.overall_name}", *held_out, "advice" if held_out else "optimum"]
     return Section("The choices", comparison.reason, header, rows, ends_in_text=True)
 
 
@@ -256,9 +269,13 @@ def _named_in(constraint: Any) -> list[str]:
 
 
 def _baselines(definitions: Mapping[str, Definition], baseline: Any) -> dict[str, Any]:
-    """Give the user's setting to the families that can run it. At least one must."""
+    """Give the user's setting to the families that can run it, unless it is given by family."""
     if baseline is None:
         return {}
+    if isinstance(baseline, Mapping) and any(isinstance(x, Mapping) for x in baseline.values()):
+        for name in baseline:
+            require_choice("family for a baseline", name, list(definitions))
+        return dict(baseline)
     taken, refusals = {}, []
     for name, definition in definitions.items():
         try:

@@ -112,6 +112,9 @@ class Presentable(ABC):
     usual_baselines: Sequence[str] = ()
     # Whether experts chose the baselines, like a tool's presets. Only a clear gain unseats those.
     has_expert_baselines = False
+    # A baseline that is a method in its own right, such as plain reciprocal rank fusion. `compare`
+    # chooses no family whose advice does worse.
+    standard_baseline = ""
     # Whether a page may single out examples, which it must not where they are people.
     names_examples = True
 

@@ -1,8 +1,8 @@
 """The command `exactune ranking`, which tunes the weights that fuse several search rankings.
 
 A *run* is one retriever's scored documents for each query, and the *qrels* are the judgments of
-their relevance. The command reads both, builds a `Fusion` for each --normalize, and leaves the
-search and the printing to the shared `Tuner`.
+their relevance. The command reads both, builds a `Fusion` for each --normalize or else for
+min-max and for ranks, and leaves the search and the printing to the shared `Tuner`.
 """
 
 from collections.abc import Sequence
@@ -38,8 +38,7 @@ from exactune.ranking import Fusion, read_runs
 @choice_option(
     "--normalize",
     type=click.Choice(["min-max", "z-score", "l2", "none", "rank"]),
-    default="min-max",
-    help="Per query and run.",
+    help="Per query and run; by default, the better of min-max and rank.",
 )
 @click.option(
     "--relevant",
@@ -63,7 +62,7 @@ def ranking(
     runs: Sequence[str],
     qrels: str,
     metric: str,
-    normalize: Sequence[str],
+    normalize: Sequence[str | None],
     relevant: str,
     rank_constant: str,
     **reading: Any,
@@ -83,5 +82,11 @@ def ranking(
     fusion(["any"])
     inputs = [{name: path} if name else path for name, path in map(named_file, runs)]
     queries = read_runs(inputs, qrels, **reading)
-    families = choices(partial(fusion, queries.reading.facts["runs"]), normalize=normalize)
+    names = queries.reading.facts["runs"]
+    if not any(normalize):
+        # Only held-out scores can choose. Weights that the user gives are those of min-max.
+        is_compared = tuner.validate and not tuner.at and len(names) > 1
+        normalize = ["min-max", "rank"] if is_compared else ["min-max"]
+        tuner.present_choice = "--normalize min-max"
+    families = choices(partial(fusion, names), normalize=normalize)
     return tuner.show(tuner.run(families, queries))

@@ -132,6 +132,9 @@ class Tuner:
     default_steps: Mapping[str, Fraction] = field(default_factory=dict)
     offsets: Mapping[str, Fraction] = field(default_factory=dict)
 
+    # A command may name the one choice that --baseline is a setting of.
+    present_choice: str | None = None
+
     # What `run` has found. Under --at there is no result.
     result: Result | None = None
     comparison: Comparison | None = None
@@ -159,6 +162,8 @@ class Tuner:
 
         options = self.options(*named.values())
         if len(named) > 1:
+            if self.present_choice and options["baseline"]:
+                options["baseline"] = {self.present_choice: options["baseline"]}
             self.comparison = compare(named, examples, **options)
             self.result = self.comparison.results[self.comparison.best]
         else:
@@ -220,8 +225,8 @@ class Tuner:
     def _text(self, summary: Summary, exports: Mapping[str, Export]) -> str:
         parts = [summary.as_text()]
         if comparison := self.comparison:
-            choice = wrapped([comparison.reason, f"The rest is about {comparison.best}."])
-            parts = [comparison_table(comparison).as_text(), choice, *parts]
+            choice = wrapped([f"{comparison.reason} The rest is about {comparison.best}."])
+            parts.insert(0, f"{comparison_table(comparison).as_text()}\n{choice}")
         parts += [summary.export_as_text(tool, each) for tool, each in exports.items()]
         return "\n\n".join(parts if exports else [*parts, self._next_steps(summary)])
 

@@ -71,6 +71,9 @@ class FusionDefinition(Definition):
                 f"{as_text(self.rank_constant)}"
             )
         self.score_style = ScoreStyle(self.metric.title)
+        if normalize == "rank":
+            # Equal weights are then plain reciprocal rank fusion.
+            self.standard_baseline, self.has_expert_baselines = EQUAL, True
 
     def __repr__(self) -> str:
         options = [f"metric={self.metric.name!r}", f"normalize={self.normalize!r}"]

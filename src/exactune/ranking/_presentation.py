@@ -30,6 +30,7 @@ def introduce(summary: Summary) -> None:
     definition, queries = cast(FusionDefinition, summary.definition), list(summary.examples)
     names, judged = definition.space.names, _judged_share(definition, queries, summary.setting)
     summary.facts |= {"notes": summary.notes, "judged_share": judged}
+    summary.facts["normalize"] = definition.normalize
     summary.notes = [
         f"Queries: {len(queries):,}; runs: {abridged(names)}; "
         f"normalisation: {definition.normalize}",
