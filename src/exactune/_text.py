@@ -26,9 +26,7 @@ _STANDARD_NAMES = {"/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 
 
 def read_text(path: Path) -> str:
-    text = decoded(read_bytes(path))
-    refuse_nul(text)
-    return text
+    return as_utf8(read_bytes(path)).decode()
 
 
 def read_bytes(path: Path) -> bytes:
@@ -43,25 +41,26 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"cannot be read: {error}") from None
 
 
-def decoded(content: bytes) -> str:
-    """Return the text of a file's content. A binary file is refused."""
+def as_utf8(content: bytes, *, allows_nul: bool = False) -> bytes:
+    """Return a file's text as UTF-8, in which Arrow can read it. A binary file is refused."""
     # chardet is slow to load, and --help reads nothing.
     import chardet
 
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
-    with suppress(UnicodeError):
-        if found["encoding"]:
-            return content.decode(found["encoding"])
-    raise InputError(
-        f"this is a binary file ({found['mime_type']}), or text in an unknown encoding; unpack it, "
-        "or save its content as UTF-8 text, such as CSV"
-    )
-
-
-def refuse_nul(text: str) -> None:
-    if (at := text.find("\0")) >= 0:
-        line = text.count("\n", 0, at) + 1
+    try:
+        # ASCII is UTF-8 already, and two copies of a large file would take long.
+        if found["encoding"] != "ascii":
+            # Python's codec "undefined" refuses any content.
+            content = content.decode(found["encoding"] or "undefined").encode()
+    except UnicodeError:
+        raise InputError(
+            f"this is a binary file ({found['mime_type']}), or text in an unknown encoding; unpack "
+            "it, or save its content as UTF-8 text, such as CSV"
+        ) from None
+    if not allows_nul and (at := content.find(b"\0")) >= 0:
+        line = content.count(b"\n", 0, at) + 1
         raise InputError(f"line {line} holds a NUL byte, so the file is damaged or is no text")
+    return content
 
 
 def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:

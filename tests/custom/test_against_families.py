@@ -165,7 +165,8 @@ def test_local_separators_agree_with_tracing(method, seed):
     assert shares_by_score(cells) == shares_by_score(et.partition(traced, examples, n_jobs=1))
     result = et.tune(own, examples, n_jobs=1, method=method)
     assert result.score == min(cell.score for cell in cells)
-    assert result.apply(examples[0]) == nearest_site(examples[0], result.exact_params)[2]
+    outcome = result.apply(examples[0], params=result.exact_params)
+    assert outcome == nearest_site(examples[0], result.exact_params)[2]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,13 @@
-"""Tables as people and spreadsheets save them, for every family's readers."""
+"""Tables as people and spreadsheets save them, for every family's readers.
+
+- A *mark* is a decimal mark, "." or ",". A column's *witnesses* are the cells that show its mark.
+- A *plain* column is known to hold only bare finite numbers, so its cells need no check.
+- A *stored* column's source holds numbers and not text, so its mark is known. It may have *gaps*,
+  which are cells with no value, and then is not plain. A text file's column is never stored.
+- A *broken* cell holds a spreadsheet's error.
+- *Ids* name the rows, and *values* are numbers to compute with. Both may be written as digits.
+- A *doubt* is input that only looks wrong. It is refused unless the user passes `as_given`.
+"""
 
 from exactune._io._cells import (
     CURRENCY,
@@ -50,63 +59,3 @@ from exactune._io._roles import GROUP, KEY, LABEL, WEIGHT, Role, Source
 from exactune._io._table import Table, rows_by_name
 from exactune._io._workbook import WORKBOOK_SUFFIXES
 from exactune._io._writing import TABLE_ENDINGS, Entry, OutputTable, workbook_of
-
-__all__ = [
-    "CURRENCY",
-    "GROUP",
-    "KEY",
-    "LABEL",
-    "MARK_NAMES",
-    "MISSING",
-    "SUMMARY",
-    "TABLE_ENDINGS",
-    "WEIGHT",
-    "WORKBOOK_SUFFIXES",
-    "Column",
-    "Data",
-    "Entry",
-    "HeaderTest",
-    "OutputTable",
-    "RawRow",
-    "RawTable",
-    "ReadList",
-    "ReadOptions",
-    "Reading",
-    "Role",
-    "Source",
-    "Table",
-    "as_table",
-    "check_digits",
-    "comparable",
-    "counts_from",
-    "frame_names",
-    "frame_table",
-    "header_name",
-    "in_row_order",
-    "input_name",
-    "is_about_the_response",
-    "is_array_file",
-    "is_frame",
-    "is_header",
-    "is_number",
-    "is_path",
-    "key_holding",
-    "literal",
-    "loose_id",
-    "matching_rows",
-    "named_inputs",
-    "ordered_categories",
-    "read_array",
-    "read_input",
-    "read_raw_table",
-    "reading_of",
-    "refuse_codes",
-    "refuse_twins",
-    "row_ids",
-    "row_index",
-    "rows_by_name",
-    "rows_in_order",
-    "without_notes",
-    "without_zero_decimals",
-    "workbook_of",
-]

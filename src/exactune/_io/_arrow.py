@@ -1,9 +1,4 @@
-"""Large text files and Parquet, through Arrow. Import this module late: Arrow loads slowly.
-
-`ArrowColumn` gives the answers of a `Column` without making a Python string per cell. A column is
-*plain* if all its cells are bare finite numbers under one *mark*, the decimal point or comma. Its
-*witnesses* are a few cells from which a `Table` can tell that mark.
-"""
+"""Large text files and Parquet, through Arrow. Import this module late: Arrow loads slowly."""
 
 from collections.abc import Collection, Sequence
 from functools import cached_property

@@ -1,8 +1,4 @@
-"""What the text of a cell says: a number with either decimal mark, a gap, an error or a name.
-
-A cell's *mark* is its decimal mark, "." or ",". A *broken* cell holds a spreadsheet's error.
-`as_given` is the user's option to accept input that only looks wrong.
-"""
+"""What the text of a cell says: a number with either decimal mark, a gap, an error or a name."""
 
 import re
 import reprlib

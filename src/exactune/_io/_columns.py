@@ -1,9 +1,7 @@
 """A table's columns, and how data frames, mappings and arrays become such columns.
 
 A column stays as its source has it, and is turned into text only if someone asks for its text.
-
-A *gap* is a cell with no value. A *mark* is a decimal mark. `native` is a data frame as its own
-library (pandas, polars or Arrow) has it, and narwhals gives all of those one interface.
+`native` is a data frame as its own library has it, and narwhals gives all of those one interface.
 """
 
 import sys

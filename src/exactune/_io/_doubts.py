@@ -1,7 +1,4 @@
-"""Refusals of what looks wrong in any table: a code for no answer, such as 999, or a row of totals.
-
-Such input may be right after all, so the user can lift these refusals with `as_given`.
-"""
+"""Refusals of what looks wrong in any table: a code for no answer, or a row of totals."""
 
 import re
 from collections import Counter

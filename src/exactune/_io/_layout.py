@@ -1,10 +1,7 @@
 """Finding the table among the cells of a text file or a worksheet.
 
 Titles, comments and notes may stand around the table. Its header may be absent or, in a survey
-tool's export, have several rows.
-
-A cell is *filled* if it is not empty. A delimiter of " " means that runs of spaces separate the
-cells.
+tool's export, have several rows. A delimiter of " " means that runs of spaces separate the cells.
 """
 
 import re

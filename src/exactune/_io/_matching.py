@@ -2,12 +2,10 @@
 
 A *key* is a column whose cells, its *names*, identify the rows. `matching_rows` lists each input's
 possible keys, rates every pair of them, and follows the most trusted pair. With no pair it goes by
-position, unless something suggests that the orders differ. Such a doubt is refused unless the user
-has passed `as_given`.
+position, unless something suggests that the orders differ.
 
 Throughout, `own` and `ours` belong to the first input, and `their` and `theirs` to the other.
 `KEY in source` means that the user named the key with --key, and `source[KEY]` is that column.
-`source.free` lists the columns that have no use yet.
 """
 
 import enum

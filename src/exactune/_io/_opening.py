@@ -1,8 +1,7 @@
 """Opening an input: a file, a data frame, a mapping of columns or an array.
 
 Opening takes two steps. `read_input` gives a `Table` if the input knows its header, and otherwise a
-`RawTable` of all cells. `as_table` then finds the header and the data among those cells. The *bulk*
-of a large text file is its regular middle rows, which are held as columns.
+`RawTable` of all cells. `as_table` then finds the header and the data among those cells.
 """
 
 import math
@@ -39,7 +38,7 @@ from exactune._io._layout import (
 )
 from exactune._io._table import Table
 from exactune._io._workbook import WORKBOOK_SUFFIXES, read_sheet
-from exactune._text import check_size, decoded, read_bytes, refuse_nul
+from exactune._text import as_utf8, check_size, read_bytes
 
 # A file's path, a data frame, or a mapping from titles to columns.
 Data: TypeAlias = Any
@@ -125,11 +124,7 @@ def read_input(
     elif (content := content or read_bytes(path)).startswith(b"PAR1") and b"\0" in content:
         return _parquet_table(content, options)
     else:
-        refuse_nul(text := decoded(content))
-        # An ASCII file is its own UTF-8, which spares a copy.
-        if not (text.isascii() and len(text) == len(content)):
-            content = text.encode()
-        del text
+        content = as_utf8(content)
         raw = split_text(content, spaces=options.spaces, decimal=options.mark, in_bulk=in_bulk)
     if not any(row.filled for row in raw.rows):
         raise InputError("the file is empty")

@@ -1,10 +1,7 @@
 """Which column of a table plays which role, such as the label or the query.
 
-A family declares its roles. A role goes to the column that the user's option names, or else to the
-one column with a known title. Nothing falls back on a guess.
-
-A column is *free* until it gets a role or is used as *values*, the numbers to tune on. A *key* is a
-column that names the rows, by which the rows of two inputs are matched.
+A role goes to the column that the user's option names, or else to the one column with a known
+title. Nothing falls back on a guess. A column is *free* until it gets a role or is used as values.
 """
 
 import re

@@ -1,13 +1,6 @@
 """Named columns of text or numbers, and the rules that hold for all, from files or frames.
 
-Rows and columns go by their indices from 0. `row_numbers` are only for messages. The terms:
-- *Ids* name the rows, and *values* are numbers to compute with. Both may be written as digits.
-- A *mark* is a decimal mark, "." or ",". A column's *witnesses* are the cells that show its mark.
-- A *plain* column is known to hold only bare finite numbers, so its cells need no check.
-- A *stored* column's source holds numbers and not text, so its mark is known. It may have gaps or
-  infinities, and then is not plain. A text file's column can be plain, but not stored.
-- `is_frame` says that the whole table was a data frame, whose columns may be stored or be text.
-- A *doubt* is input that only looks wrong. It is refused unless the user passes `as_given`.
+Rows and columns go by their indices from 0. `row_numbers` are only for messages.
 """
 
 import copy
@@ -78,7 +71,7 @@ class Table:
     """Named columns from a file or a data frame, to be read as text, ids or numbers.
 
     `decimal` is the decimal mark. Without it, the numbers themselves must settle which it is.
-    With `as_given`, values that look wrong for their role are used and not refused.
+    `is_frame` says that the whole table was a data frame, whose columns may still be text.
     """
 
     # The number of columns in front that were a pandas index.

@@ -9,14 +9,3 @@ from exactune._runtime._fingerprint import (
     plain_fingerprint,
 )
 from exactune._runtime._runner import Runner
-
-__all__ = [
-    "OF_OBJECTS",
-    "UNREADABLE",
-    "OutOfReachError",
-    "Runner",
-    "Uncacheable",
-    "free_memory",
-    "object_fingerprint",
-    "plain_fingerprint",
-]

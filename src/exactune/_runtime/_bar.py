@@ -1,9 +1,4 @@
-"""The progress bar, drawn by tqdm on standard error.
-
-A run shows one bar for each of its stages. Beside the bar stand the best score and the bound so
-far, the time left, and the number of *cells* found: the regions of parameters on which an example's
-result stays the same.
-"""
+"""The progress bar, drawn by tqdm on standard error. Each stage of a run has its own."""
 
 import math
 from collections.abc import Callable, Iterator

@@ -1,8 +1,6 @@
 """The cache: a folder of finished maps, from which a later run resumes.
 
-A *map* gives one example's cost on every cell of the parameters' space, and finding it is the slow
-part of a run. Its *key* is a digest of all that it depends on, so a changed example or option
-simply misses the cache. A damaged entry counts as missing.
+A map's *key* is a digest of all that it depends on, so a changed example simply misses the cache.
 """
 
 import gzip

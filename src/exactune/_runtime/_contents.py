@@ -1,10 +1,8 @@
 """Lists the parts of any Python object, one level deep, so that it can be fingerprinted.
 
-A *fingerprint* is a digest that tells whether a user's examples are the same as before;
-`_fingerprint.py` makes it by calling `contents` on every object that it reaches. Attributes are
-read directly, since a class's own `__getstate__` or `__reduce__` may leave some out. A class that
-is *compiled*, as in C, hides its state, so each known one has a reader here and any other is
-refused. Saved results hold fingerprints, so what is listed for an object must not change.
+Attributes are read directly, since a class's own `__getstate__` or `__reduce__` may leave some out.
+A class that is *compiled*, as in C, hides its state, so each known one has a reader here and any
+other is refused. Saved results hold fingerprints, so what is listed for an object must not change.
 """
 
 import array

@@ -1,12 +1,7 @@
 """The public functions `arrangement` and `irredundant`.
 
-An *arrangement* is the set of cells into which some hyperplanes cut space. A *form* or *row*
-`[b, a1, ..., ad]` is the function `b + a . x`: a hyperplane where it is 0, and a half-space where
-it is not negative. A *facet* is a hyperplane that bounds a cell.
-
-Given a space, the work is done in its `ReducedSpace`: the coordinates of the parameters that its
-equalities leave free. Native code takes rows of whole numbers, and a point in *homogeneous* form,
-which is a common denominator and then the numerators.
+An *arrangement* is the set of cells into which some hyperplanes cut space. Given a space, the work
+is done in its `ReducedSpace`.
 """
 
 from __future__ import annotations

@@ -1,10 +1,8 @@
 """Collections of cells, and points inside a cell.
 
-A `ReducedSpace` is the searched space as a polytope in its free parameters, and a *cell* is a
-convex part of that. A native collection holds cells that tile the reduced space. It knows each cell
-by a number, its *leaf*, and keeps one whole number for it, its *cost*. A `CostMap`, or *map*, holds
-them as a tree of cuts, a `CellList` one by one, and `SolutionCells` as the regions in which each of
-a solver's solutions is optimal.
+A native collection knows each cell by a number, its *leaf*, and keeps one whole number for it, its
+*cost*. A `CostMap` holds the cells as a tree of cuts, a `CellList` one by one, and `SolutionCells`
+as the regions in which each of a solver's solutions is optimal.
 """
 
 import itertools

@@ -1,11 +1,8 @@
 """Solves a space's equalities, and finds a point strictly inside what is left.
 
-Each equality makes one parameter *solved*, a function of those that stay *free*. The *box* is the
-free parameters' ranges. A *form* is an affine function, and a *wall* is a form that must not be
-negative. Walls can imply an equality, as x >= y and y >= x do. Then no point is strictly inside
-them, so that equality is found and solved too, until there is such a point.
-
-The forms are sparse, so the work grows with the number of parameters and not with its square.
+Each equality makes one parameter *solved*, a function of those that stay free. Walls can imply an
+equality, as x >= y and y >= x do. Then no point is strictly inside them, so that equality is found
+and solved too. The forms are sparse, so the work does not grow with the square of their length.
 """
 
 import math

@@ -1,10 +1,4 @@
-"""The faces of a space: where a weight is 0, a range ends, or a constraint is just met.
-
-A *facet* is a face of one dimension less than the space, and a *corner* is one of dimension 0.
-
-A `ReducedSpace` gives the space as a polytope in its free parameters. A *wall* is the linear
-inequality of one facet, so it is 0 at exactly the vertices of that facet.
-"""
+"""The faces of a space: where a weight is 0, a range ends, or a constraint is just met."""
 
 import operator
 from typing import NamedTuple
@@ -26,7 +20,7 @@ def faces_of(reduced: ReducedSpace) -> list[Face]:
     """Return every face on the reduced space's boundary, from its facets down to its corners."""
     vertices = reduced.polytope.vertices()
     corners = [reduced.setting(as_point(vertex)) for vertex in vertices]
-    # Here a face is the set of its vertices' numbers.
+    # Here a face is the set of its vertices' numbers. A facet's wall is 0 at just its vertices.
     facets = [
         frozenset(i for i, each in enumerate(vertices) if not sum(map(operator.mul, wall, each)))
         for wall in reduced.polytope.facets()

@@ -3,9 +3,6 @@
 Such a setting is called a *multiple*, and is held as its *counts*: for each free parameter, its
 value divided by its step. With a step of 0.1, the weights 0.2, 0.5 and 0.3 have the counts (2, 5),
 since the last weight is not free. Each free parameter is an *axis*.
-
-A *form* (b, a1, ..., ad) is the function b + a . x, and each *facet* of the space is a form that
-must not be negative. `Lattice` lists the multiples one by one, and `LatticeLines` by lines.
 """
 
 import math

@@ -1,12 +1,4 @@
-"""A space in its free parameters, where it is a polytope of full dimension.
-
-A space's equalities determine some parameters, and the others are *free*. The terms:
-- A *setting* gives every parameter by name. A *point* lists only the free ones.
-- A *form* is an affine function: (b, a1, ..., ad) is b + a1 x1 + ... + ad xd.
-- A *wall* is a form that must not be negative. The *box* is the ranges of the free parameters.
-- A *sparse* form or point is a dictionary. Its key 0 is the constant, and its key i is the space's
-  i-th parameter, counting from 1. A sparse form leaves out its zeros.
-"""
+"""A space in its free parameters, where it is a polytope of full dimension."""
 
 import random
 from collections.abc import Sequence
@@ -26,6 +18,7 @@ from exactune.geometry._elimination import (
     between,
     ends,
     reach,
+    sparse,
     value,
     whole_rows,
 )
@@ -200,11 +193,7 @@ class ReducedSpace:
 
     def pulled_back(self, form: Form) -> Form:
         """Rewrite a form over all the parameters as one over the free ones."""
-        total: Sparse = {0: form[0]}
-        for a, own in zip(form[1:], self._sparse_forms.values(), strict=True):
-            for key, b in own.items() if a else ():
-                total[key] = total.get(key, 0) + a * b
-        return self._listed(total)
+        return self._listed(self._elimination.substituted(sparse(form)))
 
     def lifted(self, row: Sequence[int]) -> Form:
         """Rewrite a form over the free parameters as one over all of them."""

@@ -1,8 +1,6 @@
 """Named parameters, and the constraints on them.
 
-A *setting* gives a number to each parameter. A *form* is an affine function of the parameters.
-*Weights* are parameters that add up to 1. Users see every method of a `Space`, so what the other
-packages need of a space are the functions that follow the class.
+Users see every method of a `Space`, so what the other packages need are the functions after it.
 """
 
 from __future__ import annotations

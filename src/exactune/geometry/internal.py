@@ -1,4 +1,11 @@
-"""What this package offers the rest of exactune. None of it is public."""
+"""What this package offers the rest of exactune. None of it is public.
+
+- A *setting* gives every parameter by name. A *point* lists only the *free* ones, those that the
+  space's equalities do not determine. The *box* is their ranges.
+- A *form* is an affine function: (b, a1, ..., ad) is b + a1 x1 + ... + ad xd.
+- A *wall* is a form that must not be negative, and a *facet* is a wall that bounds a region.
+- Native code takes forms in whole numbers, and points as `homogeneous` writes them.
+"""
 
 from exactune.geometry._cells import (
     MAX_CELLS,
@@ -55,54 +62,3 @@ from exactune.geometry._space import (
     with_constraints,
     with_ranges,
 )
-
-__all__ = [
-    "MAX_CELLS",
-    "MAX_LATTICE_POINTS",
-    "Cells",
-    "Constraint",
-    "Face",
-    "Form",
-    "Lattice",
-    "LatticeLines",
-    "Limits",
-    "Point",
-    "Range",
-    "ReducedSpace",
-    "Space",
-    "Step",
-    "as_constraint",
-    "as_list",
-    "as_point",
-    "by_name",
-    "centre_of",
-    "checked_range",
-    "constraints_of",
-    "contains",
-    "distinct_names",
-    "empty_list",
-    "empty_map",
-    "faces_of",
-    "fixing",
-    "homogeneous",
-    "locate_floats",
-    "mean_of",
-    "moved",
-    "narrowed",
-    "negated",
-    "ranges_of",
-    "require_space",
-    "scattered",
-    "setting_in",
-    "short_decimals",
-    "space_as_plain",
-    "space_from_plain",
-    "steps_by_name",
-    "uniform_points",
-    "unit_forms",
-    "value_at",
-    "vertices_of",
-    "weights_of",
-    "with_constraints",
-    "with_ranges",
-]

@@ -45,7 +45,7 @@ from exactune._io import (
     named_inputs,
 )
 from exactune._numbers import Floats
-from exactune._text import decoded, read_bytes, refuse_nul
+from exactune._text import as_utf8, read_bytes
 from exactune.ranking._examples import Query, finite_numbers, id_text, refuse_reversed
 
 # One run or the judgments, as {query: {document: score or grade}}.
@@ -342,7 +342,7 @@ def _plain_entries(data: Any, content: bytes | None, width: int) -> Entries | No
         return _nested(data.items())
     if content is None:
         return None
-    refuse_nul(text := decoded(content))
+    text = as_utf8(content).decode()
     if not text.lstrip().startswith("{"):
         return _trec(text, width)
     try:

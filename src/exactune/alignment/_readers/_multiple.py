@@ -19,7 +19,7 @@ from Bio import Align, AlignIO, BiopythonWarning
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 from exactune._errors import InputError, listing, located, refuse_doubt
-from exactune._text import decoded, read_bytes
+from exactune._text import as_utf8, read_bytes
 from exactune.alignment._examples import GAPS, look_like_nucleotides, without_gaps
 
 _PHYLIPS = ["phylip", "phylip-relaxed", "phylip-sequential"]
@@ -171,7 +171,7 @@ def text_of(content: bytes) -> str:
     """Return a file's text without the NUL with which HH-suite and MMseqs2 close it."""
     # UTF-16 has NULs throughout, and its last one is half of a character.
     unclosed = content.rstrip(b"\0")
-    return decoded(content if b"\0" in unclosed else unclosed)
+    return as_utf8(content if b"\0" in unclosed else unclosed, allows_nul=True).decode()
 
 
 def _has_dots_for_repeats(rows: Sequence[str]) -> bool:
