@@ -79,9 +79,9 @@ void bind_scorers(nb::module_& module) {
 
   nb::class_<CutSums, LineScorer>(module, "CutSums")
       .def("__init__", [](CutSums* self, Matrix features, int cuts, const Payoffs& payoffs,
-                          double tie, nb::handle check) {
-        require(features.shape(0) == payoffs.shares.size());
-        construct(self, check, table_of(features), cuts, payoffs, tie);
+                          Array<double> offsets, nb::handle check) {
+        require(features.shape(0) == payoffs.shares.size() && features.shape(0) == offsets.size());
+        construct(self, check, table_of(features), cuts, payoffs, vector_of(offsets));
       });
 
   nb::class_<TopRanks, LineScorer>(module, "TopRanks")
@@ -100,16 +100,23 @@ void bind_annealing(nb::module_& module) {
   bind_scorers(module);
 
   nb::class_<Grid>(module, "ChainGrid")
-      .def("__init__", [](Grid* self, Matrix forms, std::size_t walls,
-                          std::vector<std::int64_t> weights, std::vector<double> extents) {
-        require(!extents.empty() && forms.shape(0) == extents.size() + 1);
-        new (self)
-            Grid{/*forms=*/{}, walls, /*exchange_rates=*/std::move(weights), std::move(extents)};
-        for (std::size_t i = 0; i < forms.shape(0); ++i) {
-          const std::span row = table_of(forms).row(i);
-          self->forms.emplace_back(row.begin(), row.end());
-        }
-      });
+      .def("__init__",
+           [](Grid* self, Matrix forms, std::size_t parameters, std::size_t walls,
+              std::vector<std::int64_t> weights, std::vector<double> extents,
+              std::vector<double> spreads) {
+             require(!extents.empty() && forms.shape(0) == extents.size() + 1);
+             new (self) Grid{/*forms=*/{},
+                             parameters,
+                             walls,
+                             /*exchange_rates=*/std::move(weights),
+                             std::move(extents),
+                             std::move(spreads)};
+             for (std::size_t i = 0; i < forms.shape(0); ++i) {
+               const std::span row = table_of(forms).row(i);
+               self->forms.emplace_back(row.begin(), row.end());
+             }
+           })
+      .def("allowed_near", &Chain::allowed_near);
 
   nb::class_<Chain>(module, "Chain")
       .def(
@@ -121,6 +128,8 @@ void bind_annealing(nb::module_& module) {
            })
       .def_prop_ro("has_ended", &Chain::has_ended)
       .def_prop_ro("work", &Chain::work)
+      .def_prop_ro("point", &Chain::point)
+      .def_prop_ro("mean", &Chain::mean)
       .def_prop_ro("best_point", &Chain::best_point)
       .def_prop_ro("best_score", &Chain::best_score);
 

@@ -27,12 +27,21 @@ constexpr double kWidestFactor = 4, kLogOfSpread = 2.8;
 // score nearly as well as its best.
 constexpr double kAdaptation = 1.3;
 constexpr int kGoodPoints = 8;
+// A point's squared size counts as at least this, so that nothing is divided by 0.
+constexpr double kLeastSquare = 1e-200;
 
 // Nearly exp(-x), as (1 - x / 256)^256. `std::exp` may round differently on another machine.
 double decay(double x) {
   double power = std::max(1 - x / 256, 0.0);
   for (int squarings = 0; squarings < 8; ++squarings) power *= power;
   return power;
+}
+
+// A whole power, by squaring. `std::pow` may round differently on another machine.
+double power(double base, std::size_t exponent) {
+  double product = 1;
+  for (; exponent > 0; exponent /= 2, base *= base) product *= exponent % 2 ? base : 1;
+  return product;
 }
 
 }  // namespace
@@ -44,6 +53,20 @@ Chain::Chain(std::shared_ptr<const LineScorer> scorer, std::shared_ptr<const Gri
   spacings_.push_back(spacings_.front());
   // At first a line spans an eighth of its coordinate's range.
   for (double& spacing : spacings_) spacing /= 8 * kPoints;
+}
+
+std::optional<std::vector<double>> Chain::allowed_near(std::shared_ptr<const Grid> grid,
+                                                       std::vector<double> point) {
+  Chain chain(/*scorer=*/nullptr, std::move(grid), /*seed=*/0);
+  chain.restart(std::move(point), {.lines = 1, .temperature = 0, .cooling = 0, .grain = 0});
+  while (!chain.is_allowed_ && !chain.has_ended()) chain.repair();
+  return chain.is_allowed_ ? std::optional(chain.point_) : std::nullopt;
+}
+
+std::vector<double> Chain::mean() const {
+  std::vector<double> mean = sums_;
+  for (double& parameter : mean) parameter /= sum_of_factors_;
+  return mean;
 }
 
 void Chain::restart(std::vector<double> point, const Schedule& schedule) {
@@ -60,6 +83,8 @@ void Chain::restart(std::vector<double> point, const Schedule& schedule) {
   lines_done_ = repairs_done_ = 0;
   is_allowed_ = false;
   penalties_.assign(values_.size(), 1);
+  sums_.assign(grid_->parameter_count, 0);
+  sum_of_factors_ = 0;
   best_score_ = -std::numeric_limits<double>::infinity();
 }
 
@@ -90,7 +115,7 @@ Chain::Move Chain::move_between(std::size_t rising, std::size_t falling) const {
       move.slopes[form] += change * slopes[form];
     }
   }
-  const std::size_t first = scorer_->parameters();
+  const std::size_t first = grid_->parameter_count;
   for (std::size_t wall = first; wall < first + grid_->wall_count; ++wall) {
     const double slope = move.slopes[wall], room = std::max(values_[wall] + kFormSlack, 0.0);
     if (slope > kFlat) move.least = std::max(move.least, std::ceil(-room / slope));
@@ -101,11 +126,17 @@ Chain::Move Chain::move_between(std::size_t rising, std::size_t falling) const {
 
 // The coordinates and the last weight take turns to rise. A coordinate that is no weight moves
 // alone. A weight draws a few partners and takes the one that allows the longest line, since most
-// of many weights are near 0 and have nothing to give.
+// of many weights are near 0 and have nothing to give. In a box, half of the moves have a partner,
+// which lets the weights of similar features trade.
 Chain::Move Chain::next_move() {
   // `none` is the index of the last weight. As a partner, it leaves only one coordinate to move.
   const std::size_t none = coordinates(), weights = grid_->exchange_rates.size();
-  const std::size_t rising = turns_taken_++ % (none + (weights > 0));
+  const bool is_a_box = !grid_->spreads.empty();
+  const std::size_t rising = turns_taken_++ % (none + (weights > 0 && !is_a_box));
+  if (is_a_box) {
+    const std::size_t other = random_() % (2 * none);
+    return move_between(rising, other == rising ? none : std::min(other, none));
+  }
   if (rising >= weights && rising != none) return move_between(rising, none);
   const auto drawn = [&] {
     const std::size_t other = random_() % weights;
@@ -132,7 +163,7 @@ void Chain::move_chain(const Move& move, double distance) {
 }
 
 double Chain::violation_of(std::size_t form, double value) const {
-  const bool is_a_wall = form < scorer_->parameters() + grid_->wall_count;
+  const bool is_a_wall = form < grid_->parameter_count + grid_->wall_count;
   const double distance = is_a_wall ? -value : std::abs(value - std::round(value));
   return distance > 2 * kFormSlack ? distance : 0;
 }
@@ -153,7 +184,7 @@ void Chain::repair() {
   // Every other sweep trades with the last weight, which passes on what many small weights give.
   const std::size_t none = coordinates(), sweep = repairs_done_ / none;
   const Move move = sweep % 2 ? move_between(repairs_done_ % none, none) : next_move();
-  const std::size_t first = scorer_->parameters();
+  const std::size_t first = grid_->parameter_count;
   double least = total_violation(move, 0, first), best = 0;
   const double extent = grid_->extents[std::min(move.rising, move.falling)];
   for (double size = 1; least > 0 && size <= extent; size += 1 + std::floor(size * uniform())) {
@@ -177,7 +208,8 @@ void Chain::repair() {
 // wall is moved onto the wall.
 Points Chain::distances_along(const Move& move) {
   const double widest = (move.most - move.least) / (kPoints - 1);
-  const double wanted = kWidestFactor * spacings_[move.rising] * decay(kLogOfSpread * uniform());
+  const double usual = spacings_[move.rising] / std::max(std::abs(move.rise), 1.0);
+  const double wanted = kWidestFactor * usual * decay(kLogOfSpread * uniform());
   const double spacing = std::max(std::ceil(std::min(wanted, widest)), 1.0);
   // The number of spacings to the wall on each side, which limits the present point's place.
   const double behind = std::ceil(-move.least / spacing), ahead = std::ceil(move.most / spacing);
@@ -190,9 +222,26 @@ Points Chain::distances_along(const Move& move) {
   return distances;
 }
 
+Points Chain::sizes_along(const Line& line) const {
+  // A squared size is a quadratic in the distance.
+  double constant = grid_->spreads.empty() ? 1 : 0, linear = 0, quadratic = 0;
+  for (std::size_t i = 0; i < grid_->spreads.size(); ++i) {
+    const double at_origin = grid_->spreads[i] * line.origin[i];
+    const double slope = grid_->spreads[i] * line.direction[i];
+    constant += at_origin * at_origin;
+    linear += 2 * at_origin * slope;
+    quadratic += slope * slope;
+  }
+  Points sizes;
+  std::ranges::transform(line.distances, sizes.begin(), [&](double distance) {
+    return std::sqrt(std::max(constant + distance * (linear + distance * quadratic), kLeastSquare));
+  });
+  return sizes;
+}
+
 void Chain::sample_a_line(int threads) {
   const Move move = next_move();
-  const std::size_t parameters = scorer_->parameters();
+  const std::size_t parameters = grid_->parameter_count;
   const Line line{{values_.begin(), values_.begin() + parameters},
                   {move.slopes.begin(), move.slopes.begin() + parameters},
                   distances_along(move)};
@@ -219,9 +268,18 @@ void Chain::sample_a_line(int threads) {
   Points chances;
   std::ranges::transform(scores, chances.begin(),
                          [&](double score) { return decay((top - score) / temperature); });
+  // Directions are equally likely if the density falls as the size to the power of the dimension.
+  const Points sizes = sizes_along(line);
+  const double smallest = std::ranges::min(sizes);
+  for (int point = 0; point < kPoints; ++point) {
+    chances[point] *= power(smallest / sizes[point], coordinates() + 1);
+  }
   std::partial_sum(chances.begin(), chances.end(), chances.begin());
   const auto drawn = std::ranges::lower_bound(chances, (1 - uniform()) * chances.back());
   move_chain(move, distances[drawn - chances.begin()]);
+  const double factor = 1 / sizes[drawn - chances.begin()];
+  for (std::size_t i = 0; i < parameters; ++i) sums_[i] += factor * values_[i];
+  sum_of_factors_ += factor;
 
   // A line should reach well beyond the points that score nearly as well as its best.
   const double nearly = top - 2 * (temperature + schedule_.grain);

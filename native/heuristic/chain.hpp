@@ -6,10 +6,14 @@
 //
 // The first coordinates may be weights with a fixed sum. One further weight, the last weight, has
 // no coordinate: it is whatever the others leave. Its index is `coordinates()`.
+//
+// In a box, the weights have no fixed sum, and only their direction matters. A point's size is then
+// the length of its weights times their features' spreads.
 #pragma once
 
 #include <limits>
 #include <memory>
+#include <optional>
 #include <random>
 
 #include "heuristic/line_scorer.hpp"
@@ -20,16 +24,18 @@ namespace exactune::heuristic {
 struct Grid {
   // One form per column: form f is forms[0][f] + the sum over c of point[c] * forms[c + 1][f]. The
   // columns come in three groups:
-  //   1. the scorer's parameters,
+  //   1. the scorer's `parameter_count` parameters,
   //   2. `wall_count` walls,
   //   3. forms that must be whole numbers, such as the last weight over its step.
   std::vector<std::vector<double>> forms;
-  std::size_t wall_count;
+  std::size_t parameter_count, wall_count;
   // For each coordinate that is a weight, how much the last weight falls when the coordinate rises
-  // by 1. Only the ratios of these numbers matter.
+  // by 1, or in a box about how much the sums move. Only the ratios of these numbers matter.
   std::vector<std::int64_t> exchange_rates;
   // The length of each coordinate's range.
   std::vector<double> extents;
+  // For a box, the spread of each parameter's feature. Otherwise there are none.
+  std::vector<double> spreads;
 };
 
 // The course of one anneal. Its temperature falls by a steady factor per line.
@@ -43,11 +49,16 @@ struct Schedule {
 };
 
 // The chain scores a line through its point, and moves to one of the line's points with a
-// probability in proportion to exp(score / temperature). Its path is the same on every machine.
+// probability in proportion to exp(score / temperature) times a prior. The prior is uniform over
+// the grid or, in a box, over the directions. The chain's path is the same on every machine.
 class Chain {
  public:
   Chain(std::shared_ptr<const LineScorer> scorer, std::shared_ptr<const Grid> grid,
         std::uint64_t seed);
+
+  // Returns an allowed point close to the given one, unless the search for one fails.
+  static std::optional<std::vector<double>> allowed_near(std::shared_ptr<const Grid> grid,
+                                                         std::vector<double> point);
 
   // Begins an anneal. A point is allowed if it is within the walls and its third group of forms is
   // whole. From any other point, the chain first looks for an allowed one.
@@ -61,6 +72,10 @@ class Chain {
   // The best point of this anneal, and its score, which is minus infinity until there is one.
   const std::vector<double>& best_point() const { return best_point_; }
   double best_score() const { return best_score_; }
+  const std::vector<double>& point() const { return point_; }
+  // The scorer's parameters, averaged over this anneal's points once those are scaled to one size.
+  // The numbers are not finite until a line has been scored.
+  std::vector<double> mean() const;
 
  private:
   // A direction in which one coordinate rises and another falls. Either may be the last weight.
@@ -91,6 +106,8 @@ class Chain {
   void repair();
   // Chooses the points of the next line, as distances from the present point.
   Points distances_along(const Move& move);
+  // The size of each point of a line, which is 1 unless the grid is a box.
+  Points sizes_along(const Line& line) const;
   // One step of the anneal: scores a line, and moves to one of its points.
   void sample_a_line(int threads);
 
@@ -111,6 +128,9 @@ class Chain {
   bool is_allowed_ = false;
   // Each form's factor in `total_violation`.
   std::vector<double> penalties_;
+  // Over this anneal's points, the sums of the parameters over the size, and of 1 over the size.
+  std::vector<double> sums_;
+  double sum_of_factors_ = 0;
   std::vector<double> best_point_;
   double best_score_ = -std::numeric_limits<double>::infinity();
 };

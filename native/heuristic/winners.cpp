@@ -187,14 +187,13 @@ double WeightedClasses::count(const Block& block, const Line& line, Tally& tally
   });
 }
 
-CutSums::CutSums(const Table& features, int cuts, Payoffs payoffs, double tie,
+CutSums::CutSums(const Table& features, int cuts, Payoffs payoffs, std::vector<double> offsets,
                  Interrupts& interrupts)
     : LineScorer(features.columns + cuts, tally_before_examples(payoffs)),
       cuts_(cuts),
       payoffs_(std::move(payoffs)) {
   starts_ = numbers_below(features.rows + 1);
-  // A sum that equals a cut has reached it.
-  tie_breaks_.assign(features.rows, tie);
+  tie_breaks_ = std::move(offsets);
   store(features, numbers_below(features.rows), interrupts);
 }
 

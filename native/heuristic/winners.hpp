@@ -9,8 +9,8 @@
 // `bottoms` holds the true rows, which no setting changes.
 //
 // Each scorer overrides `count`, which adds the outcomes of a block of examples to the tally at
-// every point of the line, and returns the work done in rough nanoseconds. Each takes `tie`, a
-// difference between sums that is too small to be real, and uses it to break ties.
+// every point of the line, and returns the work done in rough nanoseconds. `tie` is a
+// difference between sums that is too small to be real, and serves to break ties.
 #pragma once
 
 #include "heuristic/line_scorer.hpp"
@@ -71,7 +71,9 @@ class WeightedClasses : public LineScorer {
 // weights, and then the cuts.
 class CutSums : public LineScorer {
  public:
-  CutSums(const Table& features, int cuts, Payoffs payoffs, double tie, Interrupts& interrupts);
+  // `offsets` are added to the rows' sums. They break ties, and hold any score that has no weight.
+  CutSums(const Table& features, int cuts, Payoffs payoffs, std::vector<double> offsets,
+          Interrupts& interrupts);
 
  private:
   double count(const Block& block, const Line& line, Tally& tally) const override;

@@ -436,7 +436,7 @@ class CutSums(LineScorer):
         features: NDArray[np.float64],
         cuts: int,
         payoffs: Payoffs,
-        tie: float,
+        offsets: NDArray[np.float64],
         check: _Check,
         /,
     ) -> None: ...
@@ -458,11 +458,14 @@ class ChainGrid:
     def __init__(
         self,
         forms: NDArray[np.float64],
+        parameters: int,
         walls: int,
         weights: Sequence[int],
         extents: Sequence[float],
+        spreads: Sequence[float],
         /,
     ) -> None: ...
+    def allowed_near(self, point: Sequence[float], /) -> list[float] | None: ...
 
 class Chain:
     def __init__(self, scorer: LineScorer, grid: ChainGrid, seed: int, /) -> None: ...
@@ -479,6 +482,10 @@ class Chain:
     def has_ended(self) -> bool: ...
     @property
     def work(self) -> float: ...
+    @property
+    def point(self) -> list[float]: ...
+    @property
+    def mean(self) -> list[float]: ...
     @property
     def best_point(self) -> list[float]: ...
     @property

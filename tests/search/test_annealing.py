@@ -213,7 +213,8 @@ def test_a_stopped_runs_cuts_are_the_best_for_its_weights(time_limit):
     assert result.score == et.tune(family, rows, limits=fixed).score
 
 
-def test_the_softmax_fit_is_scipys():
+@pytest.mark.parametrize("signs", [np.ones(20), np.arange(20) % 3 - 1])
+def test_the_softmax_fit_is_scipys(signs):
     rng = np.random.default_rng(0)
     targets = np.eye(4)[rng.integers(3, size=600)].T
     features = rng.normal(size=(20, 4, 600)) + rng.normal(0.1, 0.2, (20, 1, 1)) * targets
@@ -223,9 +224,13 @@ def test_the_softmax_fit_is_scipys():
         sums = np.where(np.isnan(targets), -1e9, np.tensordot(weights, features, 1))
         return -np.nansum(targets * special.log_softmax(sums, axis=0))
 
-    best = optimize.minimize(loss, np.zeros(20), bounds=[(0, None)] * 20).x
+    bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
+    best = optimize.minimize(loss, np.zeros(20), bounds=bounds).x
     assert (best == 0).any()
-    assert softmax_fit(features, targets) == pytest.approx(best / best.sum(), abs=0.005)
+    is_there = ~np.isnan(targets.T)
+    starts = np.cumsum([0, *is_there.sum(axis=1)])
+    found = softmax_fit(features.T[is_there], starts, targets.T[is_there], signs)
+    assert found == pytest.approx(best / np.abs(best).sum(), abs=0.005)
 
 
 def test_the_least_squares_fit_is_scipys():

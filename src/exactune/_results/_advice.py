@@ -22,12 +22,12 @@ from exactune._numbers import (
     setting_in_brief,
 )
 from exactune._pickles import pickled_as
-from exactune._report import ScoreStyle, notebook_html
+from exactune._report import notebook_html
 from exactune._results._definition import Definition
-from exactune._results._validation import STABLE, YOURS, Estimate, Validation
+from exactune._results._validation import STABLE, YOURS, Validation
 from exactune._results._words import in_a_sentence, more_needed, with_error
 from exactune._runtime import Runner
-from exactune._solve import Answer, Goal, Problem, Request
+from exactune._solve import FITTED, Answer, Goal, Problem, Request
 from exactune.geometry.internal import Range, contains, moved, ranges_of, weights_of
 
 # A baseline that nobody chose for these data, such as equal weights, usually loses to the stable
@@ -104,32 +104,38 @@ def untested_advice(stable: dict[str, float], warnings: Sequence[str]) -> Advice
 def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, list[str]]:
     """Return the name of the setting to use, the reason for it, and any doubts.
 
-    The stable setting meets one baseline, its *rival*. A held-out gain or loss of more than
-    `margin` standard errors decides. Within that noise the stable setting wins, unless the user or
+    One tuned setting meets one untuned baseline, its *rival*. A held-out gain or loss of more than
+    `margin` standard errors decides. Within that noise the tuned setting wins, unless the user or
     an expert chose the rival, or the rival leads by `_TOLERATED_DEFICIT`.
     """
-    if not baselines:
+    tuned, rivals = _tuned(validation, baselines), [name for name in baselines if name != FITTED]
+    if not rivals:
         reason = "It suits many reweightings of the examples, and there is no baseline to beat."
-        return STABLE, reason, []
-    rival = _rival(validation, baselines)
-    gain = validation.gain(STABLE, over=rival)
-    style, margin = validation.definition.score_style, validation.margin()
-    found = _in_words(gain, style, rival, validation.tool)
-    doubts = _tie_doubts(validation, rival)
+        return tuned, reason, []
+    rival = _rival(validation, rivals)
+    gain, margin = validation.gain(tuned, over=rival), validation.margin()
+    found = _in_words(validation, tuned, rival)
+    doubts = _tie_doubts(validation, tuned, rival)
     if (worth := validation.independent_examples) < 2:
         doubts.insert(0, _overlap_doubt(worth))
         # The standard error supposes `unit_count` independent examples. Widen it for `worth`.
         if not gain.exceeds(margin * (validation.unit_count / worth) ** 0.5):
             return rival, f"{found}, but the examples overlap too much to trust that.", doubts
     if gain.exceeds(margin):
-        return STABLE, f"{found}.", doubts
+        return tuned, f"{found}.", doubts
     if (-gain).exceeds(margin):
         return rival, f"{found}, which is a loss.", doubts
     doubts.insert(0, more_needed(validation, gain))
     is_established = rival == YOURS or validation.definition.has_expert_baselines
     if is_established or not gain.exceeds(-_TOLERATED_DEFICIT):
         return rival, f"{found}, which is within the noise.", doubts
-    return STABLE, f"{found}: within the noise, but tuning tends to beat such a baseline.", doubts
+    return tuned, f"{found}: within the noise, but tuning tends to beat such a baseline.", doubts
+
+
+def _tuned(validation: Validation, baselines: list[str]) -> str:
+    """Return the stable setting's name, unless the smooth fit is significantly better."""
+    is_beaten = FITTED in baselines and validation.gain(FITTED, STABLE).exceeds(validation.margin())
+    return FITTED if is_beaten else STABLE
 
 
 def _overlap_doubt(worth: float) -> str:
@@ -150,21 +156,20 @@ def _rival(validation: Validation, baselines: list[str]) -> str:
     return best if is_clear else default
 
 
-def _in_words(gain: Estimate, style: ScoreStyle, rival: str, tool: str) -> str:
-    where = f", with both run in {tool}," if tool else ""
-    return (
-        f"The stable setting's held-out gain over {in_a_sentence(rival)}{where} is "
-        f"{with_error(gain, style)}"
-    )
+def _in_words(validation: Validation, tuned: str, rival: str) -> str:
+    subject = "The stable setting" if tuned == STABLE else "The smooth fit"
+    where = f", with both run in {validation.tool}," if validation.tool else ""
+    gain = with_error(validation.gain(tuned, over=rival), validation.definition.score_style)
+    return f"{subject}'s held-out gain over {in_a_sentence(rival)}{where} is {gain}"
 
 
-def _tie_doubts(validation: Validation, rival: str) -> list[str]:
+def _tie_doubts(validation: Validation, tuned: str, rival: str) -> list[str]:
     """Warn if a gain is clear only under the family's own rule for ties."""
     # `own` is the gain as the family scores it. `validation.gain` scores in the outside tool that
     # users run the setting in, if there is one.
-    own = validation.difference(validation.scores(STABLE), validation.scores(rival))
+    own = validation.difference(validation.scores(tuned), validation.scores(rival))
     margin, style = validation.margin(), validation.definition.score_style
-    if not own.exceeds(margin) or validation.gain(STABLE, over=rival).exceeds(margin):
+    if not own.exceeds(margin) or validation.gain(tuned, over=rival).exceeds(margin):
         return []
     return [
         f"Ties decide the comparison: the gain is {with_error(own, style)} under the rule for "

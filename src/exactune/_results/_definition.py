@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 from exactune._numbers import Setting, as_floats, setting_in_brief
 from exactune._report import ScoreStyle, Section
 from exactune._results._resampler import Mask, Resampler
-from exactune._results._stable import sampled_consensus
+from exactune._results._stable import usual_stable_setting
 from exactune._runtime import plain_fingerprint
 from exactune._solve import (
     Algorithm,
@@ -124,8 +124,8 @@ class Presentable(ABC):
         return self.score_style.name
 
     def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
-        """Return a consensus of the chosen examples' optima under random weights, if in reach."""
-        return sampled_consensus(resampler, chosen, seed)
+        """Return a setting for new data from the chosen examples, or None for their best one."""
+        return usual_stable_setting(resampler, chosen, seed)
 
     def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
         """Return the family's own tables for the page."""

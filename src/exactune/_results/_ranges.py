@@ -29,7 +29,9 @@ _FEWEST_PROBES, _MOST_PROBES = 6, 24
 _SLIGHT = Fraction(1, 2**30)
 
 
-def good_ranges(problem: Problem, setting: Setting, tolerance: float) -> dict[str, Range]:
+def good_ranges(
+    problem: Problem, setting: Setting, tolerance: float, search_work: float
+) -> dict[str, Range]:
     """Return, by parameter, the values at which the loss rises by at most `tolerance`.
 
     Thresholds, cuts and prices come first, and then the weights from the largest down.
@@ -39,7 +41,7 @@ def good_ranges(problem: Problem, setting: Setting, tolerance: float) -> dict[st
         return {}
     ends, weights = ranges_of(space), weights_of(space)
     work = objective.run_work(problem) + _WORK_PER_PARAMETER * len(setting)
-    allowed = int((_BASE_WORK + _SHARE_OF_SEARCH * problem.runner.search_work) / work)
+    allowed = int((_BASE_WORK + _SHARE_OF_SEARCH * search_work) / work)
     names = [name for name, (low, high) in ends.items() if low < high]
     names.sort(key=lambda name: -setting[name] if name in weights else -math.inf)
     if not (names := names[: allowed // (2 * _FEWEST_PROBES)]):

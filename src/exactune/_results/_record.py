@@ -46,13 +46,13 @@ _DEFAULT_TIME_BUDGET = 10.0
 _LEAST_TIME_BUDGET = 1.0
 
 
-def _resampler(problem: Problem, seconds_used: float) -> Resampler:
+def _resampler(problem: Problem, answer: Answer, seconds_used: float) -> Resampler:
     """Return a resampler whose folds, if the run was cut short, share as much time as it had."""
     runner = problem.runner
     if runner.stop in (None, "unproved"):
-        return Resampler(problem, None)
+        return Resampler(problem, answer, None)
     seconds = float(runner.time_limit or 0) if runner.has_deadline else seconds_used
-    return Resampler(problem, max(seconds, _LEAST_TIME_BUDGET))
+    return Resampler(problem, answer, max(seconds, _LEAST_TIME_BUDGET))
 
 
 @dataclass
@@ -92,7 +92,7 @@ class Record:
     def of(cls, family: Family, given: Request, problem: Problem, answer: Answer) -> Self:
         """Record a run that has just ended. `given` is the request as the user made it."""
         family = holding(family, problem.algorithm)
-        resampler = _resampler(problem, problem.runner.seconds_used)
+        resampler = _resampler(problem, answer, problem.runner.seconds_used)
         # `problem.groups` numbers each example's group from 0. A family may form groups unasked.
         is_grouped = given.groups is not None or problem.groups.max() + 1 < len(problem.groups)
         request = replace(
@@ -141,7 +141,7 @@ class Record:
                 runner.stop = self.answer.status
             elif self.answer.was_given_up:
                 runner.stop = "unproved"
-            self.resampler = _resampler(problem, _DEFAULT_TIME_BUDGET)
+            self.resampler = _resampler(problem, self.answer, _DEFAULT_TIME_BUDGET)
             self._keep_examples(examples)
         return self.resampler
 
@@ -180,7 +180,7 @@ class Record:
         return self.advised[seed]
 
     def _found_advice(self, problem: Problem, seed: int) -> Advice:
-        named = self.named_settings().items()
+        named = self._baseline_settings().items()
         settings = {name: each for name, each in named if problem.objective.allows(problem, each)}
         settings[STABLE] = self.stable_setting(seed)
         warned = self.cautions()
@@ -208,7 +208,7 @@ class Record:
         if self.ranges is None:
             problem, advice = self.get_resampler().problem, self.advice()
             setting = self.named_settings()[advice.name]
-            self.ranges = good_ranges(problem, setting, advice.error or 0)
+            self.ranges = good_ranges(problem, setting, advice.error or 0, self.answer.work)
         return self.ranges
 
     def complete(self) -> None:
@@ -232,7 +232,7 @@ class Record:
 
     def named_settings(self) -> dict[str, Setting]:
         """Return the baselines, any known stable setting and the optimum, by held-out name."""
-        settings = {distinct(name): each.setting for name, each in self.answer.baselines.items()}
+        settings = self._baseline_settings()
         if stable := self.stable.get(0):
             settings[STABLE] = stable
         return settings | {OPTIMUM: self.answer.setting}
@@ -244,6 +244,9 @@ class Record:
         copied = {name: copy.deepcopy(getattr(self, name), memo) for name in parts}
         copied |= {"resampler": None, "examples": None, "_validations": {}}
         return replace(self, known_fingerprint=self.fingerprint, **copied)
+
+    def _baseline_settings(self) -> dict[str, Setting]:
+        return {distinct(name): each.setting for name, each in self.answer.baselines.items()}
 
     def _keep_examples(self, given: Iterable[Any]) -> None:
         """Keep the examples as given or, since an iterator is used up by now, as prepared."""

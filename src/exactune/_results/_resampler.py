@@ -6,18 +6,20 @@ bootstrap* gives every example a random weight. A `Mask` says which examples are
 the examples instead of a mean of their own scores.
 """
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactune._checks import Check
 from exactune._numbers import Floats, Setting
-from exactune._solve import Answer, Objective, Problem, Scorer, score_baselines, solve
+from exactune._solve import Answer, Objective, Problem, Scorer, Tuned, tune_briefly
 
 Mask: TypeAlias = NDArray[np.bool_]
+_Value = TypeVar("_Value")
 
 # The heaviest example of a bootstrap draw has this whole weight.
 _HEAVIEST = 10**6
@@ -25,6 +27,10 @@ _HEAVIEST = 10**6
 _RELATIVE_STEP = 1e-5
 # The derivatives are taken in blocks of at most this many numbers, to bound the memory.
 _BLOCK = 2_000_000
+# A fold's search gets this work, in seconds of a typical core, and this share of the run's own.
+_FOLD_WORK, _FOLD_SHARE = 0.04, 0.15
+# With more examples times parameters, folds take turns to save memory, and each has all threads.
+_MOST_PARALLEL_ENTRIES = 3_000_000
 
 
 class Resampler:
@@ -33,36 +39,60 @@ class Resampler:
     `time_budget` is None if the run ended by itself, or else the seconds that all folds share.
     """
 
-    def __init__(self, problem: Problem, time_budget: float | None) -> None:
+    def __init__(self, problem: Problem, answer: Answer, time_budget: float | None) -> None:
         self.problem, self.time_budget = problem, time_budget
         self.weights, self.groups = problem.weights, problem.groups
-        # The answers of `fit`, by the bytes of their masks.
-        self._fits: dict[bytes, Answer] = {}
+        self._work = _FOLD_WORK + _FOLD_SHARE * answer.work
+        self._solves_folds = problem.objective.solves_folds(problem)
+        # The examples that this resampler stands for, which are all or a fold's, and their answer.
+        self._tuned = self.weights > 0, Tuned(problem, answer.setting, answer.baselines)
+        # The share of `time_budget` that one search gets.
+        self._time_share = 1.0
+        # The folds' copies of this resampler share the list, which holds at most one sample.
+        self._samples: list[tuple[Floats, Scorer]] = []
 
-    @cached_property
+    @property
     def sample(self) -> tuple[Floats, Scorer]:
         """Points all over the space, and their scorer, which every fold shares."""
-        points = self.problem.objective.sample_points(self.problem)
-        return points, self.problem.objective.scorer(self.problem, points)
+        if not self._samples:
+            points = self.problem.objective.sample_points(self.problem)
+            self._samples.append((points, self.problem.objective.scorer(self.problem, points)))
+        return self._samples[0]
 
-    def fit(self, chosen: Mask, folds: int = 1) -> Answer:
-        """Tune on the chosen examples, as one of so many folds."""
-        if (key := chosen.tobytes()) not in self._fits:
-            self._fits[key] = self.retune(self.weights * chosen, folds)
-        return self._fits[key]
+    def each_fold(
+        self, work: Callable[["Resampler", Mask], _Value], trainings: Sequence[Mask]
+    ) -> list[_Value]:
+        """Call `work` with a resampler of the fold's own and its training examples, in threads."""
+        problem, runner = self.problem, self.problem.runner
+        is_small = problem.objective.size * len(problem.space.names) <= _MOST_PARALLEL_ENTRIES
+        is_parallel = problem.objective.has_parallel_folds and is_small
 
-    def retune(self, weights: NDArray[Any], folds: int = 1) -> Answer:
-        """Tune under other weights. Ctrl-C raises KeyboardInterrupt, so that it ends all folds."""
-        problem = self.reweighted(weights, self.time_budget and self.time_budget / folds)
-        answer = solve(problem, score_baselines(problem)[0])
-        if answer.status == "interrupted":
-            raise KeyboardInterrupt
-        return answer
+        def in_a_fold(chosen: Mask, check: Check | None = None) -> _Value:
+            own = copy.copy(self)
+            own._time_share = 1 / len(trainings)
+            if check:
+                threads = max(runner.threads // len(trainings), 1)
+                own.problem = replace(problem, runner=runner.in_a_thread(check, threads), cache={})
+            own._tuned = chosen, own.retune(self.weights * chosen)
+            return work(own, chosen)
+
+        return runner.map(in_a_fold, trainings) if is_parallel else list(map(in_a_fold, trainings))
+
+    def fit(self, chosen: Mask) -> Tuned:
+        """Tune on the chosen examples. For all of them, or a fold's own, that is already done."""
+        mask, tuned = self._tuned
+        return tuned if np.array_equal(mask, chosen) else self.retune(self.weights * chosen)
+
+    def retune(self, weights: NDArray[Any], share: float = 1) -> Tuned:
+        """Tune under other weights, with this share of a fold's work."""
+        seconds = self.time_budget and self.time_budget * self._time_share * share
+        problem = self.reweighted(weights, seconds)
+        return tune_briefly(problem, share * self._work, by_solver=self._solves_folds)
 
     def reweighted(self, weights: NDArray[Any], time_limit: float | None = None) -> Problem:
         """Return the problem under other weights, to be solved in the quickest way."""
         runner = self.problem.runner.renewed(time_limit)
-        fold = replace(self.problem, weights=weights, runner=runner, method="auto")
+        fold = replace(self.problem, weights=weights, runner=runner, method="auto", cache={})
         return fold.objective.fold(fold)
 
     def shares(self, chosen: Mask) -> Floats:
@@ -83,29 +113,35 @@ class Resampler:
         return weights
 
     def scores(self, setting: Setting) -> Floats:
-        """Return each example's score in a plain run, as `held_out_scores` defines it."""
-        return self.held_out_scores([setting], [self.weights > 0])
+        return example_scores(self.problem, setting)
 
-    def held_out_scores(self, settings: Sequence[Setting], tests: Sequence[Mask]) -> Floats:
-        """Score each fold's test examples with its setting, and return a number per example.
 
-        The numbers' weighted mean is the held-out score, and their spread gives its error. For a
-        pooled score, each is that score plus the example's influence on it: the delta method.
-        """
-        objective, folds = self.problem.objective, []
-        for setting, test in zip(settings, tests, strict=True):
-            tested = replace(self.problem, weights=self.weights * test)
-            folds.append((test, objective.statistics(tested, setting)))
-        shares = self.shares(np.any(tests, axis=0))
-        means = np.sum([(shares * test) @ statistics for test, statistics in folds], axis=0)
-        # `statistics` has a row per example. A single column is the example's own score.
-        if len(means) == 1:
-            return sum(
-                (test * statistics[:, 0] for test, statistics in folds), np.zeros(len(shares))
-            )
-        slopes = _gradient(objective, means)
-        influences = sum(test * (statistics @ slopes) for test, statistics in folds)
-        return np.asarray(objective.reduce(means) + influences - shares @ influences)
+def example_scores(problem: Problem, setting: Setting) -> Floats:
+    """Return each example's score in a plain run, as `held_out_scores` defines it."""
+    return held_out_scores(problem, [setting], [problem.weights > 0])
+
+
+def held_out_scores(problem: Problem, settings: Sequence[Setting], tests: Sequence[Mask]) -> Floats:
+    """Score each fold's test examples with its setting, and return a number per example.
+
+    The numbers' weighted mean is the held-out score, and their spread gives its error. For a
+    pooled score, each is that score plus the example's influence on it: the delta method.
+    """
+    if all(setting == settings[0] for setting in settings):
+        # Most baselines are the same in every fold, and so need only one plain run.
+        settings, tests = settings[:1], [np.any(tests, axis=0)]
+    objective, folds = problem.objective, []
+    for setting, test in zip(settings, tests, strict=True):
+        tested = replace(problem, weights=problem.weights * test, cache={})
+        folds.append((test, objective.statistics(tested, setting)))
+    shares = replace(problem, weights=problem.weights * np.any(tests, axis=0)).shares
+    means = np.sum([(shares * test) @ statistics for test, statistics in folds], axis=0)
+    # `statistics` has a row per example. A single column is the example's own score.
+    if len(means) == 1:
+        return sum((test * statistics[:, 0] for test, statistics in folds), np.zeros(len(shares)))
+    slopes = _gradient(objective, means)
+    influences = sum(test * (statistics @ slopes) for test, statistics in folds)
+    return np.asarray(objective.reduce(means) + influences - shares @ influences)
 
 
 def whole_weights_of(shares: Floats) -> NDArray[np.int64]:

@@ -115,6 +115,7 @@ def _as_plain(record: Record) -> dict[str, Any]:
         **({"reason": answer.reason} if answer.reason else {}),
         **({"given_up": True} if answer.was_given_up else {}),
         **({"outcomes": as_texts(answer.outcomes)} if answer.outcomes else {}),
+        **({"work": answer.work} if answer.work else {}),
         "on_boundary": answer.on_boundary,
         "baselines": {
             name: {"params": as_texts(setting), "score": to_text(score)}
@@ -250,6 +251,7 @@ def _from_plain(content: dict[str, Any], family: Family) -> Record:
         _typed(content["reason"], str) if "reason" in content else None,
         _typed(content.get("given_up", False), bool),
         {name: from_text(content["outcomes"][name]) for name, *_ in request.requirements},
+        _typed(content.get("work", 0.0), float),
     )
     record = Record(
         family,

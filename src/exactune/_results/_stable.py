@@ -1,9 +1,10 @@
 """Finds the *stable setting*: one that is good under many random reweightings of the examples.
 
-The optimum is often a narrow peak that fits the noise in the examples. So each of many *draws* of
-the Bayesian bootstrap reweights the examples, and takes its best point in a fixed sample of the
-space. The stable setting is a consensus of those points, rounded to short decimals. All of this is
-in floats, and no proof rests on it.
+The optimum is often a narrow peak that fits the noise in the examples. An objective with a line
+scorer has a posterior mean for that. For any other, each of many *draws* of the Bayesian bootstrap
+reweights the examples, and takes its best point in a fixed sample of the space. The stable setting
+is a consensus of those points, rounded to short decimals. All of this is in floats, and no proof
+rests on it.
 """
 
 import math
@@ -14,9 +15,11 @@ import numpy as np
 
 from exactune._numbers import Floats, Setting
 from exactune._results._resampler import Mask, Resampler
-from exactune._solve import Problem, Scorer
+from exactune._solve import LandscapeObjective, Problem, Scorer, stable_setting
 from exactune.geometry.internal import contains, short_decimals
 
+# The work of a posterior mean, in seconds of a typical core: in each fold, and for all examples.
+_FOLD_WORK, _FINAL_WORK = 0.05, 0.25
 _DRAWS = 100
 # A sample is shrunk toward the optimum until this share of its points is good, which means nearer
 # in loss to the optimum than to the sample's median.
@@ -29,7 +32,16 @@ _REACH = 2
 _LEAST_SPREAD = 0.01
 
 
-def sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+def usual_stable_setting(resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+    """Return the stable setting of the chosen examples, for a family without one of its own."""
+    problem, best, _ = resampler.fit(chosen)
+    if not isinstance(problem.objective, LandscapeObjective):
+        return _sampled_consensus(resampler, chosen, seed)
+    work = _FINAL_WORK if problem is resampler.problem else _FOLD_WORK
+    return stable_setting(problem.objective, problem, best, seed, work)
+
+
+def _sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
     """Return a consensus of the draws' optima, each taken on a fine sample of the space.
 
     There is none where the objective cannot score so many points in time.

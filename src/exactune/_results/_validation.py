@@ -17,9 +17,9 @@ from exactune._errors import InputError
 from exactune._numbers import Floats, Setting, whole
 from exactune._pickles import pickled_as
 from exactune._results._definition import Definition
-from exactune._results._resampler import Mask, Resampler
+from exactune._results._resampler import Mask, Resampler, example_scores, held_out_scores
 from exactune._runtime import Runner
-from exactune._solve import Answer, Goal, Request
+from exactune._solve import FITTED, Answer, Goal, Request, Scored
 
 OPTIMUM, STABLE, YOURS = "optimum", "stable", "baseline"
 FOLDS = 5
@@ -32,7 +32,7 @@ class NothingToHoldOutError(InputError):
 
 
 class HeldOut(NamedTuple):
-    """A held-out score, and its `gain` over the best baseline if there is one, with errors."""
+    """A held-out score, and its `gain` over the best untuned baseline, if any, with errors."""
 
     score: float
     error: float
@@ -74,7 +74,7 @@ class Validation:
         self._trainings, self.tests = ([each[side] for each in splits] for side in (0, 1))
         tested = np.any(self.tests, axis=0)
         self._shares = resampler.shares(tested)
-        self.unit_count = len(set(self._units[tested]))
+        self.unit_count = int(np.count_nonzero(np.bincount(self._units[tested])))
         self.has_groups = self.unit_count < np.count_nonzero(tested)
         # The name of the tool that users run a setting in, if that may score it otherwise.
         self.tool = definition.tool_for(self._examples)
@@ -84,8 +84,8 @@ class Validation:
     @property
     def baselines(self) -> list[str]:
         """The baselines that all folds have. A time limit may have left others out of some."""
-        first, *others = self._fitted
-        return [name for name in first if name != OPTIMUM and all(name in each for each in others)]
+        names = map(distinct, self._own_baselines)
+        return [name for name in names if all(name in each for each in self._tuned)]
 
     @property
     def independent_examples(self) -> float:
@@ -95,7 +95,9 @@ class Validation:
     def scores(self, name: str) -> Floats:
         """Return each example's score under the setting that was found without it."""
         if name not in self._scores:
-            self._scores[name] = self.resampler.held_out_scores(self._settings(name), self.tests)
+            self._scores[name] = held_out_scores(
+                self.resampler.problem, self._settings(name), self.tests
+            )
         return self._scores[name]
 
     def scores_in_use(self, name: str) -> Floats:
@@ -129,14 +131,11 @@ class Validation:
 
         That is a one-sided t-test, with Bonferroni's correction for the number of `candidates`.
         """
-        # SciPy is slow to load.
-        from scipy.special import stdtrit
-
         freedom = (units or self.unit_count) - 1
-        return float(stdtrit(freedom, 1 - _FALSE_ALARMS / max(candidates, 1)))
+        return t_quantile(freedom, _FALSE_ALARMS / max(candidates, 1))
 
     def held_out(self) -> dict[str, HeldOut]:
-        rivals = list(map(self.scores, self.baselines))
+        rivals = [self.scores(name) for name in self.baselines if name != FITTED]
         best = min(rivals, key=lambda s: self.definition.sign * self._shares @ s, default=None)
         return {
             name: HeldOut(
@@ -147,35 +146,28 @@ class Validation:
         }
 
     def _settings(self, name: str) -> list[Setting]:
-        return self._stable if name == STABLE else [each[name] for each in self._fitted]
+        return [each[name] for each in self._tuned]
 
     @cached_property
-    def _fitted(self) -> list[dict[str, Setting]]:
-        """Each fold's optimum and baselines, by name."""
-        return [
-            {OPTIMUM: found.setting} | self._named_baselines(found)
-            for found in (self.resampler.fit(each, len(self.tests)) for each in self._trainings)
-        ]
+    def _tuned(self) -> list[dict[str, Setting]]:
+        """Each fold's optimum, stable setting and baselines, by name."""
 
-    def _named_baselines(self, found: Answer) -> dict[str, Setting]:
+        def tune(resampler: Resampler, chosen: Mask) -> dict[str, Setting]:
+            _, best, baselines = resampler.fit(chosen)
+            stable = self.definition.stable_setting(resampler, chosen, self._seed)
+            return {OPTIMUM: best, STABLE: stable or best} | self._named_baselines(baselines)
+
+        return self.resampler.each_fold(tune, self._trainings)
+
+    def _named_baselines(self, found: dict[str, Scored]) -> dict[str, Setting]:
         """Name a fold's baselines as the result does, since a release may have renamed them."""
-        former = [
-            (n, s.setting) for n, s in self._own_baselines.items() if n not in found.baselines
-        ]
+        former = [(n, s.setting) for n, s in self._own_baselines.items() if n not in found]
         named = {}
-        for name, (setting, _) in found.baselines.items():
+        for name, (setting, _) in found.items():
             if name not in self._own_baselines:
                 name = next((old for old, its in former if its == setting), name)
             named[distinct(name)] = setting
         return named
-
-    @cached_property
-    def _stable(self) -> list[Setting]:
-        pairs = zip(self._trainings, self._fitted, strict=True)
-        return [
-            self.definition.stable_setting(self.resampler, each, self._seed) or found[OPTIMUM]
-            for each, found in pairs
-        ]
 
 
 def gains_on_new_data(
@@ -186,13 +178,24 @@ def gains_on_new_data(
     Return the score of `tuned` and, for each other setting, its score and the gain of `tuned`.
     """
     request = Request(examples, None, Runner(n_jobs=None, progress=None))
-    resampler = Resampler(definition.prepare(request, Goal.TUNE), None)
-    tuned_scores, rows = resampler.scores(tuned), []
-    for scores in map(resampler.scores, others):
+    problem = definition.prepare(request, Goal.TUNE)
+    tuned_scores, rows = example_scores(problem, tuned), []
+    for scores in (example_scores(problem, each) for each in others):
         gains = definition.sign * (scores - tuned_scores)
         error = gains.std(ddof=1) / len(gains) ** 0.5
         rows.append((float(scores.mean()), Estimate(float(gains.mean()), float(error))))
     return float(tuned_scores.mean()), rows
+
+
+def t_quantile(freedom: int, tail: float) -> float:
+    """Return the value that Student's t exceeds with this chance, to about five digits.
+
+    Loading SciPy for this would take longer than many commands. With t = sqrt(freedom) tan(angle),
+    the angle's density is a power of its cosine, which the midpoint rule adds up.
+    """
+    ends = np.linspace(0, min(np.pi / 2, 10 / freedom**0.5), 4001)
+    masses = np.cumsum([0, *np.cos(ends[1:] - ends[1] / 2) ** (freedom - 1)])
+    return float(freedom**0.5 * np.tan(np.interp((1 - 2 * tail) * masses[-1], masses, ends)))
 
 
 def checked_folds(folds: int) -> int:

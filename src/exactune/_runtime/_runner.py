@@ -5,6 +5,7 @@ enforce the limits only inside `limited` or `searching`. `searching` also catche
 its cause, so that the caller can still return the best answer so far.
 """
 
+import copy
 import math
 import os
 import threading
@@ -16,7 +17,7 @@ from typing import Any, TypeVar
 import joblib
 
 from exactune import _native
-from exactune._checks import Check
+from exactune._checks import Check, never_stop
 from exactune._errors import InputError
 from exactune._numbers import Number, positive, whole
 from exactune._runtime._bar import Bar
@@ -57,8 +58,6 @@ class Runner:
         # With None, a proof that is out of reach is given up. Infinity insists on it.
         self.time_limit = time_limit
         self.has_deadline = time_limit not in (None, math.inf)
-        # The counted work of the search, less that of any maps, which later searches reuse.
-        self.search_work = 0.0
         self.cache = None if cache is None else Cache(cache)
         self._memory_limit = memory_limit
         self._seconds = (
@@ -71,6 +70,7 @@ class Runner:
         self._began = time.monotonic()
         self._is_limited = False
         self._between_checks: Check | None = None
+        self._outer_check: Check = never_stop
         self._pause, self._is_paused = threading.Lock(), False
         self.bar = Bar(progress, lambda: self.seconds_left)
 
@@ -80,9 +80,15 @@ class Runner:
         A proof that was out of reach is not tried again, unless there is a new time limit.
         """
         runner = Runner(self.threads, False, time_limit or self.time_limit, self._memory_limit)
-        runner.cache = self.cache
+        runner.cache, runner._outer_check = self.cache, self._outer_check
         if self.stop == "unproved" and runner.time_limit == self.time_limit:
             runner.stop = self.stop
+        return runner
+
+    def in_a_thread(self, check: Check, threads: int) -> "Runner":
+        """Return a runner for one item of `each`, which stops when that item's check raises."""
+        runner = copy.copy(self)
+        runner.threads, runner._outer_check = threads, check
         return runner
 
     def __deepcopy__(self, memo: dict[int, object]) -> "Runner":
@@ -118,6 +124,7 @@ class Runner:
             self._between_checks()
 
     def _check_budget(self) -> None:
+        self._outer_check()
         if self._is_limited:
             self._budget.check()
 

@@ -5,8 +5,10 @@ from exactune._solve._branch_and_bound import BranchAndBound
 from exactune._solve._course import Answer, extreme, run, score_baselines, solve
 from exactune._solve._domain import Domain, require_few_parameters
 from exactune._solve._effort import NATIVE_WORK, Effort, Standing
+from exactune._solve._folds import Tuned, tune_briefly
 from exactune._solve._paper import BASE_CASE, Solve, ray_search, walk_by_separators, walk_sum
 from exactune._solve._problem import (
+    FITTED,
     MAX_DRAWN_SCORES,
     Algorithm,
     Baselines,
@@ -37,12 +39,15 @@ from exactune._solve._separators import Separators, fill_by_separators, map_by_s
 from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
 from exactune._solve._strategy import WARM_WORK, Found, Strategy
 from exactune._solve._undecided import UndecidedObjective, undecided_domain
-from exactune._solve.heuristic._annealing import Follower, Landscape
+from exactune._solve.heuristic._landscape import Follower, Landscape, LandscapeObjective
+from exactune._solve.heuristic._posterior import stable_setting
 from exactune._solve.heuristic._rounding import Rounding
 from exactune._solve.heuristic._smooth_fit import (
     class_weights_fit,
     examples_to_fit,
     least_squares_fit,
+    lists_to_fit,
+    signs_of,
     softmax_fit,
 )
 from exactune._solve.maps._examples import WeightedExamples
@@ -71,6 +76,7 @@ from exactune._solve.maps._total import MapTotal
 
 __all__ = [
     "BASE_CASE",
+    "FITTED",
     "MAX_DRAWN_SCORES",
     "NATIVE_WORK",
     "UNMET_MERIT",
@@ -92,6 +98,7 @@ __all__ = [
     "Goal",
     "Instance",
     "Landscape",
+    "LandscapeObjective",
     "MapObjective",
     "MapSolver",
     "MapTotal",
@@ -117,6 +124,7 @@ __all__ = [
     "Subject",
     "Task",
     "Tiling",
+    "Tuned",
     "UndecidedObjective",
     "UnmetError",
     "Use",
@@ -137,13 +145,17 @@ __all__ = [
     "is_outline",
     "is_plane",
     "least_squares_fit",
+    "lists_to_fit",
     "map_by_separators",
     "ray_search",
     "require_few_parameters",
     "run",
     "score_baselines",
+    "signs_of",
     "softmax_fit",
     "solve",
+    "stable_setting",
+    "tune_briefly",
     "undecided_domain",
     "walk_by_separators",
     "walk_sum",

@@ -60,6 +60,8 @@ class Answer:
     was_given_up: bool = False
     # The setting's value of each outcome that has a requirement.
     outcomes: dict[str, Fraction] = field(default_factory=dict)
+    # The search's counted work, of which each fold gets a share. It leaves out that of any maps.
+    work: float = 0.0
 
 
 class Run(NamedTuple):
@@ -143,7 +145,7 @@ def score_baselines(problem: Problem) -> tuple[dict[str, Scored], list[str]]:
 
 
 def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
-    """Search, replay the best setting, and say what is proved. Each fold repeats these steps."""
+    """Search, replay the best setting, and say what is proved."""
     runner, sign, loss = problem.runner, problem.algorithm.sign, partial(_loss, problem)
     ranked = sorted(baselines.values(), key=loss)
     start = next((each for each in ranked if problem.is_feasible(each.setting)), None)
@@ -158,7 +160,8 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     )
     solver = FaceSolver(replace(profile, effort=effort), start, [each.setting for each in ranked])
     solution = _search(problem, solver, TimeSharing(problem, solver, heuristic, effort))
-    runner.search_work = effort.done
+    # Beside a proof that ends, how far the heuristic got depends on the clock.
+    work = round(effort.done + (heuristic.work if runner.stop else 0), 3)
 
     # The answer is the best of the solver's setting (`replayed`), the best baseline (`start`), the
     # heuristic's warm start (`effort.incumbent`) and its latest best (`improved`). The last counts
@@ -200,7 +203,7 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     if doubt := problem.objective.doubt(problem, best, is_optimal=is_optimal):
         bound, status = -sign * math.inf, runner.stop or "unproved"
         reason = " ".join(filter(None, [doubt, reason]))
-    ending = reason, runner.stop == "unproved", problem.outcomes(best.setting)
+    ending = reason, runner.stop == "unproved", problem.outcomes(best.setting), work
     return Answer(*best, bound, status, on_boundary, problem.space, baselines, *ending)
 
 

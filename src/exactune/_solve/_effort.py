@@ -51,10 +51,16 @@ class Effort:
     """The work that one proof has done and still needs. By default it is never given up."""
 
     def __init__(
-        self, *, may_give_up: bool = False, warm_start: Callable[[], Scored | None] | None = None
+        self,
+        *,
+        may_give_up: bool = False,
+        most_work: float | None = None,
+        warm_start: Callable[[], Scored | None] | None = None,
     ) -> None:
         """`warm_start` returns the heuristic's first good setting, if that beats the baselines."""
-        self._most_work = _MOST_WORK if may_give_up else math.inf
+        self._most_work = (most_work or _MOST_WORK) if may_give_up else math.inf
+        # A fold has far less work than a proof, and its pieces and its closing shrink alike.
+        self._scale = min(most_work / _MOST_WORK, 1) if most_work else 1
         self._warm_start = warm_start
         self.done = 0.0
         # The forecast of the work that the running search still needs.
@@ -69,9 +75,9 @@ class Effort:
     def pursue(self, advance: Callable[[float], Standing]) -> None:
         """Run a search to its end, or raise `OutOfReachError`. `advance` does so much work."""
         before, work, works, bounds = self.done, 0.0, list[float](), list[float]()
-        least = _LEAST_PIECE_BY_DEFAULT if self._most_work < math.inf else _LEAST_PIECE
+        least = self._scale * _LEAST_PIECE_BY_DEFAULT if self._most_work < math.inf else 0
         while True:
-            piece = max(_PIECE_SHARE * work, least) if works else _LEAST_PIECE
+            piece = max(_PIECE_SHARE * work, least, _LEAST_PIECE) if works else _LEAST_PIECE
             is_over, work, bound, goal = advance(piece)
             self.done = before + work
             if is_over:
@@ -89,7 +95,7 @@ class Effort:
         """Allow only the work that a true bound needs, since the search has been stopped."""
         self._warm_start = None
         if self._most_work < math.inf:
-            self._most_work = self.done + _CLOSING_WORK
+            self._most_work = self.done + self._scale * _CLOSING_WORK
 
     def map_allowances(self, sizes: Sequence[float]) -> list[float]:
         """Return the most work for each example's map, given guesses of their ratios.

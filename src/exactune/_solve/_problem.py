@@ -52,6 +52,8 @@ Baselines: TypeAlias = dict[str, Setting | Callable[[], Scored | None]]
 # A scorer takes rows of weights on the examples, and returns each row's scores at fixed points.
 Scorer: TypeAlias = Callable[[Floats], Floats]
 
+# The name of the smooth fit, the one baseline that is tuned in all its parameters.
+FITTED = "fitted"
 # A step so small that it only breaks ties.
 NUDGE = Fraction(1, 2**64)
 # A picture that needs more examples times points than this is drawn from a few sampled settings.
@@ -138,6 +140,8 @@ class Problem:
     is_a_part: bool = False
     # The account of the proof's work, which the faces share with the inside.
     effort: Effort = field(default_factory=Effort)
+    # What `cached_by_weights` keeps. A fold has its own, so that folds can run side by side.
+    cache: dict[object, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, objective: Objective, domain: Domain, request: Request) -> Problem:
@@ -379,9 +383,15 @@ class Objective(ABC):
 
     # Resampling and pictures, which also work in floats.
 
-    def is_quick_to_resample(self, problem: Problem) -> bool:
-        """Say whether folds and the stable setting take no more searches as large as the first."""
-        return False
+    # Whether several threads may use the objective at once, each for a fold.
+    has_parallel_folds = False
+
+    def solves_folds(self, problem: Problem) -> bool:
+        """Say whether the folds of a run that has ended use `solver`, or else only the heuristic.
+
+        The solver is given up after a fold's work, so it must count that in `Effort`, or be quick.
+        """
+        return problem.runner.stop is None
 
     def fold(self, problem: Problem) -> Problem:
         """Adapt a problem that has just been given other weights."""
@@ -421,17 +431,16 @@ def cached_by_weights(
 ) -> Callable[[_Objective, Problem], _Derived]:
     """Decorate an objective's method whose value does not depend on a problem's domain.
 
-    The value for the latest weights, requirements and runner is kept, so a problem shares it with
-    its faces. A copy of the objective with another algorithm does not share it.
+    The value for the latest weights, requirements, runner and objective is kept, so a problem
+    shares it with its faces.
     """
-    key = f"_latest_{derive.__name__}"
 
     @wraps(derive)
     def cached(objective: _Objective, problem: Problem) -> _Derived:
-        inputs = problem.weights, problem.requirements, problem.runner, objective.algorithm
-        latest: tuple[tuple[object, ...], _Derived] | None = vars(objective).get(key)
+        inputs = problem.weights, problem.requirements, problem.runner, objective
+        latest: tuple[tuple[object, ...], _Derived] | None = problem.cache.get(derive)
         if latest is None or not all(map(is_, latest[0], inputs)):
-            latest = vars(objective)[key] = inputs, derive(objective, problem)
+            latest = problem.cache[derive] = inputs, derive(objective, problem)
         return latest[1]
 
     return cached

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -13,16 +14,16 @@ from exactune._errors import LimitError
 from exactune._numbers import Setting, as_float, as_integer_rows
 from exactune._solve._branch_and_bound import BranchAndBound
 from exactune._solve._domain import Domain
-from exactune._solve._problem import Objective, Problem, Tiling
+from exactune._solve._problem import FITTED, Baselines, Problem, Tiling
 from exactune._solve._request import Goal, Request
 from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
-from exactune._solve.heuristic._annealing import Annealer, Landscape
+from exactune._solve.heuristic._annealing import Annealer
+from exactune._solve.heuristic._grid import setting_near
+from exactune._solve.heuristic._landscape import LandscapeObjective
 from exactune.geometry.internal import Space, empty_map, narrowed
 
 MAX_MULTIPLES = 200_000
 _BATCH = 128
-# Each fold is a search of its own, and those grow steeply with the parameters.
-_MOST_QUICK_PARAMETERS = 3
 
 
 def undecided_domain(space: Space, request: Request, goal: Goal) -> Domain:
@@ -37,19 +38,37 @@ def undecided_domain(space: Space, request: Request, goal: Goal) -> Domain:
     return domain
 
 
-class UndecidedObjective(Objective):
+class UndecidedObjective(LandscapeObjective):
     """A stepwise score whose native bound keeps only the comparisons that a region leaves open."""
+
+    has_parallel_folds = True
 
     @abstractmethod
     def undecided(self, problem: Problem) -> "_native._Undecided":
         """Return the native bound under the problem's weights. It maximises minus the loss."""
 
     @abstractmethod
-    def landscape(self, problem: Problem) -> Landscape:
-        """Return the line scorer and the smooth fit, for the primal heuristic."""
+    def untuned(self, problem: Problem) -> Baselines:
+        """Return the baselines other than the smooth fit."""
+
+    def baselines(self, problem: Problem) -> Baselines:
+        found = self.untuned(problem)
+        if self.profile(problem).reduced.free:
+            # A model or a run that the user has given this name keeps it.
+            found.setdefault(FITTED, partial(self._fitted, problem))
+        return found
+
+    def _fitted(self, problem: Problem) -> Scored | None:
+        """Return the smooth fit as a setting of the domain, with any cuts at their best."""
+        profile = self.profile(problem)
+        weights = setting_near(profile, self.smooth_fit(profile), self.spreads(profile))
+        if weights is None:
+            return None
+        setting = self.completed(problem, weights)
+        return Scored(setting, problem.score(setting))
 
     def strategy(self, problem: Problem, start: Scored | None) -> Annealer | None:
-        return Annealer(problem, self.landscape) if problem.reduced.free else None
+        return Annealer(self, problem) if problem.reduced.free else None
 
     def variables(self, problem: Problem) -> list[list[int]]:
         """Return what the native bound's forms are linear in: by default, the parameters.
@@ -86,11 +105,9 @@ class UndecidedObjective(Objective):
         # In this map, a leaf's "cost" is the index of its merit, which is minus its loss.
         return Tiling(reduced, cells, lambda leaf: problem.loss(-merits[cells.cost(leaf)]))
 
-    def is_quick_to_resample(self, problem: Problem) -> bool:
-        return len(problem.reduced.free) <= _MOST_QUICK_PARAMETERS
-
-    def has_scorer(self, problem: Problem) -> bool:
-        return True
+    def solves_folds(self, problem: Problem) -> bool:
+        """Say whether no weight is free. Otherwise annealing finds a good setting far sooner."""
+        return not self.profile(problem).reduced.free
 
     def _branch_and_bound(self, problem: Problem) -> BranchAndBound:
         reduced = problem.reduced

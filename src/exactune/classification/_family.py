@@ -18,19 +18,16 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._checks import never_stop
 from exactune._errors import InputError, listing, refuse_doubt
 from exactune._numbers import Floats, Number, Setting, exact
 from exactune._report import Section
 from exactune._results import (
     Definition,
     Family,
-    Mask,
     PageSettings,
     Resampler,
     definition_of,
     holding,
-    whole_weights_of,
 )
 from exactune._solve import Goal, Problem, Request, undecided_domain
 from exactune.classification._classes import STATE_THE_ORDER, Label
@@ -61,8 +58,6 @@ from exactune.geometry.internal import Space, by_name, distinct_names, narrowed,
 _COMMON = 2 / 3
 # The range of a cut until the scores are known.
 _ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
-# The number of bootstrap draws over which the stable setting averages the cuts.
-_DRAWS = 20
 
 
 class ClassifierDefinition(Definition):
@@ -422,26 +417,6 @@ class CutPointsDefinition(ClassifierDefinition):
         rule = self.rule(scores.by_model)
         objective = CutObjective(self, self.metric, scores, rule, request, goal)
         return objective.problem(objective.domain, request, goal)
-
-    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
-        """Keep the best weights, and average the best cuts under random weights of the rows.
-
-        Between two distant optima the average can be poor. Then the best of the optima is taken.
-        `chosen` marks the rows to tune on.
-        """
-        objective, best = resampler.problem.objective, resampler.fit(chosen).setting
-        assert isinstance(objective, CutObjective)
-        draws = map(whole_weights_of, resampler.bootstrap(chosen, _DRAWS, seed))
-        optima = [
-            objective.with_best_cuts(resampler.reweighted(weights), best, never_stop).setting
-            for weights in draws
-        ]
-        average = best | objective.mean_cuts(optima)
-        fold = resampler.reweighted(resampler.weights * chosen)
-        average_loss, *losses = (fold.loss(fold.score(each)) for each in (average, *optima))
-        if average_loss <= max(losses) and fold.is_feasible(average):
-            return average
-        return optima[losses.index(min(losses))]
 
 
 class CutPoints(Family, definition=CutPointsDefinition):

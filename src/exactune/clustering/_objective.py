@@ -177,14 +177,6 @@ class ClusteringObjective(MapObjective):
         """Say whether `scorer` runs the algorithm in floats, for want of whole maps."""
         return (self._avoids_whole_maps or self._model.is_pooled) and not self.kept_maps(problem)
 
-    def is_quick_to_resample(self, problem: Problem) -> bool:
-        """Say whether the problem is cheap enough to solve again for each fold."""
-        if not (self._avoids_whole_maps or self._model.is_pooled):
-            return super().is_quick_to_resample(problem)
-        # A search by parts keeps nothing for the folds, and grows steeply with the parameters.
-        is_slow = self._goes_by_parts and len(problem.reduced.free) > _FEW_PARAMETERS
-        return problem.reduced.has_a_polytope and not is_slow
-
     def has_scorer(self, problem: Problem) -> bool:
         """Say whether many settings can be scored in floats, for resampling and pictures."""
         if self._scores_by_plain_runs(problem):

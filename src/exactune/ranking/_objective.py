@@ -26,7 +26,6 @@ from exactune._solve import (
     Scorer,
     UndecidedObjective,
     cached_by_weights,
-    examples_to_fit,
     groups_named_by,
     softmax_fit,
 )
@@ -102,7 +101,7 @@ class FusionObjective(UndecidedObjective):
         """Return the score if each query's documents were in the order of their grades."""
         return self.score_of_order(problem, self.gains)
 
-    def baselines(self, problem: Problem) -> Baselines:
+    def untuned(self, problem: Problem) -> Baselines:
         names = problem.space.names
         zeros = dict.fromkeys(names, Fraction(0))
         found: Baselines = {
@@ -121,29 +120,32 @@ class FusionObjective(UndecidedObjective):
         return as_integer_rows(list(compress(problem.reduced.forms.values(), _used_runs(problem))))
 
     def landscape(self, problem: Problem) -> Landscape:
-        """Return what annealing needs: a line scorer, starting weights, and each query's stake."""
-        starts, discounts = self.stack.starts, self.metric.discounts
-        sizes, check = np.diff(starts), problem.runner.check
+        starts, discounts, check = self.stack.starts, self.metric.discounts, problem.runner.check
         table = self._table / (np.nanmax(np.abs(self._table), initial=0) or 1)
-        # What each document would add to the score at the first rank.
-        gains = np.repeat(problem.shares * self._rates, sizes) * self.gains
-        falling = [each / discounts[0] for each in discounts[: max(sizes.max(), 1)]]
+        gains, query_gains = self._first_gains(problem)
+        falling = [each / discounts[0] for each in discounts[: max(np.diff(starts).max(), 1)]]
         scorer = _native.TopRanks(table, starts, gains, self.metric.counting, falling, _TIE, check)
+        hits = np.maximum(np.bincount(self._query_of_row, gains > 0, self.size), 1)
+        return Landscape(scorer, _SWAP * query_gains / hits)
 
-        query_of_row = np.repeat(np.arange(self.size), sizes)
-        query_gains = np.bincount(query_of_row, gains, self.size).astype(np.float64)
-        runs, fit = table.shape[1], np.ones(table.shape[1])
-        if len(queries := examples_to_fit(query_gains, runs * max(sizes.max(), 1))):
-            # The fit takes tables by document and query, so shorter queries are padded. Its target
-            # for a document is that document's share of its query's gains.
-            places = np.arange(sizes[queries].max())[:, None]
-            is_there = places < sizes[queries]
-            rows = starts[queries] + places * is_there
-            targets = np.where(is_there, gains[rows], np.nan) / query_gains[queries]
-            features = np.nan_to_num(table.T[:, rows])
-            fit = softmax_fit(features, targets * problem.shares[queries])
-        hits = np.maximum(np.bincount(query_of_row, gains > 0, self.size), 1)
-        return Landscape(scorer, fit / fit.sum(), _SWAP * query_gains / hits)
+    @cached_by_weights
+    def smooth_fit(self, problem: Problem) -> Floats:
+        """Fit a softmax, whose target for a document is its share of its query's gains."""
+        gains, query_gains = self._first_gains(problem)
+        rates = problem.shares / np.where(query_gains, query_gains, 1)
+        return softmax_fit(self._table, self.stack.starts, gains * rates[self._query_of_row])
+
+    def _first_gains(self, problem: Problem) -> tuple[Floats, Floats]:
+        """Return what each document would add to the score at the first rank, and their sums."""
+        gains = (problem.shares * self._rates)[self._query_of_row] * self.gains
+        return gains, np.bincount(self._query_of_row, gains, self.size).astype(np.float64)
+
+    @property
+    def _query_of_row(self) -> NDArray[np.intp]:
+        return np.repeat(np.arange(self.size), np.diff(self.stack.starts))
+
+    def has_scorer(self, problem: Problem) -> bool:
+        return True
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         """Return a function from the queries' shares of the weight to each point's score."""

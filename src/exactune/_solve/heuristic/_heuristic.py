@@ -68,12 +68,16 @@ class PrimalHeuristic:
         """Whether the strategy's settings can be taken to lie inside cells, and not on ties."""
         return self._strategy.avoids_ties and not self.rounding.has_steps
 
+    @property
+    def has_a_setting(self) -> bool:
+        return self._best is not None or self._start is not None
+
     def has_reached(self, loss: float) -> bool:
         return self.least_loss <= _rounded(loss)
 
     def best_unless(self, loss: Fraction | float) -> Setting | None:
         """Return the best setting if it beats the start and this loss, or if there is no other."""
-        if self._best is None and self._start is None and loss == math.inf:
+        if not self.has_a_setting and loss == math.inf:
             return self.rounding.any_setting()
         return self._best if self.least_loss < _rounded(loss) else None
 

@@ -1,70 +1,105 @@
-"""Weights that are best for a smooth stand-in for the score. The annealer starts from them.
+"""Weights that are best for a smooth stand-in for the score.
 
-Each fit returns weights that are not negative and add up to 1, and a weak prior keeps it finite.
-The fits use NumPy alone, since importing SciPy's optimisers takes longer than many whole runs.
+Unless signs are given, a fit's weights are not negative. Their sizes add up to 1, and a weak prior
+keeps each fit finite. The fits use NumPy alone, since importing SciPy's optimisers takes longer
+than many whole runs.
 """
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactune._numbers import Floats
+from exactune.geometry.internal import Space, ranges_of
 
 # To be quick, a fit reads examples with about this many numbers in all, but at least so many.
 _MOST_ENTRIES, _LEAST_EXAMPLES = 1_000_000, 20
+# More lists than this for each free weight would slow a quick proof, and hardly improve the fit.
+_LISTS_PER_WEIGHT = 1000
 _MOST_ITERATIONS = 30
 # One of Newton's steps frees at most so many of the weights that are 0, as most of many stay 0.
 _MOST_FREED = 12
 # Newton's method ends once a step promises less than this gain in log likelihood.
 _ENOUGH = 0.1
+# The precision of the normal prior on each weight of a softmax, once its feature has a spread of 1.
+_RIDGE = 1.0
 
 
-def examples_to_fit(shares: Floats, entries_each: int) -> NDArray[np.intp]:
+def examples_to_fit(
+    shares: Floats, entries_each: float, most: float = math.inf
+) -> NDArray[np.intp]:
     """Return the examples that count or, if those are too many, a seeded sample of them."""
-    counted, most = np.flatnonzero(shares), max(_MOST_ENTRIES // entries_each, _LEAST_EXAMPLES)
+    counted = np.flatnonzero(shares)
+    most = max(min(_MOST_ENTRIES // entries_each, most), _LEAST_EXAMPLES)
     if len(counted) <= most:
         return counted
-    return np.sort(np.random.default_rng(0).choice(counted, most, replace=False))
+    return np.sort(np.random.default_rng(0).choice(counted, int(most), replace=False))
 
 
-def softmax_fit(features: Floats, targets: Floats) -> Floats:
+def lists_to_fit(shares: Floats, features: int, length: float) -> NDArray[np.intp]:
+    """Return the lists that `softmax_fit` reads, given their mean length."""
+    return examples_to_fit(shares, features * max(length, 1), _LISTS_PER_WEIGHT * (features - 1))
+
+
+def signs_of(space: Space) -> Floats:
+    """Return 1 for each parameter that cannot be negative, -1 if not positive, and otherwise 0."""
+    return np.array([1 if low >= 0 else -(high <= 0) for low, high in ranges_of(space).values()])
+
+
+def softmax_fit(
+    features: Floats, starts: NDArray[np.int64], targets: Floats, signs: Floats | None = None
+) -> Floats:
     """Maximise the log probability of the wanted candidates, under a softmax within each list.
 
-    `features` goes by feature, place in a list, and list. `targets` goes by place and list, and
-    says how much each candidate is wanted. It is NaN at the places past a list's end.
+    `features` goes by candidate and feature, and NaN counts as 0. `starts` has each list's first
+    candidate, and the end of the last list. `targets` says how much each candidate is wanted, and
+    a list's sum of them is its weight. `signs` are as from `signs_of`, and by default all 1.
     """
-    is_there, targets = ~np.isnan(targets[1:]), np.nan_to_num(targets)
-    # Only the differences within a list matter. So the first candidate's sum is taken to be 0.
-    table = np.subtract(features[:, 1:], features[:, :1], order="C")
-    if not table.size:
-        return _as_shares(np.zeros(len(table)))
-    flat = table.reshape(len(table), -1)
-    spreads = _standardise(flat)
-    targets = targets * np.count_nonzero(targets.any(axis=0)) / (targets.sum() or 1)
-    wanted, totals = flat @ targets[1:].ravel(), targets.sum(axis=0)
+    count, sizes = features.shape[1], np.diff(starts)
+    signs = np.ones(count) if signs is None else signs
+    flips, is_bounded = np.where(signs < 0, -1, 1), signs != 0
+    totals = np.bincount(np.repeat(np.arange(len(sizes)), sizes), targets, len(sizes))
+    if not len(lists := lists_to_fit(totals, count, sizes.mean())):
+        return flips / count
+    sizes, scale = sizes[lists], totals[lists].mean()
+    firsts = np.cumsum(sizes) - sizes
+    rows = np.repeat(starts[lists] - firsts, sizes) + np.arange(sizes.sum())
+    targets, totals = targets[rows] / scale, totals[lists] / scale
 
-    # Minus the log likelihood, plus the prior weights @ weights / 2. The chances leave out each
-    # list's first candidate, whose odds are exp(0).
+    def by_list(values: Floats) -> Floats:
+        return np.add.reduceat(values, firsts, axis=-1)
+
+    table = np.multiply(features.take(rows, axis=0).T, flips[:, None], order="C")
+    table[np.isnan(table)] = 0
+    table /= (magnitudes := np.abs(table).max(axis=1) + 1e-300)[:, None]
+    # Only the differences within a list matter.
+    table -= np.repeat(by_list(table) / sizes, sizes, axis=1)
+    spreads, wanted = _standardise(table) * magnitudes, table @ targets
+
     def loss_and_chances(weights: Floats) -> tuple[float, Floats]:
-        sums = np.where(is_there, (weights @ flat).reshape(is_there.shape), -np.inf)
-        odds = np.exp(sums - (highest := sums.max(axis=0, initial=0)))
-        in_all = odds.sum(axis=0) + np.exp(-highest)
-        return totals @ (np.log(in_all) + highest) + (weights / 2 - wanted) @ weights, odds / in_all
+        """Return minus the log of the likelihood times the prior, and the candidates' chances."""
+        highest = np.maximum.reduceat(sums := weights @ table, firsts)
+        in_all = by_list(odds := np.exp(sums - np.repeat(highest, sizes)))
+        loss = totals @ (np.log(in_all) + highest) + (_RIDGE * weights / 2 - wanted) @ weights
+        # A list's chances add up to its weight.
+        return loss, odds * np.repeat(totals / in_all, sizes)
 
-    weights = np.zeros(len(table))
+    weights = np.zeros(count)
     loss, chances = loss_and_chances(weights)
     for _ in range(_MOST_ITERATIONS):
-        gradient = flat @ (chances * totals).ravel() - wanted + weights
-        # Newton's step moves the positive weights, and the zeros that most want to rise.
-        steepest = np.argsort(np.where(weights > 0, -np.inf, gradient), kind="stable")
-        free = steepest[: np.count_nonzero(weights) + _MOST_FREED]
+        gradient = table @ chances - wanted + _RIDGE * weights
+        # Newton's step moves the weights that are off their bounds, and those that most want to be.
+        is_loose = (weights > 0) | ~is_bounded
+        steepest = np.argsort(np.where(is_loose, -np.inf, gradient), kind="stable")
+        free = steepest[: np.count_nonzero(is_loose) + _MOST_FREED]
         # The Hessian is the features' covariance within the lists, plus the prior's.
-        scaled = table[free]
-        means = np.einsum("fpl,pl->fl", scaled, chances * np.sqrt(totals))
-        scaled *= np.sqrt(chances * totals)
-        rows = scaled.reshape(len(free), -1)
-        hessian = rows @ rows.T - means @ means.T + np.eye(len(free))
-        own, change = weights[free], np.zeros(len(weights))
-        change[free] = _least_quadratic(hessian, hessian @ own - gradient[free], own) - own
+        weighted = (moving := table[free]) * chances
+        means = by_list(weighted)
+        hessian = weighted @ moving.T - (means / totals) @ means.T + _RIDGE * np.eye(len(free))
+        own, change = weights[free], np.zeros(count)
+        pull = hessian @ own - gradient[free]
+        change[free] = _least_quadratic(hessian, pull, own, is_bounded[free]) - own
         # Halve the step until it lowers the loss. If it promises too little by then, the fit ends.
         while -gradient @ change > _ENOUGH:
             if (found := loss_and_chances(weights + change))[0] < loss:
@@ -73,7 +108,7 @@ def softmax_fit(features: Floats, targets: Floats) -> Floats:
             change /= 2
         else:
             break
-    return _as_shares(weights / spreads)
+    return flips * _as_shares(weights / spreads)
 
 
 def least_squares_fit(features: Floats, targets: Floats, shares: Floats) -> Floats:
@@ -102,17 +137,20 @@ def class_weights_fit(chances: Floats, labels: NDArray[np.intp], shares: Floats)
     return _as_shares(weights)
 
 
-def _least_quadratic(hessian: Floats, pull: Floats, start: Floats) -> Floats:
-    """Minimise `x @ hessian @ x / 2 - pull @ x` where no entry is negative, by active sets."""
+def _least_quadratic(
+    hessian: Floats, pull: Floats, start: Floats, is_bounded: NDArray[np.bool_] | bool = True
+) -> Floats:
+    """Minimise `x @ hessian @ x / 2 - pull @ x` with no bounded entry negative, by active sets."""
     point, is_free = start, np.ones(len(start), dtype=bool)
     for _ in range(3 * len(start)):
         goal = np.zeros(len(start))
         goal[is_free] = np.linalg.solve(hessian[np.ix_(is_free, is_free)], pull[is_free])
-        if len(falling := np.flatnonzero(goal < 0)):
+        if len(falling := np.flatnonzero((goal < 0) & is_bounded)):
             # Go toward the goal until an entry reaches 0, and hold that entry there.
             reaches = point[falling] / (point[falling] - goal[falling])
             is_free[falling[reaches == reaches.min()]] = False
-            point = np.maximum(point + reaches.min() * (goal - point), 0) * is_free
+            point = (point + reaches.min() * (goal - point)) * is_free
+            point[(point < 0) & is_bounded] = 0
             continue
         # Free the held entry whose rise would lower the value fastest, if there is one.
         point, strains = goal, (pull - hessian @ goal) * ~is_free
@@ -132,4 +170,5 @@ def _standardise(rows: Floats) -> Floats:
 
 
 def _as_shares(weights: Floats) -> Floats:
-    return weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
+    total = np.abs(weights).sum()
+    return weights / total if total else np.full(len(weights), 1 / len(weights))

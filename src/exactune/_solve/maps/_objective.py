@@ -42,8 +42,6 @@ from exactune.geometry.internal import MAX_CELLS, Cells, fixing, with_constraint
 _MANY_EXAMPLES = 2000
 # Maps are read so quickly that a picture may take this many examples times points.
 _MAX_SCORES_FROM_MAPS = 500_000_000
-# With more free parameters than this, a user may have chosen a step because maps take too long.
-_ALWAYS_MAPPABLE_PARAMETERS = 2
 
 
 class MapObjective(Objective):
@@ -224,12 +222,9 @@ class MapObjective(Objective):
 
     # Resampling and pictures.
 
-    def is_quick_to_resample(self, problem: Problem) -> bool:
-        reduced = problem.reduced
-        is_mappable = (
-            problem.domain.steps is None or len(reduced.free) <= _ALWAYS_MAPPABLE_PARAMETERS
-        )
-        return reduced.has_a_polytope and is_mappable
+    def solves_folds(self, problem: Problem) -> bool:
+        """Say whether the run has left all its maps, or its costs at all multiples, to reuse."""
+        return super().solves_folds(problem) or bool(self.kept_maps(problem))
 
     def has_scorer(self, problem: Problem) -> bool:
         """Say whether every example has a map. If a finished search kept none, try to find them."""

@@ -2,7 +2,7 @@
 
 The search itself is native: a branch-and-bound over the weights, which keeps only the rows whose
 class is still undecided in a region. This file hands it the rows, and refuses scores that weights
-cannot sensibly combine. It also scores many settings at once in floats, for resampling and plots.
+cannot sensibly combine. It also scores many settings at once in floats, for plots.
 
 `rule.table` has the scores by model, class and row, scaled and rounded to whole numbers.
 `truth.counted` lists the rows whose weight is above 0.
@@ -17,14 +17,15 @@ from exactune import _native
 from exactune._errors import listing, refuse_doubt
 from exactune._numbers import Floats
 from exactune._solve import (
+    MAX_DRAWN_SCORES,
     Algorithm,
     Baselines,
     Landscape,
     Problem,
-    Scorer,
     cached_by_weights,
     class_weights_fit,
     examples_to_fit,
+    lists_to_fit,
     softmax_fit,
 )
 from exactune.classification._examples import AlignedScores
@@ -111,63 +112,50 @@ class ArgmaxObjective(ClassifierObjective):
                 return True
         return False
 
-    def baselines(self, problem: Problem) -> Baselines:
+    def untuned(self, problem: Problem) -> Baselines:
         return dict(self._untuned_weights(problem.space.names))
 
     def landscape(self, problem: Problem) -> Landscape:
-        """Return what annealing needs: a line scorer, starting weights, and each row's stake."""
-        truth, table, check = self.truth(problem), self.rule.table, problem.runner.check
-        models, classes, _ = table.shape
-        stakes = truth.stakes(table.sum(axis=0).argmax(axis=0))
-        by_row = np.ascontiguousarray(table.T)
+        payoffs, check = self.truth(problem).payoffs(), problem.runner.check
+        models, classes, _ = self.rule.table.shape
+        by_row = np.ascontiguousarray(self.rule.table.T)
         check()
-        rows = examples_to_fit(stakes, models * classes)
-        sample = table if len(rows) == self.size else table.take(rows, axis=2)
         # The scorers' argument 1 is the difference below which sums are tied, which suits scores
         # that are whole numbers. `FirstPlace` takes each row's classes as a list of candidates.
         scorer: _native.LineScorer
         if self.rule.is_a_blend:
             features, starts = by_row.reshape(-1, models), np.arange(self.size + 1) * classes
-            scorer = _native.FirstPlace(features, starts, truth.payoffs(), 1, check)
-            fit = softmax_fit(sample, np.eye(classes)[self.labels[rows]].T * stakes[rows])
+            scorer = _native.FirstPlace(features, starts, payoffs, 1, check)
         else:
-            scorer = _native.WeightedClasses(by_row[:, :, 0], truth.payoffs(), 1, check)
-            fit = class_weights_fit(sample[0], self.labels[rows], stakes[rows])
-        return Landscape(scorer, fit, stakes)
+            scorer = _native.WeightedClasses(by_row[:, :, 0], payoffs, 1, check)
+        return Landscape(scorer, self._stakes(problem))
 
-    def scorer(self, problem: Problem, points: Floats) -> Scorer:
-        """Return a function from the rows' shares of the weight to a float score at each point."""
-        # SciPy is slow to load.
-        from scipy.sparse import csr_array
+    @cached_by_weights
+    def smooth_fit(self, problem: Problem) -> Floats:
+        """Fit a softmax over each row's classes, in which a row counts by its stake."""
+        table, stakes = self.rule.table, self._stakes(problem)
+        models, classes, _ = table.shape
+        if not self.rule.is_a_blend:
+            rows = examples_to_fit(stakes, classes)
+            return class_weights_fit(table[0].take(rows, axis=1), self.labels[rows], stakes[rows])
+        rows = lists_to_fit(stakes, models, classes)
+        features = table.take(rows, axis=2).T.reshape(-1, models)
+        targets = np.eye(classes)[self.labels[rows]] * stakes[rows, None]
+        return softmax_fit(features, np.arange(len(rows) + 1) * classes, targets.ravel())
 
-        truth, classes = self.truth(problem), len(self.classes)
-        predicted = np.empty((len(points), self.size), dtype=np.uint8)
-        for row, weights in zip(predicted, problem.reduced.settings(points), strict=True):
-            row[:] = self.rule.sums(weights).argmax(axis=0)
-        # Most rows have one class at all points, and are counted once.
-        varies = (predicted != predicted[0]).any(axis=0)
-        # A cell of the flattened confusion matrix is true class * classes + predicted class.
-        steady_cells = (truth.labels * classes + predicted[0])[~varies]
-        predicted, first_cells = predicted[:, varies], truth.labels[varies] * classes
+    @cached_by_weights
+    def _stakes(self, problem: Problem) -> Floats:
+        return self.truth(problem).stakes(self.rule.table.sum(axis=0).argmax(axis=0))
 
-        def confusions(cells: np.ndarray, shares: Floats) -> Floats:
-            """Return a confusion matrix for each row of `shares` and each point.
+    def surface(self, problem: Problem, settings: Floats) -> Floats | None:
+        """Return the score at each row of weights, or None if that would take too long."""
+        if self.size * len(settings) > MAX_DRAWN_SCORES:
+            return None
+        shares, classes = problem.shares, len(self.classes)
 
-            `cells` has each row's cell of the matrix at each point.
-            """
-            rows, count = cells.shape
-            columns = (cells + np.arange(count) * classes**2).ravel()
-            # A CSR matrix, with a 1 for each row and point in that point's block of cells.
-            entries = (np.ones(len(columns)), columns, np.arange(rows + 1) * count)
-            sums: Floats = shares @ csr_array(entries, shape=(rows, count * classes**2))
-            return sums.reshape(len(shares), count, classes, classes)
+        def confusion(weights: Floats) -> Floats:
+            cells = self.labels * classes + self.rule.sums(weights).argmax(axis=0)
+            return np.bincount(cells, shares, classes**2)
 
-        def scores(shares: Floats) -> Floats:
-            steady = confusions(steady_cells[:, None], shares[:, ~varies])
-            size = max(BLOCK_ENTRIES // max(len(first_cells), len(shares) * classes**2), 1)
-            blocks = (predicted[at : at + size] + first_cells for at in range(0, len(points), size))
-            return np.hstack(
-                [truth.metric.floats(steady + confusions(b.T, shares[:, varies])) for b in blocks]
-            )
-
-        return scores
+        blocks = np.array_split(settings, len(settings) * classes**2 // BLOCK_ENTRIES + 1)
+        return np.concatenate([self.reduce(np.array(list(map(confusion, b)))) for b in blocks])

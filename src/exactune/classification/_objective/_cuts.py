@@ -73,8 +73,8 @@ _COARSE = 1000
 _FEW = 0.01
 # This share of the rows, those nearest to a cut, shows how the cut moves with the weights.
 _NEAR_A_CUT = 0.05
-# With more rows than this, resampling is not quick.
-_MOST_QUICK_ROWS = 200_000
+# A stable cut is rounded by at most this share of the distance within which those rows lie.
+_PRECISION = 0.1
 
 
 @dataclass(frozen=True)
@@ -337,7 +337,7 @@ class CutObjective(ClassifierObjective):
     def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
         return [self.with_best_cuts(problem, weights, check).score for weights in settings]
 
-    def baselines(self, problem: Problem) -> Baselines:
+    def untuned(self, problem: Problem) -> Baselines:
         """Return each model alone and equal weights, with their best cuts, and plain rounding.
 
         Rounding uses equal weights.
@@ -386,34 +386,46 @@ class CutObjective(ClassifierObjective):
         rows = truth.counted
         return _native.MixedCuts(truth.native, truth.native_rows(rows), self.rule.whole[rows])
 
-    def landscape(self, problem: Problem) -> Landscape:
-        """Return what annealing needs: a line scorer, starting weights, and each row's stake.
+    @cached_by_weights
+    def smooth_fit(self, problem: Problem) -> Floats:
+        """Fit the weighted score to the classes' order, by least squares."""
+        if not self.rule.names:
+            return np.zeros(0)
+        rows = examples_to_fit(shares := problem.shares, len(self.rule.names))
+        return least_squares_fit(self.rule.table[rows].T, 1.0 * self.labels[rows], shares[rows])
 
-        Finding the best cuts at every point would be too slow. So each cut is a `Follower`: as the
-        weights change, it moves as the weighted scores of the rows near it do.
+    def landscape(self, problem: Problem) -> Landscape:
+        """Return the line scorer, for which each cut is a `Follower`.
+
+        Finding the best cuts at every point would be too slow. So as the weights change, a cut
+        moves as the weighted scores of the rows near it do.
         """
-        truth, rule, check = self.truth(problem), self.rule, problem.runner.check
+        truth, rule, fit = self.truth(problem), self.rule, self.smooth_fit(problem)
         table = rule.whole * 10.0**-rule.decimals
-        rows = examples_to_fit(truth.shares, len(rule.names))
-        sample = table[rows]
-        fit = least_squares_fit(sample.T, self.labels[rows].astype(float), truth.shares[rows])
+        # A lone model has no weight, so its scores are constants.
+        constants = np.zeros(self.size) if rule.names else rule.table[:, 0]
         # Short weights keep the exact sums within 64 bits.
         whole = np.rint(fit * 10**4).astype(int).tolist()
         weights = {n: Fraction(x, sum(whole)) for n, x in zip(rule.names, whole, strict=True)}
-        setting, sums = self.completed(problem, weights), sample @ fit
+        setting = self.with_best_cuts(problem, weights, problem.runner.check).setting
+        rows = examples_to_fit(truth.shares, rule.table.shape[1])
+        sample = table[rows]
+        sums = sample @ fit + constants[rows]
 
         def follower(name: str, allowed: Range) -> Follower:
-            distances = np.abs(sums - float(setting[name]))
-            reach = np.sort(distances)[int(_NEAR_A_CUT * len(rows))]
+            distances, count = np.abs(sums - float(setting[name])), int(_NEAR_A_CUT * len(rows))
+            reach = np.partition(distances, count)[count]
             # The factor lets in the rows that tie with the farthest of those, despite rounding.
             near = sample[distances <= 1.001 * reach]
-            return Follower(name, allowed, self._allowed.step, near.mean(axis=0))
+            precision = _PRECISION * (reach or float(allowed[1] - allowed[0]))
+            return Follower(name, allowed, self._allowed.step, near.mean(axis=0), precision)
 
-        # The scorer takes a difference this small for a tie, which allows for rounding in floats.
+        # A sum on a cut has reached it. Adding this much to each allows for rounding in floats.
         tie = 1e-13 * float(max(map(abs, self._score_range)))
-        scorer = _native.CutSums(table, len(rule.cuts), truth.payoffs(), tie, check)
+        check = problem.runner.check
+        scorer = _native.CutSums(table, len(rule.cuts), truth.payoffs(), constants + tie, check)
         followers = list(map(follower, rule.cuts, self._allowed.ranges))
-        return Landscape(scorer, fit, truth.stakes(rule.predict(setting)), followers)
+        return Landscape(scorer, truth.stakes(rule.predict(setting)), followers)
 
     def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
         """Say whether a row lies exactly on a cut, so that raising the cuts changes the score."""
@@ -457,27 +469,6 @@ class CutObjective(ClassifierObjective):
                     form += [Fraction(each, 10**rule.decimals) for each in rule.whole[row].tolist()]
                     form += [-Fraction(other == cut) for other in range(len(rule.cuts))]
                     yield tuple(sign * entry for entry in form)
-
-    def is_quick_to_resample(self, problem: Problem) -> bool:
-        return len(self._profile_domain.reduced.free) <= 1 and self.size <= _MOST_QUICK_ROWS
-
-    def has_scorer(self, problem: Problem) -> bool:
-        return False
-
-    def mean_cuts(self, settings: list[Setting]) -> Setting:
-        """Return the mean of each cut over the settings.
-
-        All are rounded alike, to the step or well within their spread, which keeps them in order.
-        """
-        axes = {name: [each[name] for each in settings] for name in self.rule.cuts}
-        spreads = [max(axis) - min(axis) for axis in axes.values()]
-        if not any(spreads):
-            return {name: axis[0] for name, axis in axes.items()}
-        digits = math.floor(math.log10(max(float(min(filter(None, spreads))), 1e-300))) - 1
-        unit = self._allowed.step or Fraction(10) ** digits
-        means = {name: sum(axis, Fraction(0)) / len(axis) for name, axis in axes.items()}
-        pairs = zip(means.items(), self._allowed.ranges, strict=True)
-        return {n: min(max(round(x / unit) * unit, low), high) for (n, x), (low, high) in pairs}
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
         """Return the score at each row of parameters, or None if their weights differ."""
