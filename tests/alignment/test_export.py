@@ -40,7 +40,7 @@ def tuned(name, seed):
     letters, options = MODELS[name]
     pairs = [random_pair(seeded(seed, i), 60, letters) for i in range(4)]
     result = et.tune(Aligner(**options), pairs, n_jobs=1)
-    return pairs, result, export(result, pairs, n_jobs=1)
+    return pairs, result, export(result, pairs, params="optimum", n_jobs=1)
 
 
 def accuracy(pairs, recover):
@@ -124,7 +124,7 @@ def test_the_needle_baseline_scores_what_needle_does_by_default(needle, seed):
 def test_needle_promises_nothing_where_end_gaps_differ(needle):
     pairs = [Pair("-CWLW--", "CC-L-KL")]
     result = et.tune(Aligner(open=1, extend=0.5, **FREE_ENDS), pairs)
-    exported = export(result, pairs)["needle"]
+    exported = export(result, pairs, params="optimum")["needle"]
     assert (exported.accuracy, "end gap" in exported.note) == (None, True)
     assert accuracy(pairs, partial(needle, exported.code)) < result.score
 
@@ -142,7 +142,7 @@ def test_weights_and_whole_costs_carry_over():
     pairs = [random_pair(seeded(i), 40, PROTEIN) for i in range(3)]
     result = et.tune(Aligner(), pairs, weights=[9, 1, 0], step=1)
     assert result.score != et.evaluate(Aligner(), pairs, result.params)
-    exports = export(result, pairs, weights=[9, 1, 0])
+    exports = export(result, pairs, weights=[9, 1, 0], params="optimum")
     for tool in ("biopython", "parasail", "needle"):
         assert (exports[tool].params, exports[tool].accuracy) == (result.params, result.score)
 
@@ -165,30 +165,38 @@ def test_parasails_own_matrices_equal_biopythons(name):
 )
 def test_a_tool_that_cannot_express_the_answer_says_why(options, tool, reason):
     pairs = [random_pair(seeded(0), 20)]
-    refused = export(et.tune(Aligner(**options), pairs), pairs)[tool]
+    refused = export(et.tune(Aligner(**options), pairs), pairs, params="optimum")[tool]
     assert (refused.code, refused.accuracy, reason in refused.note) == (None, None, True)
 
 
 def test_needle_gets_binary_fractions_or_no_code():
     pairs = [random_pair(seeded(0), 20)]
-    exact = export(et.tune(Aligner(open=(9.81, 9.99)), pairs), pairs)["needle"]
+    exact = export(et.tune(Aligner(open=(9.81, 9.99)), pairs), pairs, params="optimum")["needle"]
     assert [value * 64 % 1 for value in exact.params.values()] == [0, 0]
     assert exact.accuracy == et.evaluate(Aligner(), pairs, exact.params)
-    rounded = export(et.tune(Aligner(extend=0.1), pairs), pairs)["needle"]
+    rounded = export(et.tune(Aligner(extend=0.1), pairs), pairs, params="optimum")["needle"]
     assert (rounded.code, "multiples of 1/64" in rounded.note) == (None, True)
+
+
+def test_the_advice_is_exported_and_blast_gets_the_nearest_costs():
+    pairs = [random_pair(seeded(i), 40, PROTEIN) for i in range(3)]
+    result = et.tune(Aligner(), pairs)
+    assert export(result, pairs)["biopython"].params == result.advice().params != result.params
+    near = result.export("blast", params={"open": 8.8, "extend": 2.1})
+    assert (near.params, "nearest" in near.note) == ({"open": 9, "extend": 2}, True)
 
 
 def test_parasail_gets_a_width_that_holds_the_longest_sequences():
     pairs = [random_pair(seeded(0), 20)]
     for size, width in ((10, "_32("), (10**6, "_64(")):
         result = et.tune(Aligner(open=(size, size + 3)), pairs)
-        assert width in export(result, pairs)["parasail"].code
+        assert width in export(result, pairs, params="optimum")["parasail"].code
 
 
 def test_a_result_exports_to_each_tool_and_a_loaded_one_needs_its_pairs_only_to_score(tmp_path):
     pairs = [Pair("HEAGAWGHE-E", "--P-AW-HEAE"), Pair("MKV-LAAGIW", "MRVQLS--VW")]
     result = et.tune(Aligner(), pairs, weights=[1, 3])
-    expected = export(result, pairs, weights=[1, 3])
+    expected = export(result, pairs, weights=[1, 3], params="optimum")
     assert {tool: result.export(tool, params="optimum") for tool in expected} == expected
     result.save(tmp_path / "saved.json")
     loaded = et.load(tmp_path / "saved.json")

@@ -79,7 +79,7 @@ def mapped(tool, options):
 @pytest.mark.parametrize("tool", [pytest.param(t, marks=needs(t)) for t in ("minimap2", "bwa")])
 def test_the_real_mapper_gives_our_scores_under_the_exported_options(reads, tool):
     result = et.tune(Aligner.for_tool(tool, open=(2, 5), mismatch=(3, 5)), reads[:3], step=1)
-    entry = export(result, reads[:3])[tool]
+    entry = export(result, reads[:3], params="optimum")[tool]
     assert (entry.params, entry.accuracy) == (result.params, None)
     costs = {"match": MAPPERS[tool].costs["match"], **result.exact_params}
     scores = mapped(tool, entry.code)
@@ -132,7 +132,10 @@ def test_minimap2_takes_costs_at_its_limits_and_in_any_form(reads, costs):
 def test_minimap2_prices_transitions_as_exported(reads):
     fixed = {"transversion": 6, "open": 4, "extend": 2, "open2": 24, "extend2": 1}
     result = et.tune(Aligner.for_tool("minimap2", transition=(0, 3), **fixed), reads[:2], step=1)
-    entry, cost = export(result, reads[:2])["minimap2"], result.exact_params["transition"]
+    entry, cost = (
+        export(result, reads[:2], params="optimum")["minimap2"],
+        result.exact_params["transition"],
+    )
     assert (entry.code, "2.27" in entry.note) == (f"-A2 -B6 -b{cost} -O4,24 -E2,1", True)
     assert "-b" not in export(result, reads[:2], params={"transition": 6})["minimap2"].code
     if tuple(map(int, re.findall(r"\d+", run("minimap2", "--version")))) < (2, 27):
@@ -152,7 +155,7 @@ def test_a_preset_that_the_model_cannot_follow_loses_its_name(options):
 @pytest.mark.parametrize("pieces", [{}, {"open2": None, "extend2": None, "match": 1}])
 def test_the_real_wfa2_gives_our_scores_under_the_exported_code(reads, pieces):
     result = et.tune(Aligner.for_tool("wfa2", open=(2, 4), mismatch=4, **pieces), reads[:2], step=1)
-    entry = export(result, reads[:2])["wfa2"]
+    entry = export(result, reads[:2], params="optimum")["wfa2"]
     assert (entry.params, entry.accuracy) == (result.params, result.score)
     Path("align.c").write_text(f"""
         #include "utils/commons.h"
@@ -175,7 +178,7 @@ def test_costs_outside_a_tools_limits_are_tuned_again_within_them():
     rng = seeded(1)
     pairs = [Pair(*simulated_read(rng, rng.choice(list("ACGT"), 60), 0.25)) for _ in range(6)]
     family = Aligner(None, match=2, mismatch=(5, 9), open=(0, 2), extend=(0, 2))
-    entry = export(et.tune(family, pairs), pairs)["minimap2"]
+    entry = export(et.tune(family, pairs), pairs, params="optimum")["minimap2"]
     allowed = [
         {"mismatch": b, "open": o, "extend": e}
         for b, o, e in product(range(5, 10), (1, 2), (1, 2))
@@ -205,7 +208,7 @@ def test_costs_outside_a_tools_limits_are_tuned_again_within_them():
 def test_what_a_tool_cannot_express_is_named(tool, letters, options, reason):
     pairs = [random_pair(seeded(0), 40, letters)]
     family = Aligner(**{"matrix": None, "open": (1, 3), "extend": 2, **options})
-    entry = export(et.tune(family, pairs), pairs)[tool]
+    entry = export(et.tune(family, pairs), pairs, params="optimum")[tool]
     assert entry.code is None
     assert reason in entry.note
 
@@ -222,7 +225,7 @@ def test_blasts_baseline_is_its_default_for_the_matrix(matrix, expected):
 @pytest.mark.parametrize("options", [{}, {"end_open": 0, "end_extend": 0}, {"mode": "local"}])
 def test_blast_gets_the_best_costs_that_it_allows_in_local_alignment(options):
     pairs = [random_pair(seeded(seed), 60, PROTEIN) for seed in range(4)]
-    entry = export(et.tune(Aligner(**options), pairs), pairs)["blast"]
+    entry = export(et.tune(Aligner(**options), pairs), pairs, params="optimum")["blast"]
     allowed = [{"open": o, "extend": e} for o, e in BLAST_COSTS["BLOSUM62"].allowed]
     scores = [et.evaluate(Aligner(mode="local"), pairs, each) for each in allowed]
     assert min(scores) < max(scores) == scores[allowed.index(entry.params)]
@@ -244,7 +247,9 @@ def test_blasts_defaults_pairs_and_scores_are_the_real_ones(matrix):
     assert f"Existence: {opening}, Extension: {extension}" in report
     table = substitution_matrices.load(matrix)
     score = sum(table[x, x] for x in "".join(flanks)) - opening - 3 * extension
-    assert f"bits ({score:.0f})" in run(*blastp, *export(result, [pair])["blast"].code.split())
+    assert f"bits ({score:.0f})" in run(
+        *blastp, *export(result, [pair], params="optimum")["blast"].code.split()
+    )
 
     words = [*blastp, "-matrix", matrix, "-gapopen", "99", "-gapextend", "9"]
     refusal = subprocess.run(words, capture_output=True, text=True).stderr

@@ -67,7 +67,11 @@ def test_cuts_equal_brute_force(name):
         found = slow.best(metric, labels, slow.cut_predictions(values, classes), weights, classes)
         assert (result.score, result.status) == (found, "optimal")
         assert result.score == slow.score(
-            metric, labels, result.apply(np.array(values) / 10).tolist(), weights, classes
+            metric,
+            labels,
+            result.apply(np.array(values) / 10, params="optimum").tolist(),
+            weights,
+            classes,
         )
 
 

@@ -105,7 +105,7 @@ def test_a_tuned_family_scores_rows_that_lack_a_class():
     result = et.tune(CutPoints(metric="accuracy"), Predictions(scores["a"], labels))
     values, labels = scores["a"][labels != 2], labels[labels != 2]
     found = et.evaluate(result.family, Predictions(values, labels), result.params)
-    assert float(found) == pytest.approx(np.mean(result.apply(values) == labels))
+    assert float(found) == pytest.approx(np.mean(result.apply(values, params="optimum") == labels))
 
 
 def test_frames_are_matched_by_name_and_index():

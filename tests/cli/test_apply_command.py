@@ -90,12 +90,13 @@ def test_alignments_for_new_sequences(run):
 
 def test_purchases_for_new_buyers(run):
     Path("old.csv").write_text("name,v1,v2\nAnn,10,2\nBob,10,10\nCy,1,0\n")
-    assert "held out" not in run("tariff old.csv --values marginal --save r.json")
+    assert "held out" not in run("tariff old.csv --values marginal --no-validate --save r.json")
     assert (
         run("apply r.json old.csv")
         == "buyer,quantity,tariff,payment\nAnn,1,1,10\nBob,2,1,20\nCy,0,,0\n"
     )
-    assert "held out" in run("tariff old.csv --values marginal --validate --save r.json")
+    assert "held out" in run("tariff old.csv --values marginal --save r.json")
+    assert run("apply r.json old.csv") == run("apply r.json old.csv --use advised")
     assert run("apply r.json old.csv --use stable").count("\n") == 4
 
 

@@ -75,7 +75,7 @@ def test_a_command_agrees_with_python_and_its_result_applies(tuned, command, lin
     )
     answer = tuned(line)
     assert (answer["score"], answer["params"]) == (float(result.score), result.params)
-    expected = result.apply(scores).tolist()
+    expected = result.apply(scores, params="optimum").tolist()
     exec(answer["exports"]["python"]["code"], code := {})
     assert code["predict"](scores).tolist() == expected
     rows = command("apply", "result.json", *new.split()).stdout.splitlines()

@@ -38,7 +38,7 @@ def test_for_tunes_whole_costs_against_the_presets_and_prints_only_that_tool(com
     assert all(cost == int(cost) for cost in printed["params"].values())
     assert list(printed["baselines"]) == list(MAPPERS[tool].presets)
     assert list(printed["exports"]) == [tool]
-    assert printed["exports"][tool]["params"] == printed["params"]
+    assert printed["exports"][tool]["params"] == printed["advice"]["params"]
     family, pairs = Aligner(None, **MAPPERS[tool].costs), read_pairs("reads.maf", window=50)
     assert printed["score"] == float(et.evaluate(family, pairs, printed["params"]))
 

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -77,7 +78,7 @@ def test_the_public_survey(json_of, file, scale):
 
 def test_the_output_shows_gains_purchases_and_worst_ties(command, json_of):
     Path("few.csv").write_text("segment,size,1,2\na,3,10,12\nb,1,10,20\nc,2,1,1\n")
-    line = "tariff few.csv --values total --weight size --baseline fee=1,unit=5"
+    line = "tariff few.csv --values total --weight size --baseline fee=1,unit=5 --no-validate"
     printed = " ".join(command(*line.split()).stdout.split())
     for part in (
         "Proved optimal",
@@ -120,7 +121,7 @@ def test_python_gets_the_same_summary_for_any_kind_of_examples():
     shop, markets = ItemPrices(["a"], demand="unit", supply=1), [[[5], [6]], [[3], [9]]]
     for examples in (markets, iter(markets)):
         printed = " ".join(et.tune(shop, examples, weights=[0.5, 1.5]).summary().split())
-        assert "optimum 6.75 13.50" in printed
+        assert re.search(r"optimum 6.75 \S+ \+/- \S+ 13.50", printed)
         assert "The best prices are then a=8.99, which earn 13.485 (proved)." in printed
 
 

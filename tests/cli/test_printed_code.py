@@ -98,7 +98,8 @@ def test_classifiers(tuned, name):
     )
     predicted = run_code(printed[printed.index("import numpy") :])["predict"](scores).tolist()
     assert predicted == result.apply(scores, params=advised).tolist()
-    assert predicted != result.apply(scores).tolist()
+    assert predicted == result.apply(scores).tolist()
+    assert predicted != result.apply(scores, params="optimum").tolist()
 
 
 def test_prices(tuned):

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import exactune as et
@@ -16,15 +18,44 @@ def test_the_answer_and_the_fused_run(command):
     done = command("ranking", *NAMED, "--qrels", QRELS, "--json", "--save", "fusion.json")
     answer, queries = json.loads(done.stdout), read_runs(RUNS, QRELS)
     assert answer["score"] == float(et.tune(Fusion(list(RUNS)), queries).score)
-    assert list(answer["held_out"]) == ["optimum", "stable", "bm25", "dense", "equal"]
+    assert answer["held_out"].keys() >= {"optimum", "stable", "bm25", "dense", "equal"}
     rrf = et.evaluate(Fusion(list(RUNS), normalize="rank"), queries, dict.fromkeys(RUNS, 0.5))
     assert answer["reciprocal_rank_fusion"] == float(rrf)
     assert answer["exports"]["langchain"]["code"] is None
 
     assert command("apply", "fusion.json", *NAMED[::-1], "--out", "fused.run").returncode == 0
     fused = read_runs({"fused": "fused.run"}, QRELS)
-    assert float(et.evaluate(Fusion(["fused"]), fused, {"fused": 1})) == answer["score"]
+    advised = et.evaluate(Fusion(list(RUNS)), queries, answer["advice"]["params"])
+    assert et.evaluate(Fusion(["fused"]), fused, {"fused": 1}) == advised
     assert "also needs the run 'dense'" in command("apply", "fusion.json", NAMED[0]).stderr
+
+
+def write_runs_with_outliers(seed):
+    """Heavy tails squeeze min-max scores together, and leave the ranks as they are."""
+    rng, rows = np.random.default_rng(seed), np.arange(300)
+    table = pd.DataFrame({"query": rows // 15, "document": rows % 15})
+    grades = (rng.random(300) < 0.2) | (rows % 15 == 0)
+    table.assign(grade=1 * grades).to_csv("grades.csv", index=False)
+    scores = {name: np.exp(1.5 * rng.normal(grades, 1)) for name in "ab"}
+    table.assign(**scores).to_csv("runs.csv", index=False)
+
+
+def test_the_advice_never_trails_plain_rank_fusion(json_of):
+    chosen = set()
+    for seed in range(6):
+        write_runs_with_outliers(seed)
+        answer = json_of("ranking runs.csv --qrels grades.csv --for python --baseline a=0.9,b=0.1")
+        assert answer["advice"]["score"] >= answer["reciprocal_rank_fusion"] - 1e-12
+        assert ("baseline" in answer["baselines"]) == (answer["normalize"] == "min-max")
+        chosen.add(answer["normalize"])
+    assert chosen == {"min-max", "rank"}
+
+
+@pytest.mark.parametrize("told", ["--normalize min-max", "--no-validate", "--at a=0.5,b=0.5"])
+def test_nothing_is_compared_where_the_options_settle_it(json_of, told):
+    write_runs_with_outliers(0)
+    answer = json_of(f"ranking runs.csv --qrels grades.csv --for python {told}")
+    assert (answer["normalize"], "comparison" in answer) == ("min-max", False)
 
 
 def test_apply_reads_as_tuning_did_and_writes_a_table(command):

@@ -56,6 +56,6 @@ def test_clusters_are_matched_to_labels_as_scipy_matches_them(seed, classes):
     X, labels = random_data(seeded(seed), 300, classes=classes)
     result = et.tune(Linkage(["ward"]), [Points(X, labels)])
     overlap = np.zeros((classes, classes), dtype=int)
-    np.add.at(overlap, (result.apply(X, n_clusters=len(set(labels))), labels), 1)
+    np.add.at(overlap, (result.apply(X, n_clusters=len(set(labels)), params="optimum"), labels), 1)
     correct = overlap[linear_sum_assignment(overlap, maximize=True)].sum()
     assert result.score == 1 - Fraction(int(correct), 300)

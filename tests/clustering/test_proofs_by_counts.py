@@ -183,7 +183,7 @@ def test_held_out_pairs_are_pooled_and_the_report_has_precision(components, tmp_
     result, wrong, total = et.tune(family, examples), 0, 0
     for held, example in enumerate(examples):
         weights = [index != held for index in range(3)]
-        clusters = et.tune(family, examples, weights=weights).apply(example)
+        clusters = et.tune(family, examples, weights=weights).apply(example, params="optimum")
         for (a, x), (b, y) in combinations(zip(example._codes, clusters, strict=True), 2):
             if min(a, b) >= 0:
                 wrong, total = wrong + ((a == b) != (x == y)), total + (a == b) + (x == y)
@@ -198,7 +198,7 @@ def test_centroid_linkage_is_scipys(seed):
     result = et.tune(Linkage(["centroid"], cut="threshold"), [Points(X, labels)])
     tree = linkage(X, "centroid")
     assert (np.diff(tree[:, 2]) < 0).any(), "it has a merge that is lower than the one before"
-    assert linkage_matrix(result, X) == pytest.approx(tree, abs=1e-8)
+    assert linkage_matrix(result, X, params="optimum") == pytest.approx(tree, abs=1e-8)
     for height in (0.2, 0.5, 1.1):
         own = result.apply(X, params={"centroid": 1, "threshold": height})
         assert adjusted_rand_score(own, fcluster(tree, height, "distance")) == 1

@@ -43,7 +43,11 @@ def test_one_buyers_cells_say_what_is_bought():
 def test_apply_gives_each_buyers_purchase():
     values = [[10, 12], [10, 20], [1, 1]]
     result = et.tune(Tariff(2), values, step=1)
-    assert sum(each.payment for each in result.apply(values)) == 3 * result.score == 30
+    assert (
+        sum(each.payment for each in result.apply(values, params="optimum"))
+        == 3 * result.score
+        == 30
+    )
     params = {"fee1": 0, "unit1": 7.5, "fee2": 9, "unit2": 2}
     assert result.apply(values, params=params) == [(1, 1, 7.5), (2, 2, 13), (0, None, 0)]
 

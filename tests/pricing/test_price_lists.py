@@ -45,7 +45,7 @@ def check_against_enumeration(case):
     assert share >= case.min_share
     for price in result.exact_params.values():
         assert price == 0 or (price - Fraction(case.options["offset"])) % case.options["step"] == 0
-    purchases = result.apply(case.values)
+    purchases = result.apply(case.values, params="optimum")
     weights = case.options["weights"]
     assert share * sum(weights) == np.dot(weights, [bool(each[0]) for each in purchases])
 
@@ -174,7 +174,7 @@ def test_the_curve_is_drawn_in_totals_and_is_on_the_page(tmp_path):
 def test_the_workbook_of_a_result(tmp_path):
     buyers = pd.DataFrame({"buyer": ["=1+1", "Bo"], "v1": [10, 3], "v2": [12, 4]})
     result = et.tune(Tariff(included=2), buyers, weights=[2, 1], baseline={"fee": 3, "unit": 1})
-    write_workbook(result, tmp_path / "prices.xlsx")
+    write_workbook(result, tmp_path / "prices.xlsx", params="optimum")
     sheets = pd.read_excel(
         tmp_path / "prices.xlsx", sheet_name=None, index_col=0, engine="openpyxl"
     )
@@ -183,6 +183,16 @@ def test_the_workbook_of_a_result(tmp_path):
     assert sheets["Buyers"].loc["=1+1"].tolist() == [2, "us", "2 units", 12, "us", "2 units", 3]
     with pytest.raises(et.InputError, match=r"ends in \.xlsx"):
         write_workbook(result, tmp_path / "prices.csv")
+
+
+def test_the_workbook_lists_the_advised_prices(tmp_path):
+    buyers = np.random.default_rng(0).integers(1, 40, (12, 2)).cumsum(axis=1)
+    best = et.tune(Tariff(), buyers, step=1).params
+    result = et.tune(Tariff(), buyers, step=1, baseline=best | {"fee": best["fee"] / 2})
+    write_workbook(result, tmp_path / "prices.xlsx")
+    sheets = pd.read_excel(tmp_path / "prices.xlsx", None, index_col=0, engine="openpyxl")
+    assert sheets["Price list"]["advised prices"].to_dict() == result.advice().params != best
+    assert sheets["Comparison"].loc["total profit", "best prices"] == 12 * result.score
 
 
 def items(**options):

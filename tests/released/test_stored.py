@@ -139,6 +139,15 @@ def test_a_stored_result_opens_whole(commit, name, form):
     assert "optimum" in result.cross_validate(2, examples=examples)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("commit", "name"), CASES)
+def test_a_stored_result_still_applies_its_optimum(commit, name, tmp_path):
+    (result := et.load(HERE / commit / f"{name}.json")).save(tmp_path / "again.json")
+    pickled = pickle.loads((HERE / commit / f"{name}.pickle").read_bytes())
+    for each in (result, et.load(tmp_path / "again.json"), pickled):
+        assert RELEASES[commit][name][3](each, None) == expected(commit, name)[3]
+
+
 def test_pickled_estimators_families_and_examples():
     tuned, fixed, family, examples = pickle.loads((HERE / "b87f661/objects.pickle").read_bytes())
     labels = [tuned.predict(X).tolist(), fixed.fit_predict(X).tolist()]

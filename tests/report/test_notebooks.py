@@ -25,11 +25,10 @@ def traced(*names):
 def test_a_results_frame_has_each_named_setting():
     result = et.tune(Tariff(), BUYERS, step=1, baseline={"fee": 1, "unit": 2})
     frame = result.to_frame()
-    assert list(frame.index) == ["optimum", *result.baselines]
-    assert frame.loc["optimum"].to_dict() == result.params | {"score": float(result.score)}
+    assert list(frame.index) == ["optimum", "stable", *result.baselines]
+    assert frame.loc["optimum", :"score"].to_dict() == result.params | {"score": result.score}
     held_out, frame = result.cross_validate(2), result.to_frame()
     assert frame.held_out.to_dict() == {name: held_out[name].score for name in frame.index}
-    result.advice()
     stable = result.to_frame().loc["stable"]
     assert stable.score == float(et.evaluate(Tariff(), BUYERS, result.stable()))
 

@@ -116,7 +116,7 @@ def test_text_lists_the_largest_weights_and_the_best_baselines():
     assert {"equal", "your present setting", max(alone, key=alone.get)} <= set(named)
     assert f"{30 - len(alone.keys() & named)} more baselines" in named
     assert f"<Result {max(result.params, key=result.params.get)}=" in repr(result)
-    assert len(result.to_frame()) == 33
+    assert len(result.to_frame()) == len(result.baselines) + 2 > 33
 
 
 def test_a_notebook_shows_names_as_text():

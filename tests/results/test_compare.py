@@ -23,7 +23,7 @@ def test_each_choice_is_tuned_and_held_out_as_it_would_be_alone():
     for name, family in MIXES.items():
         alone = et.tune(family, EXAMPLES, weights=weights, groups=groups)
         assert found.results[name] == alone
-        expected = alone.cross_validate(seed=3)["stable"][:2]
+        expected = alone.cross_validate(seed=3)[alone.advice(seed=3).name][:2]
         assert tuple(frame.loc[name, ["held_out", "error"]]) == pytest.approx(expected)
     assert list(frame["gain"]) == pytest.approx(frame["held_out"][found.best] - frame["held_out"])
     assert list(frame.index[frame["best"]]) == [found.best]
@@ -48,6 +48,12 @@ def test_options_go_to_the_families_that_have_their_parameters():
             baseline={"average": 0.5, "complete": 0.5},
         )
     assert 0.6 <= found.results["a"].params["ward"] <= 0.7
+    assert ["baseline" in each.baselines for each in found.results.values()] == [False, True]
+
+
+def test_a_baseline_may_be_for_one_choice_only():
+    twins = {"a": MIXES["a"], "b": MIXES["a"]}
+    found = et.compare(twins, EXAMPLES[:2], baseline={"b": {"ward": 0.5, "single": 0.5}})
     assert ["baseline" in each.baselines for each in found.results.values()] == [False, True]
 
 
@@ -85,6 +91,7 @@ def test_it_pickles_and_shows_names_as_text():
         (MIXES, {"folds": 1}, "at least 2 folds"),
         (MIXES, {"limits": {"wart": (0, 1)}}, "wart"),
         (MIXES, {"baseline": {"wart": 1}}, "wart"),
+        (MIXES, {"baseline": {"c": {"ward": 1}}}, "'c'"),
     ],
 )
 def test_bad_input(families, options, message):

@@ -22,9 +22,11 @@ def tuned(name):
 
 @pytest.fixture
 def loaded(tmp_path):
-    def load(name, **options):
+    def load(name, *, skips_advice=False):
         family, examples, tuning, _ = CASES[name]
-        et.tune(family, examples, **tuning).save(tmp_path / "r.json", **options)
+        result = et.tune(family, examples, **tuning)
+        result._record.skips_advice = skips_advice
+        result.save(tmp_path / "r.json")
         return et.load(tmp_path / "r.json")
 
     return load
@@ -34,7 +36,7 @@ def loaded(tmp_path):
 def test_every_family_exports_python_and_names_its_tools(name):
     exports = tuned(name).export()
     assert exports["python"] == tuned(name).export("python")
-    assert exports["python"].params == tuned(name).params
+    assert exports["python"].params == tuned(name).advice().params
     compile(exports["python"].code, name, "exec")
     assert pickle.loads(pickle.dumps(exports)) == exports
     with pytest.raises(et.InputError) as refusal:
@@ -64,9 +66,10 @@ def test_a_setting_goes_by_its_name():
 
 
 def test_a_result_without_saved_advice_says_so(loaded):
-    result, (new, _) = loaded("fusion", advise=False), CASES["fusion"][3]
-    with pytest.warns(UserWarning, match="no advice was saved"):
-        assert result.apply(new, params="advised") == result.apply(new)
+    result, (new, _) = loaded("fusion", skips_advice=True), CASES["fusion"][3]
+    for params in (None, "advised"):
+        with pytest.warns(UserWarning, match="has no advice"):
+            assert result.apply(new, params=params) == result.apply(new, params="optimum")
     with pytest.raises(et.InputError, match="no stable setting was saved"):
         result.apply(new, params="stable")
 

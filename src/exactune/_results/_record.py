@@ -233,8 +233,8 @@ class Record:
     def named_settings(self) -> dict[str, Setting]:
         """Return the baselines, any known stable setting and the optimum, by held-out name."""
         settings = self._baseline_settings()
-        if stable := self.stable.get(0):
-            settings[STABLE] = stable
+        if 0 in self.stable:
+            settings[STABLE] = self.stable[0]
         return settings | {OPTIMUM: self.answer.setting}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

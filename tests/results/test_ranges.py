@@ -1,0 +1,122 @@
+"""The values within which each parameter of the advice scores about as well."""
+
+import copy
+import json
+import pickle
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+import pytest
+from samples import seeded
+from saved_cases import CASES
+
+import exactune as et
+from exactune.classification import Blend, CutPoints, Predictions
+from exactune.custom import Traced
+from exactune.pricing import Tariff
+
+LABELS = np.arange(400) % 3
+
+
+def blend_of(models, rows=400):
+    labels, rng = np.arange(rows) % 3, seeded(0)
+    scores = {f"m{i}": rng.normal(np.eye(3)[labels], 1 + i % 3 / 2) for i in range(models)}
+    return Blend(list(scores)), Predictions(scores, labels)
+
+
+TASKS = {
+    "blend": (*blend_of(3), {}),
+    "cuts": (CutPoints(metric="qwk"), Predictions(seeded(1).normal(LABELS, 0.6), LABELS), {}),
+    "prices": (Tariff(), seeded(2).integers(1, 40, (60, 2)).cumsum(axis=1), {"step": 1}),
+}
+
+
+@cache
+def tuned(name):
+    family, examples, options = TASKS[name]
+    return et.tune(family, examples, **options)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_ranges_agree_with_a_fine_scan(task):
+    result, examples = tuned(task), TASKS[task][1]
+    advice = result.advice()
+    least = et.evaluate(result.family, examples, advice.params) - advice.error
+
+    def is_good(name, value):
+        params = advice.params | {name: value}
+        if task == "blend":
+            room = (1 - value) / (1 - advice.params[name])
+            params = {n: x if n == name else x * room for n, x in params.items()}
+        return et.evaluate(result.family, examples, params) >= least
+
+    assert result.ranges().keys() == result.params.keys()
+    for name, (low, high) in result.ranges().items():
+        assert low <= advice.params[name] <= high
+        assert is_good(name, low)
+        assert is_good(name, high)
+        inside = range(int(low), int(high)) if task == "prices" else np.linspace(low, high, 40)
+        assert np.mean([is_good(name, value) for value in inside]) >= 0.9
+        # A little beyond each end, the score soon falls short.
+        for end, way in [(low, -1), (high, 1)]:
+            reach = [1] if task == "prices" else (high - low) * np.linspace(0.005, 0.1, 20)
+            assert not end or not all(is_good(name, max(end + way * x, 0)) for x in reach)
+
+
+def plateau(example, params):
+    return int(2 < params["x"] < 7.5 and params["y"] >= 1)
+
+
+def test_without_an_error_the_range_is_where_the_score_is_no_worse():
+    family = Traced(plateau, et.Space.box(x=(0, 100), y=(0, 3), z=(0, 1)), direction="maximize")
+    ranges = et.tune(family, [0], limits={"z": (1, 1)}, n_jobs=1).ranges()
+    assert ranges == {"x": pytest.approx((2, 7.5), abs=0.11), "y": pytest.approx((1, 3), abs=0.11)}
+
+
+def test_a_range_keeps_to_the_constraints():
+    family, examples, _ = TASKS["blend"]
+    where = [({"m0": 1, "m1": -1}, "==", 0), ({"m2": 1}, "<=", Fraction(1, 3))]
+    ranges = et.tune(family, examples, where=where).ranges()
+    assert list(ranges) == ["m2"]
+    assert ranges["m2"][1] <= 1 / 3
+
+
+@pytest.mark.parametrize("name", ["linkage", "fusion", "tariff"])
+def test_the_advice_and_its_ranges_are_stored_unasked(name, tmp_path):
+    family, examples, options, _ = CASES[name]
+
+    def saved(result):
+        result.save(tmp_path / "r.json")
+        return et.load(tmp_path / "r.json")
+
+    for store in (saved, copy.deepcopy, lambda result: pickle.loads(pickle.dumps(result))):
+        stored = store(result := et.tune(family, examples, **options))
+        assert stored.ranges() == result.ranges() != {}
+        assert stored.export("python").params == result.advice().params
+
+
+def test_the_command_and_the_page_show_them(command, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    np.save("scores", seeded(1).normal(LABELS, 0.6))
+    np.save("labels", LABELS)
+    line = ["cuts", "scores.npy", "--labels", "labels.npy", "--metric", "qwk"]
+    ranges = tuned("cuts").ranges()
+    printed = json.loads(command(*line, "--json").stdout)["ranges"]
+    assert printed == {name: list(ends) for name, ends in ranges.items()}
+    low, high = ranges["cut1"]
+    assert f"cut1 {low:g} to {high:g}" in command(*line, "--report", "r.html").stdout
+    assert f"<td>{high:g}</td>" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_many_weights_get_few_plain_runs_and_a_short_sentence(monkeypatch):
+    result = et.tune(*blend_of(120, rows=60), time_limit=0.05)
+    weights, runs = result.advice().params, []
+    objective = result._record.resampler.problem.objective
+    losses = objective.losses
+    monkeypatch.setattr(objective, "losses", lambda *given: runs.append(1) or losses(*given))
+    found = [weights[name] for name in result.ranges()]
+    assert found == sorted(weights.values(), reverse=True)[: len(found)]
+    assert len(found) > 7
+    assert len(runs) < 400
+    assert f"and {len(found) - 6} more" in " ".join(result.summary().split())
