@@ -30,7 +30,7 @@ std::vector<Number> flat(const Numbers& numbers) {
 
 void bind_family(nb::module_& module) {
   nb::class_<Metric>(module, "Metric")
-      .def(nb::init<const Row&, std::vector<Row>, std::vector<Row>>())
+      .def(nb::init<const Row&, std::vector<Row>, std::vector<Row>, bool, std::vector<Row>>())
       .def("ideal_merit", &Metric::ideal_merit);
 
   module.def("best_cuts", [](const Metric& metric, const Truth& truth, const Numbers& places,

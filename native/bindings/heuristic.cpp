@@ -43,6 +43,7 @@ void construct(Scorer* self, nb::handle check, auto&&... arguments) {
 void bind_scorers(nb::module_& module) {
   nb::class_<LineScorer>(module, "LineScorer")
       .def_prop_ro("candidates", &LineScorer::candidates)
+      .def("require", &LineScorer::require)
       .def("scores", [](const LineScorer& self, std::vector<double> origin,
                         std::vector<double> direction, const Points& distances) {
         require(origin.size() == self.parameters() && direction.size() == self.parameters());
@@ -52,16 +53,21 @@ void bind_scorers(nb::module_& module) {
       });
 
   nb::class_<Payoffs>(module, "Payoffs")
-      .def("__init__", [](Payoffs* self, Matrix outcomes, Array<std::int64_t> firsts,
-                          Array<double> shares, Array<double> bottoms) {
-        require(outcomes.shape(1) == 3 && firsts.size() == shares.size());
-        new (self) Payoffs{{}, vector_of(firsts), vector_of(shares), vector_of(bottoms)};
-        // Each row is an `Outcome`: the ratio's index, and what its numerator and denominator gain.
-        for (std::size_t i = 0; i < outcomes.shape(0); ++i) {
-          self->outcomes.push_back(
-              {static_cast<int>(outcomes(i, 0)), outcomes(i, 1), outcomes(i, 2)});
-        }
-      });
+      .def(
+          "__init__",
+          [](Payoffs* self, Matrix outcomes, Array<std::int64_t> firsts, Array<double> shares,
+             Array<double> bottoms, bool is_a_correlation) {
+            require(outcomes.shape(1) == 3 && firsts.size() == shares.size());
+            new (self) Payoffs{
+                {}, vector_of(firsts), vector_of(shares), vector_of(bottoms), is_a_correlation};
+            // Each row is an `Outcome`: the ratio's index, and what its numerator and denominator
+            // gain.
+            for (std::size_t i = 0; i < outcomes.shape(0); ++i) {
+              self->outcomes.push_back(
+                  {static_cast<int>(outcomes(i, 0)), outcomes(i, 1), outcomes(i, 2)});
+            }
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg() = false);
 
   nb::class_<FirstPlace, LineScorer>(module, "FirstPlace")
       .def("__init__", [](FirstPlace* self, Matrix features, Array<std::int64_t> starts,

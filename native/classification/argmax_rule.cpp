@@ -202,7 +202,15 @@ ArgmaxRule::State ArgmaxRule::Narrower::narrow(const State& outer, Signs& signs,
   // The bound is filled in below.
   State state{outer.settled, rows_, options_, {}, rows_.size()};
   rule_.metric_.fold(confusion_, state.settled);
-  const bool has_a_sum = rule_.metric_.is_a_mean() || !rule_.metric_.is_a_ratio();
+  if (rule_.metric_.is_a_correlation()) {
+    // No mistake raises the correlation, so in the best case every undecided row is right.
+    Statistics best = state.settled;
+    for (const std::uint32_t row : rows_) confusion_.add(rule_.rows_[row], rule_.rows_[row].label);
+    rule_.metric_.fold(confusion_, best);
+    state.bound = rule_.metric_.merit(best);
+    return state;
+  }
+  const bool has_a_sum = rule_.metric_.is_a_mean() || rule_.metric_.is_macro_f1();
   state.bound = has_a_sum ? best_sum(state, signs, goal) : best_ratio(state, outer.bound);
   return state;
 }

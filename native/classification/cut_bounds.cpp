@@ -15,12 +15,9 @@ constexpr int kMostRisesOfTheFloor = 4;
 
 }  // namespace
 
-CutBounds::CutBounds(const Metric& metric) : metric_(metric) {
+CutBounds::CutBounds(const Metric& metric) : metric_(metric), unit_(metric.greatest_size()) {
   if (!metric.is_a_ratio()) return;
   const int classes = metric.classes();
-  for (int cell = 0; cell < classes * classes; ++cell) {
-    unit_ = std::max(unit_, metric.size(cell / classes, cell % classes));
-  }
   gains_ = sizes_ = std::vector(classes, std::vector<double>(classes));
   for (int label = 0; label < classes; ++label) {
     total_weight_ += static_cast<double>(metric.total(label));

@@ -35,7 +35,7 @@ struct CutLimits {
   std::vector<std::vector<Span>> places;
 };
 
-// Bounds the best cuts in floats, with their rounding errors added.
+// Bounds the best cuts between three or more classes in floats, with their rounding errors added.
 class CutBounds {
  public:
   explicit CutBounds(const Metric& metric);
@@ -61,7 +61,7 @@ class CutBounds {
   const Metric& metric_;
   // The metric's gains and sizes are divided by this number, the greatest size, so that they stay
   // within the range of floats.
-  Integer unit_ = 1;
+  Integer unit_;
   std::vector<std::vector<double>> gains_, sizes_;
   double largest_gain_ = 0, total_weight_ = 0;
 

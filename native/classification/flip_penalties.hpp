@@ -23,8 +23,8 @@ class FlipPenalties {
 
   explicit FlipPenalties(const Metric& metric);
 
-  // Whether the metric has penalties. A ratio that is no mean has none.
-  bool exist() const { return !differences_.empty() || !metric_.is_a_ratio(); }
+  // Whether the metric has penalties. Only a mean and macro-F1 have any.
+  bool exist() const { return !differences_.empty() || metric_.is_macro_f1(); }
   // Prepares the penalties for a region. `settled` counts the rows whose class is decided.
   // `open_positives` has, for each class, the weight of the undecided rows that may get it. If that
   // is not known yet, the list is empty and macro-F1 has no penalties.

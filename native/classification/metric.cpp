@@ -1,11 +1,35 @@
 #include "classification/metric.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace exactune::classification {
 
-Metric::Metric(const Row& totals, std::vector<Row> gains, std::vector<Row> sizes)
-    : gains_(std::move(gains)), sizes_(std::move(sizes)), is_a_mean_(is_a_ratio()) {
+namespace {
+
+// The correlation has a square root in it, so it is defined as cut off after 18 decimals.
+constexpr std::int64_t kCorrelationUnits = 1'000'000'000'000'000'000;
+
+Ratio correlation(Integer tn, Integer fp, Integer fn, Integer tp) {
+  const Integer top = (tp * tn - fp * fn) * kCorrelationUnits;
+  if (top.sign() == 0) return {0};
+  const Integer square = top * top / ((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn));
+  // One step of Newton's method from the root in floats ends at the whole root or just above it.
+  Integer root = static_cast<std::int64_t>(std::sqrt(square.to_double())) + 1;
+  root = (root + square / root) / 2;
+  while (root * root > square) root += -1;
+  return {root * top.sign(), kCorrelationUnits};
+}
+
+}  // namespace
+
+Metric::Metric(const Row& totals, std::vector<Row> gains, std::vector<Row> sizes,
+               bool is_a_correlation, std::vector<Row> requirements)
+    : gains_(std::move(gains)),
+      sizes_(std::move(sizes)),
+      requirements_(std::move(requirements)),
+      is_a_mean_(is_a_ratio()),
+      is_a_correlation_(is_a_correlation) {
   for (const Integer& total : totals) {
     totals_.push_back(total.to_int128());
     present_ += total.sign();
@@ -13,6 +37,18 @@ Metric::Metric(const Row& totals, std::vector<Row> gains, std::vector<Row> sizes
   for (const Row& row : sizes_) {
     is_a_mean_ &= std::ranges::count(row, row.front()) == classes();
   }
+}
+
+Integer Metric::greatest_size() const {
+  Integer greatest = 1;
+  for (const Row& row : sizes_) greatest = std::max(greatest, std::ranges::max(row));
+  return greatest;
+}
+
+bool Metric::allows(const Flagged& flagged) const {
+  return std::ranges::all_of(requirements_, [&](const Row& form) {
+    return (form[0] + form[1] * flagged[0] + form[2] * flagged[1]).sign() >= 0;
+  });
 }
 
 std::vector<Row> Metric::excess_over(const Ratio& level) const {
@@ -27,16 +63,17 @@ std::vector<Row> Metric::excess_over(const Ratio& level) const {
 }
 
 Statistics Metric::empty_statistics() const {
-  const std::vector<Count> zeros(is_a_ratio() ? 0 : classes());
+  const std::vector<Count> zeros(is_macro_f1() ? classes() : 0);
   return {0, 0, zeros, zeros};
 }
 
 void Metric::fold(Confusion& confusion, Statistics& statistics) const {
   confusion.drain([&](int label, int predicted, Count weight) {
+    if (classes() == 2 && predicted == 1) statistics.flagged[label] += weight;
     if (is_a_ratio()) {
       statistics.gain += gain(label, predicted) * weight;
       statistics.size += size(label, predicted) * weight;
-    } else {
+    } else if (is_macro_f1()) {
       statistics.positives[predicted] += weight;
       if (label == predicted) statistics.hits[label] += weight;
     }
@@ -44,7 +81,8 @@ void Metric::fold(Confusion& confusion, Statistics& statistics) const {
 }
 
 Ratio Metric::merit(const Statistics& statistics) const {
-  if (is_a_ratio()) return {statistics.gain, statistics.size};
+  if (is_a_correlation_) return merit(statistics.flagged);
+  if (is_a_ratio()) return {statistics.gain, statistics.size.sign() ? statistics.size : 1};
   // A class's F1 is 2 hits / (its rows + its predicted positives). A class with neither is left
   // out.
   Ratio sum;
@@ -56,6 +94,16 @@ Ratio Metric::merit(const Statistics& statistics) const {
     }
   }
   return {sum.numerator, sum.denominator * counted};
+}
+
+Ratio Metric::merit(const Flagged& flagged) const {
+  const Count fp = flagged[0], tp = flagged[1], tn = totals_[0] - fp, fn = totals_[1] - tp;
+  if (is_a_correlation_) return correlation(tn, fp, fn, tp);
+  if (is_macro_f1()) return merit(Statistics{0, 0, {tn, tp}, {tn + fn, fp + tp}});
+  const auto sum = [&](const std::vector<Row>& table) {
+    return table[0][0] * tn + table[0][1] * fp + table[1][0] * fn + table[1][1] * tp;
+  };
+  return merit(Statistics{sum(gains_), sum(sizes_), {}, {}});
 }
 
 Ratio Metric::ideal_merit() const {

@@ -4,6 +4,7 @@
 // vector of exact integers.) The merit is the metric's value, signed so that higher is better.
 #pragma once
 
+#include <array>
 #include <limits>
 #include <vector>
 
@@ -20,6 +21,13 @@ inline constexpr double kSafeShare = 1 - 0x1p-18;
 // A weight of rows. Weights that were floats make whole numbers too long for 64 bits.
 using Count = Int128;
 
+// For two classes, the weight of each true class's rows that get the second class: the false
+// positives, and then the true ones.
+using Flagged = std::array<Count, 2>;
+
+// The merit of what fails a requirement. Python knows it as `UNMET_MERIT`.
+inline Ratio unmet_merit() { return {-power_of_two(400)}; }
+
 // A row as a metric sees it: its true class and its weight.
 struct Labelled {
   int label;
@@ -32,6 +40,8 @@ struct Statistics {
   Integer gain, size;
   // For macro-F1, the weight of each class's true positives, and of all rows predicted to be in it.
   std::vector<Count> hits, positives;
+  // Kept for two classes, under any metric.
+  Flagged flagged{};
 };
 
 // A weighted confusion matrix that is quick to fill and to empty, however many classes there are.
@@ -62,27 +72,36 @@ class Confusion {
   std::vector<int> filled_;
 };
 
-// A score of all rows together. A metric is either macro-F1, the mean of the classes' F1 scores, or
-// a ratio of two sums. To those sums each row adds a gain and a size, which depend on its true and
-// its predicted class, times its weight. The sum of the sizes is positive.
+// A score of all rows together. A metric is macro-F1, the mean of the classes' F1 scores;
+// Matthews' correlation of two classes; or a ratio of two sums. To those sums each row adds a gain
+// and a size, which depend on its true and its predicted class, times its weight. The sum of the
+// sizes is positive, except that for two classes it may be 0, and then so is the ratio.
 //
 // For accuracy, the gain is 1 for a correct row and the size is always 1. For one class's F1, a
 // true positive has a gain and a size of 2, and a false positive or negative has a size of 1.
 class Metric {
  public:
   // Takes the total weight of each true class, and two tables indexed by true and predicted class.
-  // For macro-F1 the tables are empty.
-  Metric(const Row& totals, std::vector<Row> gains, std::vector<Row> sizes);
+  // The tables are empty for macro-F1 and the correlation. Each requirement is a constant and a
+  // slope for each entry of `Flagged`, whose sum must be at least 0. Only `Threshold` heeds those.
+  Metric(const Row& totals, std::vector<Row> gains, std::vector<Row> sizes, bool is_a_correlation,
+         std::vector<Row> requirements);
 
   int classes() const { return static_cast<int>(totals_.size()); }
   Count total(int label) const { return totals_[label]; }
   // The number of classes that have any rows.
   int present() const { return present_; }
   bool is_a_ratio() const { return !gains_.empty(); }
+  bool is_a_correlation() const { return is_a_correlation_; }
+  bool is_macro_f1() const { return !is_a_ratio() && !is_a_correlation_; }
   // Whether the metric is a ratio whose sizes add up to the same, whatever is predicted.
   bool is_a_mean() const { return is_a_mean_; }
   const Integer& gain(int label, int predicted) const { return gains_[label][predicted]; }
   const Integer& size(int label, int predicted) const { return sizes_[label][predicted]; }
+  // Gains and sizes that are divided by this stay within the range of floats.
+  Integer greatest_size() const;
+  const std::vector<Row>& requirements() const { return requirements_; }
+  bool allows(const Flagged& flagged) const;
 
   // For each true and predicted class, gain - level * size, times the level's denominator. The
   // rows' sum of this excess is positive just when the ratio exceeds `level`. Dinkelbach's
@@ -94,14 +113,15 @@ class Metric {
   // Adds the rows of a confusion matrix to the statistics, and empties the matrix.
   void fold(Confusion& confusion, Statistics& statistics) const;
   Ratio merit(const Statistics& statistics) const;
+  Ratio merit(const Flagged& flagged) const;
   // The merit if every row gets its best class. For a metric that is no mean, this is 1.
   Ratio ideal_merit() const;
 
  private:
   std::vector<Count> totals_;
-  std::vector<Row> gains_, sizes_;
+  std::vector<Row> gains_, sizes_, requirements_;
   int present_ = 0;
-  bool is_a_mean_;
+  bool is_a_mean_, is_a_correlation_;
 };
 
 // Arithmetic on fractions with positive denominators, which are not reduced.

@@ -93,6 +93,7 @@ std::size_t MixedCuts::bytes(const State& state) const {
 }
 
 Ratio MixedCuts::bound_from(double ceiling) const {
+  if (ceiling == kNever) return unmet_merit();
   if (!(ceiling < as_double(ideal_))) return ideal_;
   // A margin for the rounding here and in the last steps of `CutBounds`.
   ceiling += 0x1p-46 * std::abs(ceiling);
@@ -110,16 +111,24 @@ Ratio MixedCuts::bound_from(double ceiling) const {
 }
 
 MixedCuts::Narrower::Narrower(const MixedCuts& family)
-    : family_(family), bounds_(family.metric_), confusion_(family.metric_.classes()) {}
+    : family_(family), bounds_(family.metric_), confusion_(family.metric_.classes()) {
+  if (family.metric_.classes() == 2) threshold_.emplace(family.metric_);
+}
 
 MixedCuts::State MixedCuts::Narrower::narrow(const State& outer, Signs& signs, double) {
   const std::vector<Span> spans = sort_ends(outer, signs);
-  const CutLimits limits = bounds_.limits(ends_, spans, outer.settled, outer.floor);
+  const CutLimits limits = threshold_
+                               ? threshold_->limits(ends_, spans[0], outer.settled, outer.floor)
+                               : bounds_.limits(ends_, spans, outer.settled, outer.floor);
   // Work is counted in units of about 10 ns.
   signs.work += 30 * ends_.size();
 
   // The groups, the swaps, the bound and the boundaries are filled in below.
   State state{outer.settled, {}, outer.intervals, limits.floor, {}, {}, 0};
+  if (limits.ceiling == kNever) {
+    state.bound = unmet_merit();
+    return state;
+  }
   // Shrink each cut's interval to its remaining places, and keep the intervals' ends in rising
   // order.
   std::vector<Interval>& intervals = state.intervals;

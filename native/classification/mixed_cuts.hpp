@@ -2,8 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
-#include "classification/cut_bounds.hpp"
+#include "classification/threshold.hpp"
 #include "search/signs.hpp"
 
 namespace exactune::classification {
@@ -55,6 +56,8 @@ class MixedCuts : public ScoredByMerit {
     Ratio merit_at_the_centre(const State& state, const Signs& signs) const;
 
     const MixedCuts& family_;
+    // Two classes have a threshold, which takes the place of the bounds.
+    std::optional<Threshold> threshold_;
     CutBounds bounds_;
     Confusion confusion_;
     // The sorted ends of the groups' ranges, and scratch for sorting them. A place is a gap between

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "classification/macro_f1_search.hpp"
+#include "classification/threshold.hpp"
 
 namespace exactune::classification {
 namespace {
@@ -93,6 +94,7 @@ Cuts dinkelbach(const Metric& metric, const SortedRows& sorted, Ratio level, aut
 
 Cuts best_cuts(const Metric& metric, const SortedRows& sorted, Ratio guess,
                Interrupts& interrupts) {
+  if (metric.classes() == 2) return Threshold(metric).best(sorted, interrupts);
   if (metric.is_a_ratio()) {
     return dinkelbach(metric, sorted, std::move(guess), [&](const Ratio& level) {
       return best_for_ratio(metric, sorted, level, interrupts);

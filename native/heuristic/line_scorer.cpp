@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "runtime/threads.hpp"
 
@@ -17,6 +18,14 @@ constexpr std::size_t kBlocksPerThread = 8;
 constexpr std::size_t kRowsPerTile = 256;
 // Rounding may leave this much of a denominator that is 0.
 constexpr double kEmptyBottom = 1e-13;
+
+// Takes, for each of two predicted classes, the weight of its right rows and of all its rows.
+double correlation(TwoNumbers negative, TwoNumbers positive) {
+  const double fn = negative[1] - negative[0], fp = positive[1] - positive[0];
+  const double tn = negative[0], tp = positive[0];
+  if (std::min({tp + fp, tp + fn, tn + fp, tn + fn}) <= kEmptyBottom) return 0;
+  return (tp * tn - fp * fn) / std::sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn));
+}
 
 }  // namespace
 
@@ -37,7 +46,8 @@ Points Tally::scores() const {
       total += sum[0] / sum[1];
       ++counted;
     }
-    scores[point] = total / std::max(counted, 1);
+    scores[point] =
+        is_a_correlation_ ? correlation(sums[0], sums[1]) : total / std::max(counted, 1);
   }
   return scores;
 }
@@ -84,6 +94,7 @@ Points LineScorer::scores(const Line& line, Cache& cache, int threads) const {
   if (cache.origin.empty()) {
     cache.origin.resize(parameters_);
     cache.sums = tie_breaks_;
+    cache.of_requirements.assign(requirements_.size(), {});
   }
   // The cached sums are updated by the change of origin, which is 0 for most parameters.
   std::vector<double> shift(parameters_);
@@ -110,7 +121,16 @@ Points LineScorer::scores(const Line& line, Cache& cache, int threads) const {
   for (const Tally& tally : tallies) whole.add(tally);
   // The blocks' work, and about 50 ns for each ratio's scores.
   cache.work += std::accumulate(work.begin(), work.end(), 50.0 * whole.ratios());
-  return whole.scores();
+  Points found = whole.scores();
+  for (std::size_t number = 0; number < requirements_.size(); ++number) {
+    const auto& [outcome, least, rate] = requirements_[number];
+    const Points values = outcome->scores(line, cache.of_requirements[number], threads);
+    cache.work += std::exchange(cache.of_requirements[number].work, 0);
+    for (int point = 0; point < kPoints; ++point) {
+      found[point] -= rate * std::max(least - values[point], 0.0);
+    }
+  }
+  return found;
 }
 
 }  // namespace exactune::heuristic

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -41,9 +42,11 @@ struct Outcome {
 //
 // A score is the mean of some ratios, without those whose denominator is 0. That covers a mean over
 // the examples, pooled metrics such as kappa, and macro-F1, which has a ratio for each class.
+// Matthews' correlation has instead two ratios, each the precision of one of its two classes.
 class Tally {
  public:
-  explicit Tally(int ratios) : ratios_(ratios), changes_(kPoints * ratios) {}
+  explicit Tally(int ratios, bool is_a_correlation = false)
+      : ratios_(ratios), is_a_correlation_(is_a_correlation), changes_(kPoints * ratios) {}
 
   int ratios() const { return ratios_; }
 
@@ -86,6 +89,7 @@ class Tally {
 
  private:
   int ratios_;
+  bool is_a_correlation_;
   // Entry `point * ratios_ + ratio` is the change in that ratio's numerator and denominator since
   // the point before.
   std::vector<TwoNumbers> changes_;
@@ -115,12 +119,19 @@ class LineScorer {
     // Scratch space for each thread.
     std::vector<std::vector<double>> slopes;
     double work = 0;
+    // One for each requirement.
+    std::vector<Cache> of_requirements;
   };
 
   virtual ~LineScorer() = default;
 
   std::size_t parameters() const { return parameters_; }
   std::size_t candidates() const { return starts_.back(); }
+
+  // Lowers the score by `rate` for each unit by which another scorer's is below `least`.
+  void require(std::shared_ptr<const LineScorer> outcome, double least, double rate) {
+    requirements_.push_back({std::move(outcome), least, rate});
+  }
 
   // The score at each point of the line. Threads share the examples in fixed blocks, so the number
   // of threads changes no result.
@@ -156,6 +167,11 @@ class LineScorer {
   double add_features(const std::vector<double>& factors, std::size_t first,
                       std::span<double> numbers) const;
 
+  struct Requirement {
+    std::shared_ptr<const LineScorer> outcome;
+    double least, rate;
+  };
+  std::vector<Requirement> requirements_;
   std::size_t parameters_;
   // Indexed as [feature][candidate].
   std::vector<std::vector<double>> features_;

@@ -12,7 +12,7 @@ namespace {
 constexpr double kWorkPerCall = 2.5;
 
 Tally tally_before_examples(const Payoffs& payoffs) {
-  Tally tally(payoffs.bottoms.size());
+  Tally tally(payoffs.bottoms.size(), payoffs.is_a_correlation);
   for (int ratio = 0; ratio < tally.ratios(); ++ratio) {
     tally.add(/*point=*/0, {ratio, /*top=*/0, payoffs.bottoms[ratio]}, /*weight=*/1);
   }

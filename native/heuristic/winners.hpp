@@ -27,6 +27,8 @@ struct Payoffs {
   std::vector<double> shares;
   // Each ratio's denominator before any example is counted.
   std::vector<double> bottoms;
+  // Whether the score is Matthews' correlation, as `Tally` describes it.
+  bool is_a_correlation;
 };
 
 // In each list the candidate with the greatest weighted sum of features wins, the first among

@@ -154,7 +154,15 @@ class _Undecided:
     ) -> list[Fraction]: ...
 
 class Metric:
-    def __init__(self, totals: _Row, gains: Sequence[_Row], sizes: Sequence[_Row], /) -> None: ...
+    def __init__(
+        self,
+        totals: _Row,
+        gains: Sequence[_Row],
+        sizes: Sequence[_Row],
+        is_a_correlation: bool,
+        requirements: Sequence[_Row],
+        /,
+    ) -> None: ...
     def ideal_merit(self) -> Fraction: ...
 
 def best_cuts(
@@ -399,6 +407,9 @@ def find_cells(
 class LineScorer:
     @property
     def candidates(self) -> int: ...
+    def require(self, outcome: LineScorer, least: float, rate: float, /) -> None:
+        """Lower the score by `rate` for each unit by which that of `outcome` is below `least`."""
+
     def scores(
         self, origin: Sequence[float], direction: Sequence[float], distances: Sequence[float], /
     ) -> list[float]:
@@ -411,6 +422,7 @@ class Payoffs:
         firsts: NDArray[np.int64],
         shares: NDArray[np.float64],
         bottoms: NDArray[np.float64],
+        is_a_correlation: bool = False,
         /,
     ) -> None: ...
 

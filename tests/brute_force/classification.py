@@ -1,9 +1,13 @@
 """Classifiers by brute force in fractions, sharing nothing with the package."""
 
+from decimal import Context, Decimal
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, pairwise
 
 METRICS = ["accuracy", "balanced_accuracy", "f1", "f1_macro", "qwk", "costs"]
+METRICS += ["f0.5", "precision", "recall", "mcc"]
+OF_TWO_CLASSES = ["f1", "f2", "f0.5", "precision", "recall", "mcc"]
+OUTCOMES = ["precision", "recall", "specificity", "flagged"]
 
 
 def draw_metric(rng, name, classes):
@@ -29,12 +33,42 @@ def score(metric, labels, predicted, weights, classes):
         return sum(hits) / total
     if not isinstance(metric, str):
         return sum(w * metric[t][p] for t, p, w in rows) / total
+    if metric in OF_TWO_CLASSES + OUTCOMES:
+        return _of_two_classes(metric, hits[0], given[1] - hits[1], true[1] - hits[1], hits[1])
     if metric == "balanced_accuracy":
         shares = [h / t for h, t in zip(hits, true, strict=True) if t]
     else:
-        counts = list(zip(hits, true, given, strict=True))[metric == "f1" :]
-        shares = [2 * h / (t + g) for h, t, g in counts if t + g]
+        shares = [2 * h / (t + g) for h, t, g in zip(hits, true, given, strict=True) if t + g]
     return sum(shares) / len(shares) if shares else 0
+
+
+def _of_two_classes(name, tn, fp, fn, tp):
+    def share(part, rest):
+        return Fraction(part) / (part + rest) if part else 0
+
+    if name == "mcc":
+        top = tp * tn - fp * fn
+        square = top and top**2 / ((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+        wide = Context(prec=200)
+        root = Fraction(wide.sqrt(wide.divide(*map(Decimal, square.as_integer_ratio()))))
+        return Fraction(int(root * 10**18), 10**18) * (1 if top > 0 else -1)
+    if name not in OUTCOMES:
+        square = Fraction(name[1:]) ** 2
+        return share((1 + square) * tp, square * fn + fp)
+    parts = [(tp, fp), (tp, fn), (tn, fp), (tp + fp, tn + fn)]
+    return share(*parts[OUTCOMES.index(name)])
+
+
+def meeting(require, labels, candidates, weights):
+    def is_met(predicted, name, low, high):
+        return (
+            (low or 0)
+            <= score(name, labels, predicted, weights, 2)
+            <= (1 if high is None else high)
+        )
+
+    distinct = set(map(tuple, candidates))
+    return [p for p in distinct if all(is_met(p, name, *ends) for name, ends in require.items())]
 
 
 def best(metric, labels, candidates, weights, classes):

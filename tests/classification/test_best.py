@@ -20,7 +20,7 @@ each_metric = pytest.mark.parametrize("name", slow.METRICS)
 def draw(seed, name, rows, most_classes=4):
     """Few distinct scores make ties, and few rows leave classes out."""
     rng = seeded(seed)
-    classes = 2 if name == "f1" else int(rng.integers(2, most_classes + 1))
+    classes = 2 if name in slow.OF_TWO_CLASSES else int(rng.integers(2, most_classes + 1))
     labels = rng.integers(0, classes, rows).tolist()
     return rng, classes, labels, slow.draw_metric(rng, name, classes), slow.draw_weights(rng, rows)
 
@@ -44,6 +44,10 @@ def test_each_metric_agrees_with_scikit_learn(name):
             "accuracy": metrics.accuracy_score,
             "balanced_accuracy": metrics.balanced_accuracy_score,
             "f1": metrics.f1_score,
+            "f0.5": partial(metrics.fbeta_score, beta=0.5),
+            "precision": metrics.precision_score,
+            "recall": metrics.recall_score,
+            "mcc": metrics.matthews_corrcoef,
             "f1_macro": partial(metrics.f1_score, average="macro"),
             "qwk": partial(metrics.cohen_kappa_score, weights="quadratic", labels=range(classes)),
             "costs": lambda t, p, sample_weight, costs=metric: np.average(

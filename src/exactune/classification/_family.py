@@ -54,7 +54,7 @@ from exactune.classification._rules import (
 )
 from exactune.geometry.internal import Space, by_name, distinct_names, narrowed, with_ranges
 
-# F1 is hardly ever meant for a class that has more than this share of the rows.
+# The positive class hardly ever has more than this share of the rows.
 _COMMON = 2 / 3
 # The range of a cut until the scores are known.
 _ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
@@ -108,26 +108,33 @@ class ClassifierDefinition(Definition):
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
         predictions = as_predictions(request.examples)
-        decided = self.for_predictions(predictions)
+        decided = self.for_predictions(predictions, has_requirements=bool(request.require))
+        if request.require and predictions._order == decided.classes[::-1]:
+            raise InputError(
+                f"this family was tuned with {decided.classes[-1]!r} as its positive class; to "
+                f"require something of {decided.classes[0]!r}, tune a new one"
+            )
         return decided.problem_for(decided.aligned(predictions), request, goal)
 
-    def for_predictions(self, predictions: Predictions) -> Self:
+    def for_predictions(self, predictions: Predictions, *, has_requirements: bool) -> Self:
         """Return a copy that has taken its classes from the predictions, unless it has some."""
         if self.classes:
             return self
         columns = ColumnClasses.of(self._in_use(predictions._outputs), predictions)
         decided = copy.copy(self)
-        decided.restore_decided(
-            {"classes": self._in_order(predictions, columns), **columns.as_plain()}
-        )
+        has_positive = self.metric.is_of_the_positive_class or has_requirements
+        classes = self._in_order(predictions, columns, has_positive=has_positive)
+        decided.restore_decided({"classes": classes, **columns.as_plain()})
         return decided
 
-    def _in_order(self, predictions: Predictions, columns: ColumnClasses) -> list[Label]:
+    def _in_order(
+        self, predictions: Predictions, columns: ColumnClasses, *, has_positive: bool
+    ) -> list[Label]:
         """Return the classes in the order to tune with. Refuse if that matters and is unknown.
 
         The order of an array's columns stays if it is the known order, or if no order is needed.
-        Otherwise more than two classes take the known order, and so do two under F1. In the other
-        cases of two classes, the one that all lone scores are for goes last.
+        Otherwise more than two classes take the known order, and so do two of which one is the
+        positive class. In the other cases of two, the one that all lone scores are for goes last.
         """
         listed, order, as_given = predictions._classes, predictions._order, predictions._as_given
         # `listed` is the order of an array's columns. `order` is from lowest to highest, if known.
@@ -136,7 +143,7 @@ class ClassifierDefinition(Definition):
         # A layout is the classes of one model's columns, in the order in which they were given. A
         # lone score's layout has just the class that the score is for.
         layouts = {tuple(own.values() or listed) for own in (columns.by_model or {}).values()}
-        if len(listed) == 2 and self.metric.name != "f1":
+        if len(listed) == 2 and not has_positive:
             # A threshold then follows the scores, whatever the classes are called.
             order = None
         if not self.needs_order(len(listed)):
@@ -146,13 +153,15 @@ class ClassifierDefinition(Definition):
                 f"{self!r} needs the order of the classes {listing(listed)}; {STATE_THE_ORDER}"
             )
         elif order is None:
-            # Two classes. F1 takes the last as positive only if all models have a lone score for
+            # Two classes. The last is taken as positive only if all models have a lone score for
             # it, and it is not too common.
             order = listed[::-1] if layouts == {(listed[0],)} else listed
             share = np.mean(predictions._labels == listed.index(order[1]))
-            if self.metric.name == "f1" and (layouts != {(order[1],)} or share > _COMMON):
+            if has_positive and (layouts != {(order[1],)} or share > _COMMON):
+                is_for_metric = self.metric.is_of_the_positive_class
                 refuse_doubt(
-                    f"F1 needs to know which of the classes {listing(listed)} is the positive one; "
+                    f"{self.score_style.name if is_for_metric else 'a requirement'} needs to know "
+                    f"which of the classes {listing(listed)} is the positive one; "
                     "list that one last, as classes=, --classes or an ordered categorical",
                     as_given=as_given,
                 )
@@ -309,9 +318,9 @@ class Blend(Family, definition=ArgmaxDefinition):
     Args:
         names: The models. Each has a score per row and class, or for two classes just one's
             probability. `CutPoints` then tunes the threshold too, which here stays at 0.5.
-        metric: "accuracy", "balanced_accuracy", "f1", "f1_macro" or "qwk", which are maximised; or
-            costs by true and predicted class, whose mean is minimised: a matrix, or nested
-            dictionaries.
+        metric: "accuracy", "balanced_accuracy", "f1_macro" or "qwk"; for two classes also
+            "precision", "recall", "mcc", and "f1", "f2" or "f" with any other number. Or costs by
+            true and predicted class, whose mean is minimised: a matrix, or nested dictionaries.
 
     Raises:
         InputError: If the metric is unknown, or a name is repeated or is a baseline's.
@@ -377,8 +386,8 @@ class CutPointsDefinition(ClassifierDefinition):
     def needs_order(self, classes: int) -> bool:
         return True
 
-    def for_predictions(self, predictions: Predictions) -> Self:
-        decided = super().for_predictions(predictions)
+    def for_predictions(self, predictions: Predictions, *, has_requirements: bool) -> Self:
+        decided = super().for_predictions(predictions, has_requirements=has_requirements)
         if self.names and decided is not self:
             decided.decimals = decimals_for(
                 decided.rule(decided.aligned(predictions).by_model).table
@@ -423,14 +432,13 @@ class CutPoints(Family, definition=CutPointsDefinition):
     """Tunes the cuts that turn one number per row into ordered classes, such as grades.
 
     k classes have the parameters `cut1` <= ... <= `cut{k-1}`, and a value at a cut goes up. With
-    two classes, the one cut is a threshold. Tune it on one `Predictions`.
+    two classes, the one cut is a threshold, and `tune` can `require` a range of "precision",
+    "recall", "specificity" or "flagged". Tune it on one `Predictions`.
 
     Args:
         names: Several models. The number is then their weighted mean, and the weights, which add up
             to 1, are tuned with the cuts.
-        metric: "accuracy", "balanced_accuracy", "f1", "f1_macro" or "qwk", which are maximised; or
-            costs by true and predicted class, whose mean is minimised: a matrix, or nested
-            dictionaries.
+        metric: As for `Blend`.
 
     Raises:
         InputError: If the metric is unknown, or a name is repeated or is a cut's or a baseline's.
@@ -450,17 +458,22 @@ class CutPoints(Family, definition=CutPointsDefinition):
         super().__init__(names, metric)
 
 
-def family_for(predictions: Predictions, metric: MetricLike, *, are_cut: bool) -> Family:
+def family_for(
+    predictions: Predictions, metric: MetricLike, *, are_cut: bool, has_requirements: bool = False
+) -> Family:
     """Choose the family that suits the predictions, and return it with its classes decided.
 
     `are_cut` says that each model gives one number on a scale, not a score per class. A blend for
-    two classes would keep its threshold at 0.5, so cut points take its place.
+    two classes would keep its threshold at 0.5, so cut points take its place. Only they take
+    requirements.
     """
     names = list(predictions._outputs) if len(predictions._outputs) > 1 else None
     family: Family
-    if are_cut or (names and len(predictions._classes) == 2):
+    if are_cut or ((names or has_requirements) and len(predictions._classes) == 2):
         family = CutPoints(names, metric=metric)
     else:
         family = Blend(names, metric=metric) if names else ClassWeights(metric=metric)
     undecided = cast(ClassifierDefinition, definition_of(family))
-    return holding(family, undecided.for_predictions(predictions))
+    return holding(
+        family, undecided.for_predictions(predictions, has_requirements=has_requirements)
+    )

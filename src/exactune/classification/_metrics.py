@@ -3,8 +3,12 @@
 Each is a function of the confusion matrix, which adds up the rows' weights by true class (down) and
 predicted class (across). `Metric` has the formulas: exact, in floats, and in the form that the
 native searches take. `GroundTruth` applies a metric to particular labels and weights.
+
+Of two classes the second is the *positive* one, and a row that is given that class is *flagged*.
 """
 
+import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -15,10 +19,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from exactune import _native
-from exactune._errors import InputError, LimitError, listing, require_choice
+from exactune._errors import InputError, LimitError, listing
 from exactune._io import is_frame
 from exactune._numbers import Floats, as_float, as_integer_rows, as_text, exact, from_text, to_text
 from exactune._report import ScoreStyle
+from exactune._solve import OutcomeTerms, Requirement
 from exactune.classification._classes import Label, naming_of
 
 MetricLike: TypeAlias = str | ArrayLike | Mapping[Any, Mapping[Any, Any]]
@@ -27,11 +32,25 @@ Indices: TypeAlias = NDArray[np.intp]
 _STYLES = {
     "accuracy": ScoreStyle("accuracy", is_a_share=True, is_pooled=True),
     "balanced_accuracy": ScoreStyle("balanced accuracy", is_a_share=True, is_pooled=True),
-    "f1": ScoreStyle("F1", is_pooled=True),
+    "precision": ScoreStyle("precision", is_a_share=True, is_pooled=True),
+    "recall": ScoreStyle("recall", is_a_share=True, is_pooled=True),
+    "mcc": ScoreStyle("MCC", is_pooled=True),
     "f1_macro": ScoreStyle("macro-F1", is_pooled=True),
     "qwk": ScoreStyle("kappa", is_pooled=True),
 }
+_F_SCORE = re.compile(r"f([0-9]{1,9}(?:\.[0-9]{1,9})?)")
+_NAMES = f"{listing(_STYLES)}, 'f1' or 'f' with another number"
 _COSTS = "costs"
+# What a row adds to the numerator and to the denominator of each outcome of two classes. The tables
+# go by true and then predicted class.
+OUTCOMES = {
+    "precision": ([[0, 0], [0, 1]], [[0, 1], [0, 1]]),
+    "recall": ([[0, 0], [0, 1]], [[0, 0], [1, 1]]),
+    "specificity": ([[1, 0], [0, 0]], [[1, 1], [0, 0]]),
+    "flagged": ([[0, 1], [0, 1]], [[1, 1], [1, 1]]),
+}
+# Matthews' correlation has a square root in it, so it is cut off at a multiple of 1 over this.
+_CORRELATION_UNITS = 10**18
 # Native code holds a weight in two 64-bit words.
 _WORD = 2**64
 _MAX_TOTAL_WEIGHT = 2**120
@@ -44,15 +63,29 @@ class Metric:
         self._costs: list[list[Fraction]] = []
         # The classes of the costs' rows and columns, if the costs were given by name.
         self._titles: list[str] = []
-        if isinstance(metric, str):
-            require_choice("metric", metric, list(_STYLES))
-            self.name = metric
-        else:
+        # For a metric of the positive class, its two tables, like those of `OUTCOMES`.
+        self._tables: tuple[list[list[int]], list[list[int]]] | None = None
+        if not isinstance(metric, str):
             if isinstance(metric, Mapping):
                 self._titles, metric = list(map(str, metric)), _as_matrix(metric)
-            self.name, self._costs = _COSTS, _checked_costs(metric)
-        self.style = _STYLES.get(self.name, ScoreStyle("cost"))
+            self.name, self._costs, self.style = _COSTS, _checked_costs(metric), ScoreStyle("cost")
+        elif (found := _F_SCORE.fullmatch(metric)) and (beta := Fraction(found[1])):
+            # A false negative counts beta^2 times as much as a false positive.
+            fn, fp = (beta**2).as_integer_ratio()
+            self.name, self._tables = metric, ([[0, 0], [0, fn + fp]], [[0, fp], [fn, fn + fp]])
+            self.style = ScoreStyle(f"F{as_text(beta)}", is_pooled=True)
+        elif metric in _STYLES:
+            self.name, self._tables, self.style = metric, OUTCOMES.get(metric), _STYLES[metric]
+        else:
+            raise InputError(f"{metric!r} is no metric; choose from {_NAMES}")
         self.is_maximised = not self._costs
+
+    @classmethod
+    def of_outcome(cls, name: str, direction: int) -> "Metric":
+        """Return the metric that is one of the `OUTCOMES`, times a direction of 1 or -1."""
+        metric, (tops, bottoms) = cls("precision"), OUTCOMES[name]
+        metric.name, metric._tables = name, ((direction * np.array(tops)).tolist(), bottoms)
+        return metric
 
     def __repr__(self) -> str:
         if not self.has_costs_by_position:
@@ -64,9 +97,13 @@ class Metric:
         """Whether the costs came as a bare matrix, so that only their order says whose they are."""
         return bool(self._costs) and not self._titles
 
+    @property
+    def is_of_the_positive_class(self) -> bool:
+        return self._tables is not None
+
     def needs_order(self, classes: int) -> bool:
         """Say whether the score depends on the order of this many classes."""
-        return classes == 2 if self.name == "f1" else self.name == "qwk" and classes > 2
+        return classes == 2 if self._tables else self.name == "qwk" and classes > 2
 
     def as_plain(self) -> Any:
         """Return the name or the costs as JSON values."""
@@ -82,8 +119,11 @@ class Metric:
     def for_classes(self, classes: Sequence[Label]) -> "Metric":
         """Check that the metric suits the classes, and return it with any costs in their order."""
         count = len(classes)
-        if self.name == "f1" and count != 2:
-            raise InputError(f"'f1' is for two classes, but there are {count}; use 'f1_macro'")
+        if (self._tables or self.name == "mcc") and count != 2:
+            other = {"recall": "balanced_accuracy"}.get(self.name, "f1_macro")
+            raise InputError(
+                f"{self.name!r} is for two classes, but there are {count}; use {other!r}"
+            )
         if self._costs and len(self._costs) != count:
             raise InputError(
                 f"the matrix of costs has {len(self._costs)} rows, but there are {count} classes; "
@@ -106,6 +146,10 @@ class Metric:
 
     def exact(self, confusion: NDArray[Any]) -> Fraction:
         """Return the score of a confusion matrix of whole numbers."""
+        if self.name == "mcc":
+            top, square = _correlation_terms(confusion.astype(object)[None])
+            root = math.isqrt((top[0] * _CORRELATION_UNITS) ** 2 // (square[0] or 1))
+            return Fraction(root if top[0] > 0 else -root, _CORRELATION_UNITS)
         terms = zip(*self._terms(confusion.astype(object)), strict=True)
         counted = [Fraction(top, bottom) for top, bottom in terms if bottom]
         return sum(counted, Fraction(0)) / max(len(counted), 1)
@@ -130,13 +174,16 @@ class Metric:
             products = confusion * np.array(table, dtype=confusion.dtype)
             return np.asarray(products.sum(axis=-1).sum(axis=-1, keepdims=True))
 
+        if self._tables:
+            return weighed(self._tables[0]), weighed(self._tables[1])
         match self.name:
             case "accuracy":
                 return hits.sum(axis=-1, keepdims=True), count
             case "balanced_accuracy":
                 return hits, totals
-            case "f1":
-                return 2 * hits[..., 1:], (totals + predicted)[..., 1:]
+            case "mcc":
+                top, square = _correlation_terms(confusion[..., None, :, :])
+                return top, np.sqrt(np.maximum(square, 0))
             case "f1_macro":
                 return 2 * hits, totals + predicted
             case "qwk":
@@ -148,30 +195,35 @@ class Metric:
                 return by_chance - count * weighed(squares), by_chance
         return weighed(np.array(self._costs, dtype=object)), count
 
-    def native(self, totals: Sequence[int]) -> _native.Metric:
+    def native(self, totals: Sequence[int], requirements: Sequence[Requirement]) -> _native.Metric:
         """Return the metric for native code, given each true class's total weight.
 
         Native code always maximises, so costs are negated.
         """
-        if self.name == "f1_macro":
-            # Macro-F1 is no single ratio, which empty tables tell native code.
-            return _native.Metric(totals, [], [])
-        gains, sizes = self._as_a_ratio(totals)
-        rows = as_integer_rows([*gains, *sizes])
-        return _native.Metric(totals, rows[: len(totals)], rows[len(totals) :])
+        # Empty tables tell native code that the metric is no single ratio.
+        rows = []
+        if self.name not in ("f1_macro", "mcc"):
+            gains, sizes = self._as_a_ratio(totals)
+            rows = as_integer_rows([*gains, *sizes])
+        forms = [form for each in requirements for form in _half_planes(each, totals)]
+        tables = rows[: len(totals)], rows[len(totals) :]
+        return _native.Metric(totals, *tables, self.name == "mcc", forms)
 
-    def outcomes(self, totals: Sequence[int]) -> tuple[Floats, Floats]:
+    def payoffs(self, totals: Sequence[int]) -> tuple[Floats, Floats]:
         """Return the metric for the line scorers, as a mean of ratios of which more is better.
 
         The first array has a line for each cell of the flattened confusion matrix, with three
         entries: the index of the ratio that the cell's rows add to, and what they add to its
         numerator and to its denominator per share of the weight. The second array has what each
-        denominator starts with. Every metric but macro-F1 is a single ratio, of index 0.
+        denominator starts with. Every metric but macro-F1 and MCC is one ratio, of index 0.
         """
         count = len(totals)
+        true, predicted = np.divmod(np.arange(count**2), count)
+        if self.name == "mcc":
+            # The scorers work it out from each class's hits and the rows predicted to be in it.
+            return np.column_stack([predicted, true == predicted, np.ones(4)]), np.zeros(2)
         if self.name == "f1_macro":
             # A ratio per class: 2 hits / (its true rows + the rows predicted to be in it).
-            true, predicted = np.divmod(np.arange(count**2), count)
             cells = np.column_stack([predicted, 2.0 * (true == predicted), np.ones(count**2)])
             return cells, np.array(totals, dtype=np.float64) / float(sum(totals))
         gains, sizes = np.array(self._as_a_ratio(totals), dtype=np.float64).reshape(2, -1)
@@ -184,25 +236,44 @@ class Metric:
         """
         classes, count, present = range(len(totals)), sum(totals), sum(map(bool, totals))
         ones = [[1 for _ in classes] for _ in classes]
+        if self._tables and np.any(np.array(self._tables[0])[np.flatnonzero(totals)]):
+            return self._tables
         match self.name:
             case "accuracy":
                 return [[int(t == p) for p in classes] for t in classes], ones
             case "balanced_accuracy":
                 shares = [Fraction(count, present * total) if total else 0 for total in totals]
                 return [[shares[t] * (t == p) for p in classes] for t in classes], ones
-            case "f1" if totals[1]:
-                # F1 is 2 TP / (2 TP + FP + FN), and class 1 is the positive one.
-                return [[0, 0], [0, 2]], [[0, 1], [1, 2]]
             case "qwk" if present > 1:
                 squares = _squared_distances(len(totals))
                 by_chance = [sum(totals[t] * squares[t][p] for t in classes) for p in classes]
                 gains = [[by_chance[p] - count * squares[t][p] for p in classes] for t in classes]
                 return gains, [by_chance] * len(totals)
-            case "f1" | "qwk":
-                # With no positive row, or only one true class, the score is 0 whatever is
-                # predicted.
-                return [[0 for _ in classes] for _ in classes], ones
-        return [[-cost for cost in row] for row in self._costs], ones
+            case "costs":
+                return [[-cost for cost in row] for row in self._costs], ones
+        # With no positive row, or only one true class, the score is 0 whatever is predicted.
+        return [[0 for _ in classes] for _ in classes], ones
+
+
+def _correlation_terms(confusions: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the numerator of Matthews' correlation, and the square of its denominator."""
+    (tn, fp), (fn, tp) = np.moveaxis(confusions, (-2, -1), (0, 1))
+    return tp * tn - fp * fn, (tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)
+
+
+def _half_planes(requirement: Requirement, totals: Sequence[int]) -> list[list[int]]:
+    """Return forms that are all at least 0 just where a requirement is met.
+
+    Each is a constant, a factor for the false positives, and a factor for the true positives.
+    """
+    tops, bottoms = np.array(OUTCOMES[requirement.name], dtype=object)
+    top, bottom = requirement.limit.as_integer_ratio()
+    tables = [requirement.direction * (bottom * tops - top * bottoms), bottoms]
+    slack, size = (
+        [each[:, 0] @ np.array(totals, dtype=object), *(each[:, 1] - each[:, 0])] for each in tables
+    )
+    # Where the denominator is 0, so are the slack and the outcome, which may yet be too low.
+    return [slack] if requirement.slack(0) >= 0 else [slack, [size[0] - 1, *size[1:]]]
 
 
 def _squared_distances(count: int) -> list[list[int]]:
@@ -225,7 +296,7 @@ def _checked_costs(metric: ArrayLike) -> list[list[Fraction]]:
     table = np.array(metric, dtype=object)
     if table.ndim != 2 or not 2 <= len(table) == table.shape[1]:
         raise InputError(
-            f"metric must be one of {', '.join(map(repr, _STYLES))}, or a square matrix of costs "
+            f"metric must be one of {_NAMES}, or a square matrix of costs "
             f"by true and predicted class, not {metric!r}"
         )
     costs = [[exact(cost, "each cost") for cost in row] for row in table.tolist()]
@@ -246,6 +317,7 @@ class GroundTruth:
     classes: int
     labels: Indices
     weights: NDArray[Any]
+    requirements: Sequence[Requirement] = ()
 
     def __post_init__(self) -> None:
         if self.weights.sum() >= _MAX_TOTAL_WEIGHT:
@@ -259,6 +331,9 @@ class GroundTruth:
 
     def score(self, predicted: Indices) -> Fraction:
         return self.metric.exact(self.confusion(predicted))
+
+    def outcome(self, name: str, predicted: Indices) -> OutcomeTerms:
+        return OutcomeTerms(*np.array(OUTCOMES[name]).reshape(2, 4)[:, 2 * self.labels + predicted])
 
     def score_of(self, merit: Fraction) -> Fraction:
         """Turn the value that native code maximises into the score, which negates a cost."""
@@ -288,13 +363,14 @@ class GroundTruth:
 
     @cached_property
     def native(self) -> _native.Metric:
-        return self.metric.native(self.totals)
+        return self.metric.native(self.totals, self.requirements)
 
     def payoffs(self) -> _native.Payoffs:
         """Return what each predicted class is worth in each row, for a line scorer."""
-        outcomes, bottoms = self.metric.outcomes(self.totals)
+        outcomes, bottoms = self.metric.payoffs(self.totals)
         # A row's line in `outcomes` is its label * classes, plus its predicted class.
-        return _native.Payoffs(outcomes, self.labels * self.classes, self.shares, bottoms)
+        firsts = self.labels * self.classes
+        return _native.Payoffs(outcomes, firsts, self.shares, bottoms, self.metric.name == "mcc")
 
     def stakes(self, predicted: Indices) -> Floats:
         """Return for each row about what the score would lose by a mistake there.

@@ -21,8 +21,11 @@ def introduce(summary: Summary) -> None:
         names = [name for name in lone if lone[name] == label]
         models = model_in_words(names[0]) if len(names) == 1 else f"the models {listing(names, 5)}"
         summary.notes.append(f"The scores of {models} count for {label!r}")
-    if definition.metric.name == "f1":
-        summary.notes.append(f"F1 is that of {definition.classes[1]!r}")
+    if summary.request.require:
+        summary.notes.append(f"The positive class is {definition.classes[1]!r}")
+    elif definition.metric.is_of_the_positive_class:
+        name = definition.score_style.name.capitalize()
+        summary.notes.append(f"{name} is that of {definition.classes[1]!r}")
     summary.facts = {"classes": definition.classes}
 
 

@@ -40,7 +40,8 @@ _classifier_options = option_group(
     click.option(
         "--metric",
         metavar="NAME",
-        help="Or balanced_accuracy, f1, f1_macro or qwk.  [default: accuracy]",
+        help="Or balanced_accuracy, f1_macro or qwk; for two classes also precision, recall, mcc, "
+        "f1, f2 and so on.  [default: accuracy]",
     ),
     click.option(
         "--costs",
@@ -64,7 +65,8 @@ def cuts(tuner: Tuner, **options: Any) -> int:
     """Find the cut points that best turn a predicted number into ordered classes.
 
     FILES is one table with a column per model, or NAME=FILE for each model. With several models,
-    their weights are tuned too. With two classes, the one cut is a threshold.
+    their weights are tuned too. With two classes, the one cut is a threshold, and --require
+    can limit its precision, recall, specificity or flagged, the share that is called positive.
     """
     return _tune(tuner, by_class=False, **options)
 
@@ -89,5 +91,10 @@ def _tune(
     predictions = read_predictions(list(map(named_file, files)), **reading)
     decimal, as_given = reading["decimal"], reading["as_given"]
     scoring = read_costs(costs, decimal=decimal, as_given=as_given) if costs else metric
-    family = family_for(predictions, scoring or "accuracy", are_cut=not reading["by_class"])
+    family = family_for(
+        predictions,
+        scoring or "accuracy",
+        are_cut=not reading["by_class"],
+        has_requirements=bool(tuner.require),
+    )
     return tuner.show(tuner.run(family, predictions))

@@ -24,6 +24,7 @@ from exactune._solve import (
     Goal,
     Problem,
     Request,
+    Requirement,
     UndecidedObjective,
     cached_by_weights,
 )
@@ -68,6 +69,19 @@ class ClassifierObjective(UndecidedObjective):
         if goal is Goal.TUNE:
             self._refuse_untunable(problem)
         return problem
+
+    def check_requirement(self, requirement: Requirement) -> None:
+        if not self.outcome_names:
+            raise InputError(
+                f"{self.algorithm!r} on {len(self.classes)} classes has no outcomes that could be "
+                "required; leave out require, which is for CutPoints on two classes"
+            )
+        super().check_requirement(requirement)
+        if not 0 <= requirement.limit <= 1:
+            raise InputError(
+                f"{requirement.name} is a share from 0 to 1, such as 0.9 for 90%, so "
+                f"{requirement} cannot be meant"
+            )
 
     def _refuse_falling_models(self, rows: Any) -> None:
         """Refuse models whose scores on these rows run against the classes.
@@ -119,7 +133,9 @@ class ClassifierObjective(UndecidedObjective):
     @cached_by_weights
     def truth(self, problem: Problem) -> GroundTruth:
         """Return the labels with the problem's weights."""
-        return GroundTruth(self.metric, len(self.classes), self.labels, problem.weights)
+        return GroundTruth(
+            self.metric, len(self.classes), self.labels, problem.weights, problem.requirements
+        )
 
     def score(self, problem: Problem, setting: Setting) -> Fraction:
         return self.truth(problem).score(self.rule.predict(setting))

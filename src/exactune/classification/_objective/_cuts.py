@@ -11,6 +11,7 @@ models' scores times 10**`rule.decimals`, rounded. `truth.counted` lists the row
 and `reduced.free` the parameters that a space's equalities leave free.
 """
 
+import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ from exactune._checks import Check, never_stop
 from exactune._errors import InputError, LimitError, refuse_doubt
 from exactune._numbers import Floats, Setting
 from exactune._solve import (
+    UNMET_MERIT,
     Algorithm,
     Baselines,
     DirectSolver,
@@ -32,6 +34,7 @@ from exactune._solve import (
     Follower,
     Goal,
     Landscape,
+    OutcomeTerms,
     Problem,
     Request,
     Scored,
@@ -45,7 +48,7 @@ from exactune._solve import (
     undecided_domain,
 )
 from exactune.classification._examples import AlignedScores
-from exactune.classification._metrics import GroundTruth, Metric
+from exactune.classification._metrics import OUTCOMES, GroundTruth, Metric
 from exactune.classification._objective import BLOCK_ENTRIES, EQUAL, ClassifierObjective
 from exactune.classification._rules import CUT_DIGITS, CutRule, ExactScores
 from exactune.geometry.internal import (
@@ -75,6 +78,9 @@ _FEW = 0.01
 _NEAR_A_CUT = 0.05
 # A stable cut is rounded by at most this share of the distance within which those rows lie.
 _PRECISION = 0.1
+# The annealer's penalty for each unit by which an outcome misses its limit, in units of the score's
+# range. It is so steep that the chains keep to the requirements wherever they can.
+_PENALTY = 1e4
 
 
 @dataclass(frozen=True)
@@ -137,7 +143,10 @@ class CutRanges:
 def best_cuts(
     truth: GroundTruth, values: ExactScores, allowed: CutRanges, check: Check
 ) -> tuple[list[Fraction], Fraction]:
-    """Return the best cuts and their metric. Rows with equal scores stay in one class."""
+    """Return the best cuts and their metric. Rows with equal scores stay in one class.
+
+    Where no cut meets the requirements, the metric is that of `UNMET_MERIT`.
+    """
     # The keys are numbers that sort as the scores do, and `least_keys` turns cuts into keys.
     rows = truth.counted[np.argsort(values.keys[truth.counted])]
     keys = values.keys[rows]
@@ -197,7 +206,7 @@ class CutObjective(ClassifierObjective):
     ) -> None:
         """Work out where the cuts and the weights may lie, from the request's limits and step."""
         super().__init__(algorithm, metric, scores)
-        self.rule = rule
+        self.rule, self.outcome_names = rule, list(OUTCOMES) if len(rule.cuts) == 1 else []
         space = self._searched_space(request)
         ranges, steps = ranges_of(space), None
         if request.step is not None:
@@ -318,12 +327,13 @@ class CutObjective(ClassifierObjective):
         # The plus sign turns True and False into 1 and 0.
         return [(Fraction(str(+a)) + Fraction(str(+b))) / 2 for a, b in pairwise(classes)]  # type: ignore[operator]
 
-    def with_best_cuts(self, problem: Problem, weights: Setting, check: Check) -> Scored:
-        """Add the best cuts to the models' weights, and return that setting with its score."""
+    def with_best_cuts(self, problem: Problem, weights: Setting, check: Check) -> Scored | None:
+        """Add the best cuts to the models' weights. Return None if all fail a requirement."""
         check()
-        cuts, score = best_cuts(
-            self.truth(problem), self.rule.values(weights), self._allowed, check
-        )
+        truth = self.truth(problem)
+        cuts, score = best_cuts(truth, self.rule.values(weights), self._allowed, check)
+        if score == truth.score_of(Fraction(UNMET_MERIT)):
+            return None
         own = {name: weights[name] for name in self.rule.names}
         return Scored(own | dict(zip(self.rule.cuts, cuts, strict=True)), score)
 
@@ -331,11 +341,31 @@ class CutObjective(ClassifierObjective):
         # Only the profile may leave the cuts out. In a user's setting, that is a mistake.
         first = self.rule.cuts[0]
         if first not in setting and first not in problem.space.names:
-            return self.with_best_cuts(problem, setting, problem.runner.check).score
+            return self._nearest_best(problem, setting).score
         return super().score(problem, setting)
 
-    def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
-        return [self.with_best_cuts(problem, weights, check).score for weights in settings]
+    def scores(
+        self, problem: Problem, settings: Sequence[Setting], check: Check
+    ) -> list[Fraction | None]:
+        found = (self.with_best_cuts(problem, weights, check) for weights in settings)
+        return [each and each.score for each in found]
+
+    def _nearest_best(self, problem: Problem, weights: Setting) -> Scored:
+        """Return `with_best_cuts` under as many of the first requirements as can be met."""
+        while not (best := self.with_best_cuts(problem, weights, problem.runner.check)):
+            problem = replace(problem, requirements=problem.requirements[:-1])
+        return best
+
+    def outcomes(self, problem: Problem, setting: Setting) -> dict[str, OutcomeTerms]:
+        truth, predicted = self.truth(problem), self.rule.predict(self.completed(problem, setting))
+        return {each.name: truth.outcome(each.name, predicted) for each in problem.requirements}
+
+    def aimed_at(self, name: str, direction: int) -> "CutObjective":
+        aimed = copy.copy(self)
+        aimed.metric = Metric.of_outcome(name, direction)
+        aimed.algorithm = copy.copy(self.algorithm)
+        aimed.algorithm.is_maximised = True
+        return aimed
 
     def untuned(self, problem: Problem) -> Baselines:
         """Return each model alone and equal weights, with their best cuts, and plain rounding.
@@ -358,9 +388,8 @@ class CutObjective(ClassifierObjective):
 
     def completed(self, problem: Problem, setting: Setting) -> Setting:
         """Return a setting with cuts: the best ones, if it has only weights."""
-        if self.rule.cuts[0] in setting:
-            return setting
-        return self.with_best_cuts(problem, setting, problem.runner.check).setting
+        has_cuts = self.rule.cuts[0] in setting
+        return setting if has_cuts else self._nearest_best(problem, setting).setting
 
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
         """Return the search over the weights or, if those are fixed, one call of `best_cuts`."""
@@ -369,6 +398,8 @@ class CutObjective(ClassifierObjective):
 
         def cuts_alone() -> Solution:
             best = self.with_best_cuts(problem, problem.reduced.setting(()), problem.runner.check)
+            if best is None:
+                return Solution(self.algorithm.sign * math.inf)
             cuts = zip(
                 [best.setting[name] for name in self.rule.cuts], self._allowed.ranges, strict=True
             )
@@ -407,7 +438,7 @@ class CutObjective(ClassifierObjective):
         # Short weights keep the exact sums within 64 bits.
         whole = np.rint(fit * 10**4).astype(int).tolist()
         weights = {n: Fraction(x, sum(whole)) for n, x in zip(rule.names, whole, strict=True)}
-        setting = self.with_best_cuts(problem, weights, problem.runner.check).setting
+        setting = self._nearest_best(problem, weights).setting
         rows = examples_to_fit(truth.shares, rule.table.shape[1])
         sample = table[rows]
         sums = sample @ fit + constants[rows]
@@ -422,16 +453,23 @@ class CutObjective(ClassifierObjective):
 
         # A sum on a cut has reached it. Adding this much to each allows for rounding in floats.
         tie = 1e-13 * float(max(map(abs, self._score_range)))
-        check = problem.runner.check
-        scorer = _native.CutSums(table, len(rule.cuts), truth.payoffs(), constants + tie, check)
-        followers = list(map(follower, rule.cuts, self._allowed.ranges))
-        return Landscape(scorer, truth.stakes(rule.predict(setting)), followers)
+
+        def scorer_of(metric: Metric) -> _native.CutSums:
+            payoffs, check = replace(truth, metric=metric).payoffs(), problem.runner.check
+            return _native.CutSums(table, len(rule.cuts), payoffs, constants + tie, check)
+
+        scorer, stakes = scorer_of(self.metric), truth.stakes(rule.predict(setting))
+        for name, direction, limit in problem.requirements:
+            outcome = scorer_of(Metric.of_outcome(name, direction))
+            scorer.require(outcome, float(direction * limit), _PENALTY * stakes.sum())
+        return Landscape(scorer, stakes, list(map(follower, rule.cuts, self._allowed.ranges)))
 
     def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
         """Say whether a row lies exactly on a cut, so that raising the cuts changes the score."""
         # The amount added is less than any float, and so passes only the rows exactly on a cut.
         raised = {name: answer.setting[name] + Fraction(1, 10**400) for name in self.rule.cuts}
-        return self.score(problem, {**answer.setting, **raised}) != answer.score
+        moved = answer.setting | raised
+        return self.score(problem, moved) != answer.score or not problem.meets(moved)
 
     def tiling(self, problem: Problem) -> Tiling:
         """Return all cells of the space, each with its score."""

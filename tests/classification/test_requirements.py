@@ -1,0 +1,163 @@
+"""Requirements on the outcomes of a threshold: the optima, the refusals, and what is shown."""
+
+import pickle
+import re
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from brute_force import classification as slow
+from samples import seeded
+
+import exactune as et
+from exactune.classification import Blend, CutPoints, Predictions
+
+SCORES, LABELS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8], [0, 1, 0, 0, 1, 1, 0, 1]
+ROWS, RECALL = Predictions(SCORES, LABELS), CutPoints(metric="recall")
+
+
+def draw_requirements(rng):
+    """Limits in sixths are often met exactly, and now and then cannot be met."""
+    require = {}
+    for name in rng.choice(slow.OUTCOMES, rng.integers(1, 4), replace=False).tolist():
+        low, high = sorted(Fraction(int(x), 6) for x in rng.integers(0, 7, 2))
+        require[name] = [(low, None), (None, high), (low, high), (high, None)][rng.integers(4)]
+    return require
+
+
+def assert_best(family, rows, labels, candidates, require, metric, weights, **options):
+    def tuned():
+        predictions = Predictions(rows, labels, classes=[0, 1], as_given=True)
+        return et.tune(family, predictions, weights=weights, require=require, n_jobs=1, **options)
+
+    if not (allowed := slow.meeting(require, labels, candidates, weights)):
+        with pytest.raises(et.InputError, match="no setting has"):
+            tuned()
+        return
+    result, best = tuned(), slow.best(metric, labels, allowed, weights, 2)
+    assert (result.score, result.bound, result.status) == (best, best, "optimal")
+    predicted = result.apply(rows, params="optimum").tolist()
+    assert tuple(predicted) in allowed
+    assert result.outcomes == {n: slow.score(n, labels, predicted, weights, 2) for n in require}
+
+
+@pytest.mark.parametrize("name", slow.METRICS)
+def test_a_threshold_equals_brute_force(name):
+    for seed in range(16):
+        rng = seeded(100 * slow.METRICS.index(name) + seed)
+        labels = rng.integers(0, 2, 2 + seed).tolist()
+        values = (rng.integers(0, 7, len(labels)) + 2 * np.array(labels)).tolist()
+        metric, weights = slow.draw_metric(rng, name, 2), slow.draw_weights(rng, len(labels))
+        options, places = {}, None
+        if seed % 4 == 3:
+            options, places = {"step": 2, "limits": {"cut1": (1, 7)}}, [2, 4, 6]
+        candidates = slow.cut_predictions(values, 2, places)
+        case = values, labels, candidates, draw_requirements(rng), metric, weights
+        assert_best(CutPoints(metric=metric), *case, **options)
+
+
+@pytest.mark.parametrize("name", slow.METRICS)
+def test_a_threshold_with_weights_equals_brute_force(name):
+    for seed in range(6):
+        rng, models = seeded(100 * slow.METRICS.index(name) + seed), "abc"[: 2 + (seed == 0)]
+        labels = rng.integers(0, 2, 5 if seed == 0 else 14).tolist()
+        rows = rng.integers(0, 6, (len(labels), len(models))) + np.array(labels)[:, None]
+        metric, weights = slow.draw_metric(rng, name, 2), slow.draw_weights(rng, len(labels))
+        candidates = slow.mixed_cut_predictions(rows.tolist(), 2)
+        scores = dict(zip(models, rows.T, strict=True))
+        case = scores, labels, candidates, draw_requirements(rng), metric, weights
+        assert_best(CutPoints(list(models), metric=metric), *case)
+
+
+def test_weights_on_a_step_equal_brute_force():
+    for seed in range(12):
+        rng = seeded(seed)
+        labels = rng.integers(0, 2, 10).tolist()
+        a, b = rng.integers(0, 4, (2, 10)) + labels
+        candidates = [
+            each for k in range(5) for each in slow.cut_predictions(list(k * a + (4 - k) * b), 2)
+        ]
+        case = {"a": a, "b": b}, labels, candidates, draw_requirements(rng), "f2", None
+        assert_best(CutPoints(["a", "b"], metric="f2"), *case, step=0.25)
+
+
+def test_of_equal_recalls_the_one_with_the_fewest_false_alarms_is_taken():
+    result = et.tune(RECALL, ROWS, require={"precision": (0.6, None)})
+    assert (result.params, result.outcomes) == ({"cut1": 0.45}, {"precision": Fraction(3, 4)})
+
+
+def test_flagging_nothing_has_no_precision():
+    rows = Predictions([0.1, 0.2, 0.3], [0, 1, 0])
+    with pytest.raises(et.InputError, match=r"highest precision is 0\.5$"):
+        et.tune(CutPoints(metric="accuracy"), rows, require={"precision": (0.6, None)})
+
+
+def test_the_error_says_what_can_be_reached():
+    with pytest.raises(et.InputError) as error:
+        et.tune(RECALL, ROWS, require={"precision": (0.7, None), "recall": (0.9, None)})
+    assert str(error.value) == (
+        "no setting has precision >= 0.7 and recall >= 0.9 on these examples; "
+        "with recall >= 0.9, the highest precision is 0.5714; "
+        "with precision >= 0.7, the highest recall is 0.75"
+    )
+
+
+def many_models(count, rows):
+    rng = seeded(0)
+    labels = rng.integers(0, 2, rows)
+    scores = {f"m{n}": labels * (n % 3) / 2 + rng.normal(0, 1, rows) for n in range(count)}
+    return CutPoints(list(scores), metric="recall"), Predictions(scores, labels, as_given=True)
+
+
+def test_many_weights_are_searched_within_the_requirement():
+    result = et.tune(*many_models(9, 150), require={"precision": (0.97, None)})
+    assert (result.status, result.bound) == ("unproved", 1)
+    assert result.outcomes["precision"] >= 0.97
+    assert result.score > result.baselines["equal"].score
+
+
+def test_a_search_without_a_proof_does_not_claim_that_there_is_no_setting():
+    require = {"recall": (1, None), "flagged": (None, 0.1)}
+    with pytest.raises(et.InputError, match=r"stopped before .* not known whether there is one"):
+        et.tune(*many_models(9, 40), require=require, time_limit=0.01)
+
+
+@pytest.mark.parametrize(
+    ("family", "require", "message"),
+    [
+        (RECALL, {"cost": (None, 1)}, "'cost' is no outcome .* 'precision', 'recall'"),
+        (RECALL, {"flagged": (None, 5)}, "share from 0 to 1"),
+        (RECALL, {"recall": (0.9, 0.8)}, "no setting can have"),
+        (RECALL, {"recall": 0.9}, r"must be \(low, high\)"),
+        (RECALL, {"recall": (None, None)}, r"must be \(low, high\)"),
+        (RECALL, {"recall": ("a", None)}, "finite number"),
+        (RECALL, "recall>=0.9", "must be a dictionary"),
+        (Blend(["a"]), {"recall": (0.9, None)}, r"Blend\(.* no outcomes"),
+    ],
+)
+def test_bad_requirements_are_refused(family, require, message):
+    with pytest.raises(et.InputError, match=message):
+        et.tune(family, ROWS, require=require)
+
+
+def test_a_requirement_is_on_the_positive_class_whichever_the_scores_are_for():
+    accuracy, require = CutPoints(metric="accuracy"), {"recall": (1, None)}
+    of_low = pd.Series(1 - np.array(SCORES), name="p_low")
+    rows = Predictions(of_low, np.array(["low", "high"])[LABELS])
+    flagged = et.tune(accuracy, rows, require=require).apply(of_low, params="optimum")
+    assert flagged.tolist() == ["low"] + ["high"] * 7
+    with pytest.raises(et.InputError, match="tuned with 'low' as its positive class"):
+        et.tune(et.tune(accuracy, rows).family, rows, require=require)
+    columns = np.column_stack([of_low, SCORES])
+    with pytest.raises(et.InputError, match="a requirement needs to know which"):
+        et.tune(accuracy, Predictions(columns, np.array(["cat", "dog"])[LABELS]), require=require)
+
+
+def test_requirements_are_saved_pickled_and_shown(tmp_path):
+    result = et.tune(RECALL, ROWS, require={"precision": (0.6, None), "flagged": (0.1, 0.9)})
+    result.save(tmp_path / "result.json")
+    for each in (result, et.load(tmp_path / "result.json"), pickle.loads(pickle.dumps(result))):
+        assert each.outcomes == {"precision": Fraction(3, 4), "flagged": Fraction(1, 2)}
+        assert "with precision >= 0.6 and flagged >= 0.1 and flagged <= 0.9" in repr(each)
+        assert re.search(r"has precision 0\.75 and flagged 0\.5", each.summary(examples=ROWS))
