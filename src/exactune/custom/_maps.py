@@ -91,9 +91,9 @@ class AffineMap(ExampleMap):
     def is_stepwise(self) -> bool:
         return False
 
-    def scores_at(self, points: Floats, score_per_cost: Fraction) -> Floats:
+    def scores_at(self, points: Floats, score_per_cost: Fraction | int) -> Floats:
         leaves, which = locate_floats(self.cells, points)
-        unit = score_per_cost / self.denominator
+        unit = Fraction(score_per_cost, self.denominator)
         rows = [[float(a * unit) for a in self.forms[self.cells.cost(leaf)]] for leaf in leaves]
         forms = np.array(rows)[which]
         scores: Floats = forms[:, 0] + (forms[:, 1:] * points).sum(axis=1)

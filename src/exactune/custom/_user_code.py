@@ -98,13 +98,18 @@ def as_form(features: object, space: Space, what: str) -> Form:
     return tuple((dict.fromkeys((CONSTANT, *space.names), Fraction(0)) | given).values())
 
 
-def unpacked(returned: object, shape: str) -> tuple[Any, Any, Any]:
-    """Split a function's result into the two things that `shape` names, and its outcome.
+def run_at(
+    function: Callable[..., Any], example: object, setting: Setting, second: str
+) -> tuple[Run, Any]:
+    """Call a function that returns a score, something named `second`, and perhaps an outcome.
 
     If the function returns no outcome, its score serves as one.
     """
+    returned = call(function, example, dict(setting), at=lambda: setting)
     if not isinstance(returned, tuple) or len(returned) not in (2, 3):
         raise InputError(
-            f"the function must return ({shape}) or ({shape}, outcome), not {returned!r}"
+            f"the function must return (score, {second}) or (score, {second}, outcome), not "
+            f"{returned!r}"
         )
-    return returned[0], returned[1], returned[2] if len(returned) == 3 else returned[0]
+    outcome = returned[2] if len(returned) == 3 else returned[0]
+    return Run(finite(returned[0], "the score"), outcome), returned[1]

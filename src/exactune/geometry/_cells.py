@@ -56,7 +56,7 @@ def locate_floats(cells: Cells, points: Floats) -> tuple[list[int], NDArray[np.i
     """Return the leaves that hold any of the points, and for each point its place in that list."""
     found = np.frombuffer(_native.locate_floats(cells, np.ascontiguousarray(points)), dtype=np.intc)
     is_used = np.bincount(found) > 0
-    return np.flatnonzero(is_used).tolist(), (is_used.cumsum() - 1)[found]
+    return is_used.nonzero()[0].tolist(), (is_used.cumsum() - 1)[found]
 
 
 def short_decimals(cell: _native.Polytope) -> Iterator[Point]:

@@ -83,12 +83,11 @@ class ExampleMap:
             return _native.unrounded(number, self.fraction_bits)
         return number if self.denominator == 1 else Fraction(number, self.denominator)
 
-    def scores_at(self, points: Floats, score_per_cost: Fraction) -> Floats:
+    def scores_at(self, points: Floats, score_per_cost: Cost) -> Floats:
         """Return the score at many points, in floats."""
         leaves, which = locate_floats(self.cells, points)
-        unit = score_per_cost / self.denominator
-        scores = [self.cells.cost(leaf) * unit.numerator / unit.denominator for leaf in leaves]
-        return np.array(scores)[which]
+        top, bottom = score_per_cost.numerator, score_per_cost.denominator * self.denominator
+        return np.array([self.cells.cost(leaf) * top / bottom for leaf in leaves])[which]
 
 
 class Instance(ABC):

@@ -264,7 +264,7 @@ class MapObjective(Objective):
         instances, maps = self.weighted(problem).instances, self.kept_maps(problem)
         assert maps, "`has_scorer` has found them"
         for index in indices:
-            yield index, maps[index].scores_at(points, Fraction(self.unit(instances[index])))
+            yield index, maps[index].scores_at(points, self.unit(instances[index]))
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
         count = len(self.contributing_indices(problem)) * len(settings)

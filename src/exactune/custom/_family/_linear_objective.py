@@ -22,7 +22,7 @@ from exactune._numbers import Setting, as_text, setting_as_text
 from exactune._solve import Detail, Solve, ray_search
 from exactune.custom._family._base import CustomDefinition, CustomFamily
 from exactune.custom._maps import MapJob, ScoreTable
-from exactune.custom._user_code import CONSTANT, Run, as_form, call, finite, unpacked
+from exactune.custom._user_code import CONSTANT, Run, as_form, run_at
 from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,
@@ -51,7 +51,7 @@ class LinearObjectiveDefinition(CustomDefinition):
     methods = ("walk", "ray_search")
 
     def run(self, example: Any, setting: Setting) -> Run:
-        return self._call(example, setting)[0]
+        return run_at(self.function, example, setting, "features")[0]
 
     def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
         reduced = job.reduced
@@ -66,9 +66,10 @@ class LinearObjectiveDefinition(CustomDefinition):
         def answer(point: Point) -> tuple[Form, Fraction]:
             """Call the solver, check it against earlier answers, and return its form and score."""
             check()
-            (score, _), features = self._call(example, setting := reduced.setting(point))
+            setting = reduced.setting(point)
+            (score, _), features = run_at(self.function, example, setting, "features")
             # Rewrite the form in the free parameters, which are the coordinates of `point`.
-            form = reduced.pulled_back(features)
+            form = reduced.pulled_back(self._form(features))
             if (earlier := known.setdefault(form, score)) != score and not has_lasting_ties:
                 raise InputError(
                     f"at {setting_as_text(setting)} a solution scores {as_text(score)}, but one "
@@ -102,17 +103,14 @@ class LinearObjectiveDefinition(CustomDefinition):
                     )
         return search(job)
 
-    def _call(self, example: Any, setting: Setting) -> tuple[Run, Form]:
-        """Call the solver, and return its result and its solution's form in all the parameters."""
-        returned = call(self.function, example, dict(setting), at=lambda: setting)
-        score, features, outcome = unpacked(returned, "score, features")
+    def _form(self, features: Any) -> Form:
+        """Return a solution's objective as a form in all the parameters."""
         form = as_form(features, self.space, "features")
         floats = {name for name, x in features.items() if isinstance(x, float | np.floating)}
-        form = tuple(
+        return tuple(
             _without_noise(entry) if name in floats else entry
             for name, entry in zip((CONSTANT, *self.space.names), form, strict=True)
         )
-        return Run(finite(score, "the score"), outcome), form
 
     def mismatch(self, what: str) -> Exception:
         return InputError(

@@ -9,7 +9,7 @@ from exactune._numbers import Setting
 from exactune._solve import fill_by_separators, walk_by_separators
 from exactune.custom._family._base import CustomDefinition, CustomFamily
 from exactune.custom._maps import MapJob, ScoreTable
-from exactune.custom._user_code import Run, as_form, call, finite, unpacked
+from exactune.custom._user_code import Run, as_form, run_at
 from exactune.geometry.internal import Cells, Form, centre_of, empty_list, negated, value_at
 
 # The estimated seconds that each returned separator adds to a run.
@@ -22,14 +22,15 @@ class LocalSeparatorsDefinition(CustomDefinition):
     methods = ("walk",)
 
     def run(self, example: Any, setting: Setting) -> Run:
-        return self._call(example, setting)[0]
+        return run_at(self.function, example, setting, "separators")[0]
 
     def find_cells(self, example: Any, job: MapJob, scores: ScoreTable, check: Check) -> Cells:
         reduced = job.reduced
 
         def run(setting: Setting) -> tuple[list[Form], int]:
             """Return the separators at a setting, and the number of its score in `scores`."""
-            (score, _), separators = self._call(example, setting)
+            (score, _), returned = run_at(self.function, example, setting, "separators")
+            separators = self._oriented(returned, setting)
             return separators, scores.number((score,), _WORK_PER_SEPARATOR * len(separators))
 
         if job.method == "auto":
@@ -47,16 +48,13 @@ class LocalSeparatorsDefinition(CustomDefinition):
             cells.add_region(polytope.facets(), run(reduced.setting(centre_of(polytope)))[1])
         return cells
 
-    def _call(self, example: Any, setting: Setting) -> tuple[Run, list[Form]]:
-        """Call the function, and sign each separator so that it is not negative at the setting."""
-        returned = call(self.function, example, dict(setting), at=lambda: setting)
-        score, separators, outcome = unpacked(returned, "score, separators")
+    def _oriented(self, separators: object, setting: Setting) -> list[Form]:
+        """Return the separators as forms, each signed so that it is not negative at the setting."""
         if not isinstance(separators, Iterable):
             raise InputError(f"the separators must be a list of dictionaries, not {separators!r}")
         point = [setting[name] for name in self.space.names]
         forms = (as_form(each, self.space, "a separator") for each in separators)
-        oriented = [negated(form) if value_at(form, point) < 0 else form for form in forms]
-        return Run(finite(score, "the score"), outcome), oriented
+        return [negated(form) if value_at(form, point) < 0 else form for form in forms]
 
 
 class LocalSeparators(CustomFamily, definition=LocalSeparatorsDefinition):

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 from exactune._checks import Check
 from exactune._errors import InputError, located
-from exactune._numbers import Setting, as_integer_rows
+from exactune._numbers import Setting, as_integer_rows, weighted_sum
 from exactune._solve import BASE_CASE
 from exactune.custom._family._base import CustomDefinition, CustomFamily
 from exactune.custom._family._linear_objective import solution_cells
 from exactune.custom._maps import MapJob, ScoreTable, renumbered
 from exactune.custom._user_code import Run, as_form, finite
-from exactune.geometry.internal import Cells, Form, empty_list, value_at
+from exactune.geometry.internal import Cells, Form, empty_list, homogeneous
 
 # The estimated seconds for each term, each time that the recurrence is solved.
 _WORK_PER_TERM = 1e-6
@@ -54,9 +54,11 @@ class RecurrenceDefinition(CustomDefinition):
     ties_can_help = False
 
     def run(self, example: Any, setting: Setting) -> Run:
-        point = [setting[name] for name in self.space.names]
+        point = homogeneous([setting[name] for name in self.space.names])
         # With each form reduced to its value at the setting, the only coordinate is the constant 1.
-        names, terms, unit = self._read(example, lambda form: (value_at(form, point),))
+        names, terms, unit = self._read(
+            example, lambda form: (Fraction(weighted_sum(point, form)),)
+        )
         solutions = _solve(terms, [1])
         path = [len(solutions) - 1]
         while (source := solutions[path[-1]].source) != BASE_CASE:
