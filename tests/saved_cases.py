@@ -8,7 +8,7 @@ from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
 from exactune.clustering import Linkage, MixedMetric, Points
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
 from exactune.pricing import ItemPrices, Tariff
-from exactune.ranking import Fusion, Query
+from exactune.ranking import Candidates, Fusion, Query, Rescoring
 
 X = [[0, 1], [1, 3], [2, 2], [7, 1], [9, 4], [5, 9], [4, 4], [8, 8]]
 POINTS = [Points(X, list("aaabbcac")), Points(X[1:], list("abbbcac"))]
@@ -19,6 +19,7 @@ QUERIES = [Query(RUNS, {"b": 2, "c": 1}), Query(RUNS, {"a": 2, "b": 3}), Query({
 GRADED = {"a": [1.2, 2.6, 2.1, 3.3, 2.9, 1.8], "b": [1.9, 1.1, 3.0, 2.2, 3.5, 2.4]}
 CHANCES = {"a": [0.2, 0.4, 0.6, 0.7, 0.5, 0.1], "b": [0.9, 0.9, 0.1, 0.4, 0.3, 0.6]}
 ANSWERS = ["no", "yes", "no", "yes", "yes", "no"]
+NBEST = Candidates(GRADED, list("uuvvww"), gains=[2, 1, 0, 2, 1, 2], amounts={"cost": CHANCES["a"]})
 LINE = et.Space.box(x=(0, 9))
 
 
@@ -63,6 +64,12 @@ CASES = {
         QUERIES,
         {"weights": [1, 2, 1]},
         (RUNS, {}),
+    ),
+    "rescoring": (
+        Rescoring({"a": -1, "b": None}),
+        NBEST,
+        {"weights": [1, 2, 1], "require": {"cost": (0.1, 0.5)}},
+        (NBEST, {}),
     ),
     "cut_points": (
         CutPoints(["a", "b"], metric="qwk"),

@@ -29,7 +29,7 @@ PUBLIC = {
         "ItemPrices Tariff profit_by_share read_item_buyers read_item_rivals read_tariff_buyers "
         "read_tariff_rivals write_workbook"
     ),
-    ".ranking": "Fusion Query export read_runs",
+    ".ranking": "Candidates Fusion Query Rescoring export read_candidates read_runs",
 }
 # Named tuples and enumerations have these.
 STANDARD = {"_asdict", "_replace", "_fields", "_make", "_name_", "_value_"}

@@ -71,9 +71,9 @@ void bind_scorers(nb::module_& module) {
 
   nb::class_<FirstPlace, LineScorer>(module, "FirstPlace")
       .def("__init__", [](FirstPlace* self, Matrix features, Array<std::int64_t> starts,
-                          const Payoffs& payoffs, double tie, nb::handle check) {
+                          const Payoffs& payoffs, double tie, bool has_signs, nb::handle check) {
         require(starts.size() == payoffs.shares.size() + 1);
-        construct(self, check, table_of(features), span_of(starts), payoffs, tie);
+        construct(self, check, table_of(features), span_of(starts), payoffs, tie, has_signs);
       });
 
   nb::class_<WeightedClasses, LineScorer>(module, "WeightedClasses")
@@ -91,13 +91,13 @@ void bind_scorers(nb::module_& module) {
       });
 
   nb::class_<TopRanks, LineScorer>(module, "TopRanks")
-      .def("__init__",
-           [](TopRanks* self, Matrix scores, Array<std::int64_t> starts, Array<double> gains,
-              Counting counting, std::vector<double> discounts, double tie, nb::handle check) {
-             require(scores.shape(0) == gains.size() && !discounts.empty());
-             construct(self, check, table_of(scores), span_of(starts), span_of(gains), counting,
-                       discounts, tie);
-           });
+      .def("__init__", [](TopRanks* self, Matrix scores, Array<std::int64_t> starts,
+                          Array<double> gains, Counting counting, std::vector<double> discounts,
+                          double tie, bool has_signs, nb::handle check) {
+        require(scores.shape(0) == gains.size() && !discounts.empty());
+        construct(self, check, table_of(scores), span_of(starts), span_of(gains), counting,
+                  discounts, tie, has_signs);
+      });
 }
 
 }  // namespace

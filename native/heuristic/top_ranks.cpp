@@ -49,9 +49,10 @@ std::vector<std::size_t> possible_leaders(const Table& scores, std::size_t first
 
 TopRanks::TopRanks(const Table& scores, std::span<const std::int64_t> starts,
                    std::span<const double> gains, Counting counting, std::vector<double> discounts,
-                   double tie, Interrupts& interrupts)
+                   double tie, bool has_signs, Interrupts& interrupts)
     : LineScorer(scores.columns, Tally(/*ratios=*/1)),
       counting_(counting),
+      has_signs_(has_signs),
       depth_(discounts.size()),
       discounts_(std::move(discounts)) {
   discounts_.push_back(0);
@@ -62,7 +63,9 @@ TopRanks::TopRanks(const Table& scores, std::span<const std::int64_t> starts,
     interrupts.poll();
     const std::size_t first = starts[query], end = starts[query + 1];
     if (std::ranges::none_of(gains.subspan(first, end - first), std::identity())) continue;
-    for (const std::size_t document : possible_leaders(scores, first, end, depth_)) {
+    // Under weights of either sign, any document may lead.
+    const std::size_t depth = has_signs ? end - first : depth_;
+    for (const std::size_t document : possible_leaders(scores, first, end, depth)) {
       rows.push_back(document);
       gains_.push_back(gains[document]);
       // No tie break is 0, so an absent document has a sum below 0, and a positive sum proves
@@ -102,13 +105,13 @@ void TopRanks::select_contenders(const Block& block, std::size_t query, const Li
   if (size > depth_) {
     scratch.highest_lows.resize(depth_);
     std::ranges::partial_sort_copy(lows, scratch.highest_lows, std::greater());
-    if (scratch.highest_lows.back() > 0) floor = scratch.highest_lows.back();
+    if (has_signs_ || scratch.highest_lows.back() > 0) floor = scratch.highest_lows.back();
   }
   scratch.hits.clear();
   scratch.others.clear();
   for (std::size_t i = 0; i < size; ++i) {
     if (sums[i] + std::max(back * slopes[i], forth * slopes[i]) < floor) continue;
-    const Linear presence = lows[i] > 0 ? Linear{1, 0} : presence_of(first + i, line);
+    const Linear presence = has_signs_ || lows[i] > 0 ? Linear{1, 0} : presence_of(first + i, line);
     const double gain = gains_[first + i];
     (gain > 0 ? scratch.hits : scratch.others).push_back({{sums[i], slopes[i]}, presence, gain});
   }

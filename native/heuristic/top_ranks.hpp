@@ -11,17 +11,18 @@
 namespace exactune::heuristic {
 
 // Each query's documents are ranked by their sums, the first among equals ahead. The parameters are
-// the runs' weights, which are not negative. A document is present in the ranking only if a run
-// with a positive weight has retrieved it.
+// the runs' weights. Unless they may be negative, a document is present in the ranking only if a
+// run with a positive weight has retrieved it.
 class TopRanks : public LineScorer {
  public:
   // `scores` has a row per document, with NaN for a run that lacks it, and `starts` each query's
   // first row and the end of the last query. A hit at the first rank adds its entry of `gains` to
   // the score. `tie` is a difference between sums that is too small to be real. `discounts` has
   // the factor of each rank that counts, and `counting` says whether every hit counts, only the
-  // first, or the n-th n times.
+  // first, or the n-th n times. `has_signs` says that weights may be negative.
   TopRanks(const Table& scores, std::span<const std::int64_t> starts, std::span<const double> gains,
-           Counting counting, std::vector<double> discounts, double tie, Interrupts& interrupts);
+           Counting counting, std::vector<double> discounts, double tie, bool has_signs,
+           Interrupts& interrupts);
 
  private:
   // A number that changes along the line at a steady rate.
@@ -61,6 +62,7 @@ class TopRanks : public LineScorer {
                           const Points& distances, Points& counts, Scratch& scratch);
 
   Counting counting_;
+  bool has_signs_;
   std::size_t depth_;
   // The discount of each rank that counts, and then 0.
   std::vector<double> discounts_;

@@ -41,9 +41,9 @@ struct Leaders {
 };
 
 // Lists the rows from `first` up to `end` that may win. The leader is the row with the greatest
-// total, and a row that loses to it in every feature is left out. Only this step assumes that no
+// total, and a row that loses to it in every feature is left out. That holds only if no
 // weight is negative.
-void find_contenders(const Table& features, std::size_t first, std::size_t end,
+void find_contenders(const Table& features, std::size_t first, std::size_t end, bool has_signs,
                      std::vector<std::size_t>& contenders) {
   std::size_t leader = first;
   double greatest = Leaders::kNone;
@@ -57,7 +57,7 @@ void find_contenders(const Table& features, std::size_t first, std::size_t end,
     const auto loses = [&](double own, double other) {
       return row > leader ? own <= other : own < other;
     };
-    if (!std::ranges::equal(features.row(row), features.row(leader), loses)) {
+    if (has_signs || !std::ranges::equal(features.row(row), features.row(leader), loses)) {
       contenders.push_back(row);
     }
   }
@@ -66,7 +66,7 @@ void find_contenders(const Table& features, std::size_t first, std::size_t end,
 }  // namespace
 
 FirstPlace::FirstPlace(const Table& features, std::span<const std::int64_t> starts,
-                       const Payoffs& payoffs, double tie, Interrupts& interrupts)
+                       const Payoffs& payoffs, double tie, bool has_signs, Interrupts& interrupts)
     : LineScorer(features.columns, tally_before_examples(payoffs)), outcomes_(payoffs.outcomes) {
   // Lists of one length are kept together, so that the processor foresees where each loop ends.
   struct Group {
@@ -76,7 +76,7 @@ FirstPlace::FirstPlace(const Table& features, std::span<const std::int64_t> star
   std::vector<std::size_t> contenders, rows;
   for (std::size_t list = 0; list + 1 < starts.size(); ++list) {
     interrupts.poll();
-    find_contenders(features, starts[list], starts[list + 1], contenders);
+    find_contenders(features, starts[list], starts[list + 1], has_signs, contenders);
     if (contenders.size() == 1) {
       const std::size_t outcome = payoffs.firsts[list] + contenders.front() - starts[list];
       // The winner is the same in every setting, so the list is counted once and not stored.

@@ -35,9 +35,10 @@ struct Payoffs {
 // equals. The parameters are the features' weights.
 class FirstPlace : public LineScorer {
  public:
-  // `starts` has each list's first row of `features`, and the end of the last list.
+  // `starts` has each list's first row of `features`, and the end of the last list. `has_signs`
+  // says that weights may be negative.
   FirstPlace(const Table& features, std::span<const std::int64_t> starts, const Payoffs& payoffs,
-             double tie, Interrupts& interrupts);
+             double tie, bool has_signs, Interrupts& interrupts);
 
  private:
   double count(const Block& block, const Line& line, Tally& tally) const override;

@@ -18,9 +18,14 @@ double fused(const Collection& collection, int document, const double* weights) 
                             0.0);
 }
 
-// A query's documents that can reach a rank that counts. The others are matched or beaten in every
-// run by at least `depth` documents.
-std::vector<int> contenders(const Collection& collection, int query) {
+// A query's documents that can reach a rank that counts. If no weight is negative, those cannot
+// that at least `depth` documents match or beat in every run.
+std::vector<int> contenders(const Collection& collection, int query, bool has_negative_weights) {
+  if (has_negative_weights) {
+    std::vector<int> all(collection.starts[query + 1] - collection.starts[query]);
+    std::iota(all.begin(), all.end(), collection.starts[query]);
+    return all;
+  }
   const std::vector<double> ones(collection.runs, 1);
   std::vector<Fused> order;
   for (int document = collection.starts[query]; document < collection.starts[query + 1];
@@ -41,46 +46,71 @@ std::vector<int> contenders(const Collection& collection, int query) {
   return kept;
 }
 
-}  // namespace
-
-Row totals(const Collection& collection, const Row& weights, Interrupts& interrupts) {
+// Calls `take` with each query's first `most` documents under whole weights, exactly and in order.
+void each_ranking(const Collection& collection, const Row& weights, int most,
+                  Interrupts& interrupts, auto take) {
   // The weights in floats, all divided by one power of two so that none is above 1.
   std::vector<double> rough;
-  for (const Integer& weight : weights) rough.push_back(weight.to_double(bit_length(weights)));
-  Row found;
+  const int bits = bit_length(weights);
+  for (const Integer& weight : weights) rough.push_back(weight.to_double(bits));
   std::vector<Fused> order;
   for (int query = 0; query < collection.queries(); ++query) {
     interrupts.poll();
     order.clear();
-    std::int64_t largest = 0;
+    double largest = 0;
     for (int document = collection.starts[query]; document < collection.starts[query + 1];
          ++document) {
-      order.push_back({fused(collection, document, rough.data()), document});
-      for (const std::int64_t score : std::span(collection.scores_of(document), collection.runs)) {
-        largest = std::max(largest, std::abs(score));
+      double sum = 0, size = 0;
+      for (int run = 0; run < collection.runs; ++run) {
+        const double term = rough[run] * collection.scores_of(document)[run];
+        sum += term;
+        size += std::abs(term);
       }
+      order.push_back({sum, document});
+      largest = std::max(largest, size);
     }
-    // A bound on the rounding in the difference of two sums, each of which is at most runs *
-    // largest. Closer sums are compared in integers.
-    const double error = 0x1p-50 * (collection.runs + 4) * collection.runs * largest;
+    // A bound on the rounding in the difference of two sums, and on what weights that underflow
+    // have lost. Closer sums are compared in integers.
+    const double error = 0x1p-50 * (collection.runs + 4) * largest + 0x1p-900;
     const auto ranks_higher = [&](const Fused& a, const Fused& b) {
       if (std::abs(a.value - b.value) > error) return a.value > b.value;
       const std::int64_t *first = collection.scores_of(a.document),
                          *second = collection.scores_of(b.document);
       Integer lead;
-      for (int run = 0; run < collection.runs; ++run)
-        lead += weights[run] * (first[run] - second[run]);
+      for (int run = 0; run < collection.runs; ++run) {
+        if (weights[run].sign() != 0) lead += weights[run] * (first[run] - second[run]);
+      }
       return lead.sign() != 0 ? lead.sign() > 0 : a.document < b.document;
     };
-    const int depth = std::min<int>(collection.depth(), order.size());
+    const int depth = std::min<int>(most, order.size());
     std::partial_sort(order.begin(), order.begin() + depth, order.end(), ranks_higher);
-    Integer total;
-    for (int rank = 0, hits = 0; rank < depth; ++rank) {
-      const std::int64_t gain = collection.gains[order[rank].document];
-      if (gain > 0) total += collection.discounts[rank] * collection.count(gain, hits++);
-    }
-    found.push_back(std::move(total));
+    take(std::span(order).first(depth));
   }
+}
+
+}  // namespace
+
+std::vector<std::int64_t> rankings(const Collection& collection, const Row& weights, int most,
+                                   Interrupts& interrupts) {
+  std::vector<std::int64_t> found;
+  each_ranking(collection, weights, most, interrupts, [&](std::span<const Fused> top) {
+    for (const Fused& each : top) found.push_back(each.document);
+  });
+  return found;
+}
+
+Row totals(const Collection& collection, const Row& weights, Interrupts& interrupts) {
+  Row found;
+  each_ranking(collection, weights, collection.depth(), interrupts,
+               [&](std::span<const Fused> top) {
+                 Integer total;
+                 for (int rank = 0, hits = 0; rank < std::ssize(top); ++rank) {
+                   const std::int64_t gain = collection.gains[top[rank].document];
+                   if (gain > 0)
+                     total += collection.discounts[rank] * collection.count(gain, hits++);
+                 }
+                 found.push_back(std::move(total));
+               });
   return found;
 }
 
@@ -90,9 +120,10 @@ std::vector<double> rough_totals(const Collection& collection, std::span<const d
   for (const Integer& each : collection.discounts) {
     discounts.push_back(approximate_ratio(each, collection.discounts.front()));
   }
+  const bool has_negative_weights = std::ranges::any_of(weights, [](double x) { return x < 0; });
   found.reserve(weights.size() / collection.runs * collection.queries());
   for (int query = 0; query < collection.queries(); ++query) {
-    const std::vector<int> documents = contenders(collection, query);
+    const std::vector<int> documents = contenders(collection, query, has_negative_weights);
     const int depth = std::min<int>(collection.depth(), documents.size());
     std::vector<Fused> top(depth + 1);
     for (std::size_t row = 0; row < weights.size(); row += collection.runs) {

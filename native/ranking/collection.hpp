@@ -2,7 +2,8 @@
 //
 // A run is one retriever's results. A fusion ranks each query's documents by a weighted sum of
 // their scores in the runs. A document's gain says how relevant it is, and a rank's discount how
-// much that rank counts. Ranks are numbered from 0.
+// much that rank counts. Ranks are numbered from 0. In rescoring, a list of candidates stands in
+// for a query, and a feature for a run.
 #pragma once
 
 #include <cstdint>
@@ -54,7 +55,11 @@ struct Collection {
   }
 };
 
-// The plain run: each query's total under whole weights that are not negative, exactly.
+// The plain run: each query's first `most` documents under whole weights, query after query.
+std::vector<std::int64_t> rankings(const Collection& collection, const Row& weights, int most,
+                                   Interrupts& interrupts);
+
+// Each query's total in the plain run, exactly.
 Row totals(const Collection& collection, const Row& weights, Interrupts& interrupts);
 
 // Each query's total in floats, divided by the first discount. `weights` has a row per setting, and

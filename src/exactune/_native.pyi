@@ -371,7 +371,20 @@ class Collection:
         /,
     ) -> None: ...
     def totals(self, weights: _Row, check: _Check, /) -> list[int]: ...
+    def rankings(self, weights: _Row, most: int, check: _Check, /) -> bytes: ...
     def rough_totals(self, weights: NDArray[np.float64], check: _Check, /) -> bytes: ...
+
+def decimal_parts(values: NDArray[np.float64], /) -> dict[int, bytes]: ...
+
+class OpenLists(_Undecided):
+    def __init__(
+        self,
+        collection: Collection,
+        weights: _Row,
+        quantities: Sequence[tuple[NDArray[np.float64], NDArray[np.int64], _Row, int | None]],
+        unit: Fraction,
+        /,
+    ) -> None: ...
 
 class OpenRanks(_Undecided):
     def __init__(self, collection: Collection, weights: _Row, divisors: _Row, /) -> None: ...
@@ -433,6 +446,7 @@ class FirstPlace(LineScorer):
         starts: NDArray[np.int64],
         payoffs: Payoffs,
         tie: float,
+        has_signs: bool,
         check: _Check,
         /,
     ) -> None: ...
@@ -462,6 +476,7 @@ class TopRanks(LineScorer):
         counting: Counting,
         discounts: Sequence[float],
         tie: float,
+        has_signs: bool,
         check: _Check,
         /,
     ) -> None: ...

@@ -19,6 +19,7 @@ LINES = {
         "examples/simulated_bm25.run examples/simulated_dense.run "
         "--qrels examples/simulated_qrels.txt"
     ),
+    "rescore": "examples/simulated_nbest.csv --length ref_words",
     "tariff": "examples/simulated_climbers.csv --values total --unit-cost 1.50",
 }
 WITH_RIVALS = (

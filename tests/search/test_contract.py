@@ -9,6 +9,7 @@ from functools import partial
 import pytest
 from brute_force.faces import scores_by_face
 from brute_force.ranking import random_queries
+from brute_force.rescoring import candidates_of, random_table
 from cheapest_row import cheapest, separated, terms
 from samples import point_inside, random_examples, random_pair, seeded, shares_by_score
 from stops import improving_for, stop_after, stopping_points, without_guesses
@@ -21,7 +22,7 @@ from exactune.clustering import Linkage, MixedMetric
 from exactune.custom import LinearObjective, LocalSeparators, Recurrence, Traced
 from exactune.geometry.internal import contains
 from exactune.pricing import ItemPrices, Tariff
-from exactune.ranking import Fusion
+from exactune.ranking import Fusion, Rescoring
 
 
 def clustering(components, cut, kind, loss="hamming", size=9):
@@ -43,6 +44,15 @@ def alignment(**options):
 def fusion(names, documents, levels, **options):
     family = Fusion(list(names), **options)
     return lambda rng: (family, random_queries(rng, names, 3, documents, levels))
+
+
+def rescoring(scored_by, features, **options):
+    def case(rng):
+        lists = candidates_of(random_table(rng, features, 3, 4, 9, 2), scored_by)
+        # Only the family of a result knows whether it is maximised.
+        return et.tune(Rescoring(features, **options), lists).family, lists
+
+    return case
 
 
 def custom(kind, function):
@@ -92,6 +102,9 @@ STEPWISE = {
     "fusion map": fusion("ab", 9, 4, metric="map@60", normalize="z-score"),
     "fusion mrr": fusion("abcd", 4, 3, metric="mrr@2", normalize="rank"),
     "fusion alone": fusion("a", 4, 3, metric="recall@2"),
+    "rescoring": rescoring("gains", ["a", "b"]),
+    "rescoring rate": rescoring("lengths", {"a": 1, "b": (-2, 1), "c": (0, 3)}),
+    "rescoring ndcg": rescoring("gains", {"a": (1, 2), "b": (-4, 4)}, metric="ndcg@2"),
     "aligner matrix": alignment(matrix="BLOSUM62", open=(0, 8)),
     "aligner local": alignment(
         matrix=None, match=2, mismatch=(0, 3), open=0, mode="local", ties="best"

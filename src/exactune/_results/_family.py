@@ -78,12 +78,14 @@ def family_from_settings(kind: type[_Family], settings: dict[str, Any]) -> _Fami
 
 
 def role_of(family: Family, module: str, name: str) -> Any:
-    """Return a name from that module of the family's package, or None if it has no such name.
+    """Return a name from the module of that name nearest the family's class, or else None.
 
     A family's `_presentation.py` and `_exports.py` import both the family and `Result`. They are
     looked up by name, since importing them from either would make a circle.
     """
     # A user's subclass lies in another package than the public class.
     homes = (kind.__module__.split(".") for kind in type(family).__mro__)
-    path = next(f"exactune.{parts[1]}.{module}" for parts in homes if parts[0] == "exactune")
-    return getattr(import_module(path), name, None) if find_spec(path) else None
+    home = next(parts for parts in homes if parts[0] == "exactune")
+    paths = (".".join([*home[:depth], module]) for depth in range(len(home) - 1, 1, -1))
+    path = next(filter(find_spec, paths), None)
+    return getattr(import_module(path), name, None) if path else None

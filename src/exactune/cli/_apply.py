@@ -69,6 +69,7 @@ from exactune.cli._values import named_file
     help="Treat each of its values apart.  [default: as in tuning]",
 )
 @run_column_options
+@click.option("--list", metavar="COLUMN", help="For candidates.  [default: as in tuning]")
 @key_option
 @sheet_option
 @decimal_option
@@ -83,8 +84,8 @@ def apply(
 ) -> int:
     """Run the algorithm in RESULT_FILE on the new data in FILES.
 
-    Points get their clusters, buyers their purchases, and predictions their classes, as a table. In
-    FASTA files, the first sequence is aligned to each of the others.
+    Points get their clusters, buyers their purchases, predictions their classes and candidates
+    their ranks, as a table. In FASTA files, the first sequence is aligned to each of the others.
     Search runs, each NAME=FILE, become one TREC run, or a table if --out names one.
     """
     check_outputs(click.get_current_context())

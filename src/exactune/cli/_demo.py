@@ -19,8 +19,8 @@ from exactune.cli._printing import INTERRUPTED, print_answer
 def demo(family: str, seed: int) -> int:
     """Tune a family on built-in data, then try the answer on new data.
 
-    FAMILY is clustering, the default; alignment; ranking; pricing; classification; or custom, for
-    a Python function of your own.
+    FAMILY is clustering, the default; alignment; ranking; rescoring; pricing; classification; or
+    custom, for a Python function of your own.
     """
     task = TASKS[family](seed)
     print_answer(f"{task.story}\n")

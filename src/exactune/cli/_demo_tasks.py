@@ -18,7 +18,7 @@ from exactune.clustering import Linkage, Points
 from exactune.custom import Traced
 from exactune.geometry.internal import Space
 from exactune.pricing import Tariff
-from exactune.ranking import Fusion, Query
+from exactune.ranking import Candidates, Fusion, Query, Rescoring
 
 _DIGITS_PER_EXAMPLE = 5
 _AMINO_ACIDS = list("ACDEFGHIKLMNPQRSTVWY")
@@ -56,6 +56,17 @@ def ranking(seed: int) -> Task:
     queries = [_judged_query(rng) for _ in range(400)]
     story = "Tuning the weights of keyword, vector and title search on 100 simulated queries."
     return Task(story, Fusion(["keywords", "vectors", "titles"]), queries[:100], queries[100:])
+
+
+def rescoring(seed: int) -> Task:
+    rng = np.random.default_rng(seed)
+    return Task(
+        "Tuning a language model's weight and a bonus per word, which choose among a speech\n"
+        "recogniser's 10 hypotheses for each of 500 simulated utterances.",
+        Rescoring(["acoustic", "lm", "words"]),
+        _hypotheses(rng, 500),
+        _hypotheses(rng, 2000),
+    )
 
 
 def pricing(seed: int) -> Task:
@@ -159,6 +170,21 @@ def _judged_query(rng: np.random.Generator) -> Query:
     return Query(scores, dict(zip(documents, grades.tolist(), strict=True)))
 
 
+def _hypotheses(rng: np.random.Generator, utterances: int) -> Candidates:
+    """Return lists in the acoustic model's order. The language model favours short hypotheses."""
+    shape = utterances, 10
+    errors, lengths = rng.poisson(2, shape), np.repeat(rng.integers(8, 30, (utterances, 1)), 10, 1)
+    words = lengths + rng.binomial(errors, 0.3) - rng.binomial(errors, 0.3)
+    acoustic, lm = rng.normal(-errors, 2), rng.normal(-2 * errors - 4 * words, 3)
+    order = np.argsort(-acoustic, axis=1)
+    acoustic, lm, words, errors = (
+        np.take_along_axis(each, order, 1).ravel().round(2)
+        for each in (acoustic, lm, words, errors)
+    )
+    features, lists = {"acoustic": acoustic, "lm": lm, "words": words}, np.indices(shape)[0].ravel()
+    return Candidates(features, lists, errors=errors, lengths=lengths.ravel())
+
+
 def _total_delay(jobs: list[list[int]], params: Mapping[str, Any]) -> int:
     now = delay = 0
     for duration, deadline in sorted(jobs, key=lambda job: job[1] + params["k"] * job[0]):
@@ -169,5 +195,5 @@ def _total_delay(jobs: list[list[int]], params: Mapping[str, Any]) -> int:
 
 TASKS = {
     each.__name__: each
-    for each in (clustering, alignment, ranking, pricing, classification, custom)
+    for each in (clustering, alignment, ranking, rescoring, pricing, classification, custom)
 }

@@ -26,6 +26,7 @@ COMMANDS = {
     "demo": ("_demo", "Tune a family on built-in data."),
     "items": ("_items", "Find the most profitable price for each item."),
     "ranking": ("_ranking", "Tune the weights that fuse search rankings."),
+    "rescore": ("_rescore", "Tune the weights that choose among candidates."),
     "tariff": ("_tariff", "Find the most profitable fee and unit price, or menu of them."),
 }
 

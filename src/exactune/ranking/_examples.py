@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from exactune._errors import InputError, LimitError, listing, located, refuse_doubt
 from exactune._numbers import Floats, Number, quoted
 from exactune._pickles import Pickled
+from exactune.ranking._metrics import MAX_GRADE
 
-MAX_GRADE = 1_000_000
 # This many queries are plenty to show which way a run's scores go.
 _SAMPLED_QUERIES = 500
 # How far from chance a run must rank, in standard errors: above it to clear a run that looks

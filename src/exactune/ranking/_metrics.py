@@ -6,7 +6,6 @@ divided by a divisor of that query's own. All three are whole numbers, so scores
 """
 
 import math
-import operator
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,9 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
+from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, listing
 
 MAX_CUTOFF = 10_000
+MAX_GRADE = 1_000_000
 # nDCG's discounts are rounded to whole numbers, of which this is the first.
 _DISCOUNT_UNIT = 10**12
 # Fractional grades count to this many digits of their query's highest.
@@ -40,10 +41,7 @@ _COUNTINGS = {
 
 
 class Metric:
-    """A metric with its cutoff. `relevant` is the least grade of a hit, except in nDCG.
-
-    The methods take one query's `ideal_grades`: all of its grades above 0, the highest first.
-    """
+    """A metric with its cutoff. `relevant` is the least grade of a hit, except in nDCG."""
 
     def __init__(self, text: object, relevant: float) -> None:
         parts = re.fullmatch(r"([a-z]+)@0*([1-9][0-9]{0,9})", str(text).lower())
@@ -70,25 +68,54 @@ class Metric:
         return [1] * self.cutoff
 
     def can_score(self, ideal_grades: Sequence[float]) -> bool:
-        """Say whether any of a query's grades makes a hit."""
+        """Say whether any of a query's grades above 0, which go from the highest down, is a hit."""
         return bool(ideal_grades) and (self.kind == "ndcg" or ideal_grades[0] >= self.relevant)
 
-    def gains(self, grades: NDArray[Any], ideal_grades: Sequence[float]) -> NDArray[np.int64]:
-        """Return whole gains for one query's grades. nDCG is the same in any unit of gain."""
+    def gains(self, grades: NDArray[Any], highest: NDArray[Any]) -> NDArray[np.int64]:
+        """Return whole gains. `highest` has for each grade the highest one of its query."""
         if self.kind != "ndcg":
             return (grades >= self.relevant).astype(np.int64)
+        if highest.max(initial=0) > MAX_GRADE:
+            raise LimitError(f"a grade is above the limit of {MAX_GRADE:,}; scale the grades down")
         gains = np.maximum(grades, 0)
-        if float in map(type, ideal_grades):
-            # The exponent has a floor, since a smaller unit would underflow to 0.
-            unit = 10.0 ** max(math.ceil(math.log10(ideal_grades[0])) - _GRADE_DIGITS, -300)
-            gains = np.rint(gains / unit)
+        if (gains % 1).any():
+            # nDCG is the same in any unit of gain. A smaller unit than this would underflow to 0.
+            digits = np.ceil(np.log10(np.maximum(highest, 1e-294)))
+            gains = np.rint(gains / 10.0 ** (digits - _GRADE_DIGITS))
         return np.asarray(gains, dtype=np.int64)
 
-    def divisor(self, ideal_grades: Sequence[float]) -> int:
-        """Return what a query's total is divided by. With no hits, any divisor gives 0."""
+    def divisors(self, gains: NDArray[np.int64], starts: NDArray[np.int64]) -> list[int]:
+        """Return what each query's total is divided by. With no hits, any divisor gives 0.
+
+        `gains` are those of all judged documents, and `starts` has each query's first, and the end.
+        """
+        first = self.discounts[0]
         if self.kind == "ndcg":
-            gains = self.gains(np.array(ideal_grades[: self.cutoff]), ideal_grades).tolist()
-            return sum(map(operator.mul, gains, self.discounts)) or self.discounts[0]
+            return [total or first for total in self.totals(gains, gains, starts)]
         if self.kind in ("map", "recall"):
-            return self.discounts[0] * max(sum(grade >= self.relevant for grade in ideal_grades), 1)
-        return self.cutoff if self.kind == "precision" else self.discounts[0]
+            hits = np.diff(np.concatenate([[0], gains.cumsum()])[starts])
+            return [first * max(count, 1) for count in hits.tolist()]
+        return [self.cutoff if self.kind == "precision" else first] * (len(starts) - 1)
+
+    def collection(
+        self,
+        scores: NDArray[np.int64],
+        gains: NDArray[np.int64],
+        starts: NDArray[np.int64],
+        most: int | None = None,
+    ) -> _native.Collection:
+        """Return a native collection, in which only the top `most` ranks count if that is given."""
+        discounts = self.discounts[: max(np.diff(starts).max(), 1)][:most]
+        scores = np.ascontiguousarray(scores)
+        return _native.Collection(scores, gains, starts, self.counting, discounts)
+
+    def totals(
+        self,
+        keys: NDArray[np.int64],
+        gains: NDArray[np.int64],
+        starts: NDArray[np.int64],
+        most: int | None = None,
+    ) -> list[int]:
+        """Return each query's total if documents with higher keys rank first."""
+        # The keys are the scores of a single run, of weight 1.
+        return self.collection(keys[:, None], gains, starts, most).totals([1], never_stop)

@@ -1,16 +1,19 @@
-"""The objective of `Fusion`: the mean of a ranking metric over queries, for given weights.
+"""The mean of a ranking metric over queries, and the objective of `Fusion`, which is such a mean.
 
-A run is one retriever's results. The runs' normalised scores and the documents' gains go into a
-native `Collection`, which ranks each query's documents exactly and feeds the branch-and-bound.
-A run of weight 0 brings no documents, so each set of runs in use has a collection of its own.
-A query's metric is a whole-number total divided by that query's divisor, which keeps it exact.
+A query's metric is a whole-number total divided by that query's divisor, which keeps it exact. A
+native `Collection` ranks each query's documents, gives those totals, and feeds the search.
+
+A run is one retriever's results. A run of weight 0 brings no documents, so in a fusion each set
+of runs in use has a collection of its own.
 """
 
 import math
+from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +30,7 @@ from exactune._solve import (
     UndecidedObjective,
     cached_by_weights,
     groups_named_by,
+    signs_of,
     softmax_fit,
 )
 from exactune.ranking._examples import Query
@@ -45,7 +49,109 @@ _TIE = 1e-12
 _SWAP = 0.2
 
 
-class FusionObjective(UndecidedObjective):
+class RankingObjective(UndecidedObjective):
+    """A metric's mean over queries whose documents are ranked by a weighted sum of their scores.
+
+    `gains` has a row per document, and `starts` each query's first row, and then the end.
+    """
+
+    def __init__(
+        self,
+        metric: Metric,
+        gains: NDArray[np.int64],
+        starts: NDArray[np.int64],
+        divisors: list[int],
+    ) -> None:
+        self.metric, self.gains, self.size = metric, gains, len(divisors)
+        self._starts, self._divisors = starts, divisors
+
+    @abstractmethod
+    def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
+        """Return each query's metric times its divisor."""
+
+    def score(self, problem: Problem, setting: Setting) -> Fraction:
+        return self._mean(problem, self._totals(setting))
+
+    def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
+        return [self._mean(problem, self._totals(setting, check)) for setting in settings]
+
+    def statistics(self, problem: Problem, setting: Setting) -> Floats:
+        """Return each query's metric, in one column."""
+        pairs = zip(self._totals(setting), self._divisors, strict=True)
+        return np.array([total / divisor for total, divisor in pairs])[:, None]
+
+    def score_of_order(
+        self, problem: Problem, keys: NDArray[np.int64], most: int | None = None
+    ) -> Fraction:
+        """Return the score if higher keys rank first, and only `most` documents are returned."""
+        return self._mean(problem, self.metric.totals(keys, self.gains, self._starts, most))
+
+    @cached_by_weights
+    def ideal(self, problem: Problem) -> Fraction:
+        """Return the score if each query's documents were in the order of their grades."""
+        return self.score_of_order(problem, self.gains)
+
+    def has_scorer(self, problem: Problem) -> bool:
+        return True
+
+    def _worths(self, problem: Problem) -> Floats:
+        """Return what each document would add to the score at the first rank."""
+        return np.repeat(problem.shares * self._rates, np.diff(self._starts)) * self.gains
+
+    def _by_query(self, values: NDArray[Any]) -> Floats:
+        """Add up each query's values."""
+        queries = np.repeat(np.arange(self.size), np.diff(self._starts))
+        return np.bincount(queries, values, self.size).astype(np.float64)
+
+    def _fit(self, problem: Problem, table: Floats) -> Floats:
+        """Fit each document's chance to its share of its query's gains, by their scores."""
+        totals = self._by_query(self.gains).clip(min=1)
+        targets = np.repeat(problem.shares / totals, np.diff(self._starts)) * self.gains
+        return softmax_fit(table, self._starts, targets, signs_of(problem.space))
+
+    def _landscape(
+        self, problem: Problem, table: Floats, tie: float, *, has_signs: bool
+    ) -> Landscape:
+        """Return a line scorer for the documents' scores in `table`, and each query's stake."""
+        discounts, worths, check = (
+            self.metric.discounts,
+            self._worths(problem),
+            problem.runner.check,
+        )
+        depth = max(np.diff(self._starts).max(), 1)
+        falling = [each / discounts[0] for each in discounts[:depth]]
+        ranking = table, self._starts, worths, self.metric.counting, falling
+        scorer = _native.TopRanks(*ranking, tie, has_signs, check)
+        return Landscape(
+            scorer, _SWAP * self._by_query(worths) / self._by_query(worths > 0).clip(min=1)
+        )
+
+    @cached_property
+    def _rates(self) -> Floats:
+        """By query, the factor from a total to the metric, for totals in first discounts.
+
+        Native code in floats divides the discounts by the first, and so has totals in that unit.
+        """
+        return np.array([self.metric.discounts[0] / divisor for divisor in self._divisors])
+
+    def _mean(self, problem: Problem, totals: list[int]) -> Fraction:
+        """Return the exact weighted mean of the queries' totals, each over its divisor."""
+        multiple, factors = self._common_divisor
+        sums = dict.fromkeys(factors, 0)
+        weights = problem.weights.tolist()
+        for weight, total, divisor in zip(weights, totals, self._divisors, strict=True):
+            sums[divisor] += weight * total
+        numerator = sum(sums[divisor] * factor for divisor, factor in factors.items())
+        return Fraction(numerator, multiple * sum(weights))
+
+    @cached_property
+    def _common_divisor(self) -> tuple[int, dict[int, int]]:
+        """A multiple of all divisors, and how often each goes into it."""
+        multiple = math.lcm(*(distinct := set(self._divisors)))
+        return multiple, {divisor: multiple // divisor for divisor in distinct}
+
+
+class FusionObjective(RankingObjective):
     """A fusion's mean metric on some queries."""
 
     examples: list[Query]
@@ -58,48 +164,24 @@ class FusionObjective(UndecidedObjective):
         normalize: str,
         rank_constant: float,
     ) -> None:
-        self.algorithm, self.examples, self.size = algorithm, queries, len(queries)
-        self.metric, self._normalize = metric, normalize
+        self.algorithm, self.examples, self._normalize = algorithm, queries, normalize
         self.stack = StackedScores.of([each._scored for each in queries], algorithm.space.names)
-        gains = [metric.gains(each._grades, each._ideal_grades) for each in queries]
-        self.gains = np.concatenate(gains)[self.stack.is_kept]
+        # The retrieved documents' grades, and then the ideal ones, become gains in the same units.
+        grades = [each._grades for each in queries] + [each._ideal_grades for each in queries]
+        sizes, highest = list(map(len, grades)), [max(q._ideal_grades, default=0) for q in queries]
+        gains = metric.gains(np.concatenate(grades), np.repeat(2 * highest, sizes))
+        gains, ideal = np.split(gains, [len(self.stack.is_kept)])
+        divisors = metric.divisors(ideal, np.cumsum([0, *sizes[len(queries) :]]))
+        super().__init__(metric, gains[self.stack.is_kept], self.stack.starts, divisors)
         # The normalised scores and `gains` have a row for each row of `stack`.
         self._table = normalized(self.stack, normalize, rank_constant)
         # `_collection_of` takes a tuple that says for each run whether it is in use.
         self._collection_of = lru_cache(2 + _CACHE_BYTES // (self._table.nbytes + 1))(
             self._new_collection
         )
-        self._divisors = [metric.divisor(each._ideal_grades) for each in queries]
 
     def own_groups(self) -> list[Hashable]:
         return groups_named_by(self.examples)
-
-    def score(self, problem: Problem, setting: Setting) -> Fraction:
-        return self._mean(problem, self._totals(setting))
-
-    def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
-        return [self._mean(problem, self._totals(setting, check)) for setting in settings]
-
-    def statistics(self, problem: Problem, setting: Setting) -> Floats:
-        """Return each query's metric, in one column."""
-        pairs = zip(self._totals(setting), self._divisors, strict=True)
-        return np.array([[total / divisor] for total, divisor in pairs])
-
-    def score_of_order(
-        self, problem: Problem, keys: NDArray[np.int64], most: int | None = None
-    ) -> Fraction:
-        """Return the score if documents are ranked by `keys`, and only the top `most` returned.
-
-        `keys` has a number for each row of `stack`, and higher ones rank first.
-        """
-        collection = self._collection(self.stack, keys[:, None], self.gains, most)
-        # The keys are the scores of a single run, of weight 1.
-        return self._mean(problem, collection.totals([1], never_stop))
-
-    @cached_by_weights
-    def ideal(self, problem: Problem) -> Fraction:
-        """Return the score if each query's documents were in the order of their grades."""
-        return self.score_of_order(problem, self.gains)
 
     def untuned(self, problem: Problem) -> Baselines:
         names = problem.space.names
@@ -119,33 +201,13 @@ class FusionObjective(UndecidedObjective):
         """Return the weights of the runs in use, as affine forms in the search's coordinates."""
         return as_integer_rows(list(compress(problem.reduced.forms.values(), _used_runs(problem))))
 
-    def landscape(self, problem: Problem) -> Landscape:
-        starts, discounts, check = self.stack.starts, self.metric.discounts, problem.runner.check
-        table = self._table / (np.nanmax(np.abs(self._table), initial=0) or 1)
-        gains, query_gains = self._first_gains(problem)
-        falling = [each / discounts[0] for each in discounts[: max(np.diff(starts).max(), 1)]]
-        scorer = _native.TopRanks(table, starts, gains, self.metric.counting, falling, _TIE, check)
-        hits = np.maximum(np.bincount(self._query_of_row, gains > 0, self.size), 1)
-        return Landscape(scorer, _SWAP * query_gains / hits)
-
     @cached_by_weights
     def smooth_fit(self, problem: Problem) -> Floats:
-        """Fit a softmax, whose target for a document is its share of its query's gains."""
-        gains, query_gains = self._first_gains(problem)
-        rates = problem.shares / np.where(query_gains, query_gains, 1)
-        return softmax_fit(self._table, self.stack.starts, gains * rates[self._query_of_row])
+        return self._fit(problem, self._table)
 
-    def _first_gains(self, problem: Problem) -> tuple[Floats, Floats]:
-        """Return what each document would add to the score at the first rank, and their sums."""
-        gains = (problem.shares * self._rates)[self._query_of_row] * self.gains
-        return gains, np.bincount(self._query_of_row, gains, self.size).astype(np.float64)
-
-    @property
-    def _query_of_row(self) -> NDArray[np.intp]:
-        return np.repeat(np.arange(self.size), np.diff(self.stack.starts))
-
-    def has_scorer(self, problem: Problem) -> bool:
-        return True
+    def landscape(self, problem: Problem) -> Landscape:
+        table = self._table / (np.nanmax(np.abs(self._table), initial=0) or 1)
+        return self._landscape(problem, table, _TIE, has_signs=False)
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         """Return a function from the queries' shares of the weight to each point's score."""
@@ -161,16 +223,7 @@ class FusionObjective(UndecidedObjective):
             is_left &= ~is_alike
         return lambda shares: (shares * self._rates) @ table
 
-    @cached_property
-    def _rates(self) -> Floats:
-        """By query, the factor from a total to the metric, for totals in first discounts.
-
-        Native code in floats divides the discounts by the first, and so has totals in that unit.
-        """
-        return np.array([self.metric.discounts[0] / divisor for divisor in self._divisors])
-
     def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
-        """Return each query's metric times its divisor."""
         weights = as_integers([setting[name] for name in self.algorithm.space.names])
         collection = self._collection_of(tuple(map(bool, weights)))
         return collection.totals(list(filter(None, weights)), check)
@@ -178,37 +231,8 @@ class FusionObjective(UndecidedObjective):
     def _new_collection(self, are_used: tuple[bool, ...]) -> _native.Collection:
         """Return the documents that some of the runs bring, with their scores in those runs."""
         stack = StackedScores.without_missing(self._table[:, are_used], self.stack.starts)
-        return self._collection(
-            stack, quantized(stack, self._normalize)[0], self.gains[stack.is_kept]
-        )
-
-    def _collection(
-        self,
-        stack: StackedScores,
-        scores: NDArray[np.int64],
-        gains: NDArray[np.int64],
-        most: int | None = None,
-    ) -> _native.Collection:
-        """Return a native collection, in which only the top `most` ranks count if that is given."""
-        discounts = self.metric.discounts[: max(np.diff(stack.starts).max(), 1)][:most]
-        scores = np.ascontiguousarray(scores)
-        return _native.Collection(scores, gains, stack.starts, self.metric.counting, discounts)
-
-    def _mean(self, problem: Problem, totals: list[int]) -> Fraction:
-        """Return the exact weighted mean of the queries' totals, each over its divisor."""
-        multiple, factors = self._common_divisor
-        sums = dict.fromkeys(factors, 0)
-        weights = problem.weights.tolist()
-        for weight, total, divisor in zip(weights, totals, self._divisors, strict=True):
-            sums[divisor] += weight * total
-        numerator = sum(sums[divisor] * factor for divisor, factor in factors.items())
-        return Fraction(numerator, multiple * sum(weights))
-
-    @cached_property
-    def _common_divisor(self) -> tuple[int, dict[int, int]]:
-        """A multiple of all divisors, and how often each goes into it."""
-        multiple = math.lcm(*(distinct := set(self._divisors)))
-        return multiple, {divisor: multiple // divisor for divisor in distinct}
+        scores = quantized(stack, self._normalize)[0]
+        return self.metric.collection(scores, self.gains[stack.is_kept], stack.starts)
 
 
 def _used_runs(problem: Problem) -> tuple[bool, ...]:

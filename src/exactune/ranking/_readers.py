@@ -38,6 +38,7 @@ from exactune._io import (
     ReadOptions,
     Role,
     Source,
+    Table,
     comparable,
     is_number,
     is_path,
@@ -300,7 +301,7 @@ def _opened(
     those that the user gave, by option.
     """
     with located(place := str(data) if is_path(data) else what):
-        content = read_bytes(Path(data)) if _is_text_file(data) else None
+        content = read_bytes(Path(data)) if is_text_file(data) else None
         if entries := _plain_entries(data, content, max(layouts)):
             yield entries
             return
@@ -331,7 +332,7 @@ def _is_header(first: RawRow, rest: list[RawRow]) -> bool:
     return not first.has_numbers and first.cells[0] != (rest[0].cells[0] or None)
 
 
-def _is_text_file(data: Any) -> bool:
+def is_text_file(data: Any) -> bool:
     binary_suffixes = {*WORKBOOK_SUFFIXES, ".parquet", ".parq"}
     return is_path(data) and Path(data).suffix.lower() not in binary_suffixes
 
@@ -457,20 +458,24 @@ def _judgment_entries(source: Source) -> Entries:
 
 def _table_entries(source: Source, column: int, *, has_gaps: bool) -> Entries:
     """Read the ids and one column of values. With `has_gaps`, rows with no value are left out."""
-    table, ids = source.table, []
+    table = source.table
     values = (table.floats_with_gaps if has_gaps else table.floats)([column])[:, 0]
     kept = np.flatnonzero(~np.isnan(values)).tolist()
     for row in np.flatnonzero(~np.isfinite(values)).tolist():
         if np.isinf(values[row]) or table.cells(column)[row].lower().startswith(("inf", "+inf")):
             raise InputError(f"{table.place(row, column)} is infinite; correct it, or empty it")
-    for own in (source[QUERY], source[DOCUMENT]):
-        ids.append(cells := list(map(table.text(own).__getitem__, kept)))
-        # The pattern matches an empty id, or one such as 1.23E+11.
-        for cell in filter(re.compile(r"|\d[.,]\d+E\+\d+").fullmatch, dict.fromkeys(cells)):
-            fault = f"holds {cell!r}, an id that a spreadsheet has rounded; save the ids as text"
-            place = table.place(kept[cells.index(cell)], own)
-            raise InputError(f"{place} {fault if cell else 'is empty; fill it in'}")
-    return Entries(ids[0], ids[1], values[kept], [table.row_numbers[row] for row in kept])
+    queries, documents = (ids_in(table, source[role], kept) for role in (QUERY, DOCUMENT))
+    return Entries(queries, documents, values[kept], [table.row_numbers[row] for row in kept])
+
+
+def ids_in(table: Table, column: int, rows: Sequence[int]) -> list[str]:
+    """Return a column's ids in these rows. Refuse one that is empty, or such as 1.23E+11."""
+    cells = list(map(table.text(column).__getitem__, rows))
+    for cell in filter(re.compile(r"|\d[.,]\d+E\+\d+").fullmatch, dict.fromkeys(cells)):
+        fault = f"holds {cell!r}, an id that a spreadsheet has rounded; save the ids as text"
+        place = table.place(rows[cells.index(cell)], column)
+        raise InputError(f"{place} {fault if cell else 'is empty; fill it in'}")
+    return cells
 
 
 def _refuse_unlike_ids(runs: Mapping[str, Values], judgments: Values, *, as_given: bool) -> None:

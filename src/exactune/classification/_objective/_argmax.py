@@ -125,7 +125,7 @@ class ArgmaxObjective(ClassifierObjective):
         scorer: _native.LineScorer
         if self.rule.is_a_blend:
             features, starts = by_row.reshape(-1, models), np.arange(self.size + 1) * classes
-            scorer = _native.FirstPlace(features, starts, payoffs, 1, check)
+            scorer = _native.FirstPlace(features, starts, payoffs, 1, False, check)
         else:
             scorer = _native.WeightedClasses(by_row[:, :, 0], payoffs, 1, check)
         return Landscape(scorer, self._stakes(problem))

@@ -1,0 +1,220 @@
+"""The public family `Rescoring`, which chooses among candidates by a weighted sum of features.
+
+The parameters are the features' weights. A weight is *open* if the user gave it no range. Each run
+then gives it one that suits the feature's spread, unless `limits` do.
+"""
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune._errors import InputError, listing, refuse_doubt, require_choice
+from exactune._numbers import Number, Setting, as_text
+from exactune._report import ScoreStyle
+from exactune._results import Definition, Family
+from exactune._solve import Goal, Problem, Request, undecided_domain
+from exactune.geometry.internal import (
+    Range,
+    Space,
+    checked_range,
+    distinct_names,
+    ranges_of,
+    setting_in,
+    space_as_plain,
+    space_from_plain,
+    with_ranges,
+)
+from exactune.ranking._metrics import Metric
+from exactune.ranking._rescoring._examples import as_candidates
+from exactune.ranking._rescoring._features import Features
+from exactune.ranking._rescoring._objective import AS_LISTED, FirstCandidates, RankedCandidates
+
+Weights = Iterable[str] | Mapping[str, Number | tuple[Number, Number] | None]
+
+# The range of an open weight until the features are known.
+_OPEN = (Fraction(-(10**305)), Fraction(10**305))
+# At the end of an open weight's range, its feature moves the sums about this many times as much as
+# the features with given weights do.
+_REACH = 50
+# What the score is called without a metric, by what the candidates come with.
+_STYLES = {
+    "gains": ScoreStyle("gain"),
+    "errors": ScoreStyle("errors"),
+    "lengths": ScoreStyle("error rate", is_a_share=True, is_pooled=True),
+}
+
+
+class RescoringDefinition(Definition):
+    """The definition of `Rescoring`. The candidates decide whether it counts gains or errors."""
+
+    has_chosen_ranges = True
+    usual_baselines = (AS_LISTED,)
+
+    def __init__(self, features: Weights, metric: str | None) -> None:
+        # Whether the first weight is 1 only because the user gave a plain list of names.
+        self.is_a_list = not isinstance(features, Mapping)
+        names = distinct_names(features, "the features")
+        given = features if isinstance(features, Mapping) else {names[0]: 1}
+        self.space = Space.box(**{name: _range_of(name, given.get(name)) for name in names})
+        self.metric = None if metric is None else Metric(metric, 1)
+        self.restore_decided({"scored_by": "gains", "signed": []})
+
+    def __repr__(self) -> str:
+        def shown(ends: Range) -> str:
+            low, high = map(as_text, ends)
+            return "None" if ends == _OPEN else low if low == high else f"({low}, {high})"
+
+        ranges = ", ".join(f"{n!r}: {shown(ends)}" for n, ends in ranges_of(self.space).items())
+        features = list(self.space.names) if self.is_a_list else f"{{{ranges}}}"
+        return f"{self.name}({features}{f', metric={self.metric.name!r}' if self.metric else ''})"
+
+    @property
+    def score_kind(self) -> str:
+        return self.metric.title if self.metric else "the first candidate"
+
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        candidates, names = as_candidates(request.examples), self.space.names
+        features, merits = Features(candidates, names), candidates._merits
+        decided = copy.copy(self)
+        signed = [name for name in names if candidates._features[name].min() < 0]
+        decided.restore_decided({"scored_by": list(candidates._judged)[-1], "signed": signed})
+        domain = undecided_domain(self._searched(features, request), request, goal)
+        if goal is Goal.TUNE and self.is_a_list and candidates._is_reversed(names[0]):
+            refuse_doubt(
+                f"{names[0]!r} is lower for better candidates, as a cost is, but the first feature "
+                f"has the weight 1; put another first, or fix its weight at -1, as in --features "
+                f"{names[0]}=-1,... or {{{names[0]!r}: -1, ...}}",
+                as_given=candidates._as_given,
+            )
+        if request.require and (self.metric or not candidates._amounts):
+            raise InputError(
+                "require limits the candidates' amounts, such as a cost, where only the first "
+                "counts; give Candidates some amounts, and Rescoring no metric"
+            )
+        if self.metric is None:
+            lengths = candidates._judged.get("lengths")
+            lengths = None if lengths is None else lengths[candidates._starts[:-1]]
+            objective = FirstCandidates(decided, candidates, features, merits, lengths)
+            problem = Problem.of(objective, domain, request)
+            if lengths is not None and not problem.shares @ lengths:
+                raise InputError("all lengths are 0, so there is no rate; leave them out")
+            return problem
+        if decided.scored_by != "gains":
+            raise InputError(f"{self.metric.title} takes gains as its grades, and not errors")
+        problem = Problem.of(
+            RankedCandidates(decided, candidates, features, self.metric), domain, request
+        )
+        weights = problem.weights * (candidates._reduced(np.maximum, merits) > 0)
+        if not weights.any():
+            raise InputError(f"no list has a gain above 0, so there is no {self.metric.title}")
+        return replace(problem, weights=weights)
+
+    def _searched(self, features: Features, request: Request) -> Space:
+        """Return the space with a range for each open weight that has no limits."""
+        ranges = ranges_of(self.space)
+        spreads = dict(zip(ranges, features.spreads.tolist(), strict=True))
+        given = {name: max(map(abs, ends)) for name, ends in ranges.items() if ends != _OPEN}
+        reach = _REACH * (max([0, *(x * spreads[name] for name, x in given.items())]) or 1)
+        limited = request.limits if isinstance(request.limits, Mapping) else {}
+        for name in ranges.keys() - given.keys() - limited.keys():
+            # A feature that never varies within a list decides nothing, and gets the weight 0.
+            end = Fraction(f"{min(reach / spreads[name], 1e300):.0e}" if spreads[name] else 0)
+            ranges[name] = -end, end
+        return with_ranges(self.space, ranges)
+
+    def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
+        """Take any weights, since the ranges only say where to search. Fixed ones may be left out.
+
+        Only the ratios matter, so under a list of names the first weight is brought to 1.
+        """
+        fixed = {name: low for name, (low, high) in ranges_of(self.space).items() if low == high}
+        given = {**fixed, **params} if isinstance(params, Mapping) else params
+        setting = setting_in(Space.box(**dict.fromkeys(self.space.names, _OPEN)), given, what)
+        first = setting[self.space.names[0]]
+        return (
+            {n: x / first for n, x in setting.items()} if self.is_a_list and first > 0 else setting
+        )
+
+    def apply(self, data: Any, setting: Setting, **options: Any) -> NDArray[np.int64]:
+        if options:
+            raise InputError(f"rescoring takes no options, but was given {listing(options)}")
+        return Features(as_candidates(data), self.space.names).ranks(setting)
+
+    def settings(self) -> dict[str, Any]:
+        ranges = ranges_of(self.space).items()
+        given = {name: ends for name, ends in ranges if ends != _OPEN}
+        return {
+            "names": list(self.space.names),
+            "ranges": None if self.is_a_list else space_as_plain(Space.box(**given)),
+            "metric": self.metric and self.metric.name,
+        }
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
+        features = settings["names"]
+        if settings["ranges"] is not None:
+            features = dict.fromkeys(features) | ranges_of(space_from_plain(settings["ranges"]))
+        return cls(features, settings["metric"])
+
+    def decided(self) -> dict[str, Any]:
+        return {"scored_by": self.scored_by, "signed": self.signed}
+
+    def restore_decided(self, decided: dict[str, Any]) -> None:
+        """`scored_by` is a key of `_STYLES`, and `signed` has the features with values below 0."""
+        require_choice("kind of score", decided["scored_by"], list(_STYLES))
+        self.scored_by, self.signed = decided["scored_by"], list[str](decided["signed"])
+        self.is_maximised = self.scored_by == "gains"
+        self.score_style = ScoreStyle(self.metric.title) if self.metric else _STYLES[self.scored_by]
+
+    def content(self, examples: Iterable[Any]) -> object:
+        own = as_candidates(examples)
+        features = [own._features.get(name) for name in self.space.names]
+        return [own._starts.astype(np.int64), features, own._judged, own._amounts]
+
+    def example_ids(self, given: Any) -> Sequence[object]:
+        return list(as_candidates(given)._ids)
+
+
+def _range_of(name: str, given: object) -> Range:
+    if given is None:
+        return _OPEN
+    return checked_range(name, given if isinstance(given, Iterable) else (given, given))
+
+
+class Rescoring(Family, definition=RescoringDefinition):
+    """Tunes the weights with which candidates' features are added up to choose among them.
+
+    Within a list, the candidate with the highest sum comes first, and among equal sums the earlier
+    row. The examples are one `Candidates`. With no metric, the score is the mean gain of the first
+    candidates, their mean errors, or their error rate. `Result.apply` takes `Candidates`, and gives
+    each row its rank within its list, from 1.
+
+    Args:
+        features: The names. The first has the weight 1, and each other may have either sign, within
+            a wide range that suits its spread, or within the `limits` of `tune`. Or a mapping that
+            gives each name a number, which fixes it, `(low, high)`, or None for such a wide range.
+        metric: One of `Fusion`'s, such as "ndcg@10". It takes the gains as grades, and leaves out
+            the lists that have none above 0.
+
+    Raises:
+        InputError: If a name is repeated, a range is not two numbers, or the metric is unknown.
+
+    Example:
+        The acoustic score alone makes an error, which the language model's puts right.
+
+        >>> import exactune as et
+        >>> from exactune.ranking import Candidates, Rescoring
+        >>> scores = {"acoustic": [-1, -2, -1, -5], "lm": [-9, -6, -8, -7]}
+        >>> lists = Candidates(scores, ["u1", "u1", "u2", "u2"], errors=[1, 0, 0, 2])
+        >>> result = et.tune(Rescoring(["acoustic", "lm"]), lists)
+        >>> result.score, result.apply(lists, params="optimum").tolist()
+        (Fraction(0, 1), [2, 1, 1, 2])
+    """
+
+    def __init__(self, features: Weights, *, metric: str | None = None) -> None:
+        super().__init__(features, metric)

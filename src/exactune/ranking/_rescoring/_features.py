@@ -1,0 +1,118 @@
+"""The features that a `Rescoring` weighs, and the plain run that ranks candidates by their sums.
+
+Nothing is rounded. A float stands for the decimal that it prints as, and a column of them is split
+into *parts*: columns of whole numbers, each in a unit of its own. Native code takes each part as a
+feature, whose weight is the true feature's times that unit.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._checks import never_stop
+from exactune._errors import InputError, listing
+from exactune._numbers import Floats, Setting, as_integer_rows, as_integers
+from exactune._solve import Problem
+from exactune.geometry.internal import ranges_of
+from exactune.ranking._rescoring._examples import Candidates
+
+# The size of a full part, which has 14 digits.
+_PART_BITS = 47
+# Sums that differ by less than this share of a feature's reach are tied, for the line scorers.
+_TIE = 1e-10
+
+
+def parts_of(values: Floats) -> dict[int, NDArray[np.int64]]:
+    """Split numbers into parts, which go by the exponents of their units, the powers of ten."""
+    parts = _native.decimal_parts(values).items()
+    return {exponent: np.frombuffer(part, np.int64) for exponent, part in parts}
+
+
+class Features:
+    """The named features of some candidates, in the forms that native code takes."""
+
+    def __init__(self, candidates: Candidates, names: Sequence[str]) -> None:
+        if missing := [name for name in names if name not in candidates._features]:
+            raise InputError(
+                f"the candidates have no numbers for {listing(missing)}; their features are "
+                f"{listing(candidates._features)}"
+            )
+        self._candidates, self._columns = candidates, [candidates._features[n] for n in names]
+        # For each part, its feature's name and its unit.
+        self._units: list[tuple[str, Fraction]] = []
+        self._parts: list[NDArray[np.int64]] = []
+        for name, column in zip(names, self._columns, strict=True):
+            for exponent, part in (parts := parts_of(column)).items():
+                # The search halves a region where weight times unit varies most, so the units
+                # should follow the features' spreads, whatever their decimals and offsets.
+                centred = self._centred(part)
+                spare = _PART_BITS - int(np.abs(centred).max()).bit_length()
+                shift = max(spare, 0) if len(parts) == 1 and centred.any() else 0
+                self._parts.append(centred << shift)
+                self._units.append(
+                    (name, Fraction(10) ** exponent / 2**shift * bool(centred.any()))
+                )
+
+    def _centred(self, values: NDArray[np.generic]) -> NDArray[np.generic]:
+        """Take off each list's first row, which changes no ranking."""
+        return values - self._candidates._by_row(values[self._candidates._starts[:-1]])
+
+    def whole(self) -> NDArray[np.int64]:
+        """Return the parts, with a row per candidate."""
+        return np.stack(self._parts, axis=1)
+
+    def by_first_rank(self) -> _native.Collection:
+        """Return the lists as a collection in which a list's total is its first candidate's row."""
+        rows, starts = np.arange(len(self._candidates._rows)), self._candidates._starts
+        return _native.Collection(self.whole(), rows, starts, _native.Counting.every_hit, [1])
+
+    def weights(self, setting: Setting) -> list[int]:
+        """Return whole weights for the parts."""
+        return as_integers([setting[name] * unit for name, unit in self._units])
+
+    def variables(self, problem: Problem) -> list[list[int]]:
+        """Return the parts' weights as affine forms in the search's coordinates."""
+        forms = problem.reduced.forms
+        return as_integer_rows([[a * unit for a in forms[name]] for name, unit in self._units])
+
+    def rough_totals(self, own: _native.Collection, problem: Problem, points: Floats) -> Floats:
+        """Return in floats the total of each list, by row, at each point of the search."""
+        columns = [problem.space.names.index(name) for name, _ in self._units]
+        weights = problem.reduced.settings(points)[:, columns] * [float(u) for _, u in self._units]
+        totals = own.rough_totals(np.ascontiguousarray(weights), never_stop)
+        return np.frombuffer(totals).reshape(len(self._candidates), len(points))
+
+    def ranks(self, setting: Setting) -> NDArray[np.int64]:
+        """Return the rank of each of the user's rows within its list, from 1."""
+        rows, starts = self._candidates._rows, self._candidates._starts
+        ranks = np.empty(len(rows), dtype=np.int64)
+        order = self.by_first_rank().rankings(self.weights(setting), len(rows), never_stop)
+        places = np.arange(len(rows)) - self._candidates._by_row(starts[:-1])
+        ranks[rows[np.frombuffer(order, np.int64)]] = places + 1
+        return ranks
+
+    @cached_property
+    def table(self) -> Floats:
+        """The features in floats, with a row per candidate."""
+        return np.stack(list(map(self._centred, self._columns)), axis=1)
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """Each feature's median range in the lists where it varies, or 0 if it never does."""
+        ranges = map(self._candidates._ranges, self._columns)
+        return np.array([np.median(own[own > 0]) if own.any() else 0 for own in ranges])
+
+    @property
+    def scales(self) -> Floats:
+        """The spreads, with 1 in place of 0."""
+        return np.where(self.spreads > 0, self.spreads, 1)
+
+    def tie(self, problem: Problem) -> float:
+        """Return a difference between sums in floats that is too small to be real."""
+        ends = np.array(list(ranges_of(problem.space).values()), dtype=np.float64)
+        reaches = np.abs(ends).max(axis=1) * self.spreads
+        return _TIE * float(min(reaches[reaches > 0], default=1))

@@ -1,0 +1,241 @@
+"""The objectives of `Rescoring`: what each list's first candidate is worth, or a ranking's metric.
+
+A candidate's *merit* is its gain, or its negated errors, so that more is better.
+"""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._checks import Check, never_stop
+from exactune._numbers import Floats, Setting, as_float
+from exactune._solve import (
+    Algorithm,
+    Baselines,
+    Landscape,
+    OutcomeTerms,
+    Problem,
+    Scorer,
+    UndecidedObjective,
+    cached_by_weights,
+    signs_of,
+    softmax_fit,
+)
+from exactune.geometry.internal import ranges_of
+from exactune.ranking._metrics import Metric
+from exactune.ranking._objective import RankingObjective
+from exactune.ranking._rescoring._examples import Candidates
+from exactune.ranking._rescoring._features import Features, parts_of
+
+# The name of the baseline that keeps the order of the rows, with every weight at 0.
+AS_LISTED = "as listed"
+# If the first row is the best in all of so many lists, the rows must have been sorted by merit.
+_SUSPICIOUSLY_MANY = 20
+# The first candidates are kept for so many settings, since folds and requirements ask again.
+_KEPT_RUNS = 8
+# For the line scorer, missing a requirement costs this many times what the like in merit is worth.
+_PENALTY = 1e4
+
+
+def _untuned(algorithm: Algorithm, candidates: Candidates) -> Baselines:
+    """Return the order of the rows, and the first feature alone."""
+    (first, (low, high)), *_ = ranges_of(algorithm.space).items()
+    zeros = dict.fromkeys(algorithm.space.names, Fraction(0))
+    # The first feature gets the weight in its range that is nearest to 1, or else to -1.
+    weight = min(max(Fraction(1), low), high) or max(Fraction(-1), low) or Fraction(1)
+    name = f"{first} alone" if first in (AS_LISTED, "fitted", "baseline") else first
+    alone: Baselines = {name: zeros | {first: weight}}
+    return alone if is_sorted_by_merit(candidates) else {AS_LISTED: zeros, **alone}
+
+
+def is_sorted_by_merit(candidates: Candidates) -> bool:
+    """Say whether the order of the rows gives the answers away, which new lists will not do."""
+    merits = candidates._merits
+    is_perfect = (merits[candidates._starts[:-1]] == candidates._reduced(np.maximum, merits)).all()
+    return bool(is_perfect) and np.count_nonzero(candidates._ranges(merits)) >= _SUSPICIOUSLY_MANY
+
+
+class Quantity:
+    """A number per candidate or list, in floats and as whole numbers over one denominator."""
+
+    def __init__(self, values: Floats) -> None:
+        parts = parts_of(values)
+        least = min(0, *parts)
+        self.values, self.denominator = values, int(10**-least)
+        self._parts = np.stack(list(parts.values()), axis=1)
+        self._factors = [10 ** (exponent - least) for exponent in parts]
+
+    def whole(self, rows: NDArray[Any] | slice = slice(None)) -> NDArray[Any]:
+        """Return the numerators of these rows, as Python's integers if they may be long."""
+        if self._factors == [1]:
+            return self._parts[rows, 0]
+        return self._parts[rows].astype(object) @ np.array(self._factors, dtype=object)
+
+    def native(self, sign: int = 1, floor: int | None = None) -> tuple[Any, ...]:
+        """Return the quantity times a sign, with the least total, as `OpenLists` takes them."""
+        return sign * self.values, self._parts, [sign * each for each in self._factors], floor
+
+
+class FirstCandidates(UndecidedObjective):
+    """The merits of the lists' first candidates, over the lists' lengths or their number."""
+
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        candidates: Candidates,
+        features: Features,
+        merits: Floats,
+        lengths: Floats | None = None,
+    ) -> None:
+        self.algorithm, self.examples, self.size = algorithm, candidates, len(candidates)
+        self.features, self._merits, self._is_pooled = (
+            features,
+            Quantity(merits),
+            lengths is not None,
+        )
+        self._lengths = Quantity(np.ones(self.size) if lengths is None else lengths)
+        self._amounts = {name: Quantity(values) for name, values in candidates._amounts.items()}
+        self.outcome_names = list(self._amounts)
+        self._collection = collection = features.by_first_rank()
+        self._firsts_by_weights = lru_cache(_KEPT_RUNS)(
+            lambda weights: np.frombuffer(collection.rankings(weights, 1, never_stop), np.int64)
+        )
+
+    def _firsts(self, setting: Setting) -> NDArray[np.int64]:
+        """Return the row of each list's first candidate."""
+        return self._firsts_by_weights(tuple(self.features.weights(setting)))
+
+    def _score_of(self, problem: Problem, merits: NDArray[Any]) -> Fraction:
+        """Return the score for each list's whole merit."""
+        ratio = OutcomeTerms(merits, self._lengths.whole()).value(problem.weights)
+        return problem.loss(-ratio) * self._lengths.denominator / self._merits.denominator
+
+    def score(self, problem: Problem, setting: Setting) -> Fraction:
+        return self._score_of(problem, self._merits.whole(self._firsts(setting)))
+
+    def statistics(self, problem: Problem, setting: Setting) -> Floats:
+        """Return each list's gain or errors and, for a rate, its length."""
+        own = -self.algorithm.sign * self._merits.values[self._firsts(setting)]
+        return np.column_stack([own, self._lengths.values] if self._is_pooled else [own])
+
+    def reduce(self, means: Floats) -> Floats:
+        return means[..., 0] / means[..., 1] if self._is_pooled else means[..., 0]
+
+    @cached_by_weights
+    def ideal(self, problem: Problem) -> Fraction:
+        best = Quantity(self.examples._reduced(np.maximum, self._merits.values))
+        return self._score_of(problem, best.whole()) * self._merits.denominator / best.denominator
+
+    def outcomes(self, problem: Problem, setting: Setting) -> Mapping[str, OutcomeTerms]:
+        firsts = self._firsts(setting)
+        return {
+            name: OutcomeTerms(amount.whole(firsts), np.full(self.size, amount.denominator))
+            for name, amount in self._amounts.items()
+        }
+
+    def aimed_at(self, name: str, direction: int) -> "FirstCandidates":
+        merits = direction * self._amounts[name].values
+        return FirstCandidates(self.algorithm, self.examples, self.features, merits)
+
+    def untuned(self, problem: Problem) -> Baselines:
+        return _untuned(self.algorithm, self.examples)
+
+    def variables(self, problem: Problem) -> list[list[int]]:
+        return self.features.variables(problem)
+
+    def spreads(self, problem: Problem) -> Floats:
+        return self.features.scales
+
+    @cached_by_weights
+    def undecided(self, problem: Problem) -> _native.OpenLists:
+        weights, quantities = problem.weights.tolist(), [self._merits.native()]
+        for name, sign, limit in problem.requirements:
+            amount = self._amounts[name]
+            floor = math.ceil(sign * limit * amount.denominator * sum(weights))
+            quantities.append(amount.native(sign, floor))
+        # The score that a weighted total of 1 in whole merits stands for.
+        unit = abs(self._score_of(problem, np.ones(self.size, dtype=np.int64))) / sum(weights)
+        return _native.OpenLists(self._collection, weights, quantities, unit)
+
+    @cached_by_weights
+    def smooth_fit(self, problem: Problem) -> Floats:
+        """Fit the chance of each list's best candidates, where the choice makes a difference."""
+        lists, merits = self.examples, self._merits.values
+        is_best = merits == lists._by_row(lists._reduced(np.maximum, merits))
+        shares = problem.shares * (lists._ranges(merits) > 0) / lists._reduced(np.add, 1 * is_best)
+        targets = is_best * lists._by_row(shares)
+        return softmax_fit(self.features.table, lists._starts, targets, signs_of(problem.space))
+
+    def landscape(self, problem: Problem) -> Landscape:
+        merits = self._merits.values / (problem.shares @ self._lengths.values or 1)
+        scorer, stakes = self._line_scorer(problem, merits), self.examples._ranges(merits)
+        for name, sign, limit in problem.requirements:
+            values = sign * self._amounts[name].values
+            rate = _PENALTY * (stakes.mean() or 1) / (self.examples._ranges(values).mean() or 1)
+            scorer.require(self._line_scorer(problem, values), as_float(sign * limit), rate)
+        return Landscape(scorer, problem.shares * stakes)
+
+    def _line_scorer(self, problem: Problem, values: Floats) -> _native.FirstPlace:
+        """Return the scorer of the first candidates' mean value."""
+        starts, table, tie = self.examples._starts, self.features.table, self.features.tie(problem)
+        # The score is one ratio, numbered 0, whose denominator stays 1.
+        payoffs = _native.Payoffs(
+            np.outer(values, [0, 1, 0]), starts[:-1], problem.shares, np.ones(1)
+        )
+        return _native.FirstPlace(table, starts, payoffs, tie, True, problem.runner.check)
+
+    def has_scorer(self, problem: Problem) -> bool:
+        return True
+
+    def scorer(self, problem: Problem, points: Floats) -> Scorer:
+        firsts = self.features.rough_totals(self._collection, problem, points).astype(np.intp)
+        table = -self.algorithm.sign * self._merits.values[firsts]
+        return lambda shares: shares @ table / (shares @ self._lengths.values)[:, None]
+
+
+class RankedCandidates(RankingObjective):
+    """The mean of a ranking metric over the lists, with the gains as grades."""
+
+    def __init__(
+        self, algorithm: Algorithm, candidates: Candidates, features: Features, metric: Metric
+    ) -> None:
+        self.algorithm, self.examples, self.features = algorithm, candidates, features
+        grades, starts = candidates._merits, candidates._starts
+        gains = metric.gains(grades, candidates._by_row(candidates._reduced(np.maximum, grades)))
+        super().__init__(metric, gains, starts, metric.divisors(gains, starts))
+        self._collection = metric.collection(features.whole(), gains, starts)
+
+    def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
+        return self._collection.totals(self.features.weights(setting), check)
+
+    def untuned(self, problem: Problem) -> Baselines:
+        return _untuned(self.algorithm, self.examples)
+
+    def variables(self, problem: Problem) -> list[list[int]]:
+        return self.features.variables(problem)
+
+    def spreads(self, problem: Problem) -> Floats:
+        return self.features.scales
+
+    @cached_by_weights
+    def undecided(self, problem: Problem) -> _native.OpenRanks:
+        return _native.OpenRanks(self._collection, problem.weights.tolist(), self._divisors)
+
+    @cached_by_weights
+    def smooth_fit(self, problem: Problem) -> Floats:
+        return self._fit(problem, self.features.table)
+
+    def landscape(self, problem: Problem) -> Landscape:
+        return self._landscape(
+            problem, self.features.table, self.features.tie(problem), has_signs=True
+        )
+
+    def scorer(self, problem: Problem, points: Floats) -> Scorer:
+        table = self.features.rough_totals(self._collection, problem, points)
+        return lambda shares: (shares * self._rates) @ table
