@@ -132,7 +132,8 @@ def test_f1_is_that_of_the_last_of_the_stated_classes(tmp_path):
             (frame.to_numpy(), Predictions(frame.to_numpy(), ordered)),
         ]:
             found = applied(result := et.tune(family, rows), scores, tmp_path)
-            assert float(result.score) == pytest.approx(f1_score(labels, found, pos_label="fraud"))
+            advised = et.evaluate(result.family, rows, result.advice().params)
+            assert float(advised) == pytest.approx(f1_score(labels, found, pos_label="fraud"))
 
 
 @pytest.mark.parametrize("titles", ["p_cat p_dog p_fox", "c1 c2 c3", "catProb dogProb foxProb"])
@@ -173,7 +174,8 @@ def test_a_threshold_on_two_columns_of_logits_is_as_good_as_their_blend(tmp_path
     rows = Predictions(logits, IS_RARE)
     result = et.tune(CutPoints(["a", "b"], metric="f1"), rows)
     assert result.score >= et.tune(Blend(["a", "b"], metric="f1"), rows).score
-    assert f1_score(IS_RARE, applied(result, logits, tmp_path)) == pytest.approx(result.score)
+    advised = et.evaluate(result.family, Predictions(logits, IS_RARE), result.advice().params)
+    assert f1_score(IS_RARE, applied(result, logits, tmp_path)) == pytest.approx(advised)
 
 
 @pytest.mark.parametrize("classes", [("A", "B"), ("B", "M"), ("M", "B")])

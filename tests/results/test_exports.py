@@ -61,7 +61,7 @@ def test_a_setting_goes_by_its_name():
     for name, params in named.items():
         assert result.export("python", params=name).params == params
         assert np.array_equal(result.apply(new, params=name), result.apply(new, params=params))
-    with pytest.raises(et.InputError, match="'advised', 'equal', 'baseline', 'stable', 'optimum'"):
+    with pytest.raises(et.InputError, match=r"'advised', 'equal', .*'baseline', 'stable'"):
         result.apply(new, params="best")
 
 

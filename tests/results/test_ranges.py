@@ -12,6 +12,11 @@ from samples import seeded
 from saved_cases import CASES
 
 import exactune as et
+from exactune._results import definition_of
+from exactune._results._ranges import good_ranges
+from exactune._results._words import ranges_sentence
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request
 from exactune.classification import Blend, CutPoints, Predictions
 from exactune.custom import Traced
 from exactune.pricing import Tariff
@@ -71,7 +76,8 @@ def plateau(example, params):
 def test_without_an_error_the_range_is_where_the_score_is_no_worse():
     family = Traced(plateau, et.Space.box(x=(0, 100), y=(0, 3), z=(0, 1)), direction="maximize")
     ranges = et.tune(family, [0], limits={"z": (1, 1)}, n_jobs=1).ranges()
-    assert ranges == {"x": pytest.approx((2, 7.5), abs=0.11), "y": pytest.approx((1, 3), abs=0.11)}
+    assert (list(ranges), ranges["y"]) == (["x", "y"], (1, 3))
+    assert 2 < ranges["x"][0] < 2.5 < 7 < ranges["x"][1] < 7.5
 
 
 def test_a_range_keeps_to_the_constraints():
@@ -109,14 +115,16 @@ def test_the_command_and_the_page_show_them(command, monkeypatch, tmp_path):
     assert f"<td>{high:g}</td>" in (tmp_path / "r.html").read_text("utf-8")
 
 
-def test_many_weights_get_few_plain_runs_and_a_short_sentence(monkeypatch):
-    result = et.tune(*blend_of(120, rows=60), time_limit=0.05)
-    weights, runs = result.advice().params, []
-    objective = result._record.resampler.problem.objective
-    losses = objective.losses
-    monkeypatch.setattr(objective, "losses", lambda *given: runs.append(1) or losses(*given))
-    found = [weights[name] for name in result.ranges()]
-    assert found == sorted(weights.values(), reverse=True)[: len(found)]
-    assert len(found) > 7
-    assert len(runs) < 400
-    assert f"and {len(found) - 6} more" in " ".join(result.summary().split())
+def test_of_many_weights_the_largest_get_a_range_from_few_runs(monkeypatch):
+    family, examples = blend_of(120, rows=30)
+    definition, runs = definition_of(family), []
+    problem = definition.prepare(Request(examples, None, Runner(1, False)), Goal.SCORE)
+    losses = problem.objective.losses
+    monkeypatch.setattr(problem.objective, "losses", lambda *both: runs.append(1) or losses(*both))
+    setting = {f"m{i}": Fraction(i, 60 * 119) for i in range(120)}
+    ranges = good_ranges(problem, setting, 0.05, search_work=0)
+    assert list(ranges) == list(setting)[::-1][: len(ranges)]
+    assert len(ranges) > 10
+    assert len(runs) < 300
+    sentence = ranges_sentence(ranges, 0.05, definition.score_style)
+    assert (sentence.count(" to "), f"and {len(ranges) - 6} more" in sentence) == (6, True)

@@ -18,12 +18,12 @@ from exactune._numbers import Setting, as_float
 from exactune._solve import Problem
 from exactune.geometry.internal import Range, contains, moved, ranges_of, weights_of
 
-# The probes may take this many seconds of a typical core, and this share of the search's work.
-_BASE_WORK, _SHARE_OF_SEARCH = 0.2, 0.15
+# The probes may take this many seconds of a typical core for each of the first few parameters, and
+# this share of the search's work.
+_BASE_WORK, _FIRST_FEW, _SHARE_OF_SEARCH = 0.15, 4, 0.15
 # The work of building and checking a setting in fractions, for each of its parameters.
-_WORK_PER_PARAMETER = 1e-5
-# The probes for one end of a range. Where the work does not allow the fewest for every parameter,
-# the smallest weights get no range.
+_WORK_PER_PARAMETER = 2e-5
+# The probes for one end of a range. Once the work is used up, no further parameter gets a range.
 _FEWEST_PROBES, _MOST_PROBES = 6, 24
 # A parameter that cannot move by this share of the way to either end is fixed by constraints.
 _SLIGHT = Fraction(1, 2**30)
@@ -40,13 +40,14 @@ def good_ranges(
     if not contains(space, setting):
         return {}
     ends, weights = ranges_of(space), weights_of(space)
-    work = objective.run_work(problem) + _WORK_PER_PARAMETER * len(setting)
-    allowed = int((_BASE_WORK + _SHARE_OF_SEARCH * search_work) / work)
     names = [name for name, (low, high) in ends.items() if low < high]
     names.sort(key=lambda name: -setting[name] if name in weights else -math.inf)
-    if not (names := names[: allowed // (2 * _FEWEST_PROBES)]):
+    budget = _BASE_WORK * min(len(names), _FIRST_FEW) + _SHARE_OF_SEARCH * search_work
+    allowed = budget / (objective.run_work(problem) + _WORK_PER_PARAMETER * len(setting))
+    # Where a few runs cost more than that, even one range would far outlast the search.
+    if allowed < _FEWEST_PROBES / 2 or not names:
         return {}
-    probes = min(allowed // (2 * len(names)), _MOST_PROBES)
+    probes = min(max(int(allowed / len(names) / 2), _FEWEST_PROBES), _MOST_PROBES)
     (own_loss,) = objective.losses(problem, [setting])
     # The last term absorbs the rounding of floats where the tolerance is 0.
     worst = own_loss + tolerance + 1e-12 * abs(own_loss)
@@ -62,6 +63,8 @@ def good_ranges(
 
     found = {}
     for name in names:
+        if is_good.cache_info().currsize > allowed:
+            break
         start, step = setting[name], (problem.domain.steps or {}).get(name)
         slight = (start + _SLIGHT * (end - start) for end in ends[name] if end != start)
         if any(contains(space, moved(space, setting, name, value)) for value in slight):

@@ -60,8 +60,8 @@ NUDGE = Fraction(1, 2**64)
 MAX_DRAWN_SCORES = 30_000_000
 _SAMPLED_POINTS = 8192
 # The work of a typical plain run, and its further work for each example and parameter.
-_RUN_WORK = 1e-3
-_WORK_PER_ENTRY = 1e-7
+_RUN_WORK = 3e-4
+_WORK_PER_ENTRY = 1.5e-8
 
 _Objective = TypeVar("_Objective", bound="Objective")
 _Derived = TypeVar("_Derived")

@@ -45,6 +45,8 @@ _CACHE_BYTES = 2**28
 _NEARLY_ZERO = 1e-15
 # Sums that differ by less than this share of the largest score are tied, for the line scorer.
 _TIE = 1e-12
+# The work of a plain run for each query, and for each score of a document.
+_QUERY_WORK, _SCORE_WORK = 5e-7, 2e-9
 # Two neighbours that swap places change the score by about this share of a hit at the first rank.
 _SWAP = 0.2
 
@@ -208,6 +210,9 @@ class FusionObjective(RankingObjective):
     def landscape(self, problem: Problem) -> Landscape:
         table = self._table / (np.nanmax(np.abs(self._table), initial=0) or 1)
         return self._landscape(problem, table, _TIE, has_signs=False)
+
+    def run_work(self, problem: Problem) -> float:
+        return super().run_work(problem) + _QUERY_WORK * self.size + _SCORE_WORK * self._table.size
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         """Return a function from the queries' shares of the weight to each point's score."""
