@@ -69,7 +69,7 @@ CASES = {
         Rescoring({"a": -1, "b": None}),
         NBEST,
         {"weights": [1, 2, 1], "require": {"cost": (0.1, 0.5)}},
-        (NBEST, {}),
+        (Candidates({"a": [1, 2, 0], "b": [3, 1, 0]}, [7, 7, 7]), {}),
     ),
     "cut_points": (
         CutPoints(["a", "b"], metric="qwk"),
