@@ -46,7 +46,7 @@ def stable_setting(
     if not (coordinates := len(profile.reduced.free) + len(landscape.followers)):
         return None
     counted = 1 / (problem.shares @ problem.shares)
-    temperature = _WARMTH * counted ** (1 / 3) * landscape.grain(problem)
+    temperature = _WARMTH * (counted / coordinates) ** (1 / 3) * landscape.grain(problem)
     point = nearest_point(profile, objective.smooth_fit(profile), spreads)
     grid = Grid(profile, spreads, landscape.followers)
     start = grid.nearest(point, objective.completed(problem, grid.setting(grid.nearest(point))))
